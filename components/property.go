@@ -1,0 +1,88 @@
+package components
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Property declares one setting of a component.
+type Property struct {
+	Name  string
+	Label string
+	Help  string
+	Group string // a heading in the inspector; empty is the first, untitled group
+	Kind  PropertyKind
+	// Default is written as a user would type it: "true", "50", "append". Empty is none.
+	Default  string
+	Required bool
+	// Variables says that it accepts ${...} and {"expr": ...}. SQL and expressions always accept ${...}.
+	Variables bool
+	Secret    bool // it may hold only ${env:NAME}
+
+	Choices []string   // of a Choice; of a Connection, the driver kinds that it takes (none is all)
+	Min     int        // of an Integer
+	Port    string     // whose columns an InputColumn, InputColumns or Expression sees; empty is "in"
+	Fields  []Property // of each item of a List, Columns or Mapping
+	// EnabledBy names a Boolean property that must be on for this one to apply.
+	EnabledBy string
+}
+
+// PropertyKind picks a property's JSON form and its editor.
+type PropertyKind string
+
+// The kinds of property. Each is a JSON string unless its comment says otherwise.
+const (
+	Text           PropertyKind = "text"
+	Integer        PropertyKind = "integer" // a number
+	Boolean        PropertyKind = "boolean" // true or false
+	Choice         PropertyKind = "choice"
+	InputPath      PropertyKind = "input_path"
+	OutputPath     PropertyKind = "output_path"
+	Connection     PropertyKind = "connection"
+	SchemaName     PropertyKind = "schema" // in the node's connection
+	TableName      PropertyKind = "table"  // in the node's connection and schema
+	SQL            PropertyKind = "sql"
+	Expression     PropertyKind = "expression"
+	DataType       PropertyKind = "type"
+	ScriptName     PropertyKind = "script"
+	ScriptVariable PropertyKind = "variable"
+	InputColumn    PropertyKind = "column"
+	InputColumns   PropertyKind = "column_list" // a list of strings
+	Names          PropertyKind = "name_list"   // a list of strings
+	List           PropertyKind = "list"        // a list of objects with the given Fields
+	Columns        PropertyKind = "columns"     // a List of name and type, edited beside the types that the node found
+	Mapping        PropertyKind = "mapping"     // a List of name, expr and type, edited in the mapping editor
+	Grid           PropertyKind = "grid"        // a list of rows, each a list of Cells, under the node's "columns"
+)
+
+// Cell is one value of a Grid: a JSON string, number or boolean as text, or null.
+type Cell struct {
+	Null bool
+	Text string
+}
+
+// UnmarshalJSON keeps a number's digits as they are written.
+func (c *Cell) UnmarshalJSON(data []byte) error {
+	*c = Cell{Null: string(data) == "null"}
+	if data[0] == '"' || c.Null {
+		return json.Unmarshal(data, &c.Text)
+	}
+	c.Text = string(data)
+	return nil
+}
+
+// PropertyError is an error that belongs beside one property in the inspector.
+type PropertyError struct {
+	Property string
+	Item     int // of a list, counted from 1; 0 is the whole property
+	Err      error
+}
+
+func (e *PropertyError) Error() string {
+	if e.Item > 0 {
+		return fmt.Sprintf("%s, item %d: %v", e.Property, e.Item, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", e.Property, e.Err)
+}
+
+func (e *PropertyError) Unwrap() error { return e.Err }

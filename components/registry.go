@@ -1,0 +1,65 @@
+package components
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Registry is the set of components that a program offers.
+type Registry struct {
+	specs  []*Spec
+	byType map[string]*Spec
+}
+
+// NewRegistry completes each Spec with what all components share: the error
+// variables and, for a target, the error policy.
+func NewRegistry(specs ...Spec) (*Registry, error) {
+	registry := &Registry{byType: map[string]*Spec{}}
+	for _, spec := range specs {
+		if spec.Type == "" || spec.New == nil {
+			return nil, fmt.Errorf("component %q needs a Type and a New function", spec.Title)
+		}
+		if registry.byType[spec.Type] != nil {
+			return nil, fmt.Errorf("two components have the type %q", spec.Type)
+		}
+		spec.Variables = slices.Concat(spec.Variables, errorVariables)
+		if spec.Role == Target {
+			spec.Properties = slices.Concat(spec.Properties, errorPolicy)
+		}
+		registry.specs = append(registry.specs, &spec)
+		registry.byType[spec.Type] = &spec
+	}
+	return registry, nil
+}
+
+// Spec returns the component of this type, or nil.
+func (r *Registry) Spec(componentType string) *Spec { return r.byType[componentType] }
+
+// Specs returns every component, in the order given.
+func (r *Registry) Specs() []*Spec { return slices.Clone(r.specs) }
+
+var errorVariables = []Variable{
+	{Name: "message_category", Help: "The category of the error's message, such as file."},
+	{Name: "message_code", Help: "The message's code, such as STV-2001."},
+	{Name: "message_level", Help: "The message's severity."},
+	{Name: "error_type", Help: "The kind of error, such as file_not_found."},
+	{Name: "error_message", Help: "The error's text."},
+	{Name: "error_trace", Help: "The error's chain of causes."},
+}
+
+var errorPolicy = []Property{
+	{
+		Name: "on_error", Label: "When a row fails", Group: "Errors", Kind: Choice, Variables: true,
+		Choices: []string{"route", "discard", "stop"}, Default: "route",
+		Help: "route keeps it as error data, discard only counts it, and stop fails at once.",
+	},
+	{
+		Name: "max_errors", Label: "Rejected rows allowed", Group: "Errors", Kind: Integer, Variables: true, Default: "0", Min: -1,
+		Help: "Counts every row rejected on the way here. -1 is no limit.",
+	},
+	{
+		Name: "over_limit", Label: "Past that limit", Group: "Errors", Kind: Choice, Variables: true,
+		Choices: []string{"abort", "proceed"}, Default: "abort",
+		Help: "abort commits nothing. proceed loads the good rows, with a warning.",
+	},
+}

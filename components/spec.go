@@ -1,0 +1,87 @@
+// Package components is the contract between the engine and a component. One
+// Spec declares a component; its form, validation, JSON and manual page all
+// come from that.
+package components
+
+import (
+	"slices"
+
+	"stevedore/connectors/record"
+)
+
+// Spec declares a component.
+type Spec struct {
+	Type     string // as scripts name it, such as "file.read"
+	Title    string
+	Summary  string // a few words for the palette and the inspector
+	Help     string // the manual's paragraph
+	Category Category
+	Icon     string
+	Role     Role
+
+	Inputs  []Port
+	Outputs []Port // row ports; all carry the schema that Prepare returns
+	// Branches are order ports beyond success, failure and always. Node.Branch fires one.
+	Branches []string
+
+	Properties []Property
+	Caption    string // the property that a card shows under its name
+	Variables  []Variable
+
+	// KeepsColumns says that the columns of "in" go out unchanged, so a table downstream can guide a reader upstream.
+	KeepsColumns bool
+	// HoldsRows says that it keeps rows in memory, and so takes a share of the script's budget.
+	HoldsRows bool
+
+	// New returns a pointer to a struct. The engine decodes the resolved properties into it as JSON.
+	New func() Step
+}
+
+// Category is a section of the palette.
+type Category string
+
+// The palette's sections, in order.
+const (
+	Sources   Category = "Sources"
+	Transform Category = "Transform"
+	Quality   Category = "Quality"
+	Targets   Category = "Targets"
+	Flow      Category = "Flow"
+)
+
+// Role says what a component does with rows, and whether it has side effects.
+type Role uint8
+
+// The roles. Targets and actions never run in a preview.
+const (
+	Transformer Role = iota // turns rows into rows
+	Source                  // what it emits or rejects counts as read
+	Target                  // writes rows, and has the error policy
+	Action                  // does something once; shares its stage with no target or other action
+)
+
+// Port is a row inlet or outlet.
+type Port struct {
+	Name     string
+	Label    string
+	Optional bool // it may be left unlinked
+	Many     bool // an inlet that takes several links
+}
+
+// Variable is a component variable.
+type Variable struct {
+	Name string
+	Type record.Type
+	Help string
+}
+
+// Property returns the named property, or nil.
+func (s *Spec) Property(name string) *Property {
+	if i := slices.IndexFunc(s.Properties, func(p Property) bool { return p.Name == name }); i >= 0 {
+		return &s.Properties[i]
+	}
+	return nil
+}
+
+// HasErrors tells whether the component has an errors port.
+func (s *Spec) HasErrors() bool { return s.Role != Action }

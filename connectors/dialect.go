@@ -1,0 +1,45 @@
+package connectors
+
+import (
+	"strings"
+
+	"stevedore/connectors/record"
+)
+
+// Dialect is how a database spells SQL.
+type Dialect struct {
+	// ColumnType returns the native type that holds every value of a type exactly.
+	ColumnType func(record.Type) string
+	// Literal returns a value, which is not NULL, as an SQL expression.
+	Literal func(record.Value) string
+	// FoldName returns the form in which two quoted names are the same name. Nil means as written.
+	FoldName     func(string) string
+	MaxNameBytes int // 0 is no limit
+	MaxColumns   int // 0 is no limit
+
+	BackslashEscapes bool // a backslash escapes the next character in every 'literal'
+	EscapeStrings    bool // it does so in E'literals'
+	DollarQuotes     bool // $tag$...$tag$ is a literal
+	NestedComments   bool
+	BracketNames     bool // [name] and `name` are identifiers
+}
+
+// Quote returns a name as a quoted identifier.
+func (Dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// QuoteTable returns a table's name, with its schema if it has one.
+func (d Dialect) QuoteTable(name TableName) string {
+	if name.Schema == "" {
+		return d.Quote(name.Name)
+	}
+	return d.Quote(name.Schema) + "." + d.Quote(name.Name)
+}
+
+// QuoteAll returns names as a list of quoted identifiers.
+func (d Dialect) QuoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = d.Quote(name)
+	}
+	return strings.Join(quoted, ", ")
+}

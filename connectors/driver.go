@@ -1,0 +1,84 @@
+// Package connectors is the contract between the engine and a database: a
+// Driver opens Sessions, and a Session may offer optional capabilities.
+package connectors
+
+import (
+	"context"
+
+	"stevedore/connectors/record"
+)
+
+// Driver describes one kind of connection.
+type Driver struct {
+	Kind    string   // such as "postgres"; also the scheme of its URLs
+	Title   string   // such as "PostgreSQL"
+	Aliases []string // other schemes that it takes
+	// File says that the URL is "kind:PATH". Otherwise it is "kind://user:password@host:port/database?option=value".
+	File        bool
+	DefaultPort int
+	Options     []Option
+	Open        func(ctx context.Context, endpoint Endpoint) (Session, error)
+}
+
+// Option is a URL parameter that the connection form offers.
+type Option struct {
+	Name, Label, Help string
+	Choices           []string // the first is the default; none means free text
+}
+
+// Endpoint is where to connect.
+type Endpoint struct {
+	URL string // with its password; a file's path is absolute
+	// ReadOnly is set while a script is being designed. Opening must then create nothing.
+	ReadOnly bool
+}
+
+// Session is one connection. The engine begins and ends its transactions, and
+// never uses it from two goroutines at once.
+type Session interface {
+	Dialect() Dialect
+	// Describe returns the table's columns, or nil if there is no such table.
+	Describe(ctx context.Context, name TableName) (*Table, error)
+	// Exec runs one statement.
+	Exec(ctx context.Context, statement string) (Result, error)
+	NewLoader(ctx context.Context, load Load) (Loader, error)
+	Begin(ctx context.Context) error
+	Commit(ctx context.Context) error
+	// Close rolls back whatever was not committed.
+	Close() error
+}
+
+// Result is what a statement gave.
+type Result struct {
+	Rows  int64        // changed or returned
+	First record.Value // the first row's first value, or NULL
+}
+
+// Browser is a Session that can list what it holds.
+type Browser interface {
+	Schemas(ctx context.Context) ([]string, error)
+	Tables(ctx context.Context, schema string) ([]string, error)
+}
+
+// Load says which columns of which table a Loader fills.
+type Load struct {
+	Table   *Table
+	Columns []Column // in the order of the batches' columns
+	// Alone says that nothing else writes in this transaction, so deferred constraints can be checked row by row.
+	Alone bool
+}
+
+// Loader sends rows to a table, inside the session's transaction.
+type Loader interface {
+	// Load sends a batch whose values have passed the columns' checks, and
+	// returns the number of rows that the server confirmed. Each row that the
+	// server refuses goes to refuse; if that returns an error, Load stops with it.
+	Load(ctx context.Context, batch *record.Batch, refuse func(Refusal) error) (int64, error)
+}
+
+// Refusal is a row that the server would not take.
+type Refusal struct {
+	Row    int    // in the batch
+	Column string // empty if unknown
+	Err    error
+}

@@ -1,0 +1,146 @@
+package record
+
+// Column holds one field's values for the rows of a batch. Its Kind says which
+// of Ints, Floats and Bytes holds them. A NULL takes up a zero value there.
+type Column struct {
+	Type   Type
+	Nulls  []bool
+	Ints   []int64
+	Floats []float64
+
+	data []byte
+	ends []uint32
+}
+
+type storage uint8
+
+const (
+	inBytes storage = iota
+	inInts
+	inFloats
+)
+
+var storageOf = [...]storage{
+	Integer: inInts, Float: inFloats, Boolean: inInts, Date: inInts,
+	Time: inInts, Timestamp: inInts, TimestampTZ: inInts, JSON: inBytes,
+}
+
+// Len returns the number of values.
+func (c *Column) Len() int { return len(c.Nulls) }
+
+// Bytes returns a value that is stored as bytes. It is valid until the column changes.
+func (c *Column) Bytes(row int) []byte {
+	start, end := uint32(0), c.ends[row]
+	if row > 0 {
+		start = c.ends[row-1]
+	}
+	return c.data[start:end:end]
+}
+
+// AppendNull adds a NULL.
+func (c *Column) AppendNull() {
+	c.Nulls = append(c.Nulls, true)
+	switch storageOf[c.Type.Kind] {
+	case inInts:
+		c.Ints = append(c.Ints, 0)
+	case inFloats:
+		c.Floats = append(c.Floats, 0)
+	case inBytes:
+		c.ends = append(c.ends, uint32(len(c.data)))
+	}
+}
+
+// AppendInt adds a value to a column that is stored in Ints, unchecked.
+func (c *Column) AppendInt(value int64) {
+	c.Nulls = append(c.Nulls, false)
+	c.Ints = append(c.Ints, value)
+}
+
+// AppendFloat adds a value to a Float column.
+func (c *Column) AppendFloat(value float64) {
+	c.Nulls = append(c.Nulls, false)
+	c.Floats = append(c.Floats, value)
+}
+
+// AppendBytes copies a value into a column that is stored as bytes, unchecked.
+func (c *Column) AppendBytes(value []byte) { c.endValue(append(c.data, value...)) }
+
+// endValue takes c.data with one more value on its end.
+func (c *Column) endValue(data []byte) {
+	c.data = data
+	c.Nulls = append(c.Nulls, false)
+	c.ends = append(c.ends, uint32(len(data)))
+}
+
+// AppendFrom copies a value from a column of the same kind, unchecked.
+func (c *Column) AppendFrom(source *Column, row int) {
+	if source.Nulls[row] {
+		c.AppendNull()
+		return
+	}
+	switch storageOf[c.Type.Kind] {
+	case inInts:
+		c.AppendInt(source.Ints[row])
+	case inFloats:
+		c.AppendFloat(source.Floats[row])
+	case inBytes:
+		c.AppendBytes(source.Bytes(row))
+	}
+}
+
+// AppendAll copies every value of a column of the same kind, unchecked.
+func (c *Column) AppendAll(source *Column) {
+	c.Nulls = append(c.Nulls, source.Nulls...)
+	c.Ints = append(c.Ints, source.Ints...)
+	c.Floats = append(c.Floats, source.Floats...)
+	first, offset := len(c.ends), uint32(len(c.data))
+	c.ends = append(c.ends, source.ends...)
+	for i := first; i < len(c.ends); i++ {
+		c.ends[i] += offset
+	}
+	c.data = append(c.data, source.data...)
+}
+
+// Truncate keeps the first n values, and the memory of the rest for reuse.
+func (c *Column) Truncate(n int) {
+	c.Nulls = c.Nulls[:min(n, len(c.Nulls))]
+	c.Ints = c.Ints[:min(n, len(c.Ints))]
+	c.Floats = c.Floats[:min(n, len(c.Floats))]
+	c.ends = c.ends[:min(n, len(c.ends))]
+	if len(c.ends) == 0 {
+		c.data = c.data[:0]
+	} else {
+		c.data = c.data[:c.ends[len(c.ends)-1]]
+	}
+}
+
+// Keep drops all but the given rows, which must be in ascending order.
+func (c *Column) Keep(rows []int) {
+	c.Nulls = keep(c.Nulls, rows)
+	switch storageOf[c.Type.Kind] {
+	case inInts:
+		c.Ints = keep(c.Ints, rows)
+	case inFloats:
+		c.Floats = keep(c.Floats, rows)
+	case inBytes:
+		// Moving a value overwrites only the ends of rows already read, or leaves them as they were.
+		size := 0
+		for i, row := range rows {
+			size += copy(c.data[size:], c.Bytes(row))
+			c.ends[i] = uint32(size)
+		}
+		c.data, c.ends = c.data[:size], c.ends[:len(rows)]
+	}
+}
+
+func keep[T any](values []T, rows []int) []T {
+	for i, row := range rows {
+		values[i] = values[row]
+	}
+	return values[:len(rows)]
+}
+
+// Size returns the bytes that the values take up.
+func (c *Column) Size() int {
+	return len(c.Nulls) + 8*len(c.Ints) + 8*len(c.Floats) + len(c.data) + 4*len(c.ends)
+}

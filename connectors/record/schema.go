@@ -1,0 +1,51 @@
+package record
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Field is a named, typed column.
+type Field struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+}
+
+// Schema is the fields of a row, in order.
+type Schema []Field
+
+// Index finds a field by name, or returns -1. An exact match wins. Failing
+// that, letter case, spaces, hyphens and underscores are ignored, provided
+// that only one field then matches.
+func (s Schema) Index(name string) int {
+	if i := slices.IndexFunc(s, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	for _, fold := range []func(string) string{strings.ToLower, looseName} {
+		folded := fold(name)
+		alike := func(f Field) bool { return fold(f.Name) == folded }
+		if i := slices.IndexFunc(s, alike); i >= 0 && !slices.ContainsFunc(s[i+1:], alike) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Names returns the fields' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, field := range s {
+		names[i] = field.Name
+	}
+	return names
+}
+
+func looseName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}

@@ -1,0 +1,136 @@
+package record
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"stevedore/internal/message"
+)
+
+// AppendText reads text as a value of the column's type and adds it. It takes
+// ISO dates and plain numbers. A value that would have to be rounded, cut or
+// shifted is an error, and then nothing is added.
+func (c *Column) AppendText(text []byte) error {
+	switch c.Type.Kind {
+	case Text:
+		if limit := c.Type.Length; limit > 0 && len(text) > limit {
+			if length := utf8.RuneCount(text); length > limit {
+				return message.TooLong.Errorf("has %d characters, and the column holds %d", length, limit)
+			}
+		}
+		c.AppendBytes(text)
+		return nil
+	case JSON:
+		if !json.Valid(text) {
+			return message.InvalidJSON.Errorf("is not valid JSON")
+		}
+		c.AppendBytes(text)
+		return nil
+	}
+	if n := len(text); n > 0 && (text[0] <= ' ' || text[n-1] <= ' ') {
+		text = bytes.TrimSpace(text)
+	}
+	if storageOf[c.Type.Kind] == inInts {
+		value, err := parseInts(text, c.Type.Kind)
+		if err == nil {
+			c.AppendInt(value)
+		}
+		return err
+	}
+	if c.Type.Kind == Float {
+		value, err := parseFloat(text)
+		if err == nil {
+			c.AppendFloat(value)
+		}
+		return err
+	}
+	data, err := appendCanonical(c.data, text, c.Type)
+	if err == nil {
+		c.endValue(data)
+	}
+	return err
+}
+
+func parseInts(text []byte, kind Kind) (int64, error) {
+	switch kind {
+	case Integer:
+		return parseInteger(text)
+	case Boolean:
+		return parseBoolean(text)
+	case Date:
+		return parseDate(text)
+	case Time:
+		return parseTime(text)
+	}
+	return parseTimestamp(text, kind == TimestampTZ)
+}
+
+func appendCanonical(out, text []byte, as Type) ([]byte, error) {
+	switch as.Kind {
+	case Decimal:
+		return appendDecimal(out, text, as)
+	case TimeTZ:
+		return appendTimeTZ(out, text)
+	}
+	digits, marked := bytes.CutPrefix(text, []byte(`\x`))
+	out, err := hex.AppendDecode(out, digits)
+	if !marked || err != nil {
+		return nil, message.InvalidBinary.Errorf(`is not binary data; write \x and then pairs of hex digits`)
+	}
+	return out, nil
+}
+
+func parseBoolean(text []byte) (int64, error) {
+	if len(text) <= len("false") {
+		var lower [5]byte
+		for i, b := range text {
+			if lower[i] = b; 'A' <= b && b <= 'Z' {
+				lower[i] += 'a' - 'A'
+			}
+		}
+		switch string(lower[:len(text)]) {
+		case "true", "t", "yes", "y", "on", "1":
+			return 1, nil
+		case "false", "f", "no", "n", "off", "0":
+			return 0, nil
+		}
+	}
+	return 0, message.InvalidBoolean.Errorf("is not true or false (also yes/no, y/n, t/f, on/off or 1/0)")
+}
+
+// Format appends a value's canonical text, which AppendText reads back exactly. A NULL appends nothing.
+func (c *Column) Format(out []byte, row int) []byte {
+	if c.Nulls[row] {
+		return out
+	}
+	switch c.Type.Kind {
+	case Integer:
+		return strconv.AppendInt(out, c.Ints[row], 10)
+	case Float:
+		return appendFloat(out, c.Floats[row])
+	case Boolean:
+		return strconv.AppendBool(out, c.Ints[row] != 0)
+	case Date:
+		return appendDate(out, c.Ints[row])
+	case Time:
+		return appendClock(out, c.Ints[row])
+	case Timestamp:
+		return appendTimestamp(out, c.Ints[row], ' ')
+	case TimestampTZ:
+		return append(appendTimestamp(out, c.Ints[row], 'T'), 'Z')
+	case Binary:
+		return hex.AppendEncode(append(out, `\x`...), c.Bytes(row))
+	}
+	return append(out, c.Bytes(row)...)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		noun = strings.TrimSuffix(noun, "s")
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,45 @@
+package connectors
+
+import "stevedore/connectors/record"
+
+// TableName names a table. An empty Schema is the connection's default.
+type TableName struct{ Schema, Name string }
+
+func (n TableName) String() string {
+	if n.Schema == "" {
+		return n.Name
+	}
+	return n.Schema + "." + n.Name
+}
+
+// Table is an existing table, named as the catalog spells it.
+type Table struct {
+	Name    TableName
+	Columns []Column
+}
+
+// Column is a column of an existing table.
+type Column struct {
+	record.Field
+	Native     string // the database's own name for the type
+	NotNull    bool
+	HasDefault bool // it may be left out of a load
+	Generated  bool // it must be left out of a load
+	// Check, if set, finds values of the column's Type that the database would refuse or change.
+	Check Check
+}
+
+// Check returns why a value, which is not NULL, cannot be stored exactly.
+type Check func(values *record.Column, row int) error
+
+// Required tells whether every load must fill the column.
+func (c Column) Required() bool { return c.NotNull && !c.HasDefault && !c.Generated }
+
+// SchemaOf returns the columns' names and types.
+func SchemaOf(columns []Column) record.Schema {
+	schema := make(record.Schema, len(columns))
+	for i, column := range columns {
+		schema[i] = column.Field
+	}
+	return schema
+}

@@ -1,0 +1,100 @@
+package script
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"stevedore/internal/message"
+)
+
+// maxBytes bounds a script file. A script of a thousand nodes takes under 1 MB.
+const maxBytes = 16 << 20
+
+// SyntaxError is a fault in a script's JSON.
+type SyntaxError struct {
+	Line   int // 0 if unknown
+	Reason string
+}
+
+func (e *SyntaxError) Error() string {
+	if e.Line == 0 {
+		return e.Reason
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Reason)
+}
+
+// ReadFile reads a script from a JSON file.
+func ReadFile(path string) (*Script, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, message.ScriptNotFound.Errorf("there is no script file %q", path)
+	}
+	if err != nil {
+		return nil, message.FileUnreadable.Errorf("cannot read the script: %w", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if err != nil {
+		return nil, message.FileUnreadable.Errorf("cannot read the script: %w", err)
+	}
+	script, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return script, nil
+}
+
+// Parse reads a script's JSON form. It checks the shape only; the engine checks the meaning.
+func Parse(data []byte) (*Script, error) {
+	if len(data) > maxBytes {
+		return nil, message.InvalidScript.Errorf("a script may be at most %d MB", maxBytes>>20)
+	}
+	// The version comes first, because a newer script may hold keys that this program would refuse.
+	var head struct{ Format int }
+	if err := json.Unmarshal(data, &head); err != nil {
+		return nil, syntaxError(data, err)
+	}
+	if head.Format > Format {
+		return nil, message.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore", head.Format, Format)
+	}
+	if head.Format < 1 {
+		return nil, message.InvalidScript.Errorf(`this is not a Stevedore script: it needs "format": %d`, Format)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var script Script
+	if err := decoder.Decode(&script); err != nil {
+		return nil, syntaxError(data, err)
+	}
+	return &script, nil
+}
+
+func syntaxError(data []byte, err error) error {
+	offset, reason := -1, strings.TrimPrefix(err.Error(), "json: ")
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = int(e.Offset) - 1
+	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset, reason = int(e.Offset)-1, fmt.Sprintf("%q cannot be a JSON %s", e.Field, e.Value)
+		if e.Field == "" {
+			reason = "a script is a JSON object, and this is a JSON " + e.Value
+		}
+	} else if _, quoted, ok := strings.Cut(reason, `"`); ok {
+		// An unknown key or type comes with no offset, but it is quoted.
+		word, _, _ := strings.Cut(quoted, `"`)
+		offset = bytes.Index(data, []byte(`"`+word+`"`))
+	}
+	line := 0
+	if offset >= 0 {
+		line = 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
+	}
+	return message.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: reason})
+}

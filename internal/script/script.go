@@ -1,0 +1,170 @@
+// Package script is the document: a script's nodes, links, variables and
+// layout, and its JSON form. It knows nothing about what a node does.
+package script
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"stevedore/connectors/record"
+)
+
+// Format is the version of the JSON form that this program writes.
+const Format = 1
+
+// Script is one load script.
+type Script struct {
+	Format      int                   `json:"format"`
+	Name        string                `json:"name"`
+	Comment     string                `json:"comment,omitempty"`
+	Transaction string                `json:"transaction,omitempty"` // PerStage if empty
+	MassData    string                `json:"mass_data,omitempty"`   // MassDataOn if empty
+	MemoryMB    int                   `json:"memory_mb,omitempty"`   // DefaultMemoryMB if 0
+	Variables   []Variable            `json:"variables,omitempty"`
+	Nodes       []Node                `json:"nodes"`
+	Links       []Link                `json:"links"`
+	Layout      map[string][2]float64 `json:"layout,omitempty"`
+}
+
+// The values of the script's and the nodes' settings.
+const (
+	PerStage    = "stage"
+	WholeScript = "script"
+
+	MassDataOn     = "on"
+	MassDataOff    = "off"
+	MassDataScript = "script"
+
+	ValidateAndExecute = "validate_and_execute"
+	ExecuteOnly        = "execute_only"
+	Disabled           = "disabled"
+
+	DefaultMemoryMB = 256
+)
+
+// The ports that the engine knows by name.
+const (
+	In      = "in"
+	Out     = "out"
+	Errors  = "errors"
+	Success = "success"
+	Failure = "failure"
+	Always  = "always"
+)
+
+// Variable declares a script variable.
+type Variable struct {
+	Name string      `json:"name"`
+	Type record.Type `json:"type"`
+	// Default is written like a property that accepts variables: a plain value, text with ${...}, or {"expr": ...}.
+	Default  json.RawMessage `json:"default,omitempty"`
+	Required bool            `json:"required,omitempty"`
+	Comment  string          `json:"comment,omitempty"`
+}
+
+// Node is one component on the canvas.
+type Node struct {
+	ID        string `json:"id"`
+	Type      string `json:"type"`
+	Name      string `json:"name,omitempty"`
+	Comment   string `json:"comment,omitempty"`
+	Execution string `json:"execution,omitempty"` // ValidateAndExecute if empty
+	MassData  string `json:"mass_data,omitempty"` // MassDataScript if empty
+	// Properties stay as JSON, so that a node of an unknown type survives a save.
+	Properties map[string]json.RawMessage `json:"properties,omitempty"`
+	// Assign copies component variables (the keys) to script variables when the node's stage ends.
+	Assign map[string]string `json:"assign,omitempty"`
+}
+
+// Link joins two ports. Each end is "node" or "node.port".
+type Link struct {
+	From    string `json:"from"`
+	To      string `json:"to"`
+	Held    bool   `json:"held,omitempty"`
+	Recover bool   `json:"recover,omitempty"`
+}
+
+// End is one end of a link.
+type End struct{ Node, Port string }
+
+// NewLink joins two ends, leaving out the default ports.
+func NewLink(from, to End) Link { return Link{From: from.text(Out), To: to.text(In)} }
+
+// Source returns the end that the link leaves.
+func (l Link) Source() End { return parseEnd(l.From, Out) }
+
+// Target returns the end that the link reaches.
+func (l Link) Target() End { return parseEnd(l.To, In) }
+
+func parseEnd(text, defaultPort string) End {
+	node, port, named := strings.Cut(text, ".")
+	if !named {
+		port = defaultPort
+	}
+	return End{Node: node, Port: port}
+}
+
+func (e End) text(defaultPort string) string {
+	if e.Port == defaultPort || e.Port == "" {
+		return e.Node
+	}
+	return e.Node + "." + e.Port
+}
+
+// New returns an empty script.
+func New(name string) *Script { return &Script{Format: Format, Name: name} }
+
+// Node returns the node with this id, or nil.
+func (s *Script) Node(id string) *Node {
+	if i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.ID == id }); i >= 0 {
+		return &s.Nodes[i]
+	}
+	return nil
+}
+
+// Clone returns a copy that can be edited on its own. JSON values are shared: replace them, never write into them.
+func (s *Script) Clone() *Script {
+	clone := *s
+	clone.Variables = slices.Clone(s.Variables)
+	clone.Links = slices.Clone(s.Links)
+	clone.Layout = maps.Clone(s.Layout)
+	clone.Nodes = slices.Clone(s.Nodes)
+	for i := range clone.Nodes {
+		node := &clone.Nodes[i]
+		node.Properties, node.Assign = maps.Clone(node.Properties), maps.Clone(node.Assign)
+	}
+	return &clone
+}
+
+// Set gives a property a value, or removes it if the value is nil.
+func (n *Node) Set(property string, value json.RawMessage) {
+	if value == nil {
+		delete(n.Properties, property)
+		return
+	}
+	if n.Properties == nil {
+		n.Properties = map[string]json.RawMessage{}
+	}
+	n.Properties[property] = value
+}
+
+// Text returns a string as a JSON value.
+func Text(text string) json.RawMessage { return marshal(text) }
+
+// Call asks the engine to run another script.
+type Call struct {
+	Script    string
+	Variables map[string]record.Value
+	Inject    []Injection
+	MaxDepth  int
+}
+
+// Injection sets one property of one node in a called script.
+type Injection struct {
+	Node, Property string
+	Value          record.Value
+	// Items, if not nil, take the place of Value: one item of a list property for each row, by field name.
+	Items []map[string]record.Value
+}
