@@ -1,0 +1,94 @@
+package canvas
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
+)
+
+// Board shows a Graph. It is one widget that hit-tests the graph and draws only what is in view,
+// because Fyne repaints every object it is given, on screen or not.
+type Board struct {
+	widget.BaseWidget
+
+	// Static leaves out the zoom control and the minimap, for pictures.
+	Static bool
+	// Hint is shown while the graph is empty.
+	Hint string
+
+	// CheckLink says why the wire being dragged could not end where it points, or returns nil.
+	CheckLink func(Link) error
+	// OnLink asks for a new wire, whether or not CheckLink objected.
+	OnLink func(Link)
+	// OnMove asks for new positions, by card, when a drag ends.
+	OnMove func(map[string]fyne.Position)
+	// OnSelect reports that the user changed the selection.
+	OnSelect func(Selection)
+	// OnMenu asks for a context menu for the selection, at a point of the window.
+	OnMenu func(fyne.Position)
+
+	graph     Graph
+	cards     map[string]*Card
+	wired     map[End]bool
+	selection Selection
+	view      view
+	fitted    bool
+	hovered   string
+	onOutput  bool
+	gesture   gesture
+}
+
+// NewBoard returns an empty board.
+func NewBoard() *Board {
+	b := &Board{view: view{level: actualSize}}
+	b.ExtendBaseWidget(b)
+	return b
+}
+
+// SetGraph replaces what is shown. Whatever is gone drops out of the selection.
+func (b *Board) SetGraph(g Graph) {
+	b.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires)}
+	b.cards, b.wired = make(map[string]*Card, len(g.Cards)), make(map[End]bool, len(g.Wires))
+	for i := range b.graph.Cards {
+		b.cards[g.Cards[i].ID] = &b.graph.Cards[i]
+	}
+	for _, wire := range g.Wires {
+		b.wired[wire.From] = true
+	}
+	if move, ok := b.gesture.(*moveGesture); ok {
+		move.apply() // progress may redraw the graph in mid-drag
+	}
+	b.Select(b.selection)
+}
+
+// Selection is what is selected.
+func (b *Board) Selection() Selection {
+	return Selection{Cards: slices.Clone(b.selection.Cards), Link: b.selection.Link}
+}
+
+// Select changes the selection without calling OnSelect.
+func (b *Board) Select(s Selection) {
+	s.Cards = slices.DeleteFunc(slices.Clone(s.Cards), func(id string) bool { return b.cards[id] == nil })
+	if s.Link != nil && !slices.ContainsFunc(b.graph.Wires, func(w Wire) bool { return w.Link == *s.Link }) {
+		s.Link = nil
+	}
+	b.selection = s
+	b.Refresh()
+}
+
+func (b *Board) userSelect(s Selection) {
+	b.Select(s)
+	if b.OnSelect != nil {
+		b.OnSelect(b.Selection())
+	}
+}
+
+func (b *Board) selected(id string) bool { return slices.Contains(b.selection.Cards, id) }
+
+// CreateRenderer implements fyne.Widget.
+func (b *Board) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(b, b.paint, func() fyne.Size { return fyne.NewSize(CardWidth, CardHeight) })
+}

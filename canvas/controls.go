@@ -1,0 +1,105 @@
+package canvas
+
+import (
+	"fmt"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+const controlMargin = 16
+
+// zoomButton is one part of the zoom control. The one without an icon shows the zoom.
+type zoomButton struct {
+	icon  string
+	area  sketch.Rect
+	press func()
+}
+
+func (b *Board) zoomButtons() []zoomButton {
+	at := func(x, width float32) sketch.Rect {
+		return sketch.Rect{X: controlMargin + x, Y: b.Size().Height - controlMargin - 32, W: width, H: 32}
+	}
+	return []zoomButton{
+		{"minus", at(0, 36), func() { b.Zoom(-1) }},
+		{"", at(36, 42), b.ResetZoom},
+		{"plus", at(78, 36), func() { b.Zoom(1) }},
+		{"fit", at(114, 38), b.Fit},
+	}
+}
+
+func (b *Board) paintZoomControl(pen *sketch.Pen) {
+	buttons := b.zoomButtons()
+	last := buttons[len(buttons)-1].area
+	pen.Card(buttons[0].area.Union(last), sketch.Border, 8)
+	pen.Rule(sketch.Rect{X: last.X, Y: last.Y + 7, W: 1, H: last.H - 14})
+	for _, button := range buttons {
+		if c := button.area.Center(); button.icon != "" {
+			pen.Icon(button.icon, sketch.Square(c.X, c.Y, 16), sketch.Muted)
+		} else {
+			pen.TextAround(fmt.Sprintf("%.0f%%", 100*b.view.zoom()), c, sketch.Label.In(sketch.Ink))
+		}
+	}
+}
+
+// minimap is the whole graph in a corner of the board. As a gesture, it centres the view on the pointer.
+type minimap struct {
+	board  *Board
+	frame  sketch.Rect
+	inView sketch.Rect
+	center fyne.Position // of what it shows, in graph coordinates
+	scale  float32
+}
+
+// minimap reports false while every card is in view, when it would only hide something.
+func (b *Board) minimap() (*minimap, bool) {
+	size := b.Size()
+	m := &minimap{board: b, frame: sketch.Rect{X: size.Width - controlMargin - 128, Y: size.Height - controlMargin - 80, W: 128, H: 80}}
+	m.inView = sketch.Span(b.view.toGraph(fyne.Position{}), b.view.toGraph(fyne.NewPos(size.Width, size.Height)))
+	cards := b.graph.extent()
+	all := cards.Union(m.inView)
+	m.center, m.scale = all.Center(), min((m.frame.W-12)/all.W, (m.frame.H-12)/all.H)
+	return m, len(b.graph.Cards) > 0 && (all.W > m.inView.W+1 || all.H > m.inView.H+1)
+}
+
+func (m *minimap) shrink(r sketch.Rect) sketch.Rect {
+	c := m.frame.Center()
+	return sketch.Rect{X: c.X + (r.X-m.center.X)*m.scale, Y: c.Y + (r.Y-m.center.Y)*m.scale, W: max(r.W*m.scale, 2), H: max(r.H*m.scale, 2)}
+}
+
+func (m *minimap) paint(pen *sketch.Pen) {
+	pen.Card(m.frame, sketch.Border, 8)
+	pen.Frame(m.shrink(m.inView), sketch.Selected, sketch.Mix(sketch.Blue, sketch.Surface, 0.4), 1, 3)
+	cards := m.board.graph.Cards
+	for i := 0; i < len(cards); i += 1 + len(cards)/200 { // a sample shows the shape of a huge graph as well
+		pen.Box(m.shrink(cards[i].bounds()), sketch.Mix(cards[i].accent(), sketch.Surface, 0.65), 2)
+	}
+}
+
+func (m *minimap) drag(to fyne.Position) {
+	offset := to.Subtract(m.frame.Center())
+	m.board.view.pin(m.center.AddXY(offset.X/m.scale, offset.Y/m.scale), m.board.middle())
+}
+
+func (m *minimap) finish() {}
+
+// pressControl reports whether the press was on the zoom control or the minimap.
+func (b *Board) pressControl(at fyne.Position) bool {
+	if b.Static {
+		return false
+	}
+	for _, button := range b.zoomButtons() {
+		if button.area.Contains(at) {
+			button.press()
+			return true
+		}
+	}
+	m, shown := b.minimap()
+	if !shown || !m.frame.Contains(at) {
+		return false
+	}
+	b.gesture = m
+	b.Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: at}})
+	return true
+}

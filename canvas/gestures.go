@@ -1,0 +1,152 @@
+package canvas
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+// A gesture is what the mouse does between press and release.
+type gesture interface {
+	drag(to fyne.Position)
+	finish()
+}
+
+type panGesture struct {
+	board *Board
+	grip  fyne.Position
+}
+
+func (g *panGesture) drag(to fyne.Position) { g.board.view.pin(fyne.Position{}, to.Subtract(g.grip)) }
+func (g *panGesture) finish()               {}
+
+type moveGesture struct {
+	board  *Board
+	start  fyne.Position
+	offset fyne.Position
+	from   map[string]fyne.Position
+}
+
+func newMoveGesture(b *Board, at fyne.Position) *moveGesture {
+	g := &moveGesture{board: b, start: b.view.toGraph(at), from: map[string]fyne.Position{}}
+	for _, id := range b.selection.Cards {
+		g.from[id] = b.cards[id].Position
+	}
+	return g
+}
+
+func (g *moveGesture) drag(to fyne.Position) {
+	g.offset = snap(g.board.view.toGraph(to).Subtract(g.start))
+	g.apply()
+}
+
+func (g *moveGesture) apply() map[string]fyne.Position {
+	moved := make(map[string]fyne.Position, len(g.from))
+	for id, from := range g.from {
+		if card := g.board.cards[id]; card != nil {
+			card.Position = from.Add(g.offset)
+			moved[id] = card.Position
+		}
+	}
+	return moved
+}
+
+func (g *moveGesture) finish() {
+	if !g.offset.IsZero() && g.board.OnMove != nil {
+		g.board.OnMove(g.apply())
+	}
+}
+
+// bandGesture selects the cards that a rubber band touches.
+type bandGesture struct {
+	board          *Board
+	start, pointer fyne.Position
+	kept           []string
+}
+
+func (g *bandGesture) drag(to fyne.Position) {
+	g.pointer = to
+	b, band, cards := g.board, sketch.Span(g.start, to), slices.Clone(g.kept)
+	for i := range b.graph.Cards {
+		if card := &b.graph.Cards[i]; b.view.rect(card.bounds()).Overlaps(band) && !slices.Contains(g.kept, card.ID) {
+			cards = append(cards, card.ID)
+		}
+	}
+	b.selection = Selection{Cards: cards}
+}
+
+func (g *bandGesture) finish() {
+	if g.pointer != g.start {
+		g.board.userSelect(g.board.selection)
+	}
+}
+
+func (g *bandGesture) paint(pen *sketch.Pen) {
+	pen.Frame(sketch.Span(g.start, g.pointer), sketch.Fade(sketch.Blue, 0.08), sketch.Blue, 1, 2)
+}
+
+// wireGesture draws a new wire. It may be let go anywhere on a card, and takes the nearest input.
+type wireGesture struct {
+	board   *Board
+	from    socket
+	pointer fyne.Position
+	link    *Link
+	refusal error
+}
+
+func (g *wireGesture) drag(to fyne.Position) {
+	g.pointer = to
+	card := g.board.cardAt(to, portReach)
+	if card == nil || card.ID == g.from.card.ID {
+		g.link, g.refusal = nil, nil
+		return
+	}
+	link := Link{From: g.from.end(), To: End{Card: card.ID}}
+	if g.from.Style != Dashed {
+		input, _ := g.board.nearestSocket(card, to, true)
+		link.To.Port = input.Name
+	}
+	if g.board.CheckLink != nil && (g.link == nil || *g.link != link) {
+		g.refusal = g.board.CheckLink(link)
+	}
+	g.link = &link
+}
+
+func (g *wireGesture) finish() {
+	if g.link != nil && g.board.OnLink != nil {
+		g.board.OnLink(*g.link)
+	}
+}
+
+func (g *wireGesture) paint(pen *sketch.Pen) {
+	b := g.board
+	curve := b.view.curve(curveFrom(g.from, b.view.toGraph(g.pointer)))
+	stroke := b.stroke(g.from.Style)
+	stroke.Color = sketch.Blue
+	if g.refusal != nil {
+		stroke.Color = sketch.Faint
+	} else if g.link != nil {
+		if snapped, ok := b.path(Wire{Link: *g.link, Style: g.from.Style}); ok {
+			curve = snapped
+		}
+	}
+	pen.Curve(curve, stroke)
+	if g.refusal != nil {
+		paintRefusal(pen, g.refusal.Error(), g.pointer)
+	}
+}
+
+func paintRefusal(pen *sketch.Pen, reason string, at fyne.Position) {
+	const width, lineHeight = 300, 17
+	font := sketch.Small.In(sketch.Red)
+	lines := font.Wrap(reason, width-44)
+	box := sketch.Rect{X: min(at.X+12, pen.Area().W-width-8), Y: at.Y + 20, W: width, H: float32(len(lines))*lineHeight + 16}
+	box.Y = min(box.Y, pen.Area().H-box.H-8)
+	pen.Card(box, sketch.Red, 8)
+	pen.Icon("skip", sketch.Square(box.X+18, box.Y+16, 14), sketch.Red)
+	for i, line := range lines {
+		pen.Text(line, box.X+32, box.Y+16+float32(i)*lineHeight, font)
+	}
+}

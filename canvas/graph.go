@@ -1,0 +1,89 @@
+// Package canvas is a widget that shows cards joined by wires and lets the user arrange them.
+// It knows nothing about data or scripts, and never changes its graph: it reports what the user asked for.
+package canvas
+
+import (
+	"image/color"
+
+	"fyne.io/fyne/v2"
+)
+
+// Graph is everything a Board shows.
+type Graph struct {
+	Cards []Card
+	Wires []Wire
+}
+
+// Card is one node.
+type Card struct {
+	ID       string
+	Position fyne.Position // of the top left corner, at 100% zoom
+	Icon     string        // the name of an icon in package assets
+	Accent   color.Color
+	Title    string
+	Caption  string
+
+	State  State
+	Status string // the state in words
+	Detail string // at the right of the status, such as a duration
+
+	Problems   int
+	Disabled   bool
+	Breakpoint bool
+
+	Inputs  []Port // on the left edge
+	Outputs []Port // on the right edge
+	Exits   []Port // outputs on the bottom edge, hidden until they are wired or the card is pointed at
+}
+
+// State picks the mark in front of a card's status.
+type State int
+
+// The states of a card.
+const (
+	Idle State = iota
+	Waiting
+	Running
+	Paused
+	Succeeded
+	Warned
+	Failed
+	Skipped
+)
+
+// Port is a place on a card where wires start or end.
+type Port struct {
+	Name  string
+	Style Style
+}
+
+// Style is the look of a wire, and of the port it starts from.
+type Style int
+
+// The styles differ in shape as well as in colour.
+const (
+	Solid  Style = iota // a plain line
+	Double              // two lines
+	Alert               // red, with an arrowhead
+	Dashed              // dashes and an arrowhead; it ends on the card itself and needs no input
+)
+
+// End is one end of a wire.
+type End struct{ Card, Port string }
+
+// Link identifies a wire.
+type Link struct{ From, To End }
+
+// Wire is a link as it is drawn.
+type Wire struct {
+	Link
+	Style    Style
+	Label    string
+	Disabled bool
+}
+
+// Selection is some cards, or one wire.
+type Selection struct {
+	Cards []string
+	Link  *Link
+}

@@ -1,0 +1,98 @@
+package canvas
+
+import (
+	"math"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+func (b *Board) paint(pen *sketch.Pen) {
+	b.paintBackdrop(pen)
+	inView := pen.Area().Inset(-64) // port names and labels reach past what they belong to
+	var labels []func()
+	for _, wire := range b.graph.Wires {
+		if curve, ok := b.path(wire); ok && curve.Bounds().Overlaps(inView) {
+			b.paintWire(pen, wire, curve)
+			if wire.Label != "" && b.view.detailed() {
+				labels = append(labels, func() { b.paintWireLabel(pen, wire, curve.At(0.5)) })
+			}
+		}
+	}
+	for i := range b.graph.Cards {
+		if card := &b.graph.Cards[i]; b.view.rect(card.bounds()).Overlaps(inView) {
+			b.paintCard(pen, card)
+		}
+	}
+	for _, paintLabel := range labels {
+		paintLabel()
+	}
+	if !b.Static {
+		b.paintZoomControl(pen)
+		if m, shown := b.minimap(); shown {
+			m.paint(pen)
+		}
+	}
+	if visible, ok := b.gesture.(interface{ paint(*sketch.Pen) }); ok {
+		visible.paint(pen)
+	}
+}
+
+func (b *Board) paintBackdrop(pen *sketch.Pen) {
+	const pitch = 24
+	area := pen.Area()
+	pen.Box(area, sketch.Backdrop, 0)
+	// One sheet of dots, a little larger than the board, slides as the view pans.
+	shift := func(origin float32) float32 { return float32(math.Mod(float64(origin), pitch)) - pitch }
+	sheet := sketch.Rect{X: shift(b.view.origin.X), Y: shift(b.view.origin.Y), W: area.W + 2*pitch, H: area.H + 2*pitch}
+	pen.Dots(sheet, pitch, sketch.Mix(sketch.BorderStrong, sketch.Backdrop, 0.6))
+	if len(b.graph.Cards) > 0 || b.Hint == "" {
+		return
+	}
+	middle, font := area.Center(), sketch.Body.In(sketch.Muted)
+	pen.Tile("script", sketch.Square(middle.X, middle.Y-48, 48), sketch.Blue)
+	for i, line := range font.Wrap(b.Hint, 400) {
+		pen.TextAround(line, middle.AddXY(0, float32(i)*20), font)
+	}
+}
+
+func (s Style) color() sketch.Color {
+	return [...]sketch.Color{Solid: sketch.Wire, Double: sketch.Wire, Alert: sketch.Red, Dashed: sketch.Muted}[s]
+}
+
+func (b *Board) stroke(style Style) sketch.Stroke {
+	stroke := sketch.Stroke{
+		Color: style.color(), Width: max(1.3, 2*b.view.zoom()),
+		Core: style == Double, Arrow: style == Alert || style == Dashed,
+	}
+	if style == Dashed {
+		stroke.Dash = 2.6 * stroke.Width
+	}
+	return stroke
+}
+
+func (b *Board) paintWire(pen *sketch.Pen, wire Wire, curve sketch.Curve) {
+	stroke := b.stroke(wire.Style)
+	switch {
+	case b.selection.Link != nil && *b.selection.Link == wire.Link:
+		pen.Curve(curve, sketch.Stroke{Color: sketch.Fade(sketch.Blue, 0.2), Width: 5 * stroke.Width})
+		stroke.Color = sketch.Blue
+	case wire.Disabled:
+		stroke.Color = sketch.BorderStrong
+	}
+	if b.view.detailed() {
+		pen.Curve(curve, stroke)
+	} else {
+		pen.Line(curve[0], curve[3], stroke.Color)
+	}
+}
+
+func (b *Board) paintWireLabel(pen *sketch.Pen, wire Wire, at fyne.Position) {
+	font := sketch.Heading.In(sketch.Muted).Scaled(max(b.view.zoom(), 0.8))
+	fill, outline := sketch.Surface, sketch.Border
+	if wire.Style == Alert {
+		font, fill, outline = font.In(sketch.OnAccent), sketch.Red, sketch.Red
+	}
+	pen.Pill(wire.Label, at.X-sketch.PillWidth(wire.Label, font)/2, at.Y, font, fill, outline)
+}

@@ -1,0 +1,94 @@
+package sketch
+
+import (
+	"image/color"
+	"sort"
+	"strings"
+
+	"fyne.io/fyne/v2"
+)
+
+// Font is how a piece of text looks.
+type Font struct {
+	Size  float32
+	Color color.Color
+	Style fyne.TextStyle
+}
+
+// The text styles of the window.
+var (
+	Body    = Font{Size: 13, Color: Ink}
+	Strong  = Font{Size: 13, Color: Ink, Style: fyne.TextStyle{Bold: true}}
+	Title   = Font{Size: 15, Color: Ink, Style: fyne.TextStyle{Bold: true}}
+	Label   = Font{Size: 12, Color: Muted, Style: fyne.TextStyle{Bold: true}}
+	Heading = Font{Size: 11, Color: Faint, Style: fyne.TextStyle{Bold: true}}
+	Small   = Font{Size: 12, Color: Muted}
+	Caption = Font{Size: 11, Color: Muted}
+	Code    = Font{Size: 12, Color: Ink, Style: fyne.TextStyle{Monospace: true}}
+)
+
+// In is the same font in another colour.
+func (f Font) In(c color.Color) Font {
+	f.Color = c
+	return f
+}
+
+// Scaled is the font at a zoom factor, rounded because Fyne keeps a texture for each size.
+func (f Font) Scaled(factor float32) Font {
+	f.Size = Round(f.Size * factor)
+	return f
+}
+
+// Width measures s.
+func (f Font) Width(s string) float32 { return f.measure(s).Width }
+
+func (f Font) measure(s string) fyne.Size { return fyne.MeasureText(s, f.Size, f.Style) }
+
+// Fit cuts s to the width, and marks the cut with an ellipsis.
+func (f Font) Fit(s string, width float32) string {
+	if len(s) <= f.mostRunes(width) && f.Width(s) <= width {
+		return s
+	}
+	if f.prefix(s, width) == s {
+		return s
+	}
+	return f.prefix(s, width-f.Width("…")) + "…"
+}
+
+// mostRunes bounds what can fit, so that a huge value is never measured whole.
+func (f Font) mostRunes(width float32) int { return max(0, int(4*width/f.Size)) }
+
+// prefix is the longest start of s that fits.
+func (f Font) prefix(s string, width float32) string {
+	var ends []int
+	for i := range s {
+		if ends = append(ends, i); len(ends) > f.mostRunes(width) {
+			break
+		}
+	}
+	if len(ends) <= f.mostRunes(width) {
+		ends = append(ends, len(s))
+	}
+	tooLong := sort.Search(len(ends), func(i int) bool { return f.Width(s[:ends[i]]) > width })
+	return s[:ends[max(tooLong-1, 0)]]
+}
+
+// Wrap breaks s into lines of at most that width, at spaces where it can.
+func (f Font) Wrap(s string, width float32) []string {
+	var lines []string
+	for rest := range strings.SplitSeq(s, "\n") {
+		for {
+			line := f.prefix(rest, width)
+			if line == rest || line == "" {
+				lines = append(lines, rest)
+				break
+			}
+			if space := strings.LastIndexByte(rest[:len(line)+1], ' '); space > 0 {
+				line = rest[:space]
+			}
+			lines = append(lines, line)
+			rest = strings.TrimLeft(rest[len(line):], " ")
+		}
+	}
+	return lines
+}

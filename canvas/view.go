@@ -1,0 +1,132 @@
+package canvas
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+// zoomLevels are fixed because Fyne keeps a texture for every size of every text.
+var zoomLevels = [...]float32{0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.25, 1.5, 2}
+
+const actualSize = 8 // the index of 100%
+
+// view maps graph coordinates to the screen.
+type view struct {
+	level  int
+	origin fyne.Position // where the graph's 0,0 is on the screen
+}
+
+func (v view) zoom() float32 { return zoomLevels[v.level] }
+
+// detailed is false when text would be too small to read, and cards become plain boxes.
+func (v view) detailed() bool { return v.zoom() >= 0.5 }
+
+func (v view) point(p fyne.Position) fyne.Position {
+	return fyne.NewPos(sketch.Round(p.X*v.zoom()), sketch.Round(p.Y*v.zoom())).Add(v.origin)
+}
+
+func (v view) rect(r sketch.Rect) sketch.Rect {
+	corner := v.point(fyne.NewPos(r.X, r.Y))
+	return sketch.Rect{X: corner.X, Y: corner.Y, W: r.W * v.zoom(), H: r.H * v.zoom()}
+}
+
+func (v view) curve(c sketch.Curve) sketch.Curve {
+	return sketch.Curve{v.point(c[0]), v.point(c[1]), v.point(c[2]), v.point(c[3])}
+}
+
+func (v view) toGraph(p fyne.Position) fyne.Position {
+	p = p.Subtract(v.origin)
+	return fyne.NewPos(p.X/v.zoom(), p.Y/v.zoom())
+}
+
+// pin scrolls so that a point of the graph lies at a point of the screen.
+func (v *view) pin(graph, screen fyne.Position) {
+	v.origin = fyne.NewPos(sketch.Round(screen.X-graph.X*v.zoom()), sketch.Round(screen.Y-graph.Y*v.zoom()))
+}
+
+func (b *Board) middle() fyne.Position { return sketch.Fill(b.Size()).Center() }
+
+func (b *Board) zoomAround(steps int, p fyne.Position) {
+	under := b.view.toGraph(p)
+	b.view.level = min(max(b.view.level+steps, 0), len(zoomLevels)-1)
+	b.view.pin(under, p)
+	b.fitted = false
+	b.Refresh()
+}
+
+// Zoom goes in by that many levels, or out if it is negative.
+func (b *Board) Zoom(steps int) { b.zoomAround(steps, b.middle()) }
+
+// ResetZoom goes to 100%.
+func (b *Board) ResetZoom() { b.Zoom(actualSize - b.view.level) }
+
+// Fit shows the whole graph, at 100% if there is room. It stays fitted as the board is resized,
+// until the user moves something.
+func (b *Board) Fit() {
+	const margin = 20
+	all, room := b.graph.extent(), sketch.Fill(b.Size()).Inset(margin)
+	if !b.Static { // the controls and a banner float over the edges
+		room.Y, room.H = room.Y+36, room.H-72
+	}
+	b.view.level = actualSize
+	for b.view.level > 0 && (all.W*b.view.zoom() > room.W || all.H*b.view.zoom() > room.H) {
+		b.view.level--
+	}
+	b.view.pin(all.Center(), room.Center())
+	if len(b.graph.Cards) == 0 {
+		b.view = view{level: actualSize}
+	}
+	b.fitted = true
+	b.Refresh()
+}
+
+// Resize implements fyne.Widget.
+func (b *Board) Resize(size fyne.Size) {
+	if size == b.Size() {
+		return
+	}
+	b.BaseWidget.Resize(size)
+	if b.fitted {
+		b.Fit()
+	}
+}
+
+// Reveal scrolls to a card if it is not wholly in view.
+func (b *Board) Reveal(id string) {
+	card := b.cards[id]
+	if card == nil {
+		return
+	}
+	if area := sketch.Fill(b.Size()); area.Union(b.view.rect(card.bounds())) != area {
+		b.view.pin(card.bounds().Center(), b.middle())
+		b.fitted = false
+		b.Refresh()
+	}
+}
+
+// Locate is the position for a card dropped at a point of the window. It reports false outside the board.
+func (b *Board) Locate(absolute fyne.Position) (fyne.Position, bool) {
+	p := absolute.Subtract(fyne.CurrentApp().Driver().AbsolutePositionForObject(b))
+	return b.cardAround(p), sketch.Fill(b.Size()).Contains(p)
+}
+
+func (b *Board) cardAround(p fyne.Position) fyne.Position {
+	return snap(b.view.toGraph(p).SubtractXY(CardWidth/2, CardHeight/2))
+}
+
+// FreeSpot is a position where a new card covers no other: right of the selection, or else near the middle.
+func (b *Board) FreeSpot() fyne.Position {
+	const gap = 56
+	spot := Card{Position: b.cardAround(b.middle().SubtractXY(b.Size().Width/4, 0))}
+	if len(b.selection.Cards) > 0 {
+		spot.Position = b.cards[b.selection.Cards[0]].Position.AddXY(CardWidth+gap, 0)
+	}
+	for i := 0; i < len(b.graph.Cards); i++ {
+		if b.graph.Cards[i].bounds().Overlaps(spot.bounds()) {
+			spot.Position.Y += CardHeight + gap
+			i = -1
+		}
+	}
+	return spot.Position
+}
