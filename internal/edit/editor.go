@@ -1,0 +1,130 @@
+// Package edit changes a script through commands that can be undone. It has no user interface.
+package edit
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"stevedore/internal/script"
+)
+
+const (
+	historyLimit = 500
+	// typingPause ends a run of keystrokes that is undone as one step.
+	typingPause = 2 * time.Second
+)
+
+// Editor holds a script and its history. Every edit makes a new version and leaves the
+// old ones alone, so a version can be read on another goroutine while editing goes on.
+type Editor struct {
+	current, saved *script.Script
+	undo, redo     []step
+	dirty          bool
+
+	typingIn string
+	typedAt  time.Time
+	now      func() time.Time
+}
+
+// step is a version to go to, and the name of the command that lies between.
+type step struct {
+	label   string
+	version *script.Script
+}
+
+// Open starts to edit a script that is saved as it stands.
+func Open(s *script.Script) *Editor {
+	version := tidy(s.Clone())
+	return &Editor{current: version, saved: version, now: time.Now}
+}
+
+// Script is the current version, which must not be changed.
+func (e *Editor) Script() *script.Script { return e.current }
+
+// Do applies a command, and reports whether it changed anything.
+func (e *Editor) Do(c Command) bool {
+	next := e.current.Clone()
+	c.apply(next)
+	if reflect.DeepEqual(tidy(next), e.current) {
+		return false
+	}
+	stillTyping := c.field != "" && c.field == e.typingIn && e.now().Sub(e.typedAt) < typingPause
+	if !stillTyping {
+		e.undo = append(e.undo, step{c.label, e.current})
+		e.undo = slices.Delete(e.undo, 0, max(len(e.undo)-historyLimit, 0))
+	}
+	e.redo = nil
+	e.moveTo(next)
+	e.typingIn, e.typedAt = c.field, e.now()
+	return true
+}
+
+func (e *Editor) moveTo(version *script.Script) {
+	e.current, e.typingIn = version, ""
+	e.dirty = !reflect.DeepEqual(e.current, e.saved)
+}
+
+// Undo takes back the last command, and reports whether there was one.
+func (e *Editor) Undo() bool { return e.travel(&e.undo, &e.redo) }
+
+// Redo applies the last undone command again, and reports whether there was one.
+func (e *Editor) Redo() bool { return e.travel(&e.redo, &e.undo) }
+
+func (e *Editor) travel(from, back *[]step) bool {
+	if len(*from) == 0 {
+		return false
+	}
+	last := (*from)[len(*from)-1]
+	*from, *back = (*from)[:len(*from)-1], append(*back, step{last.label, e.current})
+	e.moveTo(last.version)
+	return true
+}
+
+// UndoLabel names what Undo would take back. It is empty if there is nothing.
+func (e *Editor) UndoLabel() string { return lastLabel(e.undo) }
+
+// RedoLabel names what Redo would apply. It is empty if there is nothing.
+func (e *Editor) RedoLabel() string { return lastLabel(e.redo) }
+
+func lastLabel(steps []step) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	return steps[len(steps)-1].label
+}
+
+// Dirty reports whether the current version differs from the saved one.
+func (e *Editor) Dirty() bool { return e.dirty }
+
+// MarkSaved records which version was saved. Saving takes time, so it may no longer be the current one.
+// Nil says that none is.
+func (e *Editor) MarkSaved(version *script.Script) {
+	e.saved = version
+	e.moveTo(e.current)
+}
+
+// tidy makes empty collections nil, so that versions that are saved alike also compare equal.
+func tidy(s *script.Script) *script.Script {
+	s.Nodes, s.Links, s.Variables = listOrNil(s.Nodes), listOrNil(s.Links), listOrNil(s.Variables)
+	s.Layout = mapOrNil(s.Layout)
+	for i := range s.Nodes {
+		node := &s.Nodes[i]
+		node.Properties, node.Assign = mapOrNil(node.Properties), mapOrNil(node.Assign)
+	}
+	return s
+}
+
+func listOrNil[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+func mapOrNil[T any](m map[string]T) map[string]T {
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}
