@@ -1,0 +1,142 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+// Look is the colours of a button or a select.
+type Look struct {
+	fill, hover, outline, ink sketch.Color
+	font                      sketch.Font
+	height, padding           float32
+}
+
+// The looks. Those named Bar are for the dark bar at the top of the window.
+var (
+	Primary   = Look{sketch.Blue, sketch.BlueDeep, sketch.None, sketch.OnAccent, sketch.Strong, ControlHeight, 14}
+	Danger    = Look{sketch.Red, sketch.Red, sketch.None, sketch.OnAccent, sketch.Strong, ControlHeight, 14}
+	Secondary = Look{sketch.Surface, sketch.Backdrop, sketch.BorderStrong, sketch.Ink, sketch.Body, ControlHeight, 12}
+	Quiet     = Look{sketch.None, sketch.Backdrop, sketch.None, sketch.Muted, sketch.Small, 28, 8}
+	Link      = Look{sketch.None, sketch.Selected, sketch.None, sketch.Blue, sketch.Label, 20, 4}
+	BarRaised = Look{sketch.BarRaised, sketch.BarHover, sketch.None, sketch.OnAccent, sketch.Body, ControlHeight, 12}
+	BarQuiet  = Look{sketch.None, sketch.BarRaised, sketch.None, sketch.OnAccent, sketch.Body, ControlHeight, 9}
+)
+
+// paint draws the control's box, and returns the font of its text.
+func (l Look) paint(pen *sketch.Pen, c *control) sketch.Font {
+	fill, outline, font := l.fill, l.outline, l.font.In(l.ink)
+	switch {
+	case c.Disabled() && l.ink == sketch.OnAccent && l.fill != sketch.None:
+		pen.Box(pen.Area(), sketch.Fade(sketch.Faint, 0.25), 6)
+		return font.In(sketch.Faint)
+	case c.Disabled():
+		font.Color = sketch.Faint
+		if l.ink == sketch.OnAccent {
+			font.Color = sketch.Muted
+		}
+	case c.focused:
+		fill, outline = l.hover, sketch.Blue
+	case c.hovered:
+		fill = l.hover
+	}
+	pen.Frame(pen.Area(), fill, outline, 1, 6)
+	return font
+}
+
+// Button has a label, an icon or both.
+type Button struct {
+	control
+	OnTap func()
+
+	label, icon string
+	look        Look
+}
+
+// NewButton returns a button. The icon is named as in package assets.
+func NewButton(label, icon string, look Look, tap func()) *Button {
+	b := &Button{label: label, icon: icon, look: look, OnTap: tap}
+	b.extend(b, func() { call(b.OnTap) })
+	return b
+}
+
+// NewMenuButton returns a button that drops down a menu.
+func NewMenuButton(label, icon string, look Look, items func() []MenuItem) *Button {
+	b := NewButton(label, icon, look, nil)
+	b.OnTap = func() { b.ShowMenu(items()) }
+	return b
+}
+
+const iconGap = 5
+
+func (b *Button) iconSide() float32 { return b.look.font.Size + 3 }
+
+func (b *Button) contentWidth() float32 {
+	switch {
+	case b.icon == "":
+		return b.look.font.Width(b.label)
+	case b.label == "":
+		return b.iconSide()
+	}
+	return b.iconSide() + iconGap + b.look.font.Width(b.label)
+}
+
+// CreateRenderer implements fyne.Widget.
+func (b *Button) CreateRenderer() fyne.WidgetRenderer {
+	paint := func(pen *sketch.Pen) {
+		font, middle := b.look.paint(pen, &b.control), pen.Area().Center()
+		x := middle.X - b.contentWidth()/2
+		if b.icon != "" {
+			pen.Icon(b.icon, sketch.Square(x+b.iconSide()/2, middle.Y, b.iconSide()), font.Color)
+			x += b.iconSide() + iconGap
+		}
+		pen.Text(b.label, x, middle.Y, font)
+	}
+	return sketch.NewRenderer(b, paint, func() fyne.Size {
+		if b.label == "" {
+			return fyne.NewSquareSize(b.look.height)
+		}
+		return fyne.NewSize(ceil(b.contentWidth()+2*b.look.padding), b.look.height)
+	})
+}
+
+// Check is a box that is ticked or not.
+type Check struct {
+	control
+	label   string
+	checked bool
+}
+
+// NewCheck returns a check box that reports what the user makes of it.
+func NewCheck(label string, checked bool, changed func(bool)) *Check {
+	c := &Check{label: label, checked: checked}
+	c.extend(c, func() {
+		c.mark(&c.checked, !c.checked)
+		notify(changed, c.checked)
+	})
+	return c
+}
+
+// CreateRenderer implements fyne.Widget.
+func (c *Check) CreateRenderer() fyne.WidgetRenderer {
+	paint := func(pen *sketch.Pen) {
+		y := pen.Area().H / 2
+		box, fill, outline := sketch.Square(8, y, 16), sketch.Surface, sketch.Faint
+		if c.checked {
+			fill = sketch.Blue
+		}
+		if c.checked || c.focused || c.hovered {
+			outline = sketch.Blue
+		}
+		if c.focused {
+			pen.Box(box.Inset(-3), sketch.Fade(sketch.Blue, 0.2), 6)
+		}
+		pen.Frame(box, fill, outline, 1, 4)
+		if c.checked {
+			pen.Icon("check", box.Inset(1), sketch.OnAccent)
+		}
+		pen.Text(sketch.Body.Fit(c.label, pen.Area().W-24), 24, y, sketch.Body)
+	}
+	return sketch.NewRenderer(c, paint, func() fyne.Size { return fyne.NewSize(ceil(24+sketch.Body.Width(c.label)), 24) })
+}

@@ -1,0 +1,94 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+)
+
+// ControlHeight is the height of buttons, entries and selects.
+const ControlHeight = 32
+
+// control is what buttons, checks and selects share: they are pressed by mouse or keyboard.
+type control struct {
+	widget.DisableableWidget
+	self             fyne.Widget
+	press            func()
+	hovered, focused bool
+}
+
+func (c *control) extend(self fyne.Widget, press func()) {
+	c.self, c.press = self, press
+	c.ExtendBaseWidget(self)
+}
+
+// SetEnabled enables or disables the control.
+func (c *control) SetEnabled(enabled bool) {
+	if enabled {
+		c.Enable()
+	} else {
+		c.Disable()
+	}
+}
+
+// Tapped implements fyne.Tappable.
+func (c *control) Tapped(*fyne.PointEvent) {
+	if !c.Disabled() {
+		c.press()
+	}
+}
+
+// MouseIn implements desktop.Hoverable.
+func (c *control) MouseIn(*desktop.MouseEvent) { c.mark(&c.hovered, true) }
+
+// MouseMoved implements desktop.Hoverable.
+func (c *control) MouseMoved(*desktop.MouseEvent) {}
+
+// MouseOut implements desktop.Hoverable.
+func (c *control) MouseOut() { c.mark(&c.hovered, false) }
+
+// FocusGained implements fyne.Focusable.
+func (c *control) FocusGained() { c.mark(&c.focused, true) }
+
+// FocusLost implements fyne.Focusable.
+func (c *control) FocusLost() { c.mark(&c.focused, false) }
+
+// TypedRune implements fyne.Focusable.
+func (c *control) TypedRune(rune) {}
+
+// TypedKey implements fyne.Focusable.
+func (c *control) TypedKey(e *fyne.KeyEvent) {
+	if e.Name == fyne.KeySpace || isEnter(e) {
+		c.Tapped(nil)
+	} else {
+		passKey(c.self, e)
+	}
+}
+
+func (c *control) mark(flag *bool, value bool) {
+	*flag = value
+	c.Refresh()
+}
+
+// ShowMenu drops a menu down from the control.
+func (c *control) ShowMenu(items []MenuItem) {
+	size := c.Size()
+	newMenu(CanvasOf(c.self), items, size.Width).open(absolute(c.self), size.Height+4)
+}
+
+func isEnter(e *fyne.KeyEvent) bool { return e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter }
+
+// passKey hands on a key that the focused widget has no use for. Fyne would drop it.
+// Delete is kept back: the user is not looking at the canvas's selection.
+func passKey(from fyne.CanvasObject, e *fyne.KeyEvent) {
+	if e.Name != fyne.KeyDelete && e.Name != fyne.KeyBackspace {
+		notify(CanvasOf(from).OnTypedKey(), e)
+	}
+}
+
+// passShortcut does the same for a shortcut.
+func passShortcut(from fyne.CanvasObject, shortcut fyne.Shortcut) {
+	if window, ok := CanvasOf(from).(fyne.Shortcutable); ok {
+		window.TypedShortcut(shortcut)
+	}
+}

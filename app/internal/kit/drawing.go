@@ -1,0 +1,184 @@
+package kit
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
+)
+
+// Picture is a widget that is painted by a function and lets the mouse through.
+type Picture struct {
+	widget.BaseWidget
+	// Least is its minimum size.
+	Least fyne.Size
+	paint func(*sketch.Pen)
+}
+
+// NewPicture returns a picture of at least that size.
+func NewPicture(width, height float32, paint func(*sketch.Pen)) *Picture {
+	p := &Picture{Least: fyne.NewSize(width, height), paint: paint}
+	p.ExtendBaseWidget(p)
+	return p
+}
+
+// CreateRenderer implements fyne.Widget.
+func (p *Picture) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(p, p.paint, func() fyne.Size { return p.Least })
+}
+
+// Zone is a part of a Drawing that answers the mouse. Its callbacks get positions in the window.
+type Zone struct {
+	Area   sketch.Rect
+	Cursor desktop.StandardCursor
+	Tap    func()
+	Menu   func(at fyne.Position)
+	Drag   func(to fyne.Position)
+	Drop   func(at fyne.Position)
+}
+
+// Frame is a pen that can also mark zones.
+type Frame struct {
+	*sketch.Pen
+	drawing *Drawing
+}
+
+// Zone marks a zone, above the earlier ones, and reports whether the pointer is in it.
+func (f *Frame) Zone(z Zone) (hovered bool) {
+	d := f.drawing
+	d.zones = append(d.zones, z)
+	return d.hovering && z.Area.Contains(d.pointer)
+}
+
+// IconButton draws a small icon that can be tapped.
+func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
+	area, ink := sketch.Square(x, y, 24), sketch.Faint
+	if f.Zone(Zone{Area: area, Tap: tap}) {
+		f.Box(area, sketch.Border, 6)
+		ink = sketch.Ink
+	}
+	f.Icon(icon, area.Inset(5), ink)
+}
+
+// Drawing is a widget that is painted by a function, which also says where the mouse does what.
+// Lists and tabs are drawings, and so cost a few primitives instead of a tree of widgets.
+type Drawing struct {
+	widget.BaseWidget
+	// Least is its minimum size.
+	Least fyne.Size
+
+	paint    func(*Frame)
+	zones    []Zone
+	pointer  fyne.Position
+	hovering bool
+	pressed  Zone
+	dragged  *fyne.Position
+}
+
+// NewDrawing returns a drawing of at least that size.
+func NewDrawing(width, height float32, paint func(*Frame)) *Drawing {
+	d := &Drawing{Least: fyne.NewSize(width, height), paint: paint}
+	d.ExtendBaseWidget(d)
+	return d
+}
+
+// CreateRenderer implements fyne.Widget.
+func (d *Drawing) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(d, func(pen *sketch.Pen) {
+		d.zones = nil
+		d.paint(&Frame{Pen: pen, drawing: d})
+	}, func() fyne.Size { return d.Least })
+}
+
+func (d *Drawing) zoneAt(p fyne.Position) Zone {
+	for _, z := range slices.Backward(d.zones) {
+		if z.Area.Contains(p) {
+			return z
+		}
+	}
+	return Zone{}
+}
+
+// Tapped implements fyne.Tappable.
+func (d *Drawing) Tapped(e *fyne.PointEvent) { call(d.zoneAt(e.Position).Tap) }
+
+// TappedSecondary implements fyne.SecondaryTappable.
+func (d *Drawing) TappedSecondary(e *fyne.PointEvent) {
+	notify(d.zoneAt(e.Position).Menu, e.AbsolutePosition)
+}
+
+// MouseDown notes the zone that a drag would start from.
+func (d *Drawing) MouseDown(e *desktop.MouseEvent) { d.pressed = d.zoneAt(e.Position) }
+
+// MouseUp implements desktop.Mouseable.
+func (d *Drawing) MouseUp(*desktop.MouseEvent) {}
+
+// Dragged implements fyne.Draggable.
+func (d *Drawing) Dragged(e *fyne.DragEvent) {
+	d.dragged = &e.AbsolutePosition
+	notify(d.pressed.Drag, e.AbsolutePosition)
+}
+
+// DragEnd implements fyne.Draggable. A hand that slips a little while it clicks still taps.
+func (d *Drawing) DragEnd() {
+	switch {
+	case d.dragged == nil:
+	case d.pressed.Drop != nil:
+		d.pressed.Drop(*d.dragged)
+	case d.pressed.Area.Contains(d.Local(*d.dragged)):
+		call(d.pressed.Tap)
+	}
+	d.dragged = nil
+}
+
+// Local converts a position in the window to one in the drawing.
+func (d *Drawing) Local(p fyne.Position) fyne.Position { return p.Subtract(absolute(d)) }
+
+// MouseIn implements desktop.Hoverable.
+func (d *Drawing) MouseIn(e *desktop.MouseEvent) { d.MouseMoved(e) }
+
+// MouseMoved implements desktop.Hoverable.
+func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
+	changed := !d.hovering || d.zoneAt(d.pointer).Area != d.zoneAt(e.Position).Area
+	d.pointer, d.hovering = e.Position, true
+	if changed {
+		d.Refresh()
+	}
+}
+
+// MouseOut implements desktop.Hoverable.
+func (d *Drawing) MouseOut() {
+	d.hovering = false
+	d.Refresh()
+}
+
+// Cursor implements desktop.Cursorable.
+func (d *Drawing) Cursor() desktop.Cursor { return d.zoneAt(d.pointer).Cursor }
+
+func call(callback func()) {
+	if callback != nil {
+		callback()
+	}
+}
+
+func notify[T any](callback func(T), value T) {
+	if callback != nil {
+		callback(value)
+	}
+}
+
+func absolute(o fyne.CanvasObject) fyne.Position {
+	return fyne.CurrentApp().Driver().AbsolutePositionForObject(o)
+}
+
+// CanvasOf is the canvas that shows an object.
+func CanvasOf(o fyne.CanvasObject) fyne.Canvas {
+	driver := fyne.CurrentApp().Driver()
+	if c := driver.CanvasForObject(o); c != nil {
+		return c
+	}
+	return driver.AllWindows()[0].Canvas() // Fyne learns where an object is only when it first paints it
+}

@@ -1,0 +1,149 @@
+package kit
+
+import (
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+)
+
+// Suggestion is one way to go on from the cursor.
+type Suggestion struct {
+	Label, Hint string
+	Erase       int // characters before the cursor that Text replaces
+	Text        string
+}
+
+// Entry is a text field with completion, which lets the window's shortcuts through.
+type Entry struct {
+	widget.Entry
+	// Complete suggests how the text before the cursor could go on.
+	Complete func(before string) []Suggestion
+	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
+	SharesUndo bool
+
+	changed   func(string)
+	quiet     bool
+	leastRows int
+}
+
+// NewEntry returns a one-line entry that reports what the user types.
+func NewEntry(text, placeholder string, changed func(string)) *Entry {
+	e := &Entry{changed: changed}
+	e.Text, e.PlaceHolder, e.Wrapping = text, placeholder, fyne.TextWrap(fyne.TextTruncateClip)
+	e.ExtendBaseWidget(e)
+	e.OnChanged = func(text string) {
+		e.growToText()
+		if !e.quiet {
+			notify(e.changed, text)
+		}
+	}
+	return e
+}
+
+// Lines makes the entry wrap, and grow with its text from that many lines.
+func (e *Entry) Lines(least int) *Entry {
+	e.MultiLine, e.Wrapping, e.leastRows = true, fyne.TextWrapWord, least
+	e.growToText()
+	return e
+}
+
+// Code gives the entry a fixed-width font.
+func (e *Entry) Code() *Entry {
+	e.TextStyle.Monospace = true
+	return e
+}
+
+func (e *Entry) growToText() {
+	const mostRows, narrowestLine = 16, 26
+	if !e.MultiLine {
+		return
+	}
+	rows, perLine := 0, max(narrowestLine, int(e.Size().Width/9.5))
+	for line := range strings.SplitSeq(e.Text, "\n") {
+		rows += 1 + len(line)/perLine
+	}
+	e.SetMinRowsVisible(min(max(rows, e.leastRows), mostRows))
+}
+
+// MinSize makes a one-line entry as high as the other controls.
+func (e *Entry) MinSize() fyne.Size {
+	size := e.Entry.MinSize()
+	if !e.MultiLine {
+		size.Height = ControlHeight
+	}
+	return size
+}
+
+// AcceptsTab is false even with several lines, so that Tab always moves through a form.
+func (e *Entry) AcceptsTab() bool { return false }
+
+// Set changes the text without reporting it.
+func (e *Entry) Set(text string) { e.quietly(func() { e.SetText(text) }) }
+
+func (e *Entry) quietly(edit func()) {
+	e.quiet = true
+	edit()
+	e.quiet = false
+}
+
+// Focus moves the keyboard to the entry.
+func (e *Entry) Focus() { CanvasOf(e).Focus(e) }
+
+// Insert puts text at the cursor, in place of some characters before it.
+func (e *Entry) Insert(erase int, text string) {
+	e.quietly(func() {
+		for range erase {
+			e.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyBackspace})
+		}
+		for _, r := range text {
+			e.Entry.TypedRune(r)
+		}
+	})
+	notify(e.changed, e.Text)
+}
+
+// TypedRune implements fyne.Focusable.
+func (e *Entry) TypedRune(r rune) {
+	e.Entry.TypedRune(r)
+	e.suggest()
+}
+
+func (e *Entry) suggest() {
+	if e.Complete == nil {
+		return
+	}
+	text := []rune(e.Text)
+	var items []MenuItem
+	for _, s := range e.Complete(string(text[:min(e.CursorTextOffset(), len(text))])) {
+		items = append(items, MenuItem{Label: s.Label, Hint: s.Hint, Action: func() { e.Insert(s.Erase, s.Text) }})
+	}
+	list := newMenu(CanvasOf(e), items, e.Size().Width)
+	list.typist, list.current = e, 0
+	list.open(absolute(e), e.Size().Height+4)
+}
+
+// TypedKey implements fyne.Focusable.
+func (e *Entry) TypedKey(key *fyne.KeyEvent) {
+	function := len(key.Name) > 1 && key.Name[0] == 'F'
+	if function || key.Name == fyne.KeyEscape || isEnter(key) && !e.MultiLine && e.OnSubmitted == nil {
+		passKey(e, key)
+		return
+	}
+	e.Entry.TypedKey(key)
+}
+
+// TypedShortcut implements fyne.Shortcutable.
+func (e *Entry) TypedShortcut(shortcut fyne.Shortcut) {
+	switch shortcut.(type) {
+	case *fyne.ShortcutUndo, *fyne.ShortcutRedo:
+		if e.SharesUndo {
+			passShortcut(e, shortcut)
+			return
+		}
+	case *desktop.CustomShortcut:
+		defer passShortcut(e, shortcut)
+	}
+	e.Entry.TypedShortcut(shortcut)
+}

@@ -1,0 +1,164 @@
+package kit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"github.com/dustin/go-humanize"
+
+	"stevedore/app/internal/background"
+	"stevedore/canvas/sketch"
+)
+
+// FileChoice describes a file to ask for.
+type FileChoice struct {
+	Title, Verb  string
+	Folder, Name string // where to start
+	Extension    string // if set, only such files are listed, and a new file gets it
+	New          bool   // the file need not exist
+	// Replaces says that choosing an existing file destroys it, so the user is asked first.
+	Replaces bool
+	Chosen   func(path string)
+}
+
+// fileChooser takes the place of Fyne's, which reads folders on the UI thread,
+// takes no typed path, and empties a file as soon as it is chosen for saving.
+type fileChooser struct {
+	FileChoice
+	dialog  *Dialog
+	place   *Text
+	name    *Entry
+	list    *Grid
+	problem *Text
+	files   []listedFile
+	job     background.Job
+}
+
+type listedFile struct {
+	name  string
+	cells []Cell
+}
+
+// ChooseFile asks for a path. It never creates or changes a file.
+func ChooseFile(window fyne.Canvas, choice FileChoice) {
+	c := &fileChooser{FileChoice: choice, place: NewLabel("", sketch.Code), list: NewGrid(), problem: NewProblemNote()}
+	c.name = NewEntry(choice.Name, "A file's name, or a whole path", nil)
+	c.list.OnSelect = func(row int) { c.name.Set(c.files[row].name) }
+	c.list.OnOpen = func(row int) { c.choose(c.files[row].name) }
+	up := NewButton("Up", "up", Secondary, func() { c.choose("..") })
+	home := NewButton("Home", "folder", Secondary, func() { c.choose("~") })
+	body := Column(10, Row(8, up, home, Grow(c.place)), Grow(Outlined(sketch.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
+	c.dialog = NewDialog(window, choice.Title, 680, 540, body).Cancel("Cancel")
+	c.dialog.OnDismiss = c.job.Cancel
+	c.dialog.Button(choice.Verb, Primary, func() { c.choose(c.name.Text) }).Open()
+	window.Focus(c.name)
+	c.name.TypedShortcut(&fyne.ShortcutSelectAll{})
+	c.browse(choice.Folder)
+}
+
+func (c *fileChooser) browse(folder string) {
+	c.Folder = folder
+	c.place.Set(folder)
+	c.list.Advise("Reading the folder…")
+	background.Run(&c.job, func(context.Context) ([]listedFile, error) { return listFolder(folder, c.Extension) },
+		func(files []listedFile, err error) {
+			if c.files = files; err != nil {
+				c.list.Advise(Sentence(err.Error()))
+				return
+			}
+			rows := make([][]Cell, len(files))
+			for i, file := range files {
+				rows[i] = file.cells
+			}
+			c.list.SetRows(Headings("Name", "Size", "Changed"), rows, "Nothing to choose in this folder. Go up, or type a path below.")
+		})
+}
+
+func listFolder(folder, extension string) ([]listedFile, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the folder: %w", err)
+	}
+	var folders, files []listedFile
+	for _, entry := range entries {
+		name := entry.Name()
+		info, err := os.Stat(filepath.Join(folder, name))
+		if err != nil || strings.HasPrefix(name, ".") {
+			continue
+		}
+		changed := Cell{Text: info.ModTime().Format("2006-01-02 15:04"), Style: Dim}
+		if info.IsDir() {
+			folders = append(folders, listedFile{name, []Cell{{Text: name, Icon: "folder", Color: sketch.Blue}, {}, changed}})
+		} else if strings.HasSuffix(strings.ToLower(name), extension) {
+			size := Cell{Text: humanize.Bytes(uint64(max(info.Size(), 0))), Style: Dim}
+			files = append(files, listedFile{name, []Cell{{Text: name, Icon: "file-in", Color: sketch.Muted}, size, changed}})
+		}
+	}
+	return slices.Concat(folders, files), nil
+}
+
+// found is what a typed name turned out to be.
+type found struct {
+	path           string
+	exists, folder bool
+}
+
+func (c *fileChooser) choose(name string) {
+	if strings.TrimSpace(name) == "" {
+		c.problem.Set("Pick a file from the list, or type its name.")
+		return
+	}
+	choice := c.FileChoice
+	background.Run(&c.job, func(context.Context) (found, error) { return choice.find(name) }, func(f found, err error) {
+		accept := func() {
+			c.dialog.Close()
+			c.Chosen(f.path)
+		}
+		c.problem.Set("")
+		switch {
+		case err != nil:
+			c.problem.Set(Sentence(err.Error()))
+		case f.folder:
+			c.name.Set(c.Name)
+			c.browse(f.path)
+		case f.exists && c.Replaces:
+			NewMessage(c.dialog.window, "Replace the file?", f.path+" already exists. What it holds now will be lost.").
+				Cancel("Cancel").Answer("Replace", Danger, accept).Open()
+		default:
+			accept()
+		}
+	})
+}
+
+func (c FileChoice) find(name string) (found, error) {
+	if rest, ok := strings.CutPrefix(name, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		home, _ := os.UserHomeDir()
+		name = cmp.Or(home, c.Folder) + rest
+	}
+	path := filepath.Clean(name)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Folder, name)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return found{path: path, folder: true}, nil
+	}
+	if c.New && !strings.HasSuffix(strings.ToLower(path), c.Extension) {
+		path += c.Extension
+	}
+	if _, err := os.Stat(path); err == nil {
+		return found{path: path, exists: true}, nil
+	}
+	if !c.New {
+		return found{}, fmt.Errorf("there is no file %s; check the name", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return found{}, fmt.Errorf("there is no folder %s; choose one that exists", filepath.Dir(path))
+	}
+	return found{path: path}, nil
+}

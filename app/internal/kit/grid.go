@@ -1,0 +1,140 @@
+package kit
+
+import (
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
+)
+
+// Heading is one column of a Grid.
+type Heading struct {
+	Title string
+	Note  string // after the title, such as a type
+}
+
+// Headings are columns with only titles.
+func Headings(titles ...string) []Heading {
+	headings := make([]Heading, len(titles))
+	for i, title := range titles {
+		headings[i].Title = title
+	}
+	return headings
+}
+
+// Cell is one value of a Grid.
+type Cell struct {
+	Text  string
+	Style CellStyle
+	Icon  string
+	Color sketch.Color // of the icon
+}
+
+// CellStyle says what kind of thing a cell holds.
+type CellStyle int
+
+// The styles. Data and Bad show empty text as such, so that it is never mistaken for NULL.
+const (
+	Plain CellStyle = iota
+	Dim
+	Data
+	Bad
+	Null
+)
+
+// Value is the cell for a piece of data, where nil is NULL.
+func Value(text *string) Cell {
+	if text == nil {
+		return Cell{Style: Null}
+	}
+	return Cell{Text: *text, Style: Data}
+}
+
+// Grid is a read-only table that asks only for the rows in view. It counts its scroll position in whole rows,
+// because Fyne's table loses its place in float32 and builds a separator for every row.
+type Grid struct {
+	widget.BaseWidget
+	// OnSelect reports the row that the user picked.
+	OnSelect func(row int)
+	// OnOpen reports a double click on a row, or Enter.
+	OnOpen func(row int)
+
+	headings []Heading
+	widths   []float32
+	sized    bool // the widths have been fitted to some rows
+	count    int
+	row      func(int) []Cell
+	advice   string
+
+	top, selected int
+	left          float32
+	reselected    bool
+	drag          func(to fyne.Position)
+}
+
+// NewGrid returns an empty grid.
+func NewGrid() *Grid {
+	g := &Grid{selected: -1}
+	g.ExtendBaseWidget(g)
+	return g
+}
+
+// Advise empties the grid, and says what to do to fill it.
+func (g *Grid) Advise(advice string) { g.SetRows(nil, nil, advice) }
+
+// SetRows shows rows that are all at hand, or the advice if there are none.
+func (g *Grid) SetRows(headings []Heading, rows [][]Cell, advice string) {
+	g.advice = advice
+	g.SetSource(headings, len(rows), func(i int) []Cell { return rows[i] })
+}
+
+// SetSource shows count rows, which are asked for when needed. A row that is nil has not arrived yet.
+// The scroll position is kept while the headings stay the same.
+func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
+	if !slices.Equal(headings, g.headings) {
+		g.headings, g.widths, g.top, g.left, g.selected = headings, make([]float32, len(headings)), 0, 0, -1
+	}
+	g.count, g.row, g.sized = count, row, false
+	if g.selected >= count {
+		g.selected = -1
+	}
+	g.Refresh()
+}
+
+// Selected is the selected row, or -1.
+func (g *Grid) Selected() int { return g.selected }
+
+// Select picks a row, or none if it is -1, and scrolls to it without calling OnSelect.
+func (g *Grid) Select(row int) {
+	g.selected = row
+	g.Reveal(row)
+}
+
+// Reveal scrolls to a row.
+func (g *Grid) Reveal(row int) {
+	g.top = min(max(g.top, row-g.rowsInView()+1), row)
+	g.Refresh()
+}
+
+func (g *Grid) userSelect(row int) {
+	if row >= 0 && row < g.count {
+		g.Select(row)
+		notify(g.OnSelect, row)
+	}
+}
+
+func (g *Grid) selectedText() string {
+	var values []string
+	for _, cell := range g.row(g.selected) {
+		values = append(values, cell.Text)
+	}
+	return strings.Join(values, "\t")
+}
+
+// CreateRenderer implements fyne.Widget.
+func (g *Grid) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(g, g.paint, func() fyne.Size { return fyne.NewSize(0, gridRow) })
+}

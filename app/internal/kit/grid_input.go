@@ -1,0 +1,104 @@
+package kit
+
+import (
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+)
+
+// MouseDown selects a row, or takes hold of a scroll bar or a column's edge.
+func (g *Grid) MouseDown(e *desktop.MouseEvent) {
+	CanvasOf(g).Focus(g)
+	at, size := e.Position, g.Size()
+	vertical, horizontal := g.thumbs()
+	g.drag, g.reselected = nil, false
+	switch {
+	case at.Y < gridRow:
+		g.gripColumn(at.X)
+	case vertical.X > 0 && at.X >= vertical.X:
+		g.drag = func(to fyne.Position) {
+			share := float64(to.Y-gridRow-vertical.H/2) / float64(size.Height-gridRow-vertical.H)
+			g.top = int(math.Round(share * float64(g.count-g.rowsInView())))
+		}
+		g.Dragged(&fyne.DragEvent{PointEvent: e.PointEvent})
+	case horizontal.Y > 0 && at.Y >= horizontal.Y:
+		g.drag = func(to fyne.Position) { g.left = (to.X - horizontal.W/2) * g.fullWidth() / size.Width }
+		g.Dragged(&fyne.DragEvent{PointEvent: e.PointEvent})
+	default:
+		row := g.top + int(at.Y/gridRow) - 1
+		g.reselected = row == g.selected
+		g.userSelect(row)
+	}
+}
+
+func (g *Grid) gripColumn(x float32) {
+	const reach, narrowest = 6, 48
+	lefts := g.lefts()
+	for i := range g.widths {
+		if x > lefts[i+1]-reach && x < lefts[i+1]+reach {
+			g.drag = func(to fyne.Position) { g.widths[i] = max(to.X-lefts[i], narrowest) }
+		}
+	}
+}
+
+// MouseUp implements desktop.Mouseable.
+func (g *Grid) MouseUp(*desktop.MouseEvent) {}
+
+// DoubleTapped opens the row, if both clicks were on the same one.
+func (g *Grid) DoubleTapped(*fyne.PointEvent) {
+	if g.reselected {
+		notify(g.OnOpen, g.selected)
+	}
+}
+
+// Dragged implements fyne.Draggable.
+func (g *Grid) Dragged(e *fyne.DragEvent) {
+	notify(g.drag, e.Position)
+	g.Refresh()
+}
+
+// DragEnd implements fyne.Draggable.
+func (g *Grid) DragEnd() { g.drag = nil }
+
+// Scrolled implements fyne.Scrollable.
+func (g *Grid) Scrolled(e *fyne.ScrollEvent) {
+	rows := float64(e.Scrolled.DY) / 10
+	g.top -= int(math.Copysign(math.Ceil(math.Abs(rows)), rows))
+	g.left -= 2 * e.Scrolled.DX
+	g.Refresh()
+}
+
+// FocusGained implements fyne.Focusable.
+func (g *Grid) FocusGained() {}
+
+// FocusLost implements fyne.Focusable.
+func (g *Grid) FocusLost() {}
+
+// TypedRune implements fyne.Focusable.
+func (g *Grid) TypedRune(rune) {}
+
+// TypedKey moves the selection.
+func (g *Grid) TypedKey(e *fyne.KeyEvent) {
+	steps := map[fyne.KeyName]int{
+		fyne.KeyUp: -1, fyne.KeyPageUp: -g.rowsInView(), fyne.KeyHome: -g.count,
+		fyne.KeyDown: 1, fyne.KeyPageDown: g.rowsInView(), fyne.KeyEnd: g.count,
+	}
+	switch step, moves := steps[e.Name]; {
+	case moves:
+		g.userSelect(max(min(g.selected+step, g.count-1), 0))
+	case isEnter(e) && g.selected >= 0:
+		notify(g.OnOpen, g.selected)
+	default:
+		passKey(g, e)
+	}
+}
+
+// TypedShortcut copies the selected row.
+func (g *Grid) TypedShortcut(shortcut fyne.Shortcut) {
+	if c, ok := shortcut.(*fyne.ShortcutCopy); ok && g.selected >= 0 {
+		c.Clipboard.SetContent(g.selectedText())
+		return
+	}
+	passShortcut(g, shortcut)
+}

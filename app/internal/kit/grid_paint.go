@@ -1,0 +1,155 @@
+package kit
+
+import (
+	"strings"
+
+	"stevedore/canvas/sketch"
+)
+
+const (
+	gridRow       = 30
+	cellPadding   = 14
+	widestFit     = 380
+	scrollBarSize = 10
+)
+
+func (g *Grid) rowsInView() int { return max(int(g.Size().Height/gridRow)-1, 1) }
+
+// lefts are the columns' left edges and, last, the right edge of them all. The last column takes any room left.
+func (g *Grid) lefts() []float32 {
+	edges := make([]float32, len(g.widths)+1)
+	edges[0] = -g.left
+	for i, width := range g.widths {
+		edges[i+1] = edges[i] + width
+	}
+	edges[len(g.widths)] = max(edges[len(g.widths)], g.Size().Width)
+	return edges
+}
+
+func (g *Grid) fullWidth() (width float32) {
+	for _, w := range g.widths {
+		width += w
+	}
+	return width
+}
+
+// fitColumns widens the columns to the rows in view, once those have arrived.
+func (g *Grid) fitColumns() {
+	for i, h := range g.headings {
+		g.widths[i] = max(g.widths[i], ceil(sketch.Label.Width(h.Title)+sketch.Caption.Width(h.Note))+2*cellPadding+8)
+	}
+	for r := g.top; r < min(g.count, g.top+40); r++ {
+		for i, cell := range g.row(r) {
+			g.sized = true
+			text, font := cell.look()
+			width := ceil(font.Width(font.Fit(text, widestFit))) + 2*cellPadding + 4
+			if cell.Icon != "" {
+				width += 22
+			}
+			g.widths[i] = max(g.widths[i], width)
+		}
+	}
+}
+
+func (g *Grid) paint(pen *sketch.Pen) {
+	area := pen.Area()
+	if g.count == 0 {
+		PaintAdvice(pen, area, g.advice)
+		return
+	}
+	g.top = max(min(g.top, g.count-g.rowsInView()), 0)
+	if !g.sized {
+		g.fitColumns()
+	}
+	g.left = max(min(g.left, g.fullWidth()-area.W), 0)
+	lefts := g.lefts()
+	inView := func(column int) (sketch.Rect, bool) {
+		r := sketch.Rect{X: lefts[column] + cellPadding, W: lefts[column+1] - lefts[column] - 2*cellPadding, H: gridRow}
+		return r, r.Overlaps(area)
+	}
+	y := float32(gridRow)
+	for r := g.top; r < g.count && y < area.H; r, y = r+1, y+gridRow {
+		if r == g.selected {
+			pen.Box(sketch.Rect{Y: y, W: area.W, H: gridRow}, sketch.Selected, 0)
+		}
+		for i, cell := range g.row(r) {
+			if box, ok := inView(i); ok {
+				box.Y = y
+				cell.paint(pen, box)
+			}
+		}
+		pen.Rule(sketch.Rect{Y: y + gridRow - 1, W: area.W, H: 1})
+	}
+	pen.Box(sketch.Rect{W: area.W, H: gridRow}, sketch.Backdrop, 0)
+	for i, h := range g.headings {
+		if box, ok := inView(i); ok {
+			end := pen.Text(sketch.Label.Fit(h.Title, box.W), box.X, gridRow/2, sketch.Label)
+			if room := box.Right() - end - 6; room > 16 {
+				pen.Text(sketch.Caption.Fit(h.Note, room), end+6, gridRow/2, sketch.Caption.In(sketch.Faint))
+			}
+			if i > 0 {
+				pen.Rule(sketch.Rect{X: lefts[i], W: 1, H: min(y, area.H)})
+			}
+		}
+	}
+	vertical, horizontal := g.thumbs()
+	pen.Box(vertical.Inset(2), sketch.BorderStrong, 3)
+	pen.Box(horizontal.Inset(2), sketch.BorderStrong, 3)
+}
+
+// thumbs are the scroll bars' handles. One that is not needed lies outside the grid.
+func (g *Grid) thumbs() (vertical, horizontal sketch.Rect) {
+	size := g.Size()
+	vertical = sketch.Square(-scrollBarSize, -scrollBarSize, scrollBarSize)
+	horizontal = vertical
+	if hidden := g.count - g.rowsInView(); hidden > 0 {
+		track := size.Height - gridRow
+		length := max(track*float32(g.rowsInView())/float32(g.count), 28)
+		vertical = sketch.Rect{X: size.Width - scrollBarSize, Y: gridRow + (track-length)*float32(g.top)/float32(hidden), W: scrollBarSize, H: length}
+	}
+	if full := g.fullWidth(); full > size.Width {
+		horizontal = sketch.Rect{X: size.Width * g.left / full, Y: size.Height - scrollBarSize, W: size.Width * size.Width / full, H: scrollBarSize}
+	}
+	return vertical, horizontal
+}
+
+var controlMarks = strings.NewReplacer("\r\n", "↵", "\n", "↵", "\r", "↵", "\t", "→", "\x00", "\\0")
+
+// OneLine shows line breaks, tabs and invalid bytes as marks.
+func OneLine(text string) string { return controlMarks.Replace(strings.ToValidUTF8(text, "\uFFFD")) }
+
+func (c Cell) look() (string, sketch.Font) {
+	text := OneLine(c.Text[:min(len(c.Text), 4096)])
+	switch {
+	case c.Style == Null:
+		return "NULL", sketch.Font{Size: 10, Color: sketch.Faint, Style: sketch.Strong.Style}
+	case c.Style == Dim:
+		return text, sketch.Small
+	case c.Style == Plain:
+		return text, sketch.Small.In(sketch.Ink)
+	case text == "":
+		return "empty", sketch.Small.In(sketch.Faint)
+	case c.Style == Bad:
+		return text, sketch.Code.In(sketch.Red)
+	}
+	return text, sketch.Code
+}
+
+func (c Cell) paint(pen *sketch.Pen, box sketch.Rect) {
+	y := box.Center().Y - 0.5
+	if c.Icon != "" {
+		pen.Icon(c.Icon, sketch.Square(box.X+7, y, 15), c.Color)
+		box.X, box.W = box.X+22, box.W-22
+	}
+	text, font := c.look()
+	text = font.Fit(text, box.W)
+	behind := sketch.Rect{X: box.X - 5, Y: y - 10, W: font.Width(text) + 10, H: 20}
+	switch c.Style {
+	case Bad:
+		pen.Box(behind, sketch.Tint(sketch.Red), 4)
+	case Null:
+		pen.Frame(behind.Inset(1), sketch.Backdrop, sketch.Border, 1, 4)
+	case Plain, Dim, Data:
+	}
+	pen.Text(text, box.X, y, font)
+}

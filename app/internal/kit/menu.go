@@ -1,0 +1,208 @@
+package kit
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
+)
+
+// MenuItem is one line of a menu. Without an Action it is greyed.
+type MenuItem struct {
+	Label   string
+	Hint    string // at the right, such as a shortcut
+	Checked bool
+	Action  func()
+}
+
+// Separator is a rule between items.
+var Separator = MenuItem{}
+
+const (
+	menuRow     = 28
+	menuRule    = 9
+	menuPadding = 5
+	menuRows    = 16
+)
+
+// menu is every list that pops up: menus, a select's options and completions.
+// It covers the window, so that a click anywhere else closes it.
+type menu struct {
+	widget.BaseWidget
+	window fyne.Canvas
+	items  []MenuItem
+	// typist, if set, gets the keys that do not steer the list.
+	typist *Entry
+
+	box            sketch.Rect
+	rows           []sketch.Rect // of the items from first on
+	first, current int
+}
+
+// ShowMenu pops up a menu at a point of the window.
+func ShowMenu(window fyne.Canvas, at fyne.Position, items []MenuItem) {
+	newMenu(window, items, 160).open(at, 0)
+}
+
+func newMenu(window fyne.Canvas, items []MenuItem, leastWidth float32) *menu {
+	m := &menu{window: window, items: items, box: sketch.Rect{W: leastWidth, H: 2 * menuPadding}}
+	m.current = slices.IndexFunc(items, func(item MenuItem) bool { return item.Checked })
+	for i, item := range items {
+		m.box.W = min(max(m.box.W, ceil(sketch.Body.Width(item.Label)+sketch.Small.Width(item.Hint))+72), max(leastWidth, 440))
+		if i < menuRows {
+			m.box.H += item.height()
+		}
+	}
+	m.ExtendBaseWidget(m)
+	return m
+}
+
+func (item MenuItem) height() float32 {
+	if item.Label == "" {
+		return menuRule
+	}
+	return menuRow
+}
+
+// open shows the menu under something of the given height, or above it if there is no room.
+func (m *menu) open(at fyne.Position, height float32) {
+	if len(m.items) == 0 {
+		return
+	}
+	room := m.window.Size()
+	m.box.X, m.box.Y = max(min(at.X, room.Width-m.box.W-8), 0), at.Y+height
+	if m.box.Bottom() > room.Height-8 {
+		m.box.Y = max(at.Y-m.box.H-4, 0)
+	}
+	m.scrollTo(m.current - menuRows/2)
+	m.Resize(room)
+	m.window.Overlays().Add(m)
+	m.window.Focus(m)
+}
+
+func (m *menu) close() { m.window.Overlays().Remove(m) }
+
+func (m *menu) scrollTo(first int) { m.first = max(min(first, len(m.items)-menuRows), 0) }
+
+func (m *menu) choose(i int) {
+	if i >= 0 && m.items[i].Action != nil {
+		m.close()
+		m.items[i].Action()
+	}
+}
+
+func (m *menu) itemAt(p fyne.Position) int {
+	if i := slices.IndexFunc(m.rows, func(r sketch.Rect) bool { return r.Contains(p) }); i >= 0 {
+		return m.first + i
+	}
+	return -1
+}
+
+func (m *menu) step(by int) {
+	for i := m.current + by; i >= 0 && i < len(m.items); i += by {
+		if m.items[i].Action != nil {
+			m.current = i
+			m.scrollTo(min(max(m.first, i-menuRows+1), i))
+			m.Refresh()
+			return
+		}
+	}
+}
+
+func (m *menu) Tapped(e *fyne.PointEvent) {
+	if !m.box.Contains(e.Position) {
+		m.close()
+	}
+	m.choose(m.itemAt(e.Position))
+}
+
+func (m *menu) TappedSecondary(*fyne.PointEvent) { m.close() }
+func (m *menu) MouseIn(*desktop.MouseEvent)      {}
+func (m *menu) MouseOut()                        {}
+func (m *menu) FocusGained()                     {}
+func (m *menu) FocusLost()                       {}
+func (m *menu) AcceptsTab() bool                 { return true }
+
+func (m *menu) MouseMoved(e *desktop.MouseEvent) {
+	if i := m.itemAt(e.Position); i >= 0 && i != m.current {
+		m.current = i
+		m.Refresh()
+	}
+}
+
+func (m *menu) Scrolled(e *fyne.ScrollEvent) {
+	m.scrollTo(m.first - int(e.Scrolled.DY/10))
+	m.Refresh()
+}
+
+func (m *menu) TypedRune(r rune) {
+	if m.typist != nil {
+		m.close()
+		m.typist.TypedRune(r)
+	}
+}
+
+func (m *menu) TypedShortcut(shortcut fyne.Shortcut) {
+	m.close()
+	if m.typist != nil {
+		m.typist.TypedShortcut(shortcut)
+	}
+}
+
+func (m *menu) TypedKey(e *fyne.KeyEvent) {
+	switch {
+	case e.Name == fyne.KeyEscape:
+		m.close()
+	case e.Name == fyne.KeyDown:
+		m.step(1)
+	case e.Name == fyne.KeyUp:
+		m.step(-1)
+	case isEnter(e) || e.Name == fyne.KeyTab:
+		m.choose(m.current)
+	case m.typist != nil:
+		m.close()
+		m.typist.TypedKey(e)
+	}
+}
+
+func (m *menu) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(m, m.paint, func() fyne.Size { return fyne.Size{} })
+}
+
+func (m *menu) paint(pen *sketch.Pen) {
+	pen.Card(m.box, sketch.BorderStrong, 8)
+	m.rows = nil
+	y := m.box.Y + menuPadding
+	for i := m.first; i < len(m.items) && y+m.items[i].height() <= m.box.Bottom(); i++ {
+		row := sketch.Rect{X: m.box.X + menuPadding, Y: y, W: m.box.W - 2*menuPadding, H: m.items[i].height()}
+		m.items[i].paint(pen, row, i == m.current)
+		m.rows, y = append(m.rows, row), row.Bottom()
+	}
+	if count := float32(len(m.items)); count > menuRows {
+		track := m.box.Inset(menuPadding)
+		thumb := sketch.Rect{X: track.Right() - 2, Y: track.Y + track.H*float32(m.first)/count, W: 4, H: track.H * menuRows / count}
+		pen.Box(thumb, sketch.BorderStrong, 2)
+	}
+}
+
+func (item MenuItem) paint(pen *sketch.Pen, row sketch.Rect, current bool) {
+	y, font := row.Center().Y, sketch.Body
+	switch {
+	case item.Label == "":
+		pen.Rule(sketch.Rect{X: row.X, Y: y, W: row.W, H: 1})
+	case item.Action == nil:
+		font.Color = sketch.Faint
+	case current:
+		pen.Box(row, sketch.Selected, 5)
+	}
+	if item.Checked {
+		pen.Icon("check", sketch.Square(row.X+13, y, 14), sketch.Blue)
+	}
+	end := pen.Text(font.Fit(item.Label, row.W-36), row.X+26, y, font)
+	if room := row.Right() - end - 24; room > 24 {
+		pen.TextBefore(sketch.Small.Fit(item.Hint, room), row.Right()-10, y, sketch.Small.In(sketch.Faint))
+	}
+}

@@ -1,0 +1,74 @@
+package kit
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+// Option is one choice of a Select.
+type Option struct{ Value, Label, Hint string }
+
+// Options are choices that are shown as they are stored.
+func Options(values ...string) []Option {
+	options := make([]Option, len(values))
+	for i, value := range values {
+		options[i] = Option{Value: value, Label: value}
+	}
+	return options
+}
+
+// Select is a choice from a list.
+type Select struct {
+	control
+	// Options is asked each time, so the list is never stale.
+	Options func() []Option
+	// Extras follow the options in the list.
+	Extras      []MenuItem
+	Placeholder string
+	Look        Look
+
+	value string
+}
+
+// NewSelect returns a select that reports what the user picks.
+func NewSelect(options []Option, value string, changed func(string)) *Select {
+	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Look: Secondary, value: value}
+	s.extend(s, func() {
+		var items []MenuItem
+		for _, option := range s.Options() {
+			items = append(items, MenuItem{Label: option.Label, Hint: option.Hint, Checked: option.Value == s.value, Action: func() {
+				s.Set(option.Value)
+				notify(changed, option.Value)
+			}})
+		}
+		if len(items) > 0 && len(s.Extras) > 0 {
+			items = append(items, Separator)
+		}
+		s.ShowMenu(append(items, s.Extras...))
+	})
+	return s
+}
+
+// Set changes the value without reporting it.
+func (s *Select) Set(value string) {
+	s.value = value
+	s.Refresh()
+}
+
+// CreateRenderer implements fyne.Widget.
+func (s *Select) CreateRenderer() fyne.WidgetRenderer {
+	paint := func(pen *sketch.Pen) {
+		font, area, label, options := s.Look.paint(pen, &s.control), pen.Area(), s.value, s.Options()
+		pen.Icon("down", sketch.Square(area.W-16, area.H/2, 14), sketch.Faint)
+		if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == s.value }); i >= 0 {
+			label = options[i].Label
+		} else if label == "" {
+			label, font = s.Placeholder, font.In(sketch.Faint)
+		}
+		pen.Text(font.Fit(label, area.W-36), 9, area.H/2, font)
+	}
+	return sketch.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, ControlHeight) })
+}

@@ -1,0 +1,73 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
+
+	"stevedore/canvas/sketch"
+)
+
+// Edge is the side of a split on which its pane sits.
+type Edge int
+
+// The edges.
+const (
+	Left Edge = iota
+	Right
+	Bottom
+)
+
+const (
+	leastPane = 120
+	gripWidth = 5
+)
+
+// Split docks a pane beside the rest, with a border that can be dragged.
+// Unlike Fyne's split, the pane keeps its size when the window is resized.
+func Split(edge Edge, extent float32, pane, rest fyne.CanvasObject) *fyne.Container {
+	l := &splitLayout{edge: edge, extent: extent}
+	split := container.New(l, rest, pane)
+	grip := NewDrawing(0, 0, func(f *Frame) {
+		line, cursor := sketch.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}, desktop.HResizeCursor
+		if edge == Bottom {
+			line, cursor = sketch.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}, desktop.VResizeCursor
+		}
+		f.Rule(line)
+		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
+			to, size := to.Subtract(absolute(split)), split.Size()
+			l.extent = sketch.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
+			l.Layout(split.Objects, size)
+		}})
+	})
+	split.Add(grip)
+	return split
+}
+
+type splitLayout struct {
+	edge   Edge
+	extent float32
+}
+
+func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * leastPane) }
+
+func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	rest, pane, grip := sketch.Fill(size), sketch.Fill(size), sketch.Fill(size)
+	within := func(total float32) float32 { return max(min(l.extent, total-leastPane), leastPane) }
+	switch l.edge {
+	case Left:
+		pane.W = within(size.Width)
+		rest.X, rest.W, grip.X, grip.W = pane.W, size.Width-pane.W, pane.W-gripWidth/2, gripWidth
+	case Right:
+		pane.W = within(size.Width)
+		rest.W = size.Width - pane.W
+		pane.X, grip.X, grip.W = rest.W, rest.W-gripWidth/2, gripWidth
+	case Bottom:
+		pane.H = within(size.Height)
+		rest.H = size.Height - pane.H
+		pane.Y, grip.Y, grip.H = rest.H, rest.H-gripWidth/2, gripWidth
+	}
+	for i, r := range [...]sketch.Rect{rest, pane, grip} {
+		r.Place(objects[i])
+	}
+}

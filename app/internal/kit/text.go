@@ -1,0 +1,94 @@
+package kit
+
+import (
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
+)
+
+// Text is a label that is cut to its width, or a note that wraps. A note with no text hides.
+type Text struct {
+	widget.BaseWidget
+	text  string
+	font  sketch.Font
+	wraps bool
+
+	lines     []string
+	wrappedAt float32
+}
+
+// NewLabel returns one line of text.
+func NewLabel(text string, font sketch.Font) *Text {
+	t := &Text{text: text, font: font}
+	t.ExtendBaseWidget(t)
+	return t
+}
+
+// NewNote returns text that wraps.
+func NewNote(text string, font sketch.Font) *Text {
+	t := NewLabel(text, font)
+	t.wraps, t.Hidden = true, text == ""
+	return t
+}
+
+// NewProblemNote returns an empty note for what is wrong with some input.
+func NewProblemNote() *Text { return NewNote("", sketch.Small.In(sketch.Red)) }
+
+// Set changes the text.
+func (t *Text) Set(text string) { t.SetStyled(text, t.font) }
+
+// SetStyled changes the text and its font.
+func (t *Text) SetStyled(text string, font sketch.Font) {
+	if text != t.text || font != t.font {
+		t.text, t.font, t.lines = text, font, nil
+		SetVisible(t, text != "" || !t.wraps)
+		t.Refresh()
+	}
+}
+
+func (t *Text) wrapped() []string {
+	if width := t.Size().Width; t.lines == nil || width != t.wrappedAt {
+		t.lines, t.wrappedAt = t.font.Wrap(t.text, width), width
+	}
+	return t.lines
+}
+
+func lineHeight(font sketch.Font) float32 { return sketch.Round(font.Size * 1.4) }
+
+func ceil(v float32) float32 { return float32(math.Ceil(float64(v))) }
+
+// CreateRenderer implements fyne.Widget.
+func (t *Text) CreateRenderer() fyne.WidgetRenderer {
+	paint := func(pen *sketch.Pen) {
+		if !t.wraps {
+			pen.Text(t.font.Fit(t.text, pen.Area().W), 0, pen.Area().H/2, t.font)
+			return
+		}
+		for i, line := range t.wrapped() {
+			pen.Text(line, 0, (float32(i)+0.5)*lineHeight(t.font), t.font)
+		}
+	}
+	return sketch.NewRenderer(t, paint, func() fyne.Size {
+		if t.wraps {
+			return fyne.NewSize(0, float32(len(t.wrapped()))*lineHeight(t.font))
+		}
+		return fyne.NewSize(ceil(t.font.Width(t.text)), lineHeight(t.font))
+	})
+}
+
+// Labelled is a row of a form: a label above its editor.
+func Labelled(label string, editor ...fyne.CanvasObject) *fyne.Container {
+	return Column(5, append([]fyne.CanvasObject{NewLabel(label, sketch.Label)}, editor...)...)
+}
+
+// PaintAdvice says, in the middle of an empty area, what to do next.
+func PaintAdvice(pen *sketch.Pen, area sketch.Rect, advice string) {
+	font := sketch.Body.In(sketch.Muted)
+	lines := font.Wrap(advice, min(area.W-32, 560))
+	for i, line := range lines {
+		pen.TextAround(line, area.Center().AddXY(0, 20*(float32(i)-float32(len(lines)-1)/2)), font)
+	}
+}

@@ -1,0 +1,61 @@
+package kit
+
+import (
+	"time"
+
+	"stevedore/app/internal/background"
+	"stevedore/canvas/sketch"
+)
+
+// Toast is a layer that shows a message for a few seconds, and never takes the mouse.
+type Toast struct {
+	*Picture
+	text  string
+	bad   bool
+	timer background.Job
+}
+
+// NewToast returns the layer, to be stacked over a part of the window.
+func NewToast() *Toast {
+	t := &Toast{}
+	t.Picture = NewPicture(0, 0, t.paint)
+	return t
+}
+
+// Tell confirms something.
+func (t *Toast) Tell(text string) { t.show(text, false) }
+
+// Warn says why something was not done.
+func (t *Toast) Warn(text string) { t.show(text, true) }
+
+func (t *Toast) show(text string, bad bool) {
+	t.text, t.bad = text, bad
+	t.Refresh()
+	readingTime := 3*time.Second + time.Duration(len(text))*60*time.Millisecond
+	t.timer.After(readingTime, func() {
+		t.text = ""
+		t.Refresh()
+	})
+}
+
+func (t *Toast) paint(pen *sketch.Pen) {
+	if t.text == "" {
+		return
+	}
+	font, area := sketch.Body.In(sketch.OnAccent), pen.Area()
+	lines := font.Wrap(t.text, min(480, area.W-96))
+	box := sketch.Rect{H: float32(len(lines))*18 + 20}
+	for _, line := range lines {
+		box.W = max(box.W, font.Width(line)+54)
+	}
+	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
+	pen.Box(box, sketch.Bar, 9)
+	icon, ink := "done", sketch.Green
+	if t.bad {
+		icon, ink = "warning", sketch.Amber
+	}
+	pen.Icon(icon, sketch.Square(box.X+21, box.Y+19, 16), sketch.Mix(ink, sketch.OnAccent, 0.7))
+	for i, line := range lines {
+		pen.Text(line, box.X+38, box.Y+19+float32(i)*18, font)
+	}
+}

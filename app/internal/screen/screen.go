@@ -1,0 +1,54 @@
+// Package screen reads the text that a window shows, so that tests find their way as a user does: by what is written.
+package screen
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/test"
+
+	"stevedore/canvas/sketch"
+)
+
+// Item is a piece of text, or a widget, and the part of the window where it can be seen.
+type Item struct {
+	Text   string
+	Area   sketch.Rect
+	Widget fyne.Widget `json:"-"`
+}
+
+// Read lists, from back to front, what is in reach: the top dialog or menu if there is one, or else the content.
+func Read(window fyne.Canvas) []Item {
+	root := window.Overlays().Top()
+	if root == nil {
+		root = window.Content()
+	}
+	return collect(nil, root, fyne.Position{}, sketch.Fill(window.Size()))
+}
+
+func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip sketch.Rect) []Item {
+	if o == nil || !o.Visible() {
+		return items
+	}
+	origin = origin.Add(o.Position())
+	area := sketch.Rect{X: origin.X, Y: origin.Y, W: o.Size().Width, H: o.Size().Height}.Intersect(clip)
+	var children []fyne.CanvasObject
+	switch o := o.(type) {
+	case *canvas.Text:
+		if o.Text != "" && area.W > 0 && area.H > o.Size().Height/2 {
+			items = append(items, Item{Text: o.Text, Area: area})
+		}
+	case *fyne.Container:
+		children = o.Objects
+	case fyne.Widget:
+		items, children = append(items, Item{Area: area, Widget: o}), test.WidgetRenderer(o).Objects()
+	}
+	switch o.(type) {
+	case fyne.Scrollable, *container.Clip:
+		clip = area
+	}
+	for _, child := range children {
+		items = collect(items, child, origin, clip)
+	}
+	return items
+}
