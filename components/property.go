@@ -46,6 +46,9 @@ const (
 	DataType       PropertyKind = "type"
 	ScriptName     PropertyKind = "script"
 	ScriptVariable PropertyKind = "variable"
+	CalledVariable PropertyKind = "called_variable" // of the script that the node calls
+	CalledNode     PropertyKind = "called_node"     // in that script
+	CalledProperty PropertyKind = "called_property" // of the item's "node"
 	InputColumn    PropertyKind = "column"
 	InputColumns   PropertyKind = "column_list" // a list of strings
 	Names          PropertyKind = "name_list"   // a list of strings

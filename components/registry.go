@@ -3,6 +3,8 @@ package components
 import (
 	"fmt"
 	"slices"
+
+	"stevedore/connectors/record"
 )
 
 // Registry is the set of components that a program offers.
@@ -22,6 +24,9 @@ func NewRegistry(specs ...Spec) (*Registry, error) {
 		if registry.byType[spec.Type] != nil {
 			return nil, fmt.Errorf("two components have the type %q", spec.Type)
 		}
+		if spec.HasErrors() {
+			spec.Variables = append(slices.Clip(spec.Variables), rejectedCount)
+		}
 		spec.Variables = slices.Concat(spec.Variables, errorVariables)
 		if spec.Role == Target {
 			spec.Properties = slices.Concat(spec.Properties, errorPolicy)
@@ -37,6 +42,11 @@ func (r *Registry) Spec(componentType string) *Spec { return r.byType[componentT
 
 // Specs returns every component, in the order given.
 func (r *Registry) Specs() []*Spec { return slices.Clone(r.specs) }
+
+var rejectedCount = Variable{
+	Name: "rejected_count", Type: record.Type{Kind: record.Integer},
+	Help: "The rows that it rejected; for a target, also those rejected on the way to it.",
+}
 
 var errorVariables = []Variable{
 	{Name: "message_category", Help: "The category of the error's message, such as file."},

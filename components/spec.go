@@ -73,6 +73,8 @@ type Variable struct {
 	Name string
 	Type record.Type
 	Help string
+	// CountsLoaded has the engine set it to the rows that the node wrote, or to 0 if they were rolled back.
+	CountsLoaded bool
 }
 
 // Property returns the named property, or nil.

@@ -39,6 +39,8 @@ type Locator interface {
 // Inlet is the receiving end of one link.
 type Inlet interface {
 	Schema() record.Schema
+	// ErrorData tells whether the rows come from an errors port.
+	ErrorData() bool
 	// Each passes every batch to use, which may change or emit it but must not keep it.
 	Each(ctx context.Context, use func(*record.Batch) error) error
 }

@@ -56,6 +56,8 @@ type Result struct {
 
 // Browser is a Session that can list what it holds.
 type Browser interface {
+	// Version returns the server's name and version.
+	Version(ctx context.Context) (string, error)
 	Schemas(ctx context.Context) ([]string, error)
 	Tables(ctx context.Context, schema string) ([]string, error)
 }

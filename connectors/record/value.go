@@ -54,6 +54,22 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	return json.Marshal(v.Text)
 }
 
+// UnmarshalJSON reads what MarshalJSON wrote. JSON keeps the text, but only a hint of the type.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	*v = Value{}
+	switch data[0] {
+	case '"':
+		return json.Unmarshal(data, &v.Text)
+	case 'n':
+		v.Null = true
+	case 't', 'f':
+		*v = BoolValue(data[0] == 't')
+	default:
+		*v = Value{Type: Type{Kind: Decimal}, Text: string(data)}
+	}
+	return nil
+}
+
 // Value returns one of the column's values.
 func (c *Column) Value(row int) Value {
 	if c.Nulls[row] {

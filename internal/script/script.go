@@ -22,6 +22,7 @@ type Script struct {
 	Transaction string                `json:"transaction,omitempty"` // PerStage if empty
 	MassData    string                `json:"mass_data,omitempty"`   // MassDataOn if empty
 	MemoryMB    int                   `json:"memory_mb,omitempty"`   // DefaultMemoryMB if 0
+	TimeZone    string                `json:"time_zone,omitempty"`   // in which ${today} is worked out; UTC if empty
 	Variables   []Variable            `json:"variables,omitempty"`
 	Nodes       []Node                `json:"nodes"`
 	Links       []Link                `json:"links"`

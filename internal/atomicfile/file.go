@@ -1,0 +1,102 @@
+// Package atomicfile writes a file under a temporary name, and moves it into place only when told to.
+package atomicfile
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"stevedore/internal/message"
+)
+
+// File is a file being written. Commit and Flush are apart so that a database can commit between them.
+type File struct {
+	path, destination string // they differ if path is a symbolic link
+	temporary         *os.File
+	flushed           bool
+}
+
+// Create starts a file, and its folder if that is missing.
+func Create(path string) (*File, error) {
+	f := &File{path: path, destination: path}
+	mode := fs.FileMode(0o666)
+	if info, err := os.Stat(path); err == nil {
+		if !info.Mode().IsRegular() {
+			return nil, f.unwritable(errors.New("it is not an ordinary file"))
+		}
+		mode = info.Mode().Perm()
+		if f.destination, err = filepath.EvalSymlinks(path); err != nil {
+			return nil, f.unwritable(err)
+		}
+	}
+	dir, name := filepath.Split(f.destination)
+	err := os.MkdirAll(cmp.Or(dir, "."), 0o777)
+	if err == nil {
+		// The name keeps its ending, which says what format it holds.
+		f.temporary, err = os.OpenFile(dir+".tmp-"+rand.Text()[:8]+"-"+name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	}
+	if err != nil {
+		return nil, f.unwritable(err)
+	}
+	return f, nil
+}
+
+// WriteFile replaces a file's contents whole, or not at all.
+func WriteFile(path string, data []byte) error {
+	f, err := Create(path)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
+}
+
+// Path returns where the file will be.
+func (f *File) Path() string { return f.path }
+
+// TemporaryPath returns where it is until then.
+func (f *File) TemporaryPath() string { return f.temporary.Name() }
+
+func (f *File) Write(data []byte) (int, error) {
+	n, err := f.temporary.Write(data)
+	return n, f.unwritable(err)
+}
+
+// Flush makes the contents durable and ends the writing.
+func (f *File) Flush() error {
+	if f.flushed {
+		return nil
+	}
+	f.flushed = true
+	return f.unwritable(cmp.Or(f.temporary.Sync(), f.temporary.Close()))
+}
+
+// Commit moves the file into place.
+func (f *File) Commit() error {
+	if err := f.Flush(); err != nil {
+		return err
+	}
+	return f.unwritable(os.Rename(f.temporary.Name(), f.destination))
+}
+
+// Discard removes the file, unless it has been committed.
+func (f *File) Discard() {
+	_ = f.temporary.Close()
+	_ = os.Remove(f.temporary.Name())
+}
+
+func (f *File) unwritable(err error) error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err // its path is the temporary one, which would only confuse
+	}
+	return message.FileUnwritable.Errorf("cannot write %s: %w", f.path, err)
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/template"
+)
+
+// RunScript runs another script as part of this run: its log, rejects and counts join the caller's.
+func (n *node) RunScript(ctx context.Context, call script.Call) error {
+	x := n.execution
+	depth := 1
+	for caller := x.caller; caller != nil; caller = caller.execution.caller {
+		depth++
+	}
+	if depth > call.MaxDepth {
+		return message.NestingTooDeep.Errorf("scripts are nested more than %d deep; end the recursion with an If, or raise max_depth", call.MaxDepth)
+	}
+	e := x.run.engine
+	called, dir, err := e.Host.Script(call.Script, x.dir)
+	if err != nil {
+		return err
+	}
+	called = called.Clone()
+	for _, injection := range call.Inject {
+		if err := inject(e.Components, called, injection); err != nil {
+			return message.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", injection.Node, injection.Property, call.Script, err)
+		}
+	}
+	p := e.validatedPlan(called)
+	for _, name := range slices.Sorted(maps.Keys(call.Variables)) {
+		if !p.declares(name) {
+			return message.InvalidVariable.Errorf("%s declares no variable %q", call.Script, name)
+		}
+	}
+	// A called script sees the same day and the same environment's values as its caller.
+	given := e.givenVariables()
+	for _, name := range []string{"today", "bizdate"} {
+		given[name], _ = x.scope.lookup(name)
+	}
+	maps.Copy(given, call.Variables)
+
+	child, err := x.run.newExecution(p, given, dir, n)
+	if err == nil {
+		err = child.runStages(ctx)
+	}
+	if err != nil && !message.NestingTooDeep.Is(err) {
+		return fmt.Errorf("%s: %w", call.Script, err)
+	}
+	return err
+}
+
+func inject(registry *components.Registry, s *script.Script, injection script.Injection) error {
+	target := s.Node(injection.Node)
+	if target == nil || registry.Spec(target.Type) == nil {
+		return fmt.Errorf("it has no node %q", injection.Node)
+	}
+	spec := registry.Spec(target.Type)
+	property := spec.Property(injection.Property)
+	if property == nil {
+		return fmt.Errorf("%s has no property %q", spec.Title, injection.Property)
+	}
+	value, err := injectedValue(property, injection.Value)
+	if injection.Items != nil {
+		value, err = injectedItems(property, injection.Items)
+	}
+	target.Set(property.Name, value)
+	return err
+}
+
+// injectedValue writes a value as the property's JSON. A NULL leaves the property at its default.
+func injectedValue(p *components.Property, value record.Value) (json.RawMessage, error) {
+	isJSONList := strings.HasPrefix(strings.TrimSpace(value.Text), "[")
+	switch {
+	case value.Null:
+		return nil, nil
+	case p.Kind == components.SQL, p.Kind == components.Expression:
+		return script.Text(value.Text), nil
+	case p.Fields != nil, p.Kind == components.Grid, isJSONList && isNameList(p):
+		if !isJSONList || !json.Valid([]byte(value.Text)) {
+			return nil, fmt.Errorf("it is a list, so it takes a JSON list or the rows of the items inlet, not %.40q", value.Text)
+		}
+		return json.RawMessage(value.Text), nil
+	case p.Variables:
+		// Data stays data: a ${...} in it is not a reference.
+		return script.Text(template.Escape(value.Text)), nil
+	}
+	return script.Text(value.Text), nil
+}
+
+func isNameList(p *components.Property) bool {
+	return p.Kind == components.Names || p.Kind == components.InputColumns
+}
+
+// injectedItems makes a list property from rows, taking each of an item's fields from the column of that name.
+func injectedItems(p *components.Property, rows []map[string]record.Value) (json.RawMessage, error) {
+	fields := p.Fields
+	if isNameList(p) {
+		fields = []components.Property{{Name: "name", Variables: p.Variables}}
+	}
+	if fields == nil {
+		return nil, fmt.Errorf("it is not a list, so it cannot take rows")
+	}
+	items := make([]json.RawMessage, len(rows))
+	for i, row := range rows {
+		item := properties{}
+		for _, field := range fields {
+			if value, present := row[field.Name]; present && !value.Null {
+				var err error
+				if item[field.Name], err = injectedValue(&field, value); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if len(item) == 0 {
+			return nil, fmt.Errorf("row %d of the items has no value in a column named %q", i+1, fields[0].Name)
+		}
+		if items[i] = item["name"]; !isNameList(p) {
+			items[i], _ = json.Marshal(item) // every part is JSON already
+		}
+	}
+	return json.Marshal(items)
+}

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+)
+
+// execution is one pass through one script: the run's own, or one that it calls.
+type execution struct {
+	run    *Run
+	plan   *plan
+	scope  *scope
+	dir    string
+	caller *node
+	nodes  map[*vertex]*node
+	// shared is the transaction that spans stages, if there is one: this script's, or a caller's.
+	shared *transaction
+}
+
+// newExecution returns an execution even with an error, so that its state can be shown.
+func (r *Run) newExecution(p *plan, given map[string]record.Value, dir string, caller *node) (*execution, error) {
+	scope, err := newScope(r, p, given)
+	x := &execution{run: r, plan: p, scope: scope, dir: dir, caller: caller, nodes: map[*vertex]*node{}}
+	for _, v := range p.vertices {
+		x.nodes[v] = newNode(x, v)
+	}
+	for _, stage := range p.stages {
+		for _, v := range stage.vertices {
+			x.nodes[v].connect()
+		}
+	}
+	r.locked(func() {
+		for _, v := range p.vertices {
+			r.tallies = append(r.tallies, x.nodes[v].tally)
+		}
+	})
+	return x, cmp.Or(p.refusal(), err)
+}
+
+// runStages takes the stages in order, and returns the first failure that no link recovered from.
+func (x *execution) runStages(ctx context.Context) error {
+	defer x.release()
+	for _, problem := range x.plan.problems {
+		x.run.log(slog.LevelWarn, x.prefix()+problem.Node, problem.Message)
+	}
+	if x.caller != nil {
+		x.shared = x.caller.execution.shared
+	}
+	ownsShared := x.shared == nil && x.plan.script.Transaction == script.WholeScript
+	if ownsShared {
+		x.shared = x.run.newTransaction()
+	}
+	var failure error
+	past := journal{}
+	for _, planned := range x.plan.stages {
+		runs, handler := past.decide(planned)
+		if !runs {
+			x.newStage(planned).setStatus(Skipped)
+			continue
+		}
+		outcome, err := x.newStage(planned).execute(ctx, past)
+		outcome.handler = handler
+		if err != nil && x.shared != nil {
+			// Nothing in it can commit now, so the stages that handle the failure get transactions of their own.
+			x.shared.rollBack()
+			x.shared, outcome.recovered = nil, false
+		}
+		if status := statusAfter(err); status == Partial || status == Unknown {
+			outcome.recovered = false
+		}
+		past[planned] = outcome
+		if !outcome.recovered {
+			failure = cmp.Or(failure, err)
+		}
+		if message.Cancelled.Is(err) {
+			return err
+		}
+	}
+	if ownsShared && x.shared != nil {
+		return x.shared.commit(ctx)
+	}
+	return failure
+}
+
+// prefix is put before the ids of a called script's nodes, in the log and in error data.
+func (x *execution) prefix() string {
+	if x.caller == nil {
+		return ""
+	}
+	return x.caller.execution.prefix() + x.caller.ID + "/"
+}
+
+func (x *execution) release() {
+	for _, n := range x.nodes {
+		n.release()
+	}
+}

@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/spool"
+)
+
+const (
+	defaultQueueBytes = 2 << 20
+	// spoolBytes is what a link keeps in memory when it may use the disk.
+	spoolBytes = 4 << 20
+)
+
+// mailbox is the lock that a node's inlets share, so that each can see which one the node waits on.
+type mailbox struct {
+	sync.Mutex
+	changed  *sync.Cond
+	awaiting *inlet
+}
+
+func newMailbox() *mailbox {
+	m := &mailbox{}
+	m.changed = sync.NewCond(m)
+	return m
+}
+
+func (m *mailbox) wake() {
+	m.Lock()
+	defer m.Unlock()
+	m.changed.Broadcast()
+}
+
+// inlet is the queue on one link. A full one blocks its sender, unless its node
+// is waiting on another inlet: then it spills. Every cycle of waits in a
+// graph without loops passes through such a node, so no script can hang.
+type inlet struct {
+	edge             *edge
+	sender, receiver *node
+	schema           record.Schema
+	rows             int64 // guarded by Run.mu
+
+	// The receiver's mailbox guards the rest.
+	ready    []*record.Batch
+	bytes    int
+	free     []*record.Batch
+	overflow *spool.Queue // newer than all that is ready
+	held     bool
+	closed   bool
+}
+
+func newInlet(e *edge, sender, receiver *node) *inlet {
+	in := &inlet{edge: e, sender: sender, receiver: receiver, held: e.kind != RowLink}
+	if e.kind == ErrorLink {
+		in.open(ErrorSchema())
+		in.closed = true // it is read only once its sender's stage has ended, however that ends
+	}
+	return in
+}
+
+func (in *inlet) open(schema record.Schema) {
+	owner := in.receiver
+	if in.held {
+		owner = in.sender
+	}
+	budget, spill := owner.Memory()
+	if spill {
+		budget = min(budget, spoolBytes)
+	}
+	in.schema, in.overflow = schema, spool.New(schema, budget, spill)
+}
+
+func (in *inlet) Schema() record.Schema { return in.schema }
+
+func (in *inlet) ErrorData() bool {
+	return in.edge.kind == ErrorLink || in.sender.tally.onlyErrorData
+}
+
+// count notes rows as sent. Run.mu must be held.
+func (in *inlet) count(rows int64) {
+	in.rows += rows
+	in.receiver.tally.In += rows
+	if in.ErrorData() && !in.receiver.tally.onlyErrorData {
+		in.receiver.tally.Copied += rows // counted once as rejected, they now join the data again
+	}
+}
+
+// push queues a batch. With take, it swaps the rows out of the batch instead of copying them.
+func (in *inlet) push(ctx context.Context, batch *record.Batch, take bool) error {
+	box, limit := in.receiver.mailbox, cmp.Or(in.receiver.execution.run.engine.QueueBytes, defaultQueueBytes)
+	box.Lock()
+	defer box.Unlock()
+	defer box.changed.Broadcast()
+	for in.held || in.bytes >= limit || !in.overflow.Empty() {
+		if in.held || box.awaiting != nil && box.awaiting != in {
+			return in.overflow.Push(batch)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		box.changed.Wait()
+	}
+	slot := in.emptyBatch()
+	if take {
+		*slot, *batch = *batch, *slot
+		slot.Schema = in.schema
+		for i, field := range in.schema {
+			slot.Columns[i].Type = field.Type
+		}
+	} else {
+		slot.AppendAll(batch)
+	}
+	in.ready, in.bytes = append(in.ready, slot), in.bytes+slot.Size()
+	return nil
+}
+
+func (in *inlet) emptyBatch() *record.Batch {
+	if len(in.free) == 0 {
+		return record.NewBatch(in.schema)
+	}
+	batch := in.free[len(in.free)-1]
+	in.free = in.free[:len(in.free)-1]
+	batch.Truncate(0)
+	return batch
+}
+
+func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err error) {
+	var batch *record.Batch
+	for {
+		if batch, err = in.next(ctx, batch); batch == nil || err != nil {
+			return err
+		}
+		if err := use(batch); err != nil {
+			return err
+		}
+	}
+}
+
+// next takes back the previous batch for reuse and waits for another. It returns nil at the end.
+func (in *inlet) next(ctx context.Context, previous *record.Batch) (*record.Batch, error) {
+	box := in.receiver.mailbox
+	box.Lock()
+	defer box.Unlock()
+	defer box.changed.Broadcast()
+	if previous != nil {
+		in.free = append(in.free, previous)
+	}
+	for len(in.ready) == 0 && in.overflow.Empty() && !in.closed && ctx.Err() == nil {
+		if box.awaiting != in {
+			box.awaiting = in
+			box.changed.Broadcast()
+		}
+		box.changed.Wait()
+	}
+	box.awaiting = nil
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case len(in.ready) > 0:
+		batch := in.ready[0]
+		in.ready, in.bytes = in.ready[1:], in.bytes-batch.Size()
+		return batch, nil
+	case in.overflow.Empty():
+		return nil, nil
+	}
+	batch := in.emptyBatch()
+	_, err := in.overflow.Pop(batch)
+	return batch, err
+}
+
+// close says that the sender has sent all that it will.
+func (in *inlet) close() {
+	box := in.receiver.mailbox
+	box.Lock()
+	defer box.Unlock()
+	in.closed = true
+	box.changed.Broadcast()
+}
+
+func (in *inlet) release() {
+	if in.overflow != nil {
+		in.overflow.Close()
+	}
+	in.ready, in.free = nil, nil
+}

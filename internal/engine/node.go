@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"path/filepath"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/script"
+)
+
+// node is one vertex in one execution. It is the components.Node that its step works with.
+type node struct {
+	*vertex
+	execution *execution
+	tally     *tally
+	tx        *transaction
+
+	step           components.Step
+	locator        components.Locator
+	schema         record.Schema
+	wanted, wished []connectors.Column
+	prepared       bool
+	writing        bool // past Prepare, so sessions are in the transaction
+
+	mailbox         *mailbox
+	inlets, outlets []*inlet
+	tap             func(port string, batch *record.Batch) error // sees rows before they are emitted, in a preview
+
+	policy    *policy   // of a target
+	governors []*policy // count this node's rejects
+	errorRows *record.Batch
+
+	variables map[string]record.Value
+	branch    string
+}
+
+func newNode(x *execution, v *vertex) *node {
+	return &node{
+		vertex: v, execution: x, mailbox: newMailbox(), variables: map[string]record.Value{},
+		tally: &tally{NodeReport: NodeReport{Status: Pending}},
+	}
+}
+
+// connect makes the node's inlets. Nodes upstream must have made theirs.
+func (n *node) connect() {
+	errorInlets := 0
+	for _, e := range n.in {
+		if e.kind == OrderLink {
+			continue
+		}
+		sender := n.execution.nodes[e.from]
+		in := newInlet(e, sender, n)
+		n.inlets, sender.outlets = append(n.inlets, in), append(sender.outlets, in)
+		if in.ErrorData() {
+			errorInlets++
+		}
+	}
+	n.tally.onlyErrorData = errorInlets > 0 && errorInlets == len(n.inlets)
+}
+
+func (n *node) figures() *tally {
+	var figures tally
+	n.execution.run.locked(func() { figures = *n.tally })
+	return &figures
+}
+
+func (n *node) Designing() bool             { return n.execution.run.designing && !n.execution.run.wholeInput }
+func (n *node) Wanted() []connectors.Column { return n.wanted }
+func (n *node) Branch(port string)          { n.branch = port }
+
+func (n *node) Input(port string) components.Inlet {
+	if inlets := n.Inputs(port); len(inlets) > 0 {
+		return inlets[0]
+	}
+	return nil
+}
+
+func (n *node) Inputs(port string) (inlets []components.Inlet) {
+	for _, in := range n.inlets {
+		if in.edge.toPort == port {
+			inlets = append(inlets, in)
+		}
+	}
+	return inlets
+}
+
+func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error {
+	count := int64(batch.Len())
+	if count == 0 {
+		return ctx.Err()
+	}
+	var tapErr error
+	if n.tap != nil {
+		tapErr = n.tap(port, batch)
+	}
+	var receivers []*inlet
+	for _, in := range n.outlets {
+		if in.edge.fromPort == port {
+			receivers = append(receivers, in)
+		}
+	}
+	n.execution.run.locked(func() {
+		if n.has(components.Source) {
+			n.tally.Read += count
+		}
+		if len(receivers) == 0 {
+			n.tally.Filtered += count
+			return
+		}
+		n.tally.Out += count
+		n.tally.Copied += count * int64(len(receivers)-1)
+		for _, in := range receivers {
+			in.count(count)
+		}
+	})
+	for i, in := range receivers {
+		if err := in.push(ctx, batch, i == len(receivers)-1); err != nil {
+			return err
+		}
+	}
+	batch.Truncate(0)
+	return cmp.Or(tapErr, ctx.Err())
+}
+
+func (n *node) Count(outcome components.Outcome, rows int) {
+	n.execution.run.locked(func() {
+		switch outcome {
+		case components.Filtered:
+			n.tally.Filtered += int64(rows)
+		case components.Consumed:
+			n.tally.Consumed += int64(rows)
+		case components.Written:
+			n.tally.Written += int64(rows)
+		}
+	})
+}
+
+func (n *node) Progress(done, total int64) {
+	n.execution.run.locked(func() { n.tally.done, n.tally.total = done, total })
+}
+
+func (n *node) Log(level slog.Level, text string) {
+	n.execution.run.log(level, n.execution.prefix()+n.ID, text)
+}
+
+func (n *node) Variable(name string) (record.Value, error) { return n.execution.scope.lookup(name) }
+
+func (n *node) SetVariable(name string, value record.Value) { n.variables[name] = value }
+
+func (n *node) AssignVariable(name string, value record.Value) error {
+	return n.execution.scope.assign(name, value)
+}
+
+// Path finds a file that an earlier stage wrote even while its transaction is still open.
+func (n *node) Path(path string) string { return n.tx.currentPath(n.absolute(path)) }
+
+func (n *node) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(n.execution.dir, path)
+}
+
+func (n *node) CreateFile(path string) (io.Writer, error) {
+	return n.tx.createFile(n, n.absolute(path))
+}
+
+func (n *node) UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error {
+	return n.tx.useSession(ctx, n, connection, use)
+}
+
+func (n *node) WritesAlone() bool {
+	for _, v := range n.stage.vertices {
+		if v != n.vertex && v.writes() {
+			return false
+		}
+	}
+	return n.execution.shared == nil
+}
+
+func (n *node) Memory() (budget int, spill bool) {
+	x := n.execution
+	setting := n.MassData
+	if setting == "" || setting == script.MassDataScript {
+		setting = x.plan.script.MassData
+	}
+	holders := 0
+	for _, v := range n.stage.vertices {
+		if v.spec != nil && v.spec.HoldsRows {
+			holders++
+		}
+	}
+	// The garbage collector lets the heap reach twice the live data, and queues and drivers need room too.
+	const liveShare = 3
+	share := cmp.Or(x.plan.script.MemoryMB, script.DefaultMemoryMB) << 20 / liveShare / max(1, holders)
+	return cmp.Or(x.run.engine.MemoryBytes, share), setting != script.MassDataOff
+}

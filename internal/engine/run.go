@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+)
+
+// RunOptions says who hears about a run. The callbacks may be nil, and are called from the run's goroutines.
+type RunOptions struct {
+	ID int64 // the run's number in the project; 0 without one
+	// OnLog and OnReject are each called one call at a time. An error from OnReject fails the stage.
+	OnLog    func(LogEntry)
+	OnReject func(record.Reject) error
+	// BeforeCommit makes the rejects so far durable. An error stops the commit.
+	BeforeCommit func() error
+	// BeforeStage is given the ids of a stage's nodes just before it starts, and may block: that is a breakpoint.
+	BeforeStage func(ctx context.Context, nodes []string)
+}
+
+// Run is one run of a script, together with the scripts that it calls.
+type Run struct {
+	engine    *Engine
+	script    *script.Script
+	options   RunOptions
+	started   time.Time
+	designing bool
+	offline   bool // no session may be opened
+	// wholeInput has sources read as in a run, although nothing is written.
+	wholeInput bool
+	sessions   sessionPool
+
+	logMu, rejectMu sync.Mutex
+
+	mu       sync.Mutex
+	status   Status
+	failure  *Failure
+	elapsed  time.Duration
+	root     *execution
+	tallies  []*tally // of every node, those of called scripts too
+	anyEnded bool     // some stage has ended well
+}
+
+// NewRun readies a run. The script must not change until it ends.
+func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
+	return &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
+}
+
+// Execute runs the script to its end. Cancelling ctx rolls back whatever is open.
+func (r *Run) Execute(ctx context.Context) Report {
+	x, err := r.newExecution(r.engine.validatedPlan(r.script), r.engine.givenVariables(), r.engine.Dir, nil)
+	r.locked(func() { r.root = x })
+	if err == nil {
+		err = x.runStages(ctx)
+	}
+	r.sessions.close()
+	r.locked(func() { r.end(err) })
+	return r.Snapshot()
+}
+
+func (r *Run) end(err error) {
+	r.status, r.elapsed = statusAfter(err), time.Since(r.started)
+	for _, t := range r.tallies {
+		t.Unattempted = t.unaccounted()
+		if t.Status == Pending {
+			t.Status = Skipped
+		}
+	}
+	if err == nil {
+		return
+	}
+	r.failure = NewFailure(r.engine.Secrets.Error(err))
+	r.failure.Invalid = r.failure.Category == message.InvalidScript.Category && !r.anyEnded
+	if e, ok := errors.AsType[*nodeError](err); ok {
+		r.failure.Node = e.node.ID
+	}
+}
+
+func statusAfter(err error) Status {
+	if err == nil {
+		return Succeeded
+	}
+	switch message.Of(err) {
+	case message.Cancelled:
+		return Cancelled
+	case message.PartialCommit:
+		return Partial
+	case message.CommitUnknown:
+		return Unknown
+	}
+	return Failed
+}
+
+func (r *Run) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
+
+func (r *Run) log(level slog.Level, node, text string) {
+	if r.options.OnLog != nil {
+		r.logMu.Lock()
+		defer r.logMu.Unlock()
+		r.options.OnLog(LogEntry{Time: time.Now().UTC(), Level: level.String(), Node: node, Message: r.engine.Secrets.Redact(text)})
+	}
+}
+
+// nodeError is an error with the node in which it arose.
+type nodeError struct {
+	node *node
+	err  error
+}
+
+func (e *nodeError) Error() string { return e.node.ID + ": " + e.err.Error() }
+func (e *nodeError) Unwrap() error { return e.err }

@@ -1,0 +1,243 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"stevedore/connectors"
+	"stevedore/internal/atomicfile"
+	"stevedore/internal/message"
+)
+
+// transaction is all that commits together: one database transaction for each connection, and the output files.
+type transaction struct {
+	run *Run
+
+	mu       sync.Mutex
+	nodes    []*node
+	sessions []*lentSession
+	files    []pendingFile
+}
+
+// lentSession is a session that the transaction's nodes take turns with.
+type lentSession struct {
+	sync.Mutex
+	connectors.Session
+	name, url string
+	begun     bool
+	writers   []*node
+}
+
+type pendingFile struct {
+	*atomicfile.File
+	writer *node
+}
+
+func (r *Run) newTransaction() *transaction { return &transaction{run: r} }
+
+func (t *transaction) enrol(n *node) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n.tx, t.nodes = t, append(t.nodes, n)
+}
+
+func (t *transaction) useSession(ctx context.Context, n *node, connection string, use func(connectors.Session) error) error {
+	session, err := t.session(ctx, connection)
+	if err != nil {
+		return err
+	}
+	session.Lock()
+	defer session.Unlock()
+	if n.writing && !session.begun {
+		if err := session.Begin(ctx); err != nil {
+			return err
+		}
+		session.begun = true
+	}
+	if n.writing && !slices.Contains(session.writers, n) {
+		session.writers = append(session.writers, n)
+	}
+	return use(session.Session)
+}
+
+// session finds a connection's session. Two names for one URL share it, or they would wait on each other's locks.
+func (t *transaction) session(ctx context.Context, name string) (*lentSession, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return s.name == name }); i >= 0 {
+		return t.sessions[i], nil
+	}
+	if t.run.offline {
+		return nil, errOffline
+	}
+	driver, url, err := t.run.engine.Host.Connection(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return s.url == url }); i >= 0 {
+		return t.sessions[i], nil
+	}
+	opened, err := t.run.sessions.take(ctx, driver, connectors.Endpoint{URL: url, ReadOnly: t.run.designing})
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", name, err)
+	}
+	t.sessions = append(t.sessions, &lentSession{Session: opened, name: name, url: url})
+	return t.sessions[len(t.sessions)-1], nil
+}
+
+func (t *transaction) createFile(n *node, path string) (*atomicfile.File, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, file := range t.files {
+		if file.Path() == path && file.writer.stage == n.stage && file.writer.execution == n.execution {
+			return nil, message.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union", file.writer.ID, path)
+		}
+	}
+	file, err := atomicfile.Create(path)
+	if err == nil {
+		t.files = append(t.files, pendingFile{File: file, writer: n})
+	}
+	return file, err
+}
+
+// currentPath returns where a file's newest contents are.
+func (t *transaction) currentPath(path string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, file := range slices.Backward(t.files) {
+		if file.Path() == path {
+			return file.TemporaryPath()
+		}
+	}
+	return path
+}
+
+// commit commits each connection and then moves the files into place. Whatever it cannot commit, it rolls back.
+func (t *transaction) commit(ctx context.Context) error {
+	defer t.rollBack()
+	if err := t.readyToCommit(); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return errCancelled
+	}
+	// Breaking off a COMMIT would leave its outcome unknown.
+	ctx = context.WithoutCancel(ctx)
+	committed := ""
+	failed := func(what string, err error) error {
+		if committed != "" {
+			return message.PartialCommit.Errorf("%s was committed, but %s was not: %w", committed, what, err)
+		}
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	for len(t.sessions) > 0 {
+		session := t.sessions[0]
+		if session.begun {
+			if err := session.Commit(ctx); err != nil {
+				if message.CommitUnknown.Is(err) {
+					t.settle(session.writers, func(c *Counts) *int64 { return &c.InDoubt })
+				}
+				return failed("connection "+session.name, err)
+			}
+			committed = "connection " + session.name
+			t.settle(session.writers, loaded)
+		}
+		t.run.sessions.put(session.url, session.Session)
+		t.sessions = t.sessions[1:]
+	}
+	for _, file := range t.files {
+		if err := file.Commit(); err != nil {
+			return failed(file.Path(), err)
+		}
+		committed = file.Path()
+		t.settle([]*node{file.writer}, loaded)
+	}
+	t.settle(t.nodes, loaded)
+	return nil
+}
+
+// readyToCommit does first what could still fail, so that it cannot come between two commits.
+func (t *transaction) readyToCommit() error {
+	for _, file := range t.files {
+		if err := file.Flush(); err != nil {
+			return &nodeError{node: file.writer, err: err}
+		}
+	}
+	if flush := t.run.options.BeforeCommit; flush != nil {
+		t.run.rejectMu.Lock()
+		defer t.run.rejectMu.Unlock()
+		return flush()
+	}
+	return nil
+}
+
+func loaded(c *Counts) *int64 { return &c.Loaded }
+
+// settle moves the written rows of nodes that are still open to their final count.
+func (t *transaction) settle(nodes []*node, count func(*Counts) *int64) {
+	settled := map[*node]bool{}
+	t.run.locked(func() {
+		for _, n := range nodes {
+			*count(&n.tally.Counts), settled[n] = n.tally.Written, true
+		}
+	})
+	t.nodes = slices.DeleteFunc(t.nodes, func(n *node) bool { return settled[n] })
+}
+
+// rollBack undoes whatever has not been committed. It may be called twice.
+func (t *transaction) rollBack() {
+	for _, session := range t.sessions {
+		_ = session.Close() // a server also rolls back a connection that is already lost
+	}
+	for _, file := range t.files {
+		file.Discard()
+	}
+	for _, n := range t.nodes {
+		n.countLoaded(0)
+		t.run.locked(func() {
+			if n.tally.Status == Succeeded && n.writes() {
+				n.tally.Status = RolledBack
+			}
+		})
+	}
+	t.settle(t.nodes, func(c *Counts) *int64 { return &c.RolledBack })
+	t.sessions, t.files = nil, nil
+}
+
+// sessionPool keeps sessions between stages, so that a loop does not log in for every pass.
+type sessionPool struct {
+	mu   sync.Mutex
+	idle map[string]connectors.Session
+}
+
+func (p *sessionPool) take(ctx context.Context, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
+	p.mu.Lock()
+	session := p.idle[endpoint.URL]
+	delete(p.idle, endpoint.URL)
+	p.mu.Unlock()
+	if session != nil {
+		return session, nil
+	}
+	return driver.Open(ctx, endpoint)
+}
+
+func (p *sessionPool) put(url string, session connectors.Session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.idle == nil {
+		p.idle = map[string]connectors.Session{}
+	}
+	if older := p.idle[url]; older != nil {
+		_ = older.Close()
+	}
+	p.idle[url] = session
+}
+
+func (p *sessionPool) close() {
+	for _, session := range p.idle {
+		_ = session.Close()
+	}
+	p.idle = nil
+}

@@ -1,0 +1,203 @@
+package engine
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+)
+
+// Validate returns what is wrong with a script as it is written. It reads no file and connects to nothing.
+func (e *Engine) Validate(s *script.Script) []Problem { return e.validatedPlan(s).problems }
+
+func (e *Engine) validatedPlan(s *script.Script) *plan {
+	p := newPlan(e.Components, s)
+	p.checkSettings()
+	p.checkDeclarations()
+	for _, v := range p.vertices {
+		if !v.disabled {
+			e.checkNode(p, v)
+		}
+	}
+	for _, stage := range p.stages {
+		p.checkSideEffects(stage)
+	}
+	if s.Transaction == script.WholeScript {
+		p.warnOfTwoConnections(p.vertices)
+	}
+	return p
+}
+
+// refusal returns an error that lists the plan's problems, or nil if there are only warnings.
+func (p *plan) refusal() error {
+	var lines []string
+	for _, problem := range p.problems {
+		if !problem.Warning {
+			lines = append(lines, problem.String())
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return message.InvalidScript.Errorf("the script is invalid:\n  %s", strings.Join(lines, "\n  "))
+}
+
+func (p *plan) warn(node, text string) {
+	p.problems = append(p.problems, Problem{Warning: true, Node: node, Message: text})
+}
+
+func (p *plan) checkChoice(node, setting, value string, choices ...string) {
+	if value != "" && !slices.Contains(choices, value) {
+		p.complain(node, "%s is %q; use %s", setting, value, strings.Join(choices, " or "))
+	}
+}
+
+func (p *plan) checkSettings() {
+	s := p.script
+	p.checkChoice("", "transaction", s.Transaction, script.PerStage, script.WholeScript)
+	p.checkChoice("", "mass_data", s.MassData, script.MassDataOn, script.MassDataOff)
+	if s.MemoryMB < 0 || s.MemoryMB > 1<<20 {
+		p.complain("", "memory_mb is %d; use a number of megabytes from 1 to %d", s.MemoryMB, 1<<20)
+	}
+	if _, err := time.LoadLocation(s.TimeZone); err != nil || s.TimeZone == "Local" {
+		p.complain("", "time_zone is %q; use a name such as Europe/Paris", s.TimeZone)
+	}
+	for _, link := range s.Links {
+		if link.Recover && s.Transaction == script.WholeScript {
+			p.complain(link.Source().Node, "a failure rolls back the whole script's transaction, so a link cannot recover from it")
+		}
+	}
+}
+
+func (p *plan) checkDeclarations() {
+	known := map[string]bool{}
+	for _, builtIn := range BuiltInVariables() {
+		known[builtIn.Name] = true
+	}
+	declared := map[string]bool{}
+	for _, variable := range p.script.Variables {
+		if !identifier.MatchString(variable.Name) || declared[variable.Name] {
+			p.complain("", "the variable name %q must be unique, and made of letters, digits, _ and -", variable.Name)
+		}
+		r := resolver{static: true, lookup: func(name string) (record.Value, error) {
+			if !known[name] && !strings.HasPrefix(name, envPrefix) {
+				return record.Value{}, message.InvalidVariable.Errorf("${%s} is not declared before it", name)
+			}
+			return record.Value{Null: true}, nil
+		}}
+		if _, err := r.defaultOf(variable); err != nil {
+			p.complain("", "%w", err)
+		}
+		known[variable.Name], declared[variable.Name] = true, true
+	}
+}
+
+func (e *Engine) checkNode(p *plan, v *vertex) {
+	if v.spec == nil {
+		p.complain(v.ID, "there is no component of the type %q; `stevedore components` lists them", v.Type)
+		return
+	}
+	p.checkChoice(v.ID, "execution", v.Execution, script.ValidateAndExecute, script.ExecuteOnly, script.Disabled)
+	p.checkChoice(v.ID, "mass_data", v.MassData, script.MassDataScript, script.MassDataOn, script.MassDataOff)
+	p.checkPorts(v)
+	r := resolver{static: true, connectionKind: e.Host.ConnectionKind, lookup: func(name string) (record.Value, error) {
+		return record.Value{Null: true}, p.checkReference(v, name)
+	}, declared: p.declares}
+	_, errs := r.object(v.spec.Properties, v.Properties)
+	for _, err := range errs {
+		p.problems = append(p.problems, newProblem(v.ID, err))
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Assign)) {
+		if v.variable(name) == nil {
+			p.complain(v.ID, "assign: %s has no variable %q", v.spec.Title, name)
+		} else if !p.declares(v.Assign[name]) {
+			p.complain(v.ID, "assign: the script declares no variable %q", v.Assign[name])
+		}
+	}
+}
+
+func (p *plan) checkPorts(v *vertex) {
+	for _, port := range v.spec.Inputs {
+		if !port.Optional && len(v.rowsInto(port.Name)) == 0 {
+			p.complain(v.ID, "nothing is linked to its %q inlet", port.Name)
+		}
+	}
+	carriesRows := func(e *edge) bool { return e.kind == RowLink || e.kind == HeldLink }
+	if outlets := v.spec.Outputs; len(outlets) > 0 && !outlets[0].Optional && !slices.ContainsFunc(v.out, carriesRows) {
+		p.warn(v.ID, "its rows go nowhere; link it to a target")
+	}
+}
+
+func (p *plan) declares(name string) bool {
+	return slices.ContainsFunc(p.script.Variables, func(v script.Variable) bool { return v.Name == name })
+}
+
+func (v *vertex) variable(name string) *components.Variable {
+	if i := slices.IndexFunc(v.spec.Variables, func(c components.Variable) bool { return c.Name == name }); i >= 0 {
+		return &v.spec.Variables[i]
+	}
+	return nil
+}
+
+// checkReference tells why a node cannot read a variable.
+func (p *plan) checkReference(reader *vertex, name string) error {
+	isBuiltIn := slices.ContainsFunc(BuiltInVariables(), func(v components.Variable) bool { return v.Name == name })
+	if isBuiltIn || strings.HasPrefix(name, envPrefix) || p.declares(name) {
+		return nil
+	}
+	id, variable, ofNode := strings.Cut(name, ".")
+	owner := p.byID[id]
+	switch {
+	case !ofNode:
+		return message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
+	case owner == nil || owner.spec == nil:
+		return message.InvalidVariable.Errorf("${%s}: there is no node %q", name, id)
+	case owner.variable(variable) == nil:
+		return message.InvalidVariable.Errorf("${%s}: %s has no variable %q", name, owner.spec.Title, variable)
+	case owner.disabled:
+		return message.InvalidVariable.Errorf("${%s} is never set, because %s is disabled", name, id)
+	case p.stages != nil && owner.stage.position >= reader.stage.position:
+		return message.InvalidVariable.Errorf("${%s} is not set until %s's stage has ended; link its success or always port to this stage", name, id)
+	}
+	return nil
+}
+
+func (v *vertex) has(role components.Role) bool { return v.spec != nil && v.spec.Role == role }
+
+func (v *vertex) writes() bool { return v.has(components.Target) || v.has(components.Action) }
+
+// checkSideEffects keeps an action apart from other writers, on whose locks it could wait for ever.
+func (p *plan) checkSideEffects(stage *stagePlan) {
+	for _, action := range stage.vertices {
+		for _, other := range stage.vertices {
+			if action.has(components.Action) && other != action && other.writes() {
+				p.complain(action.ID, "it cannot share a stage with %s; hold the link that feeds it", other.ID)
+			}
+		}
+	}
+	if p.script.Transaction != script.WholeScript {
+		p.warnOfTwoConnections(stage.vertices)
+	}
+}
+
+func (p *plan) warnOfTwoConnections(vertices []*vertex) {
+	first := ""
+	for _, v := range vertices {
+		var name string
+		if v.disabled || !v.writes() || json.Unmarshal(v.Properties["connection"], &name) != nil {
+			continue
+		}
+		if first == "" {
+			first = name
+		} else if name != first {
+			p.warn(v.ID, "the connections "+first+" and "+name+" cannot commit as one; if the second commit fails, the run is partial")
+			return
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // a script's time zone must not depend on the machine's
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/secret"
+)
+
+const envPrefix = "env:"
+
+// BuiltInVariables returns the variables that every script has.
+func BuiltInVariables() []components.Variable {
+	return []components.Variable{
+		{Name: "run_id", Type: record.Type{Kind: record.Integer}, Help: "The run's number in the project; NULL without a project."},
+		{Name: "run_start", Type: record.Type{Kind: record.TimestampTZ}, Help: "When the run started."},
+		{Name: "today", Type: record.Type{Kind: record.Date}, Help: "The day on which the run started, in the script's time zone."},
+		{Name: "bizdate", Help: "The day before today, as yyyymmdd."},
+	}
+}
+
+// scope holds the variables of one execution of a script. A component variable's name is "node.name".
+type scope struct {
+	secrets   *secret.Redactor
+	designing bool
+	declared  map[string]script.Variable
+
+	mu     sync.Mutex
+	values map[string]record.Value
+}
+
+// newScope starts each variable with its given value, or else its default.
+// While designing, one that has neither stays NULL even if it is required.
+func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
+	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}}
+	for _, v := range p.vertices {
+		if v.spec != nil {
+			for _, variable := range v.spec.Variables {
+				s.values[v.ID+"."+variable.Name] = record.Value{Type: variable.Type, Null: true}
+			}
+		}
+	}
+	var firstErr error
+	for _, variable := range append(builtIns(run, p.script.TimeZone), p.script.Variables...) {
+		value, err := s.initial(variable, given)
+		if firstErr == nil {
+			firstErr = err
+		}
+		s.declared[variable.Name], s.values[variable.Name] = variable, value
+	}
+	return s, firstErr
+}
+
+// builtIns declares the built-ins as ordinary variables with defaults, so that a rerun can be given another day.
+func builtIns(run *Run, timeZone string) []script.Variable {
+	zone, err := time.LoadLocation(timeZone)
+	if err != nil {
+		zone = time.UTC // validation has reported it
+	}
+	defaults := map[string]string{
+		"run_start": `"` + run.started.UTC().Format(time.RFC3339) + `"`,
+		"today":     `"` + run.started.In(zone).Format(time.DateOnly) + `"`,
+		"bizdate":   `{"expr": "to_char(${today} - 1, 'YYYYMMDD')"}`,
+	}
+	if run.options.ID != 0 {
+		defaults["run_id"] = record.IntValue(run.options.ID).Text
+	}
+	var variables []script.Variable
+	for _, builtIn := range BuiltInVariables() {
+		variables = append(variables, script.Variable{Name: builtIn.Name, Type: builtIn.Type, Default: []byte(defaults[builtIn.Name])})
+	}
+	return variables
+}
+
+func (s *scope) initial(variable script.Variable, given map[string]record.Value) (value record.Value, err error) {
+	if supplied, ok := given[variable.Name]; ok {
+		value, err = convertFor(variable, supplied)
+	} else {
+		value, err = (&resolver{lookup: s.lookup, designing: s.designing}).defaultOf(variable)
+	}
+	if err == nil && value.Null && variable.Required && !s.designing {
+		err = message.InvalidVariable.Errorf("${%s} is required; give it with --var %[1]s=VALUE", variable.Name)
+	}
+	return value, err
+}
+
+func convertFor(variable script.Variable, value record.Value) (record.Value, error) {
+	converted, err := value.Convert(variable.Type)
+	if err != nil {
+		err = message.InvalidVariable.Errorf("${%s} is of type %s, and %q %w", variable.Name, variable.Type, value.Text, err)
+	}
+	return converted, err
+}
+
+func (s *scope) lookup(name string) (record.Value, error) {
+	if envName, ok := strings.CutPrefix(name, envPrefix); ok {
+		text, set := s.secrets.Getenv(envName)
+		if !set && !s.designing {
+			return record.Value{}, message.InvalidVariable.Errorf("the environment variable %s is not set", envName)
+		}
+		return record.Value{Text: text, Null: !set}, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	value, known := s.values[name]
+	if !known {
+		return value, message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
+	}
+	return value, nil
+}
+
+func (s *scope) set(name string, value record.Value) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.values[name] = value
+}
+
+func (s *scope) assign(name string, value record.Value) error {
+	variable, declared := s.declared[name]
+	if !declared {
+		return message.InvalidVariable.Errorf("the script declares no variable %q", name)
+	}
+	value, err := convertFor(variable, value)
+	if err == nil {
+		s.set(name, value)
+	}
+	return err
+}
+
+// shown returns a variable's value with any secret masked.
+func (s *scope) shown(name string) record.Value {
+	value, _ := s.lookup(name)
+	if masked := s.secrets.Redact(value.Text); masked != value.Text {
+		return record.TextValue(masked)
+	}
+	return value
+}
+
+// MissingVariables returns the required variables that have neither a default nor a given value.
+func (e *Engine) MissingVariables(s *script.Script) (missing []script.Variable) {
+	for _, variable := range s.Variables {
+		_, given := e.Variables[variable.Name]
+		if variable.Required && !given && (len(variable.Default) == 0 || string(variable.Default) == "null") {
+			missing = append(missing, variable)
+		}
+	}
+	return missing
+}
+
+func (e *Engine) givenVariables() map[string]record.Value {
+	given := map[string]record.Value{}
+	for name, text := range e.Variables {
+		given[name] = record.TextValue(text)
+	}
+	return given
+}

@@ -1,0 +1,107 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/projectstore"
+)
+
+// host answers the engine's questions about connections and scripts, for one Setup.
+type host struct {
+	workspace   *Workspace
+	setup       Setup
+	environment projectstore.Environment
+	stored      map[string]projectstore.Connection
+}
+
+func (w *Workspace) newHost(setup Setup) (*host, error) {
+	environment, err := w.environment(setup.Environment)
+	if err != nil {
+		return nil, err
+	}
+	h := &host{workspace: w, setup: setup, environment: environment, stored: map[string]projectstore.Connection{}}
+	if w.Project == nil {
+		return h, nil
+	}
+	stored, err := w.Project.Connections()
+	for _, connection := range stored {
+		h.stored[connection.Name] = connection
+	}
+	return h, err
+}
+
+// find returns a connection's address, and the folder where a relative path in it starts.
+func (h *host) find(name string) (connection projectstore.Connection, address Address, dir string, err error) {
+	w := h.workspace
+	if other := h.environment.Connections[name]; other != "" && h.setup.Connections[name] == "" {
+		name = other
+	}
+	connection, found := h.stored[name]
+	dir = w.Dir()
+	if url, given := h.setup.Connections[name]; given {
+		connection, found, dir = projectstore.Connection{Name: name, URL: url}, true, "."
+	}
+	if !found {
+		return connection, address, dir, message.UnknownConnection.Errorf("there is no connection %q; add it to the project, or pass --connection %[1]s=URL", name)
+	}
+	if address, err = w.ParseAddress(connection.URL); err != nil {
+		err = fmt.Errorf("connection %s: %w", name, err)
+	}
+	return connection, address, dir, err
+}
+
+func (h *host) ConnectionKind(name string) (string, error) {
+	_, address, _, err := h.find(name)
+	return address.Kind, err
+}
+
+func (h *host) Connection(ctx context.Context, name string) (*connectors.Driver, string, error) {
+	w := h.workspace
+	connection, address, dir, err := h.find(name)
+	if err != nil {
+		return nil, "", err
+	}
+	if connection.HasPassword {
+		if address.Password, err = w.password(ctx, connection); err != nil {
+			return nil, "", err
+		}
+	}
+	driver, url, err := w.endpoint(address, dir)
+	if err != nil {
+		return nil, "", fmt.Errorf("connection %s: %w", name, err)
+	}
+	// A password that the server refuses is forgotten, so that the user is asked again.
+	forgetful := *driver
+	forgetful.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+		session, err := driver.Open(ctx, endpoint)
+		if message.LoginFailed.Is(err) {
+			w.passwords.Forget(connection.URL)
+		}
+		return session, err
+	}
+	return &forgetful, url, nil
+}
+
+func (w *Workspace) password(ctx context.Context, connection projectstore.Connection) (string, error) {
+	password, known := w.passwords.Get(connection.URL)
+	if !known && w.AskPassword != nil {
+		if password, known = w.AskPassword(ctx, connection.Name); known {
+			w.passwords.Remember(connection.URL, password)
+		}
+	}
+	if !known {
+		return "", message.PasswordNeeded.Errorf("the password of connection %s is not in a keyring; make it ${env:NAME}, or pass --connection %[1]s=URL", connection.Name)
+	}
+	return password, nil
+}
+
+func (h *host) Script(name, dir string) (*script.Script, string, error) {
+	if unsaved := h.setup.Unsaved[name]; unsaved != nil {
+		return unsaved, h.workspace.Dir(), nil
+	}
+	return h.workspace.FindScript(name, dir)
+}

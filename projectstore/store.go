@@ -1,0 +1,166 @@
+// Package projectstore is the project file: one SQLite database that holds
+// scripts with their revisions, connections, environments, and runs with their
+// logs and error data. Several programs may have it open at once.
+package projectstore
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/mattn/go-sqlite3"
+
+	"stevedore/internal/atomicfile"
+	"stevedore/internal/message"
+)
+
+// Store is an open project file. It is safe for concurrent use.
+type Store struct {
+	db   *sql.DB
+	path string
+}
+
+// Open opens an existing project. A file that is not one, or is from a newer version, is refused untouched.
+func Open(path string) (*Store, error) { return open(path, false) }
+
+// OpenOrCreate opens a project, creating it if the file is missing or empty.
+func OpenOrCreate(path string) (*Store, error) { return open(path, true) }
+
+func open(path string, create bool) (*Store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{path: path}
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) && !create:
+		return nil, message.FileNotFound.Errorf("there is no project %s", path)
+	case err == nil && !info.Mode().IsRegular():
+		return nil, s.foreign()
+	case err == nil:
+		if err := s.inspect(create); err != nil {
+			return nil, err
+		}
+	}
+	if s.db, err = sql.Open("sqlite3", s.address("_txlock=immediate&_foreign_keys=on&_synchronous=full")); err != nil {
+		return nil, s.failed(err)
+	}
+	if err := s.migrate(migrations); err != nil {
+		_ = s.db.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) address(options string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(s.path)}).EscapedPath() + "?_busy_timeout=30000&" + options
+}
+
+// inspect looks at an existing file through a connection that cannot write.
+func (s *Store) inspect(mayBeEmpty bool) error {
+	db, err := sql.Open("sqlite3", s.address("mode=ro"))
+	if err != nil {
+		return s.failed(err)
+	}
+	defer db.Close()
+	var id, version, objects int
+	err = db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &objects)
+	if e, ok := errors.AsType[sqlite3.Error](err); ok && e.Code == sqlite3.ErrNotADB {
+		return s.foreign()
+	}
+	switch {
+	case err != nil:
+		return s.failed(err)
+	case id == 0 && version == 0 && objects == 0 && mayBeEmpty:
+		return nil
+	case id != applicationID:
+		return s.foreign()
+	case version > len(migrations):
+		return message.NewerFormat.Errorf("%s has format %d and this program reads up to %d; upgrade Stevedore", s.path, version, len(migrations))
+	}
+	return nil
+}
+
+func (s *Store) foreign() error {
+	return message.NotAProject.Errorf("%s is not a Stevedore project, so it was left as it is", s.path)
+}
+
+func (s *Store) failed(err error) error {
+	if err == nil || message.Of(err) != message.Unexpected {
+		return err
+	}
+	return message.ProjectFailed.Errorf("cannot use the project %s: %w", s.path, err)
+}
+
+// Path returns the file's absolute path.
+func (s *Store) Path() string { return s.path }
+
+// Close closes the file.
+func (s *Store) Close() error { return s.failed(s.db.Close()) }
+
+// CopyTo writes the whole project to another file, replacing it.
+func (s *Store) CopyTo(path string) error {
+	here, _ := os.Stat(s.path)
+	if there, err := os.Stat(path); err == nil && os.SameFile(here, there) {
+		return nil
+	}
+	if info, err := os.Stat(path + "-wal"); err == nil && info.Size() > 0 {
+		return message.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
+	}
+	file, err := atomicfile.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if _, err := s.db.Exec("VACUUM INTO ?", file.TemporaryPath()); err != nil {
+		return message.FileUnwritable.Errorf("cannot write %s: %w", path, err)
+	}
+	return file.Commit()
+}
+
+func (s *Store) exec(statement string, args ...any) error {
+	_, err := s.db.Exec(statement, args...)
+	return s.failed(err)
+}
+
+func (s *Store) transact(do func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return s.failed(err)
+	}
+	if err := do(tx); err != nil {
+		_ = tx.Rollback()
+		return s.failed(err)
+	}
+	return s.failed(tx.Commit())
+}
+
+// query reads one T from each row. columns says where in a T each column goes.
+func query[T any](s *Store, columns func(*T) []any, statement string, args ...any) ([]T, error) {
+	all := []T{}
+	err := each(s, columns, func(item T) error { all = append(all, item); return nil }, statement, args...)
+	return all, err
+}
+
+func each[T any](s *Store, columns func(*T) []any, use func(T) error, statement string, args ...any) error {
+	rows, err := s.db.Query(statement, args...)
+	if err != nil {
+		return s.failed(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(columns(&item)...); err != nil {
+			return s.failed(fmt.Errorf("a stored row is damaged: %w", err))
+		}
+		if err := use(item); err != nil {
+			return err
+		}
+	}
+	return s.failed(rows.Err())
+}
