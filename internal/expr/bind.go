@@ -1,0 +1,150 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/expr/decimal"
+	"stevedore/internal/message"
+	"stevedore/internal/template"
+)
+
+// scope turns syntax into terms.
+type scope struct {
+	schema record.Schema
+	lookup template.Lookup
+}
+
+const misplacedInterval = "an INTERVAL can only be added to a date or time, subtracted from one, or multiplied by an integer"
+
+// bindValue is bind for a place where an interval will not do.
+func (s scope) bindValue(tree *syntax) (*term, error) {
+	bound, err := s.bind(tree)
+	if err == nil && bound.interval != nil {
+		return nil, errorAt(tree.at, misplacedInterval)
+	}
+	return bound, err
+}
+
+// bind gives the node's position to its term, and to any error that has none yet.
+func (s scope) bind(tree *syntax) (*term, error) {
+	bindArg := s.bindValue
+	if tree.kind == operatorSyntax && len(tree.text) == 1 && strings.Contains("+-*", tree.text) {
+		bindArg = s.bind
+	}
+	args := make([]*term, len(tree.args))
+	for i, arg := range tree.args {
+		var err error
+		if args[i], err = bindArg(arg); err != nil {
+			return nil, err
+		}
+	}
+	bound, err := s.bindNode(tree, args)
+	if _, placed := errors.AsType[*Error](err); placed {
+		return nil, err
+	}
+	if message.InvalidVariable.Is(err) {
+		return nil, message.InvalidVariable.Errorf("%w", &Error{Position: tree.at, Reason: err.Error()})
+	}
+	if err != nil {
+		return nil, errorAt(tree.at, "%v", err)
+	}
+	bound.at = tree.at
+	return bound, nil
+}
+
+func (s scope) bindNode(tree *syntax, args []*term) (*term, error) {
+	switch tree.kind {
+	case nullSyntax:
+		null := nullTerm(textType)
+		null.untyped = true
+		return null, nil
+	case booleanSyntax:
+		return valueTerm(record.Value{Type: booleanType, Text: tree.text})
+	case numberSyntax:
+		return numberLiteral(tree.text)
+	case stringSyntax:
+		return s.stringLiteral(tree.parts)
+	case variableSyntax:
+		value, err := s.variable(tree.parts[0].Name)
+		if err != nil {
+			return nil, err
+		}
+		return valueTerm(value)
+	case columnSyntax, quotedColumnSyntax:
+		return s.column(tree.text, tree.kind == quotedColumnSyntax)
+	case castSyntax:
+		return cast(args[0], tree.to)
+	case intervalSyntax:
+		return intervalLiteral(args[0], tree.text)
+	case operatorSyntax:
+		return operate(tree.text, args...)
+	}
+	return callFunction(tree.text, args)
+}
+
+func numberLiteral(text string) (*term, error) {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return intTerm(integerType, n), nil
+	}
+	literal, err := valueTerm(record.Value{Type: decimalType, Text: text})
+	if err != nil {
+		return nil, fmt.Errorf("the number has more than %d digits", maxDigits)
+	}
+	return fitted(literal), nil
+}
+
+// fitted gives a decimal constant the narrowest type that holds it.
+func fitted(literal *term) *term {
+	literal.typ = decimalOf(decimal.Digits(literal.constant.Bytes(0)))
+	literal.constant.Type = literal.typ
+	return literal
+}
+
+func (s scope) variable(name string) (record.Value, error) {
+	if s.lookup == nil {
+		return record.Value{}, message.InvalidVariable.Errorf("there is no variable %q", name)
+	}
+	return s.lookup(name)
+}
+
+func (s scope) stringLiteral(parts []template.Part) (*term, error) {
+	var text []byte
+	partial := false
+	for _, part := range parts {
+		if text = append(text, part.Text...); part.Name != "" {
+			value, err := s.variable(part.Name)
+			if err != nil {
+				return nil, err
+			}
+			text, partial = append(text, value.Text...), partial || value.Null
+		}
+		if len(text) > maxValueBytes {
+			return nil, errValueTooLong
+		}
+	}
+	literal, err := valueTerm(record.TextValue(string(text)))
+	literal.untyped, literal.partial = true, partial
+	return literal, err
+}
+
+func (s scope) column(name string, exact bool) (*term, error) {
+	const listed = 30
+	index := s.schema.Index(name)
+	switch {
+	case len(s.schema) == 0:
+		return nil, fmt.Errorf("there is no column %q, as no rows come in here; write ${%s} for a variable, or '%[2]s' for text", name, name)
+	case index < 0:
+		names := s.schema.Names()
+		if len(names) > listed {
+			names = append(names[:listed], "...")
+		}
+		return nil, fmt.Errorf("there is no column %q (text takes 'single quotes'); the columns are %s", name, strings.Join(names, ", "))
+	case exact && s.schema[index].Name != name:
+		return nil, fmt.Errorf("there is no column %q, and a quoted name must match exactly; write %s", name, QuoteColumn(s.schema[index].Name))
+	}
+	return &term{typ: s.schema[index].Type, eval: func(p *pass, _ []bool) vector { return columnVector(&p.batch.Columns[index]) }}, nil
+}
