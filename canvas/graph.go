@@ -87,3 +87,9 @@ type Selection struct {
 	Cards []string
 	Link  *Link
 }
+
+// Size is that of the smallest rectangle that holds every card, at 100% zoom.
+func (g Graph) Size() fyne.Size {
+	all := g.extent()
+	return fyne.NewSize(all.W, all.H)
+}

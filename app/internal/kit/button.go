@@ -64,7 +64,7 @@ func NewButton(label, icon string, look Look, tap func()) *Button {
 // NewMenuButton returns a button that drops down a menu.
 func NewMenuButton(label, icon string, look Look, items func() []MenuItem) *Button {
 	b := NewButton(label, icon, look, nil)
-	b.OnTap = func() { b.ShowMenu(items()) }
+	b.OnTap = func() { DropMenu(b, items()) }
 	return b
 }
 

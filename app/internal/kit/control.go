@@ -70,12 +70,6 @@ func (c *control) mark(flag *bool, value bool) {
 	c.Refresh()
 }
 
-// ShowMenu drops a menu down from the control.
-func (c *control) ShowMenu(items []MenuItem) {
-	size := c.Size()
-	newMenu(CanvasOf(c.self), items, size.Width).open(absolute(c.self), size.Height+4)
-}
-
 func isEnter(e *fyne.KeyEvent) bool { return e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter }
 
 // passKey hands on a key that the focused widget has no use for. Fyne would drop it.

@@ -23,7 +23,7 @@ type Dialog struct {
 // NewDialog returns a dialog. With a height of 0 it is as high as its body.
 func NewDialog(window fyne.Canvas, title string, width, height float32, body fyne.CanvasObject) *Dialog {
 	d := &Dialog{window: window, size: fyne.NewSize(width, height), buttons: Row(8, Gap())}
-	cross := NewDrawing(24, 24, func(f *Frame) { f.IconButton("close", 12, 12, d.Dismiss) })
+	cross := Icons(24, Action{"close", d.Dismiss})
 	d.content = Column(0,
 		Pad(20, 14, Row(8, Grow(NewLabel(title, sketch.Title)), cross)), Rule(),
 		Grow(Pad(20, 16, body)), Rule(),

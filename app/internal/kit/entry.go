@@ -55,6 +55,24 @@ func (e *Entry) Code() *Entry {
 	return e
 }
 
+// Beside puts a small action inside the entry's right edge.
+func (e *Entry) Beside(icon string, tap func()) *Entry {
+	e.ActionItem = NewDrawing(28, 0, func(f *Frame) { f.IconButton(icon, 12, f.Area().H/2, tap) })
+	return e
+}
+
+// Offer drops down a list of texts to choose from, or the advice if there are none.
+func (e *Entry) Offer(options []Option, advice string) {
+	items := []MenuItem{{Label: advice}}
+	if len(options) > 0 {
+		items = nil
+	}
+	for _, o := range options {
+		items = append(items, MenuItem{Label: o.Label, Hint: o.Hint, Checked: o.Value == e.Text, Action: func() { e.SetText(o.Value) }})
+	}
+	DropMenu(e, items)
+}
+
 func (e *Entry) growToText() {
 	const mostRows, narrowestLine = 16, 26
 	if !e.MultiLine {

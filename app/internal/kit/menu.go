@@ -47,6 +47,11 @@ func ShowMenu(window fyne.Canvas, at fyne.Position, items []MenuItem) {
 	newMenu(window, items, 160).open(at, 0)
 }
 
+// DropMenu drops a menu down from an object.
+func DropMenu(from fyne.CanvasObject, items []MenuItem) {
+	newMenu(CanvasOf(from), items, from.Size().Width).open(absolute(from), from.Size().Height+4)
+}
+
 func newMenu(window fyne.Canvas, items []MenuItem, leastWidth float32) *menu {
 	m := &menu{window: window, items: items, box: sketch.Rect{W: leastWidth, H: 2 * menuPadding}}
 	m.current = slices.IndexFunc(items, func(item MenuItem) bool { return item.Checked })

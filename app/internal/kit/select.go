@@ -47,7 +47,7 @@ func NewSelect(options []Option, value string, changed func(string)) *Select {
 		if len(items) > 0 && len(s.Extras) > 0 {
 			items = append(items, Separator)
 		}
-		s.ShowMenu(append(items, s.Extras...))
+		DropMenu(s, append(items, s.Extras...))
 	})
 	return s
 }

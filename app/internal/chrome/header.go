@@ -1,0 +1,102 @@
+// Package chrome is the frame around the canvas: the header, the sidebar, the run banner and the status bar.
+package chrome
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/kit"
+	"stevedore/canvas/sketch"
+)
+
+// Menu is one of the header's menus.
+type Menu struct {
+	Title string
+	Items func() []kit.MenuItem
+}
+
+// Phase is how far a run has got, which decides the header's buttons.
+type Phase int
+
+// The phases.
+const (
+	Idle Phase = iota
+	Running
+	Paused
+)
+
+// HeaderState is what the header shows.
+type HeaderState struct {
+	Project, Script  string
+	Unsaved          bool
+	CanUndo, CanRedo bool
+	CanRun           bool
+	Phase            Phase
+}
+
+// Header is the dark bar at the top.
+type Header struct {
+	fyne.CanvasObject
+	Undo, Redo, Run, Cancel, Step, Continue *kit.Button
+	Environment                             *kit.Select
+
+	state HeaderState
+	row   *fyne.Container
+}
+
+// NewHeader returns a header whose buttons have yet to be given their actions.
+func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
+	h := &Header{
+		Undo:        kit.NewButton("", "undo", kit.BarQuiet, nil),
+		Redo:        kit.NewButton("", "redo", kit.BarQuiet, nil),
+		Run:         kit.NewButton("Run", "play", kit.Primary, nil),
+		Cancel:      kit.NewButton("Cancel", "stop", kit.Danger, nil),
+		Step:        kit.NewButton("Step", "step", kit.BarRaised, nil),
+		Continue:    kit.NewButton("Continue", "play", kit.Primary, nil),
+		Environment: kit.NewSelect(nil, "", chooseEnvironment),
+	}
+	h.Environment.Look = kit.BarRaised
+	titles := kit.Row(0)
+	for _, menu := range menus {
+		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
+	}
+	h.row = kit.Row(8, kit.NewPicture(SidebarWidth-14, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)),
+		kit.Row(0, h.Undo, h.Redo), kit.Sized(156, 0, h.Environment), h.Step, h.Continue, h.Cancel, h.Run)
+	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
+	h.Set(HeaderState{})
+	return h
+}
+
+// Set changes what is shown.
+func (h *Header) Set(state HeaderState) {
+	h.state = state
+	h.Undo.SetEnabled(state.CanUndo)
+	h.Redo.SetEnabled(state.CanRedo)
+	h.Run.SetEnabled(state.CanRun)
+	h.Environment.SetEnabled(state.Phase == Idle)
+	kit.SetVisible(h.Run, state.Phase == Idle)
+	kit.SetVisible(h.Cancel, state.Phase != Idle)
+	kit.SetVisible(h.Step, state.Phase == Paused)
+	kit.SetVisible(h.Continue, state.Phase == Paused)
+	h.row.Refresh()
+}
+
+func paintBrand(pen *sketch.Pen) {
+	pen.Icon("logo", sketch.Square(17, 16, 32), nil)
+	pen.Text("Stevedore", 42, 16, sketch.Title.In(sketch.OnAccent).Scaled(1.13))
+}
+
+func (h *Header) paintPlace(pen *sketch.Pen) {
+	const y, pillRoom = 16, 130
+	muted, strong, room := sketch.Body.In(sketch.BarMuted), sketch.Strong.In(sketch.OnAccent), pen.Area().W-pillRoom
+	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
+	x := pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
+	if h.state.Script != "" {
+		x = pen.Text("/", x+10, y, muted)
+		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)
+	}
+	if h.state.Unsaved {
+		pen.Pill("Unsaved", x+12, y, sketch.Caption.In(sketch.Mix(sketch.Amber, sketch.OnAccent, 0.55)), sketch.BarRaised, nil)
+	} else {
+		pen.Pill("Saved", x+12, y, sketch.Caption.In(sketch.BarMuted), sketch.BarRaised, nil)
+	}
+}

@@ -1,0 +1,96 @@
+package chrome
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+// SidebarWidth is the sidebar's width until the user changes it.
+const SidebarWidth = 212
+
+// Sidebar holds the project's scripts, the palette and the project's connections.
+type Sidebar struct {
+	fyne.CanvasObject
+	Scripts, Connections *Shelf
+	Palette              *Palette
+}
+
+// NewSidebar returns a sidebar that offers these components.
+func NewSidebar(specs []*components.Spec) *Sidebar {
+	s := &Sidebar{
+		Scripts:     newShelf("SCRIPTS", "script", "Add a script", 5),
+		Connections: newShelf("CONNECTIONS", "table-out", "Add a connection", 3),
+		Palette:     newPalette(specs),
+	}
+	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.Palette.box), kit.Rule(), s.Connections.box)
+	return s
+}
+
+// Entry is one line of a Shelf.
+type Entry struct {
+	Name, Note string
+	Current    bool
+}
+
+// Shelf is a short list of named things, with a button to add one.
+type Shelf struct {
+	OnAdd  func()
+	OnOpen func(name string)
+	OnMenu func(name string, at fyne.Position)
+
+	icon, invitation string
+	mostRows         int
+	entries          []Entry
+	list             *kit.Drawing
+	room             *kit.Picture
+	box              *fyne.Container
+}
+
+const shelfRow = 28
+
+func newShelf(title, icon, invitation string, mostRows int) *Shelf {
+	s := &Shelf{icon: icon, invitation: invitation, mostRows: mostRows}
+	heading := kit.NewDrawing(0, 28, func(f *kit.Frame) {
+		f.Text(title, 18, 14, sketch.Heading)
+		f.IconButton("plus", f.Area().W-22, 14, func() { s.OnAdd() })
+	})
+	s.list, s.room = kit.NewDrawing(0, shelfRow, s.paint), kit.NewPicture(0, shelfRow, func(*sketch.Pen) {})
+	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.room, kit.Scroll(s.list))))
+	return s
+}
+
+// Set changes the list.
+func (s *Shelf) Set(entries []Entry) {
+	s.entries = entries
+	s.list.Least.Height = shelfRow * float32(max(len(entries), 1))
+	s.room.Least.Height = min(s.list.Least.Height, shelfRow*(float32(s.mostRows)+0.5))
+	s.box.Refresh()
+}
+
+func (s *Shelf) paint(f *kit.Frame) {
+	row := sketch.Rect{X: 8, W: f.Area().W - 16, H: shelfRow}
+	if len(s.entries) == 0 {
+		if f.Zone(kit.Zone{Area: row, Tap: func() { s.OnAdd() }}) {
+			f.Box(row, sketch.Backdrop, 6)
+		}
+		f.Text(s.invitation, 18, shelfRow/2, sketch.Body.In(sketch.Blue))
+	}
+	for _, entry := range s.entries {
+		font, ink, y := sketch.Body, sketch.Faint, row.Center().Y
+		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { s.OnOpen(entry.Name) }, Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) }})
+		if entry.Current {
+			f.Box(row, sketch.Selected, 6)
+			font, ink = sketch.Strong.In(sketch.Blue), sketch.Blue
+		} else if hovered {
+			f.Box(row, sketch.Backdrop, 6)
+		}
+		f.Icon(s.icon, sketch.Square(25, y, 15), ink)
+		right := f.TextBefore(entry.Note, row.Right()-8, y, sketch.Caption.In(sketch.Faint))
+		f.Text(font.Fit(entry.Name, right-44), 40, y, font)
+		row.Y += shelfRow
+	}
+}

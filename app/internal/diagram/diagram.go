@@ -1,0 +1,149 @@
+// Package diagram turns a script into the cards and wires that the canvas shows.
+package diagram
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/form"
+	"stevedore/app/internal/kit"
+	"stevedore/canvas"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/internal/edit"
+	"stevedore/internal/script"
+)
+
+var (
+	categories = []components.Category{components.Sources, components.Transform, components.Quality, components.Targets, components.Flow}
+	accents    = []sketch.Color{sketch.Teal, sketch.Violet, sketch.Amber, sketch.Blue, sketch.Pink, sketch.Muted}
+)
+
+// Rank is a category's place in the palette. Unknown ones come last.
+func Rank(category components.Category) int {
+	if i := slices.Index(categories, category); i >= 0 {
+		return i
+	}
+	return len(categories)
+}
+
+// Accent is a category's colour.
+func Accent(category components.Category) sketch.Color { return accents[Rank(category)] }
+
+// SpecOrUnknown stands in for a component that this program lacks, so that its node can still be shown and kept.
+func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec {
+	if spec == nil {
+		return &components.Spec{Type: componentType, Title: componentType, Summary: "Unknown component", Role: components.Action}
+	}
+	return spec
+}
+
+// Title is what a node is called.
+func Title(node script.Node, spec *components.Spec) string { return cmp.Or(node.Name, spec.Title, node.ID) }
+
+// Graph draws a script as it stands, with nothing that a check or a run would add.
+// Its cards and wires are in the order of the script's nodes and links.
+func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
+	var g canvas.Graph
+	positions, disabled, specs := edit.Positions(s), disabledNodes(s), map[string]*components.Spec{}
+	for _, node := range s.Nodes {
+		spec, at := SpecOrUnknown(registry.Spec(node.Type), node.Type), positions[node.ID]
+		specs[node.ID] = spec
+		card := canvas.Card{
+			ID: node.ID, Position: fyne.NewPos(float32(at[0]), float32(at[1])), Icon: spec.Icon, Accent: Accent(spec.Category),
+			Title: Title(node, spec), Caption: caption(node, spec), Status: spec.Title, Disabled: disabled[node.ID],
+		}
+		if card.Disabled {
+			card.State, card.Status = canvas.Skipped, "Disabled"
+		}
+		addPorts(&card, spec)
+		g.Cards = append(g.Cards, card)
+	}
+	for _, link := range s.Links {
+		from, to := link.Source(), link.Target()
+		g.Wires = append(g.Wires, canvas.Wire{
+			Link:  canvas.Link{From: canvas.End{Card: from.Node, Port: from.Port}, To: canvas.End{Card: to.Node, Port: to.Port}},
+			Style: style(link, SpecOrUnknown(specs[from.Node], "")), Disabled: disabled[from.Node] || disabled[to.Node],
+		})
+	}
+	return g
+}
+
+// Link is the script's form of a wire.
+func Link(l canvas.Link) script.Link {
+	return script.NewLink(script.End{Node: l.From.Card, Port: l.From.Port}, script.End{Node: l.To.Card, Port: l.To.Port})
+}
+
+var outcomes = []string{script.Success, script.Failure, script.Always}
+
+func addPorts(card *canvas.Card, spec *components.Spec) {
+	for _, port := range spec.Inputs {
+		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name})
+	}
+	for _, port := range spec.Outputs {
+		card.Outputs = append(card.Outputs, canvas.Port{Name: port.Name})
+	}
+	for _, branch := range spec.Branches {
+		card.Outputs = append(card.Outputs, canvas.Port{Name: branch, Style: canvas.Dashed})
+	}
+	if spec.HasErrors() {
+		card.Exits = append(card.Exits, canvas.Port{Name: script.Errors, Style: canvas.Alert})
+	}
+	for _, outcome := range outcomes {
+		card.Exits = append(card.Exits, canvas.Port{Name: outcome, Style: canvas.Dashed})
+	}
+}
+
+func style(link script.Link, from *components.Spec) canvas.Style {
+	switch port := link.Source().Port; {
+	case port == script.Errors:
+		return canvas.Alert
+	case slices.Contains(outcomes, port) || slices.Contains(from.Branches, port):
+		return canvas.Dashed
+	case link.Held:
+		return canvas.Double
+	}
+	return canvas.Solid
+}
+
+func caption(node script.Node, spec *components.Spec) string {
+	property := spec.Property(spec.Caption)
+	if property == nil {
+		return spec.Summary
+	}
+	text, items := form.Summary(node.Properties[property.Name])
+	switch {
+	case items > 0:
+		return kit.Count(items, strings.TrimSuffix(strings.ReplaceAll(property.Name, "_", " "), "s"))
+	case text != "" && (property.Kind == components.InputPath || property.Kind == components.OutputPath):
+		return filepath.Base(text)
+	}
+	return cmp.Or(strings.Join(strings.Fields(text), " "), property.Default, spec.Summary)
+}
+
+// disabledNodes are those that are switched off, and all downstream of them.
+func disabledNodes(s *script.Script) map[string]bool {
+	disabled, next := map[string]bool{}, map[string][]string{}
+	for _, link := range s.Links {
+		next[link.Source().Node] = append(next[link.Source().Node], link.Target().Node)
+	}
+	var disable func(id string)
+	disable = func(id string) {
+		if !disabled[id] {
+			disabled[id] = true
+			for _, follower := range next[id] {
+				disable(follower)
+			}
+		}
+	}
+	for _, node := range s.Nodes {
+		if node.Execution == script.Disabled {
+			disable(node.ID)
+		}
+	}
+	return disabled
+}

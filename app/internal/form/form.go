@@ -1,0 +1,136 @@
+// Package form builds editors from property declarations. An editor belongs to a kind of property, never to a component.
+package form
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/kit"
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/script"
+)
+
+// Surroundings is what editors need beyond their own value. They ask each time, so no answer is stale.
+type Surroundings interface {
+	// Input is the schema that arrives at a port.
+	Input(port string) record.Schema
+	// Output is the schema that the node gives.
+	Output() record.Schema
+	// Value is another property of the node.
+	Value(property string) json.RawMessage
+	// Variables are all that may stand inside ${...}.
+	Variables() []kit.Option
+	// Resolve gives a value with its variables filled in, as far as they are known before a run.
+	Resolve(p components.Property, value json.RawMessage) (string, bool)
+	// Script is a script of the project, or the one being edited if the name is empty. It may be nil.
+	Script(name string) *script.Script
+	ScriptNames() []string
+	Spec(componentType string) *components.Spec
+
+	Connections(kinds []string) []kit.Option
+	AddConnection(kinds []string, added func(name string))
+	EditConnections()
+	// Browse lists the schemas or the tables of the node's connection.
+	Browse(kind components.PropertyKind, listed func([]string))
+	ChoosePath(p components.Property, current string, chosen func(path string))
+	EditMapping(p components.Property)
+}
+
+// Problem is something wrong with one property.
+type Problem struct {
+	Property string
+	Item     int // of a list, counted from 1; 0 is the whole property
+	Text     string
+	Warning  bool
+	// Source and Span, if set, are the expression at fault and the bytes where.
+	Source string
+	Span   [2]int
+}
+
+// Form edits a set of properties, and reports every keystroke.
+type Form struct {
+	*fyne.Container
+	fields  []*field
+	values  Values
+	around  Surroundings
+	changed func(name string, value json.RawMessage)
+}
+
+// New returns a form. Properties of a group go under its heading.
+func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
+	return build(properties, values, around, changed, false)
+}
+
+// build makes a form. One for an item of a list is compact: its help would repeat in every item.
+func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), compact bool) *Form {
+	gap := float32(14)
+	if compact {
+		gap = 8
+	}
+	f := &Form{Container: kit.Column(gap), values: Values{}, around: around, changed: changed}
+	maps.Copy(f.values, values)
+	groups := map[string]*fyne.Container{"": kit.Column(gap)}
+	f.Objects = append(f.Objects, groups[""])
+	for _, p := range properties {
+		if groups[p.Group] == nil {
+			groups[p.Group] = kit.Column(gap)
+			f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
+		}
+		field := newField(f, p, compact)
+		f.fields, groups[p.Group].Objects = append(f.fields, field), append(groups[p.Group].Objects, field.box)
+	}
+	groups[""].Hidden = len(groups[""].Objects) == 0
+	f.applyConditions()
+	return f
+}
+
+func (f *Form) set(name string, value json.RawMessage) {
+	f.values.Set(name, value)
+	f.applyConditions()
+	f.changed(name, value)
+}
+
+// applyConditions hides the properties whose switch is off. One that hangs on a variable may be on.
+func (f *Form) applyConditions() {
+	for _, field := range f.fields {
+		for _, other := range f.fields {
+			if other.Name == field.EnabledBy {
+				kit.SetVisible(field.box, cmp.Or(Text(other.value()), other.Default, "false") != "false")
+			}
+		}
+	}
+}
+
+// Update shows problems beside their fields, and catches up with the surroundings.
+// It returns the problems that belong to no field.
+func (f *Form) Update(problems []Problem) (others []Problem) {
+	byName := map[string][]Problem{}
+	for _, field := range f.fields {
+		byName[field.Name] = nil
+	}
+	for _, p := range problems {
+		if _, ok := byName[p.Property]; ok {
+			byName[p.Property] = append(byName[p.Property], p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	for _, field := range f.fields {
+		field.update(byName[field.Name])
+	}
+	return others
+}
+
+// Reload shows a value that was changed elsewhere.
+func (f *Form) Reload(name string, value json.RawMessage) {
+	for _, field := range f.fields {
+		if field.Name == name {
+			f.values.Set(name, value)
+			field.rebuild()
+		}
+	}
+}

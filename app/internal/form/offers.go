@@ -1,0 +1,95 @@
+package form
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"stevedore/app/internal/kit"
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/script"
+)
+
+const noColumns = "No columns yet. Link an input first."
+
+// offers returns what a text field's list holds, and what it says when that is nothing. It is nil if there is no list.
+func (f *field) offers() (options func() []kit.Option, advice string) {
+	around := f.form.around
+	switch f.Kind {
+	case components.DataType:
+		return func() []kit.Option { return Types }, ""
+	case components.InputColumn:
+		return func() []kit.Option { return columnOptions(around.Input(f.Port)) }, noColumns
+	case components.ScriptName:
+		return func() []kit.Option { return kit.Options(around.ScriptNames()...) }, "The project has no other script."
+	case components.ScriptVariable:
+		return func() []kit.Option { return VariableOptions(around.Script("")) }, "The script has no variables yet."
+	}
+	return nil, ""
+}
+
+func columnOptions(schema record.Schema) []kit.Option {
+	options := make([]kit.Option, len(schema))
+	for i, column := range schema {
+		options[i] = kit.Option{Value: column.Name, Label: column.Name, Hint: column.Type.String()}
+	}
+	return options
+}
+
+// VariableOptions are a script's own variables.
+func VariableOptions(s *script.Script) (options []kit.Option) {
+	if s == nil {
+		return nil
+	}
+	for _, v := range s.Variables {
+		if v.Name != "" {
+			options = append(options, kit.Option{Value: v.Name, Label: v.Name, Hint: v.Type.String()})
+		}
+	}
+	return options
+}
+
+var (
+	environmentReference = regexp.MustCompile(`^\$\{env:\w+\}$`)
+	openReference        = regexp.MustCompile(`(?:^|[^$])\$\{([\pL\pN_.]*)$`)
+	openWord             = regexp.MustCompile(`(?:^|[^\pL\pN_."{:])([\pL_][\pL\pN_]+)$`)
+)
+
+// completeVariable offers variables after an open ${.
+func completeVariable(before string, around Surroundings) (suggestions []kit.Suggestion) {
+	match := openReference.FindStringSubmatch(before)
+	if match == nil {
+		return nil
+	}
+	for _, v := range around.Variables() {
+		if strings.Contains(strings.ToLower(v.Value), strings.ToLower(match[1])) {
+			suggestions = append(suggestions, kit.Suggestion{Label: v.Value, Hint: v.Hint, Erase: utf8.RuneCountInString(match[1]), Text: v.Value + "}"})
+		}
+	}
+	return suggestions
+}
+
+// CompleteExpression offers variables, and the columns and functions that begin with the word being typed.
+func CompleteExpression(before string, columns record.Schema, around Surroundings) []kit.Suggestion {
+	suggestions := completeVariable(before, around)
+	match, inText := openWord.FindStringSubmatch(before), strings.Count(before, "'")%2 == 1
+	if len(suggestions) > 0 || match == nil || inText {
+		return suggestions
+	}
+	word, erase := strings.ToLower(match[1]), utf8.RuneCountInString(match[1])
+	for _, column := range columns {
+		if strings.EqualFold(column.Name, word) {
+			return nil
+		}
+		if strings.HasPrefix(strings.ToLower(column.Name), word) {
+			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: expr.QuoteName(column.Name)})
+		}
+	}
+	for _, function := range expr.Functions() {
+		if strings.HasPrefix(function.Name, word) {
+			suggestions = append(suggestions, kit.Suggestion{Label: function.Name, Hint: function.Signature, Erase: erase, Text: function.Name + "("})
+		}
+	}
+	return suggestions
+}

@@ -1,0 +1,77 @@
+package inspector
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/form"
+	"stevedore/app/internal/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/internal/edit"
+	"stevedore/internal/script"
+)
+
+// variablesProperty declares a script's variables as a list, so that they get the same editor as any other.
+var variablesProperty = components.Property{
+	Name: "variables", Label: "Variables", Kind: components.List,
+	Help: "Write ${name} in a property to use one. A required variable with no value is asked for when the script runs.",
+	Fields: []components.Property{
+		{Name: "name", Label: "Name", Kind: components.Text, Required: true},
+		{
+			Name: "type", Label: "Type", Kind: components.Choice, Default: "text",
+			Choices: []string{"text", "integer", "decimal", "float", "boolean", "date", "time", "timetz", "timestamp", "timestamptz", "json"},
+		},
+		{Name: "default", Label: "Default", Kind: components.Text, Variables: true},
+		{Name: "comment", Label: "Description", Kind: components.Text},
+		{Name: "required", Label: "Required", Kind: components.Boolean},
+	},
+}
+
+var transactions = []kit.Option{
+	{Value: script.PerStage, Label: "One for each stage"},
+	{Value: script.WholeScript, Label: "One for the whole script"},
+}
+
+// ShowScript edits the script's variables and settings.
+func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
+	change := func(setting string, apply func(*script.Script, string)) func(string) {
+		return func(value string) { in.OnEdit(edit.ChangeScript(setting, func(s *script.Script) { apply(s, value) })) }
+	}
+	declared, _ := json.Marshal(s.Variables) // they were read from JSON, or made by this form
+	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": declared}, around, func(_ string, value json.RawMessage) {
+		var list []script.Variable
+		if value == nil || json.Unmarshal(value, &list) == nil {
+			in.OnEdit(edit.ChangeScript("variables", func(s *script.Script) { s.Variables = list }))
+		}
+	})
+	settings := kit.Column(14,
+		choice("Transaction", transactions, s.Transaction, "With one for the whole script, nothing is committed unless all of it succeeds.",
+			change("transaction", func(s *script.Script, mode string) { s.Transaction = mode })),
+		choice("Mass data processing", massDataModes[1:], s.MassData, massDataHelp,
+			change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
+		in.memoryBudget(s.MemoryMB),
+		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", change("comment", func(s *script.Script, text string) { s.Comment = text })).Lines(3)))
+	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", sketch.Blue}, variables,
+		variables.Container, kit.Section("Settings", true, settings))
+}
+
+func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
+	text, problem := "", kit.NewProblemNote()
+	if megabytes != 0 {
+		text = strconv.Itoa(megabytes)
+	}
+	entry := form.DocumentEntry(text, strconv.Itoa(script.DefaultMemoryMB), func(text string) {
+		budget, err := strconv.Atoi(strings.TrimSpace(text))
+		if text != "" && (err != nil || budget < 1) {
+			problem.Set("Type a whole number of megabytes, such as 512.")
+			return
+		}
+		problem.Set("")
+		in.OnEdit(edit.ChangeScript("memory budget", func(s *script.Script) { s.MemoryMB = budget }))
+	})
+	return kit.Labelled("Memory budget (MB)", entry, problem)
+}

@@ -1,0 +1,45 @@
+package kit
+
+import "stevedore/canvas/sketch"
+
+// Excerpt shows a line of source text with one part marked. A long line is cut so that the mark stays in view.
+type Excerpt struct {
+	*Picture
+	before, marked, after string
+}
+
+// NewExcerpt returns a hidden excerpt.
+func NewExcerpt() *Excerpt {
+	e := &Excerpt{}
+	e.Picture = NewPicture(0, 30, e.paint)
+	e.Hidden = true
+	return e
+}
+
+// Set shows the text with the bytes from start to end marked, or hides the excerpt if there is no text.
+func (e *Excerpt) Set(text string, start, end int) {
+	start = min(max(start, 0), len(text))
+	end = min(max(end, start), len(text))
+	e.before, e.marked, e.after = OneLine(text[:start]), OneLine(text[start:end]), OneLine(text[end:])
+	SetVisible(e, text != "")
+	e.Refresh()
+}
+
+func (e *Excerpt) paint(pen *sketch.Pen) {
+	area, font := pen.Area(), sketch.Code
+	pen.Frame(area, sketch.Backdrop, sketch.Border, 1, 6)
+	y, right := area.H/2, area.W-10
+	marked := font.Fit(e.marked, area.W/2)
+	before, room := []rune(e.before), int((right-font.Width(marked))/font.Width("0"))-8
+	if len(before) > room && room > 0 {
+		before = append([]rune("…"), before[len(before)-room:]...)
+	}
+	x := pen.Text(string(before), 10, y, font)
+	if e.before != "" || e.marked != "" {
+		width := max(font.Width(marked), 4) + 4
+		pen.Frame(sketch.Rect{X: x + 1, Y: y - 10, W: width, H: 20}, sketch.Tint(sketch.Red), sketch.Red, 1, 3)
+		pen.Text(marked, x+3, y, font.In(sketch.Red))
+		x += width + 2
+	}
+	pen.Text(font.Fit(e.after, right-x), x, y, font)
+}
