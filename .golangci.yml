@@ -15,14 +15,12 @@ linters:
     depguard:
       rules:
         fyne-stays-in-the-window:
-          files: ["$all", "!**/app/**", "!**/canvas/**", "!**/internal/sketch/**"]
+          files: ["$all", "!**/app/**", "!**/canvas/**"]
           deny:
             - { pkg: fyne.io, desc: only app and canvas import Fyne }
             - { pkg: stevedore/canvas, desc: only app draws }
         canvas-knows-no-data:
           files: ["**/canvas/**"]
-          list-mode: lax
-          allow: [stevedore/internal/sketch]
           deny:
             - { pkg: stevedore/internal, desc: the canvas knows nothing of scripts }
             - { pkg: stevedore/components, desc: the canvas knows nothing of scripts }

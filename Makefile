@@ -1,0 +1,41 @@
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+SAMPLE := .cache/sample
+
+.PHONY: build headless run test lint bench docs
+
+build:
+	scripts/install-packages build
+	go build -o bin/stevedore .
+
+# The same program without the window, for servers.
+headless:
+	go build -tags headless -o bin/stevedore-headless .
+
+run: build
+ifeq ($(DISPLAY)$(WAYLAND_DISPLAY),)
+	bin/stevedore demo $(SAMPLE)
+else
+	bin/stevedore demo --open $(SAMPLE)
+endif
+
+test:
+	scripts/install-packages test
+	$(MAKE) lint
+	scripts/with-postgres go test ./...
+
+lint: $(LINT)
+	go vet ./...
+	go vet -tags headless . ./app
+	$(LINT) run
+
+bench:
+	scripts/install-packages bench
+	scripts/with-postgres go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 30m
+
+# Writes the pages that are generated from the Specs and the message catalogue.
+docs:
+	go test ./internal/manual -update
+
+$(LINT):
+	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
