@@ -53,6 +53,7 @@ const (
 	Filtered Outcome = iota // dropped on purpose
 	Consumed                // used up: merged into a group, or read as a reference
 	Written                 // confirmed by the target; they count as loaded once committed
+	Made                    // about to be emitted though no input row stands behind them, as the totals of an empty input
 )
 
 // Node is what the engine offers a Step. Only the engine implements it, so it may gain methods.

@@ -136,6 +136,9 @@ func (n *node) Count(outcome components.Outcome, rows int) {
 			n.tally.Consumed += int64(rows)
 		case components.Written:
 			n.tally.Written += int64(rows)
+		case components.Made:
+			n.tally.made += int64(rows)
+			n.tally.Copied += int64(rows)
 		}
 	})
 }

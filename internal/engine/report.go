@@ -114,13 +114,14 @@ type tally struct {
 	NodeReport
 	// onlyErrorData keeps a node that is fed by errors ports out of the totals: its rows were counted as rejected.
 	onlyErrorData bool
+	made          int64
 	began         time.Time
 	done, total   int64
 }
 
 // unaccounted returns the rows that went in and have not come out anywhere.
 func (t *tally) unaccounted() int64 {
-	return t.Read + t.In - t.Out - t.Rejected - t.Filtered - t.Consumed - t.Written
+	return t.Read + t.In + t.made - t.Out - t.Rejected - t.Filtered - t.Consumed - t.Written
 }
 
 // Snapshot returns the run's state. It may be called at any time, from any goroutine.

@@ -1,0 +1,118 @@
+package transform
+
+import (
+	"context"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+var aggregateSpec = components.Spec{
+	Type: "aggregate", Title: "Aggregate", Summary: "Group rows and total them", Icon: "aggregate",
+	Help: "Gives one row for each group, in the order of the group columns. The input need not be sorted. " +
+		"With no group columns it gives exactly one row, even for an empty input.",
+	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true,
+	Properties: []components.Property{
+		{Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true, Help: "Rows that are equal in these columns form a group."},
+		{Name: "aggregates", Label: "Work out", Kind: components.List, Help: "The columns that follow the group's own.", Fields: []components.Property{
+			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
+			{
+				Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
+				Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
+				Help:    "Each passes over NULLs.",
+			},
+			{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, count counts rows."},
+		}},
+	},
+	New: func() components.Step { return &aggregator{} },
+}
+
+type aggregator struct {
+	GroupBy    []string `json:"group_by"`
+	Aggregates []struct {
+		Name     string `json:"name"`
+		Function string `json:"function"`
+		Column   string `json:"column"`
+	} `json:"aggregates"`
+
+	// used are the input columns that matter: those of the group, then one for each measure.
+	used     []int
+	measures []measure
+	schema   record.Schema
+}
+
+func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
+	input := node.Input(inPort).Schema()
+	if a.used, err = findColumns(input, "group_by", a.GroupBy); err != nil {
+		return nil, err
+	}
+	for _, column := range a.used {
+		a.schema = append(a.schema, input[column])
+	}
+	for i, item := range a.Aggregates {
+		if err := a.addMeasure(input, item.Name, item.Function, item.Column); err != nil {
+			return nil, faultAt("aggregates", i, err)
+		}
+	}
+	if len(a.schema) == 0 {
+		return nil, faultIn("aggregates", message.InvalidProperty.Errorf("the output has no columns; choose some to group by, or something to work out"))
+	}
+	return a.schema, nil
+}
+
+func (a *aggregator) addMeasure(input record.Schema, name, function, of string) (err error) {
+	m, column := countRows, 0
+	switch {
+	case of != "":
+		if column, err = findColumn(input, of); err != nil {
+			return err
+		}
+		if m, err = newMeasure(function, input[column]); err != nil {
+			return err
+		}
+	case function != "count":
+		return message.InvalidProperty.Errorf("%s needs a column", function)
+	}
+	a.used, a.measures = append(a.used, column), append(a.measures, m)
+	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
+	return err
+}
+
+func (a *aggregator) Run(ctx context.Context, node components.Node) error {
+	groups := newGrouping(node, a.used, a.measures)
+	defer groups.sorted.Close()
+	if err := node.Input(inPort).Each(ctx, groups.addBatch); err != nil {
+		return explainLimit(node, err)
+	}
+	out, empty := record.NewBatch(a.schema), true
+	err := groups.drain(ctx, func(g *group) error {
+		empty = false
+		node.Count(components.Consumed, int(g.rows-1))
+		header := packed(g.header)
+		header.rowInto(out.Columns[:len(a.GroupBy)])
+		return a.deliver(ctx, node, out, g, groups.sources.unpack(&header))
+	})
+	if err == nil && empty && len(a.GroupBy) == 0 {
+		node.Count(components.Made, 1)
+		err = a.deliver(ctx, node, out, &group{totals: make([]total, len(a.measures))}, record.Origin{})
+	}
+	if err != nil {
+		return err
+	}
+	return node.Emit(ctx, outPort, out)
+}
+
+// deliver completes a row whose group columns are in place. It bears the origin of the group's first row.
+func (a *aggregator) deliver(ctx context.Context, node components.Node, out *record.Batch, g *group, origin record.Origin) error {
+	for i, m := range a.measures {
+		column := len(a.GroupBy) + i
+		if err := m.finish(&g.totals[i], &out.Columns[column]); err != nil {
+			reason := message.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
+			out.Truncate(out.Len())
+			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
+		}
+	}
+	out.EndRow(origin, nil)
+	return emitIfFull(ctx, node, out)
+}

@@ -1,0 +1,90 @@
+package transform
+
+import (
+	"context"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/expr"
+)
+
+const unmatchedPort = "unmatched"
+
+var filterSpec = components.Spec{
+	Type: "filter", Title: "Filter", Summary: "Split rows by a condition", Icon: "filter",
+	Help: "Passes on the rows for which the condition is true. Those for which it is false or NULL " +
+		"leave by `unmatched`, and count as filtered if nothing is linked there.",
+	Category: components.Transform, Inputs: oneInlet, KeepsColumns: true, Caption: "condition",
+	Outputs: []components.Port{{Name: outPort, Label: "Matched"}, {Name: unmatchedPort, Label: "Unmatched", Optional: true}},
+	Properties: []components.Property{
+		{Name: "condition", Label: "Condition", Kind: components.Expression, Required: true, Help: "Such as: amount > 0 AND status <> 'void'."},
+	},
+	New: func() components.Step { return &filter{} },
+}
+
+type filter struct {
+	Condition string `json:"condition"`
+
+	condition condition
+}
+
+func (f *filter) Prepare(_ context.Context, node components.Node) (schema record.Schema, err error) {
+	schema = node.Input(inPort).Schema()
+	if f.condition, err = compileCondition(node, schema, f.Condition); err != nil {
+		return nil, faultIn("condition", err)
+	}
+	return schema, nil
+}
+
+func (f *filter) Run(ctx context.Context, node components.Node) error {
+	var faults sieve
+	input := node.Input(inPort)
+	unmatched := record.NewBatch(input.Schema())
+	return input.Each(ctx, func(batch *record.Batch) error {
+		answers := f.condition.test(batch, &faults)
+		passed, err := faults.sift(node, batch)
+		if err != nil {
+			return err
+		}
+		matched := passed[:0]
+		for _, row := range passed {
+			if isTrue(answers, row) {
+				matched = append(matched, row)
+			} else {
+				unmatched.AppendRow(batch, row)
+			}
+		}
+		batch.Keep(matched)
+		if err := node.Emit(ctx, outPort, batch); err != nil {
+			return err
+		}
+		return node.Emit(ctx, unmatchedPort, unmatched)
+	})
+}
+
+// condition is a test of each row.
+type condition struct {
+	program *expr.Program
+	field   string // that a reject names
+}
+
+func compileCondition(node components.Node, schema record.Schema, text string) (condition, error) {
+	program, err := expr.CompileCondition(text, schema, node.Variable)
+	if names := expr.Columns(text); err == nil && len(names) > 0 {
+		return condition{program, schema[schema.Index(names[0])].Name}, nil
+	}
+	return condition{program: program}, err
+}
+
+// test returns each row's answer. A row for which there is none fails.
+func (c condition) test(batch *record.Batch, faults *sieve) *record.Column {
+	answers, failures := c.program.Eval(batch)
+	for _, failure := range failures {
+		faults.fail(failure.Row, c.field, failure.Err)
+	}
+	return answers
+}
+
+func isTrue(answers *record.Column, row int) bool {
+	return !answers.Nulls[row] && answers.Ints[row] != 0
+}

@@ -1,0 +1,202 @@
+package transform
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/extsort"
+)
+
+// grouping totals rows in a hash table. If that outgrows its budget, the groups so far and all later
+// rows are sorted by key, and each group carries on from where it was. So a group takes in its rows
+// in the order of the input either way, and even a sum of floats comes out the same.
+type grouping struct {
+	node     components.Node
+	used     []int // input columns: those of the group, then one for each measure
+	keyWidth int
+	measures []measure
+	sources  origins
+
+	groups       map[string]*group // nil once they have moved to sorted
+	size, budget int
+	spill        bool
+	sorted       *extsort.Sorter
+	counted      *table // some of the distinct values in sorted, to save adding them again
+
+	key, header, value []byte
+}
+
+type group struct {
+	header []byte // the packed group columns and origin of its first row
+	rows   int64
+	totals []total
+}
+
+const groupOverhead = 128
+
+// Each sorted value starts with its kind. The first two have their group's key. A distinct
+// value's key goes on with its measure and its own key, so it comes after them.
+const (
+	savedGroup = iota
+	laterRow
+	distinctValue
+)
+
+func newGrouping(node components.Node, used []int, measures []measure) *grouping {
+	budget, spill := node.Memory()
+	return &grouping{
+		node: node, used: used, keyWidth: len(used) - len(measures), measures: measures,
+		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill), counted: newTable(),
+	}
+}
+
+func (g *grouping) addBatch(batch *record.Batch) error {
+	groupKey := ascending(g.used[:g.keyWidth])
+	for row := range batch.Len() {
+		g.key = groupKey.append(g.key[:0], batch, row)
+		if err := g.noteDistinct(batch, row); err != nil {
+			return err
+		}
+		if err := g.addRow(batch, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *grouping) noteDistinct(batch *record.Batch, row int) error {
+	for i, m := range g.measures {
+		column := &batch.Columns[g.used[g.keyWidth+i]]
+		if !m.distinct || column.Nulls[row] {
+			continue
+		}
+		key := binary.AppendVarint(append(g.value[:0], g.key...), int64(i))
+		key = appendValueKey(key, column, row)
+		g.value = key
+		if _, counted := g.counted.values[string(key)]; counted {
+			continue
+		}
+		if g.counted.size < g.budget/2 {
+			g.counted.put(key, nil)
+		}
+		if err := g.sorted.Add(key, []byte{distinctValue}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *grouping) packHeader(out []byte, batch *record.Batch, row int) []byte {
+	return g.sources.pack(packColumns(out, batch, row, g.used[:g.keyWidth]), batch.Origins[row])
+}
+
+func (g *grouping) addRow(batch *record.Batch, row int) error {
+	if g.groups == nil {
+		g.header = g.packHeader(g.header[:0], batch, row)
+		g.value = packColumns(packBytes(append(g.value[:0], laterRow), g.header), batch, row, g.used[g.keyWidth:])
+		return g.sorted.Add(g.key, g.value)
+	}
+	found := g.groups[string(g.key)]
+	if found == nil {
+		found = &group{header: g.packHeader(nil, batch, row), totals: make([]total, len(g.measures))}
+		g.groups[string(g.key)] = found
+		g.size += groupOverhead + len(g.key) + cap(found.header) + totalSize*len(g.measures)
+	}
+	g.size += g.accumulate(found, batch.Columns, g.used[g.keyWidth:], row)
+	switch {
+	case g.size+g.counted.size <= g.budget:
+		return nil
+	case g.spill:
+		return g.saveGroups()
+	}
+	return errMemoryLimit(g.node)
+}
+
+// accumulate adds a row to a group, and returns the bytes by which the group grew.
+func (g *grouping) accumulate(into *group, columns []record.Column, measured []int, row int) (growth int) {
+	into.rows++
+	for i, m := range g.measures {
+		t, column := &into.totals[i], &columns[measured[i]]
+		if m.distinct || column.Nulls[row] && !m.seesNulls {
+			continue
+		}
+		if t.count++; m.add != nil {
+			growth -= t.size()
+			m.add(t, column, row)
+			growth += t.size()
+		}
+	}
+	return growth
+}
+
+func (g *grouping) saveGroups() error {
+	for key, saved := range g.groups {
+		g.value = binary.AppendVarint(packBytes(append(g.value[:0], savedGroup), saved.header), saved.rows)
+		for i := range saved.totals {
+			g.value = saved.totals[i].pack(g.value)
+		}
+		if err := g.sorted.Add([]byte(key), g.value); err != nil {
+			return explainLimit(g.node, err)
+		}
+	}
+	g.groups = nil
+	return nil
+}
+
+// drain passes each finished group to use, in the order of their keys.
+func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
+	if err := g.saveGroups(); err != nil {
+		return err
+	}
+	var schema record.Schema
+	for _, column := range g.used[g.keyWidth:] {
+		schema = append(schema, g.node.Input(inPort).Schema()[column])
+	}
+	row, measured := record.NewBatch(schema), allColumns(schema)
+	current := group{totals: make([]total, len(g.measures))}
+	var groupKey, previous []byte
+	err := g.sorted.Drain(ctx, func(key, value []byte) error {
+		kind, rest := value[0], packed(value[1:])
+		if kind == distinctValue {
+			if !bytes.Equal(key, previous) {
+				suffix := packed(key[len(groupKey):])
+				current.totals[suffix.int()].count++
+				previous = append(previous[:0], key...)
+			}
+			return nil
+		}
+		header := rest.bytes()
+		if current.rows > 0 && !bytes.Equal(key, groupKey) {
+			if err := use(&current); err != nil {
+				return err
+			}
+			clear(current.totals)
+			current.rows = 0
+		}
+		if current.rows == 0 {
+			groupKey, current.header = append(groupKey[:0], key...), append(current.header[:0], header...)
+		}
+		if kind == savedGroup {
+			current.restore(&rest)
+			return nil
+		}
+		row.Truncate(0)
+		rest.rowInto(row.Columns)
+		g.accumulate(&current, row.Columns, measured, 0)
+		return nil
+	})
+	if err != nil || current.rows == 0 {
+		return err
+	}
+	return use(&current)
+}
+
+func (g *group) restore(saved *packed) {
+	g.rows = saved.int()
+	for i := range g.totals {
+		g.totals[i].unpack(saved)
+	}
+}

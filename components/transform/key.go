@@ -1,0 +1,93 @@
+package transform
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/expr"
+	"stevedore/internal/expr/decimal"
+)
+
+// A key is bytes that order and compare as the values do in an expression.
+// None is a prefix of another, so the keys of several columns can be joined.
+
+// keyPart is one column of a key.
+type keyPart struct {
+	column     int
+	descending bool
+	nullsFirst bool
+}
+
+type rowKey []keyPart
+
+func ascending(columns []int) rowKey {
+	key := make(rowKey, len(columns))
+	for i, column := range columns {
+		key[i].column = column
+	}
+	return key
+}
+
+func (k rowKey) append(out []byte, batch *record.Batch, row int) []byte {
+	const nullFirst, present, nullLast = 0, 1, 2
+	for _, part := range k {
+		switch column := &batch.Columns[part.column]; {
+		case column.Nulls[row] && part.nullsFirst:
+			out = append(out, nullFirst)
+		case column.Nulls[row]:
+			out = append(out, nullLast)
+		default:
+			start := len(out) + 1
+			out = appendValueKey(append(out, present), column, row)
+			for i := start; part.descending && i < len(out); i++ {
+				out[i] = ^out[i]
+			}
+		}
+	}
+	return out
+}
+
+// appendValueKey adds the key of a value that is not NULL.
+func appendValueKey(out []byte, column *record.Column, row int) []byte {
+	switch column.Type.Kind {
+	case record.Text, record.Binary, record.JSON:
+		return appendBytesKey(out, column.Bytes(row))
+	case record.Decimal:
+		return decimal.AppendKey(out, column.Bytes(row))
+	case record.Float:
+		return appendFloatKey(out, column.Floats[row])
+	case record.TimeTZ:
+		utc, offset := expr.SplitTimeTZ(column.Bytes(row))
+		return appendIntKey(appendIntKey(out, utc), -offset)
+	}
+	return appendIntKey(out, column.Ints[row])
+}
+
+const signBit = 1 << 63
+
+func appendIntKey(out []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(out, uint64(n)^signBit)
+}
+
+func appendFloatKey(out []byte, x float64) []byte {
+	bits := math.Float64bits(x) | signBit // which also makes -0 equal to 0
+	if math.IsNaN(x) {
+		bits = math.MaxUint64
+	} else if x < 0 {
+		bits = ^bits
+	}
+	return binary.BigEndian.AppendUint64(out, bits)
+}
+
+// appendBytesKey ends the value with two zeros, and follows each zero inside it with a one.
+func appendBytesKey(out, value []byte) []byte {
+	for {
+		before, after, found := bytes.Cut(value, []byte{0})
+		if out = append(out, before...); !found {
+			return append(out, 0, 0)
+		}
+		out, value = append(out, 0, 1), after
+	}
+}

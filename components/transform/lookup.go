@@ -1,0 +1,287 @@
+package transform
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/expr"
+	"stevedore/internal/message"
+)
+
+const referencePort = "reference"
+
+var lookupSpec = components.Spec{
+	Type: "lookup", Title: "Lookup", Summary: "Add columns from a reference", Icon: "lookup",
+	Help: "Reads the `reference` input whole, then adds to each row the columns of the reference row with the same key. " +
+		"Rows keep their order and are never multiplied. A NULL key matches nothing.",
+	Category: components.Transform, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
+	Inputs: []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
+	Properties: []components.Property{
+		{Name: "keys", Label: "Match on", Kind: components.List, Required: true, Help: "Every pair must be equal.", Fields: []components.Property{
+			{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "A column of the rows."},
+			{
+				Name: "reference", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Variables: true,
+				Help: "If empty, the one of the same name.",
+			},
+		}},
+		{Name: "columns", Label: "Columns to add", Kind: components.List, Help: "If empty, all of the reference's but its keys.", Fields: []components.Property{
+			{
+				Name: "column", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Required: true, Variables: true,
+				Help: "The column to add.",
+			},
+			{Name: "as", Label: "Name", Kind: components.Text, Variables: true, Help: "Its name in the output, if that is to differ."},
+		}},
+		{
+			Name: "on_missing", Label: "With no match", Kind: components.Choice, Choices: []string{"reject", "null", "filter"}, Default: "reject", Variables: true,
+			Help: "reject makes the row error data, null passes it on with NULLs, and filter drops it.",
+		},
+		{
+			Name: "on_multiple", Label: "With several matches", Kind: components.Choice, Choices: []string{"reject", "first", "last"}, Default: "reject", Variables: true,
+			Help: "reject makes the row error data. first and last take that row of the reference.",
+		},
+	},
+	New: func() components.Step { return &lookup{} },
+}
+
+type lookup struct {
+	Keys       []keyPair     `json:"keys"`
+	Columns    []addedColumn `json:"columns"`
+	OnMissing  string        `json:"on_missing"`
+	OnMultiple string        `json:"on_multiple"`
+
+	inputKey, referenceKey matchKey
+	added                  []int // columns of the reference
+	out                    *record.Batch
+
+	budget  int
+	spill   bool
+	matches *table
+	backlog *backlog // takes over once the matches outgrow the budget
+}
+
+type keyPair struct {
+	Column    string `json:"column"`
+	Reference string `json:"reference"`
+}
+
+type addedColumn struct {
+	Column string `json:"column"`
+	As     string `json:"as"`
+}
+
+// A match is empty if there is none. Otherwise it is one of these bytes, and for oneMatch the packed columns to add.
+const oneMatch, severalMatches = 1, 2
+
+func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+	input, reference := node.Input(inPort).Schema(), node.Input(referencePort).Schema()
+	for i, pair := range l.Keys {
+		if err := l.addKey(input, reference, pair); err != nil {
+			return nil, faultAt("keys", i, err)
+		}
+	}
+	schema := slices.Clone(input)
+	for i, added := range l.Columns {
+		column, err := findColumn(reference, added.Column)
+		if err == nil {
+			schema, err = addField(schema, record.Field{Name: cmp.Or(added.As, reference[column].Name), Type: reference[column].Type})
+		}
+		if err != nil {
+			return nil, faultAt("columns", i, err)
+		}
+		l.added = append(l.added, column)
+	}
+	for column, field := range reference {
+		if len(l.Columns) > 0 || slices.Contains(l.referenceKey.columns, column) {
+			continue
+		}
+		var err error
+		if schema, err = addField(schema, field); err != nil {
+			return nil, faultIn("columns", message.InvalidProperty.Errorf("both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name))
+		}
+		l.added = append(l.added, column)
+	}
+	l.out = record.NewBatch(schema)
+	return schema, nil
+}
+
+func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
+	left, err := findColumn(input, pair.Column)
+	if err != nil {
+		return err
+	}
+	right, err := findColumn(reference, cmp.Or(pair.Reference, pair.Column))
+	if err != nil {
+		return err
+	}
+	a, b := input[left], reference[right]
+	common, related := expr.CommonType(a.Type, b.Type)
+	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
+		return message.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper", a.Name, a.Type, b.Name, b.Type)
+	}
+	l.inputKey.add(left, common.Kind)
+	l.referenceKey.add(right, common.Kind)
+	return nil
+}
+
+func (l *lookup) Run(ctx context.Context, node components.Node) error {
+	l.matches = newTable()
+	l.budget, l.spill = node.Memory()
+	defer func() { l.backlog.close() }()
+	if err := l.readReference(ctx, node); err != nil {
+		return err
+	}
+	join := l.joinInMemory
+	if l.backlog != nil {
+		join = l.joinOnDisk
+	}
+	if err := join(ctx, node); err != nil {
+		return err
+	}
+	return node.Emit(ctx, outPort, l.out)
+}
+
+func (l *lookup) readReference(ctx context.Context, node components.Node) error {
+	var match []byte
+	return node.Input(referencePort).Each(ctx, func(batch *record.Batch) error {
+		node.Count(components.Consumed, batch.Len())
+		for row := range batch.Len() {
+			if key := l.referenceKey.of(batch, row); len(key) > 0 {
+				match = packColumns(append(match[:0], oneMatch), batch, row, l.added)
+				if err := l.remember(node, key, match); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (l *lookup) remember(node components.Node, key, match []byte) (err error) {
+	if l.backlog != nil {
+		return l.backlog.tell(key, match)
+	}
+	l.matches.put(key, l.choose(l.matches.values[string(key)], match))
+	switch {
+	case l.matches.size <= l.budget:
+	case l.spill:
+		l.backlog, err = newBacklog(node, l.matches)
+	default:
+		err = errMemoryLimit(node)
+	}
+	return err
+}
+
+// choose returns a key's match once a later row of the reference is taken into account.
+func (l *lookup) choose(earlier, later []byte) []byte {
+	switch {
+	case len(earlier) == 0 || l.OnMultiple == "last":
+		return later
+	case l.OnMultiple == "first":
+		return earlier
+	}
+	return []byte{severalMatches}
+}
+
+func (l *lookup) joinInMemory(ctx context.Context, node components.Node) error {
+	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
+		for row := range batch.Len() {
+			if err := l.deliver(ctx, node, batch, row, l.matches.values[string(l.inputKey.of(batch, row))]); err != nil {
+				return err
+			}
+		}
+		return node.Emit(ctx, outPort, l.out)
+	})
+}
+
+func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
+	err := node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
+		for row := range batch.Len() {
+			if err := l.backlog.ask(l.inputKey.of(batch, row), nil); err != nil {
+				return err
+			}
+		}
+		return l.backlog.rows.Push(batch)
+	})
+	if err != nil {
+		return err
+	}
+	var match []byte
+	err = l.backlog.walk(ctx, func(e entry, newKey bool) error {
+		if newKey {
+			match = match[:0]
+		}
+		if !e.isFact() {
+			return l.backlog.answer(e, match)
+		}
+		match = append(match[:0], l.choose(match, e.value)...)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return l.backlog.replay(ctx, func(batch *record.Batch, row int, match []byte) error {
+		return l.deliver(ctx, node, batch, row, match)
+	})
+}
+
+func (l *lookup) deliver(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
+	reject := func(kind *message.Kind, rows string) error {
+		key := l.inputKey.columns
+		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key)))
+	}
+	added := l.out.Columns[len(batch.Columns):]
+	switch {
+	case len(match) == 0 && l.OnMissing == "reject":
+		return reject(message.LookupMissing, "no row")
+	case len(match) == 0 && l.OnMissing == "filter":
+		node.Count(components.Filtered, 1)
+		return nil
+	case len(match) == 0:
+		for i := range added {
+			added[i].AppendNull()
+		}
+	case match.take(1)[0] == severalMatches:
+		return reject(message.LookupAmbiguous, "several rows")
+	default:
+		match.rowInto(added)
+	}
+	for i := range batch.Columns {
+		l.out.Columns[i].AppendFrom(&batch.Columns[i], row)
+	}
+	l.out.EndRow(batch.Origins[row], batch.Raw.Bytes(row))
+	return emitIfFull(ctx, node, l.out)
+}
+
+// matchKey builds one side's keys, in the kinds that both sides share.
+type matchKey struct {
+	columns   []int
+	converted []record.Column
+	key       []byte
+}
+
+func (k *matchKey) add(column int, kind record.Kind) {
+	k.columns, k.converted = append(k.columns, column), append(k.converted, record.Column{Type: record.Type{Kind: kind}})
+}
+
+// of returns a row's key, which is valid until the next call. It is empty if nothing can equal it.
+func (k *matchKey) of(batch *record.Batch, row int) []byte {
+	k.key = k.key[:0]
+	for i, index := range k.columns {
+		column, converted := &batch.Columns[index], &k.converted[i]
+		converted.Truncate(0)
+		switch {
+		case column.Nulls[row]:
+			return nil
+		case column.Type.Kind == converted.Type.Kind:
+			k.key = appendValueKey(k.key, column, row)
+		case converted.AppendConverted(column, row) == nil:
+			k.key = appendValueKey(k.key, converted, 0)
+		default:
+			return nil
+		}
+	}
+	return k.key
+}

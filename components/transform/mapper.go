@@ -1,0 +1,170 @@
+package transform
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/expr"
+	"stevedore/internal/message"
+)
+
+var mapperSpec = components.Spec{
+	Type: "mapper", Title: "Mapper", Summary: "Compute, rename and retype columns", Icon: "mapper",
+	Help: "Works out each output column from an expression over the input's columns. " +
+		"A row is rejected if an expression fails for it, or if a value does not fit its type exactly.",
+	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet,
+	Properties: []components.Property{
+		{Name: "columns", Label: "Output columns", Kind: components.Mapping, Help: "The columns to give, in order.", Fields: []components.Property{
+			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
+			{Name: "expr", Label: "Expression", Kind: components.Expression, Help: "Its value. If empty, the input column of the same name."},
+			{Name: "type", Label: "Type", Kind: components.DataType, Help: "Converts the value exactly. If empty, the expression's own type."},
+		}},
+		{
+			Name: "keep_input", Label: "Keep the input's columns", Kind: components.Boolean, Default: "false", Variables: true,
+			Help: "The input's columns come first. An output column with the name of one takes its place.",
+		},
+		{Name: "drop", Label: "Except", Kind: components.InputColumns, EnabledBy: "keep_input", Variables: true, Help: "Input columns to leave out."},
+	},
+	New: func() components.Step { return &mapper{} },
+}
+
+type mapper struct {
+	Columns   []mapping `json:"columns"`
+	KeepInput bool      `json:"keep_input"`
+	Drop      []string  `json:"drop"`
+
+	schema  record.Schema
+	outputs []output
+	sieve   sieve
+}
+
+type mapping struct {
+	Name string       `json:"name"`
+	Expr string       `json:"expr"`
+	Type *record.Type `json:"type"`
+}
+
+func (m mapping) expression() string { return cmp.Or(m.Expr, expr.QuoteColumn(m.Name)) }
+
+// output says how one column is filled.
+type output struct {
+	program *expr.Program // nil for an input column that is kept
+	source  int           // the input column that it stands for, or -1 if it is computed
+}
+
+// Wish passes on the wishes for columns that come through unchanged, under their input names.
+func (m *mapper) Wish(_ context.Context, node components.Node) (wished []connectors.Column, _ error) {
+	var named record.Schema
+	for _, column := range m.Columns {
+		named = append(named, record.Field{Name: column.Name})
+	}
+	for _, wanted := range node.Wanted() {
+		unchanged := m.KeepInput
+		if i := named.Index(wanted.Name); i >= 0 {
+			wanted.Name, unchanged = expr.PlainColumn(m.Columns[i].expression())
+			unchanged = unchanged && m.Columns[i].Type == nil
+		}
+		if !unchanged {
+			continue
+		}
+		if i := connectors.SchemaOf(wished).Index(wanted.Name); i < 0 {
+			wished = append(wished, wanted)
+		} else if wished[i].Type != wanted.Type {
+			wished[i].Type = record.Type{} // as text, it converts exactly to either
+		}
+	}
+	return wished, nil
+}
+
+func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+	input := node.Input(inPort).Schema()
+	dropped, err := findColumns(input, "drop", m.Drop)
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range input {
+		if m.KeepInput && !slices.Contains(dropped, i) {
+			m.schema, m.outputs = append(m.schema, field), append(m.outputs, output{source: i})
+		}
+	}
+	for i, column := range m.Columns {
+		if err := m.addOutput(node, input, column); err != nil {
+			return nil, faultAt("columns", i, err)
+		}
+	}
+	if len(m.schema) == 0 {
+		return nil, faultIn("columns", message.InvalidProperty.Errorf("the output has no columns; add one, or keep the input's"))
+	}
+	return m.schema, nil
+}
+
+func (m *mapper) addOutput(node components.Node, input record.Schema, column mapping) error {
+	program, err := expr.Compile(column.expression(), input, node.Variable)
+	if err != nil {
+		return err
+	}
+	field, made := record.Field{Name: column.Name, Type: program.Type()}, output{program: program, source: -1}
+	if column.Type != nil {
+		field.Type = *column.Type
+	}
+	if program.Type().ConversionTo(field.Type) == record.Never {
+		return message.IncompatibleTypes.Errorf("%s cannot be stored as %s; convert it in the expression", program.Type(), field.Type)
+	}
+	if name, plain := expr.PlainColumn(column.expression()); plain {
+		made.source = input.Index(name)
+	}
+	if i := m.schema.Index(field.Name); i >= 0 && m.outputs[i].program == nil && strings.EqualFold(m.schema[i].Name, field.Name) {
+		m.schema[i], m.outputs[i] = field, made
+		return nil
+	}
+	m.outputs = append(m.outputs, made)
+	m.schema, err = addField(m.schema, field)
+	return err
+}
+
+func (m *mapper) Run(ctx context.Context, node components.Node) error {
+	out := record.NewBatch(m.schema)
+	return node.Input(inPort).Each(ctx, func(in *record.Batch) error {
+		for i, o := range m.outputs {
+			if o.program != nil {
+				m.compute(in, o, m.schema[i].Name, &out.Columns[i])
+			}
+		}
+		passed, err := m.sieve.sift(node, in)
+		if err != nil {
+			return err
+		}
+		for i, o := range m.outputs {
+			if o.program == nil {
+				move(&out.Columns[i], &in.Columns[o.source])
+			}
+		}
+		moveOrigins(out, in)
+		out.Keep(passed)
+		return node.Emit(ctx, outPort, out)
+	})
+}
+
+func (m *mapper) compute(in *record.Batch, o output, name string, into *record.Column) {
+	values, failures := o.program.Eval(in)
+	for _, failure := range failures {
+		m.sieve.fail(failure.Row, name, failure.Err)
+	}
+	if values.Type == into.Type {
+		move(into, values)
+		return
+	}
+	convert(into, values, func(row int, err error) {
+		if o.source >= 0 {
+			m.sieve.fail(row, in.Schema[o.source].Name, err)
+		} else {
+			m.sieve.fail(row, name, fmt.Errorf("the result %.60q %w", values.Value(row).Text, err))
+		}
+	})
+}

@@ -1,0 +1,177 @@
+package transform
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/expr/decimal"
+	"stevedore/internal/message"
+)
+
+// measure is an aggregate function, fitted to the type of its column.
+type measure struct {
+	result record.Type
+	// add takes in a value that total.count already includes. It is nil if counting is all there is to do.
+	add    func(t *total, column *record.Column, row int)
+	finish func(t *total, into *record.Column) error
+
+	seesNulls bool
+	distinct  bool // the grouping counts its values, since they may not fit in memory
+}
+
+// total is what a measure knows of one group so far.
+type total struct {
+	count     int64
+	exact     decimal.Number
+	float     float64
+	overflows int64  // of float
+	value     []byte // packed
+	key       []byte // of that value
+}
+
+const totalSize = 96
+
+func (t *total) size() int { return totalSize + cap(t.value) + cap(t.key) }
+
+func (t *total) pack(out []byte) []byte {
+	var digits [40]byte
+	out = packBytes(binary.AppendVarint(out, t.count), t.exact.Append(digits[:0]))
+	out = binary.AppendVarint(packFloat(out, t.float), t.overflows)
+	return packBytes(packBytes(out, t.value), t.key)
+}
+
+func (t *total) unpack(p *packed) {
+	t.count, t.exact, t.float, t.overflows = p.int(), decimal.Parse(p.bytes()), p.float(), p.int()
+	t.value = append(t.value[:0], p.bytes()...)
+	t.key = append(t.key[:0], p.bytes()...)
+}
+
+var (
+	integerType = record.Type{Kind: record.Integer}
+	countRows   = measure{result: integerType, finish: finishCount, seesNulls: true}
+)
+
+func newMeasure(function string, of record.Field) (measure, error) {
+	switch function {
+	case "count", "count_distinct":
+		return measure{result: integerType, finish: finishCount, distinct: function == "count_distinct"}, nil
+	case "min":
+		return picking(of.Type, extreme(-1)), nil
+	case "max":
+		return picking(of.Type, extreme(1)), nil
+	case "first":
+		return picking(of.Type, func(t *total, _ *record.Column, _ int) bool { return t.count == 1 }), nil
+	case "last":
+		return picking(of.Type, func(*total, *record.Column, int) bool { return true }), nil
+	}
+	switch of.Type.Kind {
+	case record.Integer, record.Decimal:
+		return exactSum(of.Type, function == "avg"), nil
+	case record.Float:
+		return floatSum(function == "avg"), nil
+	}
+	return measure{}, message.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper", function, of.Name, of.Type)
+}
+
+func finishCount(t *total, into *record.Column) error {
+	into.AppendInt(t.count)
+	return nil
+}
+
+// orNull gives NULL for a group with no values.
+func orNull(finish func(*total, *record.Column) error) func(*total, *record.Column) error {
+	return func(t *total, into *record.Column) error {
+		if t.count > 0 {
+			return finish(t, into)
+		}
+		into.AppendNull()
+		return nil
+	}
+}
+
+// picking gives one of the group's values: the latest that wins.
+func picking(result record.Type, wins func(t *total, column *record.Column, row int) bool) measure {
+	return measure{
+		result: result,
+		add: func(t *total, column *record.Column, row int) {
+			if wins(t, column, row) {
+				t.value = packValue(t.value[:0], column, row)
+			}
+		},
+		finish: orNull(func(t *total, into *record.Column) error {
+			value := packed(t.value)
+			value.valueInto(into)
+			return nil
+		}),
+	}
+}
+
+func extreme(direction int) func(*total, *record.Column, int) bool {
+	var key []byte
+	return func(t *total, column *record.Column, row int) bool {
+		key = appendValueKey(key[:0], column, row)
+		wins := t.count == 1 || bytes.Compare(key, t.key) == direction
+		if wins {
+			t.key = append(t.key[:0], key...)
+		}
+		return wins
+	}
+}
+
+func exactSum(of record.Type, average bool) measure {
+	const widestInWarehouses = 38
+	result := of
+	if average {
+		result = record.Type{Kind: record.Decimal}
+	} else if of.Precision > 0 {
+		result.Precision = max(of.Precision, widestInWarehouses)
+	}
+	var text []byte
+	return measure{
+		result: result,
+		add: func(t *total, column *record.Column, row int) {
+			if of.Kind == record.Integer {
+				t.exact = t.exact.Add(decimal.FromInt(column.Ints[row]))
+			} else {
+				t.exact = t.exact.Add(decimal.Parse(column.Bytes(row)))
+			}
+		},
+		finish: orNull(func(t *total, into *record.Column) error {
+			if average {
+				text = t.exact.AppendQuotient(text[:0], decimal.FromInt(t.count))
+			} else {
+				text = t.exact.Append(text[:0])
+			}
+			return into.AppendText(text)
+		}),
+	}
+}
+
+var errFloatOverflow = errors.New("is outside the range of a float")
+
+func floatSum(average bool) measure {
+	return measure{
+		result: record.Type{Kind: record.Float},
+		add: func(t *total, column *record.Column, row int) {
+			sum := t.float + column.Floats[row]
+			if math.IsInf(sum, 0) && !math.IsInf(t.float, 0) && !math.IsInf(column.Floats[row], 0) {
+				t.overflows++
+			}
+			t.float = sum
+		},
+		finish: orNull(func(t *total, into *record.Column) error {
+			switch {
+			case t.overflows > 0:
+				return errFloatOverflow
+			case average:
+				into.AppendFloat(t.float / float64(t.count))
+			default:
+				into.AppendFloat(t.float)
+			}
+			return nil
+		}),
+	}
+}

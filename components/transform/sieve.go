@@ -1,0 +1,62 @@
+package transform
+
+import (
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+)
+
+// sieve gathers the faults in a batch's rows, so that each row is rejected once, for its first fault, in the order of the input.
+type sieve struct {
+	faults []fault
+	passed []int
+}
+
+type fault struct {
+	row    int
+	field  string
+	reason error
+}
+
+func (s *sieve) fail(row int, field string, reason error) {
+	s.faults = append(s.faults, fault{row, field, reason})
+}
+
+// sift rejects the rows that failed and returns the others. It leaves the sieve ready for the next batch.
+func (s *sieve) sift(node components.Node, batch *record.Batch) ([]int, error) {
+	slices.SortStableFunc(s.faults, func(a, b fault) int { return a.row - b.row })
+	faults := slices.CompactFunc(s.faults, func(a, b fault) bool { return a.row == b.row })
+	s.faults, s.passed = s.faults[:0], s.passed[:0]
+	for row := range batch.Len() {
+		if len(faults) == 0 || faults[0].row != row {
+			s.passed = append(s.passed, row)
+			continue
+		}
+		if err := node.RejectRow(batch, row, faults[0].field, faults[0].reason); err != nil {
+			return nil, err
+		}
+		faults = faults[1:]
+	}
+	return s.passed, nil
+}
+
+// convert refills a column with another's values, exactly. A value that does not fit becomes NULL, and is reported.
+func convert(into, source *record.Column, misfit func(row int, err error)) {
+	into.Truncate(0)
+	for row := range source.Len() {
+		if err := into.AppendConverted(source, row); err != nil {
+			into.AppendNull()
+			misfit(row, err)
+		}
+	}
+}
+
+// move gives a column another's values without copying them. The source is left with memory to reuse.
+func move(into, source *record.Column) { *into, *source = *source, *into }
+
+// moveOrigins gives a batch the origins and raw text of another.
+func moveOrigins(into, source *record.Batch) {
+	into.Origins, source.Origins = source.Origins, into.Origins
+	move(&into.Raw, &source.Raw)
+}

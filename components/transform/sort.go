@@ -1,0 +1,87 @@
+package transform
+
+import (
+	"context"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/extsort"
+)
+
+var sortSpec = components.Spec{
+	Type: "sort", Title: "Sort", Summary: "Order rows", Icon: "sort",
+	Help:     "Orders the rows by one or more columns. Rows that tie keep their order. Text sorts by code point, in every locale.",
+	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
+	Properties: []components.Property{
+		{Name: "by", Label: "Sort by", Kind: components.List, Required: true, Help: "Later columns settle ties.", Fields: []components.Property{
+			{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "An input column."},
+			{
+				Name: "order", Label: "Order", Kind: components.Choice, Choices: []string{"asc", "desc"}, Default: "asc", Variables: true,
+				Help: "asc puts the smallest first.",
+			},
+			{
+				Name: "nulls", Label: "NULLs", Kind: components.Choice, Choices: []string{"first", "last"},
+				Help: "If not set, NULL counts as larger than every value.",
+			},
+		}},
+	},
+	New: func() components.Step { return &sorter{} },
+}
+
+type sorter struct {
+	By []struct {
+		Column string `json:"column"`
+		Order  string `json:"order"`
+		Nulls  string `json:"nulls"`
+	} `json:"by"`
+
+	key rowKey
+}
+
+func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+	schema := node.Input(inPort).Schema()
+	for i, by := range s.By {
+		column, err := findColumn(schema, by.Column)
+		if err != nil {
+			return nil, faultAt("by", i, err)
+		}
+		descending := by.Order == "desc"
+		s.key = append(s.key, keyPart{column: column, descending: descending, nullsFirst: by.Nulls == "first" || by.Nulls == "" && descending})
+	}
+	return schema, nil
+}
+
+func (s *sorter) Run(ctx context.Context, node components.Node) error {
+	rows := extsort.New(node.Memory())
+	defer rows.Close()
+	input := node.Input(inPort)
+	columns := allColumns(input.Schema())
+	var sources origins
+	var key, value []byte
+	err := input.Each(ctx, func(batch *record.Batch) error {
+		for row, origin := range batch.Origins {
+			key = s.key.append(key[:0], batch, row)
+			value = packColumns(value[:0], batch, row, columns)
+			value = append(sources.pack(value, origin), batch.Raw.Bytes(row)...)
+			if err := rows.Add(key, value); err != nil {
+				return explainLimit(node, err)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	out := record.NewBatch(input.Schema())
+	err = rows.Drain(ctx, func(_, value []byte) error {
+		row := packed(value)
+		row.rowInto(out.Columns)
+		origin := sources.unpack(&row)
+		out.EndRow(origin, row)
+		return emitIfFull(ctx, node, out)
+	})
+	if err != nil {
+		return err
+	}
+	return node.Emit(ctx, outPort, out)
+}

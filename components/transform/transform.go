@@ -1,0 +1,99 @@
+// Package transform holds the components that map, check, match, order and
+// group rows. Those that hold rows give the same result, in the same order,
+// whether or not they spill to disk.
+package transform
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// Specs returns the family's components.
+func Specs() []components.Spec {
+	return []components.Spec{
+		rowsSpec, mapperSpec, filterSpec, lookupSpec, sortSpec, aggregateSpec, unionSpec, limitSpec, validateSpec, deduplicateSpec,
+	}
+}
+
+const inPort, outPort = "in", "out"
+
+var (
+	oneInlet  = []components.Port{{Name: inPort}}
+	oneOutlet = []components.Port{{Name: outPort}}
+)
+
+// faultIn places an error beside a whole property.
+func faultIn(property string, err error) error {
+	return &components.PropertyError{Property: property, Err: err}
+}
+
+// faultAt places an error beside the item of a list with that index.
+func faultAt(property string, index int, err error) error {
+	return &components.PropertyError{Property: property, Item: index + 1, Err: err}
+}
+
+func findColumn(schema record.Schema, name string) (int, error) {
+	index := schema.Index(name)
+	if index < 0 {
+		return 0, message.UnknownColumn.Errorf("there is no column %q; the columns are %s", name, strings.Join(schema.Names(), ", "))
+	}
+	return index, nil
+}
+
+func findColumns(schema record.Schema, property string, names []string) ([]int, error) {
+	indexes := make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if indexes[i], err = findColumn(schema, name); err != nil {
+			return nil, faultAt(property, i, err)
+		}
+		if slices.Contains(indexes[:i], indexes[i]) {
+			return nil, faultAt(property, i, message.InvalidProperty.Errorf("%q is listed twice", name))
+		}
+	}
+	return indexes, nil
+}
+
+func allColumns(schema record.Schema) []int {
+	indexes := make([]int, len(schema))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}
+
+// addField refuses a name that the schema has already, in any letter case, as most databases would.
+func addField(schema record.Schema, field record.Field) (record.Schema, error) {
+	if slices.ContainsFunc(schema, func(f record.Field) bool { return strings.EqualFold(f.Name, field.Name) }) {
+		return nil, message.InvalidProperty.Errorf("the output has a column %q already; give this one another name", field.Name)
+	}
+	return append(schema, field), nil
+}
+
+// describeValues writes some of a row's values for a reject's reason, as in: id = "7", day = NULL.
+func describeValues(batch *record.Batch, row int, columns []int) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = batch.Schema[column].Name + " = NULL"
+		if value := batch.Columns[column].Value(row); !value.Null {
+			parts[i] = fmt.Sprintf("%s = %.60q", batch.Schema[column].Name, value.Text)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A batch that is built row by row is sent on once it has this many rows or bytes.
+const batchRows, batchBytes = 4096, 1 << 20
+
+func emitIfFull(ctx context.Context, node components.Node, batch *record.Batch) error {
+	if batch.Len() < batchRows && batch.Size() < batchBytes {
+		return nil
+	}
+	return node.Emit(ctx, outPort, batch)
+}

@@ -1,0 +1,109 @@
+package transform
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/expr"
+	"stevedore/internal/message"
+)
+
+var unionSpec = components.Spec{
+	Type: "union", Title: "Union", Summary: "Append several inputs", Icon: "union",
+	Help: "Gives every row of each input, one input after another in the order of the links. " +
+		"Columns are matched by name, and take a type that holds the values of every input.",
+	Category: components.Transform, Inputs: []components.Port{{Name: inPort, Many: true}}, Outputs: oneOutlet, KeepsColumns: true,
+	Properties: []components.Property{{
+		Name: "allow_missing", Label: "Fill missing columns with NULL", Kind: components.Boolean, Default: "false", Variables: true,
+		Help: "If off, every input must have the same columns.",
+	}},
+	New: func() components.Step { return &union{} },
+}
+
+type union struct {
+	AllowMissing bool `json:"allow_missing"`
+
+	schema record.Schema
+	places [][]int // for each input, the output column of each of its columns
+}
+
+func (u *union) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+	for _, input := range node.Inputs(inPort) {
+		if err := u.addInput(node, input.Schema()); err != nil {
+			return nil, err
+		}
+	}
+	for input, places := range u.places {
+		for i, field := range u.schema {
+			if !u.AllowMissing && !slices.Contains(places, i) {
+				return nil, message.UnknownColumn.Errorf("input %d has no column %q; add it in a Mapper, or turn on allow_missing", input+1, field.Name)
+			}
+		}
+	}
+	return u.schema, nil
+}
+
+func (u *union) addInput(node components.Node, input record.Schema) error {
+	earlier := u.schema
+	places := make([]int, len(input))
+	for i, field := range input {
+		// The match must hold both ways, or two columns with like names could claim one place.
+		place := earlier.Index(field.Name)
+		if place < 0 || input.Index(earlier[place].Name) != i {
+			places[i], u.schema = len(u.schema), append(u.schema, field)
+			continue
+		}
+		known := u.schema[place].Type
+		common, related := expr.CommonType(known, field.Type)
+		switch {
+		case !related && (known.Kind == record.Text || field.Type.Kind == record.Text):
+			node.Log(slog.LevelWarn, fmt.Sprintf("%s is %s in one input and %s in another, so it goes on as text", field.Name, known, field.Type))
+		case !related || known.ConversionTo(common) == record.Never || field.Type.ConversionTo(common) == record.Never:
+			return message.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper", field.Name, known, field.Type)
+		}
+		places[i], u.schema[place].Type = place, common
+	}
+	u.places = append(u.places, places)
+	return nil
+}
+
+func (u *union) Run(ctx context.Context, node components.Node) error {
+	var faults sieve
+	out := record.NewBatch(u.schema)
+	for i, input := range node.Inputs(inPort) {
+		err := input.Each(ctx, func(in *record.Batch) error {
+			arrange(out, in, u.places[i], &faults)
+			passed, err := faults.sift(node, in)
+			if err != nil {
+				return err
+			}
+			moveOrigins(out, in)
+			out.Keep(passed)
+			return node.Emit(ctx, outPort, out)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// arrange copies each input column to its place in the output, and fills the other places with NULL.
+func arrange(out, in *record.Batch, places []int, faults *sieve) {
+	for i, place := range places {
+		if into, source := &out.Columns[place], &in.Columns[i]; into.Type == source.Type {
+			into.AppendAll(source)
+		} else {
+			convert(into, source, func(row int, err error) { faults.fail(row, in.Schema[i].Name, err) })
+		}
+	}
+	for i := range out.Columns {
+		for out.Columns[i].Len() < in.Len() {
+			out.Columns[i].AppendNull()
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package transform
+
+import (
+	"cmp"
+	"context"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+var validateSpec = components.Spec{
+	Type: "validate", Title: "Validate", Summary: "Reject rows that break a rule", Icon: "validate",
+	Help:     "Passes on the rows for which every rule is true. Any other row is rejected, for the first rule that is false or NULL.",
+	Category: components.Quality, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true,
+	Properties: []components.Property{
+		{Name: "rules", Label: "Rules", Kind: components.List, Required: true, Help: "They are checked in order.", Fields: []components.Property{
+			{Name: "condition", Label: "Must be true", Kind: components.Expression, Required: true, Help: "Such as: quantity BETWEEN 1 AND 999."},
+			{Name: "message", Label: "Reason", Kind: components.Text, Variables: true, Help: "The reject's reason. If empty, it quotes the rule."},
+			{Name: "field", Label: "Field", Kind: components.InputColumn, Help: "The column that the reject names. If empty, the first in the rule."},
+		}},
+	},
+	New: func() components.Step { return &validator{} },
+}
+
+type validator struct {
+	Rules []rule `json:"rules"`
+}
+
+type rule struct {
+	Condition string `json:"condition"`
+	Message   string `json:"message"`
+	Field     string `json:"field"`
+
+	condition condition
+	broken    error
+}
+
+func (v *validator) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+	schema := node.Input(inPort).Schema()
+	for i := range v.Rules {
+		if err := v.Rules[i].prepare(node, schema); err != nil {
+			return nil, faultAt("rules", i, err)
+		}
+	}
+	return schema, nil
+}
+
+func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
+	r.broken = message.RuleFailed.Errorf("%s", cmp.Or(r.Message, "breaks the rule "+r.Condition))
+	if r.condition, err = compileCondition(node, schema, r.Condition); err != nil || r.Field == "" {
+		return err
+	}
+	index, err := findColumn(schema, r.Field)
+	if err == nil {
+		r.condition.field = schema[index].Name
+	}
+	return err
+}
+
+func (v *validator) Run(ctx context.Context, node components.Node) error {
+	var faults sieve
+	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
+		for _, r := range v.Rules {
+			answers := r.condition.test(batch, &faults)
+			for row := range batch.Len() {
+				if !isTrue(answers, row) {
+					faults.fail(row, r.condition.field, r.broken)
+				}
+			}
+		}
+		passed, err := faults.sift(node, batch)
+		if err != nil {
+			return err
+		}
+		batch.Keep(passed)
+		return node.Emit(ctx, outPort, batch)
+	})
+}
