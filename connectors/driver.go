@@ -66,6 +66,8 @@ type Browser interface {
 type Load struct {
 	Table   *Table
 	Columns []Column // in the order of the batches' columns
+	// Key, if set, names the Columns by which a row takes the place of the one that the table has.
+	Key []string
 	// Alone says that nothing else writes in this transaction, so deferred constraints can be checked row by row.
 	Alone bool
 }

@@ -25,6 +25,7 @@ type Column struct {
 	NotNull    bool
 	HasDefault bool // it may be left out of a load
 	Generated  bool // it must be left out of a load
+	Untyped    bool // it stores any value in that value's own type
 	// Check, if set, finds values of the column's Type that the database would refuse or change.
 	Check Check
 }

@@ -1,0 +1,94 @@
+package pgwire
+
+import (
+	"context"
+	"errors"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"stevedore/internal/message"
+)
+
+func connectError(ctx context.Context, config *pgconn.Config, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return message.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		err = failure.Err
+	} else if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	reason, _, _ := strings.Cut(err.Error(), "\n") // one line for each address and TLS mode tried
+	return message.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
+}
+
+// Explain files an error of a statement in the message catalogue.
+func Explain(ctx context.Context, err error) error {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !refused:
+		return message.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %w", err)
+	}
+	kind := message.SQLFailed
+	switch {
+	case refusal.Severity == "FATAL":
+		kind = message.ConnectionLost
+	case refusal.Code == "42501":
+		kind = message.PermissionDenied
+	case refusal.Code == "42P01":
+		kind = message.TableNotFound
+	case refusal.Code == "55P03", refusal.Code == "40P01":
+		kind = message.DatabaseLocked
+	}
+	return &serverError{error: kind.Errorf("%s", Describe(refusal)), refusal: refusal}
+}
+
+// serverError keeps the server's fields within reach of errors.As.
+type serverError struct {
+	error
+	refusal *pgconn.PgError
+}
+
+func (e *serverError) Unwrap() []error { return []error{e.error, e.refusal} }
+
+// Describe returns the server's message with its detail and hint.
+func Describe(refusal *pgconn.PgError) string {
+	text := refusal.Message
+	for _, more := range []string{refusal.Detail, refusal.Hint} {
+		if more != "" {
+			text = strings.TrimSuffix(text, ".") + ". " + more
+		}
+	}
+	return text
+}
+
+var rowFaults = map[string]*message.Kind{
+	"23502": message.NullNotAllowed, "23503": message.ForeignKey, "23505": message.DuplicateKey, "23514": message.CheckViolation,
+	"22001": message.TooLong, "22003": message.OutOfRange, "22008": message.OutOfRange,
+	"21000": message.DuplicateKey,   // an upsert met one key twice
+	"44000": message.CheckViolation, // a view's CHECK OPTION
+	"54000": message.ServerRefused,  // too large for an index or a page
+	"P0001": message.ServerRefused,  // a trigger's RAISE
+	"22":    message.InvalidValue, "23": message.ServerRefused,
+}
+
+// RowFault returns the reason for a reject if a row's values caused the error, or else nil.
+func RowFault(refusal *pgconn.PgError) error {
+	for _, code := range []string{refusal.Code, refusal.Code[:min(2, len(refusal.Code))]} {
+		if kind := rowFaults[code]; kind != nil {
+			return kind.Errorf("%s", Describe(refusal))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package postgres
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/limit"
+	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+const moneyOID = 790
+
+// rules returns the type of a column's values, and the check for those that the server would refuse or change.
+func (a attribute) rules() (record.Type, connectors.Check) {
+	as, _ := pgwire.TypeOf(a.oid, a.modifier)
+	switch a.oid {
+	case pgtype.Int2OID:
+		return as, limit.Range(a.Native, math.MinInt16, math.MaxInt16)
+	case pgtype.Int4OID:
+		return as, limit.Range(a.Native, math.MinInt32, math.MaxInt32)
+	case pgtype.OIDOID:
+		return as, limit.Range(a.Native, 0, math.MaxUint32)
+	case pgtype.Float4OID:
+		return as, limit.SinglePrecision
+	case pgtype.TimeOID, pgtype.TimetzOID, pgtype.TimestampOID, pgtype.TimestamptzOID:
+		return as, limit.SecondDigits(int(a.modifier))
+	case pgtype.NumericOID:
+		if _, scale := pgwire.NumericSize(a.modifier); a.modifier >= 0 && scale < 0 {
+			return as, endsInZeros(a.Native, -scale)
+		}
+	case moneyOID:
+		return record.Type{Kind: record.Decimal, Precision: 19, Scale: 2}, nil
+	case pgtype.NameOID:
+		return as, limit.All(limit.NoNUL, limit.Bytes(63))
+	case pgtype.QCharOID:
+		return as, limit.All(limit.NoNUL, limit.Bytes(1))
+	case pgtype.JSONBOID:
+		return as, distinctKeys
+	}
+	if as.Kind == record.Text {
+		return as, limit.NoNUL
+	}
+	return as, nil
+}
+
+func endsInZeros(native string, count int) connectors.Check {
+	return func(values *record.Column, row int) error {
+		digits := values.Bytes(row)
+		if kept := bytes.TrimRight(digits, "0"); len(kept) > 0 && len(digits)-len(kept) < count {
+			return message.WouldRound.Errorf("does not end in %d zeros, and %s would round it", count, native)
+		}
+		return nil
+	}
+}
+
+// distinctKeys finds an object with a repeated key, of which jsonb would keep only the last.
+func distinctKeys(values *record.Column, row int) error {
+	text := values.Bytes(row)
+	if bytes.Count(text, []byte(":")) < 2 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return distinctKeysIn(decoder)
+}
+
+// distinctKeysIn walks one value, which is known to be valid JSON.
+func distinctKeysIn(decoder *json.Decoder) error {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return nil
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return message.InvalidJSON.Errorf("has the key %q twice in one object, and jsonb would drop one; use a json column", key)
+			}
+			seen[key] = true
+		}
+		if err := distinctKeysIn(decoder); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.Token()
+	return err
+}

@@ -1,0 +1,183 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/internal/upsert"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// The rows in one COPY. A refused COPY is sent again, so its size follows the gap between refusals.
+const fewestRows, mostRows = 50, 32_000
+
+// loader sends each run of rows as one COPY inside a savepoint, and isolates the rows that the server refuses.
+type loader struct {
+	session   *session
+	statement string
+	copied    string // the table that the COPY names
+	columns   []string
+	stream    copyStream
+
+	failed       bool // the transaction waits for ROLLBACK TO
+	refusals     int
+	gap          int // a running mean of the rows between refusals
+	sinceRefusal int
+}
+
+func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
+	attributes, err := s.attributes(ctx, load.Table.Name)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{session: s, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(), sinceRefusal: 3 * mostRows}
+	format := "binary"
+	for _, name := range l.columns {
+		i := slices.IndexFunc(attributes, func(a attribute) bool { return a.Name == name })
+		if i < 0 {
+			return nil, message.ColumnMismatch.Errorf("%s has no column %q any more", load.Table.Name, name)
+		}
+		l.stream.binary = append(l.stream.binary, attributes[i].binaryForm())
+	}
+	if slices.ContainsFunc(l.stream.binary, func(form appendValue) bool { return form == nil }) {
+		l.stream.binary, format = nil, "text"
+	}
+	dialect := s.Dialect()
+	table := dialect.QuoteTable(load.Table.Name)
+	copyInto := func(table string) string {
+		return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT %s)", table, dialect.QuoteAll(l.columns), format)
+	}
+	l.statement = copyInto(table)
+	if len(load.Key) > 0 {
+		var merge string
+		if l.copied, merge, err = s.stageUpsert(ctx, load); err != nil {
+			return nil, err
+		}
+		l.statement = "TRUNCATE pg_temp." + l.copied + "; " + copyInto("pg_temp."+l.copied) + "; " + merge
+	}
+	if load.Alone {
+		err = s.checkConstraintsAtOnce(ctx, table)
+	}
+	return l, err
+}
+
+// stageUpsert makes a temporary table, and returns it with the statement that merges it into the target.
+func (s *session) stageUpsert(ctx context.Context, load connectors.Load) (staging, merge string, err error) {
+	s.stagingCount++
+	dialect, names := s.Dialect(), connectors.SchemaOf(load.Columns).Names()
+	staging = "stevedore_upsert_" + strconv.Itoa(s.stagingCount)
+	table, columns := dialect.QuoteTable(load.Table.Name), dialect.QuoteAll(names)
+	merge = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT * FROM pg_temp.%s %s", table, columns, staging, upsert.OnConflict(dialect, load))
+	// Running it on no rows finds a missing index before any row is sent.
+	err = s.Run(ctx, fmt.Sprintf("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT %s FROM %s LIMIT 0; %s", staging, columns, table, merge))
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "42P10" {
+		err = upsert.NoIndex(load)
+	}
+	return staging, merge, err
+}
+
+// checkConstraintsAtOnce turns a failure at COMMIT into rejects. A table's
+// references to itself stay deferred, since a parent may come later in the input.
+func (s *session) checkConstraintsAtOnce(ctx context.Context, table string) error {
+	names, err := s.List(ctx, `SELECT format('%s.%I', connamespace::regnamespace, conname) FROM pg_constraint
+		WHERE conrelid = $1::regclass AND condeferred AND confrelid <> conrelid`, table)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return s.Run(ctx, "SET CONSTRAINTS "+strings.Join(names, ", ")+" IMMEDIATE")
+}
+
+const rollBack = "ROLLBACK TO stevedore; "
+
+func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (int64, error) {
+	count, err := l.load(ctx, batch, 0, batch.Len(), refuse)
+	if err == nil && l.failed {
+		l.failed = false
+		err = l.session.Run(ctx, rollBack)
+	}
+	return count, err
+}
+
+func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) (loaded int64, err error) {
+	for from < to {
+		end := min(to, from+min(mostRows, max(fewestRows, l.gap/3, l.sinceRefusal/3)))
+		count, err := l.copy(ctx, batch, from, end)
+		if err == nil {
+			loaded, l.sinceRefusal, from = loaded+count, l.sinceRefusal+end-from, end
+			continue
+		}
+		refusal, ok := errors.AsType[*pgconn.PgError](err)
+		if !ok || pgwire.RowFault(refusal) == nil {
+			return loaded, pgwire.Explain(ctx, err)
+		}
+		suspect, named := from, end-from == 1
+		if line := l.lineOf(refusal); line > 0 && line <= end-from {
+			suspect, named = from+line-1, true
+		} else if !named {
+			suspect = (from + end) / 2
+		}
+		// The rows before the suspect go first. If one of them is refused too, the suspect may be innocent.
+		before := l.refusals
+		count, err = l.load(ctx, batch, from, suspect, refuse)
+		if loaded, from = loaded+count, suspect; err == nil && named && l.refusals == before {
+			l.noteRefusal()
+			err = refuse(connectors.Refusal{Row: suspect, Column: l.columnOf(refusal), Err: pgwire.RowFault(refusal)})
+			from++
+		}
+		if err != nil {
+			return loaded, err
+		}
+	}
+	return loaded, nil
+}
+
+func (l *loader) noteRefusal() {
+	if l.refusals++; l.refusals > 1 {
+		l.gap = (3*l.gap + l.sinceRefusal) / 4
+	}
+	l.sinceRefusal = 0
+}
+
+// copy sends the savepoint commands in the COPY's own query string, so they cost no round trip.
+func (l *loader) copy(ctx context.Context, batch *record.Batch, from, to int) (int64, error) {
+	prefix := "SAVEPOINT stevedore; "
+	if l.failed {
+		prefix = rollBack
+	} else if l.session.hasSavepoint {
+		prefix = "RELEASE stevedore; " + prefix
+	}
+	l.stream.reset(batch, from, to)
+	tag, err := l.session.Wire.CopyFrom(ctx, &l.stream, prefix+l.statement)
+	l.session.hasSavepoint, l.failed = true, err != nil
+	return tag.RowsAffected(), err
+}
+
+// lineOf returns the row of the COPY that an error names, from 1, or 0. A foreign key, or a server in another language, names none.
+func (l *loader) lineOf(refusal *pgconn.PgError) (line int) {
+	if _, rest, found := strings.Cut("\n"+refusal.Where, "\nCOPY "+l.copied+", line "); found {
+		_, _ = fmt.Sscanf(rest, "%d", &line)
+	}
+	return line
+}
+
+// columnOf finds the one column that an error is about, if there is one.
+func (l *loader) columnOf(refusal *pgconn.PgError) string {
+	for _, name := range l.columns {
+		_, afterName, inContext := strings.Cut(refusal.Where, ", column "+name)
+		if refusal.ColumnName == name || inContext && (afterName == "" || afterName[0] == ':') ||
+			strings.HasPrefix(refusal.Detail, "Key ("+name+")=") || strings.HasPrefix(refusal.Detail, `Key ("`+name+`")=`) ||
+			refusal.ConstraintName == refusal.TableName+"_"+name+"_check" {
+			return name
+		}
+	}
+	return ""
+}

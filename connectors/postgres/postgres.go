@@ -1,0 +1,92 @@
+// Package postgres connects to PostgreSQL, and loads it with binary COPY.
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/record"
+)
+
+// Driver returns the driver of postgres:// URLs.
+func Driver() connectors.Driver {
+	return connectors.Driver{
+		Kind: "postgres", Title: "PostgreSQL", Aliases: []string{"postgresql"}, DefaultPort: 5432,
+		Options: []connectors.Option{pgwire.TLSOption("prefer", "disable", "require", "verify-ca", "verify-full")},
+		Open:    open,
+	}
+}
+
+type session struct {
+	pgwire.Conn
+	hasSavepoint bool
+	stagingCount int
+}
+
+func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+	conn, err := pgwire.Connect(ctx, endpoint.URL, func(config *pgconn.Config) {
+		config.RuntimeParams["standard_conforming_strings"] = "on"
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Not start-up parameters, because connection poolers refuse those that they do not know.
+	settings := "SET datestyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex"
+	if endpoint.ReadOnly {
+		settings += "; SET default_transaction_read_only = on"
+	}
+	if err := conn.Run(ctx, settings); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return &session{Conn: conn}, nil
+}
+
+func (s *session) Begin(ctx context.Context) error {
+	s.hasSavepoint = false
+	return s.Conn.Begin(ctx)
+}
+
+func (*session) Dialect() connectors.Dialect {
+	return connectors.Dialect{
+		ColumnType: columnType, Literal: literal, MaxNameBytes: 63, MaxColumns: 1600,
+		EscapeStrings: true, DollarQuotes: true, NestedComments: true,
+	}
+}
+
+var nativeNames = map[record.Kind]string{
+	record.Integer: "bigint", record.Decimal: "numeric", record.Float: "double precision", record.Binary: "bytea",
+}
+
+func columnType(t record.Type) string {
+	const longestVarchar = 10 << 20
+	switch {
+	case t.Kind == record.Text && t.Length > 0 && t.Length <= longestVarchar:
+		return fmt.Sprintf("varchar(%d)", t.Length)
+	case t.Kind == record.Decimal && t.Precision > 0:
+		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	case nativeNames[t.Kind] != "":
+		return nativeNames[t.Kind]
+	}
+	return t.Kind.String() // json, not jsonb, which would reorder keys and drop repeated ones
+}
+
+func literal(value record.Value) string {
+	quoted := "'" + strings.ReplaceAll(value.Text, "'", "''") + "'"
+	if strings.Contains(quoted, `\`) { // reads the same whatever standard_conforming_strings is
+		quoted = "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	switch kind := value.Type.Kind; kind {
+	case record.Text, record.JSON: // left untyped, so that it suits the column that it meets
+		return quoted
+	case record.Integer, record.Decimal, record.Boolean:
+		return value.Text
+	default:
+		return "CAST(" + quoted + " AS " + columnType(record.Type{Kind: kind}) + ")"
+	}
+}

@@ -1,0 +1,56 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/mattn/go-sqlite3"
+
+	"stevedore/connectors"
+)
+
+func (s *session) Version(ctx context.Context) (string, error) {
+	version, _, _ := sqlite3.Version()
+	if s.inMemory {
+		return "SQLite " + version + "; the first run will create the file", nil
+	}
+	_, err := s.Tables(ctx, "") // opening reads nothing, so it accepts any file
+	return "SQLite " + version, err
+}
+
+func (s *session) Schemas(ctx context.Context) ([]string, error) {
+	return s.list(ctx, "SELECT name FROM pragma_database_list WHERE name <> 'temp'")
+}
+
+func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
+	return s.list(ctx, `SELECT name FROM pragma_table_list
+		WHERE schema = ? COLLATE NOCASE AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name`, cmp.Or(schema, "main"))
+}
+
+func (s *session) list(ctx context.Context, query string, args ...string) (list []string, err error) {
+	rows, err := s.rows(ctx, query, args...)
+	for _, row := range rows {
+		list = append(list, row[0])
+	}
+	return list, err
+}
+
+func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	found, err := s.rows(ctx, `SELECT schema, name, wr, strict FROM pragma_table_list
+		WHERE name = ?1 COLLATE NOCASE AND (?2 = '' OR schema = ?2 COLLATE NOCASE) ORDER BY schema <> 'temp'`, name.Name, name.Schema)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	schema, withoutRowID, strict := found[0][0], found[0][2] == "1", found[0][3] == "1"
+	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}}
+	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
+		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
+	for _, row := range rows {
+		column := columnOf(row[0], row[1], strict)
+		// SQLite would put a new number in place of a NULL row id.
+		isRowID := row[5] == "1" && !withoutRowID
+		column.NotNull, column.HasDefault, column.Generated = row[2] == "1" || isRowID, row[3] == "1" || isRowID, row[4] == "1"
+		table.Columns = append(table.Columns, column)
+	}
+	return table, err
+}

@@ -1,0 +1,162 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/upsert"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// More rows than this in one statement are no faster.
+const rowsPerStatement = 10
+
+// loader inserts several rows at a time, and one at a time where a statement is refused.
+type loader struct {
+	session   *session
+	load      connectors.Load
+	many, one *sqlite3.SQLiteStmt
+	// hasTriggers says that a refused statement may leave work behind, as RAISE(FAIL) does.
+	hasTriggers bool
+	args        []driver.NamedValue
+	scratch     []byte
+}
+
+func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
+	triggers, err := s.list(ctx, `SELECT name FROM (SELECT * FROM sqlite_schema UNION ALL SELECT * FROM sqlite_temp_schema)
+		WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE`, load.Table.Name.Name)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{session: s, load: load, hasTriggers: len(triggers) > 0, args: make([]driver.NamedValue, rowsPerStatement*len(load.Columns))}
+	for i := range l.args {
+		l.args[i].Ordinal = i + 1
+	}
+	if l.one, err = l.prepare(ctx, 1); err == nil {
+		l.many, err = l.prepare(ctx, rowsPerStatement)
+	}
+	return l, err
+}
+
+// prepare says OR ABORT, which overrides a table's own ON CONFLICT IGNORE or REPLACE: those lose rows silently.
+func (l *loader) prepare(ctx context.Context, rows int) (*sqlite3.SQLiteStmt, error) {
+	dialect := l.session.Dialect()
+	row := ",(?" + strings.Repeat(",?", len(l.load.Columns)-1) + ")"
+	text := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES %s", dialect.QuoteTable(l.load.Table.Name),
+		dialect.QuoteAll(connectors.SchemaOf(l.load.Columns).Names()), strings.Repeat(row, rows)[1:])
+	if len(l.load.Key) > 0 {
+		text += " " + upsert.OnConflict(dialect, l.load)
+	}
+	statement, err := l.session.conn.PrepareContext(ctx, text)
+	if err != nil && strings.HasPrefix(err.Error(), "ON CONFLICT clause does not match") {
+		return nil, upsert.NoIndex(l.load)
+	} else if err != nil {
+		return nil, l.session.explain(ctx, err)
+	}
+	l.session.statements = append(l.session.statements, statement)
+	return statement.(*sqlite3.SQLiteStmt), nil
+}
+
+func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
+	for row, singlyUntil := 0, 0; row < batch.Len() && ctx.Err() == nil; {
+		statement, rows := l.many, rowsPerStatement
+		if row < singlyUntil || row+rows > batch.Len() {
+			statement, rows = l.one, 1
+		}
+		count, err := l.insert(statement, l.bind(batch, row, rows))
+		refusal, refused := l.refusalOf(err)
+		switch {
+		case refused && rows > 1:
+			singlyUntil = row + rows
+			continue
+		case refused:
+			refusal.Row = row
+			err = refuse(refusal)
+		default:
+			err = l.session.explain(ctx, err)
+		}
+		if err != nil {
+			return loaded, err
+		}
+		loaded, row = loaded+count, row+rows
+	}
+	return loaded, ctx.Err()
+}
+
+// insert takes no context, because the driver would start a goroutine to watch it for every statement.
+func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue) (count int64, err error) {
+	ctx := context.Background()
+	if l.hasTriggers {
+		if err := l.session.run(ctx, "SAVEPOINT stevedore"); err != nil {
+			return 0, err
+		}
+		defer func() {
+			if err == nil {
+				err = l.session.run(ctx, "RELEASE stevedore")
+			} else if undoErr := l.session.run(ctx, "ROLLBACK TO stevedore; RELEASE stevedore"); undoErr != nil {
+				err = fmt.Errorf("a trigger rolled the whole transaction back: %s", err.Error()) // no longer one row's fault
+			}
+		}()
+	}
+	result, err := statement.ExecContext(ctx, args)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (l *loader) bind(batch *record.Batch, from, rows int) []driver.NamedValue {
+	args := l.args[:rows*len(batch.Columns)]
+	for i := range args {
+		column := i % len(batch.Columns)
+		args[i].Value = l.stored(&l.load.Columns[column], &batch.Columns[column], from+i/len(batch.Columns))
+	}
+	return args
+}
+
+func (l *loader) stored(column *connectors.Column, values *record.Column, row int) driver.Value {
+	switch kind := values.Type.Kind; {
+	case values.Nulls[row]:
+		return nil
+	case kind == record.Integer, kind == record.Boolean:
+		return values.Ints[row]
+	case kind == record.Float:
+		return values.Floats[row]
+	case kind == record.Binary:
+		return append([]byte{}, values.Bytes(row)...) // nil would be NULL
+	case kind == record.Decimal && column.Check != nil && !column.Untyped: // only columns that store numbers have a check
+		return numberOf(values.Bytes(row))
+	}
+	l.scratch = values.Format(l.scratch[:0], row)
+	return string(l.scratch)
+}
+
+var constraintKinds = map[sqlite3.ErrNoExtended]*message.Kind{
+	sqlite3.ErrConstraintUnique: message.DuplicateKey, sqlite3.ErrConstraintPrimaryKey: message.DuplicateKey, sqlite3.ErrConstraintRowID: message.DuplicateKey,
+	sqlite3.ErrConstraintCheck: message.CheckViolation, sqlite3.ErrConstraintForeignKey: message.ForeignKey, sqlite3.ErrConstraintNotNull: message.NullNotAllowed,
+}
+
+func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	if failure.Code != sqlite3.ErrConstraint && failure.Code != sqlite3.ErrMismatch && failure.Code != sqlite3.ErrTooBig || l.session.conn.AutoCommit() {
+		return refusal, false
+	}
+	kind := constraintKinds[failure.ExtendedCode]
+	if kind == nil {
+		kind = message.ServerRefused
+	}
+	refusal.Err = kind.Errorf("%w", err)
+	for _, column := range l.load.Columns {
+		if strings.HasSuffix(err.Error(), "failed: "+l.load.Table.Name.Name+"."+column.Name) {
+			refusal.Column = column.Name
+		}
+	}
+	return refusal, true
+}

@@ -1,0 +1,204 @@
+// Package sqlite connects to SQLite files.
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// Driver returns the driver of sqlite:PATH URLs.
+func Driver() connectors.Driver {
+	return connectors.Driver{Kind: "sqlite", Title: "SQLite", Aliases: []string{"sqlite3"}, File: true, Open: open}
+}
+
+// session uses the driver directly: database/sql would add a pool and a lock to every call.
+type session struct {
+	path       string
+	readOnly   bool
+	conn       *sqlite3.SQLiteConn
+	inMemory   bool // stands in for a file that does not exist, until a transaction creates it
+	statements []driver.Stmt
+}
+
+func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+	_, path, _ := strings.Cut(endpoint.URL, ":")
+	s := &session{path: path, readOnly: endpoint.ReadOnly}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return nil, message.FileNotFound.Errorf("the folder of the database %s does not exist; create it, or check the path", path)
+	}
+	_, err := os.Stat(path)
+	if err := s.connect(ctx, errors.Is(err, fs.ErrNotExist)); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *session) connect(ctx context.Context, inMemory bool) error {
+	// query_only, unlike mode=ro, can still roll back the journal that a crash left.
+	settings := url.Values{"_busy_timeout": {"10000"}, "_foreign_keys": {"1"}, "_sync": {"FULL"}, "_mutex": {"no"}}
+	if s.readOnly {
+		settings.Set("_query_only", "1")
+	}
+	if inMemory {
+		settings.Set("mode", "memory")
+	}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: settings.Encode()}
+	conn, err := (&sqlite3.SQLiteDriver{}).Open(address.String())
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	if s.conn != nil {
+		_ = s.conn.Close()
+	}
+	s.conn, s.inMemory = conn.(*sqlite3.SQLiteConn), inMemory
+	return nil
+}
+
+func (*session) Dialect() connectors.Dialect {
+	return connectors.Dialect{ColumnType: columnType, Literal: literal, FoldName: foldName, MaxColumns: 2000, BracketNames: true}
+}
+
+func foldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+func (s *session) Begin(ctx context.Context) error {
+	if s.inMemory && !s.readOnly {
+		if err := s.connect(ctx, false); err != nil {
+			return err
+		}
+	}
+	if s.readOnly {
+		return s.run(ctx, "BEGIN")
+	}
+	return s.run(ctx, "BEGIN IMMEDIATE") // a lock taken later could fail without waiting
+}
+
+func (s *session) Commit(ctx context.Context) error {
+	s.closeStatements()
+	err := s.run(ctx, "COMMIT")
+	if err != nil && !message.DatabaseLocked.Is(err) {
+		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
+	}
+	return err
+}
+
+func (s *session) Close() error {
+	s.closeStatements()
+	return s.conn.Close()
+}
+
+func (s *session) closeStatements() {
+	for _, statement := range s.statements {
+		_ = statement.Close()
+	}
+	s.statements = nil
+}
+
+func (s *session) run(ctx context.Context, statements string) error {
+	_, err := s.conn.ExecContext(ctx, statements, nil)
+	return s.explain(ctx, err)
+}
+
+func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
+	result := connectors.Result{First: record.Value{Null: true}}
+	before, err := s.rows(ctx, "SELECT total_changes()")
+	if err != nil {
+		return result, err
+	}
+	err = s.each(ctx, statement, nil, func(values []driver.Value) error {
+		if result.Rows++; result.Rows == 1 {
+			result.First = valueOf(values[0])
+		}
+		return nil
+	})
+	if err != nil || result.Rows > 0 {
+		return result, err
+	}
+	// changes() is stale after a statement that changes no rows, such as CREATE.
+	err = s.each(ctx, "SELECT changes() WHERE total_changes() > "+before[0][0], nil, func(values []driver.Value) error {
+		result.Rows = values[0].(int64)
+		return nil
+	})
+	return result, err
+}
+
+// each runs one statement and passes on its rows as SQLite holds them.
+func (s *session) each(ctx context.Context, query string, args []string, use func([]driver.Value) error) error {
+	statement, err := s.conn.PrepareContext(ctx, query)
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	defer statement.Close()
+	named := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+	}
+	rows, err := statement.(*sqlite3.SQLiteStmt).QueryContext(ctx, named)
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	defer rows.Close()
+	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot parse, unless it sees no declared types.
+	clear(rows.(*sqlite3.SQLiteRows).DeclTypes())
+	for values := make([]driver.Value, len(rows.Columns())); ; {
+		if err := rows.Next(values); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return s.explain(ctx, err)
+		}
+		if err := use(values); err != nil {
+			return err
+		}
+	}
+}
+
+// rows returns a small result as text, with NULL as the empty text.
+func (s *session) rows(ctx context.Context, query string, args ...string) (rows [][]string, err error) {
+	err = s.each(ctx, query, args, func(values []driver.Value) error {
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = valueOf(value).Text
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+func (s *session) explain(ctx context.Context, err error) error {
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
+		return message.DatabaseLocked.Errorf("another program has locked %s; close it, or run later", s.path)
+	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
+		return message.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
+	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:
+		return message.FileUnwritable.Errorf("%s: %w", s.path, err)
+	case strings.HasPrefix(err.Error(), "no such table"):
+		return message.TableNotFound.Errorf("%w", err)
+	}
+	return message.SQLFailed.Errorf("%w", err)
+}
