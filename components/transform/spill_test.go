@@ -133,7 +133,9 @@ func outsize() []trial {
 
 func TestMassDataOffStopsAtTheLimit(t *testing.T) {
 	for _, large := range outsize() {
-		large.massData = "off"
+		if large.massData = "off"; large.kind == "lookup" {
+			large.feeds[0].rows = nil // or the rows that wait for the reference might reach the limit first
+		}
 		assert.Equal(t, "memory_limit: it: the rows need more than this node's 64 KiB of memory; turn mass_data on, or raise the script's memory_mb",
 			large.failure(t), large.properties)
 	}

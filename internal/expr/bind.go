@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,7 @@ func (s scope) bindValue(tree *syntax) (*term, error) {
 // bind gives the node's position to its term, and to any error that has none yet.
 func (s scope) bind(tree *syntax) (*term, error) {
 	bindArg := s.bindValue
-	if tree.kind == operatorSyntax && len(tree.text) == 1 && strings.Contains("+-*", tree.text) {
+	if tree.kind == operatorSyntax && slices.Contains([]string{"+", "-", "*"}, tree.text) {
 		bindArg = s.bind
 	}
 	args := make([]*term, len(tree.args))

@@ -41,8 +41,8 @@ func takes(params ...record.Type) form { return form{params: params} }
 
 func takesAny(atLeast int, build builder) form { return form{atLeast: atLeast, build: build} }
 
-func (f form) orOmits(count int) form {
-	f.optional = count
+func (f form) lastOptional() form {
+	f.optional = 1
 	return f
 }
 

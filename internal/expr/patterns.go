@@ -20,7 +20,7 @@ var patternOperators = map[string][]form{
 
 var patternFunctions = []function{
 	define("regexp_like(text, pattern [, flags])", "Whether the pattern matches anywhere in the text.",
-		takes(textType, textType, textType).orOmits(1).builds(withFlags(booleanType, 2, matches))),
+		takes(textType, textType, textType).lastOptional().builds(withFlags(booleanType, 2, matches))),
 	define("regexp_count(text, pattern)", "How many times the pattern matches.",
 		takes(textType, textType).builds(withFlags(integerType, 2, func(c *call, pattern *regexp.Regexp) error {
 			return c.returnInt(int64(len(pattern.FindAllIndex(c.bytes(0), -1))))
@@ -29,14 +29,14 @@ var patternFunctions = []function{
 	define("regexp_extract(text, pattern)", "What the first bracketed group matched, or the whole match if there is no group, or NULL.",
 		takes(textType, textType).builds(withFlags(textType, 2, matchOf(1)))),
 	define("regexp_replace(text, pattern, replacement [, flags])", `Replaces the first match, or all with the flag g. \1 to \9 are the groups, and \& the match.`,
-		takes(textType, textType, textType, textType).orOmits(1).builds(withFlags(textType, 3, replaceMatches))),
+		takes(textType, textType, textType, textType).lastOptional().builds(withFlags(textType, 3, replaceMatches))),
 }
 
 // In a parsed LIKE pattern, these stand for % and _.
 const anyRun, anyOne rune = -1, -2
 
 func like(foldCase bool) form {
-	return takes(textType, textType, textType).orOmits(1).builds(func(args []*term) (*term, error) {
+	return takes(textType, textType, textType).lastOptional().builds(func(args []*term) (*term, error) {
 		escape, err := fixedText(args, 2, "escape character")
 		if len(args) == 2 {
 			escape = `\`

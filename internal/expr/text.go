@@ -13,7 +13,7 @@ var (
 		takes(textType).gives(integerType, func(c *call) error { return c.returnInt(runeCount(c.bytes(0))) }),
 		takes(binaryType).gives(integerType, byteLength),
 	}
-	substringForm = takes(textType, integerType, integerType).orOmits(1).gives(textType, substring)
+	substringForm = takes(textType, integerType, integerType).lastOptional().gives(textType, substring)
 	space         = []byte(" ")
 )
 
@@ -108,7 +108,7 @@ func recased(change func(r, previous rune) rune) form {
 
 func trimmed(trim func(text []byte, characters string) []byte) form {
 	asString := func(characters string) (string, error) { return characters, nil }
-	return takes(textType, textType).orOmits(1).builds(withSetting(textType, 1, asString, func(c *call, characters string) error {
+	return takes(textType, textType).lastOptional().builds(withSetting(textType, 1, asString, func(c *call, characters string) error {
 		if len(c.args) == 1 {
 			characters = " "
 		}
@@ -189,7 +189,7 @@ func splitPart(c *call) error {
 }
 
 func padded(atStart bool) form {
-	return takes(textType, integerType, textType).orOmits(1).gives(textType, func(c *call) error {
+	return takes(textType, integerType, textType).lastOptional().gives(textType, func(c *call) error {
 		text, length, fill := c.bytes(0), max(c.int(1), 0), c.bytesOr(2, space)
 		if length > maxValueBytes {
 			return errValueTooLong
