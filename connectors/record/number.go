@@ -44,7 +44,7 @@ func splitNumber(text []byte) (n number, ok bool) {
 			return n, false
 		}
 		exponent, err := strconv.Atoi(string(text[end+1:]))
-		if err != nil || exponent < -maxDigits || exponent > maxDigits {
+		if err != nil || exponent < -MaxDigits || exponent > MaxDigits {
 			return n, false
 		}
 		n.shift(exponent)
@@ -109,8 +109,8 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 	}
 	scale, needed := as.Scale, trimZeros(n.fraction)
 	switch {
-	case as.Precision == 0 && len(n.whole)+len(n.fraction) > maxDigits:
-		return nil, message.OutOfRange.Errorf("has more than %d digits", maxDigits)
+	case as.Precision == 0 && len(n.whole)+len(n.fraction) > MaxDigits:
+		return nil, message.OutOfRange.Errorf("has more than %d digits", MaxDigits)
 	case as.Precision == 0:
 		scale = len(n.fraction)
 	case len(needed) > scale:

@@ -35,8 +35,8 @@ var kindNames = []string{
 
 func (k Kind) String() string { return kindNames[k] }
 
-// maxDigits bounds a decimal's precision, and the digits of one with no declared precision.
-const maxDigits = 1000
+// MaxDigits bounds a decimal's precision, and the digits of one with no declared precision.
+const MaxDigits = 1000
 
 // Type is the type of a column. The zero Type is text of any length.
 type Type struct {
@@ -81,8 +81,8 @@ func ParseType(text string) (Type, error) {
 		return Type{Kind: kind}, nil
 	case known && kind == Text && match[3] == "" && first > 0:
 		return Type{Length: first}, nil
-	case known && kind == Decimal && (first < 1 || first > maxDigits || second > first):
-		return Type{}, fmt.Errorf("%q needs a precision from 1 to %d, and a scale no larger than that", text, maxDigits)
+	case known && kind == Decimal && (first < 1 || first > MaxDigits || second > first):
+		return Type{}, fmt.Errorf("%q needs a precision from 1 to %d, and a scale no larger than that", text, MaxDigits)
 	case known && kind == Decimal:
 		return Type{Kind: Decimal, Precision: first, Scale: second}, nil
 	}

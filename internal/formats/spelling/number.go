@@ -1,0 +1,107 @@
+package spelling
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
+
+// number is a number's text without its sign and currency.
+type number struct {
+	body     []byte
+	negative bool
+	plus     bool
+	currency rune
+}
+
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+// unwrap takes off a sign or brackets and a currency symbol, on either side.
+func unwrap(text []byte) (n number, ok bool) {
+	take := func(r rune) bool {
+		switch {
+		case (r == '-' || r == '−') && !n.negative && !n.plus:
+			n.negative = true
+		case r > '#' && n.currency == 0 && unicode.Is(unicode.Sc, r):
+			n.currency = r
+		default:
+			return unicode.IsSpace(r)
+		}
+		return true
+	}
+	if last := len(text) - 1; last > 0 && text[0] == '(' && text[last] == ')' {
+		n.negative, text = true, text[1:last]
+	} else if last > 0 && text[0] == '+' {
+		n.plus, text = true, text[1:]
+	}
+	for len(text) > 0 && !isDigit(text[0]) {
+		r, size := utf8.DecodeRune(text)
+		if !take(r) {
+			break
+		}
+		text = text[size:]
+	}
+	for len(text) > 0 && !isDigit(text[len(text)-1]) {
+		r, size := utf8.DecodeLastRune(text)
+		if !take(r) {
+			return n, false
+		}
+		text = text[:len(text)-size]
+	}
+	n.body = text
+	return n, len(text) > 0 && (isDigit(text[0]) || text[0] == '.' || text[0] == ',')
+}
+
+// figures is a number as one decimal mark reads it.
+type figures struct {
+	text         []byte // canonical
+	whole, scale int
+	exponent     bool
+}
+
+// read appends the number to out, if it is well formed with this decimal mark.
+func (n number) read(out []byte, mark byte) (f figures, ok bool) {
+	if n.negative {
+		out = append(out, '-')
+	}
+	rest, group, groups, separator := n.body, 0, 0, rune(0)
+	for len(rest) > 0 && rest[0] != mark && rest[0]|0x20 != 'e' {
+		if isDigit(rest[0]) {
+			out, rest, group, f.whole = append(out, rest[0]), rest[1:], group+1, f.whole+1
+			continue
+		}
+		r, size := utf8.DecodeRune(rest)
+		isFirst := groups == 0 && group >= 1 && group <= 3 && n.body[0] != '0'
+		isLater := groups > 0 && r == separator && (group == 3 || group == 2 && r == ',') // two, as in India
+		if !isGroupSeparator(r) || !isFirst && !isLater {
+			return f, false
+		}
+		rest, group, groups, separator = rest[size:], 0, groups+1, r
+	}
+	if groups > 0 && group != 3 {
+		return f, false
+	}
+	if len(rest) > 0 && rest[0] == mark {
+		fraction := rest[1:]
+		rest = bytes.TrimLeft(fraction, "0123456789")
+		f.scale = len(fraction) - len(rest)
+		out = append(append(out, '.'), fraction[:f.scale]...)
+	}
+	if f.exponent = len(rest) > 0; f.exponent {
+		digits := bytes.TrimPrefix(bytes.TrimPrefix(rest[1:], []byte("-")), []byte("+"))
+		if rest[0]|0x20 != 'e' || len(digits) == 0 || len(digits) > 3 || len(bytes.TrimLeft(digits, "0123456789")) > 0 {
+			return f, false
+		}
+	}
+	f.text = append(out, rest...)
+	return f, f.whole+f.scale > 0
+}
+
+func isGroupSeparator(r rune) bool {
+	return r == ',' || r == '.' || r == ' ' || r == '\'' || r == '’' || r == '\u00a0' || r == '\u202f'
+}
+
+// looksLikeCode tells a number whose spelling would be lost, as in 007, +4420 or 12E4.
+func (n number) looksLikeCode(f figures) bool {
+	return f.whole > 1 && n.body[0] == '0' || f.scale == 0 && (n.plus || f.exponent && !bytes.ContainsAny(n.body, "+-"))
+}

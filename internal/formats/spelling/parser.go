@@ -1,0 +1,135 @@
+// Package spelling reads values as people write them: 1.234,50, (12), 31/01/2026.
+// What one value leaves open is settled from its whole column, or else refused.
+package spelling
+
+import (
+	"bytes"
+	"cmp"
+	"time"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// DateOrder says whether 01/02/2026 is in February or January.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Options is what the user has settled. Zero values are open.
+type Options struct {
+	DateOrder   DateOrder
+	DecimalMark byte
+	Zone        *time.Location // of timestamps that have no offset and must become instants
+	// CommaLikely says that the file shows signs of decimal commas, so that 1.234 is not simply a decimal.
+	CommaLikely bool
+}
+
+// Parser reads the cells of one column.
+type Parser struct {
+	Options
+	Sample *Profile
+	// Whole returns the profile of the whole column. It is called only if a value needs it.
+	Whole func() *Profile
+
+	scratch [2][]byte
+}
+
+// Append adds text, which is not empty, as a value of the column's type.
+func (p *Parser) Append(column *record.Column, text []byte) error {
+	switch column.Type.Kind {
+	case record.Integer, record.Decimal, record.Float:
+		return p.appendNumber(column, text)
+	case record.Date, record.Time, record.TimeTZ, record.Timestamp, record.TimestampTZ:
+		return p.appendMoment(column, text)
+	}
+	return column.AppendText(text)
+}
+
+func (p *Parser) appendNumber(column *record.Column, text []byte) error {
+	mayBeThousands := len(text) > 4 && text[len(text)-4] == '.' && (p.CommaLikely || p.Sample.mark() != '.') && p.DecimalMark == 0
+	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
+		return nil
+	}
+	n, ok := unwrap(text)
+	if !ok {
+		return column.AppendText(text)
+	}
+	point, pointFits := n.read(p.scratch[0][:0], '.')
+	comma, commaFits := n.read(p.scratch[1][:0], ',')
+	p.scratch = [2][]byte{point.text, comma.text}
+	if !pointFits && !commaFits {
+		return column.AppendText(text)
+	}
+	if n.currency != 0 && p.Whole().mixedCurrencies {
+		return message.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
+	}
+	mark, same := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text)
+	if mark == 0 && !same {
+		mark = p.Whole().mark()
+	}
+	switch {
+	case pointFits && (same || mark == '.' || mark == 0 && (!commaFits || point.scale > 0 && !p.CommaLikely)):
+		return column.AppendText(point.text)
+	case commaFits && (mark == ',' || mark == 0 && !pointFits):
+		return column.AppendText(comma.text)
+	case mark == 0:
+		return message.AmbiguousValue.Errorf("could be %s or %s; set decimal_mark", point.text, comma.text)
+	}
+	return message.InvalidNumber.Errorf("is not a number with %q as the decimal mark, which this column has", mark)
+}
+
+func (p *Parser) appendMoment(column *record.Column, text []byte) error {
+	err := p.appendISO(column, text)
+	if err == nil {
+		return nil
+	}
+	if len(text) == len("20260131") && len(bytes.TrimLeft(text, "0123456789")) == 0 {
+		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
+	}
+	m, ok := readMoment(text)
+	if !ok {
+		return err
+	}
+	if m.shortYear && p.DateOrder == "" {
+		return errShortYear
+	}
+	order := p.DateOrder
+	if m.swappable && order == "" {
+		order = cmp.Or(p.Whole().order(), m.evidence())
+	}
+	if order == "" && m.isAmbiguous() {
+		return errDateOrder
+	}
+	return p.appendISO(column, m.iso(order))
+}
+
+var (
+	errDateOrder = message.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
+	errShortYear = message.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")
+)
+
+func (p *Parser) appendISO(column *record.Column, text []byte) error {
+	err := column.AppendText(text)
+	if err != nil && p.Zone != nil && column.Type.Kind == record.TimestampTZ && message.TimeZoneMismatch.Is(err) {
+		return appendInZone(column, text, p.Zone)
+	}
+	return err
+}
+
+// IsValue tells whether text is a number or a date, and so is unlikely to be a name.
+func IsValue(text []byte) bool {
+	if n, ok := unwrap(text); ok {
+		for _, mark := range marks {
+			if _, fits := n.read(nil, mark); fits {
+				return true
+			}
+		}
+	}
+	_, ok := readMoment(text)
+	return ok
+}

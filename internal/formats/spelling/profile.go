@@ -1,0 +1,178 @@
+package spelling
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"stevedore/connectors/record"
+)
+
+var marks = [2]byte{'.', ','}
+
+// Profile is what a column's values have in common.
+type Profile struct {
+	values int
+
+	numbers         [2]numberProfile // as each of the marks reads them
+	thousands       example          // a value such as 4,500
+	decimals        example          // a value such as 4.500
+	codes           bool             // some number is spelled in a way that would be lost
+	currency        rune
+	mixedCurrencies bool
+
+	moments                 map[record.Kind]int
+	dayFirst, monthFirst    int
+	eitherOrder, shortYears example
+
+	trues, falses, yeses, nos int
+	other                     example // the first value of no type but text
+
+	scratch [2][]byte
+	probe   record.Column
+}
+
+type numberProfile struct {
+	fits, only   int // the values that this mark can read, and that no other can
+	whole, scale int
+	exponents    bool
+	notFloat     bool
+}
+
+type example struct {
+	text string
+	line int64
+}
+
+func (e *example) note(text []byte, line int64) {
+	if e.line == 0 {
+		*e = example{fmt.Sprintf("%.40s", text), line}
+	}
+}
+
+func (e example) String() string { return fmt.Sprintf("%q on line %d", e.text, e.line) }
+
+// Add takes one value, which is trimmed and not empty, into account.
+func (p *Profile) Add(text []byte, line int64) {
+	const enoughToTell = 1000
+	if p.values++; p.values > enoughToTell && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+len(p.moments) == 0 {
+		return // plain text, on which no more time need be spent
+	}
+	if !p.addNumber(text, line) && !p.addBoolean(text) && !p.addMoment(text, line) {
+		p.other.note(text, line)
+	}
+}
+
+func (p *Profile) addNumber(text []byte, line int64) bool {
+	n, ok := unwrap(text)
+	if !ok {
+		return false
+	}
+	var read [2]figures
+	var fits [2]bool
+	for i, mark := range marks {
+		if read[i], fits[i] = n.read(p.scratch[i][:0], mark); !fits[i] {
+			continue
+		}
+		f, profile := read[i], &p.numbers[i]
+		p.scratch[i], p.codes = f.text, p.codes || n.looksLikeCode(f)
+		profile.fits++
+		profile.whole, profile.scale, profile.exponents = max(profile.whole, f.whole), max(profile.scale, f.scale), profile.exponents || f.exponent
+		if f.exponent || f.whole+f.scale > floatDigits {
+			profile.notFloat = profile.notFloat || !p.parses(f.text, record.Float)
+		}
+		// More digits than an integer holds make an identifier.
+		p.codes = p.codes || f.scale == 0 && f.whole > 18 && !p.parses(f.text, record.Integer)
+	}
+	switch {
+	case !fits[0] && !fits[1]:
+		return false
+	case !fits[1]:
+		p.numbers[0].only++
+	case !fits[0]:
+		p.numbers[1].only++
+	case read[0].scale < read[1].scale:
+		p.thousands.note(text, line)
+	case read[0].scale > read[1].scale:
+		p.decimals.note(text, line)
+	}
+	if n.currency != 0 {
+		p.mixedCurrencies, p.currency = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency, n.currency
+	}
+	return true
+}
+
+func (p *Profile) parses(text []byte, kind record.Kind) bool {
+	p.probe.Truncate(0)
+	p.probe.Type.Kind = kind
+	return p.probe.AppendText(text) == nil
+}
+
+func (p *Profile) addBoolean(text []byte) bool {
+	for i, count := range [...]*int{&p.trues, &p.falses, &p.yeses, &p.nos} {
+		if bytes.EqualFold(text, []byte([...]string{"true", "false", "yes", "no"}[i])) {
+			*count++
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Profile) addMoment(text []byte, line int64) bool {
+	if p.addISO(text) {
+		return true
+	}
+	m, ok := readMoment(text)
+	if !ok || !p.addISO(m.iso(m.evidence())) {
+		return false
+	}
+	switch {
+	case m.evidence() == DayFirst:
+		p.dayFirst++
+	case m.evidence() == MonthFirst:
+		p.monthFirst++
+	case m.isAmbiguous():
+		p.eitherOrder.note(text, line)
+	}
+	if m.shortYear {
+		p.shortYears.note(text, line)
+	}
+	return true
+}
+
+func (p *Profile) addISO(text []byte) bool {
+	var kinds []record.Kind
+	switch hasDate := len(text) >= len("2026-01-31") && text[4] == '-'; {
+	case hasDate && len(text) == len("2026-01-31"):
+		kinds = []record.Kind{record.Date}
+	case hasDate && bytes.ContainsAny(text[10:], "+-ZzCG"):
+		kinds = []record.Kind{record.TimestampTZ}
+	case hasDate:
+		kinds = []record.Kind{record.Timestamp}
+	case len(text) >= len("13:45") && text[2] == ':':
+		kinds = []record.Kind{record.Time, record.TimeTZ}
+	}
+	for _, kind := range kinds {
+		if p.parses(text, kind) {
+			if p.moments == nil {
+				p.moments = map[record.Kind]int{}
+			}
+			p.moments[kind]++
+			return true
+		}
+	}
+	return false
+}
+
+// mark returns the decimal mark that most of the telling values have, or 0.
+func (p *Profile) mark() byte {
+	return [...]byte{',', 0, '.'}[1+cmp.Compare(p.numbers[0].only, p.numbers[1].only)]
+}
+
+// order returns the date order that most of the telling values have, or nothing.
+func (p *Profile) order() DateOrder {
+	return [...]DateOrder{MonthFirst, "", DayFirst}[1+cmp.Compare(p.dayFirst, p.monthFirst)]
+}
+
+// HasDecimalCommas tells whether the column's numbers are written with a decimal comma.
+func (p *Profile) HasDecimalCommas() bool { return p.mark() == ',' && p.numbers[1].fits*2 > p.values }

@@ -1,0 +1,93 @@
+// Package workbook writes Excel files.
+package workbook
+
+import (
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/xuri/excelize/v2"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/message"
+)
+
+type writer struct {
+	out   io.Writer
+	file  *excelize.File
+	sheet *excelize.StreamWriter
+	rows  int
+}
+
+// NewWriter writes one sheet. Text is never a formula, and a number that Excel would round is written as text.
+func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
+	w := &writer{out: out, file: excelize.NewFile()}
+	var err error
+	if w.sheet, err = w.file.NewStreamWriter(w.file.GetSheetName(0)); err != nil {
+		return nil, err
+	}
+	names := make([]any, len(schema))
+	for i, field := range schema {
+		names[i] = field.Name
+	}
+	return w, w.addRow(names)
+}
+
+func (w *writer) addRow(cells []any) error {
+	if w.rows++; w.rows > excelize.TotalRows {
+		return message.FileUnwritable.Errorf("a sheet holds at most %d rows; write CSV instead", excelize.TotalRows)
+	}
+	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), cells)
+}
+
+func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason error) error) error {
+	cells := make([]any, len(batch.Columns))
+	for row := range batch.Len() {
+		var reason error
+		column := 0
+		for ; column < len(cells) && reason == nil; column++ {
+			cells[column], reason = cellOf(batch.Columns[column].Value(row))
+		}
+		if reason != nil {
+			reason = refuse(row, column-1, reason)
+		} else {
+			reason = w.addRow(cells)
+		}
+		if reason != nil {
+			return reason
+		}
+	}
+	return nil
+}
+
+func cellOf(value record.Value) (any, error) {
+	const excelDigits = 15
+	switch kind := value.Type.Kind; {
+	case value.Null:
+		return nil, nil
+	case kind == record.Boolean:
+		return value.Text == "true", nil
+	case kind == record.Integer, kind == record.Decimal, kind == record.Float:
+		number, err := strconv.ParseFloat(value.Text, 64)
+		digits := strings.TrimLeft(strings.Replace(value.Text, ".", "", 1), "-0")
+		if err == nil && math.Abs(number) <= math.MaxFloat64 && (kind == record.Float || len(digits) <= excelDigits && len(value.Text) < 100) {
+			return number, nil
+		}
+	case len(value.Text) > excelize.TotalCellChars && len(utf16.Encode([]rune(value.Text))) > excelize.TotalCellChars:
+		return nil, message.TooLong.Errorf("is longer than the %d characters that a cell holds", excelize.TotalCellChars)
+	case strings.ContainsFunc(value.Text, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }):
+		return nil, message.InvalidValue.Errorf("holds a control character, which a cell cannot")
+	}
+	return value.Text, nil
+}
+
+func (w *writer) Close() error {
+	defer w.file.Close()
+	if err := w.sheet.Flush(); err != nil {
+		return err
+	}
+	return w.file.Write(w.out)
+}
