@@ -179,11 +179,24 @@ func TestOutsizeExpressionsAreRefused(t *testing.T) {
 	for reason, text := range map[string]string{
 		"the limit is 100000":       "'" + strings.Repeat("x", maxLength) + "'",
 		"nests more than 200 deep":  strings.Repeat("(", 40_000) + "1" + strings.Repeat(")", 40_000),
-		"more than 2000 operations": strings.Repeat("1+", 40_000) + "1",
+		"more than 5000 operations": strings.Repeat("1+", 40_000) + "1",
+		"split it over":             "coalesce(" + strings.Repeat("a,", 40_000) + "1.5)",
+		"use a Lookup":              "CASE a" + strings.Repeat(" WHEN 1 THEN 1", 6000) + " END",
 	} {
 		_, err := Compile(text, nil, nil)
 		assert.ErrorContains(t, err, reason)
 	}
+}
+
+func TestValueWorksOverVariablesAlone(t *testing.T) {
+	value, err := Value("${limit} * 2", lookup)
+	require.NoError(t, err)
+	assert.Equal(t, record.IntValue(10), value)
+
+	_, err = Value("${limit} / 0", lookup)
+	assert.ErrorContains(t, err, "division by zero")
+	_, err = Value("limit", lookup)
+	assert.ErrorContains(t, err, "write ${limit} for a variable")
 }
 
 func TestNamesInAnExpression(t *testing.T) {

@@ -10,7 +10,8 @@ import (
 )
 
 // Each operation holds a column for a whole batch, so their number is bounded as well as their depth.
-const maxDepth, maxOperations = 200, 2000
+// A column may have to be converted and a WHEN compared, so they count too.
+const maxDepth, maxOperations = 200, 5000
 
 type syntaxKind uint8
 
@@ -135,10 +136,14 @@ func (p *parser) expect(keywords ...string) {
 	}
 }
 
-func (p *parser) operation(kind syntaxKind, at int, name string, args ...*syntax) *syntax {
+func (p *parser) countOperation(at int) {
 	if p.operations++; p.operations > maxOperations {
 		p.fail(at, "the expression has more than %d operations; split it over several columns, or use a Lookup", maxOperations)
 	}
+}
+
+func (p *parser) operation(kind syntaxKind, at int, name string, args ...*syntax) *syntax {
+	p.countOperation(at)
 	return &syntax{kind: kind, at: at, text: name, args: args}
 }
 

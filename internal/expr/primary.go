@@ -22,7 +22,7 @@ func (p *parser) primary() *syntax {
 	case next.kind == numberToken:
 		return &syntax{kind: numberSyntax, at: next.at, text: p.take().text}
 	case next.kind == quotedToken:
-		return &syntax{kind: quotedColumnSyntax, at: next.at, text: p.take().text}
+		return p.operation(quotedColumnSyntax, next.at, p.take().text)
 	case next.kind == stringToken:
 		return p.withVariables(stringSyntax)
 	case next.kind == variableToken:
@@ -71,7 +71,7 @@ func (p *parser) word() *syntax {
 		}
 		return interval
 	}
-	return &syntax{kind: columnSyntax, at: word.at, text: word.text}
+	return p.operation(columnSyntax, word.at, word.text)
 }
 
 // typedLiteral reads a literal such as DATE '2026-01-31', or takes nothing and returns nil.
@@ -132,6 +132,7 @@ func (p *parser) caseExpression(at int) *syntax {
 	}
 	p.expect("when")
 	for more := true; more; more = p.accept("when") {
+		p.countOperation(p.tokens[0].at)
 		condition := p.expression(orLevel)
 		p.expect("then")
 		result.args = append(result.args, condition, p.expression(orLevel))
