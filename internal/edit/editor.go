@@ -104,6 +104,24 @@ func (e *Editor) MarkSaved(version *script.Script) {
 	e.moveTo(e.current)
 }
 
+// Rename gives every version another name, so that Undo never brings the old one back.
+func (e *Editor) Rename(name string) {
+	renamed := func(version *script.Script) *script.Script {
+		if version == nil {
+			return nil
+		}
+		copied := *version
+		copied.Name = name
+		return &copied
+	}
+	e.current, e.saved = renamed(e.current), renamed(e.saved)
+	for _, steps := range [][]step{e.undo, e.redo} {
+		for i := range steps {
+			steps[i].version = renamed(steps[i].version)
+		}
+	}
+}
+
 // tidy makes empty collections nil, so that versions that are saved alike also compare equal.
 func tidy(s *script.Script) *script.Script {
 	s.Nodes, s.Links, s.Variables = listOrNil(s.Nodes), listOrNil(s.Links), listOrNil(s.Variables)

@@ -28,6 +28,8 @@ type PreviewOptions struct {
 	Limit int // 0 is every row
 	// Whole has the sources read as in a run, and settle their types from all their rows.
 	Whole bool
+	// Input asks for the rows that the node receives, even if it emits some.
+	Input bool
 }
 
 var (
@@ -42,7 +44,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	defer d.close()
 	d.run.wholeInput = options.Whole
 	d.prepareAll(ctx)
-	shown, port, err := d.previewed(id)
+	shown, port, err := d.previewed(id, options.Input)
 	if err != nil {
 		return Preview{}, err
 	}
@@ -92,7 +94,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 }
 
 // previewed finds the node and port whose rows stand for a node's.
-func (d *draft) previewed(id string) (*node, string, error) {
+func (d *draft) previewed(id string, input bool) (*node, string, error) {
 	n := d.nodes[d.plan.byID[id]]
 	switch {
 	case n == nil || n.spec == nil:
@@ -101,7 +103,7 @@ func (d *draft) previewed(id string) (*node, string, error) {
 		return nil, "", fmt.Errorf("%s is disabled", id)
 	case n.Execution == script.ExecuteOnly:
 		return nil, "", errExecuteOnly(n)
-	case !n.writes():
+	case !n.writes() && !input:
 		return n, n.spec.Outputs[0].Name, nil
 	case len(n.inlets) == 0:
 		return nil, "", fmt.Errorf("%s has no rows to preview", id)

@@ -1,6 +1,8 @@
 package chrome
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
@@ -28,6 +30,15 @@ func NewSidebar(specs []*components.Spec) *Sidebar {
 	}
 	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.Palette.box), kit.Rule(), s.Connections.box)
 	return s
+}
+
+// Set changes the lists.
+func (s *Sidebar) Set(scripts, connections []Entry) {
+	if !slices.Equal(scripts, s.Scripts.entries) || !slices.Equal(connections, s.Connections.entries) {
+		s.Scripts.set(scripts)
+		s.Connections.set(connections)
+		s.Refresh()
+	}
 }
 
 // Entry is one line of a Shelf.
@@ -63,12 +74,10 @@ func newShelf(title, icon, invitation string, mostRows int) *Shelf {
 	return s
 }
 
-// Set changes the list.
-func (s *Shelf) Set(entries []Entry) {
+func (s *Shelf) set(entries []Entry) {
 	s.entries = entries
 	s.list.Least.Height = shelfRow * float32(max(len(entries), 1))
 	s.room.Least.Height = min(s.list.Least.Height, shelfRow*(float32(s.mostRows)+0.5))
-	s.box.Refresh()
 }
 
 func (s *Shelf) paint(f *kit.Frame) {

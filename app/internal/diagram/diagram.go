@@ -15,6 +15,7 @@ import (
 	"stevedore/canvas/sketch"
 	"stevedore/components"
 	"stevedore/internal/edit"
+	"stevedore/internal/engine"
 	"stevedore/internal/script"
 )
 
@@ -43,13 +44,15 @@ func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec
 }
 
 // Title is what a node is called.
-func Title(node script.Node, spec *components.Spec) string { return cmp.Or(node.Name, spec.Title, node.ID) }
+func Title(node script.Node, spec *components.Spec) string {
+	return cmp.Or(node.Name, spec.Title, node.ID)
+}
 
 // Graph draws a script as it stands, with nothing that a check or a run would add.
 // Its cards and wires are in the order of the script's nodes and links.
 func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	var g canvas.Graph
-	positions, disabled, specs := edit.Positions(s), disabledNodes(s), map[string]*components.Spec{}
+	positions, disabled, specs := edit.Positions(s), engine.Disabled(registry, s), map[string]*components.Spec{}
 	for _, node := range s.Nodes {
 		spec, at := SpecOrUnknown(registry.Spec(node.Type), node.Type), positions[node.ID]
 		specs[node.ID] = spec
@@ -65,10 +68,14 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	}
 	for _, link := range s.Links {
 		from, to := link.Source(), link.Target()
-		g.Wires = append(g.Wires, canvas.Wire{
+		wire := canvas.Wire{
 			Link:  canvas.Link{From: canvas.End{Card: from.Node, Port: from.Port}, To: canvas.End{Card: to.Node, Port: to.Port}},
-			Style: style(link, SpecOrUnknown(specs[from.Node], "")), Disabled: disabled[from.Node] || disabled[to.Node],
-		})
+			Style: styles[engine.KindOf(link, specs[from.Node])], Disabled: disabled[from.Node] || disabled[to.Node],
+		}
+		if link.Recover {
+			wire.Label = "recover"
+		}
+		g.Wires = append(g.Wires, wire)
 	}
 	return g
 }
@@ -98,16 +105,8 @@ func addPorts(card *canvas.Card, spec *components.Spec) {
 	}
 }
 
-func style(link script.Link, from *components.Spec) canvas.Style {
-	switch port := link.Source().Port; {
-	case port == script.Errors:
-		return canvas.Alert
-	case slices.Contains(outcomes, port) || slices.Contains(from.Branches, port):
-		return canvas.Dashed
-	case link.Held:
-		return canvas.Double
-	}
-	return canvas.Solid
+var styles = map[engine.LinkKind]canvas.Style{
+	engine.RowLink: canvas.Solid, engine.HeldLink: canvas.Double, engine.ErrorLink: canvas.Alert, engine.OrderLink: canvas.Dashed,
 }
 
 func caption(node script.Node, spec *components.Spec) string {
@@ -123,27 +122,4 @@ func caption(node script.Node, spec *components.Spec) string {
 		return filepath.Base(text)
 	}
 	return cmp.Or(strings.Join(strings.Fields(text), " "), property.Default, spec.Summary)
-}
-
-// disabledNodes are those that are switched off, and all downstream of them.
-func disabledNodes(s *script.Script) map[string]bool {
-	disabled, next := map[string]bool{}, map[string][]string{}
-	for _, link := range s.Links {
-		next[link.Source().Node] = append(next[link.Source().Node], link.Target().Node)
-	}
-	var disable func(id string)
-	disable = func(id string) {
-		if !disabled[id] {
-			disabled[id] = true
-			for _, follower := range next[id] {
-				disable(follower)
-			}
-		}
-	}
-	for _, node := range s.Nodes {
-		if node.Execution == script.Disabled {
-			disable(node.ID)
-		}
-	}
-	return disabled
 }

@@ -114,7 +114,7 @@ func (f *field) showResolved() {
 	text := ""
 	if f.holdsVariables() && !f.Secret {
 		if resolved, ok := f.form.around.Resolve(f.Property, f.value()); ok {
-			text = "= " + kit.OneLine(cmp.Or(resolved, "(empty)"))
+			text = kit.OneLine(resolved)
 		}
 	}
 	f.resolved.Set(text)

@@ -24,7 +24,7 @@ type Surroundings interface {
 	Value(property string) json.RawMessage
 	// Variables are all that may stand inside ${...}.
 	Variables() []kit.Option
-	// Resolve gives a value with its variables filled in, as far as they are known before a run.
+	// Resolve says what a value's variables stand for, as far as that is known before a run.
 	Resolve(p components.Property, value json.RawMessage) (string, bool)
 	// Script is a script of the project, or the one being edited if the name is empty. It may be nil.
 	Script(name string) *script.Script
@@ -123,14 +123,4 @@ func (f *Form) Update(problems []Problem) (others []Problem) {
 		field.update(byName[field.Name])
 	}
 	return others
-}
-
-// Reload shows a value that was changed elsewhere.
-func (f *Form) Reload(name string, value json.RawMessage) {
-	for _, field := range f.fields {
-		if field.Name == name {
-			f.values.Set(name, value)
-			field.rebuild()
-		}
-	}
 }

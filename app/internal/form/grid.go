@@ -59,7 +59,7 @@ func (f *field) openGrid() {
 	window := kit.CanvasOf(f.box)
 	g := &gridEditor{field: f, columns: Items(f.form.values["columns"]), rows: gridRows(f.value()), sheet: kit.Column(4), place: kit.NewLabel("", sketch.Small)}
 	if len(g.columns) == 0 {
-		kit.NewMessage(window, f.label(), "Add the columns first. Then type the rows under them here.").Answer("OK", kit.Primary, nil).Open()
+		kit.Tell(window, f.label(), "Add the columns first. Then type the rows under them here.")
 		return
 	}
 	turn := func(by int) func() { return func() { g.show(g.page + by) } }
@@ -124,7 +124,7 @@ func (g *gridEditor) cell(r, c int) fyne.CanvasObject {
 			text = emptyCell
 		}
 	}
-	return DocumentEntry(text, "NULL", func(text string) {
+	return kit.NewEntry(text, "NULL", func(text string) {
 		for len(g.rows[r]) <= c {
 			g.rows[r] = append(g.rows[r], null)
 		}

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -8,6 +9,7 @@ import (
 	"stevedore/app/internal/kit"
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/expr"
 	"stevedore/internal/script"
 )
 
@@ -25,8 +27,50 @@ func (f *field) offers() (options func() []kit.Option, advice string) {
 		return func() []kit.Option { return kit.Options(around.ScriptNames()...) }, "The project has no other script."
 	case components.ScriptVariable:
 		return func() []kit.Option { return VariableOptions(around.Script("")) }, "The script has no variables yet."
+	case components.CalledVariable:
+		return func() []kit.Option { return VariableOptions(f.calledScript()) }, "Choose a script that has variables first."
+	case components.CalledNode:
+		return f.calledNodes, "Choose a script of this project first."
+	case components.CalledProperty:
+		return f.calledProperties, "Choose a component first."
 	}
 	return nil, ""
+}
+
+// calledScript is the script that the node runs, or nil if that is not one of the project's.
+func (f *field) calledScript() *script.Script {
+	if name := Text(f.form.around.Value("script")); name != "" {
+		return f.form.around.Script(name)
+	}
+	return nil
+}
+
+func (f *field) calledNodes() (options []kit.Option) {
+	if called := f.calledScript(); called != nil {
+		for _, node := range called.Nodes {
+			options = append(options, kit.Option{Value: node.ID, Label: node.ID, Hint: cmp.Or(node.Name, node.Type)})
+		}
+	}
+	return options
+}
+
+func (f *field) calledProperties() (options []kit.Option) {
+	called := f.calledScript()
+	if called == nil {
+		return nil
+	}
+	node := called.Node(Text(f.form.values["node"]))
+	if node == nil || f.form.around.Spec(node.Type) == nil {
+		return nil
+	}
+	for _, p := range f.form.around.Spec(node.Type).Properties {
+		option := kit.Option{Value: p.Name, Label: p.Name, Hint: p.Label}
+		if isList(p.Kind) {
+			option.Hint += " (a list)"
+		}
+		options = append(options, option)
+	}
+	return options
 }
 
 func columnOptions(schema record.Schema) []kit.Option {
@@ -83,7 +127,7 @@ func CompleteExpression(before string, columns record.Schema, around Surrounding
 			return nil
 		}
 		if strings.HasPrefix(strings.ToLower(column.Name), word) {
-			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: expr.QuoteName(column.Name)})
+			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: expr.QuoteColumn(column.Name)})
 		}
 	}
 	for _, function := range expr.Functions() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -130,4 +131,28 @@ func Swap[T any](items []T, i, by int) int {
 	}
 	items[i], items[i+by] = items[i+by], items[i]
 	return i + by
+}
+
+// ExpressionIn returns the expression that a value holds, or that its item holds, counted from 1.
+func ExpressionIn(p components.Property, value json.RawMessage, item int) string {
+	if items := Items(value); item > 0 && item <= len(items) {
+		for _, field := range p.Fields {
+			if source := ExpressionIn(field, items[item-1][field.Name], 0); source != "" {
+				return source
+			}
+		}
+	}
+	if source, ok := formula(value); ok || p.Kind != components.Expression {
+		return source
+	}
+	return Text(value)
+}
+
+var firstWord = regexp.MustCompile(`^(?s:[\pL\pN_]+|.?)`)
+
+// SpanAt returns the bytes of the word, or else the character, at a position that is counted in characters.
+func SpanAt(source string, position int) [2]int {
+	runes := []rune(source)
+	start := min(len(string(runes[:min(position, len(runes))])), len(source))
+	return [2]int{start, start + len(firstWord.FindString(source[start:]))}
 }

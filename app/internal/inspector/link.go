@@ -4,14 +4,14 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/kit"
-	"stevedore/canvas"
 	"stevedore/canvas/sketch"
 	"stevedore/internal/edit"
+	"stevedore/internal/engine"
 	"stevedore/internal/script"
 )
 
-// ShowLink edits a link that is drawn in the given style, between the components with these titles.
-func (in *Inspector) ShowLink(link script.Link, style canvas.Style, from, to string) {
+// ShowLink edits a link between the components with these titles.
+func (in *Inspector) ShowLink(link script.Link, kind engine.LinkKind, from, to string) {
 	h, port := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}, link.Source().Port
 	option := func(label string, setting *bool) fyne.CanvasObject {
 		return kit.NewCheck(label, *setting, func(on bool) {
@@ -21,14 +21,14 @@ func (in *Inspector) ShowLink(link script.Link, style canvas.Style, from, to str
 	}
 	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Body.In(sketch.Muted)) }
 	parts := kit.Column(10)
-	switch style {
-	case canvas.Solid, canvas.Double:
+	switch kind {
+	case engine.RowLink, engine.HeldLink:
 		parts.Objects = append(parts.Objects, explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
 			option("Hold the rows", &link.Held), help("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
-	case canvas.Alert:
+	case engine.ErrorLink:
 		h.icon, h.title, h.accent = "warning", "Error link", sketch.Red
 		parts.Add(explain("The rows that " + from + " rejects go to " + to + " once its stage has ended, even if it failed."))
-	case canvas.Dashed:
+	case engine.OrderLink:
 		h.icon, h.title, h.accent = "clock", "Order link", sketch.Pink
 		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
 		if port == script.Failure {

@@ -59,13 +59,6 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, around form.Sur
 		kit.Section("Component variables", len(node.Assign) > 0, in.assignments(node, spec, around)))
 }
 
-// Reload shows a property that was changed outside the inspector.
-func (in *Inspector) Reload(property string, value json.RawMessage) {
-	if in.form != nil {
-		in.form.Reload(property, value)
-	}
-}
-
 func (in *Inspector) assignments(node script.Node, spec *components.Spec, around form.Surroundings) fyne.CanvasObject {
 	options := append([]kit.Option{{Label: "Not assigned"}}, form.VariableOptions(around.Script(""))...)
 	for i := 1; i < len(options); i++ {

@@ -54,6 +54,8 @@ func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
 		choice("Mass data processing", massDataModes[1:], s.MassData, massDataHelp,
 			change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
 		in.memoryBudget(s.MemoryMB),
+		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })),
+			help("The zone whose date ${today} and ${bizdate} give, such as Europe/Oslo.")),
 		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", change("comment", func(s *script.Script, text string) { s.Comment = text })).Lines(3)))
 	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", sketch.Blue}, variables,
 		variables.Container, kit.Section("Settings", true, settings))

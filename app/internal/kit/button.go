@@ -68,6 +68,12 @@ func NewMenuButton(label, icon string, look Look, items func() []MenuItem) *Butt
 	return b
 }
 
+// SetLabel changes the label.
+func (b *Button) SetLabel(label string) {
+	b.label = label
+	b.Refresh()
+}
+
 const iconGap = 5
 
 func (b *Button) iconSide() float32 { return b.look.font.Size + 3 }
@@ -117,6 +123,9 @@ func NewCheck(label string, checked bool, changed func(bool)) *Check {
 	})
 	return c
 }
+
+// Set changes the tick without reporting it.
+func (c *Check) Set(checked bool) { c.mark(&c.checked, checked) }
 
 // CreateRenderer implements fyne.Widget.
 func (c *Check) CreateRenderer() fyne.WidgetRenderer {

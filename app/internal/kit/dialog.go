@@ -113,6 +113,11 @@ func NewMessage(window fyne.Canvas, title, text string) *Dialog {
 	return NewDialog(window, title, 480, 0, Column(0, NewNote(text, sketch.Body)))
 }
 
+// Tell says something that needs no answer.
+func Tell(window fyne.Canvas, title, text string) {
+	NewMessage(window, title, text).Answer("OK", Primary, nil).Open()
+}
+
 // AskText asks for one line. It stays open, and says why, while accept returns an error.
 func AskText(window fyne.Canvas, title, label, text, verb string, accept func(string) error) {
 	entry, problem := NewEntry(text, "", nil), NewProblemNote()

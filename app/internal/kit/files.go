@@ -92,7 +92,7 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 		if err != nil || strings.HasPrefix(name, ".") {
 			continue
 		}
-		changed := Cell{Text: info.ModTime().Format("2006-01-02 15:04"), Style: Dim}
+		changed := Cell{Text: Moment(info.ModTime()), Style: Dim}
 		if info.IsDir() {
 			folders = append(folders, listedFile{name, []Cell{{Text: name, Icon: "folder", Color: sketch.Blue}, {}, changed}})
 		} else if strings.HasSuffix(strings.ToLower(name), extension) {

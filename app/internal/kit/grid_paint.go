@@ -75,7 +75,7 @@ func (g *Grid) paint(pen *sketch.Pen) {
 		for i, cell := range g.row(r) {
 			if box, ok := inView(i); ok {
 				box.Y = y
-				cell.paint(pen, box)
+				cell.Paint(pen, box)
 			}
 		}
 		pen.Rule(sketch.Rect{Y: y + gridRow - 1, W: area.W, H: 1})
@@ -135,7 +135,8 @@ func (c Cell) look() (string, sketch.Font) {
 	return text, sketch.Code
 }
 
-func (c Cell) paint(pen *sketch.Pen, box sketch.Rect) {
+// Paint draws the cell in a box.
+func (c Cell) Paint(pen *sketch.Pen, box sketch.Rect) {
 	y := box.Center().Y - 0.5
 	if c.Icon != "" {
 		pen.Icon(c.Icon, sketch.Square(box.X+7, y, 15), c.Color)

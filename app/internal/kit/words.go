@@ -32,10 +32,13 @@ func Count[N int | int64](n N, singular string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), singular, "")
 }
 
+// Moment writes a time as the user's clock showed it.
+func Moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
 // Elapsed writes a duration briefly.
-func Elapsed(d time.Duration) string {
-	if d < time.Minute {
-		return fmt.Sprintf("%.1f s", d.Seconds())
+func Elapsed(seconds float64) string {
+	if seconds < 60 {
+		return fmt.Sprintf("%.1f s", seconds)
 	}
-	return d.Round(time.Second).String()
+	return (time.Duration(seconds) * time.Second).String()
 }

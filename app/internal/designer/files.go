@@ -1,0 +1,120 @@
+package designer
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/kit"
+	"stevedore/app/internal/project"
+)
+
+// adopt goes on with another project, and closes the last.
+func (d *designer) adopt(p *project.Project) {
+	if d.project != nil {
+		d.project.Close(func(err error) { d.failed("The last project did not close well", err) })
+	}
+	d.project, d.online, d.answers = p, false, map[string]string{}
+	p.AskPassword = d.passwordAsker()
+	p.OnSettings = func() {
+		d.showScript()
+		d.checkSoon()
+	}
+	d.panels.Open(&d.panels.Schema.Tab) // an open Preview would read at the first click
+	d.openDocument(p.Documents[0])
+	d.failed("Some scripts cannot be shown, and are left as they are", p.Unreadable)
+}
+
+func (d *designer) chooseProject(title, verb string, isNew bool, chosen func(path string)) {
+	kit.ChooseFile(d.window.Canvas(), kit.FileChoice{
+		Title: title, Verb: verb, Folder: d.project.Folder(), Extension: project.Extension, New: isNew, Replaces: verb == "Save", Chosen: chosen,
+	})
+}
+
+func (d *designer) newProject() {
+	d.leave(func() { d.chooseProject("New project", "Create", true, func(path string) { d.load(path, true) }) })
+}
+
+func (d *designer) openProject() {
+	d.leave(func() { d.chooseProject("Open a project", "Open", false, func(path string) { d.load(path, false) }) })
+}
+
+func (d *designer) load(path string, isNew bool) {
+	toolbox := d.toolbox
+	background.Run(&d.opening, func(context.Context) (*project.Project, error) {
+		if _, err := os.Stat(path); isNew && !errors.Is(err, fs.ErrNotExist) {
+			return nil, errors.New(path + " already exists; open it, or choose another name")
+		}
+		return project.Open(toolbox, path)
+	}, func(p *project.Project, err error) {
+		switch {
+		case d.failed("The project was not opened", err):
+		case d.idle():
+			d.adopt(p)
+		default:
+			p.Close(func(error) {})
+		}
+	})
+}
+
+// save calls done only if everything was saved.
+func (d *designer) save(done func()) {
+	if d.project.IsUntitled() {
+		d.saveAs(done)
+		return
+	}
+	d.project.Save(func(err error) {
+		if d.showScript(); !d.failed("The project was not saved", err) {
+			done()
+		}
+	})
+}
+
+func (d *designer) saveAs(done func()) {
+	if !d.idle() {
+		return
+	}
+	d.chooseProject("Save the project as", "Save", true, func(path string) {
+		folder := d.project.Folder()
+		d.project.SaveAs(path, func(err error) {
+			if d.failed("The project was not saved", err) {
+				return
+			}
+			if d.project.Folder() != folder {
+				d.toast.Tell("Saved. Relative paths now start from " + d.project.Folder())
+			}
+			d.showScript()
+			d.showRun()
+			d.checkSoon()
+			done()
+		})
+	})
+}
+
+// leave goes on once the user has saved the project's changes, or given them up.
+func (d *designer) leave(proceed func()) {
+	if !d.project.Unsaved() {
+		proceed()
+		return
+	}
+	kit.NewMessage(d.window.Canvas(), "Save the changes?", d.project.Title()+" has changes that are lost unless it is saved.").
+		Cancel("Cancel").Answer("Don't save", kit.Secondary, proceed).Answer("Save", kit.Primary, func() { d.save(proceed) }).Open()
+}
+
+func (d *designer) quit() {
+	if d.active == nil {
+		d.leave(func() { d.project.Close(func(error) { d.window.Close() }) })
+		return
+	}
+	kit.NewMessage(d.window.Canvas(), "A run is going on", "Quitting cancels it. Whatever it has not committed is rolled back.").
+		Cancel("Keep running").Answer("Cancel it and quit", kit.Danger, func() {
+		if d.active == nil {
+			d.quit()
+			return
+		}
+		d.active.afterwards = d.quit
+		d.active.Cancel()
+	}).Open()
+}

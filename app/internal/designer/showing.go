@@ -1,0 +1,181 @@
+package designer
+
+import (
+	"errors"
+
+	"stevedore/app/internal/chrome"
+	"stevedore/app/internal/diagram"
+	"stevedore/app/internal/form"
+	"stevedore/app/internal/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/edit"
+	"stevedore/internal/engine"
+	"stevedore/internal/expr"
+	"stevedore/internal/script"
+)
+
+// showScript catches up with an edit, everywhere but in the inspector.
+func (d *designer) showScript() {
+	d.showGraph()
+	d.showHeader()
+	d.showStatus()
+	d.showShelves()
+}
+
+func (d *designer) showGraph() {
+	g := diagram.Graph(d.document.Script(), d.toolbox.Components)
+	diagram.MarkDesign(g, d.design)
+	if d.shown != nil {
+		diagram.MarkRun(g, d.shown.State)
+	}
+	for i := range g.Cards {
+		g.Cards[i].Breakpoint = d.document.Breakpoints[g.Cards[i].ID]
+	}
+	d.board.SetGraph(g)
+}
+
+func (d *designer) showHeader() {
+	d.header.Set(chrome.HeaderState{
+		Project: d.project.Title(), Script: d.document.Name(), Unsaved: d.project.Unsaved(), Phase: d.phase(),
+		CanUndo: d.document.UndoLabel() != "", CanRedo: d.document.RedoLabel() != "", CanRun: len(d.document.Script().Nodes) > 0,
+	})
+	d.header.Environment.Set(d.project.Environment)
+	if title := d.project.Title() + " - Stevedore"; d.window.Title() != title {
+		d.window.SetTitle(title)
+	}
+}
+
+func (d *designer) showShelves() {
+	var scripts, connections []chrome.Entry
+	for _, document := range d.project.Documents {
+		entry := chrome.Entry{Name: document.Name(), Current: document == d.document}
+		if document.Dirty() {
+			entry.Note = "edited"
+		}
+		scripts = append(scripts, entry)
+	}
+	for _, c := range d.project.Connections {
+		connections = append(connections, chrome.Entry{Name: c.Name, Note: c.Title})
+	}
+	d.sidebar.Set(scripts, connections)
+}
+
+func (d *designer) showStatus() {
+	s := d.document.Script()
+	status := chrome.Status{Size: kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link")}
+	switch faults := countFaults(d.design.Problems); {
+	case d.design.Lookup == nil:
+	case faults > 0:
+		status.Validity = chrome.Mark{Icon: "fail", Color: sketch.Red, Text: kit.Count(faults, "problem")}
+	case len(d.design.Problems) > 0:
+		status.Validity = chrome.Mark{Icon: "warning", Color: sketch.Amber, Text: "Valid, with " + kit.Count(len(d.design.Problems), "warning")}
+	default:
+		status.Validity = chrome.Mark{Icon: "done", Color: sketch.Green, Text: "Script is valid"}
+	}
+	if d.shown != nil {
+		status.Latest = d.shown.summary()
+	}
+	d.status.Set(status)
+}
+
+func countFaults(problems []engine.Problem) (faults int) {
+	for _, problem := range problems {
+		if !problem.Warning {
+			faults++
+		}
+	}
+	return faults
+}
+
+// title names a node of the document. One that it lacks, such as a called script's, goes by its id.
+func (d *designer) title(id string) string {
+	node := d.document.Script().Node(id)
+	if node == nil {
+		return id
+	}
+	return diagram.Title(*node, diagram.SpecOrUnknown(d.toolbox.Components.Spec(node.Type), node.Type))
+}
+
+// showSelection builds the inspector afresh, and has the panels follow.
+func (d *designer) showSelection() {
+	s, selection := d.document.Script(), d.board.Selection()
+	if d.window.Canvas().Overlays().Top() == nil && d.window.Canvas().Focused() != d.sidebar.Palette.Search {
+		d.unfocusInspector()
+	}
+	switch node := d.selectedNode(); {
+	case node != nil:
+		d.inspector.ShowNode(*node, d.document.Breakpoints[node.ID], surroundings{d, node.ID})
+	case selection.Link != nil:
+		d.showLink(diagram.Link(*selection.Link))
+	case len(selection.Cards) > 1:
+		d.inspector.ShowAdvice(kit.Count(len(selection.Cards), "component"), "Drag one to move them all, or press Delete to remove them. Select a single one to edit it.")
+	default:
+		d.inspector.ShowScript(s, surroundings{d, ""})
+	}
+	d.showFigures()
+	d.showSelectedDesign()
+	d.preview(false)
+}
+
+// unfocusInspector keeps keys from going to a field that is about to be thrown away.
+func (d *designer) unfocusInspector() {
+	if _, inGrid := d.window.Canvas().Focused().(*kit.Grid); !inGrid {
+		d.window.Canvas().Unfocus()
+	}
+}
+
+func (d *designer) showLink(ends script.Link) {
+	s := d.document.Script()
+	link := s.Links[edit.FindLink(s, ends.Source(), ends.Target())]
+	from, to := link.Source().Node, link.Target().Node
+	kind := engine.KindOf(link, nil)
+	if sender := s.Node(from); sender != nil {
+		kind = engine.KindOf(link, d.toolbox.Components.Spec(sender.Type))
+	}
+	d.inspector.ShowLink(link, kind, d.title(from), d.title(to))
+}
+
+// showSelectedDesign shows the problems and the columns of what is selected.
+func (d *designer) showSelectedDesign() {
+	node, selection := d.selectedNode(), d.board.Selection()
+	switch {
+	case node != nil:
+		d.inspector.SetProblems(d.problemsOf(node.ID))
+	case len(selection.Cards) == 0 && selection.Link == nil:
+		d.inspector.SetProblems(d.problemsOf(""))
+	}
+	if node == nil {
+		d.panels.Schema.Advise("Select a component to see its columns.")
+	} else if design, checked := d.design.Nodes[node.ID]; checked {
+		d.panels.Schema.Show(d.title(node.ID), design)
+	} else {
+		d.panels.Schema.Advise("Finding the columns…")
+	}
+}
+
+func (d *designer) problemsOf(id string) (problems []form.Problem) {
+	for _, p := range d.design.Problems {
+		if p.Node != id {
+			continue
+		}
+		problem := form.Problem{Property: p.Property, Item: p.Item, Text: p.Message, Warning: p.Warning}
+		if fault, located := errors.AsType[*expr.Error](p.Err); located {
+			problem.Source = d.expressionAt(p)
+			problem.Span = form.SpanAt(problem.Source, fault.Position)
+		}
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
+// expressionAt returns the text of the expression that a problem is about.
+func (d *designer) expressionAt(p engine.Problem) string {
+	node := d.document.Script().Node(p.Node)
+	if node == nil || d.toolbox.Components.Spec(node.Type) == nil {
+		return ""
+	}
+	if property := d.toolbox.Components.Spec(node.Type).Property(p.Property); property != nil {
+		return form.ExpressionIn(*property, node.Properties[p.Property], p.Item)
+	}
+	return ""
+}

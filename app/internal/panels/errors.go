@@ -1,0 +1,106 @@
+package panels
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/connectors/record"
+)
+
+// Errors pages through a run's error data, and shows the source line of the selected row.
+type Errors struct {
+	kit.Tab
+	grid    *kit.Grid
+	export  *kit.Button
+	pager   *background.Pager[record.Reject]
+	detail  *fyne.Container
+	place   *kit.Text
+	reason  *kit.Text
+	excerpt *kit.Excerpt
+}
+
+// RejectSource is one run's error data.
+type RejectSource struct {
+	Count int
+	// Fetch reads a page, off the UI thread.
+	Fetch func(ctx context.Context, offset, limit int) ([]record.Reject, error)
+	// Title names a node.
+	Title func(node string) string
+}
+
+func newErrors(export func()) *Errors {
+	e := &Errors{
+		grid: kit.NewGrid(), export: kit.NewButton("Export", "file-out", kit.Quiet, export), pager: &background.Pager[record.Reject]{},
+		place: kit.NewLabel("", sketch.Label), reason: kit.NewLabel("", sketch.Small.In(sketch.Red)), excerpt: kit.NewExcerpt(),
+	}
+	e.detail = kit.Column(0, kit.Rule(), kit.Pad(14, 8, kit.Column(5, kit.Row(10, e.place, kit.Grow(e.reason)), e.excerpt)))
+	e.Tab = kit.Tab{Title: "Error data", Content: kit.Column(0, kit.Grow(e.grid), e.detail)}
+	e.grid.OnSelect = func(int) { e.showSelected() }
+	return e
+}
+
+// Advise empties the tab, and says why.
+func (e *Errors) Advise(advice string) {
+	e.pager.Close()
+	e.export.SetEnabled(false)
+	e.grid.Advise(advice)
+	e.showSelected()
+}
+
+// Show lists error data.
+func (e *Errors) Show(source RejectSource) {
+	e.Advise("")
+	e.export.SetEnabled(true)
+	e.pager = &background.Pager[record.Reject]{Fetch: source.Fetch, Arrived: func(err error) {
+		if err != nil {
+			e.Advise(kit.Sentence(err.Error()))
+		}
+		e.grid.Refresh()
+		e.showSelected()
+	}}
+	e.grid.SetSource(kit.Headings("Line", "File", "Component", "Field", "Value", "Reason"), source.Count, func(row int) []kit.Cell {
+		r, arrived := e.pager.At(row)
+		if !arrived {
+			return nil
+		}
+		value := kit.Cell{Text: r.Value, Style: kit.Bad}
+		if r.Field == "" && r.Value == "" {
+			value = kit.Cell{}
+		}
+		return []kit.Cell{line(r.Line), dim(baseName(r.File)), plain(source.Title(r.Node)), plain(r.Field), value, plain(r.Reason)}
+	})
+}
+
+func (e *Errors) showSelected() {
+	row, shown := e.grid.Selected(), false
+	if row >= 0 {
+		var r record.Reject
+		if r, shown = e.pager.At(row); shown {
+			place := "This row has no source line"
+			if r.Line > 0 {
+				place = fmt.Sprintf("Line %d of %s", r.Line, baseName(r.File))
+			}
+			e.place.Set(place)
+			e.reason.Set(kit.OneLine(r.Code + ": " + r.Reason))
+			e.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
+		}
+	}
+	kit.SetVisible(e.detail, shown)
+	e.Content.Refresh()
+	if shown {
+		e.grid.Reveal(row) // the detail may have covered it
+	}
+}
+
+func baseName(path string) string {
+	if path == "" {
+		return ""
+	}
+	return filepath.Base(path)
+}

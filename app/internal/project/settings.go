@@ -1,0 +1,73 @@
+package project
+
+import (
+	"cmp"
+	"slices"
+
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Settings are the parts of a project that are written as soon as they change.
+type Settings struct {
+	Connections  []Connection
+	Environments []projectstore.Environment
+}
+
+// Connection is a stored connection, with its URL in parts.
+type Connection struct {
+	projectstore.Connection
+	workspace.Address
+	// Title names its kind. For one that this program lacks, the Address is empty.
+	Title string
+}
+
+func readSettings(w *workspace.Workspace) (s Settings, err error) {
+	stored, err := w.Project.Connections()
+	if err != nil {
+		return s, err
+	}
+	for _, c := range stored {
+		connection := Connection{Connection: c, Title: "Unknown"}
+		if connection.Address, err = w.ParseAddress(c.URL); err == nil {
+			connection.Title = w.Driver(connection.Kind).Title
+		}
+		s.Connections = append(s.Connections, connection)
+	}
+	s.Environments, err = w.Project.Environments()
+	return s, err
+}
+
+// FindConnection returns the connection of that name.
+func (s Settings) FindConnection(name string) (Connection, bool) {
+	if i := slices.IndexFunc(s.Connections, func(c Connection) bool { return c.Name == name }); i >= 0 {
+		return s.Connections[i], true
+	}
+	return Connection{}, false
+}
+
+// HasEnvironment reports whether there is an environment of that name.
+func (s Settings) HasEnvironment(name string) bool {
+	return slices.ContainsFunc(s.Environments, func(e projectstore.Environment) bool { return e.Name == name })
+}
+
+// ChangeSettings writes connections or environments off the UI thread, and then reads them all again.
+func (p *Project) ChangeSettings(write func(*workspace.Workspace) error, done func(error)) {
+	w, settings := p.Workspace, p.Settings
+	p.writes.Add(func() error {
+		writeErr := write(w)
+		read, err := readSettings(w)
+		if err == nil {
+			settings = read
+		}
+		return cmp.Or(writeErr, err)
+	}, func(err error) {
+		if p.Settings = settings; !p.HasEnvironment(p.Environment) {
+			p.Environment = ""
+		}
+		if p.OnSettings != nil {
+			p.OnSettings()
+		}
+		done(err)
+	})
+}
