@@ -68,6 +68,9 @@ func (b *Board) Dragged(e *fyne.DragEvent) {
 // DragEnd implements fyne.Draggable.
 func (b *Board) DragEnd() {
 	if ended := b.gesture; ended != nil {
+		if _, wiring := ended.(*wireGesture); wiring {
+			b.hovered = "" // the pointer has left that card, and no event said so
+		}
 		b.gesture = nil
 		ended.finish()
 		b.Refresh()

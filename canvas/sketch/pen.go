@@ -47,6 +47,9 @@ func (p *Pen) Box(r Rect, fill color.Color, radius float32) { p.Frame(r, fill, n
 func (p *Pen) Frame(r Rect, fill, outline color.Color, thickness, radius float32) {
 	box := p.boxes.next()
 	box.FillColor, box.StrokeColor = resolve(fill), resolve(outline)
+	if resolve(outline).A == 0 { // OpenGL would draw it as a dark fringe
+		thickness = 0
+	}
 	box.StrokeWidth, box.CornerRadius = thickness, min(radius, Round(r.W)/2, Round(r.H)/2)
 	p.Place(box, r)
 }

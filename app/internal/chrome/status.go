@@ -22,7 +22,7 @@ type Status struct {
 
 // StatusBar is the strip at the bottom of the window.
 type StatusBar struct {
-	*kit.Drawing
+	fyne.CanvasObject
 	// OnValidity reports a click on the script's validity.
 	OnValidity func()
 	status     Status
@@ -31,7 +31,7 @@ type StatusBar struct {
 // NewStatusBar returns an empty status bar.
 func NewStatusBar() *StatusBar {
 	s := &StatusBar{}
-	s.Drawing = kit.NewDrawing(0, 28, s.paint)
+	s.CanvasObject = kit.NewDrawing(0, 28, s.paint)
 	return s
 }
 
@@ -65,14 +65,14 @@ type News struct {
 
 // Banner floats over the canvas's corner and tells how the run is going.
 type Banner struct {
-	*kit.Picture
+	kit.Picture
 	news News
 }
 
 // NewBanner returns the layer, to be stacked over the canvas.
 func NewBanner() *Banner {
 	b := &Banner{}
-	b.Picture = kit.NewPicture(0, 0, b.paint)
+	b.Extend(b, b.paint)
 	return b
 }
 

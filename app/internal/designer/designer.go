@@ -76,7 +76,7 @@ func (d *designer) layout() fyne.CanvasObject {
 	middle := kit.Split(kit.Bottom, panels.Height, d.panels.Container, container.NewStack(d.board, d.banner, d.toast))
 	body := kit.Split(kit.Left, chrome.SidebarWidth, d.sidebar.CanvasObject, kit.Split(kit.Right, inspector.Width, d.inspector.Container, middle))
 	const leastWidth, leastHeight = 1024, 600
-	return kit.Sized(leastWidth, leastHeight, container.NewStack(kit.Column(0, d.header.CanvasObject, kit.Grow(body), d.status), d.sidebar.Palette.Ghost))
+	return kit.Sized(leastWidth, leastHeight, container.NewStack(kit.Column(0, d.header.CanvasObject, kit.Grow(body), d.status.CanvasObject), d.sidebar.Palette.Ghost))
 }
 
 func (d *designer) wireChrome() {

@@ -15,19 +15,26 @@ type Picture struct {
 	widget.BaseWidget
 	// Least is its minimum size.
 	Least fyne.Size
+	self  fyne.Widget
 	paint func(*sketch.Pen)
 }
 
 // NewPicture returns a picture of at least that size.
 func NewPicture(width, height float32, paint func(*sketch.Pen)) *Picture {
-	p := &Picture{Least: fyne.NewSize(width, height), paint: paint}
-	p.ExtendBaseWidget(p)
+	p := &Picture{Least: fyne.NewSize(width, height)}
+	p.Extend(p, paint)
 	return p
+}
+
+// Extend readies a picture that is embedded in another widget.
+func (p *Picture) Extend(self fyne.Widget, paint func(*sketch.Pen)) {
+	p.self, p.paint = self, paint
+	p.ExtendBaseWidget(self)
 }
 
 // CreateRenderer implements fyne.Widget.
 func (p *Picture) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(p, p.paint, func() fyne.Size { return p.Least })
+	return sketch.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Least })
 }
 
 // Zone is a part of a Drawing that answers the mouse. Its callbacks get positions in the window.

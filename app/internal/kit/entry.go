@@ -4,8 +4,11 @@ import (
 	"strings"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
 )
 
 // Suggestion is one way to go on from the cursor.
@@ -92,6 +95,17 @@ func (e *Entry) MinSize() fyne.Size {
 		size.Height = ControlHeight
 	}
 	return size
+}
+
+// CreateRenderer fills the entry's outline. Fyne leaves it transparent, which OpenGL fringes with black.
+func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
+	renderer := e.Entry.CreateRenderer()
+	for _, o := range renderer.Objects() {
+		if outline, ok := o.(*canvas.Rectangle); ok && outline.StrokeWidth > 0 {
+			outline.FillColor = sketch.Fade(sketch.Surface, 1)
+		}
+	}
+	return renderer
 }
 
 // AcceptsTab is false even with several lines, so that Tab always moves through a form.

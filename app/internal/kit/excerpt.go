@@ -4,15 +4,15 @@ import "stevedore/canvas/sketch"
 
 // Excerpt shows a line of source text with one part marked. A long line is cut so that the mark stays in view.
 type Excerpt struct {
-	*Picture
+	Picture
 	before, marked, after string
 }
 
 // NewExcerpt returns a hidden excerpt.
 func NewExcerpt() *Excerpt {
 	e := &Excerpt{}
-	e.Picture = NewPicture(0, 30, e.paint)
-	e.Hidden = true
+	e.Extend(e, e.paint)
+	e.Least.Height, e.Hidden = 30, true
 	return e
 }
 

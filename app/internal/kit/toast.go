@@ -9,7 +9,7 @@ import (
 
 // Toast is a layer that shows a message for a few seconds, and never takes the mouse.
 type Toast struct {
-	*Picture
+	Picture
 	text  string
 	bad   bool
 	timer background.Job
@@ -18,7 +18,7 @@ type Toast struct {
 // NewToast returns the layer, to be stacked over a part of the window.
 func NewToast() *Toast {
 	t := &Toast{}
-	t.Picture = NewPicture(0, 0, t.paint)
+	t.Extend(t, t.paint)
 	return t
 }
 

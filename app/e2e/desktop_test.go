@@ -1,0 +1,244 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"github.com/stretchr/testify/require"
+
+	"stevedore/app/internal/screen"
+)
+
+// patience bounds every wait. It is long, so that only a fault ends one, never a slow machine.
+const patience = 2 * time.Minute
+
+var buildDir string
+
+func TestMain(m *testing.M) {
+	m.Run()
+	_ = os.RemoveAll(buildDir)
+}
+
+// program is the real program, with the probe that reads out its window.
+var program = sync.OnceValues(func() (path string, err error) {
+	if buildDir, err = os.MkdirTemp("", "stevedore-e2e-"); err != nil {
+		return "", err
+	}
+	path = filepath.Join(buildDir, "stevedore")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "probe", "-o", path, "stevedore").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return path, nil
+})
+
+// desktop is an X server, a folder to work in, and the designer once it has been started.
+type desktop struct {
+	t   *testing.T
+	dir string
+	env []string
+
+	designer *exec.Cmd
+	stderr   bytes.Buffer
+	requests io.Writer
+	answers  chan []screen.Item
+}
+
+func newDesktop(t *testing.T) *desktop {
+	for _, tool := range []string{"Xvfb", "xdotool"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			t.Skipf("%s is not installed: run `make test`", tool)
+		}
+	}
+	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp", "-noreset")
+	out, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	t.Cleanup(func() {
+		_ = server.Process.Signal(os.Interrupt)
+		_ = server.Wait()
+	})
+	display, err := bufio.NewReader(out).ReadString('\n')
+	require.NoError(t, err, "Xvfb did not start")
+	home := t.TempDir()
+	// The bus is one that does not exist, so that the user's own keyring is never reached.
+	return &desktop{t: t, dir: t.TempDir(), env: []string{
+		"DISPLAY=:" + strings.TrimSpace(display), "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8",
+		"FYNE_SCALE=1", "FYNE_DISABLE_DPI_DETECTION=1", "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
+	}}
+}
+
+// start opens the designer, and waits until it answers the mouse.
+func (d *desktop) start(args ...string) {
+	d.t.Helper()
+	path, err := program()
+	require.NoError(d.t, err)
+	designer, answers := exec.Command(path, args...), make(chan []screen.Item, 1)
+	designer.Dir, designer.Env, designer.Stderr = d.dir, d.env, &d.stderr
+	d.requests, err = designer.StdinPipe()
+	require.NoError(d.t, err)
+	out, err := designer.StdoutPipe()
+	require.NoError(d.t, err)
+	require.NoError(d.t, designer.Start())
+	d.designer, d.answers = designer, answers
+	d.t.Cleanup(func() {
+		if _, _ = designer.Process.Kill(), designer.Wait(); d.t.Failed() {
+			d.t.Log("standard error:", d.stderr.String())
+		}
+	})
+	go func() {
+		defer close(answers)
+		for decoder := json.NewDecoder(out); ; {
+			var items []screen.Item
+			if decoder.Decode(&items) != nil {
+				return
+			}
+			answers <- items
+		}
+	}()
+	d.find("Stevedore")
+	d.xdotool("search", "--sync", "--onlyvisible", "--name", "Stevedore", "windowfocus", "--sync")
+}
+
+// quit closes the designer, which must then end well and have said nothing.
+func (d *desktop) quit() {
+	d.t.Helper()
+	d.click("File")
+	d.point(d.find("Quit"))
+	d.xdotool("click", "1")
+	select {
+	case <-d.answers:
+	case <-time.After(patience):
+		d.t.Fatalf("the designer did not quit; it shows: %s", d.text())
+	}
+	require.NoError(d.t, d.designer.Wait())
+	require.Empty(d.t, d.stderr.String())
+}
+
+func (d *desktop) read() []screen.Item {
+	d.t.Helper()
+	_, _ = io.WriteString(d.requests, "\n") // a designer that has ended shows below
+	select {
+	case items, running := <-d.answers:
+		require.True(d.t, running, "the designer has ended")
+		return items
+	case <-time.After(patience):
+		d.t.Fatal("the designer does not answer")
+		return nil
+	}
+}
+
+func (d *desktop) text() string {
+	var all []string
+	for _, item := range d.read() {
+		if item.Text != "" {
+			all = append(all, item.Text)
+		}
+	}
+	return strings.Join(all, " ")
+}
+
+func (d *desktop) until(what string, condition func() bool) {
+	d.t.Helper()
+	for deadline := time.Now().Add(patience); !condition(); {
+		if time.Now().After(deadline) {
+			d.t.Fatalf("gave up waiting for %s; the window shows: %s", what, d.text())
+		}
+	}
+}
+
+// expect waits until each text can be read.
+func (d *desktop) expect(texts ...string) {
+	d.t.Helper()
+	for _, text := range texts {
+		d.until(strconv.Quote(text), func() bool { return strings.Contains(d.text(), text) })
+	}
+}
+
+// locate returns the middle of the frontmost text that is exactly this, among those that lie where accepted.
+func (d *desktop) locate(text string, accept func(fyne.Position) bool) (fyne.Position, bool) {
+	for _, item := range slices.Backward(d.read()) {
+		if item.Text == text && accept(item.Area.Center()) {
+			return item.Area.Center(), true
+		}
+	}
+	return fyne.Position{}, false
+}
+
+// findIn waits until a text can be seen and has stopped moving. Meanwhile it does whatever may bring it into view.
+func (d *desktop) findIn(text string, accept func(fyne.Position) bool, meanwhile func()) (at fyne.Position) {
+	d.t.Helper()
+	d.until(strconv.Quote(text), func() bool {
+		last, found := at, false
+		if at, found = d.locate(text, accept); !found {
+			meanwhile()
+		}
+		return found && at == last
+	})
+	return at
+}
+
+func (d *desktop) find(text string) fyne.Position {
+	d.t.Helper()
+	return d.findIn(text, func(fyne.Position) bool { return true }, func() {})
+}
+
+func (d *desktop) xdotool(args ...string) {
+	d.t.Helper()
+	command := exec.CommandContext(d.t.Context(), "xdotool", args...)
+	command.Env = d.env
+	out, err := command.CombinedOutput()
+	require.NoError(d.t, err, "xdotool %v: %s", args, out)
+}
+
+// act sends input, and returns once the designer has taken it in: the probe answers only after a turn of its event loop.
+func (d *desktop) act(args ...string) {
+	d.t.Helper()
+	d.xdotool(args...)
+	d.read()
+}
+
+func (d *desktop) point(at fyne.Position) {
+	d.act("mousemove", strconv.Itoa(int(at.X)), strconv.Itoa(int(at.Y)))
+}
+
+func (d *desktop) clickAt(at fyne.Position) {
+	d.point(at)
+	d.act("click", "1")
+}
+
+// click clicks each text in turn.
+func (d *desktop) click(texts ...string) {
+	d.t.Helper()
+	for _, text := range texts {
+		d.clickAt(d.find(text))
+	}
+}
+
+func (d *desktop) drag(from, to fyne.Position) {
+	d.point(from)
+	d.act("mousedown", "1")
+	d.point(from.AddXY(8, 0))
+	d.point(to.SubtractXY(8, 0))
+	d.point(to)
+	d.act("mouseup", "1")
+}
+
+// fill replaces the text of the field under a label.
+func (d *desktop) fill(label fyne.Position, text string) {
+	d.clickAt(label.AddXY(0, 28))
+	d.act("key", "ctrl+a")
+	d.act("type", "--", text)
+}
