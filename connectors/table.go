@@ -16,6 +16,8 @@ func (n TableName) String() string {
 type Table struct {
 	Name    TableName
 	Columns []Column
+	// Cascades are the other tables whose rows a DELETE here would delete or change.
+	Cascades []TableName
 }
 
 // Column is a column of an existing table.

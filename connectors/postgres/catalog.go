@@ -37,8 +37,16 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	}
 	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}}
 	attributes, err := s.attributes(ctx, table.Name)
+	if err != nil {
+		return nil, err
+	}
 	for _, attribute := range attributes {
 		table.Columns = append(table.Columns, attribute.Column)
+	}
+	children, err := s.Rows(ctx, `SELECT nspname, relname FROM pg_constraint JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE confrelid = $1::regclass AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')`, s.Dialect().QuoteTable(table.Name))
+	for _, child := range children {
+		table.Cascades = append(table.Cascades, connectors.TableName{Schema: child[0], Name: child[1]})
 	}
 	return table, err
 }

@@ -45,12 +45,20 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}}
 	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
 		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
+	if err != nil {
+		return nil, err
+	}
 	for _, row := range rows {
 		column := columnOf(row[0], row[1], strict)
 		// SQLite would put a new number in place of a NULL row id.
 		isRowID := row[5] == "1" && !withoutRowID
 		column.NotNull, column.HasDefault, column.Generated = row[2] == "1" || isRowID, row[3] == "1" || isRowID, row[4] == "1"
 		table.Columns = append(table.Columns, column)
+	}
+	children, err := s.list(ctx, `SELECT DISTINCT t.name FROM pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k
+		WHERE t.schema = ?2 AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`, table.Name.Name, schema)
+	for _, child := range children {
+		table.Cascades = append(table.Cascades, connectors.TableName{Schema: name.Schema, Name: child})
 	}
 	return table, err
 }

@@ -1,0 +1,29 @@
+// Package file has the components that read and write files.
+package file
+
+import (
+	"strings"
+
+	"stevedore/components"
+	"stevedore/internal/message"
+)
+
+// Specs returns the family's components.
+func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
+
+func faultIn(property, format string, args ...any) error {
+	return &components.PropertyError{Property: property, Err: message.InvalidProperty.Errorf(format, args...)}
+}
+
+var delimiterNames = map[string]string{`\t`: "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+// delimiterOf accepts a name for a character that is hard to type.
+func delimiterOf(typed string) (string, error) {
+	if strings.ContainsAny(typed, "\r\n\"") {
+		return "", faultIn("delimiter", "cannot hold a line break or a quote")
+	}
+	if named := delimiterNames[strings.ToLower(typed)]; named != "" {
+		return named, nil
+	}
+	return typed, nil
+}

@@ -1,0 +1,70 @@
+package file
+
+import (
+	"context"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/formats/delimited"
+	"stevedore/internal/formats/output"
+)
+
+var writeSpec = components.Spec{
+	Type: "file.write", Title: "Write file", Summary: "Rows to CSV, JSON Lines or Excel", Icon: "file-out",
+	Category: components.Targets, Role: components.Target, Caption: "path",
+	Help: "Writes a UTF-8 file under a temporary name, and moves it into place when its stage commits. " +
+		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
+	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
+	Properties: []components.Property{
+		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A file that is there already is replaced."},
+		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, output.Formats...)...),
+		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
+		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
+	},
+	Variables: []components.Variable{{Name: "write_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows in the file."}},
+	New:       func() components.Step { return &writer{} },
+}
+
+type writer struct {
+	Path      string `json:"path"`
+	Format    string `json:"format"`
+	Delimiter string `json:"delimiter"`
+	Header    bool   `json:"header"`
+}
+
+func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
+	if w.Format == "auto" {
+		if w.Format, err = output.FormatOf(w.Path); err != nil {
+			return nil, faultIn("path", "%w, or set format", err)
+		}
+	}
+	w.Delimiter, err = delimiterOf(w.Delimiter)
+	return node.Input("in").Schema(), err
+}
+
+func (w *writer) Run(ctx context.Context, node components.Node) error {
+	in := node.Input("in")
+	file, err := node.CreateFile(w.Path)
+	if err != nil {
+		return err
+	}
+	out, err := output.NewWriter(file, w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, GuardFormulas: in.ErrorData()})
+	if err != nil {
+		return err
+	}
+	err = in.Each(ctx, func(batch *record.Batch) error {
+		written := batch.Len()
+		err := out.Write(batch, func(row, column int, reason error) error {
+			written--
+			return node.RejectRow(batch, row, batch.Schema[column].Name, reason)
+		})
+		if err == nil {
+			node.Count(components.Written, written)
+		}
+		return err
+	})
+	if closeErr := out.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/expr"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/spool"
+)
+
+var runSpec = components.Spec{
+	Type: "script.run", Title: "Run script", Summary: "Call a script, once or for each row", Icon: "script",
+	Category: components.Flow, Role: components.Action, Caption: "script", HoldsRows: true,
+	Help: "Runs another script: once, or once for each row of `in`. Its log, counts and error data join this run's, and the first call that fails " +
+		"ends the loop. `inject` sets any property of any node in it. A list property takes a JSON list, or, with no value, the rows of `items`, " +
+		"whose columns are named as the list's fields.",
+	Inputs: []components.Port{{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true}},
+	Properties: []components.Property{
+		{Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true, Help: "A script of the project, or a JSON file."},
+		{Name: "variables", Label: "Variables", Kind: components.List, Help: "Values for the called script's variables.", Fields: []components.Property{
+			{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
+			{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
+		}},
+		{Name: "inject", Label: "Inject", Kind: components.List, Help: "Properties to set in the called script.", Fields: []components.Property{
+			{Name: "node", Label: "Node", Kind: components.CalledNode, Required: true},
+			{Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true},
+			{Name: "value", Label: "Value", Kind: components.Expression, Help: valueHelp + " Leave it empty to fill a list from the items inlet."},
+		}},
+		{
+			Name: "items_key", Label: "Match items by", Group: "Advanced", Kind: components.InputColumn,
+			Help: "A column of both inlets. Each call then gets only the items that have its row's value there.",
+		},
+		{Name: "max_depth", Label: "Deepest nesting", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "20", Min: 1},
+	},
+	Variables: []components.Variable{{Name: "call_count", Type: record.Type{Kind: record.Integer}, Help: "The calls that succeeded."}},
+	New:       func() components.Step { return &caller{} },
+}
+
+const (
+	itemsPort = "items"
+	valueHelp = "A column of the input row, a ${variable}, 'text' in quotes, or any expression."
+	// deepestNesting stops a runaway script before it uses up the stack or the server's connections.
+	deepestNesting = 1000
+)
+
+// scriptRunner is what the engine's nodes offer this component alone.
+type scriptRunner interface {
+	RunScript(ctx context.Context, call script.Call) error
+}
+
+type caller struct {
+	Script    string       `json:"script"`
+	Variables []assignment `json:"variables"`
+	Inject    []struct {
+		Node     string `json:"node"`
+		Property string `json:"property"`
+		Value    string `json:"value"`
+	} `json:"inject"`
+	ItemsKey string `json:"items_key"`
+	MaxDepth int    `json:"max_depth"`
+
+	schema            record.Schema
+	variables, inject []*expr.Program // nil where a list comes from the items
+	items             items
+	calls             int64
+}
+
+func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+	if in := node.Input(script.In); in != nil {
+		c.schema = in.Schema()
+	}
+	for i, variable := range c.Variables {
+		program, err := expr.Compile(variable.Value, c.schema, node.Variable)
+		if err != nil {
+			return nil, &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+		}
+		c.variables = append(c.variables, program)
+	}
+	c.inject = make([]*expr.Program, len(c.Inject))
+	for i, injection := range c.Inject {
+		var err error
+		if injection.Value != "" {
+			c.inject[i], err = expr.Compile(injection.Value, c.schema, node.Variable)
+		} else if node.Input(itemsPort) == nil {
+			err = message.InvalidProperty.Errorf("give it a value, or link rows to the items inlet")
+		}
+		if err != nil {
+			return nil, &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
+		}
+	}
+	if c.MaxDepth > deepestNesting {
+		return nil, &components.PropertyError{Property: "max_depth", Err: message.InvalidProperty.Errorf("can be at most %d", deepestNesting)}
+	}
+	if err := c.items.prepare(c.ItemsKey, c.schema, node.Input(itemsPort)); err != nil {
+		return nil, &components.PropertyError{Property: "items_key", Err: err}
+	}
+	return nil, nil
+}
+
+// Run reads all its input before the first call, so a bad row stops the loop before it starts.
+func (c *caller) Run(ctx context.Context, node components.Node) error {
+	defer func() { node.SetVariable("call_count", record.IntValue(c.calls)) }()
+	if err := c.items.read(ctx, node); err != nil {
+		return err
+	}
+	row, in := record.NewBatch(c.schema), node.Input(script.In)
+	if in == nil {
+		row.EndRow(record.Origin{}, nil)
+		return c.call(ctx, node, row)
+	}
+	budget, spill := node.Memory()
+	held := spool.New(c.schema, budget, spill)
+	defer held.Close()
+	if err := in.Each(ctx, held.Push); err != nil {
+		return err
+	}
+	for batch := record.NewBatch(c.schema); ; {
+		if more, err := held.Pop(batch); !more || err != nil {
+			return err
+		}
+		for i, origin := range batch.Origins {
+			row.Truncate(0)
+			row.AppendRow(batch, i)
+			if err := c.call(ctx, node, row); err != nil && !message.NestingTooDeep.Is(err) {
+				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
+			} else if err != nil {
+				return err
+			}
+			node.Count(components.Consumed, 1)
+		}
+	}
+}
+
+func (c *caller) call(ctx context.Context, node components.Node, row *record.Batch) (err error) {
+	call := script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
+	for i, variable := range c.Variables {
+		if call.Variables[variable.Name], err = valueFor(c.variables[i], row); err != nil {
+			return &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+		}
+	}
+	for i, given := range c.Inject {
+		injection := script.Injection{Node: given.Node, Property: given.Property}
+		if c.inject[i] == nil {
+			injection.Items = c.items.of(row)
+		} else if injection.Value, err = valueFor(c.inject[i], row); err != nil {
+			return &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
+		}
+		call.Inject = append(call.Inject, injection)
+	}
+	if err = node.(scriptRunner).RunScript(ctx, call); err == nil {
+		c.calls++
+	}
+	return err
+}
+
+func valueFor(program *expr.Program, row *record.Batch) (record.Value, error) {
+	values, failures := program.Eval(row)
+	if len(failures) > 0 {
+		return record.Value{}, failures[0].Err
+	}
+	return values.Value(0), nil
+}

@@ -1,0 +1,26 @@
+package sqltext
+
+import (
+	"context"
+	"fmt"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/template"
+)
+
+// Run runs a user's SQL. It returns the rows of all its statements together, and the last one's first value.
+func Run(ctx context.Context, session connectors.Session, sql string, lookup template.Lookup) (connectors.Result, error) {
+	total := connectors.Result{First: record.Value{Null: true}}
+	statements, err := Statements(sql, session.Dialect(), lookup)
+	for i, statement := range statements {
+		result, err := session.Exec(ctx, statement)
+		if err != nil && len(statements) > 1 {
+			return total, fmt.Errorf("statement %d: %w", i+1, err)
+		} else if err != nil {
+			return total, err
+		}
+		total = connectors.Result{Rows: total.Rows + result.Rows, First: result.First}
+	}
+	return total, err
+}

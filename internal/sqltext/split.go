@@ -1,0 +1,83 @@
+package sqltext
+
+import (
+	"slices"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+	"stevedore/internal/template"
+)
+
+// Statements binds the variables in a user's SQL, and splits it at its semicolons.
+func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) (statements []string, err error) {
+	if sql, err = Bind(sql, dialect, lookup); err != nil {
+		return nil, err
+	}
+	for sql != "" {
+		text, words, err := firstStatement(sql, dialect)
+		if err == nil {
+			err = checkAllowed(words)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if sql = sql[len(text):]; len(words) > 0 {
+			statements = append(statements, strings.TrimSpace(strings.TrimSuffix(text, ";")))
+		}
+	}
+	return statements, nil
+}
+
+// firstStatement returns the text up to and with its semicolon, and its words and symbols in upper case.
+func firstStatement(sql string, dialect connectors.Dialect) (text string, words []string, err error) {
+	depth, hasBody, end := 0, false, 0
+	for end < len(sql) {
+		t := firstToken(sql[end:], dialect)
+		if end += len(t.text); t.open && !strings.HasPrefix(t.text, "--") {
+			return "", nil, message.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
+		}
+		if t.text == ";" && depth <= 0 {
+			break
+		}
+		if t.kind == space || t.kind == comment {
+			continue
+		}
+		upper := ""
+		if t.kind == word || t.kind == symbol {
+			upper = strings.ToUpper(t.text)
+		}
+		switch words = append(words, upper); upper {
+		case "TRIGGER", "FUNCTION", "PROCEDURE":
+			hasBody = hasBody || words[0] == "CREATE" && depth == 0
+		case "(":
+			depth++
+		case ")":
+			depth--
+		case "BEGIN", "CASE":
+			if hasBody {
+				depth++
+			}
+		case "END":
+			if hasBody {
+				depth--
+			}
+		}
+	}
+	return sql[:end], words, nil
+}
+
+func checkAllowed(words []string) error {
+	if len(words) == 0 {
+		return nil
+	}
+	first := words[0]
+	if slices.Contains([]string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE"}, first) ||
+		first == "PREPARE" && slices.Contains(words, "TRANSACTION") {
+		return message.InvalidProperty.Errorf(`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
+	}
+	if first == "COPY" && (slices.Contains(words, "STDIN") || slices.Contains(words, "STDOUT")) {
+		return message.InvalidProperty.Errorf("COPY has no STDIN or STDOUT here; use Read file and Write table")
+	}
+	return nil
+}
