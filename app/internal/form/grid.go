@@ -96,7 +96,9 @@ func (g *gridEditor) show(page int) {
 	g.page = max(min(page, (len(g.rows)-1)/gridPage), 0)
 	first := g.page * gridPage
 	end := min(first+gridPage, len(g.rows))
-	g.place.Set(fmt.Sprintf("Rows %d to %d of %d", min(first+1, end), end, len(g.rows)))
+	if g.place.Set("No rows yet"); end > 0 {
+		g.place.Set(fmt.Sprintf("Rows %d to %d of %d", first+1, end, len(g.rows)))
+	}
 	headings := kit.Row(4, kit.Sized(28, 0, kit.Gap()))
 	for _, column := range g.columns {
 		headings.Add(kit.Sized(gridCellWidth, 0, kit.Row(6, kit.NewLabel(Text(column["name"]), sketch.Label), kit.Grow(kit.NewLabel(Text(column["type"]), sketch.Caption)))))

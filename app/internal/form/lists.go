@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	"fyne.io/fyne/v2"
 
@@ -51,17 +52,26 @@ func (f *field) list() fyne.CanvasObject {
 	}
 	f.refresh = func(problems []Problem) []Problem {
 		for i := range items {
-			forms[i].Update(nil)
-			notes[i].Set(OfItem(problems, i))
+			notes[i].Set(forms[i].Update(f.ofItem(problems, i)))
 		}
 		return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Item > 0 && p.Item <= len(items) })
 	}
 	return cards
 }
 
-// OfItem picks the problems of the item with that index.
-func OfItem(problems []Problem, index int) []Problem {
-	return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Item != index+1 })
+// ofItem picks the problems of the item with that index. One whose text starts with a field's name goes to that field.
+func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
+	for _, p := range problems {
+		if p.Item != index+1 {
+			continue
+		}
+		p.Property, p.Item = "", 0
+		if name, rest, found := strings.Cut(p.Text, ": "); found && indexOf(f.Fields, name) >= 0 {
+			p.Property, p.Text = name, rest
+		}
+		picked = append(picked, p)
+	}
+	return picked
 }
 
 // names edits a list of strings. Input columns are added from a menu.

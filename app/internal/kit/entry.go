@@ -91,7 +91,7 @@ func (e *Entry) growToText() {
 // MinSize makes a one-line entry as high as the other controls.
 func (e *Entry) MinSize() fyne.Size {
 	size := e.Entry.MinSize()
-	if !e.MultiLine {
+	if !e.MultiLine && !e.TextStyle.Monospace { // that font is taller, and would scroll
 		size.Height = ControlHeight
 	}
 	return size
