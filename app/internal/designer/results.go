@@ -144,7 +144,7 @@ func (d *designer) showFigures() {
 	var figures []inspector.Figure
 	if node := d.selectedNode(); node != nil && d.shown != nil {
 		if report, ran := d.shown.Nodes[node.ID]; ran && report.Status != engine.Pending && report.Status != engine.Skipped {
-			figures = figuresOf(report, diagram.SpecOrUnknown(d.toolbox.Components.Spec(node.Type), node.Type).Role)
+			figures = figuresOf(report, d.specOf(node).Role)
 		}
 	}
 	d.inspector.SetFigures(figures)

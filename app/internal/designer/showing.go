@@ -8,6 +8,7 @@ import (
 	"stevedore/app/internal/form"
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
+	"stevedore/components"
 	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/expr"
@@ -93,7 +94,11 @@ func (d *designer) title(id string) string {
 	if node == nil {
 		return id
 	}
-	return diagram.Title(*node, diagram.SpecOrUnknown(d.toolbox.Components.Spec(node.Type), node.Type))
+	return diagram.Title(*node, d.specOf(node))
+}
+
+func (d *designer) specOf(node *script.Node) *components.Spec {
+	return diagram.SpecOrUnknown(d.toolbox.Components.Spec(node.Type), node.Type)
 }
 
 // showSelection builds the inspector afresh, and has the panels follow.
@@ -130,7 +135,7 @@ func (d *designer) showLink(ends script.Link) {
 	from, to := link.Source().Node, link.Target().Node
 	kind := engine.KindOf(link, nil)
 	if sender := s.Node(from); sender != nil {
-		kind = engine.KindOf(link, d.toolbox.Components.Spec(sender.Type))
+		kind = engine.KindOf(link, d.specOf(sender))
 	}
 	d.inspector.ShowLink(link, kind, d.title(from), d.title(to))
 }
@@ -147,7 +152,7 @@ func (d *designer) showSelectedDesign() {
 	if node == nil {
 		d.panels.Schema.Advise("Select a component to see its columns.")
 	} else if design, checked := d.design.Nodes[node.ID]; checked {
-		d.panels.Schema.Show(d.title(node.ID), design)
+		d.panels.Schema.Show(d.title(node.ID), design, len(d.specOf(node).Outputs) > 0)
 	} else {
 		d.panels.Schema.Advise("Finding the columns…")
 	}
@@ -171,10 +176,10 @@ func (d *designer) problemsOf(id string) (problems []form.Problem) {
 // expressionAt returns the text of the expression that a problem is about.
 func (d *designer) expressionAt(p engine.Problem) string {
 	node := d.document.Script().Node(p.Node)
-	if node == nil || d.toolbox.Components.Spec(node.Type) == nil {
+	if node == nil {
 		return ""
 	}
-	if property := d.toolbox.Components.Spec(node.Type).Property(p.Property); property != nil {
+	if property := d.specOf(node).Property(p.Property); property != nil {
 		return form.ExpressionIn(*property, node.Properties[p.Property], p.Item)
 	}
 	return ""

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -15,6 +16,14 @@ func (f *field) columns() fyne.CanvasObject {
 	if f.Required {
 		return f.declaredColumns()
 	}
+	if f.naming {
+		f.addLink("Done", "", func() {
+			f.naming = false
+			f.rebuild()
+		})
+		return f.declaredColumns()
+	}
+	f.addLink("Edit names", "", f.startNaming)
 	rows := kit.Column(4)
 	var listed []string
 	var entries []*kit.Entry
@@ -50,11 +59,30 @@ func (f *field) columns() fyne.CanvasObject {
 	return rows
 }
 
+// startNaming lists every column that was found, in order, which is how those of a file with no header are named.
+func (f *field) startNaming() {
+	items := Items(f.value())
+	var listed []Values
+	for _, name := range f.form.around.Output().Names() {
+		item := Values{"name": FromText(name)}
+		if i := indexOfItem(items, name); i >= 0 {
+			item, items = items[i], slices.Concat(items[:i], items[i+1:])
+		}
+		listed = append(listed, item)
+	}
+	f.naming = true
+	f.replace(FromItems(f.Fields, append(listed, items...)))
+}
+
+func indexOfItem(items []Values, name string) int {
+	return slices.IndexFunc(items, func(item Values) bool { return Text(item["name"]) == name })
+}
+
 // correction edits the type that takes the place of one that was found.
 func (f *field) correction(name string) *kit.Entry {
 	find := func() (items []Values, i int) {
 		items = Items(f.value())
-		if i = slices.IndexFunc(items, func(item Values) bool { return Text(item["name"]) == name }); i < 0 {
+		if i = indexOfItem(items, name); i < 0 {
 			return append(items, Values{"name": FromText(name)}), len(items)
 		}
 		return items, i
@@ -85,7 +113,7 @@ func (f *field) declaredColumns() fyne.CanvasObject {
 				f.set(FromItems(f.Fields, items))
 			})
 		}
-		dataType := edit("type", "text")
+		dataType := edit("type", cmp.Or(f.Fields[indexOf(f.Fields, "type")].Default, "as found"))
 		dataType.Beside("down", func() { dataType.Offer(Types, "") })
 		remove := kit.Icons(24, kit.Action{Icon: "trash", Tap: func() {
 			f.dropGridColumn(i)

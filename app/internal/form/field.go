@@ -23,6 +23,8 @@ type field struct {
 
 	// entry is where a picked variable goes. It is nil unless the editor is a text field.
 	entry *kit.Entry
+	// naming shows the columns that a node found as a list whose names can be typed over.
+	naming bool
 	// refresh, if the editor sets it, catches up with the surroundings and returns the problems that it does not show.
 	refresh func([]Problem) []Problem
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"fyne.io/fyne/v2"
 
@@ -60,6 +61,9 @@ type Form struct {
 	changed func(name string, value json.RawMessage)
 }
 
+// advanced is the group that comes last, and is folded away unless something in it is set.
+const advanced = "Advanced"
+
 // New returns a form. Properties of a group go under its heading.
 func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
 	return build(properties, values, around, changed, false)
@@ -75,14 +79,20 @@ func build(properties []components.Property, values Values, around Surroundings,
 	maps.Copy(f.values, values)
 	groups := map[string]*fyne.Container{"": kit.Column(gap)}
 	f.Objects = append(f.Objects, groups[""])
+	var last []fyne.CanvasObject
 	for _, p := range properties {
 		if groups[p.Group] == nil {
-			groups[p.Group] = kit.Column(gap)
-			f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
+			if groups[p.Group] = kit.Column(gap); p.Group == advanced {
+				inUse := slices.ContainsFunc(properties, func(p components.Property) bool { return p.Group == advanced && values[p.Name] != nil })
+				last = append(last, kit.Section(p.Group, inUse, groups[p.Group]))
+			} else {
+				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
+			}
 		}
 		field := newField(f, p, compact)
 		f.fields, groups[p.Group].Objects = append(f.fields, field), append(groups[p.Group].Objects, field.box)
 	}
+	f.Objects = append(f.Objects, last...)
 	groups[""].Hidden = len(groups[""].Objects) == 0
 	f.applyConditions()
 	return f

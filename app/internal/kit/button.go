@@ -130,7 +130,7 @@ func (c *Check) Set(checked bool) { c.mark(&c.checked, checked) }
 // CreateRenderer implements fyne.Widget.
 func (c *Check) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *sketch.Pen) {
-		y := pen.Area().H / 2
+		const y = 12
 		box, fill, outline := sketch.Square(8, y, 16), sketch.Surface, sketch.Faint
 		if c.checked {
 			fill = sketch.Blue
@@ -145,7 +145,15 @@ func (c *Check) CreateRenderer() fyne.WidgetRenderer {
 		if c.checked {
 			pen.Icon("check", box.Inset(1), sketch.OnAccent)
 		}
-		pen.Text(sketch.Body.Fit(c.label, pen.Area().W-24), 24, y, sketch.Body)
+		for i, line := range c.lines() {
+			pen.Text(line, checkIndent, y+float32(i)*lineHeight(sketch.Body), sketch.Body)
+		}
 	}
-	return sketch.NewRenderer(c, paint, func() fyne.Size { return fyne.NewSize(ceil(24+sketch.Body.Width(c.label)), 24) })
+	return sketch.NewRenderer(c, paint, func() fyne.Size {
+		return fyne.NewSize(ceil(checkIndent+sketch.Body.Width(c.label)), 6+float32(len(c.lines()))*lineHeight(sketch.Body))
+	})
 }
+
+const checkIndent = 24
+
+func (c *Check) lines() []string { return sketch.Body.Wrap(c.label, c.Size().Width-checkIndent) }

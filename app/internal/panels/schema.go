@@ -17,13 +17,13 @@ type Schema struct{ gridTab }
 func newSchema() *Schema { return &Schema{newGridTab("Output schema")} }
 
 // Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
-func (s *Schema) Show(title string, node engine.NodeDesign) {
+func (s *Schema) Show(title string, node engine.NodeDesign, givesRows bool) {
 	columns, verb := node.Output, " gives "
-	if len(columns) == 0 && len(node.Wanted) > 0 || len(columns) == 0 && node.Unknown == "" {
+	if !givesRows {
 		columns, verb = node.Inputs[script.In], " takes "
 	}
 	if len(columns) == 0 {
-		s.Advise(kit.Sentence(title + " has no columns: " + cmp.Or(node.Unknown, "it handles no rows")))
+		s.Advise(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
 		return
 	}
 	headings, table := kit.Headings("#", "Column", "Type"), connectors.SchemaOf(node.Wanted)

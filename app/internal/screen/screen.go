@@ -26,6 +26,9 @@ func Read(window fyne.Canvas) []Item {
 	return collect(nil, root, fyne.Position{}, sketch.Fill(window.Size()))
 }
 
+// Outlet is where a card's lone outlet lies at 100% zoom, given the area of its title.
+func Outlet(title sketch.Rect) fyne.Position { return fyne.NewPos(title.X+116, title.Center().Y+22) }
+
 func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip sketch.Rect) []Item {
 	if o == nil || !o.Visible() {
 		return items

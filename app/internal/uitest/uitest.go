@@ -56,7 +56,7 @@ func New(t *testing.T) *UI {
 // Show puts content in the window, which is tall so that little needs scrolling.
 func (ui *UI) Show(content fyne.CanvasObject) {
 	ui.SetContent(content)
-	ui.Resize(fyne.NewSize(1440, 1800))
+	ui.Resize(fyne.NewSize(1440, 3000))
 }
 
 // Until does the UI thread's work until the condition holds.
@@ -114,17 +114,28 @@ func (ui *UI) Expect(text string) {
 }
 
 // Find waits for exactly this text, and returns the middle of the frontmost one.
-func (ui *UI) Find(text string) (at fyne.Position) {
+func (ui *UI) Find(text string) fyne.Position {
+	ui.t.Helper()
+	return ui.area(text).Center()
+}
+
+// Outlet is the lone outlet of the card with this title, which must not be selected.
+func (ui *UI) Outlet(title string) fyne.Position {
+	ui.t.Helper()
+	return screen.Outlet(ui.area(title))
+}
+
+func (ui *UI) area(text string) (area sketch.Rect) {
 	ui.t.Helper()
 	ui.Until(text, func() bool {
 		for _, item := range slices.Backward(ui.read()) {
-			if at = item.Area.Center(); item.Text == text {
+			if area = item.Area; item.Text == text {
 				return true
 			}
 		}
 		return false
 	})
-	return at
+	return area
 }
 
 // under returns the frontmost widget of some kind at a point, and the event that it would get there.
