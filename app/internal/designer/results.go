@@ -1,7 +1,6 @@
 package designer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -215,7 +214,11 @@ func (d *designer) exportErrors() {
 				if err != nil {
 					return err
 				}
-				return cmp.Or(store.EachReject(id, 0, -1, file.Add), file.Close())
+				defer file.Discard()
+				if err := store.EachReject(id, 0, -1, file.Add); err != nil {
+					return err
+				}
+				return file.Close()
 			}, func(err error) {
 				if !d.failed("The error data was not exported", err) {
 					d.toast.Tell("Exported " + kit.Count(count, "row") + " to " + path)

@@ -1,0 +1,49 @@
+//go:build probe && !headless
+
+package app
+
+import (
+	"bufio"
+	"encoding/json"
+	"os"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/screen"
+)
+
+// The probe gives the end-to-end tests their eyes: for each line on standard input, it writes the text that the
+// window shows, and where. It changes nothing, so every action still has to come from the mouse and the keyboard.
+func init() {
+	observers = append(observers, func(window fyne.Window) {
+		fyne.CurrentApp().Lifecycle().SetOnStarted(func() { go answerProbes(window) })
+	})
+}
+
+func answerProbes(window fyne.Window) {
+	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
+		awaitFrame()
+		awaitFrame() // input that was sent before the request has now been both handled and laid out
+		var items []screen.Item
+		fyne.DoAndWait(func() { items = screen.Read(window.Canvas()) })
+		if json.NewEncoder(os.Stdout).Encode(items) != nil {
+			return
+		}
+	}
+}
+
+// awaitFrame returns after the event loop's next turn, which is when it moves animations on.
+func awaitFrame() {
+	ticked := make(chan struct{})
+	var animation *fyne.Animation
+	animation = fyne.NewAnimation(time.Hour, func(float32) {
+		if animation != nil {
+			animation.Stop()
+			animation = nil
+			close(ticked)
+		}
+	})
+	fyne.Do(animation.Start)
+	<-ticked
+}

@@ -1,0 +1,71 @@
+//go:build !headless
+
+package app
+
+import (
+	"errors"
+	"image/png"
+	"io"
+	"os"
+	"runtime"
+
+	"fyne.io/fyne/v2"
+	fyneapp "fyne.io/fyne/v2/app"
+
+	"stevedore/app/internal/designer"
+	"stevedore/app/internal/diagram"
+	"stevedore/app/internal/hush"
+	"stevedore/app/internal/project"
+	"stevedore/assets"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/cli"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+)
+
+const appID = "app.stevedore.designer"
+
+// observers are told of the window before it opens. Only a build for the end-to-end tests has any.
+var observers []func(fyne.Window)
+
+func init() { hush.End() }
+
+func newWindow(toolbox workspace.Toolbox) cli.Window {
+	return cli.Window{
+		Open: func(projectPath string) error { return openDesigner(toolbox, projectPath) },
+		Render: func(s *script.Script, out io.Writer) error {
+			return png.Encode(out, diagram.Render(diagram.Graph(s, toolbox.Components)))
+		},
+	}
+}
+
+func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
+	if runtime.GOOS == "linux" && os.Getenv("DISPLAY") == "" { // Fyne would panic
+		return errors.New("there is no display for the designer; `stevedore --help` lists the commands that need none")
+	}
+	p, err := openProject(toolbox, projectPath)
+	if err != nil {
+		return err
+	}
+	// FyneApp.toml says the same, but only to a packaged build.
+	fyneapp.SetMetadata(fyne.AppMetadata{
+		ID: appID, Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
+	})
+	application := fyneapp.NewWithID(appID)
+	application.Settings().SetTheme(sketch.Theme{})
+	window := application.NewWindow("Stevedore")
+	designer.Fill(window, p)
+	window.Resize(fyne.NewSize(1440, 900))
+	for _, observe := range observers {
+		observe(window)
+	}
+	window.ShowAndRun()
+	return nil
+}
+
+func openProject(toolbox workspace.Toolbox, path string) (*project.Project, error) {
+	if path == "" {
+		return project.Untitled(toolbox)
+	}
+	return project.Open(toolbox, path)
+}
