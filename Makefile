@@ -27,6 +27,7 @@ test:
 lint: $(LINT)
 	go vet ./...
 	go vet -tags headless . ./app
+	go vet -tags probe ./app
 	$(LINT) run
 
 bench:

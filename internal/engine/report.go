@@ -101,6 +101,11 @@ func NewFailure(err error) *Failure {
 	return &Failure{Category: kind.Category, Code: kind.Code, Type: kind.Name, Message: err.Error()}
 }
 
+// FailedReport is the report of a run that could not begin.
+func FailedReport(failure *Failure) Report {
+	return (&Run{status: Failed, failure: failure, started: time.Now()}).Snapshot()
+}
+
 // LogEntry is one line of a run's log.
 type LogEntry struct {
 	Time    time.Time `json:"time"`

@@ -12,6 +12,7 @@ var (
 	NestingTooDeep    = define(1006, "nesting_too_deep", "Scripts call one another more deeply than allowed.", "End the recursion with an If, or raise `max_depth`.")
 	UnknownColumn     = define(1007, "unknown_column", "A property names a column that its input does not have.", "Choose one of the columns that the message lists.")
 	IncompatibleTypes = define(1008, "incompatible_types", "Two columns meet whose types can never be converted.", "Convert one of them in a Mapper.")
+	WrongUsage        = define(1009, "wrong_usage", "A command's arguments or flags are wrong.", "Read the command's `--help`.")
 )
 
 // Faults in files.

@@ -52,7 +52,12 @@ func (j *Job) recorded(caller engine.RunOptions) engine.RunOptions {
 		}
 		return caller.OnReject(reject)
 	}
-	options.BeforeCommit = j.recording.Flush
+	options.BeforeCommit = func() error {
+		if err := j.recording.Flush(); err != nil || caller.BeforeCommit == nil {
+			return err
+		}
+		return caller.BeforeCommit()
+	}
 	return options
 }
 

@@ -2,6 +2,7 @@
 package workbook
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -78,10 +79,26 @@ func cellOf(value record.Value) (any, error) {
 		}
 	case len(value.Text) > excelize.TotalCellChars && len(utf16.Encode([]rune(value.Text))) > excelize.TotalCellChars:
 		return nil, message.TooLong.Errorf("is longer than the %d characters that a cell holds", excelize.TotalCellChars)
-	case strings.ContainsFunc(value.Text, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }):
+	case strings.ContainsFunc(value.Text, isControl):
 		return nil, message.InvalidValue.Errorf("holds a control character, which a cell cannot")
 	}
 	return value.Text, nil
+}
+
+func isControl(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
+
+// Legible returns as much of a text as a cell can show, with a symbol for each control character and … where it is cut.
+func Legible(text string) string {
+	const controlPictures, longest = 0x2400, excelize.TotalCellChars/2 - 1
+	if short := fmt.Sprintf("%.*s", longest, text); len(short) < len(text) {
+		text = short + "…"
+	}
+	return strings.Map(func(r rune) rune {
+		if isControl(r) {
+			return controlPictures + r
+		}
+		return r
+	}, text)
 }
 
 func (w *writer) Close() error {

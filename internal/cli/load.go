@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stevedore/components"
+	"stevedore/internal/script"
+	"stevedore/internal/template"
+	"stevedore/projectstore"
+)
+
+func (p *program) loadCommand() *cobra.Command {
+	var url, schema, table, mode, rejectsPath string
+	var key []string
+	var maxErrors int
+	var allowEmpty bool
+	var command *cobra.Command
+	command = p.command("load FILE... --to URL --table TABLE", "Load files into a table, which is created if it is missing", cobra.MinimumNArgs(1), func(ctx context.Context, paths []string) error {
+		if url == "" || table == "" {
+			return usagef("load needs --to URL and --table TABLE, such as --to sqlite:shop.db --table orders")
+		}
+		if slices.ContainsFunc(paths, func(path string) bool { return isSameFile(path, rejectsPath) }) {
+			return usagef("--rejects names an input file, which it would replace")
+		}
+		if before, after, dotted := strings.Cut(table, "."); dotted && !command.Flags().Changed("schema") {
+			schema, table = before, after
+		}
+		read, readErr := p.readNode(command, paths)
+		setup, err := p.setup(".")
+		if err = cmp.Or(readErr, err); err == nil {
+			_, err = p.ParseAddress(url)
+		}
+		if err == nil {
+			err = p.openProject(projectstore.OpenOrCreate)
+		}
+		if err != nil {
+			return err
+		}
+		setup.Connections["target"] = url
+		load := script.Node{ID: "load", Type: "table.write", Properties: map[string]json.RawMessage{
+			"connection": plain("target"), "schema": plain(schema), "table": plain(table), "mode": plain(mode), "key": plainList(key),
+			"create": []byte("true"), "allow_empty": strconv.AppendBool(nil, allowEmpty), "max_errors": []byte(strconv.Itoa(maxErrors)),
+		}}
+		s := script.New("Load " + table)
+		s.Nodes, s.Links = []script.Node{read, load}, []script.Link{{From: read.ID, To: load.ID}}
+		return p.execute(ctx, s, setup, rejectsPath)
+	})
+	flags := command.Flags()
+	flags.StringVar(&url, "to", "", "the database's `URL`, such as sqlite:shop.db or postgres://user@host/shop")
+	flags.StringVar(&table, "table", "", "the `TABLE`, or SCHEMA.TABLE")
+	flags.StringVar(&schema, "schema", "", "the table's `SCHEMA`; with this flag, a dot in --table is part of the name")
+	flags.StringVar(&mode, "mode", "append", "append, replace or upsert")
+	flags.StringSliceVar(&key, "key", nil, "a `COLUMN` of the key that upsert goes by")
+	flags.IntVar(&maxErrors, "max-errors", 0, "commit only if at most `N` rows are rejected; -1 is no limit")
+	flags.BoolVar(&allowEmpty, "allow-empty", false, "let replace empty the table when no row loads")
+	addRejectsFlag(command, &rejectsPath)
+	p.addReadFlags(command)
+	return command
+}
+
+// plain writes text as a property's value in which ${ is not a reference.
+func plain(text string) json.RawMessage { return script.Text(template.Escape(text)) }
+
+func plainList(texts []string) json.RawMessage {
+	items := make([]json.RawMessage, len(texts))
+	for i, text := range texts {
+		items[i] = plain(text)
+	}
+	list, _ := json.Marshal(items) // each item is JSON already
+	return list
+}
+
+// readFlags returns the properties of file.read that are flags, by flag name.
+func (p *program) readFlags() map[string]components.Property {
+	flags := map[string]components.Property{}
+	spec := p.Components.Spec("file.read")
+	if spec == nil {
+		return nil
+	}
+	for _, property := range spec.Properties {
+		name := strings.ReplaceAll(property.Name, "_", "-")
+		if property.Kind == components.Boolean && property.Default == "true" {
+			name = "no-" + name
+		}
+		if slices.Contains([]components.PropertyKind{components.Text, components.Integer, components.Boolean, components.Choice}, property.Kind) {
+			flags[name] = property
+		}
+	}
+	return flags
+}
+
+func (p *program) addReadFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArray("column", nil, "give a column's type, as `NAME:TYPE`; with --no-header, name the columns in order")
+	for name, property := range p.readFlags() {
+		help := strings.TrimSpace(property.Label + ". " + property.Help)
+		switch {
+		case strings.HasPrefix(name, "no-"):
+			flags.Bool(name, false, "Turn off: "+help)
+		case property.Kind == components.Boolean:
+			flags.Bool(name, false, help)
+		case property.Kind == components.Choice:
+			flags.String(name, property.Default, help+" One of: "+strings.Join(property.Choices, " "))
+		default:
+			flags.String(name, property.Default, help)
+		}
+	}
+}
+
+func (p *program) readNode(command *cobra.Command, paths []string) (script.Node, error) {
+	node := script.Node{ID: "read", Type: "file.read"}
+	node.Set("path", plain(paths[0]))
+	if len(paths) > 1 {
+		node.Set("more_paths", plainList(paths[1:]))
+	}
+	for name, property := range p.readFlags() {
+		if flag := command.Flags().Lookup(name); flag.Changed && strings.HasPrefix(name, "no-") {
+			node.Set(property.Name, strconv.AppendBool(nil, flag.Value.String() != "true"))
+		} else if flag.Changed {
+			node.Set(property.Name, plain(flag.Value.String()))
+		}
+	}
+	typed, err := command.Flags().GetStringArray("column")
+	if err != nil || len(typed) == 0 {
+		return node, err
+	}
+	columns := make([]map[string]string, len(typed))
+	for i, text := range typed {
+		if columns[i] = map[string]string{"name": text}; strings.Contains(text, ":") {
+			at := strings.LastIndex(text, ":")
+			columns[i] = map[string]string{"name": text[:at], "type": text[at+1:]}
+		}
+	}
+	node.Properties["columns"], err = json.Marshal(columns)
+	return node, err
+}
+
+func isSameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+func (p *program) previewCommand() *cobra.Command {
+	var limit int
+	var nodeID string
+	var command *cobra.Command
+	command = p.command("preview FILE", "Show a file's columns, first rows and rejects, or those of a script's node", cobra.ExactArgs(1), func(ctx context.Context, args []string) (err error) {
+		if limit < 0 {
+			return usagef("--limit takes a number of rows, or 0 for all")
+		}
+		s, setup, options := script.New("Preview"), workspace.Setup{}, engine.PreviewOptions{Limit: limit, Whole: nodeID == "" || limit == 0}
+		if nodeID != "" {
+			s, setup, err = p.findScript(args[0], projectstore.Open)
+		} else {
+			s.Nodes = make([]script.Node, 1)
+			s.Nodes[0], err = p.readNode(command, args)
+			nodeID = s.Nodes[0].ID
+		}
+		if err != nil {
+			return err
+		}
+		e, err := p.Engine(setup)
+		if err != nil {
+			return err
+		}
+		preview, err := e.Preview(ctx, s, nodeID, options)
+		if err != nil {
+			return err
+		}
+		return p.printPreview(preview)
+	})
+	command.Flags().IntVar(&limit, "limit", 20, "show `N` rows; 0 is every row")
+	command.Flags().StringVar(&nodeID, "node", "", "take FILE as a script, and show the rows of the node with this `ID`")
+	p.addVariableFlags(command)
+	p.addReadFlags(command)
+	return command
+}
+
+func (p *program) printPreview(preview engine.Preview) error {
+	for _, warning := range preview.Warnings {
+		fmt.Fprintln(p.log, "warning:", printable(warning))
+	}
+	schema, rows := preview.Rows.Schema, make([][]*string, preview.Rows.Len())
+	for i := range rows {
+		rows[i] = preview.Rows.Row(i)
+	}
+	if p.asJSON {
+		return p.printJSON(struct {
+			Schema  record.Schema   `json:"schema"`
+			Rows    [][]*string     `json:"rows"`
+			Rejects []record.Reject `json:"rejects"`
+		}{schema, rows, preview.Rejects})
+	}
+	grid, cells := newTable(p.out, schema.Names()...), make([]string, len(schema))
+	for i, field := range schema {
+		cells[i] = field.Type.String()
+	}
+	grid.row(cells...)
+	for _, row := range rows {
+		for i, value := range row {
+			if cells[i] = "∅"; value != nil {
+				cells[i] = shortened(*value)
+			}
+		}
+		grid.row(cells...)
+	}
+	if err := grid.Flush(); err != nil || len(preview.Rejects) == 0 {
+		return err
+	}
+	fmt.Fprintf(p.out, "\nRejected so far: %d\n", len(preview.Rejects))
+	rejects := newRejectTable(p.out)
+	for _, reject := range preview.Rejects[:min(shownRejects, len(preview.Rejects))] {
+		rejects.reject(reject)
+	}
+	return rejects.Flush()
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+)
+
+func (p *program) logEntry(entry engine.LogEntry) {
+	if entry.Level == slog.LevelDebug.String() || p.quiet && entry.Level == slog.LevelInfo.String() {
+		return
+	}
+	if entry.Level == slog.LevelError.String() {
+		p.lastError = entry.Message
+	}
+	p.terminal.interrupt(func() { fmt.Fprintln(p.log, formatEntry(entry)) })
+}
+
+func formatEntry(entry engine.LogEntry) string {
+	text := entry.Message
+	if entry.Node != "" {
+		text = entry.Node + ": " + text
+	}
+	return fmt.Sprintf("%s %-5s %s", entry.Time.Local().Format(time.TimeOnly), entry.Level, printable(text))
+}
+
+func (p *program) printReport(report engine.Report, first []record.Reject, rejectsPath string) error {
+	if report.Error != nil && report.Error.Message != p.lastError {
+		fmt.Fprintln(p.log, "stevedore:", printable(report.Error.Message))
+	}
+	if p.asJSON {
+		return p.printJSON(report)
+	}
+	if report.Error != nil && report.Read == 0 {
+		return nil
+	}
+	title := "The run"
+	if report.Run != nil {
+		title = fmt.Sprintf("Run %d", *report.Run)
+	}
+	fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts))
+	if len(first) == 0 {
+		return nil
+	}
+	fmt.Fprintln(p.out)
+	slices.SortStableFunc(first, func(a, b record.Reject) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	rejects := newRejectTable(p.out)
+	for _, reject := range first {
+		rejects.reject(reject)
+	}
+	err := rejects.Flush()
+	switch more := humanize.Comma(report.Rejected - int64(len(first))); {
+	case more == "0":
+	case rejectsPath != "":
+		fmt.Fprintf(p.out, "… and %s more, in %s\n", more, rejectsPath)
+	case report.Run != nil:
+		fmt.Fprintf(p.out, "… and %s more: stevedore rejects %d --project %s\n", more, *report.Run, p.projectPath)
+	default:
+		fmt.Fprintf(p.out, "… and %s more; keep them all with --rejects FILE or --project FILE.stv\n", more)
+	}
+	return err
+}
+
+var endings = map[engine.Status]string{
+	engine.Succeeded: "succeeded", engine.Failed: "failed", engine.Cancelled: "was cancelled",
+	engine.Partial: "was only partly committed", engine.Unknown: "has an unknown outcome",
+}
+
+func describeCounts(c engine.Counts) string {
+	text := fmt.Sprintf("%s read, %s loaded, %s rejected", humanize.Comma(c.Read), humanize.Comma(c.Loaded), humanize.Comma(c.Rejected))
+	for _, part := range []struct {
+		count int64
+		label string
+	}{
+		{c.Filtered, "filtered"}, {c.Consumed, "used up"}, {c.Copied, "copied"},
+		{c.RolledBack, "rolled back"}, {c.Unattempted, "not attempted"}, {c.InDoubt, "in doubt"},
+	} {
+		if part.count > 0 {
+			text += ", " + humanize.Comma(part.count) + " " + part.label
+		}
+	}
+	return text
+}

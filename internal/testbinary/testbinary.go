@@ -1,0 +1,55 @@
+// Package testbinary builds the real program for tests and benchmarks, and measures commands.
+package testbinary
+
+import (
+	"bytes"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Build builds the program with the given build tags, and returns its path.
+func Build(t testing.TB, tags string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "stevedore")
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-tags", tags, "-o", path, "stevedore").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return path
+}
+
+// Outcome is how a command ended.
+type Outcome struct {
+	ExitCode       int
+	Stdout, Stderr string
+	Wall, CPU      time.Duration
+	PeakMB         float64
+}
+
+// Start starts a command, and returns the function that waits for its end.
+func Start(t testing.TB, command *exec.Cmd) (wait func() Outcome) {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	began := time.Now()
+	require.NoError(t, command.Start())
+	return func() Outcome {
+		_ = command.Wait() // the exit code tells
+		state := command.ProcessState
+		return Outcome{
+			ExitCode: state.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String(),
+			Wall: time.Since(began), CPU: state.UserTime() + state.SystemTime(), PeakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
+		}
+	}
+}
+
+// Run runs a program in a folder.
+func Run(t testing.TB, dir, program string, args ...string) Outcome {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Dir = dir
+	return Start(t, command)()
+}

@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"stevedore/assets"
+	"stevedore/internal/atomicfile"
+	"stevedore/internal/script"
+	"stevedore/projectstore"
+)
+
+// SampleScript is the sample project's first script.
+const SampleScript = "Load orders"
+
+// WriteSample puts the sample project and its data in a folder. Files that are there already are left as they are.
+func WriteSample(dir string) (projectPath string, err error) {
+	entries, err := fs.ReadDir(assets.Sample(), ".")
+	if err != nil {
+		return "", err
+	}
+	var documents [][]byte
+	for _, entry := range entries {
+		contents, err := fs.ReadFile(assets.Sample(), entry.Name())
+		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".json" {
+			documents = append(documents, contents)
+		} else if err == nil && isMissing(path) {
+			err = atomicfile.WriteFile(path, contents)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if projectPath = filepath.Join(dir, "sample.stv"); isMissing(projectPath) {
+		err = writeSampleProject(projectPath, documents)
+	}
+	return projectPath, err
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func writeSampleProject(path string, documents [][]byte) error {
+	project, err := projectstore.OpenOrCreate(path)
+	if err != nil {
+		return err
+	}
+	errs := []error{
+		project.SaveConnection(projectstore.Connection{Name: "warehouse", URL: "sqlite:warehouse.db"}),
+		project.SaveConnection(projectstore.Connection{Name: "scratch", URL: "sqlite:scratch.db"}),
+		project.SaveEnvironment(projectstore.Environment{
+			Name: "development", Connections: map[string]string{"warehouse": "scratch"}, Variables: map[string]string{"max_quantity": "1000"},
+		}),
+	}
+	for _, document := range documents {
+		s, err := script.Parse(document)
+		if err == nil {
+			_, err = project.SaveScript(s.Name, s.JSON())
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(append(errs, project.Close())...)
+}

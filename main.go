@@ -1,0 +1,9 @@
+// Stevedore designs and runs data load scripts.
+package main
+
+import (
+	"stevedore/app"
+	"stevedore/internal/builtin"
+)
+
+func main() { app.Main(builtin.Specs(), builtin.Drivers()) }
