@@ -109,10 +109,16 @@ func (b *Board) paintSocket(pen *sketch.Pen, s socket) {
 	case s.exit && pointed:
 		pen.TextAround(s.Name, at.AddXY(0, side/2+8), font.Scaled(min(b.view.zoom()+0.1, 1)))
 	case s.exit && s.Style == Dashed:
-		pen.Text(s.Name, at.X+6, at.Y+side/2+7, font)
+		paintPortName(pen, s.Name, at.X+6, at.Y+side/2+7, font)
 	case s.input && len(s.card.Inputs) > 1 && (pointed || wiring):
-		pen.TextBefore(s.Name, at.X-side/2-2, at.Y-9, font)
+		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)
 	case !s.input && !s.exit && len(s.card.Outputs) > 1:
-		pen.Text(s.Name, at.X+side/2+2, at.Y-9, font)
+		paintPortName(pen, s.Name, at.X+side/2+3, at.Y-8, font)
 	}
+}
+
+// paintPortName clears the wires from behind a name.
+func paintPortName(pen *sketch.Pen, name string, x, y float32, font sketch.Font) {
+	pen.Box(sketch.Rect{X: x - 1, Y: y - font.Size/2, W: font.Width(name) + 2, H: font.Size + 1}, sketch.Backdrop, 0)
+	pen.Text(name, x, y, font)
 }

@@ -115,9 +115,7 @@ func (d *desktop) start(args ...string) {
 // quit closes the designer, which must then end well and have said nothing.
 func (d *desktop) quit() {
 	d.t.Helper()
-	d.click("File")
-	d.point(d.find("Quit"))
-	d.xdotool("click", "1")
+	d.xdotool("key", "ctrl+q")
 	select {
 	case <-d.answers:
 	case <-time.After(patience):

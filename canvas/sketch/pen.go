@@ -79,6 +79,9 @@ func (p *Pen) Text(s string, x, y float32, font Font) float32 {
 	text := p.texts.next()
 	text.Text, text.TextSize, text.TextStyle, text.Color = s, font.Size, font.Style, resolve(font.Color)
 	size := font.measure(s)
+	if font.Style.Monospace { // its line has more room above the letters than below
+		y--
+	}
 	text.Move(fyne.NewPos(Round(x), Round(y-size.Height/2)))
 	text.Resize(size)
 	p.objects = append(p.objects, text)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	paletteRow     = 34
+	paletteRow     = 32
 	paletteHeading = 30
 )
 

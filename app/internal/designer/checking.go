@@ -8,12 +8,14 @@ import (
 	"stevedore/app/internal/kit"
 	"stevedore/internal/engine"
 	"stevedore/internal/message"
+	"stevedore/internal/script"
 )
 
 const (
 	// typingRest is how long after an edit the script is checked.
-	typingRest  = 250 * time.Millisecond
-	previewRows = 200
+	typingRest     = 250 * time.Millisecond
+	serverPatience = 5 * time.Second
+	previewRows    = 200
 )
 
 type mayAskKey struct{}
@@ -52,7 +54,10 @@ func (d *designer) check(asked bool, done func()) {
 	// A run holds locks that a check would only wait for.
 	s, online := d.document.Script(), d.online && d.active == nil
 	withEngine(d, &d.checking, func(ctx context.Context, e *engine.Engine) (engine.Design, error) {
-		return e.Describe(mayAsk(ctx, asked), s, online), nil
+		if asked || !online {
+			return e.Describe(mayAsk(ctx, asked), s, online), nil
+		}
+		return describePromptly(ctx, e, s), nil
 	}, func(design engine.Design, err error) {
 		if err != nil {
 			design.Problems = []engine.Problem{{Message: err.Error()}}
@@ -67,6 +72,20 @@ func (d *designer) check(asked bool, done func()) {
 		d.preview(false)
 		done()
 	})
+}
+
+// describePromptly goes without the tables if a server is slow to answer, so that editing never waits on it for long.
+func describePromptly(ctx context.Context, e *engine.Engine, s *script.Script) engine.Design {
+	limited, cancel := context.WithTimeout(ctx, serverPatience)
+	defer cancel()
+	if design := e.Describe(limited, s, true); limited.Err() == nil {
+		return design
+	}
+	design := e.Describe(ctx, s, false)
+	design.Problems = append(design.Problems, engine.Problem{
+		Warning: true, Message: "the tables were not looked at, because a server is slow to answer; Validate (F6) waits for it",
+	})
+	return design
 }
 
 func (d *designer) showDesign() {

@@ -63,7 +63,7 @@ func Fill(window fyne.Window, p *project.Project) {
 	})
 	d.wireChrome()
 	d.wireBoard()
-	d.inspector.OnEdit, d.inspector.OnBreakpoint = d.do, d.setBreakpoint
+	d.inspector.OnEdit, d.inspector.OnBreakpoint = d.editSelected, d.setBreakpoint
 	d.panels.OnChange = func() { d.preview(true) }
 	window.SetCloseIntercept(d.quit)
 	window.SetPadded(false)

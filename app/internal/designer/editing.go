@@ -2,6 +2,7 @@ package designer
 
 import (
 	"errors"
+	"slices"
 
 	"fyne.io/fyne/v2"
 
@@ -41,6 +42,16 @@ func (d *designer) do(command edit.Command) {
 	d.checkSoon()
 }
 
+// editSelected applies an edit from the inspector. Editing a node that uses a connection lets the checks connect.
+func (d *designer) editSelected(command edit.Command) {
+	if node := d.selectedNode(); node != nil && slices.ContainsFunc(d.specOf(node).Properties, isConnection) {
+		d.online = true
+	}
+	d.do(command)
+}
+
+func isConnection(p components.Property) bool { return p.Kind == components.Connection }
+
 func (d *designer) undo() { d.travelled(d.document.Undo()) }
 func (d *designer) redo() { d.travelled(d.document.Redo()) }
 
@@ -55,7 +66,7 @@ func (d *designer) travelled(moved bool) {
 func (d *designer) addNode(spec *components.Spec, at fyne.Position) {
 	node := script.Node{ID: edit.FreeID(d.document.Script(), spec.Type), Type: spec.Type}
 	for _, p := range spec.Properties {
-		if p.Kind != components.Connection || !p.Required {
+		if !isConnection(p) || !p.Required {
 			continue
 		}
 		if usable := d.connectionsOf(p.Choices); len(usable) == 1 {

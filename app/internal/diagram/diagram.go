@@ -20,8 +20,9 @@ import (
 )
 
 var (
-	categories = []components.Category{components.Sources, components.Transform, components.Quality, components.Targets, components.Flow}
-	accents    = []sketch.Color{sketch.Teal, sketch.Violet, sketch.Amber, sketch.Blue, sketch.Pink, sketch.Muted}
+	// Targets come second, so that both ends of the simplest load are in view without scrolling.
+	categories = []components.Category{components.Sources, components.Targets, components.Transform, components.Quality, components.Flow}
+	accents    = []sketch.Color{sketch.Teal, sketch.Blue, sketch.Violet, sketch.Amber, sketch.Pink, sketch.Muted}
 )
 
 // Rank is a category's place in the palette. Unknown ones come last.
@@ -112,14 +113,23 @@ var styles = map[engine.LinkKind]canvas.Style{
 func caption(node script.Node, spec *components.Spec) string {
 	property := spec.Property(spec.Caption)
 	if property == nil {
+		for _, p := range spec.Properties {
+			if _, items := form.Summary(node.Properties[p.Name]); items > 0 && strings.HasSuffix(p.Name, "s") {
+				return countItems(items, p)
+			}
+		}
 		return spec.Summary
 	}
 	text, items := form.Summary(node.Properties[property.Name])
 	switch {
 	case items > 0:
-		return kit.Count(items, strings.TrimSuffix(strings.ReplaceAll(property.Name, "_", " "), "s"))
+		return countItems(items, *property)
 	case text != "" && (property.Kind == components.InputPath || property.Kind == components.OutputPath):
 		return filepath.Base(text)
 	}
 	return cmp.Or(strings.Join(strings.Fields(text), " "), property.Default, spec.Summary)
+}
+
+func countItems(items int, list components.Property) string {
+	return kit.Count(items, strings.TrimSuffix(strings.ReplaceAll(list.Name, "_", " "), "s"))
 }

@@ -11,10 +11,18 @@ import (
 	"stevedore/canvas/sketch"
 )
 
+// singleThreadedApp turns off Fyne's thread checks, which would log an error and apply the theme on another goroutine.
+type singleThreadedApp struct{ fyne.App }
+
+func (singleThreadedApp) Metadata() fyne.AppMetadata {
+	return fyne.AppMetadata{Migrations: map[string]bool{"fyneDo": true}}
+}
+
 // Render paints a graph without a display. It replaces Fyne's current app, so it is not for use beside a window.
 func Render(g canvas.Graph) image.Image {
 	const margin, longestSide = 64, 8000
-	test.NewApp().Settings().SetTheme(sketch.Theme{})
+	fyne.SetCurrentApp(singleThreadedApp{test.NewApp()})
+	fyne.CurrentApp().Settings().SetTheme(sketch.Theme{})
 	board := canvas.NewBoard()
 	board.Static = true
 	board.SetGraph(g)

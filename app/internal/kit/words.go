@@ -2,6 +2,7 @@ package kit
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -37,6 +38,9 @@ func Moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Elapsed writes a duration briefly.
 func Elapsed(seconds float64) string {
+	if seconds < 0.1 {
+		return fmt.Sprintf("%.0f ms", math.Ceil(seconds*1000))
+	}
 	if seconds < 60 {
 		return fmt.Sprintf("%.1f s", seconds)
 	}

@@ -87,7 +87,7 @@ func (e *Errors) showSelected() {
 				place = fmt.Sprintf("Line %d of %s", r.Line, baseName(r.File))
 			}
 			e.place.Set(place)
-			e.reason.Set(kit.OneLine(r.Code + ": " + r.Reason))
+			e.reason.Set(kit.OneLine(r.Reason + " (" + r.Code + ")"))
 			e.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
 		}
 	}
