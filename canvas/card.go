@@ -107,7 +107,8 @@ func (b *Board) paintSocket(pen *sketch.Pen, s socket) {
 	font := sketch.Font{Size: 10, Color: sketch.Muted}.Scaled(max(b.view.zoom(), 0.9))
 	switch {
 	case s.exit && pointed:
-		pen.TextAround(s.Name, at.AddXY(0, side/2+8), font.Scaled(min(b.view.zoom()+0.1, 1)))
+		font = font.Scaled(min(b.view.zoom()+0.1, 1))
+		paintPortName(pen, s.Name, at.X-font.Width(s.Name)/2, at.Y+side/2+8, font)
 	case s.exit && s.Style == Dashed:
 		paintPortName(pen, s.Name, at.X+6, at.Y+side/2+7, font)
 	case s.input && len(s.card.Inputs) > 1 && (pointed || wiring):

@@ -81,8 +81,14 @@ func (b *Board) path(w Wire) (curve sketch.Curve, ok bool) {
 	if from == nil || to == nil {
 		return curve, false
 	}
-	end := to.socket(w.To.Port, true).at
+	start, end := from.socket(w.From.Port, false), to.socket(w.To.Port, true).at
+	drop := to.Position.Y - start.at.Y
 	switch {
+	case start.exit && drop > 24 && to.Position.X < start.at.X+24 && (w.Style == Dashed || len(to.Inputs) == 1):
+		// To reach the left edge it would have to pass behind the card, so it comes in at the top.
+		end = fyne.NewPos(min(max(start.at.X, to.Position.X+24), to.Position.X+CardWidth*0.7), to.Position.Y-2)
+		bend := max(0.7*drop, 40)
+		return b.view.curve(sketch.Curve{start.at, start.at.AddXY(0, bend), end.SubtractXY(0, bend), end}), true
 	case w.Style == Dashed && len(to.Inputs) > 0:
 		end = to.Position.AddXY(-2, 13) // clear of the inputs
 	case w.Style == Dashed:
@@ -90,7 +96,7 @@ func (b *Board) path(w Wire) (curve sketch.Curve, ok bool) {
 	case w.Style == Alert:
 		end.X -= 7 // the arrowhead stops at the port's rim
 	}
-	return b.view.curve(curveFrom(from.socket(w.From.Port, false), end)), true
+	return b.view.curve(curveFrom(start, end)), true
 }
 
 // cardAt is the topmost card within margin of a point on the screen.

@@ -13,6 +13,7 @@ import (
 	_ "github.com/mattn/go-sqlite3"
 	"github.com/stretchr/testify/require"
 
+	"stevedore/internal/testbinary"
 	"stevedore/internal/workspace"
 )
 
@@ -51,18 +52,15 @@ func (d *desktop) query(database, statement string) (value string) {
 	return value
 }
 
-// command runs the program without a display, and returns its standard output. It must say nothing else.
+// command runs the program without a display, and returns its standard output. Fyne must log nothing.
 func (d *desktop) command(args ...string) string {
 	d.t.Helper()
-	path, err := program()
-	require.NoError(d.t, err)
-	var stderr strings.Builder
-	command := exec.CommandContext(d.t.Context(), path, args...)
-	command.Dir, command.Env, command.Stderr = d.dir, []string{"LANG=C.UTF-8"}, &stderr
-	out, err := command.Output()
-	require.NoError(d.t, err, stderr.String())
-	require.NotContains(d.t, stderr.String(), "Fyne")
-	return string(out)
+	command := exec.CommandContext(d.t.Context(), d.program, args...)
+	command.Dir, command.Env = d.dir, []string{"LANG=C.UTF-8"}
+	outcome := testbinary.Start(d.t, command)()
+	require.Zero(d.t, outcome.ExitCode, outcome.Stderr)
+	require.NotContains(d.t, outcome.Stderr, "Fyne")
+	return outcome.Stdout
 }
 
 func TestDrawRunSaveAndReopen(t *testing.T) {
@@ -142,7 +140,7 @@ func TestTheNightlySampleRuns(t *testing.T) {
 }
 
 func TestRenderNeedsNoDisplay(t *testing.T) {
-	d := &desktop{t: t, dir: t.TempDir()}
+	d := &desktop{t: t, program: testbinary.Build(t, ""), dir: t.TempDir()}
 	project, err := workspace.WriteSample(d.dir)
 	require.NoError(t, err)
 	d.command("render", workspace.SampleScript, "--project", project, "-o", "script.png")

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -12,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,35 +18,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/app/internal/screen"
+	"stevedore/internal/testbinary"
 )
 
 // patience bounds every wait. It is long, so that only a fault ends one, never a slow machine.
 const patience = 2 * time.Minute
 
-var buildDir string
-
-func TestMain(m *testing.M) {
-	m.Run()
-	_ = os.RemoveAll(buildDir)
-}
-
-// program is the real program, with the probe that reads out its window.
-var program = sync.OnceValues(func() (path string, err error) {
-	if buildDir, err = os.MkdirTemp("", "stevedore-e2e-"); err != nil {
-		return "", err
-	}
-	path = filepath.Join(buildDir, "stevedore")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "probe", "-o", path, "stevedore").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return path, nil
-})
-
 // desktop is an X server, a folder to work in, and the designer once it has been started.
 type desktop struct {
-	t   *testing.T
-	dir string
-	env []string
+	t *testing.T
+	// program is the real one, with the probe that reads out its window.
+	program string
+	dir     string
+	env     []string
 
 	designer *exec.Cmd
 	stderr   bytes.Buffer
@@ -74,7 +56,7 @@ func newDesktop(t *testing.T) *desktop {
 	require.NoError(t, err, "Xvfb did not start")
 	home := t.TempDir()
 	// The bus is one that does not exist, so that the user's own keyring is never reached.
-	return &desktop{t: t, dir: t.TempDir(), env: []string{
+	return &desktop{t: t, program: testbinary.Build(t, "probe"), dir: t.TempDir(), env: []string{
 		"DISPLAY=:" + strings.TrimSpace(display), "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8",
 		"FYNE_SCALE=1", "FYNE_DISABLE_DPI_DETECTION=1", "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
 	}}
@@ -83,16 +65,14 @@ func newDesktop(t *testing.T) *desktop {
 // start opens the designer, and waits until it answers the mouse.
 func (d *desktop) start(args ...string) {
 	d.t.Helper()
-	path, err := program()
-	require.NoError(d.t, err)
-	designer, answers := exec.Command(path, args...), make(chan []screen.Item, 1)
+	designer, answers := exec.Command(d.program, args...), make(chan []screen.Item, 1)
 	designer.Dir, designer.Env, designer.Stderr = d.dir, d.env, &d.stderr
-	d.requests, err = designer.StdinPipe()
+	requests, err := designer.StdinPipe()
 	require.NoError(d.t, err)
 	out, err := designer.StdoutPipe()
 	require.NoError(d.t, err)
 	require.NoError(d.t, designer.Start())
-	d.designer, d.answers = designer, answers
+	d.designer, d.requests, d.answers = designer, requests, answers
 	d.t.Cleanup(func() {
 		if _, _ = designer.Process.Kill(), designer.Wait(); d.t.Failed() {
 			d.t.Log("standard error:", d.stderr.String())

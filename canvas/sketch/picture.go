@@ -97,7 +97,7 @@ type Stroke struct {
 	Width float32
 	Dash  float32 // the length of a dash; 0 is a solid line
 	Core  bool    // hollow, so that it reads as a double line
-	Arrow bool    // ends in an arrowhead that points right
+	Arrow bool    // ends in an arrowhead
 }
 
 // Curve strokes c, as far as it lies inside the widget.
@@ -105,7 +105,7 @@ func (p *Pen) Curve(c Curve, stroke Stroke) {
 	for i := range c {
 		c[i] = fyne.NewPos(Round(c[i].X), Round(c[i].Y))
 	}
-	r := c.Bounds().Inset(-Round(4 * stroke.Width))
+	r := c.Bounds().Inset(-Round(5 * stroke.Width))
 	if r.W > p.area.W || r.H > p.area.H { // short curves stay whole, so that panning only moves them
 		r = r.Intersect(p.area)
 	}
@@ -149,10 +149,13 @@ func (s strokedCurve) draw(img *image.RGBA, scale float64) {
 		line(s.stroke.Color, width, nil, curve)
 	}
 	if tip := s.curve[3]; s.stroke.Arrow {
+		tail := s.curve.At(0.94)
+		unit := width / max(Distance(tail, tip), 0.01)
+		dx, dy := (tip.X-tail.X)*unit, (tip.Y-tail.Y)*unit
 		line(s.stroke.Color, width, nil, func() {
-			dasher.Start(point(tip.AddXY(-3.2*width, -2.6*width)))
+			dasher.Start(point(tip.AddXY(-3.2*dx+2.6*dy, -3.2*dy-2.6*dx)))
 			dasher.Line(point(tip))
-			dasher.Line(point(tip.AddXY(-3.2*width, 2.6*width)))
+			dasher.Line(point(tip.AddXY(-3.2*dx-2.6*dy, -3.2*dy+2.6*dx)))
 		})
 	}
 }

@@ -1,6 +1,8 @@
 package designer
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"fyne.io/fyne/v2"
@@ -110,4 +112,24 @@ func TestTheRowsGridTellsNullFromEmptyText(t *testing.T) {
 	f.Type(`""`)
 	f.Click("Done")
 	f.requireProperty("rows", "rows", `[[null, ""]]`)
+}
+
+func TestAColumnOfAVeryWideFileIsFoundAndCorrected(t *testing.T) {
+	f := newFixture(t, `"name": "Wide", "nodes": [{"id": "read", "type": "file.read", "name": "Numbers", "properties": {"path": "wide.csv", "header": false}}]`)
+	require.NoError(t, os.WriteFile(f.path("wide.csv"), []byte(strings.Repeat("a,", 1999)+"7\n"), 0o600))
+	f.show()
+	f.Click("Numbers")
+	f.Expect("1,960 more columns")
+	f.Click("Find a column")
+	f.Type("2000")
+	f.Click("integer")
+	f.Type("text")
+	f.requireProperty("read", "columns", `[{"name": "column_2000", "type": "text"}]`)
+}
+
+func TestTheColumnsOfAFileWithNoHeaderAreNamed(t *testing.T) {
+	f := open(t, `"name": "Bare", "nodes": [{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv", "header": false}}]`)
+	f.Click("Orders", "Edit names")
+	f.Fill("Columns", "number")
+	f.Expect("1 number text 2 column_2 text")
 }

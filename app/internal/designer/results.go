@@ -3,6 +3,7 @@ package designer
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -128,7 +129,8 @@ func (d *designer) news() chrome.News {
 	}
 	switch {
 	case run.PausedAt != nil:
-		news.Mark, news.Detail = chrome.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}, "before "+d.title(run.PausedAt[0])
+		named := max(slices.IndexFunc(run.PausedAt, func(id string) bool { return d.document.Breakpoints[id] }), 0)
+		news.Mark, news.Detail = chrome.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}, "before "+d.title(run.PausedAt[named])
 	case d.active != nil:
 		news.Detail, news.Progress = humanize.Comma(run.Read)+" read  ·  "+run.speed(), run.Progress
 	case run.Error != nil:
@@ -188,7 +190,7 @@ func (d *designer) showErrors() {
 	case !run.recorded:
 		tab.Advise("The error data is listed when the run has ended.")
 	case run.rejects == 0 && run.Rejected > 0:
-		tab.Advise(kit.Count(run.Rejected, "rejected row") + " were only counted. To keep them, set “When a row fails” to route.")
+		tab.Advise("The rejected rows were only counted. To keep them, set “When a row fails” to route.")
 	case run.rejects == 0:
 		tab.Advise("This run rejected no rows.")
 	default:

@@ -6,6 +6,9 @@ import (
 
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
+	"github.com/zalando/go-keyring"
+
+	"stevedore/internal/testpg"
 )
 
 func TestErrorDataShowsTheSourceLineAndExports(t *testing.T) {
@@ -52,15 +55,46 @@ func TestABreakpointPausesStepsAndContinues(t *testing.T) {
 	require.Equal(t, "42", f.query("select n from kept"))
 }
 
-func TestCancellingAPausedRunStartsNothingMore(t *testing.T) {
-	f := open(t, threeStages)
-	f.Click("Keep it")
+func TestCancelRollsBackWhatIsOpen(t *testing.T) {
+	f := newFixture(t, `"name": "Two steps", "transaction": "script", "nodes": [
+		{"id": "empty", "type": "sql", "properties": {"connection": "dw", "sql": "delete from kept"}},
+		{"id": "log", "type": "log", "name": "Afterwards"}], "links": [{"from": "empty.success", "to": "log"}]`)
+	f.query("create table kept as select 1 as n")
+	f.show()
+	f.Click("Afterwards")
 	f.Key(fyne.KeyF9)
 	f.Key(fyne.KeyF5)
-	f.Expect("Paused before Keep it")
+	f.Expect("Paused before Afterwards")
+	f.Expect("empty.row_count 1")
 	f.Click("Cancel")
-	f.Expect("Cancelled")
-	require.Equal(t, "0", f.query("select count(*) from sqlite_schema"))
+	f.Expect("Cancelled the run was cancelled")
+	require.Equal(t, "1", f.query("select count(*) from kept"))
+}
+
+func TestALoadIntoPostgreSQLThroughANewConnection(t *testing.T) {
+	keyring.MockInit()
+	url := testpg.URL(t)
+	f := open(t, loadOrders)
+	address, err := f.toolbox.ParseAddress(url)
+	require.NoError(t, err)
+	f.Click("Store")
+	f.dropDown("Connection")
+	f.Click("Add…", "SQLite", "PostgreSQL")
+	for label, text := range map[string]string{
+		"Name": "pg", "Host": address.Host, "Port": address.Port, "Database": address.Database, "User": address.User, "Password": address.Password,
+	} {
+		f.Fill(label, text)
+	}
+	f.Click("Test")
+	f.Expect("It works: PostgreSQL")
+	f.Click("Save")
+	f.Find("Unsaved")
+	f.dropDown("Schema")
+	f.Click("public", "Run")
+	f.Expect("Succeeded 2 loaded 1 rejected")
+	var total int
+	require.NoError(t, testpg.Connect(t, url).QueryRow(t.Context(), "select sum(qty) from public.orders").Scan(&total))
+	require.Equal(t, 12, total)
 }
 
 func TestADisabledNodeGreysAllThatFollowsIt(t *testing.T) {

@@ -3,6 +3,7 @@ package form
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 
@@ -24,39 +25,66 @@ func (f *field) columns() fyne.CanvasObject {
 		return f.declaredColumns()
 	}
 	f.addLink("Edit names", "", f.startNaming)
-	rows := kit.Column(4)
-	var listed []string
-	var entries []*kit.Entry
+	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", sketch.Small)}
+	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
+	c.search.Hidden = true
 	f.refresh = func(problems []Problem) []Problem {
-		found := f.form.around.Output()
-		names := found.Names()
-		if len(found) == 0 { // a half-typed type makes the node find nothing, and must not take its field away
-			names = slices.Clone(listed)
-		}
-		for _, item := range Items(f.value()) {
-			if name := Text(item["name"]); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		if !slices.Equal(names, listed) {
-			listed, entries, rows.Objects = names, nil, nil
-			for _, name := range names {
-				entry := f.correction(name)
-				entries = append(entries, entry)
-				rows.Objects = append(rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.Sized(138, 0, entry)))
-			}
-			rows.Refresh()
-		}
-		for i, column := range found {
-			if entries[i].PlaceHolder != column.Type.String() {
-				entries[i].SetPlaceHolder(column.Type.String())
-			}
-		}
+		c.show()
 		return problems
 	}
-	rows.Add(kit.NewNote("The columns appear here once the input can be read.", sketch.Small))
-	f.refresh(nil)
-	return rows
+	c.show()
+	return kit.Column(6, c.search, c.rows, c.more)
+}
+
+// mostCorrections bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
+const mostCorrections = 40
+
+// corrections lists the columns that a node found, each with a field for another type.
+type corrections struct {
+	field        *field
+	found, shown []string
+	entries      []*kit.Entry
+	search       *kit.Entry
+	rows         *fyne.Container
+	more         *kit.Text
+}
+
+func (c *corrections) show() {
+	schema := c.field.form.around.Output()
+	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
+		c.found = schema.Names()
+	}
+	names := slices.Clone(c.found)
+	for _, item := range Items(c.field.value()) {
+		if name := Text(item["name"]); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	kit.SetVisible(c.search, len(names) > mostCorrections || c.search.Text != "")
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
+	})
+	if c.more.Set(""); len(names) > mostCorrections {
+		c.more.Set(kit.Count(len(names)-mostCorrections, "more column") + ". Search to reach them.")
+		names = names[:mostCorrections]
+	}
+	if !slices.Equal(names, c.shown) {
+		c.shown, c.entries, c.rows.Objects = names, nil, nil
+		for _, name := range names {
+			entry := c.field.correction(name)
+			c.entries = append(c.entries, entry)
+			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.Sized(138, 0, entry)))
+		}
+		c.rows.Refresh()
+	}
+	for _, column := range schema {
+		if i := slices.Index(names, column.Name); i >= 0 && c.entries[i].PlaceHolder != column.Type.String() {
+			c.entries[i].SetPlaceHolder(column.Type.String())
+		}
+	}
 }
 
 // startNaming lists every column that was found, in order, which is how those of a file with no header are named.

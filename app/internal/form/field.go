@@ -29,11 +29,11 @@ type field struct {
 	refresh func([]Problem) []Problem
 }
 
-func newField(form *Form, p components.Property, compact bool) *field {
+func newField(form *Form, p components.Property, withHelp bool) *field {
 	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), notes: NewNotes()}
 	f.resolved = kit.NewNote("", sketch.Code.In(sketch.Teal).Scaled(0.92))
 	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container)
-	if !compact {
+	if withHelp {
 		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, sketch.Caption.In(sketch.Faint)))
 	}
 	f.rebuild()

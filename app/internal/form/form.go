@@ -66,15 +66,10 @@ const advanced = "Advanced"
 
 // New returns a form. Properties of a group go under its heading.
 func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
-	return build(properties, values, around, changed, false)
+	return build(properties, values, around, changed, 14, true)
 }
 
-// build makes a form. One for an item of a list is compact: its help would repeat in every item.
-func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), compact bool) *Form {
-	gap := float32(14)
-	if compact {
-		gap = 8
-	}
+func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), gap float32, withHelp bool) *Form {
 	f := &Form{Container: kit.Column(gap), values: Values{}, around: around, changed: changed}
 	maps.Copy(f.values, values)
 	groups := map[string]*fyne.Container{"": kit.Column(gap)}
@@ -89,7 +84,7 @@ func build(properties []components.Property, values Values, around Surroundings,
 				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
 			}
 		}
-		field := newField(f, p, compact)
+		field := newField(f, p, withHelp)
 		f.fields, groups[p.Group].Objects = append(f.fields, field), append(groups[p.Group].Objects, field.box)
 	}
 	f.Objects = append(f.Objects, last...)

@@ -45,7 +45,7 @@ func (f *field) list() fyne.CanvasObject {
 		forms[i], notes[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
-		}, true), NewNotes()
+		}, 8, i == 0), NewNotes() // the help would repeat in every item
 		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), sketch.Heading)), itemActions(items, i, save))
 		card := kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)

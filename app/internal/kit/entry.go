@@ -91,7 +91,10 @@ func (e *Entry) growToText() {
 // MinSize makes a one-line entry as high as the other controls.
 func (e *Entry) MinSize() fyne.Size {
 	size := e.Entry.MinSize()
-	if !e.MultiLine && !e.TextStyle.Monospace { // that font is taller, and would scroll
+	switch {
+	case e.TextStyle.Monospace: // Fyne measures it a little short, and would show a scroll bar
+		size.Height = ceil(size.Height) + 2
+	case !e.MultiLine:
 		size.Height = ControlHeight
 	}
 	return size

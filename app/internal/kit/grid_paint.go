@@ -42,7 +42,11 @@ func (g *Grid) fitColumns() {
 		for i, cell := range g.row(r) {
 			g.sized = true
 			text, font := cell.look()
-			width := ceil(font.Width(font.Fit(text, widestFit))) + 2*cellPadding + 4
+			widest := float32(widestFit)
+			if i == len(g.widths)-1 { // it pushes nothing out of view, and often holds a message
+				widest *= 4
+			}
+			width := ceil(font.Width(font.Fit(text, widest))) + 2*cellPadding + 4
 			if cell.Icon != "" {
 				width += 22
 			}

@@ -34,7 +34,8 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 	}
 	if len(preview.Rejects) > 0 {
 		first := preview.Rejects[0]
-		remarks = append(remarks, fmt.Sprintf("%s would be rejected, as on line %d: %s.", kit.Count(len(preview.Rejects), "row"), first.Line, first.Reason))
+		remarks = append(remarks, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
+			kit.Count(len(preview.Rejects), "row"), first.Line, strings.TrimPrefix(first.Field+": "+first.Reason, ": ")))
 	}
 	for _, warning := range preview.Warnings {
 		remarks = append(remarks, kit.Sentence(warning))
