@@ -24,6 +24,9 @@ func NewRegistry(specs ...Spec) (*Registry, error) {
 		if registry.byType[spec.Type] != nil {
 			return nil, fmt.Errorf("two components have the type %q", spec.Type)
 		}
+		if spec.Role == Source {
+			spec.Variables = append(slices.Clip(spec.Variables), readCount)
+		}
 		if spec.HasErrors() {
 			spec.Variables = append(slices.Clip(spec.Variables), rejectedCount)
 		}
@@ -42,6 +45,8 @@ func (r *Registry) Spec(componentType string) *Spec { return r.byType[componentT
 
 // Specs returns every component, in the order given.
 func (r *Registry) Specs() []*Spec { return slices.Clone(r.specs) }
+
+var readCount = Variable{Name: "read_count", Type: record.Type{Kind: record.Integer}, Help: "The rows that it read, rejects included."}
 
 var rejectedCount = Variable{
 	Name: "rejected_count", Type: record.Type{Kind: record.Integer},

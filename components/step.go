@@ -94,6 +94,10 @@ type Node interface {
 	// UseSession lends the connection's session, which other nodes of the stage
 	// share. Outside Wish and Prepare it is in the stage's transaction.
 	UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error
+	// OpenSession opens a session of the node's own, outside the stage's transaction. The step must close it.
+	OpenSession(ctx context.Context, connection string, readOnly bool) (connectors.Session, error)
+	// SharesTransaction tells whether another node may write through a connection that this one has used.
+	SharesTransaction(connection string) bool
 	// WritesAlone tells whether no other node can write in this node's transaction.
 	WritesAlone() bool
 	// Memory returns the bytes of rows that the node may hold, and whether it may spill past that.

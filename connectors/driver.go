@@ -29,7 +29,7 @@ type Option struct {
 // Endpoint is where to connect.
 type Endpoint struct {
 	URL string // with its password; a file's path is absolute
-	// ReadOnly is set while a script is being designed. Opening must then create nothing.
+	// ReadOnly is set for sessions that only describe and read. They must create nothing.
 	ReadOnly bool
 }
 
@@ -60,6 +60,22 @@ type Browser interface {
 	Version(ctx context.Context) (string, error)
 	Schemas(ctx context.Context) ([]string, error)
 	Tables(ctx context.Context, schema string) ([]string, error)
+}
+
+// Reader is a Session that can stream a query's rows.
+type Reader interface {
+	// DescribeQuery returns a query's columns, and changes nothing.
+	DescribeQuery(ctx context.Context, query string) (record.Schema, error)
+	// Read passes each row to use, as text that the schema's columns can take, with nil for NULL.
+	// The cells are valid until use returns. After an error, the session may be fit only to be closed.
+	Read(ctx context.Context, query string, schema record.Schema, use func(cells [][]byte) error) error
+}
+
+// Snapshotter is a Reader whose sessions can all read the database as it was at one moment.
+type Snapshotter interface {
+	// ExportSnapshot fixes this session's view, and names it for as long as the session is open.
+	ExportSnapshot(ctx context.Context) (string, error)
+	UseSnapshot(ctx context.Context, name string) error
 }
 
 // Load says which columns of which table a Loader fills.

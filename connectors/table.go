@@ -16,6 +16,9 @@ func (n TableName) String() string {
 type Table struct {
 	Name    TableName
 	Columns []Column
+	IsView  bool
+	// Unconstrained promises that only its columns' types and NOT NULL can refuse a row, and that it enforces those types.
+	Unconstrained bool
 	// Cascades are the other tables whose rows a DELETE here would delete or change.
 	Cascades []TableName
 }

@@ -28,7 +28,7 @@ type reader struct {
 	whole     []*spelling.Profile
 	surveyErr error
 
-	read, trimmed int64
+	trimmed int64
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
@@ -61,7 +61,6 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
-	defer func() { node.SetVariable("read_count", record.IntValue(r.read)) }()
 	for i := range r.parsers {
 		r.parsers[i].Whole = func() *spelling.Profile { return r.wholeProfile(ctx, i) }
 	}
@@ -99,7 +98,6 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 
 // take adds a row to the batch, or rejects it.
 func (r *reader) take(node components.Node, batch *record.Batch, s *source, row *formats.Row) error {
-	r.read++
 	fault, faultCell := row.Fault, row.FaultCell
 	for i := 0; i < len(s.cells) && fault == nil; i++ {
 		faultCell = s.cells[i]

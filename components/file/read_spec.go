@@ -44,8 +44,7 @@ var readSpec = components.Spec{
 		option("Advanced", "keep_blank_rows", "Keep blank rows", components.Boolean, "false", "Reads a row of empty fields as NULLs."),
 		option("Advanced", "more_paths", "More files", components.Names, "", "They are read after the first, and matched to it by column name."),
 	},
-	Variables: []components.Variable{{Name: "read_count", Type: record.Type{Kind: record.Integer}, Help: "The rows that it read, rejects included."}},
-	New:       func() components.Step { return &reader{} },
+	New: func() components.Step { return &reader{} },
 }
 
 func option(group, name, label string, kind components.PropertyKind, initial, help string, choices ...string) components.Property {

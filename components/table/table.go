@@ -9,7 +9,7 @@ import (
 )
 
 // Specs returns the family's components.
-func Specs() []components.Spec { return []components.Spec{writeSpec} }
+func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
 
 var (
 	connectionProperty = components.Property{Name: "connection", Label: "Connection", Kind: components.Connection, Required: true, Variables: true}

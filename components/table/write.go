@@ -55,6 +55,7 @@ type writer struct {
 	table   *connectors.Table // nil while it does not exist
 	fitting *fitting
 	loader  connectors.Loader
+	source  *reader // whose rows the database moves by itself, if any
 	written int64
 }
 
@@ -82,7 +83,10 @@ func (w *writer) Prepare(ctx context.Context, node components.Node) (record.Sche
 	case w.PreSQL != "": // it may create or alter the table
 		return input, nil
 	}
-	_, err := w.fit(input)
+	fitting, err := w.fit(input)
+	if err == nil {
+		w.planPushdown(node, fitting)
+	}
 	return input, err
 }
 
@@ -147,6 +151,9 @@ func (w *writer) empty(ctx context.Context, node components.Node, session connec
 }
 
 func (w *writer) Run(ctx context.Context, node components.Node) error {
+	if w.source != nil {
+		return w.pushDown(ctx, node)
+	}
 	return node.Input("in").Each(ctx, func(batch *record.Batch) error {
 		fitted, err := w.fitting.apply(node, batch)
 		if err != nil || fitted.Len() == 0 {

@@ -27,15 +27,19 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 		WHERE `+inSchema+` AND NOT c.relispartition ORDER BY 1`, schema)
 }
 
+const unconstrained = `c.relkind = 'r' AND NOT (c.relispartition OR c.relhastriggers OR c.relhasrules OR c.relrowsecurity OR c.relhasindex)
+	AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype <> 'n')
+	AND NOT EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = c.oid AND (typtype = 'd' OR attgenerated <> ''))`
+
 // Describe prefers the name as it is written, and then tries it as SQL reads it unquoted.
 func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, `SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+	found, err := s.Rows(ctx, `SELECT n.nspname, c.relname, c.relkind = 'v', `+unconstrained+` FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE `+inSchema+` AND c.relname::text IN ($2::text, lower($2)) ORDER BY n.nspname = $1 DESC, c.relname = $2 DESC LIMIT 1`,
 		name.Schema, name.Name)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}}
+	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}, IsView: found[0][2] == "t", Unconstrained: found[0][3] == "t"}
 	attributes, err := s.attributes(ctx, table.Name)
 	if err != nil {
 		return nil, err

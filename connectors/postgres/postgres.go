@@ -35,21 +35,15 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, err
 	}
-	// Not start-up parameters, because connection poolers refuse those that they do not know.
-	settings := "SET datestyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex"
-	if endpoint.ReadOnly {
-		settings += "; SET default_transaction_read_only = on"
-	}
-	if err := conn.Run(ctx, settings); err != nil {
-		_ = conn.Close()
-		return nil, err
-	}
 	return &session{Conn: conn}, nil
 }
 
+// settings make the server write values as we read them. They last for one transaction, so that a connection pooler cannot pass them on.
+const settings = "; SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex"
+
 func (s *session) Begin(ctx context.Context) error {
 	s.hasSavepoint = false
-	return s.Conn.Begin(ctx)
+	return s.Run(ctx, "BEGIN"+settings)
 }
 
 func (*session) Dialect() connectors.Dialect {

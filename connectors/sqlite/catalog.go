@@ -36,13 +36,13 @@ func (s *session) list(ctx context.Context, query string, args ...string) (list 
 }
 
 func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	found, err := s.rows(ctx, `SELECT schema, name, wr, strict FROM pragma_table_list
+	found, err := s.rows(ctx, `SELECT schema, name, wr, strict, type FROM pragma_table_list
 		WHERE name = ?1 COLLATE NOCASE AND (?2 = '' OR schema = ?2 COLLATE NOCASE) ORDER BY schema <> 'temp'`, name.Name, name.Schema)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	schema, withoutRowID, strict := found[0][0], found[0][2] == "1", found[0][3] == "1"
-	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}}
+	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}, IsView: found[0][4] == "view"}
 	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
 		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
 	if err != nil {

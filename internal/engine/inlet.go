@@ -3,8 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/spool"
 )
@@ -77,6 +79,23 @@ func (in *inlet) Schema() record.Schema { return in.schema }
 
 func (in *inlet) ErrorData() bool {
 	return in.edge.kind == ErrorLink || in.sender.tally.onlyErrorData
+}
+
+// SoleSender returns the step that feeds this link and no other, within one stage. Its receiver may then move the rows for it.
+func (in *inlet) SoleSender() components.Step {
+	others := slices.ContainsFunc(in.sender.outlets, func(other *inlet) bool { return other != in && other.edge.kind != ErrorLink })
+	if in.held || others || in.sender.execution.run.designing {
+		return nil
+	}
+	return in.sender.step
+}
+
+// CountBypassed accounts for rows that went from a source to its receiver inside a database.
+func (in *inlet) CountBypassed(rows int64) {
+	in.sender.execution.run.locked(func() {
+		in.sender.tally.Read, in.sender.tally.Out = in.sender.tally.Read+rows, in.sender.tally.Out+rows
+		in.count(rows)
+	})
 }
 
 // count notes rows as sent. Run.mu must be held.

@@ -156,6 +156,7 @@ func (n *node) publish(failure error) (err error) {
 	if n.policy != nil {
 		n.variables["rejected_count"] = record.IntValue(n.policy.rejected)
 	}
+	n.countRead(figures.Read)
 	n.countLoaded(figures.Written - figures.RolledBack - figures.InDoubt)
 	// A target's variables also tell of a failure upstream, since its ports are where a script looks.
 	if culprit, known := errors.AsType[*nodeError](failure); failure != nil && (!known || culprit.node == n || n.writes()) {
@@ -171,6 +172,12 @@ func (n *node) publish(failure error) (err error) {
 		}
 	}
 	return err
+}
+
+func (n *node) countRead(rows int64) {
+	if n.has(components.Source) {
+		n.variables["read_count"] = record.IntValue(rows)
+	}
 }
 
 func (n *node) countLoaded(rows int64) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"path/filepath"
@@ -175,6 +176,26 @@ func (n *node) CreateFile(path string) (io.Writer, error) {
 
 func (n *node) UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error {
 	return n.tx.useSession(ctx, n, connection, use)
+}
+
+func (n *node) OpenSession(ctx context.Context, connection string, readOnly bool) (connectors.Session, error) {
+	run := n.execution.run
+	if run.offline {
+		return nil, errOffline
+	}
+	driver, url, err := run.engine.Host.Connection(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing})
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", connection, err)
+	}
+	return session, nil
+}
+
+func (n *node) SharesTransaction(connection string) bool {
+	return !n.execution.run.designing && (n.execution.shared != nil || n.tx.hasWriter(connection))
 }
 
 func (n *node) WritesAlone() bool {

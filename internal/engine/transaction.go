@@ -26,6 +26,8 @@ type lentSession struct {
 	sync.Mutex
 	connectors.Session
 	name, url string
+	aliases   []string // the names by which it has been asked for
+	wanted    bool     // by a node that writes
 	begun     bool
 	writers   []*node
 }
@@ -44,7 +46,7 @@ func (t *transaction) enrol(n *node) {
 }
 
 func (t *transaction) useSession(ctx context.Context, n *node, connection string, use func(connectors.Session) error) error {
-	session, err := t.session(ctx, connection)
+	session, err := t.session(ctx, connection, n.writes())
 	if err != nil {
 		return err
 	}
@@ -62,13 +64,28 @@ func (t *transaction) useSession(ctx context.Context, n *node, connection string
 	return use(session.Session)
 }
 
-// session finds a connection's session. Two names for one URL share it, or they would wait on each other's locks.
-func (t *transaction) session(ctx context.Context, name string) (*lentSession, error) {
+func (t *transaction) session(ctx context.Context, name string, toWrite bool) (session *lentSession, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return s.name == name }); i >= 0 {
-		return t.sessions[i], nil
+	if session = t.named(name); session == nil {
+		if session, err = t.open(ctx, name); err != nil {
+			return nil, err
+		}
+		session.aliases = append(session.aliases, name)
 	}
+	session.wanted = session.wanted || toWrite
+	return session, nil
+}
+
+func (t *transaction) named(name string) *lentSession {
+	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return slices.Contains(s.aliases, name) }); i >= 0 {
+		return t.sessions[i]
+	}
+	return nil
+}
+
+// open gives two names for one URL the same session, or they would wait on each other's locks.
+func (t *transaction) open(ctx context.Context, name string) (*lentSession, error) {
 	if t.run.offline {
 		return nil, errOffline
 	}
@@ -85,6 +102,13 @@ func (t *transaction) session(ctx context.Context, name string) (*lentSession, e
 	}
 	t.sessions = append(t.sessions, &lentSession{Session: opened, name: name, url: url})
 	return t.sessions[len(t.sessions)-1], nil
+}
+
+func (t *transaction) hasWriter(connection string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	session := t.named(connection)
+	return session != nil && session.wanted
 }
 
 func (t *transaction) createFile(n *node, path string) (*atomicfile.File, error) {

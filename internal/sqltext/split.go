@@ -29,6 +29,12 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 	return statements, nil
 }
 
+// Words returns the keywords, names and symbols of SQL's first statement, in upper case.
+func Words(sql string, dialect connectors.Dialect) []string {
+	_, words, _ := firstStatement(sql, dialect) // Statements reports what is malformed
+	return words
+}
+
 // firstStatement returns the text up to and with its semicolon, and its words and symbols in upper case.
 func firstStatement(sql string, dialect connectors.Dialect) (text string, words []string, err error) {
 	depth, hasBody, end := 0, false, 0

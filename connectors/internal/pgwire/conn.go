@@ -106,6 +106,9 @@ func (c Conn) Run(ctx context.Context, statements string) error {
 // Begin starts a transaction.
 func (c Conn) Begin(ctx context.Context) error { return c.Run(ctx, "BEGIN") }
 
+// InTransaction tells whether one is open.
+func (c Conn) InTransaction() bool { return c.Wire.TxStatus() != 'I' }
+
 // Commit tells a refusal, after which nothing was kept, from a lost reply, after which nobody knows.
 func (c Conn) Commit(ctx context.Context) error {
 	results, err := c.Wire.Exec(ctx, "COMMIT").ReadAll()
@@ -125,8 +128,7 @@ func (c Conn) Commit(ctx context.Context) error {
 func (c Conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	const idle = 'I'
-	if !c.Wire.IsClosed() && !c.Wire.IsBusy() && c.Wire.TxStatus() != idle {
+	if !c.Wire.IsClosed() && !c.Wire.IsBusy() && c.InTransaction() {
 		_ = c.Run(ctx, "ROLLBACK") // frees the locks before Close returns; hanging up does the rest
 	}
 	err := c.Wire.Close(ctx)

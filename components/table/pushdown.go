@@ -1,0 +1,53 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors"
+)
+
+// bypass is what the engine's inlets offer this family alone.
+type bypass interface {
+	SoleSender() components.Step
+	CountBypassed(rows int64)
+}
+
+// planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
+func (w *writer) planPushdown(node components.Node, f *fitting) {
+	source, _ := node.Input("in").(bypass).SoleSender().(*reader)
+	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.table.Unconstrained || w.Mode == "upsert" {
+		return
+	}
+	// The DELETE comes first, so the source must not depend on the target. Nor may another node change it first.
+	if w.Mode == "replace" && (source.table.IsView || source.Where != "" || source.table.Name == w.table.Name) || !node.WritesAlone() {
+		return
+	}
+	for i, column := range f.columns {
+		at := slices.IndexFunc(source.table.Columns, func(c connectors.Column) bool { return c.Name == source.schema[f.sources[i]].Name })
+		if at < 0 || source.table.Columns[at].Native != column.Native || column.NotNull && (!source.table.Columns[at].NotNull || column.HasDefault) {
+			return
+		}
+	}
+	w.source, source.pushedDown = source, true
+}
+
+func (w *writer) pushDown(ctx context.Context, node components.Node) error {
+	dialect, selected := w.source.dialect, make([]string, len(w.fitting.sources))
+	for i, source := range w.fitting.sources {
+		selected[i] = w.source.schema[source].Name
+	}
+	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", dialect.QuoteTable(w.table.Name),
+		dialect.QuoteAll(connectors.SchemaOf(w.fitting.columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
+	node.Log(slog.LevelInfo, "pushed down: the database moves the rows itself, with one INSERT ... SELECT")
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
+		result, err := session.Exec(ctx, statement)
+		w.written = result.Rows
+		node.Input("in").(bypass).CountBypassed(result.Rows)
+		node.Count(components.Written, int(result.Rows))
+		return err
+	})
+}

@@ -1,0 +1,115 @@
+package table
+
+import (
+	"context"
+	"log/slog"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/spool"
+)
+
+var readSpec = components.Spec{
+	Type: "table.read", Title: "Read table", Summary: "Rows from a table or a query", Icon: "table-in",
+	Category: components.Sources, Role: components.Source, Caption: "table",
+	Help: "Streams a table, or the rows of a query. If its stage writes through the same connection, it reads everything first. " +
+		"Linked straight to a Write table on that connection, it becomes one INSERT ... SELECT where no row could be rejected or changed.",
+	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
+	Properties: []components.Property{
+		connectionProperty, schemaProperty,
+		{Name: "table", Label: "Table", Kind: components.TableName, Variables: true, Help: "Required, unless there is a query."},
+		{Name: "columns", Label: "Columns", Kind: components.Names, Variables: true, Help: "Empty or * is all of them."},
+		{
+			Name: "where", Label: "Where", Kind: components.SQL, Variables: true,
+			Help: "Such as: created > $bizdate. Empty is every row, and limit 10 alone gives a trial.",
+		},
+		{Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "One SELECT, in place of the table."},
+		{
+			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
+			Help: "Reads ranges of this column in parallel, so rows come in no set order. An indexed integer is fastest.",
+		},
+		{Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1, Help: "At most 64."},
+		{Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true"},
+	},
+	New: func() components.Step { return &reader{} },
+}
+
+type reader struct {
+	location
+	Columns  []string `json:"columns"`
+	Where    string   `json:"where"`
+	Query    string   `json:"query"`
+	SplitPK  string   `json:"split_pk"`
+	Threads  int      `json:"threads"`
+	Pushdown bool     `json:"pushdown"`
+
+	selection
+	pushedDown bool
+	drained    *spool.Queue
+}
+
+func asReader(session connectors.Session) (connectors.Reader, error) {
+	if source, ok := session.(connectors.Reader); ok {
+		return source, nil
+	}
+	return nil, faultIn("connection", message.InvalidProperty.Errorf("this kind of connection cannot be read from"))
+}
+
+func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
+	switch {
+	case (r.Table == "") == (r.Query == ""):
+		return nil, faultIn("table", message.InvalidProperty.Errorf("give either a table or a query"))
+	case r.Threads > mostThreads:
+		return nil, faultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
+	}
+	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.compose(ctx, session, node.Variable) })
+	return r.schema, err
+}
+
+// Start reads everything before a target on the same connection begins: a session does one thing
+// at a time, and a second one would miss the transaction's changes or wait on its locks.
+func (r *reader) Start(ctx context.Context, node components.Node) error {
+	if r.pushedDown || !node.SharesTransaction(r.Connection) {
+		return nil
+	}
+	if r.SplitPK != "" {
+		node.Log(slog.LevelInfo, "reading on one session, because it shares its transaction")
+	}
+	const inMemory = 4 << 20
+	budget, spill := node.Memory()
+	if spill {
+		budget = min(budget, inMemory)
+	}
+	r.drained = spool.New(textSchema(r.schema), budget, spill)
+	return node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.drain(ctx, session) })
+}
+
+func (*reader) Finish(context.Context, components.Node) error { return nil }
+
+func (r *reader) Run(ctx context.Context, node components.Node) error {
+	rows := &rowMaker{node: node, origin: r.origin, schema: r.schema}
+	switch {
+	case r.pushedDown:
+		return nil
+	case r.drained != nil:
+		return r.replay(ctx, rows)
+	}
+	session, err := node.OpenSession(ctx, r.Connection, true)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if r.splitKey != nil && r.Threads > 1 && !node.Designing() {
+		return r.readInParallel(ctx, node, session, rows)
+	}
+	return rows.read(ctx, session, r.statement(""))
+}
+
+func (r *reader) Close() error {
+	if r.drained != nil {
+		r.drained.Close()
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package table
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+const batchBytes = 256 << 10
+
+// rowMaker turns a query's text into batches and rejects. Several readers may use it at once.
+type rowMaker struct {
+	node   components.Node
+	origin string
+	schema record.Schema
+
+	count    atomic.Int64 // a row's line is its place in the order read
+	emitting sync.Mutex
+}
+
+// read emits a query's rows.
+func (m *rowMaker) read(ctx context.Context, session connectors.Session, query string) error {
+	source, err := asReader(session)
+	if err != nil {
+		return err
+	}
+	return m.from(ctx, func(use func([][]byte) error) error { return source.Read(ctx, query, m.schema, use) })
+}
+
+func (m *rowMaker) from(ctx context.Context, each func(use func(cells [][]byte) error) error) error {
+	batch, pending := record.NewBatch(m.schema), 0
+	emit := func() error {
+		m.emitting.Lock()
+		defer m.emitting.Unlock()
+		pending = 0
+		return m.node.Emit(ctx, "out", batch)
+	}
+	var raw []byte
+	err := each(func(cells [][]byte) error {
+		raw = appendRaw(raw[:0], cells)
+		if err := m.add(batch, cells, raw); err != nil {
+			return err
+		}
+		if pending += len(raw) + 8*len(cells); pending < batchBytes {
+			return nil
+		}
+		return emit()
+	})
+	if err != nil {
+		return err
+	}
+	return emit()
+}
+
+// appendRaw shows a row in error data, where its key tells which one it was.
+func appendRaw(out []byte, cells [][]byte) []byte {
+	for _, cell := range cells {
+		out = append(append(out, cell...), '|')
+	}
+	return out[:len(out)-1]
+}
+
+var errNotText = message.InvalidEncoding.Errorf("has bytes that are not UTF-8 text")
+
+func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
+	line, isText, start := m.count.Add(1), utf8.Valid(raw), 0
+	for i, cell := range cells {
+		var fault error
+		switch {
+		case cell == nil:
+			batch.Columns[i].AppendNull()
+		case !isText && !utf8.Valid(cell):
+			fault = errNotText
+		default:
+			fault = batch.Columns[i].AppendText(cell)
+		}
+		if fault != nil {
+			batch.Truncate(batch.Len())
+			return m.node.Reject(record.Reject{
+				File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw), Mark: [2]int{start, start + len(cell)},
+			}, fault)
+		}
+		start += len(cell) + 1
+	}
+	batch.EndRow(record.Origin{File: m.origin, Line: line}, raw)
+	return nil
+}
+
+// textSchema holds a query's cells as they came, so that they are judged only once rows may flow.
+func textSchema(schema record.Schema) record.Schema { return make(record.Schema, len(schema)) }
+
+func (r *reader) drain(ctx context.Context, session connectors.Session) error {
+	source, err := asReader(session)
+	if err != nil {
+		return err
+	}
+	batch := record.NewBatch(textSchema(r.schema))
+	err = source.Read(ctx, r.statement(""), r.schema, func(cells [][]byte) error {
+		for i, cell := range cells {
+			if cell == nil {
+				batch.Columns[i].AppendNull()
+			} else {
+				batch.Columns[i].AppendBytes(cell)
+			}
+		}
+		if batch.EndRow(record.Origin{}, nil); batch.Size() < batchBytes {
+			return nil
+		}
+		defer batch.Truncate(0)
+		return r.drained.Push(batch)
+	})
+	if err != nil {
+		return err
+	}
+	return r.drained.Push(batch)
+}
+
+func (r *reader) replay(ctx context.Context, rows *rowMaker) error {
+	batch, cells, empty := record.NewBatch(textSchema(r.schema)), make([][]byte, len(r.schema)), []byte{}
+	return rows.from(ctx, func(use func([][]byte) error) error {
+		for {
+			if more, err := r.drained.Pop(batch); !more || err != nil {
+				return err
+			}
+			for row := range batch.Len() {
+				for i := range cells {
+					if cells[i] = batch.Columns[i].Bytes(row); batch.Columns[i].Nulls[row] {
+						cells[i] = nil
+					} else if cells[i] == nil {
+						cells[i] = empty
+					}
+				}
+				if err := use(cells); err != nil {
+					return err
+				}
+			}
+		}
+	})
+}

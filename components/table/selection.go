@@ -1,0 +1,147 @@
+package table
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/sqltext"
+	"stevedore/internal/template"
+)
+
+// selection is the SQL that Read table sends.
+type selection struct {
+	dialect  connectors.Dialect
+	table    *connectors.Table // nil for a query
+	origin   string
+	all      string // selects every column of the wanted rows
+	schema   record.Schema
+	isWhole  bool // all needs nothing around it
+	splitKey *record.Field
+}
+
+// statement selects the wanted columns of the rows that also meet a condition, if there is one.
+func (s *selection) statement(condition string) string {
+	if condition == "" && s.isWhole {
+		return s.all
+	}
+	return s.selecting(s.dialect.QuoteAll(s.schema.Names()), condition)
+}
+
+func (s *selection) selecting(list, condition string) string {
+	statement := "SELECT " + list + " FROM (" + s.all + "\n) source"
+	if condition != "" {
+		statement += " WHERE " + condition
+	}
+	return statement
+}
+
+func (r *reader) compose(ctx context.Context, session connectors.Session, lookup template.Lookup) error {
+	source, err := asReader(session)
+	if err != nil {
+		return err
+	}
+	r.dialect, r.origin = session.Dialect(), "query"
+	if r.all, err = oneStatement(r.Query, r.dialect, lookup); err != nil {
+		return faultIn("query", err)
+	}
+	from := "(" + r.all + "\n) source"
+	if r.Table != "" {
+		if r.table, err = session.Describe(ctx, r.name()); err != nil {
+			return err
+		} else if r.table == nil {
+			return faultIn("table", message.TableNotFound.Errorf("there is no table %s; check its name and schema", r.name()))
+		}
+		from, r.origin = r.dialect.QuoteTable(r.table.Name), r.name().String()
+	}
+	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
+	if err != nil {
+		return faultIn("where", err)
+	}
+	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
+		where = "WHERE " + where
+	}
+	if r.table != nil || where != "" {
+		r.all = "SELECT " + r.listed() + " FROM " + from + " " + where
+	}
+	available, err := source.DescribeQuery(ctx, r.all)
+	if err != nil {
+		return err
+	}
+	return r.choose(available)
+}
+
+// listed names the table's columns that are needed, so that a user who may read only those can.
+func (r *reader) listed() string {
+	if r.table == nil || len(r.Columns) == 0 || meansAll(r.Columns) {
+		return "*"
+	}
+	var names []string
+	schema := connectors.SchemaOf(r.table.Columns)
+	for _, name := range append(slices.Clip(r.Columns), r.SplitPK) {
+		if at := schema.Index(name); at < 0 && name != "" {
+			return "*" // choose reports it
+		} else if at >= 0 && !slices.Contains(names, schema[at].Name) {
+			names = append(names, schema[at].Name)
+		}
+	}
+	return r.dialect.QuoteAll(names)
+}
+
+func (r *reader) choose(available record.Schema) error {
+	find := func(property, name string) (record.Field, error) {
+		if at := available.Index(name); at >= 0 {
+			return available[at], nil
+		}
+		return record.Field{}, faultIn(property, message.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
+	}
+	if r.schema = available; len(r.Columns) > 0 && !meansAll(r.Columns) {
+		r.schema = make(record.Schema, len(r.Columns))
+		for i, name := range r.Columns {
+			var err error
+			if r.schema[i], err = find("columns", name); err != nil {
+				return err
+			}
+		}
+	}
+	if names := slices.Sorted(slices.Values(r.schema.Names())); len(names) == 0 || len(slices.Compact(names)) < len(r.schema) {
+		return message.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS", strings.Join(r.schema.Names(), ", "))
+	}
+	r.isWhole = slices.Equal(r.schema, available)
+	// Each range would pick its own few rows.
+	isCut := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
+		return slices.Contains([]string{"LIMIT", "FETCH", "OFFSET", "TOP", "ROWNUM", "TABLESAMPLE", "RANDOM"}, word)
+	})
+	if r.SplitPK == "" || isCut {
+		return nil
+	}
+	key, err := find("split_pk", r.SplitPK)
+	if r.splitKey = &key; err == nil && key.Type.Kind == record.JSON {
+		err = faultIn("split_pk", message.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
+	}
+	return err
+}
+
+func oneStatement(sql string, dialect connectors.Dialect, lookup template.Lookup) (string, error) {
+	statements, err := sqltext.Statements(sql, dialect, lookup)
+	if len(statements) > 1 {
+		return "", message.InvalidProperty.Errorf("takes one statement, with no semicolon inside it")
+	}
+	return strings.Join(statements, ""), err
+}
+
+var bareVariable = regexp.MustCompile(`\$[A-Za-z_]\w*\$?`)
+
+// withBareVariables reads $name as ${name} where there is such a variable.
+func withBareVariables(where string, lookup template.Lookup) string {
+	return bareVariable.ReplaceAllStringFunc(where, func(bare string) string {
+		if _, err := lookup(bare[1:]); err != nil {
+			return bare
+		}
+		return "${" + bare[1:] + "}"
+	})
+}

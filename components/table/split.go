@@ -1,0 +1,103 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+)
+
+const mostThreads = 64
+
+func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowMaker) (err error) {
+	snapshot := ""
+	if snapshotter, ok := first.(connectors.Snapshotter); ok {
+		if snapshot, err = snapshotter.ExportSnapshot(ctx); err != nil {
+			return err
+		}
+	}
+	bounds, err := r.bounds(ctx, first)
+	if err != nil {
+		return faultIn("split_pk", err)
+	}
+	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
+	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return rows.read(ctx, first, r.statement(conditions[0])) })
+	for _, condition := range conditions[1:] {
+		group.Go(func() error {
+			session, err := node.OpenSession(ctx, r.Connection, true)
+			if err != nil {
+				return err
+			}
+			defer session.Close()
+			if snapshot != "" {
+				if err := session.(connectors.Snapshotter).UseSnapshot(ctx, snapshot); err != nil {
+					return err
+				}
+			}
+			return rows.read(ctx, session, r.statement(condition))
+		})
+	}
+	return group.Wait()
+}
+
+// ranges gives each row to the first bound that it is below. Only the server
+// compares, and the bounds need not be in its order, so no collation can lose or repeat a row.
+func ranges(key string, bounds []string) []string {
+	if len(bounds) == 0 {
+		return []string{""}
+	}
+	var conditions, notBelow []string
+	for _, bound := range bounds {
+		conditions = append(conditions, strings.Join(append(slices.Clip(notBelow), key+" < "+bound), " AND "))
+		notBelow = append(notBelow, key+" >= "+bound)
+	}
+	return append(conditions, "("+strings.Join(notBelow, " AND ")+") OR "+key+" IS NULL")
+}
+
+// bounds returns literals that cut the key's values into as many parts as there are threads.
+func (r *reader) bounds(ctx context.Context, session connectors.Session) ([]string, error) {
+	key := r.dialect.Quote(r.splitKey.Name)
+	parts := r.selecting(fmt.Sprintf("%s AS k, ntile(%d) OVER (ORDER BY %[1]s) AS part", key, r.Threads), key+" IS NOT NULL")
+	query := "SELECT DISTINCT first_value(k) OVER (PARTITION BY part ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) FROM (" + parts + ") parts WHERE part > 1 ORDER BY 1"
+	schema, isInteger := record.Schema{*r.splitKey}, r.splitKey.Type.Kind == record.Integer
+	if isInteger { // an index answers this at once, where quantiles take a sort
+		query, schema = r.selecting("min("+key+"), max("+key+")", ""), append(schema, *r.splitKey)
+	}
+	values := record.Column{Type: r.splitKey.Type}
+	err := session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
+		for _, cell := range cells {
+			if cell != nil && !slices.Contains(cell, 0) {
+				_ = values.AppendText(cell) // a bound that we cannot spell only makes a range wider
+			}
+		}
+		return nil
+	})
+	if isInteger {
+		values = evenSteps(values, r.Threads)
+	}
+	literals := make([]string, values.Len())
+	for i := range literals {
+		literals[i] = r.dialect.Literal(values.Value(i))
+	}
+	return slices.Compact(literals), err
+}
+
+func evenSteps(ends record.Column, parts int) record.Column {
+	steps := record.Column{Type: ends.Type}
+	if ends.Len() == 2 {
+		step := uint64(ends.Ints[1]-ends.Ints[0]) / uint64(parts) // unsigned, since the span may not fit an int64
+		for i := 1; i < parts; i++ {
+			steps.AppendInt(ends.Ints[0] + int64(step*uint64(i)))
+		}
+	}
+	return steps
+}
