@@ -109,6 +109,37 @@ func (f *Folder) Exec(sql string) string {
 	return result.Variable("sql.result")
 }
 
+// Loading returns a script that loads in.csv into the table t of "db", with more properties as JSON members.
+func Loading(members ...string) string {
+	return `{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
+		{"id": "load", "type": "table.write", "properties": {` + strings.Join(append(members, `"connection": "db", "table": "t"`), ", ") + `}}],
+		"links": [{"from": "read", "to": "load"}]}`
+}
+
+// Load runs the script of Loading on some CSV.
+func (f *Folder) Load(csv string, members ...string) Result {
+	f.t.Helper()
+	f.Write("in.csv", csv)
+	return f.Run(Loading(members...))
+}
+
+// FailureType returns the error_type with which the run failed, or nothing.
+func (r Result) FailureType() string {
+	if r.Error == nil {
+		return ""
+	}
+	return r.Error.Type
+}
+
+// RejectCodes returns the codes of the rejects, in the order of their lines, with spaces between.
+func (r Result) RejectCodes() string {
+	var codes []string
+	for _, reject := range slices.SortedFunc(slices.Values(r.Rejects), func(a, b record.Reject) int { return int(a.Line - b.Line) }) {
+		codes = append(codes, reject.Code)
+	}
+	return strings.Join(codes, " ")
+}
+
 // Variable returns the text of a variable, such as "load.insert_count", or "NULL".
 func (r Result) Variable(name string) string {
 	value, known := r.Variables[name]

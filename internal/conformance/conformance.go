@@ -1,0 +1,126 @@
+// Package conformance is the one suite that every database connector must pass.
+package conformance
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/scripttest"
+)
+
+// Subject is a connector under test, and what its database cannot do.
+type Subject struct {
+	// URL returns a database in which the suite may create and drop tables.
+	URL func(t *testing.T) string
+
+	Lacks          []record.Kind // kinds that do not come back as the same kind
+	UnenforcedKeys bool          // keys and CHECK are not enforced
+	EmptyIsNull    bool
+	FoldsNames     bool // even quoted names come back in lower case
+	DDLCommits     bool
+	// Writer holds more properties for every Write table, as JSON members.
+	Writer string
+}
+
+// Run runs the suite.
+func Run(t *testing.T, subject Subject) {
+	url := subject.URL(t)
+	for _, test := range []struct {
+		name string
+		run  func(*suite)
+	}{
+		{"types round trip", (*suite).typesRoundTrip},
+		{"NULL is not empty", (*suite).nullIsNotEmpty},
+		{"awkward identifiers", (*suite).awkwardIdentifiers},
+		{"nothing is rounded or cut", (*suite).nothingIsRoundedOrCut},
+		{"server rejects keep their lines", (*suite).serverRejectsKeepTheirLines},
+		{"past the limit nothing commits", (*suite).pastTheLimitNothingCommits},
+		{"cancel rolls back", (*suite).cancelRollsBack},
+		{"replace", (*suite).replace},
+		{"upsert", (*suite).upsert},
+		{"variables stay values", (*suite).variablesStayValues},
+		{"split gives each row once", (*suite).splitGivesEachRowOnce},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := &suite{Subject: subject, Folder: scripttest.New(t), t: t}
+			s.Connections["db"] = url
+			s.table = s.newTable("t_")
+			test.run(s)
+		})
+	}
+}
+
+type suite struct {
+	Subject
+	*scripttest.Folder
+	t     *testing.T
+	table string
+}
+
+// newTable returns an unused name, whose table is dropped when the test ends.
+func (s *suite) newTable(prefix string) string {
+	name := prefix + strings.ToLower(rand.Text()[:10])
+	s.t.Cleanup(func() {
+		drop := s.Parse(`{"nodes": [{"id": "drop", "type": "sql", "properties": {"connection": "db", "sql": ` + quoted("DROP TABLE "+identifier(name)) + `}}]}`)
+		s.Engine().NewRun(drop, engine.RunOptions{}).Execute(context.WithoutCancel(s.t.Context())) // it may never have been created
+	})
+	return name
+}
+
+func quoted(text string) string     { return string(script.Text(text)) }
+func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func (s *suite) create(columns string) {
+	s.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", identifier(s.table), columns))
+}
+
+// loading returns a script that loads a source node into the table, with more properties as JSON members.
+func (s *suite) loading(source string, members ...string) string {
+	if s.Writer != "" {
+		members = append(members, s.Writer)
+	}
+	members = append(members, `"connection": "db", "table": `+quoted(s.table))
+	return `{"nodes": [{"id": "read", ` + source + `}, {"id": "load", "type": "table.write", "properties": {` + strings.Join(members, ", ") + `}}],
+		"links": [{"from": "read", "to": "load"}]}`
+}
+
+func (s *suite) csv(text string, members ...string) string {
+	s.Write("in.csv", text)
+	return `"type": "file.read", "properties": {` + strings.Join(append(members, `"path": "in.csv"`), ", ") + `}`
+}
+
+func typedIn(schema record.Schema, rows [][]*string) string {
+	properties, _ := json.Marshal(struct {
+		Columns record.Schema `json:"columns"`
+		Rows    [][]*string   `json:"rows"`
+	}{schema, rows})
+	return `"type": "rows", "properties": ` + string(properties)
+}
+
+func (s *suite) reading(members ...string) string {
+	return `{"id": "read", "type": "table.read", "properties": {` + strings.Join(append(members, `"connection": "db", "table": `+quoted(s.table)), ", ") + `}}`
+}
+
+// contents returns the table's rows, in the order of its first column.
+func (s *suite) contents() *record.Batch {
+	s.t.Helper()
+	read := s.Parse(`{"nodes": [` + s.reading(`"where": "order by 1"`) + `]}`)
+	preview, err := s.Engine().Preview(s.t.Context(), read, "read", engine.PreviewOptions{Whole: true})
+	require.NoError(s.t, err)
+	require.Empty(s.t, preview.Rejects)
+	return preview.Rows
+}
+
+func (s *suite) requireRows(expected ...[]string) {
+	s.t.Helper()
+	require.Equal(s.t, append([][]string{}, expected...), scripttest.Texts(s.contents()))
+}
