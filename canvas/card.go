@@ -30,7 +30,7 @@ func (c *Card) accent() color.Color {
 
 func (b *Board) paintCard(pen *sketch.Pen, card *Card) {
 	zoom, r := b.view.zoom(), b.view.rect(card.bounds())
-	var outline color.Color = sketch.Mix(sketch.BorderStrong, sketch.Surface, 0.75)
+	outline := sketch.Mix(sketch.BorderStrong, sketch.Surface, 0.75)
 	switch {
 	case b.selected(card.ID):
 		pen.Box(r.Inset(-4), sketch.Fade(sketch.Blue, 0.18), 10*zoom+4)

@@ -25,6 +25,14 @@ type backlog struct {
 
 const positionSize = 8
 
+// tableBudget returns the size at which a table gives way to a backlog. That leaves room for the sorter that takes its entries.
+func tableBudget(node components.Node) (budget int, spill bool) {
+	if budget, spill = node.Memory(); spill {
+		budget -= budget / 4
+	}
+	return budget, spill
+}
+
 // newBacklog takes over the entries of a table, as facts.
 func newBacklog(node components.Node, known *table) (*backlog, error) {
 	budget, spill := node.Memory()

@@ -65,7 +65,7 @@ func (d *deduplicator) Run(ctx context.Context, node components.Node) error {
 }
 
 func (d *deduplicator) take(ctx context.Context, node components.Node, batch *record.Batch) (err error) {
-	budget, spill := node.Memory()
+	budget, spill := tableBudget(node)
 	full := d.kept.size > budget
 	if full && !spill {
 		return errMemoryLimit(node)

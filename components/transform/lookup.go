@@ -128,7 +128,7 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 
 func (l *lookup) Run(ctx context.Context, node components.Node) error {
 	l.matches = newTable()
-	l.budget, l.spill = node.Memory()
+	l.budget, l.spill = tableBudget(node)
 	defer func() { l.backlog.close() }()
 	if err := l.readReference(ctx, node); err != nil {
 		return err

@@ -133,3 +133,13 @@ func TestTheColumnsOfAFileWithNoHeaderAreNamed(t *testing.T) {
 	f.Fill("Columns", "number")
 	f.Expect("1 number text 2 column_2 text")
 }
+
+func TestARowLinkIsHeldFromTheInspector(t *testing.T) {
+	f := open(t, loadOrders)
+	f.ClickAt(f.Outlet("Orders").AddXY(36, 0))
+	f.Click("Hold the rows")
+	require.Equal(t, []script.Link{{From: "read", To: "load", Held: true}}, f.script().Links)
+	f.Click("Delete link")
+	f.Expect("Variables and settings")
+	require.Empty(t, f.script().Links)
+}

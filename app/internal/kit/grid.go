@@ -64,7 +64,8 @@ type Grid struct {
 
 	headings []Heading
 	widths   []float32
-	sized    bool // the widths have been fitted to some rows
+	fittedAt int  // the top row when the widths were last fitted, or -1
+	resized  bool // the user has set a width, so they are left alone
 	count    int
 	row      func(int) []Cell
 	advice   string
@@ -96,8 +97,9 @@ func (g *Grid) SetRows(headings []Heading, rows [][]Cell, advice string) {
 func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
 	if !slices.Equal(headings, g.headings) {
 		g.headings, g.widths, g.top, g.left, g.selected = headings, make([]float32, len(headings)), 0, 0, -1
+		g.resized = false
 	}
-	g.count, g.row, g.sized = count, row, false
+	g.count, g.row, g.fittedAt = count, row, -1
 	if g.selected >= count {
 		g.selected = -1
 	}

@@ -37,7 +37,7 @@ func (g *Grid) gripColumn(x float32) {
 	lefts := g.lefts()
 	for i := range g.widths {
 		if x > lefts[i+1]-reach && x < lefts[i+1]+reach {
-			g.drag = func(to fyne.Position) { g.widths[i] = max(to.X-lefts[i], narrowest) }
+			g.drag = func(to fyne.Position) { g.widths[i], g.resized = max(to.X-lefts[i], narrowest), true }
 		}
 	}
 }

@@ -38,9 +38,13 @@ func (g *Grid) fitColumns() {
 	for i, h := range g.headings {
 		g.widths[i] = max(g.widths[i], ceil(sketch.Label.Width(h.Title)+sketch.Caption.Width(h.Note))+2*cellPadding+8)
 	}
-	for r := g.top; r < min(g.count, g.top+40); r++ {
-		for i, cell := range g.row(r) {
-			g.sized = true
+	g.fittedAt = g.top
+	for r := g.top; r < min(g.count, g.top+g.rowsInView()+1); r++ {
+		cells := g.row(r)
+		if cells == nil {
+			g.fittedAt = -1
+		}
+		for i, cell := range cells {
 			text, font := cell.look()
 			widest := float32(widestFit)
 			if i == len(g.widths)-1 { // it pushes nothing out of view, and often holds a message
@@ -62,7 +66,7 @@ func (g *Grid) paint(pen *sketch.Pen) {
 		return
 	}
 	g.top = max(min(g.top, g.count-g.rowsInView()), 0)
-	if !g.sized {
+	if g.fittedAt != g.top && !g.resized {
 		g.fitColumns()
 	}
 	g.left = max(min(g.left, g.fullWidth()-area.W), 0)

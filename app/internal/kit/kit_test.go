@@ -37,7 +37,7 @@ func TestGridReachesTheLastOfMillionsOfRowsByFetchingFewPages(t *testing.T) {
 		}
 		return page, nil
 	}
-	grid.SetSource(Headings("n"), 50_000_001, func(row int) []Cell {
+	grid.SetSource(Headings("n", "last"), 50_000_001, func(row int) []Cell {
 		if n, ok := pager.At(row); ok {
 			return []Cell{{Text: "row " + strconv.Itoa(n)}}
 		}

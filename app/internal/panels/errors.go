@@ -2,10 +2,10 @@ package panels
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 
 	"fyne.io/fyne/v2"
+	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/kit"
@@ -84,7 +84,7 @@ func (e *Errors) showSelected() {
 		if r, shown = e.pager.At(row); shown {
 			place := "This row has no source line"
 			if r.Line > 0 {
-				place = fmt.Sprintf("Line %d of %s", r.Line, baseName(r.File))
+				place = "Line " + humanize.Comma(r.Line) + " of " + baseName(r.File)
 			}
 			e.place.Set(place)
 			e.reason.Set(kit.OneLine(r.Reason + " (" + r.Code + ")"))
