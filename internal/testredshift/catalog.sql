@@ -1,0 +1,69 @@
+-- What Redshift has and PostgreSQL lacks.
+SET allow_system_table_mods = on;
+SET client_min_messages = warning;
+CREATE SCHEMA standin;
+GRANT ALL ON SCHEMA public TO PUBLIC;
+DO $$ BEGIN EXECUTE format('GRANT CREATE ON DATABASE %I TO PUBLIC', current_database()); END $$;
+
+-- Real base types, since a result would describe a domain as the type under it.
+DO $$
+DECLARE name text; base text; typmod text;
+BEGIN
+  FOR name, base IN VALUES ('super', 'text'), ('varbyte', 'bytea'), ('geometry', 'bytea'), ('geography', 'bytea') LOOP
+    typmod := CASE name WHEN 'varbyte' THEN ', TYPMOD_IN = varchartypmodin, TYPMOD_OUT = varchartypmodout' ELSE '' END;
+    EXECUTE format($sql$
+      CREATE TYPE pg_catalog.%1$s;
+      CREATE FUNCTION pg_catalog.%1$s_in(cstring) RETURNS %1$s LANGUAGE internal IMMUTABLE STRICT AS '%2$sin';
+      CREATE FUNCTION pg_catalog.%1$s_out(%1$s) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT AS '%2$sout';
+      CREATE TYPE pg_catalog.%1$s (INPUT = %1$s_in, OUTPUT = %1$s_out, LIKE = %2$s %3$s);
+      CREATE CAST (%2$s AS %1$s) WITHOUT FUNCTION$sql$, name, base, typmod);
+  END LOOP;
+END $$;
+CREATE CAST (varbyte AS bytea) WITHOUT FUNCTION AS IMPLICIT;
+
+-- A plain string put into SUPER stays a string, so a parsed value carries a mark.
+CREATE FUNCTION pg_catalog.json_parse(text) RETURNS super LANGUAGE sql IMMUTABLE STRICT RETURN (chr(1) || $1::json::text)::super;
+CREATE FUNCTION pg_catalog.from_hex(text) RETURNS varbyte LANGUAGE sql IMMUTABLE STRICT RETURN decode($1, 'hex')::varbyte;
+CREATE FUNCTION pg_catalog.st_geomfromewkb(text) RETURNS geometry LANGUAGE sql IMMUTABLE STRICT RETURN decode($1, 'hex')::geometry;
+CREATE FUNCTION pg_catalog.st_geogfromwkb(text) RETURNS geography LANGUAGE sql IMMUTABLE STRICT RETURN decode($1, 'hex')::geography;
+CREATE FUNCTION pg_catalog.getdate() RETURNS timestamp LANGUAGE sql RETURN date_trunc('second', statement_timestamp())::timestamp;
+CREATE SEQUENCE standin.identities;
+CREATE FUNCTION pg_catalog."identity"(int, int) RETURNS bigint LANGUAGE sql SECURITY DEFINER RETURN nextval('standin.identities');
+
+-- Keys are not enforced, lengths count bytes, and CHAR is ASCII.
+CREATE FUNCTION standin.adapt_table() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE made regclass; change text;
+BEGIN
+  FOR made IN SELECT DISTINCT objid FROM pg_event_trigger_ddl_commands() WHERE object_type = 'table' LOOP
+    FOR change IN
+      SELECT format('DROP CONSTRAINT %I', conname) FROM pg_constraint WHERE conrelid = made AND contype IN ('p', 'u', 'f')
+      UNION ALL
+      SELECT format('ADD CHECK (octet_length(%I) <= %s)', attname, atttypmod - 4) FROM pg_attribute
+      WHERE attrelid = made AND atttypmod > 0 AND atttypid IN ('varchar'::regtype, 'bpchar'::regtype, 'varbyte'::regtype)
+    LOOP
+      EXECUTE format('ALTER TABLE %s %s', made, change);
+    END LOOP;
+  END LOOP;
+END $$;
+CREATE EVENT TRIGGER adapt_table ON ddl_command_end WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS') EXECUTE FUNCTION standin.adapt_table();
+
+CREATE TABLE standin.superusers (name name);
+CREATE TABLE standin.errors (
+  userid int, slice int, tbl int, starttime timestamp, session int, query int, filename text, line_number bigint, colname text, type text,
+  col_length text, position int, raw_line text, raw_field_value text, err_code int, err_reason text, fields json, shows_at timestamptz
+);
+CREATE VIEW standin.visible AS SELECT * FROM standin.errors
+  WHERE shows_at <= clock_timestamp() AND (userid = session_user::text::regrole::int OR session_user IN (SELECT name FROM standin.superusers));
+CREATE VIEW pg_catalog.stl_load_errors AS SELECT
+  userid, slice, tbl, starttime, session, query, filename::char(256), line_number, colname::char(127), type::char(10), col_length::char(10), position,
+  raw_line::char(1024), raw_field_value::char(1024), err_code, err_reason::char(100), 0 AS is_partial, 0::bigint AS start_offset, 0::bigint AS copy_job_id
+  FROM standin.visible;
+CREATE VIEW pg_catalog.stl_loaderror_detail AS SELECT
+  userid, slice, session, query, filename::char(256), line_number, f.field, f.colname::char(127), f.value::char(1024), f.is_null, f.type::char(10), f.col_length::char(10)
+  FROM standin.visible, json_to_recordset(fields) f(field int, colname text, value text, is_null int, type text, col_length text);
+CREATE VIEW pg_catalog.sys_load_error_detail AS SELECT
+  userid AS user_id, query + 5000000000 AS query_id, 1::bigint AS transaction_id, session AS session_id, 'dev'::char(64) AS database_name, tbl AS table_id,
+  starttime AS start_time, filename::char(256) AS file_name, line_number, colname::char(127) AS column_name, type::char(10) AS column_type,
+  col_length::char(10) AS column_length, position, err_code AS error_code, err_reason::char(512) AS error_message
+  FROM standin.visible;
+GRANT SELECT ON stl_load_errors, stl_loaderror_detail, sys_load_error_detail TO PUBLIC;

@@ -1,0 +1,186 @@
+// Package testredshift is a stand-in for Amazon Redshift, for tests only. It
+// speaks the wire protocol in front of a real PostgreSQL and a loopback S3
+// server, imitates where Redshift differs, and refuses what Redshift lacks.
+package testredshift
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	_ "embed"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/testpg"
+	"stevedore/internal/tests3"
+)
+
+// Switches choose between the ways in which a real cluster may behave. The zero value is a provisioned cluster.
+type Switches struct {
+	Serverless bool          // STL views are denied, and SYS views have query ids of their own
+	MultiAZ    bool          // the same, but STL views do not exist
+	ErrorLag   time.Duration // before an error row shows
+	// HidesErrorsUntilEnd keeps error rows out of sight while their transaction is open.
+	HidesErrorsUntilEnd bool
+	OmitsErrorRows      bool // as STL does for a load on a concurrency-scaling cluster
+	Superuser           bool // everyone sees everyone's error rows
+	RollbackLosesCopyID bool
+	QuotedMarkerIsNull  bool
+	LineCount           LineCount
+	// TruncateEndsBlock leaves the session outside a transaction after TRUNCATE, where otherwise a new one begins.
+	TruncateEndsBlock bool
+	SHA256Passwords   bool // authentication type 13
+	LosesCommitReply  bool // to a transaction that loaded rows
+	FirstQueryID      int64
+	// Refuses is a text that no load may hold, as a stand-in for the faults that only a server finds.
+	Refuses string
+}
+
+// LineCount is what an error's line_number counts where quoted values hold line breaks.
+type LineCount int
+
+// The ways to count.
+const (
+	FirstLine LineCount = iota
+	LastLine
+	Records
+)
+
+// Password is every user's password.
+const Password = "Stand-in-pass-1"
+
+// Role is the one IAM role that may read the bucket.
+const Role = "arn:aws:iam::123456789012:role/loader"
+
+// Cluster is a running stand-in.
+type Cluster struct {
+	Switches
+	S3   *tests3.Server
+	User string
+	URL  string // logs in as User, with verify-full
+
+	t        testing.TB
+	upstream string
+	address  string
+	tls      *tls.Config
+	rootCert string
+	ownTypes map[uint32]uint32 // from PostgreSQL's OID to Redshift's
+
+	mu         sync.Mutex
+	admin      *pgx.Conn
+	users      []string
+	sessions   map[uint32]*session
+	statements []string
+	queryID    int64
+}
+
+//go:embed catalog.sql
+var catalog string
+
+// Start starts a cluster with an empty database, which stops when the test ends.
+func Start(t testing.TB, switches Switches) *Cluster {
+	t.Helper()
+	c := &Cluster{Switches: switches, t: t, sessions: map[uint32]*session{}, queryID: max(switches.FirstQueryID, 1000) - 1}
+	t.Cleanup(c.dropUsers) // after their database has gone
+	c.upstream, c.S3 = testpg.URL(t), tests3.Start(t)
+	c.admin = testpg.Connect(t, c.upstream)
+	c.Admin(catalog)
+	if c.Serverless {
+		c.Admin("REVOKE ALL ON stl_load_errors, stl_loaderror_detail FROM PUBLIC")
+	} else if c.MultiAZ {
+		c.Admin("DROP VIEW stl_load_errors, stl_loaderror_detail")
+	}
+	c.ownTypes = map[uint32]uint32{}
+	for name, shown := range map[string]uint32{"super": superOID, "varbyte": varbyteOID, "geometry": 3000, "geography": 3001} {
+		var oid uint32
+		require.NoError(t, c.admin.QueryRow(t.Context(), "SELECT $1::text::regtype::oid", name).Scan(&oid))
+		c.ownTypes[oid] = shown
+	}
+	c.tls, c.rootCert = certificate(t)
+	c.listen()
+	c.User, c.URL = c.AddUser()
+	return c
+}
+
+func (c *Cluster) listen() {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(c.t, err)
+	c.address = listener.Addr().String()
+	ctx, stop := context.WithCancel(context.WithoutCancel(c.t.Context()))
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			serving.Go(func() {
+				defer conn.Close()
+				defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+				c.serve(ctx, conn)
+			})
+		}
+	})
+	c.t.Cleanup(func() {
+		stop()
+		_ = listener.Close()
+		serving.Wait()
+	})
+}
+
+// AddUser makes a user who may create tables, and has no right to those of others.
+func (c *Cluster) AddUser() (name, address string) {
+	name = "u_" + strings.ToLower(rand.Text()[:12])
+	c.Admin("CREATE ROLE " + name)
+	if c.Superuser {
+		c.Admin("INSERT INTO standin.superusers VALUES ('" + name + "')")
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.users = append(c.users, name)
+	query := url.Values{"sslrootcert": {c.rootCert}}
+	return name, (&url.URL{Scheme: "redshift", User: url.UserPassword(name, Password), Host: c.address, Path: "/dev", RawQuery: query.Encode()}).String()
+}
+
+func (c *Cluster) dropUsers() {
+	if len(c.users) == 0 {
+		return
+	}
+	ctx := context.WithoutCancel(c.t.Context())
+	conn, err := pgx.Connect(ctx, os.Getenv("STEVEDORE_TEST_POSTGRES"))
+	require.NoError(c.t, err)
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, "DROP ROLE "+strings.Join(c.users, ", "))
+	require.NoError(c.t, err)
+}
+
+// Admin runs PostgreSQL's own SQL behind the stand-in's back.
+func (c *Cluster) Admin(sql string) {
+	c.t.Helper()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err := c.admin.Exec(c.t.Context(), sql)
+	require.NoError(c.t, err)
+}
+
+// Statements returns the statements received so far that start with a prefix.
+func (c *Cluster) Statements(prefix string) []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(c.statements), func(sql string) bool { return !strings.HasPrefix(sql, prefix) })
+}
+
+func (c *Cluster) locked(do func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	do()
+}

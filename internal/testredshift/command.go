@@ -1,0 +1,167 @@
+package testredshift
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stevedore/internal/tests3"
+)
+
+// command is a parsed COPY.
+type command struct {
+	table   string // as SQL
+	columns []string
+	from    string
+	options map[string]string
+}
+
+var (
+	flagOptions  = strings.Fields("csv gzip manifest noload emptyasnull roundec encrypted")
+	valueOptions = strings.Fields(`iam_role credentials access_key_id secret_access_key session_token master_symmetric_key region
+		delimiter quote null ignoreheader maxerror dateformat timeformat compupdate statupdate`)
+	unescape = strings.NewReplacer(`''`, `'`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\N`, "N")
+)
+
+func (c *command) has(option string) bool {
+	_, given := c.options[option]
+	return given
+}
+
+func (c *command) number(option string) int {
+	n, _ := strconv.Atoi(c.options[option])
+	return n
+}
+
+func parseCopy(st statement) (*command, error) {
+	c, at := &command{options: map[string]string{}}, 1
+	// Redshift quotes the statement in its errors, secrets and all.
+	syntaxError := func() error {
+		return fault("42601", `syntax error at or near "%s" in context "%s"`, st[min(at, len(st)-1)].text, st)
+	}
+	value := func() (string, bool) {
+		if at >= len(st) || st[at].text[0] == '$' {
+			return "", false
+		}
+		if text := st[at].text; len(text) > 1 && text[0] == '\'' {
+			return unescape.Replace(text[1 : len(text)-1]), true
+		}
+		return st.word(at), true
+	}
+	for ; at < len(st) && st.word(at) != "(" && st.word(at) != "from" && st.word(at) != "to"; at++ {
+		c.table += st.word(at)
+	}
+	for ; st.word(at) == "(" || st.word(at) == ","; at += 2 {
+		c.columns = append(c.columns, strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(st.word(at+1), `"`), `"`), `""`, `"`))
+	}
+	if st.word(at) == ")" {
+		at++
+	}
+	if at++; st.word(at-1) != "from" || at >= len(st) || st.word(at) != "" {
+		return nil, syntaxError()
+	}
+	c.from, _ = value()
+	for at++; at < len(st); at++ {
+		name, ok := st.word(at), true
+		switch {
+		case name == "with", name == "format", name == "as":
+		case c.has(name):
+			return nil, fault("42601", "conflicting or redundant options")
+		case slices.Contains(flagOptions, name):
+			c.options[name] = ""
+		case slices.Contains(valueOptions, name):
+			if at++; st.word(at) == "as" {
+				at++
+			}
+			c.options[name], ok = value()
+		default:
+			ok = false
+		}
+		if !ok {
+			return nil, syntaxError()
+		}
+	}
+	if c.number("maxerror") > 100_000 {
+		return nil, fault("22023", "MAXERROR must be between 0 and 100000")
+	}
+	return c, nil
+}
+
+func (c *command) authorize() error {
+	given := map[string]string{"aws_iam_role": c.options["iam_role"], "aws_access_key_id": c.options["access_key_id"], "aws_secret_access_key": c.options["secret_access_key"]}
+	for pair := range strings.SplitSeq(c.options["credentials"], ";") {
+		name, value, _ := strings.Cut(pair, "=")
+		given[name] = value
+	}
+	switch role, key := given["aws_iam_role"], given["aws_access_key_id"]; {
+	case role == "default", role == Role, key == tests3.AccessKey && given["aws_secret_access_key"] == tests3.SecretKey:
+	case role == "" && key == "":
+		return fault("42601", "Invalid credentials. Must be of the format: credentials 'aws_iam_role=...' or 'aws_access_key_id=...;aws_secret_access_key=...[;token=...]'")
+	default:
+		return fault("XX000", "S3ServiceException:Access Denied,Status 403,Error AccessDenied")
+	}
+	if region := c.options["region"]; region != "" && region != tests3.Region {
+		return fault("XX000", "S3ServiceException:The bucket you are attempting to access must be addressed using the specified endpoint.,Status 301")
+	}
+	return nil
+}
+
+type file struct {
+	url      string
+	contents []byte
+}
+
+const bucketURL = "s3://" + tests3.Bucket + "/"
+
+// files fetches everything under the prefix, or all that the manifest lists.
+func (c *command) files(store *tests3.Server) (files []file, err error) {
+	from := strings.TrimPrefix(c.from, bucketURL)
+	keys := store.Keys(from)
+	if len(keys) == 0 {
+		return nil, fault("XX000", "The specified S3 prefix '%s' does not exist", from)
+	}
+	if c.has("manifest") {
+		if keys, err = listedIn(store, from); err != nil {
+			return nil, err
+		}
+	}
+	for _, key := range keys {
+		contents, _ := store.Get(key)
+		if c.has("gzip") {
+			reader, err := gzip.NewReader(bytes.NewReader(contents))
+			if err == nil {
+				contents, err = io.ReadAll(reader)
+			}
+			if err != nil {
+				return nil, fault("XX000", "Failed to inflate invalid or incomplete deflate data")
+			}
+		}
+		files = append(files, file{bucketURL + key, contents})
+	}
+	return files, nil
+}
+
+func listedIn(store *tests3.Server, manifestKey string) (keys []string, err error) {
+	var manifest struct {
+		Entries []struct {
+			URL       string
+			Mandatory bool
+		}
+	}
+	if text, _ := store.Get(manifestKey); json.Unmarshal(text, &manifest) != nil || len(manifest.Entries) == 0 {
+		return nil, fault("XX000", "Manifest file is not in correct json format")
+	}
+	for _, entry := range manifest.Entries {
+		key := strings.TrimPrefix(entry.URL, bucketURL)
+		if _, found := store.Get(key); found {
+			keys = append(keys, key)
+		} else if entry.Mandatory {
+			return nil, fault("XX000", "Mandatory url is not present in manifest file.")
+		}
+	}
+	return keys, nil
+}
