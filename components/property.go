@@ -25,6 +25,15 @@ type Property struct {
 	Fields  []Property // of each item of a List, Columns or Mapping
 	// EnabledBy names a Boolean property that must be on for this one to apply.
 	EnabledBy string
+	// Builder, if set, is a form that writes the property's text for the user.
+	Builder *Builder
+}
+
+// Builder turns the answers to a few single-valued Fields into a property's text.
+type Builder struct {
+	Title  string
+	Fields []Property
+	Build  func(answers map[string]string) (string, error)
 }
 
 // PropertyKind picks a property's JSON form and its editor.
@@ -55,6 +64,7 @@ const (
 	List           PropertyKind = "list"        // a list of objects with the given Fields
 	Columns        PropertyKind = "columns"     // a List of name and type, edited beside the types that the node found
 	Mapping        PropertyKind = "mapping"     // a List of name, expr and type, edited in the mapping editor
+	FieldMap       PropertyKind = "field_map"   // a List of table_field and stream_field, filled from the input or in the mapping editor
 	Grid           PropertyKind = "grid"        // a list of rows, each a list of Cells, under the node's "columns"
 )
 

@@ -32,6 +32,10 @@ type Spec struct {
 	KeepsColumns bool
 	// HoldsRows says that it keeps rows in memory, and so takes a share of the script's budget.
 	HoldsRows bool
+	// CommitsItself marks a target that commits as it goes, on sessions of its own. What it counts as Written is loaded for good.
+	CommitsItself bool
+	// ErrorSchema, if set, is the schema of the errors port, whose rows are then each reject's Row.
+	ErrorSchema record.Schema
 
 	// New returns a pointer to a struct. The engine decodes the resolved properties into it as JSON.
 	New func() Step
@@ -56,7 +60,7 @@ type Role uint8
 const (
 	Transformer Role = iota // turns rows into rows
 	Source                  // what it emits or rejects counts as read
-	Target                  // writes rows, and has the error policy
+	Target                  // writes rows, and has the error policy unless it is a Ruler; with no inlet, it also reads them
 	Action                  // does something once; shares its stage with no target or other action
 )
 
@@ -66,6 +70,10 @@ type Port struct {
 	Label    string
 	Optional bool // it may be left unlinked
 	Many     bool // an inlet that takes several links
+	// SchemaOnly marks an inlet that takes its link's columns and none of its rows.
+	SchemaOnly bool
+	// Totals marks a target's outlet, which gives one row: its CountsLoaded variables. It is always held, and delivered after a failure too.
+	Totals bool
 }
 
 // Variable is a component variable.

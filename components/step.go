@@ -36,6 +36,36 @@ type Locator interface {
 	Locate(reject record.Reject) (mark [2]int, ok bool)
 }
 
+// Ruler is a target with a rule of its own in place of the error policy.
+type Ruler interface {
+	// ErrorRule is asked once the properties are set.
+	ErrorRule() ErrorRule
+}
+
+// ErrorRule governs the rows rejected on the way to a target. The zero value keeps them all, with no limit.
+type ErrorRule struct {
+	// Stop, if set, makes the first reject fail the stage. It is the sentence that follows the reject in the message.
+	Stop    string
+	Discard bool
+	// GiveUpAfter, if set, is the number of rejects past which the target stops loading. Bad rows upstream then count as unattempted.
+	GiveUpAfter *int64
+}
+
+// Watcher is a target that sees each reject on the way to it, one at a time. An error fails the stage.
+type Watcher interface {
+	Watch(reject record.Reject) error
+}
+
+// Definer is a target that can write the SQL which makes its table fit its input. It is asked even if Prepare failed.
+type Definer interface {
+	Definition(ctx context.Context, node Node) (string, error)
+}
+
+// Explainer is a Step that can fetch more about one of its rejects, long after the run. Prepare is not called first.
+type Explainer interface {
+	Explain(ctx context.Context, node Node, reject record.Reject) (*record.Batch, error)
+}
+
 // Inlet is the receiving end of one link.
 type Inlet interface {
 	Schema() record.Schema
@@ -54,6 +84,12 @@ const (
 	Consumed                // used up: merged into a group, or read as a reference
 	Written                 // confirmed by the target; they count as loaded once committed
 	Made                    // about to be emitted though no input row stands behind them, as the totals of an empty input
+	Refused                 // rejected by a server that tells only how many
+
+	// The rest are for a target that CommitsItself.
+	Unattempted // never sent
+	RolledBack  // sent, and undone
+	InDoubt     // sent, but the reply to COMMIT was lost
 )
 
 // Node is what the engine offers a Step. Only the engine implements it, so it may gain methods.
@@ -73,10 +109,14 @@ type Node interface {
 	RejectRow(batch *record.Batch, row int, field string, reason error) error
 	// Reject does the same for a source's row that never got into a batch.
 	Reject(reject record.Reject, reason error) error
+	// Rejected returns the rows that a target has rejected so far, with those on the way to it.
+	Rejected() int64
 	Count(outcome Outcome, rows int)
 	// Progress tells how much of a source has been read, in any unit.
 	Progress(done, total int64)
 	Log(level slog.Level, text string)
+	// Note shows a line under a property's field while the script is designed.
+	Note(property, text string)
 
 	// Variable reads a variable by the name that stands inside ${...}.
 	Variable(name string) (record.Value, error)
@@ -91,6 +131,10 @@ type Node interface {
 	Path(path string) string
 	// CreateFile opens a temporary file that takes the path's place when the stage commits.
 	CreateFile(path string) (io.Writer, error)
+	// OpenStore opens a connection that holds files. With no connection, the path's scheme picks the driver, with its defaults.
+	OpenStore(ctx context.Context, connection, path string) (connectors.Store, error)
+	// CreateObject is CreateFile for a path in a store.
+	CreateObject(store connectors.Store, path string) (io.Writer, error)
 	// UseSession lends the connection's session, which other nodes of the stage
 	// share. Outside Wish and Prepare it is in the stage's transaction.
 	UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error

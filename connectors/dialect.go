@@ -8,7 +8,7 @@ import (
 
 // Dialect is how a database spells SQL.
 type Dialect struct {
-	// ColumnType returns the native type that holds every value of a type exactly.
+	// ColumnType returns the native type that holds every value of a type exactly, or "" if there is none.
 	ColumnType func(record.Type) string
 	// Literal returns a value, which is not NULL, as an SQL expression.
 	Literal func(record.Value) string
@@ -16,6 +16,15 @@ type Dialect struct {
 	FoldName     func(string) string
 	MaxNameBytes int // 0 is no limit
 	MaxColumns   int // 0 is no limit
+	// Limit returns the clause that ends a query after some rows. Nil means LIMIT.
+	Limit func(rows string) string
+	// AfterCreate, if set, returns SQL to offer with a new table's definition, for the user to review.
+	AfterCreate func(table TableName, columns []string) string
+
+	DDLCommits  bool // so it runs in a session of its own, before the load
+	EmptyIsNull bool // the empty text is stored as NULL
+	Stages      bool // its loaders can use Load.Staging
+	BareAdd     bool // ALTER TABLE says ADD, not ADD COLUMN
 
 	BackslashEscapes bool // a backslash escapes the next character in every 'literal'
 	EscapeStrings    bool // it does so in E'literals'

@@ -15,15 +15,22 @@ type Driver struct {
 	Aliases []string // other schemes that it takes
 	// File says that the URL is "kind:PATH". Otherwise it is "kind://user:password@host:port/database?option=value".
 	File        bool
-	DefaultPort int
+	DefaultPort int // 0 if it has no port
+	Labels      Labels
 	Options     []Option
-	Open        func(ctx context.Context, endpoint Endpoint) (Session, error)
+	// A database has Open, and a store of files has OpenStore.
+	Open      func(ctx context.Context, endpoint Endpoint) (Session, error)
+	OpenStore func(ctx context.Context, endpoint Endpoint) (Store, error)
 }
+
+// Labels give the parts of a URL other names in the connection form, such as "Bucket" for the host.
+type Labels struct{ Host, Database, User, Password string }
 
 // Option is a URL parameter that the connection form offers.
 type Option struct {
 	Name, Label, Help string
 	Choices           []string // the first is the default; none means free text
+	Secret            bool     // a project may hold it only as ${env:NAME}
 }
 
 // Endpoint is where to connect.
@@ -86,14 +93,27 @@ type Load struct {
 	Key []string
 	// Alone says that nothing else writes in this transaction, so deferred constraints can be checked row by row.
 	Alone bool
+	// BatchSize is the most rows in one INSERT, for a loader that sends INSERTs.
+	BatchSize int
+	// Staging, if set, is where to leave files for the server to fetch. Only a dialect with Stages gets it.
+	Staging Store
 }
 
-// Loader sends rows to a table, inside the session's transaction.
+// Loader sends rows to a table, inside the session's transaction. If it is an
+// io.Closer, it is closed when its node is done, before the commit or the rollback.
 type Loader interface {
 	// Load sends a batch whose values have passed the columns' checks, and
 	// returns the number of rows that the server confirmed. Each row that the
 	// server refuses goes to refuse; if that returns an error, Load stops with it.
 	Load(ctx context.Context, batch *record.Batch, refuse func(Refusal) error) (int64, error)
+}
+
+// Finisher is a Loader that learns what became of its rows only once all are sent. Its Load refuses none, and returns 0.
+// Unless the load is Alone, other nodes may use the session between two calls.
+type Finisher interface {
+	// Finish returns the number of rows that the server confirmed. Refusals
+	// come in ascending order, and their Row counts on through all the batches.
+	Finish(ctx context.Context, refuse func(Refusal) error) (int64, error)
 }
 
 // Refusal is a row that the server would not take.

@@ -11,6 +11,13 @@ import (
 // Specs returns the family's components.
 func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
 
+var storeProperty = components.Property{
+	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
+	Help: "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
+}
+
+func inStore(path string) bool { return strings.Contains(path, "://") }
+
 func faultIn(property, format string, args ...any) error {
 	return &components.PropertyError{Property: property, Err: message.InvalidProperty.Errorf(format, args...)}
 }

@@ -41,7 +41,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 		return nil, err
 	}
 	for _, pattern := range append([]string{r.Path}, r.MorePaths...) {
-		found, err := findSources(node, pattern)
+		found, err := findSources(ctx, node, r.Connection, pattern)
 		if err != nil {
 			return nil, &components.PropertyError{Property: "path", Err: err}
 		}

@@ -21,7 +21,7 @@ var readSpec = components.Spec{
 		"or else the narrowest type that fits the whole input. A row that does not fit becomes error data.",
 	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true, Help: "* and ? match several files. A name that ends in .gz is unpacked."},
+		{Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true, Help: "A path, or s3://bucket/key. * and ? match several files. A name that ends in .gz is unpacked."},
 		{Name: "columns", Label: "Columns", Kind: components.Columns, Help: "Correct a proposed type here. In a file with no header, the list also names the columns, in order.",
 			Fields: []components.Property{
 				{Name: "name", Label: "Name", Kind: components.Text, Required: true},
@@ -43,6 +43,7 @@ var readSpec = components.Spec{
 		option("Advanced", "skip_footer", "Rows to skip at the end", components.Integer, "0", "Such as a row of totals."),
 		option("Advanced", "keep_blank_rows", "Keep blank rows", components.Boolean, "false", "Reads a row of empty fields as NULLs."),
 		option("Advanced", "more_paths", "More files", components.Names, "", "They are read after the first, and matched to it by column name."),
+		storeProperty,
 	},
 	New: func() components.Step { return &reader{} },
 }
@@ -58,10 +59,11 @@ type column struct {
 
 // readOptions is the properties of Read file.
 type readOptions struct {
-	Path      string   `json:"path"`
-	MorePaths []string `json:"more_paths"`
-	Format    string   `json:"format"`
-	Columns   []column `json:"columns"`
+	Path       string   `json:"path"`
+	Connection string   `json:"connection"`
+	MorePaths  []string `json:"more_paths"`
+	Format     string   `json:"format"`
+	Columns    []column `json:"columns"`
 
 	Delimiter     string `json:"delimiter"`
 	Quote         string `json:"quote"`

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"stevedore/components"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/message"
@@ -25,59 +23,12 @@ import (
 // source is one file of the input.
 type source struct {
 	name     string // as the user wrote it
-	path     string
+	open     func() (io.ReadCloser, error)
 	size     int64
 	position int64 // how far the latest pass has read
 	encoding encoding.Encoding
 	layout   *delimited.Layout
 	cells    []int // the cell that holds each column of the schema
-}
-
-// findSources returns the files that a path names, in order.
-func findSources(node components.Node, pattern string) ([]*source, error) {
-	path := node.Path(pattern)
-	if _, err := os.Stat(path); err == nil || !strings.ContainsAny(pattern, "*?") {
-		found, err := newSource(pattern, path)
-		return []*source{found}, err
-	}
-	// Only * and ? are wildcards: brackets are common in real names.
-	matches, _ := filepath.Glob(strings.ReplaceAll(path, "[", "[[]"))
-	var sources []*source
-	for _, match := range matches {
-		if info, err := os.Stat(match); err == nil && info.IsDir() || strings.HasPrefix(filepath.Base(match), ".") {
-			continue
-		}
-		name := match
-		if relative, err := filepath.Rel(node.Path("."), match); err == nil && !filepath.IsAbs(pattern) {
-			name = relative
-		}
-		found, err := newSource(name, match)
-		if err != nil {
-			return nil, err
-		}
-		sources = append(sources, found)
-	}
-	if len(sources) == 0 {
-		return nil, message.FileNotFound.Errorf("no file matches %s; check the path", path)
-	}
-	return sources, nil
-}
-
-func newSource(name, path string) (*source, error) {
-	s := &source{name: name, path: path}
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, message.FileNotFound.Errorf("the file %s does not exist; check the path", path)
-	case err != nil:
-		return nil, s.explain(err)
-	case info.IsDir():
-		return nil, message.FileUnreadable.Errorf("%s is a folder; write %s to read its files", name, filepath.Join(name, "*.csv"))
-	case !info.Mode().IsRegular():
-		return nil, message.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; save it to a file first", name)
-	}
-	s.size = info.Size()
-	return s, nil
 }
 
 func (s *source) explain(err error) error {
@@ -108,7 +59,7 @@ func (s *source) ending() string {
 
 // withText lends the file's contents as UTF-8.
 func (s *source) withText(use func(io.Reader) error) error {
-	file, err := os.Open(s.path)
+	file, err := s.open()
 	if err != nil {
 		return s.explain(err)
 	}

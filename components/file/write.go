@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"io"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -16,20 +17,22 @@ var writeSpec = components.Spec{
 		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A file that is there already is replaced."},
+		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A path, or s3://bucket/key. A file that is there already is replaced."},
 		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, output.Formats...)...),
 		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
 		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
+		storeProperty,
 	},
 	Variables: []components.Variable{{Name: "write_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows in the file."}},
 	New:       func() components.Step { return &writer{} },
 }
 
 type writer struct {
-	Path      string `json:"path"`
-	Format    string `json:"format"`
-	Delimiter string `json:"delimiter"`
-	Header    bool   `json:"header"`
+	Path       string `json:"path"`
+	Connection string `json:"connection"`
+	Format     string `json:"format"`
+	Delimiter  string `json:"delimiter"`
+	Header     bool   `json:"header"`
 }
 
 func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
@@ -42,9 +45,20 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	return node.Input("in").Schema(), err
 }
 
+func (w *writer) create(ctx context.Context, node components.Node) (io.Writer, error) {
+	if !inStore(w.Path) {
+		return node.CreateFile(w.Path)
+	}
+	store, err := node.OpenStore(ctx, w.Connection, w.Path)
+	if err != nil {
+		return nil, err
+	}
+	return node.CreateObject(store, w.Path)
+}
+
 func (w *writer) Run(ctx context.Context, node components.Node) error {
 	in := node.Input("in")
-	file, err := node.CreateFile(w.Path)
+	file, err := w.create(ctx, node)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stevedore/components"
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 )
 
@@ -17,17 +18,17 @@ type bypass interface {
 }
 
 // planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
-func (w *writer) planPushdown(node components.Node, f *fitting) {
+func (w *writer) planPushdown(node components.Node, f *target.Fitting) {
 	source, _ := node.Input("in").(bypass).SoleSender().(*reader)
-	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.table.Unconstrained || w.Mode == "upsert" {
+	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.Found.Unconstrained || w.Mode == "upsert" {
 		return
 	}
 	// The DELETE comes first, so the source must not depend on the target. Nor may another node change it first.
-	if w.Mode == "replace" && (source.table.IsView || source.Where != "" || source.table.Name == w.table.Name) || !node.WritesAlone() {
+	if w.Mode == "replace" && (source.table.IsView || source.Where != "" || source.table.Name == w.Found.Name) || !node.WritesAlone() {
 		return
 	}
-	for i, column := range f.columns {
-		at := slices.IndexFunc(source.table.Columns, func(c connectors.Column) bool { return c.Name == source.schema[f.sources[i]].Name })
+	for i, column := range f.Columns {
+		at := slices.IndexFunc(source.table.Columns, func(c connectors.Column) bool { return c.Name == source.schema[f.Sources[i]].Name })
 		if at < 0 || source.table.Columns[at].Native != column.Native || column.NotNull && (!source.table.Columns[at].NotNull || column.HasDefault) {
 			return
 		}
@@ -36,12 +37,12 @@ func (w *writer) planPushdown(node components.Node, f *fitting) {
 }
 
 func (w *writer) pushDown(ctx context.Context, node components.Node) error {
-	dialect, selected := w.source.dialect, make([]string, len(w.fitting.sources))
-	for i, source := range w.fitting.sources {
+	dialect, selected := w.source.dialect, make([]string, len(w.fitting.Sources))
+	for i, source := range w.fitting.Sources {
 		selected[i] = w.source.schema[source].Name
 	}
-	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", dialect.QuoteTable(w.table.Name),
-		dialect.QuoteAll(connectors.SchemaOf(w.fitting.columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
+	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", dialect.QuoteTable(w.Found.Name),
+		dialect.QuoteAll(connectors.SchemaOf(w.fitting.Columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
 	node.Log(slog.LevelInfo, "pushed down: the database moves the rows itself, with one INSERT ... SELECT")
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		result, err := session.Exec(ctx, statement)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"stevedore/components"
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
@@ -18,7 +19,7 @@ var readSpec = components.Spec{
 		"Linked straight to a Write table on that connection, it becomes one INSERT ... SELECT where no row could be rejected or changed.",
 	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
 	Properties: []components.Property{
-		connectionProperty, schemaProperty,
+		target.ConnectionProperty, target.SchemaProperty,
 		{Name: "table", Label: "Table", Kind: components.TableName, Variables: true, Help: "Required, unless there is a query."},
 		{Name: "columns", Label: "Columns", Kind: components.Names, Variables: true, Help: "Empty or * is all of them."},
 		{
@@ -37,7 +38,7 @@ var readSpec = components.Spec{
 }
 
 type reader struct {
-	location
+	target.Location
 	Columns  []string `json:"columns"`
 	Where    string   `json:"where"`
 	Query    string   `json:"query"`
@@ -54,15 +55,15 @@ func asReader(session connectors.Session) (connectors.Reader, error) {
 	if source, ok := session.(connectors.Reader); ok {
 		return source, nil
 	}
-	return nil, faultIn("connection", message.InvalidProperty.Errorf("this kind of connection cannot be read from"))
+	return nil, target.FaultIn("connection", message.InvalidProperty.Errorf("this kind of connection cannot be read from"))
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	switch {
 	case (r.Table == "") == (r.Query == ""):
-		return nil, faultIn("table", message.InvalidProperty.Errorf("give either a table or a query"))
+		return nil, target.FaultIn("table", message.InvalidProperty.Errorf("give either a table or a query"))
 	case r.Threads > mostThreads:
-		return nil, faultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
+		return nil, target.FaultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.compose(ctx, session, node.Variable) })
 	return r.schema, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
@@ -47,23 +48,26 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	}
 	r.dialect, r.origin = session.Dialect(), "query"
 	if r.all, err = oneStatement(r.Query, r.dialect, lookup); err != nil {
-		return faultIn("query", err)
+		return target.FaultIn("query", err)
 	}
 	from := "(" + r.all + "\n) source"
 	if r.Table != "" {
-		if r.table, err = session.Describe(ctx, r.name()); err != nil {
+		if r.table, err = session.Describe(ctx, r.Name()); err != nil {
 			return err
 		} else if r.table == nil {
-			return faultIn("table", message.TableNotFound.Errorf("there is no table %s; check its name and schema", r.name()))
+			return target.FaultIn("table", message.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
 		}
-		from, r.origin = r.dialect.QuoteTable(r.table.Name), r.name().String()
+		from, r.origin = r.dialect.QuoteTable(r.table.Name), r.Name().String()
 	}
 	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
 	if err != nil {
-		return faultIn("where", err)
+		return target.FaultIn("where", err)
 	}
 	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
+	}
+	if trial := trailingLimit.FindStringSubmatch(where); trial != nil {
+		where = strings.TrimSuffix(where, trial[0]) + limitClause(r.dialect, trial[1])
 	}
 	if r.table != nil || where != "" {
 		r.all = "SELECT " + r.listed() + " FROM " + from + " " + where
@@ -75,9 +79,18 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	return r.choose(available)
 }
 
+var trailingLimit = regexp.MustCompile(`(?i)\blimit\s+(\d+)\s*$`)
+
+func limitClause(dialect connectors.Dialect, rows string) string {
+	if dialect.Limit == nil {
+		return "LIMIT " + rows
+	}
+	return dialect.Limit(rows)
+}
+
 // listed names the table's columns that are needed, so that a user who may read only those can.
 func (r *reader) listed() string {
-	if r.table == nil || len(r.Columns) == 0 || meansAll(r.Columns) {
+	if r.table == nil || len(r.Columns) == 0 || target.MeansAll(r.Columns) {
 		return "*"
 	}
 	var names []string
@@ -97,9 +110,9 @@ func (r *reader) choose(available record.Schema) error {
 		if at := available.Index(name); at >= 0 {
 			return available[at], nil
 		}
-		return record.Field{}, faultIn(property, message.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
+		return record.Field{}, target.FaultIn(property, message.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
 	}
-	if r.schema = available; len(r.Columns) > 0 && !meansAll(r.Columns) {
+	if r.schema = available; len(r.Columns) > 0 && !target.MeansAll(r.Columns) {
 		r.schema = make(record.Schema, len(r.Columns))
 		for i, name := range r.Columns {
 			var err error
@@ -121,7 +134,7 @@ func (r *reader) choose(available record.Schema) error {
 	}
 	key, err := find("split_pk", r.SplitPK)
 	if r.splitKey = &key; err == nil && key.Type.Kind == record.JSON {
-		err = faultIn("split_pk", message.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
+		err = target.FaultIn("split_pk", message.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
 	}
 	return err
 }

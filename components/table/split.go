@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 )
@@ -25,7 +26,7 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 	}
 	bounds, err := r.bounds(ctx, first)
 	if err != nil {
-		return faultIn("split_pk", err)
+		return target.FaultIn("split_pk", err)
 	}
 	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
 	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))

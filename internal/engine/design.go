@@ -31,6 +31,7 @@ type NodeDesign struct {
 	Unknown string
 	// Wanted is the columns of the table downstream, or a target's own, if it exists and connecting was allowed.
 	Wanted []connectors.Column
+	Notes  map[string]string // lines to show under properties' fields
 }
 
 var errOffline = errors.New("it is not connected yet")
@@ -46,9 +47,12 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, connect bool) D
 		return d.scope.shown(name), err
 	}}
 	for v, n := range d.nodes {
-		described := NodeDesign{Inputs: map[string]record.Schema{}, Output: n.schema, Unknown: d.unknown[n], Wanted: n.wanted}
+		described := NodeDesign{Inputs: map[string]record.Schema{}, Output: n.schema, Unknown: d.unknown[n], Wanted: n.wanted, Notes: n.notes}
 		if n.has(components.Target) {
 			described.Wanted = n.wished
+		}
+		if n.spec != nil && n.spec.ErrorSchema != nil {
+			described.Output, described.Unknown = n.spec.ErrorSchema, ""
 		}
 		for _, in := range slices.Backward(n.inlets) {
 			if in.overflow != nil {

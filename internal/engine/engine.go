@@ -37,6 +37,8 @@ type Host interface {
 	ConnectionKind(name string) (string, error)
 	// Connection returns a connection's driver and its URL, with the password.
 	Connection(ctx context.Context, name string) (*connectors.Driver, string, error)
+	// Driver returns the driver that takes a URL scheme, or nil.
+	Driver(scheme string) *connectors.Driver
 	// Script finds a script that a script in dir calls, and the folder where its own paths start.
 	Script(name, dir string) (found *script.Script, itsDir string, err error)
 }

@@ -56,8 +56,8 @@ type inlet struct {
 
 func newInlet(e *edge, sender, receiver *node) *inlet {
 	in := &inlet{edge: e, sender: sender, receiver: receiver, held: e.kind != RowLink}
-	if e.kind == ErrorLink {
-		in.open(ErrorSchema())
+	if e.reports() {
+		in.open(sender.reportSchema(e))
 		in.closed = true // it is read only once its sender's stage has ended, however that ends
 	}
 	return in
@@ -78,7 +78,7 @@ func (in *inlet) open(schema record.Schema) {
 func (in *inlet) Schema() record.Schema { return in.schema }
 
 func (in *inlet) ErrorData() bool {
-	return in.edge.kind == ErrorLink || in.sender.tally.onlyErrorData
+	return in.edge.reports() || in.sender.tally.onlyErrorData
 }
 
 // SoleSender returns the step that feeds this link and no other, within one stage. Its receiver may then move the rows for it.

@@ -22,7 +22,7 @@ func (j journal) fired(e *edge) bool {
 	switch {
 	case !ran:
 		return false
-	case e.kind == ErrorLink, e.fromPort == script.Always:
+	case e.reports(), e.fromPort == script.Always:
 		return true
 	case e.fromPort == script.Failure:
 		return result.failed

@@ -54,10 +54,9 @@ func (n *node) configure(context.Context) error {
 	}
 	n.step = step
 	if n.has(components.Target) {
-		n.policy = &policy{owner: n}
-		return json.Unmarshal(settings, n.policy)
+		n.policy, err = newPolicy(n, settings)
 	}
-	return nil
+	return err
 }
 
 // wish passes the targets' columns back toward the sources.
@@ -93,7 +92,7 @@ func (n *node) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	for _, in := range n.outlets {
-		if in.edge.kind != ErrorLink {
+		if !in.edge.reports() {
 			in.open(n.schema)
 		}
 	}
@@ -103,16 +102,21 @@ func (n *node) prepare(ctx context.Context) (err error) {
 }
 
 func (n *node) start(ctx context.Context) error {
+	if n.spec.CommitsItself && n.execution.shared != nil {
+		return message.InvalidScript.Errorf("%s", commitsApart)
+	}
 	n.writing = true
-	if bracketer, ok := n.step.(components.Bracketer); ok {
+	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
 		return bracketer.Start(ctx, n)
 	}
 	return nil
 }
 
 func (n *node) stream(ctx context.Context) error {
-	if err := n.step.Run(ctx, n); err != nil && !errors.Is(err, errSampled) {
-		return err
+	if !n.idle {
+		if err := n.step.Run(ctx, n); err != nil && !errors.Is(err, errSampled) {
+			return err
+		}
 	}
 	for _, in := range n.outlets {
 		in.close()
@@ -130,7 +134,7 @@ func (n *node) finish(ctx context.Context) error {
 	if missing := n.figures().unaccounted(); missing != 0 {
 		return message.Unbalanced.Errorf("%s went in that were neither passed on, confirmed, filtered nor rejected; does a trigger or rule drop rows?", rows(missing))
 	}
-	if bracketer, ok := n.step.(components.Bracketer); ok {
+	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
 		return bracketer.Finish(ctx, n)
 	}
 	return nil

@@ -34,10 +34,25 @@ func KindOf(link script.Link, from *components.Spec) LinkKind {
 		return ErrorLink
 	case port == script.Success, port == script.Failure, port == script.Always, from != nil && slices.Contains(from.Branches, port):
 		return OrderLink
-	case link.Held:
+	case link.Held, from != nil && isTotals(from, port):
 		return HeldLink
 	}
 	return RowLink
+}
+
+func isTotals(spec *components.Spec, port string) bool {
+	outlet := findPort(spec.Outputs, port)
+	return outlet != nil && outlet.Totals
+}
+
+// reports tells whether the link brings news of its sender's stage, which comes however that ends.
+func (e *edge) reports() bool {
+	return e.kind == ErrorLink || e.from.spec != nil && isTotals(e.from.spec, e.fromPort)
+}
+
+// idle tells whether only the link's columns are needed.
+func (e *edge) idle() bool {
+	return e.to.idle || e.to.spec != nil && slices.ContainsFunc(e.to.spec.Inputs, func(p components.Port) bool { return p.Name == e.toPort && p.SchemaOnly })
 }
 
 // CanLink returns why a link cannot be added to a script, or nil if it can.

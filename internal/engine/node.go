@@ -3,10 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"log/slog"
-	"path/filepath"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -38,11 +35,12 @@ type node struct {
 
 	variables map[string]record.Value
 	branch    string
+	notes     map[string]string // by property
 }
 
 func newNode(x *execution, v *vertex) *node {
 	return &node{
-		vertex: v, execution: x, mailbox: newMailbox(), variables: map[string]record.Value{},
+		vertex: v, execution: x, mailbox: newMailbox(), variables: map[string]record.Value{}, notes: map[string]string{},
 		tally: &tally{NodeReport: NodeReport{Status: Pending}},
 	}
 }
@@ -73,6 +71,7 @@ func (n *node) figures() *tally {
 func (n *node) Designing() bool             { return n.execution.run.designing && !n.execution.run.wholeInput }
 func (n *node) Wanted() []connectors.Column { return n.wanted }
 func (n *node) Branch(port string)          { n.branch = port }
+func (n *node) Note(property, text string)  { n.notes[property] = text }
 
 func (n *node) Input(port string) components.Inlet {
 	if inlets := n.Inputs(port); len(inlets) > 0 {
@@ -101,7 +100,7 @@ func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error
 	}
 	var receivers []*inlet
 	for _, in := range n.outlets {
-		if in.edge.fromPort == port {
+		if in.edge.fromPort == port && !in.edge.idle() {
 			receivers = append(receivers, in)
 		}
 	}
@@ -129,14 +128,31 @@ func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error
 }
 
 func (n *node) Count(outcome components.Outcome, rows int) {
+	if outcome == components.Refused {
+		n.countRefused(int64(rows))
+		return
+	}
 	n.execution.run.locked(func() {
+		if len(n.spec.Inputs) == 0 && n.has(components.Target) {
+			n.tally.Read += int64(rows)
+		}
 		switch outcome {
 		case components.Filtered:
 			n.tally.Filtered += int64(rows)
 		case components.Consumed:
 			n.tally.Consumed += int64(rows)
 		case components.Written:
+			if n.tally.Written += int64(rows); n.spec.CommitsItself {
+				n.tally.Loaded += int64(rows)
+			}
+		case components.RolledBack:
 			n.tally.Written += int64(rows)
+			n.tally.RolledBack += int64(rows)
+		case components.InDoubt:
+			n.tally.Written += int64(rows)
+			n.tally.InDoubt += int64(rows)
+		case components.Unattempted:
+			n.tally.Unattempted += int64(rows)
 		case components.Made:
 			n.tally.made += int64(rows)
 			n.tally.Copied += int64(rows)
@@ -158,53 +174,6 @@ func (n *node) SetVariable(name string, value record.Value) { n.variables[name] 
 
 func (n *node) AssignVariable(name string, value record.Value) error {
 	return n.execution.scope.assign(name, value)
-}
-
-// Path finds a file that an earlier stage wrote even while its transaction is still open.
-func (n *node) Path(path string) string { return n.tx.currentPath(n.absolute(path)) }
-
-func (n *node) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(n.execution.dir, path)
-}
-
-func (n *node) CreateFile(path string) (io.Writer, error) {
-	return n.tx.createFile(n, n.absolute(path))
-}
-
-func (n *node) UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error {
-	return n.tx.useSession(ctx, n, connection, use)
-}
-
-func (n *node) OpenSession(ctx context.Context, connection string, readOnly bool) (connectors.Session, error) {
-	run := n.execution.run
-	if run.offline {
-		return nil, errOffline
-	}
-	driver, url, err := run.engine.Host.Connection(ctx, connection)
-	if err != nil {
-		return nil, err
-	}
-	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing})
-	if err != nil {
-		return nil, fmt.Errorf("connection %s: %w", connection, err)
-	}
-	return session, nil
-}
-
-func (n *node) SharesTransaction(connection string) bool {
-	return !n.execution.run.designing && (n.execution.shared != nil || n.tx.hasWriter(connection))
-}
-
-func (n *node) WritesAlone() bool {
-	for _, v := range n.stage.vertices {
-		if v != n.vertex && v.writes() {
-			return false
-		}
-	}
-	return n.execution.shared == nil
 }
 
 func (n *node) Memory() (budget int, spill bool) {

@@ -26,6 +26,7 @@ type vertex struct {
 	spec     *components.Spec // nil if the type is unknown
 	in, out  []*edge
 	disabled bool
+	idle     bool // it is there only for its columns, so it is prepared and never run
 	stage    *stagePlan
 }
 
@@ -123,7 +124,17 @@ func (p *plan) cutIntoStages() error {
 		stage.position = i
 	}
 	p.stages = ordered
+	p.markIdle()
 	return nil
+}
+
+func (p *plan) markIdle() {
+	for _, stage := range slices.Backward(p.stages) {
+		for _, v := range slices.Backward(stage.vertices) {
+			rows := slices.DeleteFunc(slices.Clone(v.out), func(e *edge) bool { return e.kind == OrderLink || e.kind == ErrorLink })
+			v.idle = !v.writes() && len(rows) > 0 && !slices.ContainsFunc(rows, func(e *edge) bool { return !e.idle() })
+		}
+	}
 }
 
 func errLoop(at *vertex) error {

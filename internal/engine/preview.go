@@ -107,10 +107,12 @@ func (d *draft) previewed(id string, input bool) (*node, string, error) {
 		return n, n.spec.Outputs[0].Name, nil
 	case len(n.inlets) == 0:
 		return nil, "", fmt.Errorf("%s has no rows to preview", id)
-	case n.inlets[0].edge.kind == ErrorLink:
-		return nil, "", fmt.Errorf("%s takes error data, which only a run gives", id)
 	}
-	return n.inlets[0].sender, n.inlets[0].edge.fromPort, nil
+	in := n.inlets[max(0, slices.IndexFunc(n.inlets, func(in *inlet) bool { return in.edge.toPort == script.In }))]
+	if in.edge.reports() {
+		return nil, "", fmt.Errorf("%s takes error data or totals, which only a run gives", id)
+	}
+	return in.sender, in.edge.fromPort, nil
 }
 
 func errExecuteOnly(n *node) error {
@@ -131,12 +133,13 @@ func (d *draft) upstreamOf(last *node) ([]*node, error) {
 			return nil, errExecuteOnly(n)
 		}
 		for _, in := range n.inlets {
-			if in.edge.kind != ErrorLink && !slices.Contains(nodes, in.sender) {
+			if !in.edge.reports() && !slices.Contains(nodes, in.sender) {
 				nodes = append(nodes, in.sender)
 			}
 		}
 	}
 	for _, n := range nodes {
+		n.idle = false
 		n.outlets = slices.DeleteFunc(n.outlets, func(in *inlet) bool {
 			in.held = false
 			return in.edge.kind == ErrorLink || !slices.Contains(nodes, in.receiver)

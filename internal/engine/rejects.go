@@ -1,79 +1,14 @@
 package engine
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 )
-
-// policy is a target's rule for the rows rejected on the way to it.
-type policy struct {
-	OnError   string `json:"on_error"`
-	MaxErrors int64  `json:"max_errors"`
-	OverLimit string `json:"over_limit"`
-
-	owner    *node // nil for the default, which governs nodes that lead to no target
-	rejected int64
-}
-
-// applyPolicies puts each node under the policies of the targets that it feeds.
-func (s *stage) applyPolicies() {
-	fallback := &policy{}
-	for _, n := range slices.Backward(s.nodes) {
-		if n.policy != nil {
-			n.governors = []*policy{n.policy}
-		}
-		for _, in := range n.outlets {
-			for _, p := range in.receiver.governors {
-				if in.edge.kind == RowLink && p.owner != nil && !slices.Contains(n.governors, p) {
-					n.governors = append(n.governors, p)
-				}
-			}
-		}
-		if len(n.governors) == 0 {
-			n.governors = []*policy{fallback}
-		}
-	}
-}
-
-// admit counts a reject, and returns an error if the stage must stop.
-func (p *policy) admit(reject record.Reject) error {
-	p.rejected++
-	switch over := p.MaxErrors >= 0 && p.rejected > p.MaxErrors; {
-	case p.owner == nil:
-		return message.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
-	case p.OnError == "stop":
-		return p.fail("%s. Nothing was committed, because on_error is stop", describeReject(reject))
-	case over && p.OverLimit != "proceed":
-		return p.fail("%s. That makes %s rejected and max_errors allows %d, so nothing was committed", describeReject(reject), rows(p.rejected), p.MaxErrors)
-	case over && p.rejected == p.MaxErrors+1:
-		p.owner.Log(slog.LevelWarn, fmt.Sprintf("more than %s rejected; going on, because over_limit is proceed", rows(p.MaxErrors)))
-	}
-	return nil
-}
-
-func (p *policy) fail(format string, args ...any) error {
-	return &nodeError{node: p.owner, err: message.TooManyErrors.Errorf(format, args...)}
-}
-
-func describeReject(reject record.Reject) string {
-	text := fmt.Sprintf("%s line %d", reject.File, reject.Line)
-	if reject.Field != "" {
-		text += ", " + reject.Field
-	}
-	if reject.Value != "" {
-		text += fmt.Sprintf(" %.60q", reject.Value)
-	}
-	return strings.TrimSpace(text) + ": " + reject.Reason
-}
 
 func (n *node) RejectRow(batch *record.Batch, row int, field string, reason error) error {
 	origin := batch.Origins[row]
@@ -91,15 +26,23 @@ func (n *node) Reject(reject record.Reject, reason error) error {
 		reject.Mark, _ = n.locate(reject, map[*node]bool{})
 	}
 	makeLegible(&reject)
-	run.locked(func() {
-		n.tally.Rejected++
-		if n.has(components.Source) {
-			n.tally.Read++
-		}
-	})
 
 	run.rejectMu.Lock()
 	defer run.rejectMu.Unlock()
+	tooLate := n.policy == nil && len(n.governors) > 0 && !slices.ContainsFunc(n.governors, (*policy).stillLoading)
+	run.locked(func() {
+		if len(n.spec.Inputs) == 0 {
+			n.tally.Read++
+		}
+		if tooLate {
+			n.tally.Unattempted++
+		} else {
+			n.tally.Rejected++
+		}
+	})
+	if tooLate {
+		return nil
+	}
 	var stop error
 	keepers := []*node{}
 	for _, p := range n.governors {
@@ -126,6 +69,20 @@ func (n *node) Reject(reject record.Reject, reason error) error {
 		}
 	}
 	return stop
+}
+
+func (n *node) Rejected() int64 {
+	n.execution.run.rejectMu.Lock()
+	defer n.execution.run.rejectMu.Unlock()
+	return n.policy.rejected
+}
+
+func (n *node) countRefused(rows int64) {
+	run := n.execution.run
+	run.rejectMu.Lock()
+	defer run.rejectMu.Unlock()
+	n.policy.rejected += rows
+	run.locked(func() { n.tally.Rejected += rows })
 }
 
 // locate asks the sources upstream where the field stands in the row's raw text.
@@ -167,50 +124,4 @@ func legible(text string) string {
 		text = text[size:]
 	}
 	return out.String()
-}
-
-// ErrorSchema is the schema of every errors port.
-func ErrorSchema() record.Schema {
-	return record.Schema{
-		{Name: "node"}, {Name: "file"}, {Name: "line", Type: record.Type{Kind: record.Integer}},
-		{Name: "field"}, {Name: "value"}, {Name: "code"}, {Name: "reason"}, {Name: "raw"},
-	}
-}
-
-// AppendErrorRow adds a reject to a batch of the ErrorSchema.
-func AppendErrorRow(batch *record.Batch, r record.Reject) {
-	for i, text := range []string{r.Node, r.File, strconv.FormatInt(r.Line, 10), r.Field, r.Value, r.Code, r.Reason, r.Raw} {
-		_ = batch.Columns[i].AppendValue(record.Value{Text: text, Null: text == ""}) // each fits its column
-	}
-	batch.EndRow(record.Origin{File: r.File, Line: r.Line}, []byte(r.Raw))
-}
-
-func (n *node) addErrorRow(reject record.Reject) error {
-	if !slices.ContainsFunc(n.outlets, func(in *inlet) bool { return in.edge.kind == ErrorLink }) {
-		return nil
-	}
-	if n.errorRows == nil {
-		n.errorRows = record.NewBatch(ErrorSchema())
-	}
-	const rowsPerBatch = 1000
-	if AppendErrorRow(n.errorRows, reject); n.errorRows.Len() < rowsPerBatch {
-		return nil
-	}
-	return n.flushErrors()
-}
-
-func (n *node) flushErrors() error {
-	if n.errorRows == nil {
-		return nil
-	}
-	defer n.errorRows.Truncate(0)
-	for _, in := range n.outlets {
-		if in.edge.kind == ErrorLink {
-			n.execution.run.locked(func() { in.count(int64(n.errorRows.Len())) })
-			if err := in.push(context.Background(), n.errorRows, false); err != nil { // a held link never waits
-				return &nodeError{node: n, err: err}
-			}
-		}
-	}
-	return nil
 }

@@ -117,7 +117,7 @@ type LogEntry struct {
 // tally is a node's figures. Run.mu guards it.
 type tally struct {
 	NodeReport
-	// onlyErrorData keeps a node that is fed by errors ports out of the totals: its rows were counted as rejected.
+	// onlyErrorData keeps a node that is fed by errors or totals ports out of the run's totals: its rows are about the data, not of it.
 	onlyErrorData bool
 	made          int64
 	began         time.Time
@@ -126,7 +126,7 @@ type tally struct {
 
 // unaccounted returns the rows that went in and have not come out anywhere.
 func (t *tally) unaccounted() int64 {
-	return t.Read + t.In + t.made - t.Out - t.Rejected - t.Filtered - t.Consumed - t.Written
+	return t.Read + t.In + t.made - t.Out - t.Rejected - t.Filtered - t.Consumed - t.Written - t.Unattempted
 }
 
 // Snapshot returns the run's state. It may be called at any time, from any goroutine.

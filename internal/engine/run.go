@@ -67,7 +67,7 @@ func (r *Run) Execute(ctx context.Context) Report {
 func (r *Run) end(err error) {
 	r.status, r.elapsed = statusAfter(err), time.Since(r.started)
 	for _, t := range r.tallies {
-		t.Unattempted = t.unaccounted()
+		t.Unattempted += t.unaccounted()
 		if t.Status == Pending {
 			t.Status = Skipped
 		}

@@ -58,7 +58,11 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 	} else if tx != x.shared {
 		err = tx.commit(ctx)
 	}
-	return s.conclude(err), err
+	result := s.conclude(err)
+	for _, n := range s.nodes {
+		err = cmp.Or(err, n.sendTotals())
+	}
+	return result, err
 }
 
 var errCancelled = message.Cancelled.Errorf("the run was cancelled, and its open work rolled back")
@@ -142,6 +146,8 @@ func (s *stage) conclude(err error) outcome {
 		for _, n := range s.nodes {
 			n.tally.Seconds = time.Since(n.tally.began).Seconds()
 			switch {
+			case err != nil && n.spec.CommitsItself:
+				n.tally.Status = statusAfter(err)
 			case err == nil, n.tally.Loaded > 0:
 				n.tally.Status = Succeeded
 			case known && culprit.node != n:

@@ -3,11 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
 	"stevedore/connectors"
-	"stevedore/internal/atomicfile"
 	"stevedore/internal/message"
 )
 
@@ -33,7 +33,7 @@ type lentSession struct {
 }
 
 type pendingFile struct {
-	*atomicfile.File
+	draftFile
 	writer *node
 }
 
@@ -42,7 +42,9 @@ func (r *Run) newTransaction() *transaction { return &transaction{run: r} }
 func (t *transaction) enrol(n *node) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	n.tx, t.nodes = t, append(t.nodes, n)
+	if n.tx = t; !n.commitsItself() {
+		t.nodes = append(t.nodes, n)
+	}
 }
 
 func (t *transaction) useSession(ctx context.Context, n *node, connection string, use func(connectors.Session) error) error {
@@ -58,7 +60,7 @@ func (t *transaction) useSession(ctx context.Context, n *node, connection string
 		}
 		session.begun = true
 	}
-	if n.writing && !slices.Contains(session.writers, n) {
+	if n.writing && !n.commitsItself() && !slices.Contains(session.writers, n) {
 		session.writers = append(session.writers, n)
 	}
 	return use(session.Session)
@@ -86,10 +88,7 @@ func (t *transaction) named(name string) *lentSession {
 
 // open gives two names for one URL the same session, or they would wait on each other's locks.
 func (t *transaction) open(ctx context.Context, name string) (*lentSession, error) {
-	if t.run.offline {
-		return nil, errOffline
-	}
-	driver, url, err := t.run.engine.Host.Connection(ctx, name)
+	driver, url, err := t.run.database(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +110,7 @@ func (t *transaction) hasWriter(connection string) bool {
 	return session != nil && session.wanted
 }
 
-func (t *transaction) createFile(n *node, path string) (*atomicfile.File, error) {
+func (t *transaction) createFile(n *node, path string, create func() (draftFile, error)) (io.Writer, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, file := range t.files {
@@ -119,11 +118,12 @@ func (t *transaction) createFile(n *node, path string) (*atomicfile.File, error)
 			return nil, message.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union", file.writer.ID, path)
 		}
 	}
-	file, err := atomicfile.Create(path)
-	if err == nil {
-		t.files = append(t.files, pendingFile{File: file, writer: n})
+	file, err := create()
+	if err != nil {
+		return nil, err
 	}
-	return file, err
+	t.files = append(t.files, pendingFile{draftFile: file, writer: n})
+	return file, nil
 }
 
 // currentPath returns where a file's newest contents are.
@@ -228,40 +228,4 @@ func (t *transaction) rollBack() {
 	}
 	t.settle(t.nodes, func(c *Counts) *int64 { return &c.RolledBack })
 	t.sessions, t.files = nil, nil
-}
-
-// sessionPool keeps sessions between stages, so that a loop does not log in for every pass.
-type sessionPool struct {
-	mu   sync.Mutex
-	idle map[string]connectors.Session
-}
-
-func (p *sessionPool) take(ctx context.Context, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
-	p.mu.Lock()
-	session := p.idle[endpoint.URL]
-	delete(p.idle, endpoint.URL)
-	p.mu.Unlock()
-	if session != nil {
-		return session, nil
-	}
-	return driver.Open(ctx, endpoint)
-}
-
-func (p *sessionPool) put(url string, session connectors.Session) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.idle == nil {
-		p.idle = map[string]connectors.Session{}
-	}
-	if older := p.idle[url]; older != nil {
-		_ = older.Close()
-	}
-	p.idle[url] = session
-}
-
-func (p *sessionPool) close() {
-	for _, session := range p.idle {
-		_ = session.Close()
-	}
-	p.idle = nil
 }

@@ -106,6 +106,9 @@ func (e *Engine) checkNode(p *plan, v *vertex) {
 	p.checkChoice(v.ID, "execution", v.Execution, script.ValidateAndExecute, script.ExecuteOnly, script.Disabled)
 	p.checkChoice(v.ID, "mass_data", v.MassData, script.MassDataScript, script.MassDataOn, script.MassDataOff)
 	p.checkPorts(v)
+	if v.commitsItself() && p.script.Transaction == script.WholeScript {
+		p.complain(v.ID, "%s", commitsApart)
+	}
 	r := resolver{static: true, connectionKind: e.Host.ConnectionKind, lookup: func(name string) (record.Value, error) {
 		return record.Value{Null: true}, p.checkReference(v, name)
 	}, declared: p.declares}
@@ -172,11 +175,15 @@ func (v *vertex) has(role components.Role) bool { return v.spec != nil && v.spec
 
 func (v *vertex) writes() bool { return v.has(components.Target) || v.has(components.Action) }
 
-// checkSideEffects keeps an action apart from other writers, on whose locks it could wait for ever.
+func (v *vertex) commitsItself() bool { return v.spec != nil && v.spec.CommitsItself }
+
+const commitsApart = "it commits batch by batch, so it cannot run in a script-wide transaction; use Write table, or set transaction to stage"
+
+// checkSideEffects keeps a node with transactions of its own apart from other writers, on whose locks it could wait for ever.
 func (p *plan) checkSideEffects(stage *stagePlan) {
 	for _, action := range stage.vertices {
 		for _, other := range stage.vertices {
-			if action.has(components.Action) && other != action && other.writes() {
+			if (action.has(components.Action) || action.commitsItself()) && other != action && other.writes() {
 				p.complain(action.ID, "it cannot share a stage with %s; hold the link that feeds it", other.ID)
 			}
 		}

@@ -55,7 +55,7 @@ func (r *Redactor) Redact(text string) string {
 	for _, secret := range r.secrets {
 		text = strings.ReplaceAll(text, secret, Mask)
 	}
-	if !strings.Contains(text, "://") {
+	if text = MaskKeys(text); !strings.Contains(text, "://") {
 		return text
 	}
 	return urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")

@@ -54,9 +54,9 @@ func (t Toolbox) ParseAddress(text string) (Address, error) {
 	}
 	for name, values := range parsed.Query() {
 		switch name {
-		case "user":
+		case "user", "UID":
 			address.User = values[0]
-		case "password":
+		case "password", "PWD":
 			address.Password = values[0]
 		default:
 			address.Options[name] = values[0]

@@ -15,6 +15,11 @@ import (
 
 func isReference(text string) bool { return text != "" && envReference.FindString(text) == text }
 
+func isSecret(driver *connectors.Driver, option string) bool {
+	return strings.Contains(strings.ToLower(option), "password") ||
+		slices.ContainsFunc(driver.Options, func(o connectors.Option) bool { return o.Secret && o.Name == option })
+}
+
 // SaveConnection stores a connection. A password that is not ${env:NAME} goes
 // to the keyring instead, under the URL, so that it is only ever sent to the
 // server it was typed for. With no keyring it is kept until the program ends,
@@ -23,11 +28,12 @@ func (w *Workspace) SaveConnection(name string, address Address) (saved bool, er
 	if strings.TrimSpace(name) == "" || strings.Contains(name, "=") {
 		return false, message.InvalidURL.Errorf("a connection needs a name, with no = in it")
 	}
-	if driver := w.Driver(address.Kind); driver == nil || driver.File && address.Path == "" {
+	driver := w.Driver(address.Kind)
+	if driver == nil || driver.File && address.Path == "" {
 		return false, message.InvalidURL.Errorf("a connection needs a known kind, and a file database needs a path")
 	}
 	for option, value := range address.Options {
-		if strings.Contains(strings.ToLower(option), "password") && !isReference(value) {
+		if isSecret(driver, option) && value != "" && !isReference(value) {
 			return false, message.InvalidURL.Errorf("the option %s is a secret, which a project never holds; write ${env:NAME}", option)
 		}
 	}
@@ -73,13 +79,23 @@ func (w *Workspace) TestConnection(ctx context.Context, address Address) (versio
 		address.Password, _ = w.passwords.Get(address.URL())
 	}
 	driver, url, err := w.endpoint(address, w.Dir())
-	if err == nil {
+	if err == nil && driver.OpenStore != nil {
+		version, err = checkStore(ctx, driver, url)
+	} else if err == nil {
 		err = browse(ctx, driver, url, func(b connectors.Browser) (err error) {
 			version, err = b.Version(ctx)
 			return err
 		})
 	}
 	return version, w.Secrets.Error(err)
+}
+
+func checkStore(ctx context.Context, driver *connectors.Driver, url string) (string, error) {
+	store, err := driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: true})
+	if err != nil {
+		return "", err
+	}
+	return store.Check(ctx)
 }
 
 // Browse lends a read-only session of a named connection, for lists of schemas and tables.
@@ -96,6 +112,9 @@ func (w *Workspace) Browse(ctx context.Context, setup Setup, connection string, 
 }
 
 func browse(ctx context.Context, driver *connectors.Driver, url string, use func(connectors.Browser) error) error {
+	if driver.Open == nil {
+		return nil
+	}
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: true})
 	if err != nil {
 		return err
@@ -119,6 +138,11 @@ func (w *Workspace) endpoint(address Address, dir string) (driver *connectors.Dr
 	w.Secrets.Add(address.Password)
 	if driver = w.Driver(address.Kind); driver == nil || driver.File && address.Path == "" {
 		return nil, "", cmp.Or(err, message.InvalidURL.Errorf("the URL must look like %s", w.urlForms()))
+	}
+	for option, value := range address.Options {
+		if isSecret(driver, option) {
+			w.Secrets.Add(value)
+		}
 	}
 	if driver.File && err == nil && !filepath.IsAbs(address.Path) {
 		address.Path, err = filepath.Abs(filepath.Join(dir, address.Path))

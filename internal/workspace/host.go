@@ -59,6 +59,8 @@ func (h *host) ConnectionKind(name string) (string, error) {
 	return address.Kind, err
 }
 
+func (h *host) Driver(scheme string) *connectors.Driver { return h.workspace.Driver(scheme) }
+
 func (h *host) Connection(ctx context.Context, name string) (*connectors.Driver, string, error) {
 	w := h.workspace
 	connection, address, dir, err := h.find(name)
@@ -73,6 +75,9 @@ func (h *host) Connection(ctx context.Context, name string) (*connectors.Driver,
 	driver, url, err := w.endpoint(address, dir)
 	if err != nil {
 		return nil, "", fmt.Errorf("connection %s: %w", name, err)
+	}
+	if driver.Open == nil {
+		return driver, url, nil
 	}
 	// A password that the server refuses is forgotten, so that the user is asked again.
 	forgetful := *driver

@@ -1,4 +1,4 @@
-package table
+package target
 
 import (
 	"slices"
@@ -9,11 +9,12 @@ import (
 	"stevedore/internal/message"
 )
 
-// fitting turns input batches into batches of the table's columns, and rejects the rows that would not arrive unchanged.
-type fitting struct {
-	columns []connectors.Column
-	sources []int // the input column of each
-	key     []string
+// Fitting turns input batches into batches of the table's columns, and rejects the rows that would not arrive unchanged.
+// It is for one goroutine.
+type Fitting struct {
+	Columns []connectors.Column
+	Sources []int // the input column of each
+	Key     []string
 
 	converted *record.Batch // holds the columns that needed converting
 	view      *record.Batch // shares its columns with the input or with converted
@@ -28,12 +29,12 @@ type fault struct {
 
 var errNull = message.NullNotAllowed.Errorf("is missing, and the column needs a value")
 
-// apply drops the rejected rows from the input too, so that the result's rows line up with it.
-func (f *fitting) apply(node components.Node, input *record.Batch) (*record.Batch, error) {
+// Apply drops the rejected rows from the input too, so that the result's rows line up with it.
+func (f *Fitting) Apply(node components.Node, input *record.Batch) (*record.Batch, error) {
 	f.faults = append(f.faults[:0], make([]fault, input.Len())...)
 	f.converted.Truncate(0)
-	for i := range f.columns {
-		f.check(i, f.convert(i, &input.Columns[f.sources[i]]))
+	for i := range f.Columns {
+		f.check(i, f.convert(i, &input.Columns[f.Sources[i]]))
 	}
 	f.kept = f.kept[:0]
 	for row, fault := range f.faults {
@@ -44,10 +45,10 @@ func (f *fitting) apply(node components.Node, input *record.Batch) (*record.Batc
 		}
 	}
 	input.Keep(f.kept)
-	for i := range f.columns {
+	for i := range f.Columns {
 		values := &f.converted.Columns[i]
 		if values.Len() == 0 {
-			values = &input.Columns[f.sources[i]]
+			values = &input.Columns[f.Sources[i]]
 		} else if len(f.kept) < values.Len() {
 			values.Keep(f.kept)
 		}
@@ -57,7 +58,7 @@ func (f *fitting) apply(node components.Node, input *record.Batch) (*record.Batc
 	return f.view, nil
 }
 
-func (f *fitting) convert(column int, values *record.Column) *record.Column {
+func (f *Fitting) convert(column int, values *record.Column) *record.Column {
 	converted := &f.converted.Columns[column]
 	from, to := values.Type, converted.Type
 	if from == to || from.Kind == to.Kind && from.Scale == to.Scale && from.ConversionTo(to) == record.Always {
@@ -72,8 +73,8 @@ func (f *fitting) convert(column int, values *record.Column) *record.Column {
 	return converted
 }
 
-func (f *fitting) check(column int, values *record.Column) {
-	notNull, check := f.columns[column].NotNull, f.columns[column].Check
+func (f *Fitting) check(column int, values *record.Column) {
+	notNull, check := f.Columns[column].NotNull, f.Columns[column].Check
 	if !notNull && check == nil {
 		return
 	}
@@ -89,16 +90,17 @@ func (f *fitting) check(column int, values *record.Column) {
 }
 
 // fail keeps a row's first fault.
-func (f *fitting) fail(column, row int, reason error) {
+func (f *Fitting) fail(column, row int, reason error) {
 	if f.faults[row].reason == nil {
-		f.faults[row] = fault{f.sources[column], reason}
+		f.faults[row] = fault{f.Sources[column], reason}
 	}
 }
 
-// inputName returns the input column that fills one of the table's, if any does.
-func (f *fitting) inputName(input record.Schema, column string) string {
-	if i := slices.IndexFunc(f.columns, func(c connectors.Column) bool { return c.Name == column }); i >= 0 {
-		return input[f.sources[i]].Name
+// Reject makes error data of an input row that the server refused.
+func (f *Fitting) Reject(node components.Node, input *record.Batch, refusal connectors.Refusal) error {
+	field := refusal.Column
+	if i := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == field }); i >= 0 {
+		field = input.Schema[f.Sources[i]].Name
 	}
-	return column
+	return node.RejectRow(input, refusal.Row, field, refusal.Err)
 }

@@ -1,0 +1,160 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// Definition returns CREATE TABLE for a missing table, and ALTER TABLE for each column that an existing one lacks.
+func (d *Destination) Definition(ctx context.Context, node components.Node) (sql string, err error) {
+	err = node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
+		if d.Found, err = session.Describe(ctx, d.Name()); err != nil {
+			return err
+		}
+		if d.Found == nil {
+			sql, err = d.creation(session.Dialect(), modelOf(node))
+		} else {
+			sql, err = d.alteration(session.Dialect(), modelOf(node))
+		}
+		return err
+	})
+	return sql, err
+}
+
+func (d *Destination) creation(dialect connectors.Dialect, input record.Schema) (string, error) {
+	fields, parts, err := d.tableParts(dialect, input)
+	if err != nil {
+		return "", err
+	}
+	sql := fmt.Sprintf("CREATE TABLE %s (\n  %s\n);\n", dialect.QuoteTable(d.Name()), strings.Join(parts, ",\n  "))
+	if dialect.AfterCreate != nil {
+		sql += "\n" + dialect.AfterCreate(d.Name(), fields.Names()) + "\n"
+	}
+	return sql, nil
+}
+
+func (d *Destination) alteration(dialect connectors.Dialect, input record.Schema) (string, error) {
+	fields, err := d.fieldsFor(input)
+	if err != nil {
+		return "", err
+	}
+	existing, add := connectors.SchemaOf(d.Found.Columns), "ADD COLUMN"
+	if dialect.BareAdd {
+		add = "ADD"
+	}
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f record.Field) bool { return existing.Index(f.Name) >= 0 })
+	columns, err := d.columnDefinitions(dialect, fields)
+	var sql strings.Builder
+	for _, column := range columns {
+		fmt.Fprintf(&sql, "ALTER TABLE %s %s %s;\n", dialect.QuoteTable(d.Found.Name), add, column)
+	}
+	return cmp.Or(sql.String(), "-- The table has every column already.\n"), err
+}
+
+func (d *Destination) createStatement(dialect connectors.Dialect, input record.Schema) (string, error) {
+	_, parts, err := d.tableParts(dialect, input)
+	return fmt.Sprintf("CREATE TABLE %s (%s)", dialect.QuoteTable(d.Name()), strings.Join(parts, ", ")), err
+}
+
+// fieldsFor returns the columns that an input fills, under the table's names.
+func (d *Destination) fieldsFor(input record.Schema) (record.Schema, error) {
+	names, _ := d.listed()
+	if names == nil {
+		return input, nil
+	}
+	sources, err := d.sourcesOf(names, input)
+	fields := make(record.Schema, len(sources))
+	for i, source := range sources {
+		fields[i] = record.Field{Name: names[i], Type: input[source].Type}
+	}
+	return fields, err
+}
+
+// tableParts returns a new table's columns, and what stands between the brackets of its definition.
+func (d *Destination) tableParts(dialect connectors.Dialect, input record.Schema) (fields record.Schema, parts []string, err error) {
+	if fields, err = d.fieldsFor(input); err != nil {
+		return nil, nil, err
+	}
+	key, err := keyIn(fields, d.Key)
+	if err != nil {
+		return nil, nil, err
+	}
+	if parts, err = d.columnDefinitions(dialect, fields); err != nil || len(key) == 0 {
+		return fields, parts, err
+	}
+	for i, field := range fields {
+		if slices.Contains(key, field.Name) {
+			parts[i] += " NOT NULL"
+		}
+	}
+	return fields, append(parts, "PRIMARY KEY ("+dialect.QuoteAll(key)+")"), nil
+}
+
+func (d *Destination) columnDefinitions(dialect connectors.Dialect, fields record.Schema) ([]string, error) {
+	if err := checkNames(dialect, d.Table, fields.Names()); err != nil {
+		return nil, err
+	}
+	var definitions, untranslatable []string
+	for _, field := range fields {
+		native := dialect.ColumnType(field.Type)
+		if definitions = append(definitions, dialect.Quote(field.Name)+" "+native); native == "" {
+			untranslatable = append(untranslatable, fmt.Sprintf("%q (%s)", field.Name, field.Type))
+		}
+	}
+	if len(untranslatable) > 0 {
+		return nil, d.notCreated(message.IncompatibleTypes.Errorf("this database has no type that holds %s; convert it in a Mapper", strings.Join(untranslatable, " or ")))
+	}
+	return definitions, nil
+}
+
+func (d *Destination) notCreated(cause error) error {
+	return fmt.Errorf("Unable to create table: %q: %w", d.Name().String(), cause) //nolint:staticcheck // Users search for these very words.
+}
+
+// checkNames finds the names that a server would cut or merge without a word.
+func checkNames(dialect connectors.Dialect, table string, columns []string) error {
+	if dialect.MaxColumns > 0 && len(columns) > dialect.MaxColumns {
+		return message.InvalidName.Errorf("the input has %d columns, and a table of this database holds %d; drop some in a Mapper", len(columns), dialect.MaxColumns)
+	}
+	for _, name := range append([]string{table}, columns...) {
+		if dialect.MaxNameBytes > 0 && len(name) > dialect.MaxNameBytes {
+			return message.InvalidName.Errorf("the name %q takes %d bytes, and this database would cut it to %d; shorten it", name, len(name), dialect.MaxNameBytes)
+		}
+		if strings.Contains(name, "\x00") {
+			return message.InvalidName.Errorf("the name %q holds a NUL byte; rename it", name)
+		}
+	}
+	seen := map[string]string{}
+	for _, name := range columns {
+		folded := name
+		if dialect.FoldName != nil {
+			folded = dialect.FoldName(name)
+		}
+		if other, taken := seen[folded]; taken {
+			return message.InvalidName.Errorf("%q and %q are one name to this database; rename one of them in a Mapper", other, name)
+		}
+		seen[folded] = name
+	}
+	return nil
+}
+
+// keyIn returns the key's columns as a schema spells them.
+func keyIn(fields record.Schema, key []string) ([]string, error) {
+	names := make([]string, len(key))
+	for i, name := range key {
+		at := fields.Index(name)
+		if at < 0 {
+			return nil, FaultIn("key", message.UnknownColumn.Errorf("%q is not among the columns being loaded: %s", name, strings.Join(fields.Names(), ", ")))
+		}
+		names[i] = fields[at].Name
+	}
+	return names, nil
+}

@@ -1,0 +1,140 @@
+package target
+
+import (
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// This file decides which input column fills which column of the table.
+
+// chosenColumns returns the columns that the load may fill.
+func (d *Destination) chosenColumns() ([]connectors.Column, error) {
+	all := slices.DeleteFunc(slices.Clone(d.Found.Columns), func(c connectors.Column) bool { return c.Generated })
+	names, property := d.listed()
+	if names == nil {
+		return all, nil
+	}
+	chosen, schema := make([]connectors.Column, len(names)), connectors.SchemaOf(all)
+	for i, name := range names {
+		at := schema.Index(name)
+		if at < 0 {
+			return nil, FaultIn(property, noSuchColumn(d.Found, name))
+		}
+		chosen[i] = all[at]
+	}
+	return chosen, nil
+}
+
+// listed returns the table columns that the user named, if any, and the property that holds them.
+func (d *Destination) listed() (names []string, property string) {
+	for _, pair := range d.Fields {
+		names = append(names, pair.TableField)
+	}
+	if names != nil || len(d.Columns) == 0 || MeansAll(d.Columns) {
+		return names, "fields"
+	}
+	return d.Columns, "columns"
+}
+
+func noSuchColumn(table *connectors.Table, name string) error {
+	schema := connectors.SchemaOf(table.Columns)
+	if at := schema.Index(name); at >= 0 {
+		return message.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
+	}
+	return message.ColumnMismatch.Errorf("%s has no column %q; it has %s. Rename or drop the column in a Mapper, or alter the table",
+		table.Name, name, strings.Join(schema.Names(), ", "))
+}
+
+// sourcesOf returns the input column for each of the listed table columns.
+func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, error) {
+	sources := make([]int, len(names))
+	for i, pair := range d.Fields {
+		if sources[i] = input.Index(pair.StreamField); sources[i] < 0 {
+			return nil, &components.PropertyError{Property: "fields", Item: i + 1, Err: message.UnknownColumn.Errorf(
+				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", "))}
+		}
+	}
+	if len(d.Fields) > 0 {
+		return sources, nil
+	}
+	for i, name := range names {
+		sources[i] = input.Index(name)
+	}
+	if !d.ByPosition && !slices.Contains(sources, -1) {
+		return sources, nil
+	}
+	if len(names) != len(input) {
+		return nil, FaultIn("columns", message.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
+			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", ")))
+	}
+	for i, source := range sources {
+		if source >= 0 && source != i && !d.ByPosition {
+			return nil, FaultIn("columns", message.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; rename columns in a Mapper, or turn on by_position", input[i].Name, names[i]))
+		}
+		sources[i] = i
+	}
+	return sources, nil
+}
+
+// Fit matches an input to the table that was found.
+func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
+	if d.Found == nil {
+		return nil, FaultIn("table", message.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
+	}
+	columns, err := d.chosenColumns()
+	if err != nil {
+		return nil, err
+	}
+	f, schema := &Fitting{}, connectors.SchemaOf(columns)
+	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
+		if f.Sources, err = d.sourcesOf(schema.Names(), input); err != nil {
+			return nil, err
+		}
+		f.Columns = columns
+	} else {
+		for i, field := range input {
+			at := schema.Index(field.Name)
+			if at < 0 {
+				return nil, noSuchColumn(d.Found, field.Name)
+			}
+			f.Columns, f.Sources = append(f.Columns, columns[at]), append(f.Sources, i)
+		}
+	}
+	if d.Mode == "upsert" {
+		if f.Key, err = keyIn(connectors.SchemaOf(f.Columns), d.Key); err != nil {
+			return nil, err
+		}
+	}
+	return f, f.prepare(d.Found, input)
+}
+
+// prepare checks that the columns can be filled at all.
+func (f *Fitting) prepare(table *connectors.Table, input record.Schema) error {
+	filledFrom := map[string]string{}
+	for i := range f.Columns {
+		column, field := &f.Columns[i], input[f.Sources[i]]
+		if other, twice := filledFrom[column.Name]; twice {
+			return message.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper", other, field.Name, column.Name)
+		}
+		filledFrom[column.Name] = field.Name
+		if column.Untyped {
+			column.Type = field.Type
+		}
+		if field.Type.ConversionTo(column.Type) == record.Never {
+			return message.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper", field.Name, field.Type, column.Native, column.Name)
+		}
+		column.NotNull = column.NotNull || slices.Contains(f.Key, column.Name) // a NULL key matches no row, so each run would add it again
+	}
+	for _, column := range table.Columns {
+		if _, filled := filledFrom[column.Name]; column.Required() && !filled {
+			return message.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper", table.Name, column.Name, strings.Join(input.Names(), ", "))
+		}
+	}
+	f.converted, f.view = record.NewBatch(connectors.SchemaOf(f.Columns)), record.NewBatch(connectors.SchemaOf(f.Columns))
+	return nil
+}

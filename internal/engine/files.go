@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/atomicfile"
+	"stevedore/internal/message"
+)
+
+// draftFile is an output that nobody sees until its transaction commits.
+type draftFile interface {
+	io.Writer
+	Path() string
+	TemporaryPath() string
+	Flush() error
+	Commit() error
+	Discard()
+}
+
+// Path finds a file that an earlier stage wrote even while its transaction is still open.
+func (n *node) Path(path string) string { return n.tx.currentPath(n.absolute(path)) }
+
+func (n *node) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(n.execution.dir, path)
+}
+
+func (n *node) CreateFile(path string) (io.Writer, error) {
+	path = n.absolute(path)
+	return n.tx.createFile(n, path, func() (draftFile, error) { return atomicfile.Create(path) })
+}
+
+func (n *node) OpenStore(ctx context.Context, connection, path string) (store connectors.Store, err error) {
+	run := n.execution.run
+	if run.offline {
+		return nil, errOffline
+	}
+	scheme, _, _ := strings.Cut(path, ":")
+	driver, url := run.engine.Host.Driver(scheme), scheme+"://"
+	if connection != "" {
+		if driver, url, err = run.engine.Host.Connection(ctx, connection); err != nil {
+			return nil, err
+		}
+	}
+	if driver == nil || driver.OpenStore == nil {
+		return nil, message.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
+	}
+	return driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: run.designing})
+}
+
+func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, error) {
+	return n.tx.createFile(n, path, func() (draftFile, error) {
+		file, err := os.CreateTemp("", "stevedore-upload-")
+		if err != nil {
+			return nil, message.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
+		}
+		_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Discard tries again
+		return &draftObject{File: file, store: store, path: path}, nil
+	})
+}
+
+// draftObject is uploaded when it commits, since a store has no rename.
+type draftObject struct {
+	*os.File
+	store connectors.Store
+	path  string
+}
+
+func (o *draftObject) Path() string          { return o.path }
+func (o *draftObject) TemporaryPath() string { return o.Name() }
+
+func (o *draftObject) Flush() error {
+	_, err := o.Seek(0, io.SeekStart)
+	return err
+}
+
+func (o *draftObject) Commit() error { return o.store.Put(context.Background(), o.path, o.File) }
+
+func (o *draftObject) Discard() {
+	_ = o.Close()
+	_ = os.Remove(o.Name())
+}

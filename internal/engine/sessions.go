@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+)
+
+// database returns the driver and URL of a connection that has tables.
+func (r *Run) database(ctx context.Context, connection string) (*connectors.Driver, string, error) {
+	if r.offline {
+		return nil, "", errOffline
+	}
+	driver, url, err := r.engine.Host.Connection(ctx, connection)
+	if err == nil && driver.Open == nil {
+		err = message.InvalidProperty.Errorf("the connection %s is to %s, which has no tables; choose a database", connection, driver.Title)
+	}
+	return driver, url, err
+}
+
+func (n *node) UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error {
+	return n.tx.useSession(ctx, n, connection, use)
+}
+
+func (n *node) OpenSession(ctx context.Context, connection string, readOnly bool) (connectors.Session, error) {
+	run := n.execution.run
+	driver, url, err := run.database(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing})
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", connection, err)
+	}
+	return session, nil
+}
+
+func (n *node) SharesTransaction(connection string) bool {
+	return !n.execution.run.designing && (n.execution.shared != nil || n.tx.hasWriter(connection))
+}
+
+func (n *node) WritesAlone() bool {
+	for _, v := range n.stage.vertices {
+		if v != n.vertex && v.writes() {
+			return false
+		}
+	}
+	return n.execution.shared == nil
+}
+
+// sessionPool keeps sessions between stages, so that a loop does not log in for every pass.
+type sessionPool struct {
+	mu   sync.Mutex
+	idle map[string]connectors.Session
+}
+
+func (p *sessionPool) take(ctx context.Context, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
+	p.mu.Lock()
+	session := p.idle[endpoint.URL]
+	delete(p.idle, endpoint.URL)
+	p.mu.Unlock()
+	if session != nil {
+		return session, nil
+	}
+	return driver.Open(ctx, endpoint)
+}
+
+func (p *sessionPool) put(url string, session connectors.Session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.idle == nil {
+		p.idle = map[string]connectors.Session{}
+	}
+	if older := p.idle[url]; older != nil {
+		_ = older.Close()
+	}
+	p.idle[url] = session
+}
+
+func (p *sessionPool) close() {
+	for _, session := range p.idle {
+		_ = session.Close()
+	}
+	p.idle = nil
+}
