@@ -1,0 +1,49 @@
+package testvertica
+
+import (
+	"cmp"
+	"io"
+	"net"
+	"net/url"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Relay returns a URL that leads to the same server, stand-in or real, until a connection has sent it
+// some bytes. Then it forwards no more, calls interrupt, and drops the connection once that returns.
+func Relay(t testing.TB, serverURL string, bytes int64, interrupt func()) string {
+	address, err := url.Parse(serverURL)
+	require.NoError(t, err)
+	server := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "5433"))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() {
+				defer client.Close()
+				upstream, err := net.Dial("tcp", server)
+				if err != nil {
+					return
+				}
+				defer upstream.Close()
+				running.Go(func() { _, _ = io.Copy(client, upstream) })
+				if _, err := io.CopyN(upstream, client, bytes); err == nil {
+					interrupt()
+				}
+			})
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		running.Wait()
+	})
+	address.Host = listener.Addr().String()
+	return address.String()
+}

@@ -1,0 +1,112 @@
+// Package testvertica is a stand-in for a Vertica server, for tests only. It speaks Vertica's wire protocol,
+// decodes COPY with code of its own, and keeps its tables in PostgreSQL. It is built from Vertica's
+// manual, so it proves our side of the protocol and not what Vertica's parser does.
+package testvertica
+
+import (
+	"cmp"
+	"crypto/tls"
+	_ "embed"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/testpg"
+)
+
+// Password is that of the user dbadmin. It has the characters that a URL must escape.
+const Password = "s3cret/@:?"
+
+// Options say how a stand-in differs from a healthy, recent server.
+type Options struct {
+	Version string           // such as "9.2.1-0"
+	TLS     *tls.Certificate // with one, the server insists on TLS
+	Discard bool             // COPY counts its rows, and neither checks nor keeps them
+	// LosesRow makes COPY drop its first row, and count it as neither accepted nor rejected.
+	LosesRow bool
+	// HangsUpAfter is the start of a statement that the server runs and then does not answer.
+	HangsUpAfter string
+}
+
+// Server is a running stand-in.
+type Server struct {
+	Options
+	Address string // host:port
+
+	postgres string
+	running  sync.WaitGroup
+
+	mu         sync.Mutex
+	sessions   []*session
+	passwords  map[string]string
+	spellings  map[string]string // names ignore case but keep it, so PostgreSQL gets them folded
+	statements []string
+}
+
+//go:embed catalog.sql
+var catalog string
+
+// URL returns the real server in STEVEDORE_TEST_VERTICA if that is set, and otherwise a new stand-in.
+func URL(t testing.TB) string {
+	if live := os.Getenv("STEVEDORE_TEST_VERTICA"); live != "" {
+		return live
+	}
+	return Start(t, Options{}).URL()
+}
+
+// Start starts a stand-in with an empty database, which stops when the test ends.
+func Start(t testing.TB, options Options) *Server {
+	t.Helper()
+	options.Version = cmp.Or(options.Version, "24.1.0-0")
+	s := &Server{Options: options, postgres: testpg.URL(t), passwords: map[string]string{"dbadmin": Password}, spellings: map[string]string{}}
+	_, err := testpg.Connect(t, s.postgres).Exec(t.Context(), catalog)
+	require.NoError(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	s.Address = listener.Addr().String()
+	s.running.Go(func() { s.accept(listener) })
+	t.Cleanup(func() {
+		_ = listener.Close()
+		s.locked(func() {
+			for _, session := range s.sessions {
+				_ = session.socket.Close()
+			}
+		})
+		s.running.Wait()
+	})
+	return s
+}
+
+// URL returns the address at which dbadmin logs in.
+func (s *Server) URL() string {
+	return (&url.URL{Scheme: "vertica", User: url.UserPassword("dbadmin", Password), Host: s.Address, Path: "/warehouse"}).String()
+}
+
+// Statements returns all that the server has been sent, in order.
+func (s *Server) Statements() (statements []string) {
+	s.locked(func() { statements = slices.Clone(s.statements) })
+	return statements
+}
+
+func (s *Server) locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
+func (s *Server) accept(listener net.Listener) {
+	for {
+		socket, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		session := newSession(s, socket)
+		s.locked(func() { session.id, s.sessions = len(s.sessions), append(s.sessions, session) })
+		s.running.Go(session.serve)
+	}
+}
