@@ -1,0 +1,44 @@
+package oracle
+
+import (
+	"context"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+func (s *session) Truncate(ctx context.Context, table connectors.TableName) error {
+	return s.run(ctx, "TRUNCATE TABLE "+dialect.QuoteTable(table))
+}
+
+func (s *session) NewBatchLoader(ctx context.Context, load connectors.Load) (connectors.BatchLoader, error) {
+	// A deferred constraint would fail the whole batch at COMMIT, where an immediate one names the row.
+	if err := s.run(ctx, "ALTER SESSION SET CONSTRAINTS = IMMEDIATE"); err != nil {
+		return nil, err
+	}
+	return s.newLoader(ctx, connectors.Load{Table: load.Table, Columns: load.Columns})
+}
+
+// CommitBatch needs its own transaction: outside one, the driver commits only the calls that refuse no row.
+func (l *loader) CommitBatch(ctx context.Context, batch *record.Batch) (int64, []connectors.Refusal, error) {
+	if err := l.session.Begin(ctx); err != nil {
+		return 0, nil, err
+	}
+	var refused []connectors.Refusal
+	count, err := l.Load(ctx, batch, func(refusal connectors.Refusal) error {
+		refused = append(refused, refusal)
+		return nil
+	})
+	if err != nil {
+		// A deadlock undoes one statement only. The rows before it would keep their locks, and be inserted twice.
+		if failure := l.session.rollBack(); failure != nil && message.Deadlock.Is(err) {
+			err = explain(ctx, failure)
+		}
+		return 0, nil, err
+	}
+	if err = l.session.commit(); err != nil && !message.CommitUnknown.Is(err) {
+		return 0, nil, err
+	}
+	return count, refused, err
+}

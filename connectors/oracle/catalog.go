@@ -1,0 +1,138 @@
+package oracle
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+)
+
+func (s *session) Version(ctx context.Context) (string, error) {
+	result, err := s.firstValue(ctx, "SELECT banner FROM v$version")
+	return result.First.Text, err
+}
+
+func (s *session) Schemas(ctx context.Context) ([]string, error) {
+	schemas, err := s.list(ctx, "SELECT DISTINCT owner FROM all_tables ORDER BY 1")
+	if err == nil && len(schemas) == 0 {
+		schemas = []string{"SYS", "SYSTEM", "XDB"}
+	}
+	return schemas, err
+}
+
+// inSchema matches the objects of a schema, bound as it is written and in upper case. An empty one is the current schema.
+const inSchema = "owner IN (NVL(:1, SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA')), :2)"
+
+func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
+	return s.list(ctx, "SELECT DISTINCT object_name FROM all_objects WHERE "+inSchema+
+		" AND object_type IN ('TABLE', 'VIEW') AND generated = 'N' AND secondary = 'N' ORDER BY 1", schema, strings.ToUpper(schema))
+}
+
+// find prefers the name as it is written, and then tries it as SQL reads it unquoted. It follows a synonym of the schema's own.
+func (s *session) find(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	const mostSynonyms = 8 // they can form a loop
+	for range mostSynonyms {
+		found, err := s.rows(ctx, "SELECT owner, object_name, object_type FROM all_objects WHERE "+inSchema+
+			" AND object_name IN (:3, :4) AND object_type IN ('TABLE', 'VIEW', 'SYNONYM') ORDER BY 1 DESC, 2 DESC", // upper case sorts first
+			name.Schema, strings.ToUpper(name.Schema), name.Name, strings.ToUpper(name.Name))
+		if err != nil || len(found) == 0 {
+			return nil, err
+		}
+		if name = (connectors.TableName{Schema: found[0][0], Name: found[0][1]}); found[0][2] != "SYNONYM" {
+			return &connectors.Table{Name: name, IsView: found[0][2] == "VIEW"}, nil
+		}
+		found, err = s.about(ctx, name, "SELECT table_owner, table_name FROM all_synonyms WHERE owner = :1 AND synonym_name = :2 AND db_link IS NULL")
+		if err != nil || len(found) == 0 {
+			return nil, err
+		}
+		name = connectors.TableName{Schema: found[0][0], Name: found[0][1]}
+	}
+	return nil, message.TableNotFound.Errorf("the synonym %s leads only to other synonyms", name)
+}
+
+// about runs a query whose two binds are a table's owner and name.
+func (s *session) about(ctx context.Context, table connectors.TableName, query string) ([][]string, error) {
+	return s.rows(ctx, query, table.Schema, table.Name)
+}
+
+func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	table, err := s.find(ctx, name)
+	if table == nil {
+		return nil, err
+	}
+	if table.Columns, err = s.columns(ctx, table.Name); err != nil {
+		return nil, err
+	}
+	children, err := s.about(ctx, table.Name, `SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')
+		AND (r_owner, r_constraint_name) IN (SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2)`)
+	for _, row := range children {
+		if child := (connectors.TableName{Schema: row[0], Name: row[1]}); child != table.Name {
+			table.Cascades = append(table.Cascades, child)
+		}
+	}
+	return table, err
+}
+
+func (s *session) columns(ctx context.Context, table connectors.TableName) ([]connectors.Column, error) {
+	if err := s.findCharset(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := s.about(ctx, table, `SELECT column_name, data_type, data_length, char_length, char_used, data_precision, data_scale, nullable, virtual_column, default_length
+		FROM all_tab_cols WHERE owner = :1 AND table_name = :2 AND hidden_column = 'NO' ORDER BY column_id`)
+	if err != nil {
+		return nil, err
+	}
+	identities, err := s.about(ctx, table, "SELECT column_name FROM all_tab_identity_cols WHERE owner = :1 AND table_name = :2 AND generation_type = 'ALWAYS'")
+	if err != nil {
+		return nil, err
+	}
+	// Such a trigger is the old way to fill a key from a sequence.
+	triggers, err := s.about(ctx, table, `SELECT trigger_name FROM all_triggers WHERE table_owner = :1 AND table_name = :2
+		AND status = 'ENABLED' AND trigger_type IN ('BEFORE EACH ROW', 'COMPOUND', 'INSTEAD OF') AND triggering_event LIKE '%INSERT%'`)
+	columns := make([]connectors.Column, len(rows))
+	for i, row := range rows {
+		number := func(at int) int { n, _ := strconv.Atoi(row[at]); return n } // NULL is 0
+		declared := declaration{
+			name: row[1], bytes: number(2), characters: number(3), inCharacters: row[4] == "C",
+			precision: number(5), scale: number(6), hasScale: row[6] != "",
+		}
+		column := declared.column(s.charset)
+		column.Name, column.NotNull, column.HasDefault = row[0], row[7] == "N", number(9) > 0 || len(triggers) > 0
+		column.Generated = row[8] == "YES" || slices.ContainsFunc(identities, func(identity []string) bool { return identity[0] == row[0] })
+		columns[i] = column
+	}
+	return columns, err
+}
+
+// columnsOf groups rows of an index's or constraint's name and one of its columns.
+func columnsOf(rows [][]string) map[string][]string {
+	groups := map[string][]string{}
+	for _, row := range rows {
+		groups[row[0]] = append(groups[row[0]], row[1])
+	}
+	return groups
+}
+
+// isUnique tells whether a key or a unique index is on exactly these columns.
+func (s *session) isUnique(ctx context.Context, table connectors.TableName, key []string) (bool, error) {
+	for _, query := range []string{
+		`SELECT constraint_name, column_name FROM all_cons_columns WHERE (owner, constraint_name) IN
+			(SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2 AND constraint_type IN ('P', 'U') AND status = 'ENABLED')`,
+		`SELECT index_name, column_name FROM all_ind_columns WHERE (index_owner, index_name) IN
+			(SELECT owner, index_name FROM all_indexes WHERE table_owner = :1 AND table_name = :2 AND uniqueness = 'UNIQUE')`,
+	} {
+		rows, err := s.about(ctx, table, query)
+		if err != nil {
+			return false, err
+		}
+		for _, columns := range columnsOf(rows) {
+			if slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(key))) {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,160 @@
+package oracle
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/godror/godror"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/upsert"
+	"stevedore/connectors/record"
+)
+
+// loader sends each run of rows as one array bind. The server inserts the good rows, and lists the others.
+type loader struct {
+	session *session
+	table   connectors.TableName
+	binders []*binder // in the statement's order
+	args    []driver.NamedValue
+
+	// A cursor keeps the types of its binds, so rows with temporary LOBs have one of their own.
+	plain, withLOBs statement
+	constraints     map[string][]string // their columns; nil until a row is refused
+}
+
+func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
+	if len(load.Key) > 0 && !load.Table.IsView {
+		if unique, err := s.isUnique(ctx, load.Table.Name, load.Key); err != nil {
+			return nil, err
+		} else if !unique {
+			return nil, upsert.NoIndex(load)
+		}
+	}
+	if load.Alone {
+		if err := s.checkConstraintsAtOnce(ctx, load.Table.Name); err != nil {
+			return nil, err
+		}
+	}
+	return s.newLoader(ctx, load)
+}
+
+// checkConstraintsAtOnce turns a failure at COMMIT into rejects. A table's
+// references to itself stay deferred, since a parent may come later in the input.
+func (s *session) checkConstraintsAtOnce(ctx context.Context, table connectors.TableName) error {
+	all, err := s.about(ctx, table, "SELECT constraint_name, deferred, r_owner, r_constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2")
+	var names []string
+	for _, c := range all {
+		toItself := c[2] == table.Schema && slices.ContainsFunc(all, func(other []string) bool { return other[0] == c[3] })
+		if c[1] == "DEFERRED" && !toItself {
+			names = append(names, dialect.QuoteTable(connectors.TableName{Schema: table.Schema, Name: c[0]}))
+		}
+	}
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return s.run(ctx, "SET CONSTRAINTS "+strings.Join(names, ", ")+" IMMEDIATE")
+}
+
+func (s *session) newLoader(ctx context.Context, load connectors.Load) (*loader, error) {
+	l := &loader{session: s, table: load.Table.Name, args: make([]driver.NamedValue, len(load.Columns))}
+	for i, column := range load.Columns {
+		l.binders = append(l.binders, &binder{Column: column, source: i})
+	}
+	slices.SortStableFunc(l.binders, func(a, b *binder) int { return a.place() - b.place() })
+	text := insertion(l.table, l.binders)
+	if len(load.Key) > 0 {
+		text = merger(l.table, l.binders, load.Key)
+	}
+	for stmt, text := range map[*statement]string{&l.plain: text, &l.withLOBs: text + " /* LOBs */"} {
+		var err error
+		// The driver's own retry would insert a batch's good rows again.
+		if *stmt, err = s.prepare(ctx, text, godror.PartialBatch(), godror.NoRetry()); err != nil {
+			return nil, err
+		}
+		s.statements = append(s.statements, *stmt)
+	}
+	return l, nil
+}
+
+func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
+	for from := 0; from < batch.Len(); {
+		to, asLOB := nextRun(l.binders, batch, from)
+		refused, err := l.send(ctx, batch, from, to, asLOB)
+		if err != nil {
+			return loaded, err
+		}
+		loaded += int64(to - from - len(refused))
+		for _, refusal := range refused {
+			if err := refuse(refusal); err != nil {
+				return loaded, err
+			}
+		}
+		from = to
+	}
+	return loaded, nil
+}
+
+// send makes one call, with at least one row: for empty arrays, the driver would insert a row of NULLs.
+func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, asLOB bool) ([]connectors.Refusal, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	for i, b := range l.binders {
+		l.args[i] = driver.NamedValue{Ordinal: i + 1, Value: b.array(&batch.Columns[b.source], from, to, asLOB)}
+	}
+	stmt := l.plain
+	if asLOB {
+		stmt = l.withLOBs
+	}
+	call, done := forDriver(ctx, bindingGrace)
+	defer done()
+	_, err := stmt.ExecContext(call, l.args)
+
+	var refused []connectors.Refusal
+	if partial, ok := errors.AsType[*godror.BatchErrors](err); ok {
+		for _, fault := range partial.Errs {
+			refused = append(refused, connectors.Refusal{Row: from + fault.Offset(), Err: fault})
+		}
+	} else if err != nil && to-from == 1 { // a lone row's error may come plain
+		refused = []connectors.Refusal{{Row: from, Err: err}}
+	} else {
+		return nil, explain(ctx, err)
+	}
+	for i, refusal := range refused {
+		if refused[i].Err = rowFault(refusal.Err); refused[i].Err == nil {
+			return nil, explain(ctx, refusal.Err)
+		}
+		if refused[i].Column, err = l.columnOf(ctx, refusal.Err.Error()); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(refused, func(a, b connectors.Refusal) int { return a.Row - b.Row })
+	return refused, nil
+}
+
+// columnOf finds the one column that an error is about, if there is one. Names read the same in every language.
+func (l *loader) columnOf(ctx context.Context, fault string) (string, error) {
+	for _, b := range l.binders {
+		if strings.Contains(fault, dialect.QuoteTable(l.table)+"."+dialect.Quote(b.Name)) {
+			return b.Name, nil
+		}
+	}
+	if l.constraints == nil {
+		rows, err := l.session.about(ctx, l.table, "SELECT constraint_name, column_name FROM all_cons_columns WHERE owner = :1 AND table_name = :2")
+		if err != nil {
+			return "", err
+		}
+		l.constraints = columnsOf(rows)
+	}
+	for name, columns := range l.constraints {
+		if len(columns) == 1 && strings.Contains(fault, fmt.Sprintf("(%s.%s)", l.table.Schema, name)) {
+			return columns[0], nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,100 @@
+// Package oracle connects to Oracle Database through Oracle Instant Client, and loads it with array binds.
+package oracle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/godror/godror"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+	"stevedore/internal/oraclient"
+)
+
+const defaultPort = 1521
+
+var (
+	protocols = []string{"tcp", "tcps"}
+	options   = []connectors.Option{
+		{Name: "protocol", Label: "Protocol", Choices: protocols, Help: "tcps encrypts with TLS."},
+		{Name: "connect", Label: "Connect string", Help: "A connect string or TNS alias, in place of the host, port and service."},
+		{Name: "lib_dir", Label: "Client library folder", Help: "Where Oracle Instant Client is, if it is not on the library path."},
+		{Name: "config_dir", Label: "Network settings folder", Help: "Where tnsnames.ora and sqlnet.ora are. Empty is TNS_ADMIN."},
+	}
+)
+
+// Driver returns the driver of oracle:// URLs.
+func Driver() connectors.Driver {
+	return connectors.Driver{Kind: "oracle", Title: "Oracle", DefaultPort: defaultPort, Options: options, Open: open}
+}
+
+// settings keep the machine's zone and locale out of every conversion that the server makes.
+const settings = `ALTER SESSION SET TIME_ZONE = '+00:00' NLS_NUMERIC_CHARACTERS = '.,' NLS_CALENDAR = 'GREGORIAN' NLS_SORT = 'BINARY'
+	NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM'`
+
+func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+	params, server, err := parseURL(endpoint.URL)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := oraclient.Connect(ctx, params)
+	if err != nil {
+		return nil, connectError(ctx, server, params.LibDir, err)
+	}
+	s := &session{conn: conn}
+	if err := s.run(ctx, settings); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// parseURL returns the driver's settings, and the server's name for messages.
+func parseURL(text string) (params godror.ConnectionParams, server string, err error) {
+	address, err := url.Parse(text)
+	if err != nil { // it quotes the URL, password and all
+		return params, "", message.InvalidURL.Errorf("the URL must look like oracle://user:password@host:port/service")
+	}
+	query := address.Query()
+	for name := range query {
+		if !slices.ContainsFunc(options, func(o connectors.Option) bool { return o.Name == name }) {
+			return params, "", message.InvalidURL.Errorf("an Oracle connection has no option %q; it has protocol, connect, lib_dir and config_dir", name)
+		}
+	}
+	password, _ := address.User.Password()
+	params.Username, params.Password = address.User.Username(), godror.NewPassword(password)
+	params.LibDir, params.ConfigDir = query.Get("lib_dir"), query.Get("config_dir")
+	params.StandaloneConnection = godror.Bool(true)
+	params.Timezone = time.UTC // the default is the server's, in which a wall clock can fall into a gap
+
+	service := strings.TrimPrefix(address.Path, "/")
+	if params.ConnectString = query.Get("connect"); params.ConnectString == "" {
+		params.ConnectString, err = descriptor(cmp.Or(query.Get("protocol"), protocols[0]), address.Hostname(), address.Port(), service)
+		return params, address.Host + "/" + service, err
+	}
+	if address.Hostname() != "" || service != "" {
+		err = message.InvalidURL.Errorf("give either a host and service or a connect string, not both")
+	}
+	return params, params.ConnectString, err
+}
+
+var plainWord = regexp.MustCompile(`^[\w.:$#%-]+$`)
+
+func descriptor(protocol, host, port, service string) (string, error) {
+	switch {
+	case !slices.Contains(protocols, protocol):
+		return "", message.InvalidURL.Errorf("the protocol is tcp or tcps, not %q", protocol)
+	case !plainWord.MatchString(host) || !plainWord.MatchString(service):
+		return "", message.InvalidURL.Errorf("the URL must name a host and a service, as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
+	}
+	return fmt.Sprintf("(DESCRIPTION=(CONNECT_TIMEOUT=15)(ADDRESS=(PROTOCOL=%s)(HOST=%s)(PORT=%s))(CONNECT_DATA=(SERVICE_NAME=%s)))",
+		protocol, host, cmp.Or(port, strconv.Itoa(defaultPort)), service), nil
+}

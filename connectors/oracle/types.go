@@ -1,0 +1,182 @@
+package oracle
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/limit"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// declaration is a column's type as the catalog gives it.
+type declaration struct {
+	name              string
+	bytes, characters int
+	inCharacters      bool
+	precision, scale  int
+	hasScale          bool
+}
+
+// column returns the type of a column's values, and the check for those that the server would refuse or change.
+func (d declaration) column(set *charset) connectors.Column {
+	c := connectors.Column{Native: d.name}
+	switch family, _, _ := strings.Cut(d.name, "("); family {
+	case "VARCHAR2", "CHAR":
+		c.Native = fmt.Sprintf("%s(%d BYTE)", d.name, d.bytes)
+		if d.inCharacters {
+			c.Native = fmt.Sprintf("%s(%d CHAR)", d.name, d.characters)
+		}
+		c.Type.Length, c.Check = d.characters, set.check(d.bytes)
+	case "NVARCHAR2", "NCHAR": // the driver sends their text in the database's character set too
+		c.Native, c.Type.Length, c.Check = fmt.Sprintf("%s(%d)", d.name, d.characters), d.characters, set.check(math.MaxInt)
+	case "NUMBER":
+		return d.number()
+	case "FLOAT": // a NUMBER whose precision is given in bits
+		c.Type.Kind, c.Check = record.Decimal, significantDigits(min(mostDigits, int(math.Ceil(float64(d.precision)*math.Log10(2)))))
+	case "BINARY_DOUBLE":
+		c.Type.Kind = record.Float
+	case "BINARY_FLOAT":
+		c.Type.Kind, c.Check = record.Float, limit.SinglePrecision
+	case "BOOLEAN":
+		c.Type.Kind = record.Boolean
+	case "DATE", "TIMESTAMP":
+		c.Type.Kind, c.Check = record.Timestamp, inCalendar
+		if strings.HasSuffix(d.name, "TIME ZONE") {
+			c.Type.Kind = record.TimestampTZ
+		}
+		if digits := limit.SecondDigits(d.scale); digits != nil {
+			c.Check = limit.All(inCalendar, digits)
+		}
+	case "INTERVAL DAY":
+		c.Check = limit.SecondDigits(d.scale)
+	case "RAW":
+		c.Native, c.Type.Kind, c.Check = fmt.Sprintf("RAW(%d)", d.bytes), record.Binary, limit.Bytes(d.bytes)
+	case "BLOB", "LONG RAW":
+		c.Type.Kind = record.Binary
+	case "JSON":
+		c.Type.Kind, c.Check = record.JSON, set.check(math.MaxInt)
+	default: // CLOB, and whatever the server can make from text
+		c.Check = set.check(math.MaxInt)
+	}
+	return c
+}
+
+// numberType returns the type that holds a NUMBER. The driver gives one with no declared size no precision, or the scale -127.
+func numberType(precision, scale int) record.Type {
+	const floating = -127
+	switch {
+	case precision == 0, scale == floating:
+		return record.Type{Kind: record.Decimal}
+	case scale == 0 && precision <= integerDigits:
+		return record.Type{Kind: record.Integer}
+	}
+	return record.Type{Kind: record.Decimal, Precision: max(precision, scale, precision-scale), Scale: max(0, scale)}
+}
+
+func (d declaration) number() connectors.Column {
+	if !d.hasScale {
+		return connectors.Column{Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name, Check: significantDigits(mostDigits)}
+	}
+	precision := cmp.Or(d.precision, mostDigits) // INTEGER declares only its scale
+	c := connectors.Column{Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale)}
+	switch {
+	case precision == 1 && d.scale == 0: // what a boolean is before 23ai, so it takes both
+		c.Type, c.Untyped, c.Check = record.Type{}, true, func(values *record.Column, row int) error {
+			_, err := digitOf(values, row)
+			return err
+		}
+	case c.Type.Kind == record.Integer && precision < integerDigits:
+		highest, _ := strconv.ParseInt(strings.Repeat("9", precision), 10, 64)
+		c.Check = limit.Range(c.Native, -highest, highest)
+	case d.scale < 0 || d.scale > precision:
+		c.Check = digitsBetween(c.Native, -d.scale, precision-d.scale)
+	}
+	return c
+}
+
+// digitOf returns what a NUMBER(1) stores for a whole number or a boolean of any type.
+func digitOf(values *record.Column, row int) (int64, error) {
+	const highest = 9
+	var digit int64
+	if kind := values.Type.Kind; kind == record.Integer || kind == record.Boolean {
+		digit = values.Ints[row]
+	} else if kind == record.Text && len(values.Bytes(row)) == 1 && values.Bytes(row)[0]-'0' <= highest {
+		digit = int64(values.Bytes(row)[0] - '0')
+	} else {
+		parsed := record.Column{Type: record.Type{Kind: record.Integer}}
+		if err := parsed.AppendConverted(values, row); err != nil {
+			if parsed.Type.Kind = record.Boolean; parsed.AppendConverted(values, row) != nil {
+				return 0, err
+			}
+		}
+		digit = parsed.Ints[0]
+	}
+	if digit < -highest || digit > highest {
+		return 0, message.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
+	}
+	return digit, nil
+}
+
+// span returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
+func span(text []byte) (lowest, highest int, isZero bool) {
+	const significant = "123456789"
+	first, last, point := bytes.IndexAny(text, significant), bytes.LastIndexAny(text, significant), bytes.IndexByte(text, '.')
+	if point < 0 {
+		point = len(text)
+	}
+	power := func(at int) int {
+		if at < point {
+			return point - at - 1
+		}
+		return point - at
+	}
+	return power(last), power(first) + 1, first < 0
+}
+
+// significantDigits bounds a NUMBER with no declared size. The driver would fail a whole batch over one that is out of range.
+func significantDigits(kept int) connectors.Check {
+	return func(values *record.Column, row int) error {
+		switch lowest, highest, isZero := span(values.Bytes(row)); {
+		case isZero:
+		case highest > 126 || highest < -129:
+			return message.OutOfRange.Errorf("is outside the range of a NUMBER, 1e-130 to 1e126")
+		case highest-lowest > kept:
+			return message.WouldRound.Errorf("has %d significant digits, and the column keeps %d", highest-lowest, kept)
+		}
+		return nil
+	}
+}
+
+// digitsBetween bounds a NUMBER whose scale is negative, or above its precision.
+func digitsBetween(native string, from, to int) connectors.Check {
+	return func(values *record.Column, row int) error {
+		switch lowest, highest, isZero := span(values.Bytes(row)); {
+		case isZero:
+		case highest > to:
+			return message.OutOfRange.Errorf("is too large for %s", native)
+		case lowest < from:
+			return message.WouldRound.Errorf("does not end in %d zeros, and %s would round it", from, native)
+		}
+		return nil
+	}
+}
+
+// Oracle's calendar is Julian up to 4 October 1582, and goes on with the 15th.
+var (
+	gapStart = time.Date(1582, time.October, 5, 0, 0, 0, 0, time.UTC).UnixMicro()
+	gapEnd   = time.Date(1582, time.October, 15, 0, 0, 0, 0, time.UTC).UnixMicro()
+)
+
+func inCalendar(values *record.Column, row int) error {
+	if micros := values.Ints[row]; gapStart <= micros && micros < gapEnd {
+		return message.InvalidDate.Errorf("is between 5 and 14 October 1582, which Oracle's calendar leaves out")
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+func (s *session) Truncate(ctx context.Context, table connectors.TableName) error {
+	return s.Run(ctx, "TRUNCATE "+s.Dialect().QuoteTable(table))
+}
+
+// batchLoader wraps the COPY loader in a transaction for each batch.
+type batchLoader struct {
+	session *session
+	copier  connectors.Loader
+}
+
+func (s *session) NewBatchLoader(ctx context.Context, load connectors.Load) (connectors.BatchLoader, error) {
+	copier, err := s.NewLoader(ctx, connectors.Load{Table: load.Table, Columns: load.Columns})
+	if err != nil {
+		return nil, err
+	}
+	return &batchLoader{session: s, copier: copier}, nil
+}
+
+// At a stricter isolation level, the workers' batches would fail one another.
+// A deferred constraint would fail the whole batch at COMMIT, where an immediate one names the row.
+const beginBatch = "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE" + settings
+
+func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int64, []connectors.Refusal, error) {
+	l.session.hasSavepoint = false
+	if err := l.session.Run(ctx, beginBatch); err != nil {
+		return 0, nil, err
+	}
+	var refused []connectors.Refusal
+	count, err := l.copier.Load(ctx, batch, func(refusal connectors.Refusal) error {
+		refused = append(refused, refusal)
+		return nil
+	})
+	// Breaking off a COMMIT would leave its outcome unknown, and breaking off a ROLLBACK would keep the locks.
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		return 0, nil, l.rollBack(ctx, err)
+	}
+	if err = l.session.Commit(ctx); err != nil && !message.CommitUnknown.Is(err) {
+		return 0, nil, err
+	}
+	return count, refused, err
+}
+
+func (l *batchLoader) rollBack(ctx context.Context, cause error) error {
+	l.copier.(*loader).failed = false
+	if l.session.Wire.IsClosed() || l.session.Run(ctx, "ROLLBACK") != nil {
+		return cause
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](cause); ok && refusal.Code == "40P01" {
+		return message.Deadlock.Errorf("%s", pgwire.Describe(refusal))
+	}
+	return cause
+}
