@@ -21,10 +21,11 @@ type Dialect struct {
 	// AfterCreate, if set, returns SQL to offer with a new table's definition, for the user to review.
 	AfterCreate func(table TableName, columns []string) string
 
-	DDLCommits  bool // so it runs in a session of its own, before the load
-	EmptyIsNull bool // the empty text is stored as NULL
-	Stages      bool // its loaders can use Load.Staging
-	BareAdd     bool // ALTER TABLE says ADD, not ADD COLUMN
+	DDLCommits      bool // so it runs in a session of its own, before the load
+	TruncateCommits bool // though other DDL may not
+	EmptyIsNull     bool // the empty text is stored as NULL
+	Stages          bool // its loaders can use Load.Staging
+	BareAdd         bool // ALTER TABLE says ADD, not ADD COLUMN
 
 	BackslashEscapes bool // a backslash escapes the next character in every 'literal'
 	EscapeStrings    bool // it does so in E'literals'

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/sqltext"
 )
 
 var sqlSpec = components.Spec{
@@ -33,7 +33,7 @@ type statements struct {
 
 func (s *statements) Run(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, s.Connection, func(session connectors.Session) error {
-		result, err := sqltext.Run(ctx, session, s.SQL, node.Variable)
+		result, err := target.RunSQL(ctx, node, session, s.SQL)
 		if err == nil {
 			node.SetVariable("row_count", record.IntValue(result.Rows))
 			node.SetVariable("result", record.Value{Null: result.First.Null, Text: result.First.Text})

@@ -11,7 +11,6 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
-	"stevedore/internal/sqltext"
 )
 
 var writeSpec = components.Spec{
@@ -87,7 +86,7 @@ func (w *writer) Start(ctx context.Context, node components.Node) error {
 			return err
 		}
 		if w.PreSQL != "" {
-			if _, err := sqltext.Run(ctx, session, w.PreSQL, node.Variable); err != nil {
+			if _, err := target.RunSQL(ctx, node, session, w.PreSQL); err != nil {
 				return target.FaultIn("pre_sql", err)
 			}
 			if err := w.FindOrCreate(ctx, node, session); err != nil {
@@ -151,7 +150,7 @@ func (w *writer) Finish(ctx context.Context, node components.Node) error {
 		return nil
 	}
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
-		if _, err := sqltext.Run(ctx, session, w.PostSQL, node.Variable); err != nil {
+		if _, err := target.RunSQL(ctx, node, session, w.PostSQL); err != nil {
 			return target.FaultIn("post_sql", err)
 		}
 		return nil

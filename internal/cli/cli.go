@@ -42,6 +42,7 @@ const (
 type program struct {
 	workspace.Workspace
 	window   Window
+	in       io.Reader
 	out, log io.Writer
 	terminal *terminal // nil unless a person is watching
 
@@ -49,6 +50,7 @@ type program struct {
 	projectPath            string
 	environment            string
 	connections, variables []string
+	breakAt                []string
 
 	started   bool // the arguments were understood
 	exitCode  int
@@ -57,7 +59,7 @@ type program struct {
 
 // Main runs a command, and returns its exit code.
 func Main(toolbox workspace.Toolbox, window Window, args []string) int {
-	p := &program{Workspace: workspace.Workspace{Toolbox: toolbox}, window: window, out: os.Stdout, log: os.Stderr, terminal: findTerminal()}
+	p := &program{Workspace: workspace.Workspace{Toolbox: toolbox}, window: window, in: os.Stdin, out: os.Stdout, log: os.Stderr, terminal: findTerminal()}
 	return p.main(context.Background(), args)
 }
 
@@ -78,7 +80,7 @@ func (p *program) main(ctx context.Context, args []string) int {
 		err = usagef("%w; see `%s --help`", err, command.CommandPath())
 	}
 	failure := engine.NewFailure(p.Secrets.Error(err))
-	fmt.Fprintln(p.log, "stevedore:", printable(failure.Message))
+	p.printFailure(failure)
 	if p.asJSON {
 		_ = p.printJSON(engine.FailedReport(failure)) // the exit code still tells
 	}
@@ -117,7 +119,8 @@ func (p *program) rootCommand() *cobra.Command {
 	flags.StringVar(&p.projectPath, "project", "", "the project `FILE.stv`, which records each run")
 	flags.StringArrayVar(&p.connections, "connection", nil, "give a connection, as `NAME=URL`")
 	root.AddCommand(p.demoCommand(), p.loadCommand(), p.previewCommand(), p.runCommand(), p.validateCommand(), p.renderCommand(),
-		p.importCommand(), p.exportCommand(), p.componentsCommand(), p.runsCommand(), p.rejectsCommand())
+		p.importCommand(), p.exportCommand(), p.componentsCommand(), p.runsCommand(), p.rejectsCommand(),
+		p.schemaCommand(), p.ddlCommand(), p.connectionsCommand())
 	return root
 }
 

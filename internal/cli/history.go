@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -97,10 +99,10 @@ func (p *program) showRun(number string) error {
 		fmt.Fprintln(p.out, formatEntry(entry))
 	}
 	fmt.Fprintln(p.out)
-	return p.printVariables(described.Report)
+	return printVariables(p.out, described.Report)
 }
 
-func (p *program) printVariables(report engine.Report) error {
+func printVariables(out io.Writer, report engine.Report) error {
 	all := map[string]record.Value{}
 	maps.Copy(all, report.Variables)
 	for id, node := range report.Nodes {
@@ -108,7 +110,7 @@ func (p *program) printVariables(report engine.Report) error {
 			all[id+"."+name] = value
 		}
 	}
-	list := newTable(p.out, "VARIABLE", "VALUE")
+	list := newTable(out, "VARIABLE", "VALUE")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if !all[name].Null {
 			list.row(name, all[name].Text)
@@ -119,7 +121,8 @@ func (p *program) printVariables(report engine.Report) error {
 
 func (p *program) rejectsCommand() *cobra.Command {
 	var path string
-	command := p.command("rejects RUN", "Show a run's error data", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
+	var explained int
+	command := p.command("rejects RUN", "Show a run's error data", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		if err := p.requireProject(projectstore.Open); err != nil {
 			return err
 		}
@@ -129,6 +132,8 @@ func (p *program) rejectsCommand() *cobra.Command {
 		}
 		each := func(use func(record.Reject) error) error { return p.Project.EachReject(run.ID, 0, -1, use) }
 		switch {
+		case explained != 0:
+			return p.explainReject(ctx, run, explained)
 		case path != "":
 			return p.saveRejects(path, each)
 		case p.asJSON:
@@ -138,7 +143,31 @@ func (p *program) rejectsCommand() *cobra.Command {
 		return cmp.Or(each(func(reject record.Reject) error { list.reject(reject); return nil }), list.Flush())
 	})
 	command.Flags().StringVarP(&path, "output", "o", "", "write it to this `FILE` (.csv, .jsonl or .xlsx)")
+	command.Flags().IntVar(&explained, "explain", 0, "ask the server for the details of the `N`th reject, such as Redshift's STL_LOADERROR_DETAIL")
 	return command
+}
+
+func (p *program) explainReject(ctx context.Context, run projectstore.Run, position int) error {
+	var reject *record.Reject
+	err := p.Project.EachReject(run.ID, position-1, 1, func(found record.Reject) error { reject = &found; return nil })
+	if err == nil && (reject == nil || position < 1) {
+		err = usagef("run %d has no reject number %d", run.ID, position)
+	}
+	s, parseErr := script.Parse(run.Document)
+	p.environment = run.Environment
+	setup, setupErr := p.setup("")
+	if err = cmp.Or(err, parseErr, setupErr); err != nil {
+		return err
+	}
+	e, err := p.Engine(setup)
+	if err != nil {
+		return err
+	}
+	details, err := e.Explain(ctx, s, *reject)
+	if err != nil {
+		return err
+	}
+	return p.printPreview(engine.Preview{Rows: details, Rejects: []record.Reject{}})
 }
 
 type eachReject func(use func(record.Reject) error) error

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -31,9 +32,14 @@ func formatEntry(entry engine.LogEntry) string {
 	return fmt.Sprintf("%s %-5s %s", entry.Time.Local().Format(time.TimeOnly), entry.Level, printable(text))
 }
 
+// printFailure keeps the indented lines of a list of problems, which cannot pass for lines of the log.
+func (p *program) printFailure(failure *engine.Failure) {
+	fmt.Fprintln(p.log, "stevedore:", strings.ReplaceAll(printable(failure.Message), `\n  `, "\n  "))
+}
+
 func (p *program) printReport(report engine.Report, first []record.Reject, rejectsPath string) error {
 	if report.Error != nil && report.Error.Message != p.lastError {
-		fmt.Fprintln(p.log, "stevedore:", printable(report.Error.Message))
+		p.printFailure(report.Error)
 	}
 	if p.asJSON {
 		return p.printJSON(report)

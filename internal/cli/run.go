@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -27,10 +28,14 @@ func (p *program) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if i := slices.IndexFunc(p.breakAt, func(id string) bool { return s.Node(id) == nil }); i >= 0 {
+			return usagef("--break: %s has no node with the id %q", s.Name, p.breakAt[i])
+		}
 		return p.execute(ctx, s, setup, rejectsPath)
 	})
 	p.addVariableFlags(command)
 	addRejectsFlag(command, &rejectsPath)
+	command.Flags().StringArrayVar(&p.breakAt, "break", nil, "pause before the stage of the node with this `ID`, and show the variables")
 	return command
 }
 
@@ -108,16 +113,20 @@ func (p *program) askForVariables(ctx context.Context, s *script.Script, setup w
 	return nil
 }
 
-// shownRejects is how much of the error data the summary shows.
-const shownRejects = 10
-
-// execute runs a script, prints its result and sets the exit code.
-func (p *program) execute(ctx context.Context, s *script.Script, setup workspace.Setup, rejectsPath string) (err error) {
+func (p *program) askForPasswords() {
 	if p.terminal.canAsk() {
 		p.AskPassword = func(ctx context.Context, connection string) (string, bool) {
 			return p.terminal.ask(ctx, "Password for "+connection, true)
 		}
 	}
+}
+
+// shownRejects is how much of the error data the summary shows.
+const shownRejects = 10
+
+// execute runs a script, prints its result and sets the exit code.
+func (p *program) execute(ctx context.Context, s *script.Script, setup workspace.Setup, rejectsPath string) (err error) {
+	p.askForPasswords()
 	var first []record.Reject
 	var file *workspace.RejectFile
 	options := engine.RunOptions{OnLog: p.logEntry, OnReject: func(reject record.Reject) error {
@@ -136,10 +145,13 @@ func (p *program) execute(ctx context.Context, s *script.Script, setup workspace
 		defer file.Discard()
 		options.BeforeCommit = file.Flush
 	}
+	pauses := &breakpoints{program: p, answers: bufio.NewReader(p.in)}
+	options.BeforeStage = pauses.beforeStage
 	job, err := p.NewJob(s, setup, options)
 	if err != nil {
 		return err
 	}
+	pauses.snapshot = job.Snapshot
 	stopProgress := func() {}
 	if p.terminal != nil && !p.quiet {
 		stopProgress = p.terminal.showProgress(job.Snapshot)

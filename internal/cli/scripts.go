@@ -66,7 +66,7 @@ func (p *program) renderCommand() *cobra.Command {
 		var picture bytes.Buffer
 		s, _, err := p.findScript(args[0], projectstore.Open)
 		if err == nil {
-			err = p.window.Render(s, &picture)
+			err = p.window.Render(s.Masked(), &picture)
 		}
 		if err != nil {
 			return err
@@ -88,6 +88,9 @@ func (p *program) exportCommand() *cobra.Command {
 	var path string
 	command := p.command("export SCRIPT", "Print a script as JSON", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
 		s, _, err := p.findScript(args[0], projectstore.Open)
+		if err == nil {
+			err = s.CheckStorable()
+		}
 		if err != nil {
 			return err
 		}
@@ -102,12 +105,18 @@ func (p *program) exportCommand() *cobra.Command {
 }
 
 func (p *program) importCommand() *cobra.Command {
-	return p.command("import FILE.json...", "Add scripts to the project; one with a known name becomes a new revision", cobra.MinimumNArgs(1), func(_ context.Context, paths []string) (err error) {
+	return p.command("import FILE.json...", "Add scripts or DataWorks jobs to the project; one with a known name becomes a new revision", cobra.MinimumNArgs(1), func(_ context.Context, paths []string) (err error) {
 		// Every file is read before the project is touched, so a bad one imports nothing.
 		scripts := make([]*script.Script, len(paths))
 		for i, path := range paths {
-			if scripts[i], _, err = p.FindScript(path, "."); err != nil {
+			if scripts[i], _, err = p.FindScript(path, "."); err == nil {
+				err = scripts[i].CheckStorable()
+			}
+			if err != nil {
 				return err
+			}
+			for _, warning := range scripts[i].Warnings {
+				fmt.Fprintf(p.log, "warning: %s\n", printable(path+": "+warning))
 			}
 		}
 		if err := p.requireProject(projectstore.OpenOrCreate); err != nil {
@@ -135,29 +144,4 @@ func (p *program) importCommand() *cobra.Command {
 		}
 		return nil
 	})
-}
-
-// saveConnections adds those given with --connection to the project.
-func (p *program) saveConnections() error {
-	given, err := pairs("connection", p.connections)
-	for name, url := range given {
-		address, err := p.ParseAddress(url)
-		if err == nil && address.Path != "" && !strings.HasPrefix(address.Path, "$") && !filepath.IsAbs(address.Path) {
-			// It was typed for this folder, and will be read from the project's.
-			if address.Path, err = filepath.Abs(address.Path); err == nil {
-				address.Path, err = filepath.Rel(p.Dir(), address.Path)
-			}
-		}
-		saved := false
-		if err == nil {
-			saved, err = p.SaveConnection(name, address)
-		}
-		if err != nil {
-			return fmt.Errorf("connection %s: %w", name, err)
-		}
-		if !saved {
-			fmt.Fprintf(p.log, "warning: there is no keyring, so the password of %s was not saved; write ${env:NAME} in its place\n", printable(name))
-		}
-	}
-	return err
 }

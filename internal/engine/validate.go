@@ -18,6 +18,12 @@ func (e *Engine) Validate(s *script.Script) []Problem { return e.validatedPlan(s
 
 func (e *Engine) validatedPlan(s *script.Script) *plan {
 	p := newPlan(e.Components, s)
+	for _, warning := range s.Warnings {
+		p.warn("", warning)
+	}
+	if key := s.TypedKey(); key != nil {
+		p.problems = append(p.problems, Problem{Warning: true, Node: key.Node, Property: key.Property, Message: "it " + key.Error(), Err: key})
+	}
 	p.checkSettings()
 	p.checkDeclarations()
 	for _, v := range p.vertices {

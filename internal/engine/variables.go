@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -31,6 +32,8 @@ type scope struct {
 	designing bool
 	declared  map[string]script.Variable
 
+	keys []string // the variables that hold cloud keys
+
 	mu     sync.Mutex
 	values map[string]record.Value
 }
@@ -39,6 +42,7 @@ type scope struct {
 // While designing, one that has neither stays NULL even if it is required.
 func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
 	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}}
+	s.keys = p.script.KeyVariables()
 	for _, v := range p.vertices {
 		if v.spec != nil {
 			for _, variable := range v.spec.Variables {
@@ -52,7 +56,8 @@ func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) 
 		if firstErr == nil {
 			firstErr = err
 		}
-		s.declared[variable.Name], s.values[variable.Name] = variable, value
+		s.declared[variable.Name] = variable
+		s.set(variable.Name, value)
 	}
 	return s, firstErr
 }
@@ -104,6 +109,7 @@ func (s *scope) lookup(name string) (record.Value, error) {
 		if !set && !s.designing {
 			return record.Value{}, message.InvalidVariable.Errorf("the environment variable %s is not set", envName)
 		}
+		s.guard(name, text)
 		return record.Value{Text: text, Null: !set}, nil
 	}
 	s.mu.Lock()
@@ -115,7 +121,14 @@ func (s *scope) lookup(name string) (record.Value, error) {
 	return value, nil
 }
 
+func (s *scope) guard(name, text string) {
+	if slices.Contains(s.keys, name) {
+		s.secrets.Add(text)
+	}
+}
+
 func (s *scope) set(name string, value record.Value) {
+	s.guard(name, value.Text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.values[name] = value

@@ -32,7 +32,7 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("line %d: %s", e.Line, e.Reason)
 }
 
-// ReadFile reads a script from a JSON file.
+// ReadFile reads a script, or a DataWorks job, from a JSON file.
 func ReadFile(path string) (*Script, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -46,10 +46,11 @@ func ReadFile(path string) (*Script, error) {
 	if err != nil {
 		return nil, message.FileUnreadable.Errorf("cannot read the script: %w", err)
 	}
-	script, err := Parse(data)
+	script, warnings, err := Import(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	script.Warnings = warnings
 	return script, nil
 }
 

@@ -27,6 +27,8 @@ type Script struct {
 	Nodes       []Node                `json:"nodes"`
 	Links       []Link                `json:"links"`
 	Layout      map[string][2]float64 `json:"layout,omitempty"`
+
+	Warnings []string `json:"-"` // of the import that made it
 }
 
 // The values of the script's and the nodes' settings.

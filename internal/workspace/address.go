@@ -33,7 +33,11 @@ func (t Toolbox) Driver(scheme string) *connectors.Driver {
 
 // ParseAddress reads a URL, or a JDBC URL. Its errors never quote the URL, which may hold a password.
 func (t Toolbox) ParseAddress(text string) (Address, error) {
-	text = strings.TrimPrefix(strings.TrimSpace(text), "jdbc:")
+	text, isJDBC := strings.CutPrefix(strings.TrimSpace(text), "jdbc:")
+	var jdbcOptions string
+	if isJDBC {
+		text, jdbcOptions, _ = strings.Cut(text, ";")
+	}
 	scheme, rest, _ := strings.Cut(text, ":")
 	driver := t.Driver(scheme)
 	if driver == nil || rest == "" {
@@ -52,11 +56,17 @@ func (t Toolbox) ParseAddress(text string) (Address, error) {
 		Kind: driver.Kind, Host: parsed.Hostname(), Port: parsed.Port(), Database: strings.TrimPrefix(parsed.Path, "/"),
 		User: parsed.User.Username(), Password: password, Options: map[string]string{},
 	}
-	for name, values := range parsed.Query() {
-		switch name {
-		case "user", "UID":
+	query := parsed.Query()
+	for option := range strings.SplitSeq(jdbcOptions, ";") {
+		if name, value, found := strings.Cut(option, "="); found {
+			query.Set(strings.TrimSpace(name), value)
+		}
+	}
+	for name, values := range query {
+		switch strings.ToLower(name) {
+		case "user", "uid":
 			address.User = values[0]
-		case "password", "PWD":
+		case "password", "pwd":
 			address.Password = values[0]
 		default:
 			address.Options[name] = values[0]

@@ -79,18 +79,33 @@ func (w *Workspace) TestConnection(ctx context.Context, address Address) (versio
 		address.Password, _ = w.passwords.Get(address.URL())
 	}
 	driver, url, err := w.endpoint(address, w.Dir())
-	if err == nil && driver.OpenStore != nil {
-		version, err = checkStore(ctx, driver, url)
-	} else if err == nil {
-		err = browse(ctx, driver, url, func(b connectors.Browser) (err error) {
-			version, err = b.Version(ctx)
-			return err
-		})
+	if err == nil {
+		version, err = greet(ctx, driver, url)
 	}
 	return version, w.Secrets.Error(err)
 }
 
-func checkStore(ctx context.Context, driver *connectors.Driver, url string) (string, error) {
+// TestNamedConnection does the same for a connection as a run would find it.
+func (w *Workspace) TestNamedConnection(ctx context.Context, setup Setup, name string) (version string, err error) {
+	h, err := w.newHost(setup)
+	if err != nil {
+		return "", err
+	}
+	driver, url, err := h.Connection(ctx, name)
+	if err == nil {
+		version, err = greet(ctx, driver, url)
+	}
+	return version, w.Secrets.Error(err)
+}
+
+func greet(ctx context.Context, driver *connectors.Driver, url string) (version string, err error) {
+	if driver.OpenStore == nil {
+		err = browse(ctx, driver, url, func(b connectors.Browser) (err error) {
+			version, err = b.Version(ctx)
+			return err
+		})
+		return version, err
+	}
 	store, err := driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: true})
 	if err != nil {
 		return "", err

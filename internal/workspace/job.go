@@ -27,7 +27,7 @@ func (w *Workspace) NewJob(s *script.Script, setup Setup, options engine.RunOpti
 	}
 	job := &Job{}
 	if w.Project != nil {
-		if job.recording, err = w.Project.StartRun(s.Name, s.JSON(), setup.Environment); err != nil {
+		if job.recording, err = w.Project.StartRun(s.Name, s.Masked().JSON(), setup.Environment); err != nil {
 			return nil, err
 		}
 		options = job.recorded(options)

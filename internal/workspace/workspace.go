@@ -114,6 +114,9 @@ func (w *Workspace) SaveScript(s *script.Script) (revision int, err error) {
 	if strings.TrimSpace(s.Name) == "" {
 		return 0, message.InvalidScript.Errorf("a script needs a name")
 	}
+	if err := s.CheckStorable(); err != nil {
+		return 0, err
+	}
 	return w.Project.SaveScript(s.Name, s.JSON())
 }
 

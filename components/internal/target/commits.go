@@ -1,0 +1,27 @@
+package target
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/internal/sqltext"
+)
+
+var definitionWords = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "RENAME", "COMMENT"}
+
+// RunSQL runs a user's statements in the stage's transaction, and warns of one that this database cannot roll back.
+func RunSQL(ctx context.Context, node components.Node, session connectors.Session, sql string) (connectors.Result, error) {
+	dialect := session.Dialect()
+	statements, _ := sqltext.Statements(sql, dialect, node.Variable) // Run reports the same fault
+	for _, statement := range statements {
+		words := sqltext.Words(statement, dialect)
+		if len(words) > 0 && (dialect.DDLCommits && slices.Contains(definitionWords, words[0]) || dialect.TruncateCommits && words[0] == "TRUNCATE") {
+			node.Log(slog.LevelWarn, words[0]+" commits at once on this database, so a later failure cannot undo it or what came before it")
+			break
+		}
+	}
+	return sqltext.Run(ctx, session, sql, node.Variable)
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stevedore/internal/engine"
+)
+
+// breakpoints pauses a run before chosen stages, and shows its variables.
+type breakpoints struct {
+	program  *program
+	snapshot func() engine.Report
+	answers  *bufio.Reader
+	stepping bool
+}
+
+func (b *breakpoints) beforeStage(ctx context.Context, nodes []string) {
+	p := b.program
+	if !b.stepping && !slices.ContainsFunc(nodes, func(id string) bool { return slices.Contains(p.breakAt, id) }) {
+		return
+	}
+	p.terminal.interrupt(func() {
+		fmt.Fprintln(p.log, "Paused before", strings.Join(nodes, ", "))
+		_ = printVariables(p.log, b.snapshot())
+		fmt.Fprint(p.log, "Enter continues; s, then Enter, steps: ")
+		b.stepping = strings.TrimSpace(readLine(ctx, b.answers)) == "s"
+	})
+}
+
+// readLine gives up on Ctrl-C, and at the end of the input.
+func readLine(ctx context.Context, input *bufio.Reader) string {
+	lines := make(chan string, 1)
+	go func() {
+		line, _ := input.ReadString('\n')
+		lines <- line
+	}()
+	select {
+	case line := <-lines:
+		return line
+	case <-ctx.Done():
+		return ""
+	}
+}
