@@ -13,6 +13,7 @@ import (
 const (
 	transactionRolledBack = 2091
 	cannotSerialize       = 8177
+	compilationFailed     = 24344
 )
 
 // codeOf returns an error's ORA number, or 0.

@@ -33,7 +33,10 @@ var (
 
 // Driver returns the driver of oracle:// URLs.
 func Driver() connectors.Driver {
-	return connectors.Driver{Kind: "oracle", Title: "Oracle", DefaultPort: defaultPort, Options: options, Open: open}
+	return connectors.Driver{
+		Kind: "oracle", Title: "Oracle", DefaultPort: defaultPort, Labels: connectors.Labels{Database: "Service"},
+		Options: options, Open: open,
+	}
 }
 
 // settings keep the machine's zone and locale out of every conversion that the server makes.

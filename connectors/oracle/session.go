@@ -3,7 +3,6 @@ package oracle
 import (
 	"context"
 	"database/sql/driver"
-	"slices"
 	"time"
 
 	"github.com/godror/godror"
@@ -55,16 +54,21 @@ func forDriver(ctx context.Context, grace time.Duration) (context.Context, func(
 	return detached, func() { stop(); cancel() }
 }
 
-func (s *session) Exec(ctx context.Context, text string) (connectors.Result, error) {
-	if words := sqltext.Words(text, s.Dialect()); len(words) > 0 && slices.Contains([]string{"SELECT", "WITH", "("}, words[0]) {
+func (s *session) Exec(ctx context.Context, text string) (result connectors.Result, err error) {
+	result.First = record.Value{Null: true}
+	switch words := append(sqltext.Words(text, dialect), ""); words[0] {
+	case "SELECT", "WITH", "(":
 		return s.firstValue(ctx, text)
+	case "CREATE": // PL/SQL that does not compile is created all the same, with only a warning
+		result.Rows, err = s.execute(ctx, text, godror.WarningAsError())
+	default:
+		result.Rows, err = s.execute(ctx, text)
 	}
-	count, err := s.execute(ctx, text)
-	return connectors.Result{Rows: count, First: record.Value{Null: true}}, err
+	return result, err
 }
 
-func (s *session) execute(ctx context.Context, text string) (int64, error) {
-	stmt, err := s.prepare(ctx, text, godror.WarningAsError()) // or PL/SQL that does not compile would pass
+func (s *session) execute(ctx context.Context, text string, options ...godror.Option) (int64, error) {
+	stmt, err := s.prepare(ctx, text, options...)
 	if err != nil {
 		return 0, err
 	}
@@ -72,6 +76,9 @@ func (s *session) execute(ctx context.Context, text string) (int64, error) {
 	call, done := forDriver(ctx, 0)
 	defer done()
 	result, err := stmt.ExecContext(call, nil)
+	if warning, ok := godror.AsOraErr(err); ok && warning.IsWarning() && warning.Code() != compilationFailed {
+		return 0, nil
+	}
 	if err != nil || result == nil {
 		return 0, explain(ctx, err)
 	}

@@ -12,8 +12,9 @@ import (
 	"stevedore/internal/message"
 )
 
+// Truncate does not wait for ever on a lock, which a reader in its own stage may hold.
 func (s *session) Truncate(ctx context.Context, table connectors.TableName) error {
-	return s.Run(ctx, "TRUNCATE "+s.Dialect().QuoteTable(table))
+	return s.Run(ctx, "SET LOCAL lock_timeout = '10s'; TRUNCATE "+s.Dialect().QuoteTable(table))
 }
 
 // batchLoader wraps the COPY loader in a transaction for each batch.

@@ -6,8 +6,6 @@ var (
 		"Install its Basic package, and put its folder on the library path or in the connection's `lib_dir`.")
 	Deadlock = define(4140, "deadlock", "The database undid a transaction that clashed with another.",
 		"Run again when nothing else writes the same rows.")
-	CreateFailed = define(4141, "create_failed", "Unable to create the target table.",
-		"Read the cause; check the user's privileges and the columns' types.")
 	TruncateFailed = define(4142, "truncate_failed", "Pre-load truncation of the target table failed: the table is missing, or access to it failed.",
 		"Check the credentials and the table, and retry.")
 	ColumnsUnknown = define(4143, "columns_unknown", "Unable to determine target table column names: reading the metadata failed.",

@@ -1,0 +1,179 @@
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"stevedore/components"
+	"stevedore/components/internal/target"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// crew is one feeder, which cuts the input into batches, and the workers that commit them.
+type crew struct {
+	node     components.Node
+	limit    *errorLimit
+	capacity int
+
+	// There is one batch for each worker, and one for the feeder to fill.
+	full, free chan *record.Batch
+	// floor is shared by the batches in flight. One that has met a deadlock takes it alone.
+	floor sync.RWMutex
+
+	stopped            atomic.Bool // the rest of the input is past the error limit
+	committed, emptied atomic.Int64
+}
+
+func (c *crew) run(ctx context.Context, destination *target.Destination, sessions []connectors.Session) error {
+	in := c.node.Input("in")
+	c.full, c.free = make(chan *record.Batch), make(chan *record.Batch, len(sessions)+1)
+	for range cap(c.free) {
+		c.free <- record.NewBatch(in.Schema())
+	}
+	group, working := errgroup.WithContext(ctx)
+	failures := make([]error, len(sessions))
+	for i, session := range sessions {
+		group.Go(func() error {
+			failures[i] = c.work(working, destination, session)
+			return failures[i]
+		})
+	}
+	// The feeder waits on the inlet, which only the stage can wake. It looks for a failed worker whenever it has rows.
+	err := c.feed(ctx, working, in)
+	close(c.full)
+	err = cmp.Or(group.Wait(), err)
+	if i := slices.IndexFunc(failures, message.CommitUnknown.Is); i >= 0 { // it matters more than whichever failure came first
+		return failures[i]
+	}
+	return err
+}
+
+// mostBytes ends a batch of very long values before it reaches its capacity.
+const mostBytes = 64 << 20
+
+func (c *crew) feed(ctx, working context.Context, in components.Inlet) error {
+	filling := <-c.free
+	handOver := func() error {
+		select {
+		case c.full <- filling:
+			filling = <-c.free // each worker gave its batch back before it took another
+			return nil
+		case <-working.Done():
+			return working.Err()
+		}
+	}
+	err := in.Each(ctx, func(input *record.Batch) error {
+		for row := range input.Len() {
+			if c.stopped.Load() {
+				c.node.Count(components.Unattempted, input.Len()-row)
+				break
+			}
+			if filling.AppendRow(input, row); filling.Len() == c.capacity || row == input.Len()-1 && filling.Size() >= mostBytes {
+				if err := handOver(); err != nil {
+					return err
+				}
+			}
+		}
+		return working.Err()
+	})
+	if err != nil || filling.Len() == 0 {
+		return err
+	}
+	return handOver()
+}
+
+// worker is one connection's share of the load.
+type worker struct {
+	*crew
+	fitting     *target.Fitting
+	loader      connectors.BatchLoader
+	emptyIsNull bool
+}
+
+func (c *crew) work(ctx context.Context, destination *target.Destination, session connectors.Session) (err error) {
+	w := worker{crew: c, emptyIsNull: session.Dialect().EmptyIsNull}
+	if w.fitting, err = destination.Fit(c.node.Input("in").Schema()); err != nil {
+		return err
+	}
+	if w.loader, err = session.(connectors.BatchWriter).NewBatchLoader(ctx, connectors.Load{Table: destination.Found, Columns: w.fitting.Columns}); err != nil {
+		return err
+	}
+	for batch := range c.full {
+		err = w.load(ctx, batch)
+		batch.Truncate(0)
+		if c.free <- batch; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) load(ctx context.Context, batch *record.Batch) error {
+	if allowed := w.limit.allowed(batch.Origins); allowed < batch.Len() {
+		w.stopped.Store(true)
+		w.node.Count(components.Unattempted, batch.Len()-allowed)
+		batch.Truncate(allowed)
+	}
+	fitted, err := w.fitting.Apply(w.node, batch)
+	if err != nil || fitted.Len() == 0 || ctx.Err() != nil {
+		return cmp.Or(err, ctx.Err())
+	}
+	count, refused, err := w.commit(ctx, fitted)
+	switch {
+	case err == nil:
+		w.committed.Add(count)
+		w.node.Count(components.Written, int(count))
+		if w.emptyIsNull {
+			w.emptied.Add(target.CountEmptyTexts(fitted))
+		}
+	case message.CommitUnknown.Is(err):
+		w.node.Count(components.InDoubt, int(count))
+		w.node.Log(slog.LevelWarn, fmt.Sprintf("the batch %s may or may not be in the table. Its rows: %d", extent(batch), count))
+		err = fmt.Errorf("the batch %s: %w", extent(batch), err)
+	default:
+		w.node.Count(components.RolledBack, fitted.Len())
+		return fmt.Errorf("the batch %s: %w", extent(batch), err)
+	}
+	// The batch's other rows are in the table, so every refusal is reported, even after one that stops the run.
+	for _, refusal := range refused {
+		err = cmp.Or(err, w.fitting.Reject(w.node, batch, refusal))
+	}
+	return err
+}
+
+// mostRetries bounds the deadlocks that a batch meets while it runs alone, which are with other programs.
+const mostRetries = 3
+
+func (w *worker) commit(ctx context.Context, batch *record.Batch) (count int64, refused []connectors.Refusal, err error) {
+	w.floor.RLock()
+	count, refused, err = w.loader.CommitBatch(ctx, batch)
+	w.floor.RUnlock()
+	if !message.Deadlock.Is(err) {
+		return count, refused, err
+	}
+	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait", extent(batch)))
+	w.floor.Lock()
+	defer w.floor.Unlock()
+	for retry := 0; retry < mostRetries && message.Deadlock.Is(err); retry++ {
+		count, refused, err = w.loader.CommitBatch(ctx, batch)
+	}
+	return count, refused, err
+}
+
+// extent names a batch by its first and last rows.
+func extent(batch *record.Batch) string {
+	first, last := batch.Origins[0], batch.Origins[batch.Len()-1]
+	if first.File == last.File {
+		return fmt.Sprintf("of %s lines %d to %d", first.File, first.Line, last.Line)
+	}
+	return fmt.Sprintf("from %s line %d to %s line %d", first.File, first.Line, last.File, last.Line)
+}

@@ -1,0 +1,179 @@
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"stevedore/components"
+	"stevedore/components/internal/target"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+const (
+	mostThreads = 256
+	mostRows    = 10_000_000 // in a batch
+)
+
+type load struct {
+	target.Destination
+	Truncate  bool   `json:"truncate"`
+	Threads   int    `json:"threads"`
+	BatchSize int    `json:"batch_size"`
+	MaxErrors int64  `json:"max_errors"`
+	OnError   string `json:"on_error"`
+
+	truncateWarning string
+	limit           errorLimit
+	sessions        []connectors.Session
+}
+
+func (l *load) ErrorRule() components.ErrorRule {
+	rule := components.ErrorRule{Discard: l.OnError == "discard"}
+	if l.OnError == "stop" {
+		rule.Stop = "The load stopped, because on_error is stop; the batches that had committed stay in the table"
+	} else if l.MaxErrors >= 0 {
+		rule.GiveUpAfter = &l.MaxErrors
+	}
+	return rule
+}
+
+func (l *load) Watch(reject record.Reject) error {
+	l.limit.note(reject, l.MaxErrors)
+	return nil
+}
+
+func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU(), mostThreads)) }
+
+func (l *load) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
+	node.SetVariable("stopped_early", record.BoolValue(false))
+	if l.Truncate {
+		node.Note("truncate", "Every row of the table is deleted first. "+l.truncateWarning)
+	}
+	switch {
+	case l.Threads > mostThreads:
+		return nil, target.FaultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
+	case l.BatchSize > mostRows:
+		return nil, target.FaultIn("batch_size", message.InvalidProperty.Errorf("can be at most %d", mostRows))
+	}
+	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
+		if _, able := session.(connectors.BatchWriter); !able {
+			return target.FaultIn("connection", message.InvalidProperty.Errorf("this kind of connection cannot be loaded in parallel; use Write table"))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	columns, err := l.Destination.Wish(ctx, node)
+	if err != nil && ctx.Err() == nil {
+		err = columnsUnknown(err)
+	}
+	return columns, err
+}
+
+func columnsUnknown(cause error) error {
+	return target.FaultIn("table", message.ColumnsUnknown.Errorf(
+		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry", cause))
+}
+
+func truncateFailed(cause error) error {
+	return target.FaultIn("truncate", message.TruncateFailed.Errorf(
+		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). Check the credentials and the table, and retry", cause))
+}
+
+func (l *load) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
+	input := node.Input("in").Schema()
+	node.Note("batch_size", memoryNote(input, 2*l.threadCount()*l.BatchSize))
+	if l.Found == nil && !l.Create {
+		missing := message.TableNotFound.Errorf("there is no table %s that this user can see", l.Name())
+		if l.Truncate {
+			return nil, truncateFailed(missing)
+		}
+		return nil, columnsUnknown(missing)
+	}
+	_, err := l.Check(ctx, node)
+	return input, err
+}
+
+// memoryNote estimates what so many rows take, each with the text that it was read from.
+func memoryNote(input record.Schema, rows int) string {
+	const perRow, perValue, usualNumber, usualText = 28, 5, 8, 32
+	size := perRow
+	for _, field := range input {
+		value := usualNumber
+		if kind := field.Type.Kind; kind == record.Text || kind == record.Binary || kind == record.JSON {
+			value = min(cmp.Or(field.Type.Length, usualText), usualText)
+		}
+		size += perValue + 2*value
+	}
+	return fmt.Sprintf("Holds at most %s rows: about %s, if texts average %d bytes.", humanize.Comma(int64(rows)), humanize.Bytes(uint64(rows)*uint64(size)), usualText)
+}
+
+// Start truncates last, once every connection is open and the columns are known to fit.
+func (l *load) Start(ctx context.Context, node components.Node) error {
+	if err := l.connect(ctx, node); err != nil {
+		return err
+	}
+	first := l.sessions[0]
+	if err := l.FindOrCreate(ctx, node, first); err != nil {
+		return err
+	}
+	if _, err := l.Fit(node.Input("in").Schema()); err != nil || !l.Truncate {
+		return err
+	}
+	if err := first.(connectors.BatchWriter).Truncate(ctx, l.Found.Name); err != nil {
+		return cmp.Or(ctx.Err(), truncateFailed(err))
+	}
+	node.Log(slog.LevelInfo, "truncated "+l.Found.Name.String())
+	return nil
+}
+
+func (l *load) connect(ctx context.Context, node components.Node) error {
+	l.sessions = make([]connectors.Session, l.threadCount())
+	var group errgroup.Group
+	for i := range l.sessions {
+		group.Go(func() (err error) {
+			l.sessions[i], err = node.OpenSession(ctx, l.Connection, false)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("cannot open %d connections, one for each thread; lower threads if the server allows fewer: %w", len(l.sessions), err)
+	}
+	return nil
+}
+
+func (l *load) Run(ctx context.Context, node components.Node) error {
+	crew := &crew{node: node, limit: &l.limit, capacity: l.BatchSize}
+	err := crew.run(ctx, &l.Destination, l.sessions)
+	target.WarnOfEmptyTexts(node, crew.emptied.Load())
+	committed := humanize.Comma(crew.committed.Load())
+	node.SetVariable("stopped_early", record.BoolValue(l.limit.passed()))
+	if err != nil {
+		node.Log(slog.LevelWarn, "the load did not finish. Rows that were committed, and stay in the table: "+committed)
+	} else if l.limit.passed() {
+		node.Log(slog.LevelWarn, fmt.Sprintf("the load stopped early, because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
+			humanize.Comma(node.Rejected()), l.MaxErrors, committed))
+	}
+	return err
+}
+
+func (*load) Finish(context.Context, components.Node) error { return nil }
+
+func (l *load) Close() error {
+	var group errgroup.Group
+	for _, session := range l.sessions {
+		if session != nil {
+			group.Go(session.Close)
+		}
+	}
+	return group.Wait()
+}

@@ -1,0 +1,63 @@
+// Package parallel has the targets that insert on several connections at once, with a commit for each batch.
+package parallel
+
+import (
+	"stevedore/components"
+	"stevedore/components/internal/target"
+	"stevedore/connectors/record"
+)
+
+// Specs returns the family's components: one loader, under two names.
+func Specs() []components.Spec {
+	return []components.Spec{
+		spec("oracle.load", "Oracle - Parallel Load", []string{"oracle"},
+			"Oracle cannot undo this, even if the load then fails."),
+		spec("parallel.load", "Parallel load", []string{"postgres", "oracle"},
+			"This commits before the load, and is not undone if the load then fails."),
+	}
+}
+
+func spec(componentType, title string, kinds []string, truncateWarning string) components.Spec {
+	connection, schema, table := target.ConnectionProperty, target.SchemaProperty, target.TableProperty
+	connection.Choices = kinds
+	schema.Label, schema.Help = "Schema name", "Empty is the user's current schema."
+	table.Label = "Table name"
+	return components.Spec{
+		Type: componentType, Title: title, Summary: "Load on several connections, committing batch by batch", Icon: "layers",
+		Category: components.Targets, Role: components.Target, Caption: "table", CommitsItself: true,
+		Help: "Inserts batches on several connections at once, matching columns by name. Each batch commits by itself, " +
+			"so a load that fails or stops early leaves its earlier batches in the table. For all or nothing, use Write table.",
+		Inputs:  []components.Port{{Name: "in", Label: "Rows"}, {Name: "schema", Label: "Schema", Optional: true, SchemaOnly: true}},
+		Outputs: []components.Port{{Name: "out", Label: "Count", Optional: true, Totals: true}},
+		Properties: []components.Property{
+			connection, schema, table,
+			{
+				Name: "create", Label: "Create table if not present", Kind: components.Boolean, Variables: true, Default: "false",
+				Help: "It gets the columns of the node linked to Schema, or else those of the input.",
+			},
+			{Name: "truncate", Label: "Truncate table before load", Kind: components.Boolean, Variables: true, Default: "false", Help: truncateWarning},
+			{
+				Name: "threads", Label: "Maximum thread count", Group: "Batches", Kind: components.Integer, Variables: true, Default: "0",
+				Help: "Each thread has a connection of its own. 0 is the number of processors.",
+			},
+			{
+				Name: "batch_size", Label: "Batch capacity", Group: "Batches", Kind: components.Integer, Variables: true, Default: "1000", Min: 1,
+				Help: "Each batch commits by itself, and stays in the table if the load fails later.",
+			},
+			{
+				Name: "max_errors", Label: "Maximum error count", Group: "Errors", Kind: components.Integer, Variables: true, Default: "50", Min: -1,
+				Help: "The load ends early, with a warning, once more records than this have failed. -1 is no limit.",
+			},
+			{
+				Name: "on_error", Label: "When errors occur", Group: "Errors", Kind: components.Choice, Variables: true,
+				Choices: []string{"route", "discard", "stop"}, Default: "route",
+				Help: "route sends the record to the error output, discard only counts it, and stop fails the run.",
+			},
+		},
+		Variables: []components.Variable{
+			{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows whose commit the server confirmed."},
+			{Name: "stopped_early", Type: record.Type{Kind: record.Boolean}, Help: "Whether more records failed than the maximum error count allows."},
+		},
+		New: func() components.Step { return &load{truncateWarning: truncateWarning} },
+	}
+}
