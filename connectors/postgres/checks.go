@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"bytes"
-	"encoding/json"
 	"math"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -41,7 +40,7 @@ func (a attribute) rules() (record.Type, connectors.Check) {
 	case pgtype.QCharOID:
 		return as, limit.All(limit.NoNUL, limit.Bytes(1))
 	case pgtype.JSONBOID:
-		return as, distinctKeys
+		return as, limit.DistinctKeys("jsonb would drop one; use a json column")
 	}
 	if as.Kind == record.Text {
 		return as, limit.NoNUL
@@ -57,38 +56,4 @@ func endsInZeros(native string, count int) connectors.Check {
 		}
 		return nil
 	}
-}
-
-// distinctKeys finds an object with a repeated key, of which jsonb would keep only the last.
-func distinctKeys(values *record.Column, row int) error {
-	text := values.Bytes(row)
-	if bytes.Count(text, []byte(":")) < 2 {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return distinctKeysIn(decoder)
-}
-
-// distinctKeysIn walks one value, which is known to be valid JSON.
-func distinctKeysIn(decoder *json.Decoder) error {
-	opening, _ := decoder.Token()
-	if opening != json.Delim('{') && opening != json.Delim('[') {
-		return nil
-	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		if opening == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return message.InvalidJSON.Errorf("has the key %q twice in one object, and jsonb would drop one; use a json column", key)
-			}
-			seen[key] = true
-		}
-		if err := distinctKeysIn(decoder); err != nil {
-			return err
-		}
-	}
-	_, err := decoder.Token()
-	return err
 }

@@ -3,28 +3,37 @@ package pgwire
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"stevedore/connectors/record"
 )
 
 // DescribeQuery has the server plan a query without running it.
 func (c Conn) DescribeQuery(ctx context.Context, query string) (record.Schema, error) {
+	fields, err := c.Fields(ctx, query)
+	schema := make(record.Schema, len(fields))
+	for i, field := range fields {
+		schema[i].Name = field.Name
+		schema[i].Type, _ = TypeOf(field.DataTypeOID, field.TypeModifier)
+	}
+	return schema, err
+}
+
+// Fields returns a query's columns as the server describes them.
+func (c Conn) Fields(ctx context.Context, query string) ([]pgconn.FieldDescription, error) {
 	description, err := c.Wire.Prepare(ctx, "", query, nil)
 	if err != nil {
 		return nil, Explain(ctx, err)
 	}
-	schema := make(record.Schema, len(description.Fields))
-	for i, field := range description.Fields {
-		schema[i].Name = field.Name
-		schema[i].Type, _ = TypeOf(field.DataTypeOID, field.TypeModifier)
-	}
-	return schema, nil
+	return description.Fields, nil
 }
 
-// Stream passes on each row as it arrives, as text. If use fails, the connection is given up, since the rest may be endless.
-func (c Conn) Stream(ctx context.Context, query string, use func([][]byte) error) error {
+// Stream passes on each row as it arrives, as text unless formats say otherwise.
+// If use fails, the connection is given up, since the rest may be endless.
+func (c Conn) Stream(ctx context.Context, query string, use func([][]byte) error, formats ...int16) error {
 	reading, abandon := context.WithCancel(ctx)
 	defer abandon()
-	rows := c.Wire.ExecParams(reading, query, nil, nil, nil, nil)
+	rows := c.Wire.ExecParams(reading, query, nil, nil, nil, formats)
 	for rows.NextRow() {
 		if err := use(rows.Values()); err != nil {
 			abandon()

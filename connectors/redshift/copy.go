@@ -1,0 +1,119 @@
+package redshift
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/record"
+	"stevedore/internal/copyreport"
+	"stevedore/internal/message"
+	"stevedore/internal/secret"
+)
+
+// copyRun is one COPY, with what tells its error rows from all others. Neither id is enough, since both get reused.
+type copyRun struct {
+	copyreport.Report
+	sessionID string
+	began     string // in UTC, to the second
+	failure   error  // the server's refusal
+}
+
+func (s *session) Copy(ctx context.Context, command string, keepWithErrors bool, use func(copyreport.Row) error) (copyreport.Report, error) {
+	run, err := s.runCopy(ctx, command)
+	if err == nil && (run.failure != nil || run.HasErrors && !keepWithErrors) {
+		err = s.undo(ctx)
+	}
+	if err == nil && (run.failure == nil || run.HasErrors) {
+		err = s.listErrors(ctx, run, use)
+	}
+	return run.Report, cmp.Or(run.failure, err)
+}
+
+var refusedCount = regexp.MustCompile(`(\d+) record\(s\) could not be loaded`)
+
+// runCopy returns an error only if the COPY's outcome is not known.
+func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error) {
+	run := &copyRun{}
+	if err := s.markStart(ctx, run); err != nil {
+		return run, err
+	}
+	s.notices, s.hasLoaded = nil, true
+	err := s.Wire.Exec(ctx, command).Close()
+	if refusal, refused := errors.AsType[*pgconn.PgError](err); refused {
+		keys := secret.KeysIn(command)
+		for _, text := range []*string{&refusal.Message, &refusal.Detail, &refusal.Hint, &refusal.Where} {
+			*text = keys.Redact(*text)
+		}
+		if refusal.Severity == "ERROR" && ctx.Err() == nil {
+			s.hear(refusal.Message)
+			run.Message, run.HasErrors, run.failure = pgwire.Describe(refusal), badLoad.MatchString(refusal.Message), s.explainLoad(ctx, err)
+			return run, nil
+		}
+	}
+	if err != nil {
+		return run, pgwire.Explain(ctx, err)
+	}
+	run.Message = cmp.Or(strings.Join(s.notices, "\n"), "COPY")
+	if counted := refusedCount.FindStringSubmatch(run.Message); counted != nil {
+		run.Errors, _ = strconv.ParseInt(counted[1], 10, 64)
+		run.HasErrors = run.Errors > 0
+	}
+	// Only now are these sure to be this COPY's: they are stale after an early error, and may be lost by a rollback.
+	if run.QueryID, err = s.number(ctx, "SELECT pg_last_copy_id()"); err == nil {
+		run.Accepted, err = s.number(ctx, "SELECT pg_last_copy_count()")
+	}
+	return run, err
+}
+
+func (s *session) markStart(ctx context.Context, run *copyRun) error {
+	// The server's clock is read in whole seconds, and this session's earlier error rows must fall before it.
+	if err := pause(ctx, time.Until(s.lastBadLoad.Add(time.Second))); err != nil {
+		return err
+	}
+	rows, err := s.Rows(ctx, "SELECT pg_backend_pid(), CAST(getdate() AS timestamptz)")
+	if err != nil {
+		return err
+	}
+	now, err := record.ParseValue(rows[0][1], record.Type{Kind: record.TimestampTZ})
+	run.sessionID, run.began = rows[0][0], strings.NewReplacer("T", " ", "Z", "").Replace(now.Text)
+	return err
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// undo rolls back at once, which frees the table's lock and shows any error rows that wait for the transaction's end.
+func (s *session) undo(ctx context.Context) error {
+	s.undone = true
+	return s.Run(ctx, "ROLLBACK; BEGIN")
+}
+
+var deniedRelation = regexp.MustCompile(`^permission denied for (?:relation|table) (.+)`)
+
+// explainLoad files the error of a COPY or an INSERT.
+func (s *session) explainLoad(ctx context.Context, err error) error {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if !refused || ctx.Err() != nil {
+		return pgwire.Explain(ctx, err)
+	}
+	if table := deniedRelation.FindStringSubmatch(refusal.Message); table != nil {
+		return message.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", s.settings.user, table[1])
+	}
+	if badLoad.MatchString(refusal.Message) {
+		return message.CopyFailed.Errorf("%s", refusal.Message)
+	}
+	return pgwire.Explain(ctx, err)
+}

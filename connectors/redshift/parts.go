@@ -1,0 +1,148 @@
+package redshift
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// stager writes rows as compressed CSV files, uploads each while it fills the next, and has one COPY load them all.
+type stager struct {
+	session *session
+	into    destination
+	store   connectors.Store
+	source  connectors.Stager
+	folder  string
+	log     func(slog.Level, string)
+	// null is drawn for each load, so no text equals it, whatever the server makes of a marker in quotes.
+	null string
+
+	parts      []part // the last is being filled
+	staged     int64
+	pending    []byte // not yet compressed
+	compressed *bytes.Buffer
+	compressor *gzip.Writer
+
+	uploads   *errgroup.Group
+	uploading context.Context
+	stop      context.CancelFunc
+	paths     []string // all that may need deleting
+}
+
+func newStager(ctx context.Context, s *session, into destination, store connectors.Store, log func(slog.Level, string)) (*stager, error) {
+	source, ok := store.(connectors.Stager)
+	if !ok {
+		return nil, message.InvalidProperty.Errorf("Redshift can fetch staged files only from S3")
+	}
+	folder, err := source.Folder()
+	if err != nil {
+		return nil, err
+	}
+	st := &stager{
+		session: s, into: into, store: store, source: source, log: log, folder: folder + uniqueName("stevedore-") + "/", null: uniqueName("~"),
+		parts: []part{{}}, compressed: &bytes.Buffer{},
+	}
+	st.compressor, _ = gzip.NewWriterLevel(st.compressed, gzip.BestSpeed) // the level is valid
+	// An upload that is broken off may still land, after the clean-up. So a cancelled load gives it a moment to end.
+	const grace = 5 * time.Second
+	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	st.stop = stop
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })
+	st.uploads, st.uploading = errgroup.WithContext(lingering)
+	st.uploads.SetLimit(2)
+	return st, nil
+}
+
+// add takes a row, unless COPY could not load it exactly.
+func (st *stager) add(columns []record.Column, row int) (taken bool, err error) {
+	const longestLine, compressAt = 4_000_000, 128 << 10
+	start, current := len(st.pending), &st.parts[len(st.parts)-1]
+	if st.pending, taken = st.appendLine(st.pending, columns, row); !taken || len(st.pending)-start > longestLine {
+		st.pending = st.pending[:start]
+		current.note(0)
+		return false, nil
+	}
+	current.note(bytes.Count(st.pending[start:], []byte("\n")))
+	if st.staged++; len(st.pending) < compressAt {
+		return true, nil
+	}
+	// Small parts first, so that every slice has work; larger ones later, so that a big load has not too many.
+	if st.compress(); st.compressed.Len() >= min(16, 1+len(st.parts)/8)<<20 {
+		err = st.endPart()
+	}
+	return true, err
+}
+
+func (st *stager) appendLine(out []byte, columns []record.Column, row int) (_ []byte, exact bool) {
+	for i := range columns {
+		switch values := &columns[i]; {
+		case values.Nulls[row] && values.Type.Kind == record.Text:
+			out = append(out, st.null...)
+		case values.Nulls[row]: // in every other type, an empty field is NULL
+		case values.Type.Kind == record.Text, values.Type.Kind == record.JSON:
+			out = appendQuoted(out, values.Bytes(row))
+		case values.Type.Kind == record.Binary && len(values.Bytes(row)) == 0:
+			return out, false
+		default:
+			out = appendValue(out, values, row)
+		}
+		out = append(out, ',')
+	}
+	out[len(out)-1] = '\n'
+	return out, len(columns) > 1 || !columns[0].Nulls[row] || columns[0].Type.Kind == record.Text // a blank line is an error
+}
+
+func appendQuoted(out, text []byte) []byte {
+	for more := true; more; {
+		var piece []byte
+		piece, text, more = bytes.Cut(text, []byte(`"`))
+		out = append(append(append(out, '"'), piece...), '"')
+	}
+	return out
+}
+
+func (st *stager) compress() {
+	_, _ = st.compressor.Write(st.pending) // into memory
+	st.pending = st.pending[:0]
+}
+
+func (st *stager) endPart() error {
+	st.compress()
+	_ = st.compressor.Close()
+	current, contents := &st.parts[len(st.parts)-1], st.compressed
+	path := fmt.Sprintf("%s%06d.csv.gz", st.folder, len(st.parts))
+	current.path, st.paths = path, append(st.paths, path)
+	st.uploads.Go(func() error { return st.store.Put(st.uploading, path, contents) })
+	st.parts, st.compressed = append(st.parts, part{firstRow: current.firstRow + current.rows}), &bytes.Buffer{}
+	if st.compressor.Reset(st.compressed); st.uploading.Err() != nil {
+		return cmp.Or(st.uploads.Wait(), st.uploading.Err())
+	}
+	return nil
+}
+
+// put uploads one small file.
+func (st *stager) put(ctx context.Context, name string, contents []byte) (path string, err error) {
+	st.paths = append(st.paths, st.folder+name)
+	return st.folder + name, st.store.Put(ctx, st.folder+name, bytes.NewReader(contents))
+}
+
+// cleanUp deletes the files, however the load ended.
+func (st *stager) cleanUp() {
+	_ = st.uploads.Wait() // the load has reported it
+	defer st.stop()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	if err := st.store.Delete(ctx, st.paths); err != nil {
+		st.log(slog.LevelWarn, fmt.Sprintf("staged files may be left in %s: %v", st.folder, err))
+	}
+}

@@ -1,0 +1,109 @@
+package redshift
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/copyreport"
+	"stevedore/internal/message"
+)
+
+// mostErrors is the highest MAXERROR. The node's own error policy decides what is too many.
+const mostErrors = 100_000
+
+// copy loads the parts, and returns the rows that the server took.
+func (st *stager) copy(ctx context.Context, refuse func(connectors.Refusal)) (int64, error) {
+	if st.staged == 0 {
+		return 0, nil
+	}
+	manifest, err := st.finishUploads(ctx)
+	if err != nil {
+		return 0, err
+	}
+	st.log(slog.LevelInfo, fmt.Sprintf("staged in %s for one COPY; compressed parts: %d", st.folder, len(st.parts)))
+	run, err := st.run(ctx, st.into, manifest, "MANIFEST GZIP")
+	if err != nil {
+		return 0, err
+	}
+	if warning := run.QueryIDWarning(); warning != "" {
+		st.log(slog.LevelWarn, warning)
+	}
+	if run.failure == nil && run.Accepted == st.staged {
+		return run.Accepted, nil
+	}
+	faults, err := st.faultsOf(ctx, run)
+	if err == nil {
+		err = st.trace(ctx, faults, refuse)
+	}
+	if err = cmp.Or(run.failure, err, run.Unlisted); err == nil && st.session.undone {
+		err = message.ErrorsUnlisted.Errorf("Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
+	}
+	return run.Accepted, err
+}
+
+func (st *stager) finishUploads(ctx context.Context) (manifestPath string, err error) {
+	if st.parts[len(st.parts)-1].hasLines {
+		err = st.endPart()
+	}
+	if err = cmp.Or(st.uploads.Wait(), err); err != nil {
+		return "", err
+	}
+	type entry struct {
+		URL       string `json:"url"`
+		Mandatory bool   `json:"mandatory"` // or a missing file would be skipped
+	}
+	var entries []entry
+	st.parts = st.parts[:len(st.parts)-1]
+	for _, p := range st.parts {
+		entries = append(entries, entry{p.path, true})
+	}
+	manifest, _ := json.Marshal(map[string][]entry{"entries": entries})
+	return st.put(ctx, "manifest.json", manifest)
+}
+
+func (st *stager) run(ctx context.Context, into destination, path, options string) (*copyRun, error) {
+	grant, err := st.source.Grant(ctx)
+	if err != nil {
+		return nil, err
+	}
+	quote := st.session.quoting.quote
+	access := "IAM_ROLE " + quote(grant.Role)
+	switch {
+	case strings.EqualFold(grant.Role, "default"):
+		access = "IAM_ROLE default"
+	case grant.Role == "":
+		if access = "ACCESS_KEY_ID " + quote(grant.KeyID) + " SECRET_ACCESS_KEY " + quote(grant.Secret); grant.Token != "" {
+			access += " SESSION_TOKEN " + quote(grant.Token)
+		}
+	}
+	return st.session.runCopy(ctx, fmt.Sprintf("COPY %s FROM %s %s REGION %s %s FORMAT AS CSV NULL AS %s MAXERROR %d COMPUPDATE OFF",
+		into, quote(path), access, quote(grant.Region), options, quote(st.null), mostErrors))
+}
+
+// faultsOf reads a COPY's error rows. If they do not show, the load is lost anyway, so it rolls back and looks again.
+func (st *stager) faultsOf(ctx context.Context, run *copyRun) (faults []fault, err error) {
+	keep := func(row copyreport.Row) error {
+		// The view cuts a long path, and then no part matches.
+		at := slices.IndexFunc(st.parts, func(p part) bool { return p.path == row.Text(copyreport.File) })
+		faults = append(faults, fault{part: at, line: int(row.Int(copyreport.Line)), column: row.Text(copyreport.ColumnName), reason: row.Err()})
+		return nil
+	}
+	if run.failure == nil {
+		run.HasErrors, run.Errors = true, max(run.Errors, st.staged-run.Accepted)
+		if err := st.session.listErrors(ctx, run, keep); err != nil || run.Unlisted == nil {
+			return faults, err
+		}
+	}
+	if err := st.session.undo(ctx); err != nil || !run.HasErrors {
+		return nil, err
+	}
+	faults, run.Listed, run.Unlisted = nil, 0, nil
+	err = st.session.listErrors(ctx, run, keep)
+	return faults, err
+}

@@ -1,0 +1,111 @@
+package redshift
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/limit"
+	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// Redshift's own types.
+const geometryOID, geographyOID, geometryHexOID, superOID, varbyteOID = 3000, 3001, 3999, 4000, 6551
+
+// int64Digits is the precision of the widest decimal that Redshift keeps in 64 bits, which do not hold all its values.
+const int64Digits = 19
+
+func typeOf(oid uint32, modifier int32) record.Type {
+	switch oid {
+	case geometryOID, geographyOID, geometryHexOID, varbyteOID:
+		return record.Type{Kind: record.Binary}
+	case superOID:
+		return record.Type{Kind: record.JSON}
+	}
+	as, _ := pgwire.TypeOf(oid, modifier)
+	return as
+}
+
+// checkFor finds the values that a column would refuse or change. With no savepoints, one that got through would fail the whole load.
+func checkFor(column connectors.Column, oid uint32, modifier int32) connectors.Check {
+	const largestShape, largestSuper = 1_048_447, 16 << 20
+	switch as := column.Type; {
+	case oid == pgtype.Int2OID:
+		return limit.Range(column.Native, math.MinInt16, math.MaxInt16)
+	case oid == pgtype.Int4OID:
+		return limit.Range(column.Native, math.MinInt32, math.MaxInt32)
+	case oid == pgtype.OIDOID:
+		return limit.Range(column.Native, 0, math.MaxUint32)
+	case oid == pgtype.Float4OID:
+		return limit.SinglePrecision
+	case oid == pgtype.TimetzOID:
+		return offsetUnder15Hours
+	case oid == superOID:
+		return limit.All(limit.Bytes(largestSuper), limit.DistinctKeys("SUPER takes each key once"), shortNumbers)
+	case oid == varbyteOID && modifier > 4:
+		return limit.Bytes(int(modifier) - 4)
+	case oid == geometryOID, oid == geographyOID:
+		return limit.All(limit.Bytes(largestShape), wellKnownBinary)
+	case as.Kind == record.Decimal && as.Precision == int64Digits:
+		return fitsInt64
+	case oid == pgtype.BPCharOID && as.Length > 0:
+		return limit.All(limit.NoNUL, onlyASCII)
+	case as.Kind == record.Text && as.Length > 0:
+		return limit.All(limit.NoNUL, limit.Bytes(as.Length))
+	case as.Kind == record.Text:
+		return limit.NoNUL
+	}
+	return nil
+}
+
+func onlyASCII(values *record.Column, row int) error {
+	if slices.ContainsFunc(values.Bytes(row), func(b byte) bool { return b >= utf8.RuneSelf }) {
+		return message.InvalidValue.Errorf("is not ASCII, which is all that CHAR holds on Redshift; use VARCHAR")
+	}
+	return nil
+}
+
+func offsetUnder15Hours(values *record.Column, row int) error {
+	text := values.Bytes(row)
+	if offset := string(text[bytes.IndexAny(text, "+-")+1:]); offset >= "15" || len(offset) > len("14:59") {
+		return message.OutOfRange.Errorf("has a UTC offset that TIMETZ cannot hold: whole minutes, up to 14:59")
+	}
+	return nil
+}
+
+func fitsInt64(values *record.Column, row int) error {
+	digits, negative := bytes.CutPrefix(bytes.Replace(values.Bytes(row), []byte("."), nil, 1), []byte("-"))
+	most := "9223372036854775807"
+	if negative {
+		most = "9223372036854775808"
+	}
+	if digits = bytes.TrimLeft(digits, "0"); len(digits) == len(most) && string(digits) > most {
+		return message.OutOfRange.Errorf("is past %s in digits, where a DECIMAL of 19 digits ends on Redshift; give the column 20", most)
+	}
+	return nil
+}
+
+var longNumber = regexp.MustCompile(`[1-9](\.?\d){38}`)
+
+// shortNumbers finds a number in JSON that SUPER could keep only as a float.
+func shortNumbers(values *record.Column, row int) error {
+	if !longNumber.Match(values.Bytes(row)) {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(values.Bytes(row)))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if number, ok := token.(json.Number); ok && longNumber.MatchString(string(number)) {
+			return message.WouldRound.Errorf("holds a number of more than 38 digits, which SUPER would round; write it as a string")
+		}
+	}
+	return nil
+}
