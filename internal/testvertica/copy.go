@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// copySyntax is the part of COPY's grammar that the stand-in knows, with the clauses in the manual's order.
+// copySyntax is the part of COPY's grammar that the stand-in knows.
 var copySyntax = regexp.MustCompile(`^COPY (?P<table>\S+) \((?P<columns>[^)]+)\) FROM STDIN` +
 	`(?: DELIMITER (?P<delimiter>\S+))?(?: ENCLOSED BY (?P<quote>\S+))?(?: EXCEPTIONS (?P<exceptions>\S+))?` +
 	`(?: REJECTED DATA (?:AS TABLE (?P<rejectTable>\S+)|(?P<rejectFile>\S+)))?(?P<enforce> ENFORCELENGTH)?` +

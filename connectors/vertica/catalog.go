@@ -1,0 +1,118 @@
+package vertica
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+)
+
+func (s *session) Version(context.Context) (string, error) { return "Vertica " + s.version, nil }
+
+func (s *session) Schemas(ctx context.Context) ([]string, error) {
+	rows, err := s.rows(ctx, "SELECT schema_name FROM v_catalog.schemata WHERE NOT is_system_schema ORDER BY 1")
+	return slices.Concat(rows...), err
+}
+
+func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
+	schemas, err := s.schemasFor(ctx, schema)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
+	var names []string
+	for _, row := range rows {
+		if slices.Contains(schemas, foldName(row[0])) {
+			names = append(names, row[1])
+		}
+	}
+	return slices.Compact(names), err
+}
+
+// schemasFor returns, folded, the schemas in which the server looks for a table: the one given, or else the search path.
+func (s *session) schemasFor(ctx context.Context, schema string) ([]string, error) {
+	if schema != "" {
+		return []string{foldName(schema)}, nil
+	}
+	settings, err := s.rows(ctx, "SHOW SEARCH_PATH")
+	schemas := []string{"v_temp_schema"}
+	for _, setting := range settings {
+		for name := range strings.SplitSeq(setting[len(setting)-1], ",") {
+			if name = strings.Trim(name, ` "`); name == "$user" {
+				name = s.user()
+			}
+			schemas = append(schemas, foldName(name))
+		}
+	}
+	return schemas, err
+}
+
+func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	schemas, err := s.schemasFor(ctx, name.Schema)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.rows(ctx, `SELECT table_schema, table_name, column_name, data_type, is_nullable, is_identity, column_default
+		FROM v_catalog.columns WHERE LOWER(table_name) = LOWER(`+quoteText(name.Name)+`) ORDER BY ordinal_position`)
+	if err != nil {
+		return nil, err
+	}
+	for _, schema := range schemas {
+		var table connectors.Table
+		for _, row := range rows {
+			if foldName(row[0]) == schema && foldName(row[1]) == foldName(name.Name) {
+				column := newColumn(row[2], row[3])
+				column.NotNull, column.Generated, column.HasDefault = row[4] == "f", row[5] == "t", row[6] != ""
+				table.Name, table.Columns = connectors.TableName{Schema: row[0], Name: row[1]}, append(table.Columns, column)
+			}
+		}
+		if table.Columns != nil {
+			return &table, nil
+		}
+	}
+	return s.describeUnlisted(ctx, name)
+}
+
+func newColumn(name, native string) (column connectors.Column) {
+	column.Name, column.Native = name, native
+	column.Type, column.Check = rules(native)
+	return column
+}
+
+// describeUnlisted asks about a name that the catalog does not show: a view, a table that is hidden from this user, or nothing.
+func (s *session) describeUnlisted(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	columns, err := s.query(ctx, "SELECT * FROM "+dialect.QuoteTable(name)+" LIMIT 0", nil)
+	switch {
+	case message.TableNotFound.Is(err):
+		return nil, nil
+	case err != nil:
+		return nil, s.nameMissingGrant(err, name, "INSERT, SELECT")
+	}
+	view := &connectors.Table{Name: name, IsView: true}
+	for _, column := range columns {
+		view.Columns = append(view.Columns, newColumn(column.FieldName, nativeOf(column)))
+	}
+	return view, nil
+}
+
+// nameMissingGrant adds the privilege to a refusal, in which the server names only the object.
+func (s *session) nameMissingGrant(err error, table connectors.TableName, privileges string) error {
+	if !message.PermissionDenied.Is(err) {
+		return err
+	}
+	lacks := func(privileges, object, inSQL string) error {
+		grant := fmt.Sprintf("GRANT %s ON %s TO %s", privileges, inSQL, dialect.Quote(s.user()))
+		return message.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s", err, s.user(), privileges, object, grant)
+	}
+	_, object, _ := strings.Cut(err.Error(), "denied for ")
+	switch kind, name, _ := strings.Cut(object, " "); kind {
+	case "schema":
+		return lacks("USAGE", "the schema "+name, "SCHEMA "+dialect.Quote(name))
+	case "relation", "table":
+		return lacks(privileges, "the table "+table.String(), dialect.QuoteTable(table))
+	}
+	return err
+}

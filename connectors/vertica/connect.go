@@ -1,0 +1,189 @@
+package vertica
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	vertigo "github.com/vertica/vertica-sql-go"
+	"github.com/vertica/vertica-sql-go/logger"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+)
+
+const defaultPort = 5433
+
+var options = []connectors.Option{
+	{
+		Name: "tlsmode", Label: "TLS", Choices: []string{"prefer", "none", "server", "server-strict"},
+		Help: "server insists on TLS. server-strict also checks that the server is the one that you named.",
+	},
+	{Name: "tls_ca_file", Label: "CA certificate file", Help: "For server-strict, a PEM file to trust in place of the system's authorities."},
+	{Name: "backup_server_node", Label: "Backup hosts", Help: "Nodes to try in turn if the host does not answer, such as node2:5433,node3:5433."},
+	{Name: "connection_load_balance", Label: "Load balancing", Choices: []string{"0", "1"}, Help: "1 lets the cluster choose the node."},
+	{Name: "connect_timeout", Label: "Seconds to wait for each host", Help: "Empty is 15."},
+	{Name: "workload", Label: "Workload", Help: "The workload name by which the cluster routes the session."},
+}
+
+// login is a connection's URL, checked.
+type login struct {
+	address *url.URL
+	options url.Values
+	nodes   []string // host:port, in the order to try them
+	timeout time.Duration
+}
+
+func parseLogin(text string) (login, error) {
+	address, err := url.Parse(text) // its error would quote the password
+	if err != nil || address.Hostname() == "" || address.User.Username() == "" {
+		return login{}, message.InvalidURL.Errorf("the URL needs a user and a host, as in vertica://user:password@host:5433/database")
+	}
+	l := login{address: address, options: address.Query()}
+	if err := checkOptions(l.options); err != nil {
+		return login{}, err
+	}
+	seconds, err := strconv.ParseUint(cmp.Or(l.options.Get("connect_timeout"), "15"), 10, 16)
+	if err != nil || seconds == 0 {
+		return login{}, message.InvalidURL.Errorf("connect_timeout must be a whole number of seconds, from 1 to 65535")
+	}
+	l.timeout = time.Duration(seconds) * time.Second
+	for _, node := range strings.Split(address.Host+","+l.options.Get("backup_server_node"), ",") {
+		if host := (url.URL{Host: strings.TrimSpace(node)}); host.Host != "" {
+			l.nodes = append(l.nodes, net.JoinHostPort(host.Hostname(), cmp.Or(host.Port(), strconv.Itoa(defaultPort))))
+		}
+	}
+	return l, nil
+}
+
+// checkOptions refuses what it does not know, since a misspelt tlsmode would otherwise give a weaker connection unseen.
+func checkOptions(given url.Values) error {
+	names := make([]string, len(options))
+	for i, option := range options {
+		names[i] = option.Name
+		if value := given.Get(option.Name); value != "" && option.Choices != nil && !slices.Contains(option.Choices, value) {
+			return message.InvalidURL.Errorf("%s must be one of %s", option.Name, strings.Join(option.Choices, ", "))
+		}
+	}
+	for name := range given {
+		if !slices.Contains(names, name) {
+			return message.InvalidURL.Errorf("a Vertica connection has no option %q; it takes %s", name, strings.Join(names, ", "))
+		}
+	}
+	if given.Get("tls_ca_file") != "" && given.Get("tlsmode") != "server-strict" {
+		return message.InvalidURL.Errorf("tls_ca_file applies only with tlsmode=server-strict")
+	}
+	return nil
+}
+
+// silenceDriver stops its log, which goes to standard output.
+var silenceDriver = sync.OnceFunc(func() { logger.SetLogLevel(logger.NONE) })
+
+// connect tries the nodes itself: the driver would wait minutes on a dead one, and check a backup's certificate against the first host's name.
+func (l login) connect(ctx context.Context) (*wire, error) {
+	silenceDriver()
+	var failures []string
+	for _, node := range l.nodes {
+		dsn, err := l.dsn(node)
+		if err != nil {
+			return nil, err
+		}
+		conn, err := openWithin(ctx, dsn, l.timeout)
+		refusal, refused := errors.AsType[*vertigo.VError](err)
+		switch {
+		case err == nil:
+			return newWire(conn, node), nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case refused && isAboutTheLogin(refusal):
+			return nil, message.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", node, describe(refusal))
+		}
+		failures = append(failures, fmt.Sprintf("%s (%s)", node, whyUnreachable(err)))
+	}
+	return nil, message.Unreachable.Errorf("cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
+}
+
+// isAboutTheLogin tells a refusal that every node would repeat from one of a node that is starting up or full.
+func isAboutTheLogin(refusal *vertigo.VError) bool {
+	return !strings.HasPrefix(refusal.SQLState, "57") && !strings.HasPrefix(refusal.SQLState, "53")
+}
+
+// whyUnreachable takes the cause from the end of the driver's account of a failed dial.
+func whyUnreachable(err error) string {
+	text := err.Error()
+	if strings.Contains(text, "\n") {
+		return text[strings.LastIndex(text, ": ")+len(": "):]
+	}
+	return text
+}
+
+func (l login) dsn(node string) (string, error) {
+	tlsMode := cmp.Or(l.options.Get("tlsmode"), "prefer")
+	if path := l.options.Get("tls_ca_file"); path != "" {
+		var err error
+		if tlsMode, err = registerAuthority(path, node); err != nil {
+			return "", err
+		}
+	}
+	settings := url.Values{
+		"use_prepared_statements": {"0"}, "autocommit": {"0"}, "client_label": {"stevedore"}, "tlsmode": {tlsMode},
+		"connection_load_balance": l.options["connection_load_balance"], "workload": l.options["workload"],
+	}
+	dsn := url.URL{Scheme: "vertica", User: l.address.User, Host: node, Path: l.address.Path, RawQuery: settings.Encode()}
+	return dsn.String(), nil
+}
+
+// registerAuthority returns the driver's name for a TLS mode that trusts one file.
+func registerAuthority(path, node string) (string, error) {
+	certificates, err := os.ReadFile(path)
+	if err != nil {
+		return "", message.InvalidURL.Errorf("cannot read tls_ca_file: %w", err)
+	}
+	host, _, _ := net.SplitHostPort(node)
+	config := &tls.Config{ServerName: host, RootCAs: x509.NewCertPool()}
+	if !config.RootCAs.AppendCertsFromPEM(certificates) {
+		return "", message.InvalidURL.Errorf("tls_ca_file %s holds no certificate in PEM form", path)
+	}
+	name := fmt.Sprintf("%x", sha256.Sum256(append(certificates, host...)))
+	return name, vertigo.RegisterTLSConfig(name, config)
+}
+
+// openWithin gives the driver's login, which cannot be interrupted, a time limit.
+func openWithin(ctx context.Context, dsn string, limit time.Duration) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	type outcome struct {
+		conn driver.Conn
+		err  error
+	}
+	opened := make(chan outcome)
+	go func() {
+		conn, err := new(vertigo.Driver).Open(dsn)
+		select {
+		case opened <- outcome{conn, err}:
+		case <-ctx.Done():
+			if err == nil {
+				_ = conn.Close()
+			}
+		}
+	}()
+	select {
+	case result := <-opened:
+		return result.conn, result.err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("no answer in %s", limit)
+	}
+}

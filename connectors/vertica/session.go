@@ -1,0 +1,172 @@
+package vertica
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/sqltext"
+)
+
+// The major versions at which the server changed in ways that matter here.
+const (
+	oldestSupported  = 5
+	firstRejectTable = 7
+	firstWithoutWOS  = 10
+)
+
+type session struct {
+	*wire
+	login   login
+	version string
+	major   int
+
+	begun   bool
+	changed bool // the transaction holds changes, which any DDL would commit
+	// Scratch tables wait for the transaction's end, since dropping one would commit it. Only local ones die with the session.
+	localTables, sharedTables []string
+}
+
+// settings make the server read and write SQL as we do, whatever the database's defaults are.
+var settings = []string{"SET SESSION AUTOCOMMIT TO OFF", "SET STANDARD_CONFORMING_STRINGS TO ON", "SET DATESTYLE TO ISO"}
+
+var versionPattern = regexp.MustCompile(`Vertica.* v((\d+)\S*)`)
+
+func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+	login, err := parseLogin(endpoint.URL)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{login: login}
+	if s.wire, err = login.connect(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.greet(ctx); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *session) greet(ctx context.Context) error {
+	banner, err := s.Exec(ctx, "SELECT VERSION()")
+	if err != nil {
+		return err
+	}
+	if match := versionPattern.FindStringSubmatch(banner.First.Text); match != nil {
+		s.version = match[1]
+		s.major, _ = strconv.Atoi(match[2])
+	}
+	if s.major < oldestSupported {
+		return message.ServerTooOld.Errorf("%s runs %s, and Vertica %d or later is needed", s.node, banner.First.Text, oldestSupported)
+	}
+	for _, setting := range settings {
+		if err := s.run(ctx, setting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (*session) Dialect() connectors.Dialect { return dialect }
+
+func (s *session) user() string { return s.login.address.User.Username() }
+
+func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
+	verb := append(sqltext.Words(statement, dialect), "")[0]
+	changes := !slices.Contains([]string{"SELECT", "SHOW", "SET", "CREATE", "DROP", "ALTER", "TRUNCATE"}, verb) // DDL commits itself
+	if changes {
+		s.noteChange()
+	}
+	result := connectors.Result{First: record.Value{Null: true}}
+	_, err := s.query(ctx, statement, func(columns []resultColumn, cells [][]byte) error {
+		if result.Rows++; result.Rows == 1 && len(cells) > 0 {
+			result.First = valueOf(columns[0], cells[0])
+		}
+		return nil
+	})
+	if slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}, verb) { // they answer with their count, as a row
+		result.Rows, _ = strconv.ParseInt(result.First.Text, 10, 64)
+		result.First = record.Value{Null: true}
+	}
+	if err == nil && changes && !s.begun {
+		err = s.Commit(ctx)
+	}
+	return result, err
+}
+
+func (s *session) noteChange() {
+	if !s.changed {
+		s.changed, s.rolledBack = true, false
+	}
+}
+
+func (s *session) run(ctx context.Context, statement string) error {
+	_, err := s.query(ctx, statement, nil)
+	return err
+}
+
+// rows returns a small result as text, with NULL as the empty text.
+func (s *session) rows(ctx context.Context, query string) (rows [][]string, err error) {
+	_, err = s.query(ctx, query, func(_ []resultColumn, cells [][]byte) error {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = string(cell)
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+// Begin sends nothing, since a session without autocommit is always in a transaction.
+func (s *session) Begin(context.Context) error {
+	s.begun = true
+	return nil
+}
+
+func (s *session) Commit(ctx context.Context) error {
+	if s.changed && s.rolledBack {
+		return message.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
+	}
+	switch err := s.run(ctx, "COMMIT"); {
+	case err != nil && (message.ConnectionLost.Is(err) || ctx.Err() != nil):
+		return message.CommitUnknown.Errorf("the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
+	case err != nil:
+		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
+	}
+	for _, table := range slices.Concat(s.localTables, s.sharedTables) {
+		_ = s.run(ctx, "DROP TABLE IF EXISTS "+table) // the rows are safe, so this must not fail the run
+	}
+	s.begun, s.changed, s.localTables, s.sharedTables = false, false, nil, nil
+	return nil
+}
+
+func (s *session) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	if s.changed {
+		_ = s.run(ctx, "ROLLBACK") // frees the locks before Close returns; hanging up does the rest
+	}
+	err := s.close()
+	for _, table := range s.sharedTables {
+		_ = s.runApart(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows
+	}
+	s.sharedTables = nil
+	return err
+}
+
+// runApart runs DDL in another session, where it cannot commit this one's changes.
+func (s *session) runApart(ctx context.Context, statement string) error {
+	other, err := s.login.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer other.close()
+	_, err = other.query(ctx, statement, nil)
+	return err
+}

@@ -1,0 +1,126 @@
+package vertica
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/vertica/vertica-sql-go/common"
+
+	"stevedore/connectors"
+	"stevedore/connectors/internal/limit"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// Vertica counts lengths in bytes.
+const (
+	longestVarchar     = 65_000
+	longestLongVarchar = 32_000_000
+	bytesPerCharacter  = 4
+)
+
+var nativeNames = map[record.Kind]string{
+	record.Text: "VARCHAR(65000)", record.JSON: "VARCHAR(65000)", record.Binary: "VARBINARY(65000)", record.Decimal: "NUMERIC(56,18)",
+}
+
+func columnType(t record.Type) string {
+	switch size := t.Length * bytesPerCharacter; {
+	case size > longestVarchar:
+		return fmt.Sprintf("LONG VARCHAR(%d)", min(size, longestLongVarchar))
+	case size > 0:
+		return fmt.Sprintf("VARCHAR(%d)", size)
+	case t.Precision > 0:
+		return fmt.Sprintf("NUMERIC(%d,%d)", t.Precision, t.Scale)
+	}
+	return cmp.Or(nativeNames[t.Kind], strings.ToUpper(t.Kind.String()))
+}
+
+func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+func literal(value record.Value) string {
+	switch kind := value.Type.Kind; kind {
+	case record.Text, record.JSON:
+		return quoteText(value.Text)
+	case record.Integer, record.Decimal, record.Boolean:
+		return value.Text
+	case record.Binary:
+		return "HEX_TO_BINARY(" + quoteText("0x"+strings.TrimPrefix(value.Text, `\x`)) + ")"
+	case record.TimestampTZ:
+		return "CAST(" + quoteText(strings.NewReplacer("T", " ", "Z", "+00").Replace(value.Text)) + " AS TIMESTAMPTZ)"
+	default:
+		return "CAST(" + quoteText(value.Text) + " AS " + columnType(record.Type{Kind: kind}) + ")"
+	}
+}
+
+// kinds is keyed by the catalog's type names. A type that is not here travels as text, and only the server judges it.
+var kinds = map[string]record.Kind{
+	"int": record.Integer, "float": record.Float, "numeric": record.Decimal, "boolean": record.Boolean, "date": record.Date,
+	"time": record.Time, "timetz": record.TimeTZ, "timestamp": record.Timestamp, "timestamptz": record.TimestampTZ,
+	"binary": record.Binary, "varbinary": record.Binary, "long varbinary": record.Binary,
+}
+
+var sizedType = regexp.MustCompile(`^([a-z ]+)(?:\((\d+)(?:,(\d+))?\))?$`)
+
+// rules returns the type of a column's values, and the check for those that the server would refuse or change.
+func rules(native string) (record.Type, connectors.Check) {
+	parts := sizedType.FindStringSubmatch(strings.ToLower(native))
+	if parts == nil {
+		return record.Type{}, nil
+	}
+	as := record.Type{Kind: kinds[parts[1]]}
+	size, err := strconv.Atoi(parts[2])
+	switch {
+	case as.Kind == record.Integer: // the lowest 64-bit value stands for NULL
+		return as, limit.Range("a Vertica integer", math.MinInt64+1, math.MaxInt64)
+	case err != nil:
+		return as, nil
+	}
+	switch parts[1] {
+	case "numeric":
+		scale, _ := strconv.Atoi(parts[3])
+		as.Precision, as.Scale = min(size, record.MaxDigits), min(scale, record.MaxDigits)
+	case "time", "timetz", "timestamp", "timestamptz":
+		return as, limit.SecondDigits(size)
+	case "char", "varchar", "long varchar":
+		return record.Type{Length: size}, limit.Bytes(size)
+	case "varbinary", "long varbinary":
+		return as, limit.Bytes(size)
+	case "binary":
+		return as, limit.All(limit.Bytes(size), unpadded(size))
+	}
+	return as, nil
+}
+
+func unpadded(size int) connectors.Check {
+	return func(values *record.Column, row int) error {
+		if length := len(values.Bytes(row)); length < size {
+			return message.InvalidValue.Errorf("takes %d bytes, and binary(%d) would pad it with zeros; use a varbinary column", length, size)
+		}
+		return nil
+	}
+}
+
+// nativeOf spells the type of a result's column as the catalog would.
+func nativeOf(column resultColumn) string {
+	const modifierBase = 4
+	name, size := strings.ToLower(column.DataTypeName), column.DataTypeMod-modifierBase
+	switch oid := column.DataTypeOID; {
+	case oid == common.ColTypeBoolean:
+		return "boolean"
+	case size < 0:
+	case oid == common.ColTypeNumeric:
+		return fmt.Sprintf("numeric(%d,%d)", size>>16, size&0xffff)
+	case strings.HasSuffix(name, "char"), strings.HasSuffix(name, "binary"):
+		return fmt.Sprintf("%s(%d)", name, size)
+	}
+	return name
+}
+
+func typeOf(column resultColumn) record.Type {
+	as, _ := rules(nativeOf(column))
+	return as
+}

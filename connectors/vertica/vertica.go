@@ -1,0 +1,46 @@
+// Package vertica connects to Vertica, and loads it with one streamed COPY.
+package vertica
+
+import (
+	"fmt"
+	"strings"
+
+	"stevedore/connectors"
+)
+
+// Driver returns the driver of vertica:// URLs.
+func Driver() connectors.Driver {
+	return connectors.Driver{Kind: "vertica", Title: "Vertica", DefaultPort: defaultPort, Options: options, Open: open}
+}
+
+const longestName = 128 // bytes
+
+var dialect = connectors.Dialect{
+	ColumnType: columnType, Literal: literal, FoldName: foldName, AfterCreate: projection, MaxNameBytes: longestName, MaxColumns: 1600,
+	DDLCommits: true, EscapeStrings: true, DollarQuotes: true,
+}
+
+// foldName follows the server, which ignores the case of ASCII letters even in a quoted name, and of no others.
+func foldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+// suffixed shortens a name as far as is needed to make room for a suffix.
+func suffixed(name, suffix string) string {
+	return strings.ToValidUTF8(name[:min(len(name), longestName-len(suffix))], "") + suffix
+}
+
+func projection(table connectors.TableName, columns []string) string {
+	var quoting connectors.Dialect
+	name := connectors.TableName{Schema: table.Schema, Name: suffixed(table.Name, "_super")}
+	return fmt.Sprintf(`-- This projection keeps a whole copy of the table on every node.
+-- A DBA should revise it before production.
+CREATE PROJECTION %s (%s)
+AS SELECT %[2]s FROM %s
+UNSEGMENTED ALL NODES;`, quoting.QuoteTable(name), quoting.QuoteAll(columns), quoting.QuoteTable(table))
+}
