@@ -4,6 +4,7 @@ package connectors
 
 import (
 	"context"
+	"log/slog"
 
 	"stevedore/connectors/record"
 )
@@ -97,6 +98,8 @@ type Load struct {
 	BatchSize int
 	// Staging, if set, is where to leave files for the server to fetch. Only a dialect with Stages gets it.
 	Staging Store
+	// Log, if set, adds a line to the run's log.
+	Log func(level slog.Level, text string)
 }
 
 // Loader sends rows to a table, inside the session's transaction. If it is an
@@ -108,7 +111,7 @@ type Loader interface {
 	Load(ctx context.Context, batch *record.Batch, refuse func(Refusal) error) (int64, error)
 }
 
-// Finisher is a Loader that learns what became of its rows only once all are sent. Its Load refuses none, and returns 0.
+// Finisher is a Loader that learns what became of its rows only once all are sent. Its Load refuses none.
 // Unless the load is Alone, other nodes may use the session between two calls.
 type Finisher interface {
 	// Finish returns the number of rows that the server confirmed. Refusals

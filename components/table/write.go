@@ -124,7 +124,7 @@ func (w *writer) Run(ctx context.Context, node components.Node) (err error) {
 	}
 	load := connectors.Load{
 		Table: w.Found, Columns: w.fitting.Columns, Key: w.fitting.Key, BatchSize: w.BatchSize,
-		Alone: node.WritesAlone() && w.PostSQL == "",
+		Alone: node.WritesAlone() && w.PostSQL == "", Log: node.Log,
 	}
 	if w.Staging != "" {
 		if load.Staging, err = node.OpenStore(ctx, w.Staging, ""); err != nil {

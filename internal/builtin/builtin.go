@@ -7,17 +7,26 @@ import (
 	"stevedore/components"
 	"stevedore/components/file"
 	"stevedore/components/flow"
+	"stevedore/components/parallel"
+	redshiftcopy "stevedore/components/redshift"
 	"stevedore/components/table"
 	"stevedore/components/transform"
+	verticaload "stevedore/components/vertica"
 	"stevedore/connectors"
+	"stevedore/connectors/oracle"
 	"stevedore/connectors/postgres"
+	"stevedore/connectors/redshift"
+	"stevedore/connectors/s3"
 	"stevedore/connectors/sqlite"
+	"stevedore/connectors/vertica"
 )
 
 // Specs returns every built-in component.
 func Specs() []components.Spec {
-	return slices.Concat(file.Specs(), table.Specs(), transform.Specs(), flow.Specs())
+	return slices.Concat(file.Specs(), table.Specs(), redshiftcopy.Specs(), verticaload.Specs(), parallel.Specs(), transform.Specs(), flow.Specs())
 }
 
 // Drivers returns every built-in connector.
-func Drivers() []connectors.Driver { return []connectors.Driver{sqlite.Driver(), postgres.Driver()} }
+func Drivers() []connectors.Driver {
+	return []connectors.Driver{sqlite.Driver(), postgres.Driver(), redshift.Driver(), vertica.Driver(), oracle.Driver(), s3.Driver()}
+}
