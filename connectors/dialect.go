@@ -13,7 +13,9 @@ type Dialect struct {
 	// Literal returns a value, which is not NULL, as an SQL expression.
 	Literal func(record.Value) string
 	// FoldName returns the form in which two quoted names are the same name. Nil means as written.
-	FoldName     func(string) string
+	FoldName func(string) string
+	// NewName returns the spelling under which a name is created, or why it cannot be. Nil means as written.
+	NewName      func(string) (string, error)
 	MaxNameBytes int // 0 is no limit
 	MaxColumns   int // 0 is no limit
 	// Limit returns the clause that ends a query after some rows. Nil means LIMIT.
@@ -32,6 +34,9 @@ type Dialect struct {
 	DollarQuotes     bool // $tag$...$tag$ is a literal
 	NestedComments   bool
 	BracketNames     bool // [name] and `name` are identifiers
+	ChosenQuotes     bool // q'[...]' is a literal, with any other delimiter in place of the brackets
+	// ProceduralBlocks says that BEGIN, DECLARE and the CREATE of a stored program run on to a line that holds only a slash.
+	ProceduralBlocks bool
 }
 
 // Quote returns a name as a quoted identifier.

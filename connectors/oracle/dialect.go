@@ -19,9 +19,9 @@ const (
 func (*session) Dialect() connectors.Dialect { return dialect }
 
 var dialect = connectors.Dialect{
-	ColumnType: columnType, Literal: literal, MaxNameBytes: 128, MaxColumns: 1000,
+	ColumnType: columnType, Literal: literal, NewName: newName, MaxNameBytes: 128, MaxColumns: 1000,
 	Limit:      func(rows string) string { return "FETCH FIRST " + rows + " ROWS ONLY" },
-	DDLCommits: true, EmptyIsNull: true, BareAdd: true,
+	DDLCommits: true, EmptyIsNull: true, BareAdd: true, ChosenQuotes: true, ProceduralBlocks: true,
 }
 
 var lowerCaseName = regexp.MustCompile(`^[a-z][a-z0-9_$#]*$`)

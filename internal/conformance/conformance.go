@@ -2,6 +2,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -21,12 +22,19 @@ import (
 type Subject struct {
 	// URL returns a database in which the suite may create and drop tables.
 	URL func(t *testing.T) string
+	// Setup, if set, changes each test's folder, as to put a stand-in driver in its toolbox.
+	Setup func(*scripttest.Folder)
 
 	Lacks          []record.Kind // kinds that do not come back as the same kind
 	UnenforcedKeys bool          // keys and CHECK are not enforced
 	EmptyIsNull    bool
 	FoldsNames     bool // even quoted names come back in lower case
+	UpperNames     bool // plain lower-case names are created in upper case, and no name holds a double quote
 	DDLCommits     bool
+	// ReservesLowestInteger says that the lowest 64-bit integer cannot be stored.
+	ReservesLowestInteger bool
+	// Integer is the native type of whole numbers, where that is not integer.
+	Integer string
 	// Writer holds more properties for every Write table, as JSON members.
 	Writer string
 }
@@ -53,6 +61,9 @@ func Run(t *testing.T, subject Subject) {
 		t.Run(test.name, func(t *testing.T) {
 			s := &suite{Subject: subject, Folder: scripttest.New(t), t: t}
 			s.Connections["db"] = url
+			if subject.Setup != nil {
+				subject.Setup(s.Folder)
+			}
 			s.table = s.newTable("t_")
 			test.run(s)
 		})
@@ -69,6 +80,9 @@ type suite struct {
 // newTable returns an unused name, whose table is dropped when the test ends.
 func (s *suite) newTable(prefix string) string {
 	name := prefix + strings.ToLower(rand.Text()[:10])
+	if s.UpperNames {
+		name = strings.ToUpper(strings.ReplaceAll(name, `"`, ""))
+	}
 	s.t.Cleanup(func() {
 		drop := s.Parse(`{"nodes": [{"id": "drop", "type": "sql", "properties": {"connection": "db", "sql": ` + quoted("DROP TABLE "+identifier(name)) + `}}]}`)
 		s.Engine().NewRun(drop, engine.RunOptions{}).Execute(context.WithoutCancel(s.t.Context())) // it may never have been created
@@ -79,7 +93,16 @@ func (s *suite) newTable(prefix string) string {
 func quoted(text string) string     { return string(script.Text(text)) }
 func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// storable returns a value, or its neighbour if the database reserves it.
+func (s *suite) storable(value *string) *string {
+	if s.ReservesLowestInteger && value != nil && *value == "-9223372036854775808" {
+		return new("-9223372036854775807")
+	}
+	return value
+}
+
 func (s *suite) create(columns string) {
+	columns = strings.ReplaceAll(columns, " integer", " "+cmp.Or(s.Integer, "integer"))
 	s.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", identifier(s.table), columns))
 }
 

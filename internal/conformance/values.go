@@ -17,6 +17,9 @@ func (s *suite) typesRoundTrip() {
 	var rows [][]*string
 	for seed := range 300 {
 		row := testvalues.Batch(schema, 1, 1).Example(seed).Row(0)
+		for i := range row {
+			row[i] = s.storable(row[i])
+		}
 		row[0] = new(strconv.Itoa(seed))
 		rows = append(rows, row)
 	}
@@ -51,6 +54,9 @@ func (s *suite) nullIsNotEmpty() {
 func (s *suite) awkwardIdentifiers() {
 	s.table = s.newTable(`Stock "Items"; `)
 	names := []string{"partNo", "order", "Unit Price", `size "in"`, "a.b", "it's", `back\slash`, "価格"}
+	if s.UpperNames {
+		names[3] = "size 'in'"
+	}
 	header := make([]string, len(names))
 	for i, name := range names {
 		header[i] = identifier(name)
@@ -61,6 +67,9 @@ func (s *suite) awkwardIdentifiers() {
 	}
 	if s.FoldsNames {
 		names = strings.Split(strings.ToLower(strings.Join(names, "\n")), "\n")
+	}
+	if s.UpperNames {
+		names[1] = "ORDER"
 	}
 	require.Equal(s.t, names, s.contents().Schema.Names())
 	s.requireRows([]string{"1", "2", "3", "4", "5", "6", "7", "8"})
@@ -110,10 +119,10 @@ func (s *suite) splitGivesEachRowOnce() {
 	var ids []string
 	for seed := range 60 {
 		row := testvalues.Batch(schema, 1, 1).Example(seed % 40).Row(0)
-		row[0], ids = new(strconv.Itoa(seed)), append(ids, strconv.Itoa(seed))
+		row[0], row[1], ids = new(strconv.Itoa(seed)), s.storable(row[1]), append(ids, strconv.Itoa(seed))
 		rows = append(rows, row)
 	}
-	rows[0][1], rows[1][1] = new("-9223372036854775808"), new("9223372036854775807")
+	rows[0][1], rows[1][1] = s.storable(new("-9223372036854775808")), new("9223372036854775807")
 	s.MustRun(s.loading(typedIn(schema, rows), `"create": true`))
 	for _, key := range schema.Names() {
 		for _, threads := range []string{"2", "7"} {

@@ -72,6 +72,8 @@ func spell(value record.Value, part template.Part, last token, dialect connector
 		return " ", nil
 	case last.kind == dollarLiteral:
 		return refuse("stands inside $$ quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
+	case last.kind == chosenLiteral:
+		return refuse("stands inside q'' quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
 	case last.kind == escapedLiteral && (len(last.text)-len(strings.TrimRight(last.text, `\`)))%2 == 1:
 		return refuse("follows a backslash, which would change its first character; double the backslash")
 	case last.kind == escapedLiteral:

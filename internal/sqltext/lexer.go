@@ -19,6 +19,7 @@ const (
 	literal        // 'it''s'
 	escapedLiteral // one in which a backslash escapes too
 	dollarLiteral  // $tag$...$tag$
+	chosenLiteral  // q'[...]'
 	identifier     // "name", `name` or [name]
 )
 
@@ -29,6 +30,10 @@ type token struct {
 }
 
 var dollarTag = regexp.MustCompile(`^\$([\pL_][\pL\pN_]*)?\$`)
+
+var chosenQuote = regexp.MustCompile(`^(?s)[nN]?[qQ]'(.?)`)
+
+var closingBracket = strings.NewReplacer("[", "]", "(", ")", "{", "}", "<", ">")
 
 // firstToken reads the token with which sql, which is not empty, starts.
 func firstToken(sql string, dialect connectors.Dialect) token {
@@ -50,6 +55,9 @@ func firstToken(sql string, dialect connectors.Dialect) token {
 	case first == '$' && dialect.DollarQuotes && dollarTag.MatchString(sql):
 		tag := dollarTag.FindString(sql)
 		return until(dollarLiteral, sql, len(tag), tag)
+	case dialect.ChosenQuotes && (first|0x20 == 'q' || first|0x20 == 'n') && chosenQuote.MatchString(sql):
+		opening := chosenQuote.FindStringSubmatch(sql)
+		return until(chosenLiteral, sql, len(opening[0]), closingBracket.Replace(opening[1])+"'")
 	case first <= ' ':
 		return token{kind: space, text: sql[:1]}
 	case !isWordStart(first):
@@ -71,9 +79,9 @@ func until(k kind, sql string, from int, closing string) token {
 	return token{kind: k, text: sql, open: true}
 }
 
-// lineComment ends at a bare CR too, except in SQLite.
+// lineComment ends at a bare CR too, except in SQLite and Oracle.
 func lineComment(sql string, dialect connectors.Dialect) token {
-	if at := strings.IndexAny(sql, "\r\n"); at >= 0 && !dialect.BracketNames {
+	if at := strings.IndexAny(sql, "\r\n"); at >= 0 && !dialect.BracketNames && !dialect.ChosenQuotes {
 		return token{kind: comment, text: sql[:at+1]}
 	}
 	return until(comment, sql, 0, "\n")

@@ -15,6 +15,10 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 		return nil, err
 	}
 	for sql != "" {
+		if block, rest := firstBlock(sql, dialect); block != "" {
+			statements, sql = append(statements, block), rest
+			continue
+		}
 		text, words, err := firstStatement(sql, dialect)
 		if err == nil {
 			err = checkAllowed(words)

@@ -31,12 +31,13 @@ func (d *Destination) Definition(ctx context.Context, node components.Node) (sql
 
 func (d *Destination) creation(dialect connectors.Dialect, input record.Schema) (string, error) {
 	fields, parts, err := d.tableParts(dialect, input)
-	if err != nil {
+	name, nameErr := d.newTableName(dialect)
+	if err = cmp.Or(err, nameErr); err != nil {
 		return "", err
 	}
-	sql := fmt.Sprintf("CREATE TABLE %s (\n  %s\n);\n", dialect.QuoteTable(d.Name()), strings.Join(parts, ",\n  "))
+	sql := fmt.Sprintf("CREATE TABLE %s (\n  %s\n);\n", dialect.QuoteTable(name), strings.Join(parts, ",\n  "))
 	if dialect.AfterCreate != nil {
-		sql += "\n" + dialect.AfterCreate(d.Name(), fields.Names()) + "\n"
+		sql += "\n" + dialect.AfterCreate(name, fields.Names()) + "\n"
 	}
 	return sql, nil
 }
@@ -51,6 +52,9 @@ func (d *Destination) alteration(dialect connectors.Dialect, input record.Schema
 		add = "ADD"
 	}
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f record.Field) bool { return existing.Index(f.Name) >= 0 })
+	if fields, err = newFields(dialect, fields); err != nil {
+		return "", err
+	}
 	columns, err := d.columnDefinitions(dialect, fields)
 	var sql strings.Builder
 	for _, column := range columns {
@@ -61,7 +65,23 @@ func (d *Destination) alteration(dialect connectors.Dialect, input record.Schema
 
 func (d *Destination) createStatement(dialect connectors.Dialect, input record.Schema) (string, error) {
 	_, parts, err := d.tableParts(dialect, input)
-	return fmt.Sprintf("CREATE TABLE %s (%s)", dialect.QuoteTable(d.Name()), strings.Join(parts, ", ")), err
+	name, nameErr := d.newTableName(dialect)
+	return fmt.Sprintf("CREATE TABLE %s (%s)", dialect.QuoteTable(name), strings.Join(parts, ", ")), cmp.Or(err, nameErr)
+}
+
+// newTableName returns the table's name as the database creates it.
+func (d *Destination) newTableName(dialect connectors.Dialect) (connectors.TableName, error) {
+	parts, err := newFields(dialect, record.Schema{{Name: d.Schema}, {Name: d.Table}})
+	return connectors.TableName{Schema: parts[0].Name, Name: parts[1].Name}, err
+}
+
+// newFields returns fields under the names with which the database creates them.
+func newFields(dialect connectors.Dialect, fields record.Schema) (renamed record.Schema, err error) {
+	renamed = slices.Clone(fields)
+	for i := 0; i < len(renamed) && dialect.NewName != nil && err == nil; i++ {
+		renamed[i].Name, err = dialect.NewName(renamed[i].Name)
+	}
+	return renamed, err
 }
 
 // fieldsFor returns the columns that an input fills, under the table's names.
@@ -82,6 +102,9 @@ func (d *Destination) fieldsFor(input record.Schema) (record.Schema, error) {
 func (d *Destination) tableParts(dialect connectors.Dialect, input record.Schema) (fields record.Schema, parts []string, err error) {
 	if fields, err = d.fieldsFor(input); err != nil {
 		return nil, nil, err
+	}
+	if fields, err = newFields(dialect, fields); err != nil {
+		return nil, nil, d.notCreated(err)
 	}
 	key, err := keyIn(fields, d.Key)
 	if err != nil {
