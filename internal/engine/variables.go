@@ -43,6 +43,9 @@ type scope struct {
 func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
 	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}}
 	s.keys = p.script.KeyVariables()
+	for _, key := range p.script.TypedKeys() {
+		s.secrets.Add(key) // a server may quote it without its keyword
+	}
 	for _, v := range p.vertices {
 		if v.spec != nil {
 			for _, variable := range v.spec.Variables {

@@ -176,7 +176,7 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 	}
 	texts := make([]string, 1)
 	if json.Unmarshal(value, &texts[0]) != nil && json.Unmarshal(value, &texts) != nil {
-		return im.fault(Text(name), "%s must be text, or a list of texts", name)
+		return im.fault(value, "%s must be text, or a list of texts", name)
 	}
 	if texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" }); len(texts) == 0 {
 		return nil
@@ -188,9 +188,9 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 		}
 		node.Set("columns", marshal(texts))
 	case len(texts) > 1 && !strings.HasSuffix(name, "Sql"):
-		return im.fault(Text(name), "%s takes one value, and this list has %d", name, len(texts))
+		return im.fault(value, "%s takes one value, and this list has %d", name, len(texts))
 	case name == "writeMode" && !strings.EqualFold(texts[0], "insert"):
-		return im.fault(Text(name), "writeMode must be insert, not %q; for more, set the node's mode after the import", texts[0])
+		return im.fault(value, "writeMode must be insert, not %q; for more, set the node's mode after the import", texts[0])
 	case name == "table":
 		if parts := qualifiedName.FindStringSubmatch(strings.TrimSpace(texts[0])); parts != nil {
 			node.Set("schema", Text(unquoted(parts[1])))
@@ -223,7 +223,7 @@ func (im *importer) number(name string, value, ifEmpty json.RawMessage) (json.Ra
 	case err == nil:
 		return json.RawMessage(strconv.Itoa(n)), nil
 	}
-	return nil, im.fault(Text(name), "%s must be a whole number, not %s", name, value)
+	return nil, im.fault(value, "%s must be a whole number, not %s", name, value)
 }
 
 var schedulingParameter = regexp.MustCompile(`\$\{([\pL_][\pL\pN_]*)\}`)

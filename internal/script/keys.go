@@ -27,16 +27,21 @@ func mapTexts(data []byte, change func(string) string) []byte {
 }
 
 // KeyVariables returns the variables that stand where a cloud key goes. Their values are secrets.
-func (s *Script) KeyVariables() (names []string) {
+func (s *Script) KeyVariables() []string { return s.findInProperties(secret.KeyVariables) }
+
+// TypedKeys returns the cloud keys that are written out in properties.
+func (s *Script) TypedKeys() []string { return s.findInProperties(secret.KeysIn) }
+
+func (s *Script) findInProperties(find func(text string) []string) (found []string) {
 	for _, node := range s.Nodes {
 		for _, value := range node.Properties {
 			mapTexts(value, func(text string) string {
-				names = append(names, secret.KeyVariables(text)...)
+				found = append(found, find(text)...)
 				return text
 			})
 		}
 	}
-	return names
+	return found
 }
 
 // Masked returns the script with each typed-in cloud key hidden.

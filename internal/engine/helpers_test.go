@@ -1,0 +1,52 @@
+package engine_test
+
+import (
+	"fmt"
+	"strings"
+)
+
+// scriptOf writes a script from its settings, its nodes, and links written as "from > to", with >> for a held one and ~> for one that recovers.
+func scriptOf(settings string, nodes []string, links ...string) string {
+	for i, link := range links {
+		parts := strings.Fields(link)
+		links[i] = fmt.Sprintf(`{"from": %q, "to": %q, "held": %t, "recover": %t}`, parts[0], parts[2], parts[1] == ">>", parts[1] == "~>")
+	}
+	if settings != "" {
+		settings += ", "
+	}
+	return fmt.Sprintf(`{%s"nodes": [%s], "links": [%s]}`, settings, strings.Join(nodes, ", "), strings.Join(links, ", "))
+}
+
+func node(id, componentType, properties string) string {
+	return fmt.Sprintf(`{"id": %q, "type": %q, "properties": {%s}}`, id, componentType, properties)
+}
+
+// with adds a member to a node.
+func with(member, node string) string { return "{" + member + ", " + node[1:] }
+
+func say(id, text string) string { return node(id, "log", fmt.Sprintf(`"message": %q`, text)) }
+
+func mark(id string) string { return say(id, "ran") }
+
+func read(id, path string) string { return node(id, "file.read", fmt.Sprintf(`"path": %q`, path)) }
+
+func write(id, path string) string { return node(id, "file.write", fmt.Sprintf(`"path": %q`, path)) }
+
+func load(id, table, more string) string {
+	return node(id, "table.write", strings.TrimSuffix(fmt.Sprintf(`"connection": "db", "table": %q, %s`, table, more), ", "))
+}
+
+func sql(id, text string) string {
+	return node(id, "sql", fmt.Sprintf(`"connection": "db", "sql": %q`, text))
+}
+
+// marks returns the ids of the mark nodes that ran, in order.
+func marks(log string) string {
+	var ids []string
+	for line := range strings.Lines(log) {
+		if id, ran := strings.CutSuffix(line, ": ran\n"); ran {
+			ids = append(ids, id)
+		}
+	}
+	return strings.Join(ids, " ")
+}

@@ -1,0 +1,103 @@
+package projectstore
+
+import (
+	"database/sql"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+func newStore(t *testing.T) *Store {
+	s, err := OpenOrCreate(filepath.Join(t.TempDir(), "odd ?#% name.stv"))
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func TestAForeignOrNewerFileIsRefusedUntouched(t *testing.T) {
+	dir := t.TempDir()
+	text, database := filepath.Join(dir, "text.stv"), filepath.Join(dir, "other.stv")
+	require.NoError(t, os.WriteFile(text, []byte("id,name\n1,this is no database at all\n"), 0o600))
+	db, err := sql.Open("sqlite3", database)
+	require.NoError(t, err)
+	_, err = db.Exec("CREATE TABLE scripts (x)")
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+	newer := newStore(t)
+	require.NoError(t, newer.exec("PRAGMA user_version = 99"))
+	require.NoError(t, newer.Close())
+
+	for path, kind := range map[string]*message.Kind{text: message.NotAProject, database: message.NotAProject, newer.Path(): message.NewerFormat} {
+		before, err := os.ReadFile(path)
+		require.NoError(t, err)
+		_, err = OpenOrCreate(path)
+		require.True(t, kind.Is(err), "%v", err)
+		after, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, before, after)
+	}
+}
+
+func TestAMigrationAppliesWholeOrNotAtAll(t *testing.T) {
+	s := newStore(t)
+	_, err := s.SaveScript("kept", []byte("{}"))
+	require.NoError(t, err)
+	next := append(slices.Clone(migrations), "ALTER TABLE scripts ADD COLUMN colour")
+	require.Error(t, s.migrate(append(slices.Clone(next), "NOT SQL")))
+	require.Error(t, s.exec("SELECT colour FROM scripts"))
+	require.NoError(t, s.migrate(next))
+	require.NoError(t, s.exec("SELECT colour FROM scripts"))
+	_, err = s.Script("kept")
+	require.NoError(t, err)
+}
+
+func TestOnlyAChangeMakesARevision(t *testing.T) {
+	s := newStore(t)
+	for i, document := range []string{"one", "one", "two"} {
+		revision, err := s.SaveScript("a", []byte(document))
+		require.NoError(t, err)
+		require.Equal(t, max(1, i), revision)
+	}
+	require.NoError(t, s.RenameScript("a", "b"))
+	revisions, err := s.Revisions("b", -1)
+	require.NoError(t, err)
+	require.Equal(t, []string{"two", "one"}, []string{string(revisions[0].Document), string(revisions[1].Document)})
+}
+
+func TestACopyHoldsRunsWithTheirErrorData(t *testing.T) {
+	s := newStore(t)
+	recording, err := s.StartRun("a", []byte("{}"), "production")
+	require.NoError(t, err)
+	rejects := []record.Reject{{File: "a.csv", Line: 9, Row: []*string{nil, new("")}}, {File: "a.csv", Line: 2, Raw: "1,x", Mark: [2]int{2, 3}}}
+	for _, reject := range rejects {
+		require.NoError(t, recording.Reject(reject))
+	}
+	require.NoError(t, recording.Finish("succeeded", []byte("{}")))
+
+	path := filepath.Join(t.TempDir(), "copy.stv")
+	require.NoError(t, s.CopyTo(path))
+	copied, err := Open(path)
+	require.NoError(t, err)
+	defer copied.Close()
+	var found []record.Reject
+	require.NoError(t, copied.EachReject(recording.ID, 0, -1, func(r record.Reject) error { found = append(found, r); return nil }))
+	require.Equal(t, []record.Reject{rejects[1], rejects[0]}, found)
+}
+
+func TestARunIsInterruptedOnlyOnceItsProcessIsGone(t *testing.T) {
+	s := newStore(t)
+	recording, err := s.StartRun("a", []byte("{}"), "")
+	require.NoError(t, err)
+	for _, want := range []string{running, interrupted} {
+		run, err := s.Run(recording.ID)
+		require.NoError(t, err)
+		require.Equal(t, want, run.Status)
+		require.NoError(t, recording.lock.Unlock())
+	}
+}
