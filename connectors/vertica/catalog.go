@@ -61,7 +61,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 		return nil, err
 	}
 	for _, schema := range schemas {
-		var table connectors.Table
+		table := connectors.Table{Unconstrained: true} // an enforced constraint never refuses one row: it fails the statement
 		for _, row := range rows {
 			if foldName(row[0]) == schema && foldName(row[1]) == foldName(name.Name) {
 				column := newColumn(row[2], row[3])

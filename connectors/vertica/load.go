@@ -112,6 +112,7 @@ func (l *loader) explainCopy(err error) error {
 
 func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) error) (int64, error) {
 	l.session.noteChange()
+	l.session.loaded = true
 	if err := l.feed.end(ctx); err != nil {
 		return 0, l.explainCopy(err)
 	}

@@ -27,6 +27,7 @@ type session struct {
 
 	begun   bool
 	changed bool // the transaction holds changes, which any DDL would commit
+	loaded  bool // among them are rows that the run has counted
 	// Scratch tables wait for the transaction's end, since dropping one would commit it. Only local ones die with the session.
 	localTables, sharedTables []string
 }
@@ -76,13 +77,19 @@ func (*session) Dialect() connectors.Dialect { return dialect }
 
 func (s *session) user() string { return s.login.address.User.Username() }
 
+var definingVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE"}
+
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
-	verb := append(sqltext.Words(statement, dialect), "")[0]
-	changes := !slices.Contains([]string{"SELECT", "SHOW", "SET", "CREATE", "DROP", "ALTER", "TRUNCATE"}, verb) // DDL commits itself
+	result, words := connectors.Result{First: record.Value{Null: true}}, sqltext.Words(statement, dialect)
+	verb := append(words, "")[0]
+	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !slices.Contains(words, "COMMIT")
+	if commits && s.loaded {
+		return result, message.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
+	}
+	changes := !commits && !slices.Contains([]string{"SELECT", "SHOW", "SET"}, verb)
 	if changes {
 		s.noteChange()
 	}
-	result := connectors.Result{First: record.Value{Null: true}}
 	_, err := s.query(ctx, statement, func(columns []resultColumn, cells [][]byte) error {
 		if result.Rows++; result.Rows == 1 && len(cells) > 0 {
 			result.First = valueOf(columns[0], cells[0])
@@ -142,7 +149,7 @@ func (s *session) Commit(ctx context.Context) error {
 	for _, table := range slices.Concat(s.localTables, s.sharedTables) {
 		_ = s.run(ctx, "DROP TABLE IF EXISTS "+table) // the rows are safe, so this must not fail the run
 	}
-	s.begun, s.changed, s.localTables, s.sharedTables = false, false, nil, nil
+	s.begun, s.changed, s.loaded, s.localTables, s.sharedTables = false, false, false, nil, nil
 	return nil
 }
 

@@ -31,6 +31,8 @@ func (s *session) execute(statement string) (err error) {
 	verb := strings.ToUpper(strings.Fields(sql.code + " ;")[0])
 	switch {
 	case sessionSetting.MatchString(statement):
+	case s.server.DeadlocksAt != "" && strings.HasPrefix(statement, s.server.DeadlocksAt):
+		err = cmp.Or[error](s.run("ROLLBACK"), &refusal{"ROLLBACK", "40V01", "Deadlock: initiator locks for query"})
 	case verb == "COMMIT", verb == "ROLLBACK":
 		err = s.run(verb)
 	case slices.Contains([]string{"CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE"}, verb):

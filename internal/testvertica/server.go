@@ -31,6 +31,8 @@ type Options struct {
 	LosesRow bool
 	// HangsUpAfter is the start of a statement that the server runs and then does not answer.
 	HangsUpAfter string
+	// DeadlocksAt is the start of a statement that fails, and takes its whole transaction with it.
+	DeadlocksAt string
 }
 
 // Server is a running stand-in.

@@ -1,0 +1,160 @@
+package vertica_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/connectors/vertica"
+	"stevedore/internal/conformance"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/testvalues"
+	"stevedore/internal/testvertica"
+)
+
+func TestConformance(t *testing.T) {
+	conformance.Run(t, conformance.Subject{
+		URL:   func(t *testing.T) string { return testvertica.URL(t) },
+		Lacks: []record.Kind{record.JSON}, UnenforcedKeys: true, DDLCommits: true, ReservesLowestInteger: true,
+	})
+}
+
+func TestARealServerAnswers(t *testing.T) {
+	url := os.Getenv("STEVEDORE_TEST_VERTICA")
+	if url == "" {
+		t.Skip("STEVEDORE_TEST_VERTICA is not set, so the other tests meet only the stand-in")
+	}
+	version, err := testConnection(t, url)
+	require.NoError(t, err)
+	require.Regexp(t, `^Vertica \d+\.`, version)
+}
+
+func onVertica(t *testing.T) *testvertica.Database { return testvertica.Open(t, testvertica.URL(t)) }
+
+func write(d *testvertica.Database, csv string, members ...string) scripttest.Result {
+	d.Write("in.csv", csv)
+	return d.Run(d.Loading("table.write", members...))
+}
+
+func openSession(t *testing.T, d *testvertica.Database) connectors.Session {
+	session, err := vertica.Driver().Open(t.Context(), connectors.Endpoint{URL: d.Connections["db"]})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, session.Close()) })
+	return session
+}
+
+func TestColumnTypes(t *testing.T) {
+	d := onVertica(t)
+	for _, c := range []struct{ column, value, code, stored string }{
+		{"int", "-9223372036854775807", "", "-9223372036854775807"},
+		{"int", "-9223372036854775808", "out_of_range", ""},
+		{"numeric(40,20)", "12345678901234567890.12345678901234567891", "", "12345678901234567890.12345678901234567891"},
+		{"float", "-Infinity", "", "-Infinity"},
+		{"varchar(4)", "éé", "", "éé"},
+		{"varchar(4)", "ééé", "too_long", ""},
+		{"varchar(20)", "\"'a|b\\\r\n'\"", "", "'a|b\\\r\n'"},
+		{"long varchar(70000)", strings.Repeat("x", 70_000), "", strings.Repeat("x", 70_000)},
+		{"varbinary(4)", `\x005cff41`, "", `\x005cff41`},
+		{"varbinary(2)", `\x010203`, "too_long", ""},
+		{"binary(2)", `\x01`, "invalid_value", ""},
+		{"timestamp(3)", "2026-01-01 10:00:00.125", "", "2026-01-01 10:00:00.125"},
+		{"timestamp(0)", "2026-01-01 10:00:00.5", "would_round", ""},
+		{"timestamptz", "2026-01-01 10:00:00+02", "", "2026-01-01T08:00:00Z"},
+		{"uuid", "0b0e7a9e-3b6c-4f0a-9d57-1d1f0c2a7e11", "", "0b0e7a9e-3b6c-4f0a-9d57-1d1f0c2a7e11"},
+		{"uuid", "nope", "server_refused", ""},
+	} {
+		d.SQL("DROP TABLE IF EXISTS $s.t; CREATE TABLE $s.t (id int, v " + c.column + ")")
+		result := write(d, "id,v\n1,"+c.value+"\n", `"max_errors": 1`)
+		require.Nil(t, result.Error, c.column)
+		require.Equal(t, c.code, result.RejectCodes(), c.column)
+		if c.code == "" {
+			require.Equal(t, c.stored, d.SQL("SELECT v FROM $s.t"), c.column)
+		} else {
+			require.Equal(t, "v", result.Rejects[0].Field, c.column)
+		}
+	}
+}
+
+func TestAnyBatchComesBackTheSame(t *testing.T) {
+	d := onVertica(t)
+	session, name := openSession(t, d), connectors.TableName{Schema: d.Schema, Name: "t"}
+	d.SQL("CREATE TABLE $s.t (a varchar(48), b varbinary(12), c varchar(48), d numeric(38,18))")
+	table, err := session.Describe(t.Context(), name)
+	require.NoError(t, err)
+	schema := connectors.SchemaOf(table.Columns)
+	rapid.Check(t, func(r *rapid.T) {
+		sent, back := testvalues.Batch(schema, 0, 8).Draw(r, "batch"), record.NewBatch(schema)
+		loader, err := session.NewLoader(t.Context(), connectors.Load{Table: table, Columns: table.Columns, Alone: rapid.Bool().Draw(r, "alone")})
+		require.NoError(r, err)
+		_, err = loader.Load(t.Context(), sent, nil)
+		require.NoError(r, err)
+		count, err := loader.(connectors.Finisher).Finish(t.Context(), func(refusal connectors.Refusal) error { return refusal.Err })
+		require.NoError(r, err)
+		require.EqualValues(r, sent.Len(), count)
+		require.NoError(r, session.(connectors.Reader).Read(t.Context(), d.In("SELECT * FROM $s.t"), schema, func(cells [][]byte) error {
+			for i, cell := range cells {
+				require.NoError(r, back.Columns[i].AppendValue(record.Value{Null: cell == nil, Text: string(cell)}))
+			}
+			back.EndRow(record.Origin{}, nil)
+			return nil
+		}))
+		deleted, err := session.Exec(t.Context(), d.In("DELETE FROM $s.t"))
+		require.NoError(r, err)
+		require.EqualValues(r, sent.Len(), deleted.Rows)
+		require.ElementsMatch(r, scripttest.Texts(sent), scripttest.Texts(back))
+	})
+}
+
+func TestLiteralsKeepTheirValues(t *testing.T) {
+	session := openSession(t, onVertica(t))
+	for as, text := range map[record.Kind]string{
+		record.Text: `it's \ ? @x; --`, record.Decimal: "12345678901234567890.123456789", record.Binary: `\x00275c`, record.Date: "2026-01-31",
+		record.TimestampTZ: "2026-01-31T13:45:00.5Z", record.Boolean: "true", record.Float: "0.25", record.TimeTZ: "12:30:00+09:00",
+	} {
+		result, err := session.Exec(t.Context(), "SELECT "+session.Dialect().Literal(record.Value{Type: record.Type{Kind: as}, Text: text}))
+		require.NoError(t, err)
+		require.Equal(t, text, result.First.Text)
+	}
+}
+
+func TestNamesThatTheDriverTakesForParameters(t *testing.T) {
+	d := onVertica(t)
+	require.Nil(t, write(d, "paid?,@home,a -- b\n1,2,3\n", `"create": true`).Error)
+	require.Equal(t, []string{"1|2|3"}, d.Rows(`SELECT "paid?", "@home", "a -- b" FROM $s.t`))
+}
+
+func TestTheCatalog(t *testing.T) {
+	d := onVertica(t)
+	d.SQL(`CREATE TABLE $s."Orders" (id IDENTITY, "Qty" int NOT NULL, state varchar(5) DEFAULT 'new' NOT NULL);
+		CREATE VIEW $s.big AS SELECT "Qty", state FROM $s."Orders"`)
+	session := openSession(t, d)
+	schemas, err := session.(connectors.Browser).Schemas(t.Context())
+	require.NoError(t, err)
+	require.Contains(t, schemas, d.Schema)
+	require.NotContains(t, schemas, "v_catalog")
+	tables, err := session.(connectors.Browser).Tables(t.Context(), strings.ToUpper(d.Schema))
+	require.NoError(t, err)
+	require.ElementsMatch(t, []string{"Orders", "big"}, tables)
+
+	describe := func(schema, name string) (columns []string) {
+		table, err := session.Describe(t.Context(), connectors.TableName{Schema: schema, Name: name})
+		require.NoError(t, err)
+		for i := 0; table != nil && i < len(table.Columns); i++ {
+			c := table.Columns[i]
+			columns = append(columns, fmt.Sprintf("%s.%s %s required=%t generated=%t", table.Name.Name, c.Name, c.Type, c.Required(), c.Generated))
+		}
+		return columns
+	}
+	require.Equal(t, []string{
+		"Orders.id integer required=false generated=true", "Orders.Qty integer required=true generated=false", "Orders.state text(5) required=false generated=false",
+	}, describe(d.Schema, "ORDERS"))
+	require.Equal(t, []string{"big.Qty integer required=false generated=false", "big.state text(5) required=false generated=false"}, describe(d.Schema, "big"))
+	require.Empty(t, describe("", "Orders"), "its schema is not on the search path")
+	require.Empty(t, describe("no_such_schema", "Orders"))
+}

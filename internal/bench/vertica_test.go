@@ -1,0 +1,52 @@
+package bench
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/testbinary"
+	"stevedore/internal/testorders"
+	"stevedore/internal/testvertica"
+)
+
+// BenchmarkCSVToVertica goes by our CPU time, since the server is a stand-in that discards the rows. The peer only parses the file.
+func BenchmarkCSVToVertica(b *testing.B) {
+	const targetRowsPerCPUSecond, longerBy, allowedGrowth = 1_000_000, 4, 1.25
+	url := testvertica.Start(b, testvertica.Options{Discard: true}).URL()
+	d, program := testvertica.Open(b, url), testbinary.Build(b, "")
+	d.SQL("CREATE TABLE $s.t (" + strings.ReplaceAll(testorders.Columns, " text", " varchar(80)") + ")")
+	d.Write("load.json", `{"format": 1, `+d.Loading("vertica.load")[1:])
+	d.Write("parse.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}]}`)
+	run := func(script string, read, loaded int) testbinary.Outcome {
+		outcome := testbinary.Run(b, d.Dir, program, "run", script, "--connection", "db="+url, "--json")
+		require.Zero(b, outcome.ExitCode, outcome.Stderr)
+		var counts struct{ Read, Loaded int }
+		require.NoError(b, json.Unmarshal([]byte(outcome.Stdout), &counts))
+		require.Equal(b, []int{read, loaded}, []int{counts.Read, counts.Loaded})
+		return outcome
+	}
+
+	testorders.Write(b, d.Path("in.csv"), orderRows, 0)
+	var loading, parsing, peaks []float64
+	for range rounds {
+		parsing = append(parsing, run("parse.json", orderRows, 0).CPU.Seconds())
+		outcome := run("load.json", orderRows, orderRows)
+		loading, peaks = append(loading, outcome.CPU.Seconds()), append(peaks, outcome.PeakMB)
+	}
+	testorders.Write(b, d.Path("in.csv"), longerBy*orderRows, 0)
+	longerPeak := run("load.json", longerBy*orderRows, longerBy*orderRows).PeakMB
+
+	rate := orderRows / median(loading)
+	for unit, value := range map[string]float64{
+		"ns/op": 0, "rows/cpu-s": rate, "cpu-s": median(loading), "parse-cpu-s": median(parsing), "x-parse": median(loading) / median(parsing),
+		"peak-MB": median(peaks), "4x-peak-MB": longerPeak,
+	} {
+		b.ReportMetric(value, unit)
+	}
+	if rate < targetRowsPerCPUSecond || longerPeak > allowedGrowth*median(peaks) {
+		b.Errorf("%.0f rows for each CPU second, in %.0f MB and then %.0f MB; the target is %d in flat memory", rate, median(peaks), longerPeak, targetRowsPerCPUSecond)
+	}
+}
