@@ -30,7 +30,7 @@ func mapTexts(data []byte, change func(string) string) []byte {
 func (s *Script) KeyVariables() []string { return s.findInProperties(secret.KeyVariables) }
 
 // TypedKeys returns the cloud keys that are written out in properties.
-func (s *Script) TypedKeys() []string { return s.findInProperties(secret.KeysIn) }
+func (s *Script) TypedKeys() []string { return s.findInProperties(secret.TypedKeys) }
 
 func (s *Script) findInProperties(find func(text string) []string) (found []string) {
 	for _, node := range s.Nodes {

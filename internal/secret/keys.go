@@ -44,6 +44,19 @@ func MaskKeys(text string) string {
 	})
 }
 
+// TypedKeys returns the cloud keys that are written out in some SQL.
+func TypedKeys(text string) (keys []string) {
+	if !mayHoldKey(text) {
+		return nil
+	}
+	for _, parts := range keyInSQL.FindAllStringSubmatch(text, -1) {
+		if key := parts[2] + parts[4]; !onlyReferences.MatchString(key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 // KeyVariables returns the variables that some SQL gives as cloud keys, as they stand inside ${...}.
 func KeyVariables(text string) (names []string) {
 	if !mayHoldKey(text) {
