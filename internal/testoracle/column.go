@@ -1,0 +1,166 @@
+package testoracle
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// dataType is a type as it was declared.
+type dataType struct {
+	family           string // such as VARCHAR2, NUMBER or TIMESTAMP
+	length           int
+	inCharacters     bool
+	precision, scale int
+	hasScale, zoned  bool
+}
+
+type column struct {
+	dataType
+	name, qualifier string
+	notNull         bool
+	initial         expression // its DEFAULT
+	isIdentity      bool
+}
+
+func (p *parser) dataType() dataType {
+	t := dataType{family: p.word()}
+	var sizes []int
+	if p.accept("(") {
+		p.commas(func() { sizes = append(sizes, p.integer()) })
+		if t.inCharacters = p.accept("CHAR"); !t.inCharacters {
+			p.accept("BYTE")
+		}
+		p.expect(")")
+	}
+	first, second := append(sizes, 0)[0], append(sizes, 0, 0)[1]
+	switch t.family {
+	case "VARCHAR", "VARCHAR2", "CHAR", "RAW":
+		if t.length = first; first < 1 || first > 4000 || first > 2000 && !strings.HasPrefix(t.family, "VAR") {
+			raise(910, "specified length too long for its datatype")
+		}
+		if t.family == "VARCHAR" {
+			t.family = "VARCHAR2"
+		}
+	case "NUMBER", "DECIMAL", "NUMERIC", "INTEGER", "INT":
+		if first > 38 {
+			raise(1727, "numeric precision specifier is out of range (1 to 38)")
+		}
+		t = dataType{family: "NUMBER", precision: first, scale: second, hasScale: t.family != "NUMBER" || sizes != nil}
+	case "FLOAT":
+		t.precision = cmp.Or(first, 126)
+	case "TIMESTAMP":
+		t.scale, t.hasScale, t.zoned = append(sizes, 6)[0], true, p.accept("WITH", "TIME", "ZONE")
+	case "DATE", "BINARY_DOUBLE", "BINARY_FLOAT", "CLOB", "BLOB":
+	default:
+		raise(902, "invalid datatype")
+	}
+	return t
+}
+
+func (t dataType) catalogName() string {
+	switch {
+	case t.zoned:
+		return fmt.Sprintf("TIMESTAMP(%d) WITH TIME ZONE", t.scale)
+	case t.family == "TIMESTAMP":
+		return fmt.Sprintf("TIMESTAMP(%d)", t.scale)
+	}
+	return t.family
+}
+
+func (t dataType) bytes() int {
+	if t.inCharacters {
+		return min(4000, t.length*utf8.UTFMax)
+	}
+	return t.length
+}
+
+// store returns what a column keeps of a value. It rounds and replaces without a word wherever Oracle does.
+func (t dataType) store(v value, charset string, name func() string) value {
+	if v.isNull() {
+		return v
+	}
+	switch t.family {
+	case "NUMBER", "FLOAT":
+		return t.storeNumber(v)
+	case "BINARY_DOUBLE", "BINARY_FLOAT":
+		f, err := strconv.ParseFloat(v.String(), 64)
+		if err != nil {
+			raise(1722, "invalid number")
+		}
+		if t.family == "BINARY_FLOAT" {
+			f = float64(float32(f))
+		}
+		return float(f)
+	case "DATE", "TIMESTAMP":
+		v = v.asMoment()
+		if !t.zoned {
+			v.micros += int64(v.offset) * 1e6
+		}
+		at, unit := time.UnixMicro(v.micros).UTC(), time.Second
+		for range t.scale {
+			unit /= 10
+		}
+		if t.family == "DATE" {
+			return moment(at.Truncate(unit))
+		}
+		return moment(at.Round(unit))
+	}
+	return t.storeBytes(v, charset, name)
+}
+
+var halfUp = apd.Context{Precision: 200, Rounding: apd.RoundHalfUp, MaxExponent: apd.MaxExponent, MinExponent: apd.MinExponent}
+
+func (t dataType) storeNumber(v value) value {
+	precision := cmp.Or(t.precision, 38)
+	if v.kind == numberKind && t.hasScale && t.scale == 0 && len(v.text) <= precision && !strings.Contains(v.text, ".") {
+		return v
+	}
+	d := v.decimal()
+	if t.hasScale {
+		if _, _ = halfUp.Quantize(d, d, int32(-t.scale)); d.Form != apd.Finite || !d.IsZero() && int(d.NumDigits()) > precision {
+			raise(1438, "value larger than specified precision allowed for this column")
+		}
+	} else if t.family == "FLOAT" {
+		_, _ = halfUp.WithPrecision(uint32(float64(t.precision)*0.30103)+1).Round(d, d)
+	}
+	d.Reduce(d)
+	return value{kind: numberKind, text: d.Text('f')}
+}
+
+func (t dataType) storeBytes(v value, charset string, name func() string) value {
+	isBinary, isLOB := t.family == "RAW" || t.family == "BLOB", strings.HasSuffix(t.family, "LOB")
+	if isBinary != (v.kind == rawKind) {
+		raise(932, "inconsistent datatypes: expected %s", t.family)
+	}
+	if !v.isLOB && len(v.text) > 4000 && isLOB {
+		raise(1461, "can bind a LONG value only for insert into a LONG column")
+	}
+	size, characters := len(v.text), 0
+	if !isBinary {
+		v = text(v.String())
+		size, characters = len(v.text), utf8.RuneCountInString(v.text)
+	}
+	if !isBinary && charset != "AL32UTF8" { // it stands for Latin-1
+		size, v.text = characters, strings.Map(func(r rune) rune {
+			if r > 0xff {
+				return '¿'
+			}
+			return r
+		}, v.text)
+	}
+	if v.isLOB = isLOB; !isLOB && (size > t.bytes() || characters > t.length) {
+		raise(12899, "value too large for column %s (actual: %d, maximum: %d)", name(), size, t.length)
+	}
+	if t.family == "CHAR" && t.inCharacters {
+		v.text += strings.Repeat(" ", t.length-characters)
+	} else if t.family == "CHAR" {
+		v.text += strings.Repeat(" ", t.length-size)
+	}
+	return v
+}
