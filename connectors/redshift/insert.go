@@ -55,7 +55,8 @@ func (in *inserter) add(ctx context.Context, columns []record.Column, row int, o
 
 // spell quotes numbers too: a bare one would be read as a decimal first, and given a type in common with the other rows.
 func (in *inserter) spell(columns []record.Column, row int) {
-	out := append(in.tuple[:0], '(')
+	out := in.tuple[:0]
+	out = append(out, '(')
 	for i := range columns {
 		if columns[i].Nulls[row] {
 			out = append(out, "NULL,"...)
@@ -78,7 +79,7 @@ func (in *inserter) flush(ctx context.Context) error {
 	in.rows = 0
 	results, err := in.session.Wire.Exec(ctx, string(in.statement)).ReadAll()
 	if err = in.session.explainLoad(ctx, err); message.SQLFailed.Is(err) {
-		return fmt.Errorf("Redshift refused the INSERT of the rows from %s line %d to %s line %d, and does not say which is at fault (a load staged through S3 does): %w",
+		return fmt.Errorf("the server refused the INSERT of the rows from %s line %d to %s line %d, and does not say which is at fault (a load staged through S3 does): %w",
 			in.first.File, in.first.Line, in.last.File, in.last.Line, err)
 	} else if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -48,7 +47,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connec
 	}
 	l.inserter = newInserter(s, into, load.BatchSize)
 	if load.Staging != nil {
-		if l.stager, err = newStager(ctx, s, into, load.Staging, func(slog.Level, string) {}); err != nil {
+		if l.stager, err = newStager(ctx, s, into, load); err != nil {
 			return nil, err
 		}
 	}

@@ -39,8 +39,8 @@ type stager struct {
 	paths     []string // all that may need deleting
 }
 
-func newStager(ctx context.Context, s *session, into destination, store connectors.Store, log func(slog.Level, string)) (*stager, error) {
-	source, ok := store.(connectors.Stager)
+func newStager(ctx context.Context, s *session, into destination, load connectors.Load) (*stager, error) {
+	source, ok := load.Staging.(connectors.Stager)
 	if !ok {
 		return nil, message.InvalidProperty.Errorf("Redshift can fetch staged files only from S3")
 	}
@@ -49,8 +49,11 @@ func newStager(ctx context.Context, s *session, into destination, store connecto
 		return nil, err
 	}
 	st := &stager{
-		session: s, into: into, store: store, source: source, log: log, folder: folder + uniqueName("stevedore-") + "/", null: uniqueName("~"),
+		session: s, into: into, store: load.Staging, source: source, log: load.Log, folder: folder + uniqueName("stevedore-") + "/", null: uniqueName("~"),
 		parts: []part{{}}, compressed: &bytes.Buffer{},
+	}
+	if st.log == nil {
+		st.log = func(slog.Level, string) {}
 	}
 	st.compressor, _ = gzip.NewWriterLevel(st.compressed, gzip.BestSpeed) // the level is valid
 	// An upload that is broken off may still land, after the clean-up. So a cancelled load gives it a moment to end.

@@ -54,10 +54,11 @@ CREATE TABLE standin.errors (
 );
 CREATE VIEW standin.visible AS SELECT * FROM standin.errors
   WHERE shows_at <= clock_timestamp() AND (userid = session_user::text::regrole::int OR session_user IN (SELECT name FROM standin.superusers));
+CREATE FUNCTION standin.in_stl() RETURNS boolean RETURN true;
 CREATE VIEW pg_catalog.stl_load_errors AS SELECT
   userid, slice, tbl, starttime, session, query, filename::char(256), line_number, colname::char(127), type::char(10), col_length::char(10), position,
   raw_line::char(1024), raw_field_value::char(1024), err_code, err_reason::char(100), 0 AS is_partial, 0::bigint AS start_offset, 0::bigint AS copy_job_id
-  FROM standin.visible;
+  FROM standin.visible WHERE standin.in_stl();
 CREATE VIEW pg_catalog.stl_loaderror_detail AS SELECT
   userid, slice, session, query, filename::char(256), line_number, f.field, f.colname::char(127), f.value::char(1024), f.is_null, f.type::char(10), f.col_length::char(10)
   FROM standin.visible, json_to_recordset(fields) f(field int, colname text, value text, is_null int, type text, col_length text);

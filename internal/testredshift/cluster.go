@@ -31,7 +31,7 @@ type Switches struct {
 	ErrorLag   time.Duration // before an error row shows
 	// HidesErrorsUntilEnd keeps error rows out of sight while their transaction is open.
 	HidesErrorsUntilEnd bool
-	OmitsErrorRows      bool // as STL does for a load on a concurrency-scaling cluster
+	ConcurrencyScaling  bool // STL views leave the loads out
 	Superuser           bool // everyone sees everyone's error rows
 	RollbackLosesCopyID bool
 	QuotedMarkerIsNull  bool
@@ -94,9 +94,12 @@ func Start(t testing.TB, switches Switches) *Cluster {
 	c.upstream, c.S3 = testpg.URL(t), tests3.Start(t)
 	c.admin = testpg.Connect(t, c.upstream)
 	c.Admin(catalog)
-	if c.Serverless {
+	switch {
+	case c.ConcurrencyScaling:
+		c.Admin("CREATE OR REPLACE FUNCTION standin.in_stl() RETURNS boolean RETURN false")
+	case c.Serverless:
 		c.Admin("REVOKE ALL ON stl_load_errors, stl_loaderror_detail FROM PUBLIC")
-	} else if c.MultiAZ {
+	case c.MultiAZ:
 		c.Admin("DROP VIEW stl_load_errors, stl_loaderror_detail")
 	}
 	c.ownTypes = map[uint32]uint32{}

@@ -39,9 +39,10 @@ func (c *command) number(option string) int {
 
 func parseCopy(st statement) (*command, error) {
 	c, at := &command{options: map[string]string{}}, 1
-	// Redshift quotes the statement in its errors, secrets and all.
+	// Redshift quotes the statement in its errors, secrets and all, and not always with their keywords.
 	syntaxError := func() error {
-		return fault("42601", `syntax error at or near "%s" in context "%s"`, st[min(at, len(st)-1)].text, st)
+		near := min(at, len(st)-1)
+		return fault("42601", `syntax error at or near "%s" in context "%s", in statement: %s`, st[near].text, st[max(0, near-1):near+1], st)
 	}
 	value := func() (string, bool) {
 		if at >= len(st) || st[at].text[0] == '$' {

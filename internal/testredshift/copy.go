@@ -159,7 +159,7 @@ func legible(text string) string {
 
 // keepErrors writes outside the load's transaction.
 func (l *load) keepErrors(ctx context.Context) (err error) {
-	if len(l.errors) == 0 || l.OmitsErrorRows {
+	if len(l.errors) == 0 {
 		return nil
 	}
 	names := strings.Fields(`userid slice tbl starttime session query filename line_number colname type col_length position raw_line raw_field_value

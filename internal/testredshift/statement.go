@@ -178,7 +178,7 @@ func (s *session) checkCommand(st statement) error {
 		return fault("0A000", `SQL command "%s" not supported.`, st)
 	case first == "declare" && s.hasCursor:
 		return fault("0A000", "opening multiple cursors from within the same client connection is not allowed.")
-	case first == "merge" && !(strings.Contains(st.String(), "WHEN MATCHED") && strings.Contains(st.String(), "WHEN NOT MATCHED")):
+	case first == "merge" && strings.Count(strings.ToUpper(st.String()), " MATCHED ") != 2:
 		return fault("42601", "syntax error at end of input")
 	case first == "set" && second == "extra_float_digits":
 		digits, err := strconv.Atoi(st.word(3))

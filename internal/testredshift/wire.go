@@ -189,6 +189,8 @@ func (s *session) spell(oid uint32, value []byte) []byte {
 		return cutFloat(value, 6+s.extraFloatDigits, 32)
 	case oid == pgtype.Float8OID:
 		return cutFloat(value, 15+s.extraFloatDigits, 64)
+	case oid == pgtype.TextOID && bytes.HasPrefix(value, []byte("identity(")): // a column's default, in which 8.0 quotes the word
+		return bytes.Replace(value, []byte("identity"), []byte(`"identity"`), 1)
 	case shown == superOID && bytes.HasPrefix(value, []byte(parsedMark)):
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, value[1:]) // it was parsed on the way in

@@ -28,7 +28,7 @@ const (
 // The SDK must find nothing of the machine's own, and ask no metadata service.
 func init() {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "AWS_") && os.Getenv("STEVEDORE_TEST_REDSHIFT") == "" {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "AWS_") {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -41,7 +41,7 @@ func init() {
 type Server struct {
 	Endpoint string
 	backend  *s3mem.Backend
-	denied   atomic.Pointer[func(*http.Request) bool]
+	front    atomic.Pointer[func(http.ResponseWriter, *http.Request, http.Handler)]
 	t        testing.TB
 }
 
@@ -51,11 +51,11 @@ func Start(t testing.TB) *Server {
 	require.NoError(t, s.backend.CreateBucket(Bucket))
 	fake := gofakes3.New(s.backend).Server()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch denied := s.denied.Load(); {
+		switch front := s.front.Load(); {
 		case !strings.Contains(r.Header.Get("Authorization"), "Credential="+AccessKey+"/"):
 			forbid(w, r, "InvalidAccessKeyId", "The AWS Access Key Id you provided does not exist in our records.")
-		case denied != nil && (*denied)(r):
-			forbid(w, r, "AccessDenied", "Access Denied")
+		case front != nil:
+			(*front)(w, r, fake)
 		default:
 			fake.ServeHTTP(w, r)
 		}
@@ -71,8 +71,21 @@ func forbid(w http.ResponseWriter, r *http.Request, code, text string) {
 	_, _ = io.WriteString(w, "<Error><Code>"+code+"</Code><Message>"+text+"</Message></Error>")
 }
 
-// Deny has the server answer the matching requests with Access Denied.
-func (s *Server) Deny(matches func(*http.Request) bool) { s.denied.Store(&matches) }
+// Intercept puts a handler in front of the server, in place of any earlier one.
+func (s *Server) Intercept(front func(w http.ResponseWriter, r *http.Request, server http.Handler)) {
+	s.front.Store(&front)
+}
+
+// Deny has the server answer the requests of one method with Access Denied.
+func (s *Server) Deny(method string) {
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == method {
+			forbid(w, r, "AccessDenied", "Access Denied")
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+}
 
 // URL returns the URL of a connection to a folder of the bucket.
 func (s *Server) URL(folder string) string {

@@ -1,0 +1,143 @@
+package redshift_test
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors"
+	"stevedore/internal/conformance"
+	"stevedore/internal/message"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/testredshift"
+)
+
+type (
+	site     = testredshift.Site
+	switches = testredshift.Switches
+)
+
+// bothWays runs a test with the writer's property for each way of loading.
+func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
+	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+		test(t, s, `"batch_size": 2048`)
+		s.Exec("DROP TABLE {t}")
+		test(t, s, s.Staged())
+	})
+}
+
+func TestConformance(t *testing.T) {
+	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+		subject := conformance.Subject{URL: func(*testing.T) string { return s.Connections["db"] }, UnenforcedKeys: true, FoldsNames: true}
+		t.Run("by INSERT", func(t *testing.T) { conformance.Run(t, subject) })
+		subject.Writer, subject.Setup = s.Staged(), func(f *scripttest.Folder) { f.Connections["s3"] = s.Connections["s3"] }
+		t.Run("through S3", func(t *testing.T) { conformance.Run(t, subject) })
+		if s.Cluster != nil {
+			require.NotEmpty(t, s.Cluster.Statements("COPY"))
+			require.Empty(t, s.Cluster.S3.Keys(""))
+		}
+	})
+}
+
+func version(t *testing.T, s *site, address string) (string, error) {
+	parsed, err := s.Workspace.ParseAddress(address)
+	require.NoError(t, err)
+	return s.Workspace.TestConnection(t.Context(), parsed)
+}
+
+func TestLoggingIn(t *testing.T) {
+	t.Setenv("PGOPTIONS", "-c intervalstyle=iso_8601")
+	for _, sha256 := range []bool{false, true} {
+		s := testredshift.On(t, switches{SHA256Passwords: sha256})
+		address, _ := url.Parse(s.Cluster.URL)
+		bare := strings.TrimSuffix(s.Cluster.URL, "?"+address.RawQuery)
+		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s", address.Host, s.Cluster.User, testredshift.Password, address.Query().Get("sslrootcert"))
+		for _, good := range []string{s.Cluster.URL, bare + "?sslmode=require", jdbc + ";ssl=true;tcpKeepAlive=true;loginTimeout=5;ApplicationName=nightly"} {
+			found, err := version(t, s, good)
+			require.NoError(t, err)
+			require.Equal(t, "Amazon Redshift 1.0.99999", found)
+		}
+		for bad, expected := range map[string]struct {
+			kind   *message.Kind
+			reason string
+		}{
+			strings.Replace(s.Cluster.URL, testredshift.Password, "wrong-secret", 1): {message.LoginFailed, "password authentication failed"},
+			bare:                       {message.Unreachable, "unknown authority"},
+			bare + "?ssl=false":        {message.LoginFailed, "SSL off"},
+			bare + "?AutoCreate=true":  {message.InvalidURL, `no option "AutoCreate"`},
+			bare + "?error_wait=short": {message.InvalidURL, "number of seconds"},
+			"redshift:///dev":          {message.InvalidURL, "needs a host and a user"},
+		} {
+			_, err := version(t, s, bad)
+			require.ErrorContains(t, err, expected.reason)
+			require.Equal(t, expected.kind, message.Of(err), err)
+			require.NotContains(t, message.Trace(err), "wrong-secret")
+		}
+	}
+}
+
+func TestBrowsing(t *testing.T) {
+	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+		s.Exec("CREATE TABLE {t} (id int)")
+		require.NoError(t, s.Workspace.Browse(t.Context(), s.Setup, "db", func(browser connectors.Browser) error {
+			schemas, err := browser.Schemas(t.Context())
+			require.NoError(t, err)
+			require.Contains(t, schemas, "public")
+			require.NotContains(t, schemas, "pg_catalog")
+			tables, err := browser.Tables(t.Context(), "PUBLIC")
+			require.Contains(t, tables, s.Table)
+			return err
+		}))
+	})
+}
+
+func TestPushdown(t *testing.T) {
+	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+		s.Exec("CREATE TABLE {t} (id int PRIMARY KEY, doc super); INSERT INTO {t} VALUES (1, JSON_PARSE('[1]')), (2, NULL)")
+		result := s.Run(`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [
+			{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "id = $least"}},
+			{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}"}}]}`)
+		require.Contains(t, result.Log, "pushed down")
+		require.EqualValues(t, 1, result.Loaded)
+		require.Equal(t, [][]string{{"1", "[1]"}, {"1", "[1]"}, {"2", "NULL"}}, s.Select("SELECT * FROM {t} ORDER BY id"))
+	})
+}
+
+func TestAReadCanBeCutShortAndChangesNothing(t *testing.T) {
+	s := testredshift.On(t, switches{})
+	s.Exec("CREATE TABLE {t} AS SELECT generate_series(1, 100000) AS id")
+	result := s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "limit 10", "split_pk": "id"}}]}`)
+	require.EqualValues(t, 10, result.Read)
+	result = s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": "SELECT id INTO copied FROM {t}"}}]}`)
+	require.NotNil(t, result.Error)
+	require.Equal(t, "0", s.Exec("SELECT count(*) FROM pg_class WHERE relname = 'copied'"))
+}
+
+func TestTruncateCommitsOnlyItself(t *testing.T) {
+	for _, ends := range []bool{false, true} {
+		s := testredshift.On(t, switches{TruncateEndsBlock: ends})
+		s.Exec("CREATE TABLE {t} (id int); INSERT INTO {t} VALUES (7)")
+		result := s.Load("id\n1\n", `"post_sql": "truncate {t}"`)
+		require.Contains(t, result.Error.Message, "TRUNCATE would commit the rows loaded so far")
+		require.Equal(t, "7", s.Exec("SELECT sum(id) FROM {t}"))
+
+		result = s.Load("id\n1\n", `"pre_sql": "TRUNCATE {t}", "post_sql": "not sql"`)
+		require.Equal(t, "sql_failed", result.FailureType())
+		require.Contains(t, result.Log, "TRUNCATE")
+		require.Equal(t, "0", s.Exec("SELECT count(*) FROM {t}"))
+	}
+}
+
+func TestALostReplyToCommitIsUnknownAndNotRetried(t *testing.T) {
+	s := testredshift.On(t, switches{LosesCommitReply: true})
+	s.Exec("CREATE TABLE {t} (id int)")
+	for _, way := range []string{`"batch_size": 1`, s.Staged()} {
+		result := s.Load("id\n1\n2\n", way)
+		require.EqualValues(t, "unknown", result.Status)
+		require.EqualValues(t, 2, result.InDoubt)
+	}
+	require.Equal(t, "4", s.Exec("SELECT count(*) FROM {t}"))
+}
