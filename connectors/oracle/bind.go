@@ -135,8 +135,8 @@ const (
 )
 
 // nextRun returns the end of the rows that go in one call, and whether they need temporary LOBs.
-func nextRun(binders []*binder, batch *record.Batch, from int) (to int, asLOB bool) {
-	to, lobCount := min(batch.Len(), from+mostRows), 0
+func nextRun(binders []*binder, batch *record.Batch, from, end int) (to int, asLOB bool) {
+	to, lobCount := min(end, from+mostRows), 0
 	for _, b := range binders {
 		if b.isLOB() {
 			lobCount++

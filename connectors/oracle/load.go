@@ -13,6 +13,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
+	"stevedore/internal/message"
 )
 
 // loader sends each run of rows as one array bind. The server inserts the good rows, and lists the others.
@@ -20,6 +21,7 @@ type loader struct {
 	session *session
 	table   connectors.TableName
 	binders []*binder // in the statement's order
+	key     []*binder
 	args    []driver.NamedValue
 
 	// A cursor keeps the types of its binds, so rows with temporary LOBs have one of their own.
@@ -63,7 +65,9 @@ func (s *session) checkConstraintsAtOnce(ctx context.Context, table connectors.T
 func (s *session) newLoader(ctx context.Context, load connectors.Load) (*loader, error) {
 	l := &loader{session: s, table: load.Table.Name, args: make([]driver.NamedValue, len(load.Columns))}
 	for i, column := range load.Columns {
-		l.binders = append(l.binders, &binder{Column: column, source: i})
+		if l.binders = append(l.binders, &binder{Column: column, source: i}); slices.Contains(load.Key, column.Name) {
+			l.key = append(l.key, l.binders[i])
+		}
 	}
 	slices.SortStableFunc(l.binders, func(a, b *binder) int { return a.place() - b.place() })
 	text := insertion(l.table, l.binders)
@@ -83,10 +87,15 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load) (*loader,
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	for from := 0; from < batch.Len(); {
-		to, asLOB := nextRun(l.binders, batch, from)
-		refused, err := l.send(ctx, batch, from, to, asLOB)
-		if err != nil {
-			return loaded, err
+		to, refused := from+1, []connectors.Refusal{{Row: from, Err: errEmptyKey}}
+		if end, column := l.nextEmptyKey(batch, from); end == from {
+			refused[0].Column = column
+		} else {
+			var asLOB bool
+			to, asLOB = nextRun(l.binders, batch, from, end)
+			if refused, err = l.send(ctx, batch, from, to, asLOB); err != nil {
+				return loaded, err
+			}
 		}
 		loaded += int64(to - from - len(refused))
 		for _, refusal := range refused {
@@ -97,6 +106,20 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		from = to
 	}
 	return loaded, nil
+}
+
+var errEmptyKey = message.NullNotAllowed.Errorf("is empty, which Oracle stores as NULL, and a key needs a value")
+
+// nextEmptyKey finds the first row that an upsert would add again at every run, or the batch's end.
+func (l *loader) nextEmptyKey(batch *record.Batch, from int) (row int, column string) {
+	for row = from; row < batch.Len() && len(l.key) > 0; row++ {
+		for _, b := range l.key {
+			if isEmpty(&batch.Columns[b.source], row) {
+				return row, b.Name
+			}
+		}
+	}
+	return batch.Len(), ""
 }
 
 // send makes one call, with at least one row: for empty arrays, the driver would insert a row of NULLs.

@@ -89,6 +89,9 @@ func (d declaration) number() connectors.Column {
 	switch {
 	case precision == 1 && d.scale == 0: // what a boolean is before 23ai, so it takes both
 		c.Type, c.Untyped, c.Check = record.Type{}, true, func(values *record.Column, row int) error {
+			if isEmpty(values, row) {
+				return nil
+			}
 			_, err := digitOf(values, row)
 			return err
 		}
@@ -99,6 +102,11 @@ func (d declaration) number() connectors.Column {
 		c.Check = digitsBetween(c.Native, -d.scale, precision-d.scale)
 	}
 	return c
+}
+
+// isEmpty tells whether a value is a text or binary of no length, which Oracle takes for NULL.
+func isEmpty(values *record.Column, row int) bool {
+	return (values.Type.Kind == record.Text || values.Type.Kind == record.Binary) && len(values.Bytes(row)) == 0
 }
 
 // digitOf returns what a NUMBER(1) stores for a whole number or a boolean of any type.
