@@ -98,7 +98,7 @@ func (b *Board) paintSocket(pen *sketch.Pen, s socket) {
 		rim = sketch.BorderStrong
 	}
 	radius := side / 2
-	if s.Style == Dashed {
+	if s.Style == Dashed || s.Aside {
 		radius = 3
 	}
 	pen.Frame(sketch.Square(at.X, at.Y, side), sketch.Surface, rim, max(1.5, 2*b.view.zoom()), radius)
@@ -113,7 +113,7 @@ func (b *Board) paintSocket(pen *sketch.Pen, s socket) {
 		paintPortName(pen, s.Name, at.X+6, at.Y+side/2+7, font)
 	case s.input && len(s.card.Inputs) > 1 && (pointed || wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)
-	case !s.input && !s.exit && len(s.card.Outputs) > 1:
+	case !s.input && !s.exit && (len(s.card.Outputs) > 1 || s.Style == Double && pointed):
 		paintPortName(pen, s.Name, at.X+side/2+3, at.Y-8, font)
 	}
 }

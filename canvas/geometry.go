@@ -113,7 +113,7 @@ func (b *Board) cardAt(p fyne.Position, margin float32) *Card {
 func (b *Board) nearestSocket(card *Card, p fyne.Position, input bool) (nearest socket, distance float32) {
 	distance = 1e9
 	for _, s := range card.sockets() {
-		if d := sketch.Distance(b.view.point(s.at), p); s.input == input && d < distance {
+		if d := sketch.Distance(b.view.point(s.at), p); s.input == input && d < distance && (!s.Aside || d <= portReach) {
 			nearest, distance = s, d
 		}
 	}

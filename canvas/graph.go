@@ -55,6 +55,8 @@ const (
 type Port struct {
 	Name  string
 	Style Style
+	// Aside marks an input that is seldom wanted. A wire takes it only when let go on the port itself.
+	Aside bool
 }
 
 // Style is the look of a wire, and of the port it starts from.

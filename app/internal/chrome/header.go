@@ -29,7 +29,7 @@ type HeaderState struct {
 	Project, Script  string
 	Unsaved          bool
 	CanUndo, CanRedo bool
-	CanRun           bool
+	CanRun, InCode   bool
 	Phase            Phase
 }
 
@@ -38,6 +38,7 @@ type Header struct {
 	fyne.CanvasObject
 	Undo, Redo, Run, Cancel, Step, Continue *kit.Button
 	Environment                             *kit.Select
+	View                                    *kit.Switch
 
 	state HeaderState
 	row   *fyne.Container
@@ -52,6 +53,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		Cancel:      kit.NewButton("Cancel", "stop", kit.Danger, nil),
 		Step:        kit.NewButton("Step", "step", kit.BarRaised, nil),
 		Continue:    kit.NewButton("Continue", "play", kit.Primary, nil),
+		View:        kit.NewSwitch("Canvas", "Code"),
 		Environment: kit.NewSelect(nil, "", chooseEnvironment),
 	}
 	h.Environment.Look = kit.BarRaised
@@ -60,7 +62,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
 	}
 	h.row = kit.Row(8, kit.NewPicture(SidebarWidth-14, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)),
-		kit.Row(0, h.Undo, h.Redo), kit.Sized(156, 0, h.Environment), h.Step, h.Continue, h.Cancel, h.Run)
+		kit.Row(0, h.Undo, h.Redo), h.View.Drawing, kit.Sized(156, 0, h.Environment), h.Step, h.Continue, h.Cancel, h.Run)
 	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
@@ -72,6 +74,9 @@ func (h *Header) Set(state HeaderState) {
 	h.Undo.SetEnabled(state.CanUndo)
 	h.Redo.SetEnabled(state.CanRedo)
 	h.Run.SetEnabled(state.CanRun)
+	if h.View.Set(0); state.InCode {
+		h.View.Set(1)
+	}
 	h.Environment.SetEnabled(state.Phase == Idle)
 	kit.SetVisible(h.Run, state.Phase == Idle)
 	kit.SetVisible(h.Cancel, state.Phase != Idle)

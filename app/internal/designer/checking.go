@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/workspace"
 )
 
 const (
@@ -37,7 +38,11 @@ func (d *designer) passwordAsker() func(context.Context, string) (string, bool) 
 
 // withEngine does work off the UI thread, with an engine that sees the project as it is now.
 func withEngine[T any](d *designer, job *background.Job, work func(context.Context, *engine.Engine) (T, error), done func(T, error)) {
-	w, setup := d.project.Workspace, d.project.Setup()
+	withSetup(d, d.project.Setup(), job, work, done)
+}
+
+func withSetup[T any](d *designer, setup workspace.Setup, job *background.Job, work func(context.Context, *engine.Engine) (T, error), done func(T, error)) {
+	w := d.project.Workspace
 	background.Run(job, func(ctx context.Context) (result T, err error) {
 		e, err := w.Engine(setup)
 		if err != nil {
@@ -93,6 +98,7 @@ func (d *designer) showDesign() {
 	d.showStatus()
 	d.showSelectedDesign()
 	d.showVariables()
+	d.showRemarks()
 	d.panels.ShowProblems(d.design.Problems, d.title)
 	if d.onDesign != nil {
 		d.onDesign()
@@ -105,14 +111,14 @@ func (d *designer) goOnline(done func()) {
 	d.check(true, done)
 }
 
-func (d *designer) validate() {
-	d.goOnline(func() {
-		if problems := d.design.Problems; len(problems) == 0 {
-			d.toast.Tell("The script is valid, and fits its files and tables.")
-		} else if d.panels.Current() != &d.panels.Schema.Tab || countFaults(problems) > 0 {
-			d.panels.Open(&d.panels.Problems.Tab)
-		}
-	})
+func (d *designer) validate() { d.settle(func() { d.goOnline(d.tellValidity) }) }
+
+func (d *designer) tellValidity() {
+	if problems := d.design.Problems; len(problems) == 0 {
+		d.toast.Tell("The script is valid, and fits its files and tables.")
+	} else if d.panels.Current() != &d.panels.Schema.Tab || countFaults(problems) > 0 {
+		d.panels.Open(&d.panels.Problems.Tab)
+	}
 }
 
 // preview fills the Preview tab, if it is open.

@@ -35,8 +35,8 @@ func (d *designer) fileCommands() []command {
 		{"New project…", "Ctrl+N", d.newProject, running},
 		{"Open project…", "Ctrl+O", d.openProject, running},
 		{},
-		{"Save", "Ctrl+S", func() { d.save(func() {}) }, false},
-		{"Save as…", "Ctrl+Shift+S", func() { d.saveAs(func() {}) }, running},
+		{"Save", "Ctrl+S", func() { d.settle(func() { d.save(func() {}) }) }, false},
+		{"Save as…", "Ctrl+Shift+S", func() { d.settle(func() { d.saveAs(func() {}) }) }, running},
 		{},
 		{"Connections…", "", func() { d.dialogs().Connections() }, false},
 		{"Environments…", "", func() { d.dialogs().Environments() }, false},
@@ -52,8 +52,8 @@ func (d *designer) editCommands() []command {
 		{"Redo " + redo, "Ctrl+Y", d.redo, redo == ""},
 		{},
 		{"Find a component", "Ctrl+F", d.sidebar.Palette.Search.Focus, false},
-		{"Select all", "Ctrl+A", d.selectAll, false},
-		{"Arrange automatically", "", d.arrange, false},
+		{"Select all", "Ctrl+A", d.selectAll, d.inCode()},
+		{"Arrange automatically", "", d.arrange, d.inCode()},
 		{},
 	}, d.selectionCommands()...)
 }
@@ -76,11 +76,17 @@ func (d *designer) selectionCommands() []command {
 }
 
 func (d *designer) viewCommands() []command {
+	inCode, other := d.inCode(), "Edit as code"
+	if inCode {
+		other = "Edit on the canvas"
+	}
 	return []command{
-		{"Zoom in", "Ctrl+=", func() { d.board.Zoom(1) }, false},
-		{"Zoom out", "Ctrl+-", func() { d.board.Zoom(-1) }, false},
-		{"Actual size", "Ctrl+0", d.board.ResetZoom, false},
-		{"Fit to view", "Ctrl+1", d.board.Fit, false},
+		{other, "Ctrl+E", d.switchView, false},
+		{},
+		{"Zoom in", "Ctrl+=", func() { d.board.Zoom(1) }, inCode},
+		{"Zoom out", "Ctrl+-", func() { d.board.Zoom(-1) }, inCode},
+		{"Actual size", "Ctrl+0", d.board.ResetZoom, inCode},
+		{"Fit to view", "Ctrl+1", d.board.Fit, inCode},
 	}
 }
 
@@ -96,7 +102,7 @@ func (d *designer) scriptCommands() []command {
 		{"Validate", "F6", d.validate, false},
 		{"Past runs…", "", d.chooseRun, running},
 		{},
-		{"Variables and settings", "Escape", func() { d.goTo("") }, false},
+		{"Variables and settings", "Escape", d.editVariables, d.inCode()},
 		{"New script…", "", d.addScript, running},
 	}, d.documentCommands(d.document)...)
 }

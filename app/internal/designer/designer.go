@@ -8,6 +8,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/chrome"
+	"stevedore/app/internal/code"
 	"stevedore/app/internal/dialogs"
 	"stevedore/app/internal/inspector"
 	"stevedore/app/internal/kit"
@@ -28,12 +29,15 @@ type designer struct {
 	banner    *chrome.Banner
 	status    *chrome.StatusBar
 	board     *canvas.Board
+	code      *code.View
+	stage     *fyne.Container // holds the board and the code, of which one is shown
 	inspector *inspector.Inspector
 	panels    *panels.Panels
 	toast     *kit.Toast
 
 	project  *project.Project
 	document *project.Document
+	draft    draft
 	// design is the latest check of the document. It lags a moment behind the edits.
 	design engine.Design
 	// online lets checks look at tables. It is off until the user does something that needs a connection,
@@ -54,15 +58,16 @@ type designer struct {
 func Fill(window fyne.Window, p *project.Project) {
 	d := &designer{
 		window: window, toolbox: p.Toolbox, sidebar: chrome.NewSidebar(p.Components.Specs()), banner: chrome.NewBanner(),
-		status: chrome.NewStatusBar(), board: canvas.NewBoard(), inspector: inspector.New(), toast: kit.NewToast(),
+		status: chrome.NewStatusBar(), board: canvas.NewBoard(), code: code.NewView(), inspector: inspector.New(), toast: kit.NewToast(),
 	}
 	d.header = chrome.NewHeader(d.menus(), d.chooseEnvironment)
 	d.panels = panels.New(panels.Actions{
-		Check: d.validate, RefreshPreview: func() { d.preview(true) }, ExportErrors: d.exportErrors,
-		EditVariables: func() { d.goTo("") }, ChooseRun: d.chooseRun, GoTo: d.goTo,
+		Check: d.validate, RefreshPreview: func() { d.preview(true) }, ExportErrors: d.exportErrors, Explain: d.explain,
+		EditVariables: d.editVariables, ChooseRun: d.chooseRun, GoTo: d.goToProblem,
 	})
 	d.wireChrome()
 	d.wireBoard()
+	d.wireCode()
 	d.inspector.OnEdit, d.inspector.OnBreakpoint = d.editSelected, d.setBreakpoint
 	d.panels.OnChange = func() { d.preview(true) }
 	window.SetCloseIntercept(d.quit)
@@ -73,7 +78,8 @@ func Fill(window fyne.Window, p *project.Project) {
 }
 
 func (d *designer) layout() fyne.CanvasObject {
-	middle := kit.Split(kit.Bottom, panels.Height, d.panels.Container, container.NewStack(d.board, d.banner, d.toast))
+	d.stage = container.NewStack(d.board, d.code.Container, d.banner, d.toast)
+	middle := kit.Split(kit.Bottom, panels.Height, d.panels.Container, d.stage)
 	body := kit.Split(kit.Left, chrome.SidebarWidth, d.sidebar.CanvasObject, kit.Split(kit.Right, inspector.Width, d.inspector.Container, middle))
 	const leastWidth, leastHeight = 1024, 600
 	return kit.Sized(leastWidth, leastHeight, container.NewStack(kit.Column(0, d.header.CanvasObject, kit.Grow(body), d.status.CanvasObject), d.sidebar.Palette.Ghost))
@@ -88,7 +94,7 @@ func (d *designer) wireChrome() {
 	d.status.OnValidity = func() { d.panels.Open(&d.panels.Problems.Tab) }
 
 	scripts.OnAdd, scripts.OnMenu = d.addScript, d.showScriptMenu
-	scripts.OnOpen = func(name string) { d.openDocument(d.project.Document(name)) }
+	scripts.OnOpen = func(name string) { d.settle(func() { d.openDocument(d.project.Document(name)) }) }
 	connections.OnAdd = func() { d.dialogs().AddConnection(nil, func(string) {}) }
 	connections.OnOpen = func(name string) { d.dialogs().EditConnection(name, func() {}) }
 	connections.OnMenu = func(name string, at fyne.Position) {

@@ -3,10 +3,12 @@ package designer
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/diagram"
+	"stevedore/app/internal/form"
 	"stevedore/app/internal/kit"
 	"stevedore/canvas"
 	"stevedore/components"
@@ -21,10 +23,10 @@ func (d *designer) wireBoard() {
 	b.CheckLink, b.OnLink, b.OnMove = d.checkLink, d.link, d.move
 	b.OnSelect = func(canvas.Selection) { d.showSelection() }
 	b.OnMenu = func(at fyne.Position) { kit.ShowMenu(d.window.Canvas(), at, menuItems(d.selectionCommands())) }
-	palette.OnPick = func(spec *components.Spec) { d.addNode(spec, b.FreeSpot()) }
+	palette.OnPick = func(spec *components.Spec) { d.onCanvas(func() { d.addNode(spec, b.FreeSpot()) }) }
 	palette.OnDrop = func(spec *components.Spec, at fyne.Position) {
 		if position, inside := b.Locate(at); inside {
-			d.addNode(spec, position)
+			d.onCanvas(func() { d.addNode(spec, position) })
 		}
 	}
 }
@@ -44,19 +46,28 @@ func (d *designer) do(command edit.Command) {
 
 // editSelected applies an edit from the inspector. Editing a node that uses a connection lets the checks connect.
 func (d *designer) editSelected(command edit.Command) {
-	if node := d.selectedNode(); node != nil && slices.ContainsFunc(d.specOf(node).Properties, isConnection) {
+	d.do(command)
+	if node := d.selectedNode(); node != nil && usesConnection(node, d.specOf(node)) {
 		d.online = true
 	}
-	d.do(command)
 }
 
-func isConnection(p components.Property) bool { return p.Kind == components.Connection }
+func usesConnection(node *script.Node, spec *components.Spec) bool {
+	return slices.ContainsFunc(spec.Properties, func(p components.Property) bool {
+		value := node.Properties[p.Name]
+		return p.Kind == components.Connection && value != nil || p.Kind == components.InputPath && inStore(form.Text(value))
+	})
+}
 
-func (d *designer) undo() { d.travelled(d.document.Undo()) }
-func (d *designer) redo() { d.travelled(d.document.Redo()) }
+// inStore tells a path such as s3://bucket/key from one on this machine.
+func inStore(path string) bool { return strings.Contains(path, "://") }
+
+func (d *designer) undo() { d.settle(func() { d.travelled(d.document.Undo()) }) }
+func (d *designer) redo() { d.settle(func() { d.travelled(d.document.Redo()) }) }
 
 func (d *designer) travelled(moved bool) {
 	if moved {
+		d.writeCode()
 		d.showScript()
 		d.showSelection()
 		d.checkSoon()
@@ -66,7 +77,7 @@ func (d *designer) travelled(moved bool) {
 func (d *designer) addNode(spec *components.Spec, at fyne.Position) {
 	node := script.Node{ID: edit.FreeID(d.document.Script(), spec.Type), Type: spec.Type}
 	for _, p := range spec.Properties {
-		if !isConnection(p) || !p.Required {
+		if p.Kind != components.Connection || !p.Required {
 			continue
 		}
 		if usable := d.connectionsOf(p.Choices); len(usable) == 1 {
@@ -119,11 +130,19 @@ func (d *designer) selectedNode() *script.Node {
 }
 
 // goTo selects a node, or the script itself if there is no such node.
-func (d *designer) goTo(id string) {
-	d.board.Select(canvas.Selection{Cards: []string{id}})
-	d.board.Reveal(id)
+func (d *designer) goTo(id string) { d.goToProblem(engine.Problem{Node: id}) }
+
+func (d *designer) goToProblem(p engine.Problem) {
+	if d.inCode() {
+		d.code.GoTo(d.lineOf(p))
+		return
+	}
+	d.board.Select(canvas.Selection{Cards: []string{p.Node}})
+	d.board.Reveal(p.Node)
 	d.showSelection()
 }
+
+func (d *designer) editVariables() { d.onCanvas(func() { d.goTo("") }) }
 
 func isDisabled(node *script.Node) bool { return node.Execution == script.Disabled }
 

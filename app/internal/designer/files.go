@@ -67,7 +67,7 @@ func (d *designer) save(done func()) {
 	}
 	d.project.Save(func(err error) {
 		if d.showScript(); !d.failed("The project was not saved", err) {
-			done()
+			d.withoutKeys(done)
 		}
 	})
 }
@@ -88,19 +88,21 @@ func (d *designer) saveAs(done func()) {
 			d.showScript()
 			d.showRun()
 			d.checkSoon()
-			done()
+			d.withoutKeys(done)
 		})
 	})
 }
 
 // leave goes on once the user has saved the project's changes, or given them up.
 func (d *designer) leave(proceed func()) {
-	if !d.project.Unsaved() {
-		proceed()
-		return
-	}
-	kit.NewMessage(d.window.Canvas(), "Save the changes?", d.project.Title()+" has changes that are lost unless it is saved.").
-		Cancel("Cancel").Answer("Don't save", kit.Secondary, proceed).Answer("Save", kit.Primary, func() { d.save(proceed) }).Open()
+	d.settle(func() {
+		if !d.project.Unsaved() {
+			proceed()
+			return
+		}
+		kit.NewMessage(d.window.Canvas(), "Save the changes?", d.project.Title()+" has changes that are lost unless it is saved.").
+			Cancel("Cancel").Answer("Don't save", kit.Secondary, proceed).Answer("Save", kit.Primary, func() { d.save(proceed) }).Open()
+	})
 }
 
 func (d *designer) quit() {

@@ -10,6 +10,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
+	"github.com/zalando/go-keyring"
 
 	"stevedore/app/internal/project"
 	"stevedore/app/internal/uitest"
@@ -112,3 +113,36 @@ const loadOrders = `"name": "Load", "nodes": [
 	{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
 	{"id": "load", "type": "table.write", "name": "Store", "properties": {"connection": "dw", "table": "orders", "create": true, "max_errors": 5}}],
 	"links": [{"from": "read", "to": "load"}]`
+
+// connect saves a connection as the form would, with its password in a keyring of the test's own. The window must be open.
+func (f *fixture) connect(name, url string) {
+	keyring.MockInit()
+	f.Click("File", "Connections…", "Add…")
+	f.Fill("Name", name)
+	f.Fill("URL", "")
+	f.Paste(url)
+	f.Click("Save")
+	f.expectNo("Add a connection Name")
+	f.Click("Done")
+}
+
+// requireNotStored fails if any of the project's files holds a text.
+func (f *fixture) requireNotStored(text string) {
+	f.t.Helper()
+	files, err := filepath.Glob(f.path("loads.stv*"))
+	require.NoError(f.t, err)
+	require.NotEmpty(f.t, files)
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		require.NoError(f.t, err)
+		require.NotContains(f.t, string(content), text)
+	}
+}
+
+func clipboard() string { return fyne.CurrentApp().Clipboard().Content() }
+
+func (f *fixture) read(name string) string {
+	content, err := os.ReadFile(f.path(name))
+	require.NoError(f.t, err)
+	return string(content)
+}

@@ -1,12 +1,15 @@
 package designer
 
 import (
+	"cmp"
 	"context"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/form"
+	"stevedore/app/internal/kit"
 	"stevedore/app/internal/mapping"
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
@@ -24,14 +27,37 @@ func (a surroundings) EditMapping(p components.Property) {
 	}
 	editor := mapping.Open(d.window.Canvas(), d.title(a.id), p, a, change, func() {
 		sampling.Cancel()
+		d.browsing.Cancel()
 		d.onDesign = nil
 		d.showSelection()
 	})
 	d.onDesign = func() { editor.SetDesign(d.design.Nodes[a.id], d.design.Lookup) }
 	d.onDesign()
-	d.goOnline(func() {})
+	if d.online = true; p.Kind == components.FieldMap {
+		a.TableColumns(p, func(columns []connectors.Column, missing string) {
+			editor.SetTable(columns, missing)
+			d.checkSoon() // it may have asked for a password, which a check at the same time would ask for again
+		})
+	} else {
+		d.goOnline(func() {})
+	}
 	s := d.document.Script()
 	withEngine(d, sampling, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
 		return e.Preview(ctx, s, a.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
 	}, func(preview engine.Preview, err error) { editor.SetSamples(preview.Rows, err) })
+}
+
+// TableColumns asks what the node would want with no FieldMap, since with one it wants only the fields that are listed.
+func (a surroundings) TableColumns(p components.Property, found func(columns []connectors.Column, missing string)) {
+	d, s := a.d, a.d.document.Script().Clone()
+	s.Node(a.id).Set(p.Name, nil)
+	s.Node(a.id).Set(p.EnabledBy, nil)
+	withEngine(d, &d.browsing, func(ctx context.Context, e *engine.Engine) (engine.NodeDesign, error) {
+		return e.Describe(mayAsk(ctx, true), s, true).Nodes[a.id], nil
+	}, func(design engine.NodeDesign, err error) {
+		missing := kit.Sentence(cmp.Or(design.Unknown, "the table does not exist yet"))
+		if node := d.selectedNode(); !d.failed("Cannot look at the table", err) && node != nil && node.ID == a.id {
+			found(design.Wanted, missing)
+		}
+	})
 }

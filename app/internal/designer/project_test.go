@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -65,13 +64,7 @@ func TestAConnectionIsAddedFromTheInspectorAndItsPasswordStaysOutOfTheProject(t 
 	f.Click("Save")
 	f.Find("Unsaved")
 	f.requireProperty("load", "connection", `"sales"`)
-	files, err := filepath.Glob(f.path("loads.stv*"))
-	require.NoError(t, err)
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		require.NoError(t, err)
-		require.NotContains(t, string(content), "hunter2")
-	}
+	f.requireNotStored("hunter2")
 
 	f.Click("File", "Connections…", "sales", "Delete", "Delete")
 	f.Until("the deletion", func() bool { return len(f.project.Connections) == 1 })

@@ -27,9 +27,10 @@ import (
 // shownRun is the run that the canvas and the panels show: the one going on, or one from the project's history.
 type shownRun struct {
 	live.State
-	script   *script.Script // as it ran
-	recorded bool           // it was read from the project, so its error data can be
-	rejects  int            // rows of error data
+	script      *script.Script // as it ran
+	environment string
+	recorded    bool // it was read from the project, so its error data can be
+	rejects     int  // rows of error data
 }
 
 func (r *shownRun) speed() string {
@@ -47,7 +48,7 @@ func (r *shownRun) summary() string {
 }
 
 func readRun(store *projectstore.Store, run projectstore.Run) (shown *shownRun, err error) {
-	shown = &shownRun{recorded: true}
+	shown = &shownRun{recorded: true, environment: run.Environment}
 	if shown.Report, err = workspace.ReportOf(run); err != nil {
 		return nil, err
 	}
@@ -145,25 +146,28 @@ func (d *designer) showFigures() {
 	var figures []inspector.Figure
 	if node := d.selectedNode(); node != nil && d.shown != nil {
 		if report, ran := d.shown.Nodes[node.ID]; ran && report.Status != engine.Pending && report.Status != engine.Skipped {
-			figures = figuresOf(report, d.specOf(node).Role)
+			figures = figuresOf(report, d.specOf(node))
 		}
 	}
 	d.inspector.SetFigures(figures)
 }
 
-func figuresOf(node engine.NodeReport, role components.Role) []inspector.Figure {
+func figuresOf(node engine.NodeReport, spec *components.Spec) []inspector.Figure {
 	in := inspector.Figure{Label: "Rows in", Count: node.In, Color: sketch.Ink}
 	out := inspector.Figure{Label: "Passed", Count: node.Out, Color: sketch.Green}
 	rejected := inspector.Figure{Label: "Rejected", Count: node.Rejected, Color: sketch.Muted}
 	if node.Rejected > 0 {
 		rejected.Color = sketch.Red
 	}
-	switch role {
+	switch spec.Role {
 	case components.Action:
 		return nil
 	case components.Source:
 		in.Label, in.Count = "Read", node.Read
 	case components.Target:
+		if len(spec.Inputs) == 0 {
+			in.Label, in.Count = "Read", node.Read
+		}
 		if out.Label, out.Count = "Loaded", node.Loaded; node.Status == engine.Running {
 			out.Label, out.Count = "Written", node.Written
 		}
@@ -195,7 +199,7 @@ func (d *designer) showErrors() {
 		tab.Advise("This run rejected no rows.")
 	default:
 		store, id := d.project.Project, *run.Run
-		tab.Show(panels.RejectSource{Count: run.rejects, Title: d.title, Fetch: func(_ context.Context, offset, limit int) (page []record.Reject, err error) {
+		tab.Show(panels.RejectSource{Count: run.rejects, Title: d.title, Explainable: d.explainable, Fetch: func(_ context.Context, offset, limit int) (page []record.Reject, err error) {
 			err = store.EachReject(id, offset, limit, func(r record.Reject) error {
 				page = append(page, r)
 				return nil

@@ -39,7 +39,7 @@ func (d *designer) step()          { d.advance(true) }
 
 func (d *designer) advance(oneStage bool) {
 	if d.active == nil {
-		d.prepareRun(oneStage)
+		d.settle(func() { d.prepareRun(oneStage) })
 		return
 	}
 	d.active.Resume(oneStage)

@@ -24,6 +24,7 @@ func (d *designer) openDocument(document *project.Document) {
 	d.starting.Cancel()
 	d.document, d.design, d.shown = document, engine.Design{}, nil
 	d.board.Select(canvas.Selection{})
+	d.writeCode()
 	d.showScript()
 	d.board.Fit()
 	d.showSelection()
@@ -40,15 +41,15 @@ func (d *designer) showScriptMenu(name string, at fyne.Position) {
 func (d *designer) documentCommands(document *project.Document) []command {
 	running := d.active != nil
 	return []command{
-		{"Rename script…", "", func() { d.renameScript(document) }, running},
-		{"Duplicate script…", "", func() { d.addCopy("Duplicate the script", document.Script()) }, running},
+		{"Rename script…", "", func() { d.settle(func() { d.renameScript(document) }) }, running},
+		{"Duplicate script…", "", func() { d.settle(func() { d.addCopy("Duplicate the script", document.Script()) }) }, running},
 		{"Delete script…", "", func() { d.deleteScript(document) }, running},
 	}
 }
 
 func (d *designer) addScript() {
 	if d.idle() {
-		d.addCopy("New script", script.New("New script"))
+		d.settle(func() { d.addCopy("New script", script.New("New script")) })
 	}
 }
 
@@ -73,6 +74,7 @@ func (d *designer) renameScript(document *project.Document) {
 			return err
 		}
 		d.project.Rename(document, name, func(err error) {
+			d.writeCode()
 			d.showScript()
 			d.showSelection()
 			d.failed("The script was not renamed", err)

@@ -37,7 +37,7 @@ func (d *designer) showGraph() {
 
 func (d *designer) showHeader() {
 	d.header.Set(chrome.HeaderState{
-		Project: d.project.Title(), Script: d.document.Name(), Unsaved: d.project.Unsaved(), Phase: d.phase(),
+		Project: d.project.Title(), Script: d.document.Name(), Unsaved: d.project.Unsaved() || d.draft.unsettled(), Phase: d.phase(), InCode: d.inCode(),
 		CanUndo: d.document.UndoLabel() != "", CanRedo: d.document.RedoLabel() != "", CanRun: len(d.document.Script().Nodes) > 0,
 	})
 	d.header.Environment.Set(d.project.Environment)
@@ -65,6 +65,8 @@ func (d *designer) showStatus() {
 	s := d.document.Script()
 	status := chrome.Status{Size: kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link")}
 	switch faults := countFaults(d.design.Problems); {
+	case d.draft.fault != nil:
+		status.Validity = chrome.Mark{Icon: "fail", Color: sketch.Red, Text: "The code cannot be read"}
 	case d.design.Lookup == nil:
 	case faults > 0:
 		status.Validity = chrome.Mark{Icon: "fail", Color: sketch.Red, Text: kit.Count(faults, "problem")}
@@ -101,19 +103,25 @@ func (d *designer) specOf(node *script.Node) *components.Spec {
 	return diagram.SpecOrUnknown(d.toolbox.Components.Spec(node.Type), node.Type)
 }
 
+const codeAdvice = "What you type becomes the script as soon as it can be read. Faults and warnings are listed under the text, with their lines.\n\n" +
+	"You can also paste a DataWorks step or job in its place. Format then rewrites it as a Stevedore script.\n\n" +
+	"Ctrl+Z takes back typing, and the Undo button a whole edit."
+
 // showSelection builds the inspector afresh, and has the panels follow.
 func (d *designer) showSelection() {
 	s, selection := d.document.Script(), d.board.Selection()
-	if d.window.Canvas().Overlays().Top() == nil && d.window.Canvas().Focused() != d.sidebar.Palette.Search {
+	if !d.inCode() && d.window.Canvas().Overlays().Top() == nil && d.window.Canvas().Focused() != d.sidebar.Palette.Search {
 		d.unfocusInspector()
 	}
 	switch node := d.selectedNode(); {
+	case d.inCode():
+		d.inspector.ShowAdvice("code", "The script as code", codeAdvice)
 	case node != nil:
 		d.inspector.ShowNode(*node, d.document.Breakpoints[node.ID], surroundings{d, node.ID})
 	case selection.Link != nil:
 		d.showLink(diagram.Link(*selection.Link))
 	case len(selection.Cards) > 1:
-		d.inspector.ShowAdvice(kit.Count(len(selection.Cards), "component"), "Drag one to move them all, or press Delete to remove them. Select a single one to edit it.")
+		d.inspector.ShowAdvice("layers", kit.Count(len(selection.Cards), "component"), "Drag one to move them all, or press Delete to remove them. Select a single one to edit it.")
 	default:
 		d.inspector.ShowScript(s, surroundings{d, ""})
 	}
@@ -132,12 +140,7 @@ func (d *designer) unfocusInspector() {
 func (d *designer) showLink(ends script.Link) {
 	s := d.document.Script()
 	link := s.Links[edit.FindLink(s, ends.Source(), ends.Target())]
-	from, to := link.Source().Node, link.Target().Node
-	kind := engine.KindOf(link, nil)
-	if sender := s.Node(from); sender != nil {
-		kind = engine.KindOf(link, d.specOf(sender))
-	}
-	d.inspector.ShowLink(link, kind, d.title(from), d.title(to))
+	d.inspector.ShowLink(link, diagram.PurposeOf(s, d.toolbox.Components, link), d.title(link.Source().Node), d.title(link.Target().Node))
 }
 
 // showSelectedDesign shows the problems and the columns of what is selected.
@@ -145,14 +148,14 @@ func (d *designer) showSelectedDesign() {
 	node, selection := d.selectedNode(), d.board.Selection()
 	switch {
 	case node != nil:
-		d.inspector.SetProblems(d.problemsOf(node.ID))
-	case len(selection.Cards) == 0 && selection.Link == nil:
-		d.inspector.SetProblems(d.problemsOf(""))
+		d.inspector.SetFindings(d.problemsOf(node.ID), d.design.Nodes[node.ID].Notes)
+	case len(selection.Cards) == 0 && selection.Link == nil && !d.inCode():
+		d.inspector.SetFindings(d.problemsOf(""), nil)
 	}
 	if node == nil {
 		d.panels.Schema.Advise("Select a component to see its columns.")
 	} else if design, checked := d.design.Nodes[node.ID]; checked {
-		d.panels.Schema.Show(d.title(node.ID), design, len(d.specOf(node).Outputs) > 0)
+		d.panels.Schema.Show(d.title(node.ID), design, d.specOf(node))
 	} else {
 		d.panels.Schema.Advise("Finding the columns…")
 	}

@@ -99,16 +99,37 @@ func (a surroundings) Spec(componentType string) *components.Spec {
 func (a surroundings) Connections(kinds []string) []kit.Option { return a.d.connectionsOf(kinds) }
 
 func (d *designer) connectionsOf(kinds []string) (options []kit.Option) {
+	kinds = d.orDatabases(kinds)
 	for _, c := range d.project.Connections {
-		if len(kinds) == 0 || slices.Contains(kinds, c.Kind) {
+		if slices.Contains(kinds, c.Kind) {
 			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
 		}
 	}
 	return options
 }
 
+// orDatabases gives a property that names no kind of connection every database, and no store of files.
+func (d *designer) orDatabases(kinds []string) (taken []string) {
+	if len(kinds) > 0 {
+		return kinds
+	}
+	for _, driver := range d.toolbox.Drivers {
+		if driver.Open != nil {
+			taken = append(taken, driver.Kind)
+		}
+	}
+	return taken
+}
+
+func (a surroundings) ConnectionKind(kinds []string) string {
+	if len(kinds) == 1 && a.d.toolbox.Driver(kinds[0]) != nil {
+		return a.d.toolbox.Driver(kinds[0]).Title
+	}
+	return "a database"
+}
+
 func (a surroundings) AddConnection(kinds []string, added func(name string)) {
-	a.d.dialogs().AddConnection(kinds, added)
+	a.d.dialogs().AddConnection(a.d.orDatabases(kinds), added)
 }
 
 func (a surroundings) EditConnections() { a.d.dialogs().Connections() }
@@ -160,7 +181,7 @@ func (a surroundings) ChoosePath(p components.Property, current string, chosen f
 			chosen(path)
 		},
 	}
-	if current != "" && !strings.Contains(current, "${") {
+	if current != "" && !strings.Contains(current, "${") && !inStore(current) {
 		choice.Folder, choice.Name = filepath.Dir(project.Absolute(current)), filepath.Base(current)
 	}
 	kit.ChooseFile(a.d.window.Canvas(), choice)

@@ -17,6 +17,7 @@ import (
 	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/secret"
 )
 
 var (
@@ -42,6 +43,14 @@ func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec
 		return &components.Spec{Type: componentType, Title: componentType, Summary: "Unknown component", Role: components.Action}
 	}
 	return spec
+}
+
+// Can reports whether a component's Step has a capability.
+func Can[Capability any](spec *components.Spec) (can bool) {
+	if spec.New != nil {
+		_, can = spec.New().(Capability)
+	}
+	return can
 }
 
 // Title is what a node is called.
@@ -75,6 +84,8 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 		}
 		if link.Recover {
 			wire.Label = "recover"
+		} else if isSchemaOnly(specs[to.Node], to.Port) {
+			wire.Label = "columns only"
 		}
 		g.Wires = append(g.Wires, wire)
 	}
@@ -90,10 +101,14 @@ var outcomes = []string{script.Success, script.Failure, script.Always}
 
 func addPorts(card *canvas.Card, spec *components.Spec) {
 	for _, port := range spec.Inputs {
-		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name})
+		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Aside: port.SchemaOnly})
 	}
 	for _, port := range spec.Outputs {
-		card.Outputs = append(card.Outputs, canvas.Port{Name: port.Name})
+		style := canvas.Solid
+		if port.Totals {
+			style = canvas.Double
+		}
+		card.Outputs = append(card.Outputs, canvas.Port{Name: port.Name, Style: style})
 	}
 	for _, branch := range spec.Branches {
 		card.Outputs = append(card.Outputs, canvas.Port{Name: branch, Style: canvas.Dashed})
@@ -127,7 +142,7 @@ func caption(node script.Node, spec *components.Spec) string {
 	case text != "" && (property.Kind == components.InputPath || property.Kind == components.OutputPath):
 		return filepath.Base(text)
 	}
-	return cmp.Or(strings.Join(strings.Fields(text), " "), property.Default, spec.Summary)
+	return cmp.Or(strings.Join(strings.Fields(secret.MaskKeys(text)), " "), property.Default, spec.Summary)
 }
 
 func countItems(items int, list components.Property) string {

@@ -56,7 +56,7 @@ func MarkRun(g canvas.Graph, run live.State) {
 		link, sender := Link(wire.Link), run.Nodes[wire.From.Card].Status
 		count, counted := rows[[2]string{link.From, link.To}]
 		switch {
-		case !counted || sender == engine.Pending || sender == engine.Skipped:
+		case !counted || wire.Label != "" || sender == engine.Pending || sender == engine.Skipped:
 		case wire.Style == canvas.Alert && count > 0:
 			wire.Label = humanize.Comma(count) + " rejected"
 		case wire.Style == canvas.Solid || wire.Style == canvas.Double:

@@ -54,13 +54,9 @@ func (d Dialogs) showRoster(r roster) {
 	editButton = kit.NewButton("Edit…", "edit", kit.Secondary, func() { grid.OnOpen(grid.Selected()) })
 	deleteButton = kit.NewButton("Delete", "trash", kit.Secondary, func() { r.remove(rows[grid.Selected()][0].Text, reload) })
 	reload()
-	kit.NewDialog(d.Window, r.title, 720, 420, framed(grid)).
+	kit.NewDialog(d.Window, r.title, 720, 420, kit.Framed(grid)).
 		Aside(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
 		Answer("Done", kit.Primary, nil).Open()
-}
-
-func framed(grid *kit.Grid) fyne.CanvasObject {
-	return kit.Outlined(sketch.Surface, kit.Pad(1, 4, grid))
 }
 
 // deleted returns what to do once a deletion has been tried.

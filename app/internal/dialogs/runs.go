@@ -22,7 +22,7 @@ func (d Dialogs) PastRuns(scriptName string, chosen func(run int64)) {
 		runs []projectstore.Run
 	)
 	grid, store := kit.NewGrid(), d.Project.Project
-	dialog := kit.NewDialog(d.Window, "Runs of "+scriptName, 860, 480, framed(grid)).Cancel("Close")
+	dialog := kit.NewDialog(d.Window, "Runs of "+scriptName, 860, 480, kit.Framed(grid)).Cancel("Close")
 	grid.OnOpen = func(row int) {
 		if row >= 0 {
 			dialog.Close()

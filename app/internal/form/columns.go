@@ -36,8 +36,8 @@ func (f *field) columns() fyne.CanvasObject {
 	return kit.Column(6, c.search, c.rows, c.more)
 }
 
-// mostCorrections bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
-const mostCorrections = 40
+// mostEntryRows bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
+const mostEntryRows = 40
 
 // corrections lists the columns that a node found, each with a field for another type.
 type corrections struct {
@@ -63,13 +63,13 @@ func (c *corrections) show() {
 	if len(names) == 0 {
 		return
 	}
-	kit.SetVisible(c.search, len(names) > mostCorrections || c.search.Text != "")
+	kit.SetVisible(c.search, len(names) > mostEntryRows || c.search.Text != "")
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
 	})
-	if c.more.Set(""); len(names) > mostCorrections {
-		c.more.Set(kit.Count(len(names)-mostCorrections, "more column") + ". Search to reach them.")
-		names = names[:mostCorrections]
+	if c.more.Set(""); len(names) > mostEntryRows {
+		c.more.Set(kit.Count(len(names)-mostEntryRows, "more column") + ". Search to reach them.")
+		names = names[:mostEntryRows]
 	}
 	if !slices.Equal(names, c.shown) {
 		c.shown, c.entries, c.rows.Objects = names, nil, nil

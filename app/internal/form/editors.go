@@ -20,7 +20,7 @@ var Types = kit.Options("text", "text(50)", "integer", "decimal", "decimal(12,2)
 
 func isList(kind components.PropertyKind) bool {
 	return slices.Contains([]components.PropertyKind{
-		components.InputColumns, components.Names, components.List, components.Columns, components.Mapping, components.Grid,
+		components.InputColumns, components.Names, components.List, components.Columns, components.Mapping, components.FieldMap, components.Grid,
 	}, kind)
 }
 
@@ -46,6 +46,7 @@ func (f *field) editor() fyne.CanvasObject {
 	case components.SchemaName, components.TableName:
 		return f.catalogName()
 	case components.SQL:
+		f.heading.Add(kit.Icons(18, kit.Action{Icon: "fit", Tap: f.openLarge}))
 		return f.code(Text(f.value()), "", 4, false, FromText)
 	case components.Expression:
 		return f.code(Text(f.value()), f.Default, 1, true, FromText)
@@ -57,6 +58,8 @@ func (f *field) editor() fyne.CanvasObject {
 		return f.columns()
 	case components.Mapping:
 		return f.mapping()
+	case components.FieldMap:
+		return f.fieldMap()
 	case components.Grid:
 		return f.grid()
 	}
@@ -69,6 +72,7 @@ func (f *field) editor() fyne.CanvasObject {
 
 func (f *field) newEntry(text, placeholder string, encode func(string) json.RawMessage) *kit.Entry {
 	f.entry = DocumentEntry(text, placeholder, func(text string) { f.set(encode(text)) })
+	f.entry.SharesUndo = !f.form.textOnly
 	return f.entry
 }
 
@@ -139,18 +143,6 @@ func (f *field) choice() fyne.CanvasObject {
 		}
 		f.set(FromText(choice))
 	})
-}
-
-func (f *field) connection() fyne.CanvasObject {
-	around := f.form.around
-	list := kit.NewSelect(nil, Text(f.value()), func(name string) { f.set(FromText(name)) })
-	list.Placeholder = "Choose a connection"
-	list.Options = func() []kit.Option { return around.Connections(f.Choices) }
-	list.Extras = []kit.MenuItem{
-		{Label: "Add…", Action: func() { around.AddConnection(f.Choices, func(name string) { f.replace(FromText(name)) }) }},
-		{Label: "Edit list…", Action: around.EditConnections},
-	}
-	return list
 }
 
 func (f *field) catalogName() fyne.CanvasObject {

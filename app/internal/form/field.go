@@ -18,22 +18,25 @@ type field struct {
 	form *Form
 
 	box, heading, body *fyne.Container
-	resolved           *kit.Text
+	resolved, remark   *kit.Text
 	notes              *Notes
 
 	// entry is where a picked variable goes. It is nil unless the editor is a text field.
 	entry *kit.Entry
 	// naming shows the columns that a node found as a list whose names can be typed over.
 	naming bool
+	// answers are those last given to the Builder.
+	answers Values
 	// refresh, if the editor sets it, catches up with the surroundings and returns the problems that it does not show.
 	refresh func([]Problem) []Problem
 }
 
-func newField(form *Form, p components.Property, withHelp bool) *field {
+func newField(form *Form, p components.Property) *field {
 	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), notes: NewNotes()}
 	f.resolved = kit.NewNote("", sketch.Code.In(sketch.Teal).Scaled(0.92))
-	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container)
-	if withHelp {
+	f.remark = kit.NewNote("", sketch.Small.In(sketch.BlueDeep))
+	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.remark)
+	if form.help {
 		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, sketch.Caption.In(sketch.Faint)))
 	}
 	f.rebuild()
@@ -70,6 +73,9 @@ func (f *field) rebuild() {
 		f.heading.Add(kit.NewLabel("*", sketch.Label.In(sketch.Red)))
 	}
 	f.heading.Add(kit.Gap())
+	if f.Builder != nil {
+		f.addLink("Build…", "", f.openBuilder)
+	}
 	f.body.Objects = nil
 	if editor := f.editor(); editor != nil {
 		f.body.Add(editor)
@@ -86,7 +92,7 @@ func (f *field) rebuild() {
 
 func (f *field) variableMenu() []kit.MenuItem {
 	var items []kit.MenuItem
-	if _, isFormula := formula(f.value()); f.Variables && !isFormula && f.Kind != components.Expression {
+	if _, isFormula := formula(f.value()); f.Variables && !isFormula && f.Kind != components.Expression && !f.form.textOnly {
 		items = append(items, kit.MenuItem{Label: "Use an expression", Action: func() {
 			f.replace(fromFormula(""))
 			f.entry.Focus()

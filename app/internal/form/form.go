@@ -11,6 +11,7 @@ import (
 
 	"stevedore/app/internal/kit"
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
 )
@@ -33,12 +34,18 @@ type Surroundings interface {
 	Spec(componentType string) *components.Spec
 
 	Connections(kinds []string) []kit.Option
+	// ConnectionKind names what these kinds of connection reach, such as "PostgreSQL".
+	ConnectionKind(kinds []string) string
 	AddConnection(kinds []string, added func(name string))
 	EditConnections()
 	// Browse lists the schemas or the tables of the node's connection.
 	Browse(kind components.PropertyKind, listed func([]string))
 	ChoosePath(p components.Property, current string, chosen func(path string))
 	EditMapping(p components.Property)
+	// TableColumns looks up the table that a FieldMap fills. If it finds no columns, missing says why.
+	TableColumns(p components.Property, found func(columns []connectors.Column, missing string))
+	// ShowSQL offers the SQL that makes the node's table fit its input.
+	ShowSQL()
 }
 
 // Problem is something wrong with one property.
@@ -55,10 +62,18 @@ type Problem struct {
 // Form edits a set of properties, and reports every keystroke.
 type Form struct {
 	*fyne.Container
+	style
 	fields  []*field
 	values  Values
 	around  Surroundings
 	changed func(name string, value json.RawMessage)
+}
+
+type style struct {
+	gap  float32
+	help bool
+	// textOnly is for a Builder, whose answers become part of a text: they are no edits of the script, and cannot be expressions.
+	textOnly bool
 }
 
 // advanced is the group that comes last, and is folded away unless something in it is set.
@@ -66,11 +81,12 @@ const advanced = "Advanced"
 
 // New returns a form. Properties of a group go under its heading.
 func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
-	return build(properties, values, around, changed, 14, true)
+	return build(properties, values, around, changed, style{gap: 14, help: true})
 }
 
-func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), gap float32, withHelp bool) *Form {
-	f := &Form{Container: kit.Column(gap), values: Values{}, around: around, changed: changed}
+func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), look style) *Form {
+	gap := look.gap
+	f := &Form{Container: kit.Column(gap), style: look, values: Values{}, around: around, changed: changed}
 	maps.Copy(f.values, values)
 	groups := map[string]*fyne.Container{"": kit.Column(gap)}
 	f.Objects = append(f.Objects, groups[""])
@@ -84,13 +100,29 @@ func build(properties []components.Property, values Values, around Surroundings,
 				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
 			}
 		}
-		field := newField(f, p, withHelp)
+		field := newField(f, p)
 		f.fields, groups[p.Group].Objects = append(f.fields, field), append(groups[p.Group].Objects, field.box)
 	}
 	f.Objects = append(f.Objects, last...)
 	groups[""].Hidden = len(groups[""].Objects) == 0
 	f.applyConditions()
 	return f
+}
+
+// Attach puts something under the first field of a kind or, if there is none, at the form's end.
+func (f *Form) Attach(kind components.PropertyKind, o fyne.CanvasObject) {
+	box := f.Container
+	if i := slices.IndexFunc(f.fields, func(field *field) bool { return field.Kind == kind }); i >= 0 {
+		box = f.fields[i].box
+	}
+	box.Add(o)
+}
+
+// SetNotes shows what the component has to say under each of its properties.
+func (f *Form) SetNotes(notes map[string]string) {
+	for _, field := range f.fields {
+		field.remark.Set(notes[field.Name])
+	}
 }
 
 func (f *Form) set(name string, value json.RawMessage) {

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -45,7 +46,7 @@ func (f *field) list() fyne.CanvasObject {
 		forms[i], notes[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
-		}, 8, i == 0), NewNotes() // the help would repeat in every item
+		}, style{gap: 8, help: i == 0}), NewNotes() // the help would repeat in every item
 		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), sketch.Heading)), itemActions(items, i, save))
 		card := kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)
@@ -124,14 +125,17 @@ func (f *field) mapping() fyne.CanvasObject {
 		}
 	})
 	summary.Hidden = len(items) == 0
-	f.refresh = func(problems []Problem) []Problem {
-		problems = slices.Clone(problems)
-		for i, p := range problems {
-			if p.Item > 0 && p.Item <= len(items) {
-				problems[i].Text = Text(items[p.Item-1]["name"]) + ": " + p.Text
-			}
-		}
-		return problems
-	}
+	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, "name") }
 	return kit.Column(6, summary, kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.around.EditMapping(f.Property) }))
+}
+
+// nameItems starts each problem of an item with that item's value of a field, or else with its number.
+func nameItems(problems []Problem, items []Values, field string) []Problem {
+	problems = slices.Clone(problems)
+	for i, p := range problems {
+		if p.Item > 0 && p.Item <= len(items) {
+			problems[i].Text = cmp.Or(Text(items[p.Item-1][field]), "item "+strconv.Itoa(p.Item)) + ": " + p.Text
+		}
+	}
+	return problems
 }

@@ -68,13 +68,14 @@ func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne
 }
 
 // ShowAdvice shows only what to do next.
-func (in *Inspector) ShowAdvice(title, advice string) {
-	in.show("advice", heading{"layers", title, "", sketch.Blue}, nil, kit.NewNote(advice, sketch.Body.In(sketch.Muted)))
+func (in *Inspector) ShowAdvice(icon, title, advice string) {
+	in.show("advice", heading{icon, title, "", sketch.Blue}, nil, kit.NewNote(advice, sketch.Body.In(sketch.Muted)))
 }
 
-// SetProblems shows each problem beside its field, or at the top if it has none.
-func (in *Inspector) SetProblems(problems []form.Problem) {
+// SetFindings shows each problem beside its field, or at the top if it has none, and each note under its field.
+func (in *Inspector) SetFindings(problems []form.Problem, notes map[string]string) {
 	if in.form != nil {
+		in.form.SetNotes(notes)
 		problems = in.form.Update(problems)
 	}
 	in.notes.Set(problems)

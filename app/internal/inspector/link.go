@@ -3,15 +3,15 @@ package inspector
 import (
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/diagram"
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/internal/edit"
-	"stevedore/internal/engine"
 	"stevedore/internal/script"
 )
 
 // ShowLink edits a link between the components with these titles.
-func (in *Inspector) ShowLink(link script.Link, kind engine.LinkKind, from, to string) {
+func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, to string) {
 	h, port := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}, link.Source().Port
 	option := func(label string, setting *bool) fyne.CanvasObject {
 		return kit.NewCheck(label, *setting, func(on bool) {
@@ -21,14 +21,20 @@ func (in *Inspector) ShowLink(link script.Link, kind engine.LinkKind, from, to s
 	}
 	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Body.In(sketch.Muted)) }
 	parts := kit.Column(10)
-	switch kind {
-	case engine.RowLink, engine.HeldLink:
+	switch purpose {
+	case diagram.Columns:
+		h.icon, h.title = "table-in", "Schema link"
+		parts.Add(explain("No rows pass. " + to + " uses only the names and types of the columns that " + from + " gives."))
+	case diagram.Totals:
+		h.icon, h.title = "aggregate", "Totals link"
+		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". It is always held until that stage has ended, and comes even if it failed."))
+	case diagram.Rows:
 		parts.Objects = append(parts.Objects, explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
 			option("Hold the rows", &link.Held), help("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
-	case engine.ErrorLink:
+	case diagram.Errors:
 		h.icon, h.title, h.accent = "warning", "Error link", sketch.Red
 		parts.Add(explain("The rows that " + from + " rejects go to " + to + " once its stage has ended, even if it failed."))
-	case engine.OrderLink:
+	case diagram.Order:
 		h.icon, h.title, h.accent = "clock", "Order link", sketch.Pink
 		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
 		if port == script.Failure {

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
 	"stevedore/canvas/sketch"
@@ -20,15 +21,32 @@ type Dialog struct {
 	submit  *Button
 }
 
-// NewDialog returns a dialog. With a height of 0 it is as high as its body.
+// NewDialog returns a dialog. With a height of 0 it is as high as its body, which scrolls if the window is lower.
 func NewDialog(window fyne.Canvas, title string, width, height float32, body fyne.CanvasObject) *Dialog {
 	d := &Dialog{window: window, size: fyne.NewSize(width, height), buttons: Row(8, Gap())}
+	if body = Pad(20, 16, body); height == 0 {
+		body = container.New(roomyLayout{body: body}, Scroll(body))
+	}
 	cross := Icons(24, Action{"close", d.Dismiss})
 	d.content = Column(0,
 		Pad(20, 14, Row(8, Grow(NewLabel(title, sketch.Title)), cross)), Rule(),
-		Grow(Pad(20, 16, body)), Rule(),
+		Grow(body), Rule(),
 		Pad(20, 12, d.buttons))
 	d.ExtendBaseWidget(d)
+	return d
+}
+
+// roomyLayout asks for enough height that a body need not scroll.
+type roomyLayout struct {
+	growLayout
+	body fyne.CanvasObject
+}
+
+func (l roomyLayout) MinSize([]fyne.CanvasObject) fyne.Size { return l.body.MinSize() }
+
+// Under puts a note between the body and the buttons, where it stays in view however the body scrolls.
+func (d *Dialog) Under(note *Text) *Dialog {
+	d.content.Objects[len(d.content.Objects)-1] = Pad(20, 12, Column(10, note, d.buttons))
 	return d
 }
 
@@ -50,6 +68,11 @@ func (d *Dialog) Button(label string, look Look, action func()) *Dialog {
 	if look == Primary {
 		d.submit = button
 	}
+	return d.Add(button)
+}
+
+// Add adds a button that Enter does not press.
+func (d *Dialog) Add(button *Button) *Dialog {
 	d.buttons.Add(button)
 	return d
 }

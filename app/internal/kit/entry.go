@@ -29,6 +29,8 @@ type Entry struct {
 	changed   func(string)
 	quiet     bool
 	leastRows int
+	// bare is set in a CodeEditor, which draws the frame and gives the entry the size of its text.
+	bare, readOnly bool
 }
 
 // NewEntry returns a one-line entry that reports what the user types.
@@ -78,7 +80,7 @@ func (e *Entry) Offer(options []Option, advice string) {
 
 func (e *Entry) growToText() {
 	const mostRows, narrowestLine = 16, 26
-	if !e.MultiLine {
+	if !e.MultiLine || e.bare {
 		return
 	}
 	rows, perLine := 0, max(narrowestLine, int(e.Size().Width/9.5))
@@ -105,7 +107,7 @@ func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
 	renderer := e.Entry.CreateRenderer()
 	for _, o := range renderer.Objects() {
 		if outline, ok := o.(*canvas.Rectangle); ok && outline.StrokeWidth > 0 {
-			outline.FillColor = sketch.Fade(sketch.Surface, 1)
+			outline.FillColor, outline.Hidden = sketch.Fade(sketch.Surface, 1), e.bare
 		}
 	}
 	return renderer
@@ -141,8 +143,10 @@ func (e *Entry) Insert(erase int, text string) {
 
 // TypedRune implements fyne.Focusable.
 func (e *Entry) TypedRune(r rune) {
-	e.Entry.TypedRune(r)
-	e.suggest()
+	if !e.readOnly {
+		e.Entry.TypedRune(r)
+		e.suggest()
+	}
 }
 
 func (e *Entry) suggest() {
@@ -166,12 +170,30 @@ func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 		passKey(e, key)
 		return
 	}
-	e.Entry.TypedKey(key)
+	switch edits := isEnter(key) || key.Name == fyne.KeyBackspace || key.Name == fyne.KeyDelete; {
+	case e.readOnly && edits:
+	case e.bare && isEnter(key):
+		e.breakLine()
+	default:
+		e.Entry.TypedKey(key)
+	}
+}
+
+// breakLine starts a line that is indented like the one before.
+func (e *Entry) breakLine() {
+	line := strings.Split(e.Text, "\n")[e.CursorRow]
+	indent := min(len(line)-len(strings.TrimLeft(line, " \t")), e.CursorColumn)
+	e.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+	e.Insert(0, line[:indent])
 }
 
 // TypedShortcut implements fyne.Shortcutable.
 func (e *Entry) TypedShortcut(shortcut fyne.Shortcut) {
 	switch shortcut.(type) {
+	case *fyne.ShortcutCut, *fyne.ShortcutPaste:
+		if e.readOnly {
+			return
+		}
 	case *fyne.ShortcutUndo, *fyne.ShortcutRedo:
 		if e.SharesUndo {
 			passShortcut(e, shortcut)

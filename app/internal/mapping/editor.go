@@ -28,9 +28,9 @@ type Editor struct {
 	changed  func(form.Values)
 	reported form.Values
 
-	lookup             template.Lookup
-	samples            *record.Batch
-	noInput, noSamples string // what is said in their place
+	lookup                      template.Lookup
+	samples                     *record.Batch
+	noInput, noSamples, noTable string // what is said in their place
 
 	lines    []row
 	verdicts []verdict
@@ -55,17 +55,23 @@ func Open(window fyne.Canvas, title string, property components.Property, around
 	}
 	e.reported = e.values()
 	e.sheet, e.results = kit.NewDrawing(0, 0, e.paintSheet), kit.NewPicture(0, 28, e.paintSamples)
-	e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
-		e.keep = on
-		e.commit(-1)
-	})
-	e.tools = kit.Row(8, kit.NewButton("Match by name", "mapper", kit.Secondary, e.match), kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn),
-		kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
-	e.detail = e.newDetail(around)
+	match := kit.NewButton("Match by name", "mapper", kit.Secondary, e.match)
+	advice := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
+	if e.pairsOnly() {
+		e.tools, e.detail, e.noTable = kit.Row(8, match, kit.Grow(e.summary)), e.newPairDetail(), "Looking at the table…"
+		advice = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
+	} else {
+		e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
+			e.keep = on
+			e.commit(-1)
+		})
+		e.tools = kit.Row(8, match, kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn), kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
+		e.detail = e.newDetail(around)
+	}
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
 	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
 	dialog.OnDismiss = closed
-	dialog.Aside(kit.NewLabel("Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it.", sketch.Small)).
+	dialog.Aside(kit.NewLabel(advice, sketch.Small)).
 		Button("Done", kit.Primary, dialog.Dismiss).Open()
 	return e
 }
@@ -103,7 +109,9 @@ func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
 
 // SetDesign gives the editor the schemas on both sides, and the variables.
 func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
-	e.input, e.target, e.lookup = node.Inputs[script.In], node.Wanted, lookup
+	if e.input, e.lookup = node.Inputs[script.In], lookup; !e.pairsOnly() {
+		e.target = node.Wanted
+	}
 	if e.noInput = "Finding the input's columns…"; lookup != nil {
 		e.noInput = "No input columns are known. Link an input that can be read."
 	}
@@ -155,7 +163,9 @@ func (e *Editor) show(item int) {
 		}
 		e.verdicts = append(e.verdicts, v)
 	}
-	e.keepBox.Set(e.keep)
+	if !e.pairsOnly() {
+		e.keepBox.Set(e.keep)
+	}
 	e.showSummary()
 	e.sheet.Least.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
 	e.showDetail()
@@ -173,6 +183,8 @@ func (e *Editor) showSummary() {
 		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", sketch.Label.In(sketch.Red))
 	case len(e.target) > 0:
 		e.summary.SetStyled("Every required column of the table is mapped", sketch.Small.In(sketch.Green))
+	case e.pairsOnly() && len(e.lines) > 0:
+		e.summary.SetStyled(e.noTable, sketch.Small.In(sketch.Amber))
 	default:
 		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), sketch.Small)
 	}
@@ -193,7 +205,7 @@ func (e *Editor) showDetail() {
 
 // selectRow selects a line, or none if the index is -1, and puts it in the fields.
 func (e *Editor) selectRow(index int) {
-	if e.selected = index; index >= 0 {
+	if e.selected = index; index >= 0 && !e.pairsOnly() {
 		r := e.lines[index]
 		e.name.Set(r.name)
 		e.dataType.Set(r.declaredType)
@@ -228,7 +240,7 @@ func (e *Editor) dropInput(input int, at fyne.Position) {
 	case at.X < inputWidth+linesWidth/2 || at.Y < 0:
 	case index < len(e.lines):
 		e.commit(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
-	default:
+	case !e.pairsOnly():
 		e.commit(e.add(e.freeName(name), expr.QuoteColumn(name)))
 	}
 	e.selectRow(e.selected)

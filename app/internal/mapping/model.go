@@ -1,4 +1,4 @@
-// Package mapping is the visual editor for properties of the Mapping kind: input fields on the left,
+// Package mapping is the visual editor for properties of the Mapping and FieldMap kinds: input fields on the left,
 // output fields on the right, and lines between them.
 package mapping
 
@@ -47,12 +47,18 @@ func (r row) expression() string { return cmp.Or(r.source, expr.QuoteColumn(r.na
 
 func readModel(property components.Property, value func(string) json.RawMessage) model {
 	m := model{property: property, items: form.Items(value(property.Name)), keep: form.Text(value(keepProperty)) == "true"}
+	if m.pairsOnly() {
+		return model{property: property, items: fromPairs(m.items)}
+	}
 	_ = json.Unmarshal(value(dropProperty), &m.drop) // anything but a list of names drops nothing here
 	return m
 }
 
 // values are the properties as the script holds them. A nil one is left out.
 func (m *model) values() form.Values {
+	if m.pairsOnly() {
+		return form.Values{m.property.Name: form.FromItems(m.property.Fields, m.pairs())}
+	}
 	values := form.Values{m.property.Name: form.FromItems(m.property.Fields, m.items), keepProperty: nil, dropProperty: nil}
 	if m.keep {
 		values[keepProperty] = json.RawMessage("true")

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -36,9 +37,13 @@ func outputColumns(area sketch.Rect) (parts [5]sketch.Rect) {
 }
 
 func (e *Editor) paintHeadings(pen *sketch.Pen) {
-	pen.Text("INPUT", 10, 10, sketch.Heading)
+	input, titles := "INPUT", [...]string{"OUTPUT", "TYPE", "EXPRESSION", "FIRST RESULT"}
+	if e.pairsOnly() {
+		input, titles[0], titles[2] = "STREAM FIELD", "TABLE FIELD", "FILLED FROM"
+	}
+	pen.Text(input, 10, 10, sketch.Heading)
 	parts := outputColumns(outputArea(0, pen.Area().W))
-	for i, title := range [...]string{"OUTPUT", "TYPE", "EXPRESSION", "FIRST RESULT"} {
+	for i, title := range titles {
 		pen.Text(title, parts[i].X, 10, sketch.Heading)
 	}
 }
@@ -51,7 +56,7 @@ func (e *Editor) paintSheet(f *kit.Frame) {
 	if len(e.lines) == 0 {
 		area := outputArea(0, width)
 		area.H = 140
-		kit.PaintAdvice(f.Pen, area, "Drag an input here, or press Match by name.")
+		kit.PaintAdvice(f.Pen, area, cmp.Or(e.noTable, "Drag an input here, or press Match by name."))
 	}
 	for i, v := range e.verdicts {
 		for _, source := range v.sources {

@@ -64,7 +64,7 @@ func judge(r row, input record.Schema, lookup template.Lookup, samples *record.B
 func judgeUnmapped(r row) verdict {
 	v := verdict{resultType: r.target.Type.String()}
 	if r.target.Required() {
-		return v.with("Required, not mapped", false, "the table needs a value for %s; drag an input onto it, or type an expression", r.name)
+		return v.with("Required, not mapped", false, "the table needs a value for %s; drag an input onto it", r.name)
 	}
 	return v
 }

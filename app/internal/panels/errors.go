@@ -16,13 +16,14 @@ import (
 // Errors pages through a run's error data, and shows the source line of the selected row.
 type Errors struct {
 	kit.Tab
-	grid    *kit.Grid
-	export  *kit.Button
-	pager   *background.Pager[record.Reject]
-	detail  *fyne.Container
-	place   *kit.Text
-	reason  *kit.Text
-	excerpt *kit.Excerpt
+	grid            *kit.Grid
+	export, details *kit.Button
+	explainable     func(record.Reject) bool
+	pager           *background.Pager[record.Reject]
+	detail          *fyne.Container
+	place           *kit.Text
+	reason          *kit.Text
+	excerpt         *kit.Excerpt
 }
 
 // RejectSource is one run's error data.
@@ -32,14 +33,22 @@ type RejectSource struct {
 	Fetch func(ctx context.Context, offset, limit int) ([]record.Reject, error)
 	// Title names a node.
 	Title func(node string) string
+	// Explainable tells whether there are details to open.
+	Explainable func(record.Reject) bool
 }
 
-func newErrors(export func()) *Errors {
+func newErrors(export func(), explain func(record.Reject)) *Errors {
 	e := &Errors{
 		grid: kit.NewGrid(), export: kit.NewButton("Export", "file-out", kit.Quiet, export), pager: &background.Pager[record.Reject]{},
 		place: kit.NewLabel("", sketch.Label), reason: kit.NewLabel("", sketch.Small.In(sketch.Red)), excerpt: kit.NewExcerpt(),
 	}
-	e.detail = kit.Column(0, kit.Rule(), kit.Pad(14, 8, kit.Column(5, kit.Row(10, e.place, kit.Grow(e.reason)), e.excerpt)))
+	e.grid.OnOpen = func(row int) {
+		if r, arrived := e.pager.At(row); arrived && e.explainable(r) {
+			explain(r)
+		}
+	}
+	e.details = kit.NewButton("Details…", "eye", kit.Link, func() { e.grid.OnOpen(e.grid.Selected()) })
+	e.detail = kit.Column(0, kit.Rule(), kit.Pad(14, 8, kit.Column(5, kit.Row(10, e.place, kit.Grow(e.reason), e.details), e.excerpt)))
 	e.Tab = kit.Tab{Title: "Error data", Content: kit.Column(0, kit.Grow(e.grid), e.detail)}
 	e.grid.OnSelect = func(int) { e.showSelected() }
 	return e
@@ -57,6 +66,7 @@ func (e *Errors) Advise(advice string) {
 func (e *Errors) Show(source RejectSource) {
 	e.Advise("")
 	e.export.SetEnabled(true)
+	e.explainable = source.Explainable
 	e.pager = &background.Pager[record.Reject]{Fetch: source.Fetch, Arrived: func(err error) {
 		if err != nil {
 			e.Advise(kit.Sentence(err.Error()))
@@ -87,6 +97,7 @@ func (e *Errors) showSelected() {
 				place = "Line " + humanize.Comma(r.Line) + " of " + baseName(r.File)
 			}
 			e.place.Set(place)
+			kit.SetVisible(e.details, e.explainable(r))
 			e.reason.Set(kit.OneLine(r.Reason + " (" + r.Code + ")"))
 			e.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
 		}

@@ -9,6 +9,8 @@ import (
 
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
 )
 
 // Height is the panels' height until the user changes it.
@@ -17,8 +19,10 @@ const Height = 290
 // Actions are what the panels' buttons and rows do.
 type Actions struct {
 	Check, RefreshPreview, ExportErrors, EditVariables, ChooseRun func()
-	// GoTo selects a node, or the script itself if the id is empty.
-	GoTo func(node string)
+	// GoTo shows the place of a problem.
+	GoTo func(engine.Problem)
+	// Explain opens the details of a reject.
+	Explain func(record.Reject)
 }
 
 // Panels is the tabs.
@@ -37,7 +41,7 @@ type Panels struct {
 // New returns empty panels.
 func New(actions Actions) *Panels {
 	p := &Panels{
-		Schema: newSchema(), Preview: newPreview(), Errors: newErrors(actions.ExportErrors),
+		Schema: newSchema(), Preview: newPreview(), Errors: newErrors(actions.ExportErrors, actions.Explain),
 		Variables: newVariables(), Log: newLog(), Problems: newProblems(actions.GoTo),
 	}
 	tool := func(label, icon string, tap func()) fyne.CanvasObject {
@@ -48,7 +52,7 @@ func New(actions Actions) *Panels {
 		p.runButtons = append(p.runButtons, button)
 		return button
 	}
-	p.Schema.Tools = tool("Refresh", "refresh", actions.Check)
+	p.Schema.Tools = kit.Row(0, p.Schema.copyXML, p.Schema.toggle, tool("Refresh", "refresh", actions.Check))
 	p.Preview.Tools = tool("Refresh", "refresh", actions.RefreshPreview)
 	p.Errors.Tools = kit.Row(0, runButton(), p.Errors.export)
 	p.Variables.Tools = kit.Row(0, runButton(), tool("Edit", "edit", actions.EditVariables))

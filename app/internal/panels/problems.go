@@ -14,9 +14,9 @@ type Problems struct {
 	problems []engine.Problem
 }
 
-func newProblems(goTo func(node string)) *Problems {
+func newProblems(goTo func(engine.Problem)) *Problems {
 	p := &Problems{gridTab: newGridTab("Problems")}
-	p.grid.OnSelect = func(row int) { goTo(p.problems[row].Node) }
+	p.grid.OnSelect = func(row int) { goTo(p.problems[row]) }
 	return p
 }
 

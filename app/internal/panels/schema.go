@@ -2,30 +2,78 @@ package panels
 
 import (
 	"cmp"
+	"strings"
+
+	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/formats"
 	"stevedore/internal/script"
 )
 
-// Schema lists the columns of the selected node.
-type Schema struct{ gridTab }
+// Schema lists the columns of the selected node, or writes them as XML.
+type Schema struct {
+	gridTab
+	xml             *kit.CodeEditor
+	toggle, copyXML *kit.Button
+	columns         record.Schema
+	asXML           bool
+}
 
-func newSchema() *Schema { return &Schema{newGridTab("Output schema")} }
+func newSchema() *Schema {
+	s := &Schema{gridTab: newGridTab("Output schema"), xml: kit.NewCodeViewer("")}
+	s.Content = kit.Column(0, kit.Grow(container.NewStack(s.grid, s.xml.Container)), s.footer)
+	s.copyXML = kit.NewCopyButton("Copy", kit.Quiet, func() string { return s.xml.Entry.Text })
+	s.toggle = kit.NewButton("As XML", "code", kit.Quiet, func() {
+		if s.asXML = !s.asXML; s.asXML {
+			s.toggle.SetLabel("As table")
+		} else {
+			s.toggle.SetLabel("As XML")
+		}
+		s.setColumns(s.columns)
+	})
+	s.setColumns(nil)
+	return s
+}
+
+func (s *Schema) setColumns(columns record.Schema) {
+	s.columns = columns
+	showXML := s.asXML && len(columns) > 0
+	if showXML {
+		s.xml.Set(strings.TrimSpace(formats.SchemaXML(columns)))
+	}
+	kit.SetVisible(s.xml.Container, showXML)
+	kit.SetVisible(s.copyXML, showXML)
+	kit.SetVisible(s.grid, !showXML)
+}
+
+// Advise empties the tab, and says what to do to fill it.
+func (s *Schema) Advise(advice string) {
+	s.setColumns(nil)
+	s.gridTab.Advise(advice)
+}
 
 // Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
-func (s *Schema) Show(title string, node engine.NodeDesign, givesRows bool) {
+func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec) {
 	columns, verb := node.Output, " gives "
-	if !givesRows {
+	switch {
+	case spec.ErrorSchema != nil:
+		verb, node.Wanted = " gives error data of ", nil
+	case len(spec.Outputs) == 0:
 		columns, verb = node.Inputs[script.In], " takes "
+	case spec.Outputs[0].Totals:
+		verb, node.Wanted = " gives one row of totals, with ", nil
 	}
 	if len(columns) == 0 {
 		s.Advise(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
 		return
 	}
+	s.setColumns(columns)
 	headings, table := kit.Headings("#", "Column", "Type"), connectors.SchemaOf(node.Wanted)
 	if len(table) > 0 {
 		headings = append(headings, kit.Heading{Title: "In the target table"})

@@ -143,9 +143,10 @@ func (p *Project) Setup() workspace.Setup {
 }
 
 // pending returns two steps: one, for any goroutine, that writes the scripts as they are now, and one that marks them saved.
+// A script that holds a cloud key stays unsaved, and does not hold up the others.
 func (p *Project) pending() (write func(*workspace.Workspace) error, mark func()) {
 	versions, order := map[*Document]*script.Script{}, slices.Clone(p.Documents)
-	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() })
+	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().TypedKey() != nil })
 	for _, d := range order {
 		versions[d] = d.Script()
 	}

@@ -190,9 +190,7 @@ func (ui *UI) Drag(from, to fyne.Position) {
 func (ui *UI) Fill(label, text string) {
 	ui.t.Helper()
 	ui.ClickAt(ui.Find(label).AddXY(0, 28))
-	entry, ok := ui.Canvas().Focused().(fyne.Shortcutable)
-	require.True(ui.t, ok, "there is no entry under %q", label)
-	entry.TypedShortcut(&fyne.ShortcutSelectAll{})
+	ui.Shortcut(&fyne.ShortcutSelectAll{})
 	ui.Key(fyne.KeyBackspace)
 	ui.Type(text)
 }
@@ -202,6 +200,22 @@ func (ui *UI) Type(text string) {
 	for _, r := range text {
 		ui.Canvas().Focused().TypedRune(r)
 	}
+}
+
+// Paste puts a text in place of all that the focused entry holds.
+func (ui *UI) Paste(text string) {
+	clipboard := fyne.CurrentApp().Clipboard()
+	clipboard.SetContent(text)
+	ui.Shortcut(&fyne.ShortcutSelectAll{})
+	ui.Shortcut(&fyne.ShortcutPaste{Clipboard: clipboard})
+}
+
+// Shortcut gives a shortcut to the focused entry.
+func (ui *UI) Shortcut(shortcut fyne.Shortcut) {
+	ui.t.Helper()
+	entry, ok := ui.Canvas().Focused().(fyne.Shortcutable)
+	require.True(ui.t, ok, "no entry has the keyboard")
+	entry.TypedShortcut(shortcut)
 }
 
 // Key presses a key.

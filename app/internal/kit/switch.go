@@ -1,0 +1,42 @@
+package kit
+
+import "stevedore/canvas/sketch"
+
+// Switch is a few labels side by side, of which one is on. It is drawn for the dark bar.
+type Switch struct {
+	*Drawing
+	// OnPick reports a click on a label that is off. It is turned on only by Set.
+	OnPick func(index int)
+
+	labels []string
+	on     int
+}
+
+const switchCell = 64
+
+// NewSwitch returns a switch with its first label on.
+func NewSwitch(labels ...string) *Switch {
+	s := &Switch{labels: labels}
+	s.Drawing = NewDrawing(switchCell*float32(len(labels))+6, ControlHeight, s.paintCells)
+	return s
+}
+
+// Set turns a label on.
+func (s *Switch) Set(index int) {
+	s.on = index
+	s.Refresh()
+}
+
+func (s *Switch) paintCells(f *Frame) {
+	f.Box(f.Area(), sketch.BarRaised, 6)
+	for i, label := range s.labels {
+		cell, font := sketch.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: ControlHeight - 6}, sketch.Body.In(sketch.BarMuted)
+		if i == s.on {
+			f.Box(cell, sketch.Mix(sketch.BarHover, sketch.BarMuted, 0.85), 4)
+			font.Color = sketch.OnAccent
+		} else if f.Zone(Zone{Area: cell, Tap: func() { notify(s.OnPick, i) }}) {
+			font.Color = sketch.OnAccent
+		}
+		f.TextAround(label, cell.Center(), font)
+	}
+}
