@@ -36,6 +36,21 @@ type Locator interface {
 	Locate(reject record.Reject) (mark [2]int, ok bool)
 }
 
+// Rereader is a source that can read its own rejects again, with its present properties and without its input. Prepare is not called.
+type Rereader interface {
+	// Reschema returns the schema that it would give now, from the one that it gave then. It has the same columns, perhaps of other types.
+	Reschema(node Node, then record.Schema) (record.Schema, error)
+	// Reread adds a reject's row to the batch, or rejects it again.
+	Reread(node Node, batch *record.Batch, reject record.Reject) error
+}
+
+// InputFile is a file that a run read, as its receipt lists it.
+type InputFile struct {
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"` // in hex
+}
+
 // Ruler is a target with a rule of its own in place of the error policy.
 type Ruler interface {
 	// ErrorRule is asked once the properties are set.
@@ -112,6 +127,8 @@ type Node interface {
 	// Rejected returns the rows that a target has rejected so far, with those on the way to it.
 	Rejected() int64
 	Count(outcome Outcome, rows int)
+	// RecordFile notes a file that has been read to its end.
+	RecordFile(file InputFile)
 	// Progress tells how much of a source has been read, in any unit.
 	Progress(done, total int64)
 	Log(level slog.Level, text string)

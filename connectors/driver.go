@@ -94,6 +94,8 @@ type Load struct {
 	Key []string
 	// Alone says that nothing else writes in this transaction, so deferred constraints can be checked row by row.
 	Alone bool
+	// Inserts asks for INSERT statements, where the loader would otherwise take a bulk path.
+	Inserts bool
 	// BatchSize is the most rows in one INSERT, for a loader that sends INSERTs.
 	BatchSize int
 	// Staging, if set, is where to leave files for the server to fetch. Only a dialect with Stages gets it.

@@ -102,8 +102,12 @@ type Reject struct {
 	Code   string `json:"code"`
 	Reason string `json:"reason"`
 	Raw    string `json:"raw"`
-	// Row is the row as it entered the node. A source's rejects have only Raw.
+	// Row is the row as it entered the node, in canonical text. It is nil if a source could not cut Raw into fields.
 	Row []*string `json:"row,omitempty"`
+	// AsWritten lists the values of Row that are not canonical: they are as the source, or a user's fix, spells them.
+	AsWritten []int `json:"-"`
+	// Layout is what the source needs to cut Raw into fields again, in a form of its own.
+	Layout string `json:"-"`
 	// Mark is the range of bytes in Raw that holds the bad field, where that is known.
 	Mark [2]int `json:"mark,omitzero"`
 }

@@ -76,3 +76,17 @@ func BenchmarkDirtyCSVToPostgres(b *testing.B) {
 	w.exec("DELETE FROM theirs WHERE order_id - 1000000000 + 1 = ANY($1)", badLines)
 	w.requireSameRows()
 }
+
+func BenchmarkPostgresToPostgres(b *testing.B) {
+	w, source := newWarehouse(b), newWarehouse(b)
+	source.filling("theirs", 0, "psql", source.url, "-c", `\copy theirs from clean.csv csv header`)()
+	source.exec("VACUUM FREEZE theirs")
+	require.NoError(b, os.WriteFile(filepath.Join(w.dir, "copy.json"), []byte(`{"format": 1, "nodes": [
+		{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "theirs"}},
+		{"id": "load", "type": "table.write", "properties": {"connection": "to", "table": "ours"}}], "links": [{"from": "read", "to": "load"}]}`), 0o600))
+	race(b,
+		w.filling("ours", 0, w.program, "run", "copy.json", "--connection", "from="+source.url, "--connection", "to="+w.url),
+		w.filling("theirs", 0, "sh", "-c", `psql "$0" -c 'copy theirs to stdout' | psql "$1" -c 'copy theirs from stdin'`, source.url, w.url),
+		1.2, 100)
+	w.requireSameRows()
+}

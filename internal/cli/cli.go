@@ -63,6 +63,11 @@ func Main(toolbox workspace.Toolbox, window Window, args []string) int {
 	return p.main(context.Background(), args)
 }
 
+// Commands returns the tree of commands, for the manual.
+func Commands(toolbox workspace.Toolbox) *cobra.Command {
+	return (&program{Workspace: workspace.Workspace{Toolbox: toolbox}}).rootCommand()
+}
+
 func (p *program) main(ctx context.Context, args []string) int {
 	root := p.rootCommand()
 	root.SetArgs(append([]string{}, args...))

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/internal/atomicfile"
 	"stevedore/internal/message"
@@ -30,6 +31,11 @@ func (n *node) absolute(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(n.execution.dir, path)
+}
+
+func (n *node) RecordFile(file components.InputFile) {
+	run := n.execution.run
+	run.locked(func() { run.files = append(run.files, file) })
 }
 
 func (n *node) CreateFile(path string) (io.Writer, error) {

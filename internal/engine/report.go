@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"stevedore/components"
@@ -62,6 +63,7 @@ type Report struct {
 	Variables map[string]record.Value `json:"variables"`
 	Nodes     map[string]NodeReport   `json:"nodes"`
 	Links     []LinkReport            `json:"links"`
+	Files     []components.InputFile  `json:"files,omitempty"`
 	// Progress is the share of the current stage's sources that has been read, from 0 to 1.
 	Progress float64 `json:"-"`
 }
@@ -135,7 +137,7 @@ func (r *Run) Snapshot() Report {
 	defer r.mu.Unlock()
 	report := Report{
 		Status: r.status, Error: r.failure, Started: r.started.UTC(), Seconds: r.elapsed.Seconds(),
-		Variables: map[string]record.Value{}, Nodes: map[string]NodeReport{}, Links: []LinkReport{},
+		Variables: map[string]record.Value{}, Nodes: map[string]NodeReport{}, Links: []LinkReport{}, Files: slices.Clip(r.files),
 	}
 	if r.status == Running {
 		report.Seconds = time.Since(r.started).Seconds()

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
@@ -44,7 +45,8 @@ type Run struct {
 	elapsed  time.Duration
 	root     *execution
 	tallies  []*tally // of every node, those of called scripts too
-	anyEnded bool     // some stage has ended well
+	files    []components.InputFile
+	anyEnded bool // some stage has ended well
 }
 
 // NewRun readies a run. The script must not change until it ends.
