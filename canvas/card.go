@@ -1,8 +1,10 @@
 package canvas
 
 import (
+	"cmp"
 	"image/color"
 	"strconv"
+	"strings"
 
 	"stevedore/canvas/sketch"
 )
@@ -50,14 +52,28 @@ func (b *Board) paintCard(pen *sketch.Pen, card *Card) {
 		pen.Card(r, outline, 10*zoom)
 	}
 	pen.Tile(card.Icon, sketch.Square(r.X+28*zoom, r.Y+28*zoom, 32*zoom), card.accent())
-	caption, left, width := sketch.Caption.Scaled(zoom), r.X+52*zoom, r.W-59*zoom
-	pen.Text(title.Fit(card.Title, width), left, r.Y+20*zoom, title)
-	pen.Text(caption.Fit(card.Caption, width), left, r.Y+37*zoom, caption)
+	b.paintNames(pen, card, r, title)
 	b.paintStatus(pen, card, sketch.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom})
 	b.paintBadges(pen, card, r)
 	for _, s := range card.sockets() {
 		b.paintSocket(pen, s)
 	}
+}
+
+// paintNames writes the title, on two smaller lines if one cannot hold it, and the caption under it.
+func (b *Board) paintNames(pen *sketch.Pen, card *Card, r sketch.Rect, title sketch.Font) {
+	zoom := b.view.zoom()
+	caption, left, width := sketch.Caption.Scaled(zoom), r.X+52*zoom, r.W-59*zoom
+	rest, titleY, captionY := card.Title, r.Y+20*zoom, r.Y+37*zoom
+	if title.Width(rest) > width {
+		title.Size--
+		if first := title.Wrap(rest, width)[0]; first != rest {
+			pen.Text(first, left, r.Y+14*zoom, title)
+			rest, titleY, captionY = strings.TrimSpace(rest[len(first):]), r.Y+28*zoom, r.Y+44*zoom
+		}
+	}
+	pen.Text(title.Fit(rest, width), left, titleY, title)
+	pen.Text(caption.Fit(card.Caption, width), left, captionY, caption)
 }
 
 func (b *Board) paintStatus(pen *sketch.Pen, card *Card, foot sketch.Rect) {
@@ -114,7 +130,7 @@ func (b *Board) paintSocket(pen *sketch.Pen, s socket) {
 	case s.input && len(s.card.Inputs) > 1 && (pointed || wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)
 	case !s.input && !s.exit && (len(s.card.Outputs) > 1 || s.Style == Double && pointed):
-		paintPortName(pen, s.Name, at.X+side/2+3, at.Y-8, font)
+		paintPortName(pen, cmp.Or(s.Label, s.Name), at.X+side/2+3, at.Y-8, font)
 	}
 }
 

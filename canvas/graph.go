@@ -54,6 +54,7 @@ const (
 // Port is a place on a card where wires start or end.
 type Port struct {
 	Name  string
+	Label string // shown in the name's place, if set
 	Style Style
 	// Aside marks an input that is seldom wanted. A wire takes it only when let go on the port itself.
 	Aside bool

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	paletteRight  = 212
+	paletteRight  = 222
 	inspectorLeft = 1440 - 312
 )
 
@@ -137,6 +137,34 @@ func TestTheNightlySampleRuns(t *testing.T) {
 	rejects, err := os.ReadFile(filepath.Join(d.dir, "nightly-rejects.csv"))
 	require.NoError(t, err)
 	require.Equal(t, 1+7, strings.Count(string(rejects), "\n"))
+}
+
+func TestCodeIsTypedAndItsTableCreatedWithTheSQLButton(t *testing.T) {
+	d := newDesktop(t)
+	project, err := workspace.WriteSample(d.dir)
+	require.NoError(t, err)
+	d.start(project)
+	d.click("Code")
+	d.clickAt(d.find(`  "format": 1,`))
+	d.act("key", "End")
+	d.act("type", "x")
+	d.expect("Line 2 Invalid character 'x'", "The code cannot be read")
+	d.act("key", "ctrl+e")
+	d.click("Keep editing")
+	d.act("key", "End", "BackSpace", "Return")
+	d.act("type", `"time_zone": "Europe/Oslo",`)
+	d.act("key", "ctrl+e")
+	d.expect("Time zone Europe/Oslo", "Script is valid")
+
+	d.click("orders", "SQL")
+	d.expect(`CREATE TABLE "orders"`)
+	require.NoFileExists(t, filepath.Join(d.dir, "warehouse.db"), "nothing runs before it is reviewed")
+	d.click("Run the SQL")
+	d.expect("The SQL was run on warehouse", "In the target table")
+	require.Equal(t, "0", d.query("warehouse.db", "select count(*) from orders"))
+	d.act("key", "ctrl+z")
+	d.expect("Load orders Saved")
+	d.quit()
 }
 
 func TestRenderNeedsNoDisplay(t *testing.T) {

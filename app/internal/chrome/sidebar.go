@@ -12,7 +12,7 @@ import (
 )
 
 // SidebarWidth is the sidebar's width until the user changes it.
-const SidebarWidth = 212
+const SidebarWidth = 222
 
 // Sidebar holds the project's scripts, the palette and the project's connections.
 type Sidebar struct {

@@ -3,6 +3,7 @@ package designer
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/form"
@@ -10,6 +11,7 @@ import (
 	"stevedore/app/internal/mapping"
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/record"
 	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
@@ -31,20 +33,32 @@ func (a surroundings) EditMapping(p components.Property) {
 		d.onDesign = nil
 		d.showSelection()
 	})
-	d.onDesign = func() { editor.SetDesign(d.design.Nodes[a.id], d.design.Lookup) }
-	d.onDesign()
-	if d.online = true; p.Kind == components.FieldMap {
-		a.TableColumns(p, func(columns []connectors.Column, missing string) {
-			editor.SetTable(columns, missing)
-			d.checkSoon() // it may have asked for a password, which a check at the same time would ask for again
-		})
-	} else {
-		d.goOnline(func() {})
+	var sampled record.Schema
+	sample := func() {
+		s := d.document.Script()
+		withEngine(d, sampling, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
+			return e.Preview(ctx, s, a.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
+		}, func(preview engine.Preview, err error) { editor.SetSamples(preview.Rows, err) })
 	}
-	s := d.document.Script()
-	withEngine(d, sampling, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(ctx, s, a.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
-	}, func(preview engine.Preview, err error) { editor.SetSamples(preview.Rows, err) })
+	d.onDesign = func() {
+		editor.SetDesign(d.design.Nodes[a.id], d.design.Lookup)
+		if input := a.Input(""); !slices.Equal(input, sampled) { // a file's types follow the table's columns that it is mapped to
+			sampled = input
+			sample()
+		}
+	}
+	sampled = a.Input("")
+	d.onDesign()
+	sample()
+	if p.Kind != components.FieldMap {
+		d.goOnline(func() {})
+		return
+	}
+	a.TableColumns(p, func(columns []connectors.Column, missing string) {
+		editor.SetTable(columns, missing)
+		d.online = true
+		d.checkSoon() // only now, or both might ask for a password
+	})
 }
 
 // TableColumns asks what the node would want with no FieldMap, since with one it wants only the fields that are listed.

@@ -77,7 +77,7 @@ func TestTablesAreListedFromTheConnection(t *testing.T) {
 	f.dropDown("Table")
 	f.Click("invoices")
 	f.requireProperty("load", "table", `"invoices"`)
-	f.Expect("qty integer No such column")
+	f.Expect("qty integer No column takes it")
 }
 
 func TestSaveAsLeavesTheOldProjectAsItWas(t *testing.T) {

@@ -2,7 +2,6 @@ package designer
 
 import (
 	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -75,6 +74,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	}
 	f.Drag(stream, f.Find("amount"))
 	f.Expect("Every required column of the table is mapped")
+	f.Expect("Sample results 5")
 	f.Click("Done")
 	f.requireProperty("load", "fields", `[{"table_field": "id", "stream_field": "id"}, {"table_field": "amount", "stream_field": "qty"}]`)
 
@@ -112,7 +112,7 @@ func TestACopyCommandIsBuiltRunAndItsErrorOpened(t *testing.T) {
 	f.Click("many", "Details…")
 	f.Expect("Details of line 2")
 	f.Expect("colname")
-	require.Regexp(t, "id .*qty ", f.Text()[strings.Index(f.Text(), "colname"):])
+	require.Regexp(t, "id 2 .*qty many ", f.Text())
 }
 
 func TestAParallelLoadTakesASchemaAndGivesItsCount(t *testing.T) {

@@ -104,11 +104,11 @@ func addPorts(card *canvas.Card, spec *components.Spec) {
 		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Aside: port.SchemaOnly})
 	}
 	for _, port := range spec.Outputs {
-		style := canvas.Solid
+		outlet := canvas.Port{Name: port.Name}
 		if port.Totals {
-			style = canvas.Double
+			outlet.Label, outlet.Style = strings.ToLower(port.Label), canvas.Double
 		}
-		card.Outputs = append(card.Outputs, canvas.Port{Name: port.Name, Style: style})
+		card.Outputs = append(card.Outputs, outlet)
 	}
 	for _, branch := range spec.Branches {
 		card.Outputs = append(card.Outputs, canvas.Port{Name: branch, Style: canvas.Dashed})

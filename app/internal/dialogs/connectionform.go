@@ -79,15 +79,14 @@ func (f *connectionForm) showFields() {
 	a, labels := &f.address, driver.Labels
 	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), bound(&a.Host, ""))))
 	if driver.DefaultPort != 0 {
-		place.Add(kit.Sized(80, 0, kit.Labelled("Port", bound(&a.Port, strconv.Itoa(driver.DefaultPort)))))
+		place.Add(kit.Sized(110, 0, kit.Labelled("Port", bound(&a.Port, strconv.Itoa(driver.DefaultPort)))))
 	}
-	place.Add(kit.Grow(kit.Labelled(cmp.Or(labels.Database, "Database"), bound(&a.Database, ""))))
 	password, passwordLabel := bound(&a.Password, ""), cmp.Or(labels.Password, "Password")
 	if password.Password = !strings.HasPrefix(a.Password, "${env:"); f.original.HasPassword {
 		password.PlaceHolder = "Unchanged"
 	}
 	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), bound(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
-	fields := []fyne.CanvasObject{place, kit.Column(5, login,
+	fields := []fyne.CanvasObject{place, kit.Labelled(cmp.Or(labels.Database, "Database"), bound(&a.Database, "")), kit.Column(5, login,
 		help("The "+strings.ToLower(passwordLabel)+" goes to the system's keyring, never into the project. Any field may hold ${env:NAME} instead."))}
 	for _, option := range driver.Options {
 		fields = append(fields, f.optionField(option))

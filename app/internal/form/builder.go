@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
@@ -40,8 +39,8 @@ func (f *field) openBuilder() {
 		f.answers.Set(name, value)
 		show()
 	}, style{gap: 12, help: true, textOnly: true})
-	preview := kit.Column(5, kit.NewLabel(f.label(), sketch.Label), kit.Grow(kit.Outlined(sketch.Backdrop, kit.Pad(12, 10, kit.Column(0, result)))), outcome)
-	body := container.NewGridWithColumns(2, kit.Scroll(container.New(layout.NewCustomPaddedLayout(0, 0, 3, 18), questions.Container)), preview)
+	preview := kit.Column(5, kit.NewLabel(f.label(), sketch.Label), kit.Grow(kit.Outlined(sketch.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))))
+	body := container.NewGridWithColumns(2, kit.Scroll(kit.Pad(12, 0, questions.Container)), kit.Pad(12, 0, preview))
 	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.Builder.Title, 900, 1200, body)
 	use = kit.NewButton("Use it", "", kit.Primary, func() {
 		dialog.Close()

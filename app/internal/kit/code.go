@@ -42,8 +42,10 @@ func NewCodeEditor(text string, changed func(string)) *CodeEditor {
 	c.Entry.Text, c.Entry.OnCursorChanged = text, c.followCursor
 	c.scroll, c.margin = container.NewScroll(c.Entry), NewPicture(0, 0, c.paintMargin)
 	c.scroll.OnScrolled = func(fyne.Position) { c.margin.Refresh() }
+	clip := container.NewClip(c.margin)
+	clip.ExtendBaseWidget(clip) // or a size that it is given while hidden never reaches the margin
 	c.Container = On(sketch.Surface, container.NewStack(
-		container.NewBorder(nil, nil, Sized(gutterWidth, 0, Gap()), nil, c.scroll), container.NewClip(c.margin)))
+		container.NewBorder(nil, nil, Sized(gutterWidth, 0, Gap()), nil, c.scroll), clip))
 	return c
 }
 

@@ -79,14 +79,12 @@ func (e *Entry) Offer(options []Option, advice string) {
 }
 
 func (e *Entry) growToText() {
-	const mostRows, narrowestLine = 16, 26
+	const mostRows, narrowest, margins = 24, 256, 28
 	if !e.MultiLine || e.bare {
 		return
 	}
-	rows, perLine := 0, max(narrowestLine, int(e.Size().Width/9.5))
-	for line := range strings.SplitSeq(e.Text, "\n") {
-		rows += 1 + len(line)/perLine
-	}
+	font := sketch.Font{Size: sketch.Body.Size, Style: e.TextStyle}
+	rows := len(font.Wrap(e.Text[:min(len(e.Text), 4096)], max(e.Size().Width, narrowest)-margins))
 	e.SetMinRowsVisible(min(max(rows, e.leastRows), mostRows))
 }
 

@@ -84,7 +84,7 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		if match := table.Index(column.Name); match >= 0 {
 			rows[i] = append(rows[i], fit(column.Type, node.Wanted[match]))
 		} else if len(table) > 0 {
-			rows[i] = append(rows[i], kit.Cell{Text: "No such column", Icon: "warning", Color: sketch.Amber})
+			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: sketch.Amber})
 		}
 	}
 	s.grid.SetRows(headings, rows, "")
