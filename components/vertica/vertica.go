@@ -13,7 +13,7 @@ func Specs() []components.Spec { return []components.Spec{loadSpec} }
 const errorsGroup = "Rejected rows"
 
 var loadSpec = components.Spec{
-	Type: "vertica.load", Title: "Vertica bulk loader", Summary: "Stream rows into Vertica with COPY", Icon: "table-out",
+	Type: "vertica.load", Title: "Vertica bulk loader", Summary: "Stream rows into Vertica with COPY", Icon: "bulk-load",
 	Category: components.Targets, Role: components.Target, Caption: "table",
 	Help: "Streams its input into an existing table through one COPY FROM STDIN, which commits with its stage. " +
 		"A value that the table would refuse, round or cut rejects its row. The load fails unless the accepted and rejected rows add up to the rows sent.",

@@ -20,6 +20,10 @@ func appendRow(out []byte, number int64, batch *record.Batch, row int) []byte {
 			continue
 		}
 		switch values.Type.Kind {
+		case record.Integer:
+			out = strconv.AppendInt(out, values.Ints[row], 10)
+		case record.Decimal:
+			out = append(out, values.Bytes(row)...)
 		case record.Text, record.JSON:
 			out = appendQuoted(out, values.Bytes(row))
 		case record.Binary:
@@ -43,11 +47,20 @@ var needsEscape = [256]bool{'\\': true, '|': true, '\n': true, '\'': true}
 // appendQuoted relies on a backslash making the next byte literal, even a line feed.
 func appendQuoted(out, text []byte) []byte {
 	out = append(out, '\'')
-	start := 0
+	for {
+		plain := plainLength(text)
+		if out = append(out, text[:plain]...); plain == len(text) {
+			return append(out, '\'')
+		}
+		out, text = append(out, '\\', text[plain]), text[plain+1:]
+	}
+}
+
+func plainLength(text []byte) int {
 	for i, b := range text {
 		if needsEscape[b] {
-			out, start = append(append(out, text[start:i]...), '\\'), i
+			return i
 		}
 	}
-	return append(append(out, text[start:]...), '\'')
+	return len(text)
 }

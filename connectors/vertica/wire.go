@@ -38,7 +38,7 @@ type wire struct {
 func newWire(conn driver.Conn, node string) *wire {
 	private := reflect.ValueOf(conn).Elem()
 	driverSocket := (*net.Conn)(private.FieldByName("conn").Addr().UnsafePointer())
-	watched := &socket{Conn: *driverSocket}
+	watched := &socket{Conn: *driverSocket, outgoing: bufio.NewWriterSize(*driverSocket, 256<<10)}
 	*driverSocket = watched
 	return &wire{
 		conn: conn, node: node, socket: watched, incoming: bufio.NewReaderSize(watched, 64<<10),
@@ -46,18 +46,27 @@ func newWire(conn driver.Conn, node string) *wire {
 	}
 }
 
-// socket remembers a failed write, which the driver ignores until it has read the whole of a COPY's input.
+// socket gathers the driver's small writes until it waits for an answer. It also remembers
+// a failed one, which the driver ignores until it has read the whole of a COPY's input.
 type socket struct {
 	net.Conn
-	broken error
+	outgoing *bufio.Writer
+	broken   error
 }
 
-func (s *socket) Write(data []byte) (int, error) {
-	n, err := s.Conn.Write(data)
-	if err != nil {
-		s.broken = err
-	}
-	return n, err
+func (s *socket) Write(data []byte) (n int, _ error) {
+	n, s.broken = s.outgoing.Write(data)
+	return n, s.broken
+}
+
+func (s *socket) Read(into []byte) (int, error) {
+	s.broken = s.outgoing.Flush() // even then the server may have said why it left
+	return s.Conn.Read(into)
+}
+
+func (s *socket) Close() error {
+	_ = s.outgoing.Flush() // only a goodbye
+	return s.Conn.Close()
 }
 
 // packet frames a message. Those that open a connection have no tag.
@@ -75,7 +84,7 @@ func (w *wire) hangUp() {
 		_, _ = side.Write(packet(&w.cancelKey))
 		_ = side.Close()
 	}
-	_ = w.socket.Close()
+	_ = w.socket.Conn.Close()
 }
 
 func (w *wire) close() error {

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -19,7 +20,11 @@ func BenchmarkCSVToVertica(b *testing.B) {
 	d, program := testvertica.Open(b, url), testbinary.Build(b, "")
 	d.SQL("CREATE TABLE $s.t (" + strings.ReplaceAll(testorders.Columns, " text", " varchar(80)") + ")")
 	d.Write("load.json", `{"format": 1, `+d.Loading("vertica.load")[1:])
-	d.Write("parse.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}]}`)
+	testorders.Write(b, d.Path("in.csv"), orderRows, 0)
+	// Given the table's types, the peer does not have to infer them, just as the load does not.
+	columns, err := json.Marshal(d.Engine().Describe(b.Context(), d.Parse(d.Read("load.json")), true).Nodes["read"].Output)
+	require.NoError(b, err)
+	d.Write("parse.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv", "columns": `+string(columns)+`}}]}`)
 	run := func(script string, read, loaded int) testbinary.Outcome {
 		outcome := testbinary.Run(b, d.Dir, program, "run", script, "--connection", "db="+url, "--json")
 		require.Zero(b, outcome.ExitCode, outcome.Stderr)
@@ -29,7 +34,6 @@ func BenchmarkCSVToVertica(b *testing.B) {
 		return outcome
 	}
 
-	testorders.Write(b, d.Path("in.csv"), orderRows, 0)
 	var loading, parsing, peaks []float64
 	for range rounds {
 		parsing = append(parsing, run("parse.json", orderRows, 0).CPU.Seconds())
@@ -40,6 +44,8 @@ func BenchmarkCSVToVertica(b *testing.B) {
 	longerPeak := run("load.json", longerBy*orderRows, longerBy*orderRows).PeakMB
 
 	rate := orderRows / median(loading)
+	figures := fmt.Sprintf("%.0f rows for each CPU second (%.2f s, and %.2f s to parse alone), in %.0f MB and then %.0f MB",
+		rate, median(loading), median(parsing), median(peaks), longerPeak)
 	for unit, value := range map[string]float64{
 		"ns/op": 0, "rows/cpu-s": rate, "cpu-s": median(loading), "parse-cpu-s": median(parsing), "x-parse": median(loading) / median(parsing),
 		"peak-MB": median(peaks), "4x-peak-MB": longerPeak,
@@ -47,6 +53,6 @@ func BenchmarkCSVToVertica(b *testing.B) {
 		b.ReportMetric(value, unit)
 	}
 	if rate < targetRowsPerCPUSecond || longerPeak > allowedGrowth*median(peaks) {
-		b.Errorf("%.0f rows for each CPU second, in %.0f MB and then %.0f MB; the target is %d in flat memory", rate, median(peaks), longerPeak, targetRowsPerCPUSecond)
+		b.Errorf("%s; the target is %d in flat memory", figures, targetRowsPerCPUSecond)
 	}
 }
