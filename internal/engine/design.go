@@ -53,6 +53,8 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, connect bool) D
 		}
 		if n.spec != nil && n.spec.ErrorSchema != nil {
 			described.Output, described.Unknown = n.spec.ErrorSchema, ""
+		} else if n.spec != nil && isTotals(n.spec, script.Out) {
+			described.Output, described.Unknown = n.reportSchema(&edge{kind: HeldLink}), ""
 		}
 		for _, in := range slices.Backward(n.inlets) {
 			if in.overflow != nil {

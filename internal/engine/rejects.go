@@ -82,7 +82,11 @@ func (n *node) countRefused(rows int64) {
 	run.rejectMu.Lock()
 	defer run.rejectMu.Unlock()
 	n.policy.rejected += rows
-	run.locked(func() { n.tally.Rejected += rows })
+	run.locked(func() {
+		if n.tally.Rejected += rows; len(n.spec.Inputs) == 0 {
+			n.tally.Read += rows
+		}
+	})
 }
 
 // locate asks the sources upstream where the field stands in the row's raw text.
