@@ -30,9 +30,8 @@ type load struct {
 	MaxErrors int64  `json:"max_errors"`
 	OnError   string `json:"on_error"`
 
-	truncateWarning string
-	limit           errorLimit
-	sessions        []connectors.Session
+	limit    errorLimit
+	sessions []connectors.Session
 }
 
 func (l *load) ErrorRule() components.ErrorRule {
@@ -54,9 +53,6 @@ func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU()
 
 func (l *load) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	node.SetVariable("stopped_early", record.BoolValue(false))
-	if l.Truncate {
-		node.Note("truncate", "Every row of the table is deleted first. "+l.truncateWarning)
-	}
 	switch {
 	case l.Threads > mostThreads:
 		return nil, target.FaultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))

@@ -23,7 +23,7 @@ func spec(componentType, title string, kinds []string, truncateWarning string) c
 	schema.Label, schema.Help = "Schema name", "Empty is the user's current schema."
 	table.Label = "Table name"
 	return components.Spec{
-		Type: componentType, Title: title, Summary: "Load on several connections, committing batch by batch", Icon: "layers",
+		Type: componentType, Title: title, Summary: "Load on several connections at once", Icon: "parallel-load",
 		Category: components.Targets, Role: components.Target, Caption: "table", CommitsItself: true,
 		Help: "Inserts batches on several connections at once, matching columns by name. Each batch commits by itself, " +
 			"so a load that fails or stops early leaves its earlier batches in the table. For all or nothing, use Write table.",
@@ -58,6 +58,6 @@ func spec(componentType, title string, kinds []string, truncateWarning string) c
 			{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows whose commit the server confirmed."},
 			{Name: "stopped_early", Type: record.Type{Kind: record.Boolean}, Help: "Whether more records failed than the maximum error count allows."},
 		},
-		New: func() components.Step { return &load{truncateWarning: truncateWarning} },
+		New: func() components.Step { return &load{} },
 	}
 }

@@ -141,7 +141,7 @@ func TestTheFormsNotes(t *testing.T) {
 	s.sql("INSERT INTO @ VALUES (7, 7)")
 	s.Write("in.csv", orders(1, nil))
 	notes := s.Engine().Describe(t.Context(), s.Parse(s.script(`"truncate": true, "threads": 8`)), true).Nodes["load"].Notes
-	require.Contains(t, notes["truncate"], "Oracle cannot undo")
+	require.Contains(t, s.Workspace.Components.Spec("oracle.load").Property("truncate").Help, "Oracle cannot undo")
 	require.Contains(t, notes["batch_size"], "16,000 rows: about 1.1 MB")
 	require.Contains(t, notes["connection"], "empty text as NULL")
 	require.Equal(t, "7", s.sql("SELECT id FROM @"))

@@ -112,24 +112,25 @@ func isEmpty(values *record.Column, row int) bool {
 // digitOf returns what a NUMBER(1) stores for a whole number or a boolean of any type.
 func digitOf(values *record.Column, row int) (int64, error) {
 	const highest = 9
-	var digit int64
-	if kind := values.Type.Kind; kind == record.Integer || kind == record.Boolean {
-		digit = values.Ints[row]
-	} else if kind == record.Text && len(values.Bytes(row)) == 1 && values.Bytes(row)[0]-'0' <= highest {
-		digit = int64(values.Bytes(row)[0] - '0')
-	} else {
-		parsed := record.Column{Type: record.Type{Kind: record.Integer}}
-		if err := parsed.AppendConverted(values, row); err != nil {
-			if parsed.Type.Kind = record.Boolean; parsed.AppendConverted(values, row) != nil {
-				return 0, err
-			}
+	var buffer [8]byte
+	switch text := values.Format(buffer[:0], row); { // the usual spellings, without the cost of parsing
+	case string(text) == "true":
+		return 1, nil
+	case string(text) == "false":
+		return 0, nil
+	case len(text) == 1 && text[0]-'0' <= highest:
+		return int64(text[0] - '0'), nil
+	}
+	parsed := record.Column{Type: record.Type{Kind: record.Integer}}
+	if err := parsed.AppendConverted(values, row); err != nil {
+		if parsed.Type.Kind = record.Boolean; parsed.AppendConverted(values, row) != nil {
+			return 0, err
 		}
-		digit = parsed.Ints[0]
 	}
-	if digit < -highest || digit > highest {
-		return 0, message.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
+	if digit := parsed.Ints[0]; -highest <= digit && digit <= highest {
+		return digit, nil
 	}
-	return digit, nil
+	return 0, message.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
 }
 
 // span returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.

@@ -71,7 +71,7 @@ func (c *conn) fail(err *godror.OraErr) error {
 		return err
 	}
 	c.lost = true
-	c.locked(c.rollBack)
+	_ = c.locked(c.rollBack) // it raises nothing
 	return driver.ErrBadConn
 }
 
@@ -111,7 +111,7 @@ func (c *conn) Close() error {
 // release ends the session only once no statement refers to it, as the library does.
 func (c *conn) release() {
 	if c.closed && c.openStatements == 0 {
-		c.locked(func() {
+		_ = c.locked(func() { // it raises nothing
 			c.rollBack()
 			c.server.record.Connected--
 		})

@@ -31,7 +31,7 @@ const user, password = "SCOTT", "tiger-secret"
 type Server struct {
 	Charset string
 	Latency time.Duration // of each round trip
-	// Forgets has rows checked and counted, but not kept, so that a benchmark measures the client's memory.
+	// Forgets has arrays bound and counted, but not stored. It is for benchmarks: a real server's time and memory are another machine's.
 	Forgets bool
 	// Intercept sees each round trip: a statement, "LOGIN", "COMMIT", or "COMMITTED" for the reply. It returns an ORA number to fail it with, or 0.
 	Intercept func(call string) int
@@ -90,8 +90,8 @@ func (s *Server) Driver() connectors.Driver {
 
 // Serve makes this server a folder's connection "db".
 func (s *Server) Serve(f *scripttest.Folder) {
-	others := slices.DeleteFunc(f.Workspace.Drivers, func(d connectors.Driver) bool { return d.Kind == "oracle" })
-	f.Workspace.Drivers, f.Connections["db"] = append(others, s.Driver()), URL
+	f.Workspace.Drivers = slices.DeleteFunc(f.Workspace.Drivers, func(d connectors.Driver) bool { return d.Kind == "oracle" })
+	f.Workspace.Drivers, f.Connections["db"] = append(f.Workspace.Drivers, s.Driver()), URL
 }
 
 func (s *Server) login(params godror.ConnectionParams) (_ driver.Conn, err error) {

@@ -93,6 +93,10 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 	if err != nil {
 		return nil, err
 	}
+	if c.server.Forgets && len(args) > 0 {
+		c.forgotten += len(binds)
+		return driver.RowsAffected(len(binds)), nil
+	}
 	defer context.AfterFunc(ctx, c.server.wake)()
 
 	count, partial, at := 0, &godror.BatchErrors{}, &scope{ctx: ctx, conn: c}

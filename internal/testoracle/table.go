@@ -68,10 +68,6 @@ func (t *table) insert(s *scope, values []value) {
 			t.enforce(s, rule, values)
 		}
 	}
-	if c.server.Forgets {
-		c.forgotten++
-		return
-	}
 	row := &storedRow{values: values, maker: c}
 	t.rows, c.changes = append(t.rows, row), append(c.changes, change{table: t, row: row})
 	for _, rule := range t.constraints {
