@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -20,7 +21,7 @@ func Specs() []components.Spec { return []components.Spec{copySpec} }
 var integer = record.Type{Kind: record.Integer}
 
 var copySpec = components.Spec{
-	Type: "redshift.copy", Title: "Execute COPY command", Summary: "Have Redshift load files itself", Icon: "cloud",
+	Type: "redshift.copy", Title: "Execute COPY command", Summary: "Have Redshift load files itself", Icon: "cloud-load",
 	Category: components.Targets, Role: components.Target, Caption: "command", ErrorSchema: errorSchema(),
 	Help: "Runs one COPY on Redshift. Its `errors` port gives that COPY's rows of STL_LOAD_ERRORS, also after a failure, " +
 		"in 16 columns whose names start with `STL_LOAD_ERRORS_`.",
@@ -135,7 +136,9 @@ func publish(node components.Node, report copyreport.Report, succeeded bool) {
 		node.SetVariable("copy_query_id", record.IntValue(report.QueryID))
 	}
 	if succeeded {
-		node.Log(slog.LevelInfo, report.Message)
+		for notice := range strings.SplitSeq(report.Message, "\n") {
+			node.Log(slog.LevelInfo, notice)
+		}
 	}
 	if report.Unlisted != nil {
 		node.Log(slog.LevelWarn, report.Unlisted.Error())

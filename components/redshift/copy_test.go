@@ -202,7 +202,9 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	s := testredshift.On(t, switches{})
 	s.Exec(table)
 	path, _ := s.Upload("a.csv", "1|a\n")
+	t.Setenv("ACCESS", "ACCESS_KEY_ID '"+tests3.AccessKey+"' SECRET_ACCESS_KEY '"+tests3.SecretKey+"' MASTER_SYMMETRIC_KEY 'Hidden2' SESSION_TOKEN 'Hidden1'")
 	for _, access := range []string{
+		"${env:ACCESS:raw}", // nothing in the script marks these as secrets
 		"CREDENTIALS 'aws_access_key_id=" + tests3.AccessKey + ";aws_secret_access_key=" + tests3.SecretKey + ";token=Hidden1;master_symmetric_key=Hidden2'",
 		"access_key_id '" + tests3.AccessKey + "' Session_Token 'Hidden1' MASTER_SYMMETRIC_KEY 'Hidden2'\nsecret_access_key '" + tests3.SecretKey + "'",
 	} {
