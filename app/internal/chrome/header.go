@@ -40,8 +40,8 @@ type Header struct {
 	Environment                             *kit.Select
 	View                                    *kit.Switch
 
-	state HeaderState
-	row   *fyne.Container
+	state               HeaderState
+	row, environmentBox *fyne.Container
 }
 
 // NewHeader returns a header whose buttons have yet to be given their actions.
@@ -61,8 +61,9 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	for _, menu := range menus {
 		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
 	}
+	h.environmentBox = kit.Sized(156, 0, h.Environment)
 	h.row = kit.Row(8, kit.NewPicture(SidebarWidth-14, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)),
-		kit.Row(0, h.Undo, h.Redo), h.View.Drawing, kit.Sized(156, 0, h.Environment), h.Step, h.Continue, h.Cancel, h.Run)
+		kit.Row(0, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Run)
 	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
@@ -78,6 +79,8 @@ func (h *Header) Set(state HeaderState) {
 		h.View.Set(1)
 	}
 	h.Environment.SetEnabled(state.Phase == Idle)
+	const roomForAll = 1160
+	kit.SetVisible(h.environmentBox, state.Phase != Paused || h.row.Size().Width > roomForAll)
 	kit.SetVisible(h.Run, state.Phase == Idle)
 	kit.SetVisible(h.Cancel, state.Phase != Idle)
 	kit.SetVisible(h.Step, state.Phase == Paused)
@@ -91,11 +94,12 @@ func paintBrand(pen *sketch.Pen) {
 }
 
 func (h *Header) paintPlace(pen *sketch.Pen) {
-	const y, pillRoom = 16, 130
+	const y, pillRoom, leastNameRoom = 16, 130, 60
 	muted, strong, room := sketch.Body.In(sketch.BarMuted), sketch.Strong.In(sketch.OnAccent), pen.Area().W-pillRoom
 	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
-	x := pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
-	if h.state.Script != "" {
+	x := float32(0)
+	if room > leastNameRoom {
+		x = pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
 		x = pen.Text("/", x+10, y, muted)
 		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)
 	}

@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/textedit"
 	"stevedore/canvas/sketch"
 )
 
@@ -38,40 +39,35 @@ type View struct {
 	// OnFormat asks for the text to be written afresh from the script.
 	OnFormat func()
 
-	editor        *kit.CodeEditor
-	body, remarks *fyne.Container
+	editor  *textedit.Editor
+	remarks *fyne.Container
 }
 
 // NewView returns a hidden, empty view.
 func NewView() *View {
 	const bannerRoom = 59
 	v := &View{remarks: kit.Column(0)}
-	v.editor = kit.NewCodeEditor("", func(string) {
-		v.editor.Entry.SharesUndo = false
-		v.OnEdit()
-	})
+	v.editor = textedit.New("", textedit.JSON)
+	v.editor.OnChanged = func(string) { v.OnEdit() }
 	tools := kit.Row(8, kit.Gap(), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
-	v.body = kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor.Container), v.remarks)
-	v.Container = kit.On(sketch.Backdrop, v.body)
+	body := kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor), v.remarks)
+	v.Container = kit.On(sketch.Backdrop, body)
 	v.Hidden = true
 	return v
 }
 
 // Text is the text as it stands.
-func (v *View) Text() string { return v.editor.Entry.Text }
+func (v *View) Text() string { return v.editor.Text() }
 
 // Set changes the text. There is then no typing to undo, so Undo goes to the script's history.
-func (v *View) Set(text string) {
-	v.editor.Set(text)
-	v.editor.Entry.SharesUndo = true
-}
+func (v *View) Set(text string) { v.editor.Set(text) }
 
 // GoTo puts the cursor on a line.
 func (v *View) GoTo(line int) { v.editor.GoTo(line) }
 
 // Show lists remarks under the text, and marks their lines.
 func (v *View) Show(remarks []Remark) {
-	const mostInView = 4
+	const mostInView, mostListed = 4, 50 // the Problems tab has them all
 	marks := map[int]sketch.Color{}
 	for _, r := range remarks {
 		if marks[r.Line] != sketch.Red {
@@ -80,16 +76,15 @@ func (v *View) Show(remarks []Remark) {
 	}
 	v.editor.Mark(marks)
 	rows := kit.Column(5)
-	for _, r := range remarks {
-		rows.Add(v.row(r))
+	for _, r := range remarks[:min(len(remarks), mostListed)] {
+		rows.Objects = append(rows.Objects, v.row(r))
 	}
 	var list fyne.CanvasObject = kit.Pad(14, 7, rows)
 	if len(remarks) > mostInView {
 		list = kit.Sized(0, 26*(mostInView+0.5), kit.Scroll(list))
 	}
 	v.remarks.Objects, v.remarks.Hidden = []fyne.CanvasObject{kit.Rule(), list}, len(remarks) == 0
-	v.remarks.Refresh()
-	v.body.Layout.Layout(v.body.Objects, v.body.Size()) // Refresh would also measure every line of the text
+	v.Refresh()
 }
 
 func (r Remark) color() sketch.Color {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/textedit"
 	"stevedore/canvas/sketch"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
@@ -17,7 +18,7 @@ type SQLReview struct {
 
 	connection string
 	dialog     *kit.Dialog
-	editor     *kit.CodeEditor
+	editor     *textedit.Editor
 	outcome    *kit.Text
 	run        *kit.Button
 	tell       func(string)
@@ -25,16 +26,16 @@ type SQLReview struct {
 
 // ReviewSQL opens the dialog, which waits for Show.
 func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
-	r := &SQLReview{editor: kit.NewCodeEditor("", nil), outcome: kit.NewNote("Looking at the table…", sketch.Small), tell: d.Tell}
+	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", sketch.Small), tell: d.Tell}
 	r.run = kit.NewButton("Run the SQL", "play", kit.Primary, func() {
 		r.run.SetEnabled(false)
 		r.outcome.SetStyled("Running on "+r.connection+"…", sketch.Small)
-		r.OnRun(engine.Definition{Connection: r.connection, SQL: r.editor.Entry.Text})
+		r.OnRun(engine.Definition{Connection: r.connection, SQL: r.editor.Text()})
 	})
 	r.run.SetEnabled(false)
-	r.dialog = kit.NewDialog(d.Window, "SQL for "+title, 860, 600, kit.Column(10, kit.Grow(kit.Framed(r.editor.Container)), r.outcome))
+	r.dialog = kit.NewDialog(d.Window, "SQL for "+title, 860, 600, kit.Column(10, kit.Grow(kit.Framed(r.editor)), r.outcome))
 	r.dialog.OnDismiss = closed
-	r.dialog.Aside(kit.NewCopyButton("Copy", kit.Secondary, func() string { return r.editor.Entry.Text })).Cancel("Close").Add(r.run).Open()
+	r.dialog.Aside(kit.NewCopyButton("Copy", kit.Secondary, r.editor.Text)).Cancel("Close").Add(r.run).Open()
 	return r
 }
 

@@ -9,6 +9,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/textedit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
 )
@@ -68,8 +69,9 @@ func buildText(builder *components.Builder, given Values) (string, error) {
 
 // openLarge edits SQL with more room than the inspector has.
 func (f *field) openLarge() {
-	editor := kit.NewCodeEditor(Text(f.value()), func(text string) { f.set(FromText(text)) })
-	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.label(), 900, 600, kit.Framed(editor.Container))
+	editor := textedit.New(Text(f.value()), textedit.SQL)
+	editor.OnChanged = func(text string) { f.set(FromText(text)) }
+	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.label(), 900, 600, kit.Framed(editor))
 	dialog.OnDismiss = f.rebuild
 	dialog.Answer("Done", kit.Primary, f.rebuild).Open()
 	editor.GoTo(1)

@@ -1,8 +1,11 @@
 package kit
 
 import (
+	"time"
+
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/background"
 	"stevedore/canvas/sketch"
 )
 
@@ -65,6 +68,18 @@ func NewButton(label, icon string, look Look, tap func()) *Button {
 func NewMenuButton(label, icon string, look Look, items func() []MenuItem) *Button {
 	b := NewButton(label, icon, look, nil)
 	b.OnTap = func() { DropMenu(b, items()) }
+	return b
+}
+
+// NewCopyButton returns a button that puts a text on the clipboard, and says for a moment that it has.
+func NewCopyButton(label string, look Look, text func() string) *Button {
+	var timer background.Job
+	b := NewButton(label, "clipboard", look, nil)
+	b.OnTap = func() {
+		fyne.CurrentApp().Clipboard().SetContent(text())
+		b.SetLabel("Copied")
+		timer.After(2*time.Second, func() { b.SetLabel(label) })
+	}
 	return b
 }
 

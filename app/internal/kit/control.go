@@ -61,7 +61,7 @@ func (c *control) TypedKey(e *fyne.KeyEvent) {
 	if e.Name == fyne.KeySpace || isEnter(e) {
 		c.Tapped(nil)
 	} else {
-		passKey(c.self, e)
+		PassKey(c.self, e)
 	}
 }
 
@@ -72,16 +72,16 @@ func (c *control) mark(flag *bool, value bool) {
 
 func isEnter(e *fyne.KeyEvent) bool { return e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter }
 
-// passKey hands on a key that the focused widget has no use for. Fyne would drop it.
+// PassKey hands on a key that the focused widget has no use for. Fyne would drop it.
 // Delete is kept back: the user is not looking at the canvas's selection.
-func passKey(from fyne.CanvasObject, e *fyne.KeyEvent) {
+func PassKey(from fyne.CanvasObject, e *fyne.KeyEvent) {
 	if e.Name != fyne.KeyDelete && e.Name != fyne.KeyBackspace {
 		notify(CanvasOf(from).OnTypedKey(), e)
 	}
 }
 
-// passShortcut does the same for a shortcut.
-func passShortcut(from fyne.CanvasObject, shortcut fyne.Shortcut) {
+// PassShortcut does the same for a shortcut.
+func PassShortcut(from fyne.CanvasObject, shortcut fyne.Shortcut) {
 	if window, ok := CanvasOf(from).(fyne.Shortcutable); ok {
 		window.TypedShortcut(shortcut)
 	}

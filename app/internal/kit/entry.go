@@ -1,8 +1,6 @@
 package kit
 
 import (
-	"strings"
-
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -29,8 +27,6 @@ type Entry struct {
 	changed   func(string)
 	quiet     bool
 	leastRows int
-	// bare is set in a CodeEditor, which draws the frame and gives the entry the size of its text.
-	bare, readOnly bool
 }
 
 // NewEntry returns a one-line entry that reports what the user types.
@@ -80,7 +76,7 @@ func (e *Entry) Offer(options []Option, advice string) {
 
 func (e *Entry) growToText() {
 	const mostRows, narrowest, margins = 24, 256, 28
-	if !e.MultiLine || e.bare {
+	if !e.MultiLine {
 		return
 	}
 	font := sketch.Font{Size: sketch.Body.Size, Style: e.TextStyle}
@@ -105,7 +101,7 @@ func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
 	renderer := e.Entry.CreateRenderer()
 	for _, o := range renderer.Objects() {
 		if outline, ok := o.(*canvas.Rectangle); ok && outline.StrokeWidth > 0 {
-			outline.FillColor, outline.Hidden = sketch.Fade(sketch.Surface, 1), e.bare
+			outline.FillColor = sketch.Fade(sketch.Surface, 1)
 		}
 	}
 	return renderer
@@ -141,10 +137,8 @@ func (e *Entry) Insert(erase int, text string) {
 
 // TypedRune implements fyne.Focusable.
 func (e *Entry) TypedRune(r rune) {
-	if !e.readOnly {
-		e.Entry.TypedRune(r)
-		e.suggest()
-	}
+	e.Entry.TypedRune(r)
+	e.suggest()
 }
 
 func (e *Entry) suggest() {
@@ -165,40 +159,22 @@ func (e *Entry) suggest() {
 func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 	function := len(key.Name) > 1 && key.Name[0] == 'F'
 	if function || key.Name == fyne.KeyEscape || isEnter(key) && !e.MultiLine && e.OnSubmitted == nil {
-		passKey(e, key)
+		PassKey(e, key)
 		return
 	}
-	switch edits := isEnter(key) || key.Name == fyne.KeyBackspace || key.Name == fyne.KeyDelete; {
-	case e.readOnly && edits:
-	case e.bare && isEnter(key):
-		e.breakLine()
-	default:
-		e.Entry.TypedKey(key)
-	}
-}
-
-// breakLine starts a line that is indented like the one before.
-func (e *Entry) breakLine() {
-	line := strings.Split(e.Text, "\n")[e.CursorRow]
-	indent := min(len(line)-len(strings.TrimLeft(line, " \t")), e.CursorColumn)
-	e.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
-	e.Insert(0, line[:indent])
+	e.Entry.TypedKey(key)
 }
 
 // TypedShortcut implements fyne.Shortcutable.
 func (e *Entry) TypedShortcut(shortcut fyne.Shortcut) {
 	switch shortcut.(type) {
-	case *fyne.ShortcutCut, *fyne.ShortcutPaste:
-		if e.readOnly {
-			return
-		}
 	case *fyne.ShortcutUndo, *fyne.ShortcutRedo:
 		if e.SharesUndo {
-			passShortcut(e, shortcut)
+			PassShortcut(e, shortcut)
 			return
 		}
 	case *desktop.CustomShortcut:
-		defer passShortcut(e, shortcut)
+		defer PassShortcut(e, shortcut)
 	}
 	e.Entry.TypedShortcut(shortcut)
 }

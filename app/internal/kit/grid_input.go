@@ -90,7 +90,7 @@ func (g *Grid) TypedKey(e *fyne.KeyEvent) {
 	case isEnter(e) && g.selected >= 0:
 		notify(g.OnOpen, g.selected)
 	default:
-		passKey(g, e)
+		PassKey(g, e)
 	}
 }
 
@@ -100,5 +100,5 @@ func (g *Grid) TypedShortcut(shortcut fyne.Shortcut) {
 		c.Clipboard.SetContent(g.selectedText())
 		return
 	}
-	passShortcut(g, shortcut)
+	PassShortcut(g, shortcut)
 }

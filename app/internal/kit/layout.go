@@ -48,6 +48,9 @@ func Outlined(fill sketch.Color, o fyne.CanvasObject) *fyne.Container {
 	return container.NewStack(NewPicture(0, 0, func(pen *sketch.Pen) { pen.Frame(pen.Area(), fill, sketch.Border, 1, 8) }), o)
 }
 
+// Framed puts a thin outline around a grid or an editor that stands in a dialog.
+func Framed(o fyne.CanvasObject) fyne.CanvasObject { return Outlined(sketch.Surface, Pad(1, 4, o)) }
+
 // Rule is a hairline across a Column.
 func Rule() fyne.CanvasObject {
 	return NewPicture(1, 1, func(pen *sketch.Pen) { pen.Rule(pen.Area()) })

@@ -33,8 +33,8 @@ type Tabs struct {
 // NewTabs returns tabs with the first one open.
 func NewTabs(tabs ...*Tab) *Tabs {
 	t := &Tabs{tabs: tabs, tools: Row(0), page: container.NewStack()}
-	t.titles = NewDrawing(0, 40, t.paint)
-	t.bar = Row(0, Grow(Sized(0, 40, container.NewClip(t.titles))), Pad(8, 0, t.tools))
+	t.titles = NewDrawing(0, titlesHeight, t.paint)
+	t.bar = container.New(barLayout{t}, t.titles, t.tools)
 	t.Container = Column(0, t.bar, Rule(), Grow(t.page))
 	t.Open(tabs[0])
 	return t
@@ -54,6 +54,7 @@ func (t *Tabs) Open(tab *Tab) {
 	}
 	Replace(t.page, tab.Content)
 	t.bar.Refresh()
+	t.Layout.Layout(t.Objects, t.Size())
 	call(t.OnChange)
 }
 
@@ -63,14 +64,54 @@ func (t *Tabs) SetBadge(tab *Tab, text string, c sketch.Color) {
 	t.titles.Refresh()
 }
 
-func (t *Tabs) paint(f *Frame) {
-	const padding = 11
-	x, height := float32(9), f.Area().H
+const titlesHeight, toolsHeight, barMargin, titlePadding = 40, 30, 9, 11
+
+// barLayout puts the tools beside the titles or, where they would cover some, under them.
+type barLayout struct{ t *Tabs }
+
+func (l barLayout) stacked() bool {
+	return l.t.titlesWidth(titlePadding)+l.t.tools.MinSize().Width+2*barMargin > l.t.bar.Size().Width
+}
+
+func (l barLayout) MinSize([]fyne.CanvasObject) fyne.Size {
+	if l.stacked() {
+		return fyne.NewSize(0, titlesHeight+toolsHeight)
+	}
+	return fyne.NewSize(0, titlesHeight)
+}
+
+func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
+	width := l.t.tools.MinSize().Width
+	titles, tools := sketch.Rect{W: size.Width, H: titlesHeight}, sketch.Rect{X: size.Width - width - barMargin, W: width, H: titlesHeight}
+	if l.stacked() {
+		tools.Y, tools.H = titlesHeight, toolsHeight
+	}
+	titles.Place(l.t.titles)
+	tools.Place(l.t.tools)
+}
+
+func (tab *Tab) width(padding float32) float32 {
+	width := sketch.Round(sketch.Strong.Width(tab.Title)) + 2*padding
+	if tab.badge != "" {
+		width += sketch.PillWidth(tab.badge, sketch.Heading) + 6
+	}
+	return width
+}
+
+func (t *Tabs) titlesWidth(padding float32) (width float32) {
 	for _, tab := range t.tabs {
-		area := sketch.Rect{X: x, W: sketch.Round(sketch.Strong.Width(tab.Title)) + 2*padding, H: height}
+		width += tab.width(padding)
+	}
+	return width
+}
+
+func (t *Tabs) paint(f *Frame) {
+	x, height := float32(barMargin), f.Area().H
+	padding := max(min(titlePadding, sketch.Round((f.Area().W-2*barMargin-t.titlesWidth(0))/float32(2*len(t.tabs)))), 2)
+	for _, tab := range t.tabs {
+		area := sketch.Rect{X: x, W: tab.width(padding), H: height}
 		badge := sketch.Heading.In(tab.badgeColor)
 		if tab.badge != "" {
-			area.W += sketch.PillWidth(tab.badge, badge) + 6
 			f.Pill(tab.badge, area.Right()-padding-sketch.PillWidth(tab.badge, badge), height/2, badge, sketch.Tint(tab.badgeColor), nil)
 		}
 		font := sketch.Body.In(sketch.Muted)

@@ -7,6 +7,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/textedit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
 	"stevedore/connectors"
@@ -19,16 +20,17 @@ import (
 // Schema lists the columns of the selected node, or writes them as XML.
 type Schema struct {
 	gridTab
-	xml             *kit.CodeEditor
+	xml             *textedit.Editor
 	toggle, copyXML *kit.Button
 	columns         record.Schema
 	asXML           bool
 }
 
 func newSchema() *Schema {
-	s := &Schema{gridTab: newGridTab("Output schema"), xml: kit.NewCodeViewer("")}
-	s.Content = kit.Column(0, kit.Grow(container.NewStack(s.grid, s.xml.Container)), s.footer)
-	s.copyXML = kit.NewCopyButton("Copy", kit.Quiet, func() string { return s.xml.Entry.Text })
+	s := &Schema{gridTab: newGridTab("Output schema"), xml: textedit.New("", textedit.XML)}
+	s.xml.ReadOnly = true
+	s.Content = kit.Column(0, kit.Grow(container.NewStack(s.grid, s.xml)), s.footer)
+	s.copyXML = kit.NewCopyButton("Copy", kit.Quiet, s.xml.Text)
 	s.toggle = kit.NewButton("As XML", "code", kit.Quiet, func() {
 		if s.asXML = !s.asXML; s.asXML {
 			s.toggle.SetLabel("As table")
@@ -47,7 +49,7 @@ func (s *Schema) setColumns(columns record.Schema) {
 	if showXML {
 		s.xml.Set(strings.TrimSpace(formats.SchemaXML(columns)))
 	}
-	kit.SetVisible(s.xml.Container, showXML)
+	kit.SetVisible(s.xml, showXML)
 	kit.SetVisible(s.copyXML, showXML)
 	kit.SetVisible(s.grid, !showXML)
 }

@@ -29,6 +29,18 @@ func Read(window fyne.Canvas) []Item {
 // Outlet is where a card's lone outlet lies at 100% zoom, given the area of its title.
 func Outlet(title sketch.Rect) fyne.Position { return fyne.NewPos(title.X+116, title.Center().Y+22) }
 
+// appendText joins a text to one that it touches, as the coloured parts of a line of code do.
+func appendText(items []Item, next Item) []Item {
+	if len(items) > 0 {
+		last := &items[len(items)-1]
+		if gap := next.Area.X - last.Area.Right(); last.Text != "" && last.Area.Y == next.Area.Y && max(gap, -gap) < 1.5 {
+			last.Text, last.Area = last.Text+next.Text, last.Area.Union(next.Area)
+			return items
+		}
+	}
+	return append(items, next)
+}
+
 func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip sketch.Rect) []Item {
 	if o == nil || !o.Visible() {
 		return items
@@ -39,7 +51,7 @@ func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip sketc
 	switch o := o.(type) {
 	case *canvas.Text:
 		if o.Text != "" && area.W > 0 && area.H > o.Size().Height/2 {
-			items = append(items, Item{Text: o.Text, Area: area})
+			items = appendText(items, Item{Text: o.Text, Area: area})
 		}
 	case *fyne.Container:
 		children = o.Objects

@@ -1,0 +1,178 @@
+package textedit
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+)
+
+// buffer is a text with its selection and its history. Places in it are byte offsets.
+type buffer struct {
+	text           string
+	starts         []int // of each line
+	widest         int   // line, in cells
+	cursor, anchor int
+	undo, redo     []change
+}
+
+// change put one piece of text in another's place.
+type change struct {
+	at                int
+	removed, inserted string
+}
+
+func (b *buffer) reset(text string) {
+	line, column := b.position(b.cursor)
+	b.undo, b.redo = nil, nil
+	b.setText(text)
+	b.moveTo(b.offset(line, column), false)
+}
+
+func (b *buffer) setText(text string) {
+	b.text, b.starts, b.widest = text, b.starts[:0], 0
+	start := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		b.starts, b.widest = append(b.starts, start), max(b.widest, cellsOf(line))
+		start += len(line) + 1
+	}
+}
+
+func (b *buffer) line(index int) string {
+	line, _, _ := strings.Cut(b.text[b.starts[index]:], "\n")
+	return line
+}
+
+const tabCells = 4
+
+// cells is the room that a character takes on the editor's grid.
+func cells(r rune) int {
+	switch {
+	case r == '\t':
+		return tabCells
+	case r < utf8.RuneSelf:
+		return 1
+	}
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+func cellsOf(text string) (n int) {
+	for _, r := range text {
+		n += cells(r)
+	}
+	return n
+}
+
+// position returns the line and the cell of a place, both from 0.
+func (b *buffer) position(offset int) (line, column int) {
+	if offset == 0 {
+		return 0, 0
+	}
+	line, atStart := slices.BinarySearch(b.starts, offset)
+	if !atStart {
+		line--
+	}
+	return line, cellsOf(b.text[b.starts[line]:offset])
+}
+
+// offset returns the place nearest to a line and a cell.
+func (b *buffer) offset(line, column int) int {
+	line = min(max(line, 0), len(b.starts)-1)
+	for i, r := range b.line(line) {
+		if column -= cells(r); column < 0 {
+			return b.starts[line] + i
+		}
+	}
+	return b.starts[line] + len(b.line(line))
+}
+
+func (b *buffer) moveTo(offset int, selecting bool) {
+	if b.cursor = offset; !selecting {
+		b.anchor = offset
+	}
+}
+
+func (b *buffer) selection() (start, end int) {
+	return min(b.cursor, b.anchor), max(b.cursor, b.anchor)
+}
+
+func (b *buffer) selected() string {
+	start, end := b.selection()
+	return b.text[start:end]
+}
+
+// step returns the place one character before the cursor, or after it.
+func (b *buffer) step(forward bool) int {
+	if forward {
+		_, size := utf8.DecodeRuneInString(b.text[b.cursor:])
+		return b.cursor + size
+	}
+	_, size := utf8.DecodeLastRuneInString(b.text[:b.cursor])
+	return b.cursor - size
+}
+
+func inWord(r rune) bool      { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func outsideWord(r rune) bool { return !inWord(r) }
+
+// stepWord returns the far end of the word before the cursor, or after it.
+func (b *buffer) stepWord(forward bool) int {
+	if forward {
+		return len(b.text) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(b.text[b.cursor:], outsideWord), inWord))
+	}
+	return len(strings.TrimRightFunc(strings.TrimRightFunc(b.text[:b.cursor], outsideWord), inWord))
+}
+
+func (b *buffer) selectWord() {
+	b.anchor = len(strings.TrimRightFunc(b.text[:b.cursor], inWord))
+	b.cursor = len(b.text) - len(strings.TrimLeftFunc(b.text[b.cursor:], inWord))
+}
+
+// indent is the blank start of a line.
+func (b *buffer) indent(line int) string {
+	text := b.line(line)
+	return text[:len(text)-len(strings.TrimLeft(text, " \t"))]
+}
+
+// insert puts text in the selection's place. The letters of a word are undone together.
+func (b *buffer) insert(text string) {
+	start, _ := b.selection()
+	c := change{start, b.selected(), text}
+	if c.removed == "" && text == "" {
+		return
+	}
+	b.apply(c)
+	b.redo = nil
+	if n := len(b.undo); n > 0 && b.undo[n-1].goesOnWith(c) {
+		b.undo[n-1].inserted += text
+	} else {
+		b.undo = append(b.undo, c)
+	}
+}
+
+func (c change) goesOnWith(next change) bool {
+	letter, size := utf8.DecodeRuneInString(next.inserted)
+	return next.removed == "" && size == len(next.inserted) && inWord(letter) &&
+		next.at == c.at+len(c.inserted) && c.inserted != "" && !strings.ContainsFunc(c.inserted, outsideWord)
+}
+
+func (b *buffer) apply(c change) {
+	b.setText(b.text[:c.at] + c.inserted + b.text[c.at+len(c.removed):])
+	b.moveTo(c.at+len(c.inserted), false)
+}
+
+// travel takes back the last change of one history, notes that in the other, and reports whether there was one.
+func (b *buffer) travel(from, back *[]change) bool {
+	if len(*from) == 0 {
+		return false
+	}
+	last := (*from)[len(*from)-1]
+	inverse := change{last.at, last.inserted, last.removed}
+	*from, *back = (*from)[:len(*from)-1], append(*back, inverse)
+	b.apply(inverse)
+	return true
+}

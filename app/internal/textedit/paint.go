@@ -1,0 +1,132 @@
+package textedit
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+const (
+	lineHeight  = 18
+	gutterWidth = 46
+	margin      = 8
+	barReach    = 12
+)
+
+var font = sketch.Code.Scaled(1.08)
+
+func cellWidth() float32 {
+	const sample = 100
+	return font.Width(strings.Repeat("0", sample)) / sample
+}
+
+// point is the top left corner of a cell in the view.
+func (e *Editor) point(line, column int) fyne.Position {
+	return fyne.NewPos(gutterWidth+margin+float32(column)*cellWidth(), margin+float32(line)*lineHeight).Subtract(e.scroll)
+}
+
+func (e *Editor) contentSize() fyne.Size {
+	return fyne.NewSize(gutterWidth+4*margin+float32(e.widest)*cellWidth(), 3*margin+float32(len(e.starts))*lineHeight)
+}
+
+func (e *Editor) revealCursor() {
+	at, view := e.point(e.position(e.cursor)), e.Size()
+	e.scroll.X += min(at.X-gutterWidth-margin, 0) + max(at.X+3*margin-view.Width, 0)
+	e.scroll.Y += min(at.Y-margin, 0) + max(at.Y+lineHeight+2*margin-view.Height, 0)
+	e.Refresh()
+}
+
+func (e *Editor) paint(pen *sketch.Pen) {
+	area, content := pen.Area(), e.contentSize()
+	e.scroll = fyne.NewPos(max(min(e.scroll.X, content.Width-area.W), 0), max(min(e.scroll.Y, content.Height-area.H), 0))
+	first := max(int((e.scroll.Y-margin)/lineHeight), 0)
+	end := min(first+int(area.H/lineHeight)+2, len(e.starts))
+	pen.Box(area, sketch.Surface, 0)
+	for line := first; line < end; line++ {
+		e.paintSelection(pen, line)
+		e.paintLine(pen, line)
+	}
+	if at := e.point(e.position(e.cursor)); e.focused {
+		pen.Box(sketch.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, sketch.Blue, 0)
+	}
+	pen.Box(sketch.Rect{W: gutterWidth, H: area.H}, sketch.Backdrop, 0)
+	for line := first; line < end; line++ {
+		row, number := sketch.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}, sketch.Code.In(sketch.Faint).Scaled(0.92)
+		if color, marked := e.marks[line+1]; marked {
+			pen.Box(row, sketch.Fade(color, 0.12), 0)
+			pen.Box(sketch.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
+			number.Color = color
+		}
+		pen.TextBefore(strconv.Itoa(line+1), gutterWidth-margin, row.Center().Y+1, number)
+	}
+	if content.Height > area.H {
+		at, length := thumb(e.scroll.Y, area.H, content.Height)
+		pen.Box(sketch.Rect{X: area.W - 8, Y: at, W: 6, H: length}, sketch.BorderStrong, 3)
+	}
+	if content.Width > area.W {
+		at, length := thumb(e.scroll.X, area.W, content.Width)
+		pen.Box(sketch.Rect{X: at, Y: area.H - 8, W: length, H: 6}, sketch.BorderStrong, 3)
+	}
+}
+
+func thumb(scrolled, view, content float32) (at, length float32) {
+	length = max(view*view/content, 24)
+	return (view - length) * scrolled / (content - view), length
+}
+
+func (e *Editor) paintSelection(pen *sketch.Pen, line int) {
+	from, to := e.selection()
+	start, text := e.starts[line], e.line(line)
+	if from == to || to <= start || from > start+len(text) {
+		return
+	}
+	left, right := cellsOf(text[:max(from-start, 0)]), cellsOf(text)+1
+	if to <= start+len(text) {
+		right = cellsOf(text[:to-start])
+	}
+	pen.Box(sketch.Span(e.point(line, left), e.point(line+1, right)).Intersect(pen.Area()), sketch.Fade(sketch.Blue, 0.22), 0)
+}
+
+// paintLine writes the cells in view. Printable ASCII goes in runs of one colour. Any other character
+// may come from another font, so it is set in its cell by itself.
+func (e *Editor) paintLine(pen *sketch.Pen, line int) {
+	origin, cell, text := e.point(line, 0), cellWidth(), e.line(line)
+	firstCell, endCell := int(e.scroll.X/cell)-1, int((e.scroll.X+pen.Area().W)/cell)
+	colorAt := e.syntax.colors(text)
+	runStart, runCell, runColor, column := 0, 0, sketch.None, 0
+	write := func(text string, column int, color sketch.Color) {
+		pen.Text(text, origin.X+float32(column)*cell, origin.Y+lineHeight/2+1, font.In(color))
+	}
+	for i, r := range text {
+		plain := r >= ' ' && r < unicode.MaxASCII && column >= firstCell && column < endCell
+		if !plain || colorAt(i) != runColor {
+			write(text[runStart:i], runCell, runColor)
+			runStart, runCell, runColor = i, column, colorAt(i)
+		}
+		if column >= endCell {
+			return
+		}
+		if !plain {
+			if column >= firstCell && r != '\t' {
+				write(visible(r), column, colorAt(i))
+			}
+			_, size := utf8.DecodeRuneInString(text[i:])
+			runStart, runCell = i+size, column+cells(r)
+		}
+		column += cells(r)
+	}
+	write(text[runStart:], runCell, runColor)
+}
+
+// visible stands in for a character that has no shape, such as a no-break space, which is no space to a parser.
+func visible(r rune) string {
+	if unicode.IsPrint(r) {
+		return string(r)
+	}
+	return "¤"
+}

@@ -1,0 +1,39 @@
+package textedit
+
+import (
+	"regexp"
+
+	"stevedore/canvas/sketch"
+)
+
+// Syntax colours a line by itself. Its pattern's four groups are comments, names or keywords, text, and other values.
+type Syntax struct{ pattern *regexp.Regexp }
+
+// The languages.
+var (
+	JSON = Syntax{regexp.MustCompile(`(//.*)|("(?:[^"\\]|\\.)*")\s*:|("(?:[^"\\]|\\.)*"?)|(-?\b\d[\d.]*|\b(?:true|false|null)\b)`)}
+	SQL  = Syntax{regexp.MustCompile(`(--.*)|\b([A-Z][A-Z_\d]+)\b|('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
+	XML  = Syntax{regexp.MustCompile(`(<\?.*\?>)|(</?\w+>?|/?>)|("[^"]*")|(&\w+;)`)}
+)
+
+var groupColors = [...]sketch.Color{sketch.Faint, sketch.Violet, sketch.Teal, sketch.Blue}
+
+// colors returns the colour of each byte of a line. Only the start of a very long line gets any.
+func (s Syntax) colors(line string) func(offset int) sketch.Color {
+	const longest = 2000
+	line = line[:min(len(line), longest)]
+	colors := make([]sketch.Color, len(line))
+	for _, match := range s.pattern.FindAllStringSubmatchIndex(line, -1) {
+		for group, color := range groupColors {
+			for i := match[2*group+2]; i < match[2*group+3]; i++ {
+				colors[i] = color
+			}
+		}
+	}
+	return func(offset int) sketch.Color {
+		if offset >= len(colors) || colors[offset] == sketch.None {
+			return sketch.Ink
+		}
+		return colors[offset]
+	}
+}
