@@ -17,7 +17,8 @@ func (c *conn) bind(args []driver.NamedValue) [][]value {
 	for i, arg := range args {
 		length, at := c.arrayOf(arg.Value)
 		if i == 0 {
-			count, all = length, make([]value, max(1, length)*len(args)) // empty arrays run once, with NULLs
+			c.bound = append(c.bound[:0], make([]value, max(1, length)*len(args))...) // empty arrays run once, with NULLs
+			count, all = length, c.bound
 		} else if length != count {
 			raise(0, "PlSQLArrays is not set, but has different lengthed slices")
 		}
@@ -99,7 +100,7 @@ func clientNumber(number string) value {
 	}
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(number, "-"), ".")
 	digits := whole + fraction
-	if strings.Trim(digits, "0123456789") != "" {
+	if strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
 		raise(0, "DPI-1043: invalid number")
 	}
 	significant := strings.Trim(digits, "0")

@@ -17,6 +17,7 @@ type conn struct {
 	inTransaction  bool // else each call that succeeds commits
 	lost, closed   bool
 	openStatements int
+	bound          []value // reused from call to call, as the driver's buffers are
 
 	// The server's lock guards the rest.
 	changes          []change
