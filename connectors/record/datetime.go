@@ -193,18 +193,26 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	return bytes.TrimSuffix(out, []byte(":00")), nil
 }
 
-func appendTwo(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }
+// pairs spells 00 to 99.
+var pairs = func() (pairs [100][2]byte) {
+	for n := range pairs {
+		pairs[n] = [2]byte{byte('0' + n/10), byte('0' + n%10)}
+	}
+	return pairs
+}()
+
+func appendTwo(out []byte, n int) []byte { return append(out, pairs[n][0], pairs[n][1]) }
 
 func appendDate(out []byte, days int64) []byte {
 	year, month, day := time.Unix(days*86_400, 0).UTC().Date()
-	out = append(appendTwo(appendTwo(out, year/100), year%100), '-')
-	return appendTwo(append(appendTwo(out, int(month)), '-'), day)
+	c, y, m, d := &pairs[uint(year)/100%100], &pairs[uint(year)%100], &pairs[month], &pairs[day]
+	return append(out, c[0], c[1], y[0], y[1], '-', m[0], m[1], '-', d[0], d[1])
 }
 
 func appendClock(out []byte, micros int64) []byte {
 	seconds, fraction := int(micros/microsPerSecond), int(micros%microsPerSecond)
-	out = append(appendTwo(out, seconds/3600), ':')
-	out = appendTwo(append(appendTwo(out, seconds/60%60), ':'), seconds%60)
+	h, m, s := &pairs[seconds/3600], &pairs[seconds/60%60], &pairs[seconds%60]
+	out = append(out, h[0], h[1], ':', m[0], m[1], ':', s[0], s[1])
 	if fraction == 0 {
 		return out
 	}

@@ -102,7 +102,17 @@ func parseInteger(text []byte) (int64, error) {
 	return value, nil
 }
 
+// isCanonical tells whether text is a decimal of 1 or more that is spelt just as the type stores it.
+func isCanonical(text []byte, as Type) bool {
+	point := digitsEnd(text, 0)
+	return point > 0 && point <= as.Precision-as.Scale && text[0] != '0' &&
+		as.Scale > 0 && len(text) == point+1+as.Scale && text[point] == '.' && digitsEnd(text, point+1) == len(text)
+}
+
 func appendDecimal(out, text []byte, as Type) ([]byte, error) {
+	if isCanonical(text, as) {
+		return append(out, text...), nil
+	}
 	n, ok := splitNumber(text)
 	if !ok {
 		return nil, message.InvalidNumber.Errorf("is not a number")
