@@ -13,9 +13,10 @@ import (
 func (f *fixture) retype(old, replacement string) string {
 	f.t.Helper()
 	text := string(f.script().JSON())
-	require.Contains(f.t, text, old)
-	f.Paste(strings.Replace(text, old, replacement, 1))
-	return "Line " + strconv.Itoa(1+strings.Count(text[:strings.Index(text, old)], "\n"))
+	before, after, found := strings.Cut(text, old)
+	require.True(f.t, found, old)
+	f.Paste(before + replacement + after)
+	return "Line " + strconv.Itoa(1+strings.Count(before, "\n"))
 }
 
 func TestCodeBecomesTheScriptAndIsUndone(t *testing.T) {

@@ -126,7 +126,8 @@ func (d *designer) menus() (menus []chrome.Menu) {
 
 // press runs the command that has these keys, unless a dialog or a menu is open.
 func (d *designer) press(keys string) {
-	if d.window.Canvas().Overlays().Top() != nil {
+	// A key such as é has no name, and must not match the commands that have no keys.
+	if keys == "" || d.window.Canvas().Overlays().Top() != nil {
 		return
 	}
 	for _, group := range d.commandGroups() {

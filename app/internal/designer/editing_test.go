@@ -143,3 +143,10 @@ func TestARowLinkIsHeldFromTheInspector(t *testing.T) {
 	f.Expect("Variables and settings")
 	require.Empty(t, f.script().Links)
 }
+
+func TestAKeyWithNoNameRunsNoCommand(t *testing.T) {
+	f := open(t, loadOrders)
+	before := f.Text()
+	f.Key(fyne.KeyUnknown)
+	require.Equal(t, before, f.Text())
+}

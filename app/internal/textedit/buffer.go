@@ -165,14 +165,13 @@ func (b *buffer) apply(c change) {
 	b.moveTo(c.at+len(c.inserted), false)
 }
 
-// travel takes back the last change of one history, notes that in the other, and reports whether there was one.
-func (b *buffer) travel(from, back *[]change) bool {
+// travel takes back the last change of one history, and notes that in the other.
+func (b *buffer) travel(from, back *[]change) {
 	if len(*from) == 0 {
-		return false
+		return
 	}
 	last := (*from)[len(*from)-1]
 	inverse := change{last.at, last.inserted, last.removed}
 	*from, *back = (*from)[:len(*from)-1], append(*back, inverse)
 	b.apply(inverse)
-	return true
 }
