@@ -121,6 +121,12 @@ func (r *reader) take(node components.Node, batch *record.Batch, s *source, row 
 
 func (r *reader) appendCell(values *record.Column, parser *spelling.Parser, cell *formats.Cell) error {
 	isText := values.Type.Kind == record.Text
+	if text := cell.Text; len(text) > 0 && isInk(text[0]) && isInk(text[len(text)-1]) && string(text) != r.Null { // nothing to trim, and not NULL
+		if isText {
+			return values.AppendText(text)
+		}
+		return parser.Append(values, text)
+	}
 	if isText && r.Trim && !cell.Quoted {
 		before := len(cell.Text)
 		if cell.Text = bytes.TrimSpace(cell.Text); len(cell.Text) < before {
@@ -136,6 +142,9 @@ func (r *reader) appendCell(values *record.Column, parser *spelling.Parser, cell
 	}
 	return parser.Append(values, bytes.TrimSpace(cell.Text))
 }
+
+// isInk tells a byte that is no part of any space.
+func isInk(b byte) bool { return ' ' < b && b <= '~' }
 
 // isNull tells NULL from the empty text. No type but text has an empty value, so there "" and spaces are NULL too.
 func (r *reader) isNull(cell *formats.Cell, isText bool) bool {

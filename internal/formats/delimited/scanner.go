@@ -164,6 +164,11 @@ func (s *scanner) delimiterAt(text []byte, at int) bool {
 
 // split finds the cells of the first record, where it ends, and the line breaks inside it.
 func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
+	if s.allowsQuickSplit() {
+		if end, ok := s.quickSplit(text); ok {
+			return end, 0, complete
+		}
+	}
 	s.row.Cells, s.unescape = s.row.Cells[:0], s.unescape[:0]
 	for at := 0; len(s.row.Cells) <= formats.MaxColumns; at += len(s.Delimiter) {
 		cell, opening := formats.Cell{Start: at}, at
