@@ -119,8 +119,10 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 		return err
 	}
 	first := l.sessions[0]
-	if err := l.FindOrCreate(ctx, node, first); err != nil {
-		return err
+	if l.Found == nil {
+		if err := l.FindOrCreate(ctx, node, first); err != nil {
+			return err
+		}
 	}
 	if _, err := l.Fit(node.Input("in").Schema()); err != nil || !l.Truncate {
 		return err

@@ -28,7 +28,7 @@ func parallelScript(component, table string, threads int) string {
 }
 
 func BenchmarkOracleThreads(b *testing.B) {
-	const rows, threads, capacity, leastSpeedUp = 200_000, 8, 1000, 5
+	const rows, threads, capacity, leastSpeedUp = 500_000, 8, 1000, 5
 	f, server := scripttest.New(b), testoracle.New()
 	server.Serve(f)
 	f.Exec(oracleOrders)
