@@ -65,7 +65,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 		for _, row := range rows {
 			if foldName(row[0]) == schema && foldName(row[1]) == foldName(name.Name) {
 				column := newColumn(row[2], row[3])
-				column.NotNull, column.Generated, column.HasDefault = row[4] == "f", row[5] == "t", row[6] != ""
+				column.NotNull, column.Generated, column.HasDefault = row[4] == "false", row[5] == "true", row[6] != ""
 				table.Name, table.Columns = connectors.TableName{Schema: row[0], Name: row[1]}, append(table.Columns, column)
 			}
 		}
@@ -84,7 +84,7 @@ func newColumn(name, native string) (column connectors.Column) {
 
 // describeUnlisted asks about a name that the catalog does not show: a view, a table that is hidden from this user, or nothing.
 func (s *session) describeUnlisted(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	columns, err := s.query(ctx, "SELECT * FROM "+dialect.QuoteTable(name)+" LIMIT 0", nil)
+	columns, err := s.columns(ctx, "SELECT * FROM "+dialect.QuoteTable(name))
 	switch {
 	case message.TableNotFound.Is(err):
 		return nil, nil
@@ -93,7 +93,7 @@ func (s *session) describeUnlisted(ctx context.Context, name connectors.TableNam
 	}
 	view := &connectors.Table{Name: name, IsView: true}
 	for _, column := range columns {
-		view.Columns = append(view.Columns, newColumn(column.FieldName, nativeOf(column)))
+		view.Columns = append(view.Columns, newColumn(column.Name, column.native))
 	}
 	return view, nil
 }

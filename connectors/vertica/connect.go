@@ -15,11 +15,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	vertigo "github.com/vertica/vertica-sql-go"
-	"github.com/vertica/vertica-sql-go/logger"
 
 	"stevedore/connectors"
 	"stevedore/internal/message"
@@ -89,23 +87,20 @@ func checkOptions(given url.Values) error {
 	return nil
 }
 
-// silenceDriver stops its log, which goes to standard output.
-var silenceDriver = sync.OnceFunc(func() { logger.SetLogLevel(logger.NONE) })
-
 // connect tries the nodes itself: the driver would wait minutes on a dead one, and check a backup's certificate against the first host's name.
-func (l login) connect(ctx context.Context) (*wire, error) {
-	silenceDriver()
+func (l login) connect(ctx context.Context) (*conn, error) {
+	takeOverTheLog()
 	var failures []string
 	for _, node := range l.nodes {
 		dsn, err := l.dsn(node)
 		if err != nil {
 			return nil, err
 		}
-		conn, err := openWithin(ctx, dsn, l.timeout)
+		opened, err := openWithin(ctx, dsn, l.timeout)
 		refusal, refused := errors.AsType[*vertigo.VError](err)
 		switch {
 		case err == nil:
-			return newWire(conn, node), nil
+			return &conn{driver: opened, node: node}, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case refused && isAboutTheLogin(refusal):

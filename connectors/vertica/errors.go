@@ -1,8 +1,8 @@
 package vertica
 
 import (
-	"context"
 	"errors"
+	"io/fs"
 	"strings"
 
 	vertigo "github.com/vertica/vertica-sql-go"
@@ -10,7 +10,18 @@ import (
 	"stevedore/internal/message"
 )
 
-var errLocalCopy = message.SQLFailed.Errorf("COPY cannot read this computer's files from here; use Read file and the Vertica bulk loader")
+var (
+	errLocalCopy = message.SQLFailed.Errorf("COPY cannot read this computer's files from here; use Read file and the Vertica bulk loader")
+	errInexact   = message.SQLFailed.Errorf("the statement ran, but the driver cannot read a decimal, date or time in its result exactly; cast those to VARCHAR")
+)
+
+// notHeld explains a failure of a temporary file, be it ours or the driver's.
+func notHeld(err error) error {
+	if err == nil {
+		return nil
+	}
+	return message.SpillFailed.Errorf("cannot keep rows in the temporary folder (set TMPDIR to use another): %w", err)
+}
 
 func checkSendable(statement string) error {
 	if strings.Contains(statement, "\x00") {
@@ -26,28 +37,24 @@ var errorKinds = map[string]*message.Kind{
 }
 
 // explain files a statement's error in the message catalogue.
-func (w *wire) explain(ctx context.Context, err error) error {
-	refusal, refused := errors.AsType[*vertigo.VError](err)
-	switch {
-	case err == nil:
+func (c *conn) explain(err error) error {
+	if err == nil {
 		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case !refused || isFatal(err):
-		return message.ConnectionLost.Errorf("the connection to %s was lost, so the server rolled back: %w", w.node, err)
 	}
-	w.rolledBack = w.rolledBack || refusal.Severity == "ROLLBACK"
+	refusal, refused := errors.AsType[*vertigo.VError](err)
+	if !refused || refusal.Severity == "FATAL" || refusal.Severity == "PANIC" {
+		c.close() // the driver may have stopped in the middle of a reply
+		if _, inFile := errors.AsType[*fs.PathError](err); inFile {
+			return notHeld(err)
+		}
+		return message.ConnectionLost.Errorf("the connection to %s was lost, so the server rolled back: %w", c.node, err)
+	}
+	c.rolledBack = c.rolledBack || refusal.Severity == "ROLLBACK"
 	kind, known := errorKinds[refusal.SQLState]
 	if !known {
 		kind = message.SQLFailed
 	}
 	return kind.Errorf("%s", describe(refusal))
-}
-
-// isFatal tells whether the server ended the session with this error.
-func isFatal(err error) bool {
-	refusal, refused := errors.AsType[*vertigo.VError](err)
-	return refused && (refusal.Severity == "FATAL" || refusal.Severity == "PANIC")
 }
 
 // describe returns the server's message with its detail and hint.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +22,9 @@ type loader struct {
 	session *session
 	load    connectors.Load
 	stream  connectors.Stream
-	feed    feed
+
+	copying *copying
+	held    *os.File // the rows until the end, if other nodes use the session meanwhile
 
 	numberColumn string // the name under which each row's number is sent
 	rejectTable  string // empty if the server will tell only a count
@@ -45,16 +49,16 @@ func (s *session) NewStreamLoader(ctx context.Context, load connectors.Load, str
 		l.rejectTable = scratchName("rejects") // under NO COMMIT the server makes it a local temporary table
 		s.localTables = append(s.localTables, l.rejectTable)
 	}
-	statement := l.statement()
-	if err := checkSendable(statement); err != nil {
-		return nil, err
-	}
 	if load.Alone {
 		s.noteChange()
-		l.feed = startCopy(s.wire, statement)
-	} else if l.feed, err = holdCopy(s.wire, statement); err != nil {
-		return nil, err
+		l.copying, err = s.startCopy(l.statement())
+		return l, err
 	}
+	// A COPY for each batch would do too, but would leave the table in many small ROS containers.
+	if l.held, err = os.CreateTemp("", "stevedore-copy-"); err != nil {
+		return nil, notHeld(err)
+	}
+	_ = os.Remove(l.held.Name()) // so that it cannot outlive a killed process; Windows refuses, so Close tries again
 	return l, nil
 }
 
@@ -100,7 +104,27 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connector
 		l.buffer = appendRow(l.buffer, l.sent, batch, row)
 		l.sent++
 	}
-	return 0, l.explainCopy(l.feed.write(ctx, l.buffer))
+	if l.held != nil {
+		_, err := l.held.Write(l.buffer)
+		return 0, notHeld(err)
+	}
+	return 0, l.explainCopy(l.copying.write(ctx, l.buffer))
+}
+
+func (l *loader) sendHeld(ctx context.Context) (err error) {
+	if l.copying, err = l.session.startCopy(l.statement()); err != nil {
+		return err
+	}
+	block := make([]byte, leastBlock)
+	for at := int64(0); ; at += leastBlock {
+		n, err := l.held.ReadAt(block, at)
+		if err != nil && err != io.EOF {
+			return notHeld(err)
+		}
+		if err := l.copying.write(ctx, block[:n]); err != nil || n < leastBlock {
+			return err
+		}
+	}
 }
 
 func (l *loader) explainCopy(err error) error {
@@ -113,7 +137,12 @@ func (l *loader) explainCopy(err error) error {
 func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) error) (int64, error) {
 	l.session.noteChange()
 	l.session.loaded = true
-	if err := l.feed.end(ctx); err != nil {
+	if l.held != nil {
+		if err := l.sendHeld(ctx); err != nil {
+			return 0, l.explainCopy(err)
+		}
+	}
+	if err := l.copying.end(ctx); err != nil {
 		return 0, l.explainCopy(err)
 	}
 	accepted, rejected, err := l.counts(ctx)
@@ -140,11 +169,11 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 // counts asks in two statements, because a meta-function must stand alone in its SELECT.
 func (l *loader) counts(ctx context.Context) (accepted, rejected int64, err error) {
 	ask := func(function string) (int64, error) {
-		result, err := l.session.Exec(ctx, "SELECT "+function+"()")
+		count, err := l.session.value(ctx, "SELECT "+function+"()")
 		if err != nil {
 			return 0, err
 		}
-		return strconv.ParseInt(result.First.Text, 10, 64)
+		return strconv.ParseInt(count, 10, 64)
 	}
 	if accepted, err = ask("GET_NUM_ACCEPTED_ROWS"); err == nil {
 		rejected, err = ask("GET_NUM_REJECTED_ROWS")
@@ -156,7 +185,7 @@ func (l *loader) counts(ctx context.Context) (accepted, rejected int64, err erro
 func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(connectors.Refusal) error) error {
 	query := "SELECT CAST(SPLIT_PART(CAST(SUBSTR(rejected_data, 1, 20) AS VARCHAR(80)), '|', 1) AS INT), rejected_reason FROM " + l.rejectTable + " ORDER BY 1"
 	traced, last := int64(0), -1
-	_, err := l.session.query(ctx, query, func(_ []resultColumn, cells [][]byte) error {
+	_, err := l.session.query(ctx, query, onDisk, func(cells [][]byte) error {
 		row, err := strconv.Atoi(string(cells[0]))
 		if err != nil || row <= last {
 			return message.Unbalanced.Errorf("the server rejected a row that cannot be traced to its source: %s", cells[1])
@@ -185,6 +214,12 @@ func (l *loader) refusal(row int, reason string) connectors.Refusal {
 }
 
 func (l *loader) Close() error {
-	l.feed.abandon()
+	if l.copying != nil {
+		l.copying.abandon()
+	}
+	if l.held != nil {
+		_ = l.held.Close()
+		_ = os.Remove(l.held.Name())
+	}
 	return nil
 }

@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+
+	vertigo "github.com/vertica/vertica-sql-go"
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
@@ -20,10 +23,11 @@ const (
 )
 
 type session struct {
-	*wire
+	*conn
 	login   login
 	version string
 	major   int
+	limit   string // the clause that ends each Read of a preview
 
 	begun   bool
 	changed bool // the transaction holds changes, which any DDL would commit
@@ -43,7 +47,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 		return nil, err
 	}
 	s := &session{login: login}
-	if s.wire, err = login.connect(ctx); err != nil {
+	if s.conn, err = login.connect(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.greet(ctx); err != nil {
@@ -54,30 +58,39 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 }
 
 func (s *session) greet(ctx context.Context) error {
-	banner, err := s.Exec(ctx, "SELECT VERSION()")
+	banner, err := s.value(ctx, "SELECT VERSION()")
 	if err != nil {
 		return err
 	}
-	if match := versionPattern.FindStringSubmatch(banner.First.Text); match != nil {
+	if match := versionPattern.FindStringSubmatch(banner); match != nil {
 		s.version = match[1]
 		s.major, _ = strconv.Atoi(match[2])
 	}
 	if s.major < oldestSupported {
-		return message.ServerTooOld.Errorf("%s runs %s, and Vertica %d or later is needed", s.node, banner.First.Text, oldestSupported)
+		return message.ServerTooOld.Errorf("%s runs %s, and Vertica %d or later is needed", s.node, banner, oldestSupported)
 	}
 	for _, setting := range settings {
 		if err := s.run(ctx, setting); err != nil {
 			return err
 		}
 	}
-	return nil
+	id, err := s.value(ctx, "SELECT session_id FROM v_monitor.current_session")
+	s.interrupt = func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*s.login.timeout)
+		defer cancel()
+		_ = s.runApart(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")") // failing that, the statement runs on, but nothing will commit it
+	}
+	return err
 }
 
 func (*session) Dialect() connectors.Dialect { return dialect }
 
 func (s *session) user() string { return s.login.address.User.Username() }
 
-var definingVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE"}
+var (
+	definingVerbs = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE"}
+	fromTheClient = regexp.MustCompile(` (FROM LOCAL|STDIN)\b`)
+)
 
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
 	result, words := connectors.Result{First: record.Value{Null: true}}, sqltext.Words(statement, dialect)
@@ -86,16 +99,14 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	if commits && s.loaded {
 		return result, message.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
 	}
+	if verb == "COPY" && fromTheClient.MatchString(strings.Join(words, " ")) {
+		return result, errLocalCopy
+	}
 	changes := !commits && !slices.Contains([]string{"SELECT", "SHOW", "SET"}, verb)
 	if changes {
 		s.noteChange()
 	}
-	_, err := s.query(ctx, statement, func(columns []resultColumn, cells [][]byte) error {
-		if result.Rows++; result.Rows == 1 && len(cells) > 0 {
-			result.First = valueOf(columns[0], cells[0])
-		}
-		return nil
-	})
+	result, err := s.answer(ctx, statement, slices.Contains([]string{"SELECT", "WITH", "("}, verb))
 	if slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}, verb) { // they answer with their count, as a row
 		result.Rows, _ = strconv.ParseInt(result.First.Text, 10, 64)
 		result.First = record.Value{Null: true}
@@ -106,28 +117,38 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, err
 }
 
+// answer runs a statement for its number of rows and its first value.
+func (s *session) answer(ctx context.Context, statement string, isQuery bool) (result connectors.Result, err error) {
+	var described []resultColumn
+	var configure func(vertigo.VerticaContext) error
+	if result.First.Null = true; isQuery {
+		// Some queries, such as a meta-function's, cannot be a subquery. They run as written.
+		if described, err = s.columns(ctx, statement); err != nil && !message.SQLFailed.Is(err) {
+			return result, err
+		}
+		statement, configure = exactly(statement, described, ""), onDisk
+	}
+	columns, err := s.query(ctx, statement, configure, func(cells [][]byte) error {
+		if result.Rows++; result.Rows == 1 && len(cells) > 0 && cells[0] != nil {
+			result.First = record.TextValue(string(cells[0]))
+		}
+		return nil
+	})
+	if columns = append(described, columns...); len(columns) == 0 { // those described have their types from before any cast
+		return result, err
+	}
+	if result.First.Null {
+		result.First.Type = columns[0].Type
+	} else if value, err := record.ParseValue(result.First.Text, columns[0].Type); err == nil { // the timestamp "infinity" stays text
+		result.First = value
+	}
+	return result, err
+}
+
 func (s *session) noteChange() {
 	if !s.changed {
 		s.changed, s.rolledBack = true, false
 	}
-}
-
-func (s *session) run(ctx context.Context, statement string) error {
-	_, err := s.query(ctx, statement, nil)
-	return err
-}
-
-// rows returns a small result as text, with NULL as the empty text.
-func (s *session) rows(ctx context.Context, query string) (rows [][]string, err error) {
-	_, err = s.query(ctx, query, func(_ []resultColumn, cells [][]byte) error {
-		row := make([]string, len(cells))
-		for i, cell := range cells {
-			row[i] = string(cell)
-		}
-		rows = append(rows, row)
-		return nil
-	})
-	return rows, err
 }
 
 // Begin sends nothing, since a session without autocommit is always in a transaction.
@@ -137,7 +158,7 @@ func (s *session) Begin(context.Context) error {
 }
 
 func (s *session) Commit(ctx context.Context) error {
-	if s.changed && s.rolledBack {
+	if s.closed || s.changed && s.rolledBack {
 		return message.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
 	}
 	switch err := s.run(ctx, "COMMIT"); {
@@ -159,21 +180,20 @@ func (s *session) Close() error {
 	if s.changed {
 		_ = s.run(ctx, "ROLLBACK") // frees the locks before Close returns; hanging up does the rest
 	}
-	err := s.close()
+	s.close()
 	for _, table := range s.sharedTables {
 		_ = s.runApart(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows
 	}
 	s.sharedTables = nil
-	return err
+	return nil
 }
 
-// runApart runs DDL in another session, where it cannot commit this one's changes.
+// runApart runs a statement in another session, where DDL cannot commit this one's changes.
 func (s *session) runApart(ctx context.Context, statement string) error {
 	other, err := s.login.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer other.close()
-	_, err = other.query(ctx, statement, nil)
-	return err
+	return other.run(ctx, statement)
 }

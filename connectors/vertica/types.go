@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vertica/vertica-sql-go/common"
-
 	"stevedore/connectors"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
@@ -18,6 +16,7 @@ import (
 
 // Vertica counts lengths in bytes.
 const (
+	mostDigits         = 1024
 	longestVarchar     = 65_000
 	longestLongVarchar = 32_000_000
 	bytesPerCharacter  = 4
@@ -102,25 +101,4 @@ func unpadded(size int) connectors.Check {
 		}
 		return nil
 	}
-}
-
-// nativeOf spells the type of a result's column as the catalog would.
-func nativeOf(column resultColumn) string {
-	const modifierBase = 4
-	name, size := strings.ToLower(column.DataTypeName), column.DataTypeMod-modifierBase
-	switch oid := column.DataTypeOID; {
-	case oid == common.ColTypeBoolean:
-		return "boolean"
-	case size < 0:
-	case oid == common.ColTypeNumeric:
-		return fmt.Sprintf("numeric(%d,%d)", size>>16, size&0xffff)
-	case strings.HasSuffix(name, "char"), strings.HasSuffix(name, "binary"):
-		return fmt.Sprintf("%s(%d)", name, size)
-	}
-	return name
-}
-
-func typeOf(column resultColumn) record.Type {
-	as, _ := rules(nativeOf(column))
-	return as
 }

@@ -25,6 +25,8 @@ var oids = map[uint32]uint32{
 
 var sessionSetting = regexp.MustCompile(`^SET (SESSION AUTOCOMMIT TO OFF|STANDARD_CONFORMING_STRINGS TO ON|DATESTYLE TO ISO)$`)
 
+var closeSession = regexp.MustCompile(`^SELECT CLOSE_SESSION\('node1:(\d+)'\)$`)
+
 // execute keeps to Vertica's transactions: one is always open, an error undoes only its own statement, and DDL commits.
 func (s *session) execute(statement string) (err error) {
 	sql := mask(statement)
@@ -33,6 +35,9 @@ func (s *session) execute(statement string) (err error) {
 	case sessionSetting.MatchString(statement):
 	case s.server.DeadlocksAt != "" && strings.HasPrefix(statement, s.server.DeadlocksAt):
 		err = cmp.Or[error](s.run("ROLLBACK"), &refusal{"ROLLBACK", "40V01", "Deadlock: initiator locks for query"})
+	case closeSession.MatchString(statement):
+		id, _ := strconv.Atoi(closeSession.FindStringSubmatch(statement)[1])
+		s.server.locked(func() { s.server.sessions[id].end() })
 	case verb == "COMMIT", verb == "ROLLBACK":
 		err = s.run(verb)
 	case slices.Contains([]string{"CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE"}, verb):
@@ -79,10 +84,11 @@ func inVerticasWords(err error) error {
 
 func (s *session) query(verb string, sql masked) error {
 	answers := map[string]string{
-		"SELECT VERSION()":               "SELECT 'Vertica Analytic Database v" + s.server.Version + "' AS version",
-		"SELECT GET_NUM_ACCEPTED_ROWS()": fmt.Sprint("SELECT ", s.accepted),
-		"SELECT GET_NUM_REJECTED_ROWS()": fmt.Sprint("SELECT ", s.rejected),
-		"SHOW SEARCH_PATH":               `SELECT 'search_path' AS name, '"$user", public, v_catalog, v_monitor, v_internal' AS setting`,
+		"SELECT VERSION()":                                 "SELECT 'Vertica Analytic Database v" + s.server.Version + "' AS version",
+		"SELECT GET_NUM_ACCEPTED_ROWS()":                   fmt.Sprint("SELECT ", s.accepted),
+		"SELECT GET_NUM_REJECTED_ROWS()":                   fmt.Sprint("SELECT ", s.rejected),
+		"SELECT SESSION_ID FROM V_MONITOR.CURRENT_SESSION": fmt.Sprintf("SELECT 'node1:%d'", s.id),
+		"SHOW SEARCH_PATH":                                 `SELECT 'search_path' AS name, '"$user", public, v_catalog, v_monitor, v_internal' AS setting`,
 	}
 	result := s.db.ExecParams(s.ctx, cmp.Or(answers[strings.ToUpper(sql.code)], sql.forPostgres()), nil, nil, nil, nil)
 	fields := slices.Clone(result.FieldDescriptions())

@@ -25,7 +25,6 @@ type session struct {
 	in     *bufio.Reader
 	out    *bufio.Writer
 
-	// ctx ends with a cancel request. That ends the session too, where Vertica would stop only the statement.
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -39,6 +38,12 @@ func newSession(server *Server, socket net.Conn) *session {
 	s := &session{server: server, socket: socket, in: bufio.NewReader(socket), out: bufio.NewWriter(socket)}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
+}
+
+// end stops the running statement and hangs up. Any goroutine may call it.
+func (s *session) end() {
+	s.cancel()
+	_ = s.socket.Close()
 }
 
 // refusal is an error that goes to the client.
@@ -95,16 +100,13 @@ func (s *session) nextStatement() (string, error) {
 }
 
 func (s *session) logIn() error {
-	const cancelRequest, tlsRequest, balanceRequest = 80877102, 80877103, 80936960
+	const tlsRequest, balanceRequest = 80877103, 80936960
 	for secure := false; ; {
 		body, err := s.receiveBody()
 		if err != nil {
 			return err
 		}
 		switch code := wire.Uint32(body); {
-		case code == cancelRequest:
-			s.server.locked(func() { s.server.sessions[wire.Uint32(body[4:])].cancel() })
-			return io.EOF
 		case code == tlsRequest && s.server.TLS != nil:
 			_, _ = s.socket.Write([]byte("S"))
 			encrypted := tls.Server(s.socket, &tls.Config{Certificates: []tls.Certificate{*s.server.TLS}})

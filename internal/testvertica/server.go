@@ -76,7 +76,7 @@ func Start(t testing.TB, options Options) *Server {
 		_ = listener.Close()
 		s.locked(func() {
 			for _, session := range s.sessions {
-				_ = session.socket.Close()
+				session.end()
 			}
 		})
 		s.running.Wait()

@@ -1,0 +1,197 @@
+package vertica
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	vertigo "github.com/vertica/vertica-sql-go"
+)
+
+// farewell bounds the wait for a server that may no longer be listening.
+const farewell = 2 * time.Second
+
+// conn is a connection of the driver. Each statement runs in a goroutine that can be
+// left behind, because the driver has no timeouts and its socket cannot be closed under it.
+type conn struct {
+	driver     driver.Conn
+	node       string
+	interrupt  func() // if set, has the server end the session
+	last       *call
+	closed     bool
+	rolledBack bool // an error has undone the whole transaction, and not just its statement
+}
+
+// call is a statement in the driver's hands. Its rows and error are set once it is done.
+type call struct {
+	done chan struct{}
+	rows driver.Rows
+	err  error
+}
+
+// start hands a statement to the driver, with any options that it needs.
+func (c *conn) start(statement string, configure func(vertigo.VerticaContext) error) (*call, error) {
+	if c.closed {
+		return nil, c.explain(errors.New("the session has ended"))
+	}
+	if err := checkSendable(statement); err != nil {
+		return nil, err
+	}
+	// The driver never sees a cancel: it would write its request in the buffer that the statement is using.
+	options, running := vertigo.NewVerticaContext(context.Background()), &call{done: make(chan struct{})}
+	_ = options.SetCopyInputStream(strings.NewReader("")) // the default is our standard input
+	c.last = running
+	go func() {
+		defer close(running.done)
+		defer func() {
+			if fault := recover(); fault != nil { // it trusts the server's messages to be well formed
+				running.err = fmt.Errorf("the driver failed: %v", fault)
+			}
+		}()
+		var prepared driver.Stmt // on this side only, so there is nothing to close
+		if prepared, running.err = c.driver.Prepare(shielded(statement)); running.err == nil && configure != nil {
+			running.err = configure(options)
+		}
+		if running.err == nil {
+			running.rows, running.err = prepared.(driver.StmtQueryContext).QueryContext(options, nil)
+		}
+	}()
+	return running, nil
+}
+
+var (
+	quotedOrComment = regexp.MustCompile(`(?s)"[^"]*"|--[^\n]*|/\*.*?\*/|\B\$\w*\$.*?\$\w*\$|\b[eE]'(?:[^'\\]|''|\\.)*'|'[^']*'`)
+	doubleTheQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `''`)
+)
+
+// shielded keeps the driver from changing a statement. It takes \' for the end of an E'literal', and it takes
+// ? and @ for parameters even in a quoted name, unless the SQL holds an e-mail address. It strips our comment.
+func shielded(statement string) string {
+	return quotedOrComment.ReplaceAllStringFunc(statement, func(token string) string {
+		if token[0] == 'e' || token[0] == 'E' {
+			return doubleTheQuotes.Replace(token)
+		}
+		return token
+	}) + "\n-- no@parameters.invalid"
+}
+
+// await returns a call's rows, which the caller must close. If ctx ends first, so does the session.
+func (c *conn) await(ctx context.Context, running *call) (driver.Rows, error) {
+	select {
+	case <-running.done:
+		return running.rows, c.explain(running.err)
+	case <-ctx.Done():
+		c.close()
+		return nil, ctx.Err()
+	}
+}
+
+// close cancels any running statement and ends the session, so the server rolls back.
+func (c *conn) close() {
+	if c.closed {
+		return
+	}
+	c.closed = true
+	ended, last := make(chan struct{}), c.last
+	go func() {
+		defer close(ended)
+		if last != nil {
+			select {
+			case <-last.done:
+			case <-time.After(farewell / 20): // a COPY whose input has failed usually ends by itself
+				if c.interrupt != nil {
+					c.interrupt()
+				}
+			}
+			if <-last.done; last.rows != nil {
+				_ = last.rows.Close() // nobody may have claimed them, and a second Close is harmless
+			}
+		}
+		_ = c.driver.Close()
+	}()
+	select {
+	case <-ended:
+	case <-time.After(farewell):
+	}
+}
+
+// onDisk has the driver, which fetches a whole result before it returns a row, keep it in a temporary file.
+func onDisk(options vertigo.VerticaContext) error {
+	const rowsInMemory = 32
+	return options.SetInMemoryResultRowLimit(rowsInMemory)
+}
+
+// query runs one statement, and passes each row to use as text, with nil for NULL. The cells are valid until use returns.
+func (c *conn) query(ctx context.Context, statement string, configure func(vertigo.VerticaContext) error, use rowUser) ([]resultColumn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	running, err := c.start(statement, configure)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := c.await(ctx, running)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	columns := columnsOf(rows)
+	if use == nil {
+		return columns, nil
+	}
+	if slices.ContainsFunc(columns, resultColumn.needsCast) {
+		return nil, errInexact
+	}
+	values, cells, text := make([]driver.Value, len(columns)), make([][]byte, len(columns)), make([]byte, 0, 1<<10)
+	for {
+		if err := cmp.Or(ctx.Err(), rows.Next(values)); errors.Is(err, io.EOF) {
+			return columns, nil
+		} else if err != nil {
+			return nil, err
+		}
+		text = text[:0]
+		for i, value := range values {
+			if cells[i] = nil; value != nil {
+				start := len(text)
+				text = appendValue(text, value)
+				cells[i] = text[start:]
+			}
+		}
+		if err := use(cells); err != nil {
+			return nil, err
+		}
+	}
+}
+
+type rowUser func(cells [][]byte) error
+
+func (c *conn) run(ctx context.Context, statement string) error {
+	_, err := c.query(ctx, statement, nil, nil)
+	return err
+}
+
+// rows returns a small result, with NULL as the empty text.
+func (c *conn) rows(ctx context.Context, query string) (rows [][]string, err error) {
+	_, err = c.query(ctx, query, nil, func(cells [][]byte) error {
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = string(cell)
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+// value returns the answer to a query that has one.
+func (c *conn) value(ctx context.Context, query string) (string, error) {
+	rows, err := c.rows(ctx, query)
+	return strings.Join(slices.Concat(rows...), " "), err
+}
