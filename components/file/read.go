@@ -1,17 +1,21 @@
 package file
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"log/slog"
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/heading"
 	"stevedore/internal/formats/spelling"
+	"stevedore/internal/message"
 )
 
 // A batch of this size stays in the processor's cache.
@@ -19,50 +23,92 @@ const batchBytes, batchRows = 256 << 10, 8192
 
 type reader struct {
 	readOptions
+	settings
 
 	sources []*source
 	schema  record.Schema
-	parsers []spelling.Parser
+	listed  []int // each column's item in Columns, from 1; 0 if it has none
 
-	surveyed  []int
-	whole     []*spelling.Profile
-	surveyErr error
+	surveyed      []int
+	sample, whole []spelling.Habits // whole is nil until it is known
+	surveyErr     error
 
-	trimmed int64
+	converters []converter
+	changes    changes
+	blank      int
+
+	noted  *notedLayout
+	replay *replay
 }
 
-func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
-	layout, encoding, err := r.layout()
-	if err != nil {
-		return nil, err
-	}
-	spellings, err := r.spelling()
-	if err != nil {
+func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
+	if r.settings, err = r.check(); err != nil {
 		return nil, err
 	}
 	for _, pattern := range append([]string{r.Path}, r.MorePaths...) {
-		found, err := findSources(ctx, node, r.Connection, pattern)
+		found, err := r.find(ctx, node, pattern)
 		if err != nil {
-			return nil, &components.PropertyError{Property: "path", Err: err}
+			return nil, err
 		}
 		r.sources = append(r.sources, found...)
 	}
 	for _, s := range r.sources {
-		s.encoding = encoding
-		if err := cmp.Or(ctx.Err(), s.findLayout(r.Format, layout)); err != nil {
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		for _, warning := range s.layout.Warnings {
-			node.Log(slog.LevelWarn, s.name+": "+warning)
+		if err := r.findLayout(s, node.Designing()); err != nil {
+			return nil, s.explain(err)
+		}
+		s.warn(node, s.Warnings)
+	}
+	if err := r.settleColumns(ctx, node); err != nil {
+		return nil, err
+	}
+	return r.schema, r.makeConverters(node)
+}
+
+func (r *reader) find(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
+	found, err := findSources(ctx, node, pattern, &r.readOptions)
+	if err != nil {
+		return nil, &components.PropertyError{Property: "path", Err: err}
+	}
+	for _, s := range found {
+		if s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto); s.compression == auto {
+			s.compression = formats.NamingOf(s.name).Compression
 		}
 	}
-	err = r.settleColumns(ctx, node, spellings)
-	return r.schema, err
+	return found, nil
+}
+
+func (s *source) warn(node components.Node, warnings []string) {
+	for _, warning := range warnings {
+		node.Log(slog.LevelWarn, s.name+": "+warning)
+	}
+}
+
+func (r *reader) makeConverters(node components.Node) (err error) {
+	wanted := connectors.SchemaOf(node.Wanted())
+	r.converters = make([]converter, len(r.schema))
+	for i, field := range r.schema {
+		c := &r.converters[i]
+		if *c, err = r.newConverter(i, field.Type, r.spellingsOf(i), &r.changes); err != nil {
+			return &components.PropertyError{Property: "columns", Item: r.listed[i], Err: message.InvalidProperty.Errorf("%w", err)}
+		}
+		if !c.Cut {
+			continue
+		}
+		if at := wanted.Index(field.Name); at >= 0 && wanted[at].Type.Kind == record.Text {
+			c.check = node.Wanted()[at].Check
+		}
+	}
+	return nil
 }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
-	for i := range r.parsers {
-		r.parsers[i].Whole = func() *spelling.Profile { return r.wholeProfile(ctx, i) }
+	defer r.reportChanges(node)
+	for i := range r.converters {
+		parser := &r.converters[i].parser
+		parser.Sample, parser.Whole = r.sample[i], func() spelling.Habits { return r.wholeHabits(ctx, i) }
 	}
 	var done, total int64
 	for _, s := range r.sources {
@@ -70,8 +116,21 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 	}
 	batch, pendingBytes, pendingRows := record.NewBatch(r.schema), 0, 0
 	for _, s := range r.sources {
-		blank, err := s.each(func(row *formats.Row) error {
-			if err := r.take(node, batch, s, row); err != nil {
+		p, watch := &pass{}, heading.Watch{Names: s.Names}
+		if !node.Designing() {
+			p.hash = sha256.New()
+		}
+		r.startOn(&s.cutting)
+		laidOutByHand := s.cutting.JSON == nil && s.Types == nil
+		remarks, err := s.each(p, func(row *formats.Row) error {
+			if laidOutByHand {
+				watch.See(row)
+			}
+			if column, fault := r.take(batch, &s.cutting, row); r.surveyErr != nil {
+				return r.surveyErr
+			} else if fault == nil {
+				batch.EndRow(record.Origin{File: s.name, Line: row.Line}, row.Raw)
+			} else if err := node.Reject(r.rejectOf(batch, &s.cutting, record.Origin{File: s.name, Line: row.Line}, row, column), fault); err != nil {
 				return err
 			}
 			// Each cell takes room in the batch, even an empty one.
@@ -79,80 +138,69 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 				return nil
 			}
 			pendingBytes, pendingRows = 0, 0
-			node.Progress(done+s.position, total)
+			node.Progress(done+min(p.position, s.size), total)
 			return node.Emit(ctx, "out", batch)
 		})
 		if done += s.size; err != nil {
 			return err
 		}
-		if blank > 0 {
-			node.Log(slog.LevelInfo, fmt.Sprintf("%s: blank rows skipped: %d", s.name, blank))
+		if p.hash != nil {
+			node.RecordFile(components.InputFile{Name: s.name, Size: p.size, SHA256: hex.EncodeToString(p.hash.Sum(nil))})
 		}
-	}
-	if r.trimmed > 0 {
-		node.Log(slog.LevelInfo, fmt.Sprintf("values trimmed: %d", r.trimmed))
+		s.warn(node, append(remarks.Warnings, watch.Warnings()...))
+		if r.blank += remarks.Blank; remarks.Blank > 0 {
+			node.Log(slog.LevelInfo, fmt.Sprintf("%s: blank rows skipped: %d", s.name, remarks.Blank))
+		}
 	}
 	node.Progress(total, total)
 	return node.Emit(ctx, "out", batch)
 }
 
-// take adds a row to the batch, or rejects it.
-func (r *reader) take(node components.Node, batch *record.Batch, s *source, row *formats.Row) error {
-	fault, faultCell := row.Fault, row.FaultCell
-	for i := 0; i < len(s.cells) && fault == nil; i++ {
-		faultCell = s.cells[i]
-		fault = r.appendCell(&batch.Columns[i], &r.parsers[i], &row.Cells[faultCell])
+// startOn readies the converters for the rows of one file.
+func (r *reader) startOn(c *cutting) {
+	for i := range r.converters {
+		r.converters[i].jsonAsIs = c.JSON != nil
 	}
-	if r.surveyErr != nil {
-		return r.surveyErr
-	}
-	if fault == nil {
-		batch.EndRow(record.Origin{File: s.name, Line: row.Line}, row.Raw)
-		return nil
-	}
-	batch.Truncate(batch.Len())
-	reject := record.Reject{File: s.name, Line: row.Line, Raw: string(row.Raw)}
-	if i := slices.Index(s.cells, faultCell); i >= 0 {
-		cell := row.Cells[faultCell]
-		reject.Field, reject.Value, reject.Mark = r.schema[i].Name, string(cell.Text), [2]int{cell.Start, cell.End}
-	}
-	return node.Reject(reject, fault)
 }
 
-func (r *reader) appendCell(values *record.Column, parser *spelling.Parser, cell *formats.Cell) error {
-	isText := values.Type.Kind == record.Text
-	if text := cell.Text; len(text) > 0 && isInk(text[0]) && isInk(text[len(text)-1]) && string(text) != r.Null { // nothing to trim, and not NULL
-		if isText {
-			return values.AppendText(text)
+// take appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
+func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column int, fault error) {
+	if row.Fault != nil {
+		return slices.Index(c.Cells, row.FaultCell), row.Fault
+	}
+	before := r.changes
+	for i, cell := range c.Cells {
+		if fault = r.converters[i].append(&batch.Columns[i], &row.Cells[cell], row.Raw); fault != nil {
+			r.changes = before
+			batch.Truncate(batch.Len())
+			return i, fault
 		}
-		return parser.Append(values, text)
 	}
-	if isText && r.Trim && !cell.Quoted {
-		before := len(cell.Text)
-		if cell.Text = bytes.TrimSpace(cell.Text); len(cell.Text) < before {
-			r.trimmed++
-		}
-	}
-	switch {
-	case r.isNull(cell, isText):
-		values.AppendNull()
-		return nil
-	case isText, values.Type.Kind == record.JSON:
-		return values.AppendText(cell.Text)
-	}
-	return parser.Append(values, bytes.TrimSpace(cell.Text))
+	return -1, nil
 }
 
-// isInk tells a byte that is no part of any space.
-func isInk(b byte) bool { return ' ' < b && b <= '~' }
+type tally struct {
+	verb  string
+	count int64
+}
 
-// isNull tells NULL from the empty text. No type but text has an empty value, so there "" and spaces are NULL too.
-func (r *reader) isNull(cell *formats.Cell, isText bool) bool {
-	text := cell.Text
-	if !isText {
-		text = bytes.TrimSpace(text)
+func (c changes) tallies() []tally {
+	return []tally{{"trimmed", c.trimmed}, {"rounded", c.rounded}, {"cut", c.cut}, {"stripped", c.stripped}}
+}
+
+func (r *reader) setVariables(node components.Node) {
+	for _, t := range append(r.changes.tallies(), tally{"blank", int64(r.blank)}) {
+		node.SetVariable(t.verb+"_count", record.IntValue(t.count))
 	}
-	return (len(text) == 0 || string(text) == r.Null) && (!cell.Quoted || !isText)
+}
+
+func (r *reader) reportChanges(node components.Node) {
+	r.setVariables(node)
+	for _, t := range r.changes.tallies() {
+		if t.count > 0 {
+			node.Log(slog.LevelInfo, fmt.Sprintf("values %s: %d", t.verb, t.count))
+		}
+	}
 }
 
 // Locate points to the field of a row that a later node rejected.
@@ -161,5 +209,11 @@ func (r *reader) Locate(reject record.Reject) (mark [2]int, ok bool) {
 	if i < 0 || column < 0 {
 		return mark, false
 	}
-	return r.sources[i].layout.Locate(reject.Raw, r.sources[i].cells[column])
+	c := &r.sources[i].cutting
+	row := c.cutter().Cut([]byte(reject.Raw))
+	if row.Fault != nil {
+		return mark, false
+	}
+	cell := row.Cells[c.Cells[column]]
+	return [2]int{cell.Start, cell.End}, true
 }

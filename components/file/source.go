@@ -2,114 +2,196 @@ package file
 
 import (
 	"bufio"
-	"compress/gzip"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
-	"path/filepath"
-	"slices"
-	"strings"
+	"os"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/delimited"
 	"stevedore/internal/message"
 )
 
 // source is one file of the input.
 type source struct {
-	name     string // as the user wrote it
-	open     func() (io.ReadCloser, error)
-	size     int64
-	position int64 // how far the latest pass has read
-	encoding encoding.Encoding
-	layout   *delimited.Layout
-	cells    []int // the cell that holds each column of the schema
+	name        string // as the user wrote it
+	open        func() (io.ReadCloser, error)
+	size        int64
+	compression string
+	encoding    encoding.Encoding // nil for UTF-8
+
+	formats.Head
+	hasNames bool
+	cutting  cutting
+	footer   int
+	// withRows lends the rows from the first.
+	withRows func(p *pass, use func(formats.Reader) error) error
+}
+
+// pass is one reading of a source.
+type pass struct {
+	position int64     // in the bytes as they are stored
+	hash     hash.Hash // of all of them, if set
+	size     int64     // how many it hashed
+}
+
+func (p *pass) Write(stored []byte) (int, error) {
+	if p.position += int64(len(stored)); p.hash != nil {
+		p.size += int64(len(stored))
+		return p.hash.Write(stored)
+	}
+	return len(stored), nil
 }
 
 func (s *source) explain(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	if message.Of(err) == message.Unexpected {
-		return message.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
+	switch {
+	case err == nil:
+		return nil
+	case message.Of(err) != message.Unexpected:
+		return fmt.Errorf("%s: %w", s.name, err)
+	case s.compression == formats.Gzip, s.compression == formats.Zstd:
+		return message.FileUnreadable.Errorf("cannot read %s as %s: %w", s.name, s.compression, err)
 	}
-	return fmt.Errorf("%s: %w", s.name, err)
+	return message.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
 }
 
-// countingReader tells the source how far it has been read.
-type countingReader struct {
-	io.Reader
-	source *source
-}
-
-func (r countingReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	r.source.position += int64(n)
-	return n, err
-}
-
-func (s *source) ending() string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(s.name), ".gz"))
+// withBytes lends the file's contents, unpacked.
+func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
+	file, err := s.open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	bufferSize := int(min(max(s.size, 4<<10), 64<<10))
+	stored := bufio.NewReaderSize(io.TeeReader(file, p), bufferSize)
+	contents := stored
+	if s.compression != formats.Plain {
+		unpacked, err := formats.Unpack(stored, s.compression)
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		} else if err != nil {
+			return err
+		}
+		defer unpacked.Close()
+		contents = bufio.NewReaderSize(unpacked, bufferSize)
+	}
+	if _, err := contents.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err = use(contents); err == nil && p.hash != nil {
+		_, err = stored.WriteTo(io.Discard)
+	}
+	return err
 }
 
 // withText lends the file's contents as UTF-8.
-func (s *source) withText(use func(io.Reader) error) error {
+func (s *source) withText(p *pass, use func(io.Reader) error) error {
+	return s.withBytes(p, func(contents *bufio.Reader) error {
+		if start, _ := contents.Peek(1); s.encoding == nil && bytes.Compare(start, []byte{0xef}) < 0 {
+			return use(contents) // no byte order mark starts so, and copying through a decoder takes time
+		}
+		return use(transform.NewReader(contents, unicode.BOMOverride(cmp.Or(s.encoding, encoding.Nop).NewDecoder())))
+	})
+}
+
+// withAccess lends a file whose index comes last. One that is packed or in a store is first copied to the temporary folder.
+func (s *source) withAccess(p *pass, use func(io.ReaderAt, int64) error) error {
 	file, err := s.open()
 	if err != nil {
-		return s.explain(err)
+		return err
 	}
 	defer file.Close()
-	s.position = 0
-	var contents io.Reader = bufio.NewReaderSize(countingReader{file, s}, 64<<10)
-	if strings.EqualFold(filepath.Ext(s.name), ".gz") {
-		if contents, err = gzip.NewReader(contents); err != nil {
-			return s.explain(err)
-		}
-	}
-	return use(transform.NewReader(contents, unicode.BOMOverride(s.encoding.NewDecoder())))
-}
-
-var otherFormats = []string{".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".ndjson", ".xml", ".zip", ".zst"}
-
-func (s *source) findLayout(format string, options delimited.Options) error {
-	if format == "auto" && slices.Contains(otherFormats, s.ending()) {
-		return message.FileLayout.Errorf("%s: only delimited text can be read; save it as CSV, or set format to csv if it is that already", s.name)
-	}
-	return s.withText(func(text io.Reader) error {
-		sample, err := io.ReadAll(io.LimitReader(text, delimited.SampleBytes))
-		if err == nil {
-			s.layout, err = delimited.FindLayout(sample, options)
-		}
+	contents, isLocal := file.(io.ReaderAt)
+	size := s.size
+	if s.compression != formats.Plain || !isLocal {
+		unpacked, err := formats.Unpack(io.TeeReader(file, p), s.compression)
 		if err != nil {
-			return s.explain(err)
+			return err
 		}
-		return nil
-	})
+		defer unpacked.Close()
+		copied, err := spool(unpacked)
+		if err != nil {
+			return err
+		}
+		defer copied.discard()
+		contents, size = copied, copied.size
+	} else if p.hash != nil {
+		if _, err := io.Copy(p, file); err != nil {
+			return err
+		}
+	}
+	p.position = 0
+	return use(tracked{contents, p, float64(s.size) / float64(max(1, size))}, size)
 }
 
-var errEnoughRows = errors.New("enough rows have been read")
+// tracked tells a pass how far a file has been read.
+type tracked struct {
+	io.ReaderAt
+	pass  *pass
+	scale float64
+}
 
-// each passes every row to use, and returns the number of blank rows.
-func (s *source) each(use func(*formats.Row) error) (blank int, err error) {
-	err = s.withText(func(text io.Reader) error {
-		rows, err := s.layout.NewReader(text)
-		for err == nil {
-			var row *formats.Row
-			if row, err = rows.Next(); err == nil {
-				if err := use(row); err != nil {
-					return err
-				}
+func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
+	t.pass.position += int64(float64(len(buffer)) * t.scale)
+	return t.ReaderAt.ReadAt(buffer, offset)
+}
+
+// spooled is a copy in the temporary folder.
+type spooled struct {
+	*os.File
+	size int64
+}
+
+func spool(contents io.Reader) (spooled, error) {
+	file, err := os.CreateTemp("", "stevedore-input-")
+	if err != nil {
+		return spooled{}, spoolFailed(err)
+	}
+	_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so discard tries again
+	copied := spooled{File: file}
+	if copied.size, err = io.Copy(file, contents); err != nil {
+		copied.discard()
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
+		err = spoolFailed(failure.Err)
+	}
+	return copied, err
+}
+
+func spoolFailed(cause error) error {
+	return message.SpillFailed.Errorf("cannot keep a copy in the temporary folder (set TMPDIR to use another): %s", cause.Error())
+}
+
+func (s spooled) discard() {
+	_ = s.Close()
+	_ = os.Remove(s.Name())
+}
+
+// each passes every row to use, and returns an error of its as it is.
+func (s *source) each(p *pass, use func(*formats.Row) error) (remarks formats.Remarks, err error) {
+	var stop error
+	err = s.withRows(p, func(rows formats.Reader) error {
+		for rows = formats.WithoutFooter(rows, s.footer); stop == nil; {
+			row, err := rows.Next()
+			if err == io.EOF { //nolint:errorlint // A wrapped EOF is a file cut short.
+				remarks = rows.Remarks()
+				break
+			} else if err != nil {
+				return err
 			}
+			stop = use(row)
 		}
-		if blank = rows.Skipped(); !errors.Is(err, io.EOF) {
-			return s.explain(err)
-		}
-		return nil
+		return stop
 	})
-	return blank, err
+	return remarks, cmp.Or(stop, s.explain(err))
 }

@@ -6,25 +6,30 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/output"
 )
 
 var writeSpec = components.Spec{
-	Type: "file.write", Title: "Write file", Summary: "Rows to CSV, JSON Lines or Excel", Icon: "file-out",
+	Type: "file.write", Title: "Write file", Summary: "Rows to CSV, JSON, Excel or Parquet", Icon: "file-out",
 	Category: components.Targets, Role: components.Target, Caption: "path",
 	Help: "Writes a UTF-8 file under a temporary name, and moves it into place when its stage commits. " +
 		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A path, or s3://bucket/key. A file that is there already is replaced."},
+		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. The ending .gz or .zst compresses it."},
 		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, output.Formats...)...),
 		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
 		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
+		option("CSV", "bom", "Start with a byte order mark", components.Boolean, "false", "Excel needs one to open UTF-8 correctly."),
 		storeProperty,
 	},
-	Variables: []components.Variable{{Name: "write_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows in the file."}},
-	New:       func() components.Step { return &writer{} },
+	Variables: []components.Variable{
+		{Name: "write_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows in the file."},
+		{Name: "file_path", Help: "The path, with its variables filled in."},
+	},
+	New: func() components.Step { return &writer{} },
 }
 
 type writer struct {
@@ -33,10 +38,13 @@ type writer struct {
 	Format     string `json:"format"`
 	Delimiter  string `json:"delimiter"`
 	Header     bool   `json:"header"`
+	BOM        bool   `json:"bom"`
 }
 
 func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
-	if w.Format == "auto" {
+	if w.Format == auto && w.Path == standardStream {
+		w.Format = formats.CSV
+	} else if w.Format == auto {
 		if w.Format, err = output.FormatOf(w.Path); err != nil {
 			return nil, faultIn("path", "%w, or set format", err)
 		}
@@ -46,6 +54,10 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 }
 
 func (w *writer) create(ctx context.Context, node components.Node) (io.Writer, error) {
+	node.SetVariable("file_path", record.TextValue(w.Path))
+	if w.Path == standardStream {
+		return node.CreateObject(standardOutput{}, w.Path)
+	}
 	if !inStore(w.Path) {
 		return node.CreateFile(w.Path)
 	}
@@ -62,7 +74,7 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	out, err := output.NewWriter(file, w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, GuardFormulas: in.ErrorData()})
+	out, err := output.NewWriter(file, w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,6 +101,7 @@ func (p *program) readFlags() map[string]components.Property {
 func (p *program) addReadFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArray("column", nil, "give a column's type, as `NAME:TYPE`; with --no-header, name the columns in order")
+	flags.StringArray("column-option", nil, "set an option for one column, as `NAME:OPTION`: format=FORMAT, null=MARKER, trim, round, cut or strip-nul")
 	for name, property := range p.readFlags() {
 		help := strings.TrimSpace(property.Label + ". " + property.Help)
 		switch {
@@ -128,19 +130,42 @@ func (p *program) readNode(command *cobra.Command, paths []string) (script.Node,
 			node.Set(property.Name, plain(flag.Value.String()))
 		}
 	}
-	typed, err := command.Flags().GetStringArray("column")
-	if err != nil || len(typed) == 0 {
-		return node, err
+	columns, err := columnFlags(command)
+	if err == nil && len(columns) > 0 {
+		node.Properties["columns"], err = json.Marshal(columns)
 	}
-	columns := make([]map[string]string, len(typed))
-	for i, text := range typed {
-		if columns[i] = map[string]string{"name": text}; strings.Contains(text, ":") {
-			at := strings.LastIndex(text, ":")
-			columns[i] = map[string]string{"name": text[:at], "type": text[at+1:]}
+	return node, err
+}
+
+var columnOption = regexp.MustCompile(`^(.+?):(?:(format|null)=(.*)|(trim|round|cut|strip[-_]nul))$`)
+
+// columnFlags returns the items of Read file's columns.
+func columnFlags(command *cobra.Command) (columns []map[string]string, err error) {
+	typed, typedErr := command.Flags().GetStringArray("column")
+	options, optionsErr := command.Flags().GetStringArray("column-option")
+	for _, text := range typed {
+		column := map[string]string{"name": text}
+		if at := strings.LastIndex(text, ":"); at >= 0 {
+			column = map[string]string{"name": text[:at], "type": text[at+1:]}
+		}
+		columns = append(columns, column)
+	}
+	for _, text := range options {
+		parts := columnOption.FindStringSubmatch(text)
+		if parts == nil {
+			return nil, usagef("--column-option takes a column's name, a colon, and then format=FORMAT, null=MARKER, trim, round, cut or strip-nul")
+		}
+		i := slices.IndexFunc(columns, func(column map[string]string) bool { return column["name"] == parts[1] })
+		if i < 0 {
+			i, columns = len(columns), append(columns, map[string]string{"name": parts[1]})
+		}
+		if rule := strings.ReplaceAll(parts[4], "-", "_"); rule != "" {
+			columns[i][rule] = "true"
+		} else {
+			columns[i][parts[2]] = parts[3]
 		}
 	}
-	node.Properties["columns"], err = json.Marshal(columns)
-	return node, err
+	return columns, cmp.Or(typedErr, optionsErr)
 }
 
 func isSameFile(a, b string) bool {

@@ -16,6 +16,7 @@ import (
 func (p *program) previewCommand() *cobra.Command {
 	var limit int
 	var nodeID string
+	var profiled bool
 	var command *cobra.Command
 	command = p.command("preview FILE", "Show a file's columns, first rows and rejects, or those of a script's node", cobra.ExactArgs(1), func(ctx context.Context, args []string) (err error) {
 		if limit < 0 {
@@ -36,6 +37,12 @@ func (p *program) previewCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if profiled {
+			if !command.Flags().Changed("limit") {
+				limit = 0
+			}
+			return p.showProfile(ctx, e, s, nodeID, limit)
+		}
 		preview, err := e.Preview(ctx, s, nodeID, options)
 		if err != nil {
 			return err
@@ -44,6 +51,7 @@ func (p *program) previewCommand() *cobra.Command {
 	})
 	command.Flags().IntVar(&limit, "limit", 20, "show `N` rows; 0 is every row")
 	command.Flags().StringVar(&nodeID, "node", "", "take FILE as a script, and show the rows of the node with this `ID`")
+	command.Flags().BoolVar(&profiled, "profile", false, "describe each column's values and suggest fixes, over every row unless --limit is given")
 	p.addVariableFlags(command)
 	p.addReadFlags(command)
 	return command

@@ -9,6 +9,20 @@ import "stevedore/connectors/record"
 const (
 	MaxRowBytes = 32 << 20
 	MaxColumns  = 16_384
+	MaxNesting  = 200
+)
+
+// Form is what a file says about a cell's text.
+type Form uint8
+
+// The forms.
+const (
+	Written Form = iota // as a person or program spelled it
+	Number              // with a decimal point and no grouping, whatever the rest of the column has
+	Moment              // a date or time that is stored as one, in ISO's spelling
+	Nested              // a JSON object or array
+	Hex                 // bytes, as \x and hex digits
+	Broken              // no value, such as #N/A; its row has a Fault
 )
 
 // Cell is one field of a row, as text.
@@ -16,6 +30,7 @@ type Cell struct {
 	Text []byte
 	// Quoted says that the text is meant as it stands: it is not NULL, even if empty.
 	Quoted     bool
+	Form       Form
 	Start, End int // where it stands in the row's Raw
 }
 
@@ -29,12 +44,36 @@ type Row struct {
 	FaultCell int
 }
 
+// Fail gives the row a Fault, unless it has one.
+func (r *Row) Fail(cell int, fault error) {
+	if r.Fault == nil {
+		r.Fault, r.FaultCell = fault, cell
+	}
+}
+
+// Head is what is known of a file before its rows are read.
+type Head struct {
+	Names    []string      // as the file has them; blank where it has none
+	Types    []record.Type // nil unless the file declares them
+	Warnings []string
+}
+
+// Cutter cuts one row's raw text into cells, away from its file.
+type Cutter interface {
+	Cut(raw []byte) *Row
+}
+
+// Remarks is what a Reader has met so far besides rows.
+type Remarks struct {
+	Blank    int // rows that were skipped
+	Warnings []string
+}
+
 // Reader gives a file's rows.
 type Reader interface {
 	// Next returns io.EOF after the last row.
 	Next() (*Row, error)
-	// Skipped returns how many rows so far were blank.
-	Skipped() int
+	Remarks() Remarks
 }
 
 // Writer writes batches of one schema.

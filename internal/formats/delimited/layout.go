@@ -7,54 +7,36 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/heading"
 	"stevedore/internal/message"
 )
 
 // SampleBytes is how much of a file's start FindLayout should be given.
 const SampleBytes = 1 << 20
 
-// Options is what the user said about a file. An empty Delimiter is to be proposed.
-type Options struct {
-	Dialect
-	Header        bool
-	SkipLines     *int // nil has titles found
-	SkipFooter    int
-	KeepBlankRows bool
-	Decoded       bool // the text came through a decoder, which puts U+FFFD in place of bad bytes
-}
-
 // Layout is how one file is laid out.
 type Layout struct {
-	Options
-	Names    []string // as the header has them; blank without one
-	Warnings []string
-	width    int // the fields of a row; more than Names if every line ends in a delimiter
+	formats.Head
+	Shape
+	heading.Options
 	lastSkip int64
 }
 
-// outline is what matters about one record of the sample.
-type outline struct {
-	line         int64
-	cells        []string
-	filled, span int // the cells that hold text, and how far they reach
-	faulty       bool
-	afterBlank   bool
-}
-
-// FindLayout finds the delimiter, the header and the width from a file's first bytes.
-func FindLayout(sample []byte, options Options) (*Layout, error) {
+// FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
+func FindLayout(sample []byte, given Shape, options heading.Options) (*Layout, error) {
 	firstEnding := bytes.IndexAny(sample, "\r\n")
-	options.CREndsLine = firstEnding >= 0 && bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) >= max(1, bytes.Count(sample, []byte("\n")))
+	given.CREndsLine = firstEnding >= 0 && bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) >= max(1, bytes.Count(sample, []byte("\n")))
 	if firstLine := sample[:max(0, firstEnding)]; bytes.IndexByte(firstLine, 0) >= 0 || firstEnding < 0 && bytes.IndexByte(sample, 0) >= 0 {
 		return nil, message.FileLayout.Errorf("it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
 	}
-	l := &Layout{Options: options}
+	l := &Layout{Shape: given, Options: options}
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
+	}
+	if hint := separatorHint.FindSubmatch(sample); hint != nil && options.SkipLines == nil {
+		l.Delimiter, l.lastSkip = cmp.Or(l.Delimiter, string(hint[1])), 1
 	}
 	records, err := l.chooseDelimiter(sample)
 	if err != nil {
@@ -64,24 +46,31 @@ func FindLayout(sample []byte, options Options) (*Layout, error) {
 		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
 	width, _ := usualWidth(records)
-	if !l.Header {
-		l.width, l.Names = width, make([]string, width)
-		return l, nil
-	}
 	first := 0
-	if l.SkipLines == nil {
-		first = findHeader(records, width)
+	if l.Header {
+		first, l.Warnings = heading.Find(records, width, options)
+		err = l.takeHeader(records[first], records[first+1:])
+	} else {
+		l.Width, l.Names = width, make([]string, width)
 	}
-	if first > 0 {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("the header is on line %d, and what stands above it was skipped as a title; set skip_lines if that is wrong", records[first].line))
+	l.Columns = len(l.Names)
+	if l.Padded = given.Delimiter == "" && isPadded(records[first:], l.Width); l.Padded {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("a space follows every %q, and was taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
-	return l, l.takeHeader(records[first], records[first+1:])
+	return l, err
+}
+
+// separatorHint is the first line with which a file tells Excel its delimiter.
+var separatorHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
+
+func isPadded(records []heading.Outline, width int) bool {
+	return width > 1 && len(records) > 1 && records[0].Padded && !slices.ContainsFunc(records, func(o heading.Outline) bool { return len(o.Cells) == width && !o.Padded })
 }
 
 var delimiters = []string{",", ";", "\t", "|"}
 
 // chooseDelimiter takes the one that splits the most records into the same number of fields.
-func (l *Layout) chooseDelimiter(sample []byte) ([]outline, error) {
+func (l *Layout) chooseDelimiter(sample []byte) ([]heading.Outline, error) {
 	if l.Delimiter != "" {
 		return l.outlines(sample)
 	}
@@ -109,11 +98,10 @@ func (l *Layout) chooseDelimiter(sample []byte) ([]outline, error) {
 }
 
 // outlines returns the first records that are not blank.
-func (l *Layout) outlines(sample []byte) (records []outline, err error) {
-	const enough = 200
+func (l *Layout) outlines(sample []byte) (records []heading.Outline, err error) {
 	s := scanBytes(sample, l.Dialect)
 	_ = s.skipLines(l.lastSkip) // nothing is read, so nothing can fail
-	for blank := false; len(s.unread) > 0 && len(records) < enough; {
+	for blank := false; len(s.unread) > 0 && len(records) < heading.Enough; {
 		row, err := s.next()
 		if err != nil {
 			return nil, err
@@ -121,13 +109,9 @@ func (l *Layout) outlines(sample []byte) (records []outline, err error) {
 		if cut := len(s.unread) == 0 && len(sample) >= SampleBytes; cut && len(records) > 0 {
 			break
 		}
-		o := outline{line: row.Line, faulty: row.Fault != nil, afterBlank: blank}
-		for i, cell := range row.Cells {
-			if o.cells = append(o.cells, strings.TrimSpace(string(cell.Text))); o.cells[i] != "" {
-				o.filled, o.span = o.filled+1, i+1
-			}
-		}
-		if blank = o.filled == 0; !blank {
+		o := heading.OutlineOf(row, blank)
+		o.Padded = len(row.Cells) > 1 && !slices.ContainsFunc(row.Cells[1:], func(cell formats.Cell) bool { return cell.Start < cell.End && row.Raw[cell.Start] != ' ' })
+		if blank = o.Filled == 0; !blank {
 			records = append(records, o)
 		}
 	}
@@ -135,10 +119,10 @@ func (l *Layout) outlines(sample []byte) (records []outline, err error) {
 }
 
 // usualWidth returns the commonest number of fields, and how many records have it. The wider wins a tie.
-func usualWidth(records []outline) (width, agree int) {
+func usualWidth(records []heading.Outline) (width, agree int) {
 	counts := map[int]int{}
 	for _, record := range records {
-		if n := len(record.cells); !record.faulty {
+		if n := len(record.Cells); !record.Faulty {
 			if counts[n]++; counts[n] > agree || counts[n] == agree && n > width {
 				width, agree = n, counts[n]
 			}
@@ -147,69 +131,24 @@ func usualWidth(records []outline) (width, agree int) {
 	return max(1, width), agree
 }
 
-var yearPattern = regexp.MustCompile(`^(19|20)\d\d$`)
-
-func looksLikeData(cell string) bool {
-	return spelling.IsValue([]byte(cell)) && !yearPattern.MatchString(cell)
-}
-
-// findHeader passes over titles, but only to a row that fills the width with names.
-func findHeader(records []outline, width int) int {
-	for i, record := range records {
-		if len(record.cells) == width && record.filled > 1 && record.filled*2 > width {
-			if slices.ContainsFunc(record.cells, looksLikeData) {
-				break
-			}
-			return i
-		}
-		gapBelow := slices.ContainsFunc(records[i+1:min(len(records), i+10)], func(later outline) bool { return later.afterBlank })
-		isTitle := record.cells[0] != "" && (record.filled*2 <= width || gapBelow || record.cells[0][0] == '#')
-		if !isTitle {
-			break
-		}
-	}
-	return 0
-}
-
-func (l *Layout) takeHeader(header outline, data []outline) error {
-	text := strings.Join(header.cells, " ")
+func (l *Layout) takeHeader(header heading.Outline, data []heading.Outline) error {
 	switch {
-	case header.faulty:
-		return message.FileLayout.Errorf("line %d, the header, %w", header.line, errStrayQuote)
-	case !utf8.ValidString(text), l.Decoded && strings.ContainsRune(text, utf8.RuneError):
-		return message.FileLayout.Errorf("line %d, the header, %w", header.line, errEncoding)
-	case slices.ContainsFunc(header.cells, looksLikeData):
-		l.Warnings = append(l.Warnings, fmt.Sprintf("line %d was taken as the header, but it looks like data; turn header off if it is", header.line))
+	case header.Faulty:
+		return message.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
+	case formats.IsGarbled([]byte(strings.Join(header.Cells, " ")), l.Decoded):
+		return message.FileLayout.Errorf("line %d, the header, %w", header.Line, formats.ErrEncoding)
 	}
-	l.Names, l.width, l.lastSkip = header.cells, len(header.cells), header.line-1
+	l.Names, l.Width, l.lastSkip = header.Cells, len(header.Cells), header.Line-1
 	// A delimiter at the end of each line makes no column.
-	reach := header.span
+	reach := header.Span
 	for _, record := range data {
-		if len(record.cells) == l.width {
-			reach = max(reach, record.span)
+		if len(record.Cells) == l.Width {
+			reach = max(reach, record.Span)
 		}
 	}
 	l.Names = l.Names[:reach]
-	if width, _ := usualWidth(data); width == l.width+1 && !slices.ContainsFunc(data, func(o outline) bool { return o.span > reach || len(o.cells) == l.width }) {
-		l.width = width
+	if width, _ := usualWidth(data); width == l.Width+1 && !slices.ContainsFunc(data, func(o heading.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
+		l.Width = width
 	}
 	return nil
-}
-
-// Locate returns where a column's field stands in a row's raw text.
-func (l *Layout) Locate(raw string, column int) (mark [2]int, ok bool) {
-	row, err := scanBytes([]byte(raw), l.Dialect).next()
-	if err != nil || column < 0 || column >= len(row.Cells) {
-		return mark, false
-	}
-	return [2]int{row.Cells[column].Start, row.Cells[column].End}, true
-}
-
-func isBlank(row *formats.Row) bool {
-	for i := range row.Cells {
-		if cell := &row.Cells[i]; cell.Quoted || len(cell.Text) > 0 && (len(row.Cells) > 1 || len(bytes.TrimSpace(cell.Text)) > 0) {
-			return false
-		}
-	}
-	return true
 }

@@ -19,7 +19,7 @@ type Dialect struct {
 	Delimiter     string
 	Quote, Escape byte // 0 is none
 	// CREndsLine is set for files whose lines end in a bare CR. In others a bare CR is data.
-	CREndsLine bool
+	CREndsLine bool `json:",omitempty"`
 }
 
 // scanner splits text into records.
@@ -112,9 +112,12 @@ func (s *scanner) blameQuote(lineEnd int) {
 	s.row.Fault, s.row.FaultCell = errStrayQuote, blamed
 }
 
+// A small file gets a small buffer.
+const firstBufferSize, usualBufferSize = 16 << 10, 256 << 10
+
 // fill reads more after the unread text, in a buffer of twice the size if that text fills half of it.
 func (s *scanner) fill() error {
-	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes {
+	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes || s.line > 1 && len(s.buffer) < usualBufferSize {
 		s.buffer = make([]byte, 2*len(s.buffer))
 	}
 	kept := copy(s.buffer, s.unread)

@@ -13,6 +13,7 @@ import (
 type WriteOptions struct {
 	Delimiter string
 	Header    bool
+	BOM       bool // Excel takes a file without one for the machine's own encoding
 	// GuardFormulas puts an apostrophe before text that a spreadsheet would run.
 	GuardFormulas bool
 }
@@ -29,6 +30,9 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 	w := &writer{WriteOptions: options, out: out}
 	for _, b := range []byte("\"\r\n" + options.Delimiter) {
 		w.needsQuotes[b] = true
+	}
+	if options.BOM {
+		w.lines = []byte("\uFEFF")
 	}
 	if options.Header {
 		// Quoting the other delimiters lets a reader find this one from the header alone.
@@ -65,7 +69,7 @@ func (w *writer) appendText(text []byte, quote bool) {
 	if w.GuardFormulas && isFormula(text) {
 		text = append([]byte{'\''}, text...)
 	}
-	quote = quote || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] >= 0xc2 && len(bytes.TrimSpace(text)) == 0
+	quote = quote || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] >= 0xc2 && len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF"))
 	for i := 0; i < len(text) && !quote; i++ {
 		quote = w.needsQuotes[text[i]]
 	}

@@ -1,4 +1,3 @@
-// Package jsonl writes JSON Lines: one object for each row.
 package jsonl
 
 import (
@@ -13,35 +12,40 @@ import (
 
 type writer struct {
 	out     io.Writer
-	keys    []string
+	keys    [][]byte
 	lines   bytes.Buffer
-	encoder *json.Encoder
 	scratch []byte
+	// What stands before the next record, between two, and at the end.
+	before, between, ending string
+	asArray                 bool
 }
 
-// NewWriter writes numbers with all their digits, and json columns as nested values.
-func NewWriter(out io.Writer, schema record.Schema) formats.Writer {
-	w := &writer{out: out}
-	w.encoder = json.NewEncoder(&w.lines)
-	w.encoder.SetEscapeHTML(false)
-	separator := "{"
+// NewWriter writes JSON Lines, or one array with a record on each line. Numbers keep all their digits, and json columns are nested values.
+func NewWriter(out io.Writer, schema record.Schema, asArray bool) formats.Writer {
+	w := &writer{out: out, between: "\n", asArray: asArray}
+	if asArray {
+		w.before, w.between, w.ending = "[\n", ",\n", "[]\n"
+	}
+	separator := byte('{')
 	for _, field := range schema {
-		w.writeString(field.Name)
-		w.keys, separator = append(w.keys, separator+w.lines.String()+":"), ","
-		w.lines.Reset()
+		w.keys, separator = append(w.keys, append(AppendString([]byte{separator}, []byte(field.Name)), ':')), ','
 	}
 	return w
 }
 
 func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error) error) error {
 	for row := range batch.Len() {
+		w.lines.WriteString(w.before)
 		for i, key := range w.keys {
-			w.lines.WriteString(key)
+			w.lines.Write(key)
 			if err := w.writeValue(&batch.Columns[i], row); err != nil {
 				return err
 			}
 		}
-		w.lines.WriteString("}\n")
+		w.lines.WriteByte('}')
+		if w.before, w.ending = w.between, "\n"; w.asArray {
+			w.ending = "\n]\n"
+		}
 	}
 	_, err := w.lines.WriteTo(w.out)
 	return err
@@ -57,14 +61,12 @@ func (w *writer) writeValue(values *record.Column, row int) error {
 	case kind == record.Integer, kind == record.Decimal, kind == record.Boolean, kind == record.Float && math.Abs(values.Floats[row]) <= math.MaxFloat64:
 		w.lines.Write(w.scratch)
 	default:
-		w.writeString(string(w.scratch))
+		w.lines.Write(AppendString(w.lines.AvailableBuffer(), w.scratch))
 	}
 	return nil
 }
 
-func (w *writer) writeString(text string) {
-	_ = w.encoder.Encode(text) // a string always encodes, and a buffer always takes it
-	w.lines.Truncate(w.lines.Len() - len("\n"))
+func (w *writer) Close() error {
+	_, err := io.WriteString(w.out, w.ending)
+	return err
 }
-
-func (*writer) Close() error { return nil }

@@ -47,7 +47,7 @@ func monthNamed(name string) int {
 
 func readMoment(raw []byte) (m moment, ok bool) {
 	const longest = 64
-	if len(raw) < len("1:00") || len(raw) > longest || !bytes.ContainsAny(raw, "0123456789") {
+	if raw = narrowed(raw); len(raw) < len("1:00") || len(raw) > longest || !bytes.ContainsAny(raw, "0123456789") {
 		return m, false
 	}
 	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // number is a number's text without its sign and currency.
@@ -16,8 +18,18 @@ type number struct {
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
+// narrowed gives ASCII for the full-width digits and signs that East Asian keyboards type.
+func narrowed(text []byte) []byte {
+	const fullWidthLead = 0xef
+	if len(text) == 0 || text[0] != fullWidthLead {
+		return text
+	}
+	return width.Fold.Bytes(text)
+}
+
 // unwrap takes off a sign or brackets and a currency symbol, on either side.
 func unwrap(text []byte) (n number, ok bool) {
+	text = narrowed(text)
 	take := func(r rune) bool {
 		switch {
 		case (r == '-' || r == '−') && !n.negative && !n.plus:
@@ -57,6 +69,8 @@ type figures struct {
 	text         []byte // canonical
 	whole, scale int
 	exponent     bool
+	groups       int // the separators between thousands
+	separator    rune
 }
 
 // read appends the number to out, if it is well formed with this decimal mark.
@@ -93,7 +107,7 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 			return f, false
 		}
 	}
-	f.text = append(out, rest...)
+	f.text, f.groups, f.separator = append(out, rest...), groups, separator
 	return f, f.whole+f.scale > 0
 }
 

@@ -29,12 +29,23 @@ type Options struct {
 	CommaLikely bool
 }
 
+// Habits is what a column's values tell about those that can be read in two ways.
+type Habits struct {
+	Mark  byte      `json:",omitempty"` // as most of the telling values have it
+	Order DateOrder `json:",omitempty"`
+	// Too many tell otherwise for that to settle a value.
+	MixedMarks, MixedOrders bool `json:",omitempty"`
+	MixedCurrencies         bool `json:",omitempty"`
+}
+
 // Parser reads the cells of one column.
 type Parser struct {
 	Options
-	Sample *Profile
-	// Whole returns the profile of the whole column. It is called only if a value needs it.
-	Whole func() *Profile
+	Sample Habits
+	// Whole returns the habits of the whole column. It is called only if a value needs them.
+	Whole func() Habits
+	// Rounded, if set, allows rounding, and counts the values that it changes.
+	Rounded *int64
 
 	scratch [2][]byte
 }
@@ -69,7 +80,7 @@ func bareDigits(text []byte) (value int64, ok bool) {
 }
 
 func (p *Parser) appendNumber(column *record.Column, text []byte) error {
-	mayBeThousands := len(text) > 4 && text[len(text)-4] == '.' && (p.CommaLikely || p.Sample.mark() != '.') && p.DecimalMark == 0
+	mayBeThousands := len(text) > 4 && text[len(text)-4] == '.' && (p.CommaLikely || p.Sample.Mark != '.' || p.Sample.MixedMarks) && p.DecimalMark == 0
 	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
 		return nil
 	}
@@ -83,18 +94,21 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if !pointFits && !commaFits {
 		return column.AppendText(text)
 	}
-	if n.currency != 0 && p.Whole().mixedCurrencies {
+	if n.currency != 0 && p.Whole().MixedCurrencies {
 		return message.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
 	}
-	mark, same := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text)
+	mark, same, doubtful := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text), p.CommaLikely
 	if mark == 0 && !same {
-		mark = p.Whole().mark()
+		habits := p.Whole()
+		if mark = habits.Mark; habits.MixedMarks && pointFits && commaFits {
+			mark, doubtful = 0, true
+		}
 	}
 	switch {
-	case pointFits && (same || mark == '.' || mark == 0 && (!commaFits || point.scale > 0 && !p.CommaLikely)):
-		return column.AppendText(point.text)
+	case pointFits && (same || mark == '.' || mark == 0 && (!commaFits || point.scale > 0 && !doubtful)):
+		return p.AppendExact(column, point.text)
 	case commaFits && (mark == ',' || mark == 0 && !pointFits):
-		return column.AppendText(comma.text)
+		return p.AppendExact(column, comma.text)
 	case mark == 0:
 		return message.AmbiguousValue.Errorf("could be %s or %s; set decimal_mark", point.text, comma.text)
 	}
@@ -118,7 +132,10 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	}
 	order := p.DateOrder
 	if m.swappable && order == "" {
-		order = cmp.Or(p.Whole().order(), m.evidence())
+		habits := p.Whole()
+		if order = cmp.Or(habits.Order, m.evidence()); habits.MixedOrders && m.isAmbiguous() {
+			return errMixedOrders
+		}
 	}
 	if order == "" && m.isAmbiguous() {
 		return errDateOrder
@@ -127,12 +144,18 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 }
 
 var (
-	errDateOrder = message.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
-	errShortYear = message.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")
+	errDateOrder   = message.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
+	errMixedOrders = message.AmbiguousValue.Errorf("could have the day or the month first, and the column has both; set date_order")
+	errShortYear   = message.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")
 )
 
 func (p *Parser) appendISO(column *record.Column, text []byte) error {
 	err := column.AppendText(text)
+	if err != nil && p.Rounded != nil && message.WouldRound.Is(err) {
+		if shorter := toMicroseconds(text); len(shorter) < len(text) {
+			return p.count(p.appendISO(column, shorter))
+		}
+	}
 	if err != nil && p.Zone != nil && column.Type.Kind == record.TimestampTZ && message.TimeZoneMismatch.Is(err) {
 		return appendInZone(column, text, p.Zone)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 
 	"stevedore/connectors/record"
 )
@@ -12,12 +13,17 @@ var marks = [2]byte{'.', ','}
 
 // Profile is what a column's values have in common.
 type Profile struct {
-	values int
+	// Thorough has every value looked at, even in a column that is plainly text.
+	Thorough bool
+
+	values, nested, integers int
+	wide                     bool // some exact whole number is too large for an integer
 
 	numbers         [2]numberProfile // as each of the marks reads them
 	thousands       example          // a value such as 4,500
 	decimals        example          // a value such as 4.500
-	codes           bool             // some number is spelled in a way that would be lost
+	grouped         grouping
+	codes           bool // some number is spelled in a way that would be lost
 	currency        rune
 	mixedCurrencies bool
 
@@ -39,6 +45,19 @@ type numberProfile struct {
 	notFloat     bool
 }
 
+// grouping follows whole numbers that are all grouped alike, as 555 123 456 and 192.168.100.200 are.
+type grouping struct {
+	count, groups int
+	first         example
+}
+
+func (g *grouping) note(f figures, text []byte, line int64) {
+	if isCode := f.scale == 0 && (f.separator == ' ' || f.separator == '.' && f.groups > 1); isCode && isDigit(text[0]) && isDigit(text[len(text)-1]) && (g.count == 0 || g.groups == f.groups) {
+		g.count, g.groups = g.count+1, f.groups
+		g.first.note(text, line)
+	}
+}
+
 type example struct {
 	text string
 	line int64
@@ -55,12 +74,36 @@ func (e example) String() string { return fmt.Sprintf("%q on line %d", e.text, e
 // Add takes one value, which is trimmed and not empty, into account.
 func (p *Profile) Add(text []byte, line int64) {
 	const enoughToTell = 1000
-	if p.values++; p.values > enoughToTell && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+len(p.moments) == 0 {
+	if p.values++; p.values > enoughToTell && !p.Thorough && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+p.trues+p.yeses+len(p.moments) == 0 {
 		return // plain text, on which no more time need be spent
 	}
 	if !p.addNumber(text, line) && !p.addBoolean(text) && !p.addMoment(text, line) {
 		p.other.note(text, line)
 	}
+}
+
+// AddNested takes a JSON object or array into account.
+func (p *Profile) AddNested() { p.values, p.nested = p.values+1, p.nested+1 }
+
+// AddExact takes a number that its file stores as one. It tells nothing about how others are spelled.
+func (p *Profile) AddExact(text []byte) {
+	p.values++
+	f, isFinite := number{body: bytes.TrimPrefix(text, []byte("-"))}.read(p.scratch[0][:0], '.')
+	if isFinite && !f.exponent && f.scale == 0 {
+		p.integers++
+		p.wide = p.wide || f.whole > 18 && !p.parses(text, record.Integer)
+	}
+	f.exponent = f.exponent || !isFinite
+	p.scratch[0] = f.text
+	notFloat := (f.exponent || f.whole+f.scale > floatDigits) && !p.parses(text, record.Float)
+	for i := range p.numbers {
+		p.numbers[i].add(f, notFloat)
+	}
+}
+
+func (n *numberProfile) add(f figures, notFloat bool) {
+	n.fits++
+	n.whole, n.scale, n.exponents, n.notFloat = max(n.whole, f.whole), max(n.scale, f.scale), n.exponents || f.exponent, n.notFloat || notFloat
 }
 
 func (p *Profile) addNumber(text []byte, line int64) bool {
@@ -74,13 +117,9 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 		if read[i], fits[i] = n.read(p.scratch[i][:0], mark); !fits[i] {
 			continue
 		}
-		f, profile := read[i], &p.numbers[i]
+		f := read[i]
 		p.scratch[i], p.codes = f.text, p.codes || n.looksLikeCode(f)
-		profile.fits++
-		profile.whole, profile.scale, profile.exponents = max(profile.whole, f.whole), max(profile.scale, f.scale), profile.exponents || f.exponent
-		if f.exponent || f.whole+f.scale > floatDigits {
-			profile.notFloat = profile.notFloat || !p.parses(f.text, record.Float)
-		}
+		p.numbers[i].add(f, (f.exponent || f.whole+f.scale > floatDigits) && !p.parses(f.text, record.Float))
 		// More digits than an integer holds make an identifier.
 		p.codes = p.codes || f.scale == 0 && f.whole > 18 && !p.parses(f.text, record.Integer)
 	}
@@ -96,7 +135,14 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 	case read[0].scale > read[1].scale:
 		p.decimals.note(text, line)
 	}
-	if n.currency != 0 {
+	f := read[1]
+	if fits[0] {
+		f = read[0]
+	}
+	if f.scale == 0 && !f.exponent {
+		p.integers++
+	}
+	if p.grouped.note(f, text, line); n.currency != 0 {
 		p.mixedCurrencies, p.currency = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency, n.currency
 	}
 	return true
@@ -172,6 +218,32 @@ func (p *Profile) mark() byte {
 // order returns the date order that most of the telling values have, or nothing.
 func (p *Profile) order() DateOrder {
 	return [...]DateOrder{MonthFirst, "", DayFirst}[1+cmp.Compare(p.dayFirst, p.monthFirst)]
+}
+
+// Habits returns what the values so far tell.
+func (p *Profile) Habits() Habits {
+	const strayShare = 20 // up to one value in so many is a mistake, and not a second habit
+	isMixed := func(a, b int) bool { return min(a, b)*strayShare > a+b }
+	return Habits{
+		Mark: p.mark(), Order: p.order(), MixedCurrencies: p.mixedCurrencies,
+		MixedMarks: isMixed(p.numbers[0].only, p.numbers[1].only), MixedOrders: isMixed(p.dayFirst, p.monthFirst),
+	}
+}
+
+// Seen counts the values by the kind that each has on its own.
+func (p *Profile) Seen() map[record.Kind]int {
+	seen := map[record.Kind]int{
+		record.Integer: p.integers, record.Decimal: p.numbers[0].fits + p.numbers[1].only - p.integers,
+		record.Boolean: p.trues + p.falses + p.yeses + p.nos, record.JSON: p.nested,
+	}
+	maps.Copy(seen, p.moments)
+	text := p.values
+	for _, count := range seen {
+		text -= count
+	}
+	seen[record.Text] = text
+	maps.DeleteFunc(seen, func(_ record.Kind, count int) bool { return count == 0 })
+	return seen
 }
 
 // HasDecimalCommas tells whether the column's numbers are written with a decimal comma.

@@ -13,26 +13,8 @@ const floatDigits = 15
 // Propose returns the narrowest type that holds every value and loses nothing.
 // Where a column only just stays text, doubt says why and what would settle it.
 func (p *Profile) Propose(options Options) (as record.Type, doubt string) {
-	booleans := p.trues + p.falses
-	if p.yeses > 0 && p.nos > 0 { // NO alone may be Norway
-		booleans += p.yeses + p.nos
-	}
-	numbers, moments := max(p.numbers[0].fits, p.numbers[1].fits), 0
-	for _, count := range p.moments {
-		moments += count
-	}
-	most := max(booleans, numbers, moments)
-	switch {
-	case most*2 <= p.values:
-		return as, ""
-	case most == booleans:
-		as.Kind = record.Boolean
-	case most == numbers:
-		as, doubt = p.proposeNumber(options)
-	default:
-		as, doubt = p.proposeMoment(options, moments)
-	}
-	if as.Kind == record.Text || most == p.values {
+	as, fitting, doubt := p.Likeliest(options)
+	if as.Kind == record.Text || fitting == p.values {
 		return as, doubt
 	}
 	if p.other.line == 0 {
@@ -41,11 +23,39 @@ func (p *Profile) Propose(options Options) (as record.Type, doubt string) {
 	return record.Type{}, fmt.Sprintf("%s is not of the type %s, as most are; give it that type to reject such rows", p.other, as)
 }
 
+// Likeliest returns the type that more than half of the values have, and how many have it. Failing that it is text.
+func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt string) {
+	booleans := p.trues + p.falses
+	if p.yeses > 0 && p.nos > 0 { // NO alone may be Norway
+		booleans += p.yeses + p.nos
+	}
+	numbers, moments := max(p.numbers[0].fits, p.numbers[1].fits), 0
+	for _, count := range p.moments {
+		moments += count
+	}
+	most := max(booleans, numbers, moments, p.nested)
+	switch {
+	case most*2 <= p.values:
+		return as, 0, ""
+	case most == p.nested:
+		as.Kind = record.JSON
+	case most == booleans:
+		as.Kind = record.Boolean
+	case most == numbers:
+		as, doubt = p.proposeNumber(options)
+	default:
+		as, doubt = p.proposeMoment(options, moments)
+	}
+	return as, most, doubt
+}
+
 func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) {
 	mark := cmp.Or(options.DecimalMark, p.mark())
 	switch {
 	case p.codes || p.mixedCurrencies:
 		return as, ""
+	case options.DecimalMark == 0 && p.grouped.count == max(p.numbers[0].fits, p.numbers[1].fits):
+		return as, fmt.Sprintf("%s could be a number in groups of thousands, or a code; set decimal_mark to read numbers", p.grouped.first)
 	case mark == 0 && p.thousands.line != 0:
 		return as, fmt.Sprintf("%s could have a decimal comma or a thousands separator; set decimal_mark", p.thousands)
 	case mark == 0 && p.decimals.line != 0 && options.CommaLikely:
@@ -63,7 +73,7 @@ func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) 
 		return as, ""
 	case profile.exponents:
 		as.Kind = record.Float
-	case profile.scale == 0:
+	case profile.scale == 0 && !p.wide:
 		as.Kind = record.Integer
 	case digits+headroom <= floatDigits:
 		as = record.Type{Kind: record.Decimal, Precision: floatDigits, Scale: profile.scale}

@@ -1,4 +1,3 @@
-// Package workbook writes Excel files.
 package workbook
 
 import (
@@ -17,22 +16,36 @@ import (
 )
 
 type writer struct {
-	out   io.Writer
-	file  *excelize.File
-	sheet *excelize.StreamWriter
-	rows  int
+	out    io.Writer
+	file   *excelize.File
+	sheet  *excelize.StreamWriter
+	rows   int
+	styles map[record.Kind]int
 }
 
-// NewWriter writes one sheet. Text is never a formula, and a number that Excel would round is written as text.
+// NewWriter writes one sheet. Text is never a formula, and a number or a time that Excel would change is written as text.
 func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
-	w := &writer{out: out, file: excelize.NewFile()}
+	w := &writer{out: out, file: excelize.NewFile(), styles: map[record.Kind]int{}}
 	var err error
+	for kind, code := range []string{record.Date: "yyyy-mm-dd", record.Time: "hh:mm:ss", record.Timestamp: "yyyy-mm-dd hh:mm:ss"} {
+		if code == "" {
+			continue
+		}
+		if w.styles[record.Kind(kind)], err = w.file.NewStyle(&excelize.Style{CustomNumFmt: &code}); err != nil {
+			return nil, err
+		}
+	}
 	if w.sheet, err = w.file.NewStreamWriter(w.file.GetSheetName(0)); err != nil {
 		return nil, err
 	}
 	names := make([]any, len(schema))
 	for i, field := range schema {
-		names[i] = field.Name
+		if names[i] = escaped(field.Name); w.styles[field.Type.Kind] != 0 {
+			const fitsTimestamp = 20 // a date in too narrow a column shows as ####
+			if err := w.sheet.SetColWidth(i+1, i+1, fitsTimestamp); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return w, w.addRow(names)
 }
@@ -50,7 +63,12 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 		var reason error
 		column := 0
 		for ; column < len(cells) && reason == nil; column++ {
-			cells[column], reason = cellOf(batch.Columns[column].Value(row))
+			values := &batch.Columns[column]
+			if serial, ok := serialOf(values, row); ok {
+				cells[column] = excelize.Cell{StyleID: w.styles[values.Type.Kind], Value: serial}
+			} else {
+				cells[column], reason = cellOf(values.Value(row))
+			}
 		}
 		if reason != nil {
 			reason = refuse(row, column-1, reason)
@@ -62,6 +80,23 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 		}
 	}
 	return nil
+}
+
+// serialOf returns the number that stands for a date or time, if Excel holds it exactly.
+func serialOf(values *record.Column, row int) (serial float64, ok bool) {
+	kind := values.Type.Kind
+	if values.Nulls[row] || kind != record.Date && kind != record.Time && kind != record.Timestamp {
+		return 0, false
+	}
+	micros := values.Ints[row]
+	if kind == record.Date {
+		micros *= millisPerDay * 1000
+	}
+	if kind != record.Time {
+		micros -= epoch1900.UnixMicro()
+	}
+	serial = float64(micros/1000) / millisPerDay
+	return serial, micros%1000 == 0 && (kind == record.Time || serial >= falseLeapDay+1)
 }
 
 func cellOf(value record.Value) (any, error) {
@@ -82,8 +117,10 @@ func cellOf(value record.Value) (any, error) {
 	case strings.ContainsFunc(value.Text, isControl):
 		return nil, message.InvalidValue.Errorf("holds a control character, which a cell cannot")
 	}
-	return value.Text, nil
+	return escaped(value.Text), nil
 }
+
+func escaped(text string) string { return text }
 
 func isControl(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
 

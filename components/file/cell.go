@@ -1,0 +1,178 @@
+package file
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"sort"
+	"unicode/utf8"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/spelling"
+	"stevedore/internal/message"
+)
+
+// This file turns one cell into one value.
+
+// changes counts the values that the user's rules have changed.
+type changes struct{ trimmed, rounded, cut, stripped int64 }
+
+// blanks is what says which of a column's cells have no value.
+type blanks struct {
+	marker, ownMarker string
+	emptyIsNull       bool
+	stripNUL          bool
+}
+
+func (r *reader) blanksOf(i int) blanks {
+	own := r.columnOptions(i)
+	return blanks{r.Null, own.Null, r.EmptyIsNull, r.StripNUL || own.StripNUL}
+}
+
+func (b *blanks) isMarker(text []byte) bool {
+	return string(text) == b.marker || string(text) == b.ownMarker
+}
+
+// isNull tells NULL from the empty text. No type but text has an empty value, so there "" and spaces are NULL too.
+func (b *blanks) isNull(text []byte, quoted, isText bool) bool {
+	if !isText {
+		text = bytes.TrimSpace(text)
+	}
+	return (len(text) == 0 || b.isMarker(text)) && (!quoted || !isText) || len(text) == 0 && b.emptyIsNull
+}
+
+func withoutNUL(text []byte) []byte {
+	if bytes.IndexByte(text, 0) < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte{0}, nil)
+}
+
+func (b *blanks) addTo(profile *spelling.Profile, cell *formats.Cell, line int64) {
+	text := cell.Text
+	if b.stripNUL {
+		text = withoutNUL(text)
+	}
+	switch {
+	case b.isNull(text, cell.Quoted, false):
+	case cell.Form == formats.Number:
+		profile.AddExact(text)
+	case cell.Form == formats.Nested:
+		profile.AddNested()
+	default:
+		profile.Add(bytes.TrimSpace(text), line)
+	}
+}
+
+// converter reads the cells of one column. It is for one goroutine.
+type converter struct {
+	blanks
+	rules
+	parser  spelling.Parser
+	respell respeller
+	check   connectors.Check // of the table's column, which may count its length in bytes
+	changes *changes
+	// plain says that a cell with no space around it needs nothing but parsing.
+	plain bool
+	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
+	jsonAsIs bool
+}
+
+func (r *reader) newConverter(i int, as record.Type, options spelling.Options, counts *changes) (c converter, err error) {
+	own := r.columnOptions(i)
+	c = converter{blanks: r.blanksOf(i), rules: r.or(own.rules), parser: spelling.Parser{Options: options}, changes: counts}
+	if c.Round {
+		c.parser.Rounded = &counts.rounded
+	}
+	c.respell, err = respellerOf(own.Format, as)
+	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
+	return c, err
+}
+
+// spellingsOf returns what is settled about one column's spellings.
+func (r *reader) spellingsOf(i int) spelling.Options {
+	options := r.spellings
+	options.DecimalMark = cmp.Or(markByFormat[r.columnOptions(i).Format], options.DecimalMark)
+	return options
+}
+
+// isInk tells a byte that is no part of any space.
+func isInk(b byte) bool { return ' ' < b && b <= '~' }
+
+func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte) error {
+	text, kind := cell.Text, values.Type.Kind
+	if c.plain && cell.Form == formats.Written && len(text) > 0 && isInk(text[0]) && isInk(text[len(text)-1]) && !c.isMarker(text) {
+		if kind == record.Text {
+			return values.AppendText(text)
+		}
+		return c.parser.Append(values, text)
+	}
+	if kind == record.JSON && c.jsonAsIs && (len(text) > 0 || cell.Quoted) && cell.End > cell.Start {
+		return values.AppendText(raw[cell.Start:cell.End])
+	}
+	if cell.Form == formats.Hex && kind != record.Binary {
+		if text, _ = hex.AppendDecode(nil, text[len(`\x`):]); !utf8.Valid(text) {
+			return message.InvalidEncoding.Errorf("is stored as bytes that are not UTF-8; read it as binary")
+		}
+	}
+	if c.StripNUL {
+		text = counted(text, withoutNUL(text), &c.changes.stripped)
+	}
+	if c.Trim && kind == record.Text && !cell.Quoted {
+		text = counted(text, bytes.TrimSpace(text), &c.changes.trimmed)
+	}
+	switch {
+	case c.isNull(text, cell.Quoted || cell.Form == formats.Hex, kind == record.Text):
+		values.AppendNull()
+		return nil
+	case kind == record.Text && c.Cut:
+		return values.AppendText(counted(text, c.longestFit(values, text), &c.changes.cut))
+	case kind == record.Text, kind == record.JSON:
+		return values.AppendText(text)
+	case cell.Form == formats.Number && isNumeric(kind):
+		return c.parser.AppendExact(values, text)
+	}
+	if text = bytes.TrimSpace(text); c.respell != nil && cell.Form != formats.Moment {
+		var err error
+		if text, err = c.respell(text); err != nil {
+			return err
+		}
+	}
+	return c.parser.Append(values, text)
+}
+
+func isNumeric(kind record.Kind) bool {
+	return kind == record.Integer || kind == record.Decimal || kind == record.Float
+}
+
+func counted(before, after []byte, count *int64) []byte {
+	if len(after) < len(before) {
+		*count++
+	}
+	return after
+}
+
+// longestFit returns as many whole characters of a text as the column takes.
+func (c *converter) longestFit(values *record.Column, text []byte) []byte {
+	upTo := func(end int) []byte {
+		for end < len(text) && end > 0 && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		return text[:end]
+	}
+	tooLong := func(end int) bool {
+		row := values.Len()
+		defer values.Truncate(row)
+		err := values.AppendText(upTo(end))
+		if err == nil && c.check != nil {
+			err = c.check(values, row)
+		}
+		return message.TooLong.Is(err)
+	}
+	if !tooLong(len(text)) {
+		return text
+	}
+	return upTo(max(0, sort.Search(len(text), tooLong)-1))
+}

@@ -1,0 +1,158 @@
+package file
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/delimited"
+	"stevedore/internal/formats/spelling"
+)
+
+// rules is the changes to values that the user allows, for one column or for all.
+type rules struct {
+	Trim     bool `json:"trim"`
+	Round    bool `json:"round"`
+	Cut      bool `json:"cut"`
+	StripNUL bool `json:"strip_nul"`
+}
+
+func (r rules) or(other rules) rules {
+	return rules{r.Trim || other.Trim, r.Round || other.Round, r.Cut || other.Cut, r.StripNUL || other.StripNUL}
+}
+
+type column struct {
+	rules
+	Name   string       `json:"name"`
+	Type   *record.Type `json:"type"`
+	Format string       `json:"format"`
+	Null   string       `json:"null"`
+}
+
+// readOptions is the properties of Read file.
+type readOptions struct {
+	Path        string   `json:"path"`
+	Connection  string   `json:"connection"`
+	MorePaths   []string `json:"more_paths"`
+	Format      string   `json:"format"`
+	Columns     []column `json:"columns"`
+	Compression string   `json:"compression"`
+
+	Sheet      string `json:"sheet"`
+	FillMerged bool   `json:"fill_merged"`
+	Records    string `json:"records"`
+	Flatten    bool   `json:"flatten"`
+	Widths     string `json:"widths"`
+
+	Delimiter     string `json:"delimiter"`
+	Quote         string `json:"quote"`
+	Escape        string `json:"escape"`
+	Header        bool   `json:"header"`
+	Encoding      string `json:"encoding"`
+	SkipLines     *int   `json:"skip_lines"`
+	SkipFooter    int    `json:"skip_footer"`
+	KeepBlankRows bool   `json:"keep_blank_rows"`
+
+	DateOrder   string `json:"date_order"`
+	DecimalMark string `json:"decimal_mark"`
+	Null        string `json:"null"`
+	TimeZone    string `json:"time_zone"`
+	EmptyIsNull bool   `json:"empty_is_null"`
+	AllText     bool   `json:"all_text"`
+	rules
+}
+
+// settings is the options that need checking, in the forms that the formats take.
+type settings struct {
+	dialect   delimited.Dialect
+	widths    []int
+	encoding  encoding.Encoding // nil for UTF-8, so that bad bytes reach the error data as they are
+	spellings spelling.Options
+}
+
+func (o *readOptions) check() (s settings, err error) {
+	if s.dialect.Delimiter, err = delimiterOf(o.Delimiter); err != nil {
+		return s, err
+	}
+	if s.dialect.Quote, err = o.character("quote", o.Quote); err != nil {
+		return s, err
+	}
+	if s.dialect.Escape, err = o.character("escape", o.Escape); err != nil {
+		return s, err
+	}
+	if s.encoding, err = o.findEncoding(); err != nil {
+		return s, err
+	}
+	if s.widths, err = o.parseWidths(); err != nil {
+		return s, err
+	}
+	s.spellings, err = o.spelling()
+	return s, err
+}
+
+func (o *readOptions) findEncoding() (encoding.Encoding, error) {
+	found, err := htmlindex.Get(o.Encoding)
+	if err != nil || found == encoding.Replacement {
+		return nil, faultIn("encoding", "%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+	} else if found == unicode.UTF8 {
+		return nil, nil
+	}
+	return found, nil
+}
+
+func (o *readOptions) parseWidths() (widths []int, err error) {
+	for _, typed := range strings.Fields(strings.ReplaceAll(o.Widths, ",", " ")) {
+		width, err := strconv.Atoi(typed)
+		if widths = append(widths, width); err != nil || width < 1 || width > formats.MaxRowBytes || len(widths) > formats.MaxColumns {
+			return nil, faultIn("widths", "%q is not a width; give the characters in each column, such as 6,20,10", typed)
+		}
+	}
+	if (o.Format == formats.FixedWidth || o.Widths != "") && widths == nil {
+		return nil, faultIn("widths", "is needed for fixed-width text; give the characters in each column, such as 6,20,10")
+	}
+	return widths, nil
+}
+
+// formatOf returns the format of one of the files.
+func (o *readOptions) formatOf(name string) string {
+	switch named := formats.NamingOf(name).Format; {
+	case o.Format != auto:
+		return o.Format
+	case named != "" && named != formats.CSV:
+		return named
+	case o.Widths != "":
+		return formats.FixedWidth
+	}
+	return formats.CSV
+}
+
+func (o *readOptions) character(property, typed string) (byte, error) {
+	if typed == "" || strings.EqualFold(typed, "none") {
+		return 0, nil
+	}
+	if len(typed) > 1 || typed[0] <= ' ' || strings.Contains(o.Delimiter, typed) && delimiterNames[o.Delimiter] == "" {
+		return 0, faultIn(property, "must be one ASCII character that is not in the delimiter, or none")
+	}
+	return typed[0], nil
+}
+
+func (o *readOptions) spelling() (options spelling.Options, err error) {
+	if o.DateOrder != auto {
+		options.DateOrder = spelling.DateOrder(o.DateOrder)
+	}
+	if o.DecimalMark != auto {
+		options.DecimalMark = o.DecimalMark[0]
+	}
+	if o.TimeZone != "" {
+		if options.Zone, err = time.LoadLocation(o.TimeZone); err != nil || options.Zone == time.Local {
+			return options, faultIn("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris", o.TimeZone)
+		}
+	}
+	return options, nil
+}

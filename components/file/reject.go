@@ -1,0 +1,135 @@
+package file
+
+import (
+	"encoding/json"
+	"hash/crc32"
+	"slices"
+	"unicode/utf8"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/delimited"
+	"stevedore/internal/formats/fixedwidth"
+	"stevedore/internal/formats/jsonl"
+	"stevedore/internal/formats/spelling"
+	"stevedore/internal/message"
+)
+
+// cutting is how the raw text of one file's rows falls into the columns. One of the shapes is set.
+type cutting struct {
+	Delimited *delimited.Shape  `json:",omitempty"`
+	Fixed     *fixedwidth.Shape `json:",omitempty"`
+	JSON      *jsonl.Shape      `json:",omitempty"`
+	List      *jsonl.List       `json:",omitempty"`
+	Cells     []int             // the cell that holds each column
+}
+
+func (c *cutting) cutter() formats.Cutter {
+	switch {
+	case c.Delimited != nil:
+		return c.Delimited
+	case c.Fixed != nil:
+		return c.Fixed
+	case c.JSON != nil:
+		return c.JSON
+	case c.List != nil:
+		return c.List
+	}
+	return nil
+}
+
+// rejectLayout is a reject's Layout, as JSON. Projects store it, so its fields keep their names.
+type rejectLayout struct {
+	cutting
+	// What the file told about spellings, by column.
+	Habits      map[int]spelling.Habits `json:",omitempty"`
+	CommaLikely bool                    `json:",omitempty"`
+
+	// Broken has the text of each cell that only stands for a missing value, such as #N/A.
+	Broken map[int]string `json:",omitempty"`
+	// Escaped has the bytes that error data shows as \xNN, and Checksum is of the raw text with them.
+	Escaped  []byte `json:",omitempty"`
+	Checksum uint32 `json:",omitempty"`
+}
+
+func (l rejectLayout) String() string {
+	text, _ := json.Marshal(l) // it holds nothing that JSON cannot
+	return string(text)
+}
+
+// notedLayout is the layout that most rejects of one file share.
+type notedLayout struct {
+	of *cutting
+	rejectLayout
+	text string
+}
+
+func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
+	if r.noted == nil || r.noted.of != c {
+		layout, known := rejectLayout{cutting: *c, Habits: map[int]spelling.Habits{}, CommaLikely: r.spellings.CommaLikely}, r.whole
+		if known == nil { // the rows past the sample may have decimal commas
+			known, layout.CommaLikely = r.sample, true
+		}
+		for i, habits := range known {
+			if habits != (spelling.Habits{}) {
+				layout.Habits[i] = habits
+			}
+		}
+		r.noted = &notedLayout{c, layout, layout.String()}
+	}
+	layout := r.noted.rejectLayout
+	for i, cell := range row.Cells {
+		if cell.Form == formats.Broken {
+			if layout.Broken == nil {
+				layout.Broken = map[int]string{}
+			}
+			layout.Broken[i] = string(cell.Text)
+		}
+	}
+	if layout.Escaped = illegibleBytes(row.Raw); layout.Escaped == nil && layout.Broken == nil {
+		return r.noted.text
+	}
+	layout.Checksum = crc32.ChecksumIEEE(row.Raw)
+	return layout.String()
+}
+
+func illegibleBytes(text []byte) (found []byte) {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if (r == 0 || r == utf8.RuneError && size == 1) && !slices.Contains(found, text[0]) {
+			found = append(found, text[0])
+		}
+		text = text[size:]
+	}
+	return found
+}
+
+// rejectOf describes a row that take refused. It uses the end of the batch, and leaves it as it was.
+func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin, row *formats.Row, column int) record.Reject {
+	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(row.Raw)}
+	if column >= 0 {
+		cell := row.Cells[c.Cells[column]]
+		reject.Field, reject.Value, reject.Mark = r.schema[column].Name, string(cell.Text), [2]int{cell.Start, cell.End}
+	}
+	if row.Fault == nil || message.UnreadableCell.Is(row.Fault) && utf8.Valid(row.Raw) {
+		reject.Row, reject.AsWritten = r.valuesOf(batch, c, row)
+	}
+	reject.Layout = r.layoutOf(c, row) // last, since parsing may have learned the habits
+	return reject
+}
+
+// valuesOf leaves a value that a rule changed as it is written too, so that the change is counted when the row loads.
+func (r *reader) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (values []*string, asWritten []int) {
+	before, last := r.changes, batch.Len()
+	values = make([]*string, len(c.Cells))
+	for i, at := range c.Cells {
+		cell, column := &row.Cells[at], &batch.Columns[i]
+		if cell.Form == formats.Broken || r.converters[i].append(column, cell, row.Raw) != nil || r.changes != before {
+			values[i], asWritten, r.changes = new(string(cell.Text)), append(asWritten, i), before
+		} else if value := column.Value(last); !value.Null {
+			values[i] = &value.Text
+		}
+	}
+	batch.Truncate(last)
+	return values, asWritten
+}

@@ -1,0 +1,173 @@
+package file
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/spelling"
+	"stevedore/internal/message"
+)
+
+// replay is what Read file keeps from one reject that it reads again to the next.
+type replay struct {
+	node       components.Node
+	then       record.Schema
+	layoutText string
+	layout     *rejectLayout
+}
+
+// Reschema keeps a column's type unless the user or the table now gives it one.
+func (r *reader) Reschema(node components.Node, then record.Schema) (_ record.Schema, err error) {
+	if r.settings, err = r.check(); err != nil {
+		return nil, err
+	}
+	r.schema, r.replay = slices.Clone(then), &replay{node: node, then: then}
+	if _, err := r.typeColumns(connectors.SchemaOf(node.Wanted()), "the error data"); err != nil {
+		return nil, err
+	}
+	return r.schema, r.makeConverters(node)
+}
+
+// Close logs what the rules changed in a replay, whose end is told in no other way.
+func (r *reader) Close() error {
+	if r.replay != nil && r.changes != (changes{}) {
+		r.reportChanges(r.replay.node)
+	}
+	return nil
+}
+
+// Reread takes the reject's Row or, if that is nil, cuts its Raw.
+func (r *reader) Reread(node components.Node, batch *record.Batch, reject record.Reject) error {
+	if r.replay == nil {
+		if _, err := r.Reschema(node, batch.Schema); err != nil {
+			return err
+		}
+	}
+	layout, err := r.recall(reject.Layout)
+	if err != nil || reject.Row != nil && len(reject.Row) != len(r.schema) {
+		return message.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
+	}
+	defer r.setVariables(node)
+	row := layout.cutAgain(reject.Raw, r.settings)
+	origin := record.Origin{File: reject.File, Line: reject.Line}
+	if reject.Row != nil {
+		return r.rereadValues(node, batch, reject, row)
+	}
+	column, fault := r.take(batch, &layout.cutting, row)
+	if fault != nil {
+		return node.Reject(r.rejectOf(batch, &layout.cutting, origin, row, column), fault)
+	}
+	batch.EndRow(origin, row.Raw)
+	return nil
+}
+
+// recall readies the converters for rejects of one layout, and brings that up to the present properties.
+func (r *reader) recall(text string) (*rejectLayout, error) {
+	if r.replay.layout != nil && text == r.replay.layoutText {
+		return r.replay.layout, nil
+	}
+	l := &rejectLayout{}
+	if err := json.Unmarshal([]byte(text), l); err != nil {
+		return nil, err
+	} else if l.cutter() == nil || len(l.Cells) != len(r.schema) {
+		return nil, fmt.Errorf("the layout has %d columns", len(l.Cells))
+	}
+	if shape := l.Delimited; shape != nil {
+		shape.Delimiter, shape.Quote, shape.Escape = cmp.Or(r.dialect.Delimiter, shape.Delimiter), r.dialect.Quote, r.dialect.Escape
+	} else if l.Fixed != nil && len(r.widths) == len(l.Fixed.Widths) {
+		l.Fixed.Widths = r.widths
+	}
+	r.whole, r.spellings.CommaLikely = make([]spelling.Habits, len(r.schema)), l.CommaLikely
+	for i := range r.converters {
+		habits, parser := l.Habits[i], &r.converters[i].parser
+		r.whole[i], parser.Sample, parser.Whole, parser.CommaLikely = habits, habits, func() spelling.Habits { return habits }, l.CommaLikely
+	}
+	r.startOn(&l.cutting)
+	r.replay.layout, r.replay.layoutText = l, text
+	return l, nil
+}
+
+var errStillBroken = message.UnreadableCell.Errorf("stands for a cell that held no value; type one in its place")
+
+// cutAgain cuts the raw text as error data shows it, perhaps corrected.
+func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
+	for _, b := range l.Escaped {
+		shown = strings.ReplaceAll(shown, fmt.Sprintf(`\x%02x`, b), string([]byte{b}))
+	}
+	raw, garbled := []byte(shown), false
+	// Corrected text is partly UTF-8 by now, so only the file's own bytes may be decoded.
+	if present.encoding != nil && !utf8.Valid(raw) && crc32.ChecksumIEEE(raw) == l.Checksum {
+		decoded, err := present.encoding.NewDecoder().Bytes(raw)
+		if garbled = err != nil || formats.IsGarbled(decoded, true); !garbled {
+			raw = decoded
+		}
+	}
+	row := l.cutter().Cut(raw)
+	if garbled {
+		row.Fail(-1, formats.ErrEncoding)
+	}
+	for i := range row.Cells {
+		if text, broken := l.Broken[i]; broken && text == string(row.Cells[i].Text) {
+			row.Cells[i].Form = formats.Broken
+			row.Fail(i, errStillBroken)
+		}
+	}
+	return row
+}
+
+// rereadValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted, and what was stored as a number.
+func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
+	layout, before := r.replay.layout, r.changes
+	isCut := original.Fault == nil || message.UnreadableCell.Is(original.Fault)
+	reject.Row, reject.AsWritten, reject.Raw = slices.Clone(reject.Row), slices.Clone(reject.AsWritten), string(original.Raw)
+	var fault error
+	for i, at := range layout.Cells {
+		var cell formats.Cell
+		if isCut {
+			cell = original.Cells[at]
+		}
+		if isCut && r.schema[i].Type != r.replay.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
+			reject.Row[i], reject.AsWritten = new(string(cell.Text)), append(reject.AsWritten, i) // 007 is no longer 7
+		}
+		if fault != nil {
+			continue
+		}
+		if fault = r.rereadValue(&batch.Columns[i], i, reject, cell, original.Raw); fault != nil {
+			reject.Field, reject.Value, reject.Mark = r.schema[i].Name, *reject.Row[i], [2]int{cell.Start, cell.End}
+		}
+	}
+	if fault == nil {
+		batch.EndRow(record.Origin{File: reject.File, Line: reject.Line}, original.Raw)
+		return nil
+	}
+	r.changes = before
+	batch.Truncate(batch.Len())
+	return node.Reject(reject, fault)
+}
+
+func (r *reader) rereadValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
+	value, asWritten := reject.Row[i], slices.Contains(reject.AsWritten, i)
+	if value == nil {
+		values.AppendNull()
+		return nil
+	}
+	if text, broken := r.replay.layout.Broken[r.replay.layout.Cells[i]]; broken && text == *value {
+		return errStillBroken
+	}
+	switch unchanged := original.End > original.Start && string(original.Text) == *value; {
+	case unchanged && (asWritten || values.Type.Kind == record.Text):
+		return r.converters[i].append(values, &original, raw)
+	case asWritten:
+		return r.converters[i].append(values, &formats.Cell{Text: []byte(*value), Quoted: *value == ""}, nil)
+	}
+	return values.AppendText([]byte(*value))
+}

@@ -1,0 +1,75 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/internal/message"
+)
+
+// standardStream is the path of standard input and output.
+const standardStream = "-"
+
+// inputCopy is standard input, kept for as long as the process lives, since it is read once for its types, again for its rows, and again if a stage is retried.
+type inputCopy struct {
+	done chan struct{}
+	spooled
+	err error
+}
+
+var inputCopies sync.Map // by *os.File
+
+func standardInput(ctx context.Context, node components.Node) (*source, error) {
+	in, s := os.Stdin, &source{name: "standard input"}
+	if _, begun := inputCopies.Load(in); !begun && node.Designing() {
+		return nil, message.FileUnreadable.Errorf("standard input is read only when the script runs")
+	} else if term.IsTerminal(int(in.Fd())) {
+		return nil, message.FileUnreadable.Errorf("standard input is a terminal; pipe the data in, or name a file")
+	}
+	entry, begun := inputCopies.LoadOrStore(in, &inputCopy{done: make(chan struct{})})
+	copied := entry.(*inputCopy)
+	if !begun {
+		go func() { // a read of a silent pipe cannot be cancelled
+			defer close(copied.done)
+			copied.spooled, copied.err = spool(in)
+		}()
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-copied.done:
+	}
+	s.size, s.open = copied.size, func() (io.ReadCloser, error) { return section{io.NewSectionReader(copied, 0, copied.size)}, nil }
+	return s, s.explain(copied.err)
+}
+
+type section struct{ *io.SectionReader }
+
+func (section) Close() error { return nil }
+
+// standardOutput is a store of one object, so that the engine holds the rows back until their stage commits.
+type standardOutput struct{}
+
+func (standardOutput) Put(_ context.Context, _ string, contents io.Reader) error {
+	if _, err := io.Copy(os.Stdout, contents); err != nil {
+		return message.FileUnwritable.Errorf("cannot write to standard output: %w", err)
+	}
+	return nil
+}
+
+func (standardOutput) Check(context.Context) (string, error) { return "standard output", nil }
+
+func (standardOutput) List(context.Context, string) ([]connectors.Object, error) { return nil, nil }
+
+func (standardOutput) Open(context.Context, string) (io.ReadCloser, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (standardOutput) Delete(context.Context, []string) error { return errors.ErrUnsupported }

@@ -1,0 +1,68 @@
+package delimited
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/message"
+)
+
+// Shape is all that it takes to cut and check a row, so any part of a file can be read on its own.
+type Shape struct {
+	Dialect
+	Columns int
+	Width   int  // the fields of a row; more than Columns if every line ends in a delimiter
+	Padded  bool `json:",omitempty"` // a space follows each delimiter
+	Decoded bool `json:",omitempty"` // as for formats.IsGarbled
+}
+
+// Cut takes the text of exactly one row.
+func (s *Shape) Cut(raw []byte) *formats.Row {
+	scanner := scanBytes(raw, s.Dialect)
+	row, err := scanner.next()
+	switch {
+	case errors.Is(err, io.EOF):
+		row = &formats.Row{Cells: make([]formats.Cell, 1)}
+	case err != nil:
+		return &formats.Row{Raw: raw, Fault: err, FaultCell: -1}
+	case row.Fault == nil && len(bytes.TrimSpace(scanner.unread)) > 0:
+		return &formats.Row{Raw: raw, Fault: message.FieldCount.Errorf("is more than one row; quote values that hold a line break"), FaultCell: -1}
+	}
+	if row.Raw = raw; row.Fault == nil {
+		if s.Padded {
+			unpad(row)
+		}
+		s.check(row)
+	}
+	return row
+}
+
+func (s *Shape) check(row *formats.Row) {
+	if s.Width > s.Columns && len(row.Cells) == s.Width && isBlank(row.Cells[s.Columns:]) {
+		row.Cells = row.Cells[:s.Columns]
+	}
+	if len(row.Cells) != s.Columns {
+		row.Fail(-1, message.FieldCount.Errorf("has %d fields where %d are expected; quote values that hold %q, or set skip_lines or skip_footer if it is not data",
+			len(row.Cells), s.Columns, s.Delimiter))
+	}
+	row.CheckEncoding(s.Decoded)
+}
+
+func unpad(row *formats.Row) {
+	for i := 1; i < len(row.Cells); i++ {
+		if cell := &row.Cells[i]; !cell.Quoted {
+			cell.Text = bytes.TrimPrefix(cell.Text, []byte(" "))
+		}
+	}
+}
+
+func isBlank(cells []formats.Cell) bool {
+	for i := range cells {
+		if cell := &cells[i]; cell.Quoted || len(cell.Text) > 0 && (len(cells) > 1 || len(bytes.TrimSpace(cell.Text)) > 0) {
+			return false
+		}
+	}
+	return true
+}

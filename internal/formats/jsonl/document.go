@@ -1,0 +1,225 @@
+package jsonl
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/message"
+)
+
+// document finds the records of a JSON text, and holds only one at a time.
+type document struct {
+	in   *bufio.Reader
+	path string // of the array of records, as keys with dots between; empty is the top
+	line int64
+
+	inArray   bool
+	enclosing int // the objects around that array
+	value     []byte
+	afterCR   bool
+}
+
+func newDocument(text io.Reader, path string) *document {
+	return &document{in: bufio.NewReaderSize(text, 64<<10), path: path, line: 1}
+}
+
+func (d *document) broken(what string) error {
+	return message.FileLayout.Errorf("line %d is not valid JSON: %s", d.line, what)
+}
+
+// within turns the end of the text, where more must come, into a failure.
+func (d *document) within(err error) error {
+	if errors.Is(err, io.EOF) {
+		return d.broken("the file ends before its brackets close, so it may have been cut short")
+	}
+	return err
+}
+
+func (d *document) countLine(b byte) {
+	if b == '\r' || b == '\n' && !d.afterCR {
+		d.line++
+	}
+	d.afterCR = b == '\r'
+}
+
+// peek returns the next byte that is neither a space nor a comma.
+func (d *document) peek() (byte, error) {
+	for {
+		b, err := d.in.ReadByte()
+		if err != nil {
+			return 0, err
+		}
+		if b != ',' && !isSpace(b) {
+			d.afterCR = false
+			return b, d.in.UnreadByte()
+		}
+		d.countLine(b)
+	}
+}
+
+func (d *document) skipByte() { _, _ = d.in.Discard(1) } // peek has buffered it
+
+// pass reads until as many brackets as are open have closed or, with none, to the end of one value.
+func (d *document) pass(open int, keep bool) error {
+	n, first := nesting{depth: open}, d.line
+	d.value = d.value[:0]
+	for scalar, started := false, open > 0; ; {
+		if _, err := d.in.Peek(1); scalar && errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return d.within(err)
+		}
+		chunk, _ := d.in.Peek(d.in.Buffered())
+		if !started {
+			if !strings.Contains(`{["-0123456789tfnNI`, string(rune(chunk[0]))) {
+				return d.broken(fmt.Sprintf("no value starts with %.2q", chunk))
+			}
+			scalar, started = !strings.Contains(`{["`, string(rune(chunk[0]))), true
+		}
+		end, done := 0, false
+		for ; end < len(chunk) && !done; end++ {
+			b := chunk[end]
+			if done = scalar && endsScalar(b); done {
+				break
+			}
+			if n.inString && (b == '\n' || b == '\r') {
+				return d.broken("a quote is not closed")
+			}
+			d.countLine(b)
+			done = !scalar && n.closes(b)
+		}
+		if keep {
+			d.value = append(d.value, chunk[:end]...)
+		}
+		if len(d.value) > formats.MaxRowBytes {
+			return formats.TooLong(first)
+		}
+		if _, err := d.in.Discard(end); done || err != nil {
+			return err
+		}
+	}
+}
+
+// member reads the next key of an open object, and peeks at its value. At the object's end, which it passes, start is 0.
+func (d *document) member() (key string, start byte, err error) {
+	if start, err = d.peek(); err != nil {
+		return "", 0, d.within(err)
+	} else if start == '}' {
+		d.skipByte()
+		return "", 0, nil
+	} else if start != '"' {
+		return "", 0, d.broken("a key in double quotes must come here")
+	}
+	if err = d.pass(0, true); err != nil {
+		return "", 0, err
+	}
+	name, keyErr := readString(d.value, 0)
+	if colon, err := d.peek(); err != nil {
+		return "", 0, d.within(err)
+	} else if colon != ':' || keyErr != nil {
+		return "", 0, d.broken("a key and a colon must come here")
+	}
+	d.skipByte()
+	if start, err = d.peek(); err == nil && start == 0 {
+		err = d.broken("it has a NUL byte")
+	}
+	return string(name.Text), start, d.within(err)
+}
+
+// seek goes from the start of an object to the start of the array at the path.
+func (d *document) seek() error {
+	d.skipByte()
+	rest := d.path
+	for d.enclosing = 1; ; {
+		key, start, err := d.member()
+		switch below, leads := strings.CutPrefix(rest, key+"."); {
+		case err != nil:
+			return err
+		case start == 0:
+			return message.FileLayout.Errorf("the object that ends on line %d has no array at %q; check records", d.line, d.path)
+		case start == '[' && key == rest:
+			return nil
+		case start == '{' && leads:
+			d.skipByte()
+			rest, d.enclosing = below, d.enclosing+1
+		default:
+			if err := d.pass(0, false); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// next returns a record's text and its first line, or io.EOF.
+func (d *document) next() (raw []byte, line int64, err error) {
+	for err == nil {
+		var start byte
+		switch start, err = d.peek(); {
+		case err != nil && d.inArray:
+			err = d.within(err)
+		case err != nil:
+		case d.inArray && start == ']':
+			d.skipByte()
+			if d.inArray = false; d.enclosing > 0 {
+				err = d.pass(d.enclosing, false)
+			}
+		case !d.inArray && d.path != "" && start != '{':
+			err = message.FileLayout.Errorf("line %d is not in an object, so it has no array at %q; check records", d.line, d.path)
+		case !d.inArray && d.path != "":
+			if err = d.seek(); err == nil {
+				d.skipByte()
+				d.inArray = true
+			}
+		case !d.inArray && start == '[':
+			d.skipByte()
+			d.inArray = true
+		default:
+			line = d.line
+			err = d.pass(0, true)
+			return d.value, line, err
+		}
+	}
+	return nil, 0, err
+}
+
+// wrappedArrays returns the paths of the arrays of objects in a text that is one object.
+func (d *document) wrappedArrays() (paths []string, err error) {
+	if start, err := d.peek(); err != nil || start != '{' {
+		return nil, nil //nolint:nilerr // Reading the records meets the same error.
+	}
+	if err := d.arraysIn("", 1, &paths); err != nil {
+		return nil, err
+	}
+	if _, err := d.peek(); !errors.Is(err, io.EOF) {
+		return nil, err // each object is a record
+	}
+	return paths, nil
+}
+
+func (d *document) arraysIn(prefix string, depth int, paths *[]string) error {
+	const deepest, enough = 8, 10
+	for d.skipByte(); ; {
+		key, start, err := d.member()
+		switch {
+		case err != nil, start == 0:
+			return err
+		case start == '{' && depth < deepest:
+			err = d.arraysIn(prefix+key+".", depth+1, paths)
+		case start == '[':
+			d.skipByte()
+			if first, _ := d.peek(); first == '{' && len(*paths) < enough {
+				*paths = append(*paths, prefix+key)
+			}
+			err = d.pass(1, false)
+		default:
+			err = d.pass(0, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package jsonl
+
+import (
+	"slices"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/message"
+)
+
+// Shape is all that it takes to cut and check a record.
+type Shape struct {
+	Keys    []string
+	Flatten bool `json:",omitempty"` // the members of a nested object are columns, such as address.city
+	Decoded bool `json:",omitempty"` // as for formats.IsGarbled
+}
+
+// eachField passes on a record's values under the names of their columns.
+func (s *Shape) eachField(raw []byte, use func(name []byte, value formats.Cell) error) error {
+	if !s.Flatten {
+		return eachOfRecord(raw, '{', use)
+	}
+	var path []byte
+	var visit func(key []byte, value formats.Cell) error
+	visit = func(key []byte, value formats.Cell) (err error) {
+		parent := len(path)
+		if path = append(path, key...); value.Form == formats.Nested && value.Text[0] == '{' && skipSpace(value.Text, 1) < len(value.Text)-1 {
+			path = append(path, '.')
+			_, err = eachItem(raw, value.Start, visit)
+		} else {
+			err = use(path, value)
+		}
+		path = path[:parent]
+		return err
+	}
+	return eachOfRecord(raw, '{', visit)
+}
+
+func isNull(cell formats.Cell) bool { return len(cell.Text) == 0 && !cell.Quoted }
+
+// Cut takes the text of one record.
+func (s *Shape) Cut(raw []byte) *formats.Row { return s.newCutter().cut(raw) }
+
+type cutter struct {
+	*Shape
+	columns map[string]int
+	row     formats.Row
+}
+
+func (s *Shape) newCutter() *cutter {
+	c := &cutter{Shape: s, columns: make(map[string]int, len(s.Keys)), row: formats.Row{Cells: make([]formats.Cell, len(s.Keys))}}
+	for i, key := range s.Keys {
+		c.columns[key] = i
+	}
+	return c
+}
+
+func (c *cutter) cut(raw []byte) *formats.Row {
+	row := &c.row
+	row.Raw, row.Fault, row.FaultCell = raw, nil, -1
+	clear(row.Cells)
+	next := 0
+	err := c.eachField(raw, func(name []byte, value formats.Cell) error {
+		at, known := next, next < len(c.Keys) && c.Keys[next] == string(name) // most records keep one order
+		if !known {
+			at, known = c.columns[string(name)]
+		}
+		switch {
+		case !known && isNull(value):
+		case !known:
+			return message.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; a preview takes them from the first records, and a run from all", name)
+		case row.Cells[at].End > 0:
+			return message.InvalidRecord.Errorf("has the key %.80q twice; remove one", name)
+		default:
+			row.Cells[at], next = value, at+1
+		}
+		return nil
+	})
+	if row.CheckEncoding(c.Decoded); err != nil {
+		row.Fail(-1, err)
+	}
+	return row
+}
+
+// List is the shape of a row as a JSON array, which stands for the raw text in formats that have none.
+type List struct{ Columns int }
+
+// Cut takes the text that Render made.
+func (l *List) Cut(raw []byte) *formats.Row {
+	row := &formats.Row{Raw: raw, FaultCell: -1}
+	row.Fault = eachOfRecord(raw, '[', func(_ []byte, value formats.Cell) error {
+		row.Cells = append(row.Cells, value)
+		return nil
+	})
+	if len(row.Cells) != l.Columns {
+		row.Fail(-1, message.FieldCount.Errorf("has %d values where %d are expected", len(row.Cells), l.Columns))
+	}
+	row.CheckEncoding(false)
+	return row
+}
+
+// Render sets a row's Raw, and its cells' places in it.
+func Render(row *formats.Row) {
+	raw := append(row.Raw[:0], '[')
+	for i := range row.Cells {
+		if i > 0 {
+			raw = append(raw, ',')
+		}
+		cell := &row.Cells[i]
+		switch cell.Start = len(raw); {
+		case isNull(*cell):
+			raw = append(raw, "null"...)
+		case cell.Form == formats.Number:
+			raw = append(raw, cell.Text...)
+		default:
+			raw = AppendString(raw, cell.Text)
+		}
+		cell.End = len(raw)
+	}
+	row.Raw = append(raw, ']')
+}
+
+// AppendString adds text in quotes. Unlike encoding/json it allocates nothing, and hides no bad byte.
+func AppendString(out, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	out = append(slices.Grow(out, len(text)+2), '"')
+	for _, b := range text {
+		switch {
+		case b == '"', b == '\\':
+			out = append(out, '\\', b)
+		case b >= ' ':
+			out = append(out, b)
+		case b == '\n':
+			out = append(out, `\n`...)
+		case b == '\r':
+			out = append(out, `\r`...)
+		case b == '\t':
+			out = append(out, `\t`...)
+		default:
+			out = append(out, '\\', 'u', '0', '0', hex[b>>4], hex[b&15])
+		}
+	}
+	return append(out, '"')
+}

@@ -1,0 +1,84 @@
+package formats
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// The formats, as scripts name them.
+const (
+	CSV        = "csv"
+	FixedWidth = "fixed"
+	JSON       = "json"
+	JSONLines  = "jsonl"
+	Excel      = "xlsx"
+	Parquet    = "parquet"
+)
+
+// The compressions, as scripts name them.
+const (
+	Plain = "none"
+	Gzip  = "gzip"
+	Zstd  = "zstd"
+)
+
+var (
+	formatByEnding = map[string]string{
+		".csv": CSV, ".tsv": CSV, ".tab": CSV, ".psv": CSV, ".txt": CSV, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines,
+		".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet, ".pq": Parquet,
+	}
+	compressionByEnding = map[string]string{".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd}
+)
+
+// Naming is what a file's name says about it.
+type Naming struct {
+	Ending      string // in lower case, before that of any compression
+	Format      string // empty if the ending is not known
+	Compression string
+}
+
+// NamingOf reads a path's endings.
+func NamingOf(path string) Naming {
+	path = strings.ToLower(path)
+	n := Naming{Ending: filepath.Ext(path), Compression: Plain}
+	if compression := compressionByEnding[n.Ending]; compression != "" {
+		n.Ending, n.Compression = filepath.Ext(strings.TrimSuffix(path, n.Ending)), compression
+	}
+	n.Format = formatByEnding[n.Ending]
+	return n
+}
+
+// Unpack reads through a compression. Closing the result leaves packed open.
+func Unpack(packed io.Reader, compression string) (io.ReadCloser, error) {
+	switch compression {
+	case Gzip:
+		return gzip.NewReader(packed)
+	case Zstd:
+		const widestWindow = 256 << 20 // twice what zstd --long takes by default
+		decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(widestWindow))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return io.NopCloser(packed), nil
+}
+
+// Pack writes through a compression. Closing the result completes it, and leaves out open.
+func Pack(out io.Writer, compression string) (io.WriteCloser, error) {
+	switch compression {
+	case Gzip:
+		return gzip.NewWriter(out), nil
+	case Zstd:
+		return zstd.NewWriter(out, zstd.WithEncoderConcurrency(1))
+	}
+	return unpacked{out}, nil
+}
+
+type unpacked struct{ io.Writer }
+
+func (unpacked) Close() error { return nil }
