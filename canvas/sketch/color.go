@@ -2,7 +2,10 @@
 // and a pen with which a widget repaints itself from its state while Fyne's primitives are reused.
 package sketch
 
-import "image/color"
+import (
+	"image/color"
+	"sync/atomic"
+)
 
 // Color names a role in the palette. It is looked up when drawn, so no widget holds a literal colour.
 type Color uint8
@@ -66,12 +69,49 @@ var light = palette{
 	Red:          rgb(0xdc3148),
 }
 
+var dark = palette{
+	Surface:      rgb(0x1a2130),
+	Backdrop:     rgb(0x121824),
+	Border:       rgb(0x2a3348),
+	BorderStrong: rgb(0x3d4965),
+	Ink:          rgb(0xe6ebf5),
+	Muted:        rgb(0xa5b1ca),
+	Faint:        rgb(0x7f8ca8),
+	OnAccent:     rgb(0xffffff),
+	Shadow:       {A: 0x2c},
+	Scrim:        {R: 0x04, G: 0x06, B: 0x0c, A: 0xa8},
+	Wire:         rgb(0x6b7a9c),
+	Selected:     rgb(0x243258),
+	Bar:          rgb(0x0b101a),
+	BarRaised:    rgb(0x1f2940),
+	BarHover:     rgb(0x303d5c),
+	BarMuted:     rgb(0x9ba8c2),
+	Blue:         rgb(0x5c85ff),
+	BlueDeep:     rgb(0x7597ff),
+	Teal:         rgb(0x2cc0b0),
+	Violet:       rgb(0xab8bf7),
+	Amber:        rgb(0xe89a35),
+	Pink:         rgb(0xe873b4),
+	Green:        rgb(0x2fb974),
+	Red:          rgb(0xf25c70),
+}
+
+// isDark is atomic because Fyne asks the theme for colours on its own goroutines too.
+var isDark atomic.Bool
+
+func current() *palette {
+	if isDark.Load() {
+		return &dark
+	}
+	return &light
+}
+
 func rgb(hex uint32) color.NRGBA {
 	return color.NRGBA{R: uint8(hex >> 16 & 0xff), G: uint8(hex >> 8 & 0xff), B: uint8(hex & 0xff), A: 0xff}
 }
 
 // RGBA implements color.Color.
-func (c Color) RGBA() (r, g, b, a uint32) { return light[c].RGBA() }
+func (c Color) RGBA() (r, g, b, a uint32) { return current()[c].RGBA() }
 
 // Tint is the pale shade of c that goes behind text or an icon drawn in c.
 func Tint(c color.Color) color.Color { return Mix(c, Surface, 0.12) }
@@ -96,7 +136,7 @@ func resolve(c color.Color) color.NRGBA {
 	case nil:
 		return color.NRGBA{}
 	case Color:
-		return light[c]
+		return current()[c]
 	default:
 		literal, _ := color.NRGBAModel.Convert(c).(color.NRGBA)
 		return literal

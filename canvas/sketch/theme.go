@@ -56,7 +56,17 @@ func (Theme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
 	if c, ok := themeColors[name]; ok {
 		return resolve(c)
 	}
+	if isDark.Load() {
+		return theme.DefaultTheme().Color(name, theme.VariantDark)
+	}
 	return theme.DefaultTheme().Color(name, theme.VariantLight)
+}
+
+// SetDark chooses the palette, and repaints every window if that is a change.
+func SetDark(on bool) {
+	if isDark.Swap(on) != on {
+		fyne.CurrentApp().Settings().SetTheme(Theme{})
+	}
 }
 
 // Font implements fyne.Theme.

@@ -101,7 +101,7 @@ func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
 	renderer := e.Entry.CreateRenderer()
 	for _, o := range renderer.Objects() {
 		if outline, ok := o.(*canvas.Rectangle); ok && outline.StrokeWidth > 0 {
-			outline.FillColor = sketch.Fade(sketch.Surface, 1)
+			outline.FillColor = sketch.Surface
 		}
 	}
 	return renderer

@@ -49,7 +49,7 @@ func (t *Toast) paint(pen *sketch.Pen) {
 		box.W = max(box.W, font.Width(line)+54)
 	}
 	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
-	pen.Box(box, sketch.Bar, 9)
+	pen.Frame(box, sketch.Bar, sketch.BarHover, 1, 9)
 	icon, ink := "done", sketch.Green
 	if t.bad {
 		icon, ink = "warning", sketch.Amber
