@@ -59,13 +59,15 @@ const (
 	CalledNode     PropertyKind = "called_node"     // in that script
 	CalledProperty PropertyKind = "called_property" // of the item's "node"
 	InputColumn    PropertyKind = "column"
-	InputColumns   PropertyKind = "column_list" // a list of strings
-	Names          PropertyKind = "name_list"   // a list of strings
-	List           PropertyKind = "list"        // a list of objects with the given Fields
-	Columns        PropertyKind = "columns"     // a List of name and type, edited beside the types that the node found
-	Mapping        PropertyKind = "mapping"     // a List of name, expr and type, edited in the mapping editor
-	FieldMap       PropertyKind = "field_map"   // a List of table_field and stream_field, filled from the input or in the mapping editor
-	Grid           PropertyKind = "grid"        // a list of rows, each a list of Cells, under the node's "columns"
+	InputColumns   PropertyKind = "column_list"    // a list of strings
+	Names          PropertyKind = "name_list"      // a list of strings
+	List           PropertyKind = "list"           // a list of objects with the given Fields
+	Columns        PropertyKind = "columns"        // a List of name and type, edited beside the types that the node found
+	Mapping        PropertyKind = "mapping"        // a List of name, expr and type, edited in the mapping editor
+	FieldMap       PropertyKind = "field_map"      // a List of table_field and stream_field, filled from the input or in the mapping editor
+	DataSource     PropertyKind = "source"         // one of the project's data sources
+	StagedSchemas  PropertyKind = "staged_schemas" // a List with one item for each chosen schema of the node's "source"
+	Grid           PropertyKind = "grid"           // a list of rows, each a list of Cells, under the node's "columns"
 )
 
 // Cell is one value of a Grid: a JSON string, number or boolean as text, or null.

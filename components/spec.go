@@ -4,6 +4,7 @@
 package components
 
 import (
+	"encoding/json"
 	"slices"
 
 	"stevedore/connectors/record"
@@ -27,11 +28,15 @@ type Spec struct {
 	Properties []Property
 	Caption    string // the property that a card shows under its name
 	Variables  []Variable
+	// MoreVariables, if set, returns the variables that depend on a node's properties, as they are written.
+	MoreVariables func(properties map[string]json.RawMessage) []Variable
 
 	// KeepsColumns says that the columns of "in" go out unchanged, so a table downstream can guide a reader upstream.
 	KeepsColumns bool
 	// HoldsRows says that it keeps rows in memory, and so takes a share of the script's budget.
 	HoldsRows bool
+	// NeedsAllRows says that its result depends on the input as a whole, so rejects cannot be replayed through it.
+	NeedsAllRows bool
 	// CommitsItself marks a target that commits as it goes, on sessions of its own. What it counts as Written is loaded for good.
 	CommitsItself bool
 	// ErrorSchema, if set, is the schema of the errors port, whose rows are then each reject's Row.
@@ -91,6 +96,14 @@ func (s *Spec) Property(name string) *Property {
 		return &s.Properties[i]
 	}
 	return nil
+}
+
+// VariablesFor returns all the variables of a node with these properties.
+func (s *Spec) VariablesFor(properties map[string]json.RawMessage) []Variable {
+	if s.MoreVariables == nil {
+		return s.Variables
+	}
+	return slices.Concat(s.MoreVariables(properties), s.Variables)
 }
 
 // HasErrors tells whether the component has an errors port.

@@ -66,6 +66,12 @@ type ErrorRule struct {
 	GiveUpAfter *int64
 }
 
+// Substituter is a target whose own way of writing cannot be rehearsed or replayed.
+type Substituter interface {
+	// Substitute returns a step that fills the same table in the stage's transaction.
+	Substitute() Step
+}
+
 // Watcher is a target that sees each reject on the way to it, one at a time. An error fails the stage.
 type Watcher interface {
 	Watch(reject record.Reject) error
@@ -111,6 +117,11 @@ const (
 type Node interface {
 	// Designing tells that this is a description or a preview: a sample will do, and nothing may be written.
 	Designing() bool
+	// Rehearsing tells that nothing may change. Sessions and files see to that; any other side effect must be left out, and named to Unchecked.
+	Rehearsing() bool
+	Unchecked(what string)
+	// Replaying tells that the rows are an earlier run's rejects, so a target must only add them to what is there.
+	Replaying() bool
 	// Input returns a port's link, or nil if it has none.
 	Input(port string) Inlet
 	Inputs(port string) []Inlet

@@ -39,6 +39,8 @@ type Endpoint struct {
 	URL string // with its password; a file's path is absolute
 	// ReadOnly is set for sessions that only describe and read. They must create nothing.
 	ReadOnly bool
+	// Rehearsal is set for a session that will never commit. It must create nothing that outlasts it.
+	Rehearsal bool
 }
 
 // Session is one connection. The engine begins and ends its transactions, and

@@ -31,14 +31,34 @@ CREATE TABLE environments (
 	variables   TEXT NOT NULL,
 	connections TEXT NOT NULL
 );
+CREATE TABLE sources (
+	name     TEXT PRIMARY KEY,
+	document TEXT NOT NULL
+);
+CREATE TABLE settings (
+	name  TEXT PRIMARY KEY,
+	value NOT NULL
+);
 CREATE TABLE runs (
 	id          INTEGER PRIMARY KEY AUTOINCREMENT,
+	kind        TEXT NOT NULL,
+	parent      INTEGER REFERENCES runs ON DELETE CASCADE,
 	script      TEXT NOT NULL,
+	revision    INTEGER NOT NULL,
 	document    TEXT NOT NULL,
 	environment TEXT NOT NULL,
+	setup       TEXT NOT NULL,
 	started     TIMESTAMP NOT NULL,
 	status      TEXT NOT NULL,
 	report      TEXT NOT NULL
+);
+CREATE INDEX runs_by_parent ON runs (parent);
+CREATE INDEX runs_by_status ON runs (status);
+CREATE TABLE called_scripts (
+	run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	name     TEXT NOT NULL,
+	document TEXT NOT NULL,
+	PRIMARY KEY (run, name)
 );
 CREATE TABLE log (
 	run     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -48,9 +68,37 @@ CREATE TABLE log (
 	message TEXT NOT NULL
 );
 CREATE INDEX log_by_run ON log (run);
+CREATE TABLE intents (
+	id       INTEGER PRIMARY KEY AUTOINCREMENT,
+	run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	document TEXT NOT NULL
+);
+CREATE TABLE stages (
+	run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	key      TEXT NOT NULL,
+	intent   INTEGER REFERENCES intents ON DELETE CASCADE,
+	document TEXT NOT NULL,
+	PRIMARY KEY (run, key)
+);
+CREATE INDEX stages_by_intent ON stages (intent);
+CREATE TABLE held_rows (
+	run   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	stage TEXT NOT NULL,
+	link  TEXT NOT NULL,
+	batch BLOB NOT NULL
+);
+CREATE INDEX held_rows_by_link ON held_rows (run, stage, link);
+CREATE TABLE scenes (
+	id       INTEGER PRIMARY KEY AUTOINCREMENT,
+	run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	stage    TEXT NOT NULL,
+	document TEXT NOT NULL
+);
+CREATE INDEX scenes_by_stage ON scenes (run, stage);
 CREATE TABLE rejects (
 	id         INTEGER PRIMARY KEY,
 	run        INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	scene      INTEGER NOT NULL,
 	node       TEXT NOT NULL,
 	file       TEXT NOT NULL,
 	line       INTEGER NOT NULL,
@@ -60,10 +108,33 @@ CREATE TABLE rejects (
 	reason     TEXT NOT NULL,
 	raw        TEXT NOT NULL,
 	row        TEXT NOT NULL,
+	as_written TEXT NOT NULL,
+	layout     TEXT NOT NULL,
 	mark_start INTEGER NOT NULL,
-	mark_end   INTEGER NOT NULL
+	mark_end   INTEGER NOT NULL,
+	fixed      BOOLEAN NOT NULL DEFAULT false,
+	state      TEXT NOT NULL DEFAULT 'open',
+	replay     INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX rejects_by_line ON rejects (run, file, line);
+CREATE TABLE tasks (
+	id       INTEGER PRIMARY KEY AUTOINCREMENT,
+	run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	created  TIMESTAMP NOT NULL,
+	document TEXT NOT NULL,
+	answer   TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE claims (
+	key TEXT PRIMARY KEY,
+	run INTEGER NOT NULL
+);
+CREATE TABLE kept (
+	script      TEXT NOT NULL,
+	environment TEXT NOT NULL,
+	key         TEXT NOT NULL,
+	value       TEXT NOT NULL,
+	PRIMARY KEY (script, environment, key)
+);
 `}
 
 // migrate brings the file up to date in one transaction, so a crash leaves the old format whole.

@@ -7,16 +7,19 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"stevedore/connectors/record"
 	"stevedore/internal/message"
 )
 
 // Run is one recorded run.
 type Run struct {
 	ID          int64
+	Kind        string
+	Parent      int64 // of a replay
 	Script      string
+	Revision    int    // 0 if the script was not saved as it ran
 	Document    []byte // the script as it ran
 	Environment string
+	Setup       []byte // what else it takes to go on with the run
 	Started     time.Time
 	Status      string
 	Report      []byte // as --json prints it; empty if the run never ended
@@ -28,8 +31,17 @@ type LogLine struct {
 	Level, Node, Message string
 }
 
+// The kinds of run.
+const (
+	Ordinary  = "run"
+	Rehearsal = "rehearsal"
+	Replay    = "replay"
+)
+
 const (
 	running     = "running"
+	waiting     = "waiting"
+	succeeded   = "succeeded"
 	interrupted = "interrupted"
 )
 
@@ -55,8 +67,8 @@ func (s *Store) runs(where string, args ...any) ([]Run, error) {
 		return nil, err
 	}
 	return query(s, func(r *Run) []any {
-		return []any{&r.ID, &r.Script, &r.Document, &r.Environment, &r.Started, &r.Status, &r.Report}
-	}, "SELECT id, script, document, environment, started, status, report FROM runs "+where, args...)
+		return []any{&r.ID, &r.Kind, &r.Parent, &r.Script, &r.Revision, &r.Document, &r.Environment, &r.Setup, &r.Started, &r.Status, &r.Report}
+	}, "SELECT id, kind, coalesce(parent, 0), script, revision, document, environment, setup, started, status, report FROM runs "+where, args...)
 }
 
 // lockOf returns the lock that a live run holds. The system frees it however the process ends.
@@ -87,20 +99,29 @@ func (s *Store) Log(run int64) ([]LogLine, error) {
 		"SELECT at, level, node, message FROM log WHERE run = ? ORDER BY rowid", run)
 }
 
-// CountRejects returns the number of rows in a run's error data.
-func (s *Store) CountRejects(run int64) (count int, err error) {
-	err = s.db.QueryRow("SELECT count(*) FROM rejects WHERE run = ?", run).Scan(&count)
-	return count, s.failed(err)
+const keepDays = "keep_days"
+
+// KeepDays returns how long runs are kept, or 0 if for ever.
+func (s *Store) KeepDays() (days int, err error) {
+	err = s.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = ?", keepDays).Scan(&days)
+	return days, s.failed(err)
 }
 
-// EachReject passes a page of a run's error data to use, by file and line. A limit of -1 is all the rest.
-func (s *Store) EachReject(run int64, offset, limit int, use func(record.Reject) error) error {
-	return each(s, rejectColumns, use,
-		"SELECT "+rejectNames+" FROM rejects WHERE run = ? ORDER BY file, line, id LIMIT ? OFFSET ?", run, limit, offset)
+// SetKeepDays sets that, and deletes the runs that are older.
+func (s *Store) SetKeepDays(days int) error {
+	if err := s.exec("REPLACE INTO settings VALUES (?, ?)", keepDays, days); err != nil {
+		return err
+	}
+	return s.prune()
 }
 
-const rejectNames = "node, file, line, field, value, code, reason, raw, row, mark_start, mark_end"
-
-func rejectColumns(r *record.Reject) []any {
-	return []any{&r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw, asJSON(&r.Row), &r.Mark[0], &r.Mark[1]}
+// prune spares a run that is still at work or waits for a decision. A replay goes with its parent.
+func (s *Store) prune() error {
+	days, err := s.KeepDays()
+	if err != nil || days <= 0 {
+		return err
+	}
+	return s.exec(`DELETE FROM runs WHERE parent IS NULL AND NOT EXISTS (
+		SELECT 1 FROM runs r WHERE (r.id = runs.id OR r.parent = runs.id) AND (r.started >= ? OR r.status IN (?, ?)))`,
+		time.Now().UTC().AddDate(0, 0, -days), running, waiting)
 }

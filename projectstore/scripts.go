@@ -58,13 +58,14 @@ func (s *Store) SaveScript(name string, document []byte) (revision int, err erro
 	return revision, err
 }
 
-// RenameScript gives a script another name. Its revisions and runs go with it.
+// RenameScript gives a script another name. Its revisions, runs and watermarks go with it.
 func (s *Store) RenameScript(from, to string) error {
 	if _, err := s.Script(to); err == nil {
 		return message.InvalidScript.Errorf("the project already has a script %q", to)
 	}
 	return s.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE scripts SET name = ? WHERE name = ?; UPDATE runs SET script = ? WHERE script = ?", to, from, to, from)
+		_, err := tx.Exec("UPDATE scripts SET name = ? WHERE name = ?; UPDATE runs SET script = ? WHERE script = ?; UPDATE OR REPLACE kept SET script = ? WHERE script = ?",
+			to, from, to, from, to, from)
 		return err
 	})
 }

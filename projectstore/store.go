@@ -1,6 +1,6 @@
 // Package projectstore is the project file: one SQLite database that holds
-// scripts with their revisions, connections, environments, and runs with their
-// logs and error data. Several programs may have it open at once.
+// scripts with their revisions, connections, data sources, environments, and runs
+// with their logs, error data and tasks. Several programs may have it open at once.
 package projectstore
 
 import (
@@ -140,15 +140,44 @@ func (s *Store) transact(do func(*sql.Tx) error) error {
 	return s.failed(tx.Commit())
 }
 
+func execAll(tx *sql.Tx, args []any, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := tx.Exec(statement, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// document returns the one value that a query finds, or nil.
+func (s *Store) document(statement string, args ...any) (document []byte, err error) {
+	if err = s.db.QueryRow(statement, args...).Scan(&document); errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return document, s.failed(err)
+}
+
+type queryer interface {
+	Query(statement string, args ...any) (*sql.Rows, error)
+}
+
 // query reads one T from each row. columns says where in a T each column goes.
 func query[T any](s *Store, columns func(*T) []any, statement string, args ...any) ([]T, error) {
+	return queryIn(s, s.db, columns, statement, args...)
+}
+
+func queryIn[T any](s *Store, from queryer, columns func(*T) []any, statement string, args ...any) ([]T, error) {
 	all := []T{}
-	err := each(s, columns, func(item T) error { all = append(all, item); return nil }, statement, args...)
+	err := eachIn(s, from, columns, func(item T) error { all = append(all, item); return nil }, statement, args...)
 	return all, err
 }
 
 func each[T any](s *Store, columns func(*T) []any, use func(T) error, statement string, args ...any) error {
-	rows, err := s.db.Query(statement, args...)
+	return eachIn(s, s.db, columns, use, statement, args...)
+}
+
+func eachIn[T any](s *Store, from queryer, columns func(*T) []any, use func(T) error, statement string, args ...any) error {
+	rows, err := from.Query(statement, args...)
 	if err != nil {
 		return s.failed(err)
 	}

@@ -72,11 +72,11 @@ func TestOnlyAChangeMakesARevision(t *testing.T) {
 
 func TestACopyHoldsRunsWithTheirErrorData(t *testing.T) {
 	s := newStore(t)
-	recording, err := s.StartRun("a", []byte("{}"), "production")
+	recording, err := s.StartRun(Run{Script: "a"})
 	require.NoError(t, err)
 	rejects := []record.Reject{{File: "a.csv", Line: 9, Row: []*string{nil, new("")}}, {File: "a.csv", Line: 2, Raw: "1,x", Mark: [2]int{2, 3}}}
 	for _, reject := range rejects {
-		require.NoError(t, recording.Reject(reject))
+		require.NoError(t, recording.Reject(reject, 1))
 	}
 	require.NoError(t, recording.Finish("succeeded", []byte("{}")))
 
@@ -86,13 +86,13 @@ func TestACopyHoldsRunsWithTheirErrorData(t *testing.T) {
 	require.NoError(t, err)
 	defer copied.Close()
 	var found []record.Reject
-	require.NoError(t, copied.EachReject(recording.ID, 0, -1, func(r record.Reject) error { found = append(found, r); return nil }))
+	require.NoError(t, copied.EachReject(RejectQuery{Run: recording.ID}, 0, -1, func(r Reject) error { found = append(found, r.Reject); return nil }))
 	require.Equal(t, []record.Reject{rejects[1], rejects[0]}, found)
 }
 
 func TestARunIsInterruptedOnlyOnceItsProcessIsGone(t *testing.T) {
 	s := newStore(t)
-	recording, err := s.StartRun("a", []byte("{}"), "")
+	recording, err := s.StartRun(Run{Script: "a"})
 	require.NoError(t, err)
 	for _, want := range []string{running, interrupted} {
 		run, err := s.Run(recording.ID)

@@ -8,6 +8,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 	"stevedore/internal/script"
 	"stevedore/internal/spool"
 )
@@ -46,11 +47,6 @@ const (
 	// deepestNesting stops a runaway script before it uses up the stack or the server's connections.
 	deepestNesting = 1000
 )
-
-// scriptRunner is what the engine's nodes offer this component alone.
-type scriptRunner interface {
-	RunScript(ctx context.Context, call script.Call) error
-}
 
 type caller struct {
 	Script    string       `json:"script"`
@@ -151,7 +147,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 		}
 		call.Inject = append(call.Inject, injection)
 	}
-	if err = node.(scriptRunner).RunScript(ctx, call); err == nil {
+	if err = privileged.Of(node).RunScript(ctx, call); err == nil {
 		c.calls++
 	}
 	return err

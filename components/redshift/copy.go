@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/copyreport"
@@ -78,6 +79,12 @@ func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error
 }
 
 func (c *copier) Run(ctx context.Context, node components.Node) error {
+	if node.Rehearsing() { // which lists the command, and does not run it
+		return node.UseSession(ctx, c.Connection, func(session connectors.Session) error {
+			_, err := target.RunSQL(ctx, node, session, c.Command)
+			return err
+		})
+	}
 	return c.use(ctx, node, func(session copyreport.Session, dialect connectors.Dialect) error {
 		statements, err := sqltext.Statements(c.Command, dialect, node.Variable)
 		if err != nil {

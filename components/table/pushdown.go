@@ -20,7 +20,8 @@ type bypass interface {
 // planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
 func (w *writer) planPushdown(node components.Node, f *target.Fitting) {
 	source, _ := node.Input("in").(bypass).SoleSender().(*reader)
-	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.Found.Unconstrained || w.Mode == "upsert" {
+	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.Found.Unconstrained || w.Mode == "upsert" ||
+		w.Verify || source.Watermark != "" {
 		return
 	}
 	// The DELETE comes first, so the source must not depend on the target. Nor may another node change it first.
@@ -37,16 +38,16 @@ func (w *writer) planPushdown(node components.Node, f *target.Fitting) {
 }
 
 func (w *writer) pushDown(ctx context.Context, node components.Node) error {
-	dialect, selected := w.source.dialect, make([]string, len(w.fitting.Sources))
-	for i, source := range w.fitting.Sources {
+	dialect, selected := w.source.dialect, make([]string, len(w.Fitting.Sources))
+	for i, source := range w.Fitting.Sources {
 		selected[i] = w.source.schema[source].Name
 	}
 	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", dialect.QuoteTable(w.Found.Name),
-		dialect.QuoteAll(connectors.SchemaOf(w.fitting.Columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
+		dialect.QuoteAll(connectors.SchemaOf(w.Fitting.Columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
 	node.Log(slog.LevelInfo, "pushed down: the database moves the rows itself, with one INSERT ... SELECT")
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		result, err := session.Exec(ctx, statement)
-		w.written = result.Rows
+		w.Written = result.Rows
 		node.Input("in").(bypass).CountBypassed(result.Rows)
 		node.Count(components.Written, int(result.Rows))
 		return err

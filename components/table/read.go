@@ -26,6 +26,10 @@ var readSpec = components.Spec{
 			Name: "where", Label: "Where", Kind: components.SQL, Variables: true,
 			Help: "Such as: created > $bizdate. Empty is every row, and limit 10 alone gives a trial.",
 		},
+		{
+			Name: "watermark", Label: "Only new rows, by", Kind: components.Text, Variables: true,
+			Help: "A column that grows with each change. Only the rows that are new since the script's last successful run are read. It needs a project.",
+		},
 		{Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "One SELECT, in place of the table."},
 		{
 			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
@@ -39,12 +43,13 @@ var readSpec = components.Spec{
 
 type reader struct {
 	target.Location
-	Columns  []string `json:"columns"`
-	Where    string   `json:"where"`
-	Query    string   `json:"query"`
-	SplitPK  string   `json:"split_pk"`
-	Threads  int      `json:"threads"`
-	Pushdown bool     `json:"pushdown"`
+	Columns   []string `json:"columns"`
+	Where     string   `json:"where"`
+	Query     string   `json:"query"`
+	SplitPK   string   `json:"split_pk"`
+	Watermark string   `json:"watermark"`
+	Threads   int      `json:"threads"`
+	Pushdown  bool     `json:"pushdown"`
 
 	selection
 	pushedDown bool
@@ -66,6 +71,9 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 		return nil, target.FaultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.compose(ctx, session, node.Variable) })
+	if err == nil {
+		err = r.recallMark(node)
+	}
 	return r.schema, err
 }
 
@@ -87,7 +95,7 @@ func (r *reader) Start(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.drain(ctx, session) })
 }
 
-func (*reader) Finish(context.Context, components.Node) error { return nil }
+func (r *reader) Finish(_ context.Context, node components.Node) error { return r.keepMark(node) }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
 	rows := &rowMaker{node: node, origin: r.origin, schema: r.schema}
@@ -102,10 +110,17 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 		return err
 	}
 	defer session.Close()
+	if sampler, ok := session.(connectors.Sampler); ok && node.Designing() {
+		const moreThanAPreviewReads = 100_000
+		sampler.Sample(moreThanAPreviewReads)
+	}
+	if err := r.findNewMark(ctx, session); err != nil {
+		return err
+	}
 	if r.splitKey != nil && r.Threads > 1 && !node.Designing() {
 		return r.readInParallel(ctx, node, session, rows)
 	}
-	return rows.read(ctx, session, r.statement(""))
+	return rows.read(ctx, session, &r.selection, "")
 }
 
 func (r *reader) Close() error {

@@ -24,13 +24,9 @@ type rowMaker struct {
 	emitting sync.Mutex
 }
 
-// read emits a query's rows.
-func (m *rowMaker) read(ctx context.Context, session connectors.Session, query string) error {
-	source, err := asReader(session)
-	if err != nil {
-		return err
-	}
-	return m.from(ctx, func(use func([][]byte) error) error { return source.Read(ctx, query, m.schema, use) })
+// read emits the selected rows that also meet a condition, if there is one.
+func (m *rowMaker) read(ctx context.Context, session connectors.Session, s *selection, condition string) error {
+	return m.from(ctx, func(use func([][]byte) error) error { return s.each(ctx, session, condition, use) })
 }
 
 func (m *rowMaker) from(ctx context.Context, each func(use func(cells [][]byte) error) error) error {
@@ -84,6 +80,7 @@ func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 			batch.Truncate(batch.Len())
 			return m.node.Reject(record.Reject{
 				File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw), Mark: [2]int{start, start + len(cell)},
+				Row: textsOf(cells),
 			}, fault)
 		}
 		start += len(cell) + 1
@@ -92,16 +89,25 @@ func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 	return nil
 }
 
+func textsOf(cells [][]byte) []*string {
+	texts := make([]*string, len(cells))
+	for i, cell := range cells {
+		if cell != nil {
+			texts[i] = new(string(cell))
+		}
+	}
+	return texts
+}
+
 // textSchema holds a query's cells as they came, so that they are judged only once rows may flow.
 func textSchema(schema record.Schema) record.Schema { return make(record.Schema, len(schema)) }
 
 func (r *reader) drain(ctx context.Context, session connectors.Session) error {
-	source, err := asReader(session)
-	if err != nil {
+	if err := r.findNewMark(ctx, session); err != nil {
 		return err
 	}
 	batch := record.NewBatch(textSchema(r.schema))
-	err = source.Read(ctx, r.statement(""), r.schema, func(cells [][]byte) error {
+	err := r.each(ctx, session, "", func(cells [][]byte) error {
 		for i, cell := range cells {
 			if cell == nil {
 				batch.Columns[i].AppendNull()

@@ -16,13 +16,15 @@ import (
 
 // selection is the SQL that Read table sends.
 type selection struct {
-	dialect  connectors.Dialect
-	table    *connectors.Table // nil for a query
-	origin   string
-	all      string // selects every column of the wanted rows
-	schema   record.Schema
-	isWhole  bool // all needs nothing around it
-	splitKey *record.Field
+	dialect   connectors.Dialect
+	table     *connectors.Table // nil for a query
+	origin    string
+	identity  string // of the rows, whichever columns are chosen
+	all       string // selects every column of the wanted rows
+	schema    record.Schema
+	isWhole   bool // all needs nothing around it
+	splitKey  *record.Field
+	increment *increment // nil without a watermark
 }
 
 // statement selects the wanted columns of the rows that also meet a condition, if there is one.
@@ -31,6 +33,18 @@ func (s *selection) statement(condition string) string {
 		return s.all
 	}
 	return s.selecting(s.dialect.QuoteAll(s.schema.Names()), condition)
+}
+
+// each passes those rows to use.
+func (s *selection) each(ctx context.Context, session connectors.Session, condition string, use func(cells [][]byte) error) error {
+	source, err := asReader(session)
+	switch {
+	case err != nil:
+		return err
+	case s.increment != nil:
+		return s.increment.each(ctx, s, source, condition, use)
+	}
+	return source.Read(ctx, s.statement(condition), s.schema, use)
 }
 
 func (s *selection) selecting(list, condition string) string {
@@ -67,8 +81,9 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 		where = "WHERE " + where
 	}
 	if trial := trailingLimit.FindStringSubmatch(where); trial != nil {
-		where = strings.TrimSuffix(where, trial[0]) + limitClause(r.dialect, trial[1])
+		where = strings.TrimSuffix(where, trial[0]) + target.LimitClause(r.dialect, trial[1])
 	}
+	r.identity = from + " " + where
 	if r.table != nil || where != "" {
 		r.all = "SELECT " + r.listed() + " FROM " + from + " " + where
 	}
@@ -81,13 +96,6 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 
 var trailingLimit = regexp.MustCompile(`(?i)\blimit\s+(\d+)\s*$`)
 
-func limitClause(dialect connectors.Dialect, rows string) string {
-	if dialect.Limit == nil {
-		return "LIMIT " + rows
-	}
-	return dialect.Limit(rows)
-}
-
 // listed names the table's columns that are needed, so that a user who may read only those can.
 func (r *reader) listed() string {
 	if r.table == nil || len(r.Columns) == 0 || target.MeansAll(r.Columns) {
@@ -95,7 +103,7 @@ func (r *reader) listed() string {
 	}
 	var names []string
 	schema := connectors.SchemaOf(r.table.Columns)
-	for _, name := range append(slices.Clip(r.Columns), r.SplitPK) {
+	for _, name := range append(slices.Clip(r.Columns), r.SplitPK, r.Watermark) {
 		if at := schema.Index(name); at < 0 && name != "" {
 			return "*" // choose reports it
 		} else if at >= 0 && !slices.Contains(names, schema[at].Name) {
@@ -129,6 +137,15 @@ func (r *reader) choose(available record.Schema) error {
 	isCut := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
 		return slices.Contains([]string{"LIMIT", "FETCH", "OFFSET", "TOP", "ROWNUM", "TABLESAMPLE", "RANDOM"}, word)
 	})
+	if r.Watermark != "" {
+		column, err := find("watermark", r.Watermark)
+		if err != nil {
+			return err
+		}
+		if r.increment = (&increment{column: column}); isCut {
+			return target.FaultIn("watermark", message.InvalidProperty.Errorf("cannot go with a limit or a sample, since the mark would pass the rows that are left out"))
+		}
+	}
 	if r.SplitPK == "" || isCut {
 		return nil
 	}

@@ -31,7 +31,7 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
 	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return rows.read(ctx, first, r.statement(conditions[0])) })
+	group.Go(func() error { return rows.read(ctx, first, &r.selection, conditions[0]) })
 	for _, condition := range conditions[1:] {
 		group.Go(func() error {
 			session, err := node.OpenSession(ctx, r.Connection, true)
@@ -44,7 +44,7 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 					return err
 				}
 			}
-			return rows.read(ctx, session, r.statement(condition))
+			return rows.read(ctx, session, &r.selection, condition)
 		})
 	}
 	return group.Wait()

@@ -2,15 +2,10 @@ package table
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"strings"
 
 	"stevedore/components"
 	"stevedore/components/internal/target"
-	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 var writeSpec = components.Spec{
@@ -40,119 +35,33 @@ var writeSpec = components.Spec{
 			Name: "batch_size", Label: "Rows in one INSERT", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "2048", Min: 1,
 			Help: "For a database that is loaded by INSERT. It is lowered to fit the server's limits.",
 		},
+		target.StagingProperty,
 		{
-			Name: "s3_connection", Label: "Stage through S3", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
-			Help: "For Redshift: the rows go to this connection's bucket as compressed files, and are loaded by one COPY.",
+			Name: "verify", Label: "Read back counts and sums", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+			Help: "Before the commit, checks that the table has gained just the rows that were sent, and the sums of their integers and decimals. It reads the whole table twice.",
 		},
 	},
 	Variables: []components.Variable{{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows that it inserted or updated."}},
 	New:       func() components.Step { return &writer{} },
 }
 
+// writer is the common one, which may leave the moving of rows to the database.
 type writer struct {
-	target.Destination
-	AllowEmpty bool   `json:"allow_empty"`
-	PreSQL     string `json:"pre_sql"`
-	PostSQL    string `json:"post_sql"`
-	BatchSize  int    `json:"batch_size"`
-	Staging    string `json:"s3_connection"`
-
-	fitting *target.Fitting
-	source  *reader // whose rows the database moves by itself, if any
-	written int64
+	target.Writer
+	source *reader // whose rows the database moves by itself, if any
 }
 
 func (w *writer) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
-	input := node.Input("in").Schema()
-	switch {
-	case w.Mode == "upsert" && len(w.Key) == 0:
-		return nil, target.FaultIn("key", message.InvalidProperty.Errorf("upsert needs a key: the columns that identify a row"))
-	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
-		return input, nil
+	schema, err := w.Writer.Prepare(ctx, node)
+	if err == nil && w.Fitting != nil {
+		w.planPushdown(node, w.Fitting)
 	}
-	fitting, err := w.Check(ctx, node)
-	if err == nil && fitting != nil {
-		w.planPushdown(node, fitting)
-	}
-	return input, err
+	return schema, err
 }
 
-func (w *writer) Start(ctx context.Context, node components.Node) error {
-	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
-		if w.Staging != "" && !session.Dialect().Stages {
-			return target.FaultIn("s3_connection", message.InvalidProperty.Errorf("this database cannot fetch rows from S3; leave it empty"))
-		}
-		if err := w.FindOrCreate(ctx, node, session); err != nil {
-			return err
-		}
-		if w.PreSQL != "" {
-			if _, err := target.RunSQL(ctx, node, session, w.PreSQL); err != nil {
-				return target.FaultIn("pre_sql", err)
-			}
-			if err := w.FindOrCreate(ctx, node, session); err != nil {
-				return err
-			}
-		}
-		if w.fitting, err = w.Fit(node.Input("in").Schema()); err != nil || w.Mode != "replace" {
-			return err
-		}
-		return w.empty(ctx, node, session)
-	})
-}
-
-// empty uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
-func (w *writer) empty(ctx context.Context, node components.Node, session connectors.Session) error {
-	for _, child := range w.Found.Cascades {
-		result, err := session.Exec(ctx, "SELECT 1 FROM "+session.Dialect().QuoteTable(child)+" "+limitClause(session.Dialect(), "1"))
-		if err != nil {
-			return err
-		}
-		if result.Rows > 0 {
-			return message.SQLFailed.Errorf("replace would also delete or change rows of %s, through its ON DELETE rule; use upsert, or delete the rows in pre_sql and append", child)
-		}
-	}
-	result, err := session.Exec(ctx, "DELETE FROM "+session.Dialect().QuoteTable(w.Found.Name))
-	if result.Rows > 0 {
-		node.Log(slog.LevelInfo, fmt.Sprintf("old rows to be replaced: %d", result.Rows))
-	}
-	return err
-}
-
-func (w *writer) Run(ctx context.Context, node components.Node) (err error) {
+func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if w.source != nil {
 		return w.pushDown(ctx, node)
 	}
-	load := connectors.Load{
-		Table: w.Found, Columns: w.fitting.Columns, Key: w.fitting.Key, BatchSize: w.BatchSize,
-		Alone: node.WritesAlone() && w.PostSQL == "", Log: node.Log,
-	}
-	if w.Staging != "" {
-		if load.Staging, err = node.OpenStore(ctx, w.Staging, ""); err != nil {
-			return target.FaultIn("s3_connection", err)
-		}
-	}
-	var loader connectors.Loader
-	err = node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
-		loader, err = session.NewLoader(ctx, load)
-		return err
-	})
-	if err == nil {
-		w.written, err = w.Send(ctx, node, w.fitting, loader)
-	}
-	return err
-}
-
-func (w *writer) Finish(ctx context.Context, node components.Node) error {
-	if w.Mode == "replace" && w.written == 0 && !w.AllowEmpty {
-		return message.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
-	}
-	if strings.TrimSpace(w.PostSQL) == "" {
-		return nil
-	}
-	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
-		if _, err := target.RunSQL(ctx, node, session, w.PostSQL); err != nil {
-			return target.FaultIn("post_sql", err)
-		}
-		return nil
-	})
+	return w.Writer.Run(ctx, node)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var aggregateSpec = components.Spec{
-	Type: "aggregate", Title: "Aggregate", Summary: "Group rows and total them", Icon: "aggregate",
+	Type: "aggregate", Title: "Aggregate", Summary: "Group rows and total them", Icon: "aggregate", NeedsAllRows: true,
 	Help: "Gives one row for each group, in the order of the group columns. The input need not be sorted. " +
 		"With no group columns it gives exactly one row, even for an empty input.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true,

@@ -11,7 +11,7 @@ import (
 const duplicatesPort = "duplicates"
 
 var deduplicateSpec = components.Spec{
-	Type: "deduplicate", Title: "Deduplicate", Summary: "Keep one row for each key", Icon: "dedupe",
+	Type: "deduplicate", Title: "Deduplicate", Summary: "Keep one row for each key", Icon: "dedupe", NeedsAllRows: true,
 	Help:     "Keeps the first or last row with each key. The input need not be sorted, and rows keep their order. NULLs count as equal.",
 	Category: components.Quality, Inputs: oneInlet, KeepsColumns: true, HoldsRows: true,
 	Outputs: []components.Port{{Name: outPort, Label: "Kept"}, {Name: duplicatesPort, Label: "Duplicates", Optional: true}},

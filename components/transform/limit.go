@@ -8,7 +8,7 @@ import (
 )
 
 var limitSpec = components.Spec{
-	Type: "limit", Title: "Limit", Summary: "Keep the first rows", Icon: "limit",
+	Type: "limit", Title: "Limit", Summary: "Keep the first rows", Icon: "limit", NeedsAllRows: true,
 	Help:     "Passes on a number of rows, after skipping some. It reads the rest too, and counts them as filtered.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true, Caption: "count",
 	Properties: []components.Property{

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +23,13 @@ const fewestRows, mostRows = 50, 32_000
 
 // loader sends each run of rows as one COPY inside a savepoint, and isolates the rows that the server refuses.
 type loader struct {
-	session   *session
-	statement string
-	copied    string // the table that the COPY names
-	columns   []string
-	stream    copyStream
+	session *session
+	// Each run of rows goes into a table, between two statements that may be empty.
+	before, into, after string
+	insertRows          int    // the most in one INSERT; 0 for COPY
+	copied              string // the table that the COPY names
+	columns             []string
+	stream              copyStream
 
 	failed       bool // the transaction waits for ROLLBACK TO
 	refusals     int
@@ -40,7 +43,6 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 		return nil, err
 	}
 	l := &loader{session: s, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(), sinceRefusal: 3 * mostRows}
-	format := "binary"
 	for _, name := range l.columns {
 		i := slices.IndexFunc(attributes, func(a attribute) bool { return a.Name == name })
 		if i < 0 {
@@ -49,20 +51,20 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 		l.stream.binary = append(l.stream.binary, attributes[i].binaryForm())
 	}
 	if slices.ContainsFunc(l.stream.binary, func(form appendValue) bool { return form == nil }) {
-		l.stream.binary, format = nil, "text"
+		l.stream.binary = nil
 	}
 	dialect := s.Dialect()
 	table := dialect.QuoteTable(load.Table.Name)
-	copyInto := func(table string) string {
-		return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT %s)", table, dialect.QuoteAll(l.columns), format)
-	}
-	l.statement = copyInto(table)
+	l.into = table + " (" + dialect.QuoteAll(l.columns) + ")"
 	if len(load.Key) > 0 {
 		var merge string
 		if l.copied, merge, err = s.stageUpsert(ctx, load); err != nil {
 			return nil, err
 		}
-		l.statement = "TRUNCATE pg_temp." + l.copied + "; " + copyInto("pg_temp."+l.copied) + "; " + merge
+		l.before, l.into, l.after = "TRUNCATE pg_temp."+l.copied+"; ", "pg_temp."+l.copied, "; "+merge
+	}
+	if load.Inserts {
+		l.insertRows = cmp.Or(load.BatchSize, mostRows)
 	}
 	if load.Alone {
 		err = s.checkConstraintsAtOnce(ctx, table)
@@ -109,7 +111,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 
 func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	for from < to {
-		end := min(to, from+min(mostRows, max(fewestRows, l.gap/3, l.sinceRefusal/3)))
+		end := min(to, from+min(cmp.Or(l.insertRows, mostRows), max(fewestRows, l.gap/3, l.sinceRefusal/3)))
 		count, err := l.copy(ctx, batch, from, end)
 		if err == nil {
 			loaded, l.sinceRefusal, from = loaded+count, l.sinceRefusal+end-from, end
@@ -155,10 +157,39 @@ func (l *loader) copy(ctx context.Context, batch *record.Batch, from, to int) (i
 	} else if l.session.hasSavepoint {
 		prefix = "RELEASE stevedore; " + prefix
 	}
-	l.stream.reset(batch, from, to)
-	tag, err := l.session.Wire.CopyFrom(ctx, &l.stream, prefix+l.statement)
+	send := l.sendCopy
+	if l.insertRows > 0 {
+		send = l.sendInsert
+	}
+	tag, err := send(ctx, prefix+l.before, batch, from, to)
 	l.session.hasSavepoint, l.failed = true, err != nil
 	return tag.RowsAffected(), err
+}
+
+func (l *loader) sendCopy(ctx context.Context, prefix string, batch *record.Batch, from, to int) (pgconn.CommandTag, error) {
+	format := "binary"
+	if l.stream.binary == nil {
+		format = "text"
+	}
+	l.stream.reset(batch, from, to)
+	return l.session.Wire.CopyFrom(ctx, &l.stream, prefix+"COPY "+l.into+" FROM STDIN (FORMAT "+format+")"+l.after)
+}
+
+func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Batch, from, to int) (pgconn.CommandTag, error) {
+	rows, values := make([]string, to-from), make([]string, len(batch.Columns))
+	for row := range rows {
+		for i := range values {
+			if values[i] = "NULL"; !batch.Columns[i].Nulls[from+row] {
+				values[i] = literal(record.TextValue(batch.Columns[i].Value(from + row).Text)) // untyped, so that its column parses it
+			}
+		}
+		rows[row] = strings.Join(values, ",")
+	}
+	results, err := l.session.Wire.Exec(ctx, prefix+"INSERT INTO "+l.into+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(rows, "),(")+")"+l.after).ReadAll()
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	return results[len(results)-1].CommandTag, nil
 }
 
 // lineOf returns the row of the COPY that an error names, from 1, or 0. A foreign key, or a server in another language, names none.

@@ -28,6 +28,8 @@ func Driver() connectors.Driver {
 type session struct {
 	path       string
 	readOnly   bool
+	rehearsal  bool
+	witnessed  bool // a notebook is attached
 	conn       *sqlite3.SQLiteConn
 	inMemory   bool // stands in for a file that does not exist, until a transaction creates it
 	statements []driver.Stmt
@@ -35,7 +37,7 @@ type session struct {
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 	_, path, _ := strings.Cut(endpoint.URL, ":")
-	s := &session{path: path, readOnly: endpoint.ReadOnly}
+	s := &session{path: path, readOnly: endpoint.ReadOnly, rehearsal: endpoint.Rehearsal}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return nil, message.FileNotFound.Errorf("the folder of the database %s does not exist; create it, or check the path", path)
 	}
@@ -52,10 +54,10 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 	if s.readOnly {
 		settings.Set("_query_only", "1")
 	}
-	if inMemory {
-		settings.Set("mode", "memory")
-	}
 	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: settings.Encode()}
+	if inMemory {
+		address.Path = "" // a temporary database, which a rehearsal may fill past what memory holds
+	}
 	conn, err := (&sqlite3.SQLiteDriver{}).Open(address.String())
 	if err != nil {
 		return s.explain(ctx, err)
@@ -81,7 +83,7 @@ func foldName(name string) string {
 }
 
 func (s *session) Begin(ctx context.Context) error {
-	if s.inMemory && !s.readOnly {
+	if s.inMemory && !s.readOnly && !s.rehearsal {
 		if err := s.connect(ctx, false); err != nil {
 			return err
 		}
@@ -97,6 +99,10 @@ func (s *session) Commit(ctx context.Context) error {
 	err := s.run(ctx, "COMMIT")
 	if err != nil && !message.DatabaseLocked.Is(err) {
 		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
+	}
+	if err == nil && s.witnessed {
+		s.witnessed = false
+		_ = s.run(ctx, "DETACH "+witnessSchema) // the commit stands either way
 	}
 	return err
 }

@@ -57,6 +57,15 @@ func WriteFile(path string, data []byte) error {
 	return f.Commit()
 }
 
+// Move finishes a Commit that was cut off, given the file's TemporaryPath and Path.
+func Move(temporary, path string) error {
+	f := &File{path: path, destination: path}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		f.destination = target
+	}
+	return f.unwritable(os.Rename(temporary, f.destination))
+}
+
 // Path returns where the file will be.
 func (f *File) Path() string { return f.path }
 

@@ -9,6 +9,7 @@ import (
 	"stevedore/components/flow"
 	"stevedore/components/parallel"
 	redshiftcopy "stevedore/components/redshift"
+	"stevedore/components/staging"
 	"stevedore/components/table"
 	"stevedore/components/transform"
 	verticaload "stevedore/components/vertica"
@@ -23,7 +24,7 @@ import (
 
 // Specs returns every built-in component.
 func Specs() []components.Spec {
-	return slices.Concat(file.Specs(), table.Specs(), redshiftcopy.Specs(), verticaload.Specs(), parallel.Specs(), transform.Specs(), flow.Specs())
+	return slices.Concat(file.Specs(), table.Specs(), redshiftcopy.Specs(), verticaload.Specs(), parallel.Specs(), staging.Specs(), transform.Specs(), flow.Specs())
 }
 
 // Drivers returns every built-in connector.

@@ -36,6 +36,7 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitWithRejects = 3
+	exitWaiting     = 4
 )
 
 // program is one invocation.
@@ -46,11 +47,11 @@ type program struct {
 	out, log io.Writer
 	terminal *terminal // nil unless a person is watching
 
-	asJSON, quiet          bool
-	projectPath            string
-	environment            string
-	connections, variables []string
-	breakAt                []string
+	asJSON, quiet, rehearse bool
+	projectPath             string
+	environment             string
+	connections, variables  []string
+	breakAt                 []string
 
 	started   bool // the arguments were understood
 	exitCode  int
@@ -102,7 +103,7 @@ func (p *program) rootCommand() *cobra.Command {
 		Use:   "stevedore [PROJECT.stv]",
 		Short: "Design and run data load scripts",
 		Long: "Stevedore designs and runs data load scripts. With no command, it opens the designer.\n\n" +
-			"Exit codes: 0 succeeded, 1 failed, 2 wrong usage or an invalid script, 3 succeeded with rejected rows.",
+			"Exit codes: 0 succeeded, 1 failed, 2 wrong usage or an invalid script, 3 succeeded with rejected rows, 4 waiting for a decision.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		Args: func(root *cobra.Command, args []string) error {
 			if len(args) > 1 || len(args) == 1 && filepath.Ext(args[0]) == "" {
@@ -125,7 +126,8 @@ func (p *program) rootCommand() *cobra.Command {
 	flags.StringArrayVar(&p.connections, "connection", nil, "give a connection, as `NAME=URL`")
 	root.AddCommand(p.demoCommand(), p.loadCommand(), p.previewCommand(), p.runCommand(), p.validateCommand(), p.renderCommand(),
 		p.importCommand(), p.exportCommand(), p.componentsCommand(), p.runsCommand(), p.rejectsCommand(),
-		p.schemaCommand(), p.ddlCommand(), p.connectionsCommand())
+		p.schemaCommand(), p.ddlCommand(), p.connectionsCommand(), p.tasksCommand(), p.resolveCommand(), p.resumeCommand(), p.replayCommand(), p.fixCommand(), p.dismissCommand(),
+		p.receiptCommand(), p.historyCommand(), p.sourcesCommand(), p.ledgerCommand(), p.watermarksCommand())
 	return root
 }
 
@@ -160,6 +162,16 @@ func (p *program) requireProject(open func(string) (*projectstore.Store, error))
 		return usagef("name the project with --project FILE.stv")
 	}
 	return p.openProject(open)
+}
+
+// projectCommand makes a command that needs an existing project.
+func (p *program) projectCommand(use, short string, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error) *cobra.Command {
+	return p.command(use, short, args, func(ctx context.Context, args []string) error {
+		if err := p.requireProject(projectstore.Open); err != nil {
+			return err
+		}
+		return run(ctx, args)
+	})
 }
 
 // pairs reads NAME=VALUE flags. Its error does not quote them, since they may hold a password.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,11 +11,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/script"
+	"stevedore/internal/receipt"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -40,6 +42,8 @@ func (p *program) runsCommand() *cobra.Command {
 
 type runJSON struct {
 	engine.Report
+	Kind        string            `json:"kind"`
+	Parent      int64             `json:"parent,omitempty"`
 	Script      string            `json:"script"`
 	Environment string            `json:"environment"`
 	Log         []engine.LogEntry `json:"log,omitempty"`
@@ -47,7 +51,7 @@ type runJSON struct {
 
 func describeRun(run projectstore.Run) (runJSON, error) {
 	report, err := workspace.ReportOf(run)
-	return runJSON{Report: report, Script: run.Script, Environment: run.Environment}, err
+	return runJSON{Report: report, Kind: run.Kind, Parent: run.Parent, Script: run.Script, Environment: run.Environment}, err
 }
 
 func (p *program) listRuns(runs []projectstore.Run) (err error) {
@@ -62,15 +66,20 @@ func (p *program) listRuns(runs []projectstore.Run) (err error) {
 	}
 	list := newTable(p.out, "RUN", "STARTED", "SCRIPT", "STATUS", "ROWS")
 	for i, run := range runs {
+		if run.Parent != 0 {
+			run.Script += fmt.Sprintf(" (replay of %d)", run.Parent)
+		} else if run.Kind == projectstore.Rehearsal {
+			run.Script += " (rehearsal)"
+		}
 		list.row(strconv.FormatInt(run.ID, 10), run.Started.Local().Format(time.DateTime), run.Script, run.Status, describeCounts(described[i].Counts))
 	}
 	return list.Flush()
 }
 
 func (p *program) findRun(number string) (projectstore.Run, error) {
-	id, err := strconv.ParseInt(number, 10, 64)
+	id, err := numberOf(number)
 	if err != nil {
-		return projectstore.Run{}, usagef("%q is not a run's number; `stevedore runs` lists them", number)
+		return projectstore.Run{}, err
 	}
 	return p.Project.Run(id)
 }
@@ -119,83 +128,86 @@ func printVariables(out io.Writer, report engine.Report) error {
 	return list.Flush()
 }
 
-func (p *program) rejectsCommand() *cobra.Command {
+func (p *program) receiptCommand() *cobra.Command {
 	var path string
-	var explained int
-	command := p.command("rejects RUN", "Show a run's error data", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
-		if err := p.requireProject(projectstore.Open); err != nil {
-			return err
-		}
+	command := p.projectCommand("receipt RUN", "Show what a run read, and where every row went", cobra.ExactArgs(1), func(_ context.Context, args []string) error {
 		run, err := p.findRun(args[0])
 		if err != nil {
 			return err
 		}
-		each := func(use func(record.Reject) error) error { return p.Project.EachReject(run.ID, 0, -1, use) }
+		r, err := receipt.Of(p.Project, run)
 		switch {
-		case explained != 0:
-			return p.explainReject(ctx, run, explained)
+		case err != nil:
+			return err
 		case path != "":
-			return p.saveRejects(path, each)
+			var page bytes.Buffer
+			if err := r.WriteHTML(&page); err != nil {
+				return err
+			}
+			return p.writeFile(path, page.Bytes())
 		case p.asJSON:
-			return p.streamRejects(each)
+			return p.printJSON(r)
 		}
-		list := newRejectTable(p.out)
-		return cmp.Or(each(func(reject record.Reject) error { list.reject(reject); return nil }), list.Flush())
+		return p.printReceipt(run, r)
 	})
-	command.Flags().StringVarP(&path, "output", "o", "", "write it to this `FILE` (.csv, .jsonl or .xlsx)")
-	command.Flags().IntVar(&explained, "explain", 0, "ask the server for the details of the `N`th reject, such as Redshift's STL_LOADERROR_DETAIL")
+	command.Flags().StringVarP(&path, "output", "o", "", "save it as this `FILE.html`")
 	return command
 }
 
-func (p *program) explainReject(ctx context.Context, run projectstore.Run, position int) error {
-	var reject *record.Reject
-	err := p.Project.EachReject(run.ID, position-1, 1, func(found record.Reject) error { reject = &found; return nil })
-	if err == nil && (reject == nil || position < 1) {
-		err = usagef("run %d has no reject number %d", run.ID, position)
-	}
-	s, parseErr := script.Parse(run.Document)
-	p.environment = run.Environment
-	setup, setupErr := p.setup("")
-	if err = cmp.Or(err, parseErr, setupErr); err != nil {
+func (p *program) printReceipt(run projectstore.Run, r receipt.Receipt) error {
+	if err := p.listRuns([]projectstore.Run{run}); err != nil {
 		return err
 	}
-	e, err := p.Engine(setup)
-	if err != nil {
-		return err
+	balance, revision := "Every row is accounted for.", fmt.Sprintf("Revision %d.", r.Revision)
+	if !r.Balanced {
+		balance = "Not every row is accounted for."
 	}
-	details, err := e.Explain(ctx, s, *reject)
-	if err != nil {
-		return err
+	if r.Revision == 0 {
+		revision = "Not a saved revision."
 	}
-	return p.printPreview(engine.Preview{Rows: details, Rejects: []record.Reject{}})
+	fmt.Fprintf(p.out, "\n%s %s\n\n", revision, balance)
+	nodes := newTable(p.out, "NODE", "STATUS", "TAKEN", "PASSED ON", "LOADED", "REJECTED", "FILTERED", "USED UP", "NOT KEPT", "SECONDS")
+	for _, line := range r.Lines {
+		cells := []string{line.ID, string(line.Status)}
+		for _, count := range []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()} {
+			cells = append(cells, humanize.Comma(count))
+		}
+		nodes.row(append(cells, fmt.Sprintf("%.2f", line.Seconds))...)
+	}
+	if nodes.row(); len(r.Files) > 0 {
+		nodes.row("FILE", "BYTES", "SHA-256")
+		for _, file := range r.Files {
+			nodes.row(file.Name, humanize.Comma(file.Size), file.SHA256)
+		}
+		nodes.row()
+	}
+	return cmp.Or(nodes.Flush(), printVariables(p.out, r.Report))
 }
 
-type eachReject func(use func(record.Reject) error) error
-
-func (p *program) saveRejects(path string, each eachReject) error {
-	file, err := workspace.NewRejectFile(path)
-	if err != nil {
+func (p *program) historyCommand() *cobra.Command {
+	var days int
+	var command *cobra.Command
+	command = p.projectCommand("history", "Show or set how long the project keeps its runs", cobra.NoArgs, func(context.Context, []string) (err error) {
+		if days < 0 {
+			return usagef("--keep-days takes a number of days, or 0 for ever")
+		}
+		if command.Flags().Changed("keep-days") {
+			err = p.Project.SetKeepDays(days)
+		} else {
+			days, err = p.Project.KeepDays()
+		}
+		switch {
+		case err != nil:
+			return err
+		case p.asJSON:
+			return p.printJSON(map[string]int{"keep_days": days})
+		case days == 0:
+			_, err = fmt.Fprintln(p.out, "Runs are kept for ever.")
+		default:
+			_, err = fmt.Fprintf(p.out, "Days for which runs are kept: %d\n", days)
+		}
 		return err
-	}
-	defer file.Discard()
-	if err = each(file.Add); err == nil {
-		err = file.Close()
-	}
-	if err != nil || !p.asJSON {
-		return err
-	}
-	return p.printJSON(map[string]string{"file": path})
-}
-
-// streamRejects prints one JSON list without holding it in memory.
-func (p *program) streamRejects(each eachReject) error {
-	fmt.Fprint(p.out, "[")
-	separator := ""
-	err := each(func(reject record.Reject) error {
-		fmt.Fprint(p.out, separator)
-		separator = ","
-		return p.printJSON(reject)
 	})
-	fmt.Fprintln(p.out, "]")
-	return err
+	command.Flags().IntVar(&days, "keep-days", 0, "delete runs, with their error data, after `N` days, starting now; 0 is never")
+	return command
 }

@@ -45,7 +45,7 @@ func (p *program) loadCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		setup.Connections["target"] = url
+		setup.Connections["target"], setup.OneOff = url, true
 		load := script.Node{ID: "load", Type: "table.write", Properties: map[string]json.RawMessage{
 			"connection": plain("target"), "schema": plain(schema), "table": plain(table), "mode": plain(mode), "key": plainList(key),
 			"create": []byte("true"), "allow_empty": strconv.AppendBool(nil, allowEmpty), "max_errors": []byte(strconv.Itoa(maxErrors)),
@@ -63,6 +63,7 @@ func (p *program) loadCommand() *cobra.Command {
 	flags.IntVar(&maxErrors, "max-errors", 0, "commit only if at most `N` rows are rejected; -1 is no limit")
 	flags.BoolVar(&allowEmpty, "allow-empty", false, "let replace empty the table when no row loads")
 	addRejectsFlag(command, &rejectsPath)
+	p.addRehearseFlag(command)
 	p.addReadFlags(command)
 	return command
 }

@@ -38,20 +38,28 @@ func (p *program) printFailure(failure *engine.Failure) {
 }
 
 func (p *program) printReport(report engine.Report, first []record.Reject, rejectsPath string) error {
-	if report.Error != nil && report.Error.Message != p.lastError {
+	if report.Error != nil && report.Error.Message != p.lastError && report.Task == nil {
 		p.printFailure(report.Error)
 	}
 	if p.asJSON {
 		return p.printJSON(report)
 	}
-	if report.Error != nil && report.Read == 0 {
+	if report.Error != nil && report.Read == 0 && report.Rehearsal == nil {
 		return nil
 	}
 	title := "The run"
 	if report.Run != nil {
 		title = fmt.Sprintf("Run %d", *report.Run)
 	}
-	fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts))
+	if report.Rehearsal != nil {
+		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", report.Status, describeCounts(report.Counts))
+		defer p.printRehearsal(report.Rehearsal)
+	} else {
+		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts))
+	}
+	if report.Task != nil {
+		defer fmt.Fprintf(p.out, "\nAnswer it: stevedore resolve %d ANSWER --project %s\n", *report.Task, p.projectPath)
+	}
 	if len(first) == 0 {
 		return nil
 	}
@@ -74,9 +82,23 @@ func (p *program) printReport(report engine.Report, first []record.Reject, rejec
 	return err
 }
 
+func (p *program) printRehearsal(rehearsal *engine.Rehearsal) {
+	for _, section := range []struct {
+		title string
+		lines []string
+	}{{"SQL that it would send", rehearsal.SQL}, {"Not checked", rehearsal.Unchecked}} {
+		if len(section.lines) > 0 {
+			fmt.Fprintf(p.out, "\n%s:\n", section.title)
+		}
+		for _, line := range section.lines {
+			fmt.Fprintln(p.out, " ", printable(line))
+		}
+	}
+}
+
 var endings = map[engine.Status]string{
 	engine.Succeeded: "succeeded", engine.Failed: "failed", engine.Cancelled: "was cancelled",
-	engine.Partial: "was only partly committed", engine.Unknown: "has an unknown outcome",
+	engine.Waiting: "stopped to wait for a decision", engine.Partial: "was only partly committed", engine.Unknown: "has an unknown outcome",
 }
 
 func describeCounts(c engine.Counts) string {

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -35,6 +32,7 @@ func (p *program) runCommand() *cobra.Command {
 	})
 	p.addVariableFlags(command)
 	addRejectsFlag(command, &rejectsPath)
+	p.addRehearseFlag(command)
 	command.Flags().StringArrayVar(&p.breakAt, "break", nil, "pause before the stage of the node with this `ID`, and show the variables")
 	return command
 }
@@ -69,6 +67,10 @@ func (p *program) addVariableFlags(command *cobra.Command) {
 
 func addRejectsFlag(command *cobra.Command, path *string) {
 	command.Flags().StringVar(path, "rejects", "", "write the error data to this `FILE` (.csv, .jsonl or .xlsx)")
+}
+
+func (p *program) addRehearseFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&p.rehearse, "rehearse", false, "read everything, report what would load and what would be rejected, and change nothing")
 }
 
 func (p *program) findScript(name string, open func(string) (*projectstore.Store, error)) (s *script.Script, setup workspace.Setup, err error) {
@@ -119,64 +121,4 @@ func (p *program) askForPasswords() {
 			return p.terminal.ask(ctx, "Password for "+connection, true)
 		}
 	}
-}
-
-// shownRejects is how much of the error data the summary shows.
-const shownRejects = 10
-
-// execute runs a script, prints its result and sets the exit code.
-func (p *program) execute(ctx context.Context, s *script.Script, setup workspace.Setup, rejectsPath string) (err error) {
-	p.askForPasswords()
-	var first []record.Reject
-	var file *workspace.RejectFile
-	options := engine.RunOptions{OnLog: p.logEntry, OnReject: func(reject record.Reject) error {
-		if len(first) < shownRejects {
-			first = append(first, reject)
-		}
-		if file == nil {
-			return nil
-		}
-		return file.Add(reject)
-	}}
-	if rejectsPath != "" {
-		if file, err = workspace.NewRejectFile(rejectsPath); err != nil {
-			return fmt.Errorf("--rejects: %w", err)
-		}
-		defer file.Discard()
-		options.BeforeCommit = file.Flush
-	}
-	pauses := &breakpoints{program: p, answers: bufio.NewReader(p.in)}
-	options.BeforeStage = pauses.beforeStage
-	job, err := p.NewJob(s, setup, options)
-	if err != nil {
-		return err
-	}
-	pauses.snapshot = job.Snapshot
-	stopProgress := func() {}
-	if p.terminal != nil && !p.quiet {
-		stopProgress = p.terminal.showProgress(job.Snapshot)
-	}
-	report, recordErr := job.Execute(ctx)
-	stopProgress()
-	// A run that never read a row leaves an older file alone.
-	if file != nil && (report.Read > 0 || report.Error == nil) {
-		recordErr = cmp.Or(file.Close(), recordErr)
-	}
-	if recordErr != nil { // the exit code must still say whether the load was committed
-		fmt.Fprintln(p.log, "stevedore: the run's record is incomplete:", printable(recordErr.Error()))
-	}
-	p.exitCode = exitCodeOf(report)
-	return p.printReport(report, first, rejectsPath)
-}
-
-func exitCodeOf(report engine.Report) int {
-	switch {
-	case report.Error != nil && report.Error.Invalid:
-		return exitUsage
-	case report.Status != engine.Succeeded:
-		return exitFailed
-	case report.Rejected > 0:
-		return exitWithRejects
-	}
-	return exitSucceeded
 }

@@ -94,7 +94,7 @@ func (p *program) exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if path != "" {
+		if s = p.WithSources(s); path != "" {
 			return p.writeFile(path, s.JSON())
 		}
 		_, err = p.out.Write(s.JSON())

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,11 +12,13 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 	"stevedore/internal/script"
 	"stevedore/internal/template"
 )
 
-// RunScript runs another script as part of this run: its log, rejects and counts join the caller's.
+var _ privileged.Node = (*node)(nil)
+
 func (n *node) RunScript(ctx context.Context, call script.Call) error {
 	x := n.execution
 	depth := 1
@@ -26,15 +29,9 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 		return message.NestingTooDeep.Errorf("scripts are nested more than %d deep; end the recursion with an If, or raise max_depth", call.MaxDepth)
 	}
 	e := x.run.engine
-	called, dir, err := e.Host.Script(call.Script, x.dir)
+	called, dir, err := e.called(call, x.dir)
 	if err != nil {
 		return err
-	}
-	called = called.Clone()
-	for _, injection := range call.Inject {
-		if err := inject(e.Components, called, injection); err != nil {
-			return message.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", injection.Node, injection.Property, call.Script, err)
-		}
 	}
 	p := e.validatedPlan(called)
 	for _, name := range slices.Sorted(maps.Keys(call.Variables)) {
@@ -50,13 +47,41 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 	maps.Copy(given, call.Variables)
 
 	child, err := x.run.newExecution(p, given, dir, n)
-	if err == nil {
+	child.place(n.Place()+"/", n.pathOf(call))
+	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: call.Inject}, x.dir
+	if n.unrepeatable = true; err == nil {
 		err = child.runStages(ctx)
 	}
 	if err != nil && !message.NestingTooDeep.Is(err) {
 		return fmt.Errorf("%s: %w", call.Script, err)
 	}
 	return err
+}
+
+// pathOf names a call by what it was given, so that a resumed loop knows it even if its input comes in another order.
+func (n *node) pathOf(call script.Call) string {
+	encoded, _ := json.Marshal(call) // it holds only values
+	digest := fmt.Sprintf("%.12x", sha256.Sum256(encoded))
+	if n.calls == nil {
+		n.calls = map[string]int{}
+	}
+	n.calls[digest]++
+	return fmt.Sprintf("%s%s/%s#%d/", n.execution.path, n.ID, digest, n.calls[digest])
+}
+
+// called returns a call's script with its injections made, and the folder where its paths start.
+func (e *Engine) called(call script.Call, callerDir string) (*script.Script, string, error) {
+	s, dir, err := e.Host.Script(call.Script, callerDir)
+	if err != nil {
+		return nil, "", err
+	}
+	s = s.Clone()
+	for _, injection := range call.Inject {
+		if err := inject(e.Components, s, injection); err != nil {
+			return nil, "", message.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", injection.Node, injection.Property, call.Script, err)
+		}
+	}
+	return s, dir, nil
 }
 
 func inject(registry *components.Registry, s *script.Script, injection script.Injection) error {

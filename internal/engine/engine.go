@@ -37,6 +37,11 @@ type Host interface {
 	ConnectionKind(name string) (string, error)
 	// Connection returns a connection's driver and its URL, with the password.
 	Connection(ctx context.Context, name string) (*connectors.Driver, string, error)
+	// Address returns a connection's URL with no password, or nothing. It does no I/O.
+	Address(name string) string
+	DataSource(name string) (script.Source, error)
+	// Lock keeps other runs on this machine from a key, or fails if one has it.
+	Lock(key string) (release func(), err error)
 	// Driver returns the driver that takes a URL scheme, or nil.
 	Driver(scheme string) *connectors.Driver
 	// Script finds a script that a script in dir calls, and the folder where its own paths start.

@@ -17,7 +17,12 @@ type execution struct {
 	scope  *scope
 	dir    string
 	caller *node
-	nodes  map[*vertex]*node
+	// prefix is put before the ids of a called script's nodes, in the log and in error data. path is put before its stages' keys.
+	prefix, path string
+	call         *script.Call
+	callerDir    string
+	replaying    bool
+	nodes        map[*vertex]*node
 	// shared is the transaction that spans stages, if there is one: this script's, or a caller's.
 	shared *transaction
 }
@@ -46,12 +51,12 @@ func (r *Run) newExecution(p *plan, given map[string]record.Value, dir string, c
 func (x *execution) runStages(ctx context.Context) error {
 	defer x.release()
 	for _, problem := range x.plan.problems {
-		x.run.log(slog.LevelWarn, x.prefix()+problem.Node, problem.Message)
+		x.run.log(slog.LevelWarn, x.prefix+problem.Node, problem.Message)
 	}
 	if x.caller != nil {
 		x.shared = x.caller.execution.shared
 	}
-	ownsShared := x.shared == nil && x.plan.script.Transaction == script.WholeScript
+	ownsShared := x.shared == nil && x.plan.script.SharesTransaction()
 	if ownsShared {
 		x.shared = x.run.newTransaction()
 	}
@@ -63,21 +68,20 @@ func (x *execution) runStages(ctx context.Context) error {
 			x.newStage(planned).setStatus(Skipped)
 			continue
 		}
-		outcome, err := x.newStage(planned).execute(ctx, past)
+		stage := x.newStage(planned)
+		stage.handler = handler || x.caller != nil && x.caller.handler
+		outcome, err := stage.execute(ctx, past)
 		outcome.handler = handler
 		if err != nil && x.shared != nil {
 			// Nothing in it can commit now, so the stages that handle the failure get transactions of their own.
 			x.shared.rollBack()
-			x.shared, outcome.recovered = nil, false
-		}
-		if status := statusAfter(err); status == Partial || status == Unknown {
-			outcome.recovered = false
+			x.shared = nil
 		}
 		past[planned] = outcome
 		if !outcome.recovered {
 			failure = cmp.Or(failure, err)
 		}
-		if message.Cancelled.Is(err) {
+		if message.Cancelled.Is(err) || message.Waiting.Is(err) || err != nil && !outcome.failed {
 			return err
 		}
 	}
@@ -87,12 +91,14 @@ func (x *execution) runStages(ctx context.Context) error {
 	return failure
 }
 
-// prefix is put before the ids of a called script's nodes, in the log and in error data.
-func (x *execution) prefix() string {
-	if x.caller == nil {
-		return ""
-	}
-	return x.caller.execution.prefix() + x.caller.ID + "/"
+// place marks the execution as that of a called script.
+func (x *execution) place(prefix, path string) {
+	x.prefix, x.path = prefix, path
+	x.run.locked(func() {
+		for _, n := range x.nodes {
+			n.tally.place = n.Place()
+		}
+	})
 }
 
 func (x *execution) release() {

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,13 +35,25 @@ func (n *node) absolute(path string) string {
 	return filepath.Join(n.execution.dir, path)
 }
 
+// beside gives a replay's output another name, since the path itself holds the first run's rows.
+func (n *node) beside(path string) string {
+	if !n.Replaying() {
+		return path
+	}
+	folder, name := filepath.Split(path)
+	stem, ending, _ := strings.Cut(name, ".")
+	path = strings.TrimSuffix(fmt.Sprintf("%s%s-replay-%d.%s", folder, stem, n.execution.run.options.ID, ending), ".")
+	n.Log(slog.LevelInfo, "the replayed rows go to "+path)
+	return path
+}
+
 func (n *node) RecordFile(file components.InputFile) {
 	run := n.execution.run
 	run.locked(func() { run.files = append(run.files, file) })
 }
 
 func (n *node) CreateFile(path string) (io.Writer, error) {
-	path = n.absolute(path)
+	path = n.beside(n.absolute(path))
 	return n.tx.createFile(n, path, func() (draftFile, error) { return atomicfile.Create(path) })
 }
 
@@ -62,6 +76,7 @@ func (n *node) OpenStore(ctx context.Context, connection, path string) (store co
 }
 
 func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, error) {
+	path = n.beside(path)
 	return n.tx.createFile(n, path, func() (draftFile, error) {
 		file, err := os.CreateTemp("", "stevedore-upload-")
 		if err != nil {

@@ -56,11 +56,19 @@ type inlet struct {
 
 func newInlet(e *edge, sender, receiver *node) *inlet {
 	in := &inlet{edge: e, sender: sender, receiver: receiver, held: e.kind != RowLink}
-	if e.reports() {
-		in.open(sender.reportSchema(e))
+	in.reset()
+	return in
+}
+
+// reset leaves the inlet as it is before its sender has run.
+func (in *inlet) reset() {
+	in.release()
+	in.sender.execution.run.locked(func() { in.rows = 0 })
+	in.overflow, in.bytes, in.closed = nil, 0, false
+	if in.edge.reports() {
+		in.open(in.sender.reportSchema(in.edge))
 		in.closed = true // it is read only once its sender's stage has ended, however that ends
 	}
-	return in
 }
 
 func (in *inlet) open(schema record.Schema) {
@@ -72,7 +80,9 @@ func (in *inlet) open(schema record.Schema) {
 	if spill {
 		budget = min(budget, spoolBytes)
 	}
-	in.schema, in.overflow = schema, spool.New(schema, budget, spill)
+	if in.schema, in.overflow = schema, spool.New(schema, budget, spill); in.held {
+		in.overflow.KeepRead()
+	}
 }
 
 func (in *inlet) Schema() record.Schema { return in.schema }
@@ -84,7 +94,7 @@ func (in *inlet) ErrorData() bool {
 // SoleSender returns the step that feeds this link and no other, within one stage. Its receiver may then move the rows for it.
 func (in *inlet) SoleSender() components.Step {
 	others := slices.ContainsFunc(in.sender.outlets, func(other *inlet) bool { return other != in && other.edge.kind != ErrorLink })
-	if in.held || others || in.sender.execution.run.designing {
+	if in.held || others || in.sender.execution.run.designing || in.sender.Rehearsing() {
 		return nil
 	}
 	return in.sender.step

@@ -29,34 +29,66 @@ func (n *node) guarded(ctx context.Context, phase func(*node, context.Context) e
 			n.Log(slog.LevelDebug, string(debug.Stack()))
 			err = message.Unexpected.Errorf("the component has a defect: %v", cause)
 		}
-		if e, named := errors.AsType[*nodeError](err); err != nil && (!named || e.node.execution != n.execution) {
-			err = &nodeError{node: n, err: err}
-		}
+		err = n.named(err)
 	}()
 	return phase(n, ctx)
 }
 
+// named blames the node for an error, unless that names a node of the same script already.
+func (n *node) named(err error) error {
+	if e, named := errors.AsType[*nodeError](err); err == nil || named && e.node.execution == n.execution {
+		return err
+	}
+	return &nodeError{node: n, err: err}
+}
+
 // configure resolves the properties and makes the step.
 func (n *node) configure(context.Context) error {
-	x := n.execution
-	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
-	resolved, errs := r.object(n.spec.Properties, n.Properties)
-	if len(errs) > 0 {
-		return errs[0]
+	if n.feeds != nil {
+		n.step = &feed{owner: n.execution.nodes[n.feeds]}
+		return nil
 	}
-	settings, err := json.Marshal(resolved)
+	step, settings, err := n.newStep(n.spec, n.Properties)
 	if err != nil {
 		return err
 	}
-	step := n.spec.New()
-	if err := json.Unmarshal(settings, step); err != nil {
-		return message.InvalidProperty.Errorf("%w", err)
-	}
-	n.step = step
-	if n.has(components.Target) {
+	if n.step = step; n.has(components.Target) {
 		n.policy, err = newPolicy(n, settings)
 	}
+	if substituter, ok := step.(components.Substituter); ok && (n.Rehearsing() || n.Replaying()) {
+		n.step, n.policy.watcher = substituter.Substitute(), nil
+	}
+	if n.replays != nil && n.has(components.Source) {
+		rereader, _ := step.(components.Rereader)
+		n.step = &feed{owner: n, rereader: rereader}
+	}
 	return err
+}
+
+func (n *node) newStep(spec *components.Spec, written properties) (step components.Step, settings []byte, err error) {
+	x := n.execution
+	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+	resolved, errs := r.object(spec.Properties, written)
+	if len(errs) > 0 {
+		return nil, nil, errs[0]
+	}
+	if settings, err = json.Marshal(resolved); err != nil {
+		return nil, nil, err
+	}
+	step = spec.New()
+	if err := json.Unmarshal(settings, step); err != nil {
+		return nil, nil, message.InvalidProperty.Errorf("%w", err)
+	}
+	return step, settings, nil
+}
+
+func (n *node) NewStep(componentType string, written map[string]json.RawMessage) (components.Step, error) {
+	spec := n.execution.run.engine.Components.Spec(componentType)
+	if spec == nil {
+		return nil, message.InvalidScript.Errorf("it needs the component %s, which this program does not have", componentType)
+	}
+	step, _, err := n.newStep(spec, written)
+	return step, err
 }
 
 // wish passes the targets' columns back toward the sources.
@@ -102,7 +134,7 @@ func (n *node) prepare(ctx context.Context) (err error) {
 }
 
 func (n *node) start(ctx context.Context) error {
-	if n.spec.CommitsItself && n.execution.shared != nil {
+	if n.commitsItself() && n.execution.shared != nil {
 		return message.InvalidScript.Errorf("%s", commitsApart)
 	}
 	n.writing = true
@@ -140,12 +172,16 @@ func (n *node) finish(ctx context.Context) error {
 	return nil
 }
 
-// release frees the step and its inputs. It may be called twice.
-func (n *node) release() {
+func (n *node) closeStep() {
 	if closer, ok := n.step.(io.Closer); ok {
 		_ = closer.Close() // whatever it wrote belongs to the transaction
 	}
 	n.step = nil
+}
+
+// release frees the step and its inputs. It may be called twice.
+func (n *node) release() {
+	n.closeStep()
 	for _, in := range n.inlets {
 		in.release()
 	}
@@ -207,7 +243,10 @@ func (n *node) setErrorVariables(err error) {
 
 func (n *node) logResult() {
 	figures := n.figures()
-	text := fmt.Sprintf("wrote %s", rows(figures.Written))
+	text := "wrote " + rows(figures.Written)
+	if n.Rehearsing() {
+		text = "would write " + rows(figures.Written)
+	}
 	if n.policy.rejected > 0 {
 		text += fmt.Sprintf(", with %s rejected", humanize.Comma(n.policy.rejected))
 	}

@@ -17,30 +17,45 @@ type node struct {
 	execution *execution
 	tally     *tally
 	tx        *transaction
+	stageKey  string
+	handler   bool
 
+	mailbox         *mailbox
+	inlets, outlets []*inlet
+	tap             func(port string, batch *record.Batch) error // sees rows before they are emitted, in a preview
+	notes           map[string]string                            // by property
+
+	attempt
+}
+
+// attempt is the part of a node that starts afresh when its stage is tried again.
+type attempt struct {
 	step           components.Step
 	locator        components.Locator
 	schema         record.Schema
 	wanted, wished []connectors.Column
 	prepared       bool
 	writing        bool // past Prepare, so sessions are in the transaction
-
-	mailbox         *mailbox
-	inlets, outlets []*inlet
-	tap             func(port string, batch *record.Batch) error // sees rows before they are emitted, in a preview
+	unrepeatable   bool
 
 	policy    *policy   // of a target
 	governors []*policy // count this node's rejects
 	errorRows *record.Batch
+	question  *Task
+	verdict   error // that a rehearsal gives once it has read everything
 
-	variables map[string]record.Value
-	branch    string
-	notes     map[string]string // by property
+	scene       int64
+	sceneSchema record.Schema
+
+	variables  map[string]record.Value
+	branch     string
+	sentTotals bool
+	calls      map[string]int // how often each call has been made
 }
 
 func newNode(x *execution, v *vertex) *node {
 	return &node{
-		vertex: v, execution: x, mailbox: newMailbox(), variables: map[string]record.Value{}, notes: map[string]string{},
+		vertex: v, execution: x, mailbox: newMailbox(), attempt: attempt{variables: map[string]record.Value{}}, notes: map[string]string{},
 		tally: &tally{NodeReport: NodeReport{Status: Pending}},
 	}
 }
@@ -59,7 +74,19 @@ func (n *node) connect() {
 			errorInlets++
 		}
 	}
-	n.tally.onlyErrorData = errorInlets > 0 && errorInlets == len(n.inlets)
+	n.tally.onlyErrorData = n.supporting || errorInlets > 0 && errorInlets == len(n.inlets) && n.feeds == nil && n.replays == nil
+}
+
+// commitsItself is false in a rehearsal or a replay, where a plain writer takes such a node's place.
+func (n *node) commitsItself() bool {
+	return n.spec != nil && n.spec.CommitsItself && !n.Rehearsing() && !n.Replaying()
+}
+
+func (n *node) variableNames() (names []string) {
+	for _, variable := range n.declaredVariables() {
+		names = append(names, n.ID+"."+variable.Name)
+	}
+	return names
 }
 
 func (n *node) figures() *tally {
@@ -142,7 +169,7 @@ func (n *node) Count(outcome components.Outcome, rows int) {
 		case components.Consumed:
 			n.tally.Consumed += int64(rows)
 		case components.Written:
-			if n.tally.Written += int64(rows); n.spec.CommitsItself {
+			if n.tally.Written += int64(rows); n.commitsItself() {
 				n.tally.Loaded += int64(rows)
 			}
 		case components.RolledBack:
@@ -165,7 +192,7 @@ func (n *node) Progress(done, total int64) {
 }
 
 func (n *node) Log(level slog.Level, text string) {
-	n.execution.run.log(level, n.execution.prefix()+n.ID, text)
+	n.execution.run.log(level, n.execution.prefix+n.ID, text)
 }
 
 func (n *node) Variable(name string) (record.Value, error) { return n.execution.scope.lookup(name) }

@@ -28,10 +28,16 @@ type vertex struct {
 	disabled bool
 	idle     bool // it is there only for its columns, so it is prepared and never run
 	stage    *stagePlan
+
+	// The rest is for a replay.
+	replays    []RejectGroup
+	feeds      *vertex // whose rejects this one sends
+	supporting bool    // it gives a reference, whose rows and rejects were counted in the first run
 }
 
 type stagePlan struct {
 	position int
+	name     string    // its first node's id
 	vertices []*vertex // each after those that feed it
 }
 
@@ -121,7 +127,7 @@ func (p *plan) cutIntoStages() error {
 		return errLoop(stuck[0].vertices[0])
 	}
 	for i, stage := range ordered {
-		stage.position = i
+		stage.position, stage.name = i, stage.vertices[0].ID
 	}
 	p.stages = ordered
 	p.markIdle()

@@ -28,18 +28,43 @@ func newPolicy(target *node, settings []byte) (*policy, error) {
 	p := &policy{owner: target, MaxErrors: -1}
 	p.watcher, _ = target.step.(components.Watcher)
 	ruler, hasOwnRule := target.step.(components.Ruler)
-	if !hasOwnRule {
-		return p, json.Unmarshal(settings, p)
-	}
-	if p.own = ruler.ErrorRule(); p.own.Discard {
-		p.OnError = "discard"
+	switch {
+	case target.Replaying(): // a row that fails again stays open, and holds no other back
+	case hasOwnRule:
+		if p.own = ruler.ErrorRule(); p.own.Discard {
+			p.OnError = "discard"
+		}
+	default:
+		if err := json.Unmarshal(settings, p); err != nil || !p.asks() {
+			return p, err
+		}
+		if err := target.CanAsk(); err != nil {
+			return p, &components.PropertyError{Property: "over_limit", Err: err}
+		}
 	}
 	return p, nil
+}
+
+func (p *policy) asks() bool { return p.OverLimit == "ask" || p.OverLimit == "ask_strict" }
+
+func (p *policy) over() bool { return p.MaxErrors >= 0 && p.rejected > p.MaxErrors }
+
+// review acts on the final count, once the whole input has been read.
+func (p *policy) review() {
+	if p.over() && p.asks() {
+		p.owner.Ask(p.OverLimit == "ask_strict", fmt.Sprintf("%s rejected, and max_errors allows %d", rows(p.rejected), p.MaxErrors))
+	}
+	if limit := p.own.GiveUpAfter; limit != nil && p.rejected > *limit && p.owner.Rehearsing() {
+		p.owner.Unchecked(fmt.Sprintf("a run would stop loading once more than %s had failed", rows(*limit)))
+	}
 }
 
 // applyPolicies puts each node under the policies of the targets that it feeds.
 func (s *stage) applyPolicies() {
 	fallback := &policy{}
+	if s.execution.replaying {
+		fallback.MaxErrors = -1
+	}
 	for _, n := range slices.Backward(s.nodes) {
 		if n.policy != nil {
 			n.governors = []*policy{n.policy}
@@ -58,7 +83,7 @@ func (s *stage) applyPolicies() {
 }
 
 func (p *policy) stillLoading() bool {
-	return p.own.GiveUpAfter == nil || p.rejected <= *p.own.GiveUpAfter
+	return p.own.GiveUpAfter == nil || p.owner.Rehearsing() || p.rejected <= *p.own.GiveUpAfter
 }
 
 // admit counts a reject, and returns an error if the stage must stop.
@@ -69,8 +94,8 @@ func (p *policy) admit(reject record.Reject) error {
 			return &nodeError{node: p.owner, err: err}
 		}
 	}
-	switch over := p.MaxErrors >= 0 && p.rejected > p.MaxErrors; {
-	case p.owner == nil:
+	switch over := p.over() && !p.asks(); {
+	case p.owner == nil && over:
 		return message.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
 	case p.own.Stop != "":
 		return p.fail("%s. %s", describeReject(reject), p.own.Stop)

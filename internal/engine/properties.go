@@ -81,7 +81,7 @@ func (r *resolver) property(p *components.Property, raw json.RawMessage) (json.R
 		raw = script.Text(p.Default)
 	}
 	switch p.Kind {
-	case components.List, components.Columns, components.Mapping, components.FieldMap:
+	case components.List, components.Columns, components.Mapping, components.FieldMap, components.StagedSchemas:
 		return r.list(p, raw)
 	case components.Names, components.InputColumns:
 		return r.names(p, raw)

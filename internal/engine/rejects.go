@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,12 +17,24 @@ func (n *node) RejectRow(batch *record.Batch, row int, field string, reason erro
 	if i := batch.Schema.Index(field); i >= 0 && reject.Row[i] != nil {
 		reject.Value = *reject.Row[i]
 	}
-	return n.Reject(reject, reason)
+	return n.reject(reject, batch.Schema, reason)
 }
 
 func (n *node) Reject(reject record.Reject, reason error) error {
+	if n.spec.ErrorSchema != nil {
+		return n.reject(reject, n.spec.ErrorSchema, reason)
+	}
+	return n.reject(reject, n.schema, reason)
+}
+
+// reject makes error data of a row, whose Row has the given schema.
+func (n *node) reject(reject record.Reject, schema record.Schema, reason error) error {
 	run := n.execution.run
-	reject.Node, reject.Code, reject.Reason = n.execution.prefix()+n.ID, message.Of(reason).Name, run.engine.Secrets.Redact(reason.Error())
+	if n.supporting {
+		n.countKnownReject()
+		return nil
+	}
+	reject.Node, reject.Code, reject.Reason = n.execution.prefix+n.ID, message.Of(reason).Name, run.engine.Secrets.Redact(reason.Error())
 	if reject.Mark == [2]int{} && reject.Field != "" {
 		reject.Mark, _ = n.locate(reject, map[*node]bool{})
 	}
@@ -53,6 +66,10 @@ func (n *node) Reject(reject record.Reject, reason error) error {
 			keepers = append(keepers, n, p.owner)
 		}
 	}
+	if stop != nil && n.Rehearsing() {
+		n.FailAtEnd(stop)
+		stop = nil
+	}
 	if len(keepers) == 0 && !run.designing {
 		return stop
 	}
@@ -63,12 +80,33 @@ func (n *node) Reject(reject record.Reject, reason error) error {
 			}
 		}
 	}
-	if run.options.OnReject != nil {
-		if err := run.options.OnReject(reject); err != nil {
+	return cmp.Or(n.keep(reject, schema), stop)
+}
+
+// keep hands a reject to the project and to the run's listener. Run.rejectMu must be held.
+func (n *node) keep(reject record.Reject, schema record.Schema) error {
+	run := n.execution.run
+	if run.rejectCount++; run.options.History != nil {
+		scene, err := n.sceneID(schema)
+		if err == nil {
+			err = run.options.History.Reject(reject, scene)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return stop
+	if run.options.OnReject == nil {
+		return nil
+	}
+	return run.options.OnReject(reject)
+}
+
+func (n *node) countKnownReject() {
+	n.execution.run.locked(func() {
+		if n.tally.Filtered++; len(n.spec.Inputs) == 0 {
+			n.tally.Read++
+		}
+	})
 }
 
 func (n *node) Rejected() int64 {

@@ -19,6 +19,7 @@ const (
 	Succeeded   Status = "succeeded"
 	Failed      Status = "failed"
 	Cancelled   Status = "cancelled"
+	Waiting     Status = "waiting"
 	Interrupted Status = "interrupted"
 	Partial     Status = "partial"
 	Unknown     Status = "unknown"
@@ -51,6 +52,11 @@ func (c *Counts) add(other Counts) {
 	c.InDoubt += other.InDoubt
 }
 
+// Balanced tells whether every row is accounted for.
+func (c Counts) Balanced() bool {
+	return c.Read+c.Copied == c.Loaded+c.Rejected+c.Filtered+c.Consumed+c.RolledBack+c.Unattempted+c.InDoubt
+}
+
 // Report is the state of a run, during it or after it. Its JSON is what --json prints.
 type Report struct {
 	Run    *int64 `json:"run"`
@@ -63,7 +69,10 @@ type Report struct {
 	Variables map[string]record.Value `json:"variables"`
 	Nodes     map[string]NodeReport   `json:"nodes"`
 	Links     []LinkReport            `json:"links"`
-	Files     []components.InputFile  `json:"files,omitempty"`
+	// Called has the nodes of called scripts, each summed over its calls, once the run has ended.
+	Called    map[string]NodeReport  `json:"called,omitempty"`
+	Files     []components.InputFile `json:"files,omitempty"`
+	Rehearsal *Rehearsal             `json:"rehearsal,omitempty"`
 	// Progress is the share of the current stage's sources that has been read, from 0 to 1.
 	Progress float64 `json:"-"`
 }
@@ -121,10 +130,13 @@ type tally struct {
 	NodeReport
 	// onlyErrorData keeps a node that is fed by errors or totals ports out of the run's totals: its rows are about the data, not of it.
 	onlyErrorData bool
+	place         string // of a called script's node
 	made          int64
 	began         time.Time
 	done, total   int64
 }
+
+func (t *tally) elapsed() float64 { return time.Since(t.began).Seconds() }
 
 // unaccounted returns the rows that went in and have not come out anywhere.
 func (t *tally) unaccounted() int64 {
@@ -136,7 +148,7 @@ func (r *Run) Snapshot() Report {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	report := Report{
-		Status: r.status, Error: r.failure, Started: r.started.UTC(), Seconds: r.elapsed.Seconds(),
+		Status: r.status, Task: r.task, Error: r.failure, Started: r.firstStarted().UTC(), Seconds: r.elapsed.Seconds(),
 		Variables: map[string]record.Value{}, Nodes: map[string]NodeReport{}, Links: []LinkReport{}, Files: slices.Clip(r.files),
 	}
 	if r.status == Running {
@@ -144,6 +156,9 @@ func (r *Run) Snapshot() Report {
 	}
 	if r.options.ID != 0 {
 		report.Run = &r.options.ID
+	}
+	if r.options.Rehearse {
+		report.Rehearsal = &Rehearsal{SQL: append([]string{}, r.rehearsal.SQL...), Unchecked: append([]string{}, r.rehearsal.Unchecked...)}
 	}
 	var done, total int64
 	for _, t := range r.tallies {
@@ -157,6 +172,12 @@ func (r *Run) Snapshot() Report {
 	if total > 0 {
 		report.Progress = min(1, float64(done)/float64(total))
 	}
+	if r.status != Running {
+		report.Called = map[string]NodeReport{}
+		for place, sum := range byPlace(r.tallies, func(t *tally) savedTally { return savedTally{NodeReport: t.NodeReport} }) {
+			report.Called[place] = sum.NodeReport
+		}
+	}
 	if r.root != nil {
 		r.root.describeInto(&report)
 	}
@@ -169,9 +190,12 @@ func (x *execution) describeInto(report *Report) {
 	}
 	for _, v := range x.plan.vertices {
 		n := x.nodes[v]
+		if v.feeds != nil {
+			continue
+		}
 		entry := n.tally.NodeReport
 		if entry.Status == Running {
-			entry.Seconds = time.Since(n.tally.began).Seconds()
+			entry.Seconds = n.tally.elapsed()
 		}
 		entry.Variables = map[string]record.Value{}
 		for _, variable := range n.declaredVariables() {
@@ -184,9 +208,9 @@ func (x *execution) describeInto(report *Report) {
 	}
 }
 
-func (n *node) declaredVariables() []components.Variable {
-	if n.spec == nil {
+func (v *vertex) declaredVariables() []components.Variable {
+	if v.spec == nil {
 		return nil
 	}
-	return n.spec.Variables
+	return v.spec.VariablesFor(v.Properties)
 }

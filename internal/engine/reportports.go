@@ -91,6 +91,10 @@ func (n *node) flushErrors() error {
 
 // sendTotals gives the totals port its row, once the variables are final.
 func (n *node) sendTotals() error {
+	if n.sentTotals {
+		return nil
+	}
+	n.sentTotals = true
 	for _, in := range n.outlets {
 		if in.edge.kind == ErrorLink || !in.edge.reports() {
 			continue

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,12 +16,21 @@ import (
 
 // RunOptions says who hears about a run. The callbacks may be nil, and are called from the run's goroutines.
 type RunOptions struct {
-	ID int64 // the run's number in the project; 0 without one
+	ID      int64   // the run's number in the project; 0 without one
+	History History // nil without a project
+	// Resume skips the stages that History has from earlier attempts, which began at Started. Approved is the task that was answered with Proceed, if any.
+	Resume   bool
+	Started  time.Time
+	Approved *Task
+	// Rehearse reads everything and changes nothing.
+	Rehearse bool
+	Replay   *Replay
+
 	// OnLog and OnReject are each called one call at a time. An error from OnReject fails the stage.
 	OnLog    func(LogEntry)
 	OnReject func(record.Reject) error
-	// BeforeCommit makes the rejects so far durable. An error stops the commit.
-	BeforeCommit func() error
+	// OnRetract takes back all rejects but the first so many, before their stage is tried again.
+	OnRetract func(kept int64) error
 	// BeforeStage is given the ids of a stage's nodes just before it starts, and may block: that is a breakpoint.
 	BeforeStage func(ctx context.Context, nodes []string)
 }
@@ -37,34 +47,67 @@ type Run struct {
 	wholeInput bool
 	sessions   sessionPool
 
-	logMu, rejectMu sync.Mutex
+	claims    []claim
+	releases  []func()
+	question  *Task
+	scratch   string            // a rehearsal's folder
+	rehearsed map[string]string // the files in it, by the path that they stand in for
 
-	mu       sync.Mutex
-	status   Status
-	failure  *Failure
-	elapsed  time.Duration
-	root     *execution
-	tallies  []*tally // of every node, those of called scripts too
-	files    []components.InputFile
-	anyEnded bool // some stage has ended well
+	logMu, rejectMu sync.Mutex
+	rejectCount     int64
+
+	mu        sync.Mutex
+	status    Status
+	failure   *Failure
+	elapsed   time.Duration
+	root      *execution
+	tallies   []*tally // of every node, those of called scripts too
+	files     []components.InputFile
+	followUps []followUp
+	rehearsal Rehearsal
+	task      *int64
+	anyEnded  bool // some stage has ended well
 }
 
 // NewRun readies a run. The script must not change until it ends.
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
-	return &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
+	r := &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
+	if options.Rehearse {
+		r.sessions.disguise = r.rehearse
+	}
+	return r
 }
 
 // Execute runs the script to its end. Cancelling ctx rolls back whatever is open.
 func (r *Run) Execute(ctx context.Context) Report {
-	x, err := r.newExecution(r.engine.validatedPlan(r.script), r.engine.givenVariables(), r.engine.Dir, nil)
-	r.locked(func() { r.root = x })
+	err := r.work(ctx)
 	if err == nil {
-		err = x.runStages(ctx)
+		err = r.followUp(context.WithoutCancel(ctx))
+	} else if message.Waiting.Is(err) {
+		err = r.wait(err)
 	}
 	r.sessions.close()
+	for _, release := range r.releases {
+		release()
+	}
 	r.locked(func() { r.end(err) })
 	return r.Snapshot()
 }
+
+func (r *Run) work(ctx context.Context) error {
+	if r.options.Replay != nil {
+		return r.replay(ctx)
+	}
+	x, err := r.newExecution(r.engine.validatedPlan(r.script), r.engine.givenVariables(), r.engine.Dir, nil)
+	r.locked(func() { r.root = x })
+	if err != nil {
+		return err
+	}
+	return x.runStages(ctx)
+}
+
+// firstStarted is the start of the run's first attempt.
+func (r *Run) firstStarted() time.Time { return cmp.Or(r.options.Started, r.started) }
 
 func (r *Run) end(err error) {
 	r.status, r.elapsed = statusAfter(err), time.Since(r.started)
@@ -91,6 +134,8 @@ func statusAfter(err error) Status {
 	switch message.Of(err) {
 	case message.Cancelled:
 		return Cancelled
+	case message.Waiting:
+		return Waiting
 	case message.PartialCommit:
 		return Partial
 	case message.CommitUnknown:

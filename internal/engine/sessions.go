@@ -31,9 +31,13 @@ func (n *node) OpenSession(ctx context.Context, connection string, readOnly bool
 	if err != nil {
 		return nil, err
 	}
-	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing})
+	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing, Rehearsal: n.Rehearsing()})
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", connection, err)
+	}
+	if n.Rehearsing() && !readOnly {
+		session = run.rehearse(session)
+		return session, session.Begin(ctx)
 	}
 	return session, nil
 }
@@ -53,26 +57,48 @@ func (n *node) WritesAlone() bool {
 
 // sessionPool keeps sessions between stages, so that a loop does not log in for every pass.
 type sessionPool struct {
-	mu   sync.Mutex
-	idle map[string]connectors.Session
+	// disguise, if set, makes a rehearsal's session of each new one. All stages then share it.
+	disguise func(connectors.Session) connectors.Session
+
+	mu     sync.Mutex
+	idle   map[string]connectors.Session
+	opened bool
 }
 
 func (p *sessionPool) take(ctx context.Context, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	session := p.idle[endpoint.URL]
-	delete(p.idle, endpoint.URL)
-	p.mu.Unlock()
-	if session != nil {
+	if shared, isShared := session.(*rehearsalSession); isShared && !shared.closed {
+		return shared, nil
+	} else if delete(p.idle, endpoint.URL); session != nil && !isShared {
 		return session, nil
 	}
-	return driver.Open(ctx, endpoint)
+	session, err := driver.Open(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	if p.idle == nil {
+		p.idle = map[string]connectors.Session{}
+	}
+	if p.opened = true; p.disguise != nil {
+		session = p.disguise(session)
+		p.idle[endpoint.URL] = session
+	}
+	return session, nil
+}
+
+func (p *sessionPool) everOpened() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.opened
 }
 
 func (p *sessionPool) put(url string, session connectors.Session) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.idle == nil {
-		p.idle = map[string]connectors.Session{}
+	if p.disguise != nil {
+		return
 	}
 	if older := p.idle[url]; older != nil {
 		_ = older.Close()

@@ -18,39 +18,99 @@ import (
 type stage struct {
 	execution *execution
 	nodes     []*node // each after those that feed it
+	key       string  // the same in every attempt at the run
+	handler   bool    // it runs because of a failure
+	start     startingPoint
 }
 
 func (x *execution) newStage(planned *stagePlan) *stage {
-	s := &stage{execution: x}
+	s := &stage{execution: x, key: x.path + planned.name}
 	for _, v := range planned.vertices {
-		s.nodes = append(s.nodes, x.nodes[v])
+		x.nodes[v].stageKey, s.nodes = s.key, append(s.nodes, x.nodes[v])
 	}
 	return s
 }
 
 // execute runs the stage, commits it unless a wider transaction is open, and sets its variables.
 func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
-	x := s.execution
-	s.pause(ctx)
-	tx := x.shared
-	if tx == nil {
-		tx = x.run.newTransaction()
-	}
+	run := s.execution.run
 	for _, n := range s.nodes {
 		n.inlets = slices.DeleteFunc(n.inlets, func(in *inlet) bool { return !past.brings(in.edge) })
+		n.handler = s.handler
+		defer n.release()
+	}
+	if earlier, err := s.earlier(); err != nil {
+		return outcome{}, err
+	} else if earlier != nil {
+		return s.restore(earlier)
+	}
+	s.pause(ctx)
+	s.start = run.startingPoint()
+	settle, err := s.markUnrepeatable()
+	if err != nil {
+		return outcome{}, err
+	}
+	rewind := s.prepareRewind()
+	for tries := 1; ; tries++ {
+		if err = s.try(ctx); !s.leftNoTrace() || !run.backOff(ctx, err, tries) {
+			break
+		}
+		if err = rewind(); err != nil {
+			break
+		}
+	}
+	if err != nil && ctx.Err() != nil && statusAfter(err) == Failed {
+		err = errCancelled
+	}
+	result := s.conclude(err)
+	if result.recovered && run.journaling() {
+		if keepErr := s.keepFailure(result); keepErr != nil {
+			return outcome{failed: true}, keepErr
+		}
+	}
+	if err == nil || result.recovered || s.leftNoTrace() {
+		err = cmp.Or(err, settle(false))
+	}
+	return result, err
+}
+
+// markUnrepeatable notes a node that commits by itself before it starts, since a crash would leave no other sign of its rows.
+func (s *stage) markUnrepeatable() (settle func(bool) error, err error) {
+	run, i := s.execution.run, slices.IndexFunc(s.nodes, (*node).commitsItself)
+	if i < 0 || !run.journaling() {
+		return func(bool) error { return nil }, nil
+	}
+	return run.intend(intent{Unrepeatable: s.nodes[i].Place()}, nil)
+}
+
+func (s *stage) keepFailure(result outcome) error {
+	checkpoint, err := s.checkpoint(result)
+	if err == nil {
+		_, err = s.execution.run.intend(intent{}, map[string][]byte{s.key: checkpoint})
+	}
+	return err
+}
+
+func (s *stage) try(ctx context.Context) error {
+	x := s.execution
+	tx := cmp.Or(x.shared, x.run.newTransaction())
+	for _, n := range s.nodes {
 		tx.enrol(n)
 	}
 	s.setStatus(Running)
 
 	err := s.work(ctx)
 	for _, n := range s.nodes {
-		n.release()
+		n.closeStep()
 		err = cmp.Or(err, n.flushErrors())
 	}
 	if err == nil {
 		err = s.publish(nil)
 	}
-	if ctx.Err() != nil {
+	if err == nil && x.run.journaling() {
+		tx.records[s.key], err = s.checkpoint(s.outcome(nil))
+	}
+	if ctx.Err() != nil && !message.CommitUnknown.Is(err) {
 		err = errCancelled
 	}
 	if err != nil {
@@ -58,18 +118,14 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 	} else if tx != x.shared {
 		err = tx.commit(ctx)
 	}
-	result := s.conclude(err)
-	for _, n := range s.nodes {
-		err = cmp.Or(err, n.sendTotals())
-	}
-	return result, err
+	return err
 }
 
 var errCancelled = message.Cancelled.Errorf("the run was cancelled, and its open work rolled back")
 
 func (s *stage) pause(ctx context.Context) {
 	x := s.execution
-	if x.caller == nil && x.run.options.BeforeStage != nil {
+	if x.prefix == "" && x.run.options.BeforeStage != nil {
 		ids := make([]string, len(s.nodes))
 		for i, n := range s.nodes {
 			ids[i] = n.ID
@@ -78,7 +134,7 @@ func (s *stage) pause(ctx context.Context) {
 	}
 }
 
-// work moves the rows: prepare, start (DDL and pre-SQL), stream, finish (post-SQL), and balance.
+// work moves the rows: prepare, start (DDL and pre-SQL), stream, check the limits, finish (post-SQL), and balance.
 func (s *stage) work(ctx context.Context) error {
 	backward := slices.Clone(s.nodes)
 	slices.Reverse(backward)
@@ -92,6 +148,9 @@ func (s *stage) work(ctx context.Context) error {
 	}
 	s.applyPolicies()
 	if err := stream(ctx, s.nodes); err != nil {
+		return err
+	}
+	if err := s.judge(); err != nil {
 		return err
 	}
 	return each(ctx, s.nodes, (*node).finish)
@@ -127,26 +186,36 @@ func (s *stage) setStatus(status Status) {
 	})
 }
 
-// publish sets the nodes' variables, and returns the first that could not be assigned to a script variable.
+// publish sets the nodes' variables and fills their totals ports. It returns the first fault in doing so.
 func (s *stage) publish(failure error) (err error) {
 	for _, n := range s.nodes {
 		if e := n.publish(failure); e != nil && err == nil {
 			err = &nodeError{node: n, err: e}
 		}
+		err = cmp.Or(err, n.sendTotals())
 	}
 	return err
 }
 
+func (s *stage) outcome(err error) outcome {
+	result := outcome{failed: err != nil, branches: map[string]string{}}
+	recoverable := statusAfter(err) == Failed && s.execution.shared == nil
+	for _, n := range s.nodes {
+		result.branches[n.ID] = n.branch
+		result.recovered = result.recovered || recoverable && slices.ContainsFunc(n.out, func(e *edge) bool { return e.Recover })
+	}
+	return result
+}
+
 func (s *stage) conclude(err error) outcome {
 	x := s.execution
-	result := outcome{failed: err != nil, branches: map[string]string{}}
 	culprit, known := errors.AsType[*nodeError](err)
 	x.run.locked(func() {
 		x.run.anyEnded = x.run.anyEnded || err == nil
 		for _, n := range s.nodes {
-			n.tally.Seconds = time.Since(n.tally.began).Seconds()
+			n.tally.Seconds = n.tally.elapsed()
 			switch {
-			case err != nil && n.spec.CommitsItself:
+			case err != nil && n.commitsItself():
 				n.tally.Status = statusAfter(err)
 			case err == nil, n.tally.Loaded > 0:
 				n.tally.Status = Succeeded
@@ -160,15 +229,17 @@ func (s *stage) conclude(err error) outcome {
 		}
 	})
 	for _, n := range s.nodes {
-		result.branches[n.ID] = n.branch
-		result.recovered = result.recovered || err != nil && slices.ContainsFunc(n.out, func(e *edge) bool { return e.Recover })
 		if err == nil && n.has(components.Target) {
 			n.logResult()
 		}
 	}
 	if err != nil {
 		_ = s.publish(err) // the stage has failed already, for a better reason
-		x.run.log(slog.LevelError, "", x.prefix()+err.Error())
+		level := slog.LevelError
+		if message.Waiting.Is(err) {
+			level = slog.LevelWarn
+		}
+		x.run.log(level, "", x.prefix+err.Error())
 	}
-	return result
+	return s.outcome(err)
 }

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 	"sync"
 
@@ -15,10 +17,12 @@ import (
 type transaction struct {
 	run *Run
 
-	mu       sync.Mutex
-	nodes    []*node
-	sessions []*lentSession
-	files    []pendingFile
+	mu        sync.Mutex
+	nodes     []*node
+	sessions  []*lentSession
+	files     []pendingFile
+	committed bool
+	records   map[string][]byte // the checkpoints that hold once it commits
 }
 
 // lentSession is a session that the transaction's nodes take turns with.
@@ -37,7 +41,9 @@ type pendingFile struct {
 	writer *node
 }
 
-func (r *Run) newTransaction() *transaction { return &transaction{run: r} }
+func (r *Run) newTransaction() *transaction {
+	return &transaction{run: r, records: map[string][]byte{}}
+}
 
 func (t *transaction) enrol(n *node) {
 	t.mu.Lock()
@@ -95,7 +101,7 @@ func (t *transaction) open(ctx context.Context, name string) (*lentSession, erro
 	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return s.url == url }); i >= 0 {
 		return t.sessions[i], nil
 	}
-	opened, err := t.run.sessions.take(ctx, driver, connectors.Endpoint{URL: url, ReadOnly: t.run.designing})
+	opened, err := t.run.sessions.take(ctx, driver, connectors.Endpoint{URL: url, ReadOnly: t.run.designing, Rehearsal: t.run.options.Rehearse})
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", name, err)
 	}
@@ -107,7 +113,11 @@ func (t *transaction) hasWriter(connection string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	session := t.named(connection)
-	return session != nil && session.wanted
+	if session == nil {
+		return false
+	}
+	rehearsing, _ := session.Session.(*rehearsalSession)
+	return session.wanted || rehearsing != nil && rehearsing.begun
 }
 
 func (t *transaction) createFile(n *node, path string, create func() (draftFile, error)) (io.Writer, error) {
@@ -117,6 +127,9 @@ func (t *transaction) createFile(n *node, path string, create func() (draftFile,
 		if file.Path() == path && file.writer.stage == n.stage && file.writer.execution == n.execution {
 			return nil, message.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union", file.writer.ID, path)
 		}
+	}
+	if n.Rehearsing() {
+		create = func() (draftFile, error) { return t.run.rehearseFile(path) }
 	}
 	file, err := create()
 	if err != nil {
@@ -135,7 +148,7 @@ func (t *transaction) currentPath(path string) string {
 			return file.TemporaryPath()
 		}
 	}
-	return path
+	return cmp.Or(t.run.rehearsed[path], path)
 }
 
 // commit commits each connection and then moves the files into place. Whatever it cannot commit, it rolls back.
@@ -149,6 +162,23 @@ func (t *transaction) commit(ctx context.Context) error {
 	}
 	// Breaking off a COMMIT would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
+	settle, err := t.intend(ctx)
+	if err != nil {
+		return err
+	}
+	err = t.commitEach(ctx)
+	if status := statusAfter(err); status == Succeeded || status == Failed { // otherwise the intent stays, for a resumed run to ask about
+		if err := settle(status == Succeeded); err != nil {
+			t.run.log(slog.LevelWarn, "", "the project could not record how a commit ended: "+err.Error())
+		}
+	}
+	if err == nil {
+		t.committed = true
+	}
+	return err
+}
+
+func (t *transaction) commitEach(ctx context.Context) error {
 	committed := ""
 	failed := func(what string, err error) error {
 		if committed != "" {
@@ -165,7 +195,9 @@ func (t *transaction) commit(ctx context.Context) error {
 				}
 				return failed("connection "+session.name, err)
 			}
-			committed = "connection " + session.name
+			if session.wanted {
+				committed = "connection " + session.name
+			}
 			t.settle(session.writers, loaded)
 		}
 		t.run.sessions.put(session.url, session.Session)
@@ -188,11 +220,6 @@ func (t *transaction) readyToCommit() error {
 		if err := file.Flush(); err != nil {
 			return &nodeError{node: file.writer, err: err}
 		}
-	}
-	if flush := t.run.options.BeforeCommit; flush != nil {
-		t.run.rejectMu.Lock()
-		defer t.run.rejectMu.Unlock()
-		return flush()
 	}
 	return nil
 }
@@ -227,5 +254,9 @@ func (t *transaction) rollBack() {
 		})
 	}
 	t.settle(t.nodes, func(c *Counts) *int64 { return &c.RolledBack })
-	t.sessions, t.files = nil, nil
+	if t.sessions, t.files = nil, nil; !t.committed {
+		t.run.locked(func() {
+			t.run.followUps = slices.DeleteFunc(t.run.followUps, func(f followUp) bool { return f.tx == t })
+		})
+	}
 }

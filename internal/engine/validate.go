@@ -34,7 +34,7 @@ func (e *Engine) validatedPlan(s *script.Script) *plan {
 	for _, stage := range p.stages {
 		p.checkSideEffects(stage)
 	}
-	if s.Transaction == script.WholeScript {
+	if s.SharesTransaction() {
 		p.warnOfTwoConnections(p.vertices)
 	}
 	return p
@@ -71,11 +71,19 @@ func (p *plan) checkSettings() {
 	if s.MemoryMB < 0 || s.MemoryMB > 1<<20 {
 		p.complain("", "memory_mb is %d; use a number of megabytes from 1 to %d", s.MemoryMB, 1<<20)
 	}
+	if s.Retries != nil && (*s.Retries < 0 || *s.Retries > 1000) {
+		p.complain("", "retries is %d; use a number from 0 to 1000", *s.Retries)
+	}
+	for _, source := range s.Sources {
+		if err := source.Check(); err != nil {
+			p.complain("", "%w", err)
+		}
+	}
 	if _, err := time.LoadLocation(s.TimeZone); err != nil || s.TimeZone == "Local" {
 		p.complain("", "time_zone is %q; use a name such as Europe/Paris", s.TimeZone)
 	}
 	for _, link := range s.Links {
-		if link.Recover && s.Transaction == script.WholeScript {
+		if link.Recover && s.SharesTransaction() {
 			p.complain(link.Source().Node, "a failure rolls back the whole script's transaction, so a link cannot recover from it")
 		}
 	}
@@ -112,8 +120,11 @@ func (e *Engine) checkNode(p *plan, v *vertex) {
 	p.checkChoice(v.ID, "execution", v.Execution, script.ValidateAndExecute, script.ExecuteOnly, script.Disabled)
 	p.checkChoice(v.ID, "mass_data", v.MassData, script.MassDataScript, script.MassDataOn, script.MassDataOff)
 	p.checkPorts(v)
-	if v.commitsItself() && p.script.Transaction == script.WholeScript {
+	if v.spec.CommitsItself && p.script.SharesTransaction() {
 		p.complain(v.ID, "%s", commitsApart)
+	}
+	if strings.HasPrefix(string(v.Properties["over_limit"]), `"ask`) && p.script.SharesTransaction() {
+		p.problems = append(p.problems, Problem{Node: v.ID, Property: "over_limit", Message: askingNeedsStages})
 	}
 	r := resolver{static: true, connectionKind: e.Host.ConnectionKind, lookup: func(name string) (record.Value, error) {
 		return record.Value{Null: true}, p.checkReference(v, name)
@@ -148,8 +159,9 @@ func (p *plan) declares(name string) bool {
 }
 
 func (v *vertex) variable(name string) *components.Variable {
-	if i := slices.IndexFunc(v.spec.Variables, func(c components.Variable) bool { return c.Name == name }); i >= 0 {
-		return &v.spec.Variables[i]
+	variables := v.declaredVariables()
+	if i := slices.IndexFunc(variables, func(c components.Variable) bool { return c.Name == name }); i >= 0 {
+		return &variables[i]
 	}
 	return nil
 }
@@ -181,20 +193,18 @@ func (v *vertex) has(role components.Role) bool { return v.spec != nil && v.spec
 
 func (v *vertex) writes() bool { return v.has(components.Target) || v.has(components.Action) }
 
-func (v *vertex) commitsItself() bool { return v.spec != nil && v.spec.CommitsItself }
-
 const commitsApart = "it commits batch by batch, so it cannot run in a script-wide transaction; use Write table, or set transaction to stage"
 
 // checkSideEffects keeps a node with transactions of its own apart from other writers, on whose locks it could wait for ever.
 func (p *plan) checkSideEffects(stage *stagePlan) {
 	for _, action := range stage.vertices {
 		for _, other := range stage.vertices {
-			if (action.has(components.Action) || action.commitsItself()) && other != action && other.writes() {
+			if (action.has(components.Action) || action.spec != nil && action.spec.CommitsItself) && other != action && other.writes() {
 				p.complain(action.ID, "it cannot share a stage with %s; hold the link that feeds it", other.ID)
 			}
 		}
 	}
-	if p.script.Transaction != script.WholeScript {
+	if !p.script.SharesTransaction() {
 		p.warnOfTwoConnections(stage.vertices)
 	}
 }

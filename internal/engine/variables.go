@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -36,25 +37,26 @@ type scope struct {
 
 	mu     sync.Mutex
 	values map[string]record.Value
+	pinned map[string]bool // the script variables that a later reading of their defaults would not give again
 }
 
 // newScope starts each variable with its given value, or else its default.
 // While designing, one that has neither stays NULL even if it is required.
 func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
-	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}}
+	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}, pinned: map[string]bool{}}
 	s.keys = p.script.KeyVariables()
 	for _, key := range p.script.TypedKeys() {
 		s.secrets.Add(key) // a server may quote it without its keyword
 	}
 	for _, v := range p.vertices {
-		if v.spec != nil {
-			for _, variable := range v.spec.Variables {
-				s.values[v.ID+"."+variable.Name] = record.Value{Type: variable.Type, Null: true}
-			}
+		for _, variable := range v.declaredVariables() {
+			s.values[v.ID+"."+variable.Name] = record.Value{Type: variable.Type, Null: true}
 		}
 	}
 	var firstErr error
-	for _, variable := range append(builtIns(run, p.script.TimeZone), p.script.Variables...) {
+	for i, variable := range append(builtIns(run, p.script.TimeZone), p.script.Variables...) {
+		_, isGiven := given[variable.Name]
+		s.pinned[variable.Name] = isGiven || i < len(BuiltInVariables())
 		value, err := s.initial(variable, given)
 		if firstErr == nil {
 			firstErr = err
@@ -72,8 +74,8 @@ func builtIns(run *Run, timeZone string) []script.Variable {
 		zone = time.UTC // validation has reported it
 	}
 	defaults := map[string]string{
-		"run_start": `"` + run.started.UTC().Format(time.RFC3339) + `"`,
-		"today":     `"` + run.started.In(zone).Format(time.DateOnly) + `"`,
+		"run_start": `"` + run.firstStarted().UTC().Format(time.RFC3339) + `"`,
+		"today":     `"` + run.firstStarted().In(zone).Format(time.DateOnly) + `"`,
 		"bizdate":   `{"expr": "to_char(${today} - 1, 'YYYYMMDD')"}`,
 	}
 	if run.options.ID != 0 {
@@ -145,8 +147,68 @@ func (s *scope) assign(name string, value record.Value) error {
 	value, err := convertFor(variable, value)
 	if err == nil {
 		s.set(name, value)
+		s.pinned[name] = true
 	}
 	return err
+}
+
+func (s *scope) declaredNames() []string { return slices.Collect(maps.Keys(s.declared)) }
+
+func (s *scope) pinnedNames() []string {
+	return slices.DeleteFunc(s.declaredNames(), func(name string) bool { return !s.pinned[name] })
+}
+
+// componentNames returns the component variables that have been set.
+func (s *scope) componentNames() (names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, value := range s.values {
+		if strings.Contains(name, ".") && !value.Null {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// saved returns variables as text, with nil for NULL. One that holds a secret is left out, and so must be given again.
+func (s *scope) saved(names []string) map[string]*string {
+	texts := map[string]*string{}
+	for _, name := range names {
+		if value, _ := s.lookup(name); value.Null {
+			texts[name] = nil
+		} else if s.secrets.Redact(value.Text) == value.Text {
+			texts[name] = &value.Text
+		}
+	}
+	return texts
+}
+
+func (s *scope) restore(saved map[string]*string) {
+	for name, text := range saved {
+		present, err := s.lookup(name)
+		value := record.Value{Type: present.Type, Null: true}
+		if text != nil && err == nil {
+			value, err = record.ParseValue(*text, present.Type)
+		}
+		if err == nil { // a replay's script may have lost the variable, or changed its type
+			s.set(name, value)
+			s.pinned[name] = s.pinned[name] || value != present
+		}
+	}
+}
+
+// InitialVariables returns the values that a run of the script takes from its surroundings, but for secrets.
+func (e *Engine) InitialVariables(s *script.Script) map[string]string {
+	scope, _ := newScope(e.NewRun(s, RunOptions{}), newPlan(e.Components, s), e.givenVariables()) // the run reports any fault
+	values := map[string]string{}
+	for name, text := range scope.saved(scope.declaredNames()) {
+		_, isGiven := e.Variables[name]
+		fromEnvironment := strings.Contains(string(scope.declared[name].Default), "${"+envPrefix)
+		if text != nil && (isGiven || fromEnvironment) {
+			values[name] = *text
+		}
+	}
+	return values
 }
 
 // shown returns a variable's value with any secret masked.

@@ -13,6 +13,8 @@ var (
 	UnknownColumn     = define(1007, "unknown_column", "A property names a column that its input does not have.", "Choose one of the columns that the message lists.")
 	IncompatibleTypes = define(1008, "incompatible_types", "Two columns meet whose types can never be converted.", "Convert one of them in a Mapper.")
 	WrongUsage        = define(1009, "wrong_usage", "A command's arguments or flags are wrong.", "Read the command's `--help`.")
+	ProjectNeeded     = define(1010, "project_needed", "A task or a watermark needs a project to be saved in.", "Pass `--project FILE.stv`.")
+	UnknownSource     = define(1011, "unknown_source", "No data source, or no schema of it, has that name.", "Add it to the project's data sources.")
 )
 
 // Faults in files.
@@ -85,6 +87,12 @@ var (
 	Unbalanced    = define(6007, "rows_unaccounted", "Rows went in that were neither loaded, filtered nor rejected.", "Look for a trigger or rule that drops rows.")
 	PartialCommit = define(6008, "partial_commit", "One connection or file committed and another did not.", "Look at each target before you run again.")
 	Unexpected    = define(6009, "unexpected_error", "An error with no entry of its own.", "Read the message and its trace.")
+	Waiting       = define(6010, "waiting", "More rows were rejected than allowed, and the run waits for a decision.", "Answer it under Tasks, or with `stevedore resolve`.")
+	Aborted       = define(6011, "aborted", "A person answered the run's task with Abort.", "Mend the input, and run again.")
+	Busy          = define(6012, "activity_busy", "Another run has the same staging activity or watermark.", "Let that run end, or answer its task.")
+	NotResumable  = define(6013, "not_resumable", "The run cannot go on from where it ended.", "Start a new run.")
+	NotReplayable = define(6014, "not_replayable", "Sending only the rejects again would give a wrong result.", "Correct the input, and run again.")
+	Unverified    = define(6015, "verification_failed", "The table does not hold what was sent to it.", "Look for a trigger that changes values, or another writer.")
 )
 
 // Faults in the project file.
@@ -93,4 +101,5 @@ var (
 	NewerFormat   = define(7002, "newer_format", "A newer Stevedore saved the file.", "Upgrade Stevedore.")
 	ProjectFailed = define(7003, "project_unwritable", "The project file cannot be read or written.", "Check its folder, your permissions and the free space.")
 	RunNotFound   = define(7004, "run_not_found", "The project has no run with that number.", "List them with `stevedore runs`.")
+	TaskNotFound  = define(7005, "task_not_found", "The project has no open task with that number.", "List them with `stevedore tasks`.")
 )

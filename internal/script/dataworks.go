@@ -192,11 +192,10 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 	case name == "writeMode" && !strings.EqualFold(texts[0], "insert"):
 		return im.fault(value, "writeMode must be insert, not %q; for more, set the node's mode after the import", texts[0])
 	case name == "table":
-		if parts := qualifiedName.FindStringSubmatch(strings.TrimSpace(texts[0])); parts != nil {
-			node.Set("schema", Text(unquoted(parts[1])))
-			texts[0] = parts[2]
+		schema, table := SplitTableName(texts[0])
+		if node.Set("table", Text(table)); schema != "" {
+			node.Set("schema", Text(schema))
 		}
-		node.Set("table", Text(unquoted(texts[0])))
 	case name != "writeMode":
 		node.Set(textParameters[key], Text(strings.Join(texts, "\n;\n"))) // on its own line, out of reach of a -- comment
 	}
@@ -204,6 +203,14 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 }
 
 var qualifiedName = regexp.MustCompile(`^("(?:[^"]|"")*"|[^".]+)\.(.+)$`)
+
+// SplitTableName reads a full name, such as sales.orders or "Big.Sales".orders.
+func SplitTableName(full string) (schema, table string) {
+	if parts := qualifiedName.FindStringSubmatch(strings.TrimSpace(full)); parts != nil {
+		return unquoted(parts[1]), unquoted(parts[2])
+	}
+	return "", unquoted(full)
+}
 
 func unquoted(name string) string {
 	if name = strings.TrimSpace(name); len(name) > 2 && name[0] == '"' && name[len(name)-1] == '"' {

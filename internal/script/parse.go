@@ -50,7 +50,7 @@ func ReadFile(path string) (*Script, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	script.Warnings = warnings
+	script.Path, script.Warnings = path, warnings
 	return script, nil
 }
 

@@ -23,11 +23,14 @@ type Script struct {
 	MassData    string                `json:"mass_data,omitempty"`   // MassDataOn if empty
 	MemoryMB    int                   `json:"memory_mb,omitempty"`   // DefaultMemoryMB if 0
 	TimeZone    string                `json:"time_zone,omitempty"`   // in which ${today} is worked out; UTC if empty
+	Retries     *int                  `json:"retries,omitempty"`     // of a stage whose connection failed
+	Sources     []Source              `json:"sources,omitempty"`     // they win over the project's
 	Variables   []Variable            `json:"variables,omitempty"`
 	Nodes       []Node                `json:"nodes"`
 	Links       []Link                `json:"links"`
 	Layout      map[string][2]float64 `json:"layout,omitempty"`
 
+	Path     string   `json:"-"` // of the file that it was read from, if any
 	Warnings []string `json:"-"` // of the import that made it
 }
 
@@ -119,6 +122,9 @@ func (e End) text(defaultPort string) string {
 // New returns an empty script.
 func New(name string) *Script { return &Script{Format: Format, Name: name} }
 
+// SharesTransaction tells whether all the script's stages commit as one.
+func (s *Script) SharesTransaction() bool { return s.Transaction == WholeScript }
+
 // Node returns the node with this id, or nil.
 func (s *Script) Node(id string) *Node {
 	if i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.ID == id }); i >= 0 {
@@ -131,6 +137,7 @@ func (s *Script) Node(id string) *Node {
 func (s *Script) Clone() *Script {
 	clone := *s
 	clone.Variables = slices.Clone(s.Variables)
+	clone.Sources = slices.Clone(s.Sources)
 	clone.Links = slices.Clone(s.Links)
 	clone.Layout = maps.Clone(s.Layout)
 	clone.Nodes = slices.Clone(s.Nodes)

@@ -30,6 +30,9 @@ func marshal[T Script | string | []string](value T) []byte {
 
 // spreads tells whether the object or list at this path puts each member on its own line.
 func spreads(path []string, isList bool) bool {
+	if len(path) > 0 && path[0] == "sources" {
+		return len(path) < 5 || len(path) == 5 && path[4] == "fields"
+	}
 	switch len(path) {
 	case 0, 1:
 		return true

@@ -64,6 +64,9 @@ func (f *Folder) Parse(document string) *script.Script {
 	}
 	s, err := script.Parse([]byte(document))
 	require.NoError(f.t, err)
+	if s.Retries == nil { // most tests of a fault are about its first effect
+		s.Retries = new(0)
+	}
 	return s
 }
 

@@ -23,7 +23,16 @@ type Queue struct {
 
 	file            *os.File
 	readAt, writeAt int64
+
+	keepsRead bool
+	taken     int // of the batches in memory, if they are kept
 }
+
+// KeepRead has the queue keep the batches that are taken, for Rewind. Nothing may be pushed once one has been taken.
+func (q *Queue) KeepRead() { q.keepsRead = true }
+
+// Rewind gives every batch again.
+func (q *Queue) Rewind() { q.taken, q.readAt = 0, 0 }
 
 // New returns an empty queue. Past budget bytes it uses the disk, or fails if spill is off.
 func New(schema record.Schema, budget int, spill bool) *Queue {
@@ -75,14 +84,19 @@ func (q *Queue) write(batch *record.Batch) (err error) {
 }
 
 // Empty tells whether every batch has been taken.
-func (q *Queue) Empty() bool { return len(q.memory) == 0 && q.readAt == q.writeAt }
+func (q *Queue) Empty() bool { return len(q.memory) == q.taken && q.readAt == q.writeAt }
 
 // Pop replaces the contents of into with the oldest batch. It returns false if there is none.
 func (q *Queue) Pop(into *record.Batch) (bool, error) {
 	switch {
 	case q.Empty():
 		return false, nil
-	case len(q.memory) > 0:
+	case q.keepsRead && q.taken < len(q.memory):
+		into.Truncate(0)
+		into.AppendAll(q.memory[q.taken])
+		q.taken++
+		return true, nil
+	case !q.keepsRead && len(q.memory) > 0:
 		*into, q.memory[0] = *q.memory[0], nil
 		q.memory, q.bytes = q.memory[1:], q.bytes-into.Size()
 		return true, nil
@@ -105,7 +119,7 @@ func (q *Queue) read(into *record.Batch) error {
 	if _, err := q.file.ReadAt(*buffer, q.readAt+headerSize); err != nil {
 		return err
 	}
-	if q.readAt += int64(headerSize + size); q.readAt == q.writeAt {
+	if q.readAt += int64(headerSize + size); q.readAt == q.writeAt && !q.keepsRead {
 		q.readAt, q.writeAt = 0, 0
 	}
 	return into.UnmarshalBinary(*buffer)

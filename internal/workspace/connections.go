@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +19,21 @@ func isReference(text string) bool { return text != "" && envReference.FindStrin
 func isSecret(driver *connectors.Driver, option string) bool {
 	return strings.Contains(strings.ToLower(option), "password") ||
 		slices.ContainsFunc(driver.Options, func(o connectors.Option) bool { return o.Secret && o.Name == option })
+}
+
+// portable returns an address with no secret in it, which leads to the same place from any folder.
+func (w *Workspace) portable(address Address, dir string) Address {
+	if !isReference(address.Password) {
+		address.Password = ""
+	}
+	address.Options = maps.Clone(address.Options)
+	maps.DeleteFunc(address.Options, func(option, value string) bool {
+		return isSecret(w.Driver(address.Kind), option) && !isReference(value)
+	})
+	if address.Path != "" && !filepath.IsAbs(address.Path) && !strings.HasPrefix(address.Path, "$") {
+		address.Path = absolute(filepath.Join(dir, address.Path))
+	}
+	return address
 }
 
 // SaveConnection stores a connection. A password that is not ${env:NAME} goes

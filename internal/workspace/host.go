@@ -16,6 +16,7 @@ type host struct {
 	setup       Setup
 	environment projectstore.Environment
 	stored      map[string]projectstore.Connection
+	job         *Job // if it serves one
 }
 
 func (w *Workspace) newHost(setup Setup) (*host, error) {
@@ -28,7 +29,7 @@ func (w *Workspace) newHost(setup Setup) (*host, error) {
 		return h, nil
 	}
 	stored, err := w.Project.Connections()
-	for _, connection := range stored {
+	for _, connection := range append(stored, setup.recalled...) {
 		h.stored[connection.Name] = connection
 	}
 	return h, err
@@ -37,7 +38,7 @@ func (w *Workspace) newHost(setup Setup) (*host, error) {
 // find returns a connection's address, and the folder where a relative path in it starts.
 func (h *host) find(name string) (connection projectstore.Connection, address Address, dir string, err error) {
 	w := h.workspace
-	if other := h.environment.Connections[name]; other != "" && h.setup.Connections[name] == "" {
+	if other := h.environment.Connections[name]; other != "" && h.setup.Connections[name] == "" && !h.setup.recalls(name) {
 		name = other
 	}
 	connection, found := h.stored[name]
@@ -58,6 +59,18 @@ func (h *host) ConnectionKind(name string) (string, error) {
 	_, address, _, err := h.find(name)
 	return address.Kind, err
 }
+
+func (h *host) Address(name string) string {
+	_, address, dir, err := h.find(name)
+	if err != nil {
+		return ""
+	}
+	return h.workspace.portable(address, dir).URL()
+}
+
+func (h *host) DataSource(name string) (script.Source, error) { return h.workspace.Source(name) }
+
+func (*host) Lock(key string) (release func(), err error) { return lockOnThisMachine(key) }
 
 func (h *host) Driver(scheme string) *connectors.Driver { return h.workspace.Driver(scheme) }
 
@@ -105,6 +118,13 @@ func (w *Workspace) password(ctx context.Context, connection projectstore.Connec
 }
 
 func (h *host) Script(name, dir string) (*script.Script, string, error) {
+	if h.job != nil {
+		return h.job.calledScript(name, dir, h.presentScript)
+	}
+	return h.presentScript(name, dir)
+}
+
+func (h *host) presentScript(name, dir string) (*script.Script, string, error) {
 	if unsaved := h.setup.Unsaved[name]; unsaved != nil {
 		return unsaved, h.workspace.Dir(), nil
 	}

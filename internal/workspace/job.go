@@ -1,77 +1,168 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
 
-	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
 
-// Job is a run that is recorded in the project, if there is one.
+// Job is a run that is recorded in the project, if there is one. Whoever makes one must Execute it.
 type Job struct {
+	// Script is what runs.
+	Script *script.Script
+
+	workspace *Workspace
 	run       *engine.Run
+	ended     engine.Report // of a job with nothing to run
 	recording *projectstore.Recording
 	logErr    error
+
+	mu       sync.Mutex
+	called   map[string]calledScript
+	asBefore bool // called scripts are those of the earlier attempt
 }
 
-// NewJob readies a run and gives it its number. The caller must Execute it.
-// The script must not change until then, and options.ID is ignored.
+// savedSetup is what a later attempt or a replay needs of a run's Setup. It holds no secret.
+type savedSetup struct {
+	Dir         string
+	File        string                    `json:",omitempty"` // of the script
+	OneOff      bool                      `json:",omitempty"`
+	Variables   map[string]string         `json:",omitempty"`
+	Connections []projectstore.Connection `json:",omitempty"`
+}
+
+// NewJob readies a run or a rehearsal, and gives it its number. The script must not change until it ends.
 func (w *Workspace) NewJob(s *script.Script, setup Setup, options engine.RunOptions) (*Job, error) {
 	e, err := w.Engine(setup)
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{}
+	job := &Job{workspace: w, Script: s}
 	if w.Project != nil {
-		if job.recording, err = w.Project.StartRun(s.Name, s.Masked().JSON(), setup.Environment); err != nil {
+		run := w.describeRun(s, setup, e)
+		if options.Rehearse {
+			run.Kind = projectstore.Rehearsal
+		}
+		if job.recording, err = w.Project.StartRun(run); err != nil {
 			return nil, err
 		}
-		options = job.recorded(options)
 	}
-	job.run = e.NewRun(s, options)
-	return job, nil
+	return job.ready(e, options), nil
 }
 
-// recorded returns options that tell the project first, and then the caller.
-func (j *Job) recorded(caller engine.RunOptions) engine.RunOptions {
-	options := caller
-	options.ID = j.recording.ID
-	options.OnLog = func(entry engine.LogEntry) {
-		j.logErr = cmp.Or(j.logErr, j.recording.Log(projectstore.LogLine(entry)))
-		if caller.OnLog != nil {
-			caller.OnLog(entry)
+func (w *Workspace) describeRun(s *script.Script, setup Setup, e *engine.Engine) projectstore.Run {
+	run := projectstore.Run{Script: s.Name, Document: w.WithSources(s).Masked().JSON(), Environment: setup.Environment}
+	if newest, err := w.Project.Script(s.Name); err == nil && bytes.Equal(newest.Document, s.JSON()) {
+		run.Revision = newest.Number
+	}
+	saved := savedSetup{Dir: absolute(e.Dir), OneOff: setup.OneOff, Variables: e.InitialVariables(s), Connections: setup.recalled}
+	if s.Path != "" {
+		saved.File = absolute(s.Path)
+	}
+	for _, name := range slices.Sorted(maps.Keys(setup.Connections)) {
+		if address, err := w.ParseAddress(setup.Connections[name]); err == nil { // the run reports a bad one
+			portable := w.portable(address, ".")
+			saved.Connections = append(saved.Connections, projectstore.Connection{Name: name, URL: portable.URL(), HasPassword: portable.Password != address.Password})
 		}
 	}
-	options.OnReject = func(reject record.Reject) error {
-		if err := j.recording.Reject(reject); err != nil || caller.OnReject == nil {
-			return err
+	run.Setup, _ = json.Marshal(saved) // it holds only strings
+	return run
+}
+
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path) // it fails only without a working directory
+	return cmp.Or(whole, path)
+}
+
+// ready makes the run, which tells the project first and then the caller.
+func (j *Job) ready(e *engine.Engine, options engine.RunOptions) *Job {
+	e.Host.(*host).job = j
+	if onLog := options.OnLog; j.recording != nil {
+		options.ID, options.History = j.recording.ID, j.recording
+		options.OnLog = func(entry engine.LogEntry) {
+			if j.logErr = cmp.Or(j.logErr, j.recording.Log(projectstore.LogLine(entry))); onLog != nil {
+				onLog(entry)
+			}
 		}
-		return caller.OnReject(reject)
 	}
-	options.BeforeCommit = func() error {
-		if err := j.recording.Flush(); err != nil || caller.BeforeCommit == nil {
-			return err
+	j.run = e.NewRun(j.Script, options)
+	return j
+}
+
+type calledScript struct {
+	Dir    string
+	Script *script.Script
+}
+
+// calledScript gives every call in a run the same version of a script, in every attempt.
+func (j *Job) calledScript(name, dir string, find func(name, dir string) (*script.Script, string, error)) (*script.Script, string, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	key := absolute(dir) + "\n" + name
+	called, known := j.called[key]
+	if known {
+		return called.Script, called.Dir, nil
+	}
+	var document []byte
+	var err error
+	if j.asBefore {
+		if document, err = j.recording.CalledScript(key); document != nil {
+			err = json.Unmarshal(document, &called)
 		}
-		return caller.BeforeCommit()
 	}
-	return options
+	if document == nil && err == nil {
+		if called.Script, called.Dir, err = find(name, dir); err == nil && j.recording != nil {
+			document, _ = json.Marshal(calledScript{absolute(called.Dir), j.workspace.WithSources(called.Script).Masked()}) // it was read as JSON
+			err = j.recording.KeepCalledScript(key, document)
+		}
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if j.called == nil {
+		j.called = map[string]calledScript{}
+	}
+	called.Dir = absolute(called.Dir)
+	j.called[key] = called
+	return called.Script, called.Dir, nil
 }
 
 // Snapshot returns the run's state. It does no I/O, and may be called from any goroutine.
-func (j *Job) Snapshot() engine.Report { return j.run.Snapshot() }
+func (j *Job) Snapshot() engine.Report {
+	if j.run == nil {
+		return j.ended
+	}
+	return j.run.Snapshot()
+}
 
 // Execute runs the job. The report says how the run ended; an error says only that its history is incomplete.
 func (j *Job) Execute(ctx context.Context) (engine.Report, error) {
-	report := j.run.Execute(ctx)
+	report := j.ended
+	if j.run != nil {
+		report = j.run.Execute(ctx)
+	}
 	if j.recording == nil {
 		return report, nil
 	}
 	encoded, err := json.Marshal(report)
-	return report, cmp.Or(j.recording.Finish(string(report.Status), encoded), err, j.logErr)
+	err = cmp.Or(j.recording.Finish(string(report.Status), encoded), err, j.logErr)
+	if j.recording.Kind == projectstore.Replay && err == nil {
+		// An open intent stays for the next replay to settle.
+		stillOpen := func([]byte) (bool, error) { return false, context.Canceled }
+		if j.workspace.Project.Recover(j.recording.ID, stillOpen) == nil {
+			err = j.workspace.Project.SettleReplay(j.recording.Run)
+		}
+	}
+	return report, err
 }
 
 // ReportOf returns a recorded run's report. One that never ended has only its number, start and status.
@@ -80,5 +171,6 @@ func ReportOf(run projectstore.Run) (engine.Report, error) {
 	if len(run.Report) == 0 {
 		return report, nil
 	}
-	return report, json.Unmarshal(run.Report, &report)
+	err := json.Unmarshal(run.Report, &report)
+	return report, err
 }

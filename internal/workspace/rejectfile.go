@@ -6,19 +6,21 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/atomicfile"
 	"stevedore/internal/engine"
-	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/output"
 	"stevedore/internal/formats/workbook"
+	"stevedore/internal/spool"
+	"stevedore/projectstore"
 )
 
 // RejectFile writes error data as CSV, JSON Lines or a workbook, by the path's ending.
+// It gathers the rows first, since a stage that is tried again takes its rejects back.
 type RejectFile struct {
 	file    *atomicfile.File
-	writer  formats.Writer
+	format  string
 	pending *record.Batch
-	// forCells is set for a workbook, whose cells cannot hold every text.
-	forCells bool
+	added   int64
+	queue   *spool.Queue
 }
 
 // NewRejectFile starts a file, which Close puts in place.
@@ -27,45 +29,89 @@ func NewRejectFile(path string) (*RejectFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &RejectFile{pending: record.NewBatch(engine.ErrorSchema()), forCells: format == "xlsx"}
-	if f.file, err = atomicfile.Create(path); err != nil {
-		return nil, err
-	}
-	if f.writer, err = output.NewWriter(f.file, path, format, f.pending.Schema, delimited.WriteOptions{Header: true, GuardFormulas: true}); err != nil {
-		f.file.Discard()
-		return nil, err
-	}
-	return f, nil
+	f := &RejectFile{format: format, pending: record.NewBatch(engine.ErrorSchema()), queue: newRejectQueue()}
+	f.file, err = atomicfile.Create(path)
+	return f, err
+}
+
+func newRejectQueue() *spool.Queue {
+	const inMemory = 1 << 20
+	return spool.New(engine.ErrorSchema(), inMemory, true)
 }
 
 // Add appends a reject.
 func (f *RejectFile) Add(reject record.Reject) error {
-	if f.forCells {
+	if f.format == "xlsx" { // whose cells cannot hold every text
 		for _, text := range []*string{&reject.File, &reject.Field, &reject.Value, &reject.Reason, &reject.Raw} {
 			*text = workbook.Legible(*text)
 		}
 	}
 	const batchBytes = 64 << 10
+	f.added++
 	if engine.AppendErrorRow(f.pending, reject); f.pending.Size() < batchBytes {
 		return nil
 	}
-	return f.Flush()
+	return f.flush()
 }
 
-// Flush writes the rejects so far.
-func (f *RejectFile) Flush() error {
+func (f *RejectFile) flush() error {
 	defer f.pending.Truncate(0)
-	return f.writer.Write(f.pending, func(_, _ int, reason error) error { return reason })
+	return f.queue.Push(f.pending)
+}
+
+// drain passes on the first rows, and drops the rest.
+func (f *RejectFile) drain(rows int64, use func(*record.Batch) error) error {
+	err := f.flush()
+	for more := true; more && err == nil && rows > 0; rows -= int64(f.pending.Len()) {
+		if more, err = f.queue.Pop(f.pending); more {
+			f.pending.Truncate(int(min(rows, int64(f.pending.Len()))))
+			err = use(f.pending)
+		}
+	}
+	f.pending.Truncate(0)
+	f.queue.Close()
+	return err
+}
+
+// Retract keeps only the first rejects.
+func (f *RejectFile) Retract(kept int64) error {
+	shorter := newRejectQueue()
+	err := f.drain(kept, shorter.Push)
+	f.queue, f.added = shorter, kept
+	return err
 }
 
 // Discard drops the file, unless Close has put it in place.
-func (f *RejectFile) Discard() { f.file.Discard() }
+func (f *RejectFile) Discard() {
+	f.queue.Close()
+	f.file.Discard()
+}
 
 // Close completes the file.
 func (f *RejectFile) Close() error {
-	defer f.file.Discard()
-	if err := cmp.Or(f.Flush(), f.writer.Close()); err != nil {
+	defer f.Discard()
+	writer, err := output.NewWriter(f.file, f.file.Path(), f.format, f.pending.Schema, delimited.WriteOptions{Header: true, GuardFormulas: true})
+	if err != nil {
+		return err
+	}
+	err = f.drain(f.added, func(batch *record.Batch) error {
+		return writer.Write(batch, func(_, _ int, reason error) error { return reason })
+	})
+	if err := cmp.Or(err, writer.Close()); err != nil {
 		return err
 	}
 	return f.file.Commit()
+}
+
+// ExportRejects writes the error data that a query picks to a file.
+func (w *Workspace) ExportRejects(rejects projectstore.RejectQuery, path string) error {
+	file, err := NewRejectFile(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err := w.Project.EachReject(rejects, 0, -1, func(r projectstore.Reject) error { return file.Add(r.Reject) }); err != nil {
+		return err
+	}
+	return file.Close()
 }

@@ -17,21 +17,21 @@ const SampleScript = "Load orders"
 
 // WriteSample puts the sample project and its data in a folder. Files that are there already are left as they are.
 func WriteSample(dir string) (projectPath string, err error) {
-	entries, err := fs.ReadDir(assets.Sample(), ".")
-	if err != nil {
-		return "", err
-	}
 	var documents [][]byte
-	for _, entry := range entries {
-		contents, err := fs.ReadFile(assets.Sample(), entry.Name())
-		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".json" {
+	err = fs.WalkDir(assets.Sample(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		contents, err := fs.ReadFile(assets.Sample(), name)
+		if path := filepath.Join(dir, name); filepath.Ext(path) == ".json" {
 			documents = append(documents, contents)
 		} else if err == nil && isMissing(path) {
 			err = atomicfile.WriteFile(path, contents)
 		}
-		if err != nil {
-			return "", err
-		}
+		return err
+	})
+	if err != nil {
+		return "", err
 	}
 	if projectPath = filepath.Join(dir, "sample.stv"); isMissing(projectPath) {
 		err = writeSampleProject(projectPath, documents)
@@ -59,7 +59,7 @@ func writeSampleProject(path string, documents [][]byte) error {
 	for _, document := range documents {
 		s, err := script.Parse(document)
 		if err == nil {
-			_, err = project.SaveScript(s.Name, s.JSON())
+			_, err = (&Workspace{Project: project}).SaveScript(s)
 		}
 		errs = append(errs, err)
 	}

@@ -45,6 +45,14 @@ type Setup struct {
 	Dir         string            // where relative paths start; the project's folder if empty
 	// Unsaved are versions of the project's scripts that Run script should prefer to the saved ones.
 	Unsaved map[string]*script.Script
+	// OneOff says that the script was made for this run, so a project's script of the same name is not a version of it.
+	OneOff bool
+
+	recalled []projectstore.Connection // those that were given to an earlier attempt at the run
+}
+
+func (s Setup) recalls(connection string) bool {
+	return slices.ContainsFunc(s.recalled, func(c projectstore.Connection) bool { return c.Name == connection })
 }
 
 // Dir returns the project's folder, or "." without a project.
@@ -109,7 +117,7 @@ func (w *Workspace) Script(name string) (*script.Script, error) {
 	return s, err
 }
 
-// SaveScript stores a script in the project under its name.
+// SaveScript stores a script in the project under its name. Data sources that it carries become the project's.
 func (w *Workspace) SaveScript(s *script.Script) (revision int, err error) {
 	if strings.TrimSpace(s.Name) == "" {
 		return 0, message.InvalidScript.Errorf("a script needs a name")
@@ -117,7 +125,14 @@ func (w *Workspace) SaveScript(s *script.Script) (revision int, err error) {
 	if err := s.CheckStorable(); err != nil {
 		return 0, err
 	}
-	return w.Project.SaveScript(s.Name, s.JSON())
+	for _, source := range s.Sources {
+		if err := w.SaveSource(source); err != nil {
+			return 0, err
+		}
+	}
+	bare := *s
+	bare.Sources = nil
+	return w.Project.SaveScript(s.Name, bare.JSON())
 }
 
 // FindScript finds a script by its name in the project, or else by its file's

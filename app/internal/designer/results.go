@@ -55,7 +55,7 @@ func readRun(store *projectstore.Store, run projectstore.Run) (shown *shownRun, 
 	if shown.script, err = script.Parse(run.Document); err != nil {
 		return nil, err
 	}
-	if shown.rejects, err = store.CountRejects(run.ID); err != nil {
+	if shown.rejects, err = store.CountRejects(projectstore.RejectQuery{Run: run.ID}); err != nil {
 		return nil, err
 	}
 	lines, err := store.Log(run.ID)
@@ -200,7 +200,8 @@ func (d *designer) showErrors() {
 	default:
 		store, id := d.project.Project, *run.Run
 		tab.Show(panels.RejectSource{Count: run.rejects, Title: d.title, Explainable: d.explainable, Fetch: func(_ context.Context, offset, limit int) (page []record.Reject, err error) {
-			err = store.EachReject(id, offset, limit, func(r record.Reject) error {
+			err = store.EachReject(projectstore.RejectQuery{Run: id}, offset, limit, func(stored projectstore.Reject) error {
+				r := stored.Reject
 				page = append(page, r)
 				return nil
 			})
@@ -221,7 +222,7 @@ func (d *designer) exportErrors() {
 					return err
 				}
 				defer file.Discard()
-				if err := store.EachReject(id, 0, -1, file.Add); err != nil {
+				if err := store.EachReject(projectstore.RejectQuery{Run: id}, 0, -1, func(r projectstore.Reject) error { return file.Add(r.Reject) }); err != nil {
 					return err
 				}
 				return file.Close()

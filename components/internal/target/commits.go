@@ -2,11 +2,14 @@ package target
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/privileged"
 	"stevedore/internal/sqltext"
 )
 
@@ -20,7 +23,10 @@ func RunSQL(ctx context.Context, node components.Node, session connectors.Sessio
 		words := sqltext.Words(statement, dialect)
 		if len(words) > 0 && (dialect.DDLCommits && slices.Contains(definitionWords, words[0]) || dialect.TruncateCommits && words[0] == "TRUNCATE") {
 			node.Log(slog.LevelWarn, words[0]+" commits at once on this database, so a later failure cannot undo it or what came before it")
-			break
+			privileged.Of(node).Unrepeatable()
+		}
+		if rehearsal, ok := session.(rehearsalSession); ok && !rehearsal.Runs(statement) {
+			node.Unchecked(fmt.Sprintf("the effect of its SQL, which was not run: %.80s", strings.Join(strings.Fields(statement), " ")))
 		}
 	}
 	return sqltext.Run(ctx, session, sql, node.Variable)

@@ -20,6 +20,7 @@ type Fitting struct {
 	view      *record.Batch // shares its columns with the input or with converted
 	faults    []fault
 	kept      []int
+	expected  *totals // what the table should hold, if it is to be read back
 }
 
 type fault struct {
@@ -55,6 +56,9 @@ func (f *Fitting) Apply(node components.Node, input *record.Batch) (*record.Batc
 		f.view.Columns[i] = *values
 	}
 	f.view.Origins, f.view.Raw = input.Origins, input.Raw
+	if f.expected != nil {
+		f.expected.addBatch(f.view)
+	}
 	return f.view, nil
 }
 
@@ -98,6 +102,9 @@ func (f *Fitting) fail(column, row int, reason error) {
 
 // Reject makes error data of an input row that the server refused.
 func (f *Fitting) Reject(node components.Node, input *record.Batch, refusal connectors.Refusal) error {
+	if f.expected != nil {
+		f.expected.takeBack(f, input, refusal.Row)
+	}
 	field := refusal.Column
 	if i := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == field }); i >= 0 {
 		field = input.Schema[f.Sources[i]].Name

@@ -10,6 +10,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/sqltext"
+	"stevedore/internal/template"
 )
 
 // The properties that name a table.
@@ -18,6 +20,12 @@ var (
 	SchemaProperty     = components.Property{Name: "schema", Label: "Schema", Kind: components.SchemaName, Variables: true, Help: "Empty is the connection's default."}
 	TableProperty      = components.Property{Name: "table", Label: "Table", Kind: components.TableName, Required: true, Variables: true}
 )
+
+// StagingProperty names the store through which a server can fetch its rows.
+var StagingProperty = components.Property{
+	Name: "s3_connection", Label: "Stage through S3", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
+	Help: "For Redshift: the rows go to this connection's bucket as compressed files, and are loaded by one COPY.",
+}
 
 // Location is the values of those properties.
 type Location struct {
@@ -96,6 +104,10 @@ func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, se
 	if d.Found, err = session.Describe(ctx, d.Name()); d.Found != nil || err != nil || !d.Create {
 		return err
 	}
+	return d.create(ctx, node, session)
+}
+
+func (d *Destination) create(ctx context.Context, node components.Node, session connectors.Session) error {
 	statement, err := d.createStatement(session.Dialect(), modelOf(node))
 	if err != nil {
 		return err
@@ -103,14 +115,42 @@ func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, se
 	if err := d.define(ctx, node, session, statement); err != nil {
 		return d.notCreated(err)
 	}
+	if node.Rehearsing() {
+		return d.pretendCreate(ctx, node, session)
+	}
 	node.Log(slog.LevelInfo, statement)
 	d.Found, err = session.Describe(ctx, d.Name())
 	return err
 }
 
+// Recreate drops the table that was found, and creates it anew.
+func (d *Destination) Recreate(ctx context.Context, node components.Node, session connectors.Session) error {
+	if err := d.define(ctx, node, session, "DROP TABLE "+session.Dialect().QuoteTable(d.Found.Name)); err != nil {
+		return err
+	}
+	return d.create(ctx, node, session)
+}
+
+// AddColumns gives the table that was found the columns that it lacks.
+func (d *Destination) AddColumns(ctx context.Context, node components.Node, session connectors.Session, fields record.Schema) error {
+	sql, err := d.alteration(session.Dialect(), fields)
+	if err != nil {
+		return err
+	}
+	statements, err := sqltext.Statements(template.Escape(sql), session.Dialect(), nil)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		node.Log(slog.LevelInfo, statements[i])
+		err = d.define(ctx, node, session, statements[i])
+	}
+	if err == nil {
+		d.Found, err = session.Describe(ctx, d.Name())
+	}
+	return err
+}
+
 // define runs DDL where it cannot commit what the transaction has done so far.
 func (d *Destination) define(ctx context.Context, node components.Node, session connectors.Session, statement string) (err error) {
-	if session.Dialect().DDLCommits {
+	if session.Dialect().DDLCommits && !node.Rehearsing() {
 		if session, err = node.OpenSession(ctx, d.Connection, false); err != nil {
 			return err
 		}

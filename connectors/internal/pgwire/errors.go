@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,12 +13,17 @@ import (
 	"stevedore/internal/message"
 )
 
+// notYet are the codes of a server that is stopping, starting or full.
+var notYet = []string{"57P01", "57P02", "57P03", "53300"}
+
 func connectError(ctx context.Context, config *pgconn.Config, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(notYet, refusal.Code) {
+		return message.Unreachable.Errorf("%s takes no connection just now: %s", server, refusal.Message)
+	} else if ok {
 		return message.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok {

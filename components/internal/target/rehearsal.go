@@ -1,0 +1,33 @@
+package target
+
+import (
+	"context"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+)
+
+// rehearsalSession is every session of a rehearsal.
+type rehearsalSession interface {
+	connectors.Understudy
+	Runs(statement string) bool
+}
+
+// pretendCreate tells a rehearsal of the table that a run would have by now.
+func (d *Destination) pretendCreate(ctx context.Context, node components.Node, session connectors.Session) error {
+	dialect := session.Dialect()
+	fields, parts, err := d.tableParts(dialect, modelOf(node))
+	if err != nil {
+		return err
+	}
+	table := connectors.Table{Name: d.Name()}
+	for i, field := range fields {
+		table.Columns = append(table.Columns, connectors.Column{Field: field, Native: dialect.ColumnType(field.Type), NotNull: strings.HasSuffix(parts[i], " NOT NULL")})
+	}
+	if err := session.(rehearsalSession).PretendCreate(ctx, table, strings.Join(parts, ", ")); err != nil {
+		return err
+	}
+	d.Found, err = session.Describe(ctx, d.Name())
+	return err
+}

@@ -1,0 +1,158 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// The modes besides appending.
+const (
+	Replace = "replace"
+	Upsert  = "upsert"
+)
+
+// Writer is the step that fills a table in its stage's transaction.
+type Writer struct {
+	Destination
+	AllowEmpty bool   `json:"allow_empty"`
+	PreSQL     string `json:"pre_sql"`
+	PostSQL    string `json:"post_sql"`
+	BatchSize  int    `json:"batch_size"`
+	Staging    string `json:"s3_connection"`
+	Verify     bool   `json:"verify"`
+	Inserts    bool   `json:"-"`
+
+	Fitting *Fitting `json:"-"` // nil until the table is known
+	Written int64    `json:"-"`
+}
+
+// Prepare checks what it can before the table is created, or changed by SQL.
+func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
+	if node.Replaying() {
+		if w.PreSQL, w.PostSQL, w.Create = "", "", false; w.Mode == Replace {
+			w.Mode = ""
+		}
+	}
+	input := node.Input("in").Schema()
+	switch {
+	case w.Mode == Upsert && len(w.Key) == 0:
+		return nil, FaultIn("key", message.InvalidProperty.Errorf("upsert needs a key: the columns that identify a row"))
+	case w.Mode == Upsert && w.Verify:
+		return nil, FaultIn("verify", message.InvalidProperty.Errorf("cannot go with upsert, whose sums depend on the rows that it overwrites"))
+	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
+		return input, nil
+	}
+	w.Fitting, err = w.Check(ctx, node)
+	return input, err
+}
+
+// Start readies the table.
+func (w *Writer) Start(ctx context.Context, node components.Node) error {
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
+		if w.Staging != "" && !session.Dialect().Stages {
+			return FaultIn("s3_connection", message.InvalidProperty.Errorf("this database cannot fetch rows from S3; leave it empty"))
+		}
+		if err := w.FindOrCreate(ctx, node, session); err != nil {
+			return err
+		}
+		if err := w.runPreSQL(ctx, node, session); err != nil {
+			return err
+		}
+		if w.Fitting, err = w.Fit(node.Input("in").Schema()); err == nil && w.Mode == Replace {
+			err = w.empty(ctx, node, session)
+		}
+		if err == nil && w.Verify && !node.Rehearsing() {
+			w.Fitting.expected, err = w.readTotals(ctx, session)
+		}
+		return err
+	})
+}
+
+func (w *Writer) runPreSQL(ctx context.Context, node components.Node, session connectors.Session) error {
+	if w.PreSQL == "" {
+		return nil
+	}
+	if _, err := RunSQL(ctx, node, session, w.PreSQL); err != nil {
+		return FaultIn("pre_sql", err)
+	}
+	if err := w.FindOrCreate(ctx, node, session); err != nil || w.Found != nil || !node.Rehearsing() {
+		return err
+	}
+	node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
+	return w.pretendCreate(ctx, node, session)
+}
+
+// LimitClause ends a query after some rows.
+func LimitClause(dialect connectors.Dialect, rows string) string {
+	if dialect.Limit == nil {
+		return "LIMIT " + rows
+	}
+	return dialect.Limit(rows)
+}
+
+// empty uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
+func (w *Writer) empty(ctx context.Context, node components.Node, session connectors.Session) error {
+	dialect := session.Dialect()
+	for _, child := range w.Found.Cascades {
+		result, err := session.Exec(ctx, "SELECT 1 FROM "+dialect.QuoteTable(child)+" "+LimitClause(dialect, "1"))
+		if err != nil {
+			return err
+		}
+		if result.Rows > 0 {
+			return message.SQLFailed.Errorf("replace would also delete or change rows of %s, through its ON DELETE rule; use upsert, or delete the rows in pre_sql and append", child)
+		}
+	}
+	result, err := session.Exec(ctx, "DELETE FROM "+dialect.QuoteTable(w.Found.Name))
+	if result.Rows > 0 {
+		node.Log(slog.LevelInfo, fmt.Sprintf("old rows to be replaced: %d", result.Rows))
+	}
+	if rehearsal, ok := session.(rehearsalSession); ok && err == nil {
+		return rehearsal.PretendEmpty(ctx, w.Found)
+	}
+	return err
+}
+
+// Run sends the rows.
+func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
+	load := connectors.Load{
+		Table: w.Found, Columns: w.Fitting.Columns, Key: w.Fitting.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
+		Alone: node.WritesAlone() && w.PostSQL == "", Log: node.Log,
+	}
+	if w.Staging != "" && !w.Inserts {
+		if load.Staging, err = node.OpenStore(ctx, w.Staging, ""); err != nil {
+			return FaultIn("s3_connection", err)
+		}
+	}
+	var loader connectors.Loader
+	err = node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
+		loader, err = session.NewLoader(ctx, load)
+		return err
+	})
+	if err == nil {
+		w.Written, err = w.Send(ctx, node, w.Fitting, loader)
+	}
+	return err
+}
+
+// Finish makes the last checks, and runs the SQL that comes after the load.
+func (w *Writer) Finish(ctx context.Context, node components.Node) error {
+	if w.Mode == Replace && w.Written == 0 && !w.AllowEmpty {
+		return message.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
+	}
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
+		if err := w.verify(ctx, node, session); err != nil || strings.TrimSpace(w.PostSQL) == "" {
+			return err
+		}
+		if _, err := RunSQL(ctx, node, session, w.PostSQL); err != nil {
+			return FaultIn("post_sql", err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,93 @@
+package staging
+
+import (
+	"slices"
+	"strings"
+
+	"stevedore/components/internal/target"
+	"stevedore/connectors/record"
+	"stevedore/internal/ledger"
+	"stevedore/internal/message"
+	"stevedore/internal/privileged"
+	"stevedore/internal/script"
+)
+
+// newLoad checks what the node says about a schema against the data source.
+func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err error) {
+	l = &load{Node: node, activity: a, choice: chosen}
+	if l.schema, err = a.findSchema(node, chosen); err != nil {
+		return nil, err
+	}
+	if l.fields, err = chosenFields(l.schema, chosen); err != nil {
+		return nil, err
+	}
+	if chosen.SkipOldFiles && !l.schema.TracksFiles() {
+		return nil, message.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
+	}
+	if strings.HasPrefix(chosen.OverLimit, "ask") {
+		if err := node.CanAsk(); err != nil {
+			return nil, err
+		}
+	}
+	l.identity = ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
+	l.writer = target.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, Staging: a.Staging}
+	l.writer.Connection, l.writer.Create = a.Connection, true
+	if chosen.TargetTable == "" {
+		l.writer.Schema, l.writer.Table, l.writer.Mode = a.InSchema, l.identity.StagingTable(), target.Replace
+		return l, nil
+	}
+	if l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable); len(l.schema.Key) > 0 {
+		l.writer.Mode, l.writer.Key = target.Upsert, l.schema.Key
+	} else {
+		l.labelsRows = true
+	}
+	return l, nil
+}
+
+const insertRows = 2048
+
+func (a *activity) findSchema(node privileged.Node, chosen choice) (*script.DataSchema, error) {
+	other := chosen.Source
+	if before, _, qualified := strings.Cut(chosen.Schema, "."); qualified && other == "" && a.source.Schema(chosen.Schema) == nil {
+		if _, err := node.DataSource(before); err == nil {
+			other = before
+		}
+	}
+	if other != "" && other != a.Source {
+		return nil, message.InvalidProperty.Errorf("it belongs to the data source %s, and one node stages only one source, here %s; add another Staging node", other, a.Source)
+	}
+	var names []string
+	for i, schema := range a.source.Schemas {
+		if names = append(names, schema.Name); schema.Name == chosen.Schema || a.Source+"."+schema.Name == chosen.Schema {
+			return &a.source.Schemas[i], nil
+		}
+	}
+	return nil, message.UnknownSource.Errorf("the data source %s has no schema %q; it has %s. A schema of another source needs a Staging node of its own",
+		a.Source, chosen.Schema, strings.Join(names, ", "))
+}
+
+// chosenFields returns the fields to load, in the schema's order.
+func chosenFields(schema *script.DataSchema, chosen choice) (record.Schema, error) {
+	all := schema.Columns()
+	if len(chosen.Fields) == 0 || target.MeansAll(chosen.Fields) {
+		return all, nil
+	}
+	var positions []int
+	for _, name := range chosen.Fields {
+		if positions = append(positions, all.Index(name)); all.Index(name) < 0 {
+			return nil, message.UnknownColumn.Errorf("%s has no field %q; it has %s", schema.Name, name, strings.Join(all.Names(), ", "))
+		}
+	}
+	for _, name := range schema.Key {
+		if chosen.TargetTable != "" && !slices.Contains(positions, all.Index(name)) {
+			return nil, message.InvalidProperty.Errorf("a target table is merged by the primary key, so %q must be among the fields", name)
+		}
+	}
+	var fields record.Schema
+	for i, field := range all {
+		if slices.Contains(positions, i) {
+			fields = append(fields, field)
+		}
+	}
+	return fields, nil
+}

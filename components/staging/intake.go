@@ -1,0 +1,209 @@
+package staging
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/ledger"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/template"
+)
+
+// intake is the writer's inlet. It reads each delivery with the Read file or Read table component.
+type intake struct{ *load }
+
+func (intake) ErrorData() bool { return false }
+
+func (in intake) Schema() record.Schema {
+	if !in.labelsRows {
+		return in.fields
+	}
+	return append(slices.Clip(in.fields), record.Field{Name: ledger.LoadIDColumn, Type: record.Type{Length: 40}})
+}
+
+func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error {
+	for i, d := range in.deliveries {
+		r := &reading{load: in.load, delivery: d, use: use}
+		if err := r.read(ctx); err != nil {
+			return err
+		}
+		in.Progress(int64(i+1), int64(len(in.deliveries)))
+	}
+	return nil
+}
+
+// reading is the Node of the component that reads one delivery.
+type reading struct {
+	*load
+	delivery *delivery
+	use      func(*record.Batch) error
+	sources  []int // the reader's column for each field
+	rows     *record.Batch
+	session  connectors.Session
+}
+
+func plain(text string) json.RawMessage { return script.Text(template.Escape(text)) }
+
+func (r *reading) newStep() (components.Step, error) {
+	source, properties := r.activity.source, map[string]json.RawMessage{}
+	maps.Copy(properties, r.schema.Options)
+	if source.Connection != "" {
+		properties["connection"] = plain(source.Connection)
+	}
+	if r.schema.Table != "" {
+		names := make([]json.RawMessage, len(r.fields))
+		for i, field := range r.fields {
+			names[i] = plain(field.Name)
+		}
+		properties["schema"], properties["table"] = plain(source.Location), plain(r.schema.Table)
+		if properties["columns"], _ = json.Marshal(names); r.schema.Strategy == script.Watermark {
+			properties["watermark"] = plain(r.schema.Watermark)
+		}
+		return r.NewStep("table.read", properties)
+	}
+	columns := r.fields
+	if string(properties["header"]) == "false" { // the list then names every column, in order
+		columns = r.schema.Columns()
+		for i := range columns {
+			if r.fields.Index(columns[i].Name) < 0 {
+				columns[i].Type = record.Type{}
+			}
+		}
+	}
+	if properties["columns"] == nil {
+		properties["columns"], _ = json.Marshal(columns) // it holds only names and types
+	}
+	properties["path"], properties["all_text"] = plain(r.delivery.path), json.RawMessage("true")
+	return r.NewStep("file.read", properties)
+}
+
+func (r *reading) read(ctx context.Context) error {
+	if r.schema.Table == "" {
+		if r.filesRead++; r.delivery.Size == 0 {
+			r.Log(slog.LevelWarn, r.delivery.path+" is empty; it is loaded again if that changes")
+			r.RecordFile(components.InputFile{Name: r.delivery.path, SHA256: fmt.Sprintf("%x", sha256.Sum256(nil))})
+			return nil
+		}
+	}
+	step, err := r.newStep()
+	if err != nil {
+		return err
+	}
+	defer r.close(step)
+	schema, err := step.Prepare(ctx, r)
+	if err != nil {
+		return err
+	}
+	for _, field := range r.fields {
+		at := schema.Index(field.Name)
+		if r.sources = append(r.sources, at); at < 0 || schema[at].Type.ConversionTo(field.Type) == record.Never {
+			return message.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema", r.delivery.Name, field.Name, field.Type)
+		}
+	}
+	r.rows = record.NewBatch(intake{r.load}.Schema())
+	bracketer, brackets := step.(components.Bracketer)
+	if brackets {
+		err = bracketer.Start(ctx, r)
+	}
+	if err == nil {
+		err = step.Run(ctx, r)
+	}
+	if err == nil && brackets {
+		err = bracketer.Finish(ctx, r)
+	}
+	return err
+}
+
+func (r *reading) close(step components.Step) {
+	if closer, ok := step.(io.Closer); ok {
+		_ = closer.Close() // it has only read
+	}
+	if r.session != nil {
+		_ = r.session.Close()
+	}
+}
+
+// Emit passes on the chosen fields, in their declared types.
+func (r *reading) Emit(ctx context.Context, _ string, batch *record.Batch) error {
+	defer batch.Truncate(0)
+	r.rows.Truncate(0)
+	loadID := []byte(r.identity.LoadID(r.delivery.Number))
+	for row := range batch.Len() {
+		if field, fault := r.appendRow(batch, row); fault != nil {
+			if err := r.RejectRow(batch, row, field, fault); err != nil {
+				return err
+			}
+			continue
+		}
+		if r.labelsRows {
+			r.rows.Columns[len(r.fields)].AppendBytes(loadID)
+		}
+		r.rows.EndRow(batch.Origins[row], batch.Raw.Bytes(row))
+	}
+	if r.delivery.Rows += int64(r.rows.Len()); r.rows.Len() == 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return r.use(r.rows)
+}
+
+func (r *reading) appendRow(batch *record.Batch, row int) (field string, fault error) {
+	for i, source := range r.sources {
+		to, from := &r.rows.Columns[i], &batch.Columns[source]
+		if to.Type == from.Type {
+			to.AppendFrom(from, row)
+		} else if fault := to.AppendConverted(from, row); fault != nil {
+			r.rows.Truncate(r.rows.Len())
+			return batch.Schema[source].Name, fault
+		}
+	}
+	return "", nil
+}
+
+func (r *reading) RecordFile(file components.InputFile) {
+	r.delivery.Size, r.delivery.SHA256 = file.Size, file.SHA256
+	r.load.RecordFile(file)
+}
+
+func (*reading) Wanted() []connectors.Column      { return nil }
+func (*reading) Progress(int64, int64)            {}
+func (*reading) SetVariable(string, record.Value) {}
+func (*reading) Claim(string, string) error       { return nil } // the activity's own claim covers it
+
+func (r *reading) SharesTransaction(connection string) bool {
+	return r.Address(connection) == r.Address(r.activity.Connection)
+}
+
+// UseSession keeps another database out of the stage's transaction, which would lock it for writing.
+func (r *reading) UseSession(ctx context.Context, connection string, use func(connectors.Session) error) (err error) {
+	if r.SharesTransaction(connection) {
+		return r.load.UseSession(ctx, connection, use)
+	}
+	if r.session == nil {
+		if r.session, err = r.OpenSession(ctx, connection, true); err != nil {
+			return err
+		}
+	}
+	return use(r.session)
+}
+
+// Kept and Keep put a table's watermark in the ledger, so that it commits with the rows.
+func (r *reading) Kept(string) ([]byte, error) {
+	for _, entry := range slices.Backward(r.entries) {
+		if entry.Name == r.delivery.Name && entry.State == ledger.Loaded && entry.Mark != "" {
+			return []byte(entry.Mark), nil
+		}
+	}
+	return nil, nil
+}
+
+func (r *reading) Keep(_ string, mark []byte) { r.delivery.Mark = string(mark) }

@@ -1,0 +1,171 @@
+package staging
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/components/internal/target"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/ledger"
+	"stevedore/internal/message"
+	"stevedore/internal/privileged"
+	"stevedore/internal/script"
+)
+
+// load stages one schema. It is the Node of a common table writer, whose input is the schema's new files.
+type load struct {
+	privileged.Node
+	choice
+	activity   *activity
+	schema     *script.DataSchema
+	fields     record.Schema
+	identity   ledger.Activity
+	writer     target.Writer
+	labelsRows bool // with a load id, since no key could replace them
+
+	book       *ledger.Book   // nil in a rehearsal, until a run has made the ledger
+	entries    []ledger.Entry // as the ledger had them
+	deliveries []*delivery
+	touched    []ledger.Entry // old files with a new time
+
+	filesRead, skipped, dropped int64
+}
+
+func (l *load) run(ctx context.Context) error {
+	l.SetVariable(l.schema.Name+"_table", record.TextValue(l.writer.Name().String()))
+	for _, step := range []func(context.Context) error{l.openLedger, l.plan, l.readyTable, l.send, l.writeLedger} {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("%s: %w", l.schema.Name, err)
+		}
+	}
+	l.SetVariable(l.schema.Name+"_count", record.IntValue(l.writer.Written))
+	l.Log(slog.LevelInfo, fmt.Sprintf("%s: files read: %d, skipped: %d; rows for %s: %d, dropped: %d", l.schema.Name, l.filesRead, l.skipped, l.writer.Name(), l.writer.Written, l.dropped))
+	if l.overLimit() && l.OverLimit == "proceed" {
+		l.Log(slog.LevelWarn, l.excess()+"; going on, because its action is proceed")
+	} else if l.overLimit() && strings.HasPrefix(l.OverLimit, "ask") {
+		l.Ask(l.OverLimit == "ask_strict", l.excess())
+	}
+	return nil
+}
+
+func (l *load) withSession(ctx context.Context, use func(connectors.Session) error) error {
+	return l.UseSession(ctx, l.activity.Connection, use)
+}
+
+func (l *load) readyTable(ctx context.Context) error {
+	if err := l.withSession(ctx, func(session connectors.Session) error { return l.reshape(ctx, session) }); err != nil {
+		return err
+	}
+	if err := l.writer.Start(ctx, l); err != nil {
+		return err
+	}
+	required := l.schema.Columns()
+	for i, field := range l.fields {
+		at := required.Index(field.Name)
+		if l.schema.Fields[at].Required || slices.ContainsFunc(l.schema.Key, func(name string) bool { return required.Index(name) == at }) {
+			l.writer.Fitting.Columns[i].NotNull = true
+		}
+	}
+	return l.withSession(ctx, func(session connectors.Session) error { return l.removeEarlierRows(ctx, session) })
+}
+
+// reshape makes an existing table fit the chosen fields. Only a staging table, which holds nothing of value, is dropped for that.
+func (l *load) reshape(ctx context.Context, session connectors.Session) error {
+	w, dialect := &l.writer, session.Dialect()
+	if err := w.FindOrCreate(ctx, l, session); err != nil {
+		return err
+	}
+	if l.TargetTable != "" {
+		err := w.AddColumns(ctx, l, session, l.Input("in").Schema())
+		if l.Rehearsing() && connectors.SchemaOf(w.Found.Columns).Index(ledger.LoadIDColumn) < 0 {
+			l.labelsRows = false
+		}
+		return err
+	}
+	if slices.EqualFunc(w.Found.Columns, l.fields, func(column connectors.Column, field record.Field) bool {
+		return strings.EqualFold(column.Name, field.Name) && dialect.ColumnType(column.Type) == dialect.ColumnType(field.Type)
+	}) {
+		return nil
+	}
+	return w.Recreate(ctx, l, session)
+}
+
+// removeEarlierRows deletes what the files that load again left in a keyless table.
+func (l *load) removeEarlierRows(ctx context.Context, session connectors.Session) error {
+	var ids []string
+	for _, d := range l.deliveries {
+		if d.again && l.labelsRows {
+			ids = append(ids, "'"+l.identity.LoadID(d.Number)+"'")
+		}
+	}
+	const listLength = 500
+	dialect, table := session.Dialect(), l.writer.Found
+	for some := range slices.Chunk(ids, listLength) {
+		column := table.Columns[connectors.SchemaOf(table.Columns).Index(ledger.LoadIDColumn)].Name
+		result, err := session.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s IN (%s)", dialect.QuoteTable(table.Name), dialect.Quote(column), strings.Join(some, ", ")))
+		if err != nil {
+			return err
+		}
+		l.Log(slog.LevelInfo, fmt.Sprintf("%s: rows removed because their source loads again: %d", l.schema.Name, result.Rows))
+	}
+	return nil
+}
+
+func (l *load) send(ctx context.Context) error {
+	if len(l.deliveries) == 0 {
+		return nil
+	}
+	return l.writer.Run(ctx, l)
+}
+
+func (l *load) Input(port string) components.Inlet {
+	if port != "in" {
+		return nil
+	}
+	return intake{l}
+}
+
+// WritesAlone is false because the ledger and the other schemas share the session.
+func (*load) WritesAlone() bool { return false }
+
+func (l *load) RejectRow(batch *record.Batch, row int, field string, reason error) error {
+	if err := l.Node.RejectRow(batch, row, field, reason); err != nil {
+		return err
+	}
+	return l.countDropped(batch.Origins[row], field, reason)
+}
+
+func (l *load) Reject(reject record.Reject, reason error) error {
+	reject.Row, reject.AsWritten = nil, nil // they are of the reader's columns, not of this node's
+	if err := l.Node.Reject(reject, reason); err != nil {
+		return err
+	}
+	return l.countDropped(record.Origin{File: reject.File, Line: reject.Line}, reject.Field, reason)
+}
+
+func (l *load) overLimit() bool { return l.MaxErrors >= 0 && l.dropped > l.MaxErrors }
+
+func (l *load) excess() string {
+	return fmt.Sprintf("%s has dropped records: %d, and max_errors allows %d", l.schema.Name, l.dropped, l.MaxErrors)
+}
+
+func (l *load) countDropped(origin record.Origin, field string, reason error) error {
+	if l.dropped++; !l.overLimit() || l.Bulk && l.OverLimit != "abort" {
+		return nil
+	}
+	why := l.excess()
+	if !l.Bulk {
+		why = "Without bulk load no record may be dropped"
+	}
+	err := message.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", strings.TrimSuffix(fmt.Sprintf("%s line %d, %s", origin.File, origin.Line, field), ", "), reason, why)
+	if l.Rehearsing() {
+		l.FailAtEnd(err)
+		return nil
+	}
+	return err
+}

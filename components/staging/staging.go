@@ -1,0 +1,147 @@
+// Package staging has the activity that loads the schemas of a data source, each file once.
+package staging
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/components/internal/target"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/privileged"
+	"stevedore/internal/script"
+)
+
+// Specs returns the family's components.
+func Specs() []components.Spec { return []components.Spec{spec} }
+
+var integer = record.Type{Kind: record.Integer}
+
+var spec = components.Spec{
+	Type: "staging", Title: "Staging", Summary: "Load a data source, each file once", Icon: "staging",
+	Category: components.Targets, Role: components.Target, Caption: "source",
+	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. A ledger in the same database remembers the files. " +
+		"For each schema it also sets the variables `<schema>_table` and `<schema>_count`.",
+	Properties: []components.Property{
+		{Name: "source", Label: "Data source", Kind: components.DataSource, Required: true},
+		target.ConnectionProperty,
+		{Name: "schemas", Label: "Schemas", Kind: components.StagedSchemas, Required: true, Fields: []components.Property{
+			{Name: "schema", Label: "Schema", Kind: components.Text, Required: true},
+			{Name: "source", Label: "Its data source", Kind: components.Text, Help: "If given, it must be the node's."},
+			{Name: "fields", Label: "Fields", Kind: components.Names, Help: "Empty is all of them."},
+			{
+				Name: "target_table", Label: "Stage on target table", Kind: components.Text, Variables: true,
+				Help: "A full table name, to use in place of the staging table. It keeps its rows from run to run, merged by the primary key if there is one.",
+			},
+			{Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true, Default: "false", Help: "Skips each file that a successful run has loaded."},
+			{
+				Name: "bulk", Label: "Use bulk load (SQLQuickload)", Kind: components.Boolean, Variables: true, Default: "false",
+				Help: "On, a record that cannot be inserted is dropped into error data. Off, rows go by batched inserts, and the first such record aborts the run.",
+			},
+			{Name: "max_errors", Label: "Max dropped records", Kind: components.Integer, Variables: true, Default: "0", Min: -1, EnabledBy: "bulk", Help: "-1 is no limit."},
+			{
+				Name: "over_limit", Label: "Action on dropped records", Kind: components.Choice, Variables: true, EnabledBy: "bulk",
+				Choices: []string{"abort", "ask_strict", "ask", "proceed"}, Default: "abort",
+				Help: "When there are more than that. abort ends the run. ask_strict (WorkflowStrict) leaves a task that offers Abort and Retry, " +
+					"and ask (Workflow) also offers Ignore and Proceed. proceed goes on.",
+			},
+		}},
+		{Name: "staging_schema", Label: "Database schema", Group: "Advanced", Kind: components.SchemaName, Variables: true, Help: "For the staging tables and the ledger. Empty is the connection's default."},
+		{
+			Name: "activity", Label: "Activity", Group: "Advanced", Kind: components.Text, Variables: true,
+			Help: "Nodes that stage the same schema to the same table share one ledger. Any word here gives this one its own, and its own staging tables.",
+		},
+		target.StagingProperty,
+	},
+	Variables: []components.Variable{
+		{Name: "insert_count", Type: integer, CountsLoaded: true, Help: "The rows that it loaded, in all its schemas."},
+		{Name: "file_count", Type: integer, Help: "The files that it read."},
+		{Name: "skipped_count", Type: integer, Help: "The old files that it skipped."},
+	},
+	MoreVariables: schemaVariables,
+	New:           func() components.Step { return &activity{} },
+}
+
+func schemaVariables(properties map[string]json.RawMessage) (variables []components.Variable) {
+	var chosen []struct{ Schema string }
+	var source string
+	_, _ = json.Unmarshal(properties["schemas"], &chosen), json.Unmarshal(properties["source"], &source) // validation reports a fault
+	for _, item := range chosen {
+		name := strings.TrimPrefix(item.Schema, source+".")
+		variables = append(variables,
+			components.Variable{Name: name + "_table", Help: "The table that holds " + name + "."},
+			components.Variable{Name: name + "_count", Type: integer, Help: "The rows that it wrote there."})
+	}
+	return variables
+}
+
+// choice is what the node says about one schema.
+type choice struct {
+	Schema       string   `json:"schema"`
+	Source       string   `json:"source"`
+	Fields       []string `json:"fields"`
+	TargetTable  string   `json:"target_table"`
+	SkipOldFiles bool     `json:"skip_old_files"`
+	Bulk         bool     `json:"bulk"`
+	MaxErrors    int64    `json:"max_errors"`
+	OverLimit    string   `json:"over_limit"`
+}
+
+type activity struct {
+	Source     string   `json:"source"`
+	Connection string   `json:"connection"`
+	Schemas    []choice `json:"schemas"`
+	InSchema   string   `json:"staging_schema"`
+	Label      string   `json:"activity"`
+	Staging    string   `json:"s3_connection"`
+
+	source  script.Source
+	loads   []*load
+	attempt string // marks this try's entries in the ledger
+}
+
+// ErrorRule keeps every reject: each schema has a limit of its own.
+func (*activity) ErrorRule() components.ErrorRule { return components.ErrorRule{} }
+
+func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
+	host := privileged.Of(node)
+	if a.source, err = host.DataSource(a.Source); err != nil {
+		return nil, target.FaultIn("source", err)
+	}
+	for i, chosen := range a.Schemas {
+		l, err := a.newLoad(host, chosen)
+		if err == nil && slices.ContainsFunc(a.loads, func(other *load) bool { return other.schema == l.schema }) {
+			err = message.InvalidProperty.Errorf("%s is listed twice", chosen.Schema)
+		}
+		if err != nil {
+			return nil, &components.PropertyError{Property: "schemas", Item: i + 1, Err: err}
+		}
+		a.loads = append(a.loads, l)
+	}
+	return nil, nil
+}
+
+func (a *activity) Run(ctx context.Context, node components.Node) error {
+	host := privileged.Of(node)
+	a.attempt = rand.Text()
+	for _, l := range a.loads {
+		if err := host.Claim(host.Address(a.Connection)+" "+a.InSchema+" "+l.identity.ID(), "staging "+l.schema.Name); err != nil {
+			return err
+		}
+	}
+	var files, skipped int64
+	for _, l := range a.loads {
+		err := l.run(ctx)
+		files, skipped = files+l.filesRead, skipped+l.skipped
+		node.SetVariable("file_count", record.IntValue(files))
+		node.SetVariable("skipped_count", record.IntValue(skipped))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

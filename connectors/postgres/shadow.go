@@ -1,0 +1,144 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+)
+
+// shadowSession rehearses loads on temporary copies of the tables' definitions.
+// Loading a real table and rolling back would fire its triggers, use up its sequences and leave dead rows.
+type shadowSession struct {
+	*session
+	unchecked func(what string)
+	shadows   map[connectors.TableName]connectors.TableName
+	// bare are the tables whose real rows do not count: they would be new, or emptied.
+	bare    map[connectors.TableName]bool
+	created map[connectors.TableName]bool
+}
+
+func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
+	return &shadowSession{
+		session: s, unchecked: unchecked,
+		shadows: map[connectors.TableName]connectors.TableName{}, bare: map[connectors.TableName]bool{}, created: map[connectors.TableName]bool{},
+	}
+}
+
+// Begin puts temporary tables last on the search path, so that a shadow can have its table's name, and messages read as a run's would.
+func (s *shadowSession) Begin(ctx context.Context) error {
+	if err := s.session.Begin(ctx); err != nil {
+		return err
+	}
+	return s.Run(ctx, `SELECT set_config('search_path', concat_ws(', ', nullif(current_setting('search_path'), ''), 'pg_temp'), true)`)
+}
+
+// Exec is given only queries, but even those can call a function that writes.
+func (s *shadowSession) Exec(ctx context.Context, query string) (connectors.Result, error) {
+	if err := s.Run(ctx, "SAVEPOINT stevedore_query; SET LOCAL transaction_read_only = on"); err != nil {
+		return connectors.Result{}, err
+	}
+	result, err := s.session.Exec(ctx, query)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "25006" {
+		s.unchecked(fmt.Sprintf("the effect of a query that writes, which was not run: %.80s", query))
+		result, err = connectors.Result{First: record.Value{Null: true}}, nil
+	}
+	if err != nil {
+		return result, err
+	}
+	return result, s.Run(ctx, "ROLLBACK TO stevedore_query; RELEASE stevedore_query")
+}
+
+func (s *shadowSession) Read(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
+	if !s.InTransaction() {
+		return s.session.Read(ctx, query, schema, use)
+	}
+	s.unchecked("rows read from the database are those that it has now, without what earlier stages would load")
+	err := s.Run(ctx, "SAVEPOINT stevedore_query; SET LOCAL transaction_read_only = on")
+	if err == nil {
+		err = s.Stream(ctx, query, use)
+	}
+	if err != nil {
+		return err
+	}
+	return s.Run(ctx, "ROLLBACK TO stevedore_query; RELEASE stevedore_query")
+}
+
+func (s *shadowSession) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	if !s.created[name] {
+		return s.session.Describe(ctx, name)
+	}
+	shadow, err := s.List(ctx, "SELECT pg_my_temp_schema()::regnamespace")
+	if err != nil {
+		return nil, err
+	}
+	table, err := s.session.Describe(ctx, connectors.TableName{Schema: shadow[0], Name: s.shadows[name].Name})
+	if table != nil {
+		table.Name = name
+	}
+	return table, err
+}
+
+// newShadow names a table's shadow, and returns that name quoted.
+func (s *shadowSession) newShadow(ctx context.Context, table connectors.TableName) (string, error) {
+	if old, exists := s.shadows[table]; exists {
+		quoted := s.Dialect().QuoteTable(old)
+		return quoted, s.Run(ctx, "DROP TABLE "+quoted)
+	}
+	shadow := connectors.TableName{Schema: "pg_temp", Name: table.Name}
+	for _, other := range s.shadows {
+		if other == shadow {
+			shadow.Name = fmt.Sprintf("stevedore_shadow_%d", len(s.shadows))
+		}
+	}
+	s.shadows[table] = shadow
+	return s.Dialect().QuoteTable(shadow), nil
+}
+
+func (s *shadowSession) PretendCreate(ctx context.Context, table connectors.Table, definition string) error {
+	shadow, err := s.newShadow(ctx, table.Name)
+	if err != nil {
+		return err
+	}
+	s.created[table.Name], s.bare[table.Name] = true, true
+	s.unchecked(table.Name.String() + ": whether it may be created")
+	return s.Run(ctx, "CREATE TABLE "+shadow+" ("+definition+")")
+}
+
+func (s *shadowSession) PretendEmpty(ctx context.Context, table *connectors.Table) error {
+	if s.bare[table.Name] = true; !s.created[table.Name] {
+		s.unchecked(table.Name.String() + ": whether its old rows may be deleted")
+	}
+	if shadow, exists := s.shadows[table.Name]; exists {
+		return s.Run(ctx, "DELETE FROM "+s.Dialect().QuoteTable(shadow))
+	}
+	return nil
+}
+
+func (s *shadowSession) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
+	real := load.Table.Name
+	if !s.created[real] {
+		if err := s.imitate(ctx, load); err != nil {
+			return nil, err
+		}
+	}
+	load.Table = &connectors.Table{Name: s.shadows[real]}
+	return s.session.NewLoader(ctx, load)
+}
+
+// hasColumns tells whether a table has a shadow with these columns.
+func (s *shadowSession) hasColumns(ctx context.Context, table connectors.TableName, names []string) (bool, error) {
+	shadow, exists := s.shadows[table]
+	if !exists {
+		return false, nil
+	}
+	attributes, err := s.attributes(ctx, shadow)
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(attributes, func(a attribute) bool { return a.Name == name })
+	}), err
+}

@@ -1,0 +1,39 @@
+package postgres
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"stevedore/internal/message"
+)
+
+// A crash can give a transaction's id to another, so a ticket also names the server's start.
+const serverStart = "extract(epoch FROM pg_postmaster_start_time())"
+
+func (s *session) Ticket(ctx context.Context, _ string) (string, error) {
+	tickets, err := s.List(ctx, "SELECT txid_current_if_assigned() || ' ' || "+serverStart)
+	if err != nil {
+		return "", err
+	}
+	return tickets[0], nil
+}
+
+func (s *session) Committed(ctx context.Context, ticket string) (bool, error) {
+	id, start, _ := strings.Cut(ticket, " ")
+	const patience, pause = 10 * time.Second, 50 * time.Millisecond
+	for waited := time.Duration(0); waited < patience; waited += pause {
+		rows, err := s.Rows(ctx, "SELECT CASE WHEN $1::bigint < txid_current() THEN txid_status($1::bigint) END, "+serverStart+"::text", id)
+		if err != nil {
+			return false, err
+		}
+		switch status, restarted := rows[0][0], rows[0][1] != start; {
+		case status == "aborted" && !restarted, status == "committed" && !restarted:
+			return status == "committed", nil
+		case status != "in progress" || restarted:
+			return false, message.CommitUnknown.Errorf("the run ended during a commit, and the server has restarted or forgotten the transaction since")
+		}
+		time.Sleep(pause) // the server has yet to notice that its client is gone
+	}
+	return false, message.CommitUnknown.Errorf("the run ended during a commit, and its transaction %s is still open on the server", id)
+}

@@ -1,0 +1,18 @@
+package connectors
+
+import "context"
+
+// Rehearser is a Session that can judge rows as a load would, and leave no trace.
+// Without one, a rehearsal makes only the checks of each column.
+type Rehearser interface {
+	// Rehearse returns the session to use in its place, in a transaction that is never committed. If that is an Understudy, it is
+	// given only SELECT statements; otherwise it runs everything. Each thing that it cannot check goes to unchecked.
+	Rehearse(unchecked func(what string)) Session
+}
+
+// Understudy is a Session in a rehearsal, which is told what the statements that it was spared would have done.
+type Understudy interface {
+	// PretendCreate gives it a new table, and what would stand between the brackets of its definition.
+	PretendCreate(ctx context.Context, table Table, definition string) error
+	PretendEmpty(ctx context.Context, table *Table) error
+}

@@ -1,0 +1,52 @@
+package sqlite
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+const witnessSchema = "stevedore_witness"
+
+// Ticket attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
+func (s *session) Ticket(ctx context.Context, notebook string) (string, error) {
+	if err := os.WriteFile(notebook, nil, 0o666); err != nil {
+		return "", message.ProjectFailed.Errorf("cannot write beside the project: %w", err)
+	}
+	mode, err := s.list(ctx, "PRAGMA main.journal_mode")
+	if err != nil {
+		return "", err
+	}
+	s.witnessed = true
+	return mode[0] + " " + notebook, s.run(ctx, "ATTACH "+literal(record.TextValue(notebook))+" AS "+witnessSchema+"; PRAGMA "+witnessSchema+".user_version = 1")
+}
+
+func (*session) Committed(ctx context.Context, ticket string) (bool, error) {
+	mode, path, _ := strings.Cut(ticket, " ")
+	if _, err := os.Stat(path); err != nil {
+		return false, message.CommitUnknown.Errorf("the run ended during a commit, and the file that tells how is gone: %s", path)
+	}
+	notebook := &session{path: path, readOnly: true}
+	if err := notebook.connect(ctx, false); err != nil {
+		return false, err
+	}
+	defer notebook.Close()
+	version, err := notebook.list(ctx, "PRAGMA user_version")
+	if err != nil {
+		return false, err
+	}
+	if marked := version[0] == "1"; marked || mode != "wal" { // with a log, the database commits first
+		return marked, nil
+	}
+	return false, message.CommitUnknown.Errorf("the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
+}
+
+// Rehearse has everything run as it is: a rollback undoes all that SQLite can do.
+func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
+	unchecked(s.path + ": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
+	return s
+}

@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// A resumed run takes its script from the start, and each stage that has a checkpoint puts back its effects in place of running.
+
+// checkpoint is all that a stage leaves to the rest of its run.
+type checkpoint struct {
+	Failed    bool `json:",omitempty"` // and a link recovered
+	Handler   bool `json:",omitempty"` // it answered a failure, so it runs again with the stage that failed
+	Branches  map[string]string
+	Nodes     map[string]savedTally
+	Links     map[string]savedLink
+	Variables map[string]*string
+
+	// The rest is of the stage together with the scripts that it called.
+	Called    map[string]savedTally  `json:",omitempty"`
+	Files     []components.InputFile `json:",omitempty"`
+	FollowUps []followUp             `json:",omitempty"`
+	Claims    []claim                `json:",omitempty"`
+}
+
+type savedTally struct {
+	NodeReport
+	Made  int64
+	Aside bool
+}
+
+type savedLink struct {
+	Rows   int64
+	Schema record.Schema `json:",omitempty"` // if its rows are held
+}
+
+// startingPoint is the lengths of the run's lists when a stage began.
+type startingPoint struct {
+	tallies, files, followUps, claims int
+}
+
+func (r *Run) startingPoint() (p startingPoint) {
+	r.locked(func() { p = startingPoint{len(r.tallies), len(r.files), len(r.followUps), len(r.claims)} })
+	return p
+}
+
+// asCommitted returns the figures as they will be once the open transaction commits.
+func (t *tally) asCommitted() savedTally {
+	saved := savedTally{NodeReport: t.NodeReport, Made: t.made, Aside: t.onlyErrorData}
+	saved.Loaded = t.Written - t.RolledBack - t.InDoubt
+	return saved
+}
+
+// byPlace adds up the figures of each called script's node over all its calls.
+func byPlace(tallies []*tally, figures func(*tally) savedTally) map[string]savedTally {
+	sums := map[string]savedTally{}
+	for _, t := range tallies {
+		if t.place == "" {
+			continue
+		}
+		sum, one := sums[t.place], figures(t)
+		sum.add(one.Counts)
+		sum.In, sum.Out, sum.Written, sum.Seconds, sum.Made = sum.In+one.In, sum.Out+one.Out, sum.Written+one.Written, sum.Seconds+one.Seconds, sum.Made+one.Made
+		if sum.Aside = one.Aside; sum.Status == "" || one.Status != Skipped && one.Status != Pending {
+			sum.Status = one.Status
+		}
+		sums[t.place] = sum
+	}
+	return sums
+}
+
+func (in *inlet) key() string { return in.edge.From + " " + in.edge.To }
+
+// checkpoint writes the stage's held rows, and returns its record.
+func (s *stage) checkpoint(result outcome) ([]byte, error) {
+	x, run := s.execution, s.execution.run
+	c := checkpoint{
+		Failed: result.failed, Handler: s.handler, Branches: result.branches,
+		Nodes: map[string]savedTally{}, Links: map[string]savedLink{}, Variables: x.scope.saved(x.scope.pinnedNames()),
+	}
+	for _, n := range s.nodes {
+		for name, text := range x.scope.saved(n.variableNames()) {
+			c.Variables[name] = text
+		}
+		for _, in := range n.outlets {
+			link := savedLink{Rows: in.rows}
+			if in.held && (in.edge.reports() || !result.failed) {
+				link.Schema = in.schema
+				if err := s.hold(in); err != nil {
+					return nil, err
+				}
+			}
+			c.Links[in.key()] = link
+		}
+	}
+	run.locked(func() {
+		for _, n := range s.nodes {
+			saved := n.tally.asCommitted()
+			if !result.failed {
+				saved.Status, saved.Seconds = Succeeded, n.tally.elapsed()
+			}
+			c.Nodes[n.ID] = saved
+		}
+		c.Called = byPlace(run.tallies[s.start.tallies:], (*tally).asCommitted)
+		c.Files, c.FollowUps, c.Claims = run.files[s.start.files:], run.followUps[s.start.followUps:], run.claims[s.start.claims:]
+	})
+	return json.Marshal(c)
+}
+
+func (s *stage) hold(in *inlet) (err error) {
+	defer in.overflow.Rewind()
+	var encoded []byte
+	for batch := record.NewBatch(in.schema); ; {
+		if more, err := in.overflow.Pop(batch); !more || err != nil {
+			return err
+		}
+		if encoded, err = batch.AppendBinary(encoded[:0]); err == nil {
+			err = s.execution.run.options.History.Hold(s.key, in.key(), encoded)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// earlier returns the stage's checkpoint from an earlier attempt, or nil if it must run.
+func (s *stage) earlier() (*checkpoint, error) {
+	options := s.execution.run.options
+	if !options.Resume {
+		return nil, nil
+	}
+	c, err := readCheckpoint(options.History.Stage(s.key))
+	switch {
+	case err != nil:
+		return nil, err
+	case c == nil || c.Handler:
+		return nil, options.History.Forget(s.key)
+	case !s.matches(c):
+		return nil, message.NotResumable.Errorf("the stage of %s has committed, and its nodes or links have changed since; put them back, or start a new run", s.nodes[0].Place())
+	}
+	return c, nil
+}
+
+func (s *stage) matches(c *checkpoint) bool {
+	return len(c.Nodes) == len(s.nodes) && !slices.ContainsFunc(s.nodes, func(n *node) bool {
+		_, known := c.Nodes[n.ID]
+		return !known || slices.ContainsFunc(n.outlets, func(in *inlet) bool {
+			link, known := c.Links[in.key()]
+			return !known || in.held && !c.Failed && link.Schema == nil
+		})
+	})
+}
+
+func readCheckpoint(encoded []byte, err error) (c *checkpoint, _ error) {
+	if err != nil || encoded == nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(encoded, &c); err != nil {
+		return nil, message.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
+	}
+	return c, nil
+}
+
+func (s *stage) restore(c *checkpoint) (outcome, error) {
+	x, run := s.execution, s.execution.run
+	for _, claim := range c.Claims {
+		if err := run.claim(claim, true); err != nil {
+			return outcome{}, err
+		}
+	}
+	x.scope.restore(c.Variables)
+	for _, n := range s.nodes {
+		for _, in := range n.outlets {
+			if err := s.restoreLink(in, c.Links[in.key()]); err != nil {
+				return outcome{}, err
+			}
+		}
+	}
+	run.locked(func() {
+		for _, n := range s.nodes {
+			n.tally.NodeReport, n.tally.made = c.Nodes[n.ID].NodeReport, c.Nodes[n.ID].Made
+		}
+		for place, saved := range c.Called {
+			run.tallies = append(run.tallies, &tally{NodeReport: saved.NodeReport, place: place, made: saved.Made, onlyErrorData: saved.Aside})
+		}
+		run.files, run.followUps, run.anyEnded = append(run.files, c.Files...), append(run.followUps, c.FollowUps...), true
+	})
+	if last := s.nodes[len(s.nodes)-1]; slices.ContainsFunc(s.nodes, func(n *node) bool { return n.writes() }) {
+		last.Log(slog.LevelInfo, "done in an earlier attempt, so it is not repeated")
+	}
+	return outcome{failed: c.Failed, recovered: c.Failed, branches: c.Branches}, nil
+}
+
+func (s *stage) restoreLink(in *inlet, link savedLink) error {
+	run := s.execution.run
+	run.locked(func() { in.count(link.Rows) })
+	if link.Schema == nil {
+		return nil
+	}
+	in.open(link.Schema)
+	defer in.close()
+	batch := record.NewBatch(link.Schema)
+	return run.options.History.Held(s.key, in.key(), func(encoded []byte) error {
+		if err := batch.UnmarshalBinary(encoded); err != nil {
+			return message.ProjectFailed.Errorf("the held rows in the project are damaged: %w", err)
+		}
+		return in.push(context.Background(), batch, false)
+	})
+}

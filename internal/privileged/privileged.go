@@ -1,0 +1,49 @@
+// Package privileged is what the engine's nodes offer the built-in components alone. Unlike components.Node, it may change.
+package privileged
+
+import (
+	"context"
+	"encoding/json"
+
+	"stevedore/components"
+	"stevedore/internal/script"
+)
+
+// Node is every components.Node that the engine hands out.
+type Node interface {
+	components.Node
+
+	// RunScript runs another script as part of this run: its log, rejects and counts join the caller's.
+	RunScript(ctx context.Context, call script.Call) error
+	// NewStep makes the step of another component, for this one to drive.
+	NewStep(componentType string, properties map[string]json.RawMessage) (components.Step, error)
+	// DataSource finds one of the script's data sources, or else the project's.
+	DataSource(name string) (script.Source, error)
+	// Place names the node uniquely among all that its run can reach.
+	Place() string
+	// Address returns where a connection leads, with no secret in it.
+	Address(connection string) string
+
+	// Claim keeps other runs from the work of this name until this run has ended for good.
+	Claim(key, title string) error
+	// Kept returns what the last successful run of the script kept under a key, or nil. It fails without a project.
+	Kept(key string) ([]byte, error)
+	// Keep saves a value in the project, if there is one, once the run has succeeded.
+	Keep(key string, value []byte)
+	// ExecOnSuccess runs statements in one transaction once the run has succeeded, before anything is kept.
+	ExecOnSuccess(connection string, statements ...string)
+
+	// CanAsk returns why the run could not wait for a person's decision, or nil.
+	CanAsk() error
+	// Ask has the stage read to its end, roll back, and wait for a decision. Unless strict, one answer is to proceed.
+	Ask(strict bool, reason string)
+	// Approved returns the files of the input that a person chose to proceed with, or nil.
+	Approved() []components.InputFile
+	// FailAtEnd has a rehearsal read to the end, and then fail as a run would have.
+	FailAtEnd(err error)
+	// Unrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
+	Unrepeatable()
+}
+
+// Of returns a node's privileged side.
+func Of(node components.Node) Node { return node.(Node) }

@@ -1,0 +1,82 @@
+// Package receipt is the account of one run: what it read, and where every row went.
+package receipt
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Receipt is a run's report, laid out for a person to check.
+type Receipt struct {
+	engine.Report
+	Kind        string `json:"kind"`
+	Parent      int64  `json:"parent,omitempty"`
+	Script      string `json:"script"`
+	Revision    int    `json:"revision"` // 0 if the script was not saved as it ran
+	Environment string `json:"environment"`
+	Balanced    bool   `json:"balanced"`
+
+	Lines   []Line                     `json:"-"`
+	Rejects []projectstore.RejectGroup `json:"reject_groups"`
+}
+
+// Line is one node's part.
+type Line struct {
+	ID, Name, Type string
+	engine.NodeReport
+}
+
+// Taken returns the rows that the node read, was given or made.
+func (l Line) Taken() int64 { return l.Read + l.In }
+
+// Passed returns the rows that it sent on.
+func (l Line) Passed() int64 { return l.Out }
+
+// NotKept returns the rows that a failure or a limit left out.
+func (l Line) NotKept() int64 { return l.RolledBack + l.Unattempted + l.InDoubt }
+
+// Of returns a recorded run's receipt.
+func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
+	report, err := workspace.ReportOf(run)
+	if err != nil {
+		return Receipt{}, err
+	}
+	s, err := script.Parse(run.Document)
+	if err != nil {
+		return Receipt{}, err
+	}
+	r := Receipt{Report: report, Kind: run.Kind, Parent: run.Parent, Script: run.Script, Revision: run.Revision, Environment: run.Environment}
+	r.Balanced = len(run.Report) > 0 && report.Balanced() && (report.Error == nil || report.Error.Type != "rows_unaccounted")
+	for _, node := range s.Nodes {
+		if figures, known := report.Nodes[node.ID]; known {
+			r.Lines = append(r.Lines, Line{ID: node.ID, Name: node.Name, Type: node.Type, NodeReport: figures})
+		}
+	}
+	for _, place := range slices.Sorted(maps.Keys(report.Called)) {
+		r.Lines = append(r.Lines, Line{ID: place, NodeReport: report.Called[place]})
+	}
+	r.Rejects, err = project.RejectGroups(projectstore.RejectQuery{Run: run.ID})
+	return r, err
+}
+
+//go:embed page.html
+var pageText string
+
+// WriteHTML writes it as one page that needs no other file.
+func (r Receipt) WriteHTML(out io.Writer) error {
+	page, err := template.New("receipt").Funcs(template.FuncMap{"comma": humanize.Comma}).Parse(pageText)
+	if err != nil {
+		return err
+	}
+	return page.Execute(out, r)
+}

@@ -1,0 +1,192 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/formats/workbook"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/template"
+	"stevedore/projectstore"
+)
+
+// Fix is a change to rejects, for their replay.
+type Fix struct {
+	Field string // empty is each reject's own bad field
+	Raw   bool   // change the row's source text, not a field
+	Find  string // if set, only this part of the text is replaced
+	Text  string // an empty value is NULL
+}
+
+// RejectColumns returns the columns of a reject's Row.
+func (w *Workspace) RejectColumns(reject projectstore.Reject) (record.Schema, error) {
+	scene, err := w.Project.Scene(reject.Scene)
+	if err != nil {
+		return nil, err
+	}
+	return engine.SceneSchema(scene)
+}
+
+// fixer changes rejects, and remembers their columns.
+type fixer struct {
+	workspace *Workspace
+	columns   map[int64]record.Schema
+	changed   int
+}
+
+func (w *Workspace) newFixer() *fixer {
+	return &fixer{workspace: w, columns: map[int64]record.Schema{}}
+}
+
+// FixRejects changes the open rejects that a query picks, all or none, and returns how many changed.
+func (w *Workspace) FixRejects(rejects projectstore.RejectQuery, fix Fix) (changed int, err error) {
+	f := w.newFixer()
+	rejects.State = projectstore.StateOpen
+	err = w.Project.EditRejects(func(edit rejectEditor) error {
+		return edit(rejects, func(reject *projectstore.Reject) (bool, error) { return f.apply(reject, fix) })
+	})
+	return f.changed, err
+}
+
+type rejectEditor = func(projectstore.RejectQuery, func(*projectstore.Reject) (bool, error)) error
+
+func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err error) {
+	replaced := func(old string) (string, bool) {
+		if fix.Find != "" {
+			return strings.ReplaceAll(old, fix.Find, fix.Text), strings.Contains(old, fix.Find)
+		}
+		return fix.Text, true
+	}
+	refuse := func(text string, args ...any) (bool, error) {
+		return false, message.WrongUsage.Errorf("%s line %d "+text, append([]any{reject.File, reject.Line}, args...)...)
+	}
+	if fix.Raw {
+		if reject.Layout == "" {
+			return refuse("was rejected by %s, after its source text had been read; fix a field instead", reject.Node)
+		}
+		if reject.Raw, changed = replaced(reject.Raw); changed {
+			reject.Row, reject.AsWritten, reject.Mark = nil, nil, [2]int{}
+			f.changed++
+		}
+		return changed, nil
+	}
+	if f.columns[reject.Scene] == nil {
+		if f.columns[reject.Scene], err = f.workspace.RejectColumns(*reject); err != nil {
+			return false, err
+		}
+	}
+	columns, field := f.columns[reject.Scene], cmp.Or(fix.Field, reject.Field)
+	at := columns.Index(field)
+	switch {
+	case reject.Row == nil:
+		return refuse("has no separate fields; fix its raw text instead")
+	case field == "":
+		return refuse("has no one bad field; name the field to fix, from %s", strings.Join(columns.Names(), ", "))
+	case at < 0:
+		return refuse("has no field %q; it has %s", field, strings.Join(columns.Names(), ", "))
+	}
+	text, changed := replaced(*cmp.Or(reject.Row[at], new("")))
+	if !changed {
+		return false, nil
+	}
+	if reject.Row[at] = &text; text == "" {
+		reject.Row[at] = nil
+	}
+	if !slices.Contains(reject.AsWritten, at) {
+		reject.AsWritten = append(reject.AsWritten, at)
+	}
+	if at == columns.Index(reject.Field) {
+		reject.Value = text
+	}
+	f.changed++
+	return true, nil
+}
+
+// TakeFixes reads exported error data whose value or raw column has been corrected, and returns the open rejects that it lists.
+func (w *Workspace) TakeFixes(ctx context.Context, run int64, path string) (ids []int64, err error) {
+	rows, err := w.readCorrections(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	f, ids := w.newFixer(), []int64{}
+	err = w.Project.EditRejects(func(edit rejectEditor) error {
+		for _, row := range rows {
+			query := projectstore.RejectQuery{Run: run, Node: row.Node, At: &record.Origin{File: row.File, Line: row.Line}}
+			if known, err := w.Project.CountRejects(query); known == 0 || err != nil {
+				query.Node = "" // it may have failed further on since it was exported
+			}
+			if known, err := w.Project.CountRejects(query); known == 0 || err != nil {
+				return cmp.Or(err, message.WrongUsage.Errorf("%s lists %s line %d, which is not in the error data of run %d; change only the value and raw columns", path, row.File, row.Line, run))
+			}
+			query.State = projectstore.StateOpen
+			err := edit(query, func(reject *projectstore.Reject) (bool, error) {
+				ids = append(ids, reject.ID)
+				return f.correct(reject, row)
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return ids, err
+}
+
+func (f *fixer) correct(reject *projectstore.Reject, row record.Reject) (changed bool, err error) {
+	// What the export added is no correction: an apostrophe before a formula, or the spelling out of control characters.
+	corrected := func(text, stored string) (string, bool) {
+		if bare, guarded := strings.CutPrefix(text, "'"); guarded && text != stored && strings.IndexAny(strings.TrimSpace(bare), "=+-@") == 0 {
+			text = bare
+		}
+		return text, text != stored && text != workbook.Legible(stored)
+	}
+	raw, rawChanged := corrected(row.Raw, reject.Raw)
+	value, valueChanged := corrected(row.Value, reject.Value)
+	switch rawChanged = rawChanged && raw != ""; {
+	case valueChanged && reject.Row != nil && row.Field != "":
+		return f.apply(reject, Fix{Field: row.Field, Text: value})
+	case rawChanged:
+		return f.apply(reject, Fix{Raw: true, Text: raw})
+	}
+	return false, nil
+}
+
+func (w *Workspace) readCorrections(ctx context.Context, path string) (rows []record.Reject, err error) {
+	s := script.New("Corrections")
+	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": script.Text(template.Escape(path)), "all_text": []byte("true")}}}
+	e, err := w.Engine(Setup{Dir: "."})
+	if err != nil {
+		return nil, err
+	}
+	read, err := e.Preview(ctx, s, "read", engine.PreviewOptions{Whole: true})
+	if err != nil {
+		return nil, err
+	} else if len(read.Rejects) > 0 {
+		return nil, message.FileLayout.Errorf("%s line %d %s", path, read.Rejects[0].Line, read.Rejects[0].Reason)
+	}
+	schema := read.Rows.Schema
+	if missing := slices.IndexFunc([]string{"file", "line", "field", "value"}, func(name string) bool { return schema.Index(name) < 0 }); missing >= 0 {
+		return nil, message.FileLayout.Errorf("%s is not exported error data: it needs the columns file, line, field and value", path)
+	}
+	for i := range read.Rows.Len() {
+		text := func(name string) string {
+			if at := schema.Index(name); at >= 0 {
+				return read.Rows.Columns[at].Value(i).Text
+			}
+			return ""
+		}
+		line, err := strconv.ParseInt(strings.TrimSpace(text("line")), 10, 64)
+		if err != nil {
+			return nil, message.FileLayout.Errorf("%s line %d: %q is not a line's number; change only the value and raw columns", path, read.Rows.Origins[i].Line, text("line"))
+		}
+		rows = append(rows, record.Reject{Node: text("node"), File: text("file"), Line: line, Field: text("field"), Value: text("value"), Raw: text("raw")})
+	}
+	return rows, nil
+}

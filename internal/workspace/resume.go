@@ -1,0 +1,199 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/projectstore"
+)
+
+// Recall returns the set-up that a recorded run had, under whatever is given now. Only secrets need giving again.
+func (w *Workspace) Recall(run projectstore.Run, given Setup) (Setup, error) {
+	saved, err := savedSetupOf(run)
+	setup := Setup{Environment: run.Environment, Dir: saved.Dir, OneOff: saved.OneOff, Unsaved: given.Unsaved, Variables: map[string]string{}, Connections: map[string]string{}}
+	maps.Copy(setup.Variables, saved.Variables)
+	maps.Copy(setup.Variables, given.Variables)
+	maps.Copy(setup.Connections, given.Connections)
+	for _, connection := range saved.Connections {
+		for _, url := range given.Connections { // the same place under another name gives its password
+			if address, err := w.ParseAddress(url); err == nil && w.portable(address, ".").URL() == connection.URL && setup.Connections[connection.Name] == "" {
+				setup.Connections[connection.Name] = url
+			}
+		}
+		if setup.Connections[connection.Name] == "" {
+			setup.recalled = append(setup.recalled, connection)
+		}
+	}
+	return setup, err
+}
+
+func savedSetupOf(run projectstore.Run) (saved savedSetup, err error) {
+	if err := json.Unmarshal(run.Setup, &saved); err != nil {
+		return saved, message.ProjectFailed.Errorf("the record of run %d is damaged: %w", run.ID, err)
+	}
+	return saved, nil
+}
+
+// presentScript returns a run's script as it is now, or as it ran if it is nowhere to be found.
+func (w *Workspace) presentScript(run projectstore.Run, setup Setup) (s *script.Script, err error) {
+	saved, _ := savedSetupOf(run) // Recall has read it
+	if saved.OneOff {
+		return script.Parse(run.Document)
+	} else if s = setup.Unsaved[run.Script]; s != nil && saved.File == "" {
+		return s, nil
+	}
+	if saved.File != "" {
+		s, err = script.ReadFile(saved.File)
+	} else {
+		s, err = w.Script(run.Script)
+	}
+	if message.ScriptNotFound.Is(err) {
+		return script.Parse(run.Document)
+	} else if err == nil {
+		s.Name = run.Script
+	}
+	return s, err
+}
+
+// Resumption is how to go on with a run.
+type Resumption struct {
+	Latest  bool // with the scripts as they are now, not as they ran
+	Verdict engine.Verdict
+}
+
+// CanResume tells whether a run has ended short of success, in a way that ResumeJob takes up.
+func CanResume(run projectstore.Run) bool {
+	return run.Kind == projectstore.Ordinary && !slices.Contains([]engine.Status{engine.Succeeded, engine.Running, engine.Waiting}, engine.Status(run.Status))
+}
+
+// ResumeJob readies another attempt at a run, which skips the stages that have committed.
+func (w *Workspace) ResumeJob(ctx context.Context, id int64, given Setup, how Resumption, options engine.RunOptions) (*Job, error) {
+	run, err := w.Project.Run(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case run.Kind == projectstore.Replay:
+		return nil, message.WrongUsage.Errorf("run %d is a replay; replay run %d again", id, run.Parent)
+	case run.Status == string(engine.Waiting):
+		return nil, message.WrongUsage.Errorf("run %d waits for a decision; answer its task", id)
+	case !CanResume(run):
+		return nil, message.WrongUsage.Errorf("there is nothing to resume: that %s's status is %s", run.Kind, run.Status)
+	}
+	return w.reopen(ctx, run, "", given, how, options)
+}
+
+func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer string, given Setup, how Resumption, options engine.RunOptions) (*Job, error) {
+	setup, err := w.Recall(run, given)
+	if err != nil {
+		return nil, err
+	}
+	job := &Job{workspace: w, asBefore: !how.Latest}
+	if job.Script, err = script.Parse(run.Document); how.Latest {
+		job.Script, err = w.presentScript(run, setup)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e, err := w.Engine(setup)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.Project.Recover(run.ID, func(intent []byte) (bool, error) { return e.Recover(ctx, intent, how.Verdict) }); err != nil {
+		return nil, err
+	}
+	if how.Latest {
+		present := w.describeRun(job.Script, setup, e)
+		run.Document, run.Revision = present.Document, present.Revision
+	}
+	if job.recording, err = w.Project.Reopen(run, answer); err != nil {
+		return nil, err
+	}
+	job.note("the run goes on: " + cmp.Or(answer, "resume"))
+	options.Resume, options.Started = true, run.Started
+	return job.ready(e, options), nil
+}
+
+func (j *Job) note(text string) {
+	j.logErr = j.recording.Log(projectstore.LogLine{Time: time.Now().UTC(), Level: "INFO", Message: text})
+}
+
+// Task is a run that waits for a decision.
+type Task struct {
+	ID       int64     `json:"id"`
+	Run      int64     `json:"run"`
+	Script   string    `json:"script"`
+	Created  time.Time `json:"created"`
+	Node     string    `json:"node"`
+	Reason   string    `json:"reason"`
+	Rejected int64     `json:"rejected"`
+	Answers  []string  `json:"answers"`
+
+	question engine.Task
+}
+
+// Tasks returns the open tasks, oldest first.
+func (w *Workspace) Tasks() ([]Task, error) {
+	stored, err := w.Project.Tasks()
+	tasks := make([]Task, len(stored))
+	for i, s := range stored {
+		var question engine.Task
+		if err := json.Unmarshal(s.Document, &question); err != nil {
+			return nil, message.ProjectFailed.Errorf("task %d is damaged: %w", s.ID, err)
+		}
+		tasks[i] = Task{s.ID, s.Run, s.Script, s.Created, question.Node, question.Reason, question.Rejected, question.Answers(), question}
+	}
+	return tasks, err
+}
+
+// ResolveJob answers a task. The job goes on from the stage that asked, with the scripts and variables as they were; after Abort it only ends the run.
+func (w *Workspace) ResolveJob(ctx context.Context, id int64, answer string, given Setup, options engine.RunOptions) (*Job, error) {
+	tasks, err := w.Tasks()
+	at := slices.IndexFunc(tasks, func(t Task) bool { return t.ID == id })
+	if err != nil || at < 0 {
+		return nil, cmp.Or(err, message.TaskNotFound.Errorf("the project has no open task %d; `stevedore tasks` lists them", id))
+	}
+	task := tasks[at]
+	if !slices.Contains(task.Answers, answer) {
+		return nil, message.WrongUsage.Errorf("task %d offers %s, not %q", id, strings.Join(task.Answers, " and "), answer)
+	}
+	run, err := w.Project.Run(task.Run)
+	switch {
+	case err != nil:
+		return nil, err
+	case answer == engine.Abort:
+		return w.abort(run, task)
+	case answer == engine.Proceed:
+		options.Approved = &task.question
+	}
+	return w.reopen(ctx, run, answer, given, Resumption{}, options)
+}
+
+func (w *Workspace) abort(run projectstore.Run, task Task) (*Job, error) {
+	report, reportErr := ReportOf(run)
+	s, err := script.Parse(run.Document)
+	job := &Job{workspace: w, Script: s}
+	if err = cmp.Or(reportErr, err); err == nil {
+		job.recording, err = w.Project.Reopen(run, engine.Abort)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report.Status, report.Task, report.Error = engine.Failed, nil, engine.NewFailure(message.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
+	for id, node := range report.Nodes {
+		if node.Status == engine.Waiting {
+			node.Status = engine.Failed
+			report.Nodes[id] = node
+		}
+	}
+	job.note(report.Error.Message)
+	job.ended = report
+	return job, nil
+}

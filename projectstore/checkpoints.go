@@ -1,0 +1,117 @@
+package projectstore
+
+import (
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// This file is what lets a run go on after a crash: the records of its stages, and of the commits that it was about to try.
+
+// Stage returns the record of a stage that has ended for good, in a run or in one of its replays, or nil.
+func (s *Store) Stage(run int64, key string) ([]byte, error) {
+	return s.document(`SELECT stages.document FROM stages JOIN runs ON runs.id = run
+		WHERE (runs.id = ?1 OR parent = ?1) AND key = ?2 AND intent IS NULL ORDER BY run LIMIT 1`, run, key)
+}
+
+// Stage does the same for this run alone.
+func (r *Recording) Stage(key string) ([]byte, error) {
+	return r.store.document("SELECT document FROM stages WHERE run = ? AND key = ? AND intent IS NULL", r.ID, key)
+}
+
+// Hold stores a batch of rows that a later stage needs.
+func (r *Recording) Hold(stage, link string, batch []byte) error {
+	return r.store.exec("INSERT INTO held_rows VALUES (?, ?, ?, ?)", r.ID, stage, link, batch)
+}
+
+// Held passes a link's batches back, in order.
+func (r *Recording) Held(stage, link string, use func(batch []byte) error) error {
+	return each(r.store, func(batch *[]byte) []any { return []any{batch} }, use,
+		"SELECT batch FROM held_rows WHERE run = ? AND stage = ? AND link = ? ORDER BY rowid", r.ID, stage, link)
+}
+
+// Forget drops all that an earlier try at a stage stored.
+func (r *Recording) Forget(stage string) error {
+	return r.write(func(tx *sql.Tx) error {
+		return execAll(tx, []any{r.ID, stage},
+			"DELETE FROM held_rows WHERE run = ?1 AND stage = ?2",
+			"DELETE FROM stages WHERE run = ?1 AND key = ?2",
+			`DELETE FROM rejects WHERE EXISTS (SELECT 1 FROM scenes WHERE run = ?1 AND stage = ?2)
+				AND run = ?1 AND scene IN (SELECT id FROM scenes WHERE run = ?1 AND stage = ?2)`,
+			"DELETE FROM scenes WHERE run = ?1 AND stage = ?2")
+	})
+}
+
+// Intend stores the error data so far, and the stages' records. With an intent, those hold only once it is settled as committed.
+func (r *Recording) Intend(intent []byte, records map[string][]byte) (id int64, err error) {
+	err = r.write(func(tx *sql.Tx) error {
+		if intent != nil {
+			if err := tx.QueryRow("INSERT INTO intents (run, document) VALUES (?, ?) RETURNING id", r.ID, string(intent)).Scan(&id); err != nil {
+				return err
+			}
+		}
+		for key, record := range records {
+			if _, err := tx.Exec("REPLACE INTO stages VALUES (?, ?, nullif(?, 0), ?)", r.ID, key, id, string(record)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return id, err
+}
+
+// Settle says how an intent ended.
+func (r *Recording) Settle(id int64, committed bool) error {
+	if err := r.store.settle(id, committed); err != nil {
+		return err
+	}
+	for _, path := range r.notebooks {
+		_ = os.Remove(path)
+	}
+	r.notebooks = nil
+	return nil
+}
+
+func (s *Store) settle(id int64, committed bool) error {
+	return s.transact(func(tx *sql.Tx) error {
+		_, err := tx.Exec("UPDATE stages SET intent = NULL WHERE intent = ? AND ?; DELETE FROM intents WHERE id = ?", id, committed, id)
+		return err
+	})
+}
+
+func (s *Store) notebookPrefix(run int64) string { return fmt.Sprintf("%s-run%d-commit-", s.path, run) }
+
+// Notebook returns a new path beside the project, whose file is removed when the next intent is settled.
+func (r *Recording) Notebook() string {
+	r.notebooks = append(r.notebooks, r.store.notebookPrefix(r.ID)+rand.Text()[:8])
+	return r.notebooks[len(r.notebooks)-1]
+}
+
+// Recover settles the intents that a run left open, by asking whether each committed.
+func (s *Store) Recover(run int64, committed func(intent []byte) (bool, error)) error {
+	type intent struct {
+		id       int64
+		document []byte
+	}
+	open, err := query(s, func(i *intent) []any { return []any{&i.id, &i.document} }, "SELECT id, document FROM intents WHERE run = ? ORDER BY id", run)
+	for i := 0; i < len(open) && err == nil; i++ {
+		var outcome bool
+		if outcome, err = committed(open[i].document); err == nil {
+			err = s.settle(open[i].id, outcome)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	folder, prefix := filepath.Split(s.notebookPrefix(run))
+	entries, _ := os.ReadDir(folder) // a notebook that stays does no harm
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.Remove(folder + entry.Name())
+		}
+	}
+	return nil
+}

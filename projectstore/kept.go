@@ -1,0 +1,40 @@
+package projectstore
+
+import "database/sql"
+
+// Kept is something that a script's successful runs leave for the next, such as a watermark. Each environment has its own.
+type Kept struct {
+	Script, Environment, Key string
+	Value                    []byte
+}
+
+// Kept returns the value of a key for this run's script, or nil.
+func (r *Recording) Kept(key string) ([]byte, error) {
+	return r.store.document("SELECT value FROM kept WHERE script = ? AND environment = ? AND key = ?", r.Script, r.Environment, key)
+}
+
+// Keep stores values for this run's script.
+func (r *Recording) Keep(values map[string][]byte) error {
+	return r.store.transact(func(tx *sql.Tx) error {
+		for key, value := range values {
+			if _, err := tx.Exec("REPLACE INTO kept VALUES (?, ?, ?, ?)", r.Script, r.Environment, key, string(value)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// AllKept returns what is kept under the keys that begin with a prefix.
+func (s *Store) AllKept(prefix string) ([]Kept, error) {
+	return query(s, func(k *Kept) []any { return []any{&k.Script, &k.Environment, &k.Key, &k.Value} },
+		"SELECT script, environment, key, value FROM kept WHERE instr(key, ?) = 1 ORDER BY script, environment, key", prefix)
+}
+
+// SetKept changes a value, or deletes it if that is nil.
+func (s *Store) SetKept(k Kept) error {
+	if k.Value == nil {
+		return s.exec("DELETE FROM kept WHERE script = ? AND environment = ? AND key = ?", k.Script, k.Environment, k.Key)
+	}
+	return s.exec("REPLACE INTO kept VALUES (?, ?, ?, ?)", k.Script, k.Environment, k.Key, string(k.Value))
+}
