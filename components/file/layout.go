@@ -109,7 +109,9 @@ func (r *reader) findDelimited(s *source, decoded bool) error {
 		}
 		layout, err := delimited.FindLayout(sample, delimited.Shape{Dialect: r.dialect, Decoded: decoded}, r.heading())
 		if err == nil {
-			s.Head, s.cutting.Delimited = layout.Head, &layout.Shape
+			if s.Head, s.cutting.Delimited = layout.Head, &layout.Shape; layout.QuotesAll && !r.EmptyIsNull {
+				s.Warnings = append(s.Warnings, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)
+			}
 			s.readAsText(layout.NewReader)
 		}
 		return err

@@ -21,7 +21,9 @@ type Layout struct {
 	formats.Head
 	Shape
 	heading.Options
-	lastSkip int64
+	// QuotesAll says that even the empty fields have quotes, so the file cannot tell NULL from the empty text.
+	QuotesAll bool
+	lastSkip  int64
 }
 
 // FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
@@ -57,6 +59,8 @@ func FindLayout(sample []byte, given Shape, options heading.Options) (*Layout, e
 	if l.Padded = given.Delimiter == "" && isPadded(records[first:], l.Width); l.Padded {
 		l.Warnings = append(l.Warnings, fmt.Sprintf("a space follows every %q, and was taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
+	l.QuotesAll = !slices.ContainsFunc(records[first:], func(o heading.Outline) bool { return o.Bare }) &&
+		slices.ContainsFunc(records[first:], func(o heading.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
 	return l, err
 }
 
@@ -64,7 +68,7 @@ func FindLayout(sample []byte, given Shape, options heading.Options) (*Layout, e
 var separatorHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
 
 func isPadded(records []heading.Outline, width int) bool {
-	return width > 1 && len(records) > 1 && records[0].Padded && !slices.ContainsFunc(records, func(o heading.Outline) bool { return len(o.Cells) == width && !o.Padded })
+	return len(records) > 1 && records[0].Spaced && !slices.ContainsFunc(records, func(o heading.Outline) bool { return len(o.Cells) == width && o.Tight })
 }
 
 var delimiters = []string{",", ";", "\t", "|"}
@@ -110,7 +114,11 @@ func (l *Layout) outlines(sample []byte) (records []heading.Outline, err error) 
 			break
 		}
 		o := heading.OutlineOf(row, blank)
-		o.Padded = len(row.Cells) > 1 && !slices.ContainsFunc(row.Cells[1:], func(cell formats.Cell) bool { return cell.Start < cell.End && row.Raw[cell.Start] != ' ' })
+		for i, cell := range row.Cells {
+			if o.Bare = o.Bare || !cell.Quoted; i > 0 && !cell.Quoted && len(cell.Text) > 0 {
+				o.Spaced, o.Tight = o.Spaced || cell.Text[0] == ' ', o.Tight || cell.Text[0] != ' '
+			}
+		}
 		if blank = o.Filled == 0; !blank {
 			records = append(records, o)
 		}

@@ -28,7 +28,8 @@ type Outline struct {
 	Filled, Span int // the cells that hold text, and how far they reach
 	Faulty       bool
 	AfterBlank   bool
-	Padded       bool // a space starts each cell but the first
+	// In delimited text: whether some field has no quotes, and whether one of those follows its delimiter with a space, or without.
+	Bare, Spaced, Tight bool
 }
 
 // OutlineOf copies what it needs from the row.

@@ -5,6 +5,7 @@ package spelling
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"time"
 
 	"stevedore/connectors/record"
@@ -124,7 +125,9 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
 	}
 	m, ok := readMoment(text)
-	if !ok {
+	if !ok && column.Type.Kind != record.Time && column.Type.Kind != record.TimeTZ && countPattern.Match(text) {
+		return errCount
+	} else if !ok {
 		return err
 	}
 	if m.shortYear && p.DateOrder == "" {
@@ -143,7 +146,10 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	return p.appendISO(column, m.iso(order))
 }
 
+var countPattern = regexp.MustCompile(`^\d{5,}([.,]\d+)?$`)
+
 var (
+	errCount       = message.InvalidDate.Errorf("is a number, not a date; if it counts days or seconds, set the column's format to excel, unix or unix_ms")
 	errDateOrder   = message.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
 	errMixedOrders = message.AmbiguousValue.Errorf("could have the day or the month first, and the column has both; set date_order")
 	errShortYear   = message.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")

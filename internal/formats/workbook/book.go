@@ -51,8 +51,10 @@ func damaged(cause error) error {
 
 func openBook(file io.ReaderAt, size int64) (*book, error) {
 	archive, err := zip.NewReader(file, size)
-	if err != nil {
-		return nil, message.FileLayout.Errorf("it is not an .xlsx workbook; if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
+	if size == 0 {
+		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
+	} else if err != nil {
+		return nil, message.FileLayout.Errorf("it is not an .xlsx workbook; if it was cut short, fetch it again; if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
 	}
 	b, total := &book{parts: map[string]*zip.File{}}, uint64(0)
 	for _, part := range archive.File { // the zip reader holds each part to the size that it declares

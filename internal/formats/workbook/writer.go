@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -40,7 +41,7 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 	}
 	names := make([]any, len(schema))
 	for i, field := range schema {
-		if names[i] = escaped(field.Name); w.styles[field.Type.Kind] != 0 {
+		if names[i] = field.Name; w.styles[field.Type.Kind] != 0 {
 			const fitsTimestamp = 20 // a date in too narrow a column shows as ####
 			if err := w.sheet.SetColWidth(i+1, i+1, fitsTimestamp); err != nil {
 				return nil, err
@@ -108,19 +109,30 @@ func cellOf(value record.Value) (any, error) {
 		return value.Text == "true", nil
 	case kind == record.Integer, kind == record.Decimal, kind == record.Float:
 		number, err := strconv.ParseFloat(value.Text, 64)
-		digits := strings.TrimLeft(strings.Replace(value.Text, ".", "", 1), "-0")
-		if err == nil && math.Abs(number) <= math.MaxFloat64 && (kind == record.Float || len(digits) <= excelDigits && len(value.Text) < 100) {
+		mantissa, _, _ := strings.Cut(value.Text, "e")
+		digits := strings.TrimLeft(strings.Replace(mantissa, ".", "", 1), "-0")
+		if strings.Contains(mantissa, ".") {
+			digits = strings.TrimRight(digits, "0")
+		}
+		if err == nil && math.Abs(number) <= math.MaxFloat64 && len(digits) <= excelDigits && len(value.Text) < 100 {
 			return number, nil
 		}
 	case len(value.Text) > excelize.TotalCellChars && len(utf16.Encode([]rune(value.Text))) > excelize.TotalCellChars:
 		return nil, message.TooLong.Errorf("is longer than the %d characters that a cell holds", excelize.TotalCellChars)
 	case strings.ContainsFunc(value.Text, isControl):
 		return nil, message.InvalidValue.Errorf("holds a control character, which a cell cannot")
+	case isMangled(value.Text):
+		return nil, message.InvalidValue.Errorf("holds %+q, which a cell would change", mangled.FindString(value.Text))
 	}
-	return escaped(value.Text), nil
+	return value.Text, nil
 }
 
-func escaped(text string) string { return text }
+// mangled is the text that excelize would not write back as it is: non-characters, and escapes that share an underscore.
+var mangled = regexp.MustCompile(`[\x{FFFE}\x{FFFF}]|_x[0-9A-Fa-f]{4}_x[0-9A-Fa-f]{4}_`)
+
+func isMangled(text string) bool {
+	return (strings.Contains(text, "_x") || strings.Contains(text, "\xef\xbf")) && mangled.MatchString(text)
+}
 
 func isControl(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
 
@@ -129,6 +141,9 @@ func Legible(text string) string {
 	const controlPictures, longest = 0x2400, excelize.TotalCellChars/2 - 1
 	if short := fmt.Sprintf("%.*s", longest, text); len(short) < len(text) {
 		text = short + "…"
+	}
+	if isMangled(text) {
+		text = strings.NewReplacer("_x", "＿x", "\uFFFE", "\uFFFD", "\uFFFF", "\uFFFD").Replace(text)
 	}
 	return strings.Map(func(r rune) rune {
 		if isControl(r) {
