@@ -25,6 +25,12 @@ type Board struct {
 	OnLink func(Link)
 	// OnMove asks for new positions, by card, when a drag ends.
 	OnMove func(map[string]fyne.Position)
+	// OnInsert takes the place of OnMove when a card with no wires is let go on a wire.
+	OnInsert func(card string, at fyne.Position, into Link)
+	// OnLoose reports a wire let go on empty space, with the position for a card that would take it.
+	OnLoose func(from End, at fyne.Position)
+	// OnTip asks for a tooltip about a part of the board, or for none if the text is empty.
+	OnTip func(part sketch.Rect, text string)
 	// OnSelect reports that the user changed the selection.
 	OnSelect func(Selection)
 	// OnMenu asks for a context menu for the selection, at a point of the window.
@@ -34,11 +40,14 @@ type Board struct {
 	cards     map[string]*Card
 	wired     map[End]bool
 	selection Selection
+	chosen    map[string]bool // the selection's cards
 	view      view
 	fitted    bool
 	hovered   string
 	onOutput  bool
 	gesture   gesture
+	aimed     *Link // the wire that what is being dragged would go into
+	tip       string
 }
 
 // NewBoard returns an empty board.
@@ -53,7 +62,10 @@ func (b *Board) SetGraph(g Graph) {
 	b.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires)}
 	b.cards, b.wired = make(map[string]*Card, len(g.Cards)), make(map[End]bool, len(g.Wires))
 	for i := range b.graph.Cards {
-		b.cards[g.Cards[i].ID] = &b.graph.Cards[i]
+		card := &b.graph.Cards[i]
+		if b.cards[card.ID] = card; card.Note {
+			card.wrapNote()
+		}
 	}
 	for _, wire := range g.Wires {
 		b.wired[wire.From] = true
@@ -75,7 +87,7 @@ func (b *Board) Select(s Selection) {
 	if s.Link != nil && !slices.ContainsFunc(b.graph.Wires, func(w Wire) bool { return w.Link == *s.Link }) {
 		s.Link = nil
 	}
-	b.selection = s
+	b.setSelection(s)
 	b.Refresh()
 }
 
@@ -86,7 +98,14 @@ func (b *Board) userSelect(s Selection) {
 	}
 }
 
-func (b *Board) selected(id string) bool { return slices.Contains(b.selection.Cards, id) }
+func (b *Board) setSelection(s Selection) {
+	b.selection, b.chosen = s, make(map[string]bool, len(s.Cards))
+	for _, id := range s.Cards {
+		b.chosen[id] = true
+	}
+}
+
+func (b *Board) selected(id string) bool { return b.chosen[id] }
 
 // CreateRenderer implements fyne.Widget.
 func (b *Board) CreateRenderer() fyne.WidgetRenderer {

@@ -12,9 +12,9 @@ const controlMargin = 16
 
 // zoomButton is one part of the zoom control. The one without an icon shows the zoom.
 type zoomButton struct {
-	icon  string
-	area  sketch.Rect
-	press func()
+	icon, tip string
+	area      sketch.Rect
+	press     func()
 }
 
 func (b *Board) zoomButtons() []zoomButton {
@@ -22,10 +22,10 @@ func (b *Board) zoomButtons() []zoomButton {
 		return sketch.Rect{X: controlMargin + x, Y: b.Size().Height - controlMargin - 32, W: width, H: 32}
 	}
 	return []zoomButton{
-		{"minus", at(0, 36), func() { b.Zoom(-1) }},
-		{"", at(36, 42), b.ResetZoom},
-		{"plus", at(78, 36), func() { b.Zoom(1) }},
-		{"fit", at(114, 38), b.Fit},
+		{"minus", "Zoom further out", at(0, 36), func() { b.Zoom(-1) }},
+		{"", "Go to 100%", at(36, 42), b.ResetZoom},
+		{"plus", "Zoom further in", at(78, 36), func() { b.Zoom(1) }},
+		{"fit", "Show everything", at(114, 38), b.Fit},
 	}
 }
 

@@ -31,6 +31,9 @@ type socket struct {
 func (s socket) end() End { return End{s.card.ID, s.Name} }
 
 func (c *Card) bounds() sketch.Rect {
+	if c.Note {
+		return c.noteBounds()
+	}
 	return sketch.Rect{X: c.Position.X, Y: c.Position.Y, W: CardWidth, H: CardHeight}
 }
 
@@ -100,13 +103,17 @@ func (b *Board) path(w Wire) (curve sketch.Curve, ok bool) {
 }
 
 // cardAt is the topmost card within margin of a point on the screen.
-func (b *Board) cardAt(p fyne.Position, margin float32) *Card {
+func (b *Board) cardAt(p fyne.Position, margin float32) (note *Card) {
 	for i := range slices.Backward(b.graph.Cards) {
-		if card := &b.graph.Cards[i]; b.view.rect(card.bounds()).Inset(-margin).Contains(p) {
+		switch card := &b.graph.Cards[i]; {
+		case !b.view.rect(card.bounds()).Inset(-margin).Contains(p):
+		case !card.Note:
 			return card
+		case note == nil:
+			note = card
 		}
 	}
-	return nil
+	return note
 }
 
 // nearestSocket is the input, or the output, of a card that is closest to a point on the screen.

@@ -22,43 +22,6 @@ type panGesture struct {
 func (g *panGesture) drag(to fyne.Position) { g.board.view.pin(fyne.Position{}, to.Subtract(g.grip)) }
 func (g *panGesture) finish()               {}
 
-type moveGesture struct {
-	board  *Board
-	start  fyne.Position
-	offset fyne.Position
-	from   map[string]fyne.Position
-}
-
-func newMoveGesture(b *Board, at fyne.Position) *moveGesture {
-	g := &moveGesture{board: b, start: b.view.toGraph(at), from: map[string]fyne.Position{}}
-	for _, id := range b.selection.Cards {
-		g.from[id] = b.cards[id].Position
-	}
-	return g
-}
-
-func (g *moveGesture) drag(to fyne.Position) {
-	g.offset = snap(g.board.view.toGraph(to).Subtract(g.start))
-	g.apply()
-}
-
-func (g *moveGesture) apply() map[string]fyne.Position {
-	moved := make(map[string]fyne.Position, len(g.from))
-	for id, from := range g.from {
-		if card := g.board.cards[id]; card != nil {
-			card.Position = from.Add(g.offset)
-			moved[id] = card.Position
-		}
-	}
-	return moved
-}
-
-func (g *moveGesture) finish() {
-	if !g.offset.IsZero() && g.board.OnMove != nil {
-		g.board.OnMove(g.apply())
-	}
-}
-
 // bandGesture selects the cards that a rubber band touches.
 type bandGesture struct {
 	board          *Board
@@ -74,7 +37,7 @@ func (g *bandGesture) drag(to fyne.Position) {
 			cards = append(cards, card.ID)
 		}
 	}
-	b.selection = Selection{Cards: cards}
+	b.setSelection(Selection{Cards: cards})
 }
 
 func (g *bandGesture) finish() {
@@ -99,7 +62,7 @@ type wireGesture struct {
 func (g *wireGesture) drag(to fyne.Position) {
 	g.pointer = to
 	card := g.board.cardAt(to, portReach)
-	if card == nil || card.ID == g.from.card.ID {
+	if card == nil || card.Note || card.ID == g.from.card.ID {
 		g.link, g.refusal = nil, nil
 		return
 	}
@@ -115,8 +78,13 @@ func (g *wireGesture) drag(to fyne.Position) {
 }
 
 func (g *wireGesture) finish() {
-	if g.link != nil && g.board.OnLink != nil {
-		g.board.OnLink(*g.link)
+	const leastPull = 32 // anything shorter was a click on the port
+	switch b := g.board; {
+	case g.link != nil && b.OnLink != nil:
+		b.OnLink(*g.link)
+	case b.OnLoose != nil && b.cardAt(g.pointer, portReach) == nil && sketch.Fill(b.Size()).Contains(g.pointer) &&
+		sketch.Distance(b.view.point(g.from.at), g.pointer) > leastPull:
+		b.OnLoose(g.from.end(), snap(b.view.toGraph(g.pointer).SubtractXY(0, CardHeight/2)))
 	}
 }
 

@@ -22,6 +22,9 @@ type Card struct {
 	Accent   color.Color
 	Title    string
 	Caption  string
+	Tip      string // shown when the pointer rests on it
+	// Note makes it a remark, with no ports, whose text is its Title.
+	Note bool
 
 	State  State
 	Status string // the state in words
@@ -34,6 +37,8 @@ type Card struct {
 	Inputs  []Port // on the left edge
 	Outputs []Port // on the right edge
 	Exits   []Port // outputs on the bottom edge, hidden until they are wired or the card is pointed at
+
+	lines []string // of a note
 }
 
 // State picks the mark in front of a card's status.

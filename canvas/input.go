@@ -13,6 +13,7 @@ import (
 func (b *Board) MouseDown(e *desktop.MouseEvent) {
 	at := e.Position
 	b.gesture, b.fitted = nil, false
+	b.showTip(sketch.Rect{}, "")
 	switch {
 	case e.Button == desktop.MouseButtonTertiary || e.Modifier&fyne.KeyModifierAlt != 0:
 		b.gesture = &panGesture{board: b, grip: at.Subtract(b.view.origin)}
@@ -32,8 +33,8 @@ func (b *Board) press(at fyne.Position, extend bool) {
 		return
 	}
 	b.selectAt(at, extend)
-	if b.cardAt(at, 0) != nil {
-		b.gesture = newMoveGesture(b, at)
+	if card := b.cardAt(at, 0); card != nil {
+		b.gesture = newMoveGesture(b, card.ID, at)
 	} else if b.selection.Link == nil {
 		b.gesture = &bandGesture{board: b, start: at, pointer: at, kept: b.selection.Cards}
 	}
@@ -79,6 +80,7 @@ func (b *Board) DragEnd() {
 
 // Scrolled pans, or zooms while Ctrl is held.
 func (b *Board) Scrolled(e *fyne.ScrollEvent) {
+	b.showTip(sketch.Rect{}, "")
 	keys, ok := fyne.CurrentApp().Driver().(desktop.Driver)
 	switch {
 	case !ok || keys.CurrentKeyModifiers()&fyne.KeyModifierShortcutDefault == 0:
@@ -98,6 +100,7 @@ func (b *Board) MouseIn(e *desktop.MouseEvent) { b.MouseMoved(e) }
 // MouseMoved shows the exits of the card under the pointer.
 func (b *Board) MouseMoved(e *desktop.MouseEvent) {
 	_, b.onOutput = b.outputAt(e.Position)
+	b.showTip(b.tipAt(e.Position))
 	if card := b.cardAt(e.Position, portReach); card != nil {
 		b.hover(card.ID)
 	} else {
@@ -106,7 +109,29 @@ func (b *Board) MouseMoved(e *desktop.MouseEvent) {
 }
 
 // MouseOut implements desktop.Hoverable.
-func (b *Board) MouseOut() { b.hover("") }
+func (b *Board) MouseOut() {
+	b.hover("")
+	b.showTip(sketch.Rect{}, "")
+}
+
+func (b *Board) tipAt(p fyne.Position) (sketch.Rect, string) {
+	for _, button := range b.zoomButtons() {
+		if button.area.Contains(p) {
+			return button.area, button.tip
+		}
+	}
+	if card := b.cardAt(p, 0); card != nil && !b.onOutput {
+		return b.view.rect(card.bounds()).Inset(-14), card.Tip // clear of the names of its exits
+	}
+	return sketch.Rect{}, ""
+}
+
+func (b *Board) showTip(part sketch.Rect, text string) {
+	if text != b.tip && b.OnTip != nil {
+		b.tip = text
+		b.OnTip(part, text)
+	}
+}
 
 func (b *Board) hover(id string) {
 	if id != b.hovered {

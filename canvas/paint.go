@@ -12,6 +12,11 @@ func (b *Board) paint(pen *sketch.Pen) {
 	b.paintBackdrop(pen)
 	inView := pen.Area().Inset(-64) // port names and labels reach past what they belong to
 	var labels []func()
+	for i := range b.graph.Cards { // notes lie under all else
+		if note := &b.graph.Cards[i]; note.Note && b.view.rect(note.bounds()).Overlaps(inView) {
+			b.paintNote(pen, note)
+		}
+	}
 	for _, wire := range b.graph.Wires {
 		if curve, ok := b.path(wire); ok && curve.Bounds().Overlaps(inView) {
 			b.paintWire(pen, wire, curve)
@@ -21,7 +26,7 @@ func (b *Board) paint(pen *sketch.Pen) {
 		}
 	}
 	for i := range b.graph.Cards {
-		if card := &b.graph.Cards[i]; b.view.rect(card.bounds()).Overlaps(inView) {
+		if card := &b.graph.Cards[i]; !card.Note && b.view.rect(card.bounds()).Overlaps(inView) {
 			b.paintCard(pen, card)
 		}
 	}
@@ -75,7 +80,7 @@ func (b *Board) stroke(style Style) sketch.Stroke {
 func (b *Board) paintWire(pen *sketch.Pen, wire Wire, curve sketch.Curve) {
 	stroke := b.stroke(wire.Style)
 	switch {
-	case b.selection.Link != nil && *b.selection.Link == wire.Link:
+	case b.selection.Link != nil && *b.selection.Link == wire.Link, b.aimed != nil && *b.aimed == wire.Link:
 		pen.Curve(curve, sketch.Stroke{Color: sketch.Fade(sketch.Blue, 0.2), Width: 5 * stroke.Width})
 		stroke.Color = sketch.Blue
 	case wire.Disabled:

@@ -130,3 +130,20 @@ func (b *Board) FreeSpot() fyne.Position {
 	}
 	return spot.Position
 }
+
+// Viewpoint is a zoom and a scroll position to come back to.
+type Viewpoint struct {
+	view   view
+	fitted bool
+}
+
+// Viewpoint is where the board looks now.
+func (b *Board) Viewpoint() Viewpoint { return Viewpoint{b.view, b.fitted} }
+
+// Look goes back to a viewpoint.
+func (b *Board) Look(from Viewpoint) {
+	if b.view, b.fitted = from.view, from.fitted; b.fitted {
+		b.Fit()
+	}
+	b.Refresh()
+}

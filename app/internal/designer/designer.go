@@ -79,8 +79,8 @@ func Fill(window fyne.Window, p *project.Project) {
 
 func (d *designer) layout() fyne.CanvasObject {
 	d.stage = container.NewStack(d.board, d.code.Container, d.banner, d.toast)
-	middle := kit.Split(kit.Bottom, panels.Height, d.panels.Container, d.stage)
-	body := kit.Split(kit.Left, chrome.SidebarWidth, d.sidebar.CanvasObject, kit.Split(kit.Right, inspector.Width, d.inspector.Container, middle))
+	middle := kit.Split(kit.Bottom, new(float32(panels.Height)), d.panels.Container, d.stage)
+	body := kit.Split(kit.Left, new(float32(chrome.SidebarWidth)), d.sidebar.CanvasObject, kit.Split(kit.Right, new(float32(inspector.Width)), d.inspector.Container, middle))
 	const leastWidth, leastHeight = 1024, 600
 	return kit.Sized(leastWidth, leastHeight, container.NewStack(kit.Column(0, d.header.CanvasObject, kit.Grow(body), d.status.CanvasObject), d.sidebar.Palette.Ghost))
 }

@@ -39,6 +39,8 @@ func (l Look) paint(pen *sketch.Pen, c *control) sketch.Font {
 		if l.ink == sketch.OnAccent {
 			font.Color = sketch.Muted
 		}
+	case c.focused && (l.fill == sketch.Blue || l.fill == sketch.Red): // a blue outline would not show on it
+		fill, outline = l.hover, sketch.Ink
 	case c.focused:
 		fill, outline = l.hover, sketch.Blue
 	case c.hovered:
@@ -146,20 +148,11 @@ func (c *Check) Set(checked bool) { c.mark(&c.checked, checked) }
 func (c *Check) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *sketch.Pen) {
 		const y = 12
-		box, fill, outline := sketch.Square(8, y, 16), sketch.Surface, sketch.Faint
-		if c.checked {
-			fill = sketch.Blue
-		}
-		if c.checked || c.focused || c.hovered {
-			outline = sketch.Blue
-		}
+		box := sketch.Square(8, y, 16)
 		if c.focused {
 			pen.Box(box.Inset(-3), sketch.Fade(sketch.Blue, 0.2), 6)
 		}
-		pen.Frame(box, fill, outline, 1, 4)
-		if c.checked {
-			pen.Icon("check", box.Inset(1), sketch.OnAccent)
-		}
+		PaintTick(pen, box, c.checked, c.focused || c.hovered)
 		for i, line := range c.lines() {
 			pen.Text(line, checkIndent, y+float32(i)*lineHeight(sketch.Body), sketch.Body)
 		}
@@ -167,6 +160,19 @@ func (c *Check) CreateRenderer() fyne.WidgetRenderer {
 	return sketch.NewRenderer(c, paint, func() fyne.Size {
 		return fyne.NewSize(ceil(checkIndent+sketch.Body.Width(c.label)), 6+float32(len(c.lines()))*lineHeight(sketch.Body))
 	})
+}
+
+// PaintTick draws the box of a check.
+func PaintTick(pen *sketch.Pen, box sketch.Rect, checked, pointed bool) {
+	switch {
+	case checked:
+		pen.Box(box, sketch.Blue, 4)
+		pen.Icon("check", box.Inset(1), sketch.OnAccent)
+	case pointed:
+		pen.Frame(box, sketch.Surface, sketch.Blue, 1, 4)
+	default:
+		pen.Frame(box, sketch.Surface, sketch.Faint, 1, 4)
+	}
 }
 
 const checkIndent = 24

@@ -4,6 +4,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
 )
 
 // ControlHeight is the height of buttons, entries and selects.
@@ -12,6 +14,9 @@ const ControlHeight = 32
 // control is what buttons, checks and selects share: they are pressed by mouse or keyboard.
 type control struct {
 	widget.DisableableWidget
+	// Tip is shown when the pointer rests on the control.
+	Tip string
+
 	self             fyne.Widget
 	press            func()
 	hovered, focused bool
@@ -33,22 +38,31 @@ func (c *control) SetEnabled(enabled bool) {
 
 // Tapped implements fyne.Tappable.
 func (c *control) Tapped(*fyne.PointEvent) {
-	if !c.Disabled() {
+	if ShowTip(c.self, sketch.Rect{}, ""); !c.Disabled() {
 		c.press()
 	}
 }
 
 // MouseIn implements desktop.Hoverable.
-func (c *control) MouseIn(*desktop.MouseEvent) { c.mark(&c.hovered, true) }
+func (c *control) MouseIn(*desktop.MouseEvent) {
+	c.mark(&c.hovered, true)
+	ShowTip(c.self, sketch.Fill(c.Size()), c.Tip)
+}
 
 // MouseMoved implements desktop.Hoverable.
 func (c *control) MouseMoved(*desktop.MouseEvent) {}
 
 // MouseOut implements desktop.Hoverable.
-func (c *control) MouseOut() { c.mark(&c.hovered, false) }
+func (c *control) MouseOut() {
+	c.mark(&c.hovered, false)
+	ShowTip(c.self, sketch.Rect{}, "")
+}
 
 // FocusGained implements fyne.Focusable.
-func (c *control) FocusGained() { c.mark(&c.focused, true) }
+func (c *control) FocusGained() {
+	c.mark(&c.focused, true)
+	ScrollTo(c.self)
+}
 
 // FocusLost implements fyne.Focusable.
 func (c *control) FocusLost() { c.mark(&c.focused, false) }

@@ -41,6 +41,7 @@ func (p *Picture) CreateRenderer() fyne.WidgetRenderer {
 type Zone struct {
 	Area   sketch.Rect
 	Cursor desktop.StandardCursor
+	Tip    string
 	Tap    func()
 	Menu   func(at fyne.Position)
 	Drag   func(to fyne.Position)
@@ -63,7 +64,7 @@ func (f *Frame) Zone(z Zone) (hovered bool) {
 // IconButton draws a small icon that can be tapped.
 func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
 	area, ink := sketch.Square(x, y, 24), sketch.Faint
-	if f.Zone(Zone{Area: area, Tap: tap}) {
+	if f.Zone(Zone{Area: area, Tip: iconTips[icon], Tap: tap}) {
 		f.Box(area, sketch.Border, 6)
 		ink = sketch.Ink
 	}
@@ -118,7 +119,10 @@ func (d *Drawing) TappedSecondary(e *fyne.PointEvent) {
 }
 
 // MouseDown notes the zone that a drag would start from.
-func (d *Drawing) MouseDown(e *desktop.MouseEvent) { d.pressed = d.zoneAt(e.Position) }
+func (d *Drawing) MouseDown(e *desktop.MouseEvent) {
+	d.pressed = d.zoneAt(e.Position)
+	ShowTip(d, sketch.Rect{}, "")
+}
 
 // MouseUp implements desktop.Mouseable.
 func (d *Drawing) MouseUp(*desktop.MouseEvent) {}
@@ -152,6 +156,8 @@ func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
 	changed := !d.hovering || d.zoneAt(d.pointer).Area != d.zoneAt(e.Position).Area
 	d.pointer, d.hovering = e.Position, true
 	if changed {
+		zone := d.zoneAt(d.pointer)
+		ShowTip(d, zone.Area, zone.Tip)
 		d.Refresh()
 	}
 }
@@ -159,6 +165,7 @@ func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
 // MouseOut implements desktop.Hoverable.
 func (d *Drawing) MouseOut() {
 	d.hovering = false
+	ShowTip(d, sketch.Rect{}, "")
 	d.Refresh()
 }
 

@@ -23,6 +23,8 @@ type Entry struct {
 	Complete func(before string) []Suggestion
 	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
 	SharesUndo bool
+	// Steer, if set, sees each key first, and reports whether it has used it.
+	Steer func(*fyne.KeyEvent) bool
 
 	changed   func(string)
 	quiet     bool
@@ -146,17 +148,42 @@ func (e *Entry) suggest() {
 		return
 	}
 	text := []rune(e.Text)
+	Suggest(e, sketch.Fill(e.Size()), e.Complete(string(text[:min(e.CursorTextOffset(), len(text))])))
+}
+
+// Typist is a text field that takes completions.
+type Typist interface {
+	fyne.CanvasObject
+	fyne.Focusable
+	fyne.Shortcutable
+	// Focus moves the keyboard to it.
+	Focus()
+	// Insert puts text at the cursor, in place of some characters before it.
+	Insert(erase int, text string)
+}
+
+// Suggest lists completions under a part of a field, which goes on getting the keys that do not steer the list.
+func Suggest(field Typist, under sketch.Rect, suggestions []Suggestion) {
 	var items []MenuItem
-	for _, s := range e.Complete(string(text[:min(e.CursorTextOffset(), len(text))])) {
-		items = append(items, MenuItem{Label: s.Label, Hint: s.Hint, Action: func() { e.Insert(s.Erase, s.Text) }})
+	for _, s := range suggestions {
+		items = append(items, MenuItem{Label: s.Label, Hint: s.Hint, Action: func() { field.Insert(s.Erase, s.Text) }})
 	}
-	list := newMenu(CanvasOf(e), items, e.Size().Width)
-	list.typist, list.current = e, 0
-	list.open(absolute(e), e.Size().Height+4)
+	list := newMenu(CanvasOf(field), items, under.W)
+	list.typist, list.current = field, 0
+	list.open(absolute(field).AddXY(under.X, under.Y), under.H+4)
+}
+
+// FocusGained implements fyne.Focusable.
+func (e *Entry) FocusGained() {
+	e.Entry.FocusGained()
+	ScrollTo(e)
 }
 
 // TypedKey implements fyne.Focusable.
 func (e *Entry) TypedKey(key *fyne.KeyEvent) {
+	if e.Steer != nil && e.Steer(key) {
+		return
+	}
 	function := len(key.Name) > 1 && key.Name[0] == 'F'
 	if function || key.Name == fyne.KeyEscape || isEnter(key) && !e.MultiLine && e.OnSubmitted == nil {
 		PassKey(e, key)

@@ -1,7 +1,9 @@
 package kit
 
 import (
+	"fmt"
 	"strings"
+	"unicode"
 
 	"stevedore/canvas/sketch"
 )
@@ -138,9 +140,26 @@ func (c Cell) look() (string, sketch.Font) {
 	case text == "":
 		return "empty", sketch.Small.In(sketch.Faint)
 	case c.Style == Bad:
-		return text, sketch.Code.In(sketch.Red)
+		return revealed(text), sketch.Code.In(sketch.Red)
 	}
-	return text, sketch.Code
+	return revealed(text), sketch.Code
+}
+
+// revealed gives a shape to what has none: a dot for each space at either end, and its code for any other such character.
+func revealed(text string) string {
+	var out strings.Builder
+	start, end := len(text)-len(strings.TrimLeft(text, " ")), len(strings.TrimRight(text, " "))
+	for i, r := range text {
+		switch {
+		case r == ' ' && (i < start || i >= end):
+			out.WriteRune('·')
+		case unicode.IsPrint(r):
+			out.WriteRune(r)
+		default:
+			fmt.Fprintf(&out, "‹U+%04X›", r)
+		}
+	}
+	return out.String()
 }
 
 // Paint draws the cell in a box.
@@ -153,12 +172,13 @@ func (c Cell) Paint(pen *sketch.Pen, box sketch.Rect) {
 	text, font := c.look()
 	text = font.Fit(text, box.W)
 	behind := sketch.Rect{X: box.X - 5, Y: y - 10, W: font.Width(text) + 10, H: 20}
-	switch c.Style {
-	case Bad:
+	switch {
+	case c.Style == Bad:
 		pen.Box(behind, sketch.Tint(sketch.Red), 4)
-	case Null:
+	case c.Style == Null:
 		pen.Frame(behind.Inset(1), sketch.Backdrop, sketch.Border, 1, 4)
-	case Plain, Dim, Data:
+	case c.Style == Data && c.Text == "": // outlined, so that it is not taken for the word
+		pen.Frame(behind.Inset(1), nil, sketch.Border, 1, 9)
 	}
 	pen.Text(text, box.X, y, font)
 }

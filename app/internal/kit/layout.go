@@ -76,19 +76,22 @@ func SetVisible(o fyne.CanvasObject, visible bool) {
 
 // Scroll scrolls its content vertically, also while the pointer is over an Entry, which would swallow the wheel.
 func Scroll(content fyne.CanvasObject) *fyne.Container {
-	catcher := &wheelCatcher{scroll: container.NewVScroll(content)}
-	catcher.ExtendBaseWidget(catcher)
-	return container.NewStack(catcher.scroll, catcher)
+	scroll := container.NewVScroll(content)
+	return container.NewStack(scroll, newWheelCatcher(func(dy float32) { scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*dy)}) }))
 }
 
 type wheelCatcher struct {
 	widget.BaseWidget
-	scroll *container.Scroll
+	turned func(dy float32)
 }
 
-func (w *wheelCatcher) Scrolled(e *fyne.ScrollEvent) {
-	w.scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*e.Scrolled.DY)})
+func newWheelCatcher(turned func(dy float32)) *wheelCatcher {
+	w := &wheelCatcher{turned: turned}
+	w.ExtendBaseWidget(w)
+	return w
 }
+
+func (w *wheelCatcher) Scrolled(e *fyne.ScrollEvent) { w.turned(e.Scrolled.DY) }
 
 func (w *wheelCatcher) CreateRenderer() fyne.WidgetRenderer {
 	return widget.NewSimpleRenderer(layout.NewSpacer())

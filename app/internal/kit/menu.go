@@ -25,7 +25,7 @@ const (
 	menuRow     = 28
 	menuRule    = 9
 	menuPadding = 5
-	menuRows    = 16
+	menuRows    = 22
 )
 
 // menu is every list that pops up: menus, a select's options and completions.
@@ -35,7 +35,7 @@ type menu struct {
 	window fyne.Canvas
 	items  []MenuItem
 	// typist, if set, gets the keys that do not steer the list.
-	typist *Entry
+	typist Typist
 
 	box            sketch.Rect
 	rows           []sketch.Rect // of the items from first on

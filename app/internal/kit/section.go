@@ -10,25 +10,39 @@ import (
 
 // Section is a titled part of a form that can be folded away.
 func Section(title string, open bool, body fyne.CanvasObject) *fyne.Container {
+	heading := &sectionHeading{title: strings.ToUpper(title), body: body}
 	section := Column(6)
-	heading := NewDrawing(0, 30, func(f *Frame) {
-		area, font, icon := f.Area(), sketch.Heading, "right"
-		f.Rule(sketch.Rect{W: area.W, H: 1})
-		if f.Zone(Zone{Area: area, Tap: func() {
-			SetVisible(body, !body.Visible())
-			section.Refresh()
-		}}) {
-			font.Color = sketch.Ink
-		}
-		if body.Visible() {
-			icon = "down"
-		}
-		f.Text(strings.ToUpper(title), 0, 20, font)
-		f.Icon(icon, sketch.Square(area.W-8, 20, 14), font.Color)
+	heading.extend(heading, func() {
+		SetVisible(body, !body.Visible())
+		section.Refresh()
 	})
 	SetVisible(body, open)
 	section.Objects = []fyne.CanvasObject{heading, body}
 	return section
+}
+
+type sectionHeading struct {
+	control
+	title string
+	body  fyne.CanvasObject
+}
+
+func (h *sectionHeading) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(h, func(pen *sketch.Pen) {
+		area, font, icon := pen.Area(), sketch.Heading, "right"
+		pen.Rule(sketch.Rect{W: area.W, H: 1})
+		if h.focused {
+			pen.Frame(sketch.Rect{X: -6, Y: 9, W: area.W + 12, H: 21}, nil, sketch.Blue, 1, 5)
+		}
+		if h.hovered || h.focused {
+			font.Color = sketch.Ink
+		}
+		if h.body.Visible() {
+			icon = "down"
+		}
+		pen.Text(h.title, 0, 20, font)
+		pen.Icon(icon, sketch.Square(area.W-8, 20, 14), font.Color)
+	}, func() fyne.Size { return fyne.NewSize(0, 30) })
 }
 
 // Action is an icon that does something.

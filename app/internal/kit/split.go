@@ -24,8 +24,8 @@ const (
 )
 
 // Split docks a pane beside the rest, with a border that can be dragged.
-// Unlike Fyne's split, the pane keeps its size when the window is resized.
-func Split(edge Edge, extent float32, pane, rest fyne.CanvasObject) *fyne.Container {
+// Unlike Fyne's split, the pane keeps its size when the window is resized. That size is kept in extent.
+func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Container {
 	l := &splitLayout{edge: edge, extent: extent}
 	split := container.New(l, rest, pane)
 	grip := NewDrawing(0, 0, func(f *Frame) {
@@ -36,7 +36,7 @@ func Split(edge Edge, extent float32, pane, rest fyne.CanvasObject) *fyne.Contai
 		f.Rule(line)
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
 			to, size := to.Subtract(absolute(split)), split.Size()
-			l.extent = sketch.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
+			*extent = sketch.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
 			l.Layout(split.Objects, size)
 		}})
 	})
@@ -46,14 +46,14 @@ func Split(edge Edge, extent float32, pane, rest fyne.CanvasObject) *fyne.Contai
 
 type splitLayout struct {
 	edge   Edge
-	extent float32
+	extent *float32
 }
 
 func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * leastPane) }
 
 func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	rest, pane, grip := sketch.Fill(size), sketch.Fill(size), sketch.Fill(size)
-	within := func(total float32) float32 { return max(min(l.extent, total-leastPane), leastPane) }
+	within := func(total float32) float32 { return max(min(*l.extent, total-leastPane), leastPane) }
 	switch l.edge {
 	case Left:
 		pane.W = within(size.Width)

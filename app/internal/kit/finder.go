@@ -1,0 +1,133 @@
+package kit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"stevedore/canvas/sketch"
+)
+
+// Finding is one thing that Find can find.
+type Finding struct {
+	Icon  string
+	Color sketch.Color
+	Label string
+	// Detail follows the label, and is searched too.
+	Detail string
+	Hint   string // at the right, such as a shortcut
+	Action func()
+}
+
+const finderRow, finderRows, finderWidth, finderTop = 36, 10, 600, 72
+
+// finder is a list that narrows as the user types.
+type finder struct {
+	widget.BaseWidget
+	window     fyne.Canvas
+	all, shown []Finding
+	current    int
+	list       *List
+	content    *fyne.Container
+	card       sketch.Rect
+}
+
+// Find lets the user pick from a list by typing a few letters.
+func Find(window fyne.Canvas, prompt string, all []Finding) {
+	f := &finder{window: window, all: all}
+	f.ExtendBaseWidget(f)
+	f.list = NewList(finderRow, f.paintRow)
+	f.list.Advice = "Nothing matches. Try fewer letters, or another word."
+	query := NewEntry("", prompt, f.narrow)
+	query.Steer = f.steer
+	keys := NewLabel("↑ ↓ to choose  ·  Enter to take it  ·  Esc to close", sketch.Caption.In(sketch.Faint))
+	f.content = Column(0, Pad(10, 10, query), Grow(f.list.Container), Pad(18, 8, keys))
+	f.narrow("")
+	f.Resize(window.Size())
+	window.Overlays().Add(f)
+	window.Focus(query)
+}
+
+// rank is lower for a better match, and negative for none. Every word of the query must occur.
+func (found Finding) rank(query string) int {
+	label := strings.ToLower(found.Label)
+	holdsAll := func(text string) bool {
+		return !slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(text, word) })
+	}
+	return slices.Index([]bool{
+		strings.TrimSuffix(label, "…") == query, strings.HasPrefix(label, query), holdsAll(label), holdsAll(label + " " + strings.ToLower(found.Detail)),
+	}, true)
+}
+
+func (f *finder) narrow(query string) {
+	query = strings.ToLower(strings.TrimSpace(query))
+	f.shown = slices.DeleteFunc(slices.Clone(f.all), func(found Finding) bool { return found.rank(query) < 0 })
+	slices.SortStableFunc(f.shown, func(a, b Finding) int { return cmp.Compare(a.rank(query), b.rank(query)) })
+	f.list.SetCount(len(f.shown))
+	f.moveTo(0)
+	f.Refresh()
+}
+
+func (f *finder) moveTo(index int) {
+	f.current = max(min(index, len(f.shown)-1), 0)
+	f.list.Reveal(f.current)
+}
+
+func (f *finder) steer(key *fyne.KeyEvent) bool {
+	steps := map[fyne.KeyName]int{fyne.KeyUp: -1, fyne.KeyDown: 1, fyne.KeyPageUp: -finderRows, fyne.KeyPageDown: finderRows}
+	switch {
+	case steps[key.Name] != 0:
+		f.moveTo(f.current + steps[key.Name])
+	case key.Name == fyne.KeyEscape:
+		f.close()
+	case isEnter(key):
+		f.choose(f.current)
+	default:
+		return false
+	}
+	return true
+}
+
+func (f *finder) close() { f.window.Overlays().Remove(f) }
+
+func (f *finder) choose(index int) {
+	if index < len(f.shown) {
+		f.close()
+		f.shown[index].Action()
+	}
+}
+
+func (f *finder) Tapped(e *fyne.PointEvent) {
+	if !f.card.Contains(e.Position) {
+		f.close()
+	}
+}
+
+func (f *finder) CreateRenderer() fyne.WidgetRenderer {
+	return sketch.NewRenderer(f, func(pen *sketch.Pen) {
+		area := pen.Area()
+		height := f.content.MinSize().Height + finderRow*float32(min(max(len(f.shown), 2), finderRows)-1)
+		f.card = sketch.Rect{X: (area.W - finderWidth) / 2, Y: finderTop, W: finderWidth, H: height}
+		pen.Box(area, sketch.Scrim, 0)
+		pen.Card(f.card, sketch.BorderStrong, 12)
+		pen.Place(f.content, f.card)
+	}, func() fyne.Size { return fyne.Size{} })
+}
+
+func (f *finder) paintRow(frame *Frame, row sketch.Rect, index int) {
+	found, y := f.shown[index], row.Center().Y
+	if hovered := frame.Zone(Zone{Area: row, Tap: func() { f.choose(index) }}); index == f.current {
+		frame.Frame(row, sketch.Selected, sketch.Mix(sketch.Blue, sketch.Surface, 0.4), 1, 7)
+	} else if hovered {
+		frame.Box(row, sketch.Backdrop, 7)
+	}
+	frame.Tile(found.Icon, sketch.Square(row.X+20, y, 24), found.Color)
+	right := frame.TextBefore(found.Hint, row.Right()-12, y, sketch.Small.In(sketch.Faint)) - 12
+	x := frame.Text(sketch.Body.Fit(found.Label, right-row.X-42), row.X+42, y, sketch.Body) + 10
+	if right-x > 40 {
+		frame.Text(sketch.Small.Fit(found.Detail, right-x), x, y, sketch.Small)
+	}
+}

@@ -1,0 +1,80 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+)
+
+// walk visits what is visible in an object, each with the innermost scroll around it, until visit returns false.
+func walk(o fyne.CanvasObject, around *container.Scroll, visit func(fyne.CanvasObject, *container.Scroll) bool) bool {
+	if o == nil || !o.Visible() {
+		return true
+	}
+	if !visit(o, around) {
+		return false
+	}
+	var children []fyne.CanvasObject
+	switch o := o.(type) {
+	case *fyne.Container:
+		children = o.Objects
+	case *container.Scroll:
+		children, around = []fyne.CanvasObject{o.Content}, o
+	case *Dialog:
+		children = []fyne.CanvasObject{o.content}
+	}
+	for _, child := range children {
+		if !walk(child, around, visit) {
+			return false
+		}
+	}
+	return true
+}
+
+// ScrollTo brings an object into view. Fyne moves the keyboard to a field without doing so.
+func ScrollTo(target fyne.CanvasObject) {
+	const above, below = 36, 48 // room for its label and its notes
+	window := CanvasOf(target)
+	root := window.Overlays().Top()
+	if root == nil {
+		root = window.Content()
+	}
+	walk(root, nil, func(o fyne.CanvasObject, scroll *container.Scroll) bool {
+		if o != target || scroll == nil {
+			return o != target
+		}
+		top := absolute(o).Y - absolute(scroll).Y
+		switch past := top + min(o.Size().Height, ControlHeight) - scroll.Size().Height; {
+		case top < 0:
+			scroll.ScrollToOffset(scroll.Offset.AddXY(0, max(top-above, -scroll.Offset.Y)))
+		case past > 0:
+			scroll.ScrollToOffset(scroll.Offset.AddXY(0, past+below))
+		}
+		return false
+	})
+}
+
+// FocusFirst gives the keyboard to the first field in an object, passing over buttons. It reports whether there was one.
+func FocusFirst(in fyne.CanvasObject) bool {
+	return !walk(in, nil, func(o fyne.CanvasObject, _ *container.Scroll) bool {
+		field, takesKeys := o.(fyne.Focusable)
+		if _, isButton := o.(*Button); !takesKeys || isButton {
+			return true
+		}
+		CanvasOf(o).Focus(field)
+		return false
+	})
+}
+
+// SetAllEnabled enables or disables every control in an object.
+func SetAllEnabled(in fyne.CanvasObject, enabled bool) {
+	walk(in, nil, func(o fyne.CanvasObject, _ *container.Scroll) bool {
+		switch control, ok := o.(fyne.Disableable); {
+		case !ok || control.Disabled() != enabled:
+		case enabled:
+			control.Enable()
+		default:
+			control.Disable()
+		}
+		return true
+	})
+}

@@ -1,0 +1,67 @@
+package kit
+
+import (
+	"math"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/canvas/sketch"
+)
+
+// List is rows of one height, painted by a function. Only those in view cost anything.
+type List struct {
+	*fyne.Container
+	// Advice is shown while there are no rows.
+	Advice string
+
+	rowHeight  float32
+	paintRow   func(f *Frame, row sketch.Rect, index int)
+	drawing    *Drawing
+	count, top int
+}
+
+// NewList returns an empty list.
+func NewList(rowHeight float32, paintRow func(f *Frame, row sketch.Rect, index int)) *List {
+	l := &List{rowHeight: rowHeight, paintRow: paintRow}
+	l.drawing = NewDrawing(0, rowHeight, l.paint)
+	l.Container = container.NewStack(container.NewClip(l.drawing), newWheelCatcher(func(dy float32) {
+		l.top -= int(math.Copysign(math.Ceil(math.Abs(float64(dy))/10), float64(dy)))
+		l.drawing.Refresh()
+	}))
+	return l
+}
+
+// SetCount changes the number of rows, and repaints them.
+func (l *List) SetCount(count int) {
+	l.count = count
+	l.drawing.Refresh()
+}
+
+// Reveal scrolls to a row.
+func (l *List) Reveal(index int) {
+	l.top = min(max(l.top, index-l.rowsInView()+1), index)
+	l.drawing.Refresh()
+}
+
+func (l *List) rowsInView() int { return max(int(l.Size().Height/l.rowHeight), 1) }
+
+func (l *List) paint(f *Frame) {
+	area, hidden := f.Area(), l.count-l.rowsInView()
+	if l.top = max(min(l.top, hidden), 0); l.count == 0 {
+		PaintAdvice(f.Pen, sketch.Rect{W: area.W, H: min(area.H, 140)}, l.Advice)
+	}
+	row := sketch.Rect{X: 8, W: area.W - 16, H: l.rowHeight}
+	for i := l.top; i < l.count && row.Y < area.H; i, row.Y = i+1, row.Bottom() {
+		l.paintRow(f, row, i)
+	}
+	if hidden <= 0 {
+		return
+	}
+	length := max(area.H*float32(l.rowsInView())/float32(l.count), 24)
+	f.Box(sketch.Rect{X: area.W - 6, Y: (area.H - length) * float32(l.top) / float32(hidden), W: 4, H: length}, sketch.BorderStrong, 2)
+	f.Zone(Zone{Area: sketch.Rect{X: area.W - 8, W: 8, H: area.H}, Drag: func(to fyne.Position) {
+		l.top = int(sketch.Round((l.drawing.Local(to).Y - length/2) / (area.H - length) * float32(hidden)))
+		l.drawing.Refresh()
+	}})
+}

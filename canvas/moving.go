@@ -1,0 +1,148 @@
+package canvas
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+// guideReach is how near, on the screen, a card must come to another's row or column to snap into it.
+const guideReach = 6
+
+// moveGesture moves the selection. The card that was gripped lines up with the others in view.
+type moveGesture struct {
+	board   *Board
+	gripped string
+	start   fyne.Position
+	offset  fyne.Position
+	from    map[string]fyne.Position
+	guides  []sketch.Rect // in graph coordinates
+}
+
+func newMoveGesture(b *Board, gripped string, at fyne.Position) *moveGesture {
+	g := &moveGesture{board: b, gripped: gripped, start: b.view.toGraph(at), from: map[string]fyne.Position{}}
+	for _, id := range b.selection.Cards {
+		g.from[id] = b.cards[id].Position
+	}
+	return g
+}
+
+func (g *moveGesture) drag(to fyne.Position) {
+	b := g.board
+	g.offset, g.guides = snap(b.view.toGraph(to).Subtract(g.start)), nil
+	if from, moves := g.from[g.gripped]; moves {
+		g.offset = g.lineUp(from.Add(g.offset)).Subtract(from)
+	}
+	g.apply()
+	if card := b.cards[g.gripped]; card != nil && len(g.from) == 1 && b.insertable(card) {
+		b.aimed = b.wireUnder(card.bounds())
+	}
+}
+
+// lineUp pulls a position into the nearest row and column of the cards that stand still.
+func (g *moveGesture) lineUp(at fyne.Position) fyne.Position {
+	b, lined := g.board, at
+	reachX, reachY := guideReach/b.view.zoom(), guideReach/b.view.zoom()
+	var column, row *Card
+	for i := range b.graph.Cards {
+		card := &b.graph.Cards[i]
+		if _, moves := g.from[card.ID]; moves || !b.view.rect(card.bounds()).Overlaps(sketch.Fill(b.Size())) {
+			continue
+		}
+		if d := max(card.Position.X-at.X, at.X-card.Position.X); d < reachX {
+			column, reachX, lined.X = card, d, card.Position.X
+		}
+		if d := max(card.Position.Y-at.Y, at.Y-card.Position.Y); d < reachY {
+			row, reachY, lined.Y = card, d, card.Position.Y
+		}
+	}
+	if column != nil {
+		g.guides = append(g.guides, sketch.Span(lined, column.Position, lined.AddXY(0, CardHeight), column.Position.AddXY(0, CardHeight)))
+	}
+	if row != nil {
+		g.guides = append(g.guides, sketch.Span(lined, row.Position, lined.AddXY(CardWidth, 0), row.Position.AddXY(CardWidth, 0)))
+	}
+	return lined
+}
+
+func (g *moveGesture) apply() map[string]fyne.Position {
+	moved := make(map[string]fyne.Position, len(g.from))
+	for id, from := range g.from {
+		if card := g.board.cards[id]; card != nil {
+			card.Position = from.Add(g.offset)
+			moved[id] = card.Position
+		}
+	}
+	return moved
+}
+
+func (g *moveGesture) finish() {
+	b, aimed := g.board, g.board.aimed
+	b.aimed = nil
+	switch {
+	case g.offset.IsZero():
+	case aimed != nil && b.OnInsert != nil:
+		b.OnInsert(g.gripped, g.apply()[g.gripped], *aimed)
+	case b.OnMove != nil:
+		b.OnMove(g.apply())
+	}
+}
+
+func (g *moveGesture) paint(pen *sketch.Pen) {
+	for _, guide := range g.guides {
+		r := g.board.view.rect(guide)
+		pen.Box(sketch.Rect{X: r.X, Y: r.Y, W: max(r.W, 1), H: max(r.H, 1)}, sketch.Pink, 0)
+	}
+}
+
+// insertable tells whether a card could go into a wire: it has both ends, and no wire yet.
+func (b *Board) insertable(card *Card) bool {
+	return len(card.Inputs) > 0 && len(card.Outputs) > 0 &&
+		!slices.ContainsFunc(b.graph.Wires, func(w Wire) bool { return w.From.Card == card.ID || w.To.Card == card.ID })
+}
+
+// wireUnder is the wire that passes under the middle of a card. A dashed one carries nothing that a card could take.
+func (b *Board) wireUnder(card sketch.Rect) *Link {
+	middle := b.view.point(card.Center())
+	for _, wire := range slices.Backward(b.graph.Wires) {
+		if curve, ok := b.path(wire); ok && wire.Style != Dashed && curve.Near(middle, CardHeight/3*b.view.zoom()) {
+			return &wire.Link
+		}
+	}
+	return nil
+}
+
+// Aim marks the wire that a card dropped at a point of the window would go into, and returns it. It may be nil.
+func (b *Board) Aim(absolute fyne.Position) *Link {
+	var aimed *Link
+	if at, inside := b.Locate(absolute); inside {
+		aimed = b.wireUnder((&Card{Position: at}).bounds())
+	}
+	b.aimed = aimed
+	b.Refresh()
+	return aimed
+}
+
+// StopAiming takes away the mark that Aim made.
+func (b *Board) StopAiming() {
+	b.aimed = nil
+	b.Refresh()
+}
+
+// Neighbour is the nearest card in a direction from another, or empty if there is none.
+func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
+	from, least := b.cards[id], float32(0)
+	if from == nil {
+		return ""
+	}
+	for _, card := range b.graph.Cards {
+		d := card.Position.Subtract(from.Position)
+		along, across := d.X*direction.DX+d.Y*direction.DY, d.X*direction.DY+d.Y*direction.DX
+		if cost := along + 3*max(across, -across); along > 0 && (nearest == "" || cost < least) {
+			nearest, least = card.ID, cost
+		}
+	}
+	return nearest
+}
