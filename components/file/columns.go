@@ -47,15 +47,16 @@ func (r *reader) nameColumns(node components.Node, wanted record.Schema) error {
 	first := r.sources[0]
 	r.schema = named(first.Names)
 	byPosition := !first.hasNames && slices.ContainsFunc(r.Columns, func(c column) bool { return r.schema.Index(c.Name) < 0 })
-	if byPosition && len(r.Columns) > len(r.schema) {
+	switch {
+	case byPosition && len(r.Columns) > len(r.schema):
 		return faultIn("columns", "lists %d columns, and %s has %d", len(r.Columns), first.name, len(r.schema))
-	} else if byPosition {
+	case byPosition:
 		names := r.schema.Names()
 		for i, c := range r.Columns {
 			names[i] = c.Name
 		}
 		r.schema = named(names)
-	} else if !first.hasNames && len(r.Columns) == 0 && len(wanted) == len(r.schema) {
+	case !first.hasNames && len(r.Columns) == 0 && len(wanted) == len(r.schema):
 		r.schema = named(wanted.Names())
 	}
 	for _, s := range r.sources {

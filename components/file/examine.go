@@ -34,7 +34,7 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 	s := found[0]
 	if format := r.formatOf(s.name); format == formats.Excel || format == formats.Parquet {
 		r.sources, r.Header, r.SkipLines, r.SkipFooter = found[:1], false, nil, 0
-		if err := r.findLayout(s, true); err != nil {
+		if err := r.findLayout(ctx, s, true); err != nil {
 			return nil, s.explain(err)
 		}
 		_, err = r.eachRow(ctx, max(1, count), func(_ *source, row *formats.Row) {

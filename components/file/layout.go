@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"slices"
 
@@ -18,7 +19,7 @@ import (
 
 // This file hands each source to its format.
 
-func (r *reader) findLayout(s *source, designing bool) error {
+func (r *reader) findLayout(ctx context.Context, s *source, designing bool) error {
 	s.hasNames, s.footer = r.Header, r.SkipFooter
 	switch format := r.formatOf(s.name); format {
 	case formats.Excel:
@@ -39,7 +40,7 @@ func (r *reader) findLayout(s *source, designing bool) error {
 		if designing {
 			options.Sample = sampleRows
 		}
-		return s.findJSON(jsonl.Shape{Flatten: r.Flatten, Decoded: decoded}, options)
+		return s.findJSON(ctx, jsonl.Shape{Flatten: r.Flatten, Decoded: decoded}, options)
 	}
 }
 
@@ -129,8 +130,8 @@ func (r *reader) findFixed(s *source, decoded bool) error {
 	})
 }
 
-func (s *source) findJSON(given jsonl.Shape, options jsonl.Options) error {
-	layout, err := jsonl.FindLayout(func(use func(io.Reader) error) error { return s.withText(&pass{}, use) }, given, options)
+func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.Options) error {
+	layout, err := jsonl.FindLayout(func(use func(io.Reader) error) error { return s.withText(&pass{stopped: ctx.Err}, use) }, given, options)
 	if err == nil {
 		s.Head, s.hasNames, s.cutting.JSON = layout.Head, true, &layout.Shape
 		s.readAsText(layout.NewReader)

@@ -56,7 +56,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := r.findLayout(s, node.Designing()); err != nil {
+		if err := r.findLayout(ctx, s, node.Designing()); err != nil {
 			return nil, s.explain(err)
 		}
 		s.warn(node, s.Warnings)

@@ -37,12 +37,16 @@ type source struct {
 
 // pass is one reading of a source.
 type pass struct {
-	position int64     // in the bytes as they are stored
-	hash     hash.Hash // of all of them, if set
-	size     int64     // how many it hashed
+	position int64        // in the bytes as they are stored
+	hash     hash.Hash    // of all of them, if set
+	size     int64        // how many it hashed
+	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
 
 func (p *pass) Write(stored []byte) (int, error) {
+	if p.stopped != nil && p.stopped() != nil {
+		return 0, p.stopped()
+	}
 	if p.position += int64(len(stored)); p.hash != nil {
 		p.size += int64(len(stored))
 		return p.hash.Write(stored)

@@ -126,12 +126,13 @@ func identifiers(s *site, want expectation) {
 		require.Equal(s.t, "invalid_name", s.load(source, table, 0, `"create": true`).FailureType())
 		return
 	}
-	if s.component == "vertica.load" { // it creates no table
+	switch {
+	case s.component == "vertica.load": // it creates no table
 		s.Exec(`CREATE TABLE "Stock Items" ("partNo" INTEGER, "order" INTEGER, "Unit Price" INTEGER, "size ""in""" INTEGER, "a.b" INTEGER)`)
 		s.loadAsExpected(want, source, table)
-	} else if !s.hasPolicy() {
+	case !s.hasPolicy():
 		s.loadAsExpected(want, source, table, `"create": true`)
-	} else {
+	default:
 		for range 2 { // the second finds the row there
 			s.loadAsExpected(want, source, table, `"create": true, "mode": "upsert", "key": ["order", "size \"in\""]`)
 		}

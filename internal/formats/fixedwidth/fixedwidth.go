@@ -37,11 +37,12 @@ func FindLayout(text io.Reader, given Shape, options heading.Options) (*Layout, 
 	rows := &reader{Layout: l, lines: formats.NewLines(text)}
 	if l.Header {
 		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		} else if formats.IsGarbled(row.Raw, l.Decoded) {
+		case formats.IsGarbled(row.Raw, l.Decoded):
 			return nil, message.FileLayout.Errorf("line %d, the header, %w", row.Line, formats.ErrEncoding)
 		}
 		header := heading.OutlineOf(row, false)

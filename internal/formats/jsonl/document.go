@@ -75,10 +75,10 @@ func (d *document) pass(open int, keep bool) error {
 		}
 		chunk, _ := d.in.Peek(d.in.Buffered())
 		if !started {
-			if !strings.Contains(`{["-0123456789tfnNI`, string(rune(chunk[0]))) {
+			if strings.IndexByte(`{["-0123456789tfnNI`, chunk[0]) < 0 {
 				return d.broken(fmt.Sprintf("no value starts with %.2q", chunk))
 			}
-			scalar, started = !strings.Contains(`{["`, string(rune(chunk[0]))), true
+			scalar, started = strings.IndexByte(`{["`, chunk[0]) < 0, true
 		}
 		end, done := 0, false
 		for ; end < len(chunk) && !done; end++ {

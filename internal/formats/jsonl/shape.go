@@ -100,7 +100,8 @@ func (l *List) Cut(raw []byte) *formats.Row {
 
 // Render sets a row's Raw, and its cells' places in it.
 func Render(row *formats.Row) {
-	raw := append(row.Raw[:0], '[')
+	raw := row.Raw[:0]
+	raw = append(raw, '[')
 	for i := range row.Cells {
 		if i > 0 {
 			raw = append(raw, ',')
@@ -116,7 +117,8 @@ func Render(row *formats.Row) {
 		}
 		cell.End = len(raw)
 	}
-	row.Raw = append(raw, ']')
+	raw = append(raw, ']')
+	row.Raw = raw
 }
 
 // AppendString adds text in quotes. Unlike encoding/json it allocates nothing, and hides no bad byte.

@@ -29,7 +29,7 @@ type ordered struct {
 func (o ordered) Fields() []parquet.Field { return o.fields }
 
 type writer struct {
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	rows    []parquet.Row
 	arena   []byte // holds the values that are not in the batch as they are stored
 	pending int
@@ -47,7 +47,7 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 	}
 	root.fields = root.Group.Fields()
 	slices.SortFunc(root.fields, func(a, b parquet.Field) int { return position[a.Name()] - position[b.Name()] })
-	return &writer{file: parquet.NewWriter(out, parquet.NewSchema("rows", root), parquet.Compression(&parquet.Snappy))}, nil
+	return &writer{file: parquet.NewGenericWriter[any](out, parquet.NewSchema("rows", root), parquet.Compression(&parquet.Snappy))}, nil
 }
 
 func isStoredAsDecimal(t record.Type) bool {

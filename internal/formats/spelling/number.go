@@ -107,7 +107,8 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 			return f, false
 		}
 	}
-	f.text, f.groups, f.separator = append(out, rest...), groups, separator
+	out = append(out, rest...)
+	f.text, f.groups, f.separator = out, groups, separator
 	return f, f.whole+f.scale > 0
 }
 

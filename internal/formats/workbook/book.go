@@ -33,6 +33,8 @@ type book struct {
 	styles     []style
 	shared     []byte
 	sharedEnds []uint32
+	// uncalculated says that a program which works out no formulas wrote it. Some store 0 for each.
+	uncalculated bool
 }
 
 type sheetEntry struct {
@@ -103,13 +105,16 @@ func (b *book) readIndex() error {
 		Settings struct {
 			Is1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []sheetEntry `xml:"sheets>sheet"`
 	}
 	byID, byKind, err := b.related(main)
 	if err == nil {
 		err = b.decode(main, &index)
 	}
-	b.sheets, b.is1904 = index.Sheets, index.Settings.Is1904
+	b.sheets, b.is1904, b.uncalculated = index.Sheets, index.Settings.Is1904, index.Calculation.OnLoad
 	for i := range b.sheets {
 		b.sheets[i].part = byID[b.sheets[i].ID]
 	}

@@ -104,6 +104,17 @@ func TestThe1904System(t *testing.T) {
 	require.Equal(t, `["1904-01-01","2023-03-15"]`, got)
 }
 
+func TestTheZeroThatStandsForAResultIsNone(t *testing.T) {
+	book := parts(oneRow(`<c><f>1+1</f><v>0</v></c>`), "")
+	got, err := read(zipped(t, book))
+	require.NoError(t, err)
+	require.Equal(t, "[0]", got)
+	book["xl/workbook.xml"] = strings.Replace(book["xl/workbook.xml"], "</sheets>", `</sheets><calcPr fullCalcOnLoad="1"/>`, 1)
+	got, err = read(zipped(t, book))
+	require.NoError(t, err)
+	require.Contains(t, got, "no stored result")
+}
+
 func TestCells(t *testing.T) {
 	const none = "in S!B1 is formatted as a date, but its number stands for none"
 	for cell, want := range map[string]string{

@@ -146,7 +146,7 @@ func (s *sheet) readCell(start xml.StartElement, column int) error {
 	var cell formats.Cell
 	var fault error
 	switch isText := kind == "str" || kind == "inlineStr"; {
-	case formula != nil && (!hasValue || len(s.stored) == 0 && !isText):
+	case formula != nil && (!hasValue || !isText && (len(s.stored) == 0 || s.book.uncalculated && string(s.stored) == "0")):
 		s.text, fault = append(s.text, formula...), errors.New("has a formula with no stored result; open the workbook in a spreadsheet program and save it")
 	case len(s.stored) == 0 && (formula != nil || !hasValue || !isText): // a formula that gives "" stands for a blank
 		return nil
