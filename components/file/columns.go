@@ -200,6 +200,8 @@ func (r *reader) settleColumns(ctx context.Context, node components.Node) error 
 		var doubt string
 		if r.schema[i].Type, doubt = profiles[i].Propose(r.spellingsOf(i)); doubt != "" {
 			node.Log(slog.LevelWarn, fmt.Sprintf("the column %s is read as text: %s", r.schema[i].Name, doubt))
+		} else if profiles[i].MayBeExcelDates() && isNumeric(r.schema[i].Type.Kind) {
+			node.Log(slog.LevelWarn, fmt.Sprintf("the column %s is read as numbers, which could all be Excel's dates; if they are, give it the type date or timestamp and the format excel", r.schema[i].Name))
 		}
 	}
 	return nil

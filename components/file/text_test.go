@@ -69,6 +69,7 @@ func TestValues(t *testing.T) {
 		{"settled late", column(strings.Split("01/02/2026"+strings.Repeat(" ", 6000)+"02/13/2026", " ")...), typed("v:date"), rows("date", "2026-01-02", "2026-02-13"), ""},
 		{"impossible dates", column("2026-02-30", "31 Apr 2026", "3 Jan 2026"), typed("v:date"), rows("date", "2026-01-03") + " / !2 invalid_date / !3 invalid_date", ""},
 		{"a day's number", column("46053"), typed("v:date"), "v:date w / !2 invalid_date", "format to excel"},
+		{"days' numbers with no type", column("46053", "45000"), "", rows("integer", "46053", "45000"), "format excel"},
 		{"excel", column("46053.5"), typed("v:timestamp as excel"), rows("timestamp", "2026-01-31 12:00:00"), ""},
 		{"unix", column("1769860800.25", "-0.5"), typed("v:timestamptz as unix"), rows("timestamptz", "2026-01-31T12:00:00.25Z", "1969-12-31T23:59:59.5Z"), ""},
 		{"the wrong unit", column("1769860800250"), typed("v:timestamptz as unix"), "v:timestamptz w / !2 out_of_range", "unit"},

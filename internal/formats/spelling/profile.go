@@ -16,8 +16,8 @@ type Profile struct {
 	// Thorough has every value looked at, even in a column that is plainly text.
 	Thorough bool
 
-	values, nested, integers int
-	wide                     bool // some exact whole number is too large for an integer
+	values, nested, integers, serials int
+	wide                              bool // some exact whole number is too large for an integer
 
 	numbers         [2]numberProfile // as each of the marks reads them
 	thousands       example          // a value such as 4,500
@@ -95,11 +95,21 @@ func (p *Profile) AddExact(text []byte) {
 	}
 	f.exponent = f.exponent || !isFinite
 	p.scratch[0] = f.text
+	p.noteSerial(text, f)
 	notFloat := (f.exponent || f.whole+f.scale > floatDigits) && !p.parses(text, record.Float)
 	for i := range p.numbers {
 		p.numbers[i].add(f, notFloat)
 	}
 }
+
+func (p *Profile) noteSerial(text []byte, f figures) {
+	if f.whole == len("40000") && text[0] == '4' && f.groups == 0 {
+		p.serials++
+	}
+}
+
+// MayBeExcelDates tells whether every value is a number that Excel gives a day from 2009 to 2036.
+func (p *Profile) MayBeExcelDates() bool { return p.serials > 0 && p.serials == p.values }
 
 func (n *numberProfile) add(f figures, notFloat bool) {
 	n.fits++
@@ -142,6 +152,7 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 	if f.scale == 0 && !f.exponent {
 		p.integers++
 	}
+	p.noteSerial(text, f)
 	if p.grouped.note(f, text, line); n.currency != 0 {
 		p.mixedCurrencies, p.currency = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency, n.currency
 	}
