@@ -3,6 +3,7 @@ package edit
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,31 @@ type Command struct {
 	apply func(*script.Script)
 }
 
+// All makes several commands one step of the history.
+func All(label string, commands ...Command) Command {
+	return Command{label: label, apply: func(s *script.Script) {
+		for _, c := range commands {
+			c.apply(s)
+		}
+	}}
+}
+
+// Replace puts another version in the script's place. The script keeps its name.
+func Replace(label string, version *script.Script) Command {
+	return Command{label: label, apply: func(s *script.Script) {
+		name := s.Name
+		*s = *version.Clone()
+		s.Name = name
+	}}
+}
+
+// Applied returns what a command would make of a script, which is left alone.
+func Applied(c Command, s *script.Script) *script.Script {
+	next := s.Clone()
+	c.apply(next)
+	return tidy(next)
+}
+
 // reshape is a command that changes the graph. It first fixes the automatic
 // positions, which would otherwise jump about under the user's hand.
 func reshape(label string, apply func(*script.Script)) Command {
@@ -28,7 +54,13 @@ func reshape(label string, apply func(*script.Script)) Command {
 
 // FreeID returns an id for a new node of this type, such as "read" or "read_2".
 func FreeID(s *script.Script, componentType string) string {
-	base := componentType[strings.LastIndexByte(componentType, '.')+1:]
+	return freeID(s, componentType[strings.LastIndexByte(componentType, '.')+1:])
+}
+
+// numbered is the ending that freeID adds.
+var numbered = regexp.MustCompile(`_\d+$`)
+
+func freeID(s *script.Script, base string) string {
 	id := base
 	for n := 2; s.Node(id) != nil; n++ {
 		id = base + "_" + strconv.Itoa(n)
@@ -45,7 +77,7 @@ func AddNode(node script.Node, at Position) Command {
 	})
 }
 
-// RemoveNodes removes nodes and their links.
+// RemoveNodes removes nodes with their links, and notes.
 func RemoveNodes(ids ...string) Command {
 	return reshape("delete", func(s *script.Script) {
 		gone := func(id string) bool { return slices.Contains(ids, id) }
@@ -55,7 +87,7 @@ func RemoveNodes(ids ...string) Command {
 	})
 }
 
-// MoveNodes gives nodes new positions.
+// MoveNodes gives nodes and notes new positions.
 func MoveNodes(to map[string]Position) Command {
 	return reshape("move", func(s *script.Script) {
 		for id, position := range to {

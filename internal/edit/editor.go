@@ -44,9 +44,8 @@ func (e *Editor) Script() *script.Script { return e.current }
 
 // Do applies a command, and reports whether it changed anything.
 func (e *Editor) Do(c Command) bool {
-	next := e.current.Clone()
-	c.apply(next)
-	if reflect.DeepEqual(tidy(next), e.current) {
+	next := Applied(c, e.current)
+	if reflect.DeepEqual(next, e.current) {
 		return false
 	}
 	stillTyping := c.field != "" && c.field == e.typingIn && e.now().Sub(e.typedAt) < typingPause
@@ -104,15 +103,18 @@ func (e *Editor) MarkSaved(version *script.Script) {
 	e.moveTo(e.current)
 }
 
-// Rename gives every version another name, so that Undo never brings the old one back.
+// Rename gives every version another name.
 func (e *Editor) Rename(name string) {
+	e.Rewrite(Command{apply: func(s *script.Script) { s.Name = name }})
+}
+
+// Rewrite applies a command to every version, so that Undo never brings back a name that the project has given up.
+func (e *Editor) Rewrite(c Command) {
 	renamed := func(version *script.Script) *script.Script {
 		if version == nil {
 			return nil
 		}
-		copied := *version
-		copied.Name = name
-		return &copied
+		return Applied(c, version)
 	}
 	e.current, e.saved = renamed(e.current), renamed(e.saved)
 	for _, steps := range [][]step{e.undo, e.redo} {

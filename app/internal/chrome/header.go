@@ -36,9 +36,9 @@ type HeaderState struct {
 // Header is the dark bar at the top.
 type Header struct {
 	fyne.CanvasObject
-	Undo, Redo, Run, Cancel, Step, Continue *kit.Button
-	Environment                             *kit.Select
-	View                                    *kit.Switch
+	Undo, Redo, Rehearse, Run, Cancel, Step, Continue *kit.Button
+	Environment                                       *kit.Select
+	View                                              *kit.Switch
 
 	state               HeaderState
 	row, environmentBox *fyne.Container
@@ -50,6 +50,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		Undo:        kit.NewButton("", "undo", kit.BarQuiet, nil),
 		Redo:        kit.NewButton("", "redo", kit.BarQuiet, nil),
 		Run:         kit.NewButton("Run", "play", kit.Primary, nil),
+		Rehearse:    kit.NewButton("Rehearse", "validate", kit.BarRaised, nil),
 		Cancel:      kit.NewButton("Cancel", "stop", kit.Danger, nil),
 		Step:        kit.NewButton("Step", "step", kit.BarRaised, nil),
 		Continue:    kit.NewButton("Continue", "play", kit.Primary, nil),
@@ -63,7 +64,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	}
 	h.environmentBox = kit.Sized(156, 0, h.Environment)
 	h.row = kit.Row(8, kit.NewPicture(SidebarWidth-14, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)),
-		kit.Row(0, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Run)
+		kit.Row(0, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
 	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
@@ -75,12 +76,14 @@ func (h *Header) Set(state HeaderState) {
 	h.Undo.SetEnabled(state.CanUndo)
 	h.Redo.SetEnabled(state.CanRedo)
 	h.Run.SetEnabled(state.CanRun)
+	h.Rehearse.SetEnabled(state.CanRun)
 	if h.View.Set(0); state.InCode {
 		h.View.Set(1)
 	}
 	h.Environment.SetEnabled(state.Phase == Idle)
 	const roomForAll = 1160
 	kit.SetVisible(h.environmentBox, state.Phase != Paused || h.row.Size().Width > roomForAll)
+	kit.SetVisible(h.Rehearse, state.Phase == Idle)
 	kit.SetVisible(h.Run, state.Phase == Idle)
 	kit.SetVisible(h.Cancel, state.Phase != Idle)
 	kit.SetVisible(h.Step, state.Phase == Paused)

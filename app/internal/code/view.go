@@ -41,6 +41,8 @@ type View struct {
 
 	editor  *textedit.Editor
 	remarks *fyne.Container
+	search  *kit.Entry
+	found   *kit.Text
 }
 
 // NewView returns a hidden, empty view.
@@ -49,11 +51,44 @@ func NewView() *View {
 	v := &View{remarks: kit.Column(0)}
 	v.editor = textedit.New("", textedit.JSON)
 	v.editor.OnChanged = func(string) { v.OnEdit() }
-	tools := kit.Row(8, kit.Gap(), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
+	v.search, v.found = kit.NewEntry("", "Find in the code", func(string) { v.find(0) }), kit.NewLabel("", sketch.Small)
+	v.search.Steer = v.steerSearch
+	tools := kit.Row(8, kit.Gap(), v.found, kit.Sized(150, 0, v.search), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
 	body := kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor), v.remarks)
 	v.Container = kit.On(sketch.Backdrop, body)
 	v.Hidden = true
 	return v
+}
+
+// Search gives the keyboard to the field that finds text.
+func (v *View) Search() {
+	v.search.Focus()
+	v.search.TypedShortcut(&fyne.ShortcutSelectAll{})
+}
+
+func (v *View) steerSearch(key *fyne.KeyEvent) bool {
+	switch key.Name {
+	case fyne.KeyReturn, fyne.KeyEnter, fyne.KeyDown:
+		v.find(1)
+	case fyne.KeyUp:
+		v.find(-1)
+	case fyne.KeyEscape:
+		v.editor.Focus()
+	default:
+		return false
+	}
+	return true
+}
+
+func (v *View) find(step int) {
+	switch number, total := v.editor.Find(v.search.Text, step); {
+	case v.search.Text == "":
+		v.found.Set("")
+	case total == 0:
+		v.found.Set("No match")
+	default:
+		v.found.Set(strconv.Itoa(number) + " of " + strconv.Itoa(total))
+	}
 }
 
 // Text is the text as it stands.

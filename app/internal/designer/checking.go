@@ -135,6 +135,7 @@ func (d *designer) preview(asked bool) {
 		tab.Advise("The preview returns when the run has ended.")
 		return
 	}
+	d.examine(node, asked)
 	tab.Advise("Reading the first rows…")
 	withEngine(d, &d.previewing, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
 		return e.Preview(mayAsk(ctx, asked), s, node.ID, engine.PreviewOptions{Limit: previewRows})

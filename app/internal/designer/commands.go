@@ -40,6 +40,9 @@ func (d *designer) fileCommands() []command {
 		{},
 		{"Connections…", "", func() { d.dialogs().Connections() }, false},
 		{"Environments…", "", func() { d.dialogs().Environments() }, false},
+		{"Data sources…", "", d.showSources, false},
+		{"Ledger of loaded files…", "", d.showLedger, false},
+		{"Watermarks…", "", d.showWatermarks, false},
 		{},
 		{"Quit", "Ctrl+Q", d.quit, false},
 	}
@@ -97,10 +100,16 @@ func (d *designer) scriptCommands() []command {
 	}
 	return append([]command{
 		{start, "F5", d.runOrContinue, busy},
+		{"Rehearse", "F7", d.rehearse, running},
 		{"Step one stage", "F10", d.step, busy},
 		{"Cancel the run", "", d.cancelRun, !running},
 		{"Validate", "F6", d.validate, false},
+		{},
 		{"Past runs…", "", d.chooseRun, running},
+		{"Resume the run…", "", d.resumeRun, !d.canResume()},
+		{"Replay the rejects", "", d.replayAll, !d.canReplay()},
+		{"Receipt…", "", d.showReceipt, !d.hasReceipt()},
+		{"Tasks", "", d.openTasks, false},
 		{},
 		{"Variables and settings", "Escape", d.editVariables, d.inCode()},
 		{"New script…", "", d.addScript, running},

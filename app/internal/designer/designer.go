@@ -21,6 +21,7 @@ import (
 
 // designer is the window at work on one project.
 type designer struct {
+	operations
 	window  fyne.Window
 	toolbox workspace.Toolbox
 
@@ -61,16 +62,14 @@ func Fill(window fyne.Window, p *project.Project) {
 		status: chrome.NewStatusBar(), board: canvas.NewBoard(), code: code.NewView(), inspector: inspector.New(), toast: kit.NewToast(),
 	}
 	d.header = chrome.NewHeader(d.menus(), d.chooseEnvironment)
-	d.panels = panels.New(panels.Actions{
-		Check: d.validate, RefreshPreview: func() { d.preview(true) }, ExportErrors: d.exportErrors, Explain: d.explain,
-		EditVariables: d.editVariables, ChooseRun: d.chooseRun, GoTo: d.goToProblem,
-	})
+	d.panels = panels.New(d.panelActions())
 	d.wireChrome()
 	d.wireBoard()
 	d.wireCode()
 	d.inspector.OnEdit, d.inspector.OnBreakpoint = d.editSelected, d.setBreakpoint
 	d.panels.OnChange = func() { d.preview(true) }
 	window.SetCloseIntercept(d.quit)
+	window.SetOnDropped(d.dropFiles)
 	window.SetPadded(false)
 	window.SetContent(d.layout())
 	d.adopt(p)
@@ -78,7 +77,7 @@ func Fill(window fyne.Window, p *project.Project) {
 }
 
 func (d *designer) layout() fyne.CanvasObject {
-	d.stage = container.NewStack(d.board, d.code.Container, d.banner, d.toast)
+	d.stage = container.NewStack(d.board, d.code.Container, d.banner, d.followUps(), d.toast)
 	middle := kit.Split(kit.Bottom, new(float32(panels.Height)), d.panels.Container, d.stage)
 	body := kit.Split(kit.Left, new(float32(chrome.SidebarWidth)), d.sidebar.CanvasObject, kit.Split(kit.Right, new(float32(inspector.Width)), d.inspector.Container, middle))
 	const leastWidth, leastHeight = 1024, 600
@@ -89,6 +88,7 @@ func (d *designer) wireChrome() {
 	h, scripts, connections := d.header, d.sidebar.Scripts, d.sidebar.Connections
 	h.Undo.OnTap, h.Redo.OnTap, h.Cancel.OnTap = d.undo, d.redo, d.cancelRun
 	h.Run.OnTap, h.Step.OnTap, h.Continue.OnTap = d.runOrContinue, d.step, d.runOrContinue
+	h.Rehearse.OnTap = d.rehearse
 	h.Environment.Options = d.environmentOptions
 	h.Environment.Extras = []kit.MenuItem{{Label: "Edit environments…", Action: func() { d.dialogs().Environments() }}}
 	d.status.OnValidity = func() { d.panels.Open(&d.panels.Problems.Tab) }

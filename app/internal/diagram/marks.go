@@ -68,7 +68,9 @@ func MarkRun(g canvas.Graph, run live.State) {
 func stateOf(node engine.NodeReport) (canvas.State, string) {
 	switch node.Status {
 	case engine.Pending:
-		return canvas.Waiting, "Waiting"
+		return canvas.Waiting, "Pending"
+	case engine.Waiting:
+		return canvas.Paused, "Needs a decision"
 	case engine.Running:
 		return canvas.Running, "Running"
 	case engine.Skipped:

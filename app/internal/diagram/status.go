@@ -14,6 +14,7 @@ type StatusLook struct {
 
 var statusLooks = map[engine.Status]StatusLook{
 	engine.Running:     {"play", sketch.Blue, "Running"},
+	engine.Waiting:     {"pause", sketch.Amber, "Waiting for a decision"},
 	engine.Succeeded:   {"check", sketch.Green, "Succeeded"},
 	engine.Failed:      {"close", sketch.Red, "Failed"},
 	engine.Cancelled:   {"stop", sketch.Muted, "Cancelled"},

@@ -71,6 +71,7 @@ func buildText(builder *components.Builder, given Values) (string, error) {
 func (f *field) openLarge() {
 	editor := textedit.New(Text(f.value()), textedit.SQL)
 	editor.OnChanged = func(text string) { f.set(FromText(text)) }
+	editor.Complete = f.completeSQL
 	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.label(), 900, 600, kit.Framed(editor))
 	dialog.OnDismiss = f.rebuild
 	dialog.Answer("Done", kit.Primary, f.rebuild).Open()

@@ -10,9 +10,13 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/textedit"
+	"stevedore/canvas/sketch"
 	"stevedore/components"
-	"stevedore/connectors/record"
 )
+
+// VariableName is the kind of a script variable's own name. Once that is in use, it is changed by renaming.
+const VariableName components.PropertyKind = "variable_name"
 
 // Types are the data types on offer. Lengths and precisions can be typed over.
 var Types = kit.Options("text", "text(50)", "integer", "decimal", "decimal(12,2)", "float", "boolean",
@@ -21,6 +25,7 @@ var Types = kit.Options("text", "text(50)", "integer", "decimal", "decimal(12,2)
 func isList(kind components.PropertyKind) bool {
 	return slices.Contains([]components.PropertyKind{
 		components.InputColumns, components.Names, components.List, components.Columns, components.Mapping, components.FieldMap, components.Grid,
+		components.StagedSchemas,
 	}, kind)
 }
 
@@ -36,6 +41,8 @@ func (f *field) editor() fyne.CanvasObject {
 		return f.choice()
 	case f.Kind == components.Connection && fixed:
 		return f.connection()
+	case f.Kind == VariableName && f.form.around.VariableInUse(Text(f.value())):
+		return f.variableName()
 	}
 	switch f.Kind {
 	case components.Integer:
@@ -62,6 +69,10 @@ func (f *field) editor() fyne.CanvasObject {
 		return f.fieldMap()
 	case components.Grid:
 		return f.grid()
+	case components.DataSource:
+		return f.dataSource()
+	case components.StagedSchemas:
+		return f.stagedSchemas()
 	}
 	entry := f.text(FromText)
 	if options, advice := f.offers(); options != nil {
@@ -71,9 +82,9 @@ func (f *field) editor() fyne.CanvasObject {
 }
 
 func (f *field) newEntry(text, placeholder string, encode func(string) json.RawMessage) *kit.Entry {
-	f.entry = DocumentEntry(text, placeholder, func(text string) { f.set(encode(text)) })
-	f.entry.SharesUndo = !f.form.textOnly
-	return f.entry
+	entry := DocumentEntry(text, placeholder, func(text string) { f.set(encode(text)) })
+	entry.SharesUndo, f.entry = !f.form.textOnly, entry
+	return entry
 }
 
 // DocumentEntry is an entry whose every keystroke is an edit of the script, and is undone as one.
@@ -100,19 +111,15 @@ func (f *field) text(encode func(string) json.RawMessage) *kit.Entry {
 	return entry
 }
 
-func (f *field) code(text, placeholder string, lines int, expression bool, encode func(string) json.RawMessage) *kit.Entry {
-	entry := f.newEntry(text, placeholder, encode).Code().Lines(lines)
-	entry.Complete = func(before string) []kit.Suggestion {
-		if !expression {
-			return completeVariable(before, f.form.around)
-		}
-		var columns record.Schema
-		if f.Kind == components.Expression {
-			columns = f.form.around.Input(f.Port)
-		}
-		return CompleteExpression(before, columns, f.form.around)
+func (f *field) code(text, placeholder string, lines int, expression bool, encode func(string) json.RawMessage) fyne.CanvasObject {
+	syntax, complete := textedit.SQL, f.completeSQL
+	if expression {
+		syntax, complete = textedit.Expression, f.completeExpression
 	}
-	return entry
+	editor := textedit.NewField(text, syntax, lines, func(text string) { f.set(encode(text)) })
+	editor.Placeholder, editor.Complete, editor.SharesUndo = placeholder, complete, !f.form.textOnly
+	f.entry = editor
+	return editor
 }
 
 // check takes the label's place, so it has no editor under it.
@@ -143,6 +150,11 @@ func (f *field) choice() fyne.CanvasObject {
 		}
 		f.set(FromText(choice))
 	})
+}
+
+func (f *field) variableName() fyne.CanvasObject {
+	name := Text(f.value())
+	return kit.Row(8, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.around.RenameVariable(name) }))
 }
 
 func (f *field) catalogName() fyne.CanvasObject {

@@ -10,6 +10,7 @@ import (
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
+	"stevedore/connectors/record"
 )
 
 // field is one property on a form: its label, its editor, and the notes under it.
@@ -22,9 +23,10 @@ type field struct {
 	notes              *Notes
 
 	// entry is where a picked variable goes. It is nil unless the editor is a text field.
-	entry *kit.Entry
+	entry kit.Typist
 	// naming shows the columns that a node found as a list whose names can be typed over.
-	naming bool
+	naming      bool
+	columnsSeen record.Schema
 	// answers are those last given to the Builder.
 	answers Values
 	// refresh, if the editor sets it, catches up with the surroundings and returns the problems that it does not show.
@@ -41,6 +43,15 @@ func newField(form *Form, p components.Property) *field {
 	}
 	f.rebuild()
 	return f
+}
+
+// setApplies hides a property that does not apply. A field map is greyed instead, so that what it holds can still be seen.
+func (f *field) setApplies(applies bool) {
+	if f.Kind == components.FieldMap {
+		kit.SetAllEnabled(f.box, applies)
+	} else {
+		kit.SetVisible(f.box, applies)
+	}
 }
 
 func (f *field) value() json.RawMessage { return f.form.values[f.Name] }

@@ -32,7 +32,7 @@ func (f *field) fieldMap() fyne.CanvasObject {
 		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", sketch.Small))
 	}
 	for i := first; i < len(items); i++ {
-		remove := kit.Icons(24, kit.Action{Icon: "trash", Tap: func() { save(slices.Delete(items, i, i+1)) }})
+		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))
 		table, stream := f.pairEntries(items, i)
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(table), kit.Grow(stream), remove))
 	}

@@ -18,6 +18,7 @@ import (
 
 // Surroundings is what editors need beyond their own value. They ask each time, so no answer is stale.
 type Surroundings interface {
+	Staging
 	// Input is the schema that arrives at a port.
 	Input(port string) record.Schema
 	// Output is the schema that the node gives.
@@ -26,6 +27,9 @@ type Surroundings interface {
 	Value(property string) json.RawMessage
 	// Variables are all that may stand inside ${...}.
 	Variables() []kit.Option
+	// VariableInUse reports whether anything refers to one of the script's variables.
+	VariableInUse(name string) bool
+	RenameVariable(name string)
 	// Resolve says what a value's variables stand for, as far as that is known before a run.
 	Resolve(p components.Property, value json.RawMessage) (string, bool)
 	// Script is a script of the project, or the one being edited if the name is empty. It may be nil.
@@ -131,12 +135,12 @@ func (f *Form) set(name string, value json.RawMessage) {
 	f.changed(name, value)
 }
 
-// applyConditions hides the properties whose switch is off. One that hangs on a variable may be on.
+// applyConditions puts away the properties whose switch is off. One that hangs on a variable may be on.
 func (f *Form) applyConditions() {
 	for _, field := range f.fields {
 		for _, other := range f.fields {
 			if other.Name == field.EnabledBy {
-				kit.SetVisible(field.box, cmp.Or(Text(other.value()), other.Default, "false") != "false")
+				field.setApplies(cmp.Or(Text(other.value()), other.Default, "false") != "false")
 			}
 		}
 	}

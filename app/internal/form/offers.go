@@ -3,6 +3,7 @@ package form
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -116,6 +117,34 @@ func completeVariable(before string, around Surroundings) (suggestions []kit.Sug
 
 // CompleteExpression offers variables, and the columns and functions that begin with the word being typed.
 func CompleteExpression(before string, columns record.Schema, around Surroundings) []kit.Suggestion {
+	return complete(before, columns, expr.Functions(), around)
+}
+
+func (f *field) completeExpression(before string) []kit.Suggestion {
+	var columns record.Schema
+	if f.Kind == components.Expression {
+		columns = f.form.around.Input(f.Port)
+	}
+	return CompleteExpression(before, columns, f.form.around)
+}
+
+// sqlFunctions are those that every supported database has.
+var sqlFunctions = []expr.Function{
+	{Name: "abs"}, {Name: "avg"}, {Name: "coalesce"}, {Name: "count"}, {Name: "length"}, {Name: "lower"}, {Name: "max"}, {Name: "min"},
+	{Name: "nullif"}, {Name: "replace"}, {Name: "round"}, {Name: "sum"}, {Name: "trim"}, {Name: "upper"},
+}
+
+// completeSQL remembers the node's columns, because half-typed SQL makes it find none.
+func (f *field) completeSQL(before string) []kit.Suggestion {
+	for _, column := range slices.Concat(f.form.around.Input(f.Port), f.form.around.Output()) {
+		if f.columnsSeen.Index(column.Name) < 0 {
+			f.columnsSeen = append(f.columnsSeen, column)
+		}
+	}
+	return complete(before, f.columnsSeen, sqlFunctions, f.form.around)
+}
+
+func complete(before string, columns record.Schema, functions []expr.Function, around Surroundings) []kit.Suggestion {
 	suggestions := completeVariable(before, around)
 	match, inText := openWord.FindStringSubmatch(before), strings.Count(before, "'")%2 == 1
 	if len(suggestions) > 0 || match == nil || inText {
@@ -130,7 +159,7 @@ func CompleteExpression(before string, columns record.Schema, around Surrounding
 			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: expr.QuoteColumn(column.Name)})
 		}
 	}
-	for _, function := range expr.Functions() {
+	for _, function := range functions {
 		if strings.HasPrefix(function.Name, word) {
 			suggestions = append(suggestions, kit.Suggestion{Label: function.Name, Hint: function.Signature, Erase: erase, Text: function.Name + "("})
 		}

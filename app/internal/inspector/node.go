@@ -68,7 +68,7 @@ func (in *Inspector) assignments(node script.Node, spec *components.Spec, around
 		options[i].Label = "Assign to " + options[i].Value
 	}
 	rows := kit.Column(12, help("Each is set when this stage ends. Read it later as written here, or assign it to one of the script's variables."))
-	for _, v := range spec.Variables {
+	for _, v := range spec.VariablesFor(node.Properties) {
 		target := kit.NewSelect(options, node.Assign[v.Name], func(to string) { in.OnEdit(edit.Assign(node.ID, v.Name, to)) })
 		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", sketch.Code), target, help(v.Help)))
 	}

@@ -27,6 +27,7 @@ type Entry struct {
 	Steer func(*fyne.KeyEvent) bool
 
 	changed   func(string)
+	beside    func()
 	quiet     bool
 	leastRows int
 }
@@ -58,9 +59,14 @@ func (e *Entry) Code() *Entry {
 	return e
 }
 
-// Beside puts a small action inside the entry's right edge.
+// Beside puts a small action inside the entry's right edge. The Down key does it too.
 func (e *Entry) Beside(icon string, tap func()) *Entry {
-	e.ActionItem = NewDrawing(28, 0, func(f *Frame) { f.IconButton(icon, 12, f.Area().H/2, tap) })
+	e.beside = tap
+	e.ActionItem = NewDrawing(28, 0, func(f *Frame) {
+		if !e.Disabled() {
+			f.IconButton(icon, 12, f.Area().H/2, tap)
+		}
+	})
 	return e
 }
 
@@ -182,6 +188,10 @@ func (e *Entry) FocusGained() {
 // TypedKey implements fyne.Focusable.
 func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 	if e.Steer != nil && e.Steer(key) {
+		return
+	}
+	if key.Name == fyne.KeyDown && e.beside != nil {
+		e.beside()
 		return
 	}
 	function := len(key.Name) > 1 && key.Name[0] == 'F'

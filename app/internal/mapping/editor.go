@@ -10,6 +10,7 @@ import (
 
 	"stevedore/app/internal/form"
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/textedit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -38,13 +39,14 @@ type Editor struct {
 	dragged  int // an input, or -1
 	pointer  fyne.Position
 
-	sheet                      *kit.Drawing
-	tools, detail, body        *fyne.Container
-	keepBox                    *kit.Check
-	summary                    *kit.Text
-	name, dataType, expression *kit.Entry
-	notes                      *form.Notes
-	results                    *kit.Picture
+	sheet               *kit.Drawing
+	tools, detail, body *fyne.Container
+	keepBox             *kit.Check
+	summary             *kit.Text
+	name, dataType      *kit.Entry
+	expression          *textedit.Editor
+	notes               *form.Notes
+	results             *kit.Picture
 }
 
 // Open shows the editor for a node's mapping. It passes changed the properties that an edit has changed.
@@ -83,9 +85,8 @@ func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
 	e.name = kit.NewEntry("", "", func(name string) { e.commit(e.rename(e.selected, name)) })
 	e.dataType = kit.NewEntry("", "As computed", setter("type"))
 	e.dataType.Beside("down", func() { e.dataType.Offer(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
-	e.expression = kit.NewEntry("", "", setter("expr")).Code()
+	e.expression = textedit.NewField("", textedit.Expression, 1, setter("expr"))
 	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, around) }
-	e.expression.OnSubmitted = func(string) {} // Enter in mid-expression must not close the editor
 	onOutput := func(act func(index int)) func() {
 		return func() {
 			if !e.lines[e.selected].unmapped {
@@ -210,8 +211,8 @@ func (e *Editor) selectRow(index int) {
 		e.name.Set(r.name)
 		e.dataType.Set(r.declaredType)
 		e.expression.Set(r.source)
-		if e.expression.PlaceHolder = r.expression(); r.unmapped {
-			e.expression.PlaceHolder = "Such as upper(name)"
+		if e.expression.Placeholder = r.expression(); r.unmapped {
+			e.expression.Placeholder = "Such as upper(name)"
 		}
 	}
 	e.showDetail()

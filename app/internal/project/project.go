@@ -130,7 +130,7 @@ func (p *Project) Portable(path string) string {
 
 // Unsaved reports whether closing would lose anything.
 func (p *Project) Unsaved() bool {
-	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && len(p.Connections)+len(p.Environments) > 0
+	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && len(p.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
 }
 
 // Setup has the engine see every script as it stands in the window, saved or not.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -12,6 +13,7 @@ import (
 type Settings struct {
 	Connections  []Connection
 	Environments []projectstore.Environment
+	Sources      []script.Source
 }
 
 // Connection is a stored connection, with its URL in parts.
@@ -33,6 +35,9 @@ func readSettings(w *workspace.Workspace) (s Settings, err error) {
 			connection.Title = w.Driver(connection.Kind).Title
 		}
 		s.Connections = append(s.Connections, connection)
+	}
+	if s.Sources, err = w.Sources(); err != nil {
+		return s, err
 	}
 	s.Environments, err = w.Project.Environments()
 	return s, err

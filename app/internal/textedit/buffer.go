@@ -14,6 +14,7 @@ type buffer struct {
 	text           string
 	starts         []int // of each line
 	widest         int   // line, in cells
+	wrapAt         int   // the cells after which a line is broken in two, or 0
 	cursor, anchor int
 	undo, redo     []change
 }
@@ -35,14 +36,47 @@ func (b *buffer) setText(text string) {
 	b.text, b.starts, b.widest = text, b.starts[:0], 0
 	start := 0
 	for line := range strings.SplitSeq(text, "\n") {
+		for row := b.firstRow(line); row != line; row = b.firstRow(line) {
+			b.starts, start, line = append(b.starts, start), start+len(row), line[len(row):]
+		}
 		b.starts, b.widest = append(b.starts, start), max(b.widest, cellsOf(line))
 		start += len(line) + 1
 	}
 }
 
-func (b *buffer) line(index int) string {
-	line, _, _ := strings.Cut(b.text[b.starts[index]:], "\n")
+// firstRow is as much of a line as fits, broken after a space where there is one.
+func (b *buffer) firstRow(line string) string {
+	if b.wrapAt == 0 {
+		return line
+	}
+	used := 0
+	for i, r := range line {
+		if used += cells(r); used <= b.wrapAt {
+			continue
+		}
+		if space := strings.LastIndexByte(line[:i], ' '); space > 0 {
+			return line[:space+1]
+		}
+		return line[:i]
+	}
 	return line
+}
+
+// lineEnd is the last place on a line. One that is wrapped ends before its last character, as the place after it starts the next.
+func (b *buffer) lineEnd(index int) int {
+	end := b.starts[index] + len(b.line(index))
+	if index+1 < len(b.starts) && b.starts[index+1] == end {
+		_, size := utf8.DecodeLastRuneInString(b.text[:end])
+		return end - size
+	}
+	return end
+}
+
+func (b *buffer) line(index int) string {
+	if index+1 == len(b.starts) {
+		return b.text[b.starts[index]:]
+	}
+	return strings.TrimSuffix(b.text[b.starts[index]:b.starts[index+1]], "\n")
 }
 
 const tabCells = 4
@@ -88,7 +122,7 @@ func (b *buffer) offset(line, column int) int {
 			return b.starts[line] + i
 		}
 	}
-	return b.starts[line] + len(b.line(line))
+	return b.lineEnd(line)
 }
 
 func (b *buffer) moveTo(offset int, selecting bool) {

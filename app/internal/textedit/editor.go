@@ -6,19 +6,29 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
+	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
 )
 
-// Editor edits many lines, which do not wrap.
+// Editor edits many lines.
 type Editor struct {
 	widget.BaseWidget
 	// OnChanged reports what the user has made of the text.
 	OnChanged func(string)
 	// ReadOnly leaves the user only to select and copy.
 	ReadOnly bool
+	// Complete suggests how the text before the cursor could go on.
+	Complete func(before string) []kit.Suggestion
+	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
+	SharesUndo bool
+	// Placeholder is shown in a field that is empty.
+	Placeholder string
+	// Numbers, if set, are shown beside the lines in the place of their own. A 0 is left blank.
+	Numbers []int
 
 	buffer
 	syntax         Syntax
+	leastRows      int // of a field; 0 if it is none
 	marks          map[int]sketch.Color
 	scroll         fyne.Position
 	focused, shift bool
@@ -59,11 +69,11 @@ func (e *Editor) GoTo(line int) {
 	line = min(max(line, 1), len(e.starts)) - 1
 	e.moveTo(e.starts[line]+len(e.indent(line)), false)
 	e.scroll = fyne.NewPos(0, float32(line)*lineHeight-e.Size().Height/2)
-	e.focus()
+	e.Focus()
 	e.Refresh()
 }
 
 // CreateRenderer implements fyne.Widget.
 func (e *Editor) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(e, e.paint, func() fyne.Size { return fyne.NewSize(0, lineHeight) })
+	return sketch.NewRenderer(e, e.paint, e.minSize)
 }

@@ -9,11 +9,11 @@ import (
 	"stevedore/app/internal/kit"
 )
 
-func (e *Editor) focus() { kit.CanvasOf(e).Focus(e) }
-
 // FocusGained implements fyne.Focusable.
 func (e *Editor) FocusGained() {
-	e.focused = true
+	if e.focused = true; e.isField() {
+		kit.ScrollTo(e)
+	}
 	e.Refresh()
 }
 
@@ -23,8 +23,8 @@ func (e *Editor) FocusLost() {
 	e.Refresh()
 }
 
-// AcceptsTab has Tab indent. Shift+Tab still leaves the editor.
-func (e *Editor) AcceptsTab() bool { return !e.ReadOnly && !e.shift }
+// AcceptsTab has Tab indent, except in a field. Shift+Tab still leaves the editor.
+func (e *Editor) AcceptsTab() bool { return !e.ReadOnly && !e.shift && !e.isField() }
 
 // KeyDown implements desktop.Keyable.
 func (e *Editor) KeyDown(key *fyne.KeyEvent) { e.shift = e.shift || isShift(key) }
@@ -78,7 +78,10 @@ func (e *Editor) moveLines(by int) {
 }
 
 // TypedRune implements fyne.Focusable.
-func (e *Editor) TypedRune(r rune) { e.put(string(r)) }
+func (e *Editor) TypedRune(r rune) {
+	e.put(string(r))
+	e.suggest()
+}
 
 // TypedKey implements fyne.Focusable.
 func (e *Editor) TypedKey(key *fyne.KeyEvent) {
@@ -101,7 +104,7 @@ func (e *Editor) TypedKey(key *fyne.KeyEvent) {
 		}
 		e.move(start, e.shift)
 	case fyne.KeyEnd:
-		e.move(start+len(e.line(line)), e.shift)
+		e.move(e.lineEnd(line), e.shift)
 	case fyne.KeyBackspace, fyne.KeyDelete:
 		e.erase(e.step(key.Name == fyne.KeyDelete))
 	case fyne.KeyReturn, fyne.KeyEnter:
@@ -162,7 +165,7 @@ func (e *Editor) typedCombination(s *desktop.CustomShortcut) {
 }
 
 func (e *Editor) retrace(shortcut fyne.Shortcut, from, back *[]change) {
-	if e.typed {
+	if e.typed && !e.SharesUndo {
 		e.edit(func() { e.travel(from, back) })
 	} else {
 		kit.PassShortcut(e, shortcut)

@@ -14,7 +14,7 @@ func (e *Editor) offsetAt(p fyne.Position) int {
 
 // MouseDown takes hold of a scroll bar, or starts a selection.
 func (e *Editor) MouseDown(event *desktop.MouseEvent) {
-	if e.focus(); event.Button != desktop.MouseButtonPrimary {
+	if e.Focus(); event.Button != desktop.MouseButtonPrimary {
 		return
 	}
 	at, view, content := event.Position, e.Size(), e.contentSize()

@@ -25,18 +25,28 @@ func cellWidth() float32 {
 	return font.Width(strings.Repeat("0", sample)) / sample
 }
 
+func (e *Editor) gutter() float32 {
+	if e.isField() {
+		return 0
+	}
+	return gutterWidth
+}
+
 // point is the top left corner of a cell in the view.
 func (e *Editor) point(line, column int) fyne.Position {
-	return fyne.NewPos(gutterWidth+margin+float32(column)*cellWidth(), margin+float32(line)*lineHeight).Subtract(e.scroll)
+	return fyne.NewPos(e.gutter()+margin+float32(column)*cellWidth(), margin+float32(line)*lineHeight).Subtract(e.scroll)
 }
 
 func (e *Editor) contentSize() fyne.Size {
+	if e.isField() {
+		return fyne.NewSize(0, 2*margin+float32(len(e.starts))*lineHeight)
+	}
 	return fyne.NewSize(gutterWidth+4*margin+float32(e.widest)*cellWidth(), 3*margin+float32(len(e.starts))*lineHeight)
 }
 
 func (e *Editor) revealCursor() {
 	at, view := e.point(e.position(e.cursor)), e.Size()
-	e.scroll.X += min(at.X-gutterWidth-margin, 0) + max(at.X+3*margin-view.Width, 0)
+	e.scroll.X += min(at.X-e.gutter()-margin, 0) + max(at.X+3*margin-view.Width, 0)
 	e.scroll.Y += min(at.Y-margin, 0) + max(at.Y+lineHeight+2*margin-view.Height, 0)
 	e.Refresh()
 }
@@ -46,7 +56,11 @@ func (e *Editor) paint(pen *sketch.Pen) {
 	e.scroll = fyne.NewPos(max(min(e.scroll.X, content.Width-area.W), 0), max(min(e.scroll.Y, content.Height-area.H), 0))
 	first := max(int((e.scroll.Y-margin)/lineHeight), 0)
 	end := min(first+int(area.H/lineHeight)+2, len(e.starts))
-	pen.Box(area, sketch.Surface, 0)
+	if e.isField() {
+		e.paintOutline(pen)
+	} else {
+		pen.Box(area, sketch.Surface, 0)
+	}
 	for line := first; line < end; line++ {
 		e.paintSelection(pen, line)
 		e.paintLine(pen, line)
@@ -54,15 +68,8 @@ func (e *Editor) paint(pen *sketch.Pen) {
 	if at := e.point(e.position(e.cursor)); e.focused {
 		pen.Box(sketch.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, sketch.Blue, 0)
 	}
-	pen.Box(sketch.Rect{W: gutterWidth, H: area.H}, sketch.Backdrop, 0)
-	for line := first; line < end; line++ {
-		row, number := sketch.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}, sketch.Code.In(sketch.Faint).Scaled(0.92)
-		if color, marked := e.marks[line+1]; marked {
-			pen.Box(row, sketch.Fade(color, 0.12), 0)
-			pen.Box(sketch.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
-			number.Color = color
-		}
-		pen.TextBefore(strconv.Itoa(line+1), gutterWidth-margin, row.Center().Y+1, number)
+	if !e.isField() {
+		e.paintGutter(pen, first, end)
 	}
 	if content.Height > area.H {
 		at, length := thumb(e.scroll.Y, area.H, content.Height)
@@ -72,6 +79,35 @@ func (e *Editor) paint(pen *sketch.Pen) {
 		at, length := thumb(e.scroll.X, area.W, content.Width)
 		pen.Box(sketch.Rect{X: at, Y: area.H - 8, W: length, H: 6}, sketch.BorderStrong, 3)
 	}
+}
+
+func (e *Editor) paintGutter(pen *sketch.Pen, first, end int) {
+	area := pen.Area()
+	pen.Box(sketch.Rect{W: gutterWidth, H: area.H}, sketch.Backdrop, 0)
+	for line := first; line < end; line++ {
+		row, ink := sketch.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}, sketch.Faint
+		if color, marked := e.marks[line+1]; marked {
+			pen.Box(row, sketch.Fade(color, 0.12), 0)
+			pen.Box(sketch.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
+			ink = color
+		}
+		number := line + 1
+		if line < len(e.Numbers) {
+			number = e.Numbers[line]
+		}
+		if number > 0 {
+			pen.TextBefore(strconv.Itoa(number), gutterWidth-margin, row.Center().Y+1, sketch.Code.In(ink).Scaled(0.92))
+		}
+	}
+}
+
+// colorsOf colours a line as a part of the whole line that it may be wrapped from.
+func (e *Editor) colorsOf(line int) func(offset int) sketch.Color {
+	start := e.starts[line]
+	wholeStart := strings.LastIndexByte(e.text[:start], '\n') + 1
+	whole, _, _ := strings.Cut(e.text[wholeStart:], "\n")
+	colorAt := e.syntax.colors(whole)
+	return func(offset int) sketch.Color { return colorAt(start - wholeStart + offset) }
 }
 
 func thumb(scrolled, view, content float32) (at, length float32) {
@@ -97,7 +133,7 @@ func (e *Editor) paintSelection(pen *sketch.Pen, line int) {
 func (e *Editor) paintLine(pen *sketch.Pen, line int) {
 	origin, cell, text := e.point(line, 0), cellWidth(), e.line(line)
 	firstCell, endCell := int(e.scroll.X/cell)-1, int((e.scroll.X+pen.Area().W)/cell)
-	colorAt := e.syntax.colors(text)
+	colorAt := e.colorsOf(line)
 	runStart, runCell, runColor, column := 0, 0, sketch.None, 0
 	write := func(text string, column int, color sketch.Color) {
 		pen.Text(text, origin.X+float32(column)*cell, origin.Y+lineHeight/2+1, font.In(color))

@@ -1,0 +1,141 @@
+package edit
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/internal/script"
+)
+
+// This file finds the names that a script refers to. Only a component's Spec tells a reference from text that looks like one.
+
+// mapMembers changes each member of a JSON list or object, keeping their order. A list's members have no key.
+// It returns the very same bytes if nothing changed.
+func mapMembers(value json.RawMessage, change func(key string, member json.RawMessage) json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	token, _ := decoder.Token()
+	opening, nested := token.(json.Delim)
+	if !nested {
+		return value
+	}
+	var members [][]byte
+	changed := false
+	for decoder.More() {
+		var key string
+		var prefix []byte
+		if opening == '{' {
+			token, _ := decoder.Token()
+			key, _ = token.(string)
+			prefix = append(script.Text(key), ':')
+		}
+		var member json.RawMessage
+		if decoder.Decode(&member) != nil {
+			return value
+		}
+		next := change(key, member)
+		members, changed = append(members, append(prefix, next...)), changed || !bytes.Equal(next, member)
+	}
+	switch {
+	case !changed:
+		return value
+	case opening == '{':
+		return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
+	}
+	return slices.Concat([]byte("["), bytes.Join(members, []byte(",")), []byte("]"))
+}
+
+// mapTexts changes every string in a value.
+func mapTexts(value json.RawMessage, change func(string) string) json.RawMessage {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return mapMembers(value, func(_ string, member json.RawMessage) json.RawMessage { return mapTexts(member, change) })
+	}
+	if changed := change(text); changed != text {
+		return script.Text(changed)
+	}
+	return value
+}
+
+// mapProperties changes the text of a node's chosen properties, those inside lists too.
+func mapProperties(node *script.Node, specs *components.Registry, chosen func(components.Property) bool, change func(string) string) {
+	if spec := specs.Spec(node.Type); spec != nil {
+		for _, p := range spec.Properties {
+			node.Set(p.Name, mapProperty(p, node.Properties[p.Name], chosen, change))
+		}
+	}
+}
+
+func mapProperty(p components.Property, value json.RawMessage, chosen func(components.Property) bool, change func(string) string) json.RawMessage {
+	if chosen(p) {
+		return mapTexts(value, change)
+	}
+	return mapMembers(value, func(_ string, item json.RawMessage) json.RawMessage {
+		return mapMembers(item, func(key string, member json.RawMessage) json.RawMessage {
+			if i := slices.IndexFunc(p.Fields, func(field components.Property) bool { return field.Name == key }); i >= 0 {
+				return mapProperty(p.Fields[i], member, chosen, change)
+			}
+			return member
+		})
+	})
+}
+
+// replaceName changes the properties of a kind that hold exactly a name.
+func replaceName(node *script.Node, specs *components.Registry, kind components.PropertyKind, from, to string) {
+	mapProperties(node, specs, func(p components.Property) bool { return p.Kind == kind }, func(text string) string {
+		if text == from {
+			return to
+		}
+		return text
+	})
+}
+
+func takesVariables(p components.Property) bool {
+	return p.Variables || p.Kind == components.SQL || p.Kind == components.Expression
+}
+
+// reference also matches the escape $${, so that what follows one is passed over.
+var reference = regexp.MustCompile(`\$\$\{|\$\{[^}:]+`)
+
+// mapReferences changes the name in each ${name} of a script.
+func mapReferences(s *script.Script, specs *components.Registry, change func(name string) string) {
+	inText := func(text string) string {
+		return reference.ReplaceAllStringFunc(text, func(match string) string {
+			if name, isReference := strings.CutPrefix(match, "${"); isReference && name != "env" {
+				return "${" + change(name)
+			}
+			return match
+		})
+	}
+	for i := range s.Nodes {
+		mapProperties(&s.Nodes[i], specs, takesVariables, inText)
+	}
+	for i := range s.Variables {
+		s.Variables[i].Default = mapTexts(s.Variables[i].Default, inText)
+	}
+}
+
+// mapVariables changes each use of a script variable's name, and leaves its declaration.
+func mapVariables(s *script.Script, specs *components.Registry, change func(name string) string) {
+	mapReferences(s, specs, change)
+	for i := range s.Nodes {
+		node := &s.Nodes[i]
+		mapProperties(node, specs, func(p components.Property) bool { return p.Kind == components.ScriptVariable }, change)
+		for own, target := range node.Assign {
+			node.Assign[own] = change(target)
+		}
+	}
+}
+
+// UsedVariables returns the names that a script reads or sets.
+func UsedVariables(s *script.Script, specs *components.Registry) map[string]bool {
+	used := map[string]bool{}
+	mapVariables(s.Clone(), specs, func(name string) string {
+		used[name] = true
+		return name
+	})
+	return used
+}
