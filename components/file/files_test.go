@@ -18,13 +18,14 @@ import (
 )
 
 func TestWriteThenRead(t *testing.T) {
+	types := append([]record.Type{{Kind: record.Decimal, Precision: 9, Scale: 4}}, testvalues.Types...)
 	for _, name := range []string{"f.csv", "f.tsv.gz", "f.psv.zst", "f.jsonl", "f.json", "f.xlsx", "f.parquet"} {
 		t.Run(name, func(t *testing.T) {
 			f := newFolder(t)
 			format, err := output.FormatOf(name)
 			require.NoError(t, err)
 			rapid.Check(t, func(t *rapid.T) {
-				schema, columns := testvalues.Schema(rapid.SliceOfN(rapid.SampledFrom(testvalues.Types), 1, 8).Draw(t, "types")), []string{}
+				schema, columns := testvalues.Schema(rapid.SliceOfN(rapid.SampledFrom(types), 1, 8).Draw(t, "types")), []string{}
 				for _, field := range schema {
 					columns = append(columns, field.Name+":"+field.Type.String())
 				}

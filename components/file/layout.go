@@ -108,7 +108,7 @@ func (r *reader) findDelimited(s *source, decoded bool) error {
 		if err != nil {
 			return err
 		}
-		layout, err := delimited.FindLayout(sample, delimited.Shape{Dialect: r.dialect, Decoded: decoded}, r.heading())
+		layout, err := delimited.FindLayout(sample, delimited.Shape{Dialect: r.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, r.heading())
 		if err == nil {
 			if s.Head, s.cutting.Delimited = layout.Head, &layout.Shape; layout.QuotesAll && !r.EmptyIsNull {
 				s.Warnings = append(s.Warnings, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)

@@ -44,6 +44,14 @@ func TestDelimitedText(t *testing.T) {
 	})
 }
 
+func TestTheEndingSuggestsTheDelimiter(t *testing.T) {
+	checkAll(t, "in.tsv", []example{
+		{"one column", "name\nSmith, Jo\nRoy, Al\n", "", "name / Smith, Jo / Roy, Al", ""},
+		{"commas in every line", "a,b\tc\nw,x\ty\n", "", "a,b c / w,x|y", ""},
+		{"misnamed", "a,b\nx,y\n", "", "a b / x|y", ""},
+	})
+}
+
 func TestValues(t *testing.T) {
 	column := func(values ...string) string { return "v\tw\n" + strings.Join(values, "\t\n") + "\t\n" }
 	rows := func(as string, values ...string) string {

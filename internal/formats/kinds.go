@@ -31,6 +31,7 @@ var (
 		".csv": CSV, ".tsv": CSV, ".tab": CSV, ".psv": CSV, ".txt": CSV, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines,
 		".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet, ".pq": Parquet,
 	}
+	delimiterByEnding   = map[string]string{".tsv": "\t", ".tab": "\t", ".psv": "|"}
 	compressionByEnding = map[string]string{".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd}
 )
 
@@ -39,6 +40,7 @@ type Naming struct {
 	Ending      string // in lower case, before that of any compression
 	Format      string // empty if the ending is not known
 	Compression string
+	Delimiter   string // empty for .csv, which is used for any
 }
 
 // NamingOf reads a path's endings.
@@ -48,7 +50,7 @@ func NamingOf(path string) Naming {
 	if compression := compressionByEnding[n.Ending]; compression != "" {
 		n.Ending, n.Compression = filepath.Ext(strings.TrimSuffix(path, n.Ending)), compression
 	}
-	n.Format = formatByEnding[n.Ending]
+	n.Format, n.Delimiter = formatByEnding[n.Ending], delimiterByEnding[n.Ending]
 	return n
 }
 

@@ -62,7 +62,7 @@ func FuzzLayout(f *testing.F) {
 		f.Add([]byte(seed), true)
 	}
 	f.Fuzz(func(t *testing.T, text []byte, header bool) {
-		layout, err := FindLayout(text, Shape{Dialect: Dialect{Quote: '"'}}, heading.Options{Header: header})
+		layout, err := FindLayout(text, Shape{Dialect: Dialect{Quote: '"'}}, "", heading.Options{Header: header})
 		if err != nil {
 			return
 		}

@@ -27,7 +27,8 @@ type Layout struct {
 }
 
 // FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
-func FindLayout(sample []byte, given Shape, options heading.Options) (*Layout, error) {
+// The delimiter that the file's name suggests, if any, decides where the text leaves doubt.
+func FindLayout(sample []byte, given Shape, suggested string, options heading.Options) (*Layout, error) {
 	firstEnding := bytes.IndexAny(sample, "\r\n")
 	given.CREndsLine = firstEnding >= 0 && bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) >= max(1, bytes.Count(sample, []byte("\n")))
 	if firstLine := sample[:max(0, firstEnding)]; bytes.IndexByte(firstLine, 0) >= 0 || firstEnding < 0 && bytes.IndexByte(sample, 0) >= 0 {
@@ -40,7 +41,7 @@ func FindLayout(sample []byte, given Shape, options heading.Options) (*Layout, e
 	if hint := separatorHint.FindSubmatch(sample); hint != nil && options.SkipLines == nil {
 		l.Delimiter, l.lastSkip = cmp.Or(l.Delimiter, string(hint[1])), 1
 	}
-	records, err := l.chooseDelimiter(sample)
+	records, err := l.chooseDelimiter(sample, suggested)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func isPadded(records []heading.Outline, width int) bool {
 var delimiters = []string{",", ";", "\t", "|"}
 
 // chooseDelimiter takes the one that splits the most records into the same number of fields.
-func (l *Layout) chooseDelimiter(sample []byte) ([]heading.Outline, error) {
+func (l *Layout) chooseDelimiter(sample []byte, suggested string) ([]heading.Outline, error) {
 	if l.Delimiter != "" {
 		return l.outlines(sample)
 	}
@@ -85,12 +86,14 @@ func (l *Layout) chooseDelimiter(sample []byte) ([]heading.Outline, error) {
 	var trials []trial
 	for _, l.Delimiter = range delimiters {
 		records, _ := l.outlines(sample) // the chosen one's error comes below
-		if width, agree := usualWidth(records); width > 1 {
+		if width, agree := usualWidth(records); width > 1 && l.Delimiter == suggested {
+			return l.outlines(sample)
+		} else if width > 1 && (suggested == "" || len(records[0].Cells) > 1) {
 			trials = append(trials, trial{l.Delimiter, width, agree})
 		}
 	}
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Or(b.agree-a.agree, b.width-a.width) })
-	l.Delimiter = ","
+	l.Delimiter = cmp.Or(suggested, ",")
 	if len(trials) > 0 {
 		l.Delimiter = trials[0].delimiter
 	}

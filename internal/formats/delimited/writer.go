@@ -31,6 +31,11 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 	for _, b := range []byte("\"\r\n" + options.Delimiter) {
 		w.needsQuotes[b] = true
 	}
+	if len(schema) == 1 { // with no delimiter in the file, a reader could take any for it
+		for _, delimiter := range delimiters {
+			w.needsQuotes[delimiter[0]] = true
+		}
+	}
 	if options.BOM {
 		w.lines = []byte("\uFEFF")
 	}

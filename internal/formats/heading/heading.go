@@ -50,7 +50,7 @@ func Find(rows []Outline, width int, options Options) (header int, warnings []st
 	}
 	line := rows[header].Line
 	if header > 0 {
-		warnings = append(warnings, fmt.Sprintf("the header is on line %d, and what stands above it was skipped as a title; set skip_lines if that is wrong", line))
+		warnings = append(warnings, fmt.Sprintf("the header is on line %d, and what stands above it was skipped as a title; set skip_lines, or delimiter, if that is wrong", line))
 	}
 	if slices.ContainsFunc(rows[header].Cells, looksLikeData) {
 		warnings = append(warnings, fmt.Sprintf("line %d was taken as the header, but it looks like data; turn header off if it is", line))

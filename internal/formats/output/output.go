@@ -25,8 +25,6 @@ func FormatOf(path string) (string, error) {
 	return "", message.InvalidProperty.Errorf("the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
 }
 
-var delimiterByEnding = map[string]string{".tsv": "\t", ".tab": "\t", ".psv": "|"}
-
 // NewWriter returns a writer of one of the Formats, compressed if the path's ending says so.
 // The options apply to csv, whose delimiter follows the path if it is empty.
 func NewWriter(out io.Writer, path, format string, schema record.Schema, options delimited.WriteOptions) (formats.Writer, error) {
@@ -44,7 +42,7 @@ func NewWriter(out io.Writer, path, format string, schema record.Schema, options
 	case formats.Parquet:
 		w.Writer, err = parquetfile.NewWriter(packer, schema)
 	default:
-		options.Delimiter = cmp.Or(options.Delimiter, delimiterByEnding[naming.Ending], ",")
+		options.Delimiter = cmp.Or(options.Delimiter, naming.Delimiter, ",")
 		w.Writer = delimited.NewWriter(packer, schema, options)
 	}
 	return w, err

@@ -16,8 +16,8 @@ import (
 
 const (
 	groupBytes = 16 << 20 // a row group is held in memory until it is complete
-	// The widest decimals that fit 8 bytes, and that other programs read.
-	narrowDigits, wideDigits, wideBytes = 18, 38, 16
+	// The widest decimals that fit 4 and 8 bytes, and that other programs read.
+	smallDigits, narrowDigits, wideDigits, wideBytes = 9, 18, 38, 16
 )
 
 // ordered keeps a group's fields in the schema's order, where the library would sort them.
@@ -76,6 +76,8 @@ func nodeOf(t record.Type) parquet.Node {
 	switch {
 	case !isStoredAsDecimal(t):
 		return parquet.String()
+	case t.Precision <= smallDigits:
+		return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type)
 	case t.Precision <= narrowDigits:
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type)
 	}
@@ -136,6 +138,9 @@ func (w *writer) decimalOf(text []byte, t record.Type) parquet.Value {
 	}
 	if t.Precision <= narrowDigits {
 		unscaled, _ := strconv.ParseInt(string(digits), 10, 64)
+		if t.Precision <= smallDigits {
+			return parquet.Int32Value(int32(unscaled))
+		}
 		return parquet.Int64Value(unscaled)
 	}
 	if w.number.SetString(string(digits), 10); w.number.Sign() < 0 {
