@@ -1,6 +1,7 @@
 package workbook
 
 import (
+	"archive/zip"
 	"fmt"
 	"io"
 	"math"
@@ -158,5 +159,7 @@ func (w *writer) Close() error {
 	if err := w.sheet.Flush(); err != nil {
 		return err
 	}
-	return w.file.Write(w.out)
+	// Left to itself, excelize packs the whole file in memory first.
+	_, err := w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(w.out) }).WriteToBuffer()
+	return err
 }
