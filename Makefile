@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
 
-.PHONY: build headless run test lint bench docs
+.PHONY: build headless run test lint bench soak docs
 
 build:
 	scripts/install-packages build
@@ -33,6 +33,11 @@ lint: $(LINT)
 bench:
 	scripts/install-packages bench
 	scripts/with-postgres go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 30m
+
+# The faults that `make test` tries a few times, 200 times over.
+soak:
+	scripts/install-packages test
+	STEVEDORE_SOAK=200 scripts/with-postgres go test ./internal/faults -run Soak -v -timeout 1h
 
 # Writes the pages that are generated from the Specs and the message catalogue.
 docs:

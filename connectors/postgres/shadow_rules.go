@@ -75,7 +75,7 @@ func (s *shadowSession) copyDefinition(ctx context.Context, real connectors.Tabl
 	if err != nil {
 		return err
 	}
-	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL)", shadow, quoted)
+	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL, stevedore_arrival bigint GENERATED ALWAYS AS IDENTITY)", shadow, quoted)
 	for _, row := range omissions {
 		if column, what, removal := row[0], row[1], row[2]; !slices.Contains(loaded, column) {
 			if s.unchecked(real.String() + ": " + what); removal != "" {
@@ -97,8 +97,9 @@ func raise(condition, code, text, key, values, ending string) string {
 // keyChecks compares each of the shadow's unique indexes with the real rows. The index itself compares the new ones.
 func (s *shadowSession) keyChecks(ctx context.Context, load connectors.Load) (checks []string, err error) {
 	dialect, other := s.Dialect(), "true"
-	if key := dialect.QuoteAll(load.Key); key != "" { // an upsert overwrites the row that has its key
-		other = fmt.Sprintf("(%s) IS DISTINCT FROM (%s)", key, newValues(dialect, load.Key))
+	if key := dialect.QuoteAll(load.Key); key != "" { // an upsert has overwritten each real row whose key has arrived by now
+		other = fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE (%s) = (%s) AND stevedore_arrival <= NEW.stevedore_arrival)",
+			dialect.QuoteTable(s.shadows[load.Table.Name]), key, valuesOf("old_row", dialect, load.Key))
 	}
 	indexes, err := s.Rows(ctx, `SELECT relname, coalesce(pg_get_expr(indpred, indrelid), 'true'),
 		(SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k) FROM generate_series(1, indnkeyatts) k)
@@ -111,10 +112,10 @@ func (s *shadowSession) keyChecks(ctx context.Context, load connectors.Load) (ch
 	return checks, err
 }
 
-func newValues(dialect connectors.Dialect, columns []string) string {
+func valuesOf(row string, dialect connectors.Dialect, columns []string) string {
 	values := make([]string, len(columns))
 	for i, column := range columns {
-		values[i] = "NEW." + dialect.Quote(column)
+		values[i] = row + "." + dialect.Quote(column)
 	}
 	return strings.Join(values, ", ")
 }
@@ -146,7 +147,7 @@ func (s *shadowSession) referenceChecks(ctx context.Context, real connectors.Tab
 			s.unchecked(fmt.Sprintf("%s: the foreign key %s", real, name))
 			continue
 		}
-		values := newValues(dialect, own)
+		values := valuesOf("NEW", dialect, own)
 		missing := "ROW(" + values + ") IS NOT NULL"
 		if row[4] == "t" { // MATCH FULL excuses only a key that is all NULL
 			missing = "NOT ROW(" + values + ") IS NULL"

@@ -3,6 +3,8 @@ package testbinary
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"syscall"
@@ -16,9 +18,16 @@ import (
 func Build(t testing.TB, tags string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "stevedore")
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-tags", tags, "-o", path, "stevedore").CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	require.NoError(t, BuildAt(t.Context(), path, tags))
 	return path
+}
+
+// BuildAt is Build for a whole package of tests.
+func BuildAt(ctx context.Context, path, tags string) error {
+	if output, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", tags, "-o", path, "stevedore").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
 }
 
 // Outcome is how a command ended.

@@ -1,4 +1,4 @@
-package main
+package faults
 
 import (
 	"os"
@@ -17,7 +17,7 @@ import (
 )
 
 func TestASignalInMidLoadLeavesTheTargetUnchangedAndTheProjectIntact(t *testing.T) {
-	program, input := testbinary.Build(t, "headless"), t.TempDir()+"/orders.csv"
+	input := t.TempDir() + "/orders.csv"
 	testorders.Write(t, input, 300_000, 0.01)
 	for _, database := range []string{"sqlite", "postgres"} {
 		for signal, status := range map[syscall.Signal]string{syscall.SIGKILL: "interrupted", syscall.SIGTERM: "cancelled", syscall.SIGINT: "cancelled"} {

@@ -1,0 +1,53 @@
+package staging_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/workspace"
+)
+
+func TestATableIsStagedByItsWatermark(t *testing.T) {
+	const script = `{"variables": [{"name": "then", "default": "select 1"}],
+		"sources": [{"name": "erp", "connection": "erp", "schemas": [{"name": "events", "table": "src", "strategy": "watermark", "watermark": "changed", "fields": [{"name": "id", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "erp", "connection": "db", "schemas": [{"schema": "events", "target_table": "events"}]}},
+		{"id": "later", "type": "sql", "properties": {"connection": "db", "sql": "${then:raw}"}}]}`
+	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+		for _, source := range []*scripttest.Folder{scripttest.New(t), f} { // another database, and the target's own
+			f.Connections["erp"] = source.Connections["db"]
+			f.Exec("drop table if exists events; drop table if exists stevedore_ledger")
+			source.Exec(`create table src (id integer, changed timestamp);
+				with recursive n(id) as (select 1 union all select id + 1 from n where id < 100) insert into src select id, '2026-06-01 10:00:00.2509' from n`)
+			require.EqualValues(t, 100, f.MustRun(script).Loaded)
+			source.Exec("insert into src values (101, '2026-06-01 10:00:00.2509')")
+			f.Variables["then"] = "select broken"
+			require.EqualValues(t, 1, f.Run(script).Loaded)
+			delete(f.Variables, "then")
+			require.EqualValues(t, 1, f.MustRun(script).Loaded)
+			require.Zero(t, f.MustRun(script).Loaded)
+			require.Equal(t, "101,101", f.Rows("select count(*) as n, count(distinct id) as d from events"))
+		}
+	})
+}
+
+func TestTwoRunsOfOneActivityCannotOverlap(t *testing.T) {
+	script := staging(into("visits", ""))
+	for _, f := range []*scripttest.Folder{scripttest.New(t), scripttest.New(t).WithProject()} {
+		deliver(t, f, "visits-1.csv", 1, "page\na\n")
+		var second scripttest.Result
+		succeeds(t, f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+			options.BeforeStage = func(_ context.Context, nodes []string) {
+				if nodes[0] == "later" {
+					second = f.Record(script)
+				}
+			}
+			return f.Workspace.NewJob(f.Parse(script), f.Setup, options)
+		}))
+		require.Equal(t, "activity_busy", second.FailureType())
+		succeeds(t, f.Record(script))
+	}
+}

@@ -1,0 +1,249 @@
+package staging_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/workspace"
+)
+
+const shop = `{"name": "shop", "location": "in", "schemas": [
+	{"name": "orders", "files": "orders-*.csv", "strategy": "file_list", "key": ["id"],
+	 "fields": [{"name": "id", "type": "integer"}, {"name": "qty", "type": "integer", "required": true}, {"name": "note", "type": "text"}]},
+	{"name": "visits", "files": "visits-*.csv", "strategy": "file_timestamp", "fields": [{"name": "page", "type": "text"}]},
+	{"name": "lines", "files": "lines-*.csv", "strategy": "file_list", "fields": [{"name": "page", "type": "text"}]},
+	{"name": "prices", "files": "prices.csv", "fields": [{"name": "price", "type": "decimal(8,2)"}]}]}`
+
+// staging returns a script whose Staging node has these schemas, and is followed by SQL that fails while the variable is "broken".
+func staging(schemas ...string) string {
+	return `{"name": "Night", "variables": [{"name": "then", "default": "select 1"}], "sources": [` + shop + `, {"name": "other", "schemas": []}], "nodes": [
+		{"id": "stage", "type": "staging", "properties": {"source": "shop", "connection": "db", "schemas": [` + strings.Join(schemas, ", ") + `]}},
+		{"id": "later", "type": "sql", "properties": {"connection": "db", "sql": "${then:raw}"}}], "links": [{"from": "stage.success", "to": "later"}]}`
+}
+
+func into(schema, more string) string {
+	return fmt.Sprintf(`{"schema": %q, "target_table": %[1]q, "skip_old_files": true%s}`, schema, more)
+}
+
+// deliver puts a file in the source's folder, stamped with a day of March.
+func deliver(t *testing.T, f *scripttest.Folder, name string, day int, contents string) {
+	require.NoError(t, os.MkdirAll(f.Path("in"), 0o700))
+	f.Write("in/"+name, contents)
+	stamp := time.Date(2026, 3, day, 0, 0, 0, 0, time.UTC)
+	require.NoError(t, os.Chtimes(f.Path("in/"+name), stamp, stamp))
+}
+
+func succeeds(t *testing.T, result scripttest.Result) scripttest.Result {
+	t.Helper()
+	require.Nil(t, result.Error)
+	return result
+}
+
+func TestThreeNightsUnderEachAnswer(t *testing.T) {
+	const twoNights, threeNights = "1,5 2,9 3,1", "1,5 2,9 3,1 4,4"
+	script := staging(into("visits", ""), into("orders", `, "fields": ["qty", "id"], "bulk": true, "over_limit": "ask"`))
+	for answer, want := range map[string]struct{ orders, visits string }{
+		engine.Abort: {twoNights, "a b"}, engine.Proceed: {threeNights, "a b c"}, engine.Retry: {threeNights + " 5,2", "a b c"},
+	} {
+		t.Run(answer, func(t *testing.T) {
+			scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+				deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,5,x\n2,6,y\n")
+				deliver(t, f, "visits-1.csv", 1, "page\na\n")
+				require.EqualValues(t, 3, succeeds(t, f.Record(script)).Loaded)
+
+				deliver(t, f, "orders-2.csv", 2, "QTY;ID\n9;2\n1;3\n")
+				deliver(t, f, "visits-2.csv", 2, "page\nb\n")
+				second := succeeds(t, f.Record(script))
+				require.Equal(t, "2 2 3", second.Variable("stage.file_count")+" "+second.Variable("stage.skipped_count")+" "+second.Variable("stage.insert_count"))
+
+				deliver(t, f, "orders-3.csv", 3, "id,qty\n4,4\n5,\n")
+				deliver(t, f, "visits-3.csv", 3, "page\nc\n")
+				third := f.Record(script)
+				require.Equal(t, engine.Waiting, third.Status)
+				require.Equal(t, "null_not_allowed", third.RejectCodes())
+				require.Equal(t, engine.Skipped, third.Nodes["later"].Status)
+				require.Equal(t, "a b", f.Rows("select page from visits order by 1"), "every schema is rolled back")
+				require.Equal(t, "activity_busy", f.Record(script).FailureType())
+
+				if answer == engine.Retry {
+					third = f.Resolve(third, answer)
+					require.Equal(t, engine.Waiting, third.Status, "the limit is the same")
+					deliver(t, f, "orders-3.csv", 4, "id,qty\n4,4\n5,2\n")
+				}
+				ended := f.Resolve(third, answer)
+				require.Equal(t, answer == engine.Abort, ended.Status == engine.Failed, ended.Error)
+				require.Equal(t, third.Run, ended.Run)
+				require.Equal(t, want.orders, f.Rows("select * from orders order by 1"))
+				require.Equal(t, want.visits, f.Rows("select page from visits order by 1"))
+				require.Equal(t, "task_not_found", f.Resolve(third, answer).FailureType())
+				if next := f.Record(script); answer == engine.Abort {
+					require.Equal(t, engine.Waiting, next.Status)
+				} else {
+					require.Zero(t, succeeds(t, next).Read, "an empty night")
+				}
+			})
+		})
+	}
+}
+
+func TestProceedingTakesTheSameFilesOrAsksAgain(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	script := staging(into("orders", `, "bulk": true, "over_limit": "ask"`))
+	deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,1,\n2,x,\n")
+	waiting := f.Record(script)
+	deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,7,\n2,x,\n")
+	waiting = f.Resolve(waiting, engine.Proceed)
+	require.Contains(t, waiting.Error.Message, "the input has changed")
+
+	deliver(t, f, "orders-2.csv", 2, "id,qty,note\n3,3,\n")
+	succeeds(t, f.Resolve(waiting, engine.Proceed))
+	require.Equal(t, "1,7", f.Rows("select id, qty from orders"))
+	require.EqualValues(t, 1, succeeds(t, f.Record(script)).Loaded)
+}
+
+func TestTheActionOnDroppedRecords(t *testing.T) {
+	for settings, want := range map[string]engine.Status{
+		`"max_errors": 5, "over_limit": "proceed"`: engine.Failed, // without bulk load they do not apply
+		`"bulk": true`:                                      engine.Failed,
+		`"bulk": true, "max_errors": 1`:                     engine.Succeeded,
+		`"bulk": true, "over_limit": "proceed"`:             engine.Succeeded,
+		`"bulk": true, "over_limit": "ask_strict"`:          engine.Waiting,
+		`"bulk": true, "over_limit": "ask", "max_errors":1`: engine.Succeeded,
+	} {
+		f := scripttest.New(t).WithProject()
+		deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,1,\n,2,\n")
+		result := f.Record(staging(`{"schema": "orders", ` + settings + `}`))
+		require.Equal(t, want, result.Status, settings)
+		require.Equal(t, []int64{3}, result.RejectLines())
+		if require.Equal(t, want == engine.Waiting, result.Task != nil); want == engine.Waiting {
+			require.Equal(t, "wrong_usage", f.Resolve(result, engine.Proceed).FailureType())
+		}
+	}
+}
+
+func TestAFileCountsOnlyOnceItsRunHasSucceeded(t *testing.T) {
+	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+		script := staging(into("visits", ""))
+		deliver(t, f, "visits-1.csv", 1, "page\na\na\n")
+		f.Variables["then"] = "select broken"
+		failed := f.Record(script)
+		require.EqualValues(t, 2, failed.Loaded)
+		entries, err := f.Workspace.Ledger()
+		require.NoError(t, err)
+		require.Empty(t, entries)
+
+		delete(f.Variables, "then")
+		require.EqualValues(t, 2, succeeds(t, f.Record(script)).Loaded)
+		require.Equal(t, "a a", f.Rows("select page from visits"))
+		require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
+
+		entries, err = f.Workspace.Ledger()
+		require.NoError(t, err)
+		require.Len(t, entries, 1)
+		require.NoError(t, f.Workspace.Forget(t.Context(), f.Setup, entries[0]))
+		require.EqualValues(t, 2, succeeds(t, f.Record(script)).Loaded)
+		require.Equal(t, "a a", f.Rows("select page from visits"))
+	})
+}
+
+func TestNoChangedOrLateFileIsSkippedWithoutAWord(t *testing.T) {
+	for name, c := range map[string]struct {
+		file           string
+		day            int
+		contents       string
+		word, schema   string
+		want           string
+		secondHasCount int64
+	}{
+		"touched":               {"visits-5.csv", 9, "page\na\n", "the same contents, so it is skipped", "visits", "a", 0},
+		"grown":                 {"visits-5.csv", 9, "page\na\nb\n", "in place of its earlier rows", "visits", "a b", 2},
+		"delivered again":       {"visits-5.csv", 9, "page\nb\n", "as a new delivery", "visits", "a b", 1},
+		"corrected":             {"lines-5.csv", 9, "page\nb\n", "in place of its earlier rows", "lines", "b", 1},
+		"changed, with no sign": {"lines-5.csv", 5, "page\nbb\n", "has changed", "lines", "bb", 1},
+		"late":                  {"visits-0.csv", 1, "page\nb\n", "arrived late", "visits", "a b", 1},
+		"empty":                 {"visits-6.csv", 6, "", "is empty", "visits", "a", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, script := scripttest.New(t), staging(into(c.schema, ""))
+			deliver(t, f, c.schema+"-5.csv", 5, "page\na\n")
+			f.MustRun(script)
+			deliver(t, f, c.file, c.day, c.contents)
+			second := f.MustRun(script)
+			require.Contains(t, second.Log, c.word)
+			require.Equal(t, c.secondHasCount, second.Loaded)
+			require.NotContains(t, f.MustRun(script).Log, c.word)
+			require.Equal(t, c.want, f.Rows("select page from "+c.schema+" order by 1"))
+		})
+	}
+}
+
+func TestTheStagingTableHoldsThisRunsRowsAndTheChosenFields(t *testing.T) {
+	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+		deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,5,it's\n1,6,\"\"\n")
+		table := f.MustRun(staging(`{"schema": "orders", "skip_old_files": true}`)).Variable("stage.orders_table")
+		require.Equal(t, "1,5,it's 1,6,", f.Rows("select * from "+table+" order by qty"))
+
+		deliver(t, f, "orders-2.csv", 2, "id,qty,note\n2,7,x\n")
+		narrower := strings.NewReplacer(`"stage"`, `"renamed"`, `"stage.`, `"renamed.`, "Night", "Day").Replace(staging(`{"schema": "orders", "skip_old_files": true, "fields": ["qty"]}`))
+		require.Equal(t, table, f.MustRun(narrower).Variable("renamed.orders_table"))
+		require.Equal(t, "7", f.Rows("select * from "+table))
+		f.MustRun(narrower)
+		require.Empty(t, f.Rows("select * from "+table))
+	})
+}
+
+func TestARunThatFindsNothingNewReadsNoFile(t *testing.T) {
+	const files = 300
+	f, script := scripttest.New(t).WithProject(), staging(into("lines", ""))
+	for i := range files {
+		deliver(t, f, fmt.Sprintf("lines-%d.csv", i), 1, "page\nold\n")
+	}
+	require.EqualValues(t, files, succeeds(t, f.Record(script)).Loaded)
+	for i := range files { // with the same size and time, so that only reading them would tell
+		deliver(t, f, fmt.Sprintf("lines-%d.csv", i), 1, "page\nnew\n")
+	}
+	again := succeeds(t, f.Record(script))
+	require.Empty(t, again.Files)
+	require.NotContains(t, again.Log, ".csv")
+	require.Equal(t, "old", f.Rows("select distinct page from lines"))
+}
+
+func TestChoicesThatCannotWorkAreInvalid(t *testing.T) {
+	for want, schemas := range map[string]string{
+		"one node stages only one source":   `{"schema": "orders"}, {"schema": "other.things"}`,
+		"needs a Staging node of its own":   `{"schema": "things"}`,
+		"needs the strategy file_timestamp": `{"schema": "prices", "skip_old_files": true}`,
+		`"id" must be among the fields`:     into("orders", `, "fields": ["qty"]`),
+		`has no field "colour"`:             `{"schema": "orders", "fields": ["colour"]}`,
+		"is listed twice":                   `{"schema": "orders"}, {"schema": "shop.orders"}`,
+	} {
+		f := scripttest.New(t)
+		problems := f.Engine().Describe(t.Context(), f.Parse(staging(schemas)), false).Problems
+		require.Len(t, problems, 1, want)
+		require.Contains(t, problems[0].Message, want)
+		require.False(t, problems[0].Warning)
+	}
+	result := scripttest.New(t).Run(staging(`{"schema": "orders", "bulk": true, "over_limit": "ask"}`))
+	require.Equal(t, "project_needed", result.FailureType())
+	require.Equal(t, "file_not_found", scripttest.New(t).Run(staging(`{"schema": "orders"}`)).FailureType(), "a missing folder is no empty night")
+}
+
+func TestARehearsalLeavesNoTableAndNoLedger(t *testing.T) {
+	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+		script := staging(into("visits", ""), `{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1}`)
+		for night := 1; night <= 2; night++ {
+			deliver(t, f, fmt.Sprintf("visits-%d.csv", night), night, "page\na\n")
+			deliver(t, f, fmt.Sprintf("orders-%d.csv", night), night, "id,qty,note\n1,1,\n2,x,\n")
+			rehearsal := succeeds(t, f.Rehearse(script))
+			require.Equal(t, engine.Counts{Read: 3, Loaded: 2, Rejected: 1}, rehearsal.Counts)
+			require.Equal(t, rehearsal.Counts, succeeds(t, f.Record(script)).Counts)
+		}
+	})
+}

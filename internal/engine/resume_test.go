@@ -1,0 +1,97 @@
+package engine_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/testpg"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+func TestAWaitingRunGoesOnWithItsHeldRowsVariablesAndScripts(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (n integer check (n < 5)); create table first (n integer)")
+	f.Write("in.csv", "n\n1\n9\n")
+	called(f, "end.json", scriptOf("", []string{say("tell", "as it was")}))
+	f.Variables["who"] = "Given"
+	waiting := f.Record(scriptOf(`"variables": [{"name": "who"}, {"name": "count", "type": "integer"}]`, []string{
+		node("begin", "script.run", `"script": "end.json"`), read("read", "in.csv"), with(`"assign": {"insert_count": "count"}`, load("first", "first", "")),
+		load("load", "t", `"over_limit": "ask"`), say("tell", "${who} ${count} ${first.insert_count} ${load.insert_count}"), mark("never"), node("end", "script.run", `"script": "end.json"`),
+	}, "read > first", "read >> load", "load.success > tell", "load.failure > never"))
+	require.Equal(t, engine.Waiting, waiting.Status)
+	require.Empty(t, marks(waiting.Log))
+	require.Equal(t, "0", f.Exec("select count(*) from t"))
+
+	require.NoError(t, os.Remove(f.Path("in.csv")))
+	called(f, "end.json", scriptOf("", []string{say("tell", "edited since")}))
+	ended := f.Resolve(waiting, engine.Proceed)
+	require.Nil(t, ended.Error)
+	require.Contains(t, ended.Log, "tell: Given 2 2 1\n")
+	require.Contains(t, ended.Log, "end/tell: as it was\n")
+	require.Equal(t, engine.Counts{Read: 2, Copied: 2, Loaded: 3, Rejected: 1}, ended.Counts)
+	require.Equal(t, "2", f.Exec("select count(*) from first"))
+	count, err := f.Workspace.Project.CountRejects(projectstore.RejectQuery{Run: *ended.Run})
+	require.NoError(t, err)
+	require.Equal(t, 1, count)
+}
+
+func TestAskingNeedsAProjectAndATransactionOfItsOwn(t *testing.T) {
+	f := scripttest.New(t)
+	f.Write("in.csv", "n\n1\n")
+	asking := scripttest.Loading(`"create": true, "over_limit": "ask"`)
+	require.Equal(t, "project_needed", f.Run(asking).FailureType())
+	require.Contains(t, f.WithProject().Record(strings.Replace(asking, "{", `{"transaction": "script", `, 1)).Error.Message, "script-wide transaction")
+}
+
+func TestAResumedLoopSkipsTheCallsThatCommittedAndRunsHandlersAgain(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (n integer)")
+	called(f, "one.json", scriptOf(`"variables": [{"name": "file"}]`, []string{read("read", "${file}"), load("load", "t", "")}, "read > load"))
+	f.Write("a.csv", "n\n1\n")
+	f.Write("c.csv", "n\n3\n")
+	f.Write("files.csv", "name\na.csv\na.csv\nb.csv\nc.csv\n")
+	failed := f.Record(scriptOf("", []string{
+		node("early", "fail", ""), mark("recovered"), read("files", "files.csv"),
+		node("each", "script.run", `"script": "one.json", "variables": [{"name": "file", "value": "name"}]`), mark("always"),
+	}, "early.failure ~> recovered", "files > each", "each.always > always"))
+	require.Equal(t, "recovered always", marks(failed.Log))
+
+	f.Write("b.csv", "n\n2\n")
+	f.Write("files.csv", "name\nb.csv\na.csv\nc.csv\na.csv\n")
+	resumed := f.Resume(failed, workspace.Resumption{})
+	require.Nil(t, resumed.Error)
+	require.Equal(t, "always", marks(resumed.Log))
+	require.EqualValues(t, 4, resumed.Loaded)
+	require.Equal(t, "1 1 2 3", f.Rows("select n from t order by 1"))
+	require.Equal(t, "wrong_usage", f.Resume(failed, workspace.Resumption{}).FailureType())
+}
+
+func TestResumingWithACorrectedScript(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (n integer)")
+	document := scriptOf(`"name": "s"`, []string{sql("a", "insert into t values (1)"), sql("b", "insert into typo values (2)")})
+	failed := f.Record(document)
+	f.Unsaved = map[string]*script.Script{"s": f.Parse(strings.Replace(document, "typo", "t", 1))}
+	require.Equal(t, "table_not_found", f.Resume(failed, workspace.Resumption{}).FailureType())
+	require.Nil(t, f.Resume(failed, workspace.Resumption{Latest: true}).Error)
+	require.Equal(t, "1 2", f.Rows("select n from t order by 1"))
+}
+
+func TestAParallelLoadIsNotResumedOnceABatchHasCommitted(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Connections["db"] = testpg.URL(t)
+	f.Write("in.csv", "n\n1\n9\n")
+	failed := f.Record(scriptOf("", []string{read("read", "in.csv"),
+		node("load", "parallel.load", `"connection": "db", "table": "t", "batch_size": 1, "threads": 1, "on_error": "stop"`)}, "read > load"))
+	f.Exec("create table t (n int check (n < 5))")
+	require.EqualValues(t, 1, f.Resume(failed, workspace.Resumption{}).Loaded, "it had not begun")
+	require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
+	require.Equal(t, "1", f.Rows("select n from t"))
+}

@@ -1,0 +1,140 @@
+package faults
+
+import (
+	"bufio"
+	"bytes"
+	"net"
+	"net/url"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/testpg"
+)
+
+// relay puts a loopback proxy before the site's server. cut sees all that passes, and ends that connection by returning true.
+func (s *site) relay(cut func(toServer bool, data []byte) bool) {
+	address, err := url.Parse(s.url)
+	require.NoError(s.t, err)
+	listener, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { _ = listener.Close() })
+	pass := func(to, from net.Conn, toServer bool) {
+		defer to.Close()
+		defer from.Close()
+		for buffer := make([]byte, 64<<10); ; {
+			size, err := from.Read(buffer)
+			if err != nil || cut(toServer, buffer[:size]) {
+				return
+			}
+			_, _ = to.Write(buffer[:size]) // the other direction notices
+		}
+	}
+	go func(host string) {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			server, err := net.Dial("tcp", host)
+			if err != nil {
+				_ = client.Close()
+				continue
+			}
+			go pass(server, client, true)
+			go pass(client, server, false)
+		}
+	}(address.Host)
+	address.Host = listener.Addr().String()
+	s.url = address.String()
+}
+
+// afterBytes is true once, when so much has gone to the server.
+func afterBytes(limit int64) func(bool, []byte) bool {
+	var sent atomic.Int64
+	return func(toServer bool, data []byte) bool {
+		size := int64(len(data))
+		if !toServer {
+			return false
+		}
+		total := sent.Add(size)
+		return total >= limit && total-size < limit
+	}
+}
+
+// atCommit is true for the nth COMMIT, on its way to the server or back.
+func atCommit(n int64, request bool) func(bool, []byte) bool {
+	var commits atomic.Int64
+	return func(toServer bool, data []byte) bool {
+		return toServer == request && bytes.Contains(data, []byte("COMMIT\x00")) && commits.Add(1) == n
+	}
+}
+
+func TestAConnectionCutInMidCopyIsRetried(t *testing.T) {
+	for _, limit := range []int64{600_000, 1_800_000} { // in the first stage, and in the one that reads held rows
+		s := newSite(t, "postgres")
+		check := s.setUpNight(40_000)
+		s.relay(afterBytes(limit))
+		r := s.succeeds("run", "night.json", "--rejects", "rejects.jsonl")
+		require.Equal(t, 1, strings.Count(r.Stderr, "trying again"), r.Stderr)
+		require.Equal(t, 400, strings.Count(s.Read("rejects.jsonl"), "\n"))
+		check()
+	}
+}
+
+func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
+	for _, requestLost := range []bool{true, false} {
+		s := newSite(t, "postgres")
+		check := s.setUpNight(200)
+		s.relay(atCommit(2, requestLost))
+		r := s.run("run", "night.json")
+		require.Equal(t, 1, r.ExitCode)
+		require.Equal(t, engine.Unknown, r.Status)
+		require.EqualValues(t, 198, r.InDoubt)
+		require.NotContains(t, r.Stderr, "trying again")
+		s.succeeds("resume", "1")
+		check()
+	}
+}
+
+func TestAWrongPasswordIsNeverRetried(t *testing.T) {
+	s := newSite(t, "postgres")
+	s.setUpNight(100)
+	var logins atomic.Int64
+	s.relay(func(_ bool, data []byte) bool {
+		if bytes.Contains(data, []byte("application_name\x00stevedore")) {
+			logins.Add(1)
+		}
+		return false
+	})
+	s.url = strings.Replace(s.url, "@", "wrong@", 1)
+	require.Equal(t, "login_failed", s.run("run", "night.json").Error.Type)
+	require.EqualValues(t, 1, logins.Load())
+}
+
+func TestALoadOutlivesAServerRestart(t *testing.T) {
+	testpg.URL(t) // skips if there is no PostgreSQL
+	own := exec.Command("../../scripts/with-postgres", "sh", "-c", `echo "$STEVEDORE_TEST_POSTGRES"; echo "$STEVEDORE_TEST_POSTGRES_RESTART"; read end`)
+	end, err := own.StdinPipe()
+	require.NoError(t, err)
+	output, err := own.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, own.Start())
+	defer func() { _, _ = end.Close(), own.Wait() }()
+	lines := bufio.NewScanner(output)
+	s := newSite(t, "sqlite")
+	require.True(t, lines.Scan())
+	s.Connections["db"], s.url = lines.Text(), lines.Text()
+	require.True(t, lines.Scan())
+
+	check, midway, restarted := s.setUpNight(40_000), afterBytes(600_000), make(chan error, 1)
+	s.relay(func(toServer bool, data []byte) bool {
+		if midway(toServer, data) {
+			restarted <- exec.Command("sh", "-c", lines.Text()).Run()
+		}
+		return false
+	})
+	require.Contains(t, s.succeeds("run", "night.json").Stderr, "trying again")
+	require.NoError(t, <-restarted)
+	check()
+}
