@@ -38,6 +38,7 @@ func (p *program) printFailure(failure *engine.Failure) {
 }
 
 func (p *program) printReport(report engine.Report, first []record.Reject, rejectsPath string) error {
+	p.leaveOutputToRows(report)
 	if report.Error != nil && report.Error.Message != p.lastError && report.Task == nil {
 		p.printFailure(report.Error)
 	}

@@ -48,6 +48,9 @@ func (s *Script) findInProperties(find func(text string) []string) (found []stri
 func (s *Script) Masked() *Script {
 	masked, keyVariables := s.Clone(), s.KeyVariables()
 	masked.Comment = secret.MaskKeys(s.Comment)
+	for i := range masked.Notes {
+		masked.Notes[i].Text = secret.MaskKeys(masked.Notes[i].Text)
+	}
 	for i := range masked.Nodes {
 		node := &masked.Nodes[i]
 		node.Comment = secret.MaskKeys(node.Comment)
@@ -90,7 +93,7 @@ func (s *Script) TypedKey() *TypedKey {
 		}
 	}
 	sameDefault := func(a, b Variable) bool { return bytes.Equal(a.Default, b.Default) }
-	if s.Comment != masked.Comment || !slices.EqualFunc(s.Variables, masked.Variables, sameDefault) {
+	if s.Comment != masked.Comment || !slices.Equal(s.Notes, masked.Notes) || !slices.EqualFunc(s.Variables, masked.Variables, sameDefault) {
 		return &TypedKey{}
 	}
 	return nil

@@ -28,6 +28,7 @@ type Script struct {
 	Variables   []Variable            `json:"variables,omitempty"`
 	Nodes       []Node                `json:"nodes"`
 	Links       []Link                `json:"links"`
+	Notes       []Note                `json:"notes,omitempty"`
 	Layout      map[string][2]float64 `json:"layout,omitempty"`
 
 	Path     string   `json:"-"` // of the file that it was read from, if any
@@ -84,6 +85,12 @@ type Node struct {
 	Assign map[string]string `json:"assign,omitempty"`
 }
 
+// Note is a remark on the canvas. It has no effect on a run.
+type Note struct {
+	Text string     `json:"text"`
+	At   [2]float64 `json:"at"`
+}
+
 // Link joins two ports. Each end is "node" or "node.port".
 type Link struct {
 	From    string `json:"from"`
@@ -138,6 +145,7 @@ func (s *Script) Clone() *Script {
 	clone := *s
 	clone.Variables = slices.Clone(s.Variables)
 	clone.Sources = slices.Clone(s.Sources)
+	clone.Notes = slices.Clone(s.Notes)
 	clone.Links = slices.Clone(s.Links)
 	clone.Layout = maps.Clone(s.Layout)
 	clone.Nodes = slices.Clone(s.Nodes)
