@@ -29,16 +29,18 @@ func (d *designer) panelActions() panels.Actions {
 	}
 }
 
-func (d *designer) rehearse()                           {}
-func (d *designer) resumeRun()                          {}
-func (d *designer) canResume() bool                     { return false }
-func (d *designer) replayAll()                          {}
-func (d *designer) canReplay() bool                     { return false }
-func (d *designer) showReceipt()                        {}
-func (d *designer) hasReceipt() bool                    { return false }
-func (d *designer) openTasks()                          {}
-func (d *designer) showSources()                        {}
-func (d *designer) showLedger()                         {}
-func (d *designer) showWatermarks()                     {}
-func (d *designer) examine(*script.Node, bool)          {}
-func (d *designer) dropFiles(fyne.Position, []fyne.URI) {}
+func (d *designer) rehearse()                         {}
+func (d *designer) resumeRun()                        {}
+func (d *designer) canResume() bool                   { return false }
+func (d *designer) replayAll()                        {}
+func (d *designer) canReplay() bool                   { return false }
+func (d *designer) showReceipt()                      {}
+func (d *designer) hasReceipt() bool                  { return false }
+func (d *designer) openTasks()                        {}
+func (d *designer) showSources()                      {}
+func (d *designer) showLedger()                       {}
+func (d *designer) showWatermarks()                   {}
+func (d *designer) examine(*script.Node, bool)        {}
+func (d *designer) dropFiles(fyne.Position, []string) {}
+func (d *designer) runCommands() []command            { return nil }
+func (d *designer) dataCommands() []command           { return nil }
