@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,9 +20,6 @@ func BenchmarkFlatMemory(b *testing.B) {
 	for _, rows := range sizes {
 		testorders.Write(b, filepath.Join(dir, fmt.Sprint(rows, "-orders.csv")), rows, 0)
 	}
-	// A child's peak starts from its parent's, which writing the files has raised.
-	debug.FreeOSMemory()
-	require.NoError(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	convert := func(b *testing.B, from, to string, rows int) testbinary.Outcome {
 		script := fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": %q}},
 			{"id": "write", "type": "file.write", "properties": {"path": %q}}], "links": [{"from": "read", "to": "write"}]}`, from, to)
