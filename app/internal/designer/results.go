@@ -1,6 +1,8 @@
 package designer
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,13 +13,13 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/chrome"
 	"stevedore/app/internal/diagram"
+	"stevedore/app/internal/dialogs"
 	"stevedore/app/internal/inspector"
 	"stevedore/app/internal/kit"
 	"stevedore/app/internal/live"
 	"stevedore/app/internal/panels"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
-	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -29,8 +31,16 @@ type shownRun struct {
 	live.State
 	script      *script.Script // as it ran
 	environment string
-	recorded    bool // it was read from the project, so its error data can be
-	rejects     int  // rows of error data
+	kind        string // one of projectstore's kinds of run
+	recorded    bool   // it was read from the project, so its error data can be
+	resumable   bool
+	rejectsOf   int64 // the run whose error data goes with it: itself, or the one that it replayed
+	rejects     int   // rows of that error data
+}
+
+// fixable tells whether its rejects can be corrected for a replay.
+func (r *shownRun) fixable() bool {
+	return r.kind != projectstore.Rehearsal && r.Status != engine.Waiting && r.Status != engine.Running
 }
 
 func (r *shownRun) speed() string {
@@ -47,17 +57,26 @@ func (r *shownRun) summary() string {
 	return strings.Join([]string{fmt.Sprintf("Run %d", *r.Run), kit.Moment(r.Started), kit.Elapsed(r.Seconds), r.speed()}, "  ·  ")
 }
 
+func findRun(store *projectstore.Store, id int64) (*shownRun, error) {
+	run, err := store.Run(id)
+	if err != nil {
+		return nil, err
+	}
+	return readRun(store, run)
+}
+
 func readRun(store *projectstore.Store, run projectstore.Run) (shown *shownRun, err error) {
-	shown = &shownRun{recorded: true, environment: run.Environment}
+	shown = &shownRun{recorded: true, environment: run.Environment, kind: run.Kind, resumable: workspace.CanResume(run), rejectsOf: cmp.Or(run.Parent, run.ID)}
 	if shown.Report, err = workspace.ReportOf(run); err != nil {
 		return nil, err
 	}
 	if shown.script, err = script.Parse(run.Document); err != nil {
 		return nil, err
 	}
-	if shown.rejects, err = store.CountRejects(projectstore.RejectQuery{Run: run.ID}); err != nil {
+	if shown.rejects, err = store.CountRejects(projectstore.RejectQuery{Run: shown.rejectsOf}); err != nil {
 		return nil, err
 	}
+	shown.script.Name = run.Script // it may have been renamed since
 	lines, err := store.Log(run.ID)
 	for _, line := range lines {
 		shown.Log = append(shown.Log, engine.LogEntry(line))
@@ -70,11 +89,7 @@ func (d *designer) recall(id int64, done func()) {
 	store, name := d.project.Project, d.document.Name()
 	background.Run(&d.recalling, func(context.Context) (*shownRun, error) {
 		if id != 0 {
-			run, err := store.Run(id)
-			if err != nil {
-				return nil, err
-			}
-			return readRun(store, run)
+			return findRun(store, id)
 		}
 		runs, err := store.Runs(name, 1)
 		if len(runs) == 0 {
@@ -90,11 +105,77 @@ func (d *designer) recall(id int64, done func()) {
 	})
 }
 
-func (d *designer) chooseRun() {
-	if d.idle() {
-		d.dialogs().PastRuns(d.document.Name(), func(id int64) { d.recall(id, func() {}) })
-	}
+// recallIfChanged catches up with the shown run, if its status is another by now.
+func (d *designer) recallIfChanged(shown *shownRun) {
+	store := d.project.Project
+	background.Run(&d.recalling, func(context.Context) (*shownRun, error) { return findRun(store, *shown.Run) }, func(run *shownRun, err error) {
+		if err == nil && d.shown == shown && run.Status != shown.Status {
+			d.shown = run
+			d.showRun()
+		}
+	})
 }
+
+// openRun shows any run of the project, on its own script's canvas.
+func (d *designer) openRun(id int64, done func()) {
+	store := d.project.Project
+	background.Run(&d.recalling, func(context.Context) (*shownRun, error) { return findRun(store, id) }, func(run *shownRun, err error) {
+		if d.failed("The run cannot be shown", err) || !d.idle() {
+			return
+		}
+		d.onCanvas(func() {
+			document := d.project.Document(run.script.Name)
+			if document == nil {
+				s := run.script.Clone()
+				s.Name = d.project.FreeName(s.Name)
+				document = d.project.Add(s)
+				d.toast.Tell("This run's script is not in the project. It is shown as it ran, and Save would add it.")
+			}
+			if document != d.document {
+				d.openDocument(document)
+			}
+			d.recalling.Cancel() // of the document's latest run
+			d.shown = run
+			d.showRun()
+			done()
+		})
+	})
+}
+
+// hasChangedSince tells whether the document would do anything else than it did in a run.
+func (d *designer) hasChangedSince(run *shownRun) bool {
+	essence := func(s *script.Script) []byte {
+		s = s.Masked().Clone()
+		s.Name, s.Layout, s.Sources = "", nil, nil
+		return s.JSON()
+	}
+	return !bytes.Equal(essence(run.script), essence(d.document.Script()))
+}
+
+func (d *designer) chooseRun() {
+	if !d.idle() {
+		return
+	}
+	d.dialogs().PastRuns(dialogs.RunActions{
+		Show: func(id int64) {
+			d.openRun(id, func() {
+				if d.openOutcome(); d.hasChangedSince(d.shown) {
+					d.toast.Warn("The script has changed since this run. Its receipt shows it as it ran.")
+				}
+			})
+		},
+		Resume: func(id int64) { d.openRun(id, d.resumeRun) },
+		Pruned: func() {
+			d.shown = nil
+			d.showRun()
+			d.recall(0, func() {})
+		},
+	})
+}
+
+func (d *designer) hasReceipt() bool { return d.shown != nil && d.shown.recorded }
+
+func (d *designer) showReceipt() { d.dialogs().Receipt(*d.shown.Run) }
 
 // idle reports whether no run is going on, and says so if one is.
 func (d *designer) idle() bool {
@@ -110,7 +191,11 @@ func (d *designer) showRun() {
 	d.showStatus()
 	d.showFigures()
 	d.showVariables()
-	d.showErrors()
+	d.showFollowUps()
+	defer d.showErrors()
+	if d.active == nil {
+		d.listTasks()
+	}
 	if d.shown == nil {
 		d.banner.Set(chrome.News{})
 		d.panels.SetRun(nil, 0)
@@ -118,16 +203,15 @@ func (d *designer) showRun() {
 		return
 	}
 	d.banner.Set(d.news())
-	d.panels.SetRun(d.shown.Run, max(d.shown.Rejected, int64(d.shown.rejects)))
+	d.panels.SetRun(d.shown.Run, d.shown.Rejected)
 	d.panels.Log.Show(d.shown.Log, d.title)
 }
+
+var rejectedIn = map[string]string{projectstore.Rehearsal: " would be rejected", projectstore.Replay: " rejected again"}
 
 func (d *designer) news() chrome.News {
 	run, look := d.shown, diagram.Look(d.shown.Status)
 	news := chrome.News{Mark: chrome.Mark{Icon: look.Icon, Color: look.Color, Text: look.Word}}
-	if run.Rejected > 0 {
-		news.Alarm = humanize.Comma(run.Rejected) + " rejected"
-	}
 	switch {
 	case run.PausedAt != nil:
 		named := max(slices.IndexFunc(run.PausedAt, func(id string) bool { return d.document.Breakpoints[id] }), 0)
@@ -136,8 +220,20 @@ func (d *designer) news() chrome.News {
 		news.Detail, news.Progress = humanize.Comma(run.Read)+" read  ·  "+run.speed(), run.Progress
 	case run.Error != nil:
 		news.Detail = kit.OneLine(run.Error.Message)
+	case run.Status == engine.Interrupted:
+		news.Detail = "its program ended before it did"
+	case run.Status == engine.Running:
+		news.Detail = "in another program"
+	case run.kind == projectstore.Rehearsal:
+		news.Detail = humanize.Comma(run.Loaded) + " would load"
 	default:
 		news.Detail = humanize.Comma(run.Loaded) + " loaded"
+	}
+	if run.PausedAt == nil {
+		news.Text = dialogs.Outcome(run.kind, run.Status)
+	}
+	if run.Rejected > 0 {
+		news.Alarm = humanize.Comma(run.Rejected) + cmp.Or(rejectedIn[run.kind], " rejected")
 	}
 	return news
 }
@@ -146,13 +242,13 @@ func (d *designer) showFigures() {
 	var figures []inspector.Figure
 	if node := d.selectedNode(); node != nil && d.shown != nil {
 		if report, ran := d.shown.Nodes[node.ID]; ran && report.Status != engine.Pending && report.Status != engine.Skipped {
-			figures = figuresOf(report, d.specOf(node))
+			figures = figuresOf(report, d.specOf(node), d.shown.kind == projectstore.Rehearsal)
 		}
 	}
 	d.inspector.SetFigures(figures)
 }
 
-func figuresOf(node engine.NodeReport, spec *components.Spec) []inspector.Figure {
+func figuresOf(node engine.NodeReport, spec *components.Spec, rehearsed bool) []inspector.Figure {
 	in := inspector.Figure{Label: "Rows in", Count: node.In, Color: sketch.Ink}
 	out := inspector.Figure{Label: "Passed", Count: node.Out, Color: sketch.Green}
 	rejected := inspector.Figure{Label: "Rejected", Count: node.Rejected, Color: sketch.Muted}
@@ -168,7 +264,9 @@ func figuresOf(node engine.NodeReport, spec *components.Spec) []inspector.Figure
 		if len(spec.Inputs) == 0 {
 			in.Label, in.Count = "Read", node.Read
 		}
-		if out.Label, out.Count = "Loaded", node.Loaded; node.Status == engine.Running {
+		if out.Label, out.Count = "Loaded", node.Loaded; rehearsed {
+			out.Label = "Would load"
+		} else if node.Status == engine.Running {
 			out.Label, out.Count = "Written", node.Written
 		}
 	case components.Transformer:
@@ -198,39 +296,6 @@ func (d *designer) showErrors() {
 	case run.rejects == 0:
 		tab.Advise("This run rejected no rows.")
 	default:
-		store, id := d.project.Project, *run.Run
-		tab.Show(panels.RejectSource{Count: run.rejects, Title: d.title, Explainable: d.explainable, Fetch: func(_ context.Context, offset, limit int) (page []record.Reject, err error) {
-			err = store.EachReject(projectstore.RejectQuery{Run: id}, offset, limit, func(stored projectstore.Reject) error {
-				r := stored.Reject
-				page = append(page, r)
-				return nil
-			})
-			return page, err
-		}})
+		tab.Show(panels.RejectSource{Workspace: d.project.Workspace, Run: run.rejectsOf, Fixable: run.fixable(), Title: d.title, Explainable: d.explainable})
 	}
-}
-
-func (d *designer) exportErrors() {
-	store, id, count := d.project.Project, *d.shown.Run, d.shown.rejects
-	kit.ChooseFile(d.window.Canvas(), kit.FileChoice{
-		Title: "Export the error data as .csv, .jsonl or .xlsx", Verb: "Export", New: true, Replaces: true,
-		Folder: d.project.Folder(), Name: fmt.Sprintf("rejects-run-%d.csv", id),
-		Chosen: func(path string) {
-			background.Do(new(background.Job), func(context.Context) error {
-				file, err := workspace.NewRejectFile(path)
-				if err != nil {
-					return err
-				}
-				defer file.Discard()
-				if err := store.EachReject(projectstore.RejectQuery{Run: id}, 0, -1, func(r projectstore.Reject) error { return file.Add(r.Reject) }); err != nil {
-					return err
-				}
-				return file.Close()
-			}, func(err error) {
-				if !d.failed("The error data was not exported", err) {
-					d.toast.Tell("Exported " + kit.Count(count, "row") + " to " + path)
-				}
-			})
-		},
-	})
 }

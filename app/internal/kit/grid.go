@@ -61,6 +61,8 @@ type Grid struct {
 	OnSelect func(row int)
 	// OnOpen reports a double click on a row, or Enter.
 	OnOpen func(row int)
+	// OnHeading reports a click on a column's heading.
+	OnHeading func(column int)
 
 	headings []Heading
 	widths   []float32

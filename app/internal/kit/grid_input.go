@@ -15,7 +15,9 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	g.drag, g.reselected = nil, false
 	switch {
 	case at.Y < gridRow:
-		g.gripColumn(at.X)
+		if g.gripColumn(at.X); g.drag == nil && g.count > 0 {
+			notify(g.OnHeading, g.ColumnAt(at.X))
+		}
 	case vertical.X > 0 && at.X >= vertical.X:
 		g.drag = func(to fyne.Position) {
 			share := float64(to.Y-gridRow-vertical.H/2) / float64(size.Height-gridRow-vertical.H)

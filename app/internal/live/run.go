@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
 
@@ -42,18 +41,24 @@ func New(breakpoints map[string]bool, stepping bool) *Run {
 	return &Run{breakpoints: maps.Clone(breakpoints), stepping: stepping}
 }
 
-// Execute runs the script to its end, and records it in the project.
-func (r *Run) Execute(ctx context.Context, w *workspace.Workspace, s *script.Script, setup workspace.Setup) (engine.Report, error) {
+// NewJob readies what is to run, with the options through which it is watched.
+type NewJob func(context.Context, engine.RunOptions) (*workspace.Job, error)
+
+// Execute runs a job to its end. If there was none to record, the report has no run's number.
+func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	job, err := w.NewJob(s, setup, engine.RunOptions{OnLog: r.addToLog, BeforeStage: r.beforeStage})
+	r.mu.Lock()
+	if r.cancel = cancel; r.cancelled {
+		cancel()
+	}
+	r.mu.Unlock()
+	job, err := newJob(ctx, engine.RunOptions{OnLog: r.addToLog, BeforeStage: r.beforeStage})
 	if err != nil {
 		return engine.Report{}, err
 	}
 	r.mu.Lock()
-	if r.job, r.cancel = job, cancel; r.cancelled {
-		cancel()
-	}
+	r.job = job
 	r.mu.Unlock()
 	return job.Execute(ctx)
 }

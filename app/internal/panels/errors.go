@@ -1,117 +1,317 @@
 package panels
 
 import (
+	"cmp"
 	"context"
-	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/connectors/record"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
 )
-
-// Errors pages through a run's error data, and shows the source line of the selected row.
-type Errors struct {
-	kit.Tab
-	grid            *kit.Grid
-	export, details *kit.Button
-	explainable     func(record.Reject) bool
-	pager           *background.Pager[record.Reject]
-	detail          *fyne.Container
-	place           *kit.Text
-	reason          *kit.Text
-	excerpt         *kit.Excerpt
-}
 
 // RejectSource is one run's error data.
 type RejectSource struct {
-	Count int
-	// Fetch reads a page, off the UI thread.
-	Fetch func(ctx context.Context, offset, limit int) ([]record.Reject, error)
+	Workspace *workspace.Workspace
+	Run       int64
+	// Fixable is off for a rehearsal, and for a run that is yet to be decided.
+	Fixable bool
 	// Title names a node.
 	Title func(node string) string
 	// Explainable tells whether there are details to open.
 	Explainable func(record.Reject) bool
 }
 
-func newErrors(export func(), explain func(record.Reject)) *Errors {
-	e := &Errors{
-		grid: kit.NewGrid(), export: kit.NewButton("Export", "file-out", kit.Quiet, export), pager: &background.Pager[record.Reject]{},
-		place: kit.NewLabel("", sketch.Label), reason: kit.NewLabel("", sketch.Small.In(sketch.Red)), excerpt: kit.NewExcerpt(),
-	}
-	e.grid.OnOpen = func(row int) {
-		if r, arrived := e.pager.At(row); arrived && e.explainable(r) {
-			explain(r)
-		}
-	}
-	e.details = kit.NewButton("Details…", "eye", kit.Link, func() { e.grid.OnOpen(e.grid.Selected()) })
-	e.detail = kit.Column(0, kit.Rule(), kit.Pad(14, 8, kit.Column(5, kit.Row(10, e.place, kit.Grow(e.reason), e.details), e.excerpt)))
-	e.Tab = kit.Tab{Title: "Error data", Content: kit.Column(0, kit.Grow(e.grid), e.detail)}
-	e.grid.OnSelect = func(int) { e.showSelected() }
+// Errors groups, searches and sorts a run's error data, and is where it is corrected for a replay.
+type Errors struct {
+	kit.Tab
+	actions Actions
+	source  RejectSource
+	// counted reports how many of the run's rejects are open.
+	counted func(open int64)
+
+	// query is what the controls ask for, but for the group.
+	query  projectstore.RejectQuery
+	groups []projectstore.RejectGroup
+	group  *projectstore.RejectGroup // nil is all of them
+
+	list             *rejectList
+	groupList        *pickList
+	body             *fyne.Container
+	advice           *kit.Grid
+	search           *kit.Entry
+	state            *kit.Select
+	stateBox         *fyne.Container
+	export, takeBack *kit.Button
+	more, replay     *kit.Button
+	detail           rejectDetail
+
+	typing, tallying background.Job
+	writes           background.Queue
+}
+
+// rejectDetail is the strip under the grid, about the selected row.
+type rejectDetail struct {
+	*fyne.Container
+	place, reason                     *kit.Text
+	excerpt                           *kit.Excerpt
+	editValue, editRow, dismiss, open *kit.Button
+}
+
+var rejectStates = []kit.Option{
+	{Label: "Any state"},
+	{Value: projectstore.StateOpen, Label: "Only open"},
+	{Value: projectstore.StateReplayed, Label: "Only replayed"},
+	{Value: projectstore.StateDismissed, Label: "Only dismissed"},
+}
+
+func newErrors(actions Actions) *Errors {
+	e := &Errors{actions: actions, advice: kit.NewGrid()}
+	e.list, e.groupList = newRejectList(e.showSelected), newPickList(e.pickGroup)
+	e.list.OnSelect, e.list.OnOpen = func(int) { e.showSelected() }, func(int) { e.openSelected() }
+	e.list.OnHeading = func(column int) { e.sortBy(e.list.columns[column].order) }
+	e.search = kit.NewEntry("", "Search the rejects", func(text string) {
+		const rest = 300 * time.Millisecond
+		e.typing.After(rest, func() {
+			e.query.Search = text
+			e.load()
+		})
+	})
+	e.state = kit.NewSelect(rejectStates, "", func(state string) {
+		e.query.State = state
+		e.load()
+	})
+	e.export = kit.NewButton("Export", "file-out", kit.Quiet, func() { actions.ExportErrors(e.picked()) })
+	e.takeBack = kit.NewButton("Import fixes", "file-in", kit.Quiet, func() { actions.TakeFixes(e.source.Run) })
+	e.more = kit.NewMenuButton("All listed", "down", kit.Secondary, e.bulkMenu)
+	e.replay = kit.NewButton("Replay", "refresh", kit.Primary, func() {
+		picked := e.picked()
+		e.writes.Add(func() error { return nil }, func(error) { actions.Replay(picked) }) // after the edit that this click ended
+	})
+	e.stateBox = kit.Sized(140, 0, e.state)
+	var sorter *kit.Button
+	sorter = kit.NewButton("Sort", "sort", kit.Quiet, func() { kit.DropMenu(sorter, e.sortMenu()) })
+	tools := kit.Pad(8, 5, kit.Row(6, kit.Grow(e.search), e.stateBox, sorter, e.more, e.replay))
+	e.body = kit.Split(kit.Left, new(float32(pickListWidth)), e.groupList.box, kit.Column(0, tools, kit.Rule(), kit.Grow(e.list.Box), e.newDetail()))
+	e.Tab = kit.Tab{Title: "Error data", Content: container.NewStack(e.advice, e.body)}
 	return e
+}
+
+func (e *Errors) newDetail() *fyne.Container {
+	link := func(label string, act func(projectstore.Reject)) *kit.Button {
+		return kit.NewButton(label, "", kit.Link, func() {
+			if r, arrived := e.list.at(e.list.Selected()); arrived {
+				act(r)
+			}
+		})
+	}
+	d := rejectDetail{
+		place: kit.NewLabel("", sketch.Label), reason: kit.NewLabel("", sketch.Small.In(sketch.Red)), excerpt: kit.NewExcerpt(),
+		editValue: link("Edit value", e.editValue), editRow: link("Edit row…", e.editRow), dismiss: link("Dismiss", e.toggleDismissed),
+		open: link("Details…", func(r projectstore.Reject) { e.actions.Explain(r.Reject) }),
+	}
+	d.Container = kit.Column(0, kit.Rule(), kit.Pad(12, 5, kit.Column(4, kit.Row(8, d.place, kit.Grow(d.reason), d.open, d.editValue, d.editRow, d.dismiss), d.excerpt)))
+	e.detail = d
+	return d.Container
 }
 
 // Advise empties the tab, and says why.
 func (e *Errors) Advise(advice string) {
-	e.pager.Close()
-	e.export.SetEnabled(false)
-	e.grid.Advise(advice)
-	e.showSelected()
+	e.tallying.Cancel()
+	e.typing.Cancel()
+	e.list.clear("")
+	e.advice.Advise(advice)
+	e.showBody(false)
 }
 
-// Show lists error data.
+func (e *Errors) showBody(shown bool) {
+	e.export.SetEnabled(shown)
+	e.takeBack.SetEnabled(shown && e.source.Fixable)
+	kit.SetVisible(e.advice, !shown)
+	kit.SetVisible(e.body, shown)
+}
+
+// Show lists error data. The group, the search and the order stay while the run is the same.
 func (e *Errors) Show(source RejectSource) {
-	e.Advise("")
-	e.export.SetEnabled(true)
-	e.explainable = source.Explainable
-	e.pager = &background.Pager[record.Reject]{Fetch: source.Fetch, Arrived: func(err error) {
+	if source.Run != e.source.Run || source.Workspace != e.source.Workspace || !source.Fixable && e.query.State != "" {
+		e.query, e.group = projectstore.RejectQuery{Run: source.Run}, nil
+		e.groupList.set(nil, 0)
+		e.state.Set("")
+	}
+	e.search.Set(e.query.Search)
+	e.source, e.list.title, e.list.columns = source, source.Title, rejectColumns
+	if source.Fixable {
+		e.list.columns = append([]rejectColumn{stateColumn}, rejectColumns...)
+	}
+	for _, o := range []fyne.CanvasObject{e.stateBox, e.more, e.replay} {
+		kit.SetVisible(o, source.Fixable)
+	}
+	e.showBody(true)
+	e.body.Refresh()
+	e.load()
+}
+
+// picked is the query for the listed rows.
+func (e *Errors) picked() projectstore.RejectQuery {
+	if e.group == nil {
+		return e.query
+	}
+	return inGroup(e.query, *e.group)
+}
+
+func inGroup(q projectstore.RejectQuery, g projectstore.RejectGroup) projectstore.RejectQuery {
+	q.Node, q.Field, q.Code = g.Node, &g.Field, g.Code
+	return q
+}
+
+func sameGroup(a, b projectstore.RejectGroup) bool {
+	return a.Node == b.Node && a.Field == b.Field && a.Code == b.Code
+}
+
+func (e *Errors) load() {
+	e.groups = nil
+	e.showReplay()
+	e.loadRows()
+	e.tally()
+}
+
+func (e *Errors) loadRows() {
+	e.list.load(e.source.Workspace.Project, e.picked(), "No reject matches. Clear the search, or pick another group or state.")
+}
+
+func (e *Errors) tally() {
+	type tally struct {
+		groups []projectstore.RejectGroup
+		open   int
+	}
+	store, query := e.source.Workspace.Project, e.query
+	background.Run(&e.tallying, func(context.Context) (t tally, err error) {
+		if t.groups, err = store.RejectGroups(query); err == nil && query.Search+query.State != "" {
+			t.open, err = store.CountRejects(projectstore.RejectQuery{Run: query.Run, State: projectstore.StateOpen})
+		} else {
+			t.open = total(t.groups).Open
+		}
+		return t, err
+	}, func(t tally, err error) {
 		if err != nil {
 			e.Advise(kit.Sentence(err.Error()))
+			return
 		}
-		e.grid.Refresh()
-		e.showSelected()
-	}}
-	e.grid.SetSource(kit.Headings("Line", "File", "Component", "Field", "Value", "Reason"), source.Count, func(row int) []kit.Cell {
-		r, arrived := e.pager.At(row)
-		if !arrived {
-			return nil
+		if e.groups = t.groups; e.group != nil && !slices.ContainsFunc(e.groups, func(g projectstore.RejectGroup) bool { return sameGroup(g, *e.group) }) {
+			e.group = nil
+			e.loadRows()
 		}
-		value := kit.Cell{Text: r.Value, Style: kit.Bad}
-		if r.Field == "" && r.Value == "" {
-			value = kit.Cell{}
-		}
-		return []kit.Cell{line(r.Line), dim(baseName(r.File)), plain(source.Title(r.Node)), plain(r.Field), value, plain(r.Reason)}
+		e.counted(int64(t.open))
+		e.showGroups()
 	})
 }
 
-func (e *Errors) showSelected() {
-	row, shown := e.grid.Selected(), false
-	if row >= 0 {
-		var r record.Reject
-		if r, shown = e.pager.At(row); shown {
-			place := "This row has no source line"
-			if r.Line > 0 {
-				place = "Line " + humanize.Comma(r.Line) + " of " + baseName(r.File)
-			}
-			e.place.Set(place)
-			kit.SetVisible(e.details, e.explainable(r))
-			e.reason.Set(kit.OneLine(r.Reason + " (" + r.Code + ")"))
-			e.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
-		}
+func total(groups []projectstore.RejectGroup) (all projectstore.RejectGroup) {
+	for _, g := range groups {
+		all.Count, all.Open = all.Count+g.Count, all.Open+g.Open
 	}
-	kit.SetVisible(e.detail, shown)
-	e.Content.Refresh()
-	if shown {
-		e.grid.Reveal(row) // the detail may have covered it
-	}
+	return all
 }
 
-func baseName(path string) string {
-	if path == "" {
-		return ""
+// listed counts the rows of the picked group.
+func (e *Errors) listed() projectstore.RejectGroup {
+	return total(slices.DeleteFunc(slices.Clone(e.groups), func(g projectstore.RejectGroup) bool { return e.group != nil && !sameGroup(g, *e.group) }))
+}
+
+func (e *Errors) showGroups() {
+	const mostGroups = 200
+	item := func(title, note string, g projectstore.RejectGroup) pickItem {
+		item := pickItem{title: title, note: note, count: humanize.Comma(int64(g.Count)), color: sketch.Red}
+		if g.Open == 0 {
+			item.note, item.color = "None open · "+note, sketch.Green
+		} else if g.Open < g.Count {
+			item.note = humanize.Comma(int64(g.Open)) + " open · " + note
+		}
+		return item
 	}
-	return filepath.Base(path)
+	items, picked := []pickItem{item("All rejects", kit.Count(len(e.groups), "group"), total(e.groups))}, 0
+	for i, g := range e.groups[:min(len(e.groups), mostGroups)] {
+		if e.group != nil && sameGroup(g, *e.group) {
+			picked = i + 1
+		}
+		items = append(items, item(cmp.Or(g.Field, "Whole row"), strings.ReplaceAll(g.Code, "_", " ")+" · "+e.source.Title(g.Node), g))
+	}
+	e.groupList.set(items, picked)
+	e.showReplay()
+}
+
+func (e *Errors) showReplay() {
+	open, label := e.listed().Open, "Replay"
+	if open > 0 {
+		label += " " + kit.Count(open, "row")
+	}
+	e.replay.SetLabel(label)
+	e.replay.SetEnabled(open > 0)
+	e.body.Refresh()
+}
+
+func (e *Errors) pickGroup(index int) {
+	if index > len(e.groups) { // they are being counted again
+		return
+	}
+	if e.group = nil; index > 0 {
+		e.group = new(e.groups[index-1])
+	}
+	e.showGroups()
+	e.loadRows()
+}
+
+// sortBy sorts by a column, or the other way round if it does so already.
+func (e *Errors) sortBy(order string) {
+	e.query.SortBy, e.query.Descending = order, e.query.SortBy == order && !e.query.Descending
+	e.loadRows()
+}
+
+func (e *Errors) sortMenu() (items []kit.MenuItem) {
+	for _, column := range e.list.columns {
+		item := kit.MenuItem{Label: "By " + strings.ToLower(column.title), Checked: column.order == e.query.SortBy, Action: func() { e.sortBy(column.order) }}
+		if item.Checked {
+			item.Hint = "reverse"
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+func (e *Errors) showSelected() {
+	row, d := e.list.Selected(), e.detail
+	r, arrived := e.list.at(row)
+	if arrived {
+		place, dismiss, open := "This row has no source line", "Dismiss", e.source.Fixable && r.State == projectstore.StateOpen
+		if r.Line > 0 {
+			place = "Line " + humanize.Comma(r.Line) + " of " + baseName(r.File)
+		}
+		if r.State == projectstore.StateDismissed {
+			dismiss = "Reopen"
+		}
+		d.place.Set(place)
+		d.reason.Set(kit.OneLine(r.Reason + " (" + r.Code + ")"))
+		d.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
+		d.dismiss.SetLabel(dismiss)
+		kit.SetVisible(d.open, e.source.Explainable(r.Reject))
+		kit.SetVisible(d.editValue, open && hasValue(r))
+		kit.SetVisible(d.editRow, open && (r.Row != nil || r.Layout != ""))
+		kit.SetVisible(d.dismiss, e.source.Fixable && r.State != projectstore.StateReplayed)
+		d.Refresh()
+	}
+	if shown := row >= 0; d.Visible() != shown {
+		kit.SetVisible(d.Container, shown)
+		if e.body.Refresh(); shown {
+			e.list.Reveal(row) // the detail may have covered it
+		}
+	}
 }

@@ -1,4 +1,5 @@
-// Package panels holds the tabs under the canvas. They show what they are given, and report through callbacks.
+// Package panels holds the tabs under the canvas. They report through callbacks, and show what they are given,
+// but for error data, which is too long for that and is read and corrected here.
 package panels
 
 import (
@@ -11,18 +12,33 @@ import (
 	"stevedore/canvas/sketch"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/formats/profile"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
 )
 
 // Height is the panels' height until the user changes it.
-const Height = 290
+const Height = 320
 
 // Actions are what the panels' buttons and rows do.
 type Actions struct {
-	Check, RefreshPreview, ExportErrors, EditVariables, ChooseRun func()
+	Check, RefreshPreview, EditVariables, ChooseRun func()
 	// GoTo shows the place of a problem.
 	GoTo func(engine.Problem)
 	// Explain opens the details of a reject.
 	Explain func(record.Reject)
+	// ExportErrors and Replay are given the rejects that are listed.
+	ExportErrors, Replay func(projectstore.RejectQuery)
+	// TakeFixes imports corrections to a run's error data.
+	TakeFixes func(run int64)
+	// Answer answers a task.
+	Answer func(task workspace.Task, answer string)
+	// ProfileWhole profiles every row of the previewed file.
+	ProfileWhole func()
+	// ApplyFix changes how one of its columns is read.
+	ApplyFix func(column string, fix profile.Fix)
+	// Tell confirms something in passing.
+	Tell func(string)
 }
 
 // Panels is the tabs.
@@ -34,6 +50,7 @@ type Panels struct {
 	Variables *Variables
 	Log       *Log
 	Problems  *Problems
+	Tasks     *Tasks
 
 	runButtons []*kit.Button
 }
@@ -41,8 +58,8 @@ type Panels struct {
 // New returns empty panels.
 func New(actions Actions) *Panels {
 	p := &Panels{
-		Schema: newSchema(), Preview: newPreview(), Errors: newErrors(actions.ExportErrors, actions.Explain),
-		Variables: newVariables(), Log: newLog(), Problems: newProblems(actions.GoTo),
+		Schema: newSchema(), Preview: newPreview(actions), Errors: newErrors(actions),
+		Variables: newVariables(), Log: newLog(), Problems: newProblems(actions.GoTo), Tasks: newTasks(actions.Answer),
 	}
 	tool := func(label, icon string, tap func()) fyne.CanvasObject {
 		return kit.NewButton(label, icon, kit.Quiet, tap)
@@ -53,12 +70,13 @@ func New(actions Actions) *Panels {
 		return button
 	}
 	p.Schema.Tools = kit.Row(0, p.Schema.copyXML, p.Schema.toggle, tool("Refresh", "refresh", actions.Check))
-	p.Preview.Tools = tool("Refresh", "refresh", actions.RefreshPreview)
-	p.Errors.Tools = kit.Row(0, runButton(), p.Errors.export)
+	p.Preview.Tools = kit.Row(0, p.Preview.toggle, tool("Refresh", "refresh", actions.RefreshPreview))
+	p.Errors.Tools = kit.Row(0, runButton(), p.Errors.export, p.Errors.takeBack)
+	p.Errors.counted = func(open int64) { p.count(&p.Errors.Tab, open, sketch.Red) }
 	p.Variables.Tools = kit.Row(0, runButton(), tool("Edit", "edit", actions.EditVariables))
 	p.Log.Tools = runButton()
 	p.Problems.Tools = tool("Validate", "validate", actions.Check)
-	p.Tabs = kit.NewTabs(&p.Schema.Tab, &p.Preview.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab)
+	p.Tabs = kit.NewTabs(&p.Schema.Tab, &p.Preview.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab, &p.Tasks.Tab)
 	p.SetRun(nil, 0)
 	return p
 }

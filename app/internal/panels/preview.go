@@ -4,14 +4,74 @@ import (
 	"fmt"
 	"strings"
 
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
 	"stevedore/app/internal/kit"
 	"stevedore/internal/engine"
 )
 
-// Preview shows the first rows of the selected node.
-type Preview struct{ gridTab }
+// Preview shows the first rows of the selected node. For a file, it has the raw text beside them, or the profile of its columns.
+type Preview struct {
+	gridTab
+	Profile *Profile
 
-func newPreview() *Preview { return &Preview{newGridTab("Preview")} }
+	raw *kit.Grid
+	// pages holds one of alone, which is the rows, rows, which is those beside the raw text, and the profile.
+	pages, alone, rows *fyne.Container
+	toggle             *kit.Button
+	file, profiled     bool
+}
+
+func newPreview(actions Actions) *Preview {
+	const rawWidth = 340
+	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(actions), raw: kit.NewGrid(), alone: container.NewStack(), pages: container.NewStack()}
+	p.rows = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.alone)
+	p.toggle = kit.NewButton("", "", kit.Quiet, func() {
+		p.profiled = !p.profiled
+		actions.RefreshPreview()
+	})
+	p.alone.Add(p.Content)
+	p.Content = p.pages
+	p.arrange()
+	return p
+}
+
+// arrange shows the page that fits the node.
+func (p *Preview) arrange() {
+	page, label := p.alone, "Column profile"
+	switch {
+	case p.Profiling():
+		page, label = p.Profile.box, "Rows and raw text"
+	case p.file:
+		page = p.rows
+	}
+	p.toggle.SetLabel(label)
+	kit.SetVisible(p.toggle, p.file)
+	if len(p.pages.Objects) == 0 || p.pages.Objects[0] != page {
+		kit.Replace(p.pages, page)
+	}
+}
+
+// SetFile says whether the node reads a file.
+func (p *Preview) SetFile(file bool) {
+	p.file = file
+	p.arrange()
+}
+
+// Profiling tells whether the profile is in the rows' place.
+func (p *Preview) Profiling() bool { return p.file && p.profiled }
+
+// ShowLines shows the start of the file, or the advice if there is none.
+func (p *Preview) ShowLines(lines []string, advice string) {
+	rows := make([][]kit.Cell, len(lines))
+	for i, text := range lines {
+		if rows[i] = []kit.Cell{number(int64(i + 1)), code(text)}; text == "" {
+			rows[i][1] = kit.Cell{}
+		}
+	}
+	p.raw.SetRows(kit.Headings("#", "Raw text"), rows, advice)
+}
 
 // Show fills the grid.
 func (p *Preview) Show(title string, preview engine.Preview) {

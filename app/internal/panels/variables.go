@@ -36,7 +36,7 @@ func VariablesOf(s *script.Script, registry *components.Registry) (all []Variabl
 	}
 	for _, node := range s.Nodes {
 		if spec := registry.Spec(node.Type); spec != nil {
-			for _, v := range spec.Variables {
+			for _, v := range spec.VariablesFor(node.Properties) {
 				v.Name = node.ID + "." + v.Name
 				all = append(all, Variable{Variable: v, Scope: "Component", Node: node.ID})
 			}
