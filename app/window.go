@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"fyne.io/fyne/v2"
@@ -15,6 +16,7 @@ import (
 	"stevedore/app/internal/designer"
 	"stevedore/app/internal/diagram"
 	"stevedore/app/internal/hush"
+	"stevedore/app/internal/memory"
 	"stevedore/app/internal/project"
 	"stevedore/assets"
 	"stevedore/canvas/sketch"
@@ -54,13 +56,20 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	application := fyneapp.NewWithID(appID)
 	application.Settings().SetTheme(sketch.Theme{})
 	window := application.NewWindow("Stevedore")
-	designer.Fill(window, p)
-	window.Resize(fyne.NewSize(1440, 900))
+	designer.Fill(window, p, openMemory())
 	for _, observe := range observers {
 		observe(window)
 	}
 	window.ShowAndRun()
 	return nil
+}
+
+func openMemory() *memory.Memory {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return &memory.Memory{} // a user with no home has nowhere to keep it
+	}
+	return memory.Open(filepath.Join(dir, "stevedore"))
 }
 
 func openProject(toolbox workspace.Toolbox, path string) (*project.Project, error) {

@@ -68,6 +68,7 @@ func TestDrawRunSaveAndReopen(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(d.dir, "orders.csv"),
 		[]byte("id,qty,note\n1,5,\"two\nlines\"\n2,many,second\n3,7,\n"), 0o600))
 	d.start()
+	d.click("Draw a script")
 	reader, writer := fyne.NewPos(450, 300), fyne.NewPos(850, 300)
 
 	d.drag(d.inPalette("Read file"), reader)

@@ -58,7 +58,7 @@ func newDesktop(t *testing.T) *desktop {
 	// The bus is one that does not exist, so that the user's own keyring is never reached.
 	return &desktop{t: t, program: testbinary.Build(t, "probe"), dir: t.TempDir(), env: []string{
 		"DISPLAY=:" + strings.TrimSpace(display), "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8",
-		"FYNE_SCALE=1", "FYNE_DISABLE_DPI_DETECTION=1", "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
+		"FYNE_SCALE=1", "FYNE_THEME=light", "FYNE_DISABLE_DPI_DETECTION=1", "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
 	}}
 }
 

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -80,10 +79,7 @@ func AddNode(node script.Node, at Position) Command {
 // RemoveNodes removes nodes with their links, and notes.
 func RemoveNodes(ids ...string) Command {
 	return reshape("delete", func(s *script.Script) {
-		gone := func(id string) bool { return slices.Contains(ids, id) }
-		s.Nodes = slices.DeleteFunc(s.Nodes, func(n script.Node) bool { return gone(n.ID) })
-		s.Links = slices.DeleteFunc(s.Links, func(l script.Link) bool { return gone(l.Source().Node) || gone(l.Target().Node) })
-		maps.DeleteFunc(s.Layout, func(id string, _ Position) bool { return gone(id) })
+		keepOnly(s, func(id string) bool { return !slices.Contains(ids, id) })
 	})
 }
 
@@ -93,6 +89,8 @@ func MoveNodes(to map[string]Position) Command {
 		for id, position := range to {
 			if s.Node(id) != nil {
 				s.Layout[id] = position
+			} else if note := Note(s, id); note != nil {
+				note.At = position
 			}
 		}
 	})

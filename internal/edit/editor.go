@@ -127,7 +127,7 @@ func (e *Editor) Rewrite(c Command) {
 // tidy makes empty collections nil, so that versions that are saved alike also compare equal.
 func tidy(s *script.Script) *script.Script {
 	s.Nodes, s.Links, s.Variables = listOrNil(s.Nodes), listOrNil(s.Links), listOrNil(s.Variables)
-	s.Layout = mapOrNil(s.Layout)
+	s.Layout, s.Notes, s.Sources = mapOrNil(s.Layout), listOrNil(s.Notes), listOrNil(s.Sources)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		node.Properties, node.Assign = mapOrNil(node.Properties), mapOrNil(node.Assign)

@@ -13,6 +13,11 @@ import (
 
 var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 
+const changeIDLabel, renameVariableLabel = "change id", "rename variable"
+
+// IsRename tells by its label whether a step of the history changed a name that a calling script may use.
+func IsRename(label string) bool { return label == changeIDLabel || label == renameVariableLabel }
+
 func checkName(name string, taken bool) error {
 	switch {
 	case !identifier.MatchString(name):
@@ -37,7 +42,7 @@ func declares(s *script.Script, name string) bool {
 
 // ChangeID gives a node another id, in its links and in references to its variables too.
 func ChangeID(specs *components.Registry, from, to string) Command {
-	return reshape("change id", func(s *script.Script) { changeIDs(s, specs, map[string]string{from: to}) })
+	return reshape(changeIDLabel, func(s *script.Script) { changeIDs(s, specs, map[string]string{from: to}) })
 }
 
 // changeIDs makes all the changes at once, so one node may take the id that another gives up.
@@ -74,7 +79,7 @@ func RenameVariable(specs *components.Registry, from, to string) Command {
 		}
 		return name
 	}
-	return Command{label: "rename variable", apply: func(s *script.Script) {
+	return Command{label: renameVariableLabel, apply: func(s *script.Script) {
 		mapVariables(s, specs, rename)
 		for i := range s.Variables {
 			s.Variables[i].Name = rename(s.Variables[i].Name)

@@ -31,22 +31,25 @@ type HeaderState struct {
 	CanUndo, CanRedo bool
 	CanRun, InCode   bool
 	Phase            Phase
+	// Welcoming leaves only the menus, since no script is in view.
+	Welcoming bool
 }
 
 // Header is the dark bar at the top.
 type Header struct {
 	fyne.CanvasObject
-	Undo, Redo, Rehearse, Run, Cancel, Step, Continue *kit.Button
-	Environment                                       *kit.Select
-	View                                              *kit.Switch
+	Find, Undo, Redo, Rehearse, Run, Cancel, Step, Continue *kit.Button
+	Environment                                             *kit.Select
+	View                                                    *kit.Switch
 
-	state               HeaderState
-	row, environmentBox *fyne.Container
+	state                      HeaderState
+	row, tools, environmentBox *fyne.Container
 }
 
 // NewHeader returns a header whose buttons have yet to be given their actions.
 func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	h := &Header{
+		Find:        kit.NewButton("", "search", kit.BarQuiet, nil),
 		Undo:        kit.NewButton("", "undo", kit.BarQuiet, nil),
 		Redo:        kit.NewButton("", "redo", kit.BarQuiet, nil),
 		Run:         kit.NewButton("Run", "play", kit.Primary, nil),
@@ -58,13 +61,17 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		Environment: kit.NewSelect(nil, "", chooseEnvironment),
 	}
 	h.Environment.Look = kit.BarRaised
+	h.Find.Tip, h.Undo.Tip, h.Redo.Tip = "Find a command, a component or a script (Ctrl+K)", "Undo (Ctrl+Z)", "Redo (Ctrl+Y)"
+	h.Run.Tip, h.Rehearse.Tip = "Run the script as it stands (F5)", "See what a run would load and reject, and change nothing (F7)"
+	h.Step.Tip, h.Continue.Tip = "Run one stage (F10)", "Run to the next breakpoint (F5)"
+	h.Cancel.Tip, h.Environment.Tip = "Stop, and roll back what is not committed", "The environment gives other values to variables and connections"
 	titles := kit.Row(0)
 	for _, menu := range menus {
 		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
 	}
-	h.environmentBox = kit.Sized(156, 0, h.Environment)
-	h.row = kit.Row(8, kit.NewPicture(SidebarWidth-14, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)),
-		kit.Row(0, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
+	h.environmentBox = kit.Sized(144, 0, h.Environment)
+	h.tools = kit.Row(8, kit.Row(0, h.Find, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
+	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)), h.tools)
 	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
@@ -88,8 +95,11 @@ func (h *Header) Set(state HeaderState) {
 	kit.SetVisible(h.Cancel, state.Phase != Idle)
 	kit.SetVisible(h.Step, state.Phase == Paused)
 	kit.SetVisible(h.Continue, state.Phase == Paused)
+	kit.SetVisible(h.tools, !state.Welcoming)
 	h.row.Refresh()
 }
+
+const brandWidth = 132
 
 func paintBrand(pen *sketch.Pen) {
 	pen.Icon("logo", sketch.Square(17, 16, 32), nil)
@@ -98,6 +108,9 @@ func paintBrand(pen *sketch.Pen) {
 
 func (h *Header) paintPlace(pen *sketch.Pen) {
 	const y, pillRoom, leastNameRoom = 16, 130, 60
+	if h.state.Welcoming || pen.Area().W < pillRoom-48 {
+		return
+	}
 	muted, strong, room := sketch.Body.In(sketch.BarMuted), sketch.Strong.In(sketch.OnAccent), pen.Area().W-pillRoom
 	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
 	x := float32(0)

@@ -19,8 +19,8 @@ const (
 
 // Palette is the searchable list of components.
 type Palette struct {
-	// OnDrop reports a component let go at a point of the window.
-	OnDrop func(spec *components.Spec, at fyne.Position)
+	// OnDrag and OnDrop follow a component to a point of the window, where it is let go.
+	OnDrag, OnDrop func(spec *components.Spec, at fyne.Position)
 	// OnPick reports a component that was clicked, or found and entered.
 	OnPick func(spec *components.Spec)
 	// Ghost shows the component that is being dragged. It must be stacked over the whole window.
@@ -29,6 +29,7 @@ type Palette struct {
 
 	specs, shown []*components.Spec
 	dragged      *components.Spec
+	draggedTitle string
 	pointer      fyne.Position
 	list         *kit.Drawing
 	box          *fyne.Container
@@ -86,9 +87,13 @@ func (p *Palette) paint(f *kit.Frame) {
 		zone := kit.Zone{
 			Area: row,
 			Tap:  func() { p.OnPick(spec) },
-			Drag: func(to fyne.Position) { p.drag(spec, to) },
+			Tip:  kit.Sentence(spec.Summary),
+			Drag: func(to fyne.Position) {
+				p.Carry(spec, spec.Title, to)
+				p.OnDrag(spec, to)
+			},
 			Drop: func(at fyne.Position) {
-				p.drag(nil, at)
+				p.Carry(nil, "", at)
 				p.OnDrop(spec, at)
 			},
 		}
@@ -96,19 +101,23 @@ func (p *Palette) paint(f *kit.Frame) {
 			f.Frame(row, sketch.Backdrop, sketch.Border, 1, 8)
 			f.Icon("grip", sketch.Square(row.Right()-14, row.Center().Y, 16), sketch.Faint)
 		}
-		paintComponent(f.Pen, spec, row)
+		paintComponent(f.Pen, spec, spec.Title, row)
 		row.Y += paletteRow
 	}
 }
 
-func paintComponent(pen *sketch.Pen, spec *components.Spec, row sketch.Rect) {
+func paintComponent(pen *sketch.Pen, spec *components.Spec, title string, row sketch.Rect) {
 	y := row.Center().Y
 	pen.Tile(spec.Icon, sketch.Square(row.X+21, y, 26), diagram.Accent(spec.Category))
-	pen.Text(sketch.Body.Fit(spec.Title, row.W-48), row.X+44, y, sketch.Body)
+	pen.Text(sketch.Body.Fit(title, row.W-48), row.X+44, y, sketch.Body)
 }
 
-func (p *Palette) drag(spec *components.Spec, to fyne.Position) {
-	p.dragged, p.pointer = spec, to
+// Specs are the components, in the palette's order.
+func (p *Palette) Specs() []*components.Spec { return p.specs }
+
+// Carry shows a component under the pointer, or none if it is nil.
+func (p *Palette) Carry(spec *components.Spec, title string, to fyne.Position) {
+	p.dragged, p.draggedTitle, p.pointer = spec, title, to
 	p.Ghost.Refresh()
 }
 
@@ -116,6 +125,6 @@ func (p *Palette) paintGhost(pen *sketch.Pen) {
 	if p.dragged != nil {
 		card := sketch.Rect{X: p.pointer.X - 84, Y: p.pointer.Y - 22, W: 168, H: 44}
 		pen.Card(card, sketch.Blue, 10)
-		paintComponent(pen, p.dragged, card)
+		paintComponent(pen, p.dragged, p.draggedTitle, card)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
+	"stevedore/app/internal/catalog"
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
@@ -14,11 +15,15 @@ import (
 // SidebarWidth is the sidebar's width until the user changes it.
 const SidebarWidth = 222
 
-// Sidebar holds the project's scripts, the palette and the project's connections.
+// Sidebar holds the project's scripts, the palette or the database browser, and the project's connections.
 type Sidebar struct {
 	fyne.CanvasObject
 	Scripts, Connections *Shelf
 	Palette              *Palette
+	Databases            *catalog.Tree
+
+	tabs                  *kit.Tabs
+	components, databases kit.Tab
 }
 
 // NewSidebar returns a sidebar that offers these components.
@@ -27,10 +32,22 @@ func NewSidebar(specs []*components.Spec) *Sidebar {
 		Scripts:     newShelf("SCRIPTS", "script", "Add a script", 5),
 		Connections: newShelf("CONNECTIONS", "table-out", "Add a connection", 3),
 		Palette:     newPalette(specs),
+		Databases:   catalog.New(),
 	}
-	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.Palette.box), kit.Rule(), s.Connections.box)
+	s.components, s.databases = kit.Tab{Title: "Components", Content: s.Palette.box}, kit.Tab{Title: "Databases", Content: s.Databases.Container}
+	s.tabs = kit.NewTabs(&s.components, &s.databases)
+	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.tabs.Container), kit.Rule(), s.Connections.box)
 	return s
 }
+
+// FindComponent shows the palette, and gives the keyboard to its search.
+func (s *Sidebar) FindComponent() {
+	s.tabs.Open(&s.components)
+	s.Palette.Search.Focus()
+}
+
+// ShowDatabases shows the database browser.
+func (s *Sidebar) ShowDatabases() { s.tabs.Open(&s.databases) }
 
 // Set changes the lists.
 func (s *Sidebar) Set(scripts, connections []Entry) {

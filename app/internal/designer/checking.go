@@ -125,9 +125,10 @@ func (d *designer) tellValidity() {
 func (d *designer) preview(asked bool) {
 	d.previewing.Cancel()
 	tab, node, s := d.panels.Preview, d.selectedNode(), d.document.Script()
-	switch {
-	case d.panels.Current() != &tab.Tab:
+	if d.panels.Current() != &tab.Tab {
 		return
+	}
+	switch d.examine(node, asked); {
 	case node == nil:
 		tab.Advise("Select a component to see its first rows. A preview writes nothing.")
 		return
@@ -135,7 +136,6 @@ func (d *designer) preview(asked bool) {
 		tab.Advise("The preview returns when the run has ended.")
 		return
 	}
-	d.examine(node, asked)
 	tab.Advise("Reading the first rows…")
 	withEngine(d, &d.previewing, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
 		return e.Preview(mayAsk(ctx, asked), s, node.ID, engine.PreviewOptions{Limit: previewRows})

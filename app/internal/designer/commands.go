@@ -1,14 +1,10 @@
 package designer
 
 import (
-	"strings"
-
-	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/driver/desktop"
-
 	"stevedore/app/internal/chrome"
 	"stevedore/app/internal/kit"
-	"stevedore/canvas"
+	"stevedore/app/internal/memory"
+	"stevedore/components"
 	"stevedore/internal/edit"
 )
 
@@ -26,71 +22,130 @@ type commandGroup struct {
 }
 
 func (d *designer) commandGroups() []commandGroup {
-	return []commandGroup{{"File", d.fileCommands}, {"Edit", d.editCommands}, {"View", d.viewCommands}, {"Script", d.scriptCommands}}
+	return []commandGroup{{"File", d.fileCommands}, {"Edit", d.editCommands}, {"View", d.viewCommands}, {"Script", d.scriptCommands}, {"Help", d.helpCommands}}
+}
+
+// sections joins lists of commands with separators.
+func sections(lists ...[]command) (all []command) {
+	for _, list := range lists {
+		all = append(append(all, command{}), list...)
+	}
+	return all[1:]
+}
+
+// unless disables commands while something holds.
+func unless(disabled bool, commands []command) []command {
+	for i := range commands {
+		commands[i].disabled = commands[i].disabled || disabled
+	}
+	return commands
 }
 
 func (d *designer) fileCommands() []command {
-	running := d.active != nil
-	return []command{
+	running, welcoming := d.active != nil, d.welcome.Visible()
+	return sections([]command{
+		{"Load a file…", "Ctrl+Shift+L", d.chooseFileToLoad, running},
+		{"Copy tables…", "", d.startCopying, false},
+	}, []command{
 		{"New project…", "Ctrl+N", d.newProject, running},
 		{"Open project…", "Ctrl+O", d.openProject, running},
-		{},
-		{"Save", "Ctrl+S", func() { d.settle(func() { d.save(func() {}) }) }, false},
-		{"Save as…", "Ctrl+Shift+S", func() { d.settle(func() { d.saveAs(func() {}) }) }, running},
-		{},
+		{"Open recent…", "", d.askRecent, running || len(d.memory.Recent) == 0},
+		{"Save", "Ctrl+S", func() { d.settle(func() { d.save(func() {}) }) }, welcoming},
+		{"Save as…", "Ctrl+Shift+S", func() { d.settle(func() { d.saveAs(func() {}) }) }, running || welcoming},
+	}, append([]command{
 		{"Connections…", "", func() { d.dialogs().Connections() }, false},
 		{"Environments…", "", func() { d.dialogs().Environments() }, false},
-		{"Data sources…", "", d.showSources, false},
-		{"Ledger of loaded files…", "", d.showLedger, false},
-		{"Watermarks…", "", d.showWatermarks, false},
-		{},
+	}, d.dataCommands()...), []command{
 		{"Quit", "Ctrl+Q", d.quit, false},
-	}
+	})
 }
 
 func (d *designer) editCommands() []command {
 	undo, redo := d.document.UndoLabel(), d.document.RedoLabel()
-	return append([]command{
+	find := command{"Find a component", "Ctrl+F", d.sidebar.FindComponent, false}
+	if d.inCode() {
+		find.label, find.run = "Find in the code", d.code.Search
+	}
+	return unless(d.welcome.Visible(), sections([]command{
 		{"Undo " + undo, "Ctrl+Z", d.undo, undo == ""},
 		{"Redo " + redo, "Ctrl+Y", d.redo, redo == ""},
-		{},
-		{"Find a component", "Ctrl+F", d.sidebar.Palette.Search.Focus, false},
-		{"Select all", "Ctrl+A", d.selectAll, d.inCode()},
-		{"Arrange automatically", "", d.arrange, d.inCode()},
-		{},
-	}, d.selectionCommands()...)
+	}, unless(d.inCode(), append(d.clipboardCommands(),
+		command{"Paste", "Ctrl+V", func() { d.paste(d.board.FreeSpot()) }, false},
+		command{"Select all", "Ctrl+A", d.selectAll, false},
+	)), []command{
+		find,
+		{"Add a note", "Ctrl+M", func() { d.addNote(d.board.FreeSpot()) }, d.inCode()},
+	}, d.nodeCommands()))
 }
 
-func (d *designer) selectionCommands() []command {
-	selection, node := d.board.Selection(), d.selectedNode()
-	breakpoint, execution := "Pause before this stage", "Disable"
+func (d *designer) clipboardCommands() []command {
+	none := len(d.board.Selection().Cards) == 0
+	return []command{{"Cut", "Ctrl+X", d.cutSelection, none}, {"Copy", "Ctrl+C", d.copySelection, none}, {"Duplicate", "Ctrl+D", d.duplicate, none}, d.deleteCommand()}
+}
+
+func (d *designer) deleteCommand() command {
+	selection := d.board.Selection()
+	return command{"Delete", "Delete", d.deleteSelection, len(selection.Cards) == 0 && selection.Link == nil}
+}
+
+func (d *designer) nodeCommands() []command {
+	node, breakpoint, execution := d.selectedNode(), "Pause before this stage", "Disable"
 	if node != nil && d.document.Breakpoints[node.ID] {
 		breakpoint = "Remove the breakpoint"
 	}
 	if node != nil && isDisabled(node) {
 		execution = "Enable"
 	}
+	return unless(node == nil, []command{
+		{"Edit properties", "Enter", d.inspector.Focus, false},
+		{"Rename", "F2", d.inspector.FocusName, false},
+		{"Change the id…", "", d.changeID, false},
+		{"Link to…", "Ctrl+L", d.askLink, false},
+		{"Select a link…", "", d.askUnlink, false},
+		{"Preview", "F4", func() { d.panels.Open(&d.panels.Preview.Tab) }, false},
+		{breakpoint, "F9", d.toggleBreakpoint, false},
+		{execution, "", d.toggleDisabled, false},
+	})
+}
+
+func (d *designer) alignCommands() []command {
+	cards := d.board.Selection().Cards
+	apply := func(spread func([]string, edit.Axis) edit.Command, axis edit.Axis) func() {
+		return func() { d.do(spread(cards, axis)) }
+	}
 	return []command{
-		{"Preview", "", func() { d.panels.Open(&d.panels.Preview.Tab) }, node == nil},
-		{breakpoint, "F9", d.toggleBreakpoint, node == nil},
-		{execution, "", d.toggleDisabled, node == nil},
-		{"Delete", "Delete", d.deleteSelection, len(selection.Cards) == 0 && selection.Link == nil},
+		{"Align in a row", "", apply(edit.Align, edit.Y), len(cards) < 2},
+		{"Align in a column", "", apply(edit.Align, edit.X), len(cards) < 2},
+		{"Space evenly across", "", apply(edit.Distribute, edit.X), len(cards) < 3},
+		{"Space evenly down", "", apply(edit.Distribute, edit.Y), len(cards) < 3},
 	}
 }
 
+var themeLabels = map[memory.Theme]string{memory.System: "Follow the system's theme", memory.Light: "Light theme", memory.Dark: "Dark theme"}
+
 func (d *designer) viewCommands() []command {
-	inCode, other := d.inCode(), "Edit as code"
-	if inCode {
+	welcoming, other := d.welcome.Visible(), "Edit as code"
+	if d.inCode() {
 		other = "Edit on the canvas"
 	}
-	return []command{
-		{other, "Ctrl+E", d.switchView, false},
-		{},
-		{"Zoom in", "Ctrl+=", func() { d.board.Zoom(1) }, inCode},
-		{"Zoom out", "Ctrl+-", func() { d.board.Zoom(-1) }, inCode},
-		{"Actual size", "Ctrl+0", d.board.ResetZoom, inCode},
-		{"Fit to view", "Ctrl+1", d.board.Fit, inCode},
+	var themes []command
+	for _, theme := range []memory.Theme{memory.System, memory.Light, memory.Dark} {
+		themes = append(themes, command{themeLabels[theme], "", func() { d.chooseTheme(theme) }, false})
 	}
+	return sections([]command{
+		{"Find anything…", "Ctrl+K", d.findAnything, false},
+		{"Database browser", "Ctrl+B", d.sidebar.ShowDatabases, welcoming},
+		{other, "Ctrl+E", d.switchView, welcoming},
+	}, unless(len(d.tabs) < 2, []command{
+		{"Next tab", "Ctrl+PageDown", func() { d.turnTab(1) }, false},
+		{"Previous tab", "Ctrl+PageUp", func() { d.turnTab(-1) }, false},
+		{"Close the tab", "Ctrl+W", func() { d.closeTab(d.document) }, false},
+	}), unless(welcoming || d.inCode(), sections([]command{
+		{"Zoom in", "Ctrl+=", func() { d.board.Zoom(1) }, false},
+		{"Zoom out", "Ctrl+-", func() { d.board.Zoom(-1) }, false},
+		{"Actual size", "Ctrl+0", d.board.ResetZoom, false},
+		{"Fit to view", "Ctrl+1", d.board.Fit, false},
+	}, append(d.alignCommands(), command{"Arrange automatically", "", d.arrange, false}))), themes)
 }
 
 func (d *designer) scriptCommands() []command {
@@ -98,22 +153,32 @@ func (d *designer) scriptCommands() []command {
 	if running {
 		start = "Continue"
 	}
-	return append([]command{
+	return unless(d.welcome.Visible(), sections([]command{
 		{start, "F5", d.runOrContinue, busy},
-		{"Rehearse", "F7", d.rehearse, running},
 		{"Step one stage", "F10", d.step, busy},
-		{"Cancel the run", "", d.cancelRun, !running},
+		{"Cancel the run", "Ctrl+.", d.cancelRun, !running},
 		{"Validate", "F6", d.validate, false},
-		{},
-		{"Past runs…", "", d.chooseRun, running},
-		{"Resume the run…", "", d.resumeRun, !d.canResume()},
-		{"Replay the rejects", "", d.replayAll, !d.canReplay()},
-		{"Receipt…", "", d.showReceipt, !d.hasReceipt()},
-		{"Tasks", "", d.openTasks, false},
-		{},
+	}, append([]command{{"Past runs…", "Ctrl+R", d.chooseRun, running}}, d.runCommands()...), append([]command{
 		{"Variables and settings", "Escape", d.editVariables, d.inCode()},
-		{"New script…", "", d.addScript, running},
-	}, d.documentCommands(d.document)...)
+		{"Revision history…", "Ctrl+H", func() { d.settle(d.showRevisions) }, false},
+		{"New script…", "Ctrl+T", d.addScript, running},
+	}, d.documentCommands(d.document)...)))
+}
+
+func (d *designer) helpCommands() []command {
+	return []command{
+		{"Component reference…", "F1", d.showReference, false},
+		{"Keyboard shortcuts…", "", d.showShortcuts, false},
+		{"Open the samples", "", func() { d.openSample("") }, d.active != nil},
+	}
+}
+
+func (d *designer) showReference() {
+	if node := d.selectedNode(); node != nil {
+		d.dialogs().Reference(d.specOf(node))
+		return
+	}
+	kit.Find(d.window.Canvas(), "Read about a component", d.componentFindings(func(spec *components.Spec) { d.dialogs().Reference(spec) }))
 }
 
 func menuItems(commands []command) []kit.MenuItem {
@@ -128,80 +193,13 @@ func menuItems(commands []command) []kit.MenuItem {
 
 func (d *designer) menus() (menus []chrome.Menu) {
 	for _, group := range d.commandGroups() {
-		menus = append(menus, chrome.Menu{Title: group.title, Items: func() []kit.MenuItem { return menuItems(group.commands()) }})
+		menus = append(menus, chrome.Menu{Title: group.title, Items: func() []kit.MenuItem {
+			items := menuItems(group.commands())
+			for i := range items {
+				items[i].Checked = items[i].Label == themeLabels[d.memory.Theme]
+			}
+			return items
+		}})
 	}
 	return menus
-}
-
-// press runs the command that has these keys, unless a dialog or a menu is open.
-func (d *designer) press(keys string) {
-	// A key such as é has no name, and must not match the commands that have no keys.
-	if keys == "" || d.window.Canvas().Overlays().Top() != nil {
-		return
-	}
-	for _, group := range d.commandGroups() {
-		for _, c := range group.commands() {
-			if c.keys == keys && !c.disabled {
-				c.run()
-				return
-			}
-		}
-	}
-}
-
-func (d *designer) wireKeys() {
-	window := d.window.Canvas()
-	window.SetOnTypedKey(func(e *fyne.KeyEvent) {
-		switch dialog, open := window.Overlays().Top().(*kit.Dialog); {
-		case open:
-			dialog.HandleKey(e)
-		case e.Name == fyne.KeyBackspace:
-			d.press("Delete")
-		default:
-			d.press(string(e.Name))
-		}
-	})
-	bind := func(shortcut fyne.Shortcut, keys string) {
-		window.AddShortcut(shortcut, func(fyne.Shortcut) { d.press(keys) })
-	}
-	bind(shortcutFor("Ctrl+Shift+Z"), "Ctrl+Y")
-	for _, group := range d.commandGroups() {
-		for _, c := range group.commands() {
-			if strings.HasPrefix(c.keys, "Ctrl+") {
-				bind(shortcutFor(c.keys), c.keys)
-			}
-		}
-	}
-}
-
-// shortcutFor knows the keys that Fyne turns into shortcuts of its own.
-func shortcutFor(keys string) fyne.Shortcut {
-	switch keys {
-	case "Ctrl+Z":
-		return &fyne.ShortcutUndo{}
-	case "Ctrl+Y":
-		return &fyne.ShortcutRedo{}
-	case "Ctrl+A":
-		return &fyne.ShortcutSelectAll{}
-	}
-	key, shifted := strings.CutPrefix(strings.TrimPrefix(keys, "Ctrl+"), "Shift+")
-	shortcut := &desktop.CustomShortcut{KeyName: fyne.KeyName(key), Modifier: fyne.KeyModifierShortcutDefault}
-	if shifted {
-		shortcut.Modifier |= fyne.KeyModifierShift
-	}
-	return shortcut
-}
-
-func (d *designer) selectAll() {
-	var all canvas.Selection
-	for _, node := range d.document.Script().Nodes {
-		all.Cards = append(all.Cards, node.ID)
-	}
-	d.board.Select(all)
-	d.showSelection()
-}
-
-func (d *designer) arrange() {
-	d.do(edit.Arrange())
-	d.board.Fit()
 }

@@ -3,6 +3,8 @@
 package designer
 
 import (
+	"cmp"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
@@ -12,8 +14,10 @@ import (
 	"stevedore/app/internal/dialogs"
 	"stevedore/app/internal/inspector"
 	"stevedore/app/internal/kit"
+	"stevedore/app/internal/memory"
 	"stevedore/app/internal/panels"
 	"stevedore/app/internal/project"
+	"stevedore/app/internal/welcome"
 	"stevedore/canvas"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
@@ -24,8 +28,12 @@ type designer struct {
 	operations
 	window  fyne.Window
 	toolbox workspace.Toolbox
+	memory  *memory.Memory
 
 	header    *chrome.Header
+	welcome   *welcome.View
+	workbench *fyne.Container // all that the welcome view takes the place of
+	tabStrip  *chrome.ScriptTabs
 	sidebar   *chrome.Sidebar
 	banner    *chrome.Banner
 	status    *chrome.StatusBar
@@ -38,6 +46,7 @@ type designer struct {
 
 	project  *project.Project
 	document *project.Document
+	tabs     []tab
 	draft    draft
 	// design is the latest check of the document. It lags a moment behind the edits.
 	design engine.Design
@@ -52,49 +61,64 @@ type designer struct {
 	// answers are the values last given to required variables.
 	answers map[string]string
 
-	opening, checking, previewing, browsing, recalling, starting background.Job
+	opening, checking, previewing, browsing, recalling, starting, autosaving background.Job
+	autosaveFails                                                            bool
 }
 
-// Fill puts a designer for an open project in a window. The designer closes the project.
-func Fill(window fyne.Window, p *project.Project) {
+// Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
+// An untitled project starts behind the welcome view.
+func Fill(window fyne.Window, p *project.Project, m *memory.Memory) {
 	d := &designer{
-		window: window, toolbox: p.Toolbox, sidebar: chrome.NewSidebar(p.Components.Specs()), banner: chrome.NewBanner(),
+		window: window, toolbox: p.Toolbox, memory: m, sidebar: chrome.NewSidebar(p.Components.Specs()), banner: chrome.NewBanner(), tabStrip: chrome.NewScriptTabs(),
 		status: chrome.NewStatusBar(), board: canvas.NewBoard(), code: code.NewView(), inspector: inspector.New(), toast: kit.NewToast(),
 	}
+	d.applyTheme()
+	fyne.CurrentApp().Settings().AddListener(func(fyne.Settings) { d.applyTheme() })
 	d.header = chrome.NewHeader(d.menus(), d.chooseEnvironment)
 	d.panels = panels.New(d.panelActions())
+	d.welcome = welcome.New(d.welcomeActions())
 	d.wireChrome()
 	d.wireBoard()
 	d.wireCode()
+	d.wireDatabases()
 	d.inspector.OnEdit, d.inspector.OnBreakpoint = d.editSelected, d.setBreakpoint
+	d.inspector.OnHelp, d.inspector.OnChangeID = d.showReference, d.changeID
 	d.panels.OnChange = func() { d.preview(true) }
 	window.SetCloseIntercept(d.quit)
-	window.SetOnDropped(d.dropFiles)
+	window.SetOnDropped(d.dropped)
 	window.SetPadded(false)
 	window.SetContent(d.layout())
 	d.adopt(p)
+	d.offerDraft()
 	d.wireKeys()
+	window.Resize(fyne.NewSize(max(cmp.Or(m.Layout.Width, 1440), leastWidth), max(cmp.Or(m.Layout.Height, 900), leastHeight)))
 }
 
+const leastWidth, leastHeight = 1024, 600
+
 func (d *designer) layout() fyne.CanvasObject {
+	l := &d.memory.Layout
+	l.Sidebar, l.Inspector, l.Panels = cmp.Or(l.Sidebar, chrome.SidebarWidth), cmp.Or(l.Inspector, inspector.Width), cmp.Or(l.Panels, panels.Height)
 	d.stage = container.NewStack(d.board, d.code.Container, d.banner, d.followUps(), d.toast)
-	middle := kit.Split(kit.Bottom, new(float32(panels.Height)), d.panels.Container, d.stage)
-	body := kit.Split(kit.Left, new(float32(chrome.SidebarWidth)), d.sidebar.CanvasObject, kit.Split(kit.Right, new(float32(inspector.Width)), d.inspector.Container, middle))
-	const leastWidth, leastHeight = 1024, 600
-	return kit.Sized(leastWidth, leastHeight, container.NewStack(kit.Column(0, d.header.CanvasObject, kit.Grow(body), d.status.CanvasObject), d.sidebar.Palette.Ghost))
+	middle := kit.Split(kit.Bottom, &l.Panels, d.panels.Container, kit.Column(0, d.tabStrip.Drawing, kit.Grow(d.stage)))
+	body := kit.Split(kit.Left, &l.Sidebar, d.sidebar.CanvasObject, kit.Split(kit.Right, &l.Inspector, d.inspector.Container, middle))
+	d.workbench = kit.Column(0, kit.Grow(body), d.status.CanvasObject)
+	whole := kit.Column(0, d.header.CanvasObject, kit.Grow(container.NewStack(d.workbench, d.welcome.Container)))
+	return kit.WithTips(kit.Sized(leastWidth, leastHeight, whole), d.sidebar.Palette.Ghost)
 }
 
 func (d *designer) wireChrome() {
 	h, scripts, connections := d.header, d.sidebar.Scripts, d.sidebar.Connections
 	h.Undo.OnTap, h.Redo.OnTap, h.Cancel.OnTap = d.undo, d.redo, d.cancelRun
 	h.Run.OnTap, h.Step.OnTap, h.Continue.OnTap = d.runOrContinue, d.step, d.runOrContinue
-	h.Rehearse.OnTap = d.rehearse
+	h.Rehearse.OnTap, h.Find.OnTap = d.rehearse, d.findAnything
 	h.Environment.Options = d.environmentOptions
 	h.Environment.Extras = []kit.MenuItem{{Label: "Edit environments…", Action: func() { d.dialogs().Environments() }}}
 	d.status.OnValidity = func() { d.panels.Open(&d.panels.Problems.Tab) }
 
 	scripts.OnAdd, scripts.OnMenu = d.addScript, d.showScriptMenu
-	scripts.OnOpen = func(name string) { d.settle(func() { d.openDocument(d.project.Document(name)) }) }
+	scripts.OnOpen = func(name string) { d.turnTo(d.project.Document(name)) }
+	d.tabStrip.OnOpen, d.tabStrip.OnClose = scripts.OnOpen, func(name string) { d.closeTab(d.project.Document(name)) }
 	connections.OnAdd = func() { d.dialogs().AddConnection(nil, func(string) {}) }
 	connections.OnOpen = func(name string) { d.dialogs().EditConnection(name, func() {}) }
 	connections.OnMenu = func(name string, at fyne.Position) {
@@ -106,7 +130,7 @@ func (d *designer) wireChrome() {
 }
 
 func (d *designer) dialogs() dialogs.Dialogs {
-	return dialogs.Dialogs{Window: d.window.Canvas(), Project: d.project, Tell: d.toast.Tell}
+	return dialogs.Dialogs{Window: d.window.Canvas(), Project: d.project, Tell: d.toast.Tell, Repointed: func() { d.travelled(true) }}
 }
 
 // failed shows an error, if there is one, and reports whether there was.
@@ -129,5 +153,6 @@ func (d *designer) environmentOptions() []kit.Option {
 
 func (d *designer) chooseEnvironment(name string) {
 	d.project.Environment = name
+	d.showDatabases() // it may put other connections in their places
 	d.checkSoon()
 }

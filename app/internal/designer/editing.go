@@ -1,7 +1,6 @@
 package designer
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"stevedore/app/internal/form"
 	"stevedore/app/internal/kit"
 	"stevedore/canvas"
+	"stevedore/canvas/sketch"
 	"stevedore/components"
 	"stevedore/internal/edit"
 	"stevedore/internal/engine"
@@ -19,16 +19,12 @@ import (
 
 func (d *designer) wireBoard() {
 	b, palette := d.board, d.sidebar.Palette
-	b.Hint = "Drag Read file and Write table here from the left. Then drag from the circle at the edge of one card to the other."
+	b.Hint = "Drop a file here, or drag a component from the left. Then drag from the circle at its edge to choose what comes next. Ctrl+K finds anything."
 	b.CheckLink, b.OnLink, b.OnMove = d.checkLink, d.link, d.move
 	b.OnSelect = func(canvas.Selection) { d.showSelection() }
-	b.OnMenu = func(at fyne.Position) { kit.ShowMenu(d.window.Canvas(), at, menuItems(d.selectionCommands())) }
-	palette.OnPick = func(spec *components.Spec) { d.onCanvas(func() { d.addNode(spec, b.FreeSpot()) }) }
-	palette.OnDrop = func(spec *components.Spec, at fyne.Position) {
-		if position, inside := b.Locate(at); inside {
-			d.onCanvas(func() { d.addNode(spec, position) })
-		}
-	}
+	b.OnMenu, b.OnInsert, b.OnLoose = d.showCanvasMenu, d.insert, d.askNext
+	b.OnTip = func(part sketch.Rect, text string) { kit.ShowTip(b, part, text) }
+	palette.OnPick, palette.OnDrag, palette.OnDrop = d.pick, d.dragComponent, d.dropComponent
 }
 
 // do applies an edit. The inspector is left as it is, since the user may be typing in it, unless what it shows has gone.
@@ -62,8 +58,17 @@ func usesConnection(node *script.Node, spec *components.Spec) bool {
 // inStore tells a path such as s3://bucket/key from one on this machine.
 func inStore(path string) bool { return strings.Contains(path, "://") }
 
-func (d *designer) undo() { d.settle(func() { d.travelled(d.document.Undo()) }) }
-func (d *designer) redo() { d.settle(func() { d.travelled(d.document.Redo()) }) }
+func (d *designer) undo() { d.settle(func() { d.travel(d.document.UndoLabel(), d.document.Undo) }) }
+func (d *designer) redo() { d.settle(func() { d.travel(d.document.RedoLabel(), d.document.Redo) }) }
+
+func (d *designer) travel(label string, move func() bool) {
+	before := d.document.Script()
+	moved := move()
+	if edit.IsRename(label) {
+		d.followRenames(before)
+	}
+	d.travelled(moved)
+}
 
 func (d *designer) travelled(moved bool) {
 	if moved {
@@ -74,39 +79,10 @@ func (d *designer) travelled(moved bool) {
 	}
 }
 
-func (d *designer) addNode(spec *components.Spec, at fyne.Position) {
-	node := script.Node{ID: edit.FreeID(d.document.Script(), spec.Type), Type: spec.Type}
-	for _, p := range spec.Properties {
-		if p.Kind != components.Connection || !p.Required {
-			continue
-		}
-		if usable := d.connectionsOf(p.Choices); len(usable) == 1 {
-			node.Set(p.Name, script.Text(usable[0].Value))
-		}
-	}
-	d.do(edit.AddNode(node, edit.Position{float64(at.X), float64(at.Y)}))
-	d.goTo(node.ID)
-}
-
-func (d *designer) checkLink(l canvas.Link) error {
-	if err := engine.CanLink(d.toolbox.Components, d.document.Script(), diagram.Link(l)); err != nil {
-		return errors.New(kit.Sentence(err.Error()))
-	}
-	return nil
-}
-
-func (d *designer) link(l canvas.Link) {
-	if err := d.checkLink(l); err != nil {
-		d.toast.Warn("Not linked. " + err.Error())
-		return
-	}
-	d.do(edit.PutLink(diagram.Link(l)))
-}
-
 func (d *designer) move(to map[string]fyne.Position) {
 	positions := map[string]edit.Position{}
 	for id, at := range to {
-		positions[id] = edit.Position{float64(at.X), float64(at.Y)}
+		positions[id] = position(at)
 	}
 	if d.document.Do(edit.MoveNodes(positions)) { // a move changes nothing that a check looks at
 		d.showScript()
@@ -117,6 +93,7 @@ func (d *designer) deleteSelection() {
 	if selection := d.board.Selection(); selection.Link != nil {
 		d.do(edit.RemoveLink(diagram.Link(*selection.Link)))
 	} else {
+		d.choose(canvas.Selection{}) // or a later note would take a deleted one's id, and its place in the selection
 		d.do(edit.RemoveNodes(selection.Cards...))
 	}
 }
@@ -137,9 +114,7 @@ func (d *designer) goToProblem(p engine.Problem) {
 		d.code.GoTo(d.lineOf(p))
 		return
 	}
-	d.board.Select(canvas.Selection{Cards: []string{p.Node}})
-	d.board.Reveal(p.Node)
-	d.showSelection()
+	d.choose(canvas.Selection{Cards: []string{p.Node}})
 }
 
 func (d *designer) editVariables() { d.onCanvas(func() { d.goTo("") }) }

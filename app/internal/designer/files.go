@@ -20,10 +20,14 @@ func (d *designer) adopt(p *project.Project) {
 	p.AskPassword = d.passwordAsker()
 	p.OnSettings = func() {
 		d.showScript()
+		d.showDatabases()
 		d.checkSoon()
 	}
 	d.panels.Open(&d.panels.Schema.Tab) // an open Preview would read at the first click
 	d.openDocument(p.Documents[0])
+	d.showDatabases()
+	d.noteRecent()
+	d.setWelcome(p.IsUntitled())
 	d.failed("Some scripts cannot be shown, and are left as they are", p.Unreadable)
 }
 
@@ -43,16 +47,27 @@ func (d *designer) openProject() {
 
 func (d *designer) load(path string, isNew bool) {
 	toolbox := d.toolbox
-	background.Run(&d.opening, func(context.Context) (*project.Project, error) {
-		if _, err := os.Stat(path); isNew && !errors.Is(err, fs.ErrNotExist) {
+	d.memory.Forget(path) // it is listed again once it has opened
+	d.switchProject(func() (*project.Project, error) {
+		switch _, err := os.Stat(path); {
+		case isNew && !errors.Is(err, fs.ErrNotExist):
 			return nil, errors.New(path + " already exists; open it, or choose another name")
+		case !isNew && errors.Is(err, fs.ErrNotExist):
+			return nil, errors.New(path + " is no longer there; if it was moved, find it with File > Open project")
 		}
 		return project.Open(toolbox, path)
-	}, func(p *project.Project, err error) {
+	}, d.offerDraft)
+}
+
+// switchProject opens another project off the UI thread, and calls done once it is shown.
+func (d *designer) switchProject(open func() (*project.Project, error), done func()) {
+	background.Run(&d.opening, func(context.Context) (*project.Project, error) { return open() }, func(p *project.Project, err error) {
 		switch {
 		case d.failed("The project was not opened", err):
+			d.welcome.SetRecent(d.memory.Recent)
 		case d.idle():
 			d.adopt(p)
+			done()
 		default:
 			p.Close(func(error) {})
 		}
@@ -86,6 +101,7 @@ func (d *designer) saveAs(done func()) {
 				d.toast.Tell("Saved. Relative paths now start from " + d.project.Folder())
 			}
 			d.showScript()
+			d.noteRecent()
 			d.showRun()
 			d.checkSoon()
 			d.withoutKeys(done)
@@ -107,7 +123,7 @@ func (d *designer) leave(proceed func()) {
 
 func (d *designer) quit() {
 	if d.active == nil {
-		d.leave(func() { d.project.Close(func(error) { d.window.Close() }) })
+		d.leave(d.closeWindow)
 		return
 	}
 	kit.NewMessage(d.window.Canvas(), "A run is going on", "Quitting cancels it. Whatever it has not committed is rolled back.").

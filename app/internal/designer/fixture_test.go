@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zalando/go-keyring"
 
+	"stevedore/app/internal/memory"
 	"stevedore/app/internal/project"
 	"stevedore/app/internal/uitest"
 	"stevedore/components"
@@ -32,12 +33,13 @@ type fixture struct {
 	dir     string
 	toolbox workspace.Toolbox
 	project *project.Project
+	memory  *memory.Memory
 }
 
 func newFixture(t *testing.T, scripts ...string) *fixture {
 	registry, err := components.NewRegistry(builtin.Specs()...)
 	require.NoError(t, err)
-	f := &fixture{UI: uitest.New(t), t: t, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
+	f := &fixture{UI: uitest.New(t), t: t, memory: &memory.Memory{}, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
 	require.NoError(t, os.WriteFile(f.path("orders.csv"), []byte(ordersFile), 0o600))
 	store := f.store("loads.stv")
 	require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
@@ -62,7 +64,7 @@ func (f *fixture) show() {
 	f.project, err = project.Open(f.toolbox, f.path("loads.stv"))
 	require.NoError(f.t, err)
 	f.t.Cleanup(func() { _ = f.project.Project.Close() })
-	Fill(f.Window, f.project)
+	Fill(f.Window, f.project, f.memory)
 	f.Show(f.Content())
 	f.Until("the first check", func() bool {
 		return validity.MatchString(f.Text())

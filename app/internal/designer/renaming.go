@@ -9,7 +9,6 @@ import (
 )
 
 func (a surroundings) VariableInUse(name string) bool {
-	// A check only looks at the script that is open, so callers and environments are not counted as uses.
 	return name != "" && edit.UsedVariables(a.Script(""), a.d.toolbox.Components)[name]
 }
 
@@ -23,6 +22,7 @@ func (a surroundings) RenameVariable(from string) {
 			return err
 		}
 		d.rename(edit.RenameVariable(d.toolbox.Components, from, to))
+		d.project.CarryValues(from, to, func(err error) { d.failed("The environments still have only the old name", err) })
 		return nil
 	})
 }
@@ -35,10 +35,29 @@ func (d *designer) rename(command edit.Command) {
 	d.travelled(true)
 }
 
+// followRenames has the callers keep up with a rename, or with its undoing.
 func (d *designer) followRenames(before *script.Script) {
 	for _, caller := range d.project.Documents {
 		if caller != d.document {
 			caller.Do(edit.FollowCalled(d.toolbox.Components, before, d.document.Script()))
 		}
 	}
+}
+
+// changeID is apart from renaming, because a node's watermark and ledger are kept under its id.
+func (d *designer) changeID() {
+	from := d.selectedNode().ID
+	const caution = "Links, ${…} references and calling scripts follow. A watermark or a ledger of loaded files is kept by id, and starts afresh."
+	kit.AskTextWithNote(d.window.Canvas(), "Change the id of "+d.title(from), "Id", from, "Change", caution, func(to string) error {
+		if to = strings.TrimSpace(to); to == from {
+			return nil
+		}
+		if err := edit.CheckID(d.document.Script(), to); err != nil {
+			return err
+		}
+		d.document.Breakpoints[to] = d.document.Breakpoints[from]
+		d.rename(edit.ChangeID(d.toolbox.Components, from, to))
+		d.goTo(to)
+		return nil
+	})
 }

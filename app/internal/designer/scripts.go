@@ -1,6 +1,7 @@
 package designer
 
 import (
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -22,16 +23,35 @@ func (d *designer) openDocument(document *project.Document) {
 		return
 	}
 	d.starting.Cancel()
+	if left := d.tabOf(d.document); left >= 0 {
+		d.tabs[left].viewpoint, d.tabs[left].selection = d.board.Viewpoint(), d.board.Selection()
+	}
+	wasOpen := d.tabOf(document) >= 0
+	if !wasOpen {
+		d.tabs = append(d.tabs, tab{document: document})
+	}
 	d.document, d.design, d.shown = document, engine.Design{}, nil
 	d.board.Select(canvas.Selection{})
 	d.writeCode()
 	d.showScript()
-	d.board.Fit()
+	if t := d.tabs[d.tabOf(document)]; wasOpen {
+		d.board.Look(t.viewpoint)
+		d.board.Select(t.selection)
+	} else {
+		d.board.Fit()
+	}
 	d.showSelection()
 	d.showDesign()
 	d.showRun()
 	d.check(false, func() {})
 	d.recall(0, func() {})
+}
+
+// openAlone shows a script, and closes the other tabs.
+func (d *designer) openAlone(document *project.Document) {
+	d.openDocument(document)
+	d.tabs = slices.DeleteFunc(d.tabs, func(t tab) bool { return t.document != d.document })
+	d.showTabs()
 }
 
 func (d *designer) showScriptMenu(name string, at fyne.Position) {

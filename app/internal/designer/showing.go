@@ -21,6 +21,8 @@ func (d *designer) showScript() {
 	d.showHeader()
 	d.showStatus()
 	d.showShelves()
+	d.showTabs()
+	d.autosaveSoon()
 }
 
 func (d *designer) showGraph() {
@@ -38,7 +40,7 @@ func (d *designer) showGraph() {
 func (d *designer) showHeader() {
 	d.header.Set(chrome.HeaderState{
 		Project: d.project.Title(), Script: d.document.Name(), Unsaved: d.project.Unsaved() || d.draft.unsettled(), Phase: d.phase(), InCode: d.inCode(),
-		CanUndo: d.document.UndoLabel() != "", CanRedo: d.document.RedoLabel() != "", CanRun: len(d.document.Script().Nodes) > 0,
+		Welcoming: d.welcome.Visible(), CanUndo: d.document.UndoLabel() != "", CanRedo: d.document.RedoLabel() != "", CanRun: len(d.document.Script().Nodes) > 0,
 	})
 	d.header.Environment.Set(d.project.Environment)
 	if title := d.project.Title() + " - Stevedore"; d.window.Title() != title {
@@ -49,11 +51,7 @@ func (d *designer) showHeader() {
 func (d *designer) showShelves() {
 	var scripts, connections []chrome.Entry
 	for _, document := range d.project.Documents {
-		entry := chrome.Entry{Name: document.Name(), Current: document == d.document}
-		if document.Dirty() {
-			entry.Note = "edited"
-		}
-		scripts = append(scripts, entry)
+		scripts = append(scripts, d.entryOf(document))
 	}
 	for _, c := range d.project.Connections {
 		connections = append(connections, chrome.Entry{Name: c.Name, Note: c.Title})
@@ -120,8 +118,10 @@ func (d *designer) showSelection() {
 		d.inspector.ShowNode(*node, d.document.Breakpoints[node.ID], surroundings{d, node.ID})
 	case selection.Link != nil:
 		d.showLink(diagram.Link(*selection.Link))
+	case len(selection.Cards) == 1:
+		d.inspector.ShowNote(selection.Cards[0], edit.Note(s, selection.Cards[0]).Text)
 	case len(selection.Cards) > 1:
-		d.inspector.ShowAdvice("layers", kit.Count(len(selection.Cards), "component"), "Drag one to move them all, or press Delete to remove them. Select a single one to edit it.")
+		d.inspector.ShowAdvice("layers", kit.Count(len(selection.Cards), "component"), "Drag one to move them all. Right-click one to copy, align or delete them. Select a single one to edit it.")
 	default:
 		d.inspector.ShowScript(s, surroundings{d, ""})
 	}

@@ -98,27 +98,16 @@ func (a surroundings) Spec(componentType string) *components.Spec {
 
 func (a surroundings) Connections(kinds []string) []kit.Option { return a.d.connectionsOf(kinds) }
 
-func (d *designer) connectionsOf(kinds []string) (options []kit.Option) {
-	kinds = d.orDatabases(kinds)
-	for _, c := range d.project.Connections {
-		if slices.Contains(kinds, c.Kind) {
-			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
-		}
-	}
-	return options
+func (d *designer) connectionsOf(kinds []string) []kit.Option {
+	return d.dialogs().ConnectionsOf(kinds)
 }
 
 // orDatabases gives a property that names no kind of connection every database, and no store of files.
-func (d *designer) orDatabases(kinds []string) (taken []string) {
+func (d *designer) orDatabases(kinds []string) []string {
 	if len(kinds) > 0 {
 		return kinds
 	}
-	for _, driver := range d.toolbox.Drivers {
-		if driver.Open != nil {
-			taken = append(taken, driver.Kind)
-		}
-	}
-	return taken
+	return d.dialogs().DatabaseKinds()
 }
 
 func (a surroundings) ConnectionKind(kinds []string) string {

@@ -59,7 +59,7 @@ func Title(node script.Node, spec *components.Spec) string {
 }
 
 // Graph draws a script as it stands, with nothing that a check or a run would add.
-// Its cards and wires are in the order of the script's nodes and links.
+// Its cards and wires are in the order of the script's nodes and links, and its notes come last.
 func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	var g canvas.Graph
 	positions, disabled, specs := edit.Positions(s), engine.Disabled(registry, s), map[string]*components.Spec{}
@@ -70,11 +70,17 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 			ID: node.ID, Position: fyne.NewPos(float32(at[0]), float32(at[1])), Icon: spec.Icon, Accent: Accent(spec.Category),
 			Title: Title(node, spec), Caption: caption(node, spec), Status: spec.Title, Disabled: disabled[node.ID],
 		}
+		card.Tip = strings.TrimSpace(card.Title + " (" + node.ID + ")\n" + card.Caption + "\n" + secret.MaskKeys(node.Comment))
 		if card.Disabled {
 			card.State, card.Status = canvas.Skipped, "Disabled"
 		}
 		addPorts(&card, spec)
 		g.Cards = append(g.Cards, card)
+	}
+	for i, note := range s.Notes {
+		g.Cards = append(g.Cards, canvas.Card{
+			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])), Accent: sketch.Amber, Title: secret.MaskKeys(note.Text),
+		})
 	}
 	for _, link := range s.Links {
 		from, to := link.Source(), link.Target()

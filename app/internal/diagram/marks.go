@@ -2,6 +2,7 @@ package diagram
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -13,10 +14,11 @@ import (
 
 // MarkDesign adds what a check of the script found: column counts and problems.
 func MarkDesign(g canvas.Graph, design engine.Design) {
-	problems := map[string]int{}
+	const mostInTip = 3
+	problems := map[string][]string{}
 	for _, problem := range design.Problems {
 		if !problem.Warning {
-			problems[problem.Node]++
+			problems[problem.Node] = append(problems[problem.Node], kit.Sentence(problem.Message))
 		}
 	}
 	for i := range g.Cards {
@@ -24,7 +26,10 @@ func MarkDesign(g canvas.Graph, design engine.Design) {
 		if card.Disabled {
 			continue
 		}
-		card.Problems = problems[card.ID]
+		card.Problems = len(problems[card.ID])
+		for _, problem := range problems[card.ID][:min(card.Problems, mostInTip)] {
+			card.Tip += "\n! " + problem
+		}
 		if columns := len(design.Nodes[card.ID].Output); columns > 0 {
 			card.Status = kit.Count(columns, "column")
 		}
@@ -42,6 +47,9 @@ func MarkRun(g canvas.Graph, run live.State) {
 			card.State, card.Status = canvas.Paused, "Paused"
 		default:
 			card.State, card.Status = stateOf(node)
+			if count, loaded := strings.CutSuffix(card.Status, " loaded"); loaded && run.Rehearsal != nil {
+				card.Status = count + " would load"
+			}
 			if node.Seconds > 0 {
 				card.Detail = kit.Elapsed(node.Seconds)
 			}

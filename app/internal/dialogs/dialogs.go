@@ -16,6 +16,8 @@ type Dialogs struct {
 	Project *project.Project
 	// Tell confirms something in passing.
 	Tell func(string)
+	// Repointed reports that the scripts were changed to follow a rename.
+	Repointed func()
 }
 
 func help(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }

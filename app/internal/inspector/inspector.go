@@ -23,10 +23,13 @@ type Inspector struct {
 	OnEdit func(edit.Command)
 	// OnBreakpoint asks for a breakpoint to be set on a node, or cleared.
 	OnBreakpoint func(node string, on bool)
+	// OnHelp and OnChangeID ask for the shown node's reference, and for its id to be changed.
+	OnHelp, OnChangeID func()
 
 	subject string // what is shown, so that the scroll position can be kept while it stays
 	heading heading
-	top     *kit.Picture
+	top     *kit.Drawing
+	name    *kit.Entry // of the node that is shown, or nil
 	figures []Figure
 	body    *fyne.Container
 	scroll  *fyne.Container
@@ -51,13 +54,13 @@ const headingHeight, figuresHeight = 70, 62
 // New returns an empty inspector.
 func New() *Inspector {
 	in := &Inspector{body: kit.Column(14), scroll: kit.Column(0), notes: form.NewNotes()}
-	in.top = kit.NewPicture(0, headingHeight, in.paintTop)
+	in.top = kit.NewDrawing(0, headingHeight, in.paintTop)
 	in.Container = kit.Column(0, in.top, kit.Rule(), kit.Grow(in.scroll))
 	return in
 }
 
 func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne.CanvasObject) {
-	in.heading, in.form = h, f
+	in.heading, in.form, in.name = h, f, nil
 	in.notes.Set(nil)
 	in.body.Objects = append([]fyne.CanvasObject{in.notes.Container}, parts...)
 	if subject != in.subject {
@@ -70,6 +73,25 @@ func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne
 // ShowAdvice shows only what to do next.
 func (in *Inspector) ShowAdvice(icon, title, advice string) {
 	in.show("advice", heading{icon, title, "", sketch.Blue}, nil, kit.NewNote(advice, sketch.Body.In(sketch.Muted)))
+}
+
+// ShowNote edits a note on the canvas.
+func (in *Inspector) ShowNote(id, text string) {
+	entry := form.DocumentEntry(text, "What the next person should know", func(text string) { in.OnEdit(edit.WriteNote(id, text)) }).Lines(6)
+	in.show("note", heading{"note", "Note", "It has no effect on a run", sketch.Amber}, nil, kit.Labelled("Text", entry))
+}
+
+// Focus gives the keyboard to the first property, or else to whatever field comes first.
+func (in *Inspector) Focus() {
+	if in.form == nil || !kit.FocusFirst(in.form.Container) {
+		kit.FocusFirst(in.body)
+	}
+}
+
+// FocusName selects the shown node's name, to be typed over.
+func (in *Inspector) FocusName() {
+	in.name.Focus()
+	in.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
 // SetFindings shows each problem beside its field, or at the top if it has none, and each note under its field.
@@ -91,7 +113,7 @@ func (in *Inspector) SetFigures(figures []Figure) {
 	in.top.Refresh()
 }
 
-func (in *Inspector) paintTop(pen *sketch.Pen) {
+func (in *Inspector) paintTop(pen *kit.Frame) {
 	const margin, gap = 18, 8
 	h, width := in.heading, pen.Area().W
 	if h.title == "" {
@@ -102,7 +124,10 @@ func (in *Inspector) paintTop(pen *sketch.Pen) {
 	if h.summary == "" {
 		y = 35
 	}
-	pen.Text(sketch.Title.Fit(h.title, width-82), 68, y, sketch.Title)
+	if in.name != nil {
+		pen.IconButton("help", width-26, 26, in.OnHelp)
+	}
+	pen.Text(sketch.Title.Fit(h.title, width-108), 68, y, sketch.Title)
 	pen.Text(sketch.Small.Fit(h.summary, width-78), 68, 45, sketch.Small)
 	tile := sketch.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
 	for _, figure := range in.figures {

@@ -56,10 +56,14 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, around form.Sur
 			change("mass data", func(n *script.Node, mode string) { n.MassData = mode })),
 		kit.NewCheck("Pause before this stage", breakpoint, func(on bool) { in.OnBreakpoint(node.ID, on) }),
 		kit.Labelled("Comment", form.DocumentEntry(node.Comment, "Why this is here", change("comment", func(n *script.Node, text string) { n.Comment = text })).Lines(2)))
+	id := kit.NewButton("id: "+sketch.Label.Fit(node.ID, 160), "", kit.Link, in.OnChangeID)
+	id.Tip = "Variables and links know it by this id. Click to change it"
 	in.show("node "+node.ID, heading{spec.Icon, diagram.Title(node, spec), spec.Summary, diagram.Accent(spec.Category)}, properties,
-		kit.Labelled("Name", name), properties.Container,
+		kit.Column(5, kit.Row(0, kit.Grow(kit.NewLabel("Name", sketch.Label)), id), name), properties.Container,
 		kit.Section("Execution", true, general),
 		kit.Section("Component variables", len(node.Assign) > 0, in.assignments(node, spec, around)))
+	in.name = name
+	in.top.Refresh()
 }
 
 func (in *Inspector) assignments(node script.Node, spec *components.Spec, around form.Surroundings) fyne.CanvasObject {

@@ -20,7 +20,7 @@ var variablesProperty = components.Property{
 	Name: "variables", Label: "Variables", Kind: components.List,
 	Help: "Write ${name} in a property to use one. A required variable with no value is asked for when the script runs.",
 	Fields: []components.Property{
-		{Name: "name", Label: "Name", Kind: components.Text, Required: true},
+		{Name: "name", Label: "Name", Kind: form.VariableName, Required: true},
 		{
 			Name: "type", Label: "Type", Kind: components.Choice, Default: "text",
 			Choices: []string{"text", "integer", "decimal", "float", "boolean", "date", "time", "timetz", "timestamp", "timestamptz", "json"},
@@ -53,7 +53,7 @@ func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
 			change("transaction", func(s *script.Script, mode string) { s.Transaction = mode })),
 		choice("Mass data processing", massDataModes[1:], s.MassData, massDataHelp,
 			change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
-		in.memoryBudget(s.MemoryMB),
+		in.memoryBudget(s.MemoryMB), in.retries(s.Retries),
 		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })),
 			help("The zone whose date ${today} and ${bizdate} give, such as Europe/Oslo.")),
 		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", change("comment", func(s *script.Script, text string) { s.Comment = text })).Lines(3)))
@@ -76,4 +76,23 @@ func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
 		in.OnEdit(edit.ChangeScript("memory budget", func(s *script.Script) { s.MemoryMB = budget }))
 	})
 	return kit.Labelled("Memory budget (MB)", entry, problem)
+}
+
+func (in *Inspector) retries(times *int) *fyne.Container {
+	text, problem := "", kit.NewProblemNote()
+	if times != nil {
+		text = strconv.Itoa(*times)
+	}
+	entry := form.DocumentEntry(text, "The usual number", func(text string) {
+		var retries *int
+		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil {
+			retries = &n
+		} else if text != "" {
+			problem.Set("Type a whole number. 0 never tries again.")
+			return
+		}
+		problem.Set("")
+		in.OnEdit(edit.ChangeScript("retries", func(s *script.Script) { s.Retries = retries }))
+	})
+	return kit.Labelled("Retries", entry, problem, help("How often a stage is tried again when its connection failed and it is known to have rolled back."))
 }

@@ -143,8 +143,13 @@ func Tell(window fyne.Canvas, title, text string) {
 
 // AskText asks for one line. It stays open, and says why, while accept returns an error.
 func AskText(window fyne.Canvas, title, label, text, verb string, accept func(string) error) {
+	AskTextWithNote(window, title, label, text, verb, "", accept)
+}
+
+// AskTextWithNote is AskText with an explanation under the field.
+func AskTextWithNote(window fyne.Canvas, title, label, text, verb, note string, accept func(string) error) {
 	entry, problem := NewEntry(text, "", nil), NewProblemNote()
-	d := NewDialog(window, title, 420, 0, Labelled(label, entry, problem)).Cancel("Cancel")
+	d := NewDialog(window, title, 420, 0, Labelled(label, entry, problem, NewNote(note, sketch.Small))).Cancel("Cancel")
 	d.Button(verb, Primary, func() {
 		if err := accept(entry.Text); err != nil {
 			problem.Set(Sentence(err.Error()))

@@ -197,3 +197,19 @@ func (l rowLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 			sketch.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
 		})
 }
+
+// Beside puts an object of its own width to the left of one that takes the rest, both at full height.
+func Beside(gap float32, left, rest fyne.CanvasObject) *fyne.Container {
+	return container.New(besideLayout{gap: gap}, left, rest)
+}
+
+type besideLayout struct {
+	growLayout
+	gap float32
+}
+
+func (l besideLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	width := objects[0].MinSize().Width
+	sketch.Rect{W: width, H: size.Height}.Place(objects[0])
+	sketch.Rect{X: width + l.gap, W: size.Width - width - l.gap, H: size.Height}.Place(objects[1])
+}

@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
@@ -58,6 +60,17 @@ func (t *Tabs) Open(tab *Tab) {
 	call(t.OnChange)
 }
 
+// Titles are those of all the tabs.
+func (t *Tabs) Titles() (titles []string) {
+	for _, tab := range t.tabs {
+		titles = append(titles, tab.Title)
+	}
+	return titles
+}
+
+// OpenTitled shows the tab with a title.
+func (t *Tabs) OpenTitled(title string) { t.Open(t.tabs[slices.Index(t.Titles(), title)]) }
+
 // SetBadge puts a count beside a tab's title, or removes it if the text is empty.
 func (t *Tabs) SetBadge(tab *Tab, text string, c sketch.Color) {
 	tab.badge, tab.badgeColor = text, c
@@ -70,7 +83,7 @@ const titlesHeight, toolsHeight, barMargin, titlePadding = 40, 30, 9, 11
 type barLayout struct{ t *Tabs }
 
 func (l barLayout) stacked() bool {
-	return l.t.titlesWidth(titlePadding)+l.t.tools.MinSize().Width+2*barMargin > l.t.bar.Size().Width
+	return len(l.t.tools.Objects) > 0 && l.t.titlesWidth(titlePadding)+l.t.tools.MinSize().Width+2*barMargin > l.t.bar.Size().Width
 }
 
 func (l barLayout) MinSize([]fyne.CanvasObject) fyne.Size {

@@ -15,7 +15,7 @@ const tipDelay = 600 * time.Millisecond
 // iconTips explain the small icons that mean the same wherever they stand.
 var iconTips = map[string]string{
 	"trash": "Remove this", "variables": "Use a variable or an expression", "folder": "Choose a file from a folder",
-	"fit": "Edit in a larger window", "refresh": "Read it again", "plus": "Add another",
+	"fit": "Edit in a larger window", "refresh": "Read it again", "plus": "Add another", "help": "Read this component's reference (F1)",
 }
 
 // tips is the layer that shows tooltips, which Fyne lacks. An overlay would take the mouse.

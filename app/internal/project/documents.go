@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/components"
 	"stevedore/internal/edit"
 	"stevedore/internal/script"
 )
@@ -64,12 +65,25 @@ func (p *Project) addBlank() {
 	d.MarkSaved(d.Script())
 }
 
-// Rename renames a script in the file at once, together with its revisions and runs.
+// DropBlank removes the script that an empty project starts with, if it is untouched. The caller must add another.
+func (p *Project) DropBlank() {
+	p.Documents = slices.DeleteFunc(p.Documents, func(d *Document) bool { return !d.stored && !d.Dirty() && d.RedoLabel() == "" })
+}
+
+// Rename renames a script in the file at once, together with its revisions and runs, and in the scripts that call it.
 func (p *Project) Rename(d *Document, name string, done func(error)) {
-	store, old := p.Project, d.Name()
-	p.writes.Add(func() error { return store.RenameScript(old, name) }, func(err error) {
-		if err == nil {
+	w, old, renamed := p.Workspace, d.Name(), false
+	repoint := edit.Repoint(p.Components, components.ScriptName, old, name)
+	p.writes.Add(func() error {
+		if err := w.Project.RenameScript(old, name); err != nil {
+			return err
+		}
+		renamed = true
+		return repointStored(w, repoint)
+	}, func(err error) {
+		if renamed {
 			d.Rename(name)
+			p.repointOpen(repoint)
 		}
 		done(err)
 	})

@@ -1,0 +1,136 @@
+package designer
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"stevedore/app/internal/kit"
+	"stevedore/app/internal/memory"
+	"stevedore/app/internal/project"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/edit"
+	"stevedore/internal/script"
+)
+
+// This file keeps what must outlive the window: preferences, drafts of unsaved work, and revisions.
+
+// autosaveDelay is the most work that a crash can take.
+const autosaveDelay = time.Second
+
+func (d *designer) chooseTheme(chosen memory.Theme) {
+	d.memory.Theme = chosen
+	d.applyTheme()
+	d.remember()
+}
+
+func (d *designer) applyTheme() {
+	systemIsDark := fyne.CurrentApp().Settings().ThemeVariant() == theme.VariantDark
+	sketch.SetDark(d.memory.Theme == memory.Dark || d.memory.Theme == memory.System && systemIsDark)
+}
+
+func (d *designer) remember() {
+	d.memory.Save(func(err error) {
+		if err != nil {
+			d.toast.Warn("Your preferences were not saved. " + kit.Sentence(err.Error()))
+		}
+	})
+}
+
+func (d *designer) noteRecent() {
+	if !d.project.IsUntitled() {
+		d.memory.Visit(d.project.Project.Path())
+		d.remember()
+	}
+}
+
+// closeWindow ends a session in which nothing is left to recover.
+func (d *designer) closeWindow() {
+	d.autosaving.Cancel()
+	size := d.window.Canvas().Size()
+	d.memory.Layout.Width, d.memory.Layout.Height = size.Width, size.Height
+	d.memory.DropDraft(func(error) {})
+	d.memory.Save(func(error) { d.project.Close(func(error) { d.window.Close() }) })
+}
+
+func (d *designer) autosaveSoon() {
+	if !d.autosaving.Busy() { // so that steady typing cannot put it off
+		d.autosaving.After(autosaveDelay, func() { d.autosave(func() {}) })
+	}
+}
+
+// autosave calls done if the draft is up to date.
+func (d *designer) autosave(done func()) {
+	written := func(err error) {
+		if err != nil && !d.autosaveFails {
+			d.toast.Warn("Autosave does not work, so save often. " + kit.Sentence(err.Error()))
+		}
+		if d.autosaveFails = err != nil; err == nil {
+			done()
+		}
+	}
+	if d.project.Unsaved() {
+		d.memory.KeepDraft(d.project.Draft(), written)
+	} else {
+		d.memory.DropDraft(written)
+	}
+}
+
+// offerDraft looks for work that a window which ended badly had not saved. An untitled project is offered any project's.
+func (d *designer) offerDraft() {
+	p, path := d.project, ""
+	if !p.IsUntitled() {
+		path = p.Project.Path()
+	}
+	d.memory.FindDraft(path, func(draft memory.Draft) {
+		if p != d.project {
+			return
+		}
+		place, names := "an untitled project", make([]string, len(draft.Scripts))
+		if draft.Project != "" {
+			place = draft.Project
+		}
+		for i, s := range draft.Scripts {
+			names[i] = "\n•  " + s.Name
+		}
+		text := "Stevedore ended on " + kit.Moment(draft.Written) + " with unsaved changes in " + place + ".\n" + strings.Join(names, "") +
+			"\n\nRecovering brings them back as edits, for you to look over and save."
+		kit.NewMessage(d.window.Canvas(), "Recover unsaved work?", text).Cancel("Not now").
+			Answer("Discard it", kit.Secondary, func() { d.discard(draft) }).
+			Answer("Recover", kit.Primary, func() { d.recoverDraft(draft) }).Open()
+	})
+}
+
+func (d *designer) discard(draft memory.Draft) {
+	d.memory.Discard(draft, func(err error) { d.failed("The old draft was not removed", err) })
+}
+
+func (d *designer) recoverDraft(draft memory.Draft) {
+	restore := func() {
+		d.project.Recover(draft, func(err error) {
+			d.setWelcome(false)
+			if len(draft.Scripts) > 0 {
+				d.openAlone(d.project.Document(draft.Scripts[0].Name))
+			}
+			if d.travelled(true); !d.failed("Not all of it was recovered", err) {
+				d.autosave(func() { d.discard(draft) }) // only once this window's own draft holds it
+			}
+		})
+	}
+	if toolbox := d.toolbox; draft.Project != "" && d.project.IsUntitled() {
+		d.switchProject(func() (*project.Project, error) { return project.Open(toolbox, draft.Project) }, restore)
+	} else {
+		restore()
+	}
+}
+
+func (d *designer) showRevisions() {
+	d.dialogs().Revisions(d.document.Script(), func(number int, version *script.Script) {
+		name := "revision " + strconv.Itoa(number)
+		d.travelled(d.document.Do(edit.Replace("restore "+name, version)))
+		d.toast.Tell("The script is now as in " + name + ". Save it to keep it so.")
+	})
+}
