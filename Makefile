@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
 
-.PHONY: build headless run test lint bench soak docs
+.PHONY: build headless run test lint bench soak package docs
 
 build:
 	scripts/install-packages build
@@ -33,6 +33,10 @@ lint: $(LINT)
 bench:
 	scripts/install-packages bench
 	scripts/with-postgres go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 30m
+
+# A .deb, the headless program and the Windows one, in dist/.
+package:
+	scripts/package
 
 # The faults that `make test` tries a few times, 200 times over.
 soak:

@@ -3,7 +3,7 @@ package main
 
 import (
 	"stevedore/app"
-	"stevedore/internal/builtin"
+	"stevedore/builtin"
 )
 
 func main() { app.Main(builtin.Specs(), builtin.Drivers()) }

@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -43,7 +42,7 @@ func (r *reader) recallMark(node components.Node) error {
 		r.increment = nil
 		return nil
 	}
-	in.key = fmt.Sprintf("%s%.8x", watermark.KeyPrefix, sha256.Sum256(fmt.Appendf(nil, "%q", []string{host.Place(), r.Connection, r.identity, in.column.Name})))
+	in.key = watermark.Key(r.Connection, host.Place(), r.identity, in.column.Name)
 	if err := host.Claim(host.Address(r.Connection)+" "+in.key, "the watermark of "+r.origin); err != nil {
 		return err
 	}

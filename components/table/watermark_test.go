@@ -32,6 +32,10 @@ func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {
 		require.NotNil(t, f.Record(strings.Replace(script, `"create": true`, `"post_sql": "select broken"`, 1)).Error)
 		loads("1 2 3")
 
+		f.Connections["renamed"], script = f.Connections["db"], strings.ReplaceAll(script, `"db"`, `"renamed"`)
+		require.NoError(t, f.Workspace.ConnectionRenamed("db", "renamed"))
+		loads("1 2 3")
+
 		marks, err := f.Workspace.Watermarks()
 		require.NoError(t, err)
 		require.Len(t, marks, 1)

@@ -128,14 +128,20 @@ func (p *program) rootCommand() *cobra.Command {
 		p.importCommand(), p.exportCommand(), p.componentsCommand(), p.runsCommand(), p.rejectsCommand(),
 		p.schemaCommand(), p.ddlCommand(), p.connectionsCommand(), p.tasksCommand(), p.resolveCommand(), p.resumeCommand(), p.replayCommand(), p.fixCommand(), p.dismissCommand(),
 		p.receiptCommand(), p.historyCommand(), p.sourcesCommand(), p.ledgerCommand(), p.watermarksCommand())
+	p.addCompletions(root)
 	return root
 }
 
+// release is the version that FyneApp.toml gives too.
+const release = "0.1.0"
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		if i := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" }); i >= 0 {
+			return fmt.Sprintf("%s (%.12s)", release, info.Settings[i].Value)
+		}
 	}
-	return "unknown"
+	return release
 }
 
 // command makes a command that Ctrl-C and SIGTERM cancel. A second signal ends the program at once.

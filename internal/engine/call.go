@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 
 	child, err := x.run.newExecution(p, given, dir, n)
 	child.place(n.Place()+"/", n.pathOf(call))
-	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: call.Inject}, x.dir
+	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: call.Inject}, relative(e.Dir, x.dir)
 	if n.unrepeatable = true; err == nil {
 		err = child.runStages(ctx)
 	}
@@ -56,6 +57,13 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 		return fmt.Errorf("%s: %w", call.Script, err)
 	}
 	return err
+}
+
+func relative(from, to string) string {
+	from, _ = filepath.Abs(from) // each fails only without a working directory
+	to, _ = filepath.Abs(to)
+	way, _ := filepath.Rel(from, to)
+	return way
 }
 
 // pathOf names a call by what it was given, so that a resumed loop knows it even if its input comes in another order.

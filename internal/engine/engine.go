@@ -40,7 +40,7 @@ type Host interface {
 	// Address returns a connection's URL with no password, or nothing. It does no I/O.
 	Address(name string) string
 	DataSource(name string) (script.Source, error)
-	// Lock keeps other runs on this machine from a key, or fails if one has it.
+	// Lock keeps other runs on this machine from a key, which is hex digits, or fails if one has it.
 	Lock(key string) (release func(), err error)
 	// Driver returns the driver that takes a URL scheme, or nil.
 	Driver(scheme string) *connectors.Driver

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"stevedore/builtin"
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/builtin"
 	"stevedore/internal/engine"
 	"stevedore/internal/scripttest"
 	_ "stevedore/internal/testvalues" // seeds rapid

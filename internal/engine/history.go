@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"stevedore/connectors"
@@ -60,7 +62,9 @@ func (n *node) DataSource(name string) (script.Source, error) {
 // claim is work that only one run may have at a time.
 type claim struct{ Key, Title string }
 
-func (n *node) Claim(key, title string) error { return n.execution.run.claim(claim{key, title}, false) }
+func (n *node) Claim(key, title string) error {
+	return n.execution.run.claim(claim{fmt.Sprintf("%.16x", sha256.Sum256([]byte(key))), title}, false)
+}
 
 func (r *Run) claim(c claim, again bool) error {
 	if r.designing || r.options.Rehearse || slices.Contains(r.claims, c) {

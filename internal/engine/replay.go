@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"stevedore/components"
@@ -22,7 +23,7 @@ type scene struct {
 	Stage        string
 	Path, Prefix string             // of the execution
 	Call         *script.Call       `json:",omitempty"` // that began it
-	CallerDir    string             `json:",omitempty"`
+	CallerDir    string             `json:",omitempty"` // from the run's folder
 	Variables    map[string]*string // those that did not come from a default
 }
 
@@ -124,7 +125,7 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 	e, first := r.engine, groups[0].scene
 	s, dir := r.script, e.Dir
 	if first.Call != nil {
-		if s, dir, err = e.called(*first.Call, first.CallerDir); err != nil {
+		if s, dir, err = e.called(*first.Call, filepath.Join(e.Dir, first.CallerDir)); err != nil {
 			return nil, err
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/builtin"
 	"stevedore/components"
 	"stevedore/connectors"
-	"stevedore/internal/builtin"
 	"stevedore/internal/cli"
 	"stevedore/internal/engine"
 	"stevedore/internal/scripttest"

@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/builtin"
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/builtin"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"

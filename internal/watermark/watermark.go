@@ -1,10 +1,18 @@
 // Package watermark is how far a table has been read.
 package watermark
 
-import "crypto/sha256"
+import (
+	"crypto/sha256"
+	"fmt"
+)
 
 // KeyPrefix begins the keys under which a project keeps marks.
 const KeyPrefix = "watermark/"
+
+// Key returns the key of the mark that a connection and the rest name. The connection can be renamed in it.
+func Key(connection string, rest ...string) string {
+	return fmt.Sprintf("%s%s/%.8x", KeyPrefix, connection, sha256.Sum256(fmt.Appendf(nil, "%q", rest)))
+}
 
 // Mark is the greatest value that a run saw in a column.
 type Mark struct {

@@ -31,7 +31,7 @@ type Job struct {
 	asBefore bool // called scripts are those of the earlier attempt
 }
 
-// savedSetup is what a later attempt or a replay needs of a run's Setup. It holds no secret.
+// savedSetup is what a later attempt or a replay needs of a run's Setup. It holds no secret, and its paths are as w.stored gives them.
 type savedSetup struct {
 	Dir         string
 	File        string                    `json:",omitempty"` // of the script
@@ -64,13 +64,16 @@ func (w *Workspace) describeRun(s *script.Script, setup Setup, e *engine.Engine)
 	if newest, err := w.Project.Script(s.Name); err == nil && bytes.Equal(newest.Document, s.JSON()) {
 		run.Revision = newest.Number
 	}
-	saved := savedSetup{Dir: absolute(e.Dir), OneOff: setup.OneOff, Variables: e.InitialVariables(s), Connections: setup.recalled}
+	saved := savedSetup{Dir: w.stored(e.Dir), OneOff: setup.OneOff, Variables: e.InitialVariables(s), Connections: setup.recalled}
 	if s.Path != "" {
-		saved.File = absolute(s.Path)
+		saved.File = w.stored(s.Path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(setup.Connections)) {
 		if address, err := w.ParseAddress(setup.Connections[name]); err == nil { // the run reports a bad one
 			portable := w.portable(address, ".")
+			if filepath.IsAbs(portable.Path) {
+				portable.Path = w.stored(portable.Path)
+			}
 			saved.Connections = append(saved.Connections, projectstore.Connection{Name: name, URL: portable.URL(), HasPassword: portable.Password != address.Password})
 		}
 	}
@@ -81,6 +84,22 @@ func (w *Workspace) describeRun(s *script.Script, setup Setup, e *engine.Engine)
 func absolute(path string) string {
 	whole, _ := filepath.Abs(path) // it fails only without a working directory
 	return cmp.Or(whole, path)
+}
+
+// stored returns a path that still holds when the project's folder is moved, if it lies inside that.
+func (w *Workspace) stored(path string) string {
+	if inside, err := filepath.Rel(w.Dir(), absolute(path)); err == nil && filepath.IsLocal(inside) {
+		return inside
+	}
+	return absolute(path)
+}
+
+// located undoes stored.
+func (w *Workspace) located(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(w.Dir(), path)
 }
 
 // ready makes the run, which tells the project first and then the caller.
@@ -107,7 +126,7 @@ type calledScript struct {
 func (j *Job) calledScript(name, dir string, find func(name, dir string) (*script.Script, string, error)) (*script.Script, string, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	key := absolute(dir) + "\n" + name
+	key := j.workspace.stored(dir) + "\n" + name
 	called, known := j.called[key]
 	if known {
 		return called.Script, called.Dir, nil
@@ -117,11 +136,12 @@ func (j *Job) calledScript(name, dir string, find func(name, dir string) (*scrip
 	if j.asBefore {
 		if document, err = j.recording.CalledScript(key); document != nil {
 			err = json.Unmarshal(document, &called)
+			called.Dir = j.workspace.located(called.Dir)
 		}
 	}
 	if document == nil && err == nil {
 		if called.Script, called.Dir, err = find(name, dir); err == nil && j.recording != nil {
-			document, _ = json.Marshal(calledScript{absolute(called.Dir), j.workspace.WithSources(called.Script).Masked()}) // it was read as JSON
+			document, _ = json.Marshal(calledScript{j.workspace.stored(called.Dir), j.workspace.WithSources(called.Script).Masked()}) // it was read as JSON
 			err = j.recording.KeepCalledScript(key, document)
 		}
 	}

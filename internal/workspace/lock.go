@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +12,7 @@ import (
 
 // lockOnThisMachine keeps apart the runs that share no project. The system frees the lock however the process ends.
 func lockOnThisMachine(key string) (release func(), err error) {
-	path := filepath.Join(os.TempDir(), fmt.Sprintf("stevedore-%d-%.8x.lock", os.Getuid(), sha256.Sum256([]byte(key))))
+	path := filepath.Join(os.TempDir(), fmt.Sprintf("stevedore-%d-%s.lock", os.Getuid(), key))
 	for {
 		lock := flock.New(path)
 		if free, err := lock.TryLock(); err != nil {

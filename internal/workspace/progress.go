@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"strings"
 
 	"stevedore/connectors"
 	"stevedore/internal/ledger"
@@ -110,4 +112,39 @@ func (w *Workspace) SetWatermark(mark Watermark, from string) error {
 		kept.Value, _ = json.Marshal(mark.Mark) // it holds only strings
 	}
 	return w.Project.SetKept(kept)
+}
+
+// ConnectionRenamed takes the watermarks, the ledger's mirror and the data sources along to a connection's new name.
+func (w *Workspace) ConnectionRenamed(from, to string) error {
+	marks, marksErr := w.Project.AllKept(watermark.KeyPrefix + from + "/")
+	entries, entriesErr := w.Ledger()
+	sources, err := w.Sources()
+	errs := []error{marksErr, entriesErr, err}
+	move := func(old projectstore.Kept, key string, value []byte) {
+		if err := w.Project.SetKept(projectstore.Kept{Script: old.Script, Environment: old.Environment, Key: key, Value: value}); err != nil {
+			errs = append(errs, err)
+			return
+		}
+		old.Value = nil
+		errs = append(errs, w.Project.SetKept(old))
+	}
+	for _, mark := range marks {
+		if rest := strings.TrimPrefix(mark.Key, watermark.KeyPrefix+from+"/"); !strings.Contains(rest, "/") {
+			move(mark, watermark.KeyPrefix+to+"/"+rest, mark.Value)
+		}
+	}
+	for _, entry := range entries {
+		if old := (projectstore.Kept{Script: entry.Script, Environment: entry.Environment, Key: entry.Key()}); entry.Connection == from {
+			entry.Connection = to
+			value, _ := json.Marshal(entry.Mirrored) // it was read as JSON
+			move(old, entry.Key(), value)
+		}
+	}
+	for _, source := range sources {
+		if source.Connection == from {
+			source.Connection = to
+			errs = append(errs, w.SaveSource(source))
+		}
+	}
+	return errors.Join(errs...)
 }

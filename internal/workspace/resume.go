@@ -18,7 +18,7 @@ import (
 // Recall returns the set-up that a recorded run had, under whatever is given now. Only secrets need giving again.
 func (w *Workspace) Recall(run projectstore.Run, given Setup) (Setup, error) {
 	saved, err := savedSetupOf(run)
-	setup := Setup{Environment: run.Environment, Dir: saved.Dir, OneOff: saved.OneOff, Unsaved: given.Unsaved, Variables: map[string]string{}, Connections: map[string]string{}}
+	setup := Setup{Environment: run.Environment, Dir: w.located(saved.Dir), OneOff: saved.OneOff, Unsaved: given.Unsaved, Variables: map[string]string{}, Connections: map[string]string{}}
 	maps.Copy(setup.Variables, saved.Variables)
 	maps.Copy(setup.Variables, given.Variables)
 	maps.Copy(setup.Connections, given.Connections)
@@ -51,7 +51,7 @@ func (w *Workspace) presentScript(run projectstore.Run, setup Setup) (s *script.
 		return s, nil
 	}
 	if saved.File != "" {
-		s, err = script.ReadFile(saved.File)
+		s, err = script.ReadFile(w.located(saved.File))
 	} else {
 		s, err = w.Script(run.Script)
 	}
