@@ -1,5 +1,7 @@
 package record
 
+import "bytes"
+
 // Column holds one field's values for the rows of a batch. Its Kind says which
 // of Ints, Floats and Bytes holds them. A NULL takes up a zero value there.
 type Column struct {
@@ -37,6 +39,16 @@ func (c *Column) Bytes(row int) []byte {
 	return c.data[start:end:end]
 }
 
+// HoldsAny tells whether any value that is stored as bytes has one of the given bytes. It is much faster than looking in each.
+func (c *Column) HoldsAny(set string) bool {
+	for i := range len(set) {
+		if bytes.IndexByte(c.data, set[i]) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // AppendNull adds a NULL.
 func (c *Column) AppendNull() {
 	c.Nulls = append(c.Nulls, true)
@@ -63,13 +75,16 @@ func (c *Column) AppendFloat(value float64) {
 }
 
 // AppendBytes copies a value into a column that is stored as bytes, unchecked.
-func (c *Column) AppendBytes(value []byte) { c.endValue(append(c.data, value...)) }
+func (c *Column) AppendBytes(value []byte) {
+	c.Nulls = append(c.Nulls, false)
+	c.ends = append(c.ends, uint32(len(c.data)+len(value)))
+	c.data = append(c.data, value...)
+}
 
 // endValue takes c.data with one more value on its end.
 func (c *Column) endValue(data []byte) {
 	c.data = data
-	c.Nulls = append(c.Nulls, false)
-	c.ends = append(c.ends, uint32(len(data)))
+	c.AppendBytes(nil)
 }
 
 // AppendFrom copies a value from a column of the same kind, unchecked.

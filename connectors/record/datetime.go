@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
 	"time"
 
 	"stevedore/internal/message"
@@ -39,19 +40,37 @@ func readDate(text []byte) (days int64, err error) {
 	if month < 1 || month > 12 {
 		return 0, message.InvalidDate.Errorf("is not a date: there is no month %d", month)
 	}
-	before, length := daysBefore[month], daysBefore[month+1]-daysBefore[month]
-	if year%4 == 0 && (year%100 != 0 || year%400 == 0) {
-		if month == 2 {
-			length++
-		} else if month > 2 {
-			before++
-		}
+	length := daysBefore[month+1] - daysBefore[month]
+	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
+		length++
 	}
 	if day < 1 || day > length {
 		return 0, message.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
 	}
-	past := year - 1
-	return int64(firstDay + past*365 + past/4 - past/100 + past/400 + before + day - 1), nil
+	return daysOf(uint(year), uint(month), uint(day)), nil
+}
+
+// daysOf and dateOf count from 1 March of the year 0, so that a leap day ends its year.
+const marchOfYear0, daysIn400Years, daysIn4Years = firstDay - 306, 146_097, 1461
+
+func daysOf(year, month, day uint) int64 {
+	if month < 3 {
+		year, month = year-1, month+12
+	}
+	century := year / 100
+	return marchOfYear0 + int64(daysIn4Years*year/4-century+century/4+(153*month-457)/5+day-1)
+}
+
+// dateOf does what time.Time's Date does, in a third of the time.
+func dateOf(days int64) (year, month, day uint32) {
+	quarters := 4*uint32(days-marchOfYear0) + 3
+	century, inCentury := quarters/daysIn400Years, quarters%daysIn400Years|3
+	fifths := inCentury%daysIn4Years/4*5 + 461 // five months from March have 153 days
+	year, month, day = 100*century+inCentury/daysIn4Years, fifths/153, fifths%153/5+1
+	if month > 12 {
+		return year + 1, month - 12, day
+	}
+	return year, month, day
 }
 
 // readClock reads HH:MM[:SS[.ffffff]] and returns what follows it.
@@ -193,26 +212,26 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	return bytes.TrimSuffix(out, []byte(":00")), nil
 }
 
-// pairs spells 00 to 99.
-var pairs = func() (pairs [100][2]byte) {
-	for n := range pairs {
-		pairs[n] = [2]byte{byte('0' + n/10), byte('0' + n%10)}
+// pairs spells 00 to 99, with the first digit in the low byte.
+var pairs = func() (pairs [100]uint64) {
+	for n := range uint64(len(pairs)) {
+		pairs[n] = ('0' + n/10) | ('0'+n%10)<<8
 	}
 	return pairs
 }()
 
-func appendTwo(out []byte, n int) []byte { return append(out, pairs[n][0], pairs[n][1]) }
+func appendTwo(out []byte, n uint32) []byte {
+	return binary.LittleEndian.AppendUint16(out, uint16(pairs[n]))
+}
 
 func appendDate(out []byte, days int64) []byte {
-	year, month, day := time.Unix(days*86_400, 0).UTC().Date()
-	c, y, m, d := &pairs[uint(year)/100%100], &pairs[uint(year)%100], &pairs[month], &pairs[day]
-	return append(out, c[0], c[1], y[0], y[1], '-', m[0], m[1], '-', d[0], d[1])
+	year, month, day := dateOf(days)
+	return appendTwo(binary.LittleEndian.AppendUint64(out, pairs[year/100%100]|pairs[year%100]<<16|pairs[month]<<40|dateZeros&dateMarks), day)
 }
 
 func appendClock(out []byte, micros int64) []byte {
-	seconds, fraction := int(micros/microsPerSecond), int(micros%microsPerSecond)
-	h, m, s := &pairs[seconds/3600], &pairs[seconds/60%60], &pairs[seconds%60]
-	out = append(out, h[0], h[1], ':', m[0], m[1], ':', s[0], s[1])
+	seconds, fraction := uint32(micros/microsPerSecond), uint32(micros%microsPerSecond)
+	out = binary.LittleEndian.AppendUint64(out, pairs[seconds/3600]|pairs[seconds/60%60]<<24|pairs[seconds%60]<<48|clockZeros&clockMarks)
 	if fraction == 0 {
 		return out
 	}

@@ -3,11 +3,11 @@ package record
 import (
 	"encoding/binary"
 	"errors"
-	"math"
 	"slices"
+	"unsafe"
 )
 
-// AppendBinary encodes the rows for a temporary file. The form is private to one run of the program.
+// AppendBinary encodes the rows for a temporary file or a checkpoint. The form is private to the program.
 func (b *Batch) AppendBinary(out []byte) ([]byte, error) {
 	out = binary.LittleEndian.AppendUint64(out, uint64(b.Len()))
 	file := ""
@@ -28,23 +28,15 @@ func (b *Batch) AppendBinary(out []byte) ([]byte, error) {
 }
 
 func (c *Column) encode(out []byte) []byte {
-	for _, null := range c.Nulls {
-		if null {
-			out = append(out, 1)
-		} else {
-			out = append(out, 0)
-		}
+	for _, part := range [...][]byte{memoryOf(c.Nulls), memoryOf(c.Ints), memoryOf(c.Floats), memoryOf(c.ends), c.data} {
+		out = append(out, part...)
 	}
-	for _, value := range c.Ints {
-		out = binary.LittleEndian.AppendUint64(out, uint64(value))
-	}
-	for _, value := range c.Floats {
-		out = binary.LittleEndian.AppendUint64(out, math.Float64bits(value))
-	}
-	for _, end := range c.ends {
-		out = binary.LittleEndian.AppendUint32(out, end)
-	}
-	return append(out, c.data...)
+	return out
+}
+
+// memoryOf lets a slice be copied whole, in this machine's byte order.
+func memoryOf[T bool | int64 | float64 | uint32](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
 // UnmarshalBinary replaces the rows with those that AppendBinary wrote from a batch of the same schema.
@@ -76,21 +68,21 @@ func (c *Column) decode(in *decoder, rows int) {
 	}
 	switch storageOf[c.Type.Kind] {
 	case inInts:
-		for word := range slices.Chunk(in.take(8*rows), 8) {
-			c.Ints = append(c.Ints, int64(binary.LittleEndian.Uint64(word)))
-		}
+		c.Ints = decodeNumbers(c.Ints, in.take(8*rows))
 	case inFloats:
-		for word := range slices.Chunk(in.take(8*rows), 8) {
-			c.Floats = append(c.Floats, math.Float64frombits(binary.LittleEndian.Uint64(word)))
-		}
+		c.Floats = decodeNumbers(c.Floats, in.take(8*rows))
 	case inBytes:
-		var end uint32
-		for word := range slices.Chunk(in.take(4*rows), 4) {
-			end = binary.LittleEndian.Uint32(word)
-			c.ends = append(c.ends, end)
+		if c.ends = decodeNumbers(c.ends, in.take(4*rows)); len(c.ends) > 0 {
+			c.data = append(c.data, in.take(int(c.ends[len(c.ends)-1]))...)
 		}
-		c.data = append(c.data, in.take(int(end))...)
 	}
+}
+
+func decodeNumbers[T int64 | float64 | uint32](empty []T, encoded []byte) []T {
+	count := len(encoded) / int(unsafe.Sizeof(empty[0]))
+	values := slices.Grow(empty, count)[:count]
+	copy(memoryOf(values), encoded)
+	return values
 }
 
 type decoder struct {

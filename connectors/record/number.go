@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/internal/digits"
 	"stevedore/internal/message"
 )
 
@@ -76,16 +77,11 @@ func (n number) significant() []byte {
 }
 
 func parseInteger(text []byte) (int64, error) {
-	const alwaysFits = 18
-	if len(text) > 0 && len(text) <= alwaysFits {
-		var value int64
-		at := 0
-		for ; at < len(text) && text[at]-'0' <= 9; at++ {
-			value = value*10 + int64(text[at]-'0')
-		}
-		if at == len(text) {
-			return value, nil
-		}
+	unsigned, negative := bytes.CutPrefix(text, []byte("-"))
+	if value, ok := digits.Read(unsigned); ok && negative {
+		return -value, nil
+	} else if ok {
+		return value, nil
 	}
 	n, ok := splitNumber(text)
 	if !ok || len(trimZeros(n.fraction)) > 0 {
@@ -103,14 +99,17 @@ func parseInteger(text []byte) (int64, error) {
 }
 
 // isCanonical tells whether text is a decimal of 1 or more that is spelt just as the type stores it.
-func isCanonical(text []byte, as Type) bool {
-	point := digitsEnd(text, 0)
-	return point > 0 && point <= as.Precision-as.Scale && text[0] != '0' &&
-		as.Scale > 0 && len(text) == point+1+as.Scale && text[point] == '.' && digitsEnd(text, point+1) == len(text)
+func isCanonical(text []byte, as *Type) bool {
+	point := len(text) - 1 - as.Scale
+	if point < 1 || point > as.Precision-as.Scale || as.Scale == 0 || text[point] != '.' || text[0] == '0' {
+		return false
+	}
+	_, isWhole := digits.Read(text[:point])
+	return isWhole && digitsEnd(text, point+1) == len(text)
 }
 
 func appendDecimal(out, text []byte, as Type) ([]byte, error) {
-	if isCanonical(text, as) {
+	if isCanonical(text, &as) {
 		return append(out, text...), nil
 	}
 	n, ok := splitNumber(text)

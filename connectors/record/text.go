@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"stevedore/internal/digits"
 	"stevedore/internal/message"
 )
 
@@ -109,7 +110,7 @@ func (c *Column) Format(out []byte, row int) []byte {
 	}
 	switch c.Type.Kind {
 	case Integer:
-		return strconv.AppendInt(out, c.Ints[row], 10)
+		return digits.Append(out, c.Ints[row])
 	case Float:
 		return appendFloat(out, c.Floats[row])
 	case Boolean:
