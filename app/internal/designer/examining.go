@@ -54,7 +54,7 @@ func (d *designer) examine(node *script.Node, asked bool) {
 	tab, s := d.panels.Preview, d.document.Script()
 	d.readingLines.Cancel()
 	d.profiling.Cancel()
-	file := node != nil && node.Type == readerType && d.active == nil
+	file := node != nil && node.Type == readerType && d.active == nil && d.panels.Current() == &tab.Tab
 	switch tab.SetFile(file); {
 	case tab.Profiling():
 		d.profileNode(node.ID, profiledRows, asked)

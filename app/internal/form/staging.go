@@ -30,14 +30,16 @@ type Staging interface {
 // dataSource lists the data sources, and leads to their editor.
 func (f *field) dataSource() fyne.CanvasObject {
 	around := f.form.around
-	edit := func(name string) {
-		around.EditSource(name, func(saved string) {
-			if saved != Text(f.value()) {
-				f.replace(FromText(saved))
+	choose := func(name string) {
+		f.replace(FromText(name))
+		for _, other := range f.form.fields {
+			if other.Kind == components.StagedSchemas {
+				other.rebuild()
 			}
-		})
+		}
 	}
-	list := kit.NewSelect(nil, Text(f.value()), func(name string) { f.replace(FromText(name)) })
+	edit := func(name string) { around.EditSource(name, choose) }
+	list := kit.NewSelect(nil, Text(f.value()), choose)
 	list.Placeholder, list.Extras = "Choose a data source", []kit.MenuItem{{Label: "Add…", Action: func() { edit("") }}}
 	list.Options = func() (options []kit.Option) {
 		for _, source := range around.Sources() {

@@ -99,7 +99,7 @@ func newErrors(actions Actions) *Errors {
 	})
 	e.stateBox = kit.Sized(140, 0, e.state)
 	var sorter *kit.Button
-	sorter = kit.NewButton("Sort", "sort", kit.Quiet, func() { kit.DropMenu(sorter, e.sortMenu()) })
+	sorter = kit.NewButton("Sort by", "sort", kit.Quiet, func() { kit.DropMenu(sorter, e.sortMenu()) })
 	tools := kit.Pad(8, 5, kit.Row(6, kit.Grow(e.search), e.stateBox, sorter, e.more, e.replay))
 	e.body = kit.Split(kit.Left, new(float32(pickListWidth)), e.groupList.box, kit.Column(0, tools, kit.Rule(), kit.Grow(e.list.Box), e.newDetail()))
 	e.Tab = kit.Tab{Title: "Error data", Content: container.NewStack(e.advice, e.body)}
@@ -143,7 +143,7 @@ func (e *Errors) showBody(shown bool) {
 // Show lists error data. The group, the search and the order stay while the run is the same.
 func (e *Errors) Show(source RejectSource) {
 	if source.Run != e.source.Run || source.Workspace != e.source.Workspace || !source.Fixable && e.query.State != "" {
-		e.query, e.group = projectstore.RejectQuery{Run: source.Run}, nil
+		e.query, e.group, e.groups = projectstore.RejectQuery{Run: source.Run}, nil, nil
 		e.groupList.set(nil, 0)
 		e.state.Set("")
 	}
@@ -178,10 +178,9 @@ func sameGroup(a, b projectstore.RejectGroup) bool {
 }
 
 func (e *Errors) load() {
-	e.groups = nil
-	e.showReplay()
 	e.loadRows()
 	e.tally()
+	e.showReplay()
 }
 
 func (e *Errors) loadRows() {
@@ -251,6 +250,9 @@ func (e *Errors) showGroups() {
 
 func (e *Errors) showReplay() {
 	open, label := e.listed().Open, "Replay"
+	if e.tallying.Busy() {
+		open = 0 // not known yet
+	}
 	if open > 0 {
 		label += " " + kit.Count(open, "row")
 	}
@@ -260,9 +262,6 @@ func (e *Errors) showReplay() {
 }
 
 func (e *Errors) pickGroup(index int) {
-	if index > len(e.groups) { // they are being counted again
-		return
-	}
 	if e.group = nil; index > 0 {
 		e.group = new(e.groups[index-1])
 	}
@@ -278,7 +277,7 @@ func (e *Errors) sortBy(order string) {
 
 func (e *Errors) sortMenu() (items []kit.MenuItem) {
 	for _, column := range e.list.columns {
-		item := kit.MenuItem{Label: "By " + strings.ToLower(column.title), Checked: column.order == e.query.SortBy, Action: func() { e.sortBy(column.order) }}
+		item := kit.MenuItem{Label: column.title, Checked: column.order == e.query.SortBy, Action: func() { e.sortBy(column.order) }}
 		if item.Checked {
 			item.Hint = "reverse"
 		}
