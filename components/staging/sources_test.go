@@ -2,12 +2,14 @@ package staging_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
 	"stevedore/internal/scripttest"
+	"stevedore/internal/tests3"
 	"stevedore/internal/workspace"
 )
 
@@ -50,4 +52,17 @@ func TestTwoRunsOfOneActivityCannotOverlap(t *testing.T) {
 		require.Equal(t, "activity_busy", second.FailureType())
 		succeeds(t, f.Record(script))
 	}
+}
+
+func TestAnS3PrefixIsStaged(t *testing.T) {
+	store, f := tests3.Start(t), scripttest.New(t)
+	f.Connections["lake"] = store.URL("")
+	script := strings.Replace(staging(into("lines", "")), `"location": "in"`, `"connection": "lake", "location": "s3://`+tests3.Bucket+`/in"`, 1)
+	store.Put("in/lines-1.csv", []byte("page\na\n"))
+	store.Put("in/deeper/lines-2.csv", []byte("page\nz\n"))
+	f.MustRun(script)
+	require.Zero(t, f.MustRun(script).Read)
+	store.Put("in/lines-1.csv", []byte("page\na\nb\n"))
+	f.MustRun(script)
+	require.Equal(t, "a b", f.Rows("select page from lines order by 1"))
 }

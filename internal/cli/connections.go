@@ -18,7 +18,7 @@ func (p *program) connectionsCommand() *cobra.Command {
 	list := p.command("list", "List the project's connections", cobra.NoArgs, p.listConnections)
 	command.Args, command.RunE = list.Args, list.RunE
 	command.AddCommand(list,
-		p.command("add NAME=URL...", "Add or replace connections; a password goes to the keyring", cobra.MinimumNArgs(1), func(ctx context.Context, args []string) error {
+		p.command("add NAME=URL...", "Add or replace connections; a password goes to the keyring", cobra.MinimumNArgs(1), func(_ context.Context, args []string) error {
 			p.connections = append(p.connections, args...)
 			if err := p.requireProject(projectstore.OpenOrCreate); err != nil {
 				return err

@@ -57,6 +57,9 @@ func Run(t *testing.T, subject Subject) {
 		{"upsert", (*suite).upsert},
 		{"variables stay values", (*suite).variablesStayValues},
 		{"split gives each row once", (*suite).splitGivesEachRowOnce},
+		{"staging loads each file once", (*suite).stagingLoadsEachFileOnce},
+		{"rehearse, load and replay", (*suite).rehearseLoadAndReplay},
+		{"a watermark keeps ties apart", (*suite).watermarkKeepsTiesApart},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := &suite{Subject: subject, Folder: scripttest.New(t), t: t}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"stevedore/components"
@@ -38,7 +37,7 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 	if n.Input(script.In) == nil {
 		return definition, fmt.Errorf("nothing is linked to %s, so it has no columns", id)
 	}
-	if definition.Connection, err = (Design{Lookup: d.scope.lookup}).Resolve(json.RawMessage(n.Properties["connection"])); err == nil {
+	if definition.Connection, err = (Design{Lookup: d.scope.lookup}).Resolve(n.Properties["connection"]); err == nil {
 		definition.SQL, err = definer.Definition(ctx, n)
 	}
 	return definition, e.Secrets.Error(err)

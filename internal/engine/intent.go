@@ -121,7 +121,8 @@ func (e *Engine) askWitnesses(ctx context.Context, it intent) (bool, error) {
 		committed, err := e.askWitness(ctx, t)
 		if err != nil {
 			return false, fmt.Errorf("connection %s: %w", t.Connection, err)
-		} else if committed {
+		}
+		if committed {
 			yes = append(yes, t.Connection)
 		} else {
 			no = append(no, t.Connection)

@@ -199,7 +199,8 @@ func (p *plan) narrow(groups []RejectGroup, committed func(stage string) error) 
 		}
 	}
 	dropped := func(e *edge) bool {
-		return !e.carriesData() || !(onPath[e.from] && onPath[e.to] || supporting[e.from] && (supporting[e.to] || isReference(e)))
+		needed := onPath[e.from] && onPath[e.to] || supporting[e.from] && (supporting[e.to] || isReference(e))
+		return !needed || !e.carriesData()
 	}
 	for _, stage := range p.stages {
 		var kept []*vertex

@@ -103,7 +103,7 @@ func TestStagingAgainAfterAKillAtEachCommitBoundary(t *testing.T) {
 				undisturbed = tables
 			}
 			require.Equal(t, undisturbed, tables, "boundary %d", boundary)
-			require.Zero(t, s.succeeds("run", "stage.json").Report.Read)
+			require.Zero(t, s.succeeds("run", "stage.json").Read)
 		}
 	})
 }

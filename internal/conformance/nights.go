@@ -1,0 +1,72 @@
+package conformance
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// This file is what must hold from one run to the next.
+
+func (s *suite) firstColumn() string {
+	var values []string
+	for _, row := range scripttest.Texts(s.contents()) {
+		values = append(values, row[0])
+	}
+	return strings.Join(values, " ")
+}
+
+func (s *suite) stagingLoadsEachFileOnce() {
+	keyed := s.newTable("k_")
+	night := fmt.Sprintf(`{"variables": [{"name": "fails", "type": "boolean", "default": false}], "sources": [{"name": "s", "location": ".", "schemas": [
+		{"name": "plain", "files": "day-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]},
+		{"name": "keyed", "files": "day-*.csv", "strategy": "file_list", "key": ["n"], "fields": [{"name": "n", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [
+			{"schema": "plain", "target_table": %s, "skip_old_files": true}, {"schema": "keyed", "target_table": %s, "skip_old_files": true, "bulk": true}]}},
+		{"id": "if", "type": "if", "properties": {"condition": "${fails}"}}, {"id": "fail", "type": "fail"}], "links": [{"from": "if.true", "to": "fail"}]}`, quoted(s.table), quoted(keyed))
+	s.Write("day-1.csv", "n\n1\n2\n")
+	require.EqualValues(s.t, 4, s.MustRun(night).Loaded)
+	s.Write("day-2.csv", "n\n2\n3\n")
+	s.Variables["fails"] = "true"
+	require.Equal(s.t, "fail_reached", s.Run(night).FailureType())
+	s.Variables["fails"] = "false"
+	require.EqualValues(s.t, 4, s.MustRun(night).Loaded)
+	require.Zero(s.t, s.MustRun(night).Loaded)
+	require.Equal(s.t, "1 2 2 3", s.firstColumn())
+	s.table = keyed
+	require.Equal(s.t, "1 2 3", s.firstColumn())
+}
+
+func (s *suite) rehearseLoadAndReplay() {
+	s.WithProject()
+	s.create("n integer, note varchar(3)")
+	load := s.loading(s.csv("n,note\n1,abc\n2,abcd\n"), `"mode": "replace", "max_errors": 1`)
+	rehearsal := s.Rehearse(load)
+	require.Equal(s.t, engine.Counts{Read: 2, Loaded: 1, Rejected: 1}, rehearsal.Counts, rehearsal.Error)
+	require.Empty(s.t, s.firstColumn())
+
+	run := s.Record(load)
+	require.Equal(s.t, rehearsal.Counts, run.Counts)
+	_, err := s.Workspace.FixRejects(projectstore.RejectQuery{Run: *run.Run}, workspace.Fix{Text: "ab"})
+	require.NoError(s.t, err)
+	require.Nil(s.t, s.Replay(run).Error)
+	require.Equal(s.t, "1 2", s.firstColumn())
+}
+
+func (s *suite) watermarkKeepsTiesApart() {
+	s.WithProject()
+	s.create("n integer, changed timestamp")
+	newRows := `{"nodes": [` + s.reading(`"columns": ["n"], "watermark": "changed"`) + `, {"id": "out", "type": "file.write", "properties": {"path": "out.csv", "header": false}}],
+		"links": [{"from": "read", "to": "out"}]}`
+	for _, n := range []string{"1", "2"} {
+		s.MustRun(s.loading(s.csv("n,changed\n" + n + ",2026-06-01 10:00:00.2509\n")))
+		require.Nil(s.t, s.Record(newRows).Error)
+		require.Equal(s.t, n+"\n", s.Read("out.csv"))
+	}
+}
