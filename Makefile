@@ -1,6 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
+BENCH ?= .
 
 .PHONY: build headless run test lint bench soak package docs
 
@@ -32,7 +33,7 @@ lint: $(LINT)
 
 bench:
 	scripts/install-packages bench
-	scripts/with-postgres go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 30m
+	scripts/with-duckdb scripts/with-postgres go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
 
 # A .deb, the headless program and the Windows one, in dist/.
 package:

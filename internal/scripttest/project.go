@@ -21,7 +21,7 @@ const ProjectName = "project.stv"
 func (f *Folder) WithProject() *Folder {
 	project, err := projectstore.OpenOrCreate(f.Path(ProjectName))
 	require.NoError(f.t, err)
-	f.t.Cleanup(func() { _ = project.Close() })
+	f.t.Cleanup(func() { f.Workspace.Project, _ = nil, project.Close() })
 	f.Workspace.Project = project
 	return f
 }

@@ -15,6 +15,8 @@ func (p *parser) command() command {
 		return p.merge()
 	case p.accept("DELETE", "FROM"):
 		return p.deletion()
+	case p.accept("UPDATE"):
+		return p.update()
 	case p.accept("BEGIN"):
 		return p.block()
 	case p.accept("ALTER", "SESSION", "SET", "CONSTRAINTS", "=", "IMMEDIATE"):
@@ -107,6 +109,28 @@ func (p *parser) deletion() command {
 		for _, row := range t.rows {
 			if s.row = row.values; row.visibleTo(s.conn) && where(s).truth {
 				t.delete(s, row)
+				count++
+			}
+		}
+		return count
+	}
+}
+
+func (p *parser) update() command {
+	name := p.objectName()
+	p.expect("SET")
+	column := p.name()
+	p.expect("=")
+	change, where := p.primary(), p.where()
+	return func(outer *scope) (count int) {
+		t := outer.conn.table(name)
+		s := outer.over(t.relation())
+		for _, row := range t.rows {
+			if s.row = row.values; row.visibleTo(s.conn) && where(s).truth {
+				values := slices.Clone(row.values)
+				values[t.relation().find("", column)] = change(s)
+				t.delete(s, row)
+				t.insert(s, values)
 				count++
 			}
 		}

@@ -153,6 +153,8 @@ func (p *parser) primary() expression {
 		inner := p.expression()
 		p.expect(")")
 		return inner
+	case p.accept("CASE"):
+		return p.cases()
 	case p.accept("DATE"), p.accept("TIMESTAMP"):
 		return constant(text(p.literal()).asMoment())
 	case token[0] == '\'':
@@ -178,6 +180,24 @@ func (p *parser) primary() expression {
 		i := s.find(qualifier, name)
 		s.lastRead = &s.columns[i]
 		return s.row[i]
+	}
+}
+
+func (p *parser) cases() expression {
+	if p.accept("ELSE") {
+		otherwise := p.expression()
+		p.expect("END")
+		return otherwise
+	}
+	p.expect("WHEN")
+	condition := p.expression()
+	p.expect("THEN")
+	result, rest := p.expression(), p.cases()
+	return func(s *scope) value {
+		if condition(s).truth {
+			return result(s)
+		}
+		return rest(s)
 	}
 }
 
