@@ -55,10 +55,15 @@ func (d *desktop) query(database, statement string) (value string) {
 // command runs the program without a display, and returns its standard output. Fyne must log nothing.
 func (d *desktop) command(args ...string) string {
 	d.t.Helper()
+	return d.commandEnding(0, args...)
+}
+
+func (d *desktop) commandEnding(exitCode int, args ...string) string {
+	d.t.Helper()
 	command := exec.CommandContext(d.t.Context(), d.program, args...)
 	command.Dir, command.Env = d.dir, []string{"LANG=C.UTF-8"}
 	outcome := testbinary.Start(d.t, command)()
-	require.Zero(d.t, outcome.ExitCode, outcome.Stderr)
+	require.Equal(d.t, exitCode, outcome.ExitCode, outcome.Stderr)
 	require.NotContains(d.t, outcome.Stderr, "Fyne")
 	return outcome.Stdout
 }

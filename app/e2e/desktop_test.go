@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,7 +20,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/app/internal/screen"
-	"stevedore/internal/testbinary"
 )
 
 // patience bounds every wait. It is long, so that only a fault ends one, never a slow machine.
@@ -26,25 +27,50 @@ const patience = 2 * time.Minute
 
 // desktop is an X server, a folder to work in, and the designer once it has been started.
 type desktop struct {
-	t *testing.T
+	t testing.TB
 	// program is the real one, with the probe that reads out its window.
-	program string
-	dir     string
-	env     []string
+	program   string
+	dir, home string
+	env       []string
 
 	designer *exec.Cmd
-	stderr   bytes.Buffer
-	requests io.Writer
-	answers  chan []screen.Item
+	// firstFrame is how long it took to start and paint.
+	firstFrame time.Duration
+	stderr     bytes.Buffer
+	requests   io.Writer
+	answers    chan []screen.Item
 }
 
-func newDesktop(t *testing.T) *desktop {
+var (
+	buildDir string
+	// probeProgram is built once, because linking it takes longer than most tests.
+	probeProgram = sync.OnceValues(func() (string, error) {
+		path := filepath.Join(buildDir, "stevedore")
+		if out, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "probe", "-o", path, "stevedore").CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%w: %s", err, out)
+		}
+		return path, nil
+	})
+)
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "stevedore-e2e-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(buildDir)
+	m.Run()
+}
+
+func newDesktop(t testing.TB) *desktop { return newScreen(t, "1440x900") }
+
+func newScreen(t testing.TB, size string) *desktop {
 	for _, tool := range []string{"Xvfb", "xdotool"} {
 		if _, err := exec.LookPath(tool); err != nil {
 			t.Skipf("%s is not installed: run `make test`", tool)
 		}
 	}
-	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp", "-noreset")
+	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", size+"x24", "-nolisten", "tcp", "-noreset")
 	out, err := server.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
@@ -54,9 +80,11 @@ func newDesktop(t *testing.T) *desktop {
 	})
 	display, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err, "Xvfb did not start")
+	program, err := probeProgram()
+	require.NoError(t, err)
 	home := t.TempDir()
 	// The bus is one that does not exist, so that the user's own keyring is never reached.
-	return &desktop{t: t, program: testbinary.Build(t, "probe"), dir: t.TempDir(), env: []string{
+	return &desktop{t: t, program: program, home: home, dir: t.TempDir(), env: []string{
 		"DISPLAY=:" + strings.TrimSpace(display), "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8",
 		"FYNE_SCALE=1", "FYNE_THEME=light", "FYNE_DISABLE_DPI_DETECTION=1", "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
 	}}
@@ -71,6 +99,7 @@ func (d *desktop) start(args ...string) {
 	require.NoError(d.t, err)
 	out, err := designer.StdoutPipe()
 	require.NoError(d.t, err)
+	began := time.Now()
 	require.NoError(d.t, designer.Start())
 	d.designer, d.requests, d.answers = designer, requests, answers
 	d.t.Cleanup(func() {
@@ -88,6 +117,8 @@ func (d *desktop) start(args ...string) {
 			answers <- items
 		}
 	}()
+	d.read()
+	d.firstFrame = time.Since(began)
 	d.find("Stevedore")
 	d.xdotool("search", "--sync", "--onlyvisible", "--name", "Stevedore", "windowfocus", "--sync")
 }
@@ -212,6 +243,25 @@ func (d *desktop) drag(from, to fyne.Position) {
 	d.point(to.SubtractXY(8, 0))
 	d.point(to)
 	d.act("mouseup", "1")
+}
+
+// keys presses each key in turn.
+func (d *desktop) keys(keys ...string) {
+	for _, key := range keys {
+		d.act("key", key)
+	}
+}
+
+// enter types a text, and presses Enter.
+func (d *desktop) enter(text string) {
+	d.act("type", "--", text)
+	d.keys("Return")
+}
+
+// pick takes something from the command palette.
+func (d *desktop) pick(query string) {
+	d.keys("ctrl+k")
+	d.enter(query)
 }
 
 // fill replaces the text of the field under a label.

@@ -66,7 +66,7 @@ func TestCodeThatMakesNoSenseCanStillBeDrawn(t *testing.T) {
 		"properties": {"path": 3, "columns": {}}}, {}], "links": [{"from": "a", "to": "gone"}, {"from": "a", "to": "a"}, {}]}`)
 	f.Expect("The script keeps its name, Load")
 	f.Expect("problems")
-	f.Click("Canvas", "Twin", "Edit", "Arrange automatically")
+	f.Click("Canvas", "Twin", "View", "Arrange automatically")
 	require.Equal(t, "Load", f.script().Name)
 	require.Len(t, f.script().Nodes, 3)
 }

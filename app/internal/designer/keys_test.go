@@ -51,6 +51,6 @@ func TestAKeyInACommentIsPointedTo(t *testing.T) {
 	f.Click("File", "Save")
 	f.Expect("Store holds a secret key")
 	f.Click("Show me")
-	f.Expect("Name Store")
+	f.Expect("Name id: load Store")
 	f.requireNotStored("hunter2")
 }

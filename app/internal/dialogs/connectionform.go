@@ -223,36 +223,14 @@ func (f *connectionForm) save(done func(name string)) {
 		f.store(name, address, done)
 		return
 	}
-	f.confirmRename(func() {
-		f.store(name, address, func(name string) {
-			f.Project.RenameConnection(former, name, func(err error) {
-				if f.Repointed(); err != nil {
-					f.fail(err)
-					return
-				}
-				done(name)
-			})
+	f.store(name, address, func(name string) {
+		f.Project.RenameConnection(former, name, func(err error) {
+			if f.Repointed(); err != nil {
+				f.fail(err)
+				return
+			}
+			done(name)
 		})
-	})
-}
-
-// confirmRename warns of the watermarks, which are kept under their connection's name.
-func (f *connectionForm) confirmRename(proceed func()) {
-	w := f.Project.Workspace
-	background.Run(&f.testing, func(context.Context) (int, error) {
-		marks, err := w.Watermarks()
-		return len(marks), err
-	}, func(marks int, err error) {
-		switch {
-		case err != nil:
-			f.fail(err)
-		case marks == 0:
-			proceed()
-		default:
-			kit.NewMessage(f.Window, "Rename the connection?", "Scripts follow the new name, but watermarks do not. "+
-				"A component that reads only new rows from "+f.original.Name+" will read all of its table once more.").
-				Cancel("Cancel").Answer("Rename", kit.Danger, proceed).Open()
-		}
 	})
 }
 

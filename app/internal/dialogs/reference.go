@@ -2,6 +2,7 @@ package dialogs
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -52,7 +53,7 @@ func propertyEntries(within string, properties []components.Property) (entries [
 		if p.Kind == components.Choice {
 			facts[1] = strings.Join(p.Choices, " | ")
 		}
-		if p.Required {
+		if facts = slices.Compact(facts); p.Required {
 			facts = append(facts, "required")
 		}
 		if p.Default != "" {

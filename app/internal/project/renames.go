@@ -33,13 +33,13 @@ func (p *Project) repointOpen(rename edit.Command) {
 	}
 }
 
-// RenameConnection has every script, environment and data source use a connection's new name, and then drops the old one.
+// RenameConnection has every script, environment, data source and watermark use a connection's new name, and then drops the old one.
 // The connection must have been saved under the new name.
 func (p *Project) RenameConnection(from, to string, done func(error)) {
 	rename, settings := edit.Repoint(p.Components, components.Connection, from, to), p.Settings
 	p.repointOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
-		err := repointStored(w, rename)
+		err := errors.Join(repointStored(w, rename), w.ConnectionRenamed(from, to))
 		for _, e := range settings.Environments {
 			swaps := map[string]string{}
 			for name, other := range e.Connections {
@@ -47,12 +47,6 @@ func (p *Project) RenameConnection(from, to string, done func(error)) {
 			}
 			e.Connections = swaps
 			err = errors.Join(err, w.Project.SaveEnvironment(e))
-		}
-		for _, source := range settings.Sources {
-			if source.Connection == from {
-				source.Connection = to
-				err = errors.Join(err, w.SaveSource(source))
-			}
 		}
 		if err != nil {
 			return err
