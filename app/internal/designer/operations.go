@@ -20,18 +20,18 @@ const taskInterval = 3 * time.Second
 
 // operations is the designer's state for what surrounds a run: its follow-up, the tasks, and the look into a reader's file.
 type operations struct {
-	runBar *fyne.Container
+	runLayer, runBar *fyne.Container
 	// examined is the reader whose raw text is shown.
 	examined string
 
 	listingTasks, readingLines, profiling background.Job
 }
 
-// followUps returns the layer under the banner, which offers what can be done about the shown run.
+// followUps returns the layer beside the banner, which offers what can be done about the shown run.
 func (d *designer) followUps() fyne.CanvasObject {
-	const underBanner = 54
 	d.runBar = kit.Row(6)
-	return kit.Column(0, kit.Sized(0, underBanner, kit.Gap()), kit.Pad(16, 0, d.runBar))
+	d.runLayer = kit.Column(0, kit.Pad(16, 14, kit.Row(0, kit.Gap(), d.runBar)))
+	return d.runLayer
 }
 
 func (d *designer) showFollowUps() {
@@ -41,13 +41,13 @@ func (d *designer) showFollowUps() {
 	case d.shown.Status == engine.Waiting:
 		buttons = append(buttons, kit.NewButton("Decide", "right", kit.Secondary, d.openTasks))
 	case d.canResume():
-		buttons = append(buttons, kit.NewButton("Resume…", "play", kit.Secondary, d.resumeRun))
+		buttons = append(buttons, kit.NewButton("Resume…", "play", kit.Primary, d.resumeRun))
 	case d.shown.kind == projectstore.Rehearsal:
 		buttons = append(buttons, kit.NewButton("Result…", "eye", kit.Secondary, d.showReceipt))
 	}
 	if len(buttons)+len(d.runBar.Objects) > 0 {
 		d.runBar.Objects = buttons
-		d.stage.Refresh()
+		d.runLayer.Refresh()
 	}
 }
 

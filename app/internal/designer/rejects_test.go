@@ -43,7 +43,7 @@ func TestRejectsAreFixedAndReplayedOnce(t *testing.T) {
 	f.Expect("Replayed 3 qty 9")
 	f.Click("qty")
 	f.Find("Replay 2 rows")
-	f.Click("n/a", "All listed", "Replace values…", "Replace")
+	f.Click("n/a", "Change all", "Replace values…", "Replace")
 	f.Expect("Changed 2 rows")
 	f.Click("Replay 2 rows")
 	f.Expect("Replayed 2 loaded")
@@ -85,7 +85,7 @@ func TestRejectsAreSearchedSortedAndDismissed(t *testing.T) {
 	f.Click("Search the rejects")
 	f.Type("N/A")
 	f.Find("Replay 2 rows")
-	f.Click("All listed", "Dismiss the open rows")
+	f.Click("Change all", "Dismiss the open rows")
 	f.Expect("Dismissed 2 rows")
 	f.Expect("2 Error data")
 	f.Expect("Dismissed 4 qty")
@@ -94,6 +94,20 @@ func TestRejectsAreSearchedSortedAndDismissed(t *testing.T) {
 	f.Click("Any state", "Only dismissed")
 	f.Expect("Dismissed 5 qty")
 	require.NotContains(t, f.Text(), "Open 4 qty")
+}
+
+func TestRowsFoundByASearchAreReplayedThoughTheFixNoLongerMatches(t *testing.T) {
+	f := runDirtyOrders(t)
+	f.Click("Search the rejects")
+	f.Type("extra")
+	f.Find("Replay 1 row")
+	f.Click("Open", "Change all", "Replace values…")
+	f.Fill("Find", ",extra")
+	f.Click("Replace")
+	f.Expect("Changed 1 row")
+	f.Click("Replay 1 row")
+	f.Expect("Replayed 1 loaded")
+	require.Equal(t, "1:5 5:6", f.query(loadedOrders))
 }
 
 func TestACorrectedExportIsTakenBack(t *testing.T) {

@@ -108,8 +108,14 @@ func (d *designer) recall(id int64, done func()) {
 // recallIfChanged catches up with the shown run, if its status is another by now.
 func (d *designer) recallIfChanged(shown *shownRun) {
 	store := d.project.Project
-	background.Run(&d.recalling, func(context.Context) (*shownRun, error) { return findRun(store, *shown.Run) }, func(run *shownRun, err error) {
-		if err == nil && d.shown == shown && run.Status != shown.Status {
+	background.Run(&d.recalling, func(context.Context) (*shownRun, error) {
+		run, err := store.Run(*shown.Run)
+		if err != nil || run.Status == string(shown.Status) {
+			return nil, err
+		}
+		return readRun(store, run)
+	}, func(run *shownRun, err error) {
+		if err == nil && run != nil && d.shown == shown {
 			d.shown = run
 			d.showRun()
 		}
@@ -219,7 +225,8 @@ func (d *designer) news() chrome.News {
 	case d.active != nil:
 		news.Detail, news.Progress = humanize.Comma(run.Read)+" read  ·  "+run.speed(), run.Progress
 	case run.Error != nil:
-		news.Detail = kit.OneLine(run.Error.Message)
+		const roomForTheRest, least = 420, 120 // the banner's other words, and the button beside it
+		news.Detail = sketch.Small.Fit(kit.OneLine(run.Error.Message), max(d.board.Size().Width-roomForTheRest, least))
 	case run.Status == engine.Interrupted:
 		news.Detail = "its program ended before it did"
 	case run.Status == engine.Running:

@@ -78,6 +78,7 @@ func TestATaskIsAborted(t *testing.T) {
 	f.Expect("Waiting for a decision")
 	f.Expect("Needs a decision")
 	f.Click("Abort")
+	f.Expect("Failed")
 	f.Expect("the answer was to abort")
 	f.Click("Tasks")
 	f.Expect("No run waits for a decision")

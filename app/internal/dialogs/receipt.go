@@ -69,7 +69,7 @@ func (d Dialogs) showReceipt(a account) {
 	}
 	body := kit.Column(10, verdict(a), kit.NewLabel(a.facts(), sketch.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
 	saved := kit.NewLabel("", sketch.Small.In(sketch.Green))
-	kit.NewDialog(d.Window, title, 1000, 640, body).
+	kit.NewDialog(d.Window, title, 1100, 800, body).
 		Aside(kit.Grow(kit.Row(10, kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) }), kit.Grow(saved)))).
 		Answer("Close", kit.Primary, nil).Open()
 }
@@ -185,7 +185,11 @@ func (d Dialogs) rejectsTab(a account) *kit.Tab {
 	if a.Rejected > 0 {
 		advice = "The rejected rows were only counted, or are listed with the run that was replayed."
 	}
-	return gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, advice)
+	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, advice)
+	if len(rows) > 0 {
+		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", sketch.Caption))
+	}
+	return tab
 }
 
 func rehearsalTabs(rehearsal engine.Rehearsal) []*kit.Tab {

@@ -183,7 +183,7 @@ func listRun(run projectstore.Run) listedRun {
 		status += " (run " + strconv.FormatInt(run.Parent, 10) + ")"
 	}
 	if run.Kind == projectstore.Rehearsal {
-		loaded = kit.Cell{Text: loaded.Text + " would", Style: kit.Dim}
+		loaded = kit.Cell{Text: "would load " + loaded.Text, Style: kit.Dim}
 	}
 	listed := listedRun{id: run.ID, script: run.Script, resumable: workspace.CanResume(run), cells: []kit.Cell{
 		{Text: runName(run.ID)},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -151,12 +152,23 @@ func (f *sourceForm) showPlace() {
 	}
 	switch f.kind {
 	case folder:
-		kit.Replace(f.place, location("Location", "A folder, from the project's own"))
+		entry := bound(&f.source.Location, "A folder, from the project's own")
+		kit.Replace(f.place, kit.Grow(kit.Labelled("Location", entry.Beside("folder", func() { f.chooseFolder(entry) }))))
 	case prefix:
 		kit.Replace(f.place, location("Location", "s3://bucket/prefix"), connection)
 	default:
 		kit.Replace(f.place, connection, location("Database schema", "The connection's default"))
 	}
+}
+
+// chooseFolder finds the folder by one of its files, which also starts the schema's pattern.
+func (f *sourceForm) chooseFolder(location *kit.Entry) {
+	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: f.Project.Absolute(f.source.Location), Chosen: func(file string) {
+		if location.SetText(f.Project.Portable(filepath.Dir(file))); f.current.Files == "" {
+			f.current.Files = "*" + filepath.Ext(file)
+			f.show(f.current)
+		}
+	}})
 }
 
 func (f *sourceForm) showNames() {

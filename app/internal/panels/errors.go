@@ -90,18 +90,21 @@ func newErrors(actions Actions) *Errors {
 		e.query.State = state
 		e.load()
 	})
-	e.export = kit.NewButton("Export", "file-out", kit.Quiet, func() { actions.ExportErrors(e.picked()) })
+	e.export = kit.NewButton("Export", "file-out", kit.Quiet, func() { actions.ExportErrors(e.listedRows()) })
 	e.takeBack = kit.NewButton("Import fixes", "file-in", kit.Quiet, func() { actions.TakeFixes(e.source.Run) })
-	e.more = kit.NewMenuButton("All listed", "down", kit.Secondary, e.bulkMenu)
+	e.more = kit.NewMenuButton("Change all", "edit", kit.Secondary, e.bulkMenu)
 	e.replay = kit.NewButton("Replay", "refresh", kit.Primary, func() {
-		picked := e.picked()
+		picked := e.listedRows()
 		e.writes.Add(func() error { return nil }, func(error) { actions.Replay(picked) }) // after the edit that this click ended
 	})
+	e.export.Tip, e.takeBack.Tip = "Write the listed rejects to a file, for someone to correct", "Take a corrected export back"
+	e.more.Tip, e.replay.Tip = "Replace, dismiss or reopen all the listed rows", "Send the open rows that are listed through again, with the script as it is now"
 	e.stateBox = kit.Sized(140, 0, e.state)
 	var sorter *kit.Button
 	sorter = kit.NewButton("Sort by", "sort", kit.Quiet, func() { kit.DropMenu(sorter, e.sortMenu()) })
-	tools := kit.Pad(8, 5, kit.Row(6, kit.Grow(e.search), e.stateBox, sorter, e.more, e.replay))
-	e.body = kit.Split(kit.Left, new(float32(pickListWidth)), e.groupList.box, kit.Column(0, tools, kit.Rule(), kit.Grow(e.list.Box), e.newDetail()))
+	tools := kit.Pad(8, 5, kit.Row(6, e.stateBox, sorter, kit.Gap(), e.more, e.replay))
+	groups := kit.Column(0, kit.Pad(8, 5, e.search), kit.Rule(), kit.Grow(e.groupList.box))
+	e.body = kit.Split(kit.Left, new(float32(pickListWidth)), groups, kit.Column(0, tools, kit.Rule(), kit.Grow(e.list.Box), e.newDetail()))
 	e.Tab = kit.Tab{Title: "Error data", Content: container.NewStack(e.advice, e.body)}
 	return e
 }
@@ -160,7 +163,16 @@ func (e *Errors) Show(source RejectSource) {
 	e.load()
 }
 
-// picked is the query for the listed rows.
+// listedRows is the query for the rows in the list. After a search it goes by their ids, since a corrected row may no longer match.
+func (e *Errors) listedRows() projectstore.RejectQuery {
+	rows := e.picked()
+	if rows.Search != "" && e.list.ids != nil {
+		rows.Search, rows.IDs = "", e.list.ids
+	}
+	return rows
+}
+
+// picked is the query that the controls make.
 func (e *Errors) picked() projectstore.RejectQuery {
 	if e.group == nil {
 		return e.query

@@ -24,11 +24,24 @@ func (e *Errors) window() fyne.Canvas { return kit.CanvasOf(e.body) }
 func (e *Errors) write(change func(*workspace.Workspace) error, done func(error)) {
 	w := e.source.Workspace
 	e.writes.Add(func() error { return change(w) }, func(err error) {
+		e.list.reread()
+		done(err)
+	})
+}
+
+// setState dismisses or reopens rows, which changes the groups' counts as a correction does not.
+func (e *Errors) setState(rows projectstore.RejectQuery, state string, done func(changed int64)) {
+	var changed int64
+	e.write(func(w *workspace.Workspace) (err error) {
+		changed, err = w.Project.SetRejectState(rows, state)
+		return err
+	}, func(err error) {
 		if e.body.Visible() {
-			e.list.reread()
 			e.tally()
 		}
-		done(err)
+		if e.complain(err); err == nil {
+			done(changed)
+		}
 	})
 }
 
@@ -58,12 +71,16 @@ func (e *Errors) openSelected() {
 
 func (e *Errors) editValue(r projectstore.Reject) {
 	query, column := e.only(r), slices.IndexFunc(e.list.columns, func(c rejectColumn) bool { return c.order == "value" })
-	e.list.Edit(e.list.Selected(), column, r.Value, func(text string) {
-		e.write(func(w *workspace.Workspace) error {
-			_, err := w.FixRejects(query, workspace.Fix{Text: text})
-			return err
-		}, e.complain)
-	})
+	e.list.Edit(e.list.Selected(), column, r.Value, func(text string) { e.fix(query, workspace.Fix{Text: text}) })
+}
+
+func (e *Errors) fix(row projectstore.RejectQuery, fixes ...workspace.Fix) {
+	e.write(func(w *workspace.Workspace) (err error) {
+		for i := 0; i < len(fixes) && err == nil; i++ {
+			_, err = w.FixRejects(row, fixes[i])
+		}
+		return err
+	}, e.complain)
 }
 
 // editRow corrects any field of a row or, where it could not be cut into fields, its source text.
@@ -108,14 +125,7 @@ func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
 			e.editRaw(r)
 		}))
 	}
-	dialog.Answer("Keep the changes", kit.Primary, func() {
-		e.write(func(w *workspace.Workspace) (err error) {
-			for i := 0; i < len(fixes) && err == nil; i++ {
-				_, err = w.FixRejects(query, fixes[i])
-			}
-			return err
-		}, e.complain)
-	}).Open()
+	dialog.Answer("Keep the changes", kit.Primary, func() { e.fix(query, fixes...) }).Open()
 	e.window().Focus(grid.Grid)
 	grid.Select(max(columns.Index(r.Field), 0))
 }
@@ -125,11 +135,8 @@ func (e *Errors) editRaw(r projectstore.Reject) {
 	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), sketch.Small.In(sketch.Red)),
 		kit.Labelled("Source text", entry, kit.NewNote("A replay reads this text in the line's place. The file is not changed.", sketch.Small)))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
-		if fix := (workspace.Fix{Raw: true, Text: entry.Text}); fix.Text != r.Raw {
-			e.write(func(w *workspace.Workspace) error {
-				_, err := w.FixRejects(query, fix)
-				return err
-			}, e.complain)
+		if entry.Text != r.Raw {
+			e.fix(query, workspace.Fix{Raw: true, Text: entry.Text})
 		}
 	}).Open()
 	e.window().Focus(entry)
@@ -140,10 +147,7 @@ func (e *Errors) toggleDismissed(r projectstore.Reject) {
 	if r.State == state {
 		state = projectstore.StateOpen
 	}
-	e.write(func(w *workspace.Workspace) error {
-		_, err := w.Project.SetRejectState(query, state)
-		return err
-	}, e.complain)
+	e.setState(query, state, func(int64) {})
 }
 
 func (e *Errors) bulkMenu() []kit.MenuItem {
@@ -160,16 +164,7 @@ func (e *Errors) bulkMenu() []kit.MenuItem {
 }
 
 func (e *Errors) setListed(state, verb string) {
-	var changed int64
-	query := e.picked()
-	e.write(func(w *workspace.Workspace) (err error) {
-		changed, err = w.Project.SetRejectState(query, state)
-		return err
-	}, func(err error) {
-		if e.complain(err); err == nil {
-			e.actions.Tell(verb + kit.Count(changed, "row") + ".")
-		}
-	})
+	e.setState(e.listedRows(), state, func(changed int64) { e.actions.Tell(verb + kit.Count(changed, "row") + ".") })
 }
 
 // The ways in which Replace values picks what it changes.
@@ -203,7 +198,7 @@ func (e *Errors) replaceValues() {
 		})), findBox, kit.Labelled("Replace with", with), problem)
 	dialog, busy := kit.NewDialog(e.window(), "Replace values", 480, 0, body).Cancel("Cancel"), false
 	dialog.Button("Replace", kit.Primary, func() {
-		query, fix, changed := e.picked(), workspace.Fix{Text: with.Text, Raw: how == inRawText}, 0
+		query, fix, changed := e.listedRows(), workspace.Fix{Text: with.Text, Raw: how == inRawText}, 0
 		switch {
 		case busy:
 			return

@@ -110,7 +110,7 @@ type gridTab struct {
 }
 
 func newGridTab(title string) gridTab {
-	t := gridTab{grid: kit.NewGrid(), remark: kit.NewLabel("", sketch.Small)}
+	t := gridTab{grid: kit.NewGrid(), remark: kit.NewNote("", sketch.Small)}
 	t.footer = kit.Column(0, kit.Rule(), kit.Pad(14, 5, t.remark))
 	t.footer.Hidden = true
 	t.Tab = kit.Tab{Title: title, Content: kit.Column(0, kit.Grow(t.grid), t.footer)}
@@ -125,7 +125,7 @@ func (t *gridTab) Advise(advice string) {
 
 func (t *gridTab) setRemark(text string) {
 	t.remark.Set(text)
-	if t.footer.Visible() != (text != "") {
+	if t.footer.Visible() || text != "" {
 		kit.SetVisible(t.footer, text != "")
 		t.Content.Refresh()
 	}

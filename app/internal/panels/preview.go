@@ -2,6 +2,7 @@ package panels
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -16,47 +17,50 @@ type Preview struct {
 	gridTab
 	Profile *Profile
 
-	raw *kit.Grid
-	// pages holds one of alone, which is the rows, rows, which is those beside the raw text, and the profile.
-	pages, alone, rows *fyne.Container
-	toggle             *kit.Button
-	file, profiled     bool
+	raw      *kit.Grid
+	lines    []int64 // of the rows, in their file
+	rawLines int
+	toggle   *kit.Button
+	// rows holds the grid, alone or beside the raw text.
+	rows, besideRaw, page *fyne.Container
+	file, profiled        bool
 }
 
 func newPreview(actions Actions) *Preview {
 	const rawWidth = 340
-	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(actions), raw: kit.NewGrid(), alone: container.NewStack(), pages: container.NewStack()}
-	p.rows = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.alone)
-	p.toggle = kit.NewButton("", "", kit.Quiet, func() {
+	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(actions), raw: kit.NewGrid(), rows: container.NewStack()}
+	p.besideRaw = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.grid)
+	p.page = kit.Column(0, kit.Grow(p.rows), p.footer)
+	p.Content = container.NewStack(p.page, p.Profile.box)
+	p.toggle = kit.NewButton("", "eye", kit.Quiet, func() {
 		p.profiled = !p.profiled
 		actions.RefreshPreview()
 	})
-	p.alone.Add(p.Content)
-	p.Content = p.pages
-	p.arrange()
+	p.grid.OnSelect = func(row int) {
+		if line := int(p.lines[row]); line <= p.rawLines {
+			p.raw.Select(line - 1)
+		}
+	}
+	p.SetFile(false)
 	return p
-}
-
-// arrange shows the page that fits the node.
-func (p *Preview) arrange() {
-	page, label := p.alone, "Column profile"
-	switch {
-	case p.Profiling():
-		page, label = p.Profile.box, "Rows and raw text"
-	case p.file:
-		page = p.rows
-	}
-	p.toggle.SetLabel(label)
-	kit.SetVisible(p.toggle, p.file)
-	if len(p.pages.Objects) == 0 || p.pages.Objects[0] != page {
-		kit.Replace(p.pages, page)
-	}
 }
 
 // SetFile says whether the node reads a file.
 func (p *Preview) SetFile(file bool) {
 	p.file = file
-	p.arrange()
+	if p.toggle.SetLabel("Column profile"); p.profiled {
+		p.toggle.SetLabel("Rows and raw text")
+	}
+	kit.SetVisible(p.toggle, file)
+	kit.SetVisible(p.page, !p.Profiling())
+	kit.SetVisible(p.Profile.box, p.Profiling())
+	var rows fyne.CanvasObject = p.grid
+	if file {
+		rows = p.besideRaw
+	}
+	if !slices.Contains(p.rows.Objects, rows) {
+		kit.Replace(p.rows, rows)
+	}
 }
 
 // Profiling tells whether the profile is in the rows' place.
@@ -70,6 +74,7 @@ func (p *Preview) ShowLines(lines []string, advice string) {
 			rows[i][1] = kit.Cell{}
 		}
 	}
+	p.rawLines = len(lines)
 	p.raw.SetRows(kit.Headings("#", "Raw text"), rows, advice)
 }
 
@@ -80,7 +85,9 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 		headings = append(headings, kit.Heading{Title: column.Name, Note: column.Type.String()})
 	}
 	rows := make([][]kit.Cell, batch.Len())
+	p.lines = make([]int64, len(rows))
 	for i := range rows {
+		p.lines[i] = batch.Origins[i].Line
 		rows[i] = []kit.Cell{line(batch.Origins[i].Line)}
 		for _, value := range batch.Row(i) {
 			rows[i] = append(rows[i], kit.Value(value))
@@ -100,7 +107,8 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 	for _, warning := range preview.Warnings {
 		remarks = append(remarks, kit.Sentence(warning))
 	}
-	p.setRemark(kit.OneLine(strings.Join(remarks, " ")))
+	const longest = 480 // the rows must keep their room
+	p.setRemark(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(remarks, " "))))
 }
 
 // line is empty for a row that has none, such as a group's total.
