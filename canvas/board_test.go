@@ -129,3 +129,16 @@ func TestFitShowsEveryCardAndFreeSpotCoversNone(t *testing.T) {
 	b.Select(Selection{Cards: []string{"a"}})
 	require.Equal(t, fyne.NewPos(-376, 140), b.FreeSpot())
 }
+
+func TestADraggedCardLinesUpWithAnotherOrGoesIntoAWire(t *testing.T) {
+	link := Link{End{"a", "out"}, End{"b", "in"}}
+	b := show(t, Graph{Cards: []Card{card("a", 10, 101), card("b", 700, 101), card("c", 300, 400)}, Wires: []Wire{{Link: link}}})
+	var moved map[string]fyne.Position
+	var into []Link
+	b.OnMove = func(to map[string]fyne.Position) { moved = to }
+	b.OnInsert = func(_ string, _ fyne.Position, l Link) { into = append(into, l) }
+	drag(b, 350, 420, 62, 420)
+	require.Equal(t, fyne.NewPos(10, 400), moved["c"])
+	drag(b, 60, 420, 400, 120)
+	require.Equal(t, []Link{link}, into)
+}

@@ -57,6 +57,8 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	f.Click("Save")
 	f.expectNo("Add a connection")
 
+	f.Click("Get fields")
+	require.Nil(t, f.script().Node("load").Properties["fields"], "the grid is in view, but greyed")
 	f.Click("Specify database fields", "Enter field mapping")
 	f.Expect("There is no table")
 	f.Click("Done", "Get fields")

@@ -152,9 +152,14 @@ func (c *Check) CreateRenderer() fyne.WidgetRenderer {
 		if c.focused {
 			pen.Box(box.Inset(-3), sketch.Fade(sketch.Blue, 0.2), 6)
 		}
-		PaintTick(pen, box, c.checked, c.focused || c.hovered)
+		PaintTick(pen, box, c.checked, c.focused || c.hovered && !c.Disabled())
+		font := sketch.Body
+		if c.Disabled() {
+			pen.Box(box, sketch.Fade(sketch.Surface, 0.6), 4)
+			font.Color = sketch.Faint
+		}
 		for i, line := range c.lines() {
-			pen.Text(line, checkIndent, y+float32(i)*lineHeight(sketch.Body), sketch.Body)
+			pen.Text(line, checkIndent, y+float32(i)*lineHeight(font), font)
 		}
 	}
 	return sketch.NewRenderer(c, paint, func() fyne.Size {

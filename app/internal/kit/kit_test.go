@@ -110,3 +110,8 @@ func TestWrappingLosesNoTextAndFitsTheWidth(t *testing.T) {
 		}
 	})
 }
+
+func TestInvisibleCharactersAreGivenAShape(t *testing.T) {
+	text, _ := Value(new(" a b\u00a0\u200b東京\t ")).look()
+	require.Equal(t, "·a b‹U+00A0›‹U+200B›東京→·", text)
+}

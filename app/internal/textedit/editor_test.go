@@ -94,3 +94,27 @@ func TestAnyEditingIsUndoneAndRedone(t *testing.T) {
 		require.Equal(t, edited, e.Text())
 	})
 }
+
+func TestWrappingLosesNoTextAndFillsNoRowPastItsWidth(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b := buffer{wrapAt: rapid.IntRange(5, 12).Draw(t, "width")}
+		b.setText(rapid.StringOf(rapid.SampledFrom([]rune("ab \t\n港"))).Draw(t, "text"))
+		var rows strings.Builder
+		for i := range b.starts {
+			rows.WriteString(b.line(i))
+			require.LessOrEqual(t, cellsOf(b.line(i)), b.wrapAt)
+			line, _ := b.position(b.lineEnd(i))
+			require.Equal(t, i, line)
+		}
+		require.Equal(t, strings.ReplaceAll(b.text, "\n", ""), rows.String())
+	})
+}
+
+func TestFindGoesRoundTheMatches(t *testing.T) {
+	_, e := open(t, "a.b A.B axb a.b")
+	for _, step := range [][2]int{{0, 1}, {1, 2}, {1, 3}, {1, 1}, {-1, 3}} {
+		number, total := e.Find("a.b", step[0])
+		require.Equal(t, []int{step[1], 3}, []int{number, total})
+	}
+	require.Equal(t, 12, e.anchor)
+}
