@@ -108,16 +108,16 @@ func group(digits []byte) (value uint16) {
 
 // copyStream encodes rows as the driver asks for them, so the server works on the first while we encode the rest.
 type copyStream struct {
-	binary    []appendValue // one for each column, or nil for the text format
-	batch     *record.Batch
-	next, end int
-	buffer    []byte
-	unread    []byte
-	scratch   []byte
+	binary  []appendValue // one for each column, or nil for the text format
+	batch   *record.Batch
+	rows    []int // that are yet to be encoded
+	buffer  []byte
+	unread  []byte
+	scratch []byte
 }
 
-func (s *copyStream) reset(batch *record.Batch, from, to int) {
-	s.batch, s.next, s.end, s.unread = batch, from, to, nil
+func (s *copyStream) reset(batch *record.Batch, rows []int) {
+	s.batch, s.rows, s.unread = batch, rows, nil
 	if s.binary != nil {
 		s.unread = []byte("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00")
 	}
@@ -125,7 +125,7 @@ func (s *copyStream) reset(batch *record.Batch, from, to int) {
 
 func (s *copyStream) Read(p []byte) (int, error) {
 	if len(s.unread) == 0 {
-		if s.next == s.end {
+		if len(s.rows) == 0 {
 			return 0, io.EOF
 		}
 		s.fill()
@@ -138,26 +138,26 @@ func (s *copyStream) Read(p []byte) (int, error) {
 func (s *copyStream) fill() {
 	const enough = 32 << 10
 	out := s.buffer[:0]
-	for ; s.next < s.end && len(out) < enough; s.next++ {
+	for ; len(s.rows) > 0 && len(out) < enough; s.rows = s.rows[1:] {
 		if s.binary != nil {
-			out = s.appendBinaryRow(out)
+			out = s.appendBinaryRow(out, s.rows[0])
 		} else {
-			out = s.appendTextRow(out)
+			out = s.appendTextRow(out, s.rows[0])
 		}
 	}
-	if s.next == s.end && s.binary != nil {
+	if len(s.rows) == 0 && s.binary != nil {
 		out = append(out, 0xff, 0xff)
 	}
 	s.buffer, s.unread = out, out
 }
 
-func (s *copyStream) appendBinaryRow(out []byte) []byte {
+func (s *copyStream) appendBinaryRow(out []byte, row int) []byte {
 	out = wire.AppendUint16(out, uint16(len(s.binary)))
 	for i, appendValue := range s.binary {
-		if values := &s.batch.Columns[i]; values.Nulls[s.next] {
+		if values := &s.batch.Columns[i]; values.Nulls[row] {
 			out = wire.AppendUint32(out, math.MaxUint32)
 		} else {
-			out = appendValue(out, values, s.next)
+			out = appendValue(out, values, row)
 		}
 	}
 	return out
@@ -165,13 +165,13 @@ func (s *copyStream) appendBinaryRow(out []byte) []byte {
 
 var textEscapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}
 
-func (s *copyStream) appendTextRow(out []byte) []byte {
+func (s *copyStream) appendTextRow(out []byte, row int) []byte {
 	for i := range s.batch.Columns {
 		values := &s.batch.Columns[i]
-		if values.Nulls[s.next] {
+		if values.Nulls[row] {
 			out = append(out, `\N`...)
 		}
-		s.scratch = values.Format(s.scratch[:0], s.next)
+		s.scratch = values.Format(s.scratch[:0], row)
 		for _, b := range s.scratch {
 			if escape := textEscapes[b]; escape != 0 {
 				out, b = append(out, '\\'), escape

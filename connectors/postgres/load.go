@@ -24,12 +24,15 @@ const fewestRows, mostRows = 50, 32_000
 // loader sends each run of rows as one COPY inside a savepoint, and isolates the rows that the server refuses.
 type loader struct {
 	session *session
+	table   connectors.TableName
 	// Each run of rows goes into a table, between two statements that may be empty.
 	before, into, after string
 	insertRows          int    // the most in one INSERT; 0 for COPY
 	copied              string // the table that the COPY names
 	columns             []string
 	stream              copyStream
+	sending             []int // the rows in the latest statement
+	foresight
 
 	failed       bool // the transaction waits for ROLLBACK TO
 	refusals     int
@@ -42,7 +45,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{session: s, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(), sinceRefusal: 3 * mostRows}
+	l := &loader{session: s, table: load.Table.Name, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(), sinceRefusal: 3 * mostRows}
 	for _, name := range l.columns {
 		i := slices.IndexFunc(attributes, func(a attribute) bool { return a.Name == name })
 		if i < 0 {
@@ -62,6 +65,8 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 			return nil, err
 		}
 		l.before, l.into, l.after = "TRUNCATE pg_temp."+l.copied+"; ", "pg_temp."+l.copied, "; "+merge
+	} else {
+		l.keys = map[connectors.TableName]*uniqueKey{}
 	}
 	if load.Inserts {
 		l.insertRows = cmp.Or(load.BatchSize, mostRows)
@@ -101,38 +106,54 @@ func (s *session) checkConstraintsAtOnce(ctx context.Context, table string) erro
 const rollBack = "ROLLBACK TO stevedore; "
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (int64, error) {
+	if err := l.startBatch(ctx, batch); err != nil {
+		return 0, err
+	}
 	count, err := l.load(ctx, batch, 0, batch.Len(), refuse)
-	if err == nil && l.failed {
-		l.failed = false
-		err = l.session.Run(ctx, rollBack)
+	if err == nil {
+		err = l.undoFailure(ctx)
 	}
 	return count, err
+}
+
+func (l *loader) undoFailure(ctx context.Context) error {
+	if !l.failed {
+		return nil
+	}
+	l.failed = false
+	return l.session.Run(ctx, rollBack)
 }
 
 func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	for from < to {
 		end := min(to, from+min(cmp.Or(l.insertRows, mostRows), max(fewestRows, l.gap/3, l.sinceRefusal/3)))
-		count, err := l.copy(ctx, batch, from, end)
+		rows := l.toSend(from, end)
+		count, err := l.copy(ctx, batch, rows)
 		if err == nil {
-			loaded, l.sinceRefusal, from = loaded+count, l.sinceRefusal+end-from, end
+			if loaded += count; len(rows) < end-from {
+				err = l.refuseDuplicates(batch, from, end, refuse)
+			}
+			if l.sinceRefusal, from = l.sinceRefusal+end-from, end; err != nil {
+				return loaded, err
+			}
 			continue
 		}
 		refusal, ok := errors.AsType[*pgconn.PgError](err)
 		if !ok || pgwire.RowFault(refusal) == nil {
 			return loaded, pgwire.Explain(ctx, err)
 		}
-		suspect, named := from, end-from == 1
-		if line := l.lineOf(refusal); line > 0 && line <= end-from {
-			suspect, named = from+line-1, true
-		} else if !named {
-			suspect = (from + end) / 2
+		suspect, named := rows[len(rows)/2], len(rows) == 1
+		if line := l.lineOf(refusal); line > 0 && line <= len(rows) {
+			suspect, named = rows[line-1], true
 		}
 		// The rows before the suspect go first. If one of them is refused too, the suspect may be innocent.
 		before := l.refusals
 		count, err = l.load(ctx, batch, from, suspect, refuse)
 		if loaded, from = loaded+count, suspect; err == nil && named && l.refusals == before {
 			l.noteRefusal()
-			err = refuse(connectors.Refusal{Row: suspect, Column: l.columnOf(refusal), Err: pgwire.RowFault(refusal)})
+			if err = refuse(connectors.Refusal{Row: suspect, Column: l.columnOf(refusal), Err: pgwire.RowFault(refusal)}); err == nil {
+				err = l.learnFrom(ctx, refusal, batch, suspect)
+			}
 			from++
 		}
 		if err != nil {
@@ -149,43 +170,52 @@ func (l *loader) noteRefusal() {
 	l.sinceRefusal = 0
 }
 
-// copy sends the savepoint commands in the COPY's own query string, so they cost no round trip.
-func (l *loader) copy(ctx context.Context, batch *record.Batch, from, to int) (int64, error) {
-	prefix := "SAVEPOINT stevedore; "
-	if l.failed {
-		prefix = rollBack
-	} else if l.session.hasSavepoint {
-		prefix = "RELEASE stevedore; " + prefix
+// savepoint returns the commands that go before a statement, in its own query string, so that they cost no round trip.
+func (l *loader) savepoint() string {
+	const set = "SAVEPOINT stevedore; "
+	switch {
+	case l.failed:
+		return rollBack
+	case l.session.hasSavepoint:
+		return "RELEASE stevedore; " + set
+	}
+	l.session.hasSavepoint = true
+	return set
+}
+
+func (l *loader) copy(ctx context.Context, batch *record.Batch, rows []int) (int64, error) {
+	if len(rows) == 0 {
+		return 0, nil
 	}
 	send := l.sendCopy
 	if l.insertRows > 0 {
 		send = l.sendInsert
 	}
-	tag, err := send(ctx, prefix+l.before, batch, from, to)
-	l.session.hasSavepoint, l.failed = true, err != nil
+	tag, err := send(ctx, l.savepoint()+l.before, batch, rows)
+	l.failed = err != nil
 	return tag.RowsAffected(), err
 }
 
-func (l *loader) sendCopy(ctx context.Context, prefix string, batch *record.Batch, from, to int) (pgconn.CommandTag, error) {
+func (l *loader) sendCopy(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
 	format := "binary"
 	if l.stream.binary == nil {
 		format = "text"
 	}
-	l.stream.reset(batch, from, to)
+	l.stream.reset(batch, rows)
 	return l.session.Wire.CopyFrom(ctx, &l.stream, prefix+"COPY "+l.into+" FROM STDIN (FORMAT "+format+")"+l.after)
 }
 
-func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Batch, from, to int) (pgconn.CommandTag, error) {
-	rows, values := make([]string, to-from), make([]string, len(batch.Columns))
-	for row := range rows {
+func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
+	tuples, values := make([]string, len(rows)), make([]string, len(batch.Columns))
+	for at, row := range rows {
 		for i := range values {
-			if values[i] = "NULL"; !batch.Columns[i].Nulls[from+row] {
-				values[i] = literal(record.TextValue(batch.Columns[i].Value(from + row).Text)) // untyped, so that its column parses it
+			if values[i] = "NULL"; !batch.Columns[i].Nulls[row] {
+				values[i] = literal(record.TextValue(batch.Columns[i].Value(row).Text)) // untyped, so that its column parses it
 			}
 		}
-		rows[row] = strings.Join(values, ",")
+		tuples[at] = strings.Join(values, ",")
 	}
-	results, err := l.session.Wire.Exec(ctx, prefix+"INSERT INTO "+l.into+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(rows, "),(")+")"+l.after).ReadAll()
+	results, err := l.session.Wire.Exec(ctx, prefix+"INSERT INTO "+l.into+" OVERRIDING SYSTEM VALUE VALUES ("+strings.Join(tuples, "),(")+")"+l.after).ReadAll()
 	if err != nil {
 		return pgconn.CommandTag{}, err
 	}
