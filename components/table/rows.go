@@ -73,7 +73,7 @@ func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 			batch.Columns[i].AppendNull()
 		case !isText && !utf8.Valid(cell):
 			fault = errNotText
-		default:
+		case !batch.Columns[i].AppendUsual(cell):
 			fault = batch.Columns[i].AppendText(cell)
 		}
 		if fault != nil {

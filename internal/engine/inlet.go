@@ -168,6 +168,36 @@ func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err e
 	}
 }
 
+// EachBacklog is Each, but joins the batches that are waiting into one. A receiver that pays
+// for every call, as for a round trip, then makes fewer calls the further it falls behind.
+func (in *inlet) EachBacklog(ctx context.Context, use func(*record.Batch) error) error {
+	joined := record.NewBatch(in.schema)
+	return in.Each(ctx, func(first *record.Batch) error {
+		if !in.joinReady(joined, first) {
+			return use(first)
+		}
+		return use(joined)
+	})
+}
+
+// joinReady fills a batch with the first and those that are ready. It returns false if they are too few to be worth the copy.
+func (in *inlet) joinReady(joined, first *record.Batch) bool {
+	box := in.receiver.mailbox
+	box.Lock()
+	defer box.Unlock()
+	if len(in.ready) < 2 {
+		return false
+	}
+	joined.Truncate(0)
+	joined.AppendAll(first)
+	for _, batch := range in.ready {
+		joined.AppendAll(batch)
+	}
+	in.free, in.ready, in.bytes = append(in.free, in.ready...), nil, 0
+	box.changed.Broadcast()
+	return true
+}
+
 // next takes back the previous batch for reuse and waits for another. It returns nil at the end.
 func (in *inlet) next(ctx context.Context, previous *record.Batch) (*record.Batch, error) {
 	box := in.receiver.mailbox

@@ -28,7 +28,11 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 			_ = node.UseSession(context.WithoutCancel(ctx), d.Connection, func(connectors.Session) error { return closer.Close() }) // the load's own error says more
 		}()
 	}
-	err := in.Each(ctx, func(batch *record.Batch) error {
+	each := in.Each
+	if queue, ok := in.(backlog); ok && !answersLate {
+		each = queue.EachBacklog
+	}
+	err := each(ctx, func(batch *record.Batch) error {
 		fitted, err := fitting.Apply(node, batch)
 		if err != nil || fitted.Len() == 0 {
 			return err
@@ -50,6 +54,11 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 	}
 	WarnOfEmptyTexts(node, s.emptied)
 	return s.written, err
+}
+
+// backlog is an inlet that can pass on all its waiting rows at once, which saves a loader round trips.
+type backlog interface {
+	EachBacklog(ctx context.Context, use func(*record.Batch) error) error
 }
 
 const originalsInMemory = 2 << 20
