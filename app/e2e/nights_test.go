@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testpg"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -23,23 +22,19 @@ type shop struct {
 
 const shopTotals = "select (select count(*) || ' ' || sum(quantity) from shop_orders) || ' ' || (select count(*) from shop_visits)"
 
-func openShop(t *testing.T, database string) *shop {
+func openShop(t *testing.T, kind string) *shop {
 	s := &shop{desktop: newDesktop(t)}
 	var err error
 	s.project, err = workspace.WriteSample(s.dir)
 	require.NoError(t, err)
 	s.totals = func() string { return s.query("warehouse.db", shopTotals) }
-	if database == "PostgreSQL" {
-		url := testpg.URL(t)
-		s.env = append(s.env, "WAREHOUSE="+url)
+	if kind == "PostgreSQL" {
+		db := s.newDatabase("")
 		store, err := projectstore.Open(s.project)
 		require.NoError(t, err)
-		require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "warehouse", URL: "${env:WAREHOUSE}"}))
+		require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "warehouse", URL: db.url}))
 		require.NoError(t, store.Close())
-		s.totals = func() (totals string) {
-			require.NoError(t, testpg.Connect(t, url).QueryRow(t.Context(), shopTotals).Scan(&totals))
-			return totals
-		}
+		s.totals = func() string { return db.text(shopTotals) }
 	}
 	s.start(s.project)
 	s.click("Stage the shop")
@@ -76,10 +71,10 @@ func TestThreeNightsOfStaging(t *testing.T) {
 			require.Equal(s.t, "5 21 5", s.totals())
 		},
 	}
-	for _, database := range []string{"SQLite", "PostgreSQL"} {
+	for _, kind := range []string{"SQLite", "PostgreSQL"} {
 		for name, answer := range answers {
-			t.Run(database+"/"+name, func(t *testing.T) {
-				s := openShop(t, database)
+			t.Run(kind+"/"+name, func(t *testing.T) {
+				s := openShop(t, kind)
 				s.act("key", "F5")
 				s.expect("Succeeded 5 loaded")
 				s.deliver("night-2")

@@ -79,7 +79,7 @@ func TestRejectsAreSearchedSortedAndDismissed(t *testing.T) {
 	f := runDirtyOrders(t)
 	f.Click("Line")
 	f.Click("Line ↑")
-	f.Find("many")
+	f.Expect("Line 6 of orders.csv")
 	require.Regexp(t, `Open 6 .*Open 5 .*Open 4 .*Open 3 `, f.Text())
 
 	f.Click("Search the rejects")
@@ -89,11 +89,11 @@ func TestRejectsAreSearchedSortedAndDismissed(t *testing.T) {
 	f.Expect("Dismissed 2 rows")
 	f.Expect("2 Error data")
 	f.Expect("Dismissed 4 qty")
-	f.Click("n/a", "Reopen")
-	f.Expect("Open 4 qty")
+	f.Click("Reopen")
+	f.Expect("Open 5 qty")
 	f.Click("Any state", "Only dismissed")
-	f.Expect("Dismissed 5 qty")
-	require.NotContains(t, f.Text(), "Open 4 qty")
+	f.Expect("Dismissed 4 qty")
+	require.NotContains(t, f.Text(), "Open 5 qty")
 }
 
 func TestRowsFoundByASearchAreReplayedThoughTheFixNoLongerMatches(t *testing.T) {
@@ -146,10 +146,10 @@ func TestTheLastOfManyRejectsIsInReach(t *testing.T) {
 	f := newFixture(t, strings.Replace(loadOrders, `"max_errors": 5`, `"max_errors": -1`, 1))
 	f.writeFile("orders.csv", file.String())
 	f.show()
-	f.Click("Run", "bad4999")
+	f.Click("Run", "bad4998")
 	f.Key(fyne.KeyEnd)
 	f.Expect("Line 5,002 of orders.csv")
-	f.Click("Sort by", "Value", "bad0000")
+	f.Click("Sort by", "Value", "bad0001")
 	f.Key(fyne.KeyEnd)
 	f.Expect("Line 3 of orders.csv")
 }

@@ -40,9 +40,10 @@ type Errors struct {
 	counted func(open int64)
 
 	// query is what the controls ask for, but for the group.
-	query  projectstore.RejectQuery
-	groups []projectstore.RejectGroup
-	group  *projectstore.RejectGroup // nil is all of them
+	query    projectstore.RejectQuery
+	searched string // the text whose rows are the query's ids
+	groups   []projectstore.RejectGroup
+	group    *projectstore.RejectGroup // nil is all of them
 
 	list             *rejectList
 	groupList        *pickList
@@ -55,8 +56,8 @@ type Errors struct {
 	more, replay     *kit.Button
 	detail           rejectDetail
 
-	typing, tallying background.Job
-	writes           background.Queue
+	searching, tallying background.Job
+	writes              background.Queue
 }
 
 // rejectDetail is the strip under the grid, about the selected row.
@@ -81,20 +82,17 @@ func newErrors(actions Actions) *Errors {
 	e.list.OnHeading = func(column int) { e.sortBy(e.list.columns[column].order) }
 	e.search = kit.NewEntry("", "Search the rejects", func(text string) {
 		const rest = 300 * time.Millisecond
-		e.typing.After(rest, func() {
-			e.query.Search = text
-			e.load()
-		})
+		e.searching.After(rest, func() { e.find(text) })
 	})
 	e.state = kit.NewSelect(rejectStates, "", func(state string) {
 		e.query.State = state
 		e.load()
 	})
-	e.export = kit.NewButton("Export", "file-out", kit.Quiet, func() { actions.ExportErrors(e.listedRows()) })
+	e.export = kit.NewButton("Export", "file-out", kit.Quiet, func() { actions.ExportErrors(e.picked()) })
 	e.takeBack = kit.NewButton("Import fixes", "file-in", kit.Quiet, func() { actions.TakeFixes(e.source.Run) })
 	e.more = kit.NewMenuButton("Change all", "edit", kit.Secondary, e.bulkMenu)
 	e.replay = kit.NewButton("Replay", "refresh", kit.Primary, func() {
-		picked := e.listedRows()
+		picked := e.picked()
 		e.writes.Add(func() error { return nil }, func(error) { actions.Replay(picked) }) // after the edit that this click ended
 	})
 	e.export.Tip, e.takeBack.Tip = "Write the listed rejects to a file, for someone to correct", "Take a corrected export back"
@@ -130,7 +128,7 @@ func (e *Errors) newDetail() *fyne.Container {
 // Advise empties the tab, and says why.
 func (e *Errors) Advise(advice string) {
 	e.tallying.Cancel()
-	e.typing.Cancel()
+	e.searching.Cancel()
 	e.list.clear("")
 	e.advice.Advise(advice)
 	e.showBody(false)
@@ -146,11 +144,12 @@ func (e *Errors) showBody(shown bool) {
 // Show lists error data. The group, the search and the order stay while the run is the same.
 func (e *Errors) Show(source RejectSource) {
 	if source.Run != e.source.Run || source.Workspace != e.source.Workspace || !source.Fixable && e.query.State != "" {
-		e.query, e.group, e.groups = projectstore.RejectQuery{Run: source.Run}, nil, nil
-		e.groupList.set(nil, 0)
+		e.query, e.group, e.groups, e.searched = projectstore.RejectQuery{Run: source.Run}, nil, nil, ""
+		e.groupList.set([]pickItem{{title: "All rejects", note: "Counting the groups…", count: "…", color: sketch.Muted}}, 0)
 		e.state.Set("")
 	}
-	e.search.Set(e.query.Search)
+	e.searching.Cancel()
+	e.search.Set(e.searched)
 	e.source, e.list.title, e.list.columns = source, source.Title, rejectColumns
 	if source.Fixable {
 		e.list.columns = append([]rejectColumn{stateColumn}, rejectColumns...)
@@ -163,16 +162,29 @@ func (e *Errors) Show(source RejectSource) {
 	e.load()
 }
 
-// listedRows is the query for the rows in the list. After a search it goes by their ids, since a corrected row may no longer match.
-func (e *Errors) listedRows() projectstore.RejectQuery {
-	rows := e.picked()
-	if rows.Search != "" && e.list.ids != nil {
-		rows.Search, rows.IDs = "", e.list.ids
+// find narrows the error data to the rows that hold a text now. The run is searched once, and a row stays found when it is corrected.
+func (e *Errors) find(text string) {
+	if text == "" {
+		e.query.IDs, e.searched = nil, ""
+		e.load()
+		return
 	}
-	return rows
+	e.list.clear("Searching…")
+	e.replay.SetEnabled(false)
+	e.more.SetEnabled(false)
+	e.tallying.Cancel()
+	store, query := e.source.Workspace.Project, projectstore.RejectQuery{Run: e.source.Run, Search: text}
+	background.Run(&e.searching, func(ctx context.Context) ([]int64, error) { return store.RejectIDs(ctx, query) }, func(ids []int64, err error) {
+		if err != nil {
+			e.list.clear(kit.Sentence(err.Error()))
+			return
+		}
+		e.query.IDs, e.searched = ids, text
+		e.load()
+	})
 }
 
-// picked is the query that the controls make.
+// picked is the query for the listed rows.
 func (e *Errors) picked() projectstore.RejectQuery {
 	if e.group == nil {
 		return e.query
@@ -206,7 +218,7 @@ func (e *Errors) tally() {
 	}
 	store, query := e.source.Workspace.Project, e.query
 	background.Run(&e.tallying, func(context.Context) (t tally, err error) {
-		if t.groups, err = store.RejectGroups(query); err == nil && query.Search+query.State != "" {
+		if t.groups, err = store.RejectGroups(query); err == nil && (query.IDs != nil || query.State != "") {
 			t.open, err = store.CountRejects(projectstore.RejectQuery{Run: query.Run, State: projectstore.StateOpen})
 		} else {
 			t.open = total(t.groups).Open
@@ -270,6 +282,7 @@ func (e *Errors) showReplay() {
 	}
 	e.replay.SetLabel(label)
 	e.replay.SetEnabled(open > 0)
+	e.more.SetEnabled(!e.tallying.Busy())
 	e.body.Refresh()
 }
 

@@ -164,7 +164,7 @@ func (e *Errors) bulkMenu() []kit.MenuItem {
 }
 
 func (e *Errors) setListed(state, verb string) {
-	e.setState(e.listedRows(), state, func(changed int64) { e.actions.Tell(verb + kit.Count(changed, "row") + ".") })
+	e.setState(e.picked(), state, func(changed int64) { e.actions.Tell(verb + kit.Count(changed, "row") + ".") })
 }
 
 // The ways in which Replace values picks what it changes.
@@ -198,7 +198,7 @@ func (e *Errors) replaceValues() {
 		})), findBox, kit.Labelled("Replace with", with), problem)
 	dialog, busy := kit.NewDialog(e.window(), "Replace values", 480, 0, body).Cancel("Cancel"), false
 	dialog.Button("Replace", kit.Primary, func() {
-		query, fix, changed := e.listedRows(), workspace.Fix{Text: with.Text, Raw: how == inRawText}, 0
+		query, fix, changed := e.picked(), workspace.Fix{Text: with.Text, Raw: how == inRawText}, 0
 		switch {
 		case busy:
 			return

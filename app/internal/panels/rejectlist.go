@@ -102,6 +102,8 @@ func (l *rejectList) load(store *projectstore.Store, query projectstore.RejectQu
 		default:
 			l.ids = ids
 			l.reread()
+			l.Select(0)
+			l.changed()
 		}
 	})
 }
