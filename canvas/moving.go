@@ -140,7 +140,11 @@ func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
 	for _, card := range b.graph.Cards {
 		d := card.Position.Subtract(from.Position)
 		along, across := d.X*direction.DX+d.Y*direction.DY, d.X*direction.DY+d.Y*direction.DX
-		if cost := along + 3*max(across, -across); along > 0 && (nearest == "" || cost < least) {
+		cost := along + 3*max(across, -across)
+		if max(across, -across) > along { // one that lies more to the side comes last
+			cost *= 10
+		}
+		if along > 0 && (nearest == "" || cost < least) {
 			nearest, least = card.ID, cost
 		}
 	}

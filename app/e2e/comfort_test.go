@@ -19,11 +19,10 @@ func TestAScriptIsBuiltAndRunWithoutTheMouse(t *testing.T) {
 	}
 	d.keys("ctrl+d", "Return", "End")
 	d.act("type", ".gz")
-	d.keys("Escape", "Left", "Left", "ctrl+l")
-	d.keys("Down", "Down", "Return")
+	d.keys("Escape", "Left", "ctrl+l", "Return")
 	d.expect("4 components  ·  3 links", "Script is valid")
 	d.keys("F5")
-	d.expect("Succeeded 3 loaded")
+	d.expect("Succeeded 2 loaded")
 	require.FileExists(t, filepath.Join(d.dir, "big.csv.gz"))
 	d.keys("ctrl+s")
 	d.find("Saved")

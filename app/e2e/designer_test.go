@@ -35,7 +35,7 @@ func (d *desktop) inInspector(label string) fyne.Position {
 
 func (d *desktop) scroll(x float32) {
 	d.point(fyne.NewPos(x, 500))
-	d.act("click", "5")
+	d.act("click", "--repeat", "4", "--delay", "1", "5")
 }
 
 // beside is the button inside the right edge of the inspector's field under a label.

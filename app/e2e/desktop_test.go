@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/app/internal/screen"
+	"stevedore/internal/atomicfile"
 )
 
 // patience bounds every wait. It is long, so that only a fault ends one, never a slow machine.
@@ -83,6 +84,8 @@ func newScreen(t testing.TB, size string) *desktop {
 	program, err := probeProgram()
 	require.NoError(t, err)
 	home := t.TempDir()
+	// A blinking cursor would have software OpenGL repaint the window all the time.
+	require.NoError(t, atomicfile.WriteFile(filepath.Join(home, ".config/fyne/settings.json"), []byte(`{"no_animations": true}`)))
 	// The bus is one that does not exist, so that the user's own keyring is never reached.
 	return &desktop{t: t, program: program, home: home, dir: t.TempDir(), env: []string{
 		"DISPLAY=:" + strings.TrimSpace(display), "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8",
@@ -119,7 +122,6 @@ func (d *desktop) start(args ...string) {
 	}()
 	d.read()
 	d.firstFrame = time.Since(began)
-	d.find("Stevedore")
 	d.xdotool("search", "--sync", "--onlyvisible", "--name", "Stevedore", "windowfocus", "--sync")
 }
 

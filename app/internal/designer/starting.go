@@ -117,4 +117,3 @@ func (d *designer) addScripts(scripts ...*script.Script) {
 	d.setWelcome(false)
 	d.openDocument(d.project.Document(scripts[0].Name))
 }
-

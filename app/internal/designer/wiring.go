@@ -162,10 +162,10 @@ func (d *designer) askLink() {
 			}
 			for _, inlet := range inlets {
 				link := canvas.Link{From: canvas.End{Card: node.ID, Port: port}, To: canvas.End{Card: other.ID, Port: inlet.Name}}
-				if other.ID != node.ID {
+				if ends := diagram.Link(link); other.ID != node.ID && edit.FindLink(d.document.Script(), ends.Source(), ends.Target()) < 0 {
 					found = append(found, kit.Finding{
 						Icon: otherSpec.Icon, Color: diagram.Accent(otherSpec.Category), Label: diagram.Title(other, otherSpec),
-						Detail: port + " → " + cmp.Or(inlet.Name, "start"), Action: func() { d.link(link) },
+						Detail: port + " → " + cmp.Or(inlet.Name, "start"), Hint: other.ID, Action: func() { d.link(link) },
 					})
 				}
 			}

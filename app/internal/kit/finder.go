@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
+	"stevedore/app/internal/background"
 	"stevedore/canvas/sketch"
 )
 
@@ -33,6 +34,8 @@ type finder struct {
 	list       *List
 	content    *fyne.Container
 	card       sketch.Rect
+	query      *Entry
+	refocusing background.Job
 }
 
 // Find lets the user pick from a list by typing a few letters.
@@ -42,13 +45,14 @@ func Find(window fyne.Canvas, prompt string, all []Finding) {
 	f.list = NewList(finderRow, f.paintRow)
 	f.list.Advice = "Nothing matches. Try fewer letters, or another word."
 	query := NewEntry("", prompt, f.narrow)
-	query.Steer = f.steer
+	f.query, query.Steer = query, f.steer
 	keys := NewLabel("↑ ↓ to choose  ·  Enter to take it  ·  Esc to close", sketch.Caption.In(sketch.Faint))
 	f.content = Column(0, Pad(10, 10, query), Grow(f.list.Container), Pad(18, 8, keys))
 	f.narrow("")
 	f.Resize(window.Size())
 	window.Overlays().Add(f)
 	window.Focus(query)
+	f.refocusing.After(0, query.Focus) // if a mouse button's release opened it, Fyne takes the keyboard away again
 }
 
 // rank is lower for a better match, and negative for none. Every word of the query must occur.
@@ -91,7 +95,10 @@ func (f *finder) steer(key *fyne.KeyEvent) bool {
 	return true
 }
 
-func (f *finder) close() { f.window.Overlays().Remove(f) }
+func (f *finder) close() {
+	f.refocusing.Cancel()
+	f.window.Overlays().Remove(f)
+}
 
 func (f *finder) choose(index int) {
 	if index < len(f.shown) {
@@ -101,7 +108,9 @@ func (f *finder) choose(index int) {
 }
 
 func (f *finder) Tapped(e *fyne.PointEvent) {
-	if !f.card.Contains(e.Position) {
+	if f.card.Contains(e.Position) {
+		f.query.Focus()
+	} else {
 		f.close()
 	}
 }
