@@ -92,6 +92,9 @@ func (d *designer) profileNode(id string, limit int, asked bool) {
 // applyFix changes the selected reader as its profile suggests, in one edit.
 func (d *designer) applyFix(column string, fix profile.Fix) {
 	node := d.selectedNode()
+	if node == nil { // the code that was just taken has removed it
+		return
+	}
 	spec := d.specOf(node)
 	fields, items := spec.Property("columns").Fields, form.Items(node.Properties["columns"])
 	find := func() int {

@@ -11,6 +11,7 @@ import (
 	"stevedore/app/internal/kit"
 	"stevedore/app/internal/panels"
 	"stevedore/internal/engine"
+	"stevedore/internal/formats/profile"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -55,7 +56,7 @@ func (d *designer) panelActions() panels.Actions {
 	return panels.Actions{
 		Check: d.validate, RefreshPreview: func() { d.preview(true) }, EditVariables: d.editVariables, ChooseRun: d.chooseRun, GoTo: d.goToProblem,
 		ExportErrors: d.exportErrors, TakeFixes: d.takeFixes, Replay: d.replay, Explain: d.explain, Answer: d.answerTask,
-		ProfileWhole: d.profileWhole, ApplyFix: d.applyFix,
+		ProfileWhole: d.profileWhole, ApplyFix: func(column string, fix profile.Fix) { d.onCanvas(func() { d.applyFix(column, fix) }) },
 		Tell: func(text string) { d.toast.Tell(text) },
 	}
 }

@@ -146,7 +146,7 @@ func (d Dialogs) Watermarks() {
 	r := &register[workspace.Watermark]{
 		title: "Watermarks", about: "The greatest value that each Read table has loaded. Its next run reads only the rows that are new since.",
 		advice:   "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
-		headings: kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark"), read: d.Project.Workspace.Watermarks,
+		headings: kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark"), read: d.Project.Watermarks,
 		cells: func(m workspace.Watermark) []kit.Cell {
 			node := m.Node
 			if document := d.Project.Document(m.Script); document != nil {

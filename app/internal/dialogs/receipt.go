@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"github.com/dustin/go-humanize"
@@ -34,6 +35,9 @@ type account struct {
 
 // Receipt shows what a run read and where every row went or, for a rehearsal, what a run would do.
 func (d Dialogs) Receipt(id int64) {
+	const noticeable = 400 * time.Millisecond
+	var waiting background.Job
+	waiting.After(noticeable, func() { d.Tell("Counting the run's rejects for its receipt…") })
 	store := d.Project.Project
 	background.Run(new(background.Job), func(context.Context) (a account, err error) {
 		run, err := store.Run(id)
@@ -45,7 +49,7 @@ func (d Dialogs) Receipt(id int64) {
 		}
 		return a, err
 	}, func(a account, err error) {
-		if err != nil {
+		if waiting.Cancel(); err != nil {
 			kit.Tell(d.Window, "The receipt cannot be shown", kit.Sentence(err.Error()))
 			return
 		}
@@ -235,10 +239,7 @@ func variablesTab(a account) *kit.Tab {
 func (d Dialogs) canvasTab(a account) *kit.Tab {
 	graph, board := diagram.Graph(a.script, d.Project.Components), canvas.NewBoard()
 	diagram.MarkRun(graph, live.State{Report: a.Report})
-	// It can be panned and zoomed, and takes no edit.
-	board.CheckLink, board.OnLink = func(canvas.Link) error { return nil }, func(canvas.Link) {}
-	board.OnMove = func(map[string]fyne.Position) { board.SetGraph(graph) }
-	board.OnSelect, board.OnMenu = func(canvas.Selection) {}, func(fyne.Position) {}
+	board.OnMove = func(map[string]fyne.Position) { board.SetGraph(graph) } // it can be panned and zoomed, and takes no edit
 	board.SetGraph(graph)
 	board.Fit()
 	return &kit.Tab{Title: "Script as it ran", Content: board}

@@ -203,12 +203,13 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	staging := kit.Column(2, kit.NewLabel("Staging table", sketch.Label), c.table, stagingHelp("It holds this run's rows."))
 	staging.Hidden, c.target.Hidden = c.item[name] != nil, c.item[name] == nil
 	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
-		if on && c.target.values[name] == nil {
-			c.target.fields[0].replace(FromText(c.schema.Name))
-		} else if on {
-			c.set(name, c.target.values[name])
-		} else {
+		switch {
+		case !on:
 			c.set(name, nil)
+		case c.target.values[name] == nil:
+			c.target.fields[0].replace(FromText(c.schema.Name))
+		default:
+			c.set(name, c.target.values[name])
 		}
 		kit.SetVisible(staging, !on)
 		kit.SetVisible(c.target.Container, on)
