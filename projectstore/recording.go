@@ -97,19 +97,13 @@ func (r *Recording) Reject(reject record.Reject, scene int64) error {
 // write runs a transaction that also stores the error data so far.
 func (r *Recording) write(also func(*sql.Tx) error) error {
 	err := r.store.transact(func(tx *sql.Tx) error {
-		insert, err := tx.Prepare("INSERT INTO rejects (" + rejectNames + ", run) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-		if err != nil {
+		if err := insertRejects(tx, r.ID, r.rejects); err != nil {
 			return err
-		}
-		defer insert.Close()
-		for i := range r.rejects {
-			if _, err := insert.Exec(append(rejectColumns(&r.rejects[i]), r.ID)...); err != nil {
-				return err
-			}
 		}
 		return also(tx)
 	})
 	if err == nil {
+		clear(r.rejects)
 		r.rejects, r.bytes = r.rejects[:0], 0
 	}
 	return err

@@ -27,13 +27,14 @@ type Reject struct {
 
 const rejectNames = "scene, node, file, line, field, value, code, reason, raw, row, as_written, layout, mark_start, mark_end"
 
-func rejectColumns(r *Reject) []any {
-	return []any{&r.Scene, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw, asJSON(&r.Row), asJSON(&r.AsWritten), &r.Layout, &r.Mark[0], &r.Mark[1]}
-}
-
 const selectRejects = "SELECT " + rejectNames + ", id, state, fixed FROM rejects "
 
-func storedColumns(r *Reject) []any { return append(rejectColumns(r), &r.ID, &r.State, &r.Fixed) }
+func storedColumns(r *Reject) []any {
+	return []any{
+		&r.Scene, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw, rowColumn{&r.Row}, asJSON(&r.AsWritten), &r.Layout, &r.Mark[0], &r.Mark[1],
+		&r.ID, &r.State, &r.Fixed,
+	}
+}
 
 // RejectQuery picks some of a run's error data. Each field that is set narrows it.
 type RejectQuery struct {
@@ -163,7 +164,7 @@ func editReject(tx *sql.Tx, id int64, change func(*Reject) (bool, error)) error 
 	if changed, err := change(&r); !changed || err != nil {
 		return err
 	}
-	_, err := tx.Exec("UPDATE rejects SET ("+rejectNames+", fixed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, true) WHERE id = ?", append(rejectColumns(&r), id)...)
+	_, err := tx.Exec("UPDATE rejects SET ("+rejectNames+", fixed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, true) WHERE id = ?", append(appendStored(nil, &r), id)...)
 	return err
 }
 

@@ -2,6 +2,7 @@ package projectstore
 
 import (
 	"database/sql"
+	"strings"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
@@ -46,8 +47,9 @@ func (s *Store) UnsettledReplays(run int64) ([]Run, error) {
 // The replay must have no open intent.
 func (s *Store) SettleReplay(replay Run) error {
 	const numbered = "SELECT id, file, line, row_number() OVER (PARTITION BY file, line ORDER BY id) AS n FROM rejects WHERE "
-	const pairs = "WITH pairs AS (SELECT again.id AS again, taken.id AS taken FROM (" + numbered + "run = ?2) again LEFT JOIN (" +
-		numbered + "run = ?1 AND replay = ?2) taken USING (file, line, n)) "
+	const pair = "INSERT INTO temp.pairs SELECT again.id, taken.id FROM (" + numbered + "run = ?2) again LEFT JOIN (" +
+		numbered + "run = ?1 AND replay = ?2) taken USING (file, line, n)"
+	failure := strings.Replace(rejectNames, "file, line, ", "", 1) // a pair has these in common, and setting them would rewrite their index
 	return s.transact(func(tx *sql.Tx) error {
 		var committed, taken bool
 		err := tx.QueryRow("SELECT EXISTS (SELECT 1 FROM stages WHERE run = ?2), EXISTS (SELECT 1 FROM rejects WHERE run = ?1 AND replay = ?2 AND state = 'open')",
@@ -59,8 +61,10 @@ func (s *Store) SettleReplay(replay Run) error {
 			return execAll(tx, []any{replay.Parent, replay.ID}, "UPDATE rejects SET replay = 0 WHERE run = ?1 AND replay = ?2")
 		}
 		return execAll(tx, []any{replay.Parent, replay.ID},
+			"CREATE TEMP TABLE pairs (again INTEGER PRIMARY KEY, taken INTEGER)", pair,
+			"INSERT INTO rejects (run, "+rejectNames+") SELECT ?1, "+rejectNames+" FROM temp.pairs CROSS JOIN rejects ON id = again WHERE taken IS NULL",
+			"UPDATE rejects SET (replay, fixed, "+failure+") = (SELECT 0, false, "+failure+" FROM rejects r WHERE r.id = again) FROM temp.pairs WHERE id = taken",
 			"UPDATE rejects SET state = 'replayed' WHERE run = ?1 AND replay = ?2",
-			pairs+"INSERT INTO rejects (run, "+rejectNames+") SELECT ?1, "+rejectNames+" FROM rejects JOIN pairs ON id = again WHERE taken IS NULL",
-			pairs+"UPDATE rejects SET (state, replay, fixed, "+rejectNames+") = (SELECT 'open', 0, false, "+rejectNames+" FROM rejects r WHERE r.id = again) FROM pairs WHERE id = taken")
+			"DROP TABLE temp.pairs")
 	})
 }

@@ -83,10 +83,17 @@ func (b *Batch) Size() int {
 
 // Row returns a row as canonical text, with nil for NULL.
 func (b *Batch) Row(row int) []*string {
-	values := make([]*string, len(b.Columns))
+	// One string holds them all, since an input may have millions of rejects.
+	joined, ends := make([]byte, 0, 256), make([]int, 0, 32)
 	for i := range b.Columns {
-		if value := b.Columns[i].Value(row); !value.Null {
-			values[i] = &value.Text
+		joined = b.Columns[i].Format(joined, row)
+		ends = append(ends, len(joined))
+	}
+	all, start := string(joined), 0
+	texts, values := make([]string, len(ends)), make([]*string, len(ends))
+	for i, end := range ends {
+		if texts[i], start = all[start:end], end; !b.Columns[i].Nulls[row] {
+			values[i] = &texts[i]
 		}
 	}
 	return values

@@ -27,11 +27,13 @@ func twoDigits(text []byte, at int) int {
 
 var daysBefore = [...]int{0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
 
+var errNotADate = message.InvalidDate.Errorf("is not a date such as 2026-01-31")
+
 // readDate reads the YYYY-MM-DD with which text starts.
 func readDate(text []byte) (days int64, err error) {
 	century, year, month, day := twoDigits(text, 0), twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
 	if century|year|month|day < 0 || text[4] != '-' || text[7] != '-' {
-		return 0, message.InvalidDate.Errorf("is not a date such as 2026-01-31")
+		return 0, errNotADate
 	}
 	year += century * 100
 	if year == 0 {

@@ -10,6 +10,12 @@ import (
 	"stevedore/internal/message"
 )
 
+// These are made once, since a reader meets one for every number that is spelled in a local way.
+var (
+	errNotANumber = message.InvalidNumber.Errorf("is not a number")
+	errNotWhole   = message.InvalidInteger.Errorf("is not a whole number")
+)
+
 // number is a number's text in parts. whole has no leading zeros.
 type number struct {
 	negative        bool
@@ -85,7 +91,7 @@ func parseInteger(text []byte) (int64, error) {
 	}
 	n, ok := splitNumber(text)
 	if !ok || len(trimZeros(n.fraction)) > 0 {
-		return 0, message.InvalidInteger.Errorf("is not a whole number")
+		return 0, errNotWhole
 	}
 	sign := "0"
 	if n.negative {
@@ -114,7 +120,7 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 	}
 	n, ok := splitNumber(text)
 	if !ok {
-		return nil, message.InvalidNumber.Errorf("is not a number")
+		return nil, errNotANumber
 	}
 	scale, needed := as.Scale, trimZeros(n.fraction)
 	switch {
@@ -177,7 +183,7 @@ func parseSpecialFloat(text []byte) (float64, error) {
 	case "-infinity", "-inf":
 		return math.Inf(-1), nil
 	}
-	return 0, message.InvalidNumber.Errorf("is not a number")
+	return 0, errNotANumber
 }
 
 func appendFloat(out []byte, value float64) []byte {

@@ -1,0 +1,85 @@
+package projectstore
+
+import (
+	"database/sql"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A run may have millions of rejects, so they are stored and read without the reflection that other records can afford.
+
+// appendStored adds the values of rejectNames.
+func appendStored(args []any, r *Reject) []any {
+	return append(args, r.Scene, r.Node, r.File, r.Line, r.Field, r.Value, r.Code, r.Reason, r.Raw,
+		listJSON(r.Row), listJSON(r.AsWritten), r.Layout, int64(r.Mark[0]), int64(r.Mark[1]))
+}
+
+func listJSON[T *string | int](list []T) string {
+	text, _ := json.Marshal(list) // it holds nothing that JSON cannot
+	return string(text)
+}
+
+func insertRejects(tx *sql.Tx, run int64, rejects []Reject) error {
+	const perStatement = 20
+	var insert *sql.Stmt // closed with the transaction
+	var args []any
+	for some := range slices.Chunk(rejects, perStatement) {
+		args = args[:0]
+		for i := range some {
+			args = append(appendStored(args, &some[i]), run)
+		}
+		var err error
+		if insert == nil || len(some) < perStatement {
+			// With OR FAIL, SQLite keeps no journal to undo one statement. Any failure rolls back the transaction.
+			row := ",(?" + strings.Repeat(",?", len(args)/len(some)-1) + ")"
+			insert, err = tx.Prepare("INSERT OR FAIL INTO rejects (" + rejectNames + ", run) VALUES " + strings.Repeat(row, len(some))[1:])
+		}
+		if err == nil {
+			_, err = insert.Exec(args...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rowColumn reads a reject's Row.
+type rowColumn struct{ row *[]*string }
+
+func (c rowColumn) Scan(stored any) error {
+	text, _ := stored.(string)
+	if *c.row = plainRow(text); *c.row != nil {
+		return nil
+	}
+	return asJSON(c.row).Scan(stored)
+}
+
+// plainRow reads a JSON array of strings and nulls that has no escape and no space between them. It returns nil for any other text.
+func plainRow(text string) []*string {
+	rest, isArray := strings.CutPrefix(text, "[")
+	if !isArray || strings.Contains(text, `\`) || !utf8.ValidString(text) {
+		return nil
+	}
+	values := make([]string, 0, strings.Count(text, `"`)/2)
+	row := make([]*string, 0, cap(values))
+	for more := true; more; rest, more = strings.CutPrefix(rest, ",") {
+		if after, isNull := strings.CutPrefix(rest, "null"); isNull {
+			row, rest = append(row, nil), after
+			continue
+		}
+		inside, opened := strings.CutPrefix(rest, `"`)
+		value, after, closed := strings.Cut(inside, `"`)
+		if !opened || !closed {
+			return nil
+		}
+		values = append(values, value)
+		row, rest = append(row, &values[len(values)-1]), after
+	}
+	if rest != "]" {
+		return nil
+	}
+	return row
+}
