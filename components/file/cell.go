@@ -76,6 +76,8 @@ type converter struct {
 	changes *changes
 	// plain says that a cell with no space around it needs nothing but parsing.
 	plain bool
+	// usual says that no rule gives another meaning to the spellings that AppendUsual takes.
+	usual bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
 	jsonAsIs bool
 }
@@ -88,7 +90,13 @@ func (r *reader) newConverter(i int, as record.Type, options spelling.Options, c
 	}
 	c.respell, err = respellerOf(own.Format, as)
 	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
+	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
+	c.usual = c.plain && !mayBeThousands && (as.Kind != record.Text || !c.Trim)
 	return c, err
+}
+
+func (c *converter) isUsual(cell *formats.Cell) bool {
+	return c.usual && cell.Form == formats.Written && len(cell.Text) > 0 && !c.isMarker(cell.Text)
 }
 
 // spellingsOf returns what is settled about one column's spellings.

@@ -169,8 +169,13 @@ func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column
 		return slices.Index(c.Cells, row.FaultCell), row.Fault
 	}
 	before := r.changes
-	for i, cell := range c.Cells {
-		if fault = r.converters[i].append(&batch.Columns[i], &row.Cells[cell], row.Raw); fault != nil {
+	converters, columns, cells := r.converters[:len(c.Cells)], batch.Columns[:len(c.Cells)], row.Cells
+	for i, at := range c.Cells {
+		converter, cell := &converters[i], &cells[at]
+		if converter.isUsual(cell) && columns[i].AppendUsual(cell.Text) {
+			continue
+		}
+		if fault = converter.append(&columns[i], cell, row.Raw); fault != nil {
 			r.changes = before
 			batch.Truncate(batch.Len())
 			return i, fault

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"encoding/json"
 	"hash/crc32"
 	"slices"
@@ -94,6 +95,9 @@ func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
 }
 
 func illegibleBytes(text []byte) (found []byte) {
+	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
+		return nil
+	}
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		if (r == 0 || r == utf8.RuneError && size == 1) && !slices.Contains(found, text[0]) {
@@ -121,14 +125,16 @@ func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin,
 // valuesOf leaves a value that a rule changed as it is written too, so that the change is counted when the row loads.
 func (r *reader) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (values []*string, asWritten []int) {
 	before, last := r.changes, batch.Len()
-	values = make([]*string, len(c.Cells))
 	for i, at := range c.Cells {
 		cell, column := &row.Cells[at], &batch.Columns[i]
 		if cell.Form == formats.Broken || r.converters[i].append(column, cell, row.Raw) != nil || r.changes != before {
-			values[i], asWritten, r.changes = new(string(cell.Text)), append(asWritten, i), before
-		} else if value := column.Value(last); !value.Null {
-			values[i] = &value.Text
+			asWritten, r.changes = append(asWritten, i), before
+			column.AppendNull() // in case nothing was added
 		}
+	}
+	values = batch.Row(last)
+	for _, i := range asWritten {
+		values[i] = new(string(row.Cells[c.Cells[i]].Text))
 	}
 	batch.Truncate(last)
 	return values, asWritten

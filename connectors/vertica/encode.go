@@ -2,30 +2,45 @@ package vertica
 
 import (
 	"encoding/hex"
-	"strconv"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/digits"
 )
 
-// textFormat is how appendRow writes. An empty value outside quotes is NULL.
+// textFormat is how appendRows writes. An empty value outside quotes is NULL.
 const textFormat = `DELIMITER '|' ENCLOSED BY ''''`
 
-// appendRow adds a line of COPY's input. The row's number comes first, so that a reject names its
-// source, and so that no line is empty: the server would skip such a one without a word.
-func appendRow(out []byte, number int64, batch *record.Batch, row int) []byte {
-	out = strconv.AppendInt(out, number, 10)
+// appendRows adds a line of COPY's input for each row. The row's number comes first, so that a reject
+// names its source, and so that no line is empty: the server would skip such a one without a word.
+func appendRows(out []byte, firstNumber int64, batch *record.Batch) []byte {
+	mayNeedEscapes := make([]bool, len(batch.Columns))
 	for i := range batch.Columns {
-		values := &batch.Columns[i]
+		mayNeedEscapes[i] = batch.Columns[i].HoldsAny(escaped)
+	}
+	for row := range batch.Len() {
+		out = append(appendValues(digits.Append(out, firstNumber+int64(row)), batch.Columns, row, mayNeedEscapes), '\n')
+	}
+	return out
+}
+
+func appendValues(out []byte, columns []record.Column, row int, mayNeedEscapes []bool) []byte {
+	for i := range columns {
+		values := &columns[i]
 		if out = append(out, '|'); values.Nulls[row] {
 			continue
 		}
 		switch values.Type.Kind {
 		case record.Integer:
-			out = strconv.AppendInt(out, values.Ints[row], 10)
+			out = digits.Append(out, values.Ints[row])
 		case record.Decimal:
 			out = append(out, values.Bytes(row)...)
 		case record.Text, record.JSON:
-			out = appendQuoted(out, values.Bytes(row))
+			if out = append(out, '\''); mayNeedEscapes[i] {
+				out = appendEscaped(out, values.Bytes(row))
+			} else {
+				out = append(out, values.Bytes(row)...)
+			}
+			out = append(out, '\'')
 		case record.Binary:
 			out = hex.AppendEncode(append(out, "0x"...), values.Bytes(row))
 		case record.Boolean:
@@ -39,28 +54,18 @@ func appendRow(out []byte, number int64, batch *record.Batch, row int) []byte {
 			out = values.Format(out, row)
 		}
 	}
-	return append(out, '\n')
+	return out
 }
 
-var needsEscape = [256]bool{'\\': true, '|': true, '\n': true, '\'': true}
+const escaped = "\\|\n'"
 
-// appendQuoted relies on a backslash making the next byte literal, even a line feed.
-func appendQuoted(out, text []byte) []byte {
-	out = append(out, '\'')
-	for {
-		plain := plainLength(text)
-		if out = append(out, text[:plain]...); plain == len(text) {
-			return append(out, '\'')
+// appendEscaped relies on a backslash making the next byte literal, even a line feed.
+func appendEscaped(out, text []byte) []byte {
+	for _, b := range text {
+		if b == escaped[0] || b == escaped[1] || b == escaped[2] || b == escaped[3] {
+			out = append(out, '\\')
 		}
-		out, text = append(out, '\\', text[plain]), text[plain+1:]
+		out = append(out, b)
 	}
-}
-
-func plainLength(text []byte) int {
-	for i, b := range text {
-		if needsEscape[b] {
-			return i
-		}
-	}
-	return len(text)
+	return out
 }

@@ -99,11 +99,8 @@ func (l *loader) statement() string {
 }
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connectors.Refusal) error) (int64, error) {
-	l.buffer = l.buffer[:0]
-	for row := range batch.Len() {
-		l.buffer = appendRow(l.buffer, l.sent, batch, row)
-		l.sent++
-	}
+	l.buffer = appendRows(l.buffer[:0], l.sent, batch)
+	l.sent += int64(batch.Len())
 	if l.held != nil {
 		_, err := l.held.Write(l.buffer)
 		return 0, notHeld(err)

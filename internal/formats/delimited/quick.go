@@ -13,45 +13,66 @@ func (d Dialect) allowsQuickSplit() bool {
 	return len(d.Delimiter) == 1 && d.Escape == 0 && !d.CREndsLine
 }
 
+// window is how many bytes are searched for delimiters at once.
+const window = 64
+
+// positionsOf has a bit for each of the bytes that equals b, the first byte's lowest. It compares eight at a time.
+func positionsOf(text *[window]byte, b byte) uint64 {
+	const ones, low7, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	wanted := ones * uint64(b)
+	eight := func(at int) uint64 {
+		others := binary.LittleEndian.Uint64(text[at:]) ^ wanted
+		topBitOfEachZero := ^(others&low7 + low7 | others | low7)
+		return topBitOfEachZero * gather >> 56 << at
+	}
+	return eight(0) | eight(8) | eight(16) | eight(24) | eight(32) | eight(40) | eight(48) | eight(56)
+}
+
 // quickSplit is split for the usual record, which is well formed and on one line. It returns false for any other.
 func (s *scanner) quickSplit(text []byte) (end int, ok bool) {
-	const word = 8
-	if end = bytes.IndexByte(text, '\n'); end < 0 || end+word >= len(text) {
+	if end = bytes.IndexByte(text, '\n'); end < 0 || end+window >= len(text) {
 		return 0, false
 	}
 	if end > 0 && text[end-1] == '\r' {
 		end--
 	}
-	const ones = 0x0101010101010101
-	delimiter := s.Delimiter[0]
-	delimiters, cells := ones*uint64(delimiter), s.row.Cells[:cap(s.row.Cells)]
+	cells := s.row.Cells[:min(cap(s.row.Cells), formats.MaxColumns)]
 	s.unescape = s.unescape[:0]
-	for count, at := 0, 0; count < min(len(cells), formats.MaxColumns); count, at = count+1, at+1 {
+	at, base, delimiters := 0, -window, uint64(0) // those that lie ahead, in the window that starts at base
+	for count := range cells {
 		cell := &cells[count]
-		switch cell.Start = at; {
-		case text[at] == ' ': // a quote may follow
-			return 0, false
-		case text[at] == s.Quote && s.Quote != 0:
-			var result outcome
-			if cell.Text, at, result = s.quoted(text[:end], at+1); result != complete || at < end && text[at] != delimiter {
+		if cell.Start = at; text[at] != ' ' && text[at] != s.Quote {
+			for delimiters == 0 && base+window < end {
+				base += window
+				delimiters = positionsOf((*[window]byte)(text[base:]), s.Delimiter[0])
+			}
+			at = min(base+bits.TrailingZeros64(delimiters), end)
+			cell.Text, cell.Quoted = text[cell.Start:at], false
+			delimiters &= delimiters - 1
+		} else {
+			if at, ok = s.quickQuoted(cell, text[:end]); !ok {
 				return 0, false
 			}
-			cell.Quoted = true
-		default:
-			for ; at < end; at += word { // eight bytes at a time: a delimiter becomes a zero byte, and the lowest of those sets its top bit
-				others := binary.LittleEndian.Uint64(text[at:]) ^ delimiters
-				if found := (others - ones) &^ others & (ones << 7); found != 0 {
-					at += bits.TrailingZeros64(found) / 8
-					break
-				}
+			if delimiters &^= 1<<uint(at+1-base) - 1; at >= base+window {
+				base = at + 1 - window
 			}
-			at = min(at, end)
-			cell.Text, cell.Quoted = text[cell.Start:at], false
 		}
 		if cell.End = at; at == end {
 			s.row.Cells = cells[:count+1]
 			return end, true
 		}
+		at++
 	}
 	return 0, false
+}
+
+// quickQuoted fills in a cell that starts with a quote. It gives up on one that starts with a space, which a quote may follow.
+func (s *scanner) quickQuoted(cell *formats.Cell, line []byte) (end int, ok bool) {
+	if s.Quote == 0 || cell.Start == len(line) || line[cell.Start] == ' ' {
+		return 0, false
+	}
+	var result outcome
+	cell.Text, end, result = s.quoted(line, cell.Start+1)
+	cell.Quoted = true
+	return end, result == complete && (end == len(line) || line[end] == s.Delimiter[0])
 }

@@ -13,6 +13,9 @@ type reader struct {
 	*Layout
 	scanner *scanner
 	remarks formats.Remarks
+
+	checkedFill int // the filling of the scanner's buffer that garbled is about
+	garbled     bool
 }
 
 // NewReader returns the data rows of the text whose layout this is.
@@ -62,9 +65,24 @@ func (r *reader) Next() (*formats.Row, error) {
 		if r.scanner.line > row.Line+1 && r.remarks.Warnings == nil && r.looksLikeSeveralRows(row) {
 			r.remarks.Warnings = []string{fmt.Sprintf("lines %d to %d were read as one row, since quotes join them, but each looks like a row; if they are, set quote to none", row.Line, r.scanner.line-1)}
 		}
-		r.check(row)
+		if r.checkWidth(row); r.mayBeGarbled(row) {
+			row.CheckEncoding(r.Decoded)
+		}
 		return row, nil
 	}
+}
+
+// mayBeGarbled checks the whole lines of each buffer at once, which is much faster than checking every row.
+func (r *reader) mayBeGarbled(row *formats.Row) bool {
+	s := r.scanner
+	if r.checkedFill != s.fills {
+		ahead := s.unread
+		if !s.atEOF {
+			ahead = ahead[:bytes.LastIndexAny(ahead, "\r\n")+1]
+		}
+		r.checkedFill, r.garbled = s.fills, formats.IsGarbled(row.Raw, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
+	}
+	return r.garbled
 }
 
 // looksLikeSeveralRows tells two stray quotes that happen to make well-formed CSV.

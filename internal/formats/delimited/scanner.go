@@ -30,6 +30,7 @@ type scanner struct {
 
 	buffer   []byte
 	unread   []byte
+	fills    int
 	atEOF    bool
 	line     int64 // of the next record
 	special  [256]bool
@@ -128,6 +129,7 @@ func (s *scanner) fill() error {
 		}
 	}
 	s.unread = s.buffer[:kept]
+	s.fills++
 	return nil
 }
 
@@ -278,6 +280,14 @@ func (s *scanner) doubledAt(text []byte, at int) bool {
 
 func (s *scanner) unescaped(raw []byte, inQuotes bool) []byte {
 	start := len(s.unescape)
+	for s.Escape == 0 { // every quote is the first of two
+		at := bytes.IndexByte(raw, s.Quote)
+		if at < 0 {
+			s.unescape = append(s.unescape, raw...)
+			return s.unescape[start:]
+		}
+		s.unescape, raw = append(s.unescape, raw[:at+1]...), raw[at+2:]
+	}
 	for at := 0; at < len(raw); at++ {
 		if inQuotes && s.doubledAt(raw, at) || s.escapes(raw, at) {
 			at++

@@ -34,12 +34,13 @@ func (s *Shape) Cut(raw []byte) *formats.Row {
 		if s.Padded {
 			unpad(row)
 		}
-		s.check(row)
+		s.checkWidth(row)
+		row.CheckEncoding(s.Decoded)
 	}
 	return row
 }
 
-func (s *Shape) check(row *formats.Row) {
+func (s *Shape) checkWidth(row *formats.Row) {
 	if s.Width > s.Columns && len(row.Cells) == s.Width && isBlank(row.Cells[s.Columns:]) {
 		row.Cells = row.Cells[:s.Columns]
 	}
@@ -47,7 +48,6 @@ func (s *Shape) check(row *formats.Row) {
 		row.Fail(-1, message.FieldCount.Errorf("has %d fields where %d are expected; quote values that hold %q, or set skip_lines or skip_footer if it is not data",
 			len(row.Cells), s.Columns, s.Delimiter))
 	}
-	row.CheckEncoding(s.Decoded)
 }
 
 func unpad(row *formats.Row) {

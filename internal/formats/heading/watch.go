@@ -24,7 +24,7 @@ func (w *Watch) See(row *formats.Row) {
 		return
 	}
 	first := row.Cells[0].Text
-	if w.repeat == 0 && len(w.Names) > 1 && len(first) > 0 && w.Names[0] != "" && bytes.HasSuffix(first, []byte(w.Names[0])) && w.isHeader(row) {
+	if w.repeat == 0 && len(w.Names) > 1 && endsIn(first, w.Names[0]) && w.isHeader(row) {
 		w.repeat = row.Line
 	}
 	for i := 1; len(first) == 0 && i < len(row.Cells); i++ {
@@ -36,7 +36,14 @@ func (w *Watch) See(row *formats.Row) {
 	}
 }
 
+func endsIn(text []byte, name string) bool {
+	return name != "" && len(text) >= len(name) && text[len(text)-1] == name[len(name)-1] && string(text[len(text)-len(name):]) == name
+}
+
 func mayStartTotal(text []byte) bool {
+	if text[0] < 'A' {
+		return false
+	}
 	start := [3]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}
 	return text[0] >= 0xd0 || string(start[:]) == "tot" || string(start[:]) == "sum" || string(start[:]) == "gra" || string(start[:]) == "ges"
 }

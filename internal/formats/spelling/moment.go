@@ -38,7 +38,7 @@ func atoi(digits string) int {
 
 func monthNamed(name string) int {
 	for month := time.January; month <= time.December; month++ {
-		if strings.HasPrefix(strings.ToLower(month.String()), strings.ToLower(name)) {
+		if whole := month.String(); strings.EqualFold(whole[:min(len(name), len(whole))], name) {
 			return int(month)
 		}
 	}
@@ -46,6 +46,13 @@ func monthNamed(name string) int {
 }
 
 func readMoment(raw []byte) (m moment, ok bool) {
+	if m, ok = readNumericMoment(raw); ok {
+		return m, true
+	}
+	return matchMoment(raw)
+}
+
+func matchMoment(raw []byte) (m moment, ok bool) {
 	const longest = 64
 	if raw = narrowed(raw); len(raw) < len("1:00") || len(raw) > longest || !bytes.ContainsAny(raw, "0123456789") {
 		return m, false
@@ -108,14 +115,19 @@ func (m moment) isAmbiguous() bool {
 	return m.swappable && m.day <= 12 && m.month <= 12 && m.day != m.month
 }
 
-func (m moment) iso(order DateOrder) []byte {
+func (m moment) appendISO(out []byte, order DateOrder) []byte {
 	if m.year == 0 {
-		return []byte(m.clock)
+		return append(out, m.clock...)
 	}
 	if m.swappable && order == MonthFirst {
 		m.day, m.month = m.month, m.day
 	}
-	return bytes.TrimSpace(fmt.Appendf(nil, "%04d-%02d-%02d %s", m.year, m.month, m.day, m.clock))
+	two := func(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }
+	out = two(append(two(append(two(two(out, m.year/100), m.year%100), '-'), m.month), '-'), m.day)
+	if m.clock == "" {
+		return out
+	}
+	return append(append(out, ' '), m.clock...)
 }
 
 // appendInZone adds the instant at which a zone's clocks showed a wall-clock time, if there is just one.

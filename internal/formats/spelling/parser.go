@@ -143,7 +143,8 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	if order == "" && m.isAmbiguous() {
 		return errDateOrder
 	}
-	return p.appendISO(column, m.iso(order))
+	p.scratch[0] = m.appendISO(p.scratch[0][:0], order)
+	return p.appendISO(column, p.scratch[0])
 }
 
 var countPattern = regexp.MustCompile(`^\d{5,}([.,]\d+)?$`)
@@ -156,6 +157,9 @@ var (
 )
 
 func (p *Parser) appendISO(column *record.Column, text []byte) error {
+	if column.AppendUsual(text) {
+		return nil
+	}
 	err := column.AppendText(text)
 	if err != nil && p.Rounded != nil && message.WouldRound.Is(err) {
 		if shorter := toMicroseconds(text); len(shorter) < len(text) {

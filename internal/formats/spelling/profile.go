@@ -7,6 +7,7 @@ import (
 	"maps"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/digits"
 )
 
 var marks = [2]byte{'.', ','}
@@ -27,7 +28,7 @@ type Profile struct {
 	currency        rune
 	mixedCurrencies bool
 
-	moments                 map[record.Kind]int
+	moments                 momentCounts
 	dayFirst, monthFirst    int
 	eitherOrder, shortYears example
 
@@ -37,6 +38,9 @@ type Profile struct {
 	scratch [2][]byte
 	probe   record.Column
 }
+
+// momentCounts is indexed by kind.
+type momentCounts [record.TimestampTZ + 1]int
 
 type numberProfile struct {
 	fits, only   int // the values that this mark can read, and that no other can
@@ -74,12 +78,51 @@ func (e example) String() string { return fmt.Sprintf("%q on line %d", e.text, e
 // Add takes one value, which is trimmed and not empty, into account.
 func (p *Profile) Add(text []byte, line int64) {
 	const enoughToTell = 1000
-	if p.values++; p.values > enoughToTell && !p.Thorough && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+p.trues+p.yeses+len(p.moments) == 0 {
+	if p.values++; p.values > enoughToTell && !p.Thorough && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+p.trues+p.yeses == 0 && p.moments == (momentCounts{}) {
 		return // plain text, on which no more time need be spent
 	}
-	if !p.addNumber(text, line) && !p.addBoolean(text) && !p.addMoment(text, line) {
+	if !p.addUsual(text) && !p.addNumber(text, line) && !p.addBoolean(text) && !p.addMoment(text, line) {
 		p.other.note(text, line)
 	}
+}
+
+// addUsual is a short cut for digits, for digits with a point that cannot group thousands, and for ISO dates.
+func (p *Profile) addUsual(text []byte) bool {
+	switch hasDate := len(text) >= len("2026-01-31") && text[4] == '-' && text[7] == '-'; {
+	case hasDate && len(text) == len("2026-01-31"):
+		return p.addUsualMoment(text, record.Date)
+	case hasDate:
+		return p.addUsualMoment(text, record.Timestamp)
+	case len(text) > floatDigits || text[0] == '0' || !isDigit(text[0]):
+		return false
+	}
+	if _, isWhole := digits.Read(text); isWhole {
+		f := figures{whole: len(text)}
+		p.numbers[0].add(f, false)
+		p.numbers[1].add(f, false)
+		p.noteSerial(text, f)
+		p.integers++
+		return true
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte("."))
+	_, isWhole := digits.Read(whole)
+	if _, isFraction := digits.Read(fraction); !isWhole || !isFraction || len(fraction) == len("000") {
+		return false
+	}
+	f := figures{whole: len(whole), scale: len(fraction)}
+	p.numbers[0].add(f, false)
+	p.noteSerial(text, f)
+	p.numbers[0].only++
+	return true
+}
+
+func (p *Profile) addUsualMoment(text []byte, kind record.Kind) bool {
+	p.probe.Ints, p.probe.Nulls, p.probe.Type.Kind = p.probe.Ints[:0], p.probe.Nulls[:0], kind
+	if !p.probe.AppendUsual(text) {
+		return false
+	}
+	p.moments[kind]++
+	return true
 }
 
 // AddNested takes a JSON object or array into account.
@@ -180,7 +223,10 @@ func (p *Profile) addMoment(text []byte, line int64) bool {
 		return true
 	}
 	m, ok := readMoment(text)
-	if !ok || !p.addISO(m.iso(m.evidence())) {
+	if !ok {
+		return false
+	}
+	if p.scratch[0] = m.appendISO(p.scratch[0][:0], m.evidence()); !p.addISO(p.scratch[0]) {
 		return false
 	}
 	switch {
@@ -211,9 +257,6 @@ func (p *Profile) addISO(text []byte) bool {
 	}
 	for _, kind := range kinds {
 		if p.parses(text, kind) {
-			if p.moments == nil {
-				p.moments = map[record.Kind]int{}
-			}
 			p.moments[kind]++
 			return true
 		}
@@ -247,7 +290,9 @@ func (p *Profile) Seen() map[record.Kind]int {
 		record.Integer: p.integers, record.Decimal: p.numbers[0].fits + p.numbers[1].only - p.integers,
 		record.Boolean: p.trues + p.falses + p.yeses + p.nos, record.JSON: p.nested,
 	}
-	maps.Copy(seen, p.moments)
+	for kind, count := range p.moments {
+		seen[record.Kind(kind)] += count
+	}
 	text := p.values
 	for _, count := range seen {
 		text -= count

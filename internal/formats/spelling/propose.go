@@ -95,8 +95,8 @@ func (p *Profile) proposeMoment(options Options, count int) (as record.Type, dou
 	case order == "" && p.eitherOrder.line != 0:
 		return as, fmt.Sprintf("%s %v", p.eitherOrder, errDateOrder)
 	}
-	for kind, fitting := range p.moments {
-		if fitting == count || kind == record.Timestamp && fitting+p.moments[record.Date] == count {
+	for i, fitting := range p.moments {
+		if kind := record.Kind(i); fitting == count || kind == record.Timestamp && fitting+p.moments[record.Date] == count {
 			return record.Type{Kind: kind}, ""
 		}
 	}
