@@ -78,10 +78,11 @@ func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 		}
 		if fault != nil {
 			batch.Truncate(batch.Len())
-			return m.node.Reject(record.Reject{
-				File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw), Mark: [2]int{start, start + len(cell)},
-				Row: textsOf(cells),
-			}, fault)
+			reject := record.Reject{File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw), Mark: [2]int{start, start + len(cell)}}
+			if isText { // a project would keep other bytes as U+FFFD, and a replay would load that
+				reject.Row = textsOf(cells)
+			}
+			return m.node.Reject(reject, fault)
 		}
 		start += len(cell) + 1
 	}
