@@ -15,7 +15,7 @@ import (
 // BenchmarkFlatMemory writes and reads each format at one size and at ten times that, which fills a sheet.
 func BenchmarkFlatMemory(b *testing.B) {
 	const usualRows, allowedGrowth, slackMB = 100_000, 1.5, 16
-	program, dir := testbinary.Build(b, "headless"), b.TempDir()
+	program, dir := build(b, "headless"), b.TempDir()
 	sizes := []int{usualRows, 10 * usualRows}
 	for _, rows := range sizes {
 		testorders.Write(b, filepath.Join(dir, fmt.Sprint(rows, "-orders.csv")), rows, 0)

@@ -15,7 +15,7 @@ import (
 
 // BenchmarkMillionRejects sets a run in which every row is bad beside one a tenth its size.
 func BenchmarkMillionRejects(b *testing.B) {
-	program, dir := testbinary.Build(b, "headless"), b.TempDir()
+	program, dir := build(b, "headless"), b.TempDir()
 	run := func(exitCode int, args ...string) testbinary.Outcome {
 		outcome := testbinary.Run(b, dir, program, append(args, "--project", "p.stv")...)
 		require.Equal(b, exitCode, outcome.ExitCode, outcome.Stderr)
@@ -42,7 +42,7 @@ func BenchmarkMillionRejects(b *testing.B) {
 // BenchmarkQuietNight sets a night with nothing new beside the one that loaded the files.
 func BenchmarkQuietNight(b *testing.B) {
 	const files = 10_000
-	program, dir := testbinary.Build(b, "headless"), b.TempDir()
+	program, dir := build(b, "headless"), b.TempDir()
 	write := func(name, contents string) {
 		require.NoError(b, os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o600))
 	}

@@ -76,11 +76,11 @@ func mostHeld(b *testing.B, f *scripttest.Folder, server *testoracle.Server, scr
 }
 
 func BenchmarkParallelLoadToPostgres(b *testing.B) {
-	w := newWarehouse(b)
+	w := newWarehouse(b, "")
 	require.NoError(b, os.WriteFile(filepath.Join(w.dir, "load.json"), []byte(parallelScript("parallel.load", "ours", 4)), 0o600))
 	race(b,
 		w.filling("ours", 0, w.program, "run", "load.json", "--connection", "db="+w.url),
-		w.filling("theirs", 0, "psql", w.url, "-c", `\copy theirs from clean.csv csv header`),
+		w.copying("clean.csv"),
 		1.5, 100)
 	w.requireSameRows()
 }

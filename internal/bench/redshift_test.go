@@ -2,11 +2,7 @@ package bench
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,7 +15,7 @@ import (
 // BenchmarkRedshiftMemory checks that memory does not grow with the rows. A stand-in can say nothing about speed.
 func BenchmarkRedshiftMemory(b *testing.B) {
 	const fewer, mostGrowth = orderRows / 4, 1.5
-	f, cluster, program := scripttest.New(b), testredshift.Start(b, testredshift.Switches{}), testbinary.Build(b, "headless")
+	f, cluster, program := scripttest.New(b), testredshift.Start(b, testredshift.Switches{}), build(b, "headless")
 	f.Connections["db"] = cluster.URL
 	f.Exec("CREATE TABLE t (" + testorders.Columns + ")")
 	f.Write("insert.json", `{"format": 1, `+scripttest.Loading(`"mode": "replace"`)[1:])
@@ -30,10 +26,9 @@ func BenchmarkRedshiftMemory(b *testing.B) {
 	for _, rows := range []int{fewer, orderRows} {
 		testorders.Write(b, f.Path("in.csv"), rows, 0)
 		for _, job := range []string{"insert", "stage", "read"} {
-			command := exec.CommandContext(b.Context(), program, "run", f.Path(job+".json"), "--json", "--connection", "db="+cluster.URL, "--connection", "s3="+cluster.S3.URL("stage"))
-			outcome, peak := watchMemory(b, command)
+			outcome := testbinary.Run(b, f.Dir, program, "run", job+".json", "--json", "--connection", "db="+cluster.URL, "--connection", "s3="+cluster.S3.URL("stage"))
 			require.Regexp(b, fmt.Sprintf(`"loaded": ?%d\b`, rows), outcome.Stdout, outcome.Stderr)
-			peaks[job] = append(peaks[job], peak)
+			peaks[job] = append(peaks[job], outcome.PeakMB)
 		}
 	}
 	b.ReportMetric(0, "ns/op")
@@ -41,19 +36,5 @@ func BenchmarkRedshiftMemory(b *testing.B) {
 		b.ReportMetric(peak[1], job+"-MB")
 		b.ReportMetric(peak[1]/peak[0], job+"-growth")
 		require.Less(b, peak[1]/peak[0], mostGrowth, job)
-	}
-}
-
-// watchMemory asks Linux as the command runs. The figure given at its exit starts from the parent's, which here holds the stand-in.
-func watchMemory(b *testing.B, command *exec.Cmd) (outcome testbinary.Outcome, peakMB float64) {
-	wait := testbinary.Start(b, command)
-	for kilobytes := 0.0; ; time.Sleep(20 * time.Millisecond) {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
-		require.NoError(b, err)
-		_, peak, running := strings.Cut(string(status), "VmHWM:")
-		if !running {
-			return wait(), kilobytes / 1024
-		}
-		_, _ = fmt.Sscan(peak, &kilobytes)
 	}
 }

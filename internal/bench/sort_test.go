@@ -96,7 +96,7 @@ func requireSorted(b *testing.B, path string) {
 
 func BenchmarkMassData(b *testing.B) {
 	const byAmount = `{"by": [{"column": "amount"}]}`
-	job := massJob{program: testbinary.Build(b, ""), dir: b.TempDir(), temporary: b.TempDir()}
+	job := massJob{program: build(b, ""), dir: b.TempDir(), temporary: b.TempDir()}
 	testorders.Write(b, filepath.Join(job.dir, "orders.csv"), massRows, 0)
 
 	b.Run("cancelled_sort", func(b *testing.B) {

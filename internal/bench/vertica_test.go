@@ -17,7 +17,7 @@ import (
 func BenchmarkCSVToVertica(b *testing.B) {
 	const targetRowsPerCPUSecond, longerBy, allowedGrowth = 1_000_000, 4, 1.25
 	url := testvertica.Start(b, testvertica.Options{Discard: true}).URL()
-	d, program := testvertica.Open(b, url), testbinary.Build(b, "")
+	d, program := testvertica.Open(b, url), build(b, "")
 	d.SQL("CREATE TABLE $s.t (" + strings.ReplaceAll(testorders.Columns, " text", " varchar(80)") + ")")
 	d.Write("load.json", `{"format": 1, `+d.Loading("vertica.load")[1:])
 	testorders.Write(b, d.Path("in.csv"), orderRows, 0)

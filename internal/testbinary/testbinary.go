@@ -45,19 +45,43 @@ func Start(t testing.TB, command *exec.Cmd) (wait func() Outcome) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
-	// Linux starts a child's peak memory at its parent's, so that is made small first.
+	// The peak that Linux gives at a child's exit starts from its parent's, so that is made small first.
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	began := time.Now()
 	require.NoError(t, command.Start())
+	inherited, watched := peakMB(os.Getpid()), make(chan float64, 1)
+	go func() { watched <- watchPeak(command.Process.Pid) }()
 	return func() Outcome {
 		_ = command.Wait() // the exit code tells
 		state := command.ProcessState
-		return Outcome{
+		outcome := Outcome{
 			ExitCode: state.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String(),
 			Wall: time.Since(began), CPU: state.UserTime() + state.SystemTime(), PeakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
 		}
+		if outcome.PeakMB <= inherited { // it may be the parent's
+			outcome.PeakMB = <-watched
+		}
+		return outcome
 	}
+}
+
+// watchPeak returns, once a process has ended, the last peak that was seen.
+func watchPeak(pid int) (last float64) {
+	for now := peakMB(pid); now > 0; now = peakMB(pid) {
+		last = now
+		time.Sleep(20 * time.Millisecond)
+	}
+	return last
+}
+
+// peakMB returns 0 for a process that has ended.
+func peakMB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, figure, _ := bytes.Cut(status, []byte("VmHWM:"))
+	kilobytes := 0.0
+	_, _ = fmt.Sscan(string(figure), &kilobytes)
+	return kilobytes / 1024
 }
 
 // Run runs a program in a folder.
