@@ -209,8 +209,8 @@ func (v *runsView) askRetention() {
 	if v.history.keepDays > 0 {
 		entry.Set(strconv.Itoa(v.history.keepDays))
 	}
-	dialog := kit.NewDialog(v.Window, "How long to keep runs", 440, 0, kit.Labelled("Days", entry, problem,
-		help("Older runs are deleted, starting now, with their logs and error data. A run that waits for a decision is spared. Leave this empty to keep them all."))).Cancel("Cancel")
+	dialog := kit.NewDialog(v.Window, "How long to keep runs", 440, 0, kit.Labelled("Days", entry,
+		help("Older runs are deleted, starting now, with their logs and error data. A run that waits for a decision is spared. Leave this empty to keep them all."))).Under(problem).Cancel("Cancel")
 	dialog.Button("Apply", kit.Primary, func() {
 		days, err := parseDays(entry.Text)
 		if err != nil {

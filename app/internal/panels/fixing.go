@@ -191,12 +191,14 @@ func (e *Errors) replaceValues() {
 	}
 	find, with, problem := kit.NewEntry(example.Value, "", nil), kit.NewEntry("", "Nothing: an empty value is NULL", nil), kit.NewProblemNote()
 	findBox := kit.Labelled("Find", find)
+	var dialog *kit.Dialog
 	body := kit.Column(12, kit.NewNote(fmt.Sprintf(scope, kit.Count(e.listed().Open, "open row")), sketch.Small),
 		kit.Labelled("Change", kit.NewSelect(replacements, how, func(picked string) {
 			how = picked
 			kit.SetVisible(findBox, how != anyValue)
-		})), findBox, kit.Labelled("Replace with", with), problem)
-	dialog, busy := kit.NewDialog(e.window(), "Replace values", 480, 0, body).Cancel("Cancel"), false
+			dialog.Refresh() // its height has changed
+		})), findBox, kit.Labelled("Replace with", with))
+	dialog, busy := kit.NewDialog(e.window(), "Replace values", 480, 0, body).Under(problem).Cancel("Cancel"), false
 	dialog.Button("Replace", kit.Primary, func() {
 		query, fix, changed := e.picked(), workspace.Fix{Text: with.Text, Raw: how == inRawText}, 0
 		switch {
@@ -211,7 +213,7 @@ func (e *Errors) replaceValues() {
 			fix.Find = find.Text
 		}
 		busy = true
-		problem.SetStyled("Replacing…", sketch.Small)
+		problem.SetStyled("Replacing… Many rows take a while, and closing this does not stop it.", sketch.Small)
 		e.write(func(w *workspace.Workspace) (err error) {
 			changed, err = w.FixRejects(query, fix)
 			return err
