@@ -71,8 +71,17 @@ func (m *minimap) shrink(r sketch.Rect) sketch.Rect {
 func (m *minimap) paint(pen *sketch.Pen) {
 	pen.Card(m.frame, sketch.Border, 8)
 	pen.Frame(m.shrink(m.inView), sketch.Selected, sketch.Mix(sketch.Blue, sketch.Surface, 0.4), 1, 3)
+	const mostBoxes = 60
 	cards := m.board.graph.Cards
-	for i := 0; i < len(cards); i += 1 + len(cards)/200 { // a sample shows the shape of a huge graph as well
+	if len(cards) > mostBoxes { // each box costs a dozen OpenGL calls in every frame
+		centers := make([]fyne.Position, len(cards))
+		for i := range cards {
+			centers[i] = m.shrink(cards[i].bounds()).Center()
+		}
+		pen.Specks(m.frame, centers, sketch.Wire)
+		return
+	}
+	for i := range cards {
 		pen.Box(m.shrink(cards[i].bounds()), sketch.Mix(cards[i].accent(), sketch.Surface, 0.65), 2)
 	}
 }

@@ -18,6 +18,9 @@ func (b *Board) paint(pen *sketch.Pen) {
 		}
 	}
 	for _, wire := range b.graph.Wires {
+		if !b.mayShow(wire, inView) {
+			continue
+		}
 		if curve, ok := b.path(wire); ok && curve.Bounds().Overlaps(inView) {
 			b.paintWire(pen, wire, curve)
 			if wire.Label != "" && b.view.detailed() {
@@ -42,6 +45,13 @@ func (b *Board) paint(pen *sketch.Pen) {
 	if visible, ok := b.gesture.(interface{ paint(*sketch.Pen) }); ok {
 		visible.paint(pen)
 	}
+}
+
+// mayShow spares working out the path of a wire whose cards are both far out of view, on the same side.
+func (b *Board) mayShow(wire Wire, inView sketch.Rect) bool {
+	const farthestBend = 128
+	from, to := b.cards[wire.From.Card], b.cards[wire.To.Card]
+	return from != nil && to != nil && b.view.rect(from.bounds().Union(to.bounds()).Inset(-farthestBend)).Overlaps(inView)
 }
 
 func (b *Board) paintBackdrop(pen *sketch.Pen) {

@@ -134,7 +134,7 @@ func TestTheNightlySampleRuns(t *testing.T) {
 	require.NoFileExists(t, filepath.Join(d.dir, "warehouse.db"), "opening a project runs nothing")
 
 	d.act("key", "F5")
-	d.expect("Succeeded 511 loaded 7 rejected", "Find customer customer_id 999", "Check quantity quantity 900")
+	d.expect("Succeeded 511 loaded 7 rejected", "18 quantity twelve", "142 customer_id 999")
 	d.quit()
 
 	require.Equal(t, "493", d.query("warehouse.db", "select count(*) from order_facts where customer = upper(customer) and quantity <= 500"))

@@ -166,7 +166,9 @@ func TestAWorkbookIsLookedUpAndLoadedInPlaceOfLastMonthsRows(t *testing.T) {
 	d.clickAt(lookup)
 	d.clickAt(fyne.NewPos(1400, d.inInspector("Match on").Y))
 	d.fill(d.inInspector("Column"), "store")
-	d.expect("Script is valid")
+	d.expect("Valid, with 1 warning")
+	d.click("Problems")
+	d.expect("skipped as a title")
 	d.click("Run")
 	d.expect("Succeeded 2 loaded")
 

@@ -11,6 +11,8 @@ import (
 
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/atomicfile"
 )
 
 var (
@@ -63,6 +65,24 @@ func TestScreenshots(t *testing.T) {
 			}
 		})
 	}
+	if *everyScreen {
+		t.Run("small", func(t *testing.T) { tour{newScreen(t, "2560x1440"), ""}.smallAndScaled() })
+	}
+}
+
+// smallAndScaled shows a window of 1280x720 at 200%.
+func (t tour) smallAndScaled() {
+	require.NoError(t.t, atomicfile.WriteFile(filepath.Join(t.home, ".config/stevedore/designer.json"), []byte(`{"layout": {"width": 1280, "height": 720}}`)))
+	t.env = append(t.env, "FYNE_SCALE=2")
+	t.start()
+	t.shoot("small-welcome")
+	t.pick("open the samples")
+	t.expect("Script is valid")
+	t.keys("F5")
+	t.expect("Succeeded")
+	t.keys("Right")
+	t.pick("dark theme")
+	t.shoot("small-designer")
 }
 
 func (t tour) begin() {

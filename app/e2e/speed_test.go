@@ -61,8 +61,22 @@ func thousandNodes() *script.Script {
 	return s
 }
 
-func BenchmarkCanvasOfAThousandNodes(b *testing.B) {
-	d := newDesktop(b)
+// onEachDriver measures twice. Mesa's software OpenGL does a graphics card's work on the UI thread;
+// with its driver that draws nothing, what is left is the time of Stevedore, Fyne and the OpenGL calls.
+func onEachDriver(b *testing.B, run func(*testing.B, *desktop)) {
+	for _, driver := range [][2]string{{"null-gl", "GALLIUM_NOOP=true"}, {"software-gl", "GALLIUM_NOOP=false"}} {
+		b.Run(driver[0], func(b *testing.B) {
+			d := newDesktop(b)
+			d.env = append(d.env, driver[1])
+			run(b, d)
+		})
+	}
+}
+
+func BenchmarkCanvasOfAThousandNodes(b *testing.B) { onEachDriver(b, measureCanvas) }
+func BenchmarkGridOfAMillionRows(b *testing.B)     { onEachDriver(b, measureGrid) }
+
+func measureCanvas(b *testing.B, d *desktop) {
 	d.importScript(thousandNodes())
 	d.start("speed.stv")
 	d.expect("1,000 components")
@@ -85,8 +99,7 @@ func BenchmarkCanvasOfAThousandNodes(b *testing.B) {
 	drag("drag-at-20%-ms")
 }
 
-func BenchmarkGridOfAMillionRows(b *testing.B) {
-	d := newDesktop(b)
+func measureGrid(b *testing.B, d *desktop) {
 	var rows strings.Builder
 	rows.WriteString("id,qty\n")
 	for i := range 1_000_000 {

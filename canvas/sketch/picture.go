@@ -178,3 +178,26 @@ func (d dots) draw(img *image.RGBA, scale float64) {
 		}
 	}
 }
+
+// Specks marks many points in r, which is at most 255 units wide and high, with one picture.
+func (p *Pen) Specks(r Rect, points []fyne.Position, c color.Color) {
+	packed := make([]byte, 0, 2*len(points))
+	for _, at := range points {
+		packed = append(packed, uint8(at.X-r.X), uint8(at.Y-r.Y))
+	}
+	p.picture(specks{string(packed), resolve(c)}, r)
+}
+
+type specks struct {
+	points string // x and y, a byte each, because a subject must be comparable
+	color  color.NRGBA
+}
+
+func (s specks) draw(img *image.RGBA, scale float64) {
+	ink, side := color.RGBAModel.Convert(s.color), int(2*scale)
+	for n := 0; n < len(s.points); n += 2 {
+		for i := range side * side {
+			img.Set(int(float64(s.points[n])*scale)+i%side, int(float64(s.points[n+1])*scale)+i/side, ink)
+		}
+	}
+}
