@@ -79,14 +79,15 @@ func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 	d.connect("warehouse", db)
 	d.click("Open on the canvas")
 
-	for column, dataType := range map[string]string{"qty": "integer", "delivered": "date"} {
-		d.clickAt(fyne.NewPos(1330, d.inInspector(column).Y))
-		d.act("type", dataType)
+	for _, correction := range [][2]string{{"qty", "integer"}, {"delivered", "date"}} {
+		d.clickAt(fyne.NewPos(1330, d.inInspector(correction[0]).Y))
+		d.act("type", correction[1])
 	}
 	d.expect("2 qty integer", "4 delivered date")
 	d.click("Run")
 	d.expect("Succeeded 2 loaded 2 rejected")
-	for bad, good := range map[string]string{"twelve": "12", "2026-02-30": "2026-02-28"} {
+	for _, fix := range [][2]string{{"twelve", "12"}, {"2026-02-30", "2026-02-28"}} {
+		bad, good := fix[0], fix[1]
 		d.click(bad, "Edit value")
 		d.enter(good)
 		d.find(good)

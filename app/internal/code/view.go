@@ -89,6 +89,7 @@ func (v *View) find(step int) {
 	default:
 		v.found.Set(strconv.Itoa(number) + " of " + strconv.Itoa(total))
 	}
+	v.Refresh()
 }
 
 // Text is the text as it stands.

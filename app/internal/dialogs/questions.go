@@ -35,7 +35,7 @@ func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]
 				values[v.Name] = text
 			}
 		}
-		if len(values) == len(variables) {
+		if dialog.Refresh(); len(values) == len(variables) { // it grows to hold the notes
 			dialog.Close()
 			given(values)
 		}

@@ -46,6 +46,10 @@ func (t *Text) SetStyled(text string, font sketch.Font) {
 		t.text, t.font, t.lines = text, font, nil
 		SetVisible(t, text != "" || !t.wraps)
 		t.Refresh()
+		// Fyne starts no frame for an object that it has never painted, as it has not a hidden or an empty one.
+		if driver := fyne.CurrentApp().Driver(); driver.CanvasForObject(t) == nil && len(driver.AllWindows()) > 0 {
+			CanvasOf(t).Refresh(t)
+		}
 	}
 }
 
