@@ -22,6 +22,12 @@ func (r *Recording) Stage(key string) ([]byte, error) {
 	return r.store.document("SELECT document FROM stages WHERE run = ? AND key = ? AND intent IS NULL", r.ID, key)
 }
 
+// Stages returns the keys of this run's stages that have ended for good, and begin with a prefix.
+func (r *Recording) Stages(prefix string) ([]string, error) {
+	return query(r.store, func(key *string) []any { return []any{key} },
+		"SELECT key FROM stages WHERE run = ?1 AND key >= ?2 AND key < ?2 || char(0x10ffff) AND intent IS NULL", r.ID, prefix)
+}
+
 // Hold stores a batch of rows that a later stage needs.
 func (r *Recording) Hold(stage, link string, batch []byte) error {
 	return r.store.exec("INSERT INTO held_rows VALUES (?, ?, ?, ?)", r.ID, stage, link, batch)

@@ -16,7 +16,6 @@ import (
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
 )
 
 // intake is the writer's inlet. It reads each delivery with the Read file or Read table component.
@@ -52,22 +51,20 @@ type reading struct {
 	session  connectors.Session
 }
 
-func plain(text string) json.RawMessage { return script.Text(template.Escape(text)) }
-
 func (r *reading) newStep() (components.Step, error) {
 	source, properties := r.activity.source, map[string]json.RawMessage{}
 	maps.Copy(properties, r.schema.Options)
 	if source.Connection != "" {
-		properties["connection"] = plain(source.Connection)
+		properties["connection"] = script.Plain(source.Connection)
 	}
 	if r.schema.Table != "" {
 		names := make([]json.RawMessage, len(r.fields))
 		for i, field := range r.fields {
-			names[i] = plain(field.Name)
+			names[i] = script.Plain(field.Name)
 		}
-		properties["schema"], properties["table"] = plain(source.Location), plain(r.schema.Table)
+		properties["schema"], properties["table"] = script.Plain(source.Location), script.Plain(r.schema.Table)
 		if properties["columns"], _ = json.Marshal(names); r.schema.Strategy == script.Watermark {
-			properties["watermark"] = plain(r.schema.Watermark)
+			properties["watermark"] = script.Plain(r.schema.Watermark)
 		}
 		return r.NewStep("table.read", properties)
 	}
@@ -83,7 +80,7 @@ func (r *reading) newStep() (components.Step, error) {
 	if properties["columns"] == nil {
 		properties["columns"], _ = json.Marshal(columns) // it holds only names and types
 	}
-	properties["path"], properties["all_text"] = plain(r.delivery.path), json.RawMessage("true")
+	properties["path"], properties["all_text"] = script.Plain(r.delivery.path), json.RawMessage("true")
 	return r.NewStep("file.read", properties)
 }
 

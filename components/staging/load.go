@@ -82,8 +82,8 @@ func (l *load) reshape(ctx context.Context, session connectors.Session) error {
 	}
 	if l.TargetTable != "" {
 		err := w.AddColumns(ctx, l, session, l.Input("in").Schema())
-		if l.Rehearsing() && connectors.SchemaOf(w.Found.Columns).Index(ledger.LoadIDColumn) < 0 {
-			l.labelsRows = false
+		if l.Rehearsing() {
+			l.leaveOutMissingColumns()
 		}
 		return err
 	}
@@ -93,6 +93,19 @@ func (l *load) reshape(ctx context.Context, session connectors.Session) error {
 		return nil
 	}
 	return w.Recreate(ctx, l, session)
+}
+
+// leaveOutMissingColumns lets a rehearsal go on without the columns that a run would add.
+func (l *load) leaveOutMissingColumns() {
+	present := connectors.SchemaOf(l.writer.Found.Columns)
+	l.labelsRows = l.labelsRows && present.Index(ledger.LoadIDColumn) >= 0
+	l.fields = slices.DeleteFunc(l.fields, func(field record.Field) bool {
+		missing := present.Index(field.Name) < 0
+		if missing {
+			l.Unchecked(fmt.Sprintf("the field %s, which a run would add to %s", field.Name, l.writer.Name()))
+		}
+		return missing
+	})
 }
 
 // removeEarlierRows deletes what the files that load again left in a keyless table.

@@ -237,12 +237,15 @@ func TestChoicesThatCannotWorkAreInvalid(t *testing.T) {
 
 func TestARehearsalLeavesNoTableAndNoLedger(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-		script := staging(into("visits", ""), `{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1}`)
-		for night := 1; night <= 2; night++ {
+		for night, orders := range []string{
+			`{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1}`, `{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1, "fields": ["qty"]}`,
+			into("orders", `, "bulk": true, "max_errors": 9, "fields": ["id", "qty"]`), into("orders", `, "bulk": true, "max_errors": 1`),
+		} {
+			script := staging(into("visits", ""), orders)
 			deliver(t, f, fmt.Sprintf("visits-%d.csv", night), night, "page\na\n")
 			deliver(t, f, fmt.Sprintf("orders-%d.csv", night), night, "id,qty,note\n1,1,\n2,x,\n")
 			rehearsal := succeeds(t, f.Rehearse(script))
-			require.Equal(t, engine.Counts{Read: 3, Loaded: 2, Rejected: 1}, rehearsal.Counts)
+			require.NotZero(t, rehearsal.Rejected)
 			require.Equal(t, rehearsal.Counts, succeeds(t, f.Record(script)).Counts)
 		}
 	})

@@ -45,7 +45,7 @@ func (s *shadowSession) Exec(ctx context.Context, query string) (connectors.Resu
 	}
 	result, err := s.session.Exec(ctx, query)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "25006" {
-		s.unchecked(fmt.Sprintf("the effect of a query that writes, which was not run: %.80s", query))
+		s.unchecked("the effect of a query that writes, which was not run: " + query)
 		result, err = connectors.Result{First: record.Value{Null: true}}, nil
 	}
 	if err != nil {

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"database/sql"
 	"encoding/json"
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -185,4 +187,49 @@ func TestComponentsDescribesEachProperty(t *testing.T) {
 	s := newShell(t)
 	require.Contains(t, s.run(0, "components table.write --json"), `{"name":"batch_size","label":"Rows in one INSERT","kind":"integer","default":2048,`)
 	require.Contains(t, s.run(0, "components"), "file.read")
+}
+
+func TestAColleagueCorrectsExportedRejects(t *testing.T) {
+	s := newShell(t)
+	s.write("in.csv", "id,qty\n1,10\n2,=2+3\n3,x,y\n4,nine\n5,-\n")
+	s.run(3, "load in.csv --to sqlite:a.db --table t --column qty:integer --max-errors -1 --project p.stv")
+	s.run(0, "rejects 1 --project p.stv -o bad.xlsx")
+	require.EqualValues(t, 4, s.report(3, "replay 1 --project p.stv --fixed bad.xlsx").Rejected, "an export that comes back as it went changes nothing")
+	s.run(0, "rejects 1 --project p.stv -o bad.csv")
+	corrected := strings.NewReplacer(",qty,'=2+3,", ",qty,5,", `"3,x,y"`, `"3,30"`).Replace(s.read("bad.csv"))
+	s.write("bad.csv", regexp.MustCompile(`.*nine.*\n`).ReplaceAllString(corrected, ""))
+	require.Equal(t, engine.Counts{Read: 3, Loaded: 2, Rejected: 1}, s.report(3, "replay 1 --project p.stv --fixed bad.csv").Counts)
+	require.Equal(t, engine.Counts{Read: 1, Rejected: 1}, s.report(3, "replay 1 --project p.stv --fixed bad.csv").Counts)
+	require.Contains(t, s.run(0, "rejects 1 --project p.stv --groups --json"), `"count":3,"open":2`)
+
+	s.write("other.csv", "file,line,field,value\nin.csv,99,qty,1\n")
+	s.run(2, "replay 1 --project p.stv --fixed other.csv")
+	s.run(0, "receipt 1 --project p.stv -o receipt.html")
+	require.Contains(t, s.read("receipt.html"), "5 read = 1 loaded + 4 rejected + 0 filtered")
+}
+
+func TestTasksTheLedgerAndRetentionFromTheCommandLine(t *testing.T) {
+	s := newShell(t)
+	s.run(0, "demo .")
+	const project = " --project sample.stv"
+	require.NoError(t, os.CopyFS("incoming", os.DirFS("night-3")))
+	require.EqualValues(t, 1, *s.report(4, "run"+project, "Stage the shop").Task)
+	require.Contains(t, s.run(0, "tasks --json"+project), `"answers":["abort","retry","proceed"]`)
+	s.run(2, "resolve 1 ignore"+project)
+
+	db, err := sql.Open("sqlite3", "sample.stv")
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), "UPDATE runs SET started = '2020-01-01 00:00:00+00:00'")
+	require.NoError(t, err)
+	s.run(0, "history --keep-days 30"+project)
+	require.Equal(t, 1, strings.Count(s.run(0, "runs --json"+project), `"script"`), "only the waiting run is spared")
+
+	s.run(0, "history --keep-days 0"+project)
+	s.run(3, "resolve 1 proceed"+project)
+	s.run(0, "ledger forget visits-2026-03-01.csv"+project)
+	require.Regexp(t, `visits-2026-03-01.csv.*forgotten`, s.run(0, "ledger"+project))
+	require.EqualValues(t, 2, s.report(0, "run"+project, "Stage the shop").Loaded)
+	require.Contains(t, s.run(0, "export"+project, "Stage the shop"), `"strategy": "file_list"`)
+	require.Contains(t, s.run(0, "sources sample incoming --files visits-*.csv"), `{"name":"at","type":"timestamp"}`)
 }

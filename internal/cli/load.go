@@ -14,7 +14,6 @@ import (
 
 	"stevedore/components"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
 	"stevedore/projectstore"
 )
 
@@ -47,7 +46,7 @@ func (p *program) loadCommand() *cobra.Command {
 		}
 		setup.Connections["target"], setup.OneOff = url, true
 		load := script.Node{ID: "load", Type: "table.write", Properties: map[string]json.RawMessage{
-			"connection": plain("target"), "schema": plain(schema), "table": plain(table), "mode": plain(mode), "key": plainList(key),
+			"connection": script.Plain("target"), "schema": script.Plain(schema), "table": script.Plain(table), "mode": script.Plain(mode), "key": plainList(key),
 			"create": []byte("true"), "allow_empty": strconv.AppendBool(nil, allowEmpty), "max_errors": []byte(strconv.Itoa(maxErrors)),
 		}}
 		s := script.New("Load " + table)
@@ -68,13 +67,10 @@ func (p *program) loadCommand() *cobra.Command {
 	return command
 }
 
-// plain writes text as a property's value in which ${ is not a reference.
-func plain(text string) json.RawMessage { return script.Text(template.Escape(text)) }
-
 func plainList(texts []string) json.RawMessage {
 	items := make([]json.RawMessage, len(texts))
 	for i, text := range texts {
-		items[i] = plain(text)
+		items[i] = script.Plain(text)
 	}
 	list, _ := json.Marshal(items) // each item is JSON already
 	return list
@@ -120,7 +116,7 @@ func (p *program) addReadFlags(command *cobra.Command) {
 
 func (p *program) readNode(command *cobra.Command, paths []string) (script.Node, error) {
 	node := script.Node{ID: "read", Type: "file.read"}
-	node.Set("path", plain(paths[0]))
+	node.Set("path", script.Plain(paths[0]))
 	if len(paths) > 1 {
 		node.Set("more_paths", plainList(paths[1:]))
 	}
@@ -128,7 +124,7 @@ func (p *program) readNode(command *cobra.Command, paths []string) (script.Node,
 		if flag := command.Flags().Lookup(name); flag.Changed && strings.HasPrefix(name, "no-") {
 			node.Set(property.Name, strconv.AppendBool(nil, flag.Value.String() != "true"))
 		} else if flag.Changed {
-			node.Set(property.Name, plain(flag.Value.String()))
+			node.Set(property.Name, script.Plain(flag.Value.String()))
 		}
 	}
 	columns, err := columnFlags(command)

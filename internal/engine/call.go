@@ -15,7 +15,7 @@ import (
 	"stevedore/internal/message"
 	"stevedore/internal/privileged"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
+	"stevedore/internal/secret"
 )
 
 var _ privileged.Node = (*node)(nil)
@@ -49,7 +49,7 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 
 	child, err := x.run.newExecution(p, given, dir, n)
 	child.place(n.Place()+"/", n.pathOf(call))
-	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: call.Inject}, relative(e.Dir, x.dir)
+	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: storable(call.Inject, e.Secrets)}, relative(e.Dir, x.dir)
 	if n.unrepeatable = true; err == nil {
 		err = child.runStages(ctx)
 	}
@@ -74,7 +74,28 @@ func (n *node) pathOf(call script.Call) string {
 		n.calls = map[string]int{}
 	}
 	n.calls[digest]++
-	return fmt.Sprintf("%s%s/%s#%d/", n.execution.path, n.ID, digest, n.calls[digest])
+	return fmt.Sprintf("%s%s/%s-%s#%d/", n.execution.path, n.ID, n.settingsDigest(), digest, n.calls[digest])
+}
+
+func (v *vertex) settingsDigest() string {
+	encoded, _ := json.Marshal(v.Properties) // they were read as JSON
+	return fmt.Sprintf("%.4x", sha256.Sum256(encoded))
+}
+
+// storable returns the injections with their secrets masked.
+func storable(injections []script.Injection, secrets *secret.Redactor) []script.Injection {
+	masked := slices.Clone(injections)
+	for i := range masked {
+		masked[i].Value = mask(masked[i].Value, secrets)
+		masked[i].Items = slices.Clone(masked[i].Items)
+		for j, item := range masked[i].Items {
+			masked[i].Items[j] = map[string]record.Value{}
+			for name, value := range item {
+				masked[i].Items[j][name] = mask(value, secrets)
+			}
+		}
+	}
+	return masked
 }
 
 // called returns a call's script with its injections made, and the folder where its paths start.
@@ -125,7 +146,7 @@ func injectedValue(p *components.Property, value record.Value) (json.RawMessage,
 		return json.RawMessage(value.Text), nil
 	case p.Variables:
 		// Data stays data: a ${...} in it is not a reference.
-		return script.Text(template.Escape(value.Text)), nil
+		return script.Plain(value.Text), nil
 	}
 	return script.Text(value.Text), nil
 }

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/script"
 )
 
 // A resumed run takes its script from the start, and each stage that has a checkpoint puts back its effects in place of running.
@@ -16,7 +18,8 @@ import (
 // checkpoint is all that a stage leaves to the rest of its run.
 type checkpoint struct {
 	Failed    bool `json:",omitempty"` // and a link recovered
-	Handler   bool `json:",omitempty"` // it answered a failure, so it runs again with the stage that failed
+	Handler   bool `json:",omitempty"` // it ran because of a failure
+	Wrote     bool `json:",omitempty"` // to a database or a file
 	Branches  map[string]string
 	Nodes     map[string]savedTally
 	Links     map[string]savedLink
@@ -85,6 +88,7 @@ func (s *stage) checkpoint(result outcome) ([]byte, error) {
 		Nodes: map[string]savedTally{}, Links: map[string]savedLink{}, Variables: x.scope.saved(x.scope.pinnedNames()),
 	}
 	for _, n := range s.nodes {
+		c.Wrote = c.Wrote || n.has(components.Target) || n.has(components.Action) && (n.usedSession || n.calls != nil)
 		for name, text := range x.scope.saved(n.variableNames()) {
 			c.Variables[name] = text
 		}
@@ -130,7 +134,7 @@ func (s *stage) hold(in *inlet) (err error) {
 }
 
 // earlier returns the stage's checkpoint from an earlier attempt, or nil if it must run.
-func (s *stage) earlier() (*checkpoint, error) {
+func (s *stage) earlier(past journal) (*checkpoint, error) {
 	options := s.execution.run.options
 	if !options.Resume {
 		return nil, nil
@@ -139,12 +143,47 @@ func (s *stage) earlier() (*checkpoint, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case c == nil || c.Handler:
+	case c == nil, c.Handler && (s.answersAnew(past) || !c.Wrote):
 		return nil, options.History.Forget(s.key)
 	case !s.matches(c):
-		return nil, message.NotResumable.Errorf("the stage of %s has committed, and its nodes or links have changed since; put them back, or start a new run", s.nodes[0].Place())
+		return nil, errChangedSince(s.nodes[0].Place())
 	}
 	return c, nil
+}
+
+// answersAnew tells whether the stage takes the failure or the error data of one that has just run again.
+func (s *stage) answersAnew(past journal) bool {
+	caller := s.execution.caller
+	s.again = caller != nil && caller.within.again || slices.ContainsFunc(s.nodes[0].stage.inbound(), func(e *edge) bool {
+		return (e.reports() || e.fromPort == script.Failure) && past.fired(e) && !past[e.from.stage].restored
+	})
+	return s.again
+}
+
+// checkEarlierStages refuses a changed script in which a stage that has committed could not be known again, and so would be repeated.
+func (x *execution) checkEarlierStages() error {
+	options := x.run.options
+	if !options.Resume {
+		return nil
+	}
+	keys, err := options.History.Stages(x.path)
+	for _, key := range keys {
+		id, call, inCall := strings.Cut(strings.TrimPrefix(key, x.path), "/")
+		v := x.plan.byID[id]
+		if v != nil && (v.disabled || inCall && strings.HasPrefix(call, v.settingsDigest()) || !inCall && v.stage.name == id) {
+			continue
+		}
+		if c, err := readCheckpoint(options.History.Stage(key)); err != nil {
+			return err
+		} else if c.Wrote {
+			return errChangedSince(x.prefix + id)
+		}
+	}
+	return err
+}
+
+func errChangedSince(place string) error {
+	return message.NotResumable.Errorf("the stage of %s has committed work, and has changed since, so that work could be repeated; put it back as it was, or start a new run", place)
 }
 
 func (s *stage) matches(c *checkpoint) bool {
@@ -194,7 +233,7 @@ func (s *stage) restore(c *checkpoint) (outcome, error) {
 	if last := s.nodes[len(s.nodes)-1]; slices.ContainsFunc(s.nodes, func(n *node) bool { return n.writes() }) {
 		last.Log(slog.LevelInfo, "done in an earlier attempt, so it is not repeated")
 	}
-	return outcome{failed: c.Failed, recovered: c.Failed, branches: c.Branches}, nil
+	return outcome{failed: c.Failed, recovered: c.Failed, restored: true, branches: c.Branches}, nil
 }
 
 func (s *stage) restoreLink(in *inlet, link savedLink) error {

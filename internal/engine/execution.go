@@ -53,6 +53,9 @@ func (x *execution) runStages(ctx context.Context) error {
 	for _, problem := range x.plan.problems {
 		x.run.log(slog.LevelWarn, x.prefix+problem.Node, problem.Message)
 	}
+	if err := x.checkEarlierStages(); err != nil {
+		return err
+	}
 	if x.caller != nil {
 		x.shared = x.caller.execution.shared
 	}
@@ -69,7 +72,7 @@ func (x *execution) runStages(ctx context.Context) error {
 			continue
 		}
 		stage := x.newStage(planned)
-		stage.handler = handler || x.caller != nil && x.caller.handler
+		stage.handler = handler || x.caller != nil && x.caller.within.handler
 		outcome, err := stage.execute(ctx, past)
 		outcome.handler = handler
 		if err != nil && x.shared != nil {
@@ -77,7 +80,9 @@ func (x *execution) runStages(ctx context.Context) error {
 			x.shared.rollBack()
 			x.shared = nil
 		}
-		past[planned] = outcome
+		if past[planned] = outcome; outcome.failed {
+			x.keepNothingFrom(planned.vertices, map[*vertex]bool{})
+		}
 		if !outcome.recovered {
 			failure = cmp.Or(failure, err)
 		}

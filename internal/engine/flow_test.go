@@ -129,3 +129,33 @@ func TestABreakpointSeesEarlierVariablesAndCanCancel(t *testing.T) {
 	require.Equal(t, []string{"a=", "b=7"}, seen)
 	require.Equal(t, "0", f.Exec("select count(*) from sqlite_schema"))
 }
+
+func TestEverySourceIsReadBeforeATargetEmptiesItsTable(t *testing.T) {
+	f := scripttest.New(t)
+	f.Exec("create table t (n integer); insert into t values (7)")
+	f.Write("in.csv", "n\n1\n")
+	f.MustRun(scriptOf("", []string{
+		read("new", "in.csv"), load("load", "t", `"mode": "replace"`), node("old", "table.read", `"connection": "db", "table": "t"`), node("both", "union", ""), load("all", "history", `"create": true`),
+	}, "new > load", "new > both", "old > both", "both > all"))
+	require.Equal(t, "1 7", f.Rows("select n from history order by 1"))
+}
+
+func TestRowsHeldByAStageThatFailedAreLeftOutOfAUnion(t *testing.T) {
+	f := scripttest.New(t)
+	f.Write("a.csv", "n\n1\n")
+	f.Write("b.csv", "n\n2\n")
+	result := f.MustRun(scriptOf("", []string{
+		read("a", "a.csv"), load("load", "t", `"create": true, "post_sql": "select broken"`), mark("sorry"), read("b", "b.csv"), node("both", "union", ""), write("out", "out.csv"),
+	}, "a > load", "load.failure ~> sorry", "a >> both", "b >> both", "both > out"))
+	require.Equal(t, "n\n2\n", f.Read("out.csv"))
+	require.EqualValues(t, 1, result.Unattempted)
+}
+
+func TestAWatermarkStaysWhenItsHeldRowsDidNotLoad(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table src (n integer); insert into src values (1)")
+	document := scriptOf("", []string{node("new", "table.read", `"connection": "db", "table": "src", "watermark": "n"`), load("load", "t", ""), mark("sorry")}, "new >> load", "load.failure ~> sorry")
+	require.Nil(t, f.Record(document).Error)
+	f.Exec("create table t (n integer)")
+	require.EqualValues(t, 1, f.Record(document).Loaded)
+}

@@ -54,11 +54,9 @@ func (e *Engine) Apply(ctx context.Context, definition Definition) error {
 		return e.Secrets.Error(err)
 	}
 	defer session.Close()
-	if err = session.Begin(ctx); err == nil {
-		_, err = sqltext.Run(ctx, session, template.Escape(definition.SQL), nil)
-	}
+	statements, err := sqltext.Statements(template.Escape(definition.SQL), session.Dialect(), nil)
 	if err == nil {
-		err = session.Commit(ctx)
+		err = sqltext.Commit(ctx, session, statements...)
 	}
 	return e.Secrets.Error(err)
 }

@@ -13,6 +13,7 @@ type outcome struct {
 	failed    bool
 	recovered bool              // it failed, and one of its failure links recovers
 	handler   bool              // it ran because of a failure
+	restored  bool              // it ran in an earlier attempt
 	branches  map[string]string // the branch that each node picked, by node id
 }
 

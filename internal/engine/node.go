@@ -17,8 +17,7 @@ type node struct {
 	execution *execution
 	tally     *tally
 	tx        *transaction
-	stageKey  string
-	handler   bool
+	within    *stage // once it has been reached
 
 	mailbox         *mailbox
 	inlets, outlets []*inlet
@@ -37,6 +36,7 @@ type attempt struct {
 	prepared       bool
 	writing        bool // past Prepare, so sessions are in the transaction
 	unrepeatable   bool
+	usedSession    bool
 
 	policy    *policy   // of a target
 	governors []*policy // count this node's rejects

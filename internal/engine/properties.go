@@ -164,7 +164,7 @@ func (r *resolver) code(p *components.Property, raw json.RawMessage) (json.RawMe
 	var cell components.Cell
 	if raw[0] == '{' && p.Kind == components.SQL && p.Variables {
 		value, err := r.expression(raw)
-		return script.Text(template.Escape(value.Text)), err
+		return script.Plain(value.Text), err
 	}
 	if raw[0] == '{' || raw[0] == '[' || json.Unmarshal(raw, &cell) != nil {
 		return nil, invalid("must be text")

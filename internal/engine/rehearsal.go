@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/atomicfile"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 	"stevedore/internal/sqltext"
 )
 
@@ -30,7 +31,7 @@ func (n *node) Rehearsing() bool { return n.execution.run.options.Rehearse }
 func (n *node) Unchecked(what string) { n.execution.run.unchecked(n.Place() + ": " + what) }
 
 func (r *Run) unchecked(what string) {
-	what = r.engine.Secrets.Redact(what)
+	what = fmt.Sprintf("%.300s", r.engine.Secrets.Redact(what))
 	r.locked(func() {
 		if list := &r.rehearsal.Unchecked; len(*list) < mostListed && !slices.Contains(*list, what) {
 			*list = append(*list, what)
@@ -55,6 +56,8 @@ type rehearsalSession struct {
 	blind         bool // it is given no statement at all
 	begun, closed bool
 }
+
+var _ privileged.RehearsalSession = (*rehearsalSession)(nil)
 
 func (r *Run) rehearse(real connectors.Session) connectors.Session {
 	s := &rehearsalSession{run: r}
@@ -98,7 +101,6 @@ func (s *rehearsalSession) Exec(ctx context.Context, statement string) (connecto
 	return connectors.Result{First: record.Value{Null: true}}, nil
 }
 
-// Runs tells whether Exec really runs a statement.
 func (s *rehearsalSession) Runs(statement string) bool {
 	_, spared := s.Session.(connectors.Understudy)
 	words := sqltext.Words(statement, s.Dialect())

@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/secret"
 )
 
 // A replay sends an earlier run's rejects on from the nodes where they failed, in one transaction.
@@ -34,7 +35,7 @@ func (n *node) sceneID(schema record.Schema) (int64, error) {
 	}
 	x := n.execution
 	s := scene{
-		Node: n.ID, Port: script.In, Schema: schema, Stage: n.stageKey, Path: x.path, Prefix: x.prefix, Call: x.call, CallerDir: x.callerDir,
+		Node: n.ID, Port: script.In, Schema: schema, Stage: n.within.key, Path: x.path, Prefix: x.prefix, Call: x.call, CallerDir: x.callerDir,
 		Variables: x.scope.saved(append(x.scope.pinnedNames(), x.scope.componentNames()...)),
 	}
 	if i := slices.IndexFunc(n.inlets, func(in *inlet) bool { return in.edge.toPort == script.In && slices.Equal(in.schema, schema) }); i < 0 && len(n.spec.Inputs) > 1 {
@@ -42,7 +43,7 @@ func (n *node) sceneID(schema record.Schema) (int64, error) {
 	}
 	encoded, err := json.Marshal(s)
 	if err == nil {
-		n.scene, err = x.run.options.History.Scene(n.stageKey, []byte(x.run.engine.Secrets.Redact(string(encoded))))
+		n.scene, err = x.run.options.History.Scene(n.within.key, encoded)
 	}
 	n.sceneSchema = schema
 	return n.scene, err
@@ -138,7 +139,9 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 		maps.Copy(saved, group.scene.Variables)
 	}
 	for name, text := range saved {
-		if given[name] = (record.Value{Null: true}); text != nil {
+		if text == nil {
+			given[name] = record.Value{Null: true}
+		} else if *text != secret.Mask {
 			given[name] = record.TextValue(*text)
 		}
 	}

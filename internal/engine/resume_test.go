@@ -50,7 +50,7 @@ func TestAskingNeedsAProjectAndATransactionOfItsOwn(t *testing.T) {
 	require.Contains(t, f.WithProject().Record(strings.Replace(asking, "{", `{"transaction": "script", `, 1)).Error.Message, "script-wide transaction")
 }
 
-func TestAResumedLoopSkipsTheCallsThatCommittedAndRunsHandlersAgain(t *testing.T) {
+func TestAResumedLoopSkipsTheCallsThatCommitted(t *testing.T) {
 	f := scripttest.New(t).WithProject()
 	f.Exec("create table t (n integer)")
 	called(f, "one.json", scriptOf(`"variables": [{"name": "file"}]`, []string{read("read", "${file}"), load("load", "t", "")}, "read > load"))
@@ -94,4 +94,44 @@ func TestAParallelLoadIsNotResumedOnceABatchHasCommitted(t *testing.T) {
 	require.EqualValues(t, 1, f.Resume(failed, workspace.Resumption{}).Loaded, "it had not begun")
 	require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
 	require.Equal(t, "1", f.Rows("select n from t"))
+}
+
+func TestResumingRepeatsNoStageThatCommittedAfterTheFailure(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table notes (what text)")
+	note := func(id string) string { return sql(id, "insert into notes values ('"+id+"')") }
+	failed := f.Record(scriptOf("", []string{sql("a", "insert into t values (1)"), note("always"), note("failure")}, "a.always > always", "a.failure > failure"))
+	require.NotNil(t, f.Resume(failed, workspace.Resumption{}).Error)
+	f.Exec("create table t (n integer)")
+	require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
+	require.Equal(t, "always failure failure", f.Rows("select * from notes order by 1"))
+}
+
+func TestAChangedScriptNeverRepeatsAStageThatCommitted(t *testing.T) {
+	for old, changed := range map[string]string{`"first"`: `"renamed"`, `"value": "n"`: `"value": "n + 0"`} {
+		f := scripttest.New(t).WithProject()
+		f.Exec("create table t (n integer check (n < 3))")
+		called(f, "add.json", scriptOf(`"variables": [{"name": "n", "type": "integer"}]`, []string{sql("add", "insert into t values (${n})")}))
+		f.Write("in.csv", "n\n2\n3\n")
+		document := scriptOf(`"name": "s"`, []string{sql("first", "insert into t values (1)"), read("read", "in.csv"),
+			node("each", "script.run", `"script": "add.json", "variables": [{"name": "n", "value": "n"}]`)}, "read > each")
+		failed := f.Record(document)
+		f.Unsaved = map[string]*script.Script{"s": f.Parse(strings.Replace(document, old, changed, 1))}
+		require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{Latest: true}).FailureType())
+		require.Equal(t, "1 2", f.Rows("select n from t order by 1"))
+	}
+}
+
+func TestASecretIsNeitherKeptWithARunNorSilentlyLeftOut(t *testing.T) {
+	const password = `p&ss"<word`
+	t.Setenv("API_TOKEN", password)
+	f := scripttest.New(t).WithProject()
+	f.Write("in.csv", "a,b\n1\n1,2\n")
+	called(f, "one.json", scriptOf("", []string{read("read", "in.csv"), load("load", "t", `"create": true, "max_errors": 1`), say("tell", "")}, "read > load"))
+	failed := f.Record(scriptOf(`"variables": [{"name": "key"}]`, []string{
+		node("set", "variables.set", `"variables": [{"name": "key", "value": "${env:API_TOKEN}"}]`),
+		node("call", "script.run", `"script": "one.json", "inject": [{"node": "tell", "property": "message", "value": "${key}"}]`), sql("use", "select ${key} from missing"),
+	}))
+	require.Contains(t, f.Resume(failed, workspace.Resumption{}).Error.Message, "${key} held a secret")
+	require.Zero(t, strings.Count(f.Read(scripttest.ProjectName)+f.Read(scripttest.ProjectName+"-wal"), "cword")+strings.Count(f.Read(scripttest.ProjectName+"-wal"), "<word"))
 }

@@ -20,13 +20,14 @@ type stage struct {
 	nodes     []*node // each after those that feed it
 	key       string  // the same in every attempt at the run
 	handler   bool    // it runs because of a failure
+	again     bool    // it answers a failure that an earlier attempt also answered
 	start     startingPoint
 }
 
 func (x *execution) newStage(planned *stagePlan) *stage {
 	s := &stage{execution: x, key: x.path + planned.name}
 	for _, v := range planned.vertices {
-		x.nodes[v].stageKey, s.nodes = s.key, append(s.nodes, x.nodes[v])
+		x.nodes[v].within, s.nodes = s, append(s.nodes, x.nodes[v])
 	}
 	return s
 }
@@ -35,11 +36,10 @@ func (x *execution) newStage(planned *stagePlan) *stage {
 func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 	run := s.execution.run
 	for _, n := range s.nodes {
-		n.inlets = slices.DeleteFunc(n.inlets, func(in *inlet) bool { return !past.brings(in.edge) })
-		n.handler = s.handler
+		n.dropUndelivered(past)
 		defer n.release()
 	}
-	if earlier, err := s.earlier(); err != nil {
+	if earlier, err := s.earlier(past); err != nil {
 		return outcome{}, err
 	} else if earlier != nil {
 		return s.restore(earlier)
@@ -72,6 +72,18 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 		err = cmp.Or(err, settle(false))
 	}
 	return result, err
+}
+
+// dropUndelivered removes the inlets whose senders did not run or failed, with whatever those had sent.
+func (n *node) dropUndelivered(past journal) {
+	n.inlets = slices.DeleteFunc(n.inlets, func(in *inlet) bool {
+		if past.brings(in.edge) {
+			return false
+		}
+		in.release()
+		n.execution.run.locked(func() { n.tally.Unattempted += in.rows })
+		return true
+	})
 }
 
 // markUnrepeatable notes a node that commits by itself before it starts, since a crash would leave no other sign of its rows.
@@ -138,10 +150,12 @@ func (s *stage) pause(ctx context.Context) {
 func (s *stage) work(ctx context.Context) error {
 	backward := slices.Clone(s.nodes)
 	slices.Reverse(backward)
+	// A source may have to read a table whole before a target empties it.
+	readersFirst := slices.SortedStableFunc(slices.Values(s.nodes), func(a, b *node) int { return cmp.Compare(a.spec.Role, b.spec.Role) })
 	for _, phase := range []struct {
 		nodes []*node
 		do    func(*node, context.Context) error
-	}{{s.nodes, (*node).configure}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {s.nodes, (*node).start}} {
+	}{{s.nodes, (*node).configure}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {readersFirst, (*node).start}} {
 		if err := each(ctx, phase.nodes, phase.do); err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func (n *node) FailAtEnd(err error) {
 }
 
 func (n *node) Approved() []components.InputFile {
-	if task := n.execution.run.options.Approved; task != nil && task.Stage == n.stageKey {
+	if task := n.execution.run.options.Approved; task != nil && task.Stage == n.within.key {
 		return task.Files
 	}
 	return nil

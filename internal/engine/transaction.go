@@ -69,6 +69,7 @@ func (t *transaction) useSession(ctx context.Context, n *node, connection string
 	if n.writing && !n.commitsItself() && !slices.Contains(session.writers, n) {
 		session.writers = append(session.writers, n)
 	}
+	n.usedSession = n.usedSession || n.writing
 	return use(session.Session)
 }
 
@@ -167,14 +168,14 @@ func (t *transaction) commit(ctx context.Context) error {
 		return err
 	}
 	err = t.commitEach(ctx)
-	if status := statusAfter(err); status == Succeeded || status == Failed { // otherwise the intent stays, for a resumed run to ask about
+	if status := statusAfter(err); status == Succeeded || status == Failed {
 		if err := settle(status == Succeeded); err != nil {
 			t.run.log(slog.LevelWarn, "", "the project could not record how a commit ended: "+err.Error())
 		}
+	} else if t.run.journaling() { // the intent stays, and so must its files, for a resumed run to move into place
+		t.files = slices.DeleteFunc(t.files, func(f pendingFile) bool { return isLocal(f.draftFile) })
 	}
-	if err == nil {
-		t.committed = true
-	}
+	t.committed = err == nil
 	return err
 }
 

@@ -35,15 +35,17 @@ type scope struct {
 
 	keys []string // the variables that hold cloud keys
 
-	mu     sync.Mutex
-	values map[string]record.Value
-	pinned map[string]bool // the script variables that a later reading of their defaults would not give again
+	mu              sync.Mutex
+	values          map[string]record.Value
+	given, withheld map[string]bool
+	pinned          map[string]bool // the script variables that a later reading of their defaults would not give again
 }
 
 // newScope starts each variable with its given value, or else its default.
 // While designing, one that has neither stays NULL even if it is required.
 func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
 	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}, pinned: map[string]bool{}}
+	s.given, s.withheld = map[string]bool{}, map[string]bool{}
 	s.keys = p.script.KeyVariables()
 	for _, key := range p.script.TypedKeys() {
 		s.secrets.Add(key) // a server may quote it without its keyword
@@ -55,8 +57,8 @@ func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) 
 	}
 	var firstErr error
 	for i, variable := range append(builtIns(run, p.script.TimeZone), p.script.Variables...) {
-		_, isGiven := given[variable.Name]
-		s.pinned[variable.Name] = isGiven || i < len(BuiltInVariables())
+		_, s.given[variable.Name] = given[variable.Name]
+		s.pinned[variable.Name] = s.given[variable.Name] || i < len(BuiltInVariables())
 		value, err := s.initial(variable, given)
 		if firstErr == nil {
 			firstErr = err
@@ -123,6 +125,9 @@ func (s *scope) lookup(name string) (record.Value, error) {
 	if !known {
 		return value, message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	}
+	if s.withheld[name] {
+		return value, message.InvalidVariable.Errorf("${%s} held a secret, which was not kept with the run; give it with --var, or start a new run", name)
+	}
 	return value, nil
 }
 
@@ -136,7 +141,7 @@ func (s *scope) set(name string, value record.Value) {
 	s.guard(name, value.Text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.values[name] = value
+	s.values[name], s.withheld[name] = value, false
 }
 
 func (s *scope) assign(name string, value record.Value) error {
@@ -150,6 +155,13 @@ func (s *scope) assign(name string, value record.Value) error {
 		s.pinned[name] = true
 	}
 	return err
+}
+
+// withhold makes it an error to read a variable whose secret value was not kept, and has not been given again.
+func (s *scope) withhold(name string, missing bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.withheld[name] = s.withheld[name] || missing
 }
 
 func (s *scope) declaredNames() []string { return slices.Collect(maps.Keys(s.declared)) }
@@ -170,13 +182,16 @@ func (s *scope) componentNames() (names []string) {
 	return names
 }
 
-// saved returns variables as text, with nil for NULL. One that holds a secret is left out, and so must be given again.
+// saved returns variables as text, with nil for NULL. One that holds a secret is only the mask.
 func (s *scope) saved(names []string) map[string]*string {
 	texts := map[string]*string{}
 	for _, name := range names {
-		if value, _ := s.lookup(name); value.Null {
+		switch value, err := s.lookup(name); {
+		case err != nil, mask(value, s.secrets) != value:
+			texts[name] = new(secret.Mask)
+		case value.Null:
 			texts[name] = nil
-		} else if s.secrets.Redact(value.Text) == value.Text {
+		default:
 			texts[name] = &value.Text
 		}
 	}
@@ -187,6 +202,10 @@ func (s *scope) restore(saved map[string]*string) {
 	for name, text := range saved {
 		present, err := s.lookup(name)
 		value := record.Value{Type: present.Type, Null: true}
+		if text != nil && *text == secret.Mask {
+			s.withhold(name, err == nil && mask(present, s.secrets) == present && !s.given[name])
+			continue
+		}
 		if text != nil && err == nil {
 			value, err = record.ParseValue(*text, present.Type)
 		}
@@ -197,14 +216,14 @@ func (s *scope) restore(saved map[string]*string) {
 	}
 }
 
-// InitialVariables returns the values that a run of the script takes from its surroundings, but for secrets.
+// InitialVariables returns the values that a run of the script takes from its surroundings. A secret that was given is only the mask.
 func (e *Engine) InitialVariables(s *script.Script) map[string]string {
 	scope, _ := newScope(e.NewRun(s, RunOptions{}), newPlan(e.Components, s), e.givenVariables()) // the run reports any fault
 	values := map[string]string{}
 	for name, text := range scope.saved(scope.declaredNames()) {
 		_, isGiven := e.Variables[name]
 		fromEnvironment := strings.Contains(string(scope.declared[name].Default), "${"+envPrefix)
-		if text != nil && (isGiven || fromEnvironment) {
+		if text != nil && (isGiven || fromEnvironment && *text != secret.Mask) {
 			values[name] = *text
 		}
 	}
@@ -214,7 +233,11 @@ func (e *Engine) InitialVariables(s *script.Script) map[string]string {
 // shown returns a variable's value with any secret masked.
 func (s *scope) shown(name string) record.Value {
 	value, _ := s.lookup(name)
-	if masked := s.secrets.Redact(value.Text); masked != value.Text {
+	return mask(value, s.secrets)
+}
+
+func mask(value record.Value, secrets *secret.Redactor) record.Value {
+	if masked := secrets.Redact(value.Text); masked != value.Text {
 		return record.TextValue(masked)
 	}
 	return value

@@ -83,10 +83,10 @@ func TestAConnectionCutInMidCopyIsRetried(t *testing.T) {
 }
 
 func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
-	for _, requestLost := range []bool{true, false} {
+	for i := range int64(4) { // the first commit has a file with it
 		s := newSite(t, "postgres")
 		check := s.setUpNight(200)
-		s.relay(atCommit(2, requestLost))
+		s.relay(atCommit(1+i/2, i%2 == 0))
 		r := s.run("run", "night.json")
 		require.Equal(t, 1, r.ExitCode)
 		require.Equal(t, engine.Unknown, r.Status)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/internal/script"
 )
 
@@ -43,6 +44,13 @@ type Node interface {
 	FailAtEnd(err error)
 	// Unrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
 	Unrepeatable()
+}
+
+// RehearsalSession is every session of a rehearsal.
+type RehearsalSession interface {
+	connectors.Understudy
+	// Runs tells whether Exec really runs a statement.
+	Runs(statement string) bool
 }
 
 // Of returns a node's privileged side.

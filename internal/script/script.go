@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/template"
 )
 
 // Format is the version of the JSON form that this program writes.
@@ -170,6 +171,9 @@ func (n *Node) Set(property string, value json.RawMessage) {
 
 // Text returns a string as a JSON value.
 func Text(text string) json.RawMessage { return marshal(text) }
+
+// Plain returns text as the value of a property that accepts variables, so that a ${ in it is no reference.
+func Plain(text string) json.RawMessage { return Text(template.Escape(text)) }
 
 // Call asks the engine to run another script.
 type Call struct {

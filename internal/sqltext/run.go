@@ -24,3 +24,15 @@ func Run(ctx context.Context, session connectors.Session, sql string, lookup tem
 	}
 	return total, err
 }
+
+// Commit runs finished statements in a transaction of their own. After an error, closing the session rolls it back.
+func Commit(ctx context.Context, session connectors.Session, statements ...string) error {
+	err := session.Begin(ctx)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		_, err = session.Exec(ctx, statements[i])
+	}
+	if err != nil {
+		return err
+	}
+	return session.Commit(ctx)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"stevedore/internal/formats/workbook"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
 	"stevedore/projectstore"
 )
 
@@ -118,16 +118,12 @@ func (w *Workspace) TakeFixes(ctx context.Context, run int64, path string) (ids 
 	f, ids := w.newFixer(), []int64{}
 	err = w.Project.EditRejects(func(edit rejectEditor) error {
 		for _, row := range rows {
-			query := projectstore.RejectQuery{Run: run, Node: row.Node, At: &record.Origin{File: row.File, Line: row.Line}}
-			if known, err := w.Project.CountRejects(query); known == 0 || err != nil {
-				query.Node = "" // it may have failed further on since it was exported
+			id, err := w.rejectOf(run, row)
+			if err != nil {
+				return fmt.Errorf("%s: %w", path, err)
 			}
-			if known, err := w.Project.CountRejects(query); known == 0 || err != nil {
-				return cmp.Or(err, message.WrongUsage.Errorf("%s lists %s line %d, which is not in the error data of run %d; change only the value and raw columns", path, row.File, row.Line, run))
-			}
-			query.State = projectstore.StateOpen
-			err := edit(query, func(reject *projectstore.Reject) (bool, error) {
-				ids = append(ids, reject.ID)
+			err = edit(projectstore.RejectQuery{Run: run, IDs: []int64{id}, State: projectstore.StateOpen}, func(reject *projectstore.Reject) (bool, error) {
+				ids = append(ids, id)
 				return f.correct(reject, row)
 			})
 			if err != nil {
@@ -137,6 +133,32 @@ func (w *Workspace) TakeFixes(ctx context.Context, run int64, path string) (ids 
 		return nil
 	})
 	return ids, err
+}
+
+// rejectOf finds the one reject that an exported row stands for.
+func (w *Workspace) rejectOf(run int64, row record.Reject) (id int64, err error) {
+	var found []projectstore.Reject
+	err = w.Project.EachReject(projectstore.RejectQuery{Run: run, At: &record.Origin{File: row.File, Line: row.Line}}, 0, -1, func(r projectstore.Reject) error {
+		found = append(found, r)
+		return nil
+	})
+	// It may have failed further on since it was exported, and its raw text may be what was corrected.
+	for _, differs := range []func(projectstore.Reject) bool{
+		func(r projectstore.Reject) bool { return r.Node != row.Node }, func(r projectstore.Reject) bool { return r.Raw != row.Raw },
+	} {
+		if fewer := slices.DeleteFunc(slices.Clone(found), differs); len(fewer) > 0 {
+			found = fewer
+		}
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case len(found) == 0:
+		return 0, message.WrongUsage.Errorf("%s line %d is not in the error data of run %d; change only the value and raw columns", row.File, row.Line, run)
+	case len(found) > 1:
+		return 0, message.WrongUsage.Errorf("%s line %d stands for %d rejects; take it out of the file, and fix each with `stevedore fix --id`", row.File, row.Line, len(found))
+	}
+	return found[0].ID, nil
 }
 
 func (f *fixer) correct(reject *projectstore.Reject, row record.Reject) (changed bool, err error) {
@@ -160,7 +182,7 @@ func (f *fixer) correct(reject *projectstore.Reject, row record.Reject) (changed
 
 func (w *Workspace) readCorrections(ctx context.Context, path string) (rows []record.Reject, err error) {
 	s := script.New("Corrections")
-	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": script.Text(template.Escape(path)), "all_text": []byte("true")}}}
+	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": script.Plain(path), "all_text": []byte("true")}}}
 	e, err := w.Engine(Setup{Dir: "."})
 	if err != nil {
 		return nil, err

@@ -11,7 +11,6 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
 )
 
 // Sources returns the project's data sources, by name.
@@ -65,19 +64,18 @@ func (w *Workspace) WithSources(s *script.Script) *script.Script {
 
 // SampleFields proposes a data schema's fields, from its table or from a sample of its files.
 func (w *Workspace) SampleFields(ctx context.Context, setup Setup, source script.Source, schema script.DataSchema) ([]script.SourceField, error) {
-	plain := func(text string) json.RawMessage { return script.Text(template.Escape(text)) }
 	node := script.Node{ID: "sample", Type: "file.read", Properties: maps.Clone(schema.Options)}
 	switch {
 	case schema.Table != "":
 		node.Type = "table.read"
-		node.Set("schema", plain(source.Location))
-		node.Set("table", plain(schema.Table))
+		node.Set("schema", script.Plain(source.Location))
+		node.Set("table", script.Plain(schema.Table))
 	case strings.Contains(source.Location, "://"):
-		node.Set("path", plain(strings.TrimSuffix(source.Location, "/")+"/"+schema.Files))
+		node.Set("path", script.Plain(strings.TrimSuffix(source.Location, "/")+"/"+schema.Files))
 	default:
-		node.Set("path", plain(path.Join(source.Location, schema.Files)))
+		node.Set("path", script.Plain(path.Join(source.Location, schema.Files)))
 	}
-	node.Set("connection", plain(source.Connection))
+	node.Set("connection", script.Plain(source.Connection))
 	e, err := w.Engine(setup)
 	if err != nil {
 		return nil, err

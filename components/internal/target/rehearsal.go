@@ -6,13 +6,10 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/privileged"
 )
 
-// rehearsalSession is every session of a rehearsal.
-type rehearsalSession interface {
-	connectors.Understudy
-	Runs(statement string) bool
-}
+type rehearsalSession = privileged.RehearsalSession
 
 // pretendCreate tells a rehearsal of the table that a run would have by now.
 func (d *Destination) pretendCreate(ctx context.Context, node components.Node, session connectors.Session) error {

@@ -2,10 +2,8 @@ package target
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -26,7 +24,7 @@ func RunSQL(ctx context.Context, node components.Node, session connectors.Sessio
 			privileged.Of(node).Unrepeatable()
 		}
 		if rehearsal, ok := session.(rehearsalSession); ok && !rehearsal.Runs(statement) {
-			node.Unchecked(fmt.Sprintf("the effect of its SQL, which was not run: %.80s", strings.Join(strings.Fields(statement), " ")))
+			node.Unchecked("the effect of its SQL, which was not run: " + statement)
 		}
 	}
 	return sqltext.Run(ctx, session, sql, node.Variable)

@@ -9,6 +9,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
+	"stevedore/internal/sqltext"
 	"stevedore/internal/watermark"
 	"stevedore/projectstore"
 )
@@ -70,16 +71,10 @@ func forgetIn(ctx context.Context, driver *connectors.Driver, url string, entry 
 		return message.TableNotFound.Errorf("connection %s has no ledger; is it the database that was loaded?", entry.Connection)
 	}
 	book, err := ledger.Open(session.Dialect(), table, entry.Activity)
-	if err == nil {
-		err = session.Begin(ctx)
-	}
-	if err == nil {
-		_, err = session.Exec(ctx, book.Forgetting(entry.Number))
-	}
 	if err != nil {
 		return err
 	}
-	return session.Commit(ctx)
+	return sqltext.Commit(ctx, session, book.Forgetting(entry.Number))
 }
 
 // Watermark is how far one Read table has got.

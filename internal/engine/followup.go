@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+	"stevedore/internal/sqltext"
+)
+
+func (n *node) Kept(key string) ([]byte, error) {
+	if history := n.execution.run.options.History; history != nil {
+		return history.Kept(key)
+	}
+	return nil, message.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
+}
+
+// followUp is what a committed stage left to be done once the whole run has succeeded.
+type followUp struct {
+	Node       string
+	Connection string          `json:",omitempty"`
+	Statements []string        `json:",omitempty"`
+	Key        string          `json:",omitempty"`
+	Value      json.RawMessage `json:",omitempty"`
+	tx         *transaction
+}
+
+func (n *node) Keep(key string, value []byte) { n.followUp(followUp{Key: key, Value: value}) }
+
+func (n *node) ExecOnSuccess(connection string, statements ...string) {
+	n.followUp(followUp{Connection: connection, Statements: statements})
+}
+
+func (n *node) followUp(f followUp) {
+	run := n.execution.run
+	f.Node, f.tx = n.execution.path+n.ID, n.tx
+	run.locked(func() { run.followUps = append(run.followUps, f) })
+}
+
+// keepNothingFrom stops the watermarks of the sources whose held rows went to a stage that failed.
+func (x *execution) keepNothingFrom(vertices []*vertex, seen map[*vertex]bool) {
+	for _, v := range vertices {
+		for _, e := range v.in {
+			if e.carriesData() && !seen[e.from] {
+				seen[e.from] = true
+				x.run.locked(func() {
+					x.run.followUps = slices.DeleteFunc(x.run.followUps, func(f followUp) bool { return f.Node == x.path+e.from.ID })
+				})
+				x.keepNothingFrom([]*vertex{e.from}, seen)
+			}
+		}
+	}
+}
+
+// followUp finishes a run that has succeeded.
+func (r *Run) followUp(ctx context.Context) error {
+	if r.options.Rehearse {
+		return nil
+	}
+	values := map[string][]byte{}
+	for _, f := range r.followUps {
+		if f.Key != "" {
+			values[f.Key] = f.Value
+		} else if err := r.retrying(ctx, func() error { return r.exec(ctx, f.Connection, f.Statements) }); err != nil {
+			return message.Of(err).Errorf("every stage committed, but connection %s could not be told that the run succeeded: %w", f.Connection, err)
+		}
+	}
+	if r.options.History == nil || len(values) == 0 {
+		return nil
+	}
+	return r.options.History.Keep(values)
+}
+
+// exec runs statements in a transaction of their own.
+func (r *Run) exec(ctx context.Context, connection string, statements []string) error {
+	driver, url, err := r.database(ctx, connection)
+	if err != nil {
+		return err
+	}
+	session, err := r.sessions.take(ctx, driver, connectors.Endpoint{URL: url})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return sqltext.Commit(ctx, session, statements...)
+}

@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"slices"
+
+	"stevedore/internal/script"
+)
+
+// This file is what a built-in component can ask about the run that it is in.
+
+func (n *node) Place() string { return n.execution.prefix + n.ID }
+
+func (n *node) Address(connection string) string {
+	return n.execution.run.engine.Host.Address(connection)
+}
+
+func (n *node) Unrepeatable() { n.unrepeatable = true }
+
+func (n *node) DataSource(name string) (script.Source, error) {
+	sources := n.execution.plan.script.Sources
+	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
+		return sources[i], sources[i].Check()
+	}
+	return n.execution.run.engine.Host.DataSource(name)
+}
