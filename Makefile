@@ -3,7 +3,7 @@ LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
 BENCH ?= .
 
-.PHONY: build headless run test lint bench soak package docs
+.PHONY: build headless run test lint bench soak package screenshots docs
 
 build:
 	scripts/install-packages build
@@ -33,7 +33,7 @@ lint: $(LINT)
 
 bench:
 	scripts/install-packages bench
-	scripts/with-duckdb scripts/with-postgres go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
+	scripts/with-duckdb scripts/with-postgres go test -p 1 ./internal/bench ./app/e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
 
 # A .deb, the headless program and the Windows one, in dist/.
 package:
@@ -43,6 +43,11 @@ package:
 soak:
 	scripts/install-packages test
 	STEVEDORE_SOAK=200 scripts/with-postgres go test ./internal/faults -run Soak -v -timeout 1h
+
+# Retakes the pictures in docs/images.
+screenshots:
+	scripts/install-packages test
+	go test ./app/e2e -run TestScreenshots -count 1 -screenshots $(abspath docs/images)
 
 # Writes the pages that are generated from the Specs and the message catalogue.
 docs:

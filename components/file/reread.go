@@ -167,7 +167,21 @@ func (r *reader) rereadValue(values *record.Column, i int, reject record.Reject,
 	case unchanged && (asWritten || values.Type.Kind == record.Text):
 		return r.converters[i].append(values, &original, raw)
 	case asWritten:
-		return r.converters[i].append(values, &formats.Cell{Text: []byte(*value), Quoted: *value == ""}, nil)
+		if err := r.converters[i].append(values, &formats.Cell{Text: []byte(*value), Quoted: *value == ""}, nil); err != nil {
+			return err
+		}
+		return checkTypedNumber(*value, values.Value(values.Len()-1))
 	}
 	return values.AppendText([]byte(*value))
+}
+
+// checkTypedNumber refuses a fix such as 2.375 in a file whose points mark thousands, since a person may mean either.
+func checkTypedNumber(typed string, read record.Value) error {
+	kind, typed := read.Type.Kind, strings.TrimSpace(typed)
+	_, fraction, _ := strings.Cut(typed, ".")
+	digits, _, _ := strings.Cut(read.Text, ".")
+	if (kind == record.Integer || kind == record.Decimal || kind == record.Float) && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
+		return message.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s", digits, strings.Replace(typed, ".", ",", 1))
+	}
+	return nil
 }

@@ -2,11 +2,8 @@ package staging
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"io"
-	"log/slog"
 	"maps"
 	"slices"
 
@@ -33,9 +30,11 @@ func (in intake) Schema() record.Schema {
 func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error {
 	for i, d := range in.deliveries {
 		r := &reading{load: in.load, delivery: d, use: use}
+		before := in.dropped
 		if err := r.read(ctx); err != nil {
 			return err
 		}
+		d.Dropped = in.dropped - before
 		in.Progress(int64(i+1), int64(len(in.deliveries)))
 	}
 	return nil
@@ -86,11 +85,7 @@ func (r *reading) newStep() (components.Step, error) {
 
 func (r *reading) read(ctx context.Context) error {
 	if r.schema.Table == "" {
-		if r.filesRead++; r.delivery.Size == 0 {
-			r.Log(slog.LevelWarn, r.delivery.path+" is empty; it is loaded again if that changes")
-			r.RecordFile(components.InputFile{Name: r.delivery.path, SHA256: fmt.Sprintf("%x", sha256.Sum256(nil))})
-			return nil
-		}
+		r.filesRead++
 	}
 	step, err := r.newStep()
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 
 	"stevedore/components"
@@ -38,7 +37,7 @@ type load struct {
 
 func (l *load) run(ctx context.Context) error {
 	l.SetVariable(l.schema.Name+"_table", record.TextValue(l.writer.Name().String()))
-	for _, step := range []func(context.Context) error{l.openLedger, l.plan, l.readyTable, l.send, l.writeLedger} {
+	for _, step := range []func(context.Context) error{l.openLedger, l.plan, l.readyTable, l.send, l.noticeRenames, l.writeLedger} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
@@ -55,78 +54,6 @@ func (l *load) run(ctx context.Context) error {
 
 func (l *load) withSession(ctx context.Context, use func(connectors.Session) error) error {
 	return l.UseSession(ctx, l.activity.Connection, use)
-}
-
-func (l *load) readyTable(ctx context.Context) error {
-	if err := l.withSession(ctx, func(session connectors.Session) error { return l.reshape(ctx, session) }); err != nil {
-		return err
-	}
-	if err := l.writer.Start(ctx, l); err != nil {
-		return err
-	}
-	required := l.schema.Columns()
-	for i, field := range l.fields {
-		at := required.Index(field.Name)
-		if l.schema.Fields[at].Required || slices.ContainsFunc(l.schema.Key, func(name string) bool { return required.Index(name) == at }) {
-			l.writer.Fitting.Columns[i].NotNull = true
-		}
-	}
-	return l.withSession(ctx, func(session connectors.Session) error { return l.removeEarlierRows(ctx, session) })
-}
-
-// reshape makes an existing table fit the chosen fields. Only a staging table, which holds nothing of value, is dropped for that.
-func (l *load) reshape(ctx context.Context, session connectors.Session) error {
-	w, dialect := &l.writer, session.Dialect()
-	if err := w.FindOrCreate(ctx, l, session); err != nil {
-		return err
-	}
-	if l.TargetTable != "" {
-		err := w.AddColumns(ctx, l, session, l.Input("in").Schema())
-		if l.Rehearsing() {
-			l.leaveOutMissingColumns()
-		}
-		return err
-	}
-	if slices.EqualFunc(w.Found.Columns, l.fields, func(column connectors.Column, field record.Field) bool {
-		return strings.EqualFold(column.Name, field.Name) && dialect.ColumnType(column.Type) == dialect.ColumnType(field.Type)
-	}) {
-		return nil
-	}
-	return w.Recreate(ctx, l, session)
-}
-
-// leaveOutMissingColumns lets a rehearsal go on without the columns that a run would add.
-func (l *load) leaveOutMissingColumns() {
-	present := connectors.SchemaOf(l.writer.Found.Columns)
-	l.labelsRows = l.labelsRows && present.Index(ledger.LoadIDColumn) >= 0
-	l.fields = slices.DeleteFunc(l.fields, func(field record.Field) bool {
-		missing := present.Index(field.Name) < 0
-		if missing {
-			l.Unchecked(fmt.Sprintf("the field %s, which a run would add to %s", field.Name, l.writer.Name()))
-		}
-		return missing
-	})
-}
-
-// removeEarlierRows deletes what the files that load again left in a keyless table.
-func (l *load) removeEarlierRows(ctx context.Context, session connectors.Session) error {
-	var ids []string
-	for _, d := range l.deliveries {
-		if d.again && l.labelsRows {
-			ids = append(ids, "'"+l.identity.LoadID(d.Number)+"'")
-		}
-	}
-	const listLength = 500
-	dialect, table := session.Dialect(), l.writer.Found
-	for some := range slices.Chunk(ids, listLength) {
-		column := table.Columns[connectors.SchemaOf(table.Columns).Index(ledger.LoadIDColumn)].Name
-		result, err := session.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s IN (%s)", dialect.QuoteTable(table.Name), dialect.Quote(column), strings.Join(some, ", ")))
-		if err != nil {
-			return err
-		}
-		l.Log(slog.LevelInfo, fmt.Sprintf("%s: rows removed because their source loads again: %d", l.schema.Name, result.Rows))
-	}
-	return nil
 }
 
 func (l *load) send(ctx context.Context) error {

@@ -47,6 +47,8 @@ func (l *load) plan(ctx context.Context) error {
 	for _, d := range files {
 		earlier, known := latest[d.Name]
 		switch {
+		case d.Size == 0: // more likely a failed delivery than a wish to remove rows
+			l.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		case !known && l.SkipOldFiles && l.schema.Strategy == script.FileTimestamp && d.Modified.Before(newest):
 			l.Log(slog.LevelWarn, fmt.Sprintf("%s arrived late: it is older than a file that is loaded already. It is loaded now", d.path))
 			add(d, false)
@@ -102,7 +104,8 @@ func (l *load) compare(ctx context.Context, folder folder, d *delivery, earlier 
 		return false, false, nil
 	}
 	// Under file_timestamp a name may come again with other rows, as in a file that is overwritten each night.
-	replaces = !l.labelsRows || l.schema.Strategy == script.FileList || start == earlier.SHA256
+	// One that had dropped records is taken to have been corrected.
+	replaces = !l.labelsRows || l.schema.Strategy == script.FileList || start == earlier.SHA256 || earlier.Dropped > 0
 	text := d.path + " has changed since it was loaded, so it is loaded again"
 	if l.labelsRows && replaces {
 		text += ", in place of its earlier rows"
@@ -111,4 +114,28 @@ func (l *load) compare(ctx context.Context, folder folder, d *delivery, earlier 
 	}
 	l.Log(slog.LevelWarn, text)
 	return true, replaces, nil
+}
+
+// noticeRenames looks for the contents that have just been read under other names.
+func (l *load) noticeRenames(ctx context.Context) error {
+	reloaded, byContents := map[int64]bool{}, map[string]ledger.Entry{}
+	for _, d := range l.deliveries {
+		reloaded[d.Number] = true
+	}
+	for _, entry := range l.entries {
+		if !reloaded[entry.Number] && entry.SHA256 != "" {
+			byContents[entry.SHA256] = entry
+		}
+	}
+	var unfinished []int64
+	for _, d := range l.deliveries {
+		switch twin, found := byContents[d.SHA256]; {
+		case !found || twin.Name == d.Name || d.Rows == 0:
+		case twin.State != ledger.Loaded:
+			unfinished = append(unfinished, twin.Number)
+		case l.SkipOldFiles:
+			l.Log(slog.LevelWarn, fmt.Sprintf("%s has the same contents as %s, which is loaded already. It is loaded too", d.path, twin.Name))
+		}
+	}
+	return l.removeRowsOf(ctx, unfinished)
 }

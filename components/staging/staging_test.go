@@ -168,7 +168,7 @@ func TestNoChangedOrLateFileIsSkippedWithoutAWord(t *testing.T) {
 		"corrected":             {"lines-5.csv", 9, "page\nb\n", "in place of its earlier rows", "lines", "b", 1},
 		"changed, with no sign": {"lines-5.csv", 5, "page\nbb\n", "has changed", "lines", "bb", 1},
 		"late":                  {"visits-0.csv", 1, "page\nb\n", "arrived late", "visits", "a b", 1},
-		"empty":                 {"visits-6.csv", 6, "", "is empty", "visits", "a", 0},
+		"renamed":               {"visits-6.csv", 6, "page\na\n", "the same contents as visits-5.csv", "visits", "a a", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, script := scripttest.New(t), staging(into(c.schema, ""))
@@ -249,4 +249,33 @@ func TestARehearsalLeavesNoTableAndNoLedger(t *testing.T) {
 			require.Equal(t, rehearsal.Counts, succeeds(t, f.Record(script)).Counts)
 		}
 	})
+}
+
+func TestMishapsWithFilesDoubleAndLoseNoRow(t *testing.T) {
+	f, script := scripttest.New(t), staging(into("visits", `, "bulk": true, "max_errors": 1`))
+	holds := func(want, word string) {
+		t.Helper()
+		require.Contains(t, f.MustRun(script).Log, word)
+		require.Equal(t, want, f.Rows("select page from visits order by 1"))
+	}
+	deliver(t, f, "visits-1.csv", 1, "page,n\na,1\nb\n")
+	holds("a", "dropped: 1")
+	deliver(t, f, "visits-1.csv", 2, "page,n\na,2\nb,2\n")
+	holds("a b", "in place of its earlier rows")
+	deliver(t, f, "visits-1.csv", 3, "")
+	holds("a b", "is empty")
+	deliver(t, f, "visits-1.csv", 4, "page,n\na,2\nb,2\n")
+	holds("a b", "the same contents")
+
+	deliver(t, f, "visits-2.csv", 5, "page\nc\n")
+	f.Variables["then"] = "select broken"
+	require.NotNil(t, f.Run(script).Error)
+	delete(f.Variables, "then")
+	require.NoError(t, os.Rename(f.Path("in/visits-2.csv"), f.Path("in/visits-3.csv")))
+	holds("a b c", "rows removed")
+
+	f.Exec("drop table visits")
+	holds("", "is gone")
+	f.Exec("insert into visits (page) values ('z'); drop table stevedore_ledger")
+	holds("a b c z", "the ledger has nothing")
 }

@@ -42,7 +42,7 @@ func (r *reader) recallMark(node components.Node) error {
 		r.increment = nil
 		return nil
 	}
-	in.key = watermark.Key(r.Connection, host.Place(), r.identity, in.column.Name)
+	in.key = watermark.Key(r.Connection, host.Diversion(r.Connection), host.Place(), r.identity, in.column.Name)
 	if err := host.Claim(host.Address(r.Connection)+" "+in.key, "the watermark of "+r.origin); err != nil {
 		return err
 	}

@@ -233,3 +233,25 @@ func TestTasksTheLedgerAndRetentionFromTheCommandLine(t *testing.T) {
 	require.Contains(t, s.run(0, "export"+project, "Stage the shop"), `"strategy": "file_list"`)
 	require.Contains(t, s.run(0, "sources sample incoming --files visits-*.csv"), `{"name":"at","type":"timestamp"}`)
 }
+
+func TestOneRunsOrScriptsThingsNeverPassForAnothers(t *testing.T) {
+	s := newShell(t)
+	const project = " --project sample.stv"
+	s.run(0, "demo .")
+	s.write("other.json", strings.NewReplacer("Stage the shop", "Other", `"incoming"`, `"night-2"`).Replace(s.run(0, "export"+project, "Stage the shop")))
+	s.run(2, "import other.json"+project)
+	s.run(0, "import other.json --replace-sources"+project)
+
+	s.run(0, "rejects 1 -o first.csv"+project)
+	s.run(3, "run"+project, "Load orders")
+	s.run(2, "replay 2 --fixed first.csv"+project)
+
+	s.write("new.json", `{"format": 1, "variables": [{"name": "out"}], "nodes": [{"id": "log", "type": "log"},
+		{"id": "read", "type": "table.read", "properties": {"connection": "warehouse", "table": "orders", "watermark": "order_id"}},
+		{"id": "write", "type": "file.write", "properties": {"path": "${out}"}}], "links": [{"from": "read", "to": "write"}]}`)
+	s.write("test.db", s.read("warehouse.db"))
+	require.EqualValues(t, 495, s.report(0, "run new.json --var out=a.csv --connection warehouse=sqlite:test.db"+project).Read)
+	s.run(1, "run new.json --var out=orders.csv/b.csv"+project)
+	require.EqualValues(t, 495, s.report(0, "resume 4 --var out=b.csv"+project).Read)
+	require.Zero(t, s.report(0, "run new.json --var out=c.csv --connection warehouse=sqlite:warehouse.db"+project).Read)
+}

@@ -71,7 +71,11 @@ func (p *program) listRuns(runs []projectstore.Run) (err error) {
 		} else if run.Kind == projectstore.Rehearsal {
 			run.Script += " (rehearsal)"
 		}
-		list.row(strconv.FormatInt(run.ID, 10), run.Started.Local().Format(time.DateTime), run.Script, run.Status, describeCounts(described[i].Counts))
+		rows := describeCounts(described[i].Counts)
+		if len(run.Report) == 0 {
+			rows = "not counted until it ends; some stages may have committed"
+		}
+		list.row(strconv.FormatInt(run.ID, 10), run.Started.Local().Format(time.DateTime), run.Script, run.Status, rows)
 	}
 	return list.Flush()
 }

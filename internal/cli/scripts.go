@@ -105,7 +105,8 @@ func (p *program) exportCommand() *cobra.Command {
 }
 
 func (p *program) importCommand() *cobra.Command {
-	return p.command("import FILE.json...", "Add scripts or DataWorks jobs to the project; one with a known name becomes a new revision", cobra.MinimumNArgs(1), func(_ context.Context, paths []string) (err error) {
+	var replaceSources bool
+	command := p.command("import FILE.json...", "Add scripts or DataWorks jobs to the project; one with a known name becomes a new revision", cobra.MinimumNArgs(1), func(_ context.Context, paths []string) (err error) {
 		// Every file is read before the project is touched, so a bad one imports nothing.
 		scripts := make([]*script.Script, len(paths))
 		for i, path := range paths {
@@ -131,6 +132,11 @@ func (p *program) importCommand() *cobra.Command {
 		}
 		results := make([]imported, len(scripts))
 		for i, s := range scripts {
+			for j := 0; j < len(s.Sources) && replaceSources; j++ {
+				if err := p.SaveSource(s.Sources[j]); err != nil {
+					return err
+				}
+			}
 			results[i].Name = s.Name
 			if results[i].Revision, err = p.SaveScript(s); err != nil {
 				return err
@@ -144,4 +150,6 @@ func (p *program) importCommand() *cobra.Command {
 		}
 		return nil
 	})
+	command.Flags().BoolVar(&replaceSources, "replace-sources", false, "let the scripts' data sources replace those that other scripts use")
+	return command
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,7 +86,7 @@ func (s *stage) checkpoint(result outcome) ([]byte, error) {
 	x, run := s.execution, s.execution.run
 	c := checkpoint{
 		Failed: result.failed, Handler: s.handler, Branches: result.branches,
-		Nodes: map[string]savedTally{}, Links: map[string]savedLink{}, Variables: x.scope.saved(x.scope.pinnedNames()),
+		Nodes: map[string]savedTally{}, Links: map[string]savedLink{}, Variables: x.scope.saved(slices.Collect(maps.Keys(x.scope.assigned))),
 	}
 	for _, n := range s.nodes {
 		c.Wrote = c.Wrote || n.has(components.Target) || n.has(components.Action) && (n.usedSession || n.calls != nil)

@@ -39,6 +39,8 @@ type Host interface {
 	Connection(ctx context.Context, name string) (*connectors.Driver, string, error)
 	// Address returns a connection's URL with no password, or nothing. It does no I/O.
 	Address(name string) string
+	// Diversion returns where a connection leads if that was given for this run, and is not where the project has it.
+	Diversion(name string) string
 	DataSource(name string) (script.Source, error)
 	// Lock keeps other runs on this machine from a key, which is hex digits, or fails if one has it.
 	Lock(key string) (release func(), err error)

@@ -164,7 +164,7 @@ func (n *node) stream(ctx context.Context) error {
 
 func (n *node) finish(ctx context.Context) error {
 	if missing := n.figures().unaccounted(); missing != 0 {
-		return message.Unbalanced.Errorf("%s went in that were neither passed on, confirmed, filtered nor rejected; does a trigger or rule drop rows?", rows(missing))
+		return message.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?", rows(missing))
 	}
 	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
 		return bracketer.Finish(ctx, n)

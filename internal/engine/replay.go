@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -61,6 +62,8 @@ type Replay struct {
 	Groups []RejectGroup
 	// Stage is that run's History.Stage.
 	Stage func(key string) ([]byte, error)
+	// Since is a later run of the same script that succeeded, or 0.
+	Since int64
 }
 
 // RejectGroup is the rejects of one scene.
@@ -154,12 +157,23 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 	if err := p.narrow(groups, r.committedBefore); err != nil {
 		return nil, err
 	}
+	for _, stage := range p.stages {
+		if i := slices.IndexFunc(stage.vertices, (*vertex).emptiesOneTable); i >= 0 && r.options.Replay.Since != 0 {
+			return nil, refuseReplay("run %d has since replaced the rows of %s", r.options.Replay.Since, stage.vertices[i].ID)
+		}
+	}
 	x, err := r.newExecution(p, given, dir, nil)
 	if x.replaying, x.call, x.callerDir = true, first.Call, first.CallerDir; first.Call != nil {
 		x.place(first.Prefix, first.Path)
 	}
 	x.scope.restore(saved)
 	return x, err
+}
+
+// emptiesOneTable tells whether every run starts this target's table afresh.
+func (v *vertex) emptiesOneTable() bool {
+	empties := string(v.Properties["mode"]) == `"replace"` || string(v.Properties["truncate"]) == "true"
+	return empties && !strings.ContainsAny(string(v.Properties["table"])+string(v.Properties["schema"]), "${")
 }
 
 func (r *Run) committedBefore(stage string) error {

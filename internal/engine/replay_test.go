@@ -161,3 +161,25 @@ func TestAParallelLoadIsReplayedWithoutItsTruncate(t *testing.T) {
 	require.Equal(t, "1", f.Replay(parent).Variable("load.insert_count"))
 	require.Equal(t, "1 9", f.Rows("select n from t order by 1"))
 }
+
+func TestAFixThatCouldBeMeantTwoWaysIsNotGuessed(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (id integer, price decimal(10,3))")
+	f.Write("in.csv", "id;price\n1;1.234,5\n2;tbd\n")
+	parent := f.Record(scripttest.Loading(`"max_errors": 1`))
+	fix(t, f, parent, "in.csv", 3, workspace.Fix{Text: "2.375"})
+	require.Equal(t, "ambiguous_value", f.Replay(parent).RejectCodes())
+	fix(t, f, parent, "in.csv", 3, workspace.Fix{Text: "2,375"})
+	require.Empty(t, f.Replay(parent).Rejects)
+	require.Equal(t, "1234.500 2.375", f.Rows("select price from t order by id"))
+}
+
+func TestRejectsAreNotReplayedIntoATableThatHasBeenReplacedSince(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	document := scripttest.Loading(`"create": true, "mode": "replace", "max_errors": 1`)
+	f.Write("in.csv", "a,b\n1,2\n3\n")
+	parent := f.Record(document)
+	f.Write("in.csv", "a,b\n1,2\n3,4\n")
+	require.Nil(t, f.Record(document).Error)
+	require.Contains(t, f.Replay(parent).Error.Message, "run 2 has since replaced")
+}

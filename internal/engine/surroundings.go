@@ -14,6 +14,10 @@ func (n *node) Address(connection string) string {
 	return n.execution.run.engine.Host.Address(connection)
 }
 
+func (n *node) Diversion(connection string) string {
+	return n.execution.run.engine.Host.Diversion(connection)
+}
+
 func (n *node) Unrepeatable() { n.unrepeatable = true }
 
 func (n *node) DataSource(name string) (script.Source, error) {

@@ -135,7 +135,7 @@ func (e *Engine) checkNode(p *plan, v *vertex) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Assign)) {
 		if v.variable(name) == nil {
-			p.complain(v.ID, "assign: %s has no variable %q", v.spec.Title, name)
+			p.complain(v.ID, "assign: %s has no variable %q; each key is one of its variables, and each value a script variable", v.spec.Title, name)
 		} else if !p.declares(v.Assign[name]) {
 			p.complain(v.ID, "assign: the script declares no variable %q", v.Assign[name])
 		}

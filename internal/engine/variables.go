@@ -38,6 +38,7 @@ type scope struct {
 	mu              sync.Mutex
 	values          map[string]record.Value
 	given, withheld map[string]bool
+	assigned        map[string]bool // since the start
 	pinned          map[string]bool // the script variables that a later reading of their defaults would not give again
 }
 
@@ -45,7 +46,7 @@ type scope struct {
 // While designing, one that has neither stays NULL even if it is required.
 func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
 	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}, pinned: map[string]bool{}}
-	s.given, s.withheld = map[string]bool{}, map[string]bool{}
+	s.given, s.withheld, s.assigned = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	s.keys = p.script.KeyVariables()
 	for _, key := range p.script.TypedKeys() {
 		s.secrets.Add(key) // a server may quote it without its keyword
@@ -152,7 +153,7 @@ func (s *scope) assign(name string, value record.Value) error {
 	value, err := convertFor(variable, value)
 	if err == nil {
 		s.set(name, value)
-		s.pinned[name] = true
+		s.pinned[name], s.assigned[name] = true, true
 	}
 	return err
 }
@@ -211,7 +212,9 @@ func (s *scope) restore(saved map[string]*string) {
 		}
 		if err == nil { // a replay's script may have lost the variable, or changed its type
 			s.set(name, value)
-			s.pinned[name] = s.pinned[name] || value != present
+			if _, declared := s.declared[name]; declared && value != present {
+				s.pinned[name], s.assigned[name] = true, true
+			}
 		}
 	}
 }

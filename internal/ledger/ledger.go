@@ -54,6 +54,7 @@ type Entry struct {
 	Modified time.Time `json:"modified,omitzero"`
 	SHA256   string    `json:"sha256,omitempty"`
 	Rows     int64     `json:"rows"`
+	Dropped  int64     `json:"dropped"`
 	Run      int64     `json:"run"` // 0 without a project
 	State    string    `json:"state"`
 	// Mark is a table's watermark after this load, as JSON.

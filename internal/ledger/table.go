@@ -30,7 +30,7 @@ func Columns() record.Schema {
 	return record.Schema{
 		{Name: "activity", Type: text(20)}, {Name: "entry", Type: integer}, {Name: "part", Type: integer}, {Name: "name", Type: text(nameLength)},
 		{Name: "byte_count", Type: integer}, {Name: "modified", Type: text(40)}, {Name: "sha256", Type: text(64)}, {Name: "row_count", Type: integer},
-		{Name: "run_id", Type: integer}, {Name: "state", Type: text(10)}, {Name: "attempt", Type: text(30)},
+		{Name: "run_id", Type: integer}, {Name: "state", Type: text(10)}, {Name: "attempt", Type: text(30)}, {Name: "dropped_count", Type: integer},
 	}
 }
 
@@ -79,7 +79,7 @@ func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry
 		}
 		if entry := number(1); number(2) == 0 {
 			modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
-			entries[entry] = &Entry{Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7), Run: number(8), State: string(cells[9])}
+			entries[entry] = &Entry{Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7), Run: number(8), State: string(cells[9]), Dropped: number(11)}
 			marks[entry] = &strings.Builder{}
 		} else if marks[entry] != nil {
 			marks[entry].Write(cells[3])
@@ -133,7 +133,7 @@ func (b *Book) appendEntry(batch *record.Batch, e Entry, attempt string) error {
 	if !e.Modified.IsZero() {
 		modified = e.Modified.UTC().Format(time.RFC3339Nano)
 	}
-	err := row(0, e.Name, strconv.FormatInt(e.Size, 10), modified, e.SHA256, strconv.FormatInt(e.Rows, 10), strconv.FormatInt(e.Run, 10), Pending, attempt)
+	err := row(0, e.Name, strconv.FormatInt(e.Size, 10), modified, e.SHA256, strconv.FormatInt(e.Rows, 10), strconv.FormatInt(e.Run, 10), Pending, attempt, strconv.FormatInt(e.Dropped, 10))
 	part := 0
 	for piece := range slices.Chunk([]rune(e.Mark), nameLength) {
 		if part++; err == nil {

@@ -24,6 +24,8 @@ type Node interface {
 	Place() string
 	// Address returns where a connection leads, with no secret in it.
 	Address(connection string) string
+	// Diversion is the same, but empty if the connection is the project's own.
+	Diversion(connection string) string
 
 	// Claim keeps other runs from the work of this name until this run has ended for good.
 	Claim(key, title string) error

@@ -68,6 +68,21 @@ func (h *host) Address(name string) string {
 	return h.workspace.portable(address, dir).URL()
 }
 
+func (h *host) Diversion(name string) string {
+	_, address, dir, err := h.find(name)
+	if err != nil || h.setup.Connections[name] == "" && !h.setup.recalls(name) {
+		return ""
+	}
+	w := h.workspace
+	if usual, err := w.newHost(Setup{Environment: h.setup.Environment}); err == nil && usual.Address(name) == h.Address(name) {
+		return ""
+	}
+	if address = w.portable(address, dir); address.Path != "" {
+		address.Path = w.stored(address.Path)
+	}
+	return address.URL()
+}
+
 func (h *host) DataSource(name string) (script.Source, error) { return h.workspace.Source(name) }
 
 func (*host) Lock(key string) (release func(), err error) { return lockOnThisMachine(key) }

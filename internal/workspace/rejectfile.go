@@ -25,18 +25,22 @@ type RejectFile struct {
 
 // NewRejectFile starts a file, which Close puts in place.
 func NewRejectFile(path string) (*RejectFile, error) {
+	return newRejectFile(path, engine.ErrorSchema())
+}
+
+func newRejectFile(path string, schema record.Schema) (*RejectFile, error) {
 	format, err := output.FormatOf(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &RejectFile{format: format, pending: record.NewBatch(engine.ErrorSchema()), queue: newRejectQueue()}
+	f := &RejectFile{format: format, pending: record.NewBatch(schema), queue: newRejectQueue(schema)}
 	f.file, err = atomicfile.Create(path)
 	return f, err
 }
 
-func newRejectQueue() *spool.Queue {
+func newRejectQueue(schema record.Schema) *spool.Queue {
 	const inMemory = 1 << 20
-	return spool.New(engine.ErrorSchema(), inMemory, true)
+	return spool.New(schema, inMemory, true)
 }
 
 // Add appends a reject.
@@ -75,7 +79,7 @@ func (f *RejectFile) drain(rows int64, use func(*record.Batch) error) error {
 
 // Retract keeps only the first rejects.
 func (f *RejectFile) Retract(kept int64) error {
-	shorter := newRejectQueue()
+	shorter := newRejectQueue(f.pending.Schema)
 	err := f.drain(kept, shorter.Push)
 	f.queue, f.added = shorter, kept
 	return err
@@ -103,14 +107,18 @@ func (f *RejectFile) Close() error {
 	return f.file.Commit()
 }
 
-// ExportRejects writes the error data that a query picks to a file.
+// ExportRejects writes the error data that a query picks to a file, with each reject's id in a last column.
 func (w *Workspace) ExportRejects(rejects projectstore.RejectQuery, path string) error {
-	file, err := NewRejectFile(path)
+	file, err := newRejectFile(path, append(engine.ErrorSchema(), record.Field{Name: "id", Type: record.Type{Kind: record.Integer}}))
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
-	if err := w.Project.EachReject(rejects, 0, -1, func(r projectstore.Reject) error { return file.Add(r.Reject) }); err != nil {
+	err = w.Project.EachReject(rejects, 0, -1, func(r projectstore.Reject) error {
+		file.pending.Columns[len(file.pending.Columns)-1].AppendInt(r.ID)
+		return file.Add(r.Reject)
+	})
+	if err != nil {
 		return err
 	}
 	return file.Close()

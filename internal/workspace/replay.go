@@ -45,6 +45,7 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 		job.ended.Status = engine.Succeeded
 		return job, nil
 	}
+	options.Replay.Since = w.successSince(parent)
 	if err := e.CheckReplay(job.Script, options.Replay); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -95,6 +96,9 @@ func (w *Workspace) ResumeJob(ctx context.Context, id int64, given Setup, how Re
 	case !CanResume(run):
 		return nil, message.WrongUsage.Errorf("there is nothing to resume: that %s's status is %s", run.Kind, run.Status)
 	}
+	if since := w.successSince(run); since != 0 && options.OnLog != nil {
+		options.OnLog(engine.LogEntry{Time: time.Now(), Level: "WARN", Message: fmt.Sprintf("run %d has succeeded since; if it read the same input, this loads it again", since)})
+	}
 	return w.reopen(ctx, run, "", given, how, options)
 }
 
@@ -127,6 +131,21 @@ func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer str
 	job.note("the run goes on: " + cmp.Or(answer, "resume"))
 	options.Resume, options.Started = true, run.Started
 	return job.ready(e, options), nil
+}
+
+// successSince returns the latest run after this one that succeeded with the same script and connections, or 0.
+func (w *Workspace) successSince(run projectstore.Run) int64 {
+	const looked = 100
+	own, _ := savedSetupOf(run) // Recall has read it
+	later, _ := w.Project.Runs(run.Script, looked)
+	for _, other := range later {
+		theirs, _ := savedSetupOf(other)
+		if other.ID > run.ID && other.Kind == projectstore.Ordinary && other.Status == string(engine.Succeeded) &&
+			other.Environment == run.Environment && slices.Equal(own.Connections, theirs.Connections) {
+			return other.ID
+		}
+	}
+	return 0
 }
 
 func (j *Job) note(text string) {

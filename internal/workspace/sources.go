@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -49,6 +50,23 @@ func (w *Workspace) SaveSource(source script.Source) error {
 		return err
 	}
 	return w.Project.SaveSource(source.Name, document)
+}
+
+// checkUnshared keeps the source that one script carries from changing what another script reads.
+func (w *Workspace) checkUnshared(carried script.Source, carrier string) error {
+	present, err := w.Source(carried.Name)
+	old, _ := json.Marshal(present) // both were read as JSON
+	fresh, _ := json.Marshal(carried)
+	if err != nil || bytes.Equal(old, fresh) {
+		return nil
+	}
+	names, err := w.Project.Scripts()
+	for _, name := range names {
+		if other, err := w.Script(name); err == nil && name != carrier && slices.Contains(other.SourceNames(), carried.Name) {
+			return message.InvalidScript.Errorf("%s carries a data source %s that differs from the project's, which %s uses; rename it, or import with --replace-sources", carrier, carried.Name, name)
+		}
+	}
+	return err
 }
 
 // WithSources returns a script that carries the project's data sources that it uses, as an export does.

@@ -126,6 +126,11 @@ func (w *Workspace) SaveScript(s *script.Script) (revision int, err error) {
 		return 0, err
 	}
 	for _, source := range s.Sources {
+		if err := w.checkUnshared(source, s.Name); err != nil {
+			return 0, err
+		}
+	}
+	for _, source := range s.Sources {
 		if err := w.SaveSource(source); err != nil {
 			return 0, err
 		}
