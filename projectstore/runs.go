@@ -1,8 +1,10 @@
 package projectstore
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -73,7 +75,9 @@ func (s *Store) runs(where string, args ...any) ([]Run, error) {
 
 // lockOf returns the lock that a live run holds. The system frees it however the process ends.
 func (s *Store) lockOf(run int64) *flock.Flock {
-	return flock.New(fmt.Sprintf("%s-run%d", s.path, run))
+	// A project reached through a link must find the same lock, or it would take the run for a dead one.
+	target, _ := filepath.EvalSymlinks(s.path)
+	return flock.New(fmt.Sprintf("%s-run%d", cmp.Or(target, s.path), run))
 }
 
 func release(lock *flock.Flock) {
