@@ -113,7 +113,7 @@ func measureGrid(b *testing.B, d *desktop) {
 	d.expect("1,000,000")
 	d.click("bad1")
 	d.keys("End")
-	d.point(d.find("bad999999"))
+	d.point(d.find("bad999997"))
 	d.measure(b, "scroll-ms", func(int) []string { return []string{"click", "4"} })
 	require.NotContains(b, d.text(), " bad999998 ")
 }
