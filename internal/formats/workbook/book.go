@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/flate"
 
 	"stevedore/internal/formats"
 	"stevedore/internal/message"
@@ -58,6 +60,7 @@ func openBook(file io.ReaderAt, size int64) (*book, error) {
 	} else if err != nil {
 		return nil, message.FileLayout.Errorf("it is not an .xlsx workbook; if it was cut short, fetch it again; if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
 	b, total := &book{parts: map[string]*zip.File{}}, uint64(0)
 	for _, part := range archive.File { // the zip reader holds each part to the size that it declares
 		if total += min(part.UncompressedSize64, MaxBytes+1); total > MaxBytes {
@@ -130,6 +133,7 @@ func (b *book) readIndex() error {
 // tokens reads a part's XML. One element may not fill the memory, so the reader allows more only as it goes.
 type tokens struct {
 	*xml.Decoder
+	buffered  *bufio.Reader // the decoder reads from it a byte at a time, and keeps none back after a tag
 	contents  io.ReadCloser
 	allowance int
 }
@@ -140,10 +144,15 @@ func (b *book) open(name string) (*tokens, error) {
 		return nil, errors.New("it lacks the part " + strconv.Quote(name))
 	}
 	contents, err := part.Open()
+	return newTokens(contents), err
+}
+
+func newTokens(contents io.ReadCloser) *tokens {
 	t := &tokens{contents: contents}
-	t.Decoder = xml.NewDecoder(t)
+	t.buffered = bufio.NewReaderSize(t, 32<<10)
+	t.Decoder = xml.NewDecoder(t.buffered)
 	t.allowMore()
-	return t, err
+	return t
 }
 
 func (t *tokens) allowMore() { t.allowance = formats.MaxRowBytes }

@@ -31,7 +31,7 @@ func (b *book) merges(entry sheetEntry) (merges []merge, err error) {
 		return nil, damaged(err)
 	}
 	defer t.contents.Close()
-	for in := bufio.NewReader(t.contents); len(merges) < most; {
+	for in := bufio.NewReaderSize(t.contents, 32<<10); len(merges) < most; {
 		tag, err := in.ReadSlice('<')
 		if errors.Is(err, io.EOF) {
 			break

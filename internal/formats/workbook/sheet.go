@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -83,28 +84,45 @@ func (s *sheet) readRow(start xml.StartElement) error {
 	s.row.Line, s.row.Cells, s.text = line, s.row.Cells[:0], s.text[:0]
 	clear(s.faults)
 	for column := -1; ; {
-		token, err := s.inside()
-		switch token := token.(type) {
-		case xml.StartElement:
-			if token.Name.Local == "c" {
-				if column, err = columnOf(token, column); err == nil {
-					err = s.readCell(token, column)
-				}
-			}
-		case xml.EndElement:
-			if token.Name.Local == "row" {
-				return nil
-			}
+		cell, more, err := s.nextCell()
+		if !more || err != nil {
+			return err
 		}
-		if err != nil {
+		if column, err = columnOf(cell.address, column); err != nil {
+			return err
+		}
+		if err := s.addCell(&cell, column); err != nil {
 			return err
 		}
 	}
 }
 
-func columnOf(cell xml.StartElement, previous int) (column int, err error) {
+// nextCell returns false at the row's end.
+func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
+	if cell, ok := s.takePlainCell(); ok {
+		return cell, true, nil
+	}
+	for err == nil {
+		var token xml.Token
+		token, err = s.inside()
+		switch token := token.(type) {
+		case xml.StartElement:
+			if token.Name.Local == "c" {
+				cell, err = s.decodeCell(token)
+				return cell, true, err
+			}
+		case xml.EndElement:
+			if token.Name.Local == "row" {
+				return cell, false, nil
+			}
+		}
+	}
+	return cell, false, err
+}
+
+func columnOf(address string, previous int) (column int, err error) {
 	number := previous + 2
-	if address := attribute(cell, "r"); address != "" {
+	if address != "" {
 		number, _, err = excelize.CellNameToCoordinates(address)
 	}
 	if err == nil && (number-1 <= previous || number > formats.MaxColumns) {
@@ -113,9 +131,9 @@ func columnOf(cell xml.StartElement, previous int) (column int, err error) {
 	return number - 1, err
 }
 
-// readContents reads a cell's stored value and its formula, if it has them.
-func (s *sheet) readContents() (formula []byte, hasValue bool, err error) {
-	s.stored = s.stored[:0]
+// decodeCell reads a cell of any form.
+func (s *sheet) decodeCell(start xml.StartElement) (cell storedCell, err error) {
+	cell = storedCell{address: attribute(start, "r"), kind: attribute(start, "t"), style: attribute(start, "s")}
 	for err == nil {
 		var token xml.Token
 		token, err = s.inside()
@@ -124,53 +142,49 @@ func (s *sheet) readContents() (formula []byte, hasValue bool, err error) {
 			switch name := token.Name.Local; name {
 			case "v", "is":
 				s.stored, err = s.appendText(s.stored[:0], name == "is")
-				hasValue = true
+				cell.value, cell.hasValue = s.stored, true
 			case "f":
-				formula, err = s.appendText([]byte("="), false)
+				cell.formula, err = s.appendText([]byte("="), false)
 			}
 		case xml.EndElement:
 			if token.Name.Local == "c" {
-				return formula, hasValue, nil
+				return cell, nil
 			}
 		}
 	}
-	return nil, false, err
+	return cell, err
 }
 
-func (s *sheet) readCell(start xml.StartElement, column int) error {
-	formula, hasValue, err := s.readContents()
-	if err != nil {
-		return err
-	}
-	kind, begin := attribute(start, "t"), len(s.text)
+func (s *sheet) addCell(stored *storedCell, column int) error {
+	kind, value, formula, hasValue, begin := stored.kind, stored.value, stored.formula, stored.hasValue, len(s.text)
 	var cell formats.Cell
 	var fault error
 	switch isText := kind == "str" || kind == "inlineStr"; {
-	case formula != nil && (!hasValue || !isText && (len(s.stored) == 0 || s.book.uncalculated && string(s.stored) == "0")):
+	case formula != nil && (!hasValue || !isText && (len(value) == 0 || s.book.uncalculated && string(value) == "0")):
 		s.text, fault = append(s.text, formula...), errors.New("has a formula with no stored result; open the workbook in a spreadsheet program and save it")
-	case len(s.stored) == 0 && (formula != nil || !hasValue || !isText): // a formula that gives "" stands for a blank
+	case len(value) == 0 && (formula != nil || !hasValue || !isText): // a formula that gives "" stands for a blank
 		return nil
 	case kind == "s":
-		shared, err := s.book.sharedText(s.stored)
+		shared, err := s.book.sharedText(value)
 		if err != nil {
 			return err
 		}
 		s.text = append(s.text, shared...)
 	case kind == "b":
-		s.text = strconv.AppendBool(s.text, string(s.stored) == "1" || string(s.stored) == "true")
+		s.text = strconv.AppendBool(s.text, string(value) == "1" || string(value) == "true")
 	case kind == "e":
-		s.text, fault = append(s.text, s.stored...), errors.New("holds an error, not a value; correct its formula")
+		s.text, fault = append(s.text, value...), errors.New("holds an error, not a value; correct its formula")
 	case kind == "d":
-		s.text, cell.Form = append(s.text, bytes.TrimSuffix(s.stored, []byte("Z"))...), formats.Moment // a workbook has no time zones
+		s.text, cell.Form = append(s.text, bytes.TrimSuffix(value, []byte("Z"))...), formats.Moment // a workbook has no time zones
 	case isText:
-		s.text = append(s.text, s.stored...)
+		s.text = append(s.text, value...)
 	default:
 		var look style
-		if i, _ := strconv.Atoi(attribute(start, "s")); i >= 0 && i < len(s.book.styles) {
+		if i, _ := strconv.Atoi(cmp.Or(stored.style, "0")); i >= 0 && i < len(s.book.styles) {
 			look = s.book.styles[i]
 		}
-		if s.text, cell.Form, fault = s.book.appendNumber(s.text, bytes.TrimSpace(s.stored), look); fault != nil {
-			s.text = append(s.text, s.stored...)
+		if s.text, cell.Form, fault = s.book.appendNumber(s.text, bytes.TrimSpace(value), look); fault != nil {
+			s.text = append(s.text, value...)
 		}
 	}
 	if len(s.text) > formats.MaxRowBytes {
