@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
+	"slices"
 	"sort"
 	"unicode/utf8"
 
@@ -91,12 +92,11 @@ func (r *reader) newConverter(i int, as record.Type, options spelling.Options, c
 	c.respell, err = respellerOf(own.Format, as)
 	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
-	c.usual = c.plain && !mayBeThousands && (as.Kind != record.Text || !c.Trim)
+	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
+		return marker != "" && (&record.Column{Type: as}).AppendUsual([]byte(marker))
+	})
+	c.usual = c.plain && !mayBeThousands && !markerIsValue && (as.Kind != record.Text || !c.Trim)
 	return c, err
-}
-
-func (c *converter) isUsual(cell *formats.Cell) bool {
-	return c.usual && cell.Form == formats.Written && len(cell.Text) > 0 && !c.isMarker(cell.Text)
 }
 
 // spellingsOf returns what is settled about one column's spellings.

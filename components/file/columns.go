@@ -160,7 +160,8 @@ func (r *reader) declaredType(i int) (as record.Type, ok bool) {
 }
 
 // sampleRows is how many rows the types are proposed from while a script is designed.
-const sampleRows = 5000
+// Fewer will do once they take sampleBytes.
+const sampleRows, sampleBytes = 5000, 8 << 20
 
 func (r *reader) settleColumns(ctx context.Context, node components.Node) error {
 	wanted := connectors.SchemaOf(node.Wanted())
@@ -247,12 +248,13 @@ var errEnoughRows = errors.New("enough rows have been read")
 
 // eachRow passes on the input's first rows or, with a limit of 0, all. It tells whether there are no more.
 func (r *reader) eachRow(ctx context.Context, limit int, use func(*source, *formats.Row)) (complete bool, err error) {
-	count := 0
+	count, size := 0, 0
 	for _, s := range r.sources {
 		_, err := s.each(&pass{}, func(row *formats.Row) error {
-			if count++; count > limit && limit > 0 {
+			if count++; limit > 0 && (count > limit || size > sampleBytes) {
 				return errEnoughRows
 			}
+			size += len(row.Raw)
 			use(s, row)
 			return ctx.Err()
 		})

@@ -169,19 +169,25 @@ func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column
 		return slices.Index(c.Cells, row.FaultCell), row.Fault
 	}
 	before := r.changes
-	converters, columns, cells := r.converters[:len(c.Cells)], batch.Columns[:len(c.Cells)], row.Cells
-	for i, at := range c.Cells {
-		converter, cell := &converters[i], &cells[at]
-		if converter.isUsual(cell) && columns[i].AppendUsual(cell.Text) {
-			continue
-		}
-		if fault = converter.append(&columns[i], cell, row.Raw); fault != nil {
+	for i := r.takeUsual(batch, c, row, 0); i < len(c.Cells); i = r.takeUsual(batch, c, row, i+1) {
+		if fault = r.converters[i].append(&batch.Columns[i], &row.Cells[c.Cells[i]], row.Raw); fault != nil {
 			r.changes = before
 			batch.Truncate(batch.Len())
 			return i, fault
 		}
 	}
 	return -1, nil
+}
+
+// takeUsual appends values from a column on, and returns the first column that needs its converter. Most cells go no further than this.
+func (r *reader) takeUsual(batch *record.Batch, c *cutting, row *formats.Row, i int) int {
+	for ; i < len(c.Cells); i++ {
+		cell := &row.Cells[c.Cells[i]]
+		if !r.converters[i].usual || cell.Form != formats.Written || len(cell.Text) == 0 || !batch.Columns[i].AppendUsual(cell.Text) {
+			break
+		}
+	}
+	return i
 }
 
 type tally struct {

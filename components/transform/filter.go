@@ -40,6 +40,8 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 	var faults sieve
 	input := node.Input(inPort)
 	unmatched := record.NewBatch(input.Schema())
+	ports, ok := node.(interface{ Drops(port string) bool })
+	dropsUnmatched := ok && ports.Drops(unmatchedPort)
 	return input.Each(ctx, func(batch *record.Batch) error {
 		answers := f.condition.test(batch, &faults)
 		passed, err := faults.sift(node, batch)
@@ -50,9 +52,12 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 		for _, row := range passed {
 			if isTrue(answers, row) {
 				matched = append(matched, row)
-			} else {
+			} else if !dropsUnmatched {
 				unmatched.AppendRow(batch, row)
 			}
+		}
+		if dropsUnmatched {
+			node.Count(components.Filtered, len(passed)-len(matched))
 		}
 		batch.Keep(matched)
 		if err := node.Emit(ctx, outPort, batch); err != nil {

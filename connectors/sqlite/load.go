@@ -113,10 +113,12 @@ func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue)
 }
 
 func (l *loader) bind(batch *record.Batch, from, rows int) []driver.NamedValue {
-	args := l.args[:rows*len(batch.Columns)]
-	for i := range args {
-		column := i % len(batch.Columns)
-		args[i].Value = l.stored(&l.load.Columns[column], &batch.Columns[column], from+i/len(batch.Columns))
+	width := len(batch.Columns)
+	args := l.args[:rows*width]
+	for column := range batch.Columns {
+		for row := range rows {
+			args[row*width+column].Value = l.stored(&l.load.Columns[column], &batch.Columns[column], from+row)
+		}
 	}
 	return args
 }

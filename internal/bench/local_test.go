@@ -49,7 +49,7 @@ func BenchmarkFilterAndCompute(b *testing.B) {
 		{"id": "compute", "type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "total", "expr": "amount * quantity"}]}},
 		{"id": "write", "type": "file.write", "properties": {"path": "ours.csv"}}],
 		"links": [{"from": "read", "to": "keep"}, {"from": "keep", "to": "compute"}, {"from": "compute", "to": "write"}]}`), 0o600))
-	const query = `SET threads = 2; COPY (SELECT *, amount * quantity AS total FROM read_csv('clean.csv', header = true, auto_detect = false, columns = {
+	const query = `SET threads = 2; COPY (SELECT *, amount * quantity AS total FROM read_csv('clean.csv', header = true, auto_detect = false, escape = '"', columns = {
 		order_id: 'bigint', customer_id: 'integer', quantity: 'integer', amount: 'decimal(12,2)', order_date: 'date', updated_at: 'timestamp',
 		paid: 'boolean', status: 'text', city: 'text', note: 'text'}) WHERE paid AND amount > 5000) TO 'theirs.csv'`
 	race(b, running(b, dir, 0, build(b, "headless"), "run", "script.json"), running(b, dir, 0, "duckdb", "-c", query), 0.8, headlessMB)

@@ -116,6 +116,18 @@ func (n *node) Inputs(port string) (inlets []components.Inlet) {
 	return inlets
 }
 
+// Drops tells whether rows emitted on a port would only be counted as filtered, so that a step need not gather them.
+func (n *node) Drops(port string) bool { return n.tap == nil && len(n.receivers(port)) == 0 }
+
+func (n *node) receivers(port string) (receivers []*inlet) {
+	for _, in := range n.outlets {
+		if in.edge.fromPort == port && !in.edge.idle() {
+			receivers = append(receivers, in)
+		}
+	}
+	return receivers
+}
+
 func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error {
 	count := int64(batch.Len())
 	if count == 0 {
@@ -125,12 +137,7 @@ func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error
 	if n.tap != nil {
 		tapErr = n.tap(port, batch)
 	}
-	var receivers []*inlet
-	for _, in := range n.outlets {
-		if in.edge.fromPort == port && !in.edge.idle() {
-			receivers = append(receivers, in)
-		}
-	}
+	receivers := n.receivers(port)
 	n.execution.run.locked(func() {
 		if n.has(components.Source) {
 			n.tally.Read += count

@@ -82,26 +82,31 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) ([]heading.Out
 	type trial struct {
 		delimiter    string
 		width, agree int
+		records      []heading.Outline
 	}
 	var trials []trial
 	for _, l.Delimiter = range delimiters {
-		records, _ := l.outlines(sample) // the chosen one's error comes below
+		if !bytes.Contains(sample, []byte(l.Delimiter)) {
+			continue
+		}
+		records, _ := l.outlines(sample) // with an error there are none
 		if width, agree := usualWidth(records); width > 1 && l.Delimiter == suggested {
-			return l.outlines(sample)
+			return records, nil
 		} else if width > 1 && (suggested == "" || len(records[0].Cells) > 1) {
-			trials = append(trials, trial{l.Delimiter, width, agree})
+			trials = append(trials, trial{l.Delimiter, width, agree, records})
 		}
 	}
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Or(b.agree-a.agree, b.width-a.width) })
-	l.Delimiter = cmp.Or(suggested, ",")
-	if len(trials) > 0 {
-		l.Delimiter = trials[0].delimiter
+	if len(trials) == 0 {
+		l.Delimiter = cmp.Or(suggested, ",")
+		return l.outlines(sample)
 	}
+	l.Delimiter = trials[0].delimiter
 	// Decimal commas between semicolons give the comma one field more.
 	if len(trials) > 1 && trials[0].agree == trials[1].agree && (trials[0].width == trials[1].width || l.Delimiter == "," && trials[0].width == trials[1].width+1) {
 		return nil, message.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter", trials[0].delimiter, trials[1].delimiter)
 	}
-	return l.outlines(sample)
+	return trials[0].records, nil
 }
 
 // outlines returns the first records that are not blank.

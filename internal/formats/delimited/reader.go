@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 
 	"stevedore/internal/formats"
 )
@@ -87,7 +86,10 @@ func (r *reader) mayBeGarbled(row *formats.Row) bool {
 
 // looksLikeSeveralRows tells two stray quotes that happen to make well-formed CSV.
 func (r *reader) looksLikeSeveralRows(row *formats.Row) bool {
-	return r.Width > 1 && !slices.ContainsFunc(bytes.Split(row.Raw, []byte("\n")), func(line []byte) bool {
-		return bytes.Count(line, []byte(r.Delimiter)) != r.Width-1
-	})
+	for line := range bytes.SplitSeq(row.Raw, []byte("\n")) {
+		if bytes.Count(line, []byte(r.Delimiter)) != r.Width-1 {
+			return false
+		}
+	}
+	return r.Width > 1
 }

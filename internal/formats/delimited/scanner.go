@@ -114,7 +114,7 @@ func (s *scanner) blameQuote(lineEnd int) {
 }
 
 // A small file gets a small buffer.
-const firstBufferSize, usualBufferSize = 16 << 10, 256 << 10
+const firstBufferSize, usualBufferSize = 4 << 10, 256 << 10
 
 // fill reads more after the unread text, in a buffer of twice the size if that text fills half of it.
 func (s *scanner) fill() error {
@@ -248,7 +248,7 @@ func (s *scanner) escapes(text []byte, at int) bool {
 func (s *scanner) quoted(text []byte, start int) (value []byte, end int, result outcome) {
 	escaped := false
 	for at := start; at < len(text); at++ {
-		if s.Escape == 0 {
+		if s.Escape == 0 && text[at] != s.Quote {
 			found := bytes.IndexByte(text[at:], s.Quote)
 			if found < 0 {
 				break

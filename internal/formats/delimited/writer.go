@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 
 	"stevedore/connectors/record"
@@ -22,6 +23,7 @@ type writer struct {
 	WriteOptions
 	out            io.Writer
 	needsQuotes    [256]bool
+	asItIs         []bool // by column
 	lines, scratch []byte
 }
 
@@ -42,53 +44,71 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 	if options.Header {
 		// Quoting the other delimiters lets a reader find this one from the header alone.
 		for i, field := range schema {
-			w.appendText([]byte(field.Name), strings.ContainsAny(field.Name, strings.Join(delimiters, "")))
-			w.endField(i, len(schema))
+			if i > 0 {
+				w.lines = append(w.lines, w.Delimiter...)
+			}
+			w.lines = w.appendText(w.lines, []byte(field.Name), strings.ContainsAny(field.Name, strings.Join(delimiters, "")))
 		}
+		w.lines = append(w.lines, '\n')
 	}
 	return w
 }
 
 func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error) error) error {
+	w.asItIs = w.asItIs[:0]
+	for i := range batch.Columns {
+		w.asItIs = append(w.asItIs, w.neverNeedsQuotes(batch.Columns[i].Type.Kind))
+	}
 	for row := range batch.Len() {
-		for i := range batch.Columns {
-			if values := &batch.Columns[i]; !values.Nulls[row] {
-				w.scratch = values.Format(w.scratch[:0], row)
-				w.appendText(w.scratch, false)
-			}
-			w.endField(i, len(batch.Columns))
-		}
+		w.lines = w.appendRow(w.lines, batch.Columns, row)
 	}
 	return w.Close()
 }
 
-func (w *writer) endField(index, count int) {
-	if index < count-1 {
-		w.lines = append(w.lines, w.Delimiter...)
-	} else {
-		w.lines = append(w.lines, '\n')
+// neverNeedsQuotes tells the kinds whose every value is digits, letters and a few marks, if none of those is special here.
+func (w *writer) neverNeedsQuotes(kind record.Kind) bool {
+	isSpecial := func(r rune) bool { return w.needsQuotes[r] }
+	switch kind {
+	case record.Integer, record.Decimal, record.Boolean, record.Date, record.Time, record.Timestamp, record.TimestampTZ:
+		return !strings.ContainsFunc("0123456789-.: TZtruefals", isSpecial)
 	}
+	return false
 }
 
-func (w *writer) appendText(text []byte, quote bool) {
+func (w *writer) appendRow(out []byte, columns []record.Column, row int) []byte {
+	for i := range columns {
+		if i > 0 && len(w.Delimiter) == 1 { // much faster than a copy
+			out = append(out, w.Delimiter[0])
+		} else if i > 0 {
+			out = append(out, w.Delimiter...)
+		}
+		switch values := &columns[i]; {
+		case values.Nulls[row]:
+		case w.asItIs[i]:
+			out = values.Format(out, row)
+		case values.Type.Kind == record.Text:
+			out = w.appendText(out, values.Bytes(row), false)
+		default:
+			w.scratch = values.Format(w.scratch[:0], row)
+			out = w.appendText(out, w.scratch, false)
+		}
+	}
+	return append(out, '\n')
+}
+
+func (w *writer) appendText(out, text []byte, quote bool) []byte {
 	if w.GuardFormulas && isFormula(text) {
 		text = append([]byte{'\''}, text...)
 	}
-	quote = quote || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] >= 0xc2 && len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF"))
-	for i := 0; i < len(text) && !quote; i++ {
-		quote = w.needsQuotes[text[i]]
+	quote = quote || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] >= 0xc2 && (len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF")))
+	if !quote && !slices.ContainsFunc(text, func(b byte) bool { return w.needsQuotes[b] }) {
+		return append(out, text...)
 	}
-	if !quote {
-		w.lines = append(w.lines, text...)
-		return
+	out = append(out, '"')
+	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
+		out, text = append(append(out, text[:at+1]...), '"'), text[at+1:]
 	}
-	w.lines = append(w.lines, '"')
-	for _, b := range text {
-		if w.lines = append(w.lines, b); b == '"' {
-			w.lines = append(w.lines, b)
-		}
-	}
-	w.lines = append(w.lines, '"')
+	return append(append(out, text...), '"')
 }
 
 func isFormula(text []byte) bool {
