@@ -5,6 +5,7 @@ package app
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -20,5 +21,20 @@ func Main(specs []components.Spec, drivers []connectors.Driver) {
 		os.Exit(1)
 	}
 	toolbox := workspace.Toolbox{Components: registry, Drivers: drivers}
-	os.Exit(cli.Main(toolbox, newWindow(toolbox), os.Args[1:]))
+	os.Exit(cli.Main(toolbox, collectSooner(newWindow(toolbox)), os.Args[1:]))
+}
+
+// collectSooner keeps a command's heap small, which costs little because batches are reused.
+// The designer makes garbage with every frame, so it gets the usual setting back.
+func collectSooner(window cli.Window) cli.Window {
+	if os.Getenv("GOGC") != "" {
+		return window
+	}
+	const growthPercent = 50
+	usual, open := debug.SetGCPercent(growthPercent), window.Open
+	window.Open = func(projectPath string) error {
+		debug.SetGCPercent(usual)
+		return open(projectPath)
+	}
+	return window
 }
