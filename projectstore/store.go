@@ -42,7 +42,12 @@ func open(path string, create bool) (*Store, error) {
 	case err == nil && !info.Mode().IsRegular():
 		return nil, s.foreign()
 	case err == nil:
-		if err := s.inspect(create); err != nil {
+		err := s.inspect("mode=ro", create)
+		// A program that was killed in mid-write left a journal, which only a writer can roll back.
+		if e, ok := errors.AsType[sqlite3.Error](err); ok && e.ExtendedCode == sqlite3.ErrReadonlyRollback {
+			err = s.inspect("mode=rw", create)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -60,9 +65,9 @@ func (s *Store) address(options string) string {
 	return "file:" + (&url.URL{Path: filepath.ToSlash(s.path)}).EscapedPath() + "?_busy_timeout=30000&" + options
 }
 
-// inspect looks at an existing file through a connection that cannot write.
-func (s *Store) inspect(mayBeEmpty bool) error {
-	db, err := sql.Open("sqlite3", s.address("mode=ro"))
+// inspect refuses an existing file that is no project of this version, before anything is written to it.
+func (s *Store) inspect(mode string, mayBeEmpty bool) error {
+	db, err := sql.Open("sqlite3", s.address(mode))
 	if err != nil {
 		return s.failed(err)
 	}

@@ -106,3 +106,20 @@ func TestARunIsInterruptedOnlyOnceItsProcessIsGone(t *testing.T) {
 		require.NoError(t, recording.lock.Unlock())
 	}
 }
+
+func TestAProjectKilledWhileItWasCreatedIsCreatedAgain(t *testing.T) {
+	live, killed := filepath.Join(t.TempDir(), "p.stv"), filepath.Join(t.TempDir(), "p.stv")
+	db, err := sql.Open("sqlite3", live)
+	require.NoError(t, err)
+	defer db.Close()
+	// More than the cache holds, so that the file is half written and its journal is needed.
+	_, err = db.Exec("PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(200000)")
+	require.NoError(t, err)
+	require.NoError(t, os.CopyFS(filepath.Dir(killed), os.DirFS(filepath.Dir(live))))
+
+	s, err := OpenOrCreate(killed)
+	require.NoError(t, err)
+	defer s.Close()
+	_, err = s.StartRun(Run{Script: "a"})
+	require.NoError(t, err)
+}
