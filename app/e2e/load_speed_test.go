@@ -21,7 +21,7 @@ func BenchmarkRunWithTheWindowOpen(b *testing.B) {
 			{"id": "read", "type": "file.read", "properties": {"path": "orders.csv"}},
 			{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "orders"}}]}`)
 		d.command("import", "script.json", "--project", "speed.stv")
-		d.command("connections", "add", "db", db.url, "--project", "speed.stv")
+		d.command("connections", "add", "db="+db.url, "--project", "speed.stv")
 		d.start("speed.stv")
 		d.expect("Script is valid")
 		timed := func(run func()) float64 {
@@ -32,7 +32,9 @@ func BenchmarkRunWithTheWindowOpen(b *testing.B) {
 		}
 		var shown, unseen []float64
 		for range rounds {
-			unseen = append(unseen, timed(func() { d.command("run", "Orders", "--project", "speed.stv") }))
+			unseen = append(unseen, timed(func() {
+				d.command("run", "Orders", "--project", "speed.stv", "--connection", "db="+db.conn.Config().ConnString())
+			}))
 			shown = append(shown, timed(func() {
 				d.xdotool("key", "F5")
 				// Asking the window would make it paint. The table's first row shows at the commit.
