@@ -50,10 +50,14 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 		return err
 	}
 	// FyneApp.toml says the same, but only to a packaged build.
-	fyneapp.SetMetadata(fyne.AppMetadata{
-		ID: appID, Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
-	})
-	application := fyneapp.NewWithID(appID)
+	metadata := fyne.AppMetadata{
+		Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
+	}
+	fyneapp.SetMetadata(metadata)
+	// An app made with an id gets a preferences file, which we do not use. Fyne rewrites it on exit, and may read it half-written and log an error.
+	application := fyneapp.NewWithID("")
+	metadata.ID = appID
+	fyneapp.SetMetadata(metadata)
 	application.Settings().SetTheme(sketch.Theme{})
 	window := application.NewWindow("Stevedore")
 	designer.Fill(window, p, openMemory())
