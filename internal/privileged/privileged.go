@@ -48,6 +48,14 @@ type Node interface {
 	Unrepeatable()
 }
 
+// Input is every input that the engine hands out.
+type Input interface {
+	// SoleSender returns the step whose every row is sure to arrive here unchanged, or nil.
+	SoleSender() components.Step
+	// CountBypassed accounts for rows that went from that step to this node inside a database.
+	CountBypassed(rows int64)
+}
+
 // RehearsalSession is every session of a rehearsal.
 type RehearsalSession interface {
 	connectors.Understudy
