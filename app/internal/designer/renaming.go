@@ -44,10 +44,10 @@ func (d *designer) followRenames(before *script.Script) {
 	}
 }
 
-// changeID is apart from renaming, because a node's watermark and ledger are kept under its id.
+// changeID is apart from renaming, because a node's watermark is kept under its id.
 func (d *designer) changeID() {
 	from := d.selectedNode().ID
-	const caution = "Links, ${…} references and calling scripts follow. A watermark or a ledger of loaded files is kept by id, and starts afresh."
+	const caution = "Links, ${…} references and calling scripts follow. Read table keeps its watermark by id, so that starts afresh."
 	kit.AskTextWithNote(d.window.Canvas(), "Change the id of "+d.title(from), "Id", from, "Change", caution, func(to string) error {
 		if to = strings.TrimSpace(to); to == from {
 			return nil
