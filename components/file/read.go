@@ -3,8 +3,6 @@ package file
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -118,7 +116,7 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 	for _, s := range r.sources {
 		p, watch := &pass{}, heading.Watch{Names: s.Names}
 		if !node.Designing() {
-			p.hash = sha256.New()
+			p.hash = newChecksum()
 		}
 		r.startOn(&s.cutting)
 		laidOutByHand := s.cutting.JSON == nil && s.Types == nil
@@ -145,7 +143,7 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 			return err
 		}
 		if p.hash != nil {
-			node.RecordFile(components.InputFile{Name: s.name, Size: p.size, SHA256: hex.EncodeToString(p.hash.Sum(nil))})
+			node.RecordFile(components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()})
 		}
 		s.warn(node, append(remarks.Warnings, watch.Warnings()...))
 		if r.blank += remarks.Blank; remarks.Blank > 0 {

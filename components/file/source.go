@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -38,7 +37,7 @@ type source struct {
 // pass is one reading of a source.
 type pass struct {
 	position int64        // in the bytes as they are stored
-	hash     hash.Hash    // of all of them, if set
+	hash     *checksum    // of all of them, if set
 	size     int64        // how many it hashed
 	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
