@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"stevedore/connectors"
@@ -47,6 +48,6 @@ func (*session) Committed(ctx context.Context, ticket string) (bool, error) {
 
 // Rehearse has everything run as it is: a rollback undoes all that SQLite can do.
 func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
-	unchecked(s.path + ": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
+	unchecked(filepath.Base(s.path) + ": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
 	return s
 }

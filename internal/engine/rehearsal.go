@@ -109,7 +109,7 @@ func (s *rehearsalSession) Runs(statement string) bool {
 
 func (s *rehearsalSession) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
 	dialect := s.Dialect()
-	statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES ... -- the rows, sent in bulk", dialect.QuoteTable(load.Table.Name), dialect.QuoteAll(connectors.SchemaOf(load.Columns).Names()))
+	statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES ... -- the rows", dialect.QuoteTable(load.Table.Name), dialect.QuoteAll(connectors.SchemaOf(load.Columns).Names()))
 	if len(load.Key) > 0 {
 		statement += ", and merged by " + strings.Join(load.Key, ", ")
 	}
