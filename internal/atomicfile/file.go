@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"stevedore/internal/message"
 )
@@ -17,6 +18,10 @@ type File struct {
 	path, destination string // they differ if path is a symbolic link
 	temporary         *os.File
 	flushed           bool
+
+	unsynced int        // bytes
+	syncing  sync.Mutex // held while the disk catches up
+	syncErr  error      // the system tells of a failed write only once
 }
 
 // Create starts a file, and its folder if that is missing.
@@ -72,8 +77,17 @@ func (f *File) Path() string { return f.path }
 // TemporaryPath returns where it is until then.
 func (f *File) TemporaryPath() string { return f.temporary.Name() }
 
+// Write has the disk keep up with a long file, so that Flush has little left to wait for.
 func (f *File) Write(data []byte) (int, error) {
+	const syncBytes = 8 << 20
 	n, err := f.temporary.Write(data)
+	if f.unsynced += n; f.unsynced >= syncBytes && f.syncing.TryLock() {
+		f.unsynced = 0
+		go func() {
+			defer f.syncing.Unlock()
+			f.syncErr = cmp.Or(f.syncErr, f.temporary.Sync())
+		}()
+	}
 	return n, f.unwritable(err)
 }
 
@@ -83,7 +97,9 @@ func (f *File) Flush() error {
 		return nil
 	}
 	f.flushed = true
-	return f.unwritable(cmp.Or(f.temporary.Sync(), f.temporary.Close()))
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	return f.unwritable(cmp.Or(f.syncErr, f.temporary.Sync(), f.temporary.Close()))
 }
 
 // Commit moves the file into place.
