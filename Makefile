@@ -22,6 +22,7 @@ endif
 
 test:
 	scripts/install-packages test
+	go mod download # a test builds another module on this one, with no network
 	$(MAKE) lint
 	scripts/with-postgres go test -timeout 30m ./...
 

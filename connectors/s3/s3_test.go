@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -106,7 +107,8 @@ func TestABrokenDownloadCarriesOnUnlessTheObjectChanged(t *testing.T) {
 	breakOff(func() {})
 	f.MustRun(copying("s3", "s3://loads/in.csv", "out.csv"))
 	require.Equal(t, csv, f.Read("out.csv"))
-	breakOff(func() { server.Put("in.csv", []byte(csv+"1\n")) })
+	var changes atomic.Int64 // every download meets a change, whichever request comes first
+	breakOff(func() { server.Put("in.csv", fmt.Appendln([]byte(csv), changes.Add(1))) })
 	require.Contains(t, f.Run(copying("s3", "s3://loads/in.csv", "out.csv")).Error.Message, "the object has changed")
 }
 
