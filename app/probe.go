@@ -10,6 +10,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/designer"
 	"stevedore/app/internal/screen"
 )
 
@@ -24,10 +25,21 @@ func init() {
 func answerProbes(window fyne.Window) {
 	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
 		awaitFrame()
-		awaitFrame() // input that was sent before the request has now been both handled and laid out
+		awaitCheck()
+		awaitFrame() // input that was sent before the request has now been handled, checked and laid out
 		var items []screen.Item
 		fyne.DoAndWait(func() { items = screen.Read(window.Canvas()) })
 		if json.NewEncoder(os.Stdout).Encode(items) != nil {
+			return
+		}
+	}
+}
+
+// awaitCheck gives up in the end, because a check may itself be waiting for a password.
+func awaitCheck() {
+	for deadline := time.Now().Add(15 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		var checking bool
+		if fyne.DoAndWait(func() { checking = designer.Checking() }); !checking {
 			return
 		}
 	}

@@ -79,15 +79,9 @@ func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 	d.connect("warehouse", db)
 	d.click("Open on the canvas")
 
-	// Each check changes the warnings above the fields, and so moves them.
-	d.expect("the column qty is read as text", "4 delivered text")
 	for _, correction := range [][2]string{{"qty", "integer"}, {"delivered", "date"}} {
 		d.clickAt(fyne.NewPos(1330, d.inInspector(correction[0]).Y))
 		d.act("type", correction[1])
-		d.until("its warning to go", func() bool {
-			text := d.text()
-			return !strings.Contains(text, "the column "+correction[0]+" is read") && strings.Contains(text, "gives 4 columns") && !strings.Contains(text, "problem")
-		})
 	}
 	d.expect("2 qty integer", "4 delivered date")
 	d.click("Run")
@@ -159,7 +153,6 @@ func TestAWorkbookIsLookedUpAndLoadedInPlaceOfLastMonthsRows(t *testing.T) {
 	d.drag(reader.AddXY(84, 0), writer.SubtractXY(84, 0))
 	d.enter("write table")
 	d.fill(d.inInspector("Table"), "sales")
-	d.expect("2 units integer integer", "Valid, with") // the fields move up once the table is found
 	d.clickAt(d.beside("Mode"))
 	d.click("replace")
 

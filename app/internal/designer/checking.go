@@ -52,7 +52,15 @@ func withSetup[T any](d *designer, setup workspace.Setup, job *background.Job, w
 	}, done)
 }
 
-func (d *designer) checkSoon() { d.checking.After(typingRest, func() { d.check(false, func() {}) }) }
+var lastCheck = new(background.Job)
+
+// Checking tells whether the check of an edit is still to come. Its notes may move the inspector's fields.
+func Checking() bool { return lastCheck.Busy() }
+
+func (d *designer) checkSoon() {
+	lastCheck = &d.checking
+	d.checking.After(typingRest, func() { d.check(false, func() {}) })
+}
 
 // check flows the schemas through the script, and finds its problems.
 func (d *designer) check(asked bool, done func()) {
