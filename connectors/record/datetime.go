@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"stevedore/internal/digits"
 	"stevedore/internal/message"
 )
 
@@ -12,6 +13,7 @@ const (
 	microsPerSecond = int64(1_000_000)
 	microsPerDay    = 86_400 * microsPerSecond
 	dateLength      = len("2006-01-02")
+	timestampLength = len("2006-01-02 15:04:05")
 
 	// The years 1 to 9999, as days since 1970: what every supported database holds.
 	firstDay, lastDay = -719_162, 2_932_896
@@ -24,8 +26,6 @@ func twoDigits(text []byte, at int) int {
 	}
 	return int(text[at]-'0')*10 + int(text[at+1]-'0')
 }
-
-var daysBefore = [...]int{0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
 
 var errNotADate = message.InvalidDate.Errorf("is not a date such as 2026-01-31")
 
@@ -42,37 +42,15 @@ func readDate(text []byte) (days int64, err error) {
 	if month < 1 || month > 12 {
 		return 0, message.InvalidDate.Errorf("is not a date: there is no month %d", month)
 	}
-	length := daysBefore[month+1] - daysBefore[month]
+	length := int(months[month].days)
 	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
 		length++
 	}
 	if day < 1 || day > length {
 		return 0, message.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
 	}
-	return daysOf(uint(year), uint(month), uint(day)), nil
-}
-
-// daysOf and dateOf count from 1 March of the year 0, so that a leap day ends its year.
-const marchOfYear0, daysIn400Years, daysIn4Years = firstDay - 306, 146_097, 1461
-
-func daysOf(year, month, day uint) int64 {
-	if month < 3 {
-		year, month = year-1, month+12
-	}
-	century := year / 100
-	return marchOfYear0 + int64(daysIn4Years*year/4-century+century/4+(153*month-457)/5+day-1)
-}
-
-// dateOf does what time.Time's Date does, in a third of the time.
-func dateOf(days int64) (year, month, day uint32) {
-	quarters := 4*uint32(days-marchOfYear0) + 3
-	century, inCentury := quarters/daysIn400Years, quarters%daysIn400Years|3
-	fifths := inCentury%daysIn4Years/4*5 + 461 // five months from March have 153 days
-	year, month, day = 100*century+inCentury/daysIn4Years, fifths/153, fifths%153/5+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	days, _ = usualDays(uint64(year), uint64(month), uint64(day))
+	return days, nil
 }
 
 // readClock reads HH:MM[:SS[.ffffff]] and returns what follows it.
@@ -214,36 +192,43 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	return bytes.TrimSuffix(out, []byte(":00")), nil
 }
 
-// pairs spells 00 to 99, with the first digit in the low byte.
-var pairs = func() (pairs [100]uint64) {
-	for n := range uint64(len(pairs)) {
-		pairs[n] = ('0' + n/10) | ('0'+n%10)<<8
-	}
-	return pairs
-}()
-
-func appendTwo(out []byte, n uint32) []byte {
-	return binary.LittleEndian.AppendUint16(out, uint16(pairs[n]))
+func appendDate(out []byte, days int64) []byte {
+	start, day := spellDate(yearAndDayOf(days))
+	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(out, start), day)
 }
 
-func appendDate(out []byte, days int64) []byte {
-	year, month, day := dateOf(days)
-	return appendTwo(binary.LittleEndian.AppendUint64(out, pairs[year/100%100]|pairs[year%100]<<16|pairs[month]<<40|dateZeros&dateMarks), day)
+func spellClock(seconds uint64) uint64 {
+	minutes := seconds / 60
+	return sixties[minutes/60] | sixties[minutes%60]<<24 | sixties[seconds%60]<<48 | clockZeros&clockMarks
+}
+
+// sixties spells 00 to 59.
+var sixties = func() (sixties [60]uint64) {
+	for n := range sixties {
+		sixties[n] = uint64(digits.Fours[n] >> 16)
+	}
+	return sixties
+}()
+
+func appendFraction(out []byte, micros uint64) []byte {
+	if micros == 0 {
+		return out
+	}
+	return trimZeros(binary.LittleEndian.AppendUint64(append(out, '.'), digits.Spell(micros*100)))
 }
 
 func appendClock(out []byte, micros int64) []byte {
-	seconds, fraction := uint32(micros/microsPerSecond), uint32(micros%microsPerSecond)
-	out = binary.LittleEndian.AppendUint64(out, pairs[seconds/3600]|pairs[seconds/60%60]<<24|pairs[seconds%60]<<48|clockZeros&clockMarks)
-	if fraction == 0 {
-		return out
-	}
-	return trimZeros(appendTwo(appendTwo(appendTwo(append(out, '.'), fraction/10_000), fraction/100%100), fraction%100))
+	return appendFraction(binary.LittleEndian.AppendUint64(out, spellClock(uint64(micros/microsPerSecond))), uint64(micros%microsPerSecond))
+}
+
+// splitTimestamp counts from the first day that there is, so that no division has to mind a sign.
+func splitTimestamp(micros int64) (days int64, seconds, fraction uint64) {
+	since := uint64(micros - firstDay*microsPerDay)
+	whole := since / uint64(microsPerSecond)
+	return int64(whole/86_400) + firstDay, whole % 86_400, since % uint64(microsPerSecond)
 }
 
 func appendTimestamp(out []byte, micros int64, separator byte) []byte {
-	days, clock := micros/microsPerDay, micros%microsPerDay
-	if clock < 0 {
-		days, clock = days-1, clock+microsPerDay
-	}
-	return appendClock(append(appendDate(out, days), separator), clock)
+	days, seconds, fraction := splitTimestamp(micros)
+	return appendFraction(binary.LittleEndian.AppendUint64(append(appendDate(out, days), separator), spellClock(seconds)), fraction)
 }

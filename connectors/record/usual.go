@@ -6,7 +6,7 @@ import (
 	"stevedore/internal/digits"
 )
 
-// AppendUsual is a short cut to AppendText for the commonest spellings, such as 12, 12.50, true and
+// AppendUsual is a short cut to AppendText for the commonest spellings, such as -12, 12.50, true and
 // 2026-01-31 13:45:00. For any other text it adds nothing and returns false, and AppendText must decide.
 func (c *Column) AppendUsual(text []byte) bool {
 	var value int64
@@ -23,7 +23,12 @@ func (c *Column) AppendUsual(text []byte) bool {
 		}
 		return ok
 	case Integer:
-		value, ok = digits.Read(text)
+		if len(text) > 0 && text[0] == '-' {
+			value, ok = digits.Read(text[1:])
+			value = -value
+		} else {
+			value, ok = digits.Read(text)
+		}
 	case Boolean:
 		if string(text) == "true" || string(text) == "t" {
 			value = 1
@@ -34,10 +39,11 @@ func (c *Column) AppendUsual(text []byte) bool {
 			value, ok = usualDate(text)
 		}
 	case Timestamp:
-		if len(text) == len("2006-01-02 15:04:05") && (text[dateLength] == ' ' || text[dateLength] == 'T') {
+		if len(text) == timestampLength && (text[dateLength] == ' ' || text[dateLength] == 'T') {
 			days, isDate := usualDate(text)
-			micros, isClock := usualClock(text[dateLength+1:])
-			value, ok = days*microsPerDay+micros, isDate && isClock
+			clock := binary.LittleEndian.Uint64(text[dateLength+1:]) ^ clockZeros
+			seconds, isClock := usualSeconds(clock)
+			value, ok = days*microsPerDay+seconds*microsPerSecond, isDate && isClock && isClockShaped(clock)
 		}
 	}
 	if ok {
@@ -52,23 +58,42 @@ const (
 	clockZeros, clockMarks = 0x3030_3a_3030_3a_3030, 0x0000_ff_0000_ff_0000 // 00:00:00
 )
 
+// The steps below are each small enough for the compiler to put in a loop without a call.
+
+func usualDate(text []byte) (days int64, ok bool) {
+	start, day := dateWords((*[dateLength]byte)(text))
+	if !isDateShaped(start, day) {
+		return 0, false
+	}
+	return usualDays(datePairs(start, day))
+}
+
+func dateWords(text *[dateLength]byte) (start, day uint64) {
+	return binary.LittleEndian.Uint64(text[:]) ^ dateZeros, uint64(binary.LittleEndian.Uint16(text[8:])) ^ 0x3030
+}
+
+func isDateShaped(start, day uint64) bool {
+	return digits.AllBelowTen(start) && digits.AllBelowTen(day) && start&dateMarks == 0
+}
+
 // pairsIn returns, in each byte, the number of two digits that starts there.
 func pairsIn(word uint64) uint64 { return word*10 + word>>8 }
 
-// usualDate leaves 29 February to readDate.
-func usualDate(text []byte) (days int64, ok bool) {
-	word := binary.LittleEndian.Uint64(text) ^ dateZeros
-	pairs, day := pairsIn(word), twoDigits(text, 8)
-	year, month := uint(uint8(pairs))*100+uint(uint8(pairs>>16)), uint(uint8(pairs>>40))
-	if !digits.AllBelowTen(word) || word&dateMarks != 0 || year == 0 || month-1 >= 12 || day < 1 || day > daysBefore[month+1]-daysBefore[month] {
-		return 0, false
-	}
-	return daysOf(year, month, uint(day)), true
+func datePairs(startWord, dayWord uint64) (year, month, day uint64) {
+	pairs := pairsIn(startWord)
+	return pairs&0xff*100 + pairs>>16&0xff, pairs >> 40 & 0xff, pairsIn(dayWord) & 0xff
 }
 
-func usualClock(text []byte) (micros int64, ok bool) {
-	word := binary.LittleEndian.Uint64(text) ^ clockZeros
+// usualDays leaves 29 February to readDate.
+func usualDays(year, month, day uint64) (days int64, ok bool) {
+	m := months[month]
+	return marchOf(year-uint64(m.beforeMarch)) + int64(m.sinceMarch) + int64(day-1), year > 0 && day-1 < uint64(m.days)
+}
+
+func isClockShaped(word uint64) bool { return digits.AllBelowTen(word) && word&clockMarks == 0 }
+
+func usualSeconds(word uint64) (seconds int64, ok bool) {
 	pairs := pairsIn(word)
 	hour, minute, second := int64(uint8(pairs)), int64(uint8(pairs>>24)), int64(uint8(pairs>>48))
-	return (hour*3600 + minute*60 + second) * microsPerSecond, digits.AllBelowTen(word) && word&clockMarks == 0 && hour < 24 && minute < 60 && second < 60
+	return hour*3600 + minute*60 + second, hour < 24 && minute < 60 && second < 60
 }

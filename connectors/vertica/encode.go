@@ -5,67 +5,99 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/digits"
+	"stevedore/internal/grid"
 )
 
-// textFormat is how appendRows writes. An empty value outside quotes is NULL.
+// textFormat is how an encoder writes. An empty value outside quotes is NULL.
 const textFormat = `DELIMITER '|' ENCLOSED BY ''''`
 
-// appendRows adds a line of COPY's input for each row. The row's number comes first, so that a reject
+const (
+	delimiter, quote = '|', '\''
+	escaped          = "\\|\n'"
+)
+
+// encoder makes COPY's input.
+type encoder struct {
+	lines        grid.Lines
+	needsEscapes []bool // by column
+}
+
+// appendRows adds a line for each row. The row's number comes first, so that a reject
 // names its source, and so that no line is empty: the server would skip such a one without a word.
-func appendRows(out []byte, firstNumber int64, batch *record.Batch) []byte {
-	mayNeedEscapes := make([]bool, len(batch.Columns))
+func (e *encoder) appendRows(out []byte, firstNumber int64, batch *record.Batch) []byte {
+	longest := e.measure(batch)
+	for first := 0; first < batch.Len(); first += e.lines.Len() {
+		e.lines.Begin(batch.Len()-first, longest)
+		e.lines.Extend(func(line []byte, i int) []byte { return digits.Append(line, firstNumber+int64(first+i)) })
+		for i := range batch.Columns {
+			e.addColumn(&batch.Columns[i], first, e.needsEscapes[i])
+		}
+		out = e.lines.AppendTo(out)
+	}
+	return out
+}
+
+// measure finds the columns that need escapes, and returns a length that no line exceeds.
+func (e *encoder) measure(batch *record.Batch) (longest int) {
+	longest, e.needsEscapes = len("9223372036854775807"), e.needsEscapes[:0]
 	for i := range batch.Columns {
-		mayNeedEscapes[i] = batch.Columns[i].HoldsAny(escaped)
+		values := &batch.Columns[i]
+		size, needsEscapes := values.Longest(), (values.Type.Kind == record.Text || values.Type.Kind == record.JSON) && values.HoldsAny(escaped)
+		if needsEscapes {
+			size *= 2
+		}
+		longest, e.needsEscapes = longest+len("|''")+size, append(e.needsEscapes, needsEscapes) // +00 too takes two more than Z
 	}
-	for row := range batch.Len() {
-		out = append(appendValues(digits.Append(out, firstNumber+int64(row)), batch.Columns, row, mayNeedEscapes), '\n')
-	}
-	return out
+	return longest
 }
 
-func appendValues(out []byte, columns []record.Column, row int, mayNeedEscapes []bool) []byte {
-	for i := range columns {
-		values := &columns[i]
-		if out = append(out, '|'); values.Nulls[row] {
-			continue
-		}
-		switch values.Type.Kind {
-		case record.Integer:
-			out = digits.Append(out, values.Ints[row])
-		case record.Decimal:
-			out = append(out, values.Bytes(row)...)
-		case record.Text, record.JSON:
-			if out = append(out, '\''); mayNeedEscapes[i] {
-				out = appendEscaped(out, values.Bytes(row))
-			} else {
-				out = append(out, values.Bytes(row)...)
-			}
-			out = append(out, '\'')
-		case record.Binary:
-			out = hex.AppendEncode(append(out, "0x"...), values.Bytes(row))
-		case record.Boolean:
-			out = append(out, "ft"[values.Ints[row]])
-		case record.TimestampTZ: // from 2026-01-31T13:45:00Z to the form that the server itself writes
-			start := len(out)
-			out = values.Format(out, row)
-			out[start+len("2026-01-31")] = ' '
-			out = append(out[:len(out)-1], "+00"...)
-		default:
-			out = values.Format(out, row)
-		}
+func (e *encoder) addColumn(values *record.Column, first int, needsEscapes bool) {
+	var appendValue func(out []byte, values *record.Column, row int) []byte
+	switch kind := values.Type.Kind; {
+	case needsEscapes:
+		appendValue = appendEscaped
+	case kind == record.Binary:
+		appendValue = appendBinary
+	case kind == record.Boolean:
+		appendValue = appendBoolean
+	case kind == record.TimestampTZ:
+		appendValue = appendInstant
+	default:
+		values.FormatLines(&e.lines, first, delimiter, quote)
+		return
 	}
-	return out
+	e.lines.Extend(func(line []byte, i int) []byte {
+		if line = append(line, delimiter); values.Nulls[first+i] {
+			return line
+		}
+		return appendValue(line, values, first+i)
+	})
 }
-
-const escaped = "\\|\n'"
 
 // appendEscaped relies on a backslash making the next byte literal, even a line feed.
-func appendEscaped(out, text []byte) []byte {
-	for _, b := range text {
+func appendEscaped(out []byte, values *record.Column, row int) []byte {
+	out = append(out, quote)
+	for _, b := range values.Bytes(row) {
 		if b == escaped[0] || b == escaped[1] || b == escaped[2] || b == escaped[3] {
 			out = append(out, '\\')
 		}
 		out = append(out, b)
 	}
-	return out
+	return append(out, quote)
+}
+
+func appendBinary(out []byte, values *record.Column, row int) []byte {
+	return hex.AppendEncode(append(out, "0x"...), values.Bytes(row))
+}
+
+func appendBoolean(out []byte, values *record.Column, row int) []byte {
+	return append(out, "ft"[values.Ints[row]])
+}
+
+// appendInstant turns 2026-01-31T13:45:00Z into the form that the server itself writes.
+func appendInstant(out []byte, values *record.Column, row int) []byte {
+	start := len(out)
+	out = values.Format(out, row)
+	out[start+len("2026-01-31")] = ' '
+	return append(out[:len(out)-1], "+00"...)
 }

@@ -30,8 +30,9 @@ type loader struct {
 	rejectTable  string // empty if the server will tell only a count
 	staging      string // the table that an upsert merges from
 
-	sent   int64
-	buffer []byte
+	encoder encoder
+	sent    int64
+	buffer  []byte
 }
 
 func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
@@ -99,7 +100,7 @@ func (l *loader) statement() string {
 }
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connectors.Refusal) error) (int64, error) {
-	l.buffer = appendRows(l.buffer[:0], l.sent, batch)
+	l.buffer = l.encoder.appendRows(l.buffer[:0], l.sent, batch)
 	l.sent += int64(batch.Len())
 	if l.held != nil {
 		_, err := l.held.Write(l.buffer)

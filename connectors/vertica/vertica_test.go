@@ -111,6 +111,20 @@ func TestAnyBatchComesBackTheSame(t *testing.T) {
 	})
 }
 
+func TestValuesThatDoubleInLengthLeaveTheirNeighboursAlone(t *testing.T) {
+	d := onVertica(t)
+	d.SQL("CREATE TABLE $s.t (id int, a varchar(65000), at timestamptz)")
+	for _, size := range []int{1, 40, 3000, 60_000} {
+		csv, want := "id,a,at\n", []string{}
+		for id := range 40 {
+			text := strings.Repeat(`|\'`, size/3+1)[:size-id%2*(size-1)]
+			csv, want = csv+fmt.Sprintf("%d,%s,2026-01-31T13:45:00.123456Z\n", id, text), append(want, fmt.Sprintf("%d|%s|2026-01-31T13:45:00.123456Z", id, text))
+		}
+		require.Nil(t, write(d, csv, `"mode": "replace"`).Error)
+		require.Equal(t, want, d.Rows("SELECT * FROM $s.t ORDER BY 1"))
+	}
+}
+
 func TestLiteralsKeepTheirValues(t *testing.T) {
 	session := openSession(t, onVertica(t))
 	for as, text := range map[record.Kind]string{

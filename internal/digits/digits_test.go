@@ -1,6 +1,8 @@
 package digits_test
 
 import (
+	"encoding/binary"
+	"fmt"
 	"strconv"
 	"testing"
 
@@ -20,6 +22,15 @@ func TestAppendAgreesWithStrconv(t *testing.T) {
 		for _, scale := range []int64{1, 1e4, 1e8, 1e12, 1e14, -1} {
 			check(four * scale)
 			check(four*scale - 1)
+		}
+	}
+}
+
+func TestSpellDividesExactlyOnEachSideOfEveryTenThousand(t *testing.T) {
+	for high := range uint64(10_000) {
+		for _, low := range []uint64{0, 9999} {
+			spelt := binary.LittleEndian.AppendUint64(nil, digits.Spell(high*10_000+low))
+			require.Equal(t, fmt.Sprintf("%04d%04d", high, low), string(spelt))
 		}
 	}
 }

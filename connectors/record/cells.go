@@ -1,0 +1,204 @@
+package record
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"stevedore/internal/digits"
+	"stevedore/internal/grid"
+)
+
+// This file reads many rows of text at once. Each loop stops at a cell that it cannot take, and returns how many it took.
+// Some are kept from being inlined, since a loop on its own has registers enough.
+
+// AppendUsualCells is AppendUsual for one cell after another, and returns how many it took. It is for Stevedore's own readers.
+func (c *Column) AppendUsualCells(cells grid.Cells) (taken int) {
+	switch c.Type.Kind {
+	case Text:
+		return c.copyCells(cells, countShort(&cells, c.Type.Length))
+	case Decimal:
+		cells.Quote = 0 // no decimal is empty
+		return c.copyCells(cells, countCanonical(&cells, &c.Type))
+	case Integer, Boolean, Date, Timestamp:
+	default:
+		return 0
+	}
+	first := c.Len()
+	nulls, values := extend(&c.Nulls, cells.Rows), extend(&c.Ints, cells.Rows)
+	switch c.Type.Kind {
+	case Integer:
+		taken = readIntegers(&cells, nulls, values)
+	case Boolean:
+		taken = readBooleans(&cells, nulls, values)
+	case Date:
+		taken = readDates(&cells, nulls, values, dateLength)
+	case Timestamp:
+		taken = addClocks(&cells, values[:readDates(&cells, nulls, values, timestampLength)])
+	}
+	c.Nulls, c.Ints = c.Nulls[:first+taken], c.Ints[:first+taken]
+	return taken
+}
+
+// extend lengthens a slice, and returns the new part, which may hold anything.
+func extend[T bool | byte | int64 | uint32 | Origin](values *[]T, by int) []T {
+	*values = slices.Grow(*values, by)[:len(*values)+by]
+	return (*values)[len(*values)-by:]
+}
+
+func readIntegers(cells *grid.Cells, nulls []bool, values []int64) int {
+	nulls = nulls[:len(values)]
+	for row := range values {
+		span := cells.Spans[row*cells.Step]
+		text, size, sign := grid.At(cells.Text, int(span.Start))[:], span.Len(), int64(1)
+		if nulls[row] = size == 0; size == 0 {
+			values[row] = 0
+			continue
+		}
+		if text[0] == '-' {
+			text, size, sign = text[1:], size-1, -1
+		}
+		var high, low uint64
+		switch {
+		case size == 0, size > 2*digits.PerWord:
+			return row
+		case size <= digits.PerWord:
+			low = digits.First(text, size)
+			values[row] = sign * digits.ValueOf(low)
+		default:
+			high, low = digits.First(text, size-digits.PerWord), digits.First(text[size-digits.PerWord:], digits.PerWord)
+			values[row] = sign * (digits.ValueOf(high)*digits.WordLimit + digits.ValueOf(low))
+		}
+		if !digits.AllBelowTen(high) || !digits.AllBelowTen(low) {
+			return row
+		}
+	}
+	return len(values)
+}
+
+// readBooleans does not branch on the value, which no processor can foresee.
+func readBooleans(cells *grid.Cells, nulls []bool, values []int64) int {
+	nulls = nulls[:len(values)]
+	for row := range values {
+		span := cells.Spans[row*cells.Step]
+		word := binary.LittleEndian.Uint64(grid.At(cells.Text, int(span.Start))[:]) & (1<<(8*span.Len()&63) - 1)
+		value := int64(word >> 4 & 1) // the bit in which t differs from f
+		if span.Len() >= len(booleanWords) || word != booleanWords[span.Len()][value] {
+			return row
+		}
+		nulls[row], values[row] = span.Len() == 0, value
+	}
+	return len(values)
+}
+
+// booleanWords has the usual spellings of false and true by their length, and a word that no text gives where there is none.
+var booleanWords = func() (words [len("false") + 1][2]uint64) {
+	for size := 1; size < len(words); size++ {
+		words[size] = [2]uint64{1 << 63, 1 << 63}
+	}
+	for text, value := range map[string]int{"f": 0, "false": 0, "t": 1, "true": 1} {
+		words[len(text)][value] = binary.LittleEndian.Uint64([]byte(text + "\x00\x00\x00\x00\x00\x00\x00"))
+	}
+	return words
+}()
+
+// readDates reads the date with which each cell of the given size starts.
+func readDates(cells *grid.Cells, nulls []bool, values []int64, size int) int {
+	nulls = nulls[:len(values)]
+	for row := range values {
+		span := cells.Spans[row*cells.Step]
+		if nulls[row] = span.Len() == 0; span.Len() == 0 {
+			values[row] = 0
+			continue
+		}
+		year, monthDay := dateWords((*[dateLength]byte)(grid.At(cells.Text, int(span.Start))[:]))
+		if span.Len() != size || !isDateShaped(year, monthDay) {
+			return row
+		}
+		days, ok := usualDays(datePairs(year, monthDay))
+		if values[row] = days; !ok {
+			return row
+		}
+	}
+	return len(values)
+}
+
+// addClocks turns the dates of timestamps into whole timestamps.
+func addClocks(cells *grid.Cells, values []int64) int {
+	for row, days := range values {
+		span := cells.Spans[row*cells.Step]
+		if span.Len() == 0 {
+			continue
+		}
+		text := grid.At(cells.Text, int(span.Start))
+		word := binary.LittleEndian.Uint64(text[dateLength+1:]) ^ clockZeros
+		seconds, ok := usualSeconds(word)
+		if !ok || !isClockShaped(word) || text[dateLength] != ' ' && text[dateLength] != 'T' {
+			return row
+		}
+		values[row] = days*microsPerDay + seconds*microsPerSecond
+	}
+	return len(values)
+}
+
+func countShort(cells *grid.Cells, mostBytes int) int {
+	for row := 0; mostBytes > 0 && row < cells.Rows; row++ {
+		if cells.Spans[row*cells.Step].Len() > mostBytes {
+			return row
+		}
+	}
+	return cells.Rows
+}
+
+func countCanonical(cells *grid.Cells, as *Type) int {
+	for row := range cells.Rows {
+		if span := cells.Spans[row*cells.Step]; span.Len() > 0 && !isCanonical(cells.Text[span.Start:span.End], as) {
+			return row
+		}
+	}
+	return cells.Rows
+}
+
+func (c *Column) copyCells(cells grid.Cells, rows int) int {
+	nulls, ends := extend(&c.Nulls, rows), extend(&c.ends, rows)
+	size := measureCells(&cells, nulls, ends, len(c.data))
+	c.data = slices.Grow(c.data, size-len(c.data)+grid.Slack)
+	moveCells(&cells, ends, c.data)
+	c.data = c.data[:size]
+	return rows
+}
+
+//go:noinline
+func measureCells(cells *grid.Cells, nulls []bool, ends []uint32, size int) int {
+	nulls = nulls[:len(ends)]
+	for row := range ends {
+		span := cells.Spans[row*cells.Step]
+		size += span.Len()
+		nulls[row], ends[row] = span.Len() == 0 && cells.Text[span.End] != cells.Quote, uint32(size)
+	}
+	return size
+}
+
+//go:noinline
+func moveCells(cells *grid.Cells, ends []uint32, data []byte) {
+	to := len(data)
+	for row, end := range ends {
+		for from := int(cells.Spans[row*cells.Step].Start); ; from += grid.Slack {
+			grid.Move(grid.At(data, to), grid.At(cells.Text, from))
+			if to += grid.Slack; to >= int(end) {
+				break
+			}
+		}
+		to = int(end)
+	}
+}
+
+// EndLines is EndRow for consecutive lines of a text. It is for Stevedore's own readers.
+func (b *Batch) EndLines(first Origin, text []byte, lines []grid.Span) {
+	origins, ends, data := extend(&b.Origins, len(lines)), extend(&b.Raw.ends, len(lines)), b.Raw.data
+	clear(extend(&b.Raw.Nulls, len(lines)))
+	for i, line := range lines {
+		data = append(data, text[line.Start:line.End]...)
+		origins[i], ends[i] = Origin{File: first.File, Line: first.Line + int64(i)}, uint32(len(data))
+	}
+	b.Raw.data = data
+}
