@@ -151,6 +151,35 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 	return c.parser.Append(values, text)
 }
 
+// appendQuickly is append, but most cells go no further than its short cut.
+func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw []byte) error {
+	if c.usual && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
+		return nil
+	}
+	return c.append(values, cell, raw)
+}
+
+// appendColumn appends one cell of each of a block's rows from first up to end, or up to a bad one, and returns where it stopped.
+func (c *converter) appendColumn(values *record.Column, block *formats.Block, cell, first, end int) int {
+	mayBeUsual := c.usual // until two cells running are not
+	for row := first; row < end; row++ {
+		if mayBeUsual {
+			cells := block.Column(cell, row, end)
+			if c.emptyIsNull {
+				cells.Quote = 0
+			}
+			taken := values.AppendUsualCells(cells)
+			if row, mayBeUsual = row+taken, taken > 0; row == end {
+				break
+			}
+		}
+		if unusual := block.Cell(row, cell); c.appendQuickly(values, &unusual, nil) != nil {
+			return row
+		}
+	}
+	return end
+}
+
 func isNumeric(kind record.Kind) bool {
 	return kind == record.Integer || kind == record.Decimal || kind == record.Float
 }

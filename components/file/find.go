@@ -101,7 +101,7 @@ func (o *readOptions) takesFromFolder(node components.Node, name string) bool {
 }
 
 func newSource(name, path string) (*source, error) {
-	s := &source{name: name, open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	s := &source{name: name, path: path, open: func() (io.ReadCloser, error) { return os.Open(path) }}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -16,9 +16,6 @@ import (
 	"stevedore/internal/message"
 )
 
-// A batch of this size stays in the processor's cache.
-const batchBytes, batchRows = 256 << 10, 8192
-
 type reader struct {
 	readOptions
 	settings
@@ -108,50 +105,45 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 		parser := &r.converters[i].parser
 		parser.Sample, parser.Whole = r.sample[i], func() spelling.Habits { return r.wholeHabits(ctx, i) }
 	}
-	var done, total int64
+	b := &batcher{reader: r, node: node, batch: record.NewBatch(r.schema)}
 	for _, s := range r.sources {
-		total += s.size
+		b.total += s.size
 	}
-	batch, pendingBytes, pendingRows := record.NewBatch(r.schema), 0, 0
 	for _, s := range r.sources {
-		p, watch := &pass{}, heading.Watch{Names: s.Names}
-		if !node.Designing() {
-			p.hash = newChecksum()
-		}
-		r.startOn(&s.cutting)
-		laidOutByHand := s.cutting.JSON == nil && s.Types == nil
-		remarks, err := s.each(p, func(row *formats.Row) error {
-			if laidOutByHand {
-				watch.See(row)
-			}
-			if column, fault := r.take(batch, &s.cutting, row); r.surveyErr != nil {
-				return r.surveyErr
-			} else if fault == nil {
-				batch.EndRow(record.Origin{File: s.name, Line: row.Line}, row.Raw)
-			} else if err := node.Reject(r.rejectOf(batch, &s.cutting, record.Origin{File: s.name, Line: row.Line}, row, column), fault); err != nil {
-				return err
-			}
-			// Each cell takes room in the batch, even an empty one.
-			if pendingBytes, pendingRows = pendingBytes+len(row.Raw)+len(row.Cells), pendingRows+1; pendingBytes < batchBytes && pendingRows < batchRows {
-				return nil
-			}
-			pendingBytes, pendingRows = 0, 0
-			node.Progress(done+min(p.position, s.size), total)
-			return node.Emit(ctx, "out", batch)
-		})
-		if done += s.size; err != nil {
+		if err := r.readFile(ctx, node, s, b); err != nil {
 			return err
 		}
-		if p.hash != nil {
-			node.RecordFile(components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()})
-		}
-		s.warn(node, append(remarks.Warnings, watch.Warnings()...))
-		if r.blank += remarks.Blank; remarks.Blank > 0 {
-			node.Log(slog.LevelInfo, fmt.Sprintf("%s: blank rows skipped: %d", s.name, remarks.Blank))
-		}
 	}
-	node.Progress(total, total)
-	return node.Emit(ctx, "out", batch)
+	node.Progress(b.total, b.total)
+	return node.Emit(ctx, "out", b.batch)
+}
+
+func (r *reader) readFile(ctx context.Context, node components.Node, s *source, b *batcher) error {
+	p := &pass{}
+	if !node.Designing() {
+		p.hash = newChecksum()
+	}
+	r.startOn(&s.cutting)
+	if b.source, b.pass, b.watch = s, p, nil; s.cutting.JSON == nil && s.Types == nil {
+		b.watch = &heading.Watch{Names: s.Names}
+	}
+	remarks, err := s.eachBlock(p,
+		func(block *formats.Block) error { return b.addBlock(ctx, block) },
+		func(row *formats.Row) error { return b.addRow(ctx, row) })
+	if b.done += s.size; err != nil {
+		return err
+	}
+	if p.hash != nil {
+		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
+		node.RecordFile(s.read)
+	}
+	if s.warn(node, remarks.Warnings); b.watch != nil {
+		s.warn(node, b.watch.Warnings())
+	}
+	if r.blank += remarks.Blank; remarks.Blank > 0 {
+		node.Log(slog.LevelInfo, fmt.Sprintf("%s: blank rows skipped: %d", s.name, remarks.Blank))
+	}
+	return nil
 }
 
 // startOn readies the converters for the rows of one file.
@@ -159,33 +151,6 @@ func (r *reader) startOn(c *cutting) {
 	for i := range r.converters {
 		r.converters[i].jsonAsIs = c.JSON != nil
 	}
-}
-
-// take appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
-func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column int, fault error) {
-	if row.Fault != nil {
-		return slices.Index(c.Cells, row.FaultCell), row.Fault
-	}
-	before := r.changes
-	for i := r.takeUsual(batch, c, row, 0); i < len(c.Cells); i = r.takeUsual(batch, c, row, i+1) {
-		if fault = r.converters[i].append(&batch.Columns[i], &row.Cells[c.Cells[i]], row.Raw); fault != nil {
-			r.changes = before
-			batch.Truncate(batch.Len())
-			return i, fault
-		}
-	}
-	return -1, nil
-}
-
-// takeUsual appends values from a column on, and returns the first column that needs its converter. Most cells go no further than this.
-func (r *reader) takeUsual(batch *record.Batch, c *cutting, row *formats.Row, i int) int {
-	for ; i < len(c.Cells); i++ {
-		cell := &row.Cells[c.Cells[i]]
-		if !r.converters[i].usual || cell.Form != formats.Written || len(cell.Text) == 0 || !batch.Columns[i].AppendUsual(cell.Text) {
-			break
-		}
-	}
-	return i
 }
 
 type tally struct {

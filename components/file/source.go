@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"stevedore/components"
 	"stevedore/internal/formats"
 	"stevedore/internal/message"
 )
@@ -21,6 +22,7 @@ import (
 // source is one file of the input.
 type source struct {
 	name        string // as the user wrote it
+	path        string // empty unless it is a file on this machine
 	open        func() (io.ReadCloser, error)
 	size        int64
 	compression string
@@ -32,6 +34,8 @@ type source struct {
 	footer   int
 	// withRows lends the rows from the first.
 	withRows func(p *pass, use func(formats.Reader) error) error
+
+	read components.InputFile // set once its rows have been given
 }
 
 // pass is one reading of a source.
@@ -181,10 +185,27 @@ func (s spooled) discard() {
 }
 
 // each passes every row to use, and returns an error of its as it is.
-func (s *source) each(p *pass, use func(*formats.Row) error) (remarks formats.Remarks, err error) {
+func (s *source) each(p *pass, use func(*formats.Row) error) (formats.Remarks, error) {
+	return s.eachBlock(p, func(block *formats.Block) (err error) {
+		for row := 0; row < block.Len() && err == nil; row++ {
+			err = use(block.Row(row))
+		}
+		return err
+	}, use)
+}
+
+// eachBlock is each, but passes on whole the rows that the format gives many at a time.
+func (s *source) eachBlock(p *pass, useBlock func(*formats.Block) error, use func(*formats.Row) error) (remarks formats.Remarks, err error) {
 	var stop error
 	err = s.withRows(p, func(rows formats.Reader) error {
-		for rows = formats.WithoutFooter(rows, s.footer); stop == nil; {
+		rows = formats.WithoutFooter(rows, s.footer)
+		for blocks, givesBlocks := rows.(formats.BlockReader); stop == nil; {
+			if givesBlocks {
+				if block := blocks.NextBlock(); block != nil {
+					stop = useBlock(block)
+					continue
+				}
+			}
 			row, err := rows.Next()
 			if err == io.EOF { //nolint:errorlint // A wrapped EOF is a file cut short.
 				remarks = rows.Remarks()

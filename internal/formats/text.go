@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/segmentio/asm/utf8"
 
 	"stevedore/internal/message"
 )

@@ -7,6 +7,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/record"
 	"stevedore/internal/script"
 )
 
@@ -54,6 +55,21 @@ type Input interface {
 	SoleSender() components.Step
 	// CountBypassed accounts for rows that went from that step to this node inside a database.
 	CountBypassed(rows int64)
+	// EachBacklog is Each, but passes on all the waiting rows at once, which saves a loader round trips.
+	EachBacklog(ctx context.Context, use func(*record.Batch) error) error
+}
+
+// Recaller is a source that may be able to read a row again, so that a target need not keep a copy.
+type Recaller interface {
+	// OpenRecall returns nil if it cannot.
+	OpenRecall() Recall
+}
+
+// Recall reads rows again, once their source has given them all.
+type Recall interface {
+	// Append adds a row as it was first given. It is quickest if the rows are asked for in that order.
+	Append(ctx context.Context, batch *record.Batch, origin record.Origin) error
+	Close()
 }
 
 // RehearsalSession is every session of a rehearsal.

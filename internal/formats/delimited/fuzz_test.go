@@ -79,3 +79,15 @@ func FuzzLayout(f *testing.F) {
 		}
 	})
 }
+
+// FuzzBlocks checks that a file gives the same rows whether or not they are asked for in blocks.
+func FuzzBlocks(f *testing.F) {
+	for i, seed := range seeds {
+		f.Add([]byte(seed), uint8(i), uint8(1))
+	}
+	f.Fuzz(func(t *testing.T, text []byte, dialect, columns uint8) {
+		shape := Shape{Dialect: dialects[int(dialect)%len(dialects)], Columns: 1 + int(columns%4)}
+		shape.Width = shape.Columns + int(columns>>7)
+		requireBlocksChangeNothing(t, shape, bytes.Repeat(text, 1+4*window/(len(text)+1)))
+	})
+}

@@ -11,6 +11,7 @@ import (
 type reader struct {
 	*Layout
 	scanner *scanner
+	blocks  *blockSplitter // nil if the dialect is not for it
 	remarks formats.Remarks
 
 	checkedFill int // the filling of the scanner's buffer that garbled is about
@@ -19,7 +20,7 @@ type reader struct {
 
 // NewReader returns the data rows of the text whose layout this is.
 func (l *Layout) NewReader(text io.Reader) (formats.Reader, error) {
-	r := &reader{Layout: l, scanner: newScanner(text, l.Dialect, firstBufferSize)}
+	r := &reader{Layout: l, scanner: newScanner(text, l.Dialect, firstBufferSize), blocks: newBlockSplitter(l.Shape)}
 	err := r.scanner.skipLines(l.lastSkip)
 	if err == nil && l.Header {
 		_, err = r.scanner.next()
@@ -48,6 +49,19 @@ func (s *scanner) skipLines(count int64) error {
 
 func (r *reader) Remarks() formats.Remarks { return r.remarks }
 
+func (r *reader) NextBlock() *formats.Block {
+	if r.blocks == nil || r.mayBeGarbled(nil) {
+		return nil
+	}
+	s, block := r.scanner, &r.blocks.Block
+	taken := r.blocks.split(s.unread)
+	if taken == 0 {
+		return nil
+	}
+	block.FirstLine, s.line, s.unread = s.line, s.line+int64(block.Len()), s.unread[taken:]
+	return block
+}
+
 func (r *reader) Next() (*formats.Row, error) {
 	for {
 		row, err := r.scanner.next()
@@ -64,7 +78,7 @@ func (r *reader) Next() (*formats.Row, error) {
 		if r.scanner.line > row.Line+1 && r.remarks.Warnings == nil && r.looksLikeSeveralRows(row) {
 			r.remarks.Warnings = []string{fmt.Sprintf("lines %d to %d were read as one row, since quotes join them, but each looks like a row; if they are, set quote to none", row.Line, r.scanner.line-1)}
 		}
-		if r.checkWidth(row); r.mayBeGarbled(row) {
+		if r.checkWidth(row); r.mayBeGarbled(row.Raw) {
 			row.CheckEncoding(r.Decoded)
 		}
 		return row, nil
@@ -72,14 +86,14 @@ func (r *reader) Next() (*formats.Row, error) {
 }
 
 // mayBeGarbled checks the whole lines of each buffer at once, which is much faster than checking every row.
-func (r *reader) mayBeGarbled(row *formats.Row) bool {
+func (r *reader) mayBeGarbled(justRead []byte) bool {
 	s := r.scanner
 	if r.checkedFill != s.fills {
 		ahead := s.unread
 		if !s.atEOF {
 			ahead = ahead[:bytes.LastIndexAny(ahead, "\r\n")+1]
 		}
-		r.checkedFill, r.garbled = s.fills, formats.IsGarbled(row.Raw, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
+		r.checkedFill, r.garbled = s.fills, formats.IsGarbled(justRead, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
 	}
 	return r.garbled
 }

@@ -39,7 +39,7 @@ type scanner struct {
 }
 
 func newScanner(source io.Reader, dialect Dialect, bufferSize int) *scanner {
-	s := &scanner{Dialect: dialect, source: source, line: 1, buffer: make([]byte, bufferSize)}
+	s := &scanner{Dialect: dialect, source: source, line: 1, buffer: newBuffer(bufferSize)}
 	s.special['\n'], s.special['\r'], s.special[dialect.Delimiter[0]] = true, true, true
 	if s.Escape == s.Quote { // doubling a quote is always understood
 		s.Escape = 0
@@ -116,10 +116,12 @@ func (s *scanner) blameQuote(lineEnd int) {
 // A small file gets a small buffer.
 const firstBufferSize, usualBufferSize = 4 << 10, 256 << 10
 
+func newBuffer(size int) []byte { return make([]byte, size, size+roomAfter(size)) }
+
 // fill reads more after the unread text, in a buffer of twice the size if that text fills half of it.
 func (s *scanner) fill() error {
 	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes || s.line > 1 && len(s.buffer) < usualBufferSize {
-		s.buffer = make([]byte, 2*len(s.buffer))
+		s.buffer = newBuffer(2 * len(s.buffer))
 	}
 	kept := copy(s.buffer, s.unread)
 	for kept < len(s.buffer) && !s.atEOF { // not io.ReadFull, which would hide a truncated gzip stream's error
@@ -169,11 +171,6 @@ func (s *scanner) delimiterAt(text []byte, at int) bool {
 
 // split finds the cells of the first record, where it ends, and the line breaks inside it.
 func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
-	if s.allowsQuickSplit() {
-		if end, ok := s.quickSplit(text); ok {
-			return end, 0, complete
-		}
-	}
 	s.row.Cells, s.unescape = s.row.Cells[:0], s.unescape[:0]
 	for at := 0; len(s.row.Cells) <= formats.MaxColumns; at += len(s.Delimiter) {
 		cell, opening := formats.Cell{Start: at}, at
@@ -280,13 +277,9 @@ func (s *scanner) doubledAt(text []byte, at int) bool {
 
 func (s *scanner) unescaped(raw []byte, inQuotes bool) []byte {
 	start := len(s.unescape)
-	for s.Escape == 0 { // every quote is the first of two
-		at := bytes.IndexByte(raw, s.Quote)
-		if at < 0 {
-			s.unescape = append(s.unescape, raw...)
-			return s.unescape[start:]
-		}
-		s.unescape, raw = append(s.unescape, raw[:at+1]...), raw[at+2:]
+	if s.Escape == 0 {
+		s.unescape = appendUndoubled(s.unescape, raw, s.Quote)
+		return s.unescape[start:]
 	}
 	for at := 0; at < len(raw); at++ {
 		if inQuotes && s.doubledAt(raw, at) || s.escapes(raw, at) {

@@ -36,6 +36,16 @@ func (w *Watch) See(row *formats.Row) {
 	}
 }
 
+// SeeBlock is See for each of a block's rows.
+func (w *Watch) SeeBlock(block *formats.Block) {
+	for row := range block.Len() - 1 {
+		if w.repeat == 0 && endsIn(block.Cell(row, 0).Text, w.Names[0]) {
+			w.See(block.Row(row))
+		}
+	}
+	w.See(block.Row(block.Len() - 1))
+}
+
 func endsIn(text []byte, name string) bool {
 	return name != "" && len(text) >= len(name) && text[len(text)-1] == name[len(name)-1] && string(text[len(text)-len(name):]) == name
 }

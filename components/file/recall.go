@@ -1,0 +1,122 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/message"
+	"stevedore/internal/privileged"
+)
+
+// mostRecalled bounds the files that are held open.
+const mostRecalled = 64
+
+// recall finds rows in their files again. It holds the files open, so they may be moved or deleted meanwhile.
+type recall struct {
+	*reader
+	files []*os.File // one for each source
+
+	source *source
+	line   int64 // of the row that is wanted, or was last found
+	next   func() (*formats.Row, error, bool)
+	stop   func()
+}
+
+// OpenRecall offers only what is quick to read twice: delimited files on this machine.
+func (r *reader) OpenRecall() privileged.Recall {
+	if len(r.sources) > mostRecalled || slices.ContainsFunc(r.sources, func(s *source) bool { return s.path == "" || s.cutting.Delimited == nil }) {
+		return nil
+	}
+	c := &recall{reader: r, stop: func() {}}
+	for _, s := range r.sources {
+		file, err := os.Open(s.path)
+		if err != nil { // the reading itself says why, if it matters
+			c.Close()
+			return nil
+		}
+		c.files = append(c.files, file)
+	}
+	return c
+}
+
+func (c *recall) Append(ctx context.Context, batch *record.Batch, origin record.Origin) error {
+	if c.source == nil || c.source.name != origin.File || origin.Line <= c.line {
+		if err := c.begin(ctx, origin.File); err != nil {
+			return err
+		}
+	}
+	c.line = origin.Line
+	row, err, _ := c.next()
+	if err != nil {
+		return err
+	}
+	counted := c.changes
+	defer func() { c.changes = counted }()
+	if row == nil || row.Line != origin.Line {
+		return c.source.changed()
+	} else if _, fault := c.take(batch, &c.source.cutting, row); fault != nil {
+		return c.source.changed()
+	}
+	batch.EndRow(origin, row.Raw)
+	return nil
+}
+
+// begin starts on a file, once it is sure that the bytes are those that were read. Any that were added since do not matter.
+func (c *recall) begin(ctx context.Context, name string) error {
+	c.stop()
+	i := slices.IndexFunc(c.sources, func(s *source) bool { return s.name == name })
+	s := c.sources[i]
+	s.open = func() (io.ReadCloser, error) { return section{io.NewSectionReader(c.files[i], 0, s.read.Size)}, nil }
+	p := &pass{hash: newChecksum(), stopped: ctx.Err}
+	if _, err := io.Copy(p, io.NewSectionReader(c.files[i], 0, s.read.Size)); err != nil {
+		return cmp.Or(ctx.Err(), s.explain(err))
+	} else if p.hash.String() != s.read.SHA256 {
+		return s.changed()
+	}
+	c.source = s
+	c.next, c.stop = iter.Pull2(c.wantedRows(ctx))
+	return nil
+}
+
+// wantedRows passes over the rows before the line that is wanted at the time.
+func (c *recall) wantedRows(ctx context.Context) iter.Seq2[*formats.Row, error] {
+	return func(yield func(*formats.Row, error) bool) {
+		offer := func(row *formats.Row) error {
+			if row.Line >= c.line && !yield(row, nil) {
+				return errEnoughRows
+			}
+			return nil
+		}
+		_, err := c.source.eachBlock(&pass{stopped: ctx.Err}, func(block *formats.Block) (err error) {
+			for row := int64(0); err == nil; row++ {
+				if row = max(row, c.line-block.FirstLine); row >= int64(block.Len()) {
+					break
+				}
+				err = offer(block.Row(int(row)))
+			}
+			return err
+		}, offer)
+		if err != nil && !errors.Is(err, errEnoughRows) {
+			yield(nil, cmp.Or(ctx.Err(), err))
+		}
+	}
+}
+
+func (s *source) changed() error {
+	return message.FileChanged.Errorf("%s was overwritten during the load, so the rows that the server rejected cannot be kept, and nothing was committed; "+
+		"run it again once the file is complete", s.name)
+}
+
+func (c *recall) Close() {
+	c.stop()
+	for _, file := range c.files {
+		_ = file.Close()
+	}
+}

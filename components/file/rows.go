@@ -1,0 +1,116 @@
+package file
+
+import (
+	"context"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/heading"
+)
+
+// A batch of this size stays in the processor's cache.
+const batchBytes, batchRows = 256 << 10, 8192
+
+// batcher turns the rows of one file after another into batches and rejects.
+type batcher struct {
+	*reader
+	node        components.Node
+	batch       *record.Batch
+	bytes, rows int   // read since the last batch
+	done, total int64 // the sizes of the files
+
+	source *source
+	pass   *pass
+	watch  *heading.Watch // nil if a program laid the file out
+	// stride is how many rows of a block are tried at once. It follows the gap between bad rows, since the work past one is wasted.
+	stride int
+}
+
+func (b *batcher) addRow(ctx context.Context, row *formats.Row) error {
+	if b.watch != nil {
+		b.watch.See(row)
+	}
+	return b.keepOrReject(ctx, row)
+}
+
+func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
+	cutting, origin := &b.source.cutting, record.Origin{File: b.source.name, Line: row.Line}
+	if column, fault := b.take(b.batch, cutting, row); b.surveyErr != nil {
+		return b.surveyErr
+	} else if fault == nil {
+		b.batch.EndRow(origin, row.Raw)
+	} else if err := b.node.Reject(b.rejectOf(b.batch, cutting, origin, row, column), fault); err != nil {
+		return err
+	}
+	return b.count(ctx, 1, len(row.Raw)+len(row.Cells))
+}
+
+// count sends the batch on if it is full. Its bytes include one for each cell, since even an empty one takes room.
+func (b *batcher) count(ctx context.Context, rows, bytes int) error {
+	if b.rows, b.bytes = b.rows+rows, b.bytes+bytes; b.bytes < batchBytes && b.rows < batchRows {
+		return nil
+	}
+	b.rows, b.bytes = 0, 0
+	b.node.Progress(b.done+min(b.pass.position, b.source.size), b.total)
+	return b.node.Emit(ctx, "out", b.batch)
+}
+
+func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
+	if b.watch != nil {
+		b.watch.SeeBlock(block)
+	}
+	rowBytes := int(block.Lines[block.Len()-1].End)/block.Len() + block.Columns
+	for next := 0; next < block.Len(); {
+		tried := min(block.Len()-next, b.stride+1, batchRows-b.rows, (batchBytes-b.bytes)/rowBytes+1)
+		taken := b.takeColumns(block, next, next+tried) - next
+		if b.surveyErr != nil {
+			return b.surveyErr
+		}
+		b.batch.EndLines(record.Origin{File: b.source.name, Line: block.FirstLine + int64(next)}, block.Text, block.Lines[next:next+taken])
+		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
+			return err
+		}
+		if next += taken; taken == tried {
+			b.stride = min(b.stride+tried, batchRows)
+			continue
+		}
+		if err := b.keepOrReject(ctx, block.Row(next)); err != nil {
+			return err
+		}
+		next, b.stride = next+1, taken
+	}
+	return nil
+}
+
+// takeColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
+func (b *batcher) takeColumns(block *formats.Block, first, end int) int {
+	before, good := b.changes, end
+	for i, cell := range b.source.cutting.Cells {
+		good = b.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
+	}
+	if good < end && b.changes != before { // some may be of rows that are not taken
+		b.changes = before
+		b.batch.Truncate(b.batch.Len())
+		return b.takeColumns(block, first, good)
+	}
+	b.batch.Truncate(b.batch.Len() + good - first)
+	return good
+}
+
+// take appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
+func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column int, fault error) {
+	if row.Fault != nil {
+		return slices.Index(c.Cells, row.FaultCell), row.Fault
+	}
+	before := r.changes
+	for i, at := range c.Cells {
+		if fault = r.converters[i].appendQuickly(&batch.Columns[i], &row.Cells[at], row.Raw); fault != nil {
+			r.changes = before
+			batch.Truncate(batch.Len())
+			return i, fault
+		}
+	}
+	return -1, nil
+}

@@ -1,0 +1,63 @@
+package formats
+
+import (
+	"bytes"
+
+	"stevedore/internal/grid"
+)
+
+// BlockReader is a Reader that can give its well-formed rows many at a time.
+type BlockReader interface {
+	// NextBlock returns nil if the next row, or the end, must come from Next.
+	NextBlock() *Block
+}
+
+// Block is rows on consecutive lines, none with a Fault. It is valid until more is read.
+type Block struct {
+	Text      []byte
+	Lines     []grid.Span // each row's Raw
+	FirstLine int64
+
+	// Spans has Width cells for each row, of which the first Columns count.
+	// A quoted cell is without its quotes, and the Quote follows it in Text.
+	Spans          []grid.Span
+	Width, Columns int
+	Quote          byte
+
+	row Row
+}
+
+// Len returns the number of rows.
+func (b *Block) Len() int { return len(b.Lines) }
+
+// Raw returns a row's line.
+func (b *Block) Raw(row int) []byte { return b.Text[b.Lines[row].Start:b.Lines[row].End] }
+
+// Column returns one cell of each of the rows from first up to end.
+func (b *Block) Column(cell, first, end int) grid.Cells {
+	return grid.Cells{Text: b.Text, Spans: b.Spans[first*b.Width+cell:], Step: b.Width, Rows: end - first, Quote: b.Quote}
+}
+
+// Cell returns a cell without its Start and End.
+func (b *Block) Cell(row, cell int) Cell {
+	span := b.Spans[row*b.Width+cell]
+	return Cell{Text: b.Text[span.Start:span.End], Quoted: b.Text[span.End] == b.Quote}
+}
+
+// Row returns a row as Next would have. It is valid until the next call.
+func (b *Block) Row(row int) *Row {
+	if len(b.row.Cells) != b.Columns {
+		b.row = Row{Cells: make([]Cell, b.Columns), FaultCell: -1}
+	}
+	b.row.Line, b.row.Raw = b.FirstLine+int64(row), b.Raw(row)
+	at := 0
+	for i, span := range b.Spans[row*b.Width:][:b.Columns] {
+		cell := &b.row.Cells[i]
+		cell.Text, cell.Quoted = b.Text[span.Start:span.End], b.Text[span.End] == b.Quote
+		if cell.Start, cell.End = at, at+len(cell.Text); cell.Quoted {
+			cell.End += 2 + bytes.Count(cell.Text, []byte{b.Quote})
+		}
+		at = cell.End + 1
+	}
+	return &b.row
+}

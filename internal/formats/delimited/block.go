@@ -1,0 +1,148 @@
+package delimited
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/grid"
+)
+
+// A block of this size stays in the processor's cache while each of its columns is read.
+const blockBytes = 32 << 10
+
+// blockSplitter cuts the usual records: those on one line, of the right width, with quotes only around whole cells.
+// It stops at any other, which the scanner then takes.
+type blockSplitter struct {
+	formats.Block
+	sought sought
+	// openings has the cell of each opening quote. The second of a doubled quote counts as one.
+	openings []int
+}
+
+// newBlockSplitter returns nil unless only the quote and a delimiter of one byte have a meaning inside a line.
+func newBlockSplitter(shape Shape) *blockSplitter {
+	escapes := shape.Escape != 0 && shape.Escape != shape.Quote
+	if len(shape.Delimiter) != 1 || slices.Contains([]byte{0, '\r', '\n', shape.Quote}, shape.Delimiter[0]) || escapes || shape.CREndsLine || shape.Padded {
+		return nil
+	}
+	return &blockSplitter{Block: formats.Block{Width: shape.Width, Columns: shape.Columns, Quote: shape.Quote}, sought: seek(shape.Delimiter[0], shape.Quote)}
+}
+
+// roomAfter returns the capacity that split needs after a text, for the cells that hold quotes.
+func roomAfter(size int) int { return min(size, blockBytes) + grid.Slack }
+
+// split fills the Block from the start of the text, and returns how many bytes its rows take.
+func (b *blockSplitter) split(text []byte) (taken int) {
+	b.Text, b.Lines, b.Spans, b.openings = text[:cap(text)], b.Lines[:0], b.Spans[:0], b.openings[:0]
+	taken = b.findCells(text[:min(len(text), blockBytes)])
+	b.Spans = b.Spans[:b.Len()*b.Width]
+	b.unquote(len(text))
+	return taken
+}
+
+// findCells works on a window at a time, with a bit for each byte.
+func (b *blockSplitter) findCells(text []byte) (taken int) {
+	var m marks
+	var inside, closings, returns uint64 // the top bit of each carries into the next window
+	ends, start := uint64(1<<63), uint32(0)
+	for base := 0; base+window <= len(text); base += window {
+		if findMarks((*[window]byte)(text[base:]), &b.sought, &m); b.Quote == 0 {
+			m.quotes = 0
+		}
+		afterEnd, afterClosing, afterReturn := ends>>63, closings>>63, returns>>63
+		inside = betweenQuotes(m.quotes) ^ -(inside >> 63)
+		ends, closings, returns = (m.delimiters|m.lineFeeds)&^inside, m.quotes&^inside, m.returns
+		afterEnd, afterClosing, afterReturn = afterEnd|ends<<1, afterClosing|closings<<1, afterReturn|returns<<1
+		openings := m.quotes & inside
+		unusual := m.lineFeeds&inside | openings&^(afterEnd|afterClosing) | afterClosing&^(ends|openings|returns) | afterReturn&^m.lineFeeds
+		lineFeeds := m.lineFeeds & before(unusual)
+
+		first := len(b.Spans)
+		b.Spans = slices.Grow(b.Spans, window)[:first+bits.OnesCount64(ends)]
+		start = fillSpans(b.Spans[first:], ends, uint32(base), start)
+		for ; openings != 0; openings &= openings - 1 {
+			b.openings = append(b.openings, first+bits.OnesCount64(ends&before(openings)))
+		}
+		for ; lineFeeds != 0; lineFeeds &= lineFeeds - 1 {
+			if !b.endLine(first + bits.OnesCount64(ends&before(lineFeeds))) {
+				return taken
+			}
+			taken = base + bits.TrailingZeros64(lineFeeds) + 1
+		}
+		if unusual != 0 {
+			break
+		}
+	}
+	return taken
+}
+
+// betweenQuotes has the bits from each first quote of a pair up to the second.
+func betweenQuotes(quotes uint64) uint64 {
+	quotes ^= quotes << 1
+	quotes ^= quotes << 2
+	quotes ^= quotes << 4
+	quotes ^= quotes << 8
+	quotes ^= quotes << 16
+	return quotes ^ quotes<<32
+}
+
+// before has the bits below the lowest that is set, or all of them.
+func before(set uint64) uint64 { return (set - 1) &^ set }
+
+// fillSpans makes a span up to each of the ends, and returns where the next one starts.
+// On its own, its loop has registers enough.
+//
+//go:noinline
+func fillSpans(spans []grid.Span, ends uint64, base, start uint32) uint32 {
+	for i := range spans {
+		end := base + uint32(bits.TrailingZeros64(ends|1<<63))
+		spans[i], start, ends = grid.Span{Start: start, End: end}, end+1, ends&(ends-1)
+	}
+	return start
+}
+
+// endLine takes a row, given its last cell, unless it is blank or of another width.
+func (b *blockSplitter) endLine(lastCell int) bool {
+	firstCell := b.Len() * b.Width
+	if lastCell != firstCell+b.Width-1 {
+		return false
+	}
+	last := &b.Spans[lastCell]
+	if last.End > last.Start && b.Text[last.End-1] == '\r' {
+		last.End--
+	}
+	line := grid.Span{Start: b.Spans[firstCell].Start, End: last.End}
+	blank := int(line.End-line.Start) < b.Width || b.Width == 1 && len(bytes.TrimSpace(b.Text[line.Start:line.End])) == 0
+	if blank || b.Width > b.Columns && last.End > last.Start {
+		return false
+	}
+	b.Lines = append(b.Lines, line)
+	return true
+}
+
+// unquote takes the quotes off cells. One that holds a quote of its own is copied to the room after the text.
+func (b *blockSplitter) unquote(room int) {
+	for i := 0; i < len(b.openings) && b.openings[i] < len(b.Spans); {
+		cell := b.openings[i]
+		span := &b.Spans[cell]
+		span.Start, span.End = span.Start+1, span.End-1
+		if i++; i == len(b.openings) || b.openings[i] != cell {
+			continue
+		}
+		copied := appendUndoubled(b.Text[:room], b.Text[span.Start:span.End], b.Quote)
+		*span, room = grid.Span{Start: uint32(room), End: uint32(len(copied))}, len(append(copied, b.Quote))
+		for i < len(b.openings) && b.openings[i] == cell {
+			i++
+		}
+	}
+}
+
+// appendUndoubled takes text in which every quote is the first of two.
+func appendUndoubled(out, text []byte, quote byte) []byte {
+	for at := bytes.IndexByte(text, quote); at >= 0; at = bytes.IndexByte(text, quote) {
+		out, text = append(out, text[:at+1]...), text[at+2:]
+	}
+	return append(out, text...)
+}
