@@ -69,6 +69,9 @@ func (s *session) serve() {
 			break
 		}
 		s.server.locked(func() { s.server.statements = append(s.server.statements, statement) })
+		if s.server.OnStatement != nil {
+			s.server.OnStatement(statement)
+		}
 		err = s.execute(statement)
 		if last := s.server.HangsUpAfter; last != "" && strings.HasPrefix(statement, last) {
 			return

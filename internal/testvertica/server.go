@@ -33,6 +33,8 @@ type Options struct {
 	HangsUpAfter string
 	// DeadlocksAt is the start of a statement that fails, and takes its whole transaction with it.
 	DeadlocksAt string
+	// OnStatement, if set, is called before each statement runs.
+	OnStatement func(statement string)
 }
 
 // Server is a running stand-in.

@@ -10,18 +10,18 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
-	"stevedore/internal/spool"
+	"stevedore/internal/privileged"
 )
 
 // Send passes the node's input through the fitting to a loader, on the stage's
 // session, and closes the loader. It counts the rows that the server confirmed, and returns that count.
 func (d *Destination) Send(ctx context.Context, node components.Node, fitting *Fitting, loader connectors.Loader) (int64, error) {
 	in := node.Input("in")
-	s := &sender{node: node, fitting: fitting, current: record.NewBatch(in.Schema())}
+	s := &sender{node: node, fitting: fitting}
 	finisher, answersLate := loader.(connectors.Finisher)
 	if answersLate {
-		s.sent = spool.New(in.Schema(), originalsInMemory, true)
-		defer s.sent.Close()
+		s.sent = newOriginals(in)
+		defer s.sent.close()
 	}
 	if closer, ok := loader.(io.Closer); ok {
 		defer func() {
@@ -29,7 +29,7 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 		}()
 	}
 	each := in.Each
-	if queue, ok := in.(backlog); ok && !answersLate {
+	if queue, ok := in.(privileged.Input); ok && !answersLate {
 		each = queue.EachBacklog
 	}
 	err := each(ctx, func(batch *record.Batch) error {
@@ -38,7 +38,7 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 			return err
 		}
 		if answersLate {
-			if err := s.sent.Push(batch); err != nil {
+			if err := s.sent.keep(batch); err != nil {
 				return err
 			}
 		}
@@ -50,27 +50,19 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 		})
 	})
 	if err == nil && answersLate {
-		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error { return s.count(finisher.Finish(ctx, s.rejectEarlierRow)) })
+		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error {
+			return s.count(finisher.Finish(ctx, func(refusal connectors.Refusal) error { return s.rejectEarlierRow(ctx, refusal) }))
+		})
 	}
 	WarnOfEmptyTexts(node, s.emptied)
 	return s.written, err
 }
 
-// backlog is an inlet that can pass on all its waiting rows at once, which saves a loader round trips.
-type backlog interface {
-	EachBacklog(ctx context.Context, use func(*record.Batch) error) error
-}
-
-const originalsInMemory = 2 << 20
-
 type sender struct {
 	node             components.Node
 	fitting          *Fitting
 	written, emptied int64
-
-	sent    *spool.Queue // the originals, while the server has yet to answer for them
-	current *record.Batch
-	before  int // the rows in the batches before current
+	sent             originals // nil unless the loader answers late
 }
 
 func (s *sender) count(confirmed int64, err error) error {
@@ -79,19 +71,15 @@ func (s *sender) count(confirmed int64, err error) error {
 	return err
 }
 
-func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
-	for more := true; refusal.Row >= s.before+s.current.Len() && more; {
-		s.before += s.current.Len()
-		s.current.Truncate(0)
-		var err error
-		if more, err = s.sent.Pop(s.current); err != nil {
-			return err
-		}
-	}
-	if refusal.Row -= s.before; refusal.Row < 0 || refusal.Row >= s.current.Len() {
+func (s *sender) rejectEarlierRow(ctx context.Context, refusal connectors.Refusal) error {
+	batch, row, err := s.sent.find(ctx, refusal.Row)
+	if err != nil {
+		return err
+	} else if batch == nil {
 		return message.Unbalanced.Errorf("the server refused a row that cannot be traced to its source: %v", refusal.Err)
 	}
-	return s.fitting.Reject(s.node, s.current, refusal)
+	refusal.Row = row
+	return s.fitting.Reject(s.node, batch, refusal)
 }
 
 // CountEmptyTexts counts the values that a database with EmptyIsNull would change.

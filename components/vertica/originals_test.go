@@ -1,0 +1,112 @@
+package vertica_test
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/testvertica"
+)
+
+// spottedRows is about 4 MB. Some rows are blank or take two lines, and some are bad to the reader, to our check or to the server.
+func spottedRows(firstID int) string {
+	var csv strings.Builder
+	csv.WriteString("id,amount,ref,memo\n")
+	for id := firstID; id < firstID+4000; id++ {
+		row := []string{fmt.Sprint(id), "1.50", "", " " + strings.Repeat("x", 1000)}
+		for every, change := range map[int]func(){
+			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" }, 5: func() { row[3] = `"two` + "\n" + `""lines"""` },
+		} {
+			if id%every == 0 {
+				change()
+			}
+		}
+		if csv.WriteString(strings.Join(row, ",") + "\n"); id%250 == 0 {
+			csv.WriteString("\n")
+		}
+	}
+	return csv.String()
+}
+
+// loadFiles loads in*, straight from the reader or by way of a node that changes nothing.
+func loadFiles(d *testvertica.Database, straight bool) scripttest.Result {
+	between, links := "", `{"from": "read", "to": "load"}`
+	if !straight {
+		between, links = `{"id": "all", "type": "filter", "properties": {"condition": "true"}},`, `{"from": "read", "to": "all"}, {"from": "all", "to": "load"}`
+	}
+	result := d.Run(d.In(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in*", "trim": true}}, ` + between + `
+		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}], "links": [` + links + `]}`))
+	slices.SortFunc(result.Rejects, func(a, b record.Reject) int {
+		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return result
+}
+
+func TestRowsThatAreReadAgainMakeTheSameRejectsAsSpooledOnes(t *testing.T) {
+	d := onVertica(t)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, _ = packer.Write([]byte(spottedRows(4001)))
+	require.NoError(t, packer.Close())
+	d.Write("in1.csv", spottedRows(1))
+	d.Write("in2.csv.gz", packed.String())
+
+	spooled := loadFiles(d, false)
+	require.Nil(t, spooled.Error)
+	require.Equal(t, 8000/97, strings.Count(spooled.RejectCodes(), "server_refused"))
+	recalled := loadFiles(d, true)
+	require.Equal(t, spooled.Rejects, recalled.Rejects)
+	require.Equal(t, counts(spooled), counts(recalled))
+	require.Equal(t, spooled.Variable("read.trimmed_count"), recalled.Variable("read.trimmed_count"))
+}
+
+func TestALoadStraightFromAFileNeedsNoTemporaryFolder(t *testing.T) {
+	d := onVertica(t)
+	d.Write("in.csv", spottedRows(1))
+	t.Setenv("TMPDIR", d.Path("missing"))
+	require.Equal(t, "spill_failed", loadFiles(d, false).FailureType())
+	require.Equal(t, "3937 accepted, 63 rejected", counts(loadFiles(d, true)))
+}
+
+func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
+	const csv = "id,ref\n1,\n2,nope\n3,\n"
+	for name, c := range map[string]struct {
+		change  func(path string) error
+		failure string
+	}{
+		"moved away":  {change: func(path string) error { return os.Rename(path, path+".done") }},
+		"deleted":     {change: os.Remove},
+		"added to":    {change: func(path string) error { return os.WriteFile(path, []byte(csv+"4,\n"), 0o600) }},
+		"overwritten": {func(path string) error { return os.WriteFile(path, []byte("id,ref\n1,\n7,nope\n3,\n"), 0o600) }, "file_changed"},
+		"emptied":     {func(path string) error { return os.Truncate(path, 0) }, "file_changed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var d *testvertica.Database
+			changed := make(chan error, 1)
+			d = withTable(t, testvertica.Start(t, testvertica.Options{OnStatement: func(statement string) {
+				if strings.Contains(statement, "GET_NUM_REJECTED_ROWS") {
+					changed <- c.change(d.Path("in.csv"))
+				}
+			}}).URL())
+			result := load(d, csv)
+			require.NoError(t, <-changed)
+			if require.Equal(t, c.failure, result.FailureType()); c.failure != "" {
+				require.Contains(t, result.Error.Message, "in.csv was overwritten during the load")
+				require.Empty(t, result.Rejects)
+				requireNothingCommitted(t, d, result.Report)
+				return
+			}
+			require.Equal(t, "2 accepted, 1 rejected", counts(result))
+			require.Equal(t, "2,nope", result.Rejects[0].Raw)
+		})
+	}
+}
