@@ -10,22 +10,21 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/designer"
 	"stevedore/app/internal/screen"
 )
 
 // The probe gives the end-to-end tests their eyes: for each line on standard input, it writes the text that the
 // window shows, and where. It changes nothing, so every action still has to come from the mouse and the keyboard.
 func init() {
-	observers = append(observers, func(window fyne.Window) {
-		fyne.CurrentApp().Lifecycle().SetOnStarted(func() { go answerProbes(window) })
+	observers = append(observers, func(window fyne.Window, checking func() bool) {
+		fyne.CurrentApp().Lifecycle().SetOnStarted(func() { go answerProbes(window, checking) })
 	})
 }
 
-func answerProbes(window fyne.Window) {
+func answerProbes(window fyne.Window, checking func() bool) {
 	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
 		awaitFrame()
-		awaitCheck()
+		awaitCheck(checking)
 		awaitFrame() // input that was sent before the request has now been handled, checked and laid out
 		var items []screen.Item
 		fyne.DoAndWait(func() { items = screen.Read(window.Canvas()) })
@@ -36,10 +35,10 @@ func answerProbes(window fyne.Window) {
 }
 
 // awaitCheck gives up in the end, because a check may itself be waiting for a password.
-func awaitCheck() {
+func awaitCheck(checking func() bool) {
 	for deadline := time.Now().Add(15 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		var checking bool
-		if fyne.DoAndWait(func() { checking = designer.Checking() }); !checking {
+		var busy bool
+		if fyne.DoAndWait(func() { busy = checking() }); !busy {
 			return
 		}
 	}

@@ -28,7 +28,7 @@ import (
 const appID = "app.stevedore.designer"
 
 // observers are told of the window before it opens. Only a build for the end-to-end tests has any.
-var observers []func(fyne.Window)
+var observers []func(window fyne.Window, checking func() bool)
 
 func init() { hush.End() }
 
@@ -60,9 +60,9 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	fyneapp.SetMetadata(metadata)
 	application.Settings().SetTheme(sketch.Theme{})
 	window := application.NewWindow("Stevedore")
-	designer.Fill(window, p, openMemory())
+	checking := designer.Fill(window, p, openMemory())
 	for _, observe := range observers {
-		observe(window)
+		observe(window, checking)
 	}
 	window.ShowAndRun()
 	return nil

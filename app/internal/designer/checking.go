@@ -52,13 +52,7 @@ func withSetup[T any](d *designer, setup workspace.Setup, job *background.Job, w
 	}, done)
 }
 
-var lastCheck = new(background.Job)
-
-// Checking tells whether the check of an edit is still to come. Its notes may move the inspector's fields.
-func Checking() bool { return lastCheck.Busy() }
-
 func (d *designer) checkSoon() {
-	lastCheck = &d.checking
 	d.checking.After(typingRest, func() { d.check(false, func() {}) })
 }
 

@@ -67,7 +67,8 @@ type designer struct {
 
 // Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
 // An untitled project starts behind the welcome view.
-func Fill(window fyne.Window, p *project.Project, m *memory.Memory) {
+// The result tells whether the check of an edit is still to come, whose notes may move the inspector's fields.
+func Fill(window fyne.Window, p *project.Project, m *memory.Memory) (checking func() bool) {
 	d := &designer{
 		window: window, toolbox: p.Toolbox, memory: m, sidebar: chrome.NewSidebar(p.Components.Specs()), banner: chrome.NewBanner(), tabStrip: chrome.NewScriptTabs(),
 		status: chrome.NewStatusBar(), board: canvas.NewBoard(), code: code.NewView(), inspector: inspector.New(), toast: kit.NewToast(),
@@ -92,6 +93,7 @@ func Fill(window fyne.Window, p *project.Project, m *memory.Memory) {
 	d.offerDraft()
 	d.wireKeys()
 	window.Resize(fyne.NewSize(max(cmp.Or(m.Layout.Width, 1440), leastWidth), max(cmp.Or(m.Layout.Height, 900), leastHeight)))
+	return d.checking.Busy
 }
 
 const leastWidth, leastHeight = 1024, 600
