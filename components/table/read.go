@@ -60,7 +60,7 @@ func asReader(session connectors.Session) (connectors.Reader, error) {
 	if source, ok := session.(connectors.Reader); ok {
 		return source, nil
 	}
-	return nil, target.FaultIn("connection", message.InvalidProperty.Errorf("this kind of connection cannot be read from"))
+	return nil, target.FaultIn("connection", message.ErrCannotRead)
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {

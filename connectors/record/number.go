@@ -185,15 +185,3 @@ func parseSpecialFloat(text []byte) (float64, error) {
 	}
 	return 0, errNotANumber
 }
-
-func appendFloat(out []byte, value float64) []byte {
-	switch size := math.Abs(value); {
-	case math.IsInf(value, 1):
-		return append(out, "Infinity"...)
-	case math.IsInf(value, -1):
-		return append(out, "-Infinity"...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(out, value, 'e', -1, 64)
-	}
-	return strconv.AppendFloat(out, value, 'f', -1, 64)
-}

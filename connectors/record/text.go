@@ -112,7 +112,7 @@ func (c *Column) Format(out []byte, row int) []byte {
 	case Integer:
 		return digits.Append(out, c.Ints[row])
 	case Float:
-		return appendFloat(out, c.Floats[row])
+		return digits.AppendFloat(out, c.Floats[row], 64)
 	case Boolean:
 		return strconv.AppendBool(out, c.Ints[row] != 0)
 	case Date:

@@ -5,24 +5,15 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
 func (s *session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		ColumnType: columnType, Literal: s.quoting.literal, FoldName: foldName, MaxNameBytes: 127, MaxColumns: 1600,
+		ColumnType: columnType, Literal: s.quoting.literal, FoldName: ascii.Lower, MaxNameBytes: 127, MaxColumns: 1600,
 		Stages: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
 	}
-}
-
-// foldName lowers ASCII letters only, as Redshift does even inside quotes.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
 }
 
 var nativeNames = map[record.Kind]string{record.Integer: "bigint", record.Float: "double precision", record.Binary: "varbyte(1024000)", record.JSON: "super"}

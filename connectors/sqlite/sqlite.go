@@ -15,6 +15,7 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 )
@@ -70,16 +71,7 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 }
 
 func (*session) Dialect() connectors.Dialect {
-	return connectors.Dialect{ColumnType: columnType, Literal: literal, FoldName: foldName, MaxColumns: 2000, BracketNames: true}
-}
-
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
+	return connectors.Dialect{ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, MaxColumns: 2000, BracketNames: true}
 }
 
 func (s *session) Begin(ctx context.Context) error {

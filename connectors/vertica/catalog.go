@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/ascii"
 	"stevedore/internal/message"
 )
 
@@ -25,7 +26,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
 	var names []string
 	for _, row := range rows {
-		if slices.Contains(schemas, foldName(row[0])) {
+		if slices.Contains(schemas, ascii.Lower(row[0])) {
 			names = append(names, row[1])
 		}
 	}
@@ -35,7 +36,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 // schemasFor returns, folded, the schemas in which the server looks for a table: the one given, or else the search path.
 func (s *session) schemasFor(ctx context.Context, schema string) ([]string, error) {
 	if schema != "" {
-		return []string{foldName(schema)}, nil
+		return []string{ascii.Lower(schema)}, nil
 	}
 	settings, err := s.rows(ctx, "SHOW SEARCH_PATH")
 	schemas := []string{"v_temp_schema"}
@@ -44,7 +45,7 @@ func (s *session) schemasFor(ctx context.Context, schema string) ([]string, erro
 			if name = strings.Trim(name, ` "`); name == "$user" {
 				name = s.user()
 			}
-			schemas = append(schemas, foldName(name))
+			schemas = append(schemas, ascii.Lower(name))
 		}
 	}
 	return schemas, err
@@ -63,7 +64,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	for _, schema := range schemas {
 		table := connectors.Table{Unconstrained: true} // an enforced constraint never refuses one row: it fails the statement
 		for _, row := range rows {
-			if foldName(row[0]) == schema && foldName(row[1]) == foldName(name.Name) {
+			if ascii.Lower(row[0]) == schema && ascii.Lower(row[1]) == ascii.Lower(name.Name) {
 				column := newColumn(row[2], row[3])
 				column.NotNull, column.Generated, column.HasDefault = row[4] == "false", row[5] == "true", row[6] != ""
 				table.Name, table.Columns = connectors.TableName{Schema: row[0], Name: row[1]}, append(table.Columns, column)

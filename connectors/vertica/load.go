@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 )
@@ -202,7 +203,7 @@ var columnInReason = regexp.MustCompile(`(?s)^(.*column) \d+ \((.+)\)`)
 func (l *loader) refusal(row int, reason string) connectors.Refusal {
 	refusal := connectors.Refusal{Row: row}
 	if match := columnInReason.FindStringSubmatch(reason); match != nil {
-		if i := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return foldName(c.Name) == foldName(match[2]) }); i >= 0 {
+		if i := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return ascii.Lower(c.Name) == ascii.Lower(match[2]) }); i >= 0 {
 			refusal.Column = l.load.Columns[i].Name
 			reason = match[1] + " " + match[2] + reason[len(match[0]):] // its number counts a column of ours, and would mislead
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vertica/vertica-sql-go/parse"
 
+	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
@@ -116,8 +117,10 @@ func outerOrder(query string, columns []resultColumn) string {
 	var keys []string
 	for _, key := range sortKey.FindAllStringSubmatch(clause[1], -1) {
 		number, err := strconv.Atoi(key[1])
-		if name := foldName(key[1]); err != nil {
-			number = 1 + slices.IndexFunc(columns, func(c resultColumn) bool { return name == foldName(c.Name) || name == dialect.Quote(foldName(c.Name)) })
+		if name := ascii.Lower(key[1]); err != nil {
+			number = 1 + slices.IndexFunc(columns, func(c resultColumn) bool {
+				return name == ascii.Lower(c.Name) || name == dialect.Quote(ascii.Lower(c.Name))
+			})
 		}
 		if number == 0 {
 			return ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/ascii"
 )
 
 // Driver returns the driver of vertica:// URLs.
@@ -16,18 +17,8 @@ func Driver() connectors.Driver {
 const longestName = 128 // bytes
 
 var dialect = connectors.Dialect{
-	ColumnType: columnType, Literal: literal, FoldName: foldName, AfterCreate: projection, MaxNameBytes: longestName, MaxColumns: 1600,
+	ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, AfterCreate: projection, MaxNameBytes: longestName, MaxColumns: 1600,
 	DDLCommits: true, EscapeStrings: true, DollarQuotes: true,
-}
-
-// foldName follows the server, which ignores the case of ASCII letters even in a quoted name, and of no others.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
 }
 
 // suffixed shortens a name as far as is needed to make room for a suffix.

@@ -1,4 +1,4 @@
-// Package digits reads and writes whole numbers eight digits at a time, held as the bytes
+// Package digits reads and writes numbers. Whole ones go eight digits at a time, held as the bytes
 // of one word with the first digit lowest. A loop over digits is several times slower.
 package digits
 

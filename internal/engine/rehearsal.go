@@ -134,14 +134,12 @@ func (s *rehearsalSession) PretendEmpty(ctx context.Context, table *connectors.T
 
 type unreadable struct{}
 
-var errUnreadable = message.InvalidProperty.Errorf("this kind of connection cannot be read from")
-
 func (unreadable) DescribeQuery(context.Context, string) (record.Schema, error) {
-	return nil, errUnreadable
+	return nil, message.ErrCannotRead
 }
 
 func (unreadable) Read(context.Context, string, record.Schema, func([][]byte) error) error {
-	return errUnreadable
+	return message.ErrCannotRead
 }
 
 // blindSession is the understudy of a database that has none. It takes every row that has passed its columns' checks.

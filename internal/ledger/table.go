@@ -68,7 +68,7 @@ func (b *Book) sql(format string, args ...any) string {
 func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry, error) {
 	reader, able := session.(connectors.Reader)
 	if !able {
-		return nil, message.InvalidProperty.Errorf("this kind of connection cannot be read from, so it cannot keep a ledger")
+		return nil, fmt.Errorf("%w, so it cannot keep a ledger", message.ErrCannotRead)
 	}
 	schema := connectors.SchemaOf(b.columns)
 	entries, marks := map[int64]*Entry{}, map[int64]*strings.Builder{}

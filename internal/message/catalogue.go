@@ -104,3 +104,6 @@ var (
 	RunNotFound   = define(7004, "run_not_found", "The project has no run with that number.", "List them with `stevedore runs`.")
 	TaskNotFound  = define(7005, "task_not_found", "The project has no open task with that number.", "List them with `stevedore tasks`.")
 )
+
+// ErrCannotRead is the fault of a connection whose sessions are not Readers.
+var ErrCannotRead = InvalidProperty.Errorf("this kind of connection cannot be read from")

@@ -47,7 +47,7 @@ func (t *totals) takeBack(f *Fitting, input *record.Batch, row int) {
 func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*totals, error) {
 	reader, able := session.(connectors.Reader)
 	if !able {
-		return nil, FaultIn("verify", message.InvalidProperty.Errorf("this kind of connection cannot be read from"))
+		return nil, FaultIn("verify", message.ErrCannotRead)
 	}
 	t, dialect := &totals{}, session.Dialect()
 	list, schema := "1 AS stevedore_row", record.Schema{{Name: "stevedore_row", Type: record.Type{Kind: record.Integer}}}

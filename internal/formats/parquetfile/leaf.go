@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/digits"
 	"stevedore/internal/formats"
 )
 
@@ -78,9 +79,11 @@ func physicalLeaf(kind parquet.Kind) leaf {
 	case parquet.Int32, parquet.Int64:
 		return leaf{record.Type{Kind: record.Integer}, formats.Number, func(out []byte, value parquet.Value) []byte { return strconv.AppendInt(out, integerOf(value), 10) }}
 	case parquet.Float:
-		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte { return appendFloat(out, float64(value.Float()), 32) }}
+		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte {
+			return digits.AppendFloat(out, float64(value.Float()), 32)
+		}}
 	case parquet.Double:
-		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte { return appendFloat(out, value.Double(), 64) }}
+		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte { return digits.AppendFloat(out, value.Double(), 64) }}
 	case parquet.Int96: // the timestamp of Hive and Spark: nanoseconds, then a Julian day
 		return leaf{as: record.Type{Kind: record.Timestamp}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
 			const julian1970 = 2_440_588
@@ -105,7 +108,7 @@ var halfLeaf = leaf{record.Type{Kind: record.Float}, formats.Number, func(out []
 	case exponent == 31:
 		number = math.NaN()
 	}
-	return appendFloat(out, math.Copysign(number, float64(int16(bits)|1)), 64)
+	return digits.AppendFloat(out, math.Copysign(number, float64(int16(bits)|1)), 64)
 }}
 
 func unsignedLeaf(bits int8) leaf {
@@ -167,15 +170,3 @@ func momentOf(count int64, unit format.TimeUnit) time.Time {
 }
 
 func appendBytes(out []byte, value parquet.Value) []byte { return append(out, value.ByteArray()...) }
-
-func appendFloat(out []byte, value float64, bits int) []byte {
-	switch size := math.Abs(value); {
-	case math.IsInf(value, 1):
-		return append(out, "Infinity"...)
-	case math.IsInf(value, -1):
-		return append(out, "-Infinity"...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(out, value, 'e', -1, bits)
-	}
-	return strconv.AppendFloat(out, value, 'f', -1, bits)
-}
