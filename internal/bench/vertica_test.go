@@ -14,12 +14,17 @@ import (
 )
 
 // BenchmarkCSVToVertica goes by our CPU time, since the server is a stand-in that discards the rows. The peer only parses the file.
+// It also reports the load with a filter before it that passes every row. The loader must then spool the rows, for the server's rejects.
 func BenchmarkCSVToVertica(b *testing.B) {
 	const targetRowsPerCPUSecond, longerBy, allowedGrowth = 1_000_000, 4, 1.25
 	url := testvertica.Start(b, testvertica.Options{Discard: true}).URL()
 	d, program := testvertica.Open(b, url), build(b, "")
 	d.SQL("CREATE TABLE $s.t (" + strings.ReplaceAll(testorders.Columns, " text", " varchar(80)") + ")")
 	d.Write("load.json", `{"format": 1, `+d.Loading("vertica.load")[1:])
+	d.Write("spooled.json", d.In(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
+		{"id": "all", "type": "filter", "properties": {"condition": "true"}},
+		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}],
+		"links": [{"from": "read", "to": "all"}, {"from": "all", "to": "load"}]}`))
 	testorders.Write(b, d.Path("in.csv"), orderRows, 0)
 	// Given the table's types, the peer does not have to infer them, just as the load does not.
 	columns, err := json.Marshal(d.Engine().Describe(b.Context(), d.Parse(d.Read("load.json")), true).Nodes["read"].Output)
@@ -34,9 +39,10 @@ func BenchmarkCSVToVertica(b *testing.B) {
 		return outcome
 	}
 
-	var loading, parsing, peaks []float64
+	var loading, parsing, spooling, peaks []float64
 	for range rounds {
 		parsing = append(parsing, run("parse.json", orderRows, 0).CPU.Seconds())
+		spooling = append(spooling, run("spooled.json", orderRows, orderRows).CPU.Seconds())
 		outcome := run("load.json", orderRows, orderRows)
 		loading, peaks = append(loading, outcome.CPU.Seconds()), append(peaks, outcome.PeakMB)
 	}
@@ -48,7 +54,7 @@ func BenchmarkCSVToVertica(b *testing.B) {
 		rate, median(loading), median(parsing), median(peaks), longerPeak)
 	for unit, value := range map[string]float64{
 		"ns/op": 0, "rows/cpu-s": rate, "cpu-s": median(loading), "parse-cpu-s": median(parsing), "x-parse": median(loading) / median(parsing),
-		"peak-MB": median(peaks), "4x-peak-MB": longerPeak,
+		"peak-MB": median(peaks), "4x-peak-MB": longerPeak, "spooled-cpu-s": median(spooling),
 	} {
 		b.ReportMetric(value, unit)
 	}
