@@ -104,6 +104,9 @@ func declaredIn(file *ast.File) (names []string) {
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
+			if strings.Contains(types.ExprString(node.Type), "grid.") {
+				break // no other module can name the types of internal/grid, and so none can call it
+			}
 			if node.Recv == nil {
 				names = append(names, node.Name.Name)
 			} else if receiver := strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"); ast.IsExported(receiver) {
