@@ -143,6 +143,7 @@ func TestAScriptGoesIntoAProjectAndComesOutTheSame(t *testing.T) {
 
 	require.Contains(t, s.run(0, "connections test db --project p.stv"), "SQLite")
 	require.JSONEq(t, `{"db": "sqlite:a.db", "dw": "postgres://ann@127.0.0.1/shop"}`, s.run(0, "connections add dw=postgres://ann:hush@127.0.0.1/shop --project p.stv --json"))
+	require.Contains(t, s.run(2, "connections add dw sqlite:c.db --project p.stv --json"), "write each connection as NAME=URL")
 	require.NotContains(t, s.run(0, "connections delete db --project p.stv"), "a.db")
 }
 

@@ -19,6 +19,9 @@ func (p *program) connectionsCommand() *cobra.Command {
 	command.Args, command.RunE = list.Args, list.RunE
 	command.AddCommand(list,
 		p.command("add NAME=URL...", "Add or replace connections; a password goes to the keyring", cobra.MinimumNArgs(1), func(_ context.Context, args []string) error {
+			if _, err := pairs("connection", args); err != nil {
+				return usagef("write each connection as NAME=URL, such as dw=sqlite:dw.sqlite")
+			}
 			p.connections = append(p.connections, args...)
 			if err := p.requireProject(projectstore.OpenOrCreate); err != nil {
 				return err
