@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
@@ -100,4 +101,16 @@ func TestLinesHoldWhatFormatWrites(t *testing.T) {
 			require.Equal(t, want, string(got))
 		}
 	})
+}
+
+func TestAColumnWithNoRoomToSpareIsNotCopiedToBeWritten(t *testing.T) {
+	var column record.Column
+	var lines grid.Lines
+	value := bytes.Repeat([]byte("x"), 4096) // a size that is allocated exactly
+	column.AppendBytes(value)
+	require.Zero(t, testing.AllocsPerRun(3, func() {
+		lines.Begin(1, 1+column.Longest())
+		column.FormatLines(&lines, 0, '|', 0)
+	}))
+	require.Equal(t, "|"+string(value)+"\n", string(lines.AppendTo(nil)))
 }

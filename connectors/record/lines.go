@@ -2,7 +2,6 @@ package record
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"stevedore/internal/digits"
 	"stevedore/internal/grid"
@@ -52,6 +51,7 @@ func (c *Column) FormatLines(lines *grid.Lines, first int, delimiter, quote byte
 }
 
 // Each of these loops stops at a value that it leaves to Format, and returns how many it wrote.
+// Some are kept from being inlined, since a loop on its own has registers enough.
 
 func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
@@ -117,7 +117,12 @@ func (c *Column) putBytes(lines *grid.Lines, first int, delimiter, quote byte) i
 		start = int(c.ends[first-1])
 	}
 	putOpenings(lines, c.Nulls[first:], delimiter, quote)
-	putValues(lines, slices.Grow(c.data, grid.Slack), c.ends[first:], start)
+	withSlack := lines.Len()
+	for ; withSlack > 0 && int(c.ends[first+withSlack-1])+grid.Slack > cap(c.data); withSlack-- {
+		end := &lines.Ends[withSlack-1]
+		*end += uint32(copy(lines.Text[*end:], c.Bytes(first+withSlack-1)))
+	}
+	putValues(lines.Text, lines.Ends[:withSlack], c.data, c.ends[first:], start)
 	if quote != 0 {
 		putClosings(lines, c.Nulls[first:], quote)
 	}
@@ -151,8 +156,7 @@ func bit(set bool) uint32 {
 }
 
 //go:noinline
-func putValues(lines *grid.Lines, data []byte, valueEnds []uint32, from int) {
-	text, ends := lines.Text, lines.Ends
+func putValues(text []byte, ends []uint32, data []byte, valueEnds []uint32, from int) {
 	valueEnds = valueEnds[:len(ends)]
 	for i, end := range ends {
 		to, valueEnd := int(end), int(valueEnds[i])
