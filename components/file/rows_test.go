@@ -25,10 +25,11 @@ var spellings = map[string][]string{
 	"float":        {"1.5", "1e3", "x"},
 }
 
-// A footer to skip makes the reader go row by row, which is the plainer of its two ways.
+// An escape character, even one that no row has, makes the reader go row by row, which is the plainer of its two ways.
 func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 	f := newFolder(t)
-	rules := rapid.SampledFrom([]string{`"trim": true`, `"round": true`, `"cut": true`, `"strip_nul": true`, `"empty_is_null": true`, `"null": "NA"`, `"null": "-1"`})
+	rules := rapid.SampledFrom([]string{`"trim": true`, `"round": true`, `"cut": true`, `"strip_nul": true`, `"empty_is_null": true`, `"null": "NA"`, `"null": "-1"`,
+		`"skip_footer": 1`, `"skip_footer": 7`, `"skip_footer": 70`})
 	types := rapid.SampledFrom(slices.Sorted(maps.Keys(spellings)))
 	rejected := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -43,7 +44,7 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 				choices := slices.Concat(slices.Repeat(spellings[as][:1], usualShare), spellings[as], []string{"", `""`})
 				row = append(row, rapid.SampledFrom(choices).Draw(t, "cell"))
 			}
-			text += strings.Join(row, ",") + "\n"
+			text += strings.Join(row, ",") + rapid.SampledFrom(append(slices.Repeat([]string{"\n"}, 15), "\n\n", ",\n")).Draw(t, "ending")
 		}
 		chosen := rapid.SliceOfNDistinct(rules, 0, 3, func(rule string) string { return rule[:5] }).Draw(t, "rules")
 		members := strings.Join(append(chosen, `"delimiter": ","`, `"skip_lines": 0`, typed(typings...)), ", ")
@@ -59,7 +60,7 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 			}
 			return f.Read("out.jsonl"), result.Rejects, counts
 		}
-		wantRows, wantRejects, wantCounts := read(text+"end\n", members+`, "skip_footer": 1`)
+		wantRows, wantRejects, wantCounts := read(text, members+`, "escape": "~"`)
 		rows, rejects, counts := read(text, members)
 		require.Equal(t, wantRows, rows)
 		require.Equal(t, wantRejects, rejects)

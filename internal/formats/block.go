@@ -8,7 +8,7 @@ import (
 
 // BlockReader is a Reader that can give its well-formed rows many at a time.
 type BlockReader interface {
-	// NextBlock returns nil if the next row, or the end, must come from Next.
+	// NextBlock returns nil if the next row, or the end, must come from Next. Call it before each Next.
 	NextBlock() *Block
 }
 

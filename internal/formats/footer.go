@@ -15,12 +15,31 @@ func WithoutFooter(rows Reader, count int) Reader {
 
 type footless struct {
 	Reader
-	count int
-	ahead []*Row // copies of the rows that may turn out to be the footer
+	count   int
+	ahead   []*Row // copies of the rows that may turn out to be the footer
+	waiting *Block // follows those, and is long enough to show that they are not
+}
+
+func (f *footless) NextBlock() *Block {
+	if blocks, ok := f.Reader.(BlockReader); ok && f.waiting == nil && len(f.ahead) <= f.count {
+		f.waiting = blocks.NextBlock()
+	}
+	block := f.waiting
+	if block == nil || block.Len() > f.count && len(f.ahead) > 0 {
+		return nil
+	}
+	given := max(0, block.Len()-f.count)
+	for row := given; row < block.Len(); row++ {
+		f.ahead = append(f.ahead, block.Row(row).clone())
+	}
+	if block.Lines, f.waiting = block.Lines[:given], nil; given == 0 {
+		return nil
+	}
+	return block
 }
 
 func (f *footless) Next() (*Row, error) {
-	for len(f.ahead) <= f.count {
+	for f.waiting == nil && len(f.ahead) <= f.count {
 		row, err := f.Reader.Next()
 		if err != nil {
 			return nil, err

@@ -9,14 +9,15 @@ import (
 	"stevedore/internal/grid"
 )
 
-// A block of this size stays in the processor's cache while each of its columns is read.
-const blockBytes = 32 << 10
+// A small block stays in the processor's cache while each of its columns is read. Long rows need a larger one, to be worth a loop for each column.
+const smallBlock, largeBlock, wantedRows = 32 << 10, usualBufferSize, 32
 
 // blockSplitter cuts the usual records: those on one line, of the right width, with quotes only around whole cells.
 // It stops at any other, which the scanner then takes.
 type blockSplitter struct {
 	formats.Block
-	sought sought
+	sought   sought
+	rowBytes int // the length of a recent row
 	// openings has the cell of each opening quote. The second of a doubled quote counts as one.
 	openings []int
 }
@@ -31,12 +32,15 @@ func newBlockSplitter(shape Shape) *blockSplitter {
 }
 
 // roomAfter returns the capacity that split needs after a text, for the cells that hold quotes.
-func roomAfter(size int) int { return min(size, blockBytes) + grid.Slack }
+func roomAfter(size int) int { return min(size, largeBlock) + grid.Slack }
 
 // split fills the Block from the start of the text, and returns how many bytes its rows take.
 func (b *blockSplitter) split(text []byte) (taken int) {
 	b.Text, b.Lines, b.Spans, b.openings = text[:cap(text)], b.Lines[:0], b.Spans[:0], b.openings[:0]
-	taken = b.findCells(text[:min(len(text), blockBytes)])
+	taken = b.findCells(text[:min(len(text), max(smallBlock, wantedRows*b.rowBytes), largeBlock)])
+	if taken > 0 {
+		b.rowBytes = taken / b.Len()
+	}
 	b.Spans = b.Spans[:b.Len()*b.Width]
 	b.unquote(len(text))
 	return taken

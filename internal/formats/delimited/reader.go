@@ -13,6 +13,8 @@ type reader struct {
 	scanner *scanner
 	blocks  *blockSplitter // nil if the dialect is not for it
 	remarks formats.Remarks
+	// misses counts the tries in a row that gave no block worth having. After each, as many rows are left to Next.
+	misses, rest int
 
 	checkedFill int // the filling of the scanner's buffer that garbled is about
 	garbled     bool
@@ -50,12 +52,15 @@ func (s *scanner) skipLines(count int64) error {
 func (r *reader) Remarks() formats.Remarks { return r.remarks }
 
 func (r *reader) NextBlock() *formats.Block {
-	if r.blocks == nil || r.mayBeGarbled(nil) {
+	const fewRows, longestRest = 4, 64
+	if r.blocks == nil || r.rest > 0 || r.mayBeGarbled(nil) {
 		return nil
 	}
 	s, block := r.scanner, &r.blocks.Block
 	taken := r.blocks.split(s.unread)
-	if taken == 0 {
+	if block.Len() >= fewRows {
+		r.misses = 0
+	} else if r.rest, r.misses = r.misses, min(r.misses+1, longestRest); taken == 0 {
 		return nil
 	}
 	block.FirstLine, s.line, s.unread = s.line, s.line+int64(block.Len()), s.unread[taken:]
@@ -67,6 +72,9 @@ func (r *reader) Next() (*formats.Row, error) {
 		row, err := r.scanner.next()
 		if err != nil || row.Fault != nil {
 			return row, err
+		}
+		if r.rest = max(0, r.rest-1); r.blocks != nil {
+			r.blocks.rowBytes = len(row.Raw)
 		}
 		if r.Padded {
 			unpad(row)
