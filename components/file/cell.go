@@ -161,7 +161,7 @@ func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw
 
 // appendColumn appends one cell of each of a block's rows from first up to end, or up to a bad one, and returns where it stopped.
 func (c *converter) appendColumn(values *record.Column, block *formats.Block, cell, first, end int) int {
-	mayBeUsual := c.usual // until two cells running are not
+	mayBeUsual := c.usual // false once the short cut has taken nothing, since it costs more to try than it saves
 	for row := first; row < end; row++ {
 		if mayBeUsual {
 			cells := block.Column(cell, row, end)

@@ -101,7 +101,7 @@ func (o *readOptions) takesFromFolder(node components.Node, name string) bool {
 }
 
 func newSource(name, path string) (*source, error) {
-	s := &source{name: name, path: path, open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	s := &source{name: name}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -111,7 +111,8 @@ func newSource(name, path string) (*source, error) {
 	case !info.Mode().IsRegular():
 		return nil, message.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
-	s.size = info.Size()
+	s.local = &localFile{path: path, found: info}
+	s.size, s.open = info.Size(), s.local.open
 	return s, nil
 }
 

@@ -177,6 +177,19 @@ func (r *reader) reportChanges(node components.Node) {
 	}
 }
 
+// Close also logs what the rules changed in a replay, whose end is told in no other way.
+func (r *reader) Close() error {
+	for _, s := range r.sources {
+		if s.local != nil {
+			s.local.unpin()
+		}
+	}
+	if r.replay != nil && r.changes != (changes{}) {
+		r.reportChanges(r.replay.node)
+	}
+	return nil
+}
+
 // Locate points to the field of a row that a later node rejected.
 func (r *reader) Locate(reject record.Reject) (mark [2]int, ok bool) {
 	i, column := slices.IndexFunc(r.sources, func(s *source) bool { return s.name == reject.File }), r.schema.Index(reject.Field)

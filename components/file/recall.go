@@ -1,12 +1,11 @@
 package file
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"iter"
-	"os"
 	"slices"
 
 	"stevedore/connectors/record"
@@ -18,11 +17,9 @@ import (
 // mostRecalled bounds the files that are held open.
 const mostRecalled = 64
 
-// recall finds rows in their files again. It holds the files open, so they may be moved or deleted meanwhile.
+// recall finds rows in their files again. It borrows the reader's converters, which is safe only once the reader has run.
 type recall struct {
 	*reader
-	files []*os.File // one for each source
-
 	source *source
 	line   int64 // of the row that is wanted, or was last found
 	next   func() (*formats.Row, error, bool)
@@ -31,19 +28,11 @@ type recall struct {
 
 // OpenRecall offers only what is quick to read twice: delimited files on this machine.
 func (r *reader) OpenRecall() privileged.Recall {
-	if len(r.sources) > mostRecalled || slices.ContainsFunc(r.sources, func(s *source) bool { return s.path == "" || s.cutting.Delimited == nil }) {
+	isQuick := func(s *source) bool { return s.local != nil && s.cutting.Delimited != nil }
+	if len(r.sources) > mostRecalled || slices.ContainsFunc(r.sources, func(s *source) bool { return !isQuick(s) || !s.local.pin() }) {
 		return nil
 	}
-	c := &recall{reader: r, stop: func() {}}
-	for _, s := range r.sources {
-		file, err := os.Open(s.path)
-		if err != nil { // the reading itself says why, if it matters
-			c.Close()
-			return nil
-		}
-		c.files = append(c.files, file)
-	}
-	return c
+	return &recall{reader: r, stop: func() {}}
 }
 
 func (c *recall) Append(ctx context.Context, batch *record.Batch, origin record.Origin) error {
@@ -71,11 +60,9 @@ func (c *recall) Append(ctx context.Context, batch *record.Batch, origin record.
 // begin starts on a file, once it is sure that the bytes are those that were read. Any that were added since do not matter.
 func (c *recall) begin(ctx context.Context, name string) error {
 	c.stop()
-	i := slices.IndexFunc(c.sources, func(s *source) bool { return s.name == name })
-	s := c.sources[i]
-	s.open = func() (io.ReadCloser, error) { return section{io.NewSectionReader(c.files[i], 0, s.read.Size)}, nil }
-	p := &pass{hash: newChecksum(), stopped: ctx.Err}
-	if _, err := io.Copy(p, io.NewSectionReader(c.files[i], 0, s.read.Size)); err != nil {
+	s := c.sources[slices.IndexFunc(c.sources, func(s *source) bool { return s.name == name })]
+	p := &pass{hash: newChecksum(), limit: s.read.Size, stopped: ctx.Err}
+	if err := s.withBytes(p, func(*bufio.Reader) error { return nil }); err != nil {
 		return cmp.Or(ctx.Err(), s.explain(err))
 	} else if p.hash.String() != s.read.SHA256 {
 		return s.changed()
@@ -94,7 +81,7 @@ func (c *recall) wantedRows(ctx context.Context) iter.Seq2[*formats.Row, error] 
 			}
 			return nil
 		}
-		_, err := c.source.eachBlock(&pass{stopped: ctx.Err}, func(block *formats.Block) (err error) {
+		_, err := c.source.eachBlock(&pass{limit: c.source.read.Size, stopped: ctx.Err}, func(block *formats.Block) (err error) {
 			for row := int64(0); err == nil; row++ {
 				if row = max(row, c.line-block.FirstLine); row >= int64(block.Len()) {
 					break
@@ -114,9 +101,5 @@ func (s *source) changed() error {
 		"run it again once the file is complete", s.name)
 }
 
-func (c *recall) Close() {
-	c.stop()
-	for _, file := range c.files {
-		_ = file.Close()
-	}
-}
+// Close leaves the files pinned, since after a failure the reader may still be at work on them.
+func (c *recall) Close() { c.stop() }

@@ -37,14 +37,6 @@ func (r *reader) Reschema(node components.Node, then record.Schema) (_ record.Sc
 	return r.schema, r.makeConverters(node)
 }
 
-// Close logs what the rules changed in a replay, whose end is told in no other way.
-func (r *reader) Close() error {
-	if r.replay != nil && r.changes != (changes{}) {
-		r.reportChanges(r.replay.node)
-	}
-	return nil
-}
-
 // Reread takes the reject's Row or, if that is nil, cuts its Raw.
 func (r *reader) Reread(node components.Node, batch *record.Batch, reject record.Reject) error {
 	if r.replay == nil {
@@ -52,7 +44,7 @@ func (r *reader) Reread(node components.Node, batch *record.Batch, reject record
 			return err
 		}
 	}
-	layout, err := r.recall(reject.Layout)
+	layout, err := r.adoptLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.schema) {
 		return message.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
 	}
@@ -70,8 +62,8 @@ func (r *reader) Reread(node components.Node, batch *record.Batch, reject record
 	return nil
 }
 
-// recall readies the converters for rejects of one layout, and brings that up to the present properties.
-func (r *reader) recall(text string) (*rejectLayout, error) {
+// adoptLayout readies the converters for rejects of one layout, and brings that up to the present properties.
+func (r *reader) adoptLayout(text string) (*rejectLayout, error) {
 	if r.replay.layout != nil && text == r.replay.layoutText {
 		return r.replay.layout, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 
 	"golang.org/x/text/encoding"
@@ -21,8 +22,8 @@ import (
 
 // source is one file of the input.
 type source struct {
-	name        string // as the user wrote it
-	path        string // empty unless it is a file on this machine
+	name        string     // as the user wrote it
+	local       *localFile // nil unless it is a file on this machine
 	open        func() (io.ReadCloser, error)
 	size        int64
 	compression string
@@ -43,6 +44,7 @@ type pass struct {
 	position int64        // in the bytes as they are stored
 	hash     *checksum    // of all of them, if set
 	size     int64        // how many it hashed
+	limit    int64        // if set, the bytes after this many are left out
 	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
 
@@ -80,7 +82,8 @@ func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
 	}
 	defer file.Close()
 	bufferSize := int(min(max(s.size, 4<<10), 64<<10))
-	stored := bufio.NewReaderSize(io.TeeReader(file, p), bufferSize)
+	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
+	stored := bufio.NewReaderSize(io.TeeReader(io.MultiReader(io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))), p), bufferSize)
 	contents := stored
 	if s.compression != formats.Plain {
 		unpacked, err := formats.Unpack(stored, s.compression)

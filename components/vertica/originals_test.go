@@ -110,3 +110,16 @@ func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
 		})
 	}
 }
+
+func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
+	d := onVertica(t)
+	d.Write("in1.csv", "id,ref,memo\n"+strings.Repeat("1,,"+strings.Repeat("x", 1000)+"\n", 30_000)) // more than the queues and sockets hold
+	d.Write("in2.csv", "id,ref,memo\n2,nope,old\n")
+	d.Write("new.csv", "id,ref,memo\n2,nope,new\n")
+	replaced := make(chan error, 1)
+	d.Connections["db"] = testvertica.Pause(t, d.Connections["db"], 1<<20, func() { replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv")) })
+	result := loadFiles(d, true)
+	require.NoError(t, <-replaced)
+	require.Equal(t, "30000 accepted, 1 rejected", counts(result))
+	require.Equal(t, "2,nope,old", result.Rejects[0].Raw)
+}

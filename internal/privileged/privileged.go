@@ -65,7 +65,7 @@ type Recaller interface {
 	OpenRecall() Recall
 }
 
-// Recall reads rows again, once their source has given them all.
+// Recall reads rows again. It shares its source's state, so it may be asked only once that has given every row.
 type Recall interface {
 	// Append adds a row as it was first given. It is quickest if the rows are asked for in that order.
 	Append(ctx context.Context, batch *record.Batch, origin record.Origin) error

@@ -14,6 +14,18 @@ import (
 // Relay returns a URL that leads to the same server, stand-in or real, until a connection has sent it
 // some bytes. Then it forwards no more, calls interrupt, and drops the connection once that returns.
 func Relay(t testing.TB, serverURL string, bytes int64, interrupt func()) string {
+	return relay(t, serverURL, bytes, func(io.Writer, io.Reader) { interrupt() })
+}
+
+// Pause is Relay, but forwards the rest once interrupt has returned.
+func Pause(t testing.TB, serverURL string, bytes int64, interrupt func()) string {
+	return relay(t, serverURL, bytes, func(server io.Writer, client io.Reader) {
+		interrupt()
+		_, _ = io.Copy(server, client)
+	})
+}
+
+func relay(t testing.TB, serverURL string, bytes int64, then func(server io.Writer, client io.Reader)) string {
 	address, err := url.Parse(serverURL)
 	require.NoError(t, err)
 	server := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "5433"))
@@ -35,7 +47,7 @@ func Relay(t testing.TB, serverURL string, bytes int64, interrupt func()) string
 				defer upstream.Close()
 				running.Go(func() { _, _ = io.Copy(client, upstream) })
 				if _, err := io.CopyN(upstream, client, bytes); err == nil {
-					interrupt()
+					then(upstream, client)
 				}
 			})
 		}
