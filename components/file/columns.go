@@ -60,8 +60,12 @@ func (r *reader) nameColumns(node components.Node, wanted record.Schema) error {
 		r.schema = named(wanted.Names())
 	}
 	for _, s := range r.sources {
-		own, taken := named(s.Names), map[int]bool{}
 		inOrder := !s.hasNames || slices.Equal(s.Names, first.Names)
+		if s != first && inOrder && len(s.Names) == len(first.Names) {
+			s.cutting.Cells = first.cutting.Cells
+			continue
+		}
+		own, taken := named(s.Names), map[int]bool{}
 		for i, field := range r.schema {
 			if !inOrder {
 				i = own.Index(field.Name)

@@ -110,6 +110,9 @@ func (r *reader) findDelimited(s *source, decoded bool) error {
 		}
 		layout, err := delimited.FindLayout(sample, delimited.Shape{Dialect: r.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, r.heading())
 		if err == nil {
+			if first := r.sources[0]; slices.Equal(layout.Names, first.Names) {
+				layout.Names = first.Names // there may be very many files
+			}
 			if s.Head, s.cutting.Delimited = layout.Head, &layout.Shape; layout.QuotesAll && !r.EmptyIsNull {
 				s.Warnings = append(s.Warnings, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)
 			}

@@ -54,7 +54,9 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		if err := r.findLayout(ctx, s, node.Designing()); err != nil {
 			return nil, s.explain(err)
 		}
-		s.warn(node, s.Warnings)
+		if s.warn(node, s.Warnings); s.local != nil && len(r.sources) > mostRecalled {
+			s.local.found = nil // it will not be pinned, and takes much of a source's memory
+		}
 	}
 	if err := r.settleColumns(ctx, node); err != nil {
 		return nil, err
