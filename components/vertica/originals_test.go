@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -122,4 +123,46 @@ func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
 	require.NoError(t, <-replaced)
 	require.Equal(t, "30000 accepted, 1 rejected", counts(result))
 	require.Equal(t, "2,nope,old", result.Rejects[0].Raw)
+}
+
+func TestARetryFindsTheServersRejectsOnce(t *testing.T) {
+	d := onVertica(t)
+	d.Write("in.csv", spottedRows(1))
+	d.Connections["db"] = testvertica.DropOnce(t, d.Connections["db"], 1<<20)
+	retried := d.Record(strings.Replace(d.Loading("vertica.load"), "{", `{"retries": 1, `, 1))
+	require.Contains(t, retried.Log, "trying again")
+	require.Equal(t, "3937 accepted, 63 rejected", counts(retried))
+	require.Equal(t, "3937", d.SQL("SELECT count(*) FROM $s.t"))
+	require.ElementsMatch(t, d.Record(d.Loading("vertica.load")).Rejects, retried.Rejects)
+}
+
+func TestEachCallOfALoopFindsItsOwnFilesRejects(t *testing.T) {
+	d := onVertica(t)
+	d.Write("a.csv", "id,ref\n1,\n2,first\n")
+	d.Write("b.csv", "ref,id\nsecond,3\n,4\n")
+	d.Write("files.csv", "name\na.csv\nb.csv\n")
+	d.Write("load.json", strings.Replace(d.Loading("vertica.load"), "{", `{"format": 1, "name": "load", `, 1))
+	result := d.MustRun(`{"nodes": [{"id": "files", "type": "file.read", "properties": {"path": "files.csv"}},
+		{"id": "each", "type": "script.run", "properties": {"script": "load.json", "inject": [{"node": "read", "property": "path", "value": "name"}]}}],
+		"links": [{"from": "files", "to": "each"}]}`)
+	var rejects []string
+	for _, reject := range result.Rejects {
+		rejects = append(rejects, fmt.Sprintf("%s:%d %s", filepath.Base(reject.File), reject.Line, reject.Raw))
+	}
+	require.Equal(t, []string{"a.csv:3 2,first", "b.csv:2 second,3"}, rejects)
+	require.Equal(t, []string{"1", "4"}, d.Rows("SELECT id FROM $s.t ORDER BY 1"))
+}
+
+func TestAReplayThatTheServerRejectsNeedsNoFile(t *testing.T) {
+	d := onVertica(t)
+	d.WithProject().Write("in.csv", "id,amount,ref\n1,1.50,\n2,1.005,nope\n3,2.005,\n")
+	first := d.Record(d.Loading("vertica.load"))
+	require.Equal(t, "1 accepted, 2 rejected", counts(first))
+	require.NoError(t, os.Remove(d.Path("in.csv")))
+	d.SQL("ALTER TABLE $s.t ALTER COLUMN amount SET DATA TYPE numeric(31,3)")
+
+	replayed := d.Replay(first)
+	require.Equal(t, "server_refused", replayed.RejectCodes())
+	require.Equal(t, "2,1.005,nope", replayed.Rejects[0].Raw)
+	require.Equal(t, []string{"1|1.500", "3|2.005"}, d.Rows("SELECT id, amount FROM $s.t ORDER BY 1"))
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,6 +23,16 @@ func Pause(t testing.TB, serverURL string, bytes int64, interrupt func()) string
 	return relay(t, serverURL, bytes, func(server io.Writer, client io.Reader) {
 		interrupt()
 		_, _ = io.Copy(server, client)
+	})
+}
+
+// DropOnce is Relay for the first connection that sends so much, and lets the later ones be.
+func DropOnce(t testing.TB, serverURL string, bytes int64) string {
+	var dropped atomic.Bool
+	return relay(t, serverURL, bytes, func(server io.Writer, client io.Reader) {
+		if dropped.Swap(true) {
+			_, _ = io.Copy(server, client)
+		}
 	})
 }
 
