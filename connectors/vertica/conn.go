@@ -122,12 +122,6 @@ func (c *conn) close() {
 	}
 }
 
-// onDisk has the driver, which fetches a whole result before it returns a row, keep it in a temporary file.
-func onDisk(options vertigo.VerticaContext) error {
-	const rowsInMemory = 32
-	return options.SetInMemoryResultRowLimit(rowsInMemory)
-}
-
 // query runs one statement, and passes each row to use as text, with nil for NULL. The cells are valid until use returns.
 func (c *conn) query(ctx context.Context, statement string, configure func(vertigo.VerticaContext) error, use rowUser) ([]resultColumn, error) {
 	if err := ctx.Err(); err != nil {
@@ -150,9 +144,9 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 		return nil, errInexact
 	}
 	values, cells, text := make([]driver.Value, len(columns)), make([][]byte, len(columns)), make([]byte, 0, 1<<10)
-	for {
+	for given := int64(0); ; given++ {
 		if err := cmp.Or(ctx.Err(), rows.Next(values)); errors.Is(err, io.EOF) {
-			return columns, nil
+			return columns, checkAllGiven(rows, given)
 		} else if err != nil {
 			return nil, err
 		}

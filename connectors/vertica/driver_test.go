@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,20 @@ func TestALongResultWaitsInAFileThatIsThenRemoved(t *testing.T) {
 		}))
 		require.Equal(t, count, n)
 		require.Empty(t, files())
+	}
+}
+
+func TestAResultWhoseFileCannotBeReadToItsEndFails(t *testing.T) {
+	session, folder := openSession(t, testvertica.Open(t, testvertica.Start(t, testvertica.Options{}).URL())), t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	for _, size := range []int64{0, 5001} { // between two rows, and within one
+		err := session.(connectors.Reader).Read(t.Context(), "SELECT n FROM generate_series(1, 1000) n", nil, func([][]byte) error {
+			files, err := filepath.Glob(filepath.Join(folder, "*"))
+			require.NoError(t, err)
+			return os.Truncate(files[0], size)
+		})
+		require.True(t, message.SpillFailed.Is(err), "%v", err)
+		require.ErrorContains(t, err, "of the 1000 rows")
 	}
 }
 
