@@ -1,11 +1,13 @@
 package file_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
 )
@@ -101,4 +103,25 @@ func TestAFileCutShortIsNeverTakenForWhole(t *testing.T) {
 			require.ErrorContains(t, err, name, "%d bytes", size)
 		}
 	}
+}
+
+// The last two fixtures had their codec's number patched afterwards, since pyarrow no longer writes these forms.
+func TestParquetDurationsAndUnusualPages(t *testing.T) {
+	f := newFolder(t)
+	f.check(f.fixture("durations.parquet"), example{want: "s n:json ms ns laps:json" +
+		` / 25:01:01|[1]|-00:00:01.5|00:00:00.000000001|[{"at":1,"took":"00:00:02.5"}] / NULL|[]|00:00:00|00:00:01|NULL`})
+	f.check(f.fixture("no-rows.parquet"), example{want: "id:integer s"})
+	f.check(f.fixture("empty-page.parquet"), example{want: "v:float / NULL / NULL"})
+	f.check(f.fixture("old-lz4.parquet"), example{want: "v / " + strings.Repeat("a", 40) + " / b"})
+}
+
+func TestParquetIntervals(t *testing.T) {
+	f := newFolder(t)
+	var file strings.Builder
+	writer := parquet.NewWriter(&file, parquet.NewSchema("rows", parquet.Group{"gap": parquet.IntervalNode()}))
+	stored := []byte{14, 0, 0, 0, 3, 0, 0, 0, 0xdc, 5, 0, 0}
+	_, err := writer.WriteRows([]parquet.Row{{parquet.FixedLenByteArrayValue(stored).Level(0, 0, 0)}})
+	require.NoError(t, errors.Join(err, writer.Close()))
+	f.Write("in.parquet", file.String())
+	f.check("in.parquet", example{want: "gap / P14M3DT1.5S"})
 }

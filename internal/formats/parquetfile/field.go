@@ -27,8 +27,9 @@ type field struct {
 
 // schemaWalk pairs the library's columns with the file's own entries, which say more about groups and half floats.
 type schemaWalk struct {
-	elements []format.SchemaElement
-	leaves   int
+	elements  []format.SchemaElement
+	durations durationColumns
+	leaves    int
 }
 
 func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err error) {
@@ -42,11 +43,10 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		definition: column.MaxDefinitionLevel(), repetition: column.MaxRepetitionLevel(),
 	}
 	if column.Leaf() {
-		if _, isHalf := element.LogicalType.Value.(*format.Float16Type); isHalf {
-			f.leaf = halfLeaf
-		} else if f.leaf, err = leafOf(column.Type()); err != nil {
+		if f.leaf, err = w.leaf(column, element); err != nil {
 			return nil, fmt.Errorf("the column %q: %w", f.name, err)
 		}
+		allowEmptyPages(column)
 		w.leaves++
 	}
 	for _, child := range column.Columns() {
@@ -63,10 +63,26 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		converted, annotated := element.ConvertedType.Get()
 		_, isList := element.LogicalType.Value.(*format.ListType)
 		_, isMap := element.LogicalType.Value.(*format.MapType)
-		f.isList = isList || annotated && converted == deprecated.List
-		f.isMap = (isMap || annotated && (converted == deprecated.Map || converted == deprecated.MapKeyValue)) && len(f.children[0].children) == 2
+		isMap = isMap || annotated && (converted == deprecated.Map || converted == deprecated.MapKeyValue)
+		f.isMap = isMap && len(f.children[0].children) == 2
+		f.isList = isList || annotated && converted == deprecated.List || isMap && !f.isMap // a map may have keys alone
 	}
 	return f, nil
+}
+
+func (w *schemaWalk) leaf(column *parquet.Column, element format.SchemaElement) (leaf, error) {
+	_, isHalf := element.LogicalType.Value.(*format.Float16Type)
+	converted, annotated := element.ConvertedType.Get()
+	places, isDuration := w.durations.places[w.leaves]
+	switch {
+	case isHalf:
+		return halfLeaf, nil
+	case annotated && converted == deprecated.Interval:
+		return intervalLeaf, nil
+	case isDuration && column.Type().Kind() == parquet.Int64:
+		return durationLeaf(places), nil
+	}
+	return leafOf(column.Type())
 }
 
 func (f *field) isNested() bool { return f.repeated || f.children != nil }

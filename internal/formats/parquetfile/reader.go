@@ -47,15 +47,28 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w", err)
 	}
-	walk := schemaWalk{elements: file.Metadata().Schema}
-	root, err := walk.field(file.Root(), 0)
+	durations, err := findDurations(file)
 	if err != nil {
 		return nil, err
-	} else if walk.leaves > formats.MaxColumns {
+	}
+	walk := schemaWalk{elements: file.Metadata().Schema, durations: durations}
+	root, err := walk.field(file.Root(), 0)
+	switch {
+	case err != nil:
+		return nil, err
+	case walk.leaves > formats.MaxColumns:
 		return nil, message.FileLayout.Errorf("it has more than %d columns", formats.MaxColumns)
+	case len(durations.places) > 0 && durations.count != walk.leaves:
+		return nil, errArrowSchema
 	}
 	const rowsAtOnce = 64
-	r = &Reader{fields: root.children, groups: file.RowGroups(), total: file.NumRows(), buffer: make([]parquet.Row, rowsAtOnce)}
+	r = &Reader{fields: root.children, buffer: make([]parquet.Row, rowsAtOnce)}
+	for _, group := range file.RowGroups() {
+		if group.NumRows() > 0 { // an empty one may point to no page
+			r.groups, r.total = append(r.groups, group), r.total+group.NumRows()
+		}
+	}
+	r.total = max(r.total, file.NumRows()) // some writers leave the file's own count at 0
 	r.assembly.values, r.row.Cells = make([][]parquet.Value, walk.leaves), make([]formats.Cell, len(r.fields))
 	for _, f := range r.fields {
 		as := f.as
