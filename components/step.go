@@ -49,6 +49,17 @@ type InputFile struct {
 	Name   string `json:"name"`
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"` // in hex
+	// Blank counts the rows with no value, and LeftOut the other lines that were not read as rows. LeftOutLines has the first 10,000 of those.
+	Blank        int64         `json:"blank,omitempty"`
+	LeftOut      int64         `json:"left_out,omitempty"`
+	LeftOutLines []LeftOutLine `json:"left_out_lines,omitempty"`
+}
+
+// LeftOutLine is a line of a file that is no row of data, such as a title or totals.
+type LeftOutLine struct {
+	Line   int64  `json:"line"`
+	Reason string `json:"reason"`
+	Text   string `json:"text"`
 }
 
 // Ruler is a target with a rule of its own in place of the error policy.

@@ -27,6 +27,7 @@ type Dialect struct {
 	TruncateCommits bool // though other DDL may not
 	EmptyIsNull     bool // the empty text is stored as NULL
 	Stages          bool // its loaders can use Load.Staging
+	KeepsUnset      bool // its upsert keeps the stored value where a row's is unset
 	BareAdd         bool // ALTER TABLE says ADD, not ADD COLUMN
 
 	BackslashEscapes bool // a backslash escapes the next character in every 'literal'

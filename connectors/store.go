@@ -25,3 +25,8 @@ type Object struct {
 	Size     int64
 	Modified time.Time
 }
+
+// Versioned is what Open returns if the store tells one version of an object from another.
+type Versioned interface {
+	Version() string
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"stevedore/connectors/record"
 )
 
 // A run may have millions of rejects, so they are stored and read without the reflection that other records can afford.
@@ -13,7 +15,33 @@ import (
 // appendStored adds the values of rejectNames.
 func appendStored(args []any, r *Reject) []any {
 	return append(args, r.Scene, r.Node, r.File, r.Line, r.Field, r.Value, r.Code, r.Reason, r.Raw,
-		listJSON(r.Row), listJSON(r.AsWritten), r.Layout, int64(r.Mark[0]), int64(r.Mark[1]))
+		listJSON(r.Row), listJSON(flagsOf(&r.Reject)), r.Layout, int64(r.Mark[0]), int64(r.Mark[1]))
+}
+
+// flagsOf joins the two lists that the column as_written holds: a reject's AsWritten, and its Unset as -1 for 0, -2 for 1 and so on.
+func flagsOf(r *record.Reject) []int {
+	flags := slices.Clip(r.AsWritten)
+	for _, column := range r.Unset {
+		flags = append(flags, ^column)
+	}
+	return flags
+}
+
+// flagsColumn reads them back.
+type flagsColumn struct{ reject *record.Reject }
+
+func (c flagsColumn) Scan(stored any) error {
+	var flags []int
+	err := asJSON(&flags).Scan(stored)
+	c.reject.AsWritten, c.reject.Unset = nil, nil
+	for _, flag := range flags {
+		if flag < 0 {
+			c.reject.Unset = append(c.reject.Unset, ^flag)
+		} else {
+			c.reject.AsWritten = append(c.reject.AsWritten, flag)
+		}
+	}
+	return err
 }
 
 func listJSON[T *string | int](list []T) string {

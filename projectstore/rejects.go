@@ -31,7 +31,7 @@ const selectRejects = "SELECT " + rejectNames + ", id, state, fixed FROM rejects
 
 func storedColumns(r *Reject) []any {
 	return []any{
-		&r.Scene, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw, rowColumn{&r.Row}, asJSON(&r.AsWritten), &r.Layout, &r.Mark[0], &r.Mark[1],
+		&r.Scene, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw, rowColumn{&r.Row}, flagsColumn{&r.Reject}, &r.Layout, &r.Mark[0], &r.Mark[1],
 		&r.ID, &r.State, &r.Fixed,
 	}
 }

@@ -34,8 +34,9 @@ func TestATableOnASheet(t *testing.T) {
 		return book.SetCellFormula("Sheet1", "E9", "A1")
 	})
 	const rows = " / 1.234|2026-02-01 00:00:00|007 / 2.500|2026-01-31 00:00:00|12 / 3.000|NULL|NULL"
-	f.check("in.xlsx", example{members: typed("day:timestamp"), want: "n:decimal(15,3) day:timestamp code" + rows + " / !9 unreadable_cell", says: "Sheet1!E9"})
-	f.check("in.xlsx", example{members: typed("day:timestamp as DD/MM/YYYY") + `, "skip_lines": 3, "skip_footer": 1`, want: "n:decimal(15,3) day:timestamp code" + rows})
+	f.check("in.xlsx", example{members: typed("n:decimal(15,3)", "day:timestamp"), want: "n:decimal(15,3) day:timestamp code" + rows + " / !9 unreadable_cell", says: "Sheet1!E9"})
+	f.check("in.xlsx", example{members: typed("n:decimal(15,3)", "day:timestamp as DD/MM/YYYY") + `, "skip_lines": 3, "skip_footer": 1`, want: "n:decimal(15,3) day:timestamp code" + rows,
+		says: `"007" on line 5 is stored as text`})
 }
 
 func TestChoosingASheet(t *testing.T) {
@@ -48,7 +49,7 @@ func TestChoosingASheet(t *testing.T) {
 		}
 		return book.SetSheetVisible("Hidden", false)
 	})
-	f.check("in.xlsx", example{want: "First", says: `not ["Second"]; set sheet`})
+	f.check("in.xlsx", example{want: "First", says: `not ["Second"]`})
 	f.check("in.xlsx", example{members: `"sheet": "second"`, want: "Second"})
 	f.check("in.xlsx", example{members: `"sheet": "2"`, want: "Hidden"})
 	f.check("in.xlsx", example{members: `"sheet": "5"`, says: `one of ["Sheet1" "Hidden" "First" "Second"]`})
@@ -57,7 +58,8 @@ func TestChoosingASheet(t *testing.T) {
 func TestMergedCells(t *testing.T) {
 	f := newFolder(t)
 	f.workbook("A1", [][]any{{"a", "b"}, {"x", 1}, {nil, 2}, {nil, 3}}, func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") })
-	f.check("in.xlsx", example{want: "a b:integer / x|1 / NULL|2 / NULL|3", says: "fill_merged"})
+	f.check("in.xlsx", example{says: "A2:A3, show one value for several rows; turn on fill_merged"})
+	f.check("in.xlsx", example{members: `"merged_as_null": true`, want: "a b:integer / x|1 / NULL|2 / NULL|3"})
 	f.check("in.xlsx", example{members: `"fill_merged": true`, want: "a b:integer / x|1 / x|2 / NULL|3"})
 }
 

@@ -8,6 +8,7 @@ import (
 	"sort"
 	"unicode/utf8"
 
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
@@ -51,7 +52,8 @@ func withoutNUL(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte{0}, nil)
 }
 
-func (b *blanks) addTo(profile *spelling.Profile, cell *formats.Cell, line int64) {
+// addTo is told whether the cell's format could have stored a number as one.
+func (b *blanks) addTo(profile *spelling.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
 	text := cell.Text
 	if b.stripNUL {
 		text = withoutNUL(text)
@@ -62,6 +64,8 @@ func (b *blanks) addTo(profile *spelling.Profile, cell *formats.Cell, line int64
 		profile.AddExact(text)
 	case cell.Form == formats.Nested:
 		profile.AddNested()
+	case storesNumbers:
+		profile.AddText(bytes.TrimSpace(text), line)
 	default:
 		profile.Add(bytes.TrimSpace(text), line)
 	}
@@ -81,28 +85,48 @@ type converter struct {
 	usual bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
 	jsonAsIs bool
+	// marksUnset says that a JSON record which lacks the key gives a NULL that an upsert does not store.
+	marksUnset bool
 }
 
-func (r *reader) newConverter(i int, as record.Type, options spelling.Options, counts *changes) (c converter, err error) {
-	own := r.columnOptions(i)
+func (r *reader) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
+	own, options := r.columnOptions(i), r.spellingsOf(i, &family{})
 	c = converter{blanks: r.blanksOf(i), rules: r.or(own.rules), parser: spelling.Parser{Options: options}, changes: counts}
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
 	}
 	c.respell, err = respellerOf(own.Format, as)
+	if err != nil {
+		return c, &components.PropertyError{Property: "columns", Item: r.listed[i], Err: message.InvalidProperty.Errorf("%w", err)}
+	}
 	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
 	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
 		return marker != "" && (&record.Column{Type: as}).AppendUsual([]byte(marker))
 	})
 	c.usual = c.plain && !mayBeThousands && !markerIsValue && (as.Kind != record.Text || !c.Trim)
-	return c, err
+	return c, nil
+}
+
+// spellAs has the converter read a column as one family of files spells it.
+func (c *converter) spellAs(f *family, column int, whole func() spelling.Habits) {
+	c.parser.CommaLikely, c.parser.Sample, c.parser.Whole = f.commaLikely, f.sample[column], whole
+}
+
+// startOn readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
+func (c *converter) startOn(file *cutting, column int, marksUnset bool) {
+	isInFolder := column >= len(file.Cells)
+	c.jsonAsIs = file.JSON != nil && !isInFolder
+	c.marksUnset = marksUnset && c.jsonAsIs
+	c.parser.Padded = file.Fixed != nil || isInFolder
 }
 
 // spellingsOf returns what is settled about one column's spellings.
-func (r *reader) spellingsOf(i int) spelling.Options {
-	options := r.spellings
-	options.DecimalMark = cmp.Or(markByFormat[r.columnOptions(i).Format], options.DecimalMark)
+func (r *reader) spellingsOf(i int, f *family) spelling.Options {
+	own, options := r.columnOptions(i), r.spellings
+	options.DecimalMark = cmp.Or(markByFormat[own.Format], options.DecimalMark)
+	options.IsNumber = own.Type != nil || markByFormat[own.Format] != 0
+	options.CommaLikely = f.commaLikely
 	return options
 }
 
@@ -117,7 +141,11 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		}
 		return c.parser.Append(values, text)
 	}
-	if kind == record.JSON && c.jsonAsIs && (len(text) > 0 || cell.Quoted) && cell.End > cell.Start {
+	if c.marksUnset && cell.End == 0 && len(text) == 0 && !cell.Quoted {
+		values.AppendUnset()
+		return nil
+	}
+	if kind == record.JSON && c.jsonAsIs && cell.End > cell.Start && !c.isMarker(raw[cell.Start:cell.End]) {
 		return values.AppendText(raw[cell.Start:cell.End])
 	}
 	if cell.Form == formats.Hex && kind != record.Binary {
@@ -178,6 +206,16 @@ func (c *converter) appendColumn(values *record.Column, block *formats.Block, ce
 		}
 	}
 	return end
+}
+
+// appendRepeated appends one cell so many times, unless it is bad.
+func (c *converter) appendRepeated(values *record.Column, cell *formats.Cell, rows int) (ok bool) {
+	for range rows {
+		if c.appendQuickly(values, cell, nil) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func isNumeric(kind record.Kind) bool {

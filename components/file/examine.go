@@ -3,9 +3,7 @@ package file
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -24,24 +22,20 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 	if err != nil {
 		return nil, err
 	}
-	add := func(line []byte) {
-		text := fmt.Sprintf("%.*s", longest, line)
-		if len(text) < len(line) {
-			text += "…"
-		}
-		lines = append(lines, strings.ToValidUTF8(text, "\uFFFD"))
-	}
+	add := func(line []byte) { lines = append(lines, formats.Excerpt(line, longest)) }
 	s := found[0]
 	if format := r.formatOf(s.name); format == formats.Excel || format == formats.Parquet {
-		r.sources, r.Header, r.SkipLines, r.SkipFooter = found[:1], false, nil, 0
+		r.sources, r.Header, r.SkipLines, r.SkipFooter = found[:1], false, new(0), 0
+		r.showsAll = true
 		if err := r.findLayout(ctx, s, true); err != nil {
 			return nil, s.explain(err)
 		}
-		_, err = r.eachRow(ctx, max(1, count), func(_ *source, row *formats.Row) {
+		_, err = eachRow(ctx, r.sources, max(1, count), func(_ *source, row *formats.Row) error {
 			for len(lines) < min(count, int(row.Line-1)) { // the blank rows of a sheet
 				add(nil)
 			}
 			add(row.Raw)
+			return nil
 		})
 		return lines[:min(len(lines), count)], err
 	}
@@ -62,43 +56,54 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 
 // Profile describes the columns over the first rows or, with a limit of 0, over all.
 func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile, err error) {
-	studies := make([]*profile.Study, len(r.schema))
+	studies, spellings := make([]*profile.Study, len(r.schema)), make([]*spelling.Profile, len(r.schema))
 	for i, field := range r.schema {
 		studies[i] = profile.NewStudy(field)
+		spellings[i] = &studies[i].Spellings
 	}
-	complete, err := r.eachRow(ctx, limit, func(s *source, row *formats.Row) {
+	complete, err := eachRow(ctx, r.sources, limit, func(s *source, row *formats.Row) error {
 		if found.Rows++; row.Fault != nil {
 			found.Malformed++
-			return
+			return nil
 		}
 		for i, study := range studies {
-			c, cell := &r.converters[i], &row.Cells[s.cutting.Cells[i]]
+			c, cell := &r.converters[i], s.cutting.cell(row, i)
 			study.See(cell, c.isNull(cell.Text, cell.Quoted, r.schema[i].Type.Kind == record.Text))
-			c.addTo(&study.Spellings, cell, row.Line)
+			c.addTo(&study.Spellings, cell, row.Line, false)
 		}
+		return nil
 	})
 	if found.Sampled = !complete; err != nil {
 		return found, err
 	}
+	seen := &family{commaLikely: r.families[0].commaLikely}
+	seen.sample = seen.learn(spellings)
 	var current *source
 	for i, study := range studies {
-		habits := study.Spellings.Habits()
-		study.Plan(r.spellingsOf(i), func(reading profile.Reading) profile.Appender {
+		study.Plan(r.spellingsOf(i, seen), func(reading profile.Reading) profile.Appender {
 			c := r.converters[i]
-			if c.parser = (spelling.Parser{Options: reading.Options, Sample: habits, Whole: func() spelling.Habits { return habits }, Rounded: c.parser.Rounded}); reading.Type != r.schema[i].Type {
-				c.respell, c.plain = nil, false
+			c.parser.Options = reading.Options
+			if reading.Type != r.schema[i].Type {
+				c.respell, c.plain, c.parser.IsNumber = nil, false, true // as it would be once the fix is applied
 			}
+			f := seen
+			whole := func() spelling.Habits { return f.sample[i] }
 			return func(values *record.Column, cell *formats.Cell, raw []byte) error {
-				c.jsonAsIs = current.cutting.JSON != nil
+				if len(r.families) > 1 {
+					f = current.family
+				}
+				c.spellAs(f, i, whole)
+				c.startOn(&current.cutting, i, false)
 				return c.append(values, cell, raw)
 			}
 		})
 	}
-	_, err = r.eachRow(ctx, limit, func(s *source, row *formats.Row) {
+	_, err = eachRow(ctx, r.sources, limit, func(s *source, row *formats.Row) error {
 		current = s
 		for i := 0; i < len(studies) && row.Fault == nil; i++ {
-			studies[i].Try(&row.Cells[s.cutting.Cells[i]], s.name, row)
+			studies[i].Try(s.cutting.cell(row, i), s.name, row)
 		}
+		return nil
 	})
 	for i, study := range studies {
 		found.Columns = append(found.Columns, study.Column(r.converters[i].Trim, r.converters[i].StripNUL))

@@ -41,7 +41,9 @@ func TestWriteThenRead(t *testing.T) {
 				require.Empty(t, got.Rejects)
 				require.Equal(t, batch.Len(), got.Rows.Len())
 				for row := range batch.Len() {
-					require.Equal(t, batch.Row(row), got.Rows.Row(row))
+					for column, field := range schema { // by name, since JSON has no order of columns
+						require.Equal(t, batch.Row(row)[column], got.Rows.Row(row)[got.Rows.Schema.Index(field.Name)])
+					}
 				}
 			})
 		})
@@ -51,7 +53,7 @@ func TestWriteThenRead(t *testing.T) {
 func TestFixedWidthReadsWhatWasPadded(t *testing.T) {
 	f := newFolder(t)
 	rapid.Check(t, func(t *rapid.T) {
-		text, want := "a     b     \n", "a b"
+		text, want := "left  right \n", "left right"
 		for _, pair := range rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[a1é漢"]([a1 ,é]{0,4}[a😀])?`), 2, 2), 1, 5).Draw(t, "rows") {
 			text, want = text+fmt.Sprintf("%-6s%6s\n", pair[0], pair[1]), want+" / "+strings.Join(pair, "|")
 		}
@@ -82,9 +84,9 @@ func TestTextThatAWorkbookWouldChangeIsRejected(t *testing.T) {
 func TestSeveralFilesGoByColumnName(t *testing.T) {
 	f := newFolder(t)
 	require.NoError(t, os.MkdirAll(f.Path("in [1]"), 0o700))
-	f.Write("in [1]/1.csv", "Order ID,day\n1,01/02/2026\n")
+	f.Write("in [1]/1.csv", "Order ID,day\n1,2026-02-01\n")
 	f.Write("2.csv", "day;order_id\n31/01/2026;2\n")
-	f.MustRun(copying("2.csv", `"all_text": true`, "in [1]/2.parquet"))
+	f.MustRun(copying("2.csv", "", "in [1]/2.parquet"))
 	for _, name := range []string{"README.md", "~$1.xlsx", "_SUCCESS", ".hidden.csv"} {
 		f.Write("in [1]/"+name, "?")
 	}

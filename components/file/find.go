@@ -9,13 +9,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/internal/formats"
 	"stevedore/internal/message"
+	"stevedore/internal/wildcard"
 )
 
 // findSources returns the files that a path names, in order.
@@ -34,70 +35,75 @@ func findSources(ctx context.Context, node components.Node, pattern string, opti
 	return findObjects(ctx, store, pattern)
 }
 
-// asGlob leaves only * and ? as wildcards: brackets are common in real names.
-func asGlob(pattern string) string { return strings.ReplaceAll(pattern, "[", "[[]") }
-
 func findFiles(node components.Node, pattern string, options *readOptions) ([]*source, error) {
-	path := node.Path(pattern)
-	info, err := os.Stat(path)
-	isFolder := err == nil && info.IsDir()
-	if !isFolder && (err == nil || !strings.ContainsAny(pattern, "*?")) {
-		found, err := newSource(pattern, path)
+	info, err := os.Stat(node.Path(pattern))
+	switch {
+	case err == nil && info.IsDir():
+		return findInFolder(node, pattern, options)
+	case err == nil, !wildcard.Has(pattern):
+		found, err := newSource(pattern, node.Path(pattern))
 		return []*source{found}, err
 	}
-	var matches []string
-	if isFolder {
-		entries, err := os.ReadDir(path)
-		if err != nil {
-			return nil, (&source{name: pattern}).explain(err)
-		}
-		for _, entry := range entries {
-			matches = append(matches, filepath.Join(path, entry.Name()))
-		}
-	} else {
-		matches, _ = filepath.Glob(asGlob(path))
+	parsed := wildcard.Parse(filepath.ToSlash(pattern))
+	files, err := parsed.Find(node.Path(parsed.Root))
+	if err != nil {
+		return nil, message.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
+	} else if len(files) == 0 {
+		return nil, message.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
 	}
-	var sources []*source
-	for _, match := range matches {
-		name := match
-		if relative, err := filepath.Rel(node.Path("."), match); err == nil && !filepath.IsAbs(pattern) {
-			name = relative
-		}
-		if info, err := os.Stat(match); err == nil && info.IsDir() {
-			if isFolder && !isByProduct(match) {
-				node.Log(slog.LevelWarn, name+" is a folder, and is left out; a wildcard such as */* reaches its files")
-			}
-			continue
-		}
-		if isByProduct(match) || isFolder && !options.takesFromFolder(node, name) {
-			continue
-		}
-		found, err := newSource(name, match)
+	return newSources(node, parsed.Root, files)
+}
+
+func newSources(node components.Node, root string, files []wildcard.File) (sources []*source, err error) {
+	sources = make([]*source, len(files))
+	folder := node.Path(root)
+	for i, file := range files {
+		sources[i], err = newSource(filepath.Join(root, file.Path), filepath.Join(folder, file.Path))
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, found)
-	}
-	if len(sources) == 0 && isFolder {
-		return nil, message.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", path)
-	} else if len(sources) == 0 {
-		return nil, message.FileNotFound.Errorf("no file matches %s; check the path", path)
+		sources[i].partitions = file.Partitions
 	}
 	return sources, nil
 }
 
-// isByProduct tells hidden files, Excel's lock files and the markers that Spark leaves.
-func isByProduct(path string) bool {
-	name := filepath.Base(path)
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_SUCCESS"
+// companion is the name of a file that lies beside data, and is none.
+var companion = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
+	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
+
+// findInFolder stops at a file that may be data and would be left out.
+func findInFolder(node components.Node, folder string, options *readOptions) ([]*source, error) {
+	all, err := wildcard.Parse("**").Find(node.Path(folder))
+	if err != nil {
+		return nil, message.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
+	}
+	var files []wildcard.File
+	for _, file := range all {
+		name := filepath.Join(folder, file.Path)
+		isData := options.Format != auto || options.Widths != "" || formats.NamingOf(name).Format != ""
+		switch inSubfolder := strings.Contains(file.Path, "/"); {
+		case companion.MatchString(path.Base(file.Path)):
+			node.Log(slog.LevelInfo, name+" is left out, since its name is not that of data")
+		case inSubfolder:
+			return nil, errSubfolder(filepath.ToSlash(filepath.Clean(folder))+"/", name)
+		case !isData:
+			return nil, message.FileLayout.Errorf("%s may be data, but its ending names no format; set format to read it too, or name the files with a wildcard, such as %s",
+				name, filepath.Join(folder, "*.csv"))
+		default:
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		return nil, message.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", node.Path(folder))
+	}
+	return newSources(node, folder, files)
 }
 
-func (o *readOptions) takesFromFolder(node components.Node, name string) bool {
-	if o.Format != auto || o.Widths != "" || formats.NamingOf(name).Format != "" {
-		return true
-	}
-	node.Log(slog.LevelWarn, name+" is left out, since its ending names no format; set format to read it")
-	return false
+// errSubfolder takes a folder that ends in a slash.
+func errSubfolder(folder, file string) error {
+	return message.WithAnswers(
+		message.FileLayout.Errorf("the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder),
+		message.Setting("Read the subfolders too", "path", folder+"**"), message.Setting("Leave the subfolders out", "path", folder+"*"))
 }
 
 func newSource(name, path string) (*source, error) {
@@ -111,33 +117,36 @@ func newSource(name, path string) (*source, error) {
 	case !info.Mode().IsRegular():
 		return nil, message.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
-	s.local = &localFile{path: path, found: info}
+	s.local = &localFile{path: path, found: stampOf(info)}
 	s.size, s.open = info.Size(), s.local.open
 	return s, nil
 }
 
-func findObjects(ctx context.Context, store connectors.Store, pattern string) ([]*source, error) {
-	if strings.HasSuffix(pattern, "/") {
-		pattern += "*"
+func findObjects(ctx context.Context, store connectors.Store, pattern string) (sources []*source, err error) {
+	isFolder, prefix := strings.HasSuffix(pattern, "/"), pattern
+	if first := strings.IndexAny(pattern, "*?"); first >= 0 {
+		prefix = pattern[:first]
 	}
-	prefix := pattern
-	if wildcard := strings.IndexAny(pattern, "*?"); wildcard >= 0 {
-		prefix = pattern[:wildcard]
+	parsed := wildcard.Parse(pattern)
+	if isFolder {
+		parsed = wildcard.Parse(pattern + "**")
 	}
 	objects, err := store.List(ctx, prefix)
 	if err != nil {
 		return nil, err
 	}
-	objects = slices.DeleteFunc(objects, func(o connectors.Object) bool {
-		matches, _ := path.Match(asGlob(strings.ReplaceAll(pattern, `\`, `\\`)), o.Path)
-		return !matches || strings.HasSuffix(o.Path, "/") || o.Path != pattern && isByProduct(o.Path)
-	})
-	if len(objects) == 0 {
-		return nil, message.FileNotFound.Errorf("no object matches %s; check the bucket and the key", pattern)
+	for _, object := range objects {
+		partitions, matches := parsed.Match(strings.TrimPrefix(object.Path, parsed.Root))
+		if !matches {
+			continue
+		} else if isFolder && strings.Count(object.Path, "/") > strings.Count(pattern, "/") {
+			return nil, errSubfolder(pattern, object.Path)
+		}
+		stored := &storedFile{open: func() (io.ReadCloser, error) { return store.Open(ctx, object.Path) }}
+		sources = append(sources, &source{name: object.Path, size: object.Size, open: stored.openSame, partitions: partitions})
 	}
-	sources := make([]*source, len(objects))
-	for i, object := range objects {
-		sources[i] = &source{name: object.Path, size: object.Size, open: func() (io.ReadCloser, error) { return store.Open(ctx, object.Path) }}
+	if len(sources) == 0 {
+		return nil, message.FileNotFound.Errorf("no object matches %s; check the bucket and the key", pattern)
 	}
 	return sources, nil
 }

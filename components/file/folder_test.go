@@ -2,6 +2,7 @@ package file_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func show(rows *record.Batch, rejects []record.Reject) string {
 // example is a file, and what reading it gives. With no want, the file is refused.
 type example struct {
 	name, text, members, want string
-	says                      string // is in a warning, a reject's reason or the refusal; if empty, there is no warning
+	says                      string // is in a note, a warning, a reject's reason or the refusal; if empty, there is no warning
 }
 
 func (f folder) check(path string, e example) {
@@ -78,7 +79,7 @@ func (f folder) check(path string, e example) {
 	}
 	require.NoError(f.t, err)
 	require.Equal(f.t, e.want, show(preview.Rows, preview.Rejects))
-	said := preview.Warnings
+	said := slices.Concat(preview.Warnings, preview.Notes)
 	for _, reject := range preview.Rejects {
 		said = append(said, reject.Reason)
 	}

@@ -35,6 +35,11 @@ type column struct {
 	Null   string       `json:"null"`
 }
 
+type renaming struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
 // readOptions is the properties of Read file.
 type readOptions struct {
 	Path        string   `json:"path"`
@@ -44,11 +49,17 @@ type readOptions struct {
 	Columns     []column `json:"columns"`
 	Compression string   `json:"compression"`
 
-	Sheet      string `json:"sheet"`
-	FillMerged bool   `json:"fill_merged"`
-	Records    string `json:"records"`
-	Flatten    bool   `json:"flatten"`
-	Widths     string `json:"widths"`
+	TidyNames bool       `json:"tidy_names"`
+	Rename    []renaming `json:"rename"`
+	LeaveOut  []string   `json:"leave_out"`
+
+	Sheet        string `json:"sheet"`
+	FillMerged   bool   `json:"fill_merged"`
+	MergedAsNull bool   `json:"merged_as_null"`
+	MissingKeys  string `json:"missing_keys"`
+	Records      string `json:"records"`
+	Flatten      bool   `json:"flatten"`
+	Widths       string `json:"widths"`
 
 	Delimiter     string `json:"delimiter"`
 	Quote         string `json:"quote"`
@@ -57,7 +68,10 @@ type readOptions struct {
 	Encoding      string `json:"encoding"`
 	SkipLines     *int   `json:"skip_lines"`
 	SkipFooter    int    `json:"skip_footer"`
+	HeaderLines   int    `json:"header_lines"`
+	ExtraRows     string `json:"extra_rows"`
 	KeepBlankRows bool   `json:"keep_blank_rows"`
+	PadShortRows  bool   `json:"pad_short_rows"`
 
 	DateOrder   string `json:"date_order"`
 	DecimalMark string `json:"decimal_mark"`

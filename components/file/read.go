@@ -11,26 +11,31 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/heading"
 	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 type reader struct {
 	readOptions
 	settings
+	// showsAll reads every row as it stands, for a look at the file.
+	showsAll bool
 
-	sources []*source
-	schema  record.Schema
-	listed  []int // each column's item in Columns, from 1; 0 if it has none
+	sources    []*source
+	known      map[string]bool // by nameKey
+	naming     privileged.Naming
+	schema     record.Schema
+	ownColumns record.Schema // the same columns, as the file names them
+	listed     []int         // each column's item in Columns, from 1; 0 if it has none
 
-	surveyed      []int
-	sample, whole []spelling.Habits // whole is nil until it is known
-	surveyErr     error
+	families  []*family
+	surveyed  []int
+	surveyErr error
 
-	converters []converter
-	changes    changes
-	blank      int
+	converters     []converter
+	family         *family // of the file that they are set for
+	changes        changes
+	blank, leftOut int64
 
 	noted  *notedLayout
 	replay *replay
@@ -47,6 +52,8 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		}
 		r.sources = append(r.sources, found...)
 	}
+	wanted := connectors.SchemaOf(node.Wanted())
+	r.known, r.naming = r.knownNames(wanted), privileged.Of(node).Naming()
 	for _, s := range r.sources {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -54,11 +61,14 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		if err := r.findLayout(ctx, s, node.Designing()); err != nil {
 			return nil, s.explain(err)
 		}
-		if s.warn(node, s.Warnings); s.local != nil && len(r.sources) > mostRecalled {
-			s.local.found = nil // it will not be pinned, and takes much of a source's memory
+		for _, note := range s.Notes {
+			node.Log(slog.LevelInfo, s.name+": "+note)
 		}
 	}
-	if err := r.settleColumns(ctx, node); err != nil {
+	if err := r.settleColumns(node, wanted); err != nil {
+		return nil, err
+	}
+	if err := r.settleTypes(ctx, node, wanted); err != nil {
 		return nil, err
 	}
 	return r.schema, r.makeConverters(node)
@@ -70,6 +80,9 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 		return nil, &components.PropertyError{Property: "path", Err: err}
 	}
 	for _, s := range found {
+		if chosen, ok := node.(privileged.Partitioned); ok {
+			s.partitions = chosen.Partitions()
+		}
 		if s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto); s.compression == auto {
 			s.compression = formats.NamingOf(s.name).Compression
 		}
@@ -77,19 +90,14 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 	return found, nil
 }
 
-func (s *source) warn(node components.Node, warnings []string) {
-	for _, warning := range warnings {
-		node.Log(slog.LevelWarn, s.name+": "+warning)
-	}
-}
-
 func (r *reader) makeConverters(node components.Node) (err error) {
 	wanted := connectors.SchemaOf(node.Wanted())
 	r.converters = make([]converter, len(r.schema))
 	for i, field := range r.schema {
 		c := &r.converters[i]
-		if *c, err = r.newConverter(i, field.Type, r.spellingsOf(i), &r.changes); err != nil {
-			return &components.PropertyError{Property: "columns", Item: r.listed[i], Err: message.InvalidProperty.Errorf("%w", err)}
+		*c, err = r.newConverter(i, field.Type, &r.changes)
+		if err != nil {
+			return err
 		}
 		if !c.Cut {
 			continue
@@ -103,10 +111,6 @@ func (r *reader) makeConverters(node components.Node) (err error) {
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
 	defer r.reportChanges(node)
-	for i := range r.converters {
-		parser := &r.converters[i].parser
-		parser.Sample, parser.Whole = r.sample[i], func() spelling.Habits { return r.wholeHabits(ctx, i) }
-	}
 	b := &batcher{reader: r, node: node, batch: record.NewBatch(r.schema)}
 	for _, s := range r.sources {
 		b.total += s.size
@@ -121,37 +125,59 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 }
 
 func (r *reader) readFile(ctx context.Context, node components.Node, s *source, b *batcher) error {
-	p := &pass{}
+	p := &pass{stopped: ctx.Err}
 	if !node.Designing() {
 		p.hash = newChecksum()
 	}
-	r.startOn(&s.cutting)
-	if b.source, b.pass, b.watch = s, p, nil; s.cutting.JSON == nil && s.Types == nil {
-		b.watch = &heading.Watch{Names: s.Names}
-	}
-	remarks, err := s.eachBlock(p,
-		func(block *formats.Block) error { return b.addBlock(ctx, block) },
-		func(row *formats.Row) error { return b.addRow(ctx, row) })
-	if b.done += s.size; err != nil {
-		return err
+	r.startOn(ctx, &s.cutting, s.family)
+	b.source, b.pass = s, p
+	omitted, err := s.copyRows(p, batchSink{ctx, b})
+	b.done += s.size
+	r.blank, r.leftOut = r.blank+omitted.Blank, r.leftOut+omitted.Count
+	logOmissions(node, s.name, omitted)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
 	if p.hash != nil {
 		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
-		node.RecordFile(s.read)
-	}
-	if s.warn(node, remarks.Warnings); b.watch != nil {
-		s.warn(node, b.watch.Warnings())
-	}
-	if r.blank += remarks.Blank; remarks.Blank > 0 {
-		node.Log(slog.LevelInfo, fmt.Sprintf("%s: blank rows skipped: %d", s.name, remarks.Blank))
+		node.RecordFile(withOmissions(s.read, omitted))
 	}
 	return nil
 }
 
 // startOn readies the converters for the rows of one file.
-func (r *reader) startOn(c *cutting) {
+func (r *reader) startOn(ctx context.Context, file *cutting, f *family) {
 	for i := range r.converters {
-		r.converters[i].jsonAsIs = c.JSON != nil
+		r.converters[i].startOn(file, i, r.MissingKeys == keepMissing)
+		if f != r.family {
+			r.converters[i].spellAs(f, i, func() spelling.Habits { return r.wholeHabits(ctx, f, i) })
+		}
+	}
+	r.family = f
+}
+
+func withOmissions(file components.InputFile, omitted formats.Omissions) components.InputFile {
+	file.Blank, file.LeftOut = omitted.Blank, omitted.Count
+	for _, line := range omitted.Lines {
+		file.LeftOutLines = append(file.LeftOutLines, components.LeftOutLine(line))
+	}
+	return file
+}
+
+func logOmissions(node components.Node, file string, omitted formats.Omissions) {
+	const mostLogged = 5
+	logged := 0
+	for _, line := range omitted.Lines {
+		if line.Text != "" && logged < mostLogged {
+			node.Log(slog.LevelInfo, fmt.Sprintf("%s: line %d is left out (%s): %s", file, line.Line, line.Reason, formats.Excerpt([]byte(line.Text), 100)))
+			logged++
+		}
+	}
+	if logged == mostLogged {
+		node.Log(slog.LevelInfo, fmt.Sprintf("%s: lines left out in all: %d", file, omitted.Count))
+	}
+	if omitted.Blank > 0 {
+		node.Log(slog.LevelInfo, fmt.Sprintf("%s: blank rows skipped: %d", file, omitted.Blank))
 	}
 }
 
@@ -165,7 +191,7 @@ func (c changes) tallies() []tally {
 }
 
 func (r *reader) setVariables(node components.Node) {
-	for _, t := range append(r.changes.tallies(), tally{"blank", int64(r.blank)}) {
+	for _, t := range append(r.changes.tallies(), tally{"blank", r.blank}, tally{"left_out", r.leftOut}) {
 		node.SetVariable(t.verb+"_count", record.IntValue(t.count))
 	}
 }
@@ -203,6 +229,6 @@ func (r *reader) Locate(reject record.Reject) (mark [2]int, ok bool) {
 	if row.Fault != nil {
 		return mark, false
 	}
-	cell := row.Cells[c.Cells[column]]
+	cell := c.cell(row, column)
 	return [2]int{cell.Start, cell.End}, true
 }

@@ -4,6 +4,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/extrarows"
 )
 
 var readSpec = components.Spec{
@@ -13,7 +14,7 @@ var readSpec = components.Spec{
 		"or else the narrowest type that fits the whole input. A row that does not fit becomes error data.",
 	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true, Help: "A file, a folder, s3://bucket/key, or - for standard input. * and ? match several files."},
+		{Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true, Help: "A file, a folder, s3://bucket/key, or - for standard input. * and ? match several files, and ** every subfolder."},
 		{Name: "columns", Label: "Columns", Kind: components.Columns, Help: "Correct a proposed type here. In a file with no header, the list also names the columns, in order.",
 			Fields: []components.Property{
 				{Name: "name", Label: "Name", Kind: components.Text, Required: true},
@@ -25,10 +26,20 @@ var readSpec = components.Spec{
 				{Name: "cut", Label: "Cut", Kind: components.Boolean},
 				{Name: "strip_nul", Label: "Strip NUL", Kind: components.Boolean},
 			}},
+		option("Names", "tidy_names", "Tidy names", components.Boolean, "false", "Lower case with underscores, shortened to the database's limit and kept distinct."),
+		{Name: "rename", Label: "Rename", Group: "Names", Kind: components.List, Help: "Gives columns other names than the file's.", Fields: []components.Property{
+			{Name: "from", Label: "In the file", Kind: components.Text, Required: true, Variables: true},
+			{Name: "to", Label: "New name", Kind: components.Text, Required: true, Variables: true},
+		}},
+		option("Names", "leave_out", "Leave out", components.Names, "", "Columns that are not read."),
 		option("Layout", "format", "Format", components.Choice, auto, "auto goes by the file's ending, and takes any other for csv.",
 			auto, formats.CSV, formats.FixedWidth, formats.Excel, formats.JSON, formats.JSONLines, formats.Parquet),
 		option("Layout", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty, it is found: comma, semicolon, tab or pipe."),
 		option("Layout", "header", "First row names the columns", components.Boolean, "true", ""),
+		option("Layout", "pad_short_rows", "Pad short rows", components.Boolean, "false", "For rows that leave out their last empty fields."),
+		option("Layout", "extra_rows", "Totals and notes", components.Choice, extrarows.Auto,
+			"auto leaves out totals that their sums prove, and stops at a row that only looks like totals. skip leaves out both, and notes below the table. keep reads them as data.",
+			extrarows.Auto, extrarows.Skip, extrarows.Keep),
 		option("Layout", "encoding", "Encoding", components.Text, "utf-8", "Such as windows-1252 or shift_jis. It is never guessed, but a byte order mark wins."),
 		option("Values", "date_order", "Date order", components.Choice, auto, "How to read 01/02/2026. auto goes by the whole column, and never guesses.", auto, "dmy", "mdy"),
 		option("Values", "decimal_mark", "Decimal mark", components.Choice, auto, "How to read 4,500. auto goes by the whole column, and never guesses.", auto, ".", ","),
@@ -40,16 +51,20 @@ var readSpec = components.Spec{
 		option("Rules", "round", "Round to fit", components.Boolean, "false", "A number goes to its column's scale, half away from zero, and a time down to the microsecond."),
 		option("Rules", "cut", "Cut text to fit", components.Boolean, "false", "Drops the end of text that is too long for its column."),
 		option("Rules", "strip_nul", "Strip NUL characters", components.Boolean, "false", "Most databases refuse them."),
-		option("Other formats", "sheet", "Sheet", components.Text, "", "Excel: a name or a number. If empty, the first that has values."),
+		option("Other formats", "sheet", "Sheet", components.Text, "", "Excel: a name or a number. If empty, the first that has values, unless another holds a table too."),
 		option("Other formats", "fill_merged", "Repeat merged cells", components.Boolean, "false", "Excel: gives each cell of a merged block its value."),
+		option("Other formats", "merged_as_null", "Read merged cells once", components.Boolean, "false", "Excel: gives the value of a merged block to its first cell, and NULL to the rest."),
+		option("Other formats", "missing_keys", "Missing keys", components.Choice, keepMissing,
+			"JSON: what an upsert does where a record lacks a key. keep leaves the stored value, and null blanks it.", keepMissing, "null"),
 		option("Other formats", "records", "Records", components.Text, "", "JSON: the array that holds the rows, such as data.items, or . for the top level. If empty, it is found."),
 		option("Other formats", "flatten", "Flatten objects", components.Boolean, "false", "JSON: makes a column, such as address.city, of each member of a nested object."),
 		option("Other formats", "widths", "Widths", components.Text, "", "Fixed width: the characters in each column, such as 6,20,10."),
 		option("Advanced", "compression", "Compression", components.Choice, auto, "auto goes by the ending .gz or .zst.", auto, formats.Plain, formats.Gzip, formats.Zstd),
 		option("Advanced", "quote", "Quote", components.Text, `"`, "One character, or none."),
 		option("Advanced", "escape", "Escape", components.Text, "", `Such as \, where a file has \" for a quote. A doubled quote always works.`),
-		option("Advanced", "skip_lines", "Lines above the header", components.Integer, "", "If empty, a title above the header is found and skipped, with a warning."),
-		option("Advanced", "skip_footer", "Rows to skip at the end", components.Integer, "0", "Such as a row of totals."),
+		option("Advanced", "skip_lines", "Lines above the header", components.Integer, "", "If empty, a title is found and skipped, and first lines that are in doubt stop the run."),
+		{Name: "header_lines", Label: "Lines of the header", Group: "Advanced", Kind: components.Integer, Min: 1, Variables: true, Help: "The names of several lines are joined. If empty, they are counted."},
+		option("Advanced", "skip_footer", "Rows to skip at the end", components.Integer, "0", "Such as notes, or totals that are not proved."),
 		option("Advanced", "keep_blank_rows", "Keep blank rows", components.Boolean, "false", "Reads a row of empty fields as NULLs."),
 		option("Advanced", "more_paths", "More files", components.Names, "", "They are read after the first, and matched to it by column name."),
 		storeProperty,
@@ -60,11 +75,12 @@ var readSpec = components.Spec{
 		counter("cut_count", "The values that cut changed."),
 		counter("stripped_count", "The values that strip_nul changed."),
 		counter("blank_count", "The blank rows that were skipped."),
+		counter("left_out_count", "The other lines that were left out, such as titles and totals."),
 	},
 	New: func() components.Step { return &reader{} },
 }
 
-const auto = "auto"
+const auto, keepMissing = "auto", "keep"
 
 func counter(name, help string) components.Variable {
 	return components.Variable{Name: name, Type: record.Type{Kind: record.Integer}, Help: help}

@@ -68,6 +68,7 @@ func (c *recall) begin(ctx context.Context, name string) error {
 		return s.changed()
 	}
 	c.source = s
+	c.startOn(ctx, &s.cutting, s.family)
 	c.next, c.stop = iter.Pull2(c.wantedRows(ctx))
 	return nil
 }
@@ -75,26 +76,38 @@ func (c *recall) begin(ctx context.Context, name string) error {
 // wantedRows passes over the rows before the line that is wanted at the time.
 func (c *recall) wantedRows(ctx context.Context) iter.Seq2[*formats.Row, error] {
 	return func(yield func(*formats.Row, error) bool) {
-		offer := func(row *formats.Row) error {
-			if row.Line >= c.line && !yield(row, nil) {
-				return errEnoughRows
-			}
-			return nil
-		}
-		_, err := c.source.eachBlock(&pass{limit: c.source.read.Size, stopped: ctx.Err}, func(block *formats.Block) (err error) {
-			for row := int64(0); err == nil; row++ {
-				if row = max(row, c.line-block.FirstLine); row >= int64(block.Len()) {
-					break
-				}
-				err = offer(block.Row(int(row)))
-			}
-			return err
-		}, offer)
+		_, err := c.source.copyRows(&pass{limit: c.source.read.Size, stopped: ctx.Err}, offer{c, yield})
 		if err != nil && !errors.Is(err, errEnoughRows) {
 			yield(nil, cmp.Or(ctx.Err(), err))
 		}
 	}
 }
+
+// offer is the sink of wantedRows.
+type offer struct {
+	*recall
+	yield func(*formats.Row, error) bool
+}
+
+func (o offer) Row(row *formats.Row) error {
+	if row.Line >= o.line && !o.yield(row, nil) {
+		return errEnoughRows
+	}
+	return nil
+}
+
+func (o offer) Block(block *formats.Block) (err error) {
+	for row := int64(0); err == nil; row++ {
+		row = max(row, o.line-block.FirstLine)
+		if row >= int64(block.Len()) {
+			break
+		}
+		err = o.Row(block.Row(int(row)))
+	}
+	return err
+}
+
+func (offer) End() error { return nil }
 
 func (s *source) changed() error {
 	return message.FileChanged.Errorf("%s was overwritten during the load, so the rows that the server rejected cannot be kept, and nothing was committed; "+

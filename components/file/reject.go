@@ -23,6 +23,22 @@ type cutting struct {
 	JSON      *jsonl.Shape      `json:",omitempty"`
 	List      *jsonl.List       `json:",omitempty"`
 	Cells     []int             // the cell that holds each column
+	Folders   []*string         `json:",omitempty"` // the values of the further columns, which the file's folders give
+}
+
+// cell returns a column's cell in a row that has no Fault.
+func (c *cutting) cell(row *formats.Row, column int) *formats.Cell {
+	if column < len(c.Cells) {
+		return &row.Cells[c.Cells[column]]
+	}
+	return cellOf(c.Folders[column-len(c.Cells)])
+}
+
+func cellOf(value *string) *formats.Cell {
+	if value == nil {
+		return &formats.Cell{}
+	}
+	return &formats.Cell{Text: []byte(*value)}
 }
 
 func (c *cutting) cutter() formats.Cutter {
@@ -67,9 +83,9 @@ type notedLayout struct {
 
 func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
 	if r.noted == nil || r.noted.of != c {
-		layout, known := rejectLayout{cutting: *c, Habits: map[int]spelling.Habits{}, CommaLikely: r.spellings.CommaLikely}, r.whole
+		layout, known := rejectLayout{cutting: *c, Habits: map[int]spelling.Habits{}, CommaLikely: r.family.commaLikely}, r.family.whole
 		if known == nil { // the rows past the sample may have decimal commas
-			known, layout.CommaLikely = r.sample, true
+			known, layout.CommaLikely = r.family.sample, true
 		}
 		for i, habits := range known {
 			if habits != (spelling.Habits{}) {
@@ -112,7 +128,7 @@ func illegibleBytes(text []byte) (found []byte) {
 func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin, row *formats.Row, column int) record.Reject {
 	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(row.Raw)}
 	if column >= 0 {
-		cell := row.Cells[c.Cells[column]]
+		cell := c.cell(row, column)
 		reject.Field, reject.Value, reject.Mark = r.schema[column].Name, string(cell.Text), [2]int{cell.Start, cell.End}
 	}
 	if row.Fault == nil || message.UnreadableCell.Is(row.Fault) && utf8.Valid(row.Raw) {
@@ -125,8 +141,8 @@ func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin,
 // valuesOf leaves a value that a rule changed as it is written too, so that the change is counted when the row loads.
 func (r *reader) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (values []*string, asWritten []int) {
 	before, last := r.changes, batch.Len()
-	for i, at := range c.Cells {
-		cell, column := &row.Cells[at], &batch.Columns[i]
+	for i := range r.converters {
+		cell, column := c.cell(row, i), &batch.Columns[i]
 		if cell.Form == formats.Broken || r.converters[i].append(column, cell, row.Raw) != nil || r.changes != before {
 			asWritten, r.changes = append(asWritten, i), before
 			column.AppendNull() // in case nothing was added
@@ -134,7 +150,7 @@ func (r *reader) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (va
 	}
 	values = batch.Row(last)
 	for _, i := range asWritten {
-		values[i] = new(string(row.Cells[c.Cells[i]].Text))
+		values[i] = new(string(c.cell(row, i).Text))
 	}
 	batch.Truncate(last)
 	return values, asWritten

@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -15,6 +16,7 @@ import (
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/spelling"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 // replay is what Read file keeps from one reject that it reads again to the next.
@@ -31,6 +33,9 @@ func (r *reader) Reschema(node components.Node, then record.Schema) (_ record.Sc
 		return nil, err
 	}
 	r.schema, r.replay = slices.Clone(then), &replay{node: node, then: then}
+	if r.TidyNames {
+		r.naming = privileged.Of(node).Naming()
+	}
 	if _, err := r.typeColumns(connectors.SchemaOf(node.Wanted()), "the error data"); err != nil {
 		return nil, err
 	}
@@ -70,20 +75,20 @@ func (r *reader) adoptLayout(text string) (*rejectLayout, error) {
 	l := &rejectLayout{}
 	if err := json.Unmarshal([]byte(text), l); err != nil {
 		return nil, err
-	} else if l.cutter() == nil || len(l.Cells) != len(r.schema) {
+	} else if l.cutter() == nil || len(l.Cells)+len(l.Folders) != len(r.schema) {
 		return nil, fmt.Errorf("the layout has %d columns", len(l.Cells))
 	}
 	if shape := l.Delimited; shape != nil {
 		shape.Delimiter, shape.Quote, shape.Escape = cmp.Or(r.dialect.Delimiter, shape.Delimiter), r.dialect.Quote, r.dialect.Escape
+		shape.PadShort = r.PadShortRows
 	} else if l.Fixed != nil && len(r.widths) == len(l.Fixed.Widths) {
-		l.Fixed.Widths = r.widths
+		l.Fixed.Widths, l.Fixed.Ragged = r.widths, l.Fixed.Ragged || r.PadShortRows
 	}
-	r.whole, r.spellings.CommaLikely = make([]spelling.Habits, len(r.schema)), l.CommaLikely
-	for i := range r.converters {
-		habits, parser := l.Habits[i], &r.converters[i].parser
-		r.whole[i], parser.Sample, parser.Whole, parser.CommaLikely = habits, habits, func() spelling.Habits { return habits }, l.CommaLikely
+	habits := make([]spelling.Habits, len(r.schema))
+	for i := range habits {
+		habits[i] = l.Habits[i]
 	}
-	r.startOn(&l.cutting)
+	r.startOn(context.Background(), &l.cutting, &family{commaLikely: l.CommaLikely, sample: habits, whole: habits})
 	r.replay.layout, r.replay.layoutText = l, text
 	return l, nil
 }
@@ -122,10 +127,10 @@ func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject 
 	isCut := original.Fault == nil || message.UnreadableCell.Is(original.Fault)
 	reject.Row, reject.AsWritten, reject.Raw = slices.Clone(reject.Row), slices.Clone(reject.AsWritten), string(original.Raw)
 	var fault error
-	for i, at := range layout.Cells {
-		var cell formats.Cell
+	for i := range r.schema {
+		cell := formats.Cell{Quoted: true} // it tells nothing, not even that the key was missing
 		if isCut {
-			cell = original.Cells[at]
+			cell = *layout.cell(original, i)
 		}
 		if isCut && r.schema[i].Type != r.replay.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
 			reject.Row[i], reject.AsWritten = new(string(cell.Text)), append(reject.AsWritten, i) // 007 is no longer 7
@@ -148,12 +153,17 @@ func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject 
 
 func (r *reader) rereadValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
 	value, asWritten := reject.Row[i], slices.Contains(reject.AsWritten, i)
-	if value == nil {
+	if value == nil && !asWritten && r.converters[i].marksUnset && original.End == 0 && !original.Quoted {
+		values.AppendUnset()
+		return nil
+	} else if value == nil {
 		values.AppendNull()
 		return nil
 	}
-	if text, broken := r.replay.layout.Broken[r.replay.layout.Cells[i]]; broken && text == *value {
-		return errStillBroken
+	if layout := r.replay.layout; i < len(layout.Cells) {
+		if text, broken := layout.Broken[layout.Cells[i]]; broken && text == *value {
+			return errStillBroken
+		}
 	}
 	switch unchanged := original.End > original.Start && string(original.Text) == *value; {
 	case unchanged && (asWritten || values.Type.Kind == record.Text):

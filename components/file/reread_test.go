@@ -96,7 +96,7 @@ func TestARejectKeepsCanonicalAndWrittenText(t *testing.T) {
 	r.withValue(3, "4").gives("", "7|1234.0|2026-02-01|4|NULL")
 	r.withValue(3, "4,000").gives("", "!3 ambiguous_value")
 	r.withValue(3, "4").withValue(2, "03/04/2026").gives("", "7|1234.0|2026-04-03|4|NULL")
-	r.withRaw("x", "4").gives("", "7|1234.0|2026-02-01|4|NULL")
+	r.withRaw("x", "4").gives(typed("code:integer"), "7|1234.0|2026-02-01|4|NULL")
 	r.gives(typed("code:text", "qty:text"), "007|1234.0|2026-02-01|x|NULL")
 
 	_, node := r.withValue(1, "9,5").replay("")

@@ -7,7 +7,6 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/heading"
 )
 
 // A batch of this size stays in the processor's cache.
@@ -23,17 +22,19 @@ type batcher struct {
 
 	source *source
 	pass   *pass
-	watch  *heading.Watch // nil if a program laid the file out
 	// stride is how many rows of a block are tried at once. It follows the gap between bad rows, since the work past one is wasted.
 	stride int
 }
 
-func (b *batcher) addRow(ctx context.Context, row *formats.Row) error {
-	if b.watch != nil {
-		b.watch.See(row)
-	}
-	return b.keepOrReject(ctx, row)
+// batchSink gives a batcher the rows of one file.
+type batchSink struct {
+	ctx     context.Context
+	batcher *batcher
 }
+
+func (s batchSink) Row(row *formats.Row) error       { return s.batcher.keepOrReject(s.ctx, row) }
+func (s batchSink) Block(block *formats.Block) error { return s.batcher.addBlock(s.ctx, block) }
+func (batchSink) End() error                         { return nil }
 
 func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
 	cutting, origin := &b.source.cutting, record.Origin{File: b.source.name, Line: row.Line}
@@ -58,10 +59,7 @@ func (b *batcher) count(ctx context.Context, rows, bytes int) error {
 }
 
 func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
-	if b.watch != nil {
-		b.watch.SeeBlock(block)
-	}
-	rowBytes := int(block.Lines[block.Len()-1].End)/block.Len() + block.Columns
+	rowBytes := int(block.Lines[block.Len()-1].End-block.Lines[0].Start)/block.Len() + block.Columns
 	for next := 0; next < block.Len(); {
 		tried := min(block.Len()-next, b.stride+1, batchRows-b.rows, (batchBytes-b.bytes)/rowBytes+1)
 		taken := b.takeColumns(block, next, next+tried) - next
@@ -87,8 +85,14 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 // takeColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
 func (b *batcher) takeColumns(block *formats.Block, first, end int) int {
 	before, good := b.changes, end
-	for i, cell := range b.source.cutting.Cells {
+	file := &b.source.cutting
+	for i, cell := range file.Cells {
 		good = b.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
+	}
+	for i := len(file.Cells); i < len(b.converters); i++ {
+		if !b.converters[i].appendRepeated(&b.batch.Columns[i], file.cell(nil, i), good-first) {
+			good = first
+		}
 	}
 	if good < end && b.changes != before { // some may be of rows that are not taken
 		b.changes = before
@@ -105,8 +109,9 @@ func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column
 		return slices.Index(c.Cells, row.FaultCell), row.Fault
 	}
 	before := r.changes
-	for i, at := range c.Cells {
-		if fault = r.converters[i].appendQuickly(&batch.Columns[i], &row.Cells[at], row.Raw); fault != nil {
+	for i := range r.converters {
+		fault = r.converters[i].appendQuickly(&batch.Columns[i], c.cell(row, i), row.Raw)
+		if fault != nil {
 			r.changes = before
 			batch.Truncate(batch.Len())
 			return i, fault

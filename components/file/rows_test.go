@@ -47,12 +47,15 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 			text += strings.Join(row, ",") + rapid.SampledFrom(append(slices.Repeat([]string{"\n"}, 15), "\n\n", ",\n")).Draw(t, "ending")
 		}
 		chosen := rapid.SliceOfNDistinct(rules, 0, 3, func(rule string) string { return rule[:5] }).Draw(t, "rules")
-		members := strings.Join(append(chosen, `"delimiter": ","`, `"skip_lines": 0`, typed(typings...)), ", ")
+		members := strings.Join(append(chosen, `"delimiter": ","`, `"skip_lines": 0`, `"extra_rows": "skip"`, typed(typings...)), ", ")
 		read := func(text, members string) (rows string, rejects []record.Reject, counts []string) {
 			f.Write("in.csv", text)
 			result := f.Run(strings.Replace(copying("in.csv", members, "out.jsonl"), `"max_errors": 100`, `"max_errors": -1`, 1))
-			require.Nil(t, result.Error)
-			for _, name := range []string{"trimmed", "rounded", "cut", "stripped", "blank"} {
+			if result.Error != nil {
+				require.Contains(t, result.Error.Message, "header of a second table")
+				return result.Error.Message, nil, nil
+			}
+			for _, name := range []string{"trimmed", "rounded", "cut", "stripped", "blank", "left_out"} {
 				counts = append(counts, result.Variable("read."+name+"_count"))
 			}
 			for i := range result.Rejects {
@@ -70,10 +73,11 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 	require.Greater(t, rejected, 100)
 }
 
-func TestALongFileWarnsOfARepeatedHeaderAndOfTotals(t *testing.T) {
+func TestALongFileLosesItsRepeatedHeaderAndItsTotals(t *testing.T) {
 	f, rows := newFolder(t), strings.Repeat("apples,12\n", 300)
 	f.Write("in.csv", "name,qty\n"+rows+"name,qty\n"+rows+"Total,7200\n"+strings.Repeat("\n", 100))
 	preview, err := f.preview("in.csv", `"all_text": true`)
 	require.NoError(t, err)
-	require.Regexp(t, "line 302 repeats the header.*line 603 looks like a row of totals", strings.Join(preview.Warnings, " "))
+	require.Equal(t, 600, preview.Rows.Len())
+	require.Regexp(t, "line 302 is left out.*name,qty.*line 603 is left out.*Total,7200", strings.Join(preview.Notes, " "))
 }

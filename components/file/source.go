@@ -17,7 +17,9 @@ import (
 
 	"stevedore/components"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/extrarows"
 	"stevedore/internal/message"
+	"stevedore/internal/wildcard"
 )
 
 // source is one file of the input.
@@ -28,16 +30,23 @@ type source struct {
 	size        int64
 	compression string
 	encoding    encoding.Encoding // nil for UTF-8
+	partitions  []wildcard.Partition
 
 	formats.Head
-	hasNames bool
-	cutting  cutting
-	footer   int
+	hasNames  bool
+	keysApart []string // as in jsonl.Layout
+	cutting   cutting
+	family    *family
+	footer    int
+	extraRows string // the policy for them; empty where a program laid the file out
 	// withRows lends the rows from the first.
 	withRows func(p *pass, use func(formats.Reader) error) error
 
 	read components.InputFile // set once its rows have been given
 }
+
+// storesNumbers tells a format that has numbers apart from text.
+func (s *source) storesNumbers() bool { return s.cutting.JSON != nil || s.cutting.List != nil }
 
 // pass is one reading of a source.
 type pass struct {
@@ -74,13 +83,32 @@ func (s *source) explain(err error) error {
 	return message.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
 }
 
-// withBytes lends the file's contents, unpacked.
-func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
+// withFile lends the file as it is stored, and then checks that it is still the one that was found.
+// A change is the likelier cause of any fault in reading it, so that is reported first.
+func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	file, err := s.open()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	err = use(file)
+	local, isLocal := file.(statter)
+	if !isLocal || p.limit > 0 { // such a pass has compared the checksum already
+		return err
+	}
+	read := p.hash
+	if err != nil { // it is of only a part
+		read = nil
+	}
+	return cmp.Or(s.local.checkUnchanged(local, read), err)
+}
+
+// withBytes lends the file's contents, unpacked.
+func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
+	return s.withFile(p, func(file io.Reader) error { return s.unpack(file, p, use) })
+}
+
+func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) error {
 	bufferSize := int(min(max(s.size, 4<<10), 64<<10))
 	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
 	stored := bufio.NewReaderSize(io.TeeReader(io.MultiReader(io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))), p), bufferSize)
@@ -98,7 +126,8 @@ func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
 	if _, err := contents.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if err = use(contents); err == nil && p.hash != nil {
+	err := use(contents)
+	if err == nil && p.hash != nil {
 		_, err = stored.WriteTo(io.Discard)
 	}
 	return err
@@ -116,11 +145,10 @@ func (s *source) withText(p *pass, use func(io.Reader) error) error {
 
 // withAccess lends a file whose index comes last. One that is packed or in a store is first copied to the temporary folder.
 func (s *source) withAccess(p *pass, use func(io.ReaderAt, int64) error) error {
-	file, err := s.open()
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+	return s.withFile(p, func(file io.Reader) error { return s.access(file, p, use) })
+}
+
+func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) error) error {
 	contents, isLocal := file.(io.ReaderAt)
 	size := s.size
 	if s.compression != formats.Plain || !isLocal {
@@ -187,38 +215,39 @@ func (s spooled) discard() {
 	_ = os.Remove(s.Name())
 }
 
-// each passes every row to use, and returns an error of its as it is.
-func (s *source) each(p *pass, use func(*formats.Row) error) (formats.Remarks, error) {
-	return s.eachBlock(p, func(block *formats.Block) (err error) {
-		for row := 0; row < block.Len() && err == nil; row++ {
-			err = use(block.Row(row))
+// copyRows gives a sink the rows of data, and returns what it has left out. An error of the sink's own comes back as it is.
+func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, err error) {
+	last := &lastSink{Sink: to}
+	err = s.withRows(p, func(rows formats.Reader) error {
+		own, sink := rows.Omitted(), formats.Sink(last)
+		if s.extraRows != "" {
+			sink = extrarows.NewFilter(sink, extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own, Reread: func(to formats.Sink) error {
+				return s.withRows(&pass{limit: p.limit, stopped: p.stopped}, func(rows formats.Reader) error {
+					return formats.Copy(formats.WithoutFooter(to, s.footer, rows.Omitted()), rows)
+				})
+			}})
 		}
-		return err
-	}, use)
+		defer func() { omitted = *own }()
+		return formats.Copy(formats.WithoutFooter(sink, s.footer, own), rows)
+	})
+	if last.err != nil && !errors.Is(err, errChanged) {
+		return omitted, last.err
+	}
+	return omitted, s.explain(err)
 }
 
-// eachBlock is each, but passes on whole the rows that the format gives many at a time.
-func (s *source) eachBlock(p *pass, useBlock func(*formats.Block) error, use func(*formats.Row) error) (remarks formats.Remarks, err error) {
-	var stop error
-	err = s.withRows(p, func(rows formats.Reader) error {
-		rows = formats.WithoutFooter(rows, s.footer)
-		for blocks, givesBlocks := rows.(formats.BlockReader); stop == nil; {
-			if givesBlocks {
-				if block := blocks.NextBlock(); block != nil {
-					stop = useBlock(block)
-					continue
-				}
-			}
-			row, err := rows.Next()
-			if err == io.EOF { //nolint:errorlint // A wrapped EOF is a file cut short.
-				remarks = rows.Remarks()
-				break
-			} else if err != nil {
-				return err
-			}
-			stop = use(row)
-		}
-		return stop
-	})
-	return remarks, cmp.Or(stop, s.explain(err))
+// lastSink remembers its sink's error, to tell it from a fault of the file.
+type lastSink struct {
+	formats.Sink
+	err error
+}
+
+func (l *lastSink) Row(row *formats.Row) error {
+	l.err = l.Sink.Row(row)
+	return l.err
+}
+
+func (l *lastSink) Block(block *formats.Block) error {
+	l.err = l.Sink.Block(block)
+	return l.err
 }

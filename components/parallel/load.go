@@ -124,8 +124,13 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 			return err
 		}
 	}
-	if _, err := l.Fit(node.Input("in").Schema()); err != nil || !l.Truncate {
+	fitting, err := l.Fit(node.Input("in").Schema())
+	if err != nil {
 		return err
+	}
+	l.RemarkOnUnfilled(node, fitting)
+	if !l.Truncate {
+		return nil
 	}
 	if err := first.(connectors.BatchWriter).Truncate(ctx, l.Found.Name); err != nil {
 		return cmp.Or(ctx.Err(), truncateFailed(err))

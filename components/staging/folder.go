@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"stevedore/connectors"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
+	"stevedore/internal/wildcard"
 )
 
 // folder is a data source's location, on this machine or in a store.
@@ -45,31 +47,37 @@ func isFolder(path string) bool {
 }
 
 // list returns the files that match a pattern, without opening any.
-func (f folder) list(ctx context.Context, pattern string) (files []*delivery, err error) {
-	pattern = strings.NewReplacer("[", "[[]", `\`, `\\`).Replace(pattern) // only * and ? are wildcards
+func (f folder) list(ctx context.Context, files string) (found []*delivery, err error) {
 	if f.store != nil {
-		objects, err := f.store.List(ctx, f.location)
-		for _, object := range objects {
-			name := strings.TrimPrefix(object.Path, f.location)
-			if matches, _ := path.Match(pattern, name); matches && name != "" {
-				files = append(files, &delivery{Entry: ledger.Entry{Name: name, Size: object.Size, Modified: object.Modified}, path: object.Path})
-			}
-		}
-		return files, err
+		return f.listObjects(ctx, wildcard.Parse(files))
 	}
-	root := os.DirFS(f.local)
-	names, _ := fs.Glob(root, path.Clean(pattern)) // the pattern is sound
-	for _, name := range names {
-		info, err := fs.Stat(root, name)
+	pattern := wildcard.Parse(path.Clean(files))
+	matches, err := pattern.Find(filepath.Join(f.local, pattern.Root))
+	if err != nil {
+		return nil, message.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
+	}
+	for _, match := range matches {
+		name := pattern.Root + match.Path
+		info, err := fs.Stat(os.DirFS(f.local), name)
 		if err != nil {
 			return nil, message.FileUnreadable.Errorf("cannot look at a file in %s: %w", f.local, err)
 		}
-		// Programs write under a name with a dot before it, until a file is whole.
-		if !info.IsDir() && !strings.HasPrefix(info.Name(), ".") {
-			files = append(files, &delivery{Entry: ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}, path: path.Join(f.location, name)})
+		entry := ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}
+		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), partitions: match.Partitions})
+	}
+	return found, nil
+}
+
+func (f folder) listObjects(ctx context.Context, pattern wildcard.Pattern) (found []*delivery, err error) {
+	root := f.location + pattern.Root
+	objects, err := f.store.List(ctx, root)
+	for _, object := range objects {
+		if partitions, matches := pattern.Match(strings.TrimPrefix(object.Path, root)); matches {
+			entry := ledger.Entry{Name: strings.TrimPrefix(object.Path, f.location), Size: object.Size, Modified: object.Modified}
+			found = append(found, &delivery{Entry: entry, path: object.Path, partitions: partitions})
 		}
 	}
-	return files, nil
+	return found, err
 }
 
 // hashOfStart returns the SHA-256 of a file's first bytes.

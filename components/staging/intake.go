@@ -3,9 +3,12 @@ package staging
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -13,6 +16,7 @@ import (
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/wildcard"
 )
 
 // intake is the writer's inlet. It reads each delivery with the Read file or Read table component.
@@ -32,12 +36,24 @@ func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error 
 		r := &reading{load: in.load, delivery: d, use: use}
 		before := in.dropped
 		if err := r.read(ctx); err != nil {
-			return err
+			return in.forDataSchema(err)
 		}
 		d.Dropped = in.dropped - before
 		in.Progress(int64(i+1), int64(len(in.deliveries)))
 	}
 	return nil
+}
+
+// forDataSchema points a doubt about a file to the data schema, which holds the options that settle it.
+func (in intake) forDataSchema(err error) error {
+	answers := slices.Clone(message.AnswersOf(err))
+	if len(answers) == 0 {
+		return err
+	}
+	for i := range answers {
+		answers[i].Source, answers[i].Schema = in.activity.Source, in.schema.Name
+	}
+	return message.WithAnswers(fmt.Errorf("%w (among the data schema's options)", err), answers...)
 }
 
 // reading is the Node of the component that reads one delivery.
@@ -102,6 +118,9 @@ func (r *reading) read(ctx context.Context) error {
 			return message.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema", r.delivery.Name, field.Name, field.Type)
 		}
 	}
+	if r.schema.Table == "" {
+		r.remarkOnNewColumns(schema)
+	}
 	r.rows = record.NewBatch(intake{r.load}.Schema())
 	bracketer, brackets := step.(components.Bracketer)
 	if brackets {
@@ -115,6 +134,22 @@ func (r *reading) read(ctx context.Context) error {
 	}
 	return err
 }
+
+// remarkOnNewColumns names the columns of a file that are no fields of its data schema.
+func (r *reading) remarkOnNewColumns(inFile record.Schema) {
+	names := inFile.Names()
+	for _, field := range r.schema.Fields {
+		if at := inFile.Index(field.Name); at >= 0 {
+			names[at] = ""
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	if len(names) > 0 {
+		r.Remark(slog.LevelWarn, fmt.Sprintf("%s has columns that the data schema %s does not list, so they are left out: %s", r.delivery.path, r.schema.Name, strings.Join(names, ", ")))
+	}
+}
+
+func (r *reading) Partitions() []wildcard.Partition { return r.delivery.partitions }
 
 func (r *reading) close(step components.Step) {
 	if closer, ok := step.(io.Closer); ok {

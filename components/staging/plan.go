@@ -10,13 +10,15 @@ import (
 
 	"stevedore/internal/ledger"
 	"stevedore/internal/script"
+	"stevedore/internal/wildcard"
 )
 
 // delivery is a file or table that this run loads, with the entry that it will have.
 type delivery struct {
 	ledger.Entry
-	path  string
-	again bool // it takes over an earlier entry, whose rows it replaces
+	path       string
+	partitions []wildcard.Partition
+	again      bool // it takes over an earlier entry, whose rows it replaces
 }
 
 // plan decides, by the ledger, what to load.

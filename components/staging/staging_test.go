@@ -279,3 +279,23 @@ func TestMishapsWithFilesDoubleAndLoseNoRow(t *testing.T) {
 	f.Exec("insert into visits (page) values ('z'); drop table stevedore_ledger")
 	holds("a b c z", "the ledger has nothing")
 }
+
+func TestPartitionFoldersAndANewColumn(t *testing.T) {
+	const script = `{"sources": [{"name": "lake", "location": "in", "schemas": [{"name": "sales", "files": "**/*.csv", "strategy": "file_list",
+		"fields": [{"name": "year", "type": "integer"}, {"name": "item", "type": "text"}, {"name": "qty", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "lake", "connection": "db", "schemas": [{"schema": "sales", "target_table": "sales", "skip_old_files": true}]}}]}`
+	f := scripttest.New(t)
+	for _, folder := range []string{"in/year=2030", "in/year=2031/late"} {
+		require.NoError(t, os.MkdirAll(f.Path(folder), 0o700))
+	}
+	deliver(t, f, "year=2030/a.csv", 1, "Sales\n\nitem,qty\nhook,3\nrope,2\nTotal,5\n")
+	require.Empty(t, f.MustRun(script).Nodes["stage"].Remarks)
+
+	deliver(t, f, "year=2031/late/a.csv", 2, "item,qty,colour\nsaw,1,red\n")
+	require.Regexp(t, "year=2031/late/a.csv .* left out: colour", f.MustRun(script).Nodes["stage"].Remarks)
+	require.Equal(t, "2030,hook,3 2030,rope,2 2031,saw,1", f.Rows("select year, item, qty from sales order by item"))
+
+	deliver(t, f, "year=2031/b.csv", 3, "item,qty\nawl,1\nadze,2\nTotal,4\n")
+	answer := f.Run(script).Error.Answers[0]
+	require.Equal(t, "lake sales skip", answer.Source+" "+answer.Schema+" "+answer.Properties["extra_rows"])
+}

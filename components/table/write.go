@@ -61,6 +61,7 @@ func (w *writer) Prepare(ctx context.Context, node components.Node) (record.Sche
 
 func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if w.source != nil {
+		w.RemarkOnUnfilled(node, w.Fitting)
 		return w.pushDown(ctx, node)
 	}
 	return w.Writer.Run(ctx, node)

@@ -56,6 +56,7 @@ func (m mapping) expression() string { return cmp.Or(m.Expr, expr.QuoteColumn(m.
 type output struct {
 	program *expr.Program // nil for an input column that is kept
 	source  int           // the input column that it stands for, or -1 if it is computed
+	reads   []int         // the input columns in its expression
 }
 
 // Wish passes on the wishes for columns that come through unchanged, under their input names.
@@ -119,6 +120,11 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 	if name, plain := expr.PlainColumn(column.expression()); plain {
 		made.source = input.Index(name)
 	}
+	for _, name := range expr.Columns(column.expression()) {
+		if at := input.Index(name); at >= 0 {
+			made.reads = append(made.reads, at)
+		}
+	}
 	if i := m.schema.Index(field.Name); i >= 0 && m.outputs[i].program == nil && strings.EqualFold(m.schema[i].Name, field.Name) {
 		m.schema[i], m.outputs[i] = field, made
 		return nil
@@ -134,6 +140,7 @@ func (m *mapper) Run(ctx context.Context, node components.Node) error {
 		for i, o := range m.outputs {
 			if o.program != nil {
 				m.compute(in, o, m.schema[i].Name, &out.Columns[i])
+				o.carryUnset(in, &out.Columns[i])
 			}
 		}
 		passed, err := m.sieve.sift(node, in)
@@ -149,6 +156,20 @@ func (m *mapper) Run(ctx context.Context, node components.Node) error {
 		out.Keep(passed)
 		return node.Emit(ctx, outPort, out)
 	})
+}
+
+// carryUnset marks each NULL that was worked out from an unset value as unset too, so that an upsert does not store it.
+func (o output) carryUnset(in *record.Batch, result *record.Column) {
+	for _, at := range o.reads {
+		if !in.Columns[at].HasUnset() {
+			continue
+		}
+		for row, null := range result.Nulls {
+			if null && in.Columns[at].IsUnset(row) {
+				result.MarkUnset(row)
+			}
+		}
+	}
 }
 
 func (m *mapper) compute(in *record.Batch, o output, name string, into *record.Column) {

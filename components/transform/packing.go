@@ -10,8 +10,13 @@ import (
 // Rows that are reordered are packed into bytes first: moving one then costs
 // one cache miss rather than one for each column.
 
+// packedUnset starts a value that is unset, as 0 does any other NULL, and 1 the rest.
+const packedUnset = 2
+
 func packValue(out []byte, column *record.Column, row int) []byte {
 	switch {
+	case column.IsUnset(row):
+		return append(out, packedUnset)
 	case column.Nulls[row]:
 		return append(out, 0)
 	case column.Type.Kind == record.Float:
@@ -60,8 +65,10 @@ func (p *packed) float() float64 { return math.Float64frombits(binary.LittleEndi
 func (p *packed) bytes() []byte  { return p.take(int(p.int())) }
 
 func (p *packed) valueInto(column *record.Column) {
-	switch {
-	case p.take(1)[0] == 0:
+	switch start := p.take(1)[0]; {
+	case start == packedUnset:
+		column.AppendUnset()
+	case start == 0:
 		column.AppendNull()
 	case column.Type.Kind == record.Float:
 		column.AppendFloat(p.float())

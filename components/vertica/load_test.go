@@ -57,11 +57,12 @@ func TestFieldsGoByNameInAnyOrder(t *testing.T) {
 
 func TestSpecifiedFields(t *testing.T) {
 	d := onVertica(t)
-	result := load(d, "no,key,left out\n007,,x\n8,nope,y\n", `"specify_fields": true`,
+	result := load(d, "no,key,left out\n7,,x\n8,nope,y\n009,,z\n", `"specify_fields": true`,
 		`"fields": [{"table_field": "ref", "stream_field": "key"}, {"table_field": "memo", "stream_field": "no"}, {"table_field": "id", "stream_field": "no"}]`)
 	require.Nil(t, result.Error)
-	require.Equal(t, []string{"7|007"}, d.Rows("SELECT id, memo FROM $s.t"))
-	require.Equal(t, "key nope", result.Rejects[0].Field+" "+result.Rejects[0].Value)
+	require.Equal(t, []string{"7|7"}, d.Rows("SELECT id, memo FROM $s.t"))
+	require.Equal(t, "no 009", result.Rejects[0].Field+" "+result.Rejects[0].Value, "a code does not become a number")
+	require.Equal(t, "key nope", result.Rejects[1].Field+" "+result.Rejects[1].Value)
 }
 
 func TestBadPropertiesAreNamed(t *testing.T) {

@@ -90,7 +90,8 @@ func TestNamesAreFoundAsWrittenAndThenInUpperCase(t *testing.T) {
 
 	f.Exec("DROP SYNONYM t")
 	require.Equal(t, "invalid_name", f.Load(`"a""b"`+"\n1\n", `"create": true`).FailureType())
-	require.Equal(t, "invalid_name", f.Load("id,ID\n1,2\n", `"create": true`).FailureType())
+	require.Nil(t, f.Load("id,ID\n1,2\n", `"create": true`).Error)
+	require.Equal(t, "2", f.Exec(`SELECT id_2 FROM t WHERE id = 1`), "names that differ only in case are kept distinct")
 }
 
 func TestSQLRunsBlocksAndGivesTypedValues(t *testing.T) {

@@ -27,11 +27,13 @@ type loader struct {
 	table   connectors.TableName
 	// Each run of rows goes into a table, between two statements that may be empty.
 	before, into, after string
-	insertRows          int    // the most in one INSERT; 0 for COPY
-	copied              string // the table that the COPY names
-	columns             []string
-	stream              copyStream
-	sending             []int // the rows in the latest statement
+	// An upsert's after is its merge, with fill before that if the batch has unset values.
+	fill, merge string
+	insertRows  int    // the most in one INSERT; 0 for COPY
+	copied      string // the table that the COPY names
+	columns     []string
+	stream      copyStream
+	sending     []int // the rows in the latest statement
 	foresight
 
 	failed       bool // the transaction waits for ROLLBACK TO
@@ -41,6 +43,11 @@ type loader struct {
 }
 
 func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
+	return s.newLoader(ctx, load, load.Table.Name)
+}
+
+// newLoader takes the tables whose rows an upsert keeps values of. The last has the newest.
+func (s *session) newLoader(ctx context.Context, load connectors.Load, stored ...connectors.TableName) (connectors.Loader, error) {
 	attributes, err := s.attributes(ctx, load.Table.Name)
 	if err != nil {
 		return nil, err
@@ -53,6 +60,9 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 		}
 		l.stream.binary = append(l.stream.binary, attributes[i].binaryForm())
 	}
+	if len(load.Key) > 0 {
+		l.stream.binary = append(l.stream.binary, appendBytes) // for the mask
+	}
 	if slices.ContainsFunc(l.stream.binary, func(form appendValue) bool { return form == nil }) {
 		l.stream.binary = nil
 	}
@@ -60,11 +70,14 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	table := dialect.QuoteTable(load.Table.Name)
 	l.into = table + " (" + dialect.QuoteAll(l.columns) + ")"
 	if len(load.Key) > 0 {
-		var merge string
-		if l.copied, merge, err = s.stageUpsert(ctx, load); err != nil {
+		l.copied, l.merge, err = s.stageUpsert(ctx, load)
+		if err != nil {
 			return nil, err
 		}
-		l.before, l.into, l.after = "TRUNCATE pg_temp."+l.copied+"; ", "pg_temp."+l.copied, "; "+merge
+		l.before, l.into = "TRUNCATE pg_temp."+l.copied+"; ", "pg_temp."+l.copied
+		for _, from := range stored {
+			l.fill += fillStatement(dialect, load, l.copied, from)
+		}
 	} else {
 		l.keys = map[connectors.TableName]*uniqueKey{}
 	}
@@ -83,9 +96,9 @@ func (s *session) stageUpsert(ctx context.Context, load connectors.Load) (stagin
 	dialect, names := s.Dialect(), connectors.SchemaOf(load.Columns).Names()
 	staging = "stevedore_upsert_" + strconv.Itoa(s.stagingCount)
 	table, columns := dialect.QuoteTable(load.Table.Name), dialect.QuoteAll(names)
-	merge = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT * FROM pg_temp.%s %s", table, columns, staging, upsert.OnConflict(dialect, load))
+	merge = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM pg_temp.%s %s", table, columns, staging, upsert.OnConflict(dialect, load, nil))
 	// Running it on no rows finds a missing index before any row is sent.
-	err = s.Run(ctx, fmt.Sprintf("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT %s FROM %s LIMIT 0; %s", staging, columns, table, merge))
+	err = s.Run(ctx, fmt.Sprintf("CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT %s, NULL::text AS %s FROM %s LIMIT 0; %s", staging, columns, maskColumn, table, merge))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "42P10" {
 		err = upsert.NoIndex(load)
 	}
@@ -106,6 +119,14 @@ func (s *session) checkConstraintsAtOnce(ctx context.Context, table string) erro
 const rollBack = "ROLLBACK TO stevedore; "
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (int64, error) {
+	if l.merge != "" {
+		var hasUnset bool
+		batch, hasUnset = withMask(batch)
+		l.after = "; " + l.merge
+		if hasUnset {
+			l.after = "; " + l.fill + l.merge
+		}
+	}
 	if err := l.startBatch(ctx, batch); err != nil {
 		return 0, err
 	}

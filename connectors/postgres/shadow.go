@@ -128,7 +128,10 @@ func (s *shadowSession) NewLoader(ctx context.Context, load connectors.Load) (co
 		}
 	}
 	load.Table = &connectors.Table{Name: s.shadows[real]}
-	return s.session.NewLoader(ctx, load)
+	if s.bare[real] {
+		return s.newLoader(ctx, load, load.Table.Name)
+	}
+	return s.newLoader(ctx, load, real, load.Table.Name)
 }
 
 // hasColumns tells whether a table has a shadow with these columns.

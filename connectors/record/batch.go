@@ -113,6 +113,8 @@ type Reject struct {
 	Row []*string `json:"row,omitempty"`
 	// AsWritten lists the values of Row that are not canonical: they are as the source, or a user's fix, spells them.
 	AsWritten []int `json:"-"`
+	// Unset lists the NULLs of Row for which the source had no key.
+	Unset []int `json:"-"`
 	// Layout is what the source needs to cut Raw into fields again, in a form of its own.
 	Layout string `json:"-"`
 	// Mark is the range of bytes in Raw that holds the bad field, where that is known.

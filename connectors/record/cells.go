@@ -59,7 +59,7 @@ func readIntegers(cells *grid.Cells, nulls []bool, values []int64) int {
 		}
 		var high, low uint64
 		switch {
-		case size == 0, size > 2*digits.PerWord:
+		case size == 0, size > 2*digits.PerWord, text[0] == '0' && size > 1:
 			return row
 		case size <= digits.PerWord:
 			low = digits.First(text, size)

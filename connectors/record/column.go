@@ -1,6 +1,9 @@
 package record
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Column holds one field's values for the rows of a batch. Its Kind says which
 // of Ints, Floats and Bytes holds them. A NULL takes up a zero value there.
@@ -12,6 +15,8 @@ type Column struct {
 
 	data []byte
 	ends []uint32
+	// unset marks the NULLs for which the source had no key at all. It reaches only as far as the last of them.
+	unset []bool
 }
 
 type storage uint8
@@ -62,6 +67,32 @@ func (c *Column) AppendNull() {
 	}
 }
 
+// AppendUnset adds a NULL that stands for no value having been given. An upsert keeps the stored value in its place.
+func (c *Column) AppendUnset() {
+	c.AppendNull()
+	c.MarkUnset(c.Len() - 1)
+}
+
+// MarkUnset makes a NULL one of those.
+func (c *Column) MarkUnset(row int) {
+	c.unset = append(c.unset, make([]bool, max(0, row+1-len(c.unset)))...)
+	c.unset[row] = true
+}
+
+// IsUnset tells whether a value is such a NULL.
+func (c *Column) IsUnset(row int) bool { return row < len(c.unset) && c.unset[row] }
+
+// HasUnset tells whether any is.
+func (c *Column) HasUnset() bool { return slices.Contains(c.unset, true) }
+
+// appendNullFrom copies a NULL of either kind.
+func (c *Column) appendNullFrom(source *Column, row int) {
+	c.AppendNull()
+	if source.IsUnset(row) {
+		c.MarkUnset(c.Len() - 1)
+	}
+}
+
 // AppendInt adds a value to a column that is stored in Ints, unchecked.
 func (c *Column) AppendInt(value int64) {
 	c.Nulls = append(c.Nulls, false)
@@ -90,7 +121,7 @@ func (c *Column) endValue(data []byte) {
 // AppendFrom copies a value from a column of the same kind, unchecked.
 func (c *Column) AppendFrom(source *Column, row int) {
 	if source.Nulls[row] {
-		c.AppendNull()
+		c.appendNullFrom(source, row)
 		return
 	}
 	switch storageOf[c.Type.Kind] {
@@ -105,6 +136,9 @@ func (c *Column) AppendFrom(source *Column, row int) {
 
 // AppendAll copies every value of a column of the same kind, unchecked.
 func (c *Column) AppendAll(source *Column) {
+	if len(source.unset) > 0 {
+		c.unset = append(append(c.unset, make([]bool, c.Len()-len(c.unset))...), source.unset...)
+	}
 	c.Nulls = append(c.Nulls, source.Nulls...)
 	c.Ints = append(c.Ints, source.Ints...)
 	c.Floats = append(c.Floats, source.Floats...)
@@ -119,6 +153,7 @@ func (c *Column) AppendAll(source *Column) {
 // Truncate keeps the first n values, and the memory of the rest for reuse.
 func (c *Column) Truncate(n int) {
 	c.Nulls = c.Nulls[:min(n, len(c.Nulls))]
+	c.unset = c.unset[:min(n, len(c.unset))]
 	c.Ints = c.Ints[:min(n, len(c.Ints))]
 	c.Floats = c.Floats[:min(n, len(c.Floats))]
 	c.ends = c.ends[:min(n, len(c.ends))]
@@ -132,6 +167,10 @@ func (c *Column) Truncate(n int) {
 // Keep drops all but the given rows, which must be in ascending order.
 func (c *Column) Keep(rows []int) {
 	c.Nulls = keep(c.Nulls, rows)
+	if len(c.unset) > 0 {
+		marked, _ := slices.BinarySearch(rows, len(c.unset))
+		c.unset = keep(c.unset, rows[:marked])
+	}
 	switch storageOf[c.Type.Kind] {
 	case inInts:
 		c.Ints = keep(c.Ints, rows)

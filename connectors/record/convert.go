@@ -41,7 +41,7 @@ func (c *Column) AppendConverted(source *Column, row int) error {
 	from, to := source.Type.Kind, c.Type.Kind
 	switch {
 	case source.Nulls[row]:
-		c.AppendNull()
+		c.appendNullFrom(source, row)
 	case from == to && to != Text && to != Decimal, from == Boolean && to == Integer:
 		c.AppendFrom(source, row)
 	case storageOf[from] == inBytes && from != Binary:

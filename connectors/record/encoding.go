@@ -27,9 +27,18 @@ func (b *Batch) AppendBinary(out []byte) ([]byte, error) {
 	return b.Raw.encode(out), nil
 }
 
+// unsetByte stands among the bytes of Nulls for a NULL that is unset.
+const unsetByte = 2
+
 func (c *Column) encode(out []byte) []byte {
+	start := len(out)
 	for _, part := range [...][]byte{memoryOf(c.Nulls), memoryOf(c.Ints), memoryOf(c.Floats), memoryOf(c.ends), c.data} {
 		out = append(out, part...)
+	}
+	for row, unset := range c.unset {
+		if unset {
+			out[start+row] = unsetByte
+		}
 	}
 	return out
 }
@@ -63,8 +72,11 @@ func (b *Batch) UnmarshalBinary(data []byte) error {
 }
 
 func (c *Column) decode(in *decoder, rows int) {
-	for _, null := range in.take(rows) {
-		c.Nulls = append(c.Nulls, null == 1)
+	for row, null := range in.take(rows) {
+		c.Nulls = append(c.Nulls, null != 0)
+		if null == unsetByte {
+			c.MarkUnset(row)
+		}
 	}
 	switch storageOf[c.Type.Kind] {
 	case inInts:

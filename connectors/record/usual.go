@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"stevedore/internal/digits"
@@ -23,12 +24,12 @@ func (c *Column) AppendUsual(text []byte) bool {
 		}
 		return ok
 	case Integer:
-		if len(text) > 0 && text[0] == '-' {
-			value, ok = digits.Read(text[1:])
+		unsigned, negative := bytes.CutPrefix(text, []byte("-"))
+		value, ok = digits.Read(unsigned)
+		if negative {
 			value = -value
-		} else {
-			value, ok = digits.Read(text)
 		}
+		ok = ok && (unsigned[0] != '0' || len(unsigned) == 1) // 007 may be a code
 	case Boolean:
 		if string(text) == "true" || string(text) == "t" {
 			value = 1

@@ -23,6 +23,9 @@ type download struct {
 	stalls  int // breaks since the last byte came
 }
 
+// Version returns the ETag.
+func (d *download) Version() string { return aws.ToString(d.version) }
+
 func (d *download) Read(p []byte) (int, error) {
 	const mostStalls = 3
 	for {
@@ -52,7 +55,7 @@ func (d *download) resume() error {
 	}
 	if aws.ToString(rest.ETag) != aws.ToString(d.version) || rest.ContentRange == nil && d.offset > 0 {
 		_ = rest.Body.Close()
-		return message.FileUnreadable.Errorf("the download of %s broke off, and the object has changed since; run again", d.path)
+		return message.FileChanged.Errorf("the download of %s broke off, and the object has changed since; run again", d.path)
 	}
 	_ = d.Close()
 	d.ReadCloser = rest.Body

@@ -55,6 +55,16 @@ func TestFilesAreReadAndWrittenInABucket(t *testing.T) {
 	}
 }
 
+func TestTwoStarsReachEveryFolderAndPartitionsGiveColumns(t *testing.T) {
+	f, server := onS3(t)
+	server.Put("in/year=2030/a.csv", []byte("id\n1\n"))
+	server.Put("in/year=2031/late/b.csv", []byte("id\n2\n"))
+	server.Put("in/year=2031/_temporary/c.csv", []byte("id\n9\n"))
+	server.Put("input/year=2032/d.csv", []byte("id\n9\n"))
+	f.MustRun(copying("s3", "s3://loads/in/**/*.csv", "out.csv"))
+	require.Equal(t, "id,year\n1,2030\n2,2031\n", f.Read("out.csv"))
+}
+
 func TestAFailedStageLeavesTheObjectAsItWas(t *testing.T) {
 	f, server := onS3(t)
 	server.Put("in.csv", []byte("id,memo\n1,a\n2,b\n3,c\n4,d,extra\n"))
@@ -109,7 +119,7 @@ func TestABrokenDownloadCarriesOnUnlessTheObjectChanged(t *testing.T) {
 	require.Equal(t, csv, f.Read("out.csv"))
 	var changes atomic.Int64 // every download meets a change, whichever request comes first
 	breakOff(func() { server.Put("in.csv", fmt.Appendln([]byte(csv), changes.Add(1))) })
-	require.Contains(t, f.Run(copying("s3", "s3://loads/in.csv", "out.csv")).Error.Message, "the object has changed")
+	require.Equal(t, "file_changed", f.Run(copying("s3", "s3://loads/in.csv", "out.csv")).FailureType())
 }
 
 func TestFailuresAreNamed(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -23,6 +24,7 @@ type loader struct {
 	session   *session
 	load      connectors.Load
 	many, one *sqlite3.SQLiteStmt
+	keeping   *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
 	// hasTriggers says that a refused statement may leave work behind, as RAISE(FAIL) does.
 	hasTriggers bool
 	args        []driver.NamedValue
@@ -52,8 +54,12 @@ func (l *loader) prepare(ctx context.Context, rows int) (*sqlite3.SQLiteStmt, er
 	text := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES %s", dialect.QuoteTable(l.load.Table.Name),
 		dialect.QuoteAll(connectors.SchemaOf(l.load.Columns).Names()), strings.Repeat(row, rows)[1:])
 	if len(l.load.Key) > 0 {
-		text += " " + upsert.OnConflict(dialect, l.load)
+		text += " " + upsert.OnConflict(dialect, l.load, nil)
 	}
+	return l.compile(ctx, text)
+}
+
+func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt, error) {
 	statement, err := l.session.conn.PrepareContext(ctx, text)
 	if err != nil && strings.HasPrefix(err.Error(), "ON CONFLICT clause does not match") {
 		return nil, upsert.NoIndex(l.load)
@@ -65,12 +71,25 @@ func (l *loader) prepare(ctx context.Context, rows int) (*sqlite3.SQLiteStmt, er
 }
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
+	hasUnset := len(l.load.Key) > 0 && slices.ContainsFunc(batch.Columns, func(c record.Column) bool { return c.HasUnset() })
+	if hasUnset && l.keeping == nil {
+		l.keeping, err = l.compile(ctx, l.keepingStatement())
+		if err != nil {
+			return 0, err
+		}
+	}
 	for row, singlyUntil := 0, 0; row < batch.Len() && ctx.Err() == nil; {
 		statement, rows := l.many, rowsPerStatement
 		if row < singlyUntil || row+rows > batch.Len() {
 			statement, rows = l.one, 1
 		}
-		count, err := l.insert(statement, l.bind(batch, row, rows))
+		var args []driver.NamedValue
+		if hasUnset {
+			statement, rows, args = l.keeping, 1, l.bindWithFlags(batch, row)
+		} else {
+			args = l.bind(batch, row, rows)
+		}
+		count, err := l.insert(statement, args)
 		refusal, refused := l.refusalOf(err)
 		switch {
 		case refused && rows > 1:

@@ -71,7 +71,7 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 }
 
 func (*session) Dialect() connectors.Dialect {
-	return connectors.Dialect{ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, MaxColumns: 2000, BracketNames: true}
+	return connectors.Dialect{ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, MaxColumns: 2000, BracketNames: true, KeepsUnset: true}
 }
 
 func (s *session) Begin(ctx context.Context) error {

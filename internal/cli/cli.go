@@ -56,6 +56,8 @@ type program struct {
 	started   bool // the arguments were understood
 	exitCode  int
 	lastError string // that the log has shown
+	// answersAreFlags says that the command has the options of Read file as flags.
+	answersAreFlags bool
 }
 
 // Main runs a command, and returns its exit code.
@@ -87,6 +89,7 @@ func (p *program) main(ctx context.Context, args []string) int {
 	}
 	failure := engine.NewFailure(p.Secrets.Error(err))
 	p.printFailure(failure)
+	p.printAnswers(failure)
 	if p.asJSON {
 		_ = p.printJSON(engine.FailedReport(failure)) // the exit code still tells
 	}

@@ -185,7 +185,26 @@ func (p *program) printReceipt(run projectstore.Run, r receipt.Receipt) error {
 		}
 		nodes.row()
 	}
-	return cmp.Or(nodes.Flush(), printVariables(p.out, r.Report))
+	return cmp.Or(nodes.Flush(), p.printOmissions(r), printVariables(p.out, r.Report))
+}
+
+func (p *program) printOmissions(r receipt.Receipt) error {
+	if omissions := r.Omissions(); len(omissions) > 0 {
+		list := newTable(p.out, "LEFT OUT OF", "LINE", "WHY", "TEXT")
+		for _, o := range omissions {
+			list.row(o.File, o.Line, o.Reason, o.Text)
+		}
+		list.row()
+		if err := list.Flush(); err != nil {
+			return err
+		}
+	}
+	for _, line := range r.Lines {
+		for _, remark := range line.Remarks {
+			fmt.Fprintf(p.out, "%s\n\n", printable(line.ID+": "+remark))
+		}
+	}
+	return nil
 }
 
 func (p *program) historyCommand() *cobra.Command {

@@ -51,6 +51,7 @@ func (p *program) loadCommand() *cobra.Command {
 		}}
 		s := script.New("Load " + table)
 		s.Nodes, s.Links = []script.Node{read, load}, []script.Link{{From: read.ID, To: load.ID}}
+		p.answersAreFlags = true
 		return p.execute(ctx, s, setup, rejectsPath)
 	})
 	flags := command.Flags()
@@ -99,6 +100,8 @@ func (p *program) addReadFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArray("column", nil, "give a column's type, as `NAME:TYPE`; with --no-header, name the columns in order")
 	flags.StringArray("column-option", nil, "set an option for one column, as `NAME:OPTION`: format=FORMAT, null=MARKER, trim, round, cut or strip-nul")
+	flags.StringArray("rename", nil, "give a column another name, as `OLD=NEW`")
+	flags.StringArray("leave-out", nil, "do not read this `COLUMN`")
 	for name, property := range p.readFlags() {
 		help := strings.TrimSpace(property.Label + ". " + property.Help)
 		switch {
@@ -127,11 +130,36 @@ func (p *program) readNode(command *cobra.Command, paths []string) (script.Node,
 			node.Set(property.Name, script.Plain(flag.Value.String()))
 		}
 	}
+	if err := setNameFlags(&node, command); err != nil {
+		return node, err
+	}
 	columns, err := columnFlags(command)
 	if err == nil && len(columns) > 0 {
 		node.Properties["columns"], err = json.Marshal(columns)
 	}
 	return node, err
+}
+
+// setNameFlags sets Read file's rename and leave_out.
+func setNameFlags(node *script.Node, command *cobra.Command) error {
+	renamed, renamedErr := command.Flags().GetStringArray("rename")
+	leftOut, leftOutErr := command.Flags().GetStringArray("leave-out")
+	var pairs []map[string]json.RawMessage
+	for _, text := range renamed {
+		at := strings.LastIndex(text, "=")
+		if at < 1 || at == len(text)-1 {
+			return usagef("--rename takes a column's name, an equals sign and its new name, such as 'Order No=order_id'")
+		}
+		pairs = append(pairs, map[string]json.RawMessage{"from": script.Plain(text[:at]), "to": script.Plain(text[at+1:])})
+	}
+	if len(pairs) > 0 {
+		list, _ := json.Marshal(pairs) // each value is JSON already
+		node.Set("rename", list)
+	}
+	if len(leftOut) > 0 {
+		node.Set("leave_out", plainList(leftOut))
+	}
+	return cmp.Or(renamedErr, leftOutErr)
 }
 
 var columnOption = regexp.MustCompile(`^(.+?):(?:(format|null)=(.*)|(trim|round|cut|strip[-_]nul))$`)

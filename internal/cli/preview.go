@@ -28,7 +28,7 @@ func (p *program) previewCommand() *cobra.Command {
 		} else {
 			s.Nodes = make([]script.Node, 1)
 			s.Nodes[0], err = p.readNode(command, args)
-			nodeID = s.Nodes[0].ID
+			nodeID, p.answersAreFlags = s.Nodes[0].ID, true
 		}
 		if err != nil {
 			return err
@@ -60,6 +60,9 @@ func (p *program) previewCommand() *cobra.Command {
 func (p *program) printPreview(preview engine.Preview) error {
 	for _, warning := range preview.Warnings {
 		fmt.Fprintln(p.log, "warning:", printable(warning))
+	}
+	for _, note := range preview.Notes {
+		fmt.Fprintln(p.log, "note:", printable(note))
 	}
 	schema, rows := preview.Rows.Schema, make([][]*string, preview.Rows.Len())
 	for i := range rows {

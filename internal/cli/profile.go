@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/formats/profile"
 	"stevedore/internal/script"
@@ -74,10 +75,26 @@ func (p *program) printFix(column string, fix profile.Fix) {
 			flags = append(flags, "--column-option", shellWord(column+":"+strings.ReplaceAll(field, "_", "-")))
 		}
 	}
-	for _, property := range slices.Sorted(maps.Keys(fix.Properties)) {
-		flags = append(flags, "--"+strings.ReplaceAll(property, "_", "-"), shellWord(fix.Properties[property]))
-	}
+	flags = append(flags, p.flagsFor(fix.Properties)...)
 	fmt.Fprintf(p.out, "  %s\n", printable(strings.Join(flags, " ")))
+}
+
+// flagsFor returns the words that set some properties of Read file on the command line.
+func (p *program) flagsFor(properties map[string]string) (words []string) {
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		flag, value := strings.ReplaceAll(name, "_", "-"), properties[name]
+		switch isSwitch := p.Components.Spec("file.read").Property(name).Kind == components.Boolean; {
+		case name == "path":
+			words = append(words, shellWord(value))
+		case isSwitch && value == "false":
+			words = append(words, "--no-"+flag)
+		case isSwitch:
+			words = append(words, "--"+flag)
+		default:
+			words = append(words, "--"+flag, shellWord(value))
+		}
+	}
+	return words
 }
 
 var plainWord = regexp.MustCompile(`^[\w:.,/=-]+$`)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 )
@@ -37,11 +38,22 @@ func (p *program) printFailure(failure *engine.Failure) {
 	fmt.Fprintln(p.log, "stevedore:", strings.ReplaceAll(printable(failure.Message), `\n  `, "\n  "))
 }
 
+// printAnswers shows the flags that would settle a doubt about a file, for a command that takes them.
+func (p *program) printAnswers(failure *engine.Failure) {
+	if failure == nil || !p.answersAreFlags {
+		return
+	}
+	for _, answer := range failure.Answers {
+		fmt.Fprintf(p.log, "  %s\n", printable(answer.Label+": "+strings.Join(p.flagsFor(answer.Properties), " ")))
+	}
+}
+
 func (p *program) printReport(report engine.Report, first []record.Reject, rejectsPath string) error {
 	p.leaveOutputToRows(report)
 	if report.Error != nil && report.Error.Message != p.lastError && report.Task == nil {
 		p.printFailure(report.Error)
 	}
+	p.printAnswers(report.Error)
 	if p.asJSON {
 		return p.printJSON(report)
 	}
@@ -56,7 +68,7 @@ func (p *program) printReport(report engine.Report, first []record.Reject, rejec
 		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", report.Status, describeCounts(report.Counts))
 		defer p.printRehearsal(report.Rehearsal)
 	} else {
-		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts))
+		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts)+describeLeftOut(report.Files))
 	}
 	if report.Task != nil {
 		defer fmt.Fprintf(p.out, "\nAnswer it: stevedore resolve %d ANSWER --project %s\n", *report.Task, p.projectPath)
@@ -100,6 +112,20 @@ func (p *program) printRehearsal(rehearsal *engine.Rehearsal) {
 var endings = map[engine.Status]string{
 	engine.Succeeded: "succeeded", engine.Failed: "failed", engine.Cancelled: "was cancelled",
 	engine.Waiting: "stopped to wait for a decision", engine.Partial: "was only partly committed", engine.Unknown: "has an unknown outcome",
+}
+
+func describeLeftOut(files []components.InputFile) string {
+	var lines int64
+	for _, file := range files {
+		lines += file.LeftOut
+	}
+	switch lines {
+	case 0:
+		return ""
+	case 1:
+		return "; 1 line left out"
+	}
+	return "; " + humanize.Comma(lines) + " lines left out"
 }
 
 func describeCounts(c engine.Counts) string {

@@ -68,14 +68,18 @@ func (f *feed) realigned(reject record.Reject, then record.Schema) record.Reject
 	if reject.Row == nil {
 		return reject
 	}
-	row, asWritten := make([]*string, len(f.schema)), []int(nil)
+	row := make([]*string, len(f.schema))
+	var asWritten, unset []int
 	for i, field := range f.schema {
 		at := then.Index(field.Name)
 		if row[i] = reject.Row[at]; slices.Contains(reject.AsWritten, at) {
 			asWritten = append(asWritten, i)
 		}
+		if slices.Contains(reject.Unset, at) {
+			unset = append(unset, i)
+		}
 	}
-	reject.Row, reject.AsWritten = row, asWritten
+	reject.Row, reject.AsWritten, reject.Unset = row, asWritten, unset
 	return reject
 }
 
@@ -109,11 +113,13 @@ func (f *feed) appendValues(batch *record.Batch, reject record.Reject) (field in
 		values := &batch.Columns[i]
 		isTyped := slices.Contains(reject.AsWritten, i) && values.Type.Kind != record.Text && values.Type.Kind != record.JSON
 		switch {
+		case text == nil && slices.Contains(reject.Unset, i):
+			values.AppendUnset()
 		case text == nil, isTyped && strings.TrimSpace(*text) == "":
 			values.AppendNull()
 		case values.AppendText([]byte(*text)) == nil:
 		case isTyped:
-			parser := spelling.Parser{Whole: func() (none spelling.Habits) { return none }}
+			parser := spelling.Parser{Options: spelling.Options{IsNumber: true}, Whole: func() (none spelling.Habits) { return none }}
 			fault = parser.Append(values, []byte(strings.TrimSpace(*text)))
 		default:
 			fault = values.AppendText([]byte(*text))

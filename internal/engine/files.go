@@ -49,6 +49,9 @@ func (n *node) beside(path string) string {
 
 func (n *node) RecordFile(file components.InputFile) {
 	run := n.execution.run
+	for i, line := range file.LeftOutLines {
+		file.LeftOutLines[i].Text = run.engine.Secrets.Redact(line.Text)
+	}
 	run.locked(func() { run.files = append(run.files, file) })
 }
 

@@ -96,6 +96,7 @@ func (n *node) wish(ctx context.Context) (err error) {
 	for _, in := range n.outlets {
 		if in.edge.kind == RowLink && in.edge.toPort == script.In {
 			n.wanted = mergeWishes(n.wanted, in.receiver.wished)
+			n.naming = stricter(n.naming, in.receiver.naming)
 		}
 	}
 	if wisher, ok := n.step.(components.Wisher); ok {

@@ -8,6 +8,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/privileged"
 	"stevedore/internal/script"
 )
 
@@ -33,6 +34,7 @@ type attempt struct {
 	locator        components.Locator
 	schema         record.Schema
 	wanted, wished []connectors.Column
+	naming         *privileged.Naming // nil until a target downstream has set it
 	prepared       bool
 	writing        bool // past Prepare, so sessions are in the transaction
 	unrepeatable   bool
@@ -200,6 +202,12 @@ func (n *node) Progress(done, total int64) {
 
 func (n *node) Log(level slog.Level, text string) {
 	n.execution.run.log(level, n.execution.prefix+n.ID, text)
+}
+
+func (n *node) Remark(level slog.Level, text string) {
+	run := n.execution.run
+	n.Log(level, text)
+	run.locked(func() { n.tally.addRemarks(run.engine.Secrets.Redact(text)) })
 }
 
 func (n *node) Variable(name string) (record.Value, error) { return n.execution.scope.lookup(name) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"stevedore/components"
@@ -19,6 +20,7 @@ type Preview struct {
 	Rows     *record.Batch
 	Rejects  []record.Reject // of the node and those upstream, as far as they were read
 	Warnings []string
+	Notes    []string // what the sources decided by themselves, such as to leave out a title
 	// Sampled says that a source was cut short, so sorts, groups and lookups saw only part of it.
 	Sampled bool
 }
@@ -43,6 +45,13 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	d := e.newDraft(s, true)
 	defer d.close()
 	d.run.wholeInput = options.Whole
+	notes, logProblem := map[string][]string{}, d.run.options.OnLog
+	d.run.options.OnLog = func(entry LogEntry) {
+		logProblem(entry)
+		if entry.Level == slog.LevelInfo.String() {
+			notes[entry.Node] = append(notes[entry.Node], entry.Message)
+		}
+	}
 	d.prepareAll(ctx)
 	shown, port, err := d.previewed(id, options.Input)
 	if err != nil {
@@ -89,6 +98,9 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 		if problem.Warning && slices.ContainsFunc(nodes, func(n *node) bool { return n.ID == problem.Node }) {
 			preview.Warnings = append(preview.Warnings, problem.Message)
 		}
+	}
+	for _, n := range nodes {
+		preview.Notes = append(preview.Notes, notes[n.ID]...)
 	}
 	return preview, nil
 }

@@ -17,6 +17,11 @@ func (n *node) RejectRow(batch *record.Batch, row int, field string, reason erro
 	if i := batch.Schema.Index(field); i >= 0 && reject.Row[i] != nil {
 		reject.Value = *reject.Row[i]
 	}
+	for i := range batch.Columns {
+		if batch.Columns[i].IsUnset(row) {
+			reject.Unset = append(reject.Unset, i)
+		}
+	}
 	return n.reject(reject, batch.Schema, reason)
 }
 

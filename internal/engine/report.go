@@ -86,6 +86,17 @@ type NodeReport struct {
 	Written   int64                   `json:"written"` // by a target, whether or not they were then committed
 	Seconds   float64                 `json:"seconds"`
 	Variables map[string]record.Value `json:"variables"`
+	// Remarks is what a reader of the receipt should know, such as the columns that a load left empty.
+	Remarks []string `json:"remarks,omitempty"`
+}
+
+func (r *NodeReport) addRemarks(texts ...string) {
+	const most = 1000
+	for _, text := range texts {
+		if len(r.Remarks) < most && !slices.Contains(r.Remarks, text) {
+			r.Remarks = append(slices.Clip(r.Remarks), text) // snapshots share the earlier ones
+		}
+	}
 }
 
 // LinkReport is the number of rows that went along a link.
@@ -102,6 +113,8 @@ type Failure struct {
 	Code     string `json:"code"`
 	Type     string `json:"type"`
 	Message  string `json:"message"`
+	// Answers are the settings of the Node that would settle it, if it is a doubt.
+	Answers []message.Answer `json:"answers,omitempty"`
 	// Invalid says that the script or its variables are at fault, and that no stage had ended well.
 	Invalid bool `json:"-"`
 }
@@ -109,7 +122,7 @@ type Failure struct {
 // NewFailure files an error, whose text must already be free of secrets.
 func NewFailure(err error) *Failure {
 	kind := message.Of(err)
-	return &Failure{Category: kind.Category, Code: kind.Code, Type: kind.Name, Message: err.Error()}
+	return &Failure{Category: kind.Category, Code: kind.Code, Type: kind.Name, Message: err.Error(), Answers: message.AnswersOf(err)}
 }
 
 // FailedReport is the report of a run that could not begin.

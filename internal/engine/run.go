@@ -124,6 +124,9 @@ func (r *Run) end(err error) {
 	r.failure.Invalid = r.failure.Category == message.InvalidScript.Category && !r.anyEnded
 	if e, ok := errors.AsType[*nodeError](err); ok {
 		r.failure.Node = e.node.ID
+		if _, inCall := errors.AsType[*nodeError](e.err); inCall { // the answers are for a node of another script
+			r.failure.Answers = nil
+		}
 	}
 }
 

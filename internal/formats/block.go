@@ -30,6 +30,13 @@ type Block struct {
 // Len returns the number of rows.
 func (b *Block) Len() int { return len(b.Lines) }
 
+// Slice returns the rows from first up to end, which share the block's memory.
+func (b *Block) Slice(first, end int) *Block {
+	part := *b
+	part.Lines, part.Spans, part.FirstLine = b.Lines[first:end], b.Spans[first*b.Width:end*b.Width], b.FirstLine+int64(first)
+	return &part
+}
+
 // Raw returns a row's line.
 func (b *Block) Raw(row int) []byte { return b.Text[b.Lines[row].Start:b.Lines[row].End] }
 

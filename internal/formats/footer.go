@@ -1,61 +1,53 @@
 package formats
 
-import (
-	"bytes"
-	"slices"
-)
-
-// WithoutFooter leaves out a reader's last rows.
-func WithoutFooter(rows Reader, count int) Reader {
+// WithoutFooter returns a sink that passes on all rows but the last few.
+func WithoutFooter(next Sink, count int, omitted *Omissions) Sink {
 	if count == 0 {
-		return rows
+		return next
 	}
-	return &footless{Reader: rows, count: count}
+	return &footless{next: next, count: count, omitted: omitted}
 }
 
 type footless struct {
-	Reader
+	next    Sink
 	count   int
-	ahead   []*Row // copies of the rows that may turn out to be the footer
-	waiting *Block // follows those, and is long enough to show that they are not
+	omitted *Omissions
+	held    RowQueue // the rows that may turn out to be the footer
 }
 
-func (f *footless) NextBlock() *Block {
-	if blocks, ok := f.Reader.(BlockReader); ok && f.waiting == nil && len(f.ahead) <= f.count {
-		f.waiting = blocks.NextBlock()
-	}
-	block := f.waiting
-	if block == nil || block.Len() > f.count && len(f.ahead) > 0 {
-		return nil
-	}
-	given := max(0, block.Len()-f.count)
-	for row := given; row < block.Len(); row++ {
-		f.ahead = append(f.ahead, block.Row(row).clone())
-	}
-	if block.Lines, f.waiting = block.Lines[:given], nil; given == 0 {
-		return nil
-	}
-	return block
+func (f *footless) Row(row *Row) error {
+	f.held.Push(row)
+	return f.release(f.count)
 }
 
-func (f *footless) Next() (*Row, error) {
-	for f.waiting == nil && len(f.ahead) <= f.count {
-		row, err := f.Reader.Next()
-		if err != nil {
-			return nil, err
-		}
-		f.ahead = append(f.ahead, row.clone())
+func (f *footless) release(keep int) (err error) {
+	for f.held.Len() > keep && err == nil {
+		err = f.next.Row(f.held.Pop())
 	}
-	row := f.ahead[0]
-	f.ahead = f.ahead[1:]
-	return row, nil
+	return err
 }
 
-func (r *Row) clone() *Row {
-	copied := *r
-	copied.Raw, copied.Cells = bytes.Clone(r.Raw), slices.Clone(r.Cells)
-	for i, cell := range copied.Cells {
-		copied.Cells[i].Text = bytes.Clone(cell.Text)
+func (f *footless) Block(block *Block) error {
+	given := block.Len() - f.count
+	if given <= 0 {
+		return RowSink(f.Row).Block(block)
 	}
-	return &copied
+	if err := f.release(0); err != nil {
+		return err
+	}
+	if err := f.next.Block(block.Slice(0, given)); err != nil {
+		return err
+	}
+	return RowSink(f.Row).Block(block.Slice(given, block.Len()))
+}
+
+func (f *footless) End() error {
+	if err := f.next.End(); err != nil {
+		return err
+	}
+	for f.held.Len() > 0 {
+		row := f.held.Pop()
+		f.omitted.Add(row.Line, Footer, row.Raw)
+	}
+	return nil
 }

@@ -42,6 +42,8 @@ type Row struct {
 	// Fault is why the row must be rejected. FaultCell is the cell to blame, or -1.
 	Fault     error
 	FaultCell int
+	// AfterBlank says that a blank row was skipped just before it.
+	AfterBlank bool
 }
 
 // Fail gives the row a Fault, unless it has one.
@@ -53,9 +55,11 @@ func (r *Row) Fail(cell int, fault error) {
 
 // Head is what is known of a file before its rows are read.
 type Head struct {
-	Names    []string      // as the file has them; blank where it has none
-	Types    []record.Type // nil unless the file declares them
-	Warnings []string
+	Names []string      // as the file has them; blank where it has none
+	Types []record.Type // nil unless the file declares them
+	// The cells of the lines that were taken as titles, and of those that the names are from.
+	Titles, HeaderRows [][]string
+	Notes              []string // what was decided about the file, for the log
 }
 
 // Cutter cuts one row's raw text into cells, away from its file.
@@ -63,17 +67,12 @@ type Cutter interface {
 	Cut(raw []byte) *Row
 }
 
-// Remarks is what a Reader has met so far besides rows.
-type Remarks struct {
-	Blank    int // rows that were skipped
-	Warnings []string
-}
-
 // Reader gives a file's rows.
 type Reader interface {
 	// Next returns io.EOF after the last row.
 	Next() (*Row, error)
-	Remarks() Remarks
+	// Omitted returns what has been left out so far, which a Sink may add to.
+	Omitted() *Omissions
 }
 
 // Writer writes batches of one schema.

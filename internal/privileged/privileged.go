@@ -4,11 +4,13 @@ package privileged
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
+	"stevedore/internal/wildcard"
 )
 
 // Node is every components.Node that the engine hands out.
@@ -27,6 +29,12 @@ type Node interface {
 	Address(connection string) string
 	// Diversion is the same, but empty if the connection is the project's own.
 	Diversion(connection string) string
+
+	// Remark logs what the run's receipt should also say.
+	Remark(level slog.Level, text string)
+	// SetNaming is for a target's Wish, and Naming returns the strictest that the targets downstream have set.
+	SetNaming(rules Naming)
+	Naming() Naming
 
 	// Claim keeps other runs from the work of this name until this run has ended for good.
 	Claim(key, title string) error
@@ -47,6 +55,17 @@ type Node interface {
 	FailAtEnd(err error)
 	// Unrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
 	Unrepeatable()
+}
+
+// Naming is what a database demands of the names of columns.
+type Naming struct {
+	MostBytes   int // 0 is no limit
+	IgnoresCase bool
+}
+
+// Partitioned is the Node of a Read file whose one file was matched by its driver's own wildcard.
+type Partitioned interface {
+	Partitions() []wildcard.Partition
 }
 
 // Input is every input that the engine hands out.

@@ -2,14 +2,17 @@
 package receipt
 
 import (
+	"cmp"
 	_ "embed"
 	"html/template"
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/dustin/go-humanize"
 
+	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -44,6 +47,25 @@ func (l Line) Passed() int64 { return l.Out }
 
 // NotKept returns the rows that a failure or a limit left out.
 func (l Line) NotKept() int64 { return l.RolledBack + l.Unattempted + l.InDoubt }
+
+// Omission is a line of an input file that was no row of data, or a count of such lines.
+type Omission struct{ File, Line, Reason, Text string }
+
+// Omissions lists what was left out of the files.
+func (r Receipt) Omissions() (list []Omission) {
+	for _, file := range r.Files {
+		for _, line := range slices.SortedStableFunc(slices.Values(file.LeftOutLines), func(a, b components.LeftOutLine) int { return cmp.Compare(a.Line, b.Line) }) {
+			list = append(list, Omission{file.Name, strconv.FormatInt(line.Line, 10), line.Reason, line.Text})
+		}
+		if unlisted := file.LeftOut - int64(len(file.LeftOutLines)); unlisted > 0 {
+			list = append(list, Omission{File: file.Name, Reason: "further lines: " + humanize.Comma(unlisted)})
+		}
+		if file.Blank > 0 {
+			list = append(list, Omission{File: file.Name, Reason: "blank rows: " + humanize.Comma(file.Blank)})
+		}
+	}
+	return list
+}
 
 // Of returns a recorded run's receipt.
 func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {

@@ -96,7 +96,7 @@ func (f *fixer) correct(reject *projectstore.Reject, row projectstore.Reject) (c
 
 func (w *Workspace) readCorrections(ctx context.Context, path string) (rows []projectstore.Reject, err error) {
 	s := script.New("Corrections")
-	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": script.Plain(path), "all_text": []byte("true")}}}
+	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": script.Plain(path), "all_text": []byte("true"), "extra_rows": script.Plain("keep")}}}
 	e, err := w.Engine(Setup{Dir: "."})
 	if err != nil {
 		return nil, err

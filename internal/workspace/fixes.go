@@ -98,6 +98,7 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 	if reject.Row[at] = &text; text == "" {
 		reject.Row[at] = nil
 	}
+	reject.Unset = slices.DeleteFunc(reject.Unset, func(column int) bool { return column == at })
 	if !slices.Contains(reject.AsWritten, at) {
 		reject.AsWritten = append(reject.AsWritten, at)
 	}

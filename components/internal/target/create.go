@@ -147,9 +147,13 @@ func checkNames(dialect connectors.Dialect, table string, columns []string) erro
 	if dialect.MaxColumns > 0 && len(columns) > dialect.MaxColumns {
 		return message.InvalidName.Errorf("the input has %d columns, and a table of this database holds %d; drop some in a Mapper", len(columns), dialect.MaxColumns)
 	}
-	for _, name := range append([]string{table}, columns...) {
+	for i, name := range append([]string{table}, columns...) {
 		if dialect.MaxNameBytes > 0 && len(name) > dialect.MaxNameBytes {
-			return message.InvalidName.Errorf("the name %q takes %d bytes, and this database would cut it to %d; shorten it", name, len(name), dialect.MaxNameBytes)
+			advice := "shorten it"
+			if i > 0 {
+				advice += " or, if it comes from a file, turn on the reader's tidy_names"
+			}
+			return message.InvalidName.Errorf("the name %q takes %d bytes, and this database would cut it to %d; %s", name, len(name), dialect.MaxNameBytes, advice)
 		}
 		if strings.Contains(name, "\x00") {
 			return message.InvalidName.Errorf("the name %q holds a NUL byte; rename it", name)

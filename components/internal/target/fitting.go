@@ -1,11 +1,13 @@
 package target
 
 import (
+	"bytes"
 	"slices"
 
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/formats/spelling"
 	"stevedore/internal/message"
 )
 
@@ -69,12 +71,25 @@ func (f *Fitting) convert(column int, values *record.Column) *record.Column {
 		return values
 	}
 	for row := range values.Len() {
-		if err := converted.AppendConverted(values, row); err != nil {
+		err := checkKeepsSpelling(values, row, to)
+		if err == nil {
+			err = converted.AppendConverted(values, row)
+		}
+		if err != nil {
 			converted.AppendNull()
 			f.fail(column, row, err)
 		}
 	}
 	return converted
+}
+
+// checkKeepsSpelling refuses text that a column of numbers would take, but change: a code such as 01234, or 12.000 for a whole number.
+func checkKeepsSpelling(values *record.Column, row int, to record.Type) error {
+	isNumber := to.Kind == record.Integer || to.Kind == record.Decimal || to.Kind == record.Float
+	if values.Type.Kind != record.Text || !isNumber || values.Nulls[row] {
+		return nil
+	}
+	return spelling.CheckPlainNumber(bytes.TrimSpace(values.Bytes(row)), to)
 }
 
 func (f *Fitting) check(column int, values *record.Column) {
@@ -83,7 +98,7 @@ func (f *Fitting) check(column int, values *record.Column) {
 		return
 	}
 	for row, null := range values.Nulls {
-		if null && notNull {
+		if null && notNull && !f.keepsStored(column, values, row) {
 			f.fail(column, row, errNull)
 		} else if !null && check != nil {
 			if err := check(values, row); err != nil {
@@ -91,6 +106,27 @@ func (f *Fitting) check(column int, values *record.Column) {
 			}
 		}
 	}
+}
+
+// keepsStored tells a value for which an upsert leaves the one that the table has.
+func (f *Fitting) keepsStored(column int, values *record.Column, row int) bool {
+	return len(f.Key) > 0 && values.IsUnset(row) && !slices.Contains(f.Key, f.Columns[column].Name)
+}
+
+// checkCanKeep stops an upsert that would blank stored values, on a database whose loader cannot keep them.
+func (f *Fitting) checkCanKeep(dialect connectors.Dialect, fitted *record.Batch) error {
+	if len(f.Key) == 0 || dialect.KeepsUnset {
+		return nil
+	}
+	for i := range fitted.Columns {
+		for row := 0; row < fitted.Len(); row++ {
+			if origin := fitted.Origins[row]; fitted.Columns[i].IsUnset(row) {
+				return message.ColumnMismatch.Errorf("%s, line %d, has no key for %q, and this database's upsert cannot keep the stored value; set the reader's missing_keys to null to store NULL",
+					origin.File, origin.Line, f.Columns[i].Name)
+			}
+		}
+	}
+	return nil
 }
 
 // fail keeps a row's first fault.

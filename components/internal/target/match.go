@@ -1,6 +1,8 @@
 package target
 
 import (
+	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -8,6 +10,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 // This file decides which input column fills which column of the table.
@@ -46,7 +49,7 @@ func noSuchColumn(table *connectors.Table, name string) error {
 	if at := schema.Index(name); at >= 0 {
 		return message.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
 	}
-	return message.ColumnMismatch.Errorf("%s has no column %q; it has %s. Rename or drop the column in a Mapper, or alter the table",
+	return message.ColumnMismatch.Errorf("%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
 		table.Name, name, strings.Join(schema.Names(), ", "))
 }
 
@@ -111,6 +114,23 @@ func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
 		}
 	}
 	return f, f.prepare(d.Found, input)
+}
+
+// RemarkOnUnfilled says which of the table's columns get no value from the input.
+func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
+	filled := map[string]bool{}
+	for _, column := range fitting.Columns {
+		filled[column.Name] = true
+	}
+	var unfilled []string
+	for _, column := range d.Found.Columns {
+		if !column.Generated && !filled[column.Name] {
+			unfilled = append(unfilled, column.Name)
+		}
+	}
+	if len(unfilled) > 0 {
+		privileged.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", ")))
+	}
 }
 
 // prepare checks that the columns can be filled at all.

@@ -18,6 +18,7 @@ import (
 func (d *Destination) Send(ctx context.Context, node components.Node, fitting *Fitting, loader connectors.Loader) (int64, error) {
 	in := node.Input("in")
 	s := &sender{node: node, fitting: fitting}
+	d.RemarkOnUnfilled(node, fitting)
 	finisher, answersLate := loader.(connectors.Finisher)
 	if answersLate {
 		s.sent = newOriginals(in)
@@ -43,6 +44,9 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 			}
 		}
 		return node.UseSession(ctx, d.Connection, func(session connectors.Session) error {
+			if err := fitting.checkCanKeep(session.Dialect(), fitted); err != nil {
+				return err
+			}
 			if session.Dialect().EmptyIsNull {
 				s.emptied += CountEmptyTexts(fitted)
 			}

@@ -10,6 +10,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/privileged"
 	"stevedore/internal/sqltext"
 	"stevedore/internal/template"
 )
@@ -62,9 +63,11 @@ type Pair struct {
 // Wish describes the table, and asks for its types.
 func (d *Destination) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	err := node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
-		if session.Dialect().EmptyIsNull {
+		dialect := session.Dialect()
+		if dialect.EmptyIsNull {
 			node.Note("connection", emptyIsNull)
 		}
+		privileged.Of(node).SetNaming(privileged.Naming{MostBytes: dialect.MaxNameBytes, IgnoresCase: dialect.FoldName != nil || dialect.NewName != nil})
 		d.Found, err = session.Describe(ctx, d.Name())
 		return err
 	})

@@ -10,7 +10,8 @@ import (
 )
 
 // OnConflict returns the clause that makes an INSERT update the row with the same key.
-func OnConflict(dialect connectors.Dialect, load connectors.Load) string {
+// If keeps is set, it returns the condition under which one of the load's columns keeps its stored value.
+func OnConflict(dialect connectors.Dialect, load connectors.Load, keeps func(column int) string) string {
 	var changed []string
 	for _, column := range load.Columns {
 		if !slices.Contains(load.Key, column.Name) {
@@ -22,7 +23,13 @@ func OnConflict(dialect connectors.Dialect, load connectors.Load) string {
 	}
 	assignments := make([]string, len(changed))
 	for i, name := range changed {
-		assignments[i] = dialect.Quote(name) + " = excluded." + dialect.Quote(name)
+		column := dialect.Quote(name)
+		value := "excluded." + column
+		if keeps != nil {
+			at := slices.IndexFunc(load.Columns, func(c connectors.Column) bool { return c.Name == name })
+			value = "CASE WHEN " + keeps(at) + " THEN " + column + " ELSE " + value + " END"
+		}
+		assignments[i] = column + " = " + value
 	}
 	return "ON CONFLICT (" + dialect.QuoteAll(load.Key) + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 }

@@ -118,13 +118,25 @@ func (b *blockSplitter) endLine(lastCell int) bool {
 		last.End--
 	}
 	line := grid.Span{Start: b.Spans[firstCell].Start, End: last.End}
-	blank := int(line.End-line.Start) < b.Width || b.Width == 1 && len(bytes.TrimSpace(b.Text[line.Start:line.End])) == 0
-	if blank || b.Width > b.Columns && last.End > last.Start {
+	if b.isBlank(line, b.Spans[firstCell:lastCell+1]) || b.Width > b.Columns && last.End > last.Start {
 		return false
 	}
 	b.Lines = append(b.Lines, line)
 	return true
 }
+
+// isBlank takes cells that still have their quotes.
+func (b *blockSplitter) isBlank(line grid.Span, cells []grid.Span) bool {
+	if b.Width == 1 {
+		return len(bytes.TrimSpace(b.Text[line.Start:line.End])) == 0
+	}
+	if int(line.End-line.Start) >= b.Width*len(`"",`) {
+		return false
+	}
+	return !slices.ContainsFunc(cells, func(cell grid.Span) bool { return !isEmptyField(b.Text[cell.Start:cell.End]) })
+}
+
+func isEmptyField(text []byte) bool { return len(text) == 0 || string(text) == `""` }
 
 // unquote takes the quotes off cells. One that holds a quote of its own is copied to the room after the text.
 func (b *blockSplitter) unquote(room int) {

@@ -54,7 +54,7 @@ func readAll(t require.TestingT, layout *Layout, text []byte, byBlocks bool) (ro
 		row, err := reader.Next()
 		if err != nil {
 			require.Equal(t, io.EOF, err)
-			return append(rows, fmt.Sprint(reader.Remarks())), inBlocks
+			return append(rows, fmt.Sprint(reader.Omitted())), inBlocks
 		}
 		add(row)
 	}

@@ -23,7 +23,8 @@ type Layout struct {
 	heading.Options
 	// QuotesAll says that even the empty fields have quotes, so the file cannot tell NULL from the empty text.
 	QuotesAll bool
-	lastSkip  int64
+	lastSkip  int64 // the last line above the header
+	headerEnd int64 // the line on which the header's last record starts, or 0
 }
 
 // FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
@@ -35,34 +36,35 @@ func FindLayout(sample []byte, given Shape, suggested string, options heading.Op
 		return nil, message.FileLayout.Errorf("it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
 	}
 	l := &Layout{Shape: given, Options: options}
+	l.PadShort = options.PadShortRows
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
 	}
 	if hint := separatorHint.FindSubmatch(sample); hint != nil && options.SkipLines == nil {
 		l.Delimiter, l.lastSkip = cmp.Or(l.Delimiter, string(hint[1])), 1
 	}
-	records, err := l.chooseDelimiter(sample, suggested)
+	fewestFields, err := l.chooseDelimiter(sample, suggested)
 	if err != nil {
 		return nil, err
 	}
-	if len(records) == 0 {
+	records, err := l.outlines(sample)
+	if err != nil {
+		return nil, err
+	} else if len(records) == 0 {
 		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
-	width, _ := usualWidth(records)
-	first := 0
-	if l.Header {
-		first, l.Warnings = heading.Find(records, width, options)
-		err = l.takeHeader(records[first], records[first+1:])
-	} else {
-		l.Width, l.Names = width, make([]string, width)
+	first, err := l.findHeader(records, fewestFields)
+	if err != nil {
+		return nil, err
 	}
-	l.Columns = len(l.Names)
-	if l.Padded = given.Delimiter == "" && isPadded(records[first:], l.Width); l.Padded {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("a space follows every %q, and was taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
+	records = records[first:]
+	l.Padded = given.Delimiter == "" && isPadded(records, l.Width)
+	if l.Padded {
+		l.Notes = append(l.Notes, fmt.Sprintf("a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
-	l.QuotesAll = !slices.ContainsFunc(records[first:], func(o heading.Outline) bool { return o.Bare }) &&
-		slices.ContainsFunc(records[first:], func(o heading.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
-	return l, err
+	l.QuotesAll = !slices.ContainsFunc(records, func(o heading.Outline) bool { return o.Bare }) &&
+		slices.ContainsFunc(records, func(o heading.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
+	return l, nil
 }
 
 // separatorHint is the first line with which a file tells Excel its delimiter.
@@ -72,99 +74,115 @@ func isPadded(records []heading.Outline, width int) bool {
 	return len(records) > 1 && records[0].Spaced && !slices.ContainsFunc(records, func(o heading.Outline) bool { return len(o.Cells) == width && o.Tight })
 }
 
-var delimiters = []string{",", ";", "\t", "|"}
-
-// chooseDelimiter takes the one that splits the most records into the same number of fields.
-func (l *Layout) chooseDelimiter(sample []byte, suggested string) ([]heading.Outline, error) {
+// chooseDelimiter returns the fewest fields that a row of the table can have: two if the delimiter was found in the text.
+func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields int, err error) {
 	if l.Delimiter != "" {
-		return l.outlines(sample)
+		return 1, nil
 	}
-	type trial struct {
-		delimiter    string
-		width, agree int
-		records      []heading.Outline
+	l.Delimiter = cmp.Or(suggested, ",")
+	s := scanBytes(sample, l.Dialect)
+	_ = s.skipLines(l.lastSkip, &formats.Omissions{}) // nothing is read, so nothing can fail
+	text := s.unread
+	if end := bytes.LastIndexAny(text, "\r\n"); len(sample) >= SampleBytes && end > 0 { // the last line is cut
+		text = text[:end]
 	}
-	var trials []trial
-	for _, l.Delimiter = range delimiters {
-		if !bytes.Contains(sample, []byte(l.Delimiter)) {
-			continue
-		}
-		records, _ := l.outlines(sample) // with an error there are none
-		if width, agree := usualWidth(records); width > 1 && l.Delimiter == suggested {
-			return records, nil
-		} else if width > 1 && (suggested == "" || len(records[0].Cells) > 1) {
-			trials = append(trials, trial{l.Delimiter, width, agree, records})
-		}
+	found, err := findDelimiter(text, l.Dialect, suggested, l.SkipLines != nil)
+	if found == "" {
+		return 1, err
 	}
-	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Or(b.agree-a.agree, b.width-a.width) })
-	if len(trials) == 0 {
-		l.Delimiter = cmp.Or(suggested, ",")
-		return l.outlines(sample)
-	}
-	l.Delimiter = trials[0].delimiter
-	// Decimal commas between semicolons give the comma one field more.
-	if len(trials) > 1 && trials[0].agree == trials[1].agree && (trials[0].width == trials[1].width || l.Delimiter == "," && trials[0].width == trials[1].width+1) {
-		return nil, message.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter", trials[0].delimiter, trials[1].delimiter)
-	}
-	return trials[0].records, nil
+	l.Delimiter = found
+	return 2, nil
 }
 
 // outlines returns the first records that are not blank.
-func (l *Layout) outlines(sample []byte) (records []heading.Outline, err error) {
+func (l *Layout) outlines(sample []byte) ([]heading.Outline, error) {
 	s := scanBytes(sample, l.Dialect)
-	_ = s.skipLines(l.lastSkip) // nothing is read, so nothing can fail
-	for blank := false; len(s.unread) > 0 && len(records) < heading.Enough; {
+	_ = s.skipLines(l.lastSkip, &formats.Omissions{})
+	var records heading.Sample
+	for len(s.unread) > 0 && len(records.Rows) < heading.Enough {
 		row, err := s.next()
 		if err != nil {
 			return nil, err
 		}
-		if cut := len(s.unread) == 0 && len(sample) >= SampleBytes; cut && len(records) > 0 {
+		if cut := len(s.unread) == 0 && len(sample) >= SampleBytes; cut && len(records.Rows) > 0 {
 			break
 		}
-		o := heading.OutlineOf(row, blank)
-		for i, cell := range row.Cells {
-			if o.Bare = o.Bare || !cell.Quoted; i > 0 && !cell.Quoted && len(cell.Text) > 0 {
-				o.Spaced, o.Tight = o.Spaced || cell.Text[0] == ' ', o.Tight || cell.Text[0] != ' '
-			}
-		}
-		if blank = o.Filled == 0; !blank {
-			records = append(records, o)
+		if o := records.Add(row); o != nil {
+			noteSpacing(o, row)
 		}
 	}
-	return records, nil
+	return records.Rows, nil
 }
 
-// usualWidth returns the commonest number of fields, and how many records have it. The wider wins a tie.
-func usualWidth(records []heading.Outline) (width, agree int) {
+func noteSpacing(o *heading.Outline, row *formats.Row) {
+	for i, cell := range row.Cells {
+		o.Bare = o.Bare || !cell.Quoted
+		if i > 0 && !cell.Quoted && len(cell.Text) > 0 {
+			o.Spaced, o.Tight = o.Spaced || cell.Text[0] == ' ', o.Tight || cell.Text[0] != ' '
+		}
+	}
+}
+
+// usualWidth returns the commonest number of fields, of at least so many. The wider wins a tie.
+func usualWidth(records []heading.Outline, fewest int) (width int) {
 	counts := map[int]int{}
 	for _, record := range records {
-		if n := len(record.Cells); !record.Faulty {
-			if counts[n]++; counts[n] > agree || counts[n] == agree && n > width {
-				width, agree = n, counts[n]
+		if n := len(record.Cells); !record.Faulty && n >= fewest {
+			counts[n]++
+			if counts[n] > counts[width] || counts[n] == counts[width] && n > width {
+				width = n
 			}
 		}
 	}
-	return max(1, width), agree
+	return max(1, width)
 }
 
-func (l *Layout) takeHeader(header heading.Outline, data []heading.Outline) error {
+// findHeader sets the names and the width, and returns the first record of the table.
+func (l *Layout) findHeader(records []heading.Outline, fewestFields int) (first int, err error) {
+	width := usualWidth(records, fewestFields)
+	if l.PadShort {
+		width = len(slices.MaxFunc(records, func(a, b heading.Outline) int { return len(a.Cells) - len(b.Cells) }).Cells)
+	}
+	isQuoted := func(o heading.Outline) bool { return len(o.Cells) > 1 && !o.Bare }
+	l.Unmistakable = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
+	found, err := heading.Find(records, width, l.Options)
+	if err != nil {
+		return 0, err
+	}
+	for _, line := range records[found.Header:found.Data] {
+		if err := l.checkHeader(line); err != nil {
+			return 0, err
+		}
+	}
+	l.Head, l.Width = found.Head, len(found.Names)
+	if l.Header {
+		l.lastSkip, l.headerEnd = records[found.Header].Line-1, records[found.Data-1].Line
+		l.dropLastDelimiter(records[found.Header:], records[found.Data:])
+	}
+	l.Columns = len(l.Names)
+	return found.Header, nil
+}
+
+func (l *Layout) checkHeader(header heading.Outline) error {
 	switch {
 	case header.Faulty:
 		return message.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
 	case formats.IsGarbled([]byte(strings.Join(header.Cells, " ")), l.Decoded):
 		return message.FileLayout.Errorf("line %d, the header, %w", header.Line, formats.ErrEncoding)
 	}
-	l.Names, l.Width, l.lastSkip = header.Cells, len(header.Cells), header.Line-1
-	// A delimiter at the end of each line makes no column.
-	reach := header.Span
-	for _, record := range data {
+	return nil
+}
+
+// dropLastDelimiter makes no column of a delimiter at the end of each line.
+func (l *Layout) dropLastDelimiter(table, data []heading.Outline) {
+	reach := 0
+	for _, record := range table {
 		if len(record.Cells) == l.Width {
 			reach = max(reach, record.Span)
 		}
 	}
 	l.Names = l.Names[:reach]
-	if width, _ := usualWidth(data); width == l.Width+1 && !slices.ContainsFunc(data, func(o heading.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
+	if width := usualWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o heading.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
 		l.Width = width
 	}
-	return nil
 }

@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 
 	"stevedore/internal/formats"
@@ -12,7 +11,7 @@ type reader struct {
 	*Layout
 	scanner *scanner
 	blocks  *blockSplitter // nil if the dialect is not for it
-	remarks formats.Remarks
+	omitted formats.Omissions
 	// misses counts the tries in a row that gave no block worth having. After each, as many rows are left to Next.
 	misses, rest int
 
@@ -23,25 +22,28 @@ type reader struct {
 // NewReader returns the data rows of the text whose layout this is.
 func (l *Layout) NewReader(text io.Reader) (formats.Reader, error) {
 	r := &reader{Layout: l, scanner: newScanner(text, l.Dialect, firstBufferSize), blocks: newBlockSplitter(l.Shape)}
-	err := r.scanner.skipLines(l.lastSkip)
-	if err == nil && l.Header {
+	err := r.scanner.skipLines(l.lastSkip, &r.omitted)
+	for err == nil && r.scanner.line <= l.headerEnd {
 		_, err = r.scanner.next()
 	}
-	if r.scanner.width = l.Width; l.Columns < l.Width {
-		r.scanner.width = 0 // rows may come with or without the last delimiter
+	if l.Columns == l.Width { // otherwise rows may come with or without the last delimiter
+		r.scanner.width, r.scanner.mayBeShort = l.Width, l.PadShort
 	}
 	return r, err
 }
 
 // skipLines passes over physical lines, whatever quotes they hold.
-func (s *scanner) skipLines(count int64) error {
+func (s *scanner) skipLines(count int64, omitted *formats.Omissions) error {
 	for s.line <= count && (len(s.unread) > 0 || !s.atEOF) {
 		if end := s.lineEnd(s.unread); end >= 0 {
+			omitted.Add(s.line, formats.AboveHeader, s.unread[:end])
 			s.unread = s.unread[end+s.endingAt(s.unread, end):]
 			s.line++
 			continue
 		}
-		s.unread = s.unread[max(0, len(s.unread)-2):] // only its ending matters
+		if len(s.unread) >= formats.MaxRowBytes {
+			return formats.TooLong(s.line)
+		}
 		if err := s.fill(); err != nil {
 			return err
 		}
@@ -49,7 +51,7 @@ func (s *scanner) skipLines(count int64) error {
 	return nil
 }
 
-func (r *reader) Remarks() formats.Remarks { return r.remarks }
+func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
 
 func (r *reader) NextBlock() *formats.Block {
 	const fewRows, longestRest = 4, 64
@@ -68,10 +70,14 @@ func (r *reader) NextBlock() *formats.Block {
 }
 
 func (r *reader) Next() (*formats.Row, error) {
-	for {
+	for afterBlank := false; ; afterBlank = true {
 		row, err := r.scanner.next()
-		if err != nil || row.Fault != nil {
-			return row, err
+		if err != nil {
+			return nil, err
+		}
+		row.AfterBlank = afterBlank
+		if row.Fault != nil {
+			return row, nil
 		}
 		if r.rest = max(0, r.rest-1); r.blocks != nil {
 			r.blocks.rowBytes = len(row.Raw)
@@ -80,11 +86,8 @@ func (r *reader) Next() (*formats.Row, error) {
 			unpad(row)
 		}
 		if isBlank(row.Cells) && (!r.KeepBlankRows || len(row.Cells) < r.Columns) {
-			r.remarks.Blank++
+			r.omitted.Blank++
 			continue
-		}
-		if r.scanner.line > row.Line+1 && r.remarks.Warnings == nil && r.looksLikeSeveralRows(row) {
-			r.remarks.Warnings = []string{fmt.Sprintf("lines %d to %d were read as one row, since quotes join them, but each looks like a row; if they are, set quote to none", row.Line, r.scanner.line-1)}
 		}
 		if r.checkWidth(row); r.mayBeGarbled(row.Raw) {
 			row.CheckEncoding(r.Decoded)
@@ -104,14 +107,4 @@ func (r *reader) mayBeGarbled(justRead []byte) bool {
 		r.checkedFill, r.garbled = s.fills, formats.IsGarbled(justRead, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
 	}
 	return r.garbled
-}
-
-// looksLikeSeveralRows tells two stray quotes that happen to make well-formed CSV.
-func (r *reader) looksLikeSeveralRows(row *formats.Row) bool {
-	for line := range bytes.SplitSeq(row.Raw, []byte("\n")) {
-		if bytes.Count(line, []byte(r.Delimiter)) != r.Width-1 {
-			return false
-		}
-	}
-	return r.Width > 1
 }

@@ -27,6 +27,8 @@ type scanner struct {
 	Dialect
 	source io.Reader
 	width  int // the fields that a record should have; 0 if unknown
+	// mayBeShort says that it may have fewer.
+	mayBeShort bool
 
 	buffer   []byte
 	unread   []byte
@@ -198,7 +200,7 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		}
 		cell.End = at
 		s.row.Cells = append(s.row.Cells, cell)
-		if count := len(s.row.Cells); lines > 0 && s.width > 0 && (count > s.width || !more && count < s.width) {
+		if count := len(s.row.Cells); lines > 0 && s.width > 0 && (count > s.width || !more && count < s.width && !s.mayBeShort) {
 			return 0, 0, overrun
 		}
 		if !more {

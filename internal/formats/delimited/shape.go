@@ -2,8 +2,10 @@ package delimited
 
 import (
 	"bytes"
+	"slices"
 	"errors"
 	"io"
+	"strconv"
 
 	"stevedore/internal/formats"
 	"stevedore/internal/message"
@@ -16,6 +18,8 @@ type Shape struct {
 	Width   int  // the fields of a row; more than Columns if every line ends in a delimiter
 	Padded  bool `json:",omitempty"` // a space follows each delimiter
 	Decoded bool `json:",omitempty"` // as for formats.IsGarbled
+	// PadShort says that a row may leave out its last fields, which are then empty.
+	PadShort bool `json:",omitempty"`
 }
 
 // Cut takes the text of exactly one row.
@@ -44,10 +48,17 @@ func (s *Shape) checkWidth(row *formats.Row) {
 	if s.Width > s.Columns && len(row.Cells) == s.Width && isBlank(row.Cells[s.Columns:]) {
 		row.Cells = row.Cells[:s.Columns]
 	}
-	if len(row.Cells) != s.Columns {
-		row.Fail(-1, message.FieldCount.Errorf("has %d fields where %d are expected; quote values that hold %q, or set skip_lines or skip_footer if it is not data",
-			len(row.Cells), s.Columns, s.Delimiter))
+	for s.PadShort && len(row.Cells) < s.Columns {
+		row.Cells = append(row.Cells, formats.Cell{Start: len(row.Raw), End: len(row.Raw)})
 	}
+	if len(row.Cells) == s.Columns {
+		return
+	}
+	advice := "turn on pad_short_rows if its last fields are empty"
+	if len(row.Cells) > s.Columns {
+		advice = "quote values that hold " + strconv.Quote(s.Delimiter)
+	}
+	row.Fail(-1, message.FieldCount.Errorf("has %d fields where %d are expected; %s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
 }
 
 func unpad(row *formats.Row) {
@@ -58,11 +69,10 @@ func unpad(row *formats.Row) {
 	}
 }
 
+// isBlank tells cells with no text. A lone "" is a value, since that is how a file of one column writes the empty text.
 func isBlank(cells []formats.Cell) bool {
-	for i := range cells {
-		if cell := &cells[i]; cell.Quoted || len(cell.Text) > 0 && (len(cells) > 1 || len(bytes.TrimSpace(cell.Text)) > 0) {
-			return false
-		}
+	if len(cells) == 1 {
+		return !cells[0].Quoted && len(bytes.TrimSpace(cells[0].Text)) == 0
 	}
-	return true
+	return !slices.ContainsFunc(cells, func(cell formats.Cell) bool { return len(cell.Text) > 0 })
 }

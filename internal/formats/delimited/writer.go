@@ -34,8 +34,8 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 		w.needsQuotes[b] = true
 	}
 	if len(schema) == 1 { // with no delimiter in the file, a reader could take any for it
-		for _, delimiter := range delimiters {
-			w.needsQuotes[delimiter[0]] = true
+		for _, delimiter := range []byte(candidates) {
+			w.needsQuotes[delimiter] = true
 		}
 	}
 	if options.BOM {
@@ -47,7 +47,7 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 			if i > 0 {
 				w.lines = append(w.lines, w.Delimiter...)
 			}
-			w.lines = w.appendText(w.lines, []byte(field.Name), strings.ContainsAny(field.Name, strings.Join(delimiters, "")))
+			w.lines = w.appendText(w.lines, []byte(field.Name), strings.ContainsAny(field.Name, candidates))
 		}
 		w.lines = append(w.lines, '\n')
 	}

@@ -186,40 +186,54 @@ func (d *document) next() (raw []byte, line int64, err error) {
 	return nil, 0, err
 }
 
-// wrappedArrays returns the paths of the arrays of objects in a text that is one object.
-func (d *document) wrappedArrays() (paths []string, err error) {
-	if start, err := d.peek(); err != nil || start != '{' {
-		return nil, nil //nolint:nilerr // Reading the records meets the same error.
-	}
-	if err := d.arraysIn("", 1, &paths); err != nil {
-		return nil, err
-	}
-	if _, err := d.peek(); !errors.Is(err, io.EOF) {
-		return nil, err // each object is a record
-	}
-	return paths, nil
+// wrapper is the members of a text that is one object, by their paths.
+type wrapper struct {
+	arrays []string // of objects
+	others []formats.Omission
 }
 
-func (d *document) arraysIn(prefix string, depth int, paths *[]string) error {
+// wrapper is empty unless the text is one object.
+func (d *document) wrapper() (w wrapper, err error) {
+	if start, err := d.peek(); err != nil || start != '{' {
+		return w, nil //nolint:nilerr // Reading the records meets the same error.
+	}
+	if err := d.addMembers("", 1, &w); err != nil {
+		return wrapper{}, err
+	}
+	if _, err := d.peek(); !errors.Is(err, io.EOF) {
+		return wrapper{}, err // each object is a record
+	}
+	return w, nil
+}
+
+func (d *document) addMembers(prefix string, depth int, w *wrapper) error {
 	const deepest, enough = 8, 10
 	for d.skipByte(); ; {
 		key, start, err := d.member()
-		switch {
-		case err != nil, start == 0:
+		if err != nil || start == 0 {
 			return err
+		}
+		line, holdsRecords := d.line, false
+		switch {
 		case start == '{' && depth < deepest:
-			err = d.arraysIn(prefix+key+".", depth+1, paths)
+			if err := d.addMembers(prefix+key+".", depth+1, w); err != nil {
+				return err
+			}
+			continue
 		case start == '[':
 			d.skipByte()
-			if first, _ := d.peek(); first == '{' && len(*paths) < enough {
-				*paths = append(*paths, prefix+key)
-			}
-			err = d.pass(1, false)
+			first, _ := d.peek()
+			holdsRecords, err = first == '{', d.pass(1, false)
 		default:
 			err = d.pass(0, false)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case holdsRecords && len(w.arrays) < enough:
+			w.arrays = append(w.arrays, prefix+key)
+		case !holdsRecords && len(w.others) < formats.MostOmissions:
+			w.others = append(w.others, formats.Omission{Line: line, Text: formats.Excerpt([]byte(prefix+key), 200)})
 		}
 	}
 }

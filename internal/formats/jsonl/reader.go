@@ -3,11 +3,10 @@ package jsonl
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
-	"strings"
 
 	"stevedore/internal/formats"
 	"stevedore/internal/message"
@@ -27,8 +26,12 @@ type Options struct {
 type Layout struct {
 	formats.Head
 	Shape
-	lines bool
-	path  string
+	// Apart has, in lower case, the keys that one record has in several cases.
+	Apart []string
+
+	lines   bool
+	path    string
+	outside []formats.Omission // the members around an array that was found
 }
 
 // FindLayout finds the records and their keys. Of the shape, all but the Keys is given.
@@ -68,65 +71,30 @@ func holdsLines(sample []byte, named bool) bool {
 	return named || last == '}' && bytes.HasPrefix(rest, []byte("{"))
 }
 
+// envelopeKey is what an API or an export puts around its records. Any other member may be data.
+var envelopeKey = regexp.MustCompile(`(?i)count|total|page|paging|pagination|next|prev|offset|limit|cursor|more|last$|size|status|^ok$|success|error|warning|message|` +
+	`^code$|version|meta|link|href|url|type$|^kind$|^object$|generated|exported|updated|timestamp|source|query|request|schema|took|^@|^crs|^bbox`)
+
 func (l *Layout) findRecords(text io.Reader) error {
-	paths, err := newDocument(text, "").wrappedArrays()
-	switch {
-	case err != nil, len(paths) == 0:
+	w, err := newDocument(text, "").wrapper()
+	if err != nil || len(w.arrays) == 0 {
 		return err
-	case len(paths) > 1 || paths[0] == "":
-		return message.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", paths, TopLevel)
 	}
-	l.path = paths[0]
-	l.Warnings = append(l.Warnings, fmt.Sprintf("the rows are taken from %q, and the rest of the object is left out; set records to that, or to %s for the object itself", l.path, TopLevel))
-	return nil
-}
-
-var errTooManyKeys = message.FileLayout.Errorf("its records have more than %d different keys; set records to the array that holds the rows, or turn flatten off", formats.MaxColumns)
-
-func (l *Layout) findKeys(text io.Reader, limit int) error {
-	r, filled := l.newReader(text), map[string]bool{}
-	var firstFault error
-	for count := 0; limit == 0 || count < limit; count++ {
-		raw, line, err := r.record()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		known := len(l.Keys)
-		err = l.eachField(raw, func(name []byte, value formats.Cell) error {
-			hasValue, seen := filled[string(name)]
-			if !seen && formats.IsGarbled(name, l.Decoded) {
-				return formats.ErrEncoding
-			} else if !seen {
-				l.Keys = append(l.Keys, string(name))
-			}
-			if !seen || !hasValue && !isNull(value) {
-				filled[string(name)] = !isNull(value)
-			}
-			if len(l.Keys) > formats.MaxColumns {
-				return errTooManyKeys
-			}
-			return nil
-		})
-		if errors.Is(err, errTooManyKeys) {
-			return err
-		} else if err != nil { // a broken record adds no column
-			for _, key := range l.Keys[known:] {
-				delete(filled, key)
-			}
-			if l.Keys = l.Keys[:known]; firstFault == nil {
-				firstFault = message.FileLayout.Errorf("no record can be read: line %d %w", line, err)
-			}
-		}
+	var answers []message.Answer
+	for _, path := range w.arrays {
+		answers = append(answers, message.Setting("The rows are in "+path, "records", path))
 	}
-	if len(l.Keys) == 0 {
-		return firstFault
+	answers = append(answers, message.Setting("The object is one row", "records", TopLevel))
+	if len(w.arrays) > 1 || w.arrays[0] == "" {
+		return message.WithAnswers(
+			message.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, TopLevel), answers...)
 	}
-	// An object that is null in some records needs no column besides those of its members.
-	l.Keys = slices.DeleteFunc(slices.Clone(l.Keys), func(key string) bool {
-		return l.Flatten && !filled[key] && slices.ContainsFunc(l.Keys, func(other string) bool { return strings.HasPrefix(other, key+".") })
-	})
+	if i := slices.IndexFunc(w.others, func(member formats.Omission) bool { return !envelopeKey.MatchString(member.Text) }); i >= 0 {
+		return message.WithAnswers(message.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; set records to %[1]q for the array's rows, or to %[3]s for the object itself",
+			w.arrays[0], w.others[i].Text, TopLevel), answers...)
+	}
+	l.path, l.outside = w.arrays[0], w.others
+	l.Notes = append(l.Notes, fmt.Sprintf("the rows are taken from %q", l.path))
 	return nil
 }
 
@@ -134,7 +102,7 @@ type reader struct {
 	cutter   *cutter
 	lines    *formats.Lines
 	document *document
-	remarks  formats.Remarks
+	omitted  formats.Omissions
 }
 
 // NewReader returns the rows of the text whose layout this is.
@@ -144,7 +112,11 @@ func (l *Layout) newReader(text io.Reader) *reader {
 	if l.lines {
 		return &reader{cutter: l.newCutter(), lines: formats.NewLines(text)}
 	}
-	return &reader{cutter: l.newCutter(), document: newDocument(text, l.path)}
+	r := &reader{cutter: l.newCutter(), document: newDocument(text, l.path)}
+	for _, member := range l.outside {
+		r.omitted.Add(member.Line, formats.OutsideRecords, []byte(member.Text))
+	}
+	return r
 }
 
 func (r *reader) record() (raw []byte, line int64, err error) {
@@ -155,11 +127,11 @@ func (r *reader) record() (raw []byte, line int64, err error) {
 		if raw, err = r.lines.Next(); err != nil || skipSpace(raw, 0) < len(raw) {
 			return raw, r.lines.Number, err
 		}
-		r.remarks.Blank++
+		r.omitted.Blank++
 	}
 }
 
-func (r *reader) Remarks() formats.Remarks { return r.remarks }
+func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
 
 func (r *reader) Next() (*formats.Row, error) {
 	raw, line, err := r.record()

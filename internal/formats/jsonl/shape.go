@@ -9,9 +9,11 @@ import (
 
 // Shape is all that it takes to cut and check a record.
 type Shape struct {
-	Keys    []string
-	Flatten bool `json:",omitempty"` // the members of a nested object are columns, such as address.city
-	Decoded bool `json:",omitempty"` // as for formats.IsGarbled
+	Keys []string
+	// Aliases gives, for a key in another case, the one among Keys that it stands for.
+	Aliases map[string]string `json:",omitempty"`
+	Flatten bool              `json:",omitempty"` // the members of a nested object are columns, such as address.city
+	Decoded bool              `json:",omitempty"` // as for formats.IsGarbled
 }
 
 // eachField passes on a record's values under the names of their columns.
@@ -50,6 +52,9 @@ func (s *Shape) newCutter() *cutter {
 	c := &cutter{Shape: s, columns: make(map[string]int, len(s.Keys)), row: formats.Row{Cells: make([]formats.Cell, len(s.Keys))}}
 	for i, key := range s.Keys {
 		c.columns[key] = i
+	}
+	for alias, key := range s.Aliases {
+		c.columns[alias] = c.columns[key]
 	}
 	return c
 }

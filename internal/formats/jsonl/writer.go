@@ -21,14 +21,14 @@ type writer struct {
 }
 
 // NewWriter writes JSON Lines, or one array with a record on each line. Numbers keep all their digits, and json columns are nested values.
+// There null is a value, so a NULL is written by leaving the key out.
 func NewWriter(out io.Writer, schema record.Schema, asArray bool) formats.Writer {
 	w := &writer{out: out, between: "\n", asArray: asArray}
 	if asArray {
 		w.before, w.between, w.ending = "[\n", ",\n", "[]\n"
 	}
-	separator := byte('{')
 	for _, field := range schema {
-		w.keys, separator = append(w.keys, append(AppendString([]byte{separator}, []byte(field.Name)), ':')), ','
+		w.keys = append(w.keys, append(AppendString([]byte{','}, []byte(field.Name)), ':'))
 	}
 	return w
 }
@@ -36,11 +36,18 @@ func NewWriter(out io.Writer, schema record.Schema, asArray bool) formats.Writer
 func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error) error) error {
 	for row := range batch.Len() {
 		w.lines.WriteString(w.before)
+		w.lines.WriteByte('{')
+		comma := len(",") // how much of a key to leave out, since the first needs none
 		for i, key := range w.keys {
-			w.lines.Write(key)
-			if err := w.writeValue(&batch.Columns[i], row); err != nil {
+			values := &batch.Columns[i]
+			if values.Type.Kind == record.JSON && values.Nulls[row] {
+				continue
+			}
+			w.lines.Write(key[comma:])
+			if err := w.writeValue(values, row); err != nil {
 				return err
 			}
+			comma = 0
 		}
 		w.lines.WriteByte('}')
 		if w.before, w.ending = w.between, "\n"; w.asArray {

@@ -43,7 +43,8 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		definition: column.MaxDefinitionLevel(), repetition: column.MaxRepetitionLevel(),
 	}
 	if column.Leaf() {
-		if f.leaf, err = w.leaf(column, element); err != nil {
+		f.leaf, err = w.leaf(column, element)
+		if err != nil {
 			return nil, fmt.Errorf("the column %q: %w", f.name, err)
 		}
 		allowEmptyPages(column)

@@ -80,8 +80,8 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	return r, nil
 }
 
-// Remarks has nothing to tell, since no row is skipped.
-func (*Reader) Remarks() formats.Remarks { return formats.Remarks{} }
+// Omitted is empty, since no row is skipped.
+func (*Reader) Omitted() *formats.Omissions { return &formats.Omissions{} }
 
 // Next returns io.EOF after the last row.
 func (r *Reader) Next() (row *formats.Row, err error) {

@@ -26,7 +26,7 @@ func FuzzPropose(f *testing.F) {
 				profile.Add(value, int64(len(values)))
 			}
 		}
-		as, _ := profile.Propose(options)
+		as := Propose([]Part{{&profile, options}}).Type
 		parser, parsed := Parser{Options: options, Sample: profile.Habits(), Whole: profile.Habits}, record.Column{Type: as}
 		for _, value := range values {
 			require.NoError(t, parser.Append(&parsed, value), "%q as %s", value, as)

@@ -13,6 +13,8 @@ type number struct {
 	body     []byte
 	negative bool
 	plus     bool
+	// ledger says that brackets or a minus behind the digits made it negative, as only amounts are written.
+	ledger   bool
 	currency rune
 }
 
@@ -42,7 +44,7 @@ func unwrap(text []byte) (n number, ok bool) {
 		return true
 	}
 	if last := len(text) - 1; last > 0 && text[0] == '(' && text[last] == ')' {
-		n.negative, text = true, text[1:last]
+		n.negative, n.ledger, text = true, true, text[1:last]
 	} else if last > 0 && text[0] == '+' {
 		n.plus, text = true, text[1:]
 	}
@@ -53,6 +55,7 @@ func unwrap(text []byte) (n number, ok bool) {
 		}
 		text = text[size:]
 	}
+	signedBefore := n.negative
 	for len(text) > 0 && !isDigit(text[len(text)-1]) {
 		r, size := utf8.DecodeLastRune(text)
 		if !take(r) {
@@ -60,7 +63,7 @@ func unwrap(text []byte) (n number, ok bool) {
 		}
 		text = text[:len(text)-size]
 	}
-	n.body = text
+	n.body, n.ledger = text, n.ledger || n.negative && !signedBefore
 	return n, len(text) > 0 && (isDigit(text[0]) || text[0] == '.' || text[0] == ',')
 }
 
@@ -71,6 +74,7 @@ type figures struct {
 	exponent     bool
 	groups       int // the separators between thousands
 	separator    rune
+	indian       bool // some of the groups have two digits
 }
 
 // read appends the number to out, if it is well formed with this decimal mark.
@@ -90,6 +94,7 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 		if !isGroupSeparator(r) || !isFirst && !isLater {
 			return f, false
 		}
+		f.indian = f.indian || isLater && group == 2
 		rest, group, groups, separator = rest[size:], 0, groups+1, r
 	}
 	if groups > 0 && group != 3 {
@@ -119,4 +124,25 @@ func isGroupSeparator(r rune) bool {
 // looksLikeCode tells a number whose spelling would be lost, as in 007, +4420 or 12E4.
 func (n number) looksLikeCode(f figures) bool {
 	return f.whole > 1 && n.body[0] == '0' || f.scale == 0 && (n.plus || f.exponent && !bytes.ContainsAny(n.body, "+-"))
+}
+
+// isCode tells a text that a number would not give back, such as 007, +4420 or 12E4.
+func isCode(text []byte) bool {
+	digits := bytes.TrimPrefix(text, []byte("-"))
+	startsPlainly := len(digits) > 0 && isDigit(digits[0]) && (digits[0] != '0' || len(digits) == 1 || !isDigit(digits[1]))
+	if startsPlainly && !hasExponent(text) {
+		return false
+	}
+	n, ok := unwrap(text)
+	var scratch [32]byte
+	for i := 0; ok && i < len(marks); i++ {
+		if f, fits := n.read(scratch[:0], marks[i]); fits {
+			return n.looksLikeCode(f)
+		}
+	}
+	return false
+}
+
+func hasExponent(text []byte) bool {
+	return bytes.IndexByte(text, 'e') >= 0 || bytes.IndexByte(text, 'E') >= 0
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Zone        *time.Location // of timestamps that have no offset and must become instants
 	// CommaLikely says that the file shows signs of decimal commas, so that 1.234 is not simply a decimal.
 	CommaLikely bool
+	// IsNumber says that the user has called the column one of numbers, so that 007 is no code and (12) is negative.
+	IsNumber bool
 }
 
 // Habits is what a column's values tell about those that can be read in two ways.
@@ -37,6 +39,12 @@ type Habits struct {
 	// Too many tell otherwise for that to settle a value.
 	MixedMarks, MixedOrders bool `json:",omitempty"`
 	MixedCurrencies         bool `json:",omitempty"`
+	// Amounts says that some value has a currency, thousands or decimals, among which (12) and 12- are negative.
+	Amounts bool `json:",omitempty"`
+	// GroupedCodes says that every value is grouped alike, as 555 123 456 is.
+	GroupedCodes bool `json:",omitempty"`
+	// CommaMayList says that the file's other numbers have points, so that 4,6 may be a list.
+	CommaMayList bool `json:",omitempty"`
 }
 
 // Parser reads the cells of one column.
@@ -47,6 +55,8 @@ type Parser struct {
 	Whole func() Habits
 	// Rounded, if set, allows rounding, and counts the values that it changes.
 	Rounded *int64
+	// Padded says that the format fills a number's place with zeros and a sign, which then make no code.
+	Padded bool
 
 	scratch [2][]byte
 }
@@ -55,7 +65,7 @@ type Parser struct {
 func (p *Parser) Append(column *record.Column, text []byte) error {
 	switch column.Type.Kind {
 	case record.Integer:
-		if value, ok := bareDigits(text); ok {
+		if value, ok := bareDigits(text); ok && (text[0] != '0' || len(text) == 1 || p.IsNumber || p.Padded) {
 			column.AppendInt(value)
 			return nil
 		}
@@ -81,7 +91,10 @@ func bareDigits(text []byte) (value int64, ok bool) {
 }
 
 func (p *Parser) appendNumber(column *record.Column, text []byte) error {
-	mayBeThousands := len(text) > 4 && text[len(text)-4] == '.' && (p.CommaLikely || p.Sample.Mark != '.' || p.Sample.MixedMarks) && p.DecimalMark == 0
+	if !p.IsNumber && isCode(text) && (!p.Padded || hasExponent(text)) {
+		return errCode
+	}
+	mayBeThousands := endsInThreePlaces(text) && (p.CommaLikely || p.Sample.Mark != '.' || p.Sample.MixedMarks) && p.DecimalMark == 0
 	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
 		return nil
 	}
@@ -95,10 +108,10 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if !pointFits && !commaFits {
 		return column.AppendText(text)
 	}
-	if n.currency != 0 && p.Whole().MixedCurrencies {
-		return message.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
+	if err := p.checkIsNumber(n, point, comma, pointFits); err != nil {
+		return err
 	}
-	mark, same, doubtful := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text), p.CommaLikely
+	mark, same, doubtful := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text), p.CommaLikely || isWhole(column.Type)
 	if mark == 0 && !same {
 		habits := p.Whole()
 		if mark = habits.Mark; habits.MixedMarks && pointFits && commaFits {
@@ -114,6 +127,49 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 		return message.AmbiguousValue.Errorf("could be %s or %s; set decimal_mark", point.text, comma.text)
 	}
 	return message.InvalidNumber.Errorf("is not a number with %q as the decimal mark, which this column has", mark)
+}
+
+var (
+	errCode       = message.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; store it as text or, if it is a number, give its column that type where it is read")
+	errThousands  = message.AmbiguousValue.Errorf("could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
+	errCurrencies = message.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
+	errLedger     = message.AmbiguousValue.Errorf("could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
+	errGrouped    = message.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
+	errCommaList  = message.AmbiguousValue.Errorf("could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
+)
+
+func isWhole(t record.Type) bool { return t.Kind == record.Integer || t.Precision > 0 && t.Scale == 0 }
+
+func endsInThreePlaces(text []byte) bool {
+	return len(text) > len(".000") && text[len(text)-len(".000")] == '.'
+}
+
+// CheckPlainNumber is for text that goes to a column of numbers away from its file, where nothing tells how it is meant.
+func CheckPlainNumber(text []byte, to record.Type) error {
+	if isCode(text) {
+		return errCode
+	}
+	if isWhole(to) && endsInThreePlaces(text) && ClassOf(text) == Number && MarkOf(text) == 0 {
+		return errThousands
+	}
+	return nil
+}
+
+// checkIsNumber refuses a value that, with the rest of its column, would be proposed as text.
+func (p *Parser) checkIsNumber(n number, point, comma figures, pointFits bool) error {
+	switch {
+	case n.currency != 0 && p.Whole().MixedCurrencies:
+		return errCurrencies
+	case p.IsNumber:
+	case n.ledger && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
+		return errLedger
+	case p.DecimalMark != 0:
+	case (point.separator == ' ' || comma.separator == '.' && comma.groups > 1) && p.Whole().GroupedCodes:
+		return errGrouped
+	case !pointFits && comma.scale > 0 && p.Whole().CommaMayList:
+		return errCommaList
+	}
+	return nil
 }
 
 func (p *Parser) appendMoment(column *record.Column, text []byte) error {
@@ -170,17 +226,4 @@ func (p *Parser) appendISO(column *record.Column, text []byte) error {
 		return appendInZone(column, text, p.Zone)
 	}
 	return err
-}
-
-// IsValue tells whether text is a number or a date, and so is unlikely to be a name.
-func IsValue(text []byte) bool {
-	if n, ok := unwrap(text); ok {
-		for _, mark := range marks {
-			if _, fits := n.read(nil, mark); fits {
-				return true
-			}
-		}
-	}
-	_, ok := readMoment(text)
-	return ok
 }

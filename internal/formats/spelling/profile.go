@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/digits"
@@ -27,12 +28,22 @@ type Profile struct {
 	codes           bool // some number is spelled in a way that would be lost
 	currency        rune
 	mixedCurrencies bool
+	amounts         bool    // some number has a currency, thousands or decimals
+	ledger          example // a value such as (12) or 12-
+	textNumber      example // a number that its file stores as text
+	textNumbers     int
+	commaDecimal    example // a value such as 4,6
+	commaMayList    bool    // as in Habits
 
 	moments                 momentCounts
 	dayFirst, monthFirst    int
 	eitherOrder, shortYears example
+	bareClock               example // a value such as 3:45
+	sureClock               bool    // some value has seconds, AM or PM, or an offset
+	momentStyles            momentStyles
 
 	trues, falses, yeses, nos int
+	booleanStyles             booleanStyles
 	other                     example // the first value of no type but text
 
 	scratch [2][]byte
@@ -47,6 +58,8 @@ type numberProfile struct {
 	whole, scale int
 	exponents    bool
 	notFloat     bool
+	money        bool // some value has both thousands and decimals, or a currency
+	styles       numberStyles
 }
 
 // grouping follows whole numbers that are all grouped alike, as 555 123 456 and 192.168.100.200 are.
@@ -100,6 +113,8 @@ func (p *Profile) addUsual(text []byte) bool {
 		f := figures{whole: len(text)}
 		p.numbers[0].add(f, false)
 		p.numbers[1].add(f, false)
+		p.numbers[0].styles.notePlain(text, f)
+		p.numbers[1].styles.notePlain(text, f)
 		p.noteSerial(text, f)
 		p.integers++
 		return true
@@ -111,8 +126,10 @@ func (p *Profile) addUsual(text []byte) bool {
 	}
 	f := figures{whole: len(whole), scale: len(fraction)}
 	p.numbers[0].add(f, false)
+	p.numbers[0].styles.notePlain(text, f)
 	p.noteSerial(text, f)
 	p.numbers[0].only++
+	p.amounts = true
 	return true
 }
 
@@ -122,7 +139,19 @@ func (p *Profile) addUsualMoment(text []byte, kind record.Kind) bool {
 		return false
 	}
 	p.moments[kind]++
+	p.sureClock = true
+	p.momentStyles.note(text)
 	return true
+}
+
+// AddText is Add for a value that its file stores as text, although it could have stored a number.
+func (p *Profile) AddText(text []byte, line int64) {
+	before := p.numbers[0].fits + p.numbers[1].fits
+	p.Add(text, line)
+	if p.numbers[0].fits+p.numbers[1].fits > before {
+		p.textNumbers++
+		p.textNumber.note(text, line)
+	}
 }
 
 // AddNested takes a JSON object or array into account.
@@ -173,6 +202,8 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 		f := read[i]
 		p.scratch[i], p.codes = f.text, p.codes || n.looksLikeCode(f)
 		p.numbers[i].add(f, (f.exponent || f.whole+f.scale > floatDigits) && !p.parses(f.text, record.Float))
+		p.numbers[i].styles.note(text, n, f)
+		p.numbers[i].money = p.numbers[i].money || n.currency != 0 || f.groups > 0 && f.scale > 0
 		// More digits than an integer holds make an identifier.
 		p.codes = p.codes || f.scale == 0 && f.whole > 18 && !p.parses(f.text, record.Integer)
 	}
@@ -183,6 +214,7 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 		p.numbers[0].only++
 	case !fits[0]:
 		p.numbers[1].only++
+		p.commaDecimal.note(text, line)
 	case read[0].scale < read[1].scale:
 		p.thousands.note(text, line)
 	case read[0].scale > read[1].scale:
@@ -196,6 +228,10 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 		p.integers++
 	}
 	p.noteSerial(text, f)
+	p.amounts = p.amounts || n.currency != 0 || f.scale > 0 || f.groups > 0
+	if n.ledger {
+		p.ledger.note(text, line)
+	}
 	if p.grouped.note(f, text, line); n.currency != 0 {
 		p.mixedCurrencies, p.currency = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency, n.currency
 	}
@@ -212,6 +248,7 @@ func (p *Profile) addBoolean(text []byte) bool {
 	for i, count := range [...]*int{&p.trues, &p.falses, &p.yeses, &p.nos} {
 		if bytes.EqualFold(text, []byte([...]string{"true", "false", "yes", "no"}[i])) {
 			*count++
+			p.booleanStyles.note(text, i%2 == 0)
 			return true
 		}
 	}
@@ -219,6 +256,18 @@ func (p *Profile) addBoolean(text []byte) bool {
 }
 
 func (p *Profile) addMoment(text []byte, line int64) bool {
+	if !p.countMoment(text, line) {
+		return false
+	}
+	p.momentStyles.note(text)
+	if len(text) == len("3:45") {
+		p.bareClock.note(text, line)
+	}
+	p.sureClock = p.sureClock || len(text) > len("13:45")
+	return true
+}
+
+func (p *Profile) countMoment(text []byte, line int64) bool {
 	if p.addISO(text) {
 		return true
 	}
@@ -281,6 +330,7 @@ func (p *Profile) Habits() Habits {
 	return Habits{
 		Mark: p.mark(), Order: p.order(), MixedCurrencies: p.mixedCurrencies,
 		MixedMarks: isMixed(p.numbers[0].only, p.numbers[1].only), MixedOrders: isMixed(p.dayFirst, p.monthFirst),
+		Amounts: p.amounts, GroupedCodes: p.hasGroupedCodes(), CommaMayList: p.commaMayList,
 	}
 }
 
@@ -302,5 +352,21 @@ func (p *Profile) Seen() map[record.Kind]int {
 	return seen
 }
 
-// HasDecimalCommas tells whether the column's numbers are written with a decimal comma.
-func (p *Profile) HasDecimalCommas() bool { return p.mark() == ',' && p.numbers[1].fits*2 > p.values }
+func (p *Profile) hasGroupedCodes() bool {
+	return p.grouped.count > 0 && p.grouped.count == max(p.numbers[0].fits, p.numbers[1].fits)
+}
+
+// hasDecimals tells whether the column is one of numbers that are written with one of the marks.
+func (p *Profile) hasDecimals(mark int) bool {
+	return p.mark() == marks[mark] && p.numbers[mark].fits*2 > p.values
+}
+
+// Compare lets the columns of one file bear on each other, and tells whether any has decimal commas.
+func Compare(columns []*Profile) (hasCommas bool) {
+	hasPoints := slices.ContainsFunc(columns, func(p *Profile) bool { return p.hasDecimals(0) })
+	for _, p := range columns {
+		hasCommas = hasCommas || p.hasDecimals(1)
+		p.commaMayList = hasPoints && p.mark() == ',' && !p.numbers[1].money
+	}
+	return hasCommas
+}

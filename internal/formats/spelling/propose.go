@@ -10,11 +10,99 @@ import (
 // floatDigits is the most digits that survive a float, and so a NUMERIC column of SQLite.
 const floatDigits = 15
 
-// Propose returns the narrowest type that holds every value and loses nothing.
-// Where a column only just stays text, doubt says why and what would settle it.
-func (p *Profile) Propose(options Options) (as record.Type, doubt string) {
+// Part is a column's values in the files that spell alike, with what is settled about them.
+type Part struct {
+	*Profile
+	Options Options
+}
+
+// Proposal is the narrowest type that holds every value of a column.
+type Proposal struct {
+	Type record.Type
+	// Doubt says why a column only just stays text, and what would settle it.
+	Doubt string
+	// MayMerge says that the values are spelled in more than one way, so the type may make two different texts equal. Only comparing them tells.
+	MayMerge bool
+}
+
+// Propose returns the type that all the parts of a column have in common.
+func Propose(parts []Part) (all Proposal) {
+	found, whole, notFloat := false, 0, false
+	for _, part := range parts {
+		if part.values == 0 {
+			continue
+		}
+		as, doubt := part.propose(part.Options)
+		if as.Kind == record.Text {
+			return Proposal{Doubt: doubt}
+		}
+		numbers := &part.numbers[part.markIndex(part.Options)]
+		whole, notFloat = max(whole, numbers.whole), notFloat || numbers.notFloat
+		all.MayMerge = found || numbers.styles.differ() || part.momentStyles.differ() || part.booleanStyles.differ
+		if found && as != all.Type {
+			as = widen(all.Type, as, whole, notFloat)
+		}
+		all.Type, found = as, true
+		if as.Kind == record.Text {
+			return Proposal{Doubt: "its files have values of different types; give it a type to reject those that do not fit"}
+		}
+	}
+	return all
+}
+
+// widen returns a type that holds the values of two others, or text.
+func widen(a, b record.Type, whole int, notFloat bool) record.Type {
+	isNumber := func(t record.Type) bool {
+		return t.Kind == record.Integer || t.Kind == record.Decimal || t.Kind == record.Float
+	}
+	isUnbounded := func(t record.Type) bool { return t == record.Type{Kind: record.Decimal} }
+	switch {
+	case min(a.Kind, b.Kind) == record.Date && max(a.Kind, b.Kind) == record.Timestamp:
+		return record.Type{Kind: record.Timestamp}
+	case !isNumber(a) || !isNumber(b):
+		return record.Type{}
+	case a.Kind == record.Float || b.Kind == record.Float:
+		if notFloat {
+			return record.Type{}
+		}
+		return record.Type{Kind: record.Float}
+	case isUnbounded(a) || isUnbounded(b):
+		return record.Type{Kind: record.Decimal}
+	}
+	return decimalFor(whole, max(a.Scale, b.Scale))
+}
+
+func decimalFor(whole, scale int) record.Type {
+	const headroom, widest = 2, 38
+	switch digits := whole + scale; {
+	case digits+headroom <= floatDigits:
+		return record.Type{Kind: record.Decimal, Precision: floatDigits, Scale: scale}
+	case digits <= widest:
+		return record.Type{Kind: record.Decimal, Precision: widest, Scale: scale}
+	case digits <= record.MaxDigits:
+		return record.Type{Kind: record.Decimal}
+	}
+	return record.Type{}
+}
+
+// markIndex returns which of the marks reads the column's numbers.
+func (p *Profile) markIndex(options Options) int {
+	if cmp.Or(options.DecimalMark, p.mark()) == ',' {
+		return 1
+	}
+	return 0
+}
+
+func (p *Profile) propose(options Options) (as record.Type, doubt string) {
 	as, fitting, doubt := p.Likeliest(options)
-	if as.Kind == record.Text || fitting == p.values {
+	switch {
+	case p.textNumber.line != 0 && !options.IsNumber && p.numbers[0].fits+p.numbers[1].only > p.textNumbers:
+		return record.Type{}, fmt.Sprintf("%s is stored as text, and others as numbers; give it a type to read them all as numbers", p.textNumber)
+	case p.textNumber.line != 0 && !options.IsNumber:
+		return record.Type{}, ""
+	case as.Kind == record.Time && p.bareClock.line != 0 && !p.sureClock:
+		return record.Type{}, fmt.Sprintf("%s could be a time of day, a duration or a score; give it the type time if it is the first", p.bareClock)
+	case as.Kind == record.Text || fitting == p.values:
 		return as, doubt
 	}
 	if p.other.line == 0 {
@@ -54,8 +142,12 @@ func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) 
 	switch {
 	case p.codes || p.mixedCurrencies:
 		return as, ""
-	case options.DecimalMark == 0 && p.grouped.count == max(p.numbers[0].fits, p.numbers[1].fits):
-		return as, fmt.Sprintf("%s could be a number in groups of thousands, or a code; set decimal_mark to read numbers", p.grouped.first)
+	case p.ledger.line != 0 && !p.amounts && !options.IsNumber:
+		return as, fmt.Sprintf("%s %v", p.ledger, errLedger)
+	case options.DecimalMark == 0 && p.hasGroupedCodes():
+		return as, fmt.Sprintf("%s %v", p.grouped.first, errGrouped)
+	case options.DecimalMark == 0 && p.commaMayList:
+		return as, fmt.Sprintf("%s %v", p.commaDecimal, errCommaList)
 	case mark == 0 && p.thousands.line != 0:
 		return as, fmt.Sprintf("%s could have a decimal comma or a thousands separator; set decimal_mark", p.thousands)
 	case mark == 0 && p.decimals.line != 0 && options.CommaLikely:
@@ -65,8 +157,7 @@ func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) 
 	if mark == ',' {
 		profile, other = other, profile
 	}
-	const headroom, widest = 2, 38
-	switch digits := profile.whole + profile.scale; {
+	switch {
 	case other.only > 0:
 		return as, "not all its numbers have the same decimal mark; give it a type to reject the others"
 	case profile.exponents && profile.notFloat:
@@ -75,12 +166,8 @@ func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) 
 		as.Kind = record.Float
 	case profile.scale == 0 && !p.wide:
 		as.Kind = record.Integer
-	case digits+headroom <= floatDigits:
-		as = record.Type{Kind: record.Decimal, Precision: floatDigits, Scale: profile.scale}
-	case digits <= widest:
-		as = record.Type{Kind: record.Decimal, Precision: widest, Scale: profile.scale}
-	case digits <= record.MaxDigits:
-		as.Kind = record.Decimal
+	default:
+		as = decimalFor(profile.whole, profile.scale)
 	}
 	return as, ""
 }

@@ -2,11 +2,10 @@
 package workbook
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"stevedore/internal/formats"
@@ -18,18 +17,22 @@ import (
 // Options is what the user said about a workbook.
 type Options struct {
 	heading.Options
-	Sheet      string // a name, or a number from 1; empty is the first that shows and has values
-	FillMerged bool
+	Sheet string // a name, or a number from 1; empty is the first that shows and has values
+	// What the other cells of a merged block hold. With neither, a block that joins rows of data is an error.
+	FillMerged, MergedAsNull bool
+	// AnySheet takes the first sheet even if others hold tables too.
+	AnySheet bool
 }
 
 // Layout is where the table stands in one workbook.
 type Layout struct {
 	formats.Head
-	options  Options
-	sheet    sheetEntry
-	left     int // the table's first column
-	lastSkip int64
-	merges   []merge
+	options   Options
+	sheet     sheetEntry
+	left      int   // the table's first column
+	lastSkip  int64 // the last row above the header
+	headerEnd int64 // the header's last row, or 0
+	merges    []merge
 }
 
 // FindLayout finds the sheet, the header and the columns.
@@ -42,7 +45,8 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
 	}
-	if err := l.chooseSheet(b); err != nil {
+	others, err := l.chooseSheet(b)
+	if err != nil {
 		return nil, err
 	}
 	rows, err := b.outlines(l.sheet, l.lastSkip, heading.Enough)
@@ -51,72 +55,52 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	} else if len(rows) == 0 {
 		return nil, message.FileLayout.Errorf("the sheet %q is empty, so its columns are not known", l.sheet.Name)
 	}
-	l.findTable(rows)
+	tableErr := l.findTable(rows)
+	if err := cmp.Or(l.checkOtherSheets(others), tableErr); err != nil {
+		return nil, err
+	}
 	if l.merges, err = b.merges(l.sheet); err != nil || options.FillMerged {
 		return l, err
 	}
-	if i := slices.IndexFunc(l.merges, func(block merge) bool { return int64(block.bottom) > l.lastSkip }); i >= 0 {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("merged cells, such as %s, give their value once and then NULL; turn on fill_merged to repeat it", l.merges[i].name))
-	}
+	err = l.checkMerges()
 	l.merges = nil
-	return l, nil
+	return l, err
 }
 
-func (l *Layout) chooseSheet(b *book) error {
-	var names, filled []string
-	for _, entry := range b.sheets {
-		names = append(names, entry.Name)
-	}
-	if wanted := l.options.Sheet; wanted != "" {
-		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) })
-		if number, err := strconv.Atoi(wanted); i < 0 && err == nil && number <= len(names) {
-			i = number - 1
-		}
-		if i < 0 {
-			return message.FileLayout.Errorf("it has no sheet %q; set sheet to one of %q", wanted, names)
-		}
-		l.sheet = b.sheets[i]
+// checkMerges stops at a block that joins rows of data, whose value may be meant for each of them or only once.
+func (l *Layout) checkMerges() error {
+	i := slices.IndexFunc(l.merges, func(block merge) bool {
+		return block.bottom > block.top && int64(block.top) > max(l.lastSkip, l.headerEnd)
+	})
+	if i < 0 || l.options.MergedAsNull {
 		return nil
 	}
-	for _, entry := range b.sheets {
-		if entry.State != "" && entry.State != "visible" {
-			continue
-		}
-		if rows, err := b.outlines(entry, 0, 1); err != nil {
-			return err
-		} else if len(rows) > 0 {
-			if filled = append(filled, entry.Name); len(filled) == 1 {
-				l.sheet = entry
-			}
-		}
-	}
-	if len(filled) == 0 {
-		return message.FileLayout.Errorf("no sheet that shows has any value, so its columns are not known; its sheets are %q", names)
-	} else if len(filled) > 1 {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("only the sheet %q is read, and not %q; set sheet to choose", filled[0], filled[1:]))
-	}
-	return nil
+	return message.WithAnswers(
+		message.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name),
+		message.Setting("Repeat the value", "fill_merged", "true"), message.Setting("Give it to the first row only", "merged_as_null", "true"))
 }
 
 // outlines returns the first rows that are not blank.
-func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) (rows []heading.Outline, err error) {
+func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]heading.Outline, error) {
 	s, err := b.openSheet(entry)
 	if err != nil {
 		return nil, err
 	}
 	defer s.contents.Close()
-	for previous := lastSkip; len(rows) < count; {
+	var sample heading.Sample
+	for previous := lastSkip; len(sample.Rows) < count; {
 		row, err := s.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		if o := heading.OutlineOf(row, row.Line > previous+1); o.Filled > 0 && row.Line > lastSkip {
-			rows, previous = append(rows, o), row.Line
+		if row.Line > lastSkip {
+			row.AfterBlank, previous = row.Line > previous+1, row.Line
+			sample.Add(row)
 		}
 	}
-	return rows, nil
+	return sample.Rows, nil
 }
 
 // extent returns the first column that any of the rows fills, and the one after the last.
@@ -132,27 +116,37 @@ func within[T any](cells []T, left, right int) []T {
 	return append(cells, make([]T, max(0, right-len(cells)))...)[left:right]
 }
 
-func (l *Layout) findTable(rows []heading.Outline) {
+func (l *Layout) findTable(rows []heading.Outline) error {
 	left, right := extent(rows)
-	if !l.options.Header {
-		l.left, l.Names = left, make([]string, right-left)
-		return
-	}
 	aligned := slices.Clone(rows)
 	for i := range aligned {
-		aligned[i].Cells = within(aligned[i].Cells, left, right)
+		aligned[i].Cells, aligned[i].Span = within(aligned[i].Cells, left, right), aligned[i].Span-left
 	}
-	first, warnings := heading.Find(aligned, right-left, l.options.Options)
-	l.left, right = extent(rows[first:])
-	l.Names, l.lastSkip, l.Warnings = within(rows[first].Cells, l.left, right), rows[first].Line, append(l.Warnings, warnings...)
+	found, err := heading.Find(aligned, right-left, l.options.Options)
+	if err != nil {
+		return err
+	}
+	l.Head = found.Head
+	if l.options.Header {
+		l.lastSkip, l.headerEnd = rows[found.Header].Line-1, rows[found.Data-1].Line
+	}
+	l.left, right = extent(rows[found.Header:]) // a title may stand beside the table
+	l.Names = l.Names[l.left-left : right-left]
+	for _, lines := range [][][]string{l.Titles, l.HeaderRows} {
+		for i := range lines {
+			lines[i] = lines[i][l.left-left : right-left]
+		}
+	}
+	return nil
 }
 
 type reader struct {
 	*Layout
-	sheet   *sheet
-	filler  filler
-	row     formats.Row
-	remarks formats.Remarks
+	sheet    *sheet
+	filler   filler
+	row      formats.Row
+	previous int64 // the last row that was given
+	omitted  formats.Omissions
 }
 
 // NewReader returns the data rows of the workbook whose layout this is. A row's Line is its number on the sheet.
@@ -162,12 +156,15 @@ func (l *Layout) NewReader(file io.ReaderAt, size int64) (formats.Reader, error)
 		return nil, err
 	}
 	s, err := b.openSheet(l.sheet)
-	return &reader{Layout: l, sheet: s, filler: filler{waiting: l.merges}}, err
+	return &reader{Layout: l, sheet: s, filler: filler{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
 }
 
-func (r *reader) Remarks() formats.Remarks { return r.remarks }
+func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
 
-func hasValue(cell formats.Cell) bool { return len(cell.Text) > 0 || cell.Quoted }
+// hasValue counts the empty text only in a table of one column, as delimited text does.
+func (r *reader) hasValue(cell formats.Cell) bool {
+	return len(cell.Text) > 0 || cell.Quoted && len(r.Names) == 1
+}
 
 func (r *reader) Next() (*formats.Row, error) {
 	for {
@@ -176,13 +173,16 @@ func (r *reader) Next() (*formats.Row, error) {
 			return nil, err
 		}
 		r.filler.fill(stored, r.left+len(r.Names))
-		if stored.Line <= r.lastSkip {
-			continue
-		}
-		if r.options.KeepBlankRows || slices.ContainsFunc(stored.Cells, hasValue) {
+		switch isFilled := slices.ContainsFunc(stored.Cells, r.hasValue); {
+		case stored.Line <= r.lastSkip && isFilled:
+			jsonl.Render(stored)
+			r.omitted.Add(stored.Line, formats.AboveHeader, stored.Raw)
+		case stored.Line <= max(r.lastSkip, r.headerEnd):
+		case isFilled || r.options.KeepBlankRows:
 			return r.cut(stored), nil
+		default:
+			r.omitted.Blank++
 		}
-		r.remarks.Blank++
 	}
 }
 
@@ -190,6 +190,7 @@ func (r *reader) Next() (*formats.Row, error) {
 func (r *reader) cut(stored *formats.Row) *formats.Row {
 	row, left, right := &r.row, r.left, r.left+len(r.Names)
 	row.Line, row.Fault, row.FaultCell = stored.Line, nil, -1
+	row.AfterBlank, r.previous = stored.Line > r.previous+1, stored.Line
 	for column, cell := range stored.Cells {
 		if (column < r.left || column >= r.left+len(r.Names)) && len(strings.TrimSpace(string(cell.Text))) > 0 {
 			row.Fail(-1, message.FieldCount.Errorf("has a value in %s, outside the table; name that column in the header, or clear the cell", r.sheet.address(column)))

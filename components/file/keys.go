@@ -1,0 +1,111 @@
+package file
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// This file makes one set of columns from the keys of all the JSON files.
+
+// shareKeys gives every JSON file the keys of them all, since a record leaves out those for which it has no value.
+func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
+	files := slices.DeleteFunc(slices.Clone(r.sources), func(s *source) bool { return s.cutting.JSON == nil })
+	if len(files) == 0 {
+		return nil
+	}
+	keys, aliases := mergeKeys(files, wanted)
+	for _, s := range files {
+		for i, key := range s.Names {
+			if merged, isAlias := aliases[key]; isAlias {
+				s.Names[i] = merged
+			}
+		}
+	}
+	if err := r.checkKeysOverlap(node, files, keys); err != nil {
+		return err
+	}
+	keys = r.withListedKeys(keys, wanted)
+	if len(keys) == 0 {
+		return message.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
+	}
+	for _, s := range files {
+		s.Names, s.cutting.JSON.Keys, s.cutting.JSON.Aliases = keys, keys, aliases
+	}
+	return nil
+}
+
+// mergeKeys takes keys that differ only in case for one, unless a record or the table has more than one of them.
+func mergeKeys(files []*source, wanted record.Schema) (keys []string, aliases map[string]string) {
+	apart, inTable := map[string]bool{}, map[string]bool{}
+	for _, s := range files {
+		for _, key := range s.keysApart {
+			apart[key] = true
+		}
+	}
+	for _, field := range wanted {
+		lower := strings.ToLower(field.Name)
+		apart[lower], inTable[lower] = apart[lower] || inTable[lower], true
+	}
+	aliases = map[string]string{}
+	known, firstSpelling := map[string]bool{}, map[string]string{}
+	for _, s := range files {
+		for _, key := range s.Names {
+			lower := strings.ToLower(key)
+			switch first, hasOther := firstSpelling[lower]; {
+			case known[key]:
+			case hasOther && !apart[lower]:
+				aliases[key] = first
+			default:
+				keys, firstSpelling[lower] = append(keys, key), key
+			}
+			known[key] = true
+		}
+	}
+	return keys, aliases
+}
+
+// checkKeysOverlap stops at a file whose records are of another kind than those before it, and logs the keys that a file lacks.
+func (r *reader) checkKeysOverlap(node components.Node, files []*source, keys []string) error {
+	earlier := map[string]bool{}
+	for _, s := range files {
+		own, shared := map[string]bool{}, 0
+		for _, key := range s.Names {
+			own[key] = true
+			if earlier[key] {
+				shared++
+			}
+		}
+		if options := r.heading(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
+			return message.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
+				s.name, strings.Join(s.Names, ", "))
+		}
+		maps.Copy(earlier, own)
+		if len(own) > 0 && len(own) < len(keys) {
+			lacking := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return own[key] })
+			node.Log(slog.LevelInfo, fmt.Sprintf("%s: no record has %s, which other files have", s.name, strings.Join(lacking, ", ")))
+		}
+	}
+	return nil
+}
+
+// withListedKeys adds the columns that no record needs to have: all of an input with no records, and those of the type json, whose NULL is a missing key.
+func (r *reader) withListedKeys(keys []string, wanted record.Schema) []string {
+	isEmpty := len(keys) == 0
+	if isEmpty && len(wanted) > 0 {
+		return wanted.Names()
+	}
+	found := named(keys)
+	for _, c := range r.Columns {
+		if isEmpty || c.Type != nil && c.Type.Kind == record.JSON && found.Index(c.Name) < 0 && len(r.Rename) == 0 && !r.TidyNames {
+			keys = append(keys, c.Name)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,97 @@
+package file
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/extsort"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/spelling"
+)
+
+// This file keeps a proposed type from making two different texts equal, as decimal would 1.1 and 1.10.
+
+// keepTextsApart makes text of each of these columns in which two spellings have one value. The first rows usually tell, so it tries those first.
+func (r *reader) keepTextsApart(ctx context.Context, node components.Node, columns []int, limit int) error {
+	for _, rows := range slices.Compact([]int{sampleRows, limit}) {
+		if len(columns) == 0 {
+			break
+		}
+		merged, complete, err := r.findMerged(ctx, columns, rows)
+		if err != nil {
+			return err
+		}
+		for _, i := range columns {
+			if pair, found := merged[i]; found {
+				logAsText(node, r.schema[i].Name, fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], r.schema[i].Type.Kind))
+				r.schema[i].Type = record.Type{}
+			}
+		}
+		columns = slices.DeleteFunc(columns, func(i int) bool { return r.schema[i].Type.Kind == record.Text })
+		if complete {
+			break
+		}
+	}
+	return nil
+}
+
+// findMerged returns, by column, two texts of one value. It sorts the values, on the disk if there are many.
+func (r *reader) findMerged(ctx context.Context, columns []int, limit int) (merged map[int][2]string, complete bool, err error) {
+	const sortBytes = 8 << 20
+	sorter := extsort.New(sortBytes, true)
+	defer sorter.Close()
+	complete = true
+	for _, f := range r.families {
+		all, err := r.addSpellings(ctx, sorter, f, columns, limit)
+		complete = complete && all
+		if err != nil {
+			return nil, false, err
+		}
+	}
+	merged = map[int][2]string{}
+	var lastKey, lastText []byte
+	err = sorter.Drain(ctx, func(key, text []byte) error {
+		column := int(binary.BigEndian.Uint16(key))
+		if _, known := merged[column]; !known && bytes.Equal(key, lastKey) && !bytes.Equal(text, lastText) {
+			merged[column] = [2]string{string(lastText), string(text)}
+		}
+		lastKey, lastText = append(lastKey[:0], key...), append(lastText[:0], text...)
+		return nil
+	})
+	return merged, complete, err
+}
+
+// addSpellings adds each text under its column and value. Files with another decimal mark or date order spell a value otherwise, and are not compared.
+func (r *reader) addSpellings(ctx context.Context, sorter *extsort.Sorter, f *family, columns []int, limit int) (complete bool, err error) {
+	converters, values := make([]converter, len(columns)), make([]record.Column, len(columns))
+	for at, i := range columns {
+		values[at].Type = r.schema[i].Type
+		converters[at], err = r.newConverter(i, r.schema[i].Type, &changes{})
+		if err != nil {
+			return false, err
+		}
+		converters[at].spellAs(f, i, func() spelling.Habits { return f.sample[i] })
+	}
+	var key []byte
+	return eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
+		for at := 0; at < len(columns) && row.Fault == nil; at++ {
+			i, value := columns[at], &values[at]
+			cell := s.cutting.cell(row, i)
+			value.Truncate(0)
+			if cell.Form != formats.Written || converters[at].append(value, cell, nil) != nil || value.Nulls[0] {
+				continue
+			}
+			key = binary.BigEndian.AppendUint16(key[:0], uint16(i))
+			key = append(append(append(key, f.sample[i].Mark), f.sample[i].Order...), ' ')
+			if err := sorter.Add(value.Format(key, 0), bytes.TrimSpace(cell.Text)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,175 @@
+package file
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/privileged"
+)
+
+// This file gives the columns the names under which they go out.
+
+// named gives blank and repeated names of a header names of their own.
+func named(header []string) record.Schema {
+	schema, taken, repeats := make(record.Schema, len(header)), map[string]bool{}, map[string]int{}
+	own := map[string]bool{} // a made-up name never takes that of a later column
+	for _, name := range header {
+		own[name] = true
+	}
+	for i, name := range header {
+		if name == "" {
+			name = "column_" + strconv.Itoa(i+1)
+		}
+		for base := name; taken[name] || own[name] && name != header[i]; {
+			repeats[base]++
+			name = base + "_" + strconv.Itoa(repeats[base]+1)
+		}
+		schema[i].Name, taken[name] = name, true
+	}
+	return schema
+}
+
+// tidy returns a name in lower case, with an underscore between its words.
+func tidy(name string) string {
+	var out []rune
+	letters, breaks := []rune(name), false
+	for i, r := range letters {
+		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) {
+			breaks = breaks || r != '\'' && r != '’'
+			continue
+		}
+		if unicode.IsUpper(r) && i > 0 {
+			startsWord := i+2 < len(letters) && unicode.IsLower(letters[i+1]) && unicode.IsLower(letters[i+2]) // HTTPCode, but not IDs
+			breaks = breaks || unicode.IsLower(letters[i-1]) || unicode.IsUpper(letters[i-1]) && startsWord
+		}
+		if breaks && len(out) > 0 {
+			out = append(out, '_')
+		}
+		out, breaks = append(out, unicode.ToLower(r)), false
+	}
+	return cmp.Or(string(out), "column")
+}
+
+// shorten ends a name that is too long with a checksum of all of it, so that it is the same whatever other columns there are.
+func shorten(name string, mostBytes int) string {
+	if mostBytes == 0 || len(name) <= mostBytes {
+		return name
+	}
+	ending := fmt.Sprintf("_%06x", crc32.ChecksumIEEE([]byte(name))>>8)
+	return strings.TrimRight(strings.ToValidUTF8(name[:mostBytes-len(ending)], ""), "_") + ending
+}
+
+// nameKey is the same for a name, its tidy form, and any spelling that matches it.
+func nameKey(name string) string { return strings.ReplaceAll(tidy(name), "_", "") }
+
+// findColumn finds a name that the user typed among a schema's, either of which may be the tidy form of the other.
+func (r *reader) findColumn(schema record.Schema, name string) int {
+	at := schema.Index(name)
+	if at >= 0 || !r.TidyNames {
+		return at
+	}
+	wanted := shorten(tidy(name), r.naming.MostBytes)
+	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), r.naming.MostBytes) == wanted })
+}
+
+func errNoColumn(property string, item int, input, name string, schema record.Schema) error {
+	return &components.PropertyError{Property: property, Item: item, Err: message.UnknownColumn.Errorf(
+		"%s has no column %q; it has %s", input, name, strings.Join(schema.Names(), ", "))}
+}
+
+// keptColumns returns the positions of the columns that leave_out does not name.
+func (r *reader) keptColumns(all record.Schema) (kept []int, err error) {
+	leftOut := map[int]bool{}
+	for _, name := range r.LeaveOut {
+		at := r.findColumn(all, name)
+		if at < 0 {
+			return nil, errNoColumn("leave_out", 0, r.sources[0].name, name, all)
+		}
+		leftOut[at] = true
+	}
+	for i := range all {
+		if !leftOut[i] {
+			kept = append(kept, i)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, faultIn("leave_out", "names every column")
+	}
+	return kept, nil
+}
+
+// finalNames applies rename and tidy_names, and keeps apart the names that the database would take for one.
+func (r *reader) finalNames(own, wanted record.Schema) (record.Schema, error) {
+	names, renamed := own.Names(), map[int]bool{}
+	for i, pair := range r.Rename {
+		at := r.findColumn(own, pair.From)
+		if at < 0 {
+			return nil, errNoColumn("rename", i+1, r.sources[0].name, pair.From, own)
+		}
+		names[at], renamed[at] = pair.To, true
+	}
+	for i := range names {
+		if r.TidyNames && !renamed[i] {
+			names[i] = shorten(tidy(names[i]), r.naming.MostBytes)
+		}
+	}
+	for at := range renamed {
+		if other := slices.Index(names, names[at]); other != at || slices.Contains(names[at+1:], names[at]) {
+			return nil, faultIn("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
+		}
+	}
+	return distinct(names, own, wanted, r.naming, r.TidyNames), nil
+}
+
+// distinct numbers the names that are alike. It goes by the columns' own names and not their order, which may change from night to night.
+func distinct(names []string, own, wanted record.Schema, rules privileged.Naming, tidied bool) record.Schema {
+	fold := func(name string) string {
+		if rules.IgnoresCase {
+			return strings.ToLower(name)
+		}
+		return name
+	}
+	order, reserved, inTable := make([]int, len(names)), map[string]bool{}, map[string]bool{}
+	for i, name := range names {
+		order[i], reserved[fold(name)] = i, true
+	}
+	for _, field := range wanted {
+		inTable[field.Name] = true
+	}
+	slices.SortFunc(order, func(a, b int) int { return strings.Compare(own[b].Name, own[a].Name) }) // lower case comes first
+	schema, taken, repeats := make(record.Schema, len(names)), map[string]bool{}, map[string]int{}
+	for _, i := range order {
+		name, base := names[i], fold(names[i])
+		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"] // on a night when its twin was there too
+		for again := wasNumbered || taken[base]; again; again = taken[fold(name)] || reserved[fold(name)] {
+			repeats[base]++
+			name = shorten(names[i]+"_"+strconv.Itoa(repeats[base]+1), rules.MostBytes)
+		}
+		schema[i].Name, taken[fold(name)] = name, true
+	}
+	return schema
+}
+
+// knownNames returns the keys of the names that the user and the table have given, by which a header is recognised.
+func (r *reader) knownNames(wanted record.Schema) map[string]bool {
+	known := map[string]bool{}
+	names := slices.Concat(wanted.Names(), r.LeaveOut)
+	for _, c := range r.Columns {
+		names = append(names, c.Name)
+	}
+	for _, pair := range r.Rename {
+		names = append(names, pair.From)
+	}
+	for _, name := range names {
+		known[nameKey(name)] = true
+	}
+	return known
+}

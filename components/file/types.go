@@ -1,0 +1,111 @@
+package file
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/formats/spelling"
+)
+
+// This file settles the types of Read file's columns.
+
+// typeColumns applies the user's types and the table's, and returns the columns that have neither.
+func (r *reader) typeColumns(wanted record.Schema, input string) (open []int, err error) {
+	if err := r.listColumns(input); err != nil {
+		return nil, err
+	}
+	for i, field := range r.schema {
+		if own := r.columnOptions(i).Type; own != nil {
+			r.schema[i].Type = *own
+		} else if at := wanted.Index(field.Name); at >= 0 {
+			r.schema[i].Type = wanted[at].Type
+		} else if r.AllText {
+			r.schema[i].Type = record.Type{}
+		} else {
+			open = append(open, i)
+		}
+	}
+	return open, nil
+}
+
+// declaredType returns the type that every file gives a column, if they agree on one.
+func (r *reader) declaredType(i int) (as record.Type, ok bool) {
+	for _, s := range r.sources {
+		if s.Types == nil || i >= len(s.cutting.Cells) || ok && s.Types[s.cutting.Cells[i]] != as {
+			return record.Type{}, false
+		}
+		as, ok = s.Types[s.cutting.Cells[i]], true
+	}
+	return as, ok
+}
+
+func (r *reader) settleTypes(ctx context.Context, node components.Node, wanted record.Schema) error {
+	untyped, err := r.typeColumns(wanted, r.sources[0].name)
+	if err != nil {
+		return err
+	}
+	var open []int
+	for i, field := range r.schema {
+		_, isUntyped := slices.BinarySearch(untyped, i)
+		switch declared, isDeclared := r.declaredType(i); {
+		case isUntyped && isDeclared:
+			r.schema[i].Type = declared
+		case isUntyped:
+			open, r.surveyed = append(open, i), append(r.surveyed, i)
+		case field.Type.Kind != record.Text && declared.Kind == record.Text:
+			r.surveyed = append(r.surveyed, i)
+		}
+	}
+	limit := sampleRows
+	if len(open) > 0 && !node.Designing() {
+		limit = 0
+	}
+	profiles, err := r.surveyAll(ctx, limit, node.Designing())
+	if err != nil {
+		return err
+	}
+	var mayMerge []int
+	for _, i := range open {
+		if r.propose(node, i, profiles) {
+			mayMerge = append(mayMerge, i)
+		}
+	}
+	return r.keepTextsApart(ctx, node, mayMerge, limit)
+}
+
+// versionName is that of a column in which 1.1 and 1.10 differ, even on a night that has only one of them.
+var versionName = regexp.MustCompile(`(^|_)(ver|version|release)$`)
+
+// propose gives a column the type that its values have, and tells whether that may make two different texts equal.
+func (r *reader) propose(node components.Node, i int, profiles map[*family][]*spelling.Profile) (mayMerge bool) {
+	field := &r.schema[i]
+	var parts []spelling.Part
+	couldBeDates := true
+	for _, f := range r.families {
+		if columns := profiles[f]; columns != nil {
+			parts = append(parts, spelling.Part{Profile: columns[i], Options: r.spellingsOf(i, f)})
+			couldBeDates = couldBeDates && columns[i].MayBeExcelDates()
+		}
+	}
+	proposal := spelling.Propose(parts)
+	field.Type = proposal.Type
+	switch {
+	case proposal.Doubt != "":
+		logAsText(node, field.Name, proposal.Doubt)
+	case field.Type.Kind == record.Decimal && versionName.MatchString(tidy(field.Name)) && !r.sources[0].storesNumbers():
+		field.Type = record.Type{}
+	case couldBeDates && isNumeric(field.Type.Kind):
+		node.Log(slog.LevelWarn, fmt.Sprintf(
+			"the column %s is read as numbers, which could all be Excel's dates; if they are, give it the type date or timestamp and the format excel", field.Name))
+	}
+	return proposal.MayMerge && field.Type.Kind != record.Text
+}
+
+func logAsText(node components.Node, column, why string) {
+	node.Log(slog.LevelWarn, fmt.Sprintf("the column %s is read as text: %s", column, why))
+}

@@ -1,0 +1,120 @@
+package file
+
+import (
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"sync/atomic"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+)
+
+// This file sees to it that every reading of a file is of the same contents.
+
+var errChanged = message.FileChanged.Errorf("it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
+
+// stamp is what tells one version of a file from another.
+type stamp struct {
+	size, modified int64
+	inode          uint64
+	// touched is the time of any change, even one that puts the old time of modification back. Renaming and chmod move it too.
+	touched int64
+}
+
+func stampOf(info fs.FileInfo) stamp {
+	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+	s.inode, s.touched = inodeOf(info)
+	return s
+}
+
+// localFile is a file on this machine. It is opened by its path each time, until it is pinned.
+type localFile struct {
+	path   string
+	found  stamp
+	pinned atomic.Pointer[os.File]
+}
+
+// statter is an open file of this machine.
+type statter interface {
+	io.ReaderAt
+	Stat() (fs.FileInfo, error)
+}
+
+// pinnedReading leaves the file open for the next.
+type pinnedReading struct {
+	section
+	file *os.File
+}
+
+func (r pinnedReading) Stat() (fs.FileInfo, error) { return r.file.Stat() }
+
+func (f *localFile) open() (io.ReadCloser, error) {
+	if file := f.pinned.Load(); file != nil {
+		return pinnedReading{section{io.NewSectionReader(file, 0, math.MaxInt64)}, file}, nil
+	}
+	return os.Open(f.path)
+}
+
+// checkUnchanged is for the end of a reading. With the checksum of all that was read, it also finds an overwrite that kept the size and the time.
+func (f *localFile) checkUnchanged(file statter, read *checksum) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	now := stampOf(info)
+	switch {
+	case now.size != f.found.size || now.modified != f.found.modified || now.inode != f.found.inode:
+		return errChanged
+	case now.touched == f.found.touched || read == nil:
+		return nil
+	}
+	again := newChecksum()
+	if _, err := io.Copy(again, io.NewSectionReader(file, 0, now.size)); err != nil {
+		return err
+	} else if again.String() != read.String() {
+		return errChanged
+	}
+	return nil
+}
+
+// pin holds the file open, so that every later reading is of this one, whatever becomes of its path.
+// It fails if the path no longer leads to the file that was found, since some of that may have been read.
+func (f *localFile) pin() bool {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return false
+	}
+	if now, err := file.Stat(); err != nil || stampOf(now) != f.found || !f.pinned.CompareAndSwap(nil, file) {
+		_ = file.Close()
+		return false
+	}
+	return true
+}
+
+func (f *localFile) unpin() {
+	if file := f.pinned.Swap(nil); file != nil {
+		_ = file.Close()
+	}
+}
+
+// storedFile is an object in a store. One download is of one version, but the next may be of another.
+type storedFile struct {
+	open    func() (io.ReadCloser, error)
+	version string
+}
+
+func (f *storedFile) openSame() (io.ReadCloser, error) {
+	contents, err := f.open()
+	versioned, hasVersion := contents.(connectors.Versioned)
+	switch {
+	case err != nil || !hasVersion:
+	case f.version == "":
+		f.version = versioned.Version()
+	case f.version != versioned.Version():
+		_ = contents.Close()
+		return nil, errChanged
+	}
+	return contents, err
+}

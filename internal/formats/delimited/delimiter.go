@@ -1,0 +1,202 @@
+package delimited
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"stevedore/internal/message"
+)
+
+// This file finds the delimiter, by how evenly each candidate splits a sample.
+
+const candidates = ",;\t|"
+
+var delimiterNames = map[byte]string{',': "comma", ';': "semicolon", '\t': "tab", '|': "pipe"}
+
+// usage is how one candidate occurs outside quotes.
+type usage struct {
+	delimiter byte
+	counts    []int // in each record
+	// Of its occurrences, how many stand between two digits, and how many before a space.
+	total, inNumbers, beforeSpace int
+}
+
+// countUsages splits the sample once for all candidates. A quote opens a field after any of them, so none is counted inside another's quoted field.
+func countUsages(sample []byte, dialect Dialect) []usage {
+	usages := make([]usage, len(candidates))
+	for i := range usages {
+		usages[i].delimiter = candidates[i]
+	}
+	var counts [len(candidates)]int
+	start, atField := 0, true
+	endRecord := func(end int) {
+		if len(bytes.Trim(sample[start:end], candidates+" \r")) > 0 {
+			for i := range usages {
+				usages[i].counts = append(usages[i].counts, counts[i])
+			}
+		}
+		clear(counts[:])
+		start, atField = end+1, true
+	}
+	for at := 0; at < len(sample); at++ {
+		switch b := sample[at]; {
+		case b == '\n', b == '\r' && dialect.CREndsLine:
+			endRecord(at)
+		case isCandidate[b]:
+			i := strings.IndexByte(candidates, b)
+			counts[i], atField = counts[i]+1, true
+			usages[i].note(sample, at)
+		case b == dialect.Quote && b != 0 && atField:
+			at, atField = closingQuote(sample, at, dialect), false
+		case b == dialect.Escape && b != 0 && b != dialect.Quote:
+			at, atField = at+1, false
+		case b != ' ':
+			atField = false
+		}
+	}
+	if start < len(sample) {
+		endRecord(len(sample))
+	}
+	return usages
+}
+
+var isCandidate = [256]bool{',': true, ';': true, '\t': true, '|': true}
+
+func (u *usage) note(sample []byte, at int) {
+	isDigit := func(at int) bool { return at >= 0 && at < len(sample) && sample[at]-'0' <= 9 }
+	u.total++
+	if isDigit(at-1) && isDigit(at+1) {
+		u.inNumbers++
+	} else if at+1 < len(sample) && sample[at+1] == ' ' {
+		u.beforeSpace++
+	}
+}
+
+// closingQuote returns where a quoted field ends, or the opening quote itself if that is a stray one.
+func closingQuote(sample []byte, opening int, dialect Dialect) int {
+	for at := opening + 1; at < len(sample); at++ {
+		switch b := sample[at]; {
+		case b != dialect.Quote:
+			if b == dialect.Escape && b != 0 {
+				at++
+			}
+		case at+1 < len(sample) && sample[at+1] == b:
+			at++
+		default:
+			rest := bytes.TrimLeft(sample[at+1:], " ")
+			if len(rest) == 0 || isCandidate[rest[0]] || rest[0] == '\n' || rest[0] == '\r' {
+				return at
+			}
+			return opening
+		}
+	}
+	return opening
+}
+
+// trial is how well one candidate splits the records.
+type trial struct {
+	usage
+	fields, agree int // the commonest number of fields above one, and the records that have it
+	split, run    int // the records that it splits at all, and the most in a row that agree
+}
+
+func newTrial(u usage) trial {
+	t, records := trial{usage: u}, map[int]int{}
+	for _, count := range u.counts {
+		if count == 0 {
+			continue
+		}
+		t.split++
+		records[count]++
+		if records[count] > t.agree || records[count] == t.agree && count+1 > t.fields {
+			t.fields, t.agree = count+1, records[count]
+		}
+	}
+	run := 0
+	for _, count := range u.counts {
+		run++
+		if count == 0 || count+1 != t.fields {
+			run = 0
+		}
+		t.run = max(t.run, run)
+	}
+	return t
+}
+
+func (t trial) splitsFirst() bool { return len(t.counts) > 0 && t.counts[0] > 0 }
+
+// fitsFirst tells whether the first record has as many fields as most.
+func (t trial) fitsFirst() bool { return t.splitsFirst() && t.counts[0]+1 == t.fields }
+
+// isPossible tells a delimiter from a character that a few values hold.
+func (t trial) isPossible(needsFirst bool) bool {
+	if t.splitsFirst() {
+		return t.split > 1 || len(t.counts) <= 2
+	}
+	return !needsFirst && (t.run > 1 && t.run*4 >= len(t.counts) || t.agree*2 > len(t.counts))
+}
+
+// score puts consistency first. A delimiter that fits the first line needs no title to explain that, and so wins a tie.
+func (t trial) score() int {
+	if t.fitsFirst() {
+		return 2*max(t.agree, t.split*3/4) + 1
+	} else if t.splitsFirst() {
+		return 2 * max(t.agree, t.split*3/4)
+	}
+	return 2 * t.agree
+}
+
+// findDelimiter returns nothing for a file of one column. With startsAtHeader, the first record is known not to be a title.
+func findDelimiter(sample []byte, dialect Dialect, suggested string, startsAtHeader bool) (string, error) {
+	var trials []trial
+	for _, u := range countUsages(sample, dialect) {
+		t, isSuggested := newTrial(u), string(u.delimiter) == suggested
+		switch {
+		case !t.isPossible(startsAtHeader || suggested != "" && !isSuggested):
+		case isSuggested:
+			return suggested, nil
+		default:
+			trials = append(trials, t)
+		}
+	}
+	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(b.score(), a.score()) })
+	switch {
+	case len(trials) == 0:
+		return "", nil
+	case len(trials) == 1 || !trials[0].isRivalledBy(trials[1]):
+		return string(trials[0].delimiter), nil
+	}
+	return settleTie(trials[0], trials[1])
+}
+
+// isRivalledBy also lets a delimiter that lacks only the first line rival commas that may be decimal ones.
+func (t trial) isRivalledBy(other trial) bool {
+	return other.score() == t.score() || other.agree >= t.agree && t.agree < len(t.counts) && t.mayBeInValues()
+}
+
+// mayBeInValues tells commas that could all be those of numbers or of sentences.
+func (t trial) mayBeInValues() bool {
+	return t.delimiter == ',' && t.inNumbers+t.beforeSpace >= t.total-t.counts[0]
+}
+
+// settleTie takes the comma of a valid RFC 4180 file, unless tabs split it too, or every comma could belong to a value.
+func settleTie(first, second trial) (string, error) {
+	isStandard := first.delimiter == ',' && first.agree == len(first.counts)
+	switch {
+	case isStandard && second.delimiter != '\t' && !first.mayBeInValues():
+		return ",", nil
+	case isStandard || first.agree != second.agree:
+	case second.fields > first.fields:
+		return string(second.delimiter), nil
+	case first.fields > second.fields && !first.mayBeInValues():
+		return string(first.delimiter), nil
+	}
+	answer := func(t trial) message.Answer {
+		name := delimiterNames[t.delimiter]
+		return message.Setting("Split at each "+name, "delimiter", name)
+	}
+	return "", message.WithAnswers(
+		message.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter", string(first.delimiter), string(second.delimiter)), answer(first), answer(second))
+}

@@ -1,0 +1,331 @@
+package extrarows
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/spelling"
+)
+
+// table is what a file's first rows tell about the rest, and the sums of its numbers so far.
+type table struct {
+	formats.Head
+	columns  []column
+	gapsMark bool // few rows follow a blank one
+
+	numeric []int  // the columns that are summed
+	marks   []byte // the decimal mark of each of them
+	watched []int  // the columns in which a label is looked for, in every row
+	// nameColumn is the first that has a name, and nameStarts holds every cell of the header and the titles.
+	nameColumn int
+	nameStarts startSet
+
+	groups
+	values     []float64 // of the latest row, for each numeric column
+	totalFound bool
+}
+
+type column struct {
+	class spelling.Class
+	dense bool   // most rows fill it
+	shape string // that its first texts share, if they are codes
+	words int    // in its first text
+}
+
+func newTable(head formats.Head, sample *formats.RowQueue) *table {
+	t := &table{Head: head, columns: make([]column, len(head.Names))}
+	var rows []*formats.Row
+	gaps := 0
+	for i := range sample.Len() {
+		row := sample.At(i)
+		if row.AfterBlank {
+			gaps++
+		}
+		if row.Fault == nil && !t.repeatsHeader(row) {
+			rows = append(rows, row)
+		}
+	}
+	t.gapsMark = gaps <= 1 || gaps*2 < sample.Len()
+	for i := range t.columns {
+		t.studyColumn(i, rows)
+	}
+	t.open, t.values = make([]sum, len(t.numeric)), make([]float64, len(t.numeric))
+	t.nameColumn = max(0, slices.IndexFunc(t.Names, func(name string) bool { return name != "" }))
+	for _, names := range slices.Concat(t.HeaderRows, t.Titles) {
+		for _, name := range names {
+			t.nameStarts.add([]byte(name))
+		}
+	}
+	return t
+}
+
+func (t *table) studyColumn(i int, rows []*formats.Row) {
+	const enough = 15
+	var texts [][]byte
+	var counts [spelling.Boolean + 1]int
+	filled, labelled := 0, false
+	for _, row := range rows {
+		text := textOf(row, i)
+		if len(text) == 0 {
+			continue
+		}
+		filled, labelled = filled+1, labelled || labelOf(text) != noLabel
+		if len(texts) < enough {
+			texts = append(texts, text)
+			counts[spelling.ClassOf(text)]++
+		}
+	}
+	c := &t.columns[i]
+	c.dense, c.class = filled*3 >= len(rows)*2, spelling.Words
+	for class := spelling.Number; class <= spelling.Boolean; class++ {
+		if counts[class] > 0 && counts[class]*2 >= len(texts)-counts[spelling.Missing] {
+			c.class = class
+		}
+	}
+	isFirstText := c.class == spelling.Words && !slices.ContainsFunc(t.columns[:i], func(other column) bool { return other.class == spelling.Words })
+	if i == 0 || isFirstText || labelled {
+		t.watched = append(t.watched, i)
+	}
+	if c.class == spelling.Number && !countsUp(texts) {
+		t.numeric, t.marks = append(t.numeric, i), append(t.marks, markOf(texts))
+	} else if isFirstText {
+		c.shape = sharedShape(texts)
+	}
+	if len(texts) > 0 {
+		c.words = bytes.Count(texts[0], []byte(" ")) + 1
+	}
+}
+
+// countsUp tells a long run of row numbers, whose sum nobody wants.
+func countsUp(texts [][]byte) bool {
+	const long = 10
+	if len(texts) < long {
+		return false
+	}
+	first, _ := spelling.Amount(texts[0], '.')
+	for i, text := range texts[:long] {
+		if value, _ := spelling.Amount(text, '.'); value != first+float64(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// markOf takes a separator for one of thousands unless some number shows otherwise, since 1,200 and 300 then add up to 1,500.
+func markOf(texts [][]byte) byte {
+	guess := byte('.')
+	for _, text := range texts {
+		if mark := spelling.MarkOf(text); mark != 0 {
+			return mark
+		} else if bytes.IndexByte(text, '.') >= 0 {
+			guess = ','
+		}
+	}
+	return guess
+}
+
+// codeShape returns the shape of a text that has a digit or is one letter, and nothing for a word.
+func codeShape(text []byte) string {
+	if shape := spelling.ShapeOf(string(text)); len(text) == 1 || strings.Contains(shape, "9") {
+		return shape
+	}
+	return ""
+}
+
+func sharedShape(texts [][]byte) string {
+	if len(texts) < 2 || codeShape(texts[0]) != codeShape(texts[1]) {
+		return ""
+	}
+	return codeShape(texts[1])
+}
+
+func textOf(row *formats.Row, column int) []byte {
+	if column >= len(row.Cells) {
+		return nil
+	}
+	return bytes.TrimSpace(row.Cells[column].Text)
+}
+
+// readValues fills values from a row.
+func (t *table) readValues(row *formats.Row) {
+	for i, column := range t.numeric {
+		mark := t.marks[i]
+		if row.Cells[column].Form == formats.Number {
+			mark = '.'
+		}
+		value, isNumber := spelling.Amount(row.Cells[column].Text, mark)
+		t.values[i] = value
+		if !isNumber {
+			t.values[i] = math.NaN()
+		}
+	}
+}
+
+// addValues counts the latest row as data.
+func (t *table) addValues() {
+	for i, value := range t.values {
+		if !math.IsNaN(value) {
+			t.open[i].add(value)
+		}
+	}
+}
+
+// isSum tells a value that makes its row worth judging.
+func (s *sum) isSum(value float64) bool { return s.terms > 1 && value != 0 && s.equals(value) }
+
+// standsOut tells whether a row, whose values have been read, has a label or a sum.
+func (t *table) standsOut(row *formats.Row) bool {
+	for i, value := range t.values {
+		if t.open[i].isSum(value) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.watched, func(column int) bool { return labelOf(row.Cells[column].Text) != noLabel })
+}
+
+// addPlainRows sums a block's rows from the first, up to one that must be looked at alone, and returns that one.
+// The last row is always such, and so is one above a row that is not plain: either may be the table's last.
+func (t *table) addPlainRows(block *formats.Block, first int) int {
+	for row := first; row < block.Len()-1; row++ {
+		spans := block.Spans[row*block.Width:]
+		if !t.isPlain(block, row+1) {
+			return row
+		}
+		for _, column := range t.watched {
+			if labelOf(block.Text[spans[column].Start:spans[column].End]) != noLabel {
+				return row
+			}
+		}
+		for i, column := range t.numeric {
+			value, isNumber := spelling.Amount(block.Text[spans[column].Start:spans[column].End], t.marks[i])
+			t.values[i] = value
+			if !isNumber {
+				t.values[i] = math.NaN()
+			} else if t.open[i].isSum(value) {
+				return row
+			}
+		}
+		t.addValues()
+	}
+	return block.Len() - 1
+}
+
+// isPlain tells a row that is no note, title or header, and so shows that the table goes on.
+func (t *table) isPlain(block *formats.Block, row int) bool {
+	name := block.Spans[row*block.Width+t.nameColumn]
+	return !isSparse(block, row) && !t.mayBeNames(block.Text[name.Start:name.End])
+}
+
+// isSparse tells a row that may be a note or a drawn line.
+func isSparse(block *formats.Block, row int) bool {
+	filled := 0
+	for _, span := range block.Spans[row*block.Width:][:block.Columns] {
+		if span.End > span.Start && (!isDecoration[block.Text[span.Start]] || len(bytes.Trim(block.Text[span.Start:span.End], decoration)) > 0) {
+			filled++
+			if filled == min(2, block.Columns) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// mayBeNames tells from one cell whether a row may repeat the header or a title.
+func (t *table) mayBeNames(text []byte) bool {
+	const byteOrderMarkLead = 0xef
+	if len(text) > 0 && (text[0] == byteOrderMarkLead || text[0] == ' ' || text[len(text)-1] == ' ') {
+		text = nameIn(text)
+	}
+	return t.nameStarts.mayHold(text) && (isAmong(text, t.HeaderRows) || isAmong(text, t.Titles))
+}
+
+func isAmong(text []byte, lines [][]string) bool {
+	return slices.ContainsFunc(lines, func(names []string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, string(text)) })
+	})
+}
+
+// nameIn also takes off the byte order mark, and the quotes behind it, of a file that was joined to another.
+func nameIn(text []byte) []byte {
+	if rest, marked := bytes.CutPrefix(text, []byte("\uFEFF")); marked {
+		text = bytes.Trim(rest, `"`)
+	}
+	return bytes.TrimSpace(text)
+}
+
+// holds tells whether a row has just these texts, in either case.
+func holds(row *formats.Row, texts []string) bool {
+	for i := range max(len(row.Cells), len(texts)) {
+		own, other := nameIn(textOf(row, i)), ""
+		if i < len(texts) {
+			other = texts[i]
+		}
+		if !strings.EqualFold(string(own), other) {
+			return false
+		}
+	}
+	return true
+}
+
+func holdsAny(row *formats.Row, lines [][]string) bool {
+	return slices.ContainsFunc(lines, func(texts []string) bool { return holds(row, texts) })
+}
+
+func (t *table) repeatsHeader(row *formats.Row) bool { return holdsAny(row, t.HeaderRows) }
+
+// isOtherHeader tells a row of names that are not the header's own, or not in its order.
+func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
+	if !setApart && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
+		return false
+	}
+	filled, shared, aboveValues := 0, map[string]bool{}, false
+	for i, c := range t.columns {
+		text := nameIn(row.Cells[i].Text)
+		switch class := spelling.ClassOf(text); {
+		case class == spelling.Missing:
+			continue
+		case isAmong(text, t.HeaderRows):
+			shared[string(text)] = true
+		case class.IsValue():
+			return false
+		}
+		filled, aboveValues = filled+1, aboveValues || c.class.IsValue()
+	}
+	return filled > 1 && (len(shared) == len(t.columns) || setApart && (aboveValues || len(shared) > 1))
+}
+
+// loneCell returns the only cell that a row fills, or -1.
+func loneCell(row *formats.Row) int {
+	lone := -1
+	for i := range row.Cells {
+		if len(textOf(row, i)) > 0 {
+			if lone >= 0 {
+				return -1
+			}
+			lone = i
+		}
+	}
+	return lone
+}
+
+// noteStart is how footnotes and the closing lines of reports begin.
+var noteStart = regexp.MustCompile(`(?i)^([*#(©]|[\pL ]+: |(source|notes?|generated|exported|printed|end of|page \d)\b|\d+ (rows?|records?)\b)`)
+
+// readsAsNote tells whether a row that fills one cell is a remark, and not a row of data whose other values are missing.
+func (t *table) readsAsNote(row *formats.Row, setApart bool) bool {
+	at := loneCell(row)
+	if at < 0 || at >= len(t.columns) {
+		return false
+	}
+	text, own := textOf(row, at), t.columns[at]
+	if spelling.ClassOf(text) != spelling.Words {
+		return false
+	}
+	const wordsOfName = 4
+	isSentence := len(bytes.Fields(text)) > max(wordsOfName, 2*own.words) || own.shape != "" && bytes.ContainsRune(text, ' ') && codeShape(text) != own.shape
+	return setApart || own.class.IsValue() || isSentence || noteStart.Match(text)
+}

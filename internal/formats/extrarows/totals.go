@@ -1,0 +1,153 @@
+package extrarows
+
+import (
+	"math"
+	"slices"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/spelling"
+)
+
+// This file judges whether a row holds totals.
+
+type verdict uint8
+
+const (
+	isData verdict = iota
+	inDoubt
+	isTotal
+)
+
+// place is where a row stands. Totals are commonest in the last row, and by chance a sum is met soonest in the middle.
+type place uint8
+
+const (
+	middle place = iota
+	firstRow
+	lastRow
+)
+
+// The matching digits that make a coincidence unlikely, and that rule one out.
+const unlikely, ruledOut = 3, 5
+
+// form is how a row's cells differ from those of data.
+type form struct {
+	label      label
+	texts      int
+	textAfter  bool // some text follows the label or, with none, a number
+	dated      bool // it has a date or a boolean
+	isCode     bool // its first text is like the codes of its column
+	misplaced  bool // it has text in a column of values
+	lacksText  bool // it leaves a cell blank that most rows fill, and that holds no amount
+	hasNumbers bool
+}
+
+func (f form) isMarked() bool { return f.misplaced || f.lacksText }
+
+func (t *table) formOf(row *formats.Row) (f form) {
+	for i, c := range t.columns {
+		text := textOf(row, i)
+		switch class := spelling.ClassOf(text); class {
+		case spelling.Missing:
+			f.lacksText = f.lacksText || c.dense && (i == 0 || c.class != spelling.Number)
+		case spelling.Number:
+			f.hasNumbers = true
+		case spelling.Moment, spelling.Boolean:
+			f.dated = true
+		case spelling.Words:
+			f.texts, f.misplaced = f.texts+1, f.misplaced || c.class.IsValue() && !f.hasNumbers
+			f.textAfter = f.textAfter || f.label != noLabel || f.hasNumbers
+			f.isCode = f.isCode || c.shape != "" && codeShape(text) == c.shape
+			if own := labelOf(text); own > f.label {
+				f.label, f.textAfter = own, false
+			}
+		}
+	}
+	return f
+}
+
+// judge takes a row whose values have been read. It also returns how many closed groups a total covers.
+func (t *table) judge(row *formats.Row, at place) (verdict, int) {
+	f := t.formOf(row)
+	p := t.prove(t.values, f.label != noLabel)
+	if f.label != noLabel {
+		return t.judgeLabelled(f, p, at), p.groups
+	}
+	if f.textAfter || f.texts > 2 || (f.texts == 2 || f.dated) && !f.isMarked() {
+		return isData, 0
+	}
+	if at == middle {
+		return t.judgeSubtotal(f, p), p.groups
+	}
+	return judgeOuterRow(f, p, at), p.groups
+}
+
+func (t *table) judgeLabelled(f form, p proof, at place) verdict {
+	isSure := f.label == saysTotal
+	hasZeros := slices.ContainsFunc(t.values, func(value float64) bool { return !math.IsNaN(value) })
+	switch {
+	case isSure && p.misses == 0 && hasZeros && !f.textAfter:
+		return isTotal
+	case p.matches > 0 && (p.digits >= unlikely && (isSure || p.terms > 1) || isSure && p.matches >= p.misses && !f.textAfter):
+		return isTotal
+	case p.matches > 0 && p.misses == 0 && (t.totalFound || p.terms > 1 && !f.textAfter):
+		return isTotal
+	case isSure && (p.matches > 0 || f.isMarked() || t.totalFound || f.hasNumbers && !f.textAfter):
+		return inDoubt
+	case isSure && at == lastRow && (f.texts == 1 || f.hasNumbers && !f.dated && t.isLarge()):
+		return inDoubt
+	case !f.textAfter && !f.dated && (t.totalFound || at == lastRow && f.texts == 1 && (f.isMarked() || t.isLarge()) || p.nearest < nearMiss):
+		return inDoubt
+	}
+	return isData
+}
+
+// isLarge tells whether some value of the latest row is well above its column's mean, as a total would be.
+func (t *table) isLarge() bool {
+	for i, value := range t.values {
+		if s := t.open[i]; math.Abs(value)*float64(s.terms) > 1.2*s.magnitude {
+			return true
+		}
+	}
+	return false
+}
+
+// nearMiss is the share by which a total is off when a few rows are missing.
+const nearMiss = 0.05
+
+// judgeOuterRow is for the first or last row, with no label that is known.
+func judgeOuterRow(f form, p proof, at place) verdict {
+	marked, named := f.isMarked(), f.texts > 0 && !f.isCode
+	switch {
+	case p.matches > 0 && p.misses == 0 && (marked && p.digits >= unlikely || named && p.digits >= ruledOut):
+		return isTotal
+	case p.matches > 0 && (marked && p.digits >= ruledOut || named && p.digits >= 2*ruledOut):
+		return isTotal
+	case p.digits >= ruledOut, p.digits >= unlikely && (marked || named && p.misses == 0):
+		return inDoubt
+	case at == firstRow:
+		return isData
+	case p.matches > 0 && !f.isCode && (marked || named && p.misses == 0):
+		return inDoubt
+	case marked && !f.isCode && p.nearest < nearMiss, (marked || named) && (p.doubled || p.rounded):
+		return inDoubt
+	case f.misplaced && f.lacksText && f.hasNumbers:
+		return inDoubt
+	}
+	return isData
+}
+
+// judgeSubtotal is for a row in the middle, with no label that is known.
+func (t *table) judgeSubtotal(f form, p proof) verdict {
+	switch {
+	case p.matches == 0 || p.mixedSigns && !f.misplaced:
+		return isData
+	case f.isMarked() && p.misses == 0 && (p.digits >= ruledOut || t.totalFound):
+		return isTotal
+	case f.isMarked() && !f.isCode && (p.digits >= unlikely || p.misses == 0 && (p.digits > 1 || f.misplaced)):
+		return inDoubt
+	case p.digits > ruledOut && p.terms > 2 && p.misses == 0:
+		return inDoubt
+	}
+	return isData
+}

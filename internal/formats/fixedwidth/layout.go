@@ -1,0 +1,109 @@
+package fixedwidth
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/heading"
+	"stevedore/internal/message"
+)
+
+// Layout is how one file is laid out.
+type Layout struct {
+	formats.Head
+	Shape
+	heading.Options
+	lastSkip  int64 // the last line above the header
+	headerEnd int64 // the header's last line, or 0
+}
+
+// FindLayout finds the header, and sees whether the first lines are ragged.
+func FindLayout(text io.Reader, given Shape, options heading.Options) (*Layout, error) {
+	l := &Layout{Shape: given, Options: options}
+	if options.SkipLines != nil {
+		l.lastSkip = int64(*options.SkipLines)
+	}
+	outlines, lines, err := l.readSample(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(lines) == 0 && l.Header:
+		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
+	case len(lines) == 0:
+		l.Names = make([]string, len(l.Widths))
+		return l, nil
+	}
+	found, err := l.findHeader(outlines, lines)
+	if err != nil {
+		return nil, err
+	}
+	for i := found.Header; i < found.Data; i++ {
+		if formats.IsGarbled(lines[i], l.Decoded) {
+			return nil, message.FileLayout.Errorf("line %d, the header, %w", outlines[i].Line, formats.ErrEncoding)
+		}
+		l.lastSkip, l.headerEnd = outlines[found.Header].Line-1, outlines[i].Line
+	}
+	l.Head, l.Ragged = found.Head, options.PadShortRows
+	if !l.Ragged && l.areRagged(lines[found.Data:]) {
+		l.Ragged, l.Notes = true, append(l.Notes, "its lines leave out their last spaces, so those shorter than the widths are read as if spaces filled them")
+	}
+	return l, nil
+}
+
+func (l *Layout) readSample(text io.Reader) (outlines []heading.Outline, lines [][]byte, err error) {
+	const sampleBytes = 4 << 20
+	var sample heading.Sample
+	rows := &reader{Layout: l, lines: formats.NewLines(text)}
+	for size := 0; len(lines) < heading.Enough && size < sampleBytes; {
+		row, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, nil, err
+		}
+		if sample.Add(row) != nil {
+			lines, size = append(lines, bytes.Clone(row.Raw)), size+len(row.Raw)
+		}
+	}
+	return sample.Rows, lines, nil
+}
+
+// findHeader first tries the lines at the top that ignore the columns as titles, each one text.
+func (l *Layout) findHeader(outlines []heading.Outline, lines [][]byte) (heading.Found, error) {
+	whole, count := slices.Clone(outlines), 0
+	for ; count < len(lines)-1 && (outlines[count].Filled == 1 || l.mayBeTitle(lines[count], outlines[count], outlines[count+1])); count++ {
+		whole[count].Cells, whole[count].Filled, whole[count].Span = []string{strings.TrimSpace(string(lines[count]))}, 1, 1
+	}
+	if found, err := heading.Find(whole, len(l.Widths), l.Options); err == nil && l.Header && found.Header >= count {
+		return found, nil
+	}
+	return heading.Find(outlines, len(l.Widths), l.Options)
+}
+
+// mayBeTitle tells a line that stands above a gap, or has a word across two columns and the wrong length.
+func (s *Shape) mayBeTitle(line []byte, own, next heading.Outline) bool {
+	if next.AfterGap && own.Filled < len(s.Widths) {
+		return true
+	}
+	for _, cell := range s.Cut(line).Cells {
+		if cell.End < len(line) && line[cell.End-1] != ' ' && line[cell.End] != ' ' {
+			return own.Faulty || next.AfterGap
+		}
+	}
+	return false
+}
+
+// areRagged tells whether no line ends in a space, and some stop before or in a last column whose values start at its left.
+func (s *Shape) areRagged(lines [][]byte) bool {
+	lastStart := s.length() - s.Widths[len(s.Widths)-1]
+	isPadded := func(line []byte) bool { return bytes.HasSuffix(line, []byte(" ")) }
+	lacksOnlySpaces := func(line []byte) bool {
+		characters := bytes.Runes(line)
+		return len(characters) < s.length() && (len(characters) <= lastStart || characters[lastStart] != ' ')
+	}
+	return !slices.ContainsFunc(lines, isPadded) && slices.ContainsFunc(lines, lacksOnlySpaces)
+}
