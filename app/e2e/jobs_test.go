@@ -68,6 +68,16 @@ func (d *desktop) inSidebar(text string) fyne.Position {
 
 const supplierFile = "article,qty,price,delivered\n1001,5,2.50,2026-03-01\n1002,twelve,4.00,2026-03-02\n1003,7,1.25,2026-02-30\n1004,9,8.10,2026-03-04\n"
 
+func TestAFileInDoubtIsAskedAboutBeforeItIsLoaded(t *testing.T) {
+	d := newDesktop(t)
+	d.write("stock.csv", "Stock on 1 May\n\nitem,qty\nhook,30\nrope,41\nTotal,72\n")
+	d.start()
+	d.click("Load a file…", "stock.csv", "Choose", "Leave such rows out")
+	d.expect("rope 41")
+	d.click("Load")
+	d.expect("Succeeded 2 loaded")
+}
+
 func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 	d := newDesktop(t)
 	db := d.newDatabase("")

@@ -130,6 +130,7 @@ func (d *designer) preview(asked bool) {
 	if d.panels.Current() != &tab.Tab {
 		return
 	}
+	tab.Question.Clear()
 	switch d.examine(node, asked); {
 	case node == nil:
 		tab.Advise("Select a component to see its first rows. A preview writes nothing.")
@@ -145,6 +146,9 @@ func (d *designer) preview(asked bool) {
 		switch {
 		case message.PasswordNeeded.Is(err):
 			tab.Advise("A connection needs its password. Press Refresh to type it.")
+		case node.Type == readerType && len(message.AnswersOf(err)) > 0:
+			tab.Advise(kit.AwaitingAnswer)
+			tab.Question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) { d.answerReader(node.ID, answer) }))
 		case err != nil:
 			tab.Advise("No preview. " + kit.Sentence(err.Error()))
 		default:

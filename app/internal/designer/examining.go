@@ -126,7 +126,7 @@ func (d *designer) applyFix(column string, fix profile.Fix) {
 // valueOf returns a property's value for a text, which may come from a file and so must not be read as a variable.
 func valueOf(properties []components.Property, name, text string) json.RawMessage {
 	switch p := properties[slices.IndexFunc(properties, func(p components.Property) bool { return p.Name == name })]; {
-	case p.Kind == components.Boolean:
+	case p.Kind == components.Boolean, p.Kind == components.Integer:
 		return json.RawMessage(text)
 	case p.Variables:
 		return script.Text(template.Escape(text))

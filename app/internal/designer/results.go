@@ -198,6 +198,7 @@ func (d *designer) showRun() {
 	d.showFigures()
 	d.showVariables()
 	d.showFollowUps()
+	d.askAboutRun()
 	defer d.showErrors()
 	if d.active == nil {
 		d.listTasks()

@@ -13,6 +13,8 @@ import (
 	"stevedore/app/internal/recipe"
 	"stevedore/app/internal/welcome"
 	"stevedore/canvas/sketch"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -97,15 +99,28 @@ func (d *designer) chooseFileToLoad() {
 // loadFile asks where a file is to go, and makes the script that takes it there.
 func (d *designer) loadFile(path string) {
 	var job background.Job
-	show := d.dialogs().LoadFile(path, func(to recipe.Destination, run bool) {
-		s := recipe.LoadFile(d.project.FreeName("Load "+to.Name), d.project.Portable(path), to)
+	reader := recipe.FileReader(d.project.Portable(path))
+	show, question := d.dialogs().LoadFile(path, func(to recipe.Destination, run bool) {
+		s := recipe.LoadFile(d.project.FreeName("Load "+to.Name), reader, to)
 		if d.addScripts(s); run {
 			d.runOrContinue()
 		} else {
 			d.goTo(s.Nodes[0].ID)
 		}
 	}, job.Cancel)
-	d.firstRows(&job, recipe.FileReader(path), show)
+	var preview func()
+	preview = func() {
+		d.firstRows(&job, reader, func(rows *record.Batch, err error) {
+			show(rows, err)
+			if err != nil {
+				question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) {
+					reader.Properties = d.withAnswer(reader.Properties, answer)
+					preview()
+				}))
+			}
+		})
+	}
+	preview()
 }
 
 // addScripts adds ready-made scripts to the project, and opens the first.

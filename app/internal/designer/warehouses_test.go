@@ -150,7 +150,7 @@ func TestAStoreIsAddedTestedAndReadFrom(t *testing.T) {
 	server := tests3.Start(t)
 	server.Put("in/a.csv", []byte("sku,price\nx,2\n"))
 	f := open(t, loadOrders)
-	f.Click("Orders", "ADVANCED", "(none)", "Add…")
+	f.Click("Orders", "LAYOUT", "VALUES", "ADVANCED", "(none)", "Add…")
 	require.NotContains(t, f.Text(), "Port")
 	for label, text := range map[string]string{
 		"Name": "lake", "Bucket": tests3.Bucket, "Access key ID": tests3.AccessKey, "Secret access key": tests3.SecretKey,

@@ -12,6 +12,7 @@ import (
 	"stevedore/app/internal/recipe"
 	"stevedore/canvas/sketch"
 	"stevedore/connectors/record"
+	"stevedore/internal/message"
 	"stevedore/internal/workspace"
 )
 
@@ -84,9 +85,9 @@ func (d Dialogs) SampleRows(table recipe.Table, read, closed func()) func(*recor
 	return func(rows *record.Batch, err error) { showRows(grid, rows, err) }
 }
 
-// LoadFile asks where a file is to go, and returns the function that shows its first rows.
+// LoadFile asks where a file is to go, and returns the function that shows its first rows, and the place for a question about them.
 // Chosen is told whether to run the script at once.
-func (d Dialogs) LoadFile(path string, chosen func(to recipe.Destination, run bool), closed func()) func(*record.Batch, error) {
+func (d Dialogs) LoadFile(path string, chosen func(to recipe.Destination, run bool), closed func()) (func(*record.Batch, error), *kit.Question) {
 	to := recipe.Destination{Table: recipe.Table{Name: recipe.TableName(path)}, KeepGoing: true}
 	if databases := d.ConnectionsOf(nil); len(databases) > 0 {
 		to.Connection = databases[0].Value
@@ -95,7 +96,8 @@ func (d Dialogs) LoadFile(path string, chosen func(to recipe.Destination, run bo
 	connection, schema, mode := d.destinationFields(&to, offer...)
 	grid, problem, table := kit.NewGrid(), kit.NewProblemNote(), bound(&to.Name, "Such as orders")
 	grid.Advise("Reading the first rows…")
-	body := kit.Column(12, kit.Grow(kit.Framed(grid)),
+	question, rows := kit.NewQuestion(grid)
+	body := kit.Column(12, kit.Grow(kit.Framed(rows)),
 		kit.Row(12, kit.Sized(270, 0, connection), kit.Grow(schema), kit.Grow(kit.Labelled("Table", table)), kit.Grow(mode)),
 		kit.NewCheck("Load the good rows, and keep the others as error data to fix and replay", true, func(on bool) { to.KeepGoing = on }))
 	dialog := kit.NewDialog(d.Window, "Load "+filepath.Base(path), 960, 580, body).Under(problem).Cancel("Cancel")
@@ -124,7 +126,13 @@ func (d Dialogs) LoadFile(path string, chosen func(to recipe.Destination, run bo
 		Button("Open on the canvas", kit.Secondary, finish(false)).Button("Load", kit.Primary, finish(true)).Open()
 	d.Window.Focus(table)
 	table.TypedShortcut(&fyne.ShortcutSelectAll{})
-	return func(rows *record.Batch, err error) { showRows(grid, rows, err) }
+	return func(rows *record.Batch, err error) {
+		if len(message.AnswersOf(err)) > 0 {
+			grid.Advise(kit.AwaitingAnswer)
+			return
+		}
+		showRows(grid, rows, err)
+	}, question
 }
 
 // databaseBeside is a database file next to a data file, so that a first load needs no server.

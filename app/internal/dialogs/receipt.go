@@ -64,7 +64,11 @@ func (d Dialogs) showReceipt(a account) {
 		title = "Rehearsal of " + a.Script
 		tabs = append(tabs, rehearsalTabs(*cmp.Or(a.Rehearsal, &engine.Rehearsal{}))...)
 	}
-	pages := kit.NewTabs(append(tabs, filesTab(a), variablesTab(a), d.canvasTab(a))...)
+	leftOut, lines := d.leftOutTab(a)
+	pages := kit.NewTabs(append(tabs, leftOut, filesTab(a), variablesTab(a), d.canvasTab(a))...)
+	if lines > 0 {
+		pages.SetBadge(leftOut, humanize.Comma(int64(lines)), sketch.Amber)
+	}
 	if a.Rejected > 0 {
 		pages.SetBadge(tabs[1], humanize.Comma(a.Rejected), sketch.Red)
 	}
@@ -222,6 +226,23 @@ func filesTab(a account) *kit.Tab {
 		rows = append(rows, []kit.Cell{{Text: file.Name}, countCell(file.Size), {Text: file.SHA256, Style: kit.Data}})
 	}
 	return gridTab("Files", kit.Headings("File", "Bytes", "SHA-256"), rows, "The run read no files.")
+}
+
+// leftOutTab lists the columns and the lines that are not in the table, and returns how many entries that makes.
+func (d Dialogs) leftOutTab(a account) (*kit.Tab, int) {
+	var rows [][]kit.Cell
+	for _, line := range a.Lines {
+		for _, remark := range line.Remarks {
+			rows = append(rows, []kit.Cell{{Text: d.nodeTitle(a.script, line.ID)}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
+		}
+	}
+	for _, o := range a.Omissions() {
+		rows = append(rows, []kit.Cell{{Text: o.File}, {Text: o.Line, Style: kit.Dim}, {Text: o.Reason}, {Text: o.Text, Style: kit.Data}})
+	}
+	grid := kit.NewGrid()
+	grid.SetRows(kit.Headings("From", "Line", "What", "Text"), rows, "No line of a file and no column was left out.")
+	grid.OnOpen = func(row int) { kit.Tell(d.Window, "Left out of "+rows[row][0].Text, rows[row][3].Text) }
+	return &kit.Tab{Title: "Left out", Content: grid}, len(rows)
 }
 
 func variablesTab(a account) *kit.Tab {

@@ -12,11 +12,13 @@ import (
 // Log lists a run's log.
 type Log struct {
 	gridTab
-	entries []engine.LogEntry
+	Question *kit.Question
+	entries  []engine.LogEntry
 }
 
 func newLog() *Log {
 	l := &Log{gridTab: newGridTab("Log")}
+	l.Question, l.Content = kit.NewQuestion(l.Content)
 	l.grid.OnOpen = func(row int) { kit.Tell(kit.CanvasOf(l.grid), "Log message", l.entries[row].Message) }
 	return l
 }

@@ -15,7 +15,8 @@ import (
 // Preview shows the first rows of the selected node. For a file, it has the raw text beside them, or the profile of its columns.
 type Preview struct {
 	gridTab
-	Profile *Profile
+	Profile  *Profile
+	Question *kit.Question
 
 	raw      *kit.Grid
 	lines    []int64 // of the rows, in their file
@@ -31,7 +32,7 @@ func newPreview(actions Actions) *Preview {
 	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(actions), raw: kit.NewGrid(), rows: container.NewStack()}
 	p.besideRaw = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.grid)
 	p.page = kit.Column(0, kit.Grow(p.rows), p.footer)
-	p.Content = container.NewStack(p.page, p.Profile.box)
+	p.Question, p.Content = kit.NewQuestion(container.NewStack(p.page, p.Profile.box))
 	p.toggle = kit.NewButton("", "eye", kit.Quiet, func() {
 		p.profiled = !p.profiled
 		actions.RefreshPreview()
@@ -104,8 +105,8 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 		remarks = append(remarks, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
 			kit.Count(len(preview.Rejects), "row"), first.Line, strings.TrimPrefix(first.Field+": "+first.Reason, ": ")))
 	}
-	for _, warning := range preview.Warnings {
-		remarks = append(remarks, kit.Sentence(warning))
+	for _, remark := range slices.Concat(preview.Warnings, preview.Notes) {
+		remarks = append(remarks, kit.Sentence(remark))
 	}
 	const longest = 480 // the rows must keep their room
 	p.setRemark(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(remarks, " "))))

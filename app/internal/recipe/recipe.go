@@ -74,9 +74,9 @@ func Chain(name string, nodes ...script.Node) *script.Script {
 	return s
 }
 
-// LoadFile loads one file into one table.
-func LoadFile(name, path string, to Destination) *script.Script {
-	return Chain(name, FileReader(path), to.writer())
+// LoadFile loads what a FileReader reads into one table.
+func LoadFile(name string, reader script.Node, to Destination) *script.Script {
+	return Chain(name, reader, to.writer())
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pN]+`)

@@ -90,7 +90,7 @@ func TestBlocksGiveTheRowsThatTheScannerDoes(t *testing.T) {
 		shape.Delimiter, shape.Quote = rapid.SampledFrom([]string{",", ",", " ", "\t"}).Draw(t, "delimiter"), rapid.SampledFrom([]byte{'"', '"', 0}).Draw(t, "quote")
 		shape.Width = shape.Columns + rapid.SampledFrom([]int{0, 0, 0, 1}).Draw(t, "closing delimiter")
 		var text []byte
-		for range 60 {
+		for range 80 {
 			row := rapid.SliceOfN(cells, shape.Width, shape.Width).Draw(t, "row")
 			text = append(append(text, strings.Join(row, shape.Delimiter)...), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")...)
 		}

@@ -1,0 +1,91 @@
+package designer
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"stevedore/app/internal/kit"
+	"stevedore/internal/edit"
+	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+)
+
+// This file offers the answers to a reader's doubt as buttons, and applies the one that is chosen.
+
+func repliesTo(answers []message.Answer, apply func(message.Answer)) (replies []kit.Reply) {
+	for _, answer := range answers {
+		replies = append(replies, kit.Reply{Label: answer.Label, Choose: func() { apply(answer) }})
+	}
+	return replies
+}
+
+// withAnswer returns a copy of a reader's properties that has an answer's among them.
+func (d *designer) withAnswer(properties map[string]json.RawMessage, answer message.Answer) map[string]json.RawMessage {
+	reader := script.Node{Properties: maps.Clone(properties)}
+	for name, text := range answer.Properties {
+		reader.Set(name, valueOf(d.toolbox.Components.Spec(readerType).Properties, name, text))
+	}
+	return reader.Properties
+}
+
+func (d *designer) answerReader(id string, answer message.Answer) {
+	d.onCanvas(func() {
+		d.do(edit.ChangeNode(id, "reading of the file", func(n *script.Node) { n.Properties = d.withAnswer(n.Properties, answer) }))
+		d.showSelection()
+	})
+}
+
+// answerSource changes the data source where it is defined: in the script, or else in the project.
+func (d *designer) answerSource(answer message.Answer, done func()) {
+	answered := func(source script.Source) script.Source {
+		source.Schemas = slices.Clone(source.Schemas)
+		for i, schema := range source.Schemas {
+			if source.Name == answer.Source && schema.Name == answer.Schema {
+				source.Schemas[i].Options = d.withAnswer(schema.Options, answer)
+			}
+		}
+		return source
+	}
+	if hasSource(d.document.Script().Sources, answer.Source) {
+		d.onCanvas(func() {
+			d.do(edit.ChangeScript("reading of "+answer.Schema, func(s *script.Script) {
+				for i := range s.Sources {
+					s.Sources[i] = answered(s.Sources[i])
+				}
+			}))
+			done()
+		})
+		return
+	}
+	d.project.ChangeSettings(func(w *workspace.Workspace) error {
+		source, err := w.Source(answer.Source)
+		if err != nil {
+			return err
+		}
+		return w.SaveSource(answered(source))
+	}, func(err error) {
+		if !d.failed("The data source was not changed", err) {
+			done()
+		}
+	})
+}
+
+// askAboutRun offers the answers to what stopped the shown run, while the script is still as it ran.
+func (d *designer) askAboutRun() {
+	question, run := d.panels.Log.Question, d.shown
+	if run == nil || run.Error == nil || len(run.Error.Answers) == 0 || d.hasChangedSince(run) {
+		question.Clear()
+		return
+	}
+	tell := func() { d.toast.Tell("That is set. Run the script again.") }
+	question.Ask(run.Error.Message, repliesTo(run.Error.Answers, func(answer message.Answer) {
+		if answer.Source != "" {
+			d.answerSource(answer, tell)
+			return
+		}
+		d.answerReader(run.Error.Node, answer)
+		tell()
+	}))
+}

@@ -1,0 +1,55 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/canvas/sketch"
+)
+
+// Question is a strip with a doubt, and a button for each way to settle it. It is hidden while it has none.
+type Question struct {
+	*fyne.Container
+	text    *Text
+	buttons *fyne.Container
+	holder  fyne.CanvasObject
+}
+
+// AwaitingAnswer is the advice for a grid above a question.
+const AwaitingAnswer = "The rows appear once the question below is answered."
+
+// Reply is one of a Question's buttons.
+type Reply struct {
+	Label  string
+	Choose func()
+}
+
+// NewQuestion returns a question, and a column that has it below some content.
+func NewQuestion(above fyne.CanvasObject) (*Question, *fyne.Container) {
+	q := &Question{text: NewNote("", sketch.Body), buttons: Row(8)}
+	q.Container = Column(0, Rule(), On(sketch.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
+	q.Hidden = true
+	column := Column(0, Grow(above), q.Container)
+	q.holder = column
+	return q, column
+}
+
+// Ask shows the question if there are replies, and hides it otherwise. Choosing one hides it too.
+func (q *Question) Ask(text string, replies []Reply) {
+	if len(replies) == 0 && q.Hidden {
+		return
+	}
+	var buttons []fyne.CanvasObject
+	for _, reply := range replies {
+		buttons = append(buttons, NewButton(reply.Label, "", Secondary, func() {
+			q.Clear()
+			reply.Choose()
+		}))
+	}
+	q.text.Set(Sentence(OneLine(text)))
+	Replace(q.buttons, buttons...)
+	SetVisible(q.Container, len(replies) > 0)
+	q.holder.Refresh()
+}
+
+// Clear hides the question.
+func (q *Question) Clear() { q.Ask("", nil) }
