@@ -33,6 +33,8 @@ type Column struct {
 	Untyped    bool // it stores any value in that value's own type
 	// Check, if set, finds values of the column's Type that the database would refuse or change.
 	Check Check
+	// BadBytes, if set, says that Check refuses only values that hold one of them, so a batch with none needs no check.
+	BadBytes string
 }
 
 // Check returns why a value, which is not NULL, cannot be stored exactly.

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 
@@ -66,7 +68,15 @@ func (s *source) checkKind(format string, byEnding bool) (decoded bool, err erro
 	return decoded, err
 }
 
+// isPlainText rules out every kind quickly, for there may be very many files.
+func isPlainText(start []byte) bool {
+	return len(start) > 0 && unicode.IsLetter(rune(start[0])) && !slices.ContainsFunc(start, func(b byte) bool { return b < '\t' }) && utf8.Valid(start)
+}
+
 func checkStart(start []byte, format string, byEnding bool) error {
+	if isPlainText(start) {
+		return nil
+	}
 	if format == formats.JSONLines {
 		format = formats.JSON
 	}

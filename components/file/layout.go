@@ -1,9 +1,11 @@
 package file
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"slices"
+	"sync"
 
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
@@ -77,13 +79,17 @@ func (s *source) readByAccess(newReader func(io.ReaderAt, int64) (formats.Reader
 	}
 }
 
+var samples = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+
 func (r *reader) findDelimited(s *source, decoded bool) error {
+	sample := samples.Get().(*bytes.Buffer)
+	defer samples.Put(sample)
 	return s.withText(&pass{}, func(text io.Reader) error {
-		sample, err := io.ReadAll(io.LimitReader(text, delimited.SampleBytes))
-		if err != nil {
+		sample.Reset()
+		if _, err := sample.ReadFrom(io.LimitReader(text, delimited.SampleBytes)); err != nil {
 			return err
 		}
-		layout, err := delimited.FindLayout(sample, delimited.Shape{Dialect: r.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, r.heading())
+		layout, err := delimited.FindLayout(sample.Bytes(), delimited.Shape{Dialect: r.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, r.heading())
 		if err == nil {
 			if first := r.sources[0]; slices.EqualFunc(layout.HeaderRows, first.HeaderRows, slices.Equal) && slices.Equal(layout.Names, first.Names) {
 				layout.Names, layout.HeaderRows = first.Names, first.HeaderRows // there may be very many files

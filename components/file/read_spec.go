@@ -43,7 +43,7 @@ var readSpec = components.Spec{
 		option("Values", "all_text", "Propose only text", components.Boolean, "false", ""),
 		option("Names", "tidy_names", "Tidy names", components.Boolean, "false", "Lower case with underscores, shortened to the database's limit and kept distinct."),
 		{Name: "rename", Label: "Rename", Group: "Names", Kind: components.List, Help: "Gives columns other names than the file's.", Fields: []components.Property{
-			{Name: "from", Label: "In the file", Kind: components.Text, Required: true, Variables: true},
+			{Name: "from", Label: "Old name", Kind: components.Text, Required: true, Variables: true},
 			{Name: "to", Label: "New name", Kind: components.Text, Required: true, Variables: true},
 		}},
 		option("Names", "leave_out", "Leave out", components.Names, "", "Columns that are not read."),

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -108,10 +109,16 @@ func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
 	return s.withFile(p, func(file io.Reader) error { return s.unpack(file, p, use) })
 }
 
+const bufferSize = 64 << 10
+
+// buffers spares the garbage collector where there are very many small files.
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, bufferSize) }}
+
 func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) error {
-	bufferSize := int(min(max(s.size, 4<<10), 64<<10))
+	stored := buffers.Get().(*bufio.Reader)
+	defer buffers.Put(stored)
 	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
-	stored := bufio.NewReaderSize(io.TeeReader(io.MultiReader(io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))), p), bufferSize)
+	stored.Reset(io.TeeReader(io.MultiReader(io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))), p))
 	contents := stored
 	if s.compression != formats.Plain {
 		unpacked, err := formats.Unpack(stored, s.compression)

@@ -16,7 +16,9 @@ import (
 func TestAFileThatChangesWhileItIsReadLoadsNothing(t *testing.T) {
 	const rows = 400_000 // more than is read ahead of the first reject
 	old := "id,v\nx,bad\n" + strings.Repeat("1,old\n", rows)
-	overwrite := func(path string) error { return os.WriteFile(path, []byte(strings.ReplaceAll(old, "old", "new")), 0o600) }
+	overwrite := func(path string) error {
+		return os.WriteFile(path, []byte(strings.ReplaceAll(old, "old", "new")), 0o600)
+	}
 	for name, change := range map[string]func(path string) error{
 		"grows":       func(path string) error { return os.WriteFile(path, []byte(old+"2,new\n"), 0o600) },
 		"shrinks":     func(path string) error { return os.Truncate(path, int64(len(old)-len("1,old\n"))) },

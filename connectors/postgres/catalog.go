@@ -84,6 +84,7 @@ func (s *session) attributes(ctx context.Context, table connectors.TableName) ([
 		a := attribute{oid: uint32(oid), modifier: int32(modifier), isEnum: row[7] == "t"}
 		a.Name, a.Native, a.NotNull, a.HasDefault, a.Generated = row[0], row[1], row[4] == "t", row[5] == "t", row[6] == "t"
 		a.Type, a.Check = a.rules()
+		a.BadBytes = a.badBytes()
 		attributes[i] = a
 	}
 	return attributes, err

@@ -48,6 +48,13 @@ func (a attribute) rules() (record.Type, connectors.Check) {
 	return as, nil
 }
 
+func (a attribute) badBytes() string {
+	if a.oid == pgtype.TextOID || a.oid == pgtype.VarcharOID {
+		return "\x00"
+	}
+	return ""
+}
+
 func endsInZeros(native string, count int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		digits := values.Bytes(row)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/digits"
 )
 
 // appendValue adds a value, which is not NULL, in COPY's binary form, with its length first.
@@ -84,6 +85,9 @@ func appendNumeric(out []byte, values *record.Column, row int) []byte {
 	if text[0] == '-' {
 		text, sign = text[1:], 0x4000
 	}
+	if point := len(text) - len(".00"); point > 0 && point <= digits.PerWord && text[point] == '.' {
+		return appendHundredths(out, text, point, sign)
+	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	before, after := (len(whole)+3)/4, (len(fraction)+3)/4
 	out = wire.AppendUint32(out, uint32(8+2*(before+after)))
@@ -92,15 +96,28 @@ func appendNumeric(out []byte, values *record.Column, row int) []byte {
 		out = wire.AppendUint16(out, group(whole[max(0, end-4):end]))
 	}
 	for ; len(fraction) > 0; fraction = fraction[min(4, len(fraction)):] {
-		digits := [4]byte{'0', '0', '0', '0'}
-		copy(digits[:], fraction)
-		out = wire.AppendUint16(out, group(digits[:]))
+		padded := [4]byte{'0', '0', '0', '0'}
+		copy(padded[:], fraction)
+		out = wire.AppendUint16(out, group(padded[:]))
 	}
 	return out
 }
 
-func group(digits []byte) (value uint16) {
-	for _, digit := range digits {
+// appendHundredths is a short cut for money. It always writes two groups before the point, which spares a branch that cannot be foreseen.
+func appendHundredths(out, text []byte, point int, sign uint16) []byte {
+	const groups, weight, scale = 3, 1, 2
+	var padded [digits.PerWord]byte
+	copy(padded[:], text)
+	whole := uint32(digits.ValueOf(digits.First(padded[:], point)))
+	hundredths := uint16(text[point+1]-'0')*10 + uint16(text[point+2]-'0')
+	out = wire.AppendUint32(out, 8+2*groups)
+	out = wire.AppendUint64(out, groups<<48|weight<<32|uint64(sign)<<16|scale)
+	out = wire.AppendUint32(out, whole/10_000<<16|whole%10_000)
+	return wire.AppendUint16(out, hundredths*100)
+}
+
+func group(text []byte) (value uint16) {
+	for _, digit := range text {
 		value = value*10 + uint16(digit-'0')
 	}
 	return value

@@ -55,3 +55,9 @@ func TestAnAnswerForStagingGoesToItsDataSource(t *testing.T) {
 		f.Expect("Succeeded 2 loaded")
 	}
 }
+
+func TestManyAnswersShareAMenu(t *testing.T) {
+	f := dropOnCanvas(t, "parts.json", "{\n"+`"a": [{"n": 1}], "b": [{"n": 2}], "c": [{"n": 3}], "d": [{"n": 4}]}`)
+	f.Click("Choose…", "The rows are in c")
+	f.requireProperty(f.script().Nodes[1].ID, "records", `"c"`)
+}

@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"fmt"
+
 	"fyne.io/fyne/v2"
 
 	"stevedore/canvas/sketch"
@@ -38,17 +40,30 @@ func (q *Question) Ask(text string, replies []Reply) {
 	if len(replies) == 0 && q.Hidden {
 		return
 	}
-	var buttons []fyne.CanvasObject
-	for _, reply := range replies {
-		buttons = append(buttons, NewButton(reply.Label, "", Secondary, func() {
-			q.Clear()
-			reply.Choose()
-		}))
-	}
-	q.text.Set(Sentence(OneLine(text)))
-	Replace(q.buttons, buttons...)
+	const longest = 480 // what is above must keep its room
+	q.text.Set(Sentence(fmt.Sprintf("%.*s", longest, OneLine(text))))
+	Replace(q.buttons, q.buttonsFor(replies)...)
 	SetVisible(q.Container, len(replies) > 0)
 	q.holder.Refresh()
+}
+
+// buttonsFor returns one button with a menu if there are too many for a row.
+func (q *Question) buttonsFor(replies []Reply) (buttons []fyne.CanvasObject) {
+	const most = 4
+	var items []MenuItem
+	for _, reply := range replies {
+		items = append(items, MenuItem{Label: reply.Label, Action: func() {
+			q.Clear()
+			reply.Choose()
+		}})
+	}
+	if len(items) > most {
+		return []fyne.CanvasObject{NewMenuButton("Choose…", "", Secondary, func() []MenuItem { return items })}
+	}
+	for _, item := range items {
+		buttons = append(buttons, NewButton(item.Label, "", Secondary, item.Action))
+	}
+	return buttons
 }
 
 // Clear hides the question.

@@ -94,6 +94,9 @@ func checkKeepsSpelling(values *record.Column, row int, to record.Type) error {
 
 func (f *Fitting) check(column int, values *record.Column) {
 	notNull, check := f.Columns[column].NotNull, f.Columns[column].Check
+	if bad := f.Columns[column].BadBytes; bad != "" && !values.HoldsAny(bad) {
+		check = nil
+	}
 	if !notNull && check == nil {
 		return
 	}

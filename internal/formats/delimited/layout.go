@@ -98,7 +98,7 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields 
 func (l *Layout) outlines(sample []byte) ([]heading.Outline, error) {
 	s := scanBytes(sample, l.Dialect)
 	_ = s.skipLines(l.lastSkip, &formats.Omissions{})
-	var records heading.Sample
+	records := heading.Sample{Rows: make([]heading.Outline, 0, min(heading.Enough, bytes.Count(sample, []byte("\n"))+1))}
 	for len(s.unread) > 0 && len(records.Rows) < heading.Enough {
 		row, err := s.next()
 		if err != nil {

@@ -2,9 +2,9 @@ package delimited
 
 import (
 	"bytes"
-	"slices"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 
 	"stevedore/internal/formats"

@@ -5,6 +5,7 @@ package extrarows
 import (
 	"slices"
 	"strconv"
+	"sync"
 
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/heading"
@@ -32,7 +33,7 @@ type Filter struct {
 	Options
 	next formats.Sink
 
-	sample     formats.RowQueue // the first rows, until there are enough to make the table from
+	sample     *formats.RowQueue // the first rows, until there are enough to make the table from
 	sampleSize int
 	table      *table
 
@@ -48,9 +49,12 @@ const (
 	longestNote = 4 << 10
 )
 
+// samples holds empty queues, whose memory is most of what a small file needs.
+var samples = sync.Pool{New: func() any { return &formats.RowQueue{} }}
+
 // NewFilter returns a filter in front of a sink.
 func NewFilter(next formats.Sink, options Options) *Filter {
-	return &Filter{Options: options, next: next}
+	return &Filter{Options: options, next: next, sample: samples.Get().(*formats.RowQueue)}
 }
 
 // Row takes the next row.
@@ -102,14 +106,17 @@ func (f *Filter) End() error {
 }
 
 func (f *Filter) takeSample() (err error) {
-	f.table = newTable(f.Head, &f.sample)
+	f.table = newTable(f.Head, f.sample)
 	if f.Reread != nil && f.Policy != Keep && f.sample.Len() > 1 {
 		err = f.settleFirstRow()
 	}
 	for f.sample.Len() > 0 && err == nil {
 		err = f.take(f.sample.Pop())
 	}
-	f.sample = formats.RowQueue{}
+	if err == nil {
+		samples.Put(f.sample)
+	}
+	f.sample = nil
 	return err
 }
 

@@ -13,7 +13,7 @@ func (f *Filter) settleFirstRow() error {
 		return nil
 	}
 	rest := NewFilter(formats.RowSink(func(*formats.Row) error { return nil }), Options{Head: f.Head, Policy: f.Policy, Omitted: &formats.Omissions{}})
-	rest.table = newTable(f.Head, &f.sample)
+	rest.table = newTable(f.Head, f.sample)
 	if err := f.Reread(&withoutFirst{Sink: rest}); err != nil {
 		return err
 	}

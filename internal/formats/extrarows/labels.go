@@ -2,6 +2,7 @@ package extrarows
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -59,8 +60,10 @@ type startSet [1 << 14 / 64]uint64
 
 func keyOf(text []byte) (word int, bit uint64) {
 	var key uint32
-	for _, b := range text[:min(len(text), keyBytes)] {
-		key = key<<8 | uint32(b|0x20)
+	if len(text) >= keyBytes {
+		key = uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]) | 0x202020
+	} else if len(text) > 0 {
+		key = uint32(text[0] | 0x20)
 	}
 	key = key * 0x9e3779b1 >> (32 - 14)
 	return int(key / 64), 1 << (key % 64)
@@ -90,10 +93,14 @@ func labelOf(text []byte) label {
 	if len(text) < keyBytes || len(text) > longest {
 		return noLabel
 	}
+	if isDigit(text[0]) && isDigit(text[len(text)-1]) {
+		return noLabel
+	}
 	if isDecoration[text[0]] || isDecoration[text[len(text)-1]] {
 		return labelOf(bytes.Trim(text, decoration))
 	}
-	if !starts.mayHold(text) && !ends.mayHold(text[len(text)-keyBytes:]) {
+	mayStart, mayEnd := starts.mayHold(text), ends.mayHold(text[len(text)-keyBytes:])
+	if !mayStart && !mayEnd || mayStart != mayEnd && isOneASCIIWord(text) {
 		return noLabel
 	}
 	lower := strings.ToLower(string(text))
@@ -105,4 +112,10 @@ func labelOf(text []byte) label {
 		return mayBeTotal
 	}
 	return noLabel
+}
+
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+func isOneASCIIWord(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b < 'A' || b > 'z' })
 }

@@ -26,6 +26,7 @@ type table struct {
 
 	groups
 	values     []float64 // of the latest row, for each numeric column
+	tried      []sum     // room for addUpToSum
 	totalFound bool
 }
 
@@ -38,7 +39,7 @@ type column struct {
 
 func newTable(head formats.Head, sample *formats.RowQueue) *table {
 	t := &table{Head: head, columns: make([]column, len(head.Names))}
-	var rows []*formats.Row
+	rows := make([]*formats.Row, 0, sample.Len())
 	gaps := 0
 	for i := range sample.Len() {
 		row := sample.At(i)
@@ -65,8 +66,7 @@ func newTable(head formats.Head, sample *formats.RowQueue) *table {
 
 func (t *table) studyColumn(i int, rows []*formats.Row) {
 	const enough = 15
-	var texts [][]byte
-	var counts [spelling.Boolean + 1]int
+	texts := make([][]byte, 0, enough)
 	filled, labelled := 0, false
 	for _, row := range rows {
 		text := textOf(row, i)
@@ -76,16 +76,10 @@ func (t *table) studyColumn(i int, rows []*formats.Row) {
 		filled, labelled = filled+1, labelled || labelOf(text) != noLabel
 		if len(texts) < enough {
 			texts = append(texts, text)
-			counts[spelling.ClassOf(text)]++
 		}
 	}
 	c := &t.columns[i]
-	c.dense, c.class = filled*3 >= len(rows)*2, spelling.Words
-	for class := spelling.Number; class <= spelling.Boolean; class++ {
-		if counts[class] > 0 && counts[class]*2 >= len(texts)-counts[spelling.Missing] {
-			c.class = class
-		}
-	}
+	c.dense, c.class = filled*3 >= len(rows)*2, usualClass(texts)
 	isFirstText := c.class == spelling.Words && !slices.ContainsFunc(t.columns[:i], func(other column) bool { return other.class == spelling.Words })
 	if i == 0 || isFirstText || labelled {
 		t.watched = append(t.watched, i)
@@ -98,6 +92,24 @@ func (t *table) studyColumn(i int, rows []*formats.Row) {
 	if len(texts) > 0 {
 		c.words = bytes.Count(texts[0], []byte(" ")) + 1
 	}
+}
+
+// usualClass returns the kind of value that at least half of the texts are, or Words.
+func usualClass(texts [][]byte) spelling.Class {
+	var counts [spelling.Boolean + 1]int
+	for _, text := range texts {
+		class := spelling.ClassOf(text)
+		counts[class]++
+		if class != spelling.Missing && counts[class]*2 > len(texts) {
+			return class
+		}
+	}
+	for class := spelling.Boolean; class >= spelling.Number; class-- {
+		if counts[class] > 0 && counts[class]*2 >= len(texts)-counts[spelling.Missing] {
+			return class
+		}
+	}
+	return spelling.Words
 }
 
 // countsUp tells a long run of row numbers, whose sum nobody wants.
@@ -185,53 +197,6 @@ func (t *table) standsOut(row *formats.Row) bool {
 		}
 	}
 	return slices.ContainsFunc(t.watched, func(column int) bool { return labelOf(row.Cells[column].Text) != noLabel })
-}
-
-// addPlainRows sums a block's rows from the first, up to one that must be looked at alone, and returns that one.
-// The last row is always such, and so is one above a row that is not plain: either may be the table's last.
-func (t *table) addPlainRows(block *formats.Block, first int) int {
-	for row := first; row < block.Len()-1; row++ {
-		spans := block.Spans[row*block.Width:]
-		if !t.isPlain(block, row+1) {
-			return row
-		}
-		for _, column := range t.watched {
-			if labelOf(block.Text[spans[column].Start:spans[column].End]) != noLabel {
-				return row
-			}
-		}
-		for i, column := range t.numeric {
-			value, isNumber := spelling.Amount(block.Text[spans[column].Start:spans[column].End], t.marks[i])
-			t.values[i] = value
-			if !isNumber {
-				t.values[i] = math.NaN()
-			} else if t.open[i].isSum(value) {
-				return row
-			}
-		}
-		t.addValues()
-	}
-	return block.Len() - 1
-}
-
-// isPlain tells a row that is no note, title or header, and so shows that the table goes on.
-func (t *table) isPlain(block *formats.Block, row int) bool {
-	name := block.Spans[row*block.Width+t.nameColumn]
-	return !isSparse(block, row) && !t.mayBeNames(block.Text[name.Start:name.End])
-}
-
-// isSparse tells a row that may be a note or a drawn line.
-func isSparse(block *formats.Block, row int) bool {
-	filled := 0
-	for _, span := range block.Spans[row*block.Width:][:block.Columns] {
-		if span.End > span.Start && (!isDecoration[block.Text[span.Start]] || len(bytes.Trim(block.Text[span.Start:span.End], decoration)) > 0) {
-			filled++
-			if filled == min(2, block.Columns) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // mayBeNames tells from one cell whether a row may repeat the header or a title.

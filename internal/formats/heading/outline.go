@@ -24,15 +24,21 @@ type Outline struct {
 
 // Sample gathers a table's first rows, without blank rows and drawn lines.
 type Sample struct {
-	Rows []Outline
-	gap  bool
+	Rows   []Outline
+	gap    bool
+	joined []byte
 }
 
 // Add copies what it needs from the row. It returns the new outline, or nil if the row is only a gap.
 func (s *Sample) Add(row *formats.Row) *Outline {
 	o := Outline{Line: row.Line, Faulty: row.Fault != nil, AfterGap: s.gap || row.AfterBlank, Cells: make([]string, len(row.Cells))}
+	s.joined = s.joined[:0]
+	for _, cell := range row.Cells {
+		s.joined = append(s.joined, cell.Text...)
+	}
+	rest := string(s.joined) // one allocation for all the cells
 	for i, cell := range row.Cells {
-		o.Cells[i] = strings.TrimSpace(string(cell.Text))
+		o.Cells[i], rest = strings.TrimSpace(rest[:len(cell.Text)]), rest[len(cell.Text):]
 		if o.Cells[i] != "" {
 			o.Filled, o.Span = o.Filled+1, i+1
 		}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"stevedore/internal/digits"
 )
 
 // Class is what a text is on its own, as far as that tells names from data.
@@ -70,10 +72,13 @@ func Amount(text []byte, mark byte) (value float64, ok bool) {
 		f, fits = n.read(scratch[:0], '.'+','-mark)
 	}
 	value, err := strconv.ParseFloat(string(f.text), 64)
-	return value, fits && err == nil
+	if !fits || err != nil {
+		return 0, false
+	}
+	return value, true
 }
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17}
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16}
 
 // plainAmount is a short cut for digits with perhaps a minus and a decimal mark.
 func plainAmount(text []byte, mark byte) (value float64, ok bool) {
@@ -81,21 +86,19 @@ func plainAmount(text []byte, mark byte) (value float64, ok bool) {
 	if len(text) > 1 && text[0] == '-' {
 		sign, text = -1, text[1:]
 	}
-	if len(text) == 0 || len(text) > len(powersOfTen) {
+	if whole, isWhole := digits.Read(text); isWhole {
+		return sign * float64(whole), true
+	}
+	point := bytes.LastIndexByte(text, mark)
+	if point < 0 {
 		return 0, false
 	}
-	digits, scale := int64(0), 0
-	for i, b := range text {
-		switch {
-		case isDigit(b):
-			digits = digits*10 + int64(b-'0')
-		case b != mark || scale > 0 || i == len(text)-1:
-			return 0, false
-		default:
-			scale = len(text) - 1 - i
-		}
+	whole, hasWhole := digits.Read(text[:point])
+	fraction, hasFraction := digits.Read(text[point+1:])
+	if !hasWhole || !hasFraction {
+		return 0, false
 	}
-	return sign * float64(digits) / powersOfTen[scale], true
+	return sign * (float64(whole) + float64(fraction)/powersOfTen[len(text)-point-1]), true
 }
 
 // MarkOf returns the only decimal mark with which a text is a number, or 0.

@@ -1,0 +1,108 @@
+package extrarows
+
+import (
+	"bytes"
+
+	"stevedore/internal/digits"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/spelling"
+)
+
+// This file passes over the plain rows of a block, a column at a time. Nearly every row of a large file comes this way.
+
+// addPlainRows sums a block's rows from the first, up to one that must be looked at alone, and returns that one.
+// The last row is always such, and so is one above a row that is not plain: either may be the table's last.
+func (t *table) addPlainRows(block *formats.Block, first int) int {
+	// The work on the rows after such a one is lost, so the steps start short.
+	const shortest, longest = 8, 256
+	for step := shortest; ; step = min(2*step, longest) {
+		limit := first + step
+		end := t.addUpToSum(block, first, t.unlabelledUpTo(block, first, min(limit, block.Len()-1)))
+		if end < limit {
+			return end
+		}
+		first = end
+	}
+}
+
+// unlabelledUpTo returns the first row that has a label or is above one that is not plain, or else the limit.
+func (t *table) unlabelledUpTo(block *formats.Block, first, limit int) int {
+	for row := first; row < limit; row++ {
+		if !t.isPlain(block, row+1) {
+			return row
+		}
+		for _, column := range t.watched {
+			span := block.Spans[row*block.Width+column]
+			if labelOf(block.Text[span.Start:span.End]) != noLabel {
+				return row
+			}
+		}
+	}
+	return limit
+}
+
+// addUpToSum adds the rows before the first that holds a column's sum, and returns that one, or else the limit.
+func (t *table) addUpToSum(block *formats.Block, first, limit int) int {
+	t.tried = append(t.tried[:0], t.open...)
+	for i, column := range t.numeric {
+		if end := t.tried[i].addCells(block, column, t.marks[i], first, limit); end < limit {
+			return t.addUpToSum(block, first, end)
+		}
+	}
+	copy(t.open, t.tried)
+	return limit
+}
+
+// addCells is addUpToSum for one column.
+func (s *sum) addCells(block *formats.Block, column int, mark byte, first, limit int) int {
+	for row := first; row < limit; row++ {
+		span := block.Spans[row*block.Width+column]
+		text := block.Text[span.Start:span.End]
+		value, isNumber := shortAmount(text, mark)
+		if !isNumber {
+			value, _ = spelling.Amount(text, mark)
+		}
+		if s.isSum(value) {
+			return row
+		}
+		s.add(value)
+	}
+	return limit
+}
+
+// shortAmount is a short cut for a few digits, with two decimals or none. A block's text has room after each cell.
+func shortAmount(text []byte, mark byte) (value float64, ok bool) {
+	size, cents := len(text), byte(0)
+	if size > len(".00") && text[size-3] == mark {
+		tens, ones := text[size-2]-'0', text[size-1]-'0'
+		if tens > 9 || ones > 9 {
+			return 0, false
+		}
+		size, cents = size-3, tens*10+ones
+	}
+	if size == 0 || size > digits.PerWord || cap(text) < digits.PerWord {
+		return 0, false
+	}
+	word := digits.First(text, size)
+	return float64(digits.ValueOf(word)) + float64(cents)*0.01, digits.AllBelowTen(word)
+}
+
+// isPlain tells a row that is no note, title or header, and so shows that the table goes on.
+func (t *table) isPlain(block *formats.Block, row int) bool {
+	name := block.Spans[row*block.Width+t.nameColumn]
+	return !isSparse(block, row) && !t.mayBeNames(block.Text[name.Start:name.End])
+}
+
+// isSparse tells a row that may be a note or a drawn line.
+func isSparse(block *formats.Block, row int) bool {
+	filled := 0
+	for _, span := range block.Spans[row*block.Width:][:block.Columns] {
+		if span.End > span.Start && (!isDecoration[block.Text[span.Start]] || len(bytes.Trim(block.Text[span.Start:span.End], decoration)) > 0) {
+			filled++
+			if filled == min(2, block.Columns) {
+				return false
+			}
+		}
+	}
+	return true
+}
