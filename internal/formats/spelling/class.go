@@ -71,8 +71,14 @@ func Amount(text []byte, mark byte) (value float64, ok bool) {
 	if !fits {
 		f, fits = n.read(scratch[:0], '.'+','-mark)
 	}
+	if !fits {
+		return 0, false
+	}
+	if value, isPlain := plainAmount(f.text, '.'); isPlain {
+		return value, true
+	}
 	value, err := strconv.ParseFloat(string(f.text), 64)
-	if !fits || err != nil {
+	if err != nil {
 		return 0, false
 	}
 	return value, true
