@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"math"
+	"regexp"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -33,6 +34,8 @@ func (a attribute) rules() (record.Type, connectors.Check) {
 		if _, scale := pgwire.NumericSize(a.modifier); a.modifier >= 0 && scale < 0 {
 			return as, endsInZeros(a.Native, -scale)
 		}
+	case pgtype.IntervalOID:
+		return as, limit.All(limit.NoNUL, intervalDigits(a.modifier))
 	case moneyOID:
 		return record.Type{Kind: record.Decimal, Precision: 19, Scale: 2}, nil
 	case pgtype.NameOID:
@@ -53,6 +56,24 @@ func (a attribute) badBytes() string {
 		return "\x00"
 	}
 	return ""
+}
+
+// secondsFraction finds the digits after the seconds in 00:00:01.5, PT1.5S and 1.5 seconds, without their last zeros.
+var secondsFraction = regexp.MustCompile(`(?i)(?::\d+\.(\d*[1-9])|\.(\d*[1-9])0* ?s)`)
+
+// intervalDigits refuses a finer fraction of a second than the column keeps. The modifier has that in its low half, all ones for the usual six.
+func intervalDigits(modifier int32) connectors.Check {
+	kept := min(int(uint16(modifier)), 6)
+	return func(values *record.Column, row int) error {
+		found := secondsFraction.FindSubmatch(values.Bytes(row))
+		if found == nil {
+			return nil
+		}
+		if count := len(found[1]) + len(found[2]); count > kept {
+			return message.WouldRound.Errorf("has %d digits after the seconds, and the column keeps %d", count, kept)
+		}
+		return nil
+	}
 }
 
 func endsInZeros(native string, count int) connectors.Check {

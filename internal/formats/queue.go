@@ -26,7 +26,8 @@ func (q *RowQueue) Push(row *Row) {
 	} else {
 		copied = &copiedRow{text: make([]byte, 0, 2*len(row.Raw))}
 	}
-	cells := append(copied.Cells[:0], row.Cells...)
+	cells := copied.Cells[:0]
+	cells = append(cells, row.Cells...)
 	copied.Row, copied.text = *row, copied.text[:0]
 	copied.Raw, copied.Cells = copied.keep(row.Raw), cells
 	for i := range cells {

@@ -41,7 +41,8 @@ func Copy(to Sink, rows Reader) (err error) {
 		row, err = rows.Next()
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a file cut short.
 			return to.End()
-		} else if err == nil {
+		}
+		if err == nil {
 			err = to.Row(row)
 		}
 	}

@@ -74,7 +74,7 @@ func (f *Filter) Row(row *formats.Row) error {
 func (f *Filter) Block(block *formats.Block) error {
 	for row := 0; row < block.Len(); row++ {
 		if f.holdsData && f.held.Len() == 1 && f.table.isPlain(block, row) {
-			if err := f.release(middle); err != nil {
+			if err := f.release(); err != nil {
 				return err
 			}
 			end := f.table.addPlainRows(block, row)
@@ -130,7 +130,7 @@ func (f *Filter) take(row *formats.Row) error {
 		return f.takeHeader(row)
 	case f.mayBeNote(row):
 		if f.held.Len() == mostNotes {
-			if err := f.release(middle); err != nil {
+			if err := f.release(); err != nil {
 				return err
 			}
 		}
@@ -139,7 +139,7 @@ func (f *Filter) take(row *formats.Row) error {
 	case row.Fault == nil && f.Policy != Keep && t.isOtherHeader(row, f.isSetApart(row)):
 		return errOtherTable(row)
 	}
-	if err := f.release(middle); err != nil {
+	if err := f.release(); err != nil {
 		return err
 	}
 	f.held.Push(row)
@@ -167,7 +167,7 @@ func (f *Filter) takeHeader(row *formats.Row) error {
 		if f.Policy == Auto {
 			return errDoubt(row, "could be the header again, or data", "")
 		}
-		if err := f.release(middle); err != nil {
+		if err := f.release(); err != nil {
 			return err
 		}
 		return f.next.Row(row)
@@ -187,10 +187,10 @@ func (g *groups) hasOpenSums() bool {
 }
 
 // release passes on the held rows, since more data follows them.
-func (f *Filter) release(at place) (err error) {
+func (f *Filter) release() (err error) {
 	for f.held.Len() > 0 && err == nil {
 		f.sparse = f.sparse || !f.holdsData && f.held.At(0).Fault == nil
-		_, err = f.settle(f.held.Pop(), at)
+		_, err = f.settle(f.held.Pop(), middle)
 		f.holdsData = false
 	}
 	return err
