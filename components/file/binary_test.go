@@ -39,6 +39,18 @@ func TestATableOnASheet(t *testing.T) {
 		says: `"007" on line 5 is stored as text`})
 }
 
+func TestACodeKeepsTheZerosOfItsFormat(t *testing.T) {
+	f := newFolder(t)
+	f.workbook("A1", [][]any{{"zip", "ssn"}, {2134, 12345678}, {21341234, 123456789}}, func(book *excelize.File) error {
+		for column, code := range map[string]string{"A": `[<=99999]00000;00000\-0000`, "B": `000\-00\-0000`} {
+			style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &code})
+			require.NoError(t, errors.Join(err, book.SetCellStyle("Sheet1", column+"2", column+"3", style)))
+		}
+		return nil
+	})
+	f.check("in.xlsx", example{want: "zip ssn / 02134|012-34-5678 / 02134-1234|123-45-6789"})
+}
+
 func TestChoosingASheet(t *testing.T) {
 	f := newFolder(t)
 	f.workbook("A1", nil, func(book *excelize.File) error {

@@ -95,15 +95,20 @@ func (r *reader) checkKeysOverlap(node components.Node, files []*source, keys []
 	return nil
 }
 
-// withListedKeys adds the columns that no record needs to have: all of an input with no records, and those of the type json, whose NULL is a missing key.
+// withListedKeys adds the listed columns that no record has: all of them if the list has every key, so that none can be misspelt,
+// and otherwise those of the type json, whose NULL is a missing key.
 func (r *reader) withListedKeys(keys []string, wanted record.Schema) []string {
-	isEmpty := len(keys) == 0
-	if isEmpty && len(wanted) > 0 {
+	if len(keys) == 0 && len(wanted) > 0 {
 		return wanted.Names()
 	}
-	found := named(keys)
+	found, listed := named(keys), make(record.Schema, len(r.Columns))
+	for i, c := range r.Columns {
+		listed[i].Name = c.Name
+	}
+	listsAll := !slices.ContainsFunc(keys, func(key string) bool { return listed.Index(key) < 0 })
 	for _, c := range r.Columns {
-		if isEmpty || c.Type != nil && c.Type.Kind == record.JSON && found.Index(c.Name) < 0 && len(r.Rename) == 0 && !r.TidyNames {
+		isJSON := c.Type != nil && c.Type.Kind == record.JSON && len(r.Rename) == 0 && !r.TidyNames
+		if (listsAll || isJSON) && found.Index(c.Name) < 0 {
 			keys = append(keys, c.Name)
 		}
 	}

@@ -19,9 +19,21 @@ var layouts = []example{
 	{"totals with an unknown label", "item|a|b\nhook|310|17\nrope|245|160\nKatoa|555|177", "", "item a:integer b:integer / hook|310|17 / rope|245|160", "line 4 is left out"},
 	{"totals on top", "item|qty\nTotal|555\nhook|310\nrope|245", "", "item qty:integer / hook|310 / rope|245", "line 2 is left out"},
 	{"subtotals", "item|qty\na|1\nb|2\nSubtotal|3\nc|4\nd|5\nSubtotal|9\nTotal|12", "", "item qty:integer / a|1 / b|2 / c|4 / d|5", "line 8 is left out"},
-	{"totals that are off", "item|qty\nhook|3\nrope|2\nTotal|6", "", "", "sums do not prove it"},
+	{"totals that are off", "item|qty\nhook|3\nrope|2\nTotal|6", "", "", "its sums differ"},
 	{"those left out", "item|qty\nhook|3\nrope|2\nTotal|6", `"extra_rows": "skip"`, "item qty:integer / hook|3 / rope|2", "line 4 is left out"},
 	{"those kept", "item|qty\nhook|3\nrope|2\nTotal|5", `"extra_rows": "keep"`, "item qty:integer / hook|3 / rope|2 / Total|5", ""},
+	{"a payout of the charges", "day|type|sum|order\n2030-01-02|charge|120.45|A1\n2030-01-03|charge|310.17|A2\n2030-01-05|payout|430.62|\n2030-01-06|charge|20.45|A4", "", "", "extra_rows"},
+	{"a bundle", "plan|month|year\nBasic|9.99|119.88\nPlus|14.99|179.88\nFamily|24.98|299.76", "", "", "extra_rows"},
+	{"two at one price", "buyer|net|gross\nAcme|49.99|59.99\nBolt|49.99|59.99\nCork|99.98|119.98", "", "", "extra_rows"},
+	{"totals with a unit", "item|weight\nhook|30 kg\nrope|70 kg\nTotal|100 kg", "", "", "extra_rows"},
+	{"averages", "name|math|eng\nAnn|80|70\nBob|90|60\nCy|70|95\nAverage|80|75", "", "", "extra_rows"},
+	{"a count of visitors", "day|users\n2030-01-01|120\n2030-01-02|310\n2030-01-03|95\n|480", "", "", "extra_rows"},
+	{"subtotals on top", "label|sales\nNorth|430\nAnn|120\nBob|310\nSouth|105\nCy|95\nDi|10\nTotal|535", `"extra_rows": "skip"`, "", "subtotals"},
+	{"a total beside the table", "item|qty||\nhook|30|Total|71\nrope|41||", `"extra_rows": "skip"`, "item qty:integer column_3 column_4:integer / hook|30|Total|71 / rope|41|NULL|NULL", ""},
+	{"a title with a page number", "Customers|May|Page 1\nname|city|land\nAnn|Rome|IT\nBob|Oslo|NO", "", "", "skip_lines"},
+	{"a header of three lines", "id|age\nWho?|How old?\nq1|q2\n1|30\n2|41\n3|52\n4|19", "", "", "header_lines to 3"},
+	{"another header", "id|name\n1|Ann\n2|Bob\nID|Full name\n3|Cy", "", "", "second table"},
+	{"a signature", "item|qty\nhook|30\nrope|41\n\nPrinted by|jo", "", "item qty:integer / hook|30 / rope|41 / !5 not_data", "extra_rows"},
 	{"a firm named Total", "firm|qty|land\nShell|3|NL\nTotal|2|FR\nBP|4|UK", "", "firm qty:integer land / Shell|3|NL / Total|2|FR / BP|4|UK", ""},
 	{"ids that happen to add up", "id|name\n1|a\n2|b\n3|c", "", "id:integer name / 1|a / 2|b / 3|c", ""},
 	{"a repeated header", "item|qty\nhook|3\nitem|qty\nrope|2", "", "item qty:integer / hook|3 / rope|2", "line 3 is left out"},
@@ -50,6 +62,8 @@ func eachFormat(t *testing.T, table string, test func(f folder, name, members st
 			var number float64
 			if _, err := fmt.Sscanf(cell+"|", "%g|", &number); err == nil {
 				row = append(row, number)
+			} else if cell == "" {
+				row = append(row, nil)
 			} else {
 				row = append(row, cell)
 			}
@@ -92,7 +106,7 @@ func TestLayoutsInEveryFormat(t *testing.T) {
 
 func TestEveryAnswerToAStopIsAPropertyThatCanBeSet(t *testing.T) {
 	for _, e := range layouts {
-		if e.want != "" {
+		if e.want != "" || e.members != "" {
 			continue
 		}
 		t.Run(e.name, func(t *testing.T) {
@@ -123,6 +137,15 @@ func TestDelimitersAndTitles(t *testing.T) {
 		{"dates as names", "land,2030-01-31,2030-02-28\nNL,5,6\n", "", "land 2030-01-31:integer 2030-02-28:integer / NL|5|6", ""},
 		{"addresses with no header", "Ann,ann@example.com\nBo,bo@example.com\n", "", "", "turn header off"},
 		{"a header that skip_lines confirms", "1,5.5\n2,6.5\n", `"skip_lines": 0`, "1:integer 5.5:decimal(15,1) / 2|6.5", ""},
+		{"psql's count", " id \n----\n 101\n 102\n(2 rows)\n", "", "id:integer / 101 / 102", "(2 rows)"},
+		{"a spool", "EMPNO ENAME\n----- -----\n 7369 SMITH\n\n1 row selected.\n", "", "", "set widths to 6,5"},
+		{"that spool", "EMPNO ENAME\n----- -----\n 7369 SMITH\n\n1 row selected.\n", `"widths": "6,5"`, "EMPNO:integer ENAME / 7369|SMITH", "1 row selected"},
+		{"columns that are lined up", "id   name\n1    Ann\n", "", "", "set widths"},
+		{"a title in two cells", "Customers,,Secret\n\nname,city,land\nAnn,Rome,IT\nBob,Oslo,NO\n", "", "", "skip_lines"},
+		{"carets", "id^name\n1^Ann\n", "", "", `"^"; set delimiter`},
+		{"spaces", "id name qty\n1 Ann 5\n2 Bo 7\n", "", "", `" "; set delimiter`},
+		{"full names", "full name\nAnn Lee\nBo Roy\n", "", "full name / Ann Lee / Bo Roy", ""},
+		{"prices with commas", "price\n1,50\n2,75\n3,10\n", "", "", "set delimiter to tab"},
 		{"short rows", "a,b,c\n1,x\n2,y,z\n", "", "a:integer b c / 2|y|z / !2 wrong_field_count", "pad_short_rows"},
 		{"those padded", "a,b,c\n1,x\n2,y,z\n", `"pad_short_rows": true`, "a:integer b c / 1|x|NULL / 2|y|z", ""},
 	})

@@ -20,6 +20,11 @@ func TestAProposedTypeNeedsEvidence(t *testing.T) {
 		{"a score", "a,v\nx,3:45\ny,12:10\n", "", "a v / x|3:45 / y|12:10", "type time"},
 		{"a clock", "a,v\nx,03:45\ny,12:10\n", "", "a v:time / x|03:45:00 / y|12:10:00", ""},
 		{"a list", "a,v\n1.5,\"4,6\"\n2.5,7\n", "", "a:decimal(15,1) v / 1.5|4,6 / 2.5|7", "4,6"},
+		{"thousands with points", "a,v\nx,1.200\ny,950\n", "", "a v / x|1.200 / y|950", "decimal_mark"},
+		{"those as decimals", "a,v\nx,1.200\ny,950\n", typed("v:decimal"), "a v:decimal / y|950 / !2 ambiguous_value", "decimal_mark"},
+		{"those as floats", "a,v\nx,1.200\ny,950\n", typed("v:float"), "a v:float / y|950 / !2 ambiguous_value", "decimal_mark"},
+		{"euros", "a,v\nx,1.200 €\ny,12.500 €\n", typed("v:decimal(9,2)"), "a v:decimal(9,2) / !2 ambiguous_value / !3 ambiguous_value", "decimal_mark"},
+		{"three places", "a,v\nx,1.200\ny,9.375\n", "", "a v:decimal(15,3) / x|1.200 / y|9.375", ""},
 		{"thousands or a fraction", "a,v\nx,12.000\n", typed("v:integer"), "a v:integer / !2 ambiguous_value", "decimal_mark"},
 	})
 	checkAll(t, "in.txt", []example{

@@ -33,6 +33,14 @@ func TestAnUpsertFromJSONChangesOnlyTheKeysThatARecordHas(t *testing.T) {
 	})
 }
 
+func TestANullObjectBlanksItsFlattenedMembers(t *testing.T) {
+	f := scripttest.New(t)
+	f.Exec(`create table t (id integer primary key, "home.city" text); insert into t values (1, 'Rome'), (2, 'Oslo'), (3, 'Bern')`)
+	f.Write("in.jsonl", `{"id":1,"home":null}`+"\n"+`{"id":2,"home":{"city":"Riga"}}`+"\n"+`{"id":3}`)
+	f.MustRun(strings.Replace(upsertingJSON(), `"in.jsonl"`, `"in.jsonl", "flatten": true`, 1))
+	require.Equal(t, "1,NULL 2,Riga 3,Bern", f.Rows("select * from t order by 1"))
+}
+
 func TestAMissingKeyStaysMissingThroughASort(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		withTools(f)

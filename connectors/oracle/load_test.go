@@ -85,6 +85,10 @@ func TestUpsertKeys(t *testing.T) {
 		require.Equal(t, "null_not_allowed", x.load("code,day,v\na,2026-01-31,1\n\"\",2026-01-31,1\na,2026-01-31,2\n", upsert).RejectCodes())
 		require.EqualValues(t, 2, x.load("code,day\na,2026-01-31\nb,2026-01-31\n", upsert).Loaded)
 		require.Equal(t, [][]string{{"a    ", "2026-01-31 00:00:00", "2"}, {"b    ", "2026-01-31 00:00:00", "NULL"}}, x.rows())
+
+		x.Write("in.jsonl", `{"code":"a","day":"2026-01-31"}`+"\n"+`{"code":"b","day":"2026-01-31","v":1}`)
+		fromJSON := strings.NewReplacer("in.csv", "in.jsonl", `"t"`, `"`+x.name+`"`).Replace(scripttest.Loading(upsert))
+		require.Contains(t, x.Run(fromJSON).Error.Message, "missing_keys", "a stored value is not blanked")
 	})
 }
 

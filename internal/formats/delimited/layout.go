@@ -53,6 +53,11 @@ func FindLayout(sample []byte, given Shape, suggested string, options heading.Op
 	} else if len(records) == 0 {
 		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
+	if given.Delimiter == "" && usualWidth(records, fewestFields) == 1 {
+		if err := checkIsOneColumn(sample, records); err != nil {
+			return nil, err
+		}
+	}
 	first, err := l.findHeader(records, fewestFields)
 	if err != nil {
 		return nil, err

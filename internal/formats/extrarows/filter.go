@@ -126,6 +126,9 @@ func (f *Filter) take(row *formats.Row) error {
 	case heading.IsRule(row):
 		f.Omitted.Add(row.Line, formats.Rule, row.Raw)
 		return nil
+	case f.Policy != Keep && isRowCount(row):
+		f.Omitted.Add(row.Line, formats.Note, row.Raw)
+		return nil
 	case t.repeatsHeader(row):
 		return f.takeHeader(row)
 	case f.mayBeNote(row):
@@ -151,7 +154,7 @@ func (f *Filter) mayBeNote(row *formats.Row) bool {
 	if len(row.Raw) > longestNote {
 		return false
 	}
-	return message.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles)
+	return message.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles) || f.isSetApart(row) && isSignature(row)
 }
 
 // isSetApart tells whether a gap, with perhaps a title, stands between the data so far and this row.
@@ -222,8 +225,11 @@ func (f *Filter) leaveOutTotals(row *formats.Row, v verdict) (leftOut bool, err 
 	switch {
 	case v == isData:
 		return false, nil
+	case v == coversSubtotals:
+		return false, message.WithAnswers(message.FileLayout.Errorf(
+			"line %d, %s, is half of the sum above it, so some of those rows are subtotals; save the table without them, or set extra_rows to keep to read every row", row.Line, quoted(row)), keepAnswer)
 	case v == inDoubt && f.Policy == Auto:
-		return false, errDoubt(row, "looks like a row of totals, but its sums do not prove it", " (or skip_footer, if it is at the end)")
+		return false, errDoubt(row, "looks like a row of totals, but its sums differ or could match by chance", " (or skip_footer, if it is at the end)")
 	}
 	f.Omitted.Add(row.Line, formats.Totals, row.Raw)
 	return true, nil

@@ -42,18 +42,22 @@ func (s *sum) isThirdStep() bool { return s.terms == 2 && s.equals(1.5*s.latest)
 type proof struct {
 	matches, misses int
 	// digits counts the significant digits of the matches. Each makes a coincidence ten times less likely.
-	digits     int
-	terms      int     // the most in any match
-	mixedSigns bool    // in any match, where a running sum meets a value by chance
-	nearest    float64 // the least share by which a miss is off
-	rounded    bool    // some miss is no more than the rounding of its terms can explain
-	doubled    bool    // some miss is half of its sum, as if subtotals had been added too
-	groups     int     // the closed groups that the sums take in
+	digits int
+	// independent counts the matches that do not follow from another, as gross does from net, or from one row, as two at one price do.
+	independent int
+	averaged    bool    // some value is its column's mean
+	terms       int     // the most in any match
+	mixedSigns  bool    // in any match, where a running sum meets a value by chance
+	nearest     float64 // the least share by which a miss is off
+	rounded     bool    // some miss is no more than the rounding of its terms can explain
+	doubled     bool    // some miss is half of its sum, as if subtotals had been added too
+	groups      int     // the closed groups that the sums take in
 }
 
 // compare takes NaN for a cell that holds no number.
 func compare(values []float64, sums []sum, labelled bool) proof {
 	p := proof{nearest: 1}
+	var shares []float64 // that the latest term has of each independent match
 	for i, value := range values {
 		s := &sums[i]
 		oneSign := s.magnitude == math.Abs(s.total)
@@ -61,6 +65,7 @@ func compare(values []float64, sums []sum, labelled bool) proof {
 		case math.IsNaN(value), value == 0 && s.total == 0:
 		case !s.equals(value):
 			p.misses++
+			p.averaged = p.averaged || s.terms > 1 && isNear(value*float64(s.terms), s.total)
 			if s.terms > 1 && oneSign {
 				p.nearest = min(p.nearest, math.Abs(value-s.total)/s.magnitude)
 				p.rounded = p.rounded || s.roundsTo(value)
@@ -69,10 +74,17 @@ func compare(values []float64, sums []sum, labelled bool) proof {
 		case labelled || s.terms > 1 && !s.isThirdStep():
 			p.matches, p.digits, p.terms = p.matches+1, p.digits+significantDigits(value), max(p.terms, s.terms)
 			p.mixedSigns = p.mixedSigns || !oneSign
+			share := s.latest / value
+			if !isNear(share*float64(s.terms), 1) && !slices.ContainsFunc(shares, func(other float64) bool { return isNear(share, other) }) {
+				shares = append(shares, share)
+			}
+			p.independent = len(shares)
 		}
 	}
 	return p
 }
+
+func isNear(a, b float64) bool { return math.Abs(a-b) <= 0.005*math.Abs(b) }
 
 func significantDigits(value float64) int {
 	mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'e', 9, 64), "e")

@@ -3,7 +3,6 @@ package extrarows
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -247,7 +246,7 @@ func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
 	if !setApart && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
 		return false
 	}
-	filled, shared, aboveValues := 0, map[string]bool{}, false
+	filled, shared, aboveValues, namesValues := 0, map[string]bool{}, false, false
 	for i, c := range t.columns {
 		text := nameIn(row.Cells[i].Text)
 		switch class := spelling.ClassOf(text); {
@@ -255,42 +254,11 @@ func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
 			continue
 		case isAmong(text, t.HeaderRows):
 			shared[string(text)] = true
+			namesValues = namesValues || c.class.IsValue()
 		case class.IsValue():
 			return false
 		}
 		filled, aboveValues = filled+1, aboveValues || c.class.IsValue()
 	}
-	return filled > 1 && (len(shared) == len(t.columns) || setApart && (aboveValues || len(shared) > 1))
-}
-
-// loneCell returns the only cell that a row fills, or -1.
-func loneCell(row *formats.Row) int {
-	lone := -1
-	for i := range row.Cells {
-		if len(textOf(row, i)) > 0 {
-			if lone >= 0 {
-				return -1
-			}
-			lone = i
-		}
-	}
-	return lone
-}
-
-// noteStart is how footnotes and the closing lines of reports begin.
-var noteStart = regexp.MustCompile(`(?i)^([*#(©]|[\pL ]+: |(source|notes?|generated|exported|printed|end of|page \d)\b|\d+ (rows?|records?)\b)`)
-
-// readsAsNote tells whether a row that fills one cell is a remark, and not a row of data whose other values are missing.
-func (t *table) readsAsNote(row *formats.Row, setApart bool) bool {
-	at := loneCell(row)
-	if at < 0 || at >= len(t.columns) {
-		return false
-	}
-	text, own := textOf(row, at), t.columns[at]
-	if spelling.ClassOf(text) != spelling.Words {
-		return false
-	}
-	const wordsOfName = 4
-	isSentence := len(bytes.Fields(text)) > max(wordsOfName, 2*own.words) || own.shape != "" && bytes.ContainsRune(text, ' ') && codeShape(text) != own.shape
-	return setApart || own.class.IsValue() || isSentence || noteStart.Match(text)
+	return filled > 1 && (len(shared) == len(t.columns) || namesValues || setApart && (aboveValues || len(shared) > 1))
 }

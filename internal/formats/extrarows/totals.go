@@ -1,6 +1,7 @@
 package extrarows
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -16,6 +17,7 @@ const (
 	isData verdict = iota
 	inDoubt
 	isTotal
+	coversSubtotals // it is a total, and half of the sum above it
 )
 
 // place is where a row stands. Totals are commonest in the last row, and by chance a sum is met soonest in the middle.
@@ -45,6 +47,7 @@ type form struct {
 func (f form) isMarked() bool { return f.misplaced || f.lacksText }
 
 func (t *table) formOf(row *formats.Row) (f form) {
+	isAside := false
 	for i, c := range t.columns {
 		text := textOf(row, i)
 		switch class := spelling.ClassOf(text); class {
@@ -55,15 +58,27 @@ func (t *table) formOf(row *formats.Row) (f form) {
 		case spelling.Moment, spelling.Boolean:
 			f.dated = true
 		case spelling.Words:
+			if f.label != noLabel && isQuantity(text) {
+				f.hasNumbers = true
+				continue
+			}
 			f.texts, f.misplaced = f.texts+1, f.misplaced || c.class.IsValue() && !f.hasNumbers
 			f.textAfter = f.textAfter || f.label != noLabel || f.hasNumbers
 			f.isCode = f.isCode || c.shape != "" && codeShape(text) == c.shape
 			if own := labelOf(text); own > f.label {
-				f.label, f.textAfter = own, false
+				f.label, f.textAfter, isAside = own, false, !c.dense
 			}
 		}
 	}
+	if isAside && !f.lacksText && f.texts > 1 { // the label belongs to a figure beside the table
+		f.label, f.textAfter = noLabel, true
+	}
 	return f
+}
+
+// isQuantity tells a number with its unit, such as 30 kg or EUR 12,50.
+func isQuantity(text []byte) bool {
+	return isDigit(text[0]) || isDigit(text[len(text)-1]) && bytes.ContainsRune(text, ' ')
 }
 
 // judge takes a row whose values have been read. It also returns how many closed groups a total covers.
@@ -76,10 +91,26 @@ func (t *table) judge(row *formats.Row, at place) (verdict, int) {
 	if f.textAfter || f.texts > 2 || (f.texts == 2 || f.dated) && !f.isMarked() {
 		return isData, 0
 	}
+	v := t.judgeOuterRow(f, p, at)
 	if at == middle {
-		return t.judgeSubtotal(f, p), p.groups
+		v = t.judgeSubtotal(f, p)
 	}
-	return judgeOuterRow(f, p, at), p.groups
+	if v == isTotal && t.mayBeMeant(f, p, at) {
+		v = inDoubt
+	}
+	return v, p.groups
+}
+
+// mayBeMeant tells a row that could be data although it holds the sums, as a payout does of its charges, or a bundle of its parts.
+func (t *table) mayBeMeant(f form, p proof, at place) bool {
+	const moreThanABundle = 6
+	switch {
+	case f.texts == 0:
+		return false
+	case f.dated, at == middle && !t.totalFound && !f.misplaced:
+		return true
+	}
+	return !f.isMarked() && p.independent < 2 && p.terms < moreThanABundle
 }
 
 func (t *table) judgeLabelled(f form, p proof, at place) verdict {
@@ -92,6 +123,10 @@ func (t *table) judgeLabelled(f form, p proof, at place) verdict {
 		return isTotal
 	case p.matches > 0 && p.misses == 0 && (t.totalFound || p.terms > 1 && !f.textAfter):
 		return isTotal
+	case isSure && p.doubled && p.matches == 0:
+		return coversSubtotals
+	case p.averaged && at == lastRow && f.texts == 1 && !f.dated:
+		return inDoubt
 	case isSure && (p.matches > 0 || f.isMarked() || t.totalFound || f.hasNumbers && !f.textAfter):
 		return inDoubt
 	case isSure && at == lastRow && (f.texts == 1 || f.hasNumbers && !f.dated && t.isLarge()):
@@ -100,6 +135,11 @@ func (t *table) judgeLabelled(f form, p proof, at place) verdict {
 		return inDoubt
 	}
 	return isData
+}
+
+// isLong tells whether some sum has too many terms for one ordinary value to come near it.
+func (t *table) isLong() bool {
+	return slices.ContainsFunc(t.open, func(s sum) bool { return s.terms > 2 })
 }
 
 // isLarge tells whether some value of the latest row is well above its column's mean, as a total would be.
@@ -112,11 +152,11 @@ func (t *table) isLarge() bool {
 	return false
 }
 
-// nearMiss is the share by which a total is off when a few rows are missing.
-const nearMiss = 0.05
+// The share by which a total is off when a few rows are missing, and when it counts something that rows can share, such as visitors.
+const nearMiss, farMiss = 0.05, 0.2
 
 // judgeOuterRow is for the first or last row, with no label that is known.
-func judgeOuterRow(f form, p proof, at place) verdict {
+func (t *table) judgeOuterRow(f form, p proof, at place) verdict {
 	marked, named := f.isMarked(), f.texts > 0 && !f.isCode
 	switch {
 	case p.matches > 0 && p.misses == 0 && (marked && p.digits >= unlikely || named && p.digits >= ruledOut):
@@ -131,7 +171,7 @@ func judgeOuterRow(f form, p proof, at place) verdict {
 		return inDoubt
 	case marked && !f.isCode && p.nearest < nearMiss, (marked || named) && (p.doubled || p.rounded):
 		return inDoubt
-	case f.misplaced && f.lacksText && f.hasNumbers:
+	case f.misplaced && f.lacksText && f.hasNumbers, f.lacksText && f.texts == 0 && p.nearest < farMiss && t.isLong():
 		return inDoubt
 	}
 	return isData

@@ -163,8 +163,12 @@ func (f *finder) errData(first int) error {
 	if first > 0 {
 		advice += " and set skip_lines to " + strconv.FormatInt(f.above(first), 10)
 	}
-	return message.WithAnswers(message.FileLayout.Errorf("line %d, %s, reads as data and not as names; if the file has no header, %s, and if this is the header, set skip_lines to %d",
-		f.rows[first].Line, f.quoted(first), advice, f.above(first)), noHeader, f.skipping("It is the header", first))
+	answers, other := []message.Answer{noHeader, f.skipping("It is the header", first)}, ""
+	if first > 0 && len(f.rows[0].Cells) == 1 {
+		answers, other = append(answers, f.firstAsHeader()), "; for a list of one column, set delimiter to tab"
+	}
+	return message.WithAnswers(message.FileLayout.Errorf("line %d, %s, reads as data and not as names; if the file has no header, %s, and if this is the header, set skip_lines to %d%s",
+		f.rows[first].Line, f.quoted(first), advice, f.above(first), other), answers...)
 }
 
 func (f *finder) errTitle(count int) error {
@@ -173,12 +177,19 @@ func (f *finder) errTitle(count int) error {
 		f.rows[0].Line, f.quoted(0), f.above(count), f.rows[count].Line, f.above(0)), f.headerAt(count), f.firstAsHeader())
 }
 
+const mostHeaderLines = 5
+
 func (f *finder) errSecondLine(first int) error {
-	both := f.skipping("Both are the header", first)
-	both.Properties["header_lines"] = "2"
+	lines, label := 2, "Both are the header"
+	for first+lines+1 < len(f.rows) && lines < mostHeaderLines && weigh(f.rows[first+lines:]).provesNames() {
+		lines++
+		label = "The header has " + strconv.Itoa(lines) + " lines"
+	}
+	both := f.skipping(label, first)
+	both.Properties["header_lines"] = strconv.Itoa(lines)
 	return message.WithAnswers(message.FileLayout.Errorf(
-		"line %d, %s, reads as names too; set skip_lines to %d if it is the header, header_lines to 2 if it is the header's second line, or header_lines to 1 if it is data",
-		f.rows[first+1].Line, f.quoted(first+1), f.above(first+1)), f.headerAt(first+1), both, message.Setting("It is data", "header_lines", "1"))
+		"line %d, %s, reads as names too; set skip_lines to %d if it is the header, header_lines to %d if it is part of the header, or header_lines to 1 if it is data",
+		f.rows[first+1].Line, f.quoted(first+1), f.above(first+1), lines), f.headerAt(first+1), both, message.Setting("It is data", "header_lines", "1"))
 }
 
 func (f *finder) headerAt(i int) message.Answer {
@@ -189,7 +200,7 @@ func (f *finder) headerAt(i int) message.Answer {
 func (f *finder) firstAsHeader() message.Answer {
 	answer := f.headerAt(0)
 	if len(f.rows[0].Cells) == 1 {
-		answer.Properties["delimiter"] = "tab"
+		answer.Label, answer.Properties["delimiter"] = "It is a list of one column", "tab"
 	}
 	return answer
 }

@@ -1,6 +1,7 @@
 package heading
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,12 +25,16 @@ func (f *finder) headerLines(first int) (int, error) {
 	case e.values > 0:
 	case inner > 0 && !lower.AfterGap && repeats >= 2 && e.words+repeats >= 4:
 		return 2, nil
-	case e.names() > 1, inner > 1 && repeats > 0, mayBeTitle && isSetApart,
+	case isSetApart && inner > 0, slices.ContainsFunc(upper.Cells, pageStamp.MatchString), f.isKnown(lower) && !f.isKnown(upper),
+		e.names() > 1, inner > 1 && repeats > 0, mayBeTitle && isSetApart,
 		e.names() == 1 && (inner+last > 0 || lower.Cells[0] == "" || isSetApart || mayBeTitle || upper.hasValues()):
 		return 0, f.errSecondLine(first)
 	}
 	return 1, nil
 }
+
+// pageStamp is what a printed report has beside its title.
+var pageStamp = regexp.MustCompile(`(?i)^(page \d+( of \d+)?|(printed|generated|exported)\b.*\d.*)$`)
 
 func isData(text string) bool { return classOf(text).IsValue() && !isPeriod(text) }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"stevedore/internal/formats"
@@ -189,7 +190,17 @@ func (d *document) next() (raw []byte, line int64, err error) {
 // wrapper is the members of a text that is one object, by their paths.
 type wrapper struct {
 	arrays []string // of objects
+	empty  []string // arrays, which are among the others too
 	others []formats.Omission
+}
+
+// takeEmptyPage takes an empty array for that of the records, if there is no other and nothing else in the object can be data.
+func (w *wrapper) takeEmptyPage() {
+	data := slices.DeleteFunc(slices.Clone(w.others), func(member formats.Omission) bool { return envelopeKey.MatchString(member.Text) })
+	if len(w.arrays) == 0 && len(data) == 1 && slices.Contains(w.empty, data[0].Text) {
+		w.arrays = []string{data[0].Text}
+		w.others = slices.DeleteFunc(w.others, func(member formats.Omission) bool { return member == data[0] })
+	}
 }
 
 // wrapper is empty unless the text is one object.
@@ -203,6 +214,7 @@ func (d *document) wrapper() (w wrapper, err error) {
 	if _, err := d.peek(); !errors.Is(err, io.EOF) {
 		return wrapper{}, err // each object is a record
 	}
+	w.takeEmptyPage()
 	return w, nil
 }
 
@@ -224,6 +236,9 @@ func (d *document) addMembers(prefix string, depth int, w *wrapper) error {
 			d.skipByte()
 			first, _ := d.peek()
 			holdsRecords, err = first == '{', d.pass(1, false)
+			if first == ']' && len(w.empty) < enough {
+				w.empty = append(w.empty, prefix+key)
+			}
 		default:
 			err = d.pass(0, false)
 		}

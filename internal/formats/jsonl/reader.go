@@ -72,7 +72,7 @@ func holdsLines(sample []byte, named bool) bool {
 }
 
 // envelopeKey is what an API or an export puts around its records. Any other member may be data.
-var envelopeKey = regexp.MustCompile(`(?i)count|total|page|paging|pagination|next|prev|offset|limit|cursor|more|last$|size|status|^ok$|success|error|warning|message|` +
+var envelopeKey = regexp.MustCompile(`(?i)count|total|page|paging|pagination|next|prev|offset|limit|cursor|more|last$|size|status|^ok$|^done$|success|error|warning|message|` +
 	`^code$|version|meta|link|href|url|type$|^kind$|^object$|generated|exported|updated|timestamp|source|query|request|schema|took|^@|^crs|^bbox`)
 
 func (l *Layout) findRecords(text io.Reader) error {

@@ -45,6 +45,7 @@ func (s *Shape) Cut(raw []byte) *formats.Row { return s.newCutter().cut(raw) }
 type cutter struct {
 	*Shape
 	columns map[string]int
+	members map[string][]int // the columns that are flattened from each object
 	row     formats.Row
 }
 
@@ -53,10 +54,25 @@ func (s *Shape) newCutter() *cutter {
 	for i, key := range s.Keys {
 		c.columns[key] = i
 	}
+	if s.Flatten {
+		c.members = membersOf(s.Keys)
+	}
 	for alias, key := range s.Aliases {
 		c.columns[alias] = c.columns[key]
 	}
 	return c
+}
+
+func membersOf(keys []string) map[string][]int {
+	members := map[string][]int{}
+	for column, key := range keys {
+		for end := range key {
+			if key[end] == '.' {
+				members[key[:end]] = append(members[key[:end]], column)
+			}
+		}
+	}
+	return members
 }
 
 func (c *cutter) cut(raw []byte) *formats.Row {
@@ -68,6 +84,13 @@ func (c *cutter) cut(raw []byte) *formats.Row {
 		at, known := next, next < len(c.Keys) && c.Keys[next] == string(name) // most records keep one order
 		if !known {
 			at, known = c.columns[string(name)]
+		}
+		if isNull(value) { // the members of a null object are null too, and not missing
+			for _, member := range c.members[string(name)] {
+				if row.Cells[member].End == 0 {
+					row.Cells[member] = formats.Cell{Start: value.End, End: value.End}
+				}
+			}
 		}
 		switch {
 		case !known && isNull(value):

@@ -45,6 +45,8 @@ type Habits struct {
 	GroupedCodes bool `json:",omitempty"`
 	// CommaMayList says that the file's other numbers have points, so that 4,6 may be a list.
 	CommaMayList bool `json:",omitempty"`
+	// PointMayGroup says that the column has values such as 1.200 beside 950, as no writer of decimals would.
+	PointMayGroup bool `json:",omitempty"`
 }
 
 // Parser reads the cells of one column.
@@ -114,6 +116,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	mark, same, doubtful := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text), p.CommaLikely || isWhole(column.Type)
 	if mark == 0 && !same {
 		habits := p.Whole()
+		doubtful = doubtful || habits.PointMayGroup
 		if mark = habits.Mark; habits.MixedMarks && pointFits && commaFits {
 			mark, doubtful = 0, true
 		}

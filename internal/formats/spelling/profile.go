@@ -318,6 +318,12 @@ func (p *Profile) mark() byte {
 	return [...]byte{',', 0, '.'}[1+cmp.Compare(p.numbers[0].only, p.numbers[1].only)]
 }
 
+// pointMayGroup is for a column with no telling value. Decimals have a fixed number of places or no last zeros, and money seldom has three.
+func (p *Profile) pointMayGroup() bool {
+	places := &p.numbers[0].styles.fractions
+	return p.mark() == 0 && p.decimals.line != 0 && (p.currency == '€' || places.none && (places.zeros || p.currency != 0))
+}
+
 // order returns the date order that most of the telling values have, or nothing.
 func (p *Profile) order() DateOrder {
 	return [...]DateOrder{MonthFirst, "", DayFirst}[1+cmp.Compare(p.dayFirst, p.monthFirst)]
@@ -330,7 +336,7 @@ func (p *Profile) Habits() Habits {
 	return Habits{
 		Mark: p.mark(), Order: p.order(), MixedCurrencies: p.mixedCurrencies,
 		MixedMarks: isMixed(p.numbers[0].only, p.numbers[1].only), MixedOrders: isMixed(p.dayFirst, p.monthFirst),
-		Amounts: p.amounts, GroupedCodes: p.hasGroupedCodes(), CommaMayList: p.commaMayList,
+		Amounts: p.amounts, GroupedCodes: p.hasGroupedCodes(), CommaMayList: p.commaMayList, PointMayGroup: p.pointMayGroup(),
 	}
 }
 

@@ -150,7 +150,7 @@ func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) 
 		return as, fmt.Sprintf("%s %v", p.commaDecimal, errCommaList)
 	case mark == 0 && p.thousands.line != 0:
 		return as, fmt.Sprintf("%s could have a decimal comma or a thousands separator; set decimal_mark", p.thousands)
-	case mark == 0 && p.decimals.line != 0 && options.CommaLikely:
+	case mark == 0 && p.decimals.line != 0 && (options.CommaLikely || p.pointMayGroup()):
 		return as, fmt.Sprintf("%s could have a decimal point or a thousands separator; set decimal_mark", p.decimals)
 	}
 	profile, other := p.numbers[0], p.numbers[1]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,8 @@ import (
 
 type style struct {
 	date, clock, elapsed bool
-	zeros                int // a format such as 00000 shows a code with zeros in front
+	// masks has the forms in which a format such as 00000 or 000-00-0000 shows a code, the shortest first.
+	masks []string
 }
 
 func builtInStyle(id int) style {
@@ -38,9 +40,43 @@ var (
 	subseconds  = regexp.MustCompile(`s[.,]0+`)
 )
 
+var (
+	maskQuoting = regexp.MustCompile(`\[[<>=][^\]]*\]|[\\"]`)
+	maskCode    = regexp.MustCompile(`^0+([- /]?0+)+$`)
+)
+
+// masksOf returns nothing unless each section of a format is only zeros, and marks between them.
+func masksOf(code string) []string {
+	masks := strings.Split(maskQuoting.ReplaceAllString(code, ""), ";")
+	if slices.ContainsFunc(masks, func(mask string) bool { return !maskCode.MatchString(mask) }) {
+		return nil
+	}
+	slices.SortFunc(masks, func(a, b string) int { return len(a) - len(b) })
+	return masks
+}
+
+// appendMasked writes a code in the first mask that has room for its digits, or with none if it is too long for all.
+func appendMasked(out []byte, value int64, masks []string) []byte {
+	for _, mask := range masks {
+		places := strings.Count(mask, "0")
+		digits := fmt.Sprintf("%0*d", places, value)
+		if len(digits) > places {
+			continue
+		}
+		for _, b := range []byte(mask) {
+			if b == '0' {
+				b, digits = digits[0], digits[1:]
+			}
+			out = append(out, b)
+		}
+		return out
+	}
+	return strconv.AppendInt(out, value, 10)
+}
+
 func styleOf(code string) style {
-	if len(code) > 1 && strings.Trim(code, "0") == "" {
-		return style{zeros: len(code)}
+	if masks := masksOf(code); masks != nil {
+		return style{masks: masks}
 	}
 	code = strings.ToLower(code)
 	bare, _, _ := strings.Cut(subseconds.ReplaceAllString(decoration.ReplaceAllString(code, ""), "s"), ";")
@@ -100,8 +136,8 @@ func (b *book) appendNumber(out, stored []byte, s style) ([]byte, formats.Form, 
 	case s.date || s.clock:
 		out, err = b.appendMoment(out, value, s)
 		return out, formats.Moment, err
-	case s.zeros > 0 && value >= 0 && value == math.Trunc(value) && value < 1e15:
-		return fmt.Appendf(out, "%0*d", s.zeros, int64(value)), formats.Written, nil
+	case s.masks != nil && value >= 0 && value == math.Trunc(value) && value < 1e15:
+		return appendMasked(out, int64(value), s.masks), formats.Written, nil
 	case size >= 1e15 && stored[0] != '0' && len(bytes.Trim(stored, "-0123456789")) == 0: // other programs store more digits than a float has
 		return append(out, stored...), formats.Number, nil
 	case size != 0 && (size < 1e-15 || size >= 1e21):

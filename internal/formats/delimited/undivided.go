@@ -1,0 +1,70 @@
+package delimited
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stevedore/internal/formats/heading"
+	"stevedore/internal/formats/spelling"
+	"stevedore/internal/message"
+)
+
+// This file looks for columns in a text that has none of the usual delimiters.
+
+var (
+	ruler     = regexp.MustCompile(`(?m)^-+( +-+)+`)
+	rulerPart = regexp.MustCompile(`-+ *`)
+	wideGap   = regexp.MustCompile(`\S  +\S`)
+)
+
+// checkIsOneColumn takes the sample, and its records of one field each.
+func checkIsOneColumn(sample []byte, records []heading.Outline) error {
+	var lines []string
+	for _, record := range records {
+		lines = append(lines, record.Cells[0])
+	}
+	if len(lines) < 2 {
+		return nil
+	}
+	if widths := rulerWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
+		return message.WithAnswers(message.FileLayout.Errorf("its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths),
+			message.Setting("Read it as fixed width", "widths", widths), oneColumn)
+	}
+	if !slices.ContainsFunc(lines, func(line string) bool { return !wideGap.MatchString(line) }) {
+		return message.WithAnswers(message.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column"), oneColumn)
+	}
+	for _, delimiter := range []string{"^", "~", "\x01", "\x1f", "¦", " "} {
+		if splitsEvenly(lines, delimiter) && (delimiter != " " || hasSpacedNumbers(lines)) {
+			return message.WithAnswers(message.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter),
+				message.Setting("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter), oneColumn)
+		}
+	}
+	return nil
+}
+
+var oneColumn = message.Setting("It is a list of one column", "delimiter", "tab")
+
+// rulerWidths measures the line of dashes that a query tool draws under its header.
+func rulerWidths(sample []byte) string {
+	const nearTheStart = 8 << 10
+	var widths []string
+	for _, part := range rulerPart.FindAll(ruler.Find(sample[:min(len(sample), nearTheStart)]), -1) {
+		widths = append(widths, strconv.Itoa(len(part)))
+	}
+	return strings.Join(widths, ",")
+}
+
+func splitsEvenly(lines []string, delimiter string) bool {
+	count := strings.Count(lines[0], delimiter)
+	return count > 0 && !slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, delimiter) != count })
+}
+
+// hasSpacedNumbers tells lines whose last word is a number, below a header of three words or more. Addresses and names have no such header.
+func hasSpacedNumbers(lines []string) bool {
+	endsInWords := func(line string) bool {
+		return spelling.ClassOf([]byte(line[strings.LastIndexByte(line, ' ')+1:])) != spelling.Number
+	}
+	return strings.Count(lines[0], " ") > 1 && endsInWords(lines[0]) && !slices.ContainsFunc(lines[1:], endsInWords)
+}
