@@ -156,8 +156,6 @@ func TestAWorkbookIsLookedUpAndLoadedInPlaceOfLastMonthsRows(t *testing.T) {
 	d.drag(d.inPalette("Read file"), reader)
 	d.fill(d.inInspector("File"), "march.xlsx")
 	d.expect("2 units integer")
-	d.clickAt(d.inInspector("ADVANCED"))
-	d.fill(d.inInspector("Rows to skip at the end"), "1")
 
 	writer := fyne.NewPos(980, 220)
 	d.drag(reader.AddXY(84, 0), writer.SubtractXY(84, 0))
@@ -177,11 +175,11 @@ func TestAWorkbookIsLookedUpAndLoadedInPlaceOfLastMonthsRows(t *testing.T) {
 	d.clickAt(lookup)
 	d.clickAt(fyne.NewPos(1400, d.inInspector("Match on").Y))
 	d.fill(d.inInspector("Column"), "store")
-	d.expect("Valid, with 1 warning")
-	d.click("Problems")
-	d.expect("skipped as a title")
+	d.expect("Script is valid")
 	d.click("Run")
 	d.expect("Succeeded 2 loaded")
+	d.click("Log")
+	d.expect("line 1 is left out (above the header)", "line 6 is left out (totals)")
 
 	require.Equal(t, "(Bergen,80,West) (Oslo,120,East)", db.text("select string_agg(s::text, ' ' order by store) from sales s"))
 }

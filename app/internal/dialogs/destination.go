@@ -122,7 +122,7 @@ func (d Dialogs) LoadFile(path string, chosen func(to recipe.Destination, run bo
 			}
 		}
 	}
-	dialog.Aside(kit.NewLabel("A wrong type or name is put right on the canvas.", sketch.Small)).
+	dialog.Aside(kit.NewLabel("A wrong type, a title row or another sheet is put right on the canvas.", sketch.Small)).
 		Button("Open on the canvas", kit.Secondary, finish(false)).Button("Load", kit.Primary, finish(true)).Open()
 	d.Window.Focus(table)
 	table.TypedShortcut(&fyne.ShortcutSelectAll{})
