@@ -1,9 +1,9 @@
 package spelling
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,7 +54,7 @@ func readMoment(raw []byte) (m moment, ok bool) {
 
 func matchMoment(raw []byte) (m moment, ok bool) {
 	const longest = 64
-	if raw = narrowed(raw); len(raw) < len("1:00") || len(raw) > longest || !bytes.ContainsAny(raw, "0123456789") {
+	if raw = narrowed(raw); len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
 		return m, false
 	}
 	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""

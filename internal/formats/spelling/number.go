@@ -20,6 +20,14 @@ type number struct {
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
+// afterDigits is several times faster than bytes.TrimLeft, which builds a set for each call.
+func afterDigits(text []byte) []byte {
+	for len(text) > 0 && isDigit(text[0]) {
+		text = text[1:]
+	}
+	return text
+}
+
 // narrowed gives ASCII for the full-width digits and signs that East Asian keyboards type.
 func narrowed(text []byte) []byte {
 	const fullWidthLead = 0xef
@@ -102,13 +110,13 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 	}
 	if len(rest) > 0 && rest[0] == mark {
 		fraction := rest[1:]
-		rest = bytes.TrimLeft(fraction, "0123456789")
+		rest = afterDigits(fraction)
 		f.scale = len(fraction) - len(rest)
 		out = append(append(out, '.'), fraction[:f.scale]...)
 	}
 	if f.exponent = len(rest) > 0; f.exponent {
 		digits := bytes.TrimPrefix(bytes.TrimPrefix(rest[1:], []byte("-")), []byte("+"))
-		if rest[0]|0x20 != 'e' || len(digits) == 0 || len(digits) > 3 || len(bytes.TrimLeft(digits, "0123456789")) > 0 {
+		if rest[0]|0x20 != 'e' || len(digits) == 0 || len(digits) > 3 || len(afterDigits(digits)) > 0 {
 			return f, false
 		}
 	}

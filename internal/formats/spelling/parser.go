@@ -180,7 +180,7 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	if err == nil {
 		return nil
 	}
-	if len(text) == len("20260131") && len(bytes.TrimLeft(text, "0123456789")) == 0 {
+	if len(text) == len("20260131") && len(afterDigits(text)) == 0 {
 		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
 	}
 	m, ok := readMoment(text)

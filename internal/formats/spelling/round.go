@@ -39,7 +39,7 @@ func (p *Parser) count(err error) error {
 func toMicroseconds(iso []byte) []byte {
 	const kept = 6
 	point := bytes.IndexByte(iso, '.')
-	rest := bytes.TrimLeft(iso[point+1:], "0123456789")
+	rest := afterDigits(iso[point+1:])
 	if point < 0 || len(iso)-len(rest)-point-1 <= kept {
 		return iso
 	}

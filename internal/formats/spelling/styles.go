@@ -114,14 +114,16 @@ func (s *momentStyles) note(text []byte) {
 	s.latest = s.latest[:0]
 	colons, scale, last := 0, 0, byte(0)
 	for run := uint64(1); len(text) > 0; {
-		rest := bytes.TrimLeft(text, "0123456789")
+		rest := afterDigits(text)
 		digits, end := text[:len(text)-len(rest)], len(s.latest)-1
 		switch {
-		case colons > 0 && bytes.ContainsAny(text[:1], "+-"): // another offset can name the same instant
+		case colons > 0 && (text[0] == '+' || text[0] == '-'): // another offset can name the same instant
 			s.latest, rest = append(s.latest, text...), nil
 		case len(digits) == 0:
 			s.latest, rest = append(s.latest, shapeOfMark(text[0])), text[1:]
-			colons += bytes.Count(text[:1], []byte(":"))
+			if text[0] == ':' {
+				colons++
+			}
 		case colons == 2 && s.latest[end] == '.':
 			s.latest, scale, last = s.latest[:end], len(digits), digits[len(digits)-1]
 		default:
