@@ -21,10 +21,10 @@ func repliesTo(answers []message.Answer, apply func(message.Answer)) (replies []
 	return replies
 }
 
-// withAnswer returns a copy of a reader's properties that has an answer's among them.
-func (d *designer) withAnswer(properties map[string]json.RawMessage, answer message.Answer) map[string]json.RawMessage {
+// withSettings returns a copy of a reader's properties with some more, which are given as a user would type them.
+func (d *designer) withSettings(properties map[string]json.RawMessage, settings map[string]string) map[string]json.RawMessage {
 	reader := script.Node{Properties: maps.Clone(properties)}
-	for name, text := range answer.Properties {
+	for name, text := range settings {
 		reader.Set(name, valueOf(d.toolbox.Components.Spec(readerType).Properties, name, text))
 	}
 	return reader.Properties
@@ -32,7 +32,7 @@ func (d *designer) withAnswer(properties map[string]json.RawMessage, answer mess
 
 func (d *designer) answerReader(id string, answer message.Answer) {
 	d.onCanvas(func() {
-		d.do(edit.ChangeNode(id, "reading of the file", func(n *script.Node) { n.Properties = d.withAnswer(n.Properties, answer) }))
+		d.do(edit.ChangeNode(id, "reading of the file", func(n *script.Node) { n.Properties = d.withSettings(n.Properties, answer.Properties) }))
 		d.showSelection()
 	})
 }
@@ -43,7 +43,7 @@ func (d *designer) answerSource(answer message.Answer, done func()) {
 		source.Schemas = slices.Clone(source.Schemas)
 		for i, schema := range source.Schemas {
 			if source.Name == answer.Source && schema.Name == answer.Schema {
-				source.Schemas[i].Options = d.withAnswer(schema.Options, answer)
+				source.Schemas[i].Options = d.withSettings(schema.Options, answer.Properties)
 			}
 		}
 		return source

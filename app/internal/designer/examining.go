@@ -116,9 +116,7 @@ func (d *designer) applyFix(column string, fix profile.Fix) {
 		if len(fix.Column) > 0 {
 			n.Set("columns", form.FromItems(fields, items))
 		}
-		for name, text := range fix.Properties {
-			n.Set(name, valueOf(spec.Properties, name, text))
-		}
+		n.Properties = d.withSettings(n.Properties, fix.Properties)
 	}))
 	d.showSelection()
 }

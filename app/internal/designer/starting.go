@@ -114,7 +114,7 @@ func (d *designer) loadFile(path string) {
 			show(rows, err)
 			if err != nil {
 				question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) {
-					reader.Properties = d.withAnswer(reader.Properties, answer)
+					reader.Properties = d.withSettings(reader.Properties, answer.Properties)
 					preview()
 				}))
 			}

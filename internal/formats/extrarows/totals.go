@@ -84,16 +84,19 @@ func isQuantity(text []byte) bool {
 // judge takes a row whose values have been read. It also returns how many closed groups a total covers.
 func (t *table) judge(row *formats.Row, at place) (verdict, int) {
 	f := t.formOf(row)
-	p := t.prove(t.values, f.label != noLabel)
 	if f.label != noLabel {
+		p := t.prove(t.values, true)
 		return t.judgeLabelled(f, p, at), p.groups
 	}
 	if f.textAfter || f.texts > 2 || (f.texts == 2 || f.dated) && !f.isMarked() {
 		return isData, 0
 	}
-	v := t.judgeOuterRow(f, p, at)
+	p := t.prove(t.values, false)
+	var v verdict
 	if at == middle {
 		v = t.judgeSubtotal(f, p)
+	} else {
+		v = t.judgeOuterRow(f, p, at)
 	}
 	if v == isTotal && t.mayBeMeant(f, p, at) {
 		v = inDoubt
@@ -115,9 +118,9 @@ func (t *table) mayBeMeant(f form, p proof, at place) bool {
 
 func (t *table) judgeLabelled(f form, p proof, at place) verdict {
 	isSure := f.label == saysTotal
-	hasZeros := slices.ContainsFunc(t.values, func(value float64) bool { return !math.IsNaN(value) })
+	hasValues := slices.ContainsFunc(t.values, func(value float64) bool { return !math.IsNaN(value) })
 	switch {
-	case isSure && p.misses == 0 && hasZeros && !f.textAfter:
+	case isSure && p.misses == 0 && hasValues && !f.textAfter:
 		return isTotal
 	case p.matches > 0 && (p.digits >= unlikely && (isSure || p.terms > 1) || isSure && p.matches >= p.misses && !f.textAfter):
 		return isTotal
