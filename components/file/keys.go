@@ -10,6 +10,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 // This file makes one set of columns from the keys of all the JSON files.
@@ -31,7 +32,11 @@ func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
 	if err := r.checkKeysOverlap(node, files, keys); err != nil {
 		return err
 	}
+	found := len(keys)
 	keys = r.withListedKeys(keys, wanted)
+	if found > 0 && len(keys) > found {
+		privileged.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
+	}
 	if len(keys) == 0 {
 		return message.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
 	}

@@ -111,7 +111,7 @@ func TestJSON(t *testing.T) {
 		{"a wrapper", "{\n" + `"meta": {"m": "]"}, "data": {"items": [{"a":1,"b":"x"},{"a":2}], "next": [1]}, "ok": true}`, "", usual, `"data.items"`},
 		{"a record with an array", "{\n" + `"customer": "Ann", "items": [{"a":1},{"a":2}]}`, "", "", `set records to "items"`},
 		{"an empty page", "{\n" + `"count": 0, "errors": [], "results": []}`, typed("a:integer"), "a:integer", `"results"`},
-		{"a listed key that no record has", `[{"a":1}]`, typed("a:integer", "b:text"), "a:integer b / 1|NULL", ""},
+		{"a listed key that no record has", `[{"a":1}]`, typed("a:integer", "b:text"), "a:integer b / 1|NULL", "has these keys: b"},
 		{"a misspelt key", `[{"a":1,"qty":2}]`, typed("a:integer", "qyt:text"), "", `no column "qyt"`},
 		{"two arrays", "{\n" + `"x": [{"a":1}], "y": [{"a":2}]}`, "", "", "set records"},
 		{"pages", `{"x": [{"a":1,"b":"x"}], "y": [{}]}` + "\n" + `{"x": [{"a":2}]}`, `"records": "x"`, usual, ""},

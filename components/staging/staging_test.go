@@ -299,3 +299,14 @@ func TestPartitionFoldersAndANewColumn(t *testing.T) {
 	answer := f.Run(script).Error.Answers[0]
 	require.Equal(t, "lake sales skip", answer.Source+" "+answer.Schema+" "+answer.Properties["extra_rows"])
 }
+
+func TestAJSONFileWithNoValueForAFieldKeepsTheStoredOnes(t *testing.T) {
+	script := strings.Replace(staging(into("orders", "")), "orders-*.csv", "orders-*.jsonl", 1)
+	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+		deliver(t, f, "orders-1.jsonl", 1, `{"id":1,"qty":5,"note":"first"}`)
+		succeeds(t, f.Record(script))
+		deliver(t, f, "orders-2.jsonl", 2, `{"id":1,"qty":6}`)
+		require.Regexp(t, "orders-2.jsonl has these keys: note", succeeds(t, f.Record(script)).Nodes["stage"].Remarks)
+		require.Equal(t, "1,6,first", f.Rows("select * from orders"))
+	})
+}
