@@ -71,6 +71,7 @@ func byPlace(tallies []*tally, figures func(*tally) savedTally) map[string]saved
 		sum, one := sums[t.place], figures(t)
 		sum.add(one.Counts)
 		sum.addRemarks(one.Remarks...)
+		sum.StoppedEarly = sum.StoppedEarly || one.StoppedEarly
 		sum.In, sum.Out, sum.Written, sum.Seconds, sum.Made = sum.In+one.In, sum.Out+one.Out, sum.Written+one.Written, sum.Seconds+one.Seconds, sum.Made+one.Made
 		if sum.Aside = one.Aside; sum.Status == "" || one.Status != Skipped && one.Status != Pending {
 			sum.Status = one.Status

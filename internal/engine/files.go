@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -76,38 +75,4 @@ func (n *node) OpenStore(ctx context.Context, connection, path string) (store co
 		return nil, message.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
 	}
 	return driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: run.designing})
-}
-
-func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, error) {
-	path = n.beside(path)
-	return n.tx.createFile(n, path, func() (draftFile, error) {
-		file, err := os.CreateTemp("", "stevedore-upload-")
-		if err != nil {
-			return nil, message.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
-		}
-		_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Discard tries again
-		return &draftObject{File: file, store: store, path: path}, nil
-	})
-}
-
-// draftObject is uploaded when it commits, since a store has no rename.
-type draftObject struct {
-	*os.File
-	store connectors.Store
-	path  string
-}
-
-func (o *draftObject) Path() string          { return o.path }
-func (o *draftObject) TemporaryPath() string { return o.Name() }
-
-func (o *draftObject) Flush() error {
-	_, err := o.Seek(0, io.SeekStart)
-	return err
-}
-
-func (o *draftObject) Commit() error { return o.store.Put(context.Background(), o.path, o.File) }
-
-func (o *draftObject) Discard() {
-	_ = o.Close()
-	_ = os.Remove(o.Name())
 }

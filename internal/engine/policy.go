@@ -54,7 +54,12 @@ func (p *policy) review() {
 	if p.over() && p.asks() {
 		p.owner.Ask(p.OverLimit == "ask_strict", fmt.Sprintf("%s rejected, and max_errors allows %d", rows(p.rejected), p.MaxErrors))
 	}
-	if limit := p.own.GiveUpAfter; limit != nil && p.rejected > *limit && p.owner.Rehearsing() {
+	limit := p.own.GiveUpAfter
+	if limit == nil || p.rejected <= *limit {
+		return
+	}
+	p.owner.execution.run.locked(func() { p.owner.tally.StoppedEarly = true })
+	if p.owner.Rehearsing() {
 		p.owner.Unchecked(fmt.Sprintf("a run would stop loading once more than %s had failed", rows(*limit)))
 	}
 }

@@ -17,6 +17,7 @@ const (
 	Pending     Status = "pending"
 	Running     Status = "running"
 	Succeeded   Status = "succeeded"
+	Incomplete  Status = "incomplete" // every stage succeeded, but a load stopped early
 	Failed      Status = "failed"
 	Cancelled   Status = "cancelled"
 	Waiting     Status = "waiting"
@@ -86,6 +87,8 @@ type NodeReport struct {
 	Written   int64                   `json:"written"` // by a target, whether or not they were then committed
 	Seconds   float64                 `json:"seconds"`
 	Variables map[string]record.Value `json:"variables"`
+	// StoppedEarly says that a target passed its maximum error count, and did not attempt the rest of its rows.
+	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Remarks is what a reader of the receipt should know, such as the columns that a load left empty.
 	Remarks []string `json:"remarks,omitempty"`
 }

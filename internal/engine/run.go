@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +32,8 @@ type RunOptions struct {
 	OnReject func(record.Reject) error
 	// OnRetract takes back all rejects but the first so many, before their stage is tried again.
 	OnRetract func(kept int64) error
+	// BeforeCommit makes the rejects so far durable. An error from it rolls the transaction back.
+	BeforeCommit func() error
 	// BeforeStage is given the ids of a stage's nodes just before it starts, and may block: that is a breakpoint.
 	BeforeStage func(ctx context.Context, nodes []string)
 }
@@ -85,6 +88,8 @@ func (r *Run) Execute(ctx context.Context) Report {
 		err = r.followUp(context.WithoutCancel(ctx))
 	} else if message.Waiting.Is(err) {
 		err = r.wait(err)
+	} else if cause := context.Cause(ctx); message.Cancelled.Is(err) && message.Cancelled.Is(cause) && !errors.Is(cause, context.Canceled) {
+		err = cause // it says why, as for a time limit
 	}
 	r.sessions.close()
 	for _, release := range r.releases {
@@ -118,6 +123,9 @@ func (r *Run) end(err error) {
 		}
 	}
 	if err == nil {
+		if slices.ContainsFunc(r.tallies, func(t *tally) bool { return t.StoppedEarly }) {
+			r.status = Incomplete
+		}
 		return
 	}
 	r.failure = NewFailure(r.engine.Secrets.Error(err))

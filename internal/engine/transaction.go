@@ -222,7 +222,10 @@ func (t *transaction) readyToCommit() error {
 			return &nodeError{node: file.writer, err: err}
 		}
 	}
-	return nil
+	if t.run.options.BeforeCommit == nil {
+		return nil
+	}
+	return t.run.options.BeforeCommit()
 }
 
 func loaded(c *Counts) *int64 { return &c.Loaded }
