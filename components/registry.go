@@ -1,8 +1,10 @@
 package components
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"stevedore/connectors/record"
 )
@@ -24,6 +26,9 @@ func NewRegistry(specs ...Spec) (*Registry, error) {
 		if registry.byType[spec.Type] != nil {
 			return nil, fmt.Errorf("two components have the type %q", spec.Type)
 		}
+		if err := checkFields(spec); err != nil {
+			return nil, err
+		}
 		if spec.Role == Source {
 			spec.Variables = append(slices.Clip(spec.Variables), readCount)
 		}
@@ -38,6 +43,18 @@ func NewRegistry(specs ...Spec) (*Registry, error) {
 		registry.byType[spec.Type] = &spec
 	}
 	return registry, nil
+}
+
+// checkFields finds a property that the step has no field for, and so would silently go without.
+func checkFields(spec Spec) error {
+	for _, property := range spec.Properties {
+		decoder := json.NewDecoder(strings.NewReader(fmt.Sprintf(`{%q: null}`, property.Name)))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(spec.New()); err != nil && strings.Contains(err.Error(), "unknown field") {
+			return fmt.Errorf("the step of %s has no JSON field for its property %q", spec.Type, property.Name)
+		}
+	}
+	return nil
 }
 
 // Spec returns the component of this type, or nil.

@@ -23,6 +23,17 @@ type Dialect struct {
 	// AfterCreate, if set, returns SQL to offer with a new table's definition, for the user to review.
 	AfterCreate func(table TableName, columns []string) string
 
+	// Lock returns the statement that waits for the other holders of a table's lock, and holds it until the transaction ends.
+	// Nil means that a transaction has the whole database to itself.
+	Lock func(table TableName) string
+	// ReadCommitted, if set, is the first statement of a transaction that must see what was committed while it waited for a lock.
+	ReadCommitted string
+	// TimeOrder is set if times are stored as text of any spelling. It returns an expression that gives
+	// such a value as a UTC timestamp in the canonical spelling, or NULL if it is no time.
+	TimeOrder func(expression string) string
+
+	LocksByName     bool // Lock needs no table, and holds back nothing but Lock
+	WritesLockTable bool // DELETE and an upsert take the table's lock by themselves
 	DDLCommits      bool // so it runs in a session of its own, before the load
 	TruncateCommits bool // though other DDL may not
 	EmptyIsNull     bool // the empty text is stored as NULL
@@ -49,6 +60,14 @@ func (d Dialect) QuoteTable(name TableName) string {
 		return d.Quote(name.Name)
 	}
 	return d.Quote(name.Schema) + "." + d.Quote(name.Name)
+}
+
+// LimitClause ends a query after some rows.
+func (d Dialect) LimitClause(rows string) string {
+	if d.Limit == nil {
+		return "LIMIT " + rows
+	}
+	return d.Limit(rows)
 }
 
 // QuoteAll returns names as a list of quoted identifiers.

@@ -10,3 +10,18 @@ type Witness interface {
 	// Committed is asked on another session. It returns an error if nobody can know.
 	Committed(ctx context.Context, ticket string) (bool, error)
 }
+
+type commitKey struct{}
+
+// ForCommit returns the context of a Commit. It is never cancelled, since breaking off a COMMIT would leave its outcome unknown.
+func ForCommit(ctx context.Context) context.Context {
+	return context.WithValue(context.WithoutCancel(ctx), commitKey{}, ctx)
+}
+
+// CancelOfCommit returns the context that ForCommit was given, for a wait that comes before anything is committed.
+func CancelOfCommit(ctx context.Context) context.Context {
+	if original, ok := ctx.Value(commitKey{}).(context.Context); ok {
+		return original
+	}
+	return ctx
+}

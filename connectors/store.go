@@ -30,3 +30,13 @@ type Object struct {
 type Versioned interface {
 	Version() string
 }
+
+// Uploader is a Store that can take an object's contents first, and make it visible later.
+type Uploader interface {
+	// Upload returns the name of the upload. After an error nothing of it is kept.
+	Upload(ctx context.Context, path string, contents *io.SectionReader) (upload string, err error)
+	// Publish makes an upload the object. It may be called again, also by another program, if its outcome is not known.
+	Publish(ctx context.Context, path, upload string) error
+	// Abandon drops an upload. It tells whether that had been published, and is left as it is.
+	Abandon(ctx context.Context, path, upload string) (published bool, err error)
+}

@@ -17,6 +17,10 @@ type Table struct {
 	Name    TableName
 	Columns []Column
 	IsView  bool
+	// ID, if set, changes only when the table is created again. SchemaVersion, if set, also changes with other DDL.
+	ID, SchemaVersion string
+	// Key is the columns of its primary key, if the connector reports them and the database enforces them.
+	Key []string
 	// Unconstrained promises that only its columns' types and NOT NULL can refuse a row, and that it enforces those types.
 	Unconstrained bool
 	// Cascades are the other tables whose rows a DELETE here would delete or change.

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"stevedore/internal/history"
 )
 
 // This file is what lets a run go on after a crash: the records of its stages, and of the commits that it was about to try.
@@ -51,8 +53,8 @@ func (r *Recording) Forget(stage string) error {
 	})
 }
 
-// Intend stores the error data so far, and the stages' records. With an intent, those hold only once it is settled as committed.
-func (r *Recording) Intend(intent []byte, records map[string][]byte) (id int64, err error) {
+// Intend stores the error data so far, and the stages' records and writes. With an intent, those hold only once it is settled as committed.
+func (r *Recording) Intend(intent []byte, records map[string][]byte, writes []history.Write) (id int64, err error) {
 	err = r.write(func(tx *sql.Tx) error {
 		if intent != nil {
 			if err := tx.QueryRow("INSERT INTO intents (run, document) VALUES (?, ?) RETURNING id", r.ID, string(intent)).Scan(&id); err != nil {
@@ -61,6 +63,11 @@ func (r *Recording) Intend(intent []byte, records map[string][]byte) (id int64, 
 		}
 		for key, record := range records {
 			if _, err := tx.Exec("REPLACE INTO stages VALUES (?, ?, nullif(?, 0), ?)", r.ID, key, id, string(record)); err != nil {
+				return err
+			}
+		}
+		for _, write := range writes {
+			if err := r.insertWrite(tx, write, id); err != nil {
 				return err
 			}
 		}
@@ -83,8 +90,13 @@ func (r *Recording) Settle(id int64, committed bool) error {
 
 func (s *Store) settle(id int64, committed bool) error {
 	return s.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE stages SET intent = NULL WHERE intent = ? AND ?; DELETE FROM intents WHERE id = ?", id, committed, id)
-		return err
+		if committed {
+			err := execAll(tx, []any{id}, "UPDATE stages SET intent = NULL WHERE intent = ?", "UPDATE writes SET intent = NULL WHERE intent = ?")
+			if err != nil {
+				return err
+			}
+		}
+		return execAll(tx, []any{id}, "DELETE FROM intents WHERE id = ?")
 	})
 }
 

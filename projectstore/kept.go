@@ -1,8 +1,12 @@
 package projectstore
 
-import "database/sql"
+import (
+	"database/sql"
 
-// Kept is something that a script's successful runs leave for the next, such as a watermark. Each environment has its own.
+	"stevedore/internal/history"
+)
+
+// Kept is something that a script's successful runs leave for the next, such as the mirror of a ledger. Each environment has its own.
 type Kept struct {
 	Script, Environment, Key string
 	Value                    []byte
@@ -11,6 +15,17 @@ type Kept struct {
 // Kept returns the value of a key for this run's script, or nil.
 func (r *Recording) Kept(key string) ([]byte, error) {
 	return r.store.document("SELECT value FROM kept WHERE script = ? AND environment = ? AND key = ?", r.Script, r.Environment, key)
+}
+
+// KeptUnder returns this run's script's values whose keys begin with a prefix, in the order in which they were stored.
+func (r *Recording) KeptUnder(prefix string) ([]history.Kept, error) {
+	return query(r.store, func(k *history.Kept) []any { return []any{&k.Key, &k.Value} },
+		"SELECT key, value FROM kept WHERE script = ? AND environment = ? AND instr(key, ?) = 1 ORDER BY rowid", r.Script, r.Environment, prefix)
+}
+
+// Discard deletes one of them.
+func (r *Recording) Discard(key string) error {
+	return r.store.SetKept(Kept{Script: r.Script, Environment: r.Environment, Key: key})
 }
 
 // Keep stores values for this run's script.

@@ -135,6 +135,42 @@ CREATE TABLE kept (
 	value       TEXT NOT NULL,
 	PRIMARY KEY (script, environment, key)
 );
+`, `
+CREATE TABLE marks (
+	id          INTEGER PRIMARY KEY AUTOINCREMENT,
+	run         INTEGER NOT NULL,
+	script      TEXT NOT NULL,
+	environment TEXT NOT NULL,
+	target      TEXT NOT NULL,
+	document    TEXT NOT NULL,
+	open_commit TEXT,
+	replaces    INTEGER NOT NULL
+);
+CREATE INDEX marks_by_target ON marks (target);
+CREATE TABLE fingerprints (
+	mark  INTEGER NOT NULL REFERENCES marks ON DELETE CASCADE,
+	chunk BLOB NOT NULL
+);
+CREATE INDEX fingerprints_by_mark ON fingerprints (mark);
+CREATE TABLE writes (
+	id       INTEGER PRIMARY KEY AUTOINCREMENT,
+	run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+	intent   INTEGER REFERENCES intents ON DELETE CASCADE,
+	stage    TEXT NOT NULL,
+	target   TEXT NOT NULL,
+	as_of    INTEGER NOT NULL,
+	document TEXT NOT NULL,
+	has_keys BOOLEAN NOT NULL DEFAULT false
+);
+CREATE INDEX writes_by_target ON writes (target, run);
+CREATE INDEX writes_by_run ON writes (run);
+CREATE INDEX writes_by_intent ON writes (intent);
+CREATE TABLE written_keys (
+	write INTEGER NOT NULL REFERENCES writes ON DELETE CASCADE,
+	chunk BLOB NOT NULL
+);
+CREATE INDEX written_keys_by_write ON written_keys (write);
+INSERT INTO settings SELECT 'last_run_without_writes', max(id) FROM runs HAVING count(*) > 0;
 `}
 
 // migrate brings the file up to date in one transaction, so a crash leaves the old format whole.

@@ -64,9 +64,9 @@ func (s *Store) RenameScript(from, to string) error {
 		return message.InvalidScript.Errorf("the project already has a script %q", to)
 	}
 	return s.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE scripts SET name = ? WHERE name = ?; UPDATE runs SET script = ? WHERE script = ?; UPDATE OR REPLACE kept SET script = ? WHERE script = ?",
-			to, from, to, from, to, from)
-		return err
+		return execAll(tx, []any{to, from},
+			"UPDATE scripts SET name = ? WHERE name = ?", "UPDATE runs SET script = ? WHERE script = ?",
+			"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?")
 	})
 }
 

@@ -127,6 +127,7 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 				return err
 			}
 			node.Count(components.Consumed, 1)
+			privileged.Of(node).Done(row.Origins)
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 // crew is one feeder, which cuts the input into batches, and the workers that commit them.
@@ -131,6 +132,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	switch {
 	case err == nil:
 		w.committed.Add(count)
+		privileged.Of(w.node).Done(accepted(batch.Origins, refused))
 		w.node.Count(components.Written, int(count))
 		if w.emptyIsNull {
 			w.emptied.Add(target.CountEmptyTexts(fitted))
@@ -148,6 +150,18 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 		err = cmp.Or(err, w.fitting.Reject(w.node, batch, refusal))
 	}
 	return err
+}
+
+// accepted returns the origins of the rows that the server did not refuse.
+func accepted(origins []record.Origin, refused []connectors.Refusal) []record.Origin {
+	if len(refused) == 0 {
+		return origins
+	}
+	kept := slices.Clone(origins)
+	for _, refusal := range refused {
+		kept[refusal.Row] = record.Origin{}
+	}
+	return slices.DeleteFunc(kept, func(origin record.Origin) bool { return origin == record.Origin{} })
 }
 
 // mostRetries bounds the deadlocks that a batch meets while it runs alone, which are with other programs.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 const (
@@ -111,6 +113,29 @@ func memoryNote(input record.Schema, rows int) string {
 		size += perValue + 2*value
 	}
 	return fmt.Sprintf("Holds at most %s rows: about %s, if texts average %d bytes.", humanize.Comma(int64(rows)), humanize.Bytes(uint64(rows)*uint64(size)), usualText)
+}
+
+// TableWrite tells the engine what the load does to its table.
+func (l *load) TableWrite() privileged.TableWrite {
+	write := l.Destination.TableWrite()
+	write.Empties = l.Truncate
+	return write
+}
+
+// Lock keeps two loads that truncate from each adding its rows. A lock on the table itself would stop the load's own threads.
+func (l *load) Lock(ctx context.Context, node components.Node) error {
+	if !l.Truncate && l.Found != nil {
+		return nil
+	}
+	return node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
+		host := privileged.Of(node)
+		if session.Dialect().LocksByName {
+			return l.LockIn(ctx, node, session)
+		} else if !l.Truncate {
+			return nil
+		}
+		return host.LockOnThisMachine(strings.ToLower(host.Whereabouts(l.Connection).Address+" "+l.Name().String()), "truncating "+l.Name().String())
+	})
 }
 
 // Start truncates last, once every connection is open and the columns are known to fit.

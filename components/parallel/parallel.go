@@ -36,6 +36,7 @@ func spec(componentType, title string, kinds []string, truncateWarning string) c
 				Help: "It gets the columns of the node linked to Schema, or else those of the input.",
 			},
 			{Name: "truncate", Label: "Truncate table before load", Kind: components.Boolean, Variables: true, Default: "false", Help: truncateWarning},
+			target.OnlyNewRowsProperty,
 			{
 				Name: "threads", Label: "Maximum thread count", Group: "Batches", Kind: components.Integer, Variables: true, Default: "0",
 				Help: "Each thread has a connection of its own. 0 is the number of processors.",

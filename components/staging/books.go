@@ -14,22 +14,29 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/ledger"
+	"stevedore/internal/privileged"
 	"stevedore/internal/watermark"
 )
 
-// ledgerModel is a node whose only input has the ledger's columns, from which that table is created.
-type ledgerModel struct{ components.Node }
+// tableModel is a node whose only input has the columns from which a table is created.
+type tableModel struct {
+	privileged.Node
+	columns modelColumns
+}
 
-type ledgerColumns struct{ components.Inlet }
+type modelColumns struct {
+	components.Inlet
+	schema record.Schema
+}
 
-func (ledgerModel) Input(string) components.Inlet { return ledgerColumns{} }
-func (ledgerColumns) Schema() record.Schema       { return ledger.Columns() }
+func (m tableModel) Input(string) components.Inlet { return m.columns }
+func (c modelColumns) Schema() record.Schema       { return c.schema }
 
 func (l *load) openLedger(ctx context.Context) error {
 	table := target.Destination{Create: !l.Rehearsing(), Key: ledger.Key}
 	table.Connection, table.Schema, table.Table = l.activity.Connection, l.activity.InSchema, ledger.TableName
 	return l.withSession(ctx, func(session connectors.Session) (err error) {
-		if err := table.FindOrCreate(ctx, ledgerModel{l.Node}, session); err != nil || table.Found == nil {
+		if err := findOrCreate(ctx, tableModel{l.Node, modelColumns{schema: ledger.Columns()}}, &table, session); err != nil || table.Found == nil {
 			return err
 		}
 		if l.book, err = ledger.Open(session.Dialect(), table.Found, l.identity); err == nil {
@@ -37,6 +44,54 @@ func (l *load) openLedger(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+// findOrCreate waits for another run that is creating the table.
+func findOrCreate(ctx context.Context, node components.Node, table *target.Destination, session connectors.Session) (err error) {
+	if table.Found, err = session.Describe(ctx, table.Name()); err != nil || table.Found != nil {
+		return err
+	}
+	if err := table.LockIn(ctx, node, session); err != nil {
+		return err
+	}
+	return table.FindOrCreate(ctx, node, session)
+}
+
+// lockActivity keeps every other run of the activity out until this one has ended, and its entries count.
+func (l *load) lockActivity(ctx context.Context) error {
+	connection, title := l.activity.Connection, "staging "+l.schema.Name
+	if err := l.Claim(l.Whereabouts(connection).Address+" "+l.activity.InSchema+" "+l.identity.ID(), title); err != nil || l.Rehearsing() {
+		return err
+	}
+	var dialect connectors.Dialect
+	err := l.withSession(ctx, func(session connectors.Session) error {
+		dialect = session.Dialect()
+		return nil
+	})
+	name := connectors.TableName{Schema: l.activity.InSchema, Name: l.identity.LockTable()}
+	if err == nil && dialect.Lock != nil && !dialect.LocksByName {
+		name, err = l.createLockTable(ctx, name)
+	}
+	if err != nil {
+		return err
+	}
+	return l.HoldLock(ctx, connection, name, title)
+}
+
+// createLockTable uses a session of its own, since the lock's session must see the table.
+func (l *load) createLockTable(ctx context.Context, name connectors.TableName) (connectors.TableName, error) {
+	session, err := l.OpenSession(ctx, l.activity.Connection, false)
+	if err != nil {
+		return name, err
+	}
+	defer session.Close()
+	table := target.Destination{Create: true}
+	table.Connection, table.Schema, table.Table = l.activity.Connection, name.Schema, name.Name
+	err = table.FindOrCreate(ctx, tableModel{l.Node, modelColumns{schema: record.Schema{{Name: "unused", Type: integer}}}}, session)
+	if err != nil {
+		return name, err
+	}
+	return table.Found.Name, nil
 }
 
 func (l *load) writeLedger(ctx context.Context) error {
@@ -56,12 +111,21 @@ func (l *load) writeLedger(ctx context.Context) error {
 	l.mirror(slices.Concat(written, l.touched))
 	return l.withSession(ctx, func(session connectors.Session) error {
 		for _, entry := range l.touched {
-			if _, err := session.Exec(ctx, l.book.Touch(entry)); err != nil {
+			if err := execAll(ctx, session, l.book.Touch(entry)); err != nil {
 				return err
 			}
 		}
-		return l.book.Write(ctx, session, written, l.activity.attempt)
+		return l.book.Write(ctx, session, written, l.records, l.activity.attempt)
 	})
+}
+
+func execAll(ctx context.Context, session connectors.Session, statements []string) error {
+	for _, statement := range statements {
+		if _, err := session.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mirror keeps the changed entries in the project; or all of them, if the ledger is not as this project left it.

@@ -1,6 +1,7 @@
 package staging
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,8 @@ func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err er
 	if l.fields, err = chosenFields(l.schema, chosen); err != nil {
 		return nil, err
 	}
-	if chosen.SkipOldFiles && !l.schema.TracksFiles() {
+	l.skipsOld = *cmp.Or(chosen.SkipOldFiles, new(l.schema.TracksFiles()))
+	if l.skipsOld && !l.schema.TracksFiles() {
 		return nil, message.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
 	}
 	if strings.HasPrefix(chosen.OverLimit, "ask") {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"stevedore/connectors"
@@ -22,12 +23,15 @@ type folder struct {
 	location string // as the source has it
 	local    string
 	store    connectors.Store
+	// hasHeldFiles says that some have been staged from it.
+	hasHeldFiles bool
 }
 
 func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 	source := l.activity.source
 	if f.location = source.Location; strings.Contains(f.location, "://") {
 		f.location = strings.TrimSuffix(f.location, "/") + "/"
+		f.hasHeldFiles = slices.ContainsFunc(l.activity.loads, func(other *load) bool { return len(other.entries) > 0 })
 		f.store, err = l.OpenStore(ctx, source.Connection, f.location)
 		return f, err
 	}
@@ -71,6 +75,9 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 func (f folder) listObjects(ctx context.Context, pattern wildcard.Pattern) (found []*delivery, err error) {
 	root := f.location + pattern.Root
 	objects, err := f.store.List(ctx, root)
+	if err == nil && len(objects) == 0 && !f.hasHeldFiles {
+		err = f.checkPrefix(ctx)
+	}
 	for _, object := range objects {
 		if partitions, matches := pattern.Match(strings.TrimPrefix(object.Path, root)); matches {
 			entry := ledger.Entry{Name: strings.TrimPrefix(object.Path, f.location), Size: object.Size, Modified: object.Modified}
@@ -78,6 +85,15 @@ func (f folder) listObjects(ctx context.Context, pattern wildcard.Pattern) (foun
 		}
 	}
 	return found, err
+}
+
+// checkPrefix takes a prefix that has never held a file for a mistyped one. A store has no folder that could be missing.
+func (f folder) checkPrefix(ctx context.Context) error {
+	objects, err := f.store.List(ctx, f.location)
+	if err == nil && len(objects) == 0 {
+		return message.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location", f.location)
+	}
+	return err
 }
 
 // hashOfStart returns the SHA-256 of a file's first bytes.

@@ -11,11 +11,13 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/watermark"
 	"stevedore/internal/wildcard"
 )
 
@@ -33,12 +35,21 @@ func (in intake) Schema() record.Schema {
 
 func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error {
 	for i, d := range in.deliveries {
+		if d.isSkipped {
+			continue
+		}
+		if err := in.keys.start(ctx, d); err != nil {
+			return err
+		}
 		r := &reading{load: in.load, delivery: d, use: use}
 		before := in.dropped
 		if err := r.read(ctx); err != nil {
 			return in.forDataSchema(err)
 		}
 		d.Dropped = in.dropped - before
+		if d.superseded > 0 {
+			in.Remark(slog.LevelInfo, fmt.Sprintf("%s: rows left out because a newer file has their keys: %d", d.path, d.superseded))
+		}
 		in.Progress(int64(i+1), int64(len(in.deliveries)))
 	}
 	return nil
@@ -64,6 +75,8 @@ type reading struct {
 	sources  []int // the reader's column for each field
 	rows     *record.Batch
 	session  connectors.Session
+	marked   *watermark.Reading // of a table with a watermark
+	feed     watermark.Feed
 }
 
 func (r *reading) newStep() (components.Step, error) {
@@ -84,7 +97,11 @@ func (r *reading) newStep() (components.Step, error) {
 		return r.NewStep("table.read", properties)
 	}
 	columns := r.fields
-	if string(properties["header"]) == "false" { // the list then names every column, in order
+	header, err := r.Resolve("file.read", "header", properties["header"])
+	if err != nil {
+		return nil, target.FaultIn("header", err)
+	}
+	if string(header) == "false" { // the list then names every column, in order
 		columns = r.schema.Columns()
 		for i := range columns {
 			if r.fields.Index(columns[i].Name) < 0 {
@@ -132,6 +149,9 @@ func (r *reading) read(ctx context.Context) error {
 	if err == nil && brackets {
 		err = bracketer.Finish(ctx, r)
 	}
+	if err == nil && r.marked != nil {
+		r.keepMark()
+	}
 	return err
 }
 
@@ -147,6 +167,11 @@ func (r *reading) remarkOnNewColumns(inFile record.Schema) {
 	if len(names) > 0 {
 		r.Remark(slog.LevelWarn, fmt.Sprintf("%s has columns that the data schema %s does not list, so they are left out: %s", r.delivery.path, r.schema.Name, strings.Join(names, ", ")))
 	}
+}
+
+// RejectRow is for the reader's rows, whose keys have not been noted.
+func (r *reading) RejectRow(batch *record.Batch, row int, field string, reason error) error {
+	return r.drop(batch, row, field, reason)
 }
 
 func (r *reading) Partitions() []wildcard.Partition { return r.delivery.partitions }
@@ -167,7 +192,7 @@ func (r *reading) Emit(ctx context.Context, _ string, batch *record.Batch) error
 	loadID := []byte(r.identity.LoadID(r.delivery.Number))
 	for row := range batch.Len() {
 		if field, fault := r.appendRow(batch, row); fault != nil {
-			if err := r.RejectRow(batch, row, field, fault); err != nil {
+			if err := r.drop(batch, row, field, fault); err != nil {
 				return err
 			}
 			continue
@@ -177,7 +202,11 @@ func (r *reading) Emit(ctx context.Context, _ string, batch *record.Batch) error
 		}
 		r.rows.EndRow(batch.Origins[row], batch.Raw.Bytes(row))
 	}
-	if r.delivery.Rows += int64(r.rows.Len()); r.rows.Len() == 0 || ctx.Err() != nil {
+	r.delivery.Rows += int64(r.rows.Len())
+	if err := r.keys.admit(r.delivery, r.rows); err != nil {
+		return err
+	}
+	if r.rows.Len() == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return r.use(r.rows)
@@ -204,10 +233,9 @@ func (r *reading) RecordFile(file components.InputFile) {
 func (*reading) Wanted() []connectors.Column      { return nil }
 func (*reading) Progress(int64, int64)            {}
 func (*reading) SetVariable(string, record.Value) {}
-func (*reading) Claim(string, string) error       { return nil } // the activity's own claim covers it
 
 func (r *reading) SharesTransaction(connection string) bool {
-	return r.Address(connection) == r.Address(r.activity.Connection)
+	return r.Whereabouts(connection).Address == r.Whereabouts(r.activity.Connection).Address
 }
 
 // UseSession keeps another database out of the stage's transaction, which would lock it for writing.
@@ -222,15 +250,3 @@ func (r *reading) UseSession(ctx context.Context, connection string, use func(co
 	}
 	return use(r.session)
 }
-
-// Kept and Keep put a table's watermark in the ledger, so that it commits with the rows.
-func (r *reading) Kept(string) ([]byte, error) {
-	for _, entry := range slices.Backward(r.entries) {
-		if entry.Name == r.delivery.Name && entry.State == ledger.Loaded && entry.Mark != "" {
-			return []byte(entry.Mark), nil
-		}
-	}
-	return nil, nil
-}
-
-func (r *reading) Keep(_ string, mark []byte) { r.delivery.Mark = string(mark) }

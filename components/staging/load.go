@@ -25,19 +25,24 @@ type load struct {
 	fields     record.Schema
 	identity   ledger.Activity
 	writer     target.Writer
+	skipsOld   bool
 	labelsRows bool // with a load id, since no key could replace them
 
 	book       *ledger.Book   // nil in a rehearsal, until a run has made the ledger
 	entries    []ledger.Entry // as the ledger had them
 	deliveries []*delivery
-	touched    []ledger.Entry // old files with a new time
+	touched    []ledger.Entry // old files with a new time or name
+	outdated   []int64        // further entries whose rows this run replaces
+	keys       *keyOrder      // nil unless files go to a table with a key
+	records    ledger.Records // to be written with the entries; may be nil
+	cleanups   []func()
 
 	filesRead, skipped, dropped int64
 }
 
 func (l *load) run(ctx context.Context) error {
 	l.SetVariable(l.schema.Name+"_table", record.TextValue(l.writer.Name().String()))
-	for _, step := range []func(context.Context) error{l.openLedger, l.plan, l.readyTable, l.send, l.noticeRenames, l.writeLedger} {
+	for _, step := range []func(context.Context) error{l.checkTable, l.plan, l.readyTable, l.send, l.checkContents, l.writeLedger} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
@@ -52,6 +57,12 @@ func (l *load) run(ctx context.Context) error {
 	return nil
 }
 
+func (l *load) close() {
+	for _, cleanup := range l.cleanups {
+		cleanup()
+	}
+}
+
 func (l *load) withSession(ctx context.Context, use func(connectors.Session) error) error {
 	return l.UseSession(ctx, l.activity.Connection, use)
 }
@@ -60,6 +71,7 @@ func (l *load) send(ctx context.Context) error {
 	if len(l.deliveries) == 0 {
 		return nil
 	}
+	l.NoteWrite(l.writer.TableWrite())
 	return l.writer.Run(ctx, l)
 }
 
@@ -74,6 +86,13 @@ func (l *load) Input(port string) components.Inlet {
 func (*load) WritesAlone() bool { return false }
 
 func (l *load) RejectRow(batch *record.Batch, row int, field string, reason error) error {
+	if err := l.keys.takeBack(batch, row); err != nil {
+		return err
+	}
+	return l.drop(batch, row, field, reason)
+}
+
+func (l *load) drop(batch *record.Batch, row int, field string, reason error) error {
 	if err := l.Node.RejectRow(batch, row, field, reason); err != nil {
 		return err
 	}

@@ -1,14 +1,15 @@
 package staging
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"stevedore/internal/ledger"
+	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/wildcard"
 )
@@ -19,125 +20,197 @@ type delivery struct {
 	path       string
 	partitions []wildcard.Partition
 	again      bool // it takes over an earlier entry, whose rows it replaces
+	// isOld says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
+	isOld, isSkipped bool
+	// since is the time by which it ranks among the files. If mayBeNew, it may instead be a new delivery under an old name.
+	since      time.Time
+	mayBeNew   bool
+	sortKey    string
+	superseded int    // rows whose keys a newer file has
+	digest     string // of the whole file, once the plan has needed it
 }
 
-// plan decides, by the ledger, what to load.
-func (l *load) plan(ctx context.Context) error {
-	latest, next := map[string]ledger.Entry{}, int64(1)
-	var newest time.Time
-	for _, entry := range l.entries {
-		if latest[entry.Name], next = entry, entry.Number+1; entry.State == ledger.Loaded && entry.Modified.After(newest) {
-			newest = entry.Modified
-		}
-	}
-	add := func(d *delivery, again bool) {
-		if d.again, d.Number = again, latest[d.Name].Number; !again {
-			d.Number, next = next, next+1
-		}
-		l.deliveries = append(l.deliveries, d)
-	}
+// takeOver has the delivery replace an entry and its rows.
+func (d *delivery) takeOver(earlier ledger.Entry) {
+	d.again, d.Number, d.Attempt = true, earlier.Number, earlier.Attempt
+}
+
+// planner decides, by the ledger, which files to load.
+type planner struct {
+	*load
+	folder folder
+	files  []*delivery
+	byName map[string][]int // places among the entries, oldest first
+}
+
+func (l *load) plan(ctx context.Context) (err error) {
 	if l.schema.Table != "" {
-		earlier, known := latest[l.schema.Table]
-		add(&delivery{Entry: ledger.Entry{Name: l.schema.Table}}, known && earlier.State != ledger.Loaded)
-		return nil
+		err = l.planTable()
+	} else {
+		err = l.planFiles(ctx)
 	}
-	folder, err := l.openFolder(ctx)
-	if err != nil {
-		return err
+	next := int64(1)
+	if len(l.entries) > 0 {
+		next += l.entries[len(l.entries)-1].Number
 	}
-	files, err := l.listFiles(ctx, folder)
-	for _, d := range files {
-		earlier, known := latest[d.Name]
-		switch {
-		case d.Size == 0: // more likely a failed delivery than a wish to remove rows
-			l.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
-		case !known && l.SkipOldFiles && l.schema.Strategy == script.FileTimestamp && d.Modified.Before(newest):
-			l.Log(slog.LevelWarn, fmt.Sprintf("%s arrived late: it is older than a file that is loaded already. It is loaded now", d.path))
-			add(d, false)
-		case !known, earlier.State != ledger.Loaded:
-			add(d, known)
-		case !l.SkipOldFiles:
-			add(d, !l.labelsRows)
-		default:
-			changed, replaces, err := l.compare(ctx, folder, d, earlier)
-			if err != nil {
-				return err
-			} else if changed {
-				add(d, replaces)
-			}
+	for _, d := range l.deliveries {
+		if !d.again {
+			d.Number = next
+			next++
 		}
 	}
 	return err
 }
 
-// listFiles returns the schema's files in the order in which they load, so that the last one wins a key.
-func (l *load) listFiles(ctx context.Context, folder folder) ([]*delivery, error) {
-	files, err := folder.list(ctx, l.schema.Files)
-	if approved := l.Approved(); approved != nil {
+func (l *load) planFiles(ctx context.Context) (err error) {
+	p := &planner{load: l}
+	if p.folder, err = l.openFolder(ctx); err != nil {
+		return err
+	}
+	if err := p.listFiles(ctx); err != nil {
+		return err
+	}
+	if err := p.followRenames(ctx); err != nil {
+		return err
+	}
+	p.byName = map[string][]int{}
+	for i, entry := range l.entries {
+		p.byName[entry.Name] = append(p.byName[entry.Name], i)
+	}
+	for _, d := range p.files {
+		if loads, err := p.decide(ctx, d); err != nil {
+			return err
+		} else if loads {
+			d.sortKey = paddedName(d.Name)
+			l.deliveries = append(l.deliveries, d)
+		}
+	}
+	if len(l.writer.Key) > 0 {
+		if err := p.orderKeys(); err != nil {
+			return err
+		}
+	}
+	l.sortForLoading()
+	return p.skipSameContents(ctx)
+}
+
+func (p *planner) listFiles(ctx context.Context) (err error) {
+	p.files, err = p.folder.list(ctx, p.schema.Files)
+	if approved := p.Approved(); approved != nil {
 		decided := map[string]bool{}
 		for _, file := range approved {
 			decided[file.Name] = true
 		}
-		files = slices.DeleteFunc(files, func(d *delivery) bool { return !decided[d.path] })
+		p.files = slices.DeleteFunc(p.files, func(d *delivery) bool { return !decided[d.path] })
 	}
-	slices.SortFunc(files, func(a, b *delivery) int {
-		if l.schema.Strategy == script.FileTimestamp {
-			return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Name, b.Name))
-		}
-		return cmp.Compare(a.Name, b.Name)
-	})
-	return files, err
+	return err
 }
 
-// compare tells whether a loaded file has changed and, if so, whether it replaces its earlier rows. It reads the file only if its size or time differs.
-func (l *load) compare(ctx context.Context, folder folder, d *delivery, earlier ledger.Entry) (changed, replaces bool, err error) {
-	if d.Size == earlier.Size && d.Modified.Equal(earlier.Modified) {
-		l.skipped++
-		return false, false, nil
+func isUnchanged(d *delivery, entry ledger.Entry) bool {
+	return d.Size == entry.Size && d.Modified.Equal(entry.Modified)
+}
+
+// earlierEntry returns the entry that a file goes by, or nil if it is new.
+func (p *planner) earlierEntry(d *delivery) (earlier *ledger.Entry) {
+	for _, i := range slices.Backward(p.byName[d.Name]) {
+		if earlier == nil || isUnchanged(d, p.entries[i]) && !isUnchanged(d, *earlier) {
+			earlier = &p.entries[i]
+		}
 	}
-	start, err := hashOfStart(ctx, folder, d, earlier.Size)
-	if err != nil {
-		return false, false, err
+	return earlier
+}
+
+// decide tells whether a file loads. It reads the file only if its size or time has changed.
+func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err error) {
+	earlier := p.earlierEntry(d)
+	d.since = d.Modified
+	if d.Size == 0 { // more likely a failed delivery than a wish to remove rows
+		p.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
+		return false, nil
+	} else if earlier == nil {
+		return true, nil
 	}
-	if start == earlier.SHA256 && d.Size == earlier.Size {
-		l.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
+	hasGrown := false
+	if !isUnchanged(d, *earlier) {
+		start, err := hashOfStart(ctx, p.folder, d, earlier.Size)
+		if err != nil {
+			return false, err
+		}
+		hasGrown = start == earlier.SHA256
+		if !hasGrown || d.Size != earlier.Size {
+			return true, p.decideChanged(d, *earlier, hasGrown)
+		}
+	}
+	if earlier.State != ledger.Loaded || !p.skipsOld {
+		d.takeOver(*earlier)
+		d.since, d.isOld = sinceOf(*earlier), earlier.Rows > 0
+		return true, nil
+	}
+	if !isUnchanged(d, *earlier) {
+		p.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
 		earlier.Modified = d.Modified
-		l.skipped, l.touched = l.skipped+1, append(l.touched, earlier)
-		return false, false, nil
+		p.touched = append(p.touched, *earlier)
 	}
-	// Under file_timestamp a name may come again with other rows, as in a file that is overwritten each night.
-	// One that had dropped records is taken to have been corrected.
-	replaces = !l.labelsRows || l.schema.Strategy == script.FileList || start == earlier.SHA256 || earlier.Dropped > 0
+	p.skipped++
+	return false, nil
+}
+
+// decideChanged tells a corrected file from a new delivery under an old name, such as a file that is overwritten each night.
+func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool) error {
+	isNumbered := strings.ContainsAny(path.Base(d.Name), "0123456789") // such a name is seldom used twice
+	isCorrection := p.WhenChanged == replace || p.schema.Strategy == script.FileList || earlier.Dropped > 0 || earlier.State == ledger.Forgotten
+	isCorrection = p.WhenChanged != add && (isCorrection || isNumbered && (earlier.State == ledger.Pending || !p.labelsRows))
 	text := d.path + " has changed since it was loaded, so it is loaded again"
-	if l.labelsRows && replaces {
+	switch {
+	case !p.labelsRows:
+		d.takeOver(earlier)
+		if p.WhenChanged != add {
+			d.since, d.mayBeNew = sinceOf(earlier), !isCorrection
+		}
+	case isCorrection || hasGrown:
+		d.takeOver(earlier)
 		text += ", in place of its earlier rows"
-	} else if l.labelsRows {
+	case p.WhenChanged == auto && !p.schema.TracksFiles():
+		return p.errReadWhole(d.path + " has changed since it was loaded")
+	default:
 		text += ", as a new delivery: its earlier rows stay"
 	}
-	l.Log(slog.LevelWarn, text)
-	return true, replaces, nil
+	p.Log(slog.LevelWarn, text)
+	return nil
 }
 
-// noticeRenames looks for the contents that have just been read under other names.
-func (l *load) noticeRenames(ctx context.Context) error {
-	reloaded, byContents := map[int64]bool{}, map[string]ledger.Entry{}
-	for _, d := range l.deliveries {
-		reloaded[d.Number] = true
-	}
+func (l *load) errReadWhole(what string) error {
+	return message.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
+}
+
+// planTable also finds the mark that a watermark goes on from. With none, the whole table is read, in place of its earlier rows.
+func (l *load) planTable() error {
+	d := &delivery{Entry: ledger.Entry{Name: l.schema.Table}}
+	l.deliveries = []*delivery{d}
+	var earlier []int64
 	for _, entry := range l.entries {
-		if !reloaded[entry.Number] && entry.SHA256 != "" {
-			byContents[entry.SHA256] = entry
+		if entry.Name != d.Name {
+			continue
+		}
+		d.again, d.Attempt = false, ""
+		if entry.State == ledger.Loaded {
+			earlier = append(earlier, entry.Number)
+		} else {
+			d.takeOver(entry)
+			l.outdated = append(l.outdated, entry.Number)
 		}
 	}
-	var unfinished []int64
-	for _, d := range l.deliveries {
-		switch twin, found := byContents[d.SHA256]; {
-		case !found || twin.Name == d.Name || d.Rows == 0:
-		case twin.State != ledger.Loaded:
-			unfinished = append(unfinished, twin.Number)
-		case l.SkipOldFiles:
-			l.Log(slog.LevelWarn, fmt.Sprintf("%s has the same contents as %s, which is loaded already. It is loaded too", d.path, twin.Name))
-		}
+	hasWatermark := l.schema.Strategy == script.Watermark
+	switch {
+	case !l.labelsRows || earlier == nil || hasWatermark && l.markedEntry() != nil:
+	case hasWatermark || l.WhenChanged == replace || d.again && l.isForgotten(d.Number):
+		l.outdated = append(l.outdated, earlier...)
+	case l.WhenChanged == auto:
+		return l.errReadWhole(l.schema.Table + " has been loaded whole before")
 	}
-	return l.removeRowsOf(ctx, unfinished)
+	return nil
+}
+
+func (l *load) isForgotten(number int64) bool {
+	return slices.ContainsFunc(l.entries, func(e ledger.Entry) bool { return e.Number == number && e.State == ledger.Forgotten })
 }

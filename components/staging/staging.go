@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,13 @@ import (
 
 // Specs returns the family's components.
 func Specs() []components.Spec { return []components.Spec{spec} }
+
+// The choices of same_contents, when_changed and file_order.
+const (
+	stop, skip, loadToo = "stop", "skip", "load"
+	auto, replace, add  = "auto", "replace", "add"
+	byName, byArrival   = "name", "arrival"
+)
 
 var integer = record.Type{Kind: record.Integer}
 
@@ -37,7 +45,22 @@ var spec = components.Spec{
 				Name: "target_table", Label: "Stage on target table", Kind: components.Text, Variables: true,
 				Help: "A full table name, to use in place of the staging table. It keeps its rows from run to run, merged by the primary key if there is one.",
 			},
-			{Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true, Default: "false", Help: "Skips each file that a successful run has loaded."},
+			{
+				Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true,
+				Help: "Skips each file that a successful run has loaded. It is on by default under file_list and file_timestamp.",
+			},
+			{
+				Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true, Choices: []string{stop, skip, loadToo}, Default: stop,
+				Help: "It may be a copy, or a delivery that happens to be the same. A renamed file is known without this.",
+			},
+			{
+				Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true, Choices: []string{auto, replace, add}, Default: auto,
+				Help: "replace takes it for a correction of its earlier rows, and add for a new delivery. auto goes by the strategy, and stops if it cannot tell.",
+			},
+			{
+				Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true, Choices: []string{auto, byName, byArrival}, Default: auto,
+				Help: "For a table with a key, where the newer file's rows win. auto goes by names that differ only in their numbers, and stops if it cannot tell.",
+			},
 			{
 				Name: "bulk", Label: "Use bulk load (SQLQuickload)", Kind: components.Boolean, Variables: true, Default: "false",
 				Help: "On, a record that cannot be inserted is dropped into error data. Off, rows go by batched inserts, and the first such record aborts the run.",
@@ -85,7 +108,10 @@ type choice struct {
 	Source       string   `json:"source"`
 	Fields       []string `json:"fields"`
 	TargetTable  string   `json:"target_table"`
-	SkipOldFiles bool     `json:"skip_old_files"`
+	SkipOldFiles *bool    `json:"skip_old_files"`
+	SameContents string   `json:"same_contents"`
+	WhenChanged  string   `json:"when_changed"`
+	FileOrder    string   `json:"file_order"`
 	Bulk         bool     `json:"bulk"`
 	MaxErrors    int64    `json:"max_errors"`
 	OverLimit    string   `json:"over_limit"`
@@ -126,16 +152,21 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 }
 
 func (a *activity) Run(ctx context.Context, node components.Node) error {
-	host := privileged.Of(node)
 	a.attempt = rand.Text()
 	for _, l := range a.loads {
-		if err := host.Claim(host.Address(a.Connection)+" "+a.InSchema+" "+l.identity.ID(), "staging "+l.schema.Name); err != nil {
+		if err := l.lockActivity(ctx); err != nil {
 			return err
+		}
+	}
+	for _, l := range a.loads {
+		if err := l.openLedger(ctx); err != nil {
+			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
 	}
 	var files, skipped int64
 	for _, l := range a.loads {
 		err := l.run(ctx)
+		l.close()
 		files, skipped = files+l.filesRead, skipped+l.skipped
 		node.SetVariable("file_count", record.IntValue(files))
 		node.SetVariable("skipped_count", record.IntValue(skipped))

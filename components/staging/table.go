@@ -6,11 +6,12 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
-	"stevedore/components/internal/target"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/ledger"
+	"stevedore/internal/sqltext"
 )
 
 // This file readies the table that a schema is staged into.
@@ -29,7 +30,7 @@ func (l *load) readyTable(ctx context.Context) error {
 			l.writer.Fitting.Columns[i].NotNull = true
 		}
 	}
-	var again []int64
+	again := l.outdated
 	for _, d := range l.deliveries {
 		if d.again {
 			again = append(again, d.Number)
@@ -38,32 +39,37 @@ func (l *load) readyTable(ctx context.Context) error {
 	return l.removeRowsOf(ctx, again)
 }
 
-// compareWithLedger warns of a target table that the ledger does not describe.
-func (l *load) compareWithLedger(ctx context.Context, session connectors.Session) error {
-	table, err := session.Describe(ctx, l.writer.Name())
-	if err != nil || l.TargetTable == "" || l.Rehearsing() {
-		return err
-	}
-	if table == nil && len(l.entries) > 0 {
-		l.Log(slog.LevelWarn, fmt.Sprintf("%s is gone, and is created anew. What the ledger lists is not loaded into it, unless you forget it there", l.writer.Name()))
-	} else if table != nil && len(l.entries) == 0 && l.labelsRows {
-		dialect := session.Dialect()
-		found, err := session.Exec(ctx, "SELECT 1 FROM "+dialect.QuoteTable(table.Name)+" "+target.LimitClause(dialect, "1"))
-		if found.Rows > 0 {
-			l.Log(slog.LevelWarn, fmt.Sprintf("%s has rows, and the ledger has nothing for this activity. If its source, schema or table was renamed, old files now load a second time", l.writer.Name()))
+// checkTable has a target table that is gone filled again, from the files that are still there.
+func (l *load) checkTable(ctx context.Context) error {
+	return l.withSession(ctx, func(session connectors.Session) error {
+		table, err := session.Describe(ctx, l.writer.Name())
+		if err != nil || table != nil || l.TargetTable == "" || len(l.entries) == 0 {
+			return err
 		}
-		return err
-	}
-	return nil
+		l.Log(slog.LevelInfo, fmt.Sprintf("%s is gone, so it is created again, and filled from the start", l.writer.Name()))
+		for i := range l.entries {
+			l.entries[i].State, l.entries[i].Mark, l.entries[i].KeysSince = ledger.Forgotten, "", time.Time{}
+		}
+		switch {
+		case l.Rehearsing():
+			return nil
+		case !session.Dialect().DDLCommits:
+			return execAll(ctx, session, l.book.ForgettingAll())
+		}
+		// The new table will stay even if this run fails, so this must too.
+		other, err := l.OpenSession(ctx, l.activity.Connection, false)
+		if err != nil {
+			return err
+		}
+		defer other.Close()
+		return sqltext.Commit(ctx, other, l.book.ForgettingAll()...)
+	})
 }
 
 // reshape makes an existing table fit the chosen fields. Only a staging table, which holds nothing of value, is dropped for that.
 func (l *load) reshape(ctx context.Context, session connectors.Session) error {
 	w, dialect := &l.writer, session.Dialect()
-	if err := l.compareWithLedger(ctx, session); err != nil {
-		return err
-	}
-	if err := w.FindOrCreate(ctx, l, session); err != nil {
+	if err := findOrCreate(ctx, l, &w.Destination, session); err != nil {
 		return err
 	}
 	if l.TargetTable != "" {
@@ -94,6 +100,17 @@ func (l *load) leaveOutMissingColumns() {
 	})
 }
 
+// rowsOf returns the table, and the WHERE that picks the rows with some load ids.
+func (l *load) rowsOf(dialect connectors.Dialect, loadIDs []string) string {
+	table := l.writer.Found
+	column := table.Columns[connectors.SchemaOf(table.Columns).Index(ledger.LoadIDColumn)].Name
+	literals := make([]string, len(loadIDs))
+	for i, id := range loadIDs {
+		literals[i] = dialect.Literal(record.TextValue(id))
+	}
+	return fmt.Sprintf("%s WHERE %s IN (%s)", dialect.QuoteTable(table.Name), dialect.Quote(column), strings.Join(literals, ", "))
+}
+
 // removeRowsOf deletes what some entries left in a keyless table.
 func (l *load) removeRowsOf(ctx context.Context, entries []int64) error {
 	if !l.labelsRows {
@@ -101,14 +118,12 @@ func (l *load) removeRowsOf(ctx context.Context, entries []int64) error {
 	}
 	return l.withSession(ctx, func(session connectors.Session) error {
 		const listLength = 500
-		dialect, table := session.Dialect(), l.writer.Found
-		column := table.Columns[connectors.SchemaOf(table.Columns).Index(ledger.LoadIDColumn)].Name
 		for some := range slices.Chunk(entries, listLength) {
 			ids := make([]string, len(some))
 			for i, entry := range some {
-				ids[i] = "'" + l.identity.LoadID(entry) + "'"
+				ids[i] = l.identity.LoadID(entry)
 			}
-			result, err := session.Exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s IN (%s)", dialect.QuoteTable(table.Name), dialect.Quote(column), strings.Join(ids, ", ")))
+			result, err := session.Exec(ctx, "DELETE FROM "+l.rowsOf(session.Dialect(), ids))
 			if err != nil {
 				return err
 			}

@@ -2,13 +2,11 @@ package table
 
 import (
 	"context"
-	"encoding/binary"
-	"encoding/json"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 
 	"stevedore/components"
 	"stevedore/components/internal/target"
@@ -19,156 +17,206 @@ import (
 	"stevedore/internal/watermark"
 )
 
-// increment reads the rows from the old mark on, less those at it that were read before. Only the server compares values.
+// increment is the query of a source with a watermark. The server says where each row stands, since only it knows its collations.
 type increment struct {
-	column    record.Field
-	key       string
-	old, next watermark.Mark
-	low, high string // their values as literals, or empty
+	column  record.Field
+	order   ordering
+	reach   string
+	reading *watermark.Reading
+	cursors []*cursor
 
-	mu       sync.Mutex
-	seen     map[watermark.Fingerprint]int
-	metHigh  bool
-	encoding []byte
+	nextFloor string // as a literal; empty is below every value
+	sorter    *newRows
+}
+
+// cursor is a watermark.Cursor while its rows are read.
+type cursor struct {
+	*watermark.Cursor
+	floor, value string // as literals, or empty
+	basis        *watermark.Basis
+	ties         watermark.Format1Ties
+	comparison   *watermark.Comparison // nil if it has no fingerprint to compare with
 }
 
 func markFault(format string, args ...any) error {
 	return target.FaultIn("watermark", message.InvalidValue.Errorf(format, args...))
 }
 
-func (r *reader) recallMark(node components.Node) error {
+// HasWatermark lets a script be checked before it runs.
+func (r *reader) HasWatermark() bool { return r.Watermark != "" }
+
+// findMarks asks how far each of the source's targets has got.
+func (r *reader) findMarks(ctx context.Context, node components.Node) (err error) {
 	in, host := r.increment, privileged.Of(node)
 	if in == nil || node.Designing() {
 		r.increment = nil
 		return nil
 	}
-	in.key = watermark.Key(r.Connection, host.Diversion(r.Connection), host.Place(), r.identity, in.column.Name)
-	if err := host.Claim(host.Address(r.Connection)+" "+in.key, "the watermark of "+r.origin); err != nil {
-		return err
+	in.order = newOrdering(r.dialect, in.column)
+	request := watermark.Request{
+		Connection: r.Connection, Origin: r.origin, Column: in.column.Name, Condition: r.condition,
+		OnChange: r.OnChange, TakesChanged: r.TakeChangedRows, IsDate: in.column.Type.Kind == record.Date,
+		Format1Key: watermark.Format1Key(r.Connection, host.Diversion(r.Connection), host.Place(), r.identity, in.column.Name),
 	}
-	kept, err := host.Kept(in.key)
-	if err == nil && kept != nil {
-		err = json.Unmarshal(kept, &in.old)
+	next := watermark.Mark{Node: host.Place(), Table: r.origin, Column: in.column.Name}
+	next.Progress = watermark.Progress{Version: rand.Text(), Columns: r.schema.Names()}
+	if r.table != nil {
+		request.Table = r.table.Name
+		if !slices.ContainsFunc(r.table.Key, func(name string) bool { return r.schema.Index(name) < 0 }) {
+			next.Progress.Key = r.table.Key
+		}
 	}
-	if err != nil {
+	in.reach = r.describeCondition(&request, node.Variable)
+	next.Progress.Reach = in.reach
+	if in.reading, err = host.OpenReading(ctx, request, next); err != nil {
 		return target.FaultIn("watermark", err)
 	}
-	in.seen, in.next = in.old.TieCounts(), watermark.Mark{Node: host.Place(), Table: r.origin, Column: in.column.Name, Value: in.old.Value}
-	if in.old.Value == nil {
-		node.Log(slog.LevelInfo, "there is no watermark yet, so every row is read")
-		return nil
-	}
-	node.Log(slog.LevelInfo, fmt.Sprintf("reading the rows that are new since %s was %s", in.column.Name, *in.old.Value))
-	if in.low, err = in.literal(r.dialect, *in.old.Value); err != nil {
-		return markFault("the mark %q %w, which the column now needs; reset the mark", *in.old.Value, err)
+	r.origin = in.reading.Origin
+	for _, stored := range in.reading.Cursors {
+		if err := r.addCursor(node, stored); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// literal keeps the database's own spelling, since SQLite compares dates as the text that they are stored in.
-func (in *increment) literal(dialect connectors.Dialect, text string) (string, error) {
-	value, err := record.ParseValue(text, record.Type{Kind: in.column.Type.Kind})
-	if kind := value.Type.Kind; kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ {
-		value.Text = text
+func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
+	in, mark := r.increment, &stored.Mark
+	if next := in.reading.Next; mark.Progress.Columns == nil {
+		mark.Node, mark.Table, mark.Column = next.Node, next.Table, next.Column
+		mark.Progress.Columns, mark.Progress.Key = next.Progress.Columns, next.Progress.Key
 	}
-	if err != nil {
-		return "", err
+	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
+	in.cursors = append(in.cursors, c)
+	if c.basis, err = watermark.NewBasis(mark.Progress, r.schema); err != nil {
+		return target.FaultIn("columns", err)
 	}
-	return dialect.Literal(value), nil
+	if c.floor, err = in.order.literal(mark.Floor()); err != nil {
+		return markFault("the mark %q %w, which the column now needs; reset the mark", *mark.Floor(), err)
+	}
+	c.value, _ = in.order.literal(mark.Value) // without it, rows only count as possible ties
+	switch {
+	case mark.Value == nil && c.Fingerprints == nil:
+		node.Log(slog.LevelInfo, "there is no watermark yet, so every row is read")
+	case mark.Value == nil:
+		node.Log(slog.LevelInfo, "reading the rows that no earlier run has dealt with")
+	case mark.Progress.Version == "" && in.isInFuture(*mark.Value):
+		return markFault("the mark, %s, is in the future, so runs have been missing rows; move it back with `stevedore watermarks reset --to`", *mark.Value)
+	default:
+		node.Log(slog.LevelInfo, fmt.Sprintf("reading the rows that are new since %s was %s", in.column.Name, *mark.Value))
+	}
+	return nil
 }
 
-// findNewMark asks for the greatest value, before any row is read.
-func (r *reader) findNewMark(ctx context.Context, session connectors.Session) error {
+func (in *increment) isInFuture(text string) bool {
+	value, err := in.order.parse(text)
+	if err != nil || !isMoment(value.Type.Kind) {
+		return false
+	}
+	const skew = 1 // a server's clock may be somewhat ahead of ours
+	return earlier(value, skew).Ints[0] > in.order.now(furthestAhead).Ints[0]
+}
+
+// startIncrement settles the next mark's floor, and gets ready to compare rows.
+func (r *reader) startIncrement(ctx context.Context, session connectors.Session) (err error) {
 	in := r.increment
 	if in == nil {
 		return nil
 	}
-	column, condition := r.dialect.Quote(in.column.Name), ""
-	if in.high = in.low; in.low != "" {
-		condition = column + " >= " + in.low
+	for _, c := range in.cursors {
+		if err := r.checkReach(ctx, session.(connectors.Reader), c); err != nil {
+			return err
+		}
 	}
-	return session.(connectors.Reader).Read(ctx, r.selecting("max("+column+") AS "+column, condition), record.Schema{in.column}, func(cells [][]byte) (err error) {
-		if in.metHigh = cells[0] == nil; in.metHigh {
-			return nil
+	// Once every target has taken its rows, any one's mark leads to the same next mark.
+	first, next := in.cursors[0].Mark, &in.reading.Next
+	next.Value, next.Progress.Floor = first.Value, first.Floor()
+	next.Progress.NextFloor, next.Progress.Transactions = first.Progress.NextFloor, first.Progress.Transactions
+	if err := r.raiseFloor(ctx, session, &next.Progress); err != nil {
+		return err
+	}
+	if in.nextFloor, err = in.order.literal(next.Progress.Floor); err != nil {
+		return err
+	}
+	if err := r.findGreatest(ctx, session.(connectors.Reader)); err != nil {
+		return err
+	}
+	in.sorter, err = newNewRows(in, r.schema)
+	return err
+}
+
+// findGreatest sets the next mark's value, which leaves out times that are still to come.
+func (r *reader) findGreatest(ctx context.Context, source connectors.Reader) error {
+	in := r.increment
+	value := in.order.expression
+	condition := value + " IS NOT NULL"
+	if old := in.cursors[0].value; old != "" {
+		condition = value + " > " + old
+	}
+	if isMoment(in.order.field.Type.Kind) {
+		now := in.order.now(furthestAhead)
+		condition += " AND " + value + " <= " + r.dialect.Literal(now.Value(0))
+	}
+	query := r.selecting(value+" AS "+in.order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause("1")
+	return source.Read(ctx, query, record.Schema{in.order.field}, func(cells [][]byte) error {
+		text := string(cells[0])
+		if in.column.Type.Kind == record.Date {
+			text = strings.TrimSuffix(text, " 00:00:00")
 		}
-		in.next.Value = new(string(cells[0]))
-		if in.high, err = in.literal(r.dialect, *in.next.Value); err != nil {
-			return markFault("the greatest value of %s, %q, %w", in.column.Name, cells[0], err)
-		}
+		in.reading.Next.Value = &text
 		return nil
 	})
 }
 
-// The server tells where each row stands, in a last column.
-const belowMark, atMark, unmarked = "0", "1", "2"
+// The columns that follow a row's own.
+const (
+	rawValueAt = iota
+	valueAt
+	keptAt // whether the next mark needs its fingerprint
+	standingsAt
+)
 
+// each passes on the new rows that meet a condition, except those that must first be compared.
 func (in *increment) each(ctx context.Context, s *selection, source connectors.Reader, condition string, use func([][]byte) error) error {
-	column, standing := s.dialect.Quote(in.column.Name), atMark
-	if in.high != "" {
-		standing = fmt.Sprintf("CASE WHEN %s IS NULL THEN %s WHEN %[1]s >= %[3]s THEN %s ELSE %s END", column, unmarked, in.high, atMark, belowMark)
+	value, digit := in.order.expression, record.Type{Kind: record.Integer}
+	kept := "1"
+	if in.nextFloor != "" {
+		kept = fmt.Sprintf("CASE WHEN %s < %s THEN 0 ELSE 1 END", value, in.nextFloor)
+	}
+	list := fmt.Sprintf("%s, %s AS stevedore_raw, %s AS stevedore_value, %s AS stevedore_kept", s.dialect.QuoteAll(s.schema.Names()), s.dialect.Quote(in.column.Name), value, kept)
+	schema := append(slices.Clip(s.schema), in.column, in.order.field, record.Field{Type: digit})
+	wanted := []string{value + " IS NULL"}
+	for i, c := range in.cursors {
+		list += fmt.Sprintf(", %s AS stevedore_standing_%d", c.standing(value), i)
+		schema = append(schema, record.Field{Type: digit})
+		if c.floor != "" {
+			wanted = append(wanted, value+" >= "+c.floor)
+		}
 	}
 	var conditions []string
-	if in.low != "" {
-		conditions = append(conditions, fmt.Sprintf("(%s >= %s OR %[1]s IS NULL)", column, in.low))
+	if everyCursorHasFloor := len(wanted) > len(in.cursors); everyCursorHasFloor {
+		conditions = append(conditions, "("+strings.Join(wanted, " OR ")+")")
 	}
 	if condition != "" {
 		conditions = append(conditions, "("+condition+")")
 	}
-	list := fmt.Sprintf("%s, %s AS stevedore_mark, %s AS stevedore_standing", s.dialect.QuoteAll(s.schema.Names()), column, standing)
-	schema := append(slices.Clip(s.schema), in.column, record.Field{Type: record.Type{Kind: record.Integer}})
 	return source.Read(ctx, s.selecting(list, strings.Join(conditions, " AND ")), schema, func(cells [][]byte) error {
-		if !in.isNew(schema, cells[:len(cells)-1], string(cells[len(cells)-1])) {
-			return nil
+		isNew, err := in.sorter.add(cells)
+		if err != nil || !isNew {
+			return err
 		}
 		return use(cells[:len(s.schema)])
 	})
 }
 
-func (in *increment) isNew(schema record.Schema, cells [][]byte, standing string) bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if standing == belowMark && len(in.seen) == 0 {
-		return true
+// standing returns the SQL for a row's watermark.Standing.
+func (c *cursor) standing(value string) string {
+	sql := fmt.Sprintf("CASE WHEN %s IS NULL THEN %c", value, watermark.NoValue)
+	if c.floor != "" {
+		sql += fmt.Sprintf(" WHEN %s < %s THEN %c", value, c.floor, watermark.BelowFloor)
 	}
-	fingerprint := in.fingerprint(schema, cells)
-	if in.metHigh = in.metHigh || standing == atMark; standing != belowMark {
-		in.next.Ties = append(in.next.Ties, fingerprint[:]...)
+	if c.value != "" {
+		sql += fmt.Sprintf(" WHEN %s < %s THEN %c WHEN %[1]s > %[2]s THEN %[4]c", value, c.value, watermark.BelowValue, watermark.AboveValue)
 	}
-	if in.seen[fingerprint] == 0 {
-		return true
-	}
-	if in.seen[fingerprint]--; in.seen[fingerprint] == 0 {
-		delete(in.seen, fingerprint)
-	}
-	return false
-}
-
-func (in *increment) fingerprint(schema record.Schema, cells [][]byte) watermark.Fingerprint {
-	in.encoding = in.encoding[:0]
-	for i, cell := range cells {
-		if cell == nil {
-			in.encoding = append(in.encoding, 0)
-			continue
-		}
-		if schema[i].Type.Kind == record.TimestampTZ { // its spelling goes by the session's time zone
-			if instant, err := record.ParseValue(string(cell), schema[i].Type); err == nil {
-				cell = []byte(instant.Text)
-			}
-		}
-		in.encoding = append(binary.AppendUvarint(in.encoding, uint64(len(cell)+1)), cell...)
-	}
-	return watermark.FingerprintOf(in.encoding)
-}
-
-func (r *reader) keepMark(node components.Node) error {
-	in := r.increment
-	if in == nil {
-		return nil
-	}
-	if !in.metHigh {
-		return markFault("no row compares equal to the greatest value of %s, %q, so later runs could miss rows; choose a column of an exact type", in.column.Name, *in.next.Value)
-	}
-	encoded, err := json.Marshal(in.next)
-	privileged.Of(node).Keep(in.key, encoded)
-	return err
+	return sql + fmt.Sprintf(" ELSE %c END", watermark.AtValue)
 }

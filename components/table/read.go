@@ -9,7 +9,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
-	"stevedore/internal/spool"
+	"stevedore/internal/watermark"
 )
 
 var readSpec = components.Spec{
@@ -28,15 +28,32 @@ var readSpec = components.Spec{
 		},
 		{
 			Name: "watermark", Label: "Only new rows, by", Kind: components.Text, Variables: true,
-			Help: "A column that grows with each change. Only the rows that are new since the script's last successful run are read. It needs a project.",
+			Help: "A column that grows with each change. Each target gets only the rows that it has not had. It needs a project.",
 		},
 		{Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "One SELECT, in place of the table."},
 		{
 			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
-			Help: "Reads ranges of this column in parallel, so rows come in no set order. An indexed integer is fastest.",
+			Help: "Reads ranges of this column in parallel, on a database that can share a snapshot. Rows come in no set order. An indexed integer is fastest.",
 		},
 		{Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1, Help: "At most 64."},
 		{Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true"},
+		{
+			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "10000",
+			Help: "So many of the last rows are read again, to find those that committed late. None is loaded twice.",
+		},
+		{
+			Name: "look_back_minutes", Label: "Look back, in minutes", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "120",
+			Help: "The same for a column of times. The wider margin counts.",
+		},
+		{
+			Name: "take_changed_rows", Label: "Load changed rows again", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+			Help: "For a row within the margin that changes and keeps its value. An upsert always takes it.",
+		},
+		{
+			Name: "on_change", Label: "If the feed changes", Group: "Advanced", Kind: components.Choice, Variables: true,
+			Choices: []string{watermark.Stop, watermark.SameMark, watermark.NewMark}, Default: watermark.Stop,
+			Help: "For a server that may have moved, or a condition that takes in old rows. same_mark goes on. new_mark starts from the first row for each address and condition.",
+		},
 	},
 	New: func() components.Step { return &reader{} },
 }
@@ -51,9 +68,14 @@ type reader struct {
 	Threads   int      `json:"threads"`
 	Pushdown  bool     `json:"pushdown"`
 
+	LookBackRows    int    `json:"look_back_rows"`
+	LookBackMinutes int    `json:"look_back_minutes"`
+	TakeChangedRows bool   `json:"take_changed_rows"`
+	OnChange        string `json:"on_change"`
+
 	selection
 	pushedDown bool
-	drained    *spool.Queue
+	drained    *cellQueue
 }
 
 func asReader(session connectors.Session) (connectors.Reader, error) {
@@ -72,7 +94,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.compose(ctx, session, node.Variable) })
 	if err == nil {
-		err = r.recallMark(node)
+		err = r.findMarks(ctx, node)
 	}
 	return r.schema, err
 }
@@ -86,24 +108,33 @@ func (r *reader) Start(ctx context.Context, node components.Node) error {
 	if r.SplitPK != "" {
 		node.Log(slog.LevelInfo, "reading on one session, because it shares its transaction")
 	}
-	const inMemory = 4 << 20
 	budget, spill := node.Memory()
 	if spill {
-		budget = min(budget, inMemory)
+		budget = min(budget, cellsInMemory)
 	}
-	r.drained = spool.New(textSchema(r.schema), budget, spill)
+	r.drained = newCellQueue(len(r.schema), budget, spill)
 	return node.UseSession(ctx, r.Connection, func(session connectors.Session) error { return r.drain(ctx, session) })
 }
 
-func (r *reader) Finish(_ context.Context, node components.Node) error { return r.keepMark(node) }
+func (*reader) Finish(context.Context, components.Node) error { return nil }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
 	rows := &rowMaker{node: node, origin: r.origin, schema: r.schema}
+	err := r.read(ctx, node, rows)
+	if err != nil || r.increment == nil {
+		return err
+	}
+	err = rows.from(ctx, func(use func([][]byte) error) error { return r.increment.sorter.finish(ctx, use) })
+	r.increment.reading.IsComplete = err == nil
+	return err
+}
+
+func (r *reader) read(ctx context.Context, node components.Node, rows *rowMaker) error {
 	switch {
 	case r.pushedDown:
 		return nil
 	case r.drained != nil:
-		return r.replay(ctx, rows)
+		return rows.from(ctx, r.drained.each)
 	}
 	session, err := node.OpenSession(ctx, r.Connection, true)
 	if err != nil {
@@ -114,10 +145,10 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 		const moreThanAPreviewReads = 100_000
 		sampler.Sample(moreThanAPreviewReads)
 	}
-	if err := r.findNewMark(ctx, session); err != nil {
+	if err := r.startIncrement(ctx, session); err != nil {
 		return err
 	}
-	if r.splitKey != nil && r.Threads > 1 && !node.Designing() {
+	if r.splits(node, session) {
 		return r.readInParallel(ctx, node, session, rows)
 	}
 	return rows.read(ctx, session, &r.selection, "")
@@ -125,7 +156,10 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 
 func (r *reader) Close() error {
 	if r.drained != nil {
-		r.drained.Close()
+		r.drained.close()
+	}
+	if r.increment != nil && r.increment.sorter != nil {
+		r.increment.sorter.close()
 	}
 	return nil
 }

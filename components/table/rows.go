@@ -100,53 +100,9 @@ func textsOf(cells [][]byte) []*string {
 	return texts
 }
 
-// textSchema holds a query's cells as they came, so that they are judged only once rows may flow.
-func textSchema(schema record.Schema) record.Schema { return make(record.Schema, len(schema)) }
-
 func (r *reader) drain(ctx context.Context, session connectors.Session) error {
-	if err := r.findNewMark(ctx, session); err != nil {
+	if err := r.startIncrement(ctx, session); err != nil {
 		return err
 	}
-	batch := record.NewBatch(textSchema(r.schema))
-	err := r.each(ctx, session, "", func(cells [][]byte) error {
-		for i, cell := range cells {
-			if cell == nil {
-				batch.Columns[i].AppendNull()
-			} else {
-				batch.Columns[i].AppendBytes(cell)
-			}
-		}
-		if batch.EndRow(record.Origin{}, nil); batch.Size() < batchBytes {
-			return nil
-		}
-		defer batch.Truncate(0)
-		return r.drained.Push(batch)
-	})
-	if err != nil {
-		return err
-	}
-	return r.drained.Push(batch)
-}
-
-func (r *reader) replay(ctx context.Context, rows *rowMaker) error {
-	batch, cells, empty := record.NewBatch(textSchema(r.schema)), make([][]byte, len(r.schema)), []byte{}
-	return rows.from(ctx, func(use func([][]byte) error) error {
-		for {
-			if more, err := r.drained.Pop(batch); !more || err != nil {
-				return err
-			}
-			for row := range batch.Len() {
-				for i := range cells {
-					if cells[i] = batch.Columns[i].Bytes(row); batch.Columns[i].Nulls[row] {
-						cells[i] = nil
-					} else if cells[i] == nil {
-						cells[i] = empty
-					}
-				}
-				if err := use(cells); err != nil {
-					return err
-				}
-			}
-		}
-	})
+	return r.each(ctx, session, "", r.drained.push)
 }

@@ -20,6 +20,7 @@ type selection struct {
 	table     *connectors.Table // nil for a query
 	origin    string
 	identity  string // of the rows, whichever columns are chosen
+	condition string // a table's where, without the word or any order; or else all
 	all       string // selects every column of the wanted rows
 	schema    record.Schema
 	isWhole   bool // all needs nothing around it
@@ -81,11 +82,15 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 		where = "WHERE " + where
 	}
 	if trial := trailingLimit.FindStringSubmatch(where); trial != nil {
-		where = strings.TrimSuffix(where, trial[0]) + target.LimitClause(r.dialect, trial[1])
+		where = strings.TrimSuffix(where, trial[0]) + r.dialect.LimitClause(trial[1])
 	}
 	r.identity = from + " " + where
 	if r.table != nil || where != "" {
 		r.all = "SELECT " + r.listed() + " FROM " + from + " " + where
+	}
+	r.condition = r.all
+	if r.table != nil {
+		r.condition = strings.TrimSpace(leadingWhere.ReplaceAllString(afterWhere.ReplaceAllString(" "+where, ""), ""))
 	}
 	available, err := source.DescribeQuery(ctx, r.all)
 	if err != nil {
@@ -94,7 +99,10 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	return r.choose(available)
 }
 
-var trailingLimit = regexp.MustCompile(`(?i)\blimit\s+(\d+)\s*$`)
+var (
+	trailingLimit = regexp.MustCompile(`(?i)\blimit\s+(\d+)\s*$`)
+	leadingWhere  = regexp.MustCompile(`(?i)^\s*where\b`)
+)
 
 // listed names the table's columns that are needed, so that a user who may read only those can.
 func (r *reader) listed() string {

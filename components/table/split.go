@@ -17,12 +17,26 @@ import (
 
 const mostThreads = 64
 
-func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowMaker) (err error) {
-	snapshot := ""
-	if snapshotter, ok := first.(connectors.Snapshotter); ok {
-		if snapshot, err = snapshotter.ExportSnapshot(ctx); err != nil {
-			return err
-		}
+// splits tells whether to read in parallel. Without one snapshot, a row that moves from range to range would come twice or never.
+func (r *reader) splits(node components.Node, session connectors.Session) bool {
+	if r.splitKey == nil || r.Threads == 1 || node.Designing() {
+		return false
+	}
+	if _, shares := session.(connectors.Snapshotter); !shares {
+		node.Log(slog.LevelInfo, "reading on one session, because this database cannot show several the same snapshot")
+		return false
+	}
+	if r.increment != nil && r.increment.reading.TracksLines {
+		node.Log(slog.LevelInfo, "reading on one session, because its targets may each take other rows")
+		return false
+	}
+	return true
+}
+
+func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowMaker) error {
+	snapshot, err := first.(connectors.Snapshotter).ExportSnapshot(ctx)
+	if err != nil {
+		return err
 	}
 	bounds, err := r.bounds(ctx, first)
 	if err != nil {
@@ -39,10 +53,8 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 				return err
 			}
 			defer session.Close()
-			if snapshot != "" {
-				if err := session.(connectors.Snapshotter).UseSnapshot(ctx, snapshot); err != nil {
-					return err
-				}
+			if err := session.(connectors.Snapshotter).UseSnapshot(ctx, snapshot); err != nil {
+				return err
 			}
 			return rows.read(ctx, session, &r.selection, condition)
 		})

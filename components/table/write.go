@@ -29,6 +29,7 @@ var writeSpec = components.Spec{
 		},
 		{Name: "by_position", Label: "Fill them in order, whatever the names", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false"},
 		{Name: "allow_empty", Label: "Let replace empty the table", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false"},
+		target.OnlyNewRowsProperty,
 		{Name: "pre_sql", Label: "SQL before the load", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "It runs in the load's transaction."},
 		{Name: "post_sql", Label: "SQL after the load", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "It runs before the commit."},
 		{

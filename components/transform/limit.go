@@ -5,6 +5,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/privileged"
 )
 
 var limitSpec = components.Spec{
@@ -27,6 +28,9 @@ func (*limiter) Prepare(_ context.Context, node components.Node) (record.Schema,
 	return node.Input(inPort).Schema(), nil
 }
 
+// PassesOverRows has a watermark upstream read the other rows again next time.
+func (*limiter) PassesOverRows() {}
+
 func (l *limiter) Run(ctx context.Context, node components.Node) error {
 	var kept []int
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
@@ -37,6 +41,8 @@ func (l *limiter) Run(ctx context.Context, node components.Node) error {
 			kept = append(kept, first+i)
 		}
 		node.Count(components.Filtered, batch.Len()-count)
+		privileged.Of(node).PassOver(batch.Origins[:first])
+		privileged.Of(node).PassOver(batch.Origins[first+count:])
 		batch.Keep(kept)
 		return node.Emit(ctx, outPort, batch)
 	})

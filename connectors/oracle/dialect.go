@@ -21,7 +21,13 @@ func (*session) Dialect() connectors.Dialect { return dialect }
 var dialect = connectors.Dialect{
 	ColumnType: columnType, Literal: literal, NewName: newName, MaxNameBytes: 128, MaxColumns: 1000,
 	Limit:      func(rows string) string { return "FETCH FIRST " + rows + " ROWS ONLY" },
+	Lock:       lock,
 	DDLCommits: true, EmptyIsNull: true, BareAdd: true, ChosenQuotes: true, ProceduralBlocks: true,
+}
+
+// lock still lets other sessions read the table.
+func lock(table connectors.TableName) string {
+	return "LOCK TABLE " + connectors.Dialect{}.QuoteTable(table) + " IN EXCLUSIVE MODE"
 }
 
 var lowerCaseName = regexp.MustCompile(`^[a-z][a-z0-9_$#]*$`)

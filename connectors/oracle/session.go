@@ -111,7 +111,9 @@ func (s *session) commit() error {
 	switch code := codeOf(err); {
 	case err == nil:
 		return nil
-	case code == transactionRolledBack, code == cannotSerialize:
+	case code == cannotSerialize:
+		return message.Deadlock.Errorf("%s", describe(err))
+	case code == transactionRolledBack:
 		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", describe(err))
 	}
 	return message.CommitUnknown.Errorf("the reply to COMMIT was lost; look in the table before you run again: %s", describe(err))

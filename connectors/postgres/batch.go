@@ -2,12 +2,8 @@ package postgres
 
 import (
 	"context"
-	"errors"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 )
@@ -58,11 +54,8 @@ func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int
 
 func (l *batchLoader) rollBack(ctx context.Context, cause error) error {
 	l.copier.(*loader).failed = false
-	if l.session.Wire.IsClosed() || l.session.Run(ctx, "ROLLBACK") != nil {
-		return cause
-	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](cause); ok && refusal.Code == "40P01" {
-		return message.Deadlock.Errorf("%s", pgwire.Describe(refusal))
+	if !l.session.Wire.IsClosed() {
+		_ = l.session.Run(ctx, "ROLLBACK") // the cause says more
 	}
 	return cause
 }

@@ -33,19 +33,25 @@ const unconstrained = `c.relkind = 'r' AND NOT (c.relispartition OR c.relhastrig
 
 // Describe prefers the name as it is written, and then tries it as SQL reads it unquoted.
 func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, `SELECT n.nspname, c.relname, c.relkind = 'v', `+unconstrained+` FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+	found, err := s.Rows(ctx, `SELECT n.nspname, c.relname, c.relkind = 'v', `+unconstrained+`, c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE `+inSchema+` AND c.relname::text IN ($2::text, lower($2)) ORDER BY n.nspname = $1 DESC, c.relname = $2 DESC LIMIT 1`,
 		name.Schema, name.Name)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}, IsView: found[0][2] == "t", Unconstrained: found[0][3] == "t"}
+	table.ID = found[0][4]
 	attributes, err := s.attributes(ctx, table.Name)
 	if err != nil {
 		return nil, err
 	}
 	for _, attribute := range attributes {
 		table.Columns = append(table.Columns, attribute.Column)
+	}
+	table.Key, err = s.List(ctx, `SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+		WHERE conrelid = $1::regclass AND contype = 'p' ORDER BY attnum`, s.Dialect().QuoteTable(table.Name))
+	if err != nil {
+		return nil, err
 	}
 	children, err := s.Rows(ctx, `SELECT nspname, relname FROM pg_constraint JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE confrelid = $1::regclass AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')`, s.Dialect().QuoteTable(table.Name))

@@ -13,8 +13,12 @@ func (s *session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
 		ColumnType: columnType, Literal: s.quoting.literal, FoldName: ascii.Lower, MaxNameBytes: 127, MaxColumns: 1600,
 		Stages: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
+		Lock: lock,
 	}
 }
+
+// lock holds back readers too. Redshift has no weaker one, and without it two snapshots could each add the same key.
+func lock(table connectors.TableName) string { return "LOCK " + connectors.Dialect{}.QuoteTable(table) }
 
 var nativeNames = map[record.Kind]string{record.Integer: "bigint", record.Float: "double precision", record.Binary: "varbyte(1024000)", record.JSON: "super"}
 

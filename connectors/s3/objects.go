@@ -26,6 +26,14 @@ func split(path string) (bucket, key string, err error) {
 	return bucket, key, nil
 }
 
+func splitFile(path string) (bucket, key string, err error) {
+	bucket, key, err = split(path)
+	if err == nil && (key == "" || strings.HasSuffix(key, "/")) {
+		err = message.FileUnwritable.Errorf("%s is a folder; add a file name", path)
+	}
+	return bucket, key, err
+}
+
 func (s *store) List(ctx context.Context, prefix string) (objects []connectors.Object, err error) {
 	bucket, key, err := split(prefix)
 	if err != nil {
@@ -58,12 +66,9 @@ func (s *store) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 }
 
 func (s *store) Put(ctx context.Context, path string, contents io.Reader) error {
-	bucket, key, err := split(path)
+	bucket, key, err := splitFile(path)
 	if err != nil {
 		return err
-	}
-	if key == "" || strings.HasSuffix(key, "/") {
-		return message.FileUnwritable.Errorf("%s is a folder; add a file name", path)
 	}
 	uploader := transfermanager.New(s.client, func(o *transfermanager.Options) {
 		o.Concurrency, o.RequestChecksumCalculation = 3, s.client.Options().RequestChecksumCalculation

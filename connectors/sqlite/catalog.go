@@ -36,15 +36,16 @@ func (s *session) list(ctx context.Context, query string, args ...string) (list 
 }
 
 func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	found, err := s.rows(ctx, `SELECT schema, name, wr, strict, type FROM pragma_table_list
+	found, err := s.rows(ctx, `SELECT schema, name, wr, strict, type, schema_version FROM pragma_table_list, pragma_schema_version
 		WHERE name = ?1 COLLATE NOCASE AND (?2 = '' OR schema = ?2 COLLATE NOCASE) ORDER BY schema <> 'temp'`, name.Name, name.Schema)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	schema, withoutRowID, strict := found[0][0], found[0][2] == "1", found[0][3] == "1"
 	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}, IsView: found[0][4] == "view"}
+	table.SchemaVersion = found[0][5]
 	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
-		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
+		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1, pk > 0 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +55,9 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 		isRowID := row[5] == "1" && !withoutRowID
 		column.NotNull, column.HasDefault, column.Generated = row[2] == "1" || isRowID, row[3] == "1" || isRowID, row[4] == "1"
 		table.Columns = append(table.Columns, column)
+		if row[6] == "1" {
+			table.Key = append(table.Key, column.Name)
+		}
 	}
 	children, err := s.list(ctx, `SELECT DISTINCT t.name FROM pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k
 		WHERE t.schema = ?2 AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`, table.Name.Name, schema)

@@ -25,6 +25,7 @@ type loader struct {
 	load      connectors.Load
 	many, one *sqlite3.SQLiteStmt
 	keeping   *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
+	timeKeys  *timeKeys           // nil unless some stored keys are spelled in another way
 	// hasTriggers says that a refused statement may leave work behind, as RAISE(FAIL) does.
 	hasTriggers bool
 	args        []driver.NamedValue
@@ -43,6 +44,9 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	}
 	if l.one, err = l.prepare(ctx, 1); err == nil {
 		l.many, err = l.prepare(ctx, rowsPerStatement)
+	}
+	if err == nil {
+		l.timeKeys, err = l.findTimeKeys(ctx)
 	}
 	return l, err
 }
@@ -80,7 +84,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 	}
 	for row, singlyUntil := 0, 0; row < batch.Len() && ctx.Err() == nil; {
 		statement, rows := l.many, rowsPerStatement
-		if row < singlyUntil || row+rows > batch.Len() {
+		if row < singlyUntil || row+rows > batch.Len() || l.timeKeys != nil {
 			statement, rows = l.one, 1
 		}
 		var args []driver.NamedValue
@@ -112,6 +116,13 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 // insert takes no context, because the driver would start a goroutine to watch it for every statement.
 func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue) (count int64, err error) {
 	ctx := context.Background()
+	if l.timeKeys != nil {
+		if matches, err := l.timeKeys.respell(args); err != nil {
+			return 0, err
+		} else if matches > 1 {
+			return 0, errTwoSpellings
+		}
+	}
 	if l.hasTriggers {
 		if err := l.session.run(ctx, "SAVEPOINT stevedore"); err != nil {
 			return 0, err
@@ -165,6 +176,9 @@ var constraintKinds = map[sqlite3.ErrNoExtended]*message.Kind{
 }
 
 func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
+	if errors.Is(err, errTwoSpellings) {
+		return connectors.Refusal{Err: err}, true
+	}
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	if failure.Code != sqlite3.ErrConstraint && failure.Code != sqlite3.ErrMismatch && failure.Code != sqlite3.ErrTooBig || l.session.conn.AutoCommit() {
 		return refusal, false

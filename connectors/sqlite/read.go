@@ -16,7 +16,11 @@ import (
 func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schema, error) {
 	const sampleRows = "1000"
 	query = "SELECT * FROM (" + query + "\n) LIMIT " + sampleRows // nothing but a query can stand there
-	statement, err := s.conn.PrepareContext(ctx, query)
+	var statement driver.Stmt
+	err := s.waiting(ctx, func() (err error) {
+		statement, err = s.conn.PrepareContext(ctx, query)
+		return err
+	})
 	if err != nil {
 		return nil, s.explain(ctx, err)
 	}
@@ -59,16 +63,12 @@ func (s *session) Read(ctx context.Context, query string, schema record.Schema, 
 	for i := range buffers {
 		buffers[i] = []byte{} // nil would be NULL
 	}
-	// The driver would start a goroutine for each row to watch a context.
-	return s.each(context.WithoutCancel(ctx), query, nil, func(values []driver.Value) error {
+	return s.each(ctx, query, nil, func(values []driver.Value) error {
 		for i, value := range values {
 			if cells[i] = nil; value != nil {
 				buffers[i] = appendCell(buffers[i][:0], value, schema[i].Type.Kind)
 				cells[i] = buffers[i]
 			}
-		}
-		if err := ctx.Err(); err != nil {
-			return err
 		}
 		return use(cells)
 	})

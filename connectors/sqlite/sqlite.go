@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -34,6 +35,9 @@ type session struct {
 	conn       *sqlite3.SQLiteConn
 	inMemory   bool // stands in for a file that does not exist, until a transaction creates it
 	statements []driver.Stmt
+	// temporaryTables are dropped after the commit.
+	temporaryTables []string
+	reportWait      func(text string) // may be nil
 }
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
@@ -51,7 +55,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 
 func (s *session) connect(ctx context.Context, inMemory bool) error {
 	// query_only, unlike mode=ro, can still roll back the journal that a crash left.
-	settings := url.Values{"_busy_timeout": {"10000"}, "_foreign_keys": {"1"}, "_sync": {"FULL"}, "_mutex": {"no"}}
+	settings := url.Values{"_busy_timeout": {busyMilliseconds}, "_foreign_keys": {"1"}, "_sync": {"FULL"}, "_mutex": {"no"}}
 	if s.readOnly {
 		settings.Set("_query_only", "1")
 	}
@@ -59,7 +63,11 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 	if inMemory {
 		address.Path = "" // a temporary database, which a rehearsal may fill past what memory holds
 	}
-	conn, err := (&sqlite3.SQLiteDriver{}).Open(address.String())
+	var conn driver.Conn
+	err := s.waiting(ctx, func() (err error) {
+		conn, err = (&sqlite3.SQLiteDriver{ConnectHook: addFunctions}).Open(address.String())
+		return err
+	})
 	if err != nil {
 		return s.explain(ctx, err)
 	}
@@ -70,8 +78,14 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 	return nil
 }
 
+func addFunctions(conn *sqlite3.SQLiteConn) error {
+	return cmp.Or(conn.RegisterFunc(timeFunction, canonicalTime, true), conn.RegisterFunc(spellingFunction, ownSpelling, true))
+}
+
 func (*session) Dialect() connectors.Dialect {
-	return connectors.Dialect{ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, MaxColumns: 2000, BracketNames: true, KeepsUnset: true}
+	return connectors.Dialect{
+		ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, TimeOrder: timeOrder, MaxColumns: 2000, BracketNames: true, KeepsUnset: true,
+	}
 }
 
 func (s *session) Begin(ctx context.Context) error {
@@ -83,20 +97,30 @@ func (s *session) Begin(ctx context.Context) error {
 	if s.readOnly {
 		return s.run(ctx, "BEGIN")
 	}
-	return s.run(ctx, "BEGIN IMMEDIATE") // a lock taken later could fail without waiting
+	return s.runWaiting(ctx, "BEGIN IMMEDIATE") // a lock taken later could fail without waiting
 }
 
 func (s *session) Commit(ctx context.Context) error {
 	s.closeStatements()
-	err := s.run(ctx, "COMMIT")
+	err := s.explain(ctx, s.waiting(connectors.CancelOfCommit(ctx), func() error {
+		_, err := s.conn.ExecContext(ctx, "COMMIT", nil)
+		return err
+	}))
 	if err != nil && !message.DatabaseLocked.Is(err) {
 		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
 	}
-	if err == nil && s.witnessed {
-		s.witnessed = false
-		_ = s.run(ctx, "DETACH "+witnessSchema) // the commit stands either way
+	if err != nil {
+		return err
 	}
-	return err
+	// The commit stands, whatever becomes of these.
+	if s.witnessed {
+		_ = s.run(ctx, "DETACH "+witnessSchema)
+	}
+	for _, table := range s.temporaryTables {
+		_ = s.run(ctx, "DROP TABLE temp."+table)
+	}
+	s.witnessed, s.temporaryTables = false, nil
+	return nil
 }
 
 func (s *session) Close() error {
@@ -114,6 +138,13 @@ func (s *session) closeStatements() {
 func (s *session) run(ctx context.Context, statements string) error {
 	_, err := s.conn.ExecContext(ctx, statements, nil)
 	return s.explain(ctx, err)
+}
+
+func (s *session) runWaiting(ctx context.Context, statement string) error {
+	return s.explain(ctx, s.waiting(ctx, func() error {
+		_, err := s.conn.ExecContext(ctx, statement, nil)
+		return err
+	}))
 }
 
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
@@ -141,9 +172,20 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 
 // each runs one statement and passes on its rows as SQLite holds them.
 func (s *session) each(ctx context.Context, query string, args []string, use func([]driver.Value) error) error {
+	var useErr error
+	err := s.waiting(ctx, func() error { // a statement takes its locks before its first row
+		return s.step(ctx, query, args, func(values []driver.Value) bool {
+			useErr = use(values)
+			return useErr == nil
+		})
+	})
+	return cmp.Or(useErr, s.explain(ctx, err))
+}
+
+func (s *session) step(ctx context.Context, query string, args []string, use func([]driver.Value) (more bool)) error {
 	statement, err := s.conn.PrepareContext(ctx, query)
 	if err != nil {
-		return s.explain(ctx, err)
+		return err
 	}
 	defer statement.Close()
 	named := make([]driver.NamedValue, len(args))
@@ -152,21 +194,21 @@ func (s *session) each(ctx context.Context, query string, args []string, use fun
 	}
 	rows, err := statement.(*sqlite3.SQLiteStmt).QueryContext(ctx, named)
 	if err != nil {
-		return s.explain(ctx, err)
+		return err
 	}
 	defer rows.Close()
 	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot parse, unless it sees no declared types.
 	clear(rows.(*sqlite3.SQLiteRows).DeclTypes())
-	for values := make([]driver.Value, len(rows.Columns())); ; {
-		if err := rows.Next(values); errors.Is(err, io.EOF) {
+	values := make([]driver.Value, len(rows.Columns()))
+	for ctx.Err() == nil {
+		err := rows.Next(values)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			return s.explain(ctx, err)
-		}
-		if err := use(values); err != nil {
+		} else if err != nil || !use(values) {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
 // rows returns a small result as text, with NULL as the empty text.
@@ -190,7 +232,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
-		return message.DatabaseLocked.Errorf("another program has locked %s; close it, or run later", s.path)
+		return message.DatabaseLocked.Errorf("%s is locked by %s; close that, or run later", s.path, describe(lockHolders(s.path)))
 	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
 		return message.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
 	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:

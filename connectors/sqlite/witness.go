@@ -15,7 +15,7 @@ const witnessSchema = "stevedore_witness"
 
 // Ticket attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
 func (s *session) Ticket(ctx context.Context, notebook string) (string, error) {
-	if err := os.WriteFile(notebook, nil, 0o666); err != nil {
+	if err := os.WriteFile(notebook, nil, 0o600); err != nil {
 		return "", message.ProjectFailed.Errorf("cannot write beside the project: %w", err)
 	}
 	mode, err := s.list(ctx, "PRAGMA main.journal_mode")

@@ -33,7 +33,7 @@ func checkSendable(statement string) error {
 var errorKinds = map[string]*message.Kind{
 	"42501": message.PermissionDenied,
 	"42V01": message.TableNotFound, "3F000": message.TableNotFound, // no such relation, or schema
-	"55V03": message.DatabaseLocked, "40V01": message.DatabaseLocked,
+	"55V03": message.DatabaseLocked, "40V01": message.Deadlock, "40001": message.Deadlock,
 }
 
 // explain files a statement's error in the message catalogue.

@@ -18,7 +18,12 @@ const longestName = 128 // bytes
 
 var dialect = connectors.Dialect{
 	ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, AfterCreate: projection, MaxNameBytes: longestName, MaxColumns: 1600,
-	DDLCommits: true, EscapeStrings: true, DollarQuotes: true,
+	DDLCommits: true, EscapeStrings: true, DollarQuotes: true, Lock: lock, WritesLockTable: true,
+}
+
+// lock relies on DELETE, which takes the exclusive lock on every version, whether or not it finds a row.
+func lock(table connectors.TableName) string {
+	return "DELETE FROM " + connectors.Dialect{}.QuoteTable(table) + " WHERE 1 = 0"
 }
 
 // suffixed shortens a name as far as is needed to make room for a suffix.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -127,12 +128,12 @@ func (p *program) printLedger(entries []workspace.LedgerEntry) error {
 }
 
 func (p *program) watermarksCommand() *cobra.Command {
-	var from string
-	command := p.projectCommand("watermarks", "List how far each Read table has got", cobra.NoArgs, func(context.Context, []string) error { return p.printWatermarks() })
+	var from, target string
+	command := p.projectCommand("watermarks", "List how far each Read table has got with each target", cobra.NoArgs, func(context.Context, []string) error { return p.printWatermarks() })
 	reset := p.projectCommand("reset SCRIPT [NODE]", "Have the next run read every row", cobra.RangeArgs(1, 2), func(_ context.Context, args []string) error {
 		marks, err := p.Watermarks()
 		marks = slices.DeleteFunc(marks, func(m workspace.Watermark) bool {
-			return m.Script != args[0] || len(args) > 1 && m.Node != args[1] || m.Environment != p.environment
+			return m.Script != args[0] || len(args) > 1 && m.Node != args[1] || m.Environment != p.environment || !strings.HasPrefix(m.Target, target)
 		})
 		if err == nil && len(marks) == 0 {
 			err = usagef("there is no such watermark; `stevedore watermarks` lists them")
@@ -146,6 +147,7 @@ func (p *program) watermarksCommand() *cobra.Command {
 		return p.printWatermarks()
 	})
 	reset.Flags().StringVar(&from, "to", "", "have it read from this `VALUE` on instead")
+	reset.Flags().StringVar(&target, "target", "", "only the marks whose target, as it is listed, begins with this `TEXT`")
 	reset.Flags().StringVar(&p.environment, "env", "", "the mark of the environment of this `NAME`")
 	command.AddCommand(reset)
 	return command
@@ -159,9 +161,13 @@ func (p *program) printWatermarks() error {
 	if p.asJSON {
 		return p.printJSON(marks)
 	}
-	list := newTable(p.out, "SCRIPT", "ENVIRONMENT", "NODE", "TABLE", "COLUMN", "MARK")
+	list := newTable(p.out, "SCRIPT", "ENVIRONMENT", "NODE", "TABLE", "COLUMN", "TARGET", "MARK")
 	for _, m := range marks {
-		list.row(m.Script, m.Environment, m.Node, m.Table, m.Column, *cmp.Or(m.Value, new("")))
+		value := *cmp.Or(m.Value, new(""))
+		if m.InDoubt != 0 {
+			value += fmt.Sprintf(" (run %d may have moved it)", m.InDoubt)
+		}
+		list.row(m.Script, m.Environment, m.Node, m.Table, m.Column, m.Target, value)
 	}
 	return list.Flush()
 }

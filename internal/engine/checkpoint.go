@@ -25,6 +25,7 @@ type checkpoint struct {
 	Nodes     map[string]savedTally
 	Links     map[string]savedLink
 	Variables map[string]*string
+	Readings  map[string]*reading `json:",omitempty"`
 
 	// The rest is of the stage together with the scripts that it called.
 	Called    map[string]savedTally  `json:",omitempty"`
@@ -37,6 +38,8 @@ type savedTally struct {
 	NodeReport
 	Made  int64
 	Aside bool
+	// Inputs are a source's, whose rows are held.
+	Inputs []string `json:",omitempty"`
 }
 
 type savedLink struct {
@@ -106,11 +109,20 @@ func (s *stage) checkpoint(result outcome) ([]byte, error) {
 			c.Links[in.key()] = link
 		}
 	}
+	if !result.failed {
+		var err error
+		if c.Readings, err = s.holdReadings(); err != nil {
+			return nil, err
+		}
+	}
 	run.locked(func() {
 		for _, n := range s.nodes {
 			saved := n.tally.asCommitted()
 			if !result.failed {
 				saved.Status, saved.Seconds = Succeeded, n.tally.elapsed()
+			}
+			if slices.ContainsFunc(n.downstream(), func(v *vertex) bool { return v.stage != n.stage }) {
+				saved.Inputs = n.tally.inputs
 			}
 			c.Nodes[n.ID] = saved
 		}
@@ -216,6 +228,9 @@ func (s *stage) restore(c *checkpoint) (outcome, error) {
 			return outcome{}, err
 		}
 	}
+	if err := s.restoreReadings(c.Readings); err != nil {
+		return outcome{}, err
+	}
 	x.scope.restore(c.Variables)
 	for _, n := range s.nodes {
 		for _, in := range n.outlets {
@@ -226,7 +241,8 @@ func (s *stage) restore(c *checkpoint) (outcome, error) {
 	}
 	run.locked(func() {
 		for _, n := range s.nodes {
-			n.tally.NodeReport, n.tally.made = c.Nodes[n.ID].NodeReport, c.Nodes[n.ID].Made
+			saved := c.Nodes[n.ID]
+			n.tally.NodeReport, n.tally.made, n.tally.inputs = saved.NodeReport, saved.Made, saved.Inputs
 		}
 		for place, saved := range c.Called {
 			run.tallies = append(run.tallies, &tally{NodeReport: saved.NodeReport, place: place, made: saved.Made, onlyErrorData: saved.Aside})

@@ -6,28 +6,37 @@ import (
 	"slices"
 
 	"stevedore/internal/message"
+	"stevedore/internal/watermark"
 )
 
-// claim is work that only one run may have at a time.
+// claim is work that only one run of a project may have at a time.
 type claim struct{ Key, Title string }
 
 func (n *node) Claim(key, title string) error {
+	n.hasClaim = true
 	return n.execution.run.claim(claim{fmt.Sprintf("%.16x", sha256.Sum256([]byte(key))), title}, false)
 }
 
 func (r *Run) claim(c claim, again bool) error {
-	if r.designing || r.options.Rehearse || slices.Contains(r.claims, c) {
+	if !r.journaling() || slices.Contains(r.claims, c) {
 		return nil
 	}
-	release, err := r.engine.Host.Lock(c.Key)
-	if err == nil {
-		if r.releases = append(r.releases, release); r.options.History != nil {
-			err = r.options.History.Claim(c.Key, again)
-		}
-	}
-	if err != nil {
+	if err := r.options.History.Claim(c.Key, again); err != nil {
 		return message.Of(err).Errorf("%s: %w", c.Title, err)
 	}
 	r.claims = append(r.claims, c)
+	return nil
+}
+
+func (n *node) LockOnThisMachine(key, title string) error {
+	run, key := n.execution.run, watermark.Digest(key)
+	if n.Rehearsing() || slices.Contains(run.held, watermark.End{Name: key}) {
+		return nil
+	}
+	release, err := run.engine.Host.Lock(key)
+	if err != nil {
+		return fmt.Errorf("%s: %w", title, err)
+	}
+	run.held, run.releases = append(run.held, watermark.End{Name: key}), append(run.releases, release)
 	return nil
 }

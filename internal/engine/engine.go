@@ -14,6 +14,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
+	"stevedore/internal/watermark"
 )
 
 // Engine runs scripts in one set of surroundings.
@@ -37,8 +38,12 @@ type Host interface {
 	ConnectionKind(name string) (string, error)
 	// Connection returns a connection's driver and its URL, with the password.
 	Connection(ctx context.Context, name string) (*connectors.Driver, string, error)
-	// Address returns a connection's URL with no password, or nothing. It does no I/O.
-	Address(name string) string
+	// Whereabouts returns where a connection leads, as far as its URL tells. It connects to nothing.
+	Whereabouts(name string) watermark.Place
+	// FileAddress returns the same for a local path.
+	FileAddress(path string) string
+	// IsProject tells whether a connection is the open project's own file.
+	IsProject(name string) bool
 	// Diversion returns where a connection leads if that was given for this run, and is not where the project has it.
 	Diversion(name string) string
 	DataSource(name string) (script.Source, error)

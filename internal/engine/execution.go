@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 
 	"stevedore/connectors/record"
@@ -23,6 +24,7 @@ type execution struct {
 	callerDir    string
 	replaying    bool
 	nodes        map[*vertex]*node
+	readings     map[string]*reading // of the sources that have a watermark, by their ids
 	// shared is the transaction that spans stages, if there is one: this script's, or a caller's.
 	shared *transaction
 }
@@ -30,7 +32,7 @@ type execution struct {
 // newExecution returns an execution even with an error, so that its state can be shown.
 func (r *Run) newExecution(p *plan, given map[string]record.Value, dir string, caller *node) (*execution, error) {
 	scope, err := newScope(r, p, given)
-	x := &execution{run: r, plan: p, scope: scope, dir: dir, caller: caller, nodes: map[*vertex]*node{}}
+	x := &execution{run: r, plan: p, scope: scope, dir: dir, caller: caller, nodes: map[*vertex]*node{}, readings: map[string]*reading{}}
 	for _, v := range p.vertices {
 		x.nodes[v] = newNode(x, v)
 	}
@@ -80,8 +82,9 @@ func (x *execution) runStages(ctx context.Context) error {
 			x.shared.rollBack()
 			x.shared = nil
 		}
-		if past[planned] = outcome; outcome.failed {
-			x.keepNothingFrom(planned.vertices, map[*vertex]bool{})
+		past[planned] = outcome
+		if errors.Is(err, errRehearsalEnds) {
+			return err
 		}
 		if !outcome.recovered {
 			failure = cmp.Or(failure, err)
@@ -109,5 +112,12 @@ func (x *execution) place(prefix, path string) {
 func (x *execution) release() {
 	for _, n := range x.nodes {
 		n.release()
+	}
+	for _, reading := range x.readings {
+		if x.shared == nil {
+			reading.Close()
+		} else { // its marks move with a commit that is still to come
+			x.run.releases = append(x.run.releases, reading.Close)
+		}
 	}
 }

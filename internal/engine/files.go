@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -9,9 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/connectors"
 	"stevedore/internal/atomicfile"
-	"stevedore/internal/message"
 )
 
 // draftFile is an output that nobody sees until its transaction commits.
@@ -52,27 +49,10 @@ func (n *node) RecordFile(file components.InputFile) {
 		file.LeftOutLines[i].Text = run.engine.Secrets.Redact(line.Text)
 	}
 	run.locked(func() { run.files = append(run.files, file) })
+	n.noteInputFile(file)
 }
 
 func (n *node) CreateFile(path string) (io.Writer, error) {
 	path = n.beside(n.absolute(path))
 	return n.tx.createFile(n, path, func() (draftFile, error) { return atomicfile.Create(path) })
-}
-
-func (n *node) OpenStore(ctx context.Context, connection, path string) (store connectors.Store, err error) {
-	run := n.execution.run
-	if run.offline {
-		return nil, errOffline
-	}
-	scheme, _, _ := strings.Cut(path, ":")
-	driver, url := run.engine.Host.Driver(scheme), scheme+"://"
-	if connection != "" {
-		if driver, url, err = run.engine.Host.Connection(ctx, connection); err != nil {
-			return nil, err
-		}
-	}
-	if driver == nil || driver.OpenStore == nil {
-		return nil, message.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
-	}
-	return driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: run.designing})
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"stevedore/connectors"
 	"stevedore/internal/message"
@@ -39,21 +38,6 @@ func (n *node) followUp(f followUp) {
 	run.locked(func() { run.followUps = append(run.followUps, f) })
 }
 
-// keepNothingFrom stops the watermarks of the sources whose held rows went to a stage that failed.
-func (x *execution) keepNothingFrom(vertices []*vertex, seen map[*vertex]bool) {
-	for _, v := range vertices {
-		for _, e := range v.in {
-			if e.carriesData() && !seen[e.from] {
-				seen[e.from] = true
-				x.run.locked(func() {
-					x.run.followUps = slices.DeleteFunc(x.run.followUps, func(f followUp) bool { return f.Node == x.path+e.from.ID })
-				})
-				x.keepNothingFrom([]*vertex{e.from}, seen)
-			}
-		}
-	}
-}
-
 // followUp finishes a run that has succeeded.
 func (r *Run) followUp(ctx context.Context) error {
 	if r.options.Rehearse {
@@ -79,7 +63,7 @@ func (r *Run) exec(ctx context.Context, connection string, statements []string) 
 	if err != nil {
 		return err
 	}
-	session, err := r.sessions.take(ctx, driver, connectors.Endpoint{URL: url})
+	session, err := r.takeSession(ctx, connection, driver, connectors.Endpoint{URL: url})
 	if err != nil {
 		return err
 	}

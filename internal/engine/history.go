@@ -1,6 +1,10 @@
 package engine
 
-import "stevedore/connectors/record"
+import (
+	"stevedore/connectors/record"
+	"stevedore/internal/history"
+	"stevedore/internal/spool"
+)
 
 // History is the project's memory of one run, over all its attempts. A stage's key is the same in each attempt.
 type History interface {
@@ -14,8 +18,8 @@ type History interface {
 	// Forget drops the held rows and rejects of a stage that is to run again.
 	Forget(stage string) error
 
-	// Intend makes the rejects so far durable, and notes a commit that is about to be tried, with the records that hold if it succeeds. With no intent, they hold at once.
-	Intend(intent []byte, records map[string][]byte) (id int64, err error)
+	// Intend makes the rejects so far durable, and notes a commit that is about to be tried, with the records and writes that hold if it succeeds. With no intent, they hold at once.
+	Intend(intent []byte, records map[string][]byte, writes []history.Write) (id int64, err error)
 	Settle(id int64, committed bool) error
 	// Notebook returns a new path for a connectors.Witness.
 	Notebook() string
@@ -27,8 +31,28 @@ type History interface {
 	// Claim notes that the run has the work of this key. It fails while a waiting run has it and, if again is set, when a later run has had it.
 	Claim(key string, again bool) error
 	Kept(key string) ([]byte, error)
+	KeptUnder(prefix string) ([]history.Kept, error)
 	Keep(values map[string][]byte) error
+	Discard(key string) error
 	Wait(task []byte) (id int64, err error)
+
+	// Writes returns what all runs wrote to a target, oldest first.
+	Writes(target string) ([]history.Write, error)
+	MarkStore
+}
+
+// MarkStore is the project's watermarks.
+type MarkStore interface {
+	// Identity returns the names of the run's script and environment.
+	Identity() (script, environment string)
+	IsRunning(run int64) (bool, error)
+
+	Marks(target string) ([]history.Mark, error)
+	Fingerprints(mark int64) spool.Chunks
+	AddMark(mark history.Mark, fingerprints spool.Chunks) (id int64, err error)
+	SettleMark(id int64, committed bool) error
+	EditMark(id int64, document []byte) error
+	DeleteMark(id int64) error
 }
 
 // journaling tells whether stages are recorded.

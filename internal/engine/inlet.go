@@ -162,6 +162,12 @@ func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err e
 		if batch, err = in.next(ctx, batch); batch == nil || err != nil {
 			return err
 		}
+		if err := in.receiver.dropOldRows(batch); err != nil {
+			return err
+		}
+		if batch.Len() == 0 {
+			continue
+		}
 		if err := use(batch); err != nil {
 			return err
 		}
@@ -173,7 +179,7 @@ func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err e
 func (in *inlet) EachBacklog(ctx context.Context, use func(*record.Batch) error) error {
 	joined := record.NewBatch(in.schema)
 	return in.Each(ctx, func(first *record.Batch) error {
-		if !in.joinReady(joined, first) {
+		if in.receiver.trackers != nil || !in.joinReady(joined, first) {
 			return use(first)
 		}
 		return use(joined)

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
+	"time"
 
 	"stevedore/connectors"
 	"stevedore/internal/atomicfile"
-	"stevedore/internal/message"
+	"stevedore/internal/history"
 )
 
 // intent is written just before a commit, so that after a crash the commit's outcome can be found.
@@ -22,11 +22,29 @@ type intent struct {
 
 type ticket struct {
 	Connection string
-	Ticket     string // empty if the connection is no Witness
+	Ticket     string  // empty if the connection is no Witness
+	Marks      []int64 `json:",omitempty"` // that move with its commit
 }
 
-// move is an output file that is complete. From is empty for one that is uploaded.
-type move struct{ From, To string }
+// move is an output file that is complete, and not yet visible. It has From if it is local, and Upload if a store has it.
+type move struct {
+	From, To string
+	Written  time.Time `json:",omitzero"` // the local file's time, which it keeps when it is moved
+
+	Connection string  `json:",omitempty"`
+	Upload     string  `json:",omitempty"`
+	Marks      []int64 `json:",omitempty"`
+}
+
+func moveOf(file draftFile) move {
+	m := move{To: file.Path()}
+	if object, isObject := file.(*draftObject); isObject {
+		m.Connection, m.Upload = object.connection, object.upload
+	} else if info, err := os.Stat(file.TemporaryPath()); err == nil {
+		m.From, m.Written = file.TemporaryPath(), info.ModTime()
+	}
+	return m
+}
 
 // intend records the transaction's stages, and returns the function that says how its commit ended.
 func (t *transaction) intend(ctx context.Context) (settle func(committed bool) error, err error) {
@@ -51,11 +69,12 @@ func (t *transaction) intend(ctx context.Context) (settle func(committed bool) e
 		}
 	}
 	for _, file := range t.files {
-		if it.Moves = append(it.Moves, move{To: file.Path()}); isLocal(file.draftFile) {
-			it.Moves[len(it.Moves)-1].From = file.TemporaryPath()
-		}
+		it.Moves = append(it.Moves, moveOf(file.draftFile))
 	}
-	return t.run.intend(it, t.records)
+	if err := t.storeMarks(&it); err != nil {
+		return nil, err
+	}
+	return t.run.intend(it, t.records, t.writes)
 }
 
 func isLocal(file draftFile) bool {
@@ -63,99 +82,12 @@ func isLocal(file draftFile) bool {
 	return local
 }
 
-func (r *Run) intend(it intent, records map[string][]byte) (settle func(committed bool) error, err error) {
+func (r *Run) intend(it intent, records map[string][]byte, writes []history.Write) (settle func(committed bool) error, err error) {
 	if it.Tickets == nil && it.Moves == nil && it.Unrepeatable == "" {
-		_, err := r.options.History.Intend(nil, records)
+		_, err := r.options.History.Intend(nil, records, writes)
 		return func(bool) error { return nil }, err
 	}
 	encoded, _ := json.Marshal(it) // it holds only strings
-	id, err := r.options.History.Intend(encoded, records)
+	id, err := r.options.History.Intend(encoded, records, writes)
 	return func(committed bool) error { return r.options.History.Settle(id, committed) }, err
-}
-
-// Verdict is a person's word on a commit whose outcome nobody else can know.
-type Verdict string
-
-// The verdicts.
-const (
-	NoVerdict        Verdict = ""
-	AssumeCommitted  Verdict = "committed"
-	AssumeRolledBack Verdict = "rolled-back"
-)
-
-// Recover finds out whether a commit that was cut off took effect. If so it moves the
-// commit's output files into place, and otherwise it removes them. A verdict counts only where the databases cannot tell.
-func (e *Engine) Recover(ctx context.Context, encoded []byte, verdict Verdict) (committed bool, err error) {
-	var it intent
-	if err := json.Unmarshal(encoded, &it); err != nil {
-		return false, message.ProjectFailed.Errorf("a commit's record in the project is damaged: %w", err)
-	}
-	if it.Unrepeatable != "" {
-		return false, message.NotResumable.Errorf("%s commits batch by batch, and may have loaded some; clear those rows from its table, and start a new run", it.Unrepeatable)
-	}
-	committed, err = e.askWitnesses(ctx, it)
-	if message.CommitUnknown.Is(err) && verdict != NoVerdict {
-		committed, err = verdict == AssumeCommitted, nil
-	} else if message.CommitUnknown.Is(err) {
-		err = fmt.Errorf("%w. Look for the stage's rows, and resume with --assume committed or --assume rolled-back", err)
-	}
-	if err != nil {
-		return false, e.Secrets.Error(err)
-	}
-	for _, file := range it.Moves {
-		if _, missing := os.Stat(file.From); missing != nil {
-			continue // it is in place already
-		}
-		if !committed {
-			_ = os.Remove(file.From)
-		} else if err := atomicfile.Move(file.From, file.To); err != nil {
-			return false, err
-		}
-	}
-	return committed, nil
-}
-
-func (e *Engine) askWitnesses(ctx context.Context, it intent) (bool, error) {
-	var yes, no []string
-	for _, t := range it.Tickets {
-		committed, err := e.askWitness(ctx, t)
-		if err != nil {
-			return false, fmt.Errorf("connection %s: %w", t.Connection, err)
-		}
-		if committed {
-			yes = append(yes, t.Connection)
-		} else {
-			no = append(no, t.Connection)
-		}
-	}
-	for _, file := range it.Moves {
-		if file.From == "" && no == nil {
-			no = append(no, file.To) // uploading it again does no harm, unless a database would be loaded twice
-		}
-	}
-	if yes != nil && no != nil {
-		return false, message.CommitUnknown.Errorf("%s committed, and %s may not have", strings.Join(yes, " and "), strings.Join(no, " and "))
-	}
-	// Files alone are complete, so they can all go into place.
-	return no == nil, nil
-}
-
-func (e *Engine) askWitness(ctx context.Context, t ticket) (bool, error) {
-	cannotTell := message.CommitUnknown.Errorf("the run ended during a commit, and this database cannot tell whether it took effect")
-	if t.Ticket == "" {
-		return false, cannotTell
-	}
-	driver, url, err := e.NewRun(nil, RunOptions{}).database(ctx, t.Connection)
-	if err != nil {
-		return false, err
-	}
-	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: true})
-	if err != nil {
-		return false, err
-	}
-	defer session.Close()
-	if witness, ok := session.(connectors.Witness); ok {
-		return witness.Committed(ctx, t.Ticket)
-	}
-	return false, cannotTell
 }

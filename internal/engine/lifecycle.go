@@ -17,6 +17,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 	"stevedore/internal/script"
 )
 
@@ -52,7 +53,9 @@ func (n *node) configure(context.Context) error {
 	if err != nil {
 		return err
 	}
-	if n.step = step; n.has(components.Target) {
+	n.step = step
+	n.noteSettings(settings)
+	if n.has(components.Target) {
 		n.policy, err = newPolicy(n, settings)
 	}
 	if substituter, ok := step.(components.Substituter); ok && (n.Rehearsing() || n.Replaying()) {
@@ -89,6 +92,16 @@ func (n *node) NewStep(componentType string, written map[string]json.RawMessage)
 	}
 	step, _, err := n.newStep(spec, written)
 	return step, err
+}
+
+func (n *node) Resolve(componentType, property string, written json.RawMessage) (json.RawMessage, error) {
+	x := n.execution
+	spec := x.run.engine.Components.Spec(componentType)
+	if spec == nil {
+		return nil, nil // NewStep reports it
+	}
+	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+	return r.property(spec.Property(property), written)
 }
 
 // wish passes the targets' columns back toward the sources.
@@ -134,11 +147,18 @@ func (n *node) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
-func (n *node) start(ctx context.Context) error {
+func (n *node) lock(ctx context.Context) error {
 	if n.commitsItself() && n.execution.shared != nil {
 		return message.InvalidScript.Errorf("%s", commitsApart)
 	}
 	n.writing = true
+	if locker, ok := n.step.(privileged.Locker); ok {
+		return locker.Lock(ctx, n)
+	}
+	return nil
+}
+
+func (n *node) start(ctx context.Context) error {
 	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
 		return bracketer.Start(ctx, n)
 	}

@@ -8,6 +8,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/keyset"
+	"stevedore/internal/message"
 	"stevedore/internal/privileged"
 	"stevedore/internal/script"
 )
@@ -39,6 +41,17 @@ type attempt struct {
 	writing        bool // past Prepare, so sessions are in the transaction
 	unrepeatable   bool
 	usedSession    bool
+	hasClaim       bool // so it keeps its own account of what is done
+	// storeConnection is that of the store that it opened last.
+	storeConnection string
+
+	settings string // a digest of its resolved properties
+	trackers []lineTracker
+	noted    []write     // by a node that is no TableWriter
+	keys     *keyset.Log // of an upsert
+	// In a replay, asOf is the write that the rejects missed, and since that and the later ones.
+	asOf  int64
+	since []write
 
 	policy    *policy   // of a target
 	governors []*policy // count this node's rejects
@@ -131,6 +144,9 @@ func (n *node) receivers(port string) (receivers []*inlet) {
 }
 
 func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error {
+	if findPort(n.spec.Outputs, port) == nil {
+		return message.Unexpected.Errorf("the component has a defect: it emits rows on the port %q, which it does not declare", port)
+	}
 	count := int64(batch.Len())
 	if count == 0 {
 		return ctx.Err()

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +48,56 @@ func (r *Run) wouldSend(statement string) {
 			r.rehearsal.SQL = append(r.rehearsal.SQL, statement)
 		}
 	})
+}
+
+var (
+	// definedName finds the table or view that a statement creates, alters or renames another to.
+	definedName = regexp.MustCompile(`(?is)(?:^\s*(?:create|alter)\b[\w\s]*?\b(?:table|view)\s+(?:if\s+(?:not\s+)?exists\s+)?(?:only\s+)?|\brename\s+to\s+|^\s*select\b.*?\binto\s+(?:table\s+)?)` +
+		`(?:(?:"[^"]+"|[\w$]+)\.)*("[^"]+"|[\w$]+)`)
+	callsProgram = regexp.MustCompile(`(?i)^\s*(do|call|begin|declare|exec|execute)\b`)
+	sqlComment   = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/`)
+)
+
+func (n *node) SkippedSQL(statement string) {
+	run := n.execution.run
+	statement = sqlComment.ReplaceAllString(statement, " ")
+	run.locked(func() {
+		if callsProgram.MatchString(statement) {
+			run.undefined = append(run.undefined, "") // it could be any
+		}
+		for _, match := range definedName.FindAllStringSubmatch(statement, -1) {
+			run.undefined = append(run.undefined, strings.ToLower(strings.Trim(match[1], `"`)))
+		}
+	})
+}
+
+func (n *node) MayDefine(table string) bool {
+	return n.execution.run.isUndefined(func(name string) bool { return strings.EqualFold(name, table) })
+}
+
+func (r *Run) isUndefined(matches func(name string) bool) (is bool) {
+	r.locked(func() {
+		is = slices.ContainsFunc(r.undefined, func(name string) bool { return name == "" || matches(name) })
+	})
+	return is
+}
+
+var errRehearsalEnds = errors.New("the rehearsal can go no further")
+
+// excuse ends a rehearsal, without a failure, at a table or column that SQL which it did not run may have made.
+func (s *stage) excuse(err error) error {
+	run := s.execution.run
+	if !message.TableNotFound.Is(err) && !message.ColumnMismatch.Is(err) && !message.UnknownColumn.Is(err) {
+		return err
+	}
+	isNamed := func(name string) bool {
+		return regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(name) + `($|\W)`).MatchString(err.Error())
+	}
+	if !run.isUndefined(isNamed) {
+		return err
+	}
+	run.unchecked(fmt.Sprintf("the stage of %s and all that follows it, which need what earlier SQL would make (%v)", s.nodes[0].Place(), err))
+	return errRehearsalEnds
 }
 
 // rehearsalSession lasts from stage to stage in one open transaction, so that each sees what the earlier ones would have loaded.

@@ -61,6 +61,7 @@ func (n *node) reject(reject record.Reject, schema record.Schema, reason error) 
 	if tooLate {
 		return nil
 	}
+	n.noteRejected(reject)
 	var stop error
 	keepers := []*node{}
 	for _, p := range n.governors {
@@ -117,6 +118,9 @@ func (n *node) countKnownReject() {
 func (n *node) Rejected() int64 {
 	n.execution.run.rejectMu.Lock()
 	defer n.execution.run.rejectMu.Unlock()
+	if n.policy == nil {
+		return n.figures().Rejected
+	}
 	return n.policy.rejected
 }
 
@@ -124,7 +128,9 @@ func (n *node) countRefused(rows int64) {
 	run := n.execution.run
 	run.rejectMu.Lock()
 	defer run.rejectMu.Unlock()
-	n.policy.rejected += rows
+	if n.policy != nil {
+		n.policy.rejected += rows
+	}
 	run.locked(func() {
 		if n.tally.Rejected += rows; len(n.spec.Inputs) == 0 {
 			n.tally.Read += rows

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -59,10 +58,11 @@ func SceneSchema(encoded []byte) (record.Schema, error) {
 
 // Replay is the rejects of an earlier run that are to go through again.
 type Replay struct {
+	Run    int64
 	Groups []RejectGroup
 	// Stage is that run's History.Stage.
 	Stage func(key string) ([]byte, error)
-	// Since is a later run of the same script that succeeded, or 0.
+	// Since is a later run of the same script that succeeded and did not record its writes, or 0.
 	Since int64
 }
 
@@ -157,23 +157,12 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 	if err := p.narrow(groups, r.committedBefore); err != nil {
 		return nil, err
 	}
-	for _, stage := range p.stages {
-		if i := slices.IndexFunc(stage.vertices, (*vertex).emptiesOneTable); i >= 0 && r.options.Replay.Since != 0 {
-			return nil, refuseReplay("run %d has since replaced the rows of %s", r.options.Replay.Since, stage.vertices[i].ID)
-		}
-	}
 	x, err := r.newExecution(p, given, dir, nil)
 	if x.replaying, x.call, x.callerDir = true, first.Call, first.CallerDir; first.Call != nil {
 		x.place(first.Prefix, first.Path)
 	}
 	x.scope.restore(saved)
 	return x, err
-}
-
-// emptiesOneTable tells whether every run starts this target's table afresh.
-func (v *vertex) emptiesOneTable() bool {
-	empties := string(v.Properties["mode"]) == `"replace"` || string(v.Properties["truncate"]) == "true"
-	return empties && !strings.ContainsAny(string(v.Properties["table"])+string(v.Properties["schema"]), "${")
 }
 
 func (r *Run) committedBefore(stage string) error {

@@ -148,6 +148,7 @@ type tally struct {
 	onlyErrorData bool
 	place         string // of a called script's node
 	made          int64
+	inputs        []string // of a source, as a write lists them
 	began         time.Time
 	done, total   int64
 }

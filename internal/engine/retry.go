@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -25,6 +26,8 @@ func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
 		if what = "the server does not answer"; !r.sessions.everOpened() {
 			retries = defaultFirstContactRetries
 		}
+	} else if message.Deadlock.Is(err) {
+		what = "the database undid the transaction, which clashed with another"
 	} else if !message.ConnectionLost.Is(err) {
 		return false
 	}
@@ -36,6 +39,9 @@ func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
 	}
 	delay := min(firstDelay<<min(tries-1, 10), longestDelay)
 	r.log(slog.LevelWarn, "", fmt.Sprintf("%s, and nothing was committed; trying again in %s (%d of %d)", what, delay, tries, retries))
+	if message.Deadlock.Is(err) { // or both sides could meet again
+		delay += rand.N(delay)
+	}
 	select {
 	case <-time.After(delay):
 		return true

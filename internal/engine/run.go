@@ -13,6 +13,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/watermark"
 )
 
 // RunOptions says who hears about a run. The callbacks may be nil, and are called from the run's goroutines.
@@ -49,6 +50,8 @@ type Run struct {
 	// wholeInput has sources read as in a run, although nothing is written.
 	wholeInput bool
 	sessions   sessionPool
+	waits      lockWatch
+	held       []watermark.End // the tables whose locks last for the run
 
 	claims    []claim
 	releases  []func()
@@ -68,6 +71,7 @@ type Run struct {
 	files     []components.InputFile
 	followUps []followUp
 	rehearsal Rehearsal
+	undefined []string // the tables of the DDL that a rehearsal has not run; the empty name is any
 	task      *int64
 	anyEnded  bool // some stage has ended well
 }
@@ -75,6 +79,7 @@ type Run struct {
 // NewRun readies a run. The script must not change until it ends.
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
 	r := &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
+	r.waits.run = r
 	if options.Rehearse {
 		r.sessions.disguise = r.rehearse
 	}
@@ -83,14 +88,19 @@ func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
 
 // Execute runs the script to its end. Cancelling ctx rolls back whatever is open.
 func (r *Run) Execute(ctx context.Context) Report {
+	stopWatching := r.waits.start(ctx)
 	err := r.work(ctx)
+	if errors.Is(err, errRehearsalEnds) {
+		err = nil
+	}
 	if err == nil {
-		err = r.followUp(context.WithoutCancel(ctx))
+		err = r.followUp(ctx)
 	} else if message.Waiting.Is(err) {
 		err = r.wait(err)
 	} else if cause := context.Cause(ctx); message.Cancelled.Is(err) && message.Cancelled.Is(cause) && !errors.Is(cause, context.Canceled) {
 		err = cause // it says why, as for a time limit
 	}
+	stopWatching()
 	r.sessions.close()
 	for _, release := range r.releases {
 		release()

@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"stevedore/connectors"
+	"stevedore/internal/atomicfile"
 	"stevedore/internal/message"
 )
 
@@ -17,6 +19,10 @@ func (r *Run) database(ctx context.Context, connection string) (*connectors.Driv
 	driver, url, err := r.engine.Host.Connection(ctx, connection)
 	if err == nil && driver.Open == nil {
 		err = message.InvalidProperty.Errorf("the connection %s is to %s, which has no tables; choose a database", connection, driver.Title)
+	}
+	if err == nil && driver.File { // two sessions of one file would wait on each other, so its names must give one URL
+		kind, path, _ := strings.Cut(url, ":")
+		url = kind + ":" + atomicfile.RealPath(path)
 	}
 	return driver, url, err
 }
@@ -35,6 +41,7 @@ func (n *node) OpenSession(ctx context.Context, connection string, readOnly bool
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", connection, err)
 	}
+	run.waits.add(session, connection, driver, url, false)
 	if n.Rehearsing() && !readOnly {
 		session = run.rehearse(session)
 		return session, session.Begin(ctx)
@@ -63,27 +70,57 @@ type sessionPool struct {
 	mu     sync.Mutex
 	idle   map[string]connectors.Session
 	opened bool
+	// instances has what each address has said of itself.
+	instances map[string]connectors.Instance
 }
 
-func (p *sessionPool) take(ctx context.Context, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
+// takeSession returns a session that only the run's own commits and rollbacks end the transactions of.
+func (r *Run) takeSession(ctx context.Context, connection string, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
+	address := r.engine.Host.Whereabouts(connection).Address
+	return r.sessions.take(endpoint.URL, func() (connectors.Session, error) {
+		session, err := driver.Open(ctx, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		if identifier, ok := session.(connectors.Identifier); ok && !r.designing {
+			instance, _ := identifier.Instance(ctx) // a server that will not tell is known by its address
+			r.sessions.instances[address] = instance
+		}
+		r.waits.add(session, connection, driver, endpoint.URL, true)
+		return session, nil
+	})
+}
+
+func (p *sessionPool) instanceAt(address string) connectors.Instance {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	session := p.idle[endpoint.URL]
-	if shared, isShared := session.(*rehearsalSession); isShared && !shared.closed {
+	return p.instances[address]
+}
+
+// take calls open, with the pool locked, if it has no session for the URL.
+func (p *sessionPool) take(url string, open func() (connectors.Session, error)) (connectors.Session, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	session := p.idle[url]
+	shared, isShared := session.(*rehearsalSession)
+	if isShared && !shared.closed {
 		return shared, nil
-	} else if delete(p.idle, endpoint.URL); session != nil && !isShared {
+	}
+	delete(p.idle, url)
+	if session != nil && !isShared {
 		return session, nil
 	}
-	session, err := driver.Open(ctx, endpoint)
+	if p.idle == nil {
+		p.idle, p.instances = map[string]connectors.Session{}, map[string]connectors.Instance{}
+	}
+	session, err := open()
 	if err != nil {
 		return nil, err
 	}
-	if p.idle == nil {
-		p.idle = map[string]connectors.Session{}
-	}
-	if p.opened = true; p.disguise != nil {
+	p.opened = true
+	if p.disguise != nil {
 		session = p.disguise(session)
-		p.idle[endpoint.URL] = session
+		p.idle[url] = session
 	}
 	return session, nil
 }

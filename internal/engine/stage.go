@@ -62,6 +62,10 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 	if err != nil && ctx.Err() != nil && statusAfter(err) == Failed {
 		err = errCancelled
 	}
+	if errors.Is(err, errRehearsalEnds) {
+		s.setStatus(Skipped)
+		return outcome{}, err
+	}
 	result := s.conclude(err)
 	if result.recovered && run.journaling() {
 		if keepErr := s.keepFailure(result); keepErr != nil {
@@ -92,13 +96,13 @@ func (s *stage) markUnrepeatable() (settle func(bool) error, err error) {
 	if i < 0 || !run.journaling() {
 		return func(bool) error { return nil }, nil
 	}
-	return run.intend(intent{Unrepeatable: s.nodes[i].Place()}, nil)
+	return run.intend(intent{Unrepeatable: s.nodes[i].Place()}, nil, nil)
 }
 
 func (s *stage) keepFailure(result outcome) error {
 	checkpoint, err := s.checkpoint(result)
 	if err == nil {
-		_, err = s.execution.run.intend(intent{}, map[string][]byte{s.key: checkpoint})
+		_, err = s.execution.run.intend(intent{}, map[string][]byte{s.key: checkpoint}, nil)
 	}
 	return err
 }
@@ -111,7 +115,16 @@ func (s *stage) try(ctx context.Context) error {
 	}
 	s.setStatus(Running)
 
-	err := s.work(ctx)
+	err := x.run.waits.watching(ctx, s.work)
+	if x.run.options.Rehearse {
+		err = s.excuse(err)
+	}
+	if err == nil {
+		tx.writes = append(tx.writes, s.writes(false)...)
+	}
+	if markErr := s.moveMarks(tx, err); err == nil {
+		err = markErr
+	}
 	for _, n := range s.nodes {
 		n.closeStep()
 		err = cmp.Or(err, n.flushErrors())
@@ -146,7 +159,7 @@ func (s *stage) pause(ctx context.Context) {
 	}
 }
 
-// work moves the rows: prepare, start (DDL and pre-SQL), stream, check the limits, finish (post-SQL), and balance.
+// work moves the rows: prepare, lock, start (DDL and pre-SQL), stream, check the limits, finish (post-SQL), and balance.
 func (s *stage) work(ctx context.Context) error {
 	backward := slices.Clone(s.nodes)
 	slices.Reverse(backward)
@@ -155,13 +168,27 @@ func (s *stage) work(ctx context.Context) error {
 	for _, phase := range []struct {
 		nodes []*node
 		do    func(*node, context.Context) error
-	}{{s.nodes, (*node).configure}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {readersFirst, (*node).start}} {
+	}{
+		{s.nodes, (*node).configure}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {s.nodes, (*node).trackLines},
+		{s.nodes, (*node).lock}, {s.nodes, (*node).checkReplay}, {s.nodes, (*node).checkLaterRuns}, {readersFirst, (*node).start},
+	} {
 		if err := each(ctx, phase.nodes, phase.do); err != nil {
+			return err
+		}
+	}
+	if err := s.checkSinks(); err != nil {
+		return err
+	}
+	if writes := s.writes(true); writes != nil { // their rows may be there from now on
+		if _, err := s.execution.run.intend(intent{}, nil, writes); err != nil {
 			return err
 		}
 	}
 	s.applyPolicies()
 	if err := stream(ctx, s.nodes); err != nil {
+		return err
+	}
+	if err := each(ctx, s.nodes, (*node).checkLaterRuns); err != nil {
 		return err
 	}
 	if err := s.judge(); err != nil {

@@ -4,19 +4,25 @@ import (
 	"slices"
 
 	"stevedore/internal/script"
+	"stevedore/internal/watermark"
 )
 
 // This file is what a built-in component can ask about the run that it is in.
 
 func (n *node) Place() string { return n.execution.prefix + n.ID }
 
-func (n *node) Address(connection string) string {
-	return n.execution.run.engine.Host.Address(connection)
+func (n *node) Whereabouts(connection string) watermark.Place {
+	run := n.execution.run
+	place := run.engine.Host.Whereabouts(connection)
+	place.Instance = run.sessions.instanceAt(place.Address)
+	return place
 }
 
 func (n *node) Diversion(connection string) string {
 	return n.execution.run.engine.Host.Diversion(connection)
 }
+
+func (n *node) Redact(text string) string { return n.execution.run.engine.Secrets.Redact(text) }
 
 func (n *node) Unrepeatable() { n.unrepeatable = true }
 

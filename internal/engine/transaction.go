@@ -5,11 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"sync"
 
+	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/history"
 	"stevedore/internal/message"
 )
 
@@ -22,7 +23,15 @@ type transaction struct {
 	sessions  []*lentSession
 	files     []pendingFile
 	committed bool
-	records   map[string][]byte // the checkpoints that hold once it commits
+	locks     []lockedTable
+	cleanups  []func()
+
+	// These hold once it commits.
+	records map[string][]byte // the checkpoints
+	writes  []history.Write
+	marks   []*markMove
+	// unrecorded is why the project does not know how the commit ended.
+	unrecorded error
 }
 
 // lentSession is a session that the transaction's nodes take turns with.
@@ -61,16 +70,47 @@ func (t *transaction) useSession(ctx context.Context, n *node, connection string
 	session.Lock()
 	defer session.Unlock()
 	if n.writing && !session.begun {
-		if err := session.Begin(ctx); err != nil {
+		if err := t.begin(ctx, session, connection); err != nil {
 			return err
 		}
-		session.begun = true
 	}
 	if n.writing && !n.commitsItself() && !slices.Contains(session.writers, n) {
 		session.writers = append(session.writers, n)
 	}
 	n.usedSession = n.usedSession || n.writing
 	return use(session.Session)
+}
+
+func (t *transaction) begin(ctx context.Context, session *lentSession, connection string) error {
+	if t.run.engine.Host.IsProject(connection) {
+		return message.WaitsOnItself.Errorf("connection %s is the project's own file, which the run must write meanwhile; use a database of its own", connection)
+	}
+	if err := session.Begin(ctx); err != nil {
+		return err
+	}
+	session.begun = true
+	// A script-wide transaction may come to a load after its first statement.
+	loads := t.run.script.SharesTransaction() || slices.ContainsFunc(t.nodes, func(n *node) bool { return n.has(components.Target) })
+	if statement := session.Dialect().ReadCommitted; statement != "" && loads && !t.run.options.Rehearse {
+		_, err := session.Exec(ctx, statement)
+		return err
+	}
+	return nil
+}
+
+// sessionOf returns the session through which a node has written, or nil.
+func (t *transaction) sessionOf(writer *node) *lentSession {
+	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return slices.Contains(s.writers, writer) }); i >= 0 {
+		return t.sessions[i]
+	}
+	return nil
+}
+
+// onEnd has a function called once the transaction has committed or rolled back.
+func (t *transaction) onEnd(cleanup func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cleanups = append(t.cleanups, cleanup)
 }
 
 func (t *transaction) session(ctx context.Context, name string, toWrite bool) (session *lentSession, err error) {
@@ -102,7 +142,7 @@ func (t *transaction) open(ctx context.Context, name string) (*lentSession, erro
 	if i := slices.IndexFunc(t.sessions, func(s *lentSession) bool { return s.url == url }); i >= 0 {
 		return t.sessions[i], nil
 	}
-	opened, err := t.run.sessions.take(ctx, driver, connectors.Endpoint{URL: url, ReadOnly: t.run.designing, Rehearsal: t.run.options.Rehearse})
+	opened, err := t.run.takeSession(ctx, name, driver, connectors.Endpoint{URL: url, ReadOnly: t.run.designing, Rehearsal: t.run.options.Rehearse})
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", name, err)
 	}
@@ -152,82 +192,6 @@ func (t *transaction) currentPath(path string) string {
 	return cmp.Or(t.run.rehearsed[path], path)
 }
 
-// commit commits each connection and then moves the files into place. Whatever it cannot commit, it rolls back.
-func (t *transaction) commit(ctx context.Context) error {
-	defer t.rollBack()
-	if err := t.readyToCommit(); err != nil {
-		return err
-	}
-	if ctx.Err() != nil {
-		return errCancelled
-	}
-	// Breaking off a COMMIT would leave its outcome unknown.
-	ctx = context.WithoutCancel(ctx)
-	settle, err := t.intend(ctx)
-	if err != nil {
-		return err
-	}
-	err = t.commitEach(ctx)
-	if status := statusAfter(err); status == Succeeded || status == Failed {
-		if err := settle(status == Succeeded); err != nil {
-			t.run.log(slog.LevelWarn, "", "the project could not record how a commit ended: "+err.Error())
-		}
-	} else if t.run.journaling() { // the intent stays, and so must its files, for a resumed run to move into place
-		t.files = slices.DeleteFunc(t.files, func(f pendingFile) bool { return isLocal(f.draftFile) })
-	}
-	t.committed = err == nil
-	return err
-}
-
-func (t *transaction) commitEach(ctx context.Context) error {
-	committed := ""
-	failed := func(what string, err error) error {
-		if committed != "" {
-			return message.PartialCommit.Errorf("%s was committed, but %s was not: %w", committed, what, err)
-		}
-		return fmt.Errorf("%s: %w", what, err)
-	}
-	for len(t.sessions) > 0 {
-		session := t.sessions[0]
-		if session.begun {
-			if err := session.Commit(ctx); err != nil {
-				if message.CommitUnknown.Is(err) {
-					t.settle(session.writers, func(c *Counts) *int64 { return &c.InDoubt })
-				}
-				return failed("connection "+session.name, err)
-			}
-			if session.wanted {
-				committed = "connection " + session.name
-			}
-			t.settle(session.writers, loaded)
-		}
-		t.run.sessions.put(session.url, session.Session)
-		t.sessions = t.sessions[1:]
-	}
-	for _, file := range t.files {
-		if err := file.Commit(); err != nil {
-			return failed(file.Path(), err)
-		}
-		committed = file.Path()
-		t.settle([]*node{file.writer}, loaded)
-	}
-	t.settle(t.nodes, loaded)
-	return nil
-}
-
-// readyToCommit does first what could still fail, so that it cannot come between two commits.
-func (t *transaction) readyToCommit() error {
-	for _, file := range t.files {
-		if err := file.Flush(); err != nil {
-			return &nodeError{node: file.writer, err: err}
-		}
-	}
-	if t.run.options.BeforeCommit == nil {
-		return nil
-	}
-	return t.run.options.BeforeCommit()
-}
-
 func loaded(c *Counts) *int64 { return &c.Loaded }
 
 // settle moves the written rows of nodes that are still open to their final count.
@@ -258,7 +222,12 @@ func (t *transaction) rollBack() {
 		})
 	}
 	t.settle(t.nodes, func(c *Counts) *int64 { return &c.RolledBack })
-	if t.sessions, t.files = nil, nil; !t.committed {
+	t.settleMarks(false, func(*node) bool { return true })
+	for _, cleanup := range t.cleanups {
+		cleanup()
+	}
+	t.sessions, t.files, t.cleanups = nil, nil, nil
+	if !t.committed {
 		t.run.locked(func() {
 			t.run.followUps = slices.DeleteFunc(t.run.followUps, func(f followUp) bool { return f.tx == t })
 		})

@@ -4,10 +4,34 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
+	"time"
 
 	"stevedore/connectors"
 	"stevedore/internal/message"
 )
+
+func (r *Run) openStore(ctx context.Context, connection, path string) (store connectors.Store, err error) {
+	if r.offline {
+		return nil, errOffline
+	}
+	scheme, _, _ := strings.Cut(path, ":")
+	driver, url := r.engine.Host.Driver(scheme), scheme+"://"
+	if connection != "" {
+		if driver, url, err = r.engine.Host.Connection(ctx, connection); err != nil {
+			return nil, err
+		}
+	}
+	if driver == nil || driver.OpenStore == nil {
+		return nil, message.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
+	}
+	return driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: r.designing})
+}
+
+func (n *node) OpenStore(ctx context.Context, connection, path string) (connectors.Store, error) {
+	n.execution.run.locked(func() { n.storeConnection = connection })
+	return n.execution.run.openStore(ctx, connection, path)
+}
 
 func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, error) {
 	path = n.beside(path)
@@ -17,28 +41,66 @@ func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, err
 			return nil, message.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
 		}
 		_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Discard tries again
-		return &draftObject{File: file, store: store, path: path}, nil
+		return &draftObject{File: file, store: store, connection: n.storeConnection, path: path}, nil
 	})
 }
 
-// draftObject is uploaded when it commits, since a store has no rename.
+// draftObject is uploaded before anything commits, and published afterwards. A store that cannot do that gets it all afterwards.
 type draftObject struct {
 	*os.File
-	store connectors.Store
-	path  string
+	store      connectors.Store
+	connection string
+	path       string
+	upload     string // that is neither published nor abandoned
 }
 
 func (o *draftObject) Path() string          { return o.path }
 func (o *draftObject) TemporaryPath() string { return o.Name() }
+func (*draftObject) Flush() error            { return nil }
 
-func (o *draftObject) Flush() error {
-	_, err := o.Seek(0, io.SeekStart)
+func (o *draftObject) contents() (*io.SectionReader, error) {
+	size, err := o.Seek(0, io.SeekEnd)
+	return io.NewSectionReader(o.File, 0, size), err
+}
+
+func (o *draftObject) send(ctx context.Context) error {
+	uploader, able := o.store.(connectors.Uploader)
+	contents, err := o.contents()
+	if able && err == nil {
+		o.upload, err = uploader.Upload(ctx, o.path, contents)
+	}
 	return err
 }
 
-func (o *draftObject) Commit() error { return o.store.Put(context.Background(), o.path, o.File) }
+// requestLimit bounds a request that must not be cancelled.
+const requestLimit = 5 * time.Minute
+
+func (o *draftObject) Commit() error {
+	if o.upload == "" {
+		contents, err := o.contents()
+		if err != nil {
+			return err
+		}
+		return o.store.Put(context.Background(), o.path, contents)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), requestLimit)
+	defer cancel()
+	err := o.store.(connectors.Uploader).Publish(ctx, o.path, o.upload)
+	if err == nil {
+		o.upload = ""
+	} else if message.Unreachable.Is(err) || ctx.Err() != nil {
+		err = message.CommitUnknown.Errorf("the store's reply was lost; resume the run to finish the upload: %w", err)
+	}
+	return err
+}
 
 func (o *draftObject) Discard() {
+	if o.upload != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second) // a cancelled run must end soon, and its parts are not visible
+		defer cancel()
+		_, _ = o.store.(connectors.Uploader).Abandon(ctx, o.path, o.upload)
+		o.upload = ""
+	}
 	_ = o.Close()
 	_ = os.Remove(o.Name())
 }

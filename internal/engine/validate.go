@@ -34,6 +34,7 @@ func (e *Engine) validatedPlan(s *script.Script) *plan {
 	for _, stage := range p.stages {
 		p.checkSideEffects(stage)
 	}
+	e.checkWatermarks(p)
 	if s.SharesTransaction() {
 		p.warnOfTwoConnections(p.vertices)
 	}

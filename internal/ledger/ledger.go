@@ -33,6 +33,9 @@ func (a Activity) StagingTable() string {
 	return strings.TrimSuffix(fmt.Sprintf("%.23s", words), "_") + "_" + a.ID()[:6]
 }
 
+// LockTable returns the name whose lock a run of the activity holds. A database that locks only real tables has an empty one.
+func (a Activity) LockTable() string { return "stevedore_lock_" + a.ID() }
+
 // LoadIDColumn ties each row of a keyless target table to its entry.
 const LoadIDColumn = "stevedore_load_id"
 
@@ -59,6 +62,10 @@ type Entry struct {
 	State    string    `json:"state"`
 	// Mark is a table's watermark after this load, as JSON.
 	Mark string `json:"-"`
+	// Attempt is the try that wrote the entry. It is empty for one that the ledger does not have yet.
+	Attempt string `json:"-"`
+	// KeysSince is set if the ledger has the keys of the file's rows. It is the time by which the file ranks among the others.
+	KeysSince time.Time `json:"-"`
 }
 
 // MirrorPrefix begins the keys under which a project keeps its mirror.

@@ -2,10 +2,8 @@ package ledger
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
-	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,16 +11,21 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/spool"
 )
 
 // TableName is the ledger's name in every database.
 const TableName = "stevedore_ledger"
 
-// Key is its primary key. Two runs that reach for one entry cannot both commit.
+// Key is its primary key.
 var Key = []string{"activity", "entry", "part"}
 
 // An entry is the row whose part is 0. Its mark, which may be long, fills the name of parts 1 and up.
-const nameLength = 1000
+// Part -1 has its KeysSince, and the parts below that have its records, in base 64.
+const (
+	nameLength = 1000
+	keysPart   = -1
+)
 
 // Columns returns the table's definition.
 func Columns() record.Schema {
@@ -71,99 +74,60 @@ func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry
 		return nil, fmt.Errorf("%w, so it cannot keep a ledger", message.ErrCannotRead)
 	}
 	schema := connectors.SchemaOf(b.columns)
-	entries, marks := map[int64]*Entry{}, map[int64]*strings.Builder{}
-	err := reader.Read(ctx, "SELECT "+b.dialect.QuoteAll(schema.Names())+b.sql(" FROM {table} WHERE {this} ORDER BY {entry}, {part}"), schema, func(cells [][]byte) error {
+	var entries []Entry
+	var keysSince time.Time
+	query := "SELECT " + b.dialect.QuoteAll(schema.Names()) + b.sql(" FROM {table} WHERE {this} AND {part} >= %d ORDER BY {entry}, {part}", keysPart)
+	marks := map[int64]*strings.Builder{}
+	err := reader.Read(ctx, query, schema, func(cells [][]byte) error {
 		number := func(i int) int64 {
 			n, _ := strconv.ParseInt(string(cells[i]), 10, 64) // NULL is 0
 			return n
 		}
-		if entry := number(1); number(2) == 0 {
-			modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
-			entries[entry] = &Entry{Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7), Run: number(8), State: string(cells[9]), Dropped: number(11)}
-			marks[entry] = &strings.Builder{}
-		} else if marks[entry] != nil {
+		modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
+		switch entry, part := number(1), number(2); {
+		case part == keysPart:
+			keysSince = modified
+		case part == 0:
+			entries = append(entries, Entry{
+				Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7),
+				Run: number(8), State: string(cells[9]), Attempt: string(cells[10]), Dropped: number(11), KeysSince: keysSince,
+			})
+			marks[entry], keysSince = &strings.Builder{}, time.Time{}
+		case marks[entry] != nil:
 			marks[entry].Write(cells[3])
 		}
 		return nil
 	})
-	var ordered []Entry
-	for _, number := range slices.Sorted(maps.Keys(entries)) {
-		entries[number].Mark = marks[number].String()
-		ordered = append(ordered, *entries[number])
+	for i := range entries {
+		entries[i].Mark = marks[entries[i].Number].String()
 	}
-	return ordered, err
+	return entries, err
 }
 
-// Write adds entries as pending, in place of any with their numbers. attempt must be letters and digits.
-func (b *Book) Write(ctx context.Context, session connectors.Session, entries []Entry, attempt string) error {
-	const listLength = 500
-	batch := record.NewBatch(connectors.SchemaOf(b.columns))
-	for some := range slices.Chunk(entries, listLength) {
-		numbers := make([]string, len(some))
-		for i, entry := range some {
-			numbers[i] = strconv.FormatInt(entry.Number, 10)
-			if err := b.appendEntry(batch, entry, attempt); err != nil {
-				return fmt.Errorf("the ledger cannot hold %s: its name %w", entry.Name, err)
+// Records returns those that were written with an entry, in no set order.
+func (b *Book) Records(ctx context.Context, session connectors.Session, entry int64) spool.Chunks {
+	return func(use func([]byte) error) error {
+		var chunk []byte
+		query := b.sql("SELECT {name} FROM {table} WHERE {this} AND {entry} = %d AND {part} < %d", entry, keysPart)
+		return session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[3].Field}, func(cells [][]byte) (err error) {
+			if chunk, err = base64.StdEncoding.AppendDecode(chunk[:0], cells[0]); err != nil {
+				return message.ColumnMismatch.Errorf("entry %d of the ledger is damaged: %w", entry, err)
 			}
-		}
-		if _, err := session.Exec(ctx, b.sql("DELETE FROM {table} WHERE {this} AND {entry} IN (%s)", strings.Join(numbers, ", "))); err != nil {
-			return err
-		}
+			return use(chunk)
+		})
 	}
-	if batch.Len() == 0 {
-		return nil
-	}
-	return b.load(ctx, session, batch)
 }
 
-func (b *Book) appendEntry(batch *record.Batch, e Entry, attempt string) error {
-	row := func(part int, name string, more ...string) error {
-		cells := append([]string{b.activity, strconv.FormatInt(e.Number, 10), strconv.Itoa(part), name}, more...)
-		for i := range batch.Columns {
-			if i >= len(cells) || cells[i] == "" {
-				batch.Columns[i].AppendNull()
-			} else if err := batch.Columns[i].AppendText([]byte(cells[i])); err != nil {
-				return err
-			}
+// OtherLoads returns the load ids that other activities gave to files, by the files' SHA-256.
+func (b *Book) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
+	loads, schema := map[string][]string{}, record.Schema{b.columns[0].Field, b.columns[1].Field, b.columns[6].Field}
+	query := b.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0", b.activity)
+	return loads, session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
+		if digest := string(cells[2]); wanted[digest] {
+			loads[digest] = append(loads[digest], fmt.Sprintf("%s-%s", cells[0], cells[1]))
 		}
-		batch.EndRow(record.Origin{}, nil)
 		return nil
-	}
-	modified := ""
-	if !e.Modified.IsZero() {
-		modified = e.Modified.UTC().Format(time.RFC3339Nano)
-	}
-	err := row(0, e.Name, strconv.FormatInt(e.Size, 10), modified, e.SHA256, strconv.FormatInt(e.Rows, 10), strconv.FormatInt(e.Run, 10), Pending, attempt, strconv.FormatInt(e.Dropped, 10))
-	part := 0
-	for piece := range slices.Chunk([]rune(e.Mark), nameLength) {
-		if part++; err == nil {
-			err = row(part, string(piece))
-		}
-	}
-	return err
-}
-
-func (b *Book) load(ctx context.Context, session connectors.Session, batch *record.Batch) error {
-	loader, err := session.NewLoader(ctx, connectors.Load{Table: b.table, Columns: b.columns, BatchSize: 1000})
-	if err != nil {
-		return err
-	}
-	if closer, ok := loader.(io.Closer); ok {
-		defer closer.Close()
-	}
-	refuse := func(refusal connectors.Refusal) error {
-		if message.DuplicateKey.Is(refusal.Err) {
-			return message.Busy.Errorf("another run of this activity wrote the ledger at the same time, so this one was rolled back")
-		}
-		return fmt.Errorf("the ledger refused an entry: %w", refusal.Err)
-	}
-	if _, err = loader.Load(ctx, batch, refuse); err != nil {
-		return err
-	}
-	if finisher, ok := loader.(connectors.Finisher); ok {
-		_, err = finisher.Finish(ctx, refuse)
-	}
-	return err
+	})
 }
 
 // Confirmation returns the statements that make an attempt's entries count, and drop the marks that they outdate.
@@ -171,15 +135,31 @@ func (b *Book) Confirmation(attempt string, entries []Entry) []string {
 	statements := []string{b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
 	for _, entry := range entries {
 		if entry.Mark != "" {
-			statements = append(statements, b.sql("DELETE FROM {table} WHERE {this} AND {part} > 0 AND {entry} < %d", entry.Number))
+			statements = append(statements, b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} < %d", entry.Number))
 		}
 	}
 	return statements
 }
 
-// Touch returns the statement that notes a new time for a file whose contents are the same.
-func (b *Book) Touch(entry Entry) string {
-	return b.sql("UPDATE {table} SET {modified} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", entry.Modified.UTC().Format(time.RFC3339Nano), entry.Number)
+// Touch returns the statements that note a new time or name for a file whose contents are the same.
+func (b *Book) Touch(entry Entry) []string {
+	where := b.sql(" WHERE {this} AND {entry} = %d AND {part} = 0", entry.Number)
+	return []string{
+		b.sql("UPDATE {table} SET {modified} = '%s'", spell(entry.Modified)) + where,
+		b.sql("UPDATE {table} SET {name} = ") + b.dialect.Literal(record.TextValue(entry.Name)) + where,
+	}
+}
+
+func spell(moment time.Time) string {
+	if moment.IsZero() {
+		return ""
+	}
+	return moment.UTC().Format(time.RFC3339Nano)
+}
+
+// ForgettingAll returns the statements for an activity whose table has lost every row.
+func (b *Book) ForgettingAll() []string {
+	return []string{b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0"), b.sql("UPDATE {table} SET {state} = '%s' WHERE {this}", Forgotten)}
 }
 
 // Forgetting returns the statement that has an entry's file loaded again. The entry stays, so that its rows can then be removed.

@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
+	"stevedore/internal/watermark"
 	"stevedore/internal/wildcard"
 )
 
@@ -21,22 +22,26 @@ type Node interface {
 	RunScript(ctx context.Context, call script.Call) error
 	// NewStep makes the step of another component, for this one to drive.
 	NewStep(componentType string, properties map[string]json.RawMessage) (components.Step, error)
+	// Resolve returns what one of another component's properties stands for, as its step would get it.
+	Resolve(componentType, property string, written json.RawMessage) (json.RawMessage, error)
 	// DataSource finds one of the script's data sources, or else the project's.
 	DataSource(name string) (script.Source, error)
 	// Place names the node uniquely among all that its run can reach.
 	Place() string
-	// Address returns where a connection leads, with no secret in it.
-	Address(connection string) string
-	// Diversion is the same, but empty if the connection is the project's own.
+	// Whereabouts returns where a connection really leads. It knows more once the connection has been used.
+	Whereabouts(connection string) watermark.Place
+	// Diversion returns a connection's URL, with no secret in it, unless the connection is the project's own.
 	Diversion(connection string) string
 
+	// Redact masks the secrets in a text that is to be stored.
+	Redact(text string) string
 	// Remark logs what the run's receipt should also say.
 	Remark(level slog.Level, text string)
 	// SetNaming is for a target's Wish, and Naming returns the strictest that the targets downstream have set.
 	SetNaming(rules Naming)
 	Naming() Naming
 
-	// Claim keeps other runs from the work of this name until this run has ended for good.
+	// Claim keeps the project's other runs from the work of this name until this run has ended for good.
 	Claim(key, title string) error
 	// Kept returns what the last successful run of the script kept under a key, or nil. It fails without a project.
 	Kept(key string) ([]byte, error)
@@ -44,6 +49,8 @@ type Node interface {
 	Keep(key string, value []byte)
 	// ExecOnSuccess runs statements in one transaction once the run has succeeded, before anything is kept.
 	ExecOnSuccess(connection string, statements ...string)
+
+	Series
 
 	// CanAsk returns why the run could not wait for a person's decision, or nil.
 	CanAsk() error

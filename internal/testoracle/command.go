@@ -17,6 +17,10 @@ func (p *parser) command() command {
 		return p.deletion()
 	case p.accept("UPDATE"):
 		return p.update()
+	case p.accept("LOCK", "TABLE"):
+		name := p.objectName()
+		p.expect("IN", "EXCLUSIVE", "MODE")
+		return func(s *scope) int { s.lockTable(s.conn.table(name)); return 0 }
 	case p.accept("BEGIN"):
 		return p.block()
 	case p.accept("ALTER", "SESSION", "SET", "CONSTRAINTS", "=", "IMMEDIATE"):
@@ -81,6 +85,7 @@ func (p *parser) insertion() func(*scope, *table) int {
 		for i, place := range places {
 			values[place] = given[i](s)
 		}
+		s.awaitTable(t)
 		t.insert(s, values)
 		return 1
 	}

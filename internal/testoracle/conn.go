@@ -22,6 +22,7 @@ type conn struct {
 	// The server's lock guards the rest.
 	changes          []change
 	waitsFor         *conn
+	lockedTables     []*table
 	immediate        map[string]bool // deferred constraints, for this transaction
 	everythingAtOnce bool
 	forgotten        int

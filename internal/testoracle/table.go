@@ -12,6 +12,7 @@ type table struct {
 	constraints []*constraint
 	rows        []*storedRow
 	identity    int
+	locker      *conn // has it in exclusive mode
 }
 
 // storedRow is locked by the session that made or deleted it, until that one's transaction ends.
@@ -112,6 +113,29 @@ func (s *scope) waitedFor(row *storedRow) bool {
 	if row.gone || holder == nil || holder == c {
 		return false
 	}
+	s.waitFor(holder)
+	return true
+}
+
+// awaitTable waits while another session has the table in exclusive mode, as every change must.
+func (s *scope) awaitTable(t *table) {
+	for t.locker != nil && t.locker != s.conn {
+		s.waitFor(t.locker)
+	}
+}
+
+// lockTable takes it in that mode, once no other session has it or has changed it.
+func (s *scope) lockTable(t *table) {
+	for waited := true; waited; {
+		s.awaitTable(t)
+		waited = slices.ContainsFunc(t.rows, s.waitedFor)
+	}
+	t.locker = s.conn
+	s.conn.lockedTables = append(s.conn.lockedTables, t)
+}
+
+func (s *scope) waitFor(holder *conn) {
+	c := s.conn
 	for other := holder; other != nil; other = other.waitsFor {
 		if other == c {
 			c.server.record.Deadlocks++
@@ -125,10 +149,10 @@ func (s *scope) waitedFor(row *storedRow) bool {
 	c.server.waiting[c] = true
 	c.server.unlocked.Wait()
 	c.waitsFor = nil
-	return true
 }
 
 func (t *table) delete(s *scope, row *storedRow) {
+	s.awaitTable(t)
 	for s.waitedFor(row) {
 	}
 	row.deleter, s.conn.changes = s.conn, append(s.conn.changes, change{table: t, row: row, deleted: true})
@@ -167,6 +191,10 @@ func (c *conn) commit() {
 
 func (c *conn) endTransaction() {
 	c.changes, c.immediate, c.forgotten = nil, nil, 0
+	for _, t := range c.lockedTables {
+		t.locker = nil
+	}
+	c.lockedTables = nil
 	for waiter := range c.server.waiting { // at once, or this session's next wait could look like a deadlock
 		waiter.waitsFor = nil
 	}

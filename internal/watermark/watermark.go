@@ -1,44 +1,60 @@
-// Package watermark is how far a table has been read.
+// Package watermark is how far a table has been read into one target.
+//
+// A mark has a floor. Every row below it has been dealt with, and none can still commit there. From the floor up,
+// and for the rows with no value, the mark has a fingerprint of each row. A run reads those rows again, and takes
+// the ones that have no fingerprint. That is how a tie, a late commit and a value from the future all arrive once.
 package watermark
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 )
 
-// KeyPrefix begins the keys under which a project keeps marks.
-const KeyPrefix = "watermark/"
-
-// Key returns the key of the mark that a connection and the rest name. The connection can be renamed in it.
-func Key(connection string, rest ...string) string {
-	return fmt.Sprintf("%s%s/%.8x", KeyPrefix, connection, sha256.Sum256(fmt.Appendf(nil, "%q", rest)))
-}
-
-// Mark is the greatest value that a run saw in a column.
+// Mark is stored as JSON, with its fingerprints beside it.
 type Mark struct {
 	Node   string  `json:"node"`
 	Table  string  `json:"table"`
 	Column string  `json:"column"`
-	Value  *string `json:"value"` // as the database spells it; nil if there were only NULLs
-	// Ties are the fingerprints of the rows at that value, or with none. The next run meets them again, and must tell them from new ones.
-	Ties []byte `json:"ties,omitempty"`
+	Value  *string `json:"value"` // the greatest that was read, and is not in the future; nil if there was none
+	// Ties are a format 1 mark's fingerprints, until it next moves.
+	Ties     []byte   `json:"ties,omitempty"`
+	Progress Progress `json:"progress,omitzero"`
 }
 
-// Fingerprint stands for a row's values.
-type Fingerprint [16]byte
+// Progress is the part of a mark that only a run needs.
+type Progress struct {
+	// Version is the same for the targets that have had the same rows. It is empty in format 1.
+	Version string  `json:"version,omitempty"`
+	Floor   *string `json:"floor,omitempty"` // nil is below every value
+	// NextFloor becomes the floor once the Transactions that were open when it was chosen have ended.
+	NextFloor    *string `json:"next_floor,omitempty"`
+	Transactions string  `json:"transactions,omitempty"`
 
-// FingerprintOf digests a row's encoding.
-func FingerprintOf(encoded []byte) Fingerprint {
-	digest := sha256.Sum256(encoded)
-	return Fingerprint(digest[:len(Fingerprint{})])
+	// Columns are those that the fingerprints cover, and Key those of them that identify a row, if any do.
+	Columns []string `json:"columns,omitempty"`
+	Key     []string `json:"key,omitempty"`
+
+	// Condition is the where or the query as it was sent. Reach changes whenever it could take in other rows below the floor.
+	Condition string `json:"condition,omitempty"`
+	Reach     string `json:"reach,omitempty"`
 }
 
-// TieCounts returns how often each fingerprint is among the ties.
-func (m Mark) TieCounts() map[Fingerprint]int {
-	const size = len(Fingerprint{})
-	counts := map[Fingerprint]int{}
-	for ties := m.Ties; len(ties) >= size; ties = ties[size:] {
-		counts[Fingerprint(ties)]++
+// Floor returns the least value that the next run reads, or nil.
+func (m Mark) Floor() *string {
+	if m.Progress.Version == "" {
+		return m.Value
 	}
-	return counts
+	return m.Progress.Floor
+}
+
+// From returns the mark of a target that needs the rows from a value on.
+func (m Mark) From(value string) Mark {
+	m.Value, m.Ties, m.Progress = &value, nil, Progress{Version: rand.Text(), Floor: &value}
+	return m
+}
+
+// Digest stands for some texts.
+func Digest(texts ...string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", texts)))
 }

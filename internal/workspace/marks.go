@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/internal/engine"
+	"stevedore/internal/history"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
@@ -77,41 +80,94 @@ func forgetIn(ctx context.Context, driver *connectors.Driver, url string, entry 
 	return sqltext.Commit(ctx, session, book.Forgetting(entry.Number))
 }
 
-// Watermark is how far one Read table has got.
+// Watermark is how far one Read table has got with one target.
 type Watermark struct {
-	Script      string `json:"script"`
-	Environment string `json:"environment"`
-	watermark.Mark
+	Script      string  `json:"script"`
+	Environment string  `json:"environment"`
+	Node        string  `json:"node"`
+	Table       string  `json:"table"`
+	Column      string  `json:"column"`
+	Value       *string `json:"value"`
+	Target      string  `json:"target"` // empty until a run has carried over a mark of format 1
+	// InDoubt is the run that was cut off while it moved the mark, or 0.
+	InDoubt int64 `json:"in_doubt,omitempty"`
 
-	key string
+	feed       watermark.Feed
+	open       int64 // the version that such a run left
+	format1Key string
 }
 
-// Watermarks returns the project's watermarks, without their ties.
+func describeMark(feed watermark.Feed) Watermark {
+	m := Watermark{Script: feed.Script, Environment: feed.Environment, Node: feed.Node, Table: feed.Table, Column: feed.Column, Value: feed.Value, feed: feed}
+	m.Target = feed.Target.Name
+	if feed.Target.Address != "" {
+		m.Target += " in " + feed.Target.Address
+	}
+	return m
+}
+
+// Watermarks returns the project's watermarks.
 func (w *Workspace) Watermarks() ([]Watermark, error) {
-	kept, err := w.Project.AllKept(watermark.KeyPrefix)
-	marks := make([]Watermark, len(kept))
-	for i, k := range kept {
-		marks[i] = Watermark{Script: k.Script, Environment: k.Environment, key: k.Key}
-		if err := json.Unmarshal(k.Value, &marks[i].Mark); err != nil {
+	stored, err := w.Project.AllMarks()
+	if err != nil {
+		return nil, err
+	}
+	marks := []Watermark{}
+	for _, version := range stored {
+		feed, err := engine.DecodeFeed(version)
+		if err != nil {
+			return nil, err
+		}
+		if version.Commit == nil {
+			marks = append(marks, describeMark(feed))
+			continue
+		}
+		at := slices.IndexFunc(marks, func(m Watermark) bool { return m.feed.ID == version.Replaces })
+		if at < 0 {
+			feed.ID, feed.Value = 0, nil
+			at, marks = len(marks), append(marks, describeMark(feed))
+		}
+		marks[at].InDoubt, marks[at].open = version.Run, version.ID
+	}
+	kept, err := w.Project.AllKept(watermark.Format1Prefix)
+	for _, k := range kept {
+		feed := watermark.Feed{Script: k.Script, Environment: k.Environment}
+		if err := json.Unmarshal(k.Value, &feed.Mark); err != nil {
 			return nil, message.ProjectFailed.Errorf("a watermark in the project is damaged: %w", err)
 		}
-		marks[i].Ties = nil
+		marks = append(marks, describeMark(feed))
+		marks[len(marks)-1].format1Key = k.Key
 	}
 	return marks, err
 }
 
 // SetWatermark has the next run read from a value on, or every row if that is empty.
 func (w *Workspace) SetWatermark(mark Watermark, from string) error {
-	kept := projectstore.Kept{Script: mark.Script, Environment: mark.Environment, Key: mark.key}
-	if mark.Value, mark.Ties = &from, nil; from != "" {
-		kept.Value, _ = json.Marshal(mark.Mark) // it holds only strings
+	feed := mark.feed
+	if mark.format1Key != "" {
+		kept := projectstore.Kept{Script: mark.Script, Environment: mark.Environment, Key: mark.format1Key}
+		if from != "" {
+			kept.Value, _ = json.Marshal(feed.From(from)) // it holds only strings
+		}
+		return w.Project.SetKept(kept)
 	}
-	return w.Project.SetKept(kept)
+	if err := w.Project.DeleteMark(mark.open); err != nil {
+		return err
+	}
+	if from == "" {
+		return w.Project.DeleteMark(feed.ID)
+	}
+	feed.Mark, feed.WasFilled, feed.WasMissing, feed.TableID = feed.From(from), false, false, ""
+	document, _ := json.Marshal(feed) // it was read as JSON
+	_, err := w.Project.AddMark(history.Mark{
+		Script: mark.Script, Environment: mark.Environment, Target: watermark.TargetKey(feed.Target.Name), Document: document, Replaces: feed.ID,
+	}, nil)
+	return err
 }
 
-// ConnectionRenamed takes the watermarks, the ledger's mirror and the data sources along to a connection's new name.
+// ConnectionRenamed takes the watermarks of format 1, the ledger's mirror and the data sources along to a connection's new name.
 func (w *Workspace) ConnectionRenamed(from, to string) error {
-	marks, marksErr := w.Project.AllKept(watermark.KeyPrefix + from + "/")
+	marks, marksErr := w.Project.AllKept(watermark.Format1Prefix + from + "/")
 	entries, entriesErr := w.Ledger()
 	sources, err := w.Sources()
 	errs := []error{marksErr, entriesErr, err}
@@ -124,8 +180,8 @@ func (w *Workspace) ConnectionRenamed(from, to string) error {
 		errs = append(errs, w.Project.SetKept(old))
 	}
 	for _, mark := range marks {
-		if rest := strings.TrimPrefix(mark.Key, watermark.KeyPrefix+from+"/"); !strings.Contains(rest, "/") {
-			move(mark, watermark.KeyPrefix+to+"/"+rest, mark.Value)
+		if rest := strings.TrimPrefix(mark.Key, watermark.Format1Prefix+from+"/"); !strings.Contains(rest, "/") {
+			move(mark, watermark.Format1Prefix+to+"/"+rest, mark.Value)
 		}
 	}
 	for _, entry := range entries {

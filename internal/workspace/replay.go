@@ -45,7 +45,11 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 		job.ended.Status = engine.Succeeded
 		return job, nil
 	}
-	options.Replay.Since = w.successSince(parent)
+	unrecorded, err := w.Project.LastRunWithoutWrites()
+	if err != nil {
+		return nil, err
+	}
+	options.Replay.Since = w.successSince(parent, unrecorded)
 	if err := e.CheckReplay(job.Script, options.Replay); err != nil {
 		return nil, err
 	}
@@ -62,7 +66,7 @@ func (w *Workspace) settleReplays(ctx context.Context, e *engine.Engine, run int
 		return message.Busy.Errorf("a replay of run %d is still running; let it end first", run)
 	}
 	for i := 0; i < len(replays) && err == nil; i++ {
-		if err = w.Project.Recover(replays[i].ID, func(intent []byte) (bool, error) { return e.Recover(ctx, intent, verdict) }); err == nil {
+		if err = w.settleCommits(ctx, e, replays[i].ID, verdict); err == nil {
 			err = w.Project.SettleReplay(replays[i])
 		}
 	}
@@ -71,7 +75,7 @@ func (w *Workspace) settleReplays(ctx context.Context, e *engine.Engine, run int
 
 func (j *Job) gather(rejects projectstore.RejectQuery) (*engine.Replay, error) {
 	project := j.workspace.Project
-	replay := &engine.Replay{Stage: func(key string) ([]byte, error) { return project.Stage(rejects.Run, key) }}
+	replay := &engine.Replay{Run: rejects.Run, Stage: func(key string) ([]byte, error) { return project.Stage(rejects.Run, key) }}
 	scenes, err := project.OpenScenes(rejects)
 	for i := 0; i < len(scenes) && err == nil; i++ {
 		scene := scenes[i]

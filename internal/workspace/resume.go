@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -80,7 +80,7 @@ type Resumption struct {
 
 // CanResume tells whether a run has ended short of success, in a way that ResumeJob takes up.
 func CanResume(run projectstore.Run) bool {
-	return run.Kind == projectstore.Ordinary && !slices.Contains([]engine.Status{engine.Succeeded, engine.Running, engine.Waiting}, engine.Status(run.Status))
+	return run.Kind == projectstore.Ordinary && !slices.Contains([]engine.Status{engine.Succeeded, engine.Incomplete, engine.Running, engine.Waiting}, engine.Status(run.Status))
 }
 
 // ResumeJob readies another attempt at a run, which skips the stages that have committed.
@@ -96,13 +96,13 @@ func (w *Workspace) ResumeJob(ctx context.Context, id int64, given Setup, how Re
 	case !CanResume(run):
 		return nil, message.WrongUsage.Errorf("there is nothing to resume: that %s's status is %s", run.Kind, run.Status)
 	}
-	if since := w.successSince(run); since != 0 && options.OnLog != nil {
-		options.OnLog(engine.LogEntry{Time: time.Now(), Level: "WARN", Message: fmt.Sprintf("run %d has succeeded since; if it read the same input, this loads it again", since)})
-	}
 	return w.reopen(ctx, run, "", given, how, options)
 }
 
 func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer string, given Setup, how Resumption, options engine.RunOptions) (*Job, error) {
+	if since := w.successSince(run, math.MaxInt64); since != 0 {
+		return nil, message.NotResumable.Errorf("run %d has succeeded since, and may have loaded the same input; start a new run if anything is still missing", since)
+	}
 	setup, err := w.Recall(run, given)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer str
 	if err != nil {
 		return nil, err
 	}
-	if err := w.Project.Recover(run.ID, func(intent []byte) (bool, error) { return e.Recover(ctx, intent, how.Verdict) }); err != nil {
+	if err := w.settleCommits(ctx, e, run.ID, how.Verdict); err != nil {
 		return nil, err
 	}
 	if how.Latest {
@@ -133,14 +133,23 @@ func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer str
 	return job.ready(e, options), nil
 }
 
-// successSince returns the latest run after this one that succeeded with the same script and connections, or 0.
-func (w *Workspace) successSince(run projectstore.Run) int64 {
-	const looked = 100
+// settleCommits finds out how a run's commits ended, if it was cut off during one.
+func (w *Workspace) settleCommits(ctx context.Context, e *engine.Engine, run int64, verdict engine.Verdict) error {
+	recovery := engine.Recovery{Engine: e, Verdict: verdict, SettleMark: w.Project.SettleMark}
+	return w.Project.Recover(run, func(intent []byte) (bool, error) { return recovery.Committed(ctx, intent) })
+}
+
+// successSince is for a run of format 1, which did not record what it wrote.
+// It returns a later run, up to the last, that succeeded with the same script and connections; or 0.
+func (w *Workspace) successSince(run projectstore.Run, last int64) int64 {
+	if unrecorded, _ := w.Project.LastRunWithoutWrites(); run.ID > unrecorded { // the project has just been read
+		return 0
+	}
 	own, _ := savedSetupOf(run) // Recall has read it
-	later, _ := w.Project.Runs(run.Script, looked)
+	later, _ := w.Project.Runs(run.Script, -1)
 	for _, other := range later {
 		theirs, _ := savedSetupOf(other)
-		if other.ID > run.ID && other.Kind == projectstore.Ordinary && other.Status == string(engine.Succeeded) &&
+		if other.ID > run.ID && other.ID <= last && other.Kind == projectstore.Ordinary && other.Status == string(engine.Succeeded) &&
 			other.Environment == run.Environment && slices.Equal(own.Connections, theirs.Connections) {
 			return other.ID
 		}

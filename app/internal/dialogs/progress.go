@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -144,15 +145,19 @@ func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
 // Watermarks lists how far each Read table has got.
 func (d Dialogs) Watermarks() {
 	r := &register[workspace.Watermark]{
-		title: "Watermarks", about: "The greatest value that each Read table has loaded. Its next run reads only the rows that are new since.",
+		title: "Watermarks", about: "The greatest value that each Read table has loaded into each target. Its next run reads only the rows that the target has not had.",
 		advice:   "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
-		headings: kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark"), read: d.Project.Watermarks,
+		headings: kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark", "Target"), read: d.Project.Watermarks,
 		cells: func(m workspace.Watermark) []kit.Cell {
 			node := m.Node
 			if document := d.Project.Document(m.Script); document != nil {
 				node = d.nodeTitle(document.Script(), m.Node)
 			}
-			return []kit.Cell{{Text: m.Script}, {Text: node}, {Text: m.Environment, Style: kit.Dim}, {Text: m.Table}, {Text: m.Column}, kit.Value(m.Value)}
+			value := kit.Value(m.Value)
+			if m.InDoubt != 0 {
+				value = kit.Cell{Text: fmt.Sprintf("%s (run %d may have moved it)", value.Text, m.InDoubt)}
+			}
+			return []kit.Cell{{Text: m.Script}, {Text: node}, {Text: m.Environment, Style: kit.Dim}, {Text: m.Table}, {Text: m.Column}, value, {Text: m.Target, Style: kit.Dim}}
 		},
 	}
 	set := func(mark workspace.Watermark, from string) {

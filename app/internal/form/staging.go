@@ -133,7 +133,7 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 		}
 		body.Objects = append(body.Objects,
 			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)), fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
-			c.fields(), c.tables(), c.skipping(), c.bulk())
+			c.fields(), c.tables(), c.skipping(), c.bulk(), c.doubts())
 	}
 	return kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, body))
 }
@@ -217,14 +217,14 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 }
 
 // flag edits a Boolean. One that a variable decides is shown with that, and can be made fixed by a click.
-func (c *stagedCard) flag(name string, changed func(on bool)) (box *kit.Check, on bool) {
-	label, text := c.property(name).Label, cmp.Or(Text(c.item[name]), "false")
+func (c *stagedCard) flag(name string, byDefault bool, changed func(on bool)) (box *kit.Check, on bool) {
+	label, text := c.property(name).Label, cmp.Or(Text(c.item[name]), strconv.FormatBool(byDefault))
 	if text != "true" && text != "false" {
 		label += " = " + text
 	}
 	return kit.NewCheck(label, text != "false", func(on bool) {
 		var value json.RawMessage
-		if on {
+		if on != byDefault {
 			value = strconv.AppendBool(nil, on)
 		}
 		c.set(name, value)
@@ -235,11 +235,22 @@ func (c *stagedCard) flag(name string, changed func(on bool)) (box *kit.Check, o
 func (c *stagedCard) skipping() fyne.CanvasObject {
 	var box *kit.Check
 	allow := func(on bool) { box.SetEnabled(on || c.schema.TracksFiles()) } // one that is on must be able to go off
-	box, on := c.flag("skip_old_files", allow)
+	box, on := c.flag("skip_old_files", c.schema.TracksFiles(), allow)
 	if allow(on); c.schema.TracksFiles() {
 		return box
 	}
 	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
+}
+
+// doubts has the options that settle what a run cannot tell by itself.
+func (c *stagedCard) doubts() fyne.CanvasObject {
+	var properties []components.Property
+	inUse := false
+	for _, name := range []string{"same_contents", "when_changed", "file_order"} {
+		properties = append(properties, c.property(name))
+		inUse = inUse || c.item[name] != nil
+	}
+	return kit.Section("Repeated and late files", inUse, build(properties, c.item, c.field.form.around, c.set, style{gap: 8, help: true}).Container)
 }
 
 // droppedActions are the values of over_limit, under the names that the form gives them.
@@ -275,7 +286,7 @@ func (c *stagedCard) bulk() fyne.CanvasObject {
 			explanation.Set("These two need bulk load. Without it, the first record that cannot be inserted aborts the run.")
 		}
 	}
-	box, on := c.flag("bulk", enable)
+	box, on := c.flag("bulk", false, enable)
 	enable(on)
 	return kit.Column(8, box, kit.Labelled(limit.Label, most), kit.Labelled(action.Label, actions, explanation))
 }

@@ -22,7 +22,8 @@ type Fitting struct {
 	view      *record.Batch // shares its columns with the input or with converted
 	faults    []fault
 	kept      []int
-	expected  *totals // what the table should hold, if it is to be read back
+	expected  *totals    // what the table should hold, if it is to be read back
+	keys      *keyKeeper // nil unless an upsert's keys are kept
 }
 
 type fault struct {
@@ -38,6 +39,9 @@ func (f *Fitting) Apply(node components.Node, input *record.Batch) (*record.Batc
 	f.converted.Truncate(0)
 	for i := range f.Columns {
 		f.check(i, f.convert(i, &input.Columns[f.Sources[i]]))
+	}
+	if err := f.failSuperseded(input); err != nil {
+		return nil, err
 	}
 	f.kept = f.kept[:0]
 	for row, fault := range f.faults {
@@ -61,7 +65,7 @@ func (f *Fitting) Apply(node components.Node, input *record.Batch) (*record.Batc
 	if f.expected != nil {
 		f.expected.addBatch(f.view)
 	}
-	return f.view, nil
+	return f.view, f.keys.logSent(f.view)
 }
 
 func (f *Fitting) convert(column int, values *record.Column) *record.Column {
@@ -143,6 +147,11 @@ func (f *Fitting) fail(column, row int, reason error) {
 func (f *Fitting) Reject(node components.Node, input *record.Batch, refusal connectors.Refusal) error {
 	if f.expected != nil {
 		f.expected.takeBack(f, input, refusal.Row)
+	}
+	if f.keys != nil {
+		if err := f.keys.log.Refused(f.keyOfInput(input, refusal.Row), input.Origins[refusal.Row]); err != nil {
+			return err
+		}
 	}
 	field := refusal.Column
 	if i := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == field }); i >= 0 {

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"stevedore/components"
@@ -27,4 +28,13 @@ func (d *Destination) pretendCreate(ctx context.Context, node components.Node, s
 	}
 	d.Found, err = session.Describe(ctx, d.Name())
 	return err
+}
+
+// pretendIfDefinedEarlier lets a rehearsal go on without a table that earlier SQL would create.
+func (d *Destination) pretendIfDefinedEarlier(ctx context.Context, node components.Node, session connectors.Session) error {
+	if d.Found != nil || !privileged.Of(node).MayDefine(d.Table) {
+		return nil
+	}
+	node.Unchecked(fmt.Sprintf("the table %s, which earlier SQL would create", d.Name()))
+	return d.pretendCreate(ctx, node, session)
 }

@@ -25,6 +25,7 @@ func RunSQL(ctx context.Context, node components.Node, session connectors.Sessio
 		}
 		if rehearsal, ok := session.(rehearsalSession); ok && !rehearsal.Runs(statement) {
 			node.Unchecked("the effect of its SQL, which was not run: " + statement)
+			privileged.Of(node).SkippedSQL(statement)
 		}
 	}
 	return sqltext.Run(ctx, session, sql, node.Variable)

@@ -28,6 +28,12 @@ var StagingProperty = components.Property{
 	Help: "For Redshift: the rows go to this connection's bucket as compressed files, and are loaded by one COPY.",
 }
 
+// OnlyNewRowsProperty lets a source with a watermark feed a table that is emptied.
+var OnlyNewRowsProperty = components.Property{
+	Name: "only_new_rows", Label: "It holds only each run's new rows", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+	Help: "For a table that a watermark feeds, and that is emptied or dropped on purpose. It never starts again from the first row.",
+}
+
 // Location is the values of those properties.
 type Location struct {
 	Connection string `json:"connection"`
@@ -44,12 +50,13 @@ func (l Location) Name() connectors.TableName {
 // With no Columns and no Fields, each input column goes to the column of its name.
 type Destination struct {
 	Location
-	Create     bool     `json:"create"`
-	Columns    []string `json:"columns"`
-	ByPosition bool     `json:"by_position"`
-	Fields     []Pair   `json:"fields"`
-	Key        []string `json:"key"`
-	Mode       string   `json:"mode"`
+	Create      bool     `json:"create"`
+	Columns     []string `json:"columns"`
+	ByPosition  bool     `json:"by_position"`
+	Fields      []Pair   `json:"fields"`
+	Key         []string `json:"key"`
+	Mode        string   `json:"mode"`
+	OnlyNewRows bool     `json:"only_new_rows"`
 
 	Found *connectors.Table `json:"-"` // nil while it does not exist
 }
@@ -116,14 +123,17 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 		return err
 	}
 	if err := d.define(ctx, node, session, statement); err != nil {
-		return d.notCreated(err)
+		return d.afterFailedCreate(ctx, node, session, err)
 	}
 	if node.Rehearsing() {
 		return d.pretendCreate(ctx, node, session)
 	}
 	node.Log(slog.LevelInfo, statement)
 	d.Found, err = session.Describe(ctx, d.Name())
-	return err
+	if err != nil || d.Found == nil {
+		return err
+	}
+	return privileged.Of(node).CreatedTable(d.Connection, d.Found.Name)
 }
 
 // Recreate drops the table that was found, and creates it anew.

@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/privileged"
 )
 
 // The modes besides appending.
@@ -36,9 +37,7 @@ type Writer struct {
 // Prepare checks what it can before the table is created, or changed by SQL.
 func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
 	if node.Replaying() {
-		if w.PreSQL, w.PostSQL, w.Create = "", "", false; w.Mode == Replace {
-			w.Mode = ""
-		}
+		w.PreSQL, w.PostSQL, w.Create = "", "", false
 	}
 	input := node.Input("in").Schema()
 	switch {
@@ -46,6 +45,8 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		return nil, FaultIn("key", message.InvalidProperty.Errorf("upsert needs a key: the columns that identify a row"))
 	case w.Mode == Upsert && w.Verify:
 		return nil, FaultIn("verify", message.InvalidProperty.Errorf("cannot go with upsert, whose sums depend on the rows that it overwrites"))
+	case w.Found == nil && privileged.Of(node).MayDefine(w.Table):
+		return input, nil
 	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
 		return input, nil
 	}
@@ -62,11 +63,23 @@ func (w *Writer) Start(ctx context.Context, node components.Node) error {
 		if err := w.FindOrCreate(ctx, node, session); err != nil {
 			return err
 		}
+		if err := w.pretendIfDefinedEarlier(ctx, node, session); err != nil {
+			return err
+		}
 		if err := w.runPreSQL(ctx, node, session); err != nil {
 			return err
 		}
-		if w.Fitting, err = w.Fit(node.Input("in").Schema()); err == nil && w.Mode == Replace {
+		if w.Fitting, err = w.Fit(node.Input("in").Schema()); err != nil {
+			return err
+		}
+		if w.overwrites() { // the table may be new, or its SQL may have committed
+			err = w.LockIn(ctx, node, session)
+		}
+		if err == nil && w.Mode == Replace && !node.Replaying() {
 			err = w.empty(ctx, node, session)
+		}
+		if err == nil && w.Mode == Upsert {
+			err = w.keepKeys(ctx, node, session)
 		}
 		if err == nil && w.Verify && !node.Rehearsing() {
 			w.Fitting.expected, err = w.readTotals(ctx, session)
@@ -89,19 +102,11 @@ func (w *Writer) runPreSQL(ctx context.Context, node components.Node, session co
 	return w.pretendCreate(ctx, node, session)
 }
 
-// LimitClause ends a query after some rows.
-func LimitClause(dialect connectors.Dialect, rows string) string {
-	if dialect.Limit == nil {
-		return "LIMIT " + rows
-	}
-	return dialect.Limit(rows)
-}
-
 // empty uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
 func (w *Writer) empty(ctx context.Context, node components.Node, session connectors.Session) error {
 	dialect := session.Dialect()
 	for _, child := range w.Found.Cascades {
-		result, err := session.Exec(ctx, "SELECT 1 FROM "+dialect.QuoteTable(child)+" "+LimitClause(dialect, "1"))
+		result, err := session.Exec(ctx, "SELECT 1 FROM "+dialect.QuoteTable(child)+" "+dialect.LimitClause("1"))
 		if err != nil {
 			return err
 		}
@@ -143,7 +148,7 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 
 // Finish makes the last checks, and runs the SQL that comes after the load.
 func (w *Writer) Finish(ctx context.Context, node components.Node) error {
-	if w.Mode == Replace && w.Written == 0 && !w.AllowEmpty {
+	if w.Mode == Replace && w.Written == 0 && !w.AllowEmpty && !w.OnlyNewRows && !node.Replaying() {
 		return message.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
 	}
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {

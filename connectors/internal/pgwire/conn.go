@@ -114,6 +114,8 @@ func (c Conn) Commit(ctx context.Context) error {
 	results, err := c.Wire.Exec(ctx, "COMMIT").ReadAll()
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
+	case refused && isConflict(refusal):
+		return Explain(ctx, err)
 	case refused && refusal.Severity != "FATAL" && refusal.Severity != "PANIC":
 		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", Describe(refusal))
 	case err != nil:

@@ -54,10 +54,20 @@ func Explain(ctx context.Context, err error) error {
 		kind = message.PermissionDenied
 	case refusal.Code == "42P01":
 		kind = message.TableNotFound
-	case refusal.Code == "55P03", refusal.Code == "40P01":
+	case refusal.Code == "55P03":
 		kind = message.DatabaseLocked
+	case isConflict(refusal):
+		kind = message.Deadlock
 	}
 	return &serverError{error: kind.Errorf("%s", Describe(refusal)), refusal: refusal}
+}
+
+// isConflict tells a deadlock or a serialization failure. Redshift gives those no code of their own.
+func isConflict(refusal *pgconn.PgError) bool {
+	if refusal.Code == "XX000" {
+		return strings.HasPrefix(refusal.Message, "1023") || strings.Contains(refusal.Message, "deadlock detected")
+	}
+	return refusal.Code == "40001" || refusal.Code == "40P01"
 }
 
 // serverError keeps the server's fields within reach of errors.As.

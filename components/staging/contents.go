@@ -1,0 +1,165 @@
+package staging
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path"
+	"slices"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/ledger"
+	"stevedore/internal/message"
+)
+
+// This file finds the same contents under two names.
+
+// contentsOf tells files apart by their bytes, and by the folders that fill their fields.
+func contentsOf(digest, name string) string {
+	folders := strings.Split(path.Dir(name), "/")
+	return digest + strings.Join(slices.DeleteFunc(folders, func(folder string) bool { return !strings.Contains(folder, "=") }), "/")
+}
+
+func (p *planner) contents(ctx context.Context, d *delivery) (_ string, err error) {
+	if d.digest == "" {
+		d.digest, err = hashOfStart(ctx, p.folder, d, d.Size)
+	}
+	return contentsOf(d.digest, d.Name), err
+}
+
+// followRenames gives an entry the name of the file that has its contents and its time, if its own file has gone.
+// The time may differ for an entry that does not count, whose rows are replaced in any case.
+func (p *planner) followRenames(ctx context.Context) error {
+	present, explained := map[string]*delivery{}, map[*delivery]bool{}
+	for _, d := range p.files {
+		present[d.Name] = d
+	}
+	moved := map[int64][]*ledger.Entry{} // by size
+	for i, entry := range p.entries {
+		if d := present[entry.Name]; d != nil && isUnchanged(d, entry) {
+			explained[d] = true
+		} else {
+			moved[entry.Size] = append(moved[entry.Size], &p.entries[i])
+		}
+	}
+	for _, d := range p.files {
+		for _, entry := range moved[d.Size] {
+			isLeftOver := entry.State != ledger.Loaded && present[entry.Name] == nil
+			if explained[d] || entry.Name == d.Name || !isUnchanged(d, *entry) && !isLeftOver {
+				continue
+			}
+			if contents, err := p.contents(ctx, d); err != nil {
+				return err
+			} else if contents != contentsOf(entry.SHA256, entry.Name) {
+				continue
+			}
+			p.Log(slog.LevelInfo, fmt.Sprintf("%s is %s under a new name", d.path, entry.Name))
+			entry.Name, explained[d] = d.Name, true
+			moved[d.Size] = slices.DeleteFunc(moved[d.Size], func(other *ledger.Entry) bool { return other == entry })
+			if entry.State == ledger.Loaded && p.skipsOld {
+				p.touched = append(p.touched, *entry)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// standing returns the entries whose rows this run leaves as they are.
+func (l *load) standing() []ledger.Entry {
+	replaced := map[int64]bool{}
+	for _, d := range l.deliveries {
+		replaced[d.Number] = d.again
+	}
+	return slices.DeleteFunc(slices.Clone(l.entries), func(entry ledger.Entry) bool { return replaced[entry.Number] || entry.Rows == 0 })
+}
+
+// loadedContents returns the name under which each contents stands in the target, or is loaded again as before.
+func (l *load) loadedContents() map[string]string {
+	names := map[string]string{}
+	for _, entry := range l.standing() {
+		if entry.State == ledger.Loaded || entry.State == ledger.Pending && l.labelsRows {
+			names[contentsOf(entry.SHA256, entry.Name)] = entry.Name
+		}
+	}
+	return names
+}
+
+func (p *planner) skipSameContents(ctx context.Context) error {
+	if p.SameContents != skip {
+		return nil
+	}
+	names := p.loadedContents()
+	for _, old := range []bool{true, false} {
+		for _, d := range p.deliveries {
+			if d.isOld != old {
+				continue
+			}
+			contents, err := p.contents(ctx, d)
+			if err != nil {
+				return err
+			}
+			if twin := names[contents]; twin != "" && !old {
+				p.Log(slog.LevelInfo, fmt.Sprintf("%s has the same contents as %s, so it is skipped", d.path, twin))
+				d.isSkipped, d.SHA256 = true, d.digest
+				p.skipped++
+			} else {
+				names[contents] = d.Name
+			}
+		}
+	}
+	return nil
+}
+
+// checkContents stops a run that has read rows which are loaded already, once it knows each file's contents.
+func (l *load) checkContents(ctx context.Context) error {
+	mergesEverything := len(l.writer.Key) > 0 && !l.skipsOld
+	if l.SameContents == loadToo || l.schema.Table != "" || mergesEverything {
+		return nil
+	}
+	names := l.loadedContents()
+	for _, d := range l.deliveries {
+		if d.isOld {
+			names[contentsOf(d.SHA256, d.Name)] = d.Name
+		}
+	}
+	for _, d := range l.deliveries {
+		contents := contentsOf(d.SHA256, d.Name)
+		if d.isOld || d.Rows == 0 {
+			continue
+		} else if twin := names[contents]; twin != "" {
+			return message.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
+		}
+		names[contents] = d.Name
+	}
+	if !l.labelsRows || len(l.entries) > 0 || l.book == nil || len(l.deliveries) == 0 {
+		return nil
+	}
+	return l.withSession(ctx, func(session connectors.Session) error { return l.checkOtherActivities(ctx, session) })
+}
+
+// checkOtherActivities is for an activity's first run, which a renamed source or schema also makes.
+func (l *load) checkOtherActivities(ctx context.Context, session connectors.Session) error {
+	wanted := map[string]bool{}
+	for _, d := range l.deliveries {
+		wanted[d.SHA256] = true
+	}
+	loads, err := l.book.OtherLoads(ctx, session, wanted)
+	if err != nil {
+		return err
+	}
+	for _, d := range l.deliveries {
+		if len(loads[d.SHA256]) == 0 || l.Rehearsing() {
+			continue
+		}
+		found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+l.rowsOf(session.Dialect(), loads[d.SHA256])+" "+session.Dialect().LimitClause("1"))
+		if err != nil {
+			return err
+		} else if found.Rows > 0 {
+			return message.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
+				l.writer.Name(), d.path)
+		}
+	}
+	return nil
+}

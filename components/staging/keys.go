@@ -1,0 +1,184 @@
+package staging
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/extsort"
+	"stevedore/internal/keyset"
+	"stevedore/internal/ledger"
+	"stevedore/internal/message"
+)
+
+// keyOrder keeps an older file's rows from overwriting a newer one's. For that, the ledger has the keys of each file's rows.
+type keyOrder struct {
+	load     *load
+	standing []standingEntry
+	columns  []int // of the key, among the fields
+	hasher   keyset.Hasher
+
+	sent   *extsort.Sorter      // the ledger's record of each row, by its entry
+	byPath map[string]*delivery // as their rows' origins name them
+
+	ranks []keyset.Rank // of the standing entries, for the delivery being read
+	newer *keyset.Index // their keys; nil if none is newer
+}
+
+// standingEntry is a file whose rows are in the table, and which this run does not load.
+type standingEntry struct {
+	ledger.Entry
+	sortKey string
+}
+
+// orderKeys also loads again the newer files of which the ledger has no keys, since an earlier release loaded them.
+func (p *planner) orderKeys() error {
+	k := &keyOrder{load: p.load, sent: extsort.New(8<<20, true), byPath: map[string]*delivery{}}
+	p.keys, p.records, p.cleanups = k, k.records, append(p.cleanups, k.close)
+	for _, name := range p.schema.Key {
+		k.columns = append(k.columns, p.fields.Index(name))
+	}
+	if len(p.deliveries) == 0 {
+		return nil
+	}
+	late := slices.Clone(p.deliveries)
+	for _, entry := range p.load.standing() {
+		standing := standingEntry{entry, paddedName(entry.Name)}
+		if !entry.KeysSince.IsZero() {
+			k.standing = append(k.standing, standing)
+			continue
+		}
+		at := slices.IndexFunc(late, func(d *delivery) bool { return p.rankOf(standing, d) != older })
+		if at < 0 || entry.State == ledger.Forgotten {
+			continue
+		}
+		if err := p.loadAgain(standing, late[at]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *planner) loadAgain(entry standingEntry, late *delivery) error {
+	at := slices.IndexFunc(p.files, func(d *delivery) bool { return d.Name == entry.Name })
+	if at < 0 || p.rankOf(entry, late) != newer {
+		return message.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
+			"Put that file back and set file_order to name, or set it to arrival to let %[1]s overwrite its rows", late.path, entry.Name)
+	}
+	d := p.files[at]
+	d.takeOver(entry.Entry)
+	d.since, d.isOld, d.sortKey = sinceOf(entry.Entry), true, entry.sortKey
+	p.deliveries, p.skipped = append(p.deliveries, d), p.skipped-1
+	p.touched = slices.DeleteFunc(p.touched, func(touched ledger.Entry) bool { return touched.Number == entry.Number })
+	p.Log(slog.LevelInfo, fmt.Sprintf("%s is loaded again, since it is newer than %s", d.path, late.path))
+	return nil
+}
+
+// start reads the keys of the files that are newer than a delivery.
+func (k *keyOrder) start(ctx context.Context, d *delivery) (err error) {
+	if k == nil {
+		return nil
+	}
+	d.KeysSince = d.loadTime()
+	ranks := make([]keyset.Rank, len(k.standing))
+	for i, entry := range k.standing {
+		ranks[i] = k.load.rankOf(entry, d)
+	}
+	if slices.Equal(ranks, k.ranks) {
+		return nil
+	}
+	k.newer.Close()
+	k.ranks, k.newer = ranks, nil
+	if slices.Max(ranks) == older {
+		return nil
+	}
+	builder := keyset.NewBuilder()
+	defer builder.Close()
+	err = k.load.withSession(ctx, func(session connectors.Session) (err error) {
+		for i := 0; i < len(ranks) && err == nil; i++ {
+			if ranks[i] != older {
+				keys := k.load.book.Records(ctx, session, k.standing[i].Number)
+				err = keys.Each(keyset.Size+1, func(key []byte) error {
+					if key[keyset.Size] == dropped {
+						return builder.TakeBack(keyset.Key(key), ranks[i])
+					}
+					return builder.Add(keyset.Key(key), ranks[i])
+				})
+			}
+		}
+		return err
+	})
+	if err == nil {
+		k.newer, err = builder.Build(ctx)
+	}
+	return err
+}
+
+// admit takes the rows that newer files have out of a batch, and notes the keys of the rest.
+func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
+	if k == nil || rows.Len() == 0 {
+		return nil
+	}
+	k.byPath[rows.Origins[0].File] = d
+	kept := make([]int, 0, rows.Len())
+	for row := range rows.Len() {
+		key := k.hasher.Of(rows, k.columns, row)
+		rank, err := k.rankOfKey(key)
+		if err != nil {
+			return err
+		}
+		switch rank {
+		case newerByName:
+			return message.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
+				"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, rows.Origins[row].Line)
+		case newerUnlessRedelivered:
+			return message.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
+				"Set when_changed to replace if it is a correction, which keeps that row, or to add if it is a new delivery", d.path, rows.Origins[row].Line)
+		case older:
+			kept = append(kept, row)
+			if err := k.note(d, key, admitted); err != nil {
+				return err
+			}
+		}
+	}
+	d.superseded += rows.Len() - len(kept)
+	k.load.Count(components.Filtered, rows.Len()-len(kept))
+	rows.Keep(kept)
+	return nil
+}
+
+func (k *keyOrder) rankOfKey(key keyset.Key) (keyset.Rank, error) {
+	if k.newer == nil {
+		return older, nil
+	}
+	return k.newer.Newest(key)
+}
+
+// takeBack is for an admitted row that was then dropped.
+func (k *keyOrder) takeBack(rows *record.Batch, row int) error {
+	if k == nil {
+		return nil
+	}
+	return k.note(k.byPath[rows.Origins[row].File], k.hasher.Of(rows, k.columns, row), dropped)
+}
+
+// A record is a key and one of these.
+const admitted, dropped = 1, 0
+
+func (k *keyOrder) note(d *delivery, key keyset.Key, outcome byte) error {
+	return k.sent.Add(binary.BigEndian.AppendUint64(nil, uint64(d.Number)), append(key[:], outcome))
+}
+
+func (k *keyOrder) records(use func(entry int64, record []byte) error) error {
+	return k.sent.Drain(context.Background(), func(entry, record []byte) error { return use(int64(binary.BigEndian.Uint64(entry)), record) })
+}
+
+func (k *keyOrder) close() {
+	k.sent.Close()
+	k.newer.Close()
+}

@@ -1,0 +1,107 @@
+package staging
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"stevedore/internal/keyset"
+	"stevedore/internal/ledger"
+	"stevedore/internal/script"
+)
+
+// This file says which of two files is the newer.
+
+func sinceOf(entry ledger.Entry) time.Time {
+	if entry.KeysSince.IsZero() {
+		return entry.Modified
+	}
+	return entry.KeysSince
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// paddedName sorts as a person would: 9 comes before 10.
+func paddedName(name string) string {
+	return digits.ReplaceAllStringFunc(name, func(number string) string { return strings.Repeat("0", max(0, 24-len(number))) + number })
+}
+
+// sortForLoading puts the files in the order in which the last one rightly wins a key.
+func (l *load) sortForLoading() {
+	slices.SortFunc(l.deliveries, func(a, b *delivery) int {
+		order := cmp.Or(cmp.Compare(a.sortKey, b.sortKey), cmp.Compare(a.Name, b.Name))
+		switch {
+		case l.FileOrder == byArrival && a.again != b.again:
+			return cmp.Compare(b.Number, a.Number) // a new file has none yet
+		case l.FileOrder == byArrival:
+			return cmp.Or(cmp.Compare(a.Number, b.Number), a.Modified.Compare(b.Modified), order)
+		case l.FileOrder == auto && l.schema.Strategy == script.FileTimestamp:
+			return cmp.Or(a.loadTime().Compare(b.loadTime()), order)
+		}
+		return order
+	})
+}
+
+// loadTime lets files that are all overwritten each night go by their present times.
+func (d *delivery) loadTime() time.Time {
+	if d.mayBeNew {
+		return d.Modified
+	}
+	return d.since
+}
+
+// How an entry compares with a delivery, as a rank in the index of keys.
+const (
+	older       keyset.Rank = iota
+	newerByName             // though the names may say nothing of their ages
+	newerUnlessRedelivered
+	newer
+)
+
+// rankOf tells whether a loaded file's rows are newer than a delivery's.
+func (l *load) rankOf(entry standingEntry, d *delivery) keyset.Rank {
+	cameLater, sortsLater := d.again && entry.Number > d.Number, entry.sortKey > d.sortKey
+	var isNewer bool
+	switch {
+	case d.again && !d.isOld && l.WhenChanged == add && l.FileOrder != byName:
+	case l.FileOrder == byArrival:
+		isNewer = cameLater
+	case l.FileOrder == auto && l.schema.Strategy == script.FileTimestamp:
+		isNewer = sinceOf(entry.Entry).After(d.since) || sinceOf(entry.Entry).Equal(d.since) && sortsLater
+	case !cameLater && !sortsLater:
+	case l.FileOrder == byName || namesTellAge(entry.Name, d.Name):
+		isNewer = sortsLater
+	case d.again:
+		isNewer = cameLater
+	case sortsLater:
+		return newerByName
+	}
+	if isNewer && d.mayBeNew {
+		return newerUnlessRedelivered
+	} else if isNewer {
+		return newer
+	}
+	return older
+}
+
+var (
+	yearLast    = regexp.MustCompile(`(^|\D)([0-3]?\d[-_.][0-3]?\d[-_.]|[01]?\d[-_.]|[0-3]\d[0-3]\d)20\d\d($|\D)`)
+	yearFirst   = regexp.MustCompile(`(^|\D)20\d\d\D?(0[1-9]|1[0-2])`)
+	monthAndDay = regexp.MustCompile(`^\D*(0[1-9]|1[0-2])[-_.]?[0-3]\d\D*$`)
+)
+
+// namesTellAge is true of two names that differ only in numbers, if those grow with time.
+func namesTellAge(a, b string) bool {
+	if digits.ReplaceAllString(a, "0") != digits.ReplaceAllString(b, "0") || yearLast.MatchString(a) && !yearFirst.MatchString(a) {
+		return false
+	}
+	// With no year, January may come after December.
+	first, second := monthAndDay.FindStringSubmatch(a), monthAndDay.FindStringSubmatch(b)
+	if first == nil || second == nil {
+		return true
+	}
+	months := []string{first[1], second[1]}
+	return slices.Min(months) > "03" || slices.Max(months) < "10"
+}

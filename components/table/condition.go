@@ -1,0 +1,110 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/sqltext"
+	"stevedore/internal/template"
+	"stevedore/internal/watermark"
+)
+
+// This file reads what a where or a query says about the rows that a mark covers.
+
+const (
+	columnPattern = `((?:\w+\.)?(?:\w+|"[^"]+"))`
+	valuePattern  = `('(?:[^']|'')*'|-?[\d.]+|\$\{[^}:]+\})`
+)
+
+var (
+	whereWord   = regexp.MustCompile(`(?i)(?:^|\s)where\s`)
+	afterWhere  = regexp.MustCompile(`(?is)\s(?:order|group)\s+by\s(?:[^()']|\([^()]*\))*$`)
+	andWord     = regexp.MustCompile(`(?i)\s+and\s+`)
+	comparison  = regexp.MustCompile(`^\s*` + columnPattern + `\s*(=|<=?)\s*` + valuePattern + `\s*;?\s*$`)
+	pastedNames = regexp.MustCompile(`\$\{([^}]+):ident\}`)
+)
+
+// conjuncts returns the parts of a condition that every row must meet, or nil if it is not that simple.
+func conjuncts(written string, dialect connectors.Dialect) []string {
+	words := sqltext.Words(written, dialect)
+	for i, word := range words {
+		if slices.Contains([]string{"OR", "CASE", "UNION", "BETWEEN", "FILTER"}, word) || word == "SELECT" && i > 0 || word == "NOT" && slices.Contains(words[i:], "(") {
+			return nil
+		}
+	}
+	parts := whereWord.Split(written, 2)
+	if len(parts) == 1 && slices.Contains(words, "SELECT") {
+		return nil
+	}
+	return andWord.Split(afterWhere.ReplaceAllString(parts[len(parts)-1], ""), -1)
+}
+
+// describeCondition fills in what the request says of the condition, and returns its watermark.Progress.Reach.
+func (r *reader) describeCondition(request *watermark.Request, lookup template.Lookup) (reach string) {
+	expand := func(text string) string {
+		expanded, _ := sqltext.Statements(text, r.dialect, lookup) // compose has reported any fault
+		return strings.Join(expanded, "")
+	}
+	written := []string{r.Query, withBareVariables(r.Where, lookup)}
+	request.Varies = strings.Contains(strings.Join(written, ""), "${")
+	request.Selection = watermark.Digest(strings.Fields(strings.Join(written, " "))...)
+	request.Equalities = map[string]string{}
+	for _, name := range pastedNames.FindAllString(r.Query, -1) { // it may name the table
+		request.Equalities[name], request.SplitsRows = watermark.Digest(expand(name)), true
+	}
+	for i, text := range written {
+		for _, conjunct := range conjuncts(text, r.dialect) {
+			parts := comparison.FindStringSubmatch(conjunct)
+			if parts == nil {
+				continue
+			}
+			column := strings.ToLower(strings.ReplaceAll(parts[1], `"`, ""))
+			if parts[2] == "=" {
+				request.Equalities[column] = watermark.Digest(expand(parts[3]))
+				request.SplitsRows = request.SplitsRows || strings.Contains(parts[3], "${")
+			} else if strings.EqualFold(column, request.Column) { // raising this bound adds rows only above the mark
+				written[i] = strings.Replace(written[i], conjunct, "bounded", 1)
+			}
+		}
+	}
+	return watermark.Digest(expand(written[0]), expand(written[1]))
+}
+
+// checkReach stops a run whose condition takes in rows below a mark's floor that the last one left out.
+// Whether the target has them from a still earlier run, nobody knows.
+func (r *reader) checkReach(ctx context.Context, source connectors.Reader, c *cursor) error {
+	before := c.Mark.Progress
+	if c.floor == "" || before.Reach == "" || before.Reach == r.increment.reach || before.Condition == "" || r.OnChange == watermark.SameMark {
+		return nil
+	}
+	value := r.increment.order.expression
+	below := value + " < " + c.floor
+	var query string
+	if r.table != nil {
+		query = fmt.Sprintf("SELECT 1 AS n FROM %s WHERE %s AND (%s\n) AND CASE WHEN (%s\n) THEN 0 ELSE 1 END = 1",
+			r.dialect.QuoteTable(r.table.Name), below, cmp.Or(r.condition, "1 = 1"), before.Condition)
+	} else {
+		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
+			value, r.all, below, before.Condition)
+	}
+	doubt := ""
+	err := source.Read(ctx, query+" "+r.dialect.LimitClause("1"), record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+		doubt = "it now takes in old rows that the last run left out"
+		return nil
+	})
+	if message.SQLFailed.Is(err) || message.TableNotFound.Is(err) {
+		doubt = fmt.Sprintf("the last run's no longer works (%v)", err)
+	} else if err != nil || doubt == "" {
+		return err
+	}
+	return message.WithAnswers(
+		message.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to new_mark to read from the first row, with a mark for each condition, or to same_mark to read only new rows", doubt),
+		message.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), message.Setting("Read only new rows", "on_change", watermark.SameMark))
+}

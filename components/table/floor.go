@@ -1,0 +1,112 @@
+package table
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/watermark"
+)
+
+// This file chooses the next mark's floor, before any row is read.
+
+// raiseFloor moves the floor up to the look-back margin, as far as no row can still commit below it.
+func (r *reader) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
+	lister, seesTransactions := session.(connectors.TransactionLister)
+	if next.NextFloor != nil && seesTransactions {
+		if ended, err := lister.HaveEnded(ctx, next.Transactions); err != nil || !ended {
+			return err
+		}
+		next.Floor = next.NextFloor
+	}
+	next.NextFloor, next.Transactions = nil, ""
+	margin, err := r.findMargin(ctx, session.(connectors.Reader), next.Floor)
+	if err != nil || margin == nil {
+		return err
+	}
+	if !seesTransactions {
+		next.Floor = margin
+		return nil
+	}
+	// A transaction that begins from now on takes greater values. One that is open may hold any.
+	open, err := lister.OpenTransactions(ctx)
+	if err != nil {
+		return err
+	}
+	patience := 300 * time.Millisecond
+	if next.Floor == nil { // or the next run would read the whole table again
+		patience = 3 * time.Second
+	}
+	ended, err := awaitEnd(ctx, lister, open, patience)
+	if ended {
+		next.Floor = margin
+	} else {
+		next.NextFloor, next.Transactions = margin, open
+	}
+	return err
+}
+
+func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transactions string, patience time.Duration) (bool, error) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		ended, err := lister.HaveEnded(ctx, transactions)
+		if ended || err != nil || time.Now().After(deadline) {
+			return ended, err
+		}
+	}
+}
+
+// findMargin returns the value from which the last rows and the last minutes both lie, or nil if that is not above the floor.
+// Rows from the future do not count.
+func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
+	order := r.increment.order
+	low, err := order.literal(floor)
+	if err != nil {
+		return nil, err
+	}
+	condition := order.expression + " IS NOT NULL"
+	if low != "" {
+		condition = order.expression + " > " + low
+	}
+	isTime := isMoment(order.field.Type.Kind)
+	if isTime {
+		now := order.now(furthestBehind)
+		condition += " AND " + order.expression + " <= " + r.dialect.Literal(now.Value(0))
+	}
+	wanted := max(1, r.LookBackRows)
+	query := r.selecting(order.expression+" AS "+order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause(strconv.Itoa(wanted))
+	var first, last string
+	count := 0
+	err = source.Read(ctx, query, record.Schema{order.field}, func(cells [][]byte) error {
+		last = string(cells[0])
+		if count == 0 {
+			first = last
+		}
+		count++
+		return nil
+	})
+	if err != nil || count < wanted {
+		return nil, err
+	}
+	margin, err := order.parse(last)
+	if err != nil {
+		return nil, nil // such as infinity, which no floor can be
+	}
+	if isTime {
+		greatest, _ := order.parse(first) // it lies between last and now
+		if byTime := earlier(greatest, r.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
+			margin = byTime
+		}
+		if low != "" {
+			if old, _ := order.parse(*floor); margin.Ints[0] <= old.Ints[0] { // literal has read it
+				return nil, nil
+			}
+		}
+	}
+	text := margin.Value(0).Text
+	if _, err := order.parse(text); err != nil {
+		return nil, nil // it is before the year 1
+	}
+	return &text, nil
+}

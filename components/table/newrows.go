@@ -1,0 +1,215 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"sync"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+	"stevedore/internal/watermark"
+)
+
+// newRows decides which of the rows that were read go on, and fingerprints them for the next mark.
+// If a mark has fingerprints, the rows wait on disk until all have been compared, and then go on in the order read.
+type newRows struct {
+	*increment
+	schema  record.Schema
+	basis   *watermark.Basis // of the next mark
+	waiting *cellQueue       // nil if no cursor has a comparison
+
+	mu         sync.Mutex // the ranges of a split read arrive together
+	read, sent int64
+	cells      [][]byte // the present row, spelled the same in every session
+	value      []byte
+	position   float64
+	parsed     record.Column
+}
+
+func newNewRows(in *increment, schema record.Schema) (n *newRows, err error) {
+	n = &newRows{increment: in, schema: schema, parsed: record.Column{Type: in.order.field.Type}}
+	if n.basis, err = watermark.NewBasis(in.reading.Next.Progress, schema); err != nil {
+		return nil, err
+	}
+	for _, c := range in.cursors {
+		if c.Fingerprints == nil && c.ties == nil {
+			continue
+		}
+		if n.waiting == nil {
+			n.waiting = newCellQueue(len(schema)+standingsAt+len(in.cursors), cellsInMemory, true)
+		}
+		c.comparison = &watermark.Comparison{
+			TakesChanged: c.TakesChanged, HasKey: len(c.Mark.Progress.Key) > 0, Partial: c.basis.Partial, IsDate: in.column.Type.Kind == record.Date,
+		}
+		if err := c.comparison.Start(c.Fingerprints); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (n *newRows) standingOf(row [][]byte, cursor int) watermark.Standing {
+	return watermark.Standing(row[len(n.schema)+standingsAt+cursor][0])
+}
+
+// fingerprint returns that of the row, by a basis.
+func (n *newRows) fingerprint(basis *watermark.Basis, row [][]byte) watermark.Fingerprint {
+	if len(n.cells) == 0 {
+		n.respell(row)
+	}
+	return basis.Of(n.cells, n.value, n.position)
+}
+
+func (n *newRows) respell(row [][]byte) {
+	for i, field := range n.schema {
+		n.cells = append(n.cells, inUTC(row[i], field))
+	}
+	n.value, n.position = inUTC(row[len(n.schema)+valueAt], n.order.field), math.NaN()
+	n.parsed.Truncate(0)
+	if n.value != nil && n.parsed.AppendText(n.value) == nil {
+		n.position = positionOf(&n.parsed)
+	}
+}
+
+// inUTC respells an instant, which a server writes in its session's time zone.
+func inUTC(cell []byte, field record.Field) []byte {
+	if cell != nil && field.Type.Kind == record.TimestampTZ {
+		if instant, err := record.ParseValue(string(cell), field.Type); err == nil {
+			return []byte(instant.Text)
+		}
+	}
+	return cell
+}
+
+// add takes a row with the columns that follow its own, and tells whether it goes on at once.
+func (n *newRows) add(row [][]byte) (goesOn bool, err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.read++
+	n.cells = n.cells[:0]
+	if row[len(n.schema)+keptAt][0] == '1' {
+		f := n.fingerprint(n.basis, row)
+		if err := n.reading.Fingerprints.Add(f[:]); err != nil {
+			return false, err
+		}
+	}
+	if n.waiting == nil {
+		return n.send(row, n.read)
+	}
+	for i, c := range n.cursors {
+		standing := n.standingOf(row, i)
+		if c.comparison == nil || standing == watermark.BelowFloor {
+			continue
+		}
+		f := n.fingerprint(c.basis, row)
+		mayTie := standing == watermark.AtValue || standing == watermark.NoValue
+		if mayTie && c.ties != nil && c.ties.Take(n.cells, inUTC(row[len(n.schema)+rawValueAt], n.column)) {
+			continue
+		}
+		if err := c.comparison.Add(f, n.read, standing); err != nil {
+			return false, err
+		}
+	}
+	return false, n.waiting.push(row)
+}
+
+// send tells whether any cursor needs a row, and notes which do.
+func (n *newRows) send(row [][]byte, number int64) (needed bool, err error) {
+	isNew := func(i int) bool {
+		if comparison := n.cursors[i].comparison; comparison != nil {
+			return comparison.New.Has(number)
+		}
+		return n.standingOf(row, i) != watermark.BelowFloor
+	}
+	for i := range n.cursors {
+		needed = needed || isNew(i)
+	}
+	if !needed {
+		return false, nil
+	}
+	n.sent++
+	for i, c := range n.cursors {
+		if !isNew(i) {
+			c.Had.Set(n.sent, true)
+		} else if c.MayLeaveRows {
+			err = cmp.Or(err, c.Take(n.fingerprint(c.basis, row), n.sent))
+		}
+	}
+	return true, err
+}
+
+// finish passes on the new rows among those that waited, once the source has given them all.
+func (n *newRows) finish(ctx context.Context, use func([][]byte) error) error {
+	if n.waiting == nil {
+		return nil
+	}
+	for i, c := range n.cursors {
+		if c.comparison == nil {
+			continue
+		}
+		missed := func(watermark.Fingerprint) error { return nil }
+		if i == 0 {
+			missed = n.keeperOfMissed()
+		}
+		if err := c.comparison.Finish(ctx, missed); err != nil {
+			return n.explain(err)
+		}
+	}
+	var number int64
+	return n.waiting.each(func(row [][]byte) error {
+		number++
+		n.cells = n.cells[:0]
+		needed, err := n.send(row, number)
+		if err != nil || !needed {
+			return cmp.Or(err, ctx.Err())
+		}
+		return use(row[:len(n.schema)])
+	})
+}
+
+// keeperOfMissed keeps the fingerprint of a row that was not read this time until the floor passes it, since the row may come back.
+func (n *newRows) keeperOfMissed() func(watermark.Fingerprint) error {
+	floorStays, floor := n.nextFloor == n.cursors[0].floor, math.NaN()
+	if text := n.reading.Next.Progress.Floor; text != nil {
+		parsed, _ := n.order.parse(*text) // it has been made a literal
+		floor = positionOf(&parsed)
+	}
+	return func(f watermark.Fingerprint) error {
+		if floorStays || f.Position() >= floor {
+			return n.reading.Fingerprints.Add(f[:])
+		}
+		return nil
+	}
+}
+
+func (n *newRows) explain(err error) error {
+	ambiguity, isAmbiguous := errors.AsType[watermark.Ambiguity](err)
+	if !isAmbiguous {
+		return err
+	}
+	value, number := "NULL", int64(0)
+	_ = n.waiting.each(func(row [][]byte) error { // it only adds the value to the message
+		number++
+		if raw := row[len(n.schema)+rawValueAt]; number == ambiguity.Row && raw != nil {
+			value = string(raw)
+		}
+		return nil
+	})
+	return message.WithAnswers(message.MarkInDoubt.Errorf(
+		"among the rows whose %s is %s, some that were loaded have changed or gone, and no primary key tells the changed ones from new ones. "+
+			"Load by upsert, or turn on take_changed_rows to load both", n.column.Name, value),
+		message.Setting("Load changed rows again", "take_changed_rows", "true"))
+}
+
+func (n *newRows) close() {
+	if n.waiting != nil {
+		n.waiting.close()
+	}
+	for _, c := range n.cursors {
+		if c.comparison != nil {
+			c.comparison.Close()
+		}
+	}
+}

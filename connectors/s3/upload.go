@@ -1,0 +1,156 @@
+package s3
+
+import (
+	"context"
+	"crypto/md5"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go"
+	"golang.org/x/sync/errgroup"
+
+	"stevedore/internal/message"
+)
+
+// A multipart upload is not visible until it is completed, so it serves for objects of any size.
+
+// upload is all that completing one takes. Its JSON is the upload's name.
+type upload struct {
+	ID    string   `json:"id"` // empty for an object with no bytes, which has no part
+	Token string   `json:"token"`
+	ETags []string `json:"etags"`
+}
+
+// tokenKey is the object's metadata that tells which upload made it.
+const tokenKey = "stevedore-upload"
+
+func (u upload) metadata() map[string]string { return map[string]string{tokenKey: u.Token} }
+
+// withoutChecksums leaves each part to its MD5. A newer checksum would have to be repeated when the upload is completed.
+func withoutChecksums(o *s3.Options) {
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+}
+
+func (s *store) Upload(ctx context.Context, path string, contents *io.SectionReader) (string, error) {
+	bucket, key, err := splitFile(path)
+	if err != nil {
+		return "", err
+	}
+	u := upload{Token: rand.Text()}
+	started, err := s.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &bucket, Key: &key, Metadata: u.metadata()}, withoutChecksums)
+	if err != nil {
+		return "", s.explain(ctx, err, "s3:PutObject", path)
+	}
+	u.ID = aws.ToString(started.UploadId)
+	u.ETags, err = s.uploadParts(ctx, s3.UploadPartInput{Bucket: &bucket, Key: &key, UploadId: &u.ID}, contents)
+	if err != nil || len(u.ETags) == 0 {
+		soon, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_, _ = s.client.AbortMultipartUpload(soon, &s3.AbortMultipartUploadInput{Bucket: &bucket, Key: &key, UploadId: &u.ID}) // its parts are not visible
+		u.ID = ""
+	}
+	if err != nil {
+		return "", s.explain(ctx, err, "s3:PutObject", path)
+	}
+	name, err := json.Marshal(u)
+	return string(name), err
+}
+
+func (s *store) uploadParts(ctx context.Context, request s3.UploadPartInput, contents *io.SectionReader) ([]string, error) {
+	const usualSize, mostParts = 8 << 20, 10_000
+	size := max(usualSize, contents.Size()/mostParts+1)
+	etags := make([]string, (contents.Size()+size-1)/size)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(3)
+	for i := range etags {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			start := int64(i) * size
+			length := min(size, contents.Size()-start)
+			digest := md5.New()
+			if _, err := io.Copy(digest, io.NewSectionReader(contents, start, length)); err != nil {
+				return err
+			}
+			part := request
+			part.PartNumber, part.ContentLength = new(int32(i+1)), &length
+			part.Body, part.ContentMD5 = io.NewSectionReader(contents, start, length), new(base64.StdEncoding.EncodeToString(digest.Sum(nil)))
+			reply, err := s.client.UploadPart(ctx, &part, withoutChecksums)
+			if err == nil {
+				etags[i] = aws.ToString(reply.ETag)
+			}
+			return err
+		})
+	}
+	return etags, group.Wait()
+}
+
+func parseUpload(path, name string) (bucket, key string, u upload, err error) {
+	if bucket, key, err = splitFile(path); err == nil {
+		err = json.Unmarshal([]byte(name), &u)
+	}
+	return bucket, key, u, err
+}
+
+func (s *store) Publish(ctx context.Context, path, name string) error {
+	bucket, key, u, err := parseUpload(path, name)
+	if err != nil {
+		return err
+	}
+	if u.ID == "" {
+		_, err = s.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Metadata: u.metadata(), Body: strings.NewReader("")})
+		return s.explain(ctx, err, "s3:PutObject", path)
+	}
+	parts := make([]types.CompletedPart, len(u.ETags))
+	for i := range parts {
+		parts[i] = types.CompletedPart{PartNumber: new(int32(i + 1)), ETag: &u.ETags[i]}
+	}
+	_, err = s.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+		Bucket: &bucket, Key: &key, UploadId: &u.ID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
+	}, withoutChecksums)
+	if !isGone(err) {
+		return s.explain(ctx, err, "s3:PutObject", path)
+	}
+	if s.isFrom(ctx, bucket, key, u) {
+		return nil
+	}
+	return message.StoreRefused.Errorf("the upload of %s has expired, or the object has been replaced since; write it in a new run", path)
+}
+
+func (s *store) Abandon(ctx context.Context, path, name string) (published bool, err error) {
+	bucket, key, u, err := parseUpload(path, name)
+	if err != nil {
+		return false, err
+	}
+	if s.isFrom(ctx, bucket, key, u) {
+		return true, nil
+	}
+	if u.ID == "" {
+		return false, nil
+	}
+	_, err = s.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &bucket, Key: &key, UploadId: &u.ID})
+	if isGone(err) {
+		return false, message.CommitUnknown.Errorf("the upload of %s is gone, and the object that is there now is not from it", path)
+	}
+	return false, s.explain(ctx, err, "s3:AbortMultipartUpload", path)
+}
+
+func isGone(err error) bool {
+	refusal, refused := errors.AsType[smithy.APIError](err)
+	return refused && refusal.ErrorCode() == "NoSuchUpload"
+}
+
+// isFrom tells whether an object was made by an upload. One that cannot be looked at was not.
+func (s *store) isFrom(ctx context.Context, bucket, key string, u upload) bool {
+	object, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &bucket, Key: &key})
+	return err == nil && object.Metadata[tokenKey] == u.Token
+}

@@ -1,0 +1,57 @@
+package sqlite
+
+import (
+	"fmt"
+	"strings"
+
+	"stevedore/connectors/record"
+)
+
+// SQLite stores a time as whatever text it was given, and compares that text.
+
+const timeFunction = "stevedore_time"
+
+// timeOrder spares the function the values that cannot be times, since a call costs more than reading the row.
+func timeOrder(expression string) string {
+	return fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s GLOB '*[0-9]-[0-9]*' THEN nullif(%s(%[1]s), '') END", expression, timeFunction)
+}
+
+// canonicalTime returns a date or timestamp as a timestamp in UTC, whose text sorts as it does, or nothing if the text is neither.
+func canonicalTime(text string) string {
+	parsed := record.Column{Type: record.Type{Kind: record.Timestamp}}
+	if parsed.AppendText([]byte(text)) == nil {
+		return parsed.Value(0).Text
+	}
+	parsed.Type.Kind = record.TimestampTZ
+	if parsed.AppendText([]byte(text)) != nil {
+		return ""
+	}
+	parsed.Type.Kind = record.Timestamp
+	return parsed.Value(0).Text
+}
+
+func isTime(kind record.Kind) bool {
+	return kind == record.Date || kind == record.Time || kind == record.Timestamp || kind == record.TimestampTZ
+}
+
+const spellingFunction = "stevedore_spelling"
+
+// ownSpelling returns a stored time as a load would write it into a column of that kind. Any other text is returned as it is.
+func ownSpelling(text string, kind int64) string {
+	as := record.Type{Kind: record.Kind(kind)}
+	spellings := []string{text}
+	switch moment := canonicalTime(text); as.Kind {
+	case record.Date:
+		spellings = append(spellings, strings.TrimSuffix(moment, " 00:00:00"))
+	case record.Timestamp:
+		spellings = append(spellings, moment)
+	case record.TimestampTZ: // SQLite's own functions give UTC, with no offset
+		spellings = append(spellings, moment+"Z")
+	}
+	for _, spelling := range spellings {
+		if value, err := record.ParseValue(spelling, as); err == nil {
+			return value.Text
+		}
+	}
+	return text
+}

@@ -1,0 +1,74 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// SQLite's own wait for a lock cannot be cancelled, so it is kept short and repeated here.
+const (
+	busyMilliseconds = "200"
+	reportAfter      = time.Second
+	// patience is for other programs, which may hold a lock until a person returns. Another load ends by itself.
+	patience = 10 * time.Second
+)
+
+func (s *session) OnWait(report func(text string)) { s.reportWait = report }
+
+// waiting repeats a step for as long as it finds the database locked. The step must then have done nothing.
+func (s *session) waiting(ctx context.Context, step func() error) error {
+	start := time.Now()
+	deadline, reported := start.Add(patience), false
+	for {
+		err := step()
+		if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code != sqlite3.ErrBusy || ctx.Err() != nil {
+			return err
+		}
+		if !reported && time.Since(start) >= reportAfter && s.reportWait != nil {
+			reported = true
+			s.reportWait(fmt.Sprintf("waiting for the lock on %s, which is held by %s", s.path, describe(lockHolders(s.path))))
+		}
+		if time.Now().After(deadline) {
+			if !slices.ContainsFunc(lockHolders(s.path), process.isAnotherLoad) {
+				return err
+			}
+			deadline = time.Now().Add(patience)
+		}
+		time.Sleep(10 * time.Millisecond) // some refusals come at once
+	}
+}
+
+// process is a program that has a lock on a database.
+type process struct {
+	id      int
+	program string // its path; empty if it is another user's
+}
+
+func (p process) isAnotherLoad() bool {
+	own, _ := os.Executable() // with none, nothing matches
+	return p.id != os.Getpid() && p.program != "" && (p.program == own || strings.HasPrefix(filepath.Base(p.program), "stevedore"))
+}
+
+func describe(holders []process) string {
+	var names []string
+	for _, p := range holders {
+		if p.id == os.Getpid() {
+			continue // a commit that waits for readers has a lock too
+		}
+		name := fmt.Sprint("process ", p.id)
+		if p.program != "" {
+			name += " (" + filepath.Base(p.program) + ")"
+		}
+		names = append(names, name)
+	}
+	return cmp.Or(strings.Join(names, " and "), "another program or run")
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/privileged"
+	"stevedore/internal/watermark"
+)
+
+// This file works out what a node writes to, before its stage has begun.
+
+// foresee makes a node's step from those of its properties that can be resolved by now.
+func (v *vertex) foresee(r resolver) (components.Step, properties) {
+	resolved, _ := r.object(v.spec.Properties, v.Properties) // its own stage reports what is wrong
+	step := v.spec.New()
+	settings, _ := json.Marshal(resolved) // each value is JSON already
+	_ = json.Unmarshal(settings, step)
+	return step, resolved
+}
+
+// destination is where a target's rows go.
+type destination struct {
+	watermark.End
+	write *privileged.TableWrite // nil unless it is a table
+}
+
+// keepsRows tells whether the rows of one run are still there after the next.
+func (d destination) keepsRows() bool { return d.write != nil && !d.write.OnlyNewRows }
+
+func (n *node) tableEnd(connection string, table connectors.TableName) watermark.End {
+	end := watermark.End{Place: n.Whereabouts(connection), Schema: table.Schema, Name: table.Name}
+	if kind, err := n.execution.run.engine.Host.ConnectionKind(connection); err == nil && n.execution.run.engine.Host.Driver(kind).File {
+		end.Schema = "" // a file is one schema
+	}
+	return end
+}
+
+func (n *node) writeEnd(write privileged.TableWrite) watermark.End {
+	if write.Found != nil {
+		return n.tableEnd(write.Connection, write.Found.Name)
+	}
+	return n.tableEnd(write.Connection, write.Table)
+}
+
+// destinationOf describes a target of the node, which may be in a later stage.
+func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, error) {
+	x := n.execution
+	r := resolver{lookup: x.scope.lookup, designing: true, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+	step, _ := target.foresee(r)
+	writer, isTable := step.(privileged.TableWriter)
+	if !isTable {
+		r.lookup = n.undatedLookup
+		return destination{End: n.otherEnd(target, r)}, nil
+	}
+	write := writer.TableWrite()
+	if write.Connection == "" || write.Table.Name == "" {
+		return destination{}, invalid("the table of %s must be known before the rows are read; set its variables in an earlier stage", target.ID)
+	}
+	err := n.UseSession(ctx, write.Connection, func(session connectors.Session) (err error) {
+		write.Found, err = session.Describe(ctx, write.Table)
+		return err
+	})
+	return destination{End: n.writeEnd(write), write: &write}, err
+}
+
+// undatedLookup gives every variable that tells when a run was made the same value each time.
+func (n *node) undatedLookup(name string) (record.Value, error) {
+	value, err := n.execution.scope.lookup(name)
+	switch kind := value.Type.Kind; {
+	case kind == record.Date, kind == record.Timestamp:
+		return record.ParseValue("2000-01-01", value.Type)
+	case kind == record.TimestampTZ:
+		return record.ParseValue("2000-01-01T00:00:00Z", value.Type)
+	case name == "run_id", strings.Contains(name, ".") && kind == record.Integer:
+		return record.IntValue(0), nil
+	}
+	return value, err
+}
+
+// dateInName finds 20260131, 2026-01-31_0230, 2026/01 and 31.01.2026.
+var dateInName = regexp.MustCompile(`20\d\d(?:(?:0[1-9]|1[0-2])[0-3]\d|[-_./](?:0[1-9]|1[0-2])(?:[-_./][0-3]\d)?)(?:[-_ T]?[0-2]\d(?:[-_.:]?[0-5]\d){1,2}Z?)?|[0-3]\d[-_.][0-3]\d[-_.]20\d\d`)
+
+// otherEnd knows a file by its path without any date, and any other target by its type and caption.
+func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
+	_, resolved := target.foresee(r)
+	text := func(property string) (text string) {
+		_ = json.Unmarshal(resolved[property], &text) // one that is not set is empty
+		return text
+	}
+	for _, property := range target.spec.Properties {
+		if property.Kind == components.Connection && text(property.Name) != "" {
+			end.Place = n.Whereabouts(text(property.Name))
+		}
+		if property.Kind == components.OutputPath && property.Required {
+			end.Name = text(property.Name)
+		}
+	}
+	if end.Name == "" {
+		end.Name = target.Type + " " + text(target.spec.Caption)
+	} else if !strings.Contains(end.Name, "://") && end.Name != "-" {
+		end.Name = n.execution.run.engine.Host.FileAddress(n.absolute(end.Name))
+	}
+	end.Name = dateInName.ReplaceAllString(end.Name, "DATE")
+	return end
+}
+
+// checkWatermarks finds the sources whose marks could not be right, as far as their properties are written out.
+func (e *Engine) checkWatermarks(p *plan) {
+	r := resolver{static: true, connectionKind: e.Host.ConnectionKind, declared: p.declares}
+	r.lookup = func(string) (record.Value, error) { return record.Value{Null: true}, nil }
+	for _, source := range p.vertices {
+		if source.disabled || !source.has(components.Source) {
+			continue
+		}
+		step, _ := source.foresee(r)
+		if incremental, ok := step.(privileged.Incremental); !ok || !incremental.HasWatermark() {
+			continue
+		}
+		for _, target := range source.downstream() {
+			if !target.writes() {
+				continue
+			}
+			var write privileged.TableWrite
+			step, _ := target.foresee(r)
+			if writer, ok := step.(privileged.TableWriter); ok {
+				write = writer.TableWrite()
+			}
+			if err := checkFeed(source, target, write); err != nil {
+				p.problems = append(p.problems, newProblem(target.ID, err))
+			}
+		}
+	}
+}
+
+func checkFeed(source, target *vertex, write privileged.TableWrite) error {
+	if write.Empties && !write.OnlyNewRows {
+		return &components.PropertyError{Property: "only_new_rows", Err: invalid(
+			"%s reads only new rows, and each run empties %s, so the older ones would be lost. Append or upsert, or turn on only_new_rows if that is intended", source.ID, write.Table)}
+	}
+	for _, merger := range source.pathTo(target) {
+		if merger.spec == nil || !merger.spec.NeedsAllRows || merger.passesOverRows() {
+			continue
+		}
+		if target.spec.CommitsItself || slices.ContainsFunc(merger.pathTo(target), (*vertex).passesOverRows) {
+			return invalid("it may get only some of the rows of %s, which cannot be traced to the rows of %s that they were made of; use Write table with no Limit, or no watermark", merger.ID, source.ID)
+		}
+	}
+	return nil
+}

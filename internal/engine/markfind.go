@@ -1,0 +1,261 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/internal/history"
+	"stevedore/internal/message"
+	"stevedore/internal/watermark"
+)
+
+// markFinder finds the marks of one source's targets.
+type markFinder struct {
+	*node
+	store   MarkStore
+	request watermark.Request
+	reading *reading
+	format1 []string // the keys of the format 1 marks that it has carried over
+}
+
+func (n *node) OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+	x := n.execution
+	if x.run.options.History == nil {
+		return nil, message.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
+	}
+	next.Progress.Condition = x.run.engine.Secrets.Redact(request.Condition)
+	r := &reading{Reading: &watermark.Reading{Origin: request.Origin, Next: next}}
+	if earlier := x.readings[n.ID]; earlier != nil { // the stage is being tried again
+		earlier.Close()
+		delete(x.readings, n.ID)
+	}
+	finder := &markFinder{node: n, store: x.run.options.History, request: request, reading: r}
+	for _, target := range n.downstream() {
+		if target.writes() {
+			if err := finder.addTarget(ctx, target); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, key := range finder.format1 {
+		if err := x.run.options.History.Discard(key); err != nil {
+			return nil, err
+		}
+	}
+	if r.Cursors == nil {
+		r.Cursors = []*watermark.Cursor{{}}
+	}
+	r.TracksLines = len(r.Cursors) > 1 || r.Cursors[0].MayLeaveRows
+	isOtherSource := func(v *vertex) bool { return v != n.vertex && v.has(components.Source) }
+	if r.TracksLines && slices.ContainsFunc(x.plan.vertices, isOtherSource) { // a line must tell which row it is
+		r.Origin += " (" + n.ID + ")"
+	}
+	x.readings[n.ID] = r
+	return r.Reading, nil
+}
+
+func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
+	to, err := f.destinationOf(ctx, target)
+	if err == nil && to.write != nil {
+		err = checkFeed(f.vertex, target, *to.write)
+	}
+	if err != nil {
+		return err
+	}
+	for _, other := range f.reading.Sinks {
+		if !other.Feed.Target.Is(to.End) {
+			continue
+		}
+		if f.execution.plan.byID[other.Nodes[0]].stage != target.stage {
+			return invalid("%s and %s write its rows to %s in different stages, and one mark cannot move with two commits; put them in one stage", other.Nodes[0], target.ID, to.Name)
+		}
+		other.Nodes = append(other.Nodes, target.ID)
+		return nil
+	}
+	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to)}
+	if err := f.claimFeed(s.Feed); err != nil {
+		return err
+	}
+	old, err := f.findFeed(ctx, s, to)
+	if err != nil {
+		return err
+	}
+	// In a table that keeps only one run's rows, or a file, a second change on the same day doubles nothing.
+	cursor := &watermark.Cursor{TakesChanged: f.request.TakesChanged || to.write != nil && to.write.Key != nil || !to.keepsRows() && f.request.IsDate}
+	if old != nil {
+		s.Base, s.Feed.WasFilled, cursor.Mark = old.ID, old.WasFilled, old.Mark
+		cursor.Fingerprints = f.store.Fingerprints(old.ID)
+	}
+	s.Cursor = slices.IndexFunc(f.reading.Cursors, func(other *watermark.Cursor) bool {
+		return other.TakesChanged == cursor.TakesChanged && reflect.DeepEqual(other.Mark, cursor.Mark)
+	})
+	if s.Cursor < 0 {
+		s.Cursor = len(f.reading.Cursors)
+		f.reading.Cursors = append(f.reading.Cursors, cursor)
+	}
+	if f.execution.nodes[target].commitsAsItGoes() || slices.ContainsFunc(f.pathTo(target), (*vertex).passesOverRows) {
+		f.reading.Cursors[s.Cursor].MayLeaveRows = true
+	}
+	f.reading.Sinks = append(f.reading.Sinks, s)
+	return nil
+}
+
+func (f *markFinder) newFeed(target *vertex, to destination) watermark.Feed {
+	var route []string
+	for _, v := range f.pathTo(target) {
+		route = append(route, v.Type, v.settingsDigest())
+	}
+	feed := watermark.Feed{
+		Mark: f.reading.Next, Source: f.tableEnd(f.request.Connection, f.request.Table), Selection: f.request.Selection, Equalities: f.request.Equalities,
+		Target: to.End, Route: watermark.Digest(route...), OnlyNewRows: !to.keepsRows(),
+	}
+	feed.Script, feed.Environment = f.store.Identity()
+	return feed
+}
+
+// claimFeed keeps other runs from the mark, and other sources of this one while the mark has yet to move.
+func (f *markFinder) claimFeed(feed watermark.Feed) error {
+	for id, other := range f.execution.readings {
+		for _, s := range other.Sinks {
+			if feed.Choose([]watermark.Feed{s.Feed}, f.request.OnChange == watermark.NewMark).Own != nil {
+				return invalid("%s reads the same rows into %s, so the two would share a mark; use one Read table, or set on_change to new_mark", id, feed.Target.Name)
+			}
+		}
+	}
+	key := fmt.Sprint(feed.Source.Address, feed.Source.Schema, feed.Source.Name, feed.Selection, feed.Equalities, feed.Column, feed.Target.Address, strings.ToLower(feed.Target.Name))
+	return f.Claim(key, "the watermark of "+feed.Table)
+}
+
+// findFeed returns the feed whose mark a target goes on from, or nil if it starts from the first row.
+func (f *markFinder) findFeed(ctx context.Context, s *sink, to destination) (*watermark.Feed, error) {
+	stored, err := f.settledFeeds(ctx, s.Feed, to)
+	if err != nil {
+		return nil, err
+	}
+	if to.keepsRows() && to.write.Found == nil {
+		return nil, f.noteMissing(stored, to.End)
+	}
+	choice := s.Feed.Choose(stored, f.request.OnChange == watermark.NewMark)
+	if choice.Own != nil {
+		s.Replaces = choice.Own.ID
+		return f.unlessTargetIsNew(ctx, choice.Own, to)
+	}
+	carried, err := f.carryOver(s.Feed)
+	if carried != nil {
+		s.Replaces = carried.ID
+	}
+	if carried != nil || err != nil || choice.Alike == nil {
+		return carried, err
+	}
+	return f.settleDoubt(ctx, choice, to)
+}
+
+// noteMissing remembers that a table is gone. Its marks stay for now, in case it has only been renamed for a while.
+func (f *markFinder) noteMissing(stored []watermark.Feed, table watermark.End) error {
+	for _, feed := range stored {
+		if !feed.Target.Place.Is(table.Place) || table.Schema != "" && !strings.EqualFold(table.Schema, feed.Target.Schema) || f.Rehearsing() {
+			continue
+		}
+		feed.WasMissing = true
+		if err := f.store.EditMark(feed.ID, encodeFeed(feed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlessTargetIsNew drops the mark of a table that someone has created again. One that was only emptied keeps it.
+func (f *markFinder) unlessTargetIsNew(ctx context.Context, old *watermark.Feed, to destination) (*watermark.Feed, error) {
+	if !to.keepsRows() {
+		return old, nil
+	}
+	table := to.write.Found
+	isNew := old.WasMissing || old.TableID != "" && old.TableID != table.ID
+	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && f.request.OnChange != watermark.SameMark
+	if !isNew && !mayBeNew {
+		return old, nil
+	}
+	if hasRows, err := f.hasRows(ctx, to); hasRows || err != nil {
+		return old, err
+	}
+	if isNew {
+		f.Log(slog.LevelInfo, to.Name+" has been created again, so it starts from the first row")
+		return nil, nil
+	}
+	return nil, message.WithAnswers(message.MarkInDoubt.Errorf(
+		"%s has lost its rows, and may have been created again. To fill it from the first row, use `stevedore watermarks reset`; if it is emptied on purpose, turn on its only_new_rows, or set on_change to same_mark", to.Name),
+		message.Setting("Read only new rows", "on_change", watermark.SameMark))
+}
+
+// hasRows says yes where it may not look.
+func (f *markFinder) hasRows(ctx context.Context, to destination) (hasRows bool, err error) {
+	err = f.UseSession(ctx, to.write.Connection, func(session connectors.Session) error {
+		dialect := session.Dialect()
+		query := "SELECT 1 AS n FROM " + dialect.QuoteTable(to.write.Found.Name) + " " + dialect.LimitClause("1")
+		result, err := session.Exec(ctx, query)
+		hasRows = result.Rows > 0
+		return err
+	})
+	if message.PermissionDenied.Is(err) {
+		return true, nil
+	}
+	return hasRows, err
+}
+
+// settleDoubt decides about a mark that may be this feed's. Starting again is harmless where it can double nothing.
+func (f *markFinder) settleDoubt(ctx context.Context, choice watermark.Choice, to destination) (*watermark.Feed, error) {
+	canGoOn := choice.Alike.Column == f.request.Column
+	if canGoOn && f.request.OnChange == watermark.SameMark {
+		return choice.Alike, nil
+	}
+	if to.keepsRows() {
+		hasRows, err := f.hasRows(ctx, to)
+		if err != nil || !hasRows || to.write.Key != nil {
+			return nil, err
+		}
+	}
+	text, answers := "Set on_change to new_mark to read from the first row", []message.Answer{message.Setting("Start from the first row", "on_change", watermark.NewMark)}
+	if canGoOn {
+		text += ", or to same_mark to go on from that mark"
+		answers = append(answers, message.Setting("Go on from that mark", "on_change", watermark.SameMark))
+	}
+	return nil, message.WithAnswers(message.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, choice.Doubt, text), answers...)
+}
+
+// carryOver gives a target the mark that a project of format 1 kept for its source, if there is one.
+func (f *markFinder) carryOver(feed watermark.Feed) (*watermark.Feed, error) {
+	project := f.execution.run.options.History
+	kept, err := project.KeptUnder(watermark.Format1Prefix + f.request.Connection + "/")
+	if err != nil {
+		return nil, err
+	}
+	found := false
+	for _, candidate := range kept {
+		var mark watermark.Mark
+		if err := json.Unmarshal(candidate.Value, &mark); err != nil {
+			return nil, errDamagedMark(err)
+		}
+		// A where with a variable had a new mark for each value. The last covers the others, unless each had rows of its own.
+		isEarlierValue := f.request.Varies && !f.request.SplitsRows && mark.Node == feed.Node && mark.Table == feed.Table && mark.Column == feed.Column
+		if candidate.Key == f.request.Format1Key || isEarlierValue {
+			found, feed.Mark = true, mark
+			f.format1 = append(f.format1, candidate.Key)
+		}
+	}
+	if !found {
+		return nil, nil
+	}
+	if f.Rehearsing() {
+		f.format1 = nil
+		return &feed, nil
+	}
+	feed.ID, err = project.AddMark(history.Mark{Target: watermark.TargetKey(feed.Target.Name), Document: encodeFeed(feed)}, nil)
+	return &feed, err
+}

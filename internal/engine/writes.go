@@ -1,0 +1,243 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/history"
+	"stevedore/internal/keyset"
+	"stevedore/internal/message"
+	"stevedore/internal/privileged"
+	"stevedore/internal/script"
+	"stevedore/internal/template"
+	"stevedore/internal/watermark"
+)
+
+// The project records what each stage wrote. That keeps a replay or a resumed run from undoing or repeating a later run's work.
+
+// write is such a record.
+type write struct {
+	Target  watermark.End `json:"target"`
+	Empties bool          `json:"empties,omitempty"`
+	Key     []string      `json:"key,omitempty"` // in lower case
+	// Inputs stand for where the rows came from: the settings of each source, and the names and contents of its files.
+	Inputs []string `json:"inputs,omitempty"`
+
+	history.Write `json:"-"`
+}
+
+// tableWrite returns nil unless the node fills one table.
+func (n *node) tableWrite() *privileged.TableWrite {
+	if writer, ok := n.step.(privileged.TableWriter); ok {
+		return new(writer.TableWrite())
+	}
+	return nil
+}
+
+func (n *node) describeWrite(table privileged.TableWrite) write {
+	w := write{Target: n.writeEnd(table), Empties: table.Empties && !n.Replaying(), Inputs: n.inputs()}
+	for _, name := range table.Key {
+		w.Key = append(w.Key, strings.ToLower(name))
+	}
+	return w
+}
+
+// ownWrite describes what the node writes. SQL, whose tables are not known, is its own target, and its variables are its input.
+func (n *node) ownWrite() write {
+	if table := n.tableWrite(); table != nil {
+		return n.describeWrite(*table)
+	}
+	x := n.execution
+	name, environment := x.run.options.History.Identity()
+	texts := []string{n.settings}
+	for _, variable := range x.plan.script.Variables {
+		texts = append(texts, x.scope.shown(variable.Name).Text)
+	}
+	if x.plan.usesToday() {
+		texts = append(texts, x.scope.shown("today").Text)
+	}
+	end := watermark.End{Schema: environment, Name: name + "/" + n.Place()}
+	for _, property := range n.spec.Properties {
+		if connection, err := (Design{Lookup: x.scope.lookup}).Resolve(n.Properties[property.Name]); property.Kind == components.Connection && connection != "" && err == nil {
+			end.Address += n.Whereabouts(connection).Address
+		}
+	}
+	return write{Target: end, Inputs: []string{watermark.Digest(texts...)}}
+}
+
+func (p *plan) usesToday() bool {
+	text := p.script.JSON()
+	return bytes.Contains(text, []byte("today")) || bytes.Contains(text, []byte("bizdate"))
+}
+
+// noteSettings keeps a digest of the node's resolved properties, with the values of the variables in its SQL.
+func (n *node) noteSettings(settings []byte) {
+	run := n.execution.run
+	if !run.journaling() {
+		return
+	}
+	expanded, _ := template.Expand(bareVariable.ReplaceAllString(string(settings), "$${$1}"), func(name string) (record.Value, error) {
+		return n.execution.scope.shown(name), nil
+	})
+	n.settings = watermark.Digest(n.Type, run.engine.Secrets.Redact(string(settings)), expanded)
+	if incremental, ok := n.step.(privileged.Incremental); n.has(components.Source) && (!ok || !incremental.HasWatermark()) {
+		run.locked(func() { n.tally.inputs = []string{n.settings} })
+	}
+}
+
+var bareVariable = regexp.MustCompile(`\$(\w+)`)
+
+func (n *node) noteInputFile(file components.InputFile) {
+	if run := n.execution.run; run.journaling() && n.has(components.Source) {
+		run.locked(func() {
+			n.tally.inputs = append(n.tally.inputs, watermark.Digest(n.absolute(file.Name)), watermark.Digest(file.SHA256))
+		})
+	}
+}
+
+// inputs returns those of the sources whose rows reach the node. A reference is no input.
+func (n *node) inputs() (inputs []string) {
+	nodes := []*node{n}
+	for i := 0; i < len(nodes); i++ {
+		inputs = append(inputs, nodes[i].figures().inputs...)
+		for _, in := range nodes[i].inlets {
+			if in.edge.carriesData() && in.edge.toPort == script.In && !slices.Contains(nodes, in.sender) {
+				nodes = append(nodes, in.sender)
+			}
+		}
+	}
+	return inputs
+}
+
+func (n *node) NoteWrite(table privileged.TableWrite) {
+	n.noted = append(n.noted, n.describeWrite(table))
+}
+
+func (n *node) KeyLog() *keyset.Log {
+	if n.keys == nil && n.execution.run.journaling() && n.tableWrite() != nil {
+		n.keys = &keyset.Log{}
+		n.tx.onEnd(n.keys.Close)
+	}
+	return n.keys
+}
+
+// writes returns the records of what the stage's nodes write, or of those among them that commit by themselves.
+func (s *stage) writes(selfCommitting bool) (records []history.Write) {
+	for _, n := range s.nodes {
+		if !s.execution.run.journaling() || !n.writes() || n.commitsItself() != selfCommitting {
+			continue
+		}
+		writes := n.noted
+		if writes == nil && !n.hasClaim && (n.usedSession || selfCommitting) {
+			writes = []write{n.ownWrite()}
+		}
+		for _, w := range writes {
+			record := history.Write{Stage: s.key, Target: watermark.TargetKey(w.Target.Name), AsOf: n.asOf}
+			record.Document, _ = json.Marshal(w) // it holds only plain values
+			if n.keys != nil {
+				record.Keys = n.keys.Chunks
+			}
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// writesTo returns every run's writes to a target, oldest first.
+func (r *Run) writesTo(target watermark.End) (writes []write, err error) {
+	records, err := r.options.History.Writes(watermark.TargetKey(target.Name))
+	for _, record := range records {
+		w := write{Write: record}
+		if err := json.Unmarshal(record.Document, &w); err != nil {
+			return nil, message.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
+		}
+		if w.Target.Is(target) {
+			writes = append(writes, w)
+		}
+	}
+	return writes, err
+}
+
+// checkLaterRuns stops a resumed stage whose work a later run has done, or has put newer rows in the place of.
+// It is asked before the stage starts, and again once its files are known.
+func (n *node) checkLaterRuns(context.Context) error {
+	options := n.execution.run.options
+	if !options.Resume || !n.writes() || n.within.handler {
+		return nil
+	}
+	own := n.ownWrite()
+	writes, err := n.execution.run.writesTo(own.Target)
+	inputs := map[string]bool{}
+	for _, input := range own.Inputs {
+		inputs[input] = true
+	}
+	for _, later := range writes {
+		switch {
+		case later.Run <= options.ID || later.AsOf != 0:
+		case slices.ContainsFunc(later.Inputs, func(input string) bool { return inputs[input] }):
+			return message.NotResumable.Errorf("run %d has since done this with the same input, so it would be done twice; start a new run if anything is still missing", later.Run)
+		case own.Empties || own.Key != nil || later.Empties:
+			return message.NotResumable.Errorf("run %d has since written %s, and this run's rows are older; start a new run", later.Run, own.Target.Name)
+		}
+	}
+	return err
+}
+
+// checkReplay finds what has been written to a replay's table since its rejects failed.
+func (n *node) checkReplay(context.Context) error {
+	replay, table := n.execution.run.options.Replay, n.tableWrite()
+	if replay == nil || table == nil {
+		return nil
+	}
+	writes, err := n.execution.run.writesTo(n.writeEnd(*table))
+	if err != nil {
+		return err
+	}
+	// The rejects are as old as the write that they missed or, if that is not on record, as the last before their run.
+	for _, w := range writes {
+		if w.Run == replay.Run && w.Stage == n.within.key {
+			n.asOf = w.ID
+			break
+		} else if w.Run < replay.Run && w.AsOf == 0 {
+			n.asOf = w.ID
+		}
+	}
+	n.asOf = cmp.Or(n.asOf, -1)
+	if replay.Since != 0 && table.Empties {
+		return refuseReplay("run %d has since replaced the rows of %s", replay.Since, table.Table)
+	}
+	for _, w := range writes {
+		age := cmp.Or(w.AsOf, w.ID)
+		if age > n.asOf && w.Empties {
+			return refuseReplay("run %d has since replaced the rows of %s", w.Run, table.Table)
+		}
+		if age > n.asOf || age == n.asOf && w.Run >= replay.Run {
+			n.since = append(n.since, w)
+		}
+	}
+	return nil
+}
+
+func (n *node) NewerRows(newer *keyset.Newer) (complete bool, err error) {
+	key := n.describeWrite(*n.tableWrite()).Key
+	complete = n.execution.run.options.Replay.Since == 0
+	for _, w := range n.since {
+		isOwn := cmp.Or(w.AsOf, w.ID) == n.asOf
+		switch {
+		case w.Keys == nil || !slices.Equal(w.Key, key):
+			complete = complete && isOwn
+		case isOwn:
+			err = cmp.Or(err, newer.AddOwn(w.Keys))
+		default:
+			err = cmp.Or(err, newer.AddLater(w.Keys))
+		}
+	}
+	return complete, err
+}

@@ -1,0 +1,60 @@
+package projectstore
+
+import (
+	"database/sql"
+
+	"stevedore/internal/history"
+)
+
+// This file records which tables each run wrote, so that an older run's rows never follow a newer one's.
+
+func (r *Recording) insertWrite(tx *sql.Tx, w history.Write, intent int64) error {
+	var id int64
+	err := tx.QueryRow("INSERT INTO writes (run, intent, stage, target, as_of, document) VALUES (?, nullif(?, 0), ?, ?, ?, ?) RETURNING id",
+		r.ID, intent, w.Stage, w.Target, w.AsOf, string(w.Document)).Scan(&id)
+	if err != nil || w.Keys == nil {
+		return err
+	}
+	// Keys serve only a replay, so they are kept while one is possible, and for a table's last runs.
+	var keptRuns int
+	err = tx.QueryRow(`SELECT 30 * EXISTS (SELECT 1 FROM (SELECT DISTINCT run FROM writes WHERE target = ?) w
+		WHERE EXISTS (SELECT 1 FROM rejects WHERE rejects.run = w.run AND state = 'open'))`, w.Target).Scan(&keptRuns)
+	if err != nil {
+		return err
+	}
+	const outdated = "target = ?1 AND has_keys AND run NOT IN (SELECT DISTINCT run FROM writes WHERE target = ?1 ORDER BY run DESC LIMIT ?2)"
+	err = execAll(tx, []any{w.Target, keptRuns},
+		"DELETE FROM written_keys WHERE write IN (SELECT id FROM writes WHERE "+outdated+")",
+		"UPDATE writes SET has_keys = false WHERE "+outdated)
+	if err != nil || keptRuns == 0 {
+		return err
+	}
+	if err := insertChunks(tx, "written_keys", id, w.Keys); err != nil {
+		return err
+	}
+	return execAll(tx, []any{id}, "UPDATE writes SET has_keys = true WHERE id = ?")
+}
+
+// Writes returns those to a target, oldest first, with the ones whose commit is still open.
+func (r *Recording) Writes(target string) ([]history.Write, error) {
+	type stored struct {
+		history.Write
+		hasKeys bool
+	}
+	all, err := query(r.store, func(w *stored) []any { return []any{&w.ID, &w.Run, &w.Stage, &w.AsOf, &w.Document, &w.hasKeys} },
+		"SELECT id, run, stage, as_of, document, has_keys FROM writes WHERE target = ? ORDER BY id", target)
+	writes := make([]history.Write, len(all))
+	for i, w := range all {
+		writes[i] = w.Write
+		if w.hasKeys {
+			writes[i].Keys = r.store.chunks("SELECT chunk FROM written_keys WHERE write = ? ORDER BY rowid", w.ID)
+		}
+	}
+	return writes, err
+}
+
+// LastRunWithoutWrites returns the last run of format 1, which did not record them, or 0.
+func (s *Store) LastRunWithoutWrites() (id int64, err error) {
+	err = s.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = 'last_run_without_writes'").Scan(&id)
+	return id, s.failed(err)
+}
