@@ -2,70 +2,79 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+
+	"stevedore/internal/template"
 )
 
-// keyInSQL finds the cloud keys that COPY and UNLOAD take: after a keyword, or inside CREDENTIALS.
-// The SQL may itself stand in JSON or be cut short in a server's error, so quotes may be escaped or missing.
-var keyInSQL = regexp.MustCompile(`(?is)(\b(?:secret_access_key|session_token|master_symmetric_key)(?:\s|/\*.*?\*/)*(?:as\s*)?'+)([^']*)` +
-	`|(\b(?:aws_secret_access_key|master_symmetric_key)\s*=\s*|(?:;|\bcredentials\s+(?:as\s*)?'+)\s*token=)([^;'\s]*)` +
-	`|\b(?:secret_access_key|session_token|master_symmetric_key)\s+(\$\{[^}]*\})`)
-
-// mayHoldKey spares most text the regular expression.
-func mayHoldKey(text string) bool {
-	lower := strings.ToLower(text)
-	return strings.Contains(lower, "_key") || strings.Contains(lower, "token")
-}
+// In this package, a key is a secret that its place gives away: a cloud key or a password in SQL, or a password in a URL.
 
 var (
-	reference      = regexp.MustCompile(`\$\{([^}]*)\}`)
+	reference      = regexp.MustCompile(`\$\{[^}]*\}`)
 	onlyReferences = regexp.MustCompile(`^(\$\{[^}]*\}|\*)*$`)
 )
 
-// MaskTyped hides a secret, unless it is given as a variable.
-func MaskTyped(secret string) string {
-	if onlyReferences.MatchString(secret) {
-		return secret
-	}
-	return Mask
+// typedKeys returns the keys that are written out, and so are neither variables nor masks.
+func typedKeys(text string) []key {
+	return slices.DeleteFunc(findKeys(text), func(k key) bool { return onlyReferences.MatchString(k.in(text)) })
 }
 
-// MaskKeys hides the cloud keys typed into SQL.
-func MaskKeys(text string) string {
-	if !mayHoldKey(text) {
-		return text
+// MaskKeys hides the keys typed into a text.
+func MaskKeys(text string) string { return maskSpans(text, spansOf(typedKeys(text))) }
+
+// TypedKeys returns the keys that are written out in a text, as a server would read them.
+func TypedKeys(text string) (values []string) {
+	for _, k := range typedKeys(text) {
+		values = append(values, k.value)
 	}
-	return keyInSQL.ReplaceAllStringFunc(text, func(match string) string {
-		parts := keyInSQL.FindStringSubmatch(match)
-		if parts[5] != "" {
-			return match
-		}
-		return parts[1] + parts[3] + MaskTyped(parts[2]+parts[4])
-	})
+	return values
 }
 
-// TypedKeys returns the cloud keys that are written out in some SQL.
-func TypedKeys(text string) (keys []string) {
-	if !mayHoldKey(text) {
-		return nil
-	}
-	for _, parts := range keyInSQL.FindAllStringSubmatch(text, -1) {
-		if key := parts[2] + parts[4]; !onlyReferences.MatchString(key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+// HoldsPassword tells whether a password, as against a cloud key, is written out in a text.
+func HoldsPassword(text string) bool {
+	return slices.ContainsFunc(typedKeys(text), func(k key) bool { return k.keyword == passwordKeyword })
 }
 
-// KeyVariables returns the variables that some SQL gives as cloud keys, as they stand inside ${...}.
+// HoldsMask tells whether the mask stands where a key belongs.
+func HoldsMask(text string) bool {
+	return strings.Contains(text, Mask) && slices.ContainsFunc(findKeys(text), func(k key) bool { return k.in(text) == Mask })
+}
+
+// KeyVariables returns the names of the variables that stand where a key belongs.
 func KeyVariables(text string) (names []string) {
-	if !mayHoldKey(text) {
-		return nil
-	}
-	for _, parts := range keyInSQL.FindAllStringSubmatch(text, -1) {
-		for _, match := range reference.FindAllStringSubmatch(parts[2]+parts[4]+parts[5], -1) {
-			names = append(names, strings.TrimSuffix(match[1], ":raw"))
+	for _, k := range findKeys(text) {
+		parts, _ := template.Parse(k.in(text)) // validation reports a bad reference
+		for _, part := range parts {
+			if part.Name != "" {
+				names = append(names, part.Name)
+			}
 		}
 	}
 	return names
+}
+
+// KeysIn returns a Redactor of the keys in a statement. A server's error may quote one without the keyword that marks it.
+func KeysIn(sql string) *Redactor {
+	keys := &Redactor{}
+	keys.AddKeys(sql)
+	return keys
+}
+
+// ReplaceKeys puts other text in the place of each key that MaskKeys would hide. The keyword is in lower case.
+func ReplaceKeys(text string, replace func(keyword, key string) string) string {
+	var out strings.Builder
+	copied := 0
+	for _, k := range typedKeys(text) {
+		out.WriteString(text[copied : k.start-k.dollarQuote])
+		out.WriteString(k.requote + replace(k.keyword, k.value) + k.requote)
+		copied = min(k.end+k.dollarQuote, len(text))
+	}
+	return out.String() + text[copied:]
+}
+
+// IsTyped tells whether a secret variable's text is the secret itself, and does not come from other variables.
+func IsTyped(text string) bool {
+	usesVariables := reference.MatchString(strings.ReplaceAll(text, "$${", ""))
+	return !usesVariables && text != "" && text != Mask
 }

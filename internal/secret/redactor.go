@@ -2,63 +2,154 @@
 package secret
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Mask stands in for a secret.
 const Mask = "******"
 
+// IsShort tells whether a secret is so short that other text is likely to hold it by chance.
+func IsShort(secret string) bool { return len(secret) < 4 }
+
 // Redactor removes the secrets that it has seen from text. The zero value is ready to use.
 type Redactor struct {
-	mu      sync.Mutex
-	secrets []string // longest first, so that one inside another leaves no remnant
+	parent *Redactor
+
+	mu sync.Mutex
+	// A loop may add a secret for each row, so a search must not go through them all.
+	secrets map[string]bool
+	lengths map[byte][]int // of the secrets, by their first byte
+	starts  [256]bool      // the keys of lengths, which are quicker to ask
 }
 
-// Add remembers a secret, also as it looks in a URL and in an SQL literal.
+// Child returns a Redactor that also knows this one's secrets, but keeps its own to itself.
+func (r *Redactor) Child() *Redactor { return &Redactor{parent: r} }
+
+// Add remembers a secret, also as it looks in a URL, in SQL and in a message that quotes it.
 func (r *Redactor) Add(secret string) {
-	if secret == "" {
+	if strings.Trim(secret, "* \t\r\n") == "" {
 		return
 	}
-	inURL := strings.TrimPrefix(url.UserPassword("", secret).String(), ":")
+	inSQL, quoted := strings.ReplaceAll(secret, "'", "''"), strconv.Quote(secret)
+	forms := []string{
+		secret, strings.TrimPrefix(url.UserPassword("", secret).String(), ":"), url.QueryEscape(secret),
+		inSQL, strings.ReplaceAll(inSQL, `\`, `\\`), strings.ReplaceAll(secret, `"`, `""`), quoted[1 : len(quoted)-1],
+	}
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, form := range []string{secret, inURL, strings.ReplaceAll(secret, "'", "''")} {
-		if !slices.Contains(r.secrets, form) {
-			r.secrets = append(r.secrets, form)
+	if r.secrets == nil {
+		r.secrets, r.lengths = map[string]bool{}, map[byte][]int{}
+	}
+	for _, form := range forms {
+		first := form[0]
+		r.secrets[form], r.starts[first] = true, true
+		if !slices.Contains(r.lengths[first], len(form)) {
+			r.lengths[first] = append(r.lengths[first], len(form))
 		}
 	}
-	slices.SortFunc(r.secrets, func(a, b string) int { return len(b) - len(a) })
 }
 
-var secretName = regexp.MustCompile(`(?i)pass|secret|token|credential|(^|_)(key|pw|.+pwd)($|_)`)
+// AddKeys remembers the keys that are written out in a text.
+func (r *Redactor) AddKeys(text string) {
+	for _, k := range typedKeys(text) {
+		r.Add(k.value)
+		r.Add(k.in(text))
+	}
+}
+
+var secretName = regexp.MustCompile(`(?i)pass|secret|token|credential|(^|[_-])(key|pw|.*pwd)($|[_-])`)
+
+// IsName tells whether a variable's name suggests a secret.
+func IsName(name string) bool { return secretName.MatchString(name) }
+
+// IsEnvName is IsName for the environment, in which PWD is the working directory.
+func IsEnvName(name string) bool { return IsName(name) && name != "PWD" }
 
 // Getenv reads the environment, and remembers the value if the name suggests a secret.
 func (r *Redactor) Getenv(name string) (string, bool) {
 	value, set := os.LookupEnv(name)
-	if secretName.MatchString(name) {
+	if IsEnvName(name) {
 		r.Add(value)
 	}
 	return value, set
 }
 
-var urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)\S*@`)
-
-// Redact masks every known secret, and any password in a URL.
-func (r *Redactor) Redact(text string) string {
+// occurrences returns where the known secrets stand in a text. They may overlap.
+func (r *Redactor) occurrences(text string) (spans []span) {
+	if r.parent != nil {
+		spans = r.parent.occurrences(text)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, secret := range r.secrets {
-		text = strings.ReplaceAll(text, secret, Mask)
+	for start := 0; start < len(text) && r.secrets != nil; start++ {
+		if !r.starts[text[start]] {
+			continue
+		}
+		for _, length := range r.lengths[text[start]] {
+			if end := start + length; end <= len(text) && r.secrets[text[start:end]] {
+				spans = append(spans, span{start, end})
+			}
+		}
 	}
-	if text = MaskKeys(text); !strings.Contains(text, "://") {
+	return spans
+}
+
+func (s span) isWholeWord(text string) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:s.start])
+	after, _ := utf8.DecodeRuneInString(text[s.end:])
+	return !inWord(before) && !inWord(after)
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Redact masks every known secret, and every key. A short secret is masked only as a whole word, so that the rest stays legible.
+// The result is for people to read, and must never be used in the text's place.
+func (r *Redactor) Redact(text string) string {
+	spans := slices.DeleteFunc(r.occurrences(text), func(s span) bool { return IsShort(s.in(text)) && !s.isWholeWord(text) })
+	return maskSpans(text, append(spans, spansOf(typedKeys(text))...))
+}
+
+// Known returns the known secrets that a value holds. Short ones do not count, since many a count or code equals one.
+func (r *Redactor) Known(value string) (secrets []string) {
+	for _, s := range r.occurrences(value) {
+		if !IsShort(s.in(value)) {
+			secrets = append(secrets, s.in(value))
+		}
+	}
+	return secrets
+}
+
+// Holds tells whether a value holds a key, or a secret that Known would return.
+func (r *Redactor) Holds(value string) bool {
+	return len(r.Known(value)) > 0 || len(typedKeys(value)) > 0
+}
+
+// maskSpans puts one mask in the place of each run of overlapping spans.
+func maskSpans(text string, spans []span) string {
+	if len(spans) == 0 {
 		return text
 	}
-	return urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	copied := 0
+	for _, s := range spans {
+		if s.start >= copied {
+			out.WriteString(text[copied:s.start])
+			out.WriteString(Mask)
+		}
+		copied = max(copied, s.end)
+	}
+	return out.String() + text[copied:]
 }
 
 // Error returns err with a redacted text. Its kind can still be found.
