@@ -3,6 +3,8 @@ package script
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -10,7 +12,7 @@ import (
 	"stevedore/internal/secret"
 )
 
-// This file keeps the cloud keys that COPY and UNLOAD take out of every stored script.
+// This file keeps secrets out of every stored script: cloud keys, passwords, and the values of secret variables.
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
@@ -26,77 +28,189 @@ func mapTexts(data []byte, change func(string) string) []byte {
 	})
 }
 
-// KeyVariables returns the variables that stand where a cloud key goes. Their values are secrets.
-func (s *Script) KeyVariables() []string { return s.findInProperties(secret.KeyVariables) }
-
-// TypedKeys returns the cloud keys that are written out in properties.
-func (s *Script) TypedKeys() []string { return s.findInProperties(secret.TypedKeys) }
-
-func (s *Script) findInProperties(find func(text string) []string) (found []string) {
-	for _, node := range s.Nodes {
-		for _, value := range node.Properties {
-			mapTexts(value, func(text string) string {
-				found = append(found, find(text)...)
-				return text
-			})
-		}
-	}
-	return found
+// textsIn returns every string in some JSON.
+func textsIn(data []byte) (texts []string) {
+	mapTexts(data, func(text string) string {
+		texts = append(texts, text)
+		return text
+	})
+	return texts
 }
 
-// Masked returns the script with each typed-in cloud key hidden.
+// valueTexts returns every string in the properties and the defaults.
+func (s *Script) valueTexts() (texts []string) {
+	for _, node := range s.Nodes {
+		for _, value := range node.Properties {
+			texts = append(texts, textsIn(value)...)
+		}
+	}
+	for _, variable := range s.Variables {
+		texts = append(texts, textsIn(variable.Default)...)
+	}
+	return texts
+}
+
+// AddTypedSecrets tells a Redactor of the secrets that are written out in the script, since a server may quote one without its keyword.
+func (s *Script) AddTypedSecrets(to *secret.Redactor) {
+	for _, text := range s.valueTexts() {
+		to.AddKeys(text)
+	}
+	for _, source := range s.Sources {
+		for _, text := range source.texts() {
+			to.AddKeys(text)
+		}
+	}
+	secrecy := s.Secrecy()
+	for i := range s.Nodes {
+		for _, item := range secrecy.typedAssignments(&s.Nodes[i]) {
+			to.Add(item.constant)
+		}
+	}
+}
+
+// Masked returns the script with each typed-in secret hidden.
 func (s *Script) Masked() *Script {
-	masked, keyVariables := s.Clone(), s.KeyVariables()
+	masked, secrecy := s.Clone(), s.Secrecy()
 	masked.Comment = secret.MaskKeys(s.Comment)
 	for i := range masked.Notes {
 		masked.Notes[i].Text = secret.MaskKeys(masked.Notes[i].Text)
 	}
+	for i := range masked.Sources {
+		masked.Sources[i] = masked.Sources[i].masked()
+	}
 	for i := range masked.Nodes {
 		node := &masked.Nodes[i]
-		node.Comment = secret.MaskKeys(node.Comment)
+		node.Name, node.Comment = secret.MaskKeys(node.Name), secret.MaskKeys(node.Comment)
+		secrecy.maskAssignments(node)
 		for name, value := range node.Properties {
 			node.Properties[name] = mapTexts(value, secret.MaskKeys)
 		}
 	}
 	for i := range masked.Variables {
-		variable, mask := &masked.Variables[i], secret.MaskKeys
-		if slices.Contains(keyVariables, variable.Name) {
-			mask = secret.MaskTyped
-		}
-		if variable.Default != nil {
-			variable.Default = mapTexts(variable.Default, mask)
+		variable := &masked.Variables[i]
+		variable.Comment = secret.MaskKeys(variable.Comment)
+		if secrecy.hasTypedDefault(*variable) {
+			variable.Default = Text(secret.Mask)
+		} else if variable.Default != nil {
+			variable.Default = mapTexts(variable.Default, secret.MaskKeys)
 		}
 	}
 	return masked
 }
 
-// TypedKey is a place in a script that holds a cloud key. It is also the advice on what to do.
+func (s *Source) texts() []string {
+	texts := []string{s.Location}
+	for _, schema := range s.Schemas {
+		texts = append(texts, schema.Files)
+		for _, option := range schema.Options {
+			texts = append(texts, textsIn(option)...)
+		}
+	}
+	return texts
+}
+
+func (s *Source) masked() Source {
+	masked := *s
+	masked.Location = secret.MaskKeys(s.Location)
+	masked.Schemas = slices.Clone(s.Schemas)
+	for i := range masked.Schemas {
+		schema := &masked.Schemas[i]
+		schema.Files = secret.MaskKeys(schema.Files)
+		schema.Options = maps.Clone(schema.Options)
+		for name, option := range schema.Options {
+			schema.Options[name] = mapTexts(option, secret.MaskKeys)
+		}
+	}
+	return masked
+}
+
+// MaskedProperty returns a property of the node in which Masked has hidden a secret, or nothing. Such a node cannot run.
+func (s *Script) MaskedProperty(node *Node, secrecy Secrecy) string {
+	for _, item := range secrecy.constantAssignments(node) {
+		if item.constant == secret.Mask {
+			return assignmentsProperty
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(node.Properties)) {
+		value := node.Properties[name]
+		if bytes.Contains(value, []byte(secret.Mask)) && slices.ContainsFunc(textsIn(value), secret.HoldsMask) {
+			return name
+		}
+	}
+	for _, source := range s.Sources {
+		if bytes.Equal(node.Properties["source"], Text(source.Name)) && slices.ContainsFunc(source.texts(), secret.HoldsMask) {
+			return "source"
+		}
+	}
+	return ""
+}
+
+// TypedKey is a place in a script that holds a secret. It is also the advice on what to do.
 type TypedKey struct {
-	Node, Property string // empty for a variable's default, or the script's comment
+	Node, Property string // empty for a variable's default, a data source or the script's comment
+	Variable       string // the secret variable that is given the value, if any
+	Source         string // the data source that holds it, if any
+	Password       bool   // it is no cloud key
 }
 
 func (k *TypedKey) Error() string {
-	return "holds a secret key, which is never saved; put the key in an environment variable, and write ${env:NAME} in its place"
+	const advice = "which is never saved; put it in an environment variable, and write ${env:NAME} in its place"
+	switch {
+	case k.Variable != "":
+		return fmt.Sprintf(`holds a value for the secret variable %s, %s. If it is no secret, declare %[1]s with "secret": false`, k.Variable, advice)
+	case k.Source != "":
+		return "holds a secret, which is never saved; give the data source a connection instead"
+	case k.Password:
+		return "holds a password, " + advice
+	}
+	return "holds a secret key, " + advice
 }
 
-// TypedKey returns the first place that holds a cloud key, or nil.
+// keyAmong returns the place if any of its texts holds a key, and otherwise nil.
+func keyAmong(place TypedKey, texts ...string) *TypedKey {
+	if !slices.ContainsFunc(texts, func(text string) bool { return secret.TypedKeys(text) != nil }) {
+		return nil
+	}
+	place.Password = slices.ContainsFunc(texts, secret.HoldsPassword)
+	return &place
+}
+
+// TypedKey returns the first place that holds a secret, or nil.
 func (s *Script) TypedKey() *TypedKey {
-	masked := s.Masked()
-	for i, node := range s.Nodes {
-		for name, value := range node.Properties {
-			if !bytes.Equal(value, masked.Nodes[i].Properties[name]) {
-				return &TypedKey{Node: node.ID, Property: name}
-			}
-		}
-		if node.Comment != masked.Nodes[i].Comment {
-			return &TypedKey{Node: node.ID}
+	secrecy := s.Secrecy()
+	for i := range s.Nodes {
+		if key := s.Nodes[i].typedKey(secrecy); key != nil {
+			return key
 		}
 	}
-	sameDefault := func(a, b Variable) bool { return bytes.Equal(a.Default, b.Default) }
-	if s.Comment != masked.Comment || !slices.Equal(s.Notes, masked.Notes) || !slices.EqualFunc(s.Variables, masked.Variables, sameDefault) {
-		return &TypedKey{}
+	for _, source := range s.Sources {
+		if key := keyAmong(TypedKey{Source: source.Name}, source.texts()...); key != nil {
+			return key
+		}
 	}
-	return nil
+	texts := []string{s.Comment}
+	for _, variable := range s.Variables {
+		if secrecy.hasTypedDefault(variable) {
+			return &TypedKey{Variable: variable.Name}
+		}
+		texts = append(append(texts, variable.Comment), textsIn(variable.Default)...)
+	}
+	for _, note := range s.Notes {
+		texts = append(texts, note.Text)
+	}
+	return keyAmong(TypedKey{}, texts...)
+}
+
+func (n *Node) typedKey(secrecy Secrecy) *TypedKey {
+	if typed := secrecy.typedAssignments(n); len(typed) > 0 {
+		return &TypedKey{Node: n.ID, Property: assignmentsProperty, Variable: typed[0].variable}
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Properties)) {
+		if key := keyAmong(TypedKey{Node: n.ID, Property: name}, textsIn(n.Properties[name])...); key != nil {
+			return key
+		}
+	}
+	return keyAmong(TypedKey{Node: n.ID}, n.Name, n.Comment)
 }
 
 // CheckStorable returns why the script may not be saved or exported, or nil.
@@ -104,9 +218,21 @@ func (s *Script) CheckStorable() error {
 	switch key := s.TypedKey(); {
 	case key == nil:
 		return nil
-	case key.Node == "":
-		return message.InvalidScript.Errorf("%s: a variable or a comment %w", s.Name, key)
-	default:
+	case key.Node != "":
 		return message.InvalidScript.Errorf("%s: the node %s %w", s.Name, key.Node, key)
+	case key.Source != "":
+		return message.InvalidScript.Errorf("%s: the data source %s %w", s.Name, key.Source, key)
+	case key.Variable != "":
+		return message.InvalidScript.Errorf("%s %w", s.Name, key)
+	default:
+		return message.InvalidScript.Errorf("%s: a variable or a comment %w", s.Name, key)
 	}
+}
+
+// CheckStorable returns why the data source may not be saved, or nil.
+func (s *Source) CheckStorable() error {
+	if key := keyAmong(TypedKey{Source: s.Name}, s.texts()...); key != nil {
+		return message.InvalidScript.Errorf("the data source %s %w", s.Name, key)
+	}
+	return nil
 }

@@ -69,6 +69,7 @@ type Variable struct {
 	// Default is written like a property that accepts variables: a plain value, text with ${...}, or {"expr": ...}.
 	Default  json.RawMessage `json:"default,omitempty"`
 	Required bool            `json:"required,omitempty"`
+	Secret   *bool           `json:"secret,omitempty"` // nil leaves it to the name; see Script.Secrecy
 	Comment  string          `json:"comment,omitempty"`
 }
 

@@ -69,21 +69,21 @@ func TestANewerOrOversizedScriptIsRefused(t *testing.T) {
 func TestACloudKeyIsMaskedAndNeverStorable(t *testing.T) {
 	withCommand := func(command, keyDefault string) *Script {
 		s := New("Copy")
-		s.Nodes, s.Variables = []Node{{ID: "copy"}}, []Variable{{Name: "key", Default: Text(keyDefault)}}
+		s.Nodes, s.Variables = []Node{{ID: "copy"}}, []Variable{{Name: "cipher", Default: Text(keyDefault)}}
 		s.Nodes[0].Set("command", Text("COPY t FROM 's3://b/k' "+command))
 		return s
 	}
 	for _, s := range []*Script{
 		withCommand("SECRET_ACCESS_KEY\n'hush'", ""), withCommand("session_token /* old */ AS 'hush'", ""), withCommand("Master_Symmetric_Key 'hush'", ""),
 		withCommand("CREDENTIALS 'aws_access_key_id=AKIA;aws_secret_access_key=hush/+;token=hush=='", ""), withCommand("CREDENTIALS 'token=hush;aws_iam_role=r'", ""),
-		withCommand("SECRET_ACCESS_KEY '${key}'", "hush"), withCommand("SECRET_ACCESS_KEY ${key}", "hush"), withCommand("CREDENTIALS '${key}'", "aws_secret_access_key=hush"),
+		withCommand("SECRET_ACCESS_KEY '${cipher}'", "hush"), withCommand("SECRET_ACCESS_KEY ${cipher}", "hush"), withCommand("CREDENTIALS '${cipher}'", "aws_secret_access_key=hush"),
 	} {
 		require.ErrorContains(t, s.CheckStorable(), "${env:NAME}", "%s", s.JSON())
 		require.NotContains(t, string(s.Masked().JSON()), "hush")
 		require.NoError(t, s.Masked().CheckStorable())
 	}
 	for _, s := range []*Script{
-		withCommand("SECRET_ACCESS_KEY '${env:KEY}'", "plain"), withCommand("SECRET_ACCESS_KEY '${key}'", "${env:KEY}"),
+		withCommand("SECRET_ACCESS_KEY '${env:KEY}'", "plain"), withCommand("SECRET_ACCESS_KEY '${cipher}'", "${env:KEY}"),
 		withCommand("; select 1 where session_token = 'abc' or query = 'token=abc'", ""),
 	} {
 		require.NoError(t, s.CheckStorable(), "%s", s.JSON())

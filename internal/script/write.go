@@ -18,7 +18,7 @@ func (s *Script) JSON() []byte {
 	return out.Bytes()
 }
 
-func marshal[T Script | string | []string](value T) []byte {
+func marshal[T Script | string | []string | []json.RawMessage](value T) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -1,0 +1,127 @@
+package script
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"stevedore/internal/secret"
+)
+
+// Secrecy says which of a script's variables are secret.
+type Secrecy struct {
+	decided map[string]bool // the rest go by their names
+}
+
+// Secrecy goes by each variable's declaration, or else its name. One that stands where a key or a password belongs is secret whatever those say.
+func (s *Script) Secrecy() Secrecy {
+	decided := map[string]bool{}
+	for _, variable := range s.Variables {
+		if variable.Secret != nil {
+			decided[variable.Name] = *variable.Secret
+		}
+	}
+	for _, text := range s.valueTexts() {
+		for _, name := range secret.KeyVariables(text) {
+			decided[name] = true
+		}
+	}
+	return Secrecy{decided}
+}
+
+// IsSecret takes a name as it stands inside ${...}.
+func (s Secrecy) IsSecret(name string) bool {
+	if isSecret, decided := s.decided[name]; decided {
+		return isSecret
+	}
+	// A node's id says nothing of its variables, and the Redactor judges the environment's names.
+	return !strings.ContainsAny(name, ".:") && secret.IsName(name)
+}
+
+// SecretVariables returns the declarations of the secret variables.
+func (s *Script) SecretVariables() []Variable {
+	secrecy := s.Secrecy()
+	return slices.DeleteFunc(slices.Clone(s.Variables), func(v Variable) bool { return !secrecy.IsSecret(v.Name) })
+}
+
+var constant = regexp.MustCompile(`^\s*(?:'((?:[^']|'')+)'|(-?[\d.]+))\s*$`)
+
+// constantIn returns the text or the number that an expression consists of, or nothing.
+func constantIn(expression string) string {
+	match := constant.FindStringSubmatch(expression)
+	if match == nil || match[1] != secret.Mask && !secret.IsTyped(match[1]+match[2]) {
+		return ""
+	}
+	return strings.ReplaceAll(match[1], "''", "'") + match[2]
+}
+
+// TypedDefault returns the default if it is written out, and does not come from other variables.
+func (v Variable) TypedDefault() string {
+	var text string
+	var formula struct{ Expr string }
+	switch {
+	case json.Unmarshal(v.Default, &text) == nil:
+	case json.Unmarshal(v.Default, &formula) == nil:
+		text = constantIn(formula.Expr)
+	default:
+		text = string(v.Default)
+	}
+	if !secret.IsTyped(text) {
+		return ""
+	}
+	return text
+}
+
+func (s Secrecy) hasTypedDefault(v Variable) bool {
+	return s.IsSecret(v.Name) && v.TypedDefault() != ""
+}
+
+// HasMaskedDefault tells whether Masked has hidden the variable's default, or a part of it.
+func (s Secrecy) HasMaskedDefault(v Variable) bool {
+	isMask := bytes.Equal(v.Default, Text(secret.Mask))
+	return isMask && s.IsSecret(v.Name) || slices.ContainsFunc(textsIn(v.Default), secret.HoldsMask)
+}
+
+// assignmentsProperty is the list of names and expressions by which Set variables and Run script give values to variables.
+const assignmentsProperty = "variables"
+
+// assignment is an item of that list which gives a constant to a secret variable.
+type assignment struct {
+	index              int
+	variable, constant string
+}
+
+func (s Secrecy) constantAssignments(node *Node) (found []assignment) {
+	var items []struct {
+		Name  string
+		Value json.RawMessage
+	}
+	_ = json.Unmarshal(node.Properties[assignmentsProperty], &items) // most nodes have no such list
+	for i, item := range items {
+		expression := string(item.Value) // a number needs no quotes
+		_ = json.Unmarshal(item.Value, &expression)
+		if value := constantIn(expression); value != "" && s.IsSecret(item.Name) {
+			found = append(found, assignment{i, item.Name, value})
+		}
+	}
+	return found
+}
+
+func (s Secrecy) typedAssignments(node *Node) []assignment {
+	return slices.DeleteFunc(s.constantAssignments(node), func(a assignment) bool { return a.constant == secret.Mask })
+}
+
+func (s Secrecy) maskAssignments(node *Node) {
+	typed := s.typedAssignments(node)
+	if len(typed) == 0 {
+		return
+	}
+	var items []json.RawMessage
+	_ = json.Unmarshal(node.Properties[assignmentsProperty], &items) // it has just been read as a list
+	for _, item := range typed {
+		items[item.index] = slices.Concat([]byte(`{"name":`), Text(item.variable), []byte(`,"value":`), Text("'"+secret.Mask+"'"), []byte("}"))
+	}
+	node.Properties[assignmentsProperty] = marshal(items)
+}
