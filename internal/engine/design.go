@@ -21,6 +21,8 @@ type Design struct {
 	Nodes    map[string]NodeDesign
 	// Lookup gives each variable's value at the start of a run, with secrets masked. A component variable is a typed NULL.
 	Lookup template.Lookup
+	// TypedLookup is Lookup for checking expressions: a secret that is not text is a NULL of its own type.
+	TypedLookup template.Lookup
 }
 
 // NodeDesign is what is known about one node.
@@ -42,11 +44,14 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, connect bool) D
 	d := e.newDraft(s, connect)
 	defer d.close()
 	d.prepareAll(ctx)
-	design := Design{Problems: d.problems, Nodes: map[string]NodeDesign{}, Lookup: func(name string) (record.Value, error) {
-		_, err := d.scope.lookup(name)
-		return d.scope.shown(name), err
-	}}
+	design := Design{Problems: d.problems, Nodes: map[string]NodeDesign{}, Lookup: d.scope.lookupShown, TypedLookup: d.scope.lookupTyped}
+	for i, problem := range design.Problems {
+		design.Problems[i].Message = e.Secrets.Redact(problem.Message)
+	}
 	for v, n := range d.nodes {
+		for property, note := range n.notes {
+			n.notes[property] = e.Secrets.Redact(note)
+		}
 		described := NodeDesign{Inputs: map[string]record.Schema{}, Output: n.schema, Unknown: d.unknown[n], Wanted: n.wanted, Notes: n.notes}
 		if n.has(components.Target) {
 			described.Wanted = n.wished

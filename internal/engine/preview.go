@@ -102,6 +102,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	for _, n := range nodes {
 		preview.Notes = append(preview.Notes, notes[n.ID]...)
 	}
+	d.scope.maskRows(preview.Rows)
 	return preview, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"stevedore/internal/expr"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/secret"
 	"stevedore/internal/template"
 )
 
@@ -260,6 +261,9 @@ func (r *resolver) names(p *components.Property, raw json.RawMessage) (json.RawM
 func (r *resolver) defaultOf(variable script.Variable) (record.Value, error) {
 	null, raw := record.Value{Type: variable.Type, Null: true}, bytes.TrimSpace(variable.Default)
 	if len(raw) == 0 || string(raw) == "null" || string(raw) == `""` && variable.Type.Kind != record.Text {
+		return null, nil
+	}
+	if r.static && bytes.Equal(raw, script.Text(secret.Mask)) { // the mask stands for a value of any type
 		return null, nil
 	}
 	value, err := r.scalar(raw, true)

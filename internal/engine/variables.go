@@ -33,24 +33,26 @@ type scope struct {
 	designing bool
 	declared  map[string]script.Variable
 
-	keys []string // the variables that hold cloud keys
+	secrecy script.Secrecy
+	inCall  bool // the script was called by another
+	// supplied is what the user gave for this attempt, by --var, an environment or a prompt.
+	supplied map[string]string
 
-	mu              sync.Mutex
-	values          map[string]record.Value
-	given, withheld map[string]bool
-	assigned        map[string]bool // since the start
-	pinned          map[string]bool // the script variables that a later reading of their defaults would not give again
+	mu         sync.Mutex
+	values     map[string]record.Value
+	withheld   map[string]error // why a variable's value is not to be had
+	rowSecrets []string         // those that the script's expressions can put into rows
+	assigned   map[string]bool  // since the start
+	pinned     map[string]bool  // the script variables that a later reading of their defaults would not give again
 }
 
 // newScope starts each variable with its given value, or else its default.
 // While designing, one that has neither stays NULL even if it is required.
 func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) {
 	s := &scope{secrets: run.engine.Secrets, designing: run.designing, declared: map[string]script.Variable{}, values: map[string]record.Value{}, pinned: map[string]bool{}}
-	s.given, s.withheld, s.assigned = map[string]bool{}, map[string]bool{}, map[string]bool{}
-	s.keys = p.script.KeyVariables()
-	for _, key := range p.script.TypedKeys() {
-		s.secrets.Add(key) // a server may quote it without its keyword
-	}
+	s.withheld, s.assigned = map[string]error{}, map[string]bool{}
+	s.secrecy, s.supplied = p.script.Secrecy(), run.engine.Variables
+	p.script.AddTypedSecrets(s.secrets)
 	for _, v := range p.vertices {
 		for _, variable := range v.declaredVariables() {
 			s.values[v.ID+"."+variable.Name] = record.Value{Type: variable.Type, Null: true}
@@ -58,14 +60,21 @@ func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) 
 	}
 	var firstErr error
 	for i, variable := range append(builtIns(run, p.script.TimeZone), p.script.Variables...) {
-		_, s.given[variable.Name] = given[variable.Name]
-		s.pinned[variable.Name] = s.given[variable.Name] || i < len(BuiltInVariables())
+		givenValue, isGiven := given[variable.Name]
+		s.pinned[variable.Name] = isGiven || i < len(BuiltInVariables())
+		s.declared[variable.Name] = variable
 		value, err := s.initial(variable, given)
-		if firstErr == nil {
+		if run.options.Replay != nil && isPlaceholder(givenValue.Text) {
+			value, err = record.Value{Type: variable.Type, Null: true}, errNotKept(variable.Name, givenValue.Text)
+		}
+		s.set(variable.Name, value)
+
+		// A secret that was not kept matters only to the stages that read it.
+		if message.SecretNotKept.Is(err) {
+			s.withhold(variable.Name, err)
+		} else if firstErr == nil {
 			firstErr = err
 		}
-		s.declared[variable.Name] = variable
-		s.set(variable.Name, value)
 	}
 	return s, firstErr
 }
@@ -93,8 +102,12 @@ func builtIns(run *Run, timeZone string) []script.Variable {
 
 func (s *scope) initial(variable script.Variable, given map[string]record.Value) (value record.Value, err error) {
 	if supplied, ok := given[variable.Name]; ok {
+		s.guard(variable.Name, supplied.Text) // before an error can quote it
 		value, err = convertFor(variable, supplied)
+	} else if s.secrecy.HasMaskedDefault(variable) {
+		return record.Value{Type: variable.Type, Null: true}, errDefaultNotKept(variable.Name)
 	} else {
+		s.guard(variable.Name, variable.TypedDefault())
 		value, err = (&resolver{lookup: s.lookup, designing: s.designing}).defaultOf(variable)
 	}
 	if err == nil && value.Null && variable.Required && !s.designing {
@@ -126,23 +139,15 @@ func (s *scope) lookup(name string) (record.Value, error) {
 	if !known {
 		return value, message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	}
-	if s.withheld[name] {
-		return value, message.InvalidVariable.Errorf("${%s} held a secret, which was not kept with the run; give it with --var, or start a new run", name)
-	}
-	return value, nil
-}
-
-func (s *scope) guard(name, text string) {
-	if slices.Contains(s.keys, name) {
-		s.secrets.Add(text)
-	}
+	return value, s.withheld[name]
 }
 
 func (s *scope) set(name string, value record.Value) {
 	s.guard(name, value.Text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.values[name], s.withheld[name] = value, false
+	s.values[name] = value
+	delete(s.withheld, name)
 }
 
 func (s *scope) assign(name string, value record.Value) error {
@@ -150,19 +155,13 @@ func (s *scope) assign(name string, value record.Value) error {
 	if !declared {
 		return message.InvalidVariable.Errorf("the script declares no variable %q", name)
 	}
+	s.guard(name, value.Text) // before an error can quote it
 	value, err := convertFor(variable, value)
 	if err == nil {
 		s.set(name, value)
 		s.pinned[name], s.assigned[name] = true, true
 	}
 	return err
-}
-
-// withhold makes it an error to read a variable whose secret value was not kept, and has not been given again.
-func (s *scope) withhold(name string, missing bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.withheld[name] = s.withheld[name] || missing
 }
 
 func (s *scope) declaredNames() []string { return slices.Collect(maps.Keys(s.declared)) }
@@ -183,67 +182,18 @@ func (s *scope) componentNames() (names []string) {
 	return names
 }
 
-// saved returns variables as text, with nil for NULL. One that holds a secret is only the mask.
-func (s *scope) saved(names []string) map[string]*string {
-	texts := map[string]*string{}
-	for _, name := range names {
-		switch value, err := s.lookup(name); {
-		case err != nil, mask(value, s.secrets) != value:
-			texts[name] = new(secret.Mask)
-		case value.Null:
-			texts[name] = nil
-		default:
-			texts[name] = &value.Text
+// snapshot returns the function that gives the script variables the values that they have now.
+func (s *scope) snapshot() (rewind func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	values, withheld := maps.Clone(s.values), maps.Clone(s.withheld)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for name := range s.declared {
+			s.values[name], s.withheld[name] = values[name], withheld[name]
 		}
 	}
-	return texts
-}
-
-func (s *scope) restore(saved map[string]*string) {
-	for name, text := range saved {
-		present, err := s.lookup(name)
-		value := record.Value{Type: present.Type, Null: true}
-		if text != nil && *text == secret.Mask {
-			s.withhold(name, err == nil && mask(present, s.secrets) == present && !s.given[name])
-			continue
-		}
-		if text != nil && err == nil {
-			value, err = record.ParseValue(*text, present.Type)
-		}
-		if err == nil { // a replay's script may have lost the variable, or changed its type
-			s.set(name, value)
-			if _, declared := s.declared[name]; declared && value != present {
-				s.pinned[name], s.assigned[name] = true, true
-			}
-		}
-	}
-}
-
-// InitialVariables returns the values that a run of the script takes from its surroundings. A secret that was given is only the mask.
-func (e *Engine) InitialVariables(s *script.Script) map[string]string {
-	scope, _ := newScope(e.NewRun(s, RunOptions{}), newPlan(e.Components, s), e.givenVariables()) // the run reports any fault
-	values := map[string]string{}
-	for name, text := range scope.saved(scope.declaredNames()) {
-		_, isGiven := e.Variables[name]
-		fromEnvironment := strings.Contains(string(scope.declared[name].Default), "${"+envPrefix)
-		if text != nil && (isGiven || fromEnvironment && *text != secret.Mask) {
-			values[name] = *text
-		}
-	}
-	return values
-}
-
-// shown returns a variable's value with any secret masked.
-func (s *scope) shown(name string) record.Value {
-	value, _ := s.lookup(name)
-	return mask(value, s.secrets)
-}
-
-func mask(value record.Value, secrets *secret.Redactor) record.Value {
-	if masked := secrets.Redact(value.Text); masked != value.Text {
-		return record.TextValue(masked)
-	}
-	return value
 }
 
 // MissingVariables returns the required variables that have neither a default nor a given value.

@@ -45,6 +45,9 @@ func (w *Workspace) SaveSource(source script.Source) error {
 	if err := source.Check(); err != nil {
 		return err
 	}
+	if err := source.CheckStorable(); err != nil {
+		return err
+	}
 	document, err := json.Marshal(source)
 	if err != nil {
 		return err

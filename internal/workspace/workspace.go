@@ -76,7 +76,8 @@ func (w *Workspace) Engine(setup Setup) (*engine.Engine, error) {
 		}
 	}
 	maps.Copy(variables, setup.Variables)
-	e := &engine.Engine{Components: w.Components, Host: h, Secrets: &w.Secrets, Dir: setup.Dir, Variables: variables}
+	// A script's secrets end with its engine. The window checks every keystroke, and would otherwise mask each half-typed one for good.
+	e := &engine.Engine{Components: w.Components, Host: h, Secrets: w.Secrets.Child(), Dir: setup.Dir, Variables: variables}
 	if e.Dir == "" {
 		e.Dir = w.Dir()
 	}
