@@ -68,7 +68,7 @@ func relative(from, to string) string {
 
 // pathOf names a call by what it was given, so that a resumed loop knows it even if its input comes in another order.
 func (n *node) pathOf(call script.Call) string {
-	encoded, _ := json.Marshal(call) // it holds only values
+	encoded, _ := json.Marshal(n.withoutSecrets(call)) // it holds only values
 	digest := fmt.Sprintf("%.12x", sha256.Sum256(encoded))
 	if n.calls == nil {
 		n.calls = map[string]int{}

@@ -140,7 +140,7 @@ func (s *stage) hold(in *inlet) (err error) {
 			return err
 		}
 		if encoded, err = batch.AppendBinary(encoded[:0]); err == nil {
-			err = s.execution.run.options.History.Hold(s.key, in.key(), encoded)
+			err = s.holdUnlessSecret(in, encoded)
 		}
 		if err != nil {
 			return err
@@ -223,6 +223,9 @@ func readCheckpoint(encoded []byte, err error) (c *checkpoint, _ error) {
 
 func (s *stage) restore(c *checkpoint) (outcome, error) {
 	x, run := s.execution, s.execution.run
+	if err := s.checkRowsKept(); err != nil {
+		return outcome{}, err
+	}
 	for _, claim := range c.Claims {
 		if err := run.claim(claim, true); err != nil {
 			return outcome{}, err

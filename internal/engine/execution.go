@@ -101,7 +101,7 @@ func (x *execution) runStages(ctx context.Context) error {
 
 // place marks the execution as that of a called script.
 func (x *execution) place(prefix, path string) {
-	x.prefix, x.path = prefix, path
+	x.prefix, x.path, x.scope.inCall = prefix, path, true
 	x.run.locked(func() {
 		for _, n := range x.nodes {
 			n.tally.place = n.Place()

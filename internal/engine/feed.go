@@ -84,6 +84,9 @@ func (f *feed) realigned(reject record.Reject, then record.Schema) record.Reject
 }
 
 func (f *feed) add(own *node, batch *record.Batch, reject record.Reject) error {
+	if err := checkRejectKept(reject); err != nil {
+		return err
+	}
 	if f.rereader != nil {
 		return f.rereader.Reread(own, batch, reject)
 	}

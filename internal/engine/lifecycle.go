@@ -49,6 +49,9 @@ func (n *node) configure(context.Context) error {
 		n.step = &feed{owner: n.execution.nodes[n.feeds]}
 		return nil
 	}
+	if err := n.checkSecrets(); err != nil {
+		return err
+	}
 	step, settings, err := n.newStep(n.spec, n.Properties)
 	if err != nil {
 		return err

@@ -92,6 +92,7 @@ func (n *node) reject(reject record.Reject, schema record.Schema, reason error) 
 // keep hands a reject to the project and to the run's listener. Run.rejectMu must be held.
 func (n *node) keep(reject record.Reject, schema record.Schema) error {
 	run := n.execution.run
+	reject = n.execution.scope.storableReject(reject)
 	if run.rejectCount++; run.options.History != nil {
 		scene, err := n.sceneID(schema)
 		if err == nil {

@@ -12,7 +12,6 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
-	"stevedore/internal/secret"
 )
 
 // A replay sends an earlier run's rejects on from the nodes where they failed, in one transaction.
@@ -144,12 +143,12 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 	for name, text := range saved {
 		if text == nil {
 			given[name] = record.Value{Null: true}
-		} else if *text != secret.Mask {
+		} else {
 			given[name] = record.TextValue(*text)
 		}
 	}
 	for name, value := range e.givenVariables() {
-		if _, pinned := saved[name]; first.Call == nil || !pinned {
+		if replayTakesSupplied(saved, name, first.Call != nil) {
 			given[name] = value
 			delete(saved, name)
 		}

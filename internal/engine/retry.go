@@ -69,7 +69,7 @@ func (s *stage) leftNoTrace() bool {
 // prepareRewind returns the function that puts everything back as it is now, before the stage's first try.
 func (s *stage) prepareRewind() (rewind func() error) {
 	x, run := s.execution, s.execution.run
-	tallies, variables := map[*node]tally{}, x.scope.saved(x.scope.declaredNames())
+	tallies, rewindVariables := map[*node]tally{}, x.scope.snapshot()
 	for _, n := range s.nodes {
 		tallies[n] = *n.figures()
 		for _, in := range n.outlets {
@@ -78,7 +78,7 @@ func (s *stage) prepareRewind() (rewind func() error) {
 	}
 	rejects := run.rejectCount
 	return func() error {
-		x.scope.restore(variables)
+		rewindVariables()
 		run.locked(func() {
 			for n, before := range tallies {
 				*n.tally = before
