@@ -61,6 +61,7 @@ func numberOf(text string) (int64, error) {
 func (p *program) resolveCommand() *cobra.Command {
 	return p.goOnCommand("resolve TASK abort|retry|proceed", "Answer a task, and go on with its run", 2,
 		func(ctx context.Context, task int64, answer []string, given workspace.Setup, options engine.RunOptions) (*workspace.Job, error) {
+			p.askForTaskSecrets(ctx, task, answer[0], given)
 			return p.ResolveJob(ctx, task, strings.ToLower(answer[0]), given, options)
 		})
 }
@@ -87,6 +88,7 @@ func (p *program) resumeCommand() *cobra.Command {
 	var assume verdictFlag
 	command := p.goOnCommand("resume RUN", "Go on with a run that failed or was cut off, skipping the stages that committed", 1,
 		func(ctx context.Context, run int64, _ []string, given workspace.Setup, options engine.RunOptions) (*workspace.Job, error) {
+			p.askForSecrets(ctx, run, given)
 			return p.ResumeJob(ctx, run, given, workspace.Resumption{Latest: latest, Verdict: assume.Verdict}, options)
 		})
 	command.Flags().BoolVar(&latest, "latest", false, "use the scripts as they are now, not as they ran")
@@ -106,6 +108,7 @@ func (p *program) replayCommand() *cobra.Command {
 					return nil, err
 				}
 			}
+			p.askForSecrets(ctx, run, given)
 			return p.ReplayJob(ctx, rejects, given, assume.Verdict, options)
 		})
 	picked = addRejectFlags(command)

@@ -106,7 +106,7 @@ func (p *program) askForVariables(ctx context.Context, s *script.Script, setup w
 	}
 	for _, variable := range e.MissingVariables(s) {
 		prompt := strings.TrimSpace(fmt.Sprintf("%s %s (%s)", variable.Comment, variable.Name, variable.Type))
-		answer, given := p.terminal.ask(ctx, prompt, false)
+		answer, given := p.terminal.ask(ctx, prompt, s.Secrecy().IsSecret(variable.Name))
 		if !given {
 			break // the run reports what is missing
 		}

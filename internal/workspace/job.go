@@ -64,7 +64,7 @@ func (w *Workspace) describeRun(s *script.Script, setup Setup, e *engine.Engine)
 	if newest, err := w.Project.Script(s.Name); err == nil && bytes.Equal(newest.Document, s.JSON()) {
 		run.Revision = newest.Number
 	}
-	saved := savedSetup{Dir: w.stored(e.Dir), OneOff: setup.OneOff, Variables: e.InitialVariables(s), Connections: setup.recalled}
+	saved := savedSetup{Dir: w.stored(e.Dir), OneOff: setup.OneOff, Variables: variablesToSave(e, s, setup), Connections: setup.recalled}
 	if s.Path != "" {
 		saved.File = w.stored(s.Path)
 	}

@@ -25,9 +25,7 @@ func (w *Workspace) Recall(run projectstore.Run, given Setup) (Setup, error) {
 	for name, text := range setup.Variables {
 		if text == secret.Mask {
 			delete(setup.Variables, name)
-			if environment, _ := w.environment(run.Environment); environment.Variables[name] == "" {
-				err = cmp.Or(err, message.InvalidVariable.Errorf("${%s} held a secret, which was not kept with run %d; give it again with --var", name, run.ID))
-			}
+			err = cmp.Or(err, message.SecretNotKept.Errorf("${%s} held a secret, which was not kept with run %d; give it again with --var", name, run.ID))
 		}
 	}
 	maps.Copy(setup.Connections, given.Connections)
