@@ -17,17 +17,23 @@ import (
 	"stevedore/internal/message"
 )
 
+// writer packs each row straight into the output. excelize supplies only the workbook's other parts,
+// because its own stream writer keeps a large sheet in a temporary file, which outlives a killed process.
 type writer struct {
-	out    io.Writer
-	file   *excelize.File
-	sheet  *excelize.StreamWriter
-	rows   int
-	styles map[record.Kind]int
+	archive *zip.Writer
+	file    *excelize.File
+	sheet   *sheetWriter
+	styles  map[record.Kind]int
 }
+
+const sheetPart = "xl/worksheets/sheet1.xml"
 
 // NewWriter writes one sheet. Text is never a formula, and a number or a time that Excel would change is written as text.
 func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
-	w := &writer{out: out, file: excelize.NewFile(), styles: map[record.Kind]int{}}
+	if len(schema) > excelize.MaxColumns {
+		return nil, message.FileUnwritable.Errorf("a sheet holds at most %d columns; write CSV instead", excelize.MaxColumns)
+	}
+	w := &writer{archive: zip.NewWriter(out), file: excelize.NewFile(), styles: map[record.Kind]int{}}
 	var err error
 	for kind, code := range []string{record.Date: "yyyy-mm-dd", record.Time: "hh:mm:ss", record.Timestamp: "yyyy-mm-dd hh:mm:ss"} {
 		if code == "" {
@@ -37,26 +43,16 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 			return nil, err
 		}
 	}
-	if w.sheet, err = w.file.NewStreamWriter(w.file.GetSheetName(0)); err != nil {
+	part, err := w.archive.Create(sheetPart)
+	if err != nil {
 		return nil, err
 	}
-	names := make([]any, len(schema))
+	names, wide := make([]any, len(schema)), make([]bool, len(schema))
 	for i, field := range schema {
-		if names[i] = field.Name; w.styles[field.Type.Kind] != 0 {
-			const fitsTimestamp = 20 // a date in too narrow a column shows as ####
-			if err := w.sheet.SetColWidth(i+1, i+1, fitsTimestamp); err != nil {
-				return nil, err
-			}
-		}
+		names[i], wide[i] = field.Name, w.styles[field.Type.Kind] != 0
 	}
-	return w, w.addRow(names)
-}
-
-func (w *writer) addRow(cells []any) error {
-	if w.rows++; w.rows > excelize.TotalRows {
-		return message.FileUnwritable.Errorf("a sheet holds at most %d rows; write CSV instead", excelize.TotalRows)
-	}
-	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), cells)
+	w.sheet = newSheetWriter(part, wide)
+	return w, w.sheet.addRow(names)
 }
 
 func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason error) error) error {
@@ -67,7 +63,7 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 		for ; column < len(cells) && reason == nil; column++ {
 			values := &batch.Columns[column]
 			if serial, ok := serialOf(values, row); ok {
-				cells[column] = excelize.Cell{StyleID: w.styles[values.Type.Kind], Value: serial}
+				cells[column] = styledNumber{value: serial, style: w.styles[values.Type.Kind]}
 			} else {
 				cells[column], reason = cellOf(values.Value(row))
 			}
@@ -75,7 +71,7 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 		if reason != nil {
 			reason = refuse(row, column-1, reason)
 		} else {
-			reason = w.addRow(cells)
+			reason = w.sheet.addRow(cells)
 		}
 		if reason != nil {
 			return reason
@@ -128,7 +124,7 @@ func cellOf(value record.Value) (any, error) {
 	return value.Text, nil
 }
 
-// mangled is the text that excelize would not write back as it is: non-characters, and escapes that share an underscore.
+// mangled is the text that would not be read back as it is: non-characters, and escapes that share an underscore.
 var mangled = regexp.MustCompile(`[\x{FFFE}\x{FFFF}]|_x[0-9A-Fa-f]{4}_x[0-9A-Fa-f]{4}_`)
 
 func isMangled(text string) bool {
@@ -156,10 +152,19 @@ func Legible(text string) string {
 
 func (w *writer) Close() error {
 	defer w.file.Close()
-	if err := w.sheet.Flush(); err != nil {
+	if err := w.sheet.close(); err != nil {
 		return err
 	}
-	// Left to itself, excelize packs the whole file in memory first.
-	_, err := w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(w.out) }).WriteToBuffer()
+	_, err := w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return otherParts{w.archive} }).WriteToBuffer()
 	return err
+}
+
+// otherParts takes all of excelize's workbook but its empty sheet.
+type otherParts struct{ *zip.Writer }
+
+func (p otherParts) Create(name string) (io.Writer, error) {
+	if name == sheetPart {
+		return io.Discard, nil
+	}
+	return p.Writer.Create(name)
 }
