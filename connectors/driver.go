@@ -32,6 +32,9 @@ type Option struct {
 	Name, Label, Help string
 	Choices           []string // the first is the default; none means free text
 	Secret            bool     // a project may hold it only as ${env:NAME}
+	// Initial is what the form gives a new connection, where that is safer than the default of a URL.
+	Initial string
+	File    bool // it is a file's path, which the form offers to choose
 }
 
 // Endpoint is where to connect.

@@ -22,9 +22,15 @@ import (
 const defaultPort = 1521
 
 var (
-	protocols = []string{"tcp", "tcps"}
-	options   = []connectors.Option{
-		{Name: "protocol", Label: "Protocol", Choices: protocols, Help: "tcps encrypts with TLS."},
+	protocols  = []string{"tcp", "tcps"}
+	nameChecks = []string{"auto", "yes", "no"}
+	options    = []connectors.Option{
+		{Name: "protocol", Label: "Protocol", Choices: protocols, Initial: "tcps", Help: "tcps encrypts with TLS, often on port 2484. A connect string names its own protocol."},
+		{
+			Name: "ssl_server_dn_match", Label: "Check the server's name", Choices: nameChecks, Initial: "yes",
+			Help: "For tcps, whether the certificate must name the host. auto leaves it to sqlnet.ora and the client library.",
+		},
+		{Name: "wallet_location", Label: "Wallet folder", Help: "For tcps, the wallet that holds the CA certificate. Empty leaves it to sqlnet.ora."},
 		{Name: "connect", Label: "Connect string", Help: "A connect string or TNS alias, in place of the host, port and service."},
 		{Name: "lib_dir", Label: "Client library folder", Help: "Where Oracle Instant Client is, if it is not on the library path."},
 		{Name: "config_dir", Label: "Network settings folder", Help: "Where tnsnames.ora and sqlnet.ora are. Empty is TNS_ADMIN."},
@@ -52,7 +58,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, connectError(ctx, server, params.LibDir, err)
 	}
-	s := &session{conn: conn}
+	s := &session{conn: conn, exposure: exposureOf(endpoint.URL, server)}
 	if err := s.run(ctx, settings); err != nil {
 		_ = s.Close()
 		return nil, err
@@ -69,7 +75,7 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 	query := address.Query()
 	for name := range query {
 		if !slices.ContainsFunc(options, func(o connectors.Option) bool { return o.Name == name }) {
-			return params, "", message.InvalidURL.Errorf("an Oracle connection has no option %q; it has protocol, connect, lib_dir and config_dir", name)
+			return params, "", message.InvalidURL.Errorf("an Oracle connection has no option %q; it has protocol, ssl_server_dn_match, wallet_location, connect, lib_dir and config_dir", name)
 		}
 	}
 	password, _ := address.User.Password()
@@ -80,24 +86,28 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 
 	service := strings.TrimPrefix(address.Path, "/")
 	if params.ConnectString = query.Get("connect"); params.ConnectString == "" {
-		params.ConnectString, err = descriptor(cmp.Or(query.Get("protocol"), protocols[0]), address.Hostname(), address.Port(), service)
+		params.ConnectString, err = descriptor(address, service)
 		return params, address.Host + "/" + service, err
 	}
 	if address.Hostname() != "" || service != "" {
 		err = message.InvalidURL.Errorf("give either a host and service or a connect string, not both")
+	} else if query.Get("wallet_location") != "" {
+		err = message.InvalidURL.Errorf("wallet_location does not apply to a connect string; name the wallet in that, or in sqlnet.ora")
 	}
 	return params, params.ConnectString, err
 }
 
 var plainWord = regexp.MustCompile(`^[\w.:$#%-]+$`)
 
-func descriptor(protocol, host, port, service string) (string, error) {
+func descriptor(address *url.URL, service string) (string, error) {
+	protocol, host := cmp.Or(address.Query().Get("protocol"), protocols[0]), address.Hostname()
 	switch {
 	case !slices.Contains(protocols, protocol):
 		return "", message.InvalidURL.Errorf("the protocol is tcp or tcps, not %q", protocol)
 	case !plainWord.MatchString(host) || !plainWord.MatchString(service):
 		return "", message.InvalidURL.Errorf("the URL must name a host and a service, as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
 	}
-	return fmt.Sprintf("(DESCRIPTION=(CONNECT_TIMEOUT=15)(ADDRESS=(PROTOCOL=%s)(HOST=%s)(PORT=%s))(CONNECT_DATA=(SERVICE_NAME=%s)))",
-		protocol, host, cmp.Or(port, strconv.Itoa(defaultPort)), service), nil
+	security, err := securityOf(protocol, address.Query())
+	return fmt.Sprintf("(DESCRIPTION=(CONNECT_TIMEOUT=15)(ADDRESS=(PROTOCOL=%s)(HOST=%s)(PORT=%s))(CONNECT_DATA=(SERVICE_NAME=%s))%s)",
+		protocol, host, cmp.Or(address.Port(), strconv.Itoa(defaultPort)), service, security), err
 }

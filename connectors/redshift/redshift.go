@@ -22,7 +22,7 @@ func Driver() connectors.Driver {
 		Kind: "redshift", Title: "Amazon Redshift", DefaultPort: defaultPort,
 		Options: []connectors.Option{
 			pgwire.TLSOption("verify-full", "verify-ca", "require", "disable"),
-			{Name: "sslrootcert", Label: "CA certificate", Help: "A PEM file. Empty trusts the system's authorities, which know Amazon's."},
+			pgwire.CAOption,
 			{Name: "error_wait", Label: "Wait for error rows", Help: "The seconds that a COPY's error rows may take to show in the system views. Empty is 30."},
 		},
 		Open: func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {

@@ -2,9 +2,12 @@
 package s3
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +30,8 @@ func Driver() connectors.Driver {
 
 var options = []connectors.Option{
 	{Name: "region", Label: "Region", Help: "Such as eu-west-1. Empty is the region of the AWS settings."},
-	{Name: "endpoint", Label: "Endpoint", Help: "The URL of a store other than Amazon's."},
+	{Name: "endpoint", Label: "Endpoint", Help: "The URL of a store other than Amazon's. http:// turns TLS off."},
+	{Name: "ca_file", Label: "CA certificate file", File: true, Help: "A PEM file to trust in place of the system's authorities."},
 	{Name: "profile", Label: "AWS profile", Help: "With no keys, credentials come from the environment, this profile or the machine's role."},
 	{Name: "session_token", Label: "Session token", Secret: true, Help: "For temporary keys."},
 	{Name: "iam_role", Label: "Role for Redshift", Help: "An ARN, or default. With none, a staged COPY is given this connection's keys."},
@@ -54,6 +58,13 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 	} else if secret != "" {
 		sources = append(sources, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(address.User.Username(), secret, query.Get("session_token"))))
 	}
+	if path := query.Get("ca_file"); path != "" {
+		certificates, err := readAuthorities(path)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, config.WithCustomCABundle(bytes.NewReader(certificates)))
+	}
 	settings, err := config.LoadDefaultConfig(ctx, sources...)
 	if err != nil {
 		return nil, message.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
@@ -68,6 +79,17 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 		}
 	})
 	return &store{client: client, bucket: address.Host, folder: strings.Trim(address.Path, "/"), role: query.Get("iam_role")}, nil
+}
+
+func readAuthorities(path string) ([]byte, error) {
+	certificates, err := os.ReadFile(path)
+	if err != nil {
+		return nil, message.InvalidURL.Errorf("cannot read ca_file: %w", err)
+	}
+	if !x509.NewCertPool().AppendCertsFromPEM(certificates) {
+		return nil, message.InvalidURL.Errorf("ca_file %s holds no certificate in PEM form", path)
+	}
+	return certificates, nil
 }
 
 func checkOptions(query url.Values) error {

@@ -20,6 +20,7 @@ import (
 	vertigo "github.com/vertica/vertica-sql-go"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/cleartext"
 	"stevedore/internal/message"
 )
 
@@ -27,10 +28,10 @@ const defaultPort = 5433
 
 var options = []connectors.Option{
 	{
-		Name: "tlsmode", Label: "TLS", Choices: []string{"prefer", "none", "server", "server-strict"},
-		Help: "server insists on TLS. server-strict also checks that the server is the one that you named.",
+		Name: "tlsmode", Label: "TLS", Choices: []string{"prefer", "none", "server", "server-strict"}, Initial: "server-strict",
+		Help: "server-strict checks the server's certificate and its name. server insists on TLS, but checks nothing.",
 	},
-	{Name: "tls_ca_file", Label: "CA certificate file", Help: "For server-strict, a PEM file to trust in place of the system's authorities."},
+	{Name: "tls_ca_file", Label: "CA certificate file", File: true, Help: "For server-strict, a PEM file to trust in place of the system's authorities."},
 	{Name: "backup_server_node", Label: "Backup hosts", Help: "Nodes to try in turn if the host does not answer, such as node2:5433,node3:5433."},
 	{Name: "connection_load_balance", Label: "Load balancing", Choices: []string{"0", "1"}, Help: "1 lets the cluster choose the node."},
 	{Name: "connect_timeout", Label: "Seconds to wait for each host", Help: "Empty is 15."},
@@ -43,6 +44,7 @@ type login struct {
 	options url.Values
 	nodes   []string // host:port, in the order to try them
 	timeout time.Duration
+	isLocal func(host string) bool
 }
 
 func parseLogin(text string) (login, error) {
@@ -50,7 +52,7 @@ func parseLogin(text string) (login, error) {
 	if err != nil || address.Hostname() == "" || address.User.Username() == "" {
 		return login{}, message.InvalidURL.Errorf("the URL needs a user and a host, as in vertica://user:password@host:5433/database")
 	}
-	l := login{address: address, options: address.Query()}
+	l := login{address: address, options: address.Query(), isLocal: cleartext.IsLocalHost}
 	if err := checkOptions(l.options); err != nil {
 		return login{}, err
 	}
@@ -92,17 +94,15 @@ func (l login) connect(ctx context.Context) (*conn, error) {
 	takeOverTheLog()
 	var failures []string
 	for _, node := range l.nodes {
-		dsn, err := l.dsn(node)
-		if err != nil {
-			return nil, err
-		}
-		opened, err := openWithin(ctx, dsn, l.timeout)
+		opened, err := l.connectTo(ctx, node)
 		refusal, refused := errors.AsType[*vertigo.VError](err)
 		switch {
 		case err == nil:
-			return &conn{driver: opened, node: node}, nil
+			return opened, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
+		case message.InvalidURL.Is(err), message.CleartextPassword.Is(err):
+			return nil, err
 		case refused && isAboutTheLogin(refusal):
 			return nil, message.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", node, describe(refusal))
 		}
@@ -111,22 +111,42 @@ func (l login) connect(ctx context.Context) (*conn, error) {
 	return nil, message.Unreachable.Errorf("cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
 }
 
+func (l login) connectTo(ctx context.Context, node string) (_ *conn, err error) {
+	c := &conn{node: node}
+	tlsMode := cmp.Or(l.options.Get("tlsmode"), "prefer")
+	if tlsMode == "prefer" {
+		if tlsMode, c.exposure, err = l.chooseTLS(ctx, node); err != nil {
+			return nil, err
+		}
+	}
+	dsn, err := l.dsn(node, tlsMode)
+	if err != nil {
+		return nil, err
+	}
+	c.driver, err = openWithin(ctx, dsn, l.timeout)
+	return c, err
+}
+
 // isAboutTheLogin tells a refusal that every node would repeat from one of a node that is starting up or full.
 func isAboutTheLogin(refusal *vertigo.VError) bool {
 	return !strings.HasPrefix(refusal.SQLState, "57") && !strings.HasPrefix(refusal.SQLState, "53")
 }
 
-// whyUnreachable takes the cause from the end of the driver's account of a failed dial.
+// whyUnreachable takes the cause from the end of the driver's account of a failed dial, or names the option that would mend a fault of TLS.
 func whyUnreachable(err error) string {
 	text := err.Error()
-	if strings.Contains(text, "\n") {
+	switch {
+	case strings.Contains(text, "\n"):
 		return text[strings.LastIndex(text, ": ")+len(": "):]
+	case strings.Contains(text, "unknown authority"):
+		return text + "; name the file of its CA certificate in tls_ca_file"
+	case strings.Contains(text, "TLS is not enabled"):
+		return text + "; set tlsmode=none if you trust the network"
 	}
 	return text
 }
 
-func (l login) dsn(node string) (string, error) {
-	tlsMode := cmp.Or(l.options.Get("tlsmode"), "prefer")
+func (l login) dsn(node, tlsMode string) (string, error) {
 	if path := l.options.Get("tls_ca_file"); path != "" {
 		var err error
 		if tlsMode, err = registerAuthority(path, node); err != nil {
@@ -179,6 +199,8 @@ func openWithin(ctx context.Context, dsn string, limit time.Duration) (driver.Co
 	case result := <-opened:
 		return result.conn, result.err
 	case <-ctx.Done():
-		return nil, fmt.Errorf("no answer in %s", limit)
+		return nil, errNoAnswer(limit)
 	}
 }
+
+func errNoAnswer(limit time.Duration) error { return fmt.Errorf("no answer in %s", limit) }

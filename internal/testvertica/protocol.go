@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/md5"
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
@@ -114,31 +115,50 @@ func (s *session) logIn() error {
 			_, _ = s.socket.Write([]byte("S"))
 			encrypted := tls.Server(s.socket, &tls.Config{Certificates: []tls.Certificate{*s.server.TLS}})
 			s.in, s.out, secure = bufio.NewReader(encrypted), bufio.NewWriter(encrypted), true
+		case code == balanceRequest && s.server.Balances:
+			own := s.socket.LocalAddr().(*net.TCPAddr)
+			s.send('Y', append(wire.AppendUint32(nil, uint32(own.Port)), own.IP.String()+"\x00"...))
+			_ = s.out.Flush()
 		case code == tlsRequest, code == balanceRequest:
 			_, _ = s.socket.Write([]byte("N"))
 		case s.server.TLS != nil && !secure:
 			return &refusal{"FATAL", "28000", "SSL is required"}
 		default:
-			return s.authenticate(string(body))
+			return s.authenticate(string(body), secure)
 		}
 	}
 }
 
-func (s *session) authenticate(startup string) error {
+func (s *session) authenticate(startup string, secure bool) error {
 	setting := func(name string) string {
 		_, rest, _ := strings.Cut(startup, "\x00"+name+"\x00")
 		value, _, _ := strings.Cut(rest, "\x00")
 		return value
 	}
-	const askCleartext, welcome = 3, 0
+	const askCleartext, askMD5, welcome, salt = 3, 5, 0, "salt"
 	s.user, s.autocommit = setting("user"), setting("autocommit") == "on"
-	s.send('R', wire.AppendUint32(nil, askCleartext))
+	if setting("database") == "closed" {
+		return &refusal{"FATAL", "3D000", "Database is closed"}
+	}
+	if s.server.MD5 {
+		s.send('R', append(wire.AppendUint32(nil, askMD5), salt...))
+	} else {
+		s.send('R', wire.AppendUint32(nil, askCleartext))
+	}
 	_, given, err := s.receive()
 	if err != nil {
 		return err
 	}
 	var password string
-	s.server.locked(func() { password = s.server.passwords[s.user] })
+	s.server.locked(func() {
+		password = s.server.passwords[s.user]
+		if !secure && !s.server.MD5 {
+			s.server.inClear++
+		}
+	})
+	if s.server.MD5 && password != "" {
+		password = fmt.Sprintf("md5%x", md5.Sum(fmt.Appendf(nil, "%x%s", md5.Sum([]byte(password+s.user)), salt)))
+	}
 	if password == "" || string(given) != password+"\x00" {
 		return &refusal{"FATAL", "28000", "Invalid username or password"}
 	}

@@ -24,9 +24,11 @@ const Password = "s3cret/@:?"
 
 // Options say how a stand-in differs from a healthy, recent server.
 type Options struct {
-	Version string           // such as "9.2.1-0"
-	TLS     *tls.Certificate // with one, the server insists on TLS
-	Discard bool             // COPY counts its rows, and neither checks nor keeps them
+	Version  string           // such as "9.2.1-0"
+	TLS      *tls.Certificate // with one, the server insists on TLS
+	MD5      bool             // it asks for a digest of the password, and not for the password itself
+	Balances bool             // it answers a request for load balancing with its own address
+	Discard  bool             // COPY counts its rows, and neither checks nor keeps them
 	// LosesRow makes COPY drop its first row, and count it as neither accepted nor rejected.
 	LosesRow bool
 	// HangsUpAfter is the start of a statement that the server runs and then does not answer.
@@ -50,6 +52,7 @@ type Server struct {
 	passwords  map[string]string
 	spellings  map[string]string // names ignore case but keep it, so PostgreSQL gets them folded
 	statements []string
+	inClear    int // the passwords that came with neither TLS nor a digest
 }
 
 //go:embed catalog.sql
@@ -95,6 +98,12 @@ func (s *Server) URL() string {
 func (s *Server) Statements() (statements []string) {
 	s.locked(func() { statements = slices.Clone(s.statements) })
 	return statements
+}
+
+// CleartextPasswords returns how many passwords it has been sent with neither TLS nor a digest.
+func (s *Server) CleartextPasswords() (count int) {
+	s.locked(func() { count = s.inClear })
+	return count
 }
 
 func (s *Server) locked(do func()) {

@@ -3,6 +3,7 @@
 package pgwire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -10,24 +11,32 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 )
 
-// TLSOption is the connection form's choice of encryption. The first mode is the default.
+// TLSOption is the connection form's choice of encryption. The first mode is the default of a URL.
 func TLSOption(modes ...string) connectors.Option {
+	initial := "verify-full"
+	if modes[0] == initial {
+		initial = ""
+	}
 	return connectors.Option{
-		Name: "sslmode", Label: "TLS", Choices: modes,
-		Help: "verify-full also checks that the server is the one that you named.",
+		Name: "sslmode", Label: "TLS", Choices: modes, Initial: initial,
+		Help: "verify-full checks the server's certificate and its name, and verify-ca only the certificate. The others check nothing.",
 	}
 }
 
 // Conn is the part of a connectors.Session that does not depend on the server's catalog.
-type Conn struct{ Wire *pgconn.PgConn }
+type Conn struct {
+	Wire     *pgconn.PgConn
+	Exposure cleartext.Exposure
+}
 
 // Connect logs in. configure may change the settings first.
 func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (Conn, error) {
-	config, err := pgconn.ParseConfig(url)
+	config, err := pgconn.ParseConfig(escapeSpaces(url))
 	if err != nil {
 		if cause := errors.Unwrap(err); cause != nil { // the outer error quotes the URL
 			return Conn{}, message.InvalidURL.Errorf("the connection's settings are not valid: %w", cause)
@@ -40,16 +49,20 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = "stevedore"
 	configure(config)
+	guard := guardPassword(config)
 	wire, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
-		return Conn{}, connectError(ctx, config, err)
+		return Conn{}, cmp.Or(ctx.Err(), guard.explain(config, err), connectError(ctx, config, err))
 	}
-	return Conn{Wire: wire}, nil
+	return Conn{Wire: wire, Exposure: guard.latest}, nil
 }
 
 // Exec runs one statement. The extended protocol makes the server refuse a second one.
 func (c Conn) Exec(ctx context.Context, statement string) (connectors.Result, error) {
 	result := connectors.Result{First: record.Value{Null: true}}
+	if err := c.Exposure.CheckStatement(statement); err != nil {
+		return result, err
+	}
 	reader := c.Wire.ExecParams(ctx, statement, nil, nil, nil, nil)
 	for ; reader.NextRow(); result.Rows++ {
 		if values := reader.Values(); result.Rows == 0 && len(values) > 0 {

@@ -1,0 +1,67 @@
+package vertica_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors"
+	"stevedore/connectors/vertica"
+	"stevedore/internal/message"
+	"stevedore/internal/testvertica"
+)
+
+func openDistant(t *testing.T, url string) (connectors.Session, error) {
+	session, err := vertica.OpenAsIfDistant(t.Context(), url)
+	if err == nil {
+		t.Cleanup(func() { _ = session.Close() })
+	}
+	return session, err
+}
+
+func TestAPasswordGoesInClearToAnotherMachineOnlyIfTLSIsOffByName(t *testing.T) {
+	server := testvertica.Start(t, testvertica.Options{})
+	asBackup := strings.Replace(server.URL(), server.Address, closedPort(t), 1) + "?backup_server_node=" + server.Address
+	for _, url := range []string{server.URL(), server.URL() + "?tlsmode=prefer", asBackup} {
+		_, err := openDistant(t, url)
+		require.Equal(t, message.CleartextPassword, message.Of(err), err)
+		require.ErrorContains(t, err, "tlsmode=none")
+	}
+	require.Zero(t, server.CleartextPasswords())
+
+	_, err := openDistant(t, server.URL()+"?tlsmode=none")
+	require.NoError(t, err)
+	require.Equal(t, 1, server.CleartextPasswords())
+}
+
+func TestALocalNodeThatBalancesMayBeAnotherMachine(t *testing.T) {
+	server := testvertica.Start(t, testvertica.Options{Balances: true})
+	requireFailure(t, server.URL()+"?connection_load_balance=1", message.CleartextPassword, "tlsmode=none")
+	require.Zero(t, server.CleartextPasswords())
+}
+
+func TestALoginThatSendsNoPasswordInClearWorks(t *testing.T) {
+	const statement = "SELECT 'ftp://ann:hush@host'"
+	secure, err := openDistant(t, testvertica.Start(t, testvertica.Options{TLS: loopbackCertificate()}).URL())
+	require.NoError(t, err)
+	_, err = secure.Exec(t.Context(), statement)
+	require.NoError(t, err)
+
+	server := testvertica.Start(t, testvertica.Options{MD5: true})
+	digested, err := openDistant(t, server.URL())
+	require.NoError(t, err)
+	_, err = digested.Exec(t.Context(), statement)
+	require.Equal(t, message.CleartextPassword, message.Of(err), err)
+	require.NotContains(t, server.Statements(), statement)
+}
+
+func TestAnotherMachinesFailureIsStillExplained(t *testing.T) {
+	server, silent, down := testvertica.Start(t, testvertica.Options{}), listen(t).Addr().String(), closedPort(t)
+	_, err := openDistant(t, strings.Replace(server.URL(), "/warehouse", "/closed", 1))
+	require.Equal(t, message.LoginFailed, message.Of(err), err)
+	require.ErrorContains(t, err, "Database is closed")
+
+	_, err = openDistant(t, "vertica://ann:hush@"+silent+"/db?connect_timeout=1&backup_server_node="+down)
+	require.ErrorContains(t, err, silent+" (no answer in 1s) or "+down+" (connection refused)")
+}
