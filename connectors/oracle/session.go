@@ -8,6 +8,7 @@ import (
 	"github.com/godror/godror"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
@@ -17,6 +18,7 @@ import (
 // batch with errors, and would take the :new of a trigger's text for a bind.
 type session struct {
 	conn       driver.Conn
+	exposure   cleartext.Exposure
 	tx         driver.Tx   // nil outside a transaction, where the driver commits each statement
 	statements []statement // that loaders keep prepared until the transaction ends
 	charset    *charset    // nil until a table is described
@@ -31,6 +33,9 @@ type statement interface {
 }
 
 func (s *session) prepare(ctx context.Context, text string, options ...godror.Option) (statement, error) {
+	if err := s.exposure.CheckStatement(text); err != nil {
+		return nil, err
+	}
 	prepared, err := s.conn.(driver.ConnPrepareContext).PrepareContext(ctx, text)
 	if err != nil {
 		return nil, explain(ctx, err)

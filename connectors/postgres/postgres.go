@@ -17,7 +17,7 @@ import (
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "postgres", Title: "PostgreSQL", Aliases: []string{"postgresql"}, DefaultPort: 5432,
-		Options: []connectors.Option{pgwire.TLSOption("prefer", "disable", "require", "verify-ca", "verify-full")},
+		Options: []connectors.Option{pgwire.TLSOption("prefer", "disable", "require", "verify-ca", "verify-full"), pgwire.CAOption},
 		Open:    open,
 	}
 }

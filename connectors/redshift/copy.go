@@ -42,6 +42,9 @@ var refusedCount = regexp.MustCompile(`(\d+) record\(s\) could not be loaded`)
 // runCopy returns an error only if the COPY's outcome is not known.
 func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error) {
 	run := &copyRun{}
+	if err := s.Exposure.CheckStatement(command); err != nil {
+		return run, err
+	}
 	if err := s.markStart(ctx, run); err != nil {
 		return run, err
 	}

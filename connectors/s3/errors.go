@@ -23,7 +23,7 @@ func (s *store) explain(ctx context.Context, err error, action, path string) err
 	settings := s.client.Options()
 	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		server := cmp.Or(aws.ToString(settings.BaseEndpoint), "S3 in "+settings.Region)
-		return message.Unreachable.Errorf("cannot reach %s (%v); check the region and the endpoint", server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
+		return message.Unreachable.Errorf("cannot reach %s (%v); check the region, the endpoint and ca_file", server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
 	}
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	vertigo "github.com/vertica/vertica-sql-go"
+
+	"stevedore/connectors/internal/cleartext"
 )
 
 // farewell bounds the wait for a server that may no longer be listening.
@@ -23,6 +25,7 @@ const farewell = 2 * time.Second
 type conn struct {
 	driver     driver.Conn
 	node       string
+	exposure   cleartext.Exposure
 	interrupt  func() // if set, has the server end the session
 	last       *call
 	closed     bool
@@ -41,7 +44,7 @@ func (c *conn) start(statement string, configure func(vertigo.VerticaContext) er
 	if c.closed {
 		return nil, c.explain(errors.New("the session has ended"))
 	}
-	if err := checkSendable(statement); err != nil {
+	if err := cmp.Or(c.exposure.CheckStatement(statement), checkSendable(statement)); err != nil {
 		return nil, err
 	}
 	// The driver never sees a cancel: it would write its request in the buffer that the statement is using.

@@ -21,6 +21,9 @@ func (c Conn) DescribeQuery(ctx context.Context, query string) (record.Schema, e
 
 // Fields returns a query's columns as the server describes them.
 func (c Conn) Fields(ctx context.Context, query string) ([]pgconn.FieldDescription, error) {
+	if err := c.Exposure.CheckStatement(query); err != nil {
+		return nil, err
+	}
 	description, err := c.Wire.Prepare(ctx, "", query, nil)
 	if err != nil {
 		return nil, Explain(ctx, err)
@@ -31,6 +34,9 @@ func (c Conn) Fields(ctx context.Context, query string) ([]pgconn.FieldDescripti
 // Stream passes on each row as it arrives, as text unless formats say otherwise.
 // If use fails, the connection is given up, since the rest may be endless.
 func (c Conn) Stream(ctx context.Context, query string, use func([][]byte) error, formats ...int16) error {
+	if err := c.Exposure.CheckStatement(query); err != nil {
+		return err
+	}
 	reading, abandon := context.WithCancel(ctx)
 	defer abandon()
 	rows := c.Wire.ExecParams(reading, query, nil, nil, nil, formats)
