@@ -196,11 +196,13 @@ func (s *scope) snapshot() (rewind func()) {
 	}
 }
 
-// MissingVariables returns the required variables that have neither a default nor a given value.
+// MissingVariables returns the required variables that have neither a default nor a given value. Each says whether it is secret.
 func (e *Engine) MissingVariables(s *script.Script) (missing []script.Variable) {
+	secrecy := s.Secrecy()
 	for _, variable := range s.Variables {
 		_, given := e.Variables[variable.Name]
 		if variable.Required && !given && (len(variable.Default) == 0 || string(variable.Default) == "null") {
+			variable.Secret = new(secrecy.IsSecret(variable.Name))
 			missing = append(missing, variable)
 		}
 	}

@@ -40,12 +40,6 @@ func (s Secrecy) IsSecret(name string) bool {
 	return !strings.ContainsAny(name, ".:") && secret.IsName(name)
 }
 
-// SecretVariables returns the declarations of the secret variables.
-func (s *Script) SecretVariables() []Variable {
-	secrecy := s.Secrecy()
-	return slices.DeleteFunc(slices.Clone(s.Variables), func(v Variable) bool { return !secrecy.IsSecret(v.Name) })
-}
-
 var constant = regexp.MustCompile(`^\s*(?:'((?:[^']|'')+)'|(-?[\d.]+))\s*$`)
 
 // constantIn returns the text or the number that an expression consists of, or nothing.

@@ -49,11 +49,16 @@ func (d Dialogs) openConnection(title string, c project.Connection, kinds []stri
 	f := &connectionForm{Dialogs: d, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
 	f.address.Kind, f.address.Options = cmp.Or(c.Kind, options[0].Value), map[string]string{}
 	maps.Copy(f.address.Options, c.Options)
+	f.fillInitialOptions()
 	f.showFields()
 	name := bound(&f.name, "Such as warehouse")
 	f.kind = kit.NewSelect(options, f.address.Kind, func(kind string) {
 		f.address.Kind = kind
 		clear(f.address.Options)
+		if kind == c.Kind {
+			maps.Copy(f.address.Options, c.Options)
+		}
+		f.fillInitialOptions()
 		f.showFields()
 	})
 	body := kit.Column(12, kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind))), f.urlField(), f.fields)
@@ -66,6 +71,18 @@ func (d Dialogs) openConnection(title string, c project.Connection, kinds []stri
 		})
 	}).Open()
 	d.Window.Focus(name)
+}
+
+// fillInitialOptions gives a new connection the safe choices, such as checking certificates. One that was saved keeps its meaning.
+func (f *connectionForm) fillInitialOptions() {
+	if f.address.Kind == f.original.Kind {
+		return
+	}
+	for _, option := range f.Project.Driver(f.address.Kind).Options {
+		if option.Initial != "" && f.address.Options[option.Name] == "" {
+			f.address.Options[option.Name] = option.Initial
+		}
+	}
 }
 
 func (f *connectionForm) showFields() {
@@ -135,6 +152,7 @@ func (f *connectionForm) takeURL() bool {
 	if f.address = address; address.Options == nil {
 		f.address.Options = map[string]string{}
 	}
+	f.fillInitialOptions()
 	f.url.Set("")
 	f.kind.Set(address.Kind)
 	f.showFields()
@@ -162,6 +180,14 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 	entry := kit.NewEntry(value, "", set)
 	if option.Secret {
 		entry.PlaceHolder, entry.Password = "${env:NAME}", value != "" && !strings.HasPrefix(value, "${env:")
+	}
+	if option.File {
+		entry.Beside("folder", func() {
+			// The path stays absolute, since a run may start in any folder.
+			kit.ChooseFile(f.Window, kit.FileChoice{
+				Title: label, Verb: "Choose", Folder: filepath.Dir(f.Project.Absolute(cmp.Or(entry.Text, "-"))), Chosen: entry.SetText,
+			})
+		})
 	}
 	return kit.Labelled(label, entry, help(option.Help))
 }

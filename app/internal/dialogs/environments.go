@@ -9,6 +9,7 @@ import (
 
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
+	"stevedore/internal/secret"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -20,7 +21,7 @@ func (d Dialogs) Environments() {
 		headings: kit.Headings("Name", "Variables", "Connections"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, e := range d.Project.Environments {
-				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(e.Variables, " = "), pairs(e.Connections, " → ")})
+				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(d.maskedVariables(e), " = "), pairs(e.Connections, " → ")})
 			}
 			return rows
 		},
@@ -36,6 +37,23 @@ func (d Dialogs) Environments() {
 				}).Open()
 		},
 	})
+}
+
+// secretVariables returns the test of whether the project's scripts take a variable as secret.
+func (d Dialogs) secretVariables() func(name string) bool {
+	return workspace.SecretAmong(slices.Collect(maps.Values(d.Project.Setup().Unsaved)))
+}
+
+// maskedVariables hides the values that were saved before their variables became secret.
+func (d Dialogs) maskedVariables(e projectstore.Environment) map[string]string {
+	masked, isSecret := map[string]string{}, d.secretVariables()
+	for name, text := range e.Variables {
+		masked[name] = secret.MaskKeys(text)
+		if isSecret(name) && secret.IsTyped(text) {
+			masked[name] = secret.Mask
+		}
+	}
+	return masked
 }
 
 func pairs(values map[string]string, joint string) kit.Cell {
@@ -73,8 +91,13 @@ func (d Dialogs) variableOverrides(values map[string]string) fyne.CanvasObject {
 			}
 		}
 	}
+	isSecret := d.secretVariables()
 	return overrides(values, names, "No script has variables yet.", func(name string, set func(string)) fyne.CanvasObject {
-		return kit.NewEntry(values[name], "The script's default", set)
+		entry := kit.NewEntry(values[name], "The script's default", set)
+		if isSecret(name) {
+			entry.PlaceHolder, entry.Password = "Secret, so only ${env:NAME}", secret.IsTyped(values[name])
+		}
+		return entry
 	})
 }
 
@@ -102,15 +125,16 @@ func (d Dialogs) openEnvironment(title string, original projectstore.Environment
 	values := kit.Column(14,
 		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), help("Values are kept in the project. For a secret, write ${env:NAME}."))),
 		kit.Section("Connections", true, d.connectionOverrides(e.Connections)))
-	dialog := kit.NewDialog(d.Window, title, 520, 600, kit.Column(12, kit.Labelled("Name", name, problem), kit.Grow(kit.Scroll(values)))).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, title, 520, 600, kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))).Under(problem).Cancel("Cancel")
 	dialog.Button("Save", kit.Primary, func() {
 		saved := projectstore.Environment{Name: strings.TrimSpace(e.Name), Variables: maps.Clone(e.Variables), Connections: maps.Clone(e.Connections)}
 		if saved.Name == "" || saved.Name != original.Name && d.Project.HasEnvironment(saved.Name) {
 			problem.Set("Give it a name that no other environment has.")
 			return
 		}
+		unsaved := d.Project.Setup().Unsaved
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error {
-			if err := w.Project.SaveEnvironment(saved); err != nil || original.Name == "" || original.Name == saved.Name {
+			if err := w.SaveEnvironment(saved, unsaved); err != nil || original.Name == "" || original.Name == saved.Name {
 				return err
 			}
 			return w.Project.DeleteEnvironment(original.Name)

@@ -7,28 +7,34 @@ import (
 	"stevedore/canvas/sketch"
 )
 
-// Key is a cloud key that was typed into SQL, and the environment variable that is to hold it.
+// Key is a secret that was typed into a script, and the environment variable that is to hold it.
 type Key struct{ Keyword, Value, Variable string }
 
 // KeyQuestion is about one place that keeps a script from being saved.
 type KeyQuestion struct {
 	Script, Place string
+	What          string // such as "a password"
 	// Keys are those that Replace can take out. With none, the user has to.
 	Keys []Key
 	// Show goes to the place.
 	Show func()
 	// Replace is given each key's variable, by the key's value.
 	Replace func(variables map[string]string)
+	// NotSecret, if set, declares that the variable which only its name made secret is none.
+	NotSecret func()
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // AskAboutKeys explains why a script was not saved, and offers to put ${env:NAME} in the place of its keys.
 func (d Dialogs) AskAboutKeys(q KeyQuestion) {
-	body, problem := kit.Column(12, kit.NewNote(q.Place+" holds a secret key, and a project never stores one. "+
-		"Put the key in an environment variable before you start Stevedore, and write ${env:NAME} in its place.\n\n"+
+	body, problem := kit.Column(12, kit.NewNote(q.Place+" holds "+q.What+", and a project never stores one. "+
+		"Put it in an environment variable before you start Stevedore, and write ${env:NAME} in its place.\n\n"+
 		"The script stays open as you left it.", sketch.Body)), kit.NewProblemNote()
-	dialog := kit.NewDialog(d.Window, q.Script+" is not saved yet", 540, 0, body).Under(problem).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, q.Script+" is not saved yet", 600, 0, body).Under(problem).Cancel("Cancel")
+	if q.NotSecret != nil {
+		dialog.Answer("It is no secret", kit.Secondary, q.NotSecret)
+	}
 	if len(q.Keys) == 0 {
 		dialog.Answer("Show me", kit.Primary, q.Show).Open()
 		return

@@ -12,12 +12,13 @@ import (
 	"stevedore/internal/script"
 )
 
-// AskVariables asks for a value of the right type for each variable, starting from the suggested ones.
+// AskVariables asks for a value of the right type for each variable, starting from the suggested ones. One that is declared secret is typed unseen.
 func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
 	body := kit.Column(12, kit.NewNote("The script needs these values to run.", sketch.Body.In(sketch.Muted)))
 	entries, problems := make([]*kit.Entry, len(variables)), make([]*kit.Text, len(variables))
 	for i, v := range variables {
 		entries[i], problems[i] = kit.NewEntry(suggested[v.Name], v.Type.String(), nil), kit.NewProblemNote()
+		entries[i].Password = isSecret(v)
 		body.Add(kit.Labelled(v.Name, entries[i], problems[i], help(v.Comment)))
 	}
 	dialog := kit.NewDialog(d.Window, "Required variables", 460, 0, body).Cancel("Cancel")
@@ -28,6 +29,8 @@ func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]
 			switch _, err := record.ParseValue(text, v.Type); {
 			case text == "":
 				problems[i].Set("Type a value.")
+			case err != nil && isSecret(v):
+				problems[i].Set(kit.Sentence("it " + err.Error()))
 			case err != nil:
 				problems[i].Set(kit.Sentence(fmt.Sprintf("%q %v", text, err)))
 			default:
@@ -42,6 +45,8 @@ func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]
 	}).Open()
 	d.Window.Focus(entries[0])
 }
+
+func isSecret(v script.Variable) bool { return v.Secret != nil && *v.Secret }
 
 // AskPassword asks for a connection's password and waits for the answer, so it must be called off the UI thread.
 func (d Dialogs) AskPassword(ctx context.Context, connection string) (password string, given bool) {

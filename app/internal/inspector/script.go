@@ -28,7 +28,43 @@ var variablesProperty = components.Property{
 		{Name: "default", Label: "Default", Kind: components.Text, Variables: true},
 		{Name: "comment", Label: "Description", Kind: components.Text},
 		{Name: "required", Label: "Required", Kind: components.Boolean},
+		{
+			Name: "secret", Label: "Secret", Kind: components.Choice, Default: "by_name", Choices: []string{"by_name", "yes", "no"},
+			Help: "A secret's value is never shown or saved. By name, it is one if the name holds pass, secret, token, credential or the word key.",
+		},
 	},
+}
+
+// editedVariable is a variable as the form has it, with a choice of three in place of a Boolean that may be missing.
+type editedVariable struct {
+	script.Variable
+	Secret string `json:"secret,omitempty"`
+}
+
+func encodeVariables(variables []script.Variable) json.RawMessage {
+	edited := make([]editedVariable, len(variables))
+	for i, variable := range variables {
+		edited[i].Variable = variable
+		if variable.Secret != nil {
+			edited[i].Secret = map[bool]string{true: "yes", false: "no"}[*variable.Secret]
+		}
+	}
+	encoded, _ := json.Marshal(edited) // they were read from JSON, or made by this form
+	return encoded
+}
+
+func decodeVariables(value json.RawMessage) (variables []script.Variable, ok bool) {
+	var edited []editedVariable
+	if value != nil && json.Unmarshal(value, &edited) != nil {
+		return nil, false
+	}
+	for _, item := range edited {
+		if item.Secret != "" {
+			item.Variable.Secret = new(item.Secret == "yes")
+		}
+		variables = append(variables, item.Variable)
+	}
+	return variables, true
 }
 
 var transactions = []kit.Option{
@@ -41,10 +77,8 @@ func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
 	change := func(setting string, apply func(*script.Script, string)) func(string) {
 		return func(value string) { in.OnEdit(edit.ChangeScript(setting, func(s *script.Script) { apply(s, value) })) }
 	}
-	declared, _ := json.Marshal(s.Variables) // they were read from JSON, or made by this form
-	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": declared}, around, func(_ string, value json.RawMessage) {
-		var list []script.Variable
-		if value == nil || json.Unmarshal(value, &list) == nil {
+	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": encodeVariables(s.Variables)}, around, func(_ string, value json.RawMessage) {
+		if list, ok := decodeVariables(value); ok {
 			in.OnEdit(edit.ChangeScript("variables", func(s *script.Script) { s.Variables = list }))
 		}
 	})

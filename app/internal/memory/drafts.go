@@ -35,7 +35,7 @@ func draftsIn(dir string) string { return filepath.Join(dir, "drafts") }
 
 func newDraftPath(dir string) string { return filepath.Join(draftsIn(dir), rand.Text()+".json") }
 
-// KeepDraft replaces this window's draft. Cloud keys that were typed into a script are left out.
+// KeepDraft replaces this window's draft. Secrets that were typed into a script are left out.
 func (m *Memory) KeepDraft(draft Draft, done func(error)) {
 	m.write(func() error {
 		masked := make([]*script.Script, len(draft.Scripts))
