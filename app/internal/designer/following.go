@@ -44,6 +44,9 @@ func forgottenVariables(w *workspace.Workspace, id int64, given workspace.Setup)
 	if err != nil {
 		return nil, err
 	}
+	if secrets, err := w.ForgottenSecrets(run, given); err != nil || len(secrets) > 0 {
+		return secrets, err
+	}
 	s, err := script.Parse(run.Document)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func (a surroundings) EditMapping(p components.Property) {
 		}, func(preview engine.Preview, err error) { editor.SetSamples(preview.Rows, err) })
 	}
 	d.onDesign = func() {
-		editor.SetDesign(d.design.Nodes[a.id], d.design.Lookup)
+		editor.SetDesign(d.design.Nodes[a.id], d.design.TypedLookup)
 		if input := a.Input(""); !slices.Equal(input, sampled) { // a file's types follow the table's columns that it is mapped to
 			sampled = input
 			sample()

@@ -85,7 +85,7 @@ func TestALoadIntoPostgreSQLThroughANewConnection(t *testing.T) {
 	} {
 		f.Fill(label, text)
 	}
-	f.Click("Test")
+	f.Click("verify-full", "disable", "Test")
 	f.Expect("It works: PostgreSQL")
 	f.Click("Save")
 	f.Find("Unsaved")

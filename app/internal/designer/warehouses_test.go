@@ -50,7 +50,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	f.Fill("URL", "sqlite:other.db")
 	f.Click("Test")
 	f.Expect("The URL is for SQLite")
-	f.Fill("URL", "jdbc:"+server.URL())
+	f.Fill("URL", "jdbc:"+server.URL()+"?tlsmode=none")
 	f.Click("Test")
 	f.Expect("It works: Vertica")
 	require.NotContains(t, f.Text(), "s3cret")

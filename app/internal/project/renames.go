@@ -20,7 +20,7 @@ func repointStored(w *workspace.Workspace, rename edit.Command) error {
 			continue
 		}
 		if next := edit.Applied(rename, s); !slices.Equal(next.JSON(), s.JSON()) {
-			_, saveErr := w.SaveScript(next)
+			_, saveErr := w.Project.SaveScript(name, next.JSON()) // a rename adds no secret that the project does not hold already
 			err = errors.Join(err, saveErr)
 		}
 	}
