@@ -25,7 +25,13 @@ type File struct {
 }
 
 // Create starts a file, and its folder if that is missing.
-func Create(path string) (*File, error) {
+// It keeps the permissions of a file that it replaces.
+func Create(path string) (*File, error) { return create(path, 0o777) }
+
+// CreatePrivate is Create for a file that only its owner may read.
+func CreatePrivate(path string) (*File, error) { return create(path, 0o600) }
+
+func create(path string, allowed fs.FileMode) (*File, error) {
 	f := &File{path: path, destination: path}
 	mode := fs.FileMode(0o666)
 	if info, err := os.Stat(path); err == nil {
@@ -41,7 +47,7 @@ func Create(path string) (*File, error) {
 	err := os.MkdirAll(cmp.Or(dir, "."), 0o777)
 	if err == nil {
 		// The name keeps its ending, which says what format it holds.
-		f.temporary, err = os.OpenFile(dir+".tmp-"+rand.Text()[:8]+"-"+name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		f.temporary, err = os.OpenFile(dir+".tmp-"+rand.Text()[:8]+"-"+name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&allowed)
 	}
 	if err != nil {
 		return nil, f.unwritable(err)
@@ -110,6 +116,18 @@ func (f *File) Commit() error {
 	return f.unwritable(os.Rename(f.temporary.Name(), f.destination))
 }
 
+// CommitDurably is Commit, and also waits until a power cut could not undo the move.
+func (f *File) CommitDurably() error {
+	if err := f.Commit(); err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(f.destination)); err == nil {
+		_ = folder.Sync() // some file systems cannot sync a folder
+		_ = folder.Close()
+	}
+	return nil
+}
+
 // Discard removes the file, unless it has been committed.
 func (f *File) Discard() {
 	_ = f.temporary.Close()
@@ -122,6 +140,9 @@ func (f *File) unwritable(err error) error {
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err // its path is the temporary one, which would only confuse
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok {
+		err = e.Err
 	}
 	return message.FileUnwritable.Errorf("cannot write %s: %w", f.path, err)
 }

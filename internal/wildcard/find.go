@@ -1,6 +1,7 @@
 package wildcard
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,8 +20,11 @@ type File struct {
 
 // Find returns the files that match below a folder of this machine, which stands for the Root, in the order of their paths.
 // A folder that cannot be read is an error, since its files would be missed.
-func (p Pattern) Find(root string) ([]File, error) {
-	w := &walk{root: root, found: map[string]bool{}, entered: map[visit]bool{}}
+func (p Pattern) Find(root string) ([]File, error) { return p.FindContext(context.Background(), root) }
+
+// FindContext is Find, for as long as the context allows.
+func (p Pattern) FindContext(ctx context.Context, root string) ([]File, error) {
+	w := newWalk(ctx, root)
 	if err := w.enter("", p.names); err != nil {
 		return nil, err
 	}
@@ -34,9 +38,15 @@ func (p Pattern) Find(root string) ([]File, error) {
 }
 
 type walk struct {
+	ctx     context.Context
 	root    string
 	found   map[string]bool
 	entered map[visit]bool
+	links   []link // that it has met
+}
+
+func newWalk(ctx context.Context, root string) *walk {
+	return &walk{ctx: ctx, root: root, found: map[string]bool{}, entered: map[visit]bool{}}
 }
 
 // visit is a real folder, with how many of the pattern's names were left on reaching it. A link must not lead to its files twice, or round in a circle.
@@ -69,10 +79,16 @@ func (w *walk) enter(folder string, patterns []string) error {
 	// A folder is reached by its own name before any link to it.
 	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return int(a.Type()&fs.ModeSymlink) - int(b.Type()&fs.ModeSymlink) })
 	for _, entry := range entries {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
 		if !fits(patterns[0], entry.Name()) {
 			continue
 		}
 		relative := path.Join(folder, entry.Name())
+		if entry.Type()&fs.ModeSymlink != 0 {
+			w.links = append(w.links, link{filepath.Join(w.root, relative), rest})
+		}
 		switch isFolder := w.isFolder(relative, entry); {
 		case isFolder && len(rest) > 0:
 			if err := w.enter(relative, rest); err != nil {

@@ -5,6 +5,7 @@ package wildcard
 import (
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 )
 
@@ -89,6 +90,12 @@ func fits(pattern, name string) bool {
 func IsByProduct(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_SUCCESS" || name == "_temporary"
 }
+
+var companion = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
+	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
+
+// IsCompanion tells the name of a file that lies beside data, and is none. Reading a whole folder leaves it out.
+func IsCompanion(name string) bool { return companion.MatchString(name) }
 
 // partitionOf reads a folder's name as Hive and Spark write it.
 func partitionOf(folder string) (p Partition, ok bool) {
