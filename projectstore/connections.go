@@ -16,10 +16,10 @@ func (s *Store) Connections() ([]Connection, error) {
 
 // SaveConnection adds a connection, or replaces the one of that name.
 func (s *Store) SaveConnection(c Connection) error {
-	return s.exec("REPLACE INTO connections VALUES (?, ?, ?)", c.Name, c.URL, c.HasPassword)
+	return s.save("REPLACE INTO connections VALUES (?, ?, ?)", c.Name, c.URL, c.HasPassword)
 }
 
 // DeleteConnection removes a connection.
 func (s *Store) DeleteConnection(name string) error {
-	return s.exec("DELETE FROM connections WHERE name = ?", name)
+	return s.save("DELETE FROM connections WHERE name = ?", name)
 }

@@ -15,10 +15,10 @@ func (s *Store) Environments() ([]Environment, error) {
 
 // SaveEnvironment adds an environment, or replaces the one of that name.
 func (s *Store) SaveEnvironment(e Environment) error {
-	return s.exec("REPLACE INTO environments VALUES (?, ?, ?)", e.Name, asJSON(&e.Variables), asJSON(&e.Connections))
+	return s.save("REPLACE INTO environments VALUES (?, ?, ?)", e.Name, asJSON(&e.Variables), asJSON(&e.Connections))
 }
 
 // DeleteEnvironment removes an environment.
 func (s *Store) DeleteEnvironment(name string) error {
-	return s.exec("DELETE FROM environments WHERE name = ?", name)
+	return s.save("DELETE FROM environments WHERE name = ?", name)
 }

@@ -119,11 +119,12 @@ func (r *Recording) KeepCalledScript(name string, document []byte) error {
 	return r.store.exec("REPLACE INTO called_scripts VALUES (?, ?, ?)", r.ID, name, string(document))
 }
 
-// Finish records how the run ended.
+// Finish records how the run ended. Its held rows stay only if it can go on.
 func (r *Recording) Finish(status string, report []byte) error {
 	defer release(r.lock)
+	defer r.store.tryCheckpoint()
 	flushErr := r.write(func(*sql.Tx) error { return nil })
 	err := r.store.exec("UPDATE runs SET status = ?, report = ? WHERE id = ?; DELETE FROM held_rows WHERE run = ? AND ?",
-		status, string(report), r.ID, r.ID, status == succeeded)
+		status, string(report), r.ID, r.ID, status == succeeded || status == incomplete)
 	return cmp.Or(err, flushErr, r.store.prune())
 }

@@ -44,6 +44,7 @@ const (
 	running     = "running"
 	waiting     = "waiting"
 	succeeded   = "succeeded"
+	incomplete  = "incomplete"
 	interrupted = "interrupted"
 )
 
@@ -116,7 +117,10 @@ func (s *Store) SetKeepDays(days int) error {
 	if err := s.exec("REPLACE INTO settings VALUES (?, ?)", keepDays, days); err != nil {
 		return err
 	}
-	return s.prune()
+	if err := s.prune(); err != nil {
+		return err
+	}
+	return s.Checkpoint()
 }
 
 // prune spares a run that is still at work or waits for a decision. A replay goes with its parent.

@@ -55,7 +55,10 @@ func (s *Store) SaveScript(name string, document []byte) (revision int, err erro
 		_, err = tx.Exec("INSERT INTO revisions VALUES (?, ?, ?, ?)", id, revision, time.Now().UTC(), string(document))
 		return err
 	})
-	return revision, err
+	if err != nil {
+		return 0, err
+	}
+	return revision, s.Checkpoint()
 }
 
 // RenameScript gives a script another name. Its revisions, runs and watermarks go with it.
@@ -63,14 +66,18 @@ func (s *Store) RenameScript(from, to string) error {
 	if _, err := s.Script(to); err == nil {
 		return message.InvalidScript.Errorf("the project already has a script %q", to)
 	}
-	return s.transact(func(tx *sql.Tx) error {
+	err := s.transact(func(tx *sql.Tx) error {
 		return execAll(tx, []any{to, from},
 			"UPDATE scripts SET name = ? WHERE name = ?", "UPDATE runs SET script = ? WHERE script = ?",
 			"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?")
 	})
+	if err != nil {
+		return err
+	}
+	return s.Checkpoint()
 }
 
 // DeleteScript removes a script and its revisions. Its runs stay.
 func (s *Store) DeleteScript(name string) error {
-	return s.exec("DELETE FROM scripts WHERE name = ?", name)
+	return s.save("DELETE FROM scripts WHERE name = ?", name)
 }

@@ -7,10 +7,10 @@ func (s *Store) Sources() ([][]byte, error) {
 
 // SaveSource adds a data source, or replaces the one of that name.
 func (s *Store) SaveSource(name string, document []byte) error {
-	return s.exec("REPLACE INTO sources VALUES (?, ?)", name, string(document))
+	return s.save("REPLACE INTO sources VALUES (?, ?)", name, string(document))
 }
 
 // DeleteSource removes a data source.
 func (s *Store) DeleteSource(name string) error {
-	return s.exec("DELETE FROM sources WHERE name = ?", name)
+	return s.save("DELETE FROM sources WHERE name = ?", name)
 }

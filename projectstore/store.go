@@ -4,6 +4,7 @@
 package projectstore
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -11,10 +12,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/mattn/go-sqlite3"
 
-	"stevedore/internal/atomicfile"
 	"stevedore/internal/message"
 )
 
@@ -51,7 +52,12 @@ func open(path string, create bool) (*Store, error) {
 			return nil, err
 		}
 	}
-	if s.db, err = sql.Open("sqlite3", s.address("_txlock=immediate&_foreign_keys=on&_synchronous=full")); err != nil {
+	if create {
+		if err := s.createPrivate(); err != nil {
+			return nil, s.failed(err)
+		}
+	}
+	if s.db, err = sql.Open("sqlite3", address(s.path, lockWait, "_txlock=immediate&_foreign_keys=on&_synchronous=full")); err != nil {
 		return nil, s.failed(err)
 	}
 	if err := s.migrate(migrations); err != nil {
@@ -61,13 +67,34 @@ func open(path string, create bool) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) address(options string) string {
-	return "file:" + (&url.URL{Path: filepath.ToSlash(s.path)}).EscapedPath() + "?_busy_timeout=30000&" + options
+// createPrivate makes a missing or empty file its owner's alone. SQLite gives the files beside it the same permissions.
+func (s *Store) createPrivate() error {
+	const ownerOnly = 0o600
+	info, err := os.Stat(s.path)
+	switch {
+	case err == nil && info.Size() == 0:
+		return os.Chmod(s.path, ownerOnly)
+	case err == nil:
+		return nil
+	}
+	file, err := os.OpenFile(s.path, os.O_WRONLY|os.O_CREATE, ownerOnly)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// lockWait is how long a statement waits for another program's write to end.
+const lockWait = 30 * time.Second
+
+func address(path string, wait time.Duration, options string) string {
+	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	return fmt.Sprintf("file:%s?_busy_timeout=%d&%s", escaped, wait.Milliseconds(), options)
 }
 
 // inspect refuses an existing file that is no project of this version, before anything is written to it.
 func (s *Store) inspect(mode string, mayBeEmpty bool) error {
-	db, err := sql.Open("sqlite3", s.address(mode))
+	db, err := sql.Open("sqlite3", address(s.path, lockWait, mode))
 	if err != nil {
 		return s.failed(err)
 	}
@@ -106,26 +133,9 @@ func (s *Store) failed(err error) error {
 func (s *Store) Path() string { return s.path }
 
 // Close closes the file.
-func (s *Store) Close() error { return s.failed(s.db.Close()) }
-
-// CopyTo writes the whole project to another file, replacing it.
-func (s *Store) CopyTo(path string) error {
-	here, _ := os.Stat(s.path)
-	if there, err := os.Stat(path); err == nil && os.SameFile(here, there) {
-		return nil
-	}
-	if info, err := os.Stat(path + "-wal"); err == nil && info.Size() > 0 {
-		return message.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
-	}
-	file, err := atomicfile.Create(path)
-	if err != nil {
-		return err
-	}
-	defer file.Discard()
-	if _, err := s.db.Exec("VACUUM INTO ?", file.TemporaryPath()); err != nil {
-		return message.FileUnwritable.Errorf("cannot write %s: %w", path, err)
-	}
-	return file.Commit()
+func (s *Store) Close() error {
+	s.tryCheckpoint() // SQLite does that itself only if no other program has the file open
+	return s.failed(s.db.Close())
 }
 
 func (s *Store) exec(statement string, args ...any) error {
@@ -163,7 +173,7 @@ func (s *Store) document(statement string, args ...any) (document []byte, err er
 }
 
 type queryer interface {
-	Query(statement string, args ...any) (*sql.Rows, error)
+	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
 }
 
 // query reads one T from each row. columns says where in a T each column goes.
@@ -177,12 +187,23 @@ func queryIn[T any](s *Store, from queryer, columns func(*T) []any, statement st
 	return all, err
 }
 
+// each passes on the rows from a temporary copy. A slow consumer, such as a pager, would otherwise hold up every Checkpoint.
 func each[T any](s *Store, columns func(*T) []any, use func(T) error, statement string, args ...any) error {
-	return eachIn(s, s.db, columns, use, statement, args...)
+	ctx := context.Background()
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return s.failed(err)
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "DROP TABLE IF EXISTS temp.result; CREATE TEMP TABLE result AS "+statement, args...); err != nil {
+		return s.failed(err)
+	}
+	defer func() { _, _ = conn.ExecContext(ctx, "DROP TABLE temp.result") }() // if that fails, the next call drops it
+	return eachIn(s, conn, columns, use, "SELECT * FROM temp.result ORDER BY rowid")
 }
 
 func eachIn[T any](s *Store, from queryer, columns func(*T) []any, use func(T) error, statement string, args ...any) error {
-	rows, err := from.Query(statement, args...)
+	rows, err := from.QueryContext(context.Background(), statement, args...)
 	if err != nil {
 		return s.failed(err)
 	}

@@ -1,0 +1,121 @@
+package projectstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+
+	"stevedore/internal/atomicfile"
+	"stevedore/internal/fileid"
+	"stevedore/internal/message"
+)
+
+// This file is about the project as a file that people copy.
+
+// checkpointWait is how long a save waits for readers that still see the project as it was before.
+var checkpointWait = 5 * time.Second
+
+// Checkpoint moves all that has been written out of the write-ahead log, so that the project's file holds it by itself.
+func (s *Store) Checkpoint() error {
+	deadline := time.Now().Add(checkpointWait)
+	for {
+		complete, err := s.checkpointOnce()
+		if complete || err != nil {
+			return s.failed(err)
+		}
+		if time.Now().After(deadline) {
+			return message.SaveIncomplete.Errorf("another program is reading %s, so the change is only in its -wal file, and a copy of the project would lack it; "+
+				"close that program and save again, or copy the project with `stevedore backup`", s.path)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// checkpointOnce is passive, since the other modes keep a run from writing while they wait.
+func (s *Store) checkpointOnce() (complete bool, err error) {
+	var busy bool
+	var logged, moved int
+	err = s.db.QueryRow("PRAGMA main.wal_checkpoint(PASSIVE)").Scan(&busy, &logged, &moved)
+	return err == nil && !busy && moved == logged, err
+}
+
+// tryCheckpoint is for history, which is safe in the log and is not worth waiting for.
+func (s *Store) tryCheckpoint() { _, _ = s.checkpointOnce() }
+
+// save runs a statement that changes what the user has designed.
+func (s *Store) save(statement string, args ...any) error {
+	if err := s.exec(statement, args...); err != nil {
+		return err
+	}
+	return s.Checkpoint()
+}
+
+// CopyTo is Backup, but does nothing if the path is the project's own.
+func (s *Store) CopyTo(path string) error {
+	if fileid.Of(path).Same(fileid.Of(s.path)) {
+		return nil
+	}
+	return s.Backup(context.Background(), path)
+}
+
+// Backup writes the project as it is at one moment to another file, which only its owner may read. Other programs may be at work on it.
+func (s *Store) Backup(ctx context.Context, path string) error {
+	if fileid.Of(path).Same(fileid.Of(s.path)) {
+		return message.OutputConflict.Errorf("%s is the project itself; choose another path", path)
+	}
+	if err := checkReplaceable(path); err != nil {
+		return err
+	}
+	file, err := atomicfile.CreatePrivate(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	_, err = s.db.ExecContext(ctx, "VACUUM INTO ?", fileid.Resolve(file.TemporaryPath()))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return message.FileUnwritable.Errorf("cannot write %s: %w", path, err)
+	}
+	// SQLite would apply a log that an earlier file of this name has left.
+	for _, ending := range []string{"-wal", "-shm", "-journal"} {
+		_ = os.Remove(fileid.Resolve(path) + ending)
+	}
+	return file.CommitDurably()
+}
+
+// checkReplaceable lets a copy replace only an empty file, or a project that no program has open.
+func checkReplaceable(path string) error {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		return nil
+	}
+	// In a project that is open, each connection holds a shared lock, which keeps this one from its exclusive lock.
+	db, err := sql.Open("sqlite3", address(fileid.Resolve(path), 0, "mode=rw&_locking_mode=exclusive"))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var id int
+	err = db.QueryRow("PRAGMA application_id").Scan(&id)
+	if e, ok := errors.AsType[sqlite3.Error](err); ok && e.Code == sqlite3.ErrBusy {
+		return message.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
+	}
+	if err != nil || id != applicationID {
+		return message.OutputConflict.Errorf("%s is not a Stevedore project, so it was left as it is; choose another path, or delete it first", path)
+	}
+	return nil
+}
+
+var runFileEnding = regexp.MustCompile(`-run\d+(-commit-.+)?$`)
+
+// IsRunFile tells whether a path is that of a run's lock or commit marker, which lie beside the project.
+func (s *Store) IsRunFile(path string) bool {
+	project := runFileEnding.ReplaceAllString(path, "")
+	return project != path && fileid.Of(project).Same(fileid.Of(s.path))
+}
