@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
 
 	"stevedore/internal/message"
 )
@@ -16,6 +17,7 @@ import (
 type Sorter struct {
 	budget int
 	spill  bool
+	ctx    context.Context
 
 	// Pairs lie in chunks, which are reused from run to run so that the heap does not churn.
 	chunks, spare [][]byte
@@ -35,7 +37,15 @@ type entry struct {
 const entrySize, prefixSize = 24, 16
 
 // New returns an empty sorter. Past budget bytes it uses the disk, or fails if spill is off.
-func New(budget int, spill bool) *Sorter { return &Sorter{budget: budget, spill: spill} }
+func New(budget int, spill bool) *Sorter {
+	return &Sorter{budget: budget, spill: spill, ctx: context.Background()}
+}
+
+// WithContext lets Add be cancelled too, since it may sort a whole budget of pairs.
+func (s *Sorter) WithContext(ctx context.Context) *Sorter {
+	s.ctx = ctx
+	return s
+}
 
 // blockSize is the size of a chunk, and of the buffer for each run in a merge.
 func (s *Sorter) blockSize() int { return max(64, min(s.budget/64, 256<<10)) }
@@ -84,9 +94,13 @@ func (s *Sorter) chunkWithRoom(size int) int {
 
 func (s *Sorter) pairAt(e entry) pair { return firstPair(s.chunks[e.chunk][e.offset:]) }
 
-func (s *Sorter) sortEntries() {
+func (s *Sorter) sortEntries() error {
+	var cancelled atomic.Bool
+	defer context.AfterFunc(s.ctx, func() { cancelled.Store(true) })()
 	slices.SortFunc(s.entries, func(a, b entry) int {
 		switch {
+		case cancelled.Load(): // a sort of equal entries soon ends
+			return 0
 		case a.high != b.high:
 			return cmp.Compare(a.high, b.high)
 		case a.low != b.low:
@@ -98,6 +112,7 @@ func (s *Sorter) sortEntries() {
 		}
 		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(a.offset, b.offset))
 	})
+	return s.ctx.Err()
 }
 
 // writeRun moves the pairs in memory to the disk, in order.
@@ -110,9 +125,12 @@ func (s *Sorter) writeRun() (err error) {
 			return err
 		}
 	}
-	s.sortEntries()
+	if err := s.sortEntries(); err != nil {
+		return err
+	}
+	write := cancellable(s.ctx, s.runs.write)
 	for _, e := range s.entries {
-		if err := s.runs.write(s.pairAt(e)); err != nil {
+		if err := write(s.pairAt(e)); err != nil {
 			return err
 		}
 	}
@@ -129,9 +147,12 @@ func (s *Sorter) writeRun() (err error) {
 // Drain passes every pair to use in order, and leaves the sorter empty. The slices are valid only during the call.
 func (s *Sorter) Drain(ctx context.Context, use func(key, value []byte) error) error {
 	defer s.Close()
+	s.ctx = ctx
 	usePair := cancellable(ctx, func(p pair) error { return use(p.key(), p.value()) })
 	if s.runs == nil {
-		s.sortEntries()
+		if err := s.sortEntries(); err != nil {
+			return err
+		}
 		for _, e := range s.entries {
 			if err := usePair(s.pairAt(e)); err != nil {
 				return err
@@ -171,5 +192,5 @@ func (s *Sorter) Close() {
 	if s.runs != nil {
 		s.runs.close()
 	}
-	*s = Sorter{budget: s.budget, spill: s.spill}
+	*s = Sorter{budget: s.budget, spill: s.spill, ctx: s.ctx}
 }
