@@ -39,7 +39,7 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 		})
 		return lines[:min(len(lines), count)], err
 	}
-	err = s.withText(&pass{}, func(text io.Reader) error {
+	err = s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
 		for all := formats.NewLines(io.LimitReader(text, sampleBytes)); len(lines) < count; {
 			line, err := all.Next()
 			if errors.Is(err, io.EOF) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"stevedore/components"
@@ -26,7 +25,7 @@ func findSources(ctx context.Context, node components.Node, pattern string, opti
 		return []*source{found}, err
 	}
 	if !inStore(pattern) {
-		return findFiles(node, pattern, options)
+		return findFiles(ctx, node, pattern, options)
 	}
 	store, err := node.OpenStore(ctx, options.Connection, pattern)
 	if err != nil {
@@ -35,29 +34,32 @@ func findSources(ctx context.Context, node components.Node, pattern string, opti
 	return findObjects(ctx, store, pattern)
 }
 
-func findFiles(node components.Node, pattern string, options *readOptions) ([]*source, error) {
+func findFiles(ctx context.Context, node components.Node, pattern string, options *readOptions) ([]*source, error) {
 	info, err := os.Stat(node.Path(pattern))
 	switch {
 	case err == nil && info.IsDir():
-		return findInFolder(node, pattern, options)
+		return findInFolder(ctx, node, pattern, options)
 	case err == nil, !wildcard.Has(pattern):
 		found, err := newSource(pattern, node.Path(pattern))
 		return []*source{found}, err
 	}
 	parsed := wildcard.Parse(filepath.ToSlash(pattern))
-	files, err := parsed.Find(node.Path(parsed.Root))
+	files, err := parsed.FindContext(ctx, node.Path(parsed.Root))
 	if err != nil {
 		return nil, message.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
 	} else if len(files) == 0 {
 		return nil, message.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
 	}
-	return newSources(node, parsed.Root, files)
+	return newSources(ctx, node, parsed.Root, files)
 }
 
-func newSources(node components.Node, root string, files []wildcard.File) (sources []*source, err error) {
+func newSources(ctx context.Context, node components.Node, root string, files []wildcard.File) (sources []*source, err error) {
 	sources = make([]*source, len(files))
 	folder := node.Path(root)
 	for i, file := range files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		sources[i], err = newSource(filepath.Join(root, file.Path), filepath.Join(folder, file.Path))
 		if err != nil {
 			return nil, err
@@ -67,13 +69,9 @@ func newSources(node components.Node, root string, files []wildcard.File) (sourc
 	return sources, nil
 }
 
-// companion is the name of a file that lies beside data, and is none.
-var companion = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
-	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
-
 // findInFolder stops at a file that may be data and would be left out.
-func findInFolder(node components.Node, folder string, options *readOptions) ([]*source, error) {
-	all, err := wildcard.Parse("**").Find(node.Path(folder))
+func findInFolder(ctx context.Context, node components.Node, folder string, options *readOptions) ([]*source, error) {
+	all, err := wildcard.Parse("**").FindContext(ctx, node.Path(folder))
 	if err != nil {
 		return nil, message.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
 	}
@@ -82,7 +80,7 @@ func findInFolder(node components.Node, folder string, options *readOptions) ([]
 		name := filepath.Join(folder, file.Path)
 		isData := options.Format != auto || options.Widths != "" || formats.NamingOf(name).Format != ""
 		switch inSubfolder := strings.Contains(file.Path, "/"); {
-		case companion.MatchString(path.Base(file.Path)):
+		case wildcard.IsCompanion(path.Base(file.Path)):
 			node.Log(slog.LevelInfo, name+" is left out, since its name is not that of data")
 		case inSubfolder:
 			return nil, errSubfolder(filepath.ToSlash(filepath.Clean(folder))+"/", name)
@@ -96,7 +94,7 @@ func findInFolder(node components.Node, folder string, options *readOptions) ([]
 	if len(files) == 0 {
 		return nil, message.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", node.Path(folder))
 	}
-	return newSources(node, folder, files)
+	return newSources(ctx, node, folder, files)
 }
 
 // errSubfolder takes a folder that ends in a slash.

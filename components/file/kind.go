@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"regexp"
 	"slices"
 	"unicode"
@@ -55,9 +56,9 @@ var kinds = []kind{
 }
 
 // checkKind says what a file is if its format plainly cannot read it, and otherwise whether its text goes through a decoder.
-func (s *source) checkKind(format string, byEnding bool) (decoded bool, err error) {
+func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (decoded bool, err error) {
 	const enough = 2000
-	err = s.withBytes(&pass{}, func(contents *bufio.Reader) error {
+	err = s.withBytes(&pass{stopped: ctx.Err}, func(contents *bufio.Reader) error {
 		start, _ := contents.Peek(enough) // reading it meets any error again
 		decoded = s.encoding != nil && !bytes.HasPrefix(start, []byte("\uFEFF")) || bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
 		return checkStart(bytes.TrimPrefix(start, []byte("\uFEFF")), format, byEnding)

@@ -20,14 +20,14 @@ import (
 
 func (r *reader) findLayout(ctx context.Context, s *source, designing bool) error {
 	format := r.formatOf(s.name)
-	decoded, err := s.checkKind(format, r.Format == auto)
+	decoded, err := s.checkKind(ctx, format, r.Format == auto)
 	if err != nil {
 		return err
 	}
 	s.hasNames, s.footer = r.Header, r.SkipFooter
 	switch format {
 	case formats.Parquet:
-		return findParquet(s)
+		return findParquet(ctx, s)
 	case formats.JSON, formats.JSONLines:
 		options := jsonl.Options{Lines: format == formats.JSONLines, Records: r.Records}
 		if designing {
@@ -40,11 +40,11 @@ func (r *reader) findLayout(ctx context.Context, s *source, designing bool) erro
 	}
 	switch format {
 	case formats.Excel:
-		return r.findSheet(s)
+		return r.findSheet(ctx, s)
 	case formats.FixedWidth:
-		return r.findFixed(s, decoded)
+		return r.findFixed(ctx, s, decoded)
 	}
-	return r.findDelimited(s, decoded)
+	return r.findDelimited(ctx, s, decoded)
 }
 
 func (r *reader) heading() heading.Options {
@@ -74,17 +74,30 @@ func (s *source) readByAccess(newReader func(io.ReaderAt, int64) (formats.Reader
 			if err != nil {
 				return err
 			}
-			return use(rows)
+			return use(stoppableRows{rows, p})
 		})
 	}
 }
 
+// stoppableRows is for the formats in which a few bytes can hold millions of rows.
+type stoppableRows struct {
+	formats.Reader
+	pass *pass
+}
+
+func (s stoppableRows) Next() (*formats.Row, error) {
+	if err := s.pass.check(); err != nil {
+		return nil, err
+	}
+	return s.Reader.Next()
+}
+
 var samples = sync.Pool{New: func() any { return &bytes.Buffer{} }}
 
-func (r *reader) findDelimited(s *source, decoded bool) error {
+func (r *reader) findDelimited(ctx context.Context, s *source, decoded bool) error {
 	sample := samples.Get().(*bytes.Buffer)
 	defer samples.Put(sample)
-	return s.withText(&pass{}, func(text io.Reader) error {
+	return s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
 		sample.Reset()
 		if _, err := sample.ReadFrom(io.LimitReader(text, delimited.SampleBytes)); err != nil {
 			return err
@@ -103,8 +116,8 @@ func (r *reader) findDelimited(s *source, decoded bool) error {
 	})
 }
 
-func (r *reader) findFixed(s *source, decoded bool) error {
-	return s.withText(&pass{}, func(text io.Reader) error {
+func (r *reader) findFixed(ctx context.Context, s *source, decoded bool) error {
+	return s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
 		layout, err := fixedwidth.FindLayout(text, fixedwidth.Shape{Widths: r.widths, Decoded: decoded}, r.heading())
 		if err == nil {
 			s.Head, s.cutting.Fixed = layout.Head, &layout.Shape
@@ -123,9 +136,10 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 	return err
 }
 
-func (r *reader) findSheet(s *source) error {
-	return s.withAccess(&pass{}, func(contents io.ReaderAt, size int64) error {
+func (r *reader) findSheet(ctx context.Context, s *source) error {
+	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
 		options := workbook.Options{Options: r.heading(), Sheet: r.Sheet, FillMerged: r.FillMerged, MergedAsNull: r.MergedAsNull || r.showsAll, AnySheet: r.showsAll}
+		options.Stopped = ctx.Err
 		layout, err := workbook.FindLayout(contents, size, options)
 		if err == nil {
 			s.Head = layout.Head
@@ -135,8 +149,8 @@ func (r *reader) findSheet(s *source) error {
 	})
 }
 
-func findParquet(s *source) error {
-	return s.withAccess(&pass{}, func(contents io.ReaderAt, size int64) error {
+func findParquet(ctx context.Context, s *source) error {
+	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
 		rows, err := parquetfile.NewReader(contents, size)
 		if err == nil {
 			s.Head, s.hasNames = rows.Head, true

@@ -58,11 +58,32 @@ type pass struct {
 	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
 
-func (p *pass) Write(stored []byte) (int, error) {
-	if p.stopped != nil && p.stopped() != nil {
-		return 0, p.stopped()
+func (p *pass) check() error {
+	if p.stopped == nil {
+		return nil
 	}
-	if p.position += int64(len(stored)); p.hash != nil {
+	return p.stopped()
+}
+
+// stoppable is for what a pass does not count, such as unpacked bytes, of which a few stored ones can give gigabytes.
+type stoppable struct {
+	io.Reader
+	pass *pass
+}
+
+func (s stoppable) Read(buffer []byte) (int, error) {
+	if err := s.pass.check(); err != nil {
+		return 0, err
+	}
+	return s.Reader.Read(buffer)
+}
+
+func (p *pass) Write(stored []byte) (int, error) {
+	if err := p.check(); err != nil {
+		return 0, err
+	}
+	p.position += int64(len(stored))
+	if p.hash != nil {
 		p.size += int64(len(stored))
 		return p.hash.Write(stored)
 	}
@@ -101,7 +122,7 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	if err != nil { // it is of only a part
 		read = nil
 	}
-	return cmp.Or(s.local.checkUnchanged(local, read), err)
+	return cmp.Or(s.local.checkUnchanged(local, read, p), err)
 }
 
 // withBytes lends the file's contents, unpacked.
@@ -128,7 +149,7 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 			return err
 		}
 		defer unpacked.Close()
-		contents = bufio.NewReaderSize(unpacked, bufferSize)
+		contents = bufio.NewReaderSize(stoppable{unpacked, p}, bufferSize)
 	}
 	if _, err := contents.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -164,7 +185,7 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 			return err
 		}
 		defer unpacked.Close()
-		copied, err := spool(unpacked)
+		copied, err := spool(stoppable{unpacked, p})
 		if err != nil {
 			return err
 		}
@@ -187,6 +208,9 @@ type tracked struct {
 }
 
 func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
+	if err := t.pass.check(); err != nil {
+		return 0, err
+	}
 	t.pass.position += int64(float64(len(buffer)) * t.scale)
 	return t.ReaderAt.ReadAt(buffer, offset)
 }

@@ -104,6 +104,9 @@ func eachRow(ctx context.Context, sources []*source, limit int, use func(*source
 	count, size := 0, 0
 	for _, s := range sources {
 		_, err := s.copyRows(&pass{stopped: ctx.Err}, formats.RowSink(func(row *formats.Row) error {
+			if err := ctx.Err(); err != nil { // a short line may stand for thousands of cells
+				return err
+			}
 			count++
 			if limit > 0 && (count > limit || size > sampleBytes) {
 				return errEnoughRows

@@ -58,7 +58,7 @@ func (f *localFile) open() (io.ReadCloser, error) {
 }
 
 // checkUnchanged is for the end of a reading. With the checksum of all that was read, it also finds an overwrite that kept the size and the time.
-func (f *localFile) checkUnchanged(file statter, read *checksum) error {
+func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (f *localFile) checkUnchanged(file statter, read *checksum) error {
 		return nil
 	}
 	again := newChecksum()
-	if _, err := io.Copy(again, io.NewSectionReader(file, 0, now.size)); err != nil {
+	if _, err := io.Copy(again, stoppable{io.NewSectionReader(file, 0, now.size), p}); err != nil {
 		return err
 	} else if again.String() != read.String() {
 		return errChanged

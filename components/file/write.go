@@ -74,7 +74,7 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	out, err := output.NewWriter(file, w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
+	out, err := output.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
 	if err != nil {
 		return err
 	}

@@ -30,8 +30,8 @@ func (b *branch) Prepare(_ context.Context, node components.Node) (record.Schema
 	return nil, nil
 }
 
-func (b *branch) Run(_ context.Context, node components.Node) error {
-	value, err := expr.Value(b.Condition, node.Variable)
+func (b *branch) Run(ctx context.Context, node components.Node) error {
+	value, err := expr.ValueContext(ctx, b.Condition, node.Variable)
 	if err == nil {
 		value, err = value.Convert(record.Type{Kind: record.Boolean})
 	}

@@ -40,9 +40,9 @@ func (s *setter) Prepare(_ context.Context, node components.Node) (record.Schema
 	return nil, nil
 }
 
-func (s *setter) Run(_ context.Context, node components.Node) error {
+func (s *setter) Run(ctx context.Context, node components.Node) error {
 	for i, variable := range s.Variables {
-		value, err := expr.Value(variable.Value, node.Variable)
+		value, err := expr.ValueContext(ctx, variable.Value, node.Variable)
 		if err == nil {
 			err = node.AssignVariable(variable.Name, value)
 		}

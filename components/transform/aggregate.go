@@ -80,7 +80,7 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 }
 
 func (a *aggregator) Run(ctx context.Context, node components.Node) error {
-	groups := newGrouping(node, a.used, a.measures)
+	groups := newGrouping(ctx, node, a.used, a.measures)
 	defer groups.sorted.Close()
 	if err := node.Input(inPort).Each(ctx, groups.addBatch); err != nil {
 		return explainLimit(node, err)

@@ -34,9 +34,9 @@ func tableBudget(node components.Node) (budget int, spill bool) {
 }
 
 // newBacklog takes over the entries of a table, as facts.
-func newBacklog(node components.Node, known *table) (*backlog, error) {
+func newBacklog(ctx context.Context, node components.Node, known *table) (*backlog, error) {
 	budget, spill := node.Memory()
-	b := &backlog{schema: node.Input(inPort).Schema(), byKey: extsort.New(budget/4, spill), answers: extsort.New(budget/4, spill)}
+	b := &backlog{schema: node.Input(inPort).Schema(), byKey: extsort.New(budget/4, spill).WithContext(ctx), answers: extsort.New(budget/4, spill).WithContext(ctx)}
 	b.rows = spool.New(b.schema, budget/2, spill)
 	for key, value := range known.values {
 		if err := b.tell([]byte(key), value); err != nil {

@@ -43,7 +43,10 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 	ports, ok := node.(interface{ Drops(port string) bool })
 	dropsUnmatched := ok && ports.Drops(unmatchedPort)
 	return input.Each(ctx, func(batch *record.Batch) error {
-		answers := f.condition.test(batch, &faults)
+		answers, err := f.condition.test(ctx, batch, &faults)
+		if err != nil {
+			return err
+		}
 		passed, err := faults.sift(node, batch)
 		if err != nil {
 			return err
@@ -82,12 +85,12 @@ func compileCondition(node components.Node, schema record.Schema, text string) (
 }
 
 // test returns each row's answer. A row for which there is none fails.
-func (c condition) test(batch *record.Batch, faults *sieve) *record.Column {
-	answers, failures := c.program.Eval(batch)
+func (c condition) test(ctx context.Context, batch *record.Batch, faults *sieve) (*record.Column, error) {
+	answers, failures, err := c.program.EvalContext(ctx, batch)
 	for _, failure := range failures {
 		faults.fail(failure.Row, c.field, failure.Err)
 	}
-	return answers
+	return answers, err
 }
 
 func isTrue(answers *record.Column, row int) bool {

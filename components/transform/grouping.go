@@ -45,11 +45,11 @@ const (
 	distinctValue
 )
 
-func newGrouping(node components.Node, used []int, measures []measure) *grouping {
+func newGrouping(ctx context.Context, node components.Node, used []int, measures []measure) *grouping {
 	budget, spill := node.Memory()
 	return &grouping{
 		node: node, used: used, keyWidth: len(used) - len(measures), measures: measures,
-		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill), counted: newTable(),
+		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill).WithContext(ctx), counted: newTable(),
 	}
 }
 

@@ -150,7 +150,7 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 		for row := range batch.Len() {
 			if key := l.referenceKey.of(batch, row); len(key) > 0 {
 				match = packColumns(append(match[:0], oneMatch), batch, row, l.added)
-				if err := l.remember(node, key, match); err != nil {
+				if err := l.remember(ctx, node, key, match); err != nil {
 					return err
 				}
 			}
@@ -159,7 +159,7 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 	})
 }
 
-func (l *lookup) remember(node components.Node, key, match []byte) (err error) {
+func (l *lookup) remember(ctx context.Context, node components.Node, key, match []byte) (err error) {
 	if l.backlog != nil {
 		return l.backlog.tell(key, match)
 	}
@@ -167,7 +167,7 @@ func (l *lookup) remember(node components.Node, key, match []byte) (err error) {
 	switch {
 	case l.matches.size <= l.budget:
 	case l.spill:
-		l.backlog, err = newBacklog(node, l.matches)
+		l.backlog, err = newBacklog(ctx, node, l.matches)
 	default:
 		err = errMemoryLimit(node)
 	}

@@ -138,10 +138,13 @@ func (m *mapper) Run(ctx context.Context, node components.Node) error {
 	out := record.NewBatch(m.schema)
 	return node.Input(inPort).Each(ctx, func(in *record.Batch) error {
 		for i, o := range m.outputs {
-			if o.program != nil {
-				m.compute(in, o, m.schema[i].Name, &out.Columns[i])
-				o.carryUnset(in, &out.Columns[i])
+			if o.program == nil {
+				continue
 			}
+			if err := m.compute(ctx, in, o, m.schema[i].Name, &out.Columns[i]); err != nil {
+				return err
+			}
+			o.carryUnset(in, &out.Columns[i])
 		}
 		passed, err := m.sieve.sift(node, in)
 		if err != nil {
@@ -172,14 +175,17 @@ func (o output) carryUnset(in *record.Batch, result *record.Column) {
 	}
 }
 
-func (m *mapper) compute(in *record.Batch, o output, name string, into *record.Column) {
-	values, failures := o.program.Eval(in)
+func (m *mapper) compute(ctx context.Context, in *record.Batch, o output, name string, into *record.Column) error {
+	values, failures, err := o.program.EvalContext(ctx, in)
+	if err != nil {
+		return err
+	}
 	for _, failure := range failures {
 		m.sieve.fail(failure.Row, name, failure.Err)
 	}
 	if values.Type == into.Type {
 		move(into, values)
-		return
+		return nil
 	}
 	convert(into, values, func(row int, err error) {
 		if o.source >= 0 {
@@ -188,4 +194,5 @@ func (m *mapper) compute(in *record.Batch, o output, name string, into *record.C
 			m.sieve.fail(row, name, fmt.Errorf("the result %.60q %w", values.Value(row).Text, err))
 		}
 	})
+	return nil
 }

@@ -52,7 +52,7 @@ func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema
 }
 
 func (s *sorter) Run(ctx context.Context, node components.Node) error {
-	rows := extsort.New(node.Memory())
+	rows := extsort.New(node.Memory()).WithContext(ctx)
 	defer rows.Close()
 	input := node.Input(inPort)
 	columns := allColumns(input.Schema())

@@ -62,7 +62,10 @@ func (v *validator) Run(ctx context.Context, node components.Node) error {
 	var faults sieve
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		for _, r := range v.Rules {
-			answers := r.condition.test(batch, &faults)
+			answers, err := r.condition.test(ctx, batch, &faults)
+			if err != nil {
+				return err
+			}
 			for row := range batch.Len() {
 				if !isTrue(answers, row) {
 					faults.fail(row, r.condition.field, r.broken)

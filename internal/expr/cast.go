@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"fmt"
 
 	"stevedore/connectors/record"
@@ -29,7 +30,7 @@ func cast(t *term, to record.Type) (*term, error) {
 		return nil
 	}
 	if t.untyped {
-		if err := run(&call{args: []vector{{Column: t.constant}}, out: record.Column{Type: to}}); err != nil {
+		if err := run(&call{args: []vector{{Column: t.constant}}, out: record.Column{Type: to}, meter: &meter{ctx: context.Background()}}); err != nil {
 			return nil, errorAt(t.at, "%v", err)
 		}
 	}

@@ -3,6 +3,8 @@
 package expr
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,14 +71,27 @@ func (p *Program) Type() record.Type { return p.root.typ }
 // Eval works the expression out for every row. Rows that fail hold NULL, and are listed in
 // ascending order. The next Eval reuses both results; until then the caller may change the column.
 func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
-	rows := batch.Len()
-	p.pass.begin(batch)
+	column, failures, _ := p.EvalContext(context.Background(), batch) // nothing can halt it
+	return column, failures
+}
+
+// EvalContext is Eval, but stops with the context's error soon after that is cancelled.
+func (p *Program) EvalContext(ctx context.Context, batch *record.Batch) (*record.Column, []Failure, error) {
+	p.pass.begin(batch, meter{ctx: ctx})
+	return p.evaluate()
+}
+
+func (p *Program) evaluate() (*record.Column, []Failure, error) {
+	rows := p.pass.batch.Len()
 	values := p.root.eval(&p.pass, p.pass.none)
+	if err := p.pass.meter.halted; err != nil {
+		return nil, nil, err
+	}
 	p.result.Truncate(0)
 	p.failures = p.failures[:0]
 	if !p.pass.failed && !values.isConstant() {
 		p.result.AppendAll(values.Column)
-		return &p.result, nil
+		return &p.result, nil, nil
 	}
 	for row := range rows {
 		err := p.pass.errs[row]
@@ -88,17 +103,32 @@ func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
 			p.failures = append(p.failures, Failure{Row: row, Err: message.ExpressionFailed.Errorf("%w", err)})
 		}
 	}
-	return &p.result, p.failures
+	return &p.result, p.failures, nil
 }
 
-// Value works out an expression over variables only.
+// Value works out an expression over variables only. Since it cannot be cancelled, it refuses one that takes about a second or more.
 func Value(text string, lookup template.Lookup) (record.Value, error) {
+	return valueOf(text, lookup, meter{ctx: context.Background(), allowance: propertySteps})
+}
+
+// ValueContext is Value for as long as the context allows.
+func ValueContext(ctx context.Context, text string, lookup template.Lookup) (record.Value, error) {
+	return valueOf(text, lookup, meter{ctx: ctx})
+}
+
+func valueOf(text string, lookup template.Lookup, m meter) (record.Value, error) {
 	program, err := Compile(text, nil, lookup)
 	if err != nil {
 		return record.Value{Null: true}, err
 	}
-	column, failures := program.Eval(oneRow())
-	if len(failures) > 0 {
+	program.pass.begin(oneRow(), m)
+	column, failures, err := program.evaluate()
+	switch {
+	case errors.Is(err, errTooSlow):
+		return record.Value{Null: true}, message.ExpressionFailed.Errorf("%w", err)
+	case err != nil:
+		return record.Value{Null: true}, err
+	case len(failures) > 0:
 		return column.Value(0), failures[0].Err
 	}
 	return column.Value(0), nil

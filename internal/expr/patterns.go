@@ -1,9 +1,10 @@
 package expr
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,8 +23,10 @@ var patternFunctions = []function{
 	define("regexp_like(text, pattern [, flags])", "Whether the pattern matches anywhere in the text.",
 		takes(textType, textType, textType).lastOptional().builds(withFlags(booleanType, 2, matches))),
 	define("regexp_count(text, pattern)", "How many times the pattern matches.",
-		takes(textType, textType).builds(withFlags(integerType, 2, func(c *call, pattern *regexp.Regexp) error {
-			return c.returnInt(int64(len(pattern.FindAllIndex(c.bytes(0), -1))))
+		takes(textType, textType).builds(withFlags(integerType, 2, func(c *call, pattern *searcher) error {
+			var count int64
+			err := pattern.each(c.meter, c.bytes(0), func([]int) bool { count++; return true })
+			return c.returnChecked(count, err)
 		}))),
 	define("regexp_substr(text, pattern)", "The first match, or NULL.", takes(textType, textType).builds(withFlags(textType, 2, matchOf(0)))),
 	define("regexp_extract(text, pattern)", "What the first bracketed group matched, or the whole match if there is no group, or NULL.",
@@ -47,11 +50,69 @@ func like(foldCase bool) form {
 		if err != nil {
 			return nil, err
 		}
-		parse := func(pattern string) ([]rune, error) { return parseLike(pattern, escape, foldCase) }
-		return withSetting(booleanType, 1, parse, func(c *call, pattern []rune) error {
-			return c.returnBool(matchLike(c.bytes(0), pattern, foldCase))
+		parse := func(pattern string) (likePattern, error) {
+			parsed, err := parseLike(pattern, escape, foldCase)
+			return likePattern{parsed, piecesOf(parsed)}, err
+		}
+		return withSetting(booleanType, 1, parse, func(c *call, pattern likePattern) error {
+			text := c.bytes(0)
+			if err := c.meter.spend(len(text)); err != nil {
+				return err
+			}
+			if pattern.pieces == nil {
+				found, err := matchLike(c.meter, text, pattern.runes, foldCase)
+				if err != nil {
+					return err
+				}
+				return c.returnBool(found)
+			}
+			if foldCase {
+				c.scratch = appendLower(c.buffer(), text)
+				text = c.scratch
+			}
+			return c.returnBool(matchPieces(text, pattern.pieces))
 		})(args)
 	})
+}
+
+type likePattern struct {
+	runes  []rune
+	pieces [][]byte // the texts around each %; nil if it has a _
+}
+
+func piecesOf(pattern []rune) [][]byte {
+	if slices.Contains(pattern, anyOne) {
+		return nil
+	}
+	pieces := [][]byte{nil}
+	for _, r := range pattern {
+		if last := len(pieces) - 1; r != anyRun {
+			pieces[last] = utf8.AppendRune(pieces[last], r)
+		} else if last == 0 || pieces[last] != nil { // %% is %
+			pieces = append(pieces, nil)
+		}
+	}
+	return pieces
+}
+
+func appendLower(out, text []byte) []byte {
+	for _, r := range string(text) {
+		out = utf8.AppendRune(out, unicode.ToLower(r))
+	}
+	return out
+}
+
+// matchPieces takes linear time.
+func matchPieces(text []byte, pieces [][]byte) bool {
+	last := len(pieces) - 1
+	text, found := bytes.CutPrefix(text, pieces[0])
+	if last == 0 {
+		return found && len(text) == 0
+	}
+	for i := 1; i < last && found; i++ {
+		_, text, found = bytes.Cut(text, pieces[i])
+	}
+	return found && bytes.HasSuffix(text, pieces[last])
 }
 
 func parseLike(pattern, escape string, foldCase bool) (parsed []rune, err error) {
@@ -77,7 +138,7 @@ func parseLike(pattern, escape string, foldCase bool) (parsed []rune, err error)
 }
 
 // matchLike goes back only to the latest %, so no pattern takes exponential time.
-func matchLike(text []byte, pattern []rune, foldCase bool) bool {
+func matchLike(m *meter, text []byte, pattern []rune, foldCase bool) (bool, error) {
 	at, next, runAt, runNext := 0, 0, 0, -1
 	for at < len(text) {
 		r, size := utf8.DecodeRune(text[at:])
@@ -86,15 +147,19 @@ func matchLike(text []byte, pattern []rune, foldCase bool) bool {
 		}
 		switch {
 		case next < len(pattern) && pattern[next] == anyRun:
-			if next++; next == len(pattern) {
-				return true
+			next++
+			if next == len(pattern) {
+				return true, nil
 			}
 			runAt, runNext = at, next
 		case next < len(pattern) && (pattern[next] == r || pattern[next] == anyOne):
 			at, next = at+size, next+1
 		case runNext < 0:
-			return false
+			return false, nil
 		default:
+			if err := m.spend(at - runAt); err != nil {
+				return false, err
+			}
 			runAt += skipRunes(text[runAt:], 1)
 			at, next = runAt, runNext
 		}
@@ -102,10 +167,10 @@ func matchLike(text []byte, pattern []rune, foldCase bool) bool {
 	for next < len(pattern) && pattern[next] == anyRun {
 		next++
 	}
-	return next == len(pattern)
+	return next == len(pattern), nil
 }
 
-func regexpWith(flags string) func(string) (*regexp.Regexp, error) {
+func regexpWith(flags string) func(string) (*searcher, error) {
 	mode := "(?s)"
 	if strings.Contains(flags, "n") {
 		mode = "(?m)"
@@ -113,11 +178,11 @@ func regexpWith(flags string) func(string) (*regexp.Regexp, error) {
 	if strings.Contains(flags, "i") {
 		mode += "(?i)"
 	}
-	return func(pattern string) (*regexp.Regexp, error) {
+	return func(pattern string) (*searcher, error) {
 		if len(pattern) > maxLength {
 			return nil, fmt.Errorf("a regular expression may have at most %d bytes", maxLength)
 		}
-		compiled, err := regexp.Compile(mode + pattern)
+		compiled, err := newSearcher(mode + pattern)
 		if err != nil {
 			return nil, errors.New(strings.Replace(err.Error(), mode, "", 1))
 		}
@@ -126,7 +191,7 @@ func regexpWith(flags string) func(string) (*regexp.Regexp, error) {
 }
 
 // withFlags builds a function of text and a pattern, whose flags are at the given argument if it is there.
-func withFlags(result record.Type, arg int, run func(*call, *regexp.Regexp) error) builder {
+func withFlags(result record.Type, arg int, run func(*call, *searcher) error) builder {
 	return func(args []*term) (*term, error) {
 		flags, err := fixedText(args, arg, "flags")
 		if err != nil {
@@ -139,11 +204,21 @@ func withFlags(result record.Type, arg int, run func(*call, *regexp.Regexp) erro
 	}
 }
 
-func matches(c *call, pattern *regexp.Regexp) error { return c.returnBool(pattern.Match(c.bytes(0))) }
+func matches(c *call, pattern *searcher) error {
+	found, err := pattern.matches(c.meter, c.bytes(0))
+	if err != nil {
+		return err
+	}
+	return c.returnBool(found)
+}
 
-func matchOf(group int) func(*call, *regexp.Regexp) error {
-	return func(c *call, pattern *regexp.Regexp) error {
-		match, at := pattern.FindSubmatchIndex(c.bytes(0)), 2*min(group, pattern.NumSubexp())
+func matchOf(group int) func(*call, *searcher) error {
+	return func(c *call, pattern *searcher) error {
+		match, err := pattern.find(c.meter, c.bytes(0), 0)
+		if err != nil {
+			return err
+		}
+		at := 2 * min(group, pattern.NumSubexp())
 		if match == nil || match[at] < 0 {
 			return c.returnNull()
 		}
@@ -151,14 +226,15 @@ func matchOf(group int) func(*call, *regexp.Regexp) error {
 	}
 }
 
-func replaceMatches(c *call, pattern *regexp.Regexp) error {
-	text, limit := c.bytes(0), 1
-	if strings.Contains(string(c.bytesOr(3, nil)), "g") {
-		limit = -1
-	}
+func replaceMatches(c *call, pattern *searcher) error {
+	text, replacement, all := c.bytes(0), c.bytes(2), bytes.ContainsRune(c.bytesOr(3, nil), 'g')
 	out, done := c.buffer(), 0
-	for _, match := range pattern.FindAllSubmatchIndex(text, limit) {
-		out, done = appendReplacement(append(out, text[done:match[0]]...), c.bytes(2), text, match), match[1]
+	err := pattern.each(c.meter, text, func(match []int) bool {
+		out, done = appendReplacement(append(out, text[done:match[0]]...), replacement, text, match), match[1]
+		return all && len(out) <= maxValueBytes && c.meter.spend(len(replacement)) == nil
+	})
+	if err != nil {
+		return err
 	}
 	return c.returnBuilt(append(out, text[done:]...))
 }

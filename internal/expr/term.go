@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -60,13 +61,14 @@ type pass struct {
 	errs   []error // each row's first failure
 	failed bool
 	none   []bool // skips no row
+	meter  meter
 }
 
-func (p *pass) begin(batch *record.Batch) {
+func (p *pass) begin(batch *record.Batch, m meter) {
 	if p.failed {
 		clear(p.errs)
 	}
-	p.batch, p.failed = batch, false
+	p.batch, p.failed, p.meter = batch, false, m
 	p.errs, p.none = resize(p.errs, batch.Len()), resize(p.none, batch.Len())
 }
 
@@ -112,6 +114,7 @@ type call struct {
 	row     int
 	out     record.Column
 	scratch []byte
+	meter   *meter
 }
 
 func (c *call) null(arg int) bool             { return c.args[arg].null(c.row) }
@@ -164,6 +167,8 @@ func (c *call) returnFloat(value float64) error {
 
 func (c *call) returnBytes(value []byte) error {
 	switch {
+	case c.meter.spend(len(value)) != nil:
+		return c.meter.halted
 	case len(value) > maxValueBytes:
 		return errValueTooLong
 	case c.out.Size() > maxColumnBytes:
@@ -197,23 +202,38 @@ func apply(typ record.Type, run kernel, required int, args []*term) *term {
 			c.args[i] = arg.eval(p, skip)
 		}
 		c.out.Truncate(0)
-		checked := c.args[:required]
-		for row, absent := range skip {
-			for _, arg := range checked {
-				absent = absent || arg.null(row)
-			}
-			if c.row = row; absent {
-				c.out.AppendNull()
-			} else if err := run(c); err != nil {
-				c.out.AppendNull()
-				p.fail(row, err)
-			}
+		c.meter = &p.meter
+		if c.meter.spend(len(skip)) == nil {
+			c.runOnRows(run, p, skip, c.args[:required])
+		}
+		for len(c.out.Nulls) < len(skip) { // it has halted
+			c.out.AppendNull()
 		}
 		return columnVector(&c.out)
 	}})
 }
 
-// folded works a term out now if its arguments are constants. If that fails
+func (c *call) runOnRows(run kernel, p *pass, skip []bool, required []vector) {
+	for row, absent := range skip {
+		for _, arg := range required {
+			absent = absent || arg.null(row)
+		}
+		if absent {
+			c.out.AppendNull()
+			continue
+		}
+		c.row = row
+		if err := run(c); err != nil {
+			c.out.AppendNull()
+			p.fail(row, err)
+			if c.meter.halted != nil {
+				return
+			}
+		}
+	}
+}
+
+// folded works a term out now if its arguments are constants. If that fails or is slow,
 // the term is left as it is, since a CASE may keep every row away from it.
 func folded(args []*term, t *term) *term {
 	const worthKeeping = 4096
@@ -221,8 +241,8 @@ func folded(args []*term, t *term) *term {
 		return t
 	}
 	var p pass
-	p.begin(oneRow())
-	if result := t.eval(&p, p.none); !p.failed && result.Size() <= worthKeeping {
+	p.begin(oneRow(), meter{ctx: context.Background(), allowance: foldingSteps})
+	if result := t.eval(&p, p.none); !p.failed && p.meter.halted == nil && result.Size() <= worthKeeping {
 		return constantTerm(result.Column)
 	}
 	return t

@@ -30,10 +30,10 @@ var textFunctions = []function{
 		}
 		return unicode.ToUpper(r)
 	})),
-	define("trim(text [, characters])", "Drops spaces, or any of the characters, from both ends.", trimmed(bytes.Trim)),
-	define("btrim(text [, characters])", "The same as trim.", trimmed(bytes.Trim)),
-	define("ltrim(text [, characters])", "Trims the start.", trimmed(bytes.TrimLeft)),
-	define("rtrim(text [, characters])", "Trims the end.", trimmed(bytes.TrimRight)),
+	define("trim(text [, characters])", "Drops spaces, or any of the characters, from both ends.", trimmed(bytes.Trim, bytes.TrimFunc)),
+	define("btrim(text [, characters])", "The same as trim.", trimmed(bytes.Trim, bytes.TrimFunc)),
+	define("ltrim(text [, characters])", "Trims the start.", trimmed(bytes.TrimLeft, bytes.TrimLeftFunc)),
+	define("rtrim(text [, characters])", "Trims the end.", trimmed(bytes.TrimRight, bytes.TrimRightFunc)),
 	define("left(text, count)", "The first characters. A negative count leaves that many off the end.",
 		takes(textType, integerType).gives(textType, func(c *call) error {
 			text, count := c.bytes(0), c.int(1)
@@ -58,7 +58,7 @@ var textFunctions = []function{
 		takes(textType, textType).gives(booleanType, func(c *call) error { return c.returnBool(bytes.HasPrefix(c.bytes(0), c.bytes(1))) })),
 	define("replace(text, from, to)", "Replaces every occurrence.", takes(textType, textType, textType).gives(textType, replace)),
 	define("translate(text, from, to)", "Swaps each character of from for the one at its place in to, or drops it if there is none.",
-		takes(textType, textType, textType).gives(textType, translate)),
+		takes(textType, textType, textType).builds(translated)),
 	define("split_part(text, delimiter, n)", "The nth piece, counted from 1, or from the end if n is negative.",
 		takes(textType, textType, integerType).gives(textType, splitPart)),
 	define("lpad(text, length [, fill])", "Pads the start to a length. Longer text is cut to it.", padded(true)),
@@ -106,16 +106,6 @@ func recased(change func(r, previous rune) rune) form {
 	})
 }
 
-func trimmed(trim func(text []byte, characters string) []byte) form {
-	asString := func(characters string) (string, error) { return characters, nil }
-	return takes(textType, textType).lastOptional().builds(withSetting(textType, 1, asString, func(c *call, characters string) error {
-		if len(c.args) == 1 {
-			characters = " "
-		}
-		return c.returnBytes(trim(c.bytes(0), characters))
-	}))
-}
-
 func substring(c *call) error {
 	text, start := c.bytes(0), c.int(1)
 	text = text[skipRunes(text, max(start, 1)-1):]
@@ -152,19 +142,6 @@ func replace(c *call) error {
 		out, text = append(append(out, before...), c.bytes(2)...), after
 	}
 	return c.returnBuilt(append(out, text...))
-}
-
-func translate(c *call) error {
-	from, to, out := c.bytes(1), c.bytes(2), c.buffer()
-	for _, r := range string(c.bytes(0)) {
-		if at := bytes.IndexRune(from, r); at < 0 {
-			out = utf8.AppendRune(out, r)
-		} else {
-			rest := to[skipRunes(to, runeCount(from[:at])):]
-			out = append(out, rest[:skipRunes(rest, 1)]...)
-		}
-	}
-	return c.returnBuilt(out)
 }
 
 func splitPart(c *call) error {

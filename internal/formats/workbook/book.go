@@ -37,6 +37,7 @@ type book struct {
 	sharedEnds []uint32
 	// uncalculated says that a program which works out no formulas wrote it. Some store 0 for each.
 	uncalculated bool
+	stopped      func() error // may be nil
 }
 
 type sheetEntry struct {

@@ -22,6 +22,8 @@ type Options struct {
 	FillMerged, MergedAsNull bool
 	// AnySheet takes the first sheet even if others hold tables too.
 	AnySheet bool
+	// Stopped, if set, is asked before each stored row, and an error from it ends the reading.
+	Stopped func() error
 }
 
 // Layout is where the table stands in one workbook.
@@ -41,6 +43,7 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
+	b.stopped = options.Stopped
 	l := &Layout{options: options}
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
@@ -155,6 +158,7 @@ func (l *Layout) NewReader(file io.ReaderAt, size int64) (formats.Reader, error)
 	if err != nil {
 		return nil, err
 	}
+	b.stopped = l.options.Stopped
 	s, err := b.openSheet(l.sheet)
 	return &reader{Layout: l, sheet: s, filler: filler{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
 }

@@ -49,6 +49,11 @@ func (s *sheet) address(column int) string {
 }
 
 func (s *sheet) next() (*formats.Row, error) {
+	if s.book.stopped != nil {
+		if err := s.book.stopped(); err != nil {
+			return nil, err
+		}
+	}
 	for {
 		token, err := s.inside()
 		switch token := token.(type) {

@@ -1,0 +1,44 @@
+package expr
+
+import (
+	"context"
+	"errors"
+)
+
+// Work is counted in steps: a byte built, a row visited, or one instruction of a pattern tried on one character.
+const (
+	stepsBetweenChecks = 1 << 16
+	// Where nothing could cancel an evaluation, it may take only so many.
+	foldingSteps, propertySteps = 1 << 22, 1 << 26
+)
+
+var errTooSlow = errors.New("it takes too long for a property or a default; work it out in Set variables, and use the variable")
+
+// meter counts the steps of one evaluation, and halts it once it is cancelled or has used its allowance.
+type meter struct {
+	ctx       context.Context
+	allowance int // 0 is no limit
+
+	steps, nextCheck int
+	halted           error
+}
+
+// spend is cheap enough for each row.
+func (m *meter) spend(steps int) error {
+	m.steps += steps
+	if m.steps < m.nextCheck {
+		return nil
+	}
+	return m.check()
+}
+
+func (m *meter) check() error {
+	m.halted = m.ctx.Err()
+	if m.allowance > 0 && m.steps > m.allowance {
+		m.halted = errTooSlow
+	}
+	if m.halted == nil {
+		m.nextCheck = m.steps + stepsBetweenChecks
+	}
+	return m.halted
+}
