@@ -32,6 +32,7 @@ type checkpoint struct {
 	Files     []components.InputFile `json:",omitempty"`
 	FollowUps []followUp             `json:",omitempty"`
 	Claims    []claim                `json:",omitempty"`
+	Paths     []savedPath            `json:",omitempty"`
 }
 
 type savedTally struct {
@@ -49,11 +50,12 @@ type savedLink struct {
 
 // startingPoint is the lengths of the run's lists when a stage began.
 type startingPoint struct {
-	tallies, files, followUps, claims int
+	tallies, files, followUps, claims, paths int
 }
 
 func (r *Run) startingPoint() (p startingPoint) {
-	r.locked(func() { p = startingPoint{len(r.tallies), len(r.files), len(r.followUps), len(r.claims)} })
+	r.locked(func() { p = startingPoint{len(r.tallies), len(r.files), len(r.followUps), len(r.claims), 0} })
+	p.paths = r.pathCount()
 	return p
 }
 
@@ -129,6 +131,7 @@ func (s *stage) checkpoint(result outcome) ([]byte, error) {
 		c.Called = byPlace(run.tallies[s.start.tallies:], (*tally).asCommitted)
 		c.Files, c.FollowUps, c.Claims = run.files[s.start.files:], run.followUps[s.start.followUps:], run.claims[s.start.claims:]
 	})
+	c.Paths = run.pathsSince(s.start.paths)
 	return json.Marshal(c)
 }
 
@@ -235,6 +238,7 @@ func (s *stage) restore(c *checkpoint) (outcome, error) {
 		return outcome{}, err
 	}
 	x.scope.restore(c.Variables)
+	run.restorePaths(c.Paths)
 	for _, n := range s.nodes {
 		for _, in := range n.outlets {
 			if err := s.restoreLink(in, c.Links[in.key()]); err != nil {

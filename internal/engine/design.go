@@ -44,6 +44,7 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, connect bool) D
 	d := e.newDraft(s, connect)
 	defer d.close()
 	d.prepareAll(ctx)
+	d.problems = append(d.problems, e.describeAcross(ctx, s, connect)...)
 	design := Design{Problems: d.problems, Nodes: map[string]NodeDesign{}, Lookup: d.scope.lookupShown, TypedLookup: d.scope.lookupTyped}
 	for i, problem := range design.Problems {
 		design.Problems[i].Message = e.Secrets.Redact(problem.Message)

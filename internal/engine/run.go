@@ -27,6 +27,8 @@ type RunOptions struct {
 	// Rehearse reads everything and changes nothing.
 	Rehearse bool
 	Replay   *Replay
+	// RejectsPath is where OnReject writes, if to a file. No node may use that.
+	RejectsPath string
 
 	// OnLog and OnReject are each called one call at a time. An error from OnReject fails the stage.
 	OnLog    func(LogEntry)
@@ -53,6 +55,7 @@ type Run struct {
 	waits      lockWatch
 	held       []watermark.End // the tables whose locks last for the run
 
+	paths     pathClaims
 	claims    []claim
 	releases  []func()
 	question  *Task
@@ -61,6 +64,7 @@ type Run struct {
 
 	logMu, rejectMu sync.Mutex
 	rejectCount     int64
+	savedRejects    int64 // its value at the last SaveRejects
 
 	mu        sync.Mutex
 	status    Status
@@ -113,9 +117,10 @@ func (r *Run) work(ctx context.Context) error {
 	if r.options.Replay != nil {
 		return r.replay(ctx)
 	}
-	x, err := r.newExecution(r.engine.validatedPlan(r.script), r.engine.givenVariables(), r.engine.Dir, nil)
+	p, unwritable := r.checkedPlan()
+	x, err := r.newExecution(p, r.engine.givenVariables(), r.engine.Dir, nil)
 	r.locked(func() { r.root = x })
-	if err != nil {
+	if err := cmp.Or(err, unwritable); err != nil {
 		return err
 	}
 	return x.runStages(ctx)

@@ -169,7 +169,7 @@ func (s *stage) work(ctx context.Context) error {
 		nodes []*node
 		do    func(*node, context.Context) error
 	}{
-		{s.nodes, (*node).configure}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {s.nodes, (*node).trackLines},
+		{s.nodes, (*node).configure}, {s.nodes, (*node).claimPaths}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {s.nodes, (*node).trackLines},
 		{s.nodes, (*node).lock}, {s.nodes, (*node).checkReplay}, {s.nodes, (*node).checkLaterRuns}, {readersFirst, (*node).start},
 	} {
 		if err := each(ctx, phase.nodes, phase.do); err != nil {

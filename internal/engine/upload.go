@@ -35,6 +35,9 @@ func (n *node) OpenStore(ctx context.Context, connection, path string) (connecto
 
 func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, error) {
 	path = n.beside(path)
+	if err := n.claimOutput(path); err != nil {
+		return nil, err
+	}
 	return n.tx.createFile(n, path, func() (draftFile, error) {
 		file, err := os.CreateTemp("", "stevedore-upload-")
 		if err != nil {
