@@ -128,6 +128,9 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	if err != nil || fitted.Len() == 0 || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
+	if err := privileged.Of(w.node).SaveRejects(); err != nil {
+		return err
+	}
 	count, refused, err := w.commit(ctx, fitted)
 	switch {
 	case err == nil:

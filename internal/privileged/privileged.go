@@ -60,6 +60,8 @@ type Node interface {
 	Approved() []components.InputFile
 	// FailAtEnd has a rehearsal read to the end, and then fail as a run would have.
 	FailAtEnd(err error)
+	// SaveRejects makes the rejects so far durable. A target that commits by itself calls it before each commit.
+	SaveRejects() error
 	// Unrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
 	Unrepeatable()
 }
