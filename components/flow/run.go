@@ -22,7 +22,7 @@ var runSpec = components.Spec{
 	Inputs: []components.Port{{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true}},
 	Properties: []components.Property{
 		{Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true, Help: "A script of the project, or a JSON file."},
-		{Name: "variables", Label: "Variables", Kind: components.List, Help: "Values for the called script's variables.", Fields: []components.Property{
+		{Name: "variables", Label: "Variables", Kind: components.List, Help: "Values for the called script's variables. Set today to run it for another day; bizdate follows.", Fields: []components.Property{
 			{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
 			{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
 		}},
@@ -49,20 +49,22 @@ const (
 )
 
 type caller struct {
-	Script    string       `json:"script"`
-	Variables []assignment `json:"variables"`
-	Inject    []struct {
-		Node     string `json:"node"`
-		Property string `json:"property"`
-		Value    string `json:"value"`
-	} `json:"inject"`
-	ItemsKey string `json:"items_key"`
-	MaxDepth int    `json:"max_depth"`
+	Script    string                        `json:"script"`
+	Variables []privileged.PlannedVariable  `json:"variables"`
+	Inject    []privileged.PlannedInjection `json:"inject"`
+	ItemsKey  string                        `json:"items_key"`
+	MaxDepth  int                           `json:"max_depth"`
 
 	schema            record.Schema
 	variables, inject []*expr.Program // nil where a list comes from the items
 	items             items
 	calls             int64
+}
+
+var _ privileged.Caller = (*caller)(nil)
+
+func (c *caller) PlannedCall() privileged.PlannedCall {
+	return privileged.PlannedCall{Script: c.Script, Variables: c.Variables, Inject: c.Inject}
 }
 
 func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
@@ -135,7 +137,7 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 func (c *caller) call(ctx context.Context, node components.Node, row *record.Batch) (err error) {
 	call := script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
 	for i, variable := range c.Variables {
-		if call.Variables[variable.Name], err = valueFor(c.variables[i], row); err != nil {
+		if call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row); err != nil {
 			return &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
 		}
 	}
@@ -143,7 +145,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 		injection := script.Injection{Node: given.Node, Property: given.Property}
 		if c.inject[i] == nil {
 			injection.Items = c.items.of(row)
-		} else if injection.Value, err = valueFor(c.inject[i], row); err != nil {
+		} else if injection.Value, err = valueFor(ctx, c.inject[i], row); err != nil {
 			return &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
 		}
 		call.Inject = append(call.Inject, injection)
@@ -154,8 +156,11 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 	return err
 }
 
-func valueFor(program *expr.Program, row *record.Batch) (record.Value, error) {
-	values, failures := program.Eval(row)
+func valueFor(ctx context.Context, program *expr.Program, row *record.Batch) (record.Value, error) {
+	values, failures, err := program.EvalContext(ctx, row)
+	if err != nil {
+		return record.Value{}, err
+	}
 	if len(failures) > 0 {
 		return record.Value{}, failures[0].Err
 	}

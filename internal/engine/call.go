@@ -36,18 +36,21 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 	}
 	p := e.validatedPlan(called)
 	for _, name := range slices.Sorted(maps.Keys(call.Variables)) {
-		if !p.declares(name) {
-			return message.InvalidVariable.Errorf("%s declares no variable %q", call.Script, name)
+		if err := p.checkGiven(call.Script, name); err != nil {
+			return err
+		}
+		if slices.Contains(dayVariables, name) && !p.declares(name) && call.Variables[name].Null {
+			return message.InvalidVariable.Errorf("the value for ${%s} of %s is NULL; give it a day", name, call.Script)
 		}
 	}
-	// A called script sees the same day and the same environment's values as its caller.
-	given := e.givenVariables()
-	for _, name := range []string{"today", "bizdate"} {
-		given[name], _ = x.scope.lookup(name)
+	if called.Path != "" {
+		path, _ := filepath.Abs(called.Path) // it fails only without a working directory
+		if err := n.claimPath(privileged.PathUse{Path: path}); err != nil {
+			return err
+		}
 	}
-	maps.Copy(given, call.Variables)
 
-	child, err := x.run.newExecution(p, given, dir, n)
+	child, err := x.run.newExecution(p, x.calleeVariables(call.Variables), dir, n)
 	child.place(n.Place()+"/", n.pathOf(call))
 	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: storable(call.Inject, e.Secrets)}, relative(e.Dir, x.dir)
 	if n.unrepeatable = true; err == nil {
@@ -57,6 +60,34 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 		return fmt.Errorf("%s: %w", call.Script, err)
 	}
 	return err
+}
+
+// dayVariables are the built-in variables that a caller may set.
+var dayVariables = []string{"today", "bizdate"}
+
+// CallableVariables returns the built-in variables that Run script can set for the script that it calls.
+func CallableVariables() []components.Variable {
+	return slices.DeleteFunc(BuiltInVariables(), func(v components.Variable) bool { return !slices.Contains(dayVariables, v.Name) })
+}
+
+func (p *plan) checkGiven(scriptName, variable string) error {
+	if p.declares(variable) || slices.Contains(dayVariables, variable) {
+		return nil
+	}
+	return message.InvalidVariable.Errorf("%s declares no variable %q", scriptName, variable)
+}
+
+// calleeVariables adds to a call's values the caller's day, and the environment's values.
+func (x *execution) calleeVariables(values map[string]record.Value) map[string]record.Value {
+	given := x.run.engine.givenVariables()
+	for _, name := range dayVariables {
+		given[name], _ = x.scope.lookup(name)
+	}
+	if _, setsToday := values["today"]; setsToday {
+		delete(given, "bizdate") // its default follows from today
+	}
+	maps.Copy(given, values)
+	return given
 }
 
 func relative(from, to string) string {
@@ -107,10 +138,14 @@ func (e *Engine) called(call script.Call, callerDir string) (*script.Script, str
 	s = s.Clone()
 	for _, injection := range call.Inject {
 		if err := inject(e.Components, s, injection); err != nil {
-			return nil, "", message.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", injection.Node, injection.Property, call.Script, err)
+			return nil, "", errCannotInject(call.Script, injection.Node, injection.Property, err)
 		}
 	}
 	return s, dir, nil
+}
+
+func errCannotInject(scriptName, node, property string, cause error) error {
+	return message.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", node, property, scriptName, cause)
 }
 
 func inject(registry *components.Registry, s *script.Script, injection script.Injection) error {

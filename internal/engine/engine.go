@@ -53,6 +53,12 @@ type Host interface {
 	Driver(scheme string) *connectors.Driver
 	// Script finds a script that a script in dir calls, and the folder where its own paths start.
 	Script(name, dir string) (found *script.Script, itsDir string, err error)
+	// PeekScript does the same for validation. It does not fix the version that the run will call.
+	PeekScript(name, dir string) (found *script.Script, itsDir string, err error)
+	// CheckOutput says why no output may go to a path on this machine, such as that of the project or a database.
+	CheckOutput(path string) error
+	// Store returns a text that is the same for all the connections that lead to one store. It does no I/O.
+	Store(connection string) string
 }
 
 // Problem is something wrong with a script.

@@ -28,6 +28,8 @@ type vertex struct {
 	disabled bool
 	idle     bool // it is there only for its columns, so it is prepared and never run
 	stage    *stagePlan
+	// injectedLater is for validation: the properties that a caller sets to values that only the run can know.
+	injectedLater []string
 
 	// The rest is for a replay.
 	replays    []RejectGroup

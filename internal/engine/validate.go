@@ -13,11 +13,21 @@ import (
 	"stevedore/internal/script"
 )
 
-// Validate returns what is wrong with a script as it is written. It reads no file and connects to nothing.
-func (e *Engine) Validate(s *script.Script) []Problem { return e.validatedPlan(s).problems }
+// Validate returns what is wrong with a script, with those that it calls, and with the paths that they use.
+// It reads no data and connects to nothing.
+func (e *Engine) Validate(s *script.Script) []Problem {
+	return append(e.validatedPlan(s).problems, e.NewRun(s, RunOptions{}).crossCheck().problems...)
+}
 
+// validatedPlan has the problems of one script as it is written.
 func (e *Engine) validatedPlan(s *script.Script) *plan {
 	p := newPlan(e.Components, s)
+	e.validate(p)
+	return p
+}
+
+func (e *Engine) validate(p *plan) {
+	s := p.script
 	for _, warning := range s.Warnings {
 		p.warn("", warning)
 	}
@@ -38,7 +48,6 @@ func (e *Engine) validatedPlan(s *script.Script) *plan {
 	if s.SharesTransaction() {
 		p.warnOfTwoConnections(p.vertices)
 	}
-	return p
 }
 
 // refusal returns an error that lists the plan's problems, or nil if there are only warnings.
@@ -135,7 +144,7 @@ func (e *Engine) checkNode(p *plan, v *vertex) {
 		p.problems = append(p.problems, newProblem(v.ID, err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Assign)) {
-		if v.variable(name) == nil {
+		if !v.mayHave(name) {
 			p.complain(v.ID, "assign: %s has no variable %q; each key is one of its variables, and each value a script variable", v.spec.Title, name)
 		} else if !p.declares(v.Assign[name]) {
 			p.complain(v.ID, "assign: the script declares no variable %q", v.Assign[name])
@@ -167,6 +176,11 @@ func (v *vertex) variable(name string) *components.Variable {
 	return nil
 }
 
+// mayHave also allows for the variables that depend on a property which is yet to be injected.
+func (v *vertex) mayHave(variable string) bool {
+	return v.variable(variable) != nil || v.injectedLater != nil && v.spec.MoreVariables != nil
+}
+
 // checkReference tells why a node cannot read a variable.
 func (p *plan) checkReference(reader *vertex, name string) error {
 	isBuiltIn := slices.ContainsFunc(BuiltInVariables(), func(v components.Variable) bool { return v.Name == name })
@@ -180,7 +194,7 @@ func (p *plan) checkReference(reader *vertex, name string) error {
 		return message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	case owner == nil || owner.spec == nil:
 		return message.InvalidVariable.Errorf("${%s}: there is no node %q", name, id)
-	case owner.variable(variable) == nil:
+	case !owner.mayHave(variable):
 		return message.InvalidVariable.Errorf("${%s}: %s has no variable %q", name, owner.spec.Title, variable)
 	case owner.disabled:
 		return message.InvalidVariable.Errorf("${%s} is never set, because %s is disabled", name, id)

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"stevedore/connectors"
 	"stevedore/internal/message"
@@ -83,6 +84,12 @@ func (h *host) Diversion(name string) string {
 	return address.URL()
 }
 
+// Store leaves out the keys and the bucket, since a path names its own bucket.
+func (h *host) Store(connection string) string {
+	_, address, _, _ := h.find(connection) // validation reports one that is missing
+	return strings.TrimSuffix(address.Options["endpoint"], "/")
+}
+
 func (h *host) DataSource(name string) (script.Source, error) { return h.workspace.Source(name) }
 
 func (*host) Lock(key string) (release func(), err error) { return lockOnThisMachine(key) }
@@ -135,6 +142,16 @@ func (w *Workspace) password(ctx context.Context, connection projectstore.Connec
 func (h *host) Script(name, dir string) (*script.Script, string, error) {
 	if h.job != nil {
 		return h.job.calledScript(name, dir, h.presentScript)
+	}
+	return h.presentScript(name, dir)
+}
+
+func (h *host) PeekScript(name, dir string) (*script.Script, string, error) {
+	if h.job != nil && h.job.asBefore {
+		recorded, err := h.job.recording.CalledScript(h.workspace.stored(dir) + "\n" + name)
+		if recorded != nil || err != nil {
+			return h.Script(name, dir)
+		}
 	}
 	return h.presentScript(name, dir)
 }
