@@ -37,6 +37,7 @@ const (
 	exitUsage       = 2
 	exitWithRejects = 3
 	exitWaiting     = 4
+	exitIncomplete  = 5
 )
 
 // program is one invocation.
@@ -52,6 +53,7 @@ type program struct {
 	environment             string
 	connections, variables  []string
 	breakAt                 []string
+	timeout                 timeLimit
 
 	started   bool // the arguments were understood
 	exitCode  int
@@ -106,7 +108,8 @@ func (p *program) rootCommand() *cobra.Command {
 		Use:   "stevedore [PROJECT.stv]",
 		Short: "Design and run data load scripts",
 		Long: "Stevedore designs and runs data load scripts. With no command, it opens the designer.\n\n" +
-			"Exit codes: 0 succeeded, 1 failed, 2 wrong usage or an invalid script, 3 succeeded with rejected rows, 4 waiting for a decision.",
+			"Exit codes: 0 succeeded, 1 failed, 2 wrong usage or an invalid script, 3 succeeded with rejected rows, 4 waiting for a decision,\n" +
+			"5 incomplete: a load stopped early, and left rows that it never attempted.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		Args: func(root *cobra.Command, args []string) error {
 			if len(args) > 1 || len(args) == 1 && filepath.Ext(args[0]) == "" {
@@ -130,7 +133,8 @@ func (p *program) rootCommand() *cobra.Command {
 	root.AddCommand(p.demoCommand(), p.loadCommand(), p.previewCommand(), p.runCommand(), p.validateCommand(), p.renderCommand(),
 		p.importCommand(), p.exportCommand(), p.componentsCommand(), p.runsCommand(), p.rejectsCommand(),
 		p.schemaCommand(), p.ddlCommand(), p.connectionsCommand(), p.tasksCommand(), p.resolveCommand(), p.resumeCommand(), p.replayCommand(), p.fixCommand(), p.dismissCommand(),
-		p.receiptCommand(), p.historyCommand(), p.sourcesCommand(), p.ledgerCommand(), p.watermarksCommand())
+		p.receiptCommand(), p.historyCommand(), p.backupCommand(), p.sourcesCommand(), p.ledgerCommand(), p.watermarksCommand())
+	p.addTimeoutFlags(root)
 	p.addCompletions(root)
 	return root
 }
@@ -147,14 +151,21 @@ func version() string {
 	return release
 }
 
-// command makes a command that Ctrl-C and SIGTERM cancel. A second signal ends the program at once.
+// command makes a command that Ctrl-C, SIGTERM and --timeout cancel. A second signal ends the program at once.
 func (p *program) command(use, short string, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) error {
 		p.started = true
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop)
-		return run(ctx, args)
+		ctx, release := p.timeout.limit(ctx)
+		defer release()
+
+		err := run(ctx, args)
+		if err != nil && ctx.Err() != nil {
+			return whyCancelled(ctx)
+		}
+		return err
 	}}
 }
 

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -17,44 +19,79 @@ const shownRejects = 10
 
 // rejectSink takes a run's rejects for the summary, and for --rejects.
 type rejectSink struct {
+	mu    sync.Mutex
 	first []record.Reject
-	file  *workspace.RejectFile
+	file  *workspace.RejectFile // nil without --rejects
 }
 
 func (s *rejectSink) add(reject record.Reject) error {
 	if len(s.first) < shownRejects {
 		s.first = append(s.first, reject)
 	}
-	if s.file == nil {
-		return nil
-	}
-	return s.file.Add(reject)
+	return s.withFile(func(file *workspace.RejectFile) error { return file.Add(reject) })
 }
 
 func (s *rejectSink) retract(kept int64) error {
-	if s.first = s.first[:min(int(kept), len(s.first))]; s.file == nil {
+	s.first = s.first[:min(int(kept), len(s.first))]
+	return s.withFile(func(file *workspace.RejectFile) error { return file.Retract(kept) })
+}
+
+func (s *rejectSink) save(ctx context.Context) error {
+	return s.withFile(func(file *workspace.RejectFile) error { return file.Save(ctx) })
+}
+
+// close completes the file. After a cancel it has only a moment, since all that is unsaved is of work that was rolled back.
+func (s *rejectSink) close(ctx context.Context, report engine.Report) error {
+	// A run that never read a row leaves an older file alone, and so does one that found the path in other use.
+	if report.Error != nil && (report.Read == 0 || report.Error.Type == message.WrongUsage.Name) {
 		return nil
 	}
-	return s.file.Retract(kept)
+	const grace = 500 * time.Millisecond
+	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	return s.withFile(func(file *workspace.RejectFile) error { return file.Close(closing) })
+}
+
+func (s *rejectSink) withFile(use func(*workspace.RejectFile) error) error {
+	if s.file == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := use(s.file); err != nil {
+		return fmt.Errorf("--rejects: %w", err)
+	}
+	return nil
 }
 
 // execute runs a script, prints its result and sets the exit code.
 func (p *program) execute(ctx context.Context, s *script.Script, setup workspace.Setup, rejectsPath string) error {
-	return p.watch(ctx, rejectsPath, func(options engine.RunOptions) (*workspace.Job, error) { return p.NewJob(s, setup, options) })
+	return p.watch(ctx, setup, rejectsPath, func(options engine.RunOptions) (*workspace.Job, error) { return p.NewJob(s, setup, options) })
+}
+
+func (p *program) newRejectFile(setup workspace.Setup, path string) (*workspace.RejectFile, error) {
+	if err := p.CheckOutput(setup, path); err != nil {
+		return nil, err
+	}
+	return workspace.NewRejectFile(path)
 }
 
 // watch does the same for any job.
-func (p *program) watch(ctx context.Context, rejectsPath string, newJob func(engine.RunOptions) (*workspace.Job, error)) (err error) {
+func (p *program) watch(ctx context.Context, setup workspace.Setup, rejectsPath string, newJob func(engine.RunOptions) (*workspace.Job, error)) (err error) {
 	p.askForPasswords()
 	var rejects rejectSink
 	if rejectsPath != "" {
-		if rejects.file, err = workspace.NewRejectFile(rejectsPath); err != nil {
+		if rejects.file, err = p.newRejectFile(setup, rejectsPath); err != nil {
 			return fmt.Errorf("--rejects: %w", err)
 		}
 		defer rejects.file.Discard()
 	}
 	pauses := &breakpoints{program: p, answers: bufio.NewReader(p.in)}
-	job, err := newJob(engine.RunOptions{Rehearse: p.rehearse, OnLog: p.logEntry, OnReject: rejects.add, OnRetract: rejects.retract, BeforeStage: pauses.beforeStage})
+	job, err := newJob(engine.RunOptions{
+		Rehearse: p.rehearse, OnLog: p.logEntry, BeforeStage: pauses.beforeStage,
+		RejectsPath: rejectsPath, OnReject: rejects.add, OnRetract: rejects.retract, BeforeCommit: func() error { return rejects.save(ctx) },
+	})
 	if err != nil {
 		return err
 	}
@@ -65,12 +102,14 @@ func (p *program) watch(ctx context.Context, rejectsPath string, newJob func(eng
 	}
 	report, recordErr := job.Execute(ctx)
 	stopProgress()
-	// A run that never read a row leaves an older file alone.
-	if rejects.file != nil && (report.Read > 0 || report.Error == nil) {
-		recordErr = cmp.Or(rejects.file.Close(), recordErr)
+
+	// These leave the exit code alone, which must still say whether the load was committed.
+	if err := rejects.close(ctx, report); err != nil {
+		fmt.Fprintln(p.log, "stevedore: the rejects file lacks rows:", printable(err.Error()))
+		rejectsPath = ""
 	}
-	if recordErr != nil { // the exit code must still say whether the load was committed
-		fmt.Fprintln(p.log, "stevedore: the run's record is incomplete:", printable(recordErr.Error()))
+	if recordErr != nil {
+		fmt.Fprintln(p.log, "stevedore: the run is not fully recorded:", printable(recordErr.Error()))
 	}
 	p.exitCode = exitCodeOf(report)
 	return p.printReport(report, rejects.first, rejectsPath)
@@ -80,6 +119,8 @@ func exitCodeOf(report engine.Report) int {
 	switch {
 	case report.Status == engine.Waiting:
 		return exitWaiting
+	case report.Status == engine.Incomplete:
+		return exitIncomplete
 	case report.Error != nil && report.Error.Invalid:
 		return exitUsage
 	case report.Status != engine.Succeeded:

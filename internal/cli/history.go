@@ -144,6 +144,9 @@ func (p *program) receiptCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case path != "":
+			if err := p.CheckNotInput(run.ID, path); err != nil {
+				return err
+			}
 			var page bytes.Buffer
 			if err := r.WriteHTML(&page); err != nil {
 				return err
@@ -170,6 +173,9 @@ func (p *program) printReceipt(run projectstore.Run, r receipt.Receipt) error {
 		revision = "Not a saved revision."
 	}
 	fmt.Fprintf(p.out, "\n%s %s\n\n", revision, balance)
+	if shortfall := r.Shortfall(); shortfall != "" {
+		fmt.Fprintf(p.out, "%s\n\n", printable(shortfall))
+	}
 	nodes := newTable(p.out, "NODE", "STATUS", "TAKEN", "PASSED ON", "LOADED", "REJECTED", "FILTERED", "USED UP", "NOT KEPT", "SECONDS")
 	for _, line := range r.Lines {
 		cells := []string{line.ID, string(line.Status)}

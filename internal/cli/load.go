@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,9 +25,6 @@ func (p *program) loadCommand() *cobra.Command {
 	command = p.command("load FILE... --to URL --table TABLE", "Load files into a table, which is created if it is missing", cobra.MinimumNArgs(1), func(ctx context.Context, paths []string) error {
 		if url == "" || table == "" {
 			return usagef("load needs --to URL and --table TABLE, such as --to sqlite:shop.db --table orders")
-		}
-		if slices.ContainsFunc(paths, func(path string) bool { return isSameFile(path, rejectsPath) }) {
-			return usagef("--rejects names an input file, which it would replace")
 		}
 		if before, after, dotted := strings.Cut(table, "."); dotted && !command.Flags().Changed("schema") {
 			schema, table = before, after
@@ -191,10 +187,4 @@ func columnFlags(command *cobra.Command) (columns []map[string]string, err error
 		}
 	}
 	return columns, cmp.Or(typedErr, optionsErr)
-}
-
-func isSameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

@@ -38,6 +38,8 @@ func (p *program) schemaCommand() *cobra.Command {
 	command := p.nodeCommand("schema SCRIPT NODE", "Show a node's output schema", func(ctx context.Context, e *engine.Engine, s *script.Script, id string) error {
 		node := e.Describe(ctx, s, true).Nodes[id]
 		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
 		case node.Unknown != "":
 			return fmt.Errorf("the columns of %s are not known: %s", id, node.Unknown)
 		case p.asJSON:

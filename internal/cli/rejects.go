@@ -145,6 +145,13 @@ func (p *program) explainReject(ctx context.Context, run projectstore.Run, q pro
 }
 
 func (p *program) saveRejects(path string, q projectstore.RejectQuery) error {
+	setup, err := p.setup("")
+	if err != nil {
+		return err
+	}
+	if err := p.CheckOutput(setup, path); err != nil { // the databases of --connection
+		return err
+	}
 	if err := p.ExportRejects(q, path); err != nil || !p.asJSON {
 		return err
 	}

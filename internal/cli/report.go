@@ -13,6 +13,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/receipt"
 )
 
 func (p *program) logEntry(entry engine.LogEntry) {
@@ -65,10 +66,13 @@ func (p *program) printReport(report engine.Report, first []record.Reject, rejec
 		title = fmt.Sprintf("Run %d", *report.Run)
 	}
 	if report.Rehearsal != nil {
-		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", report.Status, describeCounts(report.Counts))
+		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", rehearsedEnding(report.Status), describeCounts(report.Counts))
 		defer p.printRehearsal(report.Rehearsal)
 	} else {
 		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts)+describeLeftOut(report.Files))
+	}
+	if shortfall := receipt.Shortfall(report); shortfall != "" {
+		fmt.Fprintln(p.out, printable(shortfall))
 	}
 	if report.Task != nil {
 		defer fmt.Fprintf(p.out, "\nAnswer it: stevedore resolve %d ANSWER --project %s\n", *report.Task, p.projectPath)
@@ -110,8 +114,18 @@ func (p *program) printRehearsal(rehearsal *engine.Rehearsal) {
 }
 
 var endings = map[engine.Status]string{
-	engine.Succeeded: "succeeded", engine.Failed: "failed", engine.Cancelled: "was cancelled",
+	engine.Succeeded: "succeeded", engine.Incomplete: "ended incomplete", engine.Failed: "failed", engine.Cancelled: "was cancelled",
 	engine.Waiting: "stopped to wait for a decision", engine.Partial: "was only partly committed", engine.Unknown: "has an unknown outcome",
+}
+
+func rehearsedEnding(status engine.Status) string {
+	switch status {
+	case engine.Incomplete:
+		return endings[status]
+	case engine.Cancelled:
+		return "been cancelled"
+	}
+	return string(status)
 }
 
 func describeLeftOut(files []components.InputFile) string {

@@ -41,7 +41,7 @@ func (p *program) goOnCommand(use, short string, args int, newJob func(ctx conte
 		if err = cmp.Or(numberErr, err); err != nil {
 			return err
 		}
-		return p.watch(ctx, rejectsPath, func(options engine.RunOptions) (*workspace.Job, error) {
+		return p.watch(ctx, given, rejectsPath, func(options engine.RunOptions) (*workspace.Job, error) {
 			return newJob(ctx, id, args[1:], given, options)
 		})
 	})

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/atomicfile"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
@@ -20,7 +19,7 @@ import (
 
 func (p *program) validateCommand() *cobra.Command {
 	var offline bool
-	command := p.command("validate SCRIPT", "Check a script against its files and tables, writing nothing", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+	command := p.command("validate SCRIPT", "Check a script, and those that it calls, against their files and tables, writing nothing", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		s, setup, err := p.findScript(args[0], projectstore.Open)
 		if err != nil {
 			return err
@@ -30,6 +29,9 @@ func (p *program) validateCommand() *cobra.Command {
 			return err
 		}
 		problems := append([]engine.Problem{}, e.Describe(ctx, s, !offline).Problems...)
+		if ctx.Err() != nil { // the check was cut short
+			return ctx.Err()
+		}
 		valid := !slices.ContainsFunc(problems, func(problem engine.Problem) bool { return !problem.Warning })
 		if !valid {
 			p.exitCode = exitUsage
@@ -78,7 +80,11 @@ func (p *program) renderCommand() *cobra.Command {
 }
 
 func (p *program) writeFile(path string, contents []byte) error {
-	if err := atomicfile.WriteFile(path, contents); err != nil || !p.asJSON {
+	setup, err := p.setup("")
+	if err != nil {
+		return err
+	}
+	if err := p.WriteFile(setup, path, contents); err != nil || !p.asJSON {
 		return err
 	}
 	return p.printJSON(map[string]string{"file": path})

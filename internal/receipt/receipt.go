@@ -4,11 +4,13 @@ package receipt
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -47,6 +49,33 @@ func (l Line) Passed() int64 { return l.Out }
 
 // NotKept returns the rows that a failure or a limit left out.
 func (l Line) NotKept() int64 { return l.RolledBack + l.Unattempted + l.InDoubt }
+
+// Shortfall says of an incomplete run which loads stopped early, and how many rows were never attempted. For any other it is empty.
+func Shortfall(report engine.Report) string {
+	if report.Status != engine.Incomplete {
+		return ""
+	}
+	var stopped []string
+	for _, nodes := range []map[string]engine.NodeReport{report.Nodes, report.Called} {
+		for _, id := range slices.Sorted(maps.Keys(nodes)) {
+			if nodes[id].StoppedEarly {
+				stopped = append(stopped, id)
+			}
+		}
+	}
+	loads := strings.Join(stopped, " and ")
+	if report.Rehearsal != nil { // it reads on, to list every reject
+		return fmt.Sprintf("In a run, %s would pass the maximum error count and stop early, so the rows after that point would never be attempted.", loads)
+	}
+	rows := humanize.Comma(report.Unattempted) + " rows were"
+	if report.Unattempted == 1 {
+		rows = "1 row was"
+	}
+	return fmt.Sprintf("%s never attempted, because %s passed the maximum error count and stopped early.", rows, loads)
+}
+
+// Shortfall is that of the receipt's run.
+func (r Receipt) Shortfall() string { return Shortfall(r.Report) }
 
 // Omission is a line of an input file that was no row of data, or a count of such lines.
 type Omission struct{ File, Line, Reason, Text string }

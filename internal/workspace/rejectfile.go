@@ -2,28 +2,42 @@ package workspace
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/atomicfile"
 	"stevedore/internal/engine"
+	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/output"
 	"stevedore/internal/formats/workbook"
+	"stevedore/internal/message"
 	"stevedore/internal/spool"
 	"stevedore/projectstore"
 )
 
 // RejectFile writes error data as CSV, JSON Lines or a workbook, by the path's ending.
 // It gathers the rows first, since a stage that is tried again takes its rejects back.
+//
+// A run saves it before each commit. CSV and JSON Lines grow at their end. The other formats can only be
+// written whole, which is done each time the rows have doubled; in between, new rows go to an overflow file.
 type RejectFile struct {
-	file    *atomicfile.File
-	format  string
-	pending *record.Batch
-	added   int64
-	queue   *spool.Queue
+	path, format string
+	pending      *record.Batch
+	all          *spool.Queue
+	unsaved      *spool.Queue // the rows that Save can append
+
+	added, saved int64
+	inFile       int64 // of the saved rows, those that are not in the overflow file
+	// canAppend says that the files hold the first saved rows, and nothing else.
+	canAppend bool
 }
 
-// NewRejectFile starts a file, which Close puts in place.
+// NewRejectFile checks that the file can be written. It leaves an older one alone until Save or Close.
 func NewRejectFile(path string) (*RejectFile, error) {
 	return newRejectFile(path, engine.ErrorSchema())
 }
@@ -33,82 +47,206 @@ func newRejectFile(path string, schema record.Schema) (*RejectFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &RejectFile{format: format, pending: record.NewBatch(schema), queue: newRejectQueue(schema)}
-	f.file, err = atomicfile.Create(path)
-	return f, err
+	if err := atomicfile.Check(path); err != nil {
+		return nil, err
+	}
+	return &RejectFile{path: path, format: format, pending: record.NewBatch(schema), all: newRejectQueue(schema), unsaved: newRejectQueue(schema)}, nil
 }
 
 func newRejectQueue(schema record.Schema) *spool.Queue {
 	const inMemory = 1 << 20
-	return spool.New(schema, inMemory, true)
+	queue := spool.New(schema, inMemory, true)
+	queue.KeepRead()
+	return queue
 }
 
 // Add appends a reject.
 func (f *RejectFile) Add(reject record.Reject) error {
-	if f.format == "xlsx" { // whose cells cannot hold every text
+	if f.format == formats.Excel { // whose cells cannot hold every text
 		for _, text := range []*string{&reject.File, &reject.Field, &reject.Value, &reject.Reason, &reject.Raw} {
 			*text = workbook.Legible(*text)
 		}
 	}
 	const batchBytes = 64 << 10
 	f.added++
-	if engine.AppendErrorRow(f.pending, reject); f.pending.Size() < batchBytes {
+	engine.AppendErrorRow(f.pending, reject)
+	if f.pending.Size() < batchBytes {
 		return nil
 	}
 	return f.flush()
 }
 
+// flush keeps the pending rows if it fails, so that the file is never written without them.
 func (f *RejectFile) flush() error {
-	defer f.pending.Truncate(0)
-	return f.queue.Push(f.pending)
-}
-
-// drain passes on the first rows, and drops the rest.
-func (f *RejectFile) drain(rows int64, use func(*record.Batch) error) error {
-	err := f.flush()
-	for more := true; more && err == nil && rows > 0; rows -= int64(f.pending.Len()) {
-		if more, err = f.queue.Pop(f.pending); more {
-			f.pending.Truncate(int(min(rows, int64(f.pending.Len()))))
-			err = use(f.pending)
-		}
+	if err := f.all.Push(f.pending); err != nil {
+		return err
+	}
+	if f.canAppend && f.unsaved.Push(f.pending) != nil {
+		f.canAppend = false
 	}
 	f.pending.Truncate(0)
-	f.queue.Close()
-	return err
+	return nil
+}
+
+// eachBatch passes on a queue's rows, and leaves them in it.
+func (f *RejectFile) eachBatch(queue *spool.Queue, use func(*record.Batch) error) error {
+	defer queue.Rewind()
+	for batch := record.NewBatch(f.pending.Schema); ; {
+		more, err := queue.Pop(batch)
+		if !more || err != nil {
+			return err
+		}
+		if err := use(batch); err != nil {
+			return err
+		}
+	}
 }
 
 // Retract keeps only the first rejects.
 func (f *RejectFile) Retract(kept int64) error {
-	shorter := newRejectQueue(f.pending.Schema)
-	err := f.drain(kept, shorter.Push)
-	f.queue, f.added = shorter, kept
-	return err
+	if kept == f.added {
+		return nil
+	}
+	if err := f.flush(); err != nil {
+		return err
+	}
+	shorter, left := newRejectQueue(f.pending.Schema), kept
+	err := f.eachBatch(f.all, func(batch *record.Batch) error {
+		batch.Truncate(int(min(left, int64(batch.Len()))))
+		left -= int64(batch.Len())
+		return shorter.Push(batch)
+	})
+	if err != nil {
+		shorter.Close()
+		return err
+	}
+	f.all.Close()
+	f.all, f.added, f.canAppend = shorter, kept, false
+	return nil
 }
 
-// Discard drops the file, unless Close has put it in place.
-func (f *RejectFile) Discard() {
-	f.queue.Close()
-	f.file.Discard()
+// Save makes the rejects so far durable, and puts the file in place if there are any.
+func (f *RejectFile) Save(ctx context.Context) error {
+	if f.added == f.saved && (f.canAppend || f.added == 0) {
+		return nil
+	}
+	if err := f.flush(); err != nil {
+		return err
+	}
+	const sheetRows = 1 << 20 // past that a workbook cannot be written, which must be known before the commit
+	switch {
+	case f.canAppend && f.growsAtEnd():
+		return f.appendTo(ctx, f.path, f.format)
+	case f.canAppend && f.added < 2*f.inFile && (f.format != formats.Excel || f.added < sheetRows):
+		return f.appendTo(ctx, f.overflowPath(), formats.CSV)
+	}
+	return f.rewrite(ctx)
 }
 
-// Close completes the file.
-func (f *RejectFile) Close() error {
-	defer f.Discard()
-	writer, err := output.NewWriter(f.file, f.file.Path(), f.format, f.pending.Schema, delimited.WriteOptions{Header: true, GuardFormulas: true})
+func (f *RejectFile) growsAtEnd() bool {
+	return f.format == formats.CSV || f.format == formats.JSONLines
+}
+
+// overflowPath is hidden, so that no wildcard finds it.
+func (f *RejectFile) overflowPath() string {
+	dir, name := filepath.Split(f.path)
+	return dir + "." + name + ".rest.csv"
+}
+
+func (f *RejectFile) appendTo(ctx context.Context, path, format string) error {
+	startsOverflow := path != f.path && f.saved == f.inFile
+	f.canAppend = false // until it has worked
+	err := atomicfile.Append(path, startsOverflow, func(out io.Writer) error {
+		return f.write(ctx, out, path, format, startsOverflow, f.unsaved)
+	})
 	if err != nil {
 		return err
 	}
-	err = f.drain(f.added, func(batch *record.Batch) error {
-		return writer.Write(batch, func(_, _ int, reason error) error { return reason })
-	})
-	if err := cmp.Or(err, writer.Close()); err != nil {
+	if path == f.path {
+		f.inFile = f.added
+	}
+	f.markSaved()
+	return nil
+}
+
+func (f *RejectFile) rewrite(ctx context.Context) error {
+	file, err := atomicfile.Create(f.path)
+	if err != nil {
 		return err
 	}
-	return f.file.Commit()
+	defer file.Discard()
+	if err := f.write(ctx, file, f.path, f.format, true, f.all); err != nil {
+		return err
+	}
+	if err := file.CommitDurably(); err != nil {
+		return err
+	}
+	if f.inFile < f.saved {
+		_ = os.Remove(f.overflowPath()) // its rows are in the file now
+	}
+	f.inFile = f.added
+	f.markSaved()
+	return nil
+}
+
+func (f *RejectFile) markSaved() {
+	f.unsaved.Close()
+	f.unsaved, f.saved, f.canAppend = newRejectQueue(f.pending.Schema), f.added, true
+}
+
+func (f *RejectFile) write(ctx context.Context, out io.Writer, path, format string, header bool, rows *spool.Queue) error {
+	writer, err := output.NewWriter(formats.Cancellable(ctx, out), path, format, f.pending.Schema, delimited.WriteOptions{Header: header, GuardFormulas: true})
+	if err != nil {
+		return err
+	}
+	err = f.eachBatch(rows, func(batch *record.Batch) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return writer.Write(batch, func(_, _ int, reason error) error {
+			return message.FileUnwritable.Errorf("cannot write %s: %w", path, reason)
+		})
+	})
+	return cmp.Or(err, writer.Close())
+}
+
+// Discard drops the rows that have not been saved.
+func (f *RejectFile) Discard() {
+	f.all.Close()
+	f.unsaved.Close()
+}
+
+// Close completes the file, even with no row in it.
+func (f *RejectFile) Close(ctx context.Context) error {
+	defer f.Discard()
+	if f.canAppend && (f.growsAtEnd() || f.inFile == f.added) {
+		return f.explain(f.Save(ctx))
+	}
+	if err := f.flush(); err != nil {
+		return f.explain(err)
+	}
+	return f.explain(f.rewrite(ctx))
+}
+
+// explain says where the saved rows are, after a failure to complete the file.
+func (f *RejectFile) explain(err error) error {
+	switch {
+	case err == nil, f.saved == 0:
+		return err
+	case f.inFile < f.saved:
+		return fmt.Errorf("%w; the rejects of the work that was committed are in %s and %s", err, f.path, f.overflowPath())
+	}
+	return fmt.Errorf("%w; the rejects of the work that was committed are in %s", err, f.path)
 }
 
 // ExportRejects writes the error data that a query picks to a file, with each reject's id in a last column.
 func (w *Workspace) ExportRejects(rejects projectstore.RejectQuery, path string) error {
+	if err := w.CheckOutput(Setup{}, path); err != nil {
+		return err
+	}
+	if err := w.CheckNotInput(rejects.Run, path); err != nil {
+		return err
+	}
 	file, err := newRejectFile(path, append(engine.ErrorSchema(), record.Field{Name: "id", Type: record.Type{Kind: record.Integer}}))
 	if err != nil {
 		return err
@@ -121,5 +259,5 @@ func (w *Workspace) ExportRejects(rejects projectstore.RejectQuery, path string)
 	if err != nil {
 		return err
 	}
-	return file.Close()
+	return file.Close(context.Background())
 }
