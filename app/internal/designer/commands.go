@@ -52,6 +52,7 @@ func (d *designer) fileCommands() []command {
 		{"Open recent…", "", d.askRecent, running || len(d.memory.Recent) == 0},
 		{"Save", "Ctrl+S", func() { d.settle(func() { d.save(func() {}) }) }, welcoming},
 		{"Save as…", "Ctrl+Shift+S", func() { d.settle(func() { d.saveAs(func() {}) }) }, running || welcoming},
+		{"Back up…", "", d.backUp, d.project.IsUntitled()},
 	}, append([]command{
 		{"Connections…", "", func() { d.dialogs().Connections() }, false},
 		{"Environments…", "", func() { d.dialogs().Environments() }, false},

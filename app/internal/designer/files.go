@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/kit"
 	"stevedore/app/internal/project"
+	"stevedore/internal/workspace"
 )
 
 // adopt goes on with another project, and closes the last.
@@ -106,6 +108,26 @@ func (d *designer) saveAs(done func()) {
 			d.checkSoon()
 			d.withoutKeys(done)
 		})
+	})
+}
+
+// backUp copies the project as it is saved. Unlike Save as, it works during a run, and goes on with the same file.
+func (d *designer) backUp() {
+	w, unsaved := d.project.Workspace, d.project.Unsaved()
+	kit.ChooseFile(d.window.Canvas(), kit.FileChoice{
+		Title: "Back up the project", Verb: "Back up", Folder: d.project.Folder(), Extension: project.Extension, New: true, Replaces: true,
+		Name: d.project.Title() + "-" + time.Now().Format(time.DateOnly) + project.Extension,
+		Chosen: func(path string) {
+			background.Do(new(background.Job), func(ctx context.Context) error { return w.Backup(ctx, workspace.Setup{}, path) }, func(err error) {
+				switch {
+				case d.failed("The project was not backed up", err):
+				case unsaved:
+					d.toast.Warn("Backed up to " + d.project.Portable(path) + ", without the changes that are not yet saved.")
+				default:
+					d.toast.Tell("Backed up to " + d.project.Portable(path))
+				}
+			})
+		},
 	})
 }
 

@@ -234,6 +234,8 @@ func (d *designer) news() chrome.News {
 		news.Detail = "in another program"
 	case run.kind == projectstore.Rehearsal:
 		news.Detail = humanize.Comma(run.Loaded) + " would load"
+	case run.Status == engine.Incomplete:
+		news.Detail = humanize.Comma(run.Loaded) + " loaded  ·  " + humanize.Comma(run.Unattempted) + " never attempted"
 	default:
 		news.Detail = humanize.Comma(run.Loaded) + " loaded"
 	}

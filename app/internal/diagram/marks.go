@@ -10,6 +10,7 @@ import (
 	"stevedore/app/internal/live"
 	"stevedore/canvas"
 	"stevedore/internal/engine"
+	"stevedore/internal/receipt"
 )
 
 // MarkDesign adds what a check of the script found: column counts and problems.
@@ -53,6 +54,9 @@ func MarkRun(g canvas.Graph, run live.State) {
 			if node.Seconds > 0 {
 				card.Detail = kit.Elapsed(node.Seconds)
 			}
+			if node.Status == engine.Succeeded && stoppedEarly(run.Report, card.ID) {
+				markStoppedEarly(card, run.Report)
+			}
 		}
 	}
 	rows := map[[2]string]int64{}
@@ -70,6 +74,26 @@ func MarkRun(g canvas.Graph, run live.State) {
 		case wire.Style == canvas.Solid || wire.Style == canvas.Double:
 			wire.Label = humanize.Comma(count)
 		}
+	}
+}
+
+// stoppedEarly tells whether a node did so, or one in a script that it called.
+func stoppedEarly(report engine.Report, id string) bool {
+	for place, node := range report.Called {
+		if node.StoppedEarly && strings.HasPrefix(place, id+"/") {
+			return true
+		}
+	}
+	return report.Nodes[id].StoppedEarly
+}
+
+func markStoppedEarly(card *canvas.Card, report engine.Report) {
+	card.State, card.Status, card.Detail = canvas.Warned, "Stopped early", ""
+	if report.Rehearsal != nil {
+		card.Status = "Would stop early"
+	}
+	if shortfall := receipt.Shortfall(report); shortfall != "" {
+		card.Tip += "\n! " + shortfall
 	}
 }
 

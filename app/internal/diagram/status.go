@@ -16,6 +16,7 @@ var statusLooks = map[engine.Status]StatusLook{
 	engine.Running:     {"play", sketch.Blue, "Running"},
 	engine.Waiting:     {"pause", sketch.Amber, "Waiting for a decision"},
 	engine.Succeeded:   {"check", sketch.Green, "Succeeded"},
+	engine.Incomplete:  {"alert", sketch.Amber, "Incomplete"},
 	engine.Failed:      {"close", sketch.Red, "Failed"},
 	engine.Cancelled:   {"stop", sketch.Muted, "Cancelled"},
 	engine.Interrupted: {"alert", sketch.Amber, "Interrupted"},

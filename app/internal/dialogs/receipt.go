@@ -20,10 +20,10 @@ import (
 	"stevedore/app/internal/textedit"
 	"stevedore/canvas"
 	"stevedore/canvas/sketch"
-	"stevedore/internal/atomicfile"
 	"stevedore/internal/engine"
 	"stevedore/internal/receipt"
 	"stevedore/internal/script"
+	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
 
@@ -108,6 +108,9 @@ func verdict(a account) fyne.CanvasObject {
 		pen.Icon(look.Icon, pen.Area().Inset(4), sketch.OnAccent)
 	})
 	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, sketch.Strong))))
+	if shortfall := a.Shortfall(); shortfall != "" {
+		column.Add(kit.NewNote(shortfall, sketch.Small.In(sketch.Red)))
+	}
 	if a.Error != nil {
 		const longest = 400
 		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), sketch.Small.In(sketch.Red)))
@@ -270,12 +273,16 @@ func (d Dialogs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 	kit.ChooseFile(d.Window, kit.FileChoice{
 		Title: "Save the receipt", Verb: "Save", New: true, Replaces: true, Extension: ".html", Folder: d.Project.Folder(), Name: fmt.Sprintf("receipt-run-%d.html", *r.Run),
 		Chosen: func(path string) {
+			w := d.Project.Workspace
 			background.Do(new(background.Job), func(context.Context) error {
+				if err := w.CheckNotInput(*r.Run, path); err != nil {
+					return err
+				}
 				var page bytes.Buffer
 				if err := r.WriteHTML(&page); err != nil {
 					return err
 				}
-				return atomicfile.WriteFile(path, page.Bytes())
+				return w.WriteFile(workspace.Setup{}, path, page.Bytes())
 			}, func(err error) {
 				if err != nil {
 					kit.Tell(d.Window, "The receipt was not saved", kit.Sentence(err.Error()))

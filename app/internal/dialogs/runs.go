@@ -15,6 +15,7 @@ import (
 	"stevedore/app/internal/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/internal/engine"
+	"stevedore/internal/receipt"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -36,6 +37,8 @@ func Outcome(kind string, status engine.Status) string {
 		return "Rehearsed"
 	case rehearsal && status == engine.Failed:
 		return "Would fail"
+	case rehearsal && status == engine.Incomplete:
+		return "Would be incomplete"
 	case rehearsal:
 		return "Rehearsal " + strings.ToLower(word)
 	case replay && status == engine.Running:
@@ -179,6 +182,9 @@ func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
 func listRun(run projectstore.Run) listedRun {
 	report, _ := workspace.ReportOf(run) // a damaged report still has its status
 	look, status, loaded := diagram.Look(report.Status), Outcome(run.Kind, report.Status), kit.Cell{Text: humanize.Comma(report.Loaded)}
+	if report.Status == engine.Incomplete && run.Kind != projectstore.Rehearsal {
+		status += ": " + humanize.Comma(report.Unattempted) + " not attempted"
+	}
 	if run.Parent != 0 {
 		status += " (run " + strconv.FormatInt(run.Parent, 10) + ")"
 	}
@@ -198,6 +204,7 @@ func listRun(run projectstore.Run) listedRun {
 	if len(run.Report) == 0 { // it has not ended, so its figures are unknown
 		clear(listed.cells[4:7])
 	}
+	listed.failure = receipt.Shortfall(report)
 	if report.Error != nil {
 		listed.failure = kit.Sentence(report.Error.Message)
 	}

@@ -10,6 +10,7 @@ import (
 	"stevedore/app/internal/kit"
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/engine"
 	"stevedore/internal/expr"
 	"stevedore/internal/script"
 )
@@ -29,7 +30,7 @@ func (f *field) offers() (options func() []kit.Option, advice string) {
 	case components.ScriptVariable:
 		return func() []kit.Option { return VariableOptions(around.Script("")) }, "The script has no variables yet."
 	case components.CalledVariable:
-		return func() []kit.Option { return VariableOptions(f.calledScript()) }, "Choose a script that has variables first."
+		return f.calledVariables, ""
 	case components.CalledNode:
 		return f.calledNodes, "Choose a script of this project first."
 	case components.CalledProperty:
@@ -44,6 +45,16 @@ func (f *field) calledScript() *script.Script {
 		return f.form.around.Script(name)
 	}
 	return nil
+}
+
+func (f *field) calledVariables() []kit.Option {
+	options := VariableOptions(f.calledScript())
+	for _, builtIn := range engine.CallableVariables() {
+		if !slices.ContainsFunc(options, func(o kit.Option) bool { return o.Value == builtIn.Name }) {
+			options = append(options, kit.Option{Value: builtIn.Name, Label: builtIn.Name, Hint: builtIn.Type.String() + ", built in"})
+		}
+	}
+	return options
 }
 
 func (f *field) calledNodes() (options []kit.Option) {

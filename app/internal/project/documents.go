@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/internal/edit"
+	"stevedore/internal/message"
 	"stevedore/internal/script"
 )
 
@@ -75,11 +77,12 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	w, old, renamed := p.Workspace, d.Name(), false
 	repoint := edit.Repoint(p.Components, components.ScriptName, old, name)
 	p.writes.Add(func() error {
-		if err := w.Project.RenameScript(old, name); err != nil {
+		err := w.Project.RenameScript(old, name)
+		renamed = tookEffect(err)
+		if !renamed {
 			return err
 		}
-		renamed = true
-		return repointStored(w, repoint)
+		return cmp.Or(repointStored(w, repoint), err)
 	}, func(err error) {
 		if renamed {
 			d.Rename(name)
@@ -89,11 +92,14 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	})
 }
 
+// tookEffect tells whether a change is in the project, even if a copy of its file would still lack it.
+func tookEffect(err error) bool { return err == nil || message.SaveIncomplete.Is(err) }
+
 // Delete removes a script from the file at once. The project is never left without one.
 func (p *Project) Delete(d *Document, done func(error)) {
 	store, name := p.Project, d.Name()
 	p.writes.Add(func() error { return store.DeleteScript(name) }, func(err error) {
-		if err == nil {
+		if tookEffect(err) {
 			p.Documents = slices.DeleteFunc(p.Documents, func(other *Document) bool { return other == d })
 		}
 		if len(p.Documents) == 0 {

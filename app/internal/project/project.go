@@ -4,6 +4,7 @@ package project
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/internal/edit"
+	"stevedore/internal/fileid"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -156,7 +158,7 @@ func (p *Project) pending() (write func(*workspace.Workspace) error, mark func()
 				return err
 			}
 		}
-		return nil
+		return w.Project.Checkpoint() // also for what a run or a fix has written
 	}
 	return write, func() {
 		for d, version := range versions {
@@ -184,7 +186,7 @@ func (p *Project) SaveAs(path string, done func(error)) {
 	next := &workspace.Workspace{Toolbox: old.Toolbox, AskPassword: old.AskPassword}
 	write, mark := p.pending()
 	p.writes.Add(func() (err error) {
-		if err := old.Project.CopyTo(path); err != nil {
+		if err := copyProject(old, path); err != nil {
 			return err
 		}
 		if next.Project, err = projectstore.Open(path); err != nil {
@@ -202,4 +204,11 @@ func (p *Project) SaveAs(path string, done func(error)) {
 		}
 		done(err)
 	})
+}
+
+func copyProject(w *workspace.Workspace, path string) error {
+	if fileid.Of(path).Same(fileid.Of(w.Project.Path())) {
+		return nil
+	}
+	return w.Backup(context.Background(), workspace.Setup{}, path)
 }

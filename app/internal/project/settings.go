@@ -61,6 +61,9 @@ func (p *Project) ChangeSettings(write func(*workspace.Workspace) error, done fu
 	w, settings := p.Workspace, p.Settings
 	p.writes.Add(func() error {
 		writeErr := write(w)
+		if writeErr == nil {
+			writeErr = w.Project.Checkpoint()
+		}
 		read, err := readSettings(w)
 		if err == nil {
 			settings = read
