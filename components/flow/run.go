@@ -135,6 +135,9 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 }
 
 func (c *caller) call(ctx context.Context, node components.Node, row *record.Batch) (err error) {
+	if err := ctx.Err(); err != nil { // a script whose stages are all skipped never looks
+		return err
+	}
 	call := script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
 	for i, variable := range c.Variables {
 		if call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row); err != nil {

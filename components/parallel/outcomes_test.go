@@ -46,7 +46,8 @@ func TestPastTheMaximumItEndsEarly(t *testing.T) {
 		s.create()
 		for _, quantity := range []string{"0", "many"} { // which the server refuses, and which the reader does
 			result := s.load(orders(20_000, every(50, 400, quantity)), fourThreads, `"max_errors": 10, "truncate": true`)
-			require.Equal(t, engine.Succeeded, result.Status)
+			require.Equal(t, engine.Incomplete, result.Status)
+			require.Equal(t, engine.Succeeded, result.Nodes["load"].Status)
 			require.Equal(t, "true", result.Variable("load.stopped_early"))
 			require.Contains(t, result.Log, "stopped early")
 			require.GreaterOrEqual(t, len(result.Rejects), 11)

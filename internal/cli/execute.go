@@ -50,7 +50,13 @@ func (s *rejectSink) close(ctx context.Context, report engine.Report) error {
 	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
-	return s.withFile(func(file *workspace.RejectFile) error { return file.Close(closing) })
+	return s.withFile(func(file *workspace.RejectFile) error {
+		err := file.Close(closing)
+		if err != nil && closing.Err() != nil {
+			return fmt.Errorf("there was no time to write the rejects of the work that was rolled back: %w", err)
+		}
+		return err
+	})
 }
 
 func (s *rejectSink) withFile(use func(*workspace.RejectFile) error) error {
@@ -105,7 +111,7 @@ func (p *program) watch(ctx context.Context, setup workspace.Setup, rejectsPath 
 
 	// These leave the exit code alone, which must still say whether the load was committed.
 	if err := rejects.close(ctx, report); err != nil {
-		fmt.Fprintln(p.log, "stevedore: the rejects file lacks rows:", printable(err.Error()))
+		fmt.Fprintln(p.log, "stevedore: the error data is not all written:", printable(err.Error()))
 		rejectsPath = ""
 	}
 	if recordErr != nil {

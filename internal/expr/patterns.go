@@ -52,6 +52,10 @@ func like(foldCase bool) form {
 		}
 		parse := func(pattern string) (likePattern, error) {
 			parsed, err := parseLike(pattern, escape, foldCase)
+			const short = 32 // for such a pattern, lowering the whole text costs more than it saves
+			if foldCase && len(parsed) <= short {
+				return likePattern{runes: parsed}, err
+			}
 			return likePattern{parsed, piecesOf(parsed)}, err
 		}
 		return withSetting(booleanType, 1, parse, func(c *call, pattern likePattern) error {
@@ -77,7 +81,7 @@ func like(foldCase bool) form {
 
 type likePattern struct {
 	runes  []rune
-	pieces [][]byte // the texts around each %; nil if it has a _
+	pieces [][]byte // the texts around each %; nil if it must be matched by characters, as with a _
 }
 
 func piecesOf(pattern []rune) [][]byte {

@@ -1,0 +1,162 @@
+package projectstore
+
+import (
+	"database/sql"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/message"
+)
+
+// plainCopy opens a copy of the one file, as cp or git would make it.
+func plainCopy(t *testing.T, s *Store) *Store {
+	t.Helper()
+	// Another process reads it, since closing the file here would drop this one's locks on it.
+	path := filepath.Join(t.TempDir(), "copy.stv")
+	require.NoError(t, exec.CommandContext(t.Context(), "cp", s.path, path).Run())
+	copied, err := Open(path)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = copied.Close() })
+	return copied
+}
+
+func contentsOf(t *testing.T, s *Store) []any {
+	scripts, scriptsErr := s.Scripts()
+	connections, connectionsErr := s.Connections()
+	sources, sourcesErr := s.Sources()
+	environments, environmentsErr := s.Environments()
+	days, daysErr := s.KeepDays()
+	require.NoError(t, errors.Join(scriptsErr, connectionsErr, sourcesErr, environmentsErr, daysErr))
+	return []any{scripts, connections, sources, environments, days}
+}
+
+func TestEverySaveIsInTheFileItselfWhileARunAndAListingGoOn(t *testing.T) {
+	s := newStore(t)
+	other, err := Open(s.path)
+	require.NoError(t, err)
+	defer other.Close()
+	run, err := other.StartRun(Run{Script: "a"})
+	require.NoError(t, err)
+	require.NoError(t, run.Reject(record.Reject{Line: 1}, 1))
+	require.NoError(t, run.Reject(record.Reject{Line: 2}, 1))
+	_, err = run.Intend(nil, nil)
+	require.NoError(t, err)
+
+	require.NoError(t, other.EachReject(RejectQuery{Run: run.ID}, 0, -1, func(Reject) error {
+		for _, save := range []func() error{
+			func() error { _, err := s.SaveScript("a", []byte("{}")); return err },
+			func() error { return s.RenameScript("a", "b") },
+			func() error { return s.SaveConnection(Connection{Name: "c", URL: "sqlite:c.db"}) },
+			func() error { return s.SaveSource("s", []byte("{}")) },
+			func() error { return s.SaveEnvironment(Environment{Name: "e"}) },
+			func() error { return s.SetKeepDays(30) },
+			func() error { return s.DeleteScript("b") },
+			func() error { return s.DeleteConnection("c") },
+			func() error { return s.DeleteSource("s") },
+			func() error { return s.DeleteEnvironment("e") },
+		} {
+			require.NoError(t, run.Log(LogLine{Message: "at work"}))
+			require.NoError(t, save())
+			require.Equal(t, contentsOf(t, s), contentsOf(t, plainCopy(t, s)))
+		}
+		return nil
+	}))
+	require.NoError(t, run.Finish(succeeded, []byte("{}")))
+	ended, err := plainCopy(t, s).Run(run.ID)
+	require.NoError(t, err)
+	require.Equal(t, succeeded, ended.Status)
+}
+
+func TestASaveThatAnotherProgramHoldsUpSaysSo(t *testing.T) {
+	defer func(usual time.Duration) { checkpointWait = usual }(checkpointWait)
+	checkpointWait = 0
+	s := newStore(t)
+	foreign, err := sql.Open("sqlite3", address(s.path, 0, ""))
+	require.NoError(t, err)
+	defer foreign.Close()
+	reading, err := foreign.Begin()
+	require.NoError(t, err)
+	require.NoError(t, reading.QueryRow("SELECT count(*) FROM scripts").Scan(new(int)))
+
+	_, err = s.SaveScript("a", []byte("{}"))
+	require.True(t, message.SaveIncomplete.Is(err), "%v", err)
+	require.NoError(t, reading.Rollback())
+	revision, err := s.SaveScript("a", []byte("{}"))
+	require.NoError(t, err)
+	require.Equal(t, 1, revision)
+	_, err = plainCopy(t, s).Script("a")
+	require.NoError(t, err)
+}
+
+func TestANewProjectAndItsFilesAreTheOwnersAlone(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"empty.stv", "old-backup.stv"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
+	}
+	for _, name := range []string{"new.stv", "empty.stv"} {
+		s, err := OpenOrCreate(filepath.Join(dir, name))
+		require.NoError(t, err)
+		defer s.Close()
+		_, err = s.StartRun(Run{Script: "a"})
+		require.NoError(t, err)
+		require.NoError(t, s.Backup(t.Context(), filepath.Join(dir, "old-backup.stv")))
+		require.NoError(t, s.CopyTo(filepath.Join(dir, "copy.stv")))
+	}
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Len(t, entries, 2*4+2, "each project has a log, its index and a lock")
+	for _, entry := range entries {
+		info, err := entry.Info()
+		require.NoError(t, err)
+		require.EqualValues(t, 0o600, info.Mode().Perm(), entry.Name())
+	}
+}
+
+func TestAProjectThatWasSharedStaysShared(t *testing.T) {
+	s := newStore(t)
+	require.NoError(t, s.Close())
+	require.NoError(t, os.Chmod(s.path, 0o660))
+	again, err := OpenOrCreate(s.path)
+	require.NoError(t, err)
+	defer again.Close()
+	info, err := os.Stat(s.path)
+	require.NoError(t, err)
+	require.EqualValues(t, 0o660, info.Mode().Perm())
+}
+
+func TestABackupReplacesOnlyAProjectThatIsNotOpen(t *testing.T) {
+	s, other := newStore(t), newStore(t)
+	_, err := s.SaveScript("a", []byte("{}"))
+	require.NoError(t, err)
+	_, err = other.Scripts()
+	require.NoError(t, err)
+	text := filepath.Join(t.TempDir(), "orders.csv")
+	require.NoError(t, os.WriteFile(text, []byte("id\n1\n"), 0o600))
+	require.ErrorContains(t, s.Backup(t.Context(), s.path), "is the project itself")
+	require.ErrorContains(t, s.Backup(t.Context(), text), "is not a Stevedore project")
+	require.ErrorContains(t, s.Backup(t.Context(), other.path), "another program has it open")
+
+	require.NoError(t, other.Close())
+	require.NoError(t, s.Backup(t.Context(), other.path))
+	require.Equal(t, contentsOf(t, s), contentsOf(t, plainCopy(t, other)))
+}
+
+func TestHeldRowsStayOnlyWithARunThatCanGoOn(t *testing.T) {
+	s := newStore(t)
+	for status, want := range map[string]int{succeeded: 0, incomplete: 0, "failed": 1} {
+		run, err := s.StartRun(Run{Script: "a"})
+		require.NoError(t, err)
+		require.NoError(t, run.Hold("stage", "link", []byte("rows")))
+		require.NoError(t, run.Finish(status, []byte("{}")))
+		batches := 0
+		require.NoError(t, run.Held("stage", "link", func([]byte) error { batches++; return nil }))
+		require.Equal(t, want, batches, status)
+	}
+}
