@@ -34,7 +34,7 @@ type plannedCall struct {
 }
 
 func (c *crossCheck) checkCall(v *visit, n *node, planned privileged.PlannedCall, unknown []*components.Property, needs conditions) {
-	loops := len(n.vertex.rowsInto(script.In)) > 0
+	loops := len(n.rowsInto(script.In)) > 0
 	call := &plannedCall{PlannedCall: planned, node: n, guarded: loops || !v.conditions.implies(needs)}
 	if i := slices.IndexFunc(n.spec.Properties, func(p components.Property) bool { return p.Kind == components.ScriptName }); i >= 0 {
 		call.property = n.spec.Properties[i].Name

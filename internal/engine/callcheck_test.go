@@ -21,7 +21,7 @@ func TestValidationLooksAtCalledScripts(t *testing.T) {
 	require.NoError(t, os.Mkdir(f.Path("sub"), 0o700))
 	called(f, "sub/middle.json", calling(`"script": "../broken.json"`))
 	called(f, "needs.json", scriptOf(`"variables": [{"name": "n", "type": "integer", "required": true}]`, []string{mark("m")}))
-	called(f, "copy.json", copying("", "in.csv", "out.csv"))
+	called(f, "copy.json", copying("in.csv", "out.csv"))
 	for properties, want := range map[string]string{
 		`"script": "missing.json"`:    "call: script: ",
 		`"script": "Missing"`:         `the project has no script "Missing"`,

@@ -212,10 +212,10 @@ func conflictKind(output *pathUse) *message.Kind {
 }
 
 func errWrittenTwice(first, second *pathUse) error {
-	switch {
-	case first.Place == rejectsFlag:
+	switch first.Place {
+	case rejectsFlag:
 		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.Place, second.Place, second.Name)
-	case first.Place == second.Place:
+	case second.Place:
 		return message.OutputConflict.Errorf("an earlier call has written %s, and its rows would be lost; put a variable in the path, so that each call has a file of its own", second.Name)
 	}
 	return message.OutputConflict.Errorf("%s also writes %s, and its rows would be lost; give each a path of its own, or join their rows with a Union", first.Place, second.Name)

@@ -47,8 +47,8 @@ func requireValid(t *testing.T, f *scripttest.Folder, document string) {
 	require.Empty(t, faults+warnings)
 }
 
-func copying(settings, from, to string) string {
-	return scriptOf(settings, []string{read("r", from), write("w", to)}, "r > w")
+func copying(from, to string) string {
+	return scriptOf("", []string{read("r", from), write("w", to)}, "r > w")
 }
 
 func withInputs(t *testing.T) *scripttest.Folder {
@@ -137,7 +137,7 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 		{"in/*.csv", "in/sum.csv", "r would then find in in/*.csv"}, {"in", "in/sum.csv", "read as input"}, {"in/**.csv", "in/new/sum.csv", "read as input"},
 		{"in/*/*.csv", "out/sum.csv", "read as input"}, {"in/*.csv", "far.csv", "read as input"}, {"in/*.csv", "in/${run_id}.csv", "read as input"},
 	} {
-		requireRefused(t, f, copying("", c[0], c[1]), c[2])
+		requireRefused(t, f, copying(c[0], c[1]), c[2])
 	}
 	requireRefused(t, f, scriptOf("", []string{read("r", "in/a*"), load("l", "t", `"create": true`), write("w", "in/a-bad.csv")}, "r > l", "l.errors > w"), "read as input")
 	requireRefused(t, f, scriptOf("", []string{read("r", "in.csv"), write("w", "in.csv")}, "r >> w"), "w would replace in.csv")
@@ -145,7 +145,7 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 	require.Equal(t, "id\n1\n2\n", f.Read("in.csv"))
 
 	for _, c := range [][2]string{{"in/a*.csv", "in/sum.csv"}, {"in/a*.csv", "in/a.jsonl"}, {"in/a*.csv", "in/done/a.csv"}} {
-		requireValid(t, f, copying("", c[0], c[1]))
+		requireValid(t, f, copying(c[0], c[1]))
 	}
 }
 
@@ -180,7 +180,7 @@ func TestAWildcardNeverFindsAFileThatIsStillBeingWritten(t *testing.T) {
 	f := withInputs(t)
 	f.Write("in/.tmp-ABCDEFGH-a.csv", "id\n99\n")
 	for _, path := range []string{"in", "in/*", "in/**"} {
-		require.EqualValues(t, 1, f.MustRun(copying("", path, "out.csv")).Read)
+		require.EqualValues(t, 1, f.MustRun(copying(path, "out.csv")).Read)
 	}
 }
 

@@ -58,7 +58,7 @@ func resolve(path string, linksLeft *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if dir == "" {
 		return filepath.Clean(path)
 	}

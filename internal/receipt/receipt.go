@@ -65,7 +65,8 @@ func Shortfall(report engine.Report) string {
 	}
 	loads := strings.Join(stopped, " and ")
 	if report.Rehearsal != nil { // it reads on, to list every reject
-		return fmt.Sprintf("In a run, %s would pass the maximum error count and stop early, so the rows after that point would never be attempted.", loads)
+		return fmt.Sprintf("In a run, %s would pass the maximum error count and stop early, and never attempt the rows after that. "+
+			"The counts here are those with no maximum.", loads)
 	}
 	rows := humanize.Comma(report.Unattempted) + " rows were"
 	if report.Unattempted == 1 {

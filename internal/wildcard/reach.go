@@ -22,7 +22,7 @@ type link struct {
 func (p Pattern) Reach(root string) Reach {
 	w := newWalk(context.Background(), root)
 	_ = w.enter("", p.names) // whoever reads the files reports a folder that cannot be listed
-	starts := append(w.links, link{root, p.names})
+	starts := append([]link{{root, p.names}}, w.links...)
 	for i := range starts {
 		starts[i].path = fileid.Resolve(starts[i].path)
 	}

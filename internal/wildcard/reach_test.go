@@ -14,10 +14,9 @@ import (
 )
 
 func TestReachForetellsWhatFindWillFind(t *testing.T) {
-	top := fileid.Resolve(t.TempDir())
+	newDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(top, "")
-		require.NoError(t, err)
+		dir := fileid.Resolve(newDir())
 		root := filepath.Join(dir, "in")
 		require.NoError(t, os.MkdirAll(filepath.Join(root, "a"), 0o700))
 		require.NoError(t, os.MkdirAll(filepath.Join(dir, "far"), 0o700))

@@ -46,10 +46,9 @@ func rejectAt(line int) record.Reject {
 }
 
 func TestEverySavedRejectIsOnTheDiskOnce(t *testing.T) {
-	root := t.TempDir()
+	newDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(root, "")
-		require.NoError(t, err)
+		dir := newDir()
 		name := rapid.SampledFrom([]string{"bad.csv", "bad.tsv.gz", "bad.jsonl", "bad.jsonl.zst", "bad.json", "bad.xlsx", "bad.parquet"}).Draw(t, "name")
 		file, err := NewRejectFile(filepath.Join(dir, name))
 		require.NoError(t, err)

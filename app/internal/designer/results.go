@@ -232,6 +232,8 @@ func (d *designer) news() chrome.News {
 		news.Detail = "its program ended before it did"
 	case run.Status == engine.Running:
 		news.Detail = "in another program"
+	case run.kind == projectstore.Rehearsal && run.Status == engine.Incomplete:
+		news.Detail = "a load would stop early"
 	case run.kind == projectstore.Rehearsal:
 		news.Detail = humanize.Comma(run.Loaded) + " would load"
 	case run.Status == engine.Incomplete:

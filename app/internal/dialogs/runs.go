@@ -188,7 +188,9 @@ func listRun(run projectstore.Run) listedRun {
 	if run.Parent != 0 {
 		status += " (run " + strconv.FormatInt(run.Parent, 10) + ")"
 	}
-	if run.Kind == projectstore.Rehearsal {
+	if run.Kind == projectstore.Rehearsal && report.Status == engine.Incomplete {
+		loaded = kit.Cell{Text: "would stop early", Style: kit.Dim}
+	} else if run.Kind == projectstore.Rehearsal {
 		loaded = kit.Cell{Text: "would load " + loaded.Text, Style: kit.Dim}
 	}
 	listed := listedRun{id: run.ID, script: run.Script, resumable: workspace.CanResume(run), cells: []kit.Cell{
