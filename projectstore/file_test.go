@@ -46,7 +46,7 @@ func TestEverySaveIsInTheFileItselfWhileARunAndAListingGoOn(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, run.Reject(record.Reject{Line: 1}, 1))
 	require.NoError(t, run.Reject(record.Reject{Line: 2}, 1))
-	_, err = run.Intend(nil, nil)
+	_, err = run.Intend(nil, nil, nil)
 	require.NoError(t, err)
 
 	require.NoError(t, other.EachReject(RejectQuery{Run: run.ID}, 0, -1, func(Reject) error {

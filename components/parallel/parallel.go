@@ -47,7 +47,7 @@ func spec(componentType, title string, kinds []string, truncateWarning string) c
 			},
 			{
 				Name: "max_errors", Label: "Maximum error count", Group: "Errors", Kind: components.Integer, Variables: true, Default: "50", Min: -1,
-				Help: "The load ends early, with a warning, once more records than this have failed. -1 is no limit.",
+				Help: "The load ends early, and its run is incomplete, once more records than this have failed. -1 is no limit.",
 			},
 			{
 				Name: "on_error", Label: "When errors occur", Group: "Errors", Kind: components.Choice, Variables: true,

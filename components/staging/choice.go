@@ -46,6 +46,17 @@ func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err er
 	return l, nil
 }
 
+// doubt adds the answers to a stop: pairs of a label and a value, for one of the schema's properties.
+func (l *load) doubt(err error, property string, labelsAndValues ...string) error {
+	var answers []message.Answer
+	for pair := range slices.Chunk(labelsAndValues, 2) {
+		answer := message.Setting(pair[0], property, pair[1])
+		answer.List, answer.Item = "schemas", slices.Index(l.activity.loads, l)+1
+		answers = append(answers, answer)
+	}
+	return message.WithAnswers(err, answers...)
+}
+
 const insertRows = 2048
 
 func (a *activity) findSchema(node privileged.Node, chosen choice) (*script.DataSchema, error) {

@@ -129,7 +129,8 @@ func (l *load) checkContents(ctx context.Context) error {
 		if d.isOld || d.Rows == 0 {
 			continue
 		} else if twin := names[contents]; twin != "" {
-			return message.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
+			err := message.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
+			return l.doubt(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
 		}
 		names[contents] = d.Name
 	}

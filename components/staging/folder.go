@@ -56,8 +56,10 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 		return f.listObjects(ctx, wildcard.Parse(files))
 	}
 	pattern := wildcard.Parse(path.Clean(files))
-	matches, err := pattern.Find(filepath.Join(f.local, pattern.Root))
-	if err != nil {
+	matches, err := pattern.FindContext(ctx, filepath.Join(f.local, pattern.Root))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
 		return nil, message.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
 	}
 	for _, match := range matches {
@@ -107,9 +109,14 @@ func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (_ stri
 	digest := sha256.New()
 	if err == nil {
 		defer contents.Close()
-		_, err = io.Copy(digest, io.LimitReader(contents, size))
+		const step = 8 << 20 // between looks at the context
+		for left := size; left > 0 && err == nil && ctx.Err() == nil; left -= step {
+			_, err = io.Copy(digest, io.LimitReader(contents, min(left, step)))
+		}
 	}
-	if err != nil {
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	} else if err != nil {
 		return "", message.FileUnreadable.Errorf("cannot read %s: %w", d.path, err)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil

@@ -58,7 +58,7 @@ func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error 
 // forDataSchema points a doubt about a file to the data schema, which holds the options that settle it.
 func (in intake) forDataSchema(err error) error {
 	answers := slices.Clone(message.AnswersOf(err))
-	if len(answers) == 0 {
+	if len(answers) == 0 || answers[0].Item != 0 {
 		return err
 	}
 	for i := range answers {

@@ -133,12 +133,8 @@ func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
 			return err
 		}
 		switch rank {
-		case newerByName:
-			return message.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
-				"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, rows.Origins[row].Line)
-		case newerUnlessRedelivered:
-			return message.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
-				"Set when_changed to replace if it is a correction, which keeps that row, or to add if it is a new delivery", d.path, rows.Origins[row].Line)
+		case newerByName, newerUnlessRedelivered:
+			return k.doubt(d, rank, rows.Origins[row].Line)
 		case older:
 			kept = append(kept, row)
 			if err := k.note(d, key, admitted); err != nil {
@@ -150,6 +146,17 @@ func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
 	k.load.Count(components.Filtered, rows.Len()-len(kept))
 	rows.Keep(kept)
 	return nil
+}
+
+func (k *keyOrder) doubt(d *delivery, rank keyset.Rank, line int64) error {
+	if rank == newerByName {
+		err := message.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
+			"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, line)
+		return k.load.doubt(err, "file_order", "The later name wins", byName, "The later arrival wins", byArrival)
+	}
+	err := message.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
+		"Set when_changed to replace if it is a correction, which keeps that row, or to add if it is a new delivery", d.path, line)
+	return k.load.doubt(err, "when_changed", "It is a correction", replace, "It is a new delivery", add)
 }
 
 func (k *keyOrder) rankOfKey(key keyset.Key) (keyset.Rank, error) {

@@ -41,6 +41,7 @@ type planner struct {
 	folder folder
 	files  []*delivery
 	byName map[string][]int // places among the entries, oldest first
+	newest time.Time        // of the loaded files
 }
 
 func (l *load) plan(ctx context.Context) (err error) {
@@ -76,6 +77,9 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 	p.byName = map[string][]int{}
 	for i, entry := range l.entries {
 		p.byName[entry.Name] = append(p.byName[entry.Name], i)
+		if entry.State == ledger.Loaded && entry.Modified.After(p.newest) {
+			p.newest = entry.Modified
+		}
 	}
 	for _, d := range p.files {
 		if loads, err := p.decide(ctx, d); err != nil {
@@ -128,6 +132,9 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 		p.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		return false, nil
 	} else if earlier == nil {
+		if p.schema.Strategy == script.FileTimestamp && d.Modified.Before(p.newest) {
+			p.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
+		}
 		return true, nil
 	}
 	hasGrown := false
@@ -180,7 +187,8 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 }
 
 func (l *load) errReadWhole(what string) error {
-	return message.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
+	err := message.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
+	return l.doubt(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
 }
 
 // planTable also finds the mark that a watermark goes on from. With none, the whole table is read, in place of its earlier rows.

@@ -69,11 +69,19 @@ func TestAnyRunOfInsertsArrivesOnce(t *testing.T) {
 	})
 }
 
-func TestAWatermarkThatCouldLoseRowsIsRefused(t *testing.T) {
-	f := onPostgres(t, "create table src (inexact real); insert into src values (0.7)").WithProject()
-	for want, reader := range map[string]string{"no row compares equal": "", "cannot go with a limit": `, "where": "limit 1"`} {
-		require.Contains(t, f.Record(copying(`"table": "src", "watermark": "inexact"`+reader, `"table": "dst", "create": true`)).Error.Message, want)
-	}
+func TestAWatermarkOfAnInexactTypeLosesNoRow(t *testing.T) {
+	f := onPostgres(t, "create table src (id integer, inexact real); insert into src values (1, 0.7)").WithProject()
+	script := copying(`"table": "src", "watermark": "inexact", "look_back_rows": 0`, `"table": "dst", "create": true`)
+	require.Nil(t, f.Record(script).Error)
+	f.Exec("insert into src values (2, 0.7), (3, 0.71)")
+	require.Nil(t, f.Record(script).Error)
+	require.Nil(t, f.Record(script).Error)
+	require.Equal(t, "1 2 3", f.Rows("select id from dst order by 1"))
+}
+
+func TestAWatermarkCannotGoWithALimitInItsWhere(t *testing.T) {
+	f := onPostgres(t, "create table src (id integer)").WithProject()
+	require.Contains(t, f.Record(copying(`"table": "src", "watermark": "id", "where": "limit 1"`, `"table": "dst", "create": true`)).Error.Message, "cannot go with a limit")
 }
 
 func TestReadingBackFindsAChangedValue(t *testing.T) {

@@ -232,7 +232,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
-		return message.DatabaseLocked.Errorf("%s is locked by %s; close that, or run later", s.path, describe(lockHolders(s.path)))
+		return message.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describe(lockHolders(s.path)))
 	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
 		return message.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
 	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:

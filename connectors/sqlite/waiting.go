@@ -70,5 +70,5 @@ func describe(holders []process) string {
 		}
 		names = append(names, name)
 	}
-	return cmp.Or(strings.Join(names, " and "), "another program or run")
+	return cmp.Or(strings.Join(names, " and "), "a program that cannot be seen from here")
 }

@@ -83,7 +83,7 @@ func TestATransactionThatTheServerUndidDoesNotPassForCommitted(t *testing.T) {
 	_, err := session.Exec(t.Context(), d.In("INSERT INTO $s.t VALUES (1)"))
 	require.NoError(t, err)
 	_, err = session.Exec(t.Context(), d.In("DELETE FROM $s.t"))
-	require.Equal(t, message.DatabaseLocked, message.Of(err))
+	require.Equal(t, message.Deadlock, message.Of(err))
 	require.Equal(t, message.CommitFailed, message.Of(session.Commit(t.Context())))
 }
 

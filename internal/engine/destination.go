@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"regexp"
@@ -88,6 +89,7 @@ func (n *node) undatedLookup(name string) (record.Value, error) {
 var dateInName = regexp.MustCompile(`20\d\d(?:(?:0[1-9]|1[0-2])[0-3]\d|[-_./](?:0[1-9]|1[0-2])(?:[-_./][0-3]\d)?)(?:[-_ T]?[0-2]\d(?:[-_.:]?[0-5]\d){1,2}Z?)?|[0-3]\d[-_.][0-3]\d[-_.]20\d\d`)
 
 // otherEnd knows a file by its path without any date, and any other target by its type and caption.
+// A variable in the path stands for whatever each night's run is given, unless a calling script gives it.
 func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
 	_, resolved := target.foresee(r)
 	text := func(property string) (text string) {
@@ -100,6 +102,11 @@ func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
 		}
 		if property.Kind == components.OutputPath && property.Required {
 			end.Name = text(property.Name)
+			if written := target.Properties[property.Name]; bytes.Contains(written, []byte("${")) && n.execution.caller == nil {
+				end.Name = string(written)
+				_ = json.Unmarshal(written, &end.Name) // an expression stays as it is written
+				_, end.Schema = n.execution.run.options.History.Identity()
+			}
 		}
 	}
 	if end.Name == "" {

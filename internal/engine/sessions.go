@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"stevedore/connectors"
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/fileid"
 	"stevedore/internal/message"
 )
 
@@ -22,7 +22,7 @@ func (r *Run) database(ctx context.Context, connection string) (*connectors.Driv
 	}
 	if err == nil && driver.File { // two sessions of one file would wait on each other, so its names must give one URL
 		kind, path, _ := strings.Cut(url, ":")
-		url = kind + ":" + atomicfile.RealPath(path)
+		url = kind + ":" + fileid.Resolve(path)
 	}
 	return driver, url, err
 }

@@ -10,6 +10,9 @@ type Answer struct {
 	// If Source is set, they go among the options of one of its data schemas instead.
 	Source string `json:"source,omitempty"`
 	Schema string `json:"schema,omitempty"`
+	// If Item is set, they go into that item, from 1, of the node's property List.
+	List string `json:"list,omitempty"`
+	Item int    `json:"item,omitempty"`
 }
 
 // Setting returns the answer that sets one property.

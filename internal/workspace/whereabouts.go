@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/fileid"
 	"stevedore/internal/template"
 	"stevedore/internal/watermark"
 )
@@ -50,8 +50,8 @@ func serverAddress(a Address, driver *connectors.Driver) string {
 }
 
 func (h *host) FileAddress(path string) string {
-	path = atomicfile.RealPath(path)
-	if inside, err := filepath.Rel(atomicfile.RealPath(h.workspace.Dir()), path); err == nil && filepath.IsLocal(inside) && h.workspace.Project != nil {
+	path = fileid.Resolve(path)
+	if inside, err := filepath.Rel(fileid.Resolve(h.workspace.Dir()), path); err == nil && filepath.IsLocal(inside) && h.workspace.Project != nil {
 		return filepath.ToSlash(inside)
 	}
 	return path

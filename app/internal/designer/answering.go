@@ -5,14 +5,16 @@ import (
 	"maps"
 	"slices"
 
+	"stevedore/app/internal/form"
 	"stevedore/app/internal/kit"
+	"stevedore/components"
 	"stevedore/internal/edit"
 	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
 
-// This file offers the answers to a reader's doubt as buttons, and applies the one that is chosen.
+// This file offers the answers to a doubt as buttons, and applies the one that is chosen.
 
 func repliesTo(answers []message.Answer, apply func(message.Answer)) (replies []kit.Reply) {
 	for _, answer := range answers {
@@ -21,18 +23,28 @@ func repliesTo(answers []message.Answer, apply func(message.Answer)) (replies []
 	return replies
 }
 
-// withSettings returns a copy of a reader's properties with some more, which are given as a user would type them.
-func (d *designer) withSettings(properties map[string]json.RawMessage, settings map[string]string) map[string]json.RawMessage {
-	reader := script.Node{Properties: maps.Clone(properties)}
+// withSettings returns a copy of some properties with more, which are given as a user would type them.
+func withSettings(declared []components.Property, properties map[string]json.RawMessage, settings map[string]string) map[string]json.RawMessage {
+	changed := script.Node{Properties: maps.Clone(properties)}
 	for name, text := range settings {
-		reader.Set(name, valueOf(d.toolbox.Components.Spec(readerType).Properties, name, text))
+		changed.Set(name, valueOf(declared, name, text))
 	}
-	return reader.Properties
+	return changed.Properties
 }
 
-func (d *designer) answerReader(id string, answer message.Answer) {
+func applyAnswer(n *script.Node, spec *components.Spec, answer message.Answer) {
+	if answer.Item == 0 {
+		n.Properties = withSettings(spec.Properties, n.Properties, answer.Properties)
+		return
+	}
+	fields, items := spec.Property(answer.List).Fields, form.Items(n.Properties[answer.List])
+	items[answer.Item-1] = withSettings(fields, items[answer.Item-1], answer.Properties)
+	n.Set(answer.List, form.FromItems(fields, items))
+}
+
+func (d *designer) answerNode(id string, answer message.Answer) {
 	d.onCanvas(func() {
-		d.do(edit.ChangeNode(id, "reading of the file", func(n *script.Node) { n.Properties = d.withSettings(n.Properties, answer.Properties) }))
+		d.do(edit.ChangeNode(id, "answer", func(n *script.Node) { applyAnswer(n, d.toolbox.Components.Spec(n.Type), answer) }))
 		d.showSelection()
 	})
 }
@@ -43,7 +55,11 @@ func (d *designer) answerSource(answer message.Answer, done func()) {
 		source.Schemas = slices.Clone(source.Schemas)
 		for i, schema := range source.Schemas {
 			if source.Name == answer.Source && schema.Name == answer.Schema {
-				source.Schemas[i].Options = d.withSettings(schema.Options, answer.Properties)
+				reader := readerType
+				if schema.Table != "" {
+					reader = "table.read"
+				}
+				source.Schemas[i].Options = withSettings(d.toolbox.Components.Spec(reader).Properties, schema.Options, answer.Properties)
 			}
 		}
 		return source
@@ -85,7 +101,7 @@ func (d *designer) askAboutRun() {
 			d.answerSource(answer, tell)
 			return
 		}
-		d.answerReader(run.Error.Node, answer)
+		d.answerNode(run.Error.Node, answer)
 		tell()
 	}))
 }

@@ -148,7 +148,7 @@ func (d *designer) preview(asked bool) {
 			tab.Advise("A connection needs its password. Press Refresh to type it.")
 		case node.Type == readerType && len(message.AnswersOf(err)) > 0:
 			tab.Advise(kit.AwaitingAnswer)
-			tab.Question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) { d.answerReader(node.ID, answer) }))
+			tab.Question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) { d.answerNode(node.ID, answer) }))
 		case err != nil:
 			tab.Advise("No preview. " + kit.Sentence(err.Error()))
 		default:

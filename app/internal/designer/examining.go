@@ -116,7 +116,7 @@ func (d *designer) applyFix(column string, fix profile.Fix) {
 		if len(fix.Column) > 0 {
 			n.Set("columns", form.FromItems(fields, items))
 		}
-		n.Properties = d.withSettings(n.Properties, fix.Properties)
+		n.Properties = withSettings(d.toolbox.Components.Spec(readerType).Properties, n.Properties, fix.Properties)
 	}))
 	d.showSelection()
 }

@@ -114,7 +114,7 @@ func (d *designer) loadFile(path string) {
 			show(rows, err)
 			if err != nil {
 				question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) {
-					reader.Properties = d.withSettings(reader.Properties, answer.Properties)
+					reader.Properties = withSettings(d.toolbox.Components.Spec(readerType).Properties, reader.Properties, answer.Properties)
 					preview()
 				}))
 			}
