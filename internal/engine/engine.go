@@ -3,7 +3,7 @@
 //
 // To follow a row: plan.go groups nodes into stages, run.go takes them in
 // order, stage.go starts a stage's nodes, node.go carries a batch from one
-// node into the next one's inlet.go, and transaction.go commits it.
+// node into the next one's inlet.go, and commit.go commits it.
 package engine
 
 import (
