@@ -40,10 +40,10 @@ bench:
 package:
 	scripts/package
 
-# The faults that `make test` tries a few times, 200 times over.
+# The faults and the histories that `make test` tries a few of: 200 of the one, and 1,000 of the other.
 soak:
 	scripts/install-packages test
-	STEVEDORE_SOAK=200 scripts/with-postgres go test ./internal/faults -run Soak -v -timeout 1h
+	STEVEDORE_SOAK=200 STEVEDORE_HISTORIES=1000 scripts/with-postgres go test ./internal/faults -run Soak -v -timeout 4h
 
 # Retakes the pictures in docs/images.
 screenshots:

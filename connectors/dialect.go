@@ -31,6 +31,8 @@ type Dialect struct {
 	// TimeOrder is set if times are stored as text of any spelling. It returns an expression that gives
 	// such a value as a UTC timestamp in the canonical spelling, or NULL if it is no time.
 	TimeOrder func(expression string) string
+	// DecimalOrder is set if decimals may be stored as text. It returns an expression that gives one as a float.
+	DecimalOrder func(expression string) string
 
 	LocksByName     bool // Lock needs no table, and holds back nothing but Lock
 	WritesLockTable bool // DELETE and an upsert take the table's lock by themselves

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"time"
 
@@ -93,15 +94,18 @@ func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor
 	if err != nil {
 		return nil, nil // such as infinity, which no floor can be
 	}
+	if margin.Type.Kind == record.Float { // a 4-byte float may lie just below the digits that it is written with
+		margin.Floats[0] -= math.Abs(margin.Floats[0]) * 1e-6
+	}
 	if isTime {
 		greatest, _ := order.parse(first) // it lies between last and now
 		if byTime := earlier(greatest, r.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime
 		}
-		if low != "" {
-			if old, _ := order.parse(*floor); margin.Ints[0] <= old.Ints[0] { // literal has read it
-				return nil, nil
-			}
+	}
+	if low != "" {
+		if old, _ := order.parse(*floor); positionOf(&margin) < positionOf(&old) { // literal has read it
+			return nil, nil
 		}
 	}
 	text := margin.Value(0).Text

@@ -29,6 +29,9 @@ func newOrdering(dialect connectors.Dialect, column record.Field) ordering {
 		o.field.Type.Kind = record.Timestamp
 	}
 	o.expression = o.of(dialect.Quote(column.Name))
+	if kind == record.Decimal && dialect.DecimalOrder != nil {
+		o.expression, o.field.Type.Kind = dialect.DecimalOrder(o.expression), record.Float
+	}
 	return o
 }
 

@@ -34,6 +34,8 @@ func columnType(t record.Type) string {
 	return name
 }
 
+func decimalOrder(expression string) string { return "CAST(" + expression + " AS REAL)" }
+
 // declared matches parts of a declared type, in order. The first rules follow SQLite's own for affinity.
 var declared = []struct {
 	pattern *regexp.Regexp

@@ -58,6 +58,9 @@ func Run(t *testing.T, subject Subject) {
 		{"variables stay values", (*suite).variablesStayValues},
 		{"split gives each row once", (*suite).splitGivesEachRowOnce},
 		{"staging loads each file once", (*suite).stagingLoadsEachFileOnce},
+		{"two machines cannot both stage a file", (*suite).twoMachinesCannotBothStage},
+		{"a late file keeps newer rows", (*suite).lateFileKeepsNewerRows},
+		{"two replaces give one's rows", (*suite).twoReplacesGiveOnesRows},
 		{"rehearse, load and replay", (*suite).rehearseLoadAndReplay},
 		{"a watermark keeps ties apart", (*suite).watermarkKeepsTiesApart},
 	} {

@@ -1,8 +1,10 @@
 package conformance
 
 import (
+	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -69,4 +71,56 @@ func (s *suite) watermarkKeepsTiesApart() {
 		require.Nil(s.t, s.Record(newRows).Error)
 		require.Equal(s.t, n+"\n", s.Read("out.csv"))
 	}
+}
+
+func (s *suite) stagingInto(key string) string {
+	return fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": "days", "files": "day-*.csv", "strategy": "file_list", "key": [%s],
+		"fields": [{"name": "n", "type": "integer"}, {"name": "id", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "days", "target_table": %s}]}},
+		{"id": "later", "type": "log"}]}`, key, quoted(s.table))
+}
+
+// otherMachine shares only the database and the input files.
+func (s *suite) otherMachine() *scripttest.Folder {
+	other := scripttest.New(s.t)
+	other.Workspace.Toolbox, other.Setup = s.Workspace.Toolbox, s.Folder.Setup
+	return other
+}
+
+func (s *suite) twoMachinesCannotBothStage() {
+	night := s.stagingInto("")
+	s.Write("day-1.csv", "n,id\n1,1\n")
+	var second scripttest.Result
+	first := s.Engine().NewRun(s.Parse(night), engine.RunOptions{BeforeStage: func(_ context.Context, nodes []string) {
+		if nodes[0] == "later" { // the file is committed, and does not count yet
+			second = s.otherMachine().Run(night)
+		}
+	}}).Execute(s.t.Context())
+	require.Nil(s.t, first.Error)
+	require.Equal(s.t, "activity_busy", second.FailureType())
+	require.Zero(s.t, s.otherMachine().MustRun(night).Loaded)
+	require.Equal(s.t, "1", s.firstColumn())
+}
+
+func (s *suite) lateFileKeepsNewerRows() {
+	s.Write("day-3.csv", "n,id\n3,1\n")
+	s.MustRun(s.stagingInto(`"id"`))
+	s.Write("day-2.csv", "n,id\n2,1\n2,2\n")
+	s.MustRun(s.stagingInto(`"id"`))
+	require.Equal(s.t, "2 3", s.firstColumn())
+}
+
+// The second load starts when the first has its rows in, and the first commits a moment later.
+func (s *suite) twoReplacesGiveOnesRows() {
+	s.create("n integer")
+	load := s.loading(s.csv("n\n1\n2\n"), `"mode": "replace"`)
+	second := make(chan scripttest.Result, 1)
+	first := s.Engine().NewRun(s.Parse(load), engine.RunOptions{BeforeCommit: func() error {
+		go func() { second <- s.otherMachine().Run(load) }()
+		time.Sleep(500 * time.Millisecond)
+		return nil
+	}}).Execute(s.t.Context())
+	require.Nil(s.t, first.Error)
+	require.Nil(s.t, (<-second).Error)
+	require.Equal(s.t, "1 2", s.firstColumn())
 }

@@ -18,7 +18,7 @@ import (
 type lockedTable struct {
 	watermark.End
 	connection string
-	session    connectors.Session
+	session    *lentSession
 }
 
 func (n *node) LockTable(ctx context.Context, connection string, session connectors.Session, table connectors.TableName) error {
@@ -26,12 +26,13 @@ func (n *node) LockTable(ctx context.Context, connection string, session connect
 	if dialect.Lock == nil || n.Rehearsing() {
 		return nil
 	}
+	lent := n.tx.named(connection)
 	for _, held := range n.tx.locks {
-		if held.Is(end) && held.session != session {
+		if held.Is(end) && held.session != lent {
 			return errOwnWait(connection, held.connection)
 		}
 	}
-	n.tx.locks = append(n.tx.locks, lockedTable{end, connection, session})
+	n.tx.locks = append(n.tx.locks, lockedTable{end, connection, lent})
 	if dialect.WritesLockTable {
 		return nil
 	}

@@ -178,11 +178,12 @@ func (s *stage) moveMarks(tx *transaction, failure error) error {
 			return nil
 		}
 		next := &markMove{sink: target, writer: writer, fingerprints: r.Fingerprints.Chunks}
+		had := s.execution.run.options.History.Fingerprints(target.Base) // the cursor's may be another target's, and gone by now
 		switch {
 		case failure != nil || figures.StoppedEarly: // the rejects of a failed stage cannot be replayed, so they are read again
-			target.Feed.Mark, next.fingerprints = cursor.After(func(line int64) bool { return target.done.Has(line) || failure == nil && target.rejected.Has(line) })
+			target.Feed.Mark, next.fingerprints = cursor.After(had, func(line int64) bool { return target.done.Has(line) || failure == nil && target.rejected.Has(line) })
 		case !target.Left.IsEmpty():
-			target.Feed.Mark, next.fingerprints = cursor.After(func(line int64) bool { return !target.Left.Has(line) })
+			target.Feed.Mark, next.fingerprints = cursor.After(had, func(line int64) bool { return !target.Left.Has(line) })
 		default:
 			target.Feed.Mark = r.Next
 		}

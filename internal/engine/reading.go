@@ -188,9 +188,6 @@ func (s *stage) restoreReadings(held map[string]*reading) error {
 			if x.plan.byID[id] == nil || x.plan.byID[target.Nodes[0]] == nil {
 				return errChangedSince(x.prefix + id)
 			}
-			if target.Base != 0 {
-				r.Cursors[target.Cursor].Fingerprints = history.Fingerprints(target.Base)
-			}
 		}
 		if earlier := x.readings[id]; earlier != nil {
 			earlier.Sinks = r.Sinks

@@ -64,6 +64,17 @@ func (s mortalSession) Commit(ctx context.Context) error {
 	return s.fullSession.Commit(ctx)
 }
 
+type serverSession interface {
+	connectors.Identifier
+	connectors.TransactionLister
+}
+
+// mortalServerSession keeps what else PostgreSQL's sessions can do.
+type mortalServerSession struct {
+	mortalSession
+	serverSession
+}
+
 func mainUntil(boundary int) {
 	pass := func() {
 		if boundary--; boundary == 0 {
@@ -78,7 +89,11 @@ func mainUntil(boundary int) {
 			if err != nil {
 				return nil, err
 			}
-			return mortalSession{session.(fullSession), pass}, nil
+			mortal := mortalSession{session.(fullSession), pass}
+			if server, ok := session.(serverSession); ok {
+				return mortalServerSession{mortal, server}, nil
+			}
+			return mortal, nil
 		}
 	}
 	registry, _ := components.NewRegistry(builtin.Specs()...)
@@ -124,6 +139,9 @@ func (s *site) start(command *exec.Cmd) (wait func() result) {
 	return func() result {
 		r := result{Outcome: ended()}
 		_ = json.Unmarshal([]byte(r.Stdout), &r.Report) // a killed program prints none
+		if r.Stderr != "" || r.ExitCode != 0 {          // shown only if the test fails
+			s.t.Logf("%.14s ended with %d\n%s", command.Args[1:], r.ExitCode, r.Stderr)
+		}
 		require.NotContains(s.t, r.Stderr, "goroutine")
 		return r
 	}

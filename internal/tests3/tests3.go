@@ -99,6 +99,12 @@ func (s *Server) Put(key string, contents []byte) {
 	require.NoError(s.t, err)
 }
 
+// Delete removes an object.
+func (s *Server) Delete(key string) {
+	_, err := s.backend.DeleteObject(Bucket, key)
+	require.NoError(s.t, err)
+}
+
 // Get returns an object, if there is one.
 func (s *Server) Get(key string) (contents []byte, found bool) {
 	object, err := s.backend.GetObject(Bucket, key, nil)

@@ -25,6 +25,9 @@ var oids = map[uint32]uint32{
 
 var sessionSetting = regexp.MustCompile(`^SET (SESSION AUTOCOMMIT TO OFF|STANDARD_CONFORMING_STRINGS TO ON|DATESTYLE TO ISO)$`)
 
+// changesRows finds the table of a statement that locks it whole, against other writers.
+var changesRows = regexp.MustCompile(`^(?:DELETE FROM|MERGE INTO|UPDATE) ((?:"(?:[^"]|"")*"|\w+|\.)+)`)
+
 var closeSession = regexp.MustCompile(`^SELECT CLOSE_SESSION\('node1:(\d+)'\)$`)
 
 // execute keeps to Vertica's transactions: one is always open, an error undoes only its own statement, and DDL commits.
@@ -49,6 +52,14 @@ func (s *session) execute(statement string) (err error) {
 		if err == nil && !strings.HasSuffix(sql.code, " NO COMMIT") {
 			err = s.run("COMMIT")
 		}
+	case changesRows.MatchString(statement):
+		err = s.atomically(func() error {
+			lock := mask("LOCK TABLE " + changesRows.FindStringSubmatch(statement)[1] + " IN EXCLUSIVE MODE")
+			if err := s.run(lock.forPostgres()); err != nil {
+				return err
+			}
+			return s.query(verb, sql)
+		})
 	default:
 		err = s.atomically(func() error { return s.query(verb, sql) })
 	}

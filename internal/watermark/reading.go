@@ -66,17 +66,16 @@ func (c *Cursor) Take(f Fingerprint, line int64) error {
 	return c.Taken.Add(binary.BigEndian.AppendUint64(f[:], uint64(line)))
 }
 
-// After returns the mark of a target that has dealt with only some lines. Its floor stays, so the others are read again.
-func (c *Cursor) After(dealtWith func(line int64) bool) (Mark, spool.Chunks) {
+// After returns the mark of a target that has dealt with only some lines, given the fingerprints that it had.
+// Its floor stays, so the other lines are read again.
+func (c *Cursor) After(had spool.Chunks, dealtWith func(line int64) bool) (Mark, spool.Chunks) {
 	mark := c.Mark
 	mark.Progress.Floor, mark.Progress.Version = c.Mark.Floor(), rand.Text()
 	return mark, func(use func([]byte) error) error {
 		var all spool.Records
 		defer all.Close()
-		if c.Fingerprints != nil {
-			if err := c.Fingerprints(all.Add); err != nil {
-				return err
-			}
+		if err := had(all.Add); err != nil {
+			return err
 		}
 		err := spool.Chunks(c.Taken.Chunks).Each(FingerprintSize+8, func(taken []byte) error {
 			if !dealtWith(int64(binary.BigEndian.Uint64(taken[FingerprintSize:]))) {
