@@ -28,7 +28,9 @@ type Redactor struct {
 	// A loop may add a secret for each row, so a search must not go through them all.
 	secrets map[string]bool
 	lengths map[byte][]int // of the secrets, by their first byte
-	starts  [256]bool      // the keys of lengths, which are quicker to ask
+	// beginnings are those of long secrets, in whole steps, since a message may cut a value short.
+	beginnings map[string]bool
+	starts     [256]bool // the keys of lengths, which are quicker to ask
 }
 
 // Child returns a Redactor that also knows this one's secrets, but keeps its own to itself.
@@ -48,13 +50,16 @@ func (r *Redactor) Add(secret string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.secrets == nil {
-		r.secrets, r.lengths = map[string]bool{}, map[byte][]int{}
+		r.secrets, r.lengths, r.beginnings = map[string]bool{}, map[byte][]int{}, map[string]bool{}
 	}
 	for _, form := range forms {
 		first := form[0]
 		r.secrets[form], r.starts[first] = true, true
 		if !slices.Contains(r.lengths[first], len(form)) {
 			r.lengths[first] = append(r.lengths[first], len(form))
+		}
+		for end := step; end < len(form); end += step {
+			r.beginnings[form[:end]] = true
 		}
 	}
 }
@@ -104,6 +109,35 @@ func (r *Redactor) occurrences(text string) (spans []span) {
 	return spans
 }
 
+// A secret that is cut short counts from one step on if an ellipsis follows, and otherwise from sureLength on.
+const step, sureLength = 8, 32
+
+// restOfCut finds what is left after the last whole step: up to an ellipsis, or else to the end of the word.
+var restOfCut = regexp.MustCompile(`^(?:(.{0,8}?)(\.\.\.|…)|([^\s"',)]{0,8}))`)
+
+// cutOccurrences returns where the beginnings of known secrets stand in a text.
+func (r *Redactor) cutOccurrences(text string) (spans []span) {
+	if r.parent != nil {
+		spans = r.parent.cutOccurrences(text)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for start := 0; start < len(text) && r.secrets != nil; start++ {
+		end := start
+		for r.starts[text[start]] && end+step <= len(text) && r.beginnings[text[start:end+step]] {
+			end += step
+		}
+		if end == start {
+			continue
+		}
+		rest := restOfCut.FindStringSubmatchIndex(text[end:])
+		if hasEllipsis := rest[4] >= 0; hasEllipsis || end-start >= sureLength {
+			spans = append(spans, span{start, end + max(rest[3], rest[7])})
+		}
+	}
+	return spans
+}
+
 func (s span) isWholeWord(text string) bool {
 	before, _ := utf8.DecodeLastRuneInString(text[:s.start])
 	after, _ := utf8.DecodeRuneInString(text[s.end:])
@@ -116,7 +150,7 @@ func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 // The result is for people to read, and must never be used in the text's place.
 func (r *Redactor) Redact(text string) string {
 	spans := slices.DeleteFunc(r.occurrences(text), func(s span) bool { return IsShort(s.in(text)) && !s.isWholeWord(text) })
-	return maskSpans(text, append(spans, spansOf(typedKeys(text))...))
+	return maskSpans(text, slices.Concat(spans, r.cutOccurrences(text), spansOf(typedKeys(text))))
 }
 
 // Known returns the known secrets that a value holds. Short ones do not count, since many a count or code equals one.

@@ -172,3 +172,18 @@ func TestNamesThatSuggestASecret(t *testing.T) {
 	r.Getenv("PWD")
 	require.False(t, r.Holds("/home/ann"))
 }
+
+func TestALongSecretIsMaskedWhenAMessageCutsItShort(t *testing.T) {
+	token := "tok_" + strings.Repeat("9fK2é", 20)
+	var r Redactor
+	r.Add(token)
+	characters := []rune(token)
+	for length := 9; length < len(characters); length++ {
+		cut := string(characters[:length])
+		require.Equal(t, "(1, ******..., 2)", r.Redact("(1, "+cut+"..., 2)"))
+		if length >= 32 {
+			require.Equal(t, `v "******": no`, r.Redact(`v "`+cut+`": no`))
+		}
+	}
+	require.Equal(t, "tok_9fK2 is other text", r.Redact("tok_9fK2 is other text"))
+}
