@@ -24,10 +24,23 @@ func (r *Recording) Marks(target string) ([]history.Mark, error) {
 	return query(r.store, markColumns, selectMarks+"WHERE target = ? ORDER BY id", target)
 }
 
-// Fingerprints returns those that were stored with a mark.
-func (r *Recording) Fingerprints(mark int64) spool.Chunks {
-	return r.store.chunks("SELECT chunk FROM fingerprints WHERE mark = ? ORDER BY rowid", mark)
+// MarksOfScript returns those of the run's script and environment, oldest first.
+func (r *Recording) MarksOfScript() ([]history.Mark, error) {
+	return query(r.store, markColumns, selectMarks+"WHERE script = ? AND environment = ? ORDER BY id", r.Script, r.Environment)
 }
+
+// OpenMarks returns those that a run stored, and whose commit is still open.
+func (s *Store) OpenMarks(run int64) ([]history.Mark, error) {
+	return query(s, markColumns, selectMarks+"WHERE run = ? AND open_commit IS NOT NULL", run)
+}
+
+// Fingerprints returns those that were stored with a mark.
+func (s *Store) Fingerprints(mark int64) spool.Chunks {
+	return s.chunks("SELECT chunk FROM fingerprints WHERE mark = ? ORDER BY rowid", mark)
+}
+
+// Fingerprints does the same during a run.
+func (r *Recording) Fingerprints(mark int64) spool.Chunks { return r.store.Fingerprints(mark) }
 
 func (s *Store) chunks(statement string, owner int64) spool.Chunks {
 	return func(use func([]byte) error) error {
@@ -104,10 +117,13 @@ func (r *Recording) EditMark(id int64, document []byte) error {
 	return r.store.exec("UPDATE marks SET document = ? WHERE id = ?", string(document), id)
 }
 
-// IsRunning tells whether a run is at work.
-func (r *Recording) IsRunning(id int64) (bool, error) {
-	runs, err := r.store.runs("WHERE id = ? AND status = ?", id, running)
-	return len(runs) > 0, err
+// StatusOf returns a run's status, or nothing if there is no such run.
+func (r *Recording) StatusOf(id int64) (string, error) {
+	runs, err := r.store.runs("WHERE id = ?", id)
+	if len(runs) == 0 {
+		return "", err
+	}
+	return runs[0].Status, err
 }
 
 // Identity returns the names of the run's script and environment.

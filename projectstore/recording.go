@@ -22,6 +22,7 @@ type Recording struct {
 	rejects   []Reject
 	bytes     int
 	notebooks []string
+	takenFrom int64 // the run that had the last claim before
 }
 
 // StartRun records that a script has begun to run. The caller must Finish it.

@@ -49,8 +49,14 @@ func (r *Recording) Claim(key string, again bool) error {
 			err = message.NotResumable.Errorf("run %d has done this work since, so this run cannot go on", holder)
 		}
 		if err == nil {
+			r.takenFrom = holder
 			_, err = tx.Exec("REPLACE INTO claims VALUES (?, ?)", key, r.ID)
 		}
 		return err
 	})
+}
+
+// Unclaim gives the work that was claimed last back to the run that had it, since this one has done none of it.
+func (r *Recording) Unclaim(key string) error {
+	return r.store.exec("UPDATE claims SET run = ? WHERE key = ?", r.takenFrom, key)
 }

@@ -53,6 +53,12 @@ func (r *Recording) Writes(target string) ([]history.Write, error) {
 	return writes, err
 }
 
+// LastWrite returns the id of the project's latest write, or 0.
+func (r *Recording) LastWrite() (id int64, err error) {
+	err = r.store.db.QueryRow("SELECT coalesce(max(id), 0) FROM writes").Scan(&id)
+	return id, r.store.failed(err)
+}
+
 // LastRunWithoutWrites returns the last run of format 1, which did not record them, or 0.
 func (s *Store) LastRunWithoutWrites() (id int64, err error) {
 	err = s.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = 'last_run_without_writes'").Scan(&id)

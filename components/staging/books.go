@@ -41,6 +41,7 @@ func (l *load) openLedger(ctx context.Context) error {
 		}
 		if l.book, err = ledger.Open(session.Dialect(), table.Found, l.identity); err == nil {
 			l.entries, err = l.book.Entries(ctx, session)
+			l.countCommittedMarks()
 		}
 		return err
 	})
@@ -108,8 +109,13 @@ func (l *load) writeLedger(ctx context.Context) error {
 	if len(written) > 0 {
 		l.ExecOnSuccess(l.activity.Connection, l.book.Confirmation(l.activity.attempt, written)...)
 	}
-	l.mirror(slices.Concat(written, l.touched))
+	l.mirror(slices.Concat(l.counted, written, l.touched))
 	return l.withSession(ctx, func(session connectors.Session) error {
+		for _, entry := range l.counted {
+			if _, err := session.Exec(ctx, l.book.Counting(entry.Number)); err != nil {
+				return err
+			}
+		}
 		for _, entry := range l.touched {
 			if err := execAll(ctx, session, l.book.Touch(entry)); err != nil {
 				return err

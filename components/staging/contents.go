@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/internal/formats"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
 )
@@ -63,7 +64,51 @@ func (p *planner) followRenames(ctx context.Context) error {
 			break
 		}
 	}
+	return p.followRotations(ctx, explained)
+}
+
+// followRotations does the same for a file that grew and was then renamed, while another took its name.
+func (p *planner) followRotations(ctx context.Context, explained map[*delivery]bool) error {
+	latest := map[string]*ledger.Entry{}
+	for i, entry := range p.entries {
+		latest[entry.Name] = &p.entries[i]
+	}
+	for _, successor := range p.files {
+		entry := latest[successor.Name]
+		if entry == nil || entry.Rows == 0 || explained[successor] {
+			continue
+		}
+		for _, d := range append([]*delivery{successor}, p.files...) {
+			if d.Size < entry.Size || d != successor && (latest[d.Name] != nil || d.Size == entry.Size) {
+				continue
+			}
+			start, err := hashOfStart(ctx, p.folder, d, entry.Size)
+			if err != nil {
+				return err
+			}
+			if contentsOf(start, d.Name) == contentsOf(entry.SHA256, entry.Name) {
+				entry.Name, latest[d.Name] = d.Name, entry
+				break
+			}
+		}
+	}
 	return nil
+}
+
+// findCompressedCopy returns the name of the loaded file that a new one is a compressed copy of, or nothing.
+func (p *planner) findCompressedCopy(ctx context.Context, d *delivery) (string, error) {
+	compression := formats.NamingOf(d.Name).Compression
+	plain := p.byName[strings.TrimSuffix(d.Name, path.Ext(d.Name))]
+	if compression == formats.Plain || plain == nil || p.TargetTable == "" && !p.skipsOld {
+		return "", nil
+	}
+	entry := p.entries[plain[len(plain)-1]]
+	digest, err := hashUnpacked(ctx, p.folder, d, compression, entry.Size+1)
+	isInTarget := entry.State == ledger.Loaded || entry.State == ledger.Pending && p.TargetTable != ""
+	if err != nil || digest != entry.SHA256 || !isInTarget {
+		return "", err
+	}
+	return entry.Name, nil
 }
 
 // standing returns the entries whose rows this run leaves as they are.
@@ -93,7 +138,7 @@ func (p *planner) skipSameContents(ctx context.Context) error {
 	names := p.loadedContents()
 	for _, old := range []bool{true, false} {
 		for _, d := range p.deliveries {
-			if d.isOld != old {
+			if d.isOld != old || d.isSkipped {
 				continue
 			}
 			contents, err := p.contents(ctx, d)
@@ -101,15 +146,25 @@ func (p *planner) skipSameContents(ctx context.Context) error {
 				return err
 			}
 			if twin := names[contents]; twin != "" && !old {
-				p.Log(slog.LevelInfo, fmt.Sprintf("%s has the same contents as %s, so it is skipped", d.path, twin))
-				d.isSkipped, d.SHA256 = true, d.digest
-				p.skipped++
+				err = p.skipCopy(ctx, d, twin)
 			} else {
 				names[contents] = d.Name
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+// skipCopy has a file get an entry, and load no row.
+func (p *planner) skipCopy(ctx context.Context, d *delivery, original string) error {
+	p.Log(slog.LevelInfo, fmt.Sprintf("%s has the same contents as %s, so it is skipped", d.path, original))
+	_, err := p.contents(ctx, d)
+	d.isSkipped, d.SHA256 = true, d.digest
+	p.skipped++
+	return err
 }
 
 // checkContents stops a run that has read rows which are loaded already, once it knows each file's contents.
@@ -129,12 +184,15 @@ func (l *load) checkContents(ctx context.Context) error {
 		if d.isOld || d.Rows == 0 {
 			continue
 		} else if twin := names[contents]; twin != "" {
+			if twin == d.Name {
+				twin = "an earlier delivery under that name"
+			}
 			err := message.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
 			return l.doubt(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
 		}
 		names[contents] = d.Name
 	}
-	if !l.labelsRows || len(l.entries) > 0 || l.book == nil || len(l.deliveries) == 0 {
+	if l.TargetTable == "" || len(l.entries) > 0 || l.book == nil || len(l.deliveries) == 0 {
 		return nil
 	}
 	return l.withSession(ctx, func(session connectors.Session) error { return l.checkOtherActivities(ctx, session) })
@@ -154,13 +212,25 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 		if len(loads[d.SHA256]) == 0 || l.Rehearsing() {
 			continue
 		}
-		found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+l.rowsOf(session.Dialect(), loads[d.SHA256])+" "+session.Dialect().LimitClause("1"))
-		if err != nil {
+		if found, err := l.hasLoads(ctx, session, loads[d.SHA256]); err != nil {
 			return err
-		} else if found.Rows > 0 {
+		} else if found {
 			return message.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
 				l.writer.Name(), d.path)
 		}
 	}
 	return nil
+}
+
+// hasLoads tells whether the table has the rows of any of some load ids. Rows that have a key carry none, so there the ledger is asked.
+func (l *load) hasLoads(ctx context.Context, session connectors.Session, loadIDs []string) (bool, error) {
+	if l.labelsRows {
+		found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+l.rowsOf(session.Dialect(), loadIDs)+" "+session.Dialect().LimitClause("1"))
+		return found.Rows > 0, err
+	}
+	sharers, err := l.book.Sharers(ctx, session)
+	return slices.ContainsFunc(loadIDs, func(id string) bool {
+		activity, _, _ := strings.Cut(id, "-")
+		return slices.Contains(sharers, activity)
+	}), err
 }

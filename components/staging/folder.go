@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/internal/formats"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
 	"stevedore/internal/wildcard"
@@ -99,7 +100,11 @@ func (f folder) checkPrefix(ctx context.Context) error {
 }
 
 // hashOfStart returns the SHA-256 of a file's first bytes.
-func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (_ string, err error) {
+func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (string, error) {
+	return hashUnpacked(ctx, f, d, formats.Plain, size)
+}
+
+func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string, size int64) (_ string, err error) {
 	var contents io.ReadCloser
 	if f.store != nil {
 		contents, err = f.store.Open(ctx, d.path)
@@ -107,6 +112,10 @@ func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (_ stri
 		contents, err = os.DirFS(f.local).Open(d.Name)
 	}
 	digest := sha256.New()
+	if err == nil {
+		defer contents.Close()
+		contents, err = formats.Unpack(contents, compression)
+	}
 	if err == nil {
 		defer contents.Close()
 		const step = 8 << 20 // between looks at the context

@@ -33,6 +33,7 @@ type load struct {
 	deliveries []*delivery
 	touched    []ledger.Entry // old files with a new time or name
 	outdated   []int64        // further entries whose rows this run replaces
+	counted    []ledger.Entry // pending ones that count from now on
 	keys       *keyOrder      // nil unless files go to a table with a key
 	records    ledger.Records // to be written with the entries; may be nil
 	cleanups   []func()
@@ -42,7 +43,7 @@ type load struct {
 
 func (l *load) run(ctx context.Context) error {
 	l.SetVariable(l.schema.Name+"_table", record.TextValue(l.writer.Name().String()))
-	for _, step := range []func(context.Context) error{l.checkTable, l.plan, l.readyTable, l.send, l.checkContents, l.writeLedger} {
+	for _, step := range []func(context.Context) error{l.plan, l.readyTable, l.send, l.checkContents, l.writeLedger} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
@@ -121,7 +122,7 @@ func (l *load) countDropped(origin record.Origin, field string, reason error) er
 	if !l.Bulk {
 		why = "Without bulk load no record may be dropped"
 	}
-	err := message.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", strings.TrimSuffix(fmt.Sprintf("%s line %d, %s", origin.File, origin.Line, field), ", "), reason, why)
+	err := message.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", strings.TrimSuffix(fmt.Sprintf("%s line %d, %s", origin.File, origin.Line, field), ", "), strings.TrimSuffix(reason.Error(), "."), why)
 	if l.Rehearsing() {
 		l.FailAtEnd(err)
 		return nil

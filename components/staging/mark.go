@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
@@ -30,14 +31,39 @@ func (l *load) markedEntry() *ledger.Entry {
 	return nil
 }
 
+// markedFeed returns that entry's mark, or an empty one.
+func (l *load) markedFeed() (feed watermark.Feed) {
+	if entry := l.markedEntry(); entry != nil {
+		_ = json.Unmarshal([]byte(entry.Mark), &feed) // markedEntry has read it
+	}
+	return feed
+}
+
+func (l *load) goesOnFromMark() bool {
+	onChange, _ := l.Resolve("table.read", "on_change", l.schema.Options["on_change"]) // the reader reports a bad one
+	return string(onChange) == strconv.Quote(watermark.SameMark)
+}
+
+// countCommittedMarks keeps the rows that a run put in a target table before a later stage failed. Their source may no longer have them.
+func (l *load) countCommittedMarks() {
+	for i, entry := range l.entries {
+		if l.TargetTable != "" && entry.State == ledger.Pending && entry.Mark != "" {
+			l.entries[i].State = ledger.Loaded
+			l.counted = append(l.counted, l.entries[i])
+		}
+	}
+}
+
 func (r *reading) OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
 	if request.OnChange == watermark.NewMark {
 		return nil, message.InvalidProperty.Errorf("an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
 	}
 	isStagingTable := r.TargetTable == ""
 	cursor := &watermark.Cursor{TakesChanged: request.TakesChanged || len(r.writer.Key) > 0 || isStagingTable && request.IsDate}
+	cursor.Overwrites = len(r.writer.Key) > 0
 	next.Progress.Condition = r.Redact(request.Condition)
 	r.marked = &watermark.Reading{Origin: request.Origin, Cursors: []*watermark.Cursor{cursor}, Next: next}
+	r.marked.NoteKey(r.writer.Key)
 	r.feed.Source = watermark.End{Place: r.Whereabouts(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
 	r.cleanups = append(r.cleanups, r.marked.Close)
 	entry := r.markedEntry()
@@ -52,6 +78,7 @@ func (r *reading) OpenReading(ctx context.Context, request watermark.Request, ne
 			connectors.TableName{Schema: old.Source.Schema, Name: old.Source.Name}, old.Source.Address, r.feed.Source.Address),
 			message.Setting("Go on from that mark", "on_change", watermark.SameMark))
 	}
+	r.feed.WasFilled = old.WasFilled
 	// They are fetched first, since the source may share the ledger's session.
 	fingerprints := &spool.Records{}
 	r.cleanups = append(r.cleanups, fingerprints.Close)
@@ -62,7 +89,8 @@ func (r *reading) OpenReading(ctx context.Context, request watermark.Request, ne
 }
 
 func (r *reading) keepMark() {
-	r.feed.Mark = r.marked.Next
+	r.feed.Mark, r.feed.WasFilled = r.marked.Next, r.feed.WasFilled || r.delivery.Rows > 0
+	r.feed.TableID, r.feed.SchemaVersion = r.writer.Found.ID, r.writer.Found.SchemaVersion
 	encoded, _ := json.Marshal(r.feed) // it holds only plain values
 	r.delivery.Mark = string(encoded)
 	r.records = func(use func(int64, []byte) error) error {

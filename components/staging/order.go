@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -88,20 +89,49 @@ func (l *load) rankOf(entry standingEntry, d *delivery) keyset.Rank {
 
 var (
 	yearLast    = regexp.MustCompile(`(^|\D)([0-3]?\d[-_.][0-3]?\d[-_.]|[01]?\d[-_.]|[0-3]\d[0-3]\d)20\d\d($|\D)`)
-	yearFirst   = regexp.MustCompile(`(^|\D)20\d\d\D?(0[1-9]|1[0-2])`)
+	yearFirst   = regexp.MustCompile(`(?:^|\D)(20\d\d)(?:\D{0,8}\d|\d\d)`)
+	shortDate   = regexp.MustCompile(`^(?:(?:0[1-9]|[12]\d|3[01])(?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))\d\d$`)
 	monthAndDay = regexp.MustCompile(`^\D*(0[1-9]|1[0-2])[-_.]?[0-3]\d\D*$`)
+	longNumber  = regexp.MustCompile(`\d{4}|\d[-_.]\d+[-_.]\d`)
 )
 
-// namesTellAge is true of two names that differ only in numbers, if those grow with time.
+// isUsedOnce tells a name with a date or a long serial number from one such as store1.csv, which may come again each night.
+func isUsedOnce(name string) bool { return longNumber.MatchString(name) }
+
+// namesTellAge is true of two names that differ only in numbers, if the first of those that differs grows with time.
 func namesTellAge(a, b string) bool {
-	if digits.ReplaceAllString(a, "0") != digits.ReplaceAllString(b, "0") || yearLast.MatchString(a) && !yearFirst.MatchString(a) {
+	if digits.ReplaceAllString(a, "0") != digits.ReplaceAllString(b, "0") {
 		return false
 	}
-	// With no year, January may come after December.
-	first, second := monthAndDay.FindStringSubmatch(a), monthAndDay.FindStringSubmatch(b)
-	if first == nil || second == nil {
+	first, second := digits.FindAllString(a, -1), digits.FindAllString(b, -1)
+	var differing []int
+	for i := range first {
+		if paddedName(first[i]) != paddedName(second[i]) {
+			differing = append(differing, i)
+		}
+	}
+	if differing == nil {
 		return true
 	}
-	months := []string{first[1], second[1]}
-	return slices.Min(months) > "03" || slices.Max(months) < "10"
+	at := differing[0]
+	if year := yearFirst.FindStringSubmatchIndex(a); year != nil && !yearLast.MatchString(a[:year[3]]+" ") {
+		return year[2] <= digits.FindAllStringIndex(a, -1)[at][0] // or the number before the date is that of a shop or a sender
+	}
+	if months := [][]string{monthAndDay.FindStringSubmatch(a), monthAndDay.FindStringSubmatch(b)}; months[0] != nil && months[1] != nil {
+		// With no year, January may come after December.
+		return min(months[0][1], months[1][1]) > "03" || max(months[0][1], months[1][1]) < "10"
+	}
+	return len(differing) == 1 && !yearLast.MatchString(a) && isSerial(first[at], second[at])
+}
+
+// isSerial is false of two numbers that may be dates such as 300126, or the end and the start of a cycle such as the weeks.
+func isSerial(a, b string) bool {
+	if shortDate.MatchString(a) && shortDate.MatchString(b) {
+		return a[2:] == b[2:] || a[:4] == b[:4] // then every reading has one order
+	}
+	const daysInWeek, daysInYear = 7, 366
+	x, _ := strconv.Atoi(a) // one too long for that is the greatest integer
+	y, _ := strconv.Atoi(b)
+	low, high := min(x, y), max(x, y)
+	return high < daysInWeek || high > daysInYear || low > high/4
 }

@@ -3,9 +3,7 @@ package staging
 import (
 	"context"
 	"log/slog"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"stevedore/internal/ledger"
@@ -131,7 +129,17 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 	if d.Size == 0 { // more likely a failed delivery than a wish to remove rows
 		p.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		return false, nil
-	} else if earlier == nil {
+	}
+	if earlier == nil || earlier.Rows == 0 && (!p.skipsOld || earlier.State != ledger.Loaded) {
+		original, err := p.findCompressedCopy(ctx, d)
+		if err != nil {
+			return false, err
+		}
+		if original != "" {
+			return earlier == nil, p.skipCopy(ctx, d, original)
+		}
+	}
+	if earlier == nil {
 		if p.schema.Strategy == script.FileTimestamp && d.Modified.Before(p.newest) {
 			p.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
 		}
@@ -164,9 +172,7 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 
 // decideChanged tells a corrected file from a new delivery under an old name, such as a file that is overwritten each night.
 func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool) error {
-	isNumbered := strings.ContainsAny(path.Base(d.Name), "0123456789") // such a name is seldom used twice
-	isCorrection := p.WhenChanged == replace || p.schema.Strategy == script.FileList || earlier.Dropped > 0 || earlier.State == ledger.Forgotten
-	isCorrection = p.WhenChanged != add && (isCorrection || isNumbered && (earlier.State == ledger.Pending || !p.labelsRows))
+	isCorrection := p.isCorrection(d, earlier)
 	text := d.path + " has changed since it was loaded, so it is loaded again"
 	switch {
 	case !p.labelsRows:
@@ -177,13 +183,23 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 	case isCorrection || hasGrown:
 		d.takeOver(earlier)
 		text += ", in place of its earlier rows"
-	case p.WhenChanged == auto && !p.schema.TracksFiles():
+	case p.WhenChanged == auto && (!p.schema.TracksFiles() || earlier.Dropped > 0):
 		return p.errReadWhole(d.path + " has changed since it was loaded")
 	default:
 		text += ", as a new delivery: its earlier rows stay"
 	}
 	p.Log(slog.LevelWarn, text)
 	return nil
+}
+
+func (p *planner) isCorrection(d *delivery, earlier ledger.Entry) bool {
+	switch {
+	case p.WhenChanged != auto:
+		return p.WhenChanged == replace
+	case p.schema.Strategy == script.FileList, earlier.State == ledger.Forgotten:
+		return true
+	}
+	return isUsedOnce(d.Name) && (earlier.State == ledger.Pending || earlier.Dropped > 0 || !p.labelsRows)
 }
 
 func (l *load) errReadWhole(what string) error {
@@ -210,8 +226,10 @@ func (l *load) planTable() error {
 	}
 	hasWatermark := l.schema.Strategy == script.Watermark
 	switch {
-	case !l.labelsRows || earlier == nil || hasWatermark && l.markedEntry() != nil:
-	case hasWatermark || l.WhenChanged == replace || d.again && l.isForgotten(d.Number):
+	case hasWatermark && l.markedEntry() != nil: // the rows of an older entry that is forgotten would not be read again
+		l.outdated = slices.DeleteFunc(l.outdated, l.isForgotten)
+	case !l.labelsRows || earlier == nil:
+	case l.WhenChanged == replace || d.again && l.isForgotten(d.Number):
 		l.outdated = append(l.outdated, earlier...)
 	case l.WhenChanged == auto:
 		return l.errReadWhole(l.schema.Table + " has been loaded whole before")

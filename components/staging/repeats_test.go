@@ -93,16 +93,16 @@ func TestAnOldFileNeverOverwritesANewerOnesRows(t *testing.T) {
 				require.Equal(t, want, f.Rows("select * from orders order by 1"))
 				return result
 			}
-			deliver(t, f, "orders-1.csv", 1, "id,qty\n1,1\n2,1\n3,1\n")
-			deliver(t, f, "orders-10.csv", 10, "id,qty\n1,10\n4,\n")
+			deliver(t, f, "orders-2026-1-1.csv", 1, "id,qty\n1,1\n2,1\n3,1\n")
+			deliver(t, f, "orders-2026-1-10.csv", 10, "id,qty\n1,10\n4,\n")
 			holds("1,10 2,1 3,1")
-			require.NoError(t, os.Remove(f.Path("in/orders-10.csv")))
+			require.NoError(t, os.Remove(f.Path("in/orders-2026-1-10.csv")))
 
-			deliver(t, f, "orders-9.csv", 9, "id,qty\n1,9\n2,9\n4,9\n")
+			deliver(t, f, "orders-2026-1-9.csv", 9, "id,qty\n1,9\n2,9\n4,9\n")
 			require.EqualValues(t, 1, holds("1,10 2,9 3,1 4,9").Filtered, "the newer file's row 4 was dropped")
 
 			for day := 20; day < 22; day++ {
-				deliver(t, f, "orders-1.csv", day, fmt.Sprintf("id,qty\n1,%d\n2,%[1]d\n3,%[1]d\n", day))
+				deliver(t, f, "orders-2026-1-1.csv", day, fmt.Sprintf("id,qty\n1,%d\n2,%[1]d\n3,%[1]d\n", day))
 				holds(fmt.Sprintf("1,10 2,9 3,%d 4,9", day))
 			}
 		})
@@ -110,7 +110,10 @@ func TestAnOldFileNeverOverwritesANewerOnesRows(t *testing.T) {
 }
 
 func TestNamesThatDoNotTellWhichFileIsNewerAreADoubt(t *testing.T) {
-	for _, names := range [][2]string{{"nov", "dec"}, {"31-01-2026", "01-02-2026"}, {"1231", "0101"}} {
+	for _, names := range [][2]string{
+		{"nov", "dec"}, {"31-01-2026", "01-02-2026"}, {"1231", "0101"},
+		{"30.01.26", "01.02.26"}, {"300126", "010226"}, {"shop2-20260101", "shop1-20260102"}, {"wk52", "wk01"},
+	} {
 		for answer, want := range map[string]string{"name": "1", "arrival": "2"} {
 			f := scripttest.New(t)
 			deliver(t, f, "orders-"+names[0]+".csv", 1, "id,qty,note\n1,1,\n")
@@ -128,10 +131,10 @@ func TestAFileThatIsOverwrittenEachNight(t *testing.T) {
 		return strings.Replace(plainly("orders", more), "file_list", "file_timestamp", 1)
 	}
 	f := scripttest.New(t)
-	deliver(t, f, "orders-east.csv", 1, "id,qty,note\n1,1,\n")
-	deliver(t, f, "orders-west.csv", 2, "id,qty,note\n1,2,\n")
+	deliver(t, f, "orders-store1.csv", 1, "id,qty,note\n1,1,\n")
+	deliver(t, f, "orders-store2.csv", 2, "id,qty,note\n1,2,\n")
 	f.MustRun(script(""))
-	deliver(t, f, "orders-east.csv", 3, "id,qty,note\n1,3,\n")
+	deliver(t, f, "orders-store1.csv", 3, "id,qty,note\n1,3,\n")
 	stops(t, f.Run(script("")), "when_changed")
 	f.MustRun(script(`, "when_changed": "add"`))
 	require.Equal(t, "3", f.Rows("select qty from orders"))

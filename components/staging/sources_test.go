@@ -29,7 +29,8 @@ func TestATableIsStagedByItsWatermark(t *testing.T) {
 			f.Variables["then"] = "select broken"
 			require.EqualValues(t, 1, f.Run(script).Loaded)
 			delete(f.Variables, "then")
-			require.EqualValues(t, 1, f.MustRun(script).Loaded)
+			source.Exec("delete from src where id = 101")
+			require.Zero(t, f.MustRun(script).Loaded, "the row stays, although its source has lost it")
 			require.Zero(t, f.MustRun(script).Loaded)
 			require.Equal(t, "101,101", f.Rows("select count(*) as n, count(distinct id) as d from events"))
 		}

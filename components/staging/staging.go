@@ -159,7 +159,11 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 		}
 	}
 	for _, l := range a.loads {
-		if err := l.openLedger(ctx); err != nil {
+		err := l.openLedger(ctx)
+		if err == nil {
+			err = l.checkTable(ctx) // before another schema creates it
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
 	}

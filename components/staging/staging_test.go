@@ -257,20 +257,20 @@ func TestMishapsWithFilesDoubleAndLoseNoRow(t *testing.T) {
 		require.Contains(t, f.MustRun(script).Log, word)
 		require.Equal(t, want, f.Rows("select page from visits order by 1"))
 	}
-	deliver(t, f, "visits-1.csv", 1, "page,n\na,1\nb\n")
+	deliver(t, f, "visits-20260101.csv", 1, "page,n\na,1\nb\n")
 	holds("a", "dropped: 1")
-	deliver(t, f, "visits-1.csv", 2, "page,n\na,2\nb,2\n")
+	deliver(t, f, "visits-20260101.csv", 2, "page,n\na,2\nb,2\n")
 	holds("a b", "in place of its earlier rows")
-	deliver(t, f, "visits-1.csv", 3, "")
+	deliver(t, f, "visits-20260101.csv", 3, "")
 	holds("a b", "is empty")
-	deliver(t, f, "visits-1.csv", 4, "page,n\na,2\nb,2\n")
+	deliver(t, f, "visits-20260101.csv", 4, "page,n\na,2\nb,2\n")
 	holds("a b", "the same contents")
 
-	deliver(t, f, "visits-2.csv", 5, "page\nc\n")
+	deliver(t, f, "visits-20260102.csv", 5, "page\nc\n")
 	f.Variables["then"] = "select broken"
 	require.NotNil(t, f.Run(script).Error)
 	delete(f.Variables, "then")
-	require.NoError(t, os.Rename(f.Path("in/visits-2.csv"), f.Path("in/visits-3.csv")))
+	require.NoError(t, os.Rename(f.Path("in/visits-20260102.csv"), f.Path("in/visits-20260103.csv")))
 	holds("a b c", "rows removed")
 
 	f.Exec("drop table visits")

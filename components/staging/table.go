@@ -11,6 +11,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/ledger"
+	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
 )
 
@@ -39,22 +40,29 @@ func (l *load) readyTable(ctx context.Context) error {
 	return l.removeRowsOf(ctx, again)
 }
 
-// checkTable has a target table that is gone filled again, from the files that are still there.
+// checkTable has a target table that has lost its rows filled again, from what its sources still have.
 func (l *load) checkTable(ctx context.Context) error {
+	if l.TargetTable == "" || l.book == nil {
+		return nil
+	}
 	return l.withSession(ctx, func(session connectors.Session) error {
-		table, err := session.Describe(ctx, l.writer.Name())
-		if err != nil || table != nil || l.TargetTable == "" || len(l.entries) == 0 {
+		isNew, err := l.isTableNew(ctx, session)
+		if err != nil || !isNew {
 			return err
 		}
-		l.Log(slog.LevelInfo, fmt.Sprintf("%s is gone, so it is created again, and filled from the start", l.writer.Name()))
+		if len(l.entries) > 0 {
+			l.Log(slog.LevelInfo, fmt.Sprintf("%s is gone or new, so it is filled from the start", l.writer.Name()))
+		}
 		for i := range l.entries {
 			l.entries[i].State, l.entries[i].Mark, l.entries[i].KeysSince = ledger.Forgotten, "", time.Time{}
 		}
+		l.counted = nil
+		sharers, err := l.book.Sharers(ctx, session)
 		switch {
-		case l.Rehearsing():
-			return nil
+		case err != nil || l.Rehearsing() || len(l.entries)+len(sharers) == 0:
+			return err
 		case !session.Dialect().DDLCommits:
-			return execAll(ctx, session, l.book.ForgettingAll())
+			return execAll(ctx, session, l.book.ForgettingAll(sharers))
 		}
 		// The new table will stay even if this run fails, so this must too.
 		other, err := l.OpenSession(ctx, l.activity.Connection, false)
@@ -62,8 +70,32 @@ func (l *load) checkTable(ctx context.Context) error {
 			return err
 		}
 		defer other.Close()
-		return sqltext.Commit(ctx, other, l.book.ForgettingAll()...)
+		return sqltext.Commit(ctx, other, l.book.ForgettingAll(sharers)...)
 	})
+}
+
+// isTableNew is true of a table that is gone. Under a watermark, it also is of one that has been created again, and is empty.
+func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool, error) {
+	table, err := session.Describe(ctx, l.writer.Name())
+	if err != nil || table == nil {
+		return err == nil, err
+	}
+	old := l.markedFeed()
+	isNew := old.TableID != "" && old.TableID != table.ID
+	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.goesOnFromMark()
+	if !isNew && !mayBeNew {
+		return false, nil
+	}
+	dialect := session.Dialect()
+	found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+dialect.QuoteTable(table.Name)+" "+dialect.LimitClause("1"))
+	if err != nil || found.Rows > 0 {
+		return false, err
+	}
+	if isNew {
+		return true, nil
+	}
+	return false, message.MarkInDoubt.Errorf("%s has lost its rows, and may have been created again. To fill it from the first row, use `stevedore ledger forget %s`; "+
+		"if it is emptied on purpose, set on_change to same_mark among the data schema's options", table.Name, l.schema.Table)
 }
 
 // reshape makes an existing table fit the chosen fields. Only a staging table, which holds nothing of value, is dropped for that.

@@ -28,7 +28,7 @@ var (
 	afterWhere  = regexp.MustCompile(`(?is)\s(?:order|group)\s+by\s(?:[^()']|\([^()]*\))*$`)
 	andWord     = regexp.MustCompile(`(?i)\s+and\s+`)
 	comparison  = regexp.MustCompile(`^\s*` + columnPattern + `\s*(=|<=?)\s*` + valuePattern + `\s*;?\s*$`)
-	pastedNames = regexp.MustCompile(`\$\{([^}]+):ident\}`)
+	pastedNames = regexp.MustCompile(`\$\{[^}]+:ident\}|(?i:\b(?:from|join)\s+[\w."]*)\$\{[^}]+:raw\}`)
 )
 
 // conjuncts returns the parts of a condition that every row must meet, or nil if it is not that simple.
@@ -104,7 +104,10 @@ func (r *reader) checkReach(ctx context.Context, source connectors.Reader, c *cu
 	} else if err != nil || doubt == "" {
 		return err
 	}
-	return message.WithAnswers(
-		message.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to new_mark to read from the first row, with a mark for each condition, or to same_mark to read only new rows", doubt),
-		message.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), message.Setting("Read only new rows", "on_change", watermark.SameMark))
+	return message.WithAnswers(message.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
+		"or to new_mark to read from the first row with a mark for each condition; a table that appends then gets the rows that meet both a second time", doubt), conditionAnswers...)
+}
+
+var conditionAnswers = []message.Answer{
+	message.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), message.Setting("Read only new rows", "on_change", watermark.SameMark),
 }

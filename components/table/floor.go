@@ -70,7 +70,7 @@ func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor
 	if low != "" {
 		condition = order.expression + " > " + low
 	}
-	isTime := isMoment(order.field.Type.Kind)
+	isTime := watermark.IsMoment(order.field.Type.Kind)
 	if isTime {
 		now := order.now(furthestBehind)
 		condition += " AND " + order.expression + " <= " + r.dialect.Literal(now.Value(0))

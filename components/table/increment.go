@@ -14,6 +14,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
 	"stevedore/internal/privileged"
+	"stevedore/internal/sqltext"
 	"stevedore/internal/watermark"
 )
 
@@ -27,6 +28,8 @@ type increment struct {
 
 	nextFloor string // as a literal; empty is below every value
 	sorter    *newRows
+	// hasFallen says that no row is left at the mark's value or above it. goesOn says that the user has settled any doubt.
+	hasFallen, goesOn bool
 }
 
 // cursor is a watermark.Cursor while its rows are read.
@@ -36,6 +39,10 @@ type cursor struct {
 	basis        *watermark.Basis
 	ties         watermark.Format1Ties
 	comparison   *watermark.Comparison // nil if it has no fingerprint to compare with
+
+	wantsRow bool // the present one
+	// followsLateRow has the rest sent again, since a late row may have overwritten one of them.
+	followsLateRow bool
 }
 
 func markFault(format string, args ...any) error {
@@ -52,7 +59,6 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 		r.increment = nil
 		return nil
 	}
-	in.order = newOrdering(r.dialect, in.column)
 	request := watermark.Request{
 		Connection: r.Connection, Origin: r.origin, Column: in.column.Name, Condition: r.condition,
 		OnChange: r.OnChange, TakesChanged: r.TakeChangedRows, IsDate: in.column.Type.Kind == record.Date,
@@ -72,6 +78,13 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 		return target.FaultIn("watermark", err)
 	}
 	r.origin = in.reading.Origin
+	in.goesOn = r.OnChange == watermark.SameMark
+	if slices.Contains(sqltext.Words(r.all, r.dialect), "ORDER") { // the user has said which row comes last
+		in.reading.InOrder = false
+	}
+	if err := r.chooseOrdering(ctx, node); err != nil {
+		return err
+	}
 	for _, stored := range in.reading.Cursors {
 		if err := r.addCursor(node, stored); err != nil {
 			return err
@@ -80,11 +93,58 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	return nil
 }
 
+// chooseOrdering settles how values compare. A column of text is one of times if it held any when its first value was read.
+func (r *reader) chooseOrdering(ctx context.Context, node components.Node) (err error) {
+	in := r.increment
+	in.order = newOrdering(r.dialect, in.column, false)
+	if in.order.mayHoldTimes {
+		var holdsTimes bool
+		if holdsTimes, err = r.holdsTimes(ctx, node); holdsTimes {
+			in.order = newOrdering(r.dialect, in.column, true)
+		}
+	}
+	next := &in.reading.Next.Progress
+	next.Types = []record.Type{in.order.field.Type}
+	for _, name := range next.Key {
+		next.Types = append(next.Types, record.Type{Kind: r.schema[r.schema.Index(name)].Type.Kind})
+	}
+	return err
+}
+
+func (r *reader) holdsTimes(ctx context.Context, node components.Node) (found bool, err error) {
+	for _, c := range r.increment.reading.Cursors {
+		if types := c.Mark.Progress.Types; c.Mark.Value != nil {
+			return len(types) > 0 && watermark.IsMoment(types[0].Kind), nil
+		}
+	}
+	asTime := r.dialect.TimeOrder(r.dialect.Quote(r.increment.column.Name))
+	err = node.UseSession(ctx, r.Connection, func(session connectors.Session) (err error) {
+		found, err = r.hasRow(ctx, session.(connectors.Reader), asTime+" IS NOT NULL")
+		return err
+	})
+	return found, err
+}
+
+func (r *reader) hasRow(ctx context.Context, source connectors.Reader, condition string) (found bool, err error) {
+	query := r.selecting("1 AS n", condition) + " " + r.dialect.LimitClause("1")
+	err = source.Read(ctx, query, record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+		found = true
+		return nil
+	})
+	return found, err
+}
+
 func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
 	in, mark := r.increment, &stored.Mark
 	if next := in.reading.Next; mark.Progress.Columns == nil {
 		mark.Node, mark.Table, mark.Column = next.Node, next.Table, next.Column
 		mark.Progress.Columns, mark.Progress.Key = next.Progress.Columns, next.Progress.Key
+	}
+	if mark.Value == nil {
+		mark.Progress.Types = in.reading.Next.Progress.Types
+	}
+	if old := mark.Progress.Types; len(old) > 0 && !watermark.SortAlike(old[0].Kind, in.order.field.Type.Kind) {
+		return markFault("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`", in.column.Name, old[0], in.column.Type)
 	}
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
@@ -110,7 +170,7 @@ func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err 
 
 func (in *increment) isInFuture(text string) bool {
 	value, err := in.order.parse(text)
-	if err != nil || !isMoment(value.Type.Kind) {
+	if err != nil || !watermark.IsMoment(value.Type.Kind) {
 		return false
 	}
 	const skew = 1 // a server's clock may be somewhat ahead of ours
@@ -141,6 +201,9 @@ func (r *reader) startIncrement(ctx context.Context, session connectors.Session)
 	if err := r.findGreatest(ctx, session.(connectors.Reader)); err != nil {
 		return err
 	}
+	if err := r.checkFallen(ctx, session.(connectors.Reader)); err != nil {
+		return err
+	}
 	in.sorter, err = newNewRows(in, r.schema)
 	return err
 }
@@ -153,7 +216,7 @@ func (r *reader) findGreatest(ctx context.Context, source connectors.Reader) err
 	if old := in.cursors[0].value; old != "" {
 		condition = value + " > " + old
 	}
-	if isMoment(in.order.field.Type.Kind) {
+	if watermark.IsMoment(in.order.field.Type.Kind) {
 		now := in.order.now(furthestAhead)
 		condition += " AND " + value + " <= " + r.dialect.Literal(now.Value(0))
 	}
@@ -200,7 +263,15 @@ func (in *increment) each(ctx context.Context, s *selection, source connectors.R
 	if condition != "" {
 		conditions = append(conditions, "("+condition+")")
 	}
-	return source.Read(ctx, s.selecting(list, strings.Join(conditions, " AND ")), schema, func(cells [][]byte) error {
+	query := s.selecting(list, strings.Join(conditions, " AND "))
+	if in.reading.InOrder {
+		keys := []string{"CASE WHEN " + value + " IS NULL THEN 0 ELSE 1 END", value}
+		for _, name := range in.reading.Next.Progress.Key {
+			keys = append(keys, s.dialect.Quote(name))
+		}
+		query += " ORDER BY " + strings.Join(keys, ", ")
+	}
+	return source.Read(ctx, query, schema, func(cells [][]byte) error {
 		isNew, err := in.sorter.add(cells)
 		if err != nil || !isNew {
 			return err

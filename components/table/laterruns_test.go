@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	scriptfile "stevedore/internal/script"
 	"stevedore/internal/scripttest"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -123,4 +124,62 @@ func TestARehearsalDoesNotCheckATableThatEarlierSQLCreates(t *testing.T) {
 	require.Contains(t, strings.Join(rehearsal.Rehearsal.Unchecked, "\n"), "the stage of count")
 
 	require.Equal(t, "table_not_found", f.Rehearse(strings.Replace(graph("read>t", nodes...), "public.t", "other", 1)).FailureType())
+}
+
+func TestAReplayIsRefusedAfterSQLHasEmptiedTheTable(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (id integer, qty integer)")
+	const emptying = `"max_errors": 1, "pre_sql": "delete from t"`
+	monday := recordLoad(f, "id,qty\n1,x\n2,2\n", emptying)
+	require.Nil(t, recordLoad(f, "id,qty\n1,5\n", emptying).Error)
+	require.Equal(t, "not_replayable", replayAs(t, f, monday, "7").FailureType())
+}
+
+const oneBadQuantity = "create table src (id integer, qty text); insert into src values (1, 'x'), (2, '2')"
+
+func TestAReplayIsRefusedAfterItsRowsHaveBeenReadAgain(t *testing.T) {
+	for _, restart := range []func(*feed){
+		func(f *feed) { f.Exec("drop table dst") },
+		func(f *feed) {
+			f.Exec("delete from dst")
+			marks, err := f.Workspace.Watermarks()
+			require.NoError(t, err)
+			require.NoError(t, f.Workspace.SetWatermark(marks[0], "1"))
+		},
+	} {
+		f := newFeed(t, scripttest.New(t), oneBadQuantity)
+		f.Exec("create table dst (id integer, qty integer)")
+		script := graph("read>dst", reading("id"), writing("dst", `"max_errors": 1`))
+		monday := f.Record(script)
+		f.source.Exec("update src set qty = '1'")
+		restart(f)
+		f.loads(script, "1 2")
+		require.Equal(t, "not_replayable", replayAs(t, f.Folder, monday, "1").FailureType())
+	}
+}
+
+func TestAReplayGoesOnlyToTheTargetsThatItsRowsWereReadFor(t *testing.T) {
+	f := newFeed(t, scripttest.New(t), oneBadQuantity)
+	check := `{"id": "check", "type": "validate", "properties": {"rules": [{"condition": "qty <> 'x'"}]}}`
+	script := graph("read>check check>dst check>other", reading("id"), check, writing("dst", `"max_errors": 1`), writing("other", `"max_errors": 1`))
+	monday := f.Record(strings.Replace(script, `"id": "other",`, `"id": "other", "execution": "disabled",`, 1))
+	tuesday := f.Record(script)
+	f.Unsaved = map[string]*scriptfile.Script{f.Parse(script).Name: f.Parse(script)}
+	for _, run := range []scripttest.Result{monday, tuesday} {
+		require.EqualValues(t, 1, replayAs(t, f.Folder, run, "1").Loaded)
+	}
+	f.holds("dst", "1 2")
+	f.holds("other", "1 2")
+}
+
+func TestAReplayUsesAVariableAsItWasWhenItsRowFailed(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table given (id integer, qty integer); create table t (id integer, qty integer)")
+	f.Write("in.csv", "id,qty\n1,x\n")
+	f.Variables["v"] = "given"
+	failed := f.Record(graph("set.success>read read>t", `{"id": "set", "type": "variables.set", "properties": {"variables": [{"name": "v", "value": "'t'"}]}}`,
+		`{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`, strings.Replace(writing("t", `"max_errors": 1`), `"table": "t"`, `"table": "${v}"`, 1)))
+	delete(f.Variables, "v")
+	require.Nil(t, replayAs(t, f, failed, "7").Error)
+	require.Equal(t, "1,7", f.Rows("select * from t"))
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -25,6 +26,7 @@ type newRows struct {
 	cells      [][]byte // the present row, spelled the same in every session
 	value      []byte
 	position   float64
+	asStored   [][]byte // the present row as format 1 spelled it
 	parsed     record.Column
 }
 
@@ -64,13 +66,41 @@ func (n *newRows) fingerprint(basis *watermark.Basis, row [][]byte) watermark.Fi
 
 func (n *newRows) respell(row [][]byte) {
 	for i, field := range n.schema {
-		n.cells = append(n.cells, inUTC(row[i], field))
+		n.cells = append(n.cells, plainly(row[i], field))
 	}
-	n.value, n.position = inUTC(row[len(n.schema)+valueAt], n.order.field), math.NaN()
+	value := row[len(n.schema)+valueAt]
+	n.value, n.position = plainly(value, n.order.field), math.NaN()
 	n.parsed.Truncate(0)
-	if n.value != nil && n.parsed.AppendText(n.value) == nil {
+	if value == nil {
+		n.position = math.Inf(-1)
+	} else if n.parsed.AppendText(value) == nil {
 		n.position = positionOf(&n.parsed)
 	}
+}
+
+// plainly spells a value as it stays when its column gets a wider type: 5.00 as 5, and a midnight in UTC as its date.
+func plainly(cell []byte, field record.Field) []byte {
+	switch field.Type.Kind {
+	case record.Decimal, record.Float:
+		if bytes.IndexByte(cell, '.') > 0 && !bytes.ContainsAny(cell, "eE") {
+			return bytes.TrimSuffix(bytes.TrimRight(cell, "0"), []byte("."))
+		}
+	case record.TimestampTZ:
+		if instant, isUTC := bytes.CutSuffix(inUTC(cell, field), []byte("Z")); isUTC {
+			return bytes.TrimSuffix(bytes.Replace(instant, []byte("T"), []byte(" "), 1), []byte(" 00:00:00"))
+		}
+	case record.Timestamp:
+		return bytes.TrimSuffix(cell, []byte(" 00:00:00"))
+	}
+	return cell
+}
+
+func (n *newRows) isFormat1Tie(c *cursor, row [][]byte) bool {
+	n.asStored = n.asStored[:0]
+	for i, field := range n.schema {
+		n.asStored = append(n.asStored, inUTC(row[i], field))
+	}
+	return c.ties.Take(n.asStored, inUTC(row[len(n.schema)+rawValueAt], n.column))
 }
 
 // inUTC respells an instant, which a server writes in its session's time zone.
@@ -105,7 +135,7 @@ func (n *newRows) add(row [][]byte) (goesOn bool, err error) {
 		}
 		f := n.fingerprint(c.basis, row)
 		mayTie := standing == watermark.AtValue || standing == watermark.NoValue
-		if mayTie && c.ties != nil && c.ties.Take(n.cells, inUTC(row[len(n.schema)+rawValueAt], n.column)) {
+		if mayTie && c.ties != nil && n.isFormat1Tie(c, row) {
 			continue
 		}
 		if err := c.comparison.Add(f, n.read, standing); err != nil {
@@ -123,17 +153,21 @@ func (n *newRows) send(row [][]byte, number int64) (needed bool, err error) {
 		}
 		return n.standingOf(row, i) != watermark.BelowFloor
 	}
-	for i := range n.cursors {
-		needed = needed || isNew(i)
+	for i, c := range n.cursors {
+		c.wantsRow = isNew(i) || c.followsLateRow
+		needed = needed || c.wantsRow
+		if isNew(i) && n.reading.InOrder && c.Overwrites && n.standingOf(row, i) == watermark.BelowValue {
+			c.followsLateRow = true
+		}
 	}
 	if !needed {
 		return false, nil
 	}
 	n.sent++
 	for i, c := range n.cursors {
-		if !isNew(i) {
+		if !c.wantsRow {
 			c.Had.Set(n.sent, true)
-		} else if c.MayLeaveRows {
+		} else if c.MayLeaveRows && isNew(i) {
 			err = cmp.Or(err, c.Take(n.fingerprint(c.basis, row), n.sent))
 		}
 	}
@@ -155,6 +189,9 @@ func (n *newRows) finish(ctx context.Context, use func([][]byte) error) error {
 		}
 		if err := c.comparison.Finish(ctx, missed); err != nil {
 			return n.explain(err)
+		}
+		if err := n.checkComparison(c, n.read); err != nil {
+			return err
 		}
 	}
 	var number int64

@@ -7,6 +7,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/watermark"
 )
 
 // ordering is how a server compares the values of a watermark column.
@@ -14,53 +15,33 @@ type ordering struct {
 	expression string
 	field      record.Field // that the expression gives
 	dialect    connectors.Dialect
-	asTime     bool // the column's text is compared as a time
+	// mayHoldTimes is set for text, on a server that keeps its times as text.
+	mayHoldTimes bool
 }
 
-func isMoment(kind record.Kind) bool {
-	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
-}
-
-func newOrdering(dialect connectors.Dialect, column record.Field) ordering {
+// newOrdering takes a column of text for one of times if holdsTimes is set. Any other text in it then counts as no value.
+func newOrdering(dialect connectors.Dialect, column record.Field, holdsTimes bool) ordering {
 	kind := column.Type.Kind
 	o := ordering{field: record.Field{Name: "stevedore_value", Type: record.Type{Kind: kind}}, dialect: dialect}
-	o.asTime = dialect.TimeOrder != nil && (isMoment(kind) || kind == record.Text)
-	if o.asTime && isMoment(kind) {
-		o.field.Type.Kind = record.Timestamp
-	}
-	o.expression = o.of(dialect.Quote(column.Name))
-	if kind == record.Decimal && dialect.DecimalOrder != nil {
+	o.expression = dialect.Quote(column.Name)
+	switch {
+	case dialect.TimeOrder != nil && (watermark.IsMoment(kind) || holdsTimes):
+		o.expression, o.field.Type.Kind = dialect.TimeOrder(o.expression), record.Timestamp
+	case dialect.DecimalOrder != nil && kind == record.Decimal:
 		o.expression, o.field.Type.Kind = dialect.DecimalOrder(o.expression), record.Float
+	case dialect.TimeOrder != nil && kind == record.Text:
+		o.mayHoldTimes = true
+		o.expression = o.ofText(o.expression)
 	}
 	return o
 }
 
-func (o ordering) of(operand string) string {
-	switch {
-	case !o.asTime:
-		return operand
-	case o.field.Type.Kind == record.Text:
-		return "coalesce(" + o.dialect.TimeOrder(operand) + ", " + operand + ")"
-	}
-	return o.dialect.TimeOrder(operand)
+func (o ordering) ofText(operand string) string {
+	return "coalesce(" + o.dialect.TimeOrder(operand) + ", " + operand + ")"
 }
 
-// parse reads a value as a server or a user spells it. A time with no offset is in UTC.
 func (o ordering) parse(text string) (record.Column, error) {
-	values := record.Column{Type: o.field.Type}
-	err := values.AppendText([]byte(text))
-	if kind := values.Type.Kind; err == nil || !isMoment(kind) || kind == record.Date {
-		return values, err
-	}
-	other := record.Column{Type: record.Type{Kind: record.Timestamp}}
-	if o.asTime {
-		other.Type.Kind = record.TimestampTZ
-	}
-	if other.AppendText([]byte(text)) != nil {
-		return values, err
-	}
-	values.AppendInt(other.Ints[0])
-	return values, nil
+	return watermark.ParseValue(text, o.field.Type)
 }
 
 // literal returns a value as SQL that compares with the expression, or nothing for nil.
@@ -72,8 +53,8 @@ func (o ordering) literal(text *string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if o.asTime && values.Type.Kind == record.Text {
-		return o.of(o.dialect.Literal(values.Value(0))), nil
+	if o.mayHoldTimes {
+		return o.ofText(o.dialect.Literal(values.Value(0))), nil
 	}
 	return o.dialect.Literal(values.Value(0)), nil
 }
@@ -81,7 +62,7 @@ func (o ordering) literal(text *string) (string, error) {
 // positionOf returns a parsed value as a float that never falls as the value grows, or NaN if only the server can compare it.
 func positionOf(values *record.Column) float64 {
 	switch kind := values.Type.Kind; {
-	case kind == record.Integer, isMoment(kind):
+	case kind == record.Integer, watermark.IsMoment(kind):
 		return float64(values.Ints[0])
 	case kind == record.Float:
 		return values.Floats[0]

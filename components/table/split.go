@@ -30,6 +30,10 @@ func (r *reader) splits(node components.Node, session connectors.Session) bool {
 		node.Log(slog.LevelInfo, "reading on one session, because its targets may each take other rows")
 		return false
 	}
+	if r.increment != nil && r.increment.reading.InOrder {
+		node.Log(slog.LevelInfo, "reading on one session, because the newest row of each key must come last")
+		return false
+	}
 	return true
 }
 

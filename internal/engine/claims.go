@@ -28,6 +28,16 @@ func (r *Run) claim(c claim, again bool) error {
 	return nil
 }
 
+// unclaim gives back the last claim, if there are more than so many. The run that had it can then still be resumed.
+func (r *Run) unclaim(kept int) error {
+	if len(r.claims) == kept {
+		return nil
+	}
+	last := r.claims[len(r.claims)-1]
+	r.claims = r.claims[:len(r.claims)-1]
+	return r.options.History.Unclaim(last.Key)
+}
+
 func (n *node) LockOnThisMachine(key, title string) error {
 	run, key := n.execution.run, watermark.Digest(key)
 	if n.Rehearsing() || slices.Contains(run.held, watermark.End{Name: key}) {

@@ -12,6 +12,8 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/privileged"
+	"stevedore/internal/sqltext"
+	"stevedore/internal/template"
 	"stevedore/internal/watermark"
 )
 
@@ -30,6 +32,16 @@ func (v *vertex) foresee(r resolver) (components.Step, properties) {
 type destination struct {
 	watermark.End
 	write *privileged.TableWrite // nil unless it is a table
+	file  string                 // the path in this run, if it is a file
+	// isDated says that a variable has put a date in that.
+	isDated bool
+}
+
+func (d destination) fileDigest() string {
+	if d.file == "" {
+		return ""
+	}
+	return watermark.Digest(d.file)
 }
 
 // keepsRows tells whether the rows of one run are still there after the next.
@@ -52,15 +64,10 @@ func (n *node) writeEnd(write privileged.TableWrite) watermark.End {
 
 // destinationOf describes a target of the node, which may be in a later stage.
 func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, error) {
-	x := n.execution
-	r := resolver{lookup: x.scope.lookup, designing: true, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
-	step, _ := target.foresee(r)
-	writer, isTable := step.(privileged.TableWriter)
-	if !isTable {
-		r.lookup = n.undatedLookup
-		return destination{End: n.otherEnd(target, r)}, nil
+	write := n.foreseenWrite(target)
+	if write == nil {
+		return n.otherDestination(target), nil
 	}
-	write := writer.TableWrite()
 	if write.Connection == "" || write.Table.Name == "" {
 		return destination{}, invalid("the table of %s must be known before the rows are read; set its variables in an earlier stage", target.ID)
 	}
@@ -68,7 +75,39 @@ func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, 
 		write.Found, err = session.Describe(ctx, write.Table)
 		return err
 	})
-	return destination{End: n.writeEnd(write), write: &write}, err
+	return destination{End: n.writeEnd(*write), write: write}, err
+}
+
+func (n *node) resolverBy(lookup template.Lookup) resolver {
+	x := n.execution
+	return resolver{lookup: lookup, designing: true, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+}
+
+// foreseenWrite returns nil unless the target fills one table.
+func (n *node) foreseenWrite(target *vertex) *privileged.TableWrite {
+	step, _ := target.foresee(n.resolverBy(n.execution.scope.lookup))
+	if writer, isTable := step.(privileged.TableWriter); isTable {
+		return new(writer.TableWrite())
+	}
+	return nil
+}
+
+func (n *node) otherDestination(target *vertex) destination {
+	to := destination{End: n.otherEnd(target, n.resolverBy(n.undatedLookup))}
+	_, resolved := target.foresee(n.resolverBy(n.execution.scope.lookup))
+	for _, property := range target.spec.Properties {
+		if property.Kind != components.OutputPath || !property.Required {
+			continue
+		}
+		_ = json.Unmarshal(resolved[property.Name], &to.file) // one that is not known yet is empty
+		to.isDated = len(dateInName.FindAllString(to.file, -1)) > len(dateInName.FindAll(target.Properties[property.Name], -1))
+	}
+	if to.file == "-" {
+		to.file = ""
+	} else if to.file != "" && !strings.Contains(to.file, "://") {
+		to.file = n.absolute(to.file)
+	}
+	return to
 }
 
 // undatedLookup gives every variable that tells when a run was made the same value each time.
@@ -138,12 +177,35 @@ func (e *Engine) checkWatermarks(p *plan) {
 			step, _ := target.foresee(r)
 			if writer, ok := step.(privileged.TableWriter); ok {
 				write = writer.TableWrite()
+				write.Empties = write.Empties || p.emptiesBefore(target, write)
 			}
 			if err := checkFeed(source, target, write); err != nil {
 				p.problems = append(p.problems, newProblem(target.ID, err))
 			}
 		}
 	}
+}
+
+// emptiesBefore tells whether the SQL of an earlier stage removes every row of a target's table.
+func (p *plan) emptiesBefore(target *vertex, write privileged.TableWrite) bool {
+	for _, v := range p.vertices {
+		if v.disabled || !v.has(components.Action) || v.stage == nil || target.stage == nil || v.stage.position >= target.stage.position {
+			continue
+		}
+		var connection, sql string
+		for _, property := range v.spec.Properties {
+			switch property.Kind {
+			case components.Connection:
+				_ = json.Unmarshal(v.Properties[property.Name], &connection) // an expression is not looked into
+			case components.SQL:
+				_ = json.Unmarshal(v.Properties[property.Name], &sql)
+			}
+		}
+		if connection == write.Connection && sqltext.Empties(sql, write.Table) {
+			return true
+		}
+	}
+	return false
 }
 
 func checkFeed(source, target *vertex, write privileged.TableWrite) error {

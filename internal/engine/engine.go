@@ -42,6 +42,8 @@ type Host interface {
 	Whereabouts(name string) watermark.Place
 	// FileAddress returns the same for a local path.
 	FileAddress(path string) string
+	// IsMissingFile tells whether there is no file at such an address.
+	IsMissingFile(address string) bool
 	// IsProject tells whether a connection is the open project's own file.
 	IsProject(name string) bool
 	// Diversion returns where a connection leads if that was given for this run, and is not where the project has it.

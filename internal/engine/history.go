@@ -30,6 +30,8 @@ type History interface {
 
 	// Claim notes that the run has the work of this key. It fails while a waiting run has it and, if again is set, when a later run has had it.
 	Claim(key string, again bool) error
+	// Unclaim undoes the last Claim.
+	Unclaim(key string) error
 	Kept(key string) ([]byte, error)
 	KeptUnder(prefix string) ([]history.Kept, error)
 	Keep(values map[string][]byte) error
@@ -38,6 +40,7 @@ type History interface {
 
 	// Writes returns what all runs wrote to a target, oldest first.
 	Writes(target string) ([]history.Write, error)
+	LastWrite() (id int64, err error)
 	MarkStore
 }
 
@@ -45,9 +48,12 @@ type History interface {
 type MarkStore interface {
 	// Identity returns the names of the run's script and environment.
 	Identity() (script, environment string)
-	IsRunning(run int64) (bool, error)
+	// StatusOf returns a run's, or nothing if the project no longer has the run.
+	StatusOf(run int64) (string, error)
 
 	Marks(target string) ([]history.Mark, error)
+	// MarksOfScript returns those that the run's script has left in its environment.
+	MarksOfScript() ([]history.Mark, error)
 	Fingerprints(mark int64) spool.Chunks
 	AddMark(mark history.Mark, fingerprints spool.Chunks) (id int64, err error)
 	SettleMark(id int64, committed bool) error

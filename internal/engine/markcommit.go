@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -67,7 +68,7 @@ func (f *markFinder) settledFeeds(ctx context.Context, own watermark.Feed, to de
 			feeds = append(feeds, feed)
 			continue
 		}
-		if choice := own.Choose([]watermark.Feed{feed}, f.request.OnChange == watermark.NewMark); choice.Own == nil {
+		if choice := own.Choose([]watermark.Feed{feed}, f.request.OnChange); choice.Own == nil && choice.Alike == nil {
 			continue
 		}
 		committed, err := f.settleOpen(ctx, mark, to)
@@ -87,13 +88,15 @@ func (f *markFinder) settleOpen(ctx context.Context, mark history.Mark, to desti
 	if err := json.Unmarshal(mark.Commit, &open); err != nil {
 		return false, errDamagedMark(err)
 	}
-	isRunning, err := f.store.IsRunning(mark.Run)
+	status, err := f.store.StatusOf(mark.Run)
 	switch isOwn := mark.Run == run.options.ID; {
 	case err != nil:
-	case isRunning && !isOwn:
+	case Status(status) == Running && !isOwn:
 		err = message.Busy.Errorf("run %d is still at it; let that end first", mark.Run)
-	case open.Unfinished != "" && !isOwn: // a resumed loop skips the calls that it has made
-		err = message.MarkInDoubt.Errorf("run %d was cut off while %s was committing rows a few at a time. Resume it, or look at what arrived and move the mark with `stevedore watermarks reset --to`", mark.Run, open.Unfinished)
+	case open.Unfinished != "" && isOwn: // it stands until checkSinks has another, and a resumed loop skips the calls that it has made
+		return false, nil
+	case open.Unfinished != "":
+		err = message.MarkInDoubt.Errorf("run %d was cut off while %s was committing rows a few at a time; go on with `stevedore resume %[1]d`", mark.Run, open.Unfinished)
 	case open.Ticket != nil && to.write != nil:
 		committed, err = run.engine.askWitness(ctx, ticket{Connection: to.write.Connection, Ticket: open.Ticket.Ticket})
 	case open.Move != nil && f.Rehearsing():
@@ -156,10 +159,28 @@ func (s *stage) checkSinks() error {
 			target.Replaces = 0 // it went with the table
 		}
 		if writer.commitsAsItGoes() && target.openMark == 0 {
-			target.openMark, err = store.AddMark(target.stored(&openCommit{Unfinished: writer.Place()}), nil)
+			return target.open(writer, marks)
 		}
-		return err
+		return nil
 	})
+}
+
+// open says in the project that a writer has begun to commit as it goes, unless an earlier attempt at the run has said so.
+func (s *sink) open(writer *node, marks []history.Mark) (err error) {
+	options := writer.execution.run.options
+	stored := s.stored(&openCommit{Unfinished: writer.Place()})
+	for _, mark := range marks {
+		if mark.Run != options.ID || !bytes.Equal(mark.Commit, stored.Commit) {
+			continue
+		}
+		feed, err := DecodeFeed(mark)
+		if err != nil || s.Feed.Choose([]watermark.Feed{feed}, s.OnChange).Own != nil {
+			s.openMark = mark.ID
+			return err
+		}
+	}
+	s.openMark, err = options.History.AddMark(stored, nil)
+	return err
 }
 
 func (s *sink) stored(open *openCommit) history.Mark {
@@ -177,6 +198,11 @@ func (s *stage) moveMarks(tx *transaction, failure error) error {
 		if failure != nil && target.openMark == 0 || figures.InDoubt > 0 {
 			return nil
 		}
+		// A load that truncates does so again when it is repeated.
+		if write := writer.tableWrite(); failure != nil && write != nil && (write.Empties || target.done.IsEmpty()) {
+			writer.marksTellRest = true
+			return s.execution.run.closeMark(target)
+		}
 		next := &markMove{sink: target, writer: writer, fingerprints: r.Fingerprints.Chunks}
 		had := s.execution.run.options.History.Fingerprints(target.Base) // the cursor's may be another target's, and gone by now
 		switch {
@@ -188,13 +214,19 @@ func (s *stage) moveMarks(tx *transaction, failure error) error {
 			target.Feed.Mark = r.Next
 		}
 		target.Feed.WasFilled = target.Feed.WasFilled || figures.Written > 0
+		target.Feed.Delivery = nil
+		if figures.Written > 0 && target.Feed.OnlyNewRows {
+			target.Feed.Delivery = &watermark.Delivery{Run: s.execution.run.options.ID, File: target.File}
+		}
 		if write := writer.tableWrite(); write != nil && write.Found != nil {
 			target.Feed.TableID, target.Feed.SchemaVersion = write.Found.ID, write.Found.SchemaVersion
 		}
 		if target.openMark == 0 {
 			return tx.addMark(next)
 		}
-		return s.execution.run.moveAtOnce(next)
+		err := s.execution.run.moveAtOnce(next)
+		writer.marksTellRest = err == nil
+		return err
 	})
 }
 
@@ -206,14 +238,23 @@ func (r *Run) moveAtOnce(next *markMove) error {
 	if _, err := r.options.History.AddMark(next.stored(nil), next.fingerprints); err != nil {
 		return err
 	}
-	open := next.openMark
-	next.openMark = 0
+	return r.closeMark(next.sink)
+}
+
+func (r *Run) closeMark(target *sink) error {
+	open := target.openMark
+	target.openMark = 0
 	return r.options.History.DeleteMark(open)
+}
+
+// marksTellRest is true of a failed stage whose marks say just which rows it has committed, so that it can run again.
+func (s *stage) marksTellRest() bool {
+	return !slices.ContainsFunc(s.nodes, func(n *node) bool { return n.commitsItself() && (!n.marksTellRest || len(n.inputs()) > 0) })
 }
 
 func (t *transaction) addMark(next *markMove) error {
 	for _, other := range t.marks {
-		if next.Feed.Choose([]watermark.Feed{other.Feed}, false).Own != nil && next.Replaces == other.Replaces {
+		if next.Feed.Choose([]watermark.Feed{other.Feed}, next.OnChange).Own != nil {
 			return invalid("the script's transaction has loaded the same new rows into %s already; read them once, or set transaction to stage", next.Feed.Target.Name)
 		}
 	}
@@ -271,7 +312,7 @@ func (r *Run) dropOutdatedMarks(table watermark.End, own *sink) error {
 			return false, nil
 		}
 		isOutdated := feed.WasMissing || feed.TableID != "" && own.Replaces != 0 && feed.TableID != own.Feed.TableID
-		if !isOutdated && run != r.options.ID && own.Feed.Choose([]watermark.Feed{feed}, true).Own != nil {
+		if !isOutdated && feed.ID > own.Newest && run != r.options.ID && own.Feed.Choose([]watermark.Feed{feed}, watermark.NewMark).Own != nil {
 			return false, message.Busy.Errorf("run %d has loaded the same rows meanwhile; run again", run)
 		}
 		return isOutdated, nil
@@ -295,6 +336,7 @@ func (r *Run) dropMarks(table watermark.End, picked func(feed watermark.Feed, ru
 
 func (n *node) CreatedTable(connection string, table connectors.TableName) error {
 	x, end := n.execution, n.tableEnd(connection, table)
+	n.created = append(n.created, end)
 	if !x.run.journaling() {
 		return nil
 	}

@@ -1,18 +1,19 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
 
 	"stevedore/components"
-	"stevedore/connectors"
 	"stevedore/internal/history"
 	"stevedore/internal/message"
+	"stevedore/internal/script"
+	"stevedore/internal/template"
 	"stevedore/internal/watermark"
 )
 
@@ -79,22 +80,33 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 		other.Nodes = append(other.Nodes, target.ID)
 		return nil
 	}
-	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to)}
+	if err := f.checkDisabledWriters(target, to); err != nil {
+		return err
+	}
+	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to), OnChange: f.request.OnChange, File: to.fileDigest()}
+	claims := len(f.execution.run.claims)
 	if err := f.claimFeed(s.Feed); err != nil {
 		return err
 	}
 	old, err := f.findFeed(ctx, s, to)
+	if err == nil && old != nil {
+		err = f.checkDelivery(old.Delivery, to)
+	}
 	if err != nil {
-		return err
+		return cmp.Or(f.execution.run.unclaim(claims), err)
 	}
 	// In a table that keeps only one run's rows, or a file, a second change on the same day doubles nothing.
-	cursor := &watermark.Cursor{TakesChanged: f.request.TakesChanged || to.write != nil && to.write.Key != nil || !to.keepsRows() && f.request.IsDate}
+	cursor := &watermark.Cursor{Overwrites: to.write != nil && to.write.Key != nil}
+	cursor.TakesChanged = f.request.TakesChanged || cursor.Overwrites || !to.keepsRows() && f.request.IsDate
+	if cursor.Overwrites {
+		f.reading.NoteKey(to.write.Key)
+	}
 	if old != nil {
 		s.Base, s.Feed.WasFilled, cursor.Mark = old.ID, old.WasFilled, old.Mark
-		cursor.Fingerprints = f.store.Fingerprints(old.ID)
+		cursor.Fingerprints, cursor.IsReworded = f.store.Fingerprints(old.ID), old.Selection != s.Feed.Selection
 	}
 	s.Cursor = slices.IndexFunc(f.reading.Cursors, func(other *watermark.Cursor) bool {
-		return other.TakesChanged == cursor.TakesChanged && reflect.DeepEqual(other.Mark, cursor.Mark)
+		return other.TakesChanged == cursor.TakesChanged && other.Overwrites == cursor.Overwrites && reflect.DeepEqual(other.Mark, cursor.Mark)
 	})
 	if s.Cursor < 0 {
 		s.Cursor = len(f.reading.Cursors)
@@ -114,17 +126,44 @@ func (f *markFinder) newFeed(target *vertex, to destination) watermark.Feed {
 	}
 	feed := watermark.Feed{
 		Mark: f.reading.Next, Source: f.tableEnd(f.request.Connection, f.request.Table), Selection: f.request.Selection, Equalities: f.request.Equalities,
-		Target: to.End, Route: watermark.Digest(route...), OnlyNewRows: !to.keepsRows(),
+		Target: to.End, Route: watermark.Digest(route...), Filters: f.filtersBefore(target), OnlyNewRows: !to.keepsRows(),
 	}
 	feed.Script, feed.Environment = f.store.Identity()
 	return feed
+}
+
+// holdsRowsBack tells a node that sends each row to one of its outlets.
+func (v *vertex) holdsRowsBack() bool {
+	return v.spec != nil && len(v.spec.Outputs) > 1 && !v.spec.NeedsAllRows
+}
+
+// filtersBefore returns the watermark.Feed.Filters of a target. A date is left out, since each night has another.
+func (f *markFinder) filtersBefore(target *vertex) map[string]string {
+	x, filters := f.execution, map[string]string{}
+	for _, v := range f.pathTo(target) {
+		if !v.holdsRowsBack() {
+			continue
+		}
+		for _, expression := range expressionsIn(v.spec.Properties, v.Properties) {
+			parts, _ := template.Parse(expression) // its own stage reports a bad reference
+			for _, part := range parts {
+				if value, _ := f.undatedLookup(part.Name); part.Name != "" && !x.scope.holdsSecret(part.Name, value) {
+					filters["${"+part.Name+"}"] = watermark.Digest(dateInName.ReplaceAllString(value.Text, "DATE"))
+				}
+			}
+		}
+		if x.call != nil && slices.ContainsFunc(x.call.Inject, func(injection script.Injection) bool { return injection.Node == v.ID }) {
+			filters["injected condition in "+v.ID] = v.settingsDigest()
+		}
+	}
+	return filters
 }
 
 // claimFeed keeps other runs from the mark, and other sources of this one while the mark has yet to move.
 func (f *markFinder) claimFeed(feed watermark.Feed) error {
 	for id, other := range f.execution.readings {
 		for _, s := range other.Sinks {
-			if feed.Choose([]watermark.Feed{s.Feed}, f.request.OnChange == watermark.NewMark).Own != nil {
+			if feed.Choose([]watermark.Feed{s.Feed}, f.request.OnChange).Own != nil {
 				return invalid("%s reads the same rows into %s, so the two would share a mark; use one Read table, or set on_change to new_mark", id, feed.Target.Name)
 			}
 		}
@@ -139,20 +178,29 @@ func (f *markFinder) findFeed(ctx context.Context, s *sink, to destination) (*wa
 	if err != nil {
 		return nil, err
 	}
+	for _, feed := range stored {
+		s.Newest = max(s.Newest, feed.ID)
+	}
 	if to.keepsRows() && to.write.Found == nil {
 		return nil, f.noteMissing(stored, to.End)
 	}
-	choice := s.Feed.Choose(stored, f.request.OnChange == watermark.NewMark)
+	choice := s.Feed.Choose(stored, f.request.OnChange)
 	if choice.Own != nil {
-		s.Replaces = choice.Own.ID
+		s.Replaces = choice.Replaces
 		return f.unlessTargetIsNew(ctx, choice.Own, to)
 	}
 	carried, err := f.carryOver(s.Feed)
 	if carried != nil {
 		s.Replaces = carried.ID
 	}
-	if carried != nil || err != nil || choice.Alike == nil {
+	if carried != nil || err != nil {
 		return carried, err
+	}
+	if choice.Alike == nil && f.request.OnChange != watermark.NewMark {
+		choice, err = f.findMovedTarget(ctx, s.Feed, to)
+	}
+	if err != nil || choice.Alike == nil {
+		return nil, err
 	}
 	return f.settleDoubt(ctx, choice, to)
 }
@@ -169,64 +217,6 @@ func (f *markFinder) noteMissing(stored []watermark.Feed, table watermark.End) e
 		}
 	}
 	return nil
-}
-
-// unlessTargetIsNew drops the mark of a table that someone has created again. One that was only emptied keeps it.
-func (f *markFinder) unlessTargetIsNew(ctx context.Context, old *watermark.Feed, to destination) (*watermark.Feed, error) {
-	if !to.keepsRows() {
-		return old, nil
-	}
-	table := to.write.Found
-	isNew := old.WasMissing || old.TableID != "" && old.TableID != table.ID
-	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && f.request.OnChange != watermark.SameMark
-	if !isNew && !mayBeNew {
-		return old, nil
-	}
-	if hasRows, err := f.hasRows(ctx, to); hasRows || err != nil {
-		return old, err
-	}
-	if isNew {
-		f.Log(slog.LevelInfo, to.Name+" has been created again, so it starts from the first row")
-		return nil, nil
-	}
-	return nil, message.WithAnswers(message.MarkInDoubt.Errorf(
-		"%s has lost its rows, and may have been created again. To fill it from the first row, use `stevedore watermarks reset`; if it is emptied on purpose, turn on its only_new_rows, or set on_change to same_mark", to.Name),
-		message.Setting("Read only new rows", "on_change", watermark.SameMark))
-}
-
-// hasRows says yes where it may not look.
-func (f *markFinder) hasRows(ctx context.Context, to destination) (hasRows bool, err error) {
-	err = f.UseSession(ctx, to.write.Connection, func(session connectors.Session) error {
-		dialect := session.Dialect()
-		query := "SELECT 1 AS n FROM " + dialect.QuoteTable(to.write.Found.Name) + " " + dialect.LimitClause("1")
-		result, err := session.Exec(ctx, query)
-		hasRows = result.Rows > 0
-		return err
-	})
-	if message.PermissionDenied.Is(err) {
-		return true, nil
-	}
-	return hasRows, err
-}
-
-// settleDoubt decides about a mark that may be this feed's. Starting again is harmless where it can double nothing.
-func (f *markFinder) settleDoubt(ctx context.Context, choice watermark.Choice, to destination) (*watermark.Feed, error) {
-	canGoOn := choice.Alike.Column == f.request.Column
-	if canGoOn && f.request.OnChange == watermark.SameMark {
-		return choice.Alike, nil
-	}
-	if to.keepsRows() {
-		hasRows, err := f.hasRows(ctx, to)
-		if err != nil || !hasRows || to.write.Key != nil {
-			return nil, err
-		}
-	}
-	text, answers := "Set on_change to new_mark to read from the first row", []message.Answer{message.Setting("Start from the first row", "on_change", watermark.NewMark)}
-	if canGoOn {
-		text += ", or to same_mark to go on from that mark"
-		answers = append(answers, message.Setting("Go on from that mark", "on_change", watermark.SameMark))
-	}
-	return nil, message.WithAnswers(message.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, choice.Doubt, text), answers...)
 }
 
 // carryOver gives a target the mark that a project of format 1 kept for its source, if there is one.

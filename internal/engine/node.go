@@ -12,6 +12,7 @@ import (
 	"stevedore/internal/message"
 	"stevedore/internal/privileged"
 	"stevedore/internal/script"
+	"stevedore/internal/watermark"
 )
 
 // node is one vertex in one execution. It is the components.Node that its step works with.
@@ -47,8 +48,11 @@ type attempt struct {
 
 	settings string // a digest of its resolved properties
 	trackers []lineTracker
-	noted    []write     // by a node that is no TableWriter
-	keys     *keyset.Log // of an upsert
+	created  []watermark.End
+	// marksTellRest says that its watermarks have moved past just the rows that it has committed.
+	marksTellRest bool
+	noted         []write     // by a node that is no TableWriter
+	keys          *keyset.Log // of an upsert
 	// In a replay, asOf is the write that the rejects missed, and since that and the later ones.
 	asOf  int64
 	since []write
@@ -59,8 +63,8 @@ type attempt struct {
 	question  *Task
 	verdict   error // that a rehearsal gives once it has read everything
 
-	scene       int64
 	sceneSchema record.Schema
+	scenes      map[string]int64 // with that schema, by the targets that their rows were read for
 
 	variables  map[string]record.Value
 	branch     string

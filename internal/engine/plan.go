@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"stevedore/components"
 	"stevedore/internal/script"
@@ -18,6 +20,8 @@ type plan struct {
 	// stages are in the order in which they settle. That order never depends on how a stage ends.
 	stages   []*stagePlan
 	problems []Problem
+	// usesToday tells whether any node could depend on the date.
+	usesToday func() bool
 }
 
 // vertex is a node in the graph. Its edges leave out links to and from disabled nodes.
@@ -48,6 +52,10 @@ var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 // newPlan builds as much of the graph as is sound, and lists the rest as problems.
 func newPlan(registry *components.Registry, s *script.Script) *plan {
 	p := &plan{script: s, byID: map[string]*vertex{}}
+	p.usesToday = sync.OnceValue(func() bool {
+		text := s.JSON()
+		return bytes.Contains(text, []byte("today")) || bytes.Contains(text, []byte("bizdate"))
+	})
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		switch {

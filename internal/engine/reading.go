@@ -30,6 +30,11 @@ type sink struct {
 	// Base is the stored mark that the rows were read from, and Replaces the one that the next takes the place of. Each may be 0.
 	Base     int64 `json:"base"`
 	Replaces int64 `json:"replaces"`
+	// Newest is the last mark of a target of that name that was stored by then.
+	Newest int64 `json:"newest"`
+
+	OnChange string `json:"on_change"`
+	File     string `json:"file,omitempty"` // as in a watermark.Delivery
 	// Left is the lines that a Limit kept from it.
 	Left watermark.Lines `json:"left"`
 
@@ -103,6 +108,22 @@ func (n *node) Done(origins []record.Origin) {
 
 func (n *node) noteRejected(reject record.Reject) {
 	n.noteLines([]record.Origin{{File: reject.File, Line: reject.Line}}, func(s *sink) *watermark.Lines { return &s.rejected })
+}
+
+// targetsOf returns the nodes for which a rejected row was read, or nil if it does not come from a watermark.
+func (n *node) targetsOf(reject record.Reject) (ids []string) {
+	x := n.execution
+	for id, r := range x.readings {
+		if reject.File != r.Origin || !slices.Contains(x.plan.byID[id].downstream(), n.vertex) {
+			continue
+		}
+		for _, s := range r.sinksAfter(n.vertex) {
+			if !r.Cursors[s.Cursor].Had.Has(reject.Line) {
+				ids = append(ids, s.Nodes...)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
 // dropOldRows takes out of a batch the rows that every target after the node has had, and were read for another.

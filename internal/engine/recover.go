@@ -10,6 +10,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/internal/atomicfile"
+	"stevedore/internal/history"
 	"stevedore/internal/message"
 )
 
@@ -37,8 +38,11 @@ func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 	if err := json.Unmarshal(encoded, &it); err != nil {
 		return false, message.ProjectFailed.Errorf("a commit's record in the project is damaged: %w", err)
 	}
+	if it.Unrepeatable != "" && r.Verdict != AssumeRolledBack {
+		return false, message.NotResumable.Errorf("%s commits batch by batch, and may have loaded some; clear those rows from its table, and resume with --assume rolled-back", it.Unrepeatable)
+	}
 	if it.Unrepeatable != "" {
-		return false, message.NotResumable.Errorf("%s commits batch by batch, and may have loaded some; clear those rows from its table, and start a new run", it.Unrepeatable)
+		return false, nil
 	}
 	committed, err := r.askWitnesses(ctx, it)
 	if message.CommitUnknown.Is(err) {
@@ -56,6 +60,27 @@ func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 		}
 	}
 	return committed, r.Engine.Secrets.Error(err)
+}
+
+// DropUntried takes the marks that are still open once a run's intents are settled.
+// A mark is stored before its intent, so the commit of these was never tried.
+func (r Recovery) DropUntried(ctx context.Context, marks []history.Mark) error {
+	for _, mark := range marks {
+		var open openCommit
+		if err := json.Unmarshal(mark.Commit, &open); err != nil {
+			return errDamagedMark(err)
+		}
+		if open.Unfinished != "" { // its stage drops it when it runs again
+			continue
+		}
+		if open.Move != nil {
+			_, _ = r.Engine.withdraw(ctx, *open.Move) // the stage writes it again
+		}
+		if err := r.SettleMark(mark.ID, false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r Recovery) settleMarks(ids []int64, committed bool) (err error) {

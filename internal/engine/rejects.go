@@ -94,7 +94,7 @@ func (n *node) keep(reject record.Reject, schema record.Schema) error {
 	run := n.execution.run
 	reject = n.execution.scope.storableReject(reject)
 	if run.rejectCount++; run.options.History != nil {
-		scene, err := n.sceneID(schema)
+		scene, err := n.sceneID(schema, n.targetsOf(reject))
 		if err == nil {
 			err = run.options.History.Reject(reject, scene)
 		}

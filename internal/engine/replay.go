@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -25,27 +26,35 @@ type scene struct {
 	Call         *script.Call       `json:",omitempty"` // that began it
 	CallerDir    string             `json:",omitempty"` // from the run's folder
 	Variables    map[string]*string // those that did not come from a default
+	// Targets are the nodes that a watermark read the rows for. Any other gets them by its own mark.
+	Targets []string `json:",omitempty"`
 }
 
 // sceneID saves the node's scene at its first reject. Run.rejectMu must be held.
-func (n *node) sceneID(schema record.Schema) (int64, error) {
-	if n.scene != 0 && slices.Equal(schema, n.sceneSchema) {
-		return n.scene, nil
+func (n *node) sceneID(schema record.Schema, targets []string) (id int64, err error) {
+	if n.scenes == nil || !slices.Equal(schema, n.sceneSchema) {
+		n.scenes, n.sceneSchema = map[string]int64{}, schema
+	}
+	key := strings.Join(targets, " ")
+	if id, known := n.scenes[key]; known {
+		return id, nil
 	}
 	x := n.execution
 	s := scene{
 		Node: n.ID, Port: script.In, Schema: schema, Stage: n.within.key, Path: x.path, Prefix: x.prefix, Call: x.call, CallerDir: x.callerDir,
-		Variables: x.scope.saved(append(x.scope.pinnedNames(), x.scope.componentNames()...)),
+		Variables: x.scope.saved(append(x.scope.pinnedNames(), x.scope.componentNames()...)), Targets: targets,
 	}
 	if i := slices.IndexFunc(n.inlets, func(in *inlet) bool { return in.edge.toPort == script.In && slices.Equal(in.schema, schema) }); i < 0 && len(n.spec.Inputs) > 1 {
 		s.Port = ""
 	}
 	encoded, err := json.Marshal(s)
 	if err == nil {
-		n.scene, err = x.run.options.History.Scene(n.within.key, encoded)
+		id, err = x.run.options.History.Scene(n.within.key, encoded)
 	}
-	n.sceneSchema = schema
-	return n.scene, err
+	if err == nil {
+		n.scenes[key] = id
+	}
+	return id, err
 }
 
 // SceneSchema returns the columns of the Row of a scene's rejects.
@@ -63,6 +72,8 @@ type Replay struct {
 	Stage func(key string) ([]byte, error)
 	// Since is a later run of the same script that succeeded and did not record its writes, or 0.
 	Since int64
+	// Recalled names the variables that have that run's values, and were not given anew.
+	Recalled []string
 }
 
 // RejectGroup is the rejects of one scene.
@@ -148,6 +159,10 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 		}
 	}
 	for name, value := range e.givenVariables() {
+		_, wasSet := saved[name]
+		if wasSet && slices.Contains(r.options.Replay.Recalled, name) { // a node may have changed it since it was given
+			continue
+		}
 		if replayTakesSupplied(saved, name, first.Call != nil) {
 			given[name] = value
 			delete(saved, name)
@@ -174,6 +189,9 @@ func (r *Run) committedBefore(stage string) error {
 
 // narrow cuts the plan down to the nodes that the rejects pass through, and those that give them references.
 func (p *plan) narrow(groups []RejectGroup, committed func(stage string) error) error {
+	if err := p.dropOtherTargets(groups); err != nil {
+		return err
+	}
 	onPath, supporting := map[*vertex]bool{}, map[*vertex]bool{}
 	for _, group := range groups {
 		v := p.byID[group.scene.Node]
@@ -221,6 +239,39 @@ func (p *plan) narrow(groups []RejectGroup, committed func(stage string) error) 
 		stage.vertices = kept
 	}
 	p.stages = slices.DeleteFunc(p.stages, func(stage *stagePlan) bool { return stage.vertices == nil })
+	return nil
+}
+
+// dropOtherTargets unlinks the targets that have had the rejected rows by their own marks, or will.
+func (p *plan) dropOtherTargets(groups []RejectGroup) error {
+	isMeant := map[*vertex]bool{}
+	for _, group := range groups {
+		from, targets := p.byID[group.scene.Node], group.scene.Targets
+		wasRenamed := slices.ContainsFunc(targets, func(id string) bool { return p.byID[id] == nil })
+		if from == nil {
+			continue
+		}
+		for _, v := range from.downstream() {
+			meant := targets == nil || wasRenamed || slices.Contains(targets, v.ID)
+			if before, known := isMeant[v]; known && before != meant && v.writes() {
+				return refuseReplay("only some of them were read for %s, which has had the others; replay each kind by itself, with --id", v.ID)
+			}
+			isMeant[v] = meant
+		}
+	}
+	isNeeded := func(v *vertex) bool {
+		return slices.ContainsFunc(v.downstream(), func(target *vertex) bool { return target.writes() && isMeant[target] })
+	}
+	for v, meant := range isMeant {
+		if meant || isNeeded(v) {
+			continue
+		}
+		for _, e := range v.in {
+			if _, getsRejects := isMeant[e.from]; getsRejects {
+				e.from.out = slices.DeleteFunc(e.from.out, func(other *edge) bool { return other == e })
+			}
+		}
+	}
 	return nil
 }
 

@@ -22,6 +22,7 @@ type stage struct {
 	handler   bool    // it runs because of a failure
 	again     bool    // it answers a failure that an earlier attempt also answered
 	start     startingPoint
+	lastWrite *int64 // in the project when it began, if it holds rows for a later stage
 }
 
 func (x *execution) newStage(planned *stagePlan) *stage {
@@ -72,7 +73,7 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 			return outcome{failed: true}, keepErr
 		}
 	}
-	if err == nil || result.recovered || s.leftNoTrace() {
+	if err == nil || result.recovered || s.leftNoTrace() || s.marksTellRest() {
 		err = cmp.Or(err, settle(false))
 	}
 	return result, err
@@ -165,12 +166,16 @@ func (s *stage) work(ctx context.Context) error {
 	slices.Reverse(backward)
 	// A source may have to read a table whole before a target empties it.
 	readersFirst := slices.SortedStableFunc(slices.Values(s.nodes), func(a, b *node) int { return cmp.Compare(a.spec.Role, b.spec.Role) })
+	if err := s.noteLastWrite(); err != nil {
+		return err
+	}
 	for _, phase := range []struct {
 		nodes []*node
 		do    func(*node, context.Context) error
 	}{
 		{s.nodes, (*node).configure}, {s.nodes, (*node).claimPaths}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {s.nodes, (*node).trackLines},
-		{s.nodes, (*node).lock}, {s.nodes, (*node).checkReplay}, {s.nodes, (*node).checkLaterRuns}, {readersFirst, (*node).start},
+		{s.nodes, (*node).lock}, {s.nodes, (*node).checkReplay}, {s.nodes, (*node).checkLaterRuns}, {s.nodes, (*node).checkHeldRows},
+		{readersFirst, (*node).start},
 	} {
 		if err := each(ctx, phase.nodes, phase.do); err != nil {
 			return err

@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,6 +30,10 @@ type write struct {
 	Key     []string      `json:"key,omitempty"` // in lower case
 	// Inputs stand for where the rows came from: the settings of each source, and the names and contents of its files.
 	Inputs []string `json:"inputs,omitempty"`
+	// Feeds stand for the sources that have a watermark. Refills are those of them that went back to rows which they had sent before.
+	Feeds   []string `json:"feeds,omitempty"`
+	Refills []string `json:"refills,omitempty"`
+	Created bool     `json:"created,omitempty"`
 
 	history.Write `json:"-"`
 }
@@ -43,6 +48,19 @@ func (n *node) tableWrite() *privileged.TableWrite {
 
 func (n *node) describeWrite(table privileged.TableWrite) write {
 	w := write{Target: n.writeEnd(table), Empties: table.Empties && !n.Replaying(), Inputs: n.inputs()}
+	w.Created = slices.ContainsFunc(n.created, w.Target.Is)
+	for _, r := range n.execution.readings {
+		for _, s := range r.Sinks {
+			if !slices.Contains(s.Nodes, n.ID) {
+				continue
+			}
+			feed := watermark.Digest(s.Feed.Source.Name, s.Feed.Selection, fmt.Sprint(s.Feed.Equalities, s.Feed.Filters))
+			w.Feeds = append(w.Feeds, feed)
+			if s.Base == 0 || r.Cursors[s.Cursor].Mark.IsReset() {
+				w.Refills = append(w.Refills, feed)
+			}
+		}
+	}
 	for _, name := range table.Key {
 		w.Key = append(w.Key, strings.ToLower(name))
 	}
@@ -72,11 +90,6 @@ func (n *node) ownWrite() write {
 	return write{Target: end, Inputs: []string{watermark.Digest(texts...)}}
 }
 
-func (p *plan) usesToday() bool {
-	text := p.script.JSON()
-	return bytes.Contains(text, []byte("today")) || bytes.Contains(text, []byte("bizdate"))
-}
-
 // noteSettings keeps a digest of the node's resolved properties, with the values of the variables in its SQL.
 func (n *node) noteSettings(settings []byte) {
 	run := n.execution.run
@@ -102,16 +115,22 @@ func (n *node) noteInputFile(file components.InputFile) {
 	}
 }
 
-// inputs returns those of the sources whose rows reach the node. A reference is no input.
-func (n *node) inputs() (inputs []string) {
+// senders returns the nodes whose rows reach this one, itself first. A reference does not count.
+func (n *node) senders() []*node {
 	nodes := []*node{n}
 	for i := 0; i < len(nodes); i++ {
-		inputs = append(inputs, nodes[i].figures().inputs...)
 		for _, in := range nodes[i].inlets {
 			if in.edge.carriesData() && in.edge.toPort == script.In && !slices.Contains(nodes, in.sender) {
 				nodes = append(nodes, in.sender)
 			}
 		}
+	}
+	return nodes
+}
+
+func (n *node) inputs() (inputs []string) {
+	for _, sender := range n.senders() {
+		inputs = append(inputs, sender.figures().inputs...)
 	}
 	return inputs
 }
@@ -174,17 +193,52 @@ func (n *node) checkLaterRuns(context.Context) error {
 	}
 	own := n.ownWrite()
 	writes, err := n.execution.run.writesTo(own.Target)
-	inputs := map[string]bool{}
-	for _, input := range own.Inputs {
-		inputs[input] = true
-	}
 	for _, later := range writes {
 		switch {
 		case later.Run <= options.ID || later.AsOf != 0:
-		case slices.ContainsFunc(later.Inputs, func(input string) bool { return inputs[input] }):
+		case shareAny(later.Inputs, own.Inputs):
 			return message.NotResumable.Errorf("run %d has since done this with the same input, so it would be done twice; start a new run if anything is still missing", later.Run)
 		case own.Empties || own.Key != nil || later.Empties:
 			return message.NotResumable.Errorf("run %d has since written %s, and this run's rows are older; start a new run", later.Run, own.Target.Name)
+		}
+	}
+	return err
+}
+
+// noteLastWrite lets a later stage see whether its held rows have been overtaken, since they are read before its table is locked.
+func (s *stage) noteLastWrite() error {
+	run := s.execution.run
+	holdsRows := slices.ContainsFunc(s.nodes, func(n *node) bool {
+		return slices.ContainsFunc(n.outlets, func(in *inlet) bool { return in.held })
+	})
+	if !holdsRows || !run.journaling() {
+		return nil
+	}
+	last, err := run.options.History.LastWrite()
+	s.lastWrite = &last
+	return err
+}
+
+// checkHeldRows stops a load that would overwrite what another run has read from the same input since.
+func (n *node) checkHeldRows(context.Context) error {
+	run, table := n.execution.run, n.tableWrite()
+	if table == nil || !table.Empties && table.Key == nil || n.Replaying() {
+		return nil
+	}
+	readAfter := int64(math.MaxInt64)
+	for _, sender := range n.senders() {
+		if sender.within != n.within && sender.within != nil && sender.within.lastWrite != nil {
+			readAfter = min(readAfter, *sender.within.lastWrite)
+		}
+	}
+	if readAfter == math.MaxInt64 {
+		return nil
+	}
+	own := n.describeWrite(*table)
+	writes, err := run.writesTo(own.Target)
+	for _, w := range writes {
+		if w.ID > readAfter && w.Run != run.options.ID && w.AsOf == 0 && shareAny(w.Inputs, own.Inputs) {
+			return message.Busy.Errorf("run %d has written %s from the same input while this run held its rows, which may be older; run again", w.Run, table.Table)
 		}
 	}
 	return err
@@ -201,9 +255,10 @@ func (n *node) checkReplay(context.Context) error {
 		return err
 	}
 	// The rejects are as old as the write that they missed or, if that is not on record, as the last before their run.
+	var missed write
 	for _, w := range writes {
 		if w.Run == replay.Run && w.Stage == n.within.key {
-			n.asOf = w.ID
+			n.asOf, missed = w.ID, w
 			break
 		} else if w.Run < replay.Run && w.AsOf == 0 {
 			n.asOf = w.ID
@@ -218,11 +273,26 @@ func (n *node) checkReplay(context.Context) error {
 		if age > n.asOf && w.Empties {
 			return refuseReplay("run %d has since replaced the rows of %s", w.Run, table.Table)
 		}
+		if age > n.asOf && missed.ID != 0 && table.Key == nil && w.refills(missed) {
+			return refuseReplay("run %d has since filled %s again from the start, and has dealt with these rows too; dismiss them", w.Run, table.Table)
+		}
 		if age > n.asOf || age == n.asOf && w.Run >= replay.Run {
 			n.since = append(n.since, w)
 		}
 	}
 	return nil
+}
+
+func (w write) refills(earlier write) bool {
+	return w.Created || shareAny(w.Refills, earlier.Feeds)
+}
+
+func shareAny(a, b []string) bool {
+	inA := map[string]bool{}
+	for _, text := range a {
+		inA[text] = true
+	}
+	return slices.ContainsFunc(b, func(text string) bool { return inA[text] })
 }
 
 func (n *node) NewerRows(newer *keyset.Newer) (complete bool, err error) {

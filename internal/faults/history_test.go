@@ -224,7 +224,7 @@ func (h *history) writeFile(day int) {
 // deliver adds the file of any day, so it is often late.
 func (h *history) deliver() {
 	if day := 1 + h.random.IntN(15); h.files[day] == nil {
-		h.files[day] = &dayFile{name: fmt.Sprintf("in/day-%d.csv", day), keys: h.random.Perm(5)[:1+h.random.IntN(3)]}
+		h.files[day] = &dayFile{name: fmt.Sprintf("in/day-%d.csv", 1000+day), keys: h.random.Perm(5)[:1+h.random.IntN(3)]}
 		h.writeFile(day)
 	}
 }

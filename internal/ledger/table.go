@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ var Key = []string{"activity", "entry", "part"}
 
 // An entry is the row whose part is 0. Its mark, which may be long, fills the name of parts 1 and up.
 // Part -1 has its KeysSince, and the parts below that have its records, in base 64.
+// Entry 0 has only a part -1, whose name is the activity's target table.
 const (
 	nameLength = 1000
 	keysPart   = -1
@@ -40,6 +42,7 @@ func Columns() record.Schema {
 // Book is one activity's part of the ledger table.
 type Book struct {
 	activity string
+	target   string // in lower case; empty for the staging table
 	table    *connectors.Table
 	columns  []connectors.Column // in the order of Columns
 	dialect  connectors.Dialect
@@ -47,7 +50,7 @@ type Book struct {
 
 // Open returns an activity's book in a table that has been described.
 func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity) (*Book, error) {
-	b, found := &Book{activity: activity.ID(), table: table, dialect: dialect}, connectors.SchemaOf(table.Columns)
+	b, found := &Book{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}, connectors.SchemaOf(table.Columns)
 	for _, field := range Columns() {
 		at := found.Index(field.Name)
 		if at < 0 {
@@ -85,6 +88,7 @@ func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry
 		}
 		modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
 		switch entry, part := number(1), number(2); {
+		case entry == 0:
 		case part == keysPart:
 			keysSince = modified
 		case part == 0:
@@ -121,7 +125,7 @@ func (b *Book) Records(ctx context.Context, session connectors.Session, entry in
 // OtherLoads returns the load ids that other activities gave to files, by the files' SHA-256.
 func (b *Book) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
 	loads, schema := map[string][]string{}, record.Schema{b.columns[0].Field, b.columns[1].Field, b.columns[6].Field}
-	query := b.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0", b.activity)
+	query := b.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'", b.activity, Forgotten)
 	return loads, session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
 		if digest := string(cells[2]); wanted[digest] {
 			loads[digest] = append(loads[digest], fmt.Sprintf("%s-%s", cells[0], cells[1]))
@@ -135,7 +139,7 @@ func (b *Book) Confirmation(attempt string, entries []Entry) []string {
 	statements := []string{b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
 	for _, entry := range entries {
 		if entry.Mark != "" {
-			statements = append(statements, b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} < %d", entry.Number))
+			statements = append(statements, b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number))
 		}
 	}
 	return statements
@@ -157,9 +161,32 @@ func spell(moment time.Time) string {
 	return moment.UTC().Format(time.RFC3339Nano)
 }
 
-// ForgettingAll returns the statements for an activity whose table has lost every row.
-func (b *Book) ForgettingAll() []string {
-	return []string{b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0"), b.sql("UPDATE {table} SET {state} = '%s' WHERE {this}", Forgotten)}
+// Sharers returns the other activities that have loaded the same target table.
+func (b *Book) Sharers(ctx context.Context, session connectors.Session) (ids []string, err error) {
+	query := b.sql("SELECT {activity}, {name} FROM {table} WHERE {entry} = 0")
+	err = session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[0].Field, b.columns[3].Field}, func(cells [][]byte) error {
+		if id := string(cells[0]); id != b.activity && string(cells[1]) == b.target {
+			ids = append(ids, id)
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// ForgettingAll returns the statements for a table that has lost every row, of this activity and of its Sharers.
+func (b *Book) ForgettingAll(sharers []string) (statements []string) {
+	for _, id := range append(slices.Clip(sharers), b.activity) {
+		own := b.sql(" WHERE {entry} > 0 AND {activity} = ") + b.dialect.Literal(record.TextValue(id))
+		statements = append(statements,
+			b.sql("DELETE FROM {table}")+own+b.sql(" AND {part} <> 0"),
+			b.sql("UPDATE {table} SET {state} = '%s'", Forgotten)+own)
+	}
+	return statements
+}
+
+// Counting returns the statement that makes a pending entry count, although its run has not succeeded.
+func (b *Book) Counting(entry int64) string {
+	return b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Loaded, entry)
 }
 
 // Forgetting returns the statement that has an entry's file loaded again. The entry stays, so that its rows can then be removed.

@@ -28,6 +28,9 @@ func (b *Book) Write(ctx context.Context, session connectors.Session, entries []
 	if err := b.deleteReplaced(ctx, session, entries); err != nil {
 		return err
 	}
+	if _, err := session.Exec(ctx, b.sql("DELETE FROM {table} WHERE {this} AND {entry} = 0")); err != nil {
+		return err
+	}
 	loader, err := session.NewLoader(ctx, connectors.Load{Table: b.table, Columns: b.columns, BatchSize: 1000})
 	if err != nil {
 		return err
@@ -41,7 +44,10 @@ func (b *Book) Write(ctx context.Context, session connectors.Session, entries []
 			return err
 		}
 	}
-	if records != nil {
+	if b.target != "" {
+		err = w.addRow(ctx, Entry{}, keysPart, b.target)
+	}
+	if records != nil && err == nil {
 		err = w.addRecords(ctx, records)
 	}
 	if err == nil {

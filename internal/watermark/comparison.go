@@ -29,6 +29,8 @@ type Comparison struct {
 	HasKey, Partial, IsDate bool
 	// New has the numbers of the new rows, after Finish.
 	New Lines
+	// These count the fingerprints, the rows that are just as one has them, and those that were taken for old rows with other contents.
+	Known, Matched, Changed int
 
 	sorter *extsort.Sorter
 }
@@ -124,13 +126,17 @@ func (c *Comparison) count(g *group, m *match, kind byte, value []byte) {
 	const mostRemembered = 1 << 20
 	switch {
 	case kind == known:
+		c.Known++
 		g.known++
 		m.live++
 	case kind == knownAndGone:
+		c.Known++
 		m.gone++
 	case m.live > 0:
+		c.Matched++
 		m.live--
 	case m.gone > 0 && !c.TakesChanged: // a row that changes back is a change
+		c.Matched++
 		m.gone--
 	default:
 		number := int64(binary.BigEndian.Uint64(value))
@@ -170,6 +176,7 @@ func (c *Comparison) endGroup(g group) error {
 	if areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial); !areOld || g.overflowed {
 		return Ambiguity{Row: g.unmatched[0]}
 	}
+	c.Changed += len(g.unmatched)
 	for _, number := range g.unmatched {
 		c.New.Set(number, false)
 	}

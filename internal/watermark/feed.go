@@ -1,8 +1,6 @@
 package watermark
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"stevedore/connectors"
@@ -48,6 +46,10 @@ type Feed struct {
 	Target     End               `json:"target"`
 	// Route stands for the nodes between the two.
 	Route string `json:"route"`
+	// Filters has a digest of each variable by which one of those holds rows back.
+	Filters map[string]string `json:"filters,omitempty"`
+	// Delivery is set if the target has rows that its next load would take the place of.
+	Delivery *Delivery `json:"delivery,omitempty"`
 
 	// These tell whether the target has lost its rows.
 	OnlyNewRows   bool   `json:"only_new_rows,omitempty"`
@@ -62,59 +64,11 @@ type Feed struct {
 	Environment string `json:"-"`
 }
 
+// Delivery is a run's load of a file, or of a table that holds only new rows.
+type Delivery struct {
+	Run  int64  `json:"run"`
+	File string `json:"file,omitempty"` // a digest of its path
+}
+
 // TargetKey is what a project looks feeds up by.
 func TargetKey(name string) string { return strings.ToLower(name) }
-
-// excludes tells whether no row can meet both feeds' conditions.
-func (f Feed) excludes(other Feed) bool {
-	for column, value := range f.Equalities {
-		if theirs, fixed := other.Equalities[column]; fixed && theirs != value {
-			return true
-		}
-	}
-	return false
-}
-
-// Choice is what the stored feeds say about one that is about to run.
-type Choice struct {
-	// Own is the feed whose mark it goes on from, if any.
-	Own *Feed
-	// Otherwise Alike may be its earlier self, or another feed. Doubt says how they differ.
-	Alike *Feed
-	Doubt string
-}
-
-// Choose finds a feed among the stored ones. With ownMark, it takes only one that the same node left under the very same condition.
-func (f Feed) Choose(stored []Feed, ownMark bool) (choice Choice) {
-	var edited *Feed
-	for i := range stored {
-		other := &stored[i]
-		if !f.Source.hasNameOf(other.Source) || !f.Target.hasNameOf(other.Target) || f.excludes(*other) {
-			continue
-		}
-		sameScript := f.Script == other.Script && f.Environment == other.Environment
-		sameNode := f.Script == other.Script && f.Node == other.Node
-		samePlaces := f.Source.Is(other.Source) && f.Target.Is(other.Target)
-		sameRows := f.Selection == other.Selection && f.Column == other.Column
-		switch {
-		case ownMark:
-			if samePlaces && sameRows && sameNode && (other.Progress.Reach == "" || f.Progress.Condition == other.Progress.Condition) {
-				return Choice{Own: other}
-			}
-		case samePlaces && sameRows && sameNode:
-			return Choice{Own: other}
-		case samePlaces && sameRows && f.Route == other.Route:
-			choice.Own = other
-		case samePlaces && sameRows:
-			choice.Alike, choice.Doubt = other, fmt.Sprintf("%s of %s has a mark for these two tables, and has other nodes between them", other.Node, other.Script)
-		case samePlaces && sameNode && f.Column == other.Column:
-			edited = other
-		case samePlaces && sameNode:
-			choice.Alike, choice.Doubt = other, "its mark goes by the column "+other.Column
-		case sameRows && f.Source.mayBe(other.Source.Place, sameScript) && f.Target.mayBe(other.Target.Place, sameScript):
-			choice.Alike, choice.Doubt = other, fmt.Sprintf("its mark is from %s to %s, and this run is from %s to %s", other.Source.Address, other.Target.Address, f.Source.Address, f.Target.Address)
-		}
-	}
-	choice.Own = cmp.Or(choice.Own, edited)
-	return choice
-}

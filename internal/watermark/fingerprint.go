@@ -7,6 +7,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/message"
+	"stevedore/internal/spool"
 )
 
 // Fingerprint stands for a row that a target has dealt with. Projects and ledgers store it, so its layout must not change.
@@ -16,7 +17,7 @@ type Fingerprint [FingerprintSize]byte
 const (
 	identityEnd = 12 // a digest of the watermark value, and of the key if there is one
 	contentsEnd = 24 // a digest of every column
-	positionEnd = 32 // the value as a float, or NaN if it has no such form
+	positionEnd = 32 // the value as a float: NaN if it has no such form, and minus infinity for NULL
 	// FingerprintSize has one more byte, which is 1 once a run has missed the row in its source.
 	FingerprintSize = 33
 )
@@ -24,6 +25,16 @@ const (
 // Position returns the row's watermark value, roughly.
 func (f *Fingerprint) Position() float64 {
 	return math.Float64frombits(binary.BigEndian.Uint64(f[contentsEnd:]))
+}
+
+// AddWithNoValue copies the fingerprints of the rows whose value is NULL.
+func AddWithNoValue(to *spool.Records, fingerprints spool.Chunks) error {
+	return fingerprints.Each(FingerprintSize, func(stored []byte) error {
+		if math.IsInf((*Fingerprint)(stored).Position(), -1) {
+			return to.Add(stored)
+		}
+		return nil
+	})
 }
 
 func (f *Fingerprint) isGone() bool { return f[positionEnd] == 1 }

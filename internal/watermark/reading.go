@@ -3,6 +3,8 @@ package watermark
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"slices"
+	"strings"
 
 	"stevedore/connectors"
 	"stevedore/internal/spool"
@@ -41,6 +43,8 @@ type Reading struct {
 	Origin      string    `json:"origin"`
 	TracksLines bool      `json:"tracks_lines"`
 	Cursors     []*Cursor `json:"cursors"`
+	// InOrder says that a target overwrites rows by a key that is not the source's, so the newest row must come last.
+	InOrder bool `json:"-"`
 
 	// Next is the mark of a target that has dealt with every row. It holds once the reading IsComplete.
 	Next         Mark          `json:"next"`
@@ -53,12 +57,26 @@ type Cursor struct {
 	Mark         Mark         `json:"mark"`
 	Fingerprints spool.Chunks `json:"-"` // nil without a mark
 	TakesChanged bool         `json:"takes_changed"`
+	// Overwrites says that its targets are merged by a key, so a row may come twice.
+	Overwrites bool `json:"-"`
+	// IsReworded says that the where or the query is not written as it was for the mark.
+	IsReworded bool `json:"-"`
 	// Had is the lines that were sent only for other cursors.
 	Had Lines `json:"had"`
 
 	// MayLeaveRows has Taken filled: the fingerprint and the line of each row that is new here.
 	MayLeaveRows bool          `json:"may_leave_rows"`
 	Taken        spool.Records `json:"-"`
+}
+
+// NoteKey takes the key by which a target is merged, if it has one.
+func (r *Reading) NoteKey(key []string) {
+	isInKey := func(name string) bool {
+		return slices.ContainsFunc(key, func(other string) bool { return strings.EqualFold(name, other) })
+	}
+	own := r.Next.Progress.Key
+	isOwnKey := len(own) > 0 && !slices.ContainsFunc(own, func(name string) bool { return !isInKey(name) })
+	r.InOrder = r.InOrder || len(key) > 0 && !isOwnKey
 }
 
 // Take notes a row that is new here.

@@ -9,6 +9,8 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+
+	"stevedore/connectors/record"
 )
 
 // Mark is stored as JSON, with its fingerprints beside it.
@@ -34,6 +36,8 @@ type Progress struct {
 	// Columns are those that the fingerprints cover, and Key those of them that identify a row, if any do.
 	Columns []string `json:"columns,omitempty"`
 	Key     []string `json:"key,omitempty"`
+	// Types are the one that the value is compared in, and then the key's.
+	Types []record.Type `json:"types,omitempty"`
 
 	// Condition is the where or the query as it was sent. Reach changes whenever it could take in other rows below the floor.
 	Condition string `json:"condition,omitempty"`
@@ -48,10 +52,17 @@ func (m Mark) Floor() *string {
 	return m.Progress.Floor
 }
 
-// From returns the mark of a target that needs the rows from a value on.
+// From returns the mark of a target that needs the rows from a value on. It keeps the fingerprints of the rows that have none.
 func (m Mark) From(value string) Mark {
-	m.Value, m.Ties, m.Progress = &value, nil, Progress{Version: rand.Text(), Floor: &value}
+	old := m.Progress
+	m.Value, m.Ties = &value, nil
+	m.Progress = Progress{Version: rand.Text(), Floor: &value, Columns: old.Columns, Key: old.Key, Types: old.Types}
 	return m
+}
+
+// IsReset tells whether the mark is as From left it.
+func (m Mark) IsReset() bool {
+	return m.Value != nil && m.Progress.Version != "" && m.Progress.Reach == ""
 }
 
 // Digest stands for some texts.

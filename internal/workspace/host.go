@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"stevedore/connectors"
 	"stevedore/internal/message"
@@ -17,7 +18,8 @@ type host struct {
 	setup       Setup
 	environment projectstore.Environment
 	stored      map[string]projectstore.Connection
-	job         *Job // if it serves one
+	job         *Job     // if it serves one
+	places      sync.Map // by connection; a loop asks in every pass
 }
 
 func (w *Workspace) newHost(setup Setup) (*host, error) {

@@ -12,6 +12,7 @@ import (
 	"stevedore/internal/history"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
+	"stevedore/internal/spool"
 	"stevedore/internal/sqltext"
 	"stevedore/internal/watermark"
 	"stevedore/projectstore"
@@ -151,17 +152,27 @@ func (w *Workspace) SetWatermark(mark Watermark, from string) error {
 		}
 		return w.Project.SetKept(kept)
 	}
+	if types := feed.Progress.Types; from != "" && len(types) > 0 {
+		if _, err := watermark.ParseValue(from, types[0]); err != nil {
+			return message.InvalidValue.Errorf("%q cannot be a mark of %s, since it %w", from, feed.Column, err)
+		}
+	}
 	if err := w.Project.DeleteMark(mark.open); err != nil {
 		return err
 	}
 	if from == "" {
 		return w.Project.DeleteMark(feed.ID)
 	}
-	feed.Mark, feed.WasFilled, feed.WasMissing, feed.TableID = feed.From(from), false, false, ""
+	var kept spool.Records
+	defer kept.Close()
+	if err := watermark.AddWithNoValue(&kept, w.Project.Fingerprints(feed.ID)); err != nil {
+		return err
+	}
+	feed.Mark, feed.WasFilled, feed.WasMissing, feed.TableID, feed.Delivery = feed.From(from), false, false, "", nil
 	document, _ := json.Marshal(feed) // it was read as JSON
 	_, err := w.Project.AddMark(history.Mark{
 		Script: mark.Script, Environment: mark.Environment, Target: watermark.TargetKey(feed.Target.Name), Document: document, Replaces: feed.ID,
-	}, nil)
+	}, kept.Chunks)
 	return err
 }
 

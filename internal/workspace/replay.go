@@ -49,6 +49,11 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 	if err != nil {
 		return nil, err
 	}
+	for name := range e.Variables {
+		if _, isGiven := given.Variables[name]; !isGiven && setup.Variables[name] != "" {
+			options.Replay.Recalled = append(options.Replay.Recalled, name)
+		}
+	}
 	options.Replay.Since = w.successSince(parent, unrecorded)
 	if err := e.CheckReplay(job.Script, options.Replay); err != nil {
 		return nil, err

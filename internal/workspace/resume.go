@@ -134,7 +134,15 @@ func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer str
 // settleCommits finds out how a run's commits ended, if it was cut off during one.
 func (w *Workspace) settleCommits(ctx context.Context, e *engine.Engine, run int64, verdict engine.Verdict) error {
 	recovery := engine.Recovery{Engine: e, Verdict: verdict, SettleMark: w.Project.SettleMark}
-	return w.Project.Recover(run, func(intent []byte) (bool, error) { return recovery.Committed(ctx, intent) })
+	err := w.Project.Recover(run, func(intent []byte) (bool, error) { return recovery.Committed(ctx, intent) })
+	if err != nil {
+		return err
+	}
+	open, err := w.Project.OpenMarks(run)
+	if err != nil {
+		return err
+	}
+	return recovery.DropUntried(ctx, open)
 }
 
 // successSince is for a run of format 1, which did not record what it wrote.

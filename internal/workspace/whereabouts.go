@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -14,7 +16,16 @@ import (
 	"stevedore/internal/watermark"
 )
 
-func (h *host) Whereabouts(name string) (place watermark.Place) {
+func (h *host) Whereabouts(name string) watermark.Place {
+	if known, isKnown := h.places.Load(name); isKnown {
+		return known.(watermark.Place)
+	}
+	place := h.locate(name)
+	h.places.Store(name, place)
+	return place
+}
+
+func (h *host) locate(name string) (place watermark.Place) {
 	w := h.workspace
 	_, address, dir, err := h.find(name)
 	if err != nil {
@@ -55,6 +66,11 @@ func (h *host) FileAddress(path string) string {
 		return filepath.ToSlash(inside)
 	}
 	return path
+}
+
+func (h *host) IsMissingFile(address string) bool {
+	_, err := os.Stat(h.workspace.located(address))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (h *host) IsProject(name string) bool {

@@ -7,6 +7,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/internal/message"
 	"stevedore/internal/privileged"
+	"stevedore/internal/sqltext"
 )
 
 // This file keeps runs that write one table at the same time from mixing their work.
@@ -18,6 +19,21 @@ func (d *Destination) TableWrite() privileged.TableWrite {
 		write.Key = d.Key
 	}
 	return write
+}
+
+// TableWrite also counts SQL that empties the table before the load.
+func (w *Writer) TableWrite() privileged.TableWrite {
+	write := w.Destination.TableWrite()
+	write.Empties = write.Empties || sqltext.Empties(w.PreSQL, w.Name())
+	return write
+}
+
+// Lock treats such SQL as it does replace.
+func (w *Writer) Lock(ctx context.Context, node components.Node) error {
+	if !sqltext.Empties(w.PreSQL, w.Name()) {
+		return w.Destination.Lock(ctx, node)
+	}
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error { return w.LockIn(ctx, node, session) })
 }
 
 // overwrites tells the modes whose result depends on the order of two loads.

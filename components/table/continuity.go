@@ -1,0 +1,65 @@
+package table
+
+import (
+	"context"
+	"slices"
+
+	"stevedore/connectors"
+	"stevedore/internal/message"
+	"stevedore/internal/watermark"
+)
+
+// This file stops a run whose source may no longer be the one that its mark describes.
+
+// checkFallen notices a source whose values have started again below the mark, as the ids of a rebuilt table do.
+func (r *reader) checkFallen(ctx context.Context, source connectors.Reader) error {
+	in := r.increment
+	c, next := in.cursors[0], in.reading.Next
+	hasRisen := next.Value != c.Mark.Value
+	if c.value == "" || hasRisen || in.goesOn || r.condition != "" || c.Mark.Progress.Condition != "" || c.Mark.IsReset() {
+		return nil
+	}
+	value := in.order.expression
+	hasRows, err := r.hasRow(ctx, source, value+" >= "+c.value)
+	if hasRows || err != nil {
+		return err
+	}
+	in.hasFallen = true
+	if c.floor == "" {
+		return nil
+	}
+	if hasRows, err = r.hasRow(ctx, source, value+" >= "+c.floor); hasRows || err != nil {
+		return err
+	}
+	if hasRows, err = r.hasRow(ctx, source, value+" < "+c.floor); !hasRows || err != nil {
+		return err
+	}
+	return in.errFallen(c)
+}
+
+func (in *increment) errFallen(c *cursor) error {
+	return message.WithAnswers(message.MarkInDoubt.Errorf(
+		"the last rows that were read are gone, and every %s is now below the mark, %s. "+
+			"If its values have started again, use `stevedore watermarks reset`; if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value),
+		message.Setting("Read only new rows", "on_change", watermark.SameMark))
+}
+
+// checkComparison looks at how the rows that were read compare with a mark's fingerprints.
+func (in *increment) checkComparison(c *cursor, read int64) error {
+	old, compared := c.Mark.Progress, c.comparison
+	knowsNone := compared.Known > 0 && compared.Matched == 0 && read > 0
+	switch {
+	case knowsNone && old.Types != nil && !slices.Equal(old.Types, in.reading.Next.Progress.Types):
+		return message.MarkInDoubt.Errorf("the type of %s or of the key has changed, and the mark knows none of the rows again. "+
+			"Move it to the first value that the target lacks, with `stevedore watermarks reset --to`", in.column.Name)
+	case in.goesOn || compared.Changed == 0 || compared.Partial:
+		return nil
+	case knowsNone && in.hasFallen:
+		return in.errFallen(c)
+	case c.IsReworded && !compared.HasKey:
+		return message.WithAnswers(message.MarkInDoubt.Errorf(
+			"the condition has changed, and gives other rows at values of %s that the mark has passed. "+
+				"Set on_change to new_mark if they are new, or to same_mark if they are the old ones in another form", in.column.Name), conditionAnswers...)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package watermark
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Choice is what the stored feeds say about one that is about to run.
+type Choice struct {
+	// Own is the feed whose mark it goes on from, if any, and Replaces the one that its next mark takes the place of.
+	Own      *Feed
+	Replaces int64
+	// Otherwise Alike may be its earlier self, or another feed. Doubt says how they differ.
+	Alike *Feed
+	Doubt string
+	// IsSplit says that Alike is one of several marks, each of a part of the rows.
+	IsSplit bool
+	// IsFiltered says that Alike differs in a variable of a Filter, which may have a new value each night.
+	IsFiltered bool
+}
+
+// Choose finds a feed among the stored ones, which come oldest first.
+// Under NewMark, it takes only one that the same node left under the very same condition.
+func (f Feed) Choose(stored []Feed, onChange string) (choice Choice) {
+	var own []*Feed
+	for i := range stored {
+		other := &stored[i]
+		if !f.Target.hasNameOf(other.Target) || differing(f.Equalities, other.Equalities) != "" {
+			continue
+		}
+		variable := differing(f.Filters, other.Filters)
+		switch {
+		case onChange == NewMark:
+			if f.isVerySame(*other) && variable == "" {
+				own = append(own, other)
+			}
+		case !f.continues(*other):
+			if doubt := f.doubtAbout(*other); doubt != "" {
+				choice = Choice{Alike: other, Doubt: doubt}
+			}
+		case variable != "" && onChange != SameMark:
+			choice = Choice{Alike: other, Doubt: "its mark is of the rows that a Filter let through with another " + variable, IsFiltered: true}
+		default:
+			own = append(own, other)
+		}
+	}
+	if own == nil {
+		return choice
+	}
+	return f.newestOf(own)
+}
+
+func (f Feed) newestOf(own []*Feed) Choice {
+	newest := own[len(own)-1]
+	for _, other := range own {
+		if column := differing(newest.Equalities, other.Equalities); column != "" {
+			return Choice{Alike: newest, Doubt: "each value of " + column + " has had a mark of its own, and the condition now takes in several", IsSplit: true}
+		}
+	}
+	choice := Choice{Own: newest}
+	// A mark of more rows stays, since the other values of an equality go on from it too.
+	for _, other := range slices.Backward(own) {
+		if f.takesIn(*other) {
+			choice.Replaces = other.ID
+			break
+		}
+	}
+	return choice
+}
+
+// takesIn tells whether the other feed has each of this one's equalities.
+func (f Feed) takesIn(other Feed) bool {
+	for column := range f.Equalities {
+		if _, fixed := other.Equalities[column]; !fixed {
+			return false
+		}
+	}
+	return true
+}
+
+// differing returns a name that has one value in each map, or nothing.
+func differing(a, b map[string]string) string {
+	for _, name := range slices.Sorted(maps.Keys(a)) {
+		if value, has := b[name]; has && value != a[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+// HasNodeOf tells whether one node left both feeds.
+func (f Feed) HasNodeOf(other Feed) bool { return f.Script == other.Script && f.Node == other.Node }
+
+// HasRowsOf tells whether both feeds read the same rows, wherever they put them.
+func (f Feed) HasRowsOf(other Feed) bool {
+	return f.Source.Is(other.Source) && f.hasConditionOf(other) && differing(f.Equalities, other.Equalities) == ""
+}
+
+func (f Feed) hasEndsOf(other Feed) bool {
+	return f.Source.Is(other.Source) && f.Target.Is(other.Target)
+}
+
+func (f Feed) hasConditionOf(other Feed) bool {
+	return f.Selection == other.Selection && f.Column == other.Column
+}
+
+func (f Feed) isVerySame(other Feed) bool {
+	hasSameValues := other.Progress.Reach == "" || f.Progress.Condition == other.Progress.Condition
+	return f.hasEndsOf(other) && f.hasConditionOf(other) && f.HasNodeOf(other) && hasSameValues
+}
+
+// continues tells whether the feed is the other after an edit of its condition, or under a new name.
+func (f Feed) continues(other Feed) bool {
+	if !f.hasEndsOf(other) || f.Column != other.Column {
+		return false
+	}
+	return f.HasNodeOf(other) || f.hasConditionOf(other) && f.Route == other.Route
+}
+
+// doubtAbout says why a feed that this one does not continue may still have had its rows, or nothing.
+func (f Feed) doubtAbout(other Feed) string {
+	sameScript := f.Script == other.Script && f.Environment == other.Environment
+	mayHavePlaces := f.Source.mayBe(other.Source.Place, sameScript) && f.Target.mayBe(other.Target.Place, sameScript)
+	switch {
+	case f.hasEndsOf(other) && f.hasConditionOf(other):
+		return fmt.Sprintf("%s of %s has a mark for these two tables, and has other nodes between them", other.Node, other.Script)
+	case f.hasEndsOf(other) && f.HasNodeOf(other):
+		return "its mark goes by the column " + other.Column
+	case mayHavePlaces && f.HasNodeOf(other) && f.Source.isQuery() != other.Source.isQuery():
+		return fmt.Sprintf("its mark is of %s, and this run reads %s", other.Source.title(), f.Source.title())
+	case mayHavePlaces && f.Source.hasNameOf(other.Source) && f.hasConditionOf(other):
+		return fmt.Sprintf("its mark is from %s to %s, and this run is from %s to %s", other.Source.Address, other.Target.Address, f.Source.Address, f.Target.Address)
+	}
+	return ""
+}
+
+func (e End) isQuery() bool { return e.Name == "" }
+
+func (e End) title() string {
+	if e.isQuery() {
+		return "a query"
+	}
+	return "the table " + e.Name
+}

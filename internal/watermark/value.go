@@ -1,0 +1,34 @@
+package watermark
+
+import "stevedore/connectors/record"
+
+// IsMoment tells the kinds whose values can lie in the future.
+func IsMoment(kind record.Kind) bool {
+	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
+}
+
+// ParseValue reads a mark's value as a server or a user spells it. A time with no offset is in UTC.
+func ParseValue(text string, as record.Type) (record.Column, error) {
+	values := record.Column{Type: as}
+	err := values.AppendText([]byte(text))
+	if err == nil || as.Kind != record.Timestamp && as.Kind != record.TimestampTZ {
+		return values, err
+	}
+	other := record.Column{Type: record.Type{Kind: record.Timestamp}}
+	if as.Kind == record.Timestamp {
+		other.Type.Kind = record.TimestampTZ
+	}
+	if other.AppendText([]byte(text)) != nil {
+		return values, err
+	}
+	values.AppendInt(other.Ints[0])
+	return values, nil
+}
+
+// SortAlike tells whether a column keeps its order when its type changes from one to the other.
+func SortAlike(a, b record.Kind) bool {
+	isNumber := func(kind record.Kind) bool {
+		return kind == record.Integer || kind == record.Decimal || kind == record.Float
+	}
+	return a == b || isNumber(a) && isNumber(b) || IsMoment(a) && IsMoment(b)
+}
