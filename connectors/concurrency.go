@@ -39,9 +39,3 @@ type Blocker struct {
 	Waiter, Holder string // session ids
 	Description    string // of the holder, for a person
 }
-
-// WaitReporter is a Session that waits for locks by itself, and can say so.
-type WaitReporter interface {
-	// OnWait sets the function that is called when a wait has lasted a second.
-	OnWait(report func(text string))
-}

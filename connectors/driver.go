@@ -44,6 +44,8 @@ type Endpoint struct {
 	ReadOnly bool
 	// Rehearsal is set for a session that will never commit. It must create nothing that outlasts it.
 	Rehearsal bool
+	// OnWait may be nil. A session that waits for locks by itself calls it when a wait has lasted a second.
+	OnWait func(text string)
 }
 
 // Session is one connection. The engine begins and ends its transactions, and

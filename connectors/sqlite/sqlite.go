@@ -42,7 +42,7 @@ type session struct {
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 	_, path, _ := strings.Cut(endpoint.URL, ":")
-	s := &session{path: path, readOnly: endpoint.ReadOnly, rehearsal: endpoint.Rehearsal}
+	s := &session{path: path, readOnly: endpoint.ReadOnly, rehearsal: endpoint.Rehearsal, reportWait: endpoint.OnWait}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return nil, message.FileNotFound.Errorf("the folder of the database %s does not exist; create it, or check the path", path)
 	}

@@ -22,8 +22,6 @@ const (
 	patience = 10 * time.Second
 )
 
-func (s *session) OnWait(report func(text string)) { s.reportWait = report }
-
 // waiting repeats a step for as long as it finds the database locked. The step must then have done nothing.
 func (s *session) waiting(ctx context.Context, step func() error) error {
 	start := time.Now()

@@ -34,10 +34,13 @@ type watchedServer struct {
 	reported  map[string]bool
 }
 
-func (w *lockWatch) add(session connectors.Session, connection string, driver *connectors.Driver, url string, commitsWithStage bool) {
-	if reporter, ok := session.(connectors.WaitReporter); ok && !w.run.designing {
-		reporter.OnWait(func(text string) { w.run.log(slog.LevelWarn, "", text) })
+func (w *lockWatch) report(text string) {
+	if !w.run.designing {
+		w.run.log(slog.LevelWarn, "", text)
 	}
+}
+
+func (w *lockWatch) add(session connectors.Session, connection string, driver *connectors.Driver, url string, commitsWithStage bool) {
 	inspector, ok := session.(connectors.LockInspector)
 	if !ok {
 		return

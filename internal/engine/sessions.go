@@ -37,7 +37,7 @@ func (n *node) OpenSession(ctx context.Context, connection string, readOnly bool
 	if err != nil {
 		return nil, err
 	}
-	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing, Rehearsal: n.Rehearsing()})
+	session, err := driver.Open(ctx, connectors.Endpoint{URL: url, ReadOnly: readOnly || run.designing, Rehearsal: n.Rehearsing(), OnWait: run.waits.report})
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", connection, err)
 	}
@@ -77,6 +77,7 @@ type sessionPool struct {
 // takeSession returns a session that only the run's own commits and rollbacks end the transactions of.
 func (r *Run) takeSession(ctx context.Context, connection string, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
 	address := r.engine.Host.Whereabouts(connection).Address
+	endpoint.OnWait = r.waits.report
 	return r.sessions.take(endpoint.URL, func() (connectors.Session, error) {
 		session, err := driver.Open(ctx, endpoint)
 		if err != nil {

@@ -43,12 +43,14 @@ func TestALockedSQLiteFileIsNamed(t *testing.T) {
 	t.Parallel() // it spends its time waiting
 	s := newSite(t, "sqlite")
 	check := s.setUpNight(100)
-	other, err := sql.Open("sqlite3", s.Path("db.sqlite")+"?_txlock=immediate")
+	other, err := sql.Open("sqlite3", s.Path("db.sqlite")+"?_txlock=exclusive")
 	require.NoError(t, err)
 	defer other.Close()
 	lock, err := other.BeginTx(t.Context(), nil)
 	require.NoError(t, err)
-	require.Contains(t, s.run("run", "night.json").Stderr, "another program has locked")
+	log := s.run("run", "night.json").Stderr
+	require.Contains(t, log, "waiting for the lock on")
+	require.Contains(t, log, "another program has locked")
 	require.NoError(t, lock.Rollback())
 	s.succeeds("resume", "1")
 	check()
