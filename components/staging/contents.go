@@ -67,32 +67,46 @@ func (p *planner) followRenames(ctx context.Context) error {
 	return p.followRotations(ctx, explained)
 }
 
-// followRotations does the same for a file that grew and was then renamed, while another took its name.
+// followRotations does the same for a file that grew and was then renamed, as log.csv to log-1.csv, while another took its name.
 func (p *planner) followRotations(ctx context.Context, explained map[*delivery]bool) error {
 	latest := map[string]*ledger.Entry{}
 	for i, entry := range p.entries {
 		latest[entry.Name] = &p.entries[i]
 	}
+	unknown := slices.DeleteFunc(slices.Clone(p.files), func(d *delivery) bool { return latest[d.Name] != nil })
 	for _, successor := range p.files {
 		entry := latest[successor.Name]
 		if entry == nil || entry.Rows == 0 || explained[successor] {
 			continue
 		}
-		for _, d := range append([]*delivery{successor}, p.files...) {
-			if d.Size < entry.Size || d != successor && (latest[d.Name] != nil || d.Size == entry.Size) {
+		stem := strings.TrimSuffix(entry.Name, path.Ext(entry.Name))
+		for _, d := range unknown {
+			if d.Size <= entry.Size || !strings.HasPrefix(d.Name, stem) {
 				continue
 			}
-			start, err := hashOfStart(ctx, p.folder, d, entry.Size)
+			isRotated, err := p.beginsWith(ctx, d, *entry)
 			if err != nil {
 				return err
 			}
-			if contentsOf(start, d.Name) == contentsOf(entry.SHA256, entry.Name) {
-				entry.Name, latest[d.Name] = d.Name, entry
-				break
+			if !isRotated {
+				continue
 			}
+			hasGrown, err := p.beginsWith(ctx, successor, *entry)
+			if err != nil {
+				return err
+			}
+			if !hasGrown {
+				entry.Name = d.Name
+			}
+			break
 		}
 	}
 	return nil
+}
+
+func (p *planner) beginsWith(ctx context.Context, d *delivery, entry ledger.Entry) (bool, error) {
+	start, err := hashOfStart(ctx, p.folder, d, entry.Size)
+	return contentsOf(start, d.Name) == contentsOf(entry.SHA256, entry.Name), err
 }
 
 // findCompressedCopy returns the name of the loaded file that a new one is a compressed copy of, or nothing.

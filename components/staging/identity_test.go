@@ -42,7 +42,7 @@ func TestAFileThatGrowsAndIsRotatedLoadsEachRowOnce(t *testing.T) {
 	f := scripttest.New(t)
 	deliver(t, f, "visits-now.csv", 1, "page\na\n")
 	f.MustRun(plainly("visits", ""))
-	deliver(t, f, "visits-old.csv", 2, "page\na\nb\n")
+	deliver(t, f, "visits-now-1.csv", 2, "page\na\nb\n")
 	deliver(t, f, "visits-now.csv", 3, "page\nc\n")
 	for range 2 {
 		f.MustRun(plainly("visits", ""))
