@@ -66,15 +66,7 @@ func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor
 	if err != nil {
 		return nil, err
 	}
-	condition := order.expression + " IS NOT NULL"
-	if low != "" {
-		condition = order.expression + " > " + low
-	}
-	isTime := watermark.IsMoment(order.field.Type.Kind)
-	if isTime {
-		now := order.now(furthestBehind)
-		condition += " AND " + order.expression + " <= " + r.dialect.Literal(now.Value(0))
-	}
+	condition := order.above(low, furthestBehind)
 	wanted := max(1, r.LookBackRows)
 	query := r.selecting(order.expression+" AS "+order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause(strconv.Itoa(wanted))
 	var first, last string
@@ -97,7 +89,7 @@ func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor
 	if margin.Type.Kind == record.Float { // a 4-byte float may lie just below the digits that it is written with
 		margin.Floats[0] -= math.Abs(margin.Floats[0]) * 1e-6
 	}
-	if isTime {
+	if watermark.IsMoment(order.field.Type.Kind) {
 		greatest, _ := order.parse(first) // it lies between last and now
 		if byTime := earlier(greatest, r.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime

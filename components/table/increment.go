@@ -212,14 +212,7 @@ func (r *reader) startIncrement(ctx context.Context, session connectors.Session)
 func (r *reader) findGreatest(ctx context.Context, source connectors.Reader) error {
 	in := r.increment
 	value := in.order.expression
-	condition := value + " IS NOT NULL"
-	if old := in.cursors[0].value; old != "" {
-		condition = value + " > " + old
-	}
-	if watermark.IsMoment(in.order.field.Type.Kind) {
-		now := in.order.now(furthestAhead)
-		condition += " AND " + value + " <= " + r.dialect.Literal(now.Value(0))
-	}
+	condition := in.order.above(in.cursors[0].value, furthestAhead)
 	query := r.selecting(value+" AS "+in.order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause("1")
 	return source.Read(ctx, query, record.Schema{in.order.field}, func(cells [][]byte) error {
 		text := string(cells[0])

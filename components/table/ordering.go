@@ -1,8 +1,10 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"stevedore/connectors"
@@ -88,6 +90,19 @@ func (o ordering) now(offset time.Duration) record.Column {
 		values.AppendInt(now.Add(offset).Unix() / secondsInDay)
 	}
 	return values
+}
+
+// above returns the condition for values that are greater than a literal, which may be empty, and not in the future.
+func (o ordering) above(low string, offset time.Duration) string {
+	var conditions []string
+	if low != "" {
+		conditions = append(conditions, o.expression+" > "+low)
+	}
+	if watermark.IsMoment(o.field.Type.Kind) {
+		now := o.now(offset)
+		conditions = append(conditions, o.expression+" <= "+o.dialect.Literal(now.Value(0)))
+	}
+	return cmp.Or(strings.Join(conditions, " AND "), o.expression+" IS NOT NULL")
 }
 
 const secondsInDay = 24 * 60 * 60

@@ -11,9 +11,14 @@ import (
 
 const timeFunction = "stevedore_time"
 
-// timeOrder spares the function the values that cannot be times, since a call costs more than reading the row.
+// timeOrder returns SQL that gives what canonicalTime does. A call of that costs several times more than reading the row,
+// so SQLite's own datetime takes the usual spellings. It would round a fraction of a second, which is therefore kept apart.
 func timeOrder(expression string) string {
-	return fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s GLOB '*[0-9]-[0-9]*' THEN nullif(%s(%[1]s), '') END", expression, timeFunction)
+	return fmt.Sprintf(`CASE WHEN typeof(%s) = 'text' AND %[1]s GLOB '[0-9][0-9][0-9][0-9]-*' THEN coalesce(CASE
+		WHEN substr(%[1]s, 20, 1) <> '.' THEN datetime(%[1]s)
+		WHEN length(%[1]s) <= 27 AND ltrim(substr(%[1]s, 21, 6), '0123456789') || substr(%[1]s, 27) IN ('', 'Z')
+		THEN datetime(substr(%[1]s, 1, 19)) || rtrim(rtrim(substr(%[1]s, 20), 'Z0'), '.')
+		END, nullif(%s(%[1]s), '')) END`, expression, timeFunction)
 }
 
 // canonicalTime returns a date or timestamp as a timestamp in UTC, whose text sorts as it does, or nothing if the text is neither.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/internal/scripttest"
 	"stevedore/internal/testbinary"
 	"stevedore/internal/testorders"
 )
@@ -47,7 +48,7 @@ func BenchmarkQuietNight(b *testing.B) {
 		require.NoError(b, os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o600))
 	}
 	for i := range files {
-		write(fmt.Sprintf("part-%d.csv", i), "n\n"+strings.Repeat("1\n", 10))
+		write(fmt.Sprintf("part-%d.csv", i), "n\n"+strings.Repeat(fmt.Sprintln(i), 10))
 	}
 	write("stage.json", `{"format": 1, "sources": [{"name": "s", "location": ".", "schemas": [{"name": "parts", "files": "part-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]}]}],
 		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "parts", "target_table": "parts", "skip_old_files": true, "bulk": true}]}}]}`)
@@ -61,4 +62,32 @@ func BenchmarkQuietNight(b *testing.B) {
 	for unit, value := range map[string]float64{"ns/op": 0, "first-s": first.Wall.Seconds(), "first-MB": first.PeakMB, "s": quiet.Wall.Seconds(), "x-first": quiet.Wall.Seconds() / first.Wall.Seconds()} {
 		b.ReportMetric(value, unit)
 	}
+}
+
+// BenchmarkTies reads a table whose rows all have one watermark value, twice, beside one a tenth its size.
+func BenchmarkTies(b *testing.B) {
+	const ties = 2_000_000
+	program := build(b, "headless")
+	nights := func(rows int) (first, second testbinary.Outcome) {
+		source := scripttest.New(b)
+		source.Exec(fmt.Sprintf(`create table src (id integer, day date);
+			with recursive n(id) as (select 1 union all select id + 1 from n where id < %d) insert into src select id, '2025-01-01' from n`, rows))
+		source.Write("feed.json", `{"format": 1, "links": [{"from": "read", "to": "write"}], "nodes": [
+			{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "day"}},
+			{"id": "write", "type": "table.write", "properties": {"connection": "to", "table": "t", "create": true}}]}`)
+		night := running(b, source.Dir, 0, program, "run", "feed.json", "--project", "p.stv", "--json",
+			"--connection", "from="+source.Connections["db"], "--connection", "to=sqlite:to.db")
+		first = night()
+		source.Exec("insert into src values (0, '2025-01-01')")
+		second = night()
+		require.Contains(b, first.Stdout, fmt.Sprintf(`"loaded":%d,`, rows))
+		require.Contains(b, second.Stdout, `"loaded":1,`)
+		return first, second
+	}
+	_, tenth := nights(ties / 10)
+	first, second := nights(ties)
+	report(b, map[string]float64{
+		"first-s": first.Wall.Seconds(), "first-MB": first.PeakMB, "s": second.Wall.Seconds(), "peak-MB": second.PeakMB, "x-tenth-MB": second.PeakMB / tenth.PeakMB,
+	})
+	require.Less(b, max(first.PeakMB, second.PeakMB), 1.5*tenth.PeakMB)
 }
