@@ -47,7 +47,7 @@ func (p *planner) orderKeys() error {
 		return nil
 	}
 	late := slices.Clone(p.deliveries)
-	for _, entry := range p.load.standing() {
+	for _, entry := range p.standing() {
 		standing := standingEntry{entry, paddedName(entry.Name)}
 		if !entry.KeysSince.IsZero() {
 			k.standing = append(k.standing, standing)

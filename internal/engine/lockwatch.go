@@ -64,7 +64,7 @@ func (w *lockWatch) add(session connectors.Session, connection string, driver *c
 func (w *lockWatch) watching(ctx context.Context, work func(context.Context) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	outer := w.swap(fail)
-	defer w.swap(outer)
+	defer func() { w.swap(outer) }()
 	defer fail(nil)
 	err := work(ctx)
 	if cause := context.Cause(ctx); err != nil && message.WaitsOnItself.Is(cause) {

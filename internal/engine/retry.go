@@ -22,13 +22,15 @@ const (
 // backOff waits before another try after a passing fault, and tells whether to make one.
 func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
 	retries, what := defaultRetries, "the connection was lost"
-	if message.Unreachable.Is(err) {
-		if what = "the server does not answer"; !r.sessions.everOpened() {
+	switch {
+	case message.Unreachable.Is(err):
+		what = "the server does not answer"
+		if !r.sessions.everOpened() {
 			retries = defaultFirstContactRetries
 		}
-	} else if message.Deadlock.Is(err) {
+	case message.Deadlock.Is(err):
 		what = "the database undid the transaction, which clashed with another"
-	} else if !message.ConnectionLost.Is(err) {
+	case !message.ConnectionLost.Is(err):
 		return false
 	}
 	if r.script.Retries != nil {

@@ -262,7 +262,8 @@ func (h *history) archiveFiles() {
 // newPrices writes tonight's file. Its key 0 is always good, and so shows when the file has been committed.
 func (h *history) newPrices() {
 	h.night++
-	h.today = append(h.random.Perm(4)[:2], -1)
+	h.today = h.random.Perm(4)[:2]
+	h.today = append(h.today, -1)
 	text := "id,night\n"
 	for i := range h.today {
 		h.today[i]++
