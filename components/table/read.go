@@ -52,7 +52,7 @@ var readSpec = components.Spec{
 		{
 			Name: "on_change", Label: "If the feed changes", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Stop, watermark.SameMark, watermark.NewMark}, Default: watermark.Stop,
-			Help: "For a server that may have moved, or a condition that takes in old rows. same_mark goes on. new_mark starts from the first row for each address and condition.",
+			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. new_mark starts from the first row for each address and condition.",
 		},
 	},
 	New: func() components.Step { return &reader{} },

@@ -61,3 +61,27 @@ func TestManyAnswersShareAMenu(t *testing.T) {
 	f.Click("Choose…", "The rows are in c")
 	f.requireProperty(f.script().Nodes[1].ID, "records", `"c"`)
 }
+
+func TestADoubtAboutADeliveryIsAnsweredOnItsCard(t *testing.T) {
+	f := newFixture(t, stageOrders("abort"))
+	f.writeFile("orders.csv", "id,qty,note\n1,5,first\n")
+	f.writeFile("orders-copy.csv", "id,qty,note\n1,5,first\n")
+	f.show()
+	f.Click("Run", "Skip such files")
+	f.Expect("Run the script again")
+	f.Click("Run")
+	f.Expect("Succeeded 1 loaded")
+}
+
+func TestADoubtAboutAWatermarkIsAnsweredOnItsSource(t *testing.T) {
+	f := newFixture(t, `"name": "Copy", "nodes": [
+		{"id": "read", "type": "table.read", "properties": {"connection": "dw", "table": "events", "watermark": "n"}},
+		{"id": "write", "type": "file.write", "properties": {"path": "out.csv"}}], "links": [{"from": "read", "to": "write"}]`)
+	f.query("create table events (n integer, v text); insert into events values (1, 'a'), (1, 'b')")
+	f.show()
+	f.Click("Run")
+	f.Expect("Succeeded 2 loaded")
+	f.query("update events set v = 'c' where v = 'b'")
+	f.Click("Run", "Load changed rows again")
+	f.requireProperty("read", "take_changed_rows", "true")
+}

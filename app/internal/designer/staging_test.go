@@ -46,7 +46,7 @@ func TestADataSourceIsDefinedAndStaged(t *testing.T) {
 	f.Fill("Full table name", "all_sales")
 	f.Fill("Max dropped records", "3")
 	f.requireProperty("stage", "schemas", `[{"schema": "sales", "fields": ["id", "qty"], "target_table": "all_sales",
-		"skip_old_files": true, "bulk": true, "max_errors": 3, "over_limit": "ask_strict"}]`)
+		"skip_old_files": false, "bulk": true, "max_errors": 3, "over_limit": "ask_strict"}]`)
 	f.Click("id")
 	f.Expect(`"id" must be among the fields`)
 }
