@@ -57,7 +57,8 @@ func open(path string, create bool) (*Store, error) {
 			return nil, s.failed(err)
 		}
 	}
-	if s.db, err = sql.Open("sqlite3", address(s.path, lockWait, "_txlock=immediate&_foreign_keys=on&_synchronous=full")); err != nil {
+	s.db, err = sql.Open("sqlite3", address(s.path, lockWait, "_txlock=immediate&_foreign_keys=on&_synchronous=full"))
+	if err != nil {
 		return nil, s.failed(err)
 	}
 	if err := s.migrate(migrations); err != nil {

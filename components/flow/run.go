@@ -140,7 +140,8 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 	}
 	call := script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
 	for i, variable := range c.Variables {
-		if call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row); err != nil {
+		call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row)
+		if err != nil {
 			return &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
 		}
 	}

@@ -49,7 +49,8 @@ func (l *load) openLedger(ctx context.Context) error {
 
 // findOrCreate waits for another run that is creating the table.
 func findOrCreate(ctx context.Context, node components.Node, table *target.Destination, session connectors.Session) (err error) {
-	if table.Found, err = session.Describe(ctx, table.Name()); err != nil || table.Found != nil {
+	table.Found, err = session.Describe(ctx, table.Name())
+	if err != nil || table.Found != nil {
 		return err
 	}
 	if err := table.LockIn(ctx, node, session); err != nil {

@@ -63,7 +63,8 @@ func (l *load) plan(ctx context.Context) (err error) {
 
 func (l *load) planFiles(ctx context.Context) (err error) {
 	p := &planner{load: l}
-	if p.folder, err = l.openFolder(ctx); err != nil {
+	p.folder, err = l.openFolder(ctx)
+	if err != nil {
 		return err
 	}
 	if err := p.listFiles(ctx); err != nil {

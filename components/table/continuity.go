@@ -28,10 +28,12 @@ func (r *reader) checkFallen(ctx context.Context, source connectors.Reader) erro
 	if c.floor == "" {
 		return nil
 	}
-	if hasRows, err = r.hasRow(ctx, source, value+" >= "+c.floor); hasRows || err != nil {
+	hasRows, err = r.hasRow(ctx, source, value+" >= "+c.floor)
+	if hasRows || err != nil {
 		return err
 	}
-	if hasRows, err = r.hasRow(ctx, source, value+" < "+c.floor); !hasRows || err != nil {
+	hasRows, err = r.hasRow(ctx, source, value+" < "+c.floor)
+	if !hasRows || err != nil {
 		return err
 	}
 	return in.errFallen(c)

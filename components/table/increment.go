@@ -74,7 +74,8 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	}
 	in.reach = r.describeCondition(&request, node.Variable)
 	next.Progress.Reach = in.reach
-	if in.reading, err = host.OpenReading(ctx, request, next); err != nil {
+	in.reading, err = host.OpenReading(ctx, request, next)
+	if err != nil {
 		return target.FaultIn("watermark", err)
 	}
 	r.origin = in.reading.Origin
@@ -99,7 +100,8 @@ func (r *reader) chooseOrdering(ctx context.Context, node components.Node) (err 
 	in.order = newOrdering(r.dialect, in.column, false)
 	if in.order.mayHoldTimes {
 		var holdsTimes bool
-		if holdsTimes, err = r.holdsTimes(ctx, node); holdsTimes {
+		holdsTimes, err = r.holdsTimes(ctx, node)
+		if holdsTimes {
 			in.order = newOrdering(r.dialect, in.column, true)
 		}
 	}
@@ -148,10 +150,12 @@ func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err 
 	}
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
-	if c.basis, err = watermark.NewBasis(mark.Progress, r.schema); err != nil {
+	c.basis, err = watermark.NewBasis(mark.Progress, r.schema)
+	if err != nil {
 		return target.FaultIn("columns", err)
 	}
-	if c.floor, err = in.order.literal(mark.Floor()); err != nil {
+	c.floor, err = in.order.literal(mark.Floor())
+	if err != nil {
 		return markFault("the mark %q %w, which the column now needs; reset the mark", *mark.Floor(), err)
 	}
 	c.value, _ = in.order.literal(mark.Value) // without it, rows only count as possible ties
@@ -195,7 +199,8 @@ func (r *reader) startIncrement(ctx context.Context, session connectors.Session)
 	if err := r.raiseFloor(ctx, session, &next.Progress); err != nil {
 		return err
 	}
-	if in.nextFloor, err = in.order.literal(next.Progress.Floor); err != nil {
+	in.nextFloor, err = in.order.literal(next.Progress.Floor)
+	if err != nil {
 		return err
 	}
 	if err := r.findGreatest(ctx, session.(connectors.Reader)); err != nil {

@@ -32,7 +32,8 @@ type newRows struct {
 
 func newNewRows(in *increment, schema record.Schema) (n *newRows, err error) {
 	n = &newRows{increment: in, schema: schema, parsed: record.Column{Type: in.order.field.Type}}
-	if n.basis, err = watermark.NewBasis(in.reading.Next.Progress, schema); err != nil {
+	n.basis, err = watermark.NewBasis(in.reading.Next.Progress, schema)
+	if err != nil {
 		return nil, err
 	}
 	for _, c := range in.cursors {

@@ -72,7 +72,8 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 	}
 	// No row is known to be the last of its key until the input ends.
 	if d.backlog == nil && (full || d.Keep == "last") {
-		if d.backlog, err = newBacklog(ctx, node, d.kept); err != nil {
+		d.backlog, err = newBacklog(ctx, node, d.kept)
+		if err != nil {
 			return err
 		}
 	}

@@ -95,7 +95,8 @@ func (s *store) uploadParts(ctx context.Context, request s3.UploadPartInput, con
 }
 
 func parseUpload(path, name string) (bucket, key string, u upload, err error) {
-	if bucket, key, err = splitFile(path); err == nil {
+	bucket, key, err = splitFile(path)
+	if err == nil {
 		err = json.Unmarshal([]byte(name), &u)
 	}
 	return bucket, key, u, err

@@ -115,7 +115,8 @@ func (l login) connectTo(ctx context.Context, node string) (_ *conn, err error) 
 	c := &conn{node: node}
 	tlsMode := cmp.Or(l.options.Get("tlsmode"), "prefer")
 	if tlsMode == "prefer" {
-		if tlsMode, c.exposure, err = l.chooseTLS(ctx, node); err != nil {
+		tlsMode, c.exposure, err = l.chooseTLS(ctx, node)
+		if err != nil {
 			return nil, err
 		}
 	}

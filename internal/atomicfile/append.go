@@ -17,7 +17,8 @@ func Append(path string, afresh bool, write func(io.Writer) error) error {
 		flags |= os.O_CREATE | os.O_TRUNC
 	}
 	var err error
-	if f.temporary, err = os.OpenFile(path, flags, 0o666); err != nil {
+	f.temporary, err = os.OpenFile(path, flags, 0o666)
+	if err != nil {
 		return f.unwritable(err)
 	}
 	size, err := f.temporary.Seek(0, io.SeekEnd)

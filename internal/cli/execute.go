@@ -88,7 +88,8 @@ func (p *program) watch(ctx context.Context, setup workspace.Setup, rejectsPath 
 	p.askForPasswords()
 	var rejects rejectSink
 	if rejectsPath != "" {
-		if rejects.file, err = p.newRejectFile(setup, rejectsPath); err != nil {
+		rejects.file, err = p.newRejectFile(setup, rejectsPath)
+		if err != nil {
 			return fmt.Errorf("--rejects: %w", err)
 		}
 		defer rejects.file.Discard()

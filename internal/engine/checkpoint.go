@@ -113,7 +113,8 @@ func (s *stage) checkpoint(result outcome) ([]byte, error) {
 	}
 	if !result.failed {
 		var err error
-		if c.Readings, err = s.holdReadings(); err != nil {
+		c.Readings, err = s.holdReadings()
+		if err != nil {
 			return nil, err
 		}
 	}

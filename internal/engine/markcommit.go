@@ -276,7 +276,8 @@ func (t *transaction) storeMarks(it *intent) (err error) {
 		if err := t.run.dropOutdatedMarks(next.Feed.Target, next.sink); err != nil {
 			return err
 		}
-		if next.id, err = t.run.options.History.AddMark(next.stored(open), next.fingerprints); err != nil {
+		next.id, err = t.run.options.History.AddMark(next.stored(open), next.fingerprints)
+		if err != nil {
 			return err
 		}
 		if open.Ticket != nil {
@@ -323,11 +324,13 @@ func (r *Run) dropMarks(table watermark.End, picked func(feed watermark.Feed, ru
 	marks, err := r.options.History.Marks(watermark.TargetKey(table.Name))
 	for i := 0; i < len(marks) && err == nil; i++ {
 		var feed watermark.Feed
-		if feed, err = DecodeFeed(marks[i]); err != nil || !feed.Target.Is(table) {
+		feed, err = DecodeFeed(marks[i])
+		if err != nil || !feed.Target.Is(table) {
 			continue
 		}
 		var drops bool
-		if drops, err = picked(feed, marks[i].Run); drops {
+		drops, err = picked(feed, marks[i].Run)
+		if drops {
 			err = r.options.History.DeleteMark(feed.ID)
 		}
 	}

@@ -139,7 +139,8 @@ func (s *scope) restore(saved map[string]*string) {
 		}
 		value := record.Value{Type: present.Type, Null: true}
 		if text != nil {
-			if value, err = record.ParseValue(*text, present.Type); err != nil {
+			value, err = record.ParseValue(*text, present.Type)
+			if err != nil {
 				continue // or have changed its type
 			}
 		}

@@ -18,7 +18,8 @@ func (r *Run) openStore(ctx context.Context, connection, path string) (store con
 	scheme, _, _ := strings.Cut(path, ":")
 	driver, url := r.engine.Host.Driver(scheme), scheme+"://"
 	if connection != "" {
-		if driver, url, err = r.engine.Host.Connection(ctx, connection); err != nil {
+		driver, url, err = r.engine.Host.Connection(ctx, connection)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -55,7 +55,8 @@ func (s *searcher) find(m *meter, text []byte, from int) (match []int, err error
 	pattern := s.Regexp
 	if from > 0 && s.looksBehind {
 		if s.afterOne == nil {
-			if s.afterOne, err = regexp.Compile(`(?s:.)(` + s.parsed.String() + `)`); err != nil {
+			s.afterOne, err = regexp.Compile(`(?s:.)(` + s.parsed.String() + `)`)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -114,7 +114,8 @@ func (b *Book) Records(ctx context.Context, session connectors.Session, entry in
 		var chunk []byte
 		query := b.sql("SELECT {name} FROM {table} WHERE {this} AND {entry} = %d AND {part} < %d", entry, keysPart)
 		return session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[3].Field}, func(cells [][]byte) (err error) {
-			if chunk, err = base64.StdEncoding.AppendDecode(chunk[:0], cells[0]); err != nil {
+			chunk, err = base64.StdEncoding.AppendDecode(chunk[:0], cells[0])
+			if err != nil {
 				return message.ColumnMismatch.Errorf("entry %d of the ledger is damaged: %w", entry, err)
 			}
 			return use(chunk)

@@ -69,7 +69,8 @@ func (w *Writer) Start(ctx context.Context, node components.Node) error {
 		if err := w.runPreSQL(ctx, node, session); err != nil {
 			return err
 		}
-		if w.Fitting, err = w.Fit(node.Input("in").Schema()); err != nil {
+		w.Fitting, err = w.Fit(node.Input("in").Schema())
+		if err != nil {
 			return err
 		}
 		if w.overwrites() { // the table may be new, or its SQL may have committed
