@@ -30,6 +30,19 @@ func (r *Recording) Stages(prefix string) ([]string, error) {
 		"SELECT key FROM stages WHERE run = ?1 AND key >= ?2 AND key < ?2 || char(0x10ffff) AND intent IS NULL", r.ID, prefix)
 }
 
+// StagesOf returns any run's record of one stage, and those whose keys begin with a prefix unless that is empty.
+func (r *Recording) StagesOf(run int64, key, prefix string) ([]history.Stage, error) {
+	const selecting = "SELECT key, document, intent IS NOT NULL FROM stages WHERE run = ?1 AND "
+	return query(r.store, func(s *history.Stage) []any { return []any{&s.Key, &s.Document, &s.IsOpen} },
+		selecting+"key = ?2 UNION ALL "+selecting+"?3 <> '' AND key >= ?3 AND key < ?3 || char(0x10ffff)", run, key, prefix)
+}
+
+// HasFailedStage tells whether a link has recovered from a failure in a run.
+func (r *Recording) HasFailedStage(run int64) (has bool, err error) {
+	err = r.store.db.QueryRow("SELECT EXISTS (SELECT 1 FROM stages WHERE run = ? AND document ->> 'Failed')", run).Scan(&has)
+	return has, r.store.failed(err)
+}
+
 // Hold stores a batch of rows that a later stage needs.
 func (r *Recording) Hold(stage, link string, batch []byte) error {
 	return r.store.exec("INSERT INTO held_rows VALUES (?, ?, ?, ?)", r.ID, stage, link, batch)

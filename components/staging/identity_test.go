@@ -114,3 +114,13 @@ func TestAWatermarksTableThatIsCreatedAgainIsFilledAgain(t *testing.T) {
 		require.EqualValues(t, 1, f.MustRun(script).Loaded)
 	})
 }
+
+func TestAChangedFileGoesIntoATableThatHasBeenEmptied(t *testing.T) {
+	f := scripttest.New(t)
+	deliver(t, f, "prices.csv", 1, "price\n1\n")
+	f.MustRun(plainly("prices", ""))
+	f.Exec("delete from prices")
+	deliver(t, f, "prices.csv", 2, "price\n2\n")
+	f.MustRun(plainly("prices", ""))
+	require.Equal(t, "2", f.Rows("select cast(price as integer) as n from prices"))
+}

@@ -26,6 +26,7 @@ type load struct {
 	identity   ledger.Activity
 	writer     target.Writer
 	skipsOld   bool
+	isEmpty    bool // so no row of a keyless target table can be doubled
 	labelsRows bool // with a load id, since no key could replace them
 
 	book       *ledger.Book   // nil in a rehearsal, until a run has made the ledger

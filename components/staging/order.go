@@ -92,11 +92,11 @@ var (
 	yearFirst   = regexp.MustCompile(`(?:^|\D)(20\d\d)(?:\D{0,8}\d|\d\d)`)
 	shortDate   = regexp.MustCompile(`^(?:(?:0[1-9]|[12]\d|3[01])(?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))\d\d$`)
 	monthAndDay = regexp.MustCompile(`^\D*(0[1-9]|1[0-2])[-_.]?[0-3]\d\D*$`)
-	longNumber  = regexp.MustCompile(`\d{4}|\d[-_.]\d+[-_.]\d`)
+	wholeDate   = regexp.MustCompile(`(^|\D)(20\d{6}|\d{4}20\d\d($|\D)|\d+[-_./]\d\d?[-_./]\d+)`)
 )
 
-// isUsedOnce tells a name with a date or a long serial number from one such as store1.csv, which may come again each night.
-func isUsedOnce(name string) bool { return longNumber.MatchString(name) }
+// isUsedOnce tells a name with a date from one such as store1001.csv, which may come again each night.
+func isUsedOnce(name string) bool { return wholeDate.MatchString(name) }
 
 // namesTellAge is true of two names that differ only in numbers, if the first of those that differs grows with time.
 func namesTellAge(a, b string) bool {
@@ -133,5 +133,6 @@ func isSerial(a, b string) bool {
 	x, _ := strconv.Atoi(a) // one too long for that is the greatest integer
 	y, _ := strconv.Atoi(b)
 	low, high := min(x, y), max(x, y)
-	return high < daysInWeek || high > daysInYear || low > high/4
+	mayHaveWrapped := high <= daysInYear || len(a) == len(b) && strings.HasPrefix(max(a, b), "9")
+	return high < daysInWeek || low > high/4 || !mayHaveWrapped
 }

@@ -181,7 +181,7 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 		if p.WhenChanged != add {
 			d.since, d.mayBeNew = sinceOf(earlier), !isCorrection
 		}
-	case isCorrection || hasGrown:
+	case isCorrection || hasGrown || p.isEmpty:
 		d.takeOver(earlier)
 		text += ", in place of its earlier rows"
 	case p.WhenChanged == auto && (!p.schema.TracksFiles() || earlier.Dropped > 0):
@@ -230,7 +230,7 @@ func (l *load) planTable() error {
 	case hasWatermark && l.markedEntry() != nil: // the rows of an older entry that is forgotten would not be read again
 		l.outdated = slices.DeleteFunc(l.outdated, l.isForgotten)
 	case !l.labelsRows || earlier == nil:
-	case l.WhenChanged == replace || d.again && l.isForgotten(d.Number):
+	case l.WhenChanged == replace || l.isEmpty || d.again && l.isForgotten(d.Number):
 		l.outdated = append(l.outdated, earlier...)
 	case l.WhenChanged == auto:
 		return l.errReadWhole(l.schema.Table + " has been loaded whole before")

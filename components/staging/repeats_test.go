@@ -112,7 +112,7 @@ func TestAnOldFileNeverOverwritesANewerOnesRows(t *testing.T) {
 func TestNamesThatDoNotTellWhichFileIsNewerAreADoubt(t *testing.T) {
 	for _, names := range [][2]string{
 		{"nov", "dec"}, {"31-01-2026", "01-02-2026"}, {"1231", "0101"},
-		{"30.01.26", "01.02.26"}, {"300126", "010226"}, {"shop2-20260101", "shop1-20260102"}, {"wk52", "wk01"},
+		{"30.01.26", "01.02.26"}, {"300126", "010226"}, {"shop2-20260101", "shop1-20260102"}, {"wk52", "wk01"}, {"999", "001"},
 	} {
 		for answer, want := range map[string]string{"name": "1", "arrival": "2"} {
 			f := scripttest.New(t)
@@ -131,10 +131,10 @@ func TestAFileThatIsOverwrittenEachNight(t *testing.T) {
 		return strings.Replace(plainly("orders", more), "file_list", "file_timestamp", 1)
 	}
 	f := scripttest.New(t)
-	deliver(t, f, "orders-store1.csv", 1, "id,qty,note\n1,1,\n")
-	deliver(t, f, "orders-store2.csv", 2, "id,qty,note\n1,2,\n")
+	deliver(t, f, "orders-store1001.csv", 1, "id,qty,note\n1,1,\n")
+	deliver(t, f, "orders-store1002.csv", 2, "id,qty,note\n1,2,\n")
 	f.MustRun(script(""))
-	deliver(t, f, "orders-store1.csv", 3, "id,qty,note\n1,3,\n")
+	deliver(t, f, "orders-store1001.csv", 3, "id,qty,note\n1,3,\n")
 	stops(t, f.Run(script("")), "when_changed")
 	f.MustRun(script(`, "when_changed": "add"`))
 	require.Equal(t, "3", f.Rows("select qty from orders"))

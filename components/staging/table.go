@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/ledger"
 	"stevedore/internal/message"
+	"stevedore/internal/script"
 	"stevedore/internal/sqltext"
 )
 
@@ -50,6 +51,7 @@ func (l *load) checkTable(ctx context.Context) error {
 		if err != nil || !isNew {
 			return err
 		}
+		l.isEmpty = true
 		if len(l.entries) > 0 {
 			l.Log(slog.LevelInfo, fmt.Sprintf("%s is gone or new, so it is filled from the start", l.writer.Name()))
 		}
@@ -83,7 +85,7 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	old := l.markedFeed()
 	isNew := old.TableID != "" && old.TableID != table.ID
 	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.goesOnFromMark()
-	if !isNew && !mayBeNew {
+	if !isNew && !mayBeNew && (!l.labelsRows || l.schema.Strategy == script.Watermark) {
 		return false, nil
 	}
 	dialect := session.Dialect()
@@ -91,8 +93,9 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	if err != nil || found.Rows > 0 {
 		return false, err
 	}
-	if isNew {
-		return true, nil
+	l.isEmpty = true
+	if isNew || !mayBeNew {
+		return isNew, nil
 	}
 	return false, message.MarkInDoubt.Errorf("%s has lost its rows, and may have been created again. To fill it from the first row, use `stevedore ledger forget %s`; "+
 		"if it is emptied on purpose, set on_change to same_mark among the data schema's options", table.Name, l.schema.Table)

@@ -203,37 +203,6 @@ func TestSQLThatEmptiesAWatermarksTableNeedsTheUsersWord(t *testing.T) {
 	}
 }
 
-func TestNewRowsAreNotOverwrittenBeforeTheyAreUsed(t *testing.T) {
-	f := newFeed(t, scripttest.New(t), fourIDs)
-	merge := `{"id": "then", "type": "sql", "properties": {"connection": "db", "sql": "insert into final select id from dst"}}`
-	script := graph("read>dst dst.success>then", reading("id"), writing("dst", `"mode": "replace", "only_new_rows": true`), merge)
-	failed := f.Record(script)
-	f.Exec("create table final (id integer)")
-	f.source.Exec("insert into src values (5)")
-	f.stops(script, "stevedore resume 1")
-	require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
-	f.loads(script, "5")
-	f.holds("final", "1 2 3 4 5")
-}
-
-func TestASecondRunOfADayDoesNotOverwriteThatDaysFile(t *testing.T) {
-	f := newFeed(t, scripttest.New(t), fourIDs)
-	into := func(path string) string {
-		return graph("read>out", reading("id"), `{"id": "out", "type": "file.write", "properties": {"header": false, "path": "`+path+`"}}`)
-	}
-	f.Variables["today"] = "2026-01-01"
-	require.Nil(t, f.Record(into("${today}.csv")).Error)
-	f.source.Exec("insert into src values (5)")
-	f.stops(into("${today}.csv"), "Move it away")
-	require.NoError(t, os.Remove(f.Path("2026-01-01.csv")))
-	require.Nil(t, f.Record(into("${today}.csv")).Error)
-	require.Equal(t, "5\n", f.Read("2026-01-01.csv"))
-
-	for range 2 {
-		require.Nil(t, f.Record(into("always.csv")).Error)
-	}
-}
-
 func TestHeldRowsDoNotOverwriteThoseThatWereReadLater(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), "create table src (id integer, v text); insert into src values (1, 'old')")
 	script := graph("read>>dst", `{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src"}}`, writing("dst", `"mode": "upsert", "key": ["id"]`))

@@ -65,3 +65,20 @@ func (in *increment) checkComparison(c *cursor, read int64) error {
 	}
 	return nil
 }
+
+// settleUntied decides about the rows that a format 1 mark does not know, if it also misses some. It has no keys to tell changed rows by.
+func (in *increment) settleUntied(c *cursor) error {
+	if c.untied == nil || c.TakesChanged || !c.ties.AnyLeft() {
+		return nil
+	}
+	isKey := slices.Equal(in.reading.Next.Progress.Key, []string{in.column.Name})
+	if !isKey && !in.goesOn {
+		return message.WithAnswers(message.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
+			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both", in.column.Name, *c.Mark.Value),
+			message.Setting("Leave them out", "on_change", watermark.SameMark), message.Setting("Load changed rows again", "take_changed_rows", "true"))
+	}
+	for _, number := range c.untied {
+		c.comparison.New.Set(number, false)
+	}
+	return nil
+}

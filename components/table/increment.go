@@ -40,6 +40,9 @@ type cursor struct {
 	ties         watermark.Format1Ties
 	comparison   *watermark.Comparison // nil if it has no fingerprint to compare with
 
+	// untied are the rows at a format 1 mark's value that it does not know.
+	untied []int64
+
 	wantsRow bool // the present one
 	// followsLateRow has the rest sent again, since a late row may have overwritten one of them.
 	followsLateRow bool
@@ -61,7 +64,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	}
 	request := watermark.Request{
 		Connection: r.Connection, Origin: r.origin, Column: in.column.Name, Condition: r.condition,
-		OnChange: r.OnChange, TakesChanged: r.TakeChangedRows, IsDate: in.column.Type.Kind == record.Date,
+		OnChange: r.OnChange, AfterFailure: r.AfterFailure, TakesChanged: r.TakeChangedRows, IsDate: in.column.Type.Kind == record.Date,
 		Format1Key: watermark.Format1Key(r.Connection, host.Diversion(r.Connection), host.Place(), r.identity, in.column.Name),
 	}
 	next := watermark.Mark{Node: host.Place(), Table: r.origin, Column: in.column.Name}

@@ -139,6 +139,9 @@ func (n *newRows) add(row [][]byte) (goesOn bool, err error) {
 		if mayTie && c.ties != nil && n.isFormat1Tie(c, row) {
 			continue
 		}
+		if standing == watermark.AtValue && c.ties != nil {
+			c.untied = append(c.untied, n.read)
+		}
 		if err := c.comparison.Add(f, n.read, standing); err != nil {
 			return false, err
 		}
@@ -191,7 +194,7 @@ func (n *newRows) finish(ctx context.Context, use func([][]byte) error) error {
 		if err := c.comparison.Finish(ctx, missed); err != nil {
 			return n.explain(err)
 		}
-		if err := n.checkComparison(c, n.read); err != nil {
+		if err := cmp.Or(n.checkComparison(c, n.read), n.settleUntied(c)); err != nil {
 			return err
 		}
 	}

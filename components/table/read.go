@@ -54,6 +54,11 @@ var readSpec = components.Spec{
 			Choices: []string{watermark.Stop, watermark.SameMark, watermark.NewMark}, Default: watermark.Stop,
 			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. new_mark starts from the first row for each address and condition.",
 		},
+		{
+			Name: "after_failure", Label: "New rows of a failed run", Group: "Advanced", Kind: components.Choice, Variables: true,
+			Choices: []string{watermark.Auto, watermark.ReadAgain, watermark.GoOn}, Default: watermark.Auto,
+			Help: "For a file or a table that holds only new rows. auto reads them again if they are lost before a later stage has used them, and stops if it cannot tell.",
+		},
 	},
 	New: func() components.Step { return &reader{} },
 }
@@ -72,6 +77,7 @@ type reader struct {
 	LookBackMinutes int    `json:"look_back_minutes"`
 	TakeChangedRows bool   `json:"take_changed_rows"`
 	OnChange        string `json:"on_change"`
+	AfterFailure    string `json:"after_failure"`
 
 	selection
 	pushedDown bool

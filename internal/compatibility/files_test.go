@@ -1,6 +1,7 @@
 package compatibility
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -101,4 +102,37 @@ func TestItsUnfinishedWorkGoesOn(t *testing.T) {
 	f.Variables["file"] = "none.csv"
 	require.Nil(t, f.Record(f.Read("load.json")).Error)
 	require.Equal(t, "1 2 3", f.Rows("select id from copies order by 1"), "and so does the watermark")
+}
+
+// loadingNoFile returns the project's script Load with one text replaced. Its mark is at the first of two orders.
+func loadingNoFile(f *scripttest.Folder, old, replacement string) string {
+	f.Write("none.csv", "id,qty\n")
+	f.Variables["file"] = "none.csv"
+	return strings.Replace(f.Read("load.json"), old, replacement, 1)
+}
+
+func TestARowThatHasChangedAtAMarkOfFormat1IsADoubt(t *testing.T) {
+	const column = `"watermark": "id"`
+	for answer, want := range map[string]string{`"on_change": "same_mark"`: "1,5 2,6", `"take_changed_rows": true`: "1,5 1,50 2,6"} {
+		f := format1(t)
+		f.Exec("update orders set qty = 50 where id = 1")
+		require.Equal(t, "watermark_in_doubt", f.Record(loadingNoFile(f, column, column)).FailureType())
+		require.Nil(t, f.Record(loadingNoFile(f, column, column+", "+answer)).Error)
+		require.Equal(t, want, f.Rows("select id, qty from copies order by 1, 2"))
+	}
+}
+
+func TestTheFirstRunAfterAnUpgradeDoesNotOverwriteThatDaysFile(t *testing.T) {
+	f := format1(t)
+	s := must(script.Parse([]byte(loadingNoFile(f, "", ""))))
+	copier := s.Node("copy")
+	copier.Type = "file.write"
+	copier.Properties = map[string]json.RawMessage{"path": json.RawMessage(`"${today}.csv"`)}
+	f.Variables["today"] = "2026-01-01"
+	f.Write("2026-01-01.csv", "id,qty\n1,5\n")
+	require.Equal(t, "watermark_in_doubt", f.Record(string(s.JSON())).FailureType())
+
+	f.Variables["today"] = "2026-01-02"
+	require.Nil(t, f.Record(string(s.JSON())).Error)
+	require.Equal(t, "id,qty\n2,6\n", f.Read("2026-01-02.csv"))
 }

@@ -12,7 +12,6 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/privileged"
-	"stevedore/internal/sqltext"
 	"stevedore/internal/template"
 	"stevedore/internal/watermark"
 )
@@ -33,16 +32,28 @@ type destination struct {
 	watermark.End
 	write *privileged.TableWrite // nil unless it is a table
 	file  string                 // the path in this run, if it is a file
-	// isDated says that a variable has put a date in that.
+	store string                 // the connection by which that is reached, if any
+	// isDated says that a variable has put a date in the name of the file or the table.
 	isDated bool
+	users   []watermark.User // of its rows, if it holds only new ones
 }
 
-func (d destination) fileDigest() string {
-	if d.file == "" {
-		return ""
+// nameDigest stands for the file or the table of this run. It is empty for any other target.
+func (d destination) nameDigest() string {
+	switch {
+	case d.write != nil:
+		return watermark.Digest(strings.ToLower(d.write.Table.Name))
+	case d.file != "":
+		return watermark.Digest(d.file)
 	}
-	return watermark.Digest(d.file)
+	return ""
 }
+
+func hasMoreDates(resolved string, written json.RawMessage) bool {
+	return len(dateInName.FindAllString(resolved, -1)) > len(dateInName.FindAll(written, -1))
+}
+
+func undated(name string) string { return dateInName.ReplaceAllString(name, "DATE") }
 
 // keepsRows tells whether the rows of one run are still there after the next.
 func (d destination) keepsRows() bool { return d.write != nil && !d.write.OnlyNewRows }
@@ -64,10 +75,13 @@ func (n *node) writeEnd(write privileged.TableWrite) watermark.End {
 
 // destinationOf describes a target of the node, which may be in a later stage.
 func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, error) {
-	write := n.foreseenWrite(target)
+	write, around := n.foreseenWrite(target), n.execution.neighbours(target.stage)
 	if write == nil {
-		return n.otherDestination(target), nil
+		to := n.otherDestination(target)
+		to.users = usersOf(target, nil, around)
+		return to, nil
 	}
+	*write = withEmptying(*write, around)
 	if write.Connection == "" || write.Table.Name == "" {
 		return destination{}, invalid("the table of %s must be known before the rows are read; set its variables in an earlier stage", target.ID)
 	}
@@ -75,7 +89,16 @@ func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, 
 		write.Found, err = session.Describe(ctx, write.Table)
 		return err
 	})
-	return destination{End: n.writeEnd(*write), write: write}, err
+	to := destination{End: n.writeEnd(*write), write: write, users: usersOf(target, &write.Table, around)}
+	for _, property := range target.spec.Properties {
+		if property.Kind == components.TableName && property.Required {
+			to.isDated = hasMoreDates(write.Table.Name, target.Properties[property.Name])
+		}
+	}
+	if to.isDated && write.OnlyNewRows {
+		to.Name = undated(to.Name)
+	}
+	return to, err
 }
 
 func (n *node) resolverBy(lookup template.Lookup) resolver {
@@ -96,15 +119,18 @@ func (n *node) otherDestination(target *vertex) destination {
 	to := destination{End: n.otherEnd(target, n.resolverBy(n.undatedLookup))}
 	_, resolved := target.foresee(n.resolverBy(n.execution.scope.lookup))
 	for _, property := range target.spec.Properties {
+		if property.Kind == components.Connection {
+			_ = json.Unmarshal(resolved[property.Name], &to.store) // one that is not set is empty
+		}
 		if property.Kind != components.OutputPath || !property.Required {
 			continue
 		}
 		_ = json.Unmarshal(resolved[property.Name], &to.file) // one that is not known yet is empty
-		to.isDated = len(dateInName.FindAllString(to.file, -1)) > len(dateInName.FindAll(target.Properties[property.Name], -1))
+		to.isDated = hasMoreDates(to.file, target.Properties[property.Name])
 	}
 	if to.file == "-" {
 		to.file = ""
-	} else if to.file != "" && !strings.Contains(to.file, "://") {
+	} else if to.file != "" && !inStore(to.file) {
 		to.file = n.absolute(to.file)
 	}
 	return to
@@ -153,7 +179,7 @@ func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
 	} else if !strings.Contains(end.Name, "://") && end.Name != "-" {
 		end.Name = n.execution.run.engine.Host.FileAddress(n.absolute(end.Name))
 	}
-	end.Name = dateInName.ReplaceAllString(end.Name, "DATE")
+	end.Name = undated(end.Name)
 	return end
 }
 
@@ -176,36 +202,13 @@ func (e *Engine) checkWatermarks(p *plan) {
 			var write privileged.TableWrite
 			step, _ := target.foresee(r)
 			if writer, ok := step.(privileged.TableWriter); ok {
-				write = writer.TableWrite()
-				write.Empties = write.Empties || p.emptiesBefore(target, write)
+				write = withEmptying(writer.TableWrite(), p.neighbours(target.stage, "", func(text string) string { return text }))
 			}
 			if err := checkFeed(source, target, write); err != nil {
 				p.problems = append(p.problems, newProblem(target.ID, err))
 			}
 		}
 	}
-}
-
-// emptiesBefore tells whether the SQL of an earlier stage removes every row of a target's table.
-func (p *plan) emptiesBefore(target *vertex, write privileged.TableWrite) bool {
-	for _, v := range p.vertices {
-		if v.disabled || !v.has(components.Action) || v.stage == nil || target.stage == nil || v.stage.position >= target.stage.position {
-			continue
-		}
-		var connection, sql string
-		for _, property := range v.spec.Properties {
-			switch property.Kind {
-			case components.Connection:
-				_ = json.Unmarshal(v.Properties[property.Name], &connection) // an expression is not looked into
-			case components.SQL:
-				_ = json.Unmarshal(v.Properties[property.Name], &sql)
-			}
-		}
-		if connection == write.Connection && sqltext.Empties(sql, write.Table) {
-			return true
-		}
-	}
-	return false
 }
 
 func checkFeed(source, target *vertex, write privileged.TableWrite) error {

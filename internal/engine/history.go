@@ -50,6 +50,9 @@ type MarkStore interface {
 	Identity() (script, environment string)
 	// StatusOf returns a run's, or nothing if the project no longer has the run.
 	StatusOf(run int64) (string, error)
+	HasFailedStage(run int64) (bool, error)
+	// StagesOf returns a run's record of one stage, and those whose keys begin with a prefix unless that is empty.
+	StagesOf(run int64, key, prefix string) ([]history.Stage, error)
 
 	Marks(target string) ([]history.Mark, error)
 	// MarksOfScript returns those that the run's script has left in its environment.

@@ -143,6 +143,9 @@ func (s *stage) checkSinks() error {
 	return s.eachSink(func(_ *reading, target *sink, writer *node) (err error) {
 		if write := writer.tableWrite(); write != nil && write.Found != nil {
 			end := writer.writeEnd(*write)
+			if strings.EqualFold(undated(end.Name), target.Feed.Target.Name) {
+				end.Name = undated(end.Name)
+			}
 			if !end.Place.Is(target.Feed.Target.Place) || !strings.EqualFold(end.Name, target.Feed.Target.Name) {
 				return invalid("its rows were read for %s, and a variable has since made its table %s; set that before they are read", target.Feed.Target.Name, end.Name)
 			}
@@ -204,7 +207,7 @@ func (s *stage) moveMarks(tx *transaction, failure error) error {
 			return s.execution.run.closeMark(target)
 		}
 		next := &markMove{sink: target, writer: writer, fingerprints: r.Fingerprints.Chunks}
-		had := s.execution.run.options.History.Fingerprints(target.Base) // the cursor's may be another target's, and gone by now
+		had := target.had(s.execution.run.options.History) // the cursor's may be another target's, and gone by now
 		switch {
 		case failure != nil || figures.StoppedEarly: // the rejects of a failed stage cannot be replayed, so they are read again
 			target.Feed.Mark, next.fingerprints = cursor.After(had, func(line int64) bool { return target.done.Has(line) || failure == nil && target.rejected.Has(line) })
@@ -214,10 +217,7 @@ func (s *stage) moveMarks(tx *transaction, failure error) error {
 			target.Feed.Mark = r.Next
 		}
 		target.Feed.WasFilled = target.Feed.WasFilled || figures.Written > 0
-		target.Feed.Delivery = nil
-		if figures.Written > 0 && target.Feed.OnlyNewRows {
-			target.Feed.Delivery = &watermark.Delivery{Run: s.execution.run.options.ID, File: target.File}
-		}
+		next.noteDelivery(s.execution.run, cursor.Mark, figures.Written)
 		if write := writer.tableWrite(); write != nil && write.Found != nil {
 			target.Feed.TableID, target.Feed.SchemaVersion = write.Found.ID, write.Found.SchemaVersion
 		}

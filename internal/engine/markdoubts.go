@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 
@@ -124,30 +123,14 @@ func (f *markFinder) isGone(ctx context.Context, table watermark.End, to destina
 	return isGone, err
 }
 
-// checkDelivery keeps a load from taking the place of rows that nothing may have used yet.
-func (f *markFinder) checkDelivery(last *watermark.Delivery, to destination) error {
-	if last == nil || last.Run == f.execution.run.options.ID || f.request.OnChange == watermark.SameMark {
+// checkDatedTable stops a feed whose every night would fill another table from the first row.
+func (f *markFinder) checkDatedTable(to destination) error {
+	if !to.keepsRows() || !to.isDated || dateInName.MatchString(f.request.Table.Name) || f.request.OnChange == watermark.NewMark {
 		return nil
-	}
-	overwrite := message.Setting("Overwrite them", "on_change", watermark.SameMark)
-	isOverwritten := to.write != nil && to.write.Empties && to.write.Found != nil
-	if to.file != "" && to.fileDigest() == last.File {
-		_, missing := os.Stat(to.file)
-		isOverwritten = missing == nil || strings.Contains(to.file, "://")
-	}
-	if !isOverwritten {
-		return nil
-	}
-	if to.isDated {
-		return message.WithAnswers(message.MarkInDoubt.Errorf(
-			"%s has the rows of run %d, which would be overwritten. Move it away, put ${run_id} in its name, or set on_change to same_mark", to.file, last.Run), overwrite)
-	}
-	status, err := f.store.StatusOf(last.Run)
-	if err != nil || slices.Contains([]Status{"", Succeeded, Incomplete}, Status(status)) {
-		return err
 	}
 	return message.WithAnswers(message.MarkInDoubt.Errorf(
-		"run %d put new rows in %s and did not finish, so they would be overwritten before they are used. Use `stevedore resume %[1]d`, or set on_change to same_mark", last.Run, to.Name), overwrite)
+		"each date gives another table, as %s, and each would get every row. Turn on the target's only_new_rows, or set on_change to new_mark if that is intended", to.Name),
+		message.Setting("Give each table every row", "on_change", watermark.NewMark))
 }
 
 // checkDisabledWriters refuses a target that shares its mark with a disabled node, if the two would get different rows.

@@ -80,17 +80,17 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 		other.Nodes = append(other.Nodes, target.ID)
 		return nil
 	}
-	if err := f.checkDisabledWriters(target, to); err != nil {
+	if err := cmp.Or(f.checkDisabledWriters(target, to), f.checkDatedTable(to), f.noteIfEmpty(ctx, to)); err != nil {
 		return err
 	}
-	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to), OnChange: f.request.OnChange, File: to.fileDigest()}
+	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to), OnChange: f.request.OnChange, Users: to.users}
 	claims := len(f.execution.run.claims)
 	if err := f.claimFeed(s.Feed); err != nil {
 		return err
 	}
 	old, err := f.findFeed(ctx, s, to)
 	if err == nil && old != nil {
-		err = f.checkDelivery(old.Delivery, to)
+		err = f.settleDelivery(ctx, s, old, to)
 	}
 	if err != nil {
 		return cmp.Or(f.execution.run.unclaim(claims), err)
@@ -103,7 +103,10 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 	}
 	if old != nil {
 		s.Base, s.Feed.WasFilled, cursor.Mark = old.ID, old.WasFilled, old.Mark
-		cursor.Fingerprints, cursor.IsReworded = f.store.Fingerprints(old.ID), old.Selection != s.Feed.Selection
+		cursor.Fingerprints, cursor.IsReworded = s.had(f.store), old.Selection != s.Feed.Selection
+		if s.GoesBack {
+			cursor.Mark = old.Delivery.Before
+		}
 	}
 	s.Cursor = slices.IndexFunc(f.reading.Cursors, func(other *watermark.Cursor) bool {
 		return other.TakesChanged == cursor.TakesChanged && other.Overwrites == cursor.Overwrites && reflect.DeepEqual(other.Mark, cursor.Mark)
@@ -126,7 +129,7 @@ func (f *markFinder) newFeed(target *vertex, to destination) watermark.Feed {
 	}
 	feed := watermark.Feed{
 		Mark: f.reading.Next, Source: f.tableEnd(f.request.Connection, f.request.Table), Selection: f.request.Selection, Equalities: f.request.Equalities,
-		Target: to.End, Route: watermark.Digest(route...), Filters: f.filtersBefore(target), OnlyNewRows: !to.keepsRows(),
+		Target: to.End, Route: watermark.Digest(route...), Filters: f.filtersBefore(target), OnlyNewRows: !to.keepsRows(), LastName: to.nameDigest(),
 	}
 	feed.Script, feed.Environment = f.store.Identity()
 	return feed
@@ -148,7 +151,7 @@ func (f *markFinder) filtersBefore(target *vertex) map[string]string {
 			parts, _ := template.Parse(expression) // its own stage reports a bad reference
 			for _, part := range parts {
 				if value, _ := f.undatedLookup(part.Name); part.Name != "" && !x.scope.holdsSecret(part.Name, value) {
-					filters["${"+part.Name+"}"] = watermark.Digest(dateInName.ReplaceAllString(value.Text, "DATE"))
+					filters["${"+part.Name+"}"] = watermark.Digest(undated(value.Text))
 				}
 			}
 		}
@@ -174,6 +177,9 @@ func (f *markFinder) claimFeed(feed watermark.Feed) error {
 
 // findFeed returns the feed whose mark a target goes on from, or nil if it starts from the first row.
 func (f *markFinder) findFeed(ctx context.Context, s *sink, to destination) (*watermark.Feed, error) {
+	if err := f.nameMissingTable(s, to); err != nil {
+		return nil, err
+	}
 	stored, err := f.settledFeeds(ctx, s.Feed, to)
 	if err != nil {
 		return nil, err
@@ -205,10 +211,33 @@ func (f *markFinder) findFeed(ctx context.Context, s *sink, to destination) (*wa
 	return f.settleDoubt(ctx, choice, to)
 }
 
+// nameMissingTable spells a table that is gone as its marks do, which have its name and schema from the catalog.
+func (f *markFinder) nameMissingTable(s *sink, to destination) error {
+	if to.write == nil || to.write.Found != nil {
+		return nil
+	}
+	marks, err := f.store.Marks(watermark.TargetKey(to.Name))
+	for _, mark := range marks {
+		feed, err := DecodeFeed(mark)
+		if err != nil {
+			return err
+		}
+		if isOfTable(feed, to.End) {
+			s.Feed.Target.Schema, s.Feed.Target.Name = feed.Target.Schema, feed.Target.Name
+		}
+	}
+	return err
+}
+
+// isOfTable takes a missing table with no schema to be in any.
+func isOfTable(feed watermark.Feed, missing watermark.End) bool {
+	return feed.Target.Place.Is(missing.Place) && (missing.Schema == "" || strings.EqualFold(missing.Schema, feed.Target.Schema))
+}
+
 // noteMissing remembers that a table is gone. Its marks stay for now, in case it has only been renamed for a while.
 func (f *markFinder) noteMissing(stored []watermark.Feed, table watermark.End) error {
 	for _, feed := range stored {
-		if !feed.Target.Place.Is(table.Place) || table.Schema != "" && !strings.EqualFold(table.Schema, feed.Target.Schema) || f.Rehearsing() {
+		if !isOfTable(feed, table) || f.Rehearsing() {
 			continue
 		}
 		feed.WasMissing = true
@@ -242,6 +271,7 @@ func (f *markFinder) carryOver(feed watermark.Feed) (*watermark.Feed, error) {
 	if !found {
 		return nil, nil
 	}
+	feed.LastName = "" // such a mark does not say which file was written last
 	if f.Rehearsing() {
 		f.format1 = nil
 		return &feed, nil

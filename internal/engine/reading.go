@@ -34,7 +34,13 @@ type sink struct {
 	Newest int64 `json:"newest"`
 
 	OnChange string `json:"on_change"`
-	File     string `json:"file,omitempty"` // as in a watermark.Delivery
+
+	// These are for a target that holds only new rows. If it GoesBack, the rows were read from the mark before Base.
+	// Waiting is that mark if the target still has the rows since then, and nothing has used them.
+	Users    []watermark.User `json:"users,omitempty"`
+	GoesBack bool             `json:"goes_back,omitempty"`
+	Waiting  *watermark.Mark  `json:"waiting,omitempty"`
+
 	// Left is the lines that a Limit kept from it.
 	Left watermark.Lines `json:"left"`
 

@@ -54,6 +54,9 @@ type Run struct {
 	sessions   sessionPool
 	waits      lockWatch
 	held       []watermark.End // the tables whose locks last for the run
+	// These are what watermarks have found out: the tables that have been empty, and whether earlier runs ended well.
+	emptied   map[string]bool
+	wholeRuns map[int64]bool
 
 	paths     pathClaims
 	claims    []claim
@@ -83,7 +86,7 @@ type Run struct {
 // NewRun readies a run. The script must not change until it ends.
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
 	r := &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
-	r.waits.run = r
+	r.waits.run, r.emptied, r.wholeRuns = r, map[string]bool{}, map[int64]bool{}
 	if options.Rehearse {
 		r.sessions.disguise = r.rehearse
 	}

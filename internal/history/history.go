@@ -32,3 +32,10 @@ type Kept struct {
 	Key   string
 	Value []byte
 }
+
+// Stage is the record of a stage. It IsOpen while the outcome of its commit is not known.
+type Stage struct {
+	Key      string
+	Document []byte
+	IsOpen   bool
+}

@@ -48,8 +48,11 @@ type Feed struct {
 	Route string `json:"route"`
 	// Filters has a digest of each variable by which one of those holds rows back.
 	Filters map[string]string `json:"filters,omitempty"`
-	// Delivery is set if the target has rows that its next load would take the place of.
+	// Delivery is set if the target holds only new rows, and has some.
 	Delivery *Delivery `json:"delivery,omitempty"`
+
+	// LastName is a digest of the target's name in the last run, with any date.
+	LastName string `json:"last_name,omitempty"`
 
 	// These tell whether the target has lost its rows.
 	OnlyNewRows   bool   `json:"only_new_rows,omitempty"`
@@ -62,12 +65,6 @@ type Feed struct {
 	ID          int64  `json:"-"`
 	Script      string `json:"-"`
 	Environment string `json:"-"`
-}
-
-// Delivery is a run's load of a file, or of a table that holds only new rows.
-type Delivery struct {
-	Run  int64  `json:"run"`
-	File string `json:"file,omitempty"` // a digest of its path
 }
 
 // TargetKey is what a project looks feeds up by.

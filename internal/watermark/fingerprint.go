@@ -18,7 +18,7 @@ const (
 	identityEnd = 12 // a digest of the watermark value, and of the key if there is one
 	contentsEnd = 24 // a digest of every column
 	positionEnd = 32 // the value as a float: NaN if it has no such form, and minus infinity for NULL
-	// FingerprintSize has one more byte, which is 1 once a run has missed the row in its source.
+	// FingerprintSize has one more byte of flags. Its lowest is set once a run has missed the row in its source.
 	FingerprintSize = 33
 )
 

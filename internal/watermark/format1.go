@@ -1,6 +1,10 @@
 package watermark
 
-import "crypto/sha256"
+import (
+	"crypto/sha256"
+	"maps"
+	"slices"
+)
 
 // A project of format 1 kept a mark for each node, whatever its target. The first run that meets one gives it to the node's targets.
 
@@ -25,6 +29,11 @@ func (m Mark) Format1Ties() Format1Ties {
 		ties[[16]byte(rest)]++
 	}
 	return ties
+}
+
+// AnyLeft tells whether some have not been taken.
+func (t Format1Ties) AnyLeft() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(t)), func(count int) bool { return count > 0 })
 }
 
 // Take tells whether a row is among them, and then counts it off. Its last columns may have been added since.

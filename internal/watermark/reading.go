@@ -28,8 +28,8 @@ type Request struct {
 	// Equalities has a digest of the one value that the condition allows in a column, by the column's name.
 	Equalities map[string]string
 
-	OnChange             string
-	TakesChanged, IsDate bool
+	OnChange, AfterFailure string
+	TakesChanged, IsDate   bool
 
 	// Format1Key is where such a project has the mark. If Varies, it was under another key for each value of a variable.
 	Format1Key string

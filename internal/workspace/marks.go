@@ -165,7 +165,7 @@ func (w *Workspace) SetWatermark(mark Watermark, from string) error {
 	}
 	var kept spool.Records
 	defer kept.Close()
-	if err := watermark.AddWithNoValue(&kept, w.Project.Fingerprints(feed.ID)); err != nil {
+	if err := watermark.AddWithNoValue(&kept, watermark.Part(w.Project.Fingerprints(feed.ID), false)); err != nil {
 		return err
 	}
 	feed.Mark, feed.WasFilled, feed.WasMissing, feed.TableID, feed.Delivery = feed.From(from), false, false, "", nil

@@ -31,7 +31,7 @@ var StagingProperty = components.Property{
 // OnlyNewRowsProperty lets a source with a watermark feed a table that is emptied.
 var OnlyNewRowsProperty = components.Property{
 	Name: "only_new_rows", Label: "It holds only each run's new rows", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
-	Help: "For a table that a watermark feeds, and that is emptied or dropped on purpose. It never starts again from the first row.",
+	Help: "For a table that a watermark feeds, and that is emptied or dropped on purpose. The mark goes on, and only the rows of a failed run are read again.",
 }
 
 // Location is the values of those properties.

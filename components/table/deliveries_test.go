@@ -1,0 +1,184 @@
+package table_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/scripttest"
+	"stevedore/internal/tests3"
+	"stevedore/internal/workspace"
+)
+
+// These tests hand new rows on through the table dst. A node fails while its table gate is missing.
+
+func statement(id, sql string) string {
+	return `{"id": "` + id + `", "type": "sql", "properties": {"connection": "db", "sql": "` + sql + `"}}`
+}
+
+const (
+	merging     = "select * from gate; insert into final select id from dst"
+	onlyNewRows = `"only_new_rows": true`
+	replacing   = `"mode": "replace", ` + onlyNewRows
+)
+
+func withGate(t *testing.T, target *scripttest.Folder) *feed {
+	f := newFeed(t, scripttest.New(t), "create table src (id integer)")
+	f.Connections["db"] = target.Connections["db"]
+	f.Exec("create table final (id integer); create table gate (n integer); create table dst (id integer)")
+	return f
+}
+
+// night adds a row unless its id is 0, and runs a script.
+func (f *feed) night(script string, id int, isGateOpen bool) scripttest.Result {
+	f.t.Helper()
+	if id != 0 {
+		f.source.Exec(fmt.Sprintf("insert into src values (%d)", id))
+	}
+	if !isGateOpen {
+		f.Exec("drop table gate")
+		defer f.Exec("create table gate (n integer)")
+	}
+	return f.Record(script)
+}
+
+func TestNewRowsReachTheirMergeOnceWhateverFails(t *testing.T) {
+	const merged = "read>dst dst.success>merge"
+	merge := statement("merge", merging)
+	for name, script := range map[string]string{
+		"replace":         graph(merged, reading("id"), writing("dst", replacing), merge),
+		"pre_sql":         graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst"`), merge),
+		"emptied first":   graph("first.success>read "+merged, statement("first", "delete from dst"), reading("id"), writing("dst", onlyNewRows), merge),
+		"dropped first":   graph("first.success>read "+merged, statement("first", "drop table if exists dst"), reading("id"), writing("dst", onlyNewRows), merge),
+		"dropped after":   graph(merged, reading("id"), writing("dst"), statement("merge", merging+"; drop table dst")),
+		"always dropped":  graph(merged+" merge.always>last", reading("id"), writing("dst"), merge, statement("last", "drop table dst")),
+		"a later failure": graph(merged+" merge.success>last", reading("id"), writing("dst", replacing), statement("merge", "insert into final select id from dst"), statement("last", "select * from gate")),
+		"a read table": graph(merged+" merge>final", reading("id"), writing("dst", replacing),
+			`{"id": "merge", "type": "table.read", "properties": {"connection": "db", "table": "dst"}}`, writing("final", `"pre_sql": "select * from gate"`)),
+		"a recovered failure": strings.Replace(graph(merged+" merge.failure>last", reading("id"), writing("dst", replacing), merge, statement("last", "select 1")),
+			`"to": "last"`, `"to": "last", "recover": true`, 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			scripttest.OnBoth(t, func(t *testing.T, target *scripttest.Folder) {
+				f := withGate(t, target)
+				f.night(script, 1, false)
+				require.Nil(t, f.night(script, 2, true).Error)
+				for _, id := range []int{3, 0, 4} {
+					f.night(script, id, false)
+				}
+				for _, id := range []int{0, 5, 0} {
+					require.Nil(t, f.night(script, id, true).Error)
+				}
+				f.holds("final", "1 2 3 4 5")
+			})
+		})
+	}
+}
+
+func TestNewRowsThatAResumedRunHasMergedAreNotReadAgain(t *testing.T) {
+	f := withGate(t, scripttest.New(t))
+	script := graph("read>dst dst.success>merge", reading("id"), writing("dst", replacing), statement("merge", merging))
+	require.Nil(t, f.Resume(f.night(script, 1, false), workspace.Resumption{}).Error)
+	failed := f.night(script, 2, false)
+	require.Nil(t, f.night(script, 3, true).Error)
+	require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
+	f.holds("final", "1 2 3")
+}
+
+func TestACallerMayMergeTheNewRowsOfTheScriptThatItCalls(t *testing.T) {
+	f := withGate(t, scripttest.New(t))
+	f.Write("load.json", `{"format": 1, `+graph("read>dst", reading("id"), writing("dst", onlyNewRows))[1:])
+	script := graph("first.success>call call.success>merge", statement("first", "delete from dst"),
+		`{"id": "call", "type": "script.run", "properties": {"script": "load.json"}}`, statement("merge", merging))
+	for id, isGateOpen := range []bool{true, false, true} {
+		f.night(script, id+1, isGateOpen)
+	}
+	f.holds("final", "1 2 3")
+}
+
+func TestNewRowsThatOnlySomeStagesHaveUsedAreADoubt(t *testing.T) {
+	for answer, want := range map[string]string{"read_again": "1 2", "go_on": "2"} {
+		f := withGate(t, scripttest.New(t))
+		script := func(members ...string) string {
+			return graph("read>dst dst.success>count count.success>merge", reading("id", members...), writing("dst", replacing),
+				statement("count", "select count(*) from dst"), statement("merge", merging))
+		}
+		require.Equal(t, engine.Failed, f.night(script(), 1, false).Status)
+		f.stops(script(), "after_failure")
+		require.Nil(t, f.night(script(`"after_failure": "`+answer+`"`), 2, true).Error)
+		f.holds("final", want)
+	}
+}
+
+func TestAFileIsWrittenAgainWithTheRowsOfARunThatFailed(t *testing.T) {
+	for isPickedUp, want := range map[bool]string{false: "1\n2\n", true: "2\n"} {
+		f := withGate(t, scripttest.New(t))
+		script := graph("read>out out.success>send", reading("id"), `{"id": "out", "type": "file.write", "properties": {"header": false, "path": "out.csv"}}`,
+			statement("send", "select * from gate"))
+		f.night(script, 1, false)
+		if isPickedUp {
+			require.NoError(t, os.Remove(f.Path("out.csv")))
+		}
+		require.Nil(t, f.night(script, 2, true).Error)
+		require.Equal(t, want, f.Read("out.csv"))
+	}
+}
+
+func TestATableWhoseNameHoldsTheDate(t *testing.T) {
+	f := withGate(t, scripttest.New(t))
+	script := func(members ...string) string {
+		return strings.Replace(graph("read>dst", reading("id"), writing("dst", members...)), `"table": "dst"`, `"table": "t_${bizdate}"`, 1)
+	}
+	f.stops(script(), "only_new_rows")
+	for day := 1; day <= 3; day++ {
+		f.Variables["today"] = fmt.Sprint("2026-01-0", day+1)
+		require.Nil(t, f.night(script(onlyNewRows), day, true).Error)
+		f.holds(fmt.Sprint("t_2026010", day), fmt.Sprint(day))
+	}
+}
+
+func TestASecondRunOfADayDoesNotOverwriteThatDaysFile(t *testing.T) {
+	f := newFeed(t, scripttest.New(t), fourIDs)
+	into := func(path string) string {
+		return graph("read>out", reading("id"), `{"id": "out", "type": "file.write", "properties": {"header": false, "path": "`+path+`"}}`)
+	}
+	f.Variables["today"] = "2026-01-01"
+	require.Nil(t, f.Record(into("${today}.csv")).Error)
+	f.source.Exec("insert into src values (5)")
+	f.stops(into("${today}.csv"), "Move it away")
+	require.NoError(t, os.Remove(f.Path("2026-01-01.csv")))
+	require.Nil(t, f.Record(into("${today}.csv")).Error)
+	require.Equal(t, "5\n", f.Read("2026-01-01.csv"))
+
+	f.Variables["today"] = "2026-01-02"
+	for range 2 { // a file with no rows may be overwritten
+		require.Nil(t, f.Record(into("${today}.csv")).Error)
+	}
+	f.Variables["today"] = "2026-01-01"
+	f.stops(into("${today}.csv"), "Move it away")
+
+	for range 2 {
+		require.Nil(t, f.Record(into("always.csv")).Error)
+	}
+}
+
+func TestARunForAnEarlierDayDoesNotOverwriteThatDaysObject(t *testing.T) {
+	store, f := tests3.Start(t), newFeed(t, scripttest.New(t), fourIDs)
+	f.Connections["lake"] = store.URL("")
+	script := graph("read>out", reading("id"),
+		`{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://`+tests3.Bucket+`/${today}.csv"}}`)
+	for _, day := range []string{"2026-01-01", "2026-01-02"} {
+		f.Variables["today"] = day
+		require.Nil(t, f.Record(script).Error)
+	}
+	f.source.Exec("insert into src values (5)")
+	f.Variables["today"] = "2026-01-01"
+	f.stops(script, "Move it away")
+
+	store.Delete("2026-01-01.csv")
+	require.EqualValues(t, 1, f.Record(script).Loaded)
+}
