@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,6 +79,15 @@ const pricesScript = `{"variables": [{"name": "fails", "type": "integer", "defau
 	{"id": "snapshot", "type": "table.write", "properties": {"connection": "db", "table": "snapshot", "create": true, "mode": "replace"}},
 	GATE3], "links": [{"from": "read", "to": "prices"}, {"from": "all", "to": "snapshot"}]}`
 
+// mergeScript hands each night's new rows to SQL that appends them, so it shows a row that comes twice as well as one that is lost.
+const mergeScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0}, {"name": "skips", "type": "boolean", "default": false}], "nodes": [
+	GATE1,
+	{"id": "new", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "changed", "look_back_rows": 2, "look_back_minutes": MINUTES}},
+	{"id": "fresh", "type": "table.write", "properties": {"connection": "db", "table": "fresh", "create": true, "columns": ["id"], "mode": "replace", "only_new_rows": true}},
+	GATE2,
+	{"id": "merge", "type": "sql", "properties": {"connection": "db", "sql": "insert into merged select id from fresh"}},
+	GATE3], "links": [{"from": "new", "to": "fresh"}]}`
+
 // Each seed plays a random history. After a last clean run, each target must equal the model.
 func TestSoakHistories(t *testing.T) {
 	count, _ := strconv.Atoi(os.Getenv("STEVEDORE_HISTORIES"))
@@ -111,7 +121,7 @@ func newHistory(t *testing.T, seed int) *history {
 	}
 	h.onServer = strings.HasPrefix(h.source.Connections["db"], "postgres")
 	h.source.Exec("create table src (id integer" + []string{"", " primary key"}[h.random.IntN(2)] + ", changed timestamp)")
-	h.Exec("create table events (day integer)")
+	h.Exec("create table events (day integer); create table merged (id integer)")
 	require.NoError(t, os.Mkdir(h.Path("in"), 0o700))
 
 	words := []string{"MINUTES", map[bool]string{true: "0", false: "1"}[h.onServer]}
@@ -121,6 +131,7 @@ func newHistory(t *testing.T, seed int) *history {
 	}
 	h.script("night.json", strings.NewReplacer(words...).Replace(historyScript))
 	h.script("prices.json", strings.NewReplacer(words...).Replace(pricesScript))
+	h.script("merge.json", strings.NewReplacer(words...).Replace(mergeScript))
 	h.newPrices()
 	return h
 }
@@ -129,9 +140,9 @@ func (h *history) arguments(words ...string) []string {
 	return append(words, "--connection", "from="+h.source.Connections["db"])
 }
 
-// anyRun returns the arguments of a run of either script.
+// anyRun returns the arguments of a run of any script.
 func (h *history) anyRun(more ...string) []string {
-	name := []string{"night.json", "night.json", "prices.json"}[h.random.IntN(3)]
+	name := []string{"night.json", "night.json", "prices.json", "merge.json"}[h.random.IntN(4)]
 	return h.arguments(append([]string{"run", name, "--var", fmt.Sprint("skips=", h.random.IntN(4) == 0)}, more...)...)
 }
 
@@ -309,14 +320,32 @@ func (h *history) runAndFail() {
 }
 
 func (h *history) runAndKill() {
+	arguments := h.anyRun()
 	if h.random.IntN(3) > 0 {
-		h.killedAt(1+h.random.IntN(10), h.anyRun()...)
-		return
+		h.killedAt(1+h.random.IntN(10), arguments...)
+	} else {
+		h.killAfter(time.Duration(h.random.IntN(200))*time.Millisecond, arguments)
 	}
-	command := h.command(program, h.anyRun()...)
+	if arguments[1] == "merge.json" {
+		h.mergeAfterKill()
+	}
+}
+
+func (h *history) killAfter(delay time.Duration, arguments []string) {
+	command := h.command(program, arguments...)
 	wait := h.start(command)
-	defer time.AfterFunc(time.Duration(h.random.IntN(200))*time.Millisecond, func() { _ = command.Process.Kill() }).Stop()
+	defer time.AfterFunc(delay, func() { _ = command.Process.Kill() }).Stop()
 	wait()
+}
+
+var runInDoubt = regexp.MustCompile(`run (\d+) put new rows in fresh`)
+
+// mergeAfterKill does what the next run asks for, if the kill came while the merge was committing.
+func (h *history) mergeAfterKill() {
+	r := h.run(h.arguments("run", "merge.json", "--var", fmt.Sprint("fails=", 2*h.random.IntN(2)))...)
+	if found := runInDoubt.FindStringSubmatch(r.Stderr); found != nil {
+		h.resume(found[1])
+	}
 }
 
 func (h *history) runTwice() {
@@ -324,7 +353,8 @@ func (h *history) runTwice() {
 	first, second := h.start(h.command(program, arguments...)), h.start(h.command(program, arguments...))
 	for _, r := range []result{first(), second()} {
 		if r.Error != nil {
-			require.Equal(h.t, "night.json activity_busy", arguments[1]+" "+r.Error.Type, r.Stderr)
+			require.NotEqual(h.t, "prices.json", arguments[1], r.Stderr)
+			require.Equal(h.t, "activity_busy", r.Error.Type, r.Stderr)
 		}
 	}
 }
@@ -381,6 +411,7 @@ func (h *history) finish() {
 	}
 	for h.succeeds(h.arguments("run", "night.json")...).Nodes["latest"].Loaded == 4 { // the Limit lets four through each night
 	}
+	h.succeeds(h.arguments("run", "merge.json")...)
 	h.requireModel()
 }
 
@@ -388,6 +419,7 @@ func (h *history) requireModel() {
 	numbers := func(list []int) string { return strings.Trim(fmt.Sprint(list), "[]") }
 	require.Equal(h.t, numbers(h.ids), h.Rows("select id from copies order by 1"), "copies")
 	require.Equal(h.t, numbers(h.ids), h.Rows("select id from latest order by 1"), "latest")
+	require.Equal(h.t, numbers(h.ids), h.Rows("select id from merged order by 1"), "merged")
 	require.Equal(h.t, numbers(h.events), h.Rows("select day from events order by 1"), "events")
 	require.Equal(h.t, numbers(slices.Sorted(slices.Values(h.today))), h.Rows("select id from snapshot order by 1"), "snapshot")
 
