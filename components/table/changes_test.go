@@ -132,6 +132,10 @@ func TestATargetUnderANewNameIsADoubt(t *testing.T) {
 
 	f.Exec("alter table dst rename to renamed")
 	f.stops(graph("read>renamed", reading("id"), writing("renamed")), "which is gone")
+	f.source.Exec("insert into src values (5)")
+	require.Nil(t, f.Record(graph("read>renamed", reading("id", `"on_change": "same_mark"`), writing("renamed"))).Error)
+	require.Nil(t, f.Record(graph("read>renamed", reading("id"), writing("renamed"))).Error)
+	f.holds("renamed", "1 2 3 4 5")
 }
 
 func TestATargetThatIsSwappedForACopyIsADoubt(t *testing.T) {

@@ -50,13 +50,14 @@ func TestNewRowsReachTheirMergeOnceWhateverFails(t *testing.T) {
 	const merged = "read>dst dst.success>merge"
 	merge := statement("merge", merging)
 	for name, script := range map[string]string{
-		"replace":         graph(merged, reading("id"), writing("dst", replacing), merge),
-		"pre_sql":         graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst"`), merge),
-		"emptied first":   graph("first.success>read "+merged, statement("first", "delete from dst"), reading("id"), writing("dst", onlyNewRows), merge),
-		"dropped first":   graph("first.success>read "+merged, statement("first", "drop table if exists dst"), reading("id"), writing("dst", onlyNewRows), merge),
-		"dropped after":   graph(merged, reading("id"), writing("dst"), statement("merge", merging+"; drop table dst")),
-		"always dropped":  graph(merged+" merge.always>last", reading("id"), writing("dst"), merge, statement("last", "drop table dst")),
-		"a later failure": graph(merged+" merge.success>last", reading("id"), writing("dst", replacing), statement("merge", "insert into final select id from dst"), statement("last", "select * from gate")),
+		"replace":        graph(merged, reading("id"), writing("dst", replacing), merge),
+		"pre_sql":        graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst"`), merge),
+		"emptied first":  graph("first.success>read "+merged, statement("first", "delete from dst"), reading("id"), writing("dst", onlyNewRows), merge),
+		"dropped first":  graph("first.success>read "+merged, statement("first", "drop table if exists dst"), reading("id"), writing("dst", onlyNewRows), merge),
+		"dropped after":  graph(merged, reading("id"), writing("dst"), statement("merge", merging+"; drop table dst")),
+		"always dropped": graph(merged+" merge.always>last", reading("id"), writing("dst"), merge, statement("last", "drop table dst")),
+		"two feeds": graph("read>dst dst.success>other other>copy copy.success>merge", reading("id"), writing("dst", replacing),
+			strings.Replace(reading("id"), `"read"`, `"other"`, 1), writing("copy"), merge),
 		"a read table": graph(merged+" merge>final", reading("id"), writing("dst", replacing),
 			`{"id": "merge", "type": "table.read", "properties": {"connection": "db", "table": "dst"}}`, writing("final", `"pre_sql": "select * from gate"`)),
 		"a recovered failure": strings.Replace(graph(merged+" merge.failure>last", reading("id"), writing("dst", replacing), merge, statement("last", "select 1")),
@@ -115,17 +116,109 @@ func TestNewRowsThatOnlySomeStagesHaveUsedAreADoubt(t *testing.T) {
 }
 
 func TestAFileIsWrittenAgainWithTheRowsOfARunThatFailed(t *testing.T) {
-	for isPickedUp, want := range map[bool]string{false: "1\n2\n", true: "2\n"} {
-		f := withGate(t, scripttest.New(t))
-		script := graph("read>out out.success>send", reading("id"), `{"id": "out", "type": "file.write", "properties": {"header": false, "path": "out.csv"}}`,
-			statement("send", "select * from gate"))
-		f.night(script, 1, false)
-		if isPickedUp {
-			require.NoError(t, os.Remove(f.Path("out.csv")))
-		}
-		require.Nil(t, f.night(script, 2, true).Error)
-		require.Equal(t, want, f.Read("out.csv"))
+	f := withGate(t, scripttest.New(t))
+	script := graph("read>out out.success>send", reading("id"), `{"id": "out", "type": "file.write", "properties": {"header": false, "path": "out.csv"}}`,
+		statement("send", "select * from gate"))
+	f.night(script, 1, false)
+	require.Nil(t, f.night(script, 2, true).Error)
+	require.Equal(t, "1\n2\n", f.Read("out.csv"))
+
+	f.night(script, 3, false)
+	require.NoError(t, os.Remove(f.Path("out.csv")))
+	f.stops(script, "after_failure")
+}
+
+func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testing.T) {
+	const (
+		merged = "read>dst dst.success>merge "
+		gate   = "select * from gate; "
+	)
+	merge, replace := statement("merge", "insert into final select id from dst"), writing("dst", replacing)
+	for name, script := range map[string]string{
+		"a later failure":  graph(merged+"merge.success>last", reading("id"), replace, merge, statement("last", gate)),
+		"not yet cleared":  graph(merged+"merge.success>last", reading("id"), writing("dst"), merge, statement("last", gate+"delete from dst")),
+		"a partial delete": graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst where id > 0"`), statement("merge", merging)),
+		"a second table": graph(merged+"merge.success>last", reading("id"), replace,
+			statement("merge", "drop table if exists cleaned; create table cleaned as select id from dst"), statement("last", gate+"insert into final select id from cleaned")),
+		"a view": graph(merged+"merge.success>last", reading("id"), replace,
+			statement("merge", "insert into final select id from seen"), statement("last", gate+"select count(*) from dst")),
+		"a file for each run": graph("read>out out.success>in in>final", reading("id"),
+			`{"id": "out", "type": "file.write", "properties": {"path": "${run_id}.csv"}}`,
+			`{"id": "in", "type": "file.read", "properties": {"path": "${run_id}.csv"}}`, writing("final", `"pre_sql": "select * from gate"`)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := withGate(t, scripttest.New(t))
+			f.Exec("create view seen as select id from dst")
+			require.Nil(t, f.night(script, 1, true).Error)
+			failed := f.night(script, 2, false)
+			f.stops(script, "after_failure")
+			require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
+			require.Nil(t, f.night(script, 3, true).Error)
+			f.holds("final", "1 2 3")
+		})
 	}
+}
+
+func TestNewRowsThatSomeoneHasTakenOutOfTheTableAreADoubt(t *testing.T) {
+	f := withGate(t, scripttest.New(t))
+	script := func(members ...string) string {
+		return graph("read>dst dst.success>merge", reading("id", members...), writing("dst"), statement("merge", merging+"; delete from dst"))
+	}
+	f.night(script(), 1, false)
+	f.Exec("insert into final select id from dst; delete from dst")
+	f.stops(script(), "after_failure")
+	require.Nil(t, f.night(script(`"after_failure": "go_on"`), 2, true).Error)
+	f.holds("final", "1 2")
+}
+
+func TestNewRowsWhoseMergeWasLeftOutAreADoubt(t *testing.T) {
+	script := func(members ...string) string {
+		return graph("read>dst dst.success>if if.true>merge", reading("id", members...), writing("dst", replacing),
+			`{"id": "if", "type": "if", "properties": {"condition": "true"}}`, statement("merge", merging))
+	}
+	for old, leftOut := range map[string]string{`"condition": "true"`: `"condition": "false"`, `"id": "merge"`: `"id": "merge", "execution": "disabled"`} {
+		f := withGate(t, scripttest.New(t))
+		require.Nil(t, f.night(strings.Replace(script(), old, leftOut, 1), 1, true).Error)
+		f.stops(script(), "not done: merge")
+		require.Nil(t, f.night(script(`"after_failure": "read_again"`), 2, true).Error)
+		require.Nil(t, f.night(script(), 3, true).Error)
+		f.holds("final", "1 2 3")
+	}
+}
+
+func TestASecondSourceOfATableOfNewRowsLosesNone(t *testing.T) {
+	f := withGate(t, scripttest.New(t))
+	f.source.Exec("create view negated as select -id as id from src")
+	script := graph("read>dst dst.success>other other>more more.success>merge", reading("id"), writing("dst", replacing),
+		`{"id": "other", "type": "table.read", "properties": {"connection": "from", "table": "negated", "watermark": "id"}}`,
+		strings.Replace(writing("dst"), `"id": "dst"`, `"id": "more"`, 1), statement("merge", merging))
+	for id, isGateOpen := range []bool{true, false, true} {
+		f.night(script, id+1, isGateOpen)
+	}
+	f.holds("final", "-3 -2 -1 1 2 3")
+}
+
+func TestResumeDoesNotMergeATableThatTheFailedRunHasCleared(t *testing.T) {
+	for _, port := range []string{"always", "failure"} {
+		f := withGate(t, scripttest.New(t))
+		script := graph("read>dst dst.success>merge merge."+port+">clear", reading("id"), writing("dst", replacing),
+			statement("merge", merging), statement("clear", "delete from dst"))
+		require.Equal(t, "not_resumable", f.Resume(f.night(script, 1, false), workspace.Resumption{}).FailureType())
+		require.Nil(t, f.night(script, 2, true).Error)
+		f.holds("final", "1 2")
+	}
+}
+
+func TestARenamedTableOfNewRowsIsADoubt(t *testing.T) {
+	f := withGate(t, scripttest.New(t))
+	script := func(table string, members ...string) string {
+		return graph("read>"+table+" "+table+".success>merge", reading("id", members...), writing(table, replacing), statement("merge", "insert into final select id from "+table))
+	}
+	require.Nil(t, f.night(script("dst"), 1, true).Error)
+	f.Exec("alter table dst rename to renamed")
+	f.stops(script("renamed"), "on_change")
+	require.Nil(t, f.night(script("renamed", `"on_change": "same_mark"`), 2, true).Error)
+	f.holds("final", "1 2")
 }
 
 func TestATableWhoseNameHoldsTheDate(t *testing.T) {

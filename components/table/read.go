@@ -57,7 +57,7 @@ var readSpec = components.Spec{
 		{
 			Name: "after_failure", Label: "New rows of a failed run", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Auto, watermark.ReadAgain, watermark.GoOn}, Default: watermark.Auto,
-			Help: "For a file or a table that holds only new rows. auto reads them again if they are lost before a later stage has used them, and stops if it cannot tell.",
+			Help: "For a file or a table that holds only new rows. auto reads them again if the script discards them before any later step has run, and stops if they may have been used.",
 		},
 	},
 	New: func() components.Step { return &reader{} },

@@ -36,6 +36,7 @@ type destination struct {
 	// isDated says that a variable has put a date in the name of the file or the table.
 	isDated bool
 	users   []watermark.User // of its rows, if it holds only new ones
+	around  []neighbour
 }
 
 // nameDigest stands for the file or the table of this run. It is empty for any other target.
@@ -89,7 +90,7 @@ func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, 
 		write.Found, err = session.Describe(ctx, write.Table)
 		return err
 	})
-	to := destination{End: n.writeEnd(*write), write: write, users: usersOf(target, &write.Table, around)}
+	to := destination{End: n.writeEnd(*write), write: write, users: usersOf(target, write, around), around: around}
 	for _, property := range target.spec.Properties {
 		if property.Kind == components.TableName && property.Required {
 			to.isDated = hasMoreDates(write.Table.Name, target.Properties[property.Name])

@@ -155,8 +155,8 @@ func (s *stage) checkSinks() error {
 		if err != nil {
 			return err
 		}
-		if target.Base != 0 && !slices.ContainsFunc(marks, func(m history.Mark) bool { return m.ID == target.Base }) {
-			return message.NotResumable.Errorf("its watermark has been moved since the rows were read; start a new run")
+		if err := target.checkBase(store); err != nil {
+			return err
 		}
 		if !slices.ContainsFunc(marks, func(m history.Mark) bool { return m.ID == target.Replaces }) {
 			target.Replaces = 0 // it went with the table
@@ -166,6 +166,18 @@ func (s *stage) checkSinks() error {
 		}
 		return nil
 	})
+}
+
+// checkBase makes sure that the mark from which the rows were read is still in the project.
+func (s *sink) checkBase(store MarkStore) error {
+	if s.Base == 0 {
+		return nil
+	}
+	marks, err := store.Marks(watermark.TargetKey(s.BaseName))
+	if err != nil || slices.ContainsFunc(marks, func(m history.Mark) bool { return m.ID == s.Base }) {
+		return err
+	}
+	return message.NotResumable.Errorf("its watermark has been moved since the rows were read; start a new run")
 }
 
 // open says in the project that a writer has begun to commit as it goes, unless an earlier attempt at the run has said so.

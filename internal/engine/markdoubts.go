@@ -87,11 +87,13 @@ func (f *markFinder) settleDoubt(ctx context.Context, choice watermark.Choice, t
 
 // findMovedTarget looks for the node's mark of a table or a SQLite file that is gone, since this one may be it under a new name.
 func (f *markFinder) findMovedTarget(ctx context.Context, own watermark.Feed, to destination) (choice watermark.Choice, err error) {
-	if !to.keepsRows() || to.write.Key != nil {
+	if to.write == nil || to.keepsRows() && to.write.Key != nil {
 		return choice, nil
 	}
-	if hasRows, err := f.hasRows(ctx, to); !hasRows || err != nil {
-		return choice, err
+	if to.keepsRows() {
+		if hasRows, err := f.hasRows(ctx, to); !hasRows || err != nil {
+			return choice, err
+		}
 	}
 	marks, err := f.store.MarksOfScript()
 	for _, mark := range slices.Backward(marks) {
@@ -99,7 +101,11 @@ func (f *markFinder) findMovedTarget(ctx context.Context, own watermark.Feed, to
 		if err != nil {
 			return choice, err
 		}
-		if mark.Commit != nil || !old.WasFilled || old.OnlyNewRows || !own.HasNodeOf(old) || !own.HasRowsOf(old) || old.Target.Is(own.Target) {
+		isOfSameKind := old.WasFilled && !old.OnlyNewRows
+		if own.OnlyNewRows { // the rows that it handed on are elsewhere, and would be doubled there
+			isOfSameKind = old.OnlyNewRows && old.Target.Place.Is(to.Place)
+		}
+		if mark.Commit != nil || !isOfSameKind || !own.HasNodeOf(old) || !own.HasRowsOf(old) || old.Target.Is(own.Target) {
 			continue
 		}
 		if isGone, err := f.isGone(ctx, old.Target, to); isGone || err != nil {

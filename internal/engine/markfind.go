@@ -80,7 +80,7 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 		other.Nodes = append(other.Nodes, target.ID)
 		return nil
 	}
-	if err := cmp.Or(f.checkDisabledWriters(target, to), f.checkDatedTable(to), f.noteIfEmpty(ctx, to)); err != nil {
+	if err := cmp.Or(f.checkDisabledWriters(target, to), f.checkDatedTable(to), f.noteFate(ctx, to)); err != nil {
 		return err
 	}
 	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to), OnChange: f.request.OnChange, Users: to.users}
@@ -103,6 +103,7 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 	}
 	if old != nil {
 		s.Base, s.Feed.WasFilled, cursor.Mark = old.ID, old.WasFilled, old.Mark
+		s.BaseName = old.Target.Name
 		cursor.Fingerprints, cursor.IsReworded = s.had(f.store), old.Selection != s.Feed.Selection
 		if s.GoesBack {
 			cursor.Mark = old.Delivery.Before

@@ -7,13 +7,12 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/message"
 	"stevedore/internal/privileged"
-	"stevedore/internal/script"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/watermark"
 )
 
-// This file finds what the other nodes of a script, and of its callers, do to a watermark's target.
+// This file finds what the other nodes of a script, and of its callers, do to a table or a file.
 
 // neighbour is such a node, as far as its properties can be read before it runs.
 type neighbour struct {
@@ -22,15 +21,31 @@ type neighbour struct {
 	isEarlier       bool   // than the target's stage
 	isLater         bool
 	connection, sql string
+	// These are known only in a run.
+	write        *privileged.TableWrite
+	hasWatermark bool
 }
 
-// neighbours returns the enabled nodes of a plan. A source's table is given as a query.
+func (n neighbour) stageKey() string { return n.path + n.stage.name }
+
+func (n neighbour) empties(write *privileged.TableWrite) bool {
+	return n.has(components.Action) && n.connection == write.Connection && sqltext.Empties(n.sql, write.Table)
+}
+
+func (n neighbour) fills(connection string, table connectors.TableName) bool {
+	return n.write != nil && n.write.Connection == connection && sqltext.IsSameTable(n.write.Table, table)
+}
+
+// neighbours returns the nodes of a plan. One that is disabled is neither earlier nor later. A source's table is given as a query.
 func (p *plan) neighbours(of *stagePlan, path string, expand func(string) string) (all []neighbour) {
 	for _, v := range p.vertices {
-		if v.disabled || v.spec == nil || v.stage == nil || of == nil {
+		if v.spec == nil || of == nil {
 			continue
 		}
-		other := neighbour{vertex: v, path: path, isEarlier: v.stage.position < of.position, isLater: v.stage.position > of.position}
+		other := neighbour{vertex: v, path: path}
+		if !v.disabled && v.stage != nil {
+			other.isEarlier, other.isLater = v.stage.position < of.position, v.stage.position > of.position
+		}
 		for _, property := range v.spec.Properties {
 			var text string
 			_ = json.Unmarshal(v.Properties[property.Name], &text) // an expression is not looked into
@@ -57,48 +72,63 @@ func (x *execution) neighbours(of *stagePlan) []neighbour {
 			return x.scope.shown(reference.FindStringSubmatch(written)[1]).Text
 		})
 	})
+	for i, other := range all {
+		if other.disabled || !other.has(components.Target) && !other.has(components.Source) {
+			continue
+		}
+		step, _ := other.foresee(x.nodes[other.vertex].resolverBy(x.scope.lookup))
+		switch step := step.(type) {
+		case privileged.TableWriter:
+			all[i].write = new(step.TableWrite())
+		case privileged.Incremental:
+			all[i].hasWatermark = step.HasWatermark()
+		}
+	}
 	if x.caller != nil {
 		all = append(all, x.caller.execution.neighbours(x.caller.stage)...)
 	}
 	return all
 }
 
-// withEmptying adds to a write what SQL nodes do to its table. One that is emptied after the load plainly holds only new rows.
+// withEmptying adds to a write what other nodes do to its table. One that is emptied after the load plainly holds only new rows.
 func withEmptying(write privileged.TableWrite, around []neighbour) privileged.TableWrite {
 	for _, other := range around {
-		if other.has(components.Action) && other.connection == write.Connection && sqltext.Empties(other.sql, write.Table) {
+		if other.empties(&write) {
 			write.Empties = write.Empties || other.isEarlier
 			write.OnlyNewRows = write.OnlyNewRows || other.isLater
+		}
+		if other.fills(write.Connection, write.Table) && other.write.OnlyNewRows {
+			write.Empties = write.Empties || other.isEarlier && other.write.Empties
+			write.OnlyNewRows = true
 		}
 	}
 	return write
 }
 
-// usersOf returns the steps that read a table once it is loaded. If none is seen to, any later one that writes may use it.
-func usersOf(target *vertex, table *connectors.TableName, around []neighbour) []watermark.User {
-	var certain, possible []watermark.User
-	for _, other := range around {
-		user := watermark.User{Stage: other.path + other.stage.name}
-		if other.has(components.Action) {
-			user.Calls = other.path + other.ID + "/"
+// checkNothingCleared keeps a resumed stage from running on a table that the clean-up after its failure has emptied.
+func (s *stage) checkNothingCleared() error {
+	options := s.execution.run.options
+	if !options.Resume || s.handler {
+		return nil
+	}
+	own := s.nodes[0].stage
+	around := s.execution.neighbours(own)
+	for _, later := range around {
+		if !later.isLater || !later.has(components.Action) {
+			continue
 		}
-		switch {
-		case !other.isLater && other.vertex != target:
-		case table != nil && sqltext.Reads(other.sql, *table):
-			certain = append(certain, user)
-		case table != nil && sqltext.Empties(other.sql, *table):
-		case other.isLater && other.writes() && !other.stage.mayFollowFailure():
-			possible = append(possible, user)
+		for _, table := range sqltext.Emptied(later.sql) {
+			isNeeded := slices.ContainsFunc(around, func(other neighbour) bool {
+				return other.isEarlier && other.fills(later.connection, table) || other.stage == own && sqltext.Reads(other.sql, table)
+			})
+			c, err := readCheckpoint(options.History.Stage(later.stageKey()))
+			if err != nil {
+				return err
+			}
+			if isNeeded && c != nil && !c.Failed {
+				return message.NotResumable.Errorf("%s emptied %s after the failure, so its rows are gone; start a new run", later.ID, table)
+			}
 		}
 	}
-	if certain != nil {
-		return certain
-	}
-	return possible
-}
-
-func (s *stagePlan) mayFollowFailure() bool {
-	return slices.ContainsFunc(s.inbound(), func(e *edge) bool {
-		return e.reports() || e.fromPort == script.Failure || e.fromPort == script.Always
-	})
+	return nil
 }

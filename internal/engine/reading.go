@@ -30,6 +30,8 @@ type sink struct {
 	// Base is the stored mark that the rows were read from, and Replaces the one that the next takes the place of. Each may be 0.
 	Base     int64 `json:"base"`
 	Replaces int64 `json:"replaces"`
+	// BaseName is the target's name in Base, which differs from the present one after a rename.
+	BaseName string `json:"base_name,omitempty"`
 	// Newest is the last mark of a target of that name that was stored by then.
 	Newest int64 `json:"newest"`
 

@@ -54,8 +54,8 @@ type Run struct {
 	sessions   sessionPool
 	waits      lockWatch
 	held       []watermark.End // the tables whose locks last for the run
-	// These are what watermarks have found out: the tables that have been empty, and whether earlier runs ended well.
-	emptied   map[string]bool
+	// These are what watermarks have found out: what has become of each table's last rows, and whether earlier runs ended well.
+	fates     map[string]fate
 	wholeRuns map[int64]bool
 
 	paths     pathClaims
@@ -86,7 +86,7 @@ type Run struct {
 // NewRun readies a run. The script must not change until it ends.
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
 	r := &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
-	r.waits.run, r.emptied, r.wholeRuns = r, map[string]bool{}, map[int64]bool{}
+	r.waits.run, r.fates, r.wholeRuns = r, map[string]fate{}, map[int64]bool{}
 	if options.Rehearse {
 		r.sessions.disguise = r.rehearse
 	}

@@ -45,6 +45,9 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 	} else if earlier != nil {
 		return s.restore(earlier)
 	}
+	if err := s.checkNothingCleared(); err != nil {
+		return outcome{}, err
+	}
 	s.pause(ctx)
 	s.start = run.startingPoint()
 	settle, err := s.markUnrepeatable()

@@ -49,6 +49,8 @@ type TableWrite struct {
 	Key        []string // by which it overwrites rows
 	// OnlyNewRows says that the user wants only each run's new rows in it.
 	OnlyNewRows bool
+	// SQLBefore and SQLAfter run in the load's transaction.
+	SQLBefore, SQLAfter string
 }
 
 // TableWriter is a step that fills one table.

@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"stevedore/connectors"
@@ -10,6 +11,7 @@ import (
 var (
 	anyComment = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/`)
 	emptying   = regexp.MustCompile(`(?i)^\s*(?:delete\s+(?:from\s+)?(\S+)\s*$|(?:truncate\s+(?:table\s+)?|drop\s+table\s+(?:if\s+exists\s+)?)(?:only\s+)?([^\s,]+(?:\s*,\s*[^\s,]+)*))`)
+	deleting   = regexp.MustCompile(`(?i)\bdelete\s+(?:from\s+)?([^\s,();]+)`)
 	reading    = regexp.MustCompile(`(?i)(?:\b(?:from|join|using)\s|,)\s*([^\s,();]+)`)
 )
 
@@ -17,20 +19,31 @@ func roughStatements(sql string) []string {
 	return strings.Split(strings.ReplaceAll(anyComment.ReplaceAllString(sql, " "), `"`, ""), ";")
 }
 
-// Empties tells whether SQL drops or truncates a table, or deletes from it with no WHERE.
-func Empties(sql string, table connectors.TableName) bool {
+// Emptied returns the tables that SQL drops, truncates, or deletes from with no WHERE. A name includes its schema, if it has one.
+func Emptied(sql string) (tables []connectors.TableName) {
 	for _, statement := range roughStatements(sql) {
 		found := emptying.FindStringSubmatch(statement)
 		if found == nil {
 			continue
 		}
 		for name := range strings.SplitSeq(found[1]+found[2], ",") {
-			if isSameTable(strings.TrimSpace(name), table.String()) {
-				return true
-			}
+			tables = append(tables, connectors.TableName{Name: strings.TrimSpace(name)})
 		}
 	}
-	return false
+	return tables
+}
+
+// Empties tells whether a table is one of those.
+func Empties(sql string, table connectors.TableName) bool {
+	return slices.ContainsFunc(Emptied(sql), func(emptied connectors.TableName) bool { return IsSameTable(emptied, table) })
+}
+
+// Deletes tells whether SQL has a DELETE for a table, with or without a WHERE.
+func Deletes(sql string, table connectors.TableName) bool {
+	return slices.ContainsFunc(roughStatements(sql), func(statement string) bool {
+		found := deleting.FindStringSubmatch(statement)
+		return found != nil && IsSameTable(connectors.TableName{Name: found[1]}, table)
+	})
 }
 
 // Reads tells whether SQL names a table as one that it takes rows from.
@@ -40,7 +53,7 @@ func Reads(sql string, table connectors.TableName) bool {
 			continue
 		}
 		for _, found := range reading.FindAllStringSubmatch(statement, -1) {
-			if isSameTable(found[1], table.String()) {
+			if IsSameTable(connectors.TableName{Name: found[1]}, table) {
 				return true
 			}
 		}
@@ -48,8 +61,8 @@ func Reads(sql string, table connectors.TableName) bool {
 	return false
 }
 
-// isSameTable takes a name with no schema to be in any.
-func isSameTable(a, b string) bool {
-	a, b = strings.ToLower(a), strings.ToLower(b)
+// IsSameTable ignores case, and takes a name with no schema to be in any.
+func IsSameTable(one, other connectors.TableName) bool {
+	a, b := strings.ToLower(one.String()), strings.ToLower(other.String())
 	return a == b || strings.HasSuffix(a, "."+b) || strings.HasSuffix(b, "."+a)
 }

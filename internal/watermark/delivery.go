@@ -18,14 +18,17 @@ const (
 type Delivery struct {
 	Run    int64 `json:"run"`
 	Before Mark  `json:"before"`
-	// Users are the run's later steps that would use the rows.
+	// Users are the run's later steps that may use the rows.
 	Users []User `json:"users,omitempty"`
 }
 
 // User is such a step, by the key of its stage and, if it calls a script, the beginning of the keys of its calls.
 type User struct {
-	Stage string `json:"stage"`
+	Node  string `json:"node"`
+	Stage string `json:"stage"` // empty if the node is disabled
 	Calls string `json:"calls,omitempty"`
+	// Reads says that it names the table. The others may use the rows by way of a view, a procedure or another table.
+	Reads bool `json:"reads,omitempty"`
 }
 
 // The fingerprints of Before are stored with the mark's own, and have this flag.

@@ -25,6 +25,7 @@ func (d *Destination) TableWrite() privileged.TableWrite {
 func (w *Writer) TableWrite() privileged.TableWrite {
 	write := w.Destination.TableWrite()
 	write.Empties = write.Empties || sqltext.Empties(w.PreSQL, w.Name())
+	write.SQLBefore, write.SQLAfter = w.PreSQL, w.PostSQL
 	return write
 }
 

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/internal/privileged"
+	"stevedore/internal/script"
+	"stevedore/internal/sqltext"
+	"stevedore/internal/watermark"
+)
+
+// usersOf returns the steps that may use a target's rows. The write is nil for a file.
+func usersOf(target *vertex, write *privileged.TableWrite, around []neighbour) (users []watermark.User) {
+	for _, other := range around {
+		user := watermark.User{Node: other.ID, Reads: write != nil && sqltext.Reads(other.sql, write.Table)}
+		isUser := false
+		switch {
+		case other.disabled:
+			isUser = user.Reads
+		case other.vertex == target:
+			isUser = write != nil && strings.TrimSpace(write.SQLAfter) != ""
+			user.Reads = isUser && sqltext.Reads(write.SQLAfter, write.Table)
+		case other.isLater:
+			isUser = user.Reads || other.writes() && !other.onlySteers() && !other.clearsUp(write) && !other.loadsOtherRows(write, around)
+		}
+		if !isUser {
+			continue
+		}
+		if !other.disabled {
+			user.Stage = other.stageKey()
+		}
+		if other.has(components.Action) {
+			user.Calls = other.path + other.ID + "/"
+		}
+		users = append(users, user)
+	}
+	return users
+}
+
+// clearsUp tells a step that only answers a failure or rejects, or that empties the table whatever has happened.
+func (n neighbour) clearsUp(write *privileged.TableWrite) bool {
+	return slices.ContainsFunc(n.stage.inbound(), func(e *edge) bool {
+		return e.reports() || e.fromPort == script.Failure || e.fromPort == script.Always && write != nil && n.empties(write)
+	})
+}
+
+// onlySteers tells a step such as If or Log, which reaches no data.
+func (n neighbour) onlySteers() bool {
+	return n.spec.Category == components.Flow && !slices.ContainsFunc(n.spec.Properties, func(property components.Property) bool {
+		return property.Kind == components.Connection || property.Kind == components.ScriptName
+	})
+}
+
+// loadsOtherRows tells a target that runs no SQL after its load, and is fed only by the watermarks of other tables.
+func (n neighbour) loadsOtherRows(write *privileged.TableWrite, around []neighbour) bool {
+	if !n.has(components.Target) || n.write != nil && n.write.SQLAfter != "" {
+		return false
+	}
+	return !slices.ContainsFunc(around, func(source neighbour) bool {
+		if source.disabled || !source.has(components.Source) || !slices.Contains(source.downstream(), n.vertex) {
+			return false
+		}
+		return !source.hasWatermark || write != nil && sqltext.Reads(source.sql, write.Table)
+	})
+}
