@@ -80,6 +80,7 @@ func TestATaskIsAborted(t *testing.T) {
 	f.Click("Abort")
 	f.Expect("Failed")
 	f.Expect("the answer was to abort")
+	f.Expect("Resume…") // the run has ended, so it will not open the Log tab after the next click
 	f.Click("Tasks")
 	f.Expect("No run waits for a decision")
 }
