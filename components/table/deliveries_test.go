@@ -137,7 +137,7 @@ func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testi
 	for name, script := range map[string]string{
 		"a later failure":  graph(merged+"merge.success>last", reading("id"), replace, merge, statement("last", gate)),
 		"not yet cleared":  graph(merged+"merge.success>last", reading("id"), writing("dst"), merge, statement("last", gate+"delete from dst")),
-		"a partial delete": graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst where id > 0"`), statement("merge", merging)),
+		"a partial delete": graph(merged, reading("id"), writing("dst", `"pre_sql": "delete from dst where id > 0"`), statement("merge", merging)),
 		"a second table": graph(merged+"merge.success>last", reading("id"), replace,
 			statement("merge", "drop table if exists cleaned; create table cleaned as select id from dst"), statement("last", gate+"insert into final select id from cleaned")),
 		"a view": graph(merged+"merge.success>last", reading("id"), replace,

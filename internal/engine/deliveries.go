@@ -20,14 +20,14 @@ func (s *sink) had(store MarkStore) spool.Chunks {
 // settleDelivery decides whether the rows that a target got last must be read again.
 func (f *markFinder) settleDelivery(ctx context.Context, s *sink, old *watermark.Feed, to destination) error {
 	delivery := old.Delivery
-	if delivery == nil || to.keepsRows() || f.request.AfterFailure == watermark.GoOn {
+	if delivery == nil || !to.handsOn() || f.request.AfterFailure == watermark.GoOn {
 		return f.checkDatedFile(ctx, old, to)
 	}
 	use, err := f.useOf(delivery)
 	if err != nil {
 		return err
 	}
-	if use.isSettled() {
+	if use.isSettled() || use.ranWhole && to.keepsRows() {
 		return f.checkDatedFile(ctx, old, to)
 	}
 	fate := f.fateOf(ctx, old, to)
@@ -75,7 +75,7 @@ func (f *markFinder) checkDatedFile(ctx context.Context, old *watermark.Feed, to
 // noteDelivery stores with a next mark the one to go back to.
 func (m *markMove) noteDelivery(run *Run, readFrom watermark.Mark, written int64) {
 	m.Feed.Delivery = nil
-	if !m.Feed.OnlyNewRows || m.Feed.LastName == "" || written == 0 && m.Waiting == nil {
+	if !m.HandsOn || m.Feed.LastName == "" || written == 0 && m.Waiting == nil {
 		return
 	}
 	earlier := m.had(run.options.History)

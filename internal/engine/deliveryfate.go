@@ -24,7 +24,7 @@ const (
 // noteFate looks at a table before another source of the run puts rows there.
 func (f *markFinder) noteFate(ctx context.Context, to destination) (err error) {
 	fates := f.execution.run.fates
-	if to.write == nil || !to.write.OnlyNewRows || fates[fateKey(to)] != kept {
+	if to.write == nil || !to.handsOn() || fates[fateKey(to)] != kept {
 		return nil
 	}
 	fates[fateKey(to)], err = f.fateOfTable(ctx, to)

@@ -65,3 +65,14 @@ func (n neighbour) loadsOtherRows(write *privileged.TableWrite, around []neighbo
 		return !source.hasWatermark || write != nil && sqltext.Reads(source.sql, write.Table)
 	})
 }
+
+// handsOn tells whether a target's rows may be there only for later steps. SQL that deletes some of a table's rows is a sign of that.
+func (d destination) handsOn() bool {
+	if !d.keepsRows() {
+		return true
+	}
+	isRead := slices.ContainsFunc(d.users, func(user watermark.User) bool { return user.Reads })
+	return isRead && slices.ContainsFunc(d.around, func(other neighbour) bool {
+		return !other.disabled && sqltext.Deletes(other.sql, d.write.Table)
+	})
+}

@@ -83,7 +83,7 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 	if err := cmp.Or(f.checkDisabledWriters(target, to), f.checkDatedTable(to), f.noteFate(ctx, to)); err != nil {
 		return err
 	}
-	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to), OnChange: f.request.OnChange, Users: to.users}
+	s := &sink{Nodes: []string{target.ID}, Feed: f.newFeed(target, to), OnChange: f.request.OnChange, HandsOn: to.handsOn(), Users: to.users}
 	claims := len(f.execution.run.claims)
 	if err := f.claimFeed(s.Feed); err != nil {
 		return err

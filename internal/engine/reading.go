@@ -37,8 +37,9 @@ type sink struct {
 
 	OnChange string `json:"on_change"`
 
-	// These are for a target that holds only new rows. If it GoesBack, the rows were read from the mark before Base.
+	// These are for a target that HandsOn its rows to later steps. If it GoesBack, the rows were read from the mark before Base.
 	// Waiting is that mark if the target still has the rows since then, and nothing has used them.
+	HandsOn  bool             `json:"hands_on,omitempty"`
 	Users    []watermark.User `json:"users,omitempty"`
 	GoesBack bool             `json:"goes_back,omitempty"`
 	Waiting  *watermark.Mark  `json:"waiting,omitempty"`
