@@ -159,6 +159,24 @@ func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testi
 	}
 }
 
+func TestATargetWithNoSourceOrWithSQLOfItsOwnMayHaveUsedTheNewRows(t *testing.T) {
+	last := statement("last", "select * from gate")
+	staged := graph("read>out out.success>stage stage.success>last", reading("id"), `{"id": "out", "type": "file.write", "properties": {"path": "out.csv"}}`,
+		`{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "ids"}]}}`, last)
+	for name, script := range map[string]string{
+		"staging": `{"sources": [{"name": "s", "location": ".", "schemas": [{"name": "ids", "files": "out.csv", "fields": [{"name": "id", "type": "integer"}]}]}], ` + staged[1:],
+		"pre_sql": graph("read>dst dst.success>other other>copy copy.success>last", reading("id"), writing("dst", replacing),
+			strings.Replace(reading("id"), `"read"`, `"other"`, 1), writing("copy", `"pre_sql": "insert into final select id from seen"`), last),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := withGate(t, scripttest.New(t))
+			f.Exec("create view seen as select id from dst")
+			require.Equal(t, "last", f.night(script, 1, false).Error.Node)
+			f.stops(script, "after_failure")
+		})
+	}
+}
+
 func TestNewRowsThatSomeoneHasTakenOutOfTheTableAreADoubt(t *testing.T) {
 	f := withGate(t, scripttest.New(t))
 	script := func(members ...string) string {

@@ -53,17 +53,23 @@ func (n neighbour) onlySteers() bool {
 	})
 }
 
-// loadsOtherRows tells a target that runs no SQL after its load, and is fed only by the watermarks of other tables.
+// loadsOtherRows tells a target that runs no SQL of its own, and is fed only by the watermarks of other tables.
+// One with no source, such as Staging, fetches its rows itself.
 func (n neighbour) loadsOtherRows(write *privileged.TableWrite, around []neighbour) bool {
-	if !n.has(components.Target) || n.write != nil && n.write.SQLAfter != "" {
+	if !n.has(components.Target) || n.sql != "" {
 		return false
 	}
-	return !slices.ContainsFunc(around, func(source neighbour) bool {
+	hasSource := false
+	for _, source := range around {
 		if source.disabled || !source.has(components.Source) || !slices.Contains(source.downstream(), n.vertex) {
+			continue
+		}
+		if !source.hasWatermark || write != nil && sqltext.Reads(source.sql, write.Table) {
 			return false
 		}
-		return !source.hasWatermark || write != nil && sqltext.Reads(source.sql, write.Table)
-	})
+		hasSource = true
+	}
+	return hasSource
 }
 
 // handsOn tells whether a target's rows may be there only for later steps. SQL that deletes some of a table's rows is a sign of that.
