@@ -149,7 +149,10 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 		injection := script.Injection{Node: given.Node, Property: given.Property}
 		if c.inject[i] == nil {
 			injection.Items = c.items.of(row)
-		} else if injection.Value, err = valueFor(ctx, c.inject[i], row); err != nil {
+		} else {
+			injection.Value, err = valueFor(ctx, c.inject[i], row)
+		}
+		if err != nil {
 			return &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
 		}
 		call.Inject = append(call.Inject, injection)

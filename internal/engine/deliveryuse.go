@@ -43,7 +43,8 @@ func (f *markFinder) useOf(delivery *watermark.Delivery) (u use, err error) {
 	if status == "" || err != nil {
 		return use{ranWhole: true}, err
 	}
-	if u.ranWhole, err = f.ranWhole(delivery.Run, Status(status)); err != nil {
+	u.ranWhole, err = f.ranWhole(delivery.Run, Status(status))
+	if err != nil {
 		return u, err
 	}
 	for _, user := range delivery.Users {

@@ -177,7 +177,7 @@ func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
 	}
 	if end.Name == "" {
 		end.Name = target.Type + " " + text(target.spec.Caption)
-	} else if !strings.Contains(end.Name, "://") && end.Name != "-" {
+	} else if !inStore(end.Name) && end.Name != "-" {
 		end.Name = n.execution.run.engine.Host.FileAddress(n.absolute(end.Name))
 	}
 	end.Name = undated(end.Name)

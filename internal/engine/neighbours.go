@@ -121,11 +121,14 @@ func (s *stage) checkNothingCleared() error {
 			isNeeded := slices.ContainsFunc(around, func(other neighbour) bool {
 				return other.isEarlier && other.fills(later.connection, table) || other.stage == own && sqltext.Reads(other.sql, table)
 			})
+			if !isNeeded {
+				continue
+			}
 			c, err := readCheckpoint(options.History.Stage(later.stageKey()))
 			if err != nil {
 				return err
 			}
-			if isNeeded && c != nil && !c.Failed {
+			if c != nil && !c.Failed {
 				return message.NotResumable.Errorf("%s emptied %s after the failure, so its rows are gone; start a new run", later.ID, table)
 			}
 		}
