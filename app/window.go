@@ -58,6 +58,7 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	application := fyneapp.NewWithID("")
 	metadata.ID = appID
 	fyneapp.SetMetadata(metadata)
+	dropStoppedHook(application)
 	application.Settings().SetTheme(sketch.Theme{})
 	window := application.NewWindow("Stevedore")
 	checking := designer.Fill(window, p, openMemory())
@@ -66,6 +67,14 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	}
 	window.ShowAndRun()
 	return nil
+}
+
+// dropStoppedHook removes the step in which Fyne saves its preferences on exit. Fyne 2.7.1 queues that step for the
+// event loop while the loop is ending. If the loop misses it, the window closes but the program waits for ever.
+// The assertion has no fallback, so that a Fyne without this method fails every end-to-end test.
+func dropStoppedHook(application fyne.App) {
+	lifecycle := application.Lifecycle().(interface{ SetOnStoppedHookExecuted(func()) })
+	lifecycle.SetOnStoppedHookExecuted(nil)
 }
 
 func openMemory() *memory.Memory {

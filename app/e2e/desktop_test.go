@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -146,8 +147,16 @@ func (d *desktop) read() []screen.Item {
 		require.True(d.t, running, "the designer has ended")
 		return items
 	case <-time.After(patience):
+		d.dumpStacks()
 		d.t.Fatal("the designer does not answer")
 		return nil
+	}
+}
+
+// dumpStacks ends a designer that hangs in the way that makes Go print what each goroutine waits for.
+func (d *desktop) dumpStacks() {
+	if d.designer.Process.Signal(syscall.SIGQUIT) == nil {
+		_ = d.designer.Wait() // the exit status is that of the signal
 	}
 }
 
