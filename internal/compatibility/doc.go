@@ -1,3 +1,3 @@
-// Package compatibility holds the tests of the two promises: files saved by a release still open, and names that it offered still work.
+// Package compatibility tests that files saved by a release still open and run.
 // Its testdata is what releases left. Add to it; never change it.
 package compatibility
