@@ -34,7 +34,7 @@ lint: $(LINT)
 
 bench:
 	scripts/install-packages bench
-	scripts/with-duckdb scripts/with-postgres go test -p 1 ./internal/bench ./app/e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
+	scripts/with-duckdb scripts/with-postgres go test -p 1 ./tests/bench ./app/e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
 
 # A .deb, the headless program and the Windows one, in dist/.
 package:
@@ -43,7 +43,7 @@ package:
 # The faults and the histories that `make test` tries a few of: 200 of the one, and 1,000 of the other.
 soak:
 	scripts/install-packages test
-	STEVEDORE_SOAK=200 STEVEDORE_HISTORIES=1000 scripts/with-postgres go test ./internal/faults -run Soak -v -timeout 4h
+	STEVEDORE_SOAK=200 STEVEDORE_HISTORIES=1000 scripts/with-postgres go test ./tests/faults -run Soak -v -timeout 4h
 
 # Retakes the pictures in docs/images.
 screenshots:
@@ -52,7 +52,7 @@ screenshots:
 
 # Writes the pages that are generated from the Specs and the message catalogue.
 docs:
-	go test ./internal/manual -update
+	go test ./tests/manual -update
 
 $(LINT):
 	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

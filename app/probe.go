@@ -10,7 +10,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/screen"
+	"stevedore/app/internal/uitest/screen"
 )
 
 // The probe gives the end-to-end tests their eyes: for each line on standard input, it writes the text that the

@@ -14,10 +14,10 @@ import (
 	fyneapp "fyne.io/fyne/v2/app"
 
 	"stevedore/app/internal/designer"
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/hush"
-	"stevedore/app/internal/memory"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/quietinit"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/views/diagram"
 	"stevedore/assets"
 	"stevedore/canvas/sketch"
 	"stevedore/internal/cli"
@@ -30,7 +30,7 @@ const appID = "app.stevedore.designer"
 // observers are told of the window before it opens. Only a build for the end-to-end tests has any.
 var observers []func(window fyne.Window, checking func() bool)
 
-func init() { hush.End() }
+func init() { quietinit.End() }
 
 func newWindow(toolbox workspace.Toolbox) cli.Window {
 	return cli.Window{
@@ -77,12 +77,12 @@ func dropStoppedHook(application fyne.App) {
 	lifecycle.SetOnStoppedHookExecuted(nil)
 }
 
-func openMemory() *memory.Memory {
+func openMemory() *prefs.Memory {
 	dir, err := os.UserConfigDir()
 	if err != nil {
-		return &memory.Memory{} // a user with no home has nowhere to keep it
+		return &prefs.Memory{} // a user with no home has nowhere to keep it
 	}
-	return memory.Open(filepath.Join(dir, "stevedore"))
+	return prefs.Open(filepath.Join(dir, "stevedore"))
 }
 
 func openProject(toolbox workspace.Toolbox, path string) (*project.Project, error) {

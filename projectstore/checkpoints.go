@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"stevedore/internal/history"
+	"stevedore/internal/incremental/history"
 )
 
 // This file is what lets a run go on after a crash: the records of its stages, and of the commits that it was about to try.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
-	"stevedore/internal/atomicfile"
-	"stevedore/internal/fileid"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/atomicfile"
+	"stevedore/internal/base/fileid"
 )
 
 // This file is about the project as a file that people copy.
@@ -29,7 +29,7 @@ func (s *Store) Checkpoint() error {
 			return s.failed(err)
 		}
 		if time.Now().After(deadline) {
-			return message.SaveIncomplete.Errorf("another program is reading %s, so the change is only in its -wal file, and a copy of the project would lack it; "+
+			return errcode.SaveIncomplete.Errorf("another program is reading %s, so the change is only in its -wal file, and a copy of the project would lack it; "+
 				"close that program and save again, or copy the project with `stevedore backup`", s.path)
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -66,7 +66,7 @@ func (s *Store) CopyTo(path string) error {
 // Backup writes the project as it is at one moment to another file, which only its owner may read. Other programs may be at work on it.
 func (s *Store) Backup(ctx context.Context, path string) error {
 	if fileid.Of(path).Same(fileid.Of(s.path)) {
-		return message.OutputConflict.Errorf("%s is the project itself; choose another path", path)
+		return errcode.OutputConflict.Errorf("%s is the project itself; choose another path", path)
 	}
 	if err := checkReplaceable(path); err != nil {
 		return err
@@ -81,7 +81,7 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 		return ctx.Err()
 	}
 	if err != nil {
-		return message.FileUnwritable.Errorf("cannot write %s: %w", path, err)
+		return errcode.FileUnwritable.Errorf("cannot write %s: %w", path, err)
 	}
 	// SQLite would apply a log that an earlier file of this name has left.
 	for _, ending := range []string{"-wal", "-shm", "-journal"} {
@@ -104,10 +104,10 @@ func checkReplaceable(path string) error {
 	var id int
 	err = db.QueryRow("PRAGMA application_id").Scan(&id)
 	if e, ok := errors.AsType[sqlite3.Error](err); ok && e.Code == sqlite3.ErrBusy {
-		return message.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
+		return errcode.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
 	}
 	if err != nil || id != applicationID {
-		return message.OutputConflict.Errorf("%s is not a Stevedore project, so it was left as it is; choose another path, or delete it first", path)
+		return errcode.OutputConflict.Errorf("%s is not a Stevedore project, so it was left as it is; choose another path, or delete it first", path)
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // plainCopy opens a copy of the one file, as cp or git would make it.
@@ -86,7 +86,7 @@ func TestASaveThatAnotherProgramHoldsUpSaysSo(t *testing.T) {
 	require.NoError(t, reading.QueryRow("SELECT count(*) FROM scripts").Scan(new(int)))
 
 	_, err = s.SaveScript("a", []byte("{}"))
-	require.True(t, message.SaveIncomplete.Is(err), "%v", err)
+	require.True(t, errcode.SaveIncomplete.Is(err), "%v", err)
 	require.NoError(t, reading.Rollback())
 	revision, err := s.SaveScript("a", []byte("{}"))
 	require.NoError(t, err)

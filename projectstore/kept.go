@@ -3,7 +3,7 @@ package projectstore
 import (
 	"database/sql"
 
-	"stevedore/internal/history"
+	"stevedore/internal/incremental/history"
 )
 
 // Kept is something that a script's successful runs leave for the next, such as the mirror of a ledger. Each environment has its own.

@@ -3,9 +3,9 @@ package projectstore
 import (
 	"database/sql"
 
-	"stevedore/internal/history"
-	"stevedore/internal/message"
-	"stevedore/internal/spool"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/history"
+	"stevedore/internal/spill/spool"
 )
 
 const selectMarks = "SELECT id, run, script, environment, target, document, open_commit, replaces FROM marks "
@@ -67,7 +67,7 @@ func (s *Store) AddMark(m history.Mark, fingerprints spool.Chunks) (id int64, er
 		if err != nil {
 			return err
 		} else if !isFree {
-			return message.Busy.Errorf("another run is moving the watermark, or has just moved it; try again")
+			return errcode.Busy.Errorf("another run is moving the watermark, or has just moved it; try again")
 		}
 		err = tx.QueryRow(`INSERT INTO marks (run, script, environment, target, document, open_commit, replaces)
 			VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?) RETURNING id`,

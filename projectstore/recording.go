@@ -8,8 +8,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Recording is a run being recorded. It is outside the load's transaction, so a rollback keeps the error data.
@@ -47,7 +47,7 @@ func (s *Store) Reopen(run Run, answer string) (*Recording, error) {
 		err = tx.QueryRow("UPDATE runs SET status = ?, report = '', document = ?, revision = ? WHERE id = ? AND status = ? RETURNING id",
 			running, string(run.Document), run.Revision, run.ID, run.Status).Scan(&id)
 		if errors.Is(err, sql.ErrNoRows) {
-			return 0, message.Busy.Errorf("another program has just taken up run %d", run.ID)
+			return 0, errcode.Busy.Errorf("another program has just taken up run %d", run.ID)
 		} else if err == nil {
 			_, err = tx.Exec("UPDATE tasks SET answer = ? WHERE run = ? AND answer = ''", cmp.Or(answer, "resumed"), id)
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // The states of a reject.
@@ -132,7 +132,7 @@ const changeable = " AND state <> 'replayed' AND replay = 0"
 // SetRejectState dismisses rejects or opens them again, and returns how many changed.
 func (s *Store) SetRejectState(q RejectQuery, state string) (changed int64, err error) {
 	if state != StateOpen && state != StateDismissed {
-		return 0, message.WrongUsage.Errorf("a reject can be made open or dismissed, not %q", state)
+		return 0, errcode.WrongUsage.Errorf("a reject can be made open or dismissed, not %q", state)
 	}
 	where, args := q.where()
 	result, err := s.db.Exec("UPDATE rejects SET state = '"+state+"' "+where+changeable+" AND state <> '"+state+"'", args...)

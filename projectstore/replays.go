@@ -4,8 +4,8 @@ import (
 	"database/sql"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // A replay takes its rejects before it starts, and gives them back only once its end is known. So none can load twice.
@@ -25,7 +25,7 @@ func (s *Store) StartReplay(run Run, q RejectQuery) (*Recording, error) {
 		if err := tx.QueryRow("SELECT count(*) FROM runs WHERE (parent = ?1 OR id = ?1) AND status = ?2 AND id <> ?3", q.Run, running, id).Scan(&others); err != nil {
 			return err
 		} else if others > 0 {
-			return message.Busy.Errorf("run %d, or a replay of it, is still running; let that end first", q.Run)
+			return errcode.Busy.Errorf("run %d, or a replay of it, is still running; let that end first", q.Run)
 		}
 		where, args := q.where()
 		_, err := tx.Exec("UPDATE rejects SET replay = ? "+where+" AND replay = 0", append([]any{id}, args...)...)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Run is one recorded run.
@@ -57,7 +57,7 @@ func (s *Store) Runs(script string, limit int) ([]Run, error) {
 func (s *Store) Run(id int64) (Run, error) {
 	runs, err := s.runs("WHERE id = ?", id)
 	if err == nil && len(runs) == 0 {
-		err = message.RunNotFound.Errorf("the project has no run %d; `stevedore runs` lists them", id)
+		err = errcode.RunNotFound.Errorf("the project has no run %d; `stevedore runs` lists them", id)
 	}
 	if err != nil {
 		return Run{}, err

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Revision is one saved version of a script.
@@ -23,7 +23,7 @@ func (s *Store) Scripts() ([]string, error) {
 func (s *Store) Script(name string) (Revision, error) {
 	revisions, err := s.Revisions(name, 1)
 	if err == nil && len(revisions) == 0 {
-		err = message.ScriptNotFound.Errorf("the project has no script %q", name)
+		err = errcode.ScriptNotFound.Errorf("the project has no script %q", name)
 	}
 	if err != nil {
 		return Revision{}, err
@@ -64,7 +64,7 @@ func (s *Store) SaveScript(name string, document []byte) (revision int, err erro
 // RenameScript gives a script another name. Its revisions, runs and watermarks go with it.
 func (s *Store) RenameScript(from, to string) error {
 	if _, err := s.Script(to); err == nil {
-		return message.InvalidScript.Errorf("the project already has a script %q", to)
+		return errcode.InvalidScript.Errorf("the project already has a script %q", to)
 	}
 	err := s.transact(func(tx *sql.Tx) error {
 		return execAll(tx, []any{to, from},

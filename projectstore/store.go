@@ -16,7 +16,7 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Store is an open project file. It is safe for concurrent use.
@@ -39,7 +39,7 @@ func open(path string, create bool) (*Store, error) {
 	s := &Store{path: path}
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist) && !create:
-		return nil, message.FileNotFound.Errorf("there is no project %s", path)
+		return nil, errcode.FileNotFound.Errorf("there is no project %s", path)
 	case err == nil && !info.Mode().IsRegular():
 		return nil, s.foreign()
 	case err == nil:
@@ -114,20 +114,20 @@ func (s *Store) inspect(mode string, mayBeEmpty bool) error {
 	case id != applicationID:
 		return s.foreign()
 	case version > len(migrations):
-		return message.NewerFormat.Errorf("%s has format %d and this program reads up to %d; upgrade Stevedore", s.path, version, len(migrations))
+		return errcode.NewerFormat.Errorf("%s has format %d and this program reads up to %d; upgrade Stevedore", s.path, version, len(migrations))
 	}
 	return nil
 }
 
 func (s *Store) foreign() error {
-	return message.NotAProject.Errorf("%s is not a Stevedore project, so it was left as it is", s.path)
+	return errcode.NotAProject.Errorf("%s is not a Stevedore project, so it was left as it is", s.path)
 }
 
 func (s *Store) failed(err error) error {
-	if err == nil || message.Of(err) != message.Unexpected {
+	if err == nil || errcode.Of(err) != errcode.Unexpected {
 		return err
 	}
-	return message.ProjectFailed.Errorf("cannot use the project %s: %w", s.path, err)
+	return errcode.ProjectFailed.Errorf("cannot use the project %s: %w", s.path, err)
 }
 
 // Path returns the file's absolute path.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 func newStore(t *testing.T) *Store {
@@ -33,7 +33,7 @@ func TestAForeignOrNewerFileIsRefusedUntouched(t *testing.T) {
 	require.NoError(t, newer.exec("PRAGMA user_version = 99"))
 	require.NoError(t, newer.Close())
 
-	for path, kind := range map[string]*message.Kind{text: message.NotAProject, database: message.NotAProject, newer.Path(): message.NewerFormat} {
+	for path, kind := range map[string]*errcode.Kind{text: errcode.NotAProject, database: errcode.NotAProject, newer.Path(): errcode.NewerFormat} {
 		before, err := os.ReadFile(path)
 		require.NoError(t, err)
 		_, err = OpenOrCreate(path)

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Task is a question on which a run waits.
@@ -42,11 +42,11 @@ func (r *Recording) Claim(key string, again bool) error {
 		switch {
 		case err != nil, holder == r.ID:
 		case status == waiting:
-			err = message.Busy.Errorf("run %d waits for a decision, and blocks new runs; answer task %d first", holder, task)
+			err = errcode.Busy.Errorf("run %d waits for a decision, and blocks new runs; answer task %d first", holder, task)
 		case status == running:
-			err = message.Busy.Errorf("run %d is still at it; let that end first", holder)
+			err = errcode.Busy.Errorf("run %d is still at it; let that end first", holder)
 		case again:
-			err = message.NotResumable.Errorf("run %d has done this work since, so this run cannot go on", holder)
+			err = errcode.NotResumable.Errorf("run %d has done this work since, so this run cannot go on", holder)
 		}
 		if err == nil {
 			r.takenFrom = holder

@@ -3,7 +3,7 @@ package projectstore
 import (
 	"database/sql"
 
-	"stevedore/internal/history"
+	"stevedore/internal/incremental/history"
 )
 
 // This file records which tables each run wrote, so that an older run's rows never follow a newer one's.

@@ -13,7 +13,7 @@ import (
 	_ "github.com/mattn/go-sqlite3"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testbinary"
+	"stevedore/internal/testkit/testbinary"
 	"stevedore/internal/workspace"
 )
 

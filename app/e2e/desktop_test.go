@@ -20,8 +20,8 @@ import (
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/app/internal/screen"
-	"stevedore/internal/atomicfile"
+	"stevedore/app/internal/uitest/screen"
+	"stevedore/internal/base/atomicfile"
 )
 
 // patience bounds every wait. It is long, so that only a fault ends one, never a slow machine.

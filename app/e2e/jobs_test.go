@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
 
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/testpg"
 )
 
 // These are four everyday jobs, done as a new user would do them.

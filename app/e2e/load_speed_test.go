@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testorders"
+	"stevedore/internal/testkit/testorders"
 )
 
 // BenchmarkRunWithTheWindowOpen sets a run that the designer shows beside the same run from the command line.

@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/base/atomicfile"
 )
 
 var (

@@ -10,10 +10,10 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/locale"
 )
 
 // This file turns one cell into one value.
@@ -53,7 +53,7 @@ func withoutNUL(text []byte) []byte {
 }
 
 // addTo is told whether the cell's format could have stored a number as one.
-func (b *blanks) addTo(profile *spelling.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
+func (b *blanks) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
 	text := cell.Text
 	if b.stripNUL {
 		text = withoutNUL(text)
@@ -75,7 +75,7 @@ func (b *blanks) addTo(profile *spelling.Profile, cell *formats.Cell, line int64
 type converter struct {
 	blanks
 	rules
-	parser  spelling.Parser
+	parser  locale.Parser
 	respell respeller
 	check   connectors.Check // of the table's column, which may count its length in bytes
 	changes *changes
@@ -91,13 +91,13 @@ type converter struct {
 
 func (r *reader) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
 	own, options := r.columnOptions(i), r.spellingsOf(i, &family{})
-	c = converter{blanks: r.blanksOf(i), rules: r.or(own.rules), parser: spelling.Parser{Options: options}, changes: counts}
+	c = converter{blanks: r.blanksOf(i), rules: r.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
 	}
 	c.respell, err = respellerOf(own.Format, as)
 	if err != nil {
-		return c, &components.PropertyError{Property: "columns", Item: r.listed[i], Err: message.InvalidProperty.Errorf("%w", err)}
+		return c, &components.PropertyError{Property: "columns", Item: r.listed[i], Err: errcode.InvalidProperty.Errorf("%w", err)}
 	}
 	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
@@ -109,7 +109,7 @@ func (r *reader) newConverter(i int, as record.Type, counts *changes) (c convert
 }
 
 // spellAs has the converter read a column as one family of files spells it.
-func (c *converter) spellAs(f *family, column int, whole func() spelling.Habits) {
+func (c *converter) spellAs(f *family, column int, whole func() locale.Habits) {
 	c.parser.CommaLikely, c.parser.Sample, c.parser.Whole = f.commaLikely, f.sample[column], whole
 }
 
@@ -122,7 +122,7 @@ func (c *converter) startOn(file *cutting, column int, marksUnset bool) {
 }
 
 // spellingsOf returns what is settled about one column's spellings.
-func (r *reader) spellingsOf(i int, f *family) spelling.Options {
+func (r *reader) spellingsOf(i int, f *family) locale.Options {
 	own, options := r.columnOptions(i), r.spellings
 	options.DecimalMark = cmp.Or(markByFormat[own.Format], options.DecimalMark)
 	options.IsNumber = own.Type != nil || markByFormat[own.Format] != 0
@@ -150,7 +150,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 	}
 	if cell.Form == formats.Hex && kind != record.Binary {
 		if text, _ = hex.AppendDecode(nil, text[len(`\x`):]); !utf8.Valid(text) {
-			return message.InvalidEncoding.Errorf("is stored as bytes that are not UTF-8; read it as binary")
+			return errcode.InvalidEncoding.Errorf("is stored as bytes that are not UTF-8; read it as binary")
 		}
 	}
 	if c.StripNUL {
@@ -244,7 +244,7 @@ func (c *converter) longestFit(values *record.Column, text []byte) []byte {
 		if err == nil && c.check != nil {
 			err = c.check(values, row)
 		}
-		return message.TooLong.Is(err)
+		return errcode.TooLong.Is(err)
 	}
 	if !tooLong(len(text)) {
 		return text

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/wildcard"
+	"stevedore/internal/base/wildcard"
 )
 
 // This file settles which columns Read file gives, and where each file has them.
@@ -99,7 +99,7 @@ func (r *reader) findCells(s *source, columns record.Schema, kept []int) ([]int,
 	for i, field := range columns {
 		all[i] = own.Index(field.Name)
 		if all[i] < 0 || len(own) != len(columns) || taken[all[i]] {
-			return nil, message.FileLayout.Errorf("%s has the columns %s, but %s has %s; read it with another node",
+			return nil, errcode.FileLayout.Errorf("%s has the columns %s, but %s has %s; read it with another node",
 				s.name, strings.Join(own.Names(), ", "), first.name, strings.Join(columns.Names(), ", "))
 		}
 		taken[all[i]] = true
@@ -114,7 +114,7 @@ func (r *reader) findCells(s *source, columns record.Schema, kept []int) ([]int,
 // folderValues returns what a file's folders give the columns that come from folders.
 func (r *reader) folderValues(s *source, all, columns record.Schema) (values []*string, err error) {
 	errOther := func(key string) error {
-		return message.FileLayout.Errorf("only one of %s and %s lies in a folder named %s=…, which gives a column; read them with two nodes", r.sources[0].name, s.name, key)
+		return errcode.FileLayout.Errorf("only one of %s and %s lies in a folder named %s=…, which gives a column; read them with two nodes", r.sources[0].name, s.name, key)
 	}
 	keys := make(record.Schema, len(s.partitions))
 	for i, partition := range s.partitions {

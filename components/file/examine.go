@@ -8,8 +8,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/locale"
 	"stevedore/internal/formats/profile"
-	"stevedore/internal/formats/spelling"
 )
 
 // FirstLines returns the start of the first file. A long line is cut, and bad bytes show as U+FFFD.
@@ -56,7 +56,7 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 
 // Profile describes the columns over the first rows or, with a limit of 0, over all.
 func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile, err error) {
-	studies, spellings := make([]*profile.Study, len(r.schema)), make([]*spelling.Profile, len(r.schema))
+	studies, spellings := make([]*profile.Study, len(r.schema)), make([]*locale.Profile, len(r.schema))
 	for i, field := range r.schema {
 		studies[i] = profile.NewStudy(field)
 		spellings[i] = &studies[i].Spellings
@@ -87,7 +87,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 				c.respell, c.plain, c.parser.IsNumber = nil, false, true // as it would be once the fix is applied
 			}
 			f := seen
-			whole := func() spelling.Habits { return f.sample[i] }
+			whole := func() locale.Habits { return f.sample[i] }
 			return func(values *record.Column, cell *formats.Cell, raw []byte) error {
 				if len(r.families) > 1 {
 					f = current.family

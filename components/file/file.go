@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Specs returns the family's components.
@@ -19,7 +19,7 @@ var storeProperty = components.Property{
 func inStore(path string) bool { return strings.Contains(path, "://") }
 
 func faultIn(property, format string, args ...any) error {
-	return &components.PropertyError{Property: property, Err: message.InvalidProperty.Errorf(format, args...)}
+	return &components.PropertyError{Property: property, Err: errcode.InvalidProperty.Errorf(format, args...)}
 }
 
 var delimiterNames = map[string]string{`\t`: "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}

@@ -13,8 +13,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats/delimited"
-	"stevedore/internal/formats/output"
-	"stevedore/internal/testvalues"
+	"stevedore/internal/formats/writers"
+	"stevedore/internal/testkit/testvalues"
 )
 
 func TestWriteThenRead(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWriteThenRead(t *testing.T) {
 	for _, name := range []string{"f.csv", "f.tsv.gz", "f.psv.zst", "f.jsonl", "f.json", "f.xlsx", "f.parquet"} {
 		t.Run(name, func(t *testing.T) {
 			f := newFolder(t)
-			format, err := output.FormatOf(name)
+			format, err := writers.FormatOf(name)
 			require.NoError(t, err)
 			rapid.Check(t, func(t *rapid.T) {
 				schema, columns := testvalues.Schema(rapid.SliceOfN(rapid.SampledFrom(types), 1, 8).Draw(t, "types")), []string{}
@@ -31,7 +31,7 @@ func TestWriteThenRead(t *testing.T) {
 				}
 				batch := testvalues.Batch(schema, 0, 6).Draw(t, "rows")
 				var file strings.Builder
-				writer, err := output.NewWriter(&file, name, format, schema, delimited.WriteOptions{Header: true, BOM: len(schema)%2 == 0})
+				writer, err := writers.NewWriter(&file, name, format, schema, delimited.WriteOptions{Header: true, BOM: len(schema)%2 == 0})
 				require.NoError(t, err)
 				require.NoError(t, writer.Write(batch, func(_, _ int, reason error) error { return reason }))
 				require.NoError(t, writer.Close())

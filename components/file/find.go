@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/wildcard"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
-	"stevedore/internal/wildcard"
 )
 
 // findSources returns the files that a path names, in order.
@@ -44,9 +44,9 @@ func findFiles(ctx context.Context, node components.Node, pattern string, option
 	parsed := wildcard.Parse(filepath.ToSlash(pattern))
 	files, err := parsed.FindContext(ctx, node.Path(parsed.Root))
 	if err != nil {
-		return nil, message.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
+		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
 	} else if len(files) == 0 {
-		return nil, message.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
+		return nil, errcode.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
 	}
 	return newSources(ctx, node, parsed.Root, files)
 }
@@ -71,7 +71,7 @@ func newSources(ctx context.Context, node components.Node, root string, files []
 func findInFolder(ctx context.Context, node components.Node, folder string, options *readOptions) ([]*source, error) {
 	all, err := wildcard.Parse("**").FindContext(ctx, node.Path(folder))
 	if err != nil {
-		return nil, message.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
+		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
 	}
 	var files []wildcard.File
 	for _, file := range all {
@@ -83,23 +83,23 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 		case inSubfolder:
 			return nil, errSubfolder(filepath.ToSlash(filepath.Clean(folder))+"/", name)
 		case !isData:
-			return nil, message.FileLayout.Errorf("%s may be data, but its ending names no format; set format to read it too, or name the files with a wildcard, such as %s",
+			return nil, errcode.FileLayout.Errorf("%s may be data, but its ending names no format; set format to read it too, or name the files with a wildcard, such as %s",
 				name, filepath.Join(folder, "*.csv"))
 		default:
 			files = append(files, file)
 		}
 	}
 	if len(files) == 0 {
-		return nil, message.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", node.Path(folder))
+		return nil, errcode.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", node.Path(folder))
 	}
 	return newSources(ctx, node, folder, files)
 }
 
 // errSubfolder takes a folder that ends in a slash.
 func errSubfolder(folder, file string) error {
-	return message.WithAnswers(
-		message.FileLayout.Errorf("the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder),
-		message.Setting("Read the subfolders too", "path", folder+"**"), message.Setting("Leave the subfolders out", "path", folder+"*"))
+	return errcode.WithAnswers(
+		errcode.FileLayout.Errorf("the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder),
+		errcode.Setting("Read the subfolders too", "path", folder+"**"), errcode.Setting("Leave the subfolders out", "path", folder+"*"))
 }
 
 func newSource(name, path string) (*source, error) {
@@ -107,11 +107,11 @@ func newSource(name, path string) (*source, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, message.FileNotFound.Errorf("the file %s does not exist; check the path", path)
+		return nil, errcode.FileNotFound.Errorf("the file %s does not exist; check the path", path)
 	case err != nil:
 		return nil, s.explain(err)
 	case !info.Mode().IsRegular():
-		return nil, message.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
+		return nil, errcode.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
 	s.local = &localFile{path: path, found: stampOf(info)}
 	s.size, s.open = info.Size(), s.local.open

@@ -10,7 +10,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 type folder struct {

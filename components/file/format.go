@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/base/decimal"
 	"stevedore/internal/expr"
-	"stevedore/internal/expr/decimal"
-	"stevedore/internal/formats/workbook"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/xlsx"
 )
 
 // This file is a column's explicit format.
@@ -55,7 +55,7 @@ func booleanWords(format string) (respeller, error) {
 	return func(text []byte) ([]byte, error) {
 		isYes := bytes.EqualFold(text, yes)
 		if !isYes && !bytes.EqualFold(text, no) {
-			return nil, message.InvalidBoolean.Errorf("is neither %s nor %s", yes, no)
+			return nil, errcode.InvalidBoolean.Errorf("is neither %s nor %s", yes, no)
 		}
 		return strconv.AppendBool(nil, isYes), nil
 	}, nil
@@ -63,9 +63,9 @@ func booleanWords(format string) (respeller, error) {
 
 func excelSerial(text []byte) ([]byte, error) {
 	serial, err := strconv.ParseFloat(strings.Replace(string(text), ",", ".", 1), 64)
-	moment, ok := workbook.MomentOf(serial, false)
+	moment, ok := xlsx.MomentOf(serial, false)
 	if err != nil || !ok {
-		return nil, message.InvalidDate.Errorf("is not the number of a day in Excel, such as 46053")
+		return nil, errcode.InvalidDate.Errorf("is not the number of a day in Excel, such as 46053")
 	}
 	return moment.AppendFormat(nil, isoWallClock), nil
 }
@@ -76,12 +76,12 @@ func sinceEpoch(places int, asInstant bool) respeller {
 		const nanoPlaces, pastYear9999 = 9, 3e11
 		seconds, err := record.ParseValue(fmt.Sprintf("%se-%d", text, places), record.Type{Kind: record.Decimal, Precision: 30, Scale: nanoPlaces})
 		if err != nil {
-			return nil, message.InvalidDate.Errorf("is not a count of time since 1970")
+			return nil, errcode.InvalidDate.Errorf("is not a count of time since 1970")
 		}
 		floor := decimal.AppendRounded(nil, []byte(seconds.Text), 0, decimal.Floor)
 		whole, err := strconv.ParseInt(string(floor), 10, 64)
 		if err != nil || whole > pastYear9999 || whole < -pastYear9999 {
-			return nil, message.OutOfRange.Errorf("is outside the years 1 to 9999; check the format's unit")
+			return nil, errcode.OutOfRange.Errorf("is outside the years 1 to 9999; check the format's unit")
 		}
 		nanos, _ := decimal.Parse([]byte(seconds.Text)).Add(decimal.FromInt(-whole)).Coefficient(nanoPlaces) // less than a second
 		iso := time.Unix(whole, nanos).UTC().AppendFormat(nil, isoWallClock)
@@ -104,7 +104,7 @@ func byCodes(format string, timeOnly bool) (respeller, error) {
 	return func(text []byte) ([]byte, error) {
 		wallClock, offset, err := parsed.Read(append(lead[:len(lead):len(lead)], text...))
 		if err != nil {
-			return nil, message.InvalidDate.Errorf("is not a real date or time in the format %s", format)
+			return nil, errcode.InvalidDate.Errorf("is not a real date or time in the format %s", format)
 		}
 		return time.UnixMicro(wallClock-offset).In(time.FixedZone("", int(offset/1e6))).AppendFormat(nil, layout), nil
 	}, err

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 // This file makes one set of columns from the keys of all the JSON files.
@@ -35,10 +35,10 @@ func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
 	found := len(keys)
 	keys = r.withListedKeys(keys, wanted)
 	if found > 0 && len(keys) > found {
-		privileged.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
+		builtinapi.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
 	}
 	if len(keys) == 0 {
-		return message.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
+		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
 	}
 	for _, s := range files {
 		s.Names, s.cutting.JSON.Keys, s.cutting.JSON.Aliases = keys, keys, aliases
@@ -88,7 +88,7 @@ func (r *reader) checkKeysOverlap(node components.Node, files []*source, keys []
 			}
 		}
 		if options := r.heading(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
-			return message.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
+			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
 		}
 		maps.Copy(earlier, own)

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // This file names a file that is of another kind than its format.
@@ -64,7 +64,7 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 		return checkStart(bytes.TrimPrefix(start, []byte("\uFEFF")), format, byEnding)
 	})
 	if ending := formats.NamingOf(s.name).Ending; err == nil && byEnding && slices.Contains(otherEndings, ending) {
-		err = message.FileLayout.Errorf("%s files cannot be read; unpack it or save it as CSV or .xlsx, or set format if it is one of those already", ending)
+		err = errcode.FileLayout.Errorf("%s files cannot be read; unpack it or save it as CSV or .xlsx, or set format if it is one of those already", ending)
 	}
 	return decoded, err
 }
@@ -86,9 +86,9 @@ func checkStart(start []byte, format string, byEnding bool) error {
 	if i < 0 || kinds[i].format == format || kinds[i].format == formats.JSON && !byEnding { // JSON is text, and may be read as such on purpose
 		return nil
 	}
-	err := message.FileLayout.Errorf("it is %s", kinds[i].what)
+	err := errcode.FileLayout.Errorf("it is %s", kinds[i].what)
 	if kinds[i].format == "" {
 		return err
 	}
-	return message.WithAnswers(err, message.Setting("Read it as "+kinds[i].format, "format", kinds[i].format))
+	return errcode.WithAnswers(err, errcode.Setting("Read it as "+kinds[i].format, "format", kinds[i].format))
 }

@@ -10,10 +10,10 @@ import (
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/fixedwidth"
-	"stevedore/internal/formats/heading"
+	"stevedore/internal/formats/headerline"
 	"stevedore/internal/formats/jsonl"
 	"stevedore/internal/formats/parquetfile"
-	"stevedore/internal/formats/workbook"
+	"stevedore/internal/formats/xlsx"
 )
 
 // This file hands each source to its format.
@@ -47,8 +47,8 @@ func (r *reader) findLayout(ctx context.Context, s *source, designing bool) erro
 	return r.findDelimited(ctx, s, decoded)
 }
 
-func (r *reader) heading() heading.Options {
-	return heading.Options{
+func (r *reader) heading() headerline.Options {
+	return headerline.Options{
 		Header: r.Header, SkipLines: r.SkipLines, HeaderLines: r.HeaderLines, KeepBlankRows: r.KeepBlankRows, PadShortRows: r.PadShortRows,
 		IsColumn: func(name string) bool { return len(r.known) > 0 && r.known[nameKey(name)] },
 	}
@@ -138,9 +138,9 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 
 func (r *reader) findSheet(ctx context.Context, s *source) error {
 	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
-		options := workbook.Options{Options: r.heading(), Sheet: r.Sheet, FillMerged: r.FillMerged, MergedAsNull: r.MergedAsNull || r.showsAll, AnySheet: r.showsAll}
+		options := xlsx.Options{Options: r.heading(), Sheet: r.Sheet, FillMerged: r.FillMerged, MergedAsNull: r.MergedAsNull || r.showsAll, AnySheet: r.showsAll}
 		options.Stopped = ctx.Err
-		layout, err := workbook.FindLayout(contents, size, options)
+		layout, err := xlsx.FindLayout(contents, size, options)
 		if err == nil {
 			s.Head = layout.Head
 			s.readByAccess(layout.NewReader)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // layouts are tables with more than their rows. A | separates cells, and each is read as delimited text, fixed width and a workbook.
@@ -112,14 +112,14 @@ func TestEveryAnswerToAStopIsAPropertyThatCanBeSet(t *testing.T) {
 		t.Run(e.name, func(t *testing.T) {
 			eachFormat(t, e.text, func(f folder, name, members string) {
 				_, stop := f.preview(name, members)
-				require.NotEmpty(f.t, message.AnswersOf(stop))
-				for _, answer := range message.AnswersOf(stop) {
+				require.NotEmpty(f.t, errcode.AnswersOf(stop))
+				for _, answer := range errcode.AnswersOf(stop) {
 					answered := members
 					for property, value := range answer.Properties {
 						answered = joined(answered, fmt.Sprintf("%q: %q", property, value))
 					}
 					if _, err := f.preview(name, answered); err != nil {
-						require.True(f.t, message.FileLayout.Is(err), "%s: %v", answer.Label, err)
+						require.True(f.t, errcode.FileLayout.Is(err), "%s: %v", answer.Label, err)
 						require.NotEqual(f.t, stop.Error(), err.Error(), "%s settles nothing", answer.Label)
 					}
 				}

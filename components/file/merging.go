@@ -9,9 +9,9 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/extsort"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
+	"stevedore/internal/spill/extsort"
 )
 
 // This file keeps a proposed type from making two different texts equal, as decimal would 1.1 and 1.10.
@@ -75,7 +75,7 @@ func (r *reader) addSpellings(ctx context.Context, sorter *extsort.Sorter, f *fa
 		if err != nil {
 			return false, err
 		}
-		converters[at].spellAs(f, i, func() spelling.Habits { return f.sample[i] })
+		converters[at].spellAs(f, i, func() locale.Habits { return f.sample[i] })
 	}
 	var key []byte
 	return eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {

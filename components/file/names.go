@@ -10,9 +10,9 @@ import (
 	"unicode"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 // This file gives the columns the names under which they go out.
@@ -81,7 +81,7 @@ func (r *reader) findColumn(schema record.Schema, name string) int {
 }
 
 func errNoColumn(property string, item int, input, name string, schema record.Schema) error {
-	return &components.PropertyError{Property: property, Item: item, Err: message.UnknownColumn.Errorf(
+	return &components.PropertyError{Property: property, Item: item, Err: errcode.UnknownColumn.Errorf(
 		"%s has no column %q; it has %s", input, name, strings.Join(schema.Names(), ", "))}
 }
 
@@ -130,7 +130,7 @@ func (r *reader) finalNames(own, wanted record.Schema) (record.Schema, error) {
 }
 
 // distinct numbers the names that are alike. It goes by the columns' own names and not their order, which may change from night to night.
-func distinct(names []string, own, wanted record.Schema, rules privileged.Naming, tidied bool) record.Schema {
+func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming, tidied bool) record.Schema {
 	fold := func(name string) string {
 		if rules.IgnoresCase {
 			return strings.ToLower(name)

@@ -7,9 +7,9 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
-	"stevedore/internal/download"
-	"stevedore/internal/message"
-	"stevedore/internal/wildcard"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/wildcard"
+	"stevedore/internal/spill/download"
 )
 
 // storedFile is one version of an object in a store.
@@ -51,7 +51,7 @@ func findObjects(ctx context.Context, cache *download.Cache, path string) (sourc
 		sources = append(sources, storedSource(ctx, cache, match))
 	}
 	if len(sources) == 0 {
-		return nil, message.FileNotFound.Errorf("no object matches %s; check the bucket and the key", path)
+		return nil, errcode.FileNotFound.Errorf("no object matches %s; check the bucket and the key", path)
 	}
 	return sources, nil
 }

@@ -12,7 +12,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // rules is the changes to values that the user allows, for one column or for all.
@@ -87,7 +87,7 @@ type settings struct {
 	dialect   delimited.Dialect
 	widths    []int
 	encoding  encoding.Encoding // nil for UTF-8, so that bad bytes reach the error data as they are
-	spellings spelling.Options
+	spellings locale.Options
 }
 
 func (o *readOptions) check() (s settings, err error) {
@@ -156,9 +156,9 @@ func (o *readOptions) character(property, typed string) (byte, error) {
 	return typed[0], nil
 }
 
-func (o *readOptions) spelling() (options spelling.Options, err error) {
+func (o *readOptions) spelling() (options locale.Options, err error) {
 	if o.DateOrder != auto {
-		options.DateOrder = spelling.DateOrder(o.DateOrder)
+		options.DateOrder = locale.DateOrder(o.DateOrder)
 	}
 	if o.DecimalMark != auto {
 		options.DecimalMark = o.DecimalMark[0]

@@ -10,10 +10,10 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/download"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/privileged"
+	"stevedore/internal/formats/locale"
+	"stevedore/internal/spill/download"
 )
 
 type reader struct {
@@ -25,7 +25,7 @@ type reader struct {
 	sources    []*source
 	caches     []*download.Cache // that it must close
 	known      map[string]bool   // by nameKey
-	naming     privileged.Naming
+	naming     builtinapi.Naming
 	schema     record.Schema
 	ownColumns record.Schema // the same columns, as the file names them
 	listed     []int         // each column's item in Columns, from 1; 0 if it has none
@@ -55,7 +55,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		r.sources = append(r.sources, found...)
 	}
 	wanted := connectors.SchemaOf(node.Wanted())
-	r.known, r.naming = r.knownNames(wanted), privileged.Of(node).Naming()
+	r.known, r.naming = r.knownNames(wanted), builtinapi.Of(node).Naming()
 	for _, s := range r.sources {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -82,7 +82,7 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 		return nil, &components.PropertyError{Property: "path", Err: err}
 	}
 	for _, s := range found {
-		if chosen, ok := node.(privileged.Partitioned); ok {
+		if chosen, ok := node.(builtinapi.Partitioned); ok {
 			s.partitions = chosen.Partitions()
 		}
 		if s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto); s.compression == auto {
@@ -155,7 +155,7 @@ func (r *reader) startOn(ctx context.Context, file *cutting, f *family) {
 	for i := range r.converters {
 		r.converters[i].startOn(file, i, r.MissingKeys == keepMissing)
 		if f != r.family {
-			r.converters[i].spellAs(f, i, func() spelling.Habits { return r.wholeHabits(ctx, f, i) })
+			r.converters[i].spellAs(f, i, func() locale.Habits { return r.wholeHabits(ctx, f, i) })
 		}
 	}
 	r.family = f

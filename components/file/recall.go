@@ -8,10 +8,10 @@ import (
 	"iter"
 	"slices"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
 )
 
 // mostRecalled bounds the files that are held open.
@@ -27,7 +27,7 @@ type recall struct {
 }
 
 // OpenRecall offers only what is quick to read twice: delimited files on this machine.
-func (r *reader) OpenRecall() privileged.Recall {
+func (r *reader) OpenRecall() builtinapi.Recall {
 	isQuick := func(s *source) bool { return s.local != nil && s.cutting.Delimited != nil }
 	if len(r.sources) > mostRecalled || slices.ContainsFunc(r.sources, func(s *source) bool { return !isQuick(s) || !s.local.pin() }) {
 		return nil
@@ -110,7 +110,7 @@ func (o offer) Block(block *formats.Block) (err error) {
 func (offer) End() error { return nil }
 
 func (s *source) changed() error {
-	return message.FileChanged.Errorf("%s was overwritten during the load, so the rows that the server rejected cannot be kept, and nothing was committed; "+
+	return errcode.FileChanged.Errorf("%s was overwritten during the load, so the rows that the server rejected cannot be kept, and nothing was committed; "+
 		"run it again once the file is complete", s.name)
 }
 

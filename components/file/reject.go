@@ -7,13 +7,13 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/fixedwidth"
 	"stevedore/internal/formats/jsonl"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/locale"
 )
 
 // cutting is how the raw text of one file's rows falls into the columns. One of the shapes is set.
@@ -59,8 +59,8 @@ func (c *cutting) cutter() formats.Cutter {
 type rejectLayout struct {
 	cutting
 	// What the file told about spellings, by column.
-	Habits      map[int]spelling.Habits `json:",omitempty"`
-	CommaLikely bool                    `json:",omitempty"`
+	Habits      map[int]locale.Habits `json:",omitempty"`
+	CommaLikely bool                  `json:",omitempty"`
 
 	// Broken has the text of each cell that only stands for a missing value, such as #N/A.
 	Broken map[int]string `json:",omitempty"`
@@ -83,12 +83,12 @@ type notedLayout struct {
 
 func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
 	if r.noted == nil || r.noted.of != c {
-		layout, known := rejectLayout{cutting: *c, Habits: map[int]spelling.Habits{}, CommaLikely: r.family.commaLikely}, r.family.whole
+		layout, known := rejectLayout{cutting: *c, Habits: map[int]locale.Habits{}, CommaLikely: r.family.commaLikely}, r.family.whole
 		if known == nil { // the rows past the sample may have decimal commas
 			known, layout.CommaLikely = r.family.sample, true
 		}
 		for i, habits := range known {
-			if habits != (spelling.Habits{}) {
+			if habits != (locale.Habits{}) {
 				layout.Habits[i] = habits
 			}
 		}
@@ -131,7 +131,7 @@ func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin,
 		cell := c.cell(row, column)
 		reject.Field, reject.Value, reject.Mark = r.schema[column].Name, string(cell.Text), [2]int{cell.Start, cell.End}
 	}
-	if row.Fault == nil || message.UnreadableCell.Is(row.Fault) && utf8.Valid(row.Raw) {
+	if row.Fault == nil || errcode.UnreadableCell.Is(row.Fault) && utf8.Valid(row.Raw) {
 		reject.Row, reject.AsWritten = r.valuesOf(batch, c, row)
 	}
 	reject.Layout = r.layoutOf(c, row) // last, since parsing may have learned the habits

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // report is a random table, with what a person or a program might put around it.
@@ -171,7 +171,7 @@ func (r report) readsBack(t *rapid.T, f folder) bool {
 	t.Log(r.text())
 	got, err := f.preview("in.csv", "")
 	if err != nil || len(got.Rejects) > 0 {
-		require.True(t, err == nil || message.FileLayout.Is(err), err)
+		require.True(t, err == nil || errcode.FileLayout.Is(err), err)
 		t.Log(err, got.Rejects)
 		return false
 	}

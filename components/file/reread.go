@@ -12,11 +12,11 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/formats/locale"
 )
 
 // replay is what Read file keeps from one reject that it reads again to the next.
@@ -34,7 +34,7 @@ func (r *reader) Reschema(node components.Node, then record.Schema) (_ record.Sc
 	}
 	r.schema, r.replay = slices.Clone(then), &replay{node: node, then: then}
 	if r.TidyNames {
-		r.naming = privileged.Of(node).Naming()
+		r.naming = builtinapi.Of(node).Naming()
 	}
 	if _, err := r.typeColumns(connectors.SchemaOf(node.Wanted()), "the error data"); err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (r *reader) Reread(node components.Node, batch *record.Batch, reject record
 	}
 	layout, err := r.adoptLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.schema) {
-		return message.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
+		return errcode.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
 	}
 	defer r.setVariables(node)
 	row := layout.cutAgain(reject.Raw, r.settings)
@@ -84,7 +84,7 @@ func (r *reader) adoptLayout(text string) (*rejectLayout, error) {
 	} else if l.Fixed != nil && len(r.widths) == len(l.Fixed.Widths) {
 		l.Fixed.Widths, l.Fixed.Ragged = r.widths, l.Fixed.Ragged || r.PadShortRows
 	}
-	habits := make([]spelling.Habits, len(r.schema))
+	habits := make([]locale.Habits, len(r.schema))
 	for i := range habits {
 		habits[i] = l.Habits[i]
 	}
@@ -93,7 +93,7 @@ func (r *reader) adoptLayout(text string) (*rejectLayout, error) {
 	return l, nil
 }
 
-var errStillBroken = message.UnreadableCell.Errorf("stands for a cell that held no value; type one in its place")
+var errStillBroken = errcode.UnreadableCell.Errorf("stands for a cell that held no value; type one in its place")
 
 // cutAgain cuts the raw text as error data shows it, perhaps corrected.
 func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
@@ -124,7 +124,7 @@ func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
 // rereadValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted, and what was stored as a number.
 func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
 	layout, before := r.replay.layout, r.changes
-	isCut := original.Fault == nil || message.UnreadableCell.Is(original.Fault)
+	isCut := original.Fault == nil || errcode.UnreadableCell.Is(original.Fault)
 	reject.Row, reject.AsWritten, reject.Raw = slices.Clone(reject.Row), slices.Clone(reject.AsWritten), string(original.Raw)
 	var fault error
 	for i := range r.schema {
@@ -183,7 +183,7 @@ func checkTypedNumber(typed string, read record.Value) error {
 	_, fraction, _ := strings.Cut(typed, ".")
 	digits, _, _ := strings.Cut(read.Text, ".")
 	if (kind == record.Integer || kind == record.Decimal || kind == record.Float) && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
-		return message.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s", digits, strings.Replace(typed, ".", ",", 1))
+		return errcode.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s", digits, strings.Replace(typed, ".", ",", 1))
 	}
 	return nil
 }

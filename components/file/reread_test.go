@@ -14,8 +14,8 @@ import (
 	"stevedore/components"
 	"stevedore/components/file"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // replayNode is as much of a node as reading rejects again may use.
@@ -30,7 +30,7 @@ func (*replayNode) SetVariable(string, record.Value) {}
 func (n *replayNode) Log(_ slog.Level, text string)  { n.log += text }
 
 func (n *replayNode) Reject(reject record.Reject, reason error) error {
-	reject.Code = message.Of(reason).Name
+	reject.Code = errcode.Of(reason).Name
 	n.rejects = append(n.rejects, reject)
 	return nil
 }

@@ -17,10 +17,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/wildcard"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/extrarows"
-	"stevedore/internal/message"
-	"stevedore/internal/wildcard"
 )
 
 // source is one file of the input.
@@ -98,12 +98,12 @@ func (s *source) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case message.Of(err) != message.Unexpected:
+	case errcode.Of(err) != errcode.Unexpected:
 		return fmt.Errorf("%s: %w", s.name, err)
 	case s.compression == formats.Gzip, s.compression == formats.Zstd:
-		return message.FileUnreadable.Errorf("cannot read %s as %s: %w", s.name, s.compression, err)
+		return errcode.FileUnreadable.Errorf("cannot read %s as %s: %w", s.name, s.compression, err)
 	}
-	return message.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
+	return errcode.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
 }
 
 // withFile lends the file as it is stored, and then checks that it is still the one that was found.
@@ -239,7 +239,7 @@ func spool(contents io.Reader) (spooled, error) {
 }
 
 func spoolFailed(cause error) error {
-	return message.SpillFailed.Errorf("cannot keep a copy in the temporary folder (set TMPDIR to use another): %s", cause.Error())
+	return errcode.SpillFailed.Errorf("cannot keep a copy in the temporary folder (set TMPDIR to use another): %s", cause.Error())
 }
 
 func (s spooled) discard() {

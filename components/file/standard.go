@@ -10,7 +10,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // standardStream is the path of standard input and output.
@@ -28,9 +28,9 @@ var inputCopies sync.Map // by *os.File
 func standardInput(ctx context.Context, node components.Node) (*source, error) {
 	in, s := os.Stdin, &source{name: "standard input"}
 	if _, begun := inputCopies.Load(in); !begun && node.Designing() {
-		return nil, message.FileUnreadable.Errorf("standard input is read only when the script runs")
+		return nil, errcode.FileUnreadable.Errorf("standard input is read only when the script runs")
 	} else if term.IsTerminal(int(in.Fd())) {
-		return nil, message.FileUnreadable.Errorf("standard input is a terminal; pipe the data in, or name a file")
+		return nil, errcode.FileUnreadable.Errorf("standard input is a terminal; pipe the data in, or name a file")
 	}
 	entry, begun := inputCopies.LoadOrStore(in, &inputCopy{done: make(chan struct{})})
 	copied := entry.(*inputCopy)
@@ -59,7 +59,7 @@ type standardOutput struct{ connectors.Store }
 
 func (standardOutput) Put(_ context.Context, _ string, contents io.Reader) error {
 	if _, err := io.Copy(os.Stdout, contents); err != nil {
-		return message.FileUnwritable.Errorf("cannot write to standard output: %w", err)
+		return errcode.FileUnwritable.Errorf("cannot write to standard output: %w", err)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // This file learns from the input how its values are spelled.
@@ -18,7 +18,7 @@ import (
 type family struct {
 	sources       []*source
 	commaLikely   bool
-	sample, whole []spelling.Habits // by column; whole is nil until it is known
+	sample, whole []locale.Habits // by column; whole is nil until it is known
 }
 
 func (r *reader) findFamilies() {
@@ -30,7 +30,7 @@ func (r *reader) findFamilies() {
 		}
 		layout := strconv.Quote(delimiter) + strconv.FormatBool(s.storesNumbers()) + strings.Join(s.Names, "\x00")
 		if byLayout[layout] == nil {
-			byLayout[layout] = &family{commaLikely: delimiter == ";", sample: make([]spelling.Habits, len(r.schema))}
+			byLayout[layout] = &family{commaLikely: delimiter == ";", sample: make([]locale.Habits, len(r.schema))}
 			r.families = append(r.families, byLayout[layout])
 		}
 		s.family = byLayout[layout]
@@ -43,9 +43,9 @@ func (r *reader) findFamilies() {
 const sampleRows, sampleBytes = 5000, 8 << 20
 
 // surveyAll gives each family its sample, and returns the profiles of its columns.
-func (r *reader) surveyAll(ctx context.Context, limit int, sampleIsEnough bool) (map[*family][]*spelling.Profile, error) {
+func (r *reader) surveyAll(ctx context.Context, limit int, sampleIsEnough bool) (map[*family][]*locale.Profile, error) {
 	r.findFamilies()
-	all := map[*family][]*spelling.Profile{}
+	all := map[*family][]*locale.Profile{}
 	for _, f := range r.families {
 		profiles, complete, err := r.survey(ctx, f, limit)
 		if err != nil {
@@ -59,9 +59,9 @@ func (r *reader) surveyAll(ctx context.Context, limit int, sampleIsEnough bool) 
 	return all, nil
 }
 
-func (f *family) learn(profiles []*spelling.Profile) []spelling.Habits {
-	f.commaLikely = spelling.Compare(profiles) || f.commaLikely
-	habits := make([]spelling.Habits, len(profiles))
+func (f *family) learn(profiles []*locale.Profile) []locale.Habits {
+	f.commaLikely = locale.Compare(profiles) || f.commaLikely
+	habits := make([]locale.Habits, len(profiles))
 	for i, profile := range profiles {
 		habits[i] = profile.Habits()
 	}
@@ -69,7 +69,7 @@ func (f *family) learn(profiles []*spelling.Profile) []spelling.Habits {
 }
 
 // wholeHabits makes one more pass over a family, the first time that a value's spelling needs it.
-func (r *reader) wholeHabits(ctx context.Context, f *family, column int) spelling.Habits {
+func (r *reader) wholeHabits(ctx context.Context, f *family, column int) locale.Habits {
 	if f.whole == nil {
 		profiles, _, err := r.survey(ctx, f, 0)
 		f.whole, r.surveyErr, r.noted = f.learn(profiles), err, nil
@@ -78,10 +78,10 @@ func (r *reader) wholeHabits(ctx context.Context, f *family, column int) spellin
 }
 
 // survey profiles the columns that are not known to be text, over a number of rows or, with 0, all.
-func (r *reader) survey(ctx context.Context, f *family, limit int) (profiles []*spelling.Profile, complete bool, err error) {
-	profiles, blanks := make([]*spelling.Profile, len(r.schema)), make([]blanks, len(r.schema))
+func (r *reader) survey(ctx context.Context, f *family, limit int) (profiles []*locale.Profile, complete bool, err error) {
+	profiles, blanks := make([]*locale.Profile, len(r.schema)), make([]blanks, len(r.schema))
 	for i := range profiles {
-		profiles[i], blanks[i] = &spelling.Profile{}, r.blanksOf(i)
+		profiles[i], blanks[i] = &locale.Profile{}, r.blanksOf(i)
 	}
 	if len(r.surveyed) == 0 {
 		return profiles, true, nil

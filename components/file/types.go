@@ -9,7 +9,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // This file settles the types of Read file's columns.
@@ -82,17 +82,17 @@ func (r *reader) settleTypes(ctx context.Context, node components.Node, wanted r
 var versionName = regexp.MustCompile(`(^|_)(ver|version|release)$`)
 
 // propose gives a column the type that its values have, and tells whether that may make two different texts equal.
-func (r *reader) propose(node components.Node, i int, profiles map[*family][]*spelling.Profile) (mayMerge bool) {
+func (r *reader) propose(node components.Node, i int, profiles map[*family][]*locale.Profile) (mayMerge bool) {
 	field := &r.schema[i]
-	var parts []spelling.Part
+	var parts []locale.Part
 	couldBeDates := true
 	for _, f := range r.families {
 		if columns := profiles[f]; columns != nil {
-			parts = append(parts, spelling.Part{Profile: columns[i], Options: r.spellingsOf(i, f)})
+			parts = append(parts, locale.Part{Profile: columns[i], Options: r.spellingsOf(i, f)})
 			couldBeDates = couldBeDates && columns[i].MayBeExcelDates()
 		}
 	}
-	proposal := spelling.Propose(parts)
+	proposal := locale.Propose(parts)
 	field.Type = proposal.Type
 	switch {
 	case proposal.Doubt != "":

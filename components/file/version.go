@@ -7,12 +7,12 @@ import (
 	"os"
 	"sync/atomic"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // This file sees to it that every reading of a file is of the same contents.
 
-var errChanged = message.FileChanged.Errorf("it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
+var errChanged = errcode.FileChanged.Errorf("it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
 
 // stamp is what tells one version of a file from another.
 type stamp struct {

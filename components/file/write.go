@@ -8,7 +8,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
-	"stevedore/internal/formats/output"
+	"stevedore/internal/formats/writers"
 )
 
 var writeSpec = components.Spec{
@@ -19,7 +19,7 @@ var writeSpec = components.Spec{
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
 		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. The ending .gz or .zst compresses it."},
-		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, output.Formats...)...),
+		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, writers.Formats...)...),
 		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
 		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
 		option("CSV", "bom", "Start with a byte order mark", components.Boolean, "false", "Excel needs one to open UTF-8 correctly."),
@@ -45,7 +45,7 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	if w.Format == auto && w.Path == standardStream {
 		w.Format = formats.CSV
 	} else if w.Format == auto {
-		if w.Format, err = output.FormatOf(w.Path); err != nil {
+		if w.Format, err = writers.FormatOf(w.Path); err != nil {
 			return nil, faultIn("path", "%w, or set format", err)
 		}
 	}
@@ -74,7 +74,7 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	out, err := output.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
+	out, err := writers.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 type item = map[string]record.Value
@@ -24,7 +24,7 @@ func (t *items) prepare(key string, rows record.Schema, inlet components.Inlet) 
 		return nil
 	}
 	if t.rowKey, t.itemKey = rows.Index(key), inlet.Schema().Index(key); t.rowKey < 0 || t.itemKey < 0 {
-		return message.UnknownColumn.Errorf("both inlets need a column %q", key)
+		return errcode.UnknownColumn.Errorf("both inlets need a column %q", key)
 	}
 	return nil
 }
@@ -37,7 +37,7 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 	count := 0
 	return t.inlet.Each(ctx, func(batch *record.Batch) error {
 		if count += batch.Len(); count > mostItems {
-			return message.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", mostItems)
+			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", mostItems)
 		}
 		for row := range batch.Len() {
 			fields, key := item{}, keyOf(batch, t.itemKey, row)

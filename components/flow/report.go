@@ -5,7 +5,7 @@ import (
 	"log/slog"
 
 	"stevedore/components"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 var logSpec = components.Spec{
@@ -44,5 +44,5 @@ type failure struct {
 }
 
 func (f *failure) Run(context.Context, components.Node) error {
-	return message.FailReached.Errorf("%s", f.Message)
+	return errcode.FailReached.Errorf("%s", f.Message)
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/expr"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
 	"stevedore/internal/script"
-	"stevedore/internal/spool"
+	"stevedore/internal/spill/spool"
 )
 
 var runSpec = components.Spec{
@@ -50,8 +50,8 @@ const (
 
 type caller struct {
 	Script    string                        `json:"script"`
-	Variables []privileged.PlannedVariable  `json:"variables"`
-	Inject    []privileged.PlannedInjection `json:"inject"`
+	Variables []builtinapi.PlannedVariable  `json:"variables"`
+	Inject    []builtinapi.PlannedInjection `json:"inject"`
 	ItemsKey  string                        `json:"items_key"`
 	MaxDepth  int                           `json:"max_depth"`
 
@@ -61,10 +61,10 @@ type caller struct {
 	calls             int64
 }
 
-var _ privileged.Caller = (*caller)(nil)
+var _ builtinapi.Caller = (*caller)(nil)
 
-func (c *caller) PlannedCall() privileged.PlannedCall {
-	return privileged.PlannedCall{Script: c.Script, Variables: c.Variables, Inject: c.Inject}
+func (c *caller) PlannedCall() builtinapi.PlannedCall {
+	return builtinapi.PlannedCall{Script: c.Script, Variables: c.Variables, Inject: c.Inject}
 }
 
 func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
@@ -84,14 +84,14 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 		if injection.Value != "" {
 			c.inject[i], err = expr.Compile(injection.Value, c.schema, node.Variable)
 		} else if node.Input(itemsPort) == nil {
-			err = message.InvalidProperty.Errorf("give it a value, or link rows to the items inlet")
+			err = errcode.InvalidProperty.Errorf("give it a value, or link rows to the items inlet")
 		}
 		if err != nil {
 			return nil, &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
 		}
 	}
 	if c.MaxDepth > deepestNesting {
-		return nil, &components.PropertyError{Property: "max_depth", Err: message.InvalidProperty.Errorf("can be at most %d", deepestNesting)}
+		return nil, &components.PropertyError{Property: "max_depth", Err: errcode.InvalidProperty.Errorf("can be at most %d", deepestNesting)}
 	}
 	if err := c.items.prepare(c.ItemsKey, c.schema, node.Input(itemsPort)); err != nil {
 		return nil, &components.PropertyError{Property: "items_key", Err: err}
@@ -123,13 +123,13 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 		for i, origin := range batch.Origins {
 			row.Truncate(0)
 			row.AppendRow(batch, i)
-			if err := c.call(ctx, node, row); err != nil && !message.NestingTooDeep.Is(err) {
+			if err := c.call(ctx, node, row); err != nil && !errcode.NestingTooDeep.Is(err) {
 				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
 			} else if err != nil {
 				return err
 			}
 			node.Count(components.Consumed, 1)
-			privileged.Of(node).Done(row.Origins)
+			builtinapi.Of(node).Done(row.Origins)
 		}
 	}
 }
@@ -157,7 +157,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 		}
 		call.Inject = append(call.Inject, injection)
 	}
-	if err = privileged.Of(node).RunScript(ctx, call); err == nil {
+	if err = builtinapi.Of(node).RunScript(ctx, call); err == nil {
 		c.calls++
 	}
 	return err

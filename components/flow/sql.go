@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/sqltext"
 )
 
@@ -45,7 +45,7 @@ func (s *statements) Run(ctx context.Context, node components.Node) (err error) 
 		result, err = s.runOutsideTransaction(ctx, node)
 	} else {
 		err = node.UseSession(ctx, s.Connection, func(session connectors.Session) (err error) {
-			result, err = target.RunSQL(ctx, node, session, s.SQL)
+			result, err = tablewriter.RunSQL(ctx, node, session, s.SQL)
 			return err
 		})
 	}
@@ -60,7 +60,7 @@ func (s *statements) Run(ctx context.Context, node components.Node) (err error) 
 func (s *statements) runOutsideTransaction(ctx context.Context, node components.Node) (connectors.Result, error) {
 	noResult := connectors.Result{First: record.Value{Null: true}}
 	if !node.WritesAlone() { // it would not see that transaction's rows, and could wait for its locks
-		return noResult, target.FaultIn("autocommit", message.InvalidProperty.Errorf("cannot be on in a script that is one transaction; commit each stage instead"))
+		return noResult, tablewriter.FaultIn("autocommit", errcode.InvalidProperty.Errorf("cannot be on in a script that is one transaction; commit each stage instead"))
 	}
 	session, err := node.OpenSession(ctx, s.Connection, node.Rehearsing())
 	if err != nil {
@@ -70,7 +70,7 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 	if node.Rehearsing() {
 		return noResult, s.skip(node, session.Dialect())
 	}
-	privileged.Of(node).Unrepeatable()
+	builtinapi.Of(node).Unrepeatable()
 	return sqltext.Run(ctx, session, s.SQL, node.Variable)
 }
 
@@ -78,7 +78,7 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 func (s *statements) skip(node components.Node, dialect connectors.Dialect) error {
 	all, err := sqltext.Statements(s.SQL, dialect, node.Variable)
 	for _, statement := range all {
-		target.SkipStatement(node, statement)
+		tablewriter.SkipStatement(node, statement)
 	}
 	return err
 }

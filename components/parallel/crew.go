@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 // crew is one feeder, which cuts the input into batches, and the workers that commit them.
@@ -34,7 +34,7 @@ type crew struct {
 	committed, emptied atomic.Int64
 }
 
-func (c *crew) run(ctx context.Context, destination *target.Destination, sessions []connectors.Session) error {
+func (c *crew) run(ctx context.Context, destination *tablewriter.Destination, sessions []connectors.Session) error {
 	in := c.node.Input("in")
 	c.full, c.free = make(chan *record.Batch), make(chan *record.Batch, len(sessions)+1)
 	for range cap(c.free) {
@@ -52,7 +52,7 @@ func (c *crew) run(ctx context.Context, destination *target.Destination, session
 	err := c.feed(ctx, working, in)
 	close(c.full)
 	err = cmp.Or(group.Wait(), err)
-	if i := slices.IndexFunc(failures, message.CommitUnknown.Is); i >= 0 { // it matters more than whichever failure came first
+	if i := slices.IndexFunc(failures, errcode.CommitUnknown.Is); i >= 0 { // it matters more than whichever failure came first
 		return failures[i]
 	}
 	return err
@@ -95,12 +95,12 @@ func (c *crew) feed(ctx, working context.Context, in components.Inlet) error {
 // worker is one connection's share of the load.
 type worker struct {
 	*crew
-	fitting     *target.Fitting
+	fitting     *tablewriter.Fitting
 	loader      connectors.BatchLoader
 	emptyIsNull bool
 }
 
-func (c *crew) work(ctx context.Context, destination *target.Destination, session connectors.Session) (err error) {
+func (c *crew) work(ctx context.Context, destination *tablewriter.Destination, session connectors.Session) (err error) {
 	w := worker{crew: c, emptyIsNull: session.Dialect().EmptyIsNull}
 	w.fitting, err = destination.Fit(c.node.Input("in").Schema())
 	if err != nil {
@@ -131,19 +131,19 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	if err != nil || fitted.Len() == 0 || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
-	if err := privileged.Of(w.node).SaveRejects(); err != nil {
+	if err := builtinapi.Of(w.node).SaveRejects(); err != nil {
 		return err
 	}
 	count, refused, err := w.commit(ctx, fitted)
 	switch {
 	case err == nil:
 		w.committed.Add(count)
-		privileged.Of(w.node).Done(accepted(batch.Origins, refused))
+		builtinapi.Of(w.node).Done(accepted(batch.Origins, refused))
 		w.node.Count(components.Written, int(count))
 		if w.emptyIsNull {
-			w.emptied.Add(target.CountEmptyTexts(fitted))
+			w.emptied.Add(tablewriter.CountEmptyTexts(fitted))
 		}
-	case message.CommitUnknown.Is(err):
+	case errcode.CommitUnknown.Is(err):
 		w.node.Count(components.InDoubt, int(count))
 		w.node.Log(slog.LevelWarn, fmt.Sprintf("the batch %s may or may not be in the table. Its rows: %d", extent(batch), count))
 		err = fmt.Errorf("the batch %s: %w", extent(batch), err)
@@ -177,13 +177,13 @@ func (w *worker) commit(ctx context.Context, batch *record.Batch) (count int64, 
 	w.floor.RLock()
 	count, refused, err = w.loader.CommitBatch(ctx, batch)
 	w.floor.RUnlock()
-	if !message.Deadlock.Is(err) {
+	if !errcode.Deadlock.Is(err) {
 		return count, refused, err
 	}
 	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait", extent(batch)))
 	w.floor.Lock()
 	defer w.floor.Unlock()
-	for retry := 0; retry < mostRetries && message.Deadlock.Is(err); retry++ {
+	for retry := 0; retry < mostRetries && errcode.Deadlock.Is(err); retry++ {
 		count, refused, err = w.loader.CommitBatch(ctx, batch)
 	}
 	return count, refused, err

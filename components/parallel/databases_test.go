@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 )
 
 // site is a table on one of the databases, with the ways in which that one can be made to misbehave.
@@ -56,8 +56,8 @@ func onPostgres(t *testing.T) *site {
 	return s
 }
 
-func onStandIn(t *testing.T) (*site, *testoracle.Server) {
-	server, s := testoracle.New(), &site{Folder: scripttest.New(t), t: t, component: "oracle.load", table: "T"}
+func onStandIn(t *testing.T) (*site, *fakeoracle.Server) {
+	server, s := fakeoracle.New(), &site{Folder: scripttest.New(t), t: t, component: "oracle.load", table: "T"}
 	server.Serve(s.Folder)
 	s.breakAt = func(id int) string {
 		const sessionKilled = 28
@@ -81,8 +81,8 @@ func onStandIn(t *testing.T) (*site, *testoracle.Server) {
 
 func onLiveOracle(t *testing.T) *site {
 	s := &site{Folder: scripttest.New(t), t: t, component: "oracle.load"}
-	s.Connections["db"] = testoracle.LiveURL(t)
-	s.table = testoracle.NewName(t, s.Folder)
+	s.Connections["db"] = fakeoracle.LiveURL(t)
+	s.table = fakeoracle.NewName(t, s.Folder)
 	trigger := func(body string) { s.sql("CREATE TRIGGER @_X BEFORE INSERT ON @ FOR EACH ROW BEGIN " + body + " END;") }
 	s.breakAt = func(id int) string { // killing a session takes a privilege that a test user should not have
 		trigger(fmt.Sprintf("IF :new.id = %d THEN RAISE PROGRAM_ERROR; END IF;", id))

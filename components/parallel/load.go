@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 type load struct {
-	target.Destination
+	tablewriter.Destination
 	Truncate  bool   `json:"truncate"`
 	Threads   int    `json:"threads"`
 	BatchSize int    `json:"batch_size"`
@@ -57,13 +57,13 @@ func (l *load) Wish(ctx context.Context, node components.Node) ([]connectors.Col
 	node.SetVariable("stopped_early", record.BoolValue(false))
 	switch {
 	case l.Threads > mostThreads:
-		return nil, target.FaultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
+		return nil, tablewriter.FaultIn("threads", errcode.InvalidProperty.Errorf("can be at most %d", mostThreads))
 	case l.BatchSize > mostRows:
-		return nil, target.FaultIn("batch_size", message.InvalidProperty.Errorf("can be at most %d", mostRows))
+		return nil, tablewriter.FaultIn("batch_size", errcode.InvalidProperty.Errorf("can be at most %d", mostRows))
 	}
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		if _, able := session.(connectors.BatchWriter); !able {
-			return target.FaultIn("connection", message.InvalidProperty.Errorf("this kind of connection cannot be loaded in parallel; use Write table"))
+			return tablewriter.FaultIn("connection", errcode.InvalidProperty.Errorf("this kind of connection cannot be loaded in parallel; use Write table"))
 		}
 		return nil
 	})
@@ -78,12 +78,12 @@ func (l *load) Wish(ctx context.Context, node components.Node) ([]connectors.Col
 }
 
 func columnsUnknown(cause error) error {
-	return target.FaultIn("table", message.ColumnsUnknown.Errorf(
+	return tablewriter.FaultIn("table", errcode.ColumnsUnknown.Errorf(
 		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry", cause))
 }
 
 func truncateFailed(cause error) error {
-	return target.FaultIn("truncate", message.TruncateFailed.Errorf(
+	return tablewriter.FaultIn("truncate", errcode.TruncateFailed.Errorf(
 		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). Check the credentials and the table, and retry", cause))
 }
 
@@ -91,7 +91,7 @@ func (l *load) Prepare(ctx context.Context, node components.Node) (record.Schema
 	input := node.Input("in").Schema()
 	node.Note("batch_size", memoryNote(input, 2*l.threadCount()*l.BatchSize))
 	if l.Found == nil && !l.Create {
-		missing := message.TableNotFound.Errorf("there is no table %s that this user can see", l.Name())
+		missing := errcode.TableNotFound.Errorf("there is no table %s that this user can see", l.Name())
 		if l.Truncate {
 			return nil, truncateFailed(missing)
 		}
@@ -116,7 +116,7 @@ func memoryNote(input record.Schema, rows int) string {
 }
 
 // TableWrite tells the engine what the load does to its table.
-func (l *load) TableWrite() privileged.TableWrite {
+func (l *load) TableWrite() builtinapi.TableWrite {
 	write := l.Destination.TableWrite()
 	write.Empties = l.Truncate
 	return write
@@ -128,7 +128,7 @@ func (l *load) Lock(ctx context.Context, node components.Node) error {
 		return nil
 	}
 	return node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
-		host := privileged.Of(node)
+		host := builtinapi.Of(node)
 		if session.Dialect().LocksByName {
 			return l.LockIn(ctx, node, session)
 		} else if !l.Truncate {
@@ -182,7 +182,7 @@ func (l *load) connect(ctx context.Context, node components.Node) error {
 func (l *load) Run(ctx context.Context, node components.Node) error {
 	crew := &crew{node: node, limit: &l.limit, capacity: l.BatchSize}
 	err := crew.run(ctx, &l.Destination, l.sessions)
-	target.WarnOfEmptyTexts(node, crew.emptied.Load())
+	tablewriter.WarnOfEmptyTexts(node, crew.emptied.Load())
 	committed := humanize.Comma(crew.committed.Load())
 	node.SetVariable("stopped_early", record.BoolValue(l.limit.passed()))
 	if err != nil {

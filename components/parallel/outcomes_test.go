@@ -13,8 +13,8 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/testpg"
-	_ "stevedore/internal/testvalues" // fixes rapid's seed
+	"stevedore/internal/testkit/testpg"
+	_ "stevedore/internal/testkit/testvalues" // fixes rapid's seed
 )
 
 const fourThreads = `"threads": 4, "batch_size": 100`

@@ -3,7 +3,7 @@ package parallel
 
 import (
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors/record"
 )
 
@@ -13,12 +13,12 @@ func Specs() []components.Spec {
 		"Oracle cannot undo this, even if the load then fails.")
 	general := spec("parallel.load", "Parallel load", []string{"postgres", "oracle"},
 		"This commits before the load, and is not undone if the load then fails.")
-	general.Properties = append(general.Properties, target.KeepSequencesProperty)
+	general.Properties = append(general.Properties, tablewriter.KeepSequencesProperty)
 	return []components.Spec{forOracle, general}
 }
 
 func spec(componentType, title string, kinds []string, truncateWarning string) components.Spec {
-	connection, schema, table := target.ConnectionProperty, target.SchemaProperty, target.TableProperty
+	connection, schema, table := tablewriter.ConnectionProperty, tablewriter.SchemaProperty, tablewriter.TableProperty
 	connection.Choices = kinds
 	schema.Label, schema.Help = "Schema name", "Empty is the user's current schema."
 	table.Label = "Table name"
@@ -36,7 +36,7 @@ func spec(componentType, title string, kinds []string, truncateWarning string) c
 				Help: "It gets the columns of the node linked to Schema, or else those of the input.",
 			},
 			{Name: "truncate", Label: "Truncate table before load", Kind: components.Boolean, Variables: true, Default: "false", Help: truncateWarning},
-			target.OnlyNewRowsProperty,
+			tablewriter.OnlyNewRowsProperty,
 			{
 				Name: "threads", Label: "Maximum thread count", Group: "Batches", Kind: components.Integer, Variables: true, Default: "0",
 				Help: "Each thread has a connection of its own. 0 is the number of processors.",

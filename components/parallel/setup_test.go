@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/testpg"
 )
 
 func TestCreateFromTheInput(t *testing.T) {

@@ -2,13 +2,13 @@ package parallel
 
 import (
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 )
 
 func (l *load) Substitute() components.Step {
-	plain := &target.Writer{Destination: l.Destination, AllowEmpty: true, BatchSize: l.BatchSize}
+	plain := &tablewriter.Writer{Destination: l.Destination, AllowEmpty: true, BatchSize: l.BatchSize}
 	if l.Truncate {
-		plain.Mode = target.Replace
+		plain.Mode = tablewriter.Replace
 	}
 	return plain
 }

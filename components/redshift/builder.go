@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 const (
@@ -43,7 +43,7 @@ var escapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 func literal(text string) string { return "'" + escapes.Replace(text) + "'" }
 
 func wrong(field, text string) error {
-	return &components.PropertyError{Property: field, Err: message.InvalidProperty.Errorf("%s", text)}
+	return &components.PropertyError{Property: field, Err: errcode.InvalidProperty.Errorf("%s", text)}
 }
 
 func buildCommand(answers map[string]string) (string, error) {

@@ -8,8 +8,8 @@ import (
 
 	"stevedore/components"
 	"stevedore/components/redshift"
-	"stevedore/internal/testredshift"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/fakes3"
 )
 
 // build fills in the form, whose other fields keep their defaults.
@@ -25,17 +25,17 @@ func build(answers map[string]string) (string, error) {
 }
 
 func TestABuiltCommandRuns(t *testing.T) {
-	t.Setenv("AWS_ACCESS_KEY_ID", tests3.AccessKey)
-	t.Setenv("AWS_SECRET_ACCESS_KEY", tests3.SecretKey)
-	s := testredshift.On(t, switches{})
+	t.Setenv("AWS_ACCESS_KEY_ID", fakes3.AccessKey)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", fakes3.SecretKey)
+	s := fakeredshift.On(t, switches{})
 	s.Exec(`CREATE TABLE {t} (id int, "order" varchar(3))`)
 	s.Cluster.S3.Put("it's.tsv", []byte("order\tid\n\\-\t1\nlong\t2\n"))
 	command, err := build(map[string]string{
-		"schema": "public", "table": s.Table, "columns": "order, id", "from": "s3://loads/it's.tsv", "access": "keys from the environment", "region": tests3.Region,
+		"schema": "public", "table": s.Table, "columns": "order, id", "from": "s3://loads/it's.tsv", "access": "keys from the environment", "region": fakes3.Region,
 		"format": "delimited text", "delimiter": "tab", "header_lines": "1", "null_as": `\-`, "any_dates": "true", "max_error": "5",
 	})
 	require.NoError(t, err)
-	require.NotContains(t, command, tests3.SecretKey)
+	require.NotContains(t, command, fakes3.SecretKey)
 	require.Equal(t, "1 true 1", counts(s.Run(copying(command, true))))
 	require.Equal(t, [][]string{{"1", "NULL"}}, s.Select("SELECT * FROM {t}"))
 }

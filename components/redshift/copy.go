@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/copyreport"
-	"stevedore/internal/message"
+	"stevedore/internal/builtinapi/copyreport"
 	"stevedore/internal/sqltext"
 )
 
@@ -69,7 +69,7 @@ var lexing = connectors.Dialect{BackslashEscapes: true, NestedComments: true}
 
 func inCommand(err error) error { return &components.PropertyError{Property: "command", Err: err} }
 
-var errNotCopy = inCommand(message.InvalidProperty.Errorf("must be one statement that starts with COPY; run others in Execute SQL"))
+var errNotCopy = inCommand(errcode.InvalidProperty.Errorf("must be one statement that starts with COPY; run others in Execute SQL"))
 
 func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error) {
 	if words := sqltext.Words(c.Command, lexing); len(words) > 0 && words[0] != "COPY" && words[0] != "$" { // a variable may supply it
@@ -81,7 +81,7 @@ func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error
 func (c *copier) Run(ctx context.Context, node components.Node) error {
 	if node.Rehearsing() { // which lists the command, and does not run it
 		return node.UseSession(ctx, c.Connection, func(session connectors.Session) error {
-			_, err := target.RunSQL(ctx, node, session, c.Command)
+			_, err := tablewriter.RunSQL(ctx, node, session, c.Command)
 			return err
 		})
 	}
@@ -106,7 +106,7 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 		case err != nil && first != "":
 			return fmt.Errorf("%w%s", err, first)
 		case err == nil && report.HasErrors && !c.CommitWithErrors:
-			return message.CopyErrorData.Errorf("COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s", report.Errors, report.Errors+report.Accepted, first)
+			return errcode.CopyErrorData.Errorf("COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s", report.Errors, report.Errors+report.Accepted, first)
 		}
 		return err
 	})
@@ -116,7 +116,7 @@ func (c *copier) use(ctx context.Context, node components.Node, use func(copyrep
 	return node.UseSession(ctx, c.Connection, func(session connectors.Session) error {
 		redshift, ok := session.(copyreport.Session)
 		if !ok {
-			return message.InvalidProperty.Errorf("%s is not a Redshift connection", c.Connection)
+			return errcode.InvalidProperty.Errorf("%s is not a Redshift connection", c.Connection)
 		}
 		return use(redshift, session.Dialect())
 	})
@@ -158,7 +158,7 @@ func publish(node components.Node, report copyreport.Report, succeeded bool) {
 // Explain returns an error row's STL_LOADERROR_DETAIL rows.
 func (c *copier) Explain(ctx context.Context, node components.Node, reject record.Reject) (details *record.Batch, err error) {
 	if len(reject.Row) != len(copyreport.Columns()) {
-		return nil, message.ErrorsUnlisted.Errorf("this row did not come from STL_LOAD_ERRORS")
+		return nil, errcode.ErrorsUnlisted.Errorf("this row did not come from STL_LOAD_ERRORS")
 	}
 	err = c.use(ctx, node, func(session copyreport.Session, _ connectors.Dialect) (err error) {
 		details, err = session.Details(ctx, reject.Row)

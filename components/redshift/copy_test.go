@@ -9,14 +9,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testredshift"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 )
 
 type (
-	site     = testredshift.Site
-	switches = testredshift.Switches
+	site     = fakeredshift.Site
+	switches = fakeredshift.Switches
 )
 
 const (
@@ -93,7 +93,7 @@ func theCommitBoxDecides(t *testing.T, s *site) {
 }
 
 func TestTheCommitBoxDecides(t *testing.T) {
-	testredshift.Everywhere(t, theCommitBoxDecides)
+	fakeredshift.Everywhere(t, theCommitBoxDecides)
 	for name, behaviour := range map[string]switches{
 		"Serverless":               {Serverless: true, ErrorLag: 100 * time.Millisecond},
 		"Multi-AZ":                 {MultiAZ: true},
@@ -102,13 +102,13 @@ func TestTheCommitBoxDecides(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			theCommitBoxDecides(t, testredshift.On(t, behaviour))
+			theCommitBoxDecides(t, fakeredshift.On(t, behaviour))
 		})
 	}
 }
 
 func TestACleanCOPYDoesNotLookForErrorRows(t *testing.T) {
-	s := testredshift.On(t, switches{Serverless: true})
+	s := fakeredshift.On(t, switches{Serverless: true})
 	s.Exec(table)
 	before := s.Cluster.Logins()
 	require.Equal(t, "2 false 0", counts(s.Run(copying(commandFor(s, "a.csv", clean, 9), false))))
@@ -116,7 +116,7 @@ func TestACleanCOPYDoesNotLookForErrorRows(t *testing.T) {
 }
 
 func TestErrorRowsThatShowOnlyAfterTheTransaction(t *testing.T) {
-	s := testredshift.On(t, switches{HidesErrorsUntilEnd: true})
+	s := fakeredshift.On(t, switches{HidesErrorsUntilEnd: true})
 	s.Connections["db"] += "&error_wait=0.1"
 	s.Exec(table)
 	command := commandFor(s, "a.csv", twoBad, 9)
@@ -132,7 +132,7 @@ func TestErrorRowsThatShowOnlyAfterTheTransaction(t *testing.T) {
 
 func TestTheSixteenColumnsReachAMapper(t *testing.T) {
 	for _, serverless := range []bool{false, true} {
-		s := testredshift.On(t, switches{Serverless: serverless})
+		s := fakeredshift.On(t, switches{Serverless: serverless})
 		s.Exec(table)
 		result := s.Run(`{"links": [{"from": "zone.success", "to": "copy"}, {"from": "copy.errors", "to": "map"}, {"from": "map", "to": "out"}], "nodes": [` + copyNode("copy", commandFor(s, "a.csv", "7,lóng\n", 9), true) + `,
 			{"id": "zone", "type": "sql", "properties": {"connection": "db", "sql": "SET timezone TO 'Asia/Tokyo'"}},
@@ -157,7 +157,7 @@ func TestErrorRowsAreNeverThoseOfAnotherLoad(t *testing.T) {
 	for name, behaviour := range map[string]switches{"STL": {Superuser: true}, "SYS": {Superuser: true, Serverless: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := testredshift.On(t, behaviour)
+			s := fakeredshift.On(t, behaviour)
 			s.Exec(table)
 			// Each load gets two twins: one from before its ids were reused, and one from another session.
 			s.Cluster.Admin(`CREATE FUNCTION twins() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE twin standin.errors := new; BEGIN
@@ -193,7 +193,7 @@ func TestAnErrorRowOpensItsDetails(t *testing.T) {
 		}
 		return scripttest.Texts(batch), nil
 	}
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		rows, err := details(t, s)
 		if s.Cluster == nil && err != nil && strings.Contains(err.Error(), "Serverless") {
 			t.Skip(err)
@@ -202,19 +202,19 @@ func TestAnErrorRowOpensItsDetails(t *testing.T) {
 		require.Len(t, rows, 2)
 		require.Equal(t, []string{"id", "4", "memo", "long"}, append(rows[0][7:9], rows[1][7:9]...))
 	})
-	_, err := details(t, testredshift.On(t, switches{Serverless: true}))
+	_, err := details(t, fakeredshift.On(t, switches{Serverless: true}))
 	require.ErrorContains(t, err, "keep no STL_LOADERROR_DETAIL")
 }
 
 func TestSecretsAreMaskedEverywhere(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec(table)
 	path, _ := s.Upload("a.csv", "1|a\n")
-	t.Setenv("ACCESS", "ACCESS_KEY_ID '"+tests3.AccessKey+"' SECRET_ACCESS_KEY '"+tests3.SecretKey+"' MASTER_SYMMETRIC_KEY 'Hidden2' SESSION_TOKEN 'Hidden1'")
+	t.Setenv("ACCESS", "ACCESS_KEY_ID '"+fakes3.AccessKey+"' SECRET_ACCESS_KEY '"+fakes3.SecretKey+"' MASTER_SYMMETRIC_KEY 'Hidden2' SESSION_TOKEN 'Hidden1'")
 	for _, access := range []string{
 		"${env:ACCESS:raw}", // nothing in the script marks these as secrets
-		"CREDENTIALS 'aws_access_key_id=" + tests3.AccessKey + ";aws_secret_access_key=" + tests3.SecretKey + ";token=Hidden1;master_symmetric_key=Hidden2'",
-		"access_key_id '" + tests3.AccessKey + "' Session_Token 'Hidden1' MASTER_SYMMETRIC_KEY 'Hidden2'\nsecret_access_key '" + tests3.SecretKey + "'",
+		"CREDENTIALS 'aws_access_key_id=" + fakes3.AccessKey + ";aws_secret_access_key=" + fakes3.SecretKey + ";token=Hidden1;master_symmetric_key=Hidden2'",
+		"access_key_id '" + fakes3.AccessKey + "' Session_Token 'Hidden1' MASTER_SYMMETRIC_KEY 'Hidden2'\nsecret_access_key '" + fakes3.SecretKey + "'",
 	} {
 		for mistake, failure := range map[string]string{"": "", "NONSENSE": "sql_failed"} {
 			result := s.Run(copying("COPY {t} FROM '"+path+"' "+access+" "+mistake, false))
@@ -228,7 +228,7 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 }
 
 func TestTheCommandMustBeOneCOPY(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec(table)
 	good := commandFor(s, "a.csv", clean, 0)
 	t.Setenv("COMMAND", "DROP TABLE "+s.Table)
@@ -241,7 +241,7 @@ func TestTheCommandMustBeOneCOPY(t *testing.T) {
 }
 
 func TestAVariableStaysAValue(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec(table)
 	s.Variables["day"] = `it's\`
 	s.Cluster.S3.Put(`it's\.csv`, []byte(clean))
@@ -250,7 +250,7 @@ func TestAVariableStaysAValue(t *testing.T) {
 }
 
 func TestAMissingPrivilegeIsNamed(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec(table)
 	_, s.Connections["db"] = s.Cluster.AddUser()
 	result := s.Run(copying(commandFor(s, "a.csv", clean, 0), true))
@@ -260,7 +260,7 @@ func TestAMissingPrivilegeIsNamed(t *testing.T) {
 }
 
 func TestAQueryIDNearItsEndGivesAWarning(t *testing.T) {
-	s := testredshift.On(t, switches{FirstQueryID: 1_999_999_999})
+	s := fakeredshift.On(t, switches{FirstQueryID: 1_999_999_999})
 	s.Exec(table)
 	document := copying(commandFor(s, "a.csv", clean, 0), false)
 	require.NotContains(t, s.Run(document).Log, "2147483647")

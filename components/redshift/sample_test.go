@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testbinary"
-	"stevedore/internal/testredshift"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/testbinary"
 )
 
 func TestTheSampleScriptWithTheBuiltProgram(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	program := testbinary.Build(t, "headless")
 	sample, err := os.ReadFile("../../docs/samples/redshift-copy.json")
 	require.NoError(t, err)

@@ -10,17 +10,17 @@ import (
 	"strconv"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/ledger"
-	"stevedore/internal/privileged"
-	"stevedore/internal/watermark"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/incremental/watermark"
 )
 
 // tableModel is a node whose only input has the columns from which a table is created.
 type tableModel struct {
-	privileged.Node
+	builtinapi.Node
 	columns modelColumns
 }
 
@@ -33,7 +33,7 @@ func (m tableModel) Input(string) components.Inlet { return m.columns }
 func (c modelColumns) Schema() record.Schema       { return c.schema }
 
 func (l *load) openLedger(ctx context.Context) error {
-	table := target.Destination{Create: !l.Rehearsing(), Key: ledger.Key}
+	table := tablewriter.Destination{Create: !l.Rehearsing(), Key: ledger.Key}
 	table.Connection, table.Schema, table.Table = l.activity.Connection, l.activity.InSchema, ledger.TableName
 	return l.withSession(ctx, func(session connectors.Session) (err error) {
 		if err := findOrCreate(ctx, tableModel{l.Node, modelColumns{schema: ledger.Columns()}}, &table, session); err != nil || table.Found == nil {
@@ -48,7 +48,7 @@ func (l *load) openLedger(ctx context.Context) error {
 }
 
 // findOrCreate waits for another run that is creating the table.
-func findOrCreate(ctx context.Context, node components.Node, table *target.Destination, session connectors.Session) (err error) {
+func findOrCreate(ctx context.Context, node components.Node, table *tablewriter.Destination, session connectors.Session) (err error) {
 	table.Found, err = session.Describe(ctx, table.Name())
 	if err != nil || table.Found != nil {
 		return err
@@ -87,7 +87,7 @@ func (l *load) createLockTable(ctx context.Context, name connectors.TableName) (
 		return name, err
 	}
 	defer session.Close()
-	table := target.Destination{Create: true}
+	table := tablewriter.Destination{Create: true}
 	table.Connection, table.Schema, table.Table = l.activity.Connection, name.Schema, name.Name
 	err = table.FindOrCreate(ctx, tableModel{l.Node, modelColumns{schema: record.Schema{{Name: "unused", Type: integer}}}}, session)
 	if err != nil {

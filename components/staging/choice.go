@@ -5,16 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
 
 // newLoad checks what the node says about a schema against the data source.
-func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err error) {
+func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err error) {
 	l = &load{Node: node, activity: a, choice: chosen}
 	if l.schema, err = a.findSchema(node, chosen); err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err er
 	}
 	l.skipsOld = *cmp.Or(chosen.SkipOldFiles, new(l.schema.TracksFiles()))
 	if l.skipsOld && !l.schema.TracksFiles() {
-		return nil, message.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
+		return nil, errcode.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
 	}
 	if strings.HasPrefix(chosen.OverLimit, "ask") {
 		if err := node.CanAsk(); err != nil {
@@ -32,14 +32,14 @@ func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err er
 		}
 	}
 	l.identity = ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
-	l.writer = target.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, Staging: a.Staging}
+	l.writer = tablewriter.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, Staging: a.Staging}
 	l.writer.Connection, l.writer.Create, l.writer.KeepSequences = a.Connection, true, a.KeepSequences
 	if chosen.TargetTable == "" {
-		l.writer.Schema, l.writer.Table, l.writer.Mode = a.InSchema, l.identity.StagingTable(), target.Replace
+		l.writer.Schema, l.writer.Table, l.writer.Mode = a.InSchema, l.identity.StagingTable(), tablewriter.Replace
 		return l, nil
 	}
 	if l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable); len(l.schema.Key) > 0 {
-		l.writer.Mode, l.writer.Key = target.Upsert, l.schema.Key
+		l.writer.Mode, l.writer.Key = tablewriter.Upsert, l.schema.Key
 	} else {
 		l.labelsRows = true
 	}
@@ -48,18 +48,18 @@ func (a *activity) newLoad(node privileged.Node, chosen choice) (l *load, err er
 
 // doubt adds the answers to a stop: pairs of a label and a value, for one of the schema's properties.
 func (l *load) doubt(err error, property string, labelsAndValues ...string) error {
-	var answers []message.Answer
+	var answers []errcode.Answer
 	for pair := range slices.Chunk(labelsAndValues, 2) {
-		answer := message.Setting(pair[0], property, pair[1])
+		answer := errcode.Setting(pair[0], property, pair[1])
 		answer.List, answer.Item = "schemas", slices.Index(l.activity.loads, l)+1
 		answers = append(answers, answer)
 	}
-	return message.WithAnswers(err, answers...)
+	return errcode.WithAnswers(err, answers...)
 }
 
 const insertRows = 2048
 
-func (a *activity) findSchema(node privileged.Node, chosen choice) (*script.DataSchema, error) {
+func (a *activity) findSchema(node builtinapi.Node, chosen choice) (*script.DataSchema, error) {
 	other := chosen.Source
 	if before, _, qualified := strings.Cut(chosen.Schema, "."); qualified && other == "" && a.source.Schema(chosen.Schema) == nil {
 		if _, err := node.DataSource(before); err == nil {
@@ -67,7 +67,7 @@ func (a *activity) findSchema(node privileged.Node, chosen choice) (*script.Data
 		}
 	}
 	if other != "" && other != a.Source {
-		return nil, message.InvalidProperty.Errorf("it belongs to the data source %s, and one node stages only one source, here %s; add another Staging node", other, a.Source)
+		return nil, errcode.InvalidProperty.Errorf("it belongs to the data source %s, and one node stages only one source, here %s; add another Staging node", other, a.Source)
 	}
 	var names []string
 	for i, schema := range a.source.Schemas {
@@ -75,25 +75,25 @@ func (a *activity) findSchema(node privileged.Node, chosen choice) (*script.Data
 			return &a.source.Schemas[i], nil
 		}
 	}
-	return nil, message.UnknownSource.Errorf("the data source %s has no schema %q; it has %s. A schema of another source needs a Staging node of its own",
+	return nil, errcode.UnknownSource.Errorf("the data source %s has no schema %q; it has %s. A schema of another source needs a Staging node of its own",
 		a.Source, chosen.Schema, strings.Join(names, ", "))
 }
 
 // chosenFields returns the fields to load, in the schema's order.
 func chosenFields(schema *script.DataSchema, chosen choice) (record.Schema, error) {
 	all := schema.Columns()
-	if len(chosen.Fields) == 0 || target.MeansAll(chosen.Fields) {
+	if len(chosen.Fields) == 0 || tablewriter.MeansAll(chosen.Fields) {
 		return all, nil
 	}
 	var positions []int
 	for _, name := range chosen.Fields {
 		if positions = append(positions, all.Index(name)); all.Index(name) < 0 {
-			return nil, message.UnknownColumn.Errorf("%s has no field %q; it has %s", schema.Name, name, strings.Join(all.Names(), ", "))
+			return nil, errcode.UnknownColumn.Errorf("%s has no field %q; it has %s", schema.Name, name, strings.Join(all.Names(), ", "))
 		}
 	}
 	for _, name := range schema.Key {
 		if chosen.TargetTable != "" && !slices.Contains(positions, all.Index(name)) {
-			return nil, message.InvalidProperty.Errorf("a target table is merged by the primary key, so %q must be among the fields", name)
+			return nil, errcode.InvalidProperty.Errorf("a target table is merged by the primary key, so %q must be among the fields", name)
 		}
 	}
 	var fields record.Schema

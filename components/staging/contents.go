@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
+	"stevedore/internal/incremental/ledger"
 )
 
 // This file finds the same contents under two names.
@@ -201,7 +201,7 @@ func (l *load) checkContents(ctx context.Context) error {
 			if twin == d.Name {
 				twin = "an earlier delivery under that name"
 			}
-			err := message.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
+			err := errcode.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
 			return l.doubt(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
 		}
 		names[contents] = d.Name
@@ -235,7 +235,7 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 		if found, err := l.hasLoads(ctx, session, loads[d.SHA256]); err != nil {
 			return err
 		} else if found {
-			return message.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
+			return errcode.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
 				l.writer.Name(), d.path)
 		}
 	}

@@ -13,12 +13,12 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/download"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/wildcard"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
-	"stevedore/internal/wildcard"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/spill/download"
 )
 
 // folder is a data source's location, on this machine or in a store.
@@ -40,10 +40,10 @@ func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 	}
 	// A missing folder is more likely a missing mount than an empty night.
 	if f.local = l.Path(f.location); !isFolder(f.local) {
-		return f, message.FileNotFound.Errorf("the folder %s does not exist; check the data source's location", f.local)
+		return f, errcode.FileNotFound.Errorf("the folder %s does not exist; check the data source's location", f.local)
 	}
 	if _, err := os.ReadDir(f.local); err != nil {
-		return f, message.FileUnreadable.Errorf("cannot list the data source's folder: %w", err)
+		return f, errcode.FileUnreadable.Errorf("cannot list the data source's folder: %w", err)
 	}
 	return f, nil
 }
@@ -62,7 +62,7 @@ func (l *load) openCache(ctx context.Context, location string) (*download.Cache,
 
 // cachingNode opens the paths of one location through a cache.
 type cachingNode struct {
-	privileged.Node
+	builtinapi.Node
 	cache    *download.Cache
 	location string
 }
@@ -89,13 +89,13 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
-		return nil, message.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
+		return nil, errcode.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
 	}
 	for _, match := range matches {
 		name := pattern.Root + match.Path
 		info, err := fs.Stat(os.DirFS(f.local), name)
 		if err != nil {
-			return nil, message.FileUnreadable.Errorf("cannot look at a file in %s: %w", f.local, err)
+			return nil, errcode.FileUnreadable.Errorf("cannot look at a file in %s: %w", f.local, err)
 		}
 		entry := ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}
 		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), partitions: match.Partitions})
@@ -123,7 +123,7 @@ func (f folder) checkPrefix(ctx context.Context) error {
 	for _, err := range f.store.Scan(ctx, f.location, true) {
 		return err // one object is enough
 	}
-	return message.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location", f.location)
+	return errcode.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location", f.location)
 }
 
 func (f folder) open(ctx context.Context, d *delivery) (io.ReadCloser, error) {
@@ -159,10 +159,10 @@ func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
-	case message.FileChanged.Is(err):
+	case errcode.FileChanged.Is(err):
 		return "", err
 	case err != nil:
-		return "", message.FileUnreadable.Errorf("cannot read %s: %w", d.path, err)
+		return "", errcode.FileUnreadable.Errorf("cannot read %s: %w", d.path, err)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
 }

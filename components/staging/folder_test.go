@@ -10,15 +10,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // fromBucket returns a script that stages the objects that fit a pattern.
-func fromBucket(t *testing.T, files string) (*scripttest.Folder, *tests3.Server, string) {
-	store, f := tests3.Start(t), scripttest.New(t)
+func fromBucket(t *testing.T, files string) (*scripttest.Folder, *fakes3.Server, string) {
+	store, f := fakes3.Start(t), scripttest.New(t)
 	f.Connections["lake"] = store.URL("")
-	replacer := strings.NewReplacer(`"location": "in"`, `"connection": "lake", "location": "s3://`+tests3.Bucket+`/in"`, "lines-*.csv", files)
+	replacer := strings.NewReplacer(`"location": "in"`, `"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`, "lines-*.csv", files)
 	return f, store, replacer.Replace(staging(into("lines", "")))
 }
 

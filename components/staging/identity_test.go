@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestNamesThatTellWhichFileIsNewer(t *testing.T) {

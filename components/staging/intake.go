@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
+	"stevedore/internal/base/wildcard"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
-	"stevedore/internal/watermark"
-	"stevedore/internal/wildcard"
 )
 
 // intake is the writer's inlet. It reads each delivery with the Read file or Read table component.
@@ -57,14 +57,14 @@ func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error 
 
 // forDataSchema points a doubt about a file to the data schema, which holds the options that settle it.
 func (in intake) forDataSchema(err error) error {
-	answers := slices.Clone(message.AnswersOf(err))
+	answers := slices.Clone(errcode.AnswersOf(err))
 	if len(answers) == 0 || answers[0].Item != 0 {
 		return err
 	}
 	for i := range answers {
 		answers[i].Source, answers[i].Schema = in.activity.Source, in.schema.Name
 	}
-	return message.WithAnswers(fmt.Errorf("%w (among the data schema's options)", err), answers...)
+	return errcode.WithAnswers(fmt.Errorf("%w (among the data schema's options)", err), answers...)
 }
 
 // reading is the Node of the component that reads one delivery.
@@ -99,7 +99,7 @@ func (r *reading) newStep() (components.Step, error) {
 	columns := r.fields
 	header, err := r.Resolve("file.read", "header", properties["header"])
 	if err != nil {
-		return nil, target.FaultIn("header", err)
+		return nil, tablewriter.FaultIn("header", err)
 	}
 	if string(header) == "false" { // the list then names every column, in order
 		columns = r.schema.Columns()
@@ -132,7 +132,7 @@ func (r *reading) read(ctx context.Context) error {
 	for _, field := range r.fields {
 		at := schema.Index(field.Name)
 		if r.sources = append(r.sources, at); at < 0 || schema[at].Type.ConversionTo(field.Type) == record.Never {
-			return message.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema", r.delivery.Name, field.Name, field.Type)
+			return errcode.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema", r.delivery.Name, field.Name, field.Type)
 		}
 	}
 	if r.schema.Table == "" {

@@ -9,11 +9,11 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/extsort"
-	"stevedore/internal/keyset"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/spill/extsort"
+	"stevedore/internal/spill/keyset"
 )
 
 // keyOrder keeps an older file's rows from overwriting a newer one's. For that, the ledger has the keys of each file's rows.
@@ -67,7 +67,7 @@ func (p *planner) orderKeys() error {
 func (p *planner) loadAgain(entry standingEntry, late *delivery) error {
 	at := slices.IndexFunc(p.files, func(d *delivery) bool { return d.Name == entry.Name })
 	if at < 0 || p.rankOf(entry, late) != newer {
-		return message.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
+		return errcode.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
 			"Put that file back and set file_order to name, or set it to arrival to let %[1]s overwrite its rows", late.path, entry.Name)
 	}
 	d := p.files[at]
@@ -150,11 +150,11 @@ func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
 
 func (k *keyOrder) doubt(d *delivery, rank keyset.Rank, line int64) error {
 	if rank == newerByName {
-		err := message.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
+		err := errcode.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
 			"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, line)
 		return k.load.doubt(err, "file_order", "The later name wins", byName, "The later arrival wins", byArrival)
 	}
-	err := message.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
+	err := errcode.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
 		"Set when_changed to replace if it is a correction, which keeps that row, or to add if it is a new delivery", d.path, line)
 	return k.load.doubt(err, "when_changed", "It is a correction", replace, "It is a new delivery", add)
 }

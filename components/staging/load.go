@@ -7,24 +7,24 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
 
 // load stages one schema. It is the Node of a common table writer, whose input is the schema's new files.
 type load struct {
-	privileged.Node
+	builtinapi.Node
 	choice
 	activity   *activity
 	schema     *script.DataSchema
 	fields     record.Schema
 	identity   ledger.Activity
-	writer     target.Writer
+	writer     tablewriter.Writer
 	skipsOld   bool
 	isEmpty    bool // so no row of a keyless target table can be doubled
 	labelsRows bool // with a load id, since no key could replace them
@@ -123,7 +123,7 @@ func (l *load) countDropped(origin record.Origin, field string, reason error) er
 	if !l.Bulk {
 		why = "Without bulk load no record may be dropped"
 	}
-	err := message.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", strings.TrimSuffix(fmt.Sprintf("%s line %d, %s", origin.File, origin.Line, field), ", "), strings.TrimSuffix(reason.Error(), "."), why)
+	err := errcode.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", strings.TrimSuffix(fmt.Sprintf("%s line %d, %s", origin.File, origin.Line, field), ", "), strings.TrimSuffix(reason.Error(), "."), why)
 	if l.Rehearsing() {
 		l.FailAtEnd(err)
 		return nil

@@ -7,11 +7,11 @@ import (
 	"strconv"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
-	"stevedore/internal/spool"
-	"stevedore/internal/watermark"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/spill/spool"
 )
 
 // A table's watermark is kept in the ledger, so that it commits with the rows.
@@ -56,7 +56,7 @@ func (l *load) countCommittedMarks() {
 
 func (r *reading) OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
 	if request.OnChange == watermark.NewMark {
-		return nil, message.InvalidProperty.Errorf("an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
+		return nil, errcode.InvalidProperty.Errorf("an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
 	}
 	isStagingTable := r.TargetTable == ""
 	cursor := &watermark.Cursor{TakesChanged: request.TakesChanged || len(r.writer.Key) > 0 || isStagingTable && request.IsDate}
@@ -73,10 +73,10 @@ func (r *reading) OpenReading(ctx context.Context, request watermark.Request, ne
 	var old watermark.Feed
 	_ = json.Unmarshal([]byte(entry.Mark), &old) // markedEntry has read it
 	if old.Source.Name != "" && !old.Source.Is(r.feed.Source) && request.OnChange != watermark.SameMark {
-		return nil, message.WithAnswers(message.MarkInDoubt.Errorf(
+		return nil, errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 			"the mark is of %s in %s, and this run reads %s. Give another source its own activity or, if this one has moved, set on_change to same_mark",
 			connectors.TableName{Schema: old.Source.Schema, Name: old.Source.Name}, old.Source.Address, r.feed.Source.Address),
-			message.Setting("Go on from that mark", "on_change", watermark.SameMark))
+			errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))
 	}
 	r.feed.WasFilled = old.WasFilled
 	// They are fetched first, since the source may share the ledger's session.

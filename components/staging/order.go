@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"stevedore/internal/keyset"
-	"stevedore/internal/ledger"
+	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
+	"stevedore/internal/spill/keyset"
 )
 
 // This file says which of two files is the newer.

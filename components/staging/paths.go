@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
-var _ privileged.PathUser = (*activity)(nil)
+var _ builtinapi.PathUser = (*activity)(nil)
 
 // Paths leaves a missing source or schema for Prepare to report.
-func (a *activity) Paths(node components.Node) (uses []privileged.PathUse) {
-	source, err := privileged.Of(node).DataSource(a.Source)
+func (a *activity) Paths(node components.Node) (uses []builtinapi.PathUse) {
+	source, err := builtinapi.Of(node).DataSource(a.Source)
 	if err != nil {
 		return nil
 	}
@@ -20,7 +20,7 @@ func (a *activity) Paths(node components.Node) (uses []privileged.PathUse) {
 	for _, chosen := range a.Schemas {
 		schema := cmp.Or(source.Schema(chosen.Schema), source.Schema(strings.TrimPrefix(chosen.Schema, a.Source+".")))
 		if schema != nil && schema.Files != "" {
-			uses = append(uses, privileged.PathUse{Property: "source", Path: folder + schema.Files, Connection: source.Connection})
+			uses = append(uses, builtinapi.PathUse{Property: "source", Path: folder + schema.Files, Connection: source.Connection})
 		}
 	}
 	return uses

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/wildcard"
+	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
-	"stevedore/internal/wildcard"
 )
 
 // delivery is a file or table that this run loads, with the entry that it will have.
@@ -204,7 +204,7 @@ func (p *planner) isCorrection(d *delivery, earlier ledger.Entry) bool {
 }
 
 func (l *load) errReadWhole(what string) error {
-	err := message.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
+	err := errcode.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
 	return l.doubt(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
 }
 

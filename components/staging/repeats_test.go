@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 )
 
 func plainly(schema, more string) string {
@@ -206,9 +206,9 @@ func TestAWholeTableIsNotAddedToItself(t *testing.T) {
 }
 
 func TestAnS3PrefixThatHasNeverHeldAFileIsAnError(t *testing.T) {
-	store, f := tests3.Start(t), scripttest.New(t)
+	store, f := fakes3.Start(t), scripttest.New(t)
 	f.Connections["lake"] = store.URL("")
-	script := strings.Replace(plainly("lines", ""), `"location": "in"`, `"connection": "lake", "location": "s3://`+tests3.Bucket+`/in"`, 1)
+	script := strings.Replace(plainly("lines", ""), `"location": "in"`, `"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`, 1)
 	require.Equal(t, "file_not_found", f.Run(script).FailureType())
 	store.Put("in/lines-1.csv", []byte("page\na\n"))
 	f.MustRun(script)

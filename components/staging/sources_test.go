@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 )
 
@@ -56,9 +56,9 @@ func TestTwoRunsOfOneActivityCannotOverlap(t *testing.T) {
 }
 
 func TestAnS3PrefixIsStaged(t *testing.T) {
-	store, f := tests3.Start(t), scripttest.New(t)
+	store, f := fakes3.Start(t), scripttest.New(t)
 	f.Connections["lake"] = store.URL("")
-	script := strings.Replace(staging(into("lines", "")), `"location": "in"`, `"connection": "lake", "location": "s3://`+tests3.Bucket+`/in"`, 1)
+	script := strings.Replace(staging(into("lines", "")), `"location": "in"`, `"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`, 1)
 	store.Put("in/lines-1.csv", []byte("page\na\n"))
 	store.Put("in/deeper/lines-2.csv", []byte("page\nz\n"))
 	f.MustRun(script)

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/script"
 )
 
@@ -36,7 +36,7 @@ var spec = components.Spec{
 		"For each schema it also sets the variables `<schema>_table` and `<schema>_count`.",
 	Properties: []components.Property{
 		{Name: "source", Label: "Data source", Kind: components.DataSource, Required: true},
-		target.ConnectionProperty,
+		tablewriter.ConnectionProperty,
 		{Name: "schemas", Label: "Schemas", Kind: components.StagedSchemas, Required: true, Fields: []components.Property{
 			{Name: "schema", Label: "Schema", Kind: components.Text, Required: true},
 			{Name: "source", Label: "Its data source", Kind: components.Text, Help: "If given, it must be the node's."},
@@ -78,7 +78,7 @@ var spec = components.Spec{
 			Name: "activity", Label: "Activity", Group: "Advanced", Kind: components.Text, Variables: true,
 			Help: "Nodes that stage the same schema to the same table share one ledger. Any word here gives this one its own, and its own staging tables.",
 		},
-		target.StagingProperty, target.KeepSequencesProperty,
+		tablewriter.StagingProperty, tablewriter.KeepSequencesProperty,
 	},
 	Variables: []components.Variable{
 		{Name: "insert_count", Type: integer, CountsLoaded: true, Help: "The rows that it loaded, in all its schemas."},
@@ -137,14 +137,14 @@ type activity struct {
 func (*activity) ErrorRule() components.ErrorRule { return components.ErrorRule{} }
 
 func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
-	host := privileged.Of(node)
+	host := builtinapi.Of(node)
 	if a.source, err = host.DataSource(a.Source); err != nil {
-		return nil, target.FaultIn("source", err)
+		return nil, tablewriter.FaultIn("source", err)
 	}
 	for i, chosen := range a.Schemas {
 		l, err := a.newLoad(host, chosen)
 		if err == nil && slices.ContainsFunc(a.loads, func(other *load) bool { return other.schema == l.schema }) {
-			err = message.InvalidProperty.Errorf("%s is listed twice", chosen.Schema)
+			err = errcode.InvalidProperty.Errorf("%s is listed twice", chosen.Schema)
 		}
 		if err != nil {
 			return nil, &components.PropertyError{Property: "schemas", Item: i + 1, Err: err}

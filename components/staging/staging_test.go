@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 )
 

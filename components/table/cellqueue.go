@@ -2,7 +2,7 @@ package table
 
 import (
 	"stevedore/connectors/record"
-	"stevedore/internal/spool"
+	"stevedore/internal/spill/spool"
 )
 
 const cellsInMemory = 4 << 20

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/template"
-	"stevedore/internal/watermark"
 )
 
 // This file reads what a where or a query says about the rows that a mark covers.
@@ -99,15 +99,15 @@ func (r *reader) checkReach(ctx context.Context, source connectors.Reader, c *cu
 		doubt = "it now takes in old rows that the last run left out"
 		return nil
 	})
-	if message.SQLFailed.Is(err) || message.TableNotFound.Is(err) {
+	if errcode.SQLFailed.Is(err) || errcode.TableNotFound.Is(err) {
 		doubt = fmt.Sprintf("the last run's no longer works (%v)", err)
 	} else if err != nil || doubt == "" {
 		return err
 	}
-	return message.WithAnswers(message.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
+	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
 		"or to new_mark to read from the first row with a mark for each condition; a table that appends then gets the rows that meet both a second time", doubt), conditionAnswers...)
 }
 
-var conditionAnswers = []message.Answer{
-	message.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), message.Setting("Read only new rows", "on_change", watermark.SameMark),
+var conditionAnswers = []errcode.Answer{
+	errcode.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), errcode.Setting("Read only new rows", "on_change", watermark.SameMark),
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/watermark"
 )
 
 // This file stops a run whose source may no longer be the one that its mark describes.
@@ -40,10 +40,10 @@ func (r *reader) checkFallen(ctx context.Context, source connectors.Reader) erro
 }
 
 func (in *increment) errFallen(c *cursor) error {
-	return message.WithAnswers(message.MarkInDoubt.Errorf(
+	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 		"the last rows that were read are gone, and every %s is now below the mark, %s. "+
 			"If its values have started again, use `stevedore watermarks reset`; if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value),
-		message.Setting("Read only new rows", "on_change", watermark.SameMark))
+		errcode.Setting("Read only new rows", "on_change", watermark.SameMark))
 }
 
 // checkComparison looks at how the rows that were read compare with a mark's fingerprints.
@@ -52,14 +52,14 @@ func (in *increment) checkComparison(c *cursor, read int64) error {
 	knowsNone := compared.Known > 0 && compared.Matched == 0 && read > 0
 	switch {
 	case knowsNone && old.Types != nil && !slices.Equal(old.Types, in.reading.Next.Progress.Types):
-		return message.MarkInDoubt.Errorf("the type of %s or of the key has changed, and the mark knows none of the rows again. "+
+		return errcode.MarkInDoubt.Errorf("the type of %s or of the key has changed, and the mark knows none of the rows again. "+
 			"Move it to the first value that the target lacks, with `stevedore watermarks reset --to`", in.column.Name)
 	case in.goesOn || compared.Changed == 0 || compared.Partial:
 		return nil
 	case knowsNone && in.hasFallen:
 		return in.errFallen(c)
 	case c.IsReworded && !compared.HasKey:
-		return message.WithAnswers(message.MarkInDoubt.Errorf(
+		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 			"the condition has changed, and gives other rows at values of %s that the mark has passed. "+
 				"Set on_change to new_mark if they are new, or to same_mark if they are the old ones in another form", in.column.Name), conditionAnswers...)
 	}
@@ -73,9 +73,9 @@ func (in *increment) settleUntied(c *cursor) error {
 	}
 	isKey := slices.Equal(in.reading.Next.Progress.Key, []string{in.column.Name})
 	if !isKey && !in.goesOn {
-		return message.WithAnswers(message.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
+		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
 			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both", in.column.Name, *c.Mark.Value),
-			message.Setting("Leave them out", "on_change", watermark.SameMark), message.Setting("Load changed rows again", "take_changed_rows", "true"))
+			errcode.Setting("Leave them out", "on_change", watermark.SameMark), errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 	}
 	for _, number := range c.untied {
 		c.comparison.New.Set(number, false)

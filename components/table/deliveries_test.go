@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 )
 
@@ -278,10 +278,10 @@ func TestASecondRunOfADayDoesNotOverwriteThatDaysFile(t *testing.T) {
 }
 
 func TestARunForAnEarlierDayDoesNotOverwriteThatDaysObject(t *testing.T) {
-	store, f := tests3.Start(t), newFeed(t, scripttest.New(t), fourIDs)
+	store, f := fakes3.Start(t), newFeed(t, scripttest.New(t), fourIDs)
 	f.Connections["lake"] = store.URL("")
 	script := graph("read>out", reading("id"),
-		`{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://`+tests3.Bucket+`/${today}.csv"}}`)
+		`{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://`+fakes3.Bucket+`/${today}.csv"}}`)
 	for _, day := range []string{"2026-01-01", "2026-01-02"} {
 		f.Variables["today"] = day
 		require.Nil(t, f.Record(script).Error)

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )

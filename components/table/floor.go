@@ -8,7 +8,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/watermark"
+	"stevedore/internal/incremental/watermark"
 )
 
 // This file chooses the next mark's floor, before any row is read.

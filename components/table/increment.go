@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/watermark"
 )
 
 // increment is the query of a source with a watermark. The server says where each row stands, since only it knows its collations.
@@ -49,7 +49,7 @@ type cursor struct {
 }
 
 func markFault(format string, args ...any) error {
-	return target.FaultIn("watermark", message.InvalidValue.Errorf(format, args...))
+	return tablewriter.FaultIn("watermark", errcode.InvalidValue.Errorf(format, args...))
 }
 
 // HasWatermark lets a script be checked before it runs.
@@ -57,7 +57,7 @@ func (r *reader) HasWatermark() bool { return r.Watermark != "" }
 
 // findMarks asks how far each of the source's targets has got.
 func (r *reader) findMarks(ctx context.Context, node components.Node) (err error) {
-	in, host := r.increment, privileged.Of(node)
+	in, host := r.increment, builtinapi.Of(node)
 	if in == nil || node.Designing() {
 		r.increment = nil
 		return nil
@@ -79,7 +79,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	next.Progress.Reach = in.reach
 	in.reading, err = host.OpenReading(ctx, request, next)
 	if err != nil {
-		return target.FaultIn("watermark", err)
+		return tablewriter.FaultIn("watermark", err)
 	}
 	r.origin = in.reading.Origin
 	in.goesOn = r.OnChange == watermark.SameMark
@@ -155,7 +155,7 @@ func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err 
 	in.cursors = append(in.cursors, c)
 	c.basis, err = watermark.NewBasis(mark.Progress, r.schema)
 	if err != nil {
-		return target.FaultIn("columns", err)
+		return tablewriter.FaultIn("columns", err)
 	}
 	c.floor, err = in.order.literal(mark.Floor())
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	scriptfile "stevedore/internal/script"
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )

@@ -8,9 +8,9 @@ import (
 	"math"
 	"sync"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/internal/incremental/watermark"
 )
 
 // newRows decides which of the rows that were read go on, and fingerprints them for the next mark.
@@ -238,10 +238,10 @@ func (n *newRows) explain(err error) error {
 		}
 		return nil
 	})
-	return message.WithAnswers(message.MarkInDoubt.Errorf(
+	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 		"among the rows whose %s is %s, some that were loaded have changed or gone, and no primary key tells the changed ones from new ones. "+
 			"Load by upsert, or turn on take_changed_rows to load both", n.column.Name, value),
-		message.Setting("Load changed rows again", "take_changed_rows", "true"))
+		errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 }
 
 func (n *newRows) close() {

@@ -9,7 +9,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/watermark"
+	"stevedore/internal/incremental/watermark"
 )
 
 // ordering is how a server compares the values of a watermark column.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 )
 
 // together runs scripts at once, each as another machine would, and returns their results.

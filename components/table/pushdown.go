@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 // planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
-func (w *writer) planPushdown(node components.Node, f *target.Fitting) {
-	source, _ := node.Input("in").(privileged.Input).SoleSender().(*reader)
+func (w *writer) planPushdown(node components.Node, f *tablewriter.Fitting) {
+	source, _ := node.Input("in").(builtinapi.Input).SoleSender().(*reader)
 	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.Found.Unconstrained || w.Mode == "upsert" ||
 		w.Verify || source.Watermark != "" {
 		return
@@ -43,7 +43,7 @@ func (w *writer) pushDown(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		result, err := session.Exec(ctx, statement)
 		w.Written = result.Rows
-		node.Input("in").(privileged.Input).CountBypassed(result.Rows)
+		node.Input("in").(builtinapi.Input).CountBypassed(result.Rows)
 		node.Count(components.Written, int(result.Rows))
 		return err
 	})

@@ -5,11 +5,11 @@ import (
 	"log/slog"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/internal/incremental/watermark"
 )
 
 var readSpec = components.Spec{
@@ -19,7 +19,7 @@ var readSpec = components.Spec{
 		"Linked straight to a Write table on that connection, it becomes one INSERT ... SELECT where no row could be rejected or changed.",
 	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
 	Properties: []components.Property{
-		target.ConnectionProperty, target.SchemaProperty,
+		tablewriter.ConnectionProperty, tablewriter.SchemaProperty,
 		{Name: "table", Label: "Table", Kind: components.TableName, Variables: true, Help: "Required, unless there is a query."},
 		{Name: "columns", Label: "Columns", Kind: components.Names, Variables: true, Help: "Empty or * is all of them."},
 		{
@@ -68,7 +68,7 @@ var readSpec = components.Spec{
 }
 
 type reader struct {
-	target.Location
+	tablewriter.Location
 	Columns   []string `json:"columns"`
 	Where     string   `json:"where"`
 	Query     string   `json:"query"`
@@ -93,15 +93,15 @@ func asReader(session connectors.Session) (connectors.Reader, error) {
 	if source, ok := session.(connectors.Reader); ok {
 		return source, nil
 	}
-	return nil, target.FaultIn("connection", message.ErrCannotRead)
+	return nil, tablewriter.FaultIn("connection", errcode.ErrCannotRead)
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	switch {
 	case (r.Table == "") == (r.Query == ""):
-		return nil, target.FaultIn("table", message.InvalidProperty.Errorf("give either a table or a query"))
+		return nil, tablewriter.FaultIn("table", errcode.InvalidProperty.Errorf("give either a table or a query"))
 	case r.Threads > mostThreads:
-		return nil, target.FaultIn("threads", message.InvalidProperty.Errorf("can be at most %d", mostThreads))
+		return nil, tablewriter.FaultIn("threads", errcode.InvalidProperty.Errorf("can be at most %d", mostThreads))
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
 		if err := r.checkUnloads(node, session); err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const batchBytes = 256 << 10
@@ -62,7 +62,7 @@ func appendRaw(out []byte, cells [][]byte) []byte {
 	return out[:len(out)-1]
 }
 
-var errNotText = message.InvalidEncoding.Errorf("has bytes that are not UTF-8 text")
+var errNotText = errcode.InvalidEncoding.Errorf("has bytes that are not UTF-8 text")
 
 func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 	line, isText, start := m.count.Add(1), utf8.Valid(raw), 0

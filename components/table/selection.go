@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
+	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/template"
 )
 
 // selection is the SQL that Read table sends.
@@ -64,20 +64,20 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	}
 	r.dialect, r.origin = session.Dialect(), "query"
 	if r.all, err = oneStatement(r.Query, r.dialect, lookup); err != nil {
-		return target.FaultIn("query", err)
+		return tablewriter.FaultIn("query", err)
 	}
 	from := "(" + r.all + "\n) source"
 	if r.Table != "" {
 		if r.table, err = session.Describe(ctx, r.Name()); err != nil {
 			return err
 		} else if r.table == nil {
-			return target.FaultIn("table", message.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
+			return tablewriter.FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
 		}
 		from, r.origin = r.dialect.QuoteTable(r.table.Name), r.Name().String()
 	}
 	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
 	if err != nil {
-		return target.FaultIn("where", err)
+		return tablewriter.FaultIn("where", err)
 	}
 	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
@@ -112,7 +112,7 @@ func (s *selection) checkReadable() error {
 	}
 	for _, column := range s.table.Columns {
 		if column.CannotRead != nil && slices.Contains(s.schema.Names(), column.Name) {
-			return target.FaultIn("columns", column.CannotRead)
+			return tablewriter.FaultIn("columns", column.CannotRead)
 		}
 	}
 	return nil
@@ -128,7 +128,7 @@ var (
 
 // listed names the table's columns that are needed, so that a user who may read only those can.
 func (r *reader) listed() string {
-	if r.table == nil || len(r.Columns) == 0 || target.MeansAll(r.Columns) {
+	if r.table == nil || len(r.Columns) == 0 || tablewriter.MeansAll(r.Columns) {
 		return "*"
 	}
 	var names []string
@@ -148,9 +148,9 @@ func (r *reader) choose(available record.Schema) error {
 		if at := available.Index(name); at >= 0 {
 			return available[at], nil
 		}
-		return record.Field{}, target.FaultIn(property, message.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
+		return record.Field{}, tablewriter.FaultIn(property, errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
 	}
-	if r.schema = available; len(r.Columns) > 0 && !target.MeansAll(r.Columns) {
+	if r.schema = available; len(r.Columns) > 0 && !tablewriter.MeansAll(r.Columns) {
 		r.schema = make(record.Schema, len(r.Columns))
 		for i, name := range r.Columns {
 			var err error
@@ -160,7 +160,7 @@ func (r *reader) choose(available record.Schema) error {
 		}
 	}
 	if names := slices.Sorted(slices.Values(r.schema.Names())); len(names) == 0 || len(slices.Compact(names)) < len(r.schema) {
-		return message.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS", strings.Join(r.schema.Names(), ", "))
+		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS", strings.Join(r.schema.Names(), ", "))
 	}
 	r.isWhole = slices.Equal(r.schema, available)
 	// Each range would pick its own few rows.
@@ -173,7 +173,7 @@ func (r *reader) choose(available record.Schema) error {
 			return err
 		}
 		if r.increment = (&increment{column: column}); isCut {
-			return target.FaultIn("watermark", message.InvalidProperty.Errorf("cannot go with a limit or a sample, since the mark would pass the rows that are left out"))
+			return tablewriter.FaultIn("watermark", errcode.InvalidProperty.Errorf("cannot go with a limit or a sample, since the mark would pass the rows that are left out"))
 		}
 	}
 	if r.SplitPK == "" || isCut {
@@ -181,7 +181,7 @@ func (r *reader) choose(available record.Schema) error {
 	}
 	key, err := find("split_pk", r.SplitPK)
 	if r.splitKey = &key; err == nil && key.Type.Kind == record.JSON {
-		err = target.FaultIn("split_pk", message.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
+		err = tablewriter.FaultIn("split_pk", errcode.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
 	}
 	return err
 }
@@ -189,7 +189,7 @@ func (r *reader) choose(available record.Schema) error {
 func oneStatement(sql string, dialect connectors.Dialect, lookup template.Lookup) (string, error) {
 	statements, err := sqltext.Statements(sql, dialect, lookup)
 	if len(statements) > 1 {
-		return "", message.InvalidProperty.Errorf("takes one statement, with no semicolon inside it")
+		return "", errcode.InvalidProperty.Errorf("takes one statement, with no semicolon inside it")
 	}
 	return strings.Join(statements, ""), err
 }

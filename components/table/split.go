@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const mostThreads = 64
@@ -46,7 +46,7 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 	}
 	bounds, err := r.bounds(ctx, first)
 	if err != nil {
-		return target.FaultIn("split_pk", err)
+		return tablewriter.FaultIn("split_pk", err)
 	}
 	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
 	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))
@@ -67,7 +67,7 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 			}
 			defer session.Close()
 			err = session.(connectors.Snapshotter).UseSnapshot(ctx, snapshot)
-			if message.SQLFailed.Is(err) {
+			if errcode.SQLFailed.Is(err) {
 				node.Log(slog.LevelWarn, fmt.Sprintf("another session cannot share the snapshot, so the first reads its range: %v", err))
 				return readOnFirst(ctx, condition)
 			}

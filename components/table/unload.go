@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // unloads tells whether the rows go through a store. A preview and a rehearsal must write no file.
@@ -21,7 +21,7 @@ func (r *reader) checkUnloads(node components.Node, session connectors.Session) 
 		able = session.Dialect().Stages
 	}
 	if r.Store != "" && !able {
-		return target.FaultIn("s3_connection", message.InvalidProperty.Errorf("this database cannot unload rows to S3; leave it empty"))
+		return tablewriter.FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot unload rows to S3; leave it empty"))
 	}
 	return nil
 }
@@ -30,7 +30,7 @@ func (r *reader) checkUnloads(node components.Node, session connectors.Session) 
 func (r *reader) unload(ctx context.Context, node components.Node, session connectors.Session, use func(cells [][]byte) error) error {
 	store, err := node.OpenStore(ctx, r.Store, "")
 	if err != nil {
-		return target.FaultIn("s3_connection", err)
+		return tablewriter.FaultIn("s3_connection", err)
 	}
 	return r.each(ctx, unloading{Session: session, Reader: session.(connectors.Reader), store: store, node: node}, "", use)
 }

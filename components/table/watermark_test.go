@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"stevedore/internal/scripttest"
-	_ "stevedore/internal/testvalues" // seeds rapid
+	"stevedore/internal/testkit/scripttest"
+	_ "stevedore/internal/testkit/testvalues" // seeds rapid
 )
 
 func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {

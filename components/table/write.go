@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors/record"
 )
 
@@ -15,8 +15,8 @@ var writeSpec = components.Spec{
 		"and so does a broken key or constraint.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
-		target.ConnectionProperty, target.SchemaProperty,
-		target.TableProperty,
+		tablewriter.ConnectionProperty, tablewriter.SchemaProperty,
+		tablewriter.TableProperty,
 		{
 			Name: "mode", Label: "Mode", Kind: components.Choice, Variables: true, Choices: []string{"append", "insert", "replace", "upsert"}, Default: "append",
 			Help: "insert is the same as append. replace deletes the old rows in the same transaction. upsert updates the row that has the same key.",
@@ -29,14 +29,14 @@ var writeSpec = components.Spec{
 		},
 		{Name: "by_position", Label: "Fill them in order, whatever the names", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false"},
 		{Name: "allow_empty", Label: "Let replace empty the table", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false"},
-		target.OnlyNewRowsProperty,
+		tablewriter.OnlyNewRowsProperty,
 		{Name: "pre_sql", Label: "SQL before the load", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "It runs in the load's transaction."},
 		{Name: "post_sql", Label: "SQL after the load", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "It runs before the commit."},
 		{
 			Name: "batch_size", Label: "Rows in one INSERT", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "2048", Min: 1,
 			Help: "For a database that is loaded by INSERT. It is lowered to fit the server's limits.",
 		},
-		target.StagingProperty, target.KeepSequencesProperty,
+		tablewriter.StagingProperty, tablewriter.KeepSequencesProperty,
 		{
 			Name: "explicit_ids", Label: "Load the identity column too", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
 			Help: "For Redshift, which otherwise numbers the rows itself.",
@@ -62,7 +62,7 @@ var writeSpec = components.Spec{
 
 // writer is the common one, which may leave the moving of rows to the database.
 type writer struct {
-	target.Writer
+	tablewriter.Writer
 	source *reader // whose rows the database moves by itself, if any
 }
 

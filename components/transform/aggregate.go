@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 var aggregateSpec = components.Spec{
@@ -56,7 +56,7 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 		}
 	}
 	if len(a.schema) == 0 {
-		return nil, faultIn("aggregates", message.InvalidProperty.Errorf("the output has no columns; choose some to group by, or something to work out"))
+		return nil, faultIn("aggregates", errcode.InvalidProperty.Errorf("the output has no columns; choose some to group by, or something to work out"))
 	}
 	return a.schema, nil
 }
@@ -72,7 +72,7 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 			return err
 		}
 	case function != "count":
-		return message.InvalidProperty.Errorf("%s needs a column", function)
+		return errcode.InvalidProperty.Errorf("%s needs a column", function)
 	}
 	a.used, a.measures = append(a.used, column), append(a.measures, m)
 	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
@@ -108,7 +108,7 @@ func (a *aggregator) deliver(ctx context.Context, node components.Node, out *rec
 	for i, m := range a.measures {
 		column := len(a.GroupBy) + i
 		if err := m.finish(&g.totals[i], &out.Columns[column]); err != nil {
-			reason := message.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
+			reason := errcode.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
 			out.Truncate(out.Len())
 			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
 		}

@@ -7,8 +7,8 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/extsort"
-	"stevedore/internal/spool"
+	"stevedore/internal/spill/extsort"
+	"stevedore/internal/spill/spool"
 )
 
 // backlog matches rows by key when a hash table would not fit. The rows wait

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const duplicatesPort = "duplicates"
@@ -154,7 +154,7 @@ func (d *deduplicator) deliver(ctx context.Context, node components.Node, batch 
 		d.duplicates.AppendRow(batch, row)
 	default:
 		other := d.sources.unpack(&rival)
-		reason := message.DuplicateKey.Errorf("%s line %d also has %s", other.File, other.Line, describeValues(batch, row, d.columns))
+		reason := errcode.DuplicateKey.Errorf("%s line %d also has %s", other.File, other.Line, describeValues(batch, row, d.columns))
 		if err := node.RejectRow(batch, row, batch.Schema[d.columns[0]].Name, reason); err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/extsort"
+	"stevedore/internal/spill/extsort"
 )
 
 // grouping totals rows in a hash table. If that outgrows its budget, the groups so far and all later

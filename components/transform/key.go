@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/base/decimal"
 	"stevedore/internal/expr"
-	"stevedore/internal/expr/decimal"
 )
 
 // A key is bytes that order and compare as the values do in an expression.

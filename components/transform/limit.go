@@ -5,7 +5,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 var limitSpec = components.Spec{
@@ -41,8 +41,8 @@ func (l *limiter) Run(ctx context.Context, node components.Node) error {
 			kept = append(kept, first+i)
 		}
 		node.Count(components.Filtered, batch.Len()-count)
-		privileged.Of(node).PassOver(batch.Origins[:first])
-		privileged.Of(node).PassOver(batch.Origins[first+count:])
+		builtinapi.Of(node).PassOver(batch.Origins[:first])
+		builtinapi.Of(node).PassOver(batch.Origins[first+count:])
 		batch.Keep(kept)
 		return node.Emit(ctx, outPort, batch)
 	})

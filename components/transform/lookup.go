@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
-	"stevedore/internal/message"
 )
 
 const referencePort = "reference"
@@ -99,7 +99,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 		var err error
 		if schema, err = addField(schema, field); err != nil {
-			return nil, faultIn("columns", message.InvalidProperty.Errorf("both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name))
+			return nil, faultIn("columns", errcode.InvalidProperty.Errorf("both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name))
 		}
 		l.added = append(l.added, column)
 	}
@@ -119,7 +119,7 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 	a, b := input[left], reference[right]
 	common, related := expr.CommonType(a.Type, b.Type)
 	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
-		return message.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper", a.Name, a.Type, b.Name, b.Type)
+		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper", a.Name, a.Type, b.Name, b.Type)
 	}
 	l.inputKey.add(left, common.Kind)
 	l.referenceKey.add(right, common.Kind)
@@ -228,14 +228,14 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 }
 
 func (l *lookup) deliver(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
-	reject := func(kind *message.Kind, rows string) error {
+	reject := func(kind *errcode.Kind, rows string) error {
 		key := l.inputKey.columns
 		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key)))
 	}
 	added := l.out.Columns[len(batch.Columns):]
 	switch {
 	case len(match) == 0 && l.OnMissing == "reject":
-		return reject(message.LookupMissing, "no row")
+		return reject(errcode.LookupMissing, "no row")
 	case len(match) == 0 && l.OnMissing == "filter":
 		node.Count(components.Filtered, 1)
 		return nil
@@ -244,7 +244,7 @@ func (l *lookup) deliver(ctx context.Context, node components.Node, batch *recor
 			added[i].AppendNull()
 		}
 	case match.take(1)[0] == severalMatches:
-		return reject(message.LookupAmbiguous, "several rows")
+		return reject(errcode.LookupAmbiguous, "several rows")
 	default:
 		match.rowInto(added)
 	}

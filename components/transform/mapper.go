@@ -9,9 +9,9 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
-	"stevedore/internal/message"
 )
 
 var mapperSpec = components.Spec{
@@ -100,7 +100,7 @@ func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 	}
 	if len(m.schema) == 0 {
-		return nil, faultIn("columns", message.InvalidProperty.Errorf("the output has no columns; add one, or keep the input's"))
+		return nil, faultIn("columns", errcode.InvalidProperty.Errorf("the output has no columns; add one, or keep the input's"))
 	}
 	return m.schema, nil
 }
@@ -115,7 +115,7 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 		field.Type = *column.Type
 	}
 	if program.Type().ConversionTo(field.Type) == record.Never {
-		return message.IncompatibleTypes.Errorf("%s cannot be stored as %s; convert it in the expression", program.Type(), field.Type)
+		return errcode.IncompatibleTypes.Errorf("%s cannot be stored as %s; convert it in the expression", program.Type(), field.Type)
 	}
 	if name, plain := expr.PlainColumn(column.expression()); plain {
 		made.source = input.Index(name)

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"math"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
-	"stevedore/internal/message"
+	"stevedore/internal/base/decimal"
 )
 
 // measure is an aggregate function, fitted to the type of its column.
@@ -76,7 +76,7 @@ func newMeasure(function string, of record.Field) (measure, error) {
 	case record.Float:
 		return floatSum(function == "avg"), nil
 	}
-	return measure{}, message.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper", function, of.Name, of.Type)
+	return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper", function, of.Name, of.Type)
 }
 
 func finishCount(t *total, into *record.Column) error {

@@ -4,17 +4,17 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/components"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 func errMemoryLimit(node components.Node) error {
 	budget, _ := node.Memory()
-	return message.MemoryLimit.Errorf("the rows need more than this node's %s of memory; turn mass_data on, or raise the script's memory_mb", humanize.IBytes(uint64(budget)))
+	return errcode.MemoryLimit.Errorf("the rows need more than this node's %s of memory; turn mass_data on, or raise the script's memory_mb", humanize.IBytes(uint64(budget)))
 }
 
 // explainLimit restates a limit that one of a node's stores reached in terms of the node's whole budget.
 func explainLimit(node components.Node, err error) error {
-	if message.MemoryLimit.Is(err) {
+	if errcode.MemoryLimit.Is(err) {
 		return errMemoryLimit(node)
 	}
 	return err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 var rowsSpec = components.Spec{
@@ -39,7 +39,7 @@ func (r *typedRows) Prepare(context.Context, components.Node) (schema record.Sch
 	r.batch = record.NewBatch(schema)
 	for i, cells := range r.Rows {
 		if err := r.addRow(cells); err != nil {
-			return nil, faultAt("rows", i, message.InvalidProperty.Errorf("%w", err))
+			return nil, faultAt("rows", i, errcode.InvalidProperty.Errorf("%w", err))
 		}
 	}
 	return schema, nil

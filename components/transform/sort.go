@@ -5,7 +5,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/extsort"
+	"stevedore/internal/spill/extsort"
 )
 
 var sortSpec = components.Spec{

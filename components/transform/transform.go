@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Specs returns the family's components.
@@ -41,7 +41,7 @@ func faultAt(property string, index int, err error) error {
 func findColumn(schema record.Schema, name string) (int, error) {
 	index := schema.Index(name)
 	if index < 0 {
-		return 0, message.UnknownColumn.Errorf("there is no column %q; the columns are %s", name, strings.Join(schema.Names(), ", "))
+		return 0, errcode.UnknownColumn.Errorf("there is no column %q; the columns are %s", name, strings.Join(schema.Names(), ", "))
 	}
 	return index, nil
 }
@@ -54,7 +54,7 @@ func findColumns(schema record.Schema, property string, names []string) ([]int, 
 			return nil, faultAt(property, i, err)
 		}
 		if slices.Contains(indexes[:i], indexes[i]) {
-			return nil, faultAt(property, i, message.InvalidProperty.Errorf("%q is listed twice", name))
+			return nil, faultAt(property, i, errcode.InvalidProperty.Errorf("%q is listed twice", name))
 		}
 	}
 	return indexes, nil
@@ -71,7 +71,7 @@ func allColumns(schema record.Schema) []int {
 // addField refuses a name that the schema has already, in any letter case, as most databases would.
 func addField(schema record.Schema, field record.Field) (record.Schema, error) {
 	if slices.ContainsFunc(schema, func(f record.Field) bool { return strings.EqualFold(f.Name, field.Name) }) {
-		return nil, message.InvalidProperty.Errorf("the output has a column %q already; give this one another name", field.Name)
+		return nil, errcode.InvalidProperty.Errorf("the output has a column %q already; give this one another name", field.Name)
 	}
 	return append(schema, field), nil
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
-	"stevedore/internal/message"
 )
 
 var validateSpec = components.Spec{
@@ -48,7 +48,7 @@ func (v *validator) Prepare(_ context.Context, node components.Node) (record.Sch
 }
 
 func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
-	r.broken = message.RuleFailed.Errorf("%s", cmp.Or(r.Message, "breaks the rule "+r.Condition))
+	r.broken = errcode.RuleFailed.Errorf("%s", cmp.Or(r.Message, "breaks the rule "+r.Condition))
 	if r.condition, err = compileCondition(node, schema, r.Condition); err != nil || r.Field == "" {
 		return err
 	}

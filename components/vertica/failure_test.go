@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
 )
 
 const manyCount = 100_000
@@ -24,7 +24,7 @@ func manyRows() string {
 	return csv.String()
 }
 
-func requireNothingCommitted(t *testing.T, d *testvertica.Database, report engine.Report) {
+func requireNothingCommitted(t *testing.T, d *fakevertica.Database, report engine.Report) {
 	t.Helper()
 	require.Zero(t, report.Loaded)
 	require.Equal(t, "0", report.Nodes["load"].Variables["accepted_count"].Text)
@@ -51,7 +51,7 @@ func TestACancelCommitsNothingEvenIfTheServerHasStoppedReading(t *testing.T) {
 	d := onVertica(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	d.Connections["db"] = testvertica.Relay(t, d.Connections["db"], 1<<20, func() {
+	d.Connections["db"] = fakevertica.Relay(t, d.Connections["db"], 1<<20, func() {
 		cancel()
 		<-t.Context().Done()
 	})
@@ -63,7 +63,7 @@ func TestACancelCommitsNothingEvenIfTheServerHasStoppedReading(t *testing.T) {
 
 func TestADroppedConnectionCommitsNothingAndStopsTheReading(t *testing.T) {
 	d := onVertica(t)
-	d.Connections["db"] = testvertica.Relay(t, d.Connections["db"], 1<<20, func() {})
+	d.Connections["db"] = fakevertica.Relay(t, d.Connections["db"], 1<<20, func() {})
 	result := load(d, manyRows())
 	require.Equal(t, "connection_lost", result.FailureType())
 	require.Less(t, result.Read, int64(manyCount))
@@ -71,14 +71,14 @@ func TestADroppedConnectionCommitsNothingAndStopsTheReading(t *testing.T) {
 }
 
 func TestAConnectionDroppedAfterTheLastRowCommitsNothing(t *testing.T) {
-	d := withTable(t, testvertica.Start(t, testvertica.Options{HangsUpAfter: "COPY"}).URL())
+	d := withTable(t, fakevertica.Start(t, fakevertica.Options{HangsUpAfter: "COPY"}).URL())
 	result := load(d, "id\n1\n")
 	require.Equal(t, "connection_lost", result.FailureType())
 	requireNothingCommitted(t, d, result.Report)
 }
 
 func TestCountsThatDoNotAddUpCommitNothing(t *testing.T) {
-	d := withTable(t, testvertica.Start(t, testvertica.Options{LosesRow: true}).URL())
+	d := withTable(t, fakevertica.Start(t, fakevertica.Options{LosesRow: true}).URL())
 	result := load(d, "id,ref\n1,\n2,nope\n3,\n")
 	require.Equal(t, "rows_unaccounted", result.FailureType())
 	require.Contains(t, result.Error.Message, "accepted 1 and rejected 1 of the 3 rows sent")

@@ -6,10 +6,10 @@ import (
 	"log/slog"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // The values of log_location.
@@ -18,7 +18,7 @@ const onClient, onServer = "client", "server"
 const longestStreamName = 128 // bytes
 
 type loader struct {
-	target.Destination
+	tablewriter.Destination
 	SpecifyFields  bool   `json:"specify_fields"`
 	Direct         bool   `json:"direct"`
 	AbortOnError   bool   `json:"abort_on_error"`
@@ -27,7 +27,7 @@ type loader struct {
 	LogLocation    string `json:"log_location"`
 	StreamName     string `json:"stream_name"`
 
-	fitting *target.Fitting
+	fitting *tablewriter.Fitting
 	logs    []*rejectLog
 }
 
@@ -51,7 +51,7 @@ func (l *loader) Wish(ctx context.Context, node components.Node) ([]connectors.C
 func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	input := node.Input("in").Schema()
 	invalid := func(property, text string, args ...any) (record.Schema, error) {
-		return input, target.FaultIn(property, message.InvalidProperty.Errorf(text, args...))
+		return input, tablewriter.FaultIn(property, errcode.InvalidProperty.Errorf(text, args...))
 	}
 	switch {
 	case l.SpecifyFields && len(l.Fields) == 0:
@@ -89,7 +89,7 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) (err error) {
 		streamer, ok := session.(connectors.Streamer)
 		if !ok {
-			return target.FaultIn("connection", message.InvalidProperty.Errorf("is not a Vertica connection; use Write table for other databases"))
+			return tablewriter.FaultIn("connection", errcode.InvalidProperty.Errorf("is not a Vertica connection; use Write table for other databases"))
 		}
 		copier, err = streamer.NewStreamLoader(ctx, load, stream)
 		return err
@@ -109,7 +109,7 @@ func (l *loader) countRefused(node components.Node, rows int64) error {
 	}
 	text := fmt.Sprintf("the server rejected %d of the rows, and keeps them in %s", rows, where)
 	if l.AbortOnError {
-		return message.TooManyErrors.Errorf("%s. %s", text, aborted)
+		return errcode.TooManyErrors.Errorf("%s. %s", text, aborted)
 	}
 	node.Log(slog.LevelWarn, text)
 	return nil

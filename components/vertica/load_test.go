@@ -11,20 +11,20 @@ import (
 
 	"stevedore/components/vertica"
 	"stevedore/internal/script"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // withTable returns a database with the table t. Only the server can tell a bad uuid, so that is how it comes to reject a row.
-func withTable(t *testing.T, url string) *testvertica.Database {
-	d := testvertica.Open(t, url)
+func withTable(t *testing.T, url string) *fakevertica.Database {
+	d := fakevertica.Open(t, url)
 	d.SQL("CREATE TABLE $s.t (id int NOT NULL, amount numeric(30,2), ref uuid, memo varchar(2000))")
 	return d
 }
 
-func onVertica(t *testing.T) *testvertica.Database { return withTable(t, testvertica.URL(t)) }
+func onVertica(t *testing.T) *fakevertica.Database { return withTable(t, fakevertica.URL(t)) }
 
-func load(d *testvertica.Database, csv string, members ...string) scripttest.Result {
+func load(d *fakevertica.Database, csv string, members ...string) scripttest.Result {
 	d.Write("in.csv", csv)
 	return d.Run(d.Loading("vertica.load", members...))
 }
@@ -33,7 +33,7 @@ func counts(result scripttest.Result) string {
 	return result.Variable("load.accepted_count") + " accepted, " + result.Variable("load.rejected_count") + " rejected"
 }
 
-func copies(server *testvertica.Server) []string {
+func copies(server *fakevertica.Server) []string {
 	return slices.DeleteFunc(server.Statements(), func(statement string) bool { return !strings.HasPrefix(statement, "COPY") })
 }
 
@@ -190,7 +190,7 @@ func TestTheStreamShowsInLoadStreams(t *testing.T) {
 
 func TestTheLoadMethodSuitsTheServer(t *testing.T) {
 	for version, methods := range map[string][]string{"5.1.6-0": {"AUTO ", "DIRECT "}, "9.2.1-0": {"AUTO ", "DIRECT "}, "24.1.0-0": {"", ""}} {
-		server := testvertica.Start(t, testvertica.Options{Version: version})
+		server := fakevertica.Start(t, fakevertica.Options{Version: version})
 		d := withTable(t, server.URL())
 		for i, direct := range []string{"false", "true"} {
 			require.Equal(t, "2 accepted, 3 rejected", counts(load(d, dirty, `"direct": `+direct)), version)
@@ -222,7 +222,7 @@ func TestMissingPrivilegesAreNamed(t *testing.T) {
 }
 
 func TestTheSQLButton(t *testing.T) {
-	d := testvertica.Open(t, testvertica.URL(t))
+	d := fakevertica.Open(t, fakevertica.URL(t))
 	define := func(csv string) string {
 		d.Write("in.csv", csv)
 		definition, err := d.Engine().Define(t.Context(), d.Parse(d.Loading("vertica.load")), "load")

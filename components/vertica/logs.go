@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors/record"
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/base/atomicfile"
 )
 
 // rejectLog is a file with an entry for each reject. It is no part of the transaction, since it matters most after a rollback.
@@ -27,7 +27,7 @@ func (l *loader) openLog(node components.Node, property, path string, entry func
 	}
 	file, err := atomicfile.Create(node.Path(path))
 	if err != nil {
-		return target.FaultIn(property, err)
+		return tablewriter.FaultIn(property, err)
 	}
 	l.logs = append(l.logs, &rejectLog{file: file, out: bufio.NewWriter(file), entry: entry})
 	return nil

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // spottedRows is about 4 MB. Some rows are blank or take two lines, and some are bad to the reader, to our check or to the server.
@@ -39,7 +39,7 @@ func spottedRows(firstID int) string {
 }
 
 // loadFiles loads in*, straight from the reader or by way of a node that changes nothing.
-func loadFiles(d *testvertica.Database, straight bool) scripttest.Result {
+func loadFiles(d *fakevertica.Database, straight bool) scripttest.Result {
 	between, links := "", `{"from": "read", "to": "load"}`
 	if !straight {
 		between, links = `{"id": "all", "type": "filter", "properties": {"condition": "true"}},`, `{"from": "read", "to": "all"}, {"from": "all", "to": "load"}`
@@ -91,9 +91,9 @@ func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
 		"emptied":     {func(path string) error { return os.Truncate(path, 0) }, "file_changed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var d *testvertica.Database
+			var d *fakevertica.Database
 			changed := make(chan error, 1)
-			d = withTable(t, testvertica.Start(t, testvertica.Options{OnStatement: func(statement string) {
+			d = withTable(t, fakevertica.Start(t, fakevertica.Options{OnStatement: func(statement string) {
 				if strings.Contains(statement, "GET_NUM_REJECTED_ROWS") {
 					changed <- c.change(d.Path("in.csv"))
 				}
@@ -118,7 +118,7 @@ func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
 	d.Write("in2.csv", "id,ref,memo\n2,nope,old\n")
 	d.Write("new.csv", "id,ref,memo\n2,nope,new\n")
 	replaced := make(chan error, 1)
-	d.Connections["db"] = testvertica.Pause(t, d.Connections["db"], 1<<20, func() { replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv")) })
+	d.Connections["db"] = fakevertica.Pause(t, d.Connections["db"], 1<<20, func() { replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv")) })
 	result := loadFiles(d, true)
 	require.NoError(t, <-replaced)
 	require.Equal(t, "30000 accepted, 1 rejected", counts(result))
@@ -128,7 +128,7 @@ func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
 func TestARetryFindsTheServersRejectsOnce(t *testing.T) {
 	d := onVertica(t)
 	d.Write("in.csv", spottedRows(1))
-	d.Connections["db"] = testvertica.DropOnce(t, d.Connections["db"], 1<<20)
+	d.Connections["db"] = fakevertica.DropOnce(t, d.Connections["db"], 1<<20)
 	retried := d.Record(strings.Replace(d.Loading("vertica.load"), "{", `{"retries": 1, `, 1))
 	require.Contains(t, retried.Log, "trying again")
 	require.Equal(t, "3937 accepted, 63 rejected", counts(retried))

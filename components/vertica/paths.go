@@ -2,16 +2,16 @@ package vertica
 
 import (
 	"stevedore/components"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
-var _ privileged.PathUser = (*loader)(nil)
+var _ builtinapi.PathUser = (*loader)(nil)
 
-func (l *loader) Paths(components.Node) []privileged.PathUse {
+func (l *loader) Paths(components.Node) []builtinapi.PathUse {
 	if l.LogLocation == onServer {
 		return nil
 	}
-	return []privileged.PathUse{
+	return []builtinapi.PathUse{
 		{Property: "exceptions_file", Path: l.ExceptionsFile, Writes: true, ErrorData: true},
 		{Property: "rejected_file", Path: l.RejectedFile, Writes: true, ErrorData: true},
 	}

@@ -3,7 +3,7 @@ package vertica
 
 import (
 	"stevedore/components"
-	"stevedore/components/internal/target"
+	"stevedore/components/tablewriter"
 	"stevedore/connectors/record"
 )
 
@@ -20,7 +20,7 @@ var loadSpec = components.Spec{
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
 		{Name: "connection", Label: "Connection", Kind: components.Connection, Choices: []string{"vertica"}, Required: true, Variables: true},
-		labelled(target.SchemaProperty, "Target schema"), labelled(target.TableProperty, "Target table"),
+		labelled(tablewriter.SchemaProperty, "Target schema"), labelled(tablewriter.TableProperty, "Target table"),
 		{
 			Name: "direct", Label: "Insert direct to ROS", Kind: components.Boolean, Variables: true, Default: "false",
 			Help: "On is DIRECT. Off is AUTO, which loads into memory (WOS) and spills to ROS, and suits loads under about 100 MB. " +

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 func (s *session) Truncate(ctx context.Context, table connectors.TableName) error {
@@ -18,7 +18,7 @@ func (s *session) NewBatchLoader(ctx context.Context, load connectors.Load) (con
 		return nil, err
 	}
 	if len(temporary) > 0 {
-		return nil, message.InvalidProperty.Errorf("%s is a temporary table, which would lose each batch at its commit or when the load ends; "+
+		return nil, errcode.InvalidProperty.Errorf("%s is a temporary table, which would lose each batch at its commit or when the load ends; "+
 			"use Write table, and take the rows from it in post_sql", load.Table.Name)
 	}
 	// A deferred constraint would fail the whole batch at COMMIT, where an immediate one names the row.
@@ -40,13 +40,13 @@ func (l *loader) CommitBatch(ctx context.Context, batch *record.Batch) (int64, [
 	})
 	if err != nil {
 		// A deadlock undoes one statement only. The rows before it would keep their locks, and be inserted twice.
-		if failure := l.session.rollBack(); failure != nil && message.Deadlock.Is(err) {
+		if failure := l.session.rollBack(); failure != nil && errcode.Deadlock.Is(err) {
 			err = explain(ctx, failure)
 		}
 		return 0, nil, err
 	}
 	err = l.session.Commit(ctx)
-	if err != nil && !message.CommitUnknown.Is(err) {
+	if err != nil && !errcode.CommitUnknown.Is(err) {
 		return 0, nil, err
 	}
 	return count, refused, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 func (s *session) Version(ctx context.Context) (string, error) {
@@ -50,11 +50,11 @@ func (s *session) find(ctx context.Context, name connectors.TableName) (*connect
 			return nil, err
 		}
 		if link := meanings[0][2]; link != "" {
-			return nil, message.TableNotFound.Errorf("the synonym %s leads through the database link %s; connect to that database, or name a schema and table in this one", found, link)
+			return nil, errcode.TableNotFound.Errorf("the synonym %s leads through the database link %s; connect to that database, or name a schema and table in this one", found, link)
 		}
 		name = connectors.TableName{Schema: meanings[0][0], Name: meanings[0][1]}
 	}
-	return nil, message.TableNotFound.Errorf("the synonym %s leads only to other synonyms", name)
+	return nil, errcode.TableNotFound.Errorf("the synonym %s leads only to other synonyms", name)
 }
 
 // findObject prefers the name as it is written, and then tries it as SQL reads it unquoted. The type is empty if there is no such object.

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestCreateDoesNotHideAPublicSynonym(t *testing.T) {
@@ -23,7 +23,7 @@ func TestCreateDoesNotHideAPublicSynonym(t *testing.T) {
 }
 
 func TestANullGoesWhereTheServerFillsIt(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5) DEFAULT ON NULL 7 PRIMARY KEY, v NUMBER(5) NOT NULL")
 		result := x.load("id,v\n,1\n2,\n", `"max_errors": 1`)
 		require.Equal(t, []int64{3}, result.RejectLines())

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // charset is the database's character set. The server replaces a character that it lacks with ¿, and says nothing.
@@ -56,14 +56,14 @@ func (c *charset) check(mostBytes int) connectors.Check {
 			return fits(values, row)
 		}
 		if known == nil {
-			return message.InvalidValue.Errorf("has a character beyond ASCII, which the database's character set, %s, is not known to hold", c.name)
+			return errcode.InvalidValue.Errorf("has a character beyond ASCII, which the database's character set, %s, is not known to hold", c.name)
 		}
 		encoded, err := known.NewEncoder().Bytes(text)
 		if err != nil {
-			return message.InvalidValue.Errorf("has a character that the database's character set, %s, lacks", c.name)
+			return errcode.InvalidValue.Errorf("has a character that the database's character set, %s, lacks", c.name)
 		}
 		if len(encoded) > mostBytes {
-			return message.TooLong.Errorf("takes %d bytes, and the column holds %d", len(encoded), mostBytes)
+			return errcode.TooLong.Errorf("takes %d bytes, and the column holds %d", len(encoded), mostBytes)
 		}
 		return nil
 	}
@@ -82,7 +82,7 @@ func utf16Units(most int) connectors.Check {
 			units += utf16.RuneLen(character)
 		}
 		if units > most {
-			return message.TooLong.Errorf("takes %d UTF-16 units, and the column holds %d", units, most)
+			return errcode.TooLong.Errorf("takes %d UTF-16 units, and the column holds %d", units, most)
 		}
 		return nil
 	}

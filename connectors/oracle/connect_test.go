@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/oracle"
-	"stevedore/internal/message"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // This is the real godror. With Instant Client installed it gets as far as the closed port.
@@ -22,18 +22,18 @@ func TestAMissingClientSaysWhatToInstall(t *testing.T) {
 	require.NoError(t, closed.Close())
 	_, err = oracle.Driver().Open(t.Context(), connectors.Endpoint{URL: "oracle://scott:very-secret@" + closed.Addr().String() + "/orcl"})
 	require.Error(t, err)
-	require.NotContains(t, message.Trace(err), "very-secret")
-	if message.Unreachable.Is(err) {
+	require.NotContains(t, errcode.Trace(err), "very-secret")
+	if errcode.Unreachable.Is(err) {
 		t.Skip("Oracle Instant Client is installed here")
 	}
-	require.Equal(t, message.OracleClientMissing, message.Of(err))
+	require.Equal(t, errcode.OracleClientMissing, errcode.Of(err))
 	for _, part := range []string{"Basic package", "https://www.oracle.com/", "DPI-1047"} {
 		require.ErrorContains(t, err, part)
 	}
 }
 
 func TestTheURLBecomesTheDriversSettings(t *testing.T) {
-	server := testoracle.New()
+	server := fakeoracle.New()
 	for url, expected := range map[string]string{
 		"db.example/sales":                     "(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)(ADDRESS=(PROTOCOL=tcp)(HOST=db.example)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=sales)))",
 		"[::1]:2484/a.b?protocol=tcps":         "(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)(ADDRESS=(PROTOCOL=tcps)(HOST=::1)(PORT=2484))(CONNECT_DATA=(SERVICE_NAME=a.b)))",
@@ -80,11 +80,11 @@ func TestFailuresToConnectAreNamedWithoutThePassword(t *testing.T) {
 }
 
 func TestACancelDoesNotWaitForALogin(t *testing.T) {
-	server, release := testoracle.New(), make(chan struct{})
+	server, release := fakeoracle.New(), make(chan struct{})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	server.Intercept = func(string) int { cancel(); <-release; return 0 }
-	_, err := server.Driver().Open(ctx, connectors.Endpoint{URL: testoracle.URL})
+	_, err := server.Driver().Open(ctx, connectors.Endpoint{URL: fakeoracle.URL})
 	require.ErrorIs(t, err, context.Canceled)
 	close(release)
 	require.Eventually(t, func() bool { r := server.Record(); return r.MostConnected == 1 && r.Connected == 0 }, 10*time.Second, time.Millisecond)

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const (
@@ -37,7 +37,7 @@ var lowerCaseName = regexp.MustCompile(`^[a-z][a-z0-9_$#]*$`)
 // newName spells a plain lower-case name as Oracle reads it unquoted, so that SQL need not quote it for ever after.
 func newName(name string) (string, error) {
 	if strings.Contains(name, `"`) {
-		return "", message.InvalidName.Errorf("the name %q holds a double quote, which Oracle does not allow; rename it", name)
+		return "", errcode.InvalidName.Errorf("the name %q holds a double quote, which Oracle does not allow; rename it", name)
 	}
 	if lowerCaseName.MatchString(name) {
 		return strings.ToUpper(name), nil

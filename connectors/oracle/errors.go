@@ -8,7 +8,7 @@ import (
 
 	"github.com/godror/godror"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 const (
@@ -39,11 +39,11 @@ func connectError(ctx context.Context, server, libDir string, err error) error {
 	case strings.Contains(text, "DPI-1047"), strings.Contains(text, "DPI-1072"): // not found, or too old
 		return clientMissing(libDir, text)
 	case code == 1005, code == 1017, code == 1045, code == 28000, code == 28001, code == 28009:
-		return message.LoginFailed.Errorf("%s refused the login: %s; check the user and password", server, text)
+		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user and password", server, text)
 	case code == 12154:
-		return message.Unreachable.Errorf("cannot find %s (%s); check the alias, and that config_dir or TNS_ADMIN is the folder of tnsnames.ora", server, text)
+		return errcode.Unreachable.Errorf("cannot find %s (%s); check the alias, and that config_dir or TNS_ADMIN is the folder of tnsnames.ora", server, text)
 	default:
-		return message.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the service, and that the listener is running", server, text)
+		return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the service, and that the listener is running", server, text)
 	}
 }
 
@@ -57,16 +57,16 @@ func clientMissing(libDir, cause string) error {
 		from = " from " + libDir
 	}
 	cause, _, _ = strings.Cut(cause, ". See ")
-	return message.OracleClientMissing.Errorf("Oracle Instant Client cannot be loaded%s. Download its Basic package from https://www.oracle.com/database/technologies/instant-client.html, "+
+	return errcode.OracleClientMissing.Errorf("Oracle Instant Client cannot be loaded%s. Download its Basic package from https://www.oracle.com/database/technologies/instant-client.html, "+
 		"unpack it, %s; then start Stevedore again (%s)", from, where, cause)
 }
 
-var statementFaults = map[int]*message.Kind{
-	60: message.Deadlock, cannotSerialize: message.Deadlock,
-	54: message.DatabaseLocked, 30006: message.DatabaseLocked,
-	942: message.TableNotFound, 972: message.InvalidName,
-	1031: message.PermissionDenied, 1950: message.PermissionDenied, 41900: message.PermissionDenied,
-	1536: message.OutOfSpace, 1653: message.OutOfSpace, 1654: message.OutOfSpace, 1688: message.OutOfSpace, 1691: message.OutOfSpace, 30036: message.OutOfSpace,
+var statementFaults = map[int]*errcode.Kind{
+	60: errcode.Deadlock, cannotSerialize: errcode.Deadlock,
+	54: errcode.DatabaseLocked, 30006: errcode.DatabaseLocked,
+	942: errcode.TableNotFound, 972: errcode.InvalidName,
+	1031: errcode.PermissionDenied, 1950: errcode.PermissionDenied, 41900: errcode.PermissionDenied,
+	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace, 1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
 }
 
 // explain files an error of a statement in the message catalogue.
@@ -77,14 +77,14 @@ func explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case godror.IsBadConn(err):
-		return message.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %s", describe(err))
+		return errcode.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %s", describe(err))
 	case codeOf(err) == zoneFilesDiffer:
-		return message.SQLFailed.Errorf("%s; the time zone files of Instant Client and the server differ. "+
+		return errcode.SQLFailed.Errorf("%s; the time zone files of Instant Client and the server differ. "+
 			"Set ORA_TZFILE to a file of the server's version, or read the column in a query as column AT TIME ZONE '+00:00'", describe(err))
 	case kind != nil:
 		return kind.Errorf("%s", describe(err))
 	}
-	return message.SQLFailed.Errorf("%s", describe(err))
+	return errcode.SQLFailed.Errorf("%s", describe(err))
 }
 
 // leavesCommitUnknown tells a fault of the connection or the server from the server's refusal to commit.
@@ -101,7 +101,7 @@ func leavesCommitUnknown(err error) bool {
 
 // explainAsSubquery adds the reasons why a query that runs by itself may fail as a subquery.
 func explainAsSubquery(err error) error {
-	if !message.SQLFailed.Is(err) {
+	if !errcode.SQLFailed.Is(err) {
 		return err
 	}
 	code, _, _ := strings.Cut(err.Error(), ":")
@@ -114,14 +114,14 @@ func explainAsSubquery(err error) error {
 	return err
 }
 
-var rowFaults = map[int]*message.Kind{
-	1: message.DuplicateKey, 1400: message.NullNotAllowed, 1407: message.NullNotAllowed,
-	1426: message.OutOfRange, 1438: message.OutOfRange, 1873: message.OutOfRange, 1722: message.InvalidNumber,
-	1830: message.InvalidDate, 1867: message.InvalidValue, 40441: message.InvalidJSON, 31011: message.InvalidValue,
-	2290: message.CheckViolation, 1402: message.CheckViolation, 2291: message.ForeignKey, 2292: message.ForeignKey,
-	28115: message.CheckViolation, 11534: message.CheckViolation, // a row security policy, and a domain
-	6502:  message.ServerRefused,                                                       // a value that a trigger's variable cannot hold
-	12899: message.TooLong, 14400: message.ServerRefused, 14300: message.ServerRefused, // no partition takes the row
+var rowFaults = map[int]*errcode.Kind{
+	1: errcode.DuplicateKey, 1400: errcode.NullNotAllowed, 1407: errcode.NullNotAllowed,
+	1426: errcode.OutOfRange, 1438: errcode.OutOfRange, 1873: errcode.OutOfRange, 1722: errcode.InvalidNumber,
+	1830: errcode.InvalidDate, 1867: errcode.InvalidValue, 40441: errcode.InvalidJSON, 31011: errcode.InvalidValue,
+	2290: errcode.CheckViolation, 1402: errcode.CheckViolation, 2291: errcode.ForeignKey, 2292: errcode.ForeignKey,
+	28115: errcode.CheckViolation, 11534: errcode.CheckViolation, // a row security policy, and a domain
+	6502:  errcode.ServerRefused,                                                       // a value that a trigger's variable cannot hold
+	12899: errcode.TooLong, 14400: errcode.ServerRefused, 14300: errcode.ServerRefused, // no partition takes the row
 }
 
 // rowFault returns the reason for a reject if a row's values caused the error, or else nil.
@@ -130,9 +130,9 @@ func rowFault(err error) error {
 	kind := rowFaults[code]
 	switch {
 	case 1839 <= code && code <= 1861, 1874 <= code && code <= 1878:
-		kind = message.InvalidDate
+		kind = errcode.InvalidDate
 	case 20000 <= code && code <= 20999: // a trigger's RAISE_APPLICATION_ERROR
-		kind = message.ServerRefused
+		kind = errcode.ServerRefused
 	case kind == nil:
 		return nil
 	}

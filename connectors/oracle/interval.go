@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // yearsAndMonths gives one sign to an interval in which the driver has signed both numbers, such as -1--6.
@@ -33,7 +33,7 @@ func intervalDigits(kept int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		_, fraction, _ := strings.Cut(string(values.Bytes(row)), ".")
 		if digits := len(strings.TrimRight(fraction, "0 ")); digits > kept {
-			return message.WouldRound.Errorf("has %d digits after the seconds, and the column keeps %d", digits, kept)
+			return errcode.WouldRound.Errorf("has %d digits after the seconds, and the column keeps %d", digits, kept)
 		}
 		return nil
 	}

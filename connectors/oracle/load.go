@@ -11,9 +11,9 @@ import (
 	"github.com/godror/godror"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // loader sends each run of rows as one array bind. The server inserts the good rows, and lists the others.
@@ -106,7 +106,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 	return loaded, nil
 }
 
-var errEmptyKey = message.NullNotAllowed.Errorf("is empty, which Oracle stores as NULL, and a key needs a value")
+var errEmptyKey = errcode.NullNotAllowed.Errorf("is empty, which Oracle stores as NULL, and a key needs a value")
 
 // nextEmptyKey finds the first row that an upsert would add again at every run, or the batch's end.
 func (l *loader) nextEmptyKey(batch *record.Batch, from int) (row int, column string) {

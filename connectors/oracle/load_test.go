@@ -8,8 +8,8 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestErrorClasses(t *testing.T) {
@@ -39,7 +39,7 @@ func TestErrorClasses(t *testing.T) {
 }
 
 func TestARefusalNamesItsColumn(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5) PRIMARY KEY, qty NUMBER(5) CHECK (qty > 0)")
 		result := x.load("id,qty\n1,1\n1,1\n2,0\n", `"max_errors": 2`)
 		require.Equal(t, "duplicate_key check_violation", result.RejectCodes())
@@ -48,7 +48,7 @@ func TestARefusalNamesItsColumn(t *testing.T) {
 }
 
 func TestDeferredConstraints(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		parent := newTable(t, f, "id NUMBER(5) PRIMARY KEY")
 		x := newTable(t, f, "id NUMBER(5) PRIMARY KEY, boss NUMBER(5) REFERENCES @ DEFERRABLE INITIALLY DEFERRED, p NUMBER(5) REFERENCES "+parent.name+" DEFERRABLE INITIALLY DEFERRED")
 		require.Equal(t, "commit_failed", x.load("id,boss\n1,2\n").FailureType())
@@ -68,7 +68,7 @@ func TestALostReplyToCommitIsUnknown(t *testing.T) {
 }
 
 func TestColumnsThatTheServerFills(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5) GENERATED ALWAYS AS IDENTITY, state VARCHAR2(5) DEFAULT 'new' NOT NULL, v NUMBER(5) NOT NULL")
 		require.Equal(t, "column_mismatch", x.load("id,v\n1,1\n").FailureType())
 		require.Equal(t, "column_mismatch", x.load("state\nold\n").FailureType())
@@ -78,7 +78,7 @@ func TestColumnsThatTheServerFills(t *testing.T) {
 }
 
 func TestUpsertKeys(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "code CHAR(5), day DATE, v NUMBER(5)")
 		const upsert = `"mode": "upsert", "key": ["code", "day"], "max_errors": 1`
 		require.Contains(t, x.load("code,day,v\na,2026-01-31,1\n", upsert).Error.Message, "needs a primary key or unique index")
@@ -94,7 +94,7 @@ func TestUpsertKeys(t *testing.T) {
 }
 
 func TestReplaceWillNotCascade(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		parent := newTable(t, f, "id NUMBER(5) PRIMARY KEY")
 		child := newTable(t, f, "id NUMBER(5) REFERENCES "+parent.name+" ON DELETE CASCADE")
 		require.Nil(t, parent.load("id\n1\n", `"mode": "replace"`).Error)
@@ -106,7 +106,7 @@ func TestReplaceWillNotCascade(t *testing.T) {
 func TestAHugeBatchIsCutSoThatEveryErrorIsCounted(t *testing.T) {
 	server, f := standIn(t)
 	x := newTable(t, f, "id NUMBER(5) PRIMARY KEY")
-	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: testoracle.URL})
+	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL})
 	require.NoError(t, err)
 	defer session.Close()
 	found, err := session.Describe(t.Context(), connectors.TableName{Name: x.name})

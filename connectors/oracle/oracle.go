@@ -15,9 +15,9 @@ import (
 	"github.com/godror/godror"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/oraclient"
+	"stevedore/internal/builtinapi/oraclient"
 )
 
 const defaultPort = 1521
@@ -80,12 +80,12 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 func parseURL(text string) (params godror.ConnectionParams, server string, err error) {
 	address, err := url.Parse(text)
 	if err != nil { // it quotes the URL, password and all
-		return params, "", message.InvalidURL.Errorf("the URL must look like oracle://user:password@host:port/service")
+		return params, "", errcode.InvalidURL.Errorf("the URL must look like oracle://user:password@host:port/service")
 	}
 	query := address.Query()
 	for name := range query {
 		if !slices.ContainsFunc(options, func(o connectors.Option) bool { return o.Name == name }) {
-			return params, "", message.InvalidURL.Errorf("an Oracle connection has no option %q; it has protocol, ssl_server_dn_match, wallet_location, connect, lib_dir and config_dir", name)
+			return params, "", errcode.InvalidURL.Errorf("an Oracle connection has no option %q; it has protocol, ssl_server_dn_match, wallet_location, connect, lib_dir and config_dir", name)
 		}
 	}
 	password, _ := address.User.Password()
@@ -100,9 +100,9 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 		return params, address.Host + "/" + service, err
 	}
 	if address.Hostname() != "" || service != "" {
-		err = message.InvalidURL.Errorf("give either a host and service or a connect string, not both")
+		err = errcode.InvalidURL.Errorf("give either a host and service or a connect string, not both")
 	} else if query.Get("wallet_location") != "" {
-		err = message.InvalidURL.Errorf("wallet_location does not apply to a connect string; name the wallet in that, or in sqlnet.ora")
+		err = errcode.InvalidURL.Errorf("wallet_location does not apply to a connect string; name the wallet in that, or in sqlnet.ora")
 	}
 	return params, params.ConnectString, err
 }
@@ -113,9 +113,9 @@ func descriptor(address *url.URL, service string) (string, error) {
 	protocol, host := cmp.Or(address.Query().Get("protocol"), protocols[0]), address.Hostname()
 	switch {
 	case !slices.Contains(protocols, protocol):
-		return "", message.InvalidURL.Errorf("the protocol is tcp or tcps, not %q", protocol)
+		return "", errcode.InvalidURL.Errorf("the protocol is tcp or tcps, not %q", protocol)
 	case !plainWord.MatchString(host) || !plainWord.MatchString(service):
-		return "", message.InvalidURL.Errorf("the URL must name a host and a service, as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
+		return "", errcode.InvalidURL.Errorf("the URL must name a host and a service, as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
 	}
 	security, err := securityOf(protocol, address.Query())
 	// EXPIRE_TIME sends a probe every two minutes, which keeps a firewall from dropping an idle connection, and finds one that is dead.

@@ -7,16 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/connectors/connectortest"
 	"stevedore/connectors/record"
-	"stevedore/internal/conformance"
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestConformance(t *testing.T) {
 	t.Run("stand-in", func(t *testing.T) {
-		server := testoracle.New()
+		server := fakeoracle.New()
 		var losesReply atomic.Bool
 		server.Intercept = func(call string) int {
 			if call == "COMMITTED" && losesReply.Swap(false) {
@@ -24,21 +24,21 @@ func TestConformance(t *testing.T) {
 			}
 			return 0
 		}
-		conformance.Run(t, conformance.Subject{
-			URL: func(*testing.T) string { return testoracle.URL }, Setup: server.Serve,
+		connectortest.Run(t, connectortest.Subject{
+			URL: func(*testing.T) string { return fakeoracle.URL }, Setup: server.Serve,
 			LoseCommitReply: func(*testing.T, *scripttest.Folder) { losesReply.Store(true) },
 		})
 	})
 	t.Run("live", func(t *testing.T) {
-		conformance.Run(t, conformance.Subject{
-			URL:             func(t *testing.T) string { return testoracle.LiveURL(t) },
+		connectortest.Run(t, connectortest.Subject{
+			URL:             func(t *testing.T) string { return fakeoracle.LiveURL(t) },
 			LoseCommitReply: func(t *testing.T, _ *scripttest.Folder) { t.Skip("a relay cannot find a commit in Oracle's protocol") },
 		})
 	})
 }
 
-func standIn(t *testing.T) (*testoracle.Server, *scripttest.Folder) {
-	server, f := testoracle.New(), scripttest.New(t)
+func standIn(t *testing.T) (*fakeoracle.Server, *scripttest.Folder) {
+	server, f := fakeoracle.New(), scripttest.New(t)
 	server.Serve(f)
 	return server, f
 }
@@ -52,7 +52,7 @@ type table struct {
 
 // newTable creates the table, unless it is given no columns.
 func newTable(t *testing.T, f *scripttest.Folder, columns string) table {
-	created := table{f, t, testoracle.NewName(t, f)}
+	created := table{f, t, fakeoracle.NewName(t, f)}
 	if columns != "" {
 		created.sql("CREATE TABLE @ (" + columns + ")")
 	}
@@ -102,7 +102,7 @@ func TestNamesAreFoundAsWrittenAndThenInUpperCase(t *testing.T) {
 }
 
 func TestSQLRunsBlocksAndGivesTypedValues(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5)")
 		require.Equal(t, "3", x.sql("BEGIN INSERT INTO @ VALUES (1); INSERT INTO @ VALUES (2); END;\n/\nINSERT INTO @ VALUES (3); /* how many */ SELECT count(*) FROM @;"))
 		require.Equal(t, "NULL", x.sql("SELECT id FROM @ WHERE id > 3"))
@@ -112,7 +112,7 @@ func TestSQLRunsBlocksAndGivesTypedValues(t *testing.T) {
 }
 
 func TestVariablesOfEveryTypeStayThemselvesInSQL(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "a NUMBER, b BINARY_DOUBLE, c NUMBER(1), d DATE, e TIMESTAMP, f TIMESTAMP WITH TIME ZONE, g RAW(9)")
 		f.Variables = map[string]string{"a": "-1.5", "b": "1e-300", "c": "true", "d": "2026-01-31", "e": "2026-01-31 10:00:00.5", "f": "2026-01-31T10:00:00+02:00", "g": `\x00ff`}
 		f.MustRun(`{"variables": [{"name": "a", "type": "decimal"}, {"name": "b", "type": "float"}, {"name": "c", "type": "boolean"}, {"name": "d", "type": "date"},

@@ -11,8 +11,8 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestLargeNonASCIITextArrivesUnchanged(t *testing.T) {
@@ -20,7 +20,7 @@ func TestLargeNonASCIITextArrivesUnchanged(t *testing.T) {
 		"short", strings.Repeat("é", 3000), "é" + strings.Repeat("x", 512<<10-3), "é" + strings.Repeat("x", 512<<10-2),
 		strings.Repeat("x", 600_000), strings.Repeat("é漢😀", 300_000), "last",
 	}
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5) PRIMARY KEY, a CLOB, b NCLOB")
 		for _, mode := range []string{`"mode": "append"`, `"mode": "upsert", "key": ["id"]`} {
 			csv := "id,a,b\n"
@@ -39,7 +39,7 @@ func TestLargeNonASCIITextArrivesUnchanged(t *testing.T) {
 }
 
 func TestANationalColumnTakesWhatTheDatabasesCharacterSetLacks(t *testing.T) {
-	server := testoracle.New()
+	server := fakeoracle.New()
 	server.Charset = "WE8ISO8859P1"
 	session, err := openStandIn(t, server, "localhost/s")
 	require.NoError(t, err)
@@ -67,7 +67,7 @@ func TestANationalColumnTakesWhatTheDatabasesCharacterSetLacks(t *testing.T) {
 }
 
 func TestALongColumnIsBoundLast(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5), old LONG, s VARCHAR2(4000)")
 		row := []string{"1", strings.Repeat("l", 10_000), strings.Repeat("s", 1500)}
 		require.Nil(t, x.load("id,old,s\n"+strings.Join(row, ",")+"\n").Error)

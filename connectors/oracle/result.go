@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // This file finds the types of a query's columns.
@@ -44,7 +44,7 @@ func schemaOf(rows result) (record.Schema, error) {
 		native := rows.ColumnTypeDatabaseTypeName(i)
 		kind, readable := kinds[native]
 		if !readable {
-			return nil, message.IncompatibleTypes.Errorf("the column %q is of the type %s, which cannot be read exactly; leave it out, or make text of it in a query, as JSON_SERIALIZE does", name, native)
+			return nil, errcode.IncompatibleTypes.Errorf("the column %q is of the type %s, which cannot be read exactly; leave it out, or make text of it in a query, as JSON_SERIALIZE does", name, native)
 		}
 		as := record.Type{Kind: kind}
 		switch native {

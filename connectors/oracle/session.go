@@ -8,9 +8,9 @@ import (
 	"github.com/godror/godror"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
 )
 
@@ -94,7 +94,7 @@ func (s *session) define(ctx context.Context, text, verb string) (int64, error) 
 		return rows, err
 	}
 	if verb == "CREATE" && warning.Code() == compilationFailed { // the program is created, but cannot run
-		return 0, message.SQLFailed.Errorf("%s", describe(warning))
+		return 0, errcode.SQLFailed.Errorf("%s", describe(warning))
 	}
 	if s.onNotice != nil {
 		s.onNotice(describe(warning))
@@ -143,14 +143,14 @@ func (s *session) Commit(ctx context.Context) error {
 		return nil
 	}
 	if leavesCommitUnknown(err) {
-		return message.CommitUnknown.Errorf("the reply to COMMIT was lost; look in the table before you run again: %s", describe(err))
+		return errcode.CommitUnknown.Errorf("the reply to COMMIT was lost; look in the table before you run again: %s", describe(err))
 	}
 	// Not every refusal ends the transaction. If this fails too, the connection is lost, which ends it.
 	_ = s.run(context.WithoutCancel(ctx), "ROLLBACK")
 	if codeOf(err) == cannotSerialize {
-		return message.Deadlock.Errorf("%s", describe(err))
+		return errcode.Deadlock.Errorf("%s", describe(err))
 	}
-	return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", describe(err))
+	return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", describe(err))
 }
 
 func (s *session) rollBack() error {

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/testoracle"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/testkit/fakeoracle"
 )
 
 func TestACancelBreaksASlowFetch(t *testing.T) {
-	server := testoracle.New()
+	server := fakeoracle.New()
 	session, err := openStandIn(t, server, "localhost/s")
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -36,7 +36,7 @@ func TestReplaceWorksWhereParallelDMLIsOn(t *testing.T) {
 }
 
 func TestOnlyALostReplyLeavesACommitUnknown(t *testing.T) {
-	for code, expected := range map[int]*message.Kind{12008: message.CommitFailed, 3113: message.CommitUnknown, 12571: message.CommitUnknown, 25405: message.CommitUnknown} {
+	for code, expected := range map[int]*errcode.Kind{12008: errcode.CommitFailed, 3113: errcode.CommitUnknown, 12571: errcode.CommitUnknown, 25405: errcode.CommitUnknown} {
 		server, f := standIn(t)
 		f.Exec("CREATE TABLE t (id NUMBER)")
 		session, err := openStandIn(t, server, "localhost/s")
@@ -45,8 +45,8 @@ func TestOnlyALostReplyLeavesACommitUnknown(t *testing.T) {
 		require.NoError(t, session.Begin(t.Context()))
 		_, err = session.Exec(t.Context(), "INSERT INTO t VALUES (1)")
 		require.NoError(t, err)
-		require.Equal(t, expected, message.Of(session.Commit(t.Context())), code)
-		if expected == message.CommitFailed {
+		require.Equal(t, expected, errcode.Of(session.Commit(t.Context())), code)
+		if expected == errcode.CommitFailed {
 			left, err := session.Exec(t.Context(), "SELECT id FROM t")
 			require.NoError(t, err)
 			require.Zero(t, left.Rows, "the next commit must not take the row with it")
@@ -55,7 +55,7 @@ func TestOnlyALostReplyLeavesACommitUnknown(t *testing.T) {
 }
 
 func TestFaultsOfAQueryAreExplained(t *testing.T) {
-	server := testoracle.New()
+	server := fakeoracle.New()
 	session, err := openStandIn(t, server, "localhost/s")
 	require.NoError(t, err)
 	reader := session.(connectors.Reader)
@@ -70,7 +70,7 @@ func TestFaultsOfAQueryAreExplained(t *testing.T) {
 func TestExecOutsideATransactionCommitsAndPassesOnWarnings(t *testing.T) {
 	server, f := standIn(t)
 	var notices []string
-	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: testoracle.URL, OnNotice: func(text string) { notices = append(notices, text) }})
+	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL, OnNotice: func(text string) { notices = append(notices, text) }})
 	require.NoError(t, err)
 	defer session.Close()
 	server.Warning = func(statement string) int {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/cleartext"
-	"stevedore/internal/message"
 )
 
 // securityOf returns the SECURITY part of a connect descriptor, or nothing.
@@ -15,11 +15,11 @@ func securityOf(protocol string, query url.Values) (string, error) {
 	nameCheck, wallet := cmp.Or(query.Get("ssl_server_dn_match"), nameChecks[0]), query.Get("wallet_location")
 	switch {
 	case !slices.Contains(nameChecks, nameCheck):
-		return "", message.InvalidURL.Errorf("ssl_server_dn_match is auto, yes or no, not %q", nameCheck)
+		return "", errcode.InvalidURL.Errorf("ssl_server_dn_match is auto, yes or no, not %q", nameCheck)
 	case wallet != "" && protocol != "tcps":
-		return "", message.InvalidURL.Errorf("wallet_location applies only with protocol=tcps")
+		return "", errcode.InvalidURL.Errorf("wallet_location applies only with protocol=tcps")
 	case strings.Contains(wallet, `"`):
-		return "", message.InvalidURL.Errorf("wallet_location cannot hold a double quote")
+		return "", errcode.InvalidURL.Errorf("wallet_location cannot hold a double quote")
 	}
 	var parts string
 	if protocol == "tcps" && nameCheck != "auto" {

@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/testoracle"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/testkit/fakeoracle"
 )
 
 // openStandIn reaches no network, whatever host the URL names.
-func openStandIn(t *testing.T, server *testoracle.Server, place string) (connectors.Session, error) {
+func openStandIn(t *testing.T, server *fakeoracle.Server, place string) (connectors.Session, error) {
 	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: "oracle://scott:tiger-secret@" + place})
 	if err == nil {
 		t.Cleanup(func() { _ = session.Close() })
@@ -25,14 +25,14 @@ func TestTheTLSOptionsReachTheDescriptor(t *testing.T) {
 		"protocol=tcps&ssl_server_dn_match=no":                             "=s))(SECURITY=(SSL_SERVER_DN_MATCH=NO)))",
 		"protocol=tcp&ssl_server_dn_match=yes":                             "=s)))",
 	} {
-		server := testoracle.New()
+		server := fakeoracle.New()
 		_, err := openStandIn(t, server, "db.example/s?"+options)
 		require.NoError(t, err)
 		require.Contains(t, server.Record().Logins[0].ConnectString, ending)
 	}
 	for _, place := range []string{"h/s?wallet_location=/w", "/?connect=A&wallet_location=/w", "h/s?protocol=tcps&wallet_location=%22", "h/s?ssl_server_dn_match=on"} {
-		_, err := openStandIn(t, testoracle.New(), place)
-		require.Equal(t, message.InvalidURL, message.Of(err), place)
+		_, err := openStandIn(t, fakeoracle.New(), place)
+		require.Equal(t, errcode.InvalidURL, errcode.Of(err), place)
 	}
 }
 
@@ -40,9 +40,9 @@ func TestAStatementsPasswordGoesToAnotherMachineOnlyByANamedProtocol(t *testing.
 	for place, refused := range map[string]bool{
 		"db.example/s": true, "db.example/s?protocol=tcp": false, "db.example/s?protocol=tcps": false, "localhost/s": false, "[::1]/s": false, "/?connect=A": false,
 	} {
-		session, err := openStandIn(t, testoracle.New(), place)
+		session, err := openStandIn(t, fakeoracle.New(), place)
 		require.NoError(t, err)
 		_, err = session.Exec(t.Context(), "ALTER USER ann IDENTIFIED BY hush")
-		require.Equal(t, refused, message.CleartextPassword.Is(err), "%s: %v", place, err)
+		require.Equal(t, refused, errcode.CleartextPassword.Is(err), "%s: %v", place, err)
 	}
 }

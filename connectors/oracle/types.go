@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // declaration is a column's type as the catalog gives it.
@@ -132,7 +132,7 @@ func digitOf(values *record.Column, row int) (int64, error) {
 	if digit := parsed.Ints[0]; -highest <= digit && digit <= highest {
 		return digit, nil
 	}
-	return 0, message.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
+	return 0, errcode.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
 }
 
 // span returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
@@ -157,9 +157,9 @@ func significantDigits(kept int) connectors.Check {
 		switch lowest, highest, isZero := span(values.Bytes(row)); {
 		case isZero:
 		case highest > 126 || highest < -129:
-			return message.OutOfRange.Errorf("is outside the range of a NUMBER, 1e-130 to 1e126")
+			return errcode.OutOfRange.Errorf("is outside the range of a NUMBER, 1e-130 to 1e126")
 		case highest-lowest > kept:
-			return message.WouldRound.Errorf("has %d significant digits, and the column keeps %d", highest-lowest, kept)
+			return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d", highest-lowest, kept)
 		}
 		return nil
 	}
@@ -172,7 +172,7 @@ func inDigitPairs(values *record.Column, row int) error {
 	lowest, highest, isZero := span(values.Bytes(row))
 	kept := 2*mostPairs - highest&1 // a first pair that starts with a zero holds only one
 	if !isZero && highest-lowest > kept {
-		return message.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size", highest-lowest, kept)
+		return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size", highest-lowest, kept)
 	}
 	return nil
 }
@@ -183,9 +183,9 @@ func digitsBetween(native string, from, to int) connectors.Check {
 		switch lowest, highest, isZero := span(values.Bytes(row)); {
 		case isZero:
 		case highest > to:
-			return message.OutOfRange.Errorf("is too large for %s", native)
+			return errcode.OutOfRange.Errorf("is too large for %s", native)
 		case lowest < from:
-			return message.WouldRound.Errorf("does not end in %d zeros, and %s would round it", from, native)
+			return errcode.WouldRound.Errorf("does not end in %d zeros, and %s would round it", from, native)
 		}
 		return nil
 	}
@@ -199,7 +199,7 @@ var (
 
 func inCalendar(values *record.Column, row int) error {
 	if micros := values.Ints[row]; gapStart <= micros && micros < gapEnd {
-		return message.InvalidDate.Errorf("is between 5 and 14 October 1582, which Oracle's calendar leaves out")
+		return errcode.InvalidDate.Errorf("is between 5 and 14 October 1582, which Oracle's calendar leaves out")
 	}
 	return nil
 }

@@ -11,14 +11,14 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testoracle"
-	_ "stevedore/internal/testvalues" // fixes rapid's seed
+	"stevedore/internal/testkit/fakeoracle"
+	"stevedore/internal/testkit/scripttest"
+	_ "stevedore/internal/testkit/testvalues" // fixes rapid's seed
 )
 
 func TestColumnTypes(t *testing.T) {
 	zeros := func(n int) string { return strings.Repeat("0", n) }
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		for _, c := range []struct{ column, value, code, stored string }{
 			{"NUMBER(3)", "-999", "", "-999"},
 			{"NUMBER(3)", "1000", "out_of_range", ""},
@@ -88,7 +88,7 @@ func TestColumnTypes(t *testing.T) {
 }
 
 func TestANumberIsStoredExactlyOrRefusedBeforeItIsSent(t *testing.T) {
-	session, err := testoracle.New().Driver().Open(t.Context(), connectors.Endpoint{URL: testoracle.URL})
+	session, err := fakeoracle.New().Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL})
 	require.NoError(t, err)
 	defer session.Close()
 	ctx, stored := t.Context(), 0
@@ -128,7 +128,7 @@ func TestCreatedColumnsAndTheirBinds(t *testing.T) {
 		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}], "links": [{"from": "read", "to": "load"}]}`)
 	require.Contains(t, result.Log, `CREATE TABLE "T" ("J" CLOB, "X" BLOB, "S" VARCHAR2(4000 CHAR), "I" NUMBER(19), "D" NUMBER(20,0), "F" BINARY_DOUBLE, "B" NUMBER(1), "DAY" DATE, "TZ" VARCHAR2(24 CHAR))`)
 	require.Contains(t, result.Log, "stores the empty text as NULL. Empty values sent: 1")
-	require.Equal(t, []testoracle.Array{{
+	require.Equal(t, []fakeoracle.Array{{
 		SQL:   `INSERT INTO "SCOTT"."T" ("I", "D", "F", "B", "DAY", "TZ", "S", "J", "X") VALUES (:1, :2, :3, :4, :5, :6, :7, :8, :9)`,
 		Types: strings.Fields("[]sql.NullInt64 []godror.Number []sql.NullFloat64 []sql.NullInt64 []sql.NullTime []string []string []string [][]uint8"),
 		Rows:  2,
@@ -140,7 +140,7 @@ func TestCreatedColumnsAndTheirBinds(t *testing.T) {
 }
 
 func TestAFileLoadsAgainIntoTheTableThatItCreated(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "")
 		for range 2 {
 			require.Nil(t, x.load("id,paid,day,at\n1,true,2026-01-31,10:30:00\n2,false,,\n", `"create": true, "mode": "upsert", "key": ["id"]`).Error)
@@ -150,7 +150,7 @@ func TestAFileLoadsAgainIntoTheTableThatItCreated(t *testing.T) {
 }
 
 func TestLongValuesGoAsLOBsAFewAtATime(t *testing.T) {
-	testoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
+	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x, csv := newTable(t, f, "id NUMBER(5) PRIMARY KEY, c CLOB, b BLOB, s VARCHAR2(4000)"), "id,c,b,s\n"
 		var expected [][]string
 		for id := range 400 {

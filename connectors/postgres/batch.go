@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Truncate does not wait for ever on a lock, which a reader in its own stage may hold.
@@ -15,7 +15,7 @@ func (s *session) Truncate(ctx context.Context, table connectors.TableName) erro
 		return err
 	}
 	if does.hasRowSecurity || does.mayRouteRows() {
-		return message.SQLFailed.Errorf("TRUNCATE of %s would not delete just the rows that the load replaces, because of its row security or its child tables; use Write table", table)
+		return errcode.SQLFailed.Errorf("TRUNCATE of %s would not delete just the rows that the load replaces, because of its row security or its child tables; use Write table", table)
 	}
 	only := ""
 	if does.hasChildren {
@@ -60,7 +60,7 @@ func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int
 	if err != nil {
 		return 0, nil, l.rollBack(ctx, err)
 	}
-	if err = l.session.Commit(ctx); err != nil && !message.CommitUnknown.Is(err) {
+	if err = l.session.Commit(ctx); err != nil && !errcode.CommitUnknown.Is(err) {
 		return 0, nil, err
 	}
 	return count, refused, err

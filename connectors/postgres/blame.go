@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/message"
 )
 
 // This file finds the row and the column that an error is about.
@@ -24,7 +24,7 @@ func (l *loader) rowFault(refusal *pgconn.PgError) error {
 	inCopiedValue := l.lineOf(refusal) > 0 && strings.Contains(refusal.Where, ", column ")
 	inLiteral := l.valuesAt > 0 && int(refusal.Position) > l.valuesAt
 	if (inCopiedValue || inLiteral) && slices.Contains(parserFaults, refusal.Code) {
-		return message.InvalidValue.Errorf("%s", pgwire.Describe(refusal))
+		return errcode.InvalidValue.Errorf("%s", pgwire.Describe(refusal))
 	}
 	return nil
 }

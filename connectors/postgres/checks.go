@@ -9,13 +9,13 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
-var errNUL = message.InvalidValue.Errorf(`holds a NUL byte (\x00), which this database cannot store in text`)
+var errNUL = errcode.InvalidValue.Errorf(`holds a NUL byte (\x00), which this database cannot store in text`)
 
 // rules returns the type of a column's values, and the check for those that the server would refuse or change.
 func (t *valueType) rules() (record.Type, connectors.Check) {
@@ -100,7 +100,7 @@ var oneSignForTwoFields = regexp.MustCompile(`^\s*-\d+\s+\d+(:[\d:.]+)?\s*$`)
 // checkIntervalSigns refuses the SQL standard's spelling of a negative interval, where the server would read another value.
 func (t *valueType) checkIntervalSigns(values *record.Column, row int) error {
 	if !t.standardIntervals && oneSignForTwoFields.Match(values.Bytes(row)) {
-		return message.InvalidValue.Errorf("has one sign for its days and its time, and this server's IntervalStyle would give it to the days alone; " +
+		return errcode.InvalidValue.Errorf("has one sign for its days and its time, and this server's IntervalStyle would give it to the days alone; " +
 			"write a sign before each, or add intervalstyle=sql_standard to the connection")
 	}
 	return nil
@@ -110,7 +110,7 @@ func endsInZeros(native string, count int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		digits := values.Bytes(row)
 		if kept := bytes.TrimRight(digits, "0"); len(kept) > 0 && len(digits)-len(kept) < count && !record.IsNamedNumber(digits) {
-			return message.WouldRound.Errorf("does not end in %d zeros, and %s would round it", count, native)
+			return errcode.WouldRound.Errorf("does not end in %d zeros, and %s would round it", count, native)
 		}
 		return nil
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // uniqueKey foresees which rows a unique index will refuse. A refused COPY costs a round trip, and
@@ -117,7 +117,7 @@ func (k *uniqueKey) refusal(batch *record.Batch, row int) connectors.Refusal {
 	for i, column := range k.columns {
 		values[i] = batch.Columns[column].Value(row).Text
 	}
-	refusal := connectors.Refusal{Row: row, Err: message.DuplicateKey.Errorf(`duplicate key value violates unique constraint "%s". Key (%s)=(%s) already exists.`,
+	refusal := connectors.Refusal{Row: row, Err: errcode.DuplicateKey.Errorf(`duplicate key value violates unique constraint "%s". Key (%s)=(%s) already exists.`,
 		k.constraint, strings.Join(k.names, ", "), strings.Join(values, ", "))}
 	if len(k.names) == 1 {
 		refusal.Column = k.names[0]

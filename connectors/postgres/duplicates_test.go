@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // The server judges the same rows one at a time, so it is the reference for what a load foresees.

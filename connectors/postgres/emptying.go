@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // This file finds out what a DELETE of a whole table would do.
@@ -48,7 +48,7 @@ func (s *session) describeEmptying(ctx context.Context, table *connectors.Table)
 		hidesRows, isEmptiedToo := row[2] == "t", row[3] == "t"
 		switch {
 		case hidesRows, isEmptiedToo && table.IsView:
-			table.CannotEmpty = message.SQLFailed.Errorf("replace could also delete or change rows of %s that row security or a view hides, through its ON DELETE rule; "+
+			table.CannotEmpty = errcode.SQLFailed.Errorf("replace could also delete or change rows of %s that row security or a view hides, through its ON DELETE rule; "+
 				"use upsert, or delete the rows in pre_sql and append", child)
 		case !isEmptiedToo:
 			table.Cascades = append(table.Cascades, child)
@@ -60,7 +60,7 @@ func (s *session) describeEmptying(ctx context.Context, table *connectors.Table)
 	}
 	table.MayKeepRows = keepers[0][0] == "t"
 	if keepers[0][1] != "t" {
-		table.CannotEmpty = message.PermissionDenied.Errorf("replace would leave the old rows of %s, since its row security has no policy that lets this user both select and delete them", table.Name)
+		table.CannotEmpty = errcode.PermissionDenied.Errorf("replace would leave the old rows of %s, since its row security has no policy that lets this user both select and delete them", table.Name)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/digits"
+	"stevedore/internal/base/digits"
 )
 
 // appendValue adds a value, which is not NULL, in COPY's binary form, with its length first.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // This file makes an array of a JSON list, and a composite of a JSON object. Parquet's lists and groups are read as those.
@@ -67,12 +67,12 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 func unquote(value json.RawMessage) ([]byte, error) {
 	var text string
 	if err := json.Unmarshal(value, &text); err != nil {
-		return nil, message.InvalidJSON.Errorf("%w", err)
+		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
 	const replacement = "\uFFFD"
 	written := bytes.Count(value, []byte(replacement)) + bytes.Count(bytes.ToLower(value), []byte(`\ufffd`))
 	if strings.Count(text, replacement) > written {
-		return nil, message.InvalidJSON.Errorf("holds %.60s, which has half of a surrogate pair", value)
+		return nil, errcode.InvalidJSON.Errorf("holds %.60s, which has half of a surrogate pair", value)
 	}
 	return []byte(text), nil
 }
@@ -84,10 +84,10 @@ func (t *valueType) appendArray(out []byte, list json.RawMessage, dimension int)
 	const mostDimensions = 6
 	var items []json.RawMessage
 	if err := json.Unmarshal(list, &items); err != nil {
-		return nil, message.InvalidJSON.Errorf("%w", err)
+		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
 	if dimension > mostDimensions || dimension > 1 && len(items) == 0 {
-		return nil, message.InvalidValue.Errorf("has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
+		return nil, errcode.InvalidValue.Errorf("has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
 	}
 	element := t.parts[0]
 	out = append(out, '{')
@@ -126,11 +126,11 @@ func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 	}
 	var members map[string]json.RawMessage
 	if err := json.Unmarshal(object, &members); err != nil {
-		return nil, message.InvalidJSON.Errorf("%w", err)
+		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
 	for name := range members {
 		if !slices.Contains(t.fieldNames, name) {
-			return nil, message.InvalidValue.Errorf("has the key %q, and %s has only the fields %s", name, t.name, strings.Join(t.fieldNames, ", "))
+			return nil, errcode.InvalidValue.Errorf("has the key %q, and %s has only the fields %s", name, t.name, strings.Join(t.fieldNames, ", "))
 		}
 	}
 	out := []byte{'('}

@@ -3,7 +3,7 @@ package postgres
 import (
 	"bytes"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // This file takes apart the literals of arrays, ranges and composites, by the server's own rules of quoting.
@@ -11,7 +11,7 @@ import (
 
 const spaces = " \t\n\r\v\f"
 
-var errUnclosed = message.InvalidValue.Errorf("lacks a closing quote or bracket")
+var errUnclosed = errcode.InvalidValue.Errorf("lacks a closing quote or bracket")
 
 // arrayElements returns the elements of every dimension, without the NULLs.
 func arrayElements(literal []byte, delimiter byte) (elements [][]byte, err error) {

@@ -10,8 +10,8 @@ import (
 
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
-	"stevedore/internal/testpg"
-	"stevedore/internal/testvalues"
+	"stevedore/internal/testkit/testpg"
+	"stevedore/internal/testkit/testvalues"
 )
 
 func texts(values [][]byte) []string {

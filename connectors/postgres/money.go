@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const moneyOID = 790
@@ -78,5 +78,5 @@ func (f moneyFormat) check(text []byte) error {
 			return nil
 		}
 	}
-	return message.WouldRound.Errorf("is not an amount as this server writes it, with %d places after %q; a JSON list of numbers is read in every locale", f.places, f.mark)
+	return errcode.WouldRound.Errorf("is not an amount as this server writes it, with %d places after %q; a JSON list of numbers is read in every locale", f.places, f.mark)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // This file checks each value inside an array, range or composite as a column of its own type would.
@@ -57,7 +57,7 @@ func (t *valueType) checkLiteral(literal []byte) (err error) {
 	case compositeForm:
 		literal = bytes.TrimLeft(literal, spaces)
 		if !bytes.HasPrefix(literal, []byte("(")) {
-			return message.InvalidValue.Errorf("is no value of %s, which takes a JSON object or fields in brackets", t.name)
+			return errcode.InvalidValue.Errorf("is no value of %s, which takes a JSON object or fields in brackets", t.name)
 		}
 		values, _, err = cutFields(literal, ")")
 		values = values[:min(len(values), len(t.parts))] // the server refuses any more
@@ -82,8 +82,8 @@ func (t *valueType) checkScalar(text []byte) (err error) {
 			err = check(&value, 0)
 		}
 	}
-	if message.TimeZoneMismatch.Is(err) && t.oid == pgtype.TimestamptzOID {
-		err = message.TimeZoneMismatch.Errorf("has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
+	if errcode.TimeZoneMismatch.Is(err) && t.oid == pgtype.TimestamptzOID {
+		err = errcode.TimeZoneMismatch.Errorf("has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
 	}
 	if err != nil {
 		return fmt.Errorf("holds %.60q, which %w", text, err)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
@@ -35,7 +35,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, does beha
 	for _, name := range l.columns {
 		i := slices.IndexFunc(attributes, func(a attribute) bool { return a.Name == name })
 		if i < 0 {
-			return nil, message.ColumnMismatch.Errorf("%s has no column %q any more", load.Table.Name, name)
+			return nil, errcode.ColumnMismatch.Errorf("%s has no column %q any more", load.Table.Name, name)
 		}
 		l.stream.binary = append(l.stream.binary, attributes[i].valueType.binaryForm())
 		l.respellings = append(l.respellings, attributes[i].valueType.respelling())

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 )
 
 // countSent counts the messages to the server that hold a text.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/conformance"
-	"stevedore/internal/testpg"
+	"stevedore/connectors/connectortest"
+	"stevedore/internal/testkit/testpg"
 )
 
 // throughPgBouncer returns a URL on which each transaction may get another session of the server.
@@ -49,7 +49,7 @@ func throughPgBouncer(t *testing.T, server string) string {
 }
 
 func TestConformanceThroughPgBouncer(t *testing.T) {
-	conformance.Run(t, conformance.Subject{URL: func(t *testing.T) string { return throughPgBouncer(t, testpg.URL(t)) }, LoseCommitReply: loseCommitReply})
+	connectortest.Run(t, connectortest.Subject{URL: func(t *testing.T) string { return throughPgBouncer(t, testpg.URL(t)) }, LoseCommitReply: loseCommitReply})
 }
 
 // The relay alters the snapshot's name, so that the server knows it no more than another behind a balancer would.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/conformance"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/connectors/connectortest"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, conformance.Subject{URL: func(t *testing.T) string { return testpg.URL(t) }, LoseCommitReply: loseCommitReply})
+	connectortest.Run(t, connectortest.Subject{URL: func(t *testing.T) string { return testpg.URL(t) }, LoseCommitReply: loseCommitReply})
 }
 
 func loseCommitReply(t *testing.T, f *scripttest.Folder) {

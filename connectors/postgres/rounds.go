@@ -2,7 +2,7 @@ package postgres
 
 import (
 	"stevedore/connectors/record"
-	"stevedore/internal/keyset"
+	"stevedore/internal/spill/keyset"
 )
 
 // One statement cannot change a row twice, so an upsert merges its rows in rounds: the first row of each key, then the second, and so on.

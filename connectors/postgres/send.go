@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // This file sends one run of rows, inside a savepoint. It returns the server's errors as they are, since a row may have caused them.
@@ -87,7 +87,7 @@ func (l *loader) sendToFamily(ctx context.Context, batch *record.Batch, rows []i
 		return count, err
 	}
 	if l.replaces {
-		return 0, &loadError{message.Unbalanced.Errorf("a trigger or rule of %s drops rows or sends them to its child tables, whose old rows replace does not delete; "+
+		return 0, &loadError{errcode.Unbalanced.Errorf("a trigger or rule of %s drops rows or sends them to its child tables, whose old rows replace does not delete; "+
 			"delete them in pre_sql, and append", l.table)}
 	}
 	after, err := countInserts("")

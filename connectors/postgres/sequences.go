@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // sequence numbers a column to which a load gives its own ids. It is moved past them, or the next INSERT would repeat one.
@@ -70,7 +70,7 @@ func parseInteger(text string) int64 {
 }
 
 func (q *sequence) denied() error {
-	return message.PermissionDenied.Errorf("the sequence %s must follow the loaded ids, or it would give them again, and this user may not move it; "+
+	return errcode.PermissionDenied.Errorf("the sequence %s must follow the loaded ids, or it would give them again, and this user may not move it; "+
 		"grant UPDATE on it, or turn on keep_sequences", q.name)
 }
 

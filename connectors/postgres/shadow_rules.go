@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // This file gives a shadow its table's rules: those that are safe to run, and a trigger for those that look at real rows.
@@ -42,7 +42,7 @@ func (s *shadowSession) imitate(ctx context.Context, load connectors.Load) error
 	if err != nil {
 		return err
 	} else if privileges[0][0] != "t" {
-		return message.PermissionDenied.Errorf("permission denied for table %s: the user lacks INSERT", real)
+		return errcode.PermissionDenied.Errorf("permission denied for table %s: the user lacks INSERT", real)
 	}
 	if usable, err := s.hasColumns(ctx, real, loaded); err != nil {
 		return err

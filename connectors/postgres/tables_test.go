@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 // asTenant runs SQL, in which "tenant" is a new role, and returns a folder whose "db" logs in as that role.

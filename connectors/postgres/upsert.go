@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // upserter moves each run of rows from a temporary staging table into its target.
@@ -168,7 +168,7 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 		return errRepeatedKey
 	}
 	if updated := results[4].CommandTag.RowsAffected(); updated > found || updated < found && !m.does.skipsIdleUpdates {
-		return &loadError{message.Unbalanced.Errorf("%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
+		return &loadError{errcode.Unbalanced.Errorf("%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
 			found, m.table, updated)}
 	}
 	done.loaded += found + inserted
@@ -200,10 +200,10 @@ func (u *upserter) insertStatement(round int) (statement string, countsConflicts
 
 func (u *upserter) refusal(row int, isNew bool) connectors.Refusal {
 	if isNew {
-		return connectors.Refusal{Row: row, Err: message.NullNotAllowed.Errorf(
+		return connectors.Refusal{Row: row, Err: errcode.NullNotAllowed.Errorf(
 			"has a new key, and a new row needs a value for %s, which the input lacks", strings.Join(u.sql.lacking, ", "))}
 	}
-	return connectors.Refusal{Row: row, Column: u.sql.fixed[0], Err: message.ServerRefused.Errorf(
+	return connectors.Refusal{Row: row, Column: u.sql.fixed[0], Err: errcode.ServerRefused.Errorf(
 		"differs from the stored row's, and a column that is GENERATED ALWAYS cannot be changed; leave it out of the load to keep the stored one")}
 }
 

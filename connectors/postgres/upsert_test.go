@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
-	_ "stevedore/internal/testvalues" // for its seed
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
+	_ "stevedore/internal/testkit/testvalues" // for its seed
 )
 
 const upsert = `"mode": "upsert", "max_errors": -1`

@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 )
 
 // copying returns a script that reads src on "from", and writes t on "db", through a node if one is given.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // A crash can give a transaction's id to another, so a ticket also names the server's start.
@@ -31,9 +31,9 @@ func (s *session) Committed(ctx context.Context, ticket string) (bool, error) {
 		case status == "aborted" && !restarted, status == "committed" && !restarted:
 			return status == "committed", nil
 		case status != "in progress" || restarted:
-			return false, message.CommitUnknown.Errorf("the run ended during a commit, and the server has restarted or forgotten the transaction since")
+			return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and the server has restarted or forgotten the transaction since")
 		}
 		time.Sleep(pause) // the server has yet to notice that its client is gone
 	}
-	return false, message.CommitUnknown.Errorf("the run ended during a commit, and its transaction %s is still open on the server", id)
+	return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and its transaction %s is still open on the server", id)
 }

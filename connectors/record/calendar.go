@@ -1,6 +1,6 @@
 package record
 
-import "stevedore/internal/digits"
+import "stevedore/internal/base/digits"
 
 // This file counts days several times faster than package time. Its years start on 1 March, so that a leap day ends its year.
 

@@ -4,15 +4,15 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"stevedore/internal/digits"
-	"stevedore/internal/grid"
+	"stevedore/internal/base/digits"
+	"stevedore/internal/base/textblock"
 )
 
 // This file reads many rows of text at once. Each loop stops at a cell that it cannot take, and returns how many it took.
 // Some are kept from being inlined, since a loop on its own has registers enough.
 
 // AppendUsualCells is AppendUsual for one cell after another, and returns how many it took. It is for Stevedore's own readers.
-func (c *Column) AppendUsualCells(cells grid.Cells) (taken int) {
+func (c *Column) AppendUsualCells(cells textblock.Cells) (taken int) {
 	switch c.Type.Kind {
 	case Text:
 		return c.copyCells(cells, countShort(&cells, c.Type.Length))
@@ -45,11 +45,11 @@ func extend[T bool | byte | int64 | uint32 | Origin](values *[]T, by int) []T {
 	return (*values)[len(*values)-by:]
 }
 
-func readIntegers(cells *grid.Cells, nulls []bool, values []int64) int {
+func readIntegers(cells *textblock.Cells, nulls []bool, values []int64) int {
 	nulls = nulls[:len(values)]
 	for row := range values {
 		span := cells.Spans[row*cells.Step]
-		text, size, sign := grid.At(cells.Text, int(span.Start))[:], span.Len(), int64(1)
+		text, size, sign := textblock.At(cells.Text, int(span.Start))[:], span.Len(), int64(1)
 		if nulls[row] = size == 0; size == 0 {
 			values[row] = 0
 			continue
@@ -76,11 +76,11 @@ func readIntegers(cells *grid.Cells, nulls []bool, values []int64) int {
 }
 
 // readBooleans does not branch on the value, which no processor can foresee.
-func readBooleans(cells *grid.Cells, nulls []bool, values []int64) int {
+func readBooleans(cells *textblock.Cells, nulls []bool, values []int64) int {
 	nulls = nulls[:len(values)]
 	for row := range values {
 		span := cells.Spans[row*cells.Step]
-		word := binary.LittleEndian.Uint64(grid.At(cells.Text, int(span.Start))[:]) & (1<<(8*span.Len()&63) - 1)
+		word := binary.LittleEndian.Uint64(textblock.At(cells.Text, int(span.Start))[:]) & (1<<(8*span.Len()&63) - 1)
 		value := int64(word >> 4 & 1) // the bit in which t differs from f
 		if span.Len() >= len(booleanWords) || word != booleanWords[span.Len()][value] {
 			return row
@@ -102,7 +102,7 @@ var booleanWords = func() (words [len("false") + 1][2]uint64) {
 }()
 
 // readDates reads the date with which each cell of the given size starts.
-func readDates(cells *grid.Cells, nulls []bool, values []int64, size int) int {
+func readDates(cells *textblock.Cells, nulls []bool, values []int64, size int) int {
 	nulls = nulls[:len(values)]
 	for row := range values {
 		span := cells.Spans[row*cells.Step]
@@ -110,7 +110,7 @@ func readDates(cells *grid.Cells, nulls []bool, values []int64, size int) int {
 			values[row] = 0
 			continue
 		}
-		year, monthDay := dateWords((*[dateLength]byte)(grid.At(cells.Text, int(span.Start))[:]))
+		year, monthDay := dateWords((*[dateLength]byte)(textblock.At(cells.Text, int(span.Start))[:]))
 		if span.Len() != size || !isDateShaped(year, monthDay) {
 			return row
 		}
@@ -123,13 +123,13 @@ func readDates(cells *grid.Cells, nulls []bool, values []int64, size int) int {
 }
 
 // addClocks turns the dates of timestamps into whole timestamps.
-func addClocks(cells *grid.Cells, values []int64) int {
+func addClocks(cells *textblock.Cells, values []int64) int {
 	for row, days := range values {
 		span := cells.Spans[row*cells.Step]
 		if span.Len() == 0 {
 			continue
 		}
-		text := grid.At(cells.Text, int(span.Start))
+		text := textblock.At(cells.Text, int(span.Start))
 		word := binary.LittleEndian.Uint64(text[dateLength+1:]) ^ clockZeros
 		seconds, ok := usualSeconds(word)
 		if !ok || !isClockShaped(word) || text[dateLength] != ' ' && text[dateLength] != 'T' {
@@ -140,7 +140,7 @@ func addClocks(cells *grid.Cells, values []int64) int {
 	return len(values)
 }
 
-func countShort(cells *grid.Cells, mostBytes int) int {
+func countShort(cells *textblock.Cells, mostBytes int) int {
 	for row := 0; mostBytes > 0 && row < cells.Rows; row++ {
 		if cells.Spans[row*cells.Step].Len() > mostBytes {
 			return row
@@ -149,7 +149,7 @@ func countShort(cells *grid.Cells, mostBytes int) int {
 	return cells.Rows
 }
 
-func countCanonical(cells *grid.Cells, as *Type) int {
+func countCanonical(cells *textblock.Cells, as *Type) int {
 	for row := range cells.Rows {
 		if span := cells.Spans[row*cells.Step]; span.Len() > 0 && !isCanonical(cells.Text[span.Start:span.End], as) {
 			return row
@@ -158,17 +158,17 @@ func countCanonical(cells *grid.Cells, as *Type) int {
 	return cells.Rows
 }
 
-func (c *Column) copyCells(cells grid.Cells, rows int) int {
+func (c *Column) copyCells(cells textblock.Cells, rows int) int {
 	nulls, ends := extend(&c.Nulls, rows), extend(&c.ends, rows)
 	size := measureCells(&cells, nulls, ends, len(c.data))
-	c.data = slices.Grow(c.data, size-len(c.data)+grid.Slack)
+	c.data = slices.Grow(c.data, size-len(c.data)+textblock.Slack)
 	moveCells(&cells, ends, c.data)
 	c.data = c.data[:size]
 	return rows
 }
 
 //go:noinline
-func measureCells(cells *grid.Cells, nulls []bool, ends []uint32, size int) int {
+func measureCells(cells *textblock.Cells, nulls []bool, ends []uint32, size int) int {
 	nulls = nulls[:len(ends)]
 	for row := range ends {
 		span := cells.Spans[row*cells.Step]
@@ -179,12 +179,12 @@ func measureCells(cells *grid.Cells, nulls []bool, ends []uint32, size int) int 
 }
 
 //go:noinline
-func moveCells(cells *grid.Cells, ends []uint32, data []byte) {
+func moveCells(cells *textblock.Cells, ends []uint32, data []byte) {
 	to := len(data)
 	for row, end := range ends {
-		for from := int(cells.Spans[row*cells.Step].Start); ; from += grid.Slack {
-			grid.Move(grid.At(data, to), grid.At(cells.Text, from))
-			if to += grid.Slack; to >= int(end) {
+		for from := int(cells.Spans[row*cells.Step].Start); ; from += textblock.Slack {
+			textblock.Move(textblock.At(data, to), textblock.At(cells.Text, from))
+			if to += textblock.Slack; to >= int(end) {
 				break
 			}
 		}
@@ -193,7 +193,7 @@ func moveCells(cells *grid.Cells, ends []uint32, data []byte) {
 }
 
 // EndLines is EndRow for consecutive lines of a text. It is for Stevedore's own readers.
-func (b *Batch) EndLines(first Origin, text []byte, lines []grid.Span) {
+func (b *Batch) EndLines(first Origin, text []byte, lines []textblock.Span) {
 	origins, ends, data := extend(&b.Origins, len(lines)), extend(&b.Raw.ends, len(lines)), b.Raw.data
 	clear(extend(&b.Raw.Nulls, len(lines)))
 	for i, line := range lines {

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"time"
 
-	"stevedore/internal/digits"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/digits"
 )
 
 const (
@@ -27,7 +27,7 @@ func twoDigits(text []byte, at int) int {
 	return int(text[at]-'0')*10 + int(text[at+1]-'0')
 }
 
-var errNotADate = message.InvalidDate.Errorf("is not a date such as 2026-01-31")
+var errNotADate = errcode.InvalidDate.Errorf("is not a date such as 2026-01-31")
 
 // readDate reads the YYYY-MM-DD with which text starts.
 func readDate(text []byte) (days int64, err error) {
@@ -37,17 +37,17 @@ func readDate(text []byte) (days int64, err error) {
 	}
 	year += century * 100
 	if year == 0 {
-		return 0, message.InvalidDate.Errorf("is not a date: there is no year 0")
+		return 0, errcode.InvalidDate.Errorf("is not a date: there is no year 0")
 	}
 	if month < 1 || month > 12 {
-		return 0, message.InvalidDate.Errorf("is not a date: there is no month %d", month)
+		return 0, errcode.InvalidDate.Errorf("is not a date: there is no month %d", month)
 	}
 	length := int(months[month].days)
 	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
 		length++
 	}
 	if day < 1 || day > length {
-		return 0, message.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
+		return 0, errcode.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
 	}
 	days, _ = usualDays(uint64(year), uint64(month), uint64(day))
 	return days, nil
@@ -68,7 +68,7 @@ func readClock(text []byte) (micros int64, rest []byte, err error) {
 		end := digitsEnd(text, at+1)
 		fraction := trimZeros(text[at+1 : end])
 		if len(fraction) > 6 {
-			return 0, nil, message.WouldRound.Errorf("has %d digits after the seconds, and microseconds keep 6", len(fraction))
+			return 0, nil, errcode.WouldRound.Errorf("has %d digits after the seconds, and microseconds keep 6", len(fraction))
 		}
 		unit := microsPerSecond
 		for _, digit := range fraction {
@@ -80,7 +80,7 @@ func readClock(text []byte) (micros int64, rest []byte, err error) {
 	return micros, text[at:], nil
 }
 
-var errNotATime = message.InvalidTime.Errorf("is not a time of day such as 13:45:00")
+var errNotATime = errcode.InvalidTime.Errorf("is not a time of day such as 13:45:00")
 
 // readOffset reads all of text as Z, UTC or +HH[[:]MM[:SS]], in seconds east of UTC.
 func readOffset(text []byte) (seconds int64, err error) {
@@ -104,7 +104,7 @@ func readOffset(text []byte) (seconds int64, err error) {
 		}
 	}
 	if len(rest) > 0 {
-		return 0, message.InvalidTime.Errorf("does not end in a UTC offset such as Z or +09:00")
+		return 0, errcode.InvalidTime.Errorf("does not end in a UTC offset such as Z or +09:00")
 	}
 	if text[0] == '-' {
 		seconds = -seconds
@@ -118,7 +118,7 @@ func parseDate(text []byte) (int64, error) {
 	}
 	micros, err := parseTimestamp(text, false)
 	if err == nil && micros%microsPerDay != 0 {
-		err = message.WouldRound.Errorf("has a time of day, which a date would drop")
+		err = errcode.WouldRound.Errorf("has a time of day, which a date would drop")
 	}
 	return micros / microsPerDay, err
 }
@@ -135,10 +135,10 @@ func unwantedOffset(text []byte) error {
 	if _, err := readOffset(text); err != nil {
 		return err
 	}
-	return message.TimeZoneMismatch.Errorf("has a UTC offset, which a column without a time zone would drop")
+	return errcode.TimeZoneMismatch.Errorf("has a UTC offset, which a column without a time zone would drop")
 }
 
-var errNoOffset = message.TimeZoneMismatch.Errorf("has no UTC offset, so the instant is unknown; add one, or set the reader's time_zone")
+var errNoOffset = errcode.TimeZoneMismatch.Errorf("has no UTC offset, so the instant is unknown; add one, or set the reader's time_zone")
 
 func parseTimestamp(text []byte, instant bool) (int64, error) {
 	days, err := readDate(text)
@@ -149,7 +149,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	rest := text[dateLength:]
 	if len(rest) > 0 {
 		if rest[0] != ' ' && rest[0]|0x20 != 't' {
-			return 0, message.InvalidDate.Errorf("is not a date and time such as 2026-01-31 13:45:00")
+			return 0, errcode.InvalidDate.Errorf("is not a date and time such as 2026-01-31 13:45:00")
 		}
 		if clock, rest, err = readClock(rest[1:]); err != nil {
 			return 0, err
@@ -167,7 +167,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	offset, err := readOffset(rest)
 	micros -= offset * microsPerSecond
 	if err == nil && (micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay) {
-		err = message.OutOfRange.Errorf("is outside the years 1 to 9999 in UTC")
+		err = errcode.OutOfRange.Errorf("is outside the years 1 to 9999 in UTC")
 	}
 	return micros, err
 }

@@ -9,19 +9,19 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/grid"
-	"stevedore/internal/testvalues"
+	"stevedore/internal/base/textblock"
+	"stevedore/internal/testkit/testvalues"
 )
 
 // cellsOf lays texts out as the first of two columns. The other holds digits, which a careless read would take in.
-func cellsOf(texts ...string) grid.Cells {
-	cells := grid.Cells{Step: 2, Rows: len(texts), Quote: '"'}
+func cellsOf(texts ...string) textblock.Cells {
+	cells := textblock.Cells{Step: 2, Rows: len(texts), Quote: '"'}
 	for _, text := range texts {
 		start := uint32(len(cells.Text))
 		cells.Text = append(cells.Text, text+"99"...)
-		cells.Spans = append(cells.Spans, grid.Span{Start: start, End: start + uint32(len(text))}, grid.Span{End: 1})
+		cells.Spans = append(cells.Spans, textblock.Span{Start: start, End: start + uint32(len(text))}, textblock.Span{End: 1})
 	}
-	cells.Text = append(make([]byte, 0, len(cells.Text)+grid.Slack), cells.Text...)
+	cells.Text = append(make([]byte, 0, len(cells.Text)+textblock.Slack), cells.Text...)
 	return cells
 }
 
@@ -37,7 +37,7 @@ func drawColumn(t *rapid.T) *record.Column {
 		case kind == record.Timestamp:
 			value.Text, _, _ = strings.Cut(value.Text, ".")
 		case column.Type == record.Type{Kind: record.Text}:
-			value.Text += strings.Repeat("x", rapid.IntRange(0, 3*grid.Slack).Draw(t, "longer"))
+			value.Text += strings.Repeat("x", rapid.IntRange(0, 3*textblock.Slack).Draw(t, "longer"))
 		}
 		require.NoError(t, column.AppendValue(value))
 	}
@@ -78,7 +78,7 @@ func TestCellsAreTakenAsFarAsAppendUsualGoes(t *testing.T) {
 }
 
 func TestLinesHoldWhatFormatWrites(t *testing.T) {
-	var lines grid.Lines
+	var lines textblock.Lines
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
 			column, quote := drawColumn(t), rapid.SampledFrom([]string{"", "'"}).Draw(t, "quote")
@@ -105,7 +105,7 @@ func TestLinesHoldWhatFormatWrites(t *testing.T) {
 
 func TestAColumnWithNoRoomToSpareIsNotCopiedToBeWritten(t *testing.T) {
 	var column record.Column
-	var lines grid.Lines
+	var lines textblock.Lines
 	value := bytes.Repeat([]byte("x"), 4096) // a size that is allocated exactly
 	column.AppendBytes(value)
 	require.Zero(t, testing.AllocsPerRun(3, func() {

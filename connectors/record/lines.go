@@ -3,8 +3,8 @@ package record
 import (
 	"encoding/binary"
 
-	"stevedore/internal/digits"
-	"stevedore/internal/grid"
+	"stevedore/internal/base/digits"
+	"stevedore/internal/base/textblock"
 )
 
 // This file writes many rows of text at once.
@@ -28,7 +28,7 @@ func (c *Column) Longest() int {
 
 // FormatLines is Format for the rows from first on, one to each line and after the delimiter. A quote other than 0 goes around text as it stands.
 // It is for Stevedore's own writers.
-func (c *Column) FormatLines(lines *grid.Lines, first int, delimiter, quote byte) {
+func (c *Column) FormatLines(lines *textblock.Lines, first int, delimiter, quote byte) {
 	nulls := c.Nulls[first:][:lines.Len()]
 	for i := 0; i < lines.Len(); i++ {
 		text, ends, row := lines.Text, lines.Ends[i:], first+i
@@ -56,7 +56,7 @@ func (c *Column) FormatLines(lines *grid.Lines, first int, delimiter, quote byte
 func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
 	for i, end := range ends {
-		to, value := grid.At(text, int(end)), uint64(values[i])
+		to, value := textblock.At(text, int(end)), uint64(values[i])
 		switch to[0] = delimiter; {
 		case nulls[i]:
 			ends[i] = end + 1
@@ -79,7 +79,7 @@ func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delim
 func putDates(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
 	for i, end := range ends {
-		to := grid.At(text, int(end))
+		to := textblock.At(text, int(end))
 		if to[0], end = delimiter, end+1; !nulls[i] {
 			start, day := spellDate(yearAndDayOf(values[i]))
 			binary.LittleEndian.PutUint64(to[1:], start)
@@ -94,7 +94,7 @@ func putDates(text []byte, ends []uint32, nulls []bool, values []int64, delimite
 func putTimestamps(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
 	for i, end := range ends {
-		to := grid.At(text, int(end))
+		to := textblock.At(text, int(end))
 		if to[0], end = delimiter, end+1; !nulls[i] {
 			days, seconds, fraction := splitTimestamp(values[i])
 			if fraction != 0 {
@@ -111,14 +111,14 @@ func putTimestamps(text []byte, ends []uint32, nulls []bool, values []int64, del
 	return len(ends)
 }
 
-func (c *Column) putBytes(lines *grid.Lines, first int, delimiter, quote byte) int {
+func (c *Column) putBytes(lines *textblock.Lines, first int, delimiter, quote byte) int {
 	start := 0
 	if first > 0 {
 		start = int(c.ends[first-1])
 	}
 	putOpenings(lines, c.Nulls[first:], delimiter, quote)
 	withSlack := lines.Len()
-	for ; withSlack > 0 && int(c.ends[first+withSlack-1])+grid.Slack > cap(c.data); withSlack-- {
+	for ; withSlack > 0 && int(c.ends[first+withSlack-1])+textblock.Slack > cap(c.data); withSlack-- {
 		end := &lines.Ends[withSlack-1]
 		*end += uint32(copy(lines.Text[*end:], c.Bytes(first+withSlack-1)))
 	}
@@ -130,17 +130,17 @@ func (c *Column) putBytes(lines *grid.Lines, first int, delimiter, quote byte) i
 }
 
 //go:noinline
-func putOpenings(lines *grid.Lines, nulls []bool, delimiter, quote byte) {
+func putOpenings(lines *textblock.Lines, nulls []bool, delimiter, quote byte) {
 	text, ends, quotes := lines.Text, lines.Ends, uint32(min(quote, 1))
 	nulls = nulls[:len(ends)]
 	for i, end := range ends {
-		to := grid.At(text, int(end))
+		to := textblock.At(text, int(end))
 		to[0], to[1], ends[i] = delimiter, quote, end+1+quotes&^bit(nulls[i])
 	}
 }
 
 //go:noinline
-func putClosings(lines *grid.Lines, nulls []bool, quote byte) {
+func putClosings(lines *textblock.Lines, nulls []bool, quote byte) {
 	text, ends := lines.Text, lines.Ends
 	nulls = nulls[:len(ends)]
 	for i, end := range ends {
@@ -160,9 +160,9 @@ func putValues(text []byte, ends []uint32, data []byte, valueEnds []uint32, from
 	valueEnds = valueEnds[:len(ends)]
 	for i, end := range ends {
 		to, valueEnd := int(end), int(valueEnds[i])
-		for ends[i] = uint32(to + valueEnd - from); ; to += grid.Slack {
-			grid.Move(grid.At(text, to), grid.At(data, from))
-			if from += grid.Slack; from >= valueEnd {
+		for ends[i] = uint32(to + valueEnd - from); ; to += textblock.Slack {
+			textblock.Move(textblock.At(text, to), textblock.At(data, from))
+			if from += textblock.Slack; from >= valueEnd {
 				break
 			}
 		}

@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"strings"
 
-	"stevedore/internal/digits"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/digits"
 )
 
 // These are made once, since a reader meets one for every number that is spelled in a local way.
 var (
-	errNotANumber = message.InvalidNumber.Errorf("is not a number")
-	errNotWhole   = message.InvalidInteger.Errorf("is not a whole number")
+	errNotANumber = errcode.InvalidNumber.Errorf("is not a number")
+	errNotWhole   = errcode.InvalidInteger.Errorf("is not a whole number")
 )
 
 // number is a number's text in parts. whole has no leading zeros.
@@ -99,7 +99,7 @@ func parseInteger(text []byte) (int64, error) {
 	}
 	value, err := strconv.ParseInt(sign+string(n.whole), 10, 64)
 	if err != nil {
-		return 0, message.OutOfRange.Errorf("is too large for a 64-bit integer")
+		return 0, errcode.OutOfRange.Errorf("is too large for a 64-bit integer")
 	}
 	return value, nil
 }
@@ -125,13 +125,13 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 	scale, needed := as.Scale, trimZeros(n.fraction)
 	switch {
 	case as.Precision == 0 && len(n.whole)+len(n.fraction) > MaxDigits:
-		return nil, message.OutOfRange.Errorf("has more than %d digits", MaxDigits)
+		return nil, errcode.OutOfRange.Errorf("has more than %d digits", MaxDigits)
 	case as.Precision == 0:
 		scale = len(n.fraction)
 	case len(needed) > scale:
-		return nil, message.WouldRound.Errorf("has %s, and %s keeps %d", plural(len(needed), "decimal places"), as, scale)
+		return nil, errcode.WouldRound.Errorf("has %s, and %s keeps %d", plural(len(needed), "decimal places"), as, scale)
 	case len(n.whole) > as.Precision-scale:
-		return nil, message.OutOfRange.Errorf("has %s before the point, and %s holds %d", plural(len(n.whole), "digits"), as, as.Precision-scale)
+		return nil, errcode.OutOfRange.Errorf("has %s before the point, and %s holds %d", plural(len(n.whole), "digits"), as, as.Precision-scale)
 	}
 	if n.negative && len(n.whole)+len(needed) > 0 {
 		out = append(out, '-')
@@ -161,7 +161,7 @@ func parseFloat(text []byte) (float64, error) {
 	}
 	digits := n.significant()
 	if err != nil || value == 0 && len(digits) > 0 {
-		return 0, message.OutOfRange.Errorf("is outside the range of a float")
+		return 0, errcode.OutOfRange.Errorf("is outside the range of a float")
 	}
 	if len(digits) == 0 || len(digits) <= alwaysExact && math.Abs(value) >= smallestNormal {
 		return value, nil
@@ -171,7 +171,7 @@ func parseFloat(text []byte) (float64, error) {
 			return value, nil
 		}
 	}
-	return 0, message.WouldRound.Errorf("has more digits than a float keeps; use a decimal column")
+	return 0, errcode.WouldRound.Errorf("has more digits than a float keeps; use a decimal column")
 }
 
 func parseSpecialFloat(text []byte) (float64, error) {

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/testvalues"
+	"stevedore/internal/testkit/testvalues"
 )
 
 func rowsOf(batch *record.Batch) (rows [][]*string) {
@@ -70,7 +70,7 @@ func TestAConversionIsExactOrRefused(t *testing.T) {
 		value, err := record.ParseValue(c.text, from)
 		require.NoError(t, err)
 		if value, err = value.Convert(to); err != nil {
-			value.Text = message.Of(err).Name
+			value.Text = errcode.Of(err).Name
 		}
 		require.Equal(t, c.want, value.Text, "%+v", c)
 	}

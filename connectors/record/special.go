@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // This file is the special values: those that PostgreSQL holds beyond a type's usual range. They are infinite
@@ -69,7 +69,7 @@ func countDigits(text []byte) int {
 }
 
 // ErrSpecial is the reason for a reject whose special value can go no further.
-var ErrSpecial = message.OutOfRange.Errorf("is a value that only a PostgreSQL column of the same kind can take, and that cannot be worked with; " +
+var ErrSpecial = errcode.OutOfRange.Errorf("is a value that only a PostgreSQL column of the same kind can take, and that cannot be worked with; " +
 	"replace it, or cast its column to text, in Read table's query")
 
 // AppendSpecial is AppendText for a text that may also be a special value, as PostgreSQL or Format writes it.

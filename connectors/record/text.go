@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"stevedore/internal/digits"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/digits"
 )
 
 // AppendText reads text as a value of the column's type and adds it. It takes
@@ -20,14 +20,14 @@ func (c *Column) AppendText(text []byte) error {
 	case Text:
 		if limit := c.Type.Length; limit > 0 && len(text) > limit {
 			if length := utf8.RuneCount(text); length > limit {
-				return message.TooLong.Errorf("has %d characters, and the column holds %d", length, limit)
+				return errcode.TooLong.Errorf("has %d characters, and the column holds %d", length, limit)
 			}
 		}
 		c.AppendBytes(text)
 		return nil
 	case JSON:
 		if !json.Valid(text) {
-			return message.InvalidJSON.Errorf("is not valid JSON")
+			return errcode.InvalidJSON.Errorf("is not valid JSON")
 		}
 		c.AppendBytes(text)
 		return nil
@@ -80,7 +80,7 @@ func appendCanonical(out, text []byte, as Type) ([]byte, error) {
 	digits, marked := bytes.CutPrefix(text, []byte(`\x`))
 	out, err := hex.AppendDecode(out, digits)
 	if !marked || err != nil {
-		return nil, message.InvalidBinary.Errorf(`is not binary data; write \x and then pairs of hex digits`)
+		return nil, errcode.InvalidBinary.Errorf(`is not binary data; write \x and then pairs of hex digits`)
 	}
 	return out, nil
 }
@@ -100,7 +100,7 @@ func parseBoolean(text []byte) (int64, error) {
 			return 0, nil
 		}
 	}
-	return 0, message.InvalidBoolean.Errorf("is not true or false (also yes/no, y/n, t/f, on/off or 1/0)")
+	return 0, errcode.InvalidBoolean.Errorf("is not true or false (also yes/no, y/n, t/f, on/off or 1/0)")
 }
 
 // Format appends a value's canonical text, which AppendText reads back exactly. A NULL appends nothing.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"stevedore/internal/digits"
+	"stevedore/internal/base/digits"
 )
 
 // AppendUsual is a short cut to AppendText for the commonest spellings, such as -12, 12.50, true and

@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/secret"
 )
 
@@ -23,7 +23,7 @@ import (
 func newFolder(store connectors.Store) (connectors.Stager, string, error) {
 	stager, ok := store.(connectors.Stager)
 	if !ok {
-		return nil, "", message.InvalidProperty.Errorf("Redshift can exchange files only with S3")
+		return nil, "", errcode.InvalidProperty.Errorf("Redshift can exchange files only with S3")
 	}
 	folder, err := stager.Folder()
 	return stager, folder + uniqueName("stevedore-") + "/", err

@@ -11,10 +11,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
-	"stevedore/internal/copyreport"
-	"stevedore/internal/message"
+	"stevedore/internal/builtinapi/copyreport"
 )
 
 // copyRun is one COPY, with what tells its error rows from all others. Neither id is enough, since both get reused.
@@ -107,10 +107,10 @@ func (s *session) explainLoad(ctx context.Context, err error) error {
 		return pgwire.Explain(ctx, err)
 	}
 	if table := deniedRelation.FindStringSubmatch(refusal.Message); table != nil {
-		return message.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", s.settings.user, table[1])
+		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", s.settings.user, table[1])
 	}
 	if badLoad.MatchString(refusal.Message) {
-		return message.CopyFailed.Errorf("%s", refusal.Message)
+		return errcode.CopyFailed.Errorf("%s", refusal.Message)
 	}
 	return pgwire.Explain(ctx, err)
 }

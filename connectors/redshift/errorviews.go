@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/copyreport"
-	"stevedore/internal/message"
+	"stevedore/internal/builtinapi/copyreport"
 )
 
 // errorView is one COPY's rows in a system view.
@@ -65,9 +65,9 @@ func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyrep
 	run.Errors, run.HasErrors = max(run.Errors, run.Listed), run.HasErrors || run.Listed > 0
 	switch {
 	case run.HasErrors && fault != nil:
-		run.Unlisted = message.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", fault)
+		run.Unlisted = errcode.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", fault)
 	case run.HasErrors && run.Listed < max(1, run.Errors):
-		run.Unlisted = message.ErrorsUnlisted.Errorf("after %s the system views showed only %d error rows of the COPY; raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
+		run.Unlisted = errcode.ErrorsUnlisted.Errorf("after %s the system views showed only %d error rows of the COPY; raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
 			s.settings.errorWait, run.Listed, run.sessionID)
 	}
 	return ctx.Err()
@@ -116,7 +116,7 @@ func unpadded(cells [][]byte) []*string {
 
 func (s *session) Details(ctx context.Context, row copyreport.Row) (*record.Batch, error) {
 	if row[copyreport.Slice] == nil {
-		return nil, message.ErrorsUnlisted.Errorf("this error row came from SYS_LOAD_ERROR_DETAIL; Serverless, Multi-AZ and concurrency scaling keep no STL_LOADERROR_DETAIL")
+		return nil, errcode.ErrorsUnlisted.Errorf("this error row came from SYS_LOAD_ERROR_DETAIL; Serverless, Multi-AZ and concurrency scaling keep no STL_LOADERROR_DETAIL")
 	}
 	query := fmt.Sprintf(`SELECT userid, slice, session, query, filename, line_number, field, colname, value, is_null, type, col_length
 		FROM stl_loaderror_detail WHERE session = %d AND query = %d AND line_number = %d AND rtrim(filename) = %s ORDER BY field`,
@@ -138,7 +138,7 @@ func (s *session) Details(ctx context.Context, row copyreport.Row) (*record.Batc
 		return nil
 	})
 	if err == nil && details.Len() == 0 {
-		err = message.ErrorsUnlisted.Errorf("STL_LOADERROR_DETAIL has nothing on this row; it keeps 20 errors for each slice of a load, for 7 days")
+		err = errcode.ErrorsUnlisted.Errorf("STL_LOADERROR_DETAIL has nothing on this row; it keeps 20 errors for each slice of a load, for 7 days")
 	}
 	return details, err
 }

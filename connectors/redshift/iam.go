@@ -16,7 +16,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // iamLogin asks AWS for a password. That lasts only 15 minutes, so each login gets its own.
@@ -40,17 +40,17 @@ func readIAMLogin(address *url.URL, given map[string]string) (*iamLogin, error) 
 	case "", "password":
 		for _, name := range []string{"profile", "cluster_id", "workgroup", "region", "db_groups", "auto_create"} {
 			if given[name] != "" {
-				return nil, message.InvalidURL.Errorf("the option %s goes only with auth=iam", name)
+				return nil, errcode.InvalidURL.Errorf("the option %s goes only with auth=iam", name)
 			}
 		}
 		return nil, nil
 	default:
-		return nil, message.InvalidURL.Errorf("auth must be password or iam, not %q", given["auth"])
+		return nil, errcode.InvalidURL.Errorf("auth must be password or iam, not %q", given["auth"])
 	}
 
 	createsUser, err := strconv.ParseBool(cmp.Or(given["auto_create"], "false"))
 	if err != nil {
-		return nil, message.InvalidURL.Errorf("auto_create must be true or false, not %q", given["auto_create"])
+		return nil, errcode.InvalidURL.Errorf("auto_create must be true or false, not %q", given["auto_create"])
 	}
 	l := &iamLogin{
 		cluster: given["cluster_id"], workgroup: given["workgroup"], region: given["region"], profile: given["profile"],
@@ -64,13 +64,13 @@ func readIAMLogin(address *url.URL, given map[string]string) (*iamLogin, error) 
 	password, _ := address.User.Password()
 	switch {
 	case password != "":
-		return nil, message.InvalidURL.Errorf("auth=iam takes no password; remove one or the other")
+		return nil, errcode.InvalidURL.Errorf("auth=iam takes no password; remove one or the other")
 	case (l.cluster == "") == (l.workgroup == ""):
-		return nil, message.InvalidURL.Errorf("auth=iam needs either cluster_id or workgroup, unless the host is the name that AWS gave")
+		return nil, errcode.InvalidURL.Errorf("auth=iam needs either cluster_id or workgroup, unless the host is the name that AWS gave")
 	case l.workgroup != "" && l.user != "":
-		return nil, message.InvalidURL.Errorf("Serverless names the user after the IAM identity; leave the user empty")
+		return nil, errcode.InvalidURL.Errorf("Serverless names the user after the IAM identity; leave the user empty")
 	case l.user == "" && (l.createsUser || l.groups != nil):
-		return nil, message.InvalidURL.Errorf("db_groups and auto_create need a user, on a provisioned cluster")
+		return nil, errcode.InvalidURL.Errorf("db_groups and auto_create need a user, on a provisioned cluster")
 	}
 	return l, nil
 }
@@ -95,13 +95,13 @@ func (l *iamLogin) fillFromHost(host string) {
 func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(l.region), config.WithSharedConfigProfile(l.profile))
 	if err != nil {
-		return credentials{}, message.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
+		return credentials{}, errcode.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
 	}
 	if settings.Region == "" {
-		return credentials{}, message.InvalidURL.Errorf("neither the host nor the AWS settings name a region; set region")
+		return credentials{}, errcode.InvalidURL.Errorf("neither the host nor the AWS settings name a region; set region")
 	}
 	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return credentials{}, cmp.Or(ctx.Err(), message.LoginFailed.Errorf("found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err))
+		return credentials{}, cmp.Or(ctx.Err(), errcode.LoginFailed.Errorf("found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err))
 	}
 	switch {
 	case l.workgroup != "":
@@ -147,7 +147,7 @@ func (l *iamLogin) explain(ctx context.Context, err error, action string) error 
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
 	if !refused || replied && reply.HTTPStatusCode() >= 500 || strings.HasPrefix(refusal.ErrorCode(), "Throttling") {
-		return message.Unreachable.Errorf("cannot ask AWS for a password for %s: %w", name, err)
+		return errcode.Unreachable.Errorf("cannot ask AWS for a password for %s: %w", name, err)
 	}
-	return message.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s", name, refusal.ErrorCode(), refusal.ErrorMessage(), action)
+	return errcode.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s", name, refusal.ErrorCode(), refusal.ErrorMessage(), action)
 }

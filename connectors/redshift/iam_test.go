@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/message"
-	"stevedore/internal/testredshift"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/testkit/fakeredshift"
 )
 
 // withIAM returns the cluster's URL with no password, and with more options.
@@ -22,7 +22,7 @@ func withIAM(s *site, user, options string) string {
 }
 
 func TestEachIAMLoginGetsAPasswordOfItsOwn(t *testing.T) {
-	s := testredshift.On(t, switches{Refuses: "poison"})
+	s := fakeredshift.On(t, switches{Refuses: "poison"})
 	s.Exec("CREATE TABLE {t} (v varchar(9))")
 	calls := s.Cluster.ServeIAM(t)
 	for address, call := range map[string]string{
@@ -37,34 +37,34 @@ func TestEachIAMLoginGetsAPasswordOfItsOwn(t *testing.T) {
 		require.Nil(t, result.Error)
 		require.Equal(t, []int64{3}, result.RejectLines())
 		require.Equal(t, slices.Repeat([]string{call}, 2), calls()[before:])
-		require.NotContains(t, result.Log, testredshift.TemporaryPassword)
+		require.NotContains(t, result.Log, fakeredshift.TemporaryPassword)
 	}
 }
 
 func TestAnIAMLoginThatFailsSaysWhy(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Cluster.ServeIAM(t)
 	for _, c := range []struct {
 		address string
-		kind    *message.Kind
+		kind    *errcode.Kind
 		reason  string
 	}{
-		{s.Cluster.URL + "&auth=iam&cluster_id=warehouse", message.InvalidURL, "takes no password"},
-		{s.Cluster.URL + "&auth=sso", message.InvalidURL, "password or iam"},
-		{withIAM(s, "", "region=eu-west-1"), message.InvalidURL, "cluster_id or workgroup"},
-		{withIAM(s, "", "cluster_id=a&workgroup=b"), message.InvalidURL, "cluster_id or workgroup"},
-		{withIAM(s, "", "cluster_id=warehouse"), message.InvalidURL, "set region"},
-		{withIAM(s, "ann", "workgroup=analytics"), message.InvalidURL, "leave the user empty"},
-		{withIAM(s, "", "cluster_id=warehouse&db_groups=etl"), message.InvalidURL, "need a user"},
-		{withIAM(s, "", "region=eu-west-1&cluster_id=warehouse&profile=none"), message.InvalidURL, "cannot read the AWS settings"},
-		{withIAM(s, "", "region=eu-west-1&cluster_id=other"), message.LoginFailed, "Cluster not found"},
-		{withIAM(s, "", "region=eu-west-2&cluster_id=warehouse"), message.LoginFailed, "redshift:GetClusterCredentialsWithIAM"},
-		{withIAM(s, "", "region=eu-west-2&workgroup=analytics"), message.LoginFailed, "redshift-serverless:GetCredentials"},
-		{withIAM(s, "nobody", "region=eu-west-1&cluster_id=warehouse"), message.LoginFailed, `failed for user "IAM:nobody"`},
+		{s.Cluster.URL + "&auth=iam&cluster_id=warehouse", errcode.InvalidURL, "takes no password"},
+		{s.Cluster.URL + "&auth=sso", errcode.InvalidURL, "password or iam"},
+		{withIAM(s, "", "region=eu-west-1"), errcode.InvalidURL, "cluster_id or workgroup"},
+		{withIAM(s, "", "cluster_id=a&workgroup=b"), errcode.InvalidURL, "cluster_id or workgroup"},
+		{withIAM(s, "", "cluster_id=warehouse"), errcode.InvalidURL, "set region"},
+		{withIAM(s, "ann", "workgroup=analytics"), errcode.InvalidURL, "leave the user empty"},
+		{withIAM(s, "", "cluster_id=warehouse&db_groups=etl"), errcode.InvalidURL, "need a user"},
+		{withIAM(s, "", "region=eu-west-1&cluster_id=warehouse&profile=none"), errcode.InvalidURL, "cannot read the AWS settings"},
+		{withIAM(s, "", "region=eu-west-1&cluster_id=other"), errcode.LoginFailed, "Cluster not found"},
+		{withIAM(s, "", "region=eu-west-2&cluster_id=warehouse"), errcode.LoginFailed, "redshift:GetClusterCredentialsWithIAM"},
+		{withIAM(s, "", "region=eu-west-2&workgroup=analytics"), errcode.LoginFailed, "redshift-serverless:GetCredentials"},
+		{withIAM(s, "nobody", "region=eu-west-1&cluster_id=warehouse"), errcode.LoginFailed, `failed for user "IAM:nobody"`},
 	} {
 		_, err := version(t, s, c.address)
 		require.ErrorContains(t, err, c.reason)
-		require.Equal(t, c.kind, message.Of(err), err)
-		require.NotContains(t, message.Trace(err), testredshift.TemporaryPassword)
+		require.Equal(t, c.kind, errcode.Of(err), err)
+		require.NotContains(t, errcode.Trace(err), fakeredshift.TemporaryPassword)
 	}
 }

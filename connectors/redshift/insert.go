@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // longestStatement stays under Redshift's 16 MB, however it counts a megabyte.
@@ -81,7 +81,7 @@ func (in *inserter) flush(ctx context.Context) error {
 		return err
 	}
 	results, err := in.session.Wire.Exec(ctx, string(in.statement)).ReadAll()
-	if err = in.session.explainLoad(ctx, err); message.SQLFailed.Is(err) {
+	if err = in.session.explainLoad(ctx, err); errcode.SQLFailed.Is(err) {
 		return fmt.Errorf("the server refused the INSERT of the rows from %s line %d to %s line %d, and does not say which is at fault (a load staged through S3 does): %w",
 			in.first.File, in.first.Line, in.last.File, in.last.Line, err)
 	} else if err != nil {

@@ -10,12 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testredshift"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/fakes3"
 )
 
 func TestBatchSizeHoldsWhateverTheWidth(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	names := strings.Split("a b c d e f g h i j k l m n o p q", " ") // 2048 rows of these are more values than there can be parameters
 	s.Exec("CREATE TABLE {t} (" + strings.Join(names, " int, ") + " int)")
 	csv := strings.Join(names, ",") + strings.Repeat("\n"+strings.Repeat("1000000,", 16)+"1", 4097)
@@ -29,14 +29,14 @@ func TestBatchSizeHoldsWhateverTheWidth(t *testing.T) {
 }
 
 func TestNoStatementPasses16MB(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (v varchar(max))")
 	require.EqualValues(t, 140, s.Load("v"+strings.Repeat("\n"+strings.Repeat(`\`, 60_000), 140)).Loaded) // each doubles in a literal
 	require.Len(t, s.Cluster.Statements("INSERT"), 2)
 }
 
 func TestRowsTooLongForCOPYGoByINSERTOrAreRejected(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int, v super)")
 	row := func(id int, letter string, count int) string {
 		return fmt.Sprintf("%d,\"[%s0]\"\n", id, strings.Repeat(`""`+strings.Repeat(letter, 50_000)+`"",`, count))
@@ -49,7 +49,7 @@ func TestRowsTooLongForCOPYGoByINSERTOrAreRejected(t *testing.T) {
 }
 
 func TestARefusedINSERTNamesItsLines(t *testing.T) {
-	s := testredshift.On(t, switches{Refuses: "poison"})
+	s := fakeredshift.On(t, switches{Refuses: "poison"})
 	s.Exec("CREATE TABLE {t} (v varchar(9))")
 	result := s.Load("v\na\nb\nc\npoison\ne\n", `"batch_size": 2, "max_errors": -1`)
 	require.Contains(t, result.Error.Message, "from in.csv line 4 to in.csv line 5")
@@ -57,7 +57,7 @@ func TestARefusedINSERTNamesItsLines(t *testing.T) {
 }
 
 func TestAMissingPrivilegeIsNamed(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int)")
 	var guest string
 	guest, s.Connections["db"] = s.Cluster.AddUser()
@@ -103,7 +103,7 @@ func TestUpsertGoesByTheKeysOwnCollation(t *testing.T) {
 
 func TestExplicitIDsAreLoadedByCOPY(t *testing.T) {
 	const explicit, csv = `"explicit_ids": true`, "id,v\n70,\\x01\n80,\\x\n90,\n"
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id bigint IDENTITY(1, 1) NOT NULL, v varbyte)")
 		require.Contains(t, s.Load(csv, explicit).Error.Message, "set s3_connection")
 		require.Contains(t, s.Load(csv, explicit, s.Staged(), `"mode": "upsert", "key": ["id"]`).Error.Message, "upsert cannot")
@@ -117,21 +117,21 @@ func TestExplicitIDsAreLoadedByCOPY(t *testing.T) {
 }
 
 func TestAStagedNULLDoesNotDependOnTheEmptyField(t *testing.T) {
-	s := testredshift.On(t, switches{EmptyFieldIsBinary: true})
+	s := fakeredshift.On(t, switches{EmptyFieldIsBinary: true})
 	s.Exec("CREATE TABLE {t} (id int, v varbyte)")
 	require.Nil(t, s.Load("id,v\n1,\n", s.Staged()).Error)
 	require.Equal(t, [][]string{{"1", "NULL"}}, s.Select("SELECT * FROM {t}"))
 }
 
 func TestACOPYIsCountedByItsNotice(t *testing.T) {
-	s := testredshift.On(t, switches{ConcurrencyScaling: true})
+	s := fakeredshift.On(t, switches{ConcurrencyScaling: true})
 	s.Connections["db"] += "&error_wait=0"
 	s.Exec("CREATE TABLE {t} (id int)")
 	require.EqualValues(t, 2, s.Load("id\n1\n2\n", s.Staged()).Loaded)
 }
 
 func TestOneCOPYLoadsSeveralPartsAndItsErrorsKeepTheirLines(t *testing.T) {
-	s := testredshift.On(t, switches{Refuses: "poison"})
+	s := fakeredshift.On(t, switches{Refuses: "poison"})
 	s.Exec("CREATE TABLE {t} (id int, memo varchar(300))")
 	var csv strings.Builder
 	csv.WriteString("id,memo\n")
@@ -163,15 +163,15 @@ func TestStagedErrorsAreTracedHoweverTheServerBehaves(t *testing.T) {
 	const csv = "id,memo,v\n1,\"a\nb\nc\",\n2,\\N,\\x\n3,\"poison\nhere\",\n4,\"\",\n5,poison,\n6,,\n"
 	for name, behaviour := range map[string]switches{
 		"first line":            {},
-		"last line":             {LineCount: testredshift.LastLine, QuotedMarkerIsNull: true},
-		"records":               {LineCount: testredshift.Records, RollbackLosesCopyID: true},
-		"Serverless":            {Serverless: true, ErrorLag: 100 * time.Millisecond, LineCount: testredshift.Records},
+		"last line":             {LineCount: fakeredshift.LastLine, QuotedMarkerIsNull: true},
+		"records":               {LineCount: fakeredshift.Records, RollbackLosesCopyID: true},
+		"Serverless":            {Serverless: true, ErrorLag: 100 * time.Millisecond, LineCount: fakeredshift.Records},
 		"hidden until rollback": {HidesErrorsUntilEnd: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			behaviour.Refuses = "poison"
-			s := testredshift.On(t, behaviour)
+			s := fakeredshift.On(t, behaviour)
 			if behaviour.HidesErrorsUntilEnd {
 				s.Connections["db"] += "&error_wait=0.1"
 			}
@@ -192,21 +192,21 @@ func TestStagedErrorsAreTracedHoweverTheServerBehaves(t *testing.T) {
 }
 
 func TestCOPYIsGivenTheRoleOrElseTheKeys(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int)")
 	keys := s.Connections["s3"]
 	for i, c := range [][2]string{
 		{"&iam_role=default", "IAM_ROLE default REGION 'eu-west-1'"},
-		{"&iam_role=" + testredshift.Role, "IAM_ROLE '" + testredshift.Role + "' REGION"},
-		{"&session_token=short-lived", "SECRET_ACCESS_KEY '" + tests3.SecretKey + "' SESSION_TOKEN 'short-lived'"},
+		{"&iam_role=" + fakeredshift.Role, "IAM_ROLE '" + fakeredshift.Role + "' REGION"},
+		{"&session_token=short-lived", "SECRET_ACCESS_KEY '" + fakes3.SecretKey + "' SESSION_TOKEN 'short-lived'"},
 	} {
 		s.Connections["s3"] = keys + c[0]
 		result := s.Load("id\n1\n", s.Staged())
 		require.EqualValues(t, 1, result.Loaded)
 		require.Contains(t, s.Cluster.Statements("COPY")[i], c[1])
-		require.NotContains(t, result.Log, tests3.SecretKey)
+		require.NotContains(t, result.Log, fakes3.SecretKey)
 	}
-	s.Connections["s3"] = keys + "&session_token=" + testredshift.ExpiredToken
+	s.Connections["s3"] = keys + "&session_token=" + fakeredshift.ExpiredToken
 	require.Contains(t, s.Load("id\n1\n", s.Staged()).Error.Message, "set the S3 connection's iam_role")
 	s.Connections["s3"] = keys + "&iam_role=arn:aws:iam::1:role/other"
 	require.Contains(t, s.Load("id\n1\n", s.Staged()).Error.Message, "Access Denied")
@@ -214,7 +214,7 @@ func TestCOPYIsGivenTheRoleOrElseTheKeys(t *testing.T) {
 }
 
 func TestTroubleWithTheBucket(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int)")
 	s.Cluster.S3.Deny(http.MethodPut)
 	require.Contains(t, s.Load("id\n1\n", s.Staged()).Error.Message, "allow s3:PutObject")

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // lock holds back readers too. Redshift has no weaker one, and without it two snapshots could each add the same key.
@@ -59,7 +59,7 @@ func (s *session) lockLate(ctx context.Context, table string) error {
 	}
 	seen, err := s.number(ctx, count)
 	if err == nil && seen != latest {
-		err = message.Deadlock.Errorf("another session has written %s since this transaction began, and Redshift would not show it those rows; "+
+		err = errcode.Deadlock.Errorf("another session has written %s since this transaction began, and Redshift would not show it those rows; "+
 			"run again, or load that table in a stage that commits by itself", table)
 	}
 	return err

@@ -15,10 +15,10 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/download"
 	"stevedore/internal/formats/parquetfile"
-	"stevedore/internal/message"
+	"stevedore/internal/spill/download"
 )
 
 // This file turns the Parquet that UNLOAD writes into the text that a query would have given.
@@ -34,7 +34,7 @@ func readUnloaded(ctx context.Context, store connectors.Store, object connectors
 	}
 	defer local.Close()
 	unreadable := func(cause error) error {
-		return message.FileUnreadable.Errorf("cannot read %s, which UNLOAD wrote (%w); leave s3_connection empty to read directly", object.Path, cause)
+		return errcode.FileUnreadable.Errorf("cannot read %s, which UNLOAD wrote (%w); leave s3_connection empty to read directly", object.Path, cause)
 	}
 	file, err := parquet.OpenFile(local, object.Size)
 	if err != nil {

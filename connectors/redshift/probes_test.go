@@ -6,13 +6,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testredshift"
-	"stevedore/internal/verify"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/workspace/verify"
 )
 
 // The conformance suite shows that the probes hold on the usual stand-in.
 func TestTheProbesFindAServerThatDiffers(t *testing.T) {
-	s := testredshift.On(t, switches{LongestLiteral: 65535, HidesErrorsUntilEnd: true})
+	s := fakeredshift.On(t, switches{LongestLiteral: 65535, HidesErrorsUntilEnd: true})
 	s.Connections["db"] += "&error_wait=0"
 	s.Cluster.Admin("REVOKE ALL ON svv_all_tables FROM PUBLIC; CREATE OR REPLACE FUNCTION standin.shift_to_utc() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END'")
 	verifier, err := verify.New(t.Context(), s.Engine(), "db", "s3")

@@ -10,20 +10,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
-	"stevedore/internal/conformance"
-	"stevedore/internal/message"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testredshift"
+	"stevedore/connectors/connectortest"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/scripttest"
 )
 
 type (
-	site     = testredshift.Site
-	switches = testredshift.Switches
+	site     = fakeredshift.Site
+	switches = fakeredshift.Switches
 )
 
 // bothWays runs a test with the writer's property for each way of loading.
 func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		test(t, s, `"batch_size": 2048`)
 		s.Exec("DROP TABLE {t}")
 		test(t, s, s.Staged())
@@ -31,17 +31,17 @@ func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
 }
 
 func TestConformance(t *testing.T) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
-		subject := conformance.Subject{URL: func(*testing.T) string { return s.Connections["db"] }}
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+		subject := connectortest.Subject{URL: func(*testing.T) string { return s.Connections["db"] }}
 		subject.LoseCommitReply = func(t *testing.T, _ *scripttest.Folder) {
 			if s.Cluster == nil {
 				t.Skip("only the stand-in can lose a reply")
 			}
 			s.Cluster.LoseCommitReply()
 		}
-		t.Run("by INSERT", func(t *testing.T) { conformance.Run(t, subject) })
+		t.Run("by INSERT", func(t *testing.T) { connectortest.Run(t, subject) })
 		subject.Writer, subject.Setup = s.Staged(), func(f *scripttest.Folder) { f.Connections["s3"] = s.Connections["s3"] }
-		t.Run("through S3", func(t *testing.T) { conformance.Run(t, subject) })
+		t.Run("through S3", func(t *testing.T) { connectortest.Run(t, subject) })
 		if s.Cluster != nil {
 			require.NotEmpty(t, s.Cluster.Statements("COPY"))
 			require.Empty(t, s.Cluster.S3.Keys(""))
@@ -58,37 +58,37 @@ func version(t *testing.T, s *site, address string) (string, error) {
 func TestLoggingIn(t *testing.T) {
 	t.Setenv("PGOPTIONS", "-c intervalstyle=iso_8601")
 	for _, sha256 := range []bool{false, true} {
-		s := testredshift.On(t, switches{SHA256Passwords: sha256})
+		s := fakeredshift.On(t, switches{SHA256Passwords: sha256})
 		address, _ := url.Parse(s.Cluster.URL)
 		bare := strings.TrimSuffix(s.Cluster.URL, "?"+address.RawQuery)
-		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s", address.Host, s.Cluster.User, testredshift.Password, address.Query().Get("sslrootcert"))
+		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s", address.Host, s.Cluster.User, fakeredshift.Password, address.Query().Get("sslrootcert"))
 		for _, good := range []string{s.Cluster.URL, bare + "?sslmode=require", jdbc + ";ssl=true;tcpKeepAlive=true;loginTimeout=5;ApplicationName=nightly"} {
 			found, err := version(t, s, good)
 			require.NoError(t, err)
 			require.Equal(t, "Amazon Redshift 1.0.99999", found)
 		}
 		for bad, expected := range map[string]struct {
-			kind   *message.Kind
+			kind   *errcode.Kind
 			reason string
 		}{
-			strings.Replace(s.Cluster.URL, testredshift.Password, "wrong-secret", 1): {message.LoginFailed, "password authentication failed"},
-			bare:                       {message.Unreachable, "unknown authority"},
-			bare + "?ssl=false":        {message.LoginFailed, "SSL off"},
-			bare + "?plugin_name=Okta": {message.InvalidURL, `no option "plugin_name"`},
-			bare + "?AutoCreate=true":  {message.InvalidURL, "only with auth=iam"},
-			bare + "?error_wait=short": {message.InvalidURL, "number of seconds"},
-			"redshift:///dev":          {message.InvalidURL, "needs a host and a user"},
+			strings.Replace(s.Cluster.URL, fakeredshift.Password, "wrong-secret", 1): {errcode.LoginFailed, "password authentication failed"},
+			bare:                       {errcode.Unreachable, "unknown authority"},
+			bare + "?ssl=false":        {errcode.LoginFailed, "SSL off"},
+			bare + "?plugin_name=Okta": {errcode.InvalidURL, `no option "plugin_name"`},
+			bare + "?AutoCreate=true":  {errcode.InvalidURL, "only with auth=iam"},
+			bare + "?error_wait=short": {errcode.InvalidURL, "number of seconds"},
+			"redshift:///dev":          {errcode.InvalidURL, "needs a host and a user"},
 		} {
 			_, err := version(t, s, bad)
 			require.ErrorContains(t, err, expected.reason)
-			require.Equal(t, expected.kind, message.Of(err), err)
-			require.NotContains(t, message.Trace(err), "wrong-secret")
+			require.Equal(t, expected.kind, errcode.Of(err), err)
+			require.NotContains(t, errcode.Trace(err), "wrong-secret")
 		}
 	}
 }
 
 func TestAnotherHostNameNeedsVerifyCA(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	alias := strings.Replace(s.Cluster.URL, "127.0.0.1", "localhost", 1)
 	_, err := version(t, s, alias)
 	require.ErrorContains(t, err, "sslmode=verify-ca")
@@ -98,15 +98,15 @@ func TestAnotherHostNameNeedsVerifyCA(t *testing.T) {
 
 func TestALoginWaitsForAnIdleWorkgroupToResume(t *testing.T) {
 	t.Parallel()
-	s := testredshift.On(t, switches{ResumeTime: 16 * time.Second})
+	s := fakeredshift.On(t, switches{ResumeTime: 16 * time.Second})
 	_, err := version(t, s, s.Cluster.URL+"&connect_timeout=1")
-	require.Equal(t, message.Unreachable, message.Of(err))
+	require.Equal(t, errcode.Unreachable, errcode.Of(err))
 	_, err = version(t, s, s.Cluster.URL)
 	require.NoError(t, err)
 }
 
 func TestBrowsing(t *testing.T) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id int)")
 		require.NoError(t, s.Workspace.Browse(t.Context(), s.Setup, "db", func(browser connectors.Browser) error {
 			schemas, err := browser.Schemas(t.Context())
@@ -121,7 +121,7 @@ func TestBrowsing(t *testing.T) {
 }
 
 func TestExternalAndSharedTablesAreBrowsedAndRead(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Cluster.AddForeignSchema("dev", "spectrum", "CREATE TABLE clicks (id int, page varchar(9)); INSERT INTO clicks VALUES (1, 'home')")
 	s.Cluster.AddForeignSchema("sales_share", "public", "CREATE TABLE orders (id int, total numeric(5,2)); INSERT INTO orders VALUES (2, 9.5)")
 	s.Exec("CREATE TABLE orders (id int); INSERT INTO orders VALUES (3)")
@@ -156,7 +156,7 @@ func exporting(path string, members ...string) string {
 }
 
 func TestPushdown(t *testing.T) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id int PRIMARY KEY, doc super); INSERT INTO {t} VALUES (1, JSON_PARSE('[1]')), (2, NULL)")
 		result := s.Run(`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [
 			{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "id = $least"}},
@@ -168,7 +168,7 @@ func TestPushdown(t *testing.T) {
 }
 
 func TestAReadCanBeCutShortAndChangesNothing(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} AS SELECT generate_series(1, 100000) AS id")
 	result := s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "limit 10", "split_pk": "id"}}]}`)
 	require.EqualValues(t, 10, result.Read)

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/message"
 )
 
 var options = []connectors.Option{
@@ -51,7 +51,7 @@ type settings struct {
 	errorWait   time.Duration
 }
 
-var errNoHostOrUser = message.InvalidURL.Errorf("a Redshift connection needs a host and a user, as in redshift://user:password@host:5439/database, or a host and auth=iam")
+var errNoHostOrUser = errcode.InvalidURL.Errorf("a Redshift connection needs a host and a user, as in redshift://user:password@host:5439/database, or a host and auth=iam")
 
 func readSettings(text string) (settings, error) {
 	address, err := url.Parse(text)
@@ -74,11 +74,11 @@ func readSettings(text string) (settings, error) {
 	}
 
 	if !slices.Contains([]string{"", "keep", "utc"}, given["timetz_offsets"]) {
-		return settings{}, message.InvalidURL.Errorf("timetz_offsets must be keep or utc, not %q", given["timetz_offsets"])
+		return settings{}, errcode.InvalidURL.Errorf("timetz_offsets must be keep or utc, not %q", given["timetz_offsets"])
 	}
 	s.errorWait, err = time.ParseDuration(cmp.Or(given["error_wait"], "30") + "s")
 	if err != nil || s.errorWait < 0 {
-		return settings{}, message.InvalidURL.Errorf("error_wait must be a number of seconds, not %q", given["error_wait"])
+		return settings{}, errcode.InvalidURL.Errorf("error_wait must be a number of seconds, not %q", given["error_wait"])
 	}
 	s.iam, err = readIAMLogin(address, given)
 	if err != nil {
@@ -106,7 +106,7 @@ func readOptions(query url.Values) (map[string]string, error) {
 		name := strings.ToLower(written)
 		name = cmp.Or(javaNames[name], name)
 		if !slices.Contains(known, name) && name != "ssl" && !slices.Contains(javaOnly, name) {
-			return nil, message.InvalidURL.Errorf("a Redshift connection has no option %q; remove it, or use %s", written, strings.Join(known, ", "))
+			return nil, errcode.InvalidURL.Errorf("a Redshift connection has no option %q; remove it, or use %s", written, strings.Join(known, ", "))
 		}
 		given[name] = values[0]
 	}

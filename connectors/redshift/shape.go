@@ -4,15 +4,15 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // wellKnownBinary checks that a value has the structure of one shape in WKB or EWKB.
 func wellKnownBinary(values *record.Column, row int) error {
 	r := shapeReader{rest: values.Bytes(row)}
 	if r.shape(0); r.broken || len(r.rest) > 0 {
-		return message.InvalidBinary.Errorf("is not a shape in well-known binary (WKB or EWKB)")
+		return errcode.InvalidBinary.Errorf("is not a shape in well-known binary (WKB or EWKB)")
 	}
 	return nil
 }

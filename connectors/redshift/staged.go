@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"stevedore/connectors"
-	"stevedore/internal/copyreport"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi/copyreport"
 )
 
 // mostErrors is the highest MAXERROR. The node's own error policy decides what is too many.
@@ -46,7 +46,7 @@ func (st *stager) copy(ctx context.Context, refuse func(connectors.Refusal)) (in
 	}
 	err = cmp.Or(explainExpiry(run.failure), err, run.Unlisted)
 	if err == nil && st.session.tx.isUndone {
-		err = message.ErrorsUnlisted.Errorf("Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
+		err = errcode.ErrorsUnlisted.Errorf("Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
 	}
 	return run.Accepted, err
 }

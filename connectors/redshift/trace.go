@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/copyreport"
-	"stevedore/internal/message"
+	"stevedore/internal/builtinapi/copyreport"
 )
 
 // This file finds the row of a load that an error's file and line stand for.
@@ -70,7 +70,7 @@ func (st *stager) trace(ctx context.Context, faults []fault, refuse func(connect
 	}
 	for _, f := range faults {
 		if f.part < 0 || st.parts[f.part].rowAt(f.line, byLine) < 0 {
-			return message.ErrorsUnlisted.Errorf("Redshift refused a row that cannot be traced to its source: %v", f.reason)
+			return errcode.ErrorsUnlisted.Errorf("Redshift refused a row that cannot be traced to its source: %v", f.reason)
 		}
 		refuse(connectors.Refusal{Row: st.parts[f.part].rowAt(f.line, byLine), Column: f.column, Err: f.reason})
 	}
@@ -104,7 +104,7 @@ func (st *stager) countsLines(ctx context.Context) (bool, error) {
 		err = s.listErrors(ctx, run, func(row copyreport.Row) error { line = row.Int(copyreport.Line); return nil })
 	}
 	if err == nil && line != 2 && line != 3 {
-		err = message.ErrorsUnlisted.Errorf("cannot tell how Redshift numbers the lines of values with line breaks, so its error rows cannot be traced")
+		err = errcode.ErrorsUnlisted.Errorf("cannot tell how Redshift numbers the lines of values with line breaks, so its error rows cannot be traced")
 	}
 	return line == 3, err
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	_ "stevedore/internal/testvalues" // fixes the seed
+	_ "stevedore/internal/testkit/testvalues" // fixes the seed
 )
 
 func TestEveryLineOfAPartLeadsToItsRow(t *testing.T) {

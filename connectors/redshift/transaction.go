@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
 )
 
@@ -45,7 +45,7 @@ func (s *session) open(ctx context.Context) error {
 		return nil
 	}
 	err := s.Conn.Begin(ctx)
-	if message.ConnectionLost.Is(err) && !s.hasState { // Serverless ends a session that has been idle for an hour
+	if errcode.ConnectionLost.Is(err) && !s.hasState { // Serverless ends a session that has been idle for an hour
 		_ = s.Close()
 		if err := s.logIn(ctx); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (s *session) Commit(ctx context.Context) error {
 	s.tx = transaction{}
 	switch {
 	case ended.isUndone:
-		return message.CommitFailed.Errorf("a COPY failed, so the transaction was rolled back")
+		return errcode.CommitFailed.Errorf("a COPY failed, so the transaction was rolled back")
 	case !ended.isOpen:
 		return nil
 	}
@@ -86,7 +86,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	words := append(sqltext.Words(statement, s.Dialect()), "") // so that there is a first
 	truncates := words[0] == "TRUNCATE"
 	if truncates && s.tx.isBegun && s.tx.hasChanges {
-		return connectors.Result{}, message.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
+		return connectors.Result{}, errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
 			"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
 	}
 	if err := s.open(ctx); err != nil {

@@ -13,8 +13,8 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/redshift"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testredshift"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func executing(s *site, sql string, autocommit bool) scripttest.Result {
@@ -23,7 +23,7 @@ func executing(s *site, sql string, autocommit bool) scripttest.Result {
 
 func TestTruncateCommitsOnlyItself(t *testing.T) {
 	for _, ends := range []bool{false, true} {
-		s := testredshift.On(t, switches{TruncateEndsBlock: ends})
+		s := fakeredshift.On(t, switches{TruncateEndsBlock: ends})
 		s.Exec("CREATE TABLE {t} (id int); INSERT INTO {t} VALUES (7)")
 		result := s.Load("id\n1\n", `"post_sql": "truncate {t}"`)
 		require.Contains(t, result.Error.Message, "TRUNCATE would commit")
@@ -37,7 +37,7 @@ func TestTruncateCommitsOnlyItself(t *testing.T) {
 }
 
 func TestTruncateCannotCommitAnotherNodesChanges(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int); INSERT INTO {t} VALUES (7); CREATE TABLE other (id int)")
 	s.Write("in.csv", "id\nbad\n")
 	for name, document := range map[string]string{
@@ -59,7 +59,7 @@ func TestTruncateCannotCommitAnotherNodesChanges(t *testing.T) {
 }
 
 func TestAutocommitRunsWhatATransactionCannot(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (v varchar(3))")
 	s.Cluster.Admin("CREATE PROCEDURE tidy() LANGUAGE plpgsql AS $$ BEGIN COMMIT; RAISE INFO 'tidied'; END $$")
 	for _, sql := range []string{"VACUUM {t}", "ALTER TABLE {t} ALTER COLUMN v TYPE varchar(9)"} {
@@ -72,7 +72,7 @@ func TestAutocommitRunsWhatATransactionCannot(t *testing.T) {
 }
 
 func TestASerializationFailureIsRetried(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE t (id int)")
 	s.Write("in.csv", "id\n1\n2\n")
 	for _, way := range []string{`"batch_size": 1`, s.Staged()} {
@@ -86,7 +86,7 @@ func TestASerializationFailureIsRetried(t *testing.T) {
 
 // Staging reads its ledger before it locks a table, and a Writer describes its table again after TRUNCATE.
 func TestALockShowsWhatWasCommittedBeforeIt(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE t (id int); CREATE TABLE other (id int)")
 	ctx, table := t.Context(), connectors.TableName{Name: "t"}
 	for i, truncates := range []bool{false, true} {
@@ -112,7 +112,7 @@ func TestALockShowsWhatWasCommittedBeforeIt(t *testing.T) {
 }
 
 func TestALateLockDoesNotAddAKeyAgain(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE first (id int, v int); CREATE TABLE t (id int, v int)")
 	s.Write("in.csv", "id,v\n1,2\n")
 	overlap := sync.OnceFunc(func() { s.Cluster.Admin("INSERT INTO t VALUES (1, 1)") })
@@ -132,7 +132,7 @@ func TestALateLockDoesNotAddAKeyAgain(t *testing.T) {
 }
 
 func TestStagingLocksEveryTableBeforeItLoadsOne(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE first (id int, v int); CREATE TABLE t (id int, v int)")
 	s.Write("in.csv", "id,v\n1,2\n")
 	before := len(s.Cluster.Statements(""))
@@ -148,7 +148,7 @@ func TestStagingLocksEveryTableBeforeItLoadsOne(t *testing.T) {
 }
 
 func TestALateLockIsNotUpsetByTheTransactionsOwnWork(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE a (id int); CREATE TABLE b (id int)")
 	s.Cluster.Admin("CREATE PROCEDURE fill() LANGUAGE sql AS 'INSERT INTO b VALUES (1)'")
 	for _, sql := range []string{
@@ -161,7 +161,7 @@ func TestALateLockIsNotUpsetByTheTransactionsOwnWork(t *testing.T) {
 }
 
 func TestAStagedAppendHoldsNoTransactionWhileItUploads(t *testing.T) {
-	s := testredshift.On(t, switches{Serverless: true})
+	s := fakeredshift.On(t, switches{Serverless: true})
 	s.Exec("CREATE TABLE {t} (id int)")
 	var open atomic.Int64
 	s.Cluster.S3.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -178,7 +178,7 @@ func TestAStagedAppendHoldsNoTransactionWhileItUploads(t *testing.T) {
 }
 
 func TestASessionWithSettingsIsNotReplacedSilently(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	ctx := t.Context()
 	session, err := redshift.Driver().Open(ctx, connectors.Endpoint{URL: s.Cluster.URL})
 	require.NoError(t, err)

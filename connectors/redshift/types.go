@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Redshift's own types.
@@ -98,14 +98,14 @@ func (s *session) checkFor(column connectors.Column, oid uint32, modifier int32)
 
 func onlyASCII(values *record.Column, row int) error {
 	if slices.ContainsFunc(values.Bytes(row), func(b byte) bool { return b >= utf8.RuneSelf }) {
-		return message.InvalidValue.Errorf("is not ASCII, which is all that CHAR holds on Redshift; use VARCHAR")
+		return errcode.InvalidValue.Errorf("is not ASCII, which is all that CHAR holds on Redshift; use VARCHAR")
 	}
 	return nil
 }
 
 func inUTC(values *record.Column, row int) error {
 	if !bytes.HasSuffix(values.Bytes(row), []byte("+00:00")) {
-		return message.InvalidValue.Errorf("has a UTC offset, which TIMETZ on Redshift does not keep; use a VARCHAR column, or let the time be shifted with the connection's timetz_offsets=utc")
+		return errcode.InvalidValue.Errorf("has a UTC offset, which TIMETZ on Redshift does not keep; use a VARCHAR column, or let the time be shifted with the connection's timetz_offsets=utc")
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func inUTC(values *record.Column, row int) error {
 func offsetUnder15Hours(values *record.Column, row int) error {
 	text := values.Bytes(row)
 	if offset := string(text[bytes.IndexAny(text, "+-")+1:]); offset >= "15" || len(offset) > len("14:59") {
-		return message.OutOfRange.Errorf("has a UTC offset that TIMETZ cannot hold: whole minutes, up to 14:59")
+		return errcode.OutOfRange.Errorf("has a UTC offset that TIMETZ cannot hold: whole minutes, up to 14:59")
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func fitsInt64(values *record.Column, row int) error {
 		most = "9223372036854775808"
 	}
 	if digits = bytes.TrimLeft(digits, "0"); len(digits) == len(most) && string(digits) > most {
-		return message.OutOfRange.Errorf("is past %s in digits, where a DECIMAL of 19 digits ends on Redshift; give the column 20", most)
+		return errcode.OutOfRange.Errorf("is past %s in digits, where a DECIMAL of 19 digits ends on Redshift; give the column 20", most)
 	}
 	return nil
 }
@@ -141,10 +141,10 @@ func shortScalars(values *record.Column, row int) error {
 	decoder.UseNumber()
 	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 		if number, ok := token.(json.Number); ok && longNumber.MatchString(string(number)) {
-			return message.WouldRound.Errorf("holds a number of more than 38 digits, which SUPER would round; write it as a string")
+			return errcode.WouldRound.Errorf("holds a number of more than 38 digits, which SUPER would round; write it as a string")
 		}
 		if text, ok := token.(string); ok && len(text) > longestVarchar {
-			return message.TooLong.Errorf("holds a string of %d bytes, and one inside SUPER takes at most %d", len(text), longestVarchar)
+			return errcode.TooLong.Errorf("holds a string of %d bytes, and one inside SUPER takes at most %d", len(text), longestVarchar)
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testredshift"
+	"stevedore/internal/testkit/fakeredshift"
 )
 
 const (
@@ -94,17 +94,17 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 }
 
 func TestAnOIDIsAnInteger(t *testing.T) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		require.Equal(t, [][]string{{"23"}}, s.Select("SELECT oid FROM pg_type WHERE typname = 'int4'"))
 	})
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (v oid)")
 	require.Equal(t, "out_of_range", s.Load("v\n4294967295\n-1\n", `"max_errors": 1`).RejectCodes())
 	require.Equal(t, "4294967295", s.Exec("SELECT v FROM {t}"))
 }
 
 func TestACreatedTableHoldsItsInput(t *testing.T) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		row := []string{"😀😀", strings.Repeat("x", 300), "9999999999999999999", strings.Repeat("9", 45) + ".5", "1.123456789012345678"}
 		result := s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [{"id": "rows", "type": "rows", "properties": {"rows": [["` + strings.Join(row, `", "`) + `"]],
 			"columns": [{"name": "a", "type": "text(2)"}, {"name": "b", "type": "text"}, {"name": "c", "type": "decimal(19,0)"}, {"name": "d", "type": "decimal(46,1)"}, {"name": "e", "type": "decimal"}]}},
@@ -118,7 +118,7 @@ func TestATimeKeepsItsOffsetUnlessTheConnectionShiftsIt(t *testing.T) {
 	const creating = `{"links": [{"from": "rows", "to": "load"}], "nodes": [
 		{"id": "rows", "type": "rows", "properties": {"rows": [["10:00:00+02:00"], ["10:00:00+15:00"]], "columns": [{"name": "at", "type": "timetz"}]}},
 		{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}", "create": true, "max_errors": 1}}]}`
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	require.Empty(t, s.Run(creating).Rejects)
 	require.Equal(t, [][]string{{"10:00:00+02:00"}, {"10:00:00+15:00"}}, s.Select("SELECT * FROM {t} ORDER BY 1"))
 
@@ -132,7 +132,7 @@ func TestATimeKeepsItsOffsetUnlessTheConnectionShiftsIt(t *testing.T) {
 }
 
 func TestACopyOfATableKeepsItsTypesAndTakesItsKeys(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	const columns = `"a" smallint, "b" integer, "c" bigint, "d" real, "e" double precision, "f" numeric(19,2), "g" char(3), "h" varchar(20), "i" boolean, ` +
 		`"j" date, "k" time, "l" timetz, "m" timestamp, "n" timestamptz, "o" super, "p" varbyte(9), "q" geometry, "r" geography`
 	s.Exec("CREATE TABLE {t} (" + columns + ")")
@@ -150,7 +150,7 @@ func TestACopyOfATableKeepsItsTypesAndTakesItsKeys(t *testing.T) {
 }
 
 func TestADatabaseThatRefusesSUPERSaysWhatToDo(t *testing.T) {
-	s := testredshift.On(t, switches{RefusesSuper: true})
+	s := fakeredshift.On(t, switches{RefusesSuper: true})
 	result := s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [
 		{"id": "rows", "type": "rows", "properties": {"rows": [["1"]], "columns": [{"name": "doc", "type": "json"}]}},
 		{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}", "create": true}}]}`)

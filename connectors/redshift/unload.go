@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
 )
 
@@ -65,7 +65,7 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 		found += rows
 	}
 	if found != expected {
-		return message.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; does anything else move or delete files there?", expected, folder, found)
+		return errcode.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; does anything else move or delete files there?", expected, folder, found)
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/testredshift"
-	"stevedore/internal/testvalues"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/testvalues"
 )
 
 // bothReads returns a query's rows as JSON lines, read directly and through S3.
@@ -23,7 +23,7 @@ func bothReads(t require.TestingT, s *site, members ...string) (direct, unloaded
 }
 
 func TestUnloadGivesWhatADirectReadDoes(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	schema := testvalues.Schema(slices.DeleteFunc(slices.Clone(testvalues.Types), func(as record.Type) bool {
 		return as.Kind == record.Binary || as.Kind == record.Time || as.Kind == record.TimeTZ
 	}))
@@ -47,7 +47,7 @@ func TestUnloadGivesWhatADirectReadDoes(t *testing.T) {
 }
 
 func TestUnloadKeepsOrderPaddingAndLiterals(t *testing.T) {
-	testredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		s.Exec(`CREATE TABLE {t} (id smallint, code char(3), r real, memo varchar(9));
 			INSERT INTO {t} VALUES (1, 'a', 0.3, 'it''s\\'), (2, '', 'NaN', ''), (3, NULL, '-Infinity', NULL), (4, 'abc', 10.0000105, ' ')`)
 		for where, count := range map[string]int{"order by id desc": 4, `memo = 'it''s\\\\' -- a comment`: 1, "id > 9": 0} {
@@ -62,7 +62,7 @@ func TestUnloadKeepsOrderPaddingAndLiterals(t *testing.T) {
 }
 
 func TestWhatUnloadWouldChangeIsReadDirectly(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int, v varbyte, at timestamptz); INSERT INTO {t} VALUES (1, FROM_HEX('00'), '2026-01-01 00:00:00+00')")
 	for members, reason := range map[string]string{`"columns": ["id", "v"]`: `the column "v"`, `"columns": ["id"], "where": "limit 1"`: "LIMIT"} {
 		result := s.Run(exporting("out.csv", `"table": "{t}"`, members, s.Staged()))
@@ -81,7 +81,7 @@ func TestWhatUnloadWouldChangeIsReadDirectly(t *testing.T) {
 }
 
 func TestUnloadServesAWatermarkAndASharedTransaction(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.WithProject()
 	s.Exec("CREATE TABLE a (id int); INSERT INTO a VALUES (1), (2); CREATE TABLE b (id int)")
 	document := `{"links": [{"from": "read", "to": "load"}], "nodes": [
@@ -95,7 +95,7 @@ func TestUnloadServesAWatermarkAndASharedTransaction(t *testing.T) {
 }
 
 func TestAnUnloadedDateBeyondYear9999IsRejected(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (day date, at timestamp); INSERT INTO {t} VALUES ('12026-01-01', NULL), (NULL, '294276-01-01'), ('9999-12-31', NULL)")
 	result := s.Run(strings.Replace(exporting("out.csv", `"table": "{t}"`, s.Staged()), `"path"`, `"max_errors": 2, "path"`, 1))
 	require.Len(t, result.Rejects, 2)
@@ -103,7 +103,7 @@ func TestAnUnloadedDateBeyondYear9999IsRejected(t *testing.T) {
 }
 
 func TestAnUnloadThatLosesRowsFailsAndLeavesNoFile(t *testing.T) {
-	s := testredshift.On(t, switches{LosesUnloadedFile: true})
+	s := fakeredshift.On(t, switches{LosesUnloadedFile: true})
 	s.Exec("CREATE TABLE {t} (id int); INSERT INTO {t} VALUES (1), (2), (3)")
 	document := exporting("out.csv", `"table": "{t}"`, s.Staged())
 	result := s.Run(document)
@@ -116,7 +116,7 @@ func TestAnUnloadThatLosesRowsFailsAndLeavesNoFile(t *testing.T) {
 }
 
 func TestUnloadEncryptsAsTheConnectionDoesAndShowsNoKey(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int); INSERT INTO {t} VALUES (1)")
 	document, plain := exporting("out.csv", `"table": "{t}"`, s.Staged()), s.Connections["s3"]
 	for i, c := range [][2]string{{"&kms_key=alias/loads", "KMS_KEY_ID 'alias/loads' ENCRYPTED"}, {"&sse=aws:kms", "ENCRYPTED AUTO"}} {
@@ -129,7 +129,7 @@ func TestUnloadEncryptsAsTheConnectionDoesAndShowsNoKey(t *testing.T) {
 }
 
 func TestOnlyADatabaseThatUnloadsTakesAnS3Connection(t *testing.T) {
-	s := testredshift.On(t, switches{})
+	s := fakeredshift.On(t, switches{})
 	s.Connections["db"] = "sqlite:" + s.Path("other.db")
 	s.Exec("CREATE TABLE {t} (id int)")
 	result := s.Run(strings.Replace(exporting("out.csv", `"table": "{t}"`, s.Staged()), "redshift.read", "table.read", 1))

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // upsert gathers all the rows in a temporary table, and merges them once.
@@ -52,7 +52,7 @@ func (u *upsert) keysMatch() string {
 	return strings.Join(matches, " AND ")
 }
 
-var errTrailingBlanks = message.DuplicateKey.Errorf("differs from another row's key only in trailing blanks, which Redshift ignores, so one row would overwrite the other; " +
+var errTrailingBlanks = errcode.DuplicateKey.Errorf("differs from another row's key only in trailing blanks, which Redshift ignores, so one row would overwrite the other; " +
 	"if they are the same key, trim it in the input and in the table")
 
 // refuseLookalikes takes out the rows whose key Redshift would match with a different one: in the table, or earlier in the load.

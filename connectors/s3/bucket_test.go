@@ -10,7 +10,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/s3"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
 )
 
 func openStore(t *testing.T, address string) connectors.Store {
@@ -23,7 +23,7 @@ func TestABucketIsFoundInItsOwnRegion(t *testing.T) {
 	f, server := onS3(t)
 	server.Put("in.csv", []byte("id\n1\n"))
 	for i, region := range []string{"", "ap-south-1"} {
-		f.Connections["s3"] = strings.Replace(server.URL(""), tests3.Region, region, 1)
+		f.Connections["s3"] = strings.Replace(server.URL(""), fakes3.Region, region, 1)
 		out := fmt.Sprint("out", i, ".csv")
 		f.MustRun(copying("s3", "s3://loads/in*.csv", "s3://loads/"+out))
 		require.Equal(t, "id\n1\n", stored(server, out))
@@ -31,7 +31,7 @@ func TestABucketIsFoundInItsOwnRegion(t *testing.T) {
 		store := openStore(t, f.Connections["s3"])
 		grant, err := store.(connectors.Stager).Grant(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, tests3.Region, grant.Region)
+		require.Equal(t, fakes3.Region, grant.Region)
 		require.NoError(t, store.Put(t.Context(), "s3://loads/a", strings.NewReader("a")))
 		require.NoError(t, store.Delete(t.Context(), []string{"s3://loads/a"}))
 	}
@@ -45,7 +45,7 @@ func TestNewObjectsMeetTheBucketsPolicy(t *testing.T) {
 		"&sse=AES256&acl=bucket-owner-full-control": {"X-Amz-Server-Side-Encryption": "AES256", "X-Amz-Acl": "bucket-owner-full-control"},
 		"&kms_key=alias/loads&acl=default":          {"X-Amz-Server-Side-Encryption": "aws:kms", "X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id": "alias/loads", "X-Amz-Acl": ""},
 	} {
-		server.SetPolicy(tests3.Policy{Demands: demands})
+		server.SetPolicy(fakes3.Policy{Demands: demands})
 		f.Connections["s3"] = server.URL("")
 		require.Contains(t, f.Run(copying("s3", "in.csv", "s3://loads/out.csv")).Error.Message, "set the sse, kms_key or acl")
 
@@ -61,7 +61,7 @@ func TestNewObjectsMeetTheBucketsPolicy(t *testing.T) {
 func TestAnExactKeyIsReadWithTheLeastRights(t *testing.T) {
 	f, server := onS3(t)
 	server.Put("in.csv", []byte("id\n1\n"))
-	for address, policy := range map[string]tests3.Policy{
+	for address, policy := range map[string]fakes3.Policy{
 		server.URL(""):                                          {NoListing: true},
 		server.URL("") + "&requester_pays=true":                 {NoListing: true, RequesterPays: true},
 		"s3://loads?anonymous=true&endpoint=" + server.Endpoint: {NoListing: true, Public: true},
@@ -79,7 +79,7 @@ func TestARefusalThatIsNotAboutTheKeysIsPassedOn(t *testing.T) {
 	f, server := onS3(t)
 	for code, remedy := range map[string]string{"InvalidObjectState": "; restore the object", "RequestTimeTooSkewed": "; set this machine's clock", "AllAccessDisabled": ""} {
 		server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
-			tests3.Refuse(w, r, http.StatusForbidden, code, "In its own words")
+			fakes3.Refuse(w, r, http.StatusForbidden, code, "In its own words")
 		})
 		require.Contains(t, f.Run(copying("s3", "s3://loads/in.csv", "out.csv")).Error.Message, "("+code+": In its own words)"+remedy)
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // download carries on where a stream broke off: S3 hangs up on a reader that a slow target holds back.
@@ -61,9 +61,9 @@ func (d *download) Read(p []byte) (int, error) {
 		case d.ctx.Err() != nil:
 			return n, d.ctx.Err()
 		case d.offset >= d.object.Size: // every byte came, so the SDK has found them wrong
-			return n, message.FileUnreadable.Errorf("the download of %s is damaged (%v); run again, and if it fails again, upload it anew", d.object.Path, err)
+			return n, errcode.FileUnreadable.Errorf("the download of %s is damaged (%v); run again, and if it fails again, upload it anew", d.object.Path, err)
 		case d.stalls > mostStalls:
-			return n, message.FileUnreadable.Errorf("the download of %s keeps breaking off after %d bytes: %v", d.object.Path, d.offset, err)
+			return n, errcode.FileUnreadable.Errorf("the download of %s keeps breaking off after %d bytes: %v", d.object.Path, d.offset, err)
 		}
 		_ = d.Close()
 		if err := d.request(); err != nil || n > 0 {
@@ -90,7 +90,7 @@ func (d *download) request() error {
 	case d.object.Version != "" && version != "" && version != d.object.Version: // some stores ignore If-Match
 		err = changed(d.object.Path)
 	case d.offset > 0 && reply.ContentRange == nil:
-		err = message.FileUnreadable.Errorf("the store cannot give %s from byte %d on", d.object.Path, d.offset)
+		err = errcode.FileUnreadable.Errorf("the store cannot give %s from byte %d on", d.object.Path, d.offset)
 	}
 	if err != nil {
 		_ = reply.Body.Close()

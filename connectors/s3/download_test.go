@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
 )
 
 // largeCSV is more than is read to find a file's layout.
@@ -24,7 +24,7 @@ func isDownload(r *http.Request) bool {
 }
 
 // onDownload has a function called before each download, with the number of those before it.
-func onDownload(server *tests3.Server, do func(earlier int, r *http.Request)) {
+func onDownload(server *fakes3.Server, do func(earlier int, r *http.Request)) {
 	var mu sync.Mutex
 	count := 0
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // badKeys are the codes that blame the credentials. Their messages may quote those, so they are not shown.
@@ -32,32 +32,32 @@ func (s *store) explain(ctx context.Context, err error, action, path string) err
 	settings := s.client.Options()
 	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		server := cmp.Or(aws.ToString(settings.BaseEndpoint), "S3 in "+settings.Region)
-		return message.Unreachable.Errorf("cannot reach %s (%v); check the region, the endpoint and ca_file", server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
+		return errcode.Unreachable.Errorf("cannot reach %s (%v); check the region, the endpoint and ca_file", server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
 	}
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
 	if !refused || !replied {
-		return cmp.Or(checkKeys(ctx, settings.Credentials), message.StoreRefused.Errorf("%s: %w", path, err))
+		return cmp.Or(checkKeys(ctx, settings.Credentials), errcode.StoreRefused.Errorf("%s: %w", path, err))
 	}
 	switch code, status := refusal.ErrorCode(), reply.HTTPStatusCode(); {
 	case status == http.StatusMovedPermanently:
-		return message.StoreRefused.Errorf("S3 says that %s is in %s, but does not serve it there; check the connection's endpoint", path, cmp.Or(reply.Response.Header.Get(regionHeader), "another region"))
+		return errcode.StoreRefused.Errorf("S3 says that %s is in %s, but does not serve it there; check the connection's endpoint", path, cmp.Or(reply.Response.Header.Get(regionHeader), "another region"))
 	case code == "NoSuchBucket":
-		return message.FileNotFound.Errorf("the bucket of %s does not exist; check its name", path)
+		return errcode.FileNotFound.Errorf("the bucket of %s does not exist; check its name", path)
 	case status == http.StatusNotFound:
-		return message.FileNotFound.Errorf("%s does not exist; check the bucket and the key", path)
+		return errcode.FileNotFound.Errorf("%s does not exist; check the bucket and the key", path)
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
 		return changed(path)
 	case code == "AccessDenied":
 		return denied(action, path, refusal.ErrorMessage())
 	case slices.Contains(badKeys, code):
-		return message.StoreRefused.Errorf("S3 refused the keys (%s); check the connection's access key ID, secret access key and session token", code)
+		return errcode.StoreRefused.Errorf("S3 refused the keys (%s); check the connection's access key ID, secret access key and session token", code)
 	}
-	return message.StoreRefused.Errorf("S3 refused a request for %s (%s: %s)%s", path, refusal.ErrorCode(), refusal.ErrorMessage(), remedies[refusal.ErrorCode()])
+	return errcode.StoreRefused.Errorf("S3 refused a request for %s (%s: %s)%s", path, refusal.ErrorCode(), refusal.ErrorMessage(), remedies[refusal.ErrorCode()])
 }
 
 func changed(path string) error {
-	return message.FileChanged.Errorf("%s was replaced after this run had found it, so its rows may be of two versions; run again", path)
+	return errcode.FileChanged.Errorf("%s was replaced after this run had found it, so its rows may be of two versions; run again", path)
 }
 
 // otherCauses are what S3 also answers with a bare Access Denied.
@@ -67,7 +67,7 @@ var otherCauses = map[string]string{
 }
 
 func denied(action, path, reason string) error {
-	return message.StoreRefused.Errorf("S3 refused a request for %s (%s); allow %s%s", path, reason, action, otherCauses[action])
+	return errcode.StoreRefused.Errorf("S3 refused a request for %s (%s); allow %s%s", path, reason, action, otherCauses[action])
 }
 
 // checkKeys takes nil for an anonymous connection.
@@ -82,6 +82,6 @@ func checkKeys(ctx context.Context, provider aws.CredentialsProvider) error {
 }
 
 func noKeys(cause error) error {
-	return message.StoreRefused.Errorf("found no AWS credentials; put keys or a profile in the S3 connection, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+	return errcode.StoreRefused.Errorf("found no AWS credentials; put keys or a profile in the S3 connection, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
 		"or use a connection with anonymous=true for a public bucket (%w)", cause)
 }

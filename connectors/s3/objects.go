@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // split takes a path as it is written: a key may hold ?, # and %, so it is no URL.
@@ -23,7 +23,7 @@ func split(path string) (bucket, key string, err error) {
 	_, rest, _ := strings.Cut(path, "://")
 	bucket, key, slashed := strings.Cut(rest, "/")
 	if bucket == "" || !slashed || strings.ContainsAny(bucket, ":@") {
-		return "", "", message.InvalidProperty.Errorf("the path must look like s3://bucket/key, with no wildcard in the bucket; keys belong in an S3 connection")
+		return "", "", errcode.InvalidProperty.Errorf("the path must look like s3://bucket/key, with no wildcard in the bucket; keys belong in an S3 connection")
 	}
 	return bucket, key, nil
 }
@@ -31,7 +31,7 @@ func split(path string) (bucket, key string, err error) {
 func checkFileName(path string) error {
 	_, key, err := split(path)
 	if err == nil && (key == "" || strings.HasSuffix(key, "/")) {
-		err = message.FileUnwritable.Errorf("%s is a folder; add a file name", path)
+		err = errcode.FileUnwritable.Errorf("%s is a folder; add a file name", path)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // bucketDefault leaves a choice to the bucket's own settings.
@@ -45,19 +45,19 @@ func checkOptions(query url.Values) error {
 		known = append(known, option.Name)
 		value := query.Get(option.Name)
 		if value != "" && option.Choices != nil && !slices.Contains(option.Choices, value) {
-			return message.InvalidURL.Errorf("%s must be one of %s, not %q", option.Name, strings.Join(option.Choices, ", "), value)
+			return errcode.InvalidURL.Errorf("%s must be one of %s, not %q", option.Name, strings.Join(option.Choices, ", "), value)
 		}
 	}
 	for name := range query {
 		if !slices.Contains(known, name) {
-			return message.InvalidURL.Errorf("an S3 connection has no option %q; use %s", name, strings.Join(known, ", "))
+			return errcode.InvalidURL.Errorf("an S3 connection has no option %q; use %s", name, strings.Join(known, ", "))
 		}
 	}
 	if endpoint := query.Get("endpoint"); query.Has("endpoint") && !strings.HasPrefix(endpoint, "https://") && !strings.HasPrefix(endpoint, "http://") {
-		return message.InvalidURL.Errorf("the endpoint must start with https:// or http://")
+		return errcode.InvalidURL.Errorf("the endpoint must start with https:// or http://")
 	}
 	if query.Get("kms_key") != "" && query.Get("sse") == "AES256" {
-		return message.InvalidURL.Errorf("kms_key cannot go with sse=AES256; use aws:kms")
+		return errcode.InvalidURL.Errorf("kms_key cannot go with sse=AES256; use aws:kms")
 	}
 	return nil
 }
@@ -94,9 +94,9 @@ func configSources(address *url.URL) ([]func(*config.LoadOptions) error, error) 
 	secret, _ := address.User.Password()
 	switch anonymous := query.Get("anonymous") == "true"; {
 	case (secret == "") != (keyID == ""):
-		return nil, message.InvalidURL.Errorf("give both the access key ID and the secret access key, or neither")
+		return nil, errcode.InvalidURL.Errorf("give both the access key ID and the secret access key, or neither")
 	case anonymous && secret != "":
-		return nil, message.InvalidURL.Errorf("an anonymous connection takes no keys")
+		return nil, errcode.InvalidURL.Errorf("an anonymous connection takes no keys")
 	case anonymous:
 		sources = append(sources, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 	case secret != "":
@@ -115,10 +115,10 @@ func configSources(address *url.URL) ([]func(*config.LoadOptions) error, error) 
 func readAuthorities(path string) ([]byte, error) {
 	certificates, err := os.ReadFile(path)
 	if err != nil {
-		return nil, message.InvalidURL.Errorf("cannot read ca_file: %w", err)
+		return nil, errcode.InvalidURL.Errorf("cannot read ca_file: %w", err)
 	}
 	if !x509.NewCertPool().AppendCertsFromPEM(certificates) {
-		return nil, message.InvalidURL.Errorf("ca_file %s holds no certificate in PEM form", path)
+		return nil, errcode.InvalidURL.Errorf("ca_file %s holds no certificate in PEM form", path)
 	}
 	return certificates, nil
 }

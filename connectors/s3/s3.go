@@ -16,7 +16,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Driver returns the driver of s3:// URLs.
@@ -38,7 +38,7 @@ type store struct {
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, error) {
 	address, err := url.Parse(endpoint.URL)
 	if err != nil {
-		return nil, message.InvalidURL.Errorf("the URL must look like s3://bucket/folder?region=eu-west-1")
+		return nil, errcode.InvalidURL.Errorf("the URL must look like s3://bucket/folder?region=eu-west-1")
 	}
 	query := address.Query()
 	if err := checkOptions(query); err != nil {
@@ -50,7 +50,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 	}
 	settings, err := config.LoadDefaultConfig(ctx, sources...)
 	if err != nil {
-		return nil, message.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
+		return nil, errcode.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
 	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		o.Region, o.DisableLogOutputChecksumValidationSkipped = cmp.Or(o.Region, "us-east-1"), true
@@ -83,7 +83,7 @@ func (s *store) Check(ctx context.Context) (string, error) {
 
 func (s *store) Folder() (string, error) {
 	if s.bucket == "" {
-		return "", message.InvalidURL.Errorf("the S3 connection names no bucket to stage files in; write s3://bucket/folder")
+		return "", errcode.InvalidURL.Errorf("the S3 connection names no bucket to stage files in; write s3://bucket/folder")
 	}
 	return strings.TrimSuffix("s3://"+s.bucket+"/"+s.folder, "/") + "/", nil
 }
@@ -99,7 +99,7 @@ func (s *store) Grant(ctx context.Context) (connectors.Grant, error) {
 		return grant, nil
 	}
 	if settings.Credentials == nil {
-		return grant, message.InvalidURL.Errorf("an anonymous S3 connection has no keys to give to the database; set its iam_role")
+		return grant, errcode.InvalidURL.Errorf("an anonymous S3 connection has no keys to give to the database; set its iam_role")
 	}
 	keys, err := lastingKeys(ctx, settings.Credentials)
 	if err != nil {

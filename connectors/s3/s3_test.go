@@ -12,12 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 )
 
-func onS3(t *testing.T) (*scripttest.Folder, *tests3.Server) {
-	f, server := scripttest.New(t), tests3.Start(t)
+func onS3(t *testing.T) (*scripttest.Folder, *fakes3.Server) {
+	f, server := scripttest.New(t), fakes3.Start(t)
 	f.Connections["s3"] = server.URL("")
 	return f, server
 }
@@ -33,7 +33,7 @@ func copying(connection, from, to string) string {
 	return `{"nodes": [` + node("read", from) + ", " + node("write", to) + `], "links": [{"from": "read", "to": "write"}]}`
 }
 
-func stored(server *tests3.Server, key string) string {
+func stored(server *fakes3.Server, key string) string {
 	contents, _ := server.Get(key)
 	return string(contents)
 }
@@ -80,8 +80,8 @@ func TestWithNoConnectionTheUsualChainApplies(t *testing.T) {
 	server.Put("in.csv", []byte("id\n1\n"))
 	t.Setenv("AWS_ENDPOINT_URL_S3", server.Endpoint)
 	require.Contains(t, f.Run(copying("", "s3://loads/in.csv", "out.csv")).Error.Message, "found no AWS credentials")
-	t.Setenv("AWS_ACCESS_KEY_ID", tests3.AccessKey)
-	t.Setenv("AWS_SECRET_ACCESS_KEY", tests3.SecretKey)
+	t.Setenv("AWS_ACCESS_KEY_ID", fakes3.AccessKey)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", fakes3.SecretKey)
 	f.MustRun(copying("", "s3://loads/in.csv", "s3://loads/out.csv"))
 	require.Equal(t, "id\n1\n", stored(server, "out.csv"))
 }
@@ -134,7 +134,7 @@ func TestFailuresAreNamed(t *testing.T) {
 		{good, "s3://other/in.csv", "out.csv", "file_not_found", "bucket"},
 		{good, "s3://loads", "out.csv", "invalid_property", "s3://bucket/key"},
 		{good, "s3://loads/in.csv", "s3://other/out.csv", "file_not_found", "bucket"},
-		{strings.Replace(good, tests3.AccessKey, "AKIAWRONG", 1), "s3://loads/in.csv", "out.csv", "store_refused", "refused the keys"},
+		{strings.Replace(good, fakes3.AccessKey, "AKIAWRONG", 1), "s3://loads/in.csv", "out.csv", "store_refused", "refused the keys"},
 		{good + "&regoin=x", "s3://loads/in.csv", "out.csv", "invalid_url", `no option "regoin"`},
 		{good + "&sse=rot13", "s3://loads/in.csv", "out.csv", "invalid_url", "must be one of"},
 		{good + "&sse=AES256&kms_key=k", "s3://loads/in.csv", "out.csv", "invalid_url", "use aws:kms"},
@@ -146,7 +146,7 @@ func TestFailuresAreNamed(t *testing.T) {
 		result := f.Run(copying("s3", c.from, c.to))
 		require.Equal(t, c.failure, result.FailureType(), "%+v: %+v", c, result.Error)
 		require.Contains(t, result.Error.Message, c.reason)
-		require.NotContains(t, result.Error.Message+result.Log, tests3.SecretKey)
+		require.NotContains(t, result.Error.Message+result.Log, fakes3.SecretKey)
 	}
 }
 

@@ -13,13 +13,13 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/s3"
-	"stevedore/internal/tests3"
-	"stevedore/internal/testtls"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/testtls"
 )
 
 func TestACertificateIsCheckedAgainstTheCAFile(t *testing.T) {
 	t.Setenv("AWS_MAX_ATTEMPTS", "1")
-	server, issued := tests3.Start(t), testtls.Issue(t)
+	server, issued := fakes3.Start(t), testtls.Issue(t)
 	behind, err := url.Parse(server.Endpoint)
 	require.NoError(t, err)
 	front := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(behind))

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // A multipart upload is not visible until it is completed, so it serves for objects of any size.
@@ -128,7 +128,7 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 	if at.isFrom(ctx, u) {
 		return nil
 	}
-	return message.StoreRefused.Errorf("the upload of %s has expired, or the object has been replaced since; write it in a new run", path)
+	return errcode.StoreRefused.Errorf("the upload of %s has expired, or the object has been replaced since; write it in a new run", path)
 }
 
 func (s *store) Abandon(ctx context.Context, path, name string) (published bool, err error) {
@@ -144,7 +144,7 @@ func (s *store) Abandon(ctx context.Context, path, name string) (published bool,
 	}
 	_, err = at.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID})
 	if isGone(err) {
-		return false, message.CommitUnknown.Errorf("the upload of %s is gone, and the object that is there now is not from it", path)
+		return false, errcode.CommitUnknown.Errorf("the upload of %s is gone, and the object that is there now is not from it", path)
 	}
 	return false, s.explain(ctx, err, "s3:AbortMultipartUpload", path)
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // More rows than this in one statement are no faster.
@@ -170,9 +170,9 @@ func (l *loader) stored(column *connectors.Column, values *record.Column, row in
 	return string(l.scratch)
 }
 
-var constraintKinds = map[sqlite3.ErrNoExtended]*message.Kind{
-	sqlite3.ErrConstraintUnique: message.DuplicateKey, sqlite3.ErrConstraintPrimaryKey: message.DuplicateKey, sqlite3.ErrConstraintRowID: message.DuplicateKey,
-	sqlite3.ErrConstraintCheck: message.CheckViolation, sqlite3.ErrConstraintForeignKey: message.ForeignKey, sqlite3.ErrConstraintNotNull: message.NullNotAllowed,
+var constraintKinds = map[sqlite3.ErrNoExtended]*errcode.Kind{
+	sqlite3.ErrConstraintUnique: errcode.DuplicateKey, sqlite3.ErrConstraintPrimaryKey: errcode.DuplicateKey, sqlite3.ErrConstraintRowID: errcode.DuplicateKey,
+	sqlite3.ErrConstraintCheck: errcode.CheckViolation, sqlite3.ErrConstraintForeignKey: errcode.ForeignKey, sqlite3.ErrConstraintNotNull: errcode.NullNotAllowed,
 }
 
 func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
@@ -185,7 +185,7 @@ func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool)
 	}
 	kind := constraintKinds[failure.ExtendedCode]
 	if kind == nil {
-		kind = message.ServerRefused
+		kind = errcode.ServerRefused
 	}
 	refusal.Err = kind.Errorf("%w", err)
 	for _, column := range l.load.Columns {

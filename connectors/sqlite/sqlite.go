@@ -16,9 +16,9 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Driver returns the driver of sqlite:PATH URLs.
@@ -44,7 +44,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	_, path, _ := strings.Cut(endpoint.URL, ":")
 	s := &session{path: path, readOnly: endpoint.ReadOnly, rehearsal: endpoint.Rehearsal, reportWait: endpoint.OnWait}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return nil, message.FileNotFound.Errorf("the folder of the database %s does not exist; create it, or check the path", path)
+		return nil, errcode.FileNotFound.Errorf("the folder of the database %s does not exist; create it, or check the path", path)
 	}
 	_, err := os.Stat(path)
 	if err := s.connect(ctx, errors.Is(err, fs.ErrNotExist)); err != nil {
@@ -107,8 +107,8 @@ func (s *session) Commit(ctx context.Context) error {
 		_, err := s.conn.ExecContext(ctx, "COMMIT", nil)
 		return err
 	}))
-	if err != nil && !message.DatabaseLocked.Is(err) {
-		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
+	if err != nil && !errcode.DatabaseLocked.Is(err) {
+		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
 	}
 	if err != nil {
 		return err
@@ -233,13 +233,13 @@ func (s *session) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
-		return message.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describe(lockHolders(s.path)))
+		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describe(lockHolders(s.path)))
 	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
-		return message.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
+		return errcode.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
 	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:
-		return message.FileUnwritable.Errorf("%s: %w", s.path, err)
+		return errcode.FileUnwritable.Errorf("%s: %w", s.path, err)
 	case strings.HasPrefix(err.Error(), "no such table"):
-		return message.TableNotFound.Errorf("%w", err)
+		return errcode.TableNotFound.Errorf("%w", err)
 	}
-	return message.SQLFailed.Errorf("%w", err)
+	return errcode.SQLFailed.Errorf("%w", err)
 }

@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/conformance"
-	"stevedore/internal/scripttest"
+	"stevedore/connectors/connectortest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, conformance.Subject{URL: func(t *testing.T) string { return "sqlite:" + filepath.Join(t.TempDir(), "a b?c#%.db") }})
+	connectortest.Run(t, connectortest.Subject{URL: func(t *testing.T) string { return "sqlite:" + filepath.Join(t.TempDir(), "a b?c#%.db") }})
 }
 
 func TestValuesThatSQLiteWouldChange(t *testing.T) {

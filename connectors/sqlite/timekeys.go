@@ -13,8 +13,8 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // timeKeys lets an upsert find the stored rows whose key has a time in another spelling.
@@ -67,7 +67,7 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 	return keys, err
 }
 
-var errTwoSpellings = message.DuplicateKey.Errorf("the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
+var errTwoSpellings = errcode.DuplicateKey.Errorf("the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
 
 // respell gives a row's key the spelling under which it is stored. It returns how many stored rows have that key, up to 2.
 func (k *timeKeys) respell(row []driver.NamedValue) (matches int, err error) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // floatDigits is how many digits of any decimal survive being stored as a float.
@@ -84,7 +84,7 @@ func columnOf(name, native string, strict bool) connectors.Column {
 
 func notNaN(values *record.Column, row int) error {
 	if values.Type.Kind == record.Float && math.IsNaN(values.Floats[row]) {
-		return message.InvalidValue.Errorf("is NaN, which SQLite would store as NULL")
+		return errcode.InvalidValue.Errorf("is NaN, which SQLite would store as NULL")
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ var numberPattern = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)
 func notNumeric(values *record.Column, row int) error {
 	text := values.Bytes(row)
 	if whole, err := strconv.ParseInt(string(text), 10, 64); numberPattern.Match(text) && (err != nil || strconv.FormatInt(whole, 10) != string(text)) {
-		return message.InvalidValue.Errorf("would be turned into a number by this SQLite column; declare it as TEXT")
+		return errcode.InvalidValue.Errorf("would be turned into a number by this SQLite column; declare it as TEXT")
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func survivesAsNumber(values *record.Column, row int) error {
 	}
 	digits := bytes.Trim(bytes.Replace(text, []byte("."), nil, 1), "-0")
 	if _, err := record.ParseValue(string(text), record.Type{Kind: record.Float}); err != nil || len(digits) > floatDigits {
-		return message.WouldRound.Errorf("has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
+		return errcode.WouldRound.Errorf("has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
 	}
 	return nil
 }

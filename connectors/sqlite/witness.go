@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const witnessSchema = "stevedore_witness"
@@ -16,7 +16,7 @@ const witnessSchema = "stevedore_witness"
 // Ticket attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
 func (s *session) Ticket(ctx context.Context, notebook string) (string, error) {
 	if err := os.WriteFile(notebook, nil, 0o600); err != nil {
-		return "", message.ProjectFailed.Errorf("cannot write beside the project: %w", err)
+		return "", errcode.ProjectFailed.Errorf("cannot write beside the project: %w", err)
 	}
 	mode, err := s.list(ctx, "PRAGMA main.journal_mode")
 	if err != nil {
@@ -29,7 +29,7 @@ func (s *session) Ticket(ctx context.Context, notebook string) (string, error) {
 func (*session) Committed(ctx context.Context, ticket string) (bool, error) {
 	mode, path, _ := strings.Cut(ticket, " ")
 	if _, err := os.Stat(path); err != nil {
-		return false, message.CommitUnknown.Errorf("the run ended during a commit, and the file that tells how is gone: %s", path)
+		return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and the file that tells how is gone: %s", path)
 	}
 	notebook := &session{path: path, readOnly: true}
 	if err := notebook.connect(ctx, false); err != nil {
@@ -43,7 +43,7 @@ func (*session) Committed(ctx context.Context, ticket string) (bool, error) {
 	if marked := version[0] == "1"; marked || mode != "wal" { // with a log, the database commits first
 		return marked, nil
 	}
-	return false, message.CommitUnknown.Errorf("the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
+	return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
 }
 
 // Rehearse has everything run as it is: a rollback undoes all that SQLite can do.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/ascii"
-	"stevedore/internal/message"
 )
 
 func (s *session) Version(context.Context) (string, error) { return "Vertica " + s.version, nil }
@@ -88,7 +88,7 @@ func newColumn(name, native string) (column connectors.Column) {
 func (s *session) describeUnlisted(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
 	columns, err := s.columns(ctx, "SELECT * FROM "+dialect.QuoteTable(name))
 	switch {
-	case message.TableNotFound.Is(err):
+	case errcode.TableNotFound.Is(err):
 		return nil, nil
 	case err != nil:
 		return nil, s.nameMissingGrant(err, name, "INSERT, SELECT")
@@ -102,12 +102,12 @@ func (s *session) describeUnlisted(ctx context.Context, name connectors.TableNam
 
 // nameMissingGrant adds the privilege to a refusal, in which the server names only the object.
 func (s *session) nameMissingGrant(err error, table connectors.TableName, privileges string) error {
-	if !message.PermissionDenied.Is(err) {
+	if !errcode.PermissionDenied.Is(err) {
 		return err
 	}
 	lacks := func(privileges, object, inSQL string) error {
 		grant := fmt.Sprintf("GRANT %s ON %s TO %s", privileges, inSQL, dialect.Quote(s.user()))
-		return message.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s", err, s.user(), privileges, object, grant)
+		return errcode.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s", err, s.user(), privileges, object, grant)
 	}
 	_, object, _ := strings.Cut(err.Error(), "denied for ")
 	switch kind, name, _ := strings.Cut(object, " "); kind {

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/vertica"
-	"stevedore/internal/message"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
 )
 
 func openDistant(t *testing.T, url string) (connectors.Session, error) {
@@ -21,11 +21,11 @@ func openDistant(t *testing.T, url string) (connectors.Session, error) {
 }
 
 func TestAPasswordGoesInClearToAnotherMachineOnlyIfTLSIsOffByName(t *testing.T) {
-	server := testvertica.Start(t, testvertica.Options{})
+	server := fakevertica.Start(t, fakevertica.Options{})
 	asBackup := strings.Replace(server.URL(), server.Address, closedPort(t), 1) + "?backup_server_node=" + server.Address
 	for _, url := range []string{server.URL(), server.URL() + "?tlsmode=prefer", asBackup} {
 		_, err := openDistant(t, url)
-		require.Equal(t, message.CleartextPassword, message.Of(err), err)
+		require.Equal(t, errcode.CleartextPassword, errcode.Of(err), err)
 		require.ErrorContains(t, err, "tlsmode=none")
 	}
 	require.Zero(t, server.CleartextPasswords())
@@ -36,30 +36,30 @@ func TestAPasswordGoesInClearToAnotherMachineOnlyIfTLSIsOffByName(t *testing.T) 
 }
 
 func TestALocalNodeThatBalancesMayBeAnotherMachine(t *testing.T) {
-	server := testvertica.Start(t, testvertica.Options{Balances: true})
-	requireFailure(t, server.URL()+"?connection_load_balance=1", message.CleartextPassword, "tlsmode=none")
+	server := fakevertica.Start(t, fakevertica.Options{Balances: true})
+	requireFailure(t, server.URL()+"?connection_load_balance=1", errcode.CleartextPassword, "tlsmode=none")
 	require.Zero(t, server.CleartextPasswords())
 }
 
 func TestALoginThatSendsNoPasswordInClearWorks(t *testing.T) {
 	const statement = "SELECT 'ftp://ann:hush@host'"
-	secure, err := openDistant(t, testvertica.Start(t, testvertica.Options{TLS: loopbackCertificate()}).URL())
+	secure, err := openDistant(t, fakevertica.Start(t, fakevertica.Options{TLS: loopbackCertificate()}).URL())
 	require.NoError(t, err)
 	_, err = secure.Exec(t.Context(), statement)
 	require.NoError(t, err)
 
-	server := testvertica.Start(t, testvertica.Options{MD5: true})
+	server := fakevertica.Start(t, fakevertica.Options{MD5: true})
 	digested, err := openDistant(t, server.URL())
 	require.NoError(t, err)
 	_, err = digested.Exec(t.Context(), statement)
-	require.Equal(t, message.CleartextPassword, message.Of(err), err)
+	require.Equal(t, errcode.CleartextPassword, errcode.Of(err), err)
 	require.NotContains(t, server.Statements(), statement)
 }
 
 func TestAnotherMachinesFailureIsStillExplained(t *testing.T) {
-	server, silent, down := testvertica.Start(t, testvertica.Options{}), listen(t).Addr().String(), closedPort(t)
+	server, silent, down := fakevertica.Start(t, fakevertica.Options{}), listen(t).Addr().String(), closedPort(t)
 	_, err := openDistant(t, strings.Replace(server.URL(), "/warehouse", "/closed", 1))
-	require.Equal(t, message.LoginFailed, message.Of(err), err)
+	require.Equal(t, errcode.LoginFailed, errcode.Of(err), err)
 	require.ErrorContains(t, err, "Database is closed")
 
 	_, err = openDistant(t, "vertica://ann:hush@"+silent+"/db?connect_timeout=1&backup_server_node="+down)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testbinary"
+	"stevedore/internal/testkit/testbinary"
 )
 
 func TestTheLoadCommand(t *testing.T) {

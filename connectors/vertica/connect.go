@@ -20,8 +20,8 @@ import (
 	vertigo "github.com/vertica/vertica-sql-go"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/cleartext"
-	"stevedore/internal/message"
 )
 
 const defaultPort = 5433
@@ -54,7 +54,7 @@ type login struct {
 func parseLogin(text string) (login, error) {
 	address, err := url.Parse(text) // its error would quote the password
 	if err != nil || address.Hostname() == "" || address.User.Username() == "" {
-		return login{}, message.InvalidURL.Errorf("the URL needs a user and a host, as in vertica://user:password@host:5433/database")
+		return login{}, errcode.InvalidURL.Errorf("the URL needs a user and a host, as in vertica://user:password@host:5433/database")
 	}
 	l := login{address: address, options: address.Query(), isLocal: cleartext.IsLocalHost}
 	if err := checkOptions(l.options); err != nil {
@@ -62,7 +62,7 @@ func parseLogin(text string) (login, error) {
 	}
 	seconds, err := strconv.ParseUint(cmp.Or(l.options.Get("connect_timeout"), "15"), 10, 16)
 	if err != nil || seconds == 0 {
-		return login{}, message.InvalidURL.Errorf("connect_timeout must be a whole number of seconds, from 1 to 65535")
+		return login{}, errcode.InvalidURL.Errorf("connect_timeout must be a whole number of seconds, from 1 to 65535")
 	}
 	l.timeout = time.Duration(seconds) * time.Second
 	for _, node := range strings.Split(address.Host+","+l.options.Get("backup_server_node"), ",") {
@@ -81,16 +81,16 @@ func checkOptions(given url.Values) error {
 	for i, option := range options {
 		names[i] = option.Name
 		if value := given.Get(option.Name); value != "" && option.Choices != nil && !slices.Contains(option.Choices, value) {
-			return message.InvalidURL.Errorf("%s must be one of %s", option.Name, strings.Join(option.Choices, ", "))
+			return errcode.InvalidURL.Errorf("%s must be one of %s", option.Name, strings.Join(option.Choices, ", "))
 		}
 	}
 	for name := range given {
 		if !slices.Contains(names, name) {
-			return message.InvalidURL.Errorf("a Vertica connection has no option %q; it takes %s", name, strings.Join(names, ", "))
+			return errcode.InvalidURL.Errorf("a Vertica connection has no option %q; it takes %s", name, strings.Join(names, ", "))
 		}
 	}
 	if given.Get("tls_ca_file") != "" && given.Get("tlsmode") != "server-strict" {
-		return message.InvalidURL.Errorf("tls_ca_file applies only with tlsmode=server-strict")
+		return errcode.InvalidURL.Errorf("tls_ca_file applies only with tlsmode=server-strict")
 	}
 	return nil
 }
@@ -107,16 +107,16 @@ func (l login) connect(ctx context.Context) (*conn, error) {
 			return opened, nil
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case message.InvalidURL.Is(err), message.CleartextPassword.Is(err):
+		case errcode.InvalidURL.Is(err), errcode.CleartextPassword.Is(err):
 			return nil, err
 		case refused && isAboutTheLogin(refusal):
-			return nil, message.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", node, describe(refusal))
+			return nil, errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", node, describe(refusal))
 		case strings.Contains(err.Error(), unsupportedScheme):
-			return nil, message.LoginFailed.Errorf("%s %s", node, whyUnsupported(err))
+			return nil, errcode.LoginFailed.Errorf("%s %s", node, whyUnsupported(err))
 		}
 		failures = append(failures, fmt.Sprintf("%s (%s)", node, whyUnreachable(err)))
 	}
-	return nil, message.Unreachable.Errorf("cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
+	return nil, errcode.Unreachable.Errorf("cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
 }
 
 func (l login) connectTo(ctx context.Context, node string) (_ *conn, err error) {
@@ -188,12 +188,12 @@ func (l login) dsn(node, tlsMode string) (string, error) {
 func registerAuthority(path, node string) (string, error) {
 	certificates, err := os.ReadFile(path)
 	if err != nil {
-		return "", message.InvalidURL.Errorf("cannot read tls_ca_file: %w", err)
+		return "", errcode.InvalidURL.Errorf("cannot read tls_ca_file: %w", err)
 	}
 	host, _, _ := net.SplitHostPort(node)
 	config := &tls.Config{ServerName: host, RootCAs: x509.NewCertPool()}
 	if !config.RootCAs.AppendCertsFromPEM(certificates) {
-		return "", message.InvalidURL.Errorf("tls_ca_file %s holds no certificate in PEM form", path)
+		return "", errcode.InvalidURL.Errorf("tls_ca_file %s holds no certificate in PEM form", path)
 	}
 	name := fmt.Sprintf("%x", sha256.Sum256(append(certificates, host...)))
 	return name, vertigo.RegisterTLSConfig(name, config)

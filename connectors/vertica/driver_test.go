@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
 )
 
 func readAll(t *testing.T, session connectors.Session, query string) (rows []string) {
@@ -49,8 +49,8 @@ func TestAQueryThatCannotBeASubqueryStillRuns(t *testing.T) {
 }
 
 func TestTheCastKeepsTheOrderOfAQuery(t *testing.T) {
-	server := testvertica.Start(t, testvertica.Options{})
-	d := testvertica.Open(t, server.URL())
+	server := fakevertica.Start(t, fakevertica.Options{})
+	d := fakevertica.Open(t, server.URL())
 	d.SQL(`CREATE TABLE $s.t (id int, "Net, ""due""" numeric(30,1)); INSERT INTO $s.t VALUES (1, 10), (2, 9), (3, 10)`)
 	session := openSession(t, d)
 	for clause, outer := range map[string]string{
@@ -65,7 +65,7 @@ func TestTheCastKeepsTheOrderOfAQuery(t *testing.T) {
 }
 
 func TestALongResultWaitsInAFileThatIsThenRemoved(t *testing.T) {
-	session, folder := openSession(t, testvertica.Open(t, testvertica.Start(t, testvertica.Options{}).URL())), t.TempDir()
+	session, folder := openSession(t, fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL())), t.TempDir()
 	t.Setenv("TMPDIR", folder)
 	files := func() []os.DirEntry {
 		entries, err := os.ReadDir(folder)
@@ -87,7 +87,7 @@ func TestALongResultWaitsInAFileThatIsThenRemoved(t *testing.T) {
 }
 
 func TestAResultWhoseFileCannotBeReadToItsEndFails(t *testing.T) {
-	session, folder := openSession(t, testvertica.Open(t, testvertica.Start(t, testvertica.Options{}).URL())), t.TempDir()
+	session, folder := openSession(t, fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL())), t.TempDir()
 	t.Setenv("TMPDIR", folder)
 	for _, size := range []int64{0, 5001} { // between two rows, and within one
 		err := session.(connectors.Reader).Read(t.Context(), "SELECT n FROM generate_series(1, 1000) n", nil, func([][]byte) error {
@@ -95,7 +95,7 @@ func TestAResultWhoseFileCannotBeReadToItsEndFails(t *testing.T) {
 			require.NoError(t, err)
 			return os.Truncate(files[0], size)
 		})
-		require.True(t, message.SpillFailed.Is(err), "%v", err)
+		require.True(t, errcode.SpillFailed.Is(err), "%v", err)
 		require.ErrorContains(t, err, "of the 1000 rows")
 	}
 }
@@ -111,7 +111,7 @@ func TestACancelReachesTheServerAndFreesItsLocks(t *testing.T) {
 	defer cancel()
 	_, err = session.Exec(ctx, "SELECT SLEEP(3600)")
 	require.ErrorIs(t, err, context.DeadlineExceeded)
-	require.Equal(t, message.CommitFailed, message.Of(session.Commit(t.Context())))
+	require.Equal(t, errcode.CommitFailed, errcode.Of(session.Commit(t.Context())))
 	require.Equal(t, "0", d.SQL("SELECT count(*) FROM $s.t"))
 	d.SQL("DROP TABLE $s.t")
 }
@@ -130,7 +130,7 @@ func TestADroppedCopyLeavesAnotherAlone(t *testing.T) {
 		return loader
 	}
 	healthy := start()
-	d.Connections["db"] = testvertica.Relay(t, d.Connections["db"], 1<<16, func() {})
+	d.Connections["db"] = fakevertica.Relay(t, d.Connections["db"], 1<<16, func() {})
 	dropped := start()
 	for range 200 {
 		require.NoError(t, batch.Columns[0].AppendValue(record.TextValue(strings.Repeat("x", 1000))))
@@ -141,7 +141,7 @@ func TestADroppedCopyLeavesAnotherAlone(t *testing.T) {
 	for sent := 0; err == nil && sent < 1000; sent++ {
 		_, err = dropped.Load(t.Context(), batch, nil)
 	}
-	require.Equal(t, message.ConnectionLost, message.Of(err))
+	require.Equal(t, errcode.ConnectionLost, errcode.Of(err))
 	_, err = healthy.Load(t.Context(), batch, nil)
 	require.NoError(t, err)
 	count, err := healthy.(connectors.Finisher).Finish(t.Context(), nil)

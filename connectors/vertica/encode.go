@@ -4,8 +4,8 @@ import (
 	"encoding/hex"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/digits"
-	"stevedore/internal/grid"
+	"stevedore/internal/base/digits"
+	"stevedore/internal/base/textblock"
 )
 
 // textFormat is how an encoder writes. An empty value outside quotes is NULL.
@@ -18,7 +18,7 @@ const (
 
 // encoder makes COPY's input.
 type encoder struct {
-	lines        grid.Lines
+	lines        textblock.Lines
 	needsEscapes []bool // by column
 }
 

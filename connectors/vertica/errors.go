@@ -7,12 +7,12 @@ import (
 
 	vertigo "github.com/vertica/vertica-sql-go"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 var (
-	errLocalCopy = message.SQLFailed.Errorf("COPY cannot read this computer's files from here; use Read file and the Vertica bulk loader")
-	errInexact   = message.SQLFailed.Errorf("the statement ran, but the driver cannot read the number, date or time that it gave exactly; have it give a VARCHAR or, for a FLOAT, set the connection's option floats=rounded")
+	errLocalCopy = errcode.SQLFailed.Errorf("COPY cannot read this computer's files from here; use Read file and the Vertica bulk loader")
+	errInexact   = errcode.SQLFailed.Errorf("the statement ran, but the driver cannot read the number, date or time that it gave exactly; have it give a VARCHAR or, for a FLOAT, set the connection's option floats=rounded")
 )
 
 // notHeld explains a failure of a temporary file, be it ours or the driver's.
@@ -20,20 +20,20 @@ func notHeld(err error) error {
 	if err == nil {
 		return nil
 	}
-	return message.SpillFailed.Errorf("cannot keep rows in the temporary folder (set TMPDIR to use another): %w", err)
+	return errcode.SpillFailed.Errorf("cannot keep rows in the temporary folder (set TMPDIR to use another): %w", err)
 }
 
 func checkSendable(statement string) error {
 	if strings.Contains(statement, "\x00") {
-		return message.InvalidName.Errorf("a name, path or text holds a NUL byte, which SQL cannot; remove it")
+		return errcode.InvalidName.Errorf("a name, path or text holds a NUL byte, which SQL cannot; remove it")
 	}
 	return nil
 }
 
-var errorKinds = map[string]*message.Kind{
-	"42501": message.PermissionDenied,
-	"42V01": message.TableNotFound, "3F000": message.TableNotFound, // no such relation, or schema
-	"55V03": message.DatabaseLocked, "40V01": message.Deadlock, "40001": message.Deadlock,
+var errorKinds = map[string]*errcode.Kind{
+	"42501": errcode.PermissionDenied,
+	"42V01": errcode.TableNotFound, "3F000": errcode.TableNotFound, // no such relation, or schema
+	"55V03": errcode.DatabaseLocked, "40V01": errcode.Deadlock, "40001": errcode.Deadlock,
 }
 
 // explain files a statement's error in the message catalogue.
@@ -47,12 +47,12 @@ func (c *conn) explain(err error) error {
 		if _, inFile := errors.AsType[*fs.PathError](err); inFile {
 			return notHeld(err)
 		}
-		return message.ConnectionLost.Errorf("the connection to %s was lost, so the server rolled back: %w", c.node, err)
+		return errcode.ConnectionLost.Errorf("the connection to %s was lost, so the server rolled back: %w", c.node, err)
 	}
 	c.rolledBack = c.rolledBack || refusal.Severity == "ROLLBACK"
 	kind, known := errorKinds[refusal.SQLState]
 	if !known {
-		kind = message.SQLFailed
+		kind = errcode.SQLFailed
 	}
 	return kind.Errorf("%s", describe(refusal))
 }

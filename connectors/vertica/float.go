@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // The server prints a FLOAT with 15 digits, which changes most computed values, and the driver reads only text.
@@ -47,7 +47,7 @@ func appendFloat(out, cell []byte) ([]byte, error) {
 }
 
 func inexactFloats(reason string) error {
-	return message.WouldRound.Errorf("this server cannot give a FLOAT with all its digits (%s); "+
+	return errcode.WouldRound.Errorf("this server cannot give a FLOAT with all its digits (%s); "+
 		"set the connection's option floats=rounded to read 15 digits, or cast the column to NUMERIC in a query", reason)
 }
 
@@ -65,7 +65,7 @@ func (s *session) checkFloats(ctx context.Context, columns []resultColumn) error
 		selects[i] = fmt.Sprintf("SELECT '%s' AS written, CAST('%[1]s' AS FLOAT) AS f", text)
 	}
 	rows, err := s.rows(ctx, "SELECT written, "+floatAsIntegers("f")+" FROM ("+strings.Join(selects, " UNION ALL ")+") trial")
-	if message.SQLFailed.Is(err) {
+	if errcode.SQLFailed.Is(err) {
 		return inexactFloats(err.Error())
 	}
 	if err != nil {
@@ -89,7 +89,7 @@ func (s *session) checkNestedFloats(column connectors.Column) error {
 	if s.login.roundsFloats() || !complexType.MatchString(column.Native) || !floatType.MatchString(column.Native) {
 		return nil
 	}
-	return message.WouldRound.Errorf("the server gives the floats inside %q with only 15 digits; "+
+	return errcode.WouldRound.Errorf("the server gives the floats inside %q with only 15 digits; "+
 		"set the connection's option floats=rounded to read those, or leave the column out", column.Name)
 }
 

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
 )
 
 func requireFloatsComeBack(t require.TestingT, read func(query string) []string, floats []float64) {
@@ -46,12 +46,12 @@ func TestSQLGivesAFloatWithAllItsBits(t *testing.T) {
 }
 
 func TestAServerThatCannotGiveExactFloatsStopsTheRead(t *testing.T) {
-	server := testvertica.Start(t, testvertica.Options{InexactPower: true})
+	server := fakevertica.Start(t, fakevertica.Options{InexactPower: true})
 	const query = "SELECT CAST('0.30000000000000004' AS FLOAT)"
-	reader := openSession(t, testvertica.Open(t, server.URL())).(connectors.Reader)
+	reader := openSession(t, fakevertica.Open(t, server.URL())).(connectors.Reader)
 	require.ErrorContains(t, reader.Read(t.Context(), query, nil, func([][]byte) error { return nil }), "floats=rounded")
 
-	rounding := openSession(t, testvertica.Open(t, server.URL()+"?floats=rounded"))
+	rounding := openSession(t, fakevertica.Open(t, server.URL()+"?floats=rounded"))
 	require.Equal(t, []string{"[0.3]"}, readAll(t, rounding, query))
 }
 

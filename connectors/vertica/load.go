@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // loader sends all its rows in one COPY that does not commit, and then asks what became of them.
@@ -127,7 +127,7 @@ func (l *loader) sendHeld(ctx context.Context) (err error) {
 }
 
 func (l *loader) explainCopy(err error) error {
-	if message.PermissionDenied.Is(err) && strings.Contains(err.Error(), "storage location") {
+	if errcode.PermissionDenied.Is(err) && strings.Contains(err.Error(), "storage location") {
 		return fmt.Errorf("%w: logs on the server take a superuser, or WRITE on a USER storage location that holds them", err)
 	}
 	return l.session.nameMissingGrant(err, l.load.Table.Name, "INSERT")
@@ -149,14 +149,14 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 	case err != nil:
 		return 0, err
 	case accepted+rejected != l.sent:
-		return 0, message.Unbalanced.Errorf("the server accepted %d and rejected %d of the %d rows sent, so nothing was committed", accepted, rejected, l.sent)
+		return 0, errcode.Unbalanced.Errorf("the server accepted %d and rejected %d of the %d rows sent, so nothing was committed", accepted, rejected, l.sent)
 	case rejected == 0:
 	case l.rejectTable != "":
 		err = l.traceRejects(ctx, rejected, refuse)
 	case l.stream.Refused != nil:
 		err = l.stream.Refused(rejected)
 	default:
-		err = message.TooManyErrors.Errorf("the server rejected %d of the rows, and before Vertica %d it cannot tell which, so nothing was committed; "+
+		err = errcode.TooManyErrors.Errorf("the server rejected %d of the rows, and before Vertica %d it cannot tell which, so nothing was committed; "+
 			"its CopyErrorLogs folder has them, and the Vertica bulk loader can load the rest", rejected, firstRejectTable)
 	}
 	if err == nil && l.staging != "" {
@@ -187,13 +187,13 @@ func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(c
 	_, err := l.session.query(ctx, query, onDisk, func(cells [][]byte) error {
 		row, err := strconv.Atoi(string(cells[0]))
 		if err != nil || row <= last {
-			return message.Unbalanced.Errorf("the server rejected a row that cannot be traced to its source: %s", cells[1])
+			return errcode.Unbalanced.Errorf("the server rejected a row that cannot be traced to its source: %s", cells[1])
 		}
 		traced, last = traced+1, row
 		return refuse(l.refusal(row, string(cells[1])))
 	})
 	if err == nil && traced != rejected {
-		err = message.Unbalanced.Errorf("the server rejected %d of the rows and kept %d of those, so nothing was committed", rejected, traced)
+		err = errcode.Unbalanced.Errorf("the server rejected %d of the rows and kept %d of those, so nothing was committed", rejected, traced)
 	}
 	return err
 }
@@ -208,7 +208,7 @@ func (l *loader) refusal(row int, reason string) connectors.Refusal {
 			reason = match[1] + " " + match[2] + reason[len(match[0]):] // its number counts a column of ours, and would mislead
 		}
 	}
-	refusal.Err = message.ServerRefused.Errorf("%s", reason)
+	refusal.Err = errcode.ServerRefused.Errorf("%s", reason)
 	return refusal
 }
 

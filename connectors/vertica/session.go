@@ -10,8 +10,8 @@ import (
 	vertigo "github.com/vertica/vertica-sql-go"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/sqltext"
 )
 
@@ -71,7 +71,7 @@ func (s *session) greet(ctx context.Context) error {
 		s.major, _ = strconv.Atoi(match[2])
 	}
 	if s.major < oldestSupported {
-		return message.ServerTooOld.Errorf("%s runs %s, and Vertica %d or later is needed", s.node, banner, oldestSupported)
+		return errcode.ServerTooOld.Errorf("%s runs %s, and Vertica %d or later is needed", s.node, banner, oldestSupported)
 	}
 	for _, setting := range settings {
 		if err := s.run(ctx, setting); err != nil {
@@ -107,7 +107,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	verb := append(words, "")[0]
 	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !slices.Contains(words, "COMMIT")
 	if commits && s.loaded {
-		return result, message.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
+		return result, errcode.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
 	}
 	if verb == "COPY" && fromTheClient.MatchString(strings.Join(words, " ")) {
 		return result, errLocalCopy
@@ -164,7 +164,7 @@ func (s *session) runOrRead(ctx context.Context, statement string, isQuery bool,
 		if err == nil {
 			return columns, s.readExactly(ctx, statement, columns, "", use)
 		}
-		if !message.SQLFailed.Is(err) {
+		if !errcode.SQLFailed.Is(err) {
 			return nil, err
 		}
 		configure = onDisk
@@ -190,13 +190,13 @@ func (s *session) Begin(context.Context) error {
 
 func (s *session) Commit(ctx context.Context) error {
 	if s.closed || s.changed && s.rolledBack {
-		return message.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
+		return errcode.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
 	}
 	switch err := s.run(ctx, "COMMIT"); {
-	case err != nil && (message.ConnectionLost.Is(err) || ctx.Err() != nil):
-		return message.CommitUnknown.Errorf("the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
+	case err != nil && (errcode.ConnectionLost.Is(err) || ctx.Err() != nil):
+		return errcode.CommitUnknown.Errorf("the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
 	case err != nil:
-		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
+		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
 	}
 	for _, table := range slices.Concat(s.localTables, s.sharedTables) {
 		_ = s.run(ctx, "DROP TABLE IF EXISTS "+table) // the rows are safe, so this must not fail the run

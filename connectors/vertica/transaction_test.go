@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/vertica"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func TestUpsertAfterOtherChangesCommitsNothingEarly(t *testing.T) {
@@ -46,7 +46,7 @@ func TestCancelInterruptsAStatement(t *testing.T) {
 }
 
 func TestAPreviewDoesNotWaitForTheWholeResult(t *testing.T) {
-	d := testvertica.Open(t, testvertica.Start(t, testvertica.Options{}).URL())
+	d := fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL())
 	const failsAtItsEnd = "SELECT n, 1 / (2000000 - n) AS x FROM (SELECT generate_series(1, 2000000) AS n) series"
 	read := d.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "query": "` + failsAtItsEnd + `"}}]}`)
 	preview, err := d.Engine().Preview(t.Context(), read, "read", engine.PreviewOptions{Limit: 1})
@@ -55,7 +55,7 @@ func TestAPreviewDoesNotWaitForTheWholeResult(t *testing.T) {
 }
 
 func TestALostReplyToCommitIsUnknown(t *testing.T) {
-	server := testvertica.Start(t, testvertica.Options{HangsUpAfter: "COMMIT"})
+	server := fakevertica.Start(t, fakevertica.Options{HangsUpAfter: "COMMIT"})
 	f := scripttest.New(t)
 	f.Connections["db"] = server.URL()
 	result := f.Load("id\n1\n", `"create": true`)
@@ -64,7 +64,7 @@ func TestALostReplyToCommitIsUnknown(t *testing.T) {
 }
 
 func TestWriteTableFailsOnRejectsThatAnOldServerCannotName(t *testing.T) {
-	d := testvertica.Open(t, testvertica.Start(t, testvertica.Options{Version: "6.1.3-0"}).URL())
+	d := fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{Version: "6.1.3-0"}).URL())
 	d.SQL("CREATE TABLE $s.t (id int, ref uuid)")
 	result := write(d, "id,ref\n1,\n2,nope\n", `"max_errors": -1`)
 	require.Contains(t, result.Error.Message, "the server rejected 1 of the rows, and before Vertica 7 it cannot tell which")
@@ -79,15 +79,15 @@ func TestDDLCannotCommitALoadEarly(t *testing.T) {
 }
 
 func TestATransactionThatTheServerUndidDoesNotPassForCommitted(t *testing.T) {
-	d := testvertica.Open(t, testvertica.Start(t, testvertica.Options{DeadlocksAt: "DELETE"}).URL())
+	d := fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{DeadlocksAt: "DELETE"}).URL())
 	d.SQL("CREATE TABLE $s.t (id int)")
 	session := openSession(t, d)
 	require.NoError(t, session.Begin(t.Context()))
 	_, err := session.Exec(t.Context(), d.In("INSERT INTO $s.t VALUES (1)"))
 	require.NoError(t, err)
 	_, err = session.Exec(t.Context(), d.In("DELETE FROM $s.t"))
-	require.Equal(t, message.Deadlock, message.Of(err))
-	require.Equal(t, message.CommitFailed, message.Of(session.Commit(t.Context())))
+	require.Equal(t, errcode.Deadlock, errcode.Of(err))
+	require.Equal(t, errcode.CommitFailed, errcode.Of(session.Commit(t.Context())))
 }
 
 func TestAStatementThatAsksForInputDoesNotHang(t *testing.T) {
@@ -130,16 +130,16 @@ func TestACreatedKeyIsEnforcedWhereTheServerCan(t *testing.T) {
 	require.NotNil(t, appended.Error)
 	require.Contains(t, appended.Error.Message, "Duplicate key")
 
-	old := testvertica.Open(t, testvertica.Start(t, testvertica.Options{Version: "6.1.3-0"}).URL())
+	old := fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{Version: "6.1.3-0"}).URL())
 	require.Nil(t, write(old, "id\n1\n", upsert).Error)
 }
 
 func TestOutsideATransactionEachStatementStandsAlone(t *testing.T) {
-	d := testvertica.Open(t, testvertica.Start(t, testvertica.Options{DeadlocksAt: "UPDATE"}).URL())
+	d := fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{DeadlocksAt: "UPDATE"}).URL())
 	d.SQL("CREATE TABLE $s.t (id int); CREATE FUNCTION $s.add() RETURNS int LANGUAGE sql AS 'INSERT INTO $s.t VALUES (2) RETURNING id'")
 	session := openSession(t, d)
 	_, err := session.Exec(t.Context(), d.In("UPDATE $s.t SET id = 0"))
-	require.True(t, message.Deadlock.Is(err))
+	require.True(t, errcode.Deadlock.Is(err))
 	for i, statement := range []string{"INSERT INTO $s.t VALUES (1)", "SELECT $s.add()"} {
 		_, err = session.Exec(t.Context(), d.In(statement))
 		require.NoError(t, err)
@@ -162,9 +162,9 @@ func TestANoticeIsPassedOnOnce(t *testing.T) {
 
 func TestStagingLeavesTheLedgerFreeWhileItLoads(t *testing.T) {
 	var other connectors.Session
-	var d *testvertica.Database
+	var d *fakevertica.Database
 	locked := make(chan error, 2)
-	server := testvertica.Start(t, testvertica.Options{OnStatement: func(statement string) {
+	server := fakevertica.Start(t, fakevertica.Options{OnStatement: func(statement string) {
 		if strings.HasPrefix(statement, "COPY") && strings.Contains(statement, `"second"`) {
 			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 			defer cancel()
@@ -172,7 +172,7 @@ func TestStagingLeavesTheLedgerFreeWhileItLoads(t *testing.T) {
 			locked <- err
 		}
 	}})
-	d = testvertica.Open(t, server.URL())
+	d = fakevertica.Open(t, server.URL())
 	other = openSession(t, d)
 	night := d.In(`{"sources": [{"name": "s", "location": ".", "schemas": [
 		{"name": "a", "files": "day-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]},

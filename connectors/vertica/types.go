@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Vertica counts lengths in bytes.
@@ -109,7 +109,7 @@ func rules(native string) (record.Type, connectors.Check) {
 func unpadded(size int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		if length := len(values.Bytes(row)); length < size {
-			return message.InvalidValue.Errorf("takes %d bytes, and binary(%d) would pad it with zeros; use a varbinary column", length, size)
+			return errcode.InvalidValue.Errorf("takes %d bytes, and binary(%d) would pad it with zeros; use a varbinary column", length, size)
 		}
 		return nil
 	}

@@ -10,18 +10,18 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors"
+	"stevedore/connectors/connectortest"
 	"stevedore/connectors/record"
 	"stevedore/connectors/vertica"
-	"stevedore/internal/conformance"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
-	"stevedore/internal/testvalues"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakevertica"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
+	"stevedore/internal/testkit/testvalues"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, conformance.Subject{
-		URL: func(t *testing.T) string { return testvertica.URL(t) },
+	connectortest.Run(t, connectortest.Subject{
+		URL: func(t *testing.T) string { return fakevertica.URL(t) },
 		LoseCommitReply: func(t *testing.T, f *scripttest.Folder) {
 			f.Connections["db"] = testpg.Relay(t, f.Connections["db"], testpg.AtCommit(1, false))
 		},
@@ -38,14 +38,14 @@ func TestARealServerAnswers(t *testing.T) {
 	require.Regexp(t, `^Vertica \d+\.`, version)
 }
 
-func onVertica(t *testing.T) *testvertica.Database { return testvertica.Open(t, testvertica.URL(t)) }
+func onVertica(t *testing.T) *fakevertica.Database { return fakevertica.Open(t, fakevertica.URL(t)) }
 
-func write(d *testvertica.Database, csv string, members ...string) scripttest.Result {
+func write(d *fakevertica.Database, csv string, members ...string) scripttest.Result {
 	d.Write("in.csv", csv)
 	return d.Run(d.Loading("table.write", members...))
 }
 
-func openSession(t *testing.T, d *testvertica.Database) connectors.Session {
+func openSession(t *testing.T, d *fakevertica.Database) connectors.Session {
 	session, err := vertica.Driver().Open(t.Context(), connectors.Endpoint{URL: d.Connections["db"]})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, session.Close()) })

@@ -17,8 +17,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -95,13 +95,13 @@ func (p *program) main(ctx context.Context, args []string) int {
 	if p.asJSON {
 		_ = p.printJSON(engine.FailedReport(failure)) // the exit code still tells
 	}
-	if failure.Category == message.InvalidScript.Category || message.InvalidURL.Is(err) || message.UnknownConnection.Is(err) {
+	if failure.Category == errcode.InvalidScript.Category || errcode.InvalidURL.Is(err) || errcode.UnknownConnection.Is(err) {
 		return exitUsage
 	}
 	return exitFailed
 }
 
-func usagef(format string, args ...any) error { return message.WrongUsage.Errorf(format, args...) }
+func usagef(format string, args ...any) error { return errcode.WrongUsage.Errorf(format, args...) }
 
 func (p *program) rootCommand() *cobra.Command {
 	root := &cobra.Command{

@@ -14,8 +14,8 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
 )
 

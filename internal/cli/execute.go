@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -43,7 +43,7 @@ func (s *rejectSink) save(ctx context.Context) error {
 // close completes the file. After a cancel it has only a moment, since all that is unsaved is of work that was rolled back.
 func (s *rejectSink) close(ctx context.Context, report engine.Report) error {
 	// A run that never read a row leaves an older file alone, and so does one that found the path in other use.
-	if report.Error != nil && (report.Read == 0 || report.Error.Type == message.WrongUsage.Name) {
+	if report.Error != nil && (report.Read == 0 || report.Error.Type == errcode.WrongUsage.Name) {
 		return nil
 	}
 	const grace = 500 * time.Millisecond

@@ -16,8 +16,8 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/receipt"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 

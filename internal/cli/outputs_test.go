@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testbinary"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testbinary"
+	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
 )
 

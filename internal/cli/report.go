@@ -13,7 +13,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/receipt"
+	"stevedore/internal/workspace/receipt"
 )
 
 func (p *program) logEntry(entry engine.LogEntry) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/testpg"
 )
 
 // These tests load files as people save them. Each must give the right table, or stop and name the option that settles it.

@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/ledger"
+	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // timeLimit is the value of --timeout. 0 is none.
@@ -56,7 +56,7 @@ func (l timeLimit) limit(ctx context.Context) (_ context.Context, release func()
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(time.Duration(l), func() {
-		cancel(message.Cancelled.Errorf("it took longer than --timeout %s, so it was cancelled, and its open work rolled back", time.Duration(l)))
+		cancel(errcode.Cancelled.Errorf("it took longer than --timeout %s, so it was cancelled, and its open work rolled back", time.Duration(l)))
 	})
 	return ctx, func() {
 		timer.Stop()
@@ -69,5 +69,5 @@ func whyCancelled(ctx context.Context) error {
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
 		return cause
 	}
-	return message.Cancelled.Errorf("it was cancelled")
+	return errcode.Cancelled.Errorf("it was cancelled")
 }

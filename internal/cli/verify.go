@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/verify"
+	"stevedore/internal/workspace/verify"
 )
 
 func (p *program) verifyCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testpg"
-	"stevedore/internal/verify"
+	"stevedore/internal/testkit/testpg"
+	"stevedore/internal/workspace/verify"
 )
 
 func TestVerifySaysWhatHeldAndLeavesNothing(t *testing.T) {

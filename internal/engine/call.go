@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
 )
 
-var _ privileged.Node = (*node)(nil)
+var _ builtinapi.Node = (*node)(nil)
 
 func (n *node) RunScript(ctx context.Context, call script.Call) error {
 	x := n.execution
@@ -27,7 +27,7 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 		depth++
 	}
 	if depth > call.MaxDepth {
-		return message.NestingTooDeep.Errorf("scripts are nested more than %d deep; end the recursion with an If, or raise max_depth", call.MaxDepth)
+		return errcode.NestingTooDeep.Errorf("scripts are nested more than %d deep; end the recursion with an If, or raise max_depth", call.MaxDepth)
 	}
 	e := x.run.engine
 	called, dir, err := e.called(call, x.dir)
@@ -40,12 +40,12 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 			return err
 		}
 		if slices.Contains(dayVariables, name) && !p.declares(name) && call.Variables[name].Null {
-			return message.InvalidVariable.Errorf("the value for ${%s} of %s is NULL; give it a day", name, call.Script)
+			return errcode.InvalidVariable.Errorf("the value for ${%s} of %s is NULL; give it a day", name, call.Script)
 		}
 	}
 	if called.Path != "" {
 		path, _ := filepath.Abs(called.Path) // it fails only without a working directory
-		if err := n.claimPath(privileged.PathUse{Path: path}); err != nil {
+		if err := n.claimPath(builtinapi.PathUse{Path: path}); err != nil {
 			return err
 		}
 	}
@@ -56,7 +56,7 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 	if n.unrepeatable = true; err == nil {
 		err = child.runStages(ctx)
 	}
-	if err != nil && !message.NestingTooDeep.Is(err) {
+	if err != nil && !errcode.NestingTooDeep.Is(err) {
 		return fmt.Errorf("%s: %w", call.Script, err)
 	}
 	return err
@@ -74,7 +74,7 @@ func (p *plan) checkGiven(scriptName, variable string) error {
 	if p.declares(variable) || slices.Contains(dayVariables, variable) {
 		return nil
 	}
-	return message.InvalidVariable.Errorf("%s declares no variable %q", scriptName, variable)
+	return errcode.InvalidVariable.Errorf("%s declares no variable %q", scriptName, variable)
 }
 
 // calleeVariables adds to a call's values the caller's day, and the environment's values.
@@ -145,7 +145,7 @@ func (e *Engine) called(call script.Call, callerDir string) (*script.Script, str
 }
 
 func errCannotInject(scriptName, node, property string, cause error) error {
-	return message.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", node, property, scriptName, cause)
+	return errcode.InvalidProperty.Errorf("cannot set %s.%s in %s: %w", node, property, scriptName, cause)
 }
 
 func inject(registry *components.Registry, s *script.Script, injection script.Injection) error {

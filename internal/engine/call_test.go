@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func called(f *scripttest.Folder, name, document string) {

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/expr"
-	"stevedore/internal/fileid"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
 	"stevedore/internal/script"
 )
 
@@ -24,7 +24,7 @@ import (
 const mostCallees = 500
 
 type plannedCall struct {
-	privileged.PlannedCall
+	builtinapi.PlannedCall
 	node     *node
 	property string // that names the script
 	// doubtful makes warnings of the called script's errors, since the file may be another by the time of the call, or a link recovers from its failure.
@@ -33,7 +33,7 @@ type plannedCall struct {
 	guarded bool
 }
 
-func (c *crossCheck) checkCall(v *visit, n *node, planned privileged.PlannedCall, unknown []*components.Property, needs conditions) {
+func (c *crossCheck) checkCall(v *visit, n *node, planned builtinapi.PlannedCall, unknown []*components.Property, needs conditions) {
 	loops := len(n.rowsInto(script.In)) > 0
 	call := &plannedCall{PlannedCall: planned, node: n, guarded: loops || !v.conditions.implies(needs)}
 	if i := slices.IndexFunc(n.spec.Properties, func(p components.Property) bool { return p.Kind == components.ScriptName }); i >= 0 {
@@ -116,7 +116,7 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 	for _, missing := range e.MissingVariables(p.script) {
 		// A variable of the run's own script is passed on, if it is given with --var.
 		if _, set := given[missing.Name]; !set && !v.root().plan.declares(missing.Name) {
-			return nil, message.InvalidVariable.Errorf("%s requires ${%s}; give it a value in variables", call.Script, missing.Name)
+			return nil, errcode.InvalidVariable.Errorf("%s requires ${%s}; give it a value in variables", call.Script, missing.Name)
 		}
 	}
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 )
 
@@ -202,7 +202,7 @@ func (x *execution) checkEarlierStages() error {
 }
 
 func errChangedSince(place string) error {
-	return message.NotResumable.Errorf("the stage of %s has committed work, and has changed since, so that work could be repeated; put it back as it was, or start a new run", place)
+	return errcode.NotResumable.Errorf("the stage of %s has committed work, and has changed since, so that work could be repeated; put it back as it was, or start a new run", place)
 }
 
 func (s *stage) matches(c *checkpoint) bool {
@@ -220,7 +220,7 @@ func readCheckpoint(encoded []byte, err error) (c *checkpoint, _ error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(encoded, &c); err != nil {
-		return nil, message.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
+		return nil, errcode.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
 	}
 	return c, nil
 }
@@ -274,7 +274,7 @@ func (s *stage) restoreLink(in *inlet, link savedLink) error {
 	batch := record.NewBatch(link.Schema)
 	return run.options.History.Held(s.key, in.key(), func(encoded []byte) error {
 		if err := batch.UnmarshalBinary(encoded); err != nil {
-			return message.ProjectFailed.Errorf("the held rows in the project are damaged: %w", err)
+			return errcode.ProjectFailed.Errorf("the held rows in the project are damaged: %w", err)
 		}
 		return in.push(context.Background(), batch, false)
 	})

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/watermark"
 )
 
 // claim is work that only one run of a project may have at a time.
@@ -22,7 +22,7 @@ func (r *Run) claim(c claim, again bool) error {
 		return nil
 	}
 	if err := r.options.History.Claim(c.Key, again); err != nil {
-		return message.Of(err).Errorf("%s: %w", c.Title, err)
+		return errcode.Of(err).Errorf("%s: %w", c.Title, err)
 	}
 	r.claims = append(r.claims, c)
 	return nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // commit commits each connection and then makes the files visible. Whatever it cannot commit, it rolls back.
@@ -76,7 +76,7 @@ func (t *transaction) commitEach(ctx context.Context) error {
 	committed := ""
 	failed := func(what string, err error) error {
 		if committed != "" {
-			return message.PartialCommit.Errorf("%s was committed, but %s was not: %w", committed, what, err)
+			return errcode.PartialCommit.Errorf("%s was committed, but %s was not: %w", committed, what, err)
 		}
 		return fmt.Errorf("%s: %w", what, err)
 	}
@@ -106,14 +106,14 @@ func (t *transaction) commitEach(ctx context.Context) error {
 }
 
 // refusedCommits are the errors by which a connector says that nothing was kept. After any other, nobody knows.
-var refusedCommits = []*message.Kind{message.CommitFailed, message.Deadlock, message.DatabaseLocked}
+var refusedCommits = []*errcode.Kind{errcode.CommitFailed, errcode.Deadlock, errcode.DatabaseLocked}
 
 func (t *transaction) commitSession(ctx context.Context, session *lentSession) error {
 	err := session.Commit(ctx)
-	if err != nil && !slices.Contains(refusedCommits, message.Of(err)) {
+	if err != nil && !slices.Contains(refusedCommits, errcode.Of(err)) {
 		t.settle(session.writers, func(c *Counts) *int64 { return &c.InDoubt })
-		if !message.CommitUnknown.Is(err) {
-			err = message.CommitUnknown.Errorf("the commit ended in an error, and may have taken effect; look in the table before you run again: %w", err)
+		if !errcode.CommitUnknown.Is(err) {
+			err = errcode.CommitUnknown.Errorf("the commit ended in an error, and may have taken effect; look in the table before you run again: %w", err)
 		}
 		return err
 	}

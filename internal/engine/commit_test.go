@@ -15,8 +15,8 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 )
 
@@ -27,8 +27,8 @@ func loadingAndUploading(bucket string) string {
 		"links": [{"from": "read", "to": "load"}, {"from": "read", "to": "out"}]}`
 }
 
-func withLake(t *testing.T) (*scripttest.Folder, *tests3.Server) {
-	store, f := tests3.Start(t), scripttest.New(t).WithProject()
+func withLake(t *testing.T) (*scripttest.Folder, *fakes3.Server) {
+	store, f := fakes3.Start(t), scripttest.New(t).WithProject()
 	f.Connections["lake"] = store.URL("")
 	f.Exec("create table t (id integer)")
 	f.Write("in.csv", "id\n1\n")
@@ -57,7 +57,7 @@ func TestAnUploadCanBeCancelled(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	})
-	require.Equal(t, engine.Cancelled, f.Engine().NewRun(f.Parse(loadingAndUploading(tests3.Bucket)), engine.RunOptions{}).Execute(ctx).Status)
+	require.Equal(t, engine.Cancelled, f.Engine().NewRun(f.Parse(loadingAndUploading(fakes3.Bucket)), engine.RunOptions{}).Execute(ctx).Status)
 	require.Empty(t, f.Rows("select id from t"))
 	require.Empty(t, store.Keys(""))
 }
@@ -65,7 +65,7 @@ func TestAnUploadCanBeCancelled(t *testing.T) {
 func TestAnUploadIsNotVisibleIfTheDatabaseRefusesToCommit(t *testing.T) {
 	f, store := withLake(t)
 	f.Exec("drop table t; create table parent (id integer primary key); create table t (id integer references parent deferrable initially deferred)")
-	require.Equal(t, "commit_failed", f.Record(loadingAndUploading(tests3.Bucket)).FailureType())
+	require.Equal(t, "commit_failed", f.Record(loadingAndUploading(fakes3.Bucket)).FailureType())
 	require.Empty(t, store.Keys(""))
 }
 
@@ -82,7 +82,7 @@ func TestResumeOnlyFinishesAnUploadWhoseDatabaseHasCommitted(t *testing.T) {
 			}
 			w.WriteHeader(http.StatusForbidden)
 		})
-		partial := f.Record(loadingAndUploading(tests3.Bucket))
+		partial := f.Record(loadingAndUploading(fakes3.Bucket))
 		require.Equal(t, engine.Partial, partial.Status)
 
 		store.Deny(http.MethodPut)
@@ -99,7 +99,7 @@ func TestAnEmptyOrALargeObjectIsUploadedWhole(t *testing.T) {
 		line := strings.Repeat("x", 99) + "\n"
 		f.Write("in.csv", "note\n"+strings.Repeat(line, rows))
 		f.MustRun(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-			{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://` + tests3.Bucket + `/out.csv"}}], "links": [{"from": "read", "to": "out"}]}`)
+			{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://` + fakes3.Bucket + `/out.csv"}}], "links": [{"from": "read", "to": "out"}]}`)
 		contents, found := store.Get("out.csv")
 		require.True(t, found && string(contents) == strings.Repeat(line, rows))
 	}

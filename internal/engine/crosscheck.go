@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/fileid"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/script"
 )
 
@@ -63,7 +63,7 @@ func (e *Engine) CheckExport(s *script.Script, started time.Time, path string) e
 	case len(conflicts) == 0:
 		return nil
 	case conflicts[0].earlier.Writes:
-		return message.OutputConflict.Errorf("the export would replace %s, which %s writes; choose another path", path, conflicts[0].earlier.Place)
+		return errcode.OutputConflict.Errorf("the export would replace %s, which %s writes; choose another path", path, conflicts[0].earlier.Place)
 	}
 	return conflicts[0].err
 }
@@ -112,11 +112,11 @@ func (c *crossCheck) walk(v *visit) {
 
 func (c *crossCheck) checkNode(v *visit, n *node, needs conditions) {
 	switch step := n.spec.New().(type) {
-	case privileged.PathUser:
+	case builtinapi.PathUser:
 		unknown := v.configure(n, step)
 		c.noteUnknownOutputs(n, unknown)
 		c.checkPaths(v, n, step, unknown, needs)
-	case privileged.Caller:
+	case builtinapi.Caller:
 		unknown := v.configure(n, step)
 		c.checkCall(v, n, step.PlannedCall(), unknown, needs)
 	default:
@@ -210,7 +210,7 @@ func (c *crossCheck) noteUnknownOutputs(n *node, unknown []*components.Property)
 	}
 }
 
-func (c *crossCheck) checkPaths(v *visit, n *node, step privileged.PathUser, unknown []*components.Property, needs conditions) {
+func (c *crossCheck) checkPaths(v *visit, n *node, step builtinapi.PathUser, unknown []*components.Property, needs conditions) {
 	storeIsUnknown := slices.ContainsFunc(unknown, func(p *components.Property) bool { return p.Kind == components.Connection })
 	for _, declared := range step.Paths(n) {
 		use := n.pathUse(declared)

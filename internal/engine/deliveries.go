@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"stevedore/internal/message"
-	"stevedore/internal/spool"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/spill/spool"
 )
 
 // A file, or a table that holds only new rows, hands them on to later stages. This file sees to it that a failure there loses none.
@@ -37,9 +37,9 @@ func (f *markFinder) settleDelivery(ctx context.Context, s *sink, old *watermark
 		s.Waiting = &delivery.Before
 		return nil
 	case fate == kept:
-		return message.WithAnswers(message.MarkInDoubt.Errorf("run %d put new rows in %s and failed%s. They are still there, and could be used twice. "+
+		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("run %d put new rows in %s and failed%s. They are still there, and could be used twice. "+
 			"Resume that run, or remove those that were used and set after_failure to go_on", delivery.Run, to.Name, use),
-			message.Setting("Go on with the table as it is", "after_failure", watermark.GoOn))
+			errcode.Setting("Go on with the table as it is", "after_failure", watermark.GoOn))
 	case use.isComplete(), fate == takenAway && delivery.Users == nil:
 		return f.checkDatedFile(ctx, old, to)
 	case fate == discarded && use.isUnused() && !use.ranWhole, isToldTo:
@@ -54,8 +54,8 @@ func (f *markFinder) settleDelivery(ctx context.Context, s *sink, old *watermark
 	if use.ranWhole {
 		advice = "Set"
 	}
-	return message.WithAnswers(message.MarkInDoubt.Errorf("run %d put new rows in %s, which may not have been used%s. %s after_failure to read_again or go_on", delivery.Run, to.Name, use, advice),
-		message.Setting("Read them again", "after_failure", watermark.ReadAgain), message.Setting("Go on without them", "after_failure", watermark.GoOn))
+	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("run %d put new rows in %s, which may not have been used%s. %s after_failure to read_again or go_on", delivery.Run, to.Name, use, advice),
+		errcode.Setting("Read them again", "after_failure", watermark.ReadAgain), errcode.Setting("Go on without them", "after_failure", watermark.GoOn))
 }
 
 // checkDatedFile keeps a second run for one date from overwriting the first one's rows.
@@ -67,9 +67,9 @@ func (f *markFinder) checkDatedFile(ctx context.Context, old *watermark.Feed, to
 	if hasNoRows || !f.hasFile(ctx, old, to) {
 		return nil
 	}
-	return message.WithAnswers(
-		message.MarkInDoubt.Errorf("%s has the rows of an earlier run, which would be overwritten. Move it away, put ${run_id} in its name, or set on_change to same_mark", to.file),
-		message.Setting("Overwrite them", "on_change", watermark.SameMark))
+	return errcode.WithAnswers(
+		errcode.MarkInDoubt.Errorf("%s has the rows of an earlier run, which would be overwritten. Move it away, put ${run_id} in its name, or set on_change to same_mark", to.file),
+		errcode.Setting("Overwrite them", "on_change", watermark.SameMark))
 }
 
 // noteDelivery stores with a next mark the one to go back to.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/watermark"
 )
 
 // fate is what has become of the rows that a target got last, or will with this run's load.

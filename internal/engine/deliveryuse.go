@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/internal/watermark"
+	"stevedore/internal/incremental/watermark"
 )
 
 // use is how far the later steps of a run got with the rows that it delivered.

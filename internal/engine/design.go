@@ -9,10 +9,10 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
+	"stevedore/internal/script/template"
 )
 
 // Design is what can be known about a script without running it.
@@ -175,6 +175,6 @@ func (d *draft) attempt(ctx context.Context, n *node, phase func(*node, context.
 		return
 	}
 	// A file or table may yet be made by an earlier stage, or by the time of the run.
-	problem.Warning = message.Of(failure).Category != message.InvalidScript.Category
+	problem.Warning = errcode.Of(failure).Category != errcode.InvalidScript.Category
 	d.problems = append(d.problems, problem)
 }

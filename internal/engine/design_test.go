@@ -8,7 +8,7 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 )
 
 func doubling(mapperSettings string) string {

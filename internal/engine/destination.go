@@ -11,9 +11,9 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/privileged"
-	"stevedore/internal/template"
-	"stevedore/internal/watermark"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script/template"
 )
 
 // This file works out what a node writes to, before its stage has begun.
@@ -30,7 +30,7 @@ func (v *vertex) foresee(r resolver) (components.Step, properties) {
 // destination is where a target's rows go.
 type destination struct {
 	watermark.End
-	write *privileged.TableWrite // nil unless it is a table
+	write *builtinapi.TableWrite // nil unless it is a table
 	file  string                 // the path in this run, if it is a file
 	store string                 // the connection by which that is reached, if any
 	// isDated says that a variable has put a date in the name of the file or the table.
@@ -67,7 +67,7 @@ func (n *node) tableEnd(connection string, table connectors.TableName) watermark
 	return end
 }
 
-func (n *node) writeEnd(write privileged.TableWrite) watermark.End {
+func (n *node) writeEnd(write builtinapi.TableWrite) watermark.End {
 	if write.Found != nil {
 		return n.tableEnd(write.Connection, write.Found.Name)
 	}
@@ -111,9 +111,9 @@ func (n *node) resolverBy(lookup template.Lookup) resolver {
 }
 
 // foreseenWrite returns nil unless the target fills one table.
-func (n *node) foreseenWrite(target *vertex) *privileged.TableWrite {
+func (n *node) foreseenWrite(target *vertex) *builtinapi.TableWrite {
 	step, _ := target.foresee(n.resolverBy(n.execution.scope.lookup))
-	if writer, isTable := step.(privileged.TableWriter); isTable {
+	if writer, isTable := step.(builtinapi.TableWriter); isTable {
 		return new(writer.TableWrite())
 	}
 	return nil
@@ -196,16 +196,16 @@ func (e *Engine) checkWatermarks(p *plan) {
 			continue
 		}
 		step, _ := source.foresee(r)
-		if incremental, ok := step.(privileged.Incremental); !ok || !incremental.HasWatermark() {
+		if incremental, ok := step.(builtinapi.Incremental); !ok || !incremental.HasWatermark() {
 			continue
 		}
 		for _, target := range source.downstream() {
 			if !target.writes() {
 				continue
 			}
-			var write privileged.TableWrite
+			var write builtinapi.TableWrite
 			step, _ := target.foresee(r)
-			if writer, ok := step.(privileged.TableWriter); ok {
+			if writer, ok := step.(builtinapi.TableWriter); ok {
 				write = withEmptying(writer.TableWrite(), p.neighbours(target.stage, "", func(text string) string { return text }))
 			}
 			if err := checkFeed(source, target, write); err != nil {
@@ -215,7 +215,7 @@ func (e *Engine) checkWatermarks(p *plan) {
 	}
 }
 
-func checkFeed(source, target *vertex, write privileged.TableWrite) error {
+func checkFeed(source, target *vertex, write builtinapi.TableWrite) error {
 	if write.Empties && !write.OnlyNewRows {
 		return &components.PropertyError{Property: "only_new_rows", Err: invalid(
 			"%s reads only new rows, and each run empties %s, so the older ones would be lost. Append or upsert, or turn on only_new_rows if that is intended", source.ID, write.Table)}

@@ -12,9 +12,9 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
-	"stevedore/internal/watermark"
 )
 
 // Engine runs scripts in one set of surroundings.

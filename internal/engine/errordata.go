@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/base/atomicfile"
 )
 
 // This file keeps a load from committing when its error data cannot be written.

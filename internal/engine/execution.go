@@ -6,8 +6,8 @@ import (
 	"errors"
 	"log/slog"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 )
 
@@ -89,7 +89,7 @@ func (x *execution) runStages(ctx context.Context) error {
 		if !outcome.recovered {
 			failure = cmp.Or(failure, err)
 		}
-		if message.Cancelled.Is(err) || message.Waiting.Is(err) || err != nil && !outcome.failed {
+		if errcode.Cancelled.Is(err) || errcode.Waiting.Is(err) || err != nil && !outcome.failed {
 			return err
 		}
 	}

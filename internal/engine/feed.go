@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/locale"
 	"stevedore/internal/script"
 )
 
@@ -112,7 +112,7 @@ func (f *feed) add(own *node, batch *record.Batch, reject record.Reject) error {
 
 func (f *feed) appendValues(batch *record.Batch, reject record.Reject) (field int, fault error) {
 	if reject.Row == nil {
-		return -1, message.InvalidValue.Errorf("has no values that could be sent again")
+		return -1, errcode.InvalidValue.Errorf("has no values that could be sent again")
 	}
 	for i, text := range reject.Row {
 		values := &batch.Columns[i]
@@ -125,7 +125,7 @@ func (f *feed) appendValues(batch *record.Batch, reject record.Reject) (field in
 		case values.AppendText([]byte(*text)) == nil:
 		case f.schema[i].Source.SpecialValues && values.AppendSpecial([]byte(*text)) == nil:
 		case isTyped:
-			parser := spelling.Parser{Options: spelling.Options{IsNumber: true}, Whole: func() (none spelling.Habits) { return none }}
+			parser := locale.Parser{Options: locale.Options{IsNumber: true}, Whole: func() (none locale.Habits) { return none }}
 			fault = parser.Append(values, []byte(strings.TrimSpace(*text)))
 		default:
 			fault = values.AppendText([]byte(*text))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/base/atomicfile"
 )
 
 // draftFile is an output that nobody sees until its transaction commits.

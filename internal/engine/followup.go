@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/sqltext"
 )
 
@@ -13,7 +13,7 @@ func (n *node) Kept(key string) ([]byte, error) {
 	if history := n.execution.run.options.History; history != nil {
 		return history.Kept(key)
 	}
-	return nil, message.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
+	return nil, errcode.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
 }
 
 // followUp is what a committed stage left to be done once the whole run has succeeded.
@@ -48,7 +48,7 @@ func (r *Run) followUp(ctx context.Context) error {
 		if f.Key != "" {
 			values[f.Key] = f.Value
 		} else if err := r.retrying(ctx, func() error { return r.exec(ctx, f.Connection, f.Statements) }); err != nil {
-			return message.Of(err).Errorf("every stage committed, but connection %s could not be told that the run succeeded: %w", f.Connection, err)
+			return errcode.Of(err).Errorf("every stage committed, but connection %s could not be told that the run succeeded: %w", f.Connection, err)
 		}
 	}
 	if r.options.History == nil || len(values) == 0 {

@@ -16,8 +16,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/scripttest"
-	_ "stevedore/internal/testvalues" // seeds rapid
+	"stevedore/internal/testkit/scripttest"
+	_ "stevedore/internal/testkit/testvalues" // seeds rapid
 )
 
 // counter is a source of 0, 1, 2 and so on, in many small batches.

@@ -2,8 +2,8 @@ package engine
 
 import (
 	"stevedore/connectors/record"
-	"stevedore/internal/history"
-	"stevedore/internal/spool"
+	"stevedore/internal/incremental/history"
+	"stevedore/internal/spill/spool"
 )
 
 // History is the project's memory of one run, over all its attempts. A stage's key is the same in each attempt.

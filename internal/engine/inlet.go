@@ -8,7 +8,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/spool"
+	"stevedore/internal/spill/spool"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
+	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/template"
 )
 
 // This file is what a user can ask of one node, outside any run.

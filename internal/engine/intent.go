@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"stevedore/connectors"
-	"stevedore/internal/atomicfile"
-	"stevedore/internal/history"
+	"stevedore/internal/base/atomicfile"
+	"stevedore/internal/incremental/history"
 )
 
 // intent is written just before a commit, so that after a crash the commit's outcome can be found.

@@ -15,9 +15,9 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/script"
 )
 
@@ -28,7 +28,7 @@ func (n *node) guarded(ctx context.Context, phase func(*node, context.Context) e
 	defer func() {
 		if cause := recover(); cause != nil {
 			n.Log(slog.LevelDebug, string(debug.Stack()))
-			err = message.Unexpected.Errorf("the component has a defect: %v", cause)
+			err = errcode.Unexpected.Errorf("the component has a defect: %v", cause)
 		}
 		err = n.named(err)
 	}()
@@ -83,7 +83,7 @@ func (n *node) newStep(spec *components.Spec, written properties) (step componen
 	}
 	step = spec.New()
 	if err := json.Unmarshal(settings, step); err != nil {
-		return nil, nil, message.InvalidProperty.Errorf("%w", err)
+		return nil, nil, errcode.InvalidProperty.Errorf("%w", err)
 	}
 	return step, settings, nil
 }
@@ -91,7 +91,7 @@ func (n *node) newStep(spec *components.Spec, written properties) (step componen
 func (n *node) NewStep(componentType string, written map[string]json.RawMessage) (components.Step, error) {
 	spec := n.execution.run.engine.Components.Spec(componentType)
 	if spec == nil {
-		return nil, message.InvalidScript.Errorf("it needs the component %s, which this program does not have", componentType)
+		return nil, errcode.InvalidScript.Errorf("it needs the component %s, which this program does not have", componentType)
 	}
 	step, _, err := n.newStep(spec, written)
 	return step, err
@@ -137,7 +137,7 @@ func mergeWishes(first, second []connectors.Column) []connectors.Column {
 }
 
 func (n *node) prepare(ctx context.Context) (err error) {
-	if source, ok := n.step.(privileged.SpecialValueSource); ok {
+	if source, ok := n.step.(builtinapi.SpecialValueSource); ok {
 		source.AllowSpecialValues()
 	}
 	if n.schema, err = n.step.Prepare(ctx, n); err != nil {
@@ -155,10 +155,10 @@ func (n *node) prepare(ctx context.Context) (err error) {
 
 func (n *node) lock(ctx context.Context) error {
 	if n.commitsItself() && n.execution.shared != nil {
-		return message.InvalidScript.Errorf("%s", commitsApart)
+		return errcode.InvalidScript.Errorf("%s", commitsApart)
 	}
 	n.writing = true
-	if locker, ok := n.step.(privileged.Locker); ok {
+	if locker, ok := n.step.(builtinapi.Locker); ok {
 		return locker.Lock(ctx, n)
 	}
 	return nil
@@ -191,7 +191,7 @@ func (n *node) stream(ctx context.Context) error {
 
 func (n *node) finish(ctx context.Context) error {
 	if missing := n.figures().unaccounted(); missing != 0 {
-		return message.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?", rows(missing))
+		return errcode.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?", rows(missing))
 	}
 	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
 		return bracketer.Finish(ctx, n)
@@ -256,13 +256,13 @@ func (n *node) countLoaded(rows int64) {
 }
 
 func (n *node) setErrorVariables(err error) {
-	kind, text := message.Of(err), err.Error()
+	kind, text := errcode.Of(err), err.Error()
 	if e, ok := errors.AsType[*nodeError](err); ok && e.node == n {
 		text = e.err.Error()
 	}
 	for name, value := range map[string]string{
 		"message_category": kind.Category, "message_code": kind.Code, "message_level": kind.Level,
-		"error_type": kind.Name, "error_message": text, "error_trace": message.Trace(err),
+		"error_type": kind.Name, "error_message": text, "error_trace": errcode.Trace(err),
 	} {
 		n.variables[name] = record.TextValue(n.execution.run.engine.Secrets.Redact(value))
 	}

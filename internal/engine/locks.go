@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"stevedore/connectors"
-	"stevedore/internal/filelock"
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/filelock"
+	"stevedore/internal/incremental/watermark"
 )
 
 // lockedTable is a table whose lock one of a transaction's sessions has.
@@ -48,9 +48,9 @@ func (n *node) LockTable(ctx context.Context, connection string, session connect
 
 func errOwnWait(waiter, holder string) error {
 	if waiter == holder {
-		return message.WaitsOnItself.Errorf("one session of connection %s waits for a lock that another of this run holds until it commits; do that work in a later stage", waiter)
+		return errcode.WaitsOnItself.Errorf("one session of connection %s waits for a lock that another of this run holds until it commits; do that work in a later stage", waiter)
 	}
-	return message.WaitsOnItself.Errorf("connection %s would wait for a lock that connection %s holds until this run commits; use one connection for both, or separate stages", waiter, holder)
+	return errcode.WaitsOnItself.Errorf("connection %s would wait for a lock that connection %s holds until this run commits; use one connection for both, or separate stages", waiter, holder)
 }
 
 // lockPatience is long enough for a server to notice that a killed run is gone.
@@ -94,7 +94,7 @@ func (n *node) lockOnOwnSession(ctx context.Context, connection string, table co
 	}
 	_ = session.Close()
 	if waiting.Err() != nil && ctx.Err() == nil {
-		err = message.Busy.Errorf("another run is still at it, perhaps on another machine; let that end first")
+		err = errcode.Busy.Errorf("another run is still at it, perhaps on another machine; let that end first")
 	}
 	return nil, err
 }

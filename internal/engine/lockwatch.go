@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/watermark"
 )
 
 // lockWatch asks the servers, on sessions of its own, what a run that has stopped moving is waiting for.
@@ -67,7 +67,7 @@ func (w *lockWatch) watching(ctx context.Context, work func(context.Context) err
 	defer func() { w.swap(outer) }()
 	defer fail(nil)
 	err := work(ctx)
-	if cause := context.Cause(ctx); err != nil && message.WaitsOnItself.Is(cause) {
+	if cause := context.Cause(ctx); err != nil && errcode.WaitsOnItself.Is(cause) {
 		return cause
 	}
 	return err

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/history"
-	"stevedore/internal/message"
-	"stevedore/internal/spool"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/spill/spool"
 )
 
 // A new mark is stored just before its rows commit, with the way to find out whether they did. So a crash can neither lose nor repeat them.
@@ -41,7 +41,7 @@ func encodeFeed(feed watermark.Feed) []byte {
 }
 
 func errDamagedMark(err error) error {
-	return message.ProjectFailed.Errorf("a watermark in the project is damaged: %w", err)
+	return errcode.ProjectFailed.Errorf("a watermark in the project is damaged: %w", err)
 }
 
 // DecodeFeed reads a stored mark.
@@ -92,11 +92,11 @@ func (f *markFinder) settleOpen(ctx context.Context, mark history.Mark, to desti
 	switch isOwn := mark.Run == run.options.ID; {
 	case err != nil:
 	case Status(status) == Running && !isOwn:
-		err = message.Busy.Errorf("run %d is still at it; let that end first", mark.Run)
+		err = errcode.Busy.Errorf("run %d is still at it; let that end first", mark.Run)
 	case open.Unfinished != "" && isOwn: // it stands until checkSinks has another, and a resumed loop skips the calls that it has made
 		return false, nil
 	case open.Unfinished != "":
-		err = message.MarkInDoubt.Errorf("run %d was cut off while %s was committing rows a few at a time; go on with `stevedore resume %[1]d`", mark.Run, open.Unfinished)
+		err = errcode.MarkInDoubt.Errorf("run %d was cut off while %s was committing rows a few at a time; go on with `stevedore resume %[1]d`", mark.Run, open.Unfinished)
 	case open.Ticket != nil && to.write != nil:
 		committed, err = run.engine.askWitness(ctx, ticket{Connection: to.write.Connection, Ticket: open.Ticket.Ticket})
 	case open.Move != nil && f.Rehearsing():
@@ -106,8 +106,8 @@ func (f *markFinder) settleOpen(ctx context.Context, mark history.Mark, to desti
 	case open.Ticket != nil:
 		err = errCannotTell
 	}
-	if message.CommitUnknown.Is(err) {
-		err = message.MarkInDoubt.Errorf("it is not known whether run %d loaded its rows (%v). Look for them, and use `stevedore resume %[1]d` with --assume committed or --assume rolled-back", mark.Run, err)
+	if errcode.CommitUnknown.Is(err) {
+		err = errcode.MarkInDoubt.Errorf("it is not known whether run %d loaded its rows (%v). Look for them, and use `stevedore resume %[1]d` with --assume committed or --assume rolled-back", mark.Run, err)
 	}
 	if err != nil || f.Rehearsing() {
 		return committed, err
@@ -177,7 +177,7 @@ func (s *sink) checkBase(store MarkStore) error {
 	if err != nil || slices.ContainsFunc(marks, func(m history.Mark) bool { return m.ID == s.Base }) {
 		return err
 	}
-	return message.NotResumable.Errorf("its watermark has been moved since the rows were read; start a new run")
+	return errcode.NotResumable.Errorf("its watermark has been moved since the rows were read; start a new run")
 }
 
 // open says in the project that a writer has begun to commit as it goes, unless an earlier attempt at the run has said so.
@@ -326,7 +326,7 @@ func (r *Run) dropOutdatedMarks(table watermark.End, own *sink) error {
 		}
 		isOutdated := feed.WasMissing || feed.TableID != "" && own.Replaces != 0 && feed.TableID != own.Feed.TableID
 		if !isOutdated && feed.ID > own.Newest && run != r.options.ID && own.Feed.Choose([]watermark.Feed{feed}, watermark.NewMark).Own != nil {
-			return false, message.Busy.Errorf("run %d has loaded the same rows meanwhile; run again", run)
+			return false, errcode.Busy.Errorf("run %d has loaded the same rows meanwhile; run again", run)
 		}
 		return isOutdated, nil
 	})

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/watermark"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/watermark"
 )
 
 // This file stops a run that cannot tell which rows a target has.
 
-var readOnlyNewRows = message.Setting("Read only new rows", "on_change", watermark.SameMark)
+var readOnlyNewRows = errcode.Setting("Read only new rows", "on_change", watermark.SameMark)
 
 // unlessTargetIsNew drops the mark of a table that someone has created again. One that was only emptied keeps it.
 func (f *markFinder) unlessTargetIsNew(ctx context.Context, old *watermark.Feed, to destination) (*watermark.Feed, error) {
@@ -33,7 +33,7 @@ func (f *markFinder) unlessTargetIsNew(ctx context.Context, old *watermark.Feed,
 	}
 	isAnother := old.TableID != "" && old.TableID != table.ID
 	if hasRows && isAnother && f.request.OnChange != watermark.SameMark {
-		return nil, message.WithAnswers(message.MarkInDoubt.Errorf("%s has been created again, and filled by something else. "+
+		return nil, errcode.WithAnswers(errcode.MarkInDoubt.Errorf("%s has been created again, and filled by something else. "+
 			"If it has all the rows that it had, set on_change to same_mark; if it is an older copy, use `stevedore watermarks reset --to`", to.Name), readOnlyNewRows)
 	}
 	if hasRows {
@@ -43,7 +43,7 @@ func (f *markFinder) unlessTargetIsNew(ctx context.Context, old *watermark.Feed,
 		f.Log(slog.LevelInfo, to.Name+" has been created again, so it starts from the first row")
 		return nil, nil
 	}
-	return nil, message.WithAnswers(message.MarkInDoubt.Errorf(
+	return nil, errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 		"%s has lost its rows, and may have been created again. To fill it from the first row, use `stevedore watermarks reset`; if it is emptied on purpose, turn on its only_new_rows, or set on_change to same_mark", to.Name), readOnlyNewRows)
 }
 
@@ -56,7 +56,7 @@ func (f *markFinder) hasRows(ctx context.Context, to destination) (hasRows bool,
 		hasRows = result.Rows > 0
 		return err
 	})
-	if message.PermissionDenied.Is(err) {
+	if errcode.PermissionDenied.Is(err) {
 		return true, nil
 	}
 	return hasRows, err
@@ -75,14 +75,14 @@ func (f *markFinder) settleDoubt(ctx context.Context, choice watermark.Choice, t
 		}
 	}
 	if choice.IsSplit {
-		return nil, message.MarkInDoubt.Errorf("%s has had some of these rows: %s. Put the condition back, or empty the table so that it is filled from the first row", to.Name, choice.Doubt)
+		return nil, errcode.MarkInDoubt.Errorf("%s has had some of these rows: %s. Put the condition back, or empty the table so that it is filled from the first row", to.Name, choice.Doubt)
 	}
-	text, answers := "Set on_change to new_mark to read from the first row", []message.Answer{message.Setting("Start from the first row", "on_change", watermark.NewMark)}
+	text, answers := "Set on_change to new_mark to read from the first row", []errcode.Answer{errcode.Setting("Start from the first row", "on_change", watermark.NewMark)}
 	if canGoOn {
 		text += ", or to same_mark to go on from that mark"
-		answers = append(answers, message.Setting("Go on from that mark", "on_change", watermark.SameMark))
+		answers = append(answers, errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))
 	}
-	return nil, message.WithAnswers(message.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, choice.Doubt, text), answers...)
+	return nil, errcode.WithAnswers(errcode.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, choice.Doubt, text), answers...)
 }
 
 // findMovedTarget looks for the node's mark of a table or a SQLite file that is gone, since this one may be it under a new name.
@@ -134,9 +134,9 @@ func (f *markFinder) checkDatedTable(to destination) error {
 	if !to.keepsRows() || !to.isDated || dateInName.MatchString(f.request.Table.Name) || f.request.OnChange == watermark.NewMark {
 		return nil
 	}
-	return message.WithAnswers(message.MarkInDoubt.Errorf(
+	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 		"each date gives another table, as %s, and each would get every row. Turn on the target's only_new_rows, or set on_change to new_mark if that is intended", to.Name),
-		message.Setting("Give each table every row", "on_change", watermark.NewMark))
+		errcode.Setting("Give each table every row", "on_change", watermark.NewMark))
 }
 
 // checkDisabledWriters refuses a target that shares its mark with a disabled node, if the two would get different rows.

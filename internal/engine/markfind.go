@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/internal/history"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
-	"stevedore/internal/watermark"
+	"stevedore/internal/script/template"
 )
 
 // markFinder finds the marks of one source's targets.
@@ -29,7 +29,7 @@ type markFinder struct {
 func (n *node) OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
 	x := n.execution
 	if x.run.options.History == nil {
-		return nil, message.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
+		return nil, errcode.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
 	}
 	next.Progress.Condition = x.run.engine.Secrets.Redact(request.Condition)
 	r := &reading{Reading: &watermark.Reading{Origin: request.Origin, Next: next}}

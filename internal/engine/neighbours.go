@@ -7,8 +7,8 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/sqltext"
 )
 
@@ -22,13 +22,13 @@ type neighbour struct {
 	isLater         bool
 	connection, sql string
 	// These are known only in a run.
-	write        *privileged.TableWrite
+	write        *builtinapi.TableWrite
 	hasWatermark bool
 }
 
 func (n neighbour) stageKey() string { return n.path + n.stage.name }
 
-func (n neighbour) empties(write *privileged.TableWrite) bool {
+func (n neighbour) empties(write *builtinapi.TableWrite) bool {
 	return n.has(components.Action) && n.connection == write.Connection && sqltext.Empties(n.sql, write.Table)
 }
 
@@ -78,9 +78,9 @@ func (x *execution) neighbours(of *stagePlan) []neighbour {
 		}
 		step, _ := other.foresee(x.nodes[other.vertex].resolverBy(x.scope.lookup))
 		switch step := step.(type) {
-		case privileged.TableWriter:
+		case builtinapi.TableWriter:
 			all[i].write = new(step.TableWrite())
-		case privileged.Incremental:
+		case builtinapi.Incremental:
 			all[i].hasWatermark = step.HasWatermark()
 		}
 	}
@@ -91,7 +91,7 @@ func (x *execution) neighbours(of *stagePlan) []neighbour {
 }
 
 // withEmptying adds to a write what other nodes do to its table. One that is emptied after the load plainly holds only new rows.
-func withEmptying(write privileged.TableWrite, around []neighbour) privileged.TableWrite {
+func withEmptying(write builtinapi.TableWrite, around []neighbour) builtinapi.TableWrite {
 	for _, other := range around {
 		if other.empties(&write) {
 			write.Empties = write.Empties || other.isEarlier
@@ -129,7 +129,7 @@ func (s *stage) checkNothingCleared() error {
 				return err
 			}
 			if c != nil && !c.Failed {
-				return message.NotResumable.Errorf("%s emptied %s after the failure, so its rows are gone; start a new run", later.ID, table)
+				return errcode.NotResumable.Errorf("%s emptied %s after the failure, so its rows are gone; start a new run", later.ID, table)
 			}
 		}
 	}

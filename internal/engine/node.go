@@ -7,12 +7,12 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/keyset"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
-	"stevedore/internal/watermark"
+	"stevedore/internal/spill/keyset"
 )
 
 // node is one vertex in one execution. It is the components.Node that its step works with.
@@ -37,7 +37,7 @@ type attempt struct {
 	locator        components.Locator
 	schema         record.Schema
 	wanted, wished []connectors.Column
-	naming         *privileged.Naming // nil until a target downstream has set it
+	naming         *builtinapi.Naming // nil until a target downstream has set it
 	prepared       bool
 	writing        bool // past Prepare, so sessions are in the transaction
 	unrepeatable   bool
@@ -149,7 +149,7 @@ func (n *node) receivers(port string) (receivers []*inlet) {
 
 func (n *node) Emit(ctx context.Context, port string, batch *record.Batch) error {
 	if findPort(n.spec.Outputs, port) == nil {
-		return message.Unexpected.Errorf("the component has a defect: it emits rows on the port %q, which it does not declare", port)
+		return errcode.Unexpected.Errorf("the component has a defect: it emits rows on the port %q, which it does not declare", port)
 	}
 	count := int64(batch.Len())
 	if count == 0 {

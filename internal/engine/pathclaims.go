@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"stevedore/components"
-	"stevedore/internal/fileid"
-	"stevedore/internal/privileged"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/builtinapi"
 )
 
 // pathClaims is the paths that a run has used so far, over all its attempts.
@@ -23,7 +23,7 @@ const standardStream = "-"
 
 // claimPaths stops a stage whose files clash with the run's others, before it changes anything.
 func (n *node) claimPaths(context.Context) error {
-	user, usesPaths := n.step.(privileged.PathUser)
+	user, usesPaths := n.step.(builtinapi.PathUser)
 	if !usesPaths || n.idle {
 		return nil
 	}
@@ -40,13 +40,13 @@ func (n *node) claimPaths(context.Context) error {
 
 // claimOutput is for a file that is about to be created by a step that does not declare its paths.
 func (n *node) claimOutput(path string) error {
-	if _, declares := n.step.(privileged.PathUser); declares {
+	if _, declares := n.step.(builtinapi.PathUser); declares {
 		return nil
 	}
-	return n.claimPath(privileged.PathUse{Path: path, Writes: true})
+	return n.claimPath(builtinapi.PathUse{Path: path, Writes: true})
 }
 
-func (n *node) claimPath(declared privileged.PathUse) error {
+func (n *node) claimPath(declared builtinapi.PathUse) error {
 	use := n.pathUse(declared)
 	if use == nil || n.execution.run.designing {
 		return nil
@@ -55,7 +55,7 @@ func (n *node) claimPath(declared privileged.PathUse) error {
 }
 
 // pathUse returns nil for what is no file.
-func (n *node) pathUse(declared privileged.PathUse) *pathUse {
+func (n *node) pathUse(declared builtinapi.PathUse) *pathUse {
 	if declared.Path == "" || declared.Path == standardStream {
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"stevedore/internal/fileid"
-	"stevedore/internal/message"
-	"stevedore/internal/wildcard"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/base/wildcard"
 )
 
 // This file has the rules that keep a run's outputs apart from its inputs, and from one another.
@@ -195,7 +195,7 @@ func (x *pathIndex) conflictsOfInput(input *pathUse) (found []pathConflict) {
 		}
 		err := errReadBack(output, input)
 		if !output.ErrorData && output.stage != input.stage {
-			err = message.OutputConflict.Errorf("%s writes %s, which is not in place for %s to find until the script's transaction commits; "+
+			err = errcode.OutputConflict.Errorf("%s writes %s, which is not in place for %s to find until the script's transaction commits; "+
 				"have %s read the file by its name, or set transaction to stage", output.Place, output.Name, input.Name, input.Place)
 		}
 		found = append(found, pathConflict{earlier: output, ofPattern: true, err: err})
@@ -204,11 +204,11 @@ func (x *pathIndex) conflictsOfInput(input *pathUse) (found []pathConflict) {
 }
 
 // conflictKind blames the flag where it is to blame, so that its caller knows not to write the file.
-func conflictKind(output *pathUse) *message.Kind {
+func conflictKind(output *pathUse) *errcode.Kind {
 	if output.Place == rejectsFlag {
-		return message.WrongUsage
+		return errcode.WrongUsage
 	}
-	return message.OutputConflict
+	return errcode.OutputConflict
 }
 
 func errWrittenTwice(first, second *pathUse) error {
@@ -216,9 +216,9 @@ func errWrittenTwice(first, second *pathUse) error {
 	case rejectsFlag:
 		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.Place, second.Place, second.Name)
 	case second.Place:
-		return message.OutputConflict.Errorf("an earlier call has written %s, and its rows would be lost; put a variable in the path, so that each call has a file of its own", second.Name)
+		return errcode.OutputConflict.Errorf("an earlier call has written %s, and its rows would be lost; put a variable in the path, so that each call has a file of its own", second.Name)
 	}
-	return message.OutputConflict.Errorf("%s also writes %s, and its rows would be lost; give each a path of its own, or join their rows with a Union", first.Place, second.Name)
+	return errcode.OutputConflict.Errorf("%s also writes %s, and its rows would be lost; give each a path of its own, or join their rows with a Union", first.Place, second.Name)
 }
 
 func errReplacesInput(output, input *pathUse) error {

@@ -11,10 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/tests3"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 )
 
@@ -225,7 +225,7 @@ func TestARetriedStageWritesItsOwnFileAgain(t *testing.T) {
 	driver.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 		tries++
 		if tries == 1 {
-			return nil, message.ConnectionLost.Errorf("the connection broke")
+			return nil, errcode.ConnectionLost.Errorf("the connection broke")
 		}
 		return open(ctx, endpoint)
 	}
@@ -247,11 +247,11 @@ func TestAReplaysOutputIsNotLeftForAWildcard(t *testing.T) {
 
 func TestObjectsInAStoreAreKeptApartToo(t *testing.T) {
 	f := withInputs(t)
-	server, other := tests3.Start(t), tests3.Start(t)
+	server, other := fakes3.Start(t), fakes3.Start(t)
 	server.Put("in/a.csv", []byte("id\n1\n"))
 	f.Connections["one"], f.Connections["same"], f.Connections["other"] = server.URL(""), server.URL("staging"), other.URL("")
 	object := func(id, componentType, connection, key string) string {
-		return node(id, componentType, fmt.Sprintf(`"connection": %q, "path": "s3://%s/%s"`, connection, tests3.Bucket, key))
+		return node(id, componentType, fmt.Sprintf(`"connection": %q, "path": "s3://%s/%s"`, connection, fakes3.Bucket, key))
 	}
 	for _, key := range []string{"in/a.csv", "in/*.csv", "in/"} {
 		requireRefused(t, f, scriptOf("", []string{object("r", "file.read", "one", key), object("w", "file.write", "same", "in/a.csv")}, "r > w"), "w: path: w ")

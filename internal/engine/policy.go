@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // policy is a target's rule for the rows rejected on the way to it.
@@ -101,7 +101,7 @@ func (p *policy) admit(reject record.Reject) error {
 	}
 	switch over := p.over() && !p.asks(); {
 	case p.owner == nil && over:
-		return message.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
+		return errcode.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
 	case p.own.Stop != "":
 		return p.fail("%s. %s", describeReject(reject), p.own.Stop)
 	case p.OnError == "stop":
@@ -115,7 +115,7 @@ func (p *policy) admit(reject record.Reject) error {
 }
 
 func (p *policy) fail(format string, args ...any) error {
-	return &nodeError{node: p.owner, err: message.TooManyErrors.Errorf(format, args...)}
+	return &nodeError{node: p.owner, err: errcode.TooManyErrors.Errorf(format, args...)}
 }
 
 func describeReject(reject record.Reject) string {

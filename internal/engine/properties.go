@@ -12,12 +12,12 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/script/template"
 	"stevedore/internal/secret"
-	"stevedore/internal/template"
 )
 
 // resolver turns properties as they are written into the plain JSON that a Step decodes.
@@ -60,14 +60,14 @@ func (r *resolver) object(declared []components.Property, given properties) (res
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(names, name) {
-			errs = append(errs, message.InvalidProperty.Errorf("there is no property %q; use %s", name, strings.Join(names, ", ")))
+			errs = append(errs, errcode.InvalidProperty.Errorf("there is no property %q; use %s", name, strings.Join(names, ", ")))
 		}
 	}
 	return resolved, errs
 }
 
 func invalid(format string, args ...any) error {
-	return message.InvalidProperty.Errorf(format, args...)
+	return errcode.InvalidProperty.Errorf(format, args...)
 }
 
 func (r *resolver) property(p *components.Property, raw json.RawMessage) (json.RawMessage, error) {
@@ -206,7 +206,7 @@ func (r *resolver) typed(p *components.Property, text string) (json.RawMessage, 
 		}
 	case components.ScriptVariable:
 		if !r.declared(text) {
-			return nil, message.InvalidVariable.Errorf("the script declares no variable %q", text)
+			return nil, errcode.InvalidVariable.Errorf("the script declares no variable %q", text)
 		}
 	case components.Connection:
 		kind, err := r.connectionKind(text)

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
-	"stevedore/internal/watermark"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/watermark"
 )
 
 // A source with a watermark has a mark for each of its targets. reading.go follows its rows to them,
@@ -153,7 +153,7 @@ func (n *node) dropOldRows(batch *record.Batch) error {
 				continue
 			}
 			if had > 0 && n.spec.NeedsAllRows && !n.passesOverRows() {
-				return message.MarkInDoubt.Errorf("its targets have had different rows of %s, and it can make only one result; give each its own Read table and %s", tracker.Next.Table, n.spec.Title)
+				return errcode.MarkInDoubt.Errorf("its targets have had different rows of %s, and it can make only one result; give each its own Read table and %s", tracker.Next.Table, n.spec.Title)
 			}
 			kept = append(kept, row)
 		}
@@ -167,7 +167,7 @@ func (v *vertex) passesOverRows() bool {
 	if v.spec == nil {
 		return false
 	}
-	_, passes := v.spec.New().(privileged.Limiter)
+	_, passes := v.spec.New().(builtinapi.Limiter)
 	return passes
 }
 

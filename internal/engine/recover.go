@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/atomicfile"
-	"stevedore/internal/history"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/atomicfile"
+	"stevedore/internal/incremental/history"
 )
 
 // Verdict is a person's word on a commit whose outcome nobody else can know.
@@ -36,16 +36,16 @@ type Recovery struct {
 func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 	var it intent
 	if err := json.Unmarshal(encoded, &it); err != nil {
-		return false, message.ProjectFailed.Errorf("a commit's record in the project is damaged: %w", err)
+		return false, errcode.ProjectFailed.Errorf("a commit's record in the project is damaged: %w", err)
 	}
 	if it.Unrepeatable != "" && r.Verdict != AssumeRolledBack {
-		return false, message.NotResumable.Errorf("%s commits batch by batch, and may have loaded some; clear those rows from its table, and resume with --assume rolled-back", it.Unrepeatable)
+		return false, errcode.NotResumable.Errorf("%s commits batch by batch, and may have loaded some; clear those rows from its table, and resume with --assume rolled-back", it.Unrepeatable)
 	}
 	if it.Unrepeatable != "" {
 		return false, nil
 	}
 	committed, err := r.askWitnesses(ctx, it)
-	if message.CommitUnknown.Is(err) {
+	if errcode.CommitUnknown.Is(err) {
 		err = fmt.Errorf("%w. Look for the stage's rows, and resume with --assume committed or --assume rolled-back", err)
 	}
 	for i := 0; i < len(it.Moves) && err == nil; i++ {
@@ -94,7 +94,7 @@ func (r Recovery) askWitnesses(ctx context.Context, it intent) (bool, error) {
 	var yes, no []string
 	for _, t := range it.Tickets {
 		committed, err := r.Engine.askWitness(ctx, t)
-		if message.CommitUnknown.Is(err) && r.Verdict != NoVerdict {
+		if errcode.CommitUnknown.Is(err) && r.Verdict != NoVerdict {
 			committed, err = r.Verdict == AssumeCommitted, nil
 		}
 		if err == nil {
@@ -118,12 +118,12 @@ func (r Recovery) askWitnesses(ctx context.Context, it intent) (bool, error) {
 		return no == nil, nil // files alone are complete, so they can all be made visible
 	}
 	if r.Verdict == NoVerdict {
-		return false, message.CommitUnknown.Errorf("%s committed, and %s may not have", strings.Join(yes, " and "), strings.Join(no, " and "))
+		return false, errcode.CommitUnknown.Errorf("%s committed, and %s may not have", strings.Join(yes, " and "), strings.Join(no, " and "))
 	}
 	return r.Verdict == AssumeCommitted, nil
 }
 
-var errCannotTell = message.CommitUnknown.Errorf("the run ended during a commit, and its target cannot tell whether it took effect")
+var errCannotTell = errcode.CommitUnknown.Errorf("the run ended during a commit, and its target cannot tell whether it took effect")
 
 func (e *Engine) askWitness(ctx context.Context, t ticket) (bool, error) {
 	if t.Ticket == "" {

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/atomicfile"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/base/atomicfile"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/sqltext"
 )
 
@@ -87,7 +87,7 @@ var errRehearsalEnds = errors.New("the rehearsal can go no further")
 // excuse ends a rehearsal, without a failure, at a table or column that SQL which it did not run may have made.
 func (s *stage) excuse(err error) error {
 	run := s.execution.run
-	if !message.TableNotFound.Is(err) && !message.ColumnMismatch.Is(err) && !message.UnknownColumn.Is(err) {
+	if !errcode.TableNotFound.Is(err) && !errcode.ColumnMismatch.Is(err) && !errcode.UnknownColumn.Is(err) {
 		return err
 	}
 	isNamed := func(name string) bool {
@@ -109,7 +109,7 @@ type rehearsalSession struct {
 	begun, closed bool
 }
 
-var _ privileged.RehearsalSession = (*rehearsalSession)(nil)
+var _ builtinapi.RehearsalSession = (*rehearsalSession)(nil)
 
 func (r *Run) rehearse(real connectors.Session) connectors.Session {
 	s := &rehearsalSession{run: r}
@@ -194,11 +194,11 @@ func (s *rehearsalSession) PretendEmpty(ctx context.Context, table *connectors.T
 type unreadable struct{}
 
 func (unreadable) DescribeQuery(context.Context, string) (record.Schema, error) {
-	return nil, message.ErrCannotRead
+	return nil, errcode.ErrCannotRead
 }
 
 func (unreadable) Read(context.Context, string, record.Schema, func([][]byte) error) error {
-	return message.ErrCannotRead
+	return errcode.ErrCannotRead
 }
 
 // blindSession is the understudy of a database that has none. It takes every row that has passed its columns' checks.
@@ -242,7 +242,7 @@ type rehearsedFile struct {
 func (r *Run) rehearseFile(path string) (_ draftFile, err error) {
 	if r.scratch == "" {
 		if r.scratch, err = os.MkdirTemp("", "stevedore-rehearsal-"); err != nil {
-			return nil, message.SpillFailed.Errorf("cannot use the temporary folder (set TMPDIR to use another): %w", err)
+			return nil, errcode.SpillFailed.Errorf("cannot use the temporary folder (set TMPDIR to use another): %w", err)
 		}
 		r.rehearsed, r.releases = map[string]string{}, append(r.releases, func() { _ = os.RemoveAll(r.scratch) })
 	}

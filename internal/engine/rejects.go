@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 func (n *node) RejectRow(batch *record.Batch, row int, field string, reason error) error {
@@ -39,7 +39,7 @@ func (n *node) reject(reject record.Reject, schema record.Schema, reason error) 
 		n.countKnownReject()
 		return nil
 	}
-	reject.Node, reject.Code, reject.Reason = n.execution.prefix+n.ID, message.Of(reason).Name, run.engine.Secrets.Redact(reason.Error())
+	reject.Node, reject.Code, reject.Reason = n.execution.prefix+n.ID, errcode.Of(reason).Name, run.engine.Secrets.Redact(reason.Error())
 	if reject.Mark == [2]int{} && reject.Field != "" {
 		reject.Mark, _ = n.locate(reject, map[*node]bool{})
 	}

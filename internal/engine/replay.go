@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 )
 
@@ -85,7 +85,7 @@ type RejectGroup struct {
 }
 
 func refuseReplay(format string, args ...any) error {
-	return message.NotReplayable.Errorf("the rejects cannot be replayed: "+format, args...)
+	return errcode.NotReplayable.Errorf("the rejects cannot be replayed: "+format, args...)
 }
 
 // CheckReplay returns why a replay would be wrong, or nil. It reads no data and connects to nothing.
@@ -116,7 +116,7 @@ func (r *Run) replayExecutions() (executions []*execution, err error) {
 	var paths []string
 	for _, group := range r.options.Replay.Groups {
 		if err := json.Unmarshal(group.Scene, &group.scene); err != nil {
-			return nil, message.ProjectFailed.Errorf("the error data in the project is damaged: %w", err)
+			return nil, errcode.ProjectFailed.Errorf("the error data in the project is damaged: %w", err)
 		}
 		if byPath[group.scene.Path] == nil {
 			paths = append(paths, group.scene.Path)

@@ -11,8 +11,8 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )

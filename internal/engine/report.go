@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Status is the state of a run or a node.
@@ -117,15 +117,15 @@ type Failure struct {
 	Type     string `json:"type"`
 	Message  string `json:"message"`
 	// Answers are the settings of the Node that would settle it, if it is a doubt.
-	Answers []message.Answer `json:"answers,omitempty"`
+	Answers []errcode.Answer `json:"answers,omitempty"`
 	// Invalid says that the script or its variables are at fault, and that no stage had ended well.
 	Invalid bool `json:"-"`
 }
 
 // NewFailure files an error, whose text must already be free of secrets.
 func NewFailure(err error) *Failure {
-	kind := message.Of(err)
-	return &Failure{Category: kind.Category, Code: kind.Code, Type: kind.Name, Message: err.Error(), Answers: message.AnswersOf(err)}
+	kind := errcode.Of(err)
+	return &Failure{Category: kind.Category, Code: kind.Code, Type: kind.Name, Message: err.Error(), Answers: errcode.AnswersOf(err)}
 }
 
 // FailedReport is the report of a run that could not begin.

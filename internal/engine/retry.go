@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const (
@@ -23,14 +23,14 @@ const (
 func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
 	retries, what := defaultRetries, "the connection was lost"
 	switch {
-	case message.Unreachable.Is(err):
+	case errcode.Unreachable.Is(err):
 		what = "the server does not answer"
 		if !r.sessions.everOpened() {
 			retries = defaultFirstContactRetries
 		}
-	case message.Deadlock.Is(err):
+	case errcode.Deadlock.Is(err):
 		what = "the database undid the transaction, which clashed with another"
-	case !message.ConnectionLost.Is(err):
+	case !errcode.ConnectionLost.Is(err):
 		return false
 	}
 	if r.script.Retries != nil {
@@ -41,7 +41,7 @@ func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
 	}
 	delay := min(firstDelay<<min(tries-1, 10), longestDelay)
 	r.log(slog.LevelWarn, "", fmt.Sprintf("%s, and nothing was committed; trying again in %s (%d of %d)", what, delay, tries, retries))
-	if message.Deadlock.Is(err) { // or both sides could meet again
+	if errcode.Deadlock.Is(err) { // or both sides could meet again
 		delay += rand.N(delay)
 	}
 	select {

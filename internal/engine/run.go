@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
-	"stevedore/internal/watermark"
 )
 
 // RunOptions says who hears about a run. The callbacks may be nil, and are called from the run's goroutines.
@@ -104,9 +104,9 @@ func (r *Run) Execute(ctx context.Context) Report {
 	}
 	if err == nil {
 		err = r.followUp(ctx)
-	} else if message.Waiting.Is(err) {
+	} else if errcode.Waiting.Is(err) {
 		err = r.wait(err)
-	} else if cause := context.Cause(ctx); message.Cancelled.Is(err) && message.Cancelled.Is(cause) && !errors.Is(cause, context.Canceled) {
+	} else if cause := context.Cause(ctx); errcode.Cancelled.Is(err) && errcode.Cancelled.Is(cause) && !errors.Is(cause, context.Canceled) {
 		err = cause // it says why, as for a time limit
 	}
 	stopWatching()
@@ -149,7 +149,7 @@ func (r *Run) end(err error) {
 		return
 	}
 	r.failure = NewFailure(r.engine.Secrets.Error(err))
-	r.failure.Invalid = r.failure.Category == message.InvalidScript.Category && !r.anyEnded
+	r.failure.Invalid = r.failure.Category == errcode.InvalidScript.Category && !r.anyEnded
 	if e, ok := errors.AsType[*nodeError](err); ok {
 		r.failure.Node = e.node.ID
 		if _, inCall := errors.AsType[*nodeError](e.err); inCall { // the answers are for a node of another script
@@ -162,14 +162,14 @@ func statusAfter(err error) Status {
 	if err == nil {
 		return Succeeded
 	}
-	switch message.Of(err) {
-	case message.Cancelled:
+	switch errcode.Of(err) {
+	case errcode.Cancelled:
 		return Cancelled
-	case message.Waiting:
+	case errcode.Waiting:
 		return Waiting
-	case message.PartialCommit:
+	case errcode.PartialCommit:
 		return Partial
-	case message.CommitUnknown:
+	case errcode.CommitUnknown:
 		return Unknown
 	}
 	return Failed

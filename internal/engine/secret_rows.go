@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/script/template"
 	"stevedore/internal/secret"
-	"stevedore/internal/template"
 )
 
 // This file follows secrets from a node's properties into its rows and its calls.
@@ -23,12 +23,12 @@ func (n *node) checkSecrets() error {
 	x := n.execution
 	property := x.plan.script.MaskedProperty(n.Node, x.scope.secrecy)
 	if property != "" {
-		err := message.SecretNotKept.Errorf("holds %s in place of a secret, which was not kept; resume with --latest, or write ${env:NAME} there", secret.Mask)
+		err := errcode.SecretNotKept.Errorf("holds %s in place of a secret, which was not kept; resume with --latest, or write ${env:NAME} there", secret.Mask)
 		return &components.PropertyError{Property: property, Err: err}
 	}
 	for name, value := range n.Properties {
 		if x.replaying && bytes.Contains(value, []byte(lost)) {
-			err := message.SecretNotKept.Errorf("was injected with a secret, which was not kept with the run; start a new run")
+			err := errcode.SecretNotKept.Errorf("was injected with a secret, which was not kept with the run; start a new run")
 			return &components.PropertyError{Property: name, Err: err}
 		}
 	}
@@ -107,7 +107,7 @@ func (s *scope) storableReject(reject record.Reject) record.Reject {
 // checkRejectKept refuses to replay a row that storableReject has taken a value from.
 func checkRejectKept(reject record.Reject) error {
 	if slices.ContainsFunc(reject.Row, func(text *string) bool { return text != nil && *text == lost }) {
-		return message.SecretNotKept.Errorf("the row of line %d held a secret, which was not kept with it; correct that value, or load the row in a new run", reject.Line)
+		return errcode.SecretNotKept.Errorf("the row of line %d held a secret, which was not kept with it; correct that value, or load the row in a new run", reject.Line)
 	}
 	return nil
 }
@@ -127,7 +127,7 @@ func (s *stage) holdUnlessSecret(in *inlet, encoded []byte) error {
 // checkRowsKept refuses to go on from a stage with such a note.
 func (s *stage) checkRowsKept() error {
 	return s.execution.run.options.History.Held(s.key, lostRows, func(receiver []byte) error {
-		return message.SecretNotKept.Errorf("the rows for %s held a secret, so they were not kept with the run; start a new run", receiver)
+		return errcode.SecretNotKept.Errorf("the rows for %s held a secret, so they were not kept with the run; start a new run", receiver)
 	})
 }
 

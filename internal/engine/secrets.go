@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
 )
@@ -23,11 +23,11 @@ func errNotKept(name, placeholder string) error {
 	if placeholder == lost {
 		advice = "the run worked it out, so start a new run"
 	}
-	return message.SecretNotKept.Errorf("${%s} held a secret, which was not kept with the run; %s", name, advice)
+	return errcode.SecretNotKept.Errorf("${%s} held a secret, which was not kept with the run; %s", name, advice)
 }
 
 func errDefaultNotKept(name string) error {
-	return message.SecretNotKept.Errorf("the default of ${%s} held a secret, which was not kept; give it with --var, or resume with --latest", name)
+	return errcode.SecretNotKept.Errorf("the default of ${%s} held a secret, which was not kept; give it with --var, or resume with --latest", name)
 }
 
 // guard tells the Redactor of the secrets in a variable's value.
@@ -81,7 +81,7 @@ func (s *scope) shown(name string) record.Value {
 func (s *scope) lookupShown(name string) (record.Value, error) {
 	value, err := s.lookup(name)
 	switch {
-	case message.SecretNotKept.Is(err), s.isSecret(name) && value.Text != "":
+	case errcode.SecretNotKept.Is(err), s.isSecret(name) && value.Text != "":
 		return record.TextValue(secret.Mask), err
 	case s.holdsSecret(name, value):
 		return record.TextValue(s.secrets.Redact(value.Text)), err
@@ -130,7 +130,7 @@ func (s *scope) placeholder(name string, value record.Value) string {
 func (s *scope) restore(saved map[string]*string) {
 	for name, text := range saved {
 		present, err := s.lookup(name)
-		if err != nil && !message.SecretNotKept.Is(err) {
+		if err != nil && !errcode.SecretNotKept.Is(err) {
 			continue // a replay's script may have lost the variable
 		}
 		if text != nil && isPlaceholder(*text) {

@@ -13,8 +13,8 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )

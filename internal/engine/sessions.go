@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"stevedore/connectors"
-	"stevedore/internal/fileid"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/fileid"
 )
 
 // database returns the driver and URL of a connection that has tables.
@@ -19,7 +19,7 @@ func (r *Run) database(ctx context.Context, connection string) (*connectors.Driv
 	}
 	driver, url, err := r.engine.Host.Connection(ctx, connection)
 	if err == nil && driver.Open == nil {
-		err = message.InvalidProperty.Errorf("the connection %s is to %s, which has no tables; choose a database", connection, driver.Title)
+		err = errcode.InvalidProperty.Errorf("the connection %s is to %s, which has no tables; choose a database", connection, driver.Title)
 	}
 	if err == nil && driver.File { // two sessions of one file would wait on each other, so its names must give one URL
 		kind, path, _ := strings.Cut(url, ":")

@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
 )
 
 // refusedSpecials lists the columns that may hold special values, and in which the receiver takes none.
 func (in *inlet) refusedSpecials() (columns []int) {
-	taker, isTaker := in.receiver.step.(privileged.SpecialValueTaker)
+	taker, isTaker := in.receiver.step.(builtinapi.SpecialValueTaker)
 	for i, field := range in.schema {
 		if field.Source.SpecialValues && (!isTaker || !taker.TakesSpecialValues(in.edge.toPort, in.schema, i)) {
 			columns = append(columns, i)

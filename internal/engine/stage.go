@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // stage is the nodes that stream rows to one another, and commit or roll back together.
@@ -139,7 +139,7 @@ func (s *stage) try(ctx context.Context) error {
 	if err == nil && x.run.journaling() {
 		tx.records[s.key], err = s.checkpoint(s.outcome(nil))
 	}
-	if ctx.Err() != nil && !message.CommitUnknown.Is(err) {
+	if ctx.Err() != nil && !errcode.CommitUnknown.Is(err) {
 		err = errCancelled
 	}
 	if err != nil {
@@ -150,7 +150,7 @@ func (s *stage) try(ctx context.Context) error {
 	return err
 }
 
-var errCancelled = message.Cancelled.Errorf("the run was cancelled, and its open work rolled back")
+var errCancelled = errcode.Cancelled.Errorf("the run was cancelled, and its open work rolled back")
 
 func (s *stage) pause(ctx context.Context) {
 	x := s.execution
@@ -270,7 +270,7 @@ func (s *stage) conclude(err error) outcome {
 				n.tally.Status = Succeeded
 			case known && culprit.node != n:
 				n.tally.Status = RolledBack
-			case !known && !n.writes() && !message.Cancelled.Is(err):
+			case !known && !n.writes() && !errcode.Cancelled.Is(err):
 				n.tally.Status = RolledBack
 			default:
 				n.tally.Status = statusAfter(err)
@@ -285,7 +285,7 @@ func (s *stage) conclude(err error) outcome {
 	if err != nil {
 		_ = s.publish(err) // the stage has failed already, for a better reason
 		level := slog.LevelError
-		if message.Waiting.Is(err) {
+		if errcode.Waiting.Is(err) {
 			level = slog.LevelWarn
 		}
 		x.run.log(level, "", x.prefix+err.Error())

@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
-	"stevedore/internal/watermark"
 )
 
 // This file is what a built-in component can ask about the run that it is in.

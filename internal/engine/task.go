@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"stevedore/components"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Task is a question that a run has put to a person.
@@ -45,9 +45,9 @@ func (n *node) CanAsk() error {
 	x := n.execution
 	switch {
 	case x.run.designing && x.plan.script.SharesTransaction(), x.shared != nil && !x.replaying:
-		return message.InvalidProperty.Errorf("%s", askingNeedsStages)
+		return errcode.InvalidProperty.Errorf("%s", askingNeedsStages)
 	case x.run.options.History == nil && !x.run.designing && !x.run.options.Rehearse:
-		return message.ProjectNeeded.Errorf("a task is saved in a project; name one with --project")
+		return errcode.ProjectNeeded.Errorf("a task is saved in a project; name one with --project")
 	}
 	return nil
 }
@@ -92,7 +92,7 @@ func (s *stage) judge() error {
 	s.describeInput(task)
 	switch approved := run.options.Approved; {
 	case run.options.Rehearse:
-		return &nodeError{node: asker, err: message.TooManyErrors.Errorf("%s, so a run would wait for a decision", task.Reason)}
+		return &nodeError{node: asker, err: errcode.TooManyErrors.Errorf("%s, so a run would wait for a decision", task.Reason)}
 	case approved != nil && approved.Stage == s.key && approved.Input == task.Input && !task.Strict:
 		asker.Log(slog.LevelWarn, task.Reason+"; going on, as was decided")
 		return nil
@@ -100,7 +100,7 @@ func (s *stage) judge() error {
 		task.Reason = "the input has changed since the decision to proceed: " + task.Reason
 	}
 	run.question = task
-	return &nodeError{node: asker, err: message.Waiting.Errorf("%s, so nothing was committed, and the run waits for a decision", task.Reason)}
+	return &nodeError{node: asker, err: errcode.Waiting.Errorf("%s, so nothing was committed, and the run waits for a decision", task.Reason)}
 }
 
 func (s *stage) describeInput(task *Task) {

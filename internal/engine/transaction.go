@@ -10,8 +10,8 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
-	"stevedore/internal/history"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/history"
 )
 
 // transaction is all that commits together: one database transaction for each connection, and the output files.
@@ -83,7 +83,7 @@ func (t *transaction) useSession(ctx context.Context, n *node, connection string
 
 func (t *transaction) begin(ctx context.Context, session *lentSession, connection string) error {
 	if t.run.engine.Host.IsProject(connection) {
-		return message.WaitsOnItself.Errorf("connection %s is the project's own file, which the run must write meanwhile; use a database of its own", connection)
+		return errcode.WaitsOnItself.Errorf("connection %s is the project's own file, which the run must write meanwhile; use a database of its own", connection)
 	}
 	if err := session.Begin(ctx); err != nil {
 		return err
@@ -166,7 +166,7 @@ func (t *transaction) createFile(n *node, path string, create func() (draftFile,
 	defer t.mu.Unlock()
 	for _, file := range t.files {
 		if file.Path() == path && file.writer.stage == n.stage && file.writer.execution == n.execution {
-			return nil, message.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union", file.writer.ID, path)
+			return nil, errcode.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union", file.writer.ID, path)
 		}
 	}
 	if n.Rehearsing() {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 func (r *Run) openStore(ctx context.Context, connection, path string) (store connectors.Store, err error) {
@@ -24,7 +24,7 @@ func (r *Run) openStore(ctx context.Context, connection, path string) (store con
 		}
 	}
 	if driver == nil || driver.OpenStore == nil {
-		return nil, message.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
+		return nil, errcode.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
 	}
 	return driver.OpenStore(ctx, connectors.Endpoint{URL: url, ReadOnly: r.designing})
 }
@@ -42,7 +42,7 @@ func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, err
 	return n.tx.createFile(n, path, func() (draftFile, error) {
 		file, err := os.CreateTemp("", "stevedore-upload-")
 		if err != nil {
-			return nil, message.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
+			return nil, errcode.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
 		}
 		_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Discard tries again
 		return &draftObject{File: file, store: store, connection: n.storeConnection, path: path}, nil
@@ -92,8 +92,8 @@ func (o *draftObject) Commit() error {
 	err := o.store.(connectors.Uploader).Publish(ctx, o.path, o.upload)
 	if err == nil {
 		o.upload = ""
-	} else if message.Unreachable.Is(err) || ctx.Err() != nil {
-		err = message.CommitUnknown.Errorf("the store's reply was lost; resume the run to finish the upload: %w", err)
+	} else if errcode.Unreachable.Is(err) || ctx.Err() != nil {
+		err = errcode.CommitUnknown.Errorf("the store's reply was lost; resume the run to finish the upload: %w", err)
 	}
 	return err
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 )
 
@@ -61,7 +61,7 @@ func (p *plan) refusal() error {
 	if len(lines) == 0 {
 		return nil
 	}
-	return message.InvalidScript.Errorf("the script is invalid:\n  %s", strings.Join(lines, "\n  "))
+	return errcode.InvalidScript.Errorf("the script is invalid:\n  %s", strings.Join(lines, "\n  "))
 }
 
 func (p *plan) warn(node, text string) {
@@ -111,7 +111,7 @@ func (p *plan) checkDeclarations() {
 		}
 		r := resolver{static: true, lookup: func(name string) (record.Value, error) {
 			if !known[name] && !strings.HasPrefix(name, envPrefix) {
-				return record.Value{}, message.InvalidVariable.Errorf("${%s} is not declared before it", name)
+				return record.Value{}, errcode.InvalidVariable.Errorf("${%s} is not declared before it", name)
 			}
 			return record.Value{Null: true}, nil
 		}}
@@ -191,15 +191,15 @@ func (p *plan) checkReference(reader *vertex, name string) error {
 	owner := p.byID[id]
 	switch {
 	case !ofNode:
-		return message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
+		return errcode.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	case owner == nil || owner.spec == nil:
-		return message.InvalidVariable.Errorf("${%s}: there is no node %q", name, id)
+		return errcode.InvalidVariable.Errorf("${%s}: there is no node %q", name, id)
 	case !owner.mayHave(variable):
-		return message.InvalidVariable.Errorf("${%s}: %s has no variable %q", name, owner.spec.Title, variable)
+		return errcode.InvalidVariable.Errorf("${%s}: %s has no variable %q", name, owner.spec.Title, variable)
 	case owner.disabled:
-		return message.InvalidVariable.Errorf("${%s} is never set, because %s is disabled", name, id)
+		return errcode.InvalidVariable.Errorf("${%s} is never set, because %s is disabled", name, id)
 	case p.stages != nil && owner.stage.position >= reader.stage.position:
-		return message.InvalidVariable.Errorf("${%s} is not set until %s's stage has ended; link its success or always port to this stage", name, id)
+		return errcode.InvalidVariable.Errorf("${%s} is not set until %s's stage has ended; link its success or always port to this stage", name, id)
 	}
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	_ "time/tzdata" // a script's time zone must not depend on the machine's
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
 )
@@ -70,7 +70,7 @@ func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) 
 		s.set(variable.Name, value)
 
 		// A secret that was not kept matters only to the stages that read it.
-		if message.SecretNotKept.Is(err) {
+		if errcode.SecretNotKept.Is(err) {
 			s.withhold(variable.Name, err)
 		} else if firstErr == nil {
 			firstErr = err
@@ -111,7 +111,7 @@ func (s *scope) initial(variable script.Variable, given map[string]record.Value)
 		value, err = (&resolver{lookup: s.lookup, designing: s.designing}).defaultOf(variable)
 	}
 	if err == nil && value.Null && variable.Required && !s.designing {
-		err = message.InvalidVariable.Errorf("${%s} is required; give it with --var %[1]s=VALUE", variable.Name)
+		err = errcode.InvalidVariable.Errorf("${%s} is required; give it with --var %[1]s=VALUE", variable.Name)
 	}
 	return value, err
 }
@@ -119,7 +119,7 @@ func (s *scope) initial(variable script.Variable, given map[string]record.Value)
 func convertFor(variable script.Variable, value record.Value) (record.Value, error) {
 	converted, err := value.Convert(variable.Type)
 	if err != nil {
-		err = message.InvalidVariable.Errorf("${%s} is of type %s, and %q %w", variable.Name, variable.Type, value.Text, err)
+		err = errcode.InvalidVariable.Errorf("${%s} is of type %s, and %q %w", variable.Name, variable.Type, value.Text, err)
 	}
 	return converted, err
 }
@@ -128,7 +128,7 @@ func (s *scope) lookup(name string) (record.Value, error) {
 	if envName, ok := strings.CutPrefix(name, envPrefix); ok {
 		text, set := s.secrets.Getenv(envName)
 		if !set && !s.designing {
-			return record.Value{}, message.InvalidVariable.Errorf("the environment variable %s is not set", envName)
+			return record.Value{}, errcode.InvalidVariable.Errorf("the environment variable %s is not set", envName)
 		}
 		s.guard(name, text)
 		return record.Value{Text: text, Null: !set}, nil
@@ -137,7 +137,7 @@ func (s *scope) lookup(name string) (record.Value, error) {
 	defer s.mu.Unlock()
 	value, known := s.values[name]
 	if !known {
-		return value, message.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
+		return value, errcode.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	}
 	return value, s.withheld[name]
 }
@@ -153,7 +153,7 @@ func (s *scope) set(name string, value record.Value) {
 func (s *scope) assign(name string, value record.Value) error {
 	variable, declared := s.declared[name]
 	if !declared {
-		return message.InvalidVariable.Errorf("the script declares no variable %q", name)
+		return errcode.InvalidVariable.Errorf("the script declares no variable %q", name)
 	}
 	s.guard(name, value.Text) // before an error can quote it
 	value, err := convertFor(variable, value)

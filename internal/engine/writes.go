@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/history"
-	"stevedore/internal/keyset"
-	"stevedore/internal/message"
-	"stevedore/internal/privileged"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
-	"stevedore/internal/watermark"
+	"stevedore/internal/script/template"
+	"stevedore/internal/spill/keyset"
 )
 
 // The project records what each stage wrote. That keeps a replay or a resumed run from undoing or repeating a later run's work.
@@ -39,14 +39,14 @@ type write struct {
 }
 
 // tableWrite returns nil unless the node fills one table.
-func (n *node) tableWrite() *privileged.TableWrite {
-	if writer, ok := n.step.(privileged.TableWriter); ok {
+func (n *node) tableWrite() *builtinapi.TableWrite {
+	if writer, ok := n.step.(builtinapi.TableWriter); ok {
 		return new(writer.TableWrite())
 	}
 	return nil
 }
 
-func (n *node) describeWrite(table privileged.TableWrite) write {
+func (n *node) describeWrite(table builtinapi.TableWrite) write {
 	w := write{Target: n.writeEnd(table), Empties: table.Empties && !n.Replaying(), Inputs: n.inputs()}
 	w.Created = slices.ContainsFunc(n.created, w.Target.Is)
 	for _, r := range n.execution.readings {
@@ -100,7 +100,7 @@ func (n *node) noteSettings(settings []byte) {
 		return n.execution.scope.shown(name), nil
 	})
 	n.settings = watermark.Digest(n.Type, run.engine.Secrets.Redact(string(settings)), expanded)
-	if incremental, ok := n.step.(privileged.Incremental); n.has(components.Source) && (!ok || !incremental.HasWatermark()) {
+	if incremental, ok := n.step.(builtinapi.Incremental); n.has(components.Source) && (!ok || !incremental.HasWatermark()) {
 		run.locked(func() { n.tally.inputs = []string{n.settings} })
 	}
 }
@@ -135,7 +135,7 @@ func (n *node) inputs() (inputs []string) {
 	return inputs
 }
 
-func (n *node) NoteWrite(table privileged.TableWrite) {
+func (n *node) NoteWrite(table builtinapi.TableWrite) {
 	n.noted = append(n.noted, n.describeWrite(table))
 }
 
@@ -175,7 +175,7 @@ func (r *Run) writesTo(target watermark.End) (writes []write, err error) {
 	for _, record := range records {
 		w := write{Write: record}
 		if err := json.Unmarshal(record.Document, &w); err != nil {
-			return nil, message.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
+			return nil, errcode.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
 		}
 		if w.Target.Is(target) {
 			writes = append(writes, w)
@@ -197,9 +197,9 @@ func (n *node) checkLaterRuns(context.Context) error {
 		switch {
 		case later.Run <= options.ID || later.AsOf != 0:
 		case shareAny(later.Inputs, own.Inputs):
-			return message.NotResumable.Errorf("run %d has since done this with the same input, so it would be done twice; start a new run if anything is still missing", later.Run)
+			return errcode.NotResumable.Errorf("run %d has since done this with the same input, so it would be done twice; start a new run if anything is still missing", later.Run)
 		case own.Empties || own.Key != nil || later.Empties:
-			return message.NotResumable.Errorf("run %d has since written %s, and this run's rows are older; start a new run", later.Run, own.Target.Name)
+			return errcode.NotResumable.Errorf("run %d has since written %s, and this run's rows are older; start a new run", later.Run, own.Target.Name)
 		}
 	}
 	return err
@@ -238,7 +238,7 @@ func (n *node) checkHeldRows(context.Context) error {
 	writes, err := run.writesTo(own.Target)
 	for _, w := range writes {
 		if w.ID > readAfter && w.Run != run.options.ID && w.AsOf == 0 && shareAny(w.Inputs, own.Inputs) {
-			return message.Busy.Errorf("run %d has written %s from the same input while this run held its rows, which may be older; run again", w.Run, table.Table)
+			return errcode.Busy.Errorf("run %d has written %s from the same input while this run held its rows, which may be older; run again", w.Run, table.Table)
 		}
 	}
 	return err

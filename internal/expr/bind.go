@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
-	"stevedore/internal/message"
-	"stevedore/internal/template"
+	"stevedore/internal/base/decimal"
+	"stevedore/internal/script/template"
 )
 
 // scope turns syntax into terms.
@@ -47,8 +47,8 @@ func (s scope) bind(tree *syntax) (*term, error) {
 	if _, placed := errors.AsType[*Error](err); placed {
 		return nil, err
 	}
-	if message.InvalidVariable.Is(err) {
-		return nil, message.InvalidVariable.Errorf("%w", &Error{Position: tree.at, Reason: err.Error()})
+	if errcode.InvalidVariable.Is(err) {
+		return nil, errcode.InvalidVariable.Errorf("%w", &Error{Position: tree.at, Reason: err.Error()})
 	}
 	if err != nil {
 		return nil, errorAt(tree.at, "%v", err)
@@ -107,7 +107,7 @@ func fitted(literal *term) *term {
 
 func (s scope) variable(name string) (record.Value, error) {
 	if s.lookup == nil {
-		return record.Value{}, message.InvalidVariable.Errorf("there is no variable %q", name)
+		return record.Value{}, errcode.InvalidVariable.Errorf("there is no variable %q", name)
 	}
 	return s.lookup(name)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // cast converts exactly. A literal that does not fit is an error now, and any other value fails its row.
@@ -36,7 +36,7 @@ func cast(t *term, to record.Type) (*term, error) {
 	return converted, nil
 }
 
-var errHasClock = message.WouldRound.Errorf("has a time of day, which a date would drop")
+var errHasClock = errcode.WouldRound.Errorf("has a time of day, which a date would drop")
 
 func converter(from, to record.Type) kernel {
 	exact := func(c *call) error { return c.out.AppendConverted(c.args[0].Column, c.row&c.args[0].mask) }
@@ -77,12 +77,12 @@ func isTimestamp(kind record.Kind) bool {
 
 // remedy names the function that asks for the change that a CAST refuses to make.
 func remedy(err error, to record.Type) string {
-	switch kind := message.Of(err); {
-	case kind == message.TooLong:
+	switch kind := errcode.Of(err); {
+	case kind == errcode.TooLong:
 		return fmt.Sprintf("; to cut it, use LEFT(x, %d)", to.Length)
-	case kind == message.WouldRound && to.Kind == record.Date:
+	case kind == errcode.WouldRound && to.Kind == record.Date:
 		return "; to drop it, use DATE(x) or DATE_TRUNC"
-	case kind == message.WouldRound && (to.Kind == record.Decimal || to.Kind == record.Float), kind == message.InvalidInteger:
+	case kind == errcode.WouldRound && (to.Kind == record.Decimal || to.Kind == record.Float), kind == errcode.InvalidInteger:
 		return "; to drop digits of a number, use ROUND or TRUNC"
 	}
 	return ""

@@ -8,7 +8,7 @@ import (
 	_ "time/tzdata" // zones must work on a machine that has no zone files
 
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
+	"stevedore/internal/base/decimal"
 )
 
 var dateOperators = map[string][]form{

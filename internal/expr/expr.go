@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/template"
+	"stevedore/internal/script/template"
 )
 
 // Error is a fault in an expression's text.
@@ -23,7 +23,7 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("at character %d: %s", e.Position+1, e.Reason) }
 
 func errorAt(position int, format string, args ...any) error {
-	return message.InvalidExpression.Errorf("%w", &Error{Position: position, Reason: fmt.Sprintf(format, args...)})
+	return errcode.InvalidExpression.Errorf("%w", &Error{Position: position, Reason: fmt.Sprintf(format, args...)})
 }
 
 // Failure is a row for which an expression has no value.
@@ -82,7 +82,7 @@ func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
 	p.result.Truncate(0)
 	for row := range batch.Len() {
 		p.result.AppendNull()
-		failures = append(failures, Failure{Row: row, Err: message.ExpressionFailed.Errorf("the results are too long to show; a run takes fewer rows at a time")})
+		failures = append(failures, Failure{Row: row, Err: errcode.ExpressionFailed.Errorf("the results are too long to show; a run takes fewer rows at a time")})
 	}
 	return &p.result, failures
 }
@@ -110,7 +110,7 @@ func (p *Program) evaluate() (*record.Column, []Failure, error) {
 	for row := p.result.Len(); row < p.pass.batch.Len() && m.hasRoomFor(&p.result); row++ {
 		if err := p.pass.errs[row]; err != nil {
 			p.result.AppendNull()
-			p.failures = append(p.failures, Failure{Row: row, Err: message.ExpressionFailed.Errorf("%w", err)})
+			p.failures = append(p.failures, Failure{Row: row, Err: errcode.ExpressionFailed.Errorf("%w", err)})
 		} else {
 			values.appendTo(&p.result, row)
 		}
@@ -141,7 +141,7 @@ func valueOf(text string, lookup template.Lookup, m meter) (record.Value, error)
 	column, failures, err := program.evaluate()
 	switch {
 	case errors.Is(err, errTooSlow):
-		return record.Value{Null: true}, message.ExpressionFailed.Errorf("%w", err)
+		return record.Value{Null: true}, errcode.ExpressionFailed.Errorf("%w", err)
 	case err != nil:
 		return record.Value{Null: true}, err
 	case len(failures) > 0:

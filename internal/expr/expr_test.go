@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 const hostile = `'; drop table x; --`
@@ -21,7 +21,7 @@ func lookup(name string) (record.Value, error) {
 		"load.count": {Type: integerType, Null: true},
 	}[name]
 	if !known {
-		return value, message.InvalidVariable.Errorf("there is no variable %q", name)
+		return value, errcode.InvalidVariable.Errorf("there is no variable %q", name)
 	}
 	return value, nil
 }
@@ -126,7 +126,7 @@ func TestNothingIsRoundedOrCutUnasked(t *testing.T) {
 		_, failures := program.Eval(orders(t, "4"))
 		require.Len(t, failures, 1, text)
 		assert.ErrorContains(t, failures[0].Err, reason, text)
-		assert.Equal(t, message.ExpressionFailed, message.Of(failures[0].Err), text)
+		assert.Equal(t, errcode.ExpressionFailed, errcode.Of(failures[0].Err), text)
 	}
 }
 

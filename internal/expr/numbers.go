@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
+	"stevedore/internal/base/decimal"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
+	"stevedore/internal/base/decimal"
 )
 
 // operate builds an operator, or one of the constructs that SQL writes with keywords.

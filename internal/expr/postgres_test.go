@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
-	"stevedore/internal/testpg"
+	"stevedore/internal/base/decimal"
+	"stevedore/internal/testkit/testpg"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
+	"stevedore/internal/base/decimal"
 )
 
 // maxValueBytes bounds one value that an expression builds.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
+	"stevedore/internal/base/decimal"
 )
 
 const maxDigits, integerDigits = 1000, 19

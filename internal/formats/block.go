@@ -3,7 +3,7 @@ package formats
 import (
 	"bytes"
 
-	"stevedore/internal/grid"
+	"stevedore/internal/base/textblock"
 )
 
 // BlockReader is a Reader that can give its well-formed rows many at a time.
@@ -15,12 +15,12 @@ type BlockReader interface {
 // Block is rows on consecutive lines, none with a Fault. It is valid until more is read.
 type Block struct {
 	Text      []byte
-	Lines     []grid.Span // each row's Raw
+	Lines     []textblock.Span // each row's Raw
 	FirstLine int64
 
 	// Spans has Width cells for each row, of which the first Columns count.
 	// A quoted cell is without its quotes, and the Quote follows it in Text.
-	Spans          []grid.Span
+	Spans          []textblock.Span
 	Width, Columns int
 	Quote          byte
 
@@ -41,8 +41,8 @@ func (b *Block) Slice(first, end int) *Block {
 func (b *Block) Raw(row int) []byte { return b.Text[b.Lines[row].Start:b.Lines[row].End] }
 
 // Column returns one cell of each of the rows from first up to end.
-func (b *Block) Column(cell, first, end int) grid.Cells {
-	return grid.Cells{Text: b.Text, Spans: b.Spans[first*b.Width+cell:], Step: b.Width, Rows: end - first, Quote: b.Quote}
+func (b *Block) Column(cell, first, end int) textblock.Cells {
+	return textblock.Cells{Text: b.Text, Spans: b.Spans[first*b.Width+cell:], Step: b.Width, Rows: end - first, Quote: b.Quote}
 }
 
 // Cell returns a cell without its Start and End.

@@ -10,14 +10,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/segmentio/asm/utf8"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Text lends a file's contents as UTF-8, from the start each time.
 type Text func(use func(io.Reader) error) error
 
 // ErrEncoding is the fault of a row with bytes that are not text.
-var ErrEncoding = message.InvalidEncoding.Errorf("has bytes that are not text in this encoding; set encoding, such as to windows-1252 or shift_jis")
+var ErrEncoding = errcode.InvalidEncoding.Errorf("has bytes that are not text in this encoding; set encoding, such as to windows-1252 or shift_jis")
 
 // IsGarbled finds bytes that were not text. If the text was decoded, U+FFFD stands in their place.
 func IsGarbled(text []byte, decoded bool) bool {
@@ -33,7 +33,7 @@ func (r *Row) CheckEncoding(decoded bool) {
 
 // TooLong is the refusal of a record past MaxRowBytes.
 func TooLong(line int64) error {
-	return message.FileLayout.Errorf("the record on line %d is longer than %s; check the format", line, humanize.IBytes(MaxRowBytes))
+	return errcode.FileLayout.Errorf("the record on line %d is longer than %s; check the format", line, humanize.IBytes(MaxRowBytes))
 }
 
 // Lines reads lines that end in LF, CRLF or CR.

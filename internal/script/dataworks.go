@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Import reads a script's JSON form, or a DataWorks step or job, with warnings about what it mended or left out.
@@ -70,7 +70,7 @@ func (im *importer) fault(near []byte, format string, args ...any) error {
 	if at := bytes.Index(im.text, near); at >= 0 {
 		line = 1 + bytes.Count(im.text[:at], newline)
 	}
-	return message.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: fmt.Sprintf(format, args...)})
+	return errcode.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: fmt.Sprintf(format, args...)})
 }
 
 func (im *importer) job() (err error) {

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/secret"
 )
 
@@ -219,20 +219,20 @@ func (s *Script) CheckStorable() error {
 	case key == nil:
 		return nil
 	case key.Node != "":
-		return message.InvalidScript.Errorf("%s: the node %s %w", s.Name, key.Node, key)
+		return errcode.InvalidScript.Errorf("%s: the node %s %w", s.Name, key.Node, key)
 	case key.Source != "":
-		return message.InvalidScript.Errorf("%s: the data source %s %w", s.Name, key.Source, key)
+		return errcode.InvalidScript.Errorf("%s: the data source %s %w", s.Name, key.Source, key)
 	case key.Variable != "":
-		return message.InvalidScript.Errorf("%s %w", s.Name, key)
+		return errcode.InvalidScript.Errorf("%s %w", s.Name, key)
 	default:
-		return message.InvalidScript.Errorf("%s: a variable or a comment %w", s.Name, key)
+		return errcode.InvalidScript.Errorf("%s: a variable or a comment %w", s.Name, key)
 	}
 }
 
 // CheckStorable returns why the data source may not be saved, or nil.
 func (s *Source) CheckStorable() error {
 	if key := keyAmong(TypedKey{Source: s.Name}, s.texts()...); key != nil {
-		return message.InvalidScript.Errorf("the data source %s %w", s.Name, key)
+		return errcode.InvalidScript.Errorf("the data source %s %w", s.Name, key)
 	}
 	return nil
 }

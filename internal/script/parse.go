@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // maxBytes bounds a script file. A script of a thousand nodes takes under 1 MB.
@@ -36,15 +36,15 @@ func (e *SyntaxError) Error() string {
 func ReadFile(path string) (*Script, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, message.ScriptNotFound.Errorf("there is no script file %q", path)
+		return nil, errcode.ScriptNotFound.Errorf("there is no script file %q", path)
 	}
 	if err != nil {
-		return nil, message.FileUnreadable.Errorf("cannot read the script: %w", err)
+		return nil, errcode.FileUnreadable.Errorf("cannot read the script: %w", err)
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
-		return nil, message.FileUnreadable.Errorf("cannot read the script: %w", err)
+		return nil, errcode.FileUnreadable.Errorf("cannot read the script: %w", err)
 	}
 	script, warnings, err := Import(data)
 	if err != nil {
@@ -57,7 +57,7 @@ func ReadFile(path string) (*Script, error) {
 // Parse reads a script's JSON form. It checks the shape only; the engine checks the meaning.
 func Parse(data []byte) (*Script, error) {
 	if len(data) > maxBytes {
-		return nil, message.InvalidScript.Errorf("a script may be at most %d MB", maxBytes>>20)
+		return nil, errcode.InvalidScript.Errorf("a script may be at most %d MB", maxBytes>>20)
 	}
 	// The version comes first, because a newer script may hold keys that this program would refuse.
 	var head struct{ Format int }
@@ -65,10 +65,10 @@ func Parse(data []byte) (*Script, error) {
 		return nil, syntaxError(data, err)
 	}
 	if head.Format > Format {
-		return nil, message.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore", head.Format, Format)
+		return nil, errcode.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore", head.Format, Format)
 	}
 	if head.Format < 1 {
-		return nil, message.InvalidScript.Errorf(`this is not a Stevedore script: it needs "format": %d`, Format)
+		return nil, errcode.InvalidScript.Errorf(`this is not a Stevedore script: it needs "format": %d`, Format)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -97,5 +97,5 @@ func syntaxError(data []byte, err error) error {
 	if offset >= 0 {
 		line = 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
 	}
-	return message.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: reason})
+	return errcode.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: reason})
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"stevedore/internal/message"
-	"stevedore/internal/testvalues"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/testkit/testvalues"
 )
 
 func TestAScriptSurvivesBeingSaved(t *testing.T) {
@@ -59,10 +59,10 @@ func TestAFaultIsReportedAtItsLine(t *testing.T) {
 
 func TestANewerOrOversizedScriptIsRefused(t *testing.T) {
 	_, err := Parse([]byte(`{"format": 2, "novelty": true}`))
-	require.True(t, message.NewerFormat.Is(err))
+	require.True(t, errcode.NewerFormat.Is(err))
 	for _, document := range []string{strings.Repeat(" ", maxBytes+1), `{"steps": ` + strings.Repeat("[", 100_000)} {
 		_, _, err = Import([]byte(document))
-		require.True(t, message.InvalidScript.Is(err))
+		require.True(t, errcode.InvalidScript.Is(err))
 	}
 }
 

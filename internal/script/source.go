@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // Source is a data source: a folder, an S3 prefix or a database, with the schemas of what it holds.
@@ -79,11 +79,11 @@ func (s *Source) Schema(name string) *DataSchema {
 // Check returns what is wrong with the source, or nil.
 func (s *Source) Check() error {
 	if strings.TrimSpace(s.Name) == "" {
-		return message.InvalidScript.Errorf("a data source needs a name")
+		return errcode.InvalidScript.Errorf("a data source needs a name")
 	}
 	for i := range s.Schemas {
 		if problem := s.problemOf(&s.Schemas[i]); problem != "" {
-			return message.InvalidScript.Errorf("data source %s, schema %q: %s", s.Name, s.Schemas[i].Name, problem)
+			return errcode.InvalidScript.Errorf("data source %s, schema %q: %s", s.Name, s.Schemas[i].Name, problem)
 		}
 	}
 	return nil

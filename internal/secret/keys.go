@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/internal/template"
+	"stevedore/internal/script/template"
 )
 
 // In this package, a key is a secret that its place gives away: a cloud key or a password in SQL, or a password in a URL.

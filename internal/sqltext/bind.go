@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
-	"stevedore/internal/template"
+	"stevedore/internal/script/template"
 )
 
 // Bind replaces each ${...} with its value, escaped for where it stands. Only ${name:raw} can become SQL.
@@ -46,7 +46,7 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 // spell writes a value to follow a token, which is around it if it is still open.
 func spell(value record.Value, part template.Part, last token, dialect connectors.Dialect) (string, error) {
 	refuse := func(why string) (string, error) {
-		return "", message.InvalidVariable.Errorf("${%s} %s", part.Name, why)
+		return "", errcode.InvalidVariable.Errorf("${%s} %s", part.Name, why)
 	}
 	text := value.Text
 	if part.Style == template.AsIdent && (!last.open || last.kind != identifier) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
-	"stevedore/internal/template"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/script/template"
 )
 
 // Statements binds the variables in a user's SQL, and splits it at its semicolons.
@@ -45,7 +45,7 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 	for end < len(sql) {
 		t := firstToken(sql[end:], dialect)
 		if end += len(t.text); t.open && !strings.HasPrefix(t.text, "--") {
-			return "", nil, message.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
+			return "", nil, errcode.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
 		}
 		if t.text == ";" && depth <= 0 {
 			break
@@ -84,10 +84,10 @@ func checkAllowed(words []string) error {
 	first := words[0]
 	if slices.Contains([]string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE"}, first) ||
 		first == "PREPARE" && slices.Contains(words, "TRANSACTION") {
-		return message.InvalidProperty.Errorf(`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
+		return errcode.InvalidProperty.Errorf(`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
 	}
 	if first == "COPY" && (slices.Contains(words, "STDIN") || slices.Contains(words, "STDOUT")) {
-		return message.InvalidProperty.Errorf("COPY has no STDIN or STDOUT here; use Read file and Write table")
+		return errcode.InvalidProperty.Errorf("COPY has no STDIN or STDOUT here; use Read file and Write table")
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/template"
+	"stevedore/internal/script/template"
 )
 
 func spelled(dialect connectors.Dialect) connectors.Dialect {

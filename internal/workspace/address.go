@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // Address is a connection's URL in parts, as its form shows them. Any part may hold ${env:NAME}.
@@ -49,7 +49,7 @@ func (t Toolbox) ParseAddress(text string) (Address, error) {
 	scheme, rest, _ := strings.Cut(text, ":")
 	driver := t.Driver(scheme)
 	if driver == nil || rest == "" {
-		return Address{}, message.InvalidURL.Errorf("the URL must look like %s", t.urlForms())
+		return Address{}, errcode.InvalidURL.Errorf("the URL must look like %s", t.urlForms())
 	}
 	if driver.File {
 		return Address{Kind: driver.Kind, Path: strings.TrimPrefix(rest, "//")}, nil
@@ -57,7 +57,7 @@ func (t Toolbox) ParseAddress(text string) (Address, error) {
 	var refs references
 	parsed, err := url.Parse(refs.hide(text))
 	if err != nil || parsed.Opaque != "" || parsed.Fragment != "" || strings.Contains(parsed.Path, "@") || parsed.Path == "" && strings.Contains(parsed.RawQuery, "@") {
-		return Address{}, message.InvalidURL.Errorf("the URL must look like %s://user:password@host:port/database, with any / ? # %% or space in the user or password written as %%2F %%3F %%23 %%25 or %%20, "+
+		return Address{}, errcode.InvalidURL.Errorf("the URL must look like %s://user:password@host:port/database, with any / ? # %% or space in the user or password written as %%2F %%3F %%23 %%25 or %%20, "+
 			"and a colon in the user as %%3A", driver.Kind)
 	}
 	password, _ := parsed.User.Password()
@@ -102,7 +102,7 @@ func parseOracleJDBC(text string) (Address, error) {
 	var refs references
 	parts := namedGroups(oracleJDBC, refs.hide(text))
 	if parts == nil {
-		return Address{}, message.InvalidURL.Errorf("an Oracle JDBC URL must look like jdbc:oracle:thin:@//host:port/service, jdbc:oracle:thin:@host:port:SID, " +
+		return Address{}, errcode.InvalidURL.Errorf("an Oracle JDBC URL must look like jdbc:oracle:thin:@//host:port/service, jdbc:oracle:thin:@host:port:SID, " +
 			"or jdbc:oracle:thin:@ and a TNS alias or descriptor")
 	}
 	address := Address{Kind: "oracle", User: parts["user"], Password: strings.Trim(parts["password"], `"`), Options: map[string]string{}}
@@ -120,7 +120,7 @@ func (a *Address) setOracleTarget(target string) error {
 	service, sid := namedGroups(oracleService, target), namedGroups(oracleSID, target)
 	switch {
 	case strings.HasPrefix(strings.ToLower(target), "ldap://"), strings.HasPrefix(strings.ToLower(target), "ldaps://"):
-		return message.InvalidURL.Errorf("the URL names an LDAP directory, which only JDBC reads in that form; give the host and service, or an alias that ldap.ora resolves")
+		return errcode.InvalidURL.Errorf("the URL names an LDAP directory, which only JDBC reads in that form; give the host and service, or an alias that ldap.ora resolves")
 	case service != nil:
 		a.Host, a.Port, a.Database = strings.Trim(service["host"], "[]"), service["port"], service["service"]
 		if service["protocol"] != "" {
@@ -146,10 +146,10 @@ func (a *Address) setOracleParameters(parameters string) error {
 		case name == "password":
 			a.Password = value
 		case option == "":
-			return message.InvalidURL.Errorf("after its ?, an Oracle JDBC URL may have only TNS_ADMIN, wallet_location, ssl_server_dn_match, user and password; " +
+			return errcode.InvalidURL.Errorf("after its ?, an Oracle JDBC URL may have only TNS_ADMIN, wallet_location, ssl_server_dn_match, user and password; " +
 				"put other settings in a descriptor or in sqlnet.ora")
 		case option != "config_dir" && a.Options["connect"] != "":
-			return message.InvalidURL.Errorf("%s goes only with a single host and a service; put it in a descriptor or in sqlnet.ora", option)
+			return errcode.InvalidURL.Errorf("%s goes only with a single host and a service; put it in a descriptor or in sqlnet.ora", option)
 		case option == "ssl_server_dn_match":
 			a.Options[option] = cmp.Or(yesOrNo[strings.ToLower(value)], strings.ToLower(value))
 		default:

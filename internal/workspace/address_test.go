@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/message"
-	"stevedore/internal/scripttest"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 )
 
@@ -53,7 +53,7 @@ func TestAnAddressThatCannotBeReadSaysWhy(t *testing.T) {
 		"redshift://IAM:alice:hush/@host/db":                   "a colon in the user as %3A",
 	} {
 		_, err := scripttest.Toolbox(t).ParseAddress(text)
-		require.True(t, message.InvalidURL.Is(err), text)
+		require.True(t, errcode.InvalidURL.Is(err), text)
 		require.ErrorContains(t, err, reason)
 		require.NotContains(t, err.Error(), "hush")
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/projectstore"
 )
 
@@ -42,15 +42,15 @@ func (w *Workspace) portable(address Address, dir string) Address {
 // and saved is false. An empty password keeps the one that the connection had.
 func (w *Workspace) SaveConnection(name string, address Address) (saved bool, err error) {
 	if strings.TrimSpace(name) == "" || strings.Contains(name, "=") {
-		return false, message.InvalidURL.Errorf("a connection needs a name, with no = in it")
+		return false, errcode.InvalidURL.Errorf("a connection needs a name, with no = in it")
 	}
 	driver := w.Driver(address.Kind)
 	if driver == nil || driver.File && address.Path == "" {
-		return false, message.InvalidURL.Errorf("a connection needs a known kind, and a file database needs a path")
+		return false, errcode.InvalidURL.Errorf("a connection needs a known kind, and a file database needs a path")
 	}
 	for option, value := range address.Options {
 		if isSecret(driver, option) && value != "" && !isReference(value) {
-			return false, message.InvalidURL.Errorf("the option %s is a secret, which a project never holds; write ${env:NAME}", option)
+			return false, errcode.InvalidURL.Errorf("the option %s is a secret, which a project never holds; write ${env:NAME}", option)
 		}
 	}
 	password := ""
@@ -168,7 +168,7 @@ func (w *Workspace) endpoint(address Address, dir string) (driver *connectors.Dr
 	})
 	w.Secrets.Add(address.Password)
 	if driver = w.Driver(address.Kind); driver == nil || driver.File && address.Path == "" {
-		return nil, "", cmp.Or(err, message.InvalidURL.Errorf("the URL must look like %s", w.urlForms()))
+		return nil, "", cmp.Or(err, errcode.InvalidURL.Errorf("the URL must look like %s", w.urlForms()))
 	}
 	for option, value := range address.Options {
 		if isSecret(driver, option) {
@@ -184,11 +184,11 @@ func (w *Workspace) endpoint(address Address, dir string) (driver *connectors.Dr
 func (w *Workspace) lookupEnv(name string) (record.Value, error) {
 	envName, isEnv := strings.CutPrefix(name, "env:")
 	if !isEnv {
-		return record.Value{}, message.InvalidVariable.Errorf("only ${env:NAME} can be used here, not ${%s}", name)
+		return record.Value{}, errcode.InvalidVariable.Errorf("only ${env:NAME} can be used here, not ${%s}", name)
 	}
 	value, set := w.Secrets.Getenv(envName)
 	if !set {
-		return record.Value{}, message.InvalidVariable.Errorf("the environment variable %s is not set", envName)
+		return record.Value{}, errcode.InvalidVariable.Errorf("the environment variable %s is not set", envName)
 	}
 	return record.TextValue(value), nil
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/zalando/go-keyring"
 	"pgregory.net/rapid"
 
-	"stevedore/internal/scripttest"
-	"stevedore/internal/testpg"
-	"stevedore/internal/testvalues"
+	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testpg"
+	"stevedore/internal/testkit/testvalues"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )

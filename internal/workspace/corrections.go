@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/formats/workbook"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/xlsx"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
@@ -27,7 +27,7 @@ func (w *Workspace) TakeFixes(ctx context.Context, run int64, path string) (ids 
 		for _, row := range rows {
 			id, err := w.rejectOf(run, row)
 			if err == nil && listed[id] {
-				err = message.WrongUsage.Errorf("%s line %d is listed twice; keep one", row.File, row.Line)
+				err = errcode.WrongUsage.Errorf("%s line %d is listed twice; keep one", row.File, row.Line)
 			}
 			if listed[id] = true; err != nil {
 				return fmt.Errorf("%s: %w", path, err)
@@ -66,9 +66,9 @@ func (w *Workspace) rejectOf(run int64, row projectstore.Reject) (id int64, err 
 	case err != nil:
 		return 0, err
 	case len(found) == 0:
-		return 0, message.WrongUsage.Errorf("%s line %d is not in the error data of run %d; change only the value and raw columns", row.File, row.Line, run)
+		return 0, errcode.WrongUsage.Errorf("%s line %d is not in the error data of run %d; change only the value and raw columns", row.File, row.Line, run)
 	case len(found) > 1:
-		return 0, message.WrongUsage.Errorf("%s line %d stands for %d rejects; take it out of the file, and fix each with `stevedore fix --id`", row.File, row.Line, len(found))
+		return 0, errcode.WrongUsage.Errorf("%s line %d stands for %d rejects; take it out of the file, and fix each with `stevedore fix --id`", row.File, row.Line, len(found))
 	}
 	return found[0].ID, nil
 }
@@ -79,13 +79,13 @@ func (f *fixer) correct(reject *projectstore.Reject, row projectstore.Reject) (c
 		if bare, guarded := strings.CutPrefix(text, "'"); guarded && text != stored && strings.IndexAny(strings.TrimSpace(bare), "=+-@") == 0 {
 			text = bare
 		}
-		return text, text != stored && text != workbook.Legible(stored)
+		return text, text != stored && text != xlsx.Legible(stored)
 	}
 	raw, rawChanged := corrected(row.Raw, reject.Raw)
 	value, valueChanged := corrected(row.Value, reject.Value)
 	switch rawChanged = rawChanged && raw != ""; {
 	case valueChanged && rawChanged && reject.Row != nil:
-		return false, message.WrongUsage.Errorf("both the value and the raw text of %s line %d differ from this run's; correct only one, in an export of this run", row.File, row.Line)
+		return false, errcode.WrongUsage.Errorf("both the value and the raw text of %s line %d differ from this run's; correct only one, in an export of this run", row.File, row.Line)
 	case valueChanged && reject.Row != nil && row.Field != "":
 		return f.apply(reject, Fix{Field: row.Field, Text: value})
 	case rawChanged:
@@ -105,11 +105,11 @@ func (w *Workspace) readCorrections(ctx context.Context, path string) (rows []pr
 	if err != nil {
 		return nil, err
 	} else if len(read.Rejects) > 0 {
-		return nil, message.FileLayout.Errorf("%s line %d %s", path, read.Rejects[0].Line, read.Rejects[0].Reason)
+		return nil, errcode.FileLayout.Errorf("%s line %d %s", path, read.Rejects[0].Line, read.Rejects[0].Reason)
 	}
 	schema := read.Rows.Schema
 	if missing := slices.IndexFunc([]string{"file", "line", "field", "value"}, func(name string) bool { return schema.Index(name) < 0 }); missing >= 0 {
-		return nil, message.FileLayout.Errorf("%s is not exported error data: it needs the columns file, line, field and value", path)
+		return nil, errcode.FileLayout.Errorf("%s is not exported error data: it needs the columns file, line, field and value", path)
 	}
 	for i := range read.Rows.Len() {
 		text := func(name string) string {
@@ -120,7 +120,7 @@ func (w *Workspace) readCorrections(ctx context.Context, path string) (rows []pr
 		}
 		line, err := strconv.ParseInt(strings.TrimSpace(text("line")), 10, 64)
 		if err != nil {
-			return nil, message.FileLayout.Errorf("%s line %d: %q is not a line's number; change only the value and raw columns", path, read.Rows.Origins[i].Line, text("line"))
+			return nil, errcode.FileLayout.Errorf("%s line %d: %q is not a line's number; change only the value and raw columns", path, read.Rows.Origins[i].Line, text("line"))
 		}
 		id, _ := strconv.ParseInt(strings.TrimSpace(text("id")), 10, 64)
 		rows = append(rows, projectstore.Reject{ID: id, Reject: record.Reject{

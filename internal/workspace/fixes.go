@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/projectstore"
 )
 
@@ -44,7 +44,7 @@ func (w *Workspace) FixRejects(rejects projectstore.RejectQuery, fix Fix) (chang
 	if run, err := w.Project.Run(rejects.Run); err != nil {
 		return 0, err
 	} else if run.Parent != 0 {
-		return 0, message.WrongUsage.Errorf("run %d is a replay, and what failed in it is still open in run %d; fix it there", run.ID, run.Parent)
+		return 0, errcode.WrongUsage.Errorf("run %d is a replay, and what failed in it is still open in run %d; fix it there", run.ID, run.Parent)
 	}
 	f := w.newFixer()
 	rejects.State = projectstore.StateOpen
@@ -64,7 +64,7 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 		return fix.Text, true
 	}
 	refuse := func(text string, args ...any) (bool, error) {
-		return false, message.WrongUsage.Errorf("%s line %d "+text, append([]any{reject.File, reject.Line}, args...)...)
+		return false, errcode.WrongUsage.Errorf("%s line %d "+text, append([]any{reject.File, reject.Line}, args...)...)
 	}
 	if fix.Raw {
 		if reject.Layout == "" {

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
@@ -50,7 +50,7 @@ func (h *host) find(name string) (connection projectstore.Connection, address Ad
 		connection, found, dir = projectstore.Connection{Name: name, URL: url}, true, "."
 	}
 	if !found {
-		return connection, address, dir, message.UnknownConnection.Errorf("there is no connection %q; add it to the project, or pass --connection %[1]s=URL", name)
+		return connection, address, dir, errcode.UnknownConnection.Errorf("there is no connection %q; add it to the project, or pass --connection %[1]s=URL", name)
 	}
 	if address, err = w.ParseAddress(connection.URL); err != nil {
 		err = fmt.Errorf("connection %s: %w", name, err)
@@ -120,7 +120,7 @@ func (h *host) Connection(ctx context.Context, name string) (*connectors.Driver,
 	forgetful := *driver
 	forgetful.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 		session, err := driver.Open(ctx, endpoint)
-		if message.LoginFailed.Is(err) {
+		if errcode.LoginFailed.Is(err) {
 			w.passwords.Forget(connection.URL)
 		}
 		return session, err
@@ -136,7 +136,7 @@ func (w *Workspace) password(ctx context.Context, connection projectstore.Connec
 		}
 	}
 	if !known {
-		return "", message.PasswordNeeded.Errorf("the password of connection %s is not in a keyring; make it ${env:NAME}, or pass --connection %[1]s=URL", connection.Name)
+		return "", errcode.PasswordNeeded.Errorf("the password of connection %s is not in a keyring; make it ${env:NAME}, or pass --connection %[1]s=URL", connection.Name)
 	}
 	return password, nil
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/history"
-	"stevedore/internal/ledger"
-	"stevedore/internal/message"
-	"stevedore/internal/spool"
+	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/spill/spool"
 	"stevedore/internal/sqltext"
-	"stevedore/internal/watermark"
 	"stevedore/projectstore"
 )
 
@@ -34,7 +34,7 @@ func (w *Workspace) Ledger() ([]LedgerEntry, error) {
 	for i, k := range kept {
 		entries[i].Script, entries[i].Environment = k.Script, k.Environment
 		if err := json.Unmarshal(k.Value, &entries[i].Mirrored); err != nil {
-			return nil, message.ProjectFailed.Errorf("the ledger's mirror is damaged: %w", err)
+			return nil, errcode.ProjectFailed.Errorf("the ledger's mirror is damaged: %w", err)
 		}
 	}
 	return entries, err
@@ -61,7 +61,7 @@ func (w *Workspace) Forget(ctx context.Context, setup Setup, entry LedgerEntry) 
 
 func forgetIn(ctx context.Context, driver *connectors.Driver, url string, entry LedgerEntry) error {
 	if driver.Open == nil {
-		return message.InvalidProperty.Errorf("the connection %s is no longer a database", entry.Connection)
+		return errcode.InvalidProperty.Errorf("the connection %s is no longer a database", entry.Connection)
 	}
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: url})
 	if err != nil {
@@ -72,7 +72,7 @@ func forgetIn(ctx context.Context, driver *connectors.Driver, url string, entry 
 	if err != nil {
 		return err
 	} else if table == nil {
-		return message.TableNotFound.Errorf("connection %s has no ledger; is it the database that was loaded?", entry.Connection)
+		return errcode.TableNotFound.Errorf("connection %s has no ledger; is it the database that was loaded?", entry.Connection)
 	}
 	book, err := ledger.Open(session.Dialect(), table, entry.Activity)
 	if err != nil {
@@ -134,7 +134,7 @@ func (w *Workspace) Watermarks() ([]Watermark, error) {
 	for _, k := range kept {
 		feed := watermark.Feed{Script: k.Script, Environment: k.Environment}
 		if err := json.Unmarshal(k.Value, &feed.Mark); err != nil {
-			return nil, message.ProjectFailed.Errorf("a watermark in the project is damaged: %w", err)
+			return nil, errcode.ProjectFailed.Errorf("a watermark in the project is damaged: %w", err)
 		}
 		marks = append(marks, describeMark(feed))
 		marks[len(marks)-1].format1Key = k.Key
@@ -154,7 +154,7 @@ func (w *Workspace) SetWatermark(mark Watermark, from string) error {
 	}
 	if types := feed.Progress.Types; from != "" && len(types) > 0 {
 		if _, err := watermark.ParseValue(from, types[0]); err != nil {
-			return message.InvalidValue.Errorf("%q cannot be a mark of %s, since it %w", from, feed.Column, err)
+			return errcode.InvalidValue.Errorf("%q cannot be a mark of %s, since it %w", from, feed.Column, err)
 		}
 	}
 	if err := w.Project.DeleteMark(mark.open); err != nil {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/internal/atomicfile"
-	"stevedore/internal/fileid"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/atomicfile"
+	"stevedore/internal/base/fileid"
 	"stevedore/internal/script"
 )
 
@@ -79,7 +79,7 @@ func (h *host) checkNotInUse(path string) error {
 }
 
 func errReplaces(path, what string) error {
-	return message.OutputConflict.Errorf("%s is %s, which no output may replace; choose another path", path, what)
+	return errcode.OutputConflict.Errorf("%s is %s, which no output may replace; choose another path", path, what)
 }
 
 // titleOf names the project or the connection whose file this is, whether or not that exists yet.

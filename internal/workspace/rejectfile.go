@@ -8,15 +8,15 @@ import (
 	"os"
 	"path/filepath"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/base/atomicfile"
 	"stevedore/internal/engine"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
-	"stevedore/internal/formats/output"
-	"stevedore/internal/formats/workbook"
-	"stevedore/internal/message"
-	"stevedore/internal/spool"
+	"stevedore/internal/formats/writers"
+	"stevedore/internal/formats/xlsx"
+	"stevedore/internal/spill/spool"
 	"stevedore/projectstore"
 )
 
@@ -43,7 +43,7 @@ func NewRejectFile(path string) (*RejectFile, error) {
 }
 
 func newRejectFile(path string, schema record.Schema) (*RejectFile, error) {
-	format, err := output.FormatOf(path)
+	format, err := writers.FormatOf(path)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func newRejectQueue(schema record.Schema) *spool.Queue {
 func (f *RejectFile) Add(reject record.Reject) error {
 	if f.format == formats.Excel { // whose cells cannot hold every text
 		for _, text := range []*string{&reject.File, &reject.Field, &reject.Value, &reject.Reason, &reject.Raw} {
-			*text = workbook.Legible(*text)
+			*text = xlsx.Legible(*text)
 		}
 	}
 	const batchBytes = 64 << 10
@@ -195,7 +195,7 @@ func (f *RejectFile) markSaved() {
 }
 
 func (f *RejectFile) write(ctx context.Context, out io.Writer, path, format string, header bool, rows *spool.Queue) error {
-	writer, err := output.NewWriter(formats.Cancellable(ctx, out), path, format, f.pending.Schema, delimited.WriteOptions{Header: header, GuardFormulas: true})
+	writer, err := writers.NewWriter(formats.Cancellable(ctx, out), path, format, f.pending.Schema, delimited.WriteOptions{Header: header, GuardFormulas: true})
 	if err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ func (f *RejectFile) write(ctx context.Context, out io.Writer, path, format stri
 			return err
 		}
 		return writer.Write(batch, func(_, _ int, reason error) error {
-			return message.FileUnwritable.Errorf("cannot write %s: %w", path, reason)
+			return errcode.FileUnwritable.Errorf("cannot write %s: %w", path, reason)
 		})
 	})
 	return cmp.Or(err, writer.Close())

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/projectstore"
 )
 
@@ -18,9 +18,9 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 	case err != nil:
 		return nil, err
 	case parent.Kind == projectstore.Replay:
-		return nil, message.NotReplayable.Errorf("run %d is a replay, and what failed in it is still open in run %d; replay that", parent.ID, parent.Parent)
+		return nil, errcode.NotReplayable.Errorf("run %d is a replay, and what failed in it is still open in run %d; replay that", parent.ID, parent.Parent)
 	case parent.Kind == projectstore.Rehearsal:
-		return nil, message.NotReplayable.Errorf("run %d is a rehearsal, which loaded nothing; mend the input, or run the script", parent.ID)
+		return nil, errcode.NotReplayable.Errorf("run %d is a rehearsal, which loaded nothing; mend the input, or run the script", parent.ID)
 	}
 	setup, err := w.Recall(parent, given)
 	if err != nil {
@@ -68,7 +68,7 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 func (w *Workspace) settleReplays(ctx context.Context, e *engine.Engine, run int64, verdict engine.Verdict) error {
 	replays, err := w.Project.UnsettledReplays(run)
 	if slices.ContainsFunc(replays, func(r projectstore.Run) bool { return r.Status == string(engine.Running) }) {
-		return message.Busy.Errorf("a replay of run %d is still running; let it end first", run)
+		return errcode.Busy.Errorf("a replay of run %d is still running; let it end first", run)
 	}
 	for i := 0; i < len(replays) && err == nil; i++ {
 		if err = w.settleCommits(ctx, e, replays[i].ID, verdict); err == nil {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
 	"stevedore/projectstore"
@@ -25,7 +25,7 @@ func (w *Workspace) Recall(run projectstore.Run, given Setup) (Setup, error) {
 	for name, text := range setup.Variables {
 		if text == secret.Mask {
 			delete(setup.Variables, name)
-			err = cmp.Or(err, message.SecretNotKept.Errorf("${%s} held a secret, which was not kept with run %d; give it again with --var", name, run.ID))
+			err = cmp.Or(err, errcode.SecretNotKept.Errorf("${%s} held a secret, which was not kept with run %d; give it again with --var", name, run.ID))
 		}
 	}
 	maps.Copy(setup.Connections, given.Connections)
@@ -44,7 +44,7 @@ func (w *Workspace) Recall(run projectstore.Run, given Setup) (Setup, error) {
 
 func savedSetupOf(run projectstore.Run) (saved savedSetup, err error) {
 	if err := json.Unmarshal(run.Setup, &saved); err != nil {
-		return saved, message.ProjectFailed.Errorf("the record of run %d is damaged: %w", run.ID, err)
+		return saved, errcode.ProjectFailed.Errorf("the record of run %d is damaged: %w", run.ID, err)
 	}
 	return saved, nil
 }
@@ -62,7 +62,7 @@ func (w *Workspace) presentScript(run projectstore.Run, setup Setup) (s *script.
 	} else {
 		s, err = w.Script(run.Script)
 	}
-	if message.ScriptNotFound.Is(err) {
+	if errcode.ScriptNotFound.Is(err) {
 		return script.Parse(run.Document)
 	} else if err == nil {
 		s.Name = run.Script
@@ -88,18 +88,18 @@ func (w *Workspace) ResumeJob(ctx context.Context, id int64, given Setup, how Re
 	case err != nil:
 		return nil, err
 	case run.Kind == projectstore.Replay:
-		return nil, message.WrongUsage.Errorf("run %d is a replay; replay run %d again", id, run.Parent)
+		return nil, errcode.WrongUsage.Errorf("run %d is a replay; replay run %d again", id, run.Parent)
 	case run.Status == string(engine.Waiting):
-		return nil, message.WrongUsage.Errorf("run %d waits for a decision; answer its task", id)
+		return nil, errcode.WrongUsage.Errorf("run %d waits for a decision; answer its task", id)
 	case !CanResume(run):
-		return nil, message.WrongUsage.Errorf("there is nothing to resume: that %s's status is %s", run.Kind, run.Status)
+		return nil, errcode.WrongUsage.Errorf("there is nothing to resume: that %s's status is %s", run.Kind, run.Status)
 	}
 	return w.reopen(ctx, run, "", given, how, options)
 }
 
 func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer string, given Setup, how Resumption, options engine.RunOptions) (*Job, error) {
 	if since := w.successSince(run, math.MaxInt64); since != 0 {
-		return nil, message.NotResumable.Errorf("run %d has succeeded since, and may have loaded the same input; start a new run if anything is still missing", since)
+		return nil, errcode.NotResumable.Errorf("run %d has succeeded since, and may have loaded the same input; start a new run if anything is still missing", since)
 	}
 	setup, err := w.Recall(run, given)
 	if err != nil {

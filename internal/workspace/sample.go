@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"stevedore/assets"
-	"stevedore/internal/atomicfile"
+	"stevedore/internal/base/atomicfile"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )

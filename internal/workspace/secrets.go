@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/secret"
 	"stevedore/projectstore"
@@ -75,10 +75,10 @@ func (w *Workspace) SaveEnvironment(e projectstore.Environment, unsaved map[stri
 	for _, name := range slices.Sorted(maps.Keys(e.Variables)) {
 		text := e.Variables[name]
 		if isSecret(name) && secret.IsTyped(text) {
-			return message.InvalidVariable.Errorf("the variable %s is secret, so a project never holds its value; write ${env:NAME}", name)
+			return errcode.InvalidVariable.Errorf("the variable %s is secret, so a project never holds its value; write ${env:NAME}", name)
 		}
 		if secret.TypedKeys(text) != nil {
-			return message.InvalidVariable.Errorf("the value of %s holds a password or a key, which a project never does; write ${env:NAME} in its place", name)
+			return errcode.InvalidVariable.Errorf("the value of %s holds a password or a key, which a project never does; write ${env:NAME} in its place", name)
 		}
 	}
 	return w.Project.SaveEnvironment(e)

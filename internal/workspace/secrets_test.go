@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/script"
-	"stevedore/internal/scripttest"
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/projectstore"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 )
 
@@ -23,7 +23,7 @@ func (w *Workspace) Sources() (sources []script.Source, err error) {
 	sources = make([]script.Source, len(documents))
 	for i, document := range documents {
 		if err := json.Unmarshal(document, &sources[i]); err != nil {
-			return nil, message.ProjectFailed.Errorf("a data source in the project is damaged: %w", err)
+			return nil, errcode.ProjectFailed.Errorf("a data source in the project is damaged: %w", err)
 		}
 	}
 	return sources, err
@@ -35,7 +35,7 @@ func (w *Workspace) Source(name string) (script.Source, error) {
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
 		return sources[i], nil
 	} else if err == nil {
-		err = message.UnknownSource.Errorf("there is no data source %q; add it to the project, or to the script's sources", name)
+		err = errcode.UnknownSource.Errorf("there is no data source %q; add it to the project, or to the script's sources", name)
 	}
 	return script.Source{}, err
 }
@@ -66,7 +66,7 @@ func (w *Workspace) checkUnshared(carried script.Source, carrier string) error {
 	names, err := w.Project.Scripts()
 	for _, name := range names {
 		if other, err := w.Script(name); err == nil && name != carrier && slices.Contains(other.SourceNames(), carried.Name) {
-			return message.InvalidScript.Errorf("%s carries a data source %s that differs from the project's, which %s uses; rename it, or import with --replace-sources", carrier, carried.Name, name)
+			return errcode.InvalidScript.Errorf("%s carries a data source %s that differs from the project's, which %s uses; rename it, or import with --replace-sources", carrier, carried.Name, name)
 		}
 	}
 	return err

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
@@ -35,7 +35,7 @@ func (w *Workspace) Tasks() ([]Task, error) {
 	for i, s := range stored {
 		var question engine.Task
 		if err := json.Unmarshal(s.Document, &question); err != nil {
-			return nil, message.ProjectFailed.Errorf("task %d is damaged: %w", s.ID, err)
+			return nil, errcode.ProjectFailed.Errorf("task %d is damaged: %w", s.ID, err)
 		}
 		tasks[i] = Task{s.ID, s.Run, s.Script, s.Created, question.Node, question.Reason, question.Rejected, question.Answers(), question}
 	}
@@ -47,11 +47,11 @@ func (w *Workspace) ResolveJob(ctx context.Context, id int64, answer string, giv
 	tasks, err := w.Tasks()
 	at := slices.IndexFunc(tasks, func(t Task) bool { return t.ID == id })
 	if err != nil || at < 0 {
-		return nil, cmp.Or(err, message.TaskNotFound.Errorf("the project has no open task %d; `stevedore tasks` lists them", id))
+		return nil, cmp.Or(err, errcode.TaskNotFound.Errorf("the project has no open task %d; `stevedore tasks` lists them", id))
 	}
 	task := tasks[at]
 	if !slices.Contains(task.Answers, answer) {
-		return nil, message.WrongUsage.Errorf("task %d offers %s, not %q", id, strings.Join(task.Answers, " and "), answer)
+		return nil, errcode.WrongUsage.Errorf("task %d offers %s, not %q", id, strings.Join(task.Answers, " and "), answer)
 	}
 	run, err := w.Project.Run(task.Run)
 	switch {
@@ -75,7 +75,7 @@ func (w *Workspace) abort(run projectstore.Run, task Task) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Status, report.Task, report.Error = engine.Failed, nil, engine.NewFailure(message.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
+	report.Status, report.Task, report.Error = engine.Failed, nil, engine.NewFailure(errcode.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
 	for id, node := range report.Nodes {
 		if node.Status == engine.Waiting {
 			node.Status = engine.Failed

@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 
-	"stevedore/internal/verify"
+	"stevedore/internal/workspace/verify"
 )
 
 // NewVerifier connects to a connection as a run would find it. The store may be empty.

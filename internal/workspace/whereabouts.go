@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/internal/fileid"
-	"stevedore/internal/template"
-	"stevedore/internal/watermark"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script/template"
 )
 
 func (h *host) Whereabouts(name string) watermark.Place {

@@ -12,11 +12,11 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
+	"stevedore/internal/script/template"
 	"stevedore/internal/secret"
-	"stevedore/internal/template"
 	"stevedore/projectstore"
 )
 
@@ -72,7 +72,7 @@ func (w *Workspace) Engine(setup Setup) (*engine.Engine, error) {
 	variables := map[string]string{}
 	for name, text := range h.environment.Variables {
 		if variables[name], err = template.Expand(text, w.lookupEnv); err != nil {
-			return nil, message.InvalidVariable.Errorf("environment %s, variable %s: %w", setup.Environment, name, err)
+			return nil, errcode.InvalidVariable.Errorf("environment %s, variable %s: %w", setup.Environment, name, err)
 		}
 	}
 	maps.Copy(variables, setup.Variables)
@@ -89,7 +89,7 @@ func (w *Workspace) environment(name string) (projectstore.Environment, error) {
 		return projectstore.Environment{}, nil
 	}
 	if w.Project == nil {
-		return projectstore.Environment{}, message.InvalidVariable.Errorf("environments belong to a project; name it with --project")
+		return projectstore.Environment{}, errcode.InvalidVariable.Errorf("environments belong to a project; name it with --project")
 	}
 	all, err := w.Project.Environments()
 	if err != nil {
@@ -102,7 +102,7 @@ func (w *Workspace) environment(name string) (projectstore.Environment, error) {
 	for i, e := range all {
 		names[i] = e.Name
 	}
-	return projectstore.Environment{}, message.InvalidVariable.Errorf("the project has no environment %q; it has [%s]", name, strings.Join(names, ", "))
+	return projectstore.Environment{}, errcode.InvalidVariable.Errorf("the project has no environment %q; it has [%s]", name, strings.Join(names, ", "))
 }
 
 // Script returns the newest revision of one of the project's scripts.
@@ -121,7 +121,7 @@ func (w *Workspace) Script(name string) (*script.Script, error) {
 // SaveScript stores a script in the project under its name. Data sources that it carries become the project's.
 func (w *Workspace) SaveScript(s *script.Script) (revision int, err error) {
 	if strings.TrimSpace(s.Name) == "" {
-		return 0, message.InvalidScript.Errorf("a script needs a name")
+		return 0, errcode.InvalidScript.Errorf("a script needs a name")
 	}
 	if err := s.CheckStorable(); err != nil {
 		return 0, err
@@ -150,7 +150,7 @@ func (w *Workspace) FindScript(name, dir string) (*script.Script, string, error)
 	}
 	if w.Project != nil {
 		s, err := w.Script(name)
-		if _, statErr := os.Stat(path); !message.ScriptNotFound.Is(err) || statErr != nil && filepath.Ext(name) != ".json" {
+		if _, statErr := os.Stat(path); !errcode.ScriptNotFound.Is(err) || statErr != nil && filepath.Ext(name) != ".json" {
 			return s, w.Dir(), err
 		}
 	}

@@ -5,18 +5,18 @@ import (
 	"maps"
 	"slices"
 
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
-	"stevedore/internal/edit"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 	"stevedore/internal/workspace"
 )
 
 // This file offers the answers to a doubt as buttons, and applies the one that is chosen.
 
-func repliesTo(answers []message.Answer, apply func(message.Answer)) (replies []kit.Reply) {
+func repliesTo(answers []errcode.Answer, apply func(errcode.Answer)) (replies []kit.Reply) {
 	for _, answer := range answers {
 		replies = append(replies, kit.Reply{Label: answer.Label, Choose: func() { apply(answer) }})
 	}
@@ -32,7 +32,7 @@ func withSettings(declared []components.Property, properties map[string]json.Raw
 	return changed.Properties
 }
 
-func applyAnswer(n *script.Node, spec *components.Spec, answer message.Answer) {
+func applyAnswer(n *script.Node, spec *components.Spec, answer errcode.Answer) {
 	if answer.Item == 0 {
 		n.Properties = withSettings(spec.Properties, n.Properties, answer.Properties)
 		return
@@ -42,7 +42,7 @@ func applyAnswer(n *script.Node, spec *components.Spec, answer message.Answer) {
 	n.Set(answer.List, form.FromItems(fields, items))
 }
 
-func (d *designer) answerNode(id string, answer message.Answer) {
+func (d *designer) answerNode(id string, answer errcode.Answer) {
 	d.onCanvas(func() {
 		d.do(edit.ChangeNode(id, "answer", func(n *script.Node) { applyAnswer(n, d.toolbox.Components.Spec(n.Type), answer) }))
 		d.showSelection()
@@ -50,7 +50,7 @@ func (d *designer) answerNode(id string, answer message.Answer) {
 }
 
 // answerSource changes the data source where it is defined: in the script, or else in the project.
-func (d *designer) answerSource(answer message.Answer, done func()) {
+func (d *designer) answerSource(answer errcode.Answer, done func()) {
 	answered := func(source script.Source) script.Source {
 		source.Schemas = slices.Clone(source.Schemas)
 		for i, schema := range source.Schemas {
@@ -96,7 +96,7 @@ func (d *designer) askAboutRun() {
 		return
 	}
 	tell := func() { d.toast.Tell("That is set. Run the script again.") }
-	question.Ask(run.Error.Message, repliesTo(run.Error.Answers, func(answer message.Answer) {
+	question.Ask(run.Error.Message, repliesTo(run.Error.Answers, func(answer errcode.Answer) {
 		if answer.Source != "" {
 			d.answerSource(answer, tell)
 			return

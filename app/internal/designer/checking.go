@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -70,7 +70,7 @@ func (d *designer) check(asked bool, done func()) {
 			design.Problems = []engine.Problem{{Message: err.Error()}}
 		}
 		for i, problem := range design.Problems {
-			if message.PasswordNeeded.Is(problem.Err) {
+			if errcode.PasswordNeeded.Is(problem.Err) {
 				design.Problems[i].Message = "the table was not looked at, because its connection needs a password; Validate (F6) asks for it"
 			}
 		}
@@ -144,11 +144,11 @@ func (d *designer) preview(asked bool) {
 		return e.Preview(mayAsk(ctx, asked), s, node.ID, engine.PreviewOptions{Limit: previewRows})
 	}, func(preview engine.Preview, err error) {
 		switch {
-		case message.PasswordNeeded.Is(err):
+		case errcode.PasswordNeeded.Is(err):
 			tab.Advise("A connection needs its password. Press Refresh to type it.")
-		case node.Type == readerType && len(message.AnswersOf(err)) > 0:
+		case node.Type == readerType && len(errcode.AnswersOf(err)) > 0:
 			tab.Advise(kit.AwaitingAnswer)
-			tab.Question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) { d.answerNode(node.ID, answer) }))
+			tab.Question.Ask(err.Error(), repliesTo(errcode.AnswersOf(err), func(answer errcode.Answer) { d.answerNode(node.ID, answer) }))
 		case err != nil:
 			tab.Advise("No preview. " + kit.Sentence(err.Error()))
 		default:

@@ -7,21 +7,21 @@ import (
 	"slices"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/code"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/codeview"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // draft is the state of the text in the code view. Text that can be read becomes the script a moment after it is typed.
 type draft struct {
 	reading background.Job
 	// fault is why the text cannot be read. The script is then as it last could be.
-	fault    *code.Remark
-	warnings []code.Remark
-	lines    code.Lines
+	fault    *codeview.Remark
+	warnings []codeview.Remark
+	lines    codeview.Lines
 }
 
 // unsettled reports whether the text holds anything that the script does not.
@@ -78,7 +78,7 @@ func (d *designer) writeCode() {
 	d.draft.fault, d.draft.warnings = nil, nil
 	if d.inCode() {
 		d.code.Set(string(d.document.Script().JSON()))
-		d.draft.lines = code.IndexLines(d.code.Text())
+		d.draft.lines = codeview.IndexLines(d.code.Text())
 		d.showRemarks()
 		d.showHeader()
 	}
@@ -87,12 +87,12 @@ func (d *designer) writeCode() {
 // readCode makes the text the script, or else says why it cannot.
 func (d *designer) readCode() {
 	d.draft.reading.Cancel()
-	d.draft.fault, d.draft.warnings, d.draft.lines = nil, nil, code.IndexLines(d.code.Text())
+	d.draft.fault, d.draft.warnings, d.draft.lines = nil, nil, codeview.IndexLines(d.code.Text())
 	typed, warnings, err := script.Import([]byte(d.code.Text()))
 	if syntax, located := errors.AsType[*script.SyntaxError](err); located {
-		d.draft.fault = &code.Remark{Line: syntax.Line, Text: syntax.Reason}
+		d.draft.fault = &codeview.Remark{Line: syntax.Line, Text: syntax.Reason}
 	} else if err != nil {
-		d.draft.fault = &code.Remark{Text: err.Error()}
+		d.draft.fault = &codeview.Remark{Text: err.Error()}
 	} else {
 		d.takeCode(typed, warnings)
 	}
@@ -103,10 +103,10 @@ func (d *designer) readCode() {
 
 func (d *designer) takeCode(typed *script.Script, warnings []string) {
 	for _, warning := range warnings {
-		d.draft.warnings = append(d.draft.warnings, code.WarningOf(warning))
+		d.draft.warnings = append(d.draft.warnings, codeview.WarningOf(warning))
 	}
 	if name := d.document.Name(); typed.Name != name && typed.Name != "" {
-		d.draft.warnings = append(d.draft.warnings, code.Remark{
+		d.draft.warnings = append(d.draft.warnings, codeview.Remark{
 			Warning: true, Line: d.draft.lines.Of(-1, "name", 0), Text: "the script keeps its name, " + name + "; to change it, use Script > Rename script",
 		})
 	}
@@ -119,11 +119,11 @@ func (d *designer) showRemarks() {
 	switch {
 	case !d.inCode():
 	case d.draft.fault != nil: // the script's problems are those of an earlier text, whose lines have moved
-		d.code.Show([]code.Remark{*d.draft.fault})
+		d.code.Show([]codeview.Remark{*d.draft.fault})
 	default:
-		problems := make([]code.Remark, len(d.design.Problems))
+		problems := make([]codeview.Remark, len(d.design.Problems))
 		for i, p := range d.design.Problems {
-			problems[i] = code.Remark{Line: d.lineOf(p), Text: p.Message, Warning: p.Warning}
+			problems[i] = codeview.Remark{Line: d.lineOf(p), Text: p.Message, Warning: p.Warning}
 			if p.Property != "" {
 				problems[i].Text = p.Property + ": " + p.Message
 			}

@@ -10,8 +10,8 @@ import (
 	"fyne.io/fyne/v2/storage"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/app/internal/memory"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/session/project"
 	"stevedore/canvas/sketch"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
@@ -126,7 +126,7 @@ func TestARevisionIsComparedAndRestored(t *testing.T) {
 
 func TestADraftHoldsNoKeyAndPreferencesOutliveTheWindow(t *testing.T) {
 	f, dir := newFixture(t, loadOrders), t.TempDir()
-	f.memory = memory.Open(dir)
+	f.memory = prefs.Open(dir)
 	t.Cleanup(func() { sketch.SetDark(false) })
 	f.show()
 	f.Click("View", "Dark theme", "Store")
@@ -148,8 +148,8 @@ func TestADraftHoldsNoKeyAndPreferencesOutliveTheWindow(t *testing.T) {
 	f.SetOnClosed(func() { closed = true })
 	f.Click("File", "Quit", "Don't save")
 	f.Until("the window to close", func() bool { return closed })
-	next := memory.Open(dir).Preferences
-	require.Equal(t, memory.Dark, next.Theme)
+	next := prefs.Open(dir).Preferences
+	require.Equal(t, prefs.Dark, next.Theme)
 	require.Equal(t, []string{f.path("loads.stv")}, next.Recent)
 	require.InDeltaSlice(t, []float32{1440, 300}, []float32{next.Layout.Width, next.Layout.Sidebar}, 2) // the test driver insets its canvas
 	left, err := os.ReadDir(filepath.Join(dir, "drafts"))

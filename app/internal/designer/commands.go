@@ -1,11 +1,11 @@
 package designer
 
 import (
-	"stevedore/app/internal/chrome"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/memory"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/views/frame"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
-	"stevedore/internal/edit"
+	"stevedore/internal/script/edit"
 )
 
 // command is a menu item and its shortcut. One with no label is a separator.
@@ -122,7 +122,7 @@ func (d *designer) alignCommands() []command {
 	}
 }
 
-var themeLabels = map[memory.Theme]string{memory.System: "Follow the system's theme", memory.Light: "Light theme", memory.Dark: "Dark theme"}
+var themeLabels = map[prefs.Theme]string{prefs.System: "Follow the system's theme", prefs.Light: "Light theme", prefs.Dark: "Dark theme"}
 
 func (d *designer) viewCommands() []command {
 	welcoming, other := d.welcome.Visible(), "Edit as code"
@@ -130,7 +130,7 @@ func (d *designer) viewCommands() []command {
 		other = "Edit on the canvas"
 	}
 	var themes []command
-	for _, theme := range []memory.Theme{memory.System, memory.Light, memory.Dark} {
+	for _, theme := range []prefs.Theme{prefs.System, prefs.Light, prefs.Dark} {
 		themes = append(themes, command{themeLabels[theme], "", func() { d.chooseTheme(theme) }, false})
 	}
 	return sections([]command{
@@ -150,7 +150,7 @@ func (d *designer) viewCommands() []command {
 }
 
 func (d *designer) scriptCommands() []command {
-	running, busy, start := d.active != nil, d.phase() == chrome.Running, "Run"
+	running, busy, start := d.active != nil, d.phase() == frame.Running, "Run"
 	if running {
 		start = "Continue"
 	}
@@ -192,9 +192,9 @@ func menuItems(commands []command) []kit.MenuItem {
 	return items
 }
 
-func (d *designer) menus() (menus []chrome.Menu) {
+func (d *designer) menus() (menus []frame.Menu) {
 	for _, group := range d.commandGroups() {
-		menus = append(menus, chrome.Menu{Title: group.title, Items: func() []kit.MenuItem {
+		menus = append(menus, frame.Menu{Title: group.title, Items: func() []kit.MenuItem {
 			items := menuItems(group.commands())
 			for i := range items {
 				items[i].Checked = items[i].Label == themeLabels[d.memory.Theme]

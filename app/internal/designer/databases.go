@@ -8,13 +8,13 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/catalog"
-	"stevedore/app/internal/recipe"
+	"stevedore/app/internal/session/starters"
+	"stevedore/app/internal/views/dbbrowser"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // This file answers the database browser.
@@ -24,11 +24,11 @@ const tableReader = "table.read"
 func (d *designer) wireDatabases() {
 	tree, palette := d.sidebar.Databases, d.sidebar.Palette
 	tree.OnList, tree.OnSample, tree.OnCopy = d.listCatalog, d.sampleTable, d.copyTables
-	tree.OnRead = func(table recipe.Table) { d.onCanvas(func() { d.readTable(table, d.board.FreeSpot()) }) }
-	tree.OnDrag = func(table recipe.Table, to fyne.Position) {
+	tree.OnRead = func(table starters.Table) { d.onCanvas(func() { d.readTable(table, d.board.FreeSpot()) }) }
+	tree.OnDrag = func(table starters.Table, to fyne.Position) {
 		palette.Carry(d.toolbox.Components.Spec(tableReader), table.Name, to)
 	}
-	tree.OnDrop = func(table recipe.Table, pointer fyne.Position) {
+	tree.OnDrop = func(table starters.Table, pointer fyne.Position) {
 		palette.Carry(nil, "", pointer)
 		if at, inside := d.board.Locate(pointer); inside {
 			d.onCanvas(func() { d.readTable(table, at) })
@@ -37,23 +37,23 @@ func (d *designer) wireDatabases() {
 }
 
 func (d *designer) showDatabases() {
-	var entries []catalog.Entry
+	var entries []dbbrowser.Entry
 	for _, option := range d.connectionsOf(nil) {
-		entries = append(entries, catalog.Entry{Name: option.Value, Note: option.Hint})
+		entries = append(entries, dbbrowser.Entry{Name: option.Value, Note: option.Hint})
 	}
 	d.sidebar.Databases.Reset(entries)
 }
 
-func (d *designer) listCatalog(level catalog.Level, of recipe.Table, listed func([]catalog.Entry, error)) {
-	if level == catalog.Table {
+func (d *designer) listCatalog(level dbbrowser.Level, of starters.Table, listed func([]dbbrowser.Entry, error)) {
+	if level == dbbrowser.Table {
 		d.listColumns(of, listed)
 		return
 	}
 	w, setup := d.project.Workspace, d.project.Setup()
-	background.Run(new(background.Job), func(ctx context.Context) (entries []catalog.Entry, err error) {
+	background.Run(new(background.Job), func(ctx context.Context) (entries []dbbrowser.Entry, err error) {
 		var names []string
 		err = w.Browse(mayAsk(ctx, true), setup, of.Connection, func(b connectors.Browser) (err error) {
-			if level == catalog.Connection {
+			if level == dbbrowser.Connection {
 				names, err = b.Schemas(ctx)
 			} else {
 				names, err = b.Tables(ctx, of.Schema)
@@ -61,18 +61,18 @@ func (d *designer) listCatalog(level catalog.Level, of recipe.Table, listed func
 			return err
 		})
 		for _, name := range names {
-			entries = append(entries, catalog.Entry{Name: name})
+			entries = append(entries, dbbrowser.Entry{Name: name})
 		}
 		return entries, err
 	}, listed)
 }
 
-func (d *designer) listColumns(table recipe.Table, listed func([]catalog.Entry, error)) {
+func (d *designer) listColumns(table starters.Table, listed func([]dbbrowser.Entry, error)) {
 	reader := table.Reader("read")
-	withEngine(d, new(background.Job), func(ctx context.Context, e *engine.Engine) (entries []catalog.Entry, err error) {
-		design := e.Describe(mayAsk(ctx, true), recipe.Chain("Columns", reader), true)
+	withEngine(d, new(background.Job), func(ctx context.Context, e *engine.Engine) (entries []dbbrowser.Entry, err error) {
+		design := e.Describe(mayAsk(ctx, true), starters.Chain("Columns", reader), true)
 		for _, column := range design.Nodes[reader.ID].Output {
-			entries = append(entries, catalog.Entry{Name: column.Name, Note: column.Type.String()})
+			entries = append(entries, dbbrowser.Entry{Name: column.Name, Note: column.Type.String()})
 		}
 		if len(entries) == 0 {
 			err = errors.New(cmp.Or(design.Nodes[reader.ID].Unknown, "it has no columns that can be read"))
@@ -84,16 +84,16 @@ func (d *designer) listColumns(table recipe.Table, listed func([]catalog.Entry, 
 // firstRows previews a node that is in no script.
 func (d *designer) firstRows(job *background.Job, node script.Node, show func(*record.Batch, error)) {
 	withEngine(d, job, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(mayAsk(ctx, true), recipe.Chain("Preview", node), node.ID, engine.PreviewOptions{Limit: previewRows})
+		return e.Preview(mayAsk(ctx, true), starters.Chain("Preview", node), node.ID, engine.PreviewOptions{Limit: previewRows})
 	}, func(preview engine.Preview, err error) { show(preview.Rows, err) })
 }
 
-func (d *designer) sampleTable(table recipe.Table) {
+func (d *designer) sampleTable(table starters.Table) {
 	var job background.Job
 	d.firstRows(&job, table.Reader("read"), d.dialogs().SampleRows(table, func() { d.sidebar.Databases.OnRead(table) }, job.Cancel))
 }
 
-func (d *designer) readTable(table recipe.Table, at fyne.Position) {
+func (d *designer) readTable(table starters.Table, at fyne.Position) {
 	d.online = true
 	d.place(table.Reader(edit.FreeID(d.document.Script(), tableReader)), at)
 }
@@ -111,14 +111,14 @@ func (d *designer) startCopying() {
 	}
 }
 
-func (d *designer) copyTables(tables []recipe.Table) {
+func (d *designer) copyTables(tables []starters.Table) {
 	if !d.idle() {
 		return
 	}
 	d.settle(func() {
-		d.dialogs().CopyTables(tables, func(to recipe.Destination) {
+		d.dialogs().CopyTables(tables, func(to starters.Destination) {
 			route := " from " + tables[0].Connection + " to " + to.Connection
-			d.addScripts(recipe.CopyTables(d.project.FreeName("Copy"+route), d.project.FreeName("One table"+route), tables, to))
+			d.addScripts(starters.CopyTables(d.project.FreeName("Copy"+route), d.project.FreeName("One table"+route), tables, to))
 			d.sidebar.Databases.Untick()
 		})
 	})

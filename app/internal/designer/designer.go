@@ -9,15 +9,15 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/chrome"
-	"stevedore/app/internal/code"
-	"stevedore/app/internal/dialogs"
-	"stevedore/app/internal/inspector"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/memory"
-	"stevedore/app/internal/panels"
-	"stevedore/app/internal/project"
-	"stevedore/app/internal/welcome"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/views/codeview"
+	"stevedore/app/internal/views/dialogs"
+	"stevedore/app/internal/views/frame"
+	"stevedore/app/internal/views/inspector"
+	"stevedore/app/internal/views/panels"
+	"stevedore/app/internal/views/welcome"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
@@ -28,17 +28,17 @@ type designer struct {
 	operations
 	window  fyne.Window
 	toolbox workspace.Toolbox
-	memory  *memory.Memory
+	memory  *prefs.Memory
 
-	header    *chrome.Header
+	header    *frame.Header
 	welcome   *welcome.View
 	workbench *fyne.Container // all that the welcome view takes the place of
-	tabStrip  *chrome.ScriptTabs
-	sidebar   *chrome.Sidebar
-	banner    *chrome.Banner
-	status    *chrome.StatusBar
+	tabStrip  *frame.ScriptTabs
+	sidebar   *frame.Sidebar
+	banner    *frame.Banner
+	status    *frame.StatusBar
 	board     *canvas.Board
-	code      *code.View
+	code      *codeview.View
 	stage     *fyne.Container // holds the board and the code, of which one is shown
 	inspector *inspector.Inspector
 	panels    *panels.Panels
@@ -68,14 +68,14 @@ type designer struct {
 // Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
 // An untitled project starts behind the welcome view.
 // The result tells whether the check of an edit is still to come, whose notes may move the inspector's fields.
-func Fill(window fyne.Window, p *project.Project, m *memory.Memory) (checking func() bool) {
+func Fill(window fyne.Window, p *project.Project, m *prefs.Memory) (checking func() bool) {
 	d := &designer{
-		window: window, toolbox: p.Toolbox, memory: m, sidebar: chrome.NewSidebar(p.Components.Specs()), banner: chrome.NewBanner(), tabStrip: chrome.NewScriptTabs(),
-		status: chrome.NewStatusBar(), board: canvas.NewBoard(), code: code.NewView(), inspector: inspector.New(), toast: kit.NewToast(),
+		window: window, toolbox: p.Toolbox, memory: m, sidebar: frame.NewSidebar(p.Components.Specs()), banner: frame.NewBanner(), tabStrip: frame.NewScriptTabs(),
+		status: frame.NewStatusBar(), board: canvas.NewBoard(), code: codeview.NewView(), inspector: inspector.New(), toast: kit.NewToast(),
 	}
 	d.applyTheme()
 	fyne.CurrentApp().Settings().AddListener(func(fyne.Settings) { d.applyTheme() })
-	d.header = chrome.NewHeader(d.menus(), d.chooseEnvironment)
+	d.header = frame.NewHeader(d.menus(), d.chooseEnvironment)
 	d.panels = panels.New(d.panelActions())
 	d.welcome = welcome.New(d.welcomeActions())
 	d.wireChrome()
@@ -100,7 +100,7 @@ const leastWidth, leastHeight = 1024, 600
 
 func (d *designer) layout() fyne.CanvasObject {
 	l := &d.memory.Layout
-	l.Sidebar, l.Inspector, l.Panels = cmp.Or(l.Sidebar, chrome.SidebarWidth), cmp.Or(l.Inspector, inspector.Width), cmp.Or(l.Panels, panels.Height)
+	l.Sidebar, l.Inspector, l.Panels = cmp.Or(l.Sidebar, frame.SidebarWidth), cmp.Or(l.Inspector, inspector.Width), cmp.Or(l.Panels, panels.Height)
 	d.stage = container.NewStack(d.board, d.code.Container, d.banner, d.followUps(), d.toast)
 	middle := kit.Split(kit.Bottom, &l.Panels, d.panels.Container, kit.Column(0, d.tabStrip.Drawing, kit.Grow(d.stage)))
 	body := kit.Split(kit.Left, &l.Sidebar, d.sidebar.CanvasObject, kit.Split(kit.Right, &l.Inspector, d.inspector.Container, middle))

@@ -6,15 +6,15 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 func (d *designer) wireBoard() {

@@ -9,15 +9,15 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/components"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/formats/profile"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
+	"stevedore/internal/script/edit"
+	"stevedore/internal/script/template"
 )
 
 // This file makes a reader for a dropped file, and looks into a reader's file.

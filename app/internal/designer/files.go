@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/internal/workspace"
 )
 

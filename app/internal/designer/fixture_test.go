@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zalando/go-keyring"
 
-	"stevedore/app/internal/memory"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/uitest"
 	"stevedore/builtin"
 	"stevedore/components"
@@ -33,13 +33,13 @@ type fixture struct {
 	dir     string
 	toolbox workspace.Toolbox
 	project *project.Project
-	memory  *memory.Memory
+	memory  *prefs.Memory
 }
 
 func newFixture(t *testing.T, scripts ...string) *fixture {
 	registry, err := components.NewRegistry(builtin.Specs()...)
 	require.NoError(t, err)
-	f := &fixture{UI: uitest.New(t), t: t, memory: &memory.Memory{}, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
+	f := &fixture{UI: uitest.New(t), t: t, memory: &prefs.Memory{}, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
 	require.NoError(t, os.WriteFile(f.path("orders.csv"), []byte(ordersFile), 0o600))
 	store := f.store("loads.stv")
 	require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -72,7 +72,7 @@ func (d *designer) attempt(s sequel, w *workspace.Workspace, given workspace.Set
 			switch {
 			case err == nil:
 				d.toast.Tell("There is nothing left to replay.")
-			case message.CommitUnknown.Is(err) && verdict == engine.NoVerdict:
+			case errcode.CommitUnknown.Is(err) && verdict == engine.NoVerdict:
 				d.dialogs().AskVerdict(err, func(verdict engine.Verdict) { d.attempt(s, w, given, verdict) })
 			default:
 				d.failed(s.refusal, err)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/diagram"
+	"stevedore/app/internal/views/diagram"
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"

@@ -8,8 +8,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/sketch"
 )
 

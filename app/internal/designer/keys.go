@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/dialogs"
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/project"
-	"stevedore/internal/edit"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/views/dialogs"
+	"stevedore/app/internal/views/form"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 	"stevedore/internal/secret"
 )
 

@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/mapping"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/views/mapping"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // EditMapping opens the mapping editor, and fetches the target table's columns and some input rows for it.

@@ -7,9 +7,9 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/panels"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/views/panels"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/internal/engine"
 	"stevedore/internal/formats/profile"
 	"stevedore/internal/workspace"

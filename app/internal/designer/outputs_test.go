@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/testpg"
 )
 
 func TestAnIncompleteRunSaysHowManyRowsWereNeverAttempted(t *testing.T) {

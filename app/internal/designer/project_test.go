@@ -11,7 +11,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"stevedore/connectors"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/projectstore"
 )
 
@@ -22,7 +22,7 @@ func (f *fixture) addServer() *atomic.Pointer[string] {
 		Kind: "locked", Title: "Locked server",
 		Open: func(_ context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 			tried.Store(&endpoint.URL)
-			return nil, message.LoginFailed.Errorf("the server refused %s", endpoint.URL)
+			return nil, errcode.LoginFailed.Errorf("the server refused %s", endpoint.URL)
 		},
 	})
 	return &tried

@@ -8,12 +8,12 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/memory"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/sketch"
-	"stevedore/internal/edit"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // This file keeps what must outlive the window: preferences, drafts of unsaved work, and revisions.
@@ -21,7 +21,7 @@ import (
 // autosaveDelay is the most work that a crash can take.
 const autosaveDelay = time.Second
 
-func (d *designer) chooseTheme(chosen memory.Theme) {
+func (d *designer) chooseTheme(chosen prefs.Theme) {
 	d.memory.Theme = chosen
 	d.applyTheme()
 	d.remember()
@@ -29,7 +29,7 @@ func (d *designer) chooseTheme(chosen memory.Theme) {
 
 func (d *designer) applyTheme() {
 	systemIsDark := fyne.CurrentApp().Settings().ThemeVariant() == theme.VariantDark
-	sketch.SetDark(d.memory.Theme == memory.Dark || d.memory.Theme == memory.System && systemIsDark)
+	sketch.SetDark(d.memory.Theme == prefs.Dark || d.memory.Theme == prefs.System && systemIsDark)
 }
 
 func (d *designer) remember() {
@@ -85,7 +85,7 @@ func (d *designer) offerDraft() {
 	if !p.IsUntitled() {
 		path = p.Project.Path()
 	}
-	d.memory.FindDraft(path, func(draft memory.Draft) {
+	d.memory.FindDraft(path, func(draft prefs.Draft) {
 		if p != d.project {
 			return
 		}
@@ -104,11 +104,11 @@ func (d *designer) offerDraft() {
 	})
 }
 
-func (d *designer) discard(draft memory.Draft) {
+func (d *designer) discard(draft prefs.Draft) {
 	d.memory.Discard(draft, func(err error) { d.failed("The old draft was not removed", err) })
 }
 
-func (d *designer) recoverDraft(draft memory.Draft) {
+func (d *designer) recoverDraft(draft prefs.Draft) {
 	restore := func() {
 		d.project.Recover(draft, func(err error) {
 			d.setWelcome(false)

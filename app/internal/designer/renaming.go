@@ -3,9 +3,9 @@ package designer
 import (
 	"strings"
 
-	"stevedore/app/internal/kit"
-	"stevedore/internal/edit"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 func (a surroundings) VariableInUse(name string) bool {

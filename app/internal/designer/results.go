@@ -11,13 +11,13 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/chrome"
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/dialogs"
-	"stevedore/app/internal/inspector"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/live"
-	"stevedore/app/internal/panels"
+	"stevedore/app/internal/session/liverun"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/views/dialogs"
+	"stevedore/app/internal/views/frame"
+	"stevedore/app/internal/views/inspector"
+	"stevedore/app/internal/views/panels"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
 	"stevedore/internal/engine"
@@ -28,7 +28,7 @@ import (
 
 // shownRun is the run that the canvas and the panels show: the one going on, or one from the project's history.
 type shownRun struct {
-	live.State
+	liverun.State
 	script      *script.Script // as it ran
 	environment string
 	kind        string // one of projectstore's kinds of run
@@ -204,7 +204,7 @@ func (d *designer) showRun() {
 		d.listTasks()
 	}
 	if d.shown == nil {
-		d.banner.Set(chrome.News{})
+		d.banner.Set(frame.News{})
 		d.panels.SetRun(nil, 0)
 		d.panels.Log.Advise("Run the script to see its log.")
 		return
@@ -216,13 +216,13 @@ func (d *designer) showRun() {
 
 var rejectedIn = map[string]string{projectstore.Rehearsal: " would be rejected", projectstore.Replay: " rejected again"}
 
-func (d *designer) news() chrome.News {
+func (d *designer) news() frame.News {
 	run, look := d.shown, diagram.Look(d.shown.Status)
-	news := chrome.News{Mark: chrome.Mark{Icon: look.Icon, Color: look.Color, Text: look.Word}}
+	news := frame.News{Mark: frame.Mark{Icon: look.Icon, Color: look.Color, Text: look.Word}}
 	switch {
 	case run.PausedAt != nil:
 		named := max(slices.IndexFunc(run.PausedAt, func(id string) bool { return d.document.Breakpoints[id] }), 0)
-		news.Mark, news.Detail = chrome.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}, "before "+d.title(run.PausedAt[named])
+		news.Mark, news.Detail = frame.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}, "before "+d.title(run.PausedAt[named])
 	case d.active != nil:
 		news.Detail, news.Progress = humanize.Comma(run.Read)+" read  ·  "+run.speed(), run.Progress
 	case run.Error != nil:

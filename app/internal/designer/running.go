@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/chrome"
-	"stevedore/app/internal/live"
+	"stevedore/app/internal/session/liverun"
+	"stevedore/app/internal/views/frame"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -20,7 +20,7 @@ const progressInterval = 200 * time.Millisecond
 
 // activeRun is the run that is going on.
 type activeRun struct {
-	*live.Run
+	*liverun.Run
 	executing, watching background.Job
 	// afterwards, if set, is called once the run has ended.
 	afterwards func()
@@ -31,19 +31,19 @@ type launch struct {
 	script   *script.Script
 	kind     string // one of projectstore's kinds of run
 	stepping bool
-	newJob   live.NewJob
+	newJob   liverun.NewJob
 	// refused hears why there was no job. The window then shows what it showed before.
 	refused func(error)
 }
 
-func (d *designer) phase() chrome.Phase {
+func (d *designer) phase() frame.Phase {
 	switch {
 	case d.active == nil:
-		return chrome.Idle
+		return frame.Idle
 	case d.shown.PausedAt != nil:
-		return chrome.Paused
+		return frame.Paused
 	}
-	return chrome.Running
+	return frame.Running
 }
 
 func (d *designer) runOrContinue() { d.advance(false) }
@@ -117,14 +117,14 @@ func (d *designer) start(l launch) {
 	if !d.idle() {
 		return
 	}
-	run, before := &activeRun{Run: live.New(d.document.Breakpoints, l.stepping)}, d.shown
+	run, before := &activeRun{Run: liverun.New(d.document.Breakpoints, l.stepping)}, d.shown
 	d.active, d.online, d.shown = run, true, &shownRun{script: l.script, kind: l.kind}
 	d.recalling.Cancel()
 	d.preview(false)
 	background.Run(&run.executing, func(ctx context.Context) (engine.Report, error) { return run.Execute(mayAsk(ctx, true), l.newJob) },
 		func(report engine.Report, err error) {
 			run.watching.Cancel()
-			if d.active, d.shown.State = nil, (live.State{Report: report, Log: run.State().Log}); report.Run == nil {
+			if d.active, d.shown.State = nil, (liverun.State{Report: report, Log: run.State().Log}); report.Run == nil {
 				d.shown = before
 			}
 			d.showRun()
@@ -159,7 +159,7 @@ func (d *designer) openOutcome() {
 	switch run := d.shown; {
 	case run.Status == engine.Waiting:
 		d.openTasks()
-	case run.Error != nil && run.Error.Type != message.TooManyErrors.Name || run.Status == engine.Interrupted:
+	case run.Error != nil && run.Error.Type != errcode.TooManyErrors.Name || run.Status == engine.Interrupted:
 		d.panels.Open(&d.panels.Log.Tab)
 	case run.rejects > 0:
 		d.panels.Open(&d.panels.Errors.Tab)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zalando/go-keyring"
 
-	"stevedore/internal/testpg"
+	"stevedore/internal/testkit/testpg"
 )
 
 func TestErrorDataShowsTheSourceLineAndExports(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"

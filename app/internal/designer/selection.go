@@ -3,11 +3,11 @@ package designer
 import (
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/components"
-	"stevedore/internal/edit"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // This file has what is done to the selection as a whole.

@@ -3,16 +3,16 @@ package designer
 import (
 	"errors"
 
-	"stevedore/app/internal/chrome"
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/views/frame"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/sketch"
 	"stevedore/components"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/expr"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // showScript catches up with an edit, everywhere but in the inspector.
@@ -38,7 +38,7 @@ func (d *designer) showGraph() {
 }
 
 func (d *designer) showHeader() {
-	d.header.Set(chrome.HeaderState{
+	d.header.Set(frame.HeaderState{
 		Project: d.project.Title(), Script: d.document.Name(), Unsaved: d.project.Unsaved() || d.draft.unsettled(), Phase: d.phase(), InCode: d.inCode(),
 		Welcoming: d.welcome.Visible(), CanUndo: d.document.UndoLabel() != "", CanRedo: d.document.RedoLabel() != "", CanRun: len(d.document.Script().Nodes) > 0,
 	})
@@ -49,29 +49,29 @@ func (d *designer) showHeader() {
 }
 
 func (d *designer) showShelves() {
-	var scripts, connections []chrome.Entry
+	var scripts, connections []frame.Entry
 	for _, document := range d.project.Documents {
 		scripts = append(scripts, d.entryOf(document))
 	}
 	for _, c := range d.project.Connections {
-		connections = append(connections, chrome.Entry{Name: c.Name, Note: c.Title})
+		connections = append(connections, frame.Entry{Name: c.Name, Note: c.Title})
 	}
 	d.sidebar.Set(scripts, connections)
 }
 
 func (d *designer) showStatus() {
 	s := d.document.Script()
-	status := chrome.Status{Size: kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link")}
+	status := frame.Status{Size: kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link")}
 	switch faults := countFaults(d.design.Problems); {
 	case d.draft.fault != nil:
-		status.Validity = chrome.Mark{Icon: "fail", Color: sketch.Red, Text: "The code cannot be read"}
+		status.Validity = frame.Mark{Icon: "fail", Color: sketch.Red, Text: "The code cannot be read"}
 	case d.design.Lookup == nil:
 	case faults > 0:
-		status.Validity = chrome.Mark{Icon: "fail", Color: sketch.Red, Text: kit.Count(faults, "problem")}
+		status.Validity = frame.Mark{Icon: "fail", Color: sketch.Red, Text: kit.Count(faults, "problem")}
 	case len(d.design.Problems) > 0:
-		status.Validity = chrome.Mark{Icon: "warning", Color: sketch.Amber, Text: "Valid, with " + kit.Count(len(d.design.Problems), "warning")}
+		status.Validity = frame.Mark{Icon: "warning", Color: sketch.Amber, Text: "Valid, with " + kit.Count(len(d.design.Problems), "warning")}
 	default:
-		status.Validity = chrome.Mark{Icon: "done", Color: sketch.Green, Text: "Script is valid"}
+		status.Validity = frame.Mark{Icon: "done", Color: sketch.Green, Text: "Script is valid"}
 	}
 	if d.shown != nil {
 		status.Latest = d.shown.summary()

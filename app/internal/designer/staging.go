@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"stevedore/app/internal/dialogs"
+	"stevedore/app/internal/views/dialogs"
 	"stevedore/internal/script"
 )
 

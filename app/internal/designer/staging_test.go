@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/ledger"
+	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
 

@@ -8,13 +8,13 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/project"
-	"stevedore/app/internal/recipe"
-	"stevedore/app/internal/welcome"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/session/starters"
+	"stevedore/app/internal/views/welcome"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/sketch"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -99,9 +99,9 @@ func (d *designer) chooseFileToLoad() {
 // loadFile asks where a file is to go, and makes the script that takes it there.
 func (d *designer) loadFile(path string) {
 	var job background.Job
-	reader := recipe.FileReader(d.project.Portable(path))
-	show, question := d.dialogs().LoadFile(path, func(to recipe.Destination, run bool) {
-		s := recipe.LoadFile(d.project.FreeName("Load "+to.Name), reader, to)
+	reader := starters.FileReader(d.project.Portable(path))
+	show, question := d.dialogs().LoadFile(path, func(to starters.Destination, run bool) {
+		s := starters.LoadFile(d.project.FreeName("Load "+to.Name), reader, to)
 		if d.addScripts(s); run {
 			d.runOrContinue()
 		} else {
@@ -113,7 +113,7 @@ func (d *designer) loadFile(path string) {
 		d.firstRows(&job, reader, func(rows *record.Batch, err error) {
 			show(rows, err)
 			if err != nil {
-				question.Ask(err.Error(), repliesTo(message.AnswersOf(err), func(answer message.Answer) {
+				question.Ask(err.Error(), repliesTo(errcode.AnswersOf(err), func(answer errcode.Answer) {
 					reader.Properties = withSettings(d.toolbox.Components.Spec(readerType).Properties, reader.Properties, answer.Properties)
 					preview()
 				}))

@@ -9,14 +9,14 @@ import (
 	"strings"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/form"
-	"stevedore/app/internal/kit"
-	"stevedore/app/internal/panels"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/views/panels"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
-	"stevedore/internal/template"
+	"stevedore/internal/script/template"
 )
 
 // surroundings answers the editors of one node, or of the script itself if the id is empty.

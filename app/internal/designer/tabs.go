@@ -3,8 +3,8 @@ package designer
 import (
 	"slices"
 
-	"stevedore/app/internal/chrome"
-	"stevedore/app/internal/project"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/views/frame"
 	"stevedore/canvas"
 )
 
@@ -43,15 +43,15 @@ func (d *designer) closeTab(document *project.Document) {
 // showTabs also drops those whose script has left the project.
 func (d *designer) showTabs() {
 	d.tabs = slices.DeleteFunc(d.tabs, func(t tab) bool { return !slices.Contains(d.project.Documents, t.document) })
-	entries := make([]chrome.Entry, len(d.tabs))
+	entries := make([]frame.Entry, len(d.tabs))
 	for i, t := range d.tabs {
 		entries[i] = d.entryOf(t.document)
 	}
 	d.tabStrip.Set(entries)
 }
 
-func (d *designer) entryOf(document *project.Document) chrome.Entry {
-	entry := chrome.Entry{Name: document.Name(), Current: document == d.document}
+func (d *designer) entryOf(document *project.Document) frame.Entry {
+	entry := frame.Entry{Name: document.Name(), Current: document == d.document}
 	if document.Dirty() {
 		entry.Note = "edited"
 	}

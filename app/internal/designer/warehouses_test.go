@@ -8,10 +8,10 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"stevedore/internal/script"
-	"stevedore/internal/testpg"
-	"stevedore/internal/testredshift"
-	"stevedore/internal/tests3"
-	"stevedore/internal/testvertica"
+	"stevedore/internal/testkit/fakeredshift"
+	"stevedore/internal/testkit/fakes3"
+	"stevedore/internal/testkit/fakevertica"
+	"stevedore/internal/testkit/testpg"
 )
 
 // loadWith is a script in which Orders feeds Store, a target of some type.
@@ -42,8 +42,8 @@ func TestTheSQLButtonAddsMissingColumnsAsEdited(t *testing.T) {
 
 func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	keyring.MockInit()
-	server := testvertica.Start(t, testvertica.Options{})
-	db := testvertica.Open(t, server.URL())
+	server := fakevertica.Start(t, fakevertica.Options{})
+	db := fakevertica.Open(t, server.URL())
 	f := open(t, loadWith("vertica.load", `"schema": "`+db.Schema+`", "table": "orders"`))
 	f.Click("Store", "Add a connection to Vertica")
 	f.Fill("Name", "vertica")
@@ -91,7 +91,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 }
 
 func TestACopyCommandIsBuiltRunAndItsErrorOpened(t *testing.T) {
-	site := testredshift.On(t, testredshift.Switches{})
+	site := fakeredshift.On(t, fakeredshift.Switches{})
 	site.Exec("create table {t} (id int, qty int)")
 	path, _ := site.Upload("in.csv", "1,5\n2,many\n")
 	f := open(t, `"name": "Load", "nodes": [{"id": "copy", "type": "redshift.copy", "name": "Fetch", "properties": {"connection": "rs", "commit_with_errors": true}}]`)
@@ -104,7 +104,7 @@ func TestACopyCommandIsBuiltRunAndItsErrorOpened(t *testing.T) {
 	f.Expect("Fill in Table and From")
 	f.Fill("Table", site.Table)
 	f.Fill("From", path)
-	f.Fill("Role's ARN", testredshift.Role)
+	f.Fill("Role's ARN", fakeredshift.Role)
 	f.Fill("MAXERROR", "5")
 	f.Expect("MAXERROR 5")
 	f.Click("Use it", "Run")
@@ -147,14 +147,14 @@ func TestAParallelLoadTakesASchemaAndGivesItsCount(t *testing.T) {
 func TestAStoreIsAddedTestedAndReadFrom(t *testing.T) {
 	keyring.MockInit()
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	server := tests3.Start(t)
+	server := fakes3.Start(t)
 	server.Put("in/a.csv", []byte("sku,price\nx,2\n"))
 	f := open(t, loadOrders)
 	f.Click("Orders", "LAYOUT", "VALUES", "ADVANCED", "(none)", "Add…")
 	require.NotContains(t, f.Text(), "Port")
 	for label, text := range map[string]string{
-		"Name": "lake", "Bucket": tests3.Bucket, "Access key ID": tests3.AccessKey, "Secret access key": tests3.SecretKey,
-		"Region": tests3.Region, "Endpoint": server.Endpoint,
+		"Name": "lake", "Bucket": fakes3.Bucket, "Access key ID": fakes3.AccessKey, "Secret access key": fakes3.SecretKey,
+		"Region": fakes3.Region, "Endpoint": server.Endpoint,
 	} {
 		f.Fill(label, text)
 	}
@@ -166,9 +166,9 @@ func TestAStoreIsAddedTestedAndReadFrom(t *testing.T) {
 	f.Fill("Session token", "")
 	f.Click("Save")
 	f.Find("Unsaved")
-	f.requireNotStored(url.QueryEscape(tests3.SecretKey))
+	f.requireNotStored(url.QueryEscape(fakes3.SecretKey))
 
-	f.Fill("File", "s3://"+tests3.Bucket+"/in/a.csv")
+	f.Fill("File", "s3://"+fakes3.Bucket+"/in/a.csv")
 	f.Expect("sku")
 	f.Click("Store")
 	f.dropDown("Connection")

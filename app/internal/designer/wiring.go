@@ -7,13 +7,13 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/diagram"
-	"stevedore/app/internal/kit"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/components"
-	"stevedore/internal/edit"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // This file has the ways to add components and join them.

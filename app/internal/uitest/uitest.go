@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2/test"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/app/internal/screen"
+	"stevedore/app/internal/uitest/screen"
 	"stevedore/canvas/sketch"
 )
 

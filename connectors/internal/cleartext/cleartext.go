@@ -7,7 +7,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/secret"
 )
 
@@ -48,5 +48,5 @@ func (e Exposure) CheckStatement(statement string) error {
 }
 
 func (e Exposure) refuse(what string) error {
-	return message.CleartextPassword.Errorf("the connection to %s has no TLS, and the server %s; use TLS, or set %s if you trust the network", e.Server, what, e.Off)
+	return errcode.CleartextPassword.Errorf("the connection to %s has no TLS, and the server %s; use TLS, or set %s if you trust the network", e.Server, what, e.Off)
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // This file finds the intervals that a server would round or cut. PostgreSQL stores months, days and
@@ -93,7 +93,7 @@ func (r intervalRule) check(values *record.Column, row int) error {
 	for _, at := range intervalField.FindAllStringSubmatchIndex(text, -1) {
 		group := func(n int) string { return text[max(0, at[2*n]):max(0, at[2*n+1])] }
 		if !r.keepsField(group, text[at[1]:]) {
-			return message.WouldRound.Errorf("has a finer part, %s, than %s keeps", strings.TrimSpace(group(0)), r.name)
+			return errcode.WouldRound.Errorf("has a finer part, %s, than %s keeps", strings.TrimSpace(group(0)), r.name)
 		}
 	}
 	return nil

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // DistinctKeys finds a JSON object with a repeated key. The consequence ends the message.
@@ -19,7 +19,7 @@ func DistinctKeys(consequence string) connectors.Check {
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		decoder.UseNumber()
 		if key := repeatedKey(decoder); key != nil {
-			return message.InvalidJSON.Errorf("has the key %q twice in one object, and %s", key, consequence)
+			return errcode.InvalidJSON.Errorf("has the key %q twice in one object, and %s", key, consequence)
 		}
 		return nil
 	}

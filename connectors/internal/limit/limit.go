@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // All applies checks in turn.
@@ -27,7 +27,7 @@ func All(checks ...connectors.Check) connectors.Check {
 func Range(native string, lowest, highest int64) connectors.Check {
 	return func(values *record.Column, row int) error {
 		if value := values.Ints[row]; value < lowest || value > highest {
-			return message.OutOfRange.Errorf("is outside the range of %s, %d to %d", native, lowest, highest)
+			return errcode.OutOfRange.Errorf("is outside the range of %s, %d to %d", native, lowest, highest)
 		}
 		return nil
 	}
@@ -37,7 +37,7 @@ func Range(native string, lowest, highest int64) connectors.Check {
 func Bytes(most int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		if size := len(values.Bytes(row)); size > most {
-			return message.TooLong.Errorf("takes %d bytes, and the column holds %d", size, most)
+			return errcode.TooLong.Errorf("takes %d bytes, and the column holds %d", size, most)
 		}
 		return nil
 	}
@@ -46,7 +46,7 @@ func Bytes(most int) connectors.Check {
 // NoNUL refuses the byte at which servers written in C end a text.
 func NoNUL(values *record.Column, row int) error {
 	if bytes.IndexByte(values.Bytes(row), 0) >= 0 {
-		return message.InvalidValue.Errorf(`holds a NUL byte (\x00), which this database cannot store in text`)
+		return errcode.InvalidValue.Errorf(`holds a NUL byte (\x00), which this database cannot store in text`)
 	}
 	return nil
 }
@@ -59,10 +59,10 @@ func SinglePrecision(values *record.Column, row int) error {
 		return nil
 	}
 	if math.IsInf(narrow, 0) || narrow == 0 {
-		return message.OutOfRange.Errorf("is outside the range of a real")
+		return errcode.OutOfRange.Errorf("is outside the range of a real")
 	}
 	if back, _ := strconv.ParseFloat(strconv.FormatFloat(narrow, 'e', -1, 32), 64); back != value {
-		return message.WouldRound.Errorf("has more digits than a real keeps; use double precision or a decimal")
+		return errcode.WouldRound.Errorf("has more digits than a real keeps; use double precision or a decimal")
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func SecondDigits(kept int) connectors.Check {
 		var buffer [40]byte
 		_, fraction, _ := bytes.Cut(values.Format(buffer[:0], row), []byte("."))
 		if digits := len(fraction) - len(bytes.TrimLeft(fraction, "0123456789")); digits > kept {
-			return message.WouldRound.Errorf("has %d digits after the seconds, and the column keeps %d", digits, kept)
+			return errcode.WouldRound.Errorf("has %d digits after the seconds, and the column keeps %d", digits, kept)
 		}
 		return nil
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
-	"stevedore/internal/message"
 )
 
 // TLSOption is the connection form's choice of encryption. The first mode is the default of a URL.
@@ -39,9 +39,9 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	config, err := pgconn.ParseConfig(escapeSpaces(url))
 	if err != nil {
 		if cause := errors.Unwrap(err); cause != nil { // the outer error quotes the URL
-			return Conn{}, message.InvalidURL.Errorf("the connection's settings are not valid: %w", cause)
+			return Conn{}, errcode.InvalidURL.Errorf("the connection's settings are not valid: %w", cause)
 		}
-		return Conn{}, message.InvalidURL.Errorf("the connection's settings are not valid")
+		return Conn{}, errcode.InvalidURL.Errorf("the connection's settings are not valid")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 15 * time.Second
@@ -130,11 +130,11 @@ func (c Conn) Commit(ctx context.Context) error {
 	case refused && isConflict(refusal):
 		return Explain(ctx, err)
 	case refused && refusal.Severity != "FATAL" && refusal.Severity != "PANIC":
-		return message.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", Describe(refusal))
+		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", Describe(refusal))
 	case err != nil:
-		return message.CommitUnknown.Errorf("the reply to COMMIT was lost; look in the table before you run again: %w", err)
+		return errcode.CommitUnknown.Errorf("the reply to COMMIT was lost; look in the table before you run again: %w", err)
 	case results[0].CommandTag.String() == "ROLLBACK":
-		return message.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
+		return errcode.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // notYet are the codes of a server that is stopping, starting or full.
@@ -22,9 +22,9 @@ func connectError(ctx context.Context, config *pgconn.Config, err error) error {
 	}
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(notYet, refusal.Code) {
-		return message.Unreachable.Errorf("%s takes no connection just now: %s", server, refusal.Message)
+		return errcode.Unreachable.Errorf("%s takes no connection just now: %s", server, refusal.Message)
 	} else if ok {
-		return message.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
+		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		err = failure.Err
@@ -32,7 +32,7 @@ func connectError(ctx context.Context, config *pgconn.Config, err error) error {
 		err = cause
 	}
 	reason, _, _ := strings.Cut(err.Error(), "\n") // one line for each address and TLS mode tried
-	return message.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
+	return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
 }
 
 // Explain files an error of a statement in the message catalogue.
@@ -44,20 +44,20 @@ func Explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case !refused:
-		return message.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %w", err)
+		return errcode.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %w", err)
 	}
-	kind := message.SQLFailed
+	kind := errcode.SQLFailed
 	switch {
 	case refusal.Severity == "FATAL":
-		kind = message.ConnectionLost
+		kind = errcode.ConnectionLost
 	case refusal.Code == "42501":
-		kind = message.PermissionDenied
+		kind = errcode.PermissionDenied
 	case refusal.Code == "42P01":
-		kind = message.TableNotFound
+		kind = errcode.TableNotFound
 	case refusal.Code == "55P03":
-		kind = message.DatabaseLocked
+		kind = errcode.DatabaseLocked
 	case isConflict(refusal):
-		kind = message.Deadlock
+		kind = errcode.Deadlock
 	}
 	return &serverError{error: kind.Errorf("%s", Describe(refusal)), refusal: refusal}
 }
@@ -94,20 +94,20 @@ func DescribeNotice(notice *pgconn.Notice) string {
 	return notice.Severity + ": " + Describe((*pgconn.PgError)(notice))
 }
 
-var rowFaults = map[string]*message.Kind{
-	"23502": message.NullNotAllowed, "23503": message.ForeignKey, "23505": message.DuplicateKey, "23514": message.CheckViolation,
-	"22001": message.TooLong, "22003": message.OutOfRange, "22008": message.OutOfRange,
-	"21000": message.DuplicateKey,   // an upsert met one key twice
-	"44000": message.CheckViolation, // a view's CHECK OPTION
-	"54000": message.ServerRefused,  // too large for an index or a page
-	"P0001": message.ServerRefused,  // a trigger's RAISE
-	"22":    message.InvalidValue, "23": message.ServerRefused,
+var rowFaults = map[string]*errcode.Kind{
+	"23502": errcode.NullNotAllowed, "23503": errcode.ForeignKey, "23505": errcode.DuplicateKey, "23514": errcode.CheckViolation,
+	"22001": errcode.TooLong, "22003": errcode.OutOfRange, "22008": errcode.OutOfRange,
+	"21000": errcode.DuplicateKey,   // an upsert met one key twice
+	"44000": errcode.CheckViolation, // a view's CHECK OPTION
+	"54000": errcode.ServerRefused,  // too large for an index or a page
+	"P0001": errcode.ServerRefused,  // a trigger's RAISE
+	"22":    errcode.InvalidValue, "23": errcode.ServerRefused,
 }
 
 // RowFault returns the reason for a reject if a row's values caused the error, or else nil.
 func RowFault(refusal *pgconn.PgError) error {
 	if refusal.Code == "42501" && refusal.Routine == "ExecWithCheckOptions" { // a policy of row security, not a missing privilege
-		return message.CheckViolation.Errorf("%s", Describe(refusal))
+		return errcode.CheckViolation.Errorf("%s", Describe(refusal))
 	}
 	for _, code := range []string{refusal.Code, refusal.Code[:min(2, len(refusal.Code))]} {
 		if kind := rowFaults[code]; kind != nil {

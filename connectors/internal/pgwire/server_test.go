@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/testtls"
+	"stevedore/internal/testkit/testtls"
 )
 
 const password = "Zebra666"

@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/cleartext"
-	"stevedore/internal/message"
 )
 
 // CAOption is the connection form's choice of whom to trust.
@@ -98,14 +98,14 @@ func (g *passwordGuard) explain(config *pgconn.Config, err error) error {
 	}
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
-		return message.Unreachable.Errorf("cannot trust %s (%s); use a name that its certificate has, or sslmode=verify-ca", server, mismatch)
+		return errcode.Unreachable.Errorf("cannot trust %s (%s); use a name that its certificate has, or sslmode=verify-ca", server, mismatch)
 	}
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return message.Unreachable.Errorf("cannot trust %s (%s); name the file of its CA certificate in sslrootcert", server, unknown)
+		return errcode.Unreachable.Errorf("cannot trust %s (%s); name the file of its CA certificate in sslrootcert", server, unknown)
 	}
 	insistsOnTLS := config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, func(host *pgconn.FallbackConfig) bool { return host.TLSConfig == nil })
 	if insistsOnTLS && strings.Contains(err.Error(), "server refused TLS connection") { // pgconn has no type for it
-		return message.Unreachable.Errorf("%s offers no TLS; turn it on in the server, or set sslmode=disable if you trust the network", server)
+		return errcode.Unreachable.Errorf("%s offers no TLS; turn it on in the server, or set sslmode=disable if you trust the network", server)
 	}
 	return nil
 }

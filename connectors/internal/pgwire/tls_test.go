@@ -16,9 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/message"
-	"stevedore/internal/testtls"
+	"stevedore/internal/testkit/testtls"
 )
 
 // network makes loopback look like another machine, and records what is sent there.
@@ -74,7 +74,7 @@ func TestTLSAndPasswords(t *testing.T) {
 		t.Helper()
 		var n network
 		_, err := n.connect(t, url)
-		require.Equal(t, message.CleartextPassword, message.Of(err), err)
+		require.Equal(t, errcode.CleartextPassword, errcode.Of(err), err)
 		require.ErrorContains(t, err, "sslmode=disable")
 		require.False(t, n.carried(password))
 	}
@@ -120,7 +120,7 @@ func TestTLSAndPasswords(t *testing.T) {
 	})
 	t.Run("a wrong password is still a failed login", func(t *testing.T) {
 		_, err := new(network).connect(t, secure.url("in_clear:wrong", "sslmode=allow"))
-		require.Equal(t, message.LoginFailed, message.Of(err), err)
+		require.Equal(t, errcode.LoginFailed, errcode.Of(err), err)
 	})
 	t.Run("a statement's password follows the same rule", func(t *testing.T) {
 		const statement = "alter role trusted password 'Giraffe7'"
@@ -128,9 +128,9 @@ func TestTLSAndPasswords(t *testing.T) {
 		conn, err := n.connect(t, plain.url("trusted", ""))
 		require.NoError(t, err)
 		_, err = conn.Exec(t.Context(), statement)
-		require.Equal(t, message.CleartextPassword, message.Of(err), err)
+		require.Equal(t, errcode.CleartextPassword, errcode.Of(err), err)
 		_, err = conn.Fields(t.Context(), "select 'host=db password=Giraffe7'")
-		require.Equal(t, message.CleartextPassword, message.Of(err), err)
+		require.Equal(t, errcode.CleartextPassword, errcode.Of(err), err)
 		require.False(t, n.carried("Giraffe7"))
 
 		for _, url := range []string{secure.url("trusted", ""), plain.url("trusted", "sslmode=disable")} {

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"stevedore/internal/base/textblock"
 	"stevedore/internal/formats"
-	"stevedore/internal/grid"
 )
 
 // A small block stays in the processor's cache while each of its columns is read. Long rows need a larger one, to be worth a loop for each column.
@@ -32,7 +32,7 @@ func newBlockSplitter(shape Shape) *blockSplitter {
 }
 
 // roomAfter returns the capacity that split needs after a text, for the cells that hold quotes.
-func roomAfter(size int) int { return min(size, largeBlock) + grid.Slack }
+func roomAfter(size int) int { return min(size, largeBlock) + textblock.Slack }
 
 // split fills the Block from the start of the text, and returns how many bytes its rows take.
 func (b *blockSplitter) split(text []byte) (taken int) {
@@ -99,10 +99,10 @@ func before(set uint64) uint64 { return (set - 1) &^ set }
 // On its own, its loop has registers enough.
 //
 //go:noinline
-func fillSpans(spans []grid.Span, ends uint64, base, start uint32) uint32 {
+func fillSpans(spans []textblock.Span, ends uint64, base, start uint32) uint32 {
 	for i := range spans {
 		end := base + uint32(bits.TrailingZeros64(ends|1<<63))
-		spans[i], start, ends = grid.Span{Start: start, End: end}, end+1, ends&(ends-1)
+		spans[i], start, ends = textblock.Span{Start: start, End: end}, end+1, ends&(ends-1)
 	}
 	return start
 }
@@ -117,7 +117,7 @@ func (b *blockSplitter) endLine(lastCell int) bool {
 	if last.End > last.Start && b.Text[last.End-1] == '\r' {
 		last.End--
 	}
-	line := grid.Span{Start: b.Spans[firstCell].Start, End: last.End}
+	line := textblock.Span{Start: b.Spans[firstCell].Start, End: last.End}
 	if b.isBlank(line, b.Spans[firstCell:lastCell+1]) || b.Width > b.Columns && last.End > last.Start {
 		return false
 	}
@@ -126,14 +126,14 @@ func (b *blockSplitter) endLine(lastCell int) bool {
 }
 
 // isBlank takes cells that still have their quotes.
-func (b *blockSplitter) isBlank(line grid.Span, cells []grid.Span) bool {
+func (b *blockSplitter) isBlank(line textblock.Span, cells []textblock.Span) bool {
 	if b.Width == 1 {
 		return len(bytes.TrimSpace(b.Text[line.Start:line.End])) == 0
 	}
 	if int(line.End-line.Start) >= b.Width*len(`"",`) {
 		return false
 	}
-	return !slices.ContainsFunc(cells, func(cell grid.Span) bool { return !isEmptyField(b.Text[cell.Start:cell.End]) })
+	return !slices.ContainsFunc(cells, func(cell textblock.Span) bool { return !isEmptyField(b.Text[cell.Start:cell.End]) })
 }
 
 func isEmptyField(text []byte) bool { return len(text) == 0 || string(text) == `""` }
@@ -148,7 +148,7 @@ func (b *blockSplitter) unquote(room int) {
 			continue
 		}
 		copied := appendUndoubled(b.Text[:room], b.Text[span.Start:span.End], b.Quote)
-		*span, room = grid.Span{Start: uint32(room), End: uint32(len(copied))}, len(append(copied, b.Quote))
+		*span, room = textblock.Span{Start: uint32(room), End: uint32(len(copied))}, len(append(copied, b.Quote))
 		for i < len(b.openings) && b.openings[i] == cell {
 			i++
 		}

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/formats"
-	_ "stevedore/internal/testvalues" // for its fixed seed
+	_ "stevedore/internal/testkit/testvalues" // for its fixed seed
 )
 
 func TestMarksAreFoundAlikeOnEveryProcessor(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // This file finds the delimiter, by how evenly each candidate splits a sample.
@@ -193,10 +193,10 @@ func settleTie(first, second trial) (string, error) {
 	case first.fields > second.fields && !first.mayBeInValues():
 		return string(first.delimiter), nil
 	}
-	answer := func(t trial) message.Answer {
+	answer := func(t trial) errcode.Answer {
 		name := delimiterNames[t.delimiter]
-		return message.Setting("Split at each "+name, "delimiter", name)
+		return errcode.Setting("Split at each "+name, "delimiter", name)
 	}
-	return "", message.WithAnswers(
-		message.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter", string(first.delimiter), string(second.delimiter)), answer(first), answer(second))
+	return "", errcode.WithAnswers(
+		errcode.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter", string(first.delimiter), string(second.delimiter)), answer(first), answer(second))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/heading"
+	"stevedore/internal/formats/headerline"
 )
 
 var seeds = []string{
@@ -62,7 +62,7 @@ func FuzzLayout(f *testing.F) {
 		f.Add([]byte(seed), true)
 	}
 	f.Fuzz(func(t *testing.T, text []byte, header bool) {
-		layout, err := FindLayout(text, Shape{Dialect: Dialect{Quote: '"'}}, "", heading.Options{Header: header})
+		layout, err := FindLayout(text, Shape{Dialect: Dialect{Quote: '"'}}, "", headerline.Options{Header: header})
 		if err != nil {
 			return
 		}

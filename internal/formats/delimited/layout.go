@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/heading"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/headerline"
 )
 
 // SampleBytes is how much of a file's start FindLayout should be given.
@@ -20,7 +20,7 @@ const SampleBytes = 1 << 20
 type Layout struct {
 	formats.Head
 	Shape
-	heading.Options
+	headerline.Options
 	// QuotesAll says that even the empty fields have quotes, so the file cannot tell NULL from the empty text.
 	QuotesAll bool
 	lastSkip  int64 // the last line above the header
@@ -29,11 +29,11 @@ type Layout struct {
 
 // FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
 // The delimiter that the file's name suggests, if any, decides where the text leaves doubt.
-func FindLayout(sample []byte, given Shape, suggested string, options heading.Options) (*Layout, error) {
+func FindLayout(sample []byte, given Shape, suggested string, options headerline.Options) (*Layout, error) {
 	firstEnding := bytes.IndexAny(sample, "\r\n")
 	given.CREndsLine = firstEnding >= 0 && bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) >= max(1, bytes.Count(sample, []byte("\n")))
 	if firstLine := sample[:max(0, firstEnding)]; bytes.IndexByte(firstLine, 0) >= 0 || firstEnding < 0 && bytes.IndexByte(sample, 0) >= 0 {
-		return nil, message.FileLayout.Errorf("it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
+		return nil, errcode.FileLayout.Errorf("it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
 	}
 	l := &Layout{Shape: given, Options: options}
 	l.PadShort = options.PadShortRows
@@ -51,7 +51,7 @@ func FindLayout(sample []byte, given Shape, suggested string, options heading.Op
 	if err != nil {
 		return nil, err
 	} else if len(records) == 0 {
-		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
+		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
 	if given.Delimiter == "" && usualWidth(records, fewestFields) == 1 {
 		if err := checkIsOneColumn(sample, records); err != nil {
@@ -67,16 +67,16 @@ func FindLayout(sample []byte, given Shape, suggested string, options heading.Op
 	if l.Padded {
 		l.Notes = append(l.Notes, fmt.Sprintf("a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
-	l.QuotesAll = !slices.ContainsFunc(records, func(o heading.Outline) bool { return o.Bare }) &&
-		slices.ContainsFunc(records, func(o heading.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
+	l.QuotesAll = !slices.ContainsFunc(records, func(o headerline.Outline) bool { return o.Bare }) &&
+		slices.ContainsFunc(records, func(o headerline.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
 	return l, nil
 }
 
 // separatorHint is the first line with which a file tells Excel its delimiter.
 var separatorHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
 
-func isPadded(records []heading.Outline, width int) bool {
-	return len(records) > 1 && records[0].Spaced && !slices.ContainsFunc(records, func(o heading.Outline) bool { return len(o.Cells) == width && o.Tight })
+func isPadded(records []headerline.Outline, width int) bool {
+	return len(records) > 1 && records[0].Spaced && !slices.ContainsFunc(records, func(o headerline.Outline) bool { return len(o.Cells) == width && o.Tight })
 }
 
 // chooseDelimiter returns the fewest fields that a row of the table can have: two if the delimiter was found in the text.
@@ -100,11 +100,11 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields 
 }
 
 // outlines returns the first records that are not blank.
-func (l *Layout) outlines(sample []byte) ([]heading.Outline, error) {
+func (l *Layout) outlines(sample []byte) ([]headerline.Outline, error) {
 	s := scanBytes(sample, l.Dialect)
 	_ = s.skipLines(l.lastSkip, &formats.Omissions{})
-	records := heading.Sample{Rows: make([]heading.Outline, 0, min(heading.Enough, bytes.Count(sample, []byte("\n"))+1))}
-	for len(s.unread) > 0 && len(records.Rows) < heading.Enough {
+	records := headerline.Sample{Rows: make([]headerline.Outline, 0, min(headerline.Enough, bytes.Count(sample, []byte("\n"))+1))}
+	for len(s.unread) > 0 && len(records.Rows) < headerline.Enough {
 		row, err := s.next()
 		if err != nil {
 			return nil, err
@@ -119,7 +119,7 @@ func (l *Layout) outlines(sample []byte) ([]heading.Outline, error) {
 	return records.Rows, nil
 }
 
-func noteSpacing(o *heading.Outline, row *formats.Row) {
+func noteSpacing(o *headerline.Outline, row *formats.Row) {
 	for i, cell := range row.Cells {
 		o.Bare = o.Bare || !cell.Quoted
 		if i > 0 && !cell.Quoted && len(cell.Text) > 0 {
@@ -129,7 +129,7 @@ func noteSpacing(o *heading.Outline, row *formats.Row) {
 }
 
 // usualWidth returns the commonest number of fields, of at least so many. The wider wins a tie.
-func usualWidth(records []heading.Outline, fewest int) (width int) {
+func usualWidth(records []headerline.Outline, fewest int) (width int) {
 	counts := map[int]int{}
 	for _, record := range records {
 		if n := len(record.Cells); !record.Faulty && n >= fewest {
@@ -143,14 +143,14 @@ func usualWidth(records []heading.Outline, fewest int) (width int) {
 }
 
 // findHeader sets the names and the width, and returns the first record of the table.
-func (l *Layout) findHeader(records []heading.Outline, fewestFields int) (first int, err error) {
+func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (first int, err error) {
 	width := usualWidth(records, fewestFields)
 	if l.PadShort {
-		width = len(slices.MaxFunc(records, func(a, b heading.Outline) int { return len(a.Cells) - len(b.Cells) }).Cells)
+		width = len(slices.MaxFunc(records, func(a, b headerline.Outline) int { return len(a.Cells) - len(b.Cells) }).Cells)
 	}
-	isQuoted := func(o heading.Outline) bool { return len(o.Cells) > 1 && !o.Bare }
+	isQuoted := func(o headerline.Outline) bool { return len(o.Cells) > 1 && !o.Bare }
 	l.Unmistakable = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
-	found, err := heading.Find(records, width, l.Options)
+	found, err := headerline.Find(records, width, l.Options)
 	if err != nil {
 		return 0, err
 	}
@@ -168,18 +168,18 @@ func (l *Layout) findHeader(records []heading.Outline, fewestFields int) (first 
 	return found.Header, nil
 }
 
-func (l *Layout) checkHeader(header heading.Outline) error {
+func (l *Layout) checkHeader(header headerline.Outline) error {
 	switch {
 	case header.Faulty:
-		return message.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
+		return errcode.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
 	case formats.IsGarbled([]byte(strings.Join(header.Cells, " ")), l.Decoded):
-		return message.FileLayout.Errorf("line %d, the header, %w", header.Line, formats.ErrEncoding)
+		return errcode.FileLayout.Errorf("line %d, the header, %w", header.Line, formats.ErrEncoding)
 	}
 	return nil
 }
 
 // dropLastDelimiter makes no column of a delimiter at the end of each line.
-func (l *Layout) dropLastDelimiter(table, data []heading.Outline) {
+func (l *Layout) dropLastDelimiter(table, data []headerline.Outline) {
 	reach := 0
 	for _, record := range table {
 		if len(record.Cells) == l.Width {
@@ -187,7 +187,7 @@ func (l *Layout) dropLastDelimiter(table, data []heading.Outline) {
 		}
 	}
 	l.Names = l.Names[:reach]
-	if width := usualWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o heading.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
+	if width := usualWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o headerline.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
 		l.Width = width
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // Dialect is how a file marks its fields.
@@ -67,7 +67,7 @@ const (
 	overrun // it has more lines than one, and the wrong number of fields
 )
 
-var errStrayQuote = message.StrayQuote.Errorf(`has a quote that is not closed just before a delimiter or the line's end; double any quote inside a value, or set escape or quote`)
+var errStrayQuote = errcode.StrayQuote.Errorf(`has a quote that is not closed just before a delimiter or the line's end; double any quote inside a value, or set escape or quote`)
 
 func (s *scanner) next() (*formats.Row, error) {
 	for {
@@ -82,13 +82,13 @@ func (s *scanner) next() (*formats.Row, error) {
 			continue
 		}
 		if len(s.row.Cells) > formats.MaxColumns {
-			return nil, message.FileLayout.Errorf("line %d has more than %d fields; check the delimiter", s.line, formats.MaxColumns)
+			return nil, errcode.FileLayout.Errorf("line %d has more than %d fields; check the delimiter", s.line, formats.MaxColumns)
 		}
 		s.row.Fault, s.row.FaultCell = nil, -1
 		if result != complete {
 			// Only the first line is given up, so that one quote cannot swallow the rows after it.
 			if end, lines = s.lineEnd(s.unread), 0; end < 0 && len(s.unread) >= formats.MaxRowBytes {
-				return nil, message.FileLayout.Errorf("line %d is longer than %s; check that this is a delimited text file", s.line, humanize.IBytes(formats.MaxRowBytes))
+				return nil, errcode.FileLayout.Errorf("line %d is longer than %s; check that this is a delimited text file", s.line, humanize.IBytes(formats.MaxRowBytes))
 			} else if end < 0 {
 				if err := s.fill(); err != nil {
 					return nil, err

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // Shape is all that it takes to cut and check a row, so any part of a file can be read on its own.
@@ -32,7 +32,7 @@ func (s *Shape) Cut(raw []byte) *formats.Row {
 	case err != nil:
 		return &formats.Row{Raw: raw, Fault: err, FaultCell: -1}
 	case row.Fault == nil && len(bytes.TrimSpace(scanner.unread)) > 0:
-		return &formats.Row{Raw: raw, Fault: message.FieldCount.Errorf("is more than one row; quote values that hold a line break"), FaultCell: -1}
+		return &formats.Row{Raw: raw, Fault: errcode.FieldCount.Errorf("is more than one row; quote values that hold a line break"), FaultCell: -1}
 	}
 	if row.Raw = raw; row.Fault == nil {
 		if s.Padded {
@@ -58,7 +58,7 @@ func (s *Shape) checkWidth(row *formats.Row) {
 	if len(row.Cells) > s.Columns {
 		advice = "quote values that hold " + strconv.Quote(s.Delimiter)
 	}
-	row.Fail(-1, message.FieldCount.Errorf("has %d fields where %d are expected; %s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
+	row.Fail(-1, errcode.FieldCount.Errorf("has %d fields where %d are expected; %s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
 }
 
 func unpad(row *formats.Row) {

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"stevedore/internal/formats/heading"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/formats/headerline"
+	"stevedore/internal/formats/locale"
 )
 
 // This file looks for columns in a text that has none of the usual delimiters.
@@ -20,7 +20,7 @@ var (
 )
 
 // checkIsOneColumn takes the sample, and its records of one field each.
-func checkIsOneColumn(sample []byte, records []heading.Outline) error {
+func checkIsOneColumn(sample []byte, records []headerline.Outline) error {
 	var lines []string
 	for _, record := range records {
 		lines = append(lines, record.Cells[0])
@@ -29,22 +29,22 @@ func checkIsOneColumn(sample []byte, records []heading.Outline) error {
 		return nil
 	}
 	if widths := rulerWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
-		return message.WithAnswers(message.FileLayout.Errorf("its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths),
-			message.Setting("Read it as fixed width", "widths", widths), oneColumn)
+		return errcode.WithAnswers(errcode.FileLayout.Errorf("its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths),
+			errcode.Setting("Read it as fixed width", "widths", widths), oneColumn)
 	}
 	if !slices.ContainsFunc(lines, func(line string) bool { return !wideGap.MatchString(line) }) {
-		return message.WithAnswers(message.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column"), oneColumn)
+		return errcode.WithAnswers(errcode.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column"), oneColumn)
 	}
 	for _, delimiter := range []string{"^", "~", "\x01", "\x1f", "¦", " "} {
 		if splitsEvenly(lines, delimiter) && (delimiter != " " || hasSpacedNumbers(lines)) {
-			return message.WithAnswers(message.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter),
-				message.Setting("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter), oneColumn)
+			return errcode.WithAnswers(errcode.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter),
+				errcode.Setting("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter), oneColumn)
 		}
 	}
 	return nil
 }
 
-var oneColumn = message.Setting("It is a list of one column", "delimiter", "tab")
+var oneColumn = errcode.Setting("It is a list of one column", "delimiter", "tab")
 
 // rulerWidths measures the line of dashes that a query tool draws under its header.
 func rulerWidths(sample []byte) string {
@@ -64,7 +64,7 @@ func splitsEvenly(lines []string, delimiter string) bool {
 // hasSpacedNumbers tells lines whose last word is a number, below a header of three words or more. Addresses and names have no such header.
 func hasSpacedNumbers(lines []string) bool {
 	endsInWords := func(line string) bool {
-		return spelling.ClassOf([]byte(line[strings.LastIndexByte(line, ' ')+1:])) != spelling.Number
+		return locale.ClassOf([]byte(line[strings.LastIndexByte(line, ' ')+1:])) != locale.Number
 	}
 	return strings.Count(lines[0], " ") > 1 && endsInWords(lines[0]) && !slices.ContainsFunc(lines[1:], endsInWords)
 }

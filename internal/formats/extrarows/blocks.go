@@ -3,9 +3,9 @@ package extrarows
 import (
 	"bytes"
 
-	"stevedore/internal/digits"
+	"stevedore/internal/base/digits"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // This file passes over the plain rows of a block, a column at a time. Nearly every row of a large file comes this way.
@@ -60,7 +60,7 @@ func (s *sum) addCells(block *formats.Block, column int, mark byte, first, limit
 		text := block.Text[span.Start:span.End]
 		value, isNumber := shortAmount(text, mark)
 		if !isNumber {
-			value, _ = spelling.Amount(text, mark)
+			value, _ = locale.Amount(text, mark)
 		}
 		if s.isSum(value) {
 			return row

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"sync"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/heading"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/headerline"
 )
 
 // The values of the property extra_rows.
@@ -64,7 +64,7 @@ func (f *Filter) Row(row *formats.Row) error {
 	}
 	f.sample.Push(row)
 	f.sampleSize += len(row.Raw) + len(row.Cells)
-	if f.sample.Len() < heading.Enough && f.sampleSize < sampleBytes {
+	if f.sample.Len() < headerline.Enough && f.sampleSize < sampleBytes {
 		return nil
 	}
 	return f.takeSample()
@@ -123,7 +123,7 @@ func (f *Filter) takeSample() (err error) {
 func (f *Filter) take(row *formats.Row) error {
 	t := f.table
 	switch {
-	case heading.IsRule(row):
+	case headerline.IsRule(row):
 		f.Omitted.Add(row.Line, formats.Rule, row.Raw)
 		return nil
 	case f.Policy != Keep && isRowCount(row):
@@ -154,7 +154,7 @@ func (f *Filter) mayBeNote(row *formats.Row) bool {
 	if len(row.Raw) > longestNote {
 		return false
 	}
-	return message.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles) || f.isSetApart(row) && isSignature(row)
+	return errcode.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles) || f.isSetApart(row) && isSignature(row)
 }
 
 // isSetApart tells whether a gap, with perhaps a title, stands between the data so far and this row.
@@ -226,7 +226,7 @@ func (f *Filter) leaveOutTotals(row *formats.Row, v verdict) (leftOut bool, err 
 	case v == isData:
 		return false, nil
 	case v == coversSubtotals:
-		return false, message.WithAnswers(message.FileLayout.Errorf(
+		return false, errcode.WithAnswers(errcode.FileLayout.Errorf(
 			"line %d, %s, is half of the sum above it, so some of those rows are subtotals; save the table without them, or set extra_rows to keep to read every row", row.Line, quoted(row)), keepAnswer)
 	case v == inDoubt && f.Policy == Auto:
 		return false, errDoubt(row, "looks like a row of totals, but its sums differ or could match by chance", " (or skip_footer, if it is at the end)")
@@ -235,7 +235,7 @@ func (f *Filter) leaveOutTotals(row *formats.Row, v verdict) (leftOut bool, err 
 	return true, nil
 }
 
-var errNote = message.NotData.Errorf("looks like a note below the table; set skip_footer, or extra_rows to skip, to leave it out, or extra_rows to keep if it is data")
+var errNote = errcode.NotData.Errorf("looks like a note below the table; set skip_footer, or extra_rows to skip, to leave it out, or extra_rows to keep if it is data")
 
 // endTable settles the held rows, at the file's end or above a repeated header.
 func (f *Filter) endTable(aboveHeader bool) (err error) {
@@ -272,18 +272,18 @@ func (f *Filter) endTable(aboveHeader bool) (err error) {
 
 func quoted(row *formats.Row) string { return strconv.Quote(formats.Excerpt(row.Raw, 60)) }
 
-var keepAnswer = message.Setting("Read such rows as data", "extra_rows", Keep)
+var keepAnswer = errcode.Setting("Read such rows as data", "extra_rows", Keep)
 
 func errDoubt(row *formats.Row, what, otherWay string) error {
-	return message.WithAnswers(
-		message.FileLayout.Errorf("line %d, %s, %s; to leave it out set extra_rows to skip%s, and to read it as data set extra_rows to keep", row.Line, quoted(row), what, otherWay),
-		message.Setting("Leave such rows out", "extra_rows", Skip), keepAnswer)
+	return errcode.WithAnswers(
+		errcode.FileLayout.Errorf("line %d, %s, %s; to leave it out set extra_rows to skip%s, and to read it as data set extra_rows to keep", row.Line, quoted(row), what, otherWay),
+		errcode.Setting("Leave such rows out", "extra_rows", Skip), keepAnswer)
 }
 
 func errOtherTable(row *formats.Row) error {
 	above := strconv.FormatInt(row.Line-1, 10)
-	return message.WithAnswers(
-		message.FileLayout.Errorf("line %d, %s, looks like the header of a second table; set skip_lines to %s to read that one, skip_footer to read the one above it, or extra_rows to keep if it is data",
+	return errcode.WithAnswers(
+		errcode.FileLayout.Errorf("line %d, %s, looks like the header of a second table; set skip_lines to %s to read that one, skip_footer to read the one above it, or extra_rows to keep if it is data",
 			row.Line, quoted(row), above),
-		message.Setting("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above), keepAnswer)
+		errcode.Setting("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above), keepAnswer)
 }

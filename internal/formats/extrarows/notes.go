@@ -5,7 +5,7 @@ import (
 	"regexp"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // This file tells the remarks below a table from its rows.
@@ -54,7 +54,7 @@ func (t *table) readsAsNote(row *formats.Row, setApart bool) bool {
 		return false
 	}
 	text, own := textOf(row, at), t.columns[at]
-	if spelling.ClassOf(text) != spelling.Words {
+	if locale.ClassOf(text) != locale.Words {
 		return false
 	}
 	const wordsOfName = 4

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // table is what a file's first rows tell about the rest, and the sums of its numbers so far.
@@ -30,7 +30,7 @@ type table struct {
 }
 
 type column struct {
-	class spelling.Class
+	class locale.Class
 	dense bool   // most rows fill it
 	shape string // that its first texts share, if they are codes
 	words int    // in its first text
@@ -79,11 +79,11 @@ func (t *table) studyColumn(i int, rows []*formats.Row) {
 	}
 	c := &t.columns[i]
 	c.dense, c.class = filled*3 >= len(rows)*2, usualClass(texts)
-	isFirstText := c.class == spelling.Words && !slices.ContainsFunc(t.columns[:i], func(other column) bool { return other.class == spelling.Words })
+	isFirstText := c.class == locale.Words && !slices.ContainsFunc(t.columns[:i], func(other column) bool { return other.class == locale.Words })
 	if i == 0 || isFirstText || labelled {
 		t.watched = append(t.watched, i)
 	}
-	if c.class == spelling.Number && !countsUp(texts) {
+	if c.class == locale.Number && !countsUp(texts) {
 		t.numeric, t.marks = append(t.numeric, i), append(t.marks, markOf(texts))
 	} else if isFirstText {
 		c.shape = sharedShape(texts)
@@ -94,21 +94,21 @@ func (t *table) studyColumn(i int, rows []*formats.Row) {
 }
 
 // usualClass returns the kind of value that at least half of the texts are, or Words.
-func usualClass(texts [][]byte) spelling.Class {
-	var counts [spelling.Boolean + 1]int
+func usualClass(texts [][]byte) locale.Class {
+	var counts [locale.Boolean + 1]int
 	for _, text := range texts {
-		class := spelling.ClassOf(text)
+		class := locale.ClassOf(text)
 		counts[class]++
-		if class != spelling.Missing && counts[class]*2 > len(texts) {
+		if class != locale.Missing && counts[class]*2 > len(texts) {
 			return class
 		}
 	}
-	for class := spelling.Boolean; class >= spelling.Number; class-- {
-		if counts[class] > 0 && counts[class]*2 >= len(texts)-counts[spelling.Missing] {
+	for class := locale.Boolean; class >= locale.Number; class-- {
+		if counts[class] > 0 && counts[class]*2 >= len(texts)-counts[locale.Missing] {
 			return class
 		}
 	}
-	return spelling.Words
+	return locale.Words
 }
 
 // countsUp tells a long run of row numbers, whose sum nobody wants.
@@ -117,9 +117,9 @@ func countsUp(texts [][]byte) bool {
 	if len(texts) < long {
 		return false
 	}
-	first, _ := spelling.Amount(texts[0], '.')
+	first, _ := locale.Amount(texts[0], '.')
 	for i, text := range texts[:long] {
-		if value, _ := spelling.Amount(text, '.'); value != first+float64(i) {
+		if value, _ := locale.Amount(text, '.'); value != first+float64(i) {
 			return false
 		}
 	}
@@ -130,7 +130,7 @@ func countsUp(texts [][]byte) bool {
 func markOf(texts [][]byte) byte {
 	guess := byte('.')
 	for _, text := range texts {
-		if mark := spelling.MarkOf(text); mark != 0 {
+		if mark := locale.MarkOf(text); mark != 0 {
 			return mark
 		} else if bytes.IndexByte(text, '.') >= 0 {
 			guess = ','
@@ -141,7 +141,7 @@ func markOf(texts [][]byte) byte {
 
 // codeShape returns the shape of a text that has a digit or is one letter, and nothing for a word.
 func codeShape(text []byte) string {
-	if shape := spelling.ShapeOf(string(text)); len(text) == 1 || strings.Contains(shape, "9") {
+	if shape := locale.ShapeOf(string(text)); len(text) == 1 || strings.Contains(shape, "9") {
 		return shape
 	}
 	return ""
@@ -168,7 +168,7 @@ func (t *table) readValues(row *formats.Row) {
 		if row.Cells[column].Form == formats.Number {
 			mark = '.'
 		}
-		value, isNumber := spelling.Amount(row.Cells[column].Text, mark)
+		value, isNumber := locale.Amount(row.Cells[column].Text, mark)
 		t.values[i] = value
 		if !isNumber {
 			t.values[i] = math.NaN()
@@ -249,8 +249,8 @@ func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
 	filled, shared, aboveValues, namesValues := 0, map[string]bool{}, false, false
 	for i, c := range t.columns {
 		text := nameIn(row.Cells[i].Text)
-		switch class := spelling.ClassOf(text); {
-		case class == spelling.Missing:
+		switch class := locale.ClassOf(text); {
+		case class == locale.Missing:
 			continue
 		case isAmong(text, t.HeaderRows):
 			shared[string(text)] = true

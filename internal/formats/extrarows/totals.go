@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
+	"stevedore/internal/formats/locale"
 )
 
 // This file judges whether a row holds totals.
@@ -50,14 +50,14 @@ func (t *table) formOf(row *formats.Row) (f form) {
 	isAside := false
 	for i, c := range t.columns {
 		text := textOf(row, i)
-		switch class := spelling.ClassOf(text); class {
-		case spelling.Missing:
-			f.lacksText = f.lacksText || c.dense && (i == 0 || c.class != spelling.Number)
-		case spelling.Number:
+		switch class := locale.ClassOf(text); class {
+		case locale.Missing:
+			f.lacksText = f.lacksText || c.dense && (i == 0 || c.class != locale.Number)
+		case locale.Number:
 			f.hasNumbers = true
-		case spelling.Moment, spelling.Boolean:
+		case locale.Moment, locale.Boolean:
 			f.dated = true
-		case spelling.Words:
+		case locale.Words:
 			if f.label != noLabel && isQuantity(text) {
 				f.hasNumbers = true
 				continue

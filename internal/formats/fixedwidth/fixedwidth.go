@@ -6,8 +6,8 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // Shape is all that it takes to cut and check a row.
@@ -46,7 +46,7 @@ func (s *Shape) cut(raw []byte, row *formats.Row) {
 	}
 	row.CheckEncoding(s.Decoded)
 	if short && !s.Ragged || len(bytes.TrimRight(raw[at:], " ")) > 0 {
-		row.Fail(-1, message.FieldCount.Errorf("has %d characters where the widths add up to %d; check widths, turn on pad_short_rows if it only lacks spaces, or set skip_lines or skip_footer if it is not data", utf8.RuneCount(raw), s.length()))
+		row.Fail(-1, errcode.FieldCount.Errorf("has %d characters where the widths add up to %d; check widths, turn on pad_short_rows if it only lacks spaces, or set skip_lines or skip_footer if it is not data", utf8.RuneCount(raw), s.length()))
 	}
 }
 

@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/formats/heading"
+	"stevedore/internal/formats/headerline"
 )
 
 // FuzzReader checks that a row with no fault loses nothing but spaces.
 func FuzzReader(f *testing.F) {
 	f.Add([]byte("id name\r\n 1 Zoë \r\n\r\n22\r333 long one"), uint8(2), uint8(3), true)
 	f.Fuzz(func(t *testing.T, text []byte, first, second uint8, header bool) {
-		layout, err := FindLayout(bytes.NewReader(text), Shape{Widths: []int{1 + int(first%8), 1 + int(second%8)}}, heading.Options{Header: header})
+		layout, err := FindLayout(bytes.NewReader(text), Shape{Widths: []int{1 + int(first%8), 1 + int(second%8)}}, headerline.Options{Header: header})
 		if err != nil {
 			return
 		}

@@ -7,22 +7,22 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/heading"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/headerline"
 )
 
 // Layout is how one file is laid out.
 type Layout struct {
 	formats.Head
 	Shape
-	heading.Options
+	headerline.Options
 	lastSkip  int64 // the last line above the header
 	headerEnd int64 // the header's last line, or 0
 }
 
 // FindLayout finds the header, and sees whether the first lines are ragged.
-func FindLayout(text io.Reader, given Shape, options heading.Options) (*Layout, error) {
+func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layout, error) {
 	l := &Layout{Shape: given, Options: options}
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
@@ -32,7 +32,7 @@ func FindLayout(text io.Reader, given Shape, options heading.Options) (*Layout, 
 	case err != nil:
 		return nil, err
 	case len(lines) == 0 && l.Header:
-		return nil, message.FileLayout.Errorf("it is empty, so its columns are not known")
+		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	case len(lines) == 0:
 		l.Names = make([]string, len(l.Widths))
 		return l, nil
@@ -43,7 +43,7 @@ func FindLayout(text io.Reader, given Shape, options heading.Options) (*Layout, 
 	}
 	for i := found.Header; i < found.Data; i++ {
 		if formats.IsGarbled(lines[i], l.Decoded) {
-			return nil, message.FileLayout.Errorf("line %d, the header, %w", outlines[i].Line, formats.ErrEncoding)
+			return nil, errcode.FileLayout.Errorf("line %d, the header, %w", outlines[i].Line, formats.ErrEncoding)
 		}
 		l.lastSkip, l.headerEnd = outlines[found.Header].Line-1, outlines[i].Line
 	}
@@ -54,11 +54,11 @@ func FindLayout(text io.Reader, given Shape, options heading.Options) (*Layout, 
 	return l, nil
 }
 
-func (l *Layout) readSample(text io.Reader) (outlines []heading.Outline, lines [][]byte, err error) {
+func (l *Layout) readSample(text io.Reader) (outlines []headerline.Outline, lines [][]byte, err error) {
 	const sampleBytes = 4 << 20
-	var sample heading.Sample
+	var sample headerline.Sample
 	rows := &reader{Layout: l, lines: formats.NewLines(text)}
-	for size := 0; len(lines) < heading.Enough && size < sampleBytes; {
+	for size := 0; len(lines) < headerline.Enough && size < sampleBytes; {
 		row, err := rows.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -73,19 +73,19 @@ func (l *Layout) readSample(text io.Reader) (outlines []heading.Outline, lines [
 }
 
 // findHeader first tries the lines at the top that ignore the columns as titles, each one text.
-func (l *Layout) findHeader(outlines []heading.Outline, lines [][]byte) (heading.Found, error) {
+func (l *Layout) findHeader(outlines []headerline.Outline, lines [][]byte) (headerline.Found, error) {
 	whole, count := slices.Clone(outlines), 0
 	for ; count < len(lines)-1 && (outlines[count].Filled == 1 || l.mayBeTitle(lines[count], outlines[count], outlines[count+1])); count++ {
 		whole[count].Cells, whole[count].Filled, whole[count].Span = []string{strings.TrimSpace(string(lines[count]))}, 1, 1
 	}
-	if found, err := heading.Find(whole, len(l.Widths), l.Options); err == nil && l.Header && found.Header >= count {
+	if found, err := headerline.Find(whole, len(l.Widths), l.Options); err == nil && l.Header && found.Header >= count {
 		return found, nil
 	}
-	return heading.Find(outlines, len(l.Widths), l.Options)
+	return headerline.Find(outlines, len(l.Widths), l.Options)
 }
 
 // mayBeTitle tells a line that stands above a gap, or has a word across two columns and the wrong length.
-func (s *Shape) mayBeTitle(line []byte, own, next heading.Outline) bool {
+func (s *Shape) mayBeTitle(line []byte, own, next headerline.Outline) bool {
 	if next.AfterGap && own.Filled < len(s.Widths) {
 		return true
 	}

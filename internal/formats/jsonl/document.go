@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // document finds the records of a JSON text, and holds only one at a time.
@@ -29,7 +29,7 @@ func newDocument(text io.Reader, path string) *document {
 }
 
 func (d *document) broken(what string) error {
-	return message.FileLayout.Errorf("line %d is not valid JSON: %s", d.line, what)
+	return errcode.FileLayout.Errorf("line %d is not valid JSON: %s", d.line, what)
 }
 
 // within turns the end of the text, where more must come, into a failure.
@@ -141,7 +141,7 @@ func (d *document) seek() error {
 		case err != nil:
 			return err
 		case start == 0:
-			return message.FileLayout.Errorf("the object that ends on line %d has no array at %q; check records", d.line, d.path)
+			return errcode.FileLayout.Errorf("the object that ends on line %d has no array at %q; check records", d.line, d.path)
 		case start == '[' && key == rest:
 			return nil
 		case start == '{' && leads:
@@ -169,7 +169,7 @@ func (d *document) next() (raw []byte, line int64, err error) {
 				err = d.pass(d.enclosing, false)
 			}
 		case !d.inArray && d.path != "" && start != '{':
-			err = message.FileLayout.Errorf("line %d is not in an object, so it has no array at %q; check records", d.line, d.path)
+			err = errcode.FileLayout.Errorf("line %d is not in an object, so it has no array at %q; check records", d.line, d.path)
 		case !d.inArray && d.path != "":
 			if err = d.seek(); err == nil {
 				d.skipByte()

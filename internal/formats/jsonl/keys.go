@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // This file finds the keys that make a file's columns.
 
-var errTooManyKeys = message.FileLayout.Errorf("its records have more than %d different keys; set records to the array that holds the rows, or turn flatten off", formats.MaxColumns)
+var errTooManyKeys = errcode.FileLayout.Errorf("its records have more than %d different keys; set records to the array that holds the rows, or turn flatten off", formats.MaxColumns)
 
 // keyFinder gathers the keys of one record after another.
 type keyFinder struct {
@@ -47,7 +47,7 @@ func (l *Layout) findKeys(text io.Reader, limit int) error {
 		if err = f.addRecord(raw); errors.Is(err, errTooManyKeys) {
 			return err
 		} else if err != nil && firstFault == nil {
-			firstFault = message.FileLayout.Errorf("no record can be read: line %d %w", line, err)
+			firstFault = errcode.FileLayout.Errorf("no record can be read: line %d %w", line, err)
 		}
 	}
 	if len(l.Keys) == 0 {

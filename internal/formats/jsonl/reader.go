@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"slices"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // TopLevel is the Records that takes each top-level object as a row.
@@ -80,17 +80,17 @@ func (l *Layout) findRecords(text io.Reader) error {
 	if err != nil || len(w.arrays) == 0 {
 		return err
 	}
-	var answers []message.Answer
+	var answers []errcode.Answer
 	for _, path := range w.arrays {
-		answers = append(answers, message.Setting("The rows are in "+path, "records", path))
+		answers = append(answers, errcode.Setting("The rows are in "+path, "records", path))
 	}
-	answers = append(answers, message.Setting("The object is one row", "records", TopLevel))
+	answers = append(answers, errcode.Setting("The object is one row", "records", TopLevel))
 	if len(w.arrays) > 1 || w.arrays[0] == "" {
-		return message.WithAnswers(
-			message.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, TopLevel), answers...)
+		return errcode.WithAnswers(
+			errcode.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, TopLevel), answers...)
 	}
 	if i := slices.IndexFunc(w.others, func(member formats.Omission) bool { return !envelopeKey.MatchString(member.Text) }); i >= 0 {
-		return message.WithAnswers(message.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; set records to %[1]q for the array's rows, or to %[3]s for the object itself",
+		return errcode.WithAnswers(errcode.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; set records to %[1]q for the array's rows, or to %[3]s for the object itself",
 			w.arrays[0], w.others[i].Text, TopLevel), answers...)
 	}
 	l.path, l.outside = w.arrays[0], w.others

@@ -3,8 +3,8 @@ package jsonl
 import (
 	"slices"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // Shape is all that it takes to cut and check a record.
@@ -95,9 +95,9 @@ func (c *cutter) cut(raw []byte) *formats.Row {
 		switch {
 		case !known && isNull(value):
 		case !known:
-			return message.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; a preview takes them from the first records, and a run from all", name)
+			return errcode.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; a preview takes them from the first records, and a run from all", name)
 		case row.Cells[at].End > 0:
-			return message.InvalidRecord.Errorf("has the key %.80q twice; remove one", name)
+			return errcode.InvalidRecord.Errorf("has the key %.80q twice; remove one", name)
 		default:
 			row.Cells[at], next = value, at+1
 		}
@@ -120,7 +120,7 @@ func (l *List) Cut(raw []byte) *formats.Row {
 		return nil
 	})
 	if len(row.Cells) != l.Columns {
-		row.Fail(-1, message.FieldCount.Errorf("has %d values where %d are expected", len(row.Cells), l.Columns))
+		row.Fail(-1, errcode.FieldCount.Errorf("has %d values where %d are expected", len(row.Cells), l.Columns))
 	}
 	row.CheckEncoding(false)
 	return row

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 // This file cuts JSON text into values. encoding/json would give neither their places nor a repeated key, and refuses Python's NaN.
 
 var (
-	errSyntax    = message.InvalidRecord.Errorf("is not valid JSON; look for a missing quote, comma or bracket")
-	errNesting   = message.InvalidRecord.Errorf("is nested more than %d levels deep", formats.MaxNesting)
-	errSurrogate = message.InvalidRecord.Errorf(`has half of a \u surrogate pair, which is no character`)
+	errSyntax    = errcode.InvalidRecord.Errorf("is not valid JSON; look for a missing quote, comma or bracket")
+	errNesting   = errcode.InvalidRecord.Errorf("is nested more than %d levels deep", formats.MaxNesting)
+	errSurrogate = errcode.InvalidRecord.Errorf(`has half of a \u surrogate pair, which is no character`)
 )
 
 func skipSpace(text []byte, at int) int {
@@ -171,11 +171,11 @@ func eachItem(text []byte, at int, use func(key []byte, value formats.Cell) erro
 func eachOfRecord(raw []byte, opening byte, use func(key []byte, value formats.Cell) error) error {
 	at := skipSpace(raw, 0)
 	if at == len(raw) || raw[at] != opening {
-		return message.InvalidRecord.Errorf("does not start with %c, as a record must", opening)
+		return errcode.InvalidRecord.Errorf("does not start with %c, as a record must", opening)
 	}
 	end, err := eachItem(raw, at, use)
 	if err == nil && len(bytes.Trim(raw[end:], ", \t\r\n")) > 0 {
-		return message.InvalidRecord.Errorf("has more text after the record's end")
+		return errcode.InvalidRecord.Errorf("has more text after the record's end")
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/digits"
+	"stevedore/internal/base/digits"
 	"stevedore/internal/formats"
 )
 

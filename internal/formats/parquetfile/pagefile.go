@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"stevedore/internal/message"
+	"stevedore/connectors/errcode"
 )
 
 // pageFile keeps the pages of a large row group in a temporary file, until they can be written column by column.
@@ -27,7 +27,7 @@ func newPageFile() (*pageFile, error) {
 }
 
 func spillFailed(err error) error {
-	return message.SpillFailed.Errorf("cannot keep Parquet pages in the temporary folder (set TMPDIR to use another): %w", err)
+	return errcode.SpillFailed.Errorf("cannot keep Parquet pages in the temporary folder (set TMPDIR to use another): %w", err)
 }
 
 func (f *pageFile) add(pages []byte) (extent, error) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/jsonl"
-	"stevedore/internal/message"
 )
 
 // Reader gives a file's rows. A row's Line is its number.
@@ -34,8 +34,8 @@ func explain(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil && *err != io.EOF && message.Of(*err) == message.Unexpected { //nolint:errorlint // A wrapped EOF is a file cut short.
-		*err = message.FileUnreadable.Errorf("it is not a whole Parquet file, or not one that can be read: %s", (*err).Error())
+	if *err != nil && *err != io.EOF && errcode.Of(*err) == errcode.Unexpected { //nolint:errorlint // A wrapped EOF is a file cut short.
+		*err = errcode.FileUnreadable.Errorf("it is not a whole Parquet file, or not one that can be read: %s", (*err).Error())
 	}
 }
 
@@ -57,7 +57,7 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	case err != nil:
 		return nil, err
 	case walk.leaves > formats.MaxColumns:
-		return nil, message.FileLayout.Errorf("it has more than %d columns", formats.MaxColumns)
+		return nil, errcode.FileLayout.Errorf("it has more than %d columns", formats.MaxColumns)
 	case len(durations.places) > 0 && durations.count != walk.leaves:
 		return nil, errArrowSchema
 	}
@@ -161,7 +161,7 @@ func (r *Reader) closeGroup() {
 	r.isOpen = false
 }
 
-var errNotText = message.UnreadableCell.Errorf("is stored as text, but is not UTF-8")
+var errNotText = errcode.UnreadableCell.Errorf("is stored as text, but is not UTF-8")
 
 func (r *Reader) readCell(i int, f *field) {
 	cell, start := &r.row.Cells[i], len(r.text)

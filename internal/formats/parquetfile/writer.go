@@ -10,9 +10,9 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
-	"stevedore/internal/message"
 )
 
 const (
@@ -52,7 +52,7 @@ func NewWriter(out io.Writer, schema record.Schema) (_ formats.Writer, err error
 	taken := map[string]bool{}
 	for _, field := range schema {
 		if taken[field.Name] {
-			return nil, message.InvalidName.Errorf("two columns are named %q; rename one in a Mapper", field.Name)
+			return nil, errcode.InvalidName.Errorf("two columns are named %q; rename one in a Mapper", field.Name)
 		}
 		taken[field.Name] = true
 		w.types = append(w.types, nodeOf(field.Type).Type())

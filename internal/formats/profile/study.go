@@ -8,22 +8,22 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/expr/decimal"
+	"stevedore/internal/base/decimal"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/spelling"
-	"stevedore/internal/message"
+	"stevedore/internal/formats/locale"
 )
 
 // Reading is one way to read a column.
 type Reading struct {
 	Type    record.Type
-	Options spelling.Options
+	Options locale.Options
 }
 
 // Study makes a column's profile in two passes: See each cell, Plan, and then Try each cell.
 type Study struct {
-	Spellings spelling.Profile
+	Spellings locale.Profile
 
 	column       Column
 	values       int64
@@ -33,7 +33,7 @@ type Study struct {
 
 // NewStudy starts on a column as it is read now.
 func NewStudy(field record.Field) *Study {
-	return &Study{Spellings: spelling.Profile{Thorough: true}, column: Column{Field: field, Fixes: []Fix{}}}
+	return &Study{Spellings: locale.Profile{Thorough: true}, column: Column{Field: field, Fixes: []Fix{}}}
 }
 
 // See takes a cell of the first pass. The caller adds it to Spellings.
@@ -59,7 +59,7 @@ func (s *Study) See(cell *formats.Cell, isNull bool) {
 type Appender func(values *record.Column, cell *formats.Cell, raw []byte) error
 
 // Plan chooses the readings to try: the present one, and those that would give the column a better type.
-func (s *Study) Plan(options spelling.Options, appender func(Reading) Appender) {
+func (s *Study) Plan(options locale.Options, appender func(Reading) Appender) {
 	add := func(reading Reading, setting map[string]string, how string) {
 		s.trials = append(s.trials, &trial{
 			append: appender(reading), values: record.Column{Type: reading.Type}, bounds: [2]record.Column{{Type: reading.Type}, {Type: reading.Type}}, setting: setting, how: how,
@@ -78,7 +78,7 @@ func (s *Study) Plan(options spelling.Options, appender func(Reading) Appender) 
 	} {
 		settled := options
 		if choice.property == "date_order" {
-			settled.DateOrder = spelling.DateOrder(choice.value)
+			settled.DateOrder = locale.DateOrder(choice.value)
 		} else {
 			settled.DecimalMark = choice.value[0]
 		}
@@ -149,9 +149,9 @@ func (t *trial) try(cell *formats.Cell, file string, row *formats.Row) {
 		t.stretchBounds()
 		return
 	}
-	if t.rejects++; message.WouldRound.Is(err) && t.values.Type.Kind != record.Date {
+	if t.rejects++; errcode.WouldRound.Is(err) && t.values.Type.Kind != record.Date {
 		t.inexact++
-	} else if message.TooLong.Is(err) {
+	} else if errcode.TooLong.Is(err) {
 		t.tooLong++
 	}
 	if len(t.examples) < mostExamples {

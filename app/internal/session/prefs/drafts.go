@@ -1,0 +1,105 @@
+package prefs
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"stevedore/internal/script"
+	"stevedore/projectstore"
+)
+
+// Draft is the work that a window had not saved. It is kept apart from the project,
+// so that a scheduled run never picks up a half-made edit.
+type Draft struct {
+	Project string           `json:"project"` // its file, or empty if it was untitled
+	Scripts []*script.Script `json:"scripts"`
+	// Only an untitled project has these unsaved.
+	Connections  []projectstore.Connection  `json:"connections,omitempty"`
+	Environments []projectstore.Environment `json:"environments,omitempty"`
+	Sources      []script.Source            `json:"sources,omitempty"`
+
+	Written time.Time `json:"written"`
+	Process int       `json:"process"`
+
+	path string
+}
+
+func draftsIn(dir string) string { return filepath.Join(dir, "drafts") }
+
+func newDraftPath(dir string) string { return filepath.Join(draftsIn(dir), rand.Text()+".json") }
+
+// KeepDraft replaces this window's draft. Secrets that were typed into a script are left out.
+func (m *Memory) KeepDraft(draft Draft, done func(error)) {
+	m.write(func() error {
+		masked := make([]*script.Script, len(draft.Scripts))
+		for i, s := range draft.Scripts {
+			masked[i] = s.Masked()
+		}
+		draft.Scripts, draft.Written, draft.Process = masked, time.Now(), os.Getpid()
+		var data strings.Builder
+		encoder := json.NewEncoder(&data)
+		encoder.SetEscapeHTML(false) // or a > in SQL would come back spelled otherwise
+		if err := encoder.Encode(draft); err != nil {
+			return err
+		}
+		return writePrivately(m.draftPath, []byte(data.String()))
+	}, done)
+}
+
+// DropDraft removes this window's draft.
+func (m *Memory) DropDraft(done func(error)) { m.Discard(Draft{path: m.draftPath}, done) }
+
+// Discard removes a draft that was found.
+func (m *Memory) Discard(draft Draft, done func(error)) {
+	m.write(func() error {
+		if err := os.Remove(draft.path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}, done)
+}
+
+// FindDraft looks for the newest draft that an ended window left of a project, or of any project if the path is empty.
+// It calls found only if there is one.
+func (m *Memory) FindDraft(project string, found func(Draft)) {
+	var newest Draft
+	m.write(func() error {
+		entries, err := os.ReadDir(draftsIn(m.dir))
+		for _, entry := range entries {
+			draft, readable := readDraft(filepath.Join(draftsIn(m.dir), entry.Name()))
+			if readable && draft.path != m.draftPath && (project == "" || draft.Project == project) &&
+				draft.Written.After(newest.Written) && !isAnotherWindow(draft.Process) {
+				newest = draft
+			}
+		}
+		return err
+	}, func(error) {
+		if newest.path != "" {
+			found(newest)
+		}
+	})
+}
+
+func readDraft(path string) (draft Draft, readable bool) {
+	data, err := os.ReadFile(path)
+	draft.path = path
+	return draft, err == nil && filepath.Ext(path) == ".json" && json.Unmarshal(data, &draft) == nil
+}
+
+// isAnotherWindow is false for our own process id, which a container gives out again after a crash.
+func isAnotherWindow(id int) bool {
+	process, err := os.FindProcess(id)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	err = process.Signal(syscall.Signal(0))
+	return id != os.Getpid() && !errors.Is(err, os.ErrProcessDone) && !errors.Is(err, fs.ErrPermission)
+}

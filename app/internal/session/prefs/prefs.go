@@ -1,0 +1,94 @@
+// Package prefs is what the window keeps between sessions, outside any project: the user's preferences,
+// and a draft of the unsaved work for after a crash.
+package prefs
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"stevedore/app/internal/background"
+	"stevedore/internal/base/atomicfile"
+)
+
+// Theme is a choice of colours.
+type Theme string
+
+// The themes.
+const (
+	System Theme = ""
+	Light  Theme = "light"
+	Dark   Theme = "dark"
+)
+
+// Layout is the size of the window and of its panels. A zero stands for the usual size.
+type Layout struct {
+	Width     float32 `json:"width"`
+	Height    float32 `json:"height"`
+	Sidebar   float32 `json:"sidebar"`
+	Inspector float32 `json:"inspector"`
+	Panels    float32 `json:"panels"`
+}
+
+// Preferences belong to the user rather than to a project.
+type Preferences struct {
+	Theme  Theme    `json:"theme,omitempty"`
+	Layout Layout   `json:"layout"`
+	Recent []string `json:"recent,omitempty"` // project files, newest first
+}
+
+// Memory is used on the UI thread, and writes off it. The zero Memory keeps nothing.
+type Memory struct {
+	Preferences
+	dir, draftPath string
+	writes         background.Queue
+}
+
+const preferencesFile, mostRecent = "designer.json", 6
+
+// Open reads the preferences in a folder.
+func Open(dir string) *Memory {
+	m := &Memory{dir: dir, draftPath: newDraftPath(dir)}
+	if data, err := os.ReadFile(filepath.Join(dir, preferencesFile)); err == nil && json.Unmarshal(data, &m.Preferences) != nil {
+		m.Preferences = Preferences{} // a damaged file must not keep the window from opening
+	}
+	return m
+}
+
+// Visit puts a project first among the recent ones.
+func (m *Memory) Visit(path string) {
+	m.Forget(path)
+	m.Recent = slices.Insert(m.Recent[:min(len(m.Recent), mostRecent-1)], 0, path)
+}
+
+// Forget takes a project off the recent ones.
+func (m *Memory) Forget(path string) {
+	m.Recent = slices.DeleteFunc(slices.Clone(m.Recent), func(other string) bool { return other == path })
+}
+
+// Save writes the preferences, after every earlier write.
+func (m *Memory) Save(done func(error)) {
+	data, err := json.MarshalIndent(m.Preferences, "", "  ")
+	m.write(func() error {
+		if err != nil {
+			return err
+		}
+		return writePrivately(filepath.Join(m.dir, preferencesFile), data)
+	}, done)
+}
+
+func (m *Memory) write(work func() error, done func(error)) {
+	if m.dir == "" {
+		done(nil)
+		return
+	}
+	m.writes.Add(work, done)
+}
+
+func writePrivately(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.WriteFile(path, data)
+}

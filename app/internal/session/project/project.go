@@ -1,0 +1,214 @@
+// Package project is an open project as the window holds it: what the file contains, and the edits not yet saved.
+// Only its Workspace may be used off the UI thread.
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stevedore/app/internal/background"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Extension ends the name of a project file.
+const Extension = ".stv"
+
+// Project is an open project.
+type Project struct {
+	*workspace.Workspace
+	Settings
+	Documents []*Document
+	// Environment is the one that is chosen, or empty.
+	Environment string
+	// Unreadable says why some of the file's scripts are not among the Documents.
+	Unreadable error
+	// OnSettings reports that the Settings have been read again.
+	OnSettings func()
+
+	unreadableNames []string
+	// folder is where relative paths start, and scratch holds the file while the project is untitled.
+	folder, scratch string
+	writes          background.Queue
+}
+
+// Open reads a project file, and creates it if it is missing.
+func Open(toolbox workspace.Toolbox, path string) (*Project, error) {
+	store, err := projectstore.OpenOrCreate(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Workspace: &workspace.Workspace{Toolbox: toolbox, Project: store}, folder: filepath.Dir(store.Path())}
+	if err := p.read(); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return p, nil
+}
+
+// Untitled starts a project in a temporary file, so that it can be run before it has a name.
+// Until then its relative paths start from the working directory.
+func Untitled(toolbox workspace.Toolbox) (*Project, error) {
+	folder, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "stevedore-untitled-")
+	if err != nil {
+		return nil, err
+	}
+	p, err := Open(toolbox, filepath.Join(scratch, "Untitled"+Extension))
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(scratch))
+	}
+	p.folder, p.scratch = folder, scratch
+	return p, nil
+}
+
+func (p *Project) read() error {
+	names, err := p.Project.Scripts()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if s, err := p.Script(name); err == nil {
+			p.Documents = append(p.Documents, &Document{Editor: edit.Open(s), Breakpoints: map[string]bool{}, stored: true})
+		} else {
+			p.Unreadable = errors.Join(p.Unreadable, fmt.Errorf("%s: %w", name, err))
+			p.unreadableNames = append(p.unreadableNames, name)
+		}
+	}
+	if len(p.Documents) == 0 {
+		p.addBlank()
+	}
+	p.Settings, err = readSettings(p.Workspace)
+	return err
+}
+
+// Close closes the file once every write has ended. An untitled project's file is removed.
+func (p *Project) Close(done func(error)) {
+	store, scratch := p.Project, p.scratch
+	p.writes.Add(func() error { return closeStore(store, scratch) }, done)
+}
+
+func closeStore(store *projectstore.Store, scratch string) error {
+	return errors.Join(store.Close(), os.RemoveAll(scratch))
+}
+
+// Title is the file's name without its extension.
+func (p *Project) Title() string {
+	return strings.TrimSuffix(filepath.Base(p.Project.Path()), Extension)
+}
+
+// IsUntitled reports whether the project has yet to be given a file.
+func (p *Project) IsUntitled() bool { return p.scratch != "" }
+
+// Folder is where relative paths start.
+func (p *Project) Folder() string { return p.folder }
+
+// Absolute returns the file that a path in the project stands for.
+func (p *Project) Absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(p.folder, path)
+}
+
+// Portable shortens a path inside the project's folder, so that the folder can be moved whole.
+func (p *Project) Portable(path string) string {
+	if relative, err := filepath.Rel(p.folder, path); err == nil && filepath.IsLocal(relative) && !p.IsUntitled() {
+		return filepath.ToSlash(relative)
+	}
+	return path
+}
+
+// Unsaved reports whether closing would lose anything.
+func (p *Project) Unsaved() bool {
+	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && len(p.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
+}
+
+// Setup has the engine see every script as it stands in the window, saved or not.
+func (p *Project) Setup() workspace.Setup {
+	setup := workspace.Setup{Environment: p.Environment, Dir: p.folder, Unsaved: map[string]*script.Script{}}
+	for _, d := range p.Documents {
+		setup.Unsaved[d.Name()] = d.Script()
+	}
+	return setup
+}
+
+// pending returns two steps: one, for any goroutine, that writes the scripts as they are now, and one that marks them saved.
+// A script that holds a cloud key stays unsaved, and does not hold up the others.
+func (p *Project) pending() (write func(*workspace.Workspace) error, mark func()) {
+	versions, order := map[*Document]*script.Script{}, slices.Clone(p.Documents)
+	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().TypedKey() != nil })
+	for _, d := range order {
+		versions[d] = d.Script()
+	}
+	write = func(w *workspace.Workspace) error {
+		for _, d := range order {
+			if _, err := w.SaveScript(versions[d]); err != nil {
+				return err
+			}
+		}
+		return w.Project.Checkpoint() // also for what a run or a fix has written
+	}
+	return write, func() {
+		for d, version := range versions {
+			d.stored = true
+			d.MarkSaved(version)
+		}
+	}
+}
+
+// Save writes the scripts that have changed.
+func (p *Project) Save(done func(error)) {
+	w := p.Workspace
+	write, mark := p.pending()
+	p.writes.Add(func() error { return write(w) }, func(err error) {
+		if err == nil {
+			mark()
+		}
+		done(err)
+	})
+}
+
+// SaveAs copies the project to another file, saves the changes there, and goes on with that file.
+func (p *Project) SaveAs(path string, done func(error)) {
+	old, scratch := p.Workspace, p.scratch
+	next := &workspace.Workspace{Toolbox: old.Toolbox, AskPassword: old.AskPassword}
+	write, mark := p.pending()
+	p.writes.Add(func() (err error) {
+		if err := copyProject(old, path); err != nil {
+			return err
+		}
+		if next.Project, err = projectstore.Open(path); err != nil {
+			return err
+		}
+		if err := write(next); err != nil {
+			return cmp.Or(err, next.Project.Close())
+		}
+		_ = closeStore(old.Project, scratch) // all that it held is in the new file
+		return nil
+	}, func(err error) {
+		if err == nil {
+			p.Workspace, p.folder, p.scratch = next, next.Dir(), ""
+			mark()
+		}
+		done(err)
+	})
+}
+
+func copyProject(w *workspace.Workspace, path string) error {
+	if fileid.Of(path).Same(fileid.Of(w.Project.Path())) {
+		return nil
+	}
+	return w.Backup(context.Background(), workspace.Setup{}, path)
+}

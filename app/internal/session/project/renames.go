@@ -1,0 +1,80 @@
+package project
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/internal/script/edit"
+	"stevedore/internal/workspace"
+)
+
+// repointStored adds a revision to each saved script that a rename touches. The old name is gone from the file at once,
+// so the saved scripts would otherwise stop running until the next Save.
+func repointStored(w *workspace.Workspace, rename edit.Command) error {
+	names, err := w.Project.Scripts()
+	for _, name := range names {
+		s, unreadable := w.Script(name)
+		if unreadable != nil { // reported when the project was opened
+			continue
+		}
+		if next := edit.Applied(rename, s); !slices.Equal(next.JSON(), s.JSON()) {
+			_, saveErr := w.Project.SaveScript(name, next.JSON()) // a rename adds no secret that the project does not hold already
+			err = errors.Join(err, saveErr)
+		}
+	}
+	return err
+}
+
+func (p *Project) repointOpen(rename edit.Command) {
+	for _, d := range p.Documents {
+		d.Rewrite(rename)
+	}
+}
+
+// RenameConnection has every script, environment, data source and watermark use a connection's new name, and then drops the old one.
+// The connection must have been saved under the new name.
+func (p *Project) RenameConnection(from, to string, done func(error)) {
+	rename, settings := edit.Repoint(p.Components, components.Connection, from, to), p.Settings
+	p.repointOpen(rename)
+	p.ChangeSettings(func(w *workspace.Workspace) error {
+		err := errors.Join(repointStored(w, rename), w.ConnectionRenamed(from, to))
+		for _, e := range settings.Environments {
+			swaps := map[string]string{}
+			for name, other := range e.Connections {
+				swaps[replaced(name, from, to)] = replaced(other, from, to)
+			}
+			e.Connections = swaps
+			err = errors.Join(err, w.Project.SaveEnvironment(e))
+		}
+		if err != nil {
+			return err
+		}
+		return w.DeleteConnection(from)
+	}, done)
+}
+
+func replaced(name, from, to string) string {
+	if name == from {
+		return to
+	}
+	return name
+}
+
+// CarryValues gives a renamed variable the values that the environments give its old name.
+// Those stay too, because other scripts and saved revisions may still use that name.
+func (p *Project) CarryValues(from, to string, done func(error)) {
+	environments := slices.Clone(p.Environments)
+	p.ChangeSettings(func(w *workspace.Workspace) (err error) {
+		for _, e := range environments {
+			_, taken := e.Variables[to]
+			if value, given := e.Variables[from]; given && !taken {
+				e.Variables = maps.Clone(e.Variables)
+				e.Variables[to] = value
+				err = errors.Join(err, w.Project.SaveEnvironment(e))
+			}
+		}
+		return err
+	}, done)
+}

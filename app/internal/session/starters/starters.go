@@ -1,0 +1,129 @@
+// Package starters writes the scripts that the window offers ready-made.
+package starters
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"stevedore/internal/script"
+	"stevedore/internal/script/template"
+)
+
+// Table is a table of a connection. An empty schema is the connection's default.
+type Table struct{ Connection, Schema, Name string }
+
+// Destination is where rows go. A table that is missing is created.
+type Destination struct {
+	Table
+	Replace bool
+	// KeepGoing loads the good rows however many are rejected.
+	KeepGoing bool
+}
+
+var yes = json.RawMessage("true")
+
+// literal is a property that holds exactly this text, or nothing if it is empty.
+func literal(text string) json.RawMessage {
+	if text == "" {
+		return nil
+	}
+	return script.Text(template.Escape(text))
+}
+
+func (t Table) node(id, componentType string) script.Node {
+	node := script.Node{ID: id, Type: componentType}
+	node.Set("connection", literal(t.Connection))
+	node.Set("schema", literal(t.Schema))
+	node.Set("table", literal(t.Name))
+	return node
+}
+
+// Reader is a node that reads the table.
+func (t Table) Reader(id string) script.Node {
+	node := t.node(id, "table.read")
+	node.Name = t.Name
+	return node
+}
+
+func (d Destination) writer() script.Node {
+	node := d.node("load", "table.write")
+	if node.Set("create", yes); d.Replace {
+		node.Set("mode", script.Text("replace"))
+	}
+	if d.KeepGoing {
+		node.Set("max_errors", json.RawMessage("-1"))
+	}
+	return node
+}
+
+// FileReader is a node that reads a file.
+func FileReader(path string) script.Node {
+	return script.Node{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": literal(path)}}
+}
+
+// Chain is a script in which each node feeds the next.
+func Chain(name string, nodes ...script.Node) *script.Script {
+	s := script.New(name)
+	s.Nodes = nodes
+	for i := 1; i < len(nodes); i++ {
+		s.Links = append(s.Links, script.Link{From: nodes[i-1].ID, To: nodes[i].ID})
+	}
+	return s
+}
+
+// LoadFile loads what a FileReader reads into one table.
+func LoadFile(name string, reader script.Node, to Destination) *script.Script {
+	return Chain(name, reader, to.writer())
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN]+`)
+
+// TableName proposes a name for the table that a file goes into.
+func TableName(path string) string {
+	stem, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(path), "."), ".")
+	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(stem), "_"), "_")
+}
+
+// CheckCopy says why these tables, all of one connection, cannot be copied to a schema under their own names.
+func CheckCopy(tables []Table, to Destination) error {
+	schemaOf := map[string]string{}
+	for _, t := range tables {
+		if other, twice := schemaOf[t.Name]; twice {
+			return fmt.Errorf("both %s and %s have a table %s, and the copies would be one table; copy one schema at a time", other, t.Schema, t.Name)
+		}
+		if schemaOf[t.Name] = t.Schema; t.Connection == to.Connection && (to.Schema == "" || to.Schema == t.Schema) {
+			return fmt.Errorf("%s could be copied onto itself; choose another connection, or name another schema", t.Name)
+		}
+	}
+	return nil
+}
+
+// CopyTables returns a script that lists the tables, and the script that it calls for each.
+func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop, body *script.Script) {
+	read, write := Table{Connection: tables[0].Connection}.Reader("read"), to.writer()
+	read.Set("schema", script.Text("${source_schema}"))
+	read.Set("table", script.Text("${table_name}"))
+	if write.Set("table", script.Text("${table_name}")); to.Replace {
+		write.Set("allow_empty", yes) // the copy of an empty table is an empty table
+	}
+	body = Chain(bodyName, read, write)
+	body.Comment = loopName + " calls this once for each table. As it stands, it copies the first."
+	body.Variables = []script.Variable{{Name: "source_schema", Default: literal(tables[0].Schema)}, {Name: "table_name", Default: literal(tables[0].Name)}}
+
+	rows := make([]string, len(tables))
+	for i, t := range tables {
+		rows[i] = fmt.Sprintf("[%s,%s]", script.Text(t.Schema), script.Text(t.Name))
+	}
+	list := script.Node{ID: "tables", Type: "rows", Name: "Tables to copy", Properties: map[string]json.RawMessage{
+		"columns": json.RawMessage(`[{"name":"source_schema"},{"name":"table_name"}]`),
+		"rows":    json.RawMessage("[" + strings.Join(rows, ",") + "]"),
+	}}
+	each := script.Node{ID: "each", Type: "script.run", Name: "Copy each", Properties: map[string]json.RawMessage{
+		"script":    literal(bodyName),
+		"variables": json.RawMessage(`[{"name":"source_schema","value":"source_schema"},{"name":"table_name","value":"table_name"}]`),
+	}}
+	return Chain(loopName, list, each), body
+}

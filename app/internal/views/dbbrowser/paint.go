@@ -1,0 +1,76 @@
+package dbbrowser
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+)
+
+const rowHeight, indent = 26, 10
+
+func (t *Tree) paintLine(f *kit.Frame, row sketch.Rect, index int) {
+	l, y := t.lines[index], row.Center().Y
+	x := row.X + 2 + indent*float32(l.level)
+	switch {
+	case l.link != nil:
+		if f.Zone(kit.Zone{Area: row, Tap: l.link}) {
+			f.Box(row, sketch.Selected, 6)
+		}
+		f.Text(l.remark, x+indent+16, y, sketch.Small.In(sketch.Blue))
+	case l.remark != "":
+		f.Text(l.remark, x+indent+16, y, sketch.Small.In(sketch.Faint))
+	case l.level == column:
+		f.Zone(kit.Zone{Area: row, Tip: l.Name + ": " + l.Note})
+		right := f.TextBefore(sketch.Caption.Fit(l.Note, row.W/2.6), row.Right()-6, y, sketch.Caption.In(sketch.Faint))
+		f.Text(sketch.Small.Fit(l.Name, right-x-22), x+16, y, sketch.Small.In(sketch.Ink))
+	default:
+		t.paintBranch(f, row, l.branch, x)
+	}
+}
+
+func (t *Tree) paintBranch(f *kit.Frame, row sketch.Rect, b *branch, x float32) {
+	y, arrow, right := row.Center().Y, "right", row.Right()-6
+	hovered := f.Zone(t.zoneOf(b, row))
+	if hovered {
+		f.Box(row, sketch.Backdrop, 6)
+	}
+	if b.open {
+		arrow = "down"
+	}
+	f.Icon(arrow, sketch.Square(x+6, y, 12), sketch.Faint)
+	box := sketch.Square(x+23, y, 14)
+	switch tables := t.tablesOf(b); {
+	case len(tables) > 0:
+		kit.PaintTick(f.Pen, box, t.allTicked(tables), f.Zone(kit.Zone{Area: box.Inset(-5), Tip: "Tick tables to copy them all in one script", Tap: func() { t.tick(tables) }}))
+	case b.level == Connection:
+		f.Icon("table-out", box, sketch.Blue)
+	default:
+		f.Icon("folder", box, sketch.Faint)
+	}
+	switch {
+	case hovered && b.level == Table:
+		f.Icon("grip", sketch.Square(right-6, y, 16), sketch.Faint)
+		right -= 16
+	case hovered && b.listed:
+		f.IconButton("refresh", right-8, y, func() { t.read(b) })
+		right -= 22
+	default:
+		right = f.TextBefore(b.Note, right, y, sketch.Caption.In(sketch.Faint))
+	}
+	f.Text(sketch.Body.Fit(b.Name, right-x-40), x+36, y, sketch.Body)
+}
+
+func (t *Tree) zoneOf(b *branch, row sketch.Rect) kit.Zone {
+	zone := kit.Zone{Area: row, Tap: func() { t.toggle(b) }}
+	items := []kit.MenuItem{{Label: "Read it again", Action: func() { t.read(b) }}}
+	if b.level == Table {
+		zone.Tip = "Drag " + b.Name + " onto the canvas to read it"
+		zone.Drag = func(to fyne.Position) { t.OnDrag(b.place, to) }
+		zone.Drop = func(at fyne.Position) { t.OnDrop(b.place, at) }
+		items = append(items, kit.MenuItem{Label: "Sample rows…", Action: func() { t.OnSample(b.place) }},
+			kit.MenuItem{Label: "Add to the canvas", Action: func() { t.OnRead(b.place) }})
+	}
+	zone.Menu = func(at fyne.Position) { kit.ShowMenu(kit.CanvasOf(t.Container), at, items) }
+	return zone
+}

@@ -1,0 +1,135 @@
+package diagram
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"stevedore/app/internal/session/liverun"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas"
+	"stevedore/internal/engine"
+	"stevedore/internal/workspace/receipt"
+)
+
+// MarkDesign adds what a check of the script found: column counts and problems.
+func MarkDesign(g canvas.Graph, design engine.Design) {
+	const mostInTip = 3
+	problems := map[string][]string{}
+	for _, problem := range design.Problems {
+		if !problem.Warning {
+			problems[problem.Node] = append(problems[problem.Node], kit.Sentence(problem.Message))
+		}
+	}
+	for i := range g.Cards {
+		card := &g.Cards[i]
+		if card.Disabled {
+			continue
+		}
+		card.Problems = len(problems[card.ID])
+		for _, problem := range problems[card.ID][:min(card.Problems, mostInTip)] {
+			card.Tip += "\n! " + problem
+		}
+		if columns := len(design.Nodes[card.ID].Output); columns > 0 {
+			card.Status = kit.Count(columns, "column")
+		}
+	}
+}
+
+// MarkRun adds each node's state, and the rows that went along each link.
+func MarkRun(g canvas.Graph, run liverun.State) {
+	for i := range g.Cards {
+		card := &g.Cards[i]
+		node, ran := run.Nodes[card.ID]
+		switch {
+		case card.Disabled || !ran:
+		case slices.Contains(run.PausedAt, card.ID):
+			card.State, card.Status = canvas.Paused, "Paused"
+		default:
+			card.State, card.Status = stateOf(node)
+			if count, loaded := strings.CutSuffix(card.Status, " loaded"); loaded && run.Rehearsal != nil {
+				card.Status = count + " would load"
+			}
+			if node.Seconds > 0 {
+				card.Detail = kit.Elapsed(node.Seconds)
+			}
+			if node.Status == engine.Succeeded && stoppedEarly(run.Report, card.ID) {
+				markStoppedEarly(card, run.Report)
+			}
+		}
+	}
+	rows := map[[2]string]int64{}
+	for _, link := range run.Links {
+		rows[[2]string{link.From, link.To}] = link.Rows
+	}
+	for i := range g.Wires {
+		wire := &g.Wires[i]
+		link, sender := Link(wire.Link), run.Nodes[wire.From.Card].Status
+		count, counted := rows[[2]string{link.From, link.To}]
+		switch {
+		case !counted || wire.Label != "" || sender == engine.Pending || sender == engine.Skipped:
+		case wire.Style == canvas.Alert && count > 0:
+			wire.Label = humanize.Comma(count) + " rejected"
+		case wire.Style == canvas.Solid || wire.Style == canvas.Double:
+			wire.Label = humanize.Comma(count)
+		}
+	}
+}
+
+// stoppedEarly tells whether a node did so, or one in a script that it called.
+func stoppedEarly(report engine.Report, id string) bool {
+	for place, node := range report.Called {
+		if node.StoppedEarly && strings.HasPrefix(place, id+"/") {
+			return true
+		}
+	}
+	return report.Nodes[id].StoppedEarly
+}
+
+func markStoppedEarly(card *canvas.Card, report engine.Report) {
+	card.State, card.Status, card.Detail = canvas.Warned, "Stopped early", ""
+	if report.Rehearsal != nil {
+		card.Status = "Would stop early"
+	}
+	if shortfall := receipt.Shortfall(report); shortfall != "" {
+		card.Tip += "\n! " + shortfall
+	}
+}
+
+func stateOf(node engine.NodeReport) (canvas.State, string) {
+	switch node.Status {
+	case engine.Pending:
+		return canvas.Waiting, "Pending"
+	case engine.Waiting:
+		return canvas.Paused, "Needs a decision"
+	case engine.Running:
+		return canvas.Running, "Running"
+	case engine.Skipped:
+		return canvas.Skipped, "Skipped"
+	case engine.RolledBack:
+		return canvas.Warned, "Rolled back"
+	case engine.Cancelled:
+		return canvas.Skipped, "Cancelled"
+	case engine.Succeeded:
+		return outcomeOf(node)
+	default:
+		return canvas.Failed, Look(node.Status).Word
+	}
+}
+
+func outcomeOf(node engine.NodeReport) (canvas.State, string) {
+	state := canvas.Succeeded
+	if node.Rejected > 0 {
+		state = canvas.Warned
+	}
+	switch {
+	case node.Loaded > 0:
+		return state, humanize.Comma(node.Loaded) + " loaded"
+	case node.Rejected > 0:
+		return state, humanize.Comma(node.Rejected) + " rejected"
+	case node.Out > 0:
+		return state, kit.Count(node.Out, "row")
+	}
+	return state, "Done"
+}

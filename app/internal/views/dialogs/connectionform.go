@@ -1,0 +1,295 @@
+package dialogs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/connectors"
+	"stevedore/internal/workspace"
+)
+
+// connectionForm is generated from a Driver, so a new connector needs no dialog of its own.
+type connectionForm struct {
+	Dialogs
+	original project.Connection
+	name     string
+	address  workspace.Address
+	kind     *kit.Select
+	url      *kit.Entry
+	fields   *fyne.Container
+	outcome  *kit.Text
+	testing  background.Job
+
+	verifyButton *kit.Button
+}
+
+func (d Dialogs) openConnection(title string, c project.Connection, kinds []string, saved func(name string)) {
+	var options []kit.Option
+	for _, driver := range d.Project.Drivers {
+		if len(kinds) == 0 || slices.Contains(kinds, driver.Kind) {
+			options = append(options, kit.Option{Value: driver.Kind, Label: driver.Title})
+		}
+	}
+	if len(options) == 0 {
+		kit.Tell(d.Window, title, "This program has no connector for "+strings.Join(kinds, " or ")+".")
+		return
+	}
+	f := &connectionForm{Dialogs: d, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
+	f.address.Kind, f.address.Options = cmp.Or(c.Kind, options[0].Value), map[string]string{}
+	maps.Copy(f.address.Options, c.Options)
+	f.verifyButton = kit.NewButton("Verify…", "", kit.Secondary, f.verify)
+	f.fillInitialOptions()
+	f.showFields()
+	name := bound(&f.name, "Such as warehouse")
+	f.kind = kit.NewSelect(options, f.address.Kind, func(kind string) {
+		f.address.Kind = kind
+		clear(f.address.Options)
+		if kind == c.Kind {
+			maps.Copy(f.address.Options, c.Options)
+		}
+		f.fillInitialOptions()
+		f.showFields()
+	})
+	body := kit.Column(12, kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind))), f.urlField(), f.fields)
+	dialog := kit.NewDialog(d.Window, title, 560, 0, body).Under(f.outcome).Aside(f.verifyButton).Aside(kit.NewButton("Test", "check", kit.Secondary, f.test)).Cancel("Cancel")
+	dialog.OnDismiss = f.testing.Cancel
+	dialog.Button("Save", kit.Primary, func() {
+		f.save(func(name string) {
+			dialog.Dismiss()
+			saved(name)
+		})
+	}).Open()
+	d.Window.Focus(name)
+}
+
+// fillInitialOptions gives a new connection the safe choices, such as checking certificates. One that was saved keeps its meaning.
+func (f *connectionForm) fillInitialOptions() {
+	if f.address.Kind == f.original.Kind {
+		return
+	}
+	for _, option := range f.Project.Driver(f.address.Kind).Options {
+		if option.Initial != "" && f.address.Options[option.Name] == "" {
+			f.address.Options[option.Name] = option.Initial
+		}
+	}
+}
+
+func (f *connectionForm) showFields() {
+	f.testing.Cancel()
+	f.outcome.Set("")
+	driver := f.Project.Driver(f.address.Kind)
+	kit.SetVisible(f.verifyButton, driver.Open != nil)
+	if driver.File {
+		kit.Replace(f.fields, f.fileField())
+		return
+	}
+	a, labels := &f.address, driver.Labels
+	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), bound(&a.Host, ""))))
+	if driver.DefaultPort != 0 {
+		place.Add(kit.Sized(110, 0, kit.Labelled("Port", bound(&a.Port, strconv.Itoa(driver.DefaultPort)))))
+	}
+	password, passwordLabel := bound(&a.Password, ""), cmp.Or(labels.Password, "Password")
+	if password.Password = !strings.HasPrefix(a.Password, "${env:"); f.original.HasPassword {
+		password.PlaceHolder = "Unchanged"
+	}
+	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), bound(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
+	fields := []fyne.CanvasObject{place, kit.Labelled(cmp.Or(labels.Database, "Database"), bound(&a.Database, "")), kit.Column(5, login,
+		help("The "+strings.ToLower(passwordLabel)+" goes to the system's keyring, never into the project. Any field may hold ${env:NAME} instead."))}
+	for _, option := range driver.Options {
+		fields = append(fields, f.optionField(option))
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Options)) { // a URL may bring options that the form does not offer
+		if !slices.ContainsFunc(driver.Options, func(o connectors.Option) bool { return o.Name == name }) {
+			fields = append(fields, f.optionField(connectors.Option{Name: name, Help: "From the URL. Empty it to leave it out."}))
+		}
+	}
+	kit.Replace(f.fields, fields...)
+}
+
+// urlField fills in the form from a URL: at once if it is pasted, and on Enter, Test or Save if it is typed.
+func (f *connectionForm) urlField() fyne.CanvasObject {
+	before := 0
+	f.url = kit.NewEntry("", "Paste a URL or a JDBC URL to fill in the form", func(text string) {
+		pasted := utf8.RuneCountInString(text) > before+1
+		if before = utf8.RuneCountInString(text); pasted {
+			f.takeURL()
+			before = utf8.RuneCountInString(f.url.Text)
+		}
+	})
+	f.url.OnSubmitted = func(string) {
+		f.takeURL()
+		before = utf8.RuneCountInString(f.url.Text)
+	}
+	return kit.Labelled("URL", f.url)
+}
+
+// takeURL moves the URL's parts to their fields, so that its password does not stay in view. It reports whether all is well.
+func (f *connectionForm) takeURL() bool {
+	if strings.TrimSpace(f.url.Text) == "" {
+		return true
+	}
+	address, err := f.Project.ParseAddress(f.url.Text)
+	if err == nil && !slices.ContainsFunc(f.kind.Options(), func(o kit.Option) bool { return o.Value == address.Kind }) {
+		err = fmt.Errorf("the URL is for %s, which this component cannot use", f.Project.Driver(address.Kind).Title)
+	}
+	if err != nil {
+		f.fail(err)
+		return false
+	}
+	if address.User == "" && address.Password == "" { // a JDBC URL seldom has them
+		address.User, address.Password = f.address.User, f.address.Password
+	}
+	if f.address = address; address.Options == nil {
+		f.address.Options = map[string]string{}
+	}
+	f.fillInitialOptions()
+	f.url.Set("")
+	f.kind.Set(address.Kind)
+	f.showFields()
+	f.outcome.SetStyled("Filled in from the URL.", sketch.Small)
+	return true
+}
+
+func (f *connectionForm) fileField() fyne.CanvasObject {
+	path := bound(&f.address.Path, "Such as warehouse.db")
+	path.Beside("folder", func() {
+		kit.ChooseFile(f.Window, kit.FileChoice{
+			Title: "Choose a database file", Verb: "Choose", New: true, Folder: filepath.Dir(f.Project.Absolute(cmp.Or(path.Text, "-"))),
+			Chosen: func(chosen string) { path.SetText(f.Project.Portable(chosen)) },
+		})
+	})
+	return kit.Labelled("Database file", path, help("A missing file is created by the first load."))
+}
+
+func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject {
+	value, set := f.address.Options[option.Name], func(value string) { f.address.Options[option.Name] = value }
+	label := cmp.Or(option.Label, option.Name)
+	if len(option.Choices) > 0 {
+		return kit.Labelled(label, kit.NewSelect(kit.Options(option.Choices...), cmp.Or(value, option.Choices[0]), set), help(option.Help))
+	}
+	entry := kit.NewEntry(value, "", set)
+	if option.Secret {
+		entry.PlaceHolder, entry.Password = "${env:NAME}", value != "" && !strings.HasPrefix(value, "${env:")
+	}
+	if option.File {
+		entry.Beside("folder", func() {
+			// The path stays absolute, since a run may start in any folder.
+			kit.ChooseFile(f.Window, kit.FileChoice{
+				Title: label, Verb: "Choose", Folder: filepath.Dir(f.Project.Absolute(cmp.Or(entry.Text, "-"))), Chosen: entry.SetText,
+			})
+		})
+	}
+	return kit.Labelled(label, entry, help(option.Help))
+}
+
+// typed is the address as it stands, without what was typed for another kind.
+func (f *connectionForm) typed() (workspace.Address, error) {
+	a := f.address
+	if driver := f.Project.Driver(a.Kind); !driver.File {
+		if a.Path, a.Options = "", maps.Clone(a.Options); driver.DefaultPort == 0 {
+			a.Port = ""
+		}
+		return a, nil
+	}
+	if strings.TrimSpace(a.Path) == "" {
+		return a, errors.New("choose a database file, or type its name")
+	}
+	if f.Project.IsUntitled() && !strings.HasPrefix(a.Path, "${") { // its own folder is a temporary one
+		a.Path = f.Project.Absolute(a.Path)
+	}
+	return workspace.Address{Kind: a.Kind, Path: a.Path}, nil
+}
+
+func (f *connectionForm) fail(err error) { showFailure(f.outcome, err) }
+
+// usable returns the address as it stands, or shows what is wrong with it.
+func (f *connectionForm) usable() (address workspace.Address, ok bool) {
+	if !f.takeURL() {
+		return address, false
+	}
+	address, err := f.typed()
+	if err != nil {
+		f.fail(err)
+	}
+	return address, err == nil
+}
+
+func (f *connectionForm) verify() {
+	if address, ok := f.usable(); ok {
+		f.openVerification(address)
+	}
+}
+
+func (f *connectionForm) test() {
+	address, ok := f.usable()
+	if !ok {
+		return
+	}
+	w := f.Project.Workspace
+	f.outcome.SetStyled("Connecting…", sketch.Small)
+	background.Run(&f.testing, func(ctx context.Context) (string, error) { return w.TestConnection(ctx, address) }, func(version string, err error) {
+		if err != nil {
+			f.fail(err)
+			return
+		}
+		f.outcome.SetStyled("It works: "+kit.Sentence(version), sketch.Small.In(sketch.Green))
+	})
+}
+
+func (f *connectionForm) save(done func(name string)) {
+	if !f.takeURL() {
+		return
+	}
+	name, former := strings.TrimSpace(f.name), f.original.Name
+	address, err := f.typed()
+	if _, taken := f.Project.FindConnection(name); taken && name != former {
+		err = fmt.Errorf("the project already has a connection named %q", name)
+	}
+	if err != nil {
+		f.fail(err)
+		return
+	}
+	if former == "" || former == name {
+		f.store(name, address, done)
+		return
+	}
+	f.store(name, address, func(name string) {
+		f.Project.RenameConnection(former, name, func(err error) {
+			if f.Repointed(); err != nil {
+				f.fail(err)
+				return
+			}
+			done(name)
+		})
+	})
+}
+
+func (f *connectionForm) store(name string, address workspace.Address, done func(name string)) {
+	var inKeyring bool
+	f.Project.ChangeSettings(func(w *workspace.Workspace) (err error) {
+		inKeyring, err = w.SaveConnection(name, address)
+		return err
+	}, func(err error) {
+		if err != nil {
+			f.fail(err)
+			return
+		}
+		if done(name); !inKeyring {
+			f.Tell("There is no keyring here, so the password is kept only until the project is closed. It is then asked for when needed.")
+		}
+	})
+}

@@ -1,0 +1,71 @@
+// Package dialogs holds the dialogs that belong to a project rather than to one script's nodes:
+// connections, environments, past runs, and the questions that a run asks.
+package dialogs
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+)
+
+// Dialogs opens dialogs about one project.
+type Dialogs struct {
+	Window  fyne.Canvas
+	Project *project.Project
+	// Tell confirms something in passing.
+	Tell func(string)
+	// Repointed reports that the scripts were changed to follow a rename.
+	Repointed func()
+}
+
+func help(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+
+// bound returns an entry that keeps a string up to date.
+func bound(text *string, placeholder string) *kit.Entry {
+	return kit.NewEntry(*text, placeholder, func(typed string) { *text = typed })
+}
+
+// roster is a dialog that lists named things, with buttons to add, edit and delete them.
+type roster struct {
+	title, advice string
+	headings      []kit.Heading
+	rows          func() [][]kit.Cell // the first cell is the name
+	add           func(done func())
+	edit, remove  func(name string, done func())
+}
+
+func (d Dialogs) showRoster(r roster) {
+	grid := kit.NewGrid()
+	var rows [][]kit.Cell
+	var editButton, deleteButton *kit.Button
+	grid.OnSelect = func(row int) {
+		editButton.SetEnabled(row >= 0)
+		deleteButton.SetEnabled(row >= 0)
+	}
+	reload := func() {
+		rows = r.rows()
+		grid.SetRows(r.headings, rows, r.advice)
+		if len(rows) > 0 && grid.Selected() < 0 {
+			grid.Select(0)
+		}
+		grid.OnSelect(grid.Selected())
+	}
+	grid.OnOpen = func(row int) { r.edit(rows[row][0].Text, reload) }
+	editButton = kit.NewButton("Edit…", "edit", kit.Secondary, func() { grid.OnOpen(grid.Selected()) })
+	deleteButton = kit.NewButton("Delete", "trash", kit.Secondary, func() { r.remove(rows[grid.Selected()][0].Text, reload) })
+	reload()
+	kit.NewDialog(d.Window, r.title, 720, 420, kit.Framed(grid)).
+		Aside(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
+		Answer("Done", kit.Primary, nil).Open()
+}
+
+// deleted returns what to do once a deletion has been tried.
+func (d Dialogs) deleted(done func()) func(error) {
+	return func(err error) {
+		if done(); err != nil {
+			kit.Tell(d.Window, "It was not deleted", kit.Sentence(err.Error()))
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package dialogs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/secret"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Environments lists the project's environments.
+func (d Dialogs) Environments() {
+	d.showRoster(roster{
+		title: "Environments", advice: "An environment, such as production, gives other values to variables and connections. Add one, then choose it beside Run.",
+		headings: kit.Headings("Name", "Variables", "Connections"),
+		rows: func() (rows [][]kit.Cell) {
+			for _, e := range d.Project.Environments {
+				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(d.maskedVariables(e), " = "), pairs(e.Connections, " → ")})
+			}
+			return rows
+		},
+		add: func(done func()) { d.openEnvironment("Add an environment", projectstore.Environment{}, done) },
+		edit: func(name string, done func()) {
+			i := slices.IndexFunc(d.Project.Environments, func(e projectstore.Environment) bool { return e.Name == name })
+			d.openEnvironment("Edit the environment", d.Project.Environments[i], done)
+		},
+		remove: func(name string, done func()) {
+			kit.NewMessage(d.Window, "Delete the environment?", "The values that "+name+" gives will be lost.").Cancel("Cancel").
+				Answer("Delete", kit.Danger, func() {
+					d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteEnvironment(name) }, d.deleted(done))
+				}).Open()
+		},
+	})
+}
+
+// secretVariables returns the test of whether the project's scripts take a variable as secret.
+func (d Dialogs) secretVariables() func(name string) bool {
+	return workspace.SecretAmong(slices.Collect(maps.Values(d.Project.Setup().Unsaved)))
+}
+
+// maskedVariables hides the values that were saved before their variables became secret.
+func (d Dialogs) maskedVariables(e projectstore.Environment) map[string]string {
+	masked, isSecret := map[string]string{}, d.secretVariables()
+	for name, text := range e.Variables {
+		masked[name] = secret.MaskKeys(text)
+		if isSecret(name) && secret.IsTyped(text) {
+			masked[name] = secret.Mask
+		}
+	}
+	return masked
+}
+
+func pairs(values map[string]string, joint string) kit.Cell {
+	var all []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		all = append(all, name+joint+values[name])
+	}
+	return kit.Cell{Text: strings.Join(all, ", "), Style: kit.Dim}
+}
+
+// overrides edits some of a set of names, each of which keeps its own value while it is left empty.
+func overrides(values map[string]string, names []string, none string, editor func(name string, set func(string)) fyne.CanvasObject) fyne.CanvasObject {
+	names = slices.AppendSeq(names, maps.Keys(values))
+	slices.Sort(names)
+	rows := kit.Column(10)
+	for _, name := range slices.Compact(names) {
+		rows.Add(kit.Labelled(name, editor(name, func(value string) {
+			if values[name] = value; value == "" {
+				delete(values, name)
+			}
+		})))
+	}
+	if len(names) == 0 {
+		rows.Add(kit.NewNote(none, sketch.Small))
+	}
+	return rows
+}
+
+func (d Dialogs) variableOverrides(values map[string]string) fyne.CanvasObject {
+	var names []string
+	for _, document := range d.Project.Documents {
+		for _, variable := range document.Script().Variables {
+			if variable.Name != "" {
+				names = append(names, variable.Name)
+			}
+		}
+	}
+	isSecret := d.secretVariables()
+	return overrides(values, names, "No script has variables yet.", func(name string, set func(string)) fyne.CanvasObject {
+		entry := kit.NewEntry(values[name], "The script's default", set)
+		if isSecret(name) {
+			entry.PlaceHolder, entry.Password = "Secret, so only ${env:NAME}", secret.IsTyped(values[name])
+		}
+		return entry
+	})
+}
+
+func (d Dialogs) connectionOverrides(values map[string]string) fyne.CanvasObject {
+	var names []string
+	for _, c := range d.Project.Connections {
+		names = append(names, c.Name)
+	}
+	return overrides(values, names, "The project has no connections yet.", func(name string, set func(string)) fyne.CanvasObject {
+		options := []kit.Option{{Label: "As it is"}}
+		for _, c := range d.Project.Connections {
+			if c.Name != name {
+				options = append(options, kit.Option{Value: c.Name, Label: "Use " + c.Name, Hint: c.Title})
+			}
+		}
+		return kit.NewSelect(options, values[name], set)
+	})
+}
+
+func (d Dialogs) openEnvironment(title string, original projectstore.Environment, done func()) {
+	e := projectstore.Environment{Name: original.Name, Variables: map[string]string{}, Connections: map[string]string{}}
+	maps.Copy(e.Variables, original.Variables)
+	maps.Copy(e.Connections, original.Connections)
+	name, problem := bound(&e.Name, "Such as production"), kit.NewProblemNote()
+	values := kit.Column(14,
+		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), help("Values are kept in the project. For a secret, write ${env:NAME}."))),
+		kit.Section("Connections", true, d.connectionOverrides(e.Connections)))
+	dialog := kit.NewDialog(d.Window, title, 520, 600, kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))).Under(problem).Cancel("Cancel")
+	dialog.Button("Save", kit.Primary, func() {
+		saved := projectstore.Environment{Name: strings.TrimSpace(e.Name), Variables: maps.Clone(e.Variables), Connections: maps.Clone(e.Connections)}
+		if saved.Name == "" || saved.Name != original.Name && d.Project.HasEnvironment(saved.Name) {
+			problem.Set("Give it a name that no other environment has.")
+			return
+		}
+		unsaved := d.Project.Setup().Unsaved
+		d.Project.ChangeSettings(func(w *workspace.Workspace) error {
+			if err := w.SaveEnvironment(saved, unsaved); err != nil || original.Name == "" || original.Name == saved.Name {
+				return err
+			}
+			return w.Project.DeleteEnvironment(original.Name)
+		}, func(err error) {
+			if err != nil {
+				problem.Set(kit.Sentence(err.Error()))
+				return
+			}
+			dialog.Close()
+			done()
+		})
+	}).Open()
+	d.Window.Focus(name)
+}

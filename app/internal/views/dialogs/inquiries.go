@@ -1,0 +1,96 @@
+package dialogs
+
+import (
+	"fmt"
+	"strings"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/app/internal/widgets/textedit"
+	"stevedore/canvas/sketch"
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+)
+
+// SQLReview is an open dialog with the SQL that defines a table.
+type SQLReview struct {
+	// OnRun asks for the SQL to be run as it stands. Ran must follow.
+	OnRun func(engine.Definition)
+
+	connection string
+	dialog     *kit.Dialog
+	editor     *textedit.Editor
+	outcome    *kit.Text
+	run        *kit.Button
+	tell       func(string)
+}
+
+// ReviewSQL opens the dialog, which waits for Show.
+func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
+	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", sketch.Small), tell: d.Tell}
+	r.run = kit.NewButton("Run the SQL", "play", kit.Primary, func() {
+		r.run.SetEnabled(false)
+		r.outcome.SetStyled("Running on "+r.connection+"…", sketch.Small)
+		r.OnRun(engine.Definition{Connection: r.connection, SQL: r.editor.Text()})
+	})
+	r.run.SetEnabled(false)
+	r.dialog = kit.NewDialog(d.Window, "SQL for "+title, 860, 600, kit.Column(10, kit.Grow(kit.Framed(r.editor)), r.outcome))
+	r.dialog.OnDismiss = closed
+	r.dialog.Aside(kit.NewCopyButton("Copy", kit.Secondary, r.editor.Text)).Cancel("Close").Add(r.run).Open()
+	return r
+}
+
+// Show fills the editor, or says why there is no SQL.
+func (r *SQLReview) Show(definition engine.Definition, err error) {
+	if err != nil {
+		showFailure(r.outcome, err)
+		return
+	}
+	r.connection = definition.Connection
+	r.editor.Set(definition.SQL)
+	r.run.SetEnabled(true)
+	r.outcome.SetStyled("Review it, and edit what you like. Nothing changes in "+r.connection+" until you run it.", sketch.Small)
+}
+
+// Ran closes the dialog, or keeps the SQL beside the reason why it failed.
+func (r *SQLReview) Ran(err error) {
+	if r.run.SetEnabled(true); err != nil {
+		showFailure(r.outcome, err)
+		return
+	}
+	r.dialog.Dismiss()
+	r.tell("The SQL was run on " + r.connection + ".")
+}
+
+func showFailure(note *kit.Text, err error) {
+	note.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Red))
+}
+
+// RejectDetails opens a dialog for what a server knows about one reject, and returns the function that fills it.
+func (d Dialogs) RejectDetails(reject record.Reject, closed func()) func(*record.Batch, error) {
+	grid, title := kit.NewGrid(), "Details of the error"
+	if reject.Line > 0 {
+		title = fmt.Sprintf("Details of line %d", reject.Line)
+	}
+	grid.Advise("Asking the server…")
+	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), sketch.Small.In(sketch.Red))
+	dialog := kit.NewDialog(d.Window, title, 1120, 520, kit.Column(10, reason, kit.Grow(kit.Framed(grid))))
+	dialog.OnDismiss = closed
+	dialog.Button("Close", kit.Primary, dialog.Dismiss).Open()
+	return func(details *record.Batch, err error) {
+		const none = "The server has no details of this row. It keeps them only for a time."
+		switch {
+		case err != nil:
+			grid.Advise(kit.Sentence(err.Error()))
+		case details == nil:
+			grid.Advise(none)
+		default:
+			rows := make([][]kit.Cell, details.Len())
+			for i := range rows {
+				for _, value := range details.Row(i) {
+					rows[i] = append(rows[i], kit.Value(value))
+				}
+			}
+			grid.SetRows(kit.Headings(details.Schema.Names()...), rows, none)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package dialogs
+
+import (
+	"context"
+	"fmt"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/connectors/record"
+	"stevedore/internal/script"
+)
+
+// AskVariables asks for a value of the right type for each variable, starting from the suggested ones. One that is declared secret is typed unseen.
+func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
+	body := kit.Column(12, kit.NewNote("The script needs these values to run.", sketch.Body.In(sketch.Muted)))
+	entries, problems := make([]*kit.Entry, len(variables)), make([]*kit.Text, len(variables))
+	for i, v := range variables {
+		entries[i], problems[i] = kit.NewEntry(suggested[v.Name], v.Type.String(), nil), kit.NewProblemNote()
+		entries[i].Password = isSecret(v)
+		body.Add(kit.Labelled(v.Name, entries[i], problems[i], help(v.Comment)))
+	}
+	dialog := kit.NewDialog(d.Window, "Required variables", 460, 0, body).Cancel("Cancel")
+	dialog.Button("Run", kit.Primary, func() {
+		values := map[string]string{}
+		for i, v := range variables {
+			text := entries[i].Text
+			switch _, err := record.ParseValue(text, v.Type); {
+			case text == "":
+				problems[i].Set("Type a value.")
+			case err != nil && isSecret(v):
+				problems[i].Set(kit.Sentence("it " + err.Error()))
+			case err != nil:
+				problems[i].Set(kit.Sentence(fmt.Sprintf("%q %v", text, err)))
+			default:
+				problems[i].Set("")
+				values[v.Name] = text
+			}
+		}
+		if dialog.Refresh(); len(values) == len(variables) { // it grows to hold the notes
+			dialog.Close()
+			given(values)
+		}
+	}).Open()
+	d.Window.Focus(entries[0])
+}
+
+func isSecret(v script.Variable) bool { return v.Secret != nil && *v.Secret }
+
+// AskPassword asks for a connection's password and waits for the answer, so it must be called off the UI thread.
+func (d Dialogs) AskPassword(ctx context.Context, connection string) (password string, given bool) {
+	answer := make(chan *string, 1)
+	var dialog *kit.Dialog
+	fyne.Do(func() {
+		entry := kit.NewEntry("", "", nil)
+		entry.Password = true
+		dialog = kit.NewDialog(d.Window, "Connect to "+connection, 420, 0,
+			kit.Labelled("Password", entry, help("It is kept in memory until the project is closed."))).Cancel("Cancel")
+		dialog.OnDismiss = func() { answer <- nil }
+		dialog.Answer("Connect", kit.Primary, func() { answer <- new(entry.Text) }).Open()
+		d.Window.Focus(entry)
+	})
+	select {
+	case typed := <-answer:
+		if typed == nil {
+			return "", false
+		}
+		return *typed, true
+	case <-ctx.Done():
+		fyne.Do(func() { dialog.Close() })
+		return "", false
+	}
+}

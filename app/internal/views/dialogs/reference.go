@@ -1,0 +1,85 @@
+package dialogs
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+// Reference shows all that a component's Spec says about it.
+func (d Dialogs) Reference(spec *components.Spec) {
+	tile := kit.NewPicture(44, 44, func(pen *sketch.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
+	page := kit.Column(14,
+		kit.Row(12, tile, kit.Grow(kit.Column(2, kit.NewLabel(spec.Summary, sketch.Strong), kit.NewLabel(spec.Type, sketch.Code.In(sketch.Muted))))),
+		kit.NewNote(prose(spec.Help), sketch.Body))
+	var variables []fyne.CanvasObject
+	for _, v := range spec.Variables {
+		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))
+	}
+	for _, part := range []struct {
+		title   string
+		entries []fyne.CanvasObject
+	}{{"Properties", propertyEntries("", spec.Properties)}, {"Ports", portEntries(spec)}, {"Variables", variables}} {
+		if len(part.entries) > 0 {
+			page.Add(kit.Section(part.title, true, kit.Column(12, part.entries...)))
+		}
+	}
+	kit.NewDialog(d.Window, "Reference: "+spec.Title, 800, 720, kit.Scroll(kit.Pad(8, 0, page))).Answer("Close", kit.Primary, nil).Open()
+}
+
+// prose turns the manual's code marks into quotes.
+func prose(text string) string {
+	for strings.Count(text, "`") > 1 {
+		text = strings.Replace(strings.Replace(text, "`", "“", 1), "`", "”", 1)
+	}
+	return text
+}
+
+func definition(term, facts, meaning string) fyne.CanvasObject {
+	return kit.Column(3, kit.Row(10, kit.NewLabel(term, sketch.Strong), kit.Grow(kit.NewLabel(facts, sketch.Code.In(sketch.Faint).Scaled(0.92)))),
+		kit.NewNote(prose(meaning), sketch.Small))
+}
+
+func propertyEntries(within string, properties []components.Property) (entries []fyne.CanvasObject) {
+	for _, p := range properties {
+		facts, label := []string{p.Name, strings.ReplaceAll(string(p.Kind), "_", " ")}, within+cmp.Or(p.Label, p.Name)
+		if p.Kind == components.Choice {
+			facts[1] = strings.Join(p.Choices, " | ")
+		}
+		if facts = slices.Compact(facts); p.Required {
+			facts = append(facts, "required")
+		}
+		if p.Default != "" {
+			facts = append(facts, "default "+p.Default)
+		}
+		if p.Variables {
+			facts = append(facts, "takes ${…}")
+		}
+		entries = append(entries, definition(label, strings.Join(facts, " · "), p.Help))
+		entries = append(entries, propertyEntries(label+" › ", p.Fields)...)
+	}
+	return entries
+}
+
+func portEntries(spec *components.Spec) (entries []fyne.CanvasObject) {
+	for _, port := range spec.Inputs {
+		entries = append(entries, definition(port.Name, "inlet", port.Label))
+	}
+	for _, port := range spec.Outputs {
+		entries = append(entries, definition(port.Name, "outlet", port.Label))
+	}
+	if spec.HasErrors() {
+		entries = append(entries, definition("errors", "outlet", "The rejected rows, once the stage has ended."))
+	}
+	for _, branch := range spec.Branches {
+		entries = append(entries, definition(branch, "order", ""))
+	}
+	return append(entries, definition("success, failure, always", "order", "They start other stages when this one has ended."))
+}

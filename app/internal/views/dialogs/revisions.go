@@ -1,0 +1,118 @@
+package dialogs
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/views/codeview"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/app/internal/widgets/textedit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/script"
+	"stevedore/projectstore"
+)
+
+const mostRevisionsListed = 500
+
+// history is the dialog that compares a script's saved versions.
+type history struct {
+	current    *script.Script
+	revisions  []projectstore.Revision
+	withBefore bool
+	list       *kit.Grid
+	changes    *textedit.Editor
+	summary    *kit.Text
+	job        background.Job
+}
+
+// Revisions lists a script's saved versions, and lets the user compare them and bring one back.
+func (d Dialogs) Revisions(current *script.Script, restore func(number int, version *script.Script)) {
+	h := &history{current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", sketch.Small)}
+	h.changes.ReadOnly = true
+	h.list.OnSelect = func(int) { h.compare() }
+	against := kit.NewSelect([]kit.Option{{Label: "Changes since this revision"}, {Value: "before", Label: "Changes in this revision"}}, "", func(value string) {
+		h.withBefore = value != ""
+		h.compare()
+	})
+	left := kit.Sized(290, 1, kit.Framed(h.list))
+	right := kit.Column(10, kit.Row(12, kit.Sized(240, 0, against), kit.Grow(h.summary)), kit.Grow(kit.Framed(h.changes)))
+	dialog := kit.NewDialog(d.Window, "Revisions of "+current.Name, 1080, 660, kit.Beside(16, left, right))
+	dialog.OnDismiss = h.job.Cancel
+	button := kit.NewButton("Restore", "undo", kit.Primary, func() {
+		revision := h.revisions[h.list.Selected()]
+		version, err := script.Parse(revision.Document)
+		if err != nil {
+			showFailure(h.summary, err)
+			return
+		}
+		dialog.Dismiss()
+		restore(revision.Number, version)
+	})
+	button.SetEnabled(false)
+	dialog.Aside(kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", sketch.Small)).Cancel("Close").Add(button).Open()
+	d.Window.Focus(h.list)
+	h.list.Advise("Reading the revisions…")
+	store := d.Project.Project
+	background.Run(&h.job, func(context.Context) ([]projectstore.Revision, error) {
+		return store.Revisions(current.Name, mostRevisionsListed)
+	}, func(revisions []projectstore.Revision, err error) {
+		h.show(revisions, err)
+		button.SetEnabled(len(h.revisions) > 0)
+	})
+}
+
+func (h *history) show(revisions []projectstore.Revision, err error) {
+	if err != nil {
+		h.list.Advise(kit.Sentence(err.Error()))
+		return
+	}
+	h.revisions = revisions
+	rows := make([][]kit.Cell, len(revisions))
+	for i, r := range revisions {
+		rows[i] = []kit.Cell{{Text: "Revision " + strconv.Itoa(r.Number)}, {Text: kit.Moment(r.Saved), Style: kit.Dim}}
+	}
+	if h.list.SetRows(kit.Headings("Version", "Saved"), rows, "Each time you save this script, a revision is kept here."); len(rows) > 0 {
+		h.list.Select(0)
+		h.compare()
+	}
+}
+
+func (h *history) compare() {
+	i := h.list.Selected()
+	if i < 0 {
+		return
+	}
+	revisions, current, withBefore := h.revisions, h.current, h.withBefore
+	background.Run(&h.job, func(context.Context) ([]codeview.Change, error) {
+		switch {
+		case !withBefore:
+			return codeview.Compare(string(revisions[i].Document), string(current.JSON())), nil
+		case i+1 < len(revisions):
+			return codeview.Compare(string(revisions[i+1].Document), string(revisions[i].Document)), nil
+		}
+		return codeview.Compare("", string(revisions[i].Document)), nil
+	}, func(changes []codeview.Change, _ error) { h.showChanges(changes) })
+}
+
+func (h *history) showChanges(changes []codeview.Change) {
+	lines, marks, counts := make([]string, len(changes)), map[int]sketch.Color{}, map[byte]int{}
+	h.changes.Numbers = make([]int, len(changes)+1)
+	for i, change := range changes {
+		lines[i], h.changes.Numbers[i] = string(change.Sign)+" "+change.Text, change.Line
+		switch counts[change.Sign]++; change.Sign {
+		case '+':
+			marks[i+1] = sketch.Green
+		case '-':
+			marks[i+1] = sketch.Red
+		case 0:
+			lines[i] = "  ..."
+		}
+	}
+	h.changes.Set(strings.Join(lines, "\n"))
+	h.changes.Mark(marks)
+	if h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", sketch.Small); len(changes) == 0 {
+		h.summary.Set("No changes. Choose an earlier revision to compare.")
+	}
+}

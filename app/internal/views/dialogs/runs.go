@@ -1,0 +1,248 @@
+package dialogs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/engine"
+	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/receipt"
+	"stevedore/projectstore"
+)
+
+// RunActions are what the Runs view asks of the window.
+type RunActions struct {
+	Show, Resume func(run int64)
+	// Pruned reports that old runs may have been deleted.
+	Pruned func()
+}
+
+// Outcome says how a run of some kind stands.
+func Outcome(kind string, status engine.Status) string {
+	word := diagram.Look(status).Word
+	switch rehearsal, replay := kind == projectstore.Rehearsal, kind == projectstore.Replay; {
+	case rehearsal && status == engine.Running:
+		return "Rehearsing"
+	case rehearsal && status == engine.Succeeded:
+		return "Rehearsed"
+	case rehearsal && status == engine.Failed:
+		return "Would fail"
+	case rehearsal && status == engine.Incomplete:
+		return "Would be incomplete"
+	case rehearsal:
+		return "Rehearsal " + strings.ToLower(word)
+	case replay && status == engine.Running:
+		return "Replaying"
+	case replay && status == engine.Succeeded:
+		return "Replayed"
+	case replay:
+		return "Replay " + strings.ToLower(word)
+	}
+	return word
+}
+
+// runsView lists the project's runs, those from the command line too.
+type runsView struct {
+	Dialogs
+	actions RunActions
+	script  string // empty is all
+	limit   int
+	history runHistory
+	job     background.Job
+
+	grid                                    *kit.Grid
+	remark                                  *kit.Text
+	show, resume, receipt, older, retention *kit.Button
+}
+
+type runHistory struct {
+	runs     []listedRun
+	keepDays int
+}
+
+type listedRun struct {
+	id        int64
+	script    string
+	resumable bool
+	failure   string
+	cells     []kit.Cell
+}
+
+// PastRuns opens the Runs view.
+func (d Dialogs) PastRuns(actions RunActions) {
+	const firstRuns = 500
+	v := &runsView{Dialogs: d, actions: actions, limit: firstRuns, grid: kit.NewGrid(), remark: kit.NewLabel("", sketch.Small.In(sketch.Red))}
+	var dialog *kit.Dialog
+	leaveTo := func(act func(int64)) func() {
+		return func() {
+			if run, picked := v.selected(); picked {
+				dialog.Dismiss()
+				act(run.id)
+			}
+		}
+	}
+	v.show, v.resume = kit.NewButton("Show", "", kit.Primary, leaveTo(actions.Show)), kit.NewButton("Resume…", "play", kit.Secondary, leaveTo(actions.Resume))
+	v.receipt = kit.NewButton("Receipt…", "", kit.Secondary, func() { d.Receipt(v.history.runs[v.grid.Selected()].id) })
+	v.retention = kit.NewButton("Keep runs…", "clock", kit.Quiet, v.askRetention)
+	v.older = kit.NewButton("List older runs", "", kit.Link, func() {
+		v.limit *= 4
+		v.load()
+	})
+	v.older.Hidden = true
+	scripts := kit.NewSelect(nil, "", func(name string) {
+		v.script = name
+		v.load()
+	})
+	scripts.Options = v.scriptOptions
+	v.grid.OnSelect, v.grid.OnOpen = func(int) { v.showSelected() }, func(int) { v.show.OnTap() }
+	body := kit.Column(10, kit.Row(10, kit.Sized(260, 0, scripts), kit.Gap(), v.older), kit.Grow(kit.Framed(v.grid)), v.remark)
+	dialog = kit.NewDialog(d.Window, "Runs", 1060, 600, body).Aside(v.retention).Cancel("Close").Add(v.receipt).Add(v.resume).Add(v.show)
+	dialog.OnDismiss = v.job.Cancel
+	dialog.Open()
+	d.Window.Focus(v.grid)
+	v.load()
+}
+
+func (v *runsView) scriptOptions() []kit.Option {
+	var names []string
+	for _, document := range v.Project.Documents {
+		names = append(names, document.Name())
+	}
+	for _, run := range v.history.runs {
+		if !slices.Contains(names, run.script) {
+			names = append(names, run.script)
+		}
+	}
+	return append([]kit.Option{{Label: "All scripts"}}, kit.Options(names...)...)
+}
+
+func (v *runsView) selected() (run listedRun, picked bool) {
+	if row := v.grid.Selected(); row >= 0 {
+		return v.history.runs[row], true
+	}
+	return run, false
+}
+
+func (v *runsView) showSelected() {
+	run, picked := v.selected()
+	v.show.SetEnabled(picked)
+	v.receipt.SetEnabled(picked)
+	v.resume.SetEnabled(run.resumable)
+	v.remark.Set(kit.OneLine(run.failure))
+}
+
+func (v *runsView) load() {
+	v.grid.Advise("Reading the runs…")
+	v.showSelected()
+	store, name, limit := v.Project.Project, v.script, v.limit
+	background.Run(&v.job, func(context.Context) (h runHistory, err error) {
+		runs, err := store.Runs(name, limit)
+		for _, run := range runs {
+			h.runs = append(h.runs, listRun(run))
+		}
+		if err == nil {
+			h.keepDays, err = store.KeepDays()
+		}
+		return h, err
+	}, func(h runHistory, err error) {
+		if v.history = h; err != nil {
+			v.grid.Advise(kit.Sentence(err.Error()))
+			return
+		}
+		rows := make([][]kit.Cell, len(h.runs))
+		for i, run := range h.runs {
+			rows[i] = run.cells
+		}
+		v.grid.SetRows(kit.Headings("Run", "Started", "Script", "Status", "Loaded", "Rejected", "Took", "Environment"), rows,
+			"No runs yet. Each one is listed here, whether it was started in this window or from the command line.")
+		if len(rows) > 0 {
+			v.grid.Select(0)
+		}
+		if v.retention.SetLabel("Kept for ever"); h.keepDays > 0 {
+			v.retention.SetLabel("Kept for " + kit.Count(h.keepDays, "day"))
+		}
+		kit.SetVisible(v.older, len(rows) == limit)
+		v.showSelected()
+		v.Window.Overlays().Top().Refresh()
+	})
+}
+
+func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
+
+func listRun(run projectstore.Run) listedRun {
+	report, _ := workspace.ReportOf(run) // a damaged report still has its status
+	look, status, loaded := diagram.Look(report.Status), Outcome(run.Kind, report.Status), kit.Cell{Text: humanize.Comma(report.Loaded)}
+	if report.Status == engine.Incomplete && run.Kind != projectstore.Rehearsal {
+		status += ": " + humanize.Comma(report.Unattempted) + " not attempted"
+	}
+	if run.Parent != 0 {
+		status += " (run " + strconv.FormatInt(run.Parent, 10) + ")"
+	}
+	if run.Kind == projectstore.Rehearsal && report.Status == engine.Incomplete {
+		loaded = kit.Cell{Text: "would stop early", Style: kit.Dim}
+	} else if run.Kind == projectstore.Rehearsal {
+		loaded = kit.Cell{Text: "would load " + loaded.Text, Style: kit.Dim}
+	}
+	listed := listedRun{id: run.ID, script: run.Script, resumable: workspace.CanResume(run), cells: []kit.Cell{
+		{Text: runName(run.ID)},
+		{Text: kit.Moment(run.Started), Style: kit.Dim},
+		{Text: run.Script},
+		{Text: status, Icon: look.Icon, Color: look.Color},
+		loaded,
+		{Text: humanize.Comma(report.Rejected)},
+		{Text: kit.Elapsed(report.Seconds), Style: kit.Dim},
+		{Text: run.Environment, Style: kit.Dim},
+	}}
+	if len(run.Report) == 0 { // it has not ended, so its figures are unknown
+		clear(listed.cells[4:7])
+	}
+	listed.failure = receipt.Shortfall(report)
+	if report.Error != nil {
+		listed.failure = kit.Sentence(report.Error.Message)
+	}
+	return listed
+}
+
+func (v *runsView) askRetention() {
+	entry, problem := kit.NewEntry("", "For ever", nil), kit.NewProblemNote()
+	if v.history.keepDays > 0 {
+		entry.Set(strconv.Itoa(v.history.keepDays))
+	}
+	dialog := kit.NewDialog(v.Window, "How long to keep runs", 440, 0, kit.Labelled("Days", entry,
+		help("Older runs are deleted, starting now, with their logs and error data. A run that waits for a decision is spared. Leave this empty to keep them all."))).Under(problem).Cancel("Cancel")
+	dialog.Button("Apply", kit.Primary, func() {
+		days, err := parseDays(entry.Text)
+		if err != nil {
+			problem.Set(kit.Sentence(err.Error()))
+			return
+		}
+		v.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.SetKeepDays(days) }, func(err error) {
+			if err != nil {
+				problem.Set(kit.Sentence(err.Error()))
+				return
+			}
+			dialog.Close()
+			v.load()
+			v.actions.Pruned()
+		})
+	}).Open()
+	v.Window.Focus(entry)
+}
+
+func parseDays(text string) (int, error) {
+	days, err := strconv.ParseUint(cmp.Or(strings.TrimSpace(text), "0"), 10, 16)
+	if err != nil {
+		return 0, errors.New("type a whole number of days, such as 90")
+	}
+	return int(days), nil
+}

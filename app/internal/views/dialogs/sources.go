@@ -1,0 +1,265 @@
+package dialogs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+)
+
+// SourceEditor opens the dialogs for the project's data sources.
+type SourceEditor struct {
+	Dialogs
+	// Asking lets a context stop to ask for a password.
+	Asking func(context.Context) context.Context
+}
+
+// List lists the data sources.
+func (d SourceEditor) List() {
+	d.showRoster(roster{
+		title: "Data sources", advice: "The project has no data sources yet. One is a folder, an S3 prefix or a database, which a Staging component loads.",
+		headings: kit.Headings("Name", "Location", "Schemas"),
+		rows: func() (rows [][]kit.Cell) {
+			for _, source := range d.Project.Settings.Sources {
+				var names []string
+				for _, schema := range source.Schemas {
+					names = append(names, schema.Name)
+				}
+				place := source.Location
+				if kindOf(source) == database {
+					place = path.Join(source.Connection, source.Location)
+				}
+				rows = append(rows, []kit.Cell{{Text: source.Name}, {Text: place, Style: kit.Dim}, {Text: strings.Join(names, ", ")}})
+			}
+			return rows
+		},
+		add:    func(done func()) { d.Edit("", func(string) { done() }) },
+		edit:   func(name string, done func()) { d.Edit(name, func(string) { done() }) },
+		remove: d.remove,
+	})
+}
+
+func (d SourceEditor) remove(name string, done func()) {
+	kit.NewMessage(d.Window, "Delete the data source?", "Scripts that stage "+name+" will not run until they are given another. Its files and tables are not touched.").
+		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
+		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteSource(name) }, d.deleted(done))
+	}).Open()
+}
+
+// The kinds of data source.
+const (
+	folder   = "Folder"
+	prefix   = "S3 prefix"
+	database = "Database"
+)
+
+func kindOf(source script.Source) string {
+	switch {
+	case strings.Contains(source.Location, "://"):
+		return prefix
+	case source.Connection != "":
+		return database
+	}
+	return folder
+}
+
+// sourceForm edits a copy of one data source.
+type sourceForm struct {
+	SourceEditor
+	original string // its name, or empty for a new one
+	source   script.Source
+	kind     string
+	schemas  []*schemaDraft
+	current  *schemaDraft
+
+	place, names, page *fyne.Container
+	outcome            *kit.Text
+	sampling           background.Job
+}
+
+// Edit changes a data source, or adds one if the project has none of that name.
+func (d SourceEditor) Edit(name string, saved func(name string)) {
+	f := &sourceForm{SourceEditor: d, place: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
+	title, sources := "Add a data source", d.Project.Settings.Sources
+	f.source.Name = name
+	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
+		title, f.original, f.source = "Edit the data source", name, sources[i]
+	}
+	for _, schema := range f.source.Schemas {
+		f.schemas = append(f.schemas, draftOf(schema))
+	}
+	if f.kind = kindOf(f.source); len(f.schemas) == 0 {
+		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
+	}
+	nameEntry := bound(&f.source.Name, "Such as shop")
+	kind := kit.NewSelect(kit.Options(folder, prefix, database), f.kind, func(kind string) {
+		if kind != f.kind {
+			f.kind, f.source.Location, f.source.Connection = kind, "", ""
+			f.showPlace()
+			f.show(f.current)
+		}
+	})
+	f.showPlace()
+	f.show(f.schemas[0])
+	add := kit.NewButton("Add a schema", "plus", kit.Link, func() {
+		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
+		f.show(f.schemas[len(f.schemas)-1])
+	})
+	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", sketch.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
+	body := kit.Column(14,
+		kit.Row(12, kit.Sized(190, 0, kit.Labelled("Name", nameEntry)), kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.place)),
+		kit.Grow(kit.Outlined(sketch.Surface, kit.Split(kit.Left, new(float32(190)), list, kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))))))
+	dialog := kit.NewDialog(d.Window, title, 960, 760, body).Under(f.outcome).Cancel("Cancel")
+	dialog.OnDismiss = f.sampling.Cancel
+	dialog.Button("Save", kit.Primary, func() {
+		f.save(func(name string) {
+			dialog.Dismiss()
+			saved(name)
+		})
+	}).Open()
+	d.Window.Focus(nameEntry)
+}
+
+func (f *sourceForm) showPlace() {
+	var options []kit.Option
+	if f.kind == prefix {
+		options = append(options, kit.Option{Label: "The default credentials"})
+	}
+	for _, c := range f.Project.Connections {
+		if driver := f.Project.Driver(c.Kind); driver != nil && (driver.Open != nil) == (f.kind == database) {
+			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
+		}
+	}
+	list := kit.NewSelect(options, f.source.Connection, func(name string) { f.source.Connection = name })
+	if len(options) == 0 {
+		list.Extras = []kit.MenuItem{{Label: "Add a connection first, under File"}}
+	}
+	connection := kit.Grow(kit.Labelled("Connection", list))
+	location := func(label, placeholder string) fyne.CanvasObject {
+		return kit.Grow(kit.Labelled(label, bound(&f.source.Location, placeholder)))
+	}
+	switch f.kind {
+	case folder:
+		entry := bound(&f.source.Location, "A folder, from the project's own")
+		kit.Replace(f.place, kit.Grow(kit.Labelled("Location", entry.Beside("folder", func() { f.chooseFolder(entry) }))))
+	case prefix:
+		kit.Replace(f.place, location("Location", "s3://bucket/prefix"), connection)
+	default:
+		kit.Replace(f.place, connection, location("Database schema", "The connection's default"))
+	}
+}
+
+// chooseFolder finds the folder by one of its files, which also starts the schema's pattern.
+func (f *sourceForm) chooseFolder(location *kit.Entry) {
+	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: f.Project.Absolute(f.source.Location), Chosen: func(file string) {
+		if location.SetText(f.Project.Portable(filepath.Dir(file))); f.current.Files == "" {
+			f.current.Files = "*" + filepath.Ext(file)
+			f.show(f.current)
+		}
+	}})
+}
+
+func (f *sourceForm) showNames() {
+	rows := make([]fyne.CanvasObject, len(f.schemas))
+	for i, draft := range f.schemas {
+		rows[i] = kit.NewDrawing(0, 28, func(frame *kit.Frame) {
+			font, name := sketch.Body, draft.Name
+			if hovered := frame.Zone(kit.Zone{Area: frame.Area(), Tap: func() { f.show(draft) }}); draft == f.current {
+				frame.Box(frame.Area(), sketch.Selected, 6)
+				font = sketch.Strong.In(sketch.Blue)
+			} else if hovered {
+				frame.Box(frame.Area(), sketch.Backdrop, 6)
+			}
+			if name == "" {
+				name = "New schema"
+			}
+			frame.Text(font.Fit(name, frame.Area().W-16), 8, 14, font)
+		})
+	}
+	kit.Replace(f.names, rows...)
+}
+
+func (f *sourceForm) say(err error) {
+	f.outcome.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Red))
+}
+
+func (f *sourceForm) checkPlace() error {
+	switch {
+	case f.kind == database && f.source.Connection == "":
+		return errors.New("choose the database's connection")
+	case f.kind == prefix && !strings.HasPrefix(f.source.Location, "s3://"):
+		return errors.New("an S3 prefix starts with s3://")
+	}
+	return nil
+}
+
+func (f *sourceForm) result() (script.Source, error) {
+	source := f.source
+	source.Name, source.Schemas = strings.TrimSpace(source.Name), nil
+	if source.Name != f.original && slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name }) {
+		return source, fmt.Errorf("the project already has a data source named %q", source.Name)
+	}
+	if err := f.checkPlace(); err != nil {
+		return source, err
+	}
+	for _, draft := range f.schemas {
+		schema, err := draft.schema(f.kind == database)
+		if err != nil {
+			f.show(draft)
+			return source, err
+		}
+		source.Schemas = append(source.Schemas, schema)
+	}
+	return source, source.Check()
+}
+
+func (f *sourceForm) save(saved func(name string)) {
+	source, err := f.result()
+	if err != nil {
+		f.say(err)
+		return
+	}
+	write := func() {
+		f.Project.ChangeSettings(func(w *workspace.Workspace) error {
+			if err := w.SaveSource(source); err != nil || f.original == "" || f.original == source.Name {
+				return err
+			}
+			return w.Project.DeleteSource(f.original)
+		}, func(err error) {
+			if err != nil {
+				f.say(err)
+				return
+			}
+			saved(source.Name)
+		})
+	}
+	if !f.renames(source) {
+		write()
+		return
+	}
+	kit.NewMessage(f.Window, "Rename it?", "The ledger goes by the names of the source and its schemas. Under a new name every file is loaded again, "+
+		"and the Staging components that use the old name must be changed.").Cancel("Cancel").Answer("Rename and save", kit.Danger, write).Open()
+}
+
+func (f *sourceForm) renames(source script.Source) bool {
+	return f.original != "" && f.original != source.Name ||
+		slices.ContainsFunc(f.schemas, func(d *schemaDraft) bool { return d.original != "" && d.original != strings.TrimSpace(d.Name) })
+}
+
+func setOption(options map[string]json.RawMessage, name string, value json.RawMessage) {
+	if options[name] = value; value == nil {
+		delete(options, name)
+	}
+}

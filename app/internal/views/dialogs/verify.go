@@ -1,0 +1,97 @@
+package dialogs
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/background"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/connectors"
+	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/verify"
+)
+
+// verification is the dialog that proves a connector on the server of a connection form.
+type verification struct {
+	Dialogs
+	address workspace.Address
+	store   string
+
+	results *fyne.Container
+	outcome *kit.Text
+	job     background.Job
+}
+
+func (d Dialogs) openVerification(address workspace.Address) {
+	v := &verification{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
+	body := kit.Column(12, kit.NewNote(verify.Plan, sketch.Body))
+	if stores := v.storeOptions(); len(stores) > 1 {
+		body.Add(kit.Labelled("Also load through S3", kit.NewSelect(stores, "", func(name string) { v.store = name })))
+	}
+	body.Add(kit.Grow(kit.Scroll(v.results)))
+
+	dialog := kit.NewDialog(d.Window, "Verify the connection", 640, 560, body).Under(v.outcome).Cancel("Close")
+	dialog.OnDismiss = v.job.Cancel
+	dialog.Button("Start", kit.Primary, v.start).Open()
+}
+
+// storeOptions lists the project's stores, if the connector has a use for one.
+func (v *verification) storeOptions() []kit.Option {
+	options := []kit.Option{{Label: "No"}}
+	probes := v.Project.Driver(v.address.Kind).Probes
+	if probes == nil || !slices.ContainsFunc(probes(), func(p connectors.Probe) bool { return p.NeedsStore }) {
+		return options
+	}
+	for _, connection := range v.Project.Connections {
+		if driver := v.Project.Driver(connection.Kind); driver != nil && driver.OpenStore != nil {
+			options = append(options, kit.Option{Value: connection.Name, Label: connection.Name})
+		}
+	}
+	return options
+}
+
+func (v *verification) start() {
+	if v.job.Busy() {
+		return
+	}
+	kit.Replace(v.results)
+	v.outcome.SetStyled("Verifying…", sketch.Small)
+	w, setup, store := v.Project.Workspace, v.Project.Setup(), v.store
+	background.Run(&v.job, func(ctx context.Context) (verify.Report, error) {
+		verifier, err := w.NewAddressVerifier(ctx, setup, v.address, store)
+		if err != nil {
+			return verify.Report{}, err
+		}
+		return verifier.Run(ctx, func(result verify.Result) { fyne.Do(func() { v.show(result) }) })
+	}, v.finish)
+}
+
+var outcomeFonts = map[verify.Outcome]sketch.Font{
+	verify.Held: sketch.Body.In(sketch.Green), verify.Failed: sketch.Body.In(sketch.Red), verify.NotTried: sketch.Body.In(sketch.Muted),
+}
+
+func (v *verification) show(result verify.Result) {
+	outcome := kit.NewLabel(strings.TrimSuffix(kit.Sentence(string(result.Outcome)), "."), outcomeFonts[result.Outcome])
+	texts := kit.Column(2, kit.NewNote(kit.Sentence(result.Claim), sketch.Body))
+	if result.Detail != "" {
+		texts.Add(kit.NewNote(kit.Sentence(result.Detail), sketch.Small))
+	}
+	v.results.Add(kit.Row(8, kit.Sized(72, 0, kit.Column(0, outcome)), kit.Grow(texts)))
+}
+
+func (v *verification) finish(report verify.Report, err error) {
+	switch {
+	case err != nil:
+		showFailure(v.outcome, err)
+	case len(report.LeftBehind) > 0:
+		v.outcome.SetStyled(report.Summary()+" These tables could not be dropped: "+strings.Join(report.LeftBehind, ", "), sketch.Small.In(sketch.Red))
+	case report.Count(verify.Failed) > 0:
+		v.outcome.SetStyled(report.Summary(), sketch.Small.In(sketch.Red))
+	default:
+		v.outcome.SetStyled(report.Summary(), sketch.Small.In(sketch.Green))
+	}
+}

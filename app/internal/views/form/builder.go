@@ -1,0 +1,79 @@
+package form
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/app/internal/widgets/textedit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+// openBuilder shows the form that writes the property's text, and that text as it takes shape.
+func (f *field) openBuilder() {
+	if f.answers == nil {
+		f.answers = Values{}
+	}
+	result, outcome := kit.NewNote("", sketch.Code), kit.NewNote("", sketch.Small)
+	var use *kit.Button
+	var text string
+	show := func() {
+		var err error
+		text, err = buildText(f.Builder, f.answers)
+		result.Set(text)
+		use.SetEnabled(err == nil)
+		switch {
+		case err != nil:
+			outcome.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Amber))
+		case f.value() != nil:
+			outcome.SetStyled("This takes the place of the present text, which Undo brings back.", sketch.Small)
+		default:
+			outcome.Set("")
+		}
+	}
+	questions := build(f.Builder.Fields, f.answers, f.form.around, func(name string, value json.RawMessage) {
+		f.answers.Set(name, value)
+		show()
+	}, style{gap: 12, help: true, textOnly: true})
+	preview := kit.Column(5, kit.NewLabel(f.label(), sketch.Label), kit.Grow(kit.Outlined(sketch.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))))
+	body := container.NewGridWithColumns(2, kit.Scroll(kit.Pad(12, 0, questions.Container)), kit.Pad(12, 0, preview))
+	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.Builder.Title, 900, 1200, body)
+	use = kit.NewButton("Use it", "", kit.Primary, func() {
+		dialog.Close()
+		f.replace(FromText(text))
+	})
+	show()
+	dialog.Cancel("Cancel").Add(use).Open()
+}
+
+// buildText gives the builder every answer, with defaults for those that were left alone.
+func buildText(builder *components.Builder, given Values) (string, error) {
+	answers := map[string]string{}
+	var missing []string
+	for _, p := range builder.Fields {
+		answers[p.Name] = cmp.Or(Text(given[p.Name]), p.Default)
+		if applies := p.EnabledBy == "" || answers[p.EnabledBy] == "true"; applies && p.Required && answers[p.Name] == "" {
+			missing = append(missing, cmp.Or(p.Label, p.Name))
+		}
+	}
+	if len(missing) > 0 {
+		return "", errors.New("fill in " + strings.Join(missing, " and "))
+	}
+	return builder.Build(answers)
+}
+
+// openLarge edits SQL with more room than the inspector has.
+func (f *field) openLarge() {
+	editor := textedit.New(Text(f.value()), textedit.SQL)
+	editor.OnChanged = func(text string) { f.set(FromText(text)) }
+	editor.Complete = f.completeSQL
+	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.label(), 900, 600, kit.Framed(editor))
+	dialog.OnDismiss = f.rebuild
+	dialog.Answer("Done", kit.Primary, f.rebuild).Open()
+	editor.GoTo(1)
+}

@@ -1,0 +1,169 @@
+package form
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+// columns edits names and types. Where the node finds its own columns, they are listed, and only corrections are stored.
+func (f *field) columns() fyne.CanvasObject {
+	if f.Required {
+		return f.declaredColumns()
+	}
+	if f.naming {
+		f.addLink("Done", "", func() {
+			f.naming = false
+			f.rebuild()
+		})
+		return f.declaredColumns()
+	}
+	f.addLink("Edit names", "", f.startNaming)
+	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", sketch.Small)}
+	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
+	c.search.Hidden = true
+	f.refresh = func(problems []Problem) []Problem {
+		c.show()
+		return problems
+	}
+	c.show()
+	return kit.Column(6, c.search, c.rows, c.more)
+}
+
+// mostEntryRows bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
+const mostEntryRows = 40
+
+// corrections lists the columns that a node found, each with a field for another type.
+type corrections struct {
+	field        *field
+	found, shown []string
+	entries      []*kit.Entry
+	search       *kit.Entry
+	rows         *fyne.Container
+	more         *kit.Text
+}
+
+func (c *corrections) show() {
+	schema := c.field.form.around.Output()
+	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
+		c.found = schema.Names()
+	}
+	names := slices.Clone(c.found)
+	for _, item := range Items(c.field.value()) {
+		if name := Text(item["name"]); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	kit.SetVisible(c.search, len(names) > mostEntryRows || c.search.Text != "")
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
+	})
+	if c.more.Set(""); len(names) > mostEntryRows {
+		c.more.Set(kit.Count(len(names)-mostEntryRows, "more column") + ". Search to reach them.")
+		names = names[:mostEntryRows]
+	}
+	if !slices.Equal(names, c.shown) {
+		c.shown, c.entries, c.rows.Objects = names, nil, nil
+		for _, name := range names {
+			entry := c.field.correction(name)
+			c.entries = append(c.entries, entry)
+			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.Sized(138, 0, entry)))
+		}
+		c.rows.Refresh()
+	}
+	for _, column := range schema {
+		if i := slices.Index(names, column.Name); i >= 0 && c.entries[i].PlaceHolder != column.Type.String() {
+			c.entries[i].SetPlaceHolder(column.Type.String())
+		}
+	}
+}
+
+// startNaming lists every column that was found, in order, which is how those of a file with no header are named.
+func (f *field) startNaming() {
+	items := Items(f.value())
+	var listed []Values
+	for _, name := range f.form.around.Output().Names() {
+		item := Values{"name": FromText(name)}
+		if i := indexOfItem(items, name); i >= 0 {
+			item, items = items[i], slices.Concat(items[:i], items[i+1:])
+		}
+		listed = append(listed, item)
+	}
+	f.naming = true
+	f.replace(FromItems(f.Fields, append(listed, items...)))
+}
+
+func indexOfItem(items []Values, name string) int {
+	return slices.IndexFunc(items, func(item Values) bool { return Text(item["name"]) == name })
+}
+
+// correction edits the type that takes the place of one that was found.
+func (f *field) correction(name string) *kit.Entry {
+	find := func() (items []Values, i int) {
+		items = Items(f.value())
+		if i = indexOfItem(items, name); i < 0 {
+			return append(items, Values{"name": FromText(name)}), len(items)
+		}
+		return items, i
+	}
+	items, i := find()
+	entry := DocumentEntry(Text(items[i]["type"]), "", func(text string) {
+		items, i := find()
+		if items[i].Set("type", FromText(text)); text == "" && len(items[i]) == 1 {
+			items = slices.Delete(items, i, i+1)
+		}
+		f.set(FromItems(f.Fields, items))
+	})
+	return entry.Beside("down", func() { entry.Offer(append([]kit.Option{{Label: "As found"}}, Types...), "") })
+}
+
+func (f *field) declaredColumns() fyne.CanvasObject {
+	items := Items(f.value())
+	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
+	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
+	if len(items) == 0 {
+		return nil
+	}
+	rows := kit.Column(4)
+	for i, item := range items {
+		edit := func(key, placeholder string) *kit.Entry {
+			return DocumentEntry(Text(item[key]), placeholder, func(text string) {
+				item.Set(key, FromText(text))
+				f.set(FromItems(f.Fields, items))
+			})
+		}
+		dataType := edit("type", cmp.Or(f.Fields[indexOf(f.Fields, "type")].Default, "as found"))
+		dataType.Beside("down", func() { dataType.Offer(Types, "") })
+		remove := kit.Icons(24, kit.Action{Icon: "trash", Tap: func() {
+			f.dropGridColumn(i)
+			save(slices.Delete(items, i, i+1))
+		}})
+		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(edit("name", "Name")), kit.Grow(dataType), remove))
+	}
+	return rows
+}
+
+// dropGridColumn takes a column out of the rows that are typed in under these columns, so that the rest do not shift.
+func (f *field) dropGridColumn(column int) {
+	for _, other := range f.form.fields {
+		if other.Kind != components.Grid {
+			continue
+		}
+		rows := gridRows(other.value())
+		for i, row := range rows {
+			if column < len(row) {
+				rows[i] = slices.Delete(row, column, column+1)
+			}
+		}
+		other.replace(fromGridRows(rows))
+	}
+}

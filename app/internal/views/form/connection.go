@@ -1,0 +1,29 @@
+package form
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+)
+
+// connection lists the connections that the property takes, and offers to add one when there is none.
+func (f *field) connection() fyne.CanvasObject {
+	around := f.form.around
+	add := func() { around.AddConnection(f.Choices, func(name string) { f.replace(FromText(name)) }) }
+	list := kit.NewSelect(nil, Text(f.value()), func(name string) { f.set(FromText(name)) })
+	list.Placeholder = "Choose a connection"
+	list.Options = func() []kit.Option {
+		if f.Required {
+			return around.Connections(f.Choices)
+		}
+		return append([]kit.Option{{Label: "(none)"}}, around.Connections(f.Choices)...)
+	}
+	list.Extras = []kit.MenuItem{{Label: "Add…", Action: add}, {Label: "Edit list…", Action: around.EditConnections}}
+	offer := kit.Row(0, kit.NewButton("Add a connection to "+around.ConnectionKind(f.Choices), "plus", kit.Link, add))
+	f.refresh = func(problems []Problem) []Problem {
+		kit.SetVisible(offer, len(list.Options()) == 0)
+		return problems
+	}
+	offer.Hidden = len(list.Options()) > 0
+	return kit.Column(4, list, offer)
+}

@@ -1,0 +1,165 @@
+package form
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/app/internal/widgets/textedit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+// VariableName is the kind of a script variable's own name. Once that is in use, it is changed by renaming.
+const VariableName components.PropertyKind = "variable_name"
+
+// Types are the data types on offer. Lengths and precisions can be typed over.
+var Types = kit.Options("text", "text(50)", "integer", "decimal", "decimal(12,2)", "float", "boolean",
+	"date", "time", "timetz", "timestamp", "timestamptz", "binary", "json")
+
+func isList(kind components.PropertyKind) bool {
+	return slices.Contains([]components.PropertyKind{
+		components.InputColumns, components.Names, components.List, components.Columns, components.Mapping, components.FieldMap, components.Grid,
+		components.StagedSchemas,
+	}, kind)
+}
+
+// editor builds the editor for the property's kind. A kind that it does not know is edited as text.
+func (f *field) editor() fyne.CanvasObject {
+	if source, ok := formula(f.value()); ok {
+		return f.code(source, "An expression, such as ${limit} * 2", 1, true, fromFormula)
+	}
+	switch fixed := !f.holdsVariables(); {
+	case f.Kind == components.Boolean && fixed:
+		return f.check()
+	case f.Kind == components.Choice && fixed:
+		return f.choice()
+	case f.Kind == components.Connection && fixed:
+		return f.connection()
+	case f.Kind == VariableName && f.form.around.VariableInUse(Text(f.value())):
+		return f.variableName()
+	}
+	switch f.Kind {
+	case components.Integer:
+		return f.text(fromNumber)
+	case components.InputPath, components.OutputPath:
+		entry := f.text(FromText)
+		return entry.Beside("folder", func() { f.form.around.ChoosePath(f.Property, entry.Text, entry.SetText) })
+	case components.SchemaName, components.TableName:
+		return f.catalogName()
+	case components.SQL:
+		f.heading.Add(kit.Icons(18, kit.Action{Icon: "fit", Tap: f.openLarge}))
+		return f.code(Text(f.value()), "", 4, false, FromText)
+	case components.Expression:
+		return f.code(Text(f.value()), f.Default, 1, true, FromText)
+	case components.InputColumns, components.Names:
+		return f.names()
+	case components.List:
+		return f.list()
+	case components.Columns:
+		return f.columns()
+	case components.Mapping:
+		return f.mapping()
+	case components.FieldMap:
+		return f.fieldMap()
+	case components.Grid:
+		return f.grid()
+	case components.DataSource:
+		return f.dataSource()
+	case components.StagedSchemas:
+		return f.stagedSchemas()
+	}
+	entry := f.text(FromText)
+	if options, advice := f.offers(); options != nil {
+		entry.Beside("down", func() { entry.Offer(options(), advice) })
+	}
+	return entry
+}
+
+func (f *field) newEntry(text, placeholder string, encode func(string) json.RawMessage) *kit.Entry {
+	entry := DocumentEntry(text, placeholder, func(text string) { f.set(encode(text)) })
+	entry.SharesUndo, f.entry = !f.form.textOnly, entry
+	return entry
+}
+
+// DocumentEntry is an entry whose every keystroke is an edit of the script, and is undone as one.
+func DocumentEntry(text, placeholder string, changed func(string)) *kit.Entry {
+	entry := kit.NewEntry(text, placeholder, changed)
+	entry.SharesUndo = true
+	return entry
+}
+
+func (f *field) text(encode func(string) json.RawMessage) *kit.Entry {
+	entry := f.newEntry(Text(f.value()), f.Default, encode)
+	if f.takesVariables() {
+		entry.Complete = func(before string) []kit.Suggestion { return completeVariable(before, f.form.around) }
+	}
+	if f.Secret {
+		// Whatever else is typed could be the secret itself, and must not reach the script.
+		entry = f.newEntry(entry.Text, "${env:NAME}", func(text string) json.RawMessage {
+			if !environmentReference.MatchString(text) {
+				return nil
+			}
+			return FromText(text)
+		})
+	}
+	return entry
+}
+
+func (f *field) code(text, placeholder string, lines int, expression bool, encode func(string) json.RawMessage) fyne.CanvasObject {
+	syntax, complete := textedit.SQL, f.completeSQL
+	if expression {
+		syntax, complete = textedit.Expression, f.completeExpression
+	}
+	editor := textedit.NewField(text, syntax, lines, func(text string) { f.set(encode(text)) })
+	editor.Placeholder, editor.Complete, editor.SharesUndo = placeholder, complete, !f.form.textOnly
+	f.entry = editor
+	return editor
+}
+
+// check takes the label's place, so it has no editor under it.
+func (f *field) check() fyne.CanvasObject {
+	byDefault := f.Default == "true"
+	box := kit.NewCheck(f.label(), cmp.Or(Text(f.value()), f.Default) == "true", func(on bool) {
+		if on == byDefault {
+			f.set(nil)
+		} else {
+			f.set(strconv.AppendBool(nil, on))
+		}
+	})
+	f.heading.Objects = []fyne.CanvasObject{kit.Grow(box)}
+	return nil
+}
+
+func (f *field) choice() fyne.CanvasObject {
+	var options []kit.Option
+	if f.Default == "" && !f.Required {
+		options = append(options, kit.Option{Label: "(not set)"})
+	}
+	for _, choice := range f.Choices {
+		options = append(options, kit.Option{Value: choice, Label: strings.ReplaceAll(choice, "_", " ")})
+	}
+	return kit.NewSelect(options, cmp.Or(Text(f.value()), f.Default), func(choice string) {
+		if choice == f.Default {
+			choice = ""
+		}
+		f.set(FromText(choice))
+	})
+}
+
+func (f *field) variableName() fyne.CanvasObject {
+	name := Text(f.value())
+	return kit.Row(8, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.around.RenameVariable(name) }))
+}
+
+func (f *field) catalogName() fyne.CanvasObject {
+	entry := f.text(FromText)
+	return entry.Beside("down", func() {
+		f.form.around.Browse(f.Kind, func(names []string) { entry.Offer(kit.Options(names...), "There are none yet. Type a name.") })
+	})
+}

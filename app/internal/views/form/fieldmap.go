@@ -1,0 +1,85 @@
+package form
+
+import (
+	"cmp"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/connectors"
+)
+
+// The fields of each item of a FieldMap.
+const (
+	TableField  = "table_field"
+	StreamField = "stream_field"
+)
+
+// fieldMap edits pairs of a table's column and the input's column that fills it.
+func (f *field) fieldMap() fyne.CanvasObject {
+	items := Items(f.value())
+	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
+	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
+	rows := kit.Column(4)
+	if len(items) > 0 {
+		rows.Add(kit.Row(4, kit.Grow(kit.NewLabel("Table field", sketch.Caption)), kit.Grow(kit.NewLabel("Stream field", sketch.Caption)), kit.Sized(24, 0, kit.Gap())))
+	}
+	// The last are the ones shown, since those are the ones just added.
+	first := max(len(items)-mostEntryRows, 0)
+	if first > 0 {
+		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", sketch.Small))
+	}
+	for i := first; i < len(items); i++ {
+		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))
+		table, stream := f.pairEntries(items, i)
+		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(table), kit.Grow(stream), remove))
+	}
+	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, TableField) }
+	get := kit.NewButton("Get fields", "", kit.Secondary, func() { f.getFields(items, save) })
+	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.around.EditMapping(f.Property) })
+	rows.Hidden = len(items) == 0
+	return kit.Column(8, rows, kit.Row(6, get, kit.Grow(enter)))
+}
+
+func (f *field) pairEntries(items []Values, i int) (table, stream *kit.Entry) {
+	edit := func(key string) *kit.Entry {
+		return DocumentEntry(Text(items[i][key]), "", func(text string) {
+			items[i].Set(key, FromText(text))
+			f.set(FromItems(f.Fields, items))
+		})
+	}
+	around := f.form.around
+	table, stream = edit(TableField), edit(StreamField)
+	table.Beside("down", func() {
+		around.TableColumns(f.Property, func(columns []connectors.Column, missing string) {
+			table.Offer(columnOptions(connectors.SchemaOf(columns)), missing)
+		})
+	})
+	stream.Beside("down", func() { stream.Offer(columnOptions(around.Input(f.Port)), noColumns) })
+	return table, stream
+}
+
+// getFields adds a pair for each of the input's columns that no pair has yet.
+func (f *field) getFields(items []Values, save func([]Values)) {
+	input, listed := f.form.around.Input(f.Port), len(items)
+	for i, column := range input {
+		if !slices.ContainsFunc(items, func(item Values) bool { return input.Index(StreamFieldOf(item)) == i }) {
+			items = append(items, Values{TableField: FromText(column.Name), StreamField: FromText(column.Name)})
+		}
+	}
+	switch {
+	case len(input) == 0:
+		kit.Tell(kit.CanvasOf(f.box), "Get fields", noColumns)
+	case len(items) == listed:
+		kit.Tell(kit.CanvasOf(f.box), "Get fields", "Every field of the input is listed already.")
+	default:
+		save(items)
+	}
+}
+
+// StreamFieldOf returns the input's column that an item of a FieldMap reads.
+func StreamFieldOf(item Values) string {
+	return cmp.Or(Text(item[StreamField]), Text(item[TableField]))
+}

@@ -1,0 +1,167 @@
+// Package form builds editors from property declarations. An editor belongs to a kind of property, never to a component.
+package form
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/script"
+)
+
+// Surroundings is what editors need beyond their own value. They ask each time, so no answer is stale.
+type Surroundings interface {
+	Staging
+	// Input is the schema that arrives at a port.
+	Input(port string) record.Schema
+	// Output is the schema that the node gives.
+	Output() record.Schema
+	// Value is another property of the node.
+	Value(property string) json.RawMessage
+	// Variables are all that may stand inside ${...}.
+	Variables() []kit.Option
+	// VariableInUse reports whether anything refers to one of the script's variables.
+	VariableInUse(name string) bool
+	RenameVariable(name string)
+	// Resolve says what a value's variables stand for, as far as that is known before a run.
+	Resolve(p components.Property, value json.RawMessage) (string, bool)
+	// Script is a script of the project, or the one being edited if the name is empty. It may be nil.
+	Script(name string) *script.Script
+	ScriptNames() []string
+	Spec(componentType string) *components.Spec
+
+	Connections(kinds []string) []kit.Option
+	// ConnectionKind names what these kinds of connection reach, such as "PostgreSQL".
+	ConnectionKind(kinds []string) string
+	AddConnection(kinds []string, added func(name string))
+	EditConnections()
+	// Browse lists the schemas or the tables of the node's connection.
+	Browse(kind components.PropertyKind, listed func([]string))
+	ChoosePath(p components.Property, current string, chosen func(path string))
+	EditMapping(p components.Property)
+	// TableColumns looks up the table that a FieldMap fills. If it finds no columns, missing says why.
+	TableColumns(p components.Property, found func(columns []connectors.Column, missing string))
+	// ShowSQL offers the SQL that makes the node's table fit its input.
+	ShowSQL()
+}
+
+// Problem is something wrong with one property.
+type Problem struct {
+	Property string
+	Item     int // of a list, counted from 1; 0 is the whole property
+	Text     string
+	Warning  bool
+	// Source and Span, if set, are the expression at fault and the bytes where.
+	Source string
+	Span   [2]int
+}
+
+// Form edits a set of properties, and reports every keystroke.
+type Form struct {
+	*fyne.Container
+	style
+	fields  []*field
+	values  Values
+	around  Surroundings
+	changed func(name string, value json.RawMessage)
+}
+
+type style struct {
+	gap  float32
+	help bool
+	// textOnly is for a Builder, whose answers become part of a text: they are no edits of the script, and cannot be expressions.
+	textOnly bool
+}
+
+// advanced is the group that comes last, and is folded away unless something in it is set.
+const advanced = "Advanced"
+
+// New returns a form. Properties of a group go under its heading.
+func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
+	return build(properties, values, around, changed, style{gap: 14, help: true})
+}
+
+func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), look style) *Form {
+	gap := look.gap
+	f := &Form{Container: kit.Column(gap), style: look, values: Values{}, around: around, changed: changed}
+	maps.Copy(f.values, values)
+	groups := map[string]*fyne.Container{"": kit.Column(gap)}
+	f.Objects = append(f.Objects, groups[""])
+	var last []fyne.CanvasObject
+	for _, p := range properties {
+		if groups[p.Group] == nil {
+			if groups[p.Group] = kit.Column(gap); p.Group == advanced {
+				inUse := slices.ContainsFunc(properties, func(p components.Property) bool { return p.Group == advanced && values[p.Name] != nil })
+				last = append(last, kit.Section(p.Group, inUse, groups[p.Group]))
+			} else {
+				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
+			}
+		}
+		field := newField(f, p)
+		f.fields, groups[p.Group].Objects = append(f.fields, field), append(groups[p.Group].Objects, field.box)
+	}
+	f.Objects = append(f.Objects, last...)
+	groups[""].Hidden = len(groups[""].Objects) == 0
+	f.applyConditions()
+	return f
+}
+
+// Attach puts something under the first field of a kind or, if there is none, at the form's end.
+func (f *Form) Attach(kind components.PropertyKind, o fyne.CanvasObject) {
+	box := f.Container
+	if i := slices.IndexFunc(f.fields, func(field *field) bool { return field.Kind == kind }); i >= 0 {
+		box = f.fields[i].box
+	}
+	box.Add(o)
+}
+
+// SetNotes shows what the component has to say under each of its properties.
+func (f *Form) SetNotes(notes map[string]string) {
+	for _, field := range f.fields {
+		field.remark.Set(notes[field.Name])
+	}
+}
+
+func (f *Form) set(name string, value json.RawMessage) {
+	f.values.Set(name, value)
+	f.applyConditions()
+	f.changed(name, value)
+}
+
+// applyConditions puts away the properties whose switch is off. One that hangs on a variable may be on.
+func (f *Form) applyConditions() {
+	for _, field := range f.fields {
+		for _, other := range f.fields {
+			if other.Name == field.EnabledBy {
+				field.setApplies(cmp.Or(Text(other.value()), other.Default, "false") != "false")
+			}
+		}
+	}
+}
+
+// Update shows problems beside their fields, and catches up with the surroundings.
+// It returns the problems that belong to no field.
+func (f *Form) Update(problems []Problem) (others []Problem) {
+	byName := map[string][]Problem{}
+	for _, field := range f.fields {
+		byName[field.Name] = nil
+	}
+	for _, p := range problems {
+		if _, ok := byName[p.Property]; ok {
+			byName[p.Property] = append(byName[p.Property], p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	for _, field := range f.fields {
+		field.update(byName[field.Name])
+	}
+	return others
+}

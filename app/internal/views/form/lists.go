@@ -1,0 +1,141 @@
+package form
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/internal/script"
+)
+
+func (f *field) addLink(label, icon string, tap func()) *kit.Button {
+	link := kit.NewButton(label, icon, kit.Link, tap)
+	f.heading.Add(link)
+	return link
+}
+
+// itemActions move and remove one item of a list.
+func itemActions[T any](items []T, i int, save func([]T)) fyne.CanvasObject {
+	move := func(by int) func() {
+		return func() {
+			Swap(items, i, by)
+			save(items)
+		}
+	}
+	return kit.Icons(22, kit.Action{Icon: "up", Tap: move(-1)}, kit.Action{Icon: "down", Tap: move(1)},
+		kit.Action{Icon: "trash", Tap: func() { save(slices.Delete(items, i, i+1)) }})
+}
+
+// list edits a list of objects, each on a card with a form of its own.
+func (f *field) list() fyne.CanvasObject {
+	items := Items(f.value())
+	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
+	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
+	if len(items) == 0 {
+		return nil
+	}
+	cards, forms, notes := kit.Column(8), make([]*Form, len(items)), make([]*Notes, len(items))
+	for i, item := range items {
+		forms[i], notes[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
+			item.Set(name, value)
+			f.set(FromItems(f.Fields, items))
+		}, style{gap: 8, help: i == 0}), NewNotes() // the help would repeat in every item
+		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), sketch.Heading)), itemActions(items, i, save))
+		card := kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
+		cards.Objects = append(cards.Objects, card)
+	}
+	f.refresh = func(problems []Problem) []Problem {
+		for i := range items {
+			notes[i].Set(forms[i].Update(f.ofItem(problems, i)))
+		}
+		return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Item > 0 && p.Item <= len(items) })
+	}
+	return cards
+}
+
+// ofItem picks the problems of the item with that index. One whose text starts with a field's name goes to that field.
+func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
+	for _, p := range problems {
+		if p.Item != index+1 {
+			continue
+		}
+		p.Property, p.Item = "", 0
+		if name, rest, found := strings.Cut(p.Text, ": "); found && indexOf(f.Fields, name) >= 0 {
+			p.Property, p.Text = name, rest
+		}
+		picked = append(picked, p)
+	}
+	return picked
+}
+
+// names edits a list of strings. Input columns are added from a menu.
+func (f *field) names() fyne.CanvasObject {
+	var names []json.RawMessage
+	_ = json.Unmarshal(f.value(), &names) // anything but a list starts empty
+	save := func(names []json.RawMessage) { f.replace(fromList(names)) }
+	add := f.addLink("Add", "plus", func() { save(append(names, script.Text(""))) })
+	if f.Kind == components.InputColumns {
+		add.OnTap = func() {
+			var unused []kit.MenuItem
+			for _, column := range columnOptions(f.form.around.Input(f.Port)) {
+				if !slices.ContainsFunc(names, func(name json.RawMessage) bool { return Text(name) == column.Value }) {
+					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: func() { save(append(names, script.Text(column.Value))) }})
+				}
+			}
+			kit.DropMenu(add, append(unused, kit.MenuItem{Label: "Type a name", Action: func() { save(append(names, script.Text(""))) }}))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	rows := kit.Column(6)
+	for i, name := range names {
+		entry := DocumentEntry(Text(name), "Name", func(text string) {
+			names[i] = script.Text(text)
+			f.set(fromList(names))
+		})
+		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(entry), itemActions(names, i, save)))
+	}
+	return rows
+}
+
+// mapping sums up the outputs. They are edited in the mapping editor, which needs more room.
+func (f *field) mapping() fyne.CanvasObject {
+	const mostShown, rowHeight = 12, 22
+	items := Items(f.value())
+	shown := items[:min(len(items), mostShown)]
+	summary := kit.NewPicture(0, rowHeight*float32(len(shown))+12, func(pen *sketch.Pen) {
+		pen.Frame(pen.Area(), sketch.Backdrop, sketch.Border, 1, 8)
+		width := pen.Area().W - 10
+		for i, item := range shown {
+			y := 6 + rowHeight*(float32(i)+0.5)
+			if i == mostShown-1 && len(items) > mostShown {
+				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, sketch.Small)
+				break
+			}
+			x := pen.Text(sketch.Code.Fit(Text(item["name"]), width/2), 10, y, sketch.Code)
+			pen.Text(sketch.Code.Fit(" = "+kit.OneLine(Text(item["expr"])), width-x), x, y, sketch.Code.In(sketch.Faint))
+		}
+	})
+	summary.Hidden = len(items) == 0
+	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, "name") }
+	return kit.Column(6, summary, kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.around.EditMapping(f.Property) }))
+}
+
+// nameItems starts each problem of an item with that item's value of a field, or else with its number.
+func nameItems(problems []Problem, items []Values, field string) []Problem {
+	problems = slices.Clone(problems)
+	for i, p := range problems {
+		if p.Item > 0 && p.Item <= len(items) {
+			problems[i].Text = cmp.Or(Text(items[p.Item-1][field]), "item "+strconv.Itoa(p.Item)) + ": " + p.Text
+		}
+	}
+	return problems
+}

@@ -1,0 +1,179 @@
+package form
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/expr"
+	"stevedore/internal/script"
+)
+
+const noColumns = "No columns yet. Link an input first."
+
+// offers returns what a text field's list holds, and what it says when that is nothing. It is nil if there is no list.
+func (f *field) offers() (options func() []kit.Option, advice string) {
+	around := f.form.around
+	switch f.Kind {
+	case components.DataType:
+		return func() []kit.Option { return Types }, ""
+	case components.InputColumn:
+		return func() []kit.Option { return columnOptions(around.Input(f.Port)) }, noColumns
+	case components.ScriptName:
+		return func() []kit.Option { return kit.Options(around.ScriptNames()...) }, "The project has no other script."
+	case components.ScriptVariable:
+		return func() []kit.Option { return VariableOptions(around.Script("")) }, "The script has no variables yet."
+	case components.CalledVariable:
+		return f.calledVariables, ""
+	case components.CalledNode:
+		return f.calledNodes, "Choose a script of this project first."
+	case components.CalledProperty:
+		return f.calledProperties, "Choose a component first."
+	}
+	return nil, ""
+}
+
+// calledScript is the script that the node runs, or nil if that is not one of the project's.
+func (f *field) calledScript() *script.Script {
+	if name := Text(f.form.around.Value("script")); name != "" {
+		return f.form.around.Script(name)
+	}
+	return nil
+}
+
+func (f *field) calledVariables() []kit.Option {
+	options := VariableOptions(f.calledScript())
+	for _, builtIn := range engine.CallableVariables() {
+		if !slices.ContainsFunc(options, func(o kit.Option) bool { return o.Value == builtIn.Name }) {
+			options = append(options, kit.Option{Value: builtIn.Name, Label: builtIn.Name, Hint: builtIn.Type.String() + ", built in"})
+		}
+	}
+	return options
+}
+
+func (f *field) calledNodes() (options []kit.Option) {
+	if called := f.calledScript(); called != nil {
+		for _, node := range called.Nodes {
+			options = append(options, kit.Option{Value: node.ID, Label: node.ID, Hint: cmp.Or(node.Name, node.Type)})
+		}
+	}
+	return options
+}
+
+func (f *field) calledProperties() (options []kit.Option) {
+	called := f.calledScript()
+	if called == nil {
+		return nil
+	}
+	node := called.Node(Text(f.form.values["node"]))
+	if node == nil || f.form.around.Spec(node.Type) == nil {
+		return nil
+	}
+	for _, p := range f.form.around.Spec(node.Type).Properties {
+		option := kit.Option{Value: p.Name, Label: p.Name, Hint: p.Label}
+		if isList(p.Kind) {
+			option.Hint += " (a list)"
+		}
+		options = append(options, option)
+	}
+	return options
+}
+
+func columnOptions(schema record.Schema) []kit.Option {
+	options := make([]kit.Option, len(schema))
+	for i, column := range schema {
+		options[i] = kit.Option{Value: column.Name, Label: column.Name, Hint: column.Type.String()}
+	}
+	return options
+}
+
+// VariableOptions are a script's own variables.
+func VariableOptions(s *script.Script) (options []kit.Option) {
+	if s == nil {
+		return nil
+	}
+	for _, v := range s.Variables {
+		if v.Name != "" {
+			options = append(options, kit.Option{Value: v.Name, Label: v.Name, Hint: v.Type.String()})
+		}
+	}
+	return options
+}
+
+var (
+	environmentReference = regexp.MustCompile(`^\$\{env:\w+\}$`)
+	openReference        = regexp.MustCompile(`(?:^|[^$])\$\{([\pL\pN_.]*)$`)
+	openWord             = regexp.MustCompile(`(?:^|[^\pL\pN_."{:])([\pL_][\pL\pN_]+)$`)
+)
+
+// completeVariable offers variables after an open ${.
+func completeVariable(before string, around Surroundings) (suggestions []kit.Suggestion) {
+	match := openReference.FindStringSubmatch(before)
+	if match == nil {
+		return nil
+	}
+	for _, v := range around.Variables() {
+		if strings.Contains(strings.ToLower(v.Value), strings.ToLower(match[1])) {
+			suggestions = append(suggestions, kit.Suggestion{Label: v.Value, Hint: v.Hint, Erase: utf8.RuneCountInString(match[1]), Text: v.Value + "}"})
+		}
+	}
+	return suggestions
+}
+
+// CompleteExpression offers variables, and the columns and functions that begin with the word being typed.
+func CompleteExpression(before string, columns record.Schema, around Surroundings) []kit.Suggestion {
+	return complete(before, columns, expr.Functions(), around)
+}
+
+func (f *field) completeExpression(before string) []kit.Suggestion {
+	var columns record.Schema
+	if f.Kind == components.Expression {
+		columns = f.form.around.Input(f.Port)
+	}
+	return CompleteExpression(before, columns, f.form.around)
+}
+
+// sqlFunctions are those that every supported database has.
+var sqlFunctions = []expr.Function{
+	{Name: "abs"}, {Name: "avg"}, {Name: "coalesce"}, {Name: "count"}, {Name: "length"}, {Name: "lower"}, {Name: "max"}, {Name: "min"},
+	{Name: "nullif"}, {Name: "replace"}, {Name: "round"}, {Name: "sum"}, {Name: "trim"}, {Name: "upper"},
+}
+
+// completeSQL remembers the node's columns, because half-typed SQL makes it find none.
+func (f *field) completeSQL(before string) []kit.Suggestion {
+	for _, column := range slices.Concat(f.form.around.Input(f.Port), f.form.around.Output()) {
+		if f.columnsSeen.Index(column.Name) < 0 {
+			f.columnsSeen = append(f.columnsSeen, column)
+		}
+	}
+	return complete(before, f.columnsSeen, sqlFunctions, f.form.around)
+}
+
+func complete(before string, columns record.Schema, functions []expr.Function, around Surroundings) []kit.Suggestion {
+	suggestions := completeVariable(before, around)
+	match, inText := openWord.FindStringSubmatch(before), strings.Count(before, "'")%2 == 1
+	if len(suggestions) > 0 || match == nil || inText {
+		return suggestions
+	}
+	word, erase := strings.ToLower(match[1]), utf8.RuneCountInString(match[1])
+	for _, column := range columns {
+		if strings.EqualFold(column.Name, word) {
+			return nil
+		}
+		if strings.HasPrefix(strings.ToLower(column.Name), word) {
+			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: expr.QuoteColumn(column.Name)})
+		}
+	}
+	for _, function := range functions {
+		if strings.HasPrefix(function.Name, word) {
+			suggestions = append(suggestions, kit.Suggestion{Label: function.Name, Hint: function.Signature, Erase: erase, Text: function.Name + "("})
+		}
+	}
+	return suggestions
+}

@@ -1,0 +1,292 @@
+package form
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/script"
+)
+
+// Staging is what the editors of a data source and its schemas need.
+type Staging interface {
+	// Sources are the data sources that the script carries, and then the project's.
+	Sources() []script.Source
+	// EditSource edits one of the project's data sources, or adds one.
+	EditSource(name string, saved func(name string))
+	// ShowLedger lists the files that have been loaded.
+	ShowLedger()
+}
+
+// dataSource lists the data sources, and leads to their editor.
+func (f *field) dataSource() fyne.CanvasObject {
+	around := f.form.around
+	choose := func(name string) {
+		f.replace(FromText(name))
+		for _, other := range f.form.fields {
+			if other.Kind == components.StagedSchemas {
+				other.rebuild()
+			}
+		}
+	}
+	edit := func(name string) { around.EditSource(name, choose) }
+	list := kit.NewSelect(nil, Text(f.value()), choose)
+	list.Placeholder, list.Extras = "Choose a data source", []kit.MenuItem{{Label: "Add…", Action: func() { edit("") }}}
+	list.Options = func() (options []kit.Option) {
+		for _, source := range around.Sources() {
+			options = append(options, kit.Option{Value: source.Name, Label: source.Name, Hint: kit.Count(len(source.Schemas), "schema")})
+		}
+		return options
+	}
+	if f.value() == nil {
+		f.addLink("Add…", "", func() { edit("") })
+	} else {
+		f.addLink("Loaded files…", "", around.ShowLedger)
+		f.addLink("Edit…", "", func() { edit(Text(f.value())) })
+	}
+	return list
+}
+
+// chosenSource is the data source that the form names. It has no name if there is no such source.
+func (f *field) chosenSource() script.Source {
+	sources := f.form.around.Sources()
+	for _, other := range f.form.fields {
+		if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) }); other.Kind == components.DataSource && i >= 0 {
+			return sources[i]
+		}
+	}
+	return script.Source{}
+}
+
+// stagedSchemas has a card for each schema of the source that is loaded, and a box to tick for each of the rest.
+func (f *field) stagedSchemas() fyne.CanvasObject {
+	source, items := f.chosenSource(), Items(f.value())
+	column, cards := kit.Column(8), make([]*stagedCard, len(items))
+	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
+	for i, item := range items {
+		cards[i] = &stagedCard{field: f, source: source, item: item, save: func() { f.set(FromItems(f.Fields, items)) }}
+		column.Add(cards[i].build(func() { save(slices.Delete(items, i, i+1)) }))
+	}
+	for _, schema := range source.Schemas {
+		if !slices.ContainsFunc(cards, func(c *stagedCard) bool { return c.schema != nil && c.schema.Name == schema.Name }) {
+			column.Add(kit.Outlined(sketch.Surface, kit.Pad(10, 6, kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) }))))
+		}
+	}
+	if len(column.Objects) == 0 {
+		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", sketch.Small))
+	}
+	f.refresh = func(problems []Problem) []Problem {
+		if !reflect.DeepEqual(source, f.chosenSource()) {
+			f.rebuild()
+			return f.refresh(problems)
+		}
+		for i, card := range cards {
+			card.update(f.ofItem(problems, i))
+		}
+		return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Item > 0 && p.Item <= len(items) })
+	}
+	return column
+}
+
+// stagedCard edits how one schema is staged.
+type stagedCard struct {
+	field  *field
+	source script.Source
+	schema *script.DataSchema // nil if the source lacks it
+	item   Values
+	save   func()
+
+	table *kit.Text
+	notes *Notes
+	// target is the form of the target table's name, which accepts variables.
+	target *Form
+}
+
+func (c *stagedCard) property(name string) components.Property {
+	return c.field.Fields[indexOf(c.field.Fields, name)]
+}
+
+func (c *stagedCard) set(name string, value json.RawMessage) {
+	c.item.Set(name, value)
+	c.save()
+}
+
+func stagingHelp(text string) *kit.Text { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+
+func (c *stagedCard) build(remove func()) fyne.CanvasObject {
+	name := Text(c.item["schema"])
+	c.notes = NewNotes()
+	c.schema = cmp.Or(c.source.Schema(name), c.source.Schema(strings.TrimPrefix(name, c.source.Name+".")))
+	body := kit.Column(10, kit.NewCheck(name, true, func(bool) { remove() }), c.notes.Container)
+	if c.schema != nil {
+		fact := func(label, value string) fyne.CanvasObject {
+			return kit.Column(2, kit.NewLabel(label, sketch.Label), kit.NewNote(value, sketch.Code))
+		}
+		body.Objects = append(body.Objects,
+			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)), fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
+			c.fields(), c.tables(), c.skipping(), c.bulk(), c.doubts())
+	}
+	return kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, body))
+}
+
+func (c *stagedCard) update(problems []Problem) {
+	if c.schema != nil {
+		problems = c.target.Update(problems)
+		c.showTable()
+	}
+	for i, p := range problems {
+		if p.Property != "" {
+			problems[i].Text = c.property(p.Property).Label + ": " + p.Text
+		}
+	}
+	c.notes.Set(problems)
+}
+
+// fields ticks a subset of the schema's fields. With all of them ticked none is stored, so that a new one is loaded too.
+func (c *stagedCard) fields() fyne.CanvasObject {
+	const unfoldedFields = 8
+	var chosen []string
+	_ = json.Unmarshal(c.item["fields"], &chosen) // anything but a list is all of them, and validation reports it
+	columns, boxes := c.schema.Columns(), kit.Column(0)
+	all, ticked := len(chosen) == 0 || slices.Equal(chosen, []string{"*"}), make([]bool, len(columns))
+	for i, column := range columns {
+		ticked[i] = all || slices.ContainsFunc(chosen, func(name string) bool { return columns.Index(name) == i })
+		var box *kit.Check
+		box = kit.NewCheck(column.Name, ticked[i], func(on bool) {
+			if ticked[i] = on; !slices.Contains(ticked, true) { // an empty list would mean all
+				ticked[i] = true
+				box.Set(true)
+				return
+			}
+			var names []json.RawMessage
+			for j := range columns {
+				if ticked[j] && slices.Contains(ticked, false) {
+					names = append(names, script.Text(columns[j].Name))
+				}
+			}
+			c.set("fields", fromList(names))
+		})
+		boxes.Objects = append(boxes.Objects, kit.Row(6, kit.Grow(box), kit.NewLabel(column.Type.String(), sketch.Caption.In(sketch.Faint))))
+	}
+	if len(columns) > unfoldedFields {
+		return kit.Section("Fields", !all, boxes)
+	}
+	return kit.Labelled("Fields", boxes)
+}
+
+func (c *stagedCard) showTable() {
+	label := c.field.form.values["activity"]
+	table := ledger.Activity{Source: c.source.Name, Schema: c.schema.Name, Label: Text(label)}.StagingTable()
+	if _, isFormula := formula(label); isFormula || strings.Contains(Text(label), "${") {
+		table = "(named when it runs)"
+	}
+	c.table.Set(table)
+}
+
+func (c *stagedCard) tables() fyne.CanvasObject {
+	const name = "target_table"
+	p := c.property(name)
+	stageOnTarget := p.Label
+	p.Label, p.Help = "Full table name", "It keeps its rows from run to run, merged by the primary key if there is one."
+	c.table = kit.NewNote("", sketch.Code)
+	c.showTable()
+	c.target = build([]components.Property{p}, c.item, c.field.form.around, c.set, style{gap: 8, help: true})
+	staging := kit.Column(2, kit.NewLabel("Staging table", sketch.Label), c.table, stagingHelp("It holds this run's rows."))
+	staging.Hidden, c.target.Hidden = c.item[name] != nil, c.item[name] == nil
+	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
+		switch {
+		case !on:
+			c.set(name, nil)
+		case c.target.values[name] == nil:
+			c.target.fields[0].replace(FromText(c.schema.Name))
+		default:
+			c.set(name, c.target.values[name])
+		}
+		kit.SetVisible(staging, !on)
+		kit.SetVisible(c.target.Container, on)
+	}), c.target.Container)
+}
+
+// flag edits a Boolean. One that a variable decides is shown with that, and can be made fixed by a click.
+func (c *stagedCard) flag(name string, byDefault bool, changed func(on bool)) (box *kit.Check, on bool) {
+	label, text := c.property(name).Label, cmp.Or(Text(c.item[name]), strconv.FormatBool(byDefault))
+	if text != "true" && text != "false" {
+		label += " = " + text
+	}
+	return kit.NewCheck(label, text != "false", func(on bool) {
+		var value json.RawMessage
+		if on != byDefault {
+			value = strconv.AppendBool(nil, on)
+		}
+		c.set(name, value)
+		changed(on)
+	}), text != "false"
+}
+
+func (c *stagedCard) skipping() fyne.CanvasObject {
+	var box *kit.Check
+	allow := func(on bool) { box.SetEnabled(on || c.schema.TracksFiles()) } // one that is on must be able to go off
+	box, on := c.flag("skip_old_files", c.schema.TracksFiles(), allow)
+	if allow(on); c.schema.TracksFiles() {
+		return box
+	}
+	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
+}
+
+// doubts has the options that settle what a run cannot tell by itself.
+func (c *stagedCard) doubts() fyne.CanvasObject {
+	var properties []components.Property
+	inUse := false
+	for _, name := range []string{"same_contents", "when_changed", "file_order"} {
+		properties = append(properties, c.property(name))
+		inUse = inUse || c.item[name] != nil
+	}
+	return kit.Section("Repeated and late files", inUse, build(properties, c.item, c.field.form.around, c.set, style{gap: 8, help: true}).Container)
+}
+
+// droppedActions are the values of over_limit, under the names that the form gives them.
+var droppedActions = []struct{ value, label, help string }{
+	{"abort", "Abort", "Past the maximum the run ends, with no task."},
+	{"ask_strict", "WorkflowStrict", "Past the maximum the run waits, with a task that offers Abort and Retry."},
+	{"ask", "Workflow", "Past the maximum the run waits, with a task that offers Abort, Retry, and Ignore and Proceed."},
+	{"proceed", "Proceed", "Past the maximum the run goes on."},
+}
+
+func (c *stagedCard) bulk() fyne.CanvasObject {
+	limit, action, explanation := c.property("max_errors"), c.property("over_limit"), stagingHelp("")
+	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) { c.set(limit.Name, fromNumber(text)) })
+	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.around) }
+	var options []kit.Option
+	helps := map[string]string{}
+	for _, a := range droppedActions {
+		options, helps[a.value] = append(options, kit.Option{Value: a.value, Label: a.label}), a.help
+	}
+	chosen := func() string { return cmp.Or(Text(c.item[action.Name]), action.Default) }
+	actions := kit.NewSelect(options, chosen(), func(value string) {
+		if explanation.Set(helps[value]); value == action.Default {
+			value = ""
+		}
+		c.set(action.Name, FromText(value))
+	})
+	enable := func(on bool) {
+		if actions.SetEnabled(on); on {
+			most.Enable()
+			explanation.Set(helps[chosen()])
+		} else {
+			most.Disable()
+			explanation.Set("These two need bulk load. Without it, the first record that cannot be inserted aborts the run.")
+		}
+	}
+	box, on := c.flag("bulk", false, enable)
+	enable(on)
+	return kit.Column(8, box, kit.Labelled(limit.Label, most), kit.Labelled(action.Label, actions, explanation))
+}

@@ -1,0 +1,127 @@
+// Package frame is the frame around the canvas: the header, the sidebar, the run banner and the status bar.
+package frame
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+)
+
+// Menu is one of the header's menus.
+type Menu struct {
+	Title string
+	Items func() []kit.MenuItem
+}
+
+// Phase is how far a run has got, which decides the header's buttons.
+type Phase int
+
+// The phases.
+const (
+	Idle Phase = iota
+	Running
+	Paused
+)
+
+// HeaderState is what the header shows.
+type HeaderState struct {
+	Project, Script  string
+	Unsaved          bool
+	CanUndo, CanRedo bool
+	CanRun, InCode   bool
+	Phase            Phase
+	// Welcoming leaves only the menus, since no script is in view.
+	Welcoming bool
+}
+
+// Header is the dark bar at the top.
+type Header struct {
+	fyne.CanvasObject
+	Find, Undo, Redo, Rehearse, Run, Cancel, Step, Continue *kit.Button
+	Environment                                             *kit.Select
+	View                                                    *kit.Switch
+
+	state                      HeaderState
+	row, tools, environmentBox *fyne.Container
+}
+
+// NewHeader returns a header whose buttons have yet to be given their actions.
+func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
+	h := &Header{
+		Find:        kit.NewButton("", "search", kit.BarQuiet, nil),
+		Undo:        kit.NewButton("", "undo", kit.BarQuiet, nil),
+		Redo:        kit.NewButton("", "redo", kit.BarQuiet, nil),
+		Run:         kit.NewButton("Run", "play", kit.Primary, nil),
+		Rehearse:    kit.NewButton("Rehearse", "validate", kit.BarRaised, nil),
+		Cancel:      kit.NewButton("Cancel", "stop", kit.Danger, nil),
+		Step:        kit.NewButton("Step", "step", kit.BarRaised, nil),
+		Continue:    kit.NewButton("Continue", "play", kit.Primary, nil),
+		View:        kit.NewSwitch("Canvas", "Code"),
+		Environment: kit.NewSelect(nil, "", chooseEnvironment),
+	}
+	h.Environment.Look = kit.BarRaised
+	h.Find.Tip, h.Undo.Tip, h.Redo.Tip = "Find a command, a component or a script (Ctrl+K)", "Undo (Ctrl+Z)", "Redo (Ctrl+Y)"
+	h.Run.Tip, h.Rehearse.Tip = "Run the script as it stands (F5)", "See what a run would load and reject, and change nothing (F7)"
+	h.Step.Tip, h.Continue.Tip = "Run one stage (F10)", "Run to the next breakpoint (F5)"
+	h.Cancel.Tip, h.Environment.Tip = "Stop, and roll back what is not committed", "The environment gives other values to variables and connections"
+	titles := kit.Row(0)
+	for _, menu := range menus {
+		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
+	}
+	h.environmentBox = kit.Sized(144, 0, h.Environment)
+	h.tools = kit.Row(8, kit.Row(0, h.Find, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
+	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)), h.tools)
+	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
+	h.Set(HeaderState{})
+	return h
+}
+
+// Set changes what is shown.
+func (h *Header) Set(state HeaderState) {
+	h.state = state
+	h.Undo.SetEnabled(state.CanUndo)
+	h.Redo.SetEnabled(state.CanRedo)
+	h.Run.SetEnabled(state.CanRun)
+	h.Rehearse.SetEnabled(state.CanRun)
+	if h.View.Set(0); state.InCode {
+		h.View.Set(1)
+	}
+	h.Environment.SetEnabled(state.Phase == Idle)
+	const roomForAll = 1160
+	kit.SetVisible(h.environmentBox, state.Phase != Paused || h.row.Size().Width > roomForAll)
+	kit.SetVisible(h.Rehearse, state.Phase == Idle)
+	kit.SetVisible(h.Run, state.Phase == Idle)
+	kit.SetVisible(h.Cancel, state.Phase != Idle)
+	kit.SetVisible(h.Step, state.Phase == Paused)
+	kit.SetVisible(h.Continue, state.Phase == Paused)
+	kit.SetVisible(h.tools, !state.Welcoming)
+	h.row.Refresh()
+}
+
+const brandWidth = 132
+
+func paintBrand(pen *sketch.Pen) {
+	pen.Icon("logo", sketch.Square(17, 16, 32), nil)
+	pen.Text("Stevedore", 42, 16, sketch.Title.In(sketch.OnAccent).Scaled(1.13))
+}
+
+func (h *Header) paintPlace(pen *sketch.Pen) {
+	const y, pillRoom, leastNameRoom = 16, 130, 60
+	if h.state.Welcoming || pen.Area().W < pillRoom-48 {
+		return
+	}
+	muted, strong, room := sketch.Body.In(sketch.BarMuted), sketch.Strong.In(sketch.OnAccent), pen.Area().W-pillRoom
+	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
+	x := float32(0)
+	if room > leastNameRoom {
+		x = pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
+		x = pen.Text("/", x+10, y, muted)
+		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)
+	}
+	if h.state.Unsaved {
+		pen.Pill("Unsaved", x+12, y, sketch.Caption.In(sketch.Mix(sketch.Amber, sketch.OnAccent, 0.55)), sketch.BarRaised, nil)
+	} else {
+		pen.Pill("Saved", x+12, y, sketch.Caption.In(sketch.BarMuted), sketch.BarRaised, nil)
+	}
+}

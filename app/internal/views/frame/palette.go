@@ -1,0 +1,130 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+const (
+	paletteRow     = 32
+	paletteHeading = 30
+)
+
+// Palette is the searchable list of components.
+type Palette struct {
+	// OnDrag and OnDrop follow a component to a point of the window, where it is let go.
+	OnDrag, OnDrop func(spec *components.Spec, at fyne.Position)
+	// OnPick reports a component that was clicked, or found and entered.
+	OnPick func(spec *components.Spec)
+	// Ghost shows the component that is being dragged. It must be stacked over the whole window.
+	Ghost  *kit.Picture
+	Search *kit.Entry
+
+	specs, shown []*components.Spec
+	dragged      *components.Spec
+	draggedTitle string
+	pointer      fyne.Position
+	list         *kit.Drawing
+	box          *fyne.Container
+}
+
+func newPalette(specs []*components.Spec) *Palette {
+	p := &Palette{specs: slices.Clone(specs)}
+	slices.SortStableFunc(p.specs, func(a, b *components.Spec) int { return diagram.Rank(a.Category) - diagram.Rank(b.Category) })
+	p.list, p.Ghost = kit.NewDrawing(0, 0, p.paint), kit.NewPicture(0, 0, p.paintGhost)
+	p.Search = kit.NewEntry("", "Find a component", p.filter)
+	p.Search.ActionItem = kit.NewPicture(28, 0, func(pen *sketch.Pen) { pen.Icon("search", sketch.Square(12, pen.Area().H/2, 16), sketch.Faint) })
+	p.Search.OnSubmitted = func(query string) {
+		if query != "" && len(p.shown) > 0 {
+			p.OnPick(p.shown[0])
+			p.Search.SetText("")
+		}
+	}
+	p.box = kit.Column(0, kit.Pad(12, 10, p.Search), kit.Grow(kit.Scroll(p.list)))
+	p.filter("")
+	return p
+}
+
+// filter keeps the components whose title or type holds the query or, if there is none, whose summary does.
+func (p *Palette) filter(query string) {
+	query = strings.ToLower(strings.TrimSpace(query))
+	matching := func(words func(*components.Spec) string) []*components.Spec {
+		return slices.DeleteFunc(slices.Clone(p.specs), func(s *components.Spec) bool { return !strings.Contains(strings.ToLower(words(s)), query) })
+	}
+	if p.shown = matching(func(s *components.Spec) string { return s.Title + " " + s.Type }); len(p.shown) == 0 {
+		p.shown = matching(func(s *components.Spec) string { return s.Summary + " " + s.Help + " " + string(s.Category) })
+	}
+	p.list.Least.Height = 8
+	for i := range p.shown {
+		if p.list.Least.Height += paletteRow; p.startsCategory(i) {
+			p.list.Least.Height += paletteHeading
+		}
+	}
+	p.box.Refresh()
+}
+
+func (p *Palette) startsCategory(i int) bool {
+	return i == 0 || p.shown[i].Category != p.shown[i-1].Category
+}
+
+func (p *Palette) paint(f *kit.Frame) {
+	if len(p.shown) == 0 {
+		kit.PaintAdvice(f.Pen, sketch.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
+	}
+	row := sketch.Rect{X: 8, Y: -6, W: f.Area().W - 16, H: paletteRow}
+	for i, spec := range p.shown {
+		if p.startsCategory(i) {
+			f.Text(strings.ToUpper(string(spec.Category)), 18, row.Y+18, sketch.Heading)
+			row.Y += paletteHeading
+		}
+		zone := kit.Zone{
+			Area: row,
+			Tap:  func() { p.OnPick(spec) },
+			Tip:  kit.Sentence(spec.Summary),
+			Drag: func(to fyne.Position) {
+				p.Carry(spec, spec.Title, to)
+				p.OnDrag(spec, to)
+			},
+			Drop: func(at fyne.Position) {
+				p.Carry(nil, "", at)
+				p.OnDrop(spec, at)
+			},
+		}
+		if f.Zone(zone) {
+			f.Frame(row, sketch.Backdrop, sketch.Border, 1, 8)
+			f.Icon("grip", sketch.Square(row.Right()-14, row.Center().Y, 16), sketch.Faint)
+		}
+		paintComponent(f.Pen, spec, spec.Title, row)
+		row.Y += paletteRow
+	}
+}
+
+func paintComponent(pen *sketch.Pen, spec *components.Spec, title string, row sketch.Rect) {
+	y := row.Center().Y
+	pen.Tile(spec.Icon, sketch.Square(row.X+21, y, 26), diagram.Accent(spec.Category))
+	pen.Text(sketch.Body.Fit(title, row.W-48), row.X+44, y, sketch.Body)
+}
+
+// Specs are the components, in the palette's order.
+func (p *Palette) Specs() []*components.Spec { return p.specs }
+
+// Carry shows a component under the pointer, or none if it is nil.
+func (p *Palette) Carry(spec *components.Spec, title string, to fyne.Position) {
+	p.dragged, p.draggedTitle, p.pointer = spec, title, to
+	p.Ghost.Refresh()
+}
+
+func (p *Palette) paintGhost(pen *sketch.Pen) {
+	if p.dragged != nil {
+		card := sketch.Rect{X: p.pointer.X - 84, Y: p.pointer.Y - 22, W: 168, H: 44}
+		pen.Card(card, sketch.Blue, 10)
+		paintComponent(pen, p.dragged, p.draggedTitle, card)
+	}
+}

@@ -1,0 +1,122 @@
+package frame
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/views/dbbrowser"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+)
+
+// SidebarWidth is the sidebar's width until the user changes it.
+const SidebarWidth = 222
+
+// Sidebar holds the project's scripts, the palette or the database browser, and the project's connections.
+type Sidebar struct {
+	fyne.CanvasObject
+	Scripts, Connections *Shelf
+	Palette              *Palette
+	Databases            *dbbrowser.Tree
+
+	tabs                  *kit.Tabs
+	components, databases kit.Tab
+}
+
+// NewSidebar returns a sidebar that offers these components.
+func NewSidebar(specs []*components.Spec) *Sidebar {
+	s := &Sidebar{
+		Scripts:     newShelf("SCRIPTS", "script", "Add a script", 5),
+		Connections: newShelf("CONNECTIONS", "table-out", "Add a connection", 3),
+		Palette:     newPalette(specs),
+		Databases:   dbbrowser.New(),
+	}
+	s.components, s.databases = kit.Tab{Title: "Components", Content: s.Palette.box}, kit.Tab{Title: "Databases", Content: s.Databases.Container}
+	s.tabs = kit.NewTabs(&s.components, &s.databases)
+	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.tabs.Container), kit.Rule(), s.Connections.box)
+	return s
+}
+
+// FindComponent shows the palette, and gives the keyboard to its search.
+func (s *Sidebar) FindComponent() {
+	s.tabs.Open(&s.components)
+	s.Palette.Search.Focus()
+}
+
+// ShowDatabases shows the database browser.
+func (s *Sidebar) ShowDatabases() { s.tabs.Open(&s.databases) }
+
+// Set changes the lists.
+func (s *Sidebar) Set(scripts, connections []Entry) {
+	if !slices.Equal(scripts, s.Scripts.entries) || !slices.Equal(connections, s.Connections.entries) {
+		s.Scripts.set(scripts)
+		s.Connections.set(connections)
+		s.Refresh()
+	}
+}
+
+// Entry is one line of a Shelf.
+type Entry struct {
+	Name, Note string
+	Current    bool
+}
+
+// Shelf is a short list of named things, with a button to add one.
+type Shelf struct {
+	OnAdd  func()
+	OnOpen func(name string)
+	OnMenu func(name string, at fyne.Position)
+
+	icon, invitation string
+	mostRows         int
+	entries          []Entry
+	list             *kit.Drawing
+	room             *kit.Picture
+	box              *fyne.Container
+}
+
+const shelfRow = 28
+
+func newShelf(title, icon, invitation string, mostRows int) *Shelf {
+	s := &Shelf{icon: icon, invitation: invitation, mostRows: mostRows}
+	heading := kit.NewDrawing(0, 28, func(f *kit.Frame) {
+		f.Text(title, 18, 14, sketch.Heading)
+		f.IconButton("plus", f.Area().W-22, 14, func() { s.OnAdd() })
+	})
+	s.list, s.room = kit.NewDrawing(0, shelfRow, s.paint), kit.NewPicture(0, shelfRow, func(*sketch.Pen) {})
+	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.room, kit.Scroll(s.list))))
+	return s
+}
+
+func (s *Shelf) set(entries []Entry) {
+	s.entries = entries
+	s.list.Least.Height = shelfRow * float32(max(len(entries), 1))
+	s.room.Least.Height = min(s.list.Least.Height, shelfRow*(float32(s.mostRows)+0.5))
+}
+
+func (s *Shelf) paint(f *kit.Frame) {
+	row := sketch.Rect{X: 8, W: f.Area().W - 16, H: shelfRow}
+	if len(s.entries) == 0 {
+		if f.Zone(kit.Zone{Area: row, Tap: func() { s.OnAdd() }}) {
+			f.Box(row, sketch.Backdrop, 6)
+		}
+		f.Text(s.invitation, 18, shelfRow/2, sketch.Body.In(sketch.Blue))
+	}
+	for _, entry := range s.entries {
+		font, ink, y := sketch.Body, sketch.Faint, row.Center().Y
+		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { s.OnOpen(entry.Name) }, Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) }})
+		if entry.Current {
+			f.Box(row, sketch.Selected, 6)
+			font, ink = sketch.Strong.In(sketch.Blue), sketch.Blue
+		} else if hovered {
+			f.Box(row, sketch.Backdrop, 6)
+		}
+		f.Icon(s.icon, sketch.Square(25, y, 15), ink)
+		right := f.TextBefore(entry.Note, row.Right()-8, y, sketch.Caption.In(sketch.Faint))
+		f.Text(font.Fit(entry.Name, right-44), 40, y, font)
+		row.Y += shelfRow
+	}
+}

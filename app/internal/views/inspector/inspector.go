@@ -1,0 +1,158 @@
+// Package inspector is the panel at the right, which edits whatever is selected: a node, a link, or the script itself.
+package inspector
+
+import (
+	"image/color"
+
+	"fyne.io/fyne/v2"
+	"github.com/dustin/go-humanize"
+
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/script/edit"
+)
+
+// Width is the inspector's width until the user changes it.
+const Width = 312
+
+// Inspector turns what the user types into commands.
+type Inspector struct {
+	*fyne.Container
+	// OnEdit asks for a change to the script.
+	OnEdit func(edit.Command)
+	// OnBreakpoint asks for a breakpoint to be set on a node, or cleared.
+	OnBreakpoint func(node string, on bool)
+	// OnHelp and OnChangeID ask for the shown node's reference, and for its id to be changed.
+	OnHelp, OnChangeID func()
+
+	subject string // what is shown, so that the scroll position can be kept while it stays
+	heading heading
+	top     *kit.Drawing
+	name    *kit.Entry // of the node that is shown, or nil
+	figures []Figure
+	body    *fyne.Container
+	scroll  *fyne.Container
+	notes   *form.Notes
+	form    *form.Form
+}
+
+type heading struct {
+	icon, title, summary string
+	accent               color.Color
+}
+
+// Figure is one of the counts that a run leaves on a node.
+type Figure struct {
+	Label string
+	Count int64
+	Color sketch.Color
+}
+
+const headingHeight, figuresHeight = 70, 62
+
+// New returns an empty inspector.
+func New() *Inspector {
+	in := &Inspector{body: kit.Column(14), scroll: kit.Column(0), notes: form.NewNotes()}
+	in.top = kit.NewDrawing(0, headingHeight, in.paintTop)
+	in.Container = kit.Column(0, in.top, kit.Rule(), kit.Grow(in.scroll))
+	return in
+}
+
+func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne.CanvasObject) {
+	in.heading, in.form, in.name = h, f, nil
+	in.notes.Set(nil)
+	in.body.Objects = append([]fyne.CanvasObject{in.notes.Container}, parts...)
+	if subject != in.subject {
+		in.subject = subject
+		in.scroll.Objects = []fyne.CanvasObject{kit.Grow(kit.Scroll(kit.Pad(18, 14, in.body)))}
+	}
+	in.Refresh()
+}
+
+// ShowAdvice shows only what to do next.
+func (in *Inspector) ShowAdvice(icon, title, advice string) {
+	in.show("advice", heading{icon, title, "", sketch.Blue}, nil, kit.NewNote(advice, sketch.Body.In(sketch.Muted)))
+}
+
+// ShowNote edits a note on the canvas.
+func (in *Inspector) ShowNote(id, text string) {
+	entry := form.DocumentEntry(text, "What the next person should know", func(text string) { in.OnEdit(edit.WriteNote(id, text)) }).Lines(6)
+	in.show("note", heading{"note", "Note", "It has no effect on a run", sketch.Amber}, nil, kit.Labelled("Text", entry))
+}
+
+// Focus gives the keyboard to the first property, or else to whatever field comes first.
+func (in *Inspector) Focus() {
+	if in.form == nil || !kit.FocusFirst(in.form.Container) {
+		kit.FocusFirst(in.body)
+	}
+}
+
+// FocusName selects the shown node's name, to be typed over.
+func (in *Inspector) FocusName() {
+	in.name.Focus()
+	in.name.TypedShortcut(&fyne.ShortcutSelectAll{})
+}
+
+// SetFindings shows each problem beside its field, or at the top if it has none, and each note under its field.
+func (in *Inspector) SetFindings(problems []form.Problem, notes map[string]string) {
+	if in.form != nil {
+		in.form.SetNotes(notes)
+		problems = in.form.Update(problems)
+	}
+	in.notes.Set(problems)
+}
+
+// SetFigures shows counts under the heading.
+func (in *Inspector) SetFigures(figures []Figure) {
+	in.figures, in.top.Least.Height = figures, headingHeight
+	if len(figures) > 0 {
+		in.top.Least.Height += figuresHeight
+	}
+	in.Layout.Layout(in.Objects, in.Size())
+	in.top.Refresh()
+}
+
+func (in *Inspector) paintTop(pen *kit.Frame) {
+	const margin, gap = 18, 8
+	h, width := in.heading, pen.Area().W
+	if h.title == "" {
+		return
+	}
+	pen.Tile(h.icon, sketch.Rect{X: margin, Y: 16, W: 38, H: 38}, h.accent)
+	y := float32(26)
+	if h.summary == "" {
+		y = 35
+	}
+	if in.name != nil {
+		pen.IconButton("help", width-26, 26, in.OnHelp)
+	}
+	pen.Text(sketch.Title.Fit(h.title, width-108), 68, y, sketch.Title)
+	pen.Text(sketch.Small.Fit(h.summary, width-78), 68, 45, sketch.Small)
+	tile := sketch.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
+	for _, figure := range in.figures {
+		pen.Box(tile, sketch.Backdrop, 8)
+		count, font := humanize.Comma(figure.Count), sketch.Title.In(figure.Color)
+		for font.Size > 9 && font.Width(count) > tile.W-14 {
+			font.Size--
+		}
+		pen.Text(count, tile.X+10, tile.Y+19, font)
+		pen.Text(figure.Label, tile.X+10, tile.Y+38, sketch.Caption)
+		tile.X += tile.W + gap
+	}
+}
+
+func help(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+
+// choice edits a setting that is stored as nothing while it has its first option.
+func choice(label string, options []kit.Option, value, explanation string, changed func(string)) fyne.CanvasObject {
+	if value == "" {
+		value = options[0].Value
+	}
+	return kit.Labelled(label, kit.NewSelect(options, value, func(value string) {
+		if value == options[0].Value {
+			value = ""
+		}
+		changed(value)
+	}), help(explanation))
+}

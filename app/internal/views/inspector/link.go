@@ -1,0 +1,45 @@
+package inspector
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
+)
+
+// ShowLink edits a link between the components with these titles.
+func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, to string) {
+	h, port := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}, link.Source().Port
+	option := func(label string, setting *bool) fyne.CanvasObject {
+		return kit.NewCheck(label, *setting, func(on bool) {
+			*setting = on
+			in.OnEdit(edit.PutLink(link))
+		})
+	}
+	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Body.In(sketch.Muted)) }
+	parts := kit.Column(10)
+	switch purpose {
+	case diagram.Columns:
+		h.icon, h.title = "table-in", "Schema link"
+		parts.Add(explain("No rows pass. " + to + " uses only the names and types of the columns that " + from + " gives."))
+	case diagram.Totals:
+		h.icon, h.title = "aggregate", "Totals link"
+		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". It is always held until that stage has ended, and comes even if it failed."))
+	case diagram.Rows:
+		parts.Objects = append(parts.Objects, explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
+			option("Hold the rows", &link.Held), help("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
+	case diagram.Errors:
+		h.icon, h.title, h.accent = "warning", "Error link", sketch.Red
+		parts.Add(explain("The rows that " + from + " rejects go to " + to + " once its stage has ended, even if it failed."))
+	case diagram.Order:
+		h.icon, h.title, h.accent = "clock", "Order link", sketch.Pink
+		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
+		if port == script.Failure {
+			parts.Objects = append(parts.Objects, option("Recover from the failure", &link.Recover), help("The run can then still succeed."))
+		}
+	}
+	in.show("link", h, nil, parts, kit.Row(0, kit.NewButton("Delete link", "trash", kit.Secondary, func() { in.OnEdit(edit.RemoveLink(link)) })))
+}

@@ -1,0 +1,132 @@
+package inspector
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
+)
+
+// variablesProperty declares a script's variables as a list, so that they get the same editor as any other.
+var variablesProperty = components.Property{
+	Name: "variables", Label: "Variables", Kind: components.List,
+	Help: "Write ${name} in a property to use one. A required variable with no value is asked for when the script runs.",
+	Fields: []components.Property{
+		{Name: "name", Label: "Name", Kind: form.VariableName, Required: true},
+		{
+			Name: "type", Label: "Type", Kind: components.Choice, Default: "text",
+			Choices: []string{"text", "integer", "decimal", "float", "boolean", "date", "time", "timetz", "timestamp", "timestamptz", "json"},
+		},
+		{Name: "default", Label: "Default", Kind: components.Text, Variables: true},
+		{Name: "comment", Label: "Description", Kind: components.Text},
+		{Name: "required", Label: "Required", Kind: components.Boolean},
+		{
+			Name: "secret", Label: "Secret", Kind: components.Choice, Default: "by_name", Choices: []string{"by_name", "yes", "no"},
+			Help: "A secret's value is never shown or saved. By name, it is one if the name holds pass, secret, token, credential or the word key.",
+		},
+	},
+}
+
+// editedVariable is a variable as the form has it, with a choice of three in place of a Boolean that may be missing.
+type editedVariable struct {
+	script.Variable
+	Secret string `json:"secret,omitempty"`
+}
+
+func encodeVariables(variables []script.Variable) json.RawMessage {
+	edited := make([]editedVariable, len(variables))
+	for i, variable := range variables {
+		edited[i].Variable = variable
+		if variable.Secret != nil {
+			edited[i].Secret = map[bool]string{true: "yes", false: "no"}[*variable.Secret]
+		}
+	}
+	encoded, _ := json.Marshal(edited) // they were read from JSON, or made by this form
+	return encoded
+}
+
+func decodeVariables(value json.RawMessage) (variables []script.Variable, ok bool) {
+	var edited []editedVariable
+	if value != nil && json.Unmarshal(value, &edited) != nil {
+		return nil, false
+	}
+	for _, item := range edited {
+		if item.Secret != "" {
+			item.Variable.Secret = new(item.Secret == "yes")
+		}
+		variables = append(variables, item.Variable)
+	}
+	return variables, true
+}
+
+var transactions = []kit.Option{
+	{Value: script.PerStage, Label: "One for each stage"},
+	{Value: script.WholeScript, Label: "One for the whole script"},
+}
+
+// ShowScript edits the script's variables and settings.
+func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
+	change := func(setting string, apply func(*script.Script, string)) func(string) {
+		return func(value string) { in.OnEdit(edit.ChangeScript(setting, func(s *script.Script) { apply(s, value) })) }
+	}
+	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": encodeVariables(s.Variables)}, around, func(_ string, value json.RawMessage) {
+		if list, ok := decodeVariables(value); ok {
+			in.OnEdit(edit.ChangeScript("variables", func(s *script.Script) { s.Variables = list }))
+		}
+	})
+	settings := kit.Column(14,
+		choice("Transaction", transactions, s.Transaction, "With one for the whole script, nothing is committed unless all of it succeeds.",
+			change("transaction", func(s *script.Script, mode string) { s.Transaction = mode })),
+		choice("Mass data processing", massDataModes[1:], s.MassData, massDataHelp,
+			change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
+		in.memoryBudget(s.MemoryMB), in.retries(s.Retries),
+		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })),
+			help("The zone whose date ${today} and ${bizdate} give, such as Europe/Oslo.")),
+		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", change("comment", func(s *script.Script, text string) { s.Comment = text })).Lines(3)))
+	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", sketch.Blue}, variables,
+		variables.Container, kit.Section("Settings", true, settings))
+}
+
+func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
+	text, problem := "", kit.NewProblemNote()
+	if megabytes != 0 {
+		text = strconv.Itoa(megabytes)
+	}
+	entry := form.DocumentEntry(text, strconv.Itoa(script.DefaultMemoryMB), func(text string) {
+		budget, err := strconv.Atoi(strings.TrimSpace(text))
+		if text != "" && (err != nil || budget < 1) {
+			problem.Set("Type a whole number of megabytes, such as 512.")
+			return
+		}
+		problem.Set("")
+		in.OnEdit(edit.ChangeScript("memory budget", func(s *script.Script) { s.MemoryMB = budget }))
+	})
+	return kit.Labelled("Memory budget (MB)", entry, problem)
+}
+
+func (in *Inspector) retries(times *int) *fyne.Container {
+	text, problem := "", kit.NewProblemNote()
+	if times != nil {
+		text = strconv.Itoa(*times)
+	}
+	entry := form.DocumentEntry(text, "The usual number", func(text string) {
+		var retries *int
+		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil {
+			retries = &n
+		} else if text != "" {
+			problem.Set("Type a whole number. 0 never tries again.")
+			return
+		}
+		problem.Set("")
+		in.OnEdit(edit.ChangeScript("retries", func(s *script.Script) { s.Retries = retries }))
+	})
+	return kit.Labelled("Retries", entry, problem, help("How often a stage is tried again when its connection failed and it is known to have rolled back."))
+}

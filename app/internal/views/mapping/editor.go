@@ -1,0 +1,248 @@
+package mapping
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/app/internal/widgets/textedit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/expr"
+	"stevedore/internal/script"
+	"stevedore/internal/script/template"
+)
+
+// SampleRows is how many input rows the editor has room to show results for.
+const SampleRows = 5
+
+// Editor is the open dialog. It reports every change at once.
+type Editor struct {
+	model
+	changed  func(form.Values)
+	reported form.Values
+
+	lookup                      template.Lookup
+	samples                     *record.Batch
+	noInput, noSamples, noTable string // what is said in their place
+
+	lines    []row
+	verdicts []verdict
+	selected int // a line, or -1
+	dragged  int // an input, or -1
+	pointer  fyne.Position
+
+	sheet               *kit.Drawing
+	tools, detail, body *fyne.Container
+	keepBox             *kit.Check
+	summary             *kit.Text
+	name, dataType      *kit.Entry
+	expression          *textedit.Editor
+	notes               *form.Notes
+	results             *kit.Picture
+}
+
+// Open shows the editor for a node's mapping. It passes changed the properties that an edit has changed.
+func Open(window fyne.Canvas, title string, property components.Property, around form.Surroundings, changed func(form.Values), closed func()) *Editor {
+	e := &Editor{
+		model: readModel(property, around.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
+		summary: kit.NewLabel("", sketch.Small), notes: form.NewNotes(),
+	}
+	e.reported = e.values()
+	e.sheet, e.results = kit.NewDrawing(0, 0, e.paintSheet), kit.NewPicture(0, 28, e.paintSamples)
+	match := kit.NewButton("Match by name", "mapper", kit.Secondary, e.match)
+	advice := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
+	if e.pairsOnly() {
+		e.tools, e.detail, e.noTable = kit.Row(8, match, kit.Grow(e.summary)), e.newPairDetail(), "Looking at the table…"
+		advice = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
+	} else {
+		e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
+			e.keep = on
+			e.commit(-1)
+		})
+		e.tools = kit.Row(8, match, kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn), kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
+		e.detail = e.newDetail(around)
+	}
+	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
+	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
+	dialog.OnDismiss = closed
+	dialog.Aside(kit.NewLabel(advice, sketch.Small)).
+		Button("Done", kit.Primary, dialog.Dismiss).Open()
+	return e
+}
+
+func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
+	setter := func(field string) func(string) {
+		return func(text string) { e.commit(e.set(e.lines[e.selected], field, text)) }
+	}
+	e.name = kit.NewEntry("", "", func(name string) { e.commit(e.rename(e.selected, name)) })
+	e.dataType = kit.NewEntry("", "As computed", setter("type"))
+	e.dataType.Beside("down", func() { e.dataType.Offer(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
+	e.expression = textedit.NewField("", textedit.Expression, 1, setter("expr"))
+	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, around) }
+	onOutput := func(act func(index int)) func() {
+		return func() {
+			if !e.lines[e.selected].unmapped {
+				act(e.selected)
+				e.selectRow(e.selected)
+			}
+		}
+	}
+	mover := func(by int) func() { return onOutput(func(index int) { e.commit(e.move(index, by)) }) }
+	actions := kit.Row(6, kit.NewButton("Up", "up", kit.Secondary, mover(-1)), kit.NewButton("Down", "down", kit.Secondary, mover(1)),
+		kit.NewButton("Drop", "trash", kit.Secondary, onOutput(func(index int) {
+			e.remove(e.lines[index])
+			e.selected = -1
+			e.commit(-1)
+		})))
+	return kit.Column(8, kit.Rule(),
+		kit.Row(10, kit.Sized(190, 0, kit.Labelled("Name", e.name)), kit.Sized(150, 0, kit.Labelled("Type", e.dataType)),
+			kit.Grow(kit.Labelled("Expression", e.expression)), kit.Sized(actions.MinSize().Width, 0, kit.Labelled(" ", actions))),
+		e.notes.Container, e.results)
+}
+
+// SetDesign gives the editor the schemas on both sides, and the variables.
+func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
+	if e.input, e.lookup = node.Inputs[script.In], lookup; !e.pairsOnly() {
+		e.target = node.Wanted
+	}
+	if e.noInput = "Finding the input's columns…"; lookup != nil {
+		e.noInput = "No input columns are known. Link an input that can be read."
+	}
+	e.show(e.selectedItem())
+}
+
+// SetSamples gives the editor the input's first rows, or the reason why there are none.
+func (e *Editor) SetSamples(rows *record.Batch, err error) {
+	if e.samples, e.noSamples = rows, "None."; err != nil {
+		e.noSamples = "None. " + kit.Sentence(err.Error())
+	}
+	e.show(e.selectedItem())
+}
+
+func (e *Editor) selectedItem() int {
+	if e.selected < 0 {
+		return -1
+	}
+	return e.lines[e.selected].item
+}
+
+// commit reports what has changed, and selects the line of an item unless that is -1.
+func (e *Editor) commit(item int) {
+	values := e.values()
+	changes := maps.Clone(values)
+	maps.DeleteFunc(changes, func(name string, _ json.RawMessage) bool { return bytes.Equal(values[name], e.reported[name]) })
+	e.reported = values
+	e.changed(changes)
+	e.show(item)
+}
+
+func (e *Editor) show(item int) {
+	former := ""
+	if e.selected >= 0 {
+		former = e.lines[e.selected].name
+	}
+	e.lines, e.verdicts = e.rows(), nil
+	e.selected = slices.IndexFunc(e.lines, func(r row) bool { return item >= 0 && r.item == item || item < 0 && former != "" && r.name == former })
+	samples := e.samples
+	if samples != nil && !slices.Equal(samples.Schema, e.input) {
+		samples = nil
+	}
+	for _, r := range e.lines {
+		var v verdict
+		if e.lookup != nil && len(e.input) > 0 {
+			if v = judge(r, e.input, e.lookup, samples); v.mark == "" && r.target == nil && len(e.target) > 0 {
+				v = v.with("Not in the table", true, "the target table has no column %s.", r.name)
+			}
+		}
+		e.verdicts = append(e.verdicts, v)
+	}
+	if !e.pairsOnly() {
+		e.keepBox.Set(e.keep)
+	}
+	e.showSummary()
+	e.sheet.Least.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
+	e.showDetail()
+}
+
+func (e *Editor) showSummary() {
+	required := 0
+	for _, r := range e.lines {
+		if r.unmapped && r.target.Required() {
+			required++
+		}
+	}
+	switch {
+	case required > 0:
+		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", sketch.Label.In(sketch.Red))
+	case len(e.target) > 0:
+		e.summary.SetStyled("Every required column of the table is mapped", sketch.Small.In(sketch.Green))
+	case e.pairsOnly() && len(e.lines) > 0:
+		e.summary.SetStyled(e.noTable, sketch.Small.In(sketch.Amber))
+	default:
+		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), sketch.Small)
+	}
+}
+
+func (e *Editor) showDetail() {
+	var problems []form.Problem
+	if e.selected >= 0 && e.verdicts[e.selected].mark != "" {
+		problems = append(problems, e.verdicts[e.selected].problem)
+	}
+	e.notes.Set(problems)
+	if e.selected < 0 && e.detail.Visible() {
+		kit.CanvasOf(e.detail).Unfocus()
+	}
+	kit.SetVisible(e.detail, e.selected >= 0)
+	e.body.Refresh()
+}
+
+// selectRow selects a line, or none if the index is -1, and puts it in the fields.
+func (e *Editor) selectRow(index int) {
+	if e.selected = index; index >= 0 && !e.pairsOnly() {
+		r := e.lines[index]
+		e.name.Set(r.name)
+		e.dataType.Set(r.declaredType)
+		e.expression.Set(r.source)
+		if e.expression.Placeholder = r.expression(); r.unmapped {
+			e.expression.Placeholder = "Such as upper(name)"
+		}
+	}
+	e.showDetail()
+}
+
+func (e *Editor) match() {
+	if e.matchByName() == 0 {
+		kit.Tell(kit.CanvasOf(e.sheet), "Match by name", "No further input has the name of an unmapped column. Drag an input onto a column to map it.")
+	}
+	e.commit(-1)
+	e.selectRow(e.selected)
+}
+
+func (e *Editor) addColumn() {
+	e.commit(e.add(e.freeName("column"), ""))
+	e.selectRow(e.selected)
+	e.name.Focus()
+	e.name.TypedShortcut(&fyne.ShortcutSelectAll{})
+}
+
+// dropInput maps an input to the output at a point of the sheet or, below the outputs, to a new one.
+func (e *Editor) dropInput(input int, at fyne.Position) {
+	e.dragged = -1
+	name, index := e.input[input].Name, int(at.Y/rowPitch)
+	switch {
+	case at.X < inputWidth+linesWidth/2 || at.Y < 0:
+	case index < len(e.lines):
+		e.commit(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
+	case !e.pairsOnly():
+		e.commit(e.add(e.freeName(name), expr.QuoteColumn(name)))
+	}
+	e.selectRow(e.selected)
+}

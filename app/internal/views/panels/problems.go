@@ -1,0 +1,43 @@
+package panels
+
+import (
+	"slices"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/engine"
+)
+
+// Problems lists what is wrong with the script. Picking one goes to its node.
+type Problems struct {
+	gridTab
+	problems []engine.Problem
+}
+
+func newProblems(goTo func(engine.Problem)) *Problems {
+	p := &Problems{gridTab: newGridTab("Problems")}
+	p.grid.OnSelect = func(row int) { goTo(p.problems[row]) }
+	return p
+}
+
+// ShowProblems lists errors and then warnings, and counts them on the tab.
+func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string) string) {
+	warnings := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return !p.Warning })
+	faults := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return p.Warning })
+	p.Problems.problems = slices.Concat(faults, warnings)
+	var rows [][]kit.Cell
+	for _, problem := range p.Problems.problems {
+		severity := errorCell
+		if problem.Warning {
+			severity = warningCell
+		}
+		rows = append(rows, []kit.Cell{severity, plain(title(problem.Node)), dim(problem.Property), plain(kit.Sentence(problem.Message))})
+	}
+	p.Problems.grid.SetRows(kit.Headings("Severity", "Component", "Property", "Problem"), rows,
+		"No problems found. Validate also compares the script with its tables.")
+	color := sketch.Amber
+	if len(faults) > 0 {
+		color = sketch.Red
+	}
+	p.count(&p.Problems.Tab, int64(len(problems)), color)
+}

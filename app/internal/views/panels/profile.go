@@ -1,0 +1,110 @@
+package panels
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/formats/profile"
+)
+
+// Profile describes a file's columns, and offers the fixes for the selected one.
+type Profile struct {
+	box, fixes *fyne.Container
+	grid       *kit.Grid
+	remark     *kit.Text
+	whole      *kit.Button
+	columns    []profile.Column
+	apply      func(column string, fix profile.Fix)
+}
+
+func newProfile(actions Actions) *Profile {
+	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), remark: kit.NewLabel("", sketch.Small), apply: actions.ApplyFix}
+	p.whole = kit.NewButton("Profile every row", "", kit.Link, actions.ProfileWhole)
+	p.grid.OnSelect = func(int) { p.showFixes() }
+	p.box = kit.Column(0, kit.Grow(p.grid), p.fixes, kit.Rule(), kit.Pad(14, 4, kit.Row(8, kit.Grow(p.remark), p.whole)))
+	return p
+}
+
+// Advise empties the profile, and says why.
+func (p *Profile) Advise(advice string) {
+	p.grid.Advise(advice)
+	p.remark.Set("")
+	kit.SetVisible(p.whole, false)
+	p.showFixes()
+}
+
+// Show lists the columns, and selects the first that has a fix.
+func (p *Profile) Show(found profile.Profile) {
+	rows := make([][]kit.Cell, len(found.Columns))
+	for i, c := range found.Columns {
+		rows[i] = profileRow(c)
+	}
+	p.columns = found.Columns
+	p.grid.SetRows(kit.Headings("Column", "Read as", "Types seen", "NULLs", "Rejected", "Length", "Range"), rows, "The file has no columns.")
+	remark := "From all " + kit.Count(found.Rows, "row") + "."
+	if found.Sampled {
+		remark = "From the first " + kit.Count(found.Rows, "row") + "."
+	}
+	if found.Malformed > 0 {
+		remark += " " + kit.Count(found.Malformed, "row") + " could not be cut into these columns."
+	}
+	p.remark.Set(remark)
+	kit.SetVisible(p.whole, found.Sampled)
+	p.grid.Select(slices.IndexFunc(p.columns, func(c profile.Column) bool { return len(c.Fixes) > 0 }))
+	p.showFixes()
+}
+
+func profileRow(c profile.Column) []kit.Cell {
+	name, misfits := kit.Cell{Text: c.Name, Icon: "done", Color: sketch.Green}, number(c.Misfits)
+	if len(c.Fixes) > 0 || c.Misfits > 0 {
+		name.Icon, name.Color = "warning", sketch.Amber
+	}
+	if c.Misfits > 0 {
+		misfits.Style = kit.Bad
+	}
+	var values int64
+	for _, seen := range c.Seen {
+		values += seen.Count
+	}
+	shares := make([]string, len(c.Seen))
+	for i, seen := range c.Seen {
+		shares[i] = profile.Percent(seen.Count, values) + " " + seen.Kind
+	}
+	row := []kit.Cell{name, code(c.Type.String()), plain(strings.Join(shares, ", ")), number(c.Nulls), misfits}
+	if values > 0 {
+		row = append(row, dim(span(fmt.Sprint(c.Shortest), fmt.Sprint(c.Longest))), plain(span(c.Min, c.Max)))
+	}
+	return row
+}
+
+func span(from, to string) string {
+	if from == to {
+		return from
+	}
+	return from + " to " + to
+}
+
+func (p *Profile) showFixes() {
+	const shownExamples = 3
+	row := p.grid.Selected()
+	if p.fixes.Objects = nil; row >= 0 {
+		column := p.columns[row]
+		for _, fix := range column.Fixes {
+			var examples []string
+			for _, example := range fix.Examples[:min(len(fix.Examples), shownExamples)] {
+				examples = append(examples, fmt.Sprintf("line %d: %s", example.Line, kit.OneLine(example.Value)))
+			}
+			p.fixes.Add(kit.On(sketch.Backdrop, kit.Pad(14, 5, kit.Row(10,
+				kit.NewButton("Apply", "check", kit.Link, func() { p.apply(column.Name, fix) }),
+				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), sketch.Small.In(sketch.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), sketch.Caption))))))
+		}
+	}
+	if p.box.Refresh(); row >= 0 {
+		p.grid.Reveal(row) // the fixes may have covered it
+	}
+}

@@ -1,0 +1,109 @@
+package panels
+
+import (
+	"cmp"
+	"strings"
+
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/app/internal/widgets/textedit"
+	"stevedore/canvas/sketch"
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/formats"
+	"stevedore/internal/script"
+)
+
+// Schema lists the columns of the selected node, or writes them as XML.
+type Schema struct {
+	gridTab
+	xml             *textedit.Editor
+	toggle, copyXML *kit.Button
+	columns         record.Schema
+	asXML           bool
+}
+
+func newSchema() *Schema {
+	s := &Schema{gridTab: newGridTab("Output schema"), xml: textedit.New("", textedit.XML)}
+	s.xml.ReadOnly = true
+	s.Content = kit.Column(0, kit.Grow(container.NewStack(s.grid, s.xml)), s.footer)
+	s.copyXML = kit.NewCopyButton("Copy", kit.Quiet, s.xml.Text)
+	s.toggle = kit.NewButton("As XML", "code", kit.Quiet, func() {
+		if s.asXML = !s.asXML; s.asXML {
+			s.toggle.SetLabel("As table")
+		} else {
+			s.toggle.SetLabel("As XML")
+		}
+		s.setColumns(s.columns)
+	})
+	s.setColumns(nil)
+	return s
+}
+
+func (s *Schema) setColumns(columns record.Schema) {
+	s.columns = columns
+	showXML := s.asXML && len(columns) > 0
+	if showXML {
+		s.xml.Set(strings.TrimSpace(formats.SchemaXML(columns)))
+	}
+	kit.SetVisible(s.xml, showXML)
+	kit.SetVisible(s.copyXML, showXML)
+	kit.SetVisible(s.grid, !showXML)
+}
+
+// Advise empties the tab, and says what to do to fill it.
+func (s *Schema) Advise(advice string) {
+	s.setColumns(nil)
+	s.gridTab.Advise(advice)
+}
+
+// Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
+func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec) {
+	columns, verb := node.Output, " gives "
+	switch {
+	case spec.ErrorSchema != nil:
+		verb, node.Wanted = " gives error data of ", nil
+	case len(spec.Outputs) == 0:
+		columns, verb = node.Inputs[script.In], " takes "
+	case spec.Outputs[0].Totals:
+		verb, node.Wanted = " gives one row of totals, with ", nil
+	}
+	if len(columns) == 0 {
+		s.Advise(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
+		return
+	}
+	s.setColumns(columns)
+	headings, table := kit.Headings("#", "Column", "Type"), connectors.SchemaOf(node.Wanted)
+	if len(table) > 0 {
+		headings = append(headings, kit.Heading{Title: "In the target table"})
+	}
+	rows := make([][]kit.Cell, len(columns))
+	for i, column := range columns {
+		rows[i] = []kit.Cell{number(int64(i + 1)), code(column.Name), code(column.Type.String())}
+		if match := table.Index(column.Name); match >= 0 {
+			rows[i] = append(rows[i], fit(column.Type, node.Wanted[match]))
+		} else if len(table) > 0 {
+			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: sketch.Amber})
+		}
+	}
+	s.grid.SetRows(headings, rows, "")
+	s.setRemark(title + verb + kit.Count(len(columns), "column") + ".")
+}
+
+func fit(from record.Type, to connectors.Column) kit.Cell {
+	text := cmp.Or(to.Native, to.Type.String())
+	if to.NotNull {
+		text += ", not null"
+	}
+	switch from.ConversionTo(to.Type) {
+	case record.Always:
+		return kit.Cell{Text: text, Icon: "done", Color: sketch.Green}
+	case record.Sometimes:
+		return kit.Cell{Text: text + "; values that do not fit are rejected", Icon: "warning", Color: sketch.Amber}
+	default:
+		return kit.Cell{Text: text + "; cannot be converted", Icon: "fail", Color: sketch.Red}
+	}
+}

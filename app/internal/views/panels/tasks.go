@@ -1,0 +1,103 @@
+package panels
+
+import (
+	"fmt"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"github.com/dustin/go-humanize"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/engine"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Tasks is the inbox: every run of the project that waits for a decision, with the records that it dropped.
+type Tasks struct {
+	kit.Tab
+	answer func(workspace.Task, string)
+	store  *projectstore.Store
+	tasks  []workspace.Task
+	picked int64 // a task's id
+
+	inbox         *pickList
+	dropped       *rejectList
+	advice        *kit.Grid
+	body, buttons *fyne.Container
+	reason, help  *kit.Text
+}
+
+var answerButtons = map[string]struct {
+	label, help string
+	look        kit.Look
+}{
+	engine.Abort:   {"Abort", "Abort fails the run.", kit.Secondary},
+	engine.Retry:   {"Retry", "Retry reads the input again, so correct it first.", kit.Primary},
+	engine.Proceed: {"Ignore and Proceed", "Ignore and Proceed loads all but these records.", kit.Secondary},
+}
+
+func newTasks(answer func(workspace.Task, string)) *Tasks {
+	t := &Tasks{
+		answer: answer, dropped: newRejectList(func() {}), advice: kit.NewGrid(), buttons: kit.Row(6),
+		reason: kit.NewNote("", sketch.Label.In(sketch.Ink)), help: kit.NewNote("", sketch.Caption),
+	}
+	t.inbox = newPickList(t.pick)
+	t.advice.Advise("No run waits for a decision. One does when it drops more records than its limit allows, and is set to ask.")
+	t.body = kit.Split(kit.Left, new(float32(pickListWidth)), t.inbox.box,
+		kit.Column(0, kit.Pad(14, 8, kit.Column(6, t.reason, t.help, t.buttons)), kit.Rule(), kit.Grow(t.dropped.Box)))
+	t.body.Hidden = true
+	t.Tab = kit.Tab{Title: "Tasks", Content: container.NewStack(t.advice, t.body)}
+	return t
+}
+
+// ShowTasks lists a project's open tasks, and counts them on the tab. title names a node of a script.
+func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, title func(script, node string) string) {
+	t := p.Tasks
+	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b workspace.Task) bool { return a.ID == b.ID }) {
+		return
+	}
+	t.store, t.tasks = store, tasks
+	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
+	p.count(&t.Tab, int64(len(tasks)), sketch.Amber)
+	kit.SetVisible(t.advice, len(tasks) == 0)
+	kit.SetVisible(t.body, len(tasks) > 0)
+	if t.dropped.clear(""); len(tasks) > 0 {
+		t.pick(max(slices.IndexFunc(tasks, func(task workspace.Task) bool { return task.ID == t.picked }), 0))
+	}
+}
+
+// Pick selects a run's task, if it has one.
+func (t *Tasks) Pick(run int64) {
+	if index := t.indexOf(run); index >= 0 {
+		t.pick(index)
+	}
+}
+
+func (t *Tasks) pick(index int) {
+	items := make([]pickItem, len(t.tasks))
+	for i, task := range t.tasks {
+		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Moment(task.Created)), humanize.Comma(task.Rejected), sketch.Amber}
+	}
+	task, help := t.tasks[index], "What this stage wrote has been rolled back."
+	t.inbox.set(items, index)
+	t.picked, t.buttons.Objects = task.ID, nil
+	for _, answer := range task.Answers {
+		button := answerButtons[answer]
+		help += " " + button.help
+		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.answer(task, answer) }))
+	}
+	t.reason.Set(t.dropped.title(task.Node) + ": " + task.Reason + ".")
+	t.help.Set(help)
+	t.dropped.load(t.store, projectstore.RejectQuery{Run: task.Run}, "The dropped records were only counted.")
+	t.body.Refresh()
+}
+
+// Has reports whether a run has a task.
+func (t *Tasks) Has(run int64) bool { return t.indexOf(run) >= 0 }
+
+func (t *Tasks) indexOf(run int64) int {
+	return slices.IndexFunc(t.tasks, func(task workspace.Task) bool { return task.Run == run })
+}

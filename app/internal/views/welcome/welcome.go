@@ -1,0 +1,131 @@
+// Package welcome is the view that the window starts with when it is given no project.
+package welcome
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/assets"
+	"stevedore/canvas/sketch"
+	"stevedore/internal/script"
+)
+
+// Actions are what the view offers.
+type Actions struct {
+	LoadFile, CopyTables, Draw, Open func()
+	OpenRecent                       func(path string)
+	OpenSample                       func(scriptName string)
+}
+
+// View covers the window under the header.
+type View struct {
+	*fyne.Container
+	Actions
+	recent  []string
+	samples []*script.Script
+}
+
+const pageWidth, topHeight, rowHeight, gap = 880, 290, 48, 20
+
+// New returns a hidden view.
+func New(actions Actions) *View {
+	v := &View{Actions: actions}
+	names, _ := fs.Glob(assets.Sample(), "*.json") // the pattern is valid, and the files are built in
+	for _, name := range names {
+		data, _ := fs.ReadFile(assets.Sample(), name)
+		if s, err := script.Parse(data); err == nil {
+			v.samples = append(v.samples, s)
+		}
+	}
+	v.Container = container.NewStack(kit.NewDrawing(0, 0, v.paint))
+	v.Hidden = true
+	return v
+}
+
+// SetRecent changes the list of project files.
+func (v *View) SetRecent(paths []string) {
+	v.recent = paths
+	v.Refresh()
+}
+
+func (v *View) paint(f *kit.Frame) {
+	area := f.Area()
+	f.Box(area, sketch.Backdrop, 0)
+	rows := max(min(max(len(v.recent), len(v.samples)), int((area.H-topHeight-70)/rowHeight)), 1)
+	listHeight := float32(rows)*rowHeight + 16
+	x, y := (area.W-pageWidth)/2, max((area.H-topHeight-listHeight-30)*0.42, 12)
+	f.Text("What would you like to load?", x, y+18, sketch.Title.Scaled(1.6))
+	f.Text("Every row is accounted for, and no value changes unless you say so.", x, y+48, sketch.Body.In(sketch.Muted))
+
+	const half = (pageWidth - gap) / 2
+	v.paintDropZone(f, sketch.Rect{X: x, Y: y + 76, W: half, H: 190})
+	for i, way := range []item{
+		{"copy", sketch.Teal, "Copy tables…", "Tick tables in one database, and copy them to another", v.CopyTables},
+		{"script", sketch.Violet, "Draw a script", "Start on an empty canvas", v.Draw},
+		{"folder", sketch.Amber, "Open a project…", "Scripts, connections and runs, in one .stv file", v.Open},
+	} {
+		card := sketch.Rect{X: x + half + gap, Y: y + 76 + float32(i)*67, W: half, H: 56}
+		f.Card(card, sketch.Border, 10)
+		way.paint(f, card.Inset(4))
+	}
+
+	var recent, samples []item
+	for _, path := range v.recent {
+		recent = append(recent, item{"clock", sketch.Blue, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path), func() { v.OpenRecent(path) }})
+	}
+	for _, s := range v.samples {
+		samples = append(samples, item{"play", sketch.Green, s.Name, s.Comment, func() { v.OpenSample(s.Name) }})
+	}
+	box := sketch.Rect{X: x, Y: y + topHeight + 30, W: half, H: listHeight}
+	paintList(f, box, "RECENT PROJECTS", recent[:min(len(recent), rows)])
+	box.X += half + gap
+	paintList(f, box, "SAMPLES", samples[:min(len(samples), rows)])
+}
+
+func (v *View) paintDropZone(f *kit.Frame, r sketch.Rect) {
+	outline, middle := sketch.Mix(sketch.Blue, sketch.Surface, 0.45), r.Center()
+	if f.Zone(kit.Zone{Area: r, Tap: v.LoadFile}) {
+		outline = sketch.Blue
+	}
+	f.Card(r, outline, 12)
+	f.Tile("file-in", sketch.Square(middle.X, r.Y+50, 48), sketch.Blue)
+	f.TextAround("Drop a CSV, Excel, JSON or Parquet file here", fyne.NewPos(middle.X, r.Y+98), sketch.Body)
+	button := sketch.Rect{X: middle.X - 68, Y: r.Y + 126, W: 136, H: 34}
+	f.Box(button, sketch.Blue, 6)
+	f.TextAround("Load a file…", button.Center(), sketch.Strong.In(sketch.OnAccent))
+}
+
+func paintList(f *kit.Frame, box sketch.Rect, title string, items []item) {
+	f.Text(title, box.X+2, box.Y-16, sketch.Heading)
+	if f.Card(box, sketch.Border, 10); len(items) == 0 {
+		kit.PaintAdvice(f.Pen, box, "Projects that you save or open are listed here.")
+	}
+	for i, it := range items {
+		it.paint(f, sketch.Rect{X: box.X + 4, Y: box.Y + 8 + float32(i)*rowHeight, W: box.W - 8, H: rowHeight})
+	}
+}
+
+type item struct {
+	icon          string
+	color         sketch.Color
+	title, detail string
+	tap           func()
+}
+
+func (it item) paint(f *kit.Frame, row sketch.Rect) {
+	y, detail, zone := row.Center().Y, sketch.Small.Fit(it.detail, row.W-66), kit.Zone{Area: row, Tap: it.tap}
+	if detail != it.detail {
+		zone.Tip = it.detail
+	}
+	if f.Zone(zone) {
+		f.Box(row, sketch.Selected, 7)
+	}
+	f.Tile(it.icon, sketch.Square(row.X+26, y, 32), it.color)
+	f.Text(sketch.Strong.Fit(it.title, row.W-66), row.X+54, y-9, sketch.Strong)
+	f.Text(detail, row.X+54, y+9, sketch.Small)
+}

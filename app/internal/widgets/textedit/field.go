@@ -1,0 +1,68 @@
+package textedit
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/sketch"
+)
+
+const mostFieldRows = 24
+
+// NewField returns an editor that stands in a form: it has an outline and no line numbers, wraps, and grows from that many rows.
+func NewField(text string, syntax Syntax, leastRows int, changed func(string)) *Editor {
+	e := New(text, syntax)
+	e.leastRows, e.OnChanged = leastRows, changed
+	return e
+}
+
+func (e *Editor) isField() bool { return e.leastRows > 0 }
+
+// Resize wraps a field's text to its width.
+func (e *Editor) Resize(size fyne.Size) {
+	if columns := int((size.Width - 2*margin) / cellWidth()); e.isField() && columns != e.wrapAt && columns > tabCells {
+		e.wrapAt = columns
+		e.setText(e.text)
+	}
+	e.BaseWidget.Resize(size)
+}
+
+func (e *Editor) minSize() fyne.Size {
+	if !e.isField() {
+		return fyne.NewSize(0, lineHeight)
+	}
+	return fyne.NewSize(0, float32(min(max(len(e.starts), e.leastRows), mostFieldRows))*lineHeight+2*margin)
+}
+
+func (e *Editor) paintOutline(pen *sketch.Pen) {
+	outline := sketch.BorderStrong
+	if e.focused {
+		outline = sketch.Blue
+	}
+	pen.Frame(pen.Area(), sketch.Surface, outline, 1, 6)
+	if e.text == "" {
+		pen.Text(font.Fit(e.Placeholder, pen.Area().W-2*margin), margin, margin+lineHeight/2+1, font.In(sketch.Faint))
+	}
+}
+
+// Focus moves the keyboard to the editor.
+func (e *Editor) Focus() { kit.CanvasOf(e).Focus(e) }
+
+// Insert puts text at the cursor, in place of some characters before it.
+func (e *Editor) Insert(erase int, text string) {
+	for range erase {
+		e.cursor = e.step(false)
+	}
+	e.put(text)
+}
+
+func (e *Editor) suggest() {
+	if e.Complete == nil || e.ReadOnly {
+		return
+	}
+	suggestions, at := e.Complete(e.text[:e.cursor]), e.point(e.position(e.cursor))
+	if len(suggestions) > 0 {
+		e.shift = false // the list gets the key's release
+		kit.Suggest(e, sketch.Rect{X: max(at.X-40, 0), Y: at.Y, W: 200, H: lineHeight}, suggestions)
+	}
+}

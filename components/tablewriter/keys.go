@@ -1,0 +1,129 @@
+package tablewriter
+
+import (
+	"context"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/spill/keyset"
+)
+
+// keyKeeper lists the keys that an upsert writes and, in a replay, knows those that newer rows have.
+type keyKeeper struct {
+	columns []int // of the key, among the fitted ones
+	hasher  keyset.Hasher
+	log     *keyset.Log   // may be nil
+	newer   *keyset.Newer // nil outside a replay
+	reason  error         // for a row that a newer one supersedes
+
+	one *record.Batch // the key of one input row
+}
+
+var (
+	errSuperseded      = errcode.Superseded.Errorf("a newer row with this key has been loaded since, and this one would overwrite it")
+	errMaybeSuperseded = errcode.Superseded.Errorf("the table has a row with this key, which a later run may have written, and this one would overwrite it")
+)
+
+// keepKeys is for an upsert whose table is ready.
+func (w *Writer) keepKeys(ctx context.Context, node components.Node, session connectors.Session) error {
+	f, host := w.Fitting, builtinapi.Of(node)
+	k := &keyKeeper{log: host.KeyLog(), reason: errSuperseded}
+	if k.log == nil {
+		return nil
+	}
+	var key record.Schema
+	for _, name := range f.Key {
+		at := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == name })
+		k.columns, key = append(k.columns, at), append(key, f.Columns[at].Field)
+	}
+	k.one, f.keys = record.NewBatch(key), k
+	if !node.Replaying() {
+		return nil
+	}
+	k.newer = keyset.NewNewer()
+	complete, err := host.NewerRows(k.newer)
+	if err == nil && !complete {
+		k.reason = errMaybeSuperseded
+		err = k.addStoredKeys(ctx, session, w.Found.Name)
+	}
+	if err != nil {
+		return err
+	}
+	return k.newer.Build(ctx)
+}
+
+func (k *keyKeeper) addStoredKeys(ctx context.Context, session connectors.Session, table connectors.TableName) error {
+	reader, able := session.(connectors.Reader)
+	if !able {
+		return errcode.NotReplayable.Errorf("the rejects cannot be replayed: a later run has written %s, and %w", table, errcode.ErrCannotRead)
+	}
+	dialect := session.Dialect()
+	query := "SELECT " + dialect.QuoteAll(k.one.Schema.Names()) + " FROM " + dialect.QuoteTable(table)
+	return reader.Read(ctx, query, k.one.Schema, func(cells [][]byte) error {
+		k.one.Truncate(0)
+		for i, cell := range cells {
+			if cell == nil || k.one.Columns[i].AppendText(cell) != nil {
+				return nil // no row that is loaded can have that key
+			}
+		}
+		return k.newer.AddKey(k.keyOfOne())
+	})
+}
+
+func (k *keyKeeper) keyOfOne() keyset.Key {
+	all := make([]int, len(k.columns))
+	for i := range all {
+		all[i] = i
+	}
+	return k.hasher.Of(k.one, all, 0)
+}
+
+// keyOfInput returns the key of an input row that has passed its columns' checks.
+func (f *Fitting) keyOfInput(input *record.Batch, row int) keyset.Key {
+	k := f.keys
+	k.one.Truncate(0)
+	for i, column := range k.columns {
+		if k.one.Columns[i].AppendConverted(&input.Columns[f.Sources[column]], row) != nil {
+			k.one.Columns[i].AppendNull()
+		}
+	}
+	return k.keyOfOne()
+}
+
+// failSuperseded finds the replayed rows that would overwrite newer ones.
+func (f *Fitting) failSuperseded(input *record.Batch) error {
+	for row := 0; f.keys != nil && f.keys.newer != nil && row < input.Len(); row++ {
+		if f.faults[row].reason != nil {
+			continue
+		}
+		superseded, err := f.keys.newer.Exists(f.keyOfInput(input, row), input.Origins[row])
+		if err != nil {
+			return err
+		}
+		if superseded {
+			f.fail(f.keys.columns[0], row, f.keys.reason)
+		}
+	}
+	return nil
+}
+
+func (k *keyKeeper) logSent(fitted *record.Batch) error {
+	for row := 0; k != nil && row < fitted.Len(); row++ {
+		if err := k.log.Sent(k.hasher.Of(fitted, k.columns, row), fitted.Origins[row]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees what a replay has gathered.
+func (w *Writer) Close() error {
+	if w.Fitting != nil && w.Fitting.keys != nil && w.Fitting.keys.newer != nil {
+		w.Fitting.keys.newer.Close()
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package tablewriter
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+)
+
+// This file decides which input column fills which column of the table.
+
+// chosenColumns returns the columns that the load may fill.
+func (d *Destination) chosenColumns() ([]connectors.Column, error) {
+	all := slices.DeleteFunc(slices.Clone(d.Found.Columns), func(c connectors.Column) bool {
+		return c.Generated && (!c.Identity || !d.ExplicitIDs)
+	})
+	names, property := d.listed()
+	if names == nil {
+		return all, nil
+	}
+	chosen, schema := make([]connectors.Column, len(names)), connectors.SchemaOf(all)
+	for i, name := range names {
+		at := schema.Index(name)
+		if at < 0 {
+			return nil, FaultIn(property, noSuchColumn(d.Found, name))
+		}
+		chosen[i] = all[at]
+	}
+	return chosen, nil
+}
+
+// listed returns the table columns that the user named, if any, and the property that holds them.
+func (d *Destination) listed() (names []string, property string) {
+	for _, pair := range d.Fields {
+		names = append(names, pair.TableField)
+	}
+	if names != nil || len(d.Columns) == 0 || MeansAll(d.Columns) {
+		return names, "fields"
+	}
+	return d.Columns, "columns"
+}
+
+func noSuchColumn(table *connectors.Table, name string) error {
+	schema := connectors.SchemaOf(table.Columns)
+	at := schema.Index(name)
+	if at >= 0 && table.Columns[at].Identity {
+		return errcode.ColumnMismatch.Errorf("%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper", table.Name, name)
+	}
+	if at >= 0 {
+		return errcode.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
+	}
+	return errcode.ColumnMismatch.Errorf("%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
+		table.Name, name, strings.Join(schema.Names(), ", "))
+}
+
+// sourcesOf returns the input column for each of the listed table columns.
+func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, error) {
+	sources := make([]int, len(names))
+	for i, pair := range d.Fields {
+		if sources[i] = input.Index(pair.StreamField); sources[i] < 0 {
+			return nil, &components.PropertyError{Property: "fields", Item: i + 1, Err: errcode.UnknownColumn.Errorf(
+				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", "))}
+		}
+	}
+	if len(d.Fields) > 0 {
+		return sources, nil
+	}
+	for i, name := range names {
+		sources[i] = input.Index(name)
+	}
+	if !d.ByPosition && !slices.Contains(sources, -1) {
+		return sources, nil
+	}
+	if len(names) != len(input) {
+		return nil, FaultIn("columns", errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
+			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", ")))
+	}
+	for i, source := range sources {
+		if source >= 0 && source != i && !d.ByPosition {
+			return nil, FaultIn("columns", errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; rename columns in a Mapper, or turn on by_position", input[i].Name, names[i]))
+		}
+		sources[i] = i
+	}
+	return sources, nil
+}
+
+// Fit matches an input to the table that was found.
+func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
+	if d.Found == nil {
+		return nil, FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
+	}
+	columns, err := d.chosenColumns()
+	if err != nil {
+		return nil, err
+	}
+	f, schema := &Fitting{}, connectors.SchemaOf(columns)
+	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
+		if f.Sources, err = d.sourcesOf(schema.Names(), input); err != nil {
+			return nil, err
+		}
+		f.Columns = columns
+	} else {
+		for i, field := range input {
+			at := schema.Index(field.Name)
+			if at < 0 {
+				return nil, noSuchColumn(d.Found, field.Name)
+			}
+			f.Columns, f.Sources = append(f.Columns, columns[at]), append(f.Sources, i)
+		}
+	}
+	if d.Mode == Upsert {
+		f.Key, err = d.upsertKeyIn(connectors.SchemaOf(f.Columns))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return f, f.prepare(d.Found, input)
+}
+
+// upsertKey is the key that the user gave, or else the table's primary key.
+func (d *Destination) upsertKey() []string {
+	if len(d.Key) == 0 && d.Found != nil {
+		return d.Found.Key
+	}
+	return d.Key
+}
+
+func (d *Destination) upsertKeyIn(loaded record.Schema) ([]string, error) {
+	if len(d.upsertKey()) == 0 {
+		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name))
+	}
+	key, err := namesIn(loaded, "key", d.upsertKey())
+	if err != nil && len(d.Key) == 0 {
+		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
+			d.Found.Name, strings.Join(d.Found.Key, ", ")))
+	}
+	return key, err
+}
+
+// RemarkOnUnfilled says which of the table's columns get no value from the input.
+func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
+	filled := map[string]bool{}
+	for _, column := range fitting.Columns {
+		filled[column.Name] = true
+	}
+	var unfilled []string
+	for _, column := range d.Found.Columns {
+		if !column.Generated && !filled[column.Name] {
+			unfilled = append(unfilled, column.Name)
+		}
+	}
+	if len(unfilled) > 0 {
+		builtinapi.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", ")))
+	}
+}
+
+// prepare checks that the columns can be filled at all.
+func (f *Fitting) prepare(table *connectors.Table, input record.Schema) error {
+	filledFrom := map[string]string{}
+	for i := range f.Columns {
+		column, field := &f.Columns[i], input[f.Sources[i]]
+		if other, twice := filledFrom[column.Name]; twice {
+			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper", other, field.Name, column.Name)
+		}
+		filledFrom[column.Name] = field.Name
+		f.maySpecial = append(f.maySpecial, field.Source.SpecialValues)
+		if column.Untyped {
+			column.Type = field.Type
+		}
+		if field.Type.ConversionTo(column.Type) == record.Never {
+			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper", field.Name, field.Type, column.Native, column.Name)
+		}
+		column.NotNull = column.NotNull || slices.Contains(f.Key, column.Name) // a NULL key matches no row, so each run would add it again
+	}
+	mayLeaveOut := len(f.Key) > 0 && table.UpsertsSomeColumns
+	for _, column := range table.Columns {
+		if _, filled := filledFrom[column.Name]; column.Required() && !filled && !mayLeaveOut {
+			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper", table.Name, column.Name, strings.Join(input.Names(), ", "))
+		}
+	}
+	f.converted, f.view = record.NewBatch(connectors.SchemaOf(f.Columns)), record.NewBatch(connectors.SchemaOf(f.Columns))
+	return nil
+}

@@ -1,0 +1,129 @@
+package tablewriter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+)
+
+// Send passes the node's input through the fitting to a loader, on the stage's
+// session, and closes the loader. It counts the rows that the server confirmed, and returns that count.
+func (d *Destination) Send(ctx context.Context, node components.Node, fitting *Fitting, loader connectors.Loader) (int64, error) {
+	in := node.Input("in")
+	s := &sender{node: node, connection: d.Connection, loader: loader, fitting: fitting}
+	d.RemarkOnUnfilled(node, fitting)
+	finisher, answersLate := loader.(connectors.Finisher)
+	if answersLate {
+		s.sent = newOriginals(in)
+		defer s.sent.close()
+	}
+	if closer, ok := loader.(io.Closer); ok {
+		defer func() {
+			_ = node.UseSession(context.WithoutCancel(ctx), d.Connection, func(connectors.Session) error { return closer.Close() }) // the load's own error says more
+		}()
+	}
+	err := s.sendAll(ctx, in, newParentsFirst(node, d.Found, fitting))
+	if err == nil && answersLate {
+		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error {
+			return s.count(finisher.Finish(ctx, func(refusal connectors.Refusal) error { return s.rejectEarlierRow(ctx, refusal) }))
+		})
+	}
+	if completer, ok := loader.(connectors.Completer); ok && err == nil {
+		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error { return completer.Complete(ctx) })
+	}
+	WarnOfEmptyTexts(node, s.emptied)
+	return s.written, err
+}
+
+type sender struct {
+	node             components.Node
+	connection       string
+	loader           connectors.Loader
+	fitting          *Fitting
+	written, emptied int64
+	sent             originals // nil unless the loader answers late
+}
+
+func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parentsFirst) error {
+	if order != nil {
+		return order.each(ctx, in, func(batch *record.Batch, joined []bool) error { return s.send(ctx, batch, joined) })
+	}
+	each := in.Each
+	if queue, ok := in.(builtinapi.Input); ok && s.sent == nil {
+		each = queue.EachBacklog
+	}
+	return each(ctx, func(batch *record.Batch) error { return s.send(ctx, batch, nil) })
+}
+
+// send takes the marks of the rows that are in a cycle with the row before, or nil.
+func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) error {
+	fitted, err := s.fitting.Apply(s.node, batch)
+	if err != nil || fitted.Len() == 0 {
+		return err
+	}
+	if s.sent != nil {
+		if err := s.sent.keep(batch); err != nil {
+			return err
+		}
+	}
+	return s.node.UseSession(ctx, s.connection, func(session connectors.Session) error {
+		if err := s.fitting.checkCanKeep(session.Dialect(), fitted); err != nil {
+			return err
+		}
+		if session.Dialect().EmptyIsNull {
+			s.emptied += CountEmptyTexts(fitted)
+		}
+		refuse := func(refusal connectors.Refusal) error { return s.fitting.Reject(s.node, batch, refusal) }
+		if cycleLoader, ok := s.loader.(connectors.CycleLoader); ok && joined != nil {
+			return s.count(cycleLoader.LoadJoined(ctx, fitted, joinedAmong(joined, s.fitting.kept), refuse))
+		}
+		return s.count(s.loader.Load(ctx, fitted, refuse))
+	})
+}
+
+func (s *sender) count(confirmed int64, err error) error {
+	s.written += confirmed
+	s.node.Count(components.Written, int(confirmed))
+	return err
+}
+
+func (s *sender) rejectEarlierRow(ctx context.Context, refusal connectors.Refusal) error {
+	batch, row, err := s.sent.find(ctx, refusal.Row)
+	if err != nil {
+		return err
+	} else if batch == nil {
+		return errcode.Unbalanced.Errorf("the server refused a row that cannot be traced to its source: %v", refusal.Err)
+	}
+	refusal.Row = row
+	return s.fitting.Reject(s.node, batch, refusal)
+}
+
+// CountEmptyTexts counts the values that a database with EmptyIsNull would change.
+func CountEmptyTexts(batch *record.Batch) (count int64) {
+	for i := range batch.Columns {
+		values := &batch.Columns[i]
+		if values.Type.Kind != record.Text && values.Type.Kind != record.Binary {
+			continue
+		}
+		for row, null := range values.Nulls {
+			if !null && len(values.Bytes(row)) == 0 {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// WarnOfEmptyTexts logs such a count, unless it is 0.
+func WarnOfEmptyTexts(node components.Node, count int64) {
+	if count > 0 {
+		node.Log(slog.LevelWarn, fmt.Sprintf("%s Empty values sent: %d", emptyIsNull, count))
+	}
+}

@@ -1,0 +1,205 @@
+// Package tablewriter is what the components that fill a table share: finding or
+// creating it, matching its columns, checking each value, and tracing refusals to their rows.
+package tablewriter
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/script/template"
+	"stevedore/internal/sqltext"
+)
+
+// The properties that name a table.
+var (
+	ConnectionProperty = components.Property{Name: "connection", Label: "Connection", Kind: components.Connection, Required: true, Variables: true}
+	SchemaProperty     = components.Property{Name: "schema", Label: "Schema", Kind: components.SchemaName, Variables: true, Help: "Empty is the connection's default."}
+	TableProperty      = components.Property{Name: "table", Label: "Table", Kind: components.TableName, Required: true, Variables: true}
+)
+
+// StagingProperty names the store through which a server can fetch its rows.
+var StagingProperty = components.Property{
+	Name: "s3_connection", Label: "Stage through S3", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
+	Help: "For Redshift: the rows go to this connection's bucket as compressed files, and are loaded by one COPY.",
+}
+
+// KeepSequencesProperty is for a user who may not move a sequence, or wants it where it is.
+var KeepSequencesProperty = components.Property{
+	Name: "keep_sequences", Label: "Leave sequences where they are", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+	Help: "On PostgreSQL, the sequence of a serial or identity column is otherwise moved past the loaded ids.",
+}
+
+// OnlyNewRowsProperty lets a source with a watermark feed a table that is emptied.
+var OnlyNewRowsProperty = components.Property{
+	Name: "only_new_rows", Label: "It holds only each run's new rows", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+	Help: "For a table that a watermark feeds, and that is emptied or dropped on purpose. The mark goes on, and only the rows of a failed run are read again.",
+}
+
+// Location is the values of those properties.
+type Location struct {
+	Connection string `json:"connection"`
+	Schema     string `json:"schema"`
+	Table      string `json:"table"`
+}
+
+// Name returns the table's name as the user gave it.
+func (l Location) Name() connectors.TableName {
+	return connectors.TableName{Schema: l.Schema, Name: l.Table}
+}
+
+// Destination is a table and the way in which an input fills it. A step embeds it, and so is a Wisher and a Definer.
+// With no Columns and no Fields, each input column goes to the column of its name.
+type Destination struct {
+	Location
+	Create        bool     `json:"create"`
+	Columns       []string `json:"columns"`
+	ByPosition    bool     `json:"by_position"`
+	Fields        []Pair   `json:"fields"`
+	Key           []string `json:"key"`
+	Mode          string   `json:"mode"`
+	OnlyNewRows   bool     `json:"only_new_rows"`
+	ExplicitIDs   bool     `json:"explicit_ids"`
+	KeepSequences bool     `json:"keep_sequences"`
+
+	// For a table that is created.
+	TextLength int      `json:"text_length"`
+	DistKey    string   `json:"dist_key"`
+	SortKey    []string `json:"sort_key"`
+
+	Found *connectors.Table `json:"-"` // nil while it does not exist
+
+	knownTypes map[string]bool // whether the database has each user-defined type of the input
+}
+
+// Pair sends one column of the input to one of the table.
+type Pair struct {
+	TableField  string `json:"table_field"`
+	StreamField string `json:"stream_field"`
+}
+
+// Wish describes the table, and asks for its types.
+func (d *Destination) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
+	err := node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
+		dialect := session.Dialect()
+		if dialect.EmptyIsNull {
+			node.Note("connection", emptyIsNull)
+		}
+		builtinapi.Of(node).SetNaming(builtinapi.Naming{MostBytes: dialect.MaxNameBytes, IgnoresCase: dialect.FoldName != nil || dialect.NewName != nil})
+		d.Found, err = session.Describe(ctx, d.Name())
+		return err
+	})
+	if err != nil || d.Found == nil || d.ByPosition {
+		return nil, err
+	}
+	columns, err := d.chosenColumns()
+	for i := 0; i < len(d.Fields) && err == nil; i++ {
+		columns[i].Name = d.Fields[i].StreamField
+	}
+	return columns, err
+}
+
+const emptyIsNull = "This database stores the empty text as NULL."
+
+// Check finds, without writing, whether the table can be created or filled. It returns nil if it is yet to be created.
+func (d *Destination) Check(ctx context.Context, node components.Node) (*Fitting, error) {
+	if d.Found != nil || !d.Create {
+		return d.Fit(node.Input("in").Schema())
+	}
+	return nil, node.UseSession(ctx, d.Connection, func(session connectors.Session) error {
+		_, err := d.createStatement(session.Dialect(), modelOf(node))
+		return err
+	})
+}
+
+// modelOf returns the columns that a new table gets.
+func modelOf(node components.Node) record.Schema {
+	if model := node.Input("schema"); model != nil {
+		return model.Schema()
+	}
+	return node.Input("in").Schema()
+}
+
+// FindOrCreate describes the table again, and creates it first if it is missing and Create is set.
+func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, session connectors.Session) (err error) {
+	if d.Found, err = session.Describe(ctx, d.Name()); d.Found != nil || err != nil || !d.Create {
+		return err
+	}
+	return d.create(ctx, node, session)
+}
+
+func (d *Destination) create(ctx context.Context, node components.Node, session connectors.Session) error {
+	if err := d.findTypes(ctx, node, session); err != nil {
+		return err
+	}
+	statement, err := d.createStatement(session.Dialect(), modelOf(node))
+	if err != nil {
+		return err
+	}
+	if err := d.define(ctx, node, session, statement); err != nil {
+		return d.afterFailedCreate(ctx, node, session, err)
+	}
+	if node.Rehearsing() {
+		return d.pretendCreate(ctx, node, session)
+	}
+	node.Log(slog.LevelInfo, statement)
+	d.Found, err = session.Describe(ctx, d.Name())
+	if err != nil || d.Found == nil {
+		return err
+	}
+	return builtinapi.Of(node).CreatedTable(d.Connection, d.Found.Name)
+}
+
+// Recreate drops the table that was found, and creates it anew.
+func (d *Destination) Recreate(ctx context.Context, node components.Node, session connectors.Session) error {
+	if err := d.define(ctx, node, session, "DROP TABLE "+session.Dialect().QuoteTable(d.Found.Name)); err != nil {
+		return err
+	}
+	return d.create(ctx, node, session)
+}
+
+// AddColumns gives the table that was found the columns that it lacks.
+func (d *Destination) AddColumns(ctx context.Context, node components.Node, session connectors.Session, fields record.Schema) error {
+	sql, err := d.alteration(session.Dialect(), fields)
+	if err != nil {
+		return err
+	}
+	statements, err := sqltext.Statements(template.Escape(sql), session.Dialect(), nil)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		node.Log(slog.LevelInfo, statements[i])
+		err = d.define(ctx, node, session, statements[i])
+	}
+	if err == nil {
+		d.Found, err = session.Describe(ctx, d.Name())
+	}
+	return err
+}
+
+// define runs DDL where it cannot commit what the transaction has done so far.
+func (d *Destination) define(ctx context.Context, node components.Node, session connectors.Session, statement string) (err error) {
+	if session.Dialect().DDLCommits && !node.Rehearsing() {
+		if session, err = node.OpenSession(ctx, d.Connection, false); err != nil {
+			return err
+		}
+		defer session.Close()
+	}
+	_, err = session.Exec(ctx, statement)
+	return err
+}
+
+// TakesSpecialValues is true since a Fitting rejects those that its table cannot take.
+func (*Destination) TakesSpecialValues(string, record.Schema, int) bool { return true }
+
+// MeansAll tells whether a list of columns is the one that stands for all of them.
+func MeansAll(names []string) bool {
+	return slices.Equal(names, []string{"*"}) || slices.Equal(names, []string{""})
+}
+
+// FaultIn puts an error beside a property.
+func FaultIn(property string, err error) error {
+	return &components.PropertyError{Property: property, Err: err}
+}

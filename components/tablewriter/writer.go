@@ -1,0 +1,151 @@
+package tablewriter
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+)
+
+// The modes besides appending.
+const (
+	Replace = "replace"
+	Upsert  = "upsert"
+)
+
+// Writer is the step that fills a table in its stage's transaction.
+type Writer struct {
+	Destination
+	AllowEmpty bool   `json:"allow_empty"`
+	PreSQL     string `json:"pre_sql"`
+	PostSQL    string `json:"post_sql"`
+	BatchSize  int    `json:"batch_size"`
+	Staging    string `json:"s3_connection"`
+	Verify     bool   `json:"verify"`
+	Inserts    bool   `json:"-"`
+
+	Fitting  *Fitting `json:"-"` // nil until the table is known
+	Written  int64    `json:"-"`
+	Inserted *int64   `json:"-"` // those of them that were new, if that is known
+}
+
+// Prepare checks what it can before the table is created, or changed by SQL.
+func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
+	if node.Replaying() {
+		w.PreSQL, w.PostSQL, w.Create = "", "", false
+	}
+	input := node.Input("in").Schema()
+	switch {
+	case w.Mode == Upsert && len(w.Key) == 0 && w.Found == nil && w.Create:
+		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key for the table that it creates: the columns that identify a row"))
+	case w.Mode == Upsert && w.Verify:
+		return nil, FaultIn("verify", errcode.InvalidProperty.Errorf("cannot go with upsert, whose sums depend on the rows that it overwrites"))
+	case w.Found == nil && builtinapi.Of(node).MayDefine(w.Table):
+		return input, nil
+	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
+		return input, nil
+	}
+	w.Fitting, err = w.Check(ctx, node)
+	return input, err
+}
+
+// Start readies the table.
+func (w *Writer) Start(ctx context.Context, node components.Node) error {
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
+		if w.Staging != "" && !session.Dialect().Stages {
+			return FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot fetch rows from S3; leave it empty"))
+		}
+		if err := w.FindOrCreate(ctx, node, session); err != nil {
+			return err
+		}
+		if err := w.pretendIfDefinedEarlier(ctx, node, session); err != nil {
+			return err
+		}
+		if err := w.runPreSQL(ctx, node, session); err != nil {
+			return err
+		}
+		w.Fitting, err = w.Fit(node.Input("in").Schema())
+		if err != nil {
+			return err
+		}
+		if w.overwrites() { // the table may be new, or its SQL may have committed
+			err = w.LockIn(ctx, node, session)
+		}
+		if err == nil && w.Mode == Replace && !node.Replaying() {
+			err = w.empty(ctx, node, session)
+		}
+		if err == nil && w.Mode == Upsert {
+			err = w.keepKeys(ctx, node, session)
+		}
+		if err == nil && w.Verify && !node.Rehearsing() {
+			w.Fitting.expected, err = w.readTotals(ctx, session)
+		}
+		return err
+	})
+}
+
+func (w *Writer) runPreSQL(ctx context.Context, node components.Node, session connectors.Session) error {
+	if w.PreSQL == "" {
+		return nil
+	}
+	if _, err := RunSQL(ctx, node, session, w.PreSQL); err != nil {
+		return FaultIn("pre_sql", err)
+	}
+	if err := w.FindOrCreate(ctx, node, session); err != nil || w.Found != nil || !node.Rehearsing() {
+		return err
+	}
+	node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
+	return w.pretendCreate(ctx, node, session)
+}
+
+// Run sends the rows.
+func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
+	load := connectors.Load{
+		Table: w.Found, Columns: w.Fitting.Columns, Key: w.Fitting.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
+		Alone: node.WritesAlone() && w.PostSQL == "", Log: node.Log,
+		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
+	}
+	if w.Staging != "" && !w.Inserts {
+		if load.Staging, err = node.OpenStore(ctx, w.Staging, ""); err != nil {
+			return FaultIn("s3_connection", err)
+		}
+	}
+	var loader connectors.Loader
+	err = node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
+		loader, err = session.NewLoader(ctx, load)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	countInserts, err := w.newInsertCounter(ctx, node, loader)
+	if err != nil {
+		return err
+	}
+	w.Written, err = w.Send(ctx, node, w.Fitting, loader)
+	if err != nil {
+		return err
+	}
+	return w.noteInserts(node, countInserts)
+}
+
+// Finish makes the last checks, and runs the SQL that comes after the load.
+func (w *Writer) Finish(ctx context.Context, node components.Node) error {
+	if w.Mode == Replace && w.Written == 0 && !w.AllowEmpty && !w.OnlyNewRows && !node.Replaying() {
+		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
+	}
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
+		if err := w.verify(ctx, node, session); err != nil || strings.TrimSpace(w.PostSQL) == "" {
+			return err
+		}
+		if _, err := RunSQL(ctx, node, session, w.PostSQL); err != nil {
+			return FaultIn("post_sql", err)
+		}
+		return nil
+	})
+}

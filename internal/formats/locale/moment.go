@@ -1,0 +1,155 @@
+package locale
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // a zone's name works on a machine with no zone files
+
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+)
+
+// moment is a date, a time of day, or both, in a spelling other than ISO's.
+type moment struct {
+	year, month, day int  // all 0 if it is only a time
+	swappable        bool // day and month came as two numbers, and are held day first
+	shortYear        bool
+	clock            string // in ISO's form, with any offset
+}
+
+const weekday = `(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?`
+
+var (
+	yearFirst  = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?`)
+	yearLast   = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)([-/.]) ?(\d{4}|\d\d)`)
+	dayFirst   = regexp.MustCompile(`(?i)^` + weekday + `(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)`)
+	monthFirst = regexp.MustCompile(`(?i)^` + weekday + `([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?,?[- /](\d{4})`)
+	clock      = regexp.MustCompile(`(?i)^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])\.?m\.?)?( ?(?:z|utc|gmt|[-+][\d:]+))?$`)
+)
+
+func atoi(digits string) int {
+	n, _ := strconv.Atoi(digits) // a pattern has matched them
+	return n
+}
+
+func monthNamed(name string) int {
+	for month := time.January; month <= time.December; month++ {
+		if whole := month.String(); strings.EqualFold(whole[:min(len(name), len(whole))], name) {
+			return int(month)
+		}
+	}
+	return 0
+}
+
+func readMoment(raw []byte) (m moment, ok bool) {
+	if m, ok = readNumericMoment(raw); ok {
+		return m, true
+	}
+	return matchMoment(raw)
+}
+
+func matchMoment(raw []byte) (m moment, ok bool) {
+	const longest = 64
+	if raw = narrowed(raw); len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
+		return m, false
+	}
+	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""
+	var parts []string
+	if parts = yearFirst.FindStringSubmatch(text); parts != nil {
+		year, m.month, m.day = parts[1], atoi(parts[2]), atoi(parts[3])
+	} else if parts = yearLast.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
+		year, m.month, m.day, m.swappable = parts[5], atoi(parts[3]), atoi(parts[1]), true
+	} else if parts = dayFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
+		year, m.month, m.day = parts[3], monthNamed(parts[2]), atoi(parts[1])
+	} else if parts = monthFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
+		year, m.month, m.day = parts[3], monthNamed(parts[1]), atoi(parts[2])
+	} else {
+		m.clock, ok = readClock(text)
+		return m, ok
+	}
+	if m.year, m.shortYear = atoi(year), len(year) == 2; m.shortYear {
+		m.year = 1969 + (m.year+31)%100 // POSIX's window
+	}
+	rest := text[len(parts[0]):]
+	if rest == "" {
+		return m, m.year > 0
+	}
+	after := strings.TrimLeft(rest, " ,T")
+	m.clock, ok = readClock(after)
+	return m, ok && after != rest && m.year > 0
+}
+
+func readClock(text string) (iso string, ok bool) {
+	parts := clock.FindStringSubmatch(text)
+	if parts == nil {
+		return "", false
+	}
+	hour := atoi(parts[1])
+	if half := strings.ToLower(parts[3]); half != "" {
+		if hour > 12 || hour == 0 {
+			return "", false
+		}
+		if hour %= 12; half == "p" {
+			hour += 12
+		}
+	}
+	return fmt.Sprintf("%02d%s%s", hour, strings.Replace(parts[2], ",", ".", 1), strings.ToUpper(parts[4])), true
+}
+
+// evidence returns the one order in which the moment can be a date. It is empty if both or neither will do.
+func (m moment) evidence() DateOrder {
+	switch {
+	case m.swappable && m.day > 12 && m.day <= 31 && m.month <= 12:
+		return DayFirst
+	case m.swappable && m.month > 12 && m.month <= 31 && m.day <= 12:
+		return MonthFirst
+	}
+	return ""
+}
+
+func (m moment) isAmbiguous() bool {
+	return m.swappable && m.day <= 12 && m.month <= 12 && m.day != m.month
+}
+
+func (m moment) appendISO(out []byte, order DateOrder) []byte {
+	if m.year == 0 {
+		return append(out, m.clock...)
+	}
+	if m.swappable && order == MonthFirst {
+		m.day, m.month = m.month, m.day
+	}
+	two := func(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }
+	out = two(append(two(append(two(two(out, m.year/100), m.year%100), '-'), m.month), '-'), m.day)
+	if m.clock == "" {
+		return out
+	}
+	return append(append(out, ' '), m.clock...)
+}
+
+// appendInZone adds the instant at which a zone's clocks showed a wall-clock time, if there is just one.
+func appendInZone(column *record.Column, iso []byte, zone *time.Location) error {
+	wall := record.Column{Type: record.Type{Kind: record.Timestamp}}
+	if err := wall.AppendText(iso); err != nil {
+		return err
+	}
+	asUTC := time.UnixMicro(wall.Ints[0])
+	var found []time.Time
+	for _, near := range []time.Duration{-36 * time.Hour, 36 * time.Hour} {
+		_, offset := asUTC.Add(near).In(zone).Zone()
+		instant := asUTC.Add(-time.Duration(offset) * time.Second)
+		if _, actual := instant.In(zone).Zone(); actual == offset && (len(found) == 0 || !found[0].Equal(instant)) {
+			found = append(found, instant)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return errcode.InvalidTime.Errorf("never happened in %s, where the clocks skipped it", zone)
+	case 1:
+		return column.AppendText(found[0].UTC().AppendFormat(nil, time.RFC3339Nano))
+	}
+	return errcode.AmbiguousValue.Errorf("happened twice in %s, where the clocks went back; add a UTC offset", zone)
+}

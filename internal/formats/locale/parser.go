@@ -1,0 +1,232 @@
+// Package locale reads values as people write them: 1.234,50, (12), 31/01/2026.
+// What one value leaves open is settled from its whole column, or else refused.
+package locale
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"time"
+
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+)
+
+// DateOrder says whether 01/02/2026 is in February or January.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Options is what the user has settled. Zero values are open.
+type Options struct {
+	DateOrder   DateOrder
+	DecimalMark byte
+	Zone        *time.Location // of timestamps that have no offset and must become instants
+	// CommaLikely says that the file shows signs of decimal commas, so that 1.234 is not simply a decimal.
+	CommaLikely bool
+	// IsNumber says that the user has called the column one of numbers, so that 007 is no code and (12) is negative.
+	IsNumber bool
+}
+
+// Habits is what a column's values tell about those that can be read in two ways.
+type Habits struct {
+	Mark  byte      `json:",omitempty"` // as most of the telling values have it
+	Order DateOrder `json:",omitempty"`
+	// Too many tell otherwise for that to settle a value.
+	MixedMarks, MixedOrders bool `json:",omitempty"`
+	MixedCurrencies         bool `json:",omitempty"`
+	// Amounts says that some value has a currency, thousands or decimals, among which (12) and 12- are negative.
+	Amounts bool `json:",omitempty"`
+	// GroupedCodes says that every value is grouped alike, as 555 123 456 is.
+	GroupedCodes bool `json:",omitempty"`
+	// CommaMayList says that the file's other numbers have points, so that 4,6 may be a list.
+	CommaMayList bool `json:",omitempty"`
+	// PointMayGroup says that the column has values such as 1.200 beside 950, as no writer of decimals would.
+	PointMayGroup bool `json:",omitempty"`
+}
+
+// Parser reads the cells of one column.
+type Parser struct {
+	Options
+	Sample Habits
+	// Whole returns the habits of the whole column. It is called only if a value needs them.
+	Whole func() Habits
+	// Rounded, if set, allows rounding, and counts the values that it changes.
+	Rounded *int64
+	// Padded says that the format fills a number's place with zeros and a sign, which then make no code.
+	Padded bool
+
+	scratch [2][]byte
+}
+
+// Append adds text, which is not empty, as a value of the column's type.
+func (p *Parser) Append(column *record.Column, text []byte) error {
+	switch column.Type.Kind {
+	case record.Integer:
+		if value, ok := bareDigits(text); ok && (text[0] != '0' || len(text) == 1 || p.IsNumber || p.Padded) {
+			column.AppendInt(value)
+			return nil
+		}
+		return p.appendNumber(column, text)
+	case record.Decimal, record.Float:
+		return p.appendNumber(column, text)
+	case record.Date, record.Time, record.TimeTZ, record.Timestamp, record.TimestampTZ:
+		return p.appendMoment(column, text)
+	}
+	return column.AppendText(text)
+}
+
+// bareDigits reads the commonest number, which every convention spells alike.
+func bareDigits(text []byte) (value int64, ok bool) {
+	const alwaysFits = 18
+	for _, b := range text {
+		if !isDigit(b) {
+			return 0, false
+		}
+		value = value*10 + int64(b-'0')
+	}
+	return value, len(text) > 0 && len(text) <= alwaysFits
+}
+
+func (p *Parser) appendNumber(column *record.Column, text []byte) error {
+	if !p.IsNumber && isCode(text) && (!p.Padded || hasExponent(text)) {
+		return errCode
+	}
+	mayBeThousands := endsInThreePlaces(text) && (p.CommaLikely || p.Sample.Mark != '.' || p.Sample.MixedMarks) && p.DecimalMark == 0
+	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
+		return nil
+	}
+	n, ok := unwrap(text)
+	if !ok {
+		return column.AppendText(text)
+	}
+	point, pointFits := n.read(p.scratch[0][:0], '.')
+	comma, commaFits := n.read(p.scratch[1][:0], ',')
+	p.scratch = [2][]byte{point.text, comma.text}
+	if !pointFits && !commaFits {
+		return column.AppendText(text)
+	}
+	if err := p.checkIsNumber(n, point, comma, pointFits); err != nil {
+		return err
+	}
+	mark, same, doubtful := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text), p.CommaLikely || isWhole(column.Type)
+	if mark == 0 && !same {
+		habits := p.Whole()
+		doubtful = doubtful || habits.PointMayGroup
+		if mark = habits.Mark; habits.MixedMarks && pointFits && commaFits {
+			mark, doubtful = 0, true
+		}
+	}
+	switch {
+	case pointFits && (same || mark == '.' || mark == 0 && (!commaFits || point.scale > 0 && !doubtful)):
+		return p.AppendExact(column, point.text)
+	case commaFits && (mark == ',' || mark == 0 && !pointFits):
+		return p.AppendExact(column, comma.text)
+	case mark == 0:
+		return errcode.AmbiguousValue.Errorf("could be %s or %s; set decimal_mark", point.text, comma.text)
+	}
+	return errcode.InvalidNumber.Errorf("is not a number with %q as the decimal mark, which this column has", mark)
+}
+
+var (
+	errCode       = errcode.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; store it as text or, if it is a number, give its column that type where it is read")
+	errThousands  = errcode.AmbiguousValue.Errorf("could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
+	errCurrencies = errcode.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
+	errLedger     = errcode.AmbiguousValue.Errorf("could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
+	errGrouped    = errcode.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
+	errCommaList  = errcode.AmbiguousValue.Errorf("could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
+)
+
+func isWhole(t record.Type) bool { return t.Kind == record.Integer || t.Precision > 0 && t.Scale == 0 }
+
+func endsInThreePlaces(text []byte) bool {
+	return len(text) > len(".000") && text[len(text)-len(".000")] == '.'
+}
+
+// CheckPlainNumber is for text that goes to a column of numbers away from its file, where nothing tells how it is meant.
+func CheckPlainNumber(text []byte, to record.Type) error {
+	if isCode(text) {
+		return errCode
+	}
+	if isWhole(to) && endsInThreePlaces(text) && ClassOf(text) == Number && MarkOf(text) == 0 {
+		return errThousands
+	}
+	return nil
+}
+
+// checkIsNumber refuses a value that, with the rest of its column, would be proposed as text.
+func (p *Parser) checkIsNumber(n number, point, comma figures, pointFits bool) error {
+	switch {
+	case n.currency != 0 && p.Whole().MixedCurrencies:
+		return errCurrencies
+	case p.IsNumber:
+	case n.ledger && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
+		return errLedger
+	case p.DecimalMark != 0:
+	case (point.separator == ' ' || comma.separator == '.' && comma.groups > 1) && p.Whole().GroupedCodes:
+		return errGrouped
+	case !pointFits && comma.scale > 0 && p.Whole().CommaMayList:
+		return errCommaList
+	}
+	return nil
+}
+
+func (p *Parser) appendMoment(column *record.Column, text []byte) error {
+	err := p.appendISO(column, text)
+	if err == nil {
+		return nil
+	}
+	if len(text) == len("20260131") && len(afterDigits(text)) == 0 {
+		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
+	}
+	m, ok := readMoment(text)
+	if !ok && column.Type.Kind != record.Time && column.Type.Kind != record.TimeTZ && countPattern.Match(text) {
+		return errCount
+	} else if !ok {
+		return err
+	}
+	if m.shortYear && p.DateOrder == "" {
+		return errShortYear
+	}
+	order := p.DateOrder
+	if m.swappable && order == "" {
+		habits := p.Whole()
+		if order = cmp.Or(habits.Order, m.evidence()); habits.MixedOrders && m.isAmbiguous() {
+			return errMixedOrders
+		}
+	}
+	if order == "" && m.isAmbiguous() {
+		return errDateOrder
+	}
+	p.scratch[0] = m.appendISO(p.scratch[0][:0], order)
+	return p.appendISO(column, p.scratch[0])
+}
+
+var countPattern = regexp.MustCompile(`^\d{5,}([.,]\d+)?$`)
+
+var (
+	errCount       = errcode.InvalidDate.Errorf("is a number, not a date; if it counts days or seconds, set the column's format to excel, unix or unix_ms")
+	errDateOrder   = errcode.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
+	errMixedOrders = errcode.AmbiguousValue.Errorf("could have the day or the month first, and the column has both; set date_order")
+	errShortYear   = errcode.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")
+)
+
+func (p *Parser) appendISO(column *record.Column, text []byte) error {
+	if column.AppendUsual(text) {
+		return nil
+	}
+	err := column.AppendText(text)
+	if err != nil && p.Rounded != nil && errcode.WouldRound.Is(err) {
+		if shorter := toMicroseconds(text); len(shorter) < len(text) {
+			return p.count(p.appendISO(column, shorter))
+		}
+	}
+	if err != nil && p.Zone != nil && column.Type.Kind == record.TimestampTZ && errcode.TimeZoneMismatch.Is(err) {
+		return appendInZone(column, text, p.Zone)
+	}
+	return err
+}

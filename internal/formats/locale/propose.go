@@ -1,0 +1,191 @@
+package locale
+
+import (
+	"cmp"
+	"fmt"
+
+	"stevedore/connectors/record"
+)
+
+// floatDigits is the most digits that survive a float, and so a NUMERIC column of SQLite.
+const floatDigits = 15
+
+// Part is a column's values in the files that spell alike, with what is settled about them.
+type Part struct {
+	*Profile
+	Options Options
+}
+
+// Proposal is the narrowest type that holds every value of a column.
+type Proposal struct {
+	Type record.Type
+	// Doubt says why a column only just stays text, and what would settle it.
+	Doubt string
+	// MayMerge says that the values are spelled in more than one way, so the type may make two different texts equal. Only comparing them tells.
+	MayMerge bool
+}
+
+// Propose returns the type that all the parts of a column have in common.
+func Propose(parts []Part) (all Proposal) {
+	found, whole, notFloat := false, 0, false
+	for _, part := range parts {
+		if part.values == 0 {
+			continue
+		}
+		as, doubt := part.propose(part.Options)
+		if as.Kind == record.Text {
+			return Proposal{Doubt: doubt}
+		}
+		numbers := &part.numbers[part.markIndex(part.Options)]
+		whole, notFloat = max(whole, numbers.whole), notFloat || numbers.notFloat
+		all.MayMerge = found || numbers.styles.differ() || part.momentStyles.differ() || part.booleanStyles.differ
+		if found && as != all.Type {
+			as = widen(all.Type, as, whole, notFloat)
+		}
+		all.Type, found = as, true
+		if as.Kind == record.Text {
+			return Proposal{Doubt: "its files have values of different types; give it a type to reject those that do not fit"}
+		}
+	}
+	return all
+}
+
+// widen returns a type that holds the values of two others, or text.
+func widen(a, b record.Type, whole int, notFloat bool) record.Type {
+	isNumber := func(t record.Type) bool {
+		return t.Kind == record.Integer || t.Kind == record.Decimal || t.Kind == record.Float
+	}
+	isUnbounded := func(t record.Type) bool { return t == record.Type{Kind: record.Decimal} }
+	switch {
+	case min(a.Kind, b.Kind) == record.Date && max(a.Kind, b.Kind) == record.Timestamp:
+		return record.Type{Kind: record.Timestamp}
+	case !isNumber(a) || !isNumber(b):
+		return record.Type{}
+	case a.Kind == record.Float || b.Kind == record.Float:
+		if notFloat {
+			return record.Type{}
+		}
+		return record.Type{Kind: record.Float}
+	case isUnbounded(a) || isUnbounded(b):
+		return record.Type{Kind: record.Decimal}
+	}
+	return decimalFor(whole, max(a.Scale, b.Scale))
+}
+
+func decimalFor(whole, scale int) record.Type {
+	const headroom, widest = 2, 38
+	switch digits := whole + scale; {
+	case digits+headroom <= floatDigits:
+		return record.Type{Kind: record.Decimal, Precision: floatDigits, Scale: scale}
+	case digits <= widest:
+		return record.Type{Kind: record.Decimal, Precision: widest, Scale: scale}
+	case digits <= record.MaxDigits:
+		return record.Type{Kind: record.Decimal}
+	}
+	return record.Type{}
+}
+
+// markIndex returns which of the marks reads the column's numbers.
+func (p *Profile) markIndex(options Options) int {
+	if cmp.Or(options.DecimalMark, p.mark()) == ',' {
+		return 1
+	}
+	return 0
+}
+
+func (p *Profile) propose(options Options) (as record.Type, doubt string) {
+	as, fitting, doubt := p.Likeliest(options)
+	switch {
+	case p.textNumber.line != 0 && !options.IsNumber && p.numbers[0].fits+p.numbers[1].only > p.textNumbers:
+		return record.Type{}, fmt.Sprintf("%s is stored as text, and others as numbers; give it a type to read them all as numbers", p.textNumber)
+	case p.textNumber.line != 0 && !options.IsNumber:
+		return record.Type{}, ""
+	case as.Kind == record.Time && p.bareClock.line != 0 && !p.sureClock:
+		return record.Type{}, fmt.Sprintf("%s could be a time of day, a duration or a score; give it the type time if it is the first", p.bareClock)
+	case as.Kind == record.Text || fitting == p.values:
+		return as, doubt
+	}
+	if p.other.line == 0 {
+		return record.Type{}, "its values are of several types or spellings; give it a type to reject those that do not fit"
+	}
+	return record.Type{}, fmt.Sprintf("%s is not of the type %s, as most are; give it that type to reject such rows", p.other, as)
+}
+
+// Likeliest returns the type that more than half of the values have, and how many have it. Failing that it is text.
+func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt string) {
+	booleans := p.trues + p.falses
+	if p.yeses > 0 && p.nos > 0 { // NO alone may be Norway
+		booleans += p.yeses + p.nos
+	}
+	numbers, moments := max(p.numbers[0].fits, p.numbers[1].fits), 0
+	for _, count := range p.moments {
+		moments += count
+	}
+	most := max(booleans, numbers, moments, p.nested)
+	switch {
+	case most*2 <= p.values:
+		return as, 0, ""
+	case most == p.nested:
+		as.Kind = record.JSON
+	case most == booleans:
+		as.Kind = record.Boolean
+	case most == numbers:
+		as, doubt = p.proposeNumber(options)
+	default:
+		as, doubt = p.proposeMoment(options, moments)
+	}
+	return as, most, doubt
+}
+
+func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) {
+	mark := cmp.Or(options.DecimalMark, p.mark())
+	switch {
+	case p.codes || p.mixedCurrencies:
+		return as, ""
+	case p.ledger.line != 0 && !p.amounts && !options.IsNumber:
+		return as, fmt.Sprintf("%s %v", p.ledger, errLedger)
+	case options.DecimalMark == 0 && p.hasGroupedCodes():
+		return as, fmt.Sprintf("%s %v", p.grouped.first, errGrouped)
+	case options.DecimalMark == 0 && p.commaMayList:
+		return as, fmt.Sprintf("%s %v", p.commaDecimal, errCommaList)
+	case mark == 0 && p.thousands.line != 0:
+		return as, fmt.Sprintf("%s could have a decimal comma or a thousands separator; set decimal_mark", p.thousands)
+	case mark == 0 && p.decimals.line != 0 && (options.CommaLikely || p.pointMayGroup()):
+		return as, fmt.Sprintf("%s could have a decimal point or a thousands separator; set decimal_mark", p.decimals)
+	}
+	profile, other := p.numbers[0], p.numbers[1]
+	if mark == ',' {
+		profile, other = other, profile
+	}
+	switch {
+	case other.only > 0:
+		return as, "not all its numbers have the same decimal mark; give it a type to reject the others"
+	case profile.exponents && profile.notFloat:
+		return as, ""
+	case profile.exponents:
+		as.Kind = record.Float
+	case profile.scale == 0 && !p.wide:
+		as.Kind = record.Integer
+	default:
+		as = decimalFor(profile.whole, profile.scale)
+	}
+	return as, ""
+}
+
+func (p *Profile) proposeMoment(options Options, count int) (as record.Type, doubt string) {
+	order := cmp.Or(options.DateOrder, p.order())
+	switch {
+	case p.shortYears.line != 0 && options.DateOrder == "":
+		return as, fmt.Sprintf("%s %v", p.shortYears, errShortYear)
+	case p.dayFirst > 0 && order != DayFirst, p.monthFirst > 0 && order != MonthFirst:
+		return as, "not all its dates have day and month in the same order; give it a type and set date_order to reject the others"
+	case order == "" && p.eitherOrder.line != 0:
+		return as, fmt.Sprintf("%s %v", p.eitherOrder, errDateOrder)
+	}
+	for i, fitting := range p.moments {
+		if kind := record.Kind(i); fitting == count || kind == record.Timestamp && fitting+p.moments[record.Date] == count {
+			return record.Type{Kind: kind}, ""
+		}
+	}
+	return as, "it mixes times of several kinds, such as with and without a UTC offset"
+}

@@ -1,0 +1,38 @@
+package locale
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestTheShortCutAgreesWithThePatterns(t *testing.T) {
+	taken := 0
+	near := rapid.StringMatching(`(\d{4}[-/.]\d{0,3}[-/.]\d{0,3}|\d{0,3}/\d\d?/\d{2,5}|\d\d\.\d\d\.\d{4}[.x]?)( \d\d?:\d\d(:\d\d)?( pm)?| )?`)
+	rapid.Check(t, func(t *rapid.T) {
+		for _, text := range rapid.SliceOfN(near, 20, 20).Draw(t, "texts") {
+			if quick, ok := readNumericMoment([]byte(text)); ok {
+				matched, ok := matchMoment([]byte(text))
+				require.True(t, ok, text)
+				require.Equal(t, matched, quick, text)
+				taken++
+			}
+		}
+	})
+	require.Positive(t, taken)
+}
+
+func TestAProfilesShortCutNotesWhatTheLongWayDoes(t *testing.T) {
+	near := rapid.StringMatching(`[04-9]\d{0,16}|[04]\d{0,4}[.,]\d{0,4}|202\d-[01]\d-[0-3]\d([ T][0-2]\d:30:00Z?)?`)
+	rapid.Check(t, func(t *rapid.T) {
+		for _, text := range rapid.SliceOfN(near, 20, 20).Draw(t, "texts") {
+			var quick, long Profile
+			if text := []byte(text); quick.addUsual(text) {
+				require.True(t, long.addNumber(text, 1) || long.addMoment(text, 1))
+			}
+			quick.scratch, quick.probe = long.scratch, long.probe
+			require.Equal(t, long, quick, text)
+		}
+	})
+}

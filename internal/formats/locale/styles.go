@@ -1,0 +1,180 @@
+package locale
+
+import (
+	"bytes"
+	"slices"
+)
+
+// This file follows whether a column's values are all spelled in one style. If they are, no two different texts can have the same value.
+
+// first remembers the first of some things, and whether a later one differs.
+type first[T comparable] struct {
+	value        T
+	seen, differ bool
+}
+
+func (f *first[T]) note(value T) {
+	if !f.seen {
+		f.value, f.seen = value, true
+	}
+	f.differ = f.differ || value != f.value
+}
+
+// fractions follows the digits after a point. Their number may be fixed, or the fewest that will do, with or without a lone zero.
+type fractions struct {
+	scale                 first[int]
+	none, loneZero, zeros bool
+}
+
+func (f *fractions) note(scale int, last byte) {
+	f.scale.note(scale)
+	f.none = f.none || scale == 0
+	f.loneZero = f.loneZero || scale == 1 && last == '0'
+	f.zeros = f.zeros || scale > 1 && last == '0'
+}
+
+func (f *fractions) differ() bool { return f.scale.differ && (f.zeros || f.loneZero && f.none) }
+
+// affixes is what stands around a number's digits.
+type affixes struct {
+	size        int
+	first, last byte
+}
+
+type numberStyles struct {
+	fractions
+	positive, negative first[affixes]
+	separator          first[rune] // of thousands; 0 where a long number has none
+	irregular          bool
+}
+
+func (s *numberStyles) notePlain(text []byte, f figures) {
+	s.fractions.note(f.scale, text[len(text)-1])
+	s.positive.note(affixes{})
+	if f.whole > len("999") {
+		s.separator.note(0)
+	}
+}
+
+func (s *numberStyles) note(text []byte, n number, f figures) {
+	s.fractions.note(f.scale, n.body[len(n.body)-1])
+	around := affixes{size: len(text) - len(n.body)}
+	if !isDigit(text[0]) {
+		around.first = text[0]
+	}
+	if last := text[len(text)-1]; !isDigit(last) {
+		around.last = last
+	}
+	if n.negative {
+		s.negative.note(around)
+	} else {
+		s.positive.note(around)
+	}
+	if f.whole > len("999") {
+		s.separator.note(f.separator)
+	}
+	isNegativeZero := n.negative && len(bytes.Trim(n.body, "0.,")) == 0
+	s.irregular = s.irregular || f.exponent || f.whole == 0 || f.indian || isNegativeZero
+}
+
+func (s *numberStyles) differ() bool {
+	return s.fractions.differ() || s.positive.differ || s.negative.differ || s.separator.differ || s.irregular
+}
+
+type booleanStyles struct {
+	words  [2]string
+	differ bool
+}
+
+func (s *booleanStyles) note(text []byte, value bool) {
+	word := &s.words[0]
+	if value {
+		word = &s.words[1]
+	}
+	if *word == "" {
+		*word = string(text)
+	}
+	s.differ = s.differ || *word != string(text)
+}
+
+type momentStyles struct {
+	fractions
+	layout       []byte // of the first value: its marks, with 9 for each run of digits
+	latest       []byte
+	otherLayout  bool
+	padded, bare uint64 // a bit for each run of digits that is like 07, and like 7
+}
+
+func (s *momentStyles) note(text []byte) {
+	if len(text) >= len("2026-01-31") && text[4] == '-' && text[7] == '-' && s.isLikeFirstISO(text) {
+		s.fractions.note(0, 0)
+		s.padded = ^uint64(0)
+		return
+	}
+	s.latest = s.latest[:0]
+	colons, scale, last := 0, 0, byte(0)
+	for run := uint64(1); len(text) > 0; {
+		rest := afterDigits(text)
+		digits, end := text[:len(text)-len(rest)], len(s.latest)-1
+		switch {
+		case colons > 0 && (text[0] == '+' || text[0] == '-'): // another offset can name the same instant
+			s.latest, rest = append(s.latest, text...), nil
+		case len(digits) == 0:
+			s.latest, rest = append(s.latest, shapeOfMark(text[0])), text[1:]
+			if text[0] == ':' {
+				colons++
+			}
+		case colons == 2 && s.latest[end] == '.':
+			s.latest, scale, last = s.latest[:end], len(digits), digits[len(digits)-1]
+		default:
+			s.noteRun(digits, run)
+			run <<= 1
+		}
+		text = rest
+	}
+	s.fractions.note(scale, last)
+	if s.layout == nil {
+		s.layout = slices.Clone(s.latest)
+	}
+	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, s.latest)
+}
+
+// isLikeFirstISO is a short cut for the commonest columns, whose layout need not be worked out again.
+func (s *momentStyles) isLikeFirstISO(text []byte) bool {
+	switch len(text) {
+	case len("2026-01-31"):
+		return string(s.layout) == "Y-9-9"
+	case len("2026-01-31 13:45:00"):
+		return text[16] == ':' && text[13] == ':' && isDigit(text[18]) &&
+			(text[10] == ' ' && string(s.layout) == "Y-9-9 9:9:9" || text[10] == 'T' && string(s.layout) == "Y-9-9A9:9:9")
+	}
+	return false
+}
+
+func (s *momentStyles) noteRun(digits []byte, run uint64) {
+	switch {
+	case len(digits) == len("2026"):
+		s.latest = append(s.latest, 'Y')
+		return
+	case len(digits) == 1:
+		s.bare |= run
+	case digits[0] == '0':
+		s.padded |= run
+	}
+	s.latest = append(s.latest, '9')
+}
+
+// shapeOfMark keeps the case of a letter, but not which it is.
+func shapeOfMark(b byte) byte {
+	switch {
+	case 'A' <= b && b <= 'Z':
+		return 'A'
+	case 'a' <= b && b <= 'z':
+		return 'a'
+	}
+	return b
+}
+
+func (s *momentStyles) differ() bool {
+	return s.otherLayout || s.padded&s.bare != 0 || s.fractions.differ()
+}

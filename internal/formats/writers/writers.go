@@ -1,0 +1,56 @@
+// Package writers picks the writer for a file.
+package writers
+
+import (
+	"cmp"
+	"io"
+
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/delimited"
+	"stevedore/internal/formats/jsonl"
+	"stevedore/internal/formats/parquetfile"
+	"stevedore/internal/formats/xlsx"
+)
+
+// Formats are the names of the formats that can be written.
+var Formats = []string{formats.CSV, formats.JSONLines, formats.JSON, formats.Excel, formats.Parquet}
+
+// FormatOf returns the format that a file's ending stands for.
+func FormatOf(path string) (string, error) {
+	if naming := formats.NamingOf(path); naming.Format != "" && naming.Ending != ".xlsm" {
+		return naming.Format, nil
+	}
+	return "", errcode.InvalidProperty.Errorf("the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
+}
+
+// NewWriter returns a writer of one of the Formats, compressed if the path's ending says so.
+// The options apply to csv, whose delimiter follows the path if it is empty.
+func NewWriter(out io.Writer, path, format string, schema record.Schema, options delimited.WriteOptions) (formats.Writer, error) {
+	naming := formats.NamingOf(path)
+	packer, err := formats.Pack(out, naming.Compression)
+	if err != nil {
+		return nil, err
+	}
+	w := packed{packer: packer}
+	switch format {
+	case formats.JSONLines, formats.JSON:
+		w.Writer = jsonl.NewWriter(packer, schema, format == formats.JSON)
+	case formats.Excel:
+		w.Writer, err = xlsx.NewWriter(packer, schema)
+	case formats.Parquet:
+		w.Writer, err = parquetfile.NewWriter(packer, schema)
+	default:
+		options.Delimiter = cmp.Or(options.Delimiter, naming.Delimiter, ",")
+		w.Writer = delimited.NewWriter(packer, schema, options)
+	}
+	return w, err
+}
+
+type packed struct {
+	formats.Writer
+	packer io.Closer
+}
+
+func (p packed) Close() error { return cmp.Or(p.Writer.Close(), p.packer.Close()) }

@@ -1,0 +1,217 @@
+// Package xlsx reads and writes Excel files.
+package xlsx
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"stevedore/connectors/errcode"
+	"stevedore/internal/formats"
+	"stevedore/internal/formats/headerline"
+	"stevedore/internal/formats/jsonl"
+)
+
+// Options is what the user said about a workbook.
+type Options struct {
+	headerline.Options
+	Sheet string // a name, or a number from 1; empty is the first that shows and has values
+	// What the other cells of a merged block hold. With neither, a block that joins rows of data is an error.
+	FillMerged, MergedAsNull bool
+	// AnySheet takes the first sheet even if others hold tables too.
+	AnySheet bool
+	// Stopped, if set, is asked before each stored row, and an error from it ends the reading.
+	Stopped func() error
+}
+
+// Layout is where the table stands in one workbook.
+type Layout struct {
+	formats.Head
+	options   Options
+	sheet     sheetEntry
+	left      int   // the table's first column
+	lastSkip  int64 // the last row above the header
+	headerEnd int64 // the header's last row, or 0
+	merges    []merge
+}
+
+// FindLayout finds the sheet, the header and the columns.
+func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) {
+	b, err := openBook(file, size)
+	if err != nil {
+		return nil, err
+	}
+	b.stopped = options.Stopped
+	l := &Layout{options: options}
+	if options.SkipLines != nil {
+		l.lastSkip = int64(*options.SkipLines)
+	}
+	others, err := l.chooseSheet(b)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := b.outlines(l.sheet, l.lastSkip, headerline.Enough)
+	if err != nil {
+		return nil, err
+	} else if len(rows) == 0 {
+		return nil, errcode.FileLayout.Errorf("the sheet %q is empty, so its columns are not known", l.sheet.Name)
+	}
+	tableErr := l.findTable(rows)
+	if err := cmp.Or(l.checkOtherSheets(others), tableErr); err != nil {
+		return nil, err
+	}
+	if l.merges, err = b.merges(l.sheet); err != nil || options.FillMerged {
+		return l, err
+	}
+	err = l.checkMerges()
+	l.merges = nil
+	return l, err
+}
+
+// checkMerges stops at a block that joins rows of data, whose value may be meant for each of them or only once.
+func (l *Layout) checkMerges() error {
+	i := slices.IndexFunc(l.merges, func(block merge) bool {
+		return block.bottom > block.top && int64(block.top) > max(l.lastSkip, l.headerEnd)
+	})
+	if i < 0 || l.options.MergedAsNull {
+		return nil
+	}
+	return errcode.WithAnswers(
+		errcode.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name),
+		errcode.Setting("Repeat the value", "fill_merged", "true"), errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
+}
+
+// outlines returns the first rows that are not blank.
+func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerline.Outline, error) {
+	s, err := b.openSheet(entry)
+	if err != nil {
+		return nil, err
+	}
+	defer s.contents.Close()
+	var sample headerline.Sample
+	for previous := lastSkip; len(sample.Rows) < count; {
+		row, err := s.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if row.Line > lastSkip {
+			row.AfterBlank, previous = row.Line > previous+1, row.Line
+			sample.Add(row)
+		}
+	}
+	return sample.Rows, nil
+}
+
+// extent returns the first column that any of the rows fills, and the one after the last.
+func extent(rows []headerline.Outline) (left, right int) {
+	left = formats.MaxColumns
+	for _, row := range rows {
+		left, right = min(left, slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })), max(right, row.Span)
+	}
+	return left, right
+}
+
+func within[T any](cells []T, left, right int) []T {
+	return append(cells, make([]T, max(0, right-len(cells)))...)[left:right]
+}
+
+func (l *Layout) findTable(rows []headerline.Outline) error {
+	left, right := extent(rows)
+	aligned := slices.Clone(rows)
+	for i := range aligned {
+		aligned[i].Cells, aligned[i].Span = within(aligned[i].Cells, left, right), aligned[i].Span-left
+	}
+	found, err := headerline.Find(aligned, right-left, l.options.Options)
+	if err != nil {
+		return err
+	}
+	l.Head = found.Head
+	if l.options.Header {
+		l.lastSkip, l.headerEnd = rows[found.Header].Line-1, rows[found.Data-1].Line
+	}
+	l.left, right = extent(rows[found.Header:]) // a title may stand beside the table
+	l.Names = l.Names[l.left-left : right-left]
+	for _, lines := range [][][]string{l.Titles, l.HeaderRows} {
+		for i := range lines {
+			lines[i] = lines[i][l.left-left : right-left]
+		}
+	}
+	return nil
+}
+
+type reader struct {
+	*Layout
+	sheet    *sheet
+	filler   filler
+	row      formats.Row
+	previous int64 // the last row that was given
+	omitted  formats.Omissions
+}
+
+// NewReader returns the data rows of the workbook whose layout this is. A row's Line is its number on the sheet.
+func (l *Layout) NewReader(file io.ReaderAt, size int64) (formats.Reader, error) {
+	b, err := openBook(file, size)
+	if err != nil {
+		return nil, err
+	}
+	b.stopped = l.options.Stopped
+	s, err := b.openSheet(l.sheet)
+	return &reader{Layout: l, sheet: s, filler: filler{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
+}
+
+func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
+
+// hasValue counts the empty text only in a table of one column, as delimited text does.
+func (r *reader) hasValue(cell formats.Cell) bool {
+	return len(cell.Text) > 0 || cell.Quoted && len(r.Names) == 1
+}
+
+func (r *reader) Next() (*formats.Row, error) {
+	for {
+		stored, err := r.sheet.next()
+		if err != nil {
+			return nil, err
+		}
+		r.filler.fill(stored, r.left+len(r.Names))
+		switch isFilled := slices.ContainsFunc(stored.Cells, r.hasValue); {
+		case stored.Line <= r.lastSkip && isFilled:
+			jsonl.Render(stored)
+			r.omitted.Add(stored.Line, formats.AboveHeader, stored.Raw)
+		case stored.Line <= max(r.lastSkip, r.headerEnd):
+		case isFilled || r.options.KeepBlankRows:
+			return r.cut(stored), nil
+		default:
+			r.omitted.Blank++
+		}
+	}
+}
+
+// cut takes the table's columns from a row of the sheet.
+func (r *reader) cut(stored *formats.Row) *formats.Row {
+	row, left, right := &r.row, r.left, r.left+len(r.Names)
+	row.Line, row.Fault, row.FaultCell = stored.Line, nil, -1
+	row.AfterBlank, r.previous = stored.Line > r.previous+1, stored.Line
+	for column, cell := range stored.Cells {
+		if (column < r.left || column >= r.left+len(r.Names)) && len(strings.TrimSpace(string(cell.Text))) > 0 {
+			row.Fail(-1, errcode.FieldCount.Errorf("has a value in %s, outside the table; name that column in the header, or clear the cell", r.sheet.address(column)))
+			left, right = min(left, column), max(right, column+1)
+		}
+	}
+	row.Cells = within(stored.Cells, left, right)
+	for i, cell := range row.Cells {
+		if cell.Form != formats.Broken {
+			continue
+		}
+		fault := r.sheet.faults[left+i]
+		if fault == nil {
+			fault = errcode.UnreadableCell.Errorf("in %s is merged with a cell that holds no value", r.sheet.address(left+i))
+		}
+		row.Fail(i, fault)
+	}
+	jsonl.Render(row)
+	return row
+}

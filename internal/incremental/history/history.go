@@ -1,0 +1,41 @@
+// Package history has the records that the engine and the project hand each other.
+package history
+
+import "stevedore/internal/spill/spool"
+
+// Mark is one version of a watermark.
+type Mark struct {
+	ID, Run             int64
+	Script, Environment string
+	Target              string // the key by which it is looked up
+	Document            []byte
+	// Commit is set until it is known whether the mark's rows were committed, and says how to find out.
+	// If they were, the mark takes the place of the one that it Replaces.
+	Commit   []byte
+	Replaces int64
+}
+
+// Write says that a stage wrote to a table, or may have.
+type Write struct {
+	ID, Run int64
+	Stage   string
+	Target  string // the key by which it is looked up
+	// AsOf is set for a replay: the write whose rejects it loaded.
+	AsOf     int64
+	Document []byte
+	// Keys lists the keys of its rows. It is nil if they were not kept.
+	Keys spool.Chunks
+}
+
+// Kept is a value that a script's runs keep under a key.
+type Kept struct {
+	Key   string
+	Value []byte
+}
+
+// Stage is the record of a stage. It IsOpen while the outcome of its commit is not known.
+type Stage struct {
+	Key      string
+	Document []byte
+	IsOpen   bool
+}

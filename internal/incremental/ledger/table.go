@@ -1,0 +1,200 @@
+package ledger
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/spill/spool"
+)
+
+// TableName is the ledger's name in every database.
+const TableName = "stevedore_ledger"
+
+// Key is its primary key.
+var Key = []string{"activity", "entry", "part"}
+
+// An entry is the row whose part is 0. Its mark, which may be long, fills the name of parts 1 and up.
+// Part -1 has its KeysSince, and the parts below that have its records, in base 64.
+// Entry 0 has only a part -1, whose name is the activity's target table.
+const (
+	nameLength = 1000
+	keysPart   = -1
+)
+
+// Columns returns the table's definition.
+func Columns() record.Schema {
+	integer, text := record.Type{Kind: record.Integer}, func(length int) record.Type { return record.Type{Length: length} }
+	return record.Schema{
+		{Name: "activity", Type: text(20)}, {Name: "entry", Type: integer}, {Name: "part", Type: integer}, {Name: "name", Type: text(nameLength)},
+		{Name: "byte_count", Type: integer}, {Name: "modified", Type: text(40)}, {Name: "sha256", Type: text(64)}, {Name: "row_count", Type: integer},
+		{Name: "run_id", Type: integer}, {Name: "state", Type: text(10)}, {Name: "attempt", Type: text(30)}, {Name: "dropped_count", Type: integer},
+	}
+}
+
+// Book is one activity's part of the ledger table.
+type Book struct {
+	activity string
+	target   string // in lower case; empty for the staging table
+	table    *connectors.Table
+	columns  []connectors.Column // in the order of Columns
+	dialect  connectors.Dialect
+	// namesTarget says that Entries found the activity's entry 0.
+	namesTarget bool
+}
+
+// Open returns an activity's book in a table that has been described.
+func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity) (*Book, error) {
+	b, found := &Book{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}, connectors.SchemaOf(table.Columns)
+	for _, field := range Columns() {
+		at := found.Index(field.Name)
+		if at < 0 {
+			return nil, errcode.ColumnMismatch.Errorf("%s is not a Stevedore ledger: it has no column %q; rename it", table.Name, field.Name)
+		}
+		b.columns = append(b.columns, table.Columns[at])
+	}
+	return b, nil
+}
+
+// sql spells out a statement in which {table} is the ledger, {column} a column, and {this} the activity's rows.
+func (b *Book) sql(format string, args ...any) string {
+	names := []string{"{table}", b.dialect.QuoteTable(b.table.Name), "{this}", b.dialect.Quote(b.columns[0].Name) + " = '" + b.activity + "'"}
+	for i, field := range Columns() {
+		names = append(names, "{"+field.Name+"}", b.dialect.Quote(b.columns[i].Name))
+	}
+	return strings.NewReplacer(names...).Replace(fmt.Sprintf(format, args...))
+}
+
+// Entries returns the activity's entries, oldest first.
+func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry, error) {
+	reader, able := session.(connectors.Reader)
+	if !able {
+		return nil, fmt.Errorf("%w, so it cannot keep a ledger", errcode.ErrCannotRead)
+	}
+	schema := connectors.SchemaOf(b.columns)
+	var entries []Entry
+	var keysSince time.Time
+	b.namesTarget = false
+	query := "SELECT " + b.dialect.QuoteAll(schema.Names()) + b.sql(" FROM {table} WHERE {this} AND {part} >= %d ORDER BY {entry}, {part}", keysPart)
+	marks := map[int64]*strings.Builder{}
+	err := reader.Read(ctx, query, schema, func(cells [][]byte) error {
+		number := func(i int) int64 {
+			n, _ := strconv.ParseInt(string(cells[i]), 10, 64) // NULL is 0
+			return n
+		}
+		modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
+		switch entry, part := number(1), number(2); {
+		case entry == 0:
+			b.namesTarget = true
+		case part == keysPart:
+			keysSince = modified
+		case part == 0:
+			entries = append(entries, Entry{
+				Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7),
+				Run: number(8), State: string(cells[9]), Attempt: string(cells[10]), Dropped: number(11), KeysSince: keysSince,
+			})
+			marks[entry], keysSince = &strings.Builder{}, time.Time{}
+		case marks[entry] != nil:
+			marks[entry].Write(cells[3])
+		}
+		return nil
+	})
+	for i := range entries {
+		entries[i].Mark = marks[entries[i].Number].String()
+	}
+	return entries, err
+}
+
+// Records returns those that were written with an entry, in no set order.
+func (b *Book) Records(ctx context.Context, session connectors.Session, entry int64) spool.Chunks {
+	return func(use func([]byte) error) error {
+		var chunk []byte
+		query := b.sql("SELECT {name} FROM {table} WHERE {this} AND {entry} = %d AND {part} < %d", entry, keysPart)
+		return session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[3].Field}, func(cells [][]byte) (err error) {
+			chunk, err = base64.StdEncoding.AppendDecode(chunk[:0], cells[0])
+			if err != nil {
+				return errcode.ColumnMismatch.Errorf("entry %d of the ledger is damaged: %w", entry, err)
+			}
+			return use(chunk)
+		})
+	}
+}
+
+// OtherLoads returns the load ids that other activities gave to files, by the files' SHA-256.
+func (b *Book) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
+	loads, schema := map[string][]string{}, record.Schema{b.columns[0].Field, b.columns[1].Field, b.columns[6].Field}
+	query := b.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'", b.activity, Forgotten)
+	return loads, session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
+		if digest := string(cells[2]); wanted[digest] {
+			loads[digest] = append(loads[digest], fmt.Sprintf("%s-%s", cells[0], cells[1]))
+		}
+		return nil
+	})
+}
+
+// Confirmation returns the statements that make an attempt's entries count, and drop the marks that they outdate.
+func (b *Book) Confirmation(attempt string, entries []Entry) []string {
+	statements := []string{b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
+	for _, entry := range entries {
+		if entry.Mark != "" {
+			statements = append(statements, b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number))
+		}
+	}
+	return statements
+}
+
+// Touch returns the statements that note a new time or name for a file whose contents are the same.
+func (b *Book) Touch(entry Entry) []string {
+	where := b.sql(" WHERE {this} AND {entry} = %d AND {part} = 0", entry.Number)
+	return []string{
+		b.sql("UPDATE {table} SET {modified} = '%s'", spell(entry.Modified)) + where,
+		b.sql("UPDATE {table} SET {name} = ") + b.dialect.Literal(record.TextValue(entry.Name)) + where,
+	}
+}
+
+func spell(moment time.Time) string {
+	if moment.IsZero() {
+		return ""
+	}
+	return moment.UTC().Format(time.RFC3339Nano)
+}
+
+// Sharers returns the other activities that have loaded the same target table.
+func (b *Book) Sharers(ctx context.Context, session connectors.Session) (ids []string, err error) {
+	query := b.sql("SELECT {activity}, {name} FROM {table} WHERE {entry} = 0")
+	err = session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[0].Field, b.columns[3].Field}, func(cells [][]byte) error {
+		if id := string(cells[0]); id != b.activity && string(cells[1]) == b.target {
+			ids = append(ids, id)
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// ForgettingAll returns the statements for a table that has lost every row, of this activity and of its Sharers.
+func (b *Book) ForgettingAll(sharers []string) (statements []string) {
+	for _, id := range append(slices.Clip(sharers), b.activity) {
+		own := b.sql(" WHERE {entry} > 0 AND {activity} = ") + b.dialect.Literal(record.TextValue(id))
+		statements = append(statements,
+			b.sql("DELETE FROM {table}")+own+b.sql(" AND {part} <> 0"),
+			b.sql("UPDATE {table} SET {state} = '%s'", Forgotten)+own)
+	}
+	return statements
+}
+
+// Counting returns the statement that makes a pending entry count, although its run has not succeeded.
+func (b *Book) Counting(entry int64) string {
+	return b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Loaded, entry)
+}
+
+// Forgetting returns the statement that has an entry's file loaded again. The entry stays, so that its rows can then be removed.
+func (b *Book) Forgetting(entry int64) string {
+	return b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Forgotten, entry)
+}

@@ -1,0 +1,58 @@
+// Package download finds the objects of a store, and keeps them in the temporary folder while they are read.
+package download
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+)
+
+// File is a temporary file, which Close removes.
+type File struct{ *os.File }
+
+func newFile() (*File, error) {
+	file, err := os.CreateTemp("", "stevedore-download-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Close tries again
+	return &File{file}, nil
+}
+
+// Close closes and removes the file.
+func (f *File) Close() error {
+	err := f.File.Close()
+	_ = os.Remove(f.Name())
+	return err
+}
+
+// ToFile downloads a whole object.
+func ToFile(ctx context.Context, store connectors.Store, object connectors.Object) (*File, error) {
+	contents, err := store.Open(ctx, object, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer contents.Close()
+	file, err := newFile()
+	if err != nil {
+		return nil, noRoom(object, err)
+	}
+	_, err = io.Copy(file, contents)
+	if err == nil {
+		return file, nil
+	}
+	_ = file.Close()
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && errcode.Unexpected.Is(err) {
+		return nil, noRoom(object, failure.Err)
+	}
+	return nil, err
+}
+
+func noRoom(object connectors.Object, cause error) error {
+	return errcode.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", object.Path, cause)
+}

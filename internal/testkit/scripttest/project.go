@@ -1,0 +1,113 @@
+package scripttest
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/testkit/testpg"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// ProjectName is the file that WithProject makes.
+const ProjectName = "project.stv"
+
+// WithProject gives the folder a project, which records what Job runs.
+func (f *Folder) WithProject() *Folder {
+	project, err := projectstore.OpenOrCreate(f.Path(ProjectName))
+	require.NoError(f.t, err)
+	f.t.Cleanup(func() { f.Workspace.Project, _ = nil, project.Close() })
+	f.Workspace.Project = project
+	return f
+}
+
+// Job runs a job as the window and the command line do, and checks that its counts balance.
+func (f *Folder) Job(newJob func(engine.RunOptions) (*workspace.Job, error)) Result {
+	f.t.Helper()
+	var result Result
+	job, err := newJob(engine.RunOptions{
+		OnReject:  func(reject record.Reject) error { result.Rejects = append(result.Rejects, reject); return nil },
+		OnRetract: func(kept int64) error { result.Rejects = result.Rejects[:kept]; return nil },
+		OnLog:     func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
+	})
+	if err != nil {
+		return Result{Report: engine.FailedReport(engine.NewFailure(err))}
+	}
+	result.Report, err = job.Execute(f.t.Context())
+	require.NoError(f.t, err)
+	require.True(f.t, result.Balanced(), "the counts must balance: %+v", result.Counts)
+	return result
+}
+
+// Record runs a script as a job.
+func (f *Folder) Record(document string) Result { return f.start(document, false) }
+
+// Rehearse rehearses one.
+func (f *Folder) Rehearse(document string) Result { return f.start(document, true) }
+
+func (f *Folder) start(document string, rehearse bool) Result {
+	f.t.Helper()
+	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+		options.Rehearse = rehearse
+		return f.Workspace.NewJob(f.Parse(document), f.Setup, options)
+	})
+}
+
+// given is what a person must give again for a later attempt: the connections, for their passwords.
+func (f *Folder) given() workspace.Setup {
+	return workspace.Setup{Connections: f.Connections, Unsaved: f.Unsaved}
+}
+
+// Resolve answers the task that a run left.
+func (f *Folder) Resolve(waiting Result, answer string) Result {
+	f.t.Helper()
+	require.NotNil(f.t, waiting.Task, "%+v", waiting.Error)
+	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+		return f.Workspace.ResolveJob(f.t.Context(), *waiting.Task, answer, f.given(), options)
+	})
+}
+
+// Resume goes on with a run.
+func (f *Folder) Resume(earlier Result, how workspace.Resumption) Result {
+	f.t.Helper()
+	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+		return f.Workspace.ResumeJob(f.t.Context(), *earlier.Run, f.given(), how, options)
+	})
+}
+
+// Replay replays a run's open rejects.
+func (f *Folder) Replay(parent Result) Result {
+	f.t.Helper()
+	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+		return f.Workspace.ReplayJob(f.t.Context(), projectstore.RejectQuery{Run: *parent.Run}, f.given(), engine.NoVerdict, options)
+	})
+}
+
+// Rows returns a query's rows on "db", with commas between values and spaces between rows.
+func (f *Folder) Rows(query string) string {
+	f.t.Helper()
+	s := f.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db"}}]}`)
+	s.Nodes[0].Set("query", script.Text(query))
+	preview, err := f.Engine().Preview(f.t.Context(), s, "read", engine.PreviewOptions{Whole: true})
+	require.NoError(f.t, err)
+	var rows []string
+	for _, row := range Texts(preview.Rows) {
+		rows = append(rows, strings.Join(row, ","))
+	}
+	return strings.Join(rows, " ")
+}
+
+// OnBoth runs a test in a folder with a project, once with SQLite as "db" and once with PostgreSQL.
+func OnBoth(t *testing.T, test func(t *testing.T, f *Folder)) {
+	t.Run("sqlite", func(t *testing.T) { test(t, New(t).WithProject()) })
+	t.Run("postgres", func(t *testing.T) {
+		f := New(t).WithProject()
+		f.Connections["db"] = testpg.URL(t)
+		test(t, f)
+	})
+}

@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/testkit/testbinary"
+	"stevedore/internal/testkit/testorders"
+)
+
+// BenchmarkFlatMemory writes and reads each format at one size and at ten times that, which fills a sheet.
+func BenchmarkFlatMemory(b *testing.B) {
+	const usualRows, allowedGrowth, slackMB = 100_000, 1.5, 16
+	program, dir := build(b, "headless"), b.TempDir()
+	sizes := []int{usualRows, 10 * usualRows}
+	for _, rows := range sizes {
+		testorders.Write(b, filepath.Join(dir, fmt.Sprint(rows, "-orders.csv")), rows, 0)
+	}
+	convert := func(b *testing.B, from, to string, rows int) testbinary.Outcome {
+		script := fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": %q}},
+			{"id": "write", "type": "file.write", "properties": {"path": %q}}], "links": [{"from": "read", "to": "write"}]}`, from, to)
+		require.NoError(b, os.WriteFile(filepath.Join(dir, "script.json"), []byte(script), 0o600))
+		outcome := testbinary.Run(b, dir, program, "run", "script.json", "--json")
+		require.Zero(b, outcome.ExitCode, outcome.Stderr)
+		require.Contains(b, outcome.Stdout, fmt.Sprintf(`"loaded":%d,`, rows))
+		return outcome
+	}
+	for _, ending := range []string{"csv", "csv.zst", "jsonl", "json", "parquet", "xlsx"} {
+		b.Run(ending, func(b *testing.B) {
+			var written, read []testbinary.Outcome
+			for _, rows := range sizes {
+				written = append(written, convert(b, fmt.Sprint(rows, "-orders.csv"), "copy."+ending, rows))
+				read = append(read, convert(b, "copy."+ending, "back.csv", rows))
+			}
+			b.ReportMetric(0, "ns/op")
+			for job, outcomes := range map[string][]testbinary.Outcome{"write": written, "read": read} {
+				small, large := outcomes[0], outcomes[1]
+				b.ReportMetric(small.PeakMB, job+"-MB")
+				b.ReportMetric(large.PeakMB, job+"-10x-MB")
+				b.ReportMetric(large.CPU.Seconds(), job+"-10x-cpu-s")
+				if large.PeakMB > allowedGrowth*small.PeakMB+slackMB {
+					b.Errorf("to %s ten times the rows took %.0f MB, against %.0f MB", job, large.PeakMB, small.PeakMB)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkMemoryInBytes sets long and wide rows beside a copy of the same rows from CSV to CSV, at one size and at four times that.
+func BenchmarkMemoryInBytes(b *testing.B) {
+	const allowedGrowth, valueBytes, columns = 1.3, 256 << 10, 16_000
+	program, dir := build(b, "headless"), b.TempDir()
+	peak := func(b *testing.B, from, mapping, to string) float64 {
+		script := fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": %q}},
+			{"id": "map", "type": "mapper", "properties": {"keep_input": true, "columns": [%s]}}, {"id": "write", "type": "file.write", "properties": {"path": %q}}],
+			"links": [{"from": "read", "to": "map"}, {"from": "map", "to": "write"}]}`, from, mapping, to)
+		require.NoError(b, os.WriteFile(filepath.Join(dir, "script.json"), []byte(script), 0o600))
+		outcome := testbinary.Run(b, dir, program, "run", "script.json")
+		require.Zero(b, outcome.ExitCode, outcome.Stderr)
+		return outcome.PeakMB
+	}
+	random := rand.NewChaCha8([32]byte{})
+	long := func(int) string {
+		noise := make([]byte, valueBytes/2)
+		_, _ = random.Read(noise) // it never fails
+		return "x" + hex.EncodeToString(noise) + ",y"
+	}
+	names := make([]string, columns)
+	for i := range names {
+		names[i] = fmt.Sprint("c", i)
+	}
+	wide := func(i int) string { return strings.Repeat(fmt.Sprintf(",%d,k%[1]d", i), columns/2)[1:] }
+
+	for _, c := range []struct {
+		name, header, mapping string
+		line                  func(int) string
+		mostRatio             float64
+	}{
+		{"256_KB_values", "a,b", "", long, 2},
+		{"256_KB_results", "a,b", `{"name": "a", "expr": "repeat(a, 65536)"}`, func(int) string { return "abcd,y" }, 2},
+		{"16000_columns", strings.Join(names, ","), "", wide, 4},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			var written, read, plain []float64
+			for _, rows := range []int{500, 2000} {
+				writeLines(b, filepath.Join(dir, "in.csv"), c.header, rows, c.line)
+				plain = append(plain, peak(b, "in.csv", "", "out.csv"))
+				written = append(written, peak(b, "in.csv", c.mapping, "out.parquet"))
+				read = append(read, peak(b, "out.parquet", "", "out.csv"))
+			}
+			report(b, map[string]float64{"csv-MB": plain[1], "write-MB": written[0], "write-4x-MB": written[1], "read-MB": read[0], "read-4x-MB": read[1]})
+			for job, peaks := range map[string][]float64{"write": written, "read": read} {
+				if peaks[1] > allowedGrowth*peaks[0] || peaks[1] > c.mostRatio*plain[1] {
+					b.Errorf("to %s took %.0f MB, and %.0f MB for four times the rows, against %.0f MB for CSV", job, peaks[0], peaks[1], plain[1])
+				}
+			}
+		})
+	}
+}

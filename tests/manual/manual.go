@@ -1,0 +1,144 @@
+// Package manual writes the reference pages, from the Specs, the commands and the message catalogue.
+package manual
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stevedore/components"
+	"stevedore/connectors/errcode"
+)
+
+const generated = "<!-- `make docs` writes this page. -->\n"
+
+type page struct{ strings.Builder }
+
+func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
+
+func (p *page) table(headings ...string) {
+	p.printf("\n")
+	p.row(headings...)
+	p.printf("%s|\n", strings.Repeat("|---", len(headings)))
+}
+
+func (p *page) row(cells ...string) {
+	for _, cell := range cells {
+		p.printf("| %s ", strings.NewReplacer("|", `\|`, "\n", " ", "*", `\*`, "<", "&lt;").Replace(cell))
+	}
+	p.printf("|\n")
+}
+
+func code(texts ...string) string {
+	if len(texts) == 0 || texts[0] == "" {
+		return ""
+	}
+	return "`" + strings.Join(texts, "`, `") + "`"
+}
+
+// Components returns the component reference.
+func Components(registry *components.Registry) string {
+	var p page
+	p.printf("%s# Components\n\nA property marked ${} accepts [variables](scripts.md#variables). Every component also has the ports `success`, `failure` and `always`.\n", generated)
+	p.table("Type", "Name", "Category", "What it does")
+	specs := registry.Specs()
+	for _, spec := range specs {
+		p.row(fmt.Sprintf("[`%s`](#%s)", spec.Type, strings.ReplaceAll(spec.Type, ".", "")), spec.Title, string(spec.Category), spec.Summary)
+	}
+	common := slices.DeleteFunc(slices.Clone(specs[0].Variables), func(v components.Variable) bool {
+		return slices.ContainsFunc(specs, func(spec *components.Spec) bool { return !slices.Contains(spec.Variables, v) })
+	})
+	p.printf("\nEvery component has these variables, which are NULL until an error sets them.\n")
+	p.variables(common)
+	for _, spec := range specs {
+		p.printf("\n## %s\n\n**%s.** %s\n", spec.Type, spec.Title, spec.Help)
+		p.ports(spec)
+		p.table("Property", "Takes", "Default", "Meaning")
+		p.properties("", spec.Properties)
+		p.variables(slices.DeleteFunc(slices.Clone(spec.Variables), func(v components.Variable) bool { return slices.Contains(common, v) }))
+	}
+	return p.String()
+}
+
+func (p *page) ports(spec *components.Spec) {
+	var inlets, outlets []string
+	for _, port := range spec.Inputs {
+		inlets = append(inlets, port.Name)
+	}
+	for _, port := range spec.Outputs {
+		outlets = append(outlets, port.Name)
+	}
+	if outlets = append(outlets, spec.Branches...); spec.HasErrors() {
+		outlets = append(outlets, "errors")
+	}
+	if len(inlets) > 0 {
+		p.printf("\nInlets: %s.", code(inlets...))
+	}
+	if len(outlets) > 0 {
+		p.printf("\nOutlets: %s.", code(outlets...))
+	}
+	if len(inlets)+len(outlets) > 0 {
+		p.printf("\n")
+	}
+}
+
+func (p *page) properties(prefix string, properties []components.Property) {
+	for _, property := range properties {
+		takes, initial := strings.ReplaceAll(string(property.Kind), "_", " "), code(property.Default)
+		if property.Kind == components.Choice {
+			takes = code(property.Choices...)
+		}
+		if property.Variables || property.Kind == components.SQL || property.Kind == components.Expression {
+			takes += " ${}"
+		}
+		if property.Required && initial == "" {
+			initial = "required"
+		}
+		p.row(code(prefix+property.Name), takes, initial, strings.TrimSpace(property.Label+". "+property.Help))
+		p.properties(prefix+property.Name+"[].", property.Fields)
+	}
+}
+
+func (p *page) variables(variables []components.Variable) {
+	if len(variables) > 0 {
+		p.table("Variable", "Type", "Meaning")
+	}
+	for _, variable := range variables {
+		p.row(code(variable.Name), variable.Type.String(), variable.Help)
+	}
+}
+
+// Commands returns the command reference.
+func Commands(root *cobra.Command) string {
+	var p page
+	p.printf("%s# Commands\n\n[Running without the window](command-line.md) has the exit codes and the JSON. Every command takes these flags:\n\n```\n%s```\n",
+		generated, root.PersistentFlags().FlagUsagesWrapped(120))
+	p.commands(root)
+	return p.String()
+}
+
+func (p *page) commands(parent *cobra.Command) {
+	for _, command := range parent.Commands() {
+		p.printf("\n## %s\n\n%s.\n\n```\n%s %s\n%s```\n", strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" "), command.Short,
+			parent.CommandPath(), command.Use, command.LocalFlags().FlagUsagesWrapped(120))
+		p.commands(command)
+	}
+}
+
+// Messages returns the list of messages.
+func Messages() string {
+	var p page
+	p.printf("%s# Messages\n\nThe code is the variable `message_code`. The name is `error_type`, and a reject's `code`.\n", generated)
+	category := ""
+	for _, kind := range errcode.All() {
+		if kind.Category != category {
+			category = kind.Category
+			p.printf("\n## %s\n", category)
+			p.table("Code", "Name", "Meaning", "Remedy")
+		}
+		p.row(kind.Code, code(kind.Name), kind.Meaning, kind.Remedy)
+	}
+	return p.String()
+}
