@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 )
 
 // This file is what lets a run go on after a crash: the records of its stages, and of the commits that it was about to try.
@@ -31,9 +31,9 @@ func (r *Recording) Stages(prefix string) ([]string, error) {
 }
 
 // StagesOf returns any run's record of one stage, and those whose keys begin with a prefix unless that is empty.
-func (r *Recording) StagesOf(run int64, key, prefix string) ([]history.Stage, error) {
+func (r *Recording) StagesOf(run int64, key, prefix string) ([]runrecord.Stage, error) {
 	const selecting = "SELECT key, document, intent IS NOT NULL FROM stages WHERE run = ?1 AND "
-	return query(r.store, func(s *history.Stage) []any { return []any{&s.Key, &s.Document, &s.IsOpen} },
+	return query(r.store, func(s *runrecord.Stage) []any { return []any{&s.Key, &s.Document, &s.IsOpen} },
 		selecting+"key = ?2 UNION ALL "+selecting+"?3 <> '' AND key >= ?3 AND key < ?3 || char(0x10ffff)", run, key, prefix)
 }
 
@@ -67,7 +67,7 @@ func (r *Recording) Forget(stage string) error {
 }
 
 // Intend stores the error data so far, and the stages' records and writes. With an intent, those hold only once it is settled as committed.
-func (r *Recording) Intend(intent []byte, records map[string][]byte, writes []history.Write) (id int64, err error) {
+func (r *Recording) Intend(intent []byte, records map[string][]byte, writes []runrecord.Write) (id int64, err error) {
 	err = r.write(func(tx *sql.Tx) error {
 		if intent != nil {
 			if err := tx.QueryRow("INSERT INTO intents (run, document) VALUES (?, ?) RETURNING id", r.ID, string(intent)).Scan(&id); err != nil {

@@ -3,7 +3,7 @@ package projectstore
 import (
 	"database/sql"
 
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 )
 
 // Kept is something that a script's successful runs leave for the next, such as the mirror of a ledger. Each environment has its own.
@@ -18,8 +18,8 @@ func (r *Recording) Kept(key string) ([]byte, error) {
 }
 
 // KeptUnder returns this run's script's values whose keys begin with a prefix, in the order in which they were stored.
-func (r *Recording) KeptUnder(prefix string) ([]history.Kept, error) {
-	return query(r.store, func(k *history.Kept) []any { return []any{&k.Key, &k.Value} },
+func (r *Recording) KeptUnder(prefix string) ([]runrecord.Kept, error) {
+	return query(r.store, func(k *runrecord.Kept) []any { return []any{&k.Key, &k.Value} },
 		"SELECT key, value FROM kept WHERE script = ? AND environment = ? AND instr(key, ?) = 1 ORDER BY rowid", r.Script, r.Environment, prefix)
 }
 

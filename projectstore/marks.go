@@ -4,33 +4,33 @@ import (
 	"database/sql"
 
 	"stevedore/connectors/errcode"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/spill/spool"
 )
 
 const selectMarks = "SELECT id, run, script, environment, target, document, open_commit, replaces FROM marks "
 
-func markColumns(m *history.Mark) []any {
+func markColumns(m *runrecord.Mark) []any {
 	return []any{&m.ID, &m.Run, &m.Script, &m.Environment, &m.Target, &m.Document, &m.Commit, &m.Replaces}
 }
 
 // AllMarks returns every watermark, also those whose commit is still open.
-func (s *Store) AllMarks() ([]history.Mark, error) {
+func (s *Store) AllMarks() ([]runrecord.Mark, error) {
 	return query(s, markColumns, selectMarks+"ORDER BY script, environment, id")
 }
 
 // Marks returns those of a target, oldest first.
-func (r *Recording) Marks(target string) ([]history.Mark, error) {
+func (r *Recording) Marks(target string) ([]runrecord.Mark, error) {
 	return query(r.store, markColumns, selectMarks+"WHERE target = ? ORDER BY id", target)
 }
 
 // MarksOfScript returns those of the run's script and environment, oldest first.
-func (r *Recording) MarksOfScript() ([]history.Mark, error) {
+func (r *Recording) MarksOfScript() ([]runrecord.Mark, error) {
 	return query(r.store, markColumns, selectMarks+"WHERE script = ? AND environment = ? ORDER BY id", r.Script, r.Environment)
 }
 
 // OpenMarks returns those that a run stored, and whose commit is still open.
-func (s *Store) OpenMarks(run int64) ([]history.Mark, error) {
+func (s *Store) OpenMarks(run int64) ([]runrecord.Mark, error) {
 	return query(s, markColumns, selectMarks+"WHERE run = ? AND open_commit IS NOT NULL", run)
 }
 
@@ -59,7 +59,7 @@ func insertChunks(tx *sql.Tx, table string, owner int64, chunks spool.Chunks) er
 }
 
 // AddMark stores a mark. It fails if the one that it replaces is gone, or if another run is about to replace that.
-func (s *Store) AddMark(m history.Mark, fingerprints spool.Chunks) (id int64, err error) {
+func (s *Store) AddMark(m runrecord.Mark, fingerprints spool.Chunks) (id int64, err error) {
 	err = s.transact(func(tx *sql.Tx) error {
 		var isFree bool
 		err := tx.QueryRow(`SELECT ?1 = 0 OR EXISTS (SELECT 1 FROM marks WHERE id = ?1)
@@ -84,7 +84,7 @@ func (s *Store) AddMark(m history.Mark, fingerprints spool.Chunks) (id int64, er
 }
 
 // AddMark stores one as this run's.
-func (r *Recording) AddMark(m history.Mark, fingerprints spool.Chunks) (id int64, err error) {
+func (r *Recording) AddMark(m runrecord.Mark, fingerprints spool.Chunks) (id int64, err error) {
 	m.Run, m.Script, m.Environment = r.ID, r.Script, r.Environment
 	return r.store.AddMark(m, fingerprints)
 }

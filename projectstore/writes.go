@@ -3,12 +3,12 @@ package projectstore
 import (
 	"database/sql"
 
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 )
 
 // This file records which tables each run wrote, so that an older run's rows never follow a newer one's.
 
-func (r *Recording) insertWrite(tx *sql.Tx, w history.Write, intent int64) error {
+func (r *Recording) insertWrite(tx *sql.Tx, w runrecord.Write, intent int64) error {
 	var id int64
 	err := tx.QueryRow("INSERT INTO writes (run, intent, stage, target, as_of, document) VALUES (?, nullif(?, 0), ?, ?, ?, ?) RETURNING id",
 		r.ID, intent, w.Stage, w.Target, w.AsOf, string(w.Document)).Scan(&id)
@@ -36,14 +36,14 @@ func (r *Recording) insertWrite(tx *sql.Tx, w history.Write, intent int64) error
 }
 
 // Writes returns those to a target, oldest first, with the ones whose commit is still open.
-func (r *Recording) Writes(target string) ([]history.Write, error) {
+func (r *Recording) Writes(target string) ([]runrecord.Write, error) {
 	type stored struct {
-		history.Write
+		runrecord.Write
 		hasKeys bool
 	}
 	all, err := query(r.store, func(w *stored) []any { return []any{&w.ID, &w.Run, &w.Stage, &w.AsOf, &w.Document, &w.hasKeys} },
 		"SELECT id, run, stage, as_of, document, has_keys FROM writes WHERE target = ? ORDER BY id", target)
-	writes := make([]history.Write, len(all))
+	writes := make([]runrecord.Write, len(all))
 	for i, w := range all {
 		writes[i] = w.Write
 		if w.hasKeys {

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"stevedore/connectors/record"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/spill/spool"
 )
 
@@ -19,7 +19,7 @@ type History interface {
 	Forget(stage string) error
 
 	// Intend makes the rejects so far durable, and notes a commit that is about to be tried, with the records and writes that hold if it succeeds. With no intent, they hold at once.
-	Intend(intent []byte, records map[string][]byte, writes []history.Write) (id int64, err error)
+	Intend(intent []byte, records map[string][]byte, writes []runrecord.Write) (id int64, err error)
 	Settle(id int64, committed bool) error
 	// Notebook returns a new path for a connectors.Witness.
 	Notebook() string
@@ -33,13 +33,13 @@ type History interface {
 	// Unclaim undoes the last Claim.
 	Unclaim(key string) error
 	Kept(key string) ([]byte, error)
-	KeptUnder(prefix string) ([]history.Kept, error)
+	KeptUnder(prefix string) ([]runrecord.Kept, error)
 	Keep(values map[string][]byte) error
 	Discard(key string) error
 	Wait(task []byte) (id int64, err error)
 
 	// Writes returns what all runs wrote to a target, oldest first.
-	Writes(target string) ([]history.Write, error)
+	Writes(target string) ([]runrecord.Write, error)
 	LastWrite() (id int64, err error)
 	MarkStore
 }
@@ -52,13 +52,13 @@ type MarkStore interface {
 	StatusOf(run int64) (string, error)
 	HasFailedStage(run int64) (bool, error)
 	// StagesOf returns a run's record of one stage, and those whose keys begin with a prefix unless that is empty.
-	StagesOf(run int64, key, prefix string) ([]history.Stage, error)
+	StagesOf(run int64, key, prefix string) ([]runrecord.Stage, error)
 
-	Marks(target string) ([]history.Mark, error)
+	Marks(target string) ([]runrecord.Mark, error)
 	// MarksOfScript returns those that the run's script has left in its environment.
-	MarksOfScript() ([]history.Mark, error)
+	MarksOfScript() ([]runrecord.Mark, error)
 	Fingerprints(mark int64) spool.Chunks
-	AddMark(mark history.Mark, fingerprints spool.Chunks) (id int64, err error)
+	AddMark(mark runrecord.Mark, fingerprints spool.Chunks) (id int64, err error)
 	SettleMark(id int64, committed bool) error
 	EditMark(id int64, document []byte) error
 	DeleteMark(id int64) error

@@ -9,7 +9,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/internal/base/atomicfile"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 )
 
 // intent is written just before a commit, so that after a crash the commit's outcome can be found.
@@ -82,7 +82,7 @@ func isLocal(file draftFile) bool {
 	return local
 }
 
-func (r *Run) intend(it intent, records map[string][]byte, writes []history.Write) (settle func(committed bool) error, err error) {
+func (r *Run) intend(it intent, records map[string][]byte, writes []runrecord.Write) (settle func(committed bool) error, err error) {
 	if it.Tickets == nil && it.Moves == nil && it.Unrepeatable == "" {
 		_, err := r.options.History.Intend(nil, records, writes)
 		return func(bool) error { return nil }, err

@@ -12,7 +12,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/spill/spool"
 )
@@ -45,7 +45,7 @@ func errDamagedMark(err error) error {
 }
 
 // DecodeFeed reads a stored mark.
-func DecodeFeed(mark history.Mark) (watermark.Feed, error) {
+func DecodeFeed(mark runrecord.Mark) (watermark.Feed, error) {
 	feed := watermark.Feed{ID: mark.ID, Script: mark.Script, Environment: mark.Environment}
 	if err := json.Unmarshal(mark.Document, &feed); err != nil {
 		return feed, errDamagedMark(err)
@@ -82,7 +82,7 @@ func (f *markFinder) settledFeeds(ctx context.Context, own watermark.Feed, to de
 	return feeds, nil
 }
 
-func (f *markFinder) settleOpen(ctx context.Context, mark history.Mark, to destination) (committed bool, err error) {
+func (f *markFinder) settleOpen(ctx context.Context, mark runrecord.Mark, to destination) (committed bool, err error) {
 	run := f.execution.run
 	var open openCommit
 	if err := json.Unmarshal(mark.Commit, &open); err != nil {
@@ -158,7 +158,7 @@ func (s *stage) checkSinks() error {
 		if err := target.checkBase(store); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(marks, func(m history.Mark) bool { return m.ID == target.Replaces }) {
+		if !slices.ContainsFunc(marks, func(m runrecord.Mark) bool { return m.ID == target.Replaces }) {
 			target.Replaces = 0 // it went with the table
 		}
 		if writer.commitsAsItGoes() && target.openMark == 0 {
@@ -174,14 +174,14 @@ func (s *sink) checkBase(store MarkStore) error {
 		return nil
 	}
 	marks, err := store.Marks(watermark.TargetKey(s.BaseName))
-	if err != nil || slices.ContainsFunc(marks, func(m history.Mark) bool { return m.ID == s.Base }) {
+	if err != nil || slices.ContainsFunc(marks, func(m runrecord.Mark) bool { return m.ID == s.Base }) {
 		return err
 	}
 	return errcode.NotResumable.Errorf("its watermark has been moved since the rows were read; start a new run")
 }
 
 // open says in the project that a writer has begun to commit as it goes, unless an earlier attempt at the run has said so.
-func (s *sink) open(writer *node, marks []history.Mark) (err error) {
+func (s *sink) open(writer *node, marks []runrecord.Mark) (err error) {
 	options := writer.execution.run.options
 	stored := s.stored(&openCommit{Unfinished: writer.Place()})
 	for _, mark := range marks {
@@ -198,8 +198,8 @@ func (s *sink) open(writer *node, marks []history.Mark) (err error) {
 	return err
 }
 
-func (s *sink) stored(open *openCommit) history.Mark {
-	mark := history.Mark{Target: watermark.TargetKey(s.Feed.Target.Name), Document: encodeFeed(s.Feed), Replaces: s.Replaces}
+func (s *sink) stored(open *openCommit) runrecord.Mark {
+	mark := runrecord.Mark{Target: watermark.TargetKey(s.Feed.Target.Name), Document: encodeFeed(s.Feed), Replaces: s.Replaces}
 	if open != nil {
 		mark.Commit, _ = json.Marshal(open) // it holds only plain values
 	}

@@ -11,7 +11,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
 	"stevedore/internal/script/template"
@@ -278,6 +278,6 @@ func (f *markFinder) carryOver(feed watermark.Feed) (*watermark.Feed, error) {
 		f.format1 = nil
 		return &feed, nil
 	}
-	feed.ID, err = project.AddMark(history.Mark{Target: watermark.TargetKey(feed.Target.Name), Document: encodeFeed(feed)}, nil)
+	feed.ID, err = project.AddMark(runrecord.Mark{Target: watermark.TargetKey(feed.Target.Name), Document: encodeFeed(feed)}, nil)
 	return &feed, err
 }

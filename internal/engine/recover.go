@@ -11,7 +11,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/atomicfile"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 )
 
 // Verdict is a person's word on a commit whose outcome nobody else can know.
@@ -64,7 +64,7 @@ func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 
 // DropUntried takes the marks that are still open once a run's intents are settled.
 // A mark is stored before its intent, so the commit of these was never tried.
-func (r Recovery) DropUntried(ctx context.Context, marks []history.Mark) error {
+func (r Recovery) DropUntried(ctx context.Context, marks []runrecord.Mark) error {
 	for _, mark := range marks {
 		var open openCommit
 		if err := json.Unmarshal(mark.Commit, &open); err != nil {

@@ -11,7 +11,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 )
 
 // transaction is all that commits together: one database transaction for each connection, and the output files.
@@ -28,7 +28,7 @@ type transaction struct {
 
 	// These hold once it commits.
 	records map[string][]byte // the checkpoints
-	writes  []history.Write
+	writes  []runrecord.Write
 	marks   []*markMove
 	// unrecorded is why the project does not know how the commit ended.
 	unrecorded error

@@ -14,7 +14,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
 	"stevedore/internal/script/template"
@@ -35,7 +35,7 @@ type write struct {
 	Refills []string `json:"refills,omitempty"`
 	Created bool     `json:"created,omitempty"`
 
-	history.Write `json:"-"`
+	runrecord.Write `json:"-"`
 }
 
 // tableWrite returns nil unless the node fills one table.
@@ -148,7 +148,7 @@ func (n *node) KeyLog() *keyset.Log {
 }
 
 // writes returns the records of what the stage's nodes write, or of those among them that commit by themselves.
-func (s *stage) writes(selfCommitting bool) (records []history.Write) {
+func (s *stage) writes(selfCommitting bool) (records []runrecord.Write) {
 	for _, n := range s.nodes {
 		if !s.execution.run.journaling() || !n.writes() || n.commitsItself() != selfCommitting {
 			continue
@@ -158,7 +158,7 @@ func (s *stage) writes(selfCommitting bool) (records []history.Write) {
 			writes = []write{n.ownWrite()}
 		}
 		for _, w := range writes {
-			record := history.Write{Stage: s.key, Target: watermark.TargetKey(w.Target.Name), AsOf: n.asOf}
+			record := runrecord.Write{Stage: s.key, Target: watermark.TargetKey(w.Target.Name), AsOf: n.asOf}
 			record.Document, _ = json.Marshal(w) // it holds only plain values
 			if n.keys != nil {
 				record.Keys = n.keys.Chunks

@@ -10,7 +10,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/incremental/history"
+	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/spill/spool"
@@ -170,7 +170,7 @@ func (w *Workspace) SetWatermark(mark Watermark, from string) error {
 	}
 	feed.Mark, feed.WasFilled, feed.WasMissing, feed.TableID, feed.Delivery = feed.From(from), false, false, "", nil
 	document, _ := json.Marshal(feed) // it was read as JSON
-	_, err := w.Project.AddMark(history.Mark{
+	_, err := w.Project.AddMark(runrecord.Mark{
 		Script: mark.Script, Environment: mark.Environment, Target: watermark.TargetKey(feed.Target.Name), Document: document, Replaces: feed.ID,
 	}, kept.Chunks)
 	return err

@@ -1,5 +1,5 @@
-// Package history has the records that the engine and the project hand each other.
-package history
+// Package runrecord has the records that the engine and the project hand each other.
+package runrecord
 
 import "stevedore/internal/spill/spool"
 
