@@ -36,7 +36,7 @@ func NewRegistry(specs ...Spec) (*Registry, error) {
 			spec.Variables = append(slices.Clip(spec.Variables), rejectedCount)
 		}
 		spec.Variables = slices.Concat(spec.Variables, errorVariables)
-		if _, hasOwnRule := spec.New().(Ruler); spec.Role == Target && !hasOwnRule {
+		if _, hasOwnRule := spec.New().(OwnErrorRule); spec.Role == Target && !hasOwnRule {
 			spec.Properties = slices.Concat(spec.Properties, errorPolicy)
 		}
 		registry.specs = append(registry.specs, &spec)

@@ -19,29 +19,29 @@ type Step interface {
 	Run(ctx context.Context, node Node) error
 }
 
-// Wisher is a Step that knows which columns it would like on "in". Wish runs
+// ColumnRequester is a Step that knows which columns it would like on "in". Wish runs
 // before Prepare, from the targets back to the sources.
-type Wisher interface {
-	Wish(ctx context.Context, node Node) ([]connectors.Column, error)
+type ColumnRequester interface {
+	RequestColumns(ctx context.Context, node Node) ([]connectors.Column, error)
 }
 
-// Bracketer is a Step with work before any row of its stage moves, and after all have.
-type Bracketer interface {
+// StageHooks is a Step with work before any row of its stage moves, and after all have.
+type StageHooks interface {
 	Start(ctx context.Context, node Node) error
 	Finish(ctx context.Context, node Node) error
 }
 
-// Locator is a source that can point to a field in the raw text of one of its rows.
-type Locator interface {
-	Locate(reject record.Reject) (mark [2]int, ok bool)
+// FieldLocator is a source that can point to a field in the raw text of one of its rows.
+type FieldLocator interface {
+	LocateField(reject record.Reject) (mark [2]int, ok bool)
 }
 
-// Rereader is a source that can read its own rejects again, with its present properties and without its input. Prepare is not called.
-type Rereader interface {
-	// Reschema returns the schema that it would give now, from the one that it gave then. It has the same columns, perhaps of other types.
-	Reschema(node Node, then record.Schema) (record.Schema, error)
-	// Reread adds a reject's row to the batch, or rejects it again.
-	Reread(node Node, batch *record.Batch, reject record.Reject) error
+// RejectParser is a source that can read its own rejects again, with its present properties and without its input. Prepare is not called.
+type RejectParser interface {
+	// ReplaySchema returns the schema that it would give now, from the one that it gave then. It has the same columns, perhaps of other types.
+	ReplaySchema(node Node, then record.Schema) (record.Schema, error)
+	// ParseReject adds a reject's row to the batch, or rejects it again.
+	ParseReject(node Node, batch *record.Batch, reject record.Reject) error
 }
 
 // InputFile is a file that a run read, as its receipt lists it.
@@ -62,8 +62,8 @@ type LeftOutLine struct {
 	Text   string `json:"text"`
 }
 
-// Ruler is a target with a rule of its own in place of the error policy.
-type Ruler interface {
+// OwnErrorRule is a target with a rule of its own in place of the error policy.
+type OwnErrorRule interface {
 	// ErrorRule is asked once the properties are set.
 	ErrorRule() ErrorRule
 }
@@ -77,25 +77,25 @@ type ErrorRule struct {
 	GiveUpAfter *int64
 }
 
-// Substituter is a target whose own way of writing cannot be rehearsed or replayed.
-type Substituter interface {
-	// Substitute returns a step that fills the same table in the stage's transaction.
-	Substitute() Step
+// RehearsalFallback is a target whose own way of writing cannot be rehearsed or replayed.
+type RehearsalFallback interface {
+	// FallbackStep returns a step that fills the same table in the stage's transaction.
+	FallbackStep() Step
 }
 
-// Watcher is a target that sees each reject on the way to it, one at a time. An error fails the stage.
-type Watcher interface {
-	Watch(reject record.Reject) error
+// RejectObserver is a target that sees each reject on the way to it, one at a time. An error fails the stage.
+type RejectObserver interface {
+	ObserveReject(reject record.Reject) error
 }
 
-// Definer is a target that can write the SQL which makes its table fit its input. It is asked even if Prepare failed.
-type Definer interface {
-	Definition(ctx context.Context, node Node) (string, error)
+// DDLProvider is a target that can write the SQL which makes its table fit its input. It is asked even if Prepare failed.
+type DDLProvider interface {
+	DDL(ctx context.Context, node Node) (string, error)
 }
 
-// Explainer is a Step that can fetch more about one of its rejects, long after the run. Prepare is not called first.
-type Explainer interface {
-	Explain(ctx context.Context, node Node, reject record.Reject) (*record.Batch, error)
+// RejectExplainer is a Step that can fetch more about one of its rejects, long after the run. Prepare is not called first.
+type RejectExplainer interface {
+	ExplainReject(ctx context.Context, node Node, reject record.Reject) (*record.Batch, error)
 }
 
 // Inlet is the receiving end of one link.
@@ -136,8 +136,8 @@ type Node interface {
 	// Input returns a port's link, or nil if it has none.
 	Input(port string) Inlet
 	Inputs(port string) []Inlet
-	// Wanted returns the columns that the nodes downstream would like, if any.
-	Wanted() []connectors.Column
+	// RequestedColumns returns the columns that the nodes downstream would like, if any.
+	RequestedColumns() []connectors.Column
 
 	// Emit sends the batch's rows on and leaves it empty, ready to be filled again.
 	// Rows emitted to a port with no link count as filtered.

@@ -12,8 +12,8 @@ type Instance struct {
 	Started string `json:"started,omitempty"`
 }
 
-// Identifier is a Session that knows its Instance.
-type Identifier interface {
+// InstanceIdentifier is a Session that knows its Instance.
+type InstanceIdentifier interface {
 	// Instance is asked outside any transaction.
 	Instance(ctx context.Context) (Instance, error)
 }

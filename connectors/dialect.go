@@ -52,7 +52,7 @@ type Dialect struct {
 	DDLCommits      bool // so it runs in a session of its own, before the load
 	TruncateCommits bool // though other DDL may not
 	EmptyIsNull     bool // the empty text is stored as NULL
-	Stages          bool // its loaders can use Load.Staging
+	LoadsFromStore  bool // its loaders can use Load.Staging
 	KeepsUnset      bool // its upsert keeps the stored value where a row's is unset
 	BareAdd         bool // ALTER TABLE says ADD, not ADD COLUMN
 

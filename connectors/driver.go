@@ -85,8 +85,8 @@ type Browser interface {
 
 // TypeFinder is a Session of a database in which users can define types.
 type TypeFinder interface {
-	// HasType takes the Name of a record.SourceType.
-	HasType(ctx context.Context, name string) (bool, error)
+	// TypeExists takes the Name of a record.SourceType.
+	TypeExists(ctx context.Context, name string) (bool, error)
 }
 
 // Reader is a Session that can stream a query's rows.
@@ -121,8 +121,8 @@ type Load struct {
 	Inserts bool
 	// BatchSize is the most rows in one INSERT, for a loader that sends INSERTs.
 	BatchSize int
-	// Staging, if set, is where to leave files for the server to fetch. Only a dialect with Stages gets it.
-	Staging Store
+	// TransferStore, if set, is where to leave files for the server to fetch. Only a dialect with Stages gets it.
+	TransferStore Store
 	// Log, if set, adds a line to the run's log.
 	Log func(level slog.Level, text string)
 }

@@ -2,13 +2,13 @@ package connectors
 
 import "context"
 
-// Witness is a Session that can tell, long after, whether one of its transactions committed.
-type Witness interface {
-	// Ticket names the open transaction, or is empty if that has changed nothing. notebook is
+// CommitVerifier is a Session that can tell, long after, whether one of its transactions committed.
+type CommitVerifier interface {
+	// TransactionID names the open transaction, or is empty if that has changed nothing. notebook is
 	// the path of a new local file that the session may use, which is kept as long as the ticket.
-	Ticket(ctx context.Context, notebook string) (string, error)
+	TransactionID(ctx context.Context, markerPath string) (string, error)
 	// Committed is asked on another session. It returns an error if nobody can know.
-	Committed(ctx context.Context, ticket string) (bool, error)
+	Committed(ctx context.Context, transactionID string) (bool, error)
 }
 
 type commitKey struct{}

@@ -10,8 +10,8 @@ type Rehearser interface {
 	Rehearse(unchecked func(what string)) Session
 }
 
-// Understudy is a Session in a rehearsal, which is told what the statements that it was spared would have done.
-type Understudy interface {
+// DryRunSession is a Session in a rehearsal, which is told what the statements that it was spared would have done.
+type DryRunSession interface {
 	// PretendCreate gives it a new table, and what would stand between the brackets of its definition.
 	PretendCreate(ctx context.Context, table Table, definition string) error
 	PretendEmpty(ctx context.Context, table *Table) error

@@ -7,8 +7,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// Stager is a Store in which a database server can read and write files by itself.
-type Stager interface {
+// TransferStore is a Store in which a database server can read and write files by itself.
+type TransferStore interface {
 	// Folder returns the path under which files may be left for a while. It ends in a slash.
 	Folder() (string, error)
 	// Grant returns what the server needs in order to reach them. It may expire, so ask just before it is used.

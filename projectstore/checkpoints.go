@@ -43,19 +43,19 @@ func (r *Recording) HasFailedStage(run int64) (has bool, err error) {
 	return has, r.store.failed(err)
 }
 
-// Hold stores a batch of rows that a later stage needs.
-func (r *Recording) Hold(stage, link string, batch []byte) error {
+// HoldRows stores a batch of rows that a later stage needs.
+func (r *Recording) HoldRows(stage, link string, batch []byte) error {
 	return r.store.exec("INSERT INTO held_rows VALUES (?, ?, ?, ?)", r.ID, stage, link, batch)
 }
 
-// Held passes a link's batches back, in order.
-func (r *Recording) Held(stage, link string, use func(batch []byte) error) error {
+// HeldRows passes a link's batches back, in order.
+func (r *Recording) HeldRows(stage, link string, use func(batch []byte) error) error {
 	return each(r.store, func(batch *[]byte) []any { return []any{batch} }, use,
 		"SELECT batch FROM held_rows WHERE run = ? AND stage = ? AND link = ? ORDER BY rowid", r.ID, stage, link)
 }
 
-// Forget drops all that an earlier try at a stage stored.
-func (r *Recording) Forget(stage string) error {
+// ForgetStage drops all that an earlier try at a stage stored.
+func (r *Recording) ForgetStage(stage string) error {
 	return r.write(func(tx *sql.Tx) error {
 		return execAll(tx, []any{r.ID, stage},
 			"DELETE FROM held_rows WHERE run = ?1 AND stage = ?2",
@@ -66,8 +66,8 @@ func (r *Recording) Forget(stage string) error {
 	})
 }
 
-// Intend stores the error data so far, and the stages' records and writes. With an intent, those hold only once it is settled as committed.
-func (r *Recording) Intend(intent []byte, records map[string][]byte, writes []runrecord.Write) (id int64, err error) {
+// BeginCommit stores the error data so far, and the stages' records and writes. With an intent, those hold only once it is settled as committed.
+func (r *Recording) BeginCommit(intent []byte, records map[string][]byte, writes []runrecord.Write) (id int64, err error) {
 	err = r.write(func(tx *sql.Tx) error {
 		if intent != nil {
 			if err := tx.QueryRow("INSERT INTO intents (run, document) VALUES (?, ?) RETURNING id", r.ID, string(intent)).Scan(&id); err != nil {
@@ -89,8 +89,8 @@ func (r *Recording) Intend(intent []byte, records map[string][]byte, writes []ru
 	return id, err
 }
 
-// Settle says how an intent ended.
-func (r *Recording) Settle(id int64, committed bool) error {
+// EndCommit says how an intent ended.
+func (r *Recording) EndCommit(id int64, committed bool) error {
 	if err := r.store.settle(id, committed); err != nil {
 		return err
 	}
@@ -115,8 +115,8 @@ func (s *Store) settle(id int64, committed bool) error {
 
 func (s *Store) notebookPrefix(run int64) string { return fmt.Sprintf("%s-run%d-commit-", s.path, run) }
 
-// Notebook returns a new path beside the project, whose file is removed when the next intent is settled.
-func (r *Recording) Notebook() string {
+// NewMarkerPath returns a new path beside the project, whose file is removed when the next intent is settled.
+func (r *Recording) NewMarkerPath() string {
 	r.notebooks = append(r.notebooks, r.store.notebookPrefix(r.ID)+rand.Text()[:8])
 	return r.notebooks[len(r.notebooks)-1]
 }

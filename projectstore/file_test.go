@@ -44,9 +44,9 @@ func TestEverySaveIsInTheFileItselfWhileARunAndAListingGoOn(t *testing.T) {
 	defer other.Close()
 	run, err := other.StartRun(Run{Script: "a"})
 	require.NoError(t, err)
-	require.NoError(t, run.Reject(record.Reject{Line: 1}, 1))
-	require.NoError(t, run.Reject(record.Reject{Line: 2}, 1))
-	_, err = run.Intend(nil, nil, nil)
+	require.NoError(t, run.SaveReject(record.Reject{Line: 1}, 1))
+	require.NoError(t, run.SaveReject(record.Reject{Line: 2}, 1))
+	_, err = run.BeginCommit(nil, nil, nil)
 	require.NoError(t, err)
 
 	require.NoError(t, other.EachReject(RejectQuery{Run: run.ID}, 0, -1, func(Reject) error {
@@ -153,10 +153,10 @@ func TestHeldRowsStayOnlyWithARunThatCanGoOn(t *testing.T) {
 	for status, want := range map[string]int{succeeded: 0, incomplete: 0, "failed": 1} {
 		run, err := s.StartRun(Run{Script: "a"})
 		require.NoError(t, err)
-		require.NoError(t, run.Hold("stage", "link", []byte("rows")))
+		require.NoError(t, run.HoldRows("stage", "link", []byte("rows")))
 		require.NoError(t, run.Finish(status, []byte("{}")))
 		batches := 0
-		require.NoError(t, run.Held("stage", "link", func([]byte) error { batches++; return nil }))
+		require.NoError(t, run.HeldRows("stage", "link", func([]byte) error { batches++; return nil }))
 		require.Equal(t, want, batches, status)
 	}
 }

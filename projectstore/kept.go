@@ -12,24 +12,24 @@ type Kept struct {
 	Value                    []byte
 }
 
-// Kept returns the value of a key for this run's script, or nil.
-func (r *Recording) Kept(key string) ([]byte, error) {
+// LoadState returns the value of a key for this run's script, or nil.
+func (r *Recording) LoadState(key string) ([]byte, error) {
 	return r.store.document("SELECT value FROM kept WHERE script = ? AND environment = ? AND key = ?", r.Script, r.Environment, key)
 }
 
-// KeptUnder returns this run's script's values whose keys begin with a prefix, in the order in which they were stored.
-func (r *Recording) KeptUnder(prefix string) ([]runrecord.Kept, error) {
-	return query(r.store, func(k *runrecord.Kept) []any { return []any{&k.Key, &k.Value} },
+// StatesUnder returns this run's script's values whose keys begin with a prefix, in the order in which they were stored.
+func (r *Recording) StatesUnder(prefix string) ([]runrecord.State, error) {
+	return query(r.store, func(k *runrecord.State) []any { return []any{&k.Key, &k.Value} },
 		"SELECT key, value FROM kept WHERE script = ? AND environment = ? AND instr(key, ?) = 1 ORDER BY rowid", r.Script, r.Environment, prefix)
 }
 
-// Discard deletes one of them.
-func (r *Recording) Discard(key string) error {
+// DeleteState deletes one of them.
+func (r *Recording) DeleteState(key string) error {
 	return r.store.SetKept(Kept{Script: r.Script, Environment: r.Environment, Key: key})
 }
 
-// Keep stores values for this run's script.
-func (r *Recording) Keep(values map[string][]byte) error {
+// SaveStates stores values for this run's script.
+func (r *Recording) SaveStates(values map[string][]byte) error {
 	return r.store.transact(func(tx *sql.Tx) error {
 		for key, value := range values {
 			if _, err := tx.Exec("REPLACE INTO kept VALUES (?, ?, ?, ?)", r.Script, r.Environment, key, string(value)); err != nil {

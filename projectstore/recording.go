@@ -79,14 +79,14 @@ func (r *Recording) Log(line LogLine) error {
 	return r.store.exec("INSERT INTO log VALUES (?, ?, ?, ?, ?)", r.ID, line.Time, line.Level, line.Node, line.Message)
 }
 
-// Scene stores what some of a stage's rejects have in common.
-func (r *Recording) Scene(stage string, scene []byte) (id int64, err error) {
+// SaveRejectContext stores what some of a stage's rejects have in common.
+func (r *Recording) SaveRejectContext(stage string, scene []byte) (id int64, err error) {
 	err = r.store.db.QueryRow("INSERT INTO scenes (run, stage, document) VALUES (?, ?, ?) RETURNING id", r.ID, stage, string(scene)).Scan(&id)
 	return id, r.store.failed(err)
 }
 
-// Reject adds to the run's error data, which is written in batches.
-func (r *Recording) Reject(reject record.Reject, scene int64) error {
+// SaveReject adds to the run's error data, which is written in batches.
+func (r *Recording) SaveReject(reject record.Reject, scene int64) error {
 	const overhead, batchBytes = 600, 2 << 20
 	r.rejects, r.bytes = append(r.rejects, Reject{Reject: reject, Scene: scene}), r.bytes+overhead+3*len(reject.Raw)
 	if r.bytes < batchBytes {

@@ -17,10 +17,10 @@ func TestRejectIDsComeInTheOrderOfTheRows(t *testing.T) {
 	defer store.Close()
 	run, err := store.StartRun(projectstore.Run{Kind: projectstore.Ordinary, Script: "s", Document: []byte("{}"), Setup: []byte("{}")})
 	require.NoError(t, err)
-	scene, err := run.Scene("stage", []byte("{}"))
+	scene, err := run.SaveRejectContext("stage", []byte("{}"))
 	require.NoError(t, err)
 	for i, value := range []string{"b", "d", "a", "c", "a"} {
-		require.NoError(t, run.Reject(record.Reject{Line: int64(9 - i), Value: value}, scene))
+		require.NoError(t, run.SaveReject(record.Reject{Line: int64(9 - i), Value: value}, scene))
 	}
 	require.NoError(t, run.Finish("succeeded", nil))
 

@@ -76,7 +76,7 @@ func TestACopyHoldsRunsWithTheirErrorData(t *testing.T) {
 	require.NoError(t, err)
 	rejects := []record.Reject{{File: "a.csv", Line: 9, Row: []*string{nil, new("")}}, {File: "a.csv", Line: 2, Raw: "1,x", Mark: [2]int{2, 3}}}
 	for _, reject := range rejects {
-		require.NoError(t, recording.Reject(reject, 1))
+		require.NoError(t, recording.SaveReject(reject, 1))
 	}
 	require.NoError(t, recording.Finish("succeeded", []byte("{}")))
 

@@ -15,8 +15,8 @@ type Task struct {
 	Document []byte
 }
 
-// Wait stores the question with which the run is about to end.
-func (r *Recording) Wait(task []byte) (id int64, err error) {
+// SaveTask stores the question with which the run is about to end.
+func (r *Recording) SaveTask(task []byte) (id int64, err error) {
 	err = r.write(func(tx *sql.Tx) error {
 		return tx.QueryRow("INSERT INTO tasks (run, created, document) VALUES (?, ?, ?) RETURNING id", r.ID, time.Now().UTC(), string(task)).Scan(&id)
 	})
@@ -29,8 +29,8 @@ func (s *Store) Tasks() ([]Task, error) {
 		"SELECT tasks.id, run, script, created, tasks.document FROM tasks JOIN runs ON runs.id = run WHERE answer = '' AND status = ? ORDER BY tasks.id", waiting)
 }
 
-// Claim notes that the run has some work, which no other may have while it runs or waits. With again, no later run may have had it.
-func (r *Recording) Claim(key string, again bool) error {
+// LockWork notes that the run has some work, which no other may have while it runs or waits. With again, no later run may have had it.
+func (r *Recording) LockWork(key string, again bool) error {
 	if err := r.store.markInterrupted(); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (r *Recording) Claim(key string, again bool) error {
 	})
 }
 
-// Unclaim gives the work that was claimed last back to the run that had it, since this one has done none of it.
-func (r *Recording) Unclaim(key string) error {
+// UnlockWork gives the work that was claimed last back to the run that had it, since this one has done none of it.
+func (r *Recording) UnlockWork(key string) error {
 	return r.store.exec("UPDATE claims SET run = ? WHERE key = ?", r.takenFrom, key)
 }

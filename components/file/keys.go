@@ -35,7 +35,7 @@ func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
 	found := len(keys)
 	keys = r.withListedKeys(keys, wanted)
 	if found > 0 && len(keys) > found {
-		builtinapi.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
+		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
 	}
 	if len(keys) == 0 {
 		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)

@@ -54,7 +54,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		}
 		r.sources = append(r.sources, found...)
 	}
-	wanted := connectors.SchemaOf(node.Wanted())
+	wanted := connectors.SchemaOf(node.RequestedColumns())
 	r.known, r.naming = r.knownNames(wanted), builtinapi.Of(node).Naming()
 	for _, s := range r.sources {
 		if err := ctx.Err(); err != nil {
@@ -93,7 +93,7 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 }
 
 func (r *reader) makeConverters(node components.Node) (err error) {
-	wanted := connectors.SchemaOf(node.Wanted())
+	wanted := connectors.SchemaOf(node.RequestedColumns())
 	r.converters = make([]converter, len(r.schema))
 	for i, field := range r.schema {
 		c := &r.converters[i]
@@ -105,7 +105,7 @@ func (r *reader) makeConverters(node components.Node) (err error) {
 			continue
 		}
 		if at := wanted.Index(field.Name); at >= 0 && wanted[at].Type.Kind == record.Text {
-			c.check = node.Wanted()[at].Check
+			c.check = node.RequestedColumns()[at].Check
 		}
 	}
 	return nil
@@ -226,8 +226,8 @@ func (r *reader) Close() error {
 	return nil
 }
 
-// Locate points to the field of a row that a later node rejected.
-func (r *reader) Locate(reject record.Reject) (mark [2]int, ok bool) {
+// LocateField points to the field of a row that a later node rejected.
+func (r *reader) LocateField(reject record.Reject) (mark [2]int, ok bool) {
 	i, column := slices.IndexFunc(r.sources, func(s *source) bool { return s.name == reject.File }), r.schema.Index(reject.Field)
 	if i < 0 || column < 0 {
 		return mark, false

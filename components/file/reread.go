@@ -27,8 +27,8 @@ type replay struct {
 	layout     *rejectLayout
 }
 
-// Reschema keeps a column's type unless the user or the table now gives it one.
-func (r *reader) Reschema(node components.Node, then record.Schema) (_ record.Schema, err error) {
+// ReplaySchema keeps a column's type unless the user or the table now gives it one.
+func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ record.Schema, err error) {
 	if r.settings, err = r.check(); err != nil {
 		return nil, err
 	}
@@ -36,16 +36,16 @@ func (r *reader) Reschema(node components.Node, then record.Schema) (_ record.Sc
 	if r.TidyNames {
 		r.naming = builtinapi.Of(node).Naming()
 	}
-	if _, err := r.typeColumns(connectors.SchemaOf(node.Wanted()), "the error data"); err != nil {
+	if _, err := r.typeColumns(connectors.SchemaOf(node.RequestedColumns()), "the error data"); err != nil {
 		return nil, err
 	}
 	return r.schema, r.makeConverters(node)
 }
 
-// Reread takes the reject's Row or, if that is nil, cuts its Raw.
-func (r *reader) Reread(node components.Node, batch *record.Batch, reject record.Reject) error {
+// ParseReject takes the reject's Row or, if that is nil, cuts its Raw.
+func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject record.Reject) error {
 	if r.replay == nil {
-		if _, err := r.Reschema(node, batch.Schema); err != nil {
+		if _, err := r.ReplaySchema(node, batch.Schema); err != nil {
 			return err
 		}
 	}

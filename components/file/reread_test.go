@@ -73,10 +73,10 @@ func (r rejected) replay(members string) (*record.Batch, *replayNode) {
 	for _, properties := range []string{`{"quote": "\"", "encoding": "utf-8", "date_order": "auto", "decimal_mark": "auto"}`, "{" + members + "}"} {
 		require.NoError(r.t, json.Unmarshal([]byte(properties), step))
 	}
-	schema, err := step.(components.Rereader).Reschema(node, r.then)
+	schema, err := step.(components.RejectParser).ReplaySchema(node, r.then)
 	require.NoError(r.t, err)
 	batch := record.NewBatch(schema)
-	require.NoError(r.t, step.(components.Rereader).Reread(node, batch, r.Reject))
+	require.NoError(r.t, step.(components.RejectParser).ParseReject(node, batch, r.Reject))
 	require.NoError(r.t, step.(io.Closer).Close())
 	return batch, node
 }

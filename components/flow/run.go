@@ -129,7 +129,7 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 				return err
 			}
 			node.Count(components.Consumed, 1)
-			builtinapi.Of(node).Done(row.Origins)
+			builtinapi.Of(node).MarkCommitted(row.Origins)
 		}
 	}
 }

@@ -70,7 +70,7 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 	if node.Rehearsing() {
 		return noResult, s.skip(node, session.Dialect())
 	}
-	builtinapi.Of(node).Unrepeatable()
+	builtinapi.Of(node).MarkUnrepeatable()
 	return sqltext.Run(ctx, session, s.SQL, node.Variable)
 }
 

@@ -138,7 +138,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	switch {
 	case err == nil:
 		w.committed.Add(count)
-		builtinapi.Of(w.node).Done(accepted(batch.Origins, refused))
+		builtinapi.Of(w.node).MarkCommitted(accepted(batch.Origins, refused))
 		w.node.Count(components.Written, int(count))
 		if w.emptyIsNull {
 			w.emptied.Add(tablewriter.CountEmptyTexts(fitted))

@@ -46,14 +46,14 @@ func (l *load) ErrorRule() components.ErrorRule {
 	return rule
 }
 
-func (l *load) Watch(reject record.Reject) error {
+func (l *load) ObserveReject(reject record.Reject) error {
 	l.limit.note(reject, l.MaxErrors)
 	return nil
 }
 
 func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU(), mostThreads)) }
 
-func (l *load) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
+func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	node.SetVariable("stopped_early", record.BoolValue(false))
 	switch {
 	case l.Threads > mostThreads:
@@ -70,7 +70,7 @@ func (l *load) Wish(ctx context.Context, node components.Node) ([]connectors.Col
 	if err != nil {
 		return nil, err
 	}
-	columns, err := l.Destination.Wish(ctx, node)
+	columns, err := l.Destination.RequestColumns(ctx, node)
 	if err != nil && ctx.Err() == nil {
 		err = columnsUnknown(err)
 	}
@@ -134,7 +134,7 @@ func (l *load) Lock(ctx context.Context, node components.Node) error {
 		} else if !l.Truncate {
 			return nil
 		}
-		return host.LockOnThisMachine(strings.ToLower(host.Whereabouts(l.Connection).Address+" "+l.Name().String()), "truncating "+l.Name().String())
+		return host.LockOnThisMachine(strings.ToLower(host.Location(l.Connection).Address+" "+l.Name().String()), "truncating "+l.Name().String())
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"stevedore/components/tablewriter"
 )
 
-func (l *load) Substitute() components.Step {
+func (l *load) FallbackStep() components.Step {
 	plain := &tablewriter.Writer{Destination: l.Destination, AllowEmpty: true, BatchSize: l.BatchSize}
 	if l.Truncate {
 		plain.Mode = tablewriter.Replace

@@ -155,8 +155,8 @@ func publish(node components.Node, report copyreport.Report, succeeded bool) {
 	}
 }
 
-// Explain returns an error row's STL_LOADERROR_DETAIL rows.
-func (c *copier) Explain(ctx context.Context, node components.Node, reject record.Reject) (details *record.Batch, err error) {
+// ExplainReject returns an error row's STL_LOADERROR_DETAIL rows.
+func (c *copier) ExplainReject(ctx context.Context, node components.Node, reject record.Reject) (details *record.Batch, err error) {
 	if len(reject.Row) != len(copyreport.Columns()) {
 		return nil, errcode.ErrorsUnlisted.Errorf("this row did not come from STL_LOAD_ERRORS")
 	}

@@ -62,7 +62,7 @@ func findOrCreate(ctx context.Context, node components.Node, table *tablewriter.
 // lockActivity keeps every other run of the activity out until this one has ended, and its entries count.
 func (l *load) lockActivity(ctx context.Context) error {
 	connection, title := l.activity.Connection, "staging "+l.schema.Name
-	if err := l.Claim(l.Whereabouts(connection).Address+" "+l.activity.InSchema+" "+l.identity.ID(), title); err != nil || l.Rehearsing() {
+	if err := l.LockWork(l.Location(connection).Address+" "+l.activity.InSchema+" "+l.identity.ID(), title); err != nil || l.Rehearsing() {
 		return err
 	}
 	var dialect connectors.Dialect
@@ -142,7 +142,7 @@ func (l *load) mirror(changed []ledger.Entry) {
 		entries[entry.Number] = entry
 	}
 	digestKey := "digest/" + l.mirrored(ledger.Entry{}).Key()
-	left, noProject := l.Kept(digestKey)
+	left, noProject := l.LoadState(digestKey)
 	if noProject != nil {
 		return
 	}
@@ -156,9 +156,9 @@ func (l *load) mirror(changed []ledger.Entry) {
 	for _, entry := range changed {
 		m := l.mirrored(entry)
 		encoded, _ := json.Marshal(m) // it holds only plain values
-		l.Keep(m.Key(), encoded)
+		l.SaveState(m.Key(), encoded)
 	}
-	l.Keep(digestKey, []byte(digestOf(entries)))
+	l.SaveState(digestKey, []byte(digestOf(entries)))
 }
 
 func (l *load) mirrored(entry ledger.Entry) ledger.Mirrored {

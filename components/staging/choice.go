@@ -27,7 +27,7 @@ func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err er
 		return nil, errcode.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
 	}
 	if strings.HasPrefix(chosen.OverLimit, "ask") {
-		if err := node.CanAsk(); err != nil {
+		if err := node.CanRequestDecision(); err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,7 @@ func (in intake) Each(ctx context.Context, use func(*record.Batch) error) error 
 		}
 		d.Dropped = in.dropped - before
 		if d.superseded > 0 {
-			in.Remark(slog.LevelInfo, fmt.Sprintf("%s: rows left out because a newer file has their keys: %d", d.path, d.superseded))
+			in.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s: rows left out because a newer file has their keys: %d", d.path, d.superseded))
 		}
 		in.Progress(int64(i+1), int64(len(in.deliveries)))
 	}
@@ -139,7 +139,7 @@ func (r *reading) read(ctx context.Context) error {
 		r.remarkOnNewColumns(schema)
 	}
 	r.rows = record.NewBatch(intake{r.load}.Schema())
-	bracketer, brackets := step.(components.Bracketer)
+	bracketer, brackets := step.(components.StageHooks)
 	if brackets {
 		err = bracketer.Start(ctx, r)
 	}
@@ -165,7 +165,7 @@ func (r *reading) remarkOnNewColumns(inFile record.Schema) {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	if len(names) > 0 {
-		r.Remark(slog.LevelWarn, fmt.Sprintf("%s has columns that the data schema %s does not list, so they are left out: %s", r.delivery.path, r.schema.Name, strings.Join(names, ", ")))
+		r.LogAndReport(slog.LevelWarn, fmt.Sprintf("%s has columns that the data schema %s does not list, so they are left out: %s", r.delivery.path, r.schema.Name, strings.Join(names, ", ")))
 	}
 }
 
@@ -230,12 +230,12 @@ func (r *reading) RecordFile(file components.InputFile) {
 	r.load.RecordFile(file)
 }
 
-func (*reading) Wanted() []connectors.Column      { return nil }
-func (*reading) Progress(int64, int64)            {}
-func (*reading) SetVariable(string, record.Value) {}
+func (*reading) RequestedColumns() []connectors.Column { return nil }
+func (*reading) Progress(int64, int64)                 {}
+func (*reading) SetVariable(string, record.Value)      {}
 
 func (r *reading) SharesTransaction(connection string) bool {
-	return r.Whereabouts(connection).Address == r.Whereabouts(r.activity.Connection).Address
+	return r.Location(connection).Address == r.Location(r.activity.Connection).Address
 }
 
 // UseSession keeps another database out of the stage's transaction, which would lock it for writing.

@@ -54,7 +54,7 @@ func (l *load) run(ctx context.Context) error {
 	if l.overLimit() && l.OverLimit == "proceed" {
 		l.Log(slog.LevelWarn, l.excess()+"; going on, because its action is proceed")
 	} else if l.overLimit() && strings.HasPrefix(l.OverLimit, "ask") {
-		l.Ask(l.OverLimit == "ask_strict", l.excess())
+		l.RequestDecision(l.OverLimit == "ask_strict", l.excess())
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (l *load) countCommittedMarks() {
 	}
 }
 
-func (r *reading) OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+func (r *reading) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
 	if request.OnChange == watermark.NewMark {
 		return nil, errcode.InvalidProperty.Errorf("an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
 	}
@@ -64,7 +64,7 @@ func (r *reading) OpenReading(ctx context.Context, request watermark.Request, ne
 	next.Progress.Condition = r.Redact(request.Condition)
 	r.marked = &watermark.Reading{Origin: request.Origin, Cursors: []*watermark.Cursor{cursor}, Next: next}
 	r.marked.NoteKey(r.writer.Key)
-	r.feed.Source = watermark.End{Place: r.Whereabouts(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
+	r.feed.Source = watermark.End{Location: r.Location(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
 	r.cleanups = append(r.cleanups, r.marked.Close)
 	entry := r.markedEntry()
 	if entry == nil {

@@ -99,7 +99,7 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 
 func (p *planner) listFiles(ctx context.Context) (err error) {
 	p.files, err = p.folder.list(ctx, p.schema.Files)
-	if approved := p.Approved(); approved != nil {
+	if approved := p.ApprovedFiles(); approved != nil {
 		decided := map[string]bool{}
 		for _, file := range approved {
 			decided[file.Name] = true

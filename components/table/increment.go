@@ -65,9 +65,9 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	request := watermark.Request{
 		Connection: r.Connection, Origin: r.origin, Column: in.column.Name, Condition: r.condition,
 		OnChange: r.OnChange, AfterFailure: r.AfterFailure, TakesChanged: r.TakeChangedRows, IsDate: in.column.Type.Kind == record.Date,
-		Format1Key: watermark.Format1Key(r.Connection, host.Diversion(r.Connection), host.Place(), r.identity, in.column.Name),
+		Format1Key: watermark.Format1Key(r.Connection, host.OverrideURL(r.Connection), host.NodePath(), r.identity, in.column.Name),
 	}
-	next := watermark.Mark{Node: host.Place(), Table: r.origin, Column: in.column.Name}
+	next := watermark.Mark{Node: host.NodePath(), Table: r.origin, Column: in.column.Name}
 	next.Progress = watermark.Progress{Version: rand.Text(), Columns: r.schema.Names()}
 	if r.table != nil {
 		request.Table = r.table.Name
@@ -77,7 +77,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	}
 	in.reach = r.describeCondition(&request, node.Variable)
 	next.Progress.Reach = in.reach
-	in.reading, err = host.OpenReading(ctx, request, next)
+	in.reading, err = host.OpenWatermarks(ctx, request, next)
 	if err != nil {
 		return tablewriter.FaultIn("watermark", err)
 	}

@@ -18,7 +18,7 @@ func (r *reader) unloads(node components.Node) bool {
 func (r *reader) checkUnloads(node components.Node, session connectors.Session) error {
 	_, able := session.(connectors.Unloader)
 	if node.Rehearsing() { // its session hides the real one's capabilities
-		able = session.Dialect().Stages
+		able = session.Dialect().LoadsFromStore
 	}
 	if r.Store != "" && !able {
 		return tablewriter.FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot unload rows to S3; leave it empty"))

@@ -13,8 +13,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// Definition returns CREATE TABLE for a missing table, and ALTER TABLE for each column that an existing one lacks.
-func (d *Destination) Definition(ctx context.Context, node components.Node) (sql string, err error) {
+// DDL returns CREATE TABLE for a missing table, and ALTER TABLE for each column that an existing one lacks.
+func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string, err error) {
 	err = node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
 		if d.Found, err = session.Describe(ctx, d.Name()); err != nil {
 			return err

@@ -156,7 +156,7 @@ func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
 		}
 	}
 	if len(unfilled) > 0 {
-		builtinapi.Of(node).Remark(slog.LevelInfo, fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", ")))
+		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", ")))
 	}
 }
 

@@ -50,7 +50,7 @@ func (d *Destination) findTypes(ctx context.Context, node components.Node, sessi
 		if _, isAsked := d.knownTypes[source.Name]; isAsked || !source.UserDefined || source.Database != session.Dialect().Name {
 			continue
 		}
-		d.knownTypes[source.Name], err = finder.HasType(ctx, source.Name)
+		d.knownTypes[source.Name], err = finder.TypeExists(ctx, source.Name)
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parent
 	}
 	each := in.Each
 	if queue, ok := in.(builtinapi.Input); ok && s.sent == nil {
-		each = queue.EachBacklog
+		each = queue.EachMerged
 	}
 	return each(ctx, func(batch *record.Batch) error { return s.send(ctx, batch, nil) })
 }

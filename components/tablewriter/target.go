@@ -82,8 +82,8 @@ type Pair struct {
 	StreamField string `json:"stream_field"`
 }
 
-// Wish describes the table, and asks for its types.
-func (d *Destination) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
+// RequestColumns describes the table, and asks for its types.
+func (d *Destination) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	err := node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
 		dialect := session.Dialect()
 		if dialect.EmptyIsNull {

@@ -57,7 +57,7 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 // Start readies the table.
 func (w *Writer) Start(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
-		if w.Staging != "" && !session.Dialect().Stages {
+		if w.Staging != "" && !session.Dialect().LoadsFromStore {
 			return FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot fetch rows from S3; leave it empty"))
 		}
 		if err := w.FindOrCreate(ctx, node, session); err != nil {
@@ -111,7 +111,7 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
 	}
 	if w.Staging != "" && !w.Inserts {
-		if load.Staging, err = node.OpenStore(ctx, w.Staging, ""); err != nil {
+		if load.TransferStore, err = node.OpenStore(ctx, w.Staging, ""); err != nil {
 			return FaultIn("s3_connection", err)
 		}
 	}

@@ -68,7 +68,7 @@ func (s *testStep) Prepare(_ context.Context, n components.Node) (record.Schema,
 	return s.prepare(n)
 }
 func (s *testStep) Run(ctx context.Context, n components.Node) error { return s.run(ctx, n) }
-func (s *testStep) Wish(context.Context, components.Node) ([]connectors.Column, error) {
+func (s *testStep) RequestColumns(context.Context, components.Node) ([]connectors.Column, error) {
 	return s.wanted, nil
 }
 
@@ -93,7 +93,7 @@ func (f feed) batch(t testingT) *record.Batch {
 func (tr trial) source(all *record.Batch, result *outcome) components.Spec {
 	step := &testStep{
 		prepare: func(node components.Node) (record.Schema, error) {
-			result.wished = append(result.wished, node.Wanted()...)
+			result.wished = append(result.wished, node.RequestedColumns()...)
 			return all.Schema, nil
 		},
 		run: func(ctx context.Context, node components.Node) (err error) {

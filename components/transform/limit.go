@@ -28,8 +28,8 @@ func (*limiter) Prepare(_ context.Context, node components.Node) (record.Schema,
 	return node.Input(inPort).Schema(), nil
 }
 
-// PassesOverRows has a watermark upstream read the other rows again next time.
-func (*limiter) PassesOverRows() {}
+// LeavesRowsForNextRun has a watermark upstream read the other rows again next time.
+func (*limiter) LeavesRowsForNextRun() {}
 
 func (l *limiter) Run(ctx context.Context, node components.Node) error {
 	var kept []int
@@ -41,8 +41,8 @@ func (l *limiter) Run(ctx context.Context, node components.Node) error {
 			kept = append(kept, first+i)
 		}
 		node.Count(components.Filtered, batch.Len()-count)
-		builtinapi.Of(node).PassOver(batch.Origins[:first])
-		builtinapi.Of(node).PassOver(batch.Origins[first+count:])
+		builtinapi.Of(node).LeaveForNextRun(batch.Origins[:first])
+		builtinapi.Of(node).LeaveForNextRun(batch.Origins[first+count:])
 		batch.Keep(kept)
 		return node.Emit(ctx, outPort, batch)
 	})

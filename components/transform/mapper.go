@@ -59,13 +59,13 @@ type output struct {
 	reads   []int         // the input columns in its expression
 }
 
-// Wish passes on the wishes for columns that come through unchanged, under their input names.
-func (m *mapper) Wish(_ context.Context, node components.Node) (wished []connectors.Column, _ error) {
+// RequestColumns passes on the wishes for columns that come through unchanged, under their input names.
+func (m *mapper) RequestColumns(_ context.Context, node components.Node) (wished []connectors.Column, _ error) {
 	var named record.Schema
 	for _, column := range m.Columns {
 		named = append(named, record.Field{Name: column.Name})
 	}
-	for _, wanted := range node.Wanted() {
+	for _, wanted := range node.RequestedColumns() {
 		unchanged := m.KeepInput
 		if i := named.Index(wanted.Name); i >= 0 {
 			wanted.Name, unchanged = expr.PlainColumn(m.Columns[i].expression())

@@ -40,12 +40,12 @@ func (l *loader) ErrorRule() components.ErrorRule {
 	return components.ErrorRule{}
 }
 
-func (l *loader) Wish(ctx context.Context, node components.Node) ([]connectors.Column, error) {
+func (l *loader) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	if l.LogLocation == onServer {
 		node.Note("log_location", "The server writes these paths, which takes a superuser, or WRITE on a USER storage location that holds them. "+
 			"Only a count of its rejects comes back.")
 	}
-	return l.Destination.Wish(ctx, node)
+	return l.Destination.RequestColumns(ctx, node)
 }
 
 func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {

@@ -33,7 +33,7 @@ func (l *loader) openLog(node components.Node, property, path string, entry func
 	return nil
 }
 
-func (l *loader) Watch(reject record.Reject) error {
+func (l *loader) ObserveReject(reject record.Reject) error {
 	for _, log := range l.logs {
 		if _, err := log.out.WriteString(log.entry(reject) + "\n"); err != nil {
 			return err

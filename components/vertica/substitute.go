@@ -5,5 +5,7 @@ import (
 	"stevedore/components/tablewriter"
 )
 
-// Substitute leaves the log files as the last real run wrote them.
-func (l *loader) Substitute() components.Step { return &tablewriter.Writer{Destination: l.Destination} }
+// FallbackStep leaves the log files as the last real run wrote them.
+func (l *loader) FallbackStep() components.Step {
+	return &tablewriter.Writer{Destination: l.Destination}
+}

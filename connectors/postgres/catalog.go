@@ -87,8 +87,8 @@ func (s *session) selfReferences(ctx context.Context, table connectors.TableName
 	return references, err
 }
 
-// HasType is asked about a type that a user defined in another database.
-func (s *session) HasType(ctx context.Context, name string) (bool, error) {
+// TypeExists is asked about a type that a user defined in another database.
+func (s *session) TypeExists(ctx context.Context, name string) (bool, error) {
 	found, err := s.List(ctx, "SELECT true WHERE to_regtype($1) IS NOT NULL", name)
 	return len(found) > 0, err
 }

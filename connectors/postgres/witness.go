@@ -11,7 +11,7 @@ import (
 // A crash can give a transaction's id to another, so a ticket also names the server's start.
 const serverStart = "extract(epoch FROM pg_postmaster_start_time())"
 
-func (s *session) Ticket(ctx context.Context, _ string) (string, error) {
+func (s *session) TransactionID(ctx context.Context, _ string) (string, error) {
 	tickets, err := s.List(ctx, "SELECT txid_current_if_assigned() || ' ' || "+serverStart)
 	if err != nil {
 		return "", err
@@ -19,8 +19,8 @@ func (s *session) Ticket(ctx context.Context, _ string) (string, error) {
 	return tickets[0], nil
 }
 
-func (s *session) Committed(ctx context.Context, ticket string) (bool, error) {
-	id, start, _ := strings.Cut(ticket, " ")
+func (s *session) Committed(ctx context.Context, transactionID string) (bool, error) {
+	id, start, _ := strings.Cut(transactionID, " ")
 	const patience, pause = 10 * time.Second, 50 * time.Millisecond
 	for waited := time.Duration(0); waited < patience; waited += pause {
 		rows, err := s.Rows(ctx, "SELECT CASE WHEN $1::bigint < txid_current() THEN txid_status($1::bigint) END, "+serverStart+"::text", id)

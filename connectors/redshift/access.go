@@ -20,8 +20,8 @@ import (
 // This file is what COPY and UNLOAD have in common.
 
 // newFolder returns an unused folder in a store that the server can reach.
-func newFolder(store connectors.Store) (connectors.Stager, string, error) {
-	stager, ok := store.(connectors.Stager)
+func newFolder(store connectors.Store) (connectors.TransferStore, string, error) {
+	stager, ok := store.(connectors.TransferStore)
 	if !ok {
 		return nil, "", errcode.InvalidProperty.Errorf("Redshift can exchange files only with S3")
 	}

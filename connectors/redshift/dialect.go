@@ -14,7 +14,7 @@ const dialectName = "redshift"
 func (s *session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
 		Name: dialectName, ColumnType: s.columnType, Literal: s.quoting.literal, FoldName: ascii.Lower, MaxNameBytes: 127, MaxColumns: 1600,
-		Stages: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
+		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
 		Lock: lock, FixesSnapshot: true, Layout: layout, HasType: hasType,
 	}
 }

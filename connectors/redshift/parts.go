@@ -20,7 +20,7 @@ type stager struct {
 	session *session
 	into    destination
 	store   connectors.Store
-	source  connectors.Stager
+	source  connectors.TransferStore
 	folder  string
 	log     func(slog.Level, string)
 	// null is drawn for each load, so no text equals it, whatever the server makes of a marker in quotes.
@@ -39,12 +39,12 @@ type stager struct {
 }
 
 func newStager(ctx context.Context, s *session, into destination, load connectors.Load) (*stager, error) {
-	source, folder, err := newFolder(load.Staging)
+	source, folder, err := newFolder(load.TransferStore)
 	if err != nil {
 		return nil, err
 	}
 	st := &stager{
-		session: s, into: into, store: load.Staging, source: source, log: load.Log, folder: folder, null: uniqueName("~"),
+		session: s, into: into, store: load.TransferStore, source: source, log: load.Log, folder: folder, null: uniqueName("~"),
 		parts: []part{{}}, compressed: &bytes.Buffer{},
 	}
 	if st.log == nil {

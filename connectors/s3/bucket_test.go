@@ -29,7 +29,7 @@ func TestABucketIsFoundInItsOwnRegion(t *testing.T) {
 		require.Equal(t, "id\n1\n", stored(server, out))
 
 		store := openStore(t, f.Connections["s3"])
-		grant, err := store.(connectors.Stager).Grant(t.Context())
+		grant, err := store.(connectors.TransferStore).Grant(t.Context())
 		require.NoError(t, err)
 		require.Equal(t, fakes3.Region, grant.Region)
 		require.NoError(t, store.Put(t.Context(), "s3://loads/a", strings.NewReader("a")))

@@ -13,9 +13,9 @@ import (
 
 const witnessSchema = "stevedore_witness"
 
-// Ticket attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
-func (s *session) Ticket(ctx context.Context, notebook string) (string, error) {
-	if err := os.WriteFile(notebook, nil, 0o600); err != nil {
+// TransactionID attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
+func (s *session) TransactionID(ctx context.Context, markerPath string) (string, error) {
+	if err := os.WriteFile(markerPath, nil, 0o600); err != nil {
 		return "", errcode.ProjectFailed.Errorf("cannot write beside the project: %w", err)
 	}
 	mode, err := s.list(ctx, "PRAGMA main.journal_mode")
@@ -23,20 +23,20 @@ func (s *session) Ticket(ctx context.Context, notebook string) (string, error) {
 		return "", err
 	}
 	s.witnessed = true
-	return mode[0] + " " + notebook, s.run(ctx, "ATTACH "+literal(record.TextValue(notebook))+" AS "+witnessSchema+"; PRAGMA "+witnessSchema+".user_version = 1")
+	return mode[0] + " " + markerPath, s.run(ctx, "ATTACH "+literal(record.TextValue(markerPath))+" AS "+witnessSchema+"; PRAGMA "+witnessSchema+".user_version = 1")
 }
 
-func (*session) Committed(ctx context.Context, ticket string) (bool, error) {
-	mode, path, _ := strings.Cut(ticket, " ")
+func (*session) Committed(ctx context.Context, transactionID string) (bool, error) {
+	mode, path, _ := strings.Cut(transactionID, " ")
 	if _, err := os.Stat(path); err != nil {
 		return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and the file that tells how is gone: %s", path)
 	}
-	notebook := &session{path: path, readOnly: true}
-	if err := notebook.connect(ctx, false); err != nil {
+	markerPath := &session{path: path, readOnly: true}
+	if err := markerPath.connect(ctx, false); err != nil {
 		return false, err
 	}
-	defer notebook.Close()
-	version, err := notebook.list(ctx, "PRAGMA user_version")
+	defer markerPath.Close()
+	version, err := markerPath.list(ctx, "PRAGMA user_version")
 	if err != nil {
 		return false, err
 	}

@@ -26,44 +26,44 @@ type Node interface {
 	Resolve(componentType, property string, written json.RawMessage) (json.RawMessage, error)
 	// DataSource finds one of the script's data sources, or else the project's.
 	DataSource(name string) (script.Source, error)
-	// Place names the node uniquely among all that its run can reach.
-	Place() string
-	// Whereabouts returns where a connection really leads. It knows more once the connection has been used.
-	Whereabouts(connection string) watermark.Place
-	// Diversion returns a connection's URL, with no secret in it, unless the connection is the project's own.
-	Diversion(connection string) string
+	// NodePath names the node uniquely among all that its run can reach.
+	NodePath() string
+	// Location returns where a connection really leads. It knows more once the connection has been used.
+	Location(connection string) watermark.Location
+	// OverrideURL returns a connection's URL, with no secret in it, unless the connection is the project's own.
+	OverrideURL(connection string) string
 
 	// Redact masks the secrets in a text that is to be stored.
 	Redact(text string) string
-	// Remark logs what the run's receipt should also say.
-	Remark(level slog.Level, text string)
+	// LogAndReport logs what the run's receipt should also say.
+	LogAndReport(level slog.Level, text string)
 	// SetNaming is for a target's Wish, and Naming returns the strictest that the targets downstream have set.
 	SetNaming(rules Naming)
 	Naming() Naming
 
-	// Claim keeps the project's other runs from the work of this name until this run has ended for good.
-	Claim(key, title string) error
-	// Kept returns what the last successful run of the script kept under a key, or nil. It fails without a project.
-	Kept(key string) ([]byte, error)
-	// Keep saves a value in the project, if there is one, once the run has succeeded.
-	Keep(key string, value []byte)
+	// LockWork keeps the project's other runs from the work of this name until this run has ended for good.
+	LockWork(key, title string) error
+	// LoadState returns what the last successful run of the script kept under a key, or nil. It fails without a project.
+	LoadState(key string) ([]byte, error)
+	// SaveState saves a value in the project, if there is one, once the run has succeeded.
+	SaveState(key string, value []byte)
 	// ExecOnSuccess runs statements in one transaction once the run has succeeded, before anything is kept.
 	ExecOnSuccess(connection string, statements ...string)
 
 	Series
 
-	// CanAsk returns why the run could not wait for a person's decision, or nil.
-	CanAsk() error
-	// Ask has the stage read to its end, roll back, and wait for a decision. Unless strict, one answer is to proceed.
-	Ask(strict bool, reason string)
-	// Approved returns the files of the input that a person chose to proceed with, or nil.
-	Approved() []components.InputFile
+	// CanRequestDecision returns why the run could not wait for a person's decision, or nil.
+	CanRequestDecision() error
+	// RequestDecision has the stage read to its end, roll back, and wait for a decision. Unless strict, one answer is to proceed.
+	RequestDecision(strict bool, reason string)
+	// ApprovedFiles returns the files of the input that a person chose to proceed with, or nil.
+	ApprovedFiles() []components.InputFile
 	// FailAtEnd has a rehearsal read to the end, and then fail as a run would have.
 	FailAtEnd(err error)
 	// SaveRejects makes the rejects so far durable. A target that commits by itself calls it before each commit.
 	SaveRejects() error
-	// Unrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
-	Unrepeatable()
+	// MarkUnrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
+	MarkUnrepeatable()
 }
 
 // Naming is what a database demands of the names of columns.
@@ -83,8 +83,8 @@ type Input interface {
 	SoleSender() components.Step
 	// CountBypassed accounts for rows that went from that step to this node inside a database.
 	CountBypassed(rows int64)
-	// EachBacklog is Each, but passes on all the waiting rows at once, which saves a loader round trips.
-	EachBacklog(ctx context.Context, use func(*record.Batch) error) error
+	// EachMerged is Each, but passes on all the waiting rows at once, which saves a loader round trips.
+	EachMerged(ctx context.Context, use func(*record.Batch) error) error
 }
 
 // SpecialValueSource is a source that rejects special values, such as an infinite date, unless its rows go straight to the engine.
@@ -114,7 +114,7 @@ type Recall interface {
 
 // RehearsalSession is every session of a rehearsal.
 type RehearsalSession interface {
-	connectors.Understudy
+	connectors.DryRunSession
 	// Runs tells whether Exec really runs a statement.
 	Runs(statement string) bool
 }

@@ -12,12 +12,12 @@ import (
 
 // Series is what keeps a run right beside the runs before it, after it, and at the same time.
 type Series interface {
-	// OpenReading finds the marks of a source's targets. Each moves on to next when its target commits.
-	OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error)
-	// PassOver says that rows will not reach the targets downstream, and so must be read again.
-	PassOver(origins []record.Origin)
-	// Done says that a node which commits as it goes has committed these rows.
-	Done(origins []record.Origin)
+	// OpenWatermarks finds the marks of a source's targets. Each moves on to next when its target commits.
+	OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error)
+	// LeaveForNextRun says that rows will not reach the targets downstream, and so must be read again.
+	LeaveForNextRun(origins []record.Origin)
+	// MarkCommitted says that a node which commits as it goes has committed these rows.
+	MarkCommitted(origins []record.Origin)
 	// CreatedTable has every source start from its first row for that table.
 	CreatedTable(connection string, table connectors.TableName) error
 
@@ -65,4 +65,4 @@ type Locker interface {
 type Incremental interface{ HasWatermark() bool }
 
 // Limiter is a step that calls PassOver.
-type Limiter interface{ PassesOverRows() }
+type Limiter interface{ LeavesRowsForNextRun() }

@@ -51,7 +51,7 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 	}
 
 	child, err := x.run.newExecution(p, x.calleeVariables(call.Variables), dir, n)
-	child.place(n.Place()+"/", n.pathOf(call))
+	child.place(n.NodePath()+"/", n.pathOf(call))
 	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: storable(call.Inject, e.Secrets)}, relative(e.Dir, x.dir)
 	if n.unrepeatable = true; err == nil {
 		err = child.runStages(ctx)

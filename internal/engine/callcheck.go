@@ -65,7 +65,7 @@ func (c *crossCheck) checkCall(v *visit, n *node, planned builtinapi.PlannedCall
 
 	c.callees = append(c.callees, callee)
 	if path := callee.plan.script.Path; path != "" {
-		c.paths.add(&pathUse{savedPath: savedPath{Place: n.Place(), Name: path}, file: fileid.Of(path)})
+		c.paths.add(&pathUse{savedPath: savedPath{Place: n.NodePath(), Name: path}, file: fileid.Of(path)})
 	}
 	for _, problem := range callee.knownProblems() {
 		c.report(callee, problem)
@@ -125,7 +125,7 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 		return nil, fmt.Errorf("in %s: %w", call.Script, err)
 	}
 	callee.parent, callee.call, callee.sharedTx = v, call, v.sharedTx
-	callee.prefix = call.node.Place() + "/"
+	callee.prefix = call.node.NodePath() + "/"
 	return callee, nil
 }
 

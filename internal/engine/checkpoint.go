@@ -163,9 +163,9 @@ func (s *stage) earlier(past journal) (*checkpoint, error) {
 	case err != nil:
 		return nil, err
 	case c == nil, c.Handler && (s.answersAnew(past) || !c.Wrote):
-		return nil, options.History.Forget(s.key)
+		return nil, options.History.ForgetStage(s.key)
 	case !s.matches(c):
-		return nil, errChangedSince(s.nodes[0].Place())
+		return nil, errChangedSince(s.nodes[0].NodePath())
 	}
 	return c, nil
 }
@@ -272,7 +272,7 @@ func (s *stage) restoreLink(in *inlet, link savedLink) error {
 	in.open(link.Schema)
 	defer in.close()
 	batch := record.NewBatch(link.Schema)
-	return run.options.History.Held(s.key, in.key(), func(encoded []byte) error {
+	return run.options.History.HeldRows(s.key, in.key(), func(encoded []byte) error {
 		if err := batch.UnmarshalBinary(encoded); err != nil {
 			return errcode.ProjectFailed.Errorf("the held rows in the project are damaged: %w", err)
 		}

@@ -12,7 +12,7 @@ import (
 // claim is work that only one run of a project may have at a time.
 type claim struct{ Key, Title string }
 
-func (n *node) Claim(key, title string) error {
+func (n *node) LockWork(key, title string) error {
 	n.hasClaim = true
 	return n.execution.run.claim(claim{fmt.Sprintf("%.16x", sha256.Sum256([]byte(key))), title}, false)
 }
@@ -21,7 +21,7 @@ func (r *Run) claim(c claim, again bool) error {
 	if !r.journaling() || slices.Contains(r.claims, c) {
 		return nil
 	}
-	if err := r.options.History.Claim(c.Key, again); err != nil {
+	if err := r.options.History.LockWork(c.Key, again); err != nil {
 		return errcode.Of(err).Errorf("%s: %w", c.Title, err)
 	}
 	r.claims = append(r.claims, c)
@@ -35,7 +35,7 @@ func (r *Run) unclaim(kept int) error {
 	}
 	last := r.claims[len(r.claims)-1]
 	r.claims = r.claims[:len(r.claims)-1]
-	return r.options.History.Unclaim(last.Key)
+	return r.options.History.UnlockWork(last.Key)
 }
 
 func (n *node) LockOnThisMachine(key, title string) error {

@@ -108,7 +108,7 @@ func TestAnEmptyOrALargeObjectIsUploadedWhole(t *testing.T) {
 // forgetful commits, and then returns an error that says nothing of how the commit ended.
 type forgetful struct {
 	connectors.Session
-	connectors.Witness
+	connectors.CommitVerifier
 }
 
 func (s forgetful) Commit(ctx context.Context) error {
@@ -122,7 +122,7 @@ func TestAnUnclassifiedErrorFromCommitIsUnknownAndIsLookedInto(t *testing.T) {
 	open := driver.Open
 	driver.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 		session, err := open(ctx, endpoint)
-		return forgetful{session, session.(connectors.Witness)}, err
+		return forgetful{session, session.(connectors.CommitVerifier)}, err
 	}
 	f.Write("in.csv", "id\n1\n")
 	lost := f.Record(scripttest.Loading())

@@ -60,7 +60,7 @@ func undated(name string) string { return dateInName.ReplaceAllString(name, "DAT
 func (d destination) keepsRows() bool { return d.write != nil && !d.write.OnlyNewRows }
 
 func (n *node) tableEnd(connection string, table connectors.TableName) watermark.End {
-	end := watermark.End{Place: n.Whereabouts(connection), Schema: table.Schema, Name: table.Name}
+	end := watermark.End{Location: n.Location(connection), Schema: table.Schema, Name: table.Name}
 	if kind, err := n.execution.run.engine.Host.ConnectionKind(connection); err == nil && n.execution.run.engine.Host.Driver(kind).File {
 		end.Schema = "" // a file is one schema
 	}
@@ -167,7 +167,7 @@ func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
 	}
 	for _, property := range target.spec.Properties {
 		if property.Kind == components.Connection && text(property.Name) != "" {
-			end.Place = n.Whereabouts(text(property.Name))
+			end.Location = n.Location(text(property.Name))
 		}
 		if property.Kind == components.OutputPath && property.Required {
 			end.Name = text(property.Name)

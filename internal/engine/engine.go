@@ -38,16 +38,16 @@ type Host interface {
 	ConnectionKind(name string) (string, error)
 	// Connection returns a connection's driver and its URL, with the password.
 	Connection(ctx context.Context, name string) (*connectors.Driver, string, error)
-	// Whereabouts returns where a connection leads, as far as its URL tells. It connects to nothing.
-	Whereabouts(name string) watermark.Place
+	// Location returns where a connection leads, as far as its URL tells. It connects to nothing.
+	Location(name string) watermark.Location
 	// FileAddress returns the same for a local path.
 	FileAddress(path string) string
 	// IsMissingFile tells whether there is no file at such an address.
 	IsMissingFile(address string) bool
 	// IsProject tells whether a connection is the open project's own file.
 	IsProject(name string) bool
-	// Diversion returns where a connection leads if that was given for this run, and is not where the project has it.
-	Diversion(name string) string
+	// OverrideURL returns where a connection leads if that was given for this run, and is not where the project has it.
+	OverrideURL(name string) string
 	DataSource(name string) (script.Source, error)
 	// Lock keeps other runs on this machine from a key, which is hex digits, or fails if one has it.
 	Lock(key string) (release func(), err error)

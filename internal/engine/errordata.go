@@ -16,7 +16,7 @@ func (n *node) SaveRejects() error {
 		return nil
 	}
 	if history := run.options.History; history != nil {
-		if _, err := history.Intend(nil, nil, nil); err != nil {
+		if _, err := history.BeginCommit(nil, nil, nil); err != nil {
 			return err
 		}
 	}

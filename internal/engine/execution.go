@@ -104,7 +104,7 @@ func (x *execution) place(prefix, path string) {
 	x.prefix, x.path, x.scope.inCall = prefix, path, true
 	x.run.locked(func() {
 		for _, n := range x.nodes {
-			n.tally.place = n.Place()
+			n.tally.place = n.NodePath()
 		}
 	})
 }

@@ -15,18 +15,18 @@ import (
 // feed is the step that turns a node's rejects back into rows: in a source's place, or just before any other node.
 type feed struct {
 	owner    *node // that rejected them
-	rereader components.Rereader
+	rereader components.RejectParser
 	schema   record.Schema
 }
 
 func (n *node) Replaying() bool { return n.execution.replaying }
 
 func (f *feed) Prepare(_ context.Context, own components.Node) (_ record.Schema, err error) {
-	then := f.owner.replays[0].scene.Schema
+	then := f.owner.replays[0].context.Schema
 	if upstream := own.Input(script.In); upstream != nil {
 		f.schema = upstream.Schema()
 	} else if f.rereader != nil {
-		f.schema, err = f.rereader.Reschema(own, then)
+		f.schema, err = f.rereader.ReplaySchema(own, then)
 	} else {
 		f.schema = slices.Clone(then)
 		for i := range f.schema { // the sizes came from a table that may since have been widened, and that checks them itself
@@ -35,7 +35,7 @@ func (f *feed) Prepare(_ context.Context, own components.Node) (_ record.Schema,
 	}
 	for _, group := range f.owner.replays {
 		for _, field := range f.schema {
-			if group.scene.Schema.Index(field.Name) < 0 {
+			if group.context.Schema.Index(field.Name) < 0 {
 				return nil, refuseReplay("%s now takes the column %q, which its rejects do not have", f.owner.ID, field.Name)
 			}
 		}
@@ -50,7 +50,7 @@ func (f *feed) Run(ctx context.Context, own components.Node) error {
 	batch := record.NewBatch(f.schema)
 	for _, group := range f.owner.replays {
 		err := group.Each(func(reject record.Reject) error {
-			if err := f.add(own.(*node), batch, f.realigned(reject, group.scene.Schema)); err != nil || batch.Size() < batchBytes {
+			if err := f.add(own.(*node), batch, f.realigned(reject, group.context.Schema)); err != nil || batch.Size() < batchBytes {
 				return err
 			}
 			return own.Emit(ctx, script.Out, batch)
@@ -90,7 +90,7 @@ func (f *feed) add(own *node, batch *record.Batch, reject record.Reject) error {
 		return err
 	}
 	if f.rereader != nil {
-		return f.rereader.Reread(own, batch, reject)
+		return f.rereader.ParseReject(own, batch, reject)
 	}
 	field, fault := f.appendValues(batch, reject)
 	if own != f.owner {

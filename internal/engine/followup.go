@@ -9,9 +9,9 @@ import (
 	"stevedore/internal/sqltext"
 )
 
-func (n *node) Kept(key string) ([]byte, error) {
+func (n *node) LoadState(key string) ([]byte, error) {
 	if history := n.execution.run.options.History; history != nil {
-		return history.Kept(key)
+		return history.LoadState(key)
 	}
 	return nil, errcode.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
 }
@@ -26,7 +26,7 @@ type followUp struct {
 	tx         *transaction
 }
 
-func (n *node) Keep(key string, value []byte) { n.followUp(followUp{Key: key, Value: value}) }
+func (n *node) SaveState(key string, value []byte) { n.followUp(followUp{Key: key, Value: value}) }
 
 func (n *node) ExecOnSuccess(connection string, statements ...string) {
 	n.followUp(followUp{Connection: connection, Statements: statements})
@@ -54,7 +54,7 @@ func (r *Run) followUp(ctx context.Context) error {
 	if r.options.History == nil || len(values) == 0 {
 		return nil
 	}
-	return r.options.History.Keep(values)
+	return r.options.History.SaveStates(values)
 }
 
 // exec runs statements in a transaction of their own.

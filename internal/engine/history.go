@@ -12,31 +12,31 @@ type History interface {
 	Stage(key string) ([]byte, error)
 	// Stages returns the keys of such stages that begin with a prefix.
 	Stages(prefix string) ([]string, error)
-	// Hold keeps a batch of one of a stage's links for later stages, and Held passes them back in order.
-	Hold(stage, link string, batch []byte) error
-	Held(stage, link string, use func(batch []byte) error) error
-	// Forget drops the held rows and rejects of a stage that is to run again.
-	Forget(stage string) error
+	// HoldRows keeps a batch of one of a stage's links for later stages, and Held passes them back in order.
+	HoldRows(stage, link string, batch []byte) error
+	HeldRows(stage, link string, use func(batch []byte) error) error
+	// ForgetStage drops the held rows and rejects of a stage that is to run again.
+	ForgetStage(stage string) error
 
-	// Intend makes the rejects so far durable, and notes a commit that is about to be tried, with the records and writes that hold if it succeeds. With no intent, they hold at once.
-	Intend(intent []byte, records map[string][]byte, writes []runrecord.Write) (id int64, err error)
-	Settle(id int64, committed bool) error
-	// Notebook returns a new path for a connectors.Witness.
-	Notebook() string
+	// BeginCommit makes the rejects so far durable, and notes a commit that is about to be tried, with the records and writes that hold if it succeeds. With no intent, they hold at once.
+	BeginCommit(intent []byte, records map[string][]byte, writes []runrecord.Write) (id int64, err error)
+	EndCommit(id int64, committed bool) error
+	// NewMarkerPath returns a new path for a connectors.Witness.
+	NewMarkerPath() string
 
-	// Scene keeps what a stage's rejects have in common, and Reject keeps one of them.
-	Scene(stage string, scene []byte) (id int64, err error)
-	Reject(reject record.Reject, scene int64) error
+	// SaveRejectContext keeps what a stage's rejects have in common, and Reject keeps one of them.
+	SaveRejectContext(stage string, scene []byte) (id int64, err error)
+	SaveReject(reject record.Reject, scene int64) error
 
-	// Claim notes that the run has the work of this key. It fails while a waiting run has it and, if again is set, when a later run has had it.
-	Claim(key string, again bool) error
-	// Unclaim undoes the last Claim.
-	Unclaim(key string) error
-	Kept(key string) ([]byte, error)
-	KeptUnder(prefix string) ([]runrecord.Kept, error)
-	Keep(values map[string][]byte) error
-	Discard(key string) error
-	Wait(task []byte) (id int64, err error)
+	// LockWork notes that the run has the work of this key. It fails while a waiting run has it and, if again is set, when a later run has had it.
+	LockWork(key string, again bool) error
+	// UnlockWork undoes the last Claim.
+	UnlockWork(key string) error
+	LoadState(key string) ([]byte, error)
+	StatesUnder(prefix string) ([]runrecord.State, error)
+	SaveStates(values map[string][]byte) error
+	DeleteState(key string) error
+	SaveTask(task []byte) (id int64, err error)
 
 	// Writes returns what all runs wrote to a target, oldest first.
 	Writes(target string) ([]runrecord.Write, error)

@@ -178,9 +178,9 @@ func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err e
 	}
 }
 
-// EachBacklog is Each, but joins the batches that are waiting into one. A receiver that pays
+// EachMerged is Each, but joins the batches that are waiting into one. A receiver that pays
 // for every call, as for a round trip, then makes fewer calls the further it falls behind.
-func (in *inlet) EachBacklog(ctx context.Context, use func(*record.Batch) error) error {
+func (in *inlet) EachMerged(ctx context.Context, use func(*record.Batch) error) error {
 	joined := record.NewBatch(in.schema)
 	return in.Each(ctx, func(first *record.Batch) error {
 		if in.receiver.trackers != nil || !in.joinReady(joined, first) {

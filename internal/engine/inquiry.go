@@ -25,7 +25,7 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 	d := e.newDraft(s, true)
 	defer d.close()
 	d.prepareAll(ctx)
-	n, definer, err := stepAs[components.Definer](d, id, "has no table to define")
+	n, definer, err := stepAs[components.DDLProvider](d, id, "has no table to define")
 	if err != nil {
 		return definition, err
 	}
@@ -38,7 +38,7 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 		return definition, fmt.Errorf("nothing is linked to %s, so it has no columns", id)
 	}
 	if definition.Connection, err = (Design{Lookup: d.scope.lookup}).Resolve(n.Properties["connection"]); err == nil {
-		definition.SQL, err = definer.Definition(ctx, n)
+		definition.SQL, err = definer.DDL(ctx, n)
 	}
 	return definition, e.Secrets.Error(err)
 }
@@ -69,11 +69,11 @@ func (e *Engine) Explain(ctx context.Context, s *script.Script, reject record.Re
 		delete(d.unknown, n)
 		d.attempt(ctx, n, (*node).configure)
 	}
-	n, explainer, err := stepAs[components.Explainer](d, reject.Node, "has no more to tell about its rejects")
+	n, explainer, err := stepAs[components.RejectExplainer](d, reject.Node, "has no more to tell about its rejects")
 	if err != nil {
 		return nil, err
 	}
-	details, err := explainer.Explain(ctx, n, reject)
+	details, err := explainer.ExplainReject(ctx, n, reject)
 	return details, e.Secrets.Error(err)
 }
 

@@ -58,9 +58,9 @@ func (t *transaction) intend(ctx context.Context) (settle func(committed bool) e
 			continue
 		}
 		issued := ticket{Connection: session.name}
-		witness, isWitness := session.Session.(connectors.Witness)
+		witness, isWitness := session.Session.(connectors.CommitVerifier)
 		if isWitness {
-			if issued.Ticket, err = witness.Ticket(ctx, history.Notebook()); err != nil {
+			if issued.Ticket, err = witness.TransactionID(ctx, history.NewMarkerPath()); err != nil {
 				return nil, fmt.Errorf("connection %s: %w", session.name, err)
 			}
 		}
@@ -84,10 +84,10 @@ func isLocal(file draftFile) bool {
 
 func (r *Run) intend(it intent, records map[string][]byte, writes []runrecord.Write) (settle func(committed bool) error, err error) {
 	if it.Tickets == nil && it.Moves == nil && it.Unrepeatable == "" {
-		_, err := r.options.History.Intend(nil, records, writes)
+		_, err := r.options.History.BeginCommit(nil, records, writes)
 		return func(bool) error { return nil }, err
 	}
 	encoded, _ := json.Marshal(it) // it holds only strings
-	id, err := r.options.History.Intend(encoded, records, writes)
-	return func(committed bool) error { return r.options.History.Settle(id, committed) }, err
+	id, err := r.options.History.BeginCommit(encoded, records, writes)
+	return func(committed bool) error { return r.options.History.EndCommit(id, committed) }, err
 }

@@ -61,11 +61,11 @@ func (n *node) configure(context.Context) error {
 	if n.has(components.Target) {
 		n.policy, err = newPolicy(n, settings)
 	}
-	if substituter, ok := step.(components.Substituter); ok && (n.Rehearsing() || n.Replaying()) {
-		n.step, n.policy.watcher = substituter.Substitute(), nil
+	if substituter, ok := step.(components.RehearsalFallback); ok && (n.Rehearsing() || n.Replaying()) {
+		n.step, n.policy.watcher = substituter.FallbackStep(), nil
 	}
 	if n.replays != nil && n.has(components.Source) {
-		rereader, _ := step.(components.Rereader)
+		rereader, _ := step.(components.RejectParser)
 		n.step = &feed{owner: n, rereader: rereader}
 	}
 	return err
@@ -115,8 +115,8 @@ func (n *node) wish(ctx context.Context) (err error) {
 			n.naming = stricter(n.naming, in.receiver.naming)
 		}
 	}
-	if wisher, ok := n.step.(components.Wisher); ok {
-		n.wished, err = wisher.Wish(ctx, n)
+	if wisher, ok := n.step.(components.ColumnRequester); ok {
+		n.wished, err = wisher.RequestColumns(ctx, n)
 	} else if n.spec.KeepsColumns {
 		n.wished = n.wanted
 	}
@@ -149,7 +149,7 @@ func (n *node) prepare(ctx context.Context) (err error) {
 		}
 	}
 	n.prepared = true
-	n.locator, _ = n.step.(components.Locator)
+	n.locator, _ = n.step.(components.FieldLocator)
 	return nil
 }
 
@@ -165,7 +165,7 @@ func (n *node) lock(ctx context.Context) error {
 }
 
 func (n *node) start(ctx context.Context) error {
-	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
+	if bracketer, ok := n.step.(components.StageHooks); ok && !n.idle {
 		return bracketer.Start(ctx, n)
 	}
 	return nil
@@ -193,7 +193,7 @@ func (n *node) finish(ctx context.Context) error {
 	if missing := n.figures().unaccounted(); missing != 0 {
 		return errcode.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?", rows(missing))
 	}
-	if bracketer, ok := n.step.(components.Bracketer); ok && !n.idle {
+	if bracketer, ok := n.step.(components.StageHooks); ok && !n.idle {
 		return bracketer.Finish(ctx, n)
 	}
 	return nil

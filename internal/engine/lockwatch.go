@@ -165,8 +165,8 @@ func (w *lockWatch) inspect(ctx context.Context, server *watchedServer) {
 
 // failIfOwn fails the stage if the holder is a session that cannot let go before the stage ends.
 func (w *lockWatch) failIfOwn(waiting *watchedServer, blocker connectors.Blocker) bool {
-	place := func(server *watchedServer) watermark.Place {
-		place := w.run.engine.Host.Whereabouts(server.connection)
+	place := func(server *watchedServer) watermark.Location {
+		place := w.run.engine.Host.Location(server.connection)
 		place.Instance = w.run.sessions.instanceAt(place.Address)
 		return place
 	}

@@ -146,7 +146,7 @@ func (s *stage) checkSinks() error {
 			if strings.EqualFold(undated(end.Name), target.Feed.Target.Name) {
 				end.Name = undated(end.Name)
 			}
-			if !end.Place.Is(target.Feed.Target.Place) || !strings.EqualFold(end.Name, target.Feed.Target.Name) {
+			if !end.Location.Is(target.Feed.Target.Location) || !strings.EqualFold(end.Name, target.Feed.Target.Name) {
 				return invalid("its rows were read for %s, and a variable has since made its table %s; set that before they are read", target.Feed.Target.Name, end.Name)
 			}
 			target.Feed.Target = end
@@ -183,7 +183,7 @@ func (s *sink) checkBase(store MarkStore) error {
 // open says in the project that a writer has begun to commit as it goes, unless an earlier attempt at the run has said so.
 func (s *sink) open(writer *node, marks []runrecord.Mark) (err error) {
 	options := writer.execution.run.options
-	stored := s.stored(&openCommit{Unfinished: writer.Place()})
+	stored := s.stored(&openCommit{Unfinished: writer.NodePath()})
 	for _, mark := range marks {
 		if mark.Run != options.ID || !bytes.Equal(mark.Commit, stored.Commit) {
 			continue

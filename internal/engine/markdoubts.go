@@ -103,7 +103,7 @@ func (f *markFinder) findMovedTarget(ctx context.Context, own watermark.Feed, to
 		}
 		isOfSameKind := old.WasFilled && !old.OnlyNewRows
 		if own.OnlyNewRows { // the rows that it handed on are elsewhere, and would be doubled there
-			isOfSameKind = old.OnlyNewRows && old.Target.Place.Is(to.Place)
+			isOfSameKind = old.OnlyNewRows && old.Target.Location.Is(to.Location)
 		}
 		if mark.Commit != nil || !isOfSameKind || !own.HasNodeOf(old) || !own.HasRowsOf(old) || old.Target.Is(own.Target) {
 			continue
@@ -117,7 +117,7 @@ func (f *markFinder) findMovedTarget(ctx context.Context, own watermark.Feed, to
 
 // isGone looks only in the present target's database, and for files.
 func (f *markFinder) isGone(ctx context.Context, table watermark.End, to destination) (isGone bool, err error) {
-	if !table.Place.Is(to.Place) {
+	if !table.Location.Is(to.Location) {
 		_, path, _ := strings.Cut(table.Address, ":")
 		return !strings.HasPrefix(path, "//") && f.execution.run.engine.Host.IsMissingFile(path), nil
 	}

@@ -26,7 +26,7 @@ type markFinder struct {
 	format1 []string // the keys of the format 1 marks that it has carried over
 }
 
-func (n *node) OpenReading(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+func (n *node) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
 	x := n.execution
 	if x.run.options.History == nil {
 		return nil, errcode.ProjectNeeded.Errorf("it is remembered in a project; name one with --project")
@@ -46,7 +46,7 @@ func (n *node) OpenReading(ctx context.Context, request watermark.Request, next 
 		}
 	}
 	for _, key := range finder.format1 {
-		if err := x.run.options.History.Discard(key); err != nil {
+		if err := x.run.options.History.DeleteState(key); err != nil {
 			return nil, err
 		}
 	}
@@ -174,7 +174,7 @@ func (f *markFinder) claimFeed(feed watermark.Feed) error {
 		}
 	}
 	key := fmt.Sprint(feed.Source.Address, feed.Source.Schema, feed.Source.Name, feed.Selection, feed.Equalities, feed.Column, feed.Target.Address, strings.ToLower(feed.Target.Name))
-	return f.Claim(key, "the watermark of "+feed.Table)
+	return f.LockWork(key, "the watermark of "+feed.Table)
 }
 
 // findFeed returns the feed whose mark a target goes on from, or nil if it starts from the first row.
@@ -233,7 +233,7 @@ func (f *markFinder) nameMissingTable(s *sink, to destination) error {
 
 // isOfTable takes a missing table with no schema to be in any.
 func isOfTable(feed watermark.Feed, missing watermark.End) bool {
-	return feed.Target.Place.Is(missing.Place) && (missing.Schema == "" || strings.EqualFold(missing.Schema, feed.Target.Schema))
+	return feed.Target.Location.Is(missing.Location) && (missing.Schema == "" || strings.EqualFold(missing.Schema, feed.Target.Schema))
 }
 
 // noteMissing remembers that a table is gone. Its marks stay for now, in case it has only been renamed for a while.
@@ -253,7 +253,7 @@ func (f *markFinder) noteMissing(stored []watermark.Feed, table watermark.End) e
 // carryOver gives a target the mark that a project of format 1 kept for its source, if there is one.
 func (f *markFinder) carryOver(feed watermark.Feed) (*watermark.Feed, error) {
 	project := f.execution.run.options.History
-	kept, err := project.KeptUnder(watermark.Format1Prefix + f.request.Connection + "/")
+	kept, err := project.StatesUnder(watermark.Format1Prefix + f.request.Connection + "/")
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ type node struct {
 // attempt is the part of a node that starts afresh when its stage is tried again.
 type attempt struct {
 	step           components.Step
-	locator        components.Locator
+	locator        components.FieldLocator
 	schema         record.Schema
 	wanted, wished []connectors.Column
 	naming         *builtinapi.Naming // nil until a target downstream has set it
@@ -114,10 +114,10 @@ func (n *node) figures() *tally {
 	return &figures
 }
 
-func (n *node) Designing() bool             { return n.execution.run.designing && !n.execution.run.wholeInput }
-func (n *node) Wanted() []connectors.Column { return n.wanted }
-func (n *node) Branch(port string)          { n.branch = port }
-func (n *node) Note(property, text string)  { n.notes[property] = text }
+func (n *node) Designing() bool                       { return n.execution.run.designing && !n.execution.run.wholeInput }
+func (n *node) RequestedColumns() []connectors.Column { return n.wanted }
+func (n *node) Branch(port string)                    { n.branch = port }
+func (n *node) Note(property, text string)            { n.notes[property] = text }
 
 func (n *node) Input(port string) components.Inlet {
 	if inlets := n.Inputs(port); len(inlets) > 0 {
@@ -224,7 +224,7 @@ func (n *node) Log(level slog.Level, text string) {
 	n.execution.run.log(level, n.execution.prefix+n.ID, text)
 }
 
-func (n *node) Remark(level slog.Level, text string) {
+func (n *node) LogAndReport(level slog.Level, text string) {
 	run := n.execution.run
 	n.Log(level, text)
 	run.locked(func() { n.tally.addRemarks(run.engine.Secrets.Redact(text)) })

@@ -61,7 +61,7 @@ func (n *node) pathUse(declared builtinapi.PathUse) *pathUse {
 	}
 	x := n.execution
 	saved := savedPath{
-		Place: n.Place(), Name: declared.Path, Dir: relative(x.run.engine.Dir, x.dir),
+		Place: n.NodePath(), Name: declared.Path, Dir: relative(x.run.engine.Dir, x.dir),
 		Writes: declared.Writes, ErrorData: declared.ErrorData || n.tally.onlyErrorData,
 	}
 	if inStore(declared.Path) && declared.Connection != "" {

@@ -20,14 +20,14 @@ type policy struct {
 
 	own      components.ErrorRule
 	owner    *node // nil for the default, which governs nodes that lead to no target
-	watcher  components.Watcher
+	watcher  components.RejectObserver
 	rejected int64
 }
 
 func newPolicy(target *node, settings []byte) (*policy, error) {
 	p := &policy{owner: target, MaxErrors: -1}
-	p.watcher, _ = target.step.(components.Watcher)
-	ruler, hasOwnRule := target.step.(components.Ruler)
+	p.watcher, _ = target.step.(components.RejectObserver)
+	ruler, hasOwnRule := target.step.(components.OwnErrorRule)
 	switch {
 	case target.Replaying(): // a row that fails again stays open, and holds no other back
 	case hasOwnRule:
@@ -38,7 +38,7 @@ func newPolicy(target *node, settings []byte) (*policy, error) {
 		if err := json.Unmarshal(settings, p); err != nil || !p.asks() {
 			return p, err
 		}
-		if err := target.CanAsk(); err != nil {
+		if err := target.CanRequestDecision(); err != nil {
 			return p, &components.PropertyError{Property: "over_limit", Err: err}
 		}
 	}
@@ -52,7 +52,7 @@ func (p *policy) over() bool { return p.MaxErrors >= 0 && p.rejected > p.MaxErro
 // review acts on the final count, once the whole input has been read.
 func (p *policy) review() {
 	if p.over() && p.asks() {
-		p.owner.Ask(p.OverLimit == "ask_strict", fmt.Sprintf("%s rejected, and max_errors allows %d", rows(p.rejected), p.MaxErrors))
+		p.owner.RequestDecision(p.OverLimit == "ask_strict", fmt.Sprintf("%s rejected, and max_errors allows %d", rows(p.rejected), p.MaxErrors))
 	}
 	limit := p.own.GiveUpAfter
 	if limit == nil || p.rejected <= *limit {
@@ -95,7 +95,7 @@ func (p *policy) stillLoading() bool {
 func (p *policy) admit(reject record.Reject) error {
 	p.rejected++
 	if p.watcher != nil {
-		if err := p.watcher.Watch(reject); err != nil {
+		if err := p.watcher.ObserveReject(reject); err != nil {
 			return &nodeError{node: p.owner, err: err}
 		}
 	}

@@ -107,11 +107,11 @@ func (n *node) noteLines(origins []record.Origin, set func(*sink) *watermark.Lin
 	}
 }
 
-func (n *node) PassOver(origins []record.Origin) {
+func (n *node) LeaveForNextRun(origins []record.Origin) {
 	n.noteLines(origins, func(s *sink) *watermark.Lines { return &s.Left })
 }
 
-func (n *node) Done(origins []record.Origin) {
+func (n *node) MarkCommitted(origins []record.Origin) {
 	n.noteLines(origins, func(s *sink) *watermark.Lines { return &s.done })
 }
 
@@ -197,7 +197,7 @@ func (s *stage) holdReadings() (map[string]*reading, error) {
 				continue // a Limit here may have left lines, but the fingerprints are stored
 			}
 			hold := func(link string) func([]byte) error {
-				return func(chunk []byte) error { return x.run.options.History.Hold(s.key, link, chunk) }
+				return func(chunk []byte) error { return x.run.options.History.HoldRows(s.key, link, chunk) }
 			}
 			err := r.Fingerprints.Chunks(hold(fingerprintsLink(id)))
 			for i, cursor := range r.Cursors {
@@ -224,9 +224,9 @@ func (s *stage) restoreReadings(held map[string]*reading) error {
 			continue
 		}
 		x.readings[id] = r
-		err := history.Held(s.key, fingerprintsLink(id), r.Fingerprints.Add)
+		err := history.HeldRows(s.key, fingerprintsLink(id), r.Fingerprints.Add)
 		for i, cursor := range r.Cursors {
-			err = cmp.Or(err, history.Held(s.key, takenLink(id, i), cursor.Taken.Add))
+			err = cmp.Or(err, history.HeldRows(s.key, takenLink(id, i), cursor.Taken.Add))
 		}
 		if err != nil {
 			return err

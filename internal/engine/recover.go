@@ -138,7 +138,7 @@ func (e *Engine) askWitness(ctx context.Context, t ticket) (bool, error) {
 		return false, err
 	}
 	defer session.Close()
-	if witness, ok := session.(connectors.Witness); ok {
+	if witness, ok := session.(connectors.CommitVerifier); ok {
 		return witness.Committed(ctx, t.Ticket)
 	}
 	return false, errCannotTell

@@ -30,7 +30,7 @@ const mostListed = 10_000
 
 func (n *node) Rehearsing() bool { return n.execution.run.options.Rehearse }
 
-func (n *node) Unchecked(what string) { n.execution.run.unchecked(n.Place() + ": " + what) }
+func (n *node) Unchecked(what string) { n.execution.run.unchecked(n.NodePath() + ": " + what) }
 
 func (r *Run) unchecked(what string) {
 	what = fmt.Sprintf("%.300s", r.engine.Secrets.Redact(what))
@@ -96,7 +96,7 @@ func (s *stage) excuse(err error) error {
 	if !run.isUndefined(isNamed) {
 		return err
 	}
-	run.unchecked(fmt.Sprintf("the stage of %s and all that follows it, which need what earlier SQL would make (%v)", s.nodes[0].Place(), err))
+	run.unchecked(fmt.Sprintf("the stage of %s and all that follows it, which need what earlier SQL would make (%v)", s.nodes[0].NodePath(), err))
 	return errRehearsalEnds
 }
 
@@ -154,7 +154,7 @@ func (s *rehearsalSession) Exec(ctx context.Context, statement string) (connecto
 }
 
 func (s *rehearsalSession) Runs(statement string) bool {
-	_, spared := s.Session.(connectors.Understudy)
+	_, spared := s.Session.(connectors.DryRunSession)
 	words := sqltext.Words(statement, s.Dialect())
 	return !spared || !s.blind && len(words) > 0 && words[0] == "SELECT"
 }
@@ -166,26 +166,26 @@ func (s *rehearsalSession) NewLoader(ctx context.Context, load connectors.Load) 
 		statement += ", and merged by " + strings.Join(load.Key, ", ")
 	}
 	s.run.wouldSend(statement)
-	load.Staging = nil
+	load.TransferStore = nil
 	return s.Session.NewLoader(ctx, load)
 }
 
-func (s *rehearsalSession) HasType(ctx context.Context, name string) (bool, error) {
+func (s *rehearsalSession) TypeExists(ctx context.Context, name string) (bool, error) {
 	if finder, ok := s.Session.(connectors.TypeFinder); ok {
-		return finder.HasType(ctx, name)
+		return finder.TypeExists(ctx, name)
 	}
 	return false, nil
 }
 
 func (s *rehearsalSession) PretendCreate(ctx context.Context, table connectors.Table, definition string) error {
-	if understudy, ok := s.Session.(connectors.Understudy); ok {
+	if understudy, ok := s.Session.(connectors.DryRunSession); ok {
 		return understudy.PretendCreate(ctx, table, definition)
 	}
 	return nil
 }
 
 func (s *rehearsalSession) PretendEmpty(ctx context.Context, table *connectors.Table) error {
-	if understudy, ok := s.Session.(connectors.Understudy); ok {
+	if understudy, ok := s.Session.(connectors.DryRunSession); ok {
 		return understudy.PretendEmpty(ctx, table)
 	}
 	return nil

@@ -96,7 +96,7 @@ func (n *node) keep(reject record.Reject, schema record.Schema) error {
 	if run.rejectCount++; run.options.History != nil {
 		scene, err := n.sceneID(schema, n.targetsOf(reject))
 		if err == nil {
-			err = run.options.History.Reject(reject, scene)
+			err = run.options.History.SaveReject(reject, scene)
 		}
 		if err != nil {
 			return err
@@ -146,7 +146,7 @@ func (n *node) locate(reject record.Reject, asked map[*node]bool) ([2]int, bool)
 	}
 	asked[n] = true
 	if n.locator != nil {
-		return n.locator.Locate(reject)
+		return n.locator.LocateField(reject)
 	}
 	for _, in := range n.inlets {
 		if mark, ok := in.sender.locate(reject, asked); ok {

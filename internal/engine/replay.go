@@ -49,7 +49,7 @@ func (n *node) sceneID(schema record.Schema, targets []string) (id int64, err er
 	}
 	encoded, err := json.Marshal(s)
 	if err == nil {
-		id, err = x.run.options.History.Scene(n.within.key, encoded)
+		id, err = x.run.options.History.SaveRejectContext(n.within.key, encoded)
 	}
 	if err == nil {
 		n.scenes[key] = id
@@ -57,8 +57,8 @@ func (n *node) sceneID(schema record.Schema, targets []string) (id int64, err er
 	return id, err
 }
 
-// SceneSchema returns the columns of the Row of a scene's rejects.
-func SceneSchema(encoded []byte) (record.Schema, error) {
+// RejectSchema returns the columns of the Row of a scene's rejects.
+func RejectSchema(encoded []byte) (record.Schema, error) {
 	var s scene
 	err := json.Unmarshal(encoded, &s)
 	return s.Schema, err
@@ -78,10 +78,10 @@ type Replay struct {
 
 // RejectGroup is the rejects of one scene.
 type RejectGroup struct {
-	Scene []byte
-	Each  func(use func(record.Reject) error) error
+	Context []byte
+	Each    func(use func(record.Reject) error) error
 
-	scene scene
+	context scene
 }
 
 func refuseReplay(format string, args ...any) error {
@@ -115,13 +115,13 @@ func (r *Run) replayExecutions() (executions []*execution, err error) {
 	byPath := map[string][]RejectGroup{}
 	var paths []string
 	for _, group := range r.options.Replay.Groups {
-		if err := json.Unmarshal(group.Scene, &group.scene); err != nil {
+		if err := json.Unmarshal(group.Context, &group.context); err != nil {
 			return nil, errcode.ProjectFailed.Errorf("the error data in the project is damaged: %w", err)
 		}
-		if byPath[group.scene.Path] == nil {
-			paths = append(paths, group.scene.Path)
+		if byPath[group.context.Path] == nil {
+			paths = append(paths, group.context.Path)
 		}
-		byPath[group.scene.Path] = append(byPath[group.scene.Path], group)
+		byPath[group.context.Path] = append(byPath[group.context.Path], group)
 	}
 	for _, path := range paths {
 		x, err := r.replayExecution(byPath[path])
@@ -136,7 +136,7 @@ func (r *Run) replayExecutions() (executions []*execution, err error) {
 }
 
 func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
-	e, first := r.engine, groups[0].scene
+	e, first := r.engine, groups[0].context
 	s, dir := r.script, e.Dir
 	if first.Call != nil {
 		if s, dir, err = e.called(*first.Call, filepath.Join(e.Dir, first.CallerDir)); err != nil {
@@ -149,7 +149,7 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 	}
 	given, saved := map[string]record.Value{}, map[string]*string{}
 	for _, group := range groups {
-		maps.Copy(saved, group.scene.Variables)
+		maps.Copy(saved, group.context.Variables)
 	}
 	for name, text := range saved {
 		if text == nil {
@@ -194,20 +194,20 @@ func (p *plan) narrow(groups []RejectGroup, committed func(stage string) error) 
 	}
 	onPath, supporting := map[*vertex]bool{}, map[*vertex]bool{}
 	for _, group := range groups {
-		v := p.byID[group.scene.Node]
+		v := p.byID[group.context.Node]
 		switch {
 		case v == nil || v.disabled:
-			return refuseReplay("the script no longer runs the node %s", group.scene.Node)
+			return refuseReplay("the script no longer runs the node %s", group.context.Node)
 		case len(v.spec.Inputs) == 0 && v.writes():
 			return refuseReplay("%s reads and loads by itself; correct its input, and run it again", v.ID)
-		case group.scene.Port != script.In:
+		case group.context.Port != script.In:
 			return refuseReplay("%s rejected rows of a reference, which would change the rows that are loaded already", v.ID)
 		}
-		if err := committed(group.scene.Stage); err != nil {
+		if err := committed(group.context.Stage); err != nil {
 			return err
 		}
 		v.replays = append(v.replays, group)
-		if err := v.follow(onPath, func(later *stagePlan) error { return committed(group.scene.Path + later.name) }); err != nil {
+		if err := v.follow(onPath, func(later *stagePlan) error { return committed(group.context.Path + later.name) }); err != nil {
 			return err
 		}
 	}
@@ -246,7 +246,7 @@ func (p *plan) narrow(groups []RejectGroup, committed func(stage string) error) 
 func (p *plan) dropOtherTargets(groups []RejectGroup) error {
 	isMeant := map[*vertex]bool{}
 	for _, group := range groups {
-		from, targets := p.byID[group.scene.Node], group.scene.Targets
+		from, targets := p.byID[group.context.Node], group.context.Targets
 		wasRenamed := slices.ContainsFunc(targets, func(id string) bool { return p.byID[id] == nil })
 		if from == nil {
 			continue

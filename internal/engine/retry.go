@@ -106,6 +106,6 @@ func (s *stage) prepareRewind() (rewind func() error) {
 		if run.options.History == nil {
 			return nil
 		}
-		return run.options.History.Forget(s.key)
+		return run.options.History.ForgetStage(s.key)
 	}
 }

@@ -119,14 +119,14 @@ const lostRows = "lost"
 func (s *stage) holdUnlessSecret(in *inlet, encoded []byte) error {
 	history := s.execution.run.options.History
 	if slices.ContainsFunc(s.execution.scope.secretsInRows(), func(secret string) bool { return bytes.Contains(encoded, []byte(secret)) }) {
-		return history.Hold(s.key, lostRows, []byte(in.receiver.Place()))
+		return history.HoldRows(s.key, lostRows, []byte(in.receiver.NodePath()))
 	}
-	return history.Hold(s.key, in.key(), encoded)
+	return history.HoldRows(s.key, in.key(), encoded)
 }
 
 // checkRowsKept refuses to go on from a stage with such a note.
 func (s *stage) checkRowsKept() error {
-	return s.execution.run.options.History.Held(s.key, lostRows, func(receiver []byte) error {
+	return s.execution.run.options.History.HeldRows(s.key, lostRows, func(receiver []byte) error {
 		return errcode.SecretNotKept.Errorf("the rows for %s held a secret, so they were not kept with the run; start a new run", receiver)
 	})
 }

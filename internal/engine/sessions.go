@@ -93,7 +93,7 @@ type sessionPool struct {
 
 // takeSession returns a session that only the run's own commits and rollbacks end the transactions of.
 func (r *Run) takeSession(ctx context.Context, connection string, driver *connectors.Driver, endpoint connectors.Endpoint) (connectors.Session, error) {
-	address := r.engine.Host.Whereabouts(connection).Address
+	address := r.engine.Host.Location(connection).Address
 	endpoint.OnWait = r.waits.report
 	endpoint.OnNotice = r.noticeLogger(connection)
 	return r.sessions.take(endpoint.URL, func() (connectors.Session, error) {
@@ -101,7 +101,7 @@ func (r *Run) takeSession(ctx context.Context, connection string, driver *connec
 		if err != nil {
 			return nil, err
 		}
-		if identifier, ok := session.(connectors.Identifier); ok && !r.designing {
+		if identifier, ok := session.(connectors.InstanceIdentifier); ok && !r.designing {
 			instance, _ := identifier.Instance(ctx) // a server that will not tell is known by its address
 			r.sessions.instances[address] = instance
 		}

@@ -100,7 +100,7 @@ func (s *stage) markUnrepeatable() (settle func(bool) error, err error) {
 	if i < 0 || !run.journaling() {
 		return func(bool) error { return nil }, nil
 	}
-	return run.intend(intent{Unrepeatable: s.nodes[i].Place()}, nil, nil)
+	return run.intend(intent{Unrepeatable: s.nodes[i].NodePath()}, nil, nil)
 }
 
 func (s *stage) keepFailure(result outcome) error {

@@ -9,22 +9,22 @@ import (
 
 // This file is what a built-in component can ask about the run that it is in.
 
-func (n *node) Place() string { return n.execution.prefix + n.ID }
+func (n *node) NodePath() string { return n.execution.prefix + n.ID }
 
-func (n *node) Whereabouts(connection string) watermark.Place {
+func (n *node) Location(connection string) watermark.Location {
 	run := n.execution.run
-	place := run.engine.Host.Whereabouts(connection)
+	place := run.engine.Host.Location(connection)
 	place.Instance = run.sessions.instanceAt(place.Address)
 	return place
 }
 
-func (n *node) Diversion(connection string) string {
-	return n.execution.run.engine.Host.Diversion(connection)
+func (n *node) OverrideURL(connection string) string {
+	return n.execution.run.engine.Host.OverrideURL(connection)
 }
 
 func (n *node) Redact(text string) string { return n.execution.run.engine.Secrets.Redact(text) }
 
-func (n *node) Unrepeatable() { n.unrepeatable = true }
+func (n *node) MarkUnrepeatable() { n.unrepeatable = true }
 
 func (n *node) DataSource(name string) (script.Source, error) {
 	sources := n.execution.plan.script.Sources

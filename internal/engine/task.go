@@ -41,7 +41,7 @@ func (t Task) Answers() []string {
 
 const askingNeedsStages = "asking never holds a transaction open, so it cannot be part of a script-wide transaction; use abort, or set transaction to stage"
 
-func (n *node) CanAsk() error {
+func (n *node) CanRequestDecision() error {
 	x := n.execution
 	switch {
 	case x.run.designing && x.plan.script.SharesTransaction(), x.shared != nil && !x.replaying:
@@ -52,9 +52,9 @@ func (n *node) CanAsk() error {
 	return nil
 }
 
-func (n *node) Ask(strict bool, reason string) {
+func (n *node) RequestDecision(strict bool, reason string) {
 	if n.question == nil || strict {
-		n.question = &Task{Node: n.Place(), Reason: reason, Strict: strict}
+		n.question = &Task{Node: n.NodePath(), Reason: reason, Strict: strict}
 	}
 }
 
@@ -64,7 +64,7 @@ func (n *node) FailAtEnd(err error) {
 	}
 }
 
-func (n *node) Approved() []components.InputFile {
+func (n *node) ApprovedFiles() []components.InputFile {
 	if task := n.execution.run.options.Approved; task != nil && task.Stage == n.within.key {
 		return task.Files
 	}
@@ -123,7 +123,7 @@ func (s *stage) describeInput(task *Task) {
 // wait saves the question that ended the run.
 func (r *Run) wait(cause error) error {
 	encoded, _ := json.Marshal(r.question) // it holds only strings and numbers
-	id, err := r.options.History.Wait(encoded)
+	id, err := r.options.History.SaveTask(encoded)
 	if err != nil {
 		return err
 	}

@@ -81,10 +81,10 @@ func (n *node) ownWrite() write {
 	if x.plan.usesToday() {
 		texts = append(texts, x.scope.shown("today").Text)
 	}
-	end := watermark.End{Schema: environment, Name: name + "/" + n.Place()}
+	end := watermark.End{Schema: environment, Name: name + "/" + n.NodePath()}
 	for _, property := range n.spec.Properties {
 		if connection, err := (Design{Lookup: x.scope.lookup}).Resolve(n.Properties[property.Name]); property.Kind == components.Connection && connection != "" && err == nil {
-			end.Address += n.Whereabouts(connection).Address
+			end.Address += n.Location(connection).Address
 		}
 	}
 	return write{Target: end, Inputs: []string{watermark.Digest(texts...)}}

@@ -25,7 +25,7 @@ func (w *Workspace) RejectColumns(reject projectstore.Reject) (record.Schema, er
 	if err != nil {
 		return nil, err
 	}
-	return engine.SceneSchema(scene)
+	return engine.RejectSchema(scene)
 }
 
 // fixer changes rejects, and remembers their columns.

@@ -71,7 +71,7 @@ func (h *host) Address(name string) string {
 	return h.workspace.portable(address, dir).URL()
 }
 
-func (h *host) Diversion(name string) string {
+func (h *host) OverrideURL(name string) string {
 	_, address, dir, err := h.find(name)
 	if err != nil || h.setup.Connections[name] == "" && !h.setup.recalls(name) {
 		return ""

@@ -85,7 +85,7 @@ func (j *Job) gather(rejects projectstore.RejectQuery) (*engine.Replay, error) {
 	for i := 0; i < len(scenes) && err == nil; i++ {
 		scene := scenes[i]
 		group := engine.RejectGroup{Each: func(use func(record.Reject) error) error { return j.recording.EachTaken(scene, use) }}
-		group.Scene, err = project.Scene(scene)
+		group.Context, err = project.Scene(scene)
 		replay.Groups = append(replay.Groups, group)
 	}
 	return replay, err

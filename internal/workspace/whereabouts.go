@@ -16,22 +16,22 @@ import (
 	"stevedore/internal/script/template"
 )
 
-func (h *host) Whereabouts(name string) watermark.Place {
+func (h *host) Location(name string) watermark.Location {
 	if known, isKnown := h.places.Load(name); isKnown {
-		return known.(watermark.Place)
+		return known.(watermark.Location)
 	}
 	place := h.locate(name)
 	h.places.Store(name, place)
 	return place
 }
 
-func (h *host) locate(name string) (place watermark.Place) {
+func (h *host) locate(name string) (place watermark.Location) {
 	w := h.workspace
 	_, address, dir, err := h.find(name)
 	if err != nil {
 		return place // whoever connects reports it
 	}
-	if h.Diversion(name) == "" {
+	if h.OverrideURL(name) == "" {
 		place.Connection = name
 	}
 	address.Password = ""
@@ -78,7 +78,7 @@ func (h *host) IsProject(name string) bool {
 	if project == nil {
 		return false
 	}
-	_, path, _ := strings.Cut(h.Whereabouts(name).Address, ":")
+	_, path, _ := strings.Cut(h.Location(name).Address, ":")
 	database, databaseErr := os.Stat(h.workspace.located(path))
 	own, err := os.Stat(project.Path())
 	return databaseErr == nil && err == nil && os.SameFile(database, own)

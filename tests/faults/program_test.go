@@ -50,7 +50,7 @@ func TestMain(m *testing.M) {
 type fullSession interface {
 	connectors.Session
 	connectors.Reader
-	connectors.Witness
+	connectors.CommitVerifier
 }
 
 type mortalSession struct {
@@ -65,7 +65,7 @@ func (s mortalSession) Commit(ctx context.Context) error {
 }
 
 type serverSession interface {
-	connectors.Identifier
+	connectors.InstanceIdentifier
 	connectors.TransactionLister
 }
 

@@ -93,7 +93,7 @@ func TestAnUnknowableCommitIsPutToTheUser(t *testing.T) {
 	require.NoError(t, err)
 	recording, err := f.store("loads.stv").StartRun(projectstore.Run{Kind: projectstore.Ordinary, Script: "Load", Document: s.JSON(), Setup: []byte(`{"Dir": ` + string(script.Text(f.dir)) + `}`)})
 	require.NoError(t, err)
-	_, err = recording.Intend([]byte(`{"tickets": [{"connection": "dw"}]}`), nil, nil) // with no ticket that the database could be asked about
+	_, err = recording.BeginCommit([]byte(`{"tickets": [{"connection": "dw"}]}`), nil, nil) // with no ticket that the database could be asked about
 	require.NoError(t, err)
 	require.NoError(t, recording.Finish(string(engine.Unknown), nil))
 	f.show()

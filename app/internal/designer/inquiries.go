@@ -35,7 +35,7 @@ func (a surroundings) ShowSQL() {
 // explainable reports whether the server behind a reject of the shown run can say more about it.
 func (d *designer) explainable(reject record.Reject) bool {
 	node := d.shown.script.Node(reject.Node)
-	return node != nil && diagram.Can[components.Explainer](d.specOf(node))
+	return node != nil && diagram.Can[components.RejectExplainer](d.specOf(node))
 }
 
 func (d *designer) explain(reject record.Reject) {

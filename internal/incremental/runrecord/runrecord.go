@@ -27,8 +27,8 @@ type Write struct {
 	Keys spool.Chunks
 }
 
-// Kept is a value that a script's runs keep under a key.
-type Kept struct {
+// State is a value that a script's runs keep under a key.
+type State struct {
 	Key   string
 	Value []byte
 }

@@ -121,7 +121,7 @@ func (f Feed) continues(other Feed) bool {
 // doubtAbout says why a feed that this one does not continue may still have had its rows, or nothing.
 func (f Feed) doubtAbout(other Feed) string {
 	sameScript := f.Script == other.Script && f.Environment == other.Environment
-	mayHavePlaces := f.Source.mayBe(other.Source.Place, sameScript) && f.Target.mayBe(other.Target.Place, sameScript)
+	mayHavePlaces := f.Source.mayBe(other.Source.Location, sameScript) && f.Target.mayBe(other.Target.Location, sameScript)
 	switch {
 	case f.hasEndsOf(other) && f.hasConditionOf(other):
 		return fmt.Sprintf("%s of %s has a mark for these two tables, and has other nodes between them", other.Node, other.Script)

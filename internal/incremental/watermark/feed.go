@@ -6,8 +6,8 @@ import (
 	"stevedore/connectors"
 )
 
-// Place is where a database or a file really is.
-type Place struct {
+// Location is where a database or a file really is.
+type Location struct {
 	// Address has no user and no option. A path inside the project's folder is relative to it.
 	Address string `json:"address"`
 	connectors.Instance
@@ -16,24 +16,24 @@ type Place struct {
 }
 
 // Is tells whether two places are certainly one.
-func (p Place) Is(other Place) bool {
+func (p Location) Is(other Location) bool {
 	return p.Address == other.Address || p.Origin != "" && p.Instance == other.Instance
 }
 
 // mayBe also allows for a server that has moved, which cannot be told from a copy of it.
-func (p Place) mayBe(other Place, sameScript bool) bool {
+func (p Location) mayBe(other Location, sameScript bool) bool {
 	return p.Is(other) || p.Origin != "" && p.Origin == other.Origin || sameScript && p.Connection != "" && p.Connection == other.Connection
 }
 
 // End is a table, a query or a file.
 type End struct {
-	Place
+	Location
 	Schema string `json:"schema,omitempty"`
 	Name   string `json:"name"`
 }
 
 // Is tells whether two ends are certainly one.
-func (e End) Is(other End) bool { return e.hasNameOf(other) && e.Place.Is(other.Place) }
+func (e End) Is(other End) bool { return e.hasNameOf(other) && e.Location.Is(other.Location) }
 
 func (e End) hasNameOf(other End) bool { return e.Schema == other.Schema && e.Name == other.Name }
 

@@ -103,13 +103,13 @@ func (s *Site) Upload(name, contents string) (path, access string) {
 	ctx := context.WithoutCancel(s.t.Context())
 	store, err := s3.Driver().OpenStore(ctx, connectors.Endpoint{URL: s.Connections["s3"]})
 	require.NoError(s.t, err)
-	folder, err := store.(connectors.Stager).Folder()
+	folder, err := store.(connectors.TransferStore).Folder()
 	require.NoError(s.t, err)
 	path = folder + s.Table + "/" + name
 	require.NoError(s.t, store.Put(ctx, path, strings.NewReader(contents)))
 	s.t.Cleanup(func() { require.NoError(s.t, store.Delete(ctx, []string{path})) })
 
-	grant, err := store.(connectors.Stager).Grant(ctx)
+	grant, err := store.(connectors.TransferStore).Grant(ctx)
 	require.NoError(s.t, err)
 	if access = "CREDENTIALS 'aws_iam_role=" + grant.Role; grant.Role == "" {
 		access = "CREDENTIALS 'aws_access_key_id=" + grant.KeyID + ";aws_secret_access_key=" + grant.Secret

@@ -85,7 +85,7 @@ func New(ctx context.Context, e *engine.Engine, connection, store string) (*Veri
 		return nil, e.Secrets.Error(err)
 	}
 	defer session.Close()
-	if store != "" && !session.Dialect().Stages {
+	if store != "" && !session.Dialect().LoadsFromStore {
 		return nil, errcode.WrongUsage.Errorf("%s cannot fetch rows from a store; name none", driver.Title)
 	}
 	v := &Verifier{engine: e, connection: connection, store: store, driver: driver, dialect: session.Dialect()}
@@ -110,7 +110,7 @@ func (v *Verifier) OpenStore(ctx context.Context) (connectors.Store, error) {
 // Checks lists those that every database gets, and then the connector's own.
 func (v *Verifier) Checks() []Check {
 	checks := slices.Concat(loadChecks, otherChecks)
-	if v.dialect.Stages {
+	if v.dialect.LoadsFromStore {
 		for _, check := range loadChecks {
 			checks = append(checks, Check{Claim: check.Claim + ", through the store", Staged: true, run: check.run})
 		}
