@@ -25,9 +25,9 @@ type replayNode struct {
 	log     string
 }
 
-func (*replayNode) Wanted() []connectors.Column      { return nil }
-func (*replayNode) SetVariable(string, record.Value) {}
-func (n *replayNode) Log(_ slog.Level, text string)  { n.log += text }
+func (*replayNode) RequestedColumns() []connectors.Column { return nil }
+func (*replayNode) SetVariable(string, record.Value)      {}
+func (n *replayNode) Log(_ slog.Level, text string)       { n.log += text }
 
 func (n *replayNode) Reject(reject record.Reject, reason error) error {
 	reject.Code = errcode.Of(reason).Name

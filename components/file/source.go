@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"sync"
 
 	"golang.org/x/text/encoding"
@@ -18,6 +17,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/extrarows"
@@ -190,7 +190,7 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 		if err != nil {
 			return err
 		}
-		defer copied.discard()
+		defer copied.Close()
 		contents, size = copied, copied.size
 	} else if p.hash != nil {
 		if _, err := io.Copy(p, file); err != nil {
@@ -218,19 +218,18 @@ func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
 
 // spooled is a copy in the temporary folder.
 type spooled struct {
-	*os.File
+	*tempfile.File
 	size int64
 }
 
 func spool(contents io.Reader) (spooled, error) {
-	file, err := os.CreateTemp("", "stevedore-input-")
+	file, err := tempfile.New("input")
 	if err != nil {
 		return spooled{}, spoolFailed(err)
 	}
-	_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so discard tries again
 	copied := spooled{File: file}
 	if copied.size, err = io.Copy(file, contents); err != nil {
-		copied.discard()
+		_ = copied.Close()
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
 		err = spoolFailed(failure.Err)
@@ -240,11 +239,6 @@ func spool(contents io.Reader) (spooled, error) {
 
 func spoolFailed(cause error) error {
 	return errcode.SpillFailed.Errorf("cannot keep a copy in the temporary folder (set TMPDIR to use another): %s", cause.Error())
-}
-
-func (s spooled) discard() {
-	_ = s.Close()
-	_ = os.Remove(s.Name())
 }
 
 // copyRows gives a sink the rows of data, and returns what it has left out. An error of the sink's own comes back as it is.

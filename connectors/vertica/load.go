@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
+	"stevedore/internal/base/tempfile"
 )
 
 // loader sends all its rows in one COPY that does not commit, and then asks what became of them.
@@ -25,7 +25,7 @@ type loader struct {
 	stream  connectors.Stream
 
 	copying *copying
-	held    *os.File // the rows until the end, if other nodes use the session meanwhile
+	held    *tempfile.File // the rows until the end, if other nodes use the session meanwhile
 
 	numberColumn string // the name under which each row's number is sent
 	rejectTable  string // empty if the server will tell only a count
@@ -57,10 +57,9 @@ func (s *session) NewStreamLoader(ctx context.Context, load connectors.Load, str
 		return l, err
 	}
 	// A COPY for each batch would do too, but would leave the table in many small ROS containers.
-	if l.held, err = os.CreateTemp("", "stevedore-copy-"); err != nil {
+	if l.held, err = tempfile.New("copy"); err != nil {
 		return nil, notHeld(err)
 	}
-	_ = os.Remove(l.held.Name()) // so that it cannot outlive a killed process; Windows refuses, so Close tries again
 	return l, nil
 }
 
@@ -218,7 +217,6 @@ func (l *loader) Close() error {
 	}
 	if l.held != nil {
 		_ = l.held.Close()
-		_ = os.Remove(l.held.Name())
 	}
 	return nil
 }

@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 	"io"
-	"os"
 	"strings"
 	"time"
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 )
 
 func (r *Run) openStore(ctx context.Context, connection, path string) (store connectors.Store, err error) {
@@ -40,18 +40,17 @@ func (n *node) CreateObject(store connectors.Store, path string) (io.Writer, err
 		return nil, err
 	}
 	return n.tx.createFile(n, path, func() (draftFile, error) {
-		file, err := os.CreateTemp("", "stevedore-upload-")
+		file, err := tempfile.New("upload")
 		if err != nil {
 			return nil, errcode.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
 		}
-		_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Discard tries again
 		return &draftObject{File: file, store: store, connection: n.storeConnection, path: path}, nil
 	})
 }
 
 // draftObject is uploaded before anything commits, and published afterwards. A store that cannot do that gets it all afterwards.
 type draftObject struct {
-	*os.File
+	*tempfile.File
 	store      connectors.Store
 	connection string
 	path       string
@@ -106,5 +105,4 @@ func (o *draftObject) Discard() {
 		o.upload = ""
 	}
 	_ = o.Close()
-	_ = os.Remove(o.Name())
 }

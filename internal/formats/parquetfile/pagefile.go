@@ -2,14 +2,14 @@ package parquetfile
 
 import (
 	"io"
-	"os"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 )
 
 // pageFile keeps the pages of a large row group in a temporary file, until they can be written column by column.
 type pageFile struct {
-	file   *os.File
+	file   *tempfile.File
 	size   int64
 	buffer [32 << 10]byte
 }
@@ -18,11 +18,10 @@ type pageFile struct {
 type extent struct{ start, size int64 }
 
 func newPageFile() (*pageFile, error) {
-	file, err := os.CreateTemp("", "stevedore-pages-")
+	file, err := tempfile.New("pages")
 	if err != nil {
 		return nil, spillFailed(err)
 	}
-	_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so close tries again
 	return &pageFile{file: file}, nil
 }
 
@@ -46,5 +45,4 @@ func (f *pageFile) copyTo(out io.Writer, part extent) error {
 
 func (f *pageFile) close() {
 	_ = f.file.Close() // it has only been scratch
-	_ = os.Remove(f.file.Name())
 }

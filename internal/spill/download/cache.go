@@ -11,6 +11,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 )
 
 // DefaultLimit is the temporary space that a Cache may take.
@@ -23,7 +24,7 @@ type Cache struct {
 
 	mu      sync.Mutex
 	entries map[string]*entry // by path
-	file    *File             // one for all, since there may be more objects than file descriptors
+	file    *tempfile.File    // one for all, since there may be more objects than file descriptors
 	used    int64
 	limit   int64
 }
@@ -136,7 +137,7 @@ func (c *Cache) keep(e *entry, data []byte, offset int64) {
 
 func (c *Cache) write(data []byte) (err error) {
 	if c.file == nil {
-		c.file, err = newFile()
+		c.file, err = tempfile.New("download")
 		if err != nil {
 			return err
 		}

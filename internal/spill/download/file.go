@@ -6,39 +6,20 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 )
 
-// File is a temporary file, which Close removes.
-type File struct{ *os.File }
-
-func newFile() (*File, error) {
-	file, err := os.CreateTemp("", "stevedore-download-")
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Close tries again
-	return &File{file}, nil
-}
-
-// Close closes and removes the file.
-func (f *File) Close() error {
-	err := f.File.Close()
-	_ = os.Remove(f.Name())
-	return err
-}
-
 // ToFile downloads a whole object.
-func ToFile(ctx context.Context, store connectors.Store, object connectors.Object) (*File, error) {
+func ToFile(ctx context.Context, store connectors.Store, object connectors.Object) (*tempfile.File, error) {
 	contents, err := store.Open(ctx, object, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer contents.Close()
-	file, err := newFile()
+	file, err := tempfile.New("download")
 	if err != nil {
 		return nil, noRoom(object, err)
 	}

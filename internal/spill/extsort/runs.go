@@ -7,15 +7,15 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 )
 
 // runFile holds sorted runs end to end, so that a sort needs one descriptor however many runs it has.
 type runFile struct {
-	file       *os.File
+	file       *tempfile.File
 	out        *bufio.Writer
 	runs       []run
 	start, end int64 // of the run being written
@@ -31,18 +31,15 @@ func diskError(err error) error {
 }
 
 func newRunFile(bufferSize int) (*runFile, error) {
-	file, err := os.CreateTemp("", "stevedore-sort-")
+	file, err := tempfile.New("sort")
 	if err != nil {
 		return nil, diskError(err)
 	}
-	// With no name, the file cannot outlive even a killed process. Windows refuses, so close tries again.
-	_ = os.Remove(file.Name())
 	return &runFile{file: file, out: bufio.NewWriterSize(file, bufferSize)}, nil
 }
 
 func (f *runFile) close() {
 	_ = f.file.Close()
-	_ = os.Remove(f.file.Name())
 }
 
 func (f *runFile) write(p pair) error {

@@ -8,10 +8,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"os"
 	"sort"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/tempfile"
 	"stevedore/internal/spill/extsort"
 )
 
@@ -77,18 +77,17 @@ const (
 
 // Index finds the newest row of a key. The keys are in a temporary file, and only the first of each block is in memory.
 type Index struct {
-	file   *os.File
+	file   *tempfile.File
 	firsts []Key
 	block  [blockSize]byte
 }
 
 // Build leaves the builder empty. The caller must close the index.
 func (b *Builder) Build(ctx context.Context) (*Index, error) {
-	file, err := os.CreateTemp("", "stevedore-keys-")
+	file, err := tempfile.New("keys")
 	if err != nil {
 		return nil, notKept(err)
 	}
-	_ = os.Remove(file.Name()) // so that it cannot outlive a killed process; Windows refuses, so Close tries again
 	index, out, size := &Index{file: file}, bufio.NewWriter(file), 0
 	err = b.Drain(ctx, func(key Key, rank Rank) error {
 		if size%blockSize == 0 {
@@ -133,6 +132,5 @@ func (x *Index) Newest(key Key) (Rank, error) {
 func (x *Index) Close() {
 	if x != nil {
 		_ = x.file.Close()
-		_ = os.Remove(x.file.Name())
 	}
 }

@@ -4,12 +4,12 @@ package spool
 
 import (
 	"encoding/binary"
-	"os"
 	"slices"
 	"sync"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/base/tempfile"
 )
 
 // Queue holds batches in order. It is not safe for concurrent use.
@@ -21,7 +21,7 @@ type Queue struct {
 	memory []*record.Batch // older than everything in the file
 	bytes  int
 
-	file            *os.File
+	file            *tempfile.File
 	readAt, writeAt int64
 
 	keepsRead bool
@@ -66,11 +66,9 @@ func (q *Queue) Push(batch *record.Batch) error {
 
 func (q *Queue) write(batch *record.Batch) (err error) {
 	if q.file == nil {
-		if q.file, err = os.CreateTemp("", "stevedore-spool-"); err != nil {
+		if q.file, err = tempfile.New("spool"); err != nil {
 			return err
 		}
-		// With no name, the file cannot outlive even a killed process. Windows refuses, so Close tries again.
-		_ = os.Remove(q.file.Name())
 	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
@@ -129,7 +127,6 @@ func (q *Queue) read(into *record.Batch) error {
 func (q *Queue) Close() {
 	if q.file != nil {
 		_ = q.file.Close()
-		_ = os.Remove(q.file.Name())
 	}
 	*q = Queue{schema: q.schema, budget: q.budget, spill: q.spill}
 }
