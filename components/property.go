@@ -3,6 +3,8 @@ package components
 import (
 	"encoding/json"
 	"fmt"
+
+	"stevedore/connectors"
 )
 
 // Property declares one setting of a component.
@@ -19,7 +21,10 @@ type Property struct {
 	Variables bool
 	Secret    bool // it may hold only ${env:NAME}
 
-	Choices []string   // of a Choice; of a Connection, the driver kinds that it takes (none is all)
+	// Needs is what a Connection must offer. Empty is nothing in particular.
+	Needs connectors.Capability
+
+	Choices []string   // of a Choice; of a Connection that is for one vendor alone, the kind of its driver
 	Min     int        // of an Integer
 	Port    string     // whose columns an InputColumn, InputColumns or Expression sees; empty is "in"
 	Fields  []Property // of each item of a List, Columns or Mapping
@@ -27,6 +32,21 @@ type Property struct {
 	EnabledBy string
 	// Builder, if set, is a form that writes the property's text for the user.
 	Builder *Builder
+}
+
+// ConnectionKinds returns the kinds of those drivers whose connections the property takes, or nil if it takes any.
+func (p *Property) ConnectionKinds(drivers []connectors.Driver) []string {
+	if p.Needs == "" {
+		return p.Choices
+	}
+
+	kinds := []string{}
+	for _, driver := range drivers {
+		if driver.Offers(p.Needs) {
+			kinds = append(kinds, driver.Kind)
+		}
+	}
+	return kinds
 }
 
 // Builder turns the answers to a few single-valued Fields into a property's text.

@@ -22,6 +22,8 @@ type Spec struct {
 
 	Inputs  []Port
 	Outputs []Port // row ports; all carry the schema that Prepare returns
+	// MoreOutputs, if set, returns the outlets that a node's properties name, as they are written. They come before Outputs.
+	MoreOutputs func(properties map[string]json.RawMessage) []Port
 	// Branches are order ports beyond success, failure and always. Node.Branch fires one.
 	Branches []string
 
@@ -75,6 +77,9 @@ type Port struct {
 	Label    string
 	Optional bool // it may be left unlinked
 	Many     bool // an inlet that takes several links
+	// Data marks an inlet whose rows are the data itself, as each side of a join is. The inlet "in" always is one.
+	// Any other inlet takes a reference, such as the table of a lookup.
+	Data bool
 	// SchemaOnly marks an inlet that takes its link's columns and none of its rows.
 	SchemaOnly bool
 	// Totals marks a target's outlet, which gives one row: its CountsLoaded variables. It is always held, and delivered after a failure too.
@@ -96,6 +101,14 @@ func (s *Spec) Property(name string) *Property {
 		return &s.Properties[i]
 	}
 	return nil
+}
+
+// OutputsFor returns all the row outlets of a node with these properties.
+func (s *Spec) OutputsFor(properties map[string]json.RawMessage) []Port {
+	if s.MoreOutputs == nil {
+		return s.Outputs
+	}
+	return slices.Concat(s.MoreOutputs(properties), s.Outputs)
 }
 
 // VariablesFor returns all the variables of a node with these properties.

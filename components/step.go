@@ -2,6 +2,7 @@ package components
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"log/slog"
 
@@ -128,6 +129,9 @@ const (
 type Node interface {
 	// Designing tells that this is a description or a preview: a sample will do, and nothing may be written.
 	Designing() bool
+	// Offline tells that the script is only being opened or edited, so nothing may be reached over the network.
+	// The Node's own sessions, stores and services refuse by themselves.
+	Offline() bool
 	// Rehearsing tells that nothing may change. Sessions and files see to that; any other side effect must be left out, and named to Unchecked.
 	Rehearsing() bool
 	Unchecked(what string)
@@ -142,6 +146,8 @@ type Node interface {
 	// Emit sends the batch's rows on and leaves it empty, ready to be filled again.
 	// Rows emitted to a port with no link count as filtered.
 	Emit(ctx context.Context, port string, batch *record.Batch) error
+	// Drops tells whether rows emitted on a port would only be counted as filtered, so that a step need not gather them.
+	Drops(port string) bool
 	// RejectRow makes an input row error data. If it returns an error, the step must stop with it.
 	RejectRow(batch *record.Batch, row int, field string, reason error) error
 	// Reject does the same for a source's row that never got into a batch.
@@ -163,6 +169,13 @@ type Node interface {
 	SetVariable(name string, value record.Value)
 	// AssignVariable sets a script variable, converting the value exactly.
 	AssignVariable(name string, value record.Value) error
+	// LoadState returns what the script's last successful run saved under a key, or nil. It fails without a project.
+	LoadState(key string) (json.RawMessage, error)
+	// SaveState saves a value in the project, if there is one, once the whole run has succeeded.
+	// All nodes of a script share the keys, so start a key with the component's type.
+	SaveState(key string, value json.RawMessage)
+	// MarkUnrepeatable says that the stage has done what a rollback cannot undo, so that it is not retried.
+	MarkUnrepeatable()
 	// Branch picks which of the Spec's Branches fires.
 	Branch(port string)
 
@@ -171,6 +184,7 @@ type Node interface {
 	// CreateFile opens a temporary file that takes the path's place when the stage commits.
 	CreateFile(path string) (io.Writer, error)
 	// OpenStore opens a connection that holds files. With no connection, the path's scheme picks the driver, with its defaults.
+	// The engine closes it when the transaction ends.
 	OpenStore(ctx context.Context, connection, path string) (connectors.Store, error)
 	// CreateObject is CreateFile for a path in a store.
 	CreateObject(store connectors.Store, path string) (io.Writer, error)
@@ -179,6 +193,8 @@ type Node interface {
 	UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error
 	// OpenSession opens a session of the node's own, outside the stage's transaction. The step must close it.
 	OpenSession(ctx context.Context, connection string, readOnly bool) (connectors.Session, error)
+	// OpenService opens a connection that is neither a database nor a store. The engine closes it when the transaction ends.
+	OpenService(ctx context.Context, connection string) (connectors.Service, error)
 	// SharesTransaction tells whether another node may write through a connection that this one has used.
 	SharesTransaction(connection string) bool
 	// WritesAlone tells whether no other node can write in this node's transaction.

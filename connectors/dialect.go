@@ -22,6 +22,8 @@ type Dialect struct {
 	// HasType, if set, tells whether a column is of a native type as ColumnType or KeyTypes spell it.
 	// It is needed where ColumnType does not give that spelling back for the column's Type.
 	HasType func(column Column, native string) bool
+	// QuoteName returns a name as a quoted identifier. Nil means the standard's double quotes.
+	QuoteName func(name string) string
 	// Literal returns a value, which is not NULL, as an SQL expression.
 	Literal func(record.Value) string
 	// FoldName returns the form in which two quoted names are the same name. Nil means as written.
@@ -67,7 +69,12 @@ type Dialect struct {
 }
 
 // Quote returns a name as a quoted identifier.
-func (Dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+func (d Dialect) Quote(name string) string {
+	if d.QuoteName != nil {
+		return d.QuoteName(name)
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
 
 // QuoteTable returns a table's name, with its schema if it has one.
 func (d Dialect) QuoteTable(name TableName) string {

@@ -19,9 +19,13 @@ type Driver struct {
 	DefaultPort int // 0 if it has no port
 	Labels      Labels
 	Options     []Option
-	// A database has Open, and a store of files has OpenStore.
-	Open      func(ctx context.Context, endpoint Endpoint) (Session, error)
-	OpenStore func(ctx context.Context, endpoint Endpoint) (Store, error)
+	// A driver has one of these: Open for a database, OpenStore for a store of files, and OpenService for anything else.
+	Open        func(ctx context.Context, endpoint Endpoint) (Session, error)
+	OpenStore   func(ctx context.Context, endpoint Endpoint) (Store, error)
+	OpenService func(ctx context.Context, endpoint Endpoint) (Service, error)
+
+	// Capabilities are those that a property can ask for before anything is opened. The conformance suite checks each claim.
+	Capabilities []Capability
 
 	// Traits and Probes are for `stevedore connections verify`.
 	Traits Traits

@@ -9,7 +9,7 @@ import (
 )
 
 // Store is a connection that holds files, not tables. Paths are whole, such as "s3://bucket/key".
-// Several goroutines may use it at once.
+// Several goroutines may use it at once. If it is an io.Closer, whoever opened it closes it.
 type Store interface {
 	// Check tries the connection, and says what it reached.
 	Check(ctx context.Context) (string, error)

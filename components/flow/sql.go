@@ -8,7 +8,6 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/builtinapi"
 	"stevedore/internal/sqltext"
 )
 
@@ -70,7 +69,7 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 	if node.Rehearsing() {
 		return noResult, s.skip(node, session.Dialect())
 	}
-	builtinapi.Of(node).MarkUnrepeatable()
+	node.MarkUnrepeatable()
 	return sqltext.Run(ctx, session, s.SQL, node.Variable)
 }
 

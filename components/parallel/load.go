@@ -116,7 +116,7 @@ func memoryNote(input record.Schema, rows int) string {
 }
 
 // TableWrite tells the engine what the load does to its table.
-func (l *load) TableWrite() builtinapi.TableWrite {
+func (l *load) TableWrite() components.TableWrite {
 	write := l.Destination.TableWrite()
 	write.Empties = l.Truncate
 	return write

@@ -13,8 +13,8 @@ import (
 // This file keeps runs that write one table at the same time from mixing their work.
 
 // TableWrite tells the engine what the step does to its table.
-func (d *Destination) TableWrite() builtinapi.TableWrite {
-	write := builtinapi.TableWrite{Connection: d.Connection, Table: d.Name(), Found: d.Found, Empties: d.Mode == Replace, OnlyNewRows: d.OnlyNewRows}
+func (d *Destination) TableWrite() components.TableWrite {
+	write := components.TableWrite{Connection: d.Connection, Table: d.Name(), Found: d.Found, Empties: d.Mode == Replace, OnlyNewRows: d.OnlyNewRows}
 	if d.Mode == Upsert {
 		write.Key = append([]string{}, d.upsertKey()...)
 	}
@@ -22,7 +22,7 @@ func (d *Destination) TableWrite() builtinapi.TableWrite {
 }
 
 // TableWrite also counts SQL that empties the table before the load.
-func (w *Writer) TableWrite() builtinapi.TableWrite {
+func (w *Writer) TableWrite() components.TableWrite {
 	write := w.Destination.TableWrite()
 	write.Empties = write.Empties || sqltext.Empties(w.PreSQL, w.Name())
 	write.SQLBefore, write.SQLAfter = w.PreSQL, w.PostSQL

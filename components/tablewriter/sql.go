@@ -21,7 +21,7 @@ func RunSQL(ctx context.Context, node components.Node, session connectors.Sessio
 		words := sqltext.Words(statement, dialect)
 		if len(words) > 0 && (dialect.DDLCommits && slices.Contains(definitionWords, words[0]) || dialect.TruncateCommits && words[0] == "TRUNCATE") {
 			node.Log(slog.LevelWarn, words[0]+" commits at once on this database, so a later failure cannot undo it or what came before it")
-			builtinapi.Of(node).MarkUnrepeatable()
+			node.MarkUnrepeatable()
 		}
 		if rehearsal, ok := session.(rehearsalSession); ok && !rehearsal.Runs(statement) {
 			SkipStatement(node, statement)

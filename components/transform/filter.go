@@ -40,8 +40,7 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 	var faults sieve
 	input := node.Input(inPort)
 	unmatched := record.NewBatch(input.Schema())
-	ports, ok := node.(interface{ Drops(port string) bool })
-	dropsUnmatched := ok && ports.Drops(unmatchedPort)
+	dropsUnmatched := node.Drops(unmatchedPort)
 	return eachInParts(ctx, input, func(batch *record.Batch, room *expr.Room) error {
 		answers, err := f.condition.test(ctx, batch, room, &faults)
 		if err != nil {

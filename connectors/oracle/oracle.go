@@ -42,6 +42,7 @@ var (
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "oracle", Title: "Oracle", DefaultPort: defaultPort, Labels: connectors.Labels{Database: "Service"},
+		Capabilities: []connectors.Capability{connectors.BatchWrites},
 		Traits: connectors.Traits{
 			Lacks:      []record.Kind{record.Boolean, record.Date, record.Time, record.TimeTZ, record.JSON},
 			UpperNames: true, Integer: "NUMBER(10)", LargeText: "CLOB",

@@ -20,8 +20,9 @@ const kind = "postgres"
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: kind, Title: "PostgreSQL", Aliases: []string{"postgresql"}, DefaultPort: 5432,
-		Options: []connectors.Option{pgwire.TLSOption("prefer", "disable", "require", "verify-ca", "verify-full"), pgwire.CAOption},
-		Open:    open,
+		Capabilities: []connectors.Capability{connectors.BatchWrites},
+		Options:      []connectors.Option{pgwire.TLSOption("prefer", "disable", "require", "verify-ca", "verify-full"), pgwire.CAOption},
+		Open:         open,
 	}
 }
 

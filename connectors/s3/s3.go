@@ -22,8 +22,9 @@ import (
 // Driver returns the driver of s3:// URLs.
 func Driver() connectors.Driver {
 	return connectors.Driver{
-		Kind: "s3", Title: "Amazon S3", OpenStore: open, Options: slices.Clone(options),
-		Labels: connectors.Labels{Host: "Bucket", Database: "Staging folder", User: "Access key ID", Password: "Secret access key"},
+		Kind: "s3", Title: "Amazon S3", OpenStore: open, Capabilities: []connectors.Capability{connectors.BulkTransfer},
+		Options: slices.Clone(options),
+		Labels:  connectors.Labels{Host: "Bucket", Database: "Staging folder", User: "Access key ID", Password: "Secret access key"},
 	}
 }
 

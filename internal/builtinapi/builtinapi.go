@@ -43,10 +43,6 @@ type Node interface {
 
 	// LockWork keeps the project's other runs from the work of this name until this run has ended for good.
 	LockWork(key, title string) error
-	// LoadState returns what the last successful run of the script kept under a key, or nil. It fails without a project.
-	LoadState(key string) ([]byte, error)
-	// SaveState saves a value in the project, if there is one, once the run has succeeded.
-	SaveState(key string, value []byte)
 	// ExecOnSuccess runs statements in one transaction once the run has succeeded, before anything is kept.
 	ExecOnSuccess(connection string, statements ...string)
 
@@ -62,8 +58,6 @@ type Node interface {
 	FailAtEnd(err error)
 	// SaveRejects makes the rejects so far durable. A target that commits by itself calls it before each commit.
 	SaveRejects() error
-	// MarkUnrepeatable says that the stage has done what a rollback cannot undo, so it is not retried.
-	MarkUnrepeatable()
 }
 
 // Naming is what a database demands of the names of columns.

@@ -29,7 +29,7 @@ type Series interface {
 	LockOnThisMachine(key, title string) error
 
 	// NoteWrite records a write by a node that is no TableWriter.
-	NoteWrite(write TableWrite)
+	NoteWrite(write components.TableWrite)
 	// KeyLog returns where an upsert lists its keys, or nil if nothing would keep them.
 	KeyLog() *keyset.Log
 	// NewerRows adds what has been written to a replay's table since its rejects failed. It returns false if some keys are not known.
@@ -39,22 +39,6 @@ type Series interface {
 	SkippedSQL(statement string)
 	MayDefine(table string) bool
 }
-
-// TableWrite is what a step does to a table, by its resolved properties.
-type TableWrite struct {
-	Connection string
-	Table      connectors.TableName
-	Found      *connectors.Table // nil until it has been described, or while it is missing
-	Empties    bool
-	Key        []string // by which it overwrites rows; empty but not nil is the primary key of a table not yet described
-	// OnlyNewRows says that the user wants only each run's new rows in it.
-	OnlyNewRows bool
-	// SQLBefore and SQLAfter run in the load's transaction.
-	SQLBefore, SQLAfter string
-}
-
-// TableWriter is a step that fills one table.
-type TableWriter interface{ TableWrite() TableWrite }
 
 // Locker is a target that takes its locks before any source of its stage is read.
 type Locker interface {

@@ -129,7 +129,7 @@ func (c *crossCheck) checkNode(v *visit, n *node, needs conditions) {
 
 // configure sets those of a step's properties that are known before the run, and returns the others.
 func (v *visit) configure(n *node, step any) (unknown []*components.Property) {
-	r := resolver{lookup: v.lookup, designing: true, connectionKind: v.run.engine.Host.ConnectionKind, declared: v.plan.declares}
+	r := resolver{lookup: v.lookup, designing: true, checkConnection: v.run.engine.checkConnection, declared: v.plan.declares}
 	resolved, errs := r.object(n.spec.Properties, n.Properties)
 	names := slices.Clone(n.injectedLater)
 	for _, err := range errs {

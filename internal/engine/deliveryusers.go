@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
 	"stevedore/internal/sqltext"
 )
 
 // usersOf returns the steps that may use a target's rows. The write is nil for a file.
-func usersOf(target *vertex, write *builtinapi.TableWrite, around []neighbour) (users []watermark.User) {
+func usersOf(target *vertex, write *components.TableWrite, around []neighbour) (users []watermark.User) {
 	for _, other := range around {
 		user := watermark.User{Node: other.ID, Reads: write != nil && sqltext.Reads(other.sql, write.Table)}
 		isUser := false
@@ -40,7 +39,7 @@ func usersOf(target *vertex, write *builtinapi.TableWrite, around []neighbour) (
 }
 
 // clearsUp tells a step that only answers a failure or rejects, or that empties the table whatever has happened.
-func (n neighbour) clearsUp(write *builtinapi.TableWrite) bool {
+func (n neighbour) clearsUp(write *components.TableWrite) bool {
 	return slices.ContainsFunc(n.stage.inbound(), func(e *edge) bool {
 		return e.reports() || e.fromPort == script.Failure || e.fromPort == script.Always && write != nil && n.empties(write)
 	})
@@ -55,7 +54,7 @@ func (n neighbour) onlySteers() bool {
 
 // loadsOtherRows tells a target that runs no SQL of its own, and is fed only by the watermarks of other tables.
 // One with no source, such as Staging, fetches its rows itself.
-func (n neighbour) loadsOtherRows(write *builtinapi.TableWrite, around []neighbour) bool {
+func (n neighbour) loadsOtherRows(write *components.TableWrite, around []neighbour) bool {
 	if !n.has(components.Target) || n.sql != "" {
 		return false
 	}

@@ -30,7 +30,7 @@ func (v *vertex) foresee(r resolver) (components.Step, properties) {
 // destination is where a target's rows go.
 type destination struct {
 	watermark.End
-	write *builtinapi.TableWrite // nil unless it is a table
+	write *components.TableWrite // nil unless it is a table
 	file  string                 // the path in this run, if it is a file
 	store string                 // the connection by which that is reached, if any
 	// isDated says that a variable has put a date in the name of the file or the table.
@@ -67,7 +67,7 @@ func (n *node) tableEnd(connection string, table connectors.TableName) watermark
 	return end
 }
 
-func (n *node) writeEnd(write builtinapi.TableWrite) watermark.End {
+func (n *node) writeEnd(write components.TableWrite) watermark.End {
 	if write.Found != nil {
 		return n.tableEnd(write.Connection, write.Found.Name)
 	}
@@ -107,13 +107,13 @@ func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, 
 
 func (n *node) resolverBy(lookup template.Lookup) resolver {
 	x := n.execution
-	return resolver{lookup: lookup, designing: true, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+	return resolver{lookup: lookup, designing: true, checkConnection: x.run.engine.checkConnection, declared: x.plan.declares}
 }
 
 // foreseenWrite returns nil unless the target fills one table.
-func (n *node) foreseenWrite(target *vertex) *builtinapi.TableWrite {
+func (n *node) foreseenWrite(target *vertex) *components.TableWrite {
 	step, _ := target.foresee(n.resolverBy(n.execution.scope.lookup))
-	if writer, isTable := step.(builtinapi.TableWriter); isTable {
+	if writer, isTable := step.(components.TableWriter); isTable {
 		return new(writer.TableWrite())
 	}
 	return nil
@@ -189,7 +189,7 @@ func (n *node) otherEnd(target *vertex, r resolver) (end watermark.End) {
 
 // checkWatermarks finds the sources whose marks could not be right, as far as their properties are written out.
 func (e *Engine) checkWatermarks(p *plan) {
-	r := resolver{static: true, connectionKind: e.Host.ConnectionKind, declared: p.declares}
+	r := resolver{static: true, checkConnection: e.checkConnection, declared: p.declares}
 	r.lookup = func(string) (record.Value, error) { return record.Value{Null: true}, nil }
 	for _, source := range p.vertices {
 		if source.disabled || !source.has(components.Source) {
@@ -203,9 +203,9 @@ func (e *Engine) checkWatermarks(p *plan) {
 			if !target.writes() {
 				continue
 			}
-			var write builtinapi.TableWrite
+			var write components.TableWrite
 			step, _ := target.foresee(r)
-			if writer, ok := step.(builtinapi.TableWriter); ok {
+			if writer, ok := step.(components.TableWriter); ok {
 				write = withEmptying(writer.TableWrite(), p.neighbours(target.stage, "", func(text string) string { return text }))
 			}
 			if err := checkFeed(source, target, write); err != nil {
@@ -215,7 +215,7 @@ func (e *Engine) checkWatermarks(p *plan) {
 	}
 }
 
-func checkFeed(source, target *vertex, write builtinapi.TableWrite) error {
+func checkFeed(source, target *vertex, write components.TableWrite) error {
 	if write.Empties && !write.OnlyNewRows {
 		return &components.PropertyError{Property: "only_new_rows", Err: invalid(
 			"%s reads only new rows, and each run empties %s, so the older ones would be lost. Append or upsert, or turn on only_new_rows if that is intended", source.ID, write.Table)}

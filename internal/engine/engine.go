@@ -53,6 +53,7 @@ type Host interface {
 	Lock(key string) (release func(), err error)
 	// Driver returns the driver that takes a URL scheme, or nil.
 	Driver(scheme string) *connectors.Driver
+	Drivers() []connectors.Driver
 	// Script finds a script that a script in dir calls, and the folder where its own paths start.
 	Script(name, dir string) (found *script.Script, itsDir string, err error)
 	// PeekScript does the same for validation. It does not fix the version that the run will call.

@@ -9,7 +9,7 @@ import (
 	"stevedore/internal/sqltext"
 )
 
-func (n *node) LoadState(key string) ([]byte, error) {
+func (n *node) LoadState(key string) (json.RawMessage, error) {
 	if history := n.execution.run.options.History; history != nil {
 		return history.LoadState(key)
 	}
@@ -26,7 +26,9 @@ type followUp struct {
 	tx         *transaction
 }
 
-func (n *node) SaveState(key string, value []byte) { n.followUp(followUp{Key: key, Value: value}) }
+func (n *node) SaveState(key string, value json.RawMessage) {
+	n.followUp(followUp{Key: key, Value: value})
+}
 
 func (n *node) ExecOnSuccess(connection string, statements ...string) {
 	n.followUp(followUp{Connection: connection, Statements: statements})

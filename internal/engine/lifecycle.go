@@ -73,7 +73,7 @@ func (n *node) configure(context.Context) error {
 
 func (n *node) newStep(spec *components.Spec, written properties) (step components.Step, settings []byte, err error) {
 	x := n.execution
-	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, checkConnection: x.run.engine.checkConnection, declared: x.plan.declares}
 	resolved, errs := r.object(spec.Properties, written)
 	if len(errs) > 0 {
 		return nil, nil, errs[0]
@@ -103,7 +103,7 @@ func (n *node) Resolve(componentType, property string, written json.RawMessage) 
 	if spec == nil {
 		return nil, nil // NewStep reports it
 	}
-	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, connectionKind: x.run.engine.Host.ConnectionKind, declared: x.plan.declares}
+	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, checkConnection: x.run.engine.checkConnection, declared: x.plan.declares}
 	return r.property(spec.Property(property), written)
 }
 

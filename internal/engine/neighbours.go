@@ -22,13 +22,13 @@ type neighbour struct {
 	isLater         bool
 	connection, sql string
 	// These are known only in a run.
-	write        *builtinapi.TableWrite
+	write        *components.TableWrite
 	hasWatermark bool
 }
 
 func (n neighbour) stageKey() string { return n.path + n.stage.name }
 
-func (n neighbour) empties(write *builtinapi.TableWrite) bool {
+func (n neighbour) empties(write *components.TableWrite) bool {
 	return n.has(components.Action) && n.connection == write.Connection && sqltext.Empties(n.sql, write.Table)
 }
 
@@ -78,7 +78,7 @@ func (x *execution) neighbours(of *stagePlan) []neighbour {
 		}
 		step, _ := other.foresee(x.nodes[other.vertex].resolverBy(x.scope.lookup))
 		switch step := step.(type) {
-		case builtinapi.TableWriter:
+		case components.TableWriter:
 			all[i].write = new(step.TableWrite())
 		case builtinapi.Incremental:
 			all[i].hasWatermark = step.HasWatermark()
@@ -91,7 +91,7 @@ func (x *execution) neighbours(of *stagePlan) []neighbour {
 }
 
 // withEmptying adds to a write what other nodes do to its table. One that is emptied after the load plainly holds only new rows.
-func withEmptying(write builtinapi.TableWrite, around []neighbour) builtinapi.TableWrite {
+func withEmptying(write components.TableWrite, around []neighbour) components.TableWrite {
 	for _, other := range around {
 		if other.empties(&write) {
 			write.Empties = write.Empties || other.isEarlier

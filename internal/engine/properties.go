@@ -28,8 +28,8 @@ type resolver struct {
 	// designing makes a NULL variable errNotYetKnown, since the run may give it a value.
 	designing bool
 
-	connectionKind func(name string) (string, error)
-	declared       func(name string) bool
+	checkConnection func(property *components.Property, name string) error
+	declared        func(name string) bool
 }
 
 var errNotYetKnown = errors.New("it depends on a value that is known only when the script runs")
@@ -209,12 +209,8 @@ func (r *resolver) typed(p *components.Property, text string) (json.RawMessage, 
 			return nil, errcode.InvalidVariable.Errorf("the script declares no variable %q", text)
 		}
 	case components.Connection:
-		kind, err := r.connectionKind(text)
-		if err != nil {
+		if err := r.checkConnection(p, text); err != nil {
 			return nil, err
-		}
-		if len(p.Choices) > 0 && !slices.Contains(p.Choices, kind) {
-			return nil, invalid("%s is a %s connection, and this needs %s", text, kind, strings.Join(p.Choices, " or "))
 		}
 	}
 	return script.Text(text), nil

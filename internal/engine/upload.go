@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/tempfile"
@@ -105,4 +107,36 @@ func (o *draftObject) Discard() {
 		o.upload = ""
 	}
 	_ = o.Close()
+}
+
+func (n *node) Offline() bool { return n.execution.run.offline }
+
+func (n *node) OpenService(ctx context.Context, connection string) (connectors.Service, error) {
+	if n.Offline() {
+		return nil, errOffline
+	}
+	driver, url, err := n.execution.run.engine.Host.Connection(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	if driver.OpenService == nil {
+		return nil, invalid("the connection %s is to %s, which this component cannot use", connection, driver.Title)
+	}
+	service, err := driver.OpenService(ctx, connectors.Endpoint{URL: url, ReadOnly: n.execution.run.designing, Rehearsal: n.Rehearsing()})
+	if err == nil {
+		n.tx.onEnd(func() { _ = service.Close() })
+	}
+	return service, err
+}
+
+// checkConnection says why a property cannot take a connection.
+func (e *Engine) checkConnection(property *components.Property, name string) error {
+	kind, err := e.Host.ConnectionKind(name)
+	if err != nil {
+		return err
+	}
+	if kinds := property.ConnectionKinds(e.Host.Drivers()); kinds != nil && !slices.Contains(kinds, kind) {
+		return invalid("%s is a %s connection, and this needs %s", name, kind, strings.Join(kinds, " or "))
+	}
+	return nil
 }

@@ -136,7 +136,7 @@ func (e *Engine) checkNode(p *plan, v *vertex) {
 	if strings.HasPrefix(string(v.Properties["over_limit"]), `"ask`) && p.script.SharesTransaction() {
 		p.problems = append(p.problems, Problem{Node: v.ID, Property: "over_limit", Message: askingNeedsStages})
 	}
-	r := resolver{static: true, connectionKind: e.Host.ConnectionKind, lookup: func(name string) (record.Value, error) {
+	r := resolver{static: true, checkConnection: e.checkConnection, lookup: func(name string) (record.Value, error) {
 		return record.Value{Null: true}, p.checkReference(v, name)
 	}, declared: p.declares}
 	_, errs := r.object(v.spec.Properties, v.Properties)

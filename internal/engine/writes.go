@@ -39,14 +39,14 @@ type write struct {
 }
 
 // tableWrite returns nil unless the node fills one table.
-func (n *node) tableWrite() *builtinapi.TableWrite {
-	if writer, ok := n.step.(builtinapi.TableWriter); ok {
+func (n *node) tableWrite() *components.TableWrite {
+	if writer, ok := n.step.(components.TableWriter); ok {
 		return new(writer.TableWrite())
 	}
 	return nil
 }
 
-func (n *node) describeWrite(table builtinapi.TableWrite) write {
+func (n *node) describeWrite(table components.TableWrite) write {
 	w := write{Target: n.writeEnd(table), Empties: table.Empties && !n.Replaying(), Inputs: n.inputs()}
 	w.Created = slices.ContainsFunc(n.created, w.Target.Is)
 	for _, r := range n.execution.readings {
@@ -135,7 +135,7 @@ func (n *node) inputs() (inputs []string) {
 	return inputs
 }
 
-func (n *node) NoteWrite(table builtinapi.TableWrite) {
+func (n *node) NoteWrite(table components.TableWrite) {
 	n.noted = append(n.noted, n.describeWrite(table))
 }
 

@@ -164,3 +164,5 @@ func (h *host) presentScript(name, dir string) (*script.Script, string, error) {
 	}
 	return h.workspace.FindScript(name, dir)
 }
+
+func (h *host) Drivers() []connectors.Driver { return h.workspace.Drivers }
