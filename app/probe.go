@@ -38,7 +38,8 @@ func answerProbes(window fyne.Window, checking func() bool) {
 func awaitCheck(checking func() bool) {
 	for deadline := time.Now().Add(15 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		var busy bool
-		if fyne.DoAndWait(func() { busy = checking() }); !busy {
+		fyne.DoAndWait(func() { busy = checking() })
+		if !busy {
 			return
 		}
 	}

@@ -60,10 +60,12 @@ func NewBoard() *Board {
 // SetGraph replaces what is shown. Whatever is gone drops out of the selection.
 func (b *Board) SetGraph(g Graph) {
 	b.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires)}
-	b.cards, b.wired = make(map[string]*Card, len(g.Cards)), make(map[End]bool, len(g.Wires))
+	b.cards = make(map[string]*Card, len(g.Cards))
+	b.wired = make(map[End]bool, len(g.Wires))
 	for i := range b.graph.Cards {
 		card := &b.graph.Cards[i]
-		if b.cards[card.ID] = card; card.Note {
+		b.cards[card.ID] = card
+		if card.Note {
 			card.wrapNote()
 		}
 	}

@@ -63,13 +63,19 @@ func (b *Board) paintCard(pen *sketch.Pen, card *Card) {
 // paintNames writes the title, on two smaller lines if one cannot hold it, and the caption under it.
 func (b *Board) paintNames(pen *sketch.Pen, card *Card, r sketch.Rect, title sketch.Font) {
 	zoom := b.view.zoom()
-	caption, left, width := sketch.Caption.Scaled(zoom), r.X+52*zoom, r.W-59*zoom
-	rest, titleY, captionY := card.Title, r.Y+20*zoom, r.Y+37*zoom
+	caption := sketch.Caption.Scaled(zoom)
+	left := r.X + 52*zoom
+	width := r.W - 59*zoom
+	rest := card.Title
+	titleY := r.Y + 20*zoom
+	captionY := r.Y + 37*zoom
 	if title.Width(rest) > width {
 		title.Size--
 		if first := title.Wrap(rest, width)[0]; first != rest {
 			pen.Text(first, left, r.Y+14*zoom, title)
-			rest, titleY, captionY = strings.TrimSpace(rest[len(first):]), r.Y+28*zoom, r.Y+44*zoom
+			rest = strings.TrimSpace(rest[len(first):])
+			titleY = r.Y + 28*zoom
+			captionY = r.Y + 44*zoom
 		}
 	}
 	pen.Text(title.Fit(rest, width), left, titleY, title)
@@ -78,7 +84,9 @@ func (b *Board) paintNames(pen *sketch.Pen, card *Card, r sketch.Rect, title ske
 
 func (b *Board) paintStatus(pen *sketch.Pen, card *Card, foot sketch.Rect) {
 	zoom := b.view.zoom()
-	font, x, y := sketch.Caption.Scaled(zoom), foot.X+12*zoom, foot.Center().Y-zoom
+	font := sketch.Caption.Scaled(zoom)
+	x := foot.X + 12*zoom
+	y := foot.Center().Y - zoom
 	pen.Rule(sketch.Rect{X: foot.X + 1, Y: foot.Y, W: foot.W - 2, H: 1})
 	if mark := stateMarks[card.State]; mark.icon != "" {
 		pen.Icon(mark.icon, sketch.Square(x+6*zoom, y, 14*zoom), mark.color)
@@ -93,7 +101,8 @@ func (b *Board) paintStatus(pen *sketch.Pen, card *Card, foot sketch.Rect) {
 
 func (b *Board) paintBadges(pen *sketch.Pen, card *Card, r sketch.Rect) {
 	if card.Problems > 0 {
-		font, text := sketch.Heading.In(sketch.OnAccent), "! "+strconv.Itoa(card.Problems)
+		font := sketch.Heading.In(sketch.OnAccent)
+		text := "! " + strconv.Itoa(card.Problems)
 		pen.Pill(text, r.Right()-sketch.PillWidth(text, font)+6, r.Y-1, font, sketch.Red, sketch.Surface)
 	}
 	if card.Breakpoint {
@@ -109,7 +118,9 @@ func (b *Board) paintSocket(pen *sketch.Pen, s socket) {
 	if s.exit && !pointed && !b.wired[s.end()] {
 		return
 	}
-	at, side, rim := b.view.point(s.at), 2*sketch.Round(6*b.view.zoom()), s.Style.color()
+	at := b.view.point(s.at)
+	side := 2 * sketch.Round(6*b.view.zoom())
+	rim := s.Style.color()
 	if s.card.Disabled {
 		rim = sketch.BorderStrong
 	}

@@ -84,7 +84,8 @@ func (b *Board) path(w Wire) (curve sketch.Curve, ok bool) {
 	if from == nil || to == nil {
 		return curve, false
 	}
-	start, end := from.socket(w.From.Port, false), to.socket(w.To.Port, true).at
+	start := from.socket(w.From.Port, false)
+	end := to.socket(w.To.Port, true).at
 	drop := to.Position.Y - start.at.Y
 	switch {
 	case start.exit && drop > 24 && to.Position.X < start.at.X+24 && (w.Style == Dashed || len(to.Inputs) == 1):

@@ -31,7 +31,9 @@ type bandGesture struct {
 
 func (g *bandGesture) drag(to fyne.Position) {
 	g.pointer = to
-	b, band, cards := g.board, sketch.Span(g.start, to), slices.Clone(g.kept)
+	b := g.board
+	band := sketch.Span(g.start, to)
+	cards := slices.Clone(g.kept)
 	for i := range b.graph.Cards {
 		if card := &b.graph.Cards[i]; b.view.rect(card.bounds()).Overlaps(band) && !slices.Contains(g.kept, card.ID) {
 			cards = append(cards, card.ID)

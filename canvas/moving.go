@@ -52,10 +52,14 @@ func (g *moveGesture) lineUp(at fyne.Position) fyne.Position {
 			continue
 		}
 		if d := max(card.Position.X-at.X, at.X-card.Position.X); d < reachX {
-			column, reachX, lined.X = card, d, card.Position.X
+			column = card
+			reachX = d
+			lined.X = card.Position.X
 		}
 		if d := max(card.Position.Y-at.Y, at.Y-card.Position.Y); d < reachY {
-			row, reachY, lined.Y = card, d, card.Position.Y
+			row = card
+			reachY = d
+			lined.Y = card.Position.Y
 		}
 	}
 	if column != nil {
@@ -139,7 +143,8 @@ func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
 	}
 	for _, card := range b.graph.Cards {
 		d := card.Position.Subtract(from.Position)
-		along, across := d.X*direction.DX+d.Y*direction.DY, d.X*direction.DY+d.Y*direction.DX
+		along := d.X*direction.DX + d.Y*direction.DY
+		across := d.X*direction.DY + d.Y*direction.DX
 		cost := along + 3*max(across, -across)
 		if max(across, -across) > along { // one that lies more to the side comes last
 			cost *= 10

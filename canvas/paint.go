@@ -107,7 +107,9 @@ func (b *Board) paintWireLabel(pen *sketch.Pen, wire Wire, at fyne.Position) {
 	font := sketch.Heading.In(sketch.Muted).Scaled(max(b.view.zoom(), 0.8))
 	fill, outline := sketch.Surface, sketch.Border
 	if wire.Style == Alert {
-		font, fill, outline = font.In(sketch.OnAccent), sketch.Red, sketch.Red
+		font = font.In(sketch.OnAccent)
+		fill = sketch.Red
+		outline = sketch.Red
 	}
 	pen.Pill(wire.Label, at.X-sketch.PillWidth(wire.Label, font)/2, at.Y, font, fill, outline)
 }

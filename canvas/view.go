@@ -142,7 +142,8 @@ func (b *Board) Viewpoint() Viewpoint { return Viewpoint{b.view, b.fitted} }
 
 // Look goes back to a viewpoint.
 func (b *Board) Look(from Viewpoint) {
-	if b.view, b.fitted = from.view, from.fitted; b.fitted {
+	b.view, b.fitted = from.view, from.fitted
+	if b.fitted {
 		b.Fit()
 	}
 	b.Refresh()

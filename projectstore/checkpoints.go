@@ -130,7 +130,8 @@ func (s *Store) Recover(run int64, committed func(intent []byte) (bool, error)) 
 	open, err := query(s, func(i *intent) []any { return []any{&i.id, &i.document} }, "SELECT id, document FROM intents WHERE run = ? ORDER BY id", run)
 	for i := 0; i < len(open) && err == nil; i++ {
 		var outcome bool
-		if outcome, err = committed(open[i].document); err == nil {
+		outcome, err = committed(open[i].document)
+		if err == nil {
 			err = s.settle(open[i].id, outcome)
 		}
 	}

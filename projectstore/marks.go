@@ -85,7 +85,9 @@ func (s *Store) AddMark(m runrecord.Mark, fingerprints spool.Chunks) (id int64, 
 
 // AddMark stores one as this run's.
 func (r *Recording) AddMark(m runrecord.Mark, fingerprints spool.Chunks) (id int64, err error) {
-	m.Run, m.Script, m.Environment = r.ID, r.Script, r.Environment
+	m.Run = r.ID
+	m.Script = r.Script
+	m.Environment = r.Environment
 	return r.store.AddMark(m, fingerprints)
 }
 

@@ -58,7 +58,8 @@ func (s *Store) Reopen(run Run, answer string) (*Recording, error) {
 func (s *Store) record(run Run, begin func(*sql.Tx) (id int64, err error)) (*Recording, error) {
 	r := &Recording{Run: run, store: s}
 	err := s.transact(func(tx *sql.Tx) (err error) {
-		if r.ID, err = begin(tx); err != nil {
+		r.ID, err = begin(tx)
+		if err != nil {
 			return err
 		}
 		// Locked before the row is visible, or a reader could take the run for a dead one.

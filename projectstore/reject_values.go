@@ -79,7 +79,8 @@ type rowColumn struct{ row *[]*string }
 
 func (c rowColumn) Scan(stored any) error {
 	text, _ := stored.(string)
-	if *c.row = plainRow(text); *c.row != nil {
+	*c.row = plainRow(text)
+	if *c.row != nil {
 		return nil
 	}
 	return asJSON(c.row).Scan(stored)

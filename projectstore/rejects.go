@@ -60,7 +60,8 @@ func (q RejectQuery) where() (string, []any) {
 	conditions, args := []string{"run = ?"}, []any{q.Run}
 	add := func(applies bool, condition string, values ...any) {
 		if applies {
-			conditions, args = append(conditions, condition), append(args, values...)
+			conditions = append(conditions, condition)
+			args = append(args, values...)
 		}
 	}
 	add(q.IDs != nil, "id IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))

@@ -19,7 +19,9 @@ func (s *Store) OpenScenes(q RejectQuery) ([]int64, error) {
 
 // StartReplay records a child of the query's run, which takes the open rejects that the query picks.
 func (s *Store) StartReplay(run Run, q RejectQuery) (*Recording, error) {
-	run.Kind, run.Parent, q.State = Replay, q.Run, StateOpen
+	run.Kind = Replay
+	run.Parent = q.Run
+	q.State = StateOpen
 	return s.start(run, func(tx *sql.Tx, id int64) error {
 		var others int
 		if err := tx.QueryRow("SELECT count(*) FROM runs WHERE (parent = ?1 OR id = ?1) AND status = ?2 AND id <> ?3", q.Run, running, id).Scan(&others); err != nil {

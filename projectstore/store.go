@@ -167,7 +167,8 @@ func execAll(tx *sql.Tx, args []any, statements ...string) error {
 
 // document returns the one value that a query finds, or nil.
 func (s *Store) document(statement string, args ...any) (document []byte, err error) {
-	if err = s.db.QueryRow(statement, args...).Scan(&document); errors.Is(err, sql.ErrNoRows) {
+	err = s.db.QueryRow(statement, args...).Scan(&document)
+	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
 	return document, s.failed(err)

@@ -22,7 +22,8 @@ func newStore(t *testing.T) *Store {
 
 func TestAForeignOrNewerFileIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
-	text, database := filepath.Join(dir, "text.stv"), filepath.Join(dir, "other.stv")
+	text := filepath.Join(dir, "text.stv")
+	database := filepath.Join(dir, "other.stv")
 	require.NoError(t, os.WriteFile(text, []byte("id,name\n1,this is no database at all\n"), 0o600))
 	db, err := sql.Open("sqlite3", database)
 	require.NoError(t, err)
@@ -108,7 +109,8 @@ func TestARunIsInterruptedOnlyOnceItsProcessIsGone(t *testing.T) {
 }
 
 func TestAProjectKilledWhileItWasCreatedIsCreatedAgain(t *testing.T) {
-	live, killed := filepath.Join(t.TempDir(), "p.stv"), filepath.Join(t.TempDir(), "p.stv")
+	live := filepath.Join(t.TempDir(), "p.stv")
+	killed := filepath.Join(t.TempDir(), "p.stv")
 	db, err := sql.Open("sqlite3", live)
 	require.NoError(t, err)
 	defer db.Close()

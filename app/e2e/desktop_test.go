@@ -57,7 +57,8 @@ var (
 
 func TestMain(m *testing.M) {
 	var err error
-	if buildDir, err = os.MkdirTemp("", "stevedore-e2e-"); err != nil {
+	buildDir, err = os.MkdirTemp("", "stevedore-e2e-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(buildDir)
@@ -97,17 +98,23 @@ func newScreen(t testing.TB, size string) *desktop {
 // start opens the designer, and waits until it answers the mouse.
 func (d *desktop) start(args ...string) {
 	d.t.Helper()
-	designer, answers := exec.Command(d.program, args...), make(chan []screen.Item, 1)
-	designer.Dir, designer.Env, designer.Stderr = d.dir, d.env, &d.stderr
+	designer := exec.Command(d.program, args...)
+	answers := make(chan []screen.Item, 1)
+	designer.Dir = d.dir
+	designer.Env = d.env
+	designer.Stderr = &d.stderr
 	requests, err := designer.StdinPipe()
 	require.NoError(d.t, err)
 	out, err := designer.StdoutPipe()
 	require.NoError(d.t, err)
 	began := time.Now()
 	require.NoError(d.t, designer.Start())
-	d.designer, d.requests, d.answers = designer, requests, answers
+	d.designer = designer
+	d.requests = requests
+	d.answers = answers
 	d.t.Cleanup(func() {
-		if _, _ = designer.Process.Kill(), designer.Wait(); d.t.Failed() {
+		_, _ = designer.Process.Kill(), designer.Wait()
+		if d.t.Failed() {
 			d.t.Log("standard error:", d.stderr.String())
 		}
 	})
@@ -202,7 +209,8 @@ func (d *desktop) findIn(text string, accept func(fyne.Position) bool, meanwhile
 	d.t.Helper()
 	d.until(strconv.Quote(text), func() bool {
 		last, found := at, false
-		if at, found = d.locate(text, accept); !found {
+		at, found = d.locate(text, accept)
+		if !found {
 			meanwhile()
 		}
 		return found && at == last

@@ -117,7 +117,8 @@ func TestFortyTablesAreCopiedToAnotherDatabase(t *testing.T) {
 		tables = append(tables, fmt.Sprintf(`create table t%02d as select n as id, n * 1.25::numeric(6,2) as amount, '東京 ' || n as c%d from generate_series(1, %d) n`, i, i, i))
 		contents = append(contents, fmt.Sprintf("select 't%02d' || t::text as row from t%02d t", i, i))
 	}
-	from, to := d.newDatabase(strings.Join(tables, ";")), d.newDatabase("")
+	from := d.newDatabase(strings.Join(tables, ";"))
+	to := d.newDatabase("")
 	d.start()
 	d.click("Copy tables…")
 	d.connect("shop", from)

@@ -29,7 +29,8 @@ type tour struct {
 }
 
 func (t tour) shoot(name string) {
-	if name += t.suffix; !*everyScreen && !slices.Contains(inTheManual, name) {
+	name += t.suffix
+	if !*everyScreen && !slices.Contains(inTheManual, name) {
 		return
 	}
 	t.point(fyne.NewPos(640, 890))

@@ -50,7 +50,8 @@ func (p *Pen) Frame(r Rect, fill, outline color.Color, thickness, radius float32
 	if resolve(outline).A == 0 { // OpenGL would draw it as a dark fringe
 		thickness = 0
 	}
-	box.StrokeWidth, box.CornerRadius = thickness, min(radius, Round(r.W)/2, Round(r.H)/2)
+	box.StrokeWidth = thickness
+	box.CornerRadius = min(radius, Round(r.W)/2, Round(r.H)/2)
 	p.Place(box, r)
 }
 
@@ -60,7 +61,10 @@ func (p *Pen) Rule(r Rect) { p.Box(r, Border, 0) }
 // Line draws a thin straight line.
 func (p *Pen) Line(from, to fyne.Position, c color.Color) {
 	line := p.lines.next()
-	line.Position1, line.Position2, line.StrokeColor, line.StrokeWidth = from, to, resolve(c), 1
+	line.Position1 = from
+	line.Position2 = to
+	line.StrokeColor = resolve(c)
+	line.StrokeWidth = 1
 	p.objects = append(p.objects, line)
 }
 
@@ -77,7 +81,10 @@ func (p *Pen) Text(s string, x, y float32, font Font) float32 {
 		return x
 	}
 	text := p.texts.next()
-	text.Text, text.TextSize, text.TextStyle, text.Color = s, font.Size, font.Style, resolve(font.Color)
+	text.Text = s
+	text.TextSize = font.Size
+	text.TextStyle = font.Style
+	text.Color = resolve(font.Color)
 	size := font.measure(s)
 	if font.Style.Monospace { // its line has more room above the letters than below
 		y--

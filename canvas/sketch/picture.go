@@ -58,7 +58,8 @@ func (g *gallery) turn() (unused []*canvas.Raster) {
 }
 
 func (p *Pen) picture(s subject, r Rect) {
-	if r = r.snapped(); r.W > 0 && r.H > 0 {
+	r = r.snapped()
+	if r.W > 0 && r.H > 0 {
 		p.Place(p.pictures.raster(pictureKey{s, fyne.NewSize(r.W, r.H)}), r)
 	}
 }

@@ -62,7 +62,8 @@ func (f Font) mostRunes(width float32) int { return max(0, int(4*width/f.Size)) 
 func (f Font) prefix(s string, width float32) string {
 	var ends []int
 	for i := range s {
-		if ends = append(ends, i); len(ends) > f.mostRunes(width) {
+		ends = append(ends, i)
+		if len(ends) > f.mostRunes(width) {
 			break
 		}
 	}

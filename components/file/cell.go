@@ -110,7 +110,9 @@ func (r *reader) newConverter(i int, as record.Type, counts *changes) (c convert
 
 // spellAs has the converter read a column as one family of files spells it.
 func (c *converter) spellAs(f *family, column int, whole func() locale.Habits) {
-	c.parser.CommaLikely, c.parser.Sample, c.parser.Whole = f.commaLikely, f.sample[column], whole
+	c.parser.CommaLikely = f.commaLikely
+	c.parser.Sample = f.sample[column]
+	c.parser.Whole = whole
 }
 
 // startOn readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
@@ -149,7 +151,8 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		return values.AppendText(raw[cell.Start:cell.End])
 	}
 	if cell.Form == formats.Hex && kind != record.Binary {
-		if text, _ = hex.AppendDecode(nil, text[len(`\x`):]); !utf8.Valid(text) {
+		text, _ = hex.AppendDecode(nil, text[len(`\x`):])
+		if !utf8.Valid(text) {
 			return errcode.InvalidEncoding.Errorf("is stored as bytes that are not UTF-8; read it as binary")
 		}
 	}
@@ -170,9 +173,11 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 	case cell.Form == formats.Number && isNumeric(kind):
 		return c.parser.AppendExact(values, text)
 	}
-	if text = bytes.TrimSpace(text); c.respell != nil && cell.Form != formats.Moment {
+	text = bytes.TrimSpace(text)
+	if c.respell != nil && cell.Form != formats.Moment {
 		var err error
-		if text, err = c.respell(text); err != nil {
+		text, err = c.respell(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -197,7 +202,8 @@ func (c *converter) appendColumn(values *record.Column, block *formats.Block, ce
 				cells.Quote = 0
 			}
 			taken := values.AppendUsualCells(cells)
-			if row, mayBeUsual = row+taken, taken > 0; row == end {
+			row, mayBeUsual = row+taken, taken > 0
+			if row == end {
 				break
 			}
 		}

@@ -18,7 +18,8 @@ func newChecksum() *checksum { return &checksum{hash: sha256.New()} }
 
 func (c *checksum) Write(stored []byte) (int, error) {
 	const worthAGoroutine = 128 << 10
-	if c.hashing.Wait(); len(stored) < worthAGoroutine {
+	c.hashing.Wait()
+	if len(stored) < worthAGoroutine {
 		return c.hash.Write(stored)
 	}
 	c.block = append(c.block[:0], stored...)

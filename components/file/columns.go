@@ -68,7 +68,8 @@ func (r *reader) fileColumns(wanted record.Schema) (record.Schema, error) {
 		listed = append(listed, c.Name)
 	}
 	listed = slices.DeleteFunc(listed, isInFolder)
-	names, inTable := schema.Names(), slices.DeleteFunc(wanted.Names(), isInFolder)
+	names := schema.Names()
+	inTable := slices.DeleteFunc(wanted.Names(), isInFolder)
 	switch byPosition := slices.ContainsFunc(listed, func(name string) bool { return !isOwnName(name) }); {
 	case byPosition && len(listed) > len(schema):
 		return nil, faultIn("columns", "lists %d columns, and %s has %d", len(listed), first.name, len(schema))

@@ -15,7 +15,8 @@ import (
 // FirstLines returns the start of the first file. A long line is cut, and bad bytes show as U+FFFD.
 func (r *reader) FirstLines(ctx context.Context, node components.Node, count int) (lines []string, err error) {
 	const longest, sampleBytes = 2000, 4 << 20
-	if r.encoding, err = r.findEncoding(); err != nil {
+	r.encoding, err = r.findEncoding()
+	if err != nil {
 		return nil, err
 	}
 	found, err := r.find(ctx, node, r.Path)
@@ -25,7 +26,10 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 	add := func(line []byte) { lines = append(lines, formats.Excerpt(line, longest)) }
 	s := found[0]
 	if format := r.formatOf(s.name); format == formats.Excel || format == formats.Parquet {
-		r.sources, r.Header, r.SkipLines, r.SkipFooter = found[:1], false, new(0), 0
+		r.sources = found[:1]
+		r.Header = false
+		r.SkipLines = new(0)
+		r.SkipFooter = 0
 		r.showsAll = true
 		if err := r.findLayout(ctx, s, true); err != nil {
 			return nil, s.explain(err)
@@ -56,13 +60,15 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 
 // Profile describes the columns over the first rows or, with a limit of 0, over all.
 func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile, err error) {
-	studies, spellings := make([]*profile.Study, len(r.schema)), make([]*locale.Profile, len(r.schema))
+	studies := make([]*profile.Study, len(r.schema))
+	spellings := make([]*locale.Profile, len(r.schema))
 	for i, field := range r.schema {
 		studies[i] = profile.NewStudy(field)
 		spellings[i] = &studies[i].Spellings
 	}
 	complete, err := eachRow(ctx, r.sources, limit, func(s *source, row *formats.Row) error {
-		if found.Rows++; row.Fault != nil {
+		found.Rows++
+		if row.Fault != nil {
 			found.Malformed++
 			return nil
 		}
@@ -73,7 +79,8 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 		}
 		return nil
 	})
-	if found.Sampled = !complete; err != nil {
+	found.Sampled = !complete
+	if err != nil {
 		return found, err
 	}
 	seen := &family{commaLikely: r.families[0].commaLikely}
@@ -84,7 +91,9 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 			c := r.converters[i]
 			c.parser.Options = reading.Options
 			if reading.Type != r.schema[i].Type {
-				c.respell, c.plain, c.parser.IsNumber = nil, false, true // as it would be once the fix is applied
+				c.respell = nil
+				c.plain = false
+				c.parser.IsNumber = true // as it would be once the fix is applied
 			}
 			f := seen
 			whole := func() locale.Habits { return f.sample[i] }

@@ -46,7 +46,9 @@ func TestTheProfileSuggestsFixes(t *testing.T) {
 		return texts
 	}
 	found := profileOf("", 0)
-	qty, day, name := found.Columns[0], found.Columns[1], found.Columns[2]
+	qty := found.Columns[0]
+	day := found.Columns[1]
+	name := found.Columns[2]
 	require.Equal(t, []any{int64(3701), int64(1), false}, []any{found.Rows, found.Malformed, found.Sampled})
 	require.Equal(t, []profile.Seen{{Kind: "integer", Count: 3663}, {Kind: "text", Count: 37}}, qty.Seen)
 	require.Equal(t, []string{"-5", "3693"}, []string{qty.Min, qty.Max})

@@ -25,7 +25,8 @@ func TestWriteThenRead(t *testing.T) {
 			format, err := writers.FormatOf(name)
 			require.NoError(t, err)
 			rapid.Check(t, func(t *rapid.T) {
-				schema, columns := testvalues.Schema(rapid.SliceOfN(rapid.SampledFrom(types), 1, 8).Draw(t, "types")), []string{}
+				schema := testvalues.Schema(rapid.SliceOfN(rapid.SampledFrom(types), 1, 8).Draw(t, "types"))
+				columns := []string{}
 				for _, field := range schema {
 					columns = append(columns, field.Name+":"+field.Type.String())
 				}
@@ -55,7 +56,8 @@ func TestFixedWidthReadsWhatWasPadded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, want := "left  right \n", "left right"
 		for _, pair := range rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[a1é漢"]([a1 ,é]{0,4}[a😀])?`), 2, 2), 1, 5).Draw(t, "rows") {
-			text, want = text+fmt.Sprintf("%-6s%6s\n", pair[0], pair[1]), want+" / "+strings.Join(pair, "|")
+			text = text + fmt.Sprintf("%-6s%6s\n", pair[0], pair[1])
+			want = want + " / " + strings.Join(pair, "|")
 		}
 		f.Write("in.txt", text)
 		got, err := f.preview("in.txt", `"widths": "6,6", "all_text": true`)

@@ -83,7 +83,8 @@ func (f folder) check(path string, e example) {
 	for _, reject := range preview.Rejects {
 		said = append(said, reject.Reason)
 	}
-	if require.Contains(f.t, strings.Join(said, "\n"), e.says); e.says == "" {
+	require.Contains(f.t, strings.Join(said, "\n"), e.says)
+	if e.says == "" {
 		require.Empty(f.t, preview.Warnings)
 	}
 }

@@ -93,9 +93,13 @@ func sinceEpoch(places int, asInstant bool) respeller {
 }
 
 func byCodes(format string, timeOnly bool) (respeller, error) {
-	codes, lead, layout := format, []byte(nil), isoWallClock
+	codes := format
+	lead := []byte(nil)
+	layout := isoWallClock
 	if timeOnly { // the codes need a year
-		codes, lead, layout = "YYYY "+format, []byte("2000 "), layout[len("2006-01-02 "):]
+		codes = "YYYY " + format
+		lead = []byte("2000 ")
+		layout = layout[len("2006-01-02 "):]
 	}
 	parsed, err := expr.ParseMomentFormat(codes)
 	if parsed.HasOffset() {

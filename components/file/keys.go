@@ -41,7 +41,9 @@ func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
 		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
 	}
 	for _, s := range files {
-		s.Names, s.cutting.JSON.Keys, s.cutting.JSON.Aliases = keys, keys, aliases
+		s.Names = keys
+		s.cutting.JSON.Keys = keys
+		s.cutting.JSON.Aliases = aliases
 	}
 	return nil
 }

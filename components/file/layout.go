@@ -107,7 +107,8 @@ func (r *reader) findDelimited(ctx context.Context, s *source, decoded bool) err
 			if first := r.sources[0]; slices.EqualFunc(layout.HeaderRows, first.HeaderRows, slices.Equal) && slices.Equal(layout.Names, first.Names) {
 				layout.Names, layout.HeaderRows = first.Names, first.HeaderRows // there may be very many files
 			}
-			if s.Head, s.cutting.Delimited = layout.Head, &layout.Shape; layout.QuotesAll && !r.EmptyIsNull {
+			s.Head, s.cutting.Delimited = layout.Head, &layout.Shape
+			if layout.QuotesAll && !r.EmptyIsNull {
 				s.Notes = append(s.Notes, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)
 			}
 			s.readAsText(layout.NewReader)
@@ -130,7 +131,10 @@ func (r *reader) findFixed(ctx context.Context, s *source, decoded bool) error {
 func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.Options) error {
 	layout, err := jsonl.FindLayout(func(use func(io.Reader) error) error { return s.withText(&pass{stopped: ctx.Err}, use) }, given, options)
 	if err == nil {
-		s.Head, s.hasNames, s.keysApart, s.cutting.JSON = layout.Head, true, layout.Apart, &layout.Shape
+		s.Head = layout.Head
+		s.hasNames = true
+		s.keysApart = layout.Apart
+		s.cutting.JSON = &layout.Shape
 		s.readAsText(layout.NewReader)
 	}
 	return err

@@ -60,7 +60,8 @@ func (r *reader) findMerged(ctx context.Context, columns []int, limit int) (merg
 		if _, known := merged[column]; !known && bytes.Equal(key, lastKey) && !bytes.Equal(text, lastText) {
 			merged[column] = [2]string{string(lastText), string(text)}
 		}
-		lastKey, lastText = append(lastKey[:0], key...), append(lastText[:0], text...)
+		lastKey = append(lastKey[:0], key...)
+		lastText = append(lastText[:0], text...)
 		return nil
 	})
 	return merged, complete, err
@@ -68,7 +69,8 @@ func (r *reader) findMerged(ctx context.Context, columns []int, limit int) (merg
 
 // addSpellings adds each text under its column and value. Files with another decimal mark or date order spell a value otherwise, and are not compared.
 func (r *reader) addSpellings(ctx context.Context, sorter *extsort.Sorter, f *family, columns []int, limit int) (complete bool, err error) {
-	converters, values := make([]converter, len(columns)), make([]record.Column, len(columns))
+	converters := make([]converter, len(columns))
+	values := make([]record.Column, len(columns))
 	for at, i := range columns {
 		values[at].Type = r.schema[i].Type
 		converters[at], err = r.newConverter(i, r.schema[i].Type, &changes{})

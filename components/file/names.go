@@ -19,7 +19,9 @@ import (
 
 // named gives blank and repeated names of a header names of their own.
 func named(header []string) record.Schema {
-	schema, taken, repeats := make(record.Schema, len(header)), map[string]bool{}, map[string]int{}
+	schema := make(record.Schema, len(header))
+	taken := map[string]bool{}
+	repeats := map[string]int{}
 	own := map[string]bool{} // a made-up name never takes that of a later column
 	for _, name := range header {
 		own[name] = true
@@ -137,7 +139,9 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 		}
 		return name
 	}
-	order, reserved, inTable := make([]int, len(names)), map[string]bool{}, map[string]bool{}
+	order := make([]int, len(names))
+	reserved := map[string]bool{}
+	inTable := map[string]bool{}
 	for i, name := range names {
 		order[i], reserved[fold(name)] = i, true
 	}
@@ -145,7 +149,9 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 		inTable[field.Name] = true
 	}
 	slices.SortFunc(order, func(a, b int) int { return strings.Compare(own[b].Name, own[a].Name) }) // lower case comes first
-	schema, taken, repeats := make(record.Schema, len(names)), map[string]bool{}, map[string]int{}
+	schema := make(record.Schema, len(names))
+	taken := map[string]bool{}
+	repeats := map[string]int{}
 	for _, i := range order {
 		name, base := names[i], fold(names[i])
 		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"] // on a night when its twin was there too

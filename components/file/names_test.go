@@ -27,7 +27,8 @@ func TestNames(t *testing.T) {
 }
 
 func TestTidyNamesAreShortDistinctAndTheSameInAnyOrder(t *testing.T) {
-	f, tidy := newFolder(t), regexp.MustCompile(`^[\p{Ll}\d]+(_[\p{Ll}\d]+)*$`)
+	f := newFolder(t)
+	tidy := regexp.MustCompile(`^[\p{Ll}\d]+(_[\p{Ll}\d]+)*$`)
 	namesOf := func(t *rapid.T, header []string) []string {
 		var text strings.Builder
 		require.NoError(t, csv.NewWriter(&text).WriteAll([][]string{header}))

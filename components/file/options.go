@@ -91,19 +91,24 @@ type settings struct {
 }
 
 func (o *readOptions) check() (s settings, err error) {
-	if s.dialect.Delimiter, err = delimiterOf(o.Delimiter); err != nil {
+	s.dialect.Delimiter, err = delimiterOf(o.Delimiter)
+	if err != nil {
 		return s, err
 	}
-	if s.dialect.Quote, err = o.character("quote", o.Quote); err != nil {
+	s.dialect.Quote, err = o.character("quote", o.Quote)
+	if err != nil {
 		return s, err
 	}
-	if s.dialect.Escape, err = o.character("escape", o.Escape); err != nil {
+	s.dialect.Escape, err = o.character("escape", o.Escape)
+	if err != nil {
 		return s, err
 	}
-	if s.encoding, err = o.findEncoding(); err != nil {
+	s.encoding, err = o.findEncoding()
+	if err != nil {
 		return s, err
 	}
-	if s.widths, err = o.parseWidths(); err != nil {
+	s.widths, err = o.parseWidths()
+	if err != nil {
 		return s, err
 	}
 	s.spellings, err = o.spelling()
@@ -123,7 +128,8 @@ func (o *readOptions) findEncoding() (encoding.Encoding, error) {
 func (o *readOptions) parseWidths() (widths []int, err error) {
 	for _, typed := range strings.Fields(strings.ReplaceAll(o.Widths, ",", " ")) {
 		width, err := strconv.Atoi(typed)
-		if widths = append(widths, width); err != nil || width < 1 || width > formats.MaxRowBytes || len(widths) > formats.MaxColumns {
+		widths = append(widths, width)
+		if err != nil || width < 1 || width > formats.MaxRowBytes || len(widths) > formats.MaxColumns {
 			return nil, faultIn("widths", "%q is not a width; give the characters in each column, such as 6,20,10", typed)
 		}
 	}
@@ -164,7 +170,8 @@ func (o *readOptions) spelling() (options locale.Options, err error) {
 		options.DecimalMark = o.DecimalMark[0]
 	}
 	if o.TimeZone != "" {
-		if options.Zone, err = time.LoadLocation(o.TimeZone); err != nil || options.Zone == time.Local {
+		options.Zone, err = time.LoadLocation(o.TimeZone)
+		if err != nil || options.Zone == time.Local {
 			return options, faultIn("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris", o.TimeZone)
 		}
 	}

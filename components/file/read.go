@@ -44,7 +44,8 @@ type reader struct {
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
-	if r.settings, err = r.check(); err != nil {
+	r.settings, err = r.check()
+	if err != nil {
 		return nil, err
 	}
 	for _, pattern := range append([]string{r.Path}, r.MorePaths...) {
@@ -55,7 +56,8 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		r.sources = append(r.sources, found...)
 	}
 	wanted := connectors.SchemaOf(node.RequestedColumns())
-	r.known, r.naming = r.knownNames(wanted), builtinapi.Of(node).Naming()
+	r.known = r.knownNames(wanted)
+	r.naming = builtinapi.Of(node).Naming()
 	for _, s := range r.sources {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -85,7 +87,8 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 		if chosen, ok := node.(builtinapi.Partitioned); ok {
 			s.partitions = chosen.Partitions()
 		}
-		if s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto); s.compression == auto {
+		s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto)
+		if s.compression == auto {
 			s.compression = formats.NamingOf(s.name).Compression
 		}
 	}
@@ -228,7 +231,8 @@ func (r *reader) Close() error {
 
 // LocateField points to the field of a row that a later node rejected.
 func (r *reader) LocateField(reject record.Reject) (mark [2]int, ok bool) {
-	i, column := slices.IndexFunc(r.sources, func(s *source) bool { return s.name == reject.File }), r.schema.Index(reject.Field)
+	i := slices.IndexFunc(r.sources, func(s *source) bool { return s.name == reject.File })
+	column := r.schema.Index(reject.Field)
 	if i < 0 || column < 0 {
 		return mark, false
 	}

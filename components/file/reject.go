@@ -83,7 +83,8 @@ type notedLayout struct {
 
 func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
 	if r.noted == nil || r.noted.of != c {
-		layout, known := rejectLayout{cutting: *c, Habits: map[int]locale.Habits{}, CommaLikely: r.family.commaLikely}, r.family.whole
+		layout := rejectLayout{cutting: *c, Habits: map[int]locale.Habits{}, CommaLikely: r.family.commaLikely}
+		known := r.family.whole
 		if known == nil { // the rows past the sample may have decimal commas
 			known, layout.CommaLikely = r.family.sample, true
 		}
@@ -103,7 +104,8 @@ func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
 			layout.Broken[i] = string(cell.Text)
 		}
 	}
-	if layout.Escaped = illegibleBytes(row.Raw); layout.Escaped == nil && layout.Broken == nil {
+	layout.Escaped = illegibleBytes(row.Raw)
+	if layout.Escaped == nil && layout.Broken == nil {
 		return r.noted.text
 	}
 	layout.Checksum = crc32.ChecksumIEEE(row.Raw)
@@ -129,7 +131,9 @@ func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin,
 	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(row.Raw)}
 	if column >= 0 {
 		cell := c.cell(row, column)
-		reject.Field, reject.Value, reject.Mark = r.schema[column].Name, string(cell.Text), [2]int{cell.Start, cell.End}
+		reject.Field = r.schema[column].Name
+		reject.Value = string(cell.Text)
+		reject.Mark = [2]int{cell.Start, cell.End}
 	}
 	if row.Fault == nil || errcode.UnreadableCell.Is(row.Fault) && utf8.Valid(row.Raw) {
 		reject.Row, reject.AsWritten = r.valuesOf(batch, c, row)

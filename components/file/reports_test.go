@@ -79,7 +79,9 @@ func drawColumn(t *rapid.T, name, kind string, rows int, style amountStyle) repo
 		case "amounts":
 			amount := scattered(t, row, -100_000, 900_000)
 			sum += amount
-			text, value, c.total = style.spell(amount), amountStyles[0].spell(amount), style.spell(sum)
+			text = style.spell(amount)
+			value = amountStyles[0].spell(amount)
+			c.total = style.spell(sum)
 		}
 		c.texts, c.values = append(c.texts, text), append(c.values, cmp.Or(value, text))
 	}
@@ -94,7 +96,8 @@ func drawCleanReport(t *rapid.T) report {
 		quotesAll: rapid.Bool().Draw(t, "quotes all"),
 		hasHeader: true,
 	}
-	rows, style := rapid.SampledFrom([]int{2, 3, 5, 12, 150}).Draw(t, "rows"), rapid.SampledFrom(amountStyles).Draw(t, "style")
+	rows := rapid.SampledFrom([]int{2, 3, 5, 12, 150}).Draw(t, "rows")
+	style := rapid.SampledFrom(amountStyles).Draw(t, "style")
 	kinds := rapid.SliceOfN(rapid.SampledFrom([]string{"words", "codes", "dates", "counts", "amounts"}), 0, 4).Draw(t, "kinds")
 	kinds = slices.Concat([]string{"words"}, kinds, []string{rapid.SampledFrom([]string{"counts", "amounts"}).Draw(t, "last kind")})
 	for i, kind := range kinds {
@@ -202,7 +205,9 @@ func TestACleanTableReadsBackExactly(t *testing.T) {
 }
 
 func TestAnUntidyTableReadsBackExactlyOrStops(t *testing.T) {
-	f, read, stopped := newFolder(t), 0, 0
+	f := newFolder(t)
+	read := 0
+	stopped := 0
 	rapid.Check(t, func(t *rapid.T) {
 		for range 3 {
 			if drawUntidyReport(t).readsBack(t, f) {

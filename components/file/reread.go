@@ -29,10 +29,12 @@ type replay struct {
 
 // ReplaySchema keeps a column's type unless the user or the table now gives it one.
 func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ record.Schema, err error) {
-	if r.settings, err = r.check(); err != nil {
+	r.settings, err = r.check()
+	if err != nil {
 		return nil, err
 	}
-	r.schema, r.replay = slices.Clone(then), &replay{node: node, then: then}
+	r.schema = slices.Clone(then)
+	r.replay = &replay{node: node, then: then}
 	if r.TidyNames {
 		r.naming = builtinapi.Of(node).Naming()
 	}
@@ -79,10 +81,13 @@ func (r *reader) adoptLayout(text string) (*rejectLayout, error) {
 		return nil, fmt.Errorf("the layout has %d columns", len(l.Cells))
 	}
 	if shape := l.Delimited; shape != nil {
-		shape.Delimiter, shape.Quote, shape.Escape = cmp.Or(r.dialect.Delimiter, shape.Delimiter), r.dialect.Quote, r.dialect.Escape
+		shape.Delimiter = cmp.Or(r.dialect.Delimiter, shape.Delimiter)
+		shape.Quote = r.dialect.Quote
+		shape.Escape = r.dialect.Escape
 		shape.PadShort = r.PadShortRows
 	} else if l.Fixed != nil && len(r.widths) == len(l.Fixed.Widths) {
-		l.Fixed.Widths, l.Fixed.Ragged = r.widths, l.Fixed.Ragged || r.PadShortRows
+		l.Fixed.Widths = r.widths
+		l.Fixed.Ragged = l.Fixed.Ragged || r.PadShortRows
 	}
 	habits := make([]locale.Habits, len(r.schema))
 	for i := range habits {
@@ -104,7 +109,8 @@ func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
 	// Corrected text is partly UTF-8 by now, so only the file's own bytes may be decoded.
 	if present.encoding != nil && !utf8.Valid(raw) && crc32.ChecksumIEEE(raw) == l.Checksum {
 		decoded, err := present.encoding.NewDecoder().Bytes(raw)
-		if garbled = err != nil || formats.IsGarbled(decoded, true); !garbled {
+		garbled = err != nil || formats.IsGarbled(decoded, true)
+		if !garbled {
 			raw = decoded
 		}
 	}
@@ -138,8 +144,11 @@ func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject 
 		if fault != nil {
 			continue
 		}
-		if fault = r.rereadValue(&batch.Columns[i], i, reject, cell, original.Raw); fault != nil {
-			reject.Field, reject.Value, reject.Mark = r.schema[i].Name, *reject.Row[i], [2]int{cell.Start, cell.End}
+		fault = r.rereadValue(&batch.Columns[i], i, reject, cell, original.Raw)
+		if fault != nil {
+			reject.Field = r.schema[i].Name
+			reject.Value = *reject.Row[i]
+			reject.Mark = [2]int{cell.Start, cell.End}
 		}
 	}
 	if fault == nil {
@@ -152,7 +161,8 @@ func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject 
 }
 
 func (r *reader) rereadValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
-	value, asWritten := reject.Row[i], slices.Contains(reject.AsWritten, i)
+	value := reject.Row[i]
+	asWritten := slices.Contains(reject.AsWritten, i)
 	if value == nil && !asWritten && r.converters[i].marksUnset && original.End == 0 && !original.Quoted {
 		values.AppendUnset()
 		return nil

@@ -37,7 +37,8 @@ func (s batchSink) Block(block *formats.Block) error { return s.batcher.addBlock
 func (batchSink) End() error                         { return nil }
 
 func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
-	cutting, origin := &b.source.cutting, record.Origin{File: b.source.name, Line: row.Line}
+	cutting := &b.source.cutting
+	origin := record.Origin{File: b.source.name, Line: row.Line}
 	if column, fault := b.take(b.batch, cutting, row); b.surveyErr != nil {
 		return b.surveyErr
 	} else if fault == nil {
@@ -50,7 +51,8 @@ func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
 
 // count sends the batch on if it is full. Its bytes include one for each cell, since even an empty one takes room.
 func (b *batcher) count(ctx context.Context, rows, bytes int) error {
-	if b.rows, b.bytes = b.rows+rows, b.bytes+bytes; b.bytes < batchBytes && b.rows < batchRows {
+	b.rows, b.bytes = b.rows+rows, b.bytes+bytes
+	if b.bytes < batchBytes && b.rows < batchRows {
 		return nil
 	}
 	b.rows, b.bytes = 0, 0
@@ -70,7 +72,8 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
 			return err
 		}
-		if next += taken; taken == tried {
+		next += taken
+		if taken == tried {
 			b.stride = min(b.stride+tried, batchRows)
 			continue
 		}

@@ -33,11 +33,15 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 	types := rapid.SampledFrom(slices.Sorted(maps.Keys(spellings)))
 	rejected := 0
 	rapid.Check(t, func(t *rapid.T) {
-		columns, names, typings := rapid.SliceOfN(types, 2, 5).Draw(t, "types"), []string{}, []string{}
+		columns := rapid.SliceOfN(types, 2, 5).Draw(t, "types")
+		names := []string{}
+		typings := []string{}
 		for i, as := range columns {
-			names, typings = append(names, fmt.Sprint("c", i)), append(typings, fmt.Sprint("c", i, ":", as))
+			names = append(names, fmt.Sprint("c", i))
+			typings = append(typings, fmt.Sprint("c", i, ":", as))
 		}
-		text, usualShare := strings.Join(names, ",")+"\n", rapid.SampledFrom([]int{1, 10, 100}).Draw(t, "usual share")
+		text := strings.Join(names, ",") + "\n"
+		usualShare := rapid.SampledFrom([]int{1, 10, 100}).Draw(t, "usual share")
 		for range 80 {
 			var row []string
 			for _, as := range columns {

@@ -228,7 +228,8 @@ func spool(contents io.Reader) (spooled, error) {
 		return spooled{}, spoolFailed(err)
 	}
 	copied := spooled{File: file}
-	if copied.size, err = io.Copy(file, contents); err != nil {
+	copied.size, err = io.Copy(file, contents)
+	if err != nil {
 		_ = copied.Close()
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {

@@ -12,7 +12,8 @@ import (
 )
 
 func TestBytesAddedAfterTheEndWasReadAreNotHashed(t *testing.T) {
-	growing, p := bytes.NewBufferString("2,hel"), &pass{hash: newChecksum()}
+	growing := bytes.NewBufferString("2,hel")
+	p := &pass{hash: newChecksum()}
 	s := source{compression: formats.Plain, open: func() (io.ReadCloser, error) { return io.NopCloser(growing), nil }}
 	require.NoError(t, s.withBytes(p, func(contents *bufio.Reader) error {
 		_, err := io.ReadAll(contents)

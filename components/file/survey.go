@@ -72,14 +72,17 @@ func (f *family) learn(profiles []*locale.Profile) []locale.Habits {
 func (r *reader) wholeHabits(ctx context.Context, f *family, column int) locale.Habits {
 	if f.whole == nil {
 		profiles, _, err := r.survey(ctx, f, 0)
-		f.whole, r.surveyErr, r.noted = f.learn(profiles), err, nil
+		f.whole = f.learn(profiles)
+		r.surveyErr = err
+		r.noted = nil
 	}
 	return f.whole[column]
 }
 
 // survey profiles the columns that are not known to be text, over a number of rows or, with 0, all.
 func (r *reader) survey(ctx context.Context, f *family, limit int) (profiles []*locale.Profile, complete bool, err error) {
-	profiles, blanks := make([]*locale.Profile, len(r.schema)), make([]blanks, len(r.schema))
+	profiles = make([]*locale.Profile, len(r.schema))
+	blanks := make([]blanks, len(r.schema))
 	for i := range profiles {
 		profiles[i], blanks[i] = &locale.Profile{}, r.blanksOf(i)
 	}

@@ -45,7 +45,8 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	if w.Format == auto && w.Path == standardStream {
 		w.Format = formats.CSV
 	} else if w.Format == auto {
-		if w.Format, err = writers.FormatOf(w.Path); err != nil {
+		w.Format, err = writers.FormatOf(w.Path)
+		if err != nil {
 			return nil, faultIn("path", "%w, or set format", err)
 		}
 	}

@@ -23,7 +23,8 @@ func (t *items) prepare(key string, rows record.Schema, inlet components.Inlet) 
 	if key == "" || inlet == nil {
 		return nil
 	}
-	if t.rowKey, t.itemKey = rows.Index(key), inlet.Schema().Index(key); t.rowKey < 0 || t.itemKey < 0 {
+	t.rowKey, t.itemKey = rows.Index(key), inlet.Schema().Index(key)
+	if t.rowKey < 0 || t.itemKey < 0 {
 		return errcode.UnknownColumn.Errorf("both inlets need a column %q", key)
 	}
 	return nil
@@ -36,7 +37,8 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 	const mostItems = 1_000_000
 	count := 0
 	return t.inlet.Each(ctx, func(batch *record.Batch) error {
-		if count += batch.Len(); count > mostItems {
+		count += batch.Len()
+		if count > mostItems {
 			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", mostItems)
 		}
 		for row := range batch.Len() {

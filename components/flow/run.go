@@ -157,7 +157,8 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 		}
 		call.Inject = append(call.Inject, injection)
 	}
-	if err = builtinapi.Of(node).RunScript(ctx, call); err == nil {
+	err = builtinapi.Of(node).RunScript(ctx, call)
+	if err == nil {
 		c.calls++
 	}
 	return err

@@ -36,7 +36,8 @@ type crew struct {
 
 func (c *crew) run(ctx context.Context, destination *tablewriter.Destination, sessions []connectors.Session) error {
 	in := c.node.Input("in")
-	c.full, c.free = make(chan *record.Batch), make(chan *record.Batch, len(sessions)+1)
+	c.full = make(chan *record.Batch)
+	c.free = make(chan *record.Batch, len(sessions)+1)
 	for range cap(c.free) {
 		c.free <- record.NewBatch(in.Schema())
 	}
@@ -78,7 +79,8 @@ func (c *crew) feed(ctx, working context.Context, in components.Inlet) error {
 				c.node.Count(components.Unattempted, input.Len()-row)
 				break
 			}
-			if filling.AppendRow(input, row); filling.Len() == c.capacity || row == input.Len()-1 && filling.Size() >= mostBytes {
+			filling.AppendRow(input, row)
+			if filling.Len() == c.capacity || row == input.Len()-1 && filling.Size() >= mostBytes {
 				if err := handOver(); err != nil {
 					return err
 				}
@@ -114,7 +116,8 @@ func (c *crew) work(ctx context.Context, destination *tablewriter.Destination, s
 	for batch := range c.full {
 		err = w.load(ctx, batch)
 		batch.Truncate(0)
-		if c.free <- batch; err != nil {
+		c.free <- batch
+		if err != nil {
 			return err
 		}
 	}

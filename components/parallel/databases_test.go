@@ -57,7 +57,8 @@ func onPostgres(t *testing.T) *site {
 }
 
 func onStandIn(t *testing.T) (*site, *fakeoracle.Server) {
-	server, s := fakeoracle.New(), &site{Folder: scripttest.New(t), t: t, component: "oracle.load", table: "T"}
+	server := fakeoracle.New()
+	s := &site{Folder: scripttest.New(t), t: t, component: "oracle.load", table: "T"}
 	server.Serve(s.Folder)
 	s.breakAt = func(id int) string {
 		const sessionKilled = 28

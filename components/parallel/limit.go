@@ -18,7 +18,8 @@ type errorLimit struct {
 func (l *errorLimit) note(reject record.Reject, maximum int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.failed++; maximum < 0 || l.failed <= maximum {
+	l.failed++
+	if maximum < 0 || l.failed <= maximum {
 		return
 	}
 	if l.cutoff == nil || reject.File != l.cutoff.File || reject.Line < l.cutoff.Line {

@@ -70,7 +70,8 @@ func TestTheLoadGoesOnUpToTheRecordThatIsOneTooMany(t *testing.T) {
 func TestAnErrorBeyondOneRecordFails(t *testing.T) {
 	onEach(t, func(t *testing.T, s *site) {
 		s.create()
-		failure, csv := s.breakAt(1050), orders(20_000, map[int]string{7: "0", 1010: "0"})
+		failure := s.breakAt(1050)
+		csv := orders(20_000, map[int]string{7: "0", 1010: "0"})
 		result := s.load(csv, `"threads": 1, "batch_size": 100`)
 		require.Equal(t, failure, result.FailureType())
 		require.Contains(t, result.Error.Message, "lines 1002 to 1101")
@@ -198,11 +199,16 @@ func TestEveryRowIsAccountedFor(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		s.create()
 		defer s.sql("DROP TABLE @")
-		count, maximum := rapid.IntRange(0, 200).Draw(r, "rows"), rapid.IntRange(-1, 60).Draw(r, "max_errors")
-		random, csv, distinct := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0)), "id,qty\n", map[int]bool{}
+		count := rapid.IntRange(0, 200).Draw(r, "rows")
+		maximum := rapid.IntRange(-1, 60).Draw(r, "max_errors")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0))
+		csv := "id,qty\n"
+		distinct := map[int]bool{}
 		for range count {
-			id, quantity := random.IntN(3*count), []string{"0", "many", "999999", "1"}[min(3, random.IntN(20))]
-			if csv += fmt.Sprintf("%d,%s\n", id, quantity); quantity == "1" {
+			id := random.IntN(3 * count)
+			quantity := []string{"0", "many", "999999", "1"}[min(3, random.IntN(20))]
+			csv += fmt.Sprintf("%d,%s\n", id, quantity)
+			if quantity == "1" {
 				distinct[id] = true
 			}
 		}

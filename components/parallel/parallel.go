@@ -18,9 +18,12 @@ func Specs() []components.Spec {
 }
 
 func spec(componentType, title string, kinds []string, truncateWarning string) components.Spec {
-	connection, schema, table := tablewriter.ConnectionProperty, tablewriter.SchemaProperty, tablewriter.TableProperty
+	connection := tablewriter.ConnectionProperty
+	schema := tablewriter.SchemaProperty
+	table := tablewriter.TableProperty
 	connection.Choices = kinds
-	schema.Label, schema.Help = "Schema name", "Empty is the user's current schema."
+	schema.Label = "Schema name"
+	schema.Help = "Empty is the user's current schema."
 	table.Label = "Table name"
 	return components.Spec{
 		Type: componentType, Title: title, Summary: "Load on several connections at once", Icon: "parallel-load",

@@ -47,7 +47,8 @@ func wrong(field, text string) error {
 }
 
 func buildCommand(answers map[string]string) (string, error) {
-	table, from := strings.TrimSpace(answers["table"]), strings.TrimSpace(answers["from"])
+	table := strings.TrimSpace(answers["table"])
+	from := strings.TrimSpace(answers["from"])
 	switch {
 	case table == "":
 		return "", wrong("table", "name the table to load")
@@ -60,7 +61,8 @@ func buildCommand(answers map[string]string) (string, error) {
 	}
 	var columns []string
 	for name := range strings.SplitSeq(answers["columns"], ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			columns = append(columns, name)
 		}
 	}
@@ -95,8 +97,10 @@ func accessClause(answers map[string]string) (string, error) {
 
 // optionClauses refuses an answer that the format has no use for, as the server would.
 func optionClauses(answers map[string]string) (clauses []string, err error) {
-	format, delimiter := cmp.Or(answers["format"], "CSV"), answers["delimiter"]
-	headerLines, maxError := strings.TrimSpace(cmp.Or(answers["header_lines"], "0")), strings.TrimSpace(cmp.Or(answers["max_error"], "0"))
+	format := cmp.Or(answers["format"], "CSV")
+	delimiter := answers["delimiter"]
+	headerLines := strings.TrimSpace(cmp.Or(answers["header_lines"], "0"))
+	maxError := strings.TrimSpace(cmp.Or(answers["max_error"], "0"))
 	if _, err := strconv.ParseUint(headerLines, 10, 31); err != nil {
 		return nil, wrong("header_lines", "must be a whole number")
 	} else if n, err := strconv.ParseUint(maxError, 10, 31); err != nil || n > 100_000 {
@@ -111,7 +115,8 @@ func optionClauses(answers map[string]string) (clauses []string, err error) {
 	if clause := map[string]string{"CSV": "CSV", "JSON": "JSON 'auto ignorecase'", "Parquet": "PARQUET"}[format]; clause != "" {
 		clauses = append(clauses, "FORMAT AS "+clause)
 	}
-	notParquet, delimited := format != "Parquet", format != "Parquet" && format != "JSON"
+	notParquet := format != "Parquet"
+	delimited := format != "Parquet" && format != "JSON"
 	for _, option := range []struct {
 		field          string
 		given, applies bool

@@ -34,12 +34,15 @@ func (c modelColumns) Schema() record.Schema       { return c.schema }
 
 func (l *load) openLedger(ctx context.Context) error {
 	table := tablewriter.Destination{Create: !l.Rehearsing(), Key: ledger.Key}
-	table.Connection, table.Schema, table.Table = l.activity.Connection, l.activity.InSchema, ledger.TableName
+	table.Connection = l.activity.Connection
+	table.Schema = l.activity.InSchema
+	table.Table = ledger.TableName
 	return l.withSession(ctx, func(session connectors.Session) (err error) {
 		if err := findOrCreate(ctx, tableModel{l.Node, modelColumns{schema: ledger.Columns()}}, &table, session); err != nil || table.Found == nil {
 			return err
 		}
-		if l.book, err = ledger.Open(session.Dialect(), table.Found, l.identity); err == nil {
+		l.book, err = ledger.Open(session.Dialect(), table.Found, l.identity)
+		if err == nil {
 			l.entries, err = l.book.Entries(ctx, session)
 			l.countCommittedMarks()
 		}
@@ -88,7 +91,9 @@ func (l *load) createLockTable(ctx context.Context, name connectors.TableName) (
 	}
 	defer session.Close()
 	table := tablewriter.Destination{Create: true}
-	table.Connection, table.Schema, table.Table = l.activity.Connection, name.Schema, name.Name
+	table.Connection = l.activity.Connection
+	table.Schema = name.Schema
+	table.Table = name.Name
 	err = table.FindOrCreate(ctx, tableModel{l.Node, modelColumns{schema: record.Schema{{Name: "unused", Type: integer}}}}, session)
 	if err != nil {
 		return name, err

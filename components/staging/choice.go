@@ -16,10 +16,12 @@ import (
 // newLoad checks what the node says about a schema against the data source.
 func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err error) {
 	l = &load{Node: node, activity: a, choice: chosen}
-	if l.schema, err = a.findSchema(node, chosen); err != nil {
+	l.schema, err = a.findSchema(node, chosen)
+	if err != nil {
 		return nil, err
 	}
-	if l.fields, err = chosenFields(l.schema, chosen); err != nil {
+	l.fields, err = chosenFields(l.schema, chosen)
+	if err != nil {
 		return nil, err
 	}
 	l.skipsOld = *cmp.Or(chosen.SkipOldFiles, new(l.schema.TracksFiles()))
@@ -33,12 +35,15 @@ func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err er
 	}
 	l.identity = ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
 	l.writer = tablewriter.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, Staging: a.Staging}
-	l.writer.Connection, l.writer.Create, l.writer.KeepSequences = a.Connection, true, a.KeepSequences
+	l.writer.Connection = a.Connection
+	l.writer.Create = true
+	l.writer.KeepSequences = a.KeepSequences
 	if chosen.TargetTable == "" {
 		l.writer.Schema, l.writer.Table, l.writer.Mode = a.InSchema, l.identity.StagingTable(), tablewriter.Replace
 		return l, nil
 	}
-	if l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable); len(l.schema.Key) > 0 {
+	l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable)
+	if len(l.schema.Key) > 0 {
 		l.writer.Mode, l.writer.Key = tablewriter.Upsert, l.schema.Key
 	} else {
 		l.labelsRows = true
@@ -51,7 +56,8 @@ func (l *load) doubt(err error, property string, labelsAndValues ...string) erro
 	var answers []errcode.Answer
 	for pair := range slices.Chunk(labelsAndValues, 2) {
 		answer := errcode.Setting(pair[0], property, pair[1])
-		answer.List, answer.Item = "schemas", slices.Index(l.activity.loads, l)+1
+		answer.List = "schemas"
+		answer.Item = slices.Index(l.activity.loads, l) + 1
 		answers = append(answers, answer)
 	}
 	return errcode.WithAnswers(err, answers...)
@@ -71,7 +77,8 @@ func (a *activity) findSchema(node builtinapi.Node, chosen choice) (*script.Data
 	}
 	var names []string
 	for i, schema := range a.source.Schemas {
-		if names = append(names, schema.Name); schema.Name == chosen.Schema || a.Source+"."+schema.Name == chosen.Schema {
+		names = append(names, schema.Name)
+		if schema.Name == chosen.Schema || a.Source+"."+schema.Name == chosen.Schema {
 			return &a.source.Schemas[i], nil
 		}
 	}
@@ -87,7 +94,8 @@ func chosenFields(schema *script.DataSchema, chosen choice) (record.Schema, erro
 	}
 	var positions []int
 	for _, name := range chosen.Fields {
-		if positions = append(positions, all.Index(name)); all.Index(name) < 0 {
+		positions = append(positions, all.Index(name))
+		if all.Index(name) < 0 {
 			return nil, errcode.UnknownColumn.Errorf("%s has no field %q; it has %s", schema.Name, name, strings.Join(all.Names(), ", "))
 		}
 	}

@@ -32,14 +32,16 @@ type folder struct {
 
 func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 	source := l.activity.source
-	if f.location = source.Location; strings.Contains(f.location, "://") {
+	f.location = source.Location
+	if strings.Contains(f.location, "://") {
 		f.location = strings.TrimSuffix(f.location, "/") + "/"
 		f.hasHeldFiles = slices.ContainsFunc(l.activity.loads, func(other *load) bool { return len(other.entries) > 0 })
 		f.store, err = l.openCache(ctx, f.location)
 		return f, err
 	}
 	// A missing folder is more likely a missing mount than an empty night.
-	if f.local = l.Path(f.location); !isFolder(f.local) {
+	f.local = l.Path(f.location)
+	if !isFolder(f.local) {
 		return f, errcode.FileNotFound.Errorf("the folder %s does not exist; check the data source's location", f.local)
 	}
 	if _, err := os.ReadDir(f.local); err != nil {

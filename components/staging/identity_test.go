@@ -84,7 +84,8 @@ func TestARenamedSourceDoesNotBringBackAnOldFilesValues(t *testing.T) {
 
 func TestEveryActivityFillsATableThatIsGone(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-		lines, visits := `{"schema": "lines", "target_table": "pages"}`, `{"schema": "visits", "target_table": "pages"}`
+		lines := `{"schema": "lines", "target_table": "pages"}`
+		visits := `{"schema": "visits", "target_table": "pages"}`
 		deliver(t, f, "lines-1.csv", 1, "page\na\n")
 		deliver(t, f, "visits-1.csv", 1, "page\nb\n")
 		for _, scripts := range [][]string{{staging(lines), staging(visits)}, {staging(visits), staging(lines)}, {staging(lines, visits)}} {

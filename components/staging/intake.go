@@ -62,7 +62,8 @@ func (in intake) forDataSchema(err error) error {
 		return err
 	}
 	for i := range answers {
-		answers[i].Source, answers[i].Schema = in.activity.Source, in.schema.Name
+		answers[i].Source = in.activity.Source
+		answers[i].Schema = in.schema.Name
 	}
 	return errcode.WithAnswers(fmt.Errorf("%w (among the data schema's options)", err), answers...)
 }
@@ -91,7 +92,8 @@ func (r *reading) newStep() (components.Step, error) {
 			names[i] = script.Plain(field.Name)
 		}
 		properties["schema"], properties["table"] = script.Plain(source.Location), script.Plain(r.schema.Table)
-		if properties["columns"], _ = json.Marshal(names); r.schema.Strategy == script.Watermark {
+		properties["columns"], _ = json.Marshal(names)
+		if r.schema.Strategy == script.Watermark {
 			properties["watermark"] = script.Plain(r.schema.Watermark)
 		}
 		return r.NewStep("table.read", properties)
@@ -131,7 +133,8 @@ func (r *reading) read(ctx context.Context) error {
 	}
 	for _, field := range r.fields {
 		at := schema.Index(field.Name)
-		if r.sources = append(r.sources, at); at < 0 || schema[at].Type.ConversionTo(field.Type) == record.Never {
+		r.sources = append(r.sources, at)
+		if at < 0 || schema[at].Type.ConversionTo(field.Type) == record.Never {
 			return errcode.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema", r.delivery.Name, field.Name, field.Type)
 		}
 	}
@@ -244,7 +247,8 @@ func (r *reading) UseSession(ctx context.Context, connection string, use func(co
 		return r.load.UseSession(ctx, connection, use)
 	}
 	if r.session == nil {
-		if r.session, err = r.OpenSession(ctx, connection, true); err != nil {
+		r.session, err = r.OpenSession(ctx, connection, true)
+		if err != nil {
 			return err
 		}
 	}

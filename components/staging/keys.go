@@ -72,7 +72,9 @@ func (p *planner) loadAgain(entry standingEntry, late *delivery) error {
 	}
 	d := p.files[at]
 	d.takeOver(entry.Entry)
-	d.since, d.isOld, d.sortKey = sinceOf(entry.Entry), true, entry.sortKey
+	d.since = sinceOf(entry.Entry)
+	d.isOld = true
+	d.sortKey = entry.sortKey
 	p.deliveries, p.skipped = append(p.deliveries, d), p.skipped-1
 	p.touched = slices.DeleteFunc(p.touched, func(touched ledger.Entry) bool { return touched.Number == entry.Number })
 	p.Log(slog.LevelInfo, fmt.Sprintf("%s is loaded again, since it is newer than %s", d.path, late.path))

@@ -116,7 +116,8 @@ func (l *load) excess() string {
 }
 
 func (l *load) countDropped(origin record.Origin, field string, reason error) error {
-	if l.dropped++; !l.overLimit() || l.Bulk && l.OverLimit != "abort" {
+	l.dropped++
+	if !l.overLimit() || l.Bulk && l.OverLimit != "abort" {
 		return nil
 	}
 	why := l.excess()

@@ -89,8 +89,10 @@ func (r *reading) OpenWatermarks(ctx context.Context, request watermark.Request,
 }
 
 func (r *reading) keepMark() {
-	r.feed.Mark, r.feed.WasFilled = r.marked.Next, r.feed.WasFilled || r.delivery.Rows > 0
-	r.feed.TableID, r.feed.SchemaVersion = r.writer.Found.ID, r.writer.Found.SchemaVersion
+	r.feed.Mark = r.marked.Next
+	r.feed.WasFilled = r.feed.WasFilled || r.delivery.Rows > 0
+	r.feed.TableID = r.writer.Found.ID
+	r.feed.SchemaVersion = r.writer.Found.SchemaVersion
 	encoded, _ := json.Marshal(r.feed) // it holds only plain values
 	r.delivery.Mark = string(encoded)
 	r.records = func(use func(int64, []byte) error) error {

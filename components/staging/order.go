@@ -63,7 +63,8 @@ const (
 
 // rankOf tells whether a loaded file's rows are newer than a delivery's.
 func (l *load) rankOf(entry standingEntry, d *delivery) keyset.Rank {
-	cameLater, sortsLater := d.again && entry.Number > d.Number, entry.sortKey > d.sortKey
+	cameLater := d.again && entry.Number > d.Number
+	sortsLater := entry.sortKey > d.sortKey
 	var isNewer bool
 	switch {
 	case d.again && !d.isOld && l.WhenChanged == add && l.FileOrder != byName:
@@ -103,7 +104,8 @@ func namesTellAge(a, b string) bool {
 	if digits.ReplaceAllString(a, "0") != digits.ReplaceAllString(b, "0") {
 		return false
 	}
-	first, second := digits.FindAllString(a, -1), digits.FindAllString(b, -1)
+	first := digits.FindAllString(a, -1)
+	second := digits.FindAllString(b, -1)
 	var differing []int
 	for i := range first {
 		if paddedName(first[i]) != paddedName(second[i]) {

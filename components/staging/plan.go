@@ -30,7 +30,9 @@ type delivery struct {
 
 // takeOver has the delivery replace an entry and its rows.
 func (d *delivery) takeOver(earlier ledger.Entry) {
-	d.again, d.Number, d.Attempt = true, earlier.Number, earlier.Attempt
+	d.again = true
+	d.Number = earlier.Number
+	d.Attempt = earlier.Attempt
 }
 
 // planner decides, by the ledger, which files to load.

@@ -138,7 +138,8 @@ func (*activity) ErrorRule() components.ErrorRule { return components.ErrorRule{
 
 func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
 	host := builtinapi.Of(node)
-	if a.source, err = host.DataSource(a.Source); err != nil {
+	a.source, err = host.DataSource(a.Source)
+	if err != nil {
 		return nil, tablewriter.FaultIn("source", err)
 	}
 	for i, chosen := range a.Schemas {

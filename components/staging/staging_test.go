@@ -122,7 +122,8 @@ func TestTheActionOnDroppedRecords(t *testing.T) {
 		result := f.Record(staging(`{"schema": "orders", ` + settings + `}`))
 		require.Equal(t, want, result.Status, settings)
 		require.Equal(t, []int64{3}, result.RejectLines())
-		if require.Equal(t, want == engine.Waiting, result.Task != nil); want == engine.Waiting {
+		require.Equal(t, want == engine.Waiting, result.Task != nil)
+		if want == engine.Waiting {
 			require.Equal(t, "wrong_usage", f.Resolve(result, engine.Proceed).FailureType())
 		}
 	}
@@ -200,7 +201,8 @@ func TestTheStagingTableHoldsThisRunsRowsAndTheChosenFields(t *testing.T) {
 
 func TestARunThatFindsNothingNewReadsNoFile(t *testing.T) {
 	const files = 300
-	f, script := scripttest.New(t).WithProject(), staging(into("lines", ""))
+	f := scripttest.New(t).WithProject()
+	script := staging(into("lines", ""))
 	for i := range files {
 		deliver(t, f, fmt.Sprintf("lines-%d.csv", i), 1, fmt.Sprintf("page,n\nold,%d\n", i))
 	}
@@ -251,7 +253,8 @@ func TestARehearsalLeavesNoTableAndNoLedger(t *testing.T) {
 }
 
 func TestMishapsWithFilesDoubleAndLoseNoRow(t *testing.T) {
-	f, script := scripttest.New(t), staging(into("visits", `, "bulk": true, "max_errors": 1`))
+	f := scripttest.New(t)
+	script := staging(into("visits", `, "bulk": true, "max_errors": 1`))
 	holds := func(want, word string) {
 		t.Helper()
 		require.Contains(t, f.MustRun(script).Log, word)

@@ -70,7 +70,9 @@ func (l *load) checkTable(ctx context.Context) error {
 			l.Log(slog.LevelInfo, fmt.Sprintf("%s is gone or new, so it is filled from the start", l.writer.Name()))
 		}
 		for i := range l.entries {
-			l.entries[i].State, l.entries[i].Mark, l.entries[i].KeysSince = ledger.Forgotten, "", time.Time{}
+			l.entries[i].State = ledger.Forgotten
+			l.entries[i].Mark = ""
+			l.entries[i].KeysSince = time.Time{}
 		}
 		l.counted = nil
 		sharers, err := l.book.Sharers(ctx, session)

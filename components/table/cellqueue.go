@@ -43,7 +43,9 @@ func (q *cellQueue) each(use func(cells [][]byte) error) error {
 	if err := q.flush(); err != nil {
 		return err
 	}
-	batch, cells, empty := record.NewBatch(q.tail.Schema), make([][]byte, len(q.tail.Columns)), []byte{}
+	batch := record.NewBatch(q.tail.Schema)
+	cells := make([][]byte, len(q.tail.Columns))
+	empty := []byte{}
 	for {
 		if more, err := q.queue.Pop(batch); !more || err != nil {
 			return err

@@ -57,7 +57,8 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 	request.Selection = watermark.Digest(strings.Fields(strings.Join(written, " "))...)
 	request.Equalities = map[string]string{}
 	for _, name := range pastedNames.FindAllString(r.Query, -1) { // it may name the table
-		request.Equalities[name], request.SplitsRows = watermark.Digest(expand(name)), true
+		request.Equalities[name] = watermark.Digest(expand(name))
+		request.SplitsRows = true
 	}
 	for i, text := range written {
 		for _, conjunct := range conjuncts(text, r.dialect) {

@@ -133,7 +133,8 @@ func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testi
 		merged = "read>dst dst.success>merge "
 		gate   = "select * from gate; "
 	)
-	merge, replace := statement("merge", "insert into final select id from dst"), writing("dst", replacing)
+	merge := statement("merge", "insert into final select id from dst")
+	replace := writing("dst", replacing)
 	for name, script := range map[string]string{
 		"a later failure":  graph(merged+"merge.success>last", reading("id"), replace, merge, statement("last", gate)),
 		"not yet cleared":  graph(merged+"merge.success>last", reading("id"), writing("dst"), merge, statement("last", gate+"delete from dst")),

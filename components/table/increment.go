@@ -142,8 +142,11 @@ func (r *reader) hasRow(ctx context.Context, source connectors.Reader, condition
 func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
 	in, mark := r.increment, &stored.Mark
 	if next := in.reading.Next; mark.Progress.Columns == nil {
-		mark.Node, mark.Table, mark.Column = next.Node, next.Table, next.Column
-		mark.Progress.Columns, mark.Progress.Key = next.Progress.Columns, next.Progress.Key
+		mark.Node = next.Node
+		mark.Table = next.Table
+		mark.Column = next.Column
+		mark.Progress.Columns = next.Progress.Columns
+		mark.Progress.Key = next.Progress.Key
 	}
 	if mark.Value == nil {
 		mark.Progress.Types = in.reading.Next.Progress.Types
@@ -198,7 +201,8 @@ func (r *reader) startIncrement(ctx context.Context, session connectors.Session)
 	// Once every target has taken its rows, any one's mark leads to the same next mark.
 	first, next := in.cursors[0].Mark, &in.reading.Next
 	next.Value, next.Progress.Floor = first.Value, first.Floor()
-	next.Progress.NextFloor, next.Progress.Transactions = first.Progress.NextFloor, first.Progress.Transactions
+	next.Progress.NextFloor = first.Progress.NextFloor
+	next.Progress.Transactions = first.Progress.Transactions
 	if err := r.raiseFloor(ctx, session, &next.Progress); err != nil {
 		return err
 	}
@@ -242,7 +246,8 @@ const (
 
 // each passes on the new rows that meet a condition, except those that must first be compared.
 func (in *increment) each(ctx context.Context, s *selection, source connectors.Reader, condition string, use func([][]byte) error) error {
-	value, digit := in.order.expression, record.Type{Kind: record.Integer}
+	value := in.order.expression
+	digit := record.Type{Kind: record.Integer}
 	kept := "1"
 	if in.nextFloor != "" {
 		kept = fmt.Sprintf("CASE WHEN %s < %s THEN 0 ELSE 1 END", value, in.nextFloor)

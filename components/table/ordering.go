@@ -28,9 +28,11 @@ func newOrdering(dialect connectors.Dialect, column record.Field, holdsTimes boo
 	o.expression = dialect.Quote(column.Name)
 	switch {
 	case dialect.TimeOrder != nil && (watermark.IsMoment(kind) || holdsTimes):
-		o.expression, o.field.Type.Kind = dialect.TimeOrder(o.expression), record.Timestamp
+		o.expression = dialect.TimeOrder(o.expression)
+		o.field.Type.Kind = record.Timestamp
 	case dialect.DecimalOrder != nil && kind == record.Decimal:
-		o.expression, o.field.Type.Kind = dialect.DecimalOrder(o.expression), record.Float
+		o.expression = dialect.DecimalOrder(o.expression)
+		o.field.Type.Kind = record.Float
 	case dialect.TimeOrder != nil && kind == record.Text:
 		o.mayHoldTimes = true
 		o.expression = o.ofText(o.expression)

@@ -33,7 +33,8 @@ func (w *writer) planPushdown(node components.Node, f *tablewriter.Fitting) {
 }
 
 func (w *writer) pushDown(ctx context.Context, node components.Node) error {
-	dialect, selected := w.source.dialect, make([]string, len(w.Fitting.Sources))
+	dialect := w.source.dialect
+	selected := make([]string, len(w.Fitting.Sources))
 	for i, source := range w.Fitting.Sources {
 		selected[i] = w.source.schema[source].Name
 	}

@@ -43,7 +43,8 @@ func (m *rowMaker) from(ctx context.Context, each func(use func(cells [][]byte) 
 		if err := m.add(batch, cells, raw); err != nil {
 			return err
 		}
-		if pending += len(raw) + 8*len(cells); pending < batchBytes {
+		pending += len(raw) + 8*len(cells)
+		if pending < batchBytes {
 			return nil
 		}
 		return emit()
@@ -65,7 +66,9 @@ func appendRaw(out []byte, cells [][]byte) []byte {
 var errNotText = errcode.InvalidEncoding.Errorf("has bytes that are not UTF-8 text")
 
 func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
-	line, isText, start := m.count.Add(1), utf8.Valid(raw), 0
+	line := m.count.Add(1)
+	isText := utf8.Valid(raw)
+	start := 0
 	for i, cell := range cells {
 		var fault error
 		switch {

@@ -63,17 +63,20 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 		return err
 	}
 	r.dialect, r.origin = session.Dialect(), "query"
-	if r.all, err = oneStatement(r.Query, r.dialect, lookup); err != nil {
+	r.all, err = oneStatement(r.Query, r.dialect, lookup)
+	if err != nil {
 		return tablewriter.FaultIn("query", err)
 	}
 	from := "(" + r.all + "\n) source"
 	if r.Table != "" {
-		if r.table, err = session.Describe(ctx, r.Name()); err != nil {
+		r.table, err = session.Describe(ctx, r.Name())
+		if err != nil {
 			return err
 		} else if r.table == nil {
 			return tablewriter.FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
 		}
-		from, r.origin = r.dialect.QuoteTable(r.table.Name), r.Name().String()
+		from = r.dialect.QuoteTable(r.table.Name)
+		r.origin = r.Name().String()
 	}
 	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
 	if err != nil {
@@ -150,11 +153,13 @@ func (r *reader) choose(available record.Schema) error {
 		}
 		return record.Field{}, tablewriter.FaultIn(property, errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
 	}
-	if r.schema = available; len(r.Columns) > 0 && !tablewriter.MeansAll(r.Columns) {
+	r.schema = available
+	if len(r.Columns) > 0 && !tablewriter.MeansAll(r.Columns) {
 		r.schema = make(record.Schema, len(r.Columns))
 		for i, name := range r.Columns {
 			var err error
-			if r.schema[i], err = find("columns", name); err != nil {
+			r.schema[i], err = find("columns", name)
+			if err != nil {
 				return err
 			}
 		}
@@ -172,7 +177,8 @@ func (r *reader) choose(available record.Schema) error {
 		if err != nil {
 			return err
 		}
-		if r.increment = (&increment{column: column}); isCut {
+		r.increment = (&increment{column: column})
+		if isCut {
 			return tablewriter.FaultIn("watermark", errcode.InvalidProperty.Errorf("cannot go with a limit or a sample, since the mark would pass the rows that are left out"))
 		}
 	}
@@ -180,7 +186,8 @@ func (r *reader) choose(available record.Schema) error {
 		return nil
 	}
 	key, err := find("split_pk", r.SplitPK)
-	if r.splitKey = &key; err == nil && key.Type.Kind == record.JSON {
+	r.splitKey = &key
+	if err == nil && key.Type.Kind == record.JSON {
 		err = tablewriter.FaultIn("split_pk", errcode.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
 	}
 	return err

@@ -99,9 +99,11 @@ func (r *reader) bounds(ctx context.Context, session connectors.Session) ([]stri
 	key := r.dialect.Quote(r.splitKey.Name)
 	parts := r.selecting(fmt.Sprintf("%s AS k, ntile(%d) OVER (ORDER BY %[1]s) AS part", key, r.Threads), key+" IS NOT NULL")
 	query := "SELECT DISTINCT first_value(k) OVER (PARTITION BY part ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) FROM (" + parts + ") parts WHERE part > 1 ORDER BY 1"
-	schema, isInteger := record.Schema{*r.splitKey}, r.splitKey.Type.Kind == record.Integer
+	schema := record.Schema{*r.splitKey}
+	isInteger := r.splitKey.Type.Kind == record.Integer
 	if isInteger { // an index answers this at once, where quantiles take a sort
-		query, schema = r.selecting("min("+key+"), max("+key+")", ""), append(schema, *r.splitKey)
+		query = r.selecting("min("+key+"), max("+key+")", "")
+		schema = append(schema, *r.splitKey)
 	}
 	values := record.Column{Type: r.splitKey.Type}
 	err := session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {

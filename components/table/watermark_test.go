@@ -32,7 +32,8 @@ func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {
 		require.NotNil(t, f.Record(strings.Replace(script, `"create": true`, `"post_sql": "select broken"`, 1)).Error)
 		loads("1 2 3")
 
-		f.Connections["renamed"], script = f.Connections["db"], strings.ReplaceAll(script, `"db"`, `"renamed"`)
+		f.Connections["renamed"] = f.Connections["db"]
+		script = strings.ReplaceAll(script, `"db"`, `"renamed"`)
 		require.NoError(t, f.Workspace.ConnectionRenamed("db", "renamed"))
 		loads("1 2 3")
 
@@ -57,7 +58,8 @@ func TestAnyRunOfInsertsArrivesOnce(t *testing.T) {
 		for seed := range 12 {
 			for _, change := range rapid.SliceOfN(rapid.IntRange(0, 5), 0, 6).Example(seed) { // few values, so that whole rows repeat
 				mark := "NULL"
-				if step += change / 4; change != 0 {
+				step += change / 4
+				if change != 0 {
 					mark = fmt.Sprint(step)
 				}
 				source.Exec(fmt.Sprintf("insert into src values (%d, %s)", change%2, mark))

@@ -16,7 +16,8 @@ import (
 // DDL returns CREATE TABLE for a missing table, and ALTER TABLE for each column that an existing one lacks.
 func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string, err error) {
 	err = node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
-		if d.Found, err = session.Describe(ctx, d.Name()); err != nil {
+		d.Found, err = session.Describe(ctx, d.Name())
+		if err != nil {
 			return err
 		}
 		if err := d.findTypes(ctx, node, session); err != nil {
@@ -35,7 +36,8 @@ func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string
 func (d *Destination) creation(dialect connectors.Dialect, input record.Schema) (string, error) {
 	fields, parts, err := d.tableParts(dialect, input)
 	name, nameErr := d.newTableName(dialect)
-	if err = cmp.Or(err, nameErr); err != nil {
+	err = cmp.Or(err, nameErr)
+	if err != nil {
 		return "", err
 	}
 	layout, err := d.layout(dialect, fields)
@@ -59,7 +61,8 @@ func (d *Destination) alteration(dialect connectors.Dialect, input record.Schema
 		add = "ADD"
 	}
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f record.Field) bool { return existing.Index(f.Name) >= 0 })
-	if fields, err = newFields(dialect, fields); err != nil {
+	fields, err = newFields(dialect, fields)
+	if err != nil {
 		return "", err
 	}
 	columns, err := d.columnDefinitions(dialect, fields, nil)
@@ -141,10 +144,12 @@ func (d *Destination) fieldsFor(input record.Schema) (record.Schema, error) {
 
 // tableParts returns a new table's columns, and what stands between the brackets of its definition.
 func (d *Destination) tableParts(dialect connectors.Dialect, input record.Schema) (fields record.Schema, parts []string, err error) {
-	if fields, err = d.fieldsFor(input); err != nil {
+	fields, err = d.fieldsFor(input)
+	if err != nil {
 		return nil, nil, err
 	}
-	if fields, err = newFields(dialect, fields); err != nil {
+	fields, err = newFields(dialect, fields)
+	if err != nil {
 		return nil, nil, d.notCreated(err)
 	}
 	key, err := namesIn(fields, "key", d.Key)

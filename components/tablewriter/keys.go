@@ -38,7 +38,8 @@ func (w *Writer) keepKeys(ctx context.Context, node components.Node, session con
 	var key record.Schema
 	for _, name := range f.Key {
 		at := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == name })
-		k.columns, key = append(k.columns, at), append(key, f.Columns[at].Field)
+		k.columns = append(k.columns, at)
+		key = append(key, f.Columns[at].Field)
 	}
 	k.one, f.keys = record.NewBatch(key), k
 	if !node.Replaying() {

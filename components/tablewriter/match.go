@@ -24,7 +24,8 @@ func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 	if names == nil {
 		return all, nil
 	}
-	chosen, schema := make([]connectors.Column, len(names)), connectors.SchemaOf(all)
+	chosen := make([]connectors.Column, len(names))
+	schema := connectors.SchemaOf(all)
 	for i, name := range names {
 		at := schema.Index(name)
 		if at < 0 {
@@ -63,7 +64,8 @@ func noSuchColumn(table *connectors.Table, name string) error {
 func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, error) {
 	sources := make([]int, len(names))
 	for i, pair := range d.Fields {
-		if sources[i] = input.Index(pair.StreamField); sources[i] < 0 {
+		sources[i] = input.Index(pair.StreamField)
+		if sources[i] < 0 {
 			return nil, &components.PropertyError{Property: "fields", Item: i + 1, Err: errcode.UnknownColumn.Errorf(
 				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", "))}
 		}
@@ -101,7 +103,8 @@ func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
 	}
 	f, schema := &Fitting{}, connectors.SchemaOf(columns)
 	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
-		if f.Sources, err = d.sourcesOf(schema.Names(), input); err != nil {
+		f.Sources, err = d.sourcesOf(schema.Names(), input)
+		if err != nil {
 			return nil, err
 		}
 		f.Columns = columns

@@ -73,7 +73,8 @@ func (f *Fitting) loadedPart(reference connectors.Reference) (part connectors.Re
 func (p *parentsFirst) addReference(f *Fitting, reference connectors.Reference) {
 	for _, isLoose := range []bool{false, true} {
 		number := byte(len(p.keys)/2 + 1)
-		parent, child := f.rowKey(number, reference.To), f.rowKey(number, reference.Columns)
+		parent := f.rowKey(number, reference.To)
+		child := f.rowKey(number, reference.Columns)
 		if parent == nil || child == nil || isLoose && !slices.ContainsFunc(parent.converted.Schema, isText) {
 			return
 		}

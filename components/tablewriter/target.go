@@ -126,7 +126,8 @@ func modelOf(node components.Node) record.Schema {
 
 // FindOrCreate describes the table again, and creates it first if it is missing and Create is set.
 func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, session connectors.Session) (err error) {
-	if d.Found, err = session.Describe(ctx, d.Name()); d.Found != nil || err != nil || !d.Create {
+	d.Found, err = session.Describe(ctx, d.Name())
+	if d.Found != nil || err != nil || !d.Create {
 		return err
 	}
 	return d.create(ctx, node, session)
@@ -182,7 +183,8 @@ func (d *Destination) AddColumns(ctx context.Context, node components.Node, sess
 // define runs DDL where it cannot commit what the transaction has done so far.
 func (d *Destination) define(ctx context.Context, node components.Node, session connectors.Session, statement string) (err error) {
 	if session.Dialect().DDLCommits && !node.Rehearsing() {
-		if session, err = node.OpenSession(ctx, d.Connection, false); err != nil {
+		session, err = node.OpenSession(ctx, d.Connection, false)
+		if err != nil {
 			return err
 		}
 		defer session.Close()

@@ -50,18 +50,21 @@ func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*t
 		return nil, FaultIn("verify", errcode.ErrCannotRead)
 	}
 	t, dialect := &totals{}, session.Dialect()
-	list, schema := "1 AS stevedore_row", record.Schema{{Name: "stevedore_row", Type: record.Type{Kind: record.Integer}}}
+	list := "1 AS stevedore_row"
+	schema := record.Schema{{Name: "stevedore_row", Type: record.Type{Kind: record.Integer}}}
 	for i, column := range w.Fitting.Columns {
 		if kind := column.Type.Kind; kind == record.Integer || kind == record.Decimal {
 			t.columns, t.sums = append(t.columns, i), append(t.sums, decimal.FromInt(0))
-			list, schema = list+", "+dialect.Quote(column.Name), append(schema, column.Field)
+			list = list + ", " + dialect.Quote(column.Name)
+			schema = append(schema, column.Field)
 		}
 	}
 	number := record.Column{Type: record.Type{Kind: record.Decimal}}
 	return t, reader.Read(ctx, "SELECT "+list+" FROM "+dialect.QuoteTable(w.Found.Name), schema, func(cells [][]byte) error {
 		t.rows++
 		for i, cell := range cells[1:] {
-			if number.Truncate(0); cell != nil && number.AppendText(cell) == nil { // an old value that is no number is left out both times
+			number.Truncate(0)
+			if cell != nil && number.AppendText(cell) == nil { // an old value that is no number is left out both times
 				t.sums[i] = t.sums[i].Add(decimal.Parse(number.Bytes(0)))
 			}
 		}

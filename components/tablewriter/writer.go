@@ -37,7 +37,9 @@ type Writer struct {
 // Prepare checks what it can before the table is created, or changed by SQL.
 func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
 	if node.Replaying() {
-		w.PreSQL, w.PostSQL, w.Create = "", "", false
+		w.PreSQL = ""
+		w.PostSQL = ""
+		w.Create = false
 	}
 	input := node.Input("in").Schema()
 	switch {
@@ -111,7 +113,8 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
 	}
 	if w.Staging != "" && !w.Inserts {
-		if load.TransferStore, err = node.OpenStore(ctx, w.Staging, ""); err != nil {
+		load.TransferStore, err = node.OpenStore(ctx, w.Staging, "")
+		if err != nil {
 			return FaultIn("s3_connection", err)
 		}
 	}

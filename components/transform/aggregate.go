@@ -44,7 +44,8 @@ type aggregator struct {
 
 func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
 	input := node.Input(inPort).Schema()
-	if a.used, err = findColumns(input, "group_by", a.GroupBy); err != nil {
+	a.used, err = findColumns(input, "group_by", a.GroupBy)
+	if err != nil {
 		return nil, err
 	}
 	for _, column := range a.used {
@@ -65,10 +66,12 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 	m, column := countRows, 0
 	switch {
 	case of != "":
-		if column, err = findColumn(input, of); err != nil {
+		column, err = findColumn(input, of)
+		if err != nil {
 			return err
 		}
-		if m, err = newMeasure(function, input[column]); err != nil {
+		m, err = newMeasure(function, input[column])
+		if err != nil {
 			return err
 		}
 	case function != "count":

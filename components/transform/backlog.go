@@ -27,7 +27,8 @@ const positionSize = 8
 
 // tableBudget returns the size at which a table gives way to a backlog. That leaves room for the sorter that takes its entries.
 func tableBudget(node components.Node) (budget int, spill bool) {
-	if budget, spill = node.Memory(); spill {
+	budget, spill = node.Memory()
+	if spill {
 		budget -= budget / 4
 	}
 	return budget, spill
@@ -83,7 +84,8 @@ func (b *backlog) walk(ctx context.Context, visit func(e entry, newKey bool) err
 	first := true
 	return b.byKey.Drain(ctx, func(key, value []byte) error {
 		newKey := first || !bytes.Equal(key, previous)
-		if first = false; newKey {
+		first = false
+		if newKey {
 			previous = append(previous[:0], key...)
 		}
 		return visit(entry{position: value[:positionSize], value: value[positionSize:]}, newKey)

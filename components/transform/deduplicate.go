@@ -44,13 +44,15 @@ type deduplicator struct {
 
 func (d *deduplicator) Prepare(_ context.Context, node components.Node) (schema record.Schema, err error) {
 	schema = node.Input(inPort).Schema()
-	if d.columns, err = findColumns(schema, "key", d.Key); err != nil {
+	d.columns, err = findColumns(schema, "key", d.Key)
+	if err != nil {
 		return nil, err
 	}
 	if len(d.columns) == 0 {
 		d.columns = allColumns(schema)
 	}
-	d.out, d.duplicates = record.NewBatch(schema), record.NewBatch(schema)
+	d.out = record.NewBatch(schema)
+	d.duplicates = record.NewBatch(schema)
 	return schema, nil
 }
 
@@ -80,7 +82,8 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 	var key, origin []byte
 	rowKey := ascending(d.columns)
 	for row := range batch.Len() {
-		key, origin = rowKey.append(key[:0], batch, row), d.sources.pack(origin[:0], batch.Origins[row])
+		key = rowKey.append(key[:0], batch, row)
+		origin = d.sources.pack(origin[:0], batch.Origins[row])
 		if d.backlog != nil {
 			err = d.backlog.ask(key, origin)
 		} else if earlier, seen := d.kept.values[string(key)]; seen {
@@ -119,7 +122,8 @@ func (d *deduplicator) keepFirst(ctx context.Context) error {
 		if !newKey {
 			return d.backlog.answer(e, first)
 		}
-		if first = append(first[:0], e.value...); e.isFact() {
+		first = append(first[:0], e.value...)
+		if e.isFact() {
 			return nil
 		}
 		return d.backlog.answer(e, nil)

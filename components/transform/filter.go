@@ -30,7 +30,8 @@ type filter struct {
 
 func (f *filter) Prepare(_ context.Context, node components.Node) (schema record.Schema, err error) {
 	schema = node.Input(inPort).Schema()
-	if f.condition, err = compileCondition(node, schema, f.Condition); err != nil {
+	f.condition, err = compileCondition(node, schema, f.Condition)
+	if err != nil {
 		return nil, faultIn("condition", err)
 	}
 	return schema, nil

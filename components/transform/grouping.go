@@ -126,7 +126,8 @@ func (g *grouping) accumulate(into *group, columns []record.Column, measured []i
 		if m.distinct || column.Nulls[row] && !m.seesNulls {
 			continue
 		}
-		if t.count++; m.add != nil {
+		t.count++
+		if m.add != nil {
 			growth -= t.size()
 			m.add(t, column, row)
 			growth += t.size()
@@ -180,7 +181,8 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 			current.rows = 0
 		}
 		if current.rows == 0 {
-			groupKey, current.header = append(groupKey[:0], key...), append(current.header[:0], header...)
+			groupKey = append(groupKey[:0], key...)
+			current.header = append(current.header[:0], header...)
 		}
 		if kind == savedGroup {
 			current.restore(&rest)

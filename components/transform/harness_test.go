@@ -99,7 +99,8 @@ func (tr trial) source(all *record.Batch, result *outcome) components.Spec {
 		run: func(ctx context.Context, node components.Node) (err error) {
 			batch := record.NewBatch(all.Schema)
 			for row := 0; row < all.Len() && err == nil; row++ {
-				if batch.AppendRow(all, row); batch.Len() == cmp.Or(tr.batchRows, 2) || row == all.Len()-1 {
+				batch.AppendRow(all, row)
+				if batch.Len() == cmp.Or(tr.batchRows, 2) || row == all.Len()-1 {
 					err = node.Emit(ctx, outPort, batch)
 				}
 			}
@@ -146,7 +147,8 @@ func (tr trial) attempt(ctx context.Context, t testingT) outcome {
 	for i, f := range tr.feeds {
 		source := tr.source(f.batch(t), &result)
 		source.Type = fmt.Sprint("from_", i)
-		specs, nodes = append(specs, source), append(nodes, fmt.Sprintf(`{"id": %q, "type": %[1]q}`, source.Type))
+		specs = append(specs, source)
+		nodes = append(nodes, fmt.Sprintf(`{"id": %q, "type": %[1]q}`, source.Type))
 		links = append(links, fmt.Sprintf(`{"from": %q, "to": "it.%s"}`, source.Type, cmp.Or(f.port, inPort)))
 	}
 	parsed, err := script.Parse(fmt.Appendf(nil, `{"format": 1, "name": "trial", "variables": [{"name": "two", "type": "integer", "default": 2}],

@@ -85,7 +85,8 @@ func appendFloatKey(out []byte, x float64) []byte {
 func appendBytesKey(out, value []byte) []byte {
 	for {
 		before, after, found := bytes.Cut(value, []byte{0})
-		if out = append(out, before...); !found {
+		out = append(out, before...)
+		if !found {
 			return append(out, 0, 0)
 		}
 		out, value = append(out, 0, 1), after

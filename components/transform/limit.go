@@ -36,7 +36,9 @@ func (l *limiter) Run(ctx context.Context, node components.Node) error {
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		first := min(l.Skip, batch.Len())
 		count := min(l.Count, batch.Len()-first)
-		l.Skip, l.Count, kept = l.Skip-first, l.Count-count, kept[:0]
+		l.Skip = l.Skip - first
+		l.Count = l.Count - count
+		kept = kept[:0]
 		for i := range count {
 			kept = append(kept, first+i)
 		}

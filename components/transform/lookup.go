@@ -76,7 +76,8 @@ type addedColumn struct {
 const oneMatch, severalMatches = 1, 2
 
 func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
-	input, reference := node.Input(inPort).Schema(), node.Input(referencePort).Schema()
+	input := node.Input(inPort).Schema()
+	reference := node.Input(referencePort).Schema()
 	for i, pair := range l.Keys {
 		if err := l.addKey(input, reference, pair); err != nil {
 			return nil, faultAt("keys", i, err)
@@ -98,7 +99,8 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 			continue
 		}
 		var err error
-		if schema, err = addField(schema, field); err != nil {
+		schema, err = addField(schema, field)
+		if err != nil {
 			return nil, faultIn("columns", errcode.InvalidProperty.Errorf("both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name))
 		}
 		l.added = append(l.added, column)

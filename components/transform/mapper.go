@@ -110,7 +110,8 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 	if err != nil {
 		return err
 	}
-	field, made := record.Field{Name: column.Name, Type: program.Type()}, output{program: program, source: -1}
+	field := record.Field{Name: column.Name, Type: program.Type()}
+	made := output{program: program, source: -1}
 	if column.Type != nil {
 		field.Type = *column.Type
 	}

@@ -47,7 +47,10 @@ func (t *total) pack(out []byte) []byte {
 
 func (t *total) unpack(p *packed) {
 	t.unset = p.int()
-	t.count, t.exact, t.float, t.overflows = p.int(), decimal.Parse(p.bytes()), p.float(), p.int()
+	t.count = p.int()
+	t.exact = decimal.Parse(p.bytes())
+	t.float = p.float()
+	t.overflows = p.int()
 	t.value = append(t.value[:0], p.bytes()...)
 	t.key = append(t.key[:0], p.bytes()...)
 }

@@ -32,7 +32,8 @@ type typedRows struct {
 
 func (r *typedRows) Prepare(context.Context, components.Node) (schema record.Schema, err error) {
 	for i, field := range r.Columns {
-		if schema, err = addField(schema, field); err != nil {
+		schema, err = addField(schema, field)
+		if err != nil {
 			return nil, faultAt("columns", i, err)
 		}
 	}

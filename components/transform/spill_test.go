@@ -101,7 +101,8 @@ func TestSpillingChangesNoResult(t *testing.T) {
 			}
 			spilled := inMemory
 			inMemory.massData, inMemory.batchRows = "off", 1000
-			spilled.memoryBytes, spilled.batchRows = rapid.IntRange(1, 8000).Draw(t, "memory"), rapid.IntRange(1, 20).Draw(t, "batch")
+			spilled.memoryBytes = rapid.IntRange(1, 8000).Draw(t, "memory")
+			spilled.batchRows = rapid.IntRange(1, 20).Draw(t, "batch")
 
 			want, got := inMemory.run(t), spilled.run(t)
 			require.Equal(t, want.report.Counts, got.report.Counts)
@@ -133,7 +134,8 @@ func outsize() []trial {
 
 func TestMassDataOffStopsAtTheLimit(t *testing.T) {
 	for _, large := range outsize() {
-		if large.massData = "off"; large.kind == "lookup" {
+		large.massData = "off"
+		if large.kind == "lookup" {
 			large.feeds[0].rows = nil // or the rows that wait for the reference might reach the limit first
 		}
 		assert.Equal(t, "memory_limit: it: the rows need more than this node's 64 KiB of memory; turn mass_data on, or raise the script's memory_mb",

@@ -50,7 +50,8 @@ func findColumns(schema record.Schema, property string, names []string) ([]int, 
 	indexes := make([]int, len(names))
 	for i, name := range names {
 		var err error
-		if indexes[i], err = findColumn(schema, name); err != nil {
+		indexes[i], err = findColumn(schema, name)
+		if err != nil {
 			return nil, faultAt(property, i, err)
 		}
 		if slices.Contains(indexes[:i], indexes[i]) {

@@ -49,7 +49,8 @@ func (v *validator) Prepare(_ context.Context, node components.Node) (record.Sch
 
 func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
 	r.broken = errcode.RuleFailed.Errorf("%s", cmp.Or(r.Message, "breaks the rule "+r.Condition))
-	if r.condition, err = compileCondition(node, schema, r.Condition); err != nil || r.Field == "" {
+	r.condition, err = compileCondition(node, schema, r.Condition)
+	if err != nil || r.Field == "" {
 		return err
 	}
 	index, err := findColumn(schema, r.Field)

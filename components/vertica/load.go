@@ -70,7 +70,8 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	if l.fitting, err = l.Fit(node.Input("in").Schema()); err != nil || l.LogLocation == onServer {
+	l.fitting, err = l.Fit(node.Input("in").Schema())
+	if err != nil || l.LogLocation == onServer {
 		return err
 	}
 	if err := l.openLog(node, "exceptions_file", l.ExceptionsFile, reasonOf); err != nil {

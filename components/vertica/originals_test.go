@@ -31,7 +31,8 @@ func spottedRows(firstID int) string {
 				change()
 			}
 		}
-		if csv.WriteString(strings.Join(row, ",") + "\n"); id%250 == 0 {
+		csv.WriteString(strings.Join(row, ",") + "\n")
+		if id%250 == 0 {
 			csv.WriteString("\n")
 		}
 	}
@@ -42,7 +43,8 @@ func spottedRows(firstID int) string {
 func loadFiles(d *fakevertica.Database, straight bool) scripttest.Result {
 	between, links := "", `{"from": "read", "to": "load"}`
 	if !straight {
-		between, links = `{"id": "all", "type": "filter", "properties": {"condition": "true"}},`, `{"from": "read", "to": "all"}, {"from": "all", "to": "load"}`
+		between = `{"id": "all", "type": "filter", "properties": {"condition": "true"}},`
+		links = `{"from": "read", "to": "all"}, {"from": "all", "to": "load"}`
 	}
 	result := d.Run(d.In(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in*", "trim": true}}, ` + between + `
 		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}], "links": [` + links + `]}`))
@@ -100,7 +102,8 @@ func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
 			}}).URL())
 			result := load(d, csv)
 			require.NoError(t, <-changed)
-			if require.Equal(t, c.failure, result.FailureType()); c.failure != "" {
+			require.Equal(t, c.failure, result.FailureType())
+			if c.failure != "" {
 				require.Contains(t, result.Error.Message, "in.csv was overwritten during the load")
 				require.Empty(t, result.Rejects)
 				requireNothingCommitted(t, d, result.Report)

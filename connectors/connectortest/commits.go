@@ -22,14 +22,20 @@ func (s *suite) serverRejectsKeepTheirLines() {
 	s.create("id integer PRIMARY KEY, qty integer CHECK (qty > 0), parent integer REFERENCES " + identifier(parent) + " (id), memo varchar(20)")
 
 	// A key is taken only by a row that loads, so a repeat of a refused row is good.
-	random, taken, expected := rand.New(rand.NewPCG(1, 2)), map[int]bool{}, map[int64]string{}
+	random := rand.New(rand.NewPCG(1, 2))
+	taken := map[int]bool{}
+	expected := map[int64]string{}
 	var text strings.Builder
 	text.WriteString("id,qty,parent,memo\n")
 	for row := range 6000 {
-		line, id, qty, parentID := int64(2+2*row), row, 1, 1
+		line := int64(2 + 2*row)
+		id := row
+		qty := 1
+		parentID := 1
 		switch fault := random.IntN(max(4, row/20)); {
 		case fault == 0 && row > 0:
-			if id = row - 1; taken[id] {
+			id = row - 1
+			if taken[id] {
 				expected[line] = "duplicate_key"
 			}
 		case fault == 1:

@@ -163,5 +163,7 @@ func (s *suite) learnTraits() {
 	session, err := driver.Open(s.t.Context(), connectors.Endpoint{URL: url})
 	require.NoError(s.t, err)
 	defer session.Close()
-	s.Traits, s.Dialect, s.isFile = driver.Traits, session.Dialect(), driver.File
+	s.Traits = driver.Traits
+	s.Dialect = session.Dialect()
+	s.isFile = driver.File
 }

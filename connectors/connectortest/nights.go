@@ -88,7 +88,8 @@ func (s *suite) stagingInto(key string) string {
 // otherMachine shares only the database and the input files.
 func (s *suite) otherMachine() *scripttest.Folder {
 	other := scripttest.New(s.t)
-	other.Workspace.Toolbox, other.Setup = s.Workspace.Toolbox, s.Folder.Setup
+	other.Workspace.Toolbox = s.Workspace.Toolbox
+	other.Setup = s.Folder.Setup
 	return other
 }
 

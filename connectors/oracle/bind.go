@@ -147,7 +147,8 @@ func withoutPadding(number string) string {
 func lobs(values *record.Column, from, to int, isClob bool) []godror.Lob {
 	array := make([]godror.Lob, to-from)
 	for i := range array {
-		if array[i].IsClob = isClob; len(values.Bytes(from+i)) > 0 {
+		array[i].IsClob = isClob
+		if len(values.Bytes(from+i)) > 0 {
 			array[i].Reader = bytes.NewReader(values.Bytes(from + i))
 		}
 	}

@@ -78,7 +78,8 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if table == nil {
 		return nil, err
 	}
-	if table.Columns, err = s.columns(ctx, table.Name); err != nil {
+	table.Columns, err = s.columns(ctx, table.Name)
+	if err != nil {
 		return nil, err
 	}
 	children, err := s.about(ctx, table.Name, `SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')

@@ -81,7 +81,8 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load) (*loader,
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	for from := 0; from < batch.Len(); {
-		to, refused := from+1, []connectors.Refusal{{Row: from, Err: errEmptyKey}}
+		to := from + 1
+		refused := []connectors.Refusal{{Row: from, Err: errEmptyKey}}
 		if end, column := l.nextEmptyKey(batch, from); end == from {
 			refused[0].Column = column
 		} else {
@@ -167,10 +168,12 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, as
 		return nil, explain(ctx, err)
 	}
 	for i, refusal := range refused {
-		if refused[i].Err = rowFault(refusal.Err); refused[i].Err == nil {
+		refused[i].Err = rowFault(refusal.Err)
+		if refused[i].Err == nil {
 			return nil, explain(ctx, refusal.Err)
 		}
-		if refused[i].Column, err = l.columnOf(ctx, refusal.Err.Error()); err != nil {
+		refused[i].Column, err = l.columnOf(ctx, refusal.Err.Error())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -90,13 +90,16 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 		}
 	}
 	password, _ := address.User.Password()
-	params.Username, params.Password = address.User.Username(), godror.NewPassword(password)
-	params.LibDir, params.ConfigDir = query.Get("lib_dir"), query.Get("config_dir")
+	params.Username = address.User.Username()
+	params.Password = godror.NewPassword(password)
+	params.LibDir = query.Get("lib_dir")
+	params.ConfigDir = query.Get("config_dir")
 	params.StandaloneConnection = godror.Bool(true)
 	params.Timezone = time.UTC // the default is the server's, in which a wall clock can fall into a gap
 
 	service := strings.TrimPrefix(address.Path, "/")
-	if params.ConnectString = query.Get("connect"); params.ConnectString == "" {
+	params.ConnectString = query.Get("connect")
+	if params.ConnectString == "" {
 		params.ConnectString, err = descriptor(address, service)
 		return params, address.Host + "/" + service, err
 	}
@@ -111,7 +114,8 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 var plainWord = regexp.MustCompile(`^[\w.:$#%-]+$`)
 
 func descriptor(address *url.URL, service string) (string, error) {
-	protocol, host := cmp.Or(address.Query().Get("protocol"), protocols[0]), address.Hostname()
+	protocol := cmp.Or(address.Query().Get("protocol"), protocols[0])
+	host := address.Hostname()
 	switch {
 	case !slices.Contains(protocols, protocol):
 		return "", errcode.InvalidURL.Errorf("the protocol is tcp or tcps, not %q", protocol)

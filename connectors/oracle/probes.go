@@ -55,7 +55,9 @@ func lobsLoad(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
-	inPieces, inOne, binary := strings.Repeat("é", longestClobPiece), strings.Repeat("é", 5000), `\x`+strings.Repeat("ff", 5000)
+	inPieces := strings.Repeat("é", longestClobPiece)
+	inOne := strings.Repeat("é", 5000)
+	binary := `\x` + strings.Repeat("ff", 5000)
 	load := connectors.ScratchLoad{Table: table, Columns: []string{"id", "c", "b"}}
 	if err := loadAndExpect(ctx, scratch, load, [][]string{{"1", probe.Null, binary}, {"2", inOne, probe.Null}, {"3", inPieces, binary}}); err != nil {
 		return err

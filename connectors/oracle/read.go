@@ -56,7 +56,8 @@ func nativeTypes(rows result) []string {
 // eachRow passes on each row as text, with nil for NULL. natives are the columns' types before any conversion to text.
 func eachRow(ctx context.Context, rows result, natives []string, use rowUser) error {
 	values := make([]driver.Value, len(natives))
-	cells, buffers := make([][]byte, len(natives)), make([][]byte, len(natives))
+	cells := make([][]byte, len(natives))
+	buffers := make([][]byte, len(natives))
 	for {
 		if err := rows.Next(values); errors.Is(err, io.EOF) {
 			return nil

@@ -34,7 +34,9 @@ func merger(table connectors.TableName, binders []*binder, given []string, key [
 				bind = "CAST(" + bind + " AS " + b.Native + ")"
 			}
 		}
-		selected, names, values = append(selected, bind+" AS "+name), append(names, name), append(values, "s."+name)
+		selected = append(selected, bind+" AS "+name)
+		names = append(names, name)
+		values = append(values, "s."+name)
 	}
 	update := ""
 	if len(changes) > 0 {

@@ -12,7 +12,8 @@ import (
 
 // securityOf returns the SECURITY part of a connect descriptor, or nothing.
 func securityOf(protocol string, query url.Values) (string, error) {
-	nameCheck, wallet := cmp.Or(query.Get("ssl_server_dn_match"), nameChecks[0]), query.Get("wallet_location")
+	nameCheck := cmp.Or(query.Get("ssl_server_dn_match"), nameChecks[0])
+	wallet := query.Get("wallet_location")
 	switch {
 	case !slices.Contains(nameChecks, nameCheck):
 		return "", errcode.InvalidURL.Errorf("ssl_server_dn_match is auto, yes or no, not %q", nameCheck)

@@ -35,11 +35,14 @@ func (d declaration) column(set *charset) connectors.Column {
 		}
 		c.Type.Length, c.Check = d.characters, set.check(d.bytes)
 	case "NVARCHAR2", "NCHAR":
-		c.Native, c.Type.Length, c.Check = fmt.Sprintf("%s(%d)", d.name, d.characters), d.characters, utf16Units(d.characters)
+		c.Native = fmt.Sprintf("%s(%d)", d.name, d.characters)
+		c.Type.Length = d.characters
+		c.Check = utf16Units(d.characters)
 	case "NUMBER":
 		return d.number()
 	case "FLOAT": // a NUMBER whose precision is given in bits
-		c.Type.Kind, c.Check = record.Decimal, significantDigits(min(mostDigits, int(math.Ceil(float64(d.precision)*math.Log10(2)))))
+		c.Type.Kind = record.Decimal
+		c.Check = significantDigits(min(mostDigits, int(math.Ceil(float64(d.precision)*math.Log10(2)))))
 	case "BINARY_DOUBLE":
 		c.Type.Kind = record.Float
 	case "BINARY_FLOAT":
@@ -57,7 +60,9 @@ func (d declaration) column(set *charset) connectors.Column {
 	case "INTERVAL DAY":
 		c.Check = intervalDigits(d.scale)
 	case "RAW":
-		c.Native, c.Type.Kind, c.Check = fmt.Sprintf("RAW(%d)", d.bytes), record.Binary, limit.Bytes(d.bytes)
+		c.Native = fmt.Sprintf("RAW(%d)", d.bytes)
+		c.Type.Kind = record.Binary
+		c.Check = limit.Bytes(d.bytes)
 	case "BLOB", "LONG RAW":
 		c.Type.Kind = record.Binary
 	case "JSON":
@@ -90,7 +95,9 @@ func (d declaration) number() connectors.Column {
 	c := connectors.Column{Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale)}
 	switch {
 	case precision == 1 && d.scale == 0: // what a boolean is before 23ai, so it takes both
-		c.Type, c.Untyped, c.Check = record.Type{}, true, func(values *record.Column, row int) error {
+		c.Type = record.Type{}
+		c.Untyped = true
+		c.Check = func(values *record.Column, row int) error {
 			if isEmpty(values, row) {
 				return nil
 			}
@@ -125,7 +132,8 @@ func digitOf(values *record.Column, row int) (int64, error) {
 	}
 	parsed := record.Column{Type: record.Type{Kind: record.Integer}}
 	if err := parsed.AppendConverted(values, row); err != nil {
-		if parsed.Type.Kind = record.Boolean; parsed.AppendConverted(values, row) != nil {
+		parsed.Type.Kind = record.Boolean
+		if parsed.AppendConverted(values, row) != nil {
 			return 0, err
 		}
 	}
@@ -138,7 +146,9 @@ func digitOf(values *record.Column, row int) (int64, error) {
 // span returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
 func span(text []byte) (lowest, highest int, isZero bool) {
 	const significant = "123456789"
-	first, last, point := bytes.IndexAny(text, significant), bytes.LastIndexAny(text, significant), bytes.IndexByte(text, '.')
+	first := bytes.IndexAny(text, significant)
+	last := bytes.LastIndexAny(text, significant)
+	point := bytes.IndexByte(text, '.')
 	if point < 0 {
 		point = len(text)
 	}

@@ -102,7 +102,8 @@ func TestANumberIsStoredExactlyOrRefusedBeforeItIsSent(t *testing.T) {
 		loader, err := session.(connectors.BatchWriter).NewBatchLoader(ctx, connectors.Load{Table: found, Columns: found.Columns})
 		require.NoError(t, err)
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(`-?\d{1,42}e-?(1[0-3]\d|\d{1,2})`), 20, 20).Draw(t, "values") {
-			batch, check := record.NewBatch(connectors.SchemaOf(found.Columns)), found.Columns[0].Check
+			batch := record.NewBatch(connectors.SchemaOf(found.Columns))
+			check := found.Columns[0].Check
 			if batch.Columns[0].AppendText([]byte(text)) != nil || check != nil && check(&batch.Columns[0], 0) != nil {
 				continue
 			}
@@ -151,7 +152,8 @@ func TestAFileLoadsAgainIntoTheTableThatItCreated(t *testing.T) {
 
 func TestLongValuesGoAsLOBsAFewAtATime(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-		x, csv := newTable(t, f, "id NUMBER(5) PRIMARY KEY, c CLOB, b BLOB, s VARCHAR2(4000)"), "id,c,b,s\n"
+		x := newTable(t, f, "id NUMBER(5) PRIMARY KEY, c CLOB, b BLOB, s VARCHAR2(4000)")
+		csv := "id,c,b,s\n"
 		var expected [][]string
 		for id := range 400 {
 			row := []string{fmt.Sprint(id), "short", `\x01`, strings.Repeat("s", 1500)}
@@ -161,7 +163,8 @@ func TestLongValuesGoAsLOBsAFewAtATime(t *testing.T) {
 			if id%3 == 0 { // so that some arrays start with a NULL
 				row[1] = "NULL"
 			}
-			expected, csv = append(expected, row), csv+strings.ReplaceAll(strings.Join(row, ","), "NULL", "")+"\n"
+			expected = append(expected, row)
+			csv = csv + strings.ReplaceAll(strings.Join(row, ","), "NULL", "") + "\n"
 		}
 		result := x.load(csv+"70,"+strings.Repeat("x", 5000)+",,\n", `"max_errors": 1`)
 		require.Equal(t, []int64{402}, result.RejectLines())

@@ -60,7 +60,8 @@ func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int
 	if err != nil {
 		return 0, nil, l.rollBack(ctx, err)
 	}
-	if err = l.session.Commit(ctx); err != nil && !errcode.CommitUnknown.Is(err) {
+	err = l.session.Commit(ctx)
+	if err != nil && !errcode.CommitUnknown.Is(err) {
 		return 0, nil, err
 	}
 	return count, refused, err

@@ -42,7 +42,9 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 		return nil, err
 	}
 	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}, IsView: found[0][2] == "t", Unconstrained: found[0][3] == "t"}
-	table.ID, table.HasChildren, table.UpsertsSomeColumns = found[0][4], found[0][5] == "t", true
+	table.ID = found[0][4]
+	table.HasChildren = found[0][5] == "t"
+	table.UpsertsSomeColumns = true
 	attributes, err := s.attributes(ctx, table.Name)
 	if err != nil {
 		return nil, err
@@ -129,7 +131,9 @@ func (s *session) attributes(ctx context.Context, table connectors.TableName) ([
 			return nil, err
 		}
 		a.Name, a.Native = row[0], row[1]
-		a.NotNull, a.HasDefault, a.Generated = row[5] == "t", row[6] == "t", row[7] == "t"
+		a.NotNull = row[5] == "t"
+		a.HasDefault = row[6] == "t"
+		a.Generated = row[7] == "t"
 		a.Type, a.Check = a.valueType.rules()
 		a.BadBytes = a.valueType.badBytes()
 		a.TakesSpecialValues = a.Type.Kind.HasSpecialValues() && a.valueType.oid != moneyOID

@@ -90,7 +90,8 @@ func (k *uniqueKey) query(dialect connectors.Dialect, batch *record.Batch, from 
 	for i, column := range k.columns {
 		alias := "k" + strconv.Itoa(i)
 		arrays = append(arrays, "(SELECT "+k.arrayOf(&batch.Columns[column], from)+"::"+k.types[i]+"[])::"+k.types[i]+"[]")
-		aliases, matches = append(aliases, alias), append(matches, "t."+dialect.Quote(k.names[i])+" = sent."+alias)
+		aliases = append(aliases, alias)
+		matches = append(matches, "t."+dialect.Quote(k.names[i])+" = sent."+alias)
 	}
 	return fmt.Sprintf(`SELECT n - 1 + %d FROM unnest(%s) WITH ORDINALITY sent (%s, n)
 		WHERE CASE WHEN k0 <= (SELECT t.%[4]s FROM %[5]s t WHERE t.%[4]s IS NOT NULL ORDER BY 1 DESC LIMIT 1) THEN (SELECT true FROM %[5]s t WHERE %[6]s LIMIT 1) END`,

@@ -32,7 +32,8 @@ func TestForeseenDuplicatesAreThoseThatTheServerRefuses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, random := onPostgres(t), rand.New(rand.NewPCG(1, 2))
 			f.Exec("CREATE TABLE t (line int CHECK (line % 7 <> 0), " + definition + "; CREATE TABLE input (line int, a int, b text)")
-			csv, texts := "line,a,b\n", []string{"", `q\"'`, "NULL", "::1", "::0:1", "::2", "{x}", "{x,y}"}
+			csv := "line,a,b\n"
+			texts := []string{"", `q\"'`, "NULL", "::1", "::0:1", "::2", "{x}", "{x,y}"}
 			for line := 2; line < 150; line++ {
 				csv += fmt.Sprintf("%d,%s,%s\n", line, strings.TrimPrefix(fmt.Sprint(random.IntN(40)), "0"), quoted(texts[random.IntN(len(texts))]))
 			}

@@ -157,7 +157,9 @@ type copyStream struct {
 }
 
 func (s *copyStream) reset(batch *record.Batch, rows []int) {
-	s.batch, s.rows, s.unread = batch, rows, nil
+	s.batch = batch
+	s.rows = rows
+	s.unread = nil
 	if s.binary != nil {
 		s.unread = []byte("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00")
 	}

@@ -83,7 +83,9 @@ func TestJustTheRowsThatLeadToABadOneAreRejected(t *testing.T) {
 	f.Exec("CREATE TABLE t (id int PRIMARY KEY, boss int REFERENCES t, mentor int REFERENCES t, qty int CHECK (qty <> 1))")
 	rapid.Check(t, func(rt *rapid.T) {
 		rows := rapid.IntRange(1, 70).Draw(rt, "rows")
-		text, parents, isBad := "id,boss,mentor,qty\n", make([][2]int, rows), map[int]bool{rows: true}
+		text := "id,boss,mentor,qty\n"
+		parents := make([][2]int, rows)
+		isBad := map[int]bool{rows: true}
 		for id := range rows {
 			parents[id] = [2]int{rapid.IntRange(0, rows).Draw(rt, "boss"), id}
 			if rapid.IntRange(0, 4).Draw(rt, "has mentor") == 4 {

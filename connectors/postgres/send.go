@@ -113,7 +113,8 @@ func (l *loader) sendCopy(ctx context.Context, prefix string, batch *record.Batc
 }
 
 func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
-	tuples, values := make([]string, len(rows)), make([]string, len(batch.Columns))
+	tuples := make([]string, len(rows))
+	values := make([]string, len(batch.Columns))
 	for at, row := range rows {
 		for i := range values {
 			values[i] = "NULL"

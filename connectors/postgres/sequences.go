@@ -54,7 +54,9 @@ func (s *session) findSequences(ctx context.Context, load connectors.Load) (sequ
 			continue
 		}
 		q := &sequence{name: row[1], column: column, maySelect: row[5] == "t", mayUse: row[6] == "t", mayAlter: row[7] == "t"}
-		q.increment, q.lowest, q.highest = parseInteger(row[2]), parseInteger(row[3]), parseInteger(row[4])
+		q.increment = parseInteger(row[2])
+		q.lowest = parseInteger(row[3])
+		q.highest = parseInteger(row[4])
 		if !q.maySelect && !q.mayUse {
 			return nil, q.denied()
 		}

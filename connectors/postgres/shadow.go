@@ -111,7 +111,8 @@ func (s *shadowSession) PretendCreate(ctx context.Context, table connectors.Tabl
 }
 
 func (s *shadowSession) PretendEmpty(ctx context.Context, table *connectors.Table) error {
-	if s.bare[table.Name] = true; !s.created[table.Name] {
+	s.bare[table.Name] = true
+	if !s.created[table.Name] {
 		s.unchecked(table.Name.String() + ": whether its old rows may be deleted")
 	}
 	if shadow, exists := s.shadows[table.Name]; exists {

@@ -36,7 +36,8 @@ UNION ALL SELECT '', what, '' FROM pg_class, LATERAL (VALUES
 WHERE oid = $1::regclass AND applies`
 
 func (s *shadowSession) imitate(ctx context.Context, load connectors.Load) error {
-	real, loaded := load.Table.Name, connectors.SchemaOf(load.Columns).Names()
+	real := load.Table.Name
+	loaded := connectors.SchemaOf(load.Columns).Names()
 	quoted := s.Dialect().QuoteTable(real)
 	privileges, err := s.Rows(ctx, "SELECT has_any_column_privilege($1, 'INSERT'), has_table_privilege($1, 'SELECT')", quoted)
 	if err != nil {
@@ -53,7 +54,8 @@ func (s *shadowSession) imitate(ctx context.Context, load connectors.Load) error
 	}
 	var keys []string
 	if privileges[0][1] == "t" && !s.bare[real] {
-		if keys, err = s.keyChecks(ctx, load); err != nil {
+		keys, err = s.keyChecks(ctx, load)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +79,8 @@ func (s *shadowSession) copyDefinition(ctx context.Context, real connectors.Tabl
 	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL)", shadow, quoted)
 	for _, row := range omissions {
 		if column, what, removal := row[0], row[1], row[2]; !slices.Contains(loaded, column) {
-			if s.unchecked(real.String() + ": " + what); removal != "" {
+			s.unchecked(real.String() + ": " + what)
+			if removal != "" {
 				statements += "; ALTER TABLE " + shadow + " " + removal
 			}
 		} else { // a later load may leave it out, and must not then reach the real sequence
@@ -104,7 +107,9 @@ func (s *shadowSession) keyChecks(ctx context.Context, load connectors.Load) (ch
 		(SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k) FROM generate_series(1, indnkeyatts) k)
 		FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND indisunique ORDER BY oid`, dialect.QuoteTable(s.shadows[load.Table.Name]))
 	for _, row := range indexes {
-		name, partial, key := row[0], row[1], row[2]
+		name := row[0]
+		partial := row[1]
+		key := row[2]
 		taken := fmt.Sprintf("EXISTS (SELECT FROM %s old_row WHERE (%s) = (SELECT %[2]s FROM (SELECT NEW.*) n WHERE %s) AND %[3]s AND %s)", dialect.QuoteTable(load.Table.Name), key, partial, other)
 		checks = append(checks, raise(taken, "unique_violation", fmt.Sprintf("duplicate key value violates unique constraint %q", name), key, key, "already exists."))
 	}
@@ -133,7 +138,8 @@ func (s *shadowSession) referenceChecks(ctx context.Context, real connectors.Tab
 		return nil, err
 	}
 	for _, row := range rows {
-		name, parent := row[0], connectors.TableName{Schema: row[1], Name: row[2]}
+		name := row[0]
+		parent := connectors.TableName{Schema: row[1], Name: row[2]}
 		reference := parseReference(row[5], row[6])
 		own, theirs := reference.Columns, reference.To
 		hasOwn, ownErr := s.hasColumns(ctx, real, own)

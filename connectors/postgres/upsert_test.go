@@ -97,9 +97,12 @@ func TestUpsertIsOneRowAfterAnother(t *testing.T) {
 		if hasTrigger {
 			f.Exec("CREATE TRIGGER note AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION note()")
 		}
-		text, stored, accepted := `{"id": 9, "a": 0, "b": 0}`+"\n", map[int][2]string{9: {"0", "0"}}, 1
+		text := `{"id": 9, "a": 0, "b": 0}` + "\n"
+		stored := map[int][2]string{9: {"0", "0"}}
+		accepted := 1
 		for row := range rapid.IntRange(0, 90).Draw(rt, "rows") {
-			id, a := rapid.IntRange(0, 2).Draw(rt, "id"), rapid.IntRange(0, 8).Draw(rt, "a")
+			id := rapid.IntRange(0, 2).Draw(rt, "id")
+			a := rapid.IntRange(0, 8).Draw(rt, "a")
 			values, known := stored[id]
 			if !known {
 				values[1] = "NULL"

@@ -186,7 +186,8 @@ func TestIntervalsInEveryStyle(t *testing.T) {
 	f := withSource(t)
 	f.Exec(`CREATE TABLE src (i interval); INSERT INTO src VALUES ('-1 day -02:03:04'), ('-1 day +02:03:04.000001'), ('-14 mons'), ('1 year -3 days'), ('-1 mon +3 days -00:00:01');
 		ALTER TABLE src ADD list interval[]; UPDATE src SET list = ARRAY[i, -i]; CREATE TABLE t (LIKE src)`)
-	plain, styles := f.Connections["db"], []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}
+	plain := f.Connections["db"]
+	styles := []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}
 	for _, from := range styles {
 		for _, to := range styles {
 			f.Connections["from"] = withSetting(withSetting(plain, "intervalstyle", from), "application_name", "source")

@@ -90,9 +90,11 @@ func (b *Batch) Row(row int) []*string {
 		ends = append(ends, len(joined))
 	}
 	all, start := string(joined), 0
-	texts, values := make([]string, len(ends)), make([]*string, len(ends))
+	texts := make([]string, len(ends))
+	values := make([]*string, len(ends))
 	for i, end := range ends {
-		if texts[i], start = all[start:end], end; !b.Columns[i].Nulls[row] {
+		texts[i], start = all[start:end], end
+		if !b.Columns[i].Nulls[row] {
 			values[i] = &texts[i]
 		}
 	}

@@ -45,7 +45,9 @@ var daysOfYear = func() (days [366]struct {
 		for i := range min(int(m.days)+1, len(days)-int(m.sinceMarch)) {
 			if number == 2 || i < int(m.days) {
 				d := &days[int(m.sinceMarch)+i]
-				d.month, d.day, d.nextYear = '-'|digits.Fours[number]>>16<<8|'-'<<24, uint16(digits.Fours[i+1]>>16), uint16(m.beforeMarch)
+				d.month = '-' | digits.Fours[number]>>16<<8 | '-'<<24
+				d.day = uint16(digits.Fours[i+1] >> 16)
+				d.nextYear = uint16(m.beforeMarch)
 			}
 		}
 	}

@@ -24,7 +24,8 @@ func (c *Column) AppendUsualCells(cells textblock.Cells) (taken int) {
 		return 0
 	}
 	first := c.Len()
-	nulls, values := extend(&c.Nulls, cells.Rows), extend(&c.Ints, cells.Rows)
+	nulls := extend(&c.Nulls, cells.Rows)
+	values := extend(&c.Ints, cells.Rows)
 	switch c.Type.Kind {
 	case Integer:
 		taken = readIntegers(&cells, nulls, values)
@@ -49,13 +50,18 @@ func readIntegers(cells *textblock.Cells, nulls []bool, values []int64) int {
 	nulls = nulls[:len(values)]
 	for row := range values {
 		span := cells.Spans[row*cells.Step]
-		text, size, sign := textblock.At(cells.Text, int(span.Start))[:], span.Len(), int64(1)
-		if nulls[row] = size == 0; size == 0 {
+		text := textblock.At(cells.Text, int(span.Start))[:]
+		size := span.Len()
+		sign := int64(1)
+		nulls[row] = size == 0
+		if size == 0 {
 			values[row] = 0
 			continue
 		}
 		if text[0] == '-' {
-			text, size, sign = text[1:], size-1, -1
+			text = text[1:]
+			size = size - 1
+			sign = -1
 		}
 		var high, low uint64
 		switch {
@@ -65,7 +71,8 @@ func readIntegers(cells *textblock.Cells, nulls []bool, values []int64) int {
 			low = digits.First(text, size)
 			values[row] = sign * digits.ValueOf(low)
 		default:
-			high, low = digits.First(text, size-digits.PerWord), digits.First(text[size-digits.PerWord:], digits.PerWord)
+			high = digits.First(text, size-digits.PerWord)
+			low = digits.First(text[size-digits.PerWord:], digits.PerWord)
 			values[row] = sign * (digits.ValueOf(high)*digits.WordLimit + digits.ValueOf(low))
 		}
 		if !digits.AllBelowTen(high) || !digits.AllBelowTen(low) {
@@ -106,7 +113,8 @@ func readDates(cells *textblock.Cells, nulls []bool, values []int64, size int) i
 	nulls = nulls[:len(values)]
 	for row := range values {
 		span := cells.Spans[row*cells.Step]
-		if nulls[row] = span.Len() == 0; span.Len() == 0 {
+		nulls[row] = span.Len() == 0
+		if span.Len() == 0 {
 			values[row] = 0
 			continue
 		}
@@ -115,7 +123,8 @@ func readDates(cells *textblock.Cells, nulls []bool, values []int64, size int) i
 			return row
 		}
 		days, ok := usualDays(datePairs(year, monthDay))
-		if values[row] = days; !ok {
+		values[row] = days
+		if !ok {
 			return row
 		}
 	}
@@ -173,7 +182,8 @@ func measureCells(cells *textblock.Cells, nulls []bool, ends []uint32, size int)
 	for row := range ends {
 		span := cells.Spans[row*cells.Step]
 		size += span.Len()
-		nulls[row], ends[row] = span.Len() == 0 && cells.Text[span.End] != cells.Quote, uint32(size)
+		nulls[row] = span.Len() == 0 && cells.Text[span.End] != cells.Quote
+		ends[row] = uint32(size)
 	}
 	return size
 }
@@ -184,7 +194,8 @@ func moveCells(cells *textblock.Cells, ends []uint32, data []byte) {
 	for row, end := range ends {
 		for from := int(cells.Spans[row*cells.Step].Start); ; from += textblock.Slack {
 			textblock.Move(textblock.At(data, to), textblock.At(cells.Text, from))
-			if to += textblock.Slack; to >= int(end) {
+			to += textblock.Slack
+			if to >= int(end) {
 				break
 			}
 		}
@@ -194,11 +205,14 @@ func moveCells(cells *textblock.Cells, ends []uint32, data []byte) {
 
 // EndLines is EndRow for consecutive lines of a text. It is for Stevedore's own readers.
 func (b *Batch) EndLines(first Origin, text []byte, lines []textblock.Span) {
-	origins, ends, data := extend(&b.Origins, len(lines)), extend(&b.Raw.ends, len(lines)), b.Raw.data
+	origins := extend(&b.Origins, len(lines))
+	ends := extend(&b.Raw.ends, len(lines))
+	data := b.Raw.data
 	clear(extend(&b.Raw.Nulls, len(lines)))
 	for i, line := range lines {
 		data = append(data, text[line.Start:line.End]...)
-		origins[i], ends[i] = Origin{File: first.File, Line: first.Line + int64(i)}, uint32(len(data))
+		origins[i] = Origin{File: first.File, Line: first.Line + int64(i)}
+		ends[i] = uint32(len(data))
 	}
 	b.Raw.data = data
 }

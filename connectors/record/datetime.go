@@ -31,7 +31,10 @@ var errNotADate = errcode.InvalidDate.Errorf("is not a date such as 2026-01-31")
 
 // readDate reads the YYYY-MM-DD with which text starts.
 func readDate(text []byte) (days int64, err error) {
-	century, year, month, day := twoDigits(text, 0), twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
+	century := twoDigits(text, 0)
+	year := twoDigits(text, 2)
+	month := twoDigits(text, 5)
+	day := twoDigits(text, 8)
 	if century|year|month|day < 0 || text[4] != '-' || text[7] != '-' {
 		return 0, errNotADate
 	}
@@ -55,7 +58,10 @@ func readDate(text []byte) (days int64, err error) {
 
 // readClock reads HH:MM[:SS[.ffffff]] and returns what follows it.
 func readClock(text []byte) (micros int64, rest []byte, err error) {
-	hour, minute, second, at := twoDigits(text, 0), twoDigits(text, 3), 0, len("15:04")
+	hour := twoDigits(text, 0)
+	minute := twoDigits(text, 3)
+	second := 0
+	at := len("15:04")
 	if len(text) > at && text[at] == ':' {
 		second = twoDigits(text, at+1)
 		at += len(":05")
@@ -99,7 +105,8 @@ func readOffset(text []byte) (seconds int64, err error) {
 			break
 		}
 		seconds += int64(value * part.seconds)
-		if rest = rest[2:]; len(rest) > 1 && rest[0] == ':' {
+		rest = rest[2:]
+		if len(rest) > 1 && rest[0] == ':' {
 			rest = rest[1:]
 		}
 	}
@@ -151,7 +158,8 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 		if rest[0] != ' ' && rest[0]|0x20 != 't' {
 			return 0, errcode.InvalidDate.Errorf("is not a date and time such as 2026-01-31 13:45:00")
 		}
-		if clock, rest, err = readClock(rest[1:]); err != nil {
+		clock, rest, err = readClock(rest[1:])
+		if err != nil {
 			return 0, err
 		}
 	}

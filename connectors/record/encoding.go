@@ -84,7 +84,8 @@ func (c *Column) decode(in *decoder, rows int) {
 	case inFloats:
 		c.Floats = decodeNumbers(c.Floats, in.take(8*rows))
 	case inBytes:
-		if c.ends = decodeNumbers(c.ends, in.take(4*rows)); len(c.ends) > 0 {
+		c.ends = decodeNumbers(c.ends, in.take(4*rows))
+		if len(c.ends) > 0 {
 			c.data = append(c.data, in.take(int(c.ends[len(c.ends)-1]))...)
 		}
 	}

@@ -49,7 +49,8 @@ func TestCellsAreTakenAsFarAsAppendUsualGoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
 			source := drawColumn(t)
-			want, got := record.Column{Type: source.Type}, record.Column{Type: source.Type}
+			want := record.Column{Type: source.Type}
+			got := record.Column{Type: source.Type}
 			var texts []string
 			for row := range source.Len() {
 				texts = append(texts, string(source.Format(nil, row)))
@@ -63,7 +64,8 @@ func TestCellsAreTakenAsFarAsAppendUsualGoes(t *testing.T) {
 						require.True(t, want.AppendUsual([]byte(text)), text)
 					}
 				}
-				if total += taken; taken < len(texts) && texts[taken] != "" {
+				total += taken
+				if taken < len(texts) && texts[taken] != "" {
 					require.False(t, want.AppendUsual([]byte(texts[taken])), texts[taken])
 				}
 				texts = texts[min(taken+1, len(texts)):]
@@ -81,7 +83,8 @@ func TestLinesHoldWhatFormatWrites(t *testing.T) {
 	var lines textblock.Lines
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 {
-			column, quote := drawColumn(t), rapid.SampledFrom([]string{"", "'"}).Draw(t, "quote")
+			column := drawColumn(t)
+			quote := rapid.SampledFrom([]string{"", "'"}).Draw(t, "quote")
 			first, want := rapid.IntRange(0, column.Len()-1).Draw(t, "first"), ""
 			for row := first; row < column.Len(); row++ {
 				text := string(column.Format(nil, row))

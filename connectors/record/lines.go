@@ -31,7 +31,9 @@ func (c *Column) Longest() int {
 func (c *Column) FormatLines(lines *textblock.Lines, first int, delimiter, quote byte) {
 	nulls := c.Nulls[first:][:lines.Len()]
 	for i := 0; i < lines.Len(); i++ {
-		text, ends, row := lines.Text, lines.Ends[i:], first+i
+		text := lines.Text
+		ends := lines.Ends[i:]
+		row := first + i
 		switch c.Type.Kind {
 		case Integer:
 			i += putIntegers(text, ends, nulls[i:], c.Ints[row:], delimiter)
@@ -57,7 +59,8 @@ func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delim
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
 	for i, end := range ends {
 		to, value := textblock.At(text, int(end)), uint64(values[i])
-		switch to[0] = delimiter; {
+		to[0] = delimiter
+		switch {
 		case nulls[i]:
 			ends[i] = end + 1
 		case value < digits.WordLimit:
@@ -80,7 +83,8 @@ func putDates(text []byte, ends []uint32, nulls []bool, values []int64, delimite
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
 	for i, end := range ends {
 		to := textblock.At(text, int(end))
-		if to[0], end = delimiter, end+1; !nulls[i] {
+		to[0], end = delimiter, end+1
+		if !nulls[i] {
 			start, day := spellDate(yearAndDayOf(values[i]))
 			binary.LittleEndian.PutUint64(to[1:], start)
 			binary.LittleEndian.PutUint16(to[1+8:], day)
@@ -95,7 +99,8 @@ func putTimestamps(text []byte, ends []uint32, nulls []bool, values []int64, del
 	nulls, values = nulls[:len(ends)], values[:len(ends)]
 	for i, end := range ends {
 		to := textblock.At(text, int(end))
-		if to[0], end = delimiter, end+1; !nulls[i] {
+		to[0], end = delimiter, end+1
+		if !nulls[i] {
 			days, seconds, fraction := splitTimestamp(values[i])
 			if fraction != 0 {
 				return i
@@ -131,7 +136,9 @@ func (c *Column) putBytes(lines *textblock.Lines, first int, delimiter, quote by
 
 //go:noinline
 func putOpenings(lines *textblock.Lines, nulls []bool, delimiter, quote byte) {
-	text, ends, quotes := lines.Text, lines.Ends, uint32(min(quote, 1))
+	text := lines.Text
+	ends := lines.Ends
+	quotes := uint32(min(quote, 1))
 	nulls = nulls[:len(ends)]
 	for i, end := range ends {
 		to := textblock.At(text, int(end))
@@ -162,7 +169,8 @@ func putValues(text []byte, ends []uint32, data []byte, valueEnds []uint32, from
 		to, valueEnd := int(end), int(valueEnds[i])
 		for ends[i] = uint32(to + valueEnd - from); ; to += textblock.Slack {
 			textblock.Move(textblock.At(text, to), textblock.At(data, from))
-			if from += textblock.Slack; from >= valueEnd {
+			from += textblock.Slack
+			if from >= valueEnd {
 				break
 			}
 		}

@@ -136,7 +136,8 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 	if n.negative && len(n.whole)+len(needed) > 0 {
 		out = append(out, '-')
 	}
-	if out = append(out, n.whole...); len(n.whole) == 0 {
+	out = append(out, n.whole...)
+	if len(n.whole) == 0 {
 		out = append(out, '0')
 	}
 	if scale > 0 {

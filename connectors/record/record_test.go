@@ -21,7 +21,8 @@ func rowsOf(batch *record.Batch) (rows [][]*string) {
 func TestABatchSurvivesTheDiskAndBeingThinned(t *testing.T) {
 	schema := testvalues.Schema(testvalues.Types)
 	rapid.Check(t, func(t *rapid.T) {
-		batch, copied := testvalues.Batch(schema, 0, 8).Draw(t, "batch"), record.NewBatch(schema)
+		batch := testvalues.Batch(schema, 0, 8).Draw(t, "batch")
+		copied := record.NewBatch(schema)
 		encoded, err := batch.AppendBinary(nil)
 		require.NoError(t, err)
 		require.NoError(t, copied.UnmarshalBinary(encoded))
@@ -69,7 +70,8 @@ func TestAConversionIsExactOrRefused(t *testing.T) {
 		require.NoError(t, err)
 		value, err := record.ParseValue(c.text, from)
 		require.NoError(t, err)
-		if value, err = value.Convert(to); err != nil {
+		value, err = value.Convert(to)
+		if err != nil {
 			value.Text = errcode.Of(err).Name
 		}
 		require.Equal(t, c.want, value.Text, "%+v", c)

@@ -132,7 +132,9 @@ func parseSpecialMoment(text []byte, kind Kind) (value int64, ok bool) {
 	if parts == nil {
 		return 0, false
 	}
-	clock, offset, isBC := parts[3], parts[4], len(parts[5]) > 0
+	clock := parts[3]
+	offset := parts[4]
+	isBC := len(parts[5]) > 0
 	year, _ := strconv.Atoi(string(parts[1]))
 	if year == 0 || (len(offset) > 0) != (kind == TimestampTZ) || kind == Date && len(clock) > 0 || kind != Date && year > lastSpecialYear {
 		return 0, false
@@ -168,7 +170,8 @@ func appendSpecialMoment(out []byte, value int64, kind Kind) []byte {
 	case MinusInfinity:
 		return append(out, "-infinity"...)
 	}
-	moment, layout := time.UnixMicro(value).UTC(), "-01-02 15:04:05.999999"
+	moment := time.UnixMicro(value).UTC()
+	layout := "-01-02 15:04:05.999999"
 	switch kind {
 	case Date:
 		moment, layout = time.Unix(value*86_400, 0).UTC(), "-01-02"

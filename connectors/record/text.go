@@ -89,7 +89,8 @@ func parseBoolean(text []byte) (int64, error) {
 	if len(text) <= len("false") {
 		var lower [5]byte
 		for i, b := range text {
-			if lower[i] = b; 'A' <= b && b <= 'Z' {
+			lower[i] = b
+			if 'A' <= b && b <= 'Z' {
 				lower[i] += 'a' - 'A'
 			}
 		}

@@ -44,7 +44,8 @@ func (c *Column) AppendUsual(text []byte) bool {
 			days, isDate := usualDate(text)
 			clock := binary.LittleEndian.Uint64(text[dateLength+1:]) ^ clockZeros
 			seconds, isClock := usualSeconds(clock)
-			value, ok = days*microsPerDay+seconds*microsPerSecond, isDate && isClock && isClockShaped(clock)
+			value = days*microsPerDay + seconds*microsPerSecond
+			ok = isDate && isClock && isClockShaped(clock)
 		}
 	}
 	if ok {
@@ -95,6 +96,8 @@ func isClockShaped(word uint64) bool { return digits.AllBelowTen(word) && word&c
 
 func usualSeconds(word uint64) (seconds int64, ok bool) {
 	pairs := pairsIn(word)
-	hour, minute, second := int64(uint8(pairs)), int64(uint8(pairs>>24)), int64(uint8(pairs>>48))
+	hour := int64(uint8(pairs))
+	minute := int64(uint8(pairs >> 24))
+	second := int64(uint8(pairs >> 48))
 	return hour*3600 + minute*60 + second, hour < 24 && minute < 60 && second < 60
 }

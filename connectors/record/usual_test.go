@@ -22,7 +22,8 @@ func TestTheShortCutNeverDisagreesWithAppendText(t *testing.T) {
 		for at := range len(spelling) + 1 {
 			for b := range 256 {
 				for _, rest := range []string{spelling[at:], spelling[min(at+1, len(spelling)):]} { // inserted, and in place of another
-					text, quick := append(append([]byte(spelling[:at]), byte(b)), rest...), record.Column{Type: as}
+					text := append(append([]byte(spelling[:at]), byte(b)), rest...)
+					quick := record.Column{Type: as}
 					taken, inBulk := quick.AppendUsual(text), record.Column{Type: as}
 					require.Equal(t, taken, inBulk.AppendUsualCells(cellsOf(string(text))) == 1, "%q", text)
 					if !taken {
@@ -49,7 +50,8 @@ func TestEveryDayIsWrittenAndReadAsTheStandardLibraryHasIt(t *testing.T) {
 		if !column.AppendUsual(want) {
 			require.NoError(t, column.AppendText(want))
 		}
-		if got = column.Format(got[:0], 0); column.Ints[0]*86_400 != day.Unix() || string(got) != string(want) {
+		got = column.Format(got[:0], 0)
+		if column.Ints[0]*86_400 != day.Unix() || string(got) != string(want) {
 			t.Fatalf("%s was read as day %d, and written as %s", want, column.Ints[0], got)
 		}
 	}
@@ -58,7 +60,9 @@ func TestEveryDayIsWrittenAndReadAsTheStandardLibraryHasIt(t *testing.T) {
 func TestHoldsAnyLooksOnlyAtTheValuesThatAreKept(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "b|", "'"}), 1, 5).Draw(t, "values")
-		kept, column, want := rapid.IntRange(0, len(values)).Draw(t, "kept"), record.Column{}, false
+		kept := rapid.IntRange(0, len(values)).Draw(t, "kept")
+		column := record.Column{}
+		want := false
 		for i, value := range values {
 			column.AppendBytes([]byte(value))
 			want = want || i < kept && value != "" && value != "a"

@@ -107,7 +107,8 @@ func (s *session) queriedColumns(ctx context.Context, table connectors.TableName
 	columns := make([]connectors.Column, len(fields))
 	for i, field := range fields {
 		c := &columns[i]
-		c.Name, c.Type = field.Name, typeOf(field.DataTypeOID, field.TypeModifier)
+		c.Name = field.Name
+		c.Type = typeOf(field.DataTypeOID, field.TypeModifier)
 		c.Native = cmp.Or(nativeOf(field.DataTypeOID, field.TypeModifier), c.Type.String())
 		c.Check = s.checkFor(*c, field.DataTypeOID, field.TypeModifier)
 	}

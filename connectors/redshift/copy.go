@@ -86,7 +86,8 @@ func (s *session) markStart(ctx context.Context, run *copyRun) error {
 		return err
 	}
 	now, err := record.ParseValue(rows[0][1], record.Type{Kind: record.TimestampTZ})
-	run.sessionID, run.began = rows[0][0], strings.NewReplacer("T", " ", "Z", "").Replace(now.Text)
+	run.sessionID = rows[0][0]
+	run.began = strings.NewReplacer("T", " ", "Z", "").Replace(now.Text)
 	return err
 }
 

@@ -61,7 +61,8 @@ func (c *digestConn) readFirstMessage() error {
 	if algorithm := binary.BigEndian.Uint32(body); algorithm != 0 || serverNonce == nil {
 		return errChallenge
 	}
-	nonce, stored := []byte(rand.Text()), sha256.Sum256(append([]byte(c.password), salt...))
+	nonce := []byte(rand.Text())
+	stored := sha256.Sum256(append([]byte(c.password), salt...))
 	digest := sha256.Sum256(slices.Concat(stored[:], serverNonce, nonce))
 	answer := appendCounted(appendCounted(nil, digest[:]), nonce)
 	_, err := c.Write(append(binary.BigEndian.AppendUint32([]byte{'d'}, uint32(4+len(answer))), answer...))

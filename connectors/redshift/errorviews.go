@@ -62,7 +62,8 @@ func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyrep
 	if err != nil {
 		return err
 	}
-	run.Errors, run.HasErrors = max(run.Errors, run.Listed), run.HasErrors || run.Listed > 0
+	run.Errors = max(run.Errors, run.Listed)
+	run.HasErrors = run.HasErrors || run.Listed > 0
 	switch {
 	case run.HasErrors && fault != nil:
 		run.Unlisted = errcode.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", fault)
@@ -77,22 +78,26 @@ func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyrep
 // Multi-AZ lack it, and it leaves out concurrency scaling. SYS has every load, but lags.
 func (s *session) awaitErrors(ctx context.Context, run *copyRun) (*errorView, error) {
 	stl, sys := viewsOf(run)
-	expected, deadline := run.Errors, time.Now().Add(s.settings.errorWait)
+	expected := run.Errors
+	deadline := time.Now().Add(s.settings.errorWait)
 	if run.HasErrors {
 		expected = max(1, expected)
 	}
 	for interval := 50 * time.Millisecond; ; interval = min(2*interval, 2*time.Second) {
-		if stl.look(ctx, s); stl.err == nil && stl.count >= expected {
+		stl.look(ctx, s)
+		if stl.err == nil && stl.count >= expected {
 			return stl, nil
 		}
 		before := sys.count
-		if sys.look(ctx, s); sys.err != nil && stl.err != nil {
+		sys.look(ctx, s)
+		if sys.err != nil && stl.err != nil {
 			return nil, sys.err
 		}
 		// A failed COPY does not say how many rows to expect, so they must have stopped coming.
 		complete := sys.count >= expected && (run.failure == nil || sys.count == before)
 		if complete || !time.Now().Before(deadline) {
-			if stl.look(ctx, s); stl.err == nil && stl.count >= sys.count {
+			stl.look(ctx, s)
+			if stl.err == nil && stl.count >= sys.count {
 				return stl, nil
 			}
 			return sys, sys.err

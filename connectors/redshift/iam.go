@@ -81,7 +81,9 @@ func (l *iamLogin) fillFromHost(host string) {
 	if parts == nil {
 		return
 	}
-	name, region, service := parts[1], parts[2], parts[3]
+	name := parts[1]
+	region := parts[2]
+	service := parts[3]
 	l.region = cmp.Or(l.region, region)
 	switch {
 	case l.cluster != "" || l.workgroup != "":

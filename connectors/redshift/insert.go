@@ -49,7 +49,9 @@ func (in *inserter) add(ctx context.Context, columns []record.Column, row int, o
 	} else {
 		in.statement = append(in.statement, ',')
 	}
-	in.statement, in.rows, in.last = append(in.statement, in.tuple...), in.rows+1, origin
+	in.statement = append(in.statement, in.tuple...)
+	in.rows = in.rows + 1
+	in.last = origin
 	return true, err
 }
 
@@ -63,7 +65,8 @@ func (in *inserter) spell(columns []record.Column, row int) {
 			continue
 		}
 		in.value = appendValue(in.value[:0], &columns[i], row)
-		if out = in.session.quoting.append(append(out, in.constructors[i]...), in.value); in.constructors[i] != "" {
+		out = in.session.quoting.append(append(out, in.constructors[i]...), in.value)
+		if in.constructors[i] != "" {
 			out = append(out, ')')
 		}
 		out = append(out, ',')
@@ -81,7 +84,8 @@ func (in *inserter) flush(ctx context.Context) error {
 		return err
 	}
 	results, err := in.session.Wire.Exec(ctx, string(in.statement)).ReadAll()
-	if err = in.session.explainLoad(ctx, err); errcode.SQLFailed.Is(err) {
+	err = in.session.explainLoad(ctx, err)
+	if errcode.SQLFailed.Is(err) {
 		return fmt.Errorf("the server refused the INSERT of the rows from %s line %d to %s line %d, and does not say which is at fault (a load staged through S3 does): %w",
 			in.first.File, in.first.Line, in.last.File, in.last.Line, err)
 	} else if err != nil {

@@ -58,14 +58,16 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connec
 		}
 	}
 	if len(load.Key) > 0 {
-		if l.upsert, err = s.beginUpsert(ctx, load); err != nil {
+		l.upsert, err = s.beginUpsert(ctx, load)
+		if err != nil {
 			return nil, err
 		}
 		into = l.upsert.holding
 	}
 	l.inserter = newInserter(s, into, load.BatchSize)
 	if load.TransferStore != nil {
-		if l.stager, err = newStager(ctx, s, into, load); err != nil {
+		l.stager, err = newStager(ctx, s, into, load)
+		if err != nil {
 			return nil, err
 		}
 	}

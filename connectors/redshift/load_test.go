@@ -135,9 +135,12 @@ func TestOneCOPYLoadsSeveralPartsAndItsErrorsKeepTheirLines(t *testing.T) {
 	s.Exec("CREATE TABLE {t} (id int, memo varchar(300))")
 	var csv strings.Builder
 	csv.WriteString("id,memo\n")
-	random, noise, bad := rand.NewChaCha8([32]byte{}), make([]byte, 100), []int64{}
+	random := rand.NewChaCha8([32]byte{})
+	noise := make([]byte, 100)
+	bad := []int64{}
 	for id := range int64(24_000) {
-		switch _, _ = random.Read(noise); id % 4001 {
+		_, _ = random.Read(noise)
+		switch id % 4001 {
 		case 7:
 			fmt.Fprintf(&csv, "%d,poison %[1]d\n", id)
 			bad = append(bad, id+2)

@@ -47,7 +47,9 @@ func readUnloaded(ctx context.Context, store connectors.Store, object connectors
 
 	reader := parquet.NewReader(file)
 	defer reader.Close()
-	rows, cells, buffers := make([]parquet.Row, 1), make([][]byte, len(fields)), make([][]byte, len(fields))
+	rows := make([]parquet.Row, 1)
+	cells := make([][]byte, len(fields))
+	buffers := make([][]byte, len(fields))
 	for i := range buffers {
 		buffers[i] = []byte{} // nil would make NULL of the empty text
 	}
@@ -166,6 +168,7 @@ func appendDate(out []byte, value parquet.Value) []byte {
 func appendTimestamp(out []byte, value parquet.Value) []byte {
 	const julianDayOf1970 = 2_440_588
 	words := value.Int96()
-	nanos, days := int64(words[1])<<32|int64(words[0]), int64(int32(words[2]))-julianDayOf1970
+	nanos := int64(words[1])<<32 | int64(words[0])
+	days := int64(int32(words[2])) - julianDayOf1970
 	return time.Unix(days*secondsInDay, nanos).UTC().AppendFormat(out, "2006-01-02 15:04:05.999999999")
 }

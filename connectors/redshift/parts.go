@@ -65,17 +65,20 @@ func newStager(ctx context.Context, s *session, into destination, load connector
 func (st *stager) add(columns []record.Column, row int) (taken bool, err error) {
 	const longestLine, compressAt = 4_000_000, 128 << 10
 	start, current := len(st.pending), &st.parts[len(st.parts)-1]
-	if st.pending, taken = st.appendLine(st.pending, columns, row); !taken || len(st.pending)-start > longestLine {
+	st.pending, taken = st.appendLine(st.pending, columns, row)
+	if !taken || len(st.pending)-start > longestLine {
 		st.pending = st.pending[:start]
 		current.note(0)
 		return false, nil
 	}
 	current.note(bytes.Count(st.pending[start:], []byte("\n")))
-	if st.staged++; len(st.pending) < compressAt {
+	st.staged++
+	if len(st.pending) < compressAt {
 		return true, nil
 	}
 	// Small parts first, so that every slice has work; larger ones later, so that a big load has not too many.
-	if st.compress(); st.compressed.Len() >= min(16, 1+len(st.parts)/8)<<20 {
+	st.compress()
+	if st.compressed.Len() >= min(16, 1+len(st.parts)/8)<<20 {
 		err = st.endPart()
 	}
 	return true, err
@@ -120,8 +123,10 @@ func (st *stager) endPart() error {
 	path := fmt.Sprintf("%s%06d.csv.gz", st.folder, len(st.parts))
 	current.path, st.paths = path, append(st.paths, path)
 	st.uploads.Go(func() error { return st.store.Put(st.uploading, path, contents) })
-	st.parts, st.compressed = append(st.parts, part{firstRow: current.firstRow + current.rows}), &bytes.Buffer{}
-	if st.compressor.Reset(st.compressed); st.uploading.Err() != nil {
+	st.parts = append(st.parts, part{firstRow: current.firstRow + current.rows})
+	st.compressed = &bytes.Buffer{}
+	st.compressor.Reset(st.compressed)
+	if st.uploading.Err() != nil {
 		return cmp.Or(st.uploads.Wait(), st.uploading.Err())
 	}
 	return nil

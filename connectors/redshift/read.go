@@ -38,7 +38,8 @@ func (s *session) Read(ctx context.Context, query string, schema record.Schema, 
 
 // stream asks for floats in binary, since Redshift's text keeps too few digits of a REAL. All else is safer as text.
 func (s *session) stream(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
-	formats, spelled := make([]int16, len(schema)), make([][]byte, len(schema))
+	formats := make([]int16, len(schema))
+	spelled := make([][]byte, len(schema))
 	for i, field := range schema {
 		if field.Type.Kind == record.Float {
 			formats[i] = pgtype.BinaryFormatCode

@@ -40,7 +40,8 @@ func TestConformance(t *testing.T) {
 			s.Cluster.LoseCommitReply()
 		}
 		t.Run("by INSERT", func(t *testing.T) { connectortest.Run(t, subject) })
-		subject.Writer, subject.Setup = s.Staged(), func(f *scripttest.Folder) { f.Connections["s3"] = s.Connections["s3"] }
+		subject.Writer = s.Staged()
+		subject.Setup = func(f *scripttest.Folder) { f.Connections["s3"] = s.Connections["s3"] }
 		t.Run("through S3", func(t *testing.T) { connectortest.Run(t, subject) })
 		if s.Cluster != nil {
 			require.NotEmpty(t, s.Cluster.Statements("COPY"))

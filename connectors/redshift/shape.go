@@ -11,7 +11,8 @@ import (
 // wellKnownBinary checks that a value has the structure of one shape in WKB or EWKB.
 func wellKnownBinary(values *record.Column, row int) error {
 	r := shapeReader{rest: values.Bytes(row)}
-	if r.shape(0); r.broken || len(r.rest) > 0 {
+	r.shape(0)
+	if r.broken || len(r.rest) > 0 {
 		return errcode.InvalidBinary.Errorf("is not a shape in well-known binary (WKB or EWKB)")
 	}
 	return nil
@@ -23,7 +24,8 @@ type shapeReader struct {
 }
 
 func (r *shapeReader) skip(size uint64) (skipped []byte) {
-	if r.broken = r.broken || size > uint64(len(r.rest)); r.broken {
+	r.broken = r.broken || size > uint64(len(r.rest))
+	if r.broken {
 		return make([]byte, 4)
 	}
 	skipped, r.rest = r.rest[:size], r.rest[size:]

@@ -55,7 +55,8 @@ func (st *stager) finishUploads(ctx context.Context) (manifestPath string, err e
 	if st.parts[len(st.parts)-1].hasLines {
 		err = st.endPart()
 	}
-	if err = cmp.Or(st.uploads.Wait(), err); err != nil {
+	err = cmp.Or(st.uploads.Wait(), err)
+	if err != nil {
 		return "", err
 	}
 	type entry struct {
@@ -98,7 +99,9 @@ func (st *stager) faultsOf(ctx context.Context, run *copyRun) (faults []fault, e
 	if err := st.session.undo(ctx); err != nil || !run.HasErrors {
 		return nil, err
 	}
-	faults, run.Listed, run.Unlisted = nil, 0, nil
+	faults = nil
+	run.Listed = 0
+	run.Unlisted = nil
 	err = st.session.listErrors(ctx, run, keep)
 	return faults, err
 }

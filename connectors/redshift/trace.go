@@ -64,7 +64,8 @@ func (st *stager) trace(ctx context.Context, faults []fault, refuse func(connect
 	if slices.ContainsFunc(faults, func(f fault) bool {
 		return f.part >= 0 && st.parts[f.part].rowAt(f.line, true) != st.parts[f.part].rowAt(f.line, false)
 	}) {
-		if byLine, err = st.countsLines(ctx); err != nil {
+		byLine, err = st.countsLines(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -80,7 +81,8 @@ func (st *stager) trace(ctx context.Context, faults []fault, refuse func(connect
 // countsLines asks the server whether line_number counts the line breaks inside values, which its manual does not say.
 // It loads a row of two lines and then a bad row into a temporary table.
 func (st *stager) countsLines(ctx context.Context) (bool, error) {
-	s, probe := st.session, destination{uniqueName("stevedore_"), []connectors.Column{{Field: record.Field{Name: "t"}}, {Field: record.Field{Name: "n"}}}}
+	s := st.session
+	probe := destination{uniqueName("stevedore_"), []connectors.Column{{Field: record.Field{Name: "t"}}, {Field: record.Field{Name: "n"}}}}
 	path, err := st.put(ctx, "probe.csv", []byte("\"two\nlines\",1\nprobe,bad\n"))
 	if err == nil {
 		err = s.Run(ctx, "CREATE TEMP TABLE "+probe.table+" (t varchar(9), n integer)")
@@ -100,7 +102,8 @@ func (st *stager) countsLines(ctx context.Context) (bool, error) {
 		err = s.Run(ctx, "DROP TABLE "+probe.table)
 	}
 	var line int64
-	if run.HasErrors = true; err == nil {
+	run.HasErrors = true
+	if err == nil {
 		err = s.listErrors(ctx, run, func(row copyreport.Row) error { line = row.Int(copyreport.Line); return nil })
 	}
 	if err == nil && line != 2 && line != 3 {

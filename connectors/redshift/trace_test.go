@@ -15,7 +15,8 @@ func TestEveryLineOfAPartLeadsToItsRow(t *testing.T) {
 		for row, lines := range rapid.SliceOf(rapid.IntRange(0, 3)).Draw(t, "lines") {
 			p.note(lines)
 			for line := range lines {
-				if owners[true] = append(owners[true], 100+row); line == 0 {
+				owners[true] = append(owners[true], 100+row)
+				if line == 0 {
 					owners[false] = append(owners[false], 100+row)
 				}
 			}

@@ -124,7 +124,8 @@ func fitsInt64(values *record.Column, row int) error {
 	if negative {
 		most = "9223372036854775808"
 	}
-	if digits = bytes.TrimLeft(digits, "0"); len(digits) == len(most) && string(digits) > most {
+	digits = bytes.TrimLeft(digits, "0")
+	if len(digits) == len(most) && string(digits) > most {
 		return errcode.OutOfRange.Errorf("is past %s in digits, where a DECIMAL of 19 digits ends on Redshift; give the column 20", most)
 	}
 	return nil

@@ -67,7 +67,8 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 	}
 	columns, csv := "id int", "id"
 	for i, c := range cases {
-		columns, csv = columns+fmt.Sprintf(", c%d %s", i, c.column), csv+fmt.Sprintf(",c%d", i)
+		columns = columns + fmt.Sprintf(", c%d %s", i, c.column)
+		csv = csv + fmt.Sprintf(",c%d", i)
 	}
 	for i, c := range cases {
 		csv += fmt.Sprintf("\n%d%s\"%s\"%s", i, strings.Repeat(",", i+1), strings.ReplaceAll(c.value, `"`, `""`), strings.Repeat(",", len(cases)-i-1))

@@ -118,7 +118,8 @@ func TestAnUnloadThatLosesRowsFailsAndLeavesNoFile(t *testing.T) {
 func TestUnloadEncryptsAsTheConnectionDoesAndShowsNoKey(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int); INSERT INTO {t} VALUES (1)")
-	document, plain := exporting("out.csv", `"table": "{t}"`, s.Staged()), s.Connections["s3"]
+	document := exporting("out.csv", `"table": "{t}"`, s.Staged())
+	plain := s.Connections["s3"]
 	for i, c := range [][2]string{{"&kms_key=alias/loads", "KMS_KEY_ID 'alias/loads' ENCRYPTED"}, {"&sse=aws:kms", "ENCRYPTED AUTO"}} {
 		s.Connections["s3"] = plain + c[0]
 		result := s.Run(document)

@@ -98,7 +98,8 @@ func (u *upsert) lookalikesInLoad(column string) lookalikes {
 }
 
 func (u *upsert) merge(ctx context.Context) error {
-	dialect, names := u.session.Dialect(), connectors.SchemaOf(u.load.Columns).Names()
+	dialect := u.session.Dialect()
+	names := connectors.SchemaOf(u.load.Columns).Names()
 	var changes, values []string
 	for _, name := range names {
 		_, held := u.columnsOf(name)

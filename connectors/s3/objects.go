@@ -100,7 +100,8 @@ func (s *store) Put(ctx context.Context, path string, contents io.Reader) error 
 		return err
 	}
 	uploader := transfermanager.New(at.client, func(o *transfermanager.Options) {
-		o.Concurrency, o.RequestChecksumCalculation = 3, s.client.Options().RequestChecksumCalculation
+		o.Concurrency = 3
+		o.RequestChecksumCalculation = s.client.Options().RequestChecksumCalculation
 		o.FailTimeout = 30 * time.Second // so that a cancelled upload still takes its parts back
 	})
 	_, err = uploader.UploadObject(ctx, &transfermanager.UploadObjectInput{

@@ -54,12 +54,14 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 		return nil, errcode.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
 	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
-		o.Region, o.DisableLogOutputChecksumValidationSkipped = cmp.Or(o.Region, "us-east-1"), true
+		o.Region = cmp.Or(o.Region, "us-east-1")
+		o.DisableLogOutputChecksumValidationSkipped = true
 		if query.Has("endpoint") {
 			o.BaseEndpoint = new(query.Get("endpoint"))
 		}
 		if o.BaseEndpoint != nil { // other stores seldom have a host for each bucket, or Amazon's newer checksums
-			o.UsePathStyle, o.RequestChecksumCalculation = true, aws.RequestChecksumCalculationWhenRequired
+			o.UsePathStyle = true
+			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		}
 		if query.Get("requester_pays") == "true" {
 			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
@@ -106,7 +108,9 @@ func (s *store) Grant(ctx context.Context) (connectors.Grant, error) {
 	if err != nil {
 		return grant, noKeys(err)
 	}
-	grant.KeyID, grant.Secret, grant.Token = keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken
+	grant.KeyID = keys.AccessKeyID
+	grant.Secret = keys.SecretAccessKey
+	grant.Token = keys.SessionToken
 	return grant, nil
 }
 

@@ -109,7 +109,8 @@ func TestABrokenDownloadCarriesOnUnlessTheObjectChanged(t *testing.T) {
 				w.Header()[name] = values
 			}
 			w.WriteHeader(reply.Code)
-			if _, _ = w.Write(reply.Body.Next(3000)); reply.Body.Len() > 0 {
+			_, _ = w.Write(reply.Body.Next(3000))
+			if reply.Body.Len() > 0 {
 				then()
 			}
 		})

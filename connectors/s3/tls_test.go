@@ -23,7 +23,8 @@ func TestACertificateIsCheckedAgainstTheCAFile(t *testing.T) {
 	behind, err := url.Parse(server.Endpoint)
 	require.NoError(t, err)
 	front := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(behind))
-	front.TLS, front.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{issued.Certificate}}, log.New(io.Discard, "", 0)
+	front.TLS = &tls.Config{Certificates: []tls.Certificate{issued.Certificate}}
+	front.Config.ErrorLog = log.New(io.Discard, "", 0)
 	front.StartTLS()
 	defer front.Close()
 	server.Endpoint = front.URL

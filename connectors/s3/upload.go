@@ -85,7 +85,8 @@ func (at location) uploadParts(ctx context.Context, request s3.UploadPartInput, 
 			}
 			part := request
 			part.PartNumber, part.ContentLength = new(int32(i+1)), &length
-			part.Body, part.ContentMD5 = io.NewSectionReader(contents, start, length), new(base64.StdEncoding.EncodeToString(digest.Sum(nil)))
+			part.Body = io.NewSectionReader(contents, start, length)
+			part.ContentMD5 = new(base64.StdEncoding.EncodeToString(digest.Sum(nil)))
 			reply, err := at.client.UploadPart(ctx, &part, withoutChecksums)
 			if err == nil {
 				etags[i] = aws.ToString(reply.ETag)

@@ -41,7 +41,9 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	schema, withoutRowID, strict := found[0][0], found[0][2] == "1", found[0][3] == "1"
+	schema := found[0][0]
+	withoutRowID := found[0][2] == "1"
+	strict := found[0][3] == "1"
 	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}, IsView: found[0][4] == "view"}
 	table.SchemaVersion, table.UpsertsSomeColumns = found[0][5], true
 	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
@@ -53,7 +55,9 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 		column := columnOf(row[0], row[1], strict)
 		// SQLite would put a new number in place of a NULL row id.
 		isRowID := row[5] == "1" && !withoutRowID
-		column.NotNull, column.HasDefault, column.Generated = row[2] == "1" || isRowID, row[3] == "1" || isRowID, row[4] == "1"
+		column.NotNull = row[2] == "1" || isRowID
+		column.HasDefault = row[3] == "1" || isRowID
+		column.Generated = row[4] == "1"
 		table.Columns = append(table.Columns, column)
 		if row[6] == "1" {
 			table.Key = append(table.Key, column.Name)

@@ -41,7 +41,8 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	for i := range l.args {
 		l.args[i].Ordinal = i + 1
 	}
-	if l.one, err = l.prepare(ctx, 1); err == nil {
+	l.one, err = l.prepare(ctx, 1)
+	if err == nil {
 		l.many, err = l.prepare(ctx, rowsPerStatement)
 	}
 	if err == nil {
@@ -89,7 +90,9 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		}
 		var args []driver.NamedValue
 		if keepsValues {
-			statement, rows, args = l.keeping, 1, l.bindWithFlags(batch, row)
+			statement = l.keeping
+			rows = 1
+			args = l.bindWithFlags(batch, row)
 		} else {
 			args = l.bind(batch, row, rows)
 		}

@@ -30,10 +30,12 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 		return nil, s.explain(ctx, err)
 	}
 	defer rows.Close()
-	schema, open := make(record.Schema, len(rows.Columns())), map[int][]record.Kind{}
+	schema := make(record.Schema, len(rows.Columns()))
+	open := map[int][]record.Kind{}
 	for i, native := range rows.(*sqlite3.SQLiteRows).DeclTypes() {
 		column := columnOf(rows.Columns()[i], native, true)
-		if schema[i] = column.Field; column.Untyped {
+		schema[i] = column.Field
+		if column.Untyped {
 			open[i] = nil
 		}
 	}
@@ -49,7 +51,8 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 		return nil
 	})
 	for i, seen := range open {
-		if slices.Sort(seen); len(seen) == 1 {
+		slices.Sort(seen)
+		if len(seen) == 1 {
 			schema[i].Type.Kind = seen[0]
 		} else if slices.Equal(seen, []record.Kind{record.Integer, record.Float}) {
 			schema[i].Type.Kind = record.Decimal // which holds both exactly
@@ -59,13 +62,15 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 }
 
 func (s *session) Read(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
-	cells, buffers := make([][]byte, len(schema)), make([][]byte, len(schema))
+	cells := make([][]byte, len(schema))
+	buffers := make([][]byte, len(schema))
 	for i := range buffers {
 		buffers[i] = []byte{} // nil would be NULL
 	}
 	return s.each(ctx, query, nil, func(values []driver.Value) error {
 		for i, value := range values {
-			if cells[i] = nil; value != nil {
+			cells[i] = nil
+			if value != nil {
 				buffers[i] = appendCell(buffers[i][:0], value, schema[i].Type.Kind)
 				cells[i] = buffers[i]
 			}

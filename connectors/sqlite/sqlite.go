@@ -155,7 +155,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		return result, err
 	}
 	err = s.each(ctx, statement, nil, func(values []driver.Value) error {
-		if result.Rows++; result.Rows == 1 {
+		result.Rows++
+		if result.Rows == 1 {
 			result.First = valueOf(values[0])
 		}
 		return nil

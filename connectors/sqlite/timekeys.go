@@ -45,13 +45,16 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 		}
 		keys.columns = append(keys.columns, at)
 		selected = append(selected, fmt.Sprintf("%s AS k%d, %s AS s%[2]d", spelled, i, column))
-		names, stored = append(names, fmt.Sprint("k", i)), append(stored, fmt.Sprint("s", i))
-		listed, exact = append(listed, fmt.Sprintf("k%d = ?%d", i, i+1)), append(exact, fmt.Sprintf("%s = ?%d", column, i+1))
+		names = append(names, fmt.Sprint("k", i))
+		stored = append(stored, fmt.Sprint("s", i))
+		listed = append(listed, fmt.Sprintf("k%d = ?%d", i, i+1))
+		exact = append(exact, fmt.Sprintf("%s = ?%d", column, i+1))
 	}
 	if len(differences) == 0 {
 		return nil, nil
 	}
-	table, list := dialect.QuoteTable(l.load.Table.Name), "stevedore_keys_"+rand.Text()[:8]
+	table := dialect.QuoteTable(l.load.Table.Name)
+	list := "stevedore_keys_" + rand.Text()[:8]
 	err := s.run(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT %s FROM %s WHERE %s; CREATE INDEX temp.%[1]s_index ON %[1]s (%[5]s)",
 		list, strings.Join(selected, ", "), table, strings.Join(differences, " OR "), strings.Join(names, ", ")))
 	if err != nil {

@@ -38,7 +38,8 @@ func onConflict(dialect connectors.Dialect, load connectors.Load, keeps func(col
 // keepingStatement upserts one row, and keeps the stored values of its unset columns. Its parameters are the row's values, and then whether each is unset.
 // The row to insert has the stored values too, since NOT NULL and CHECK are tested on it before the conflict is found.
 func (l *loader) keepingStatement() string {
-	dialect, names := l.session.Dialect(), connectors.SchemaOf(l.load.Columns).Names()
+	dialect := l.session.Dialect()
+	names := connectors.SchemaOf(l.load.Columns).Names()
 	table := dialect.QuoteTable(l.load.Table.Name)
 	isUnset := func(column int) string { return fmt.Sprintf("?%d", len(l.load.Columns)+column+1) }
 	var sameKey, values []string

@@ -42,7 +42,8 @@ func (s *session) schemasFor(ctx context.Context, schema string) ([]string, erro
 	schemas := []string{"v_temp_schema"}
 	for _, setting := range settings {
 		for name := range strings.SplitSeq(setting[len(setting)-1], ",") {
-			if name = strings.Trim(name, ` "`); name == "$user" {
+			name = strings.Trim(name, ` "`)
+			if name == "$user" {
 				name = s.user()
 			}
 			schemas = append(schemas, ascii.Lower(name))
@@ -66,7 +67,9 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 		for _, row := range rows {
 			if ascii.Lower(row[0]) == schema && ascii.Lower(row[1]) == ascii.Lower(name.Name) {
 				column := newColumn(row[2], row[3])
-				column.NotNull, column.Generated, column.HasDefault = row[4] == "false", row[5] == "true", row[6] != ""
+				column.NotNull = row[4] == "false"
+				column.Generated = row[5] == "true"
+				column.HasDefault = row[6] != ""
 				column.CannotRead = s.checkNestedFloats(column)
 				table.Name, table.Columns = connectors.TableName{Schema: row[0], Name: row[1]}, append(table.Columns, column)
 			}

@@ -57,7 +57,9 @@ func TestALoginThatSendsNoPasswordInClearWorks(t *testing.T) {
 }
 
 func TestAnotherMachinesFailureIsStillExplained(t *testing.T) {
-	server, silent, down := fakevertica.Start(t, fakevertica.Options{}), listen(t).Addr().String(), closedPort(t)
+	server := fakevertica.Start(t, fakevertica.Options{})
+	silent := listen(t).Addr().String()
+	down := closedPort(t)
 	_, err := openDistant(t, strings.Replace(server.URL(), "/warehouse", "/closed", 1))
 	require.Equal(t, errcode.LoginFailed, errcode.Of(err), err)
 	require.ErrorContains(t, err, "Database is closed")

@@ -48,7 +48,8 @@ func (c *conn) start(statement string, configure func(vertigo.VerticaContext) er
 		return nil, err
 	}
 	// The driver never sees a cancel: it would write its request in the buffer that the statement is using.
-	options, running := vertigo.NewVerticaContext(context.Background()), &call{done: make(chan struct{})}
+	options := vertigo.NewVerticaContext(context.Background())
+	running := &call{done: make(chan struct{})}
 	_ = options.SetCopyInputStream(strings.NewReader("")) // the default is our standard input
 	c.last = running
 	go func() {
@@ -59,7 +60,8 @@ func (c *conn) start(statement string, configure func(vertigo.VerticaContext) er
 			}
 		}()
 		var prepared driver.Stmt // on this side only, so there is nothing to close
-		if prepared, running.err = c.driver.Prepare(shielded(statement)); running.err == nil && configure != nil {
+		prepared, running.err = c.driver.Prepare(shielded(statement))
+		if running.err == nil && configure != nil {
 			running.err = configure(options)
 		}
 		if running.err == nil {
@@ -113,7 +115,8 @@ func (c *conn) close() {
 					c.interrupt()
 				}
 			}
-			if <-last.done; last.rows != nil {
+			<-last.done
+			if last.rows != nil {
 				_ = last.rows.Close() // nobody may have claimed them, and a second Close is harmless
 			}
 		}
@@ -143,7 +146,9 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 	if use == nil {
 		return columns, nil
 	}
-	values, cells, text := make([]driver.Value, len(columns)), make([][]byte, len(columns)), make([]byte, 0, 1<<10)
+	values := make([]driver.Value, len(columns))
+	cells := make([][]byte, len(columns))
+	text := make([]byte, 0, 1<<10)
 	for given := int64(0); ; given++ {
 		if err := cmp.Or(ctx.Err(), rows.Next(values)); errors.Is(err, io.EOF) {
 			return columns, checkAllGiven(rows, given)
@@ -152,7 +157,8 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 		}
 		text = text[:0]
 		for i, value := range values {
-			if cells[i] = nil; value != nil {
+			cells[i] = nil
+			if value != nil {
 				start := len(text)
 				text = appendValue(text, value)
 				cells[i] = text[start:]

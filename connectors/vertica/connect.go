@@ -172,7 +172,8 @@ func whyUnreachable(err error) string {
 func (l login) dsn(node, tlsMode string) (string, error) {
 	if path := l.options.Get("tls_ca_file"); path != "" {
 		var err error
-		if tlsMode, err = registerAuthority(path, node); err != nil {
+		tlsMode, err = registerAuthority(path, node)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -59,7 +59,9 @@ func TestTheVersionIsReportedAndMustBeFiveOrLater(t *testing.T) {
 }
 
 func TestBackupHostsAreTriedInTurn(t *testing.T) {
-	server, down, silent := fakevertica.Start(t, fakevertica.Options{}), closedPort(t), listen(t).Addr().String()
+	server := fakevertica.Start(t, fakevertica.Options{})
+	down := closedPort(t)
+	silent := listen(t).Addr().String()
 	primaryDown := strings.Replace(server.URL(), server.Address, down, 1) + "?backup_server_node="
 	version, err := testConnection(t, primaryDown+down+","+server.Address+"&connection_load_balance=1")
 	require.NoError(t, err)

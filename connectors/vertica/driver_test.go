@@ -65,7 +65,8 @@ func TestTheCastKeepsTheOrderOfAQuery(t *testing.T) {
 }
 
 func TestALongResultWaitsInAFileThatIsThenRemoved(t *testing.T) {
-	session, folder := openSession(t, fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL())), t.TempDir()
+	session := openSession(t, fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL()))
+	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
 	files := func() []os.DirEntry {
 		entries, err := os.ReadDir(folder)
@@ -87,7 +88,8 @@ func TestALongResultWaitsInAFileThatIsThenRemoved(t *testing.T) {
 }
 
 func TestAResultWhoseFileCannotBeReadToItsEndFails(t *testing.T) {
-	session, folder := openSession(t, fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL())), t.TempDir()
+	session := openSession(t, fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL()))
+	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
 	for _, size := range []int64{0, 5001} { // between two rows, and within one
 		err := session.(connectors.Reader).Read(t.Context(), "SELECT n FROM generate_series(1, 1000) n", nil, func([][]byte) error {

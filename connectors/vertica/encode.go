@@ -39,14 +39,17 @@ func (e *encoder) appendRows(out []byte, firstNumber int64, batch *record.Batch)
 
 // measure finds the columns that need escapes, and returns a length that no line exceeds.
 func (e *encoder) measure(batch *record.Batch) (longest int) {
-	longest, e.needsEscapes = len("9223372036854775807"), e.needsEscapes[:0]
+	longest = len("9223372036854775807")
+	e.needsEscapes = e.needsEscapes[:0]
 	for i := range batch.Columns {
 		values := &batch.Columns[i]
-		size, needsEscapes := values.Longest(), (values.Type.Kind == record.Text || values.Type.Kind == record.JSON) && values.HoldsAny(escaped)
+		size := values.Longest()
+		needsEscapes := (values.Type.Kind == record.Text || values.Type.Kind == record.JSON) && values.HoldsAny(escaped)
 		if needsEscapes {
 			size *= 2
 		}
-		longest, e.needsEscapes = longest+len("|''")+size, append(e.needsEscapes, needsEscapes) // +00 too takes two more than Z
+		longest = longest + len("|''") + size
+		e.needsEscapes = append(e.needsEscapes, needsEscapes) // +00 too takes two more than Z
 	}
 	return longest
 }
@@ -67,7 +70,8 @@ func (e *encoder) addColumn(values *record.Column, first int, needsEscapes bool)
 		return
 	}
 	e.lines.Extend(func(line []byte, i int) []byte {
-		if line = append(line, delimiter); values.Nulls[first+i] {
+		line = append(line, delimiter)
+		if values.Nulls[first+i] {
 			return line
 		}
 		return appendValue(line, values, first+i)

@@ -48,7 +48,8 @@ func (s *session) withCasts(query string, columns []resultColumn, limit string) 
 	if limit == "" && !slices.ContainsFunc(columns, s.needsCast) {
 		return query
 	}
-	inner, outer := make([]string, len(columns)), make([]string, len(columns))
+	inner := make([]string, len(columns))
+	outer := make([]string, len(columns))
 	for i, column := range columns {
 		inner[i] = fmt.Sprint("c", i+1) // by position, since names may repeat
 		outer[i] = inner[i]

@@ -14,7 +14,8 @@ func OpenAsIfDistant(ctx context.Context, url string) (connectors.Session, error
 	}
 	login.isLocal = func(string) bool { return false }
 	s := &session{login: login}
-	if s.conn, err = login.connect(ctx); err != nil {
+	s.conn, err = login.connect(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return s, s.greet(ctx)

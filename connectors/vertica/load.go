@@ -57,7 +57,8 @@ func (s *session) NewStreamLoader(ctx context.Context, load connectors.Load, str
 		return l, err
 	}
 	// A COPY for each batch would do too, but would leave the table in many small ROS containers.
-	if l.held, err = tempfile.New("copy"); err != nil {
+	l.held, err = tempfile.New("copy")
+	if err != nil {
 		return nil, notHeld(err)
 	}
 	return l, nil
@@ -69,12 +70,14 @@ func scratchName(purpose string) string {
 }
 
 func (l *loader) statement() string {
-	table, columns := dialect.QuoteTable(l.load.Table.Name), l.numberColumn+" FILLER INT"
+	table := dialect.QuoteTable(l.load.Table.Name)
+	columns := l.numberColumn + " FILLER INT"
 	if l.staging != "" {
 		table, columns = l.staging, l.numberColumn
 	}
 	for _, column := range l.load.Columns {
-		if columns += ", " + dialect.Quote(column.Name); column.Type.Kind == record.Binary {
+		columns += ", " + dialect.Quote(column.Name)
+		if column.Type.Kind == record.Binary {
 			columns += " FORMAT 'hex'"
 		}
 	}
@@ -110,7 +113,8 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connector
 }
 
 func (l *loader) sendHeld(ctx context.Context) (err error) {
-	if l.copying, err = l.session.startCopy(l.statement()); err != nil {
+	l.copying, err = l.session.startCopy(l.statement())
+	if err != nil {
 		return err
 	}
 	block := make([]byte, leastBlock)
@@ -173,7 +177,8 @@ func (l *loader) counts(ctx context.Context) (accepted, rejected int64, err erro
 		}
 		return strconv.ParseInt(count, 10, 64)
 	}
-	if accepted, err = ask("GET_NUM_ACCEPTED_ROWS"); err == nil {
+	accepted, err = ask("GET_NUM_ACCEPTED_ROWS")
+	if err == nil {
 		rejected, err = ask("GET_NUM_REJECTED_ROWS")
 	}
 	return accepted, rejected, err

@@ -51,7 +51,8 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 		return nil, err
 	}
 	s := &session{login: login, onNotice: endpoint.OnNotice}
-	if s.conn, err = login.connect(ctx); err != nil {
+	s.conn, err = login.connect(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.greet(ctx); err != nil {
@@ -103,7 +104,8 @@ var (
 )
 
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
-	result, words := connectors.Result{First: record.Value{Null: true}}, sqltext.Words(statement, dialect)
+	result := connectors.Result{First: record.Value{Null: true}}
+	words := sqltext.Words(statement, dialect)
 	verb := append(words, "")[0]
 	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !slices.Contains(words, "COMMIT")
 	if commits && s.loaded {
@@ -201,7 +203,11 @@ func (s *session) Commit(ctx context.Context) error {
 	for _, table := range slices.Concat(s.localTables, s.sharedTables) {
 		_ = s.run(ctx, "DROP TABLE IF EXISTS "+table) // the rows are safe, so this must not fail the run
 	}
-	s.begun, s.changed, s.loaded, s.localTables, s.sharedTables = false, false, false, nil, nil
+	s.begun = false
+	s.changed = false
+	s.loaded = false
+	s.localTables = nil
+	s.sharedTables = nil
 	return nil
 }
 

@@ -93,7 +93,8 @@ func rules(native string) (record.Type, connectors.Check) {
 	switch parts[1] {
 	case "numeric":
 		scale, _ := strconv.Atoi(parts[3])
-		as.Precision, as.Scale = min(size, record.MaxDigits), min(scale, record.MaxDigits)
+		as.Precision = min(size, record.MaxDigits)
+		as.Scale = min(scale, record.MaxDigits)
 	case "time", "timetz", "timestamp", "timestamptz":
 		return as, limit.SecondDigits(size)
 	case "char", "varchar", "long varchar":

@@ -18,7 +18,8 @@ func (l *loader) createStaging(ctx context.Context) (err error) {
 		columns += ", " + dialect.Quote(column.Name) + " " + column.Native
 	}
 	const create = "CREATE %s TEMPORARY TABLE %s (%s) ON COMMIT DELETE ROWS"
-	if l.staging = scratchName("upsert"); s.changed {
+	l.staging = scratchName("upsert")
+	if s.changed {
 		l.staging = dialect.Quote(l.load.Table.Name.Schema) + "." + l.staging
 		s.sharedTables = append(s.sharedTables, l.staging)
 		err = s.runApart(ctx, fmt.Sprintf(create, "GLOBAL", l.staging, columns))
@@ -48,7 +49,8 @@ func (l *loader) mergeStatements() []string {
 	if len(updated) == 0 {
 		updated = l.load.Key
 	}
-	table, columns := dialect.QuoteTable(l.load.Table.Name), dialect.QuoteAll(names)
+	table := dialect.QuoteTable(l.load.Table.Name)
+	columns := dialect.QuoteAll(names)
 	newest := fmt.Sprintf("SELECT %s FROM %s WHERE %s IN (SELECT MAX(%[3]s) FROM %[2]s GROUP BY %[4]s)",
 		columns, l.staging, l.numberColumn, dialect.QuoteAll(l.load.Key))
 	matches := formatEach(l.load.Key, "kept.%[1]s = sent.%[1]s", " AND ")

@@ -92,13 +92,15 @@ func TestColumnTypes(t *testing.T) {
 
 func TestAnyBatchComesBackTheSame(t *testing.T) {
 	d := onVertica(t)
-	session, name := openSession(t, d), connectors.TableName{Schema: d.Schema, Name: "t"}
+	session := openSession(t, d)
+	name := connectors.TableName{Schema: d.Schema, Name: "t"}
 	d.SQL("CREATE TABLE $s.t (a varchar(48), b varbinary(12), c varchar(48), d numeric(38,18))")
 	table, err := session.Describe(t.Context(), name)
 	require.NoError(t, err)
 	schema := connectors.SchemaOf(table.Columns)
 	rapid.Check(t, func(r *rapid.T) {
-		sent, back := testvalues.Batch(schema, 0, 8).Draw(r, "batch"), record.NewBatch(schema)
+		sent := testvalues.Batch(schema, 0, 8).Draw(r, "batch")
+		back := record.NewBatch(schema)
 		loader, err := session.NewLoader(t.Context(), connectors.Load{Table: table, Columns: table.Columns, Alone: rapid.Bool().Draw(r, "alone")})
 		require.NoError(r, err)
 		_, err = loader.Load(t.Context(), sent, nil)
@@ -127,7 +129,8 @@ func TestValuesThatDoubleInLengthLeaveTheirNeighboursAlone(t *testing.T) {
 		csv, want := "id,a,at\n", []string{}
 		for id := range 40 {
 			text := strings.Repeat(`|\'`, size/3+1)[:size-id%2*(size-1)]
-			csv, want = csv+fmt.Sprintf("%d,%s,2026-01-31T13:45:00.123456Z\n", id, text), append(want, fmt.Sprintf("%d|%s|2026-01-31T13:45:00.123456Z", id, text))
+			csv = csv + fmt.Sprintf("%d,%s,2026-01-31T13:45:00.123456Z\n", id, text)
+			want = append(want, fmt.Sprintf("%d|%s|2026-01-31T13:45:00.123456Z", id, text))
 		}
 		require.Nil(t, write(d, csv, `"mode": "replace"`).Error)
 		require.Equal(t, want, d.Rows("SELECT * FROM $s.t ORDER BY 1"))

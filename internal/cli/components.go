@@ -14,7 +14,8 @@ func (p *program) componentsCommand() *cobra.Command {
 	return p.command("components [TYPE]", "List the components, or one's properties and variables", cobra.MaximumNArgs(1), func(_ context.Context, args []string) error {
 		specs := p.Components.Specs()
 		if len(args) == 1 {
-			if specs = []*components.Spec{p.Components.Spec(args[0])}; specs[0] == nil {
+			specs = []*components.Spec{p.Components.Spec(args[0])}
+			if specs[0] == nil {
 				return usagef("there is no component %q; `stevedore components` lists them", args[0])
 			}
 		}

@@ -124,7 +124,8 @@ func (p *program) saveConnections() error {
 		address, err := p.ParseAddress(url)
 		if err == nil && address.Path != "" && !strings.HasPrefix(address.Path, "$") && !filepath.IsAbs(address.Path) {
 			// It was typed for this folder, and will be read from the project's.
-			if address.Path, err = filepath.Abs(address.Path); err == nil {
+			address.Path, err = filepath.Abs(address.Path)
+			if err == nil {
 				address.Path, err = filepath.Rel(p.Dir(), address.Path)
 			}
 		}

@@ -57,7 +57,8 @@ func describeRun(run projectstore.Run) (runJSON, error) {
 func (p *program) listRuns(runs []projectstore.Run) (err error) {
 	described := make([]runJSON, len(runs))
 	for i, run := range runs {
-		if described[i], err = describeRun(run); err != nil {
+		described[i], err = describeRun(run)
+		if err != nil {
 			return err
 		}
 	}
@@ -95,7 +96,8 @@ func (p *program) showRun(number string) error {
 	}
 	described, reportErr := describeRun(run)
 	lines, err := p.Project.Log(run.ID)
-	if err = cmp.Or(reportErr, err); err != nil {
+	err = cmp.Or(reportErr, err)
+	if err != nil {
 		return err
 	}
 	for _, line := range lines {
@@ -165,7 +167,8 @@ func (p *program) printReceipt(run projectstore.Run, r receipt.Receipt) error {
 	if err := p.listRuns([]projectstore.Run{run}); err != nil {
 		return err
 	}
-	balance, revision := "Every row is accounted for.", fmt.Sprintf("Revision %d.", r.Revision)
+	balance := "Every row is accounted for."
+	revision := fmt.Sprintf("Revision %d.", r.Revision)
 	if !r.Balanced {
 		balance = "Not every row is accounted for."
 	}
@@ -184,7 +187,8 @@ func (p *program) printReceipt(run projectstore.Run, r receipt.Receipt) error {
 		}
 		nodes.row(append(cells, fmt.Sprintf("%.2f", line.Seconds))...)
 	}
-	if nodes.row(); len(r.Files) > 0 {
+	nodes.row()
+	if len(r.Files) > 0 {
 		nodes.row("FILE", "BYTES", "SHA-256")
 		for _, file := range r.Files {
 			nodes.row(file.Name, humanize.Comma(file.Size), file.SHA256)

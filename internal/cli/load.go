@@ -31,7 +31,8 @@ func (p *program) loadCommand() *cobra.Command {
 		}
 		read, readErr := p.readNode(command, paths)
 		setup, err := p.setup(".")
-		if err = cmp.Or(readErr, err); err == nil {
+		err = cmp.Or(readErr, err)
+		if err == nil {
 			_, err = p.ParseAddress(url)
 		}
 		if err == nil {
@@ -49,7 +50,8 @@ func (p *program) loadCommand() *cobra.Command {
 			load.Set("keep_sequences", []byte("true"))
 		}
 		s := script.New("Load " + table)
-		s.Nodes, s.Links = []script.Node{read, load}, []script.Link{{From: read.ID, To: load.ID}}
+		s.Nodes = []script.Node{read, load}
+		s.Links = []script.Link{{From: read.ID, To: load.ID}}
 		p.answersAreFlags = true
 		return p.execute(ctx, s, setup, rejectsPath)
 	})
@@ -182,7 +184,8 @@ func columnFlags(command *cobra.Command) (columns []map[string]string, err error
 		}
 		i := slices.IndexFunc(columns, func(column map[string]string) bool { return column["name"] == parts[1] })
 		if i < 0 {
-			i, columns = len(columns), append(columns, map[string]string{"name": parts[1]})
+			i = len(columns)
+			columns = append(columns, map[string]string{"name": parts[1]})
 		}
 		if rule := strings.ReplaceAll(parts[4], "-", "_"); rule != "" {
 			columns[i][rule] = "true"

@@ -23,7 +23,9 @@ func (p *program) previewCommand() *cobra.Command {
 		if limit < 0 {
 			return usagef("--limit takes a number of rows, or 0 for all")
 		}
-		s, setup, options := script.New("Preview"), workspace.Setup{}, engine.PreviewOptions{Limit: limit, Whole: nodeID == "" || limit == 0}
+		s := script.New("Preview")
+		setup := workspace.Setup{}
+		options := engine.PreviewOptions{Limit: limit, Whole: nodeID == "" || limit == 0}
 		if nodeID != "" {
 			s, setup, err = p.findScript(args[0], projectstore.Open)
 		} else {
@@ -65,7 +67,8 @@ func (p *program) printPreview(preview engine.Preview) error {
 	for _, note := range preview.Notes {
 		fmt.Fprintln(p.log, "note:", printable(note))
 	}
-	schema, rows := preview.Rows.Schema, make([][]*string, preview.Rows.Len())
+	schema := preview.Rows.Schema
+	rows := make([][]*string, preview.Rows.Len())
 	for i := range rows {
 		rows[i] = preview.Rows.Row(i)
 	}
@@ -80,14 +83,16 @@ func (p *program) printPreview(preview engine.Preview) error {
 			Rejects []record.Reject `json:"rejects"`
 		}{schema, rows, preview.Rejects})
 	}
-	grid, cells := newTable(p.out, schema.Names()...), make([]string, len(schema))
+	grid := newTable(p.out, schema.Names()...)
+	cells := make([]string, len(schema))
 	for i, field := range schema {
 		cells[i] = field.Type.String()
 	}
 	grid.row(cells...)
 	for _, row := range rows {
 		for i, value := range row {
-			if cells[i] = "∅"; value != nil {
+			cells[i] = "∅"
+			if value != nil {
 				cells[i] = shortened(*value)
 			}
 		}

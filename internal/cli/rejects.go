@@ -37,7 +37,8 @@ func addRejectFlags(command *cobra.Command) *rejectFlags {
 
 func (f *rejectFlags) query(run int64) projectstore.RejectQuery {
 	q := f.picked
-	if q.Run = run; f.command.Flags().Changed("field") {
+	q.Run = run
+	if f.command.Flags().Changed("field") {
 		q.Field = &f.field
 	}
 	if f.command.Flags().Changed("value") {
@@ -66,7 +67,8 @@ func (p *program) rejectsCommand() *cobra.Command {
 	var explained int
 	command := p.rejectCommand("rejects RUN", "Show a run's error data", func(ctx context.Context, run projectstore.Run, q projectstore.RejectQuery) error {
 		q.SortBy, q.Descending = strings.CutPrefix(order, "-")
-		switch q.State = state; {
+		q.State = state
+		switch {
 		case !slices.Contains([]string{"", projectstore.StateOpen, projectstore.StateReplayed, projectstore.StateDismissed}, state):
 			return usagef("--state takes open, replayed or dismissed")
 		case order != "" && !slices.Contains(projectstore.RejectOrders(), q.SortBy):
@@ -93,13 +95,15 @@ func (p *program) rejectsCommand() *cobra.Command {
 
 func (p *program) listRejects(q projectstore.RejectQuery) error {
 	const rowsAligned = 1000 // aligning holds them in memory
-	list, count := newTable(p.out, "ID", "STATE", "FILE", "LINE", "FIELD", "VALUE", "REASON"), 0
+	list := newTable(p.out, "ID", "STATE", "FILE", "LINE", "FIELD", "VALUE", "REASON")
+	count := 0
 	return cmp.Or(p.Project.EachReject(q, 0, -1, func(r projectstore.Reject) error {
 		if r.Fixed && r.State == projectstore.StateOpen {
 			r.State += ", fixed"
 		}
 		list.row(strconv.FormatInt(r.ID, 10), r.State, r.File, strconv.FormatInt(r.Line, 10), r.Field, shortened(r.Value), r.Reason)
-		if count++; count%rowsAligned == 0 {
+		count++
+		if count%rowsAligned == 0 {
 			return list.Flush()
 		}
 		return nil
@@ -130,7 +134,8 @@ func (p *program) explainReject(ctx context.Context, run projectstore.Run, q pro
 	s, parseErr := script.Parse(run.Document)
 	given, setupErr := p.setup("")
 	setup, recallErr := p.Recall(run, given)
-	if err = cmp.Or(err, parseErr, setupErr, recallErr); err != nil {
+	err = cmp.Or(err, parseErr, setupErr, recallErr)
+	if err != nil {
 		return err
 	}
 	e, err := p.Engine(setup)

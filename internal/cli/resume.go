@@ -38,7 +38,8 @@ func (p *program) goOnCommand(use, short string, args int, newJob func(ctx conte
 	command := p.projectCommand(use, short, cobra.ExactArgs(args), func(ctx context.Context, args []string) error {
 		id, numberErr := numberOf(args[0])
 		given, err := p.setup("")
-		if err = cmp.Or(numberErr, err); err != nil {
+		err = cmp.Or(numberErr, err)
+		if err != nil {
 			return err
 		}
 		return p.watch(ctx, given, rejectsPath, func(options engine.RunOptions) (*workspace.Job, error) {
@@ -73,7 +74,8 @@ func (v *verdictFlag) String() string { return string(v.Verdict) }
 func (*verdictFlag) Type() string     { return "OUTCOME" }
 
 func (v *verdictFlag) Set(text string) error {
-	if v.Verdict = engine.Verdict(text); v.Verdict != engine.AssumeCommitted && v.Verdict != engine.AssumeRolledBack {
+	v.Verdict = engine.Verdict(text)
+	if v.Verdict != engine.AssumeCommitted && v.Verdict != engine.AssumeRolledBack {
 		return usagef("use committed or rolled-back")
 	}
 	return nil
@@ -104,7 +106,8 @@ func (p *program) replayCommand() *cobra.Command {
 		func(ctx context.Context, run int64, _ []string, given workspace.Setup, options engine.RunOptions) (_ *workspace.Job, err error) {
 			rejects := picked.query(run)
 			if fixed != "" {
-				if rejects.IDs, err = p.TakeFixes(ctx, run, fixed); err != nil {
+				rejects.IDs, err = p.TakeFixes(ctx, run, fixed)
+				if err != nil {
 					return nil, err
 				}
 			}

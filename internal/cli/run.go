@@ -40,7 +40,8 @@ func (p *program) runCommand() *cobra.Command {
 func (p *program) demoCommand() *cobra.Command {
 	var open bool
 	command := p.command("demo [DIR]", "Write the sample project and run it", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) (err error) {
-		if p.projectPath, err = workspace.WriteSample(append(args, "stevedore-demo")[0]); err != nil {
+		p.projectPath, err = workspace.WriteSample(append(args, "stevedore-demo")[0])
+		if err != nil {
 			return err
 		}
 		if open {

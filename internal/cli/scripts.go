@@ -100,7 +100,8 @@ func (p *program) exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if s = p.WithSources(s); path != "" {
+		s = p.WithSources(s)
+		if path != "" {
 			return p.writeFile(path, s.JSON())
 		}
 		_, err = p.out.Write(s.JSON())
@@ -116,7 +117,8 @@ func (p *program) importCommand() *cobra.Command {
 		// Every file is read before the project is touched, so a bad one imports nothing.
 		scripts := make([]*script.Script, len(paths))
 		for i, path := range paths {
-			if scripts[i], _, err = p.FindScript(path, "."); err == nil {
+			scripts[i], _, err = p.FindScript(path, ".")
+			if err == nil {
 				err = scripts[i].CheckStorable()
 			}
 			if err != nil {
@@ -144,7 +146,8 @@ func (p *program) importCommand() *cobra.Command {
 				}
 			}
 			results[i].Name = s.Name
-			if results[i].Revision, err = p.SaveScript(s); err != nil {
+			results[i].Revision, err = p.SaveScript(s)
+			if err != nil {
 				return err
 			}
 			if !p.asJSON {

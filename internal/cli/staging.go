@@ -26,7 +26,8 @@ func (p *program) sourcesCommand() *cobra.Command {
 	var connection string
 	sample := p.command("sample LOCATION", "Print a data schema whose fields are read from a sample", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		setup, err := p.setup(".")
-		if err = cmp.Or(err, p.openProject(projectstore.Open)); err == nil && (sampled.Files == "") == (sampled.Table == "") {
+		err = cmp.Or(err, p.openProject(projectstore.Open))
+		if err == nil && (sampled.Files == "") == (sampled.Table == "") {
 			err = usagef("give either --files or --table")
 		}
 		if err == nil {
@@ -91,7 +92,8 @@ func (p *program) ledgerCommand() *cobra.Command {
 	command.AddCommand(p.projectCommand("forget FILE", "Have the next run load a file again, or read a table from its start", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		entries, err := picked()
 		setup, setupErr := p.setup("")
-		if err = cmp.Or(err, setupErr); err != nil {
+		err = cmp.Or(err, setupErr)
+		if err != nil {
 			return err
 		}
 		latest := map[string]workspace.LedgerEntry{} // of each activity

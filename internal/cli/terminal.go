@@ -77,7 +77,8 @@ func (t *terminal) showProgress(snapshot func() engine.Report) (stop func()) {
 	t.bar = progressbar.NewOptions(steps+1, // one more, since a full bar is never drawn again and a later stage may follow
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(24),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())
-	ticker, stopped := time.NewTicker(150*time.Millisecond), make(chan struct{})
+	ticker := time.NewTicker(150 * time.Millisecond)
+	stopped := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		for {

@@ -52,8 +52,10 @@ func (n *node) RunScript(ctx context.Context, call script.Call) error {
 
 	child, err := x.run.newExecution(p, x.calleeVariables(call.Variables), dir, n)
 	child.place(n.NodePath()+"/", n.pathOf(call))
-	child.call, child.callerDir = &script.Call{Script: call.Script, Inject: storable(call.Inject, e.Secrets)}, relative(e.Dir, x.dir)
-	if n.unrepeatable = true; err == nil {
+	child.call = &script.Call{Script: call.Script, Inject: storable(call.Inject, e.Secrets)}
+	child.callerDir = relative(e.Dir, x.dir)
+	n.unrepeatable = true
+	if err == nil {
 		err = child.runStages(ctx)
 	}
 	if err != nil && !errcode.NestingTooDeep.Is(err) {
@@ -205,7 +207,8 @@ func injectedItems(p *components.Property, rows []map[string]record.Value) (json
 		for _, field := range fields {
 			if value, present := row[field.Name]; present && !value.Null {
 				var err error
-				if item[field.Name], err = injectedValue(&field, value); err != nil {
+				item[field.Name], err = injectedValue(&field, value)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -213,7 +216,8 @@ func injectedItems(p *components.Property, rows []map[string]record.Value) (json
 		if len(item) == 0 {
 			return nil, fmt.Errorf("row %d of the items has no value in a column named %q", i+1, fields[0].Name)
 		}
-		if items[i] = item["name"]; !isNameList(p) {
+		items[i] = item["name"]
+		if !isNameList(p) {
 			items[i], _ = json.Marshal(item) // every part is JSON already
 		}
 	}

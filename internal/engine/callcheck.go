@@ -124,7 +124,9 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 	if err != nil && p.refusal() == nil {
 		return nil, fmt.Errorf("in %s: %w", call.Script, err)
 	}
-	callee.parent, callee.call, callee.sharedTx = v, call, v.sharedTx
+	callee.parent = v
+	callee.call = call
+	callee.sharedTx = v.sharedTx
 	callee.prefix = call.node.NodePath() + "/"
 	return callee, nil
 }

@@ -77,8 +77,13 @@ func byPlace(tallies []*tally, figures func(*tally) savedTally) map[string]saved
 		sum.add(one.Counts)
 		sum.addRemarks(one.Remarks...)
 		sum.StoppedEarly = sum.StoppedEarly || one.StoppedEarly
-		sum.In, sum.Out, sum.Written, sum.Seconds, sum.Made = sum.In+one.In, sum.Out+one.Out, sum.Written+one.Written, sum.Seconds+one.Seconds, sum.Made+one.Made
-		if sum.Aside = one.Aside; sum.Status == "" || one.Status != Skipped && one.Status != Pending {
+		sum.In = sum.In + one.In
+		sum.Out = sum.Out + one.Out
+		sum.Written = sum.Written + one.Written
+		sum.Seconds = sum.Seconds + one.Seconds
+		sum.Made = sum.Made + one.Made
+		sum.Aside = one.Aside
+		if sum.Status == "" || one.Status != Skipped && one.Status != Pending {
 			sum.Status = one.Status
 		}
 		sums[t.place] = sum
@@ -130,7 +135,9 @@ func (s *stage) checkpoint(result outcome) ([]byte, error) {
 			c.Nodes[n.ID] = saved
 		}
 		c.Called = byPlace(run.tallies[s.start.tallies:], (*tally).asCommitted)
-		c.Files, c.FollowUps, c.Claims = run.files[s.start.files:], run.followUps[s.start.followUps:], run.claims[s.start.claims:]
+		c.Files = run.files[s.start.files:]
+		c.FollowUps = run.followUps[s.start.followUps:]
+		c.Claims = run.claims[s.start.claims:]
 	})
 	c.Paths = run.pathsSince(s.start.paths)
 	return json.Marshal(c)
@@ -143,7 +150,8 @@ func (s *stage) hold(in *inlet) (err error) {
 		if more, err := in.overflow.Pop(batch); !more || err != nil {
 			return err
 		}
-		if encoded, err = batch.AppendBinary(encoded[:0]); err == nil {
+		encoded, err = batch.AppendBinary(encoded[:0])
+		if err == nil {
 			err = s.holdUnlessSecret(in, encoded)
 		}
 		if err != nil {
@@ -250,7 +258,9 @@ func (s *stage) restore(c *checkpoint) (outcome, error) {
 	run.locked(func() {
 		for _, n := range s.nodes {
 			saved := c.Nodes[n.ID]
-			n.tally.NodeReport, n.tally.made, n.tally.inputs = saved.NodeReport, saved.Made, saved.Inputs
+			n.tally.NodeReport = saved.NodeReport
+			n.tally.made = saved.Made
+			n.tally.inputs = saved.Inputs
 		}
 		for place, saved := range c.Called {
 			run.tallies = append(run.tallies, &tally{NodeReport: saved.NodeReport, place: place, made: saved.Made, onlyErrorData: saved.Aside})

@@ -80,7 +80,8 @@ func (m *markMove) noteDelivery(run *Run, readFrom watermark.Mark, written int64
 	}
 	earlier := m.had(run.options.History)
 	if m.Waiting != nil {
-		readFrom, earlier = *m.Waiting, watermark.Part(run.options.History.Fingerprints(m.Base), true)
+		readFrom = *m.Waiting
+		earlier = watermark.Part(run.options.History.Fingerprints(m.Base), true)
 	}
 	m.Feed.Delivery = &watermark.Delivery{Run: run.options.ID, Before: readFrom, Users: m.Users}
 	m.fingerprints = watermark.WithEarlier(m.fingerprints, earlier)

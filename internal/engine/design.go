@@ -60,7 +60,8 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, connect bool) D
 		if n.spec != nil && n.spec.ErrorSchema != nil {
 			described.Output, described.Unknown = n.spec.ErrorSchema, ""
 		} else if n.spec != nil && isTotals(n.spec, script.Out) {
-			described.Output, described.Unknown = n.reportSchema(&edge{kind: HeldLink}), ""
+			described.Output = n.reportSchema(&edge{kind: HeldLink})
+			described.Unknown = ""
 		}
 		for _, in := range slices.Backward(n.inlets) {
 			if in.overflow != nil {
@@ -153,7 +154,8 @@ func (d *draft) checkInputs(n *node) {
 	}
 	for _, in := range n.inlets {
 		if in.overflow == nil {
-			d.unknown[n], d.causes[n] = "the columns of "+in.sender.ID+" are not known", d.causes[in.sender]
+			d.unknown[n] = "the columns of " + in.sender.ID + " are not known"
+			d.causes[n] = d.causes[in.sender]
 		}
 	}
 }
@@ -169,7 +171,8 @@ func (d *draft) attempt(ctx context.Context, n *node, phase func(*node, context.
 	secrets := d.run.engine.Secrets
 	problem := newProblem(n.ID, failure.err)
 	problem.Message = secrets.Redact(problem.Message)
-	d.unknown[n], d.causes[n] = problem.Message, secrets.Error(failure.err)
+	d.unknown[n] = problem.Message
+	d.causes[n] = secrets.Error(failure.err)
 	reported := slices.ContainsFunc(d.plan.problems, func(p Problem) bool { return p.Node == n.ID && !p.Warning })
 	if reported || errors.Is(failure, errNotYetKnown) || errors.Is(failure, errOffline) || ctx.Err() != nil {
 		return

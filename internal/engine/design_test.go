@@ -78,7 +78,8 @@ func TestHeldRowsSpillOrFailByTheMassDataSetting(t *testing.T) {
 		e.MemoryBytes = 10
 		s := f.Parse(scriptOf("", []string{with(`"mass_data": "`+setting+`"`, read("read", "in.csv")), write("out", "out.csv")}, "read >> out"))
 		result := scripttest.Result{Report: e.NewRun(s, engine.RunOptions{}).Execute(t.Context())}
-		if require.Equal(t, failure, result.FailureType()); failure == "" {
+		require.Equal(t, failure, result.FailureType())
+		if failure == "" {
 			require.Equal(t, f.Read("in.csv"), f.Read("out.csv"))
 		}
 	}

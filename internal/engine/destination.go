@@ -76,7 +76,8 @@ func (n *node) writeEnd(write components.TableWrite) watermark.End {
 
 // destinationOf describes a target of the node, which may be in a later stage.
 func (n *node) destinationOf(ctx context.Context, target *vertex) (destination, error) {
-	write, around := n.foreseenWrite(target), n.execution.neighbours(target.stage)
+	write := n.foreseenWrite(target)
+	around := n.execution.neighbours(target.stage)
 	if write == nil {
 		to := n.otherDestination(target)
 		to.users = usersOf(target, nil, around)

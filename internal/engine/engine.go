@@ -88,7 +88,9 @@ func (p Problem) String() string {
 func newProblem(node string, err error) Problem {
 	problem := Problem{Node: node, Message: err.Error(), Err: err}
 	if e, ok := errors.AsType[*components.PropertyError](err); ok {
-		problem.Property, problem.Item, problem.Message = e.Property, e.Item, e.Err.Error()
+		problem.Property = e.Property
+		problem.Item = e.Item
+		problem.Message = e.Err.Error()
 	}
 	return problem
 }

@@ -101,7 +101,9 @@ func (x *execution) runStages(ctx context.Context) error {
 
 // place marks the execution as that of a called script.
 func (x *execution) place(prefix, path string) {
-	x.prefix, x.path, x.scope.inCall = prefix, path, true
+	x.prefix = prefix
+	x.path = path
+	x.scope.inCall = true
 	x.run.locked(func() {
 		for _, n := range x.nodes {
 			n.tally.place = n.NodePath()

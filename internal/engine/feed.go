@@ -74,14 +74,17 @@ func (f *feed) realigned(reject record.Reject, then record.Schema) record.Reject
 	var asWritten, unset []int
 	for i, field := range f.schema {
 		at := then.Index(field.Name)
-		if row[i] = reject.Row[at]; slices.Contains(reject.AsWritten, at) {
+		row[i] = reject.Row[at]
+		if slices.Contains(reject.AsWritten, at) {
 			asWritten = append(asWritten, i)
 		}
 		if slices.Contains(reject.Unset, at) {
 			unset = append(unset, i)
 		}
 	}
-	reject.Row, reject.AsWritten, reject.Unset = row, asWritten, unset
+	reject.Row = row
+	reject.AsWritten = asWritten
+	reject.Unset = unset
 	return reject
 }
 
@@ -95,7 +98,8 @@ func (f *feed) add(own *node, batch *record.Batch, reject record.Reject) error {
 	field, fault := f.appendValues(batch, reject)
 	if own != f.owner {
 		own.execution.run.locked(func() {
-			if own.tally.Read++; fault != nil {
+			own.tally.Read++
+			if fault != nil {
 				own.tally.Out, f.owner.tally.In = own.tally.Out+1, f.owner.tally.In+1
 			}
 		})
@@ -104,8 +108,11 @@ func (f *feed) add(own *node, batch *record.Batch, reject record.Reject) error {
 		batch.EndRow(record.Origin{File: reject.File, Line: reject.Line}, []byte(reject.Raw))
 		return nil
 	}
-	if batch.Truncate(batch.Len()); field >= 0 {
-		reject.Field, reject.Value, reject.Mark = f.schema[field].Name, *reject.Row[field], [2]int{}
+	batch.Truncate(batch.Len())
+	if field >= 0 {
+		reject.Field = f.schema[field].Name
+		reject.Value = *reject.Row[field]
+		reject.Mark = [2]int{}
 	}
 	return f.owner.reject(reject, f.schema, fault)
 }

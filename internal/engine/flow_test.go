@@ -120,7 +120,8 @@ func TestABreakpointSeesEarlierVariablesAndCanCancel(t *testing.T) {
 	var seen []string
 	run = f.Engine().NewRun(f.Parse(scriptOf("", []string{sql("a", "select 7"), sql("b", "create table t (n)")})), engine.RunOptions{
 		BeforeStage: func(_ context.Context, nodes []string) {
-			if seen = append(seen, nodes[0]+"="+run.Snapshot().Nodes["a"].Variables["result"].Text); nodes[0] == "b" {
+			seen = append(seen, nodes[0]+"="+run.Snapshot().Nodes["a"].Variables["result"].Text)
+			if nodes[0] == "b" {
 				cancel()
 			}
 		},

@@ -35,7 +35,8 @@ func (c *counter) Run(ctx context.Context, node components.Node) error {
 	batch := record.NewBatch(counterSchema)
 	for n := range c.Rows {
 		batch.Columns[0].AppendInt(n)
-		if batch.EndRow(record.Origin{File: "counter", Line: n + 1}, nil); n%3 == 2 {
+		batch.EndRow(record.Origin{File: "counter", Line: n + 1}, nil)
+		if n%3 == 2 {
 			if err := node.Emit(ctx, "out", batch); err != nil {
 				return err
 			}
@@ -71,27 +72,36 @@ func (g *graph) grow(t *rapid.T, id string) {
 	other := rapid.SampledFrom(g.outlets).Draw(t, "other")
 	g.links = append(g.links, from.name+" > "+id)
 	k := rapid.IntRange(2, 5).Draw(t, "k")
-	multiple, notMultiple := func(n int) bool { return n%k == 0 }, func(n int) bool { return n%k != 0 }
-	kind, properties, values := rapid.SampledFrom([]string{"filter", "validate", "sort", "deduplicate", "union", "lookup"}).Draw(t, "kind"), "", from.values
+	multiple := func(n int) bool { return n%k == 0 }
+	notMultiple := func(n int) bool { return n%k != 0 }
+	kind := rapid.SampledFrom([]string{"filter", "validate", "sort", "deduplicate", "union", "lookup"}).Draw(t, "kind")
+	properties := ""
+	values := from.values
 	switch kind {
 	case "filter":
-		properties, values = fmt.Sprintf(`"condition": "n %% %d = 0"`, k), keeping(values, multiple)
+		properties = fmt.Sprintf(`"condition": "n %% %d = 0"`, k)
+		values = keeping(values, multiple)
 		g.outlets = append(g.outlets, outlet{id + ".unmatched", keeping(from.values, notMultiple)})
 	case "validate":
-		properties, values = fmt.Sprintf(`"rules": [{"condition": "n %% %d <> 0"}]`, k), keeping(values, notMultiple)
+		properties = fmt.Sprintf(`"rules": [{"condition": "n %% %d <> 0"}]`, k)
+		values = keeping(values, notMultiple)
 	case "sort":
 		properties = `"by": [{"column": "n"}]`
 	case "deduplicate":
-		properties, values = `"key": ["n"]`, slices.Compact(slices.Sorted(slices.Values(values)))
+		properties = `"key": ["n"]`
+		values = slices.Compact(slices.Sorted(slices.Values(values)))
 	case "union":
 		if other.name != from.name {
-			g.links, values = append(g.links, other.name+" > "+id), slices.Concat(values, other.values)
+			g.links = append(g.links, other.name+" > "+id)
+			values = slices.Concat(values, other.values)
 		}
 	case "lookup":
 		properties = `"keys": [{"column": "n", "reference": "n"}], "columns": [{"column": "n", "as": "found"}], "on_missing": "filter", "on_multiple": "first"`
 		g.nodes = append(g.nodes, node(id, kind, properties))
 		g.links = append(g.links, other.name+" > "+id+".reference", id+" > "+id+"_only")
-		id, kind, properties = id+"_only", "mapper", `"columns": [{"name": "n", "expr": "found"}]`
+		id = id + "_only"
+		kind = "mapper"
+		properties = `"columns": [{"name": "n", "expr": "found"}]`
 		values = keeping(values, func(n int) bool { return slices.Contains(other.values, n) })
 	}
 	g.nodes, g.outlets = append(g.nodes, node(id, kind, properties)), append(g.outlets, outlet{id, values})
@@ -122,7 +132,8 @@ func TestRandomGraphsFinishWithOneBatchQueuesAndAccountForEveryRow(t *testing.T)
 		}
 
 		e := f.Engine()
-		e.QueueBytes, e.MemoryBytes = 1, rapid.SampledFrom([]int{0, 2000}).Draw(t, "memory")
+		e.QueueBytes = 1
+		e.MemoryBytes = rapid.SampledFrom([]int{0, 2000}).Draw(t, "memory")
 		ctx, stop := context.WithTimeout(t.Context(), time.Minute) // only a hang gets that far
 		defer stop()
 		report := e.NewRun(f.Parse(scriptOf("", g.nodes, g.links...)), engine.RunOptions{}).Execute(ctx)
@@ -151,7 +162,8 @@ func (*faulty) Prepare(_ context.Context, node components.Node) (record.Schema, 
 
 func (s *faulty) Run(ctx context.Context, node components.Node) error {
 	return node.Input("in").Each(ctx, func(batch *record.Batch) error {
-		if batch.Truncate(1); s.Panics {
+		batch.Truncate(1)
+		if s.Panics {
 			panic("oops")
 		}
 		return node.Emit(ctx, "out", batch)

@@ -64,7 +64,9 @@ func newInlet(e *edge, sender, receiver *node) *inlet {
 func (in *inlet) reset() {
 	in.release()
 	in.sender.execution.run.locked(func() { in.rows = 0 })
-	in.overflow, in.bytes, in.closed = nil, 0, false
+	in.overflow = nil
+	in.bytes = 0
+	in.closed = false
 	if in.edge.reports() {
 		in.open(in.sender.reportSchema(in.edge))
 		in.closed = true // it is read only once its sender's stage has ended, however that ends
@@ -80,7 +82,8 @@ func (in *inlet) open(schema record.Schema) {
 	if spill {
 		budget = min(budget, spoolBytes)
 	}
-	if in.schema, in.overflow = schema, spool.New(schema, budget, spill); in.held {
+	in.schema, in.overflow = schema, spool.New(schema, budget, spill)
+	if in.held {
 		in.overflow.KeepRead()
 	}
 }
@@ -103,7 +106,8 @@ func (in *inlet) SoleSender() components.Step {
 // CountBypassed accounts for rows that went from a source to its receiver inside a database.
 func (in *inlet) CountBypassed(rows int64) {
 	in.sender.execution.run.locked(func() {
-		in.sender.tally.Read, in.sender.tally.Out = in.sender.tally.Read+rows, in.sender.tally.Out+rows
+		in.sender.tally.Read = in.sender.tally.Read + rows
+		in.sender.tally.Out = in.sender.tally.Out + rows
 		in.count(rows)
 	})
 }
@@ -119,7 +123,8 @@ func (in *inlet) count(rows int64) {
 
 // push queues a batch. With take, it swaps the rows out of the batch instead of copying them.
 func (in *inlet) push(ctx context.Context, batch *record.Batch, take bool) error {
-	box, limit := in.receiver.mailbox, cmp.Or(in.receiver.execution.run.engine.QueueBytes, defaultQueueBytes)
+	box := in.receiver.mailbox
+	limit := cmp.Or(in.receiver.execution.run.engine.QueueBytes, defaultQueueBytes)
 	box.Lock()
 	defer box.Unlock()
 	defer box.changed.Broadcast()
@@ -160,7 +165,8 @@ func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err e
 	var batch *record.Batch
 	refusedSpecials := in.refusedSpecials()
 	for {
-		if batch, err = in.next(ctx, batch); batch == nil || err != nil {
+		batch, err = in.next(ctx, batch)
+		if batch == nil || err != nil {
 			return err
 		}
 		if err := in.receiver.dropOldRows(batch); err != nil {
@@ -203,7 +209,9 @@ func (in *inlet) joinReady(joined, first *record.Batch) bool {
 	for _, batch := range in.ready {
 		joined.AppendAll(batch)
 	}
-	in.free, in.ready, in.bytes = append(in.free, in.ready...), nil, 0
+	in.free = append(in.free, in.ready...)
+	in.ready = nil
+	in.bytes = 0
 	box.changed.Broadcast()
 	return true
 }

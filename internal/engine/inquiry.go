@@ -37,7 +37,8 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 	if n.Input(script.In) == nil {
 		return definition, fmt.Errorf("nothing is linked to %s, so it has no columns", id)
 	}
-	if definition.Connection, err = (Design{Lookup: d.scope.lookup}).Resolve(n.Properties["connection"]); err == nil {
+	definition.Connection, err = (Design{Lookup: d.scope.lookup}).Resolve(n.Properties["connection"])
+	if err == nil {
 		definition.SQL, err = definer.DDL(ctx, n)
 	}
 	return definition, e.Secrets.Error(err)
@@ -78,7 +79,8 @@ func (e *Engine) Explain(ctx context.Context, s *script.Script, reject record.Re
 }
 
 func stepAs[T any](d *draft, id, otherwise string) (n *node, step T, err error) {
-	if n = d.nodes[d.plan.byID[id]]; n == nil {
+	n = d.nodes[d.plan.byID[id]]
+	if n == nil {
 		return nil, step, fmt.Errorf("the script has no node %q", id)
 	}
 	if n.step == nil {

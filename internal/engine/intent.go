@@ -60,7 +60,8 @@ func (t *transaction) intend(ctx context.Context) (settle func(committed bool) e
 		issued := ticket{Connection: session.name}
 		witness, isWitness := session.Session.(connectors.CommitVerifier)
 		if isWitness {
-			if issued.Ticket, err = witness.TransactionID(ctx, history.NewMarkerPath()); err != nil {
+			issued.Ticket, err = witness.TransactionID(ctx, history.NewMarkerPath())
+			if err != nil {
 				return nil, fmt.Errorf("connection %s: %w", session.name, err)
 			}
 		}

@@ -78,7 +78,8 @@ func (n *node) newStep(spec *components.Spec, written properties) (step componen
 	if len(errs) > 0 {
 		return nil, nil, errs[0]
 	}
-	if settings, err = json.Marshal(resolved); err != nil {
+	settings, err = json.Marshal(resolved)
+	if err != nil {
 		return nil, nil, err
 	}
 	step = spec.New()
@@ -140,7 +141,8 @@ func (n *node) prepare(ctx context.Context) (err error) {
 	if source, ok := n.step.(builtinapi.SpecialValueSource); ok {
 		source.AllowSpecialValues()
 	}
-	if n.schema, err = n.step.Prepare(ctx, n); err != nil {
+	n.schema, err = n.step.Prepare(ctx, n)
+	if err != nil {
 		return err
 	}
 	for _, in := range n.outlets {

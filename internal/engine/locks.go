@@ -86,7 +86,8 @@ func (n *node) lockOnOwnSession(ctx context.Context, connection string, table co
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	defer time.AfterFunc(lockPatience, giveUp).Stop()
-	if err = session.Begin(ctx); err == nil {
+	err = session.Begin(ctx)
+	if err == nil {
 		_, err = session.Exec(waiting, session.Dialect().Lock(table))
 	}
 	if err == nil {

@@ -172,7 +172,8 @@ func (w *lockWatch) failIfOwn(waiting *watchedServer, blocker connectors.Blocker
 	}
 	for _, server := range w.snapshot() {
 		w.mu.Lock()
-		holds, fail := slices.Contains(server.committers, blocker.Holder), w.failWork
+		holds := slices.Contains(server.committers, blocker.Holder)
+		fail := w.failWork
 		w.mu.Unlock()
 		// A session that is among its own blockers is in a deadlock with another program, which the server ends.
 		if holds && blocker.Holder != blocker.Waiter && fail != nil && place(server).Is(place(waiting)) {

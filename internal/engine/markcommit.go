@@ -231,7 +231,8 @@ func (s *stage) moveMarks(tx *transaction, failure error) error {
 		target.Feed.WasFilled = target.Feed.WasFilled || figures.Written > 0
 		next.noteDelivery(s.execution.run, cursor.Mark, figures.Written)
 		if write := writer.tableWrite(); write != nil && write.Found != nil {
-			target.Feed.TableID, target.Feed.SchemaVersion = write.Found.ID, write.Found.SchemaVersion
+			target.Feed.TableID = write.Found.ID
+			target.Feed.SchemaVersion = write.Found.SchemaVersion
 		}
 		if target.openMark == 0 {
 			return tx.addMark(next)

@@ -77,7 +77,8 @@ func (f *markFinder) settleDoubt(ctx context.Context, choice watermark.Choice, t
 	if choice.IsSplit {
 		return nil, errcode.MarkInDoubt.Errorf("%s has had some of these rows: %s. Put the condition back, or empty the table so that it is filled from the first row", to.Name, choice.Doubt)
 	}
-	text, answers := "Set on_change to new_mark to read from the first row", []errcode.Answer{errcode.Setting("Start from the first row", "on_change", watermark.NewMark)}
+	text := "Set on_change to new_mark to read from the first row"
+	answers := []errcode.Answer{errcode.Setting("Start from the first row", "on_change", watermark.NewMark)}
 	if canGoOn {
 		text += ", or to same_mark to go on from that mark"
 		answers = append(answers, errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))

@@ -103,9 +103,12 @@ func (f *markFinder) addTarget(ctx context.Context, target *vertex) error {
 		f.reading.InOrder = f.reading.InOrder || len(to.write.Key) == 0 // the table is yet to be made, and may have any key
 	}
 	if old != nil {
-		s.Base, s.Feed.WasFilled, cursor.Mark = old.ID, old.WasFilled, old.Mark
+		s.Base = old.ID
+		s.Feed.WasFilled = old.WasFilled
+		cursor.Mark = old.Mark
 		s.BaseName = old.Target.Name
-		cursor.Fingerprints, cursor.IsReworded = s.had(f.store), old.Selection != s.Feed.Selection
+		cursor.Fingerprints = s.had(f.store)
+		cursor.IsReworded = old.Selection != s.Feed.Selection
 		if s.GoesBack {
 			cursor.Mark = old.Delivery.Before
 		}
@@ -225,7 +228,8 @@ func (f *markFinder) nameMissingTable(s *sink, to destination) error {
 			return err
 		}
 		if isOfTable(feed, to.End) {
-			s.Feed.Target.Schema, s.Feed.Target.Name = feed.Target.Schema, feed.Target.Name
+			s.Feed.Target.Schema = feed.Target.Schema
+			s.Feed.Target.Name = feed.Target.Name
 		}
 	}
 	return err

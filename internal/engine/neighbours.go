@@ -44,7 +44,8 @@ func (p *plan) neighbours(of *stagePlan, path string, expand func(string) string
 		}
 		other := neighbour{vertex: v, path: path}
 		if !v.disabled && v.stage != nil {
-			other.isEarlier, other.isLater = v.stage.position < of.position, v.stage.position > of.position
+			other.isEarlier = v.stage.position < of.position
+			other.isLater = v.stage.position > of.position
 		}
 		for _, property := range v.spec.Properties {
 			var text string

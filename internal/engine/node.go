@@ -88,7 +88,8 @@ func (n *node) connect() {
 		}
 		sender := n.execution.nodes[e.from]
 		in := newInlet(e, sender, n)
-		n.inlets, sender.outlets = append(n.inlets, in), append(sender.outlets, in)
+		n.inlets = append(n.inlets, in)
+		sender.outlets = append(sender.outlets, in)
 		if in.ErrorData() {
 			errorInlets++
 		}
@@ -198,7 +199,8 @@ func (n *node) Count(outcome components.Outcome, rows int) {
 		case components.Consumed:
 			n.tally.Consumed += int64(rows)
 		case components.Written:
-			if n.tally.Written += int64(rows); n.commitsItself() {
+			n.tally.Written += int64(rows)
+			if n.commitsItself() {
 				n.tally.Loaded += int64(rows)
 			}
 		case components.RolledBack:

@@ -68,7 +68,10 @@ func (n *node) pathUse(declared builtinapi.PathUse) *pathUse {
 		saved.Store = x.run.engine.Host.Store(declared.Connection)
 	}
 	use := newPathUse(saved, x.dir)
-	use.property, use.owner, use.stage, use.tx = declared.Property, n.tally, n.within, n.tx
+	use.property = declared.Property
+	use.owner = n.tally
+	use.stage = n.within
+	use.tx = n.tx
 	return use
 }
 

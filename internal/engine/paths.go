@@ -111,7 +111,8 @@ type pathIndex struct {
 
 func (x *pathIndex) add(use *pathUse) {
 	if x.all == nil {
-		x.writers, x.readers = map[fileid.Key][]*pathUse{}, map[fileid.Key][]*pathUse{}
+		x.writers = map[fileid.Key][]*pathUse{}
+		x.readers = map[fileid.Key][]*pathUse{}
 	}
 	x.all = append(x.all, use)
 	byKey := x.readers

@@ -279,14 +279,19 @@ func TestValidationAndTheRunAgreeOnPaths(t *testing.T) {
 		for _, name := range names {
 			f.Write(name, "id\n1\n")
 		}
-		nodes, links, used, clashes := []string{}, []string{}, []string{}, false
+		nodes := []string{}
+		links := []string{}
+		used := []string{}
+		clashes := false
 		for i := range rapid.IntRange(1, 3).Draw(t, "stages") {
-			from, to := rapid.SampledFrom(names).Draw(t, "from"), rapid.SampledFrom(names).Draw(t, "to")
+			from := rapid.SampledFrom(names).Draw(t, "from")
+			to := rapid.SampledFrom(names).Draw(t, "to")
 			used = append(used, from)
 			clashes = clashes || slices.Contains(used, to)
 			used = append(used, to)
 			r, w := fmt.Sprint("r", i), fmt.Sprint("w", i)
-			nodes, links = append(nodes, read(r, "${dir}/"+from), write(w, "${dir}/"+to)), append(links, r+" > "+w)
+			nodes = append(nodes, read(r, "${dir}/"+from), write(w, "${dir}/"+to))
+			links = append(links, r+" > "+w)
 		}
 		const settings = `"variables": [{"name": "dir", "default": "."}]`
 		faults, _ := problemsOf(f, scriptOf(settings, nodes, slices.Clone(links)...))

@@ -118,7 +118,8 @@ func (p *plan) cutIntoStages() error {
 	}
 	for _, stage := range stages {
 		var stuck []*vertex
-		if stage.vertices, stuck = inOrder(stage.vertices, (*vertex).feeders); len(stuck) > 0 {
+		stage.vertices, stuck = inOrder(stage.vertices, (*vertex).feeders)
+		if len(stuck) > 0 {
 			return errLoop(stuck[0])
 		}
 		for _, e := range stage.inbound() {
@@ -208,7 +209,8 @@ func inOrder[T comparable](items []T, predecessors func(T) []T) (ordered, stuck 
 		item := items[ready[0]]
 		ordered, ready = append(ordered, item), ready[1:]
 		for _, i := range unblocks[item] {
-			if waitingFor[i]--; waitingFor[i] == 0 {
+			waitingFor[i]--
+			if waitingFor[i] == 0 {
 				at, _ := slices.BinarySearch(ready, i)
 				ready = slices.Insert(ready, at, i)
 			}

@@ -31,7 +31,8 @@ func newPolicy(target *node, settings []byte) (*policy, error) {
 	switch {
 	case target.Replaying(): // a row that fails again stays open, and holds no other back
 	case hasOwnRule:
-		if p.own = ruler.ErrorRule(); p.own.Discard {
+		p.own = ruler.ErrorRule()
+		if p.own.Discard {
 			p.OnError = "discard"
 		}
 	default:

@@ -223,7 +223,8 @@ func (r *resolver) list(p *components.Property, raw json.RawMessage) (json.RawMe
 	}
 	for i := range items {
 		var errs []error
-		if items[i], errs = r.object(p.Fields, items[i]); len(errs) > 0 {
+		items[i], errs = r.object(p.Fields, items[i])
+		if len(errs) > 0 {
 			return nil, &components.PropertyError{Property: p.Name, Item: i + 1, Err: errs[0]}
 		}
 	}
@@ -255,7 +256,8 @@ func (r *resolver) names(p *components.Property, raw json.RawMessage) (json.RawM
 
 // defaultOf returns the value with which a script variable starts.
 func (r *resolver) defaultOf(variable script.Variable) (record.Value, error) {
-	null, raw := record.Value{Type: variable.Type, Null: true}, bytes.TrimSpace(variable.Default)
+	null := record.Value{Type: variable.Type, Null: true}
+	raw := bytes.TrimSpace(variable.Default)
 	if len(raw) == 0 || string(raw) == "null" || string(raw) == `""` && variable.Type.Kind != record.Text {
 		return null, nil
 	}

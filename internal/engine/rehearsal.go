@@ -116,7 +116,8 @@ func (r *Run) rehearse(real connectors.Session) connectors.Session {
 	if rehearser, able := real.(connectors.Rehearser); able {
 		s.Session = rehearser.Rehearse(r.unchecked)
 	} else {
-		s.Session, s.blind = &blindSession{Session: real, run: r, created: map[connectors.TableName]*connectors.Table{}}, true
+		s.Session = &blindSession{Session: real, run: r, created: map[connectors.TableName]*connectors.Table{}}
+		s.blind = true
 	}
 	s.Reader = unreadable{}
 	for _, session := range []connectors.Session{real, s.Session} {
@@ -241,7 +242,8 @@ type rehearsedFile struct {
 
 func (r *Run) rehearseFile(path string) (_ draftFile, err error) {
 	if r.scratch == "" {
-		if r.scratch, err = os.MkdirTemp("", "stevedore-rehearsal-"); err != nil {
+		r.scratch, err = os.MkdirTemp("", "stevedore-rehearsal-")
+		if err != nil {
 			return nil, errcode.SpillFailed.Errorf("cannot use the temporary folder (set TMPDIR to use another): %w", err)
 		}
 		r.rehearsed, r.releases = map[string]string{}, append(r.releases, func() { _ = os.RemoveAll(r.scratch) })

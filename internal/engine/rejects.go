@@ -39,7 +39,9 @@ func (n *node) reject(reject record.Reject, schema record.Schema, reason error) 
 		n.countKnownReject()
 		return nil
 	}
-	reject.Node, reject.Code, reject.Reason = n.execution.prefix+n.ID, errcode.Of(reason).Name, run.engine.Secrets.Redact(reason.Error())
+	reject.Node = n.execution.prefix + n.ID
+	reject.Code = errcode.Of(reason).Name
+	reject.Reason = run.engine.Secrets.Redact(reason.Error())
 	if reject.Mark == [2]int{} && reject.Field != "" {
 		reject.Mark, _ = n.locate(reject, map[*node]bool{})
 	}
@@ -93,7 +95,8 @@ func (n *node) reject(reject record.Reject, schema record.Schema, reason error) 
 func (n *node) keep(reject record.Reject, schema record.Schema) error {
 	run := n.execution.run
 	reject = n.execution.scope.storableReject(reject)
-	if run.rejectCount++; run.options.History != nil {
+	run.rejectCount++
+	if run.options.History != nil {
 		scene, err := n.sceneID(schema, n.targetsOf(reject))
 		if err == nil {
 			err = run.options.History.SaveReject(reject, scene)
@@ -110,7 +113,8 @@ func (n *node) keep(reject record.Reject, schema record.Schema) error {
 
 func (n *node) countKnownReject() {
 	n.execution.run.locked(func() {
-		if n.tally.Filtered++; len(n.spec.Inputs) == 0 {
+		n.tally.Filtered++
+		if len(n.spec.Inputs) == 0 {
 			n.tally.Read++
 		}
 	})
@@ -133,7 +137,8 @@ func (n *node) countRefused(rows int64) {
 		n.policy.rejected += rows
 	}
 	run.locked(func() {
-		if n.tally.Rejected += rows; len(n.spec.Inputs) == 0 {
+		n.tally.Rejected += rows
+		if len(n.spec.Inputs) == 0 {
 			n.tally.Read += rows
 		}
 	})

@@ -128,7 +128,8 @@ func (r *Run) replayExecutions() (executions []*execution, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if executions = append(executions, x); path == "" {
+		executions = append(executions, x)
+		if path == "" {
 			r.locked(func() { r.root = x })
 		}
 	}
@@ -139,7 +140,8 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 	e, first := r.engine, groups[0].context
 	s, dir := r.script, e.Dir
 	if first.Call != nil {
-		if s, dir, err = e.called(*first.Call, filepath.Join(e.Dir, first.CallerDir)); err != nil {
+		s, dir, err = e.called(*first.Call, filepath.Join(e.Dir, first.CallerDir))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -172,7 +174,10 @@ func (r *Run) replayExecution(groups []RejectGroup) (_ *execution, err error) {
 		return nil, err
 	}
 	x, err := r.newExecution(p, given, dir, nil)
-	if x.replaying, x.call, x.callerDir = true, first.Call, first.CallerDir; first.Call != nil {
+	x.replaying = true
+	x.call = first.Call
+	x.callerDir = first.CallerDir
+	if first.Call != nil {
 		x.place(first.Prefix, first.Path)
 	}
 	x.scope.restore(saved)
@@ -282,7 +287,8 @@ func (v *vertex) follow(onPath map[*vertex]bool, committed func(*stagePlan) erro
 	if onPath[v] {
 		return nil
 	}
-	if onPath[v] = true; v.spec.NeedsAllRows {
+	onPath[v] = true
+	if v.spec.NeedsAllRows {
 		return refuseReplay("they would pass through %s (%s), whose result depends on the rows that are loaded already; correct the input, and run it again", v.ID, v.spec.Title)
 	}
 	for _, e := range v.out {

@@ -45,7 +45,9 @@ func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 		f.Exec("create table clean" + columns + "create table dirty" + columns + "create table audit (n integer)")
 		f.Write("regions.csv", "region,country\nnorth,NO\nsouth,IT\n")
 		names := []string{"id", "region", "qty", "amount", "note", "day"}
-		clean, dirty, fixes := strings.Join(names, ",")+"\n", strings.Join(names, ",")+"\n", map[int64]workspace.Fix{}
+		clean := strings.Join(names, ",") + "\n"
+		dirty := strings.Join(names, ",") + "\n"
+		fixes := map[int64]workspace.Fix{}
 		random := rand.New(rand.NewPCG(1, 0))
 		for i := range 200 {
 			row := []string{fmt.Sprint(i), "north", fmt.Sprint(1 + i%9), "4.50", "ok", "2026-01-31"}

@@ -98,7 +98,8 @@ func (s *stage) prepareRewind() (rewind func() error) {
 				in.reset()
 			}
 		}
-		if run.rejectCount = rejects; run.options.OnRetract != nil {
+		run.rejectCount = rejects
+		if run.options.OnRetract != nil {
 			if err := run.options.OnRetract(rejects); err != nil {
 				return err
 			}

@@ -88,7 +88,9 @@ type Run struct {
 // NewRun readies a run. The script must not change until it ends.
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
 	r := &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
-	r.waits.run, r.fates, r.wholeRuns = r, map[string]fate{}, map[int64]bool{}
+	r.waits.run = r
+	r.fates = map[string]fate{}
+	r.wholeRuns = map[int64]bool{}
 	if options.Rehearse {
 		r.sessions.disguise = r.rehearse
 	}

@@ -42,7 +42,8 @@ func (s *scope) guard(name, text string) {
 func (s *scope) withhold(name string, reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.values[name], s.withheld[name] = record.Value{Type: s.values[name].Type, Null: true}, reason
+	s.values[name] = record.Value{Type: s.values[name].Type, Null: true}
+	s.withheld[name] = reason
 }
 
 // isSecret goes by names and places alone, so it says the same in every attempt at a run.

@@ -314,7 +314,9 @@ func TestNoLoadedValueChangesBecauseItLooksLikeASecret(t *testing.T) {
 	// So few texts make the secret, the other variable and the data hold one another often.
 	text := rapid.SampledFrom([]string{"1", "2", "ab", "abab", "ababab", "1111", "******", "x abab"})
 	rapid.Check(t, func(r *rapid.T) {
-		password, other, cell := text.Draw(r, "password"), text.Draw(r, "other"), text.Draw(r, "cell")
+		password := text.Draw(r, "password")
+		other := text.Draw(r, "other")
+		cell := text.Draw(r, "cell")
 		f := scripttest.New(t).WithProject()
 		f.Exec("create table t (n integer check (n > 0), cell text, v text)")
 		f.Write("in.csv", "n,cell\n1,"+cell+"\n0,"+cell+"\n")

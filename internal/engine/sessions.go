@@ -130,7 +130,8 @@ func (p *sessionPool) take(url string, open func() (connectors.Session, error)) 
 		return session, nil
 	}
 	if p.idle == nil {
-		p.idle, p.instances = map[string]connectors.Session{}, map[string]connectors.Instance{}
+		p.idle = map[string]connectors.Session{}
+		p.instances = map[string]connectors.Instance{}
 	}
 	session, err := open()
 	if err != nil {

@@ -56,10 +56,12 @@ func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
 	}
 	rewind := s.prepareRewind()
 	for tries := 1; ; tries++ {
-		if err = s.try(ctx); !s.leftNoTrace() || !run.backOff(ctx, err, tries) {
+		err = s.try(ctx)
+		if !s.leftNoTrace() || !run.backOff(ctx, err, tries) {
 			break
 		}
-		if err = rewind(); err != nil {
+		err = rewind()
+		if err != nil {
 			break
 		}
 	}
@@ -96,7 +98,8 @@ func (n *node) dropUndelivered(past journal) {
 
 // markUnrepeatable notes a node that commits by itself before it starts, since a crash would leave no other sign of its rows.
 func (s *stage) markUnrepeatable() (settle func(bool) error, err error) {
-	run, i := s.execution.run, slices.IndexFunc(s.nodes, (*node).commitsItself)
+	run := s.execution.run
+	i := slices.IndexFunc(s.nodes, (*node).commitsItself)
 	if i < 0 || !run.journaling() {
 		return func(bool) error { return nil }, nil
 	}

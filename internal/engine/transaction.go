@@ -57,7 +57,8 @@ func (r *Run) newTransaction() *transaction {
 func (t *transaction) enrol(n *node) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if n.tx = t; !n.commitsItself() {
+	n.tx = t
+	if !n.commitsItself() {
 		t.nodes = append(t.nodes, n)
 	}
 }
@@ -116,8 +117,10 @@ func (t *transaction) onEnd(cleanup func()) {
 func (t *transaction) session(ctx context.Context, name string, toWrite bool) (session *lentSession, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if session = t.named(name); session == nil {
-		if session, err = t.open(ctx, name); err != nil {
+	session = t.named(name)
+	if session == nil {
+		session, err = t.open(ctx, name)
+		if err != nil {
 			return nil, err
 		}
 		session.aliases = append(session.aliases, name)
@@ -226,7 +229,9 @@ func (t *transaction) rollBack() {
 	for _, cleanup := range t.cleanups {
 		cleanup()
 	}
-	t.sessions, t.files, t.cleanups = nil, nil, nil
+	t.sessions = nil
+	t.files = nil
+	t.cleanups = nil
 	if !t.committed {
 		t.run.locked(func() {
 			t.run.followUps = slices.DeleteFunc(t.run.followUps, func(f followUp) bool { return f.tx == t })

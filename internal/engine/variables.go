@@ -65,7 +65,8 @@ func newScope(run *Run, p *plan, given map[string]record.Value) (*scope, error) 
 		s.declared[variable.Name] = variable
 		value, err := s.initial(variable, given)
 		if run.options.Replay != nil && isPlaceholder(givenValue.Text) {
-			value, err = record.Value{Type: variable.Type, Null: true}, errNotKept(variable.Name, givenValue.Text)
+			value = record.Value{Type: variable.Type, Null: true}
+			err = errNotKept(variable.Name, givenValue.Text)
 		}
 		s.set(variable.Name, value)
 

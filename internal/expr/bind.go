@@ -39,7 +39,8 @@ func (s scope) bind(tree *syntax) (*term, error) {
 	args := make([]*term, len(tree.args))
 	for i, arg := range tree.args {
 		var err error
-		if args[i], err = bindArg(arg); err != nil {
+		args[i], err = bindArg(arg)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -116,7 +117,8 @@ func (s scope) stringLiteral(parts []template.Part) (*term, error) {
 	var text []byte
 	partial := false
 	for _, part := range parts {
-		if text = append(text, part.Text...); part.Name != "" {
+		text = append(text, part.Text...)
+		if part.Name != "" {
 			value, err := s.variable(part.Name)
 			if err != nil {
 				return nil, err

@@ -58,7 +58,8 @@ func converter(from, to record.Type) kernel {
 		// Text with no offset is in UTC, the one zone of every expression.
 		clock := record.Column{Type: timestampType}
 		return func(c *call) error {
-			if clock.Truncate(0); clock.AppendText(c.bytes(0)) == nil {
+			clock.Truncate(0)
+			if clock.AppendText(c.bytes(0)) == nil {
 				return c.returnInt(clock.Ints[0])
 			}
 			return exact(c)

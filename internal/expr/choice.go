@@ -67,17 +67,21 @@ func choose(conditions, results []*term) (*term, error) {
 		return nil, err
 	}
 	const none = -1
-	out, values := &record.Column{Type: typ}, make([]vector, len(results))
+	out := &record.Column{Type: typ}
+	values := make([]vector, len(results))
 	var settled, elsewhere []bool
 	var chosen []int
 	return folded(slices.Concat(conditions, results), &term{typ: typ, eval: func(p *pass, skip []bool) vector {
-		settled, elsewhere, chosen = append(settled[:0], skip...), resize(elsewhere, len(skip)), resize(chosen, len(skip))
+		settled = append(settled[:0], skip...)
+		elsewhere = resize(elsewhere, len(skip))
+		chosen = resize(chosen, len(skip))
 		for row := range chosen {
 			chosen[row] = none
 		}
 		for i, result := range results {
 			guarded := i < len(conditions)
-			if copy(elsewhere, settled); guarded {
+			copy(elsewhere, settled)
+			if guarded {
 				condition := conditions[i].eval(p, settled)
 				for row := range elsewhere {
 					elsewhere[row] = settled[row] || !condition.is(row, true)

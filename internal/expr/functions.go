@@ -97,7 +97,8 @@ func resolve(forms []form, args []*term) (*term, error) {
 	args = slices.Clone(args)
 	for i := range min(len(args), len(best.params)) {
 		var err error
-		if args[i], err = widen(args[i], best.params[i].Kind); err != nil {
+		args[i], err = widen(args[i], best.params[i].Kind)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -58,7 +58,8 @@ func parseInterval(text string) (total interval, err error) {
 		part, partErr := unit.times(count)
 		months, monthsErr := addIntegers(total.months, part.months)
 		micros, microsErr := addIntegers(total.micros, part.micros)
-		if total = (interval{months, micros}); errors.Join(partErr, monthsErr, microsErr) != nil {
+		total = (interval{months, micros})
+		if errors.Join(partErr, monthsErr, microsErr) != nil {
 			err = errors.New("the interval is too long")
 		}
 	}
@@ -67,7 +68,8 @@ func parseInterval(text string) (total interval, err error) {
 		if match == nil {
 			return total, fmt.Errorf("%q is not an interval; write whole numbers and units, such as '1 month 2 days' or '01:30'", text)
 		}
-		if rest = rest[len(match[0]):]; match[5] == "" {
+		rest = rest[len(match[0]):]
+		if match[5] == "" {
 			add(match[1]+match[2], units["hour"])
 			add(match[1]+match[3], units["minute"])
 			add(match[1]+match[4], units["second"])
@@ -106,7 +108,8 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 	length := *span.interval
 	if name == "-" {
 		var err error
-		if length, err = length.times(-1); err != nil {
+		length, err = length.times(-1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -152,7 +155,8 @@ func shift(micros int64, length interval, count int64) (int64, error) {
 		monthEnd := time.Date(year, month+time.Month(length.months)+1, 0, 0, 0, 0, 0, time.UTC)
 		micros = monthEnd.UnixMicro() - int64(max(0, monthEnd.Day()-day))*microsPerDay + floorMod(micros, microsPerDay)
 	}
-	if micros, err = addIntegers(micros, length.micros); err != nil {
+	micros, err = addIntegers(micros, length.micros)
+	if err != nil {
 		return 0, errDateRange
 	}
 	return checkedTimestamp(micros)

@@ -134,7 +134,8 @@ func hasPrefixFold[T string | []byte](text T, prefix string) bool {
 func (c *code) wordsLike(written string) []string {
 	words := slices.Clone(c.words)
 	for i, word := range words {
-		switch word = word[:min(len(word), c.width)]; written {
+		word = word[:min(len(word), c.width)]
+		switch written {
 		case c.name:
 			word = strings.ToUpper(word)
 		case strings.ToLower(c.name):
@@ -220,7 +221,8 @@ func (l layout) read(text []byte) (wallClock, offset int64, err error) {
 	if !ok || len(bytes.TrimSpace(rest)) > 0 {
 		return 0, 0, fmt.Errorf("%s does not fit the format", excerpt(text))
 	}
-	if wallClock, err = assemble(&values, &seen); err != nil {
+	wallClock, err = assemble(&values, &seen)
+	if err != nil {
 		return 0, 0, fmt.Errorf("%s: %w", excerpt(text), err)
 	}
 	return wallClock, values[offsetSlot], nil
@@ -272,7 +274,8 @@ func readOffset(text []byte) (micros int64, rest []byte, ok bool) {
 	}
 	hours, rest := readDigits(text[1:], 2)
 	minutes, rest := readDigits(bytes.TrimPrefix(rest, []byte(":")), 2)
-	if micros = hours*microsPerHour + minutes*microsPerMinute; text[0] == '-' {
+	micros = hours*microsPerHour + minutes*microsPerMinute
+	if text[0] == '-' {
 		micros = -micros
 	}
 	return micros, rest, hours <= 15 && minutes <= 59
@@ -284,7 +287,8 @@ func assemble(values *[slots]int64, seen *[slots]bool) (int64, error) {
 		year = 1970 + (values[shortYearSlot]+30)%100
 	}
 	if seen[hour12Slot] {
-		if hour = values[hour12Slot]; hour < 1 || hour > 12 {
+		hour = values[hour12Slot]
+		if hour < 1 || hour > 12 {
 			return 0, fmt.Errorf("hour %d is not on a 12-hour clock; use HH24", hour)
 		}
 		hour = hour%12 + 12*values[halfSlot]
@@ -294,7 +298,8 @@ func assemble(values *[slots]int64, seen *[slots]bool) (int64, error) {
 		return 0, err
 	}
 	if seen[dayOfYearSlot] && !seen[monthSlot] {
-		if days += values[dayOfYearSlot] - 1; int64(utc(days*microsPerDay).Year()) != year {
+		days += values[dayOfYearSlot] - 1
+		if int64(utc(days*microsPerDay).Year()) != year {
 			return 0, fmt.Errorf("%d has no day %d", year, values[dayOfYearSlot])
 		}
 	}

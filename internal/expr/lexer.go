@@ -54,7 +54,8 @@ func tokenize(text string) ([]token, error) {
 		if err != nil {
 			return nil, err
 		}
-		if tokens = append(tokens, token{kind, text, start}); kind == endToken {
+		tokens = append(tokens, token{kind, text, start})
+		if kind == endToken {
 			return tokens, nil
 		}
 	}
@@ -122,7 +123,8 @@ func (l *lexer) next() (tokenKind, string, error) {
 		l.skipWhile(inWord)
 		return wordToken, string(l.text[start:l.at]), nil
 	case l.accept("${"):
-		if l.skipWhile(func(r rune) bool { return r != '}' }); !l.accept("}") {
+		l.skipWhile(func(r rune) bool { return r != '}' })
+		if !l.accept("}") {
 			return 0, "", errorAt(start, "this ${ has no closing }")
 		}
 		return variableToken, string(l.text[start:l.at]), nil
@@ -138,7 +140,8 @@ func (l *lexer) quoted(kind tokenKind, what string) (tokenKind, string, error) {
 	var text strings.Builder
 	for l.at++; l.at < len(l.text); l.at++ {
 		if l.peek(0) == quote {
-			if l.at++; l.peek(0) != quote {
+			l.at++
+			if l.peek(0) != quote {
 				return kind, text.String(), nil
 			}
 		}
@@ -149,7 +152,8 @@ func (l *lexer) quoted(kind tokenKind, what string) (tokenKind, string, error) {
 
 func (l *lexer) number() (tokenKind, string, error) {
 	start := l.at
-	if l.skipWhile(isDigit); l.accept(".") {
+	l.skipWhile(isDigit)
+	if l.accept(".") {
 		l.skipWhile(isDigit)
 	}
 	signed := l.peek(1) == '+' || l.peek(1) == '-'

@@ -92,7 +92,8 @@ func SplitTimeTZ(text []byte) (utc, offset int64) {
 		return total
 	}
 	sign := bytes.IndexAny(text, "+-")
-	if offset = micros(text[sign+1:]); text[sign] == '-' {
+	offset = micros(text[sign+1:])
+	if text[sign] == '-' {
 		offset = -offset
 	}
 	return micros(text[:sign]) - offset, offset

@@ -137,7 +137,8 @@ func (p *parser) expect(keywords ...string) {
 }
 
 func (p *parser) countOperation(at int) {
-	if p.operations++; p.operations > maxOperations {
+	p.operations++
+	if p.operations > maxOperations {
 		p.fail(at, "the expression has more than %d operations; split it over several columns, or use a Lookup", maxOperations)
 	}
 }
@@ -161,7 +162,8 @@ func (p *parser) negatedIf(negate bool, operand *syntax) *syntax {
 // expression reads operators that bind at least as tightly as lowest.
 func (p *parser) expression(lowest int) *syntax {
 	defer func() { p.depth-- }()
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(p.tokens[0].at, "the expression nests more than %d deep; split it over several columns", maxDepth)
 		return &syntax{}
 	}

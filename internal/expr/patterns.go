@@ -143,7 +143,10 @@ func parseLike(pattern, escape string, foldCase bool) (parsed []rune, err error)
 
 // matchLike goes back only to the latest %, so no pattern takes exponential time.
 func matchLike(m *meter, text []byte, pattern []rune, foldCase bool) (bool, error) {
-	at, next, runAt, runNext := 0, 0, 0, -1
+	at := 0
+	next := 0
+	runAt := 0
+	runNext := -1
 	for at < len(text) {
 		r, size := utf8.DecodeRune(text[at:])
 		if foldCase {
@@ -231,10 +234,13 @@ func matchOf(group int) func(*call, *searcher) error {
 }
 
 func replaceMatches(c *call, pattern *searcher) error {
-	text, replacement, all := c.bytes(0), c.bytes(2), bytes.ContainsRune(c.bytesOr(3, nil), 'g')
+	text := c.bytes(0)
+	replacement := c.bytes(2)
+	all := bytes.ContainsRune(c.bytesOr(3, nil), 'g')
 	out, done := c.buffer(), 0
 	err := pattern.each(c.meter, text, func(match []int) bool {
-		out, done = appendReplacement(append(out, text[done:match[0]]...), replacement, text, match), match[1]
+		out = appendReplacement(append(out, text[done:match[0]]...), replacement, text, match)
+		done = match[1]
 		return all && len(out) <= maxValueBytes && c.meter.spend(len(replacement)) == nil
 	})
 	if err != nil {

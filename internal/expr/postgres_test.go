@@ -54,14 +54,16 @@ func sampleRows(t *testing.T, server *pgx.Conn, random *rand.Rand, count int) *r
 	for _, column := range sampleColumns {
 		typ, err := record.ParseType(column.ours)
 		require.NoError(t, err)
-		schema, columns = append(schema, record.Field{Name: column.name, Type: typ}), append(columns, strconv.Quote(column.name)+" "+column.theirs)
+		schema = append(schema, record.Field{Name: column.name, Type: typ})
+		columns = append(columns, strconv.Quote(column.name)+" "+column.theirs)
 	}
 	batch, rows := record.NewBatch(schema), make([]string, count)
 	for row := range rows {
 		literals := []string{strconv.Itoa(row)}
 		for i, column := range sampleColumns {
 			values := strings.Split(column.values, "|")
-			value, literal := record.Value{Text: values[random.IntN(len(values))], Null: random.IntN(8) == 0}, "NULL"
+			value := record.Value{Text: values[random.IntN(len(values))], Null: random.IntN(8) == 0}
+			literal := "NULL"
 			if !value.Null {
 				literal = "'" + strings.ReplaceAll(value.Text, "'", "''") + "'"
 			}

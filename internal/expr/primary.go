@@ -111,7 +111,8 @@ func (p *parser) typeName() record.Type {
 	}
 	name := p.typeWords()
 	if p.accept("(") {
-		if name += "(" + p.take().text; p.accept(",") {
+		name += "(" + p.take().text
+		if p.accept(",") {
 			name += "," + p.take().text
 		}
 		p.expect(")")
@@ -128,7 +129,8 @@ func (p *parser) typeName() record.Type {
 func (p *parser) caseExpression(at int) *syntax {
 	result := p.operator(at, "case")
 	if p.tokens[0].keyword() != "when" {
-		result.text, result.args = "case of", []*syntax{p.expression(orLevel)}
+		result.text = "case of"
+		result.args = []*syntax{p.expression(orLevel)}
 	}
 	p.expect("when")
 	for more := true; more; more = p.accept("when") {
@@ -160,7 +162,8 @@ func (p *parser) call(at int, name string) *syntax {
 	case name == "trim":
 		name, args = p.trimArguments()
 	case name == "extract", name == "dateadd", name == "datediff":
-		if args = []*syntax{p.unitName()}; p.accept("from") {
+		args = []*syntax{p.unitName()}
+		if p.accept("from") {
 			args = append(args, p.expression(orLevel))
 		}
 	case name == "position":

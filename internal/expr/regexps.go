@@ -65,7 +65,8 @@ func (s *searcher) find(m *meter, text []byte, from int) (match []int, err error
 	}
 
 	if rest := text[from:]; s.isBrief(m, rest) {
-		match, err = pattern.FindSubmatchIndex(rest), m.spend(len(rest)*s.instructions)
+		match = pattern.FindSubmatchIndex(rest)
+		err = m.spend(len(rest) * s.instructions)
 	} else {
 		match = pattern.FindReaderSubmatchIndex(&meteredText{rest, m, s.instructions})
 		err = m.halted

@@ -61,7 +61,9 @@ func (p *pass) begin(batch *record.Batch, m meter) {
 	if p.failed {
 		clear(p.errs)
 	}
-	p.batch, p.failed, p.meter = batch, false, m
+	p.batch = batch
+	p.failed = false
+	p.meter = m
 	p.errs, p.none = resize(p.errs, batch.Len()), resize(p.none, batch.Len())
 }
 

@@ -133,7 +133,9 @@ func positionOf(part, text int) form {
 }
 
 func replace(c *call) error {
-	text, from, out := c.bytes(0), c.bytes(1), c.buffer()
+	text := c.bytes(0)
+	from := c.bytes(1)
+	out := c.buffer()
 	for len(from) > 0 && len(out) <= maxValueBytes {
 		before, after, found := bytes.Cut(text, from)
 		if !found {
@@ -145,7 +147,9 @@ func replace(c *call) error {
 }
 
 func splitPart(c *call) error {
-	text, delimiter, n := c.bytes(0), c.bytes(1), c.int(2)
+	text := c.bytes(0)
+	delimiter := c.bytes(1)
+	n := c.int(2)
 	switch {
 	case n == 0:
 		return errors.New("split_part counts pieces from 1, or from -1 at the end")
@@ -158,7 +162,8 @@ func splitPart(c *call) error {
 	}
 	for ; n > 0 && len(text) > 0; n-- {
 		var piece []byte
-		if piece, text, _ = bytes.Cut(text, delimiter); n == 1 {
+		piece, text, _ = bytes.Cut(text, delimiter)
+		if n == 1 {
 			return c.returnBytes(piece)
 		}
 	}
@@ -167,7 +172,9 @@ func splitPart(c *call) error {
 
 func padded(atStart bool) form {
 	return takes(textType, integerType, textType).lastOptional().gives(textType, func(c *call) error {
-		text, length, fill := c.bytes(0), max(c.int(1), 0), c.bytesOr(2, space)
+		text := c.bytes(0)
+		length := max(c.int(1), 0)
+		fill := c.bytesOr(2, space)
 		if length > maxValueBytes {
 			return errValueTooLong
 		}
@@ -178,7 +185,8 @@ func padded(atStart bool) form {
 		}
 		if missing, each := length-runeCount(text), runeCount(fill); each > 0 {
 			var err error
-			if out, err = c.appendRepeated(out, fill, missing/each); err != nil {
+			out, err = c.appendRepeated(out, fill, missing/each)
+			if err != nil {
 				return err
 			}
 			out = append(out, fill[:skipRunes(fill, missing%each)]...)
@@ -217,7 +225,8 @@ func reverse(c *call) error {
 	out := c.buffer()
 	for text := c.bytes(0); len(text) > 0; {
 		_, size := utf8.DecodeLastRune(text)
-		out, text = append(out, text[len(text)-size:]...), text[:len(text)-size]
+		out = append(out, text[len(text)-size:]...)
+		text = text[:len(text)-size]
 	}
 	return c.returnBuilt(out)
 }

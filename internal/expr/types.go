@@ -135,7 +135,8 @@ func mapTerms(terms []*term, change func(*term) (*term, error)) ([]*term, error)
 	changed := make([]*term, len(terms))
 	for i, t := range terms {
 		var err error
-		if changed[i], err = change(t); err != nil {
+		changed[i], err = change(t)
+		if err != nil {
 			return nil, err
 		}
 	}

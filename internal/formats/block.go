@@ -33,7 +33,9 @@ func (b *Block) Len() int { return len(b.Lines) }
 // Slice returns the rows from first up to end, which share the block's memory.
 func (b *Block) Slice(first, end int) *Block {
 	part := *b
-	part.Lines, part.Spans, part.FirstLine = b.Lines[first:end], b.Spans[first*b.Width:end*b.Width], b.FirstLine+int64(first)
+	part.Lines = b.Lines[first:end]
+	part.Spans = b.Spans[first*b.Width : end*b.Width]
+	part.FirstLine = b.FirstLine + int64(first)
 	return &part
 }
 
@@ -61,7 +63,8 @@ func (b *Block) Row(row int) *Row {
 	for i, span := range b.Spans[row*b.Width:][:b.Columns] {
 		cell := &b.row.Cells[i]
 		cell.Text, cell.Quoted = b.Text[span.Start:span.End], b.Text[span.End] == b.Quote
-		if cell.Start, cell.End = at, at+len(cell.Text); cell.Quoted {
+		cell.Start, cell.End = at, at+len(cell.Text)
+		if cell.Quoted {
 			cell.End += 2 + bytes.Count(cell.Text, []byte{b.Quote})
 		}
 		at = cell.End + 1

@@ -48,9 +48,11 @@ func NamingOf(path string) Naming {
 	path = strings.ToLower(path)
 	n := Naming{Ending: filepath.Ext(path), Compression: Plain}
 	if compression := compressionByEnding[n.Ending]; compression != "" {
-		n.Ending, n.Compression = filepath.Ext(strings.TrimSuffix(path, n.Ending)), compression
+		n.Ending = filepath.Ext(strings.TrimSuffix(path, n.Ending))
+		n.Compression = compression
 	}
-	n.Format, n.Delimiter = formatByEnding[n.Ending], delimiterByEnding[n.Ending]
+	n.Format = formatByEnding[n.Ending]
+	n.Delimiter = delimiterByEnding[n.Ending]
 	return n
 }
 

@@ -132,7 +132,8 @@ var (
 
 func (im *importer) node(step dataWorksStep) (Node, error) {
 	category := strings.ToLower(step.Category)
-	family, ending := stepFamilies[strings.ToLower(step.StepType)], stepEndings[category]
+	family := stepFamilies[strings.ToLower(step.StepType)]
+	ending := stepEndings[category]
 	step.Name = cmp.Or(step.Name, category)
 	switch {
 	case family == "":
@@ -178,7 +179,8 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 	if json.Unmarshal(value, &texts[0]) != nil && json.Unmarshal(value, &texts) != nil {
 		return im.fault(value, "%s must be text, or a list of texts", name)
 	}
-	if texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" }); len(texts) == 0 {
+	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
+	if len(texts) == 0 {
 		return nil
 	}
 	switch {
@@ -193,7 +195,8 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 		return im.fault(value, "writeMode must be insert, not %q; for more, set the node's mode after the import", texts[0])
 	case name == "table":
 		schema, table := SplitTableName(texts[0])
-		if node.Set("table", Text(table)); schema != "" {
+		node.Set("table", Text(table))
+		if schema != "" {
 			node.Set("schema", Text(schema))
 		}
 	case name != "writeMode":
@@ -213,7 +216,8 @@ func SplitTableName(full string) (schema, table string) {
 }
 
 func unquoted(name string) string {
-	if name = strings.TrimSpace(name); len(name) > 2 && name[0] == '"' && name[len(name)-1] == '"' {
+	name = strings.TrimSpace(name)
+	if len(name) > 2 && name[0] == '"' && name[len(name)-1] == '"' {
 		return strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
 	}
 	return name
@@ -240,7 +244,8 @@ func (im *importer) declareVariables() {
 	declared := []string{"bizdate", "today", "run_id", "run_start"}
 	for _, match := range schedulingParameter.FindAllSubmatch(im.script.JSON(), -1) {
 		if name := string(match[1]); !slices.Contains(declared, name) {
-			declared, im.script.Variables = append(declared, name), append(im.script.Variables, Variable{Name: name, Required: true})
+			declared = append(declared, name)
+			im.script.Variables = append(im.script.Variables, Variable{Name: name, Required: true})
 		}
 	}
 }

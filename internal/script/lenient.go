@@ -12,23 +12,32 @@ var looseToken = regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/|
 // comments and trailing commas, and supplies a comma that is missing at the end of a line, with a warning.
 func tighten(loose []byte) (tight []byte, warnings []string) {
 	var previous byte // the first byte of the last token
-	line, previousLine, copied, lastComma := 1, 1, 0, 0
+	line := 1
+	previousLine := 1
+	copied := 0
+	lastComma := 0
 	for _, span := range looseToken.FindAllIndex(loose, -1) {
 		space, token := loose[copied:span[0]], loose[span[0]:span[1]]
-		tight, copied, line = append(tight, space...), span[1], line+bytes.Count(space, newline)
+		tight = append(tight, space...)
+		copied = span[1]
+		line = line + bytes.Count(space, newline)
 		switch first := token[0]; {
 		case first == '/' && len(token) > 1:
 			breaks := bytes.Count(token, newline)
-			tight, line = append(append(tight, ' '), bytes.Repeat(newline, breaks)...), line+breaks
+			tight = append(append(tight, ' '), bytes.Repeat(newline, breaks)...)
+			line = line + breaks
 			continue
 		case first == ',':
 			lastComma = len(tight)
 		case previous == ',' && (first == '}' || first == ']'):
 			tight[lastComma] = ' '
 		case line > previousLine && !bytes.ContainsAny([]byte{previous}, "\x00{[,:") && !bytes.ContainsAny(token[:1], "}]:"):
-			tight, warnings = append(tight, ','), append(warnings, fmt.Sprintf("line %d: a comma is missing at its end, and was supplied", previousLine))
+			tight = append(tight, ',')
+			warnings = append(warnings, fmt.Sprintf("line %d: a comma is missing at its end, and was supplied", previousLine))
 		}
-		tight, previous, previousLine = append(tight, token...), token[0], line
+		tight = append(tight, token...)
+		previous = token[0]
+		previousLine = line
 	}
 	return tight, warnings
 }

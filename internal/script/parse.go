@@ -84,7 +84,8 @@ func syntaxError(data []byte, err error) error {
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = int(e.Offset) - 1
 	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, reason = int(e.Offset)-1, fmt.Sprintf("%q cannot be a JSON %s", e.Field, e.Value)
+		offset = int(e.Offset) - 1
+		reason = fmt.Sprintf("%q cannot be a JSON %s", e.Field, e.Value)
 		if e.Field == "" {
 			reason = "a script is a JSON object, and this is a JSON " + e.Value
 		}

@@ -19,7 +19,8 @@ func TestAScriptSurvivesBeingSaved(t *testing.T) {
 		s := New(text())
 		s.Variables = []Variable{{Name: text(), Default: Text(text())}}
 		s.Nodes = []Node{{ID: text(), Type: "from.the.future", Comment: text(), Properties: map[string]json.RawMessage{text(): Text(text()), "n": []byte("1.000000000000000000001")}}}
-		s.Links, s.Layout = []Link{{From: text(), To: text(), Held: true}}, map[string][2]float64{text(): {1.5, -2}}
+		s.Links = []Link{{From: text(), To: text(), Held: true}}
+		s.Layout = map[string][2]float64{text(): {1.5, -2}}
 		reopened, err := Parse(s.JSON())
 		require.NoError(t, err)
 		require.Equal(t, s, reopened)
@@ -28,7 +29,8 @@ func TestAScriptSurvivesBeingSaved(t *testing.T) {
 
 func TestOneChangeChangesOneLine(t *testing.T) {
 	s := New("Orders")
-	s.Nodes, s.Layout = []Node{{ID: "a", Type: "log"}}, map[string][2]float64{"a": {0, 0}}
+	s.Nodes = []Node{{ID: "a", Type: "log"}}
+	s.Layout = map[string][2]float64{"a": {0, 0}}
 	s.Nodes[0].Set("level", Text("info"))
 	s.Nodes[0].Set("message", Text("hello"))
 	for _, change := range []func(){func() { s.Nodes[0].Set("level", Text("warn")) }, func() { s.Layout["a"] = [2]float64{8, 16} }} {
@@ -69,7 +71,8 @@ func TestANewerOrOversizedScriptIsRefused(t *testing.T) {
 func TestACloudKeyIsMaskedAndNeverStorable(t *testing.T) {
 	withCommand := func(command, keyDefault string) *Script {
 		s := New("Copy")
-		s.Nodes, s.Variables = []Node{{ID: "copy"}}, []Variable{{Name: "cipher", Default: Text(keyDefault)}}
+		s.Nodes = []Node{{ID: "copy"}}
+		s.Variables = []Variable{{Name: "cipher", Default: Text(keyDefault)}}
 		s.Nodes[0].Set("command", Text("COPY t FROM 's3://b/k' "+command))
 		return s
 	}

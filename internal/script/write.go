@@ -11,7 +11,8 @@ import (
 // position has a line of its own, so that diffs show what changed.
 func (s *Script) JSON() []byte {
 	whole := *s
-	whole.Nodes, whole.Links = append([]Node{}, s.Nodes...), append([]Link{}, s.Links...)
+	whole.Nodes = append([]Node{}, s.Nodes...)
+	whole.Links = append([]Link{}, s.Links...)
 	var out bytes.Buffer
 	writeValue(&out, marshal(whole), nil)
 	out.WriteByte('\n')
@@ -52,7 +53,9 @@ func writeValue(out *bytes.Buffer, value []byte, path []string) {
 		out.Write(value)
 		return
 	}
-	before, between, after := "", " ", ""
+	before := ""
+	between := " "
+	after := ""
 	if spreads(path, isList) {
 		after = "\n" + strings.Repeat("  ", len(path))
 		before, between = after+"  ", after+"  "

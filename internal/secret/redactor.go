@@ -41,7 +41,8 @@ func (r *Redactor) Add(secret string) {
 	if strings.Trim(secret, "* \t\r\n") == "" {
 		return
 	}
-	inSQL, quoted := strings.ReplaceAll(secret, "'", "''"), strconv.Quote(secret)
+	inSQL := strings.ReplaceAll(secret, "'", "''")
+	quoted := strconv.Quote(secret)
 	forms := []string{
 		secret, strings.TrimPrefix(url.UserPassword("", secret).String(), ":"), url.QueryEscape(secret),
 		inSQL, strings.ReplaceAll(inSQL, `\`, `\\`), strings.ReplaceAll(secret, `"`, `""`), quoted[1 : len(quoted)-1],
@@ -50,7 +51,9 @@ func (r *Redactor) Add(secret string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.secrets == nil {
-		r.secrets, r.lengths, r.beginnings = map[string]bool{}, map[byte][]int{}, map[string]bool{}
+		r.secrets = map[string]bool{}
+		r.lengths = map[byte][]int{}
+		r.beginnings = map[string]bool{}
 	}
 	for _, form := range forms {
 		first := form[0]

@@ -18,7 +18,8 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 	var out strings.Builder
 	settled := 0 // the tokens before this cannot grow
 	for _, part := range parts {
-		if out.WriteString(part.Text); part.Name == "" {
+		out.WriteString(part.Text)
+		if part.Name == "" {
 			continue
 		}
 		value, err := lookup(part.Name)
@@ -27,7 +28,8 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 		}
 		var last, lastCode token
 		for rest := out.String()[settled:]; rest != ""; rest = rest[len(last.text):] {
-			if last = firstToken(rest, dialect); last.kind != space && last.kind != comment {
+			last = firstToken(rest, dialect)
+			if last.kind != space && last.kind != comment {
 				lastCode, settled = last, out.Len()-len(rest)
 			}
 		}
@@ -64,7 +66,8 @@ func spell(value record.Value, part template.Part, last token, dialect connector
 	case !last.open && value.Null:
 		return spaced("NULL", last) + " ", nil
 	case !last.open:
-		if text = dialect.Literal(value); text[0] == '-' {
+		text = dialect.Literal(value)
+		if text[0] == '-' {
 			text = "(" + text + ")" // or a cast after it would come before the minus
 		}
 		return spaced(text, last) + " ", nil

@@ -90,7 +90,8 @@ func lineComment(sql string, dialect connectors.Dialect) token {
 func blockComment(sql string, nested bool) token {
 	for at, depth := 2, 1; at < len(sql); at++ {
 		if strings.HasPrefix(sql[at:], "*/") {
-			if at, depth = at+1, depth-1; depth == 0 {
+			at, depth = at+1, depth-1
+			if depth == 0 {
 				return token{kind: comment, text: sql[:at+1]}
 			}
 		} else if nested && strings.HasPrefix(sql[at:], "/*") {

@@ -11,7 +11,8 @@ import (
 
 // Statements binds the variables in a user's SQL, and splits it at its semicolons.
 func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) (statements []string, err error) {
-	if sql, err = Bind(sql, dialect, lookup); err != nil {
+	sql, err = Bind(sql, dialect, lookup)
+	if err != nil {
 		return nil, err
 	}
 	for sql != "" {
@@ -26,7 +27,8 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 		if err != nil {
 			return nil, err
 		}
-		if sql = sql[len(text):]; len(words) > 0 {
+		sql = sql[len(text):]
+		if len(words) > 0 {
 			statements = append(statements, strings.TrimSpace(strings.TrimSuffix(text, ";")))
 		}
 	}
@@ -41,10 +43,13 @@ func Words(sql string, dialect connectors.Dialect) []string {
 
 // firstStatement returns the text up to and with its semicolon, and its words and symbols in upper case.
 func firstStatement(sql string, dialect connectors.Dialect) (text string, words []string, err error) {
-	depth, hasBody, end := 0, false, 0
+	depth := 0
+	hasBody := false
+	end := 0
 	for end < len(sql) {
 		t := firstToken(sql[end:], dialect)
-		if end += len(t.text); t.open && !strings.HasPrefix(t.text, "--") {
+		end += len(t.text)
+		if t.open && !strings.HasPrefix(t.text, "--") {
 			return "", nil, errcode.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
 		}
 		if t.text == ";" && depth <= 0 {
@@ -57,7 +62,8 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 		if t.kind == word || t.kind == symbol {
 			upper = strings.ToUpper(t.text)
 		}
-		switch words = append(words, upper); upper {
+		words = append(words, upper)
+		switch upper {
 		case "TRIGGER", "FUNCTION", "PROCEDURE":
 			hasBody = hasBody || words[0] == "CREATE" && depth == 0
 		case "(":

@@ -63,6 +63,7 @@ func Reads(sql string, table connectors.TableName) bool {
 
 // IsSameTable ignores case, and takes a name with no schema to be in any.
 func IsSameTable(one, other connectors.TableName) bool {
-	a, b := strings.ToLower(one.String()), strings.ToLower(other.String())
+	a := strings.ToLower(one.String())
+	b := strings.ToLower(other.String())
 	return a == b || strings.HasSuffix(a, "."+b) || strings.HasSuffix(b, "."+a)
 }

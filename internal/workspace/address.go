@@ -117,12 +117,15 @@ func parseOracleJDBC(text string) (Address, error) {
 }
 
 func (a *Address) setOracleTarget(target string) error {
-	service, sid := namedGroups(oracleService, target), namedGroups(oracleSID, target)
+	service := namedGroups(oracleService, target)
+	sid := namedGroups(oracleSID, target)
 	switch {
 	case strings.HasPrefix(strings.ToLower(target), "ldap://"), strings.HasPrefix(strings.ToLower(target), "ldaps://"):
 		return errcode.InvalidURL.Errorf("the URL names an LDAP directory, which only JDBC reads in that form; give the host and service, or an alias that ldap.ora resolves")
 	case service != nil:
-		a.Host, a.Port, a.Database = strings.Trim(service["host"], "[]"), service["port"], service["service"]
+		a.Host = strings.Trim(service["host"], "[]")
+		a.Port = service["port"]
+		a.Database = service["service"]
 		if service["protocol"] != "" {
 			a.Options["protocol"] = strings.ToLower(service["protocol"])
 		}
@@ -177,7 +180,8 @@ func namedGroups(pattern *regexp.Regexp, text string) map[string]string {
 func (t Toolbox) urlForms() string {
 	forms := make([]string, len(t.Drivers))
 	for i, driver := range t.Drivers {
-		if forms[i] = driver.Kind + "://user@host/database"; driver.File {
+		forms[i] = driver.Kind + "://user@host/database"
+		if driver.File {
 			forms[i] = driver.Kind + ":PATH"
 		}
 	}

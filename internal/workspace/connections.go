@@ -167,7 +167,8 @@ func (w *Workspace) endpoint(address Address, dir string) (driver *connectors.Dr
 		})
 	})
 	w.Secrets.Add(address.Password)
-	if driver = w.Driver(address.Kind); driver == nil || driver.File && address.Path == "" {
+	driver = w.Driver(address.Kind)
+	if driver == nil || driver.File && address.Path == "" {
 		return nil, "", cmp.Or(err, errcode.InvalidURL.Errorf("the URL must look like %s", w.urlForms()))
 	}
 	for option, value := range address.Options {

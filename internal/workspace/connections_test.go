@@ -52,7 +52,8 @@ func TestAPasswordGoesToTheKeyringOrIsAskedFor(t *testing.T) {
 	require.NoError(t, err)
 	password, _ := server.User.Password()
 	for _, hasKeyring := range []bool{true, false} {
-		if keyring.MockInit(); !hasKeyring {
+		keyring.MockInit()
+		if !hasKeyring {
 			keyring.MockInitWithError(keyring.ErrUnsupportedPlatform)
 		}
 		path := filepath.Join(t.TempDir(), "p.stv")

@@ -22,14 +22,17 @@ func (w *Workspace) TakeFixes(ctx context.Context, run int64, path string) (ids 
 	if err != nil {
 		return nil, err
 	}
-	f, ids, listed := w.newFixer(), []int64{}, map[int64]bool{}
+	f := w.newFixer()
+	ids = []int64{}
+	listed := map[int64]bool{}
 	err = w.Project.EditRejects(func(edit rejectEditor) error {
 		for _, row := range rows {
 			id, err := w.rejectOf(run, row)
 			if err == nil && listed[id] {
 				err = errcode.WrongUsage.Errorf("%s line %d is listed twice; keep one", row.File, row.Line)
 			}
-			if listed[id] = true; err != nil {
+			listed[id] = true
+			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
 			err = edit(projectstore.RejectQuery{Run: run, IDs: []int64{id}, State: projectstore.StateOpen}, func(reject *projectstore.Reject) (bool, error) {
@@ -83,7 +86,8 @@ func (f *fixer) correct(reject *projectstore.Reject, row projectstore.Reject) (c
 	}
 	raw, rawChanged := corrected(row.Raw, reject.Raw)
 	value, valueChanged := corrected(row.Value, reject.Value)
-	switch rawChanged = rawChanged && raw != ""; {
+	rawChanged = rawChanged && raw != ""
+	switch {
 	case valueChanged && rawChanged && reject.Row != nil:
 		return false, errcode.WrongUsage.Errorf("both the value and the raw text of %s line %d differ from this run's; correct only one, in an export of this run", row.File, row.Line)
 	case valueChanged && reject.Row != nil && row.Field != "":

@@ -70,18 +70,23 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 		if reject.Layout == "" {
 			return refuse("was rejected by %s, after its source text had been read; fix a field instead", reject.Node)
 		}
-		if reject.Raw, changed = replaced(reject.Raw); changed {
-			reject.Row, reject.AsWritten, reject.Mark = nil, nil, [2]int{}
+		reject.Raw, changed = replaced(reject.Raw)
+		if changed {
+			reject.Row = nil
+			reject.AsWritten = nil
+			reject.Mark = [2]int{}
 			f.changed++
 		}
 		return changed, nil
 	}
 	if f.columns[reject.Scene] == nil {
-		if f.columns[reject.Scene], err = f.workspace.RejectColumns(*reject); err != nil {
+		f.columns[reject.Scene], err = f.workspace.RejectColumns(*reject)
+		if err != nil {
 			return false, err
 		}
 	}
-	columns, field := f.columns[reject.Scene], cmp.Or(fix.Field, reject.Field)
+	columns := f.columns[reject.Scene]
+	field := cmp.Or(fix.Field, reject.Field)
 	at := columns.Index(field)
 	switch {
 	case reject.Row == nil:
@@ -95,7 +100,8 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 	if !changed {
 		return false, nil
 	}
-	if reject.Row[at] = &text; text == "" {
+	reject.Row[at] = &text
+	if text == "" {
 		reject.Row[at] = nil
 	}
 	reject.Unset = slices.DeleteFunc(reject.Unset, func(column int) bool { return column == at })

@@ -47,12 +47,15 @@ func (h *host) find(name string) (connection projectstore.Connection, address Ad
 	connection, found := h.stored[name]
 	dir = w.Dir()
 	if url, given := h.setup.Connections[name]; given {
-		connection, found, dir = projectstore.Connection{Name: name, URL: url}, true, "."
+		connection = projectstore.Connection{Name: name, URL: url}
+		found = true
+		dir = "."
 	}
 	if !found {
 		return connection, address, dir, errcode.UnknownConnection.Errorf("there is no connection %q; add it to the project, or pass --connection %[1]s=URL", name)
 	}
-	if address, err = w.ParseAddress(connection.URL); err != nil {
+	address, err = w.ParseAddress(connection.URL)
+	if err != nil {
 		err = fmt.Errorf("connection %s: %w", name, err)
 	}
 	return connection, address, dir, err
@@ -80,7 +83,8 @@ func (h *host) OverrideURL(name string) string {
 	if usual, err := w.newHost(Setup{Environment: h.setup.Environment}); err == nil && usual.Address(name) == h.Address(name) {
 		return ""
 	}
-	if address = w.portable(address, dir); address.Path != "" {
+	address = w.portable(address, dir)
+	if address.Path != "" {
 		address.Path = w.stored(address.Path)
 	}
 	return address.URL()
@@ -105,7 +109,8 @@ func (h *host) Connection(ctx context.Context, name string) (*connectors.Driver,
 		return nil, "", err
 	}
 	if connection.HasPassword {
-		if address.Password, err = w.password(ctx, connection); err != nil {
+		address.Password, err = w.password(ctx, connection)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -131,7 +136,8 @@ func (h *host) Connection(ctx context.Context, name string) (*connectors.Driver,
 func (w *Workspace) password(ctx context.Context, connection projectstore.Connection) (string, error) {
 	password, known := w.passwords.Get(connection.URL)
 	if !known && w.AskPassword != nil {
-		if password, known = w.AskPassword(ctx, connection.Name); known {
+		password, known = w.AskPassword(ctx, connection.Name)
+		if known {
 			w.passwords.Remember(connection.URL, password)
 		}
 	}

@@ -52,7 +52,8 @@ func (w *Workspace) NewJob(s *script.Script, setup Setup, options engine.RunOpti
 		if options.Rehearse {
 			run.Kind = projectstore.Rehearsal
 		}
-		if job.recording, err = w.Project.StartRun(run); err != nil {
+		job.recording, err = w.Project.StartRun(run)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +109,8 @@ func (j *Job) ready(e *engine.Engine, options engine.RunOptions) *Job {
 	if onLog := options.OnLog; j.recording != nil {
 		options.ID, options.History = j.recording.ID, j.recording
 		options.OnLog = func(entry engine.LogEntry) {
-			if j.logErr = cmp.Or(j.logErr, j.recording.Log(projectstore.LogLine(entry))); onLog != nil {
+			j.logErr = cmp.Or(j.logErr, j.recording.Log(projectstore.LogLine(entry)))
+			if onLog != nil {
 				onLog(entry)
 			}
 		}
@@ -134,13 +136,15 @@ func (j *Job) calledScript(name, dir string, find func(name, dir string) (*scrip
 	var document []byte
 	var err error
 	if j.asBefore {
-		if document, err = j.recording.CalledScript(key); document != nil {
+		document, err = j.recording.CalledScript(key)
+		if document != nil {
 			err = json.Unmarshal(document, &called)
 			called.Dir = j.workspace.located(called.Dir)
 		}
 	}
 	if document == nil && err == nil {
-		if called.Script, called.Dir, err = find(name, dir); err == nil && j.recording != nil {
+		called.Script, called.Dir, err = find(name, dir)
+		if err == nil && j.recording != nil {
 			document, _ = json.Marshal(calledScript{j.workspace.stored(called.Dir), j.workspace.WithSources(called.Script).Masked()}) // it was read as JSON
 			err = j.recording.KeepCalledScript(key, document)
 		}

@@ -168,7 +168,11 @@ func (w *Workspace) SetWatermark(mark Watermark, from string) error {
 	if err := watermark.AddWithNoValue(&kept, watermark.Part(w.Project.Fingerprints(feed.ID), false)); err != nil {
 		return err
 	}
-	feed.Mark, feed.WasFilled, feed.WasMissing, feed.TableID, feed.Delivery = feed.From(from), false, false, "", nil
+	feed.Mark = feed.From(from)
+	feed.WasFilled = false
+	feed.WasMissing = false
+	feed.TableID = ""
+	feed.Delivery = nil
 	document, _ := json.Marshal(feed) // it was read as JSON
 	_, err := w.Project.AddMark(runrecord.Mark{
 		Script: mark.Script, Environment: mark.Environment, Target: watermark.TargetKey(feed.Target.Name), Document: document, Replaces: feed.ID,

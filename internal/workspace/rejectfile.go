@@ -121,7 +121,9 @@ func (f *RejectFile) Retract(kept int64) error {
 		return err
 	}
 	f.all.Close()
-	f.all, f.added, f.canAppend = shorter, kept, false
+	f.all = shorter
+	f.added = kept
+	f.canAppend = false
 	return nil
 }
 
@@ -191,7 +193,9 @@ func (f *RejectFile) rewrite(ctx context.Context) error {
 
 func (f *RejectFile) markSaved() {
 	f.unsaved.Close()
-	f.unsaved, f.saved, f.canAppend = newRejectQueue(f.pending.Schema), f.added, true
+	f.unsaved = newRejectQueue(f.pending.Schema)
+	f.saved = f.added
+	f.canAppend = true
 }
 
 func (f *RejectFile) write(ctx context.Context, out io.Writer, path, format string, header bool, rows *spool.Queue) error {

@@ -27,7 +27,8 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 		return nil, err
 	}
 	job := &Job{workspace: w}
-	if job.Script, err = w.presentScript(parent, setup); err != nil {
+	job.Script, err = w.presentScript(parent, setup)
+	if err != nil {
 		return nil, err
 	}
 	e, err := w.Engine(setup)
@@ -37,7 +38,8 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 	if err != nil {
 		return nil, err
 	}
-	if options.Replay, err = job.gather(rejects); err != nil {
+	options.Replay, err = job.gather(rejects)
+	if err != nil {
 		return nil, err
 	}
 	if len(options.Replay.Groups) == 0 {
@@ -58,7 +60,8 @@ func (w *Workspace) ReplayJob(ctx context.Context, rejects projectstore.RejectQu
 	if err := e.CheckReplay(job.Script, options.Replay); err != nil {
 		return nil, err
 	}
-	if job.recording, err = w.Project.StartReplay(w.describeRun(job.Script, setup, e), rejects); err != nil {
+	job.recording, err = w.Project.StartReplay(w.describeRun(job.Script, setup, e), rejects)
+	if err != nil {
 		return nil, err
 	}
 	return job.ready(e, options), nil
@@ -71,7 +74,8 @@ func (w *Workspace) settleReplays(ctx context.Context, e *engine.Engine, run int
 		return errcode.Busy.Errorf("a replay of run %d is still running; let it end first", run)
 	}
 	for i := 0; i < len(replays) && err == nil; i++ {
-		if err = w.settleCommits(ctx, e, replays[i].ID, verdict); err == nil {
+		err = w.settleCommits(ctx, e, replays[i].ID, verdict)
+		if err == nil {
 			err = w.Project.SettleReplay(replays[i])
 		}
 	}

@@ -106,7 +106,8 @@ func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer str
 		return nil, err
 	}
 	job := &Job{workspace: w, asBefore: !how.Latest}
-	if job.Script, err = script.Parse(run.Document); how.Latest {
+	job.Script, err = script.Parse(run.Document)
+	if how.Latest {
 		job.Script, err = w.presentScript(run, setup)
 	}
 	if err != nil {
@@ -123,7 +124,8 @@ func (w *Workspace) reopen(ctx context.Context, run projectstore.Run, answer str
 		present := w.describeRun(job.Script, setup, e)
 		run.Document, run.Revision = present.Document, present.Revision
 	}
-	if job.recording, err = w.Project.Reopen(run, answer); err != nil {
+	job.recording, err = w.Project.Reopen(run, answer)
+	if err != nil {
 		return nil, err
 	}
 	job.note("the run goes on: " + cmp.Or(answer, "resume"))

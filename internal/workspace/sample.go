@@ -33,7 +33,8 @@ func WriteSample(dir string) (projectPath string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if projectPath = filepath.Join(dir, "sample.stv"); isMissing(projectPath) {
+	projectPath = filepath.Join(dir, "sample.stv")
+	if isMissing(projectPath) {
 		err = writeSampleProject(projectPath, documents)
 	}
 	return projectPath, err

@@ -69,13 +69,16 @@ func (w *Workspace) abort(run projectstore.Run, task Task) (*Job, error) {
 	report, reportErr := ReportOf(run)
 	s, err := script.Parse(run.Document)
 	job := &Job{workspace: w, Script: s}
-	if err = cmp.Or(reportErr, err); err == nil {
+	err = cmp.Or(reportErr, err)
+	if err == nil {
 		job.recording, err = w.Project.Reopen(run, engine.Abort)
 	}
 	if err != nil {
 		return nil, err
 	}
-	report.Status, report.Task, report.Error = engine.Failed, nil, engine.NewFailure(errcode.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
+	report.Status = engine.Failed
+	report.Task = nil
+	report.Error = engine.NewFailure(errcode.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
 	for id, node := range report.Nodes {
 		if node.Status == engine.Waiting {
 			node.Status = engine.Failed

@@ -71,7 +71,8 @@ func (w *Workspace) Engine(setup Setup) (*engine.Engine, error) {
 	}
 	variables := map[string]string{}
 	for name, text := range h.environment.Variables {
-		if variables[name], err = template.Expand(text, w.lookupEnv); err != nil {
+		variables[name], err = template.Expand(text, w.lookupEnv)
+		if err != nil {
 			return nil, errcode.InvalidVariable.Errorf("environment %s, variable %s: %w", setup.Environment, name, err)
 		}
 	}

@@ -25,7 +25,8 @@ var programs string
 
 func TestMain(m *testing.M) {
 	var err error
-	if programs, err = os.MkdirTemp("", "stevedore-bench-"); err != nil {
+	programs, err = os.MkdirTemp("", "stevedore-bench-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(programs)
@@ -62,11 +63,14 @@ type figures struct{ wall, cpu, peakMB float64 }
 
 // interleave runs each contender in turn, round after round, so that they meet the same noise.
 func interleave(rounds int, contenders ...contender) []figures {
-	walls, cpus, all := make([][]float64, len(contenders)), make([][]float64, len(contenders)), make([]figures, len(contenders))
+	walls := make([][]float64, len(contenders))
+	cpus := make([][]float64, len(contenders))
+	all := make([]figures, len(contenders))
 	for range rounds {
 		for i, run := range contenders {
 			outcome := run()
-			walls[i], cpus[i] = append(walls[i], outcome.Wall.Seconds()), append(cpus[i], outcome.CPU.Seconds())
+			walls[i] = append(walls[i], outcome.Wall.Seconds())
+			cpus[i] = append(cpus[i], outcome.CPU.Seconds())
 			all[i] = figures{median(walls[i]), median(cpus[i]), max(all[i].peakMB, outcome.PeakMB)}
 		}
 	}

@@ -165,7 +165,8 @@ func relay(client net.Conn, host string, delay time.Duration) {
 		defer close(replies)
 		for buffer := make([]byte, 64<<10); ; {
 			n, err := server.Read(buffer)
-			if replies <- (reply{append([]byte{}, buffer[:n]...), time.Now().Add(delay)}); err != nil {
+			replies <- (reply{append([]byte{}, buffer[:n]...), time.Now().Add(delay)})
+			if err != nil {
 				return
 			}
 		}

@@ -29,7 +29,9 @@ func BenchmarkMillionRejects(b *testing.B) {
 		testorders.Write(b, filepath.Join(dir, "bad.csv"), rows, 1)
 		loads = append(loads, run(3, "load", "bad.csv", "--to", "sqlite:t.db", "--table", "t", "--max-errors", "-1"))
 	}
-	groups, export, replay := run(0, "rejects", "3", "--groups"), run(0, "rejects", "3", "-o", "out.csv"), run(3, "replay", "3")
+	groups := run(0, "rejects", "3", "--groups")
+	export := run(0, "rejects", "3", "-o", "out.csv")
+	replay := run(3, "replay", "3")
 	require.Contains(b, replay.Stdout, "1,000,000 rejected")
 	for unit, value := range map[string]float64{
 		"ns/op": 0, "s": loads[1].Wall.Seconds(), "peak-MB": loads[1].PeakMB, "x-tenth-MB": loads[1].PeakMB / loads[0].PeakMB,

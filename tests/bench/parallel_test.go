@@ -60,14 +60,16 @@ func BenchmarkOracleThreads(b *testing.B) {
 func mostHeld(b *testing.B, f *scripttest.Folder, server *fakeoracle.Server, script string) (rows int64, liveMB float64) {
 	e := f.Engine()
 	e.QueueBytes = 1 // the link's queue has a bound of its own
-	run, idle := e.NewRun(f.Parse(script), engine.RunOptions{}), liveHeap()
+	run := e.NewRun(f.Parse(script), engine.RunOptions{})
+	idle := liveHeap()
 	var measuring sync.Mutex
 	server.Intercept = func(call string) int {
 		if strings.HasPrefix(call, "INSERT") {
 			measuring.Lock()
 			defer measuring.Unlock()
 			now := run.Snapshot()
-			rows, liveMB = max(rows, now.Read-now.Loaded), max(liveMB, (liveHeap()-idle)/1e6)
+			rows = max(rows, now.Read-now.Loaded)
+			liveMB = max(liveMB, (liveHeap()-idle)/1e6)
 		}
 		return 0
 	}

@@ -91,7 +91,8 @@ func BenchmarkDuplicateKeysToPostgres(b *testing.B) {
 	random := rand.New(rand.NewPCG(5, 6))
 	writeLines(b, w.path("repeats.csv"), header, orderRows, func(i int) string {
 		if i > 0 && random.Float64() < 0.001 {
-			lines[i], repeats = lines[random.IntN(i)], append(repeats, int64(i+2))
+			lines[i] = lines[random.IntN(i)]
+			repeats = append(repeats, int64(i+2))
 		}
 		return lines[i]
 	})

@@ -15,7 +15,9 @@ import (
 // BenchmarkRedshiftMemory checks that memory does not grow with the rows. A stand-in can say nothing about speed.
 func BenchmarkRedshiftMemory(b *testing.B) {
 	const fewer, mostGrowth = orderRows / 4, 1.5
-	f, cluster, program := scripttest.New(b), fakeredshift.Start(b, fakeredshift.Switches{}), build(b, "headless")
+	f := scripttest.New(b)
+	cluster := fakeredshift.Start(b, fakeredshift.Switches{})
+	program := build(b, "headless")
 	f.Connections["db"] = cluster.URL
 	f.Exec("CREATE TABLE t (" + testorders.Columns + ")")
 	f.Write("insert.json", `{"format": 1, `+scripttest.Loading(`"mode": "replace"`)[1:])

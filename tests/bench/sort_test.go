@@ -38,7 +38,8 @@ func (j massJob) start(b *testing.B, component, properties string) (*os.Process,
 		"links": [{"from": "read", "to": "it"}, {"from": "it", "to": "write"}%s]}`, component, properties, reference), 0o600))
 	require.NoError(b, os.RemoveAll(filepath.Join(j.dir, "out.csv")))
 	command := exec.CommandContext(b.Context(), j.program, "run", "script.json", "--json")
-	command.Dir, command.Env = j.dir, append(os.Environ(), "TMPDIR="+j.temporary)
+	command.Dir = j.dir
+	command.Env = append(os.Environ(), "TMPDIR="+j.temporary)
 	wait := testbinary.Start(b, command)
 	return command.Process, wait
 }
@@ -80,7 +81,9 @@ func requireSorted(b *testing.B, path string) {
 	file, err := os.Open(path)
 	require.NoError(b, err)
 	defer file.Close()
-	lines, seen, previous := bufio.NewScanner(file), make([]bool, massRows), []int{0, 0}
+	lines := bufio.NewScanner(file)
+	seen := make([]bool, massRows)
+	previous := []int{0, 0}
 	for lines.Scan(); lines.Scan(); {
 		fields := strings.SplitN(lines.Text(), ",", 5)
 		id, _ := strconv.Atoi(fields[0])

@@ -44,7 +44,8 @@ func BenchmarkCSVToVertica(b *testing.B) {
 		parsing = append(parsing, run("parse.json", orderRows, 0).CPU.Seconds())
 		spooling = append(spooling, run("spooled.json", orderRows, orderRows).CPU.Seconds())
 		outcome := run("load.json", orderRows, orderRows)
-		loading, peaks = append(loading, outcome.CPU.Seconds()), append(peaks, outcome.PeakMB)
+		loading = append(loading, outcome.CPU.Seconds())
+		peaks = append(peaks, outcome.PeakMB)
 	}
 	testorders.Write(b, d.Path("in.csv"), longerBy*orderRows, 0)
 	longerPeak := run("load.json", longerBy*orderRows, longerBy*orderRows).PeakMB

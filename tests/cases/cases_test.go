@@ -121,7 +121,8 @@ func nulByte(s *site, want expectation) {
 
 func identifiers(s *site, want expectation) {
 	const table = "Stock Items"
-	names, source := []string{"partNo", "order", "Unit Price", `size "in"`, "a.b"}, s.reading(want.File)
+	names := []string{"partNo", "order", "Unit Price", `size "in"`, "a.b"}
+	source := s.reading(want.File)
 	if s.database == "oracle" { // no Oracle name can hold a quote
 		require.Equal(s.t, "invalid_name", s.load(source, table, 0, `"create": true`).FailureType())
 		return
@@ -184,13 +185,15 @@ func bytesAndCharacters(s *site, want expectation) {
 func truncation(s *site, want expectation) {
 	const columns = "id INTEGER, code VARCHAR(6)"
 	into(columns)(s, want)
-	want.Rows, want.RejectLines = append(want.Rows, []*string{new("3"), new("ABCDEF")}), []int64{}
+	want.Rows = append(want.Rows, []*string{new("3"), new("ABCDEF")})
+	want.RejectLines = []int64{}
 	result := s.loadAsExpected(want, s.reading(want.File, `"cut": true`), s.create(columns))
 	require.Equal(s.t, "1", result.Variable("read.cut_count"))
 }
 
 func headerOnly(s *site, want expectation) {
-	table, source := s.create("id INTEGER, qty INTEGER"), s.reading(want.File)
+	table := s.create("id INTEGER, qty INTEGER")
+	source := s.reading(want.File)
 	copies := func() int {
 		if !s.isStaged() {
 			return 0
@@ -230,7 +233,8 @@ func lastBatch(s *site, want expectation) {
 }
 
 func errorLimit(s *site, want expectation) {
-	table, source := s.create("id INTEGER, qty INTEGER"), s.reading(want.File)
+	table := s.create("id INTEGER, qty INTEGER")
+	source := s.reading(want.File)
 	if s.hasPolicy() || s.component == "vertica.load" { // the parallel loads commit each batch, by design
 		require.NotNil(s.t, s.load(source, table, 0).Error)
 		require.Empty(s.t, s.rows(readingTable(table)))

@@ -257,7 +257,8 @@ func (h *history) renameFile() {
 	if len(h.archive) > 0 {
 		day := h.archive[0]
 		file, old := h.files[day], h.files[day].name
-		file.name, h.archive = strings.Replace(old, "-", "-0", 1), h.archive[1:]
+		file.name = strings.Replace(old, "-", "-0", 1)
+		h.archive = h.archive[1:]
 		require.NoError(h.t, os.Rename(h.Path(old), h.Path(file.name)))
 	}
 }
@@ -350,7 +351,8 @@ func (h *history) mergeAfterKill() {
 
 func (h *history) runTwice() {
 	arguments := h.anyRun()
-	first, second := h.start(h.command(program, arguments...)), h.start(h.command(program, arguments...))
+	first := h.start(h.command(program, arguments...))
+	second := h.start(h.command(program, arguments...))
 	for _, r := range []result{first(), second()} {
 		if r.Error != nil {
 			require.NotEqual(h.t, "prices.json", arguments[1], r.Stderr)

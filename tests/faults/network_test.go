@@ -88,7 +88,9 @@ func TestALoadOutlivesAServerRestart(t *testing.T) {
 	s.Connections["db"], s.url = lines.Text(), lines.Text()
 	require.True(t, lines.Scan())
 
-	check, midway, restarted := s.setUpNight(40_000), afterBytes(600_000), make(chan error, 1)
+	check := s.setUpNight(40_000)
+	midway := afterBytes(600_000)
+	restarted := make(chan error, 1)
 	s.relay(func(toServer bool, data []byte) bool {
 		if midway(toServer, data) {
 			restarted <- exec.Command("sh", "-c", lines.Text()).Run()

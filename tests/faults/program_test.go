@@ -77,7 +77,8 @@ type mortalServerSession struct {
 
 func mainUntil(boundary int) {
 	pass := func() {
-		if boundary--; boundary == 0 {
+		boundary--
+		if boundary == 0 {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 			select {}
 		}

@@ -70,7 +70,8 @@ func (p *page) ports(spec *components.Spec) {
 	for _, port := range spec.Outputs {
 		outlets = append(outlets, port.Name)
 	}
-	if outlets = append(outlets, spec.Branches...); spec.HasErrors() {
+	outlets = append(outlets, spec.Branches...)
+	if spec.HasErrors() {
 		outlets = append(outlets, "errors")
 	}
 	if len(inlets) > 0 {
@@ -86,7 +87,8 @@ func (p *page) ports(spec *components.Spec) {
 
 func (p *page) properties(prefix string, properties []components.Property) {
 	for _, property := range properties {
-		takes, initial := strings.ReplaceAll(string(property.Kind), "_", " "), code(property.Default)
+		takes := strings.ReplaceAll(string(property.Kind), "_", " ")
+		initial := code(property.Default)
 		if property.Kind == components.Choice {
 			takes = code(property.Choices...)
 		}

@@ -28,7 +28,9 @@ func (p *Pager[T]) At(index int) (item T, ok bool) {
 	page := index / pageSize
 	slot := &p.slots[page%pageSlots]
 	if !slot.asked || slot.page != page {
-		slot.asked, slot.page, slot.items = true, page, nil
+		slot.asked = true
+		slot.page = page
+		slot.items = nil
 		Run(&slot.job, func(ctx context.Context) ([]T, error) { return p.Fetch(ctx, page*pageSize, pageSize) },
 			func(items []T, err error) {
 				slot.items = items

@@ -37,7 +37,8 @@ func applyAnswer(n *script.Node, spec *components.Spec, answer errcode.Answer) {
 		n.Properties = withSettings(spec.Properties, n.Properties, answer.Properties)
 		return
 	}
-	fields, items := spec.Property(answer.List).Fields, form.Items(n.Properties[answer.List])
+	fields := spec.Property(answer.List).Fields
+	items := form.Items(n.Properties[answer.List])
 	items[answer.Item-1] = withSettings(fields, items[answer.Item-1], answer.Properties)
 	n.Set(answer.List, form.FromItems(fields, items))
 }

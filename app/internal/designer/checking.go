@@ -126,12 +126,15 @@ func (d *designer) tellValidity() {
 // preview fills the Preview tab, if it is open.
 func (d *designer) preview(asked bool) {
 	d.previewing.Cancel()
-	tab, node, s := d.panels.Preview, d.selectedNode(), d.document.Script()
+	tab := d.panels.Preview
+	node := d.selectedNode()
+	s := d.document.Script()
 	if d.panels.Current() != &tab.Tab {
 		return
 	}
 	tab.Question.Clear()
-	switch d.examine(node, asked); {
+	d.examine(node, asked)
+	switch {
 	case node == nil:
 		tab.Advise("Select a component to see its first rows. A preview writes nothing.")
 		return

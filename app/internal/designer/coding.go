@@ -47,7 +47,8 @@ func (d *designer) switchView() {
 	d.board.Select(canvas.Selection{})
 	d.setView(true)
 	d.writeCode()
-	if d.code.GoTo(1); node != nil {
+	d.code.GoTo(1)
+	if node != nil {
 		d.goTo(node.ID)
 	}
 }
@@ -110,7 +111,8 @@ func (d *designer) takeCode(typed *script.Script, warnings []string) {
 			Warning: true, Line: d.draft.lines.Of(-1, "name", 0), Text: "the script keeps its name, " + name + "; to change it, use Script > Rename script",
 		})
 	}
-	if typed.Name = d.document.Name(); !bytes.Equal(typed.JSON(), d.document.Script().JSON()) {
+	typed.Name = d.document.Name()
+	if !bytes.Equal(typed.JSON(), d.document.Script().JSON()) {
 		d.do(edit.ChangeScript("code", func(s *script.Script) { *s = *typed }))
 	}
 }
@@ -143,7 +145,8 @@ func (d *designer) lineOf(p engine.Problem) int {
 // settle goes on once the script holds all that was typed in the code view, or the user has given that up.
 func (d *designer) settle(proceed func()) {
 	if d.draft.reading.Busy() {
-		if d.readCode(); len(d.draft.warnings) > 0 { // they may be out of sight before they are read
+		d.readCode()
+		if len(d.draft.warnings) > 0 { // they may be out of sight before they are read
 			d.toast.Warn(kit.Count(len(d.draft.warnings), "warning") + " about the code. " + kit.Sentence(d.draft.warnings[0].Text))
 		}
 	}

@@ -90,7 +90,9 @@ func (d *designer) deleteCommand() command {
 }
 
 func (d *designer) nodeCommands() []command {
-	node, breakpoint, execution := d.selectedNode(), "Pause before this stage", "Disable"
+	node := d.selectedNode()
+	breakpoint := "Pause before this stage"
+	execution := "Disable"
 	if node != nil && d.document.Breakpoints[node.ID] {
 		breakpoint = "Remove the breakpoint"
 	}
@@ -150,7 +152,9 @@ func (d *designer) viewCommands() []command {
 }
 
 func (d *designer) scriptCommands() []command {
-	running, busy, start := d.active != nil, d.phase() == frame.Running, "Run"
+	running := d.active != nil
+	busy := d.phase() == frame.Running
+	start := "Run"
 	if running {
 		start = "Continue"
 	}
@@ -185,7 +189,8 @@ func (d *designer) showReference() {
 func menuItems(commands []command) []kit.MenuItem {
 	items := make([]kit.MenuItem, len(commands))
 	for i, c := range commands {
-		if items[i] = (kit.MenuItem{Label: c.label, Hint: c.keys}); !c.disabled {
+		items[i] = (kit.MenuItem{Label: c.label, Hint: c.keys})
+		if !c.disabled {
 			items[i].Action = c.run
 		}
 	}

@@ -23,7 +23,9 @@ const tableReader = "table.read"
 
 func (d *designer) wireDatabases() {
 	tree, palette := d.sidebar.Databases, d.sidebar.Palette
-	tree.OnList, tree.OnSample, tree.OnCopy = d.listCatalog, d.sampleTable, d.copyTables
+	tree.OnList = d.listCatalog
+	tree.OnSample = d.sampleTable
+	tree.OnCopy = d.copyTables
 	tree.OnRead = func(table starters.Table) { d.onCanvas(func() { d.readTable(table, d.board.FreeSpot()) }) }
 	tree.OnDrag = func(table starters.Table, to fyne.Position) {
 		palette.Carry(d.toolbox.Components.Spec(tableReader), table.Name, to)

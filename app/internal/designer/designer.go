@@ -82,8 +82,10 @@ func Fill(window fyne.Window, p *project.Project, m *prefs.Memory) (checking fun
 	d.wireBoard()
 	d.wireCode()
 	d.wireDatabases()
-	d.inspector.OnEdit, d.inspector.OnBreakpoint = d.editSelected, d.setBreakpoint
-	d.inspector.OnHelp, d.inspector.OnChangeID = d.showReference, d.changeID
+	d.inspector.OnEdit = d.editSelected
+	d.inspector.OnBreakpoint = d.setBreakpoint
+	d.inspector.OnHelp = d.showReference
+	d.inspector.OnChangeID = d.changeID
 	d.panels.OnChange = func() { d.preview(true) }
 	window.SetCloseIntercept(d.quit)
 	window.SetOnDropped(d.dropped)
@@ -110,7 +112,9 @@ func (d *designer) layout() fyne.CanvasObject {
 }
 
 func (d *designer) wireChrome() {
-	h, scripts, connections := d.header, d.sidebar.Scripts, d.sidebar.Connections
+	h := d.header
+	scripts := d.sidebar.Scripts
+	connections := d.sidebar.Connections
 	h.Undo.OnTap, h.Redo.OnTap, h.Cancel.OnTap = d.undo, d.redo, d.cancelRun
 	h.Run.OnTap, h.Step.OnTap, h.Continue.OnTap = d.runOrContinue, d.step, d.runOrContinue
 	h.Rehearse.OnTap, h.Find.OnTap = d.rehearse, d.findAnything

@@ -20,11 +20,17 @@ import (
 func (d *designer) wireBoard() {
 	b, palette := d.board, d.sidebar.Palette
 	b.Hint = "Drop a file here, or drag a component from the left. Then drag from the circle at its edge to choose what comes next. Ctrl+K finds anything."
-	b.CheckLink, b.OnLink, b.OnMove = d.checkLink, d.link, d.move
+	b.CheckLink = d.checkLink
+	b.OnLink = d.link
+	b.OnMove = d.move
 	b.OnSelect = func(canvas.Selection) { d.showSelection() }
-	b.OnMenu, b.OnInsert, b.OnLoose = d.showCanvasMenu, d.insert, d.askNext
+	b.OnMenu = d.showCanvasMenu
+	b.OnInsert = d.insert
+	b.OnLoose = d.askNext
 	b.OnTip = func(part sketch.Rect, text string) { kit.ShowTip(b, part, text) }
-	palette.OnPick, palette.OnDrag, palette.OnDrop = d.pick, d.dragComponent, d.dropComponent
+	palette.OnPick = d.pick
+	palette.OnDrag = d.dragComponent
+	palette.OnDrop = d.dropComponent
 }
 
 // do applies an edit. The inspector is left as it is, since the user may be typing in it, unless what it shows has gone.

@@ -55,7 +55,8 @@ func (d *designer) examine(node *script.Node, asked bool) {
 	d.readingLines.Cancel()
 	d.profiling.Cancel()
 	file := node != nil && node.Type == readerType && d.active == nil && d.panels.Current() == &tab.Tab
-	switch tab.SetFile(file); {
+	tab.SetFile(file)
+	switch {
 	case tab.Profiling():
 		d.profileNode(node.ID, profiledRows, asked)
 	case file:
@@ -66,7 +67,8 @@ func (d *designer) examine(node *script.Node, asked bool) {
 		withEngine(d, &d.readingLines, func(ctx context.Context, e *engine.Engine) ([]string, error) {
 			return e.FirstLines(mayAsk(ctx, asked), s, node.ID, previewRows)
 		}, func(lines []string, err error) {
-			if tab.ShowLines(lines, "The file is empty."); err != nil {
+			tab.ShowLines(lines, "The file is empty.")
+			if err != nil {
 				tab.ShowLines(nil, "No raw text. "+kit.Sentence(err.Error()))
 			}
 		})
@@ -96,7 +98,8 @@ func (d *designer) applyFix(column string, fix profile.Fix) {
 		return
 	}
 	spec := d.specOf(node)
-	fields, items := spec.Property("columns").Fields, form.Items(node.Properties["columns"])
+	fields := spec.Property("columns").Fields
+	items := form.Items(node.Properties["columns"])
 	find := func() int {
 		return slices.IndexFunc(items, func(item form.Values) bool { return form.Text(item["name"]) == column })
 	}

@@ -18,7 +18,9 @@ func (d *designer) adopt(p *project.Project) {
 	if d.project != nil {
 		d.project.Close(func(err error) { d.failed("The last project did not close well", err) })
 	}
-	d.project, d.online, d.answers = p, false, map[string]string{}
+	d.project = p
+	d.online = false
+	d.answers = map[string]string{}
 	p.AskPassword = d.passwordAsker()
 	p.OnSettings = func() {
 		d.showScript()
@@ -83,7 +85,8 @@ func (d *designer) save(done func()) {
 		return
 	}
 	d.project.Save(func(err error) {
-		if d.showScript(); !d.failed("The project was not saved", err) {
+		d.showScript()
+		if !d.failed("The project was not saved", err) {
 			d.withoutKeys(done)
 		}
 	})

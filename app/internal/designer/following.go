@@ -143,7 +143,8 @@ func (d *designer) takeFixes(run int64) {
 		Title: "Import an exported file whose value or raw column is corrected", Verb: "Import", Folder: d.project.Folder(),
 		Chosen: func(path string) {
 			background.Run(new(background.Job), func(ctx context.Context) ([]int64, error) { return w.TakeFixes(ctx, run, path) }, func(ids []int64, err error) {
-				switch d.showErrors(); {
+				d.showErrors()
+				switch {
 				case d.failed("The fixes were not imported", err):
 				case len(ids) == 0:
 					d.toast.Warn("None of the rows in that file is still open.")

@@ -40,7 +40,9 @@ func (d *designer) explainable(reject record.Reject) bool {
 
 func (d *designer) explain(reject record.Reject) {
 	var job background.Job
-	show, s, setup := d.dialogs().RejectDetails(reject, job.Cancel), d.shown.script, d.project.Setup()
+	show := d.dialogs().RejectDetails(reject, job.Cancel)
+	s := d.shown.script
+	setup := d.project.Setup()
 	setup.Environment = d.shown.environment // only the server that the run used knows the row
 	withSetup(d, setup, &job, func(ctx context.Context, e *engine.Engine) (*record.Batch, error) {
 		return e.Explain(mayAsk(ctx, true), s, reject)

@@ -104,7 +104,8 @@ func (d *designer) findAnything() {
 	if !d.welcome.Visible() {
 		places, additions = d.placeFindings(), d.componentFindings(d.pick)
 		for i := range additions {
-			additions[i].Label, additions[i].Hint = "Add "+additions[i].Label, "Component"
+			additions[i].Label = "Add " + additions[i].Label
+			additions[i].Hint = "Component"
 		}
 	}
 	kit.Find(d.window.Canvas(), "Find a command, a component, or something in the project", slices.Concat(places, additions, commands))

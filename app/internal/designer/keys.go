@@ -28,7 +28,8 @@ func (d *designer) withoutKeys(done func()) {
 	document := d.project.Documents[i]
 	key := document.Script().TypedKey()
 	question := dialogs.KeyQuestion{Script: document.Name(), Place: "A variable or a comment", What: "a secret key", Show: func() {
-		if d.openDocument(document); d.document == document {
+		d.openDocument(document)
+		if d.document == document {
 			d.goToProblem(engine.Problem{Node: key.Node, Property: key.Property})
 		}
 	}}

@@ -51,7 +51,8 @@ func (d *designer) noteRecent() {
 func (d *designer) closeWindow() {
 	d.autosaving.Cancel()
 	size := d.window.Canvas().Size()
-	d.memory.Layout.Width, d.memory.Layout.Height = size.Width, size.Height
+	d.memory.Layout.Width = size.Width
+	d.memory.Layout.Height = size.Height
 	d.memory.DropDraft(func(error) {})
 	d.memory.Save(func(error) { d.project.Close(func(error) { d.window.Close() }) })
 }
@@ -68,7 +69,8 @@ func (d *designer) autosave(done func()) {
 		if err != nil && !d.autosaveFails {
 			d.toast.Warn("Autosave does not work, so save often. " + kit.Sentence(err.Error()))
 		}
-		if d.autosaveFails = err != nil; err == nil {
+		d.autosaveFails = err != nil
+		if err == nil {
 			done()
 		}
 	}
@@ -89,7 +91,8 @@ func (d *designer) offerDraft() {
 		if p != d.project {
 			return
 		}
-		place, names := "an untitled project", make([]string, len(draft.Scripts))
+		place := "an untitled project"
+		names := make([]string, len(draft.Scripts))
 		if draft.Project != "" {
 			place = draft.Project
 		}
@@ -115,7 +118,8 @@ func (d *designer) recoverDraft(draft prefs.Draft) {
 			if len(draft.Scripts) > 0 {
 				d.openAlone(d.project.Document(draft.Scripts[0].Name))
 			}
-			if d.travelled(true); !d.failed("Not all of it was recovered", err) {
+			d.travelled(true)
+			if !d.failed("Not all of it was recovered", err) {
 				d.autosave(func() { d.discard(draft) }) // only once this window's own draft holds it
 			}
 		})

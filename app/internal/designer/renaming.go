@@ -15,7 +15,8 @@ func (a surroundings) VariableInUse(name string) bool {
 func (a surroundings) RenameVariable(from string) {
 	d := a.d
 	kit.AskText(d.window.Canvas(), "Rename the variable", "Name", from, "Rename", func(to string) error {
-		if to = strings.TrimSpace(to); to == from {
+		to = strings.TrimSpace(to)
+		if to == from {
 			return nil
 		}
 		if err := edit.CheckVariableName(d.document.Script(), d.toolbox.Components, to); err != nil {
@@ -49,7 +50,8 @@ func (d *designer) changeID() {
 	from := d.selectedNode().ID
 	const caution = "Links, ${…} references and calling scripts follow. Read table keeps its watermark by id, so that starts afresh."
 	kit.AskTextWithNote(d.window.Canvas(), "Change the id of "+d.title(from), "Id", from, "Change", caution, func(to string) error {
-		if to = strings.TrimSpace(to); to == from {
+		to = strings.TrimSpace(to)
+		if to == from {
 			return nil
 		}
 		if err := edit.CheckID(d.document.Script(), to); err != nil {

@@ -67,13 +67,16 @@ func findRun(store *projectstore.Store, id int64) (*shownRun, error) {
 
 func readRun(store *projectstore.Store, run projectstore.Run) (shown *shownRun, err error) {
 	shown = &shownRun{recorded: true, environment: run.Environment, kind: run.Kind, resumable: workspace.CanResume(run), rejectsOf: cmp.Or(run.Parent, run.ID)}
-	if shown.Report, err = workspace.ReportOf(run); err != nil {
+	shown.Report, err = workspace.ReportOf(run)
+	if err != nil {
 		return nil, err
 	}
-	if shown.script, err = script.Parse(run.Document); err != nil {
+	shown.script, err = script.Parse(run.Document)
+	if err != nil {
 		return nil, err
 	}
-	if shown.rejects, err = store.CountRejects(projectstore.RejectQuery{Run: shown.rejectsOf}); err != nil {
+	shown.rejects, err = store.CountRejects(projectstore.RejectQuery{Run: shown.rejectsOf})
+	if err != nil {
 		return nil, err
 	}
 	shown.script.Name = run.Script // it may have been renamed since
@@ -152,7 +155,9 @@ func (d *designer) openRun(id int64, done func()) {
 func (d *designer) hasChangedSince(run *shownRun) bool {
 	essence := func(s *script.Script) []byte {
 		s = s.Masked().Clone()
-		s.Name, s.Layout, s.Sources = "", nil, nil
+		s.Name = ""
+		s.Layout = nil
+		s.Sources = nil
 		return s.JSON()
 	}
 	return !bytes.Equal(essence(run.script), essence(d.document.Script()))
@@ -165,7 +170,8 @@ func (d *designer) chooseRun() {
 	d.dialogs().PastRuns(dialogs.RunActions{
 		Show: func(id int64) {
 			d.openRun(id, func() {
-				if d.openOutcome(); d.hasChangedSince(d.shown) {
+				d.openOutcome()
+				if d.hasChangedSince(d.shown) {
 					d.toast.Warn("The script has changed since this run. Its receipt shows it as it ran.")
 				}
 			})
@@ -222,9 +228,11 @@ func (d *designer) news() frame.News {
 	switch {
 	case run.PausedAt != nil:
 		named := max(slices.IndexFunc(run.PausedAt, func(id string) bool { return d.document.Breakpoints[id] }), 0)
-		news.Mark, news.Detail = frame.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}, "before "+d.title(run.PausedAt[named])
+		news.Mark = frame.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}
+		news.Detail = "before " + d.title(run.PausedAt[named])
 	case d.active != nil:
-		news.Detail, news.Progress = humanize.Comma(run.Read)+" read  ·  "+run.speed(), run.Progress
+		news.Detail = humanize.Comma(run.Read) + " read  ·  " + run.speed()
+		news.Progress = run.Progress
 	case run.Error != nil:
 		const roomForTheRest, least = 420, 120 // the banner's other words, and the button beside it
 		news.Detail = sketch.Small.Fit(kit.OneLine(run.Error.Message), max(d.board.Size().Width-roomForTheRest, least))
@@ -276,7 +284,8 @@ func figuresOf(node engine.NodeReport, spec *components.Spec, rehearsed bool) []
 		if len(spec.Inputs) == 0 {
 			in.Label, in.Count = "Read", node.Read
 		}
-		if out.Label, out.Count = "Loaded", node.Loaded; rehearsed {
+		out.Label, out.Count = "Loaded", node.Loaded
+		if rehearsed {
 			out.Label = "Would load"
 		} else if node.Status == engine.Running {
 			out.Label, out.Count = "Written", node.Written

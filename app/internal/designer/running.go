@@ -117,14 +117,19 @@ func (d *designer) start(l launch) {
 	if !d.idle() {
 		return
 	}
-	run, before := &activeRun{Run: liverun.New(d.document.Breakpoints, l.stepping)}, d.shown
-	d.active, d.online, d.shown = run, true, &shownRun{script: l.script, kind: l.kind}
+	run := &activeRun{Run: liverun.New(d.document.Breakpoints, l.stepping)}
+	before := d.shown
+	d.active = run
+	d.online = true
+	d.shown = &shownRun{script: l.script, kind: l.kind}
 	d.recalling.Cancel()
 	d.preview(false)
 	background.Run(&run.executing, func(ctx context.Context) (engine.Report, error) { return run.Execute(mayAsk(ctx, true), l.newJob) },
 		func(report engine.Report, err error) {
 			run.watching.Cancel()
-			if d.active, d.shown.State = nil, (liverun.State{Report: report, Log: run.State().Log}); report.Run == nil {
+			d.active = nil
+			d.shown.State = (liverun.State{Report: report, Log: run.State().Log})
+			if report.Run == nil {
 				d.shown = before
 			}
 			d.showRun()

@@ -30,7 +30,9 @@ func (d *designer) openDocument(document *project.Document) {
 	if !wasOpen {
 		d.tabs = append(d.tabs, tab{document: document})
 	}
-	d.document, d.design, d.shown = document, engine.Design{}, nil
+	d.document = document
+	d.design = engine.Design{}
+	d.shown = nil
 	d.board.Select(canvas.Selection{})
 	d.writeCode()
 	d.showScript()
@@ -87,7 +89,8 @@ func (d *designer) addCopy(title string, original *script.Script) {
 
 func (d *designer) renameScript(document *project.Document) {
 	kit.AskText(d.window.Canvas(), "Rename the script", "Name", document.Name(), "Rename", func(name string) error {
-		if name = strings.TrimSpace(name); name == document.Name() {
+		name = strings.TrimSpace(name)
+		if name == document.Name() {
 			return nil
 		}
 		if err := d.project.CheckName(name); err != nil {

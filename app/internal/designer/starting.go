@@ -102,7 +102,8 @@ func (d *designer) loadFile(path string) {
 	reader := starters.FileReader(d.project.Portable(path))
 	show, question := d.dialogs().LoadFile(path, func(to starters.Destination, run bool) {
 		s := starters.LoadFile(d.project.FreeName("Load "+to.Name), reader, to)
-		if d.addScripts(s); run {
+		d.addScripts(s)
+		if run {
 			d.runOrContinue()
 		} else {
 			d.goTo(s.Nodes[0].ID)

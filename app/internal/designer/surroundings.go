@@ -135,7 +135,9 @@ func (a surroundings) resolved(kind components.PropertyKind) string {
 }
 
 func (a surroundings) Browse(kind components.PropertyKind, listed func([]string)) {
-	d, connection, schema := a.d, a.resolved(components.Connection), a.resolved(components.SchemaName)
+	d := a.d
+	connection := a.resolved(components.Connection)
+	schema := a.resolved(components.SchemaName)
 	if connection == "" {
 		d.toast.Warn("Choose a connection first.")
 		return
@@ -164,14 +166,16 @@ func (a surroundings) ChoosePath(p components.Property, current string, chosen f
 	choice := kit.FileChoice{
 		Title: "Choose a file", Verb: "Choose", Folder: project.Folder(), New: p.Kind == components.OutputPath,
 		Chosen: func(path string) {
-			if path = project.Portable(path); p.Variables {
+			path = project.Portable(path)
+			if p.Variables {
 				path = template.Escape(path)
 			}
 			chosen(path)
 		},
 	}
 	if current != "" && !strings.Contains(current, "${") && !inStore(current) {
-		choice.Folder, choice.Name = filepath.Dir(project.Absolute(current)), filepath.Base(current)
+		choice.Folder = filepath.Dir(project.Absolute(current))
+		choice.Name = filepath.Base(current)
 	}
 	kit.ChooseFile(a.d.window.Canvas(), choice)
 }

@@ -120,7 +120,8 @@ func (d *designer) dropComponent(spec *components.Spec, pointer fyne.Position) {
 
 // insert puts a card that was dragged onto a wire into it.
 func (d *designer) insert(id string, at fyne.Position, into canvas.Link) {
-	node, move := d.document.Script().Node(id), edit.MoveNodes(map[string]edit.Position{id: position(at)})
+	node := d.document.Script().Node(id)
+	move := edit.MoveNodes(map[string]edit.Position{id: position(at)})
 	if spec := d.specOf(node); passesRows(spec) {
 		move = edit.All("insert", move, splice(*node, spec, into))
 	}

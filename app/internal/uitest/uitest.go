@@ -84,7 +84,8 @@ func relayout(o fyne.CanvasObject) {
 	var children []fyne.CanvasObject
 	switch o := o.(type) {
 	case *fyne.Container:
-		if children = o.Objects; o.Layout != nil {
+		children = o.Objects
+		if o.Layout != nil {
 			o.Layout.Layout(children, o.Size())
 		}
 	case fyne.Widget:
@@ -129,7 +130,8 @@ func (ui *UI) area(text string) (area sketch.Rect) {
 	ui.t.Helper()
 	ui.Until(text, func() bool {
 		for _, item := range slices.Backward(ui.read()) {
-			if area = item.Area; item.Text == text {
+			area = item.Area
+			if item.Text == text {
 				return true
 			}
 		}
@@ -141,7 +143,8 @@ func (ui *UI) area(text string) (area sketch.Rect) {
 // under returns the frontmost widget of some kind at a point, and the event that it would get there.
 func under[T any](ui *UI, at fyne.Position) (found T, event fyne.PointEvent, ok bool) {
 	for _, item := range slices.Backward(ui.read()) {
-		if found, ok = item.Widget.(T); ok && item.Area.Contains(at) {
+		found, ok = item.Widget.(T)
+		if ok && item.Area.Contains(at) {
 			return found, eventAt(item.Widget, at), true
 		}
 	}

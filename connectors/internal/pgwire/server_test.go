@@ -46,7 +46,9 @@ func startServer(t *testing.T, issued *testtls.Issued) server {
 	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // A socket's path must be short, and another user must reach it.
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	s, owner, data := server{dir: dir, port: freePort(t)}, serverOwner(t), filepath.Join(dir, "data")
+	s := server{dir: dir, port: freePort(t)}
+	owner := serverOwner(t)
+	data := filepath.Join(dir, "data")
 	give := func(path string) {
 		if owner != nil {
 			require.NoError(t, os.Chown(path, int(owner.Uid), int(owner.Gid)))

@@ -27,7 +27,8 @@ func TypeOf(oid uint32, modifier int32) (as record.Type, known bool) {
 		as.Length = int(modifier - modifierBase)
 	case oid == pgtype.NumericOID:
 		precision, scale := NumericSize(modifier)
-		as.Precision, as.Scale = max(precision, scale, precision-scale), max(0, scale)
+		as.Precision = max(precision, scale, precision-scale)
+		as.Scale = max(0, scale)
 	}
 	return as, known
 }

@@ -26,7 +26,8 @@ func Append(path string, afresh bool, write func(io.Writer) error) error {
 		_ = f.temporary.Close()
 		return f.unwritable(err)
 	}
-	if err = cmp.Or(write(f), f.Flush()); err != nil {
+	err = cmp.Or(write(f), f.Flush())
+	if err != nil {
 		_ = os.Truncate(path, size) // half a row would spoil the file
 	}
 	return err

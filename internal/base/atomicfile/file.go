@@ -39,7 +39,8 @@ func create(path string, allowed fs.FileMode) (*File, error) {
 			return nil, f.unwritable(errors.New("it is not an ordinary file"))
 		}
 		mode = info.Mode().Perm()
-		if f.destination, err = filepath.EvalSymlinks(path); err != nil {
+		f.destination, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return nil, f.unwritable(err)
 		}
 	}
@@ -87,7 +88,8 @@ func (f *File) TemporaryPath() string { return f.temporary.Name() }
 func (f *File) Write(data []byte) (int, error) {
 	const syncBytes = 8 << 20
 	n, err := f.temporary.Write(data)
-	if f.unsynced += n; f.unsynced >= syncBytes && f.syncing.TryLock() {
+	f.unsynced += n
+	if f.unsynced >= syncBytes && f.syncing.TryLock() {
 		f.unsynced = 0
 		go func() {
 			defer f.syncing.Unlock()

@@ -25,8 +25,12 @@ func TestArithmeticAgreesWithFractions(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
-			aText, bText := []byte(canonical.Draw(t, "a")), []byte(canonical.Draw(t, "b"))
-			a, b, aExact, bExact := Parse(aText), Parse(bText), exactly(aText), exactly(bText)
+			aText := []byte(canonical.Draw(t, "a"))
+			bText := []byte(canonical.Draw(t, "b"))
+			a := Parse(aText)
+			b := Parse(bText)
+			aExact := exactly(aText)
+			bExact := exactly(bText)
 			requireRounded := func(want *big.Rat, got []byte) {
 				_, scale := Digits(got)
 				require.Zero(t, exactly([]byte(want.FloatString(scale))).Cmp(exactly(got)), "%s", got)

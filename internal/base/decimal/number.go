@@ -36,7 +36,8 @@ func New(coefficient int64, scale int) Number { return Number{small: coefficient
 
 // Coefficient returns n × 10^scale, if that is a whole number that fits an int64.
 func (n Number) Coefficient(scale int) (coefficient int64, ok bool) {
-	if n = n.widen(scale); n.large == nil && n.scale == scale {
+	n = n.widen(scale)
+	if n.large == nil && n.scale == scale {
 		return n.small, true
 	}
 	whole, rest := new(big.Int).QuoRem(n.big(), FromInt(1).widen(n.scale-scale).big(), new(big.Int))
@@ -148,7 +149,8 @@ func (n Number) AppendQuotient(out []byte, m Number) []byte {
 	const significant, maxScale = 16, 1000
 	weight, lead := n.leadingGroup()
 	divisorWeight, divisorLead := m.leadingGroup()
-	if weight -= divisorWeight; lead <= divisorLead {
+	weight -= divisorWeight
+	if lead <= divisorLead {
 		weight--
 	}
 	scale := min(max(significant-4*weight, n.scale, m.scale), maxScale)
@@ -193,7 +195,8 @@ func (n Number) leadingGroup() (weight, value int) {
 	digits := n.digits(buffer[:0])
 	exponent := len(digits) - n.scale - 1
 	for i := range exponent&3 + 1 {
-		if value *= 10; i < len(digits) {
+		value *= 10
+		if i < len(digits) {
 			value += int(digits[i] - '0')
 		}
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 func split(text []byte) (negative bool, whole, fraction []byte) {
-	if negative = text[0] == '-'; negative {
+	negative = text[0] == '-'
+	if negative {
 		text = text[1:]
 	}
 	for i, b := range text {
@@ -39,7 +40,8 @@ func Compare(a, b []byte) int {
 	bNegative, bWhole, bFraction := split(b)
 	order := 1
 	if aNegative == bNegative {
-		if order = cmp.Compare(len(aWhole), len(bWhole)); order == 0 {
+		order = cmp.Compare(len(aWhole), len(bWhole))
+		if order == 0 {
 			order = bytes.Compare(aWhole, bWhole)
 		}
 		if order == 0 {
@@ -118,7 +120,8 @@ func appendScaled(out []byte, negative bool, digits []byte, scale int) []byte {
 		out = append(out, '-')
 	}
 	point := max(0, len(digits)-scale)
-	if out = append(out, digits[:point]...); point == 0 {
+	out = append(out, digits[:point]...)
+	if point == 0 {
 		out = append(out, '0')
 	}
 	if scale == 0 {

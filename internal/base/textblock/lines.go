@@ -17,7 +17,8 @@ func (l *Lines) Begin(count, longest int) {
 	if l.room > cacheBytes {
 		count = 1
 	}
-	l.Text, l.Ends = slices.Grow(l.Text[:0], count*l.room)[:count*l.room], l.Ends[:0]
+	l.Text = slices.Grow(l.Text[:0], count*l.room)[:count*l.room]
+	l.Ends = l.Ends[:0]
 	for i := range count {
 		l.Ends = append(l.Ends, uint32(i*l.room))
 	}

@@ -36,7 +36,10 @@ func roomAfter(size int) int { return min(size, largeBlock) + textblock.Slack }
 
 // split fills the Block from the start of the text, and returns how many bytes its rows take.
 func (b *blockSplitter) split(text []byte) (taken int) {
-	b.Text, b.Lines, b.Spans, b.openings = text[:cap(text)], b.Lines[:0], b.Spans[:0], b.openings[:0]
+	b.Text = text[:cap(text)]
+	b.Lines = b.Lines[:0]
+	b.Spans = b.Spans[:0]
+	b.openings = b.openings[:0]
 	taken = b.findCells(text[:min(len(text), max(smallBlock, wantedRows*b.rowBytes), largeBlock)])
 	if taken > 0 {
 		b.rowBytes = taken / b.Len()
@@ -52,13 +55,20 @@ func (b *blockSplitter) findCells(text []byte) (taken int) {
 	var inside, closings, returns uint64 // the top bit of each carries into the next window
 	ends, start := uint64(1<<63), uint32(0)
 	for base := 0; base+window <= len(text); base += window {
-		if findMarks((*[window]byte)(text[base:]), &b.sought, &m); b.Quote == 0 {
+		findMarks((*[window]byte)(text[base:]), &b.sought, &m)
+		if b.Quote == 0 {
 			m.quotes = 0
 		}
-		afterEnd, afterClosing, afterReturn := ends>>63, closings>>63, returns>>63
+		afterEnd := ends >> 63
+		afterClosing := closings >> 63
+		afterReturn := returns >> 63
 		inside = betweenQuotes(m.quotes) ^ -(inside >> 63)
-		ends, closings, returns = (m.delimiters|m.lineFeeds)&^inside, m.quotes&^inside, m.returns
-		afterEnd, afterClosing, afterReturn = afterEnd|ends<<1, afterClosing|closings<<1, afterReturn|returns<<1
+		ends = (m.delimiters | m.lineFeeds) &^ inside
+		closings = m.quotes &^ inside
+		returns = m.returns
+		afterEnd = afterEnd | ends<<1
+		afterClosing = afterClosing | closings<<1
+		afterReturn = afterReturn | returns<<1
 		openings := m.quotes & inside
 		unusual := m.lineFeeds&inside | openings&^(afterEnd|afterClosing) | afterClosing&^(ends|openings|returns) | afterReturn&^m.lineFeeds
 		lineFeeds := m.lineFeeds & before(unusual)
@@ -102,7 +112,9 @@ func before(set uint64) uint64 { return (set - 1) &^ set }
 func fillSpans(spans []textblock.Span, ends uint64, base, start uint32) uint32 {
 	for i := range spans {
 		end := base + uint32(bits.TrailingZeros64(ends|1<<63))
-		spans[i], start, ends = textblock.Span{Start: start, End: end}, end+1, ends&(ends-1)
+		spans[i] = textblock.Span{Start: start, End: end}
+		start = end + 1
+		ends = ends & (ends - 1)
 	}
 	return start
 }
@@ -144,11 +156,13 @@ func (b *blockSplitter) unquote(room int) {
 		cell := b.openings[i]
 		span := &b.Spans[cell]
 		span.Start, span.End = span.Start+1, span.End-1
-		if i++; i == len(b.openings) || b.openings[i] != cell {
+		i++
+		if i == len(b.openings) || b.openings[i] != cell {
 			continue
 		}
 		copied := appendUndoubled(b.Text[:room], b.Text[span.Start:span.End], b.Quote)
-		*span, room = textblock.Span{Start: uint32(room), End: uint32(len(copied))}, len(append(copied, b.Quote))
+		*span = textblock.Span{Start: uint32(room), End: uint32(len(copied))}
+		room = len(append(copied, b.Quote))
 		for i < len(b.openings) && b.openings[i] == cell {
 			i++
 		}

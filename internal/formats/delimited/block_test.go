@@ -17,9 +17,11 @@ import (
 
 func TestMarksAreFoundAlikeOnEveryProcessor(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		delimiter, quote := rapid.Byte().Draw(t, "delimiter"), rapid.Byte().Draw(t, "quote")
+		delimiter := rapid.Byte().Draw(t, "delimiter")
+		quote := rapid.Byte().Draw(t, "quote")
 		some := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte{delimiter, quote, '\n', '\r', delimiter ^ 0x80, quote + 1}))
-		text, sought := [window]byte(rapid.SliceOfN(some, window, window).Draw(t, "text")), seek(delimiter, quote)
+		text := [window]byte(rapid.SliceOfN(some, window, window).Draw(t, "text"))
+		sought := seek(delimiter, quote)
 		var want, native, byWords marks
 		for i, b := range text {
 			for found, wanted := range map[*uint64]byte{&want.delimiters: delimiter, &want.quotes: quote, &want.lineFeeds: '\n', &want.returns: '\r'} {
@@ -73,7 +75,8 @@ var (
 )
 
 func TestACellMayLieAcrossTwoWindowsAtAnyByte(t *testing.T) {
-	shape, plain := Shape{Dialect: Dialect{Delimiter: ",", Quote: '"'}, Columns: 2, Width: 2}, strings.Repeat("a,b\n", window)
+	shape := Shape{Dialect: Dialect{Delimiter: ",", Quote: '"'}, Columns: 2, Width: 2}
+	plain := strings.Repeat("a,b\n", window)
 	for _, cell := range slices.Concat(usualCells, oddCells) {
 		for before := range window {
 			text := "a,b\n" + strings.Repeat("x", before) + ",b\na," + cell + "\n" + plain
@@ -87,7 +90,8 @@ func TestBlocksGiveTheRowsThatTheScannerDoes(t *testing.T) {
 	inBlocks := 0
 	rapid.Check(t, func(t *rapid.T) {
 		shape := Shape{Columns: rapid.IntRange(1, 4).Draw(t, "columns")}
-		shape.Delimiter, shape.Quote = rapid.SampledFrom([]string{",", ",", " ", "\t"}).Draw(t, "delimiter"), rapid.SampledFrom([]byte{'"', '"', 0}).Draw(t, "quote")
+		shape.Delimiter = rapid.SampledFrom([]string{",", ",", " ", "\t"}).Draw(t, "delimiter")
+		shape.Quote = rapid.SampledFrom([]byte{'"', '"', 0}).Draw(t, "quote")
 		shape.Width = shape.Columns + rapid.SampledFrom([]int{0, 0, 0, 1}).Draw(t, "closing delimiter")
 		var text []byte
 		for range 80 {

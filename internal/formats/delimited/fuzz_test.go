@@ -37,12 +37,14 @@ func FuzzScanner(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, dialect, size uint8) {
 		d := dialects[int(dialect)%len(dialects)]
-		whole, pieces := scanBytes(text, d), newScanner(bytes.NewReader(text), d, 4+int(size))
+		whole := scanBytes(text, d)
+		pieces := newScanner(bytes.NewReader(text), d, 4+int(size))
 		whole.width, pieces.width = int(size%4), int(size%4)
 		for rest, line := text, int64(1); ; {
 			row, err := whole.next()
 			other, otherErr := pieces.next()
-			if require.Equal(t, err, otherErr); err != nil {
+			require.Equal(t, err, otherErr)
+			if err != nil {
 				require.True(t, len(rest) == 0 || !errors.Is(err, io.EOF), "%q was never read", rest)
 				return
 			}
@@ -51,7 +53,8 @@ func FuzzScanner(f *testing.F) {
 			}
 			require.Equal(t, []any{line, line, string(row.Raw), row.Fault}, []any{row.Line, other.Line, string(other.Raw), other.Fault})
 			require.True(t, bytes.HasPrefix(rest, row.Raw))
-			rest, line = rest[len(row.Raw)+whole.endingAt(rest, len(row.Raw)):], line+1+whole.lineBreaks(row.Raw)
+			rest = rest[len(row.Raw)+whole.endingAt(rest, len(row.Raw)):]
+			line = line + 1 + whole.lineBreaks(row.Raw)
 		}
 	})
 }

@@ -123,7 +123,8 @@ func noteSpacing(o *headerline.Outline, row *formats.Row) {
 	for i, cell := range row.Cells {
 		o.Bare = o.Bare || !cell.Quoted
 		if i > 0 && !cell.Quoted && len(cell.Text) > 0 {
-			o.Spaced, o.Tight = o.Spaced || cell.Text[0] == ' ', o.Tight || cell.Text[0] != ' '
+			o.Spaced = o.Spaced || cell.Text[0] == ' '
+			o.Tight = o.Tight || cell.Text[0] != ' '
 		}
 	}
 }
@@ -161,7 +162,8 @@ func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (fir
 	}
 	l.Head, l.Width = found.Head, len(found.Names)
 	if l.Header {
-		l.lastSkip, l.headerEnd = records[found.Header].Line-1, records[found.Data-1].Line
+		l.lastSkip = records[found.Header].Line - 1
+		l.headerEnd = records[found.Data-1].Line
 		l.dropLastDelimiter(records[found.Header:], records[found.Data:])
 	}
 	l.Columns = len(l.Names)

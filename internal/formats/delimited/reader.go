@@ -79,7 +79,8 @@ func (r *reader) Next() (*formats.Row, error) {
 		if row.Fault != nil {
 			return row, nil
 		}
-		if r.rest = max(0, r.rest-1); r.blocks != nil {
+		r.rest = max(0, r.rest-1)
+		if r.blocks != nil {
 			r.blocks.rowBytes = len(row.Raw)
 		}
 		if r.Padded {
@@ -89,7 +90,8 @@ func (r *reader) Next() (*formats.Row, error) {
 			r.omitted.Blank++
 			continue
 		}
-		if r.checkWidth(row); r.mayBeGarbled(row.Raw) {
+		r.checkWidth(row)
+		if r.mayBeGarbled(row.Raw) {
 			row.CheckEncoding(r.Decoded)
 		}
 		return row, nil

@@ -87,7 +87,8 @@ func (s *scanner) next() (*formats.Row, error) {
 		s.row.Fault, s.row.FaultCell = nil, -1
 		if result != complete {
 			// Only the first line is given up, so that one quote cannot swallow the rows after it.
-			if end, lines = s.lineEnd(s.unread), 0; end < 0 && len(s.unread) >= formats.MaxRowBytes {
+			end, lines = s.lineEnd(s.unread), 0
+			if end < 0 && len(s.unread) >= formats.MaxRowBytes {
 				return nil, errcode.FileLayout.Errorf("line %d is longer than %s; check that this is a delimited text file", s.line, humanize.IBytes(formats.MaxRowBytes))
 			} else if end < 0 {
 				if err := s.fill(); err != nil {
@@ -128,7 +129,8 @@ func (s *scanner) fill() error {
 	kept := copy(s.buffer, s.unread)
 	for kept < len(s.buffer) && !s.atEOF { // not io.ReadFull, which would hide a truncated gzip stream's error
 		n, err := s.source.Read(s.buffer[kept:])
-		if kept, s.atEOF = kept+n, errors.Is(err, io.EOF); err != nil && !s.atEOF {
+		kept, s.atEOF = kept+n, errors.Is(err, io.EOF)
+		if err != nil && !s.atEOF {
 			return err
 		}
 	}
@@ -181,7 +183,8 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		}
 		if s.Quote != 0 && opening < len(text) && text[opening] == s.Quote {
 			cell.Quoted = true
-			if cell.Text, at, result = s.quoted(text, opening+1); result != complete {
+			cell.Text, at, result = s.quoted(text, opening+1)
+			if result != complete {
 				return 0, 0, result
 			}
 		} else {
@@ -258,7 +261,8 @@ func (s *scanner) quoted(text []byte, start int) (value []byte, end int, result 
 			escaped = true
 			at++
 		} else if text[at] == s.Quote {
-			if value = text[start:at]; escaped {
+			value = text[start:at]
+			if escaped {
 				value = s.unescaped(value, true)
 			}
 			for at++; at < len(text) && text[at] == ' ' && !s.special[' ']; {

@@ -34,7 +34,8 @@ func (s *Shape) Cut(raw []byte) *formats.Row {
 	case row.Fault == nil && len(bytes.TrimSpace(scanner.unread)) > 0:
 		return &formats.Row{Raw: raw, Fault: errcode.FieldCount.Errorf("is more than one row; quote values that hold a line break"), FaultCell: -1}
 	}
-	if row.Raw = raw; row.Fault == nil {
+	row.Raw = raw
+	if row.Fault == nil {
 		if s.Padded {
 			unpad(row)
 		}

@@ -112,7 +112,8 @@ func (w *writer) appendText(out, text []byte, quote bool) []byte {
 }
 
 func isFormula(text []byte) bool {
-	if text = bytes.TrimSpace(text); len(text) == 0 || !strings.ContainsRune("=+-@", rune(text[0])) {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || !strings.ContainsRune("=+-@", rune(text[0])) {
 		return false
 	}
 	_, err := record.ParseValue(string(text), record.Type{Kind: record.Decimal})

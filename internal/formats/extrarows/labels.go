@@ -99,7 +99,8 @@ func labelOf(text []byte) label {
 	if isDecoration[text[0]] || isDecoration[text[len(text)-1]] {
 		return labelOf(bytes.Trim(text, decoration))
 	}
-	mayStart, mayEnd := starts.mayHold(text), ends.mayHold(text[len(text)-keyBytes:])
+	mayStart := starts.mayHold(text)
+	mayEnd := ends.mayHold(text[len(text)-keyBytes:])
 	if !mayStart && !mayEnd || mayStart != mayEnd && isOneASCIIWord(text) {
 		return noLabel
 	}

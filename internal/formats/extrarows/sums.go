@@ -22,7 +22,9 @@ func (s *sum) add(value float64) {
 }
 
 func (s *sum) join(earlier sum) {
-	s.total, s.magnitude, s.terms = s.total+earlier.total, s.magnitude+earlier.magnitude, s.terms+earlier.terms
+	s.total = s.total + earlier.total
+	s.magnitude = s.magnitude + earlier.magnitude
+	s.terms = s.terms + earlier.terms
 }
 
 // equals allows for the rounding of floats, and no more.

@@ -246,7 +246,10 @@ func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
 	if !setApart && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
 		return false
 	}
-	filled, shared, aboveValues, namesValues := 0, map[string]bool{}, false, false
+	filled := 0
+	shared := map[string]bool{}
+	aboveValues := false
+	namesValues := false
 	for i, c := range t.columns {
 		text := nameIn(row.Cells[i].Text)
 		switch class := locale.ClassOf(text); {

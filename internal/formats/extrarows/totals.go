@@ -66,7 +66,9 @@ func (t *table) formOf(row *formats.Row) (f form) {
 			f.textAfter = f.textAfter || f.label != noLabel || f.hasNumbers
 			f.isCode = f.isCode || c.shape != "" && codeShape(text) == c.shape
 			if own := labelOf(text); own > f.label {
-				f.label, f.textAfter, isAside = own, false, !c.dense
+				f.label = own
+				f.textAfter = false
+				isAside = !c.dense
 			}
 		}
 	}

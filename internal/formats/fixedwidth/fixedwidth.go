@@ -33,7 +33,10 @@ func (s *Shape) Cut(raw []byte) *formats.Row {
 }
 
 func (s *Shape) cut(raw []byte, row *formats.Row) {
-	row.Raw, row.Cells, row.Fault, row.FaultCell = raw, row.Cells[:0], nil, -1
+	row.Raw = raw
+	row.Cells = row.Cells[:0]
+	row.Fault = nil
+	row.FaultCell = -1
 	at, short := 0, false
 	for _, width := range s.Widths {
 		start := at

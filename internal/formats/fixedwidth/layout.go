@@ -45,7 +45,8 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 		if formats.IsGarbled(lines[i], l.Decoded) {
 			return nil, errcode.FileLayout.Errorf("line %d, the header, %w", outlines[i].Line, formats.ErrEncoding)
 		}
-		l.lastSkip, l.headerEnd = outlines[found.Header].Line-1, outlines[i].Line
+		l.lastSkip = outlines[found.Header].Line - 1
+		l.headerEnd = outlines[i].Line
 	}
 	l.Head, l.Ragged = found.Head, options.PadShortRows
 	if !l.Ragged && l.areRagged(lines[found.Data:]) {
@@ -76,7 +77,9 @@ func (l *Layout) readSample(text io.Reader) (outlines []headerline.Outline, line
 func (l *Layout) findHeader(outlines []headerline.Outline, lines [][]byte) (headerline.Found, error) {
 	whole, count := slices.Clone(outlines), 0
 	for ; count < len(lines)-1 && (outlines[count].Filled == 1 || l.mayBeTitle(lines[count], outlines[count], outlines[count+1])); count++ {
-		whole[count].Cells, whole[count].Filled, whole[count].Span = []string{strings.TrimSpace(string(lines[count]))}, 1, 1
+		whole[count].Cells = []string{strings.TrimSpace(string(lines[count]))}
+		whole[count].Filled = 1
+		whole[count].Span = 1
 	}
 	if found, err := headerline.Find(whole, len(l.Widths), l.Options); err == nil && l.Header && found.Header >= count {
 		return found, nil

@@ -135,7 +135,8 @@ func (f *finder) checkFirstRow() error {
 // checkIsOneTable finds a second header over rows of another width.
 func (f *finder) checkIsOneTable(header, data int) error {
 	own := &f.rows[data-1]
-	span, gapsMark := max(own.Span, f.rows[header].Span), gapsAreRare(f.rows[header:])
+	span := max(own.Span, f.rows[header].Span)
+	gapsMark := gapsAreRare(f.rows[header:])
 	for i := data; i+1 < len(f.rows); i++ {
 		row, next := &f.rows[i], &f.rows[i+1]
 		isWider := row.Span > span && next.Span > span
@@ -163,9 +164,11 @@ func (f *finder) errData(first int) error {
 	if first > 0 {
 		advice += " and set skip_lines to " + strconv.FormatInt(f.above(first), 10)
 	}
-	answers, other := []errcode.Answer{noHeader, f.skipping("It is the header", first)}, ""
+	answers := []errcode.Answer{noHeader, f.skipping("It is the header", first)}
+	other := ""
 	if first > 0 && len(f.rows[0].Cells) == 1 {
-		answers, other = append(answers, f.firstAsHeader()), "; for a list of one column, set delimiter to tab"
+		answers = append(answers, f.firstAsHeader())
+		other = "; for a list of one column, set delimiter to tab"
 	}
 	return errcode.WithAnswers(errcode.FileLayout.Errorf("line %d, %s, reads as data and not as names; if the file has no header, %s, and if this is the header, set skip_lines to %d%s",
 		f.rows[first].Line, f.quoted(first), advice, f.above(first), other), answers...)
@@ -200,7 +203,8 @@ func (f *finder) headerAt(i int) errcode.Answer {
 func (f *finder) firstAsHeader() errcode.Answer {
 	answer := f.headerAt(0)
 	if len(f.rows[0].Cells) == 1 {
-		answer.Label, answer.Properties["delimiter"] = "It is a list of one column", "tab"
+		answer.Label = "It is a list of one column"
+		answer.Properties["delimiter"] = "tab"
 	}
 	return answer
 }

@@ -17,7 +17,8 @@ func (f *finder) headerLines(first int) (int, error) {
 	if len(lower.Cells) != len(upper.Cells) || slices.Equal(upper.Cells, lower.Cells) || slices.ContainsFunc(lower.Cells, isData) {
 		return 1, nil
 	}
-	e, repeats := weigh(f.rows[first+1:]), repeatedNames(f.rows[first+1:])
+	e := weigh(f.rows[first+1:])
+	repeats := repeatedNames(f.rows[first+1:])
 	inner, last := gapsFilled(upper, lower)
 	isSetApart := lower.AfterGap && gapsAreRare(f.rows[first:])
 	mayBeTitle := f.width == 1 && strings.Contains(upper.Cells[0], " ") && !f.isKnown(upper)

@@ -38,7 +38,8 @@ func (s *Sample) Add(row *formats.Row) *Outline {
 	}
 	rest := string(s.joined) // one allocation for all the cells
 	for i, cell := range row.Cells {
-		o.Cells[i], rest = strings.TrimSpace(rest[:len(cell.Text)]), rest[len(cell.Text):]
+		o.Cells[i] = strings.TrimSpace(rest[:len(cell.Text)])
+		rest = rest[len(cell.Text):]
 		if o.Cells[i] != "" {
 			o.Filled, o.Span = o.Filled+1, i+1
 		}

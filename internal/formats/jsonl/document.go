@@ -84,7 +84,8 @@ func (d *document) pass(open int, keep bool) error {
 		end, done := 0, false
 		for ; end < len(chunk) && !done; end++ {
 			b := chunk[end]
-			if done = scalar && endsScalar(b); done {
+			done = scalar && endsScalar(b)
+			if done {
 				break
 			}
 			if n.inString && (b == '\n' || b == '\r') {
@@ -107,7 +108,8 @@ func (d *document) pass(open int, keep bool) error {
 
 // member reads the next key of an open object, and peeks at its value. At the object's end, which it passes, start is 0.
 func (d *document) member() (key string, start byte, err error) {
-	if start, err = d.peek(); err != nil {
+	start, err = d.peek()
+	if err != nil {
 		return "", 0, d.within(err)
 	} else if start == '}' {
 		d.skipByte()
@@ -115,7 +117,8 @@ func (d *document) member() (key string, start byte, err error) {
 	} else if start != '"' {
 		return "", 0, d.broken("a key in double quotes must come here")
 	}
-	if err = d.pass(0, true); err != nil {
+	err = d.pass(0, true)
+	if err != nil {
 		return "", 0, err
 	}
 	name, keyErr := readString(d.value, 0)
@@ -125,7 +128,8 @@ func (d *document) member() (key string, start byte, err error) {
 		return "", 0, d.broken("a key and a colon must come here")
 	}
 	d.skipByte()
-	if start, err = d.peek(); err == nil && start == 0 {
+	start, err = d.peek()
+	if err == nil && start == 0 {
 		err = d.broken("it has a NUL byte")
 	}
 	return string(name.Text), start, d.within(err)
@@ -159,19 +163,22 @@ func (d *document) seek() error {
 func (d *document) next() (raw []byte, line int64, err error) {
 	for err == nil {
 		var start byte
-		switch start, err = d.peek(); {
+		start, err = d.peek()
+		switch {
 		case err != nil && d.inArray:
 			err = d.within(err)
 		case err != nil:
 		case d.inArray && start == ']':
 			d.skipByte()
-			if d.inArray = false; d.enclosing > 0 {
+			d.inArray = false
+			if d.enclosing > 0 {
 				err = d.pass(d.enclosing, false)
 			}
 		case !d.inArray && d.path != "" && start != '{':
 			err = errcode.FileLayout.Errorf("line %d is not in an object, so it has no array at %q; check records", d.line, d.path)
 		case !d.inArray && d.path != "":
-			if err = d.seek(); err == nil {
+			err = d.seek()
+			if err == nil {
 				d.skipByte()
 				d.inArray = true
 			}

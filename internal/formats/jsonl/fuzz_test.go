@@ -29,7 +29,8 @@ func FuzzReader(f *testing.F) {
 		for row, err := rows.Next(); err != io.EOF; row, err = rows.Next() { //nolint:errorlint // The end is never wrapped.
 			require.NoError(t, err, "finding the keys has read it all")
 			var members map[string]json.RawMessage
-			if count++; row.Fault != nil || flatten || json.Unmarshal(row.Raw, &members) != nil {
+			count++
+			if row.Fault != nil || flatten || json.Unmarshal(row.Raw, &members) != nil {
 				continue
 			}
 			require.LessOrEqual(t, len(members), len(layout.Keys))

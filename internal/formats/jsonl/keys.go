@@ -35,7 +35,8 @@ type spellings struct {
 }
 
 func (l *Layout) findKeys(text io.Reader, limit int) error {
-	r, f := l.newReader(text), &keyFinder{Layout: l, keys: map[string]*foundKey{}, folded: map[string]*spellings{}}
+	r := l.newReader(text)
+	f := &keyFinder{Layout: l, keys: map[string]*foundKey{}, folded: map[string]*spellings{}}
 	var firstFault error
 	for f.record = 1; limit == 0 || f.record <= limit; f.record++ {
 		raw, line, err := r.record()
@@ -44,7 +45,8 @@ func (l *Layout) findKeys(text io.Reader, limit int) error {
 		} else if err != nil {
 			return err
 		}
-		if err = f.addRecord(raw); errors.Is(err, errTooManyKeys) {
+		err = f.addRecord(raw)
+		if errors.Is(err, errTooManyKeys) {
 			return err
 		} else if err != nil && firstFault == nil {
 			firstFault = errcode.FileLayout.Errorf("no record can be read: line %d %w", line, err)
@@ -90,7 +92,8 @@ func (f *keyFinder) addField(name []byte, value formats.Cell) error {
 	key.hasValue = key.hasValue || !isNull(value)
 	s := key.spellings
 	if s.record == f.record && s.key != key && !s.apart {
-		s.apart, f.Apart = true, append(f.Apart, strings.ToLower(string(name)))
+		s.apart = true
+		f.Apart = append(f.Apart, strings.ToLower(string(name)))
 	}
 	s.record, s.key = f.record, key
 	return nil

@@ -43,7 +43,8 @@ func FindLayout(text formats.Text, given Shape, options Options) (*Layout, error
 	err := text(func(text io.Reader) error {
 		const sampleBytes = 64 << 10
 		sample, err := io.ReadAll(io.LimitReader(text, sampleBytes))
-		if l.lines = l.path == "" && holdsLines(sample, options.Lines); err != nil || l.lines || options.Records != "" {
+		l.lines = l.path == "" && holdsLines(sample, options.Lines)
+		if err != nil || l.lines || options.Records != "" {
 			return err
 		}
 		return l.findRecords(io.MultiReader(bytes.NewReader(sample), text))
@@ -124,7 +125,8 @@ func (r *reader) record() (raw []byte, line int64, err error) {
 		return r.document.next()
 	}
 	for {
-		if raw, err = r.lines.Next(); err != nil || skipSpace(raw, 0) < len(raw) {
+		raw, err = r.lines.Next()
+		if err != nil || skipSpace(raw, 0) < len(raw) {
 			return raw, r.lines.Number, err
 		}
 		r.omitted.Blank++

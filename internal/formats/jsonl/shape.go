@@ -25,7 +25,8 @@ func (s *Shape) eachField(raw []byte, use func(name []byte, value formats.Cell) 
 	var visit func(key []byte, value formats.Cell) error
 	visit = func(key []byte, value formats.Cell) (err error) {
 		parent := len(path)
-		if path = append(path, key...); value.Form == formats.Nested && value.Text[0] == '{' && skipSpace(value.Text, 1) < len(value.Text)-1 {
+		path = append(path, key...)
+		if value.Form == formats.Nested && value.Text[0] == '{' && skipSpace(value.Text, 1) < len(value.Text)-1 {
 			path = append(path, '.')
 			_, err = eachItem(raw, value.Start, visit)
 		} else {
@@ -77,7 +78,9 @@ func membersOf(keys []string) map[string][]int {
 
 func (c *cutter) cut(raw []byte) *formats.Row {
 	row := &c.row
-	row.Raw, row.Fault, row.FaultCell = raw, nil, -1
+	row.Raw = raw
+	row.Fault = nil
+	row.FaultCell = -1
 	clear(row.Cells)
 	next := 0
 	err := c.eachField(raw, func(name []byte, value formats.Cell) error {
@@ -103,7 +106,8 @@ func (c *cutter) cut(raw []byte) *formats.Row {
 		}
 		return nil
 	})
-	if row.CheckEncoding(c.Decoded); err != nil {
+	row.CheckEncoding(c.Decoded)
+	if err != nil {
 		row.Fail(-1, err)
 	}
 	return row
@@ -135,7 +139,8 @@ func Render(row *formats.Row) {
 			raw = append(raw, ',')
 		}
 		cell := &row.Cells[i]
-		switch cell.Start = len(raw); {
+		cell.Start = len(raw)
+		switch {
 		case isNull(*cell):
 			raw = append(raw, "null"...)
 		case cell.Form == formats.Number:

@@ -68,14 +68,16 @@ func readValue(text []byte, at int) (cell formats.Cell, err error) {
 	for end < len(text) && !endsScalar(text[end]) {
 		end++
 	}
-	switch cell = (formats.Cell{Text: text[at:end], Start: at, End: end}); string(cell.Text) {
+	cell = (formats.Cell{Text: text[at:end], Start: at, End: end})
+	switch string(cell.Text) {
 	case "null":
 		cell.Text = nil
 	case "true", "false":
 	case "NaN", "Infinity", "-Infinity":
 		cell.Form = formats.Number
 	default:
-		if cell.Form = formats.Number; !isNumber(cell.Text) {
+		cell.Form = formats.Number
+		if !isNumber(cell.Text) {
 			return cell, errSyntax
 		}
 	}
@@ -90,7 +92,8 @@ func readNested(text []byte, start int) (cell formats.Cell, err error) {
 	var n nesting
 	for at := start; at < len(text) && n.deepest <= formats.MaxNesting; at++ {
 		if n.closes(text[at]) {
-			if cell = (formats.Cell{Text: text[start : at+1], Form: formats.Nested, Start: start, End: at + 1}); json.Valid(cell.Text) {
+			cell = (formats.Cell{Text: text[start : at+1], Form: formats.Nested, Start: start, End: at + 1})
+			if json.Valid(cell.Text) {
 				return cell, nil
 			}
 			break
@@ -110,7 +113,8 @@ func readString(text []byte, start int) (cell formats.Cell, err error) {
 			escaped = true
 			at++
 		case '"':
-			if cell = (formats.Cell{Text: text[start+1 : at], Quoted: at == start+1, Start: start, End: at + 1}); escaped {
+			cell = (formats.Cell{Text: text[start+1 : at], Quoted: at == start+1, Start: start, End: at + 1})
+			if escaped {
 				cell.Text, err = unquote(text[start : at+1])
 			}
 			return cell, err
@@ -141,21 +145,25 @@ func eachItem(text []byte, at int, use func(key []byte, value formats.Cell) erro
 			if text[at] != '"' {
 				return 0, errSyntax
 			}
-			if key, err = readString(text, at); err != nil {
+			key, err = readString(text, at)
+			if err != nil {
 				return 0, err
 			}
-			if at = skipSpace(text, key.End); at == len(text) || text[at] != ':' {
+			at = skipSpace(text, key.End)
+			if at == len(text) || text[at] != ':' {
 				return 0, errSyntax
 			}
 			at = skipSpace(text, at+1)
 		}
-		if value, err = readValue(text, at); err == nil {
+		value, err = readValue(text, at)
+		if err == nil {
 			err = use(key.Text, value)
 		}
 		if err != nil {
 			return 0, err
 		}
-		if at = skipSpace(text, value.End); at < len(text) && text[at] == ',' {
+		at = skipSpace(text, value.End)
+		if at < len(text) && text[at] == ',' {
 			at = skipSpace(text, at+1)
 		} else if at < len(text) && text[at] != closing {
 			return 0, errSyntax

@@ -25,7 +25,9 @@ type writer struct {
 func NewWriter(out io.Writer, schema record.Schema, asArray bool) formats.Writer {
 	w := &writer{out: out, between: "\n", asArray: asArray}
 	if asArray {
-		w.before, w.between, w.ending = "[\n", ",\n", "[]\n"
+		w.before = "[\n"
+		w.between = ",\n"
+		w.ending = "[]\n"
 	}
 	for _, field := range schema {
 		w.keys = append(w.keys, append(AppendString([]byte{','}, []byte(field.Name)), ':'))
@@ -50,7 +52,8 @@ func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error
 			comma = 0
 		}
 		w.lines.WriteByte('}')
-		if w.before, w.ending = w.between, "\n"; w.asArray {
+		w.before, w.ending = w.between, "\n"
+		if w.asArray {
 			w.ending = "\n]\n"
 		}
 	}

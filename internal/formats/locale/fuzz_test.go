@@ -21,13 +21,15 @@ func FuzzPropose(f *testing.F) {
 		var profile Profile
 		var values [][]byte
 		for value := range bytes.SplitSeq(column, []byte("|")) {
-			if value = bytes.TrimSpace(value); len(value) > 0 {
+			value = bytes.TrimSpace(value)
+			if len(value) > 0 {
 				values = append(values, value)
 				profile.Add(value, int64(len(values)))
 			}
 		}
 		as := Propose([]Part{{&profile, options}}).Type
-		parser, parsed := Parser{Options: options, Sample: profile.Habits(), Whole: profile.Habits}, record.Column{Type: as}
+		parser := Parser{Options: options, Sample: profile.Habits(), Whole: profile.Habits}
+		parsed := record.Column{Type: as}
 		for _, value := range values {
 			require.NoError(t, parser.Append(&parsed, value), "%q as %s", value, as)
 		}

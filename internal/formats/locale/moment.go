@@ -46,7 +46,8 @@ func monthNamed(name string) int {
 }
 
 func readMoment(raw []byte) (m moment, ok bool) {
-	if m, ok = readNumericMoment(raw); ok {
+	m, ok = readNumericMoment(raw)
+	if ok {
 		return m, true
 	}
 	return matchMoment(raw)
@@ -54,24 +55,36 @@ func readMoment(raw []byte) (m moment, ok bool) {
 
 func matchMoment(raw []byte) (m moment, ok bool) {
 	const longest = 64
-	if raw = narrowed(raw); len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
+	raw = narrowed(raw)
+	if len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
 		return m, false
 	}
 	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""
 	var parts []string
-	if parts = yearFirst.FindStringSubmatch(text); parts != nil {
-		year, m.month, m.day = parts[1], atoi(parts[2]), atoi(parts[3])
+	parts = yearFirst.FindStringSubmatch(text)
+	if parts != nil {
+		year = parts[1]
+		m.month = atoi(parts[2])
+		m.day = atoi(parts[3])
 	} else if parts = yearLast.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
-		year, m.month, m.day, m.swappable = parts[5], atoi(parts[3]), atoi(parts[1]), true
+		year = parts[5]
+		m.month = atoi(parts[3])
+		m.day = atoi(parts[1])
+		m.swappable = true
 	} else if parts = dayFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
-		year, m.month, m.day = parts[3], monthNamed(parts[2]), atoi(parts[1])
+		year = parts[3]
+		m.month = monthNamed(parts[2])
+		m.day = atoi(parts[1])
 	} else if parts = monthFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
-		year, m.month, m.day = parts[3], monthNamed(parts[1]), atoi(parts[2])
+		year = parts[3]
+		m.month = monthNamed(parts[1])
+		m.day = atoi(parts[2])
 	} else {
 		m.clock, ok = readClock(text)
 		return m, ok
 	}
-	if m.year, m.shortYear = atoi(year), len(year) == 2; m.shortYear {
+	m.year, m.shortYear = atoi(year), len(year) == 2
+	if m.shortYear {
 		m.year = 1969 + (m.year+31)%100 // POSIX's window
 	}
 	rest := text[len(parts[0]):]
@@ -93,7 +106,8 @@ func readClock(text string) (iso string, ok bool) {
 		if hour > 12 || hour == 0 {
 			return "", false
 		}
-		if hour %= 12; half == "p" {
+		hour %= 12
+		if half == "p" {
 			hour += 12
 		}
 	}

@@ -52,7 +52,9 @@ func unwrap(text []byte) (n number, ok bool) {
 		return true
 	}
 	if last := len(text) - 1; last > 0 && text[0] == '(' && text[last] == ')' {
-		n.negative, n.ledger, text = true, true, text[1:last]
+		n.negative = true
+		n.ledger = true
+		text = text[1:last]
 	} else if last > 0 && text[0] == '+' {
 		n.plus, text = true, text[1:]
 	}
@@ -90,10 +92,16 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 	if n.negative {
 		out = append(out, '-')
 	}
-	rest, group, groups, separator := n.body, 0, 0, rune(0)
+	rest := n.body
+	group := 0
+	groups := 0
+	separator := rune(0)
 	for len(rest) > 0 && rest[0] != mark && rest[0]|0x20 != 'e' {
 		if isDigit(rest[0]) {
-			out, rest, group, f.whole = append(out, rest[0]), rest[1:], group+1, f.whole+1
+			out = append(out, rest[0])
+			rest = rest[1:]
+			group = group + 1
+			f.whole = f.whole + 1
 			continue
 		}
 		r, size := utf8.DecodeRune(rest)
@@ -103,7 +111,10 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 			return f, false
 		}
 		f.indian = f.indian || isLater && group == 2
-		rest, group, groups, separator = rest[size:], 0, groups+1, r
+		rest = rest[size:]
+		group = 0
+		groups = groups + 1
+		separator = r
 	}
 	if groups > 0 && group != 3 {
 		return f, false
@@ -114,14 +125,17 @@ func (n number) read(out []byte, mark byte) (f figures, ok bool) {
 		f.scale = len(fraction) - len(rest)
 		out = append(append(out, '.'), fraction[:f.scale]...)
 	}
-	if f.exponent = len(rest) > 0; f.exponent {
+	f.exponent = len(rest) > 0
+	if f.exponent {
 		digits := bytes.TrimPrefix(bytes.TrimPrefix(rest[1:], []byte("-")), []byte("+"))
 		if rest[0]|0x20 != 'e' || len(digits) == 0 || len(digits) > 3 || len(afterDigits(digits)) > 0 {
 			return f, false
 		}
 	}
 	out = append(out, rest...)
-	f.text, f.groups, f.separator = out, groups, separator
+	f.text = out
+	f.groups = groups
+	f.separator = separator
 	return f, f.whole+f.scale > 0
 }
 

@@ -11,7 +11,8 @@ func readNumericMoment(text []byte) (m moment, ok bool) {
 	for _, b := range date {
 		switch {
 		case isDigit(b) && widths[part] < len("2026"):
-			values[part], widths[part] = values[part]*10+int(b-'0'), widths[part]+1
+			values[part] = values[part]*10 + int(b-'0')
+			widths[part] = widths[part] + 1
 		case part < 2 && widths[part] > 0 && (b == separator || part == 0 && (b == '/' || b == '.' || b == '-')):
 			part, separator = part+1, b
 		default:

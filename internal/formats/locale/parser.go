@@ -113,11 +113,14 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if err := p.checkIsNumber(n, point, comma, pointFits); err != nil {
 		return err
 	}
-	mark, same, doubtful := p.DecimalMark, pointFits && commaFits && bytes.Equal(point.text, comma.text), p.CommaLikely || isWhole(column.Type)
+	mark := p.DecimalMark
+	same := pointFits && commaFits && bytes.Equal(point.text, comma.text)
+	doubtful := p.CommaLikely || isWhole(column.Type)
 	if mark == 0 && !same {
 		habits := p.Whole()
 		doubtful = doubtful || habits.PointMayGroup
-		if mark = habits.Mark; habits.MixedMarks && pointFits && commaFits {
+		mark = habits.Mark
+		if habits.MixedMarks && pointFits && commaFits {
 			mark, doubtful = 0, true
 		}
 	}
@@ -195,7 +198,8 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	order := p.DateOrder
 	if m.swappable && order == "" {
 		habits := p.Whole()
-		if order = cmp.Or(habits.Order, m.evidence()); habits.MixedOrders && m.isAmbiguous() {
+		order = cmp.Or(habits.Order, m.evidence())
+		if habits.MixedOrders && m.isAmbiguous() {
 			return errMixedOrders
 		}
 	}

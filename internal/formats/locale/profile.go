@@ -91,7 +91,8 @@ func (e example) String() string { return fmt.Sprintf("%q on line %d", e.text, e
 // Add takes one value, which is trimmed and not empty, into account.
 func (p *Profile) Add(text []byte, line int64) {
 	const enoughToTell = 1000
-	if p.values++; p.values > enoughToTell && !p.Thorough && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+p.trues+p.yeses == 0 && p.moments == (momentCounts{}) {
+	p.values++
+	if p.values > enoughToTell && !p.Thorough && p.other.line != 0 && p.numbers[0].fits+p.numbers[1].fits+p.trues+p.yeses == 0 && p.moments == (momentCounts{}) {
 		return // plain text, on which no more time need be spent
 	}
 	if !p.addUsual(text) && !p.addNumber(text, line) && !p.addBoolean(text) && !p.addMoment(text, line) {
@@ -134,7 +135,9 @@ func (p *Profile) addUsual(text []byte) bool {
 }
 
 func (p *Profile) addUsualMoment(text []byte, kind record.Kind) bool {
-	p.probe.Ints, p.probe.Nulls, p.probe.Type.Kind = p.probe.Ints[:0], p.probe.Nulls[:0], kind
+	p.probe.Ints = p.probe.Ints[:0]
+	p.probe.Nulls = p.probe.Nulls[:0]
+	p.probe.Type.Kind = kind
 	if !p.probe.AppendUsual(text) {
 		return false
 	}
@@ -196,7 +199,8 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 	var read [2]figures
 	var fits [2]bool
 	for i, mark := range marks {
-		if read[i], fits[i] = n.read(p.scratch[i][:0], mark); !fits[i] {
+		read[i], fits[i] = n.read(p.scratch[i][:0], mark)
+		if !fits[i] {
 			continue
 		}
 		f := read[i]
@@ -232,8 +236,10 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 	if n.ledger {
 		p.ledger.note(text, line)
 	}
-	if p.grouped.note(f, text, line); n.currency != 0 {
-		p.mixedCurrencies, p.currency = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency, n.currency
+	p.grouped.note(f, text, line)
+	if n.currency != 0 {
+		p.mixedCurrencies = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency
+		p.currency = n.currency
 	}
 	return true
 }
@@ -275,7 +281,8 @@ func (p *Profile) countMoment(text []byte, line int64) bool {
 	if !ok {
 		return false
 	}
-	if p.scratch[0] = m.appendISO(p.scratch[0][:0], m.evidence()); !p.addISO(p.scratch[0]) {
+	p.scratch[0] = m.appendISO(p.scratch[0][:0], m.evidence())
+	if !p.addISO(p.scratch[0]) {
 		return false
 	}
 	switch {

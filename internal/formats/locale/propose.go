@@ -27,7 +27,9 @@ type Proposal struct {
 
 // Propose returns the type that all the parts of a column have in common.
 func Propose(parts []Part) (all Proposal) {
-	found, whole, notFloat := false, 0, false
+	found := false
+	whole := 0
+	notFloat := false
 	for _, part := range parts {
 		if part.values == 0 {
 			continue
@@ -37,7 +39,8 @@ func Propose(parts []Part) (all Proposal) {
 			return Proposal{Doubt: doubt}
 		}
 		numbers := &part.numbers[part.markIndex(part.Options)]
-		whole, notFloat = max(whole, numbers.whole), notFloat || numbers.notFloat
+		whole = max(whole, numbers.whole)
+		notFloat = notFloat || numbers.notFloat
 		all.MayMerge = found || numbers.styles.differ() || part.momentStyles.differ() || part.booleanStyles.differ
 		if found && as != all.Type {
 			as = widen(all.Type, as, whole, notFloat)

@@ -112,7 +112,9 @@ func (s *momentStyles) note(text []byte) {
 		return
 	}
 	s.latest = s.latest[:0]
-	colons, scale, last := 0, 0, byte(0)
+	colons := 0
+	scale := 0
+	last := byte(0)
 	for run := uint64(1); len(text) > 0; {
 		rest := afterDigits(text)
 		digits, end := text[:len(text)-len(rest)], len(s.latest)-1
@@ -125,7 +127,9 @@ func (s *momentStyles) note(text []byte) {
 				colons++
 			}
 		case colons == 2 && s.latest[end] == '.':
-			s.latest, scale, last = s.latest[:end], len(digits), digits[len(digits)-1]
+			s.latest = s.latest[:end]
+			scale = len(digits)
+			last = digits[len(digits)-1]
 		default:
 			s.noteRun(digits, run)
 			run <<= 1

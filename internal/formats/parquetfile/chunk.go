@@ -45,7 +45,8 @@ func (c *chunk) noteBounds(as parquet.Type, value parquet.Value) {
 func (c *chunk) metadata(name string, as parquet.Type, offset int64) format.ColumnChunk {
 	statistics := format.Statistics{NullCount: c.nulls}
 	if !c.hasNoBounds && !c.least.IsNull() {
-		statistics.MinValue, statistics.MaxValue = c.least.AppendBytes([]byte{}), c.greatest.AppendBytes([]byte{})
+		statistics.MinValue = c.least.AppendBytes([]byte{})
+		statistics.MaxValue = c.greatest.AppendBytes([]byte{})
 	}
 	return format.ColumnChunk{MetaData: format.ColumnMetaData{
 		Type: *as.PhysicalType(), Encoding: encodings, PathInSchema: []string{name}, Codec: format.Snappy, NumValues: c.values,

@@ -57,7 +57,8 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		}
 		f.children = append(f.children, below)
 	}
-	if f.end = w.leaves; f.end == f.first {
+	f.end = w.leaves
+	if f.end == f.first {
 		return nil, fmt.Errorf("the group %q has no columns", f.name)
 	}
 	if len(f.children) == 1 && f.children[0].repeated {
@@ -140,7 +141,8 @@ func (a *assembly) appendOne(out []byte, f *field) []byte {
 	}
 	separator := byte('{')
 	for _, child := range f.children {
-		out, separator = a.appendJSON(append(jsonl.AppendString(append(out, separator), []byte(child.name)), ':'), child), ','
+		out = a.appendJSON(append(jsonl.AppendString(append(out, separator), []byte(child.name)), ':'), child)
+		separator = ','
 	}
 	return append(out, '}')
 }

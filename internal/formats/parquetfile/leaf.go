@@ -136,7 +136,8 @@ func DecimalAppender(scale int) func(out []byte, value parquet.Value) []byte {
 			digits = strconv.AppendInt(digits[:0], integerOf(value), 10)
 		} else {
 			stored := value.ByteArray() // two's complement, high byte first
-			if unscaled.SetBytes(stored); len(stored) > 0 && stored[0] >= 0x80 {
+			unscaled.SetBytes(stored)
+			if len(stored) > 0 && stored[0] >= 0x80 {
 				unscaled.Sub(&unscaled, wrap.Lsh(wrap.SetInt64(1), uint(8*len(stored))))
 			}
 			digits = unscaled.Append(digits[:0], 10)
@@ -150,7 +151,8 @@ func appendScaled(out, digits []byte, scale int) []byte {
 		out, digits = append(out, '-'), digits[1:]
 	}
 	whole := max(0, len(digits)-scale)
-	if out = append(out, digits[:whole]...); whole == 0 {
+	out = append(out, digits[:whole]...)
+	if whole == 0 {
 		out = append(out, '0')
 	}
 	if scale > 0 {

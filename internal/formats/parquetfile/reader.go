@@ -90,7 +90,9 @@ func (r *Reader) Next() (row *formats.Row, err error) {
 		return nil, err
 	}
 	r.text = r.text[:0]
-	r.row.Line, r.row.Fault, r.row.FaultCell = r.row.Line+1, nil, -1
+	r.row.Line = r.row.Line + 1
+	r.row.Fault = nil
+	r.row.FaultCell = -1
 	for i, f := range r.fields {
 		r.readCell(i, f)
 	}
@@ -174,9 +176,11 @@ func (r *Reader) readCell(i int, f *field) {
 	case f.isNested():
 		r.text, cell.Form = r.assembly.appendOne(r.text, f), formats.Nested
 	default:
-		r.text, cell.Form = f.append(r.text, r.assembly.values[f.first][0]), f.form
+		r.text = f.append(r.text, r.assembly.values[f.first][0])
+		cell.Form = f.form
 	}
-	if cell.Text, cell.Quoted = r.text[start:], len(r.text) == start; cell.Form != formats.Number && !utf8.Valid(cell.Text) {
+	cell.Text, cell.Quoted = r.text[start:], len(r.text) == start
+	if cell.Form != formats.Number && !utf8.Valid(cell.Text) {
 		r.row.Fail(i, errNotText)
 	}
 }

@@ -43,7 +43,8 @@ func (s *Study) See(cell *formats.Cell, isNull bool) {
 		return
 	}
 	length := utf8.RuneCount(cell.Text)
-	if s.values++; s.values == 1 || length < s.column.Shortest {
+	s.values++
+	if s.values == 1 || length < s.column.Shortest {
 		s.column.Shortest = length
 	}
 	s.column.Longest = max(s.column.Longest, length)
@@ -104,7 +105,8 @@ func (s *Study) Column(trims, stripsNUL bool) Column {
 		ranged = s.trials[1]
 	}
 	if ranged.fits > 0 {
-		c.Min, c.Max = excerpt(ranged.bounds[0].Value(0).Text), excerpt(ranged.bounds[1].Value(0).Text)
+		c.Min = excerpt(ranged.bounds[0].Value(0).Text)
+		c.Max = excerpt(ranged.bounds[1].Value(0).Text)
 	}
 	for _, t := range s.trials[1:] {
 		c.Fixes = append(c.Fixes, t.fixes()...)
@@ -149,7 +151,8 @@ func (t *trial) try(cell *formats.Cell, file string, row *formats.Row) {
 		t.stretchBounds()
 		return
 	}
-	if t.rejects++; errcode.WouldRound.Is(err) && t.values.Type.Kind != record.Date {
+	t.rejects++
+	if errcode.WouldRound.Is(err) && t.values.Type.Kind != record.Date {
 		t.inexact++
 	} else if errcode.TooLong.Is(err) {
 		t.tooLong++
@@ -198,7 +201,8 @@ func (t *trial) fixes() []Fix {
 	if t.rejects == 0 {
 		return []Fix{fix}
 	}
-	if fix.Text = fmt.Sprintf("%s and reject these %d", text, t.rejects); t.rejects == 1 {
+	fix.Text = fmt.Sprintf("%s and reject these %d", text, t.rejects)
+	if t.rejects == 1 {
 		fix.Text = text + " and reject this one"
 	}
 	if t.varied {

@@ -64,7 +64,8 @@ func openBook(file io.ReaderAt, size int64) (*book, error) {
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
 	b, total := &book{parts: map[string]*zip.File{}}, uint64(0)
 	for _, part := range archive.File { // the zip reader holds each part to the size that it declares
-		if total += min(part.UncompressedSize64, MaxBytes+1); total > MaxBytes {
+		total += min(part.UncompressedSize64, MaxBytes+1)
+		if total > MaxBytes {
 			return nil, errcode.FileLayout.Errorf("the workbook unpacks to more than %s; save it as CSV", humanize.IBytes(MaxBytes))
 		}
 		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
@@ -118,7 +119,9 @@ func (b *book) readIndex() error {
 	if err == nil {
 		err = b.decode(main, &index)
 	}
-	b.sheets, b.is1904, b.uncalculated = index.Sheets, index.Settings.Is1904, index.Calculation.OnLoad
+	b.sheets = index.Sheets
+	b.is1904 = index.Settings.Is1904
+	b.uncalculated = index.Calculation.OnLoad
 	for i := range b.sheets {
 		b.sheets[i].part = byID[b.sheets[i].ID]
 	}
@@ -178,7 +181,9 @@ func (t *tokens) inside() (xml.Token, error) {
 
 // appendText adds the text up to the end of the element that has begun. In rich text only <t> counts, and not the readings in <rPh>.
 func (t *tokens) appendText(out []byte, rich bool) ([]byte, error) {
-	start, counts, inReading := len(out), !rich, false
+	start := len(out)
+	counts := !rich
+	inReading := false
 	for depth := 1; depth > 0; {
 		token, err := t.inside()
 		switch token := token.(type) {

@@ -26,7 +26,8 @@ func FuzzSheet(f *testing.F) {
 		for row, err := rows.Next(); err == nil; row, err = rows.Next() {
 			require.Greater(t, row.Line, line)
 			require.True(t, json.Valid(row.Raw) && utf8.Valid(row.Raw), "%q", row.Raw)
-			if line = row.Line; row.Fault == nil {
+			line = row.Line
+			if row.Fault == nil {
 				require.Len(t, row.Cells, len(layout.Names))
 			}
 		}

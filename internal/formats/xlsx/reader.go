@@ -62,7 +62,8 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if err := cmp.Or(l.checkOtherSheets(others), tableErr); err != nil {
 		return nil, err
 	}
-	if l.merges, err = b.merges(l.sheet); err != nil || options.FillMerged {
+	l.merges, err = b.merges(l.sheet)
+	if err != nil || options.FillMerged {
 		return l, err
 	}
 	err = l.checkMerges()
@@ -110,7 +111,8 @@ func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerli
 func extent(rows []headerline.Outline) (left, right int) {
 	left = formats.MaxColumns
 	for _, row := range rows {
-		left, right = min(left, slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })), max(right, row.Span)
+		left = min(left, slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" }))
+		right = max(right, row.Span)
 	}
 	return left, right
 }
@@ -123,7 +125,8 @@ func (l *Layout) findTable(rows []headerline.Outline) error {
 	left, right := extent(rows)
 	aligned := slices.Clone(rows)
 	for i := range aligned {
-		aligned[i].Cells, aligned[i].Span = within(aligned[i].Cells, left, right), aligned[i].Span-left
+		aligned[i].Cells = within(aligned[i].Cells, left, right)
+		aligned[i].Span = aligned[i].Span - left
 	}
 	found, err := headerline.Find(aligned, right-left, l.options.Options)
 	if err != nil {
@@ -131,7 +134,8 @@ func (l *Layout) findTable(rows []headerline.Outline) error {
 	}
 	l.Head = found.Head
 	if l.options.Header {
-		l.lastSkip, l.headerEnd = rows[found.Header].Line-1, rows[found.Data-1].Line
+		l.lastSkip = rows[found.Header].Line - 1
+		l.headerEnd = rows[found.Data-1].Line
 	}
 	l.left, right = extent(rows[found.Header:]) // a title may stand beside the table
 	l.Names = l.Names[l.left-left : right-left]
@@ -193,7 +197,9 @@ func (r *reader) Next() (*formats.Row, error) {
 // cut takes the table's columns from a row of the sheet.
 func (r *reader) cut(stored *formats.Row) *formats.Row {
 	row, left, right := &r.row, r.left, r.left+len(r.Names)
-	row.Line, row.Fault, row.FaultCell = stored.Line, nil, -1
+	row.Line = stored.Line
+	row.Fault = nil
+	row.FaultCell = -1
 	row.AfterBlank, r.previous = stored.Line > r.previous+1, stored.Line
 	for column, cell := range stored.Cells {
 		if (column < r.left || column >= r.left+len(r.Names)) && len(strings.TrimSpace(string(cell.Text))) > 0 {

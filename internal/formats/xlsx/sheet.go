@@ -66,7 +66,8 @@ func (s *sheet) next() (*formats.Row, error) {
 			}
 		case xml.EndElement:
 			if name := token.Name.Local; name == "sheetData" || name == "worksheet" || name == "chartsheet" {
-				if _, err = io.Copy(io.Discard, s.contents); err == nil { // the checksum comes last
+				_, err = io.Copy(io.Discard, s.contents)
+				if err == nil { // the checksum comes last
 					return nil, io.EOF
 				}
 			}
@@ -86,14 +87,17 @@ func (s *sheet) readRow(start xml.StartElement) error {
 	if line <= s.row.Line || line > excelize.TotalRows {
 		return fmt.Errorf("the row after row %d has no valid number", s.row.Line)
 	}
-	s.row.Line, s.row.Cells, s.text = line, s.row.Cells[:0], s.text[:0]
+	s.row.Line = line
+	s.row.Cells = s.row.Cells[:0]
+	s.text = s.text[:0]
 	clear(s.faults)
 	for column := -1; ; {
 		cell, more, err := s.nextCell()
 		if !more || err != nil {
 			return err
 		}
-		if column, err = columnOf(cell.address, column); err != nil {
+		column, err = columnOf(cell.address, column)
+		if err != nil {
 			return err
 		}
 		if err := s.addCell(&cell, column); err != nil {
@@ -161,12 +165,17 @@ func (s *sheet) decodeCell(start xml.StartElement) (cell storedCell, err error) 
 }
 
 func (s *sheet) addCell(stored *storedCell, column int) error {
-	kind, value, formula, hasValue, begin := stored.kind, stored.value, stored.formula, stored.hasValue, len(s.text)
+	kind := stored.kind
+	value := stored.value
+	formula := stored.formula
+	hasValue := stored.hasValue
+	begin := len(s.text)
 	var cell formats.Cell
 	var fault error
 	switch isText := kind == "str" || kind == "inlineStr"; {
 	case formula != nil && (!hasValue || !isText && (len(value) == 0 || s.book.uncalculated && string(value) == "0")):
-		s.text, fault = append(s.text, formula...), errors.New("has a formula with no stored result; open the workbook in a spreadsheet program and save it")
+		s.text = append(s.text, formula...)
+		fault = errors.New("has a formula with no stored result; open the workbook in a spreadsheet program and save it")
 	case len(value) == 0 && (formula != nil || !hasValue || !isText): // a formula that gives "" stands for a blank
 		return nil
 	case kind == "s":
@@ -178,9 +187,11 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 	case kind == "b":
 		s.text = strconv.AppendBool(s.text, string(value) == "1" || string(value) == "true")
 	case kind == "e":
-		s.text, fault = append(s.text, value...), errors.New("holds an error, not a value; correct its formula")
+		s.text = append(s.text, value...)
+		fault = errors.New("holds an error, not a value; correct its formula")
 	case kind == "d":
-		s.text, cell.Form = append(s.text, bytes.TrimSuffix(value, []byte("Z"))...), formats.Moment // a workbook has no time zones
+		s.text = append(s.text, bytes.TrimSuffix(value, []byte("Z"))...)
+		cell.Form = formats.Moment // a workbook has no time zones
 	case isText:
 		s.text = append(s.text, value...)
 	default:
@@ -188,15 +199,18 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 		if i, _ := strconv.Atoi(cmp.Or(stored.style, "0")); i >= 0 && i < len(s.book.styles) {
 			look = s.book.styles[i]
 		}
-		if s.text, cell.Form, fault = s.book.appendNumber(s.text, bytes.TrimSpace(value), look); fault != nil {
+		s.text, cell.Form, fault = s.book.appendNumber(s.text, bytes.TrimSpace(value), look)
+		if fault != nil {
 			s.text = append(s.text, value...)
 		}
 	}
 	if len(s.text) > formats.MaxRowBytes {
 		return formats.TooLong(s.row.Line)
 	}
-	if cell.Text, cell.Quoted = s.text[begin:], len(s.text) == begin; fault != nil {
-		cell.Form, s.faults[column] = formats.Broken, errcode.UnreadableCell.Errorf("in %s %w", s.address(column), fault)
+	cell.Text, cell.Quoted = s.text[begin:], len(s.text) == begin
+	if fault != nil {
+		cell.Form = formats.Broken
+		s.faults[column] = errcode.UnreadableCell.Errorf("in %s %w", s.address(column), fault)
 	}
 	s.row.Cells = append(append(s.row.Cells, make([]formats.Cell, column-len(s.row.Cells))...), cell)
 	return nil

@@ -39,7 +39,8 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 		if code == "" {
 			continue
 		}
-		if w.styles[record.Kind(kind)], err = w.file.NewStyle(&excelize.Style{CustomNumFmt: &code}); err != nil {
+		w.styles[record.Kind(kind)], err = w.file.NewStyle(&excelize.Style{CustomNumFmt: &code})
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -31,7 +31,8 @@ const (
 
 // Columns returns the table's definition.
 func Columns() record.Schema {
-	integer, text := record.Type{Kind: record.Integer}, func(length int) record.Type { return record.Type{Length: length} }
+	integer := record.Type{Kind: record.Integer}
+	text := func(length int) record.Type { return record.Type{Length: length} }
 	return record.Schema{
 		{Name: "activity", Type: text(20)}, {Name: "entry", Type: integer}, {Name: "part", Type: integer}, {Name: "name", Type: text(nameLength)},
 		{Name: "byte_count", Type: integer}, {Name: "modified", Type: text(40)}, {Name: "sha256", Type: text(64)}, {Name: "row_count", Type: integer},
@@ -52,7 +53,8 @@ type Book struct {
 
 // Open returns an activity's book in a table that has been described.
 func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity) (*Book, error) {
-	b, found := &Book{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}, connectors.SchemaOf(table.Columns)
+	b := &Book{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}
+	found := connectors.SchemaOf(table.Columns)
 	for _, field := range Columns() {
 		at := found.Index(field.Name)
 		if at < 0 {
@@ -129,7 +131,8 @@ func (b *Book) Records(ctx context.Context, session connectors.Session, entry in
 
 // OtherLoads returns the load ids that other activities gave to files, by the files' SHA-256.
 func (b *Book) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
-	loads, schema := map[string][]string{}, record.Schema{b.columns[0].Field, b.columns[1].Field, b.columns[6].Field}
+	loads := map[string][]string{}
+	schema := record.Schema{b.columns[0].Field, b.columns[1].Field, b.columns[6].Field}
 	query := b.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'", b.activity, Forgotten)
 	return loads, session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
 		if digest := string(cells[2]); wanted[digest] {

@@ -88,7 +88,8 @@ func (c *Cursor) Take(f Fingerprint, line int64) error {
 // Its floor stays, so the other lines are read again.
 func (c *Cursor) After(had spool.Chunks, dealtWith func(line int64) bool) (Mark, spool.Chunks) {
 	mark := c.Mark
-	mark.Progress.Floor, mark.Progress.Version = c.Mark.Floor(), rand.Text()
+	mark.Progress.Floor = c.Mark.Floor()
+	mark.Progress.Version = rand.Text()
 	return mark, func(use func([]byte) error) error {
 		var all spool.Records
 		defer all.Close()

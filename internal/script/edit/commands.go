@@ -149,7 +149,8 @@ func Assign(id, variable, scriptVariable string) Command {
 		if n.Assign == nil {
 			n.Assign = map[string]string{}
 		}
-		if n.Assign[variable] = scriptVariable; scriptVariable == "" {
+		n.Assign[variable] = scriptVariable
+		if scriptVariable == "" {
 			delete(n.Assign, variable)
 		}
 	})

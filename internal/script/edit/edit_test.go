@@ -23,7 +23,9 @@ var (
 )
 
 func anyCommand(t *rapid.T) Command {
-	id, word, link := ids.Draw(t, "id"), words.Draw(t, "word"), links.Draw(t, "link")
+	id := ids.Draw(t, "id")
+	word := words.Draw(t, "word")
+	link := links.Draw(t, "link")
 	at := Position{float64(rapid.IntRange(-9, 9).Draw(t, "x")), 0}
 	commands := []Command{
 		AddNode(script.Node{ID: id, Type: "log"}, at), PutLink(link), SetProperty(id, "p", script.Text(word)),
@@ -49,7 +51,9 @@ func TestUndoAndRedoVisitEveryVersion(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		e := withClock(Open(script.New("s")), time.Minute)
 		text := func() string { return string(e.Script().JSON()) }
-		versions, at, saved := []string{text()}, 0, text()
+		versions := []string{text()}
+		at := 0
+		saved := text()
 		t.Repeat(map[string]func(*rapid.T){
 			"edit": func(t *rapid.T) {
 				if e.Do(anyCommand(t)) {
@@ -126,7 +130,9 @@ func TestAutomaticLayoutNeverStacksNodes(t *testing.T) {
 			s.Nodes = append(s.Nodes, script.Node{ID: id})
 		}
 		s.Links = rapid.SliceOf(links).Draw(t, "links")
-		positions, seen, acyclic := Positions(s), map[Position]bool{}, true
+		positions := Positions(s)
+		seen := map[Position]bool{}
+		acyclic := true
 		for _, node := range s.Nodes {
 			seen[positions[node.ID]] = true
 		}

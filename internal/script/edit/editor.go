@@ -75,7 +75,8 @@ func (e *Editor) travel(from, back *[]step) bool {
 		return false
 	}
 	last := (*from)[len(*from)-1]
-	*from, *back = (*from)[:len(*from)-1], append(*back, step{last.label, e.current})
+	*from = (*from)[:len(*from)-1]
+	*back = append(*back, step{last.label, e.current})
 	e.moveTo(last.version)
 	return true
 }

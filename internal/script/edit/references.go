@@ -37,7 +37,8 @@ func mapMembers(value json.RawMessage, change func(key string, member json.RawMe
 			return value
 		}
 		next := change(key, member)
-		members, changed = append(members, append(prefix, next...)), changed || !bytes.Equal(next, member)
+		members = append(members, append(prefix, next...))
+		changed = changed || !bytes.Equal(next, member)
 	}
 	switch {
 	case !changed:

@@ -59,7 +59,10 @@ func keepOnly(s *script.Script, wanted func(id string) bool) {
 func Copy(s *script.Script, specs *components.Registry, ids []string) *script.Script {
 	whole := s.Clone()
 	part := script.New(s.Name)
-	part.Nodes, part.Links, part.Notes, part.Layout = whole.Nodes, whole.Links, whole.Notes, Positions(s)
+	part.Nodes = whole.Nodes
+	part.Links = whole.Links
+	part.Notes = whole.Notes
+	part.Layout = Positions(s)
 	keepOnly(part, func(id string) bool { return slices.Contains(ids, id) })
 	for found := true; found; { // a variable's default may use another
 		used, count := UsedVariables(part, specs), len(part.Variables)
@@ -98,10 +101,13 @@ func Paste(into, part *script.Script, specs *components.Registry, at Position) (
 		if taken.Node(id) != nil {
 			id = freeID(taken, numbered.ReplaceAllString(id, ""))
 		}
-		ids[node.ID], pasted, taken.Nodes = id, append(pasted, id), append(taken.Nodes, script.Node{ID: id})
+		ids[node.ID] = id
+		pasted = append(pasted, id)
+		taken.Nodes = append(taken.Nodes, script.Node{ID: id})
 	}
 	for i := range part.Notes {
-		part.Notes[i].At, pasted = shifted(part.Notes[i].At), append(pasted, NoteID(len(into.Notes)+i))
+		part.Notes[i].At = shifted(part.Notes[i].At)
+		pasted = append(pasted, NoteID(len(into.Notes)+i))
 	}
 	part.Layout = Positions(part)
 	changeIDs(part, specs, ids)
@@ -164,7 +170,9 @@ func Splice(link script.Link, inlet, outlet script.End) Command {
 		first.Held = s.Links[i].Held
 		s.Links = slices.Replace(s.Links, i, i+1, first, script.NewLink(outlet, link.Target()))
 
-		at, from, to := s.Layout[inlet.Node], s.Layout[link.Source().Node], s.Layout[link.Target().Node]
+		at := s.Layout[inlet.Node]
+		from := s.Layout[link.Source().Node]
+		to := s.Layout[link.Target().Node]
 		if to[X] <= from[X] || math.Abs(to[Y]-from[Y]) >= rowPitch {
 			return
 		}

@@ -38,7 +38,8 @@ func TestReadingsThatOverlapEachGetTheObject(t *testing.T) {
 		cache := download.NewCache(store, rapid.Int64Range(0, 90).Draw(t, "limit"))
 		defer cache.Close()
 		paths := []string{"a", "a", "b", "b"}
-		readings, read := make([]io.Reader, len(paths)), make([]bytes.Buffer, len(paths))
+		readings := make([]io.Reader, len(paths))
+		read := make([]bytes.Buffer, len(paths))
 		for i, path := range paths {
 			readings[i] = store.open(t, cache, path)
 		}

@@ -49,7 +49,8 @@ func (f *runFile) write(p pair) error {
 }
 
 func (f *runFile) endRun() error {
-	f.runs, f.start = append(f.runs, run{f.start, f.end - f.start}), f.end
+	f.runs = append(f.runs, run{f.start, f.end - f.start})
+	f.start = f.end
 	return diskError(f.out.Flush())
 }
 
@@ -60,7 +61,8 @@ func (f *runFile) mergeGroups(ctx context.Context, width int) (*runFile, error) 
 		return nil, err
 	}
 	for group := range slices.Chunk(f.runs, width) {
-		if err = f.merge(group, cancellable(ctx, fewer.write)); err == nil {
+		err = f.merge(group, cancellable(ctx, fewer.write))
+		if err == nil {
 			err = fewer.endRun()
 		}
 		if err != nil {

@@ -121,7 +121,8 @@ func (s *Sorter) writeRun() (err error) {
 		return nil
 	}
 	if s.runs == nil {
-		if s.runs, err = newRunFile(s.blockSize()); err != nil {
+		s.runs, err = newRunFile(s.blockSize())
+		if err != nil {
 			return err
 		}
 	}
@@ -140,7 +141,9 @@ func (s *Sorter) writeRun() (err error) {
 		}
 	}
 	clear(s.chunks)
-	s.chunks, s.entries, s.used = s.chunks[:0], s.entries[:0], 0
+	s.chunks = s.chunks[:0]
+	s.entries = s.entries[:0]
+	s.used = 0
 	return s.runs.endRun()
 }
 
@@ -163,7 +166,9 @@ func (s *Sorter) Drain(ctx context.Context, use func(key, value []byte) error) e
 	if err := s.writeRun(); err != nil {
 		return err
 	}
-	s.chunks, s.spare, s.entries = nil, nil, nil
+	s.chunks = nil
+	s.spare = nil
+	s.entries = nil
 	for width := max(2, s.budget/(s.blockSize()+s.largest)); len(s.runs.runs) > width; {
 		fewer, err := s.runs.mergeGroups(ctx, width)
 		if err != nil {
@@ -180,7 +185,8 @@ func cancellable(ctx context.Context, use func(pair) error) func(pair) error {
 	const interval = 1024
 	count := -1
 	return func(p pair) error {
-		if count++; count%interval == 0 && ctx.Err() != nil {
+		count++
+		if count%interval == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		return use(p)

@@ -88,7 +88,9 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	if err != nil {
 		return nil, notKept(err)
 	}
-	index, out, size := &Index{file: file}, bufio.NewWriter(file), 0
+	index := &Index{file: file}
+	out := bufio.NewWriter(file)
+	size := 0
 	err = b.Drain(ctx, func(key Key, rank Rank) error {
 		if size%blockSize == 0 {
 			index.firsts = append(index.firsts, key)
@@ -97,7 +99,8 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 		_, err := out.Write(binary.BigEndian.AppendUint64(key[:], uint64(rank)))
 		return notKept(err)
 	})
-	if err = cmp.Or(err, notKept(out.Flush())); err != nil {
+	err = cmp.Or(err, notKept(out.Flush()))
+	if err != nil {
 		index.Close()
 		return nil, err
 	}

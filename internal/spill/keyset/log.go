@@ -67,7 +67,8 @@ func (n *Newer) AddKey(key Key) error { return n.builder.Add(key, laterLoad) }
 
 func (n *Newer) addLog(log spool.Chunks, rankOf func(file uint32) Rank) error {
 	return log.Each(logEntrySize, func(entry []byte) error {
-		rank, line := rankOf(binary.BigEndian.Uint32(entry[Size:])), int64(binary.BigEndian.Uint64(entry[Size+4:]))
+		rank := rankOf(binary.BigEndian.Uint32(entry[Size:]))
+		line := int64(binary.BigEndian.Uint64(entry[Size+4:]))
 		if line < 0 {
 			return n.builder.TakeBack(Key(entry), rank+Rank(^line))
 		}

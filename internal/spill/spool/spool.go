@@ -66,13 +66,15 @@ func (q *Queue) Push(batch *record.Batch) error {
 
 func (q *Queue) write(batch *record.Batch) (err error) {
 	if q.file == nil {
-		if q.file, err = tempfile.New("spool"); err != nil {
+		q.file, err = tempfile.New("spool")
+		if err != nil {
 			return err
 		}
 	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	if *buffer, err = batch.AppendBinary(append((*buffer)[:0], make([]byte, headerSize)...)); err != nil {
+	*buffer, err = batch.AppendBinary(append((*buffer)[:0], make([]byte, headerSize)...))
+	if err != nil {
 		return err
 	}
 	binary.LittleEndian.PutUint64(*buffer, uint64(len(*buffer)-headerSize))
@@ -117,7 +119,8 @@ func (q *Queue) read(into *record.Batch) error {
 	if _, err := q.file.ReadAt(*buffer, q.readAt+headerSize); err != nil {
 		return err
 	}
-	if q.readAt += int64(headerSize + size); q.readAt == q.writeAt && !q.keepsRead {
+	q.readAt += int64(headerSize + size)
+	if q.readAt == q.writeAt && !q.keepsRead {
 		q.readAt, q.writeAt = 0, 0
 	}
 	return into.UnmarshalBinary(*buffer)

@@ -27,7 +27,8 @@ func (c *conn) bind(args []driver.NamedValue) [][]value {
 		longest := 0
 		for row := range length {
 			v := at(row)
-			if all[row*len(args)+i] = v; !v.isLOB {
+			all[row*len(args)+i] = v
+			if !v.isLOB {
 				longest = max(longest, len(v.text))
 			}
 		}

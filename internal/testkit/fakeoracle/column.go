@@ -43,7 +43,8 @@ func (p *parser) dataType() dataType {
 	var sizes []int
 	if p.accept("(") {
 		p.commas(func() { sizes = append(sizes, p.integer()) })
-		if t.inCharacters = p.accept("CHAR"); !t.inCharacters {
+		t.inCharacters = p.accept("CHAR")
+		if !t.inCharacters {
 			p.accept("BYTE")
 		}
 		p.expect(")")
@@ -51,7 +52,8 @@ func (p *parser) dataType() dataType {
 	first, second := append(sizes, 0)[0], append(sizes, 0, 0)[1]
 	switch t.family {
 	case "VARCHAR", "VARCHAR2", "CHAR", "RAW":
-		if t.length = first; first < 1 || first > 4000 || first > 2000 && !strings.HasPrefix(t.family, "VAR") {
+		t.length = first
+		if first < 1 || first > 4000 || first > 2000 && !strings.HasPrefix(t.family, "VAR") {
 			raise(910, "specified length too long for its datatype")
 		}
 		if t.family == "VARCHAR" {
@@ -67,7 +69,9 @@ func (p *parser) dataType() dataType {
 	case "FLOAT":
 		t.precision = cmp.Or(first, 126)
 	case "TIMESTAMP":
-		t.scale, t.hasScale, t.zoned = append(sizes, 6)[0], true, p.accept("WITH", "TIME", "ZONE")
+		t.scale = append(sizes, 6)[0]
+		t.hasScale = true
+		t.zoned = p.accept("WITH", "TIME", "ZONE")
 		if p.accept("WITH", "LOCAL", "TIME", "ZONE") {
 			t.zoned, t.local = true, true
 		}
@@ -192,7 +196,8 @@ func (t dataType) storeBytes(v value, charset string, name func() string) value 
 		size, characters = len(v.text), utf8.RuneCountInString(v.text)
 	}
 	if !isBinary && !keepsEveryCharacter { // any other set stands for Latin-1
-		size, v.text = characters, strings.Map(func(r rune) rune {
+		size = characters
+		v.text = strings.Map(func(r rune) rune {
 			if r > 0xff {
 				return '¿'
 			}

@@ -115,7 +115,8 @@ func (t *table) placesOf(names []string, given int) (places []int) {
 		raise(947, "not enough values")
 	}
 	for _, name := range names {
-		if places = append(places, t.relation().find("", name)); t.columns[places[len(places)-1]].isIdentity {
+		places = append(places, t.relation().find("", name))
+		if t.columns[places[len(places)-1]].isIdentity {
 			raise(32795, "cannot insert into a generated always identity column")
 		}
 	}
@@ -128,7 +129,8 @@ func (p *parser) deletion() command {
 		t := outer.conn.table(name)
 		s := outer.over(t.relation())
 		for _, row := range t.rows {
-			if s.row = row.values; row.visibleTo(s.conn) && where(s).truth {
+			s.row = row.values
+			if row.visibleTo(s.conn) && where(s).truth {
 				t.delete(s, row)
 				count++
 			}
@@ -148,7 +150,8 @@ func (p *parser) update() command {
 		t := outer.conn.table(name)
 		s := outer.over(t.relation())
 		for _, row := range t.rows {
-			if s.row = row.values; row.visibleTo(s.conn) && where(s).truth {
+			s.row = row.values
+			if row.visibleTo(s.conn) && where(s).truth {
 				values := slices.Clone(row.values)
 				values[t.relation().find("", column)] = change(s)
 				t.delete(s, row)
@@ -187,7 +190,8 @@ func (p *parser) merge() command {
 		t, given := outer.conn.table(name), source(outer)
 		s := outer.over(relation{columns: slices.Concat(given.columns, t.relation().as(alias).columns)})
 		for _, row := range t.rows {
-			if s.row = slices.Concat(given.rows[0], row.values); !row.visibleTo(s.conn) || !matches(s).truth {
+			s.row = slices.Concat(given.rows[0], row.values)
+			if !row.visibleTo(s.conn) || !matches(s).truth {
 				continue
 			}
 			values := slices.Clone(row.values)

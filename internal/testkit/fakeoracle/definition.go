@@ -98,7 +98,8 @@ func (c *conn) unused(name objectName, ifReferenced int) *table {
 }
 
 func (p *parser) newTable(temporary bool) func(*conn) {
-	t, parents := &table{objectName: p.objectName(), temporary: temporary}, map[*constraint]objectName{}
+	t := &table{objectName: p.objectName(), temporary: temporary}
+	parents := map[*constraint]objectName{}
 	p.expect("(")
 	p.commas(func() {
 		if p.accept("PRIMARY", "KEY") {
@@ -175,7 +176,8 @@ func (p *parser) newColumn(t *table, parents map[*constraint]objectName) {
 			rule.kind, rule.holds = "C", p.primary()
 		default:
 			p.expect("REFERENCES")
-			if rule.kind, parents[rule] = "R", p.objectName(); p.peek() == "(" {
+			rule.kind, parents[rule] = "R", p.objectName()
+			if p.peek() == "(" {
 				p.names()
 			}
 			rule.cascades = p.accept("ON", "DELETE", "CASCADE")

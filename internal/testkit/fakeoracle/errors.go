@@ -29,7 +29,8 @@ func attempt(do func()) (err *godror.OraErr) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			var raised bool
-			if err, raised = cause.(*godror.OraErr); !raised {
+			err, raised = cause.(*godror.OraErr)
+			if !raised {
 				panic(cause)
 			}
 		}

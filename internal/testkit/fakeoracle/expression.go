@@ -71,7 +71,8 @@ func (p *parser) negation() expression {
 		return p.comparison(p.concatenation(p.primary()))
 	}
 	tuple := p.expressions()
-	if p.expect(")"); len(tuple) == 1 {
+	p.expect(")")
+	if len(tuple) == 1 {
 		return p.comparison(p.concatenation(tuple[0]))
 	}
 	p.expect("IN")
@@ -86,7 +87,8 @@ func (p *parser) concatenation(left expression) expression {
 	return func(s *scope) value {
 		a, b := left(s), right(s)
 		joined := text(a.String() + b.String())
-		joined.isLOB, joined.national = a.isLOB || b.isLOB, a.national || b.national
+		joined.isLOB = a.isLOB || b.isLOB
+		joined.national = a.national || b.national
 		return joined
 	}
 }
@@ -270,7 +272,8 @@ func (p *parser) call(function string) expression {
 		p.expect(")")
 		return func(s *scope) value { return as.store(args[0](s), s.conn.server.Charset, as.catalogName) }
 	}
-	switch p.expect(")"); function {
+	p.expect(")")
+	switch function {
 	case "NVL":
 		return func(s *scope) value {
 			if v := args[0](s); !v.isNull() {

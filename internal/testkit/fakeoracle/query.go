@@ -41,7 +41,10 @@ func (p *parser) query() query {
 	isDistinct := p.accept("DISTINCT")
 	project := p.selectList()
 	p.expect("FROM")
-	source, where, order, limit := p.source(), p.where(), p.order(), -1
+	source := p.source()
+	where := p.where()
+	order := p.order()
+	limit := -1
 	if p.accept("FETCH", "FIRST") {
 		limit = p.integer()
 		p.expect("ROWS", "ONLY")

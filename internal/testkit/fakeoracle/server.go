@@ -104,7 +104,8 @@ func (s *Server) Driver() connectors.Driver {
 // Serve makes this server a folder's connection "db".
 func (s *Server) Serve(f *scripttest.Folder) {
 	f.Workspace.Drivers = slices.DeleteFunc(f.Workspace.Drivers, func(d connectors.Driver) bool { return d.Kind == "oracle" })
-	f.Workspace.Drivers, f.Connections["db"] = append(f.Workspace.Drivers, s.Driver()), URL
+	f.Workspace.Drivers = append(f.Workspace.Drivers, s.Driver())
+	f.Connections["db"] = URL
 }
 
 func (s *Server) login(params godror.ConnectionParams) (_ driver.Conn, err error) {

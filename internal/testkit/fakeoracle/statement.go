@@ -101,7 +101,9 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 	}
 	defer context.AfterFunc(ctx, c.server.wake)()
 
-	count, partial, at := 0, &godror.BatchErrors{}, &scope{ctx: ctx, conn: c}
+	count := 0
+	partial := &godror.BatchErrors{}
+	at := &scope{ctx: ctx, conn: c}
 	for i := range binds {
 		at.binds = binds[i]
 		fault := c.trigger(at.binds)

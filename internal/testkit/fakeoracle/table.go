@@ -76,7 +76,8 @@ func (t *table) insert(s *scope, values []value) {
 			values[i] = column.initial(s)
 		}
 		name := func() string { return fmt.Sprintf(`"%s"."%s"."%s"`, t.owner, t.name, column.name) }
-		if values[i] = column.store(values[i], c.server.Charset, name); values[i].isNull() && column.notNull {
+		values[i] = column.store(values[i], c.server.Charset, name)
+		if values[i].isNull() && column.notNull {
 			raise(1400, "cannot insert NULL into (%s)", name())
 		}
 	}
@@ -100,7 +101,8 @@ func (t *table) enforce(s *scope, rule *constraint, values []value) {
 	switch {
 	case rule.kind == "C":
 		at := s.over(t.relation())
-		if at.row = values; rule.holds(at).isFalse() {
+		at.row = values
+		if rule.holds(at).isFalse() {
 			raise(2290, "check constraint (%s.%s) violated", t.owner, rule.name)
 		}
 	case isNull:
@@ -176,7 +178,8 @@ func (t *table) delete(s *scope, row *storedRow) {
 
 func (c *conn) undoTo(mark int) {
 	for _, undone := range c.changes[mark:] {
-		undone.row.deleter, undone.row.gone = nil, undone.row.gone || !undone.deleted
+		undone.row.deleter = nil
+		undone.row.gone = undone.row.gone || !undone.deleted
 	}
 	c.changes = c.changes[:mark]
 }
@@ -199,14 +202,19 @@ func (c *conn) commit() {
 		}
 	}
 	for _, made := range c.changes {
-		made.row.maker, made.row.deleter, made.row.gone = nil, nil, made.row.gone || made.deleted || made.table.temporary
+		made.row.maker = nil
+		made.row.deleter = nil
+		made.row.gone = made.row.gone || made.deleted || made.table.temporary
 	}
 	c.server.record.Forgotten += c.forgotten
 	c.endTransaction()
 }
 
 func (c *conn) endTransaction() {
-	c.changes, c.immediate, c.forgotten, c.deletedInParallel = nil, nil, 0, false
+	c.changes = nil
+	c.immediate = nil
+	c.forgotten = 0
+	c.deletedInParallel = false
 	for _, t := range c.lockedTables {
 		t.locker = nil
 	}

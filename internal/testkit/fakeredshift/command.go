@@ -48,7 +48,8 @@ func parseCopy(st statement) (*command, error) {
 	if st.word(at) == ")" {
 		at++
 	}
-	if at++; st.word(at-1) != "from" || at >= len(st) || st.word(at) != "" {
+	at++
+	if st.word(at-1) != "from" || at >= len(st) || st.word(at) != "" {
 		return nil, st.syntaxError(at)
 	}
 	c.from, _ = st.value(at)
@@ -144,7 +145,8 @@ func (c *command) files(store *fakes3.Server) (files []file, err error) {
 		return nil, fault("XX000", "The specified S3 prefix '%s' does not exist", from)
 	}
 	if c.has("manifest") {
-		if keys, err = listedIn(store, from); err != nil {
+		keys, err = listedIn(store, from)
+		if err != nil {
 			return nil, err
 		}
 	}

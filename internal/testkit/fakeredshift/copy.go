@@ -48,7 +48,8 @@ func (s *session) copy(ctx context.Context, st statement) error {
 			if bad := l.take(line); bad != nil {
 				l.noteError(slice, f.url, line, bad)
 			}
-			if failed = len(l.errors) >= max(1, l.number("maxerror")); failed {
+			failed = len(l.errors) >= max(1, l.number("maxerror"))
+			if failed {
 				break
 			}
 		}
@@ -89,7 +90,10 @@ func (l *load) findColumns(ctx context.Context) error {
 	var all []column
 	for _, row := range result.Rows {
 		all = append(all, column{name: string(row[0]), kind: string(row[1]), size: number(row[2]), notNull: row[3][0] == 't', isIdentity: row[8][0] == 't'})
-		if l.name, l.tableID, l.userID = string(row[4]), number(row[5]), number(row[6]); row[7][0] != 't' {
+		l.name = string(row[4])
+		l.tableID = number(row[5])
+		l.userID = number(row[6])
+		if row[7][0] != 't' {
 			return fault("42501", "permission denied for relation %s", l.name)
 		}
 	}

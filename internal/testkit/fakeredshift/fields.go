@@ -48,7 +48,8 @@ type line struct {
 func (l *load) lines(text string) iter.Seq[line] {
 	delimiter, quote := cmp.Or(l.options["delimiter"], "|"), ""
 	if l.has("csv") {
-		delimiter, quote = cmp.Or(l.options["delimiter"], ","), cmp.Or(l.options["quote"], `"`)
+		delimiter = cmp.Or(l.options["delimiter"], ",")
+		quote = cmp.Or(l.options["quote"], `"`)
 	}
 	return func(yield func(line) bool) {
 		for first, record := 1, 1; text != ""; record++ {
@@ -79,7 +80,8 @@ func readFields(text, delimiter, quote string) (fields []field, end int) {
 			length = len(text) - end
 		}
 		f.text, end = f.text+text[end:end+length], end+length
-		if fields = append(fields, f); end == len(text) || text[end] == '\n' {
+		fields = append(fields, f)
+		if end == len(text) || text[end] == '\n' {
 			return fields, end
 		}
 		end++
@@ -152,7 +154,8 @@ func (c column) read(text string, rounds bool) (value string, code int, reason s
 			return "", 1204, "Overflow"
 		}
 	case "numeric":
-		parts, scale := decimalPattern.FindStringSubmatch(text), c.size&0xffff
+		parts := decimalPattern.FindStringSubmatch(text)
+		scale := c.size & 0xffff
 		if parts == nil || len(parts[2]) > c.size>>16-scale {
 			return "", 1209, "Invalid decimal"
 		} else if !rounds {

@@ -25,8 +25,10 @@ func (c *Cluster) withStoredSchemas(st statement) (out statement) {
 		return st
 	}
 	for at := 0; at < len(st); at++ {
-		next, isQualifier := st[at], st.word(at+1) == "." && !strings.Contains(st.name(at), ".")
-		external, shared := c.foreign["dev."+st.name(at)], c.foreign[st.name(at)+"."+st.name(at+2)]
+		next := st[at]
+		isQualifier := st.word(at+1) == "." && !strings.Contains(st.name(at), ".")
+		external := c.foreign["dev."+st.name(at)]
+		shared := c.foreign[st.name(at)+"."+st.name(at+2)]
 		switch {
 		case isQualifier && shared != "" && st.word(at+3) == ".":
 			next.text = shared

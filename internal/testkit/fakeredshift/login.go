@@ -46,7 +46,8 @@ func (c *Cluster) serve(ctx context.Context, conn net.Conn) {
 		c.serve(ctx, tls.Server(conn, c.tls))
 	case *pgproto3.CancelRequest:
 		var running *session
-		if c.locked(func() { running = c.sessions[first.ProcessID] }); running != nil {
+		c.locked(func() { running = c.sessions[first.ProcessID] })
+		if running != nil {
 			_ = running.server.CancelRequest(ctx)
 		}
 	case *pgproto3.StartupMessage:
@@ -130,7 +131,8 @@ func (s *session) challengeSHA256(password string) bool {
 	if !ok || len(answer.Data) < 8+sha256.Size {
 		return false
 	}
-	theirs, stored := answer.Data[8+sha256.Size:], sha256.Sum256(append([]byte(password), salt...))
+	theirs := answer.Data[8+sha256.Size:]
+	stored := sha256.Sum256(append([]byte(password), salt...))
 	digest := sha256.Sum256(slices.Concat(stored[:], nonce, theirs))
 	return bytes.Equal(answer.Data, slices.Concat(word(sha256.Size), digest[:], word(len(theirs)), theirs))
 }

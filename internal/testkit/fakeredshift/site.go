@@ -52,7 +52,8 @@ func Everywhere(t *testing.T, test func(*testing.T, *Site)) {
 
 func newSite(t *testing.T, cluster, bucket string) *Site {
 	s := &Site{Folder: scripttest.New(t), Table: "t_" + strings.ToLower(rand.Text()[:10]), t: t}
-	if s.Connections["db"] = cluster; bucket != "" {
+	s.Connections["db"] = cluster
+	if bucket != "" {
 		s.Connections["s3"] = bucket
 	}
 	return s
@@ -111,7 +112,8 @@ func (s *Site) Upload(name, contents string) (path, access string) {
 
 	grant, err := store.(connectors.TransferStore).Grant(ctx)
 	require.NoError(s.t, err)
-	if access = "CREDENTIALS 'aws_iam_role=" + grant.Role; grant.Role == "" {
+	access = "CREDENTIALS 'aws_iam_role=" + grant.Role
+	if grant.Role == "" {
 		access = "CREDENTIALS 'aws_access_key_id=" + grant.KeyID + ";aws_secret_access_key=" + grant.Secret
 	}
 	if grant.Token != "" {

@@ -29,10 +29,12 @@ func split(sql string) (statements []statement) {
 		} else {
 			next.text = sql[:1]
 		}
-		if sql = sql[len(next.lead):]; next.text == "'" {
+		sql = sql[len(next.lead):]
+		if next.text == "'" {
 			next.text = sql[:literalEnd(sql)]
 		}
-		if sql = sql[len(next.text):]; next.text != ";" && next.text != "" {
+		sql = sql[len(next.text):]
+		if next.text != ";" && next.text != "" {
 			current = append(current, next)
 		}
 		if (next.text == ";" || sql == "") && len(current) > 0 {

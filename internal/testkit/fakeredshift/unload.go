@@ -85,7 +85,8 @@ func filesOf(rows [][][]byte, parallel bool) [][][][]byte {
 }
 
 func (s *session) parquetOf(fields []pgconn.FieldDescription, rows [][][]byte) ([]byte, error) {
-	group, encoders := parquet.Group{}, make([]func(text string) any, len(fields))
+	group := parquet.Group{}
+	encoders := make([]func(text string) any, len(fields))
 	for i, field := range fields {
 		var node parquet.Node
 		node, encoders[i] = s.parquetType(field)

@@ -126,7 +126,8 @@ func (s *session) answer(ctx context.Context, request pgproto3.FrontendMessage) 
 		}
 		s.client.Send(&pgproto3.BindComplete{})
 	case *pgproto3.Describe:
-		if s.portal.describe = request.ObjectType == 'P'; !s.portal.describe {
+		s.portal.describe = request.ObjectType == 'P'
+		if !s.portal.describe {
 			return s.describe(ctx, s.prepared[request.Name])
 		}
 	case *pgproto3.Execute:
@@ -181,7 +182,8 @@ func (s *session) forward(ctx context.Context, sql string, p portal) (tag string
 				values[i] = s.spell(fields[i].DataTypeOID, value)
 			}
 		}
-		if s.client.Send(&pgproto3.DataRow{Values: values}); count%500 == 0 {
+		s.client.Send(&pgproto3.DataRow{Values: values})
+		if count%500 == 0 {
 			err = s.client.Flush()
 		}
 	}

@@ -90,7 +90,9 @@ func (l *load) prepare() (string, error) {
 		if parts == nil {
 			return "", refuse("42601", "Syntax error at or near %q", item)
 		}
-		name, native, isFiller := l.sql.value(parts[1]), fold(parts[2]), parts[2] != ""
+		name := l.sql.value(parts[1])
+		native := fold(parts[2])
+		isFiller := parts[2] != ""
 		at := slices.IndexFunc(types.Rows, func(row [][]byte) bool { return string(row[0]) == name })
 		switch {
 		case isFiller && at >= 0:
@@ -98,7 +100,8 @@ func (l *load) prepare() (string, error) {
 		case !isFiller && at < 0:
 			return "", refuse("42703", "Column %q does not exist", name)
 		case !isFiller:
-			native, stored = string(types.Rows[at][1]), append(stored, l.sql.unmask(parts[1]))
+			native = string(types.Rows[at][1])
+			stored = append(stored, l.sql.unmask(parts[1]))
 		}
 		l.parser.columns = append(l.parser.columns, newColumn(l.server.spelling(name), native, l.sql.value(parts[3]), isFiller))
 	}

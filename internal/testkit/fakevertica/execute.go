@@ -44,7 +44,8 @@ func (s *session) execute(statement string) (err error) {
 	case verb == "COMMIT", verb == "ROLLBACK":
 		err = s.run(verb)
 	case slices.Contains([]string{"CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE"}, verb):
-		if err = s.run("COMMIT"); err == nil {
+		err = s.run("COMMIT")
+		if err == nil {
 			err = s.define(sql)
 		}
 	case verb == "COPY":

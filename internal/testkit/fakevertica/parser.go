@@ -63,7 +63,8 @@ func (p parser) parse(record []byte) (string, error) {
 	for i, column := range p.columns {
 		value := `\N`
 		if fields[i] != nil {
-			if value, err = column.convert(*fields[i], p.enforceLength); err != nil {
+			value, err = column.convert(*fields[i], p.enforceLength)
+			if err != nil {
 				return "", fmt.Errorf("%w column %d (%s)", err, i+1, column.name)
 			}
 		}
@@ -90,7 +91,8 @@ func (p parser) split(record []byte) (fields []*string, err error) {
 			text = append(text, record[at])
 		}
 		if enclosed {
-			if at++; at > len(record) || at < len(record) && record[at] != p.delimiter {
+			at++
+			if at > len(record) || at < len(record) && record[at] != p.delimiter {
 				return nil, errors.New("an enclosed value is not closed just before a delimiter")
 			}
 		}

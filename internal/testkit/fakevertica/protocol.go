@@ -67,7 +67,8 @@ func (s *session) serve() {
 	for err == nil {
 		s.send('Z', []byte{s.db.TxStatus()})
 		var statement string
-		if statement, err = s.nextStatement(); err != nil {
+		statement, err = s.nextStatement()
+		if err != nil {
 			break
 		}
 		s.server.locked(func() { s.server.statements = append(s.server.statements, statement) })
@@ -116,10 +117,13 @@ func (s *session) logIn() error {
 			_, _ = s.socket.Write([]byte("S"))
 			config := &tls.Config{Certificates: []tls.Certificate{*s.server.TLS}}
 			if s.server.OldTLS {
-				config.MinVersion, config.MaxVersion = tls.VersionTLS10, tls.VersionTLS10
+				config.MinVersion = tls.VersionTLS10
+				config.MaxVersion = tls.VersionTLS10
 			}
 			encrypted := tls.Server(s.socket, config)
-			s.in, s.out, secure = bufio.NewReader(encrypted), bufio.NewWriter(encrypted), true
+			s.in = bufio.NewReader(encrypted)
+			s.out = bufio.NewWriter(encrypted)
+			secure = true
 		case code == balanceRequest && s.server.Balances:
 			own := s.socket.LocalAddr().(*net.TCPAddr)
 			s.send('Y', append(wire.AppendUint32(nil, uint32(own.Port)), own.IP.String()+"\x00"...))
@@ -201,7 +205,8 @@ func (s *session) receive() (tag byte, body []byte, err error) {
 	if err := s.out.Flush(); err != nil {
 		return 0, nil, err
 	}
-	if tag, err = s.in.ReadByte(); err != nil {
+	tag, err = s.in.ReadByte()
+	if err != nil {
 		return 0, nil, err
 	}
 	body, err = s.receiveBody()

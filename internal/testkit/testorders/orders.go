@@ -34,7 +34,8 @@ func Write(t testing.TB, path string, rows int, badShare float64) (badLines []in
 	require.NoError(t, err)
 	out := bufio.NewWriter(file)
 	_, _ = out.WriteString("order_id,customer_id,quantity,amount,order_date,updated_at,paid,status,city,note\n")
-	values, faults := rand.New(rand.NewPCG(1, 2)), rand.New(rand.NewPCG(3, 4))
+	values := rand.New(rand.NewPCG(1, 2))
+	faults := rand.New(rand.NewPCG(3, 4))
 	for row := range rows {
 		fields := order(values, row+1)
 		if faults.Float64() < badShare {

@@ -49,7 +49,8 @@ func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.mu.Lock()
-	if r.cancel = cancel; r.cancelled {
+	r.cancel = cancel
+	if r.cancelled {
 		cancel()
 	}
 	r.mu.Unlock()
@@ -67,7 +68,8 @@ func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error)
 func (r *Run) Cancel() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.cancelled, r.pausedAt = true, nil; r.cancel != nil {
+	r.cancelled, r.pausedAt = true, nil
+	if r.cancel != nil {
 		r.cancel()
 	}
 }
@@ -92,7 +94,8 @@ func (r *Run) Resume(step bool) {
 // State returns how the run stands. It does no I/O.
 func (r *Run) State() State {
 	r.mu.Lock()
-	job, state := r.job, State{Report: engine.Report{Status: engine.Running}, Log: slices.Clip(r.log), PausedAt: r.pausedAt}
+	job := r.job
+	state := State{Report: engine.Report{Status: engine.Running}, Log: slices.Clip(r.log), PausedAt: r.pausedAt}
 	r.mu.Unlock()
 	if job != nil {
 		state.Report = job.Snapshot()

@@ -42,7 +42,9 @@ func (m *Memory) KeepDraft(draft Draft, done func(error)) {
 		for i, s := range draft.Scripts {
 			masked[i] = s.Masked()
 		}
-		draft.Scripts, draft.Written, draft.Process = masked, time.Now(), os.Getpid()
+		draft.Scripts = masked
+		draft.Written = time.Now()
+		draft.Process = os.Getpid()
 		var data strings.Builder
 		encoder := json.NewEncoder(&data)
 		encoder.SetEscapeHTML(false) // or a > in SQL would come back spelled otherwise

@@ -74,7 +74,9 @@ func (p *Project) DropBlank() {
 
 // Rename renames a script in the file at once, together with its revisions and runs, and in the scripts that call it.
 func (p *Project) Rename(d *Document, name string, done func(error)) {
-	w, old, renamed := p.Workspace, d.Name(), false
+	w := p.Workspace
+	old := d.Name()
+	renamed := false
 	repoint := edit.Repoint(p.Components, components.ScriptName, old, name)
 	p.writes.Add(func() error {
 		err := w.Project.RenameScript(old, name)

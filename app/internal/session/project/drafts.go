@@ -23,7 +23,8 @@ func (p *Project) Draft() prefs.Draft {
 	for _, c := range p.Connections {
 		draft.Connections = append(draft.Connections, c.Connection)
 	}
-	draft.Environments, draft.Sources = p.Environments, p.Settings.Sources
+	draft.Environments = p.Environments
+	draft.Sources = p.Settings.Sources
 	return draft
 }
 

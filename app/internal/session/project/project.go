@@ -147,7 +147,8 @@ func (p *Project) Setup() workspace.Setup {
 // pending returns two steps: one, for any goroutine, that writes the scripts as they are now, and one that marks them saved.
 // A script that holds a cloud key stays unsaved, and does not hold up the others.
 func (p *Project) pending() (write func(*workspace.Workspace) error, mark func()) {
-	versions, order := map[*Document]*script.Script{}, slices.Clone(p.Documents)
+	versions := map[*Document]*script.Script{}
+	order := slices.Clone(p.Documents)
 	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().TypedKey() != nil })
 	for _, d := range order {
 		versions[d] = d.Script()
@@ -189,7 +190,8 @@ func (p *Project) SaveAs(path string, done func(error)) {
 		if err := copyProject(old, path); err != nil {
 			return err
 		}
-		if next.Project, err = projectstore.Open(path); err != nil {
+		next.Project, err = projectstore.Open(path)
+		if err != nil {
 			return err
 		}
 		if err := write(next); err != nil {
@@ -199,7 +201,9 @@ func (p *Project) SaveAs(path string, done func(error)) {
 		return nil
 	}, func(err error) {
 		if err == nil {
-			p.Workspace, p.folder, p.scratch = next, next.Dir(), ""
+			p.Workspace = next
+			p.folder = next.Dir()
+			p.scratch = ""
 			mark()
 		}
 		done(err)

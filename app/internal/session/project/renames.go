@@ -36,7 +36,8 @@ func (p *Project) repointOpen(rename edit.Command) {
 // RenameConnection has every script, environment, data source and watermark use a connection's new name, and then drops the old one.
 // The connection must have been saved under the new name.
 func (p *Project) RenameConnection(from, to string, done func(error)) {
-	rename, settings := edit.Repoint(p.Components, components.Connection, from, to), p.Settings
+	rename := edit.Repoint(p.Components, components.Connection, from, to)
+	settings := p.Settings
 	p.repointOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
 		err := errors.Join(repointStored(w, rename), w.ConnectionRenamed(from, to))

@@ -31,12 +31,14 @@ func readSettings(w *workspace.Workspace) (s Settings, err error) {
 	}
 	for _, c := range stored {
 		connection := Connection{Connection: c, Title: "Unknown"}
-		if connection.Address, err = w.ParseAddress(c.URL); err == nil {
+		connection.Address, err = w.ParseAddress(c.URL)
+		if err == nil {
 			connection.Title = w.Driver(connection.Kind).Title
 		}
 		s.Connections = append(s.Connections, connection)
 	}
-	if s.Sources, err = w.Sources(); err != nil {
+	s.Sources, err = w.Sources()
+	if err != nil {
 		return s, err
 	}
 	s.Environments, err = w.Project.Environments()
@@ -70,7 +72,8 @@ func (p *Project) ChangeSettings(write func(*workspace.Workspace) error, done fu
 		}
 		return cmp.Or(writeErr, err)
 	}, func(err error) {
-		if p.Settings = settings; !p.HasEnvironment(p.Environment) {
+		p.Settings = settings
+		if !p.HasEnvironment(p.Environment) {
 			p.Environment = ""
 		}
 		if p.OnSettings != nil {

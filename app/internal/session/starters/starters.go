@@ -50,7 +50,8 @@ func (t Table) Reader(id string) script.Node {
 
 func (d Destination) writer() script.Node {
 	node := d.node("load", "table.write")
-	if node.Set("create", yes); d.Replace {
+	node.Set("create", yes)
+	if d.Replace {
 		node.Set("mode", script.Text("replace"))
 	}
 	if d.KeepGoing {
@@ -94,7 +95,8 @@ func CheckCopy(tables []Table, to Destination) error {
 		if other, twice := schemaOf[t.Name]; twice {
 			return fmt.Errorf("both %s and %s have a table %s, and the copies would be one table; copy one schema at a time", other, t.Schema, t.Name)
 		}
-		if schemaOf[t.Name] = t.Schema; t.Connection == to.Connection && (to.Schema == "" || to.Schema == t.Schema) {
+		schemaOf[t.Name] = t.Schema
+		if t.Connection == to.Connection && (to.Schema == "" || to.Schema == t.Schema) {
 			return fmt.Errorf("%s could be copied onto itself; choose another connection, or name another schema", t.Name)
 		}
 	}
@@ -103,10 +105,12 @@ func CheckCopy(tables []Table, to Destination) error {
 
 // CopyTables returns a script that lists the tables, and the script that it calls for each.
 func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop, body *script.Script) {
-	read, write := Table{Connection: tables[0].Connection}.Reader("read"), to.writer()
+	read := Table{Connection: tables[0].Connection}.Reader("read")
+	write := to.writer()
 	read.Set("schema", script.Text("${source_schema}"))
 	read.Set("table", script.Text("${table_name}"))
-	if write.Set("table", script.Text("${table_name}")); to.Replace {
+	write.Set("table", script.Text("${table_name}"))
+	if to.Replace {
 		write.Set("allow_empty", yes) // the copy of an empty table is an empty table
 	}
 	body = Chain(bodyName, read, write)

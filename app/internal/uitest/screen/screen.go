@@ -56,7 +56,8 @@ func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip sketc
 	case *fyne.Container:
 		children = o.Objects
 	case fyne.Widget:
-		items, children = append(items, Item{Area: area, Widget: o}), test.WidgetRenderer(o).Objects()
+		items = append(items, Item{Area: area, Widget: o})
+		children = test.WidgetRenderer(o).Objects()
 	}
 	switch o.(type) {
 	case fyne.Scrollable, *container.Clip:

@@ -57,12 +57,15 @@ func diff(a, b []string) []Change {
 // diffMiddle keeps the longest common subsequence. Texts too long for its table are shown as replaced whole.
 func diffMiddle(a, b []string) (changes []Change) {
 	const mostCells = 16 << 20
-	width, i, j := len(b)+1, 0, 0
+	width := len(b) + 1
+	i := 0
+	j := 0
 	if (len(a)+1)*width <= mostCells {
 		common := make([]int32, (len(a)+1)*width)
 		for i := range slices.Backward(a) {
 			for j := range slices.Backward(b) {
-				if common[i*width+j] = max(common[(i+1)*width+j], common[i*width+j+1]); a[i] == b[j] {
+				common[i*width+j] = max(common[(i+1)*width+j], common[i*width+j+1])
+				if a[i] == b[j] {
 					common[i*width+j] = common[(i+1)*width+j+1] + 1
 				}
 			}
@@ -70,7 +73,9 @@ func diffMiddle(a, b []string) (changes []Change) {
 		for i < len(a) && j < len(b) {
 			switch {
 			case a[i] == b[j]:
-				changes, i, j = append(changes, signed(' ', a[i])...), i+1, j+1
+				changes = append(changes, signed(' ', a[i])...)
+				i = i + 1
+				j = j + 1
 			case common[(i+1)*width+j] >= common[i*width+j+1]:
 				changes, i = append(changes, signed('-', a[i])...), i+1
 			default:

@@ -24,7 +24,8 @@ func IndexLines(text string) Lines {
 func (l Lines) Of(node int, property string, item int) int {
 	path, least := []string{property, strconv.Itoa(item - 1)}, 1
 	if node >= 0 {
-		path, least = append([]string{"nodes", strconv.Itoa(node), "properties"}, path...), 2
+		path = append([]string{"nodes", strconv.Itoa(node), "properties"}, path...)
+		least = 2
 	}
 	for n := len(path); n >= least; n-- {
 		if line := l[key(path[:n])]; line > 0 && path[n-1] != "properties" {
@@ -46,7 +47,8 @@ type indexer struct {
 func (x *indexer) token() (json.Token, bool) {
 	token, err := x.decoder.Token()
 	end := int(x.decoder.InputOffset())
-	x.line, x.offset = x.line+strings.Count(x.text[x.offset:end], "\n"), end
+	x.line = x.line + strings.Count(x.text[x.offset:end], "\n")
+	x.offset = end
 	return token, err == nil
 }
 

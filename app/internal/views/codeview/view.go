@@ -51,7 +51,8 @@ func NewView() *View {
 	v := &View{remarks: kit.Column(0)}
 	v.editor = textedit.New("", textedit.JSON)
 	v.editor.OnChanged = func(string) { v.OnEdit() }
-	v.search, v.found = kit.NewEntry("", "Find in the code", func(string) { v.find(0) }), kit.NewLabel("", sketch.Small)
+	v.search = kit.NewEntry("", "Find in the code", func(string) { v.find(0) })
+	v.found = kit.NewLabel("", sketch.Small)
 	v.search.Steer = v.steerSearch
 	tools := kit.Row(8, kit.Gap(), v.found, kit.Sized(150, 0, v.search), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
 	body := kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor), v.remarks)
@@ -119,7 +120,8 @@ func (v *View) Show(remarks []Remark) {
 	if len(remarks) > mostInView {
 		list = kit.Sized(0, 26*(mostInView+0.5), kit.Scroll(list))
 	}
-	v.remarks.Objects, v.remarks.Hidden = []fyne.CanvasObject{kit.Rule(), list}, len(remarks) == 0
+	v.remarks.Objects = []fyne.CanvasObject{kit.Rule(), list}
+	v.remarks.Hidden = len(remarks) == 0
 	v.Refresh()
 }
 

@@ -30,7 +30,9 @@ func (t *Tree) paintLine(f *kit.Frame, row sketch.Rect, index int) {
 }
 
 func (t *Tree) paintBranch(f *kit.Frame, row sketch.Rect, b *branch, x float32) {
-	y, arrow, right := row.Center().Y, "right", row.Right()-6
+	y := row.Center().Y
+	arrow := "right"
+	right := row.Right() - 6
 	hovered := f.Zone(t.zoneOf(b, row))
 	if hovered {
 		f.Box(row, sketch.Backdrop, 6)

@@ -93,19 +93,26 @@ func (t *Tree) Untick() {
 }
 
 func (t *Tree) toggle(b *branch) {
-	if b.open = !b.open; b.open && (!b.listed || b.fault != nil) {
+	b.open = !b.open
+	if b.open && (!b.listed || b.fault != nil) {
 		t.read(b)
 	}
 	t.show()
 }
 
 func (t *Tree) read(b *branch) {
-	b.open, b.listed, b.fault, b.children = true, false, nil, nil
+	b.open = true
+	b.listed = false
+	b.fault = nil
+	b.children = nil
 	t.OnList(b.level, b.place, func(entries []Entry, err error) {
-		b.listed, b.fault, b.children = true, err, nil
+		b.listed = true
+		b.fault = err
+		b.children = nil
 		for _, entry := range entries {
 			child := &branch{Entry: entry, level: b.level + 1, place: b.place}
-			switch b.children = append(b.children, child); child.level {
+			b.children = append(b.children, child)
+			switch child.level {
 			case Schema:
 				child.place.Schema = entry.Name
 			case Table:
@@ -143,7 +150,8 @@ func (t *Tree) show() {
 }
 
 func (t *Tree) addLines(b *branch) {
-	if t.lines = append(t.lines, line{branch: b}); !b.open {
+	t.lines = append(t.lines, line{branch: b})
+	if !b.open {
 		return
 	}
 	under := func(remark string, link func()) { t.lines = append(t.lines, line{b, remark, link}) }

@@ -62,9 +62,12 @@ func Title(node script.Node, spec *components.Spec) string {
 // Its cards and wires are in the order of the script's nodes and links, and its notes come last.
 func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	var g canvas.Graph
-	positions, disabled, specs := edit.Positions(s), engine.Disabled(registry, s), map[string]*components.Spec{}
+	positions := edit.Positions(s)
+	disabled := engine.Disabled(registry, s)
+	specs := map[string]*components.Spec{}
 	for _, node := range s.Nodes {
-		spec, at := SpecOrUnknown(registry.Spec(node.Type), node.Type), positions[node.ID]
+		spec := SpecOrUnknown(registry.Spec(node.Type), node.Type)
+		at := positions[node.ID]
 		specs[node.ID] = spec
 		card := canvas.Card{
 			ID: node.ID, Position: fyne.NewPos(float32(at[0]), float32(at[1])), Icon: spec.Icon, Accent: Accent(spec.Category),
@@ -112,7 +115,8 @@ func addPorts(card *canvas.Card, spec *components.Spec) {
 	for _, port := range spec.Outputs {
 		outlet := canvas.Port{Name: port.Name}
 		if port.Totals {
-			outlet.Label, outlet.Style = strings.ToLower(port.Label), canvas.Double
+			outlet.Label = strings.ToLower(port.Label)
+			outlet.Style = canvas.Double
 		}
 		card.Outputs = append(card.Outputs, outlet)
 	}

@@ -88,7 +88,9 @@ func stoppedEarly(report engine.Report, id string) bool {
 }
 
 func markStoppedEarly(card *canvas.Card, report engine.Report) {
-	card.State, card.Status, card.Detail = canvas.Warned, "Stopped early", ""
+	card.State = canvas.Warned
+	card.Status = "Stopped early"
+	card.Detail = ""
 	if report.Rehearsal != nil {
 		card.Status = "Would stop early"
 	}

@@ -49,7 +49,8 @@ func (d Dialogs) openConnection(title string, c project.Connection, kinds []stri
 		return
 	}
 	f := &connectionForm{Dialogs: d, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
-	f.address.Kind, f.address.Options = cmp.Or(c.Kind, options[0].Value), map[string]string{}
+	f.address.Kind = cmp.Or(c.Kind, options[0].Value)
+	f.address.Options = map[string]string{}
 	maps.Copy(f.address.Options, c.Options)
 	f.verifyButton = kit.NewButton("Verify…", "", kit.Secondary, f.verify)
 	f.fillInitialOptions()
@@ -102,8 +103,10 @@ func (f *connectionForm) showFields() {
 	if driver.DefaultPort != 0 {
 		place.Add(kit.Sized(110, 0, kit.Labelled("Port", bound(&a.Port, strconv.Itoa(driver.DefaultPort)))))
 	}
-	password, passwordLabel := bound(&a.Password, ""), cmp.Or(labels.Password, "Password")
-	if password.Password = !strings.HasPrefix(a.Password, "${env:"); f.original.HasPassword {
+	password := bound(&a.Password, "")
+	passwordLabel := cmp.Or(labels.Password, "Password")
+	password.Password = !strings.HasPrefix(a.Password, "${env:")
+	if f.original.HasPassword {
 		password.PlaceHolder = "Unchanged"
 	}
 	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), bound(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
@@ -125,7 +128,8 @@ func (f *connectionForm) urlField() fyne.CanvasObject {
 	before := 0
 	f.url = kit.NewEntry("", "Paste a URL or a JDBC URL to fill in the form", func(text string) {
 		pasted := utf8.RuneCountInString(text) > before+1
-		if before = utf8.RuneCountInString(text); pasted {
+		before = utf8.RuneCountInString(text)
+		if pasted {
 			f.takeURL()
 			before = utf8.RuneCountInString(f.url.Text)
 		}
@@ -153,7 +157,8 @@ func (f *connectionForm) takeURL() bool {
 	if address.User == "" && address.Password == "" { // a JDBC URL seldom has them
 		address.User, address.Password = f.address.User, f.address.Password
 	}
-	if f.address = address; address.Options == nil {
+	f.address = address
+	if address.Options == nil {
 		f.address.Options = map[string]string{}
 	}
 	f.fillInitialOptions()
@@ -183,7 +188,8 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 	}
 	entry := kit.NewEntry(value, "", set)
 	if option.Secret {
-		entry.PlaceHolder, entry.Password = "${env:NAME}", value != "" && !strings.HasPrefix(value, "${env:")
+		entry.PlaceHolder = "${env:NAME}"
+		entry.Password = value != "" && !strings.HasPrefix(value, "${env:")
 	}
 	if option.File {
 		entry.Beside("folder", func() {
@@ -200,7 +206,8 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 func (f *connectionForm) typed() (workspace.Address, error) {
 	a := f.address
 	if driver := f.Project.Driver(a.Kind); !driver.File {
-		if a.Path, a.Options = "", maps.Clone(a.Options); driver.DefaultPort == 0 {
+		a.Path, a.Options = "", maps.Clone(a.Options)
+		if driver.DefaultPort == 0 {
 			a.Port = ""
 		}
 		return a, nil
@@ -269,7 +276,8 @@ func (f *connectionForm) save(done func(name string)) {
 	}
 	f.store(name, address, func(name string) {
 		f.Project.RenameConnection(former, name, func(err error) {
-			if f.Repointed(); err != nil {
+			f.Repointed()
+			if err != nil {
 				f.fail(err)
 				return
 			}
@@ -288,7 +296,8 @@ func (f *connectionForm) store(name string, address workspace.Address, done func
 			f.fail(err)
 			return
 		}
-		if done(name); !inKeyring {
+		done(name)
+		if !inKeyring {
 			f.Tell("There is no keyring here, so the password is kept only until the project is closed. It is then asked for when needed.")
 		}
 	})

@@ -94,7 +94,9 @@ func (d Dialogs) LoadFile(path string, chosen func(to starters.Destination, run 
 	}
 	beside, offer := d.databaseBeside(path)
 	connection, schema, mode := d.destinationFields(&to, offer...)
-	grid, problem, table := kit.NewGrid(), kit.NewProblemNote(), bound(&to.Name, "Such as orders")
+	grid := kit.NewGrid()
+	problem := kit.NewProblemNote()
+	table := bound(&to.Name, "Such as orders")
 	grid.Advise("Reading the first rows…")
 	question, rows := kit.NewQuestion(grid)
 	body := kit.Column(12, kit.Grow(kit.Framed(rows)),
@@ -112,7 +114,8 @@ func (d Dialogs) LoadFile(path string, chosen func(to starters.Destination, run 
 			chosen(to, run)
 		}
 		return func() {
-			switch to.Name, to.Schema = strings.TrimSpace(to.Name), strings.TrimSpace(to.Schema); {
+			to.Name, to.Schema = strings.TrimSpace(to.Name), strings.TrimSpace(to.Schema)
+			switch {
 			case to.Name == "" || to.Connection == "" && offer == nil:
 				problem.Set("Choose a connection, and name the table.")
 			case to.Connection == "":

@@ -64,7 +64,8 @@ func (d Dialogs) showRoster(r roster) {
 // deleted returns what to do once a deletion has been tried.
 func (d Dialogs) deleted(done func()) func(error) {
 	return func(err error) {
-		if done(); err != nil {
+		done()
+		if err != nil {
 			kit.Tell(d.Window, "It was not deleted", kit.Sentence(err.Error()))
 		}
 	}

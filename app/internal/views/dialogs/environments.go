@@ -71,7 +71,8 @@ func overrides(values map[string]string, names []string, none string, editor fun
 	rows := kit.Column(10)
 	for _, name := range slices.Compact(names) {
 		rows.Add(kit.Labelled(name, editor(name, func(value string) {
-			if values[name] = value; value == "" {
+			values[name] = value
+			if value == "" {
 				delete(values, name)
 			}
 		})))
@@ -95,7 +96,8 @@ func (d Dialogs) variableOverrides(values map[string]string) fyne.CanvasObject {
 	return overrides(values, names, "No script has variables yet.", func(name string, set func(string)) fyne.CanvasObject {
 		entry := kit.NewEntry(values[name], "The script's default", set)
 		if isSecret(name) {
-			entry.PlaceHolder, entry.Password = "Secret, so only ${env:NAME}", secret.IsTyped(values[name])
+			entry.PlaceHolder = "Secret, so only ${env:NAME}"
+			entry.Password = secret.IsTyped(values[name])
 		}
 		return entry
 	})
@@ -121,7 +123,8 @@ func (d Dialogs) openEnvironment(title string, original projectstore.Environment
 	e := projectstore.Environment{Name: original.Name, Variables: map[string]string{}, Connections: map[string]string{}}
 	maps.Copy(e.Variables, original.Variables)
 	maps.Copy(e.Connections, original.Connections)
-	name, problem := bound(&e.Name, "Such as production"), kit.NewProblemNote()
+	name := bound(&e.Name, "Such as production")
+	problem := kit.NewProblemNote()
 	values := kit.Column(14,
 		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), help("Values are kept in the project. For a secret, write ${env:NAME}."))),
 		kit.Section("Connections", true, d.connectionOverrides(e.Connections)))

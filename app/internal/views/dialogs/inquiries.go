@@ -53,7 +53,8 @@ func (r *SQLReview) Show(definition engine.Definition, err error) {
 
 // Ran closes the dialog, or keeps the SQL beside the reason why it failed.
 func (r *SQLReview) Ran(err error) {
-	if r.run.SetEnabled(true); err != nil {
+	r.run.SetEnabled(true)
+	if err != nil {
 		showFailure(r.outcome, err)
 		return
 	}

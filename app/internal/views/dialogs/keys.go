@@ -28,9 +28,10 @@ var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // AskAboutKeys explains why a script was not saved, and offers to put ${env:NAME} in the place of its keys.
 func (d Dialogs) AskAboutKeys(q KeyQuestion) {
-	body, problem := kit.Column(12, kit.NewNote(q.Place+" holds "+q.What+", and a project never stores one. "+
+	body := kit.Column(12, kit.NewNote(q.Place+" holds "+q.What+", and a project never stores one. "+
 		"Put it in an environment variable before you start Stevedore, and write ${env:NAME} in its place.\n\n"+
-		"The script stays open as you left it.", sketch.Body)), kit.NewProblemNote()
+		"The script stays open as you left it.", sketch.Body))
+	problem := kit.NewProblemNote()
 	dialog := kit.NewDialog(d.Window, q.Script+" is not saved yet", 600, 0, body).Under(problem).Cancel("Cancel")
 	if q.NotSecret != nil {
 		dialog.Answer("It is no secret", kit.Secondary, q.NotSecret)

@@ -57,7 +57,8 @@ func (r *register[T]) open(window fyne.Canvas) {
 
 func (r *register[T]) load() {
 	background.Run(&r.job, func(context.Context) ([]T, error) { return r.read() }, func(all []T, err error) {
-		if r.all = all; err != nil {
+		r.all = all
+		if err != nil {
 			r.all, r.advice = nil, kit.Sentence(err.Error())
 		}
 		r.show()
@@ -112,7 +113,8 @@ func (d Dialogs) Ledger(asking func(context.Context) context.Context) {
 		kit.NewMessage(d.Window, "Forget "+e.Name+"?", "The next run of "+e.Script+" loads it again, without doubling its rows. This changes the ledger in "+e.Connection+".").
 			Cancel("Cancel").Answer("Forget", kit.Danger, func() {
 			background.Do(new(background.Job), func(ctx context.Context) error { return w.Forget(asking(ctx), setup, e) }, func(err error) {
-				if r.load(); err != nil {
+				r.load()
+				if err != nil {
 					kit.Tell(d.Window, "It was not forgotten", kit.Sentence(err.Error()))
 				}
 			})
@@ -162,7 +164,8 @@ func (d Dialogs) Watermarks() {
 	}
 	set := func(mark workspace.Watermark, from string) {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.SetWatermark(mark, from) }, func(err error) {
-			if r.load(); err != nil {
+			r.load()
+			if err != nil {
 				kit.Tell(d.Window, "The watermark was not changed", kit.Sentence(err.Error()))
 			}
 		})

@@ -15,9 +15,11 @@ import (
 // AskVariables asks for a value of the right type for each variable, starting from the suggested ones. One that is declared secret is typed unseen.
 func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
 	body := kit.Column(12, kit.NewNote("The script needs these values to run.", sketch.Body.In(sketch.Muted)))
-	entries, problems := make([]*kit.Entry, len(variables)), make([]*kit.Text, len(variables))
+	entries := make([]*kit.Entry, len(variables))
+	problems := make([]*kit.Text, len(variables))
 	for i, v := range variables {
-		entries[i], problems[i] = kit.NewEntry(suggested[v.Name], v.Type.String(), nil), kit.NewProblemNote()
+		entries[i] = kit.NewEntry(suggested[v.Name], v.Type.String(), nil)
+		problems[i] = kit.NewProblemNote()
 		entries[i].Password = isSecret(v)
 		body.Add(kit.Labelled(v.Name, entries[i], problems[i], help(v.Comment)))
 	}
@@ -38,7 +40,8 @@ func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]
 				values[v.Name] = text
 			}
 		}
-		if dialog.Refresh(); len(values) == len(variables) { // it grows to hold the notes
+		dialog.Refresh()
+		if len(values) == len(variables) { // it grows to hold the notes
 			dialog.Close()
 			given(values)
 		}

@@ -49,7 +49,8 @@ func (d Dialogs) Receipt(id int64) {
 		}
 		return a, err
 	}, func(a account, err error) {
-		if waiting.Cancel(); err != nil {
+		waiting.Cancel()
+		if err != nil {
 			kit.Tell(d.Window, "The receipt cannot be shown", kit.Sentence(err.Error()))
 			return
 		}
@@ -261,7 +262,8 @@ func variablesTab(a account) *kit.Tab {
 }
 
 func (d Dialogs) canvasTab(a account) *kit.Tab {
-	graph, board := diagram.Graph(a.script, d.Project.Components), canvas.NewBoard()
+	graph := diagram.Graph(a.script, d.Project.Components)
+	board := canvas.NewBoard()
 	diagram.MarkRun(graph, liverun.State{Report: a.Report})
 	board.OnMove = func(map[string]fyne.Position) { board.SetGraph(graph) } // it can be panned and zoomed, and takes no edit
 	board.SetGraph(graph)

@@ -49,11 +49,13 @@ func definition(term, facts, meaning string) fyne.CanvasObject {
 
 func propertyEntries(within string, properties []components.Property) (entries []fyne.CanvasObject) {
 	for _, p := range properties {
-		facts, label := []string{p.Name, strings.ReplaceAll(string(p.Kind), "_", " ")}, within+cmp.Or(p.Label, p.Name)
+		facts := []string{p.Name, strings.ReplaceAll(string(p.Kind), "_", " ")}
+		label := within + cmp.Or(p.Label, p.Name)
 		if p.Kind == components.Choice {
 			facts[1] = strings.Join(p.Choices, " | ")
 		}
-		if facts = slices.Compact(facts); p.Required {
+		facts = slices.Compact(facts)
+		if p.Required {
 			facts = append(facts, "required")
 		}
 		if p.Default != "" {

@@ -73,7 +73,8 @@ func (h *history) show(revisions []projectstore.Revision, err error) {
 	for i, r := range revisions {
 		rows[i] = []kit.Cell{{Text: "Revision " + strconv.Itoa(r.Number)}, {Text: kit.Moment(r.Saved), Style: kit.Dim}}
 	}
-	if h.list.SetRows(kit.Headings("Version", "Saved"), rows, "Each time you save this script, a revision is kept here."); len(rows) > 0 {
+	h.list.SetRows(kit.Headings("Version", "Saved"), rows, "Each time you save this script, a revision is kept here.")
+	if len(rows) > 0 {
 		h.list.Select(0)
 		h.compare()
 	}
@@ -84,7 +85,9 @@ func (h *history) compare() {
 	if i < 0 {
 		return
 	}
-	revisions, current, withBefore := h.revisions, h.current, h.withBefore
+	revisions := h.revisions
+	current := h.current
+	withBefore := h.withBefore
 	background.Run(&h.job, func(context.Context) ([]codeview.Change, error) {
 		switch {
 		case !withBefore:
@@ -97,11 +100,15 @@ func (h *history) compare() {
 }
 
 func (h *history) showChanges(changes []codeview.Change) {
-	lines, marks, counts := make([]string, len(changes)), map[int]sketch.Color{}, map[byte]int{}
+	lines := make([]string, len(changes))
+	marks := map[int]sketch.Color{}
+	counts := map[byte]int{}
 	h.changes.Numbers = make([]int, len(changes)+1)
 	for i, change := range changes {
-		lines[i], h.changes.Numbers[i] = string(change.Sign)+" "+change.Text, change.Line
-		switch counts[change.Sign]++; change.Sign {
+		lines[i] = string(change.Sign) + " " + change.Text
+		h.changes.Numbers[i] = change.Line
+		counts[change.Sign]++
+		switch change.Sign {
 		case '+':
 			marks[i+1] = sketch.Green
 		case '-':
@@ -112,7 +119,8 @@ func (h *history) showChanges(changes []codeview.Change) {
 	}
 	h.changes.Set(strings.Join(lines, "\n"))
 	h.changes.Mark(marks)
-	if h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", sketch.Small); len(changes) == 0 {
+	h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", sketch.Small)
+	if len(changes) == 0 {
 		h.summary.Set("No changes. Choose an earlier revision to compare.")
 	}
 }

@@ -91,7 +91,8 @@ func (d Dialogs) PastRuns(actions RunActions) {
 			}
 		}
 	}
-	v.show, v.resume = kit.NewButton("Show", "", kit.Primary, leaveTo(actions.Show)), kit.NewButton("Resume…", "play", kit.Secondary, leaveTo(actions.Resume))
+	v.show = kit.NewButton("Show", "", kit.Primary, leaveTo(actions.Show))
+	v.resume = kit.NewButton("Resume…", "play", kit.Secondary, leaveTo(actions.Resume))
 	v.receipt = kit.NewButton("Receipt…", "", kit.Secondary, func() { d.Receipt(v.history.runs[v.grid.Selected()].id) })
 	v.retention = kit.NewButton("Keep runs…", "clock", kit.Quiet, v.askRetention)
 	v.older = kit.NewButton("List older runs", "", kit.Link, func() {
@@ -144,7 +145,9 @@ func (v *runsView) showSelected() {
 func (v *runsView) load() {
 	v.grid.Advise("Reading the runs…")
 	v.showSelected()
-	store, name, limit := v.Project.Project, v.script, v.limit
+	store := v.Project.Project
+	name := v.script
+	limit := v.limit
 	background.Run(&v.job, func(context.Context) (h runHistory, err error) {
 		runs, err := store.Runs(name, limit)
 		for _, run := range runs {
@@ -155,7 +158,8 @@ func (v *runsView) load() {
 		}
 		return h, err
 	}, func(h runHistory, err error) {
-		if v.history = h; err != nil {
+		v.history = h
+		if err != nil {
 			v.grid.Advise(kit.Sentence(err.Error()))
 			return
 		}
@@ -168,7 +172,8 @@ func (v *runsView) load() {
 		if len(rows) > 0 {
 			v.grid.Select(0)
 		}
-		if v.retention.SetLabel("Kept for ever"); h.keepDays > 0 {
+		v.retention.SetLabel("Kept for ever")
+		if h.keepDays > 0 {
 			v.retention.SetLabel("Kept for " + kit.Count(h.keepDays, "day"))
 		}
 		kit.SetVisible(v.older, len(rows) == limit)
@@ -181,7 +186,9 @@ func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
 
 func listRun(run projectstore.Run) listedRun {
 	report, _ := workspace.ReportOf(run) // a damaged report still has its status
-	look, status, loaded := diagram.Look(report.Status), Outcome(run.Kind, report.Status), kit.Cell{Text: humanize.Comma(report.Loaded)}
+	look := diagram.Look(report.Status)
+	status := Outcome(run.Kind, report.Status)
+	loaded := kit.Cell{Text: humanize.Comma(report.Loaded)}
 	if report.Status == engine.Incomplete && run.Kind != projectstore.Rehearsal {
 		status += ": " + humanize.Comma(report.Unattempted) + " not attempted"
 	}
@@ -214,7 +221,8 @@ func listRun(run projectstore.Run) listedRun {
 }
 
 func (v *runsView) askRetention() {
-	entry, problem := kit.NewEntry("", "For ever", nil), kit.NewProblemNote()
+	entry := kit.NewEntry("", "For ever", nil)
+	problem := kit.NewProblemNote()
 	if v.history.keepDays > 0 {
 		entry.Set(strconv.Itoa(v.history.keepDays))
 	}

@@ -95,18 +95,23 @@ func (d SourceEditor) Edit(name string, saved func(name string)) {
 	title, sources := "Add a data source", d.Project.Settings.Sources
 	f.source.Name = name
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
-		title, f.original, f.source = "Edit the data source", name, sources[i]
+		title = "Edit the data source"
+		f.original = name
+		f.source = sources[i]
 	}
 	for _, schema := range f.source.Schemas {
 		f.schemas = append(f.schemas, draftOf(schema))
 	}
-	if f.kind = kindOf(f.source); len(f.schemas) == 0 {
+	f.kind = kindOf(f.source)
+	if len(f.schemas) == 0 {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
 	}
 	nameEntry := bound(&f.source.Name, "Such as shop")
 	kind := kit.NewSelect(kit.Options(folder, prefix, database), f.kind, func(kind string) {
 		if kind != f.kind {
-			f.kind, f.source.Location, f.source.Connection = kind, "", ""
+			f.kind = kind
+			f.source.Location = ""
+			f.source.Connection = ""
 			f.showPlace()
 			f.show(f.current)
 		}
@@ -164,7 +169,8 @@ func (f *sourceForm) showPlace() {
 // chooseFolder finds the folder by one of its files, which also starts the schema's pattern.
 func (f *sourceForm) chooseFolder(location *kit.Entry) {
 	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: f.Project.Absolute(f.source.Location), Chosen: func(file string) {
-		if location.SetText(f.Project.Portable(filepath.Dir(file))); f.current.Files == "" {
+		location.SetText(f.Project.Portable(filepath.Dir(file)))
+		if f.current.Files == "" {
 			f.current.Files = "*" + filepath.Ext(file)
 			f.show(f.current)
 		}
@@ -259,7 +265,8 @@ func (f *sourceForm) renames(source script.Source) bool {
 }
 
 func setOption(options map[string]json.RawMessage, name string, value json.RawMessage) {
-	if options[name] = value; value == nil {
+	options[name] = value
+	if value == nil {
 		delete(options, name)
 	}
 }

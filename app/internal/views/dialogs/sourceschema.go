@@ -104,9 +104,11 @@ func (f *sourceForm) show(d *schemaDraft) {
 		d.Name = text
 		f.names.Refresh()
 	})
-	input, strategies := kit.Labelled("Files", bound(&d.Files, "Such as orders-*.csv")), script.DataSchema{}.Strategies()
+	input := kit.Labelled("Files", bound(&d.Files, "Such as orders-*.csv"))
+	strategies := script.DataSchema{}.Strategies()
 	if f.kind == database {
-		input, strategies = kit.Labelled("Table", bound(&d.Table, "")), script.DataSchema{Table: "any"}.Strategies()
+		input = kit.Labelled("Table", bound(&d.Table, ""))
+		strategies = script.DataSchema{Table: "any"}.Strategies()
 	}
 	if !slices.Contains(strategies, d.Strategy) {
 		d.Strategy = ""
@@ -195,7 +197,8 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 		})
 		var objects []fyne.CanvasObject
 		if hidden := len(found) - mostRows; hidden > 0 { // the last are shown, since those are the ones just added
-			found, objects = found[hidden:], append(objects, help(kit.Count(hidden, "earlier field")+". Search to reach them."))
+			found = found[hidden:]
+			objects = append(objects, help(kit.Count(hidden, "earlier field")+". Search to reach them."))
 		}
 		for _, field := range found {
 			dataType := bound(&field.dataType, "text")
@@ -226,7 +229,8 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 }
 
 func (d *schemaDraft) setKey(field *fieldDraft, on bool) {
-	if field.key = 0; on {
+	field.key = 0
+	if on {
 		field.key = slices.MaxFunc(d.fields, func(a, b *fieldDraft) int { return a.key - b.key }).key + 1
 	}
 }
@@ -234,12 +238,15 @@ func (d *schemaDraft) setKey(field *fieldDraft, on bool) {
 // sample adds the fields that a sample has and the list lacks. Those that are listed keep their types.
 func (f *sourceForm) sample(d *schemaDraft) {
 	schema, err := d.input(f.kind == database)
-	if err = cmp.Or(f.checkPlace(), err); err != nil {
+	err = cmp.Or(f.checkPlace(), err)
+	if err != nil {
 		f.say(err)
 		return
 	}
 	f.outcome.SetStyled("Reading a sample…", sketch.Small)
-	w, setup, source := f.Project.Workspace, f.Project.Setup(), f.source
+	w := f.Project.Workspace
+	setup := f.Project.Setup()
+	source := f.source
 	background.Run(&f.sampling, func(ctx context.Context) ([]script.SourceField, error) {
 		return w.SampleFields(f.Asking(ctx), setup, source, schema)
 	}, func(found []script.SourceField, err error) {

@@ -60,7 +60,9 @@ func (v *verification) start() {
 	}
 	kit.Replace(v.results)
 	v.outcome.SetStyled("Verifying…", sketch.Small)
-	w, setup, store := v.Project.Workspace, v.Project.Setup(), v.store
+	w := v.Project.Workspace
+	setup := v.Project.Setup()
+	store := v.store
 	background.Run(&v.job, func(ctx context.Context) (verify.Report, error) {
 		verifier, err := w.NewAddressVerifier(ctx, setup, v.address, store)
 		if err != nil {

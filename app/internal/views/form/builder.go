@@ -19,7 +19,8 @@ func (f *field) openBuilder() {
 	if f.answers == nil {
 		f.answers = Values{}
 	}
-	result, outcome := kit.NewNote("", sketch.Code), kit.NewNote("", sketch.Small)
+	result := kit.NewNote("", sketch.Code)
+	outcome := kit.NewNote("", sketch.Small)
 	var use *kit.Button
 	var text string
 	show := func() {

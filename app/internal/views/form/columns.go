@@ -67,12 +67,15 @@ func (c *corrections) show() {
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
 	})
-	if c.more.Set(""); len(names) > mostEntryRows {
+	c.more.Set("")
+	if len(names) > mostEntryRows {
 		c.more.Set(kit.Count(len(names)-mostEntryRows, "more column") + ". Search to reach them.")
 		names = names[:mostEntryRows]
 	}
 	if !slices.Equal(names, c.shown) {
-		c.shown, c.entries, c.rows.Objects = names, nil, nil
+		c.shown = names
+		c.entries = nil
+		c.rows.Objects = nil
 		for _, name := range names {
 			entry := c.field.correction(name)
 			c.entries = append(c.entries, entry)
@@ -110,7 +113,8 @@ func indexOfItem(items []Values, name string) int {
 func (f *field) correction(name string) *kit.Entry {
 	find := func() (items []Values, i int) {
 		items = Items(f.value())
-		if i = indexOfItem(items, name); i < 0 {
+		i = indexOfItem(items, name)
+		if i < 0 {
 			return append(items, Values{"name": FromText(name)}), len(items)
 		}
 		return items, i
@@ -118,7 +122,8 @@ func (f *field) correction(name string) *kit.Entry {
 	items, i := find()
 	entry := DocumentEntry(Text(items[i]["type"]), "", func(text string) {
 		items, i := find()
-		if items[i].Set("type", FromText(text)); text == "" && len(items[i]) == 1 {
+		items[i].Set("type", FromText(text))
+		if text == "" && len(items[i]) == 1 {
 			items = slices.Delete(items, i, i+1)
 		}
 		f.set(FromItems(f.Fields, items))

@@ -117,7 +117,9 @@ func (f *field) code(text, placeholder string, lines int, expression bool, encod
 		syntax, complete = textedit.Expression, f.completeExpression
 	}
 	editor := textedit.NewField(text, syntax, lines, func(text string) { f.set(encode(text)) })
-	editor.Placeholder, editor.Complete, editor.SharesUndo = placeholder, complete, !f.form.textOnly
+	editor.Placeholder = placeholder
+	editor.Complete = complete
+	editor.SharesUndo = !f.form.textOnly
 	f.entry = editor
 	return editor
 }

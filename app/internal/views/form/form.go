@@ -97,7 +97,8 @@ func build(properties []components.Property, values Values, around Surroundings,
 	var last []fyne.CanvasObject
 	for _, p := range properties {
 		if groups[p.Group] == nil {
-			if groups[p.Group] = kit.Column(gap); p.Group == advanced {
+			groups[p.Group] = kit.Column(gap)
+			if p.Group == advanced {
 				inUse := slices.ContainsFunc(properties, func(p components.Property) bool { return p.Group == advanced && values[p.Name] != nil })
 				last = append(last, kit.Section(p.Group, inUse, groups[p.Group]))
 			} else {
@@ -105,7 +106,8 @@ func build(properties []components.Property, values Values, around Surroundings,
 			}
 		}
 		field := newField(f, p)
-		f.fields, groups[p.Group].Objects = append(f.fields, field), append(groups[p.Group].Objects, field.box)
+		f.fields = append(f.fields, field)
+		groups[p.Group].Objects = append(groups[p.Group].Objects, field.box)
 	}
 	f.Objects = append(f.Objects, last...)
 	groups[""].Hidden = len(groups[""].Objects) == 0

@@ -96,7 +96,8 @@ func (g *gridEditor) show(page int) {
 	g.page = max(min(page, (len(g.rows)-1)/gridPage), 0)
 	first := g.page * gridPage
 	end := min(first+gridPage, len(g.rows))
-	if g.place.Set("No rows yet"); end > 0 {
+	g.place.Set("No rows yet")
+	if end > 0 {
 		g.place.Set(fmt.Sprintf("Rows %d to %d of %d", first+1, end, len(g.rows)))
 	}
 	headings := kit.Row(4, kit.Sized(28, 0, kit.Gap()))
@@ -122,7 +123,8 @@ func (g *gridEditor) show(page int) {
 func (g *gridEditor) cell(r, c int) fyne.CanvasObject {
 	text := ""
 	if row := g.rows[r]; c < len(row) && !slices.Equal(row[c], null) {
-		if text = Text(row[c]); text == "" {
+		text = Text(row[c])
+		if text == "" {
 			text = emptyCell
 		}
 	}

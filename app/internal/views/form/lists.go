@@ -41,12 +41,15 @@ func (f *field) list() fyne.CanvasObject {
 	if len(items) == 0 {
 		return nil
 	}
-	cards, forms, notes := kit.Column(8), make([]*Form, len(items)), make([]*Notes, len(items))
+	cards := kit.Column(8)
+	forms := make([]*Form, len(items))
+	notes := make([]*Notes, len(items))
 	for i, item := range items {
-		forms[i], notes[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
+		forms[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
-		}, style{gap: 8, help: i == 0}), NewNotes() // the help would repeat in every item
+		}, style{gap: 8, help: i == 0})
+		notes[i] = NewNotes() // the help would repeat in every item
 		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), sketch.Heading)), itemActions(items, i, save))
 		card := kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)

@@ -157,11 +157,13 @@ func (f *field) completeSQL(before string) []kit.Suggestion {
 
 func complete(before string, columns record.Schema, functions []expr.Function, around Surroundings) []kit.Suggestion {
 	suggestions := completeVariable(before, around)
-	match, inText := openWord.FindStringSubmatch(before), strings.Count(before, "'")%2 == 1
+	match := openWord.FindStringSubmatch(before)
+	inText := strings.Count(before, "'")%2 == 1
 	if len(suggestions) > 0 || match == nil || inText {
 		return suggestions
 	}
-	word, erase := strings.ToLower(match[1]), utf8.RuneCountInString(match[1])
+	word := strings.ToLower(match[1])
+	erase := utf8.RuneCountInString(match[1])
 	for _, column := range columns {
 		if strings.EqualFold(column.Name, word) {
 			return nil

@@ -40,7 +40,8 @@ func (f *field) dataSource() fyne.CanvasObject {
 	}
 	edit := func(name string) { around.EditSource(name, choose) }
 	list := kit.NewSelect(nil, Text(f.value()), choose)
-	list.Placeholder, list.Extras = "Choose a data source", []kit.MenuItem{{Label: "Add…", Action: func() { edit("") }}}
+	list.Placeholder = "Choose a data source"
+	list.Extras = []kit.MenuItem{{Label: "Add…", Action: func() { edit("") }}}
 	list.Options = func() (options []kit.Option) {
 		for _, source := range around.Sources() {
 			options = append(options, kit.Option{Value: source.Name, Label: source.Name, Hint: kit.Count(len(source.Schemas), "schema")})
@@ -157,12 +158,14 @@ func (c *stagedCard) fields() fyne.CanvasObject {
 	var chosen []string
 	_ = json.Unmarshal(c.item["fields"], &chosen) // anything but a list is all of them, and validation reports it
 	columns, boxes := c.schema.Columns(), kit.Column(0)
-	all, ticked := len(chosen) == 0 || slices.Equal(chosen, []string{"*"}), make([]bool, len(columns))
+	all := len(chosen) == 0 || slices.Equal(chosen, []string{"*"})
+	ticked := make([]bool, len(columns))
 	for i, column := range columns {
 		ticked[i] = all || slices.ContainsFunc(chosen, func(name string) bool { return columns.Index(name) == i })
 		var box *kit.Check
 		box = kit.NewCheck(column.Name, ticked[i], func(on bool) {
-			if ticked[i] = on; !slices.Contains(ticked, true) { // an empty list would mean all
+			ticked[i] = on
+			if !slices.Contains(ticked, true) { // an empty list would mean all
 				ticked[i] = true
 				box.Set(true)
 				return
@@ -196,7 +199,8 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	const name = "target_table"
 	p := c.property(name)
 	stageOnTarget := p.Label
-	p.Label, p.Help = "Full table name", "It keeps its rows from run to run, merged by the primary key if there is one."
+	p.Label = "Full table name"
+	p.Help = "It keeps its rows from run to run, merged by the primary key if there is one."
 	c.table = kit.NewNote("", sketch.Code)
 	c.showTable()
 	c.target = build([]components.Property{p}, c.item, c.field.form.around, c.set, style{gap: 8, help: true})
@@ -218,7 +222,8 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 
 // flag edits a Boolean. One that a variable decides is shown with that, and can be made fixed by a click.
 func (c *stagedCard) flag(name string, byDefault bool, changed func(on bool)) (box *kit.Check, on bool) {
-	label, text := c.property(name).Label, cmp.Or(Text(c.item[name]), strconv.FormatBool(byDefault))
+	label := c.property(name).Label
+	text := cmp.Or(Text(c.item[name]), strconv.FormatBool(byDefault))
 	if text != "true" && text != "false" {
 		label += " = " + text
 	}
@@ -236,7 +241,8 @@ func (c *stagedCard) skipping() fyne.CanvasObject {
 	var box *kit.Check
 	allow := func(on bool) { box.SetEnabled(on || c.schema.TracksFiles()) } // one that is on must be able to go off
 	box, on := c.flag("skip_old_files", c.schema.TracksFiles(), allow)
-	if allow(on); c.schema.TracksFiles() {
+	allow(on)
+	if c.schema.TracksFiles() {
 		return box
 	}
 	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
@@ -262,23 +268,28 @@ var droppedActions = []struct{ value, label, help string }{
 }
 
 func (c *stagedCard) bulk() fyne.CanvasObject {
-	limit, action, explanation := c.property("max_errors"), c.property("over_limit"), stagingHelp("")
+	limit := c.property("max_errors")
+	action := c.property("over_limit")
+	explanation := stagingHelp("")
 	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) { c.set(limit.Name, fromNumber(text)) })
 	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.around) }
 	var options []kit.Option
 	helps := map[string]string{}
 	for _, a := range droppedActions {
-		options, helps[a.value] = append(options, kit.Option{Value: a.value, Label: a.label}), a.help
+		options = append(options, kit.Option{Value: a.value, Label: a.label})
+		helps[a.value] = a.help
 	}
 	chosen := func() string { return cmp.Or(Text(c.item[action.Name]), action.Default) }
 	actions := kit.NewSelect(options, chosen(), func(value string) {
-		if explanation.Set(helps[value]); value == action.Default {
+		explanation.Set(helps[value])
+		if value == action.Default {
 			value = ""
 		}
 		c.set(action.Name, FromText(value))
 	})
 	enable := func(on bool) {
-		if actions.SetEnabled(on); on {
+		actions.SetEnabled(on)
+		if on {
 			most.Enable()
 			explanation.Set(helps[chosen()])
 		} else {

@@ -34,7 +34,8 @@ func FromText(text string) json.RawMessage {
 
 // Set gives a field a value, or removes it if the value is nil.
 func (v Values) Set(name string, value json.RawMessage) {
-	if v[name] = value; value == nil {
+	v[name] = value
+	if value == nil {
 		delete(v, name)
 	}
 }

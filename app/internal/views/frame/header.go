@@ -84,7 +84,8 @@ func (h *Header) Set(state HeaderState) {
 	h.Redo.SetEnabled(state.CanRedo)
 	h.Run.SetEnabled(state.CanRun)
 	h.Rehearse.SetEnabled(state.CanRun)
-	if h.View.Set(0); state.InCode {
+	h.View.Set(0)
+	if state.InCode {
 		h.View.Set(1)
 	}
 	h.Environment.SetEnabled(state.Phase == Idle)
@@ -111,7 +112,9 @@ func (h *Header) paintPlace(pen *sketch.Pen) {
 	if h.state.Welcoming || pen.Area().W < pillRoom-48 {
 		return
 	}
-	muted, strong, room := sketch.Body.In(sketch.BarMuted), sketch.Strong.In(sketch.OnAccent), pen.Area().W-pillRoom
+	muted := sketch.Body.In(sketch.BarMuted)
+	strong := sketch.Strong.In(sketch.OnAccent)
+	room := pen.Area().W - pillRoom
 	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
 	x := float32(0)
 	if room > leastNameRoom {

@@ -58,12 +58,14 @@ func (p *Palette) filter(query string) {
 	matching := func(words func(*components.Spec) string) []*components.Spec {
 		return slices.DeleteFunc(slices.Clone(p.specs), func(s *components.Spec) bool { return !strings.Contains(strings.ToLower(words(s)), query) })
 	}
-	if p.shown = matching(func(s *components.Spec) string { return s.Title + " " + s.Type }); len(p.shown) == 0 {
+	p.shown = matching(func(s *components.Spec) string { return s.Title + " " + s.Type })
+	if len(p.shown) == 0 {
 		p.shown = matching(func(s *components.Spec) string { return s.Summary + " " + s.Help + " " + string(s.Category) })
 	}
 	p.list.Least.Height = 8
 	for i := range p.shown {
-		if p.list.Least.Height += paletteRow; p.startsCategory(i) {
+		p.list.Least.Height += paletteRow
+		if p.startsCategory(i) {
 			p.list.Least.Height += paletteHeading
 		}
 	}
@@ -117,7 +119,9 @@ func (p *Palette) Specs() []*components.Spec { return p.specs }
 
 // Carry shows a component under the pointer, or none if it is nil.
 func (p *Palette) Carry(spec *components.Spec, title string, to fyne.Position) {
-	p.dragged, p.draggedTitle, p.pointer = spec, title, to
+	p.dragged = spec
+	p.draggedTitle = title
+	p.pointer = to
 	p.Ghost.Refresh()
 }
 

@@ -34,7 +34,8 @@ func NewSidebar(specs []*components.Spec) *Sidebar {
 		Palette:     newPalette(specs),
 		Databases:   dbbrowser.New(),
 	}
-	s.components, s.databases = kit.Tab{Title: "Components", Content: s.Palette.box}, kit.Tab{Title: "Databases", Content: s.Databases.Container}
+	s.components = kit.Tab{Title: "Components", Content: s.Palette.box}
+	s.databases = kit.Tab{Title: "Databases", Content: s.Databases.Container}
 	s.tabs = kit.NewTabs(&s.components, &s.databases)
 	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.tabs.Container), kit.Rule(), s.Connections.box)
 	return s
@@ -86,7 +87,8 @@ func newShelf(title, icon, invitation string, mostRows int) *Shelf {
 		f.Text(title, 18, 14, sketch.Heading)
 		f.IconButton("plus", f.Area().W-22, 14, func() { s.OnAdd() })
 	})
-	s.list, s.room = kit.NewDrawing(0, shelfRow, s.paint), kit.NewPicture(0, shelfRow, func(*sketch.Pen) {})
+	s.list = kit.NewDrawing(0, shelfRow, s.paint)
+	s.room = kit.NewPicture(0, shelfRow, func(*sketch.Pen) {})
 	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.room, kit.Scroll(s.list))))
 	return s
 }
@@ -106,7 +108,9 @@ func (s *Shelf) paint(f *kit.Frame) {
 		f.Text(s.invitation, 18, shelfRow/2, sketch.Body.In(sketch.Blue))
 	}
 	for _, entry := range s.entries {
-		font, ink, y := sketch.Body, sketch.Faint, row.Center().Y
+		font := sketch.Body
+		ink := sketch.Faint
+		y := row.Center().Y
 		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { s.OnOpen(entry.Name) }, Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) }})
 		if entry.Current {
 			f.Box(row, sketch.Selected, 6)

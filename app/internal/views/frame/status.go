@@ -87,7 +87,8 @@ func (b *Banner) paint(pen *sketch.Pen) {
 	if b.news.Text == "" {
 		return
 	}
-	title, alarm := sketch.Label.In(sketch.Ink), sketch.Label.In(sketch.Red)
+	title := sketch.Label.In(sketch.Ink)
+	alarm := sketch.Label.In(sketch.Red)
 	box := sketch.Rect{X: 16, Y: 14, W: 34 + title.Width(b.news.Text) + gap + 2, H: 32}
 	if b.news.Alarm != "" {
 		box.W += alarm.Width(b.news.Alarm) + gap

@@ -60,7 +60,9 @@ func New() *Inspector {
 }
 
 func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne.CanvasObject) {
-	in.heading, in.form, in.name = h, f, nil
+	in.heading = h
+	in.form = f
+	in.name = nil
 	in.notes.Set(nil)
 	in.body.Objects = append([]fyne.CanvasObject{in.notes.Container}, parts...)
 	if subject != in.subject {
@@ -132,7 +134,8 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 	tile := sketch.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
 	for _, figure := range in.figures {
 		pen.Box(tile, sketch.Backdrop, 8)
-		count, font := humanize.Comma(figure.Count), sketch.Title.In(figure.Color)
+		count := humanize.Comma(figure.Count)
+		font := sketch.Title.In(figure.Color)
 		for font.Size > 9 && font.Width(count) > tile.W-14 {
 			font.Size--
 		}

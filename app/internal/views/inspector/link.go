@@ -12,7 +12,8 @@ import (
 
 // ShowLink edits a link between the components with these titles.
 func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, to string) {
-	h, port := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}, link.Source().Port
+	h := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}
+	port := link.Source().Port
 	option := func(label string, setting *bool) fyne.CanvasObject {
 		return kit.NewCheck(label, *setting, func(on bool) {
 			*setting = on
@@ -32,10 +33,14 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 		parts.Objects = append(parts.Objects, explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
 			option("Hold the rows", &link.Held), help("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
 	case diagram.Errors:
-		h.icon, h.title, h.accent = "warning", "Error link", sketch.Red
+		h.icon = "warning"
+		h.title = "Error link"
+		h.accent = sketch.Red
 		parts.Add(explain("The rows that " + from + " rejects go to " + to + " once its stage has ended, even if it failed."))
 	case diagram.Order:
-		h.icon, h.title, h.accent = "clock", "Order link", sketch.Pink
+		h.icon = "clock"
+		h.title = "Order link"
+		h.accent = sketch.Pink
 		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
 		if port == script.Failure {
 			parts.Objects = append(parts.Objects, option("Recover from the failure", &link.Recover), help("The run can then still succeed."))

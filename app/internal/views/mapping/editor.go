@@ -110,10 +110,12 @@ func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
 
 // SetDesign gives the editor the schemas on both sides, and the variables.
 func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
-	if e.input, e.lookup = node.Inputs[script.In], lookup; !e.pairsOnly() {
+	e.input, e.lookup = node.Inputs[script.In], lookup
+	if !e.pairsOnly() {
 		e.target = node.Wanted
 	}
-	if e.noInput = "Finding the input's columns…"; lookup != nil {
+	e.noInput = "Finding the input's columns…"
+	if lookup != nil {
 		e.noInput = "No input columns are known. Link an input that can be read."
 	}
 	e.show(e.selectedItem())
@@ -121,7 +123,8 @@ func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
 
 // SetSamples gives the editor the input's first rows, or the reason why there are none.
 func (e *Editor) SetSamples(rows *record.Batch, err error) {
-	if e.samples, e.noSamples = rows, "None."; err != nil {
+	e.samples, e.noSamples = rows, "None."
+	if err != nil {
 		e.noSamples = "None. " + kit.Sentence(err.Error())
 	}
 	e.show(e.selectedItem())
@@ -158,7 +161,8 @@ func (e *Editor) show(item int) {
 	for _, r := range e.lines {
 		var v verdict
 		if e.lookup != nil && len(e.input) > 0 {
-			if v = judge(r, e.input, e.lookup, samples); v.mark == "" && r.target == nil && len(e.target) > 0 {
+			v = judge(r, e.input, e.lookup, samples)
+			if v.mark == "" && r.target == nil && len(e.target) > 0 {
 				v = v.with("Not in the table", true, "the target table has no column %s.", r.name)
 			}
 		}
@@ -206,12 +210,14 @@ func (e *Editor) showDetail() {
 
 // selectRow selects a line, or none if the index is -1, and puts it in the fields.
 func (e *Editor) selectRow(index int) {
-	if e.selected = index; index >= 0 && !e.pairsOnly() {
+	e.selected = index
+	if index >= 0 && !e.pairsOnly() {
 		r := e.lines[index]
 		e.name.Set(r.name)
 		e.dataType.Set(r.declaredType)
 		e.expression.Set(r.source)
-		if e.expression.Placeholder = r.expression(); r.unmapped {
+		e.expression.Placeholder = r.expression()
+		if r.unmapped {
 			e.expression.Placeholder = "Such as upper(name)"
 		}
 	}

@@ -90,7 +90,9 @@ func (m *model) outputs() (rows []row) {
 
 // rows are the outputs, each with the target's column that it fills, and then the columns that none does.
 func (m *model) rows() []row {
-	rows, table, filled := m.outputs(), connectors.SchemaOf(m.target), map[int]bool{}
+	rows := m.outputs()
+	table := connectors.SchemaOf(m.target)
+	filled := map[int]bool{}
 	for i := range rows {
 		if at := table.Index(rows[i].name); at >= 0 {
 			rows[i].target, filled[at] = &m.target[at], true
@@ -146,7 +148,9 @@ func (m *model) spellOut() {
 			items = append(items, m.items[r.item])
 		}
 	}
-	m.items, m.keep, m.drop = items, false, nil
+	m.items = items
+	m.keep = false
+	m.drop = nil
 }
 
 // rename gives the row at an index another name, without changing where its value comes from. It returns the item.

@@ -37,7 +37,8 @@ func outputColumns(area sketch.Rect) (parts [5]sketch.Rect) {
 }
 
 func (e *Editor) paintHeadings(pen *sketch.Pen) {
-	input, titles := "INPUT", [...]string{"OUTPUT", "TYPE", "EXPRESSION", "FIRST RESULT"}
+	input := "INPUT"
+	titles := [...]string{"OUTPUT", "TYPE", "EXPRESSION", "FIRST RESULT"}
 	if e.pairsOnly() {
 		input, titles[0], titles[2] = "STREAM FIELD", "TABLE FIELD", "FILLED FROM"
 	}
@@ -107,8 +108,13 @@ func (e *Editor) paintInput(f *kit.Frame, i int) {
 }
 
 func (e *Editor) paintOutput(f *kit.Frame, i int) {
-	r, v, area := e.lines[i], e.verdicts[i], outputArea(i, f.Area().W)
-	fill, outline, name, y := sketch.Surface, sketch.Border, sketch.Code, area.Center().Y
+	r := e.lines[i]
+	v := e.verdicts[i]
+	area := outputArea(i, f.Area().W)
+	fill := sketch.Surface
+	outline := sketch.Border
+	name := sketch.Code
+	y := area.Center().Y
 	hovered := f.Zone(kit.Zone{Area: area, Tap: func() { e.selectRow(i) }})
 	switch {
 	case i == e.selected || e.dragged >= 0 && area.Contains(e.pointer):
@@ -117,12 +123,16 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 		fill = sketch.Backdrop
 	}
 	f.Frame(area, fill, outline, 1, 6)
-	source, sourceFont := kit.OneLine(r.expression()), sketch.Code.In(sketch.Muted)
+	source := kit.OneLine(r.expression())
+	sourceFont := sketch.Code.In(sketch.Muted)
 	switch {
 	case r.unmapped:
-		name.Color, source, sourceFont = sketch.Faint, "in the table, not mapped", sketch.Small.In(sketch.Faint)
+		name.Color = sketch.Faint
+		source = "in the table, not mapped"
+		sourceFont = sketch.Small.In(sketch.Faint)
 	case r.item < 0:
-		source, sourceFont = "kept from the input", sketch.Small.In(sketch.Faint)
+		source = "kept from the input"
+		sourceFont = sketch.Small.In(sketch.Faint)
 	}
 	parts := outputColumns(area)
 	f.Text(name.Fit(r.name, parts[0].W), parts[0].X, y, name)

@@ -39,7 +39,8 @@ func judge(r row, input record.Schema, lookup template.Lookup, samples *record.B
 	if err != nil {
 		v = v.with("Invalid", false, "%v", err)
 		if fault, located := errors.AsType[*expr.Error](err); located {
-			v.problem.Source, v.problem.Span = r.expression(), form.SpanAt(r.expression(), fault.Position)
+			v.problem.Source = r.expression()
+			v.problem.Span = form.SpanAt(r.expression(), fault.Position)
 		}
 		return v
 	}
@@ -55,7 +56,8 @@ func judge(r row, input record.Schema, lookup template.Lookup, samples *record.B
 	if r.target != nil {
 		types = append(types, r.target.Type)
 	}
-	if v = v.withConversions(types); samples != nil && (v.mark == "" || v.problem.Warning) {
+	v = v.withConversions(types)
+	if samples != nil && (v.mark == "" || v.problem.Warning) {
 		v.samples = evaluate(program, samples, types[1:])
 	}
 	return v
@@ -70,7 +72,8 @@ func judgeUnmapped(r row) verdict {
 }
 
 func (v verdict) with(mark string, warning bool, format string, args ...any) verdict {
-	v.mark, v.problem = mark, form.Problem{Text: fmt.Sprintf(format, args...), Warning: warning}
+	v.mark = mark
+	v.problem = form.Problem{Text: fmt.Sprintf(format, args...), Warning: warning}
 	return v
 }
 

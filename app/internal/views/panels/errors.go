@@ -144,7 +144,10 @@ func (e *Errors) showBody(shown bool) {
 // Show lists error data. The group, the search and the order stay while the run is the same.
 func (e *Errors) Show(source RejectSource) {
 	if source.Run != e.source.Run || source.Workspace != e.source.Workspace || !source.Fixable && e.query.State != "" {
-		e.query, e.group, e.groups, e.searched = projectstore.RejectQuery{Run: source.Run}, nil, nil, ""
+		e.query = projectstore.RejectQuery{Run: source.Run}
+		e.group = nil
+		e.groups = nil
+		e.searched = ""
 		e.groupList.set([]pickItem{{title: "All rejects", note: "Counting the groups…", count: "…", color: sketch.Muted}}, 0)
 		e.state.Set("")
 	}
@@ -173,7 +176,8 @@ func (e *Errors) find(text string) {
 	e.replay.SetEnabled(false)
 	e.more.SetEnabled(false)
 	e.tallying.Cancel()
-	store, query := e.source.Workspace.Project, projectstore.RejectQuery{Run: e.source.Run, Search: text}
+	store := e.source.Workspace.Project
+	query := projectstore.RejectQuery{Run: e.source.Run, Search: text}
 	background.Run(&e.searching, func(ctx context.Context) ([]int64, error) { return store.RejectIDs(ctx, query) }, func(ids []int64, err error) {
 		if err != nil {
 			e.list.clear(kit.Sentence(err.Error()))
@@ -193,7 +197,9 @@ func (e *Errors) picked() projectstore.RejectQuery {
 }
 
 func inGroup(q projectstore.RejectQuery, g projectstore.RejectGroup) projectstore.RejectQuery {
-	q.Node, q.Field, q.Code = g.Node, &g.Field, g.Code
+	q.Node = g.Node
+	q.Field = &g.Field
+	q.Code = g.Code
 	return q
 }
 
@@ -218,7 +224,8 @@ func (e *Errors) tally() {
 	}
 	store, query := e.source.Workspace.Project, e.query
 	background.Run(&e.tallying, func(context.Context) (t tally, err error) {
-		if t.groups, err = store.RejectGroups(query); err == nil && (query.IDs != nil || query.State != "") {
+		t.groups, err = store.RejectGroups(query)
+		if err == nil && (query.IDs != nil || query.State != "") {
 			t.open, err = store.CountRejects(projectstore.RejectQuery{Run: query.Run, State: projectstore.StateOpen})
 		} else {
 			t.open = total(t.groups).Open
@@ -229,7 +236,8 @@ func (e *Errors) tally() {
 			e.Advise(kit.Sentence(err.Error()))
 			return
 		}
-		if e.groups = t.groups; e.group != nil && !slices.ContainsFunc(e.groups, func(g projectstore.RejectGroup) bool { return sameGroup(g, *e.group) }) {
+		e.groups = t.groups
+		if e.group != nil && !slices.ContainsFunc(e.groups, func(g projectstore.RejectGroup) bool { return sameGroup(g, *e.group) }) {
 			e.group = nil
 			e.loadRows()
 		}
@@ -261,7 +269,8 @@ func (e *Errors) showGroups() {
 		}
 		return item
 	}
-	items, picked := []pickItem{item("All rejects", kit.Count(len(e.groups), "group"), total(e.groups))}, 0
+	items := []pickItem{item("All rejects", kit.Count(len(e.groups), "group"), total(e.groups))}
+	picked := 0
 	for i, g := range e.groups[:min(len(e.groups), mostGroups)] {
 		if e.group != nil && sameGroup(g, *e.group) {
 			picked = i + 1
@@ -287,7 +296,8 @@ func (e *Errors) showReplay() {
 }
 
 func (e *Errors) pickGroup(index int) {
-	if e.group = nil; index > 0 {
+	e.group = nil
+	if index > 0 {
 		e.group = new(e.groups[index-1])
 	}
 	e.showGroups()
@@ -315,7 +325,9 @@ func (e *Errors) showSelected() {
 	row, d := e.list.Selected(), e.detail
 	r, arrived := e.list.at(row)
 	if arrived {
-		place, dismiss, open := "This row has no source line", "Dismiss", e.source.Fixable && r.State == projectstore.StateOpen
+		place := "This row has no source line"
+		dismiss := "Dismiss"
+		open := e.source.Fixable && r.State == projectstore.StateOpen
 		if r.Line > 0 {
 			place = "Line " + humanize.Comma(r.Line) + " of " + baseName(r.File)
 		}
@@ -334,7 +346,8 @@ func (e *Errors) showSelected() {
 	}
 	if shown := row >= 0; d.Visible() != shown {
 		kit.SetVisible(d.Container, shown)
-		if e.body.Refresh(); shown {
+		e.body.Refresh()
+		if shown {
 			e.list.Reveal(row) // the detail may have covered it
 		}
 	}

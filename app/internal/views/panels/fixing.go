@@ -39,7 +39,8 @@ func (e *Errors) setState(rows projectstore.RejectQuery, state string, done func
 		if e.body.Visible() {
 			e.tally()
 		}
-		if e.complain(err); err == nil {
+		e.complain(err)
+		if err == nil {
 			done(changed)
 		}
 	})
@@ -70,7 +71,8 @@ func (e *Errors) openSelected() {
 }
 
 func (e *Errors) editValue(r projectstore.Reject) {
-	query, column := e.only(r), slices.IndexFunc(e.list.columns, func(c rejectColumn) bool { return c.order == "value" })
+	query := e.only(r)
+	column := slices.IndexFunc(e.list.columns, func(c rejectColumn) bool { return c.order == "value" })
 	e.list.Edit(e.list.Selected(), column, r.Value, func(text string) { e.fix(query, workspace.Fix{Text: text}) })
 }
 
@@ -91,14 +93,17 @@ func (e *Errors) editRow(r projectstore.Reject) {
 	}
 	w := e.source.Workspace
 	background.Run(new(background.Job), func(context.Context) (record.Schema, error) { return w.RejectColumns(r) }, func(columns record.Schema, err error) {
-		if e.complain(err); err == nil {
+		e.complain(err)
+		if err == nil {
 			e.editFields(r, columns[:min(len(columns), len(r.Row))])
 		}
 	})
 }
 
 func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
-	grid, values, query := kit.NewEditableGrid(), slices.Clone(r.Row), e.only(r)
+	grid := kit.NewEditableGrid()
+	values := slices.Clone(r.Row)
+	query := e.only(r)
 	var fixes []workspace.Fix
 	grid.SetSource(kit.Headings("Field", "Type", "Value"), len(columns), func(i int) []kit.Cell {
 		value := kit.Value(values[i])
@@ -109,7 +114,8 @@ func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
 	})
 	grid.OnOpen = func(i int) {
 		grid.Edit(i, 2, *cmp.Or(values[i], new("")), func(text string) {
-			if values[i] = &text; text == "" {
+			values[i] = &text
+			if text == "" {
 				values[i] = nil
 			}
 			fixes = append(fixes, workspace.Fix{Field: columns[i].Name, Text: text})
@@ -131,7 +137,8 @@ func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
 }
 
 func (e *Errors) editRaw(r projectstore.Reject) {
-	entry, query := kit.NewEntry(r.Raw, "", nil).Code().Lines(3), e.only(r)
+	entry := kit.NewEntry(r.Raw, "", nil).Code().Lines(3)
+	query := e.only(r)
 	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), sketch.Small.In(sketch.Red)),
 		kit.Labelled("Source text", entry, kit.NewNote("A replay reads this text in the line's place. The file is not changed.", sketch.Small)))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
@@ -185,11 +192,14 @@ var replacements = []kit.Option{
 // replaceValues changes the bad value of many listed rows at once.
 func (e *Errors) replaceValues() {
 	example, _ := e.list.at(max(e.list.Selected(), 0))
-	how, scope := wholeValue, "Among the %s listed. Only each one's bad field changes, and only for the replay."
+	how := wholeValue
+	scope := "Among the %s listed. Only each one's bad field changes, and only for the replay."
 	if !hasValue(example) {
 		how = inRawText
 	}
-	find, with, problem := kit.NewEntry(example.Value, "", nil), kit.NewEntry("", "Nothing: an empty value is NULL", nil), kit.NewProblemNote()
+	find := kit.NewEntry(example.Value, "", nil)
+	with := kit.NewEntry("", "Nothing: an empty value is NULL", nil)
+	problem := kit.NewProblemNote()
 	findBox := kit.Labelled("Find", find)
 	var dialog *kit.Dialog
 	body := kit.Column(12, kit.NewNote(fmt.Sprintf(scope, kit.Count(e.listed().Open, "open row")), sketch.Small),
@@ -198,9 +208,12 @@ func (e *Errors) replaceValues() {
 			kit.SetVisible(findBox, how != anyValue)
 			dialog.Refresh() // its height has changed
 		})), findBox, kit.Labelled("Replace with", with))
-	dialog, busy := kit.NewDialog(e.window(), "Replace values", 480, 0, body).Under(problem).Cancel("Cancel"), false
+	dialog = kit.NewDialog(e.window(), "Replace values", 480, 0, body).Under(problem).Cancel("Cancel")
+	busy := false
 	dialog.Button("Replace", kit.Primary, func() {
-		query, fix, changed := e.picked(), workspace.Fix{Text: with.Text, Raw: how == inRawText}, 0
+		query := e.picked()
+		fix := workspace.Fix{Text: with.Text, Raw: how == inRawText}
+		changed := 0
 		switch {
 		case busy:
 			return
@@ -218,7 +231,8 @@ func (e *Errors) replaceValues() {
 			changed, err = w.FixRejects(query, fix)
 			return err
 		}, func(err error) {
-			switch busy = false; {
+			busy = false
+			switch {
 			case err != nil:
 				problem.SetStyled(kit.Sentence(err.Error())+" Nothing was changed.", sketch.Small.In(sketch.Red))
 			case changed == 0:

@@ -38,7 +38,8 @@ func (l *pickList) set(items []pickItem, picked int) {
 
 func (l *pickList) paint(f *kit.Frame) {
 	for i, item := range l.items {
-		row, title := sketch.Rect{X: 6, Y: 4 + pickRow*float32(i), W: f.Area().W - 14, H: pickRow - 2}, sketch.Label.In(sketch.Ink)
+		row := sketch.Rect{X: 6, Y: 4 + pickRow*float32(i), W: f.Area().W - 14, H: pickRow - 2}
+		title := sketch.Label.In(sketch.Ink)
 		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { l.onPick(i) }})
 		if i == l.picked {
 			f.Box(row, sketch.Selected, 6)

@@ -49,7 +49,8 @@ func newPreview(actions Actions) *Preview {
 // SetFile says whether the node reads a file.
 func (p *Preview) SetFile(file bool) {
 	p.file = file
-	if p.toggle.SetLabel("Column profile"); p.profiled {
+	p.toggle.SetLabel("Column profile")
+	if p.profiled {
 		p.toggle.SetLabel("Rows and raw text")
 	}
 	kit.SetVisible(p.toggle, file)
@@ -71,7 +72,8 @@ func (p *Preview) Profiling() bool { return p.file && p.profiled }
 func (p *Preview) ShowLines(lines []string, advice string) {
 	rows := make([][]kit.Cell, len(lines))
 	for i, text := range lines {
-		if rows[i] = []kit.Cell{number(int64(i + 1)), code(text)}; text == "" {
+		rows[i] = []kit.Cell{number(int64(i + 1)), code(text)}
+		if text == "" {
 			rows[i][1] = kit.Cell{}
 		}
 	}

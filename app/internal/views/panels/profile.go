@@ -60,7 +60,8 @@ func (p *Profile) Show(found profile.Profile) {
 }
 
 func profileRow(c profile.Column) []kit.Cell {
-	name, misfits := kit.Cell{Text: c.Name, Icon: "done", Color: sketch.Green}, number(c.Misfits)
+	name := kit.Cell{Text: c.Name, Icon: "done", Color: sketch.Green}
+	misfits := number(c.Misfits)
 	if len(c.Fixes) > 0 || c.Misfits > 0 {
 		name.Icon, name.Color = "warning", sketch.Amber
 	}
@@ -92,7 +93,8 @@ func span(from, to string) string {
 func (p *Profile) showFixes() {
 	const shownExamples = 3
 	row := p.grid.Selected()
-	if p.fixes.Objects = nil; row >= 0 {
+	p.fixes.Objects = nil
+	if row >= 0 {
 		column := p.columns[row]
 		for _, fix := range column.Fixes {
 			var examples []string
@@ -104,7 +106,8 @@ func (p *Profile) showFixes() {
 				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), sketch.Small.In(sketch.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), sketch.Caption))))))
 		}
 	}
-	if p.box.Refresh(); row >= 0 {
+	p.box.Refresh()
+	if row >= 0 {
 		p.grid.Reveal(row) // the fixes may have covered it
 	}
 }

@@ -113,7 +113,9 @@ func (l *rejectList) reread() {
 	if len(l.ids) == 0 {
 		return
 	}
-	store, run, ids := l.store, l.query.Run, l.ids
+	store := l.store
+	run := l.query.Run
+	ids := l.ids
 	l.pager.Close()
 	l.pager = &background.Pager[projectstore.Reject]{
 		Fetch: func(_ context.Context, offset, limit int) ([]projectstore.Reject, error) {
@@ -141,7 +143,8 @@ func readRejects(store *projectstore.Store, run int64, ids []int64) ([]projectst
 func (l *rejectList) headings() []kit.Heading {
 	headings := make([]kit.Heading, len(l.columns))
 	for i, column := range l.columns {
-		if headings[i].Title = column.title; column.order == l.query.SortBy {
+		headings[i].Title = column.title
+		if column.order == l.query.SortBy {
 			headings[i].Title += map[bool]string{false: " ↑", true: " ↓"}[l.query.Descending]
 		}
 	}

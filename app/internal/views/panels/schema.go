@@ -32,7 +32,8 @@ func newSchema() *Schema {
 	s.Content = kit.Column(0, kit.Grow(container.NewStack(s.grid, s.xml)), s.footer)
 	s.copyXML = kit.NewCopyButton("Copy", kit.Quiet, s.xml.Text)
 	s.toggle = kit.NewButton("As XML", "code", kit.Quiet, func() {
-		if s.asXML = !s.asXML; s.asXML {
+		s.asXML = !s.asXML
+		if s.asXML {
 			s.toggle.SetLabel("As table")
 		} else {
 			s.toggle.SetLabel("As XML")
@@ -76,7 +77,8 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		return
 	}
 	s.setColumns(columns)
-	headings, table := kit.Headings("#", "Column", "Type"), connectors.SchemaOf(node.Wanted)
+	headings := kit.Headings("#", "Column", "Type")
+	table := connectors.SchemaOf(node.Wanted)
 	if len(table) > 0 {
 		headings = append(headings, kit.Heading{Title: "In the target table"})
 	}

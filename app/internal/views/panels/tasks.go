@@ -64,7 +64,8 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	p.count(&t.Tab, int64(len(tasks)), sketch.Amber)
 	kit.SetVisible(t.advice, len(tasks) == 0)
 	kit.SetVisible(t.body, len(tasks) > 0)
-	if t.dropped.clear(""); len(tasks) > 0 {
+	t.dropped.clear("")
+	if len(tasks) > 0 {
 		t.pick(max(slices.IndexFunc(tasks, func(task workspace.Task) bool { return task.ID == t.picked }), 0))
 	}
 }
@@ -81,7 +82,8 @@ func (t *Tasks) pick(index int) {
 	for i, task := range t.tasks {
 		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Moment(task.Created)), humanize.Comma(task.Rejected), sketch.Amber}
 	}
-	task, help := t.tasks[index], "What this stage wrote has been rolled back."
+	task := t.tasks[index]
+	help := "What this stage wrote has been rolled back."
 	t.inbox.set(items, index)
 	t.picked, t.buttons.Objects = task.ID, nil
 	for _, answer := range task.Answers {

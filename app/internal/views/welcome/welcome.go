@@ -58,7 +58,8 @@ func (v *View) paint(f *kit.Frame) {
 	f.Box(area, sketch.Backdrop, 0)
 	rows := max(min(max(len(v.recent), len(v.samples)), int((area.H-topHeight-70)/rowHeight)), 1)
 	listHeight := float32(rows)*rowHeight + 16
-	x, y := (area.W-pageWidth)/2, max((area.H-topHeight-listHeight-30)*0.42, 12)
+	x := (area.W - pageWidth) / 2
+	y := max((area.H-topHeight-listHeight-30)*0.42, 12)
 	f.Text("What would you like to load?", x, y+18, sketch.Title.Scaled(1.6))
 	f.Text("Every row is accounted for, and no value changes unless you say so.", x, y+48, sketch.Body.In(sketch.Muted))
 
@@ -88,7 +89,8 @@ func (v *View) paint(f *kit.Frame) {
 }
 
 func (v *View) paintDropZone(f *kit.Frame, r sketch.Rect) {
-	outline, middle := sketch.Mix(sketch.Blue, sketch.Surface, 0.45), r.Center()
+	outline := sketch.Mix(sketch.Blue, sketch.Surface, 0.45)
+	middle := r.Center()
 	if f.Zone(kit.Zone{Area: r, Tap: v.LoadFile}) {
 		outline = sketch.Blue
 	}
@@ -102,7 +104,8 @@ func (v *View) paintDropZone(f *kit.Frame, r sketch.Rect) {
 
 func paintList(f *kit.Frame, box sketch.Rect, title string, items []item) {
 	f.Text(title, box.X+2, box.Y-16, sketch.Heading)
-	if f.Card(box, sketch.Border, 10); len(items) == 0 {
+	f.Card(box, sketch.Border, 10)
+	if len(items) == 0 {
 		kit.PaintAdvice(f.Pen, box, "Projects that you save or open are listed here.")
 	}
 	for i, it := range items {
@@ -118,7 +121,9 @@ type item struct {
 }
 
 func (it item) paint(f *kit.Frame, row sketch.Rect) {
-	y, detail, zone := row.Center().Y, sketch.Small.Fit(it.detail, row.W-66), kit.Zone{Area: row, Tap: it.tap}
+	y := row.Center().Y
+	detail := sketch.Small.Fit(it.detail, row.W-66)
+	zone := kit.Zone{Area: row, Tap: it.tap}
 	if detail != it.detail {
 		zone.Tip = it.detail
 	}

@@ -29,7 +29,9 @@ var (
 
 // paint draws the control's box, and returns the font of its text.
 func (l Look) paint(pen *sketch.Pen, c *control) sketch.Font {
-	fill, outline, font := l.fill, l.outline, l.font.In(l.ink)
+	fill := l.fill
+	outline := l.outline
+	font := l.font.In(l.ink)
 	switch {
 	case c.Disabled() && l.ink == sketch.OnAccent && l.fill != sketch.None:
 		pen.Box(pen.Area(), sketch.Fade(sketch.Faint, 0.25), 6)

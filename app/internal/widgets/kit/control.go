@@ -38,7 +38,8 @@ func (c *control) SetEnabled(enabled bool) {
 
 // Tapped implements fyne.Tappable.
 func (c *control) Tapped(*fyne.PointEvent) {
-	if ShowTip(c.self, sketch.Rect{}, ""); !c.Disabled() {
+	ShowTip(c.self, sketch.Rect{}, "")
+	if !c.Disabled() {
 		c.press()
 	}
 }

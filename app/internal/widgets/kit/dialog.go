@@ -24,7 +24,8 @@ type Dialog struct {
 // NewDialog returns a dialog. With a height of 0 it is as high as its body, which scrolls if the window is lower.
 func NewDialog(window fyne.Canvas, title string, width, height float32, body fyne.CanvasObject) *Dialog {
 	d := &Dialog{window: window, size: fyne.NewSize(width, height), buttons: Row(8, Gap())}
-	if body = Pad(20, 16, body); height == 0 {
+	body = Pad(20, 16, body)
+	if height == 0 {
 		body = container.New(roomyLayout{body: body}, Scroll(body))
 	}
 	cross := Icons(24, Action{"close", d.Dismiss})

@@ -35,7 +35,9 @@ type Entry struct {
 // NewEntry returns a one-line entry that reports what the user types.
 func NewEntry(text, placeholder string, changed func(string)) *Entry {
 	e := &Entry{changed: changed}
-	e.Text, e.PlaceHolder, e.Wrapping = text, placeholder, fyne.TextWrap(fyne.TextTruncateClip)
+	e.Text = text
+	e.PlaceHolder = placeholder
+	e.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
 	e.ExtendBaseWidget(e)
 	e.OnChanged = func(text string) {
 		e.growToText()
@@ -48,7 +50,9 @@ func NewEntry(text, placeholder string, changed func(string)) *Entry {
 
 // Lines makes the entry wrap, and grow with its text from that many lines.
 func (e *Entry) Lines(least int) *Entry {
-	e.MultiLine, e.Wrapping, e.leastRows = true, fyne.TextWrapWord, least
+	e.MultiLine = true
+	e.Wrapping = fyne.TextWrapWord
+	e.leastRows = least
 	e.growToText()
 	return e
 }

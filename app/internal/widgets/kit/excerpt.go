@@ -20,7 +20,9 @@ func NewExcerpt() *Excerpt {
 func (e *Excerpt) Set(text string, start, end int) {
 	start = min(max(start, 0), len(text))
 	end = min(max(end, start), len(text))
-	e.before, e.marked, e.after = OneLine(text[:start]), OneLine(text[start:end]), OneLine(text[end:])
+	e.before = OneLine(text[:start])
+	e.marked = OneLine(text[start:end])
+	e.after = OneLine(text[end:])
 	SetVisible(e, text != "")
 	e.Refresh()
 }
@@ -30,7 +32,8 @@ func (e *Excerpt) paint(pen *sketch.Pen) {
 	pen.Frame(area, sketch.Backdrop, sketch.Border, 1, 6)
 	y, right := area.H/2, area.W-10
 	marked := font.Fit(e.marked, area.W/2)
-	before, room := []rune(e.before), int((right-font.Width(marked))/font.Width("0"))-8
+	before := []rune(e.before)
+	room := int((right-font.Width(marked))/font.Width("0")) - 8
 	if len(before) > room && room > 0 {
 		before = append([]rune("…"), before[len(before)-room:]...)
 	}

@@ -68,7 +68,8 @@ func (c *fileChooser) browse(folder string) {
 	c.list.Advise("Reading the folder…")
 	background.Run(&c.job, func(context.Context) ([]listedFile, error) { return listFolder(folder, c.Extension) },
 		func(files []listedFile, err error) {
-			if c.files = files; err != nil {
+			c.files = files
+			if err != nil {
 				c.list.Advise(Sentence(err.Error()))
 				return
 			}

@@ -101,7 +101,9 @@ func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
 		g.headings, g.widths, g.top, g.left, g.selected = headings, make([]float32, len(headings)), 0, 0, -1
 		g.resized = false
 	}
-	g.count, g.row, g.fittedAt = count, row, -1
+	g.count = count
+	g.row = row
+	g.fittedAt = -1
 	if g.selected >= count {
 		g.selected = -1
 	}

@@ -26,7 +26,9 @@ type EditableGrid struct {
 // NewEditableGrid returns an empty grid.
 func NewEditableGrid() *EditableGrid {
 	g := &EditableGrid{Grid: NewGrid(), editor: &cellEditor{}}
-	g.editor.grid, g.editor.Hidden, g.editor.Wrapping = g.Grid, true, fyne.TextWrap(fyne.TextTruncateClip)
+	g.editor.grid = g.Grid
+	g.editor.Hidden = true
+	g.editor.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
 	g.editor.PlaceHolder = "NULL"
 	g.editor.ExtendBaseWidget(g.editor)
 	g.Box = container.NewStack(g.Grid, container.NewWithoutLayout(g.editor))
@@ -81,7 +83,8 @@ func (e *cellEditor) FocusLost() {
 	e.Entry.FocusLost()
 	e.Hide()
 	done := e.done
-	if e.done = nil; e.Text != e.before {
+	e.done = nil
+	if e.Text != e.before {
 		notify(done, e.Text)
 	}
 }

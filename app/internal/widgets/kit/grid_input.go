@@ -15,7 +15,8 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	g.drag, g.reselected = nil, false
 	switch {
 	case at.Y < gridRow:
-		if g.gripColumn(at.X); g.drag == nil && g.count > 0 {
+		g.gripColumn(at.X)
+		if g.drag == nil && g.count > 0 {
 			notify(g.OnHeading, g.ColumnAt(at.X))
 		}
 	case vertical.X > 0 && at.X >= vertical.X:

@@ -148,7 +148,8 @@ func (c Cell) look() (string, sketch.Font) {
 // revealed gives a shape to what has none: a dot for each space at either end, and its code for any other such character.
 func revealed(text string) string {
 	var out strings.Builder
-	start, end := len(text)-len(strings.TrimLeft(text, " ")), len(strings.TrimRight(text, " "))
+	start := len(text) - len(strings.TrimLeft(text, " "))
+	end := len(strings.TrimRight(text, " "))
 	for i, r := range text {
 		switch {
 		case r == ' ' && (i < start || i >= end):

@@ -102,7 +102,8 @@ func TestOnlyTheLatestResultOfAJobArrives(t *testing.T) {
 func TestWrappingLosesNoTextAndFitsTheWidth(t *testing.T) {
 	uitest.New(t)
 	rapid.Check(t, func(t *rapid.T) {
-		text, width := rapid.StringMatching(`[aiW é]{0,80}`).Draw(t, "text"), rapid.Float32Range(30, 300).Draw(t, "width")
+		text := rapid.StringMatching(`[aiW é]{0,80}`).Draw(t, "text")
+		width := rapid.Float32Range(30, 300).Draw(t, "width")
 		lines := sketch.Body.Wrap(text, width)
 		require.Equal(t, strings.ReplaceAll(text, " ", ""), strings.ReplaceAll(strings.Join(lines, ""), " ", ""))
 		for _, line := range lines {

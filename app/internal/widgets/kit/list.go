@@ -48,7 +48,8 @@ func (l *List) rowsInView() int { return max(int(l.Size().Height/l.rowHeight), 1
 
 func (l *List) paint(f *Frame) {
 	area, hidden := f.Area(), l.count-l.rowsInView()
-	if l.top = max(min(l.top, hidden), 0); l.count == 0 {
+	l.top = max(min(l.top, hidden), 0)
+	if l.count == 0 {
 		PaintAdvice(f.Pen, sketch.Rect{W: area.W, H: min(area.H, 140)}, l.Advice)
 	}
 	row := sketch.Rect{X: 8, W: area.W - 16, H: l.rowHeight}

@@ -78,7 +78,8 @@ func (m *menu) open(at fyne.Position, height float32) {
 		return
 	}
 	room := m.window.Size()
-	m.box.X, m.box.Y = max(min(at.X, room.Width-m.box.W-8), 0), at.Y+height
+	m.box.X = max(min(at.X, room.Width-m.box.W-8), 0)
+	m.box.Y = at.Y + height
 	if m.box.Bottom() > room.Height-8 {
 		m.box.Y = max(at.Y-m.box.H-4, 0)
 	}

@@ -29,7 +29,9 @@ type sectionHeading struct {
 
 func (h *sectionHeading) CreateRenderer() fyne.WidgetRenderer {
 	return sketch.NewRenderer(h, func(pen *sketch.Pen) {
-		area, font, icon := pen.Area(), sketch.Heading, "right"
+		area := pen.Area()
+		font := sketch.Heading
+		icon := "right"
 		pen.Rule(sketch.Rect{W: area.W, H: 1})
 		if h.focused {
 			pen.Frame(sketch.Rect{X: -6, Y: 9, W: area.W + 12, H: 21}, nil, sketch.Blue, 1, 5)

@@ -61,7 +61,10 @@ func (s *Select) Set(value string) {
 // CreateRenderer implements fyne.Widget.
 func (s *Select) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *sketch.Pen) {
-		font, area, label, options := s.Look.paint(pen, &s.control), pen.Area(), s.value, s.Options()
+		font := s.Look.paint(pen, &s.control)
+		area := pen.Area()
+		label := s.value
+		options := s.Options()
 		pen.Icon("down", sketch.Square(area.W-16, area.H/2, 14), sketch.Faint)
 		if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == s.value }); i >= 0 {
 			label = options[i].Label

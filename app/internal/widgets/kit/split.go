@@ -29,9 +29,11 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 	l := &splitLayout{edge: edge, extent: extent}
 	split := container.New(l, rest, pane)
 	grip := NewDrawing(0, 0, func(f *Frame) {
-		line, cursor := sketch.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}, desktop.HResizeCursor
+		line := sketch.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}
+		cursor := desktop.HResizeCursor
 		if edge == Bottom {
-			line, cursor = sketch.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}, desktop.VResizeCursor
+			line = sketch.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
+			cursor = desktop.VResizeCursor
 		}
 		f.Rule(line)
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
@@ -52,7 +54,9 @@ type splitLayout struct {
 func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * leastPane) }
 
 func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	rest, pane, grip := sketch.Fill(size), sketch.Fill(size), sketch.Fill(size)
+	rest := sketch.Fill(size)
+	pane := sketch.Fill(size)
+	grip := sketch.Fill(size)
 	within := func(total float32) float32 { return max(min(*l.extent, total-leastPane), leastPane) }
 	switch l.edge {
 	case Left:

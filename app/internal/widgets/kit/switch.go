@@ -30,7 +30,8 @@ func (s *Switch) Set(index int) {
 func (s *Switch) paintCells(f *Frame) {
 	f.Box(f.Area(), sketch.BarRaised, 6)
 	for i, label := range s.labels {
-		cell, font := sketch.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: ControlHeight - 6}, sketch.Body.In(sketch.BarMuted)
+		cell := sketch.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: ControlHeight - 6}
+		font := sketch.Body.In(sketch.BarMuted)
 		if i == s.on {
 			f.Box(cell, sketch.Mix(sketch.BarHover, sketch.BarMuted, 0.85), 4)
 			font.Color = sketch.OnAccent

@@ -95,7 +95,8 @@ func (l barLayout) MinSize([]fyne.CanvasObject) fyne.Size {
 
 func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
 	width := l.t.tools.MinSize().Width
-	titles, tools := sketch.Rect{W: size.Width, H: titlesHeight}, sketch.Rect{X: size.Width - width - barMargin, W: width, H: titlesHeight}
+	titles := sketch.Rect{W: size.Width, H: titlesHeight}
+	tools := sketch.Rect{X: size.Width - width - barMargin, W: width, H: titlesHeight}
 	if l.stacked() {
 		tools.Y, tools.H = titlesHeight, toolsHeight
 	}

@@ -43,7 +43,9 @@ func (t *Text) Set(text string) { t.SetStyled(text, t.font) }
 // SetStyled changes the text and its font.
 func (t *Text) SetStyled(text string, font sketch.Font) {
 	if text != t.text || font != t.font {
-		t.text, t.font, t.lines = text, font, nil
+		t.text = text
+		t.font = font
+		t.lines = nil
 		SetVisible(t, text != "" || !t.wraps)
 		t.Refresh()
 		// Fyne starts no frame for an object that it has never painted, as it has not a hidden or an empty one.

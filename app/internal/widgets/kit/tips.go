@@ -44,7 +44,8 @@ func ShowTip(o fyne.CanvasObject, part sketch.Rect, text string) {
 	if !found {
 		return
 	}
-	if t.timer.Cancel(); t.text != "" {
+	t.timer.Cancel()
+	if t.text != "" {
 		t.text = ""
 		t.Refresh()
 	}
@@ -53,7 +54,8 @@ func ShowTip(o fyne.CanvasObject, part sketch.Rect, text string) {
 	}
 	t.timer.After(tipDelay, func() {
 		if origin := absolute(o); window.Overlays().Top() == nil {
-			t.text, t.about = text, sketch.Rect{X: origin.X + part.X, Y: origin.Y + part.Y, W: part.W, H: part.H}
+			t.text = text
+			t.about = sketch.Rect{X: origin.X + part.X, Y: origin.Y + part.Y, W: part.W, H: part.H}
 			t.Refresh()
 		}
 	})
@@ -69,7 +71,8 @@ func (t *tips) paint(pen *sketch.Pen) {
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+20)
 	}
-	if box.X = max(min(t.about.Center().X-box.W/2, area.W-box.W-6), 6); box.Bottom() > area.H {
+	box.X = max(min(t.about.Center().X-box.W/2, area.W-box.W-6), 6)
+	if box.Bottom() > area.H {
 		box.Y = t.about.Y - box.H - 8
 	}
 	pen.Frame(box, sketch.BarRaised, sketch.BarHover, 1, 6)

@@ -33,11 +33,15 @@ func (b *buffer) reset(text string) {
 }
 
 func (b *buffer) setText(text string) {
-	b.text, b.starts, b.widest = text, b.starts[:0], 0
+	b.text = text
+	b.starts = b.starts[:0]
+	b.widest = 0
 	start := 0
 	for line := range strings.SplitSeq(text, "\n") {
 		for row := b.firstRow(line); row != line; row = b.firstRow(line) {
-			b.starts, start, line = append(b.starts, start), start+len(row), line[len(row):]
+			b.starts = append(b.starts, start)
+			start = start + len(row)
+			line = line[len(row):]
 		}
 		b.starts, b.widest = append(b.starts, start), max(b.widest, cellsOf(line))
 		start += len(line) + 1
@@ -51,7 +55,8 @@ func (b *buffer) firstRow(line string) string {
 	}
 	used := 0
 	for i, r := range line {
-		if used += cells(r); used <= b.wrapAt {
+		used += cells(r)
+		if used <= b.wrapAt {
 			continue
 		}
 		if space := strings.LastIndexByte(line[:i], ' '); space > 0 {
@@ -118,7 +123,8 @@ func (b *buffer) position(offset int) (line, column int) {
 func (b *buffer) offset(line, column int) int {
 	line = min(max(line, 0), len(b.starts)-1)
 	for i, r := range b.line(line) {
-		if column -= cells(r); column < 0 {
+		column -= cells(r)
+		if column < 0 {
 			return b.starts[line] + i
 		}
 	}
@@ -126,7 +132,8 @@ func (b *buffer) offset(line, column int) int {
 }
 
 func (b *buffer) moveTo(offset int, selecting bool) {
-	if b.cursor = offset; !selecting {
+	b.cursor = offset
+	if !selecting {
 		b.anchor = offset
 	}
 }

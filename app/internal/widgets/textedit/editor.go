@@ -52,7 +52,10 @@ func (e *Editor) Text() string { return e.text }
 
 // Set changes the text without reporting it, and forgets the typing.
 func (e *Editor) Set(text string) {
-	if e.typed, e.undo, e.redo = false, nil, nil; text != e.text {
+	e.typed = false
+	e.undo = nil
+	e.redo = nil
+	if text != e.text {
 		e.reset(text)
 		e.Refresh()
 	}

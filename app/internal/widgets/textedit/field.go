@@ -60,7 +60,8 @@ func (e *Editor) suggest() {
 	if e.Complete == nil || e.ReadOnly {
 		return
 	}
-	suggestions, at := e.Complete(e.text[:e.cursor]), e.point(e.position(e.cursor))
+	suggestions := e.Complete(e.text[:e.cursor])
+	at := e.point(e.position(e.cursor))
 	if len(suggestions) > 0 {
 		e.shift = false // the list gets the key's release
 		kit.Suggest(e, sketch.Rect{X: max(at.X-40, 0), Y: at.Y, W: 200, H: lineHeight}, suggestions)

@@ -11,7 +11,8 @@ import (
 
 // FocusGained implements fyne.Focusable.
 func (e *Editor) FocusGained() {
-	if e.focused = true; e.isField() {
+	e.focused = true
+	if e.isField() {
 		kit.ScrollTo(e)
 	}
 	e.Refresh()
@@ -43,8 +44,10 @@ func (e *Editor) edit(change func()) {
 	}
 	before := e.text
 	change()
-	if e.move(e.cursor, true); e.text != before {
-		if e.typed = true; e.OnChanged != nil {
+	e.move(e.cursor, true)
+	if e.text != before {
+		e.typed = true
+		if e.OnChanged != nil {
 			e.OnChanged(e.text)
 		}
 	}
@@ -86,7 +89,9 @@ func (e *Editor) TypedRune(r rune) {
 // TypedKey implements fyne.Focusable.
 func (e *Editor) TypedKey(key *fyne.KeyEvent) {
 	line, _ := e.position(e.cursor)
-	start, indent, page := e.starts[line], e.indent(line), int(e.Size().Height/lineHeight)
+	start := e.starts[line]
+	indent := e.indent(line)
+	page := int(e.Size().Height / lineHeight)
 	switch key.Name {
 	case fyne.KeyLeft, fyne.KeyRight:
 		e.moveSideways(key.Name == fyne.KeyRight)

@@ -14,10 +14,13 @@ func (e *Editor) offsetAt(p fyne.Position) int {
 
 // MouseDown takes hold of a scroll bar, or starts a selection.
 func (e *Editor) MouseDown(event *desktop.MouseEvent) {
-	if e.Focus(); event.Button != desktop.MouseButtonPrimary {
+	e.Focus()
+	if event.Button != desktop.MouseButtonPrimary {
 		return
 	}
-	at, view, content := event.Position, e.Size(), e.contentSize()
+	at := event.Position
+	view := e.Size()
+	content := e.contentSize()
 	switch {
 	case at.X > view.Width-barReach && content.Height > view.Height:
 		e.drag = func(to fyne.Position) { e.scroll.Y = to.Y/view.Height*content.Height - view.Height/2 }

@@ -85,7 +85,8 @@ func (e *Editor) paintGutter(pen *sketch.Pen, first, end int) {
 	area := pen.Area()
 	pen.Box(sketch.Rect{W: gutterWidth, H: area.H}, sketch.Backdrop, 0)
 	for line := first; line < end; line++ {
-		row, ink := sketch.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}, sketch.Faint
+		row := sketch.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}
+		ink := sketch.Faint
 		if color, marked := e.marks[line+1]; marked {
 			pen.Box(row, sketch.Fade(color, 0.12), 0)
 			pen.Box(sketch.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
@@ -131,10 +132,16 @@ func (e *Editor) paintSelection(pen *sketch.Pen, line int) {
 // paintLine writes the cells in view. Printable ASCII goes in runs of one colour. Any other character
 // may come from another font, so it is set in its cell by itself.
 func (e *Editor) paintLine(pen *sketch.Pen, line int) {
-	origin, cell, text := e.point(line, 0), cellWidth(), e.line(line)
-	firstCell, endCell := int(e.scroll.X/cell)-1, int((e.scroll.X+pen.Area().W)/cell)
+	origin := e.point(line, 0)
+	cell := cellWidth()
+	text := e.line(line)
+	firstCell := int(e.scroll.X/cell) - 1
+	endCell := int((e.scroll.X + pen.Area().W) / cell)
 	colorAt := e.colorsOf(line)
-	runStart, runCell, runColor, column := 0, 0, sketch.None, 0
+	runStart := 0
+	runCell := 0
+	runColor := sketch.None
+	column := 0
 	write := func(text string, column int, color sketch.Color) {
 		pen.Text(text, origin.X+float32(column)*cell, origin.Y+lineHeight/2+1, font.In(color))
 	}
@@ -142,7 +149,9 @@ func (e *Editor) paintLine(pen *sketch.Pen, line int) {
 		plain := r >= ' ' && r < unicode.MaxASCII && column >= firstCell && column < endCell
 		if !plain || colorAt(i) != runColor {
 			write(text[runStart:i], runCell, runColor)
-			runStart, runCell, runColor = i, column, colorAt(i)
+			runStart = i
+			runCell = column
+			runColor = colorAt(i)
 		}
 		if column >= endCell {
 			return
