@@ -2,6 +2,7 @@
 package manual
 
 import (
+	"embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +10,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 )
 
-const generated = "<!-- `make docs` writes this page. -->\n"
+const generated = "<!-- `make docs` writes this page. Its introduction is in tests/manual/introductions. -->\n"
+
+// introductions holds the top of each page, with its example.
+//
+//go:embed introductions/*.md
+var introductions embed.FS
 
 type page struct{ strings.Builder }
+
+func newPage(name string) *page {
+	introduction, err := introductions.ReadFile("introductions/" + name)
+	if err != nil {
+		panic(err) // the names are constants, and the files are compiled in
+	}
+	p := &page{}
+	p.printf("%s%s", generated, introduction)
+	return p
+}
 
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
 
@@ -39,13 +56,13 @@ func code(texts ...string) string {
 }
 
 // Components returns the component reference.
-func Components(registry *components.Registry) string {
-	var p page
-	p.printf("%s# Components\n\nA property marked ${} accepts [variables](scripts.md#variables). Every component also has the ports `success`, `failure` and `always`.\n", generated)
+func Components(registry *components.Registry, drivers []connectors.Driver) string {
+	p := newPage("components.md")
 	p.table("Type", "Name", "Category", "What it does")
 	specs := registry.Specs()
 	for _, spec := range specs {
-		p.row(fmt.Sprintf("[`%s`](#%s)", spec.Type, strings.ReplaceAll(spec.Type, ".", "")), spec.Title, string(spec.Category), spec.Summary)
+		link := fmt.Sprintf("[`%s`](#%s)", spec.Type, strings.ReplaceAll(spec.Type, ".", ""))
+		p.row(link, spec.Title, string(spec.Category), spec.Summary)
 	}
 	common := slices.DeleteFunc(slices.Clone(specs[0].Variables), func(v components.Variable) bool {
 		return slices.ContainsFunc(specs, func(spec *components.Spec) bool { return !slices.Contains(spec.Variables, v) })
@@ -56,7 +73,7 @@ func Components(registry *components.Registry) string {
 		p.printf("\n## %s\n\n**%s.** %s\n", spec.Type, spec.Title, spec.Help)
 		p.ports(spec)
 		p.table("Property", "Takes", "Default", "Meaning")
-		p.properties("", spec.Properties)
+		p.properties("", spec.Properties, drivers)
 		p.variables(slices.DeleteFunc(slices.Clone(spec.Variables), func(v components.Variable) bool { return slices.Contains(common, v) }))
 	}
 	return p.String()
@@ -85,12 +102,15 @@ func (p *page) ports(spec *components.Spec) {
 	}
 }
 
-func (p *page) properties(prefix string, properties []components.Property) {
+func (p *page) properties(prefix string, properties []components.Property, drivers []connectors.Driver) {
 	for _, property := range properties {
 		takes := strings.ReplaceAll(string(property.Kind), "_", " ")
 		initial := code(property.Default)
 		if property.Kind == components.Choice {
 			takes = code(property.Choices...)
+		}
+		if property.Kind == components.Connection {
+			takes += kindsOf(property, drivers)
 		}
 		if property.Variables || property.Kind == components.SQL || property.Kind == components.Expression {
 			takes += " ${}"
@@ -99,8 +119,17 @@ func (p *page) properties(prefix string, properties []components.Property) {
 			initial = "required"
 		}
 		p.row(code(prefix+property.Name), takes, initial, strings.TrimSpace(property.Label+". "+property.Help))
-		p.properties(prefix+property.Name+"[].", property.Fields)
+		p.properties(prefix+property.Name+"[].", property.Fields, drivers)
 	}
+}
+
+// kindsOf lists the kinds of connection that a property takes, unless it takes any.
+func kindsOf(property components.Property, drivers []connectors.Driver) string {
+	kinds := property.ConnectionKinds(drivers)
+	if len(kinds) == 0 {
+		return ""
+	}
+	return " (" + code(kinds...) + ")"
 }
 
 func (p *page) variables(variables []components.Variable) {
@@ -114,25 +143,24 @@ func (p *page) variables(variables []components.Variable) {
 
 // Commands returns the command reference.
 func Commands(root *cobra.Command) string {
-	var p page
-	p.printf("%s# Commands\n\n[Running without the window](command-line.md) has the exit codes and the JSON. Every command takes these flags:\n\n```\n%s```\n",
-		generated, root.PersistentFlags().FlagUsagesWrapped(120))
+	p := newPage("commands.md")
+	p.printf("\n```\n%s```\n", root.PersistentFlags().FlagUsagesWrapped(120))
 	p.commands(root)
 	return p.String()
 }
 
 func (p *page) commands(parent *cobra.Command) {
 	for _, command := range parent.Commands() {
-		p.printf("\n## %s\n\n%s.\n\n```\n%s %s\n%s```\n", strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" "), command.Short,
-			parent.CommandPath(), command.Use, command.LocalFlags().FlagUsagesWrapped(120))
+		name := strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" ")
+		p.printf("\n## %s\n\n%s.\n", name, command.Short)
+		p.printf("\n```\n%s %s\n%s```\n", parent.CommandPath(), command.Use, command.LocalFlags().FlagUsagesWrapped(120))
 		p.commands(command)
 	}
 }
 
 // Messages returns the list of messages.
 func Messages() string {
-	var p page
-	p.printf("%s# Messages\n\nThe code is the variable `message_code`. The name is `error_type`, and a reject's `code`.\n", generated)
+	p := newPage("messages.md")
 	category := ""
 	for _, kind := range errcode.All() {
 		if kind.Category != category {

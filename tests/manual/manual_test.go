@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/builtin"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/cli"
 	"stevedore/internal/testkit/scripttest"
@@ -20,7 +22,9 @@ var update = flag.Bool("update", false, "write the pages")
 func TestTheReferenceIsCurrent(t *testing.T) {
 	toolbox := scripttest.Toolbox(t)
 	for name, want := range map[string]string{
-		"components.md": manual.Components(toolbox.Components), "commands.md": manual.Commands(cli.Commands(toolbox)), "messages.md": manual.Messages(),
+		"components.md": manual.Components(toolbox.Components, builtin.Drivers()),
+		"commands.md":   manual.Commands(cli.Commands(toolbox)),
+		"messages.md":   manual.Messages(),
 	} {
 		path := filepath.Join("../../docs", name)
 		if *update {
@@ -40,17 +44,52 @@ func TestEachMessageHasItsOwnCodeAndName(t *testing.T) {
 	}
 }
 
-var relativeLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+var (
+	relativeLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation  = regexp.MustCompile(`[^\pL\pN _-]`)
+)
 
-func TestEveryLinkLeadsToAFile(t *testing.T) {
+// proseOf leaves out a page's code, where brackets and # mean other things.
+func proseOf(t *testing.T, path string) string {
+	return fencedBlock.ReplaceAllString(readFile(t, path), "")
+}
+
+// anchorsOf returns the anchors that GitHub gives a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestEveryLinkLeadsToAFileAndItsHeading(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		require.NoError(t, err)
-		for _, link := range relativeLink.FindAllSubmatch(text, -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1])))
+	topPages, err := filepath.Glob("../../*.md")
+	require.NoError(t, err)
+
+	for _, page := range append(pages, topPages...) {
+		for _, link := range relativeLink.FindAllStringSubmatch(proseOf(t, page), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(target)
 			require.NoError(t, err, page)
+			if anchor != "" {
+				require.Contains(t, anchorsOf(proseOf(t, target)), anchor, "%s links to %s", page, target)
+			}
 		}
+	}
+}
+
+func TestTheReadmeLinksToEveryPage(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	readme := readFile(t, "../../README.md")
+	for _, page := range pages {
+		require.Contains(t, readme, "(docs/"+filepath.Base(page)+")")
 	}
 }
