@@ -147,8 +147,8 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 		return cmp.Or(ctx.Err(), err)
 	}
 	if p.hash != nil {
-		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
-		node.RecordFile(withOmissions(s.read, omitted))
+		read := components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
+		node.RecordFile(withOmissions(read, omitted))
 	}
 	return nil
 }
@@ -215,11 +215,6 @@ func (r *reader) reportChanges(node components.Node) {
 
 // Close also logs what the rules changed in a replay, whose end is told in no other way.
 func (r *reader) Close() error {
-	for _, s := range r.sources {
-		if s.local != nil {
-			s.local.unpin()
-		}
-	}
 	for _, cache := range r.caches {
 		_ = cache.Close() // it holds only copies
 	}

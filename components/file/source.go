@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/tempfile"
 	"stevedore/internal/base/wildcard"
@@ -43,8 +41,6 @@ type source struct {
 	extraRows string // the policy for them; empty where a program laid the file out
 	// withRows lends the rows from the first.
 	withRows func(p *pass, use func(formats.Reader) error) error
-
-	read components.InputFile // set once its rows have been given
 }
 
 // storesNumbers tells a format that has numbers apart from text.
@@ -55,7 +51,6 @@ type pass struct {
 	position int64        // in the bytes as they are stored
 	hash     *checksum    // of all of them, if set
 	size     int64        // how many it hashed
-	limit    int64        // if set, the bytes after this many are left out
 	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
 
@@ -116,7 +111,7 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	defer file.Close()
 	err = use(file)
 	local, isLocal := file.(statter)
-	if !isLocal || p.limit > 0 { // such a pass has compared the checksum already
+	if !isLocal {
 		return err
 	}
 	read := p.hash
@@ -140,7 +135,7 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 	stored := buffers.Get().(*bufio.Reader)
 	defer buffers.Put(stored)
 	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
-	stored.Reset(io.TeeReader(io.MultiReader(io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))), p))
+	stored.Reset(io.TeeReader(io.MultiReader(file), p))
 	contents := stored
 	if s.compression != formats.Plain {
 		unpacked, err := formats.Unpack(stored, s.compression)
@@ -249,7 +244,7 @@ func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, 
 		own, sink := rows.Omitted(), formats.Sink(last)
 		if s.extraRows != "" {
 			sink = extrarows.NewFilter(sink, extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own, Reread: func(to formats.Sink) error {
-				return s.withRows(&pass{limit: p.limit, stopped: p.stopped}, func(rows formats.Reader) error {
+				return s.withRows(&pass{stopped: p.stopped}, func(rows formats.Reader) error {
 					return formats.Copy(formats.WithoutFooter(to, s.footer, rows.Omitted()), rows)
 				})
 			}})

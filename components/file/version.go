@@ -3,9 +3,7 @@ package file
 import (
 	"io"
 	"io/fs"
-	"math"
 	"os"
-	"sync/atomic"
 
 	"stevedore/connectors/errcode"
 )
@@ -28,11 +26,10 @@ func stampOf(info fs.FileInfo) stamp {
 	return s
 }
 
-// localFile is a file on this machine. It is opened by its path each time, until it is pinned.
+// localFile is a file on this machine. It is opened by its path for each pass.
 type localFile struct {
-	path   string
-	found  stamp
-	pinned atomic.Pointer[os.File]
+	path  string
+	found stamp
 }
 
 // statter is an open file of this machine.
@@ -41,20 +38,7 @@ type statter interface {
 	Stat() (fs.FileInfo, error)
 }
 
-// pinnedReading leaves the file open for the next.
-type pinnedReading struct {
-	section
-	file *os.File
-}
-
-func (r pinnedReading) Stat() (fs.FileInfo, error) { return r.file.Stat() }
-
-func (f *localFile) open() (io.ReadCloser, error) {
-	if file := f.pinned.Load(); file != nil {
-		return pinnedReading{section{io.NewSectionReader(file, 0, math.MaxInt64)}, file}, nil
-	}
-	return os.Open(f.path)
-}
+func (f *localFile) open() (io.ReadCloser, error) { return os.Open(f.path) }
 
 // checkUnchanged is for the end of a reading. With the checksum of all that was read, it also finds an overwrite that kept the size and the time.
 func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error {
@@ -76,24 +60,4 @@ func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error 
 		return errChanged
 	}
 	return nil
-}
-
-// pin holds the file open, so that every later reading is of this one, whatever becomes of its path.
-// It fails if the path no longer leads to the file that was found, since some of that may have been read.
-func (f *localFile) pin() bool {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return false
-	}
-	if now, err := file.Stat(); err != nil || stampOf(now) != f.found || !f.pinned.CompareAndSwap(nil, file) {
-		_ = file.Close()
-		return false
-	}
-	return true
-}
-
-func (f *localFile) unpin() {
-	if file := f.pinned.Swap(nil); file != nil {
-		_ = file.Close()
-	}
 }

@@ -21,7 +21,7 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 	d.RemarkOnUnfilled(node, fitting)
 	finisher, answersLate := loader.(connectors.Finisher)
 	if answersLate {
-		s.sent = newOriginals(in)
+		s.sent = newSentRows(in.Schema())
 		defer s.sent.close()
 	}
 	if closer, ok := loader.(io.Closer); ok {
@@ -32,7 +32,7 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 	err := s.sendAll(ctx, in, newParentsFirst(node, d.Found, fitting))
 	if err == nil && answersLate {
 		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error {
-			return s.count(finisher.Finish(ctx, func(refusal connectors.Refusal) error { return s.rejectEarlierRow(ctx, refusal) }))
+			return s.count(finisher.Finish(ctx, s.rejectEarlierRow))
 		})
 	}
 	if completer, ok := loader.(connectors.Completer); ok && err == nil {
@@ -48,7 +48,7 @@ type sender struct {
 	loader           connectors.Loader
 	fitting          *Fitting
 	written, emptied int64
-	sent             originals // nil unless the loader answers late
+	sent             *sentRows // nil unless the loader answers late
 }
 
 func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parentsFirst) error {
@@ -94,8 +94,8 @@ func (s *sender) count(confirmed int64, err error) error {
 	return err
 }
 
-func (s *sender) rejectEarlierRow(ctx context.Context, refusal connectors.Refusal) error {
-	batch, row, err := s.sent.find(ctx, refusal.Row)
+func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
+	batch, row, err := s.sent.find(refusal.Row)
 	if err != nil {
 		return err
 	} else if batch == nil {

@@ -93,19 +93,6 @@ type SpecialValueTaker interface {
 	TakesSpecialValues(port string, input record.Schema, column int) bool
 }
 
-// Recaller is a source that may be able to read a row again, so that a target need not keep a copy.
-type Recaller interface {
-	// OpenRecall returns nil if it cannot.
-	OpenRecall() Recall
-}
-
-// Recall reads rows again. It shares its source's state, so it may be asked only once that has given every row.
-type Recall interface {
-	// Append adds a row as it was first given. It is quickest if the rows are asked for in that order.
-	Append(ctx context.Context, batch *record.Batch, origin record.Origin) error
-	Close()
-}
-
 // RehearsalSession is every session of a rehearsal.
 type RehearsalSession interface {
 	connectors.DryRunSession

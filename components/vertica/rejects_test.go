@@ -54,7 +54,7 @@ func loadFiles(d *fakevertica.Database, straight bool) scripttest.Result {
 	return result
 }
 
-func TestRowsThatAreReadAgainMakeTheSameRejectsAsSpooledOnes(t *testing.T) {
+func TestTheServersRejectsAreTheSameWithOrWithoutANodeInBetween(t *testing.T) {
 	d := onVertica(t)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
@@ -63,59 +63,53 @@ func TestRowsThatAreReadAgainMakeTheSameRejectsAsSpooledOnes(t *testing.T) {
 	d.Write("in1.csv", spottedRows(1))
 	d.Write("in2.csv.gz", packed.String())
 
-	spooled := loadFiles(d, false)
-	require.Nil(t, spooled.Error)
-	require.Equal(t, 8000/97, strings.Count(spooled.RejectCodes(), "server_refused"))
-	recalled := loadFiles(d, true)
-	require.Equal(t, spooled.Rejects, recalled.Rejects)
-	require.Equal(t, counts(spooled), counts(recalled))
-	require.Equal(t, spooled.Variable("read.trimmed_count"), recalled.Variable("read.trimmed_count"))
+	filtered := loadFiles(d, false)
+	require.Nil(t, filtered.Error)
+	require.Equal(t, 8000/97, strings.Count(filtered.RejectCodes(), "server_refused"))
+	straight := loadFiles(d, true)
+	require.Equal(t, filtered.Rejects, straight.Rejects)
+	require.Equal(t, counts(filtered), counts(straight))
+	require.Equal(t, filtered.Variable("read.trimmed_count"), straight.Variable("read.trimmed_count"))
 }
 
-func TestALoadStraightFromAFileNeedsNoTemporaryFolder(t *testing.T) {
+func TestALoadWithNoTemporaryFolderCommitsNothing(t *testing.T) {
 	d := onVertica(t)
 	d.Write("in.csv", spottedRows(1))
 	t.Setenv("TMPDIR", d.Path("missing"))
-	require.Equal(t, "spill_failed", loadFiles(d, false).FailureType())
-	require.Equal(t, "3937 accepted, 63 rejected", counts(loadFiles(d, true)))
+	for _, straight := range []bool{false, true} {
+		result := loadFiles(d, straight)
+		require.Equal(t, "spill_failed", result.FailureType())
+		requireNothingCommitted(t, d, result.Report)
+	}
 }
 
-func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
+func TestAFileThatChangesBeforeTheServerAnswersKeepsItsRejects(t *testing.T) {
 	const csv = "id,ref\n1,\n2,nope\n3,\n"
-	for name, c := range map[string]struct {
-		change  func(path string) error
-		failure string
-	}{
-		"moved away":  {change: func(path string) error { return os.Rename(path, path+".done") }},
-		"deleted":     {change: os.Remove},
-		"added to":    {change: func(path string) error { return os.WriteFile(path, []byte(csv+"4,\n"), 0o600) }},
-		"overwritten": {func(path string) error { return os.WriteFile(path, []byte("id,ref\n1,\n7,nope\n3,\n"), 0o600) }, "file_changed"},
-		"emptied":     {func(path string) error { return os.Truncate(path, 0) }, "file_changed"},
+	for name, change := range map[string]func(path string) error{
+		"moved away":  func(path string) error { return os.Rename(path, path+".done") },
+		"deleted":     os.Remove,
+		"added to":    func(path string) error { return os.WriteFile(path, []byte(csv+"4,\n"), 0o600) },
+		"overwritten": func(path string) error { return os.WriteFile(path, []byte("id,ref\n1,\n7,nope\n3,\n"), 0o600) },
+		"emptied":     func(path string) error { return os.Truncate(path, 0) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			var d *fakevertica.Database
 			changed := make(chan error, 1)
 			d = withTable(t, fakevertica.Start(t, fakevertica.Options{OnStatement: func(statement string) {
 				if strings.Contains(statement, "GET_NUM_REJECTED_ROWS") {
-					changed <- c.change(d.Path("in.csv"))
+					changed <- change(d.Path("in.csv"))
 				}
 			}}).URL())
 			result := load(d, csv)
 			require.NoError(t, <-changed)
-			require.Equal(t, c.failure, result.FailureType())
-			if c.failure != "" {
-				require.Contains(t, result.Error.Message, "in.csv was overwritten during the load")
-				require.Empty(t, result.Rejects)
-				requireNothingCommitted(t, d, result.Report)
-				return
-			}
+			require.Nil(t, result.Error)
 			require.Equal(t, "2 accepted, 1 rejected", counts(result))
 			require.Equal(t, "2,nope", result.Rejects[0].Raw)
 		})
 	}
 }
 
-func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
+func TestAFileThatIsReplacedBeforeItsTurnLoadsNothing(t *testing.T) {
 	d := onVertica(t)
 	d.Write("in1.csv", "id,ref,memo\n"+strings.Repeat("1,,"+strings.Repeat("x", 1000)+"\n", 30_000)) // more than the queues and sockets hold
 	d.Write("in2.csv", "id,ref,memo\n2,nope,old\n")
@@ -124,8 +118,8 @@ func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
 	d.Connections["db"] = fakevertica.Pause(t, d.Connections["db"], 1<<20, func() { replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv")) })
 	result := loadFiles(d, true)
 	require.NoError(t, <-replaced)
-	require.Equal(t, "30000 accepted, 1 rejected", counts(result))
-	require.Equal(t, "2,nope,old", result.Rejects[0].Raw)
+	require.Equal(t, "file_changed", result.FailureType())
+	requireNothingCommitted(t, d, result.Report)
 }
 
 func TestARetryFindsTheServersRejectsOnce(t *testing.T) {
