@@ -1,6 +1,3 @@
-// Package components is the contract between the engine and a component. One
-// Spec declares a component; its form, validation, JSON and manual page all
-// come from that.
 package components
 
 import (
@@ -67,7 +64,7 @@ type Role uint8
 const (
 	Transformer Role = iota // turns rows into rows
 	Source                  // what it emits or rejects counts as read
-	Target                  // writes rows, and has the error policy unless it is a Ruler; with no inlet, it also reads them
+	Target                  // writes rows; with no inlet, it also reads them. It has the error policy, or an OwnErrorRule
 	Action                  // does something once; shares its stage with no target or other action
 )
 

@@ -7,10 +7,13 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/locale"
 	"stevedore/internal/formats/profile"
 )
+
+var _ builtinapi.FileExaminer = (*reader)(nil)
 
 // FirstLines returns the start of the first file. A long line is cut, and bad bytes show as U+FFFD.
 func (r *reader) FirstLines(ctx context.Context, node components.Node, count int) (lines []string, err error) {

@@ -16,28 +16,3 @@ type PathUse struct {
 	Writes     bool
 	ErrorData  bool // it is written, and holds rejects
 }
-
-// Caller is a Step that runs another script, and lets validation look at that. It is asked as a PathUser is.
-type Caller interface {
-	PlannedCall() PlannedCall
-}
-
-// PlannedCall is a call whose values are still expressions.
-type PlannedCall struct {
-	Script    string
-	Variables []PlannedVariable
-	Inject    []PlannedInjection
-}
-
-// PlannedVariable sets a variable of the called script.
-type PlannedVariable struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-// PlannedInjection sets a property in the called script. With no Value, it takes rows.
-type PlannedInjection struct {
-	Node     string `json:"node"`
-	Property string `json:"property"`
-	Value    string `json:"value"`
-}

@@ -1,0 +1,18 @@
+package builtinapi
+
+import (
+	"context"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+)
+
+// Input is every input that the engine hands out.
+type Input interface {
+	// SoleSender returns the step whose every row is sure to arrive here unchanged, or nil.
+	SoleSender() components.Step
+	// CountBypassed accounts for rows that went from that step to this node inside a database.
+	CountBypassed(rows int64)
+	// EachMerged is Each, but passes on all the waiting rows at once, which saves a loader round trips.
+	EachMerged(ctx context.Context, use func(*record.Batch) error) error
+}

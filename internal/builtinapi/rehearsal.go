@@ -1,0 +1,20 @@
+package builtinapi
+
+import "stevedore/connectors"
+
+// RehearsalTracker is the part of a Node that only a rehearsal needs.
+type RehearsalTracker interface {
+	// FailAtEnd has a rehearsal read to the end, and then fail as a run would have.
+	FailAtEnd(err error)
+	// SkippedSQL tells a rehearsal of a statement that it did not run.
+	SkippedSQL(statement string)
+	// MayDefine tells whether such a statement could have created or altered a table.
+	MayDefine(table string) bool
+}
+
+// RehearsalSession is every session of a rehearsal.
+type RehearsalSession interface {
+	connectors.DryRunSession
+	// Runs tells whether Exec really runs a statement.
+	Runs(statement string) bool
+}

@@ -1,0 +1,27 @@
+package builtinapi
+
+import (
+	"context"
+
+	"stevedore/connectors"
+	"stevedore/connectors/record"
+	"stevedore/internal/incremental/watermark"
+)
+
+// WatermarkTracker is the part of a Node that keeps track of which rows each target has had.
+type WatermarkTracker interface {
+	// OpenWatermarks finds the marks of a source's targets. Each moves on to next when its target commits.
+	OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error)
+	// LeaveForNextRun says that rows will not reach the targets downstream, and so must be read again.
+	LeaveForNextRun(origins []record.Origin)
+	// MarkCommitted says that a node which commits as it goes has committed these rows.
+	MarkCommitted(origins []record.Origin)
+	// CreatedTable has every source start from its first row for that table.
+	CreatedTable(connection string, table connectors.TableName) error
+}
+
+// Incremental is a source that may have a watermark.
+type Incremental interface{ HasWatermark() bool }
+
+// Limiter is a step that calls LeaveForNextRun.
+type Limiter interface{ LeavesRowsForNextRun() }
