@@ -2,6 +2,7 @@ package components
 
 import (
 	"encoding/json"
+	"slices"
 
 	"stevedore/connectors"
 )
@@ -103,4 +104,9 @@ func (c *Cell) UnmarshalJSON(data []byte) error {
 	}
 	c.Text = string(data)
 	return nil
+}
+
+// MeansAllColumns tells whether a list of column names stands for all the columns: it is empty, or holds only * or "".
+func MeansAllColumns(names []string) bool {
+	return len(names) == 0 || slices.Equal(names, []string{"*"}) || slices.Equal(names, []string{""})
 }

@@ -97,7 +97,7 @@ func (r *reader) newConverter(i int, as record.Type, counts *changes) (c convert
 	}
 	c.respell, err = respellerOf(own.Format, as)
 	if err != nil {
-		return c, &components.PropertyError{Property: "columns", Item: r.listed[i], Err: errcode.InvalidProperty.Errorf("%w", err)}
+		return c, components.ErrorInItem("columns", r.listed[i], errcode.InvalidProperty.Errorf("%w", err))
 	}
 	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)

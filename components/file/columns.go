@@ -72,7 +72,7 @@ func (r *reader) fileColumns(wanted record.Schema) (record.Schema, error) {
 	inTable := slices.DeleteFunc(wanted.Names(), isInFolder)
 	switch byPosition := slices.ContainsFunc(listed, func(name string) bool { return !isOwnName(name) }); {
 	case byPosition && len(listed) > len(schema):
-		return nil, faultIn("columns", "lists %d columns, and %s has %d", len(listed), first.name, len(schema))
+		return nil, components.InvalidPropertyf("columns", "lists %d columns, and %s has %d", len(listed), first.name, len(schema))
 	case byPosition:
 		copy(names, listed)
 	case len(r.Columns) == 0 && len(r.Rename) == 0:

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/connectors/errcode"
 )
 
 // Specs returns the family's components.
@@ -18,16 +17,12 @@ var storeProperty = components.Property{
 
 func inStore(path string) bool { return strings.Contains(path, "://") }
 
-func faultIn(property, format string, args ...any) error {
-	return &components.PropertyError{Property: property, Err: errcode.InvalidProperty.Errorf(format, args...)}
-}
-
 var delimiterNames = map[string]string{`\t`: "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 // delimiterOf accepts a name for a character that is hard to type.
 func delimiterOf(typed string) (string, error) {
 	if strings.ContainsAny(typed, "\r\n\"") {
-		return "", faultIn("delimiter", "cannot hold a line break or a quote")
+		return "", components.InvalidPropertyf("delimiter", "cannot hold a line break or a quote")
 	}
 	if named := delimiterNames[strings.ToLower(typed)]; named != "" {
 		return named, nil

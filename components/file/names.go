@@ -83,8 +83,8 @@ func (r *reader) findColumn(schema record.Schema, name string) int {
 }
 
 func errNoColumn(property string, item int, input, name string, schema record.Schema) error {
-	return &components.PropertyError{Property: property, Item: item, Err: errcode.UnknownColumn.Errorf(
-		"%s has no column %q; it has %s", input, name, strings.Join(schema.Names(), ", "))}
+	return components.ErrorInItem(property, item, errcode.UnknownColumn.Errorf(
+		"%s has no column %q; it has %s", input, name, strings.Join(schema.Names(), ", ")))
 }
 
 // keptColumns returns the positions of the columns that leave_out does not name.
@@ -103,7 +103,7 @@ func (r *reader) keptColumns(all record.Schema) (kept []int, err error) {
 		}
 	}
 	if len(kept) == 0 {
-		return nil, faultIn("leave_out", "names every column")
+		return nil, components.InvalidPropertyf("leave_out", "names every column")
 	}
 	return kept, nil
 }
@@ -125,7 +125,7 @@ func (r *reader) finalNames(own, wanted record.Schema) (record.Schema, error) {
 	}
 	for at := range renamed {
 		if other := slices.Index(names, names[at]); other != at || slices.Contains(names[at+1:], names[at]) {
-			return nil, faultIn("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
+			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
 		}
 	}
 	return distinct(names, own, wanted, r.naming, r.TidyNames), nil

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
@@ -118,7 +119,7 @@ func (o *readOptions) check() (s settings, err error) {
 func (o *readOptions) findEncoding() (encoding.Encoding, error) {
 	found, err := htmlindex.Get(o.Encoding)
 	if err != nil || found == encoding.Replacement {
-		return nil, faultIn("encoding", "%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+		return nil, components.InvalidPropertyf("encoding", "%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
 	} else if found == unicode.UTF8 {
 		return nil, nil
 	}
@@ -130,11 +131,11 @@ func (o *readOptions) parseWidths() (widths []int, err error) {
 		width, err := strconv.Atoi(typed)
 		widths = append(widths, width)
 		if err != nil || width < 1 || width > formats.MaxRowBytes || len(widths) > formats.MaxColumns {
-			return nil, faultIn("widths", "%q is not a width; give the characters in each column, such as 6,20,10", typed)
+			return nil, components.InvalidPropertyf("widths", "%q is not a width; give the characters in each column, such as 6,20,10", typed)
 		}
 	}
 	if (o.Format == formats.FixedWidth || o.Widths != "") && widths == nil {
-		return nil, faultIn("widths", "is needed for fixed-width text; give the characters in each column, such as 6,20,10")
+		return nil, components.InvalidPropertyf("widths", "is needed for fixed-width text; give the characters in each column, such as 6,20,10")
 	}
 	return widths, nil
 }
@@ -157,7 +158,7 @@ func (o *readOptions) character(property, typed string) (byte, error) {
 		return 0, nil
 	}
 	if len(typed) > 1 || typed[0] <= ' ' || strings.Contains(o.Delimiter, typed) && delimiterNames[o.Delimiter] == "" {
-		return 0, faultIn(property, "must be one ASCII character that is not in the delimiter, or none")
+		return 0, components.InvalidPropertyf(property, "must be one ASCII character that is not in the delimiter, or none")
 	}
 	return typed[0], nil
 }
@@ -172,7 +173,7 @@ func (o *readOptions) spelling() (options locale.Options, err error) {
 	if o.TimeZone != "" {
 		options.Zone, err = time.LoadLocation(o.TimeZone)
 		if err != nil || options.Zone == time.Local {
-			return options, faultIn("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris", o.TimeZone)
+			return options, components.InvalidPropertyf("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris", o.TimeZone)
 		}
 	}
 	return options, nil

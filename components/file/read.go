@@ -81,7 +81,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 func (r *reader) find(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
 	found, err := r.findSources(ctx, node, pattern)
 	if err != nil {
-		return nil, &components.PropertyError{Property: "path", Err: err}
+		return nil, components.ErrorIn("path", err)
 	}
 	for _, s := range found {
 		if chosen, ok := node.(builtinapi.Partitioned); ok {

@@ -47,7 +47,7 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	} else if w.Format == auto {
 		w.Format, err = writers.FormatOf(w.Path)
 		if err != nil {
-			return nil, faultIn("path", "%w, or set format", err)
+			return nil, components.InvalidPropertyf("path", "%w, or set format", err)
 		}
 	}
 	w.Delimiter, err = delimiterOf(w.Delimiter)

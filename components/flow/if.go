@@ -25,7 +25,7 @@ type branch struct {
 
 func (b *branch) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
 	if _, err := expr.CompileCondition(b.Condition, nil, node.Variable); err != nil {
-		return nil, &components.PropertyError{Property: "condition", Err: err}
+		return nil, components.ErrorIn("condition", err)
 	}
 	return nil, nil
 }
@@ -36,7 +36,7 @@ func (b *branch) Run(ctx context.Context, node components.Node) error {
 		value, err = value.Convert(record.Type{Kind: record.Boolean})
 	}
 	if err != nil {
-		return &components.PropertyError{Property: "condition", Err: err}
+		return components.ErrorIn("condition", err)
 	}
 	result := record.BoolValue(value.Text == "true")
 	node.SetVariable("result", result)

@@ -74,7 +74,7 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 	for i, variable := range c.Variables {
 		program, err := expr.Compile(variable.Value, c.schema, node.Variable)
 		if err != nil {
-			return nil, &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("variables", i+1, err)
 		}
 		c.variables = append(c.variables, program)
 	}
@@ -87,14 +87,14 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 			err = errcode.InvalidProperty.Errorf("give it a value, or link rows to the items inlet")
 		}
 		if err != nil {
-			return nil, &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("inject", i+1, err)
 		}
 	}
 	if c.MaxDepth > deepestNesting {
-		return nil, &components.PropertyError{Property: "max_depth", Err: errcode.InvalidProperty.Errorf("can be at most %d", deepestNesting)}
+		return nil, components.InvalidPropertyf("max_depth", "can be at most %d", deepestNesting)
 	}
 	if err := c.items.prepare(c.ItemsKey, c.schema, node.Input(itemsPort)); err != nil {
-		return nil, &components.PropertyError{Property: "items_key", Err: err}
+		return nil, components.ErrorIn("items_key", err)
 	}
 	return nil, nil
 }
@@ -142,7 +142,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 	for i, variable := range c.Variables {
 		call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row)
 		if err != nil {
-			return &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+			return components.ErrorInItem("variables", i+1, err)
 		}
 	}
 	for i, given := range c.Inject {
@@ -153,7 +153,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 			injection.Value, err = valueFor(ctx, c.inject[i], row)
 		}
 		if err != nil {
-			return &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
+			return components.ErrorInItem("inject", i+1, err)
 		}
 		call.Inject = append(call.Inject, injection)
 	}

@@ -34,7 +34,7 @@ type setter struct {
 func (s *setter) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
 	for i, variable := range s.Variables {
 		if _, err := expr.Compile(variable.Value, nil, node.Variable); err != nil && node.Designing() {
-			return nil, &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("variables", i+1, err)
 		}
 	}
 	return nil, nil
@@ -47,7 +47,7 @@ func (s *setter) Run(ctx context.Context, node components.Node) error {
 			err = node.AssignVariable(variable.Name, value)
 		}
 		if err != nil {
-			return &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+			return components.ErrorInItem("variables", i+1, err)
 		}
 	}
 	return nil

@@ -4,9 +4,8 @@ import (
 	"context"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
+	"stevedore/components/internal/usersql"
 	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/sqltext"
 )
@@ -44,7 +43,7 @@ func (s *statements) Run(ctx context.Context, node components.Node) (err error) 
 		result, err = s.runOutsideTransaction(ctx, node)
 	} else {
 		err = node.UseSession(ctx, s.Connection, func(session connectors.Session) (err error) {
-			result, err = tablewriter.RunSQL(ctx, node, session, s.SQL)
+			result, err = usersql.Run(ctx, node, session, s.SQL)
 			return err
 		})
 	}
@@ -59,7 +58,7 @@ func (s *statements) Run(ctx context.Context, node components.Node) (err error) 
 func (s *statements) runOutsideTransaction(ctx context.Context, node components.Node) (connectors.Result, error) {
 	noResult := connectors.Result{First: record.Value{Null: true}}
 	if !node.WritesAlone() { // it would not see that transaction's rows, and could wait for its locks
-		return noResult, tablewriter.FaultIn("autocommit", errcode.InvalidProperty.Errorf("cannot be on in a script that is one transaction; commit each stage instead"))
+		return noResult, components.InvalidPropertyf("autocommit", "cannot be on in a script that is one transaction; commit each stage instead")
 	}
 	session, err := node.OpenSession(ctx, s.Connection, node.Rehearsing())
 	if err != nil {
@@ -77,7 +76,7 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 func (s *statements) skip(node components.Node, dialect connectors.Dialect) error {
 	all, err := sqltext.Statements(s.SQL, dialect, node.Variable)
 	for _, statement := range all {
-		tablewriter.SkipStatement(node, statement)
+		usersql.Skip(node, statement)
 	}
 	return err
 }

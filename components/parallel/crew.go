@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
+	"stevedore/components/internal/emptytext"
 	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
@@ -144,7 +145,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 		builtinapi.Of(w.node).MarkCommitted(accepted(batch.Origins, refused))
 		w.node.Count(components.Written, int(count))
 		if w.emptyIsNull {
-			w.emptied.Add(tablewriter.CountEmptyTexts(fitted))
+			w.emptied.Add(emptytext.Count(fitted))
 		}
 	case errcode.CommitUnknown.Is(err):
 		w.node.Count(components.InDoubt, int(count))

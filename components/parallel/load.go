@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
+	"stevedore/components/internal/emptytext"
 	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
@@ -57,13 +58,13 @@ func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]conn
 	node.SetVariable("stopped_early", record.BoolValue(false))
 	switch {
 	case l.Threads > mostThreads:
-		return nil, tablewriter.FaultIn("threads", errcode.InvalidProperty.Errorf("can be at most %d", mostThreads))
+		return nil, components.InvalidPropertyf("threads", "can be at most %d", mostThreads)
 	case l.BatchSize > mostRows:
-		return nil, tablewriter.FaultIn("batch_size", errcode.InvalidProperty.Errorf("can be at most %d", mostRows))
+		return nil, components.InvalidPropertyf("batch_size", "can be at most %d", mostRows)
 	}
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		if _, able := session.(connectors.BatchWriter); !able {
-			return tablewriter.FaultIn("connection", errcode.InvalidProperty.Errorf("this kind of connection cannot be loaded in parallel; use Write table"))
+			return components.InvalidPropertyf("connection", "this kind of connection cannot be loaded in parallel; use Write table")
 		}
 		return nil
 	})
@@ -78,12 +79,12 @@ func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]conn
 }
 
 func columnsUnknown(cause error) error {
-	return tablewriter.FaultIn("table", errcode.ColumnsUnknown.Errorf(
+	return components.ErrorIn("table", errcode.ColumnsUnknown.Errorf(
 		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry", cause))
 }
 
 func truncateFailed(cause error) error {
-	return tablewriter.FaultIn("truncate", errcode.TruncateFailed.Errorf(
+	return components.ErrorIn("truncate", errcode.TruncateFailed.Errorf(
 		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). Check the credentials and the table, and retry", cause))
 }
 
@@ -182,7 +183,7 @@ func (l *load) connect(ctx context.Context, node components.Node) error {
 func (l *load) Run(ctx context.Context, node components.Node) error {
 	crew := &crew{node: node, limit: &l.limit, capacity: l.BatchSize}
 	err := crew.run(ctx, &l.Destination, l.sessions)
-	tablewriter.WarnOfEmptyTexts(node, crew.emptied.Load())
+	emptytext.Warn(node, crew.emptied.Load())
 	committed := humanize.Comma(crew.committed.Load())
 	node.SetVariable("stopped_early", record.BoolValue(l.limit.passed()))
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/connectors/errcode"
 )
 
 const (
@@ -42,18 +41,14 @@ var escapes = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 // literal leaves ${name} as it is, since variables are put in as values when the command runs.
 func literal(text string) string { return "'" + escapes.Replace(text) + "'" }
 
-func wrong(field, text string) error {
-	return &components.PropertyError{Property: field, Err: errcode.InvalidProperty.Errorf("%s", text)}
-}
-
 func buildCommand(answers map[string]string) (string, error) {
 	table := strings.TrimSpace(answers["table"])
 	from := strings.TrimSpace(answers["from"])
 	switch {
 	case table == "":
-		return "", wrong("table", "name the table to load")
+		return "", components.InvalidPropertyf("table", "name the table to load")
 	case !strings.HasPrefix(from, "s3://") && !strings.HasPrefix(from, "${"):
-		return "", wrong("from", "must look like s3://bucket/prefix")
+		return "", components.InvalidPropertyf("from", "must look like s3://bucket/prefix")
 	}
 	head := "COPY " + lexing.Quote(table)
 	if schema := strings.TrimSpace(answers["schema"]); schema != "" {
@@ -92,7 +87,7 @@ func accessClause(answers map[string]string) (string, error) {
 	case strings.HasPrefix(role, "arn:"), strings.HasPrefix(role, "${"):
 		return "IAM_ROLE " + literal(role), nil
 	}
-	return "", wrong("iam_role", "must look like arn:aws:iam::123456789012:role/name")
+	return "", components.InvalidPropertyf("iam_role", "must look like arn:aws:iam::123456789012:role/name")
 }
 
 // optionClauses refuses an answer that the format has no use for, as the server would.
@@ -102,15 +97,15 @@ func optionClauses(answers map[string]string) (clauses []string, err error) {
 	headerLines := strings.TrimSpace(cmp.Or(answers["header_lines"], "0"))
 	maxError := strings.TrimSpace(cmp.Or(answers["max_error"], "0"))
 	if _, err := strconv.ParseUint(headerLines, 10, 31); err != nil {
-		return nil, wrong("header_lines", "must be a whole number")
+		return nil, components.InvalidPropertyf("header_lines", "must be a whole number")
 	} else if n, err := strconv.ParseUint(maxError, 10, 31); err != nil || n > 100_000 {
-		return nil, wrong("max_error", "must be a whole number from 0 to 100000")
+		return nil, components.InvalidPropertyf("max_error", "must be a whole number from 0 to 100000")
 	}
 	delimiterClause := "DELIMITER " + literal(delimiter)
 	if delimiter == "tab" || delimiter == `\t` {
 		delimiterClause = `DELIMITER '\t'`
 	} else if len(delimiter) > 1 {
-		return nil, wrong("delimiter", "must be one ASCII character, or tab")
+		return nil, components.InvalidPropertyf("delimiter", "must be one ASCII character, or tab")
 	}
 	if clause := map[string]string{"CSV": "CSV", "JSON": "JSON 'auto ignorecase'", "Parquet": "PARQUET"}[format]; clause != "" {
 		clauses = append(clauses, "FORMAT AS "+clause)
@@ -132,7 +127,7 @@ func optionClauses(answers map[string]string) (clauses []string, err error) {
 		{"max_error", maxError != "0", notParquet, "MAXERROR " + maxError},
 	} {
 		if option.given && !option.applies {
-			return nil, wrong(option.field, "does not apply to "+format+"; clear it")
+			return nil, components.InvalidPropertyf(option.field, "does not apply to %s; clear it", format)
 		} else if option.given {
 			clauses = append(clauses, option.clause)
 		}

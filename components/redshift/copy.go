@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
+	"stevedore/components/internal/usersql"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -67,9 +67,7 @@ func (*copier) ErrorRule() components.ErrorRule { return components.ErrorRule{} 
 // lexing is as much of the dialect as is needed with no connection.
 var lexing = connectors.Dialect{BackslashEscapes: true, NestedComments: true}
 
-func inCommand(err error) error { return &components.PropertyError{Property: "command", Err: err} }
-
-var errNotCopy = inCommand(errcode.InvalidProperty.Errorf("must be one statement that starts with COPY; run others in Execute SQL"))
+var errNotCopy = components.InvalidPropertyf("command", "must be one statement that starts with COPY; run others in Execute SQL")
 
 func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error) {
 	if words := sqltext.Words(c.Command, lexing); len(words) > 0 && words[0] != "COPY" && words[0] != "$" { // a variable may supply it
@@ -81,14 +79,14 @@ func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error
 func (c *copier) Run(ctx context.Context, node components.Node) error {
 	if node.Rehearsing() { // which lists the command, and does not run it
 		return node.UseSession(ctx, c.Connection, func(session connectors.Session) error {
-			_, err := tablewriter.RunSQL(ctx, node, session, c.Command)
+			_, err := usersql.Run(ctx, node, session, c.Command)
 			return err
 		})
 	}
 	return c.use(ctx, node, func(session copyreport.Session, dialect connectors.Dialect) error {
 		statements, err := sqltext.Statements(c.Command, dialect, node.Variable)
 		if err != nil {
-			return inCommand(err)
+			return components.ErrorIn("command", err)
 		} else if len(statements) != 1 || sqltext.Words(statements[0], dialect)[0] != "COPY" {
 			return errNotCopy
 		}

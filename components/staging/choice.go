@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/components"
 	"stevedore/components/tablewriter"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -89,7 +90,7 @@ func (a *activity) findSchema(node builtinapi.Node, chosen choice) (*script.Data
 // chosenFields returns the fields to load, in the schema's order.
 func chosenFields(schema *script.DataSchema, chosen choice) (record.Schema, error) {
 	all := schema.Columns()
-	if len(chosen.Fields) == 0 || tablewriter.MeansAll(chosen.Fields) {
+	if components.MeansAllColumns(chosen.Fields) {
 		return all, nil
 	}
 	var positions []int

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -101,7 +100,7 @@ func (r *reading) newStep() (components.Step, error) {
 	columns := r.fields
 	header, err := r.Resolve("file.read", "header", properties["header"])
 	if err != nil {
-		return nil, tablewriter.FaultIn("header", err)
+		return nil, components.ErrorIn("header", err)
 	}
 	if string(header) == "false" { // the list then names every column, in order
 		columns = r.schema.Columns()

@@ -140,7 +140,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 	host := builtinapi.Of(node)
 	a.source, err = host.DataSource(a.Source)
 	if err != nil {
-		return nil, tablewriter.FaultIn("source", err)
+		return nil, components.ErrorIn("source", err)
 	}
 	for i, chosen := range a.Schemas {
 		l, err := a.newLoad(host, chosen)
@@ -148,7 +148,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 			err = errcode.InvalidProperty.Errorf("%s is listed twice", chosen.Schema)
 		}
 		if err != nil {
-			return nil, &components.PropertyError{Property: "schemas", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("schemas", i+1, err)
 		}
 		a.loads = append(a.loads, l)
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -49,7 +48,7 @@ type cursor struct {
 }
 
 func markFault(format string, args ...any) error {
-	return tablewriter.FaultIn("watermark", errcode.InvalidValue.Errorf(format, args...))
+	return components.ErrorIn("watermark", errcode.InvalidValue.Errorf(format, args...))
 }
 
 // HasWatermark lets a script be checked before it runs.
@@ -79,7 +78,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	next.Progress.Reach = in.reach
 	in.reading, err = host.OpenWatermarks(ctx, request, next)
 	if err != nil {
-		return tablewriter.FaultIn("watermark", err)
+		return components.ErrorIn("watermark", err)
 	}
 	r.origin = in.reading.Origin
 	in.goesOn = r.OnChange == watermark.SameMark
@@ -158,7 +157,7 @@ func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err 
 	in.cursors = append(in.cursors, c)
 	c.basis, err = watermark.NewBasis(mark.Progress, r.schema)
 	if err != nil {
-		return tablewriter.FaultIn("columns", err)
+		return components.ErrorIn("columns", err)
 	}
 	c.floor, err = in.order.literal(mark.Floor())
 	if err != nil {

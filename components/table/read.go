@@ -93,15 +93,15 @@ func asReader(session connectors.Session) (connectors.Reader, error) {
 	if source, ok := session.(connectors.Reader); ok {
 		return source, nil
 	}
-	return nil, tablewriter.FaultIn("connection", errcode.ErrCannotRead)
+	return nil, components.ErrorIn("connection", errcode.ErrCannotRead)
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	switch {
 	case (r.Table == "") == (r.Query == ""):
-		return nil, tablewriter.FaultIn("table", errcode.InvalidProperty.Errorf("give either a table or a query"))
+		return nil, components.InvalidPropertyf("table", "give either a table or a query")
 	case r.Threads > mostThreads:
-		return nil, tablewriter.FaultIn("threads", errcode.InvalidProperty.Errorf("can be at most %d", mostThreads))
+		return nil, components.InvalidPropertyf("threads", "can be at most %d", mostThreads)
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
 		if err := r.checkUnloads(node, session); err != nil {

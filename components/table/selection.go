@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/components/tablewriter"
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -65,7 +65,7 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	r.dialect, r.origin = session.Dialect(), "query"
 	r.all, err = oneStatement(r.Query, r.dialect, lookup)
 	if err != nil {
-		return tablewriter.FaultIn("query", err)
+		return components.ErrorIn("query", err)
 	}
 	from := "(" + r.all + "\n) source"
 	if r.Table != "" {
@@ -73,14 +73,14 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 		if err != nil {
 			return err
 		} else if r.table == nil {
-			return tablewriter.FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
+			return components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
 		}
 		from = r.dialect.QuoteTable(r.table.Name)
 		r.origin = r.Name().String()
 	}
 	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
 	if err != nil {
-		return tablewriter.FaultIn("where", err)
+		return components.ErrorIn("where", err)
 	}
 	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
@@ -115,7 +115,7 @@ func (s *selection) checkReadable() error {
 	}
 	for _, column := range s.table.Columns {
 		if column.CannotRead != nil && slices.Contains(s.schema.Names(), column.Name) {
-			return tablewriter.FaultIn("columns", column.CannotRead)
+			return components.ErrorIn("columns", column.CannotRead)
 		}
 	}
 	return nil
@@ -131,7 +131,7 @@ var (
 
 // listed names the table's columns that are needed, so that a user who may read only those can.
 func (r *reader) listed() string {
-	if r.table == nil || len(r.Columns) == 0 || tablewriter.MeansAll(r.Columns) {
+	if r.table == nil || components.MeansAllColumns(r.Columns) {
 		return "*"
 	}
 	var names []string
@@ -151,10 +151,10 @@ func (r *reader) choose(available record.Schema) error {
 		if at := available.Index(name); at >= 0 {
 			return available[at], nil
 		}
-		return record.Field{}, tablewriter.FaultIn(property, errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
+		return record.Field{}, components.ErrorIn(property, errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
 	}
 	r.schema = available
-	if len(r.Columns) > 0 && !tablewriter.MeansAll(r.Columns) {
+	if !components.MeansAllColumns(r.Columns) {
 		r.schema = make(record.Schema, len(r.Columns))
 		for i, name := range r.Columns {
 			var err error
@@ -179,7 +179,7 @@ func (r *reader) choose(available record.Schema) error {
 		}
 		r.increment = (&increment{column: column})
 		if isCut {
-			return tablewriter.FaultIn("watermark", errcode.InvalidProperty.Errorf("cannot go with a limit or a sample, since the mark would pass the rows that are left out"))
+			return components.InvalidPropertyf("watermark", "cannot go with a limit or a sample, since the mark would pass the rows that are left out")
 		}
 	}
 	if r.SplitPK == "" || isCut {
@@ -188,7 +188,7 @@ func (r *reader) choose(available record.Schema) error {
 	key, err := find("split_pk", r.SplitPK)
 	r.splitKey = &key
 	if err == nil && key.Type.Kind == record.JSON {
-		err = tablewriter.FaultIn("split_pk", errcode.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
+		err = components.InvalidPropertyf("split_pk", "JSON has no order to split by; choose another column")
 	}
 	return err
 }

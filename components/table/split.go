@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -46,7 +45,7 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 	}
 	bounds, err := r.bounds(ctx, first)
 	if err != nil {
-		return tablewriter.FaultIn("split_pk", err)
+		return components.ErrorIn("split_pk", err)
 	}
 	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
 	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))

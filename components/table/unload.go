@@ -4,9 +4,7 @@ import (
 	"context"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
 	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
 
@@ -21,7 +19,7 @@ func (r *reader) checkUnloads(node components.Node, session connectors.Session) 
 		able = session.Dialect().LoadsFromStore
 	}
 	if r.Store != "" && !able {
-		return tablewriter.FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot unload rows to S3; leave it empty"))
+		return components.InvalidPropertyf("s3_connection", "this database cannot unload rows to S3; leave it empty")
 	}
 	return nil
 }
@@ -30,7 +28,7 @@ func (r *reader) checkUnloads(node components.Node, session connectors.Session) 
 func (r *reader) unload(ctx context.Context, node components.Node, session connectors.Session, use func(cells [][]byte) error) error {
 	store, err := node.OpenStore(ctx, r.Store, "")
 	if err != nil {
-		return tablewriter.FaultIn("s3_connection", err)
+		return components.ErrorIn("s3_connection", err)
 	}
 	return r.each(ctx, unloading{Session: session, Reader: session.(connectors.Reader), store: store, node: node}, "", use)
 }

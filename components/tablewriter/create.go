@@ -96,7 +96,7 @@ func (d *Destination) layout(dialect connectors.Dialect, fields record.Schema) (
 		if d.DistKey == "" {
 			property = "sort_key"
 		}
-		return "", FaultIn(property, errcode.InvalidProperty.Errorf("this database's tables have no such key; leave it empty"))
+		return "", components.InvalidPropertyf(property, "this database's tables have no such key; leave it empty")
 	}
 	sortKey, err := namesIn(fields, "sort_key", d.SortKey)
 	if err != nil {
@@ -227,7 +227,7 @@ func namesIn(fields record.Schema, property string, key []string) ([]string, err
 	for i, name := range key {
 		at := fields.Index(name)
 		if at < 0 {
-			return nil, FaultIn(property, errcode.UnknownColumn.Errorf("%q is not among the columns being loaded: %s", name, strings.Join(fields.Names(), ", ")))
+			return nil, components.ErrorIn(property, errcode.UnknownColumn.Errorf("%q is not among the columns being loaded: %s", name, strings.Join(fields.Names(), ", ")))
 		}
 		names[i] = fields[at].Name
 	}

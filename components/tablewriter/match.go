@@ -29,7 +29,7 @@ func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 	for i, name := range names {
 		at := schema.Index(name)
 		if at < 0 {
-			return nil, FaultIn(property, noSuchColumn(d.Found, name))
+			return nil, components.ErrorIn(property, noSuchColumn(d.Found, name))
 		}
 		chosen[i] = all[at]
 	}
@@ -41,7 +41,7 @@ func (d *Destination) listed() (names []string, property string) {
 	for _, pair := range d.Fields {
 		names = append(names, pair.TableField)
 	}
-	if names != nil || len(d.Columns) == 0 || MeansAll(d.Columns) {
+	if names != nil || components.MeansAllColumns(d.Columns) {
 		return names, "fields"
 	}
 	return d.Columns, "columns"
@@ -66,8 +66,8 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 	for i, pair := range d.Fields {
 		sources[i] = input.Index(pair.StreamField)
 		if sources[i] < 0 {
-			return nil, &components.PropertyError{Property: "fields", Item: i + 1, Err: errcode.UnknownColumn.Errorf(
-				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", "))}
+			return nil, components.ErrorInItem("fields", i+1, errcode.UnknownColumn.Errorf(
+				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", ")))
 		}
 	}
 	if len(d.Fields) > 0 {
@@ -80,12 +80,12 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 		return sources, nil
 	}
 	if len(names) != len(input) {
-		return nil, FaultIn("columns", errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
+		return nil, components.ErrorIn("columns", errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
 			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", ")))
 	}
 	for i, source := range sources {
 		if source >= 0 && source != i && !d.ByPosition {
-			return nil, FaultIn("columns", errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; rename columns in a Mapper, or turn on by_position", input[i].Name, names[i]))
+			return nil, components.ErrorIn("columns", errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; rename columns in a Mapper, or turn on by_position", input[i].Name, names[i]))
 		}
 		sources[i] = i
 	}
@@ -95,7 +95,7 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 // Fit matches an input to the table that was found.
 func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
 	if d.Found == nil {
-		return nil, FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
+		return nil, components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
 	}
 	columns, err := d.chosenColumns()
 	if err != nil {
@@ -136,12 +136,12 @@ func (d *Destination) upsertKey() []string {
 
 func (d *Destination) upsertKeyIn(loaded record.Schema) ([]string, error) {
 	if len(d.upsertKey()) == 0 {
-		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name))
+		return nil, components.InvalidPropertyf("key", "upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name)
 	}
 	key, err := namesIn(loaded, "key", d.upsertKey())
 	if err != nil && len(d.Key) == 0 {
-		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
-			d.Found.Name, strings.Join(d.Found.Key, ", ")))
+		return nil, components.InvalidPropertyf("key", "upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
+			d.Found.Name, strings.Join(d.Found.Key, ", "))
 	}
 	return key, err
 }

@@ -2,11 +2,10 @@ package tablewriter
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"log/slog"
 
 	"stevedore/components"
+	"stevedore/components/internal/emptytext"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -38,7 +37,7 @@ func (d *Destination) Send(ctx context.Context, node components.Node, fitting *F
 	if completer, ok := loader.(connectors.Completer); ok && err == nil {
 		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error { return completer.Complete(ctx) })
 	}
-	WarnOfEmptyTexts(node, s.emptied)
+	emptytext.Warn(node, s.emptied)
 	return s.written, err
 }
 
@@ -78,7 +77,7 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 			return err
 		}
 		if session.Dialect().EmptyIsNull {
-			s.emptied += CountEmptyTexts(fitted)
+			s.emptied += emptytext.Count(fitted)
 		}
 		refuse := func(refusal connectors.Refusal) error { return s.fitting.Reject(s.node, batch, refusal) }
 		if cycleLoader, ok := s.loader.(connectors.CycleLoader); ok && joined != nil {
@@ -103,27 +102,4 @@ func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
 	}
 	refusal.Row = row
 	return s.fitting.Reject(s.node, batch, refusal)
-}
-
-// CountEmptyTexts counts the values that a database with EmptyIsNull would change.
-func CountEmptyTexts(batch *record.Batch) (count int64) {
-	for i := range batch.Columns {
-		values := &batch.Columns[i]
-		if values.Type.Kind != record.Text && values.Type.Kind != record.Binary {
-			continue
-		}
-		for row, null := range values.Nulls {
-			if !null && len(values.Bytes(row)) == 0 {
-				count++
-			}
-		}
-	}
-	return count
-}
-
-// WarnOfEmptyTexts logs such a count, unless it is 0.
-func WarnOfEmptyTexts(node components.Node, count int64) {
-	if count > 0 {
-		node.Log(slog.LevelWarn, fmt.Sprintf("%s Empty values sent: %d", emptyIsNull, count))
-	}
 }

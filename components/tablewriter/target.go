@@ -5,9 +5,9 @@ package tablewriter
 import (
 	"context"
 	"log/slog"
-	"slices"
 
 	"stevedore/components"
+	"stevedore/components/internal/emptytext"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
@@ -87,7 +87,7 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 	err := node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
 		dialect := session.Dialect()
 		if dialect.EmptyIsNull {
-			node.Note("connection", emptyIsNull)
+			node.Note("connection", emptytext.Notice)
 		}
 		builtinapi.Of(node).SetNaming(builtinapi.Naming{MostBytes: dialect.MaxNameBytes, IgnoresCase: dialect.FoldName != nil || dialect.NewName != nil})
 		d.Found, err = session.Describe(ctx, d.Name())
@@ -102,8 +102,6 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 	}
 	return columns, err
 }
-
-const emptyIsNull = "This database stores the empty text as NULL."
 
 // Check finds, without writing, whether the table can be created or filled. It returns nil if it is yet to be created.
 func (d *Destination) Check(ctx context.Context, node components.Node) (*Fitting, error) {
@@ -195,13 +193,3 @@ func (d *Destination) define(ctx context.Context, node components.Node, session 
 
 // TakesSpecialValues is true since a Fitting rejects those that its table cannot take.
 func (*Destination) TakesSpecialValues(string, record.Schema, int) bool { return true }
-
-// MeansAll tells whether a list of columns is the one that stands for all of them.
-func MeansAll(names []string) bool {
-	return slices.Equal(names, []string{"*"}) || slices.Equal(names, []string{""})
-}
-
-// FaultIn puts an error beside a property.
-func FaultIn(property string, err error) error {
-	return &components.PropertyError{Property: property, Err: err}
-}

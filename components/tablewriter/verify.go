@@ -47,7 +47,7 @@ func (t *totals) takeBack(f *Fitting, input *record.Batch, row int) {
 func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*totals, error) {
 	reader, able := session.(connectors.Reader)
 	if !able {
-		return nil, FaultIn("verify", errcode.ErrCannotRead)
+		return nil, components.ErrorIn("verify", errcode.ErrCannotRead)
 	}
 	t, dialect := &totals{}, session.Dialect()
 	list := "1 AS stevedore_row"

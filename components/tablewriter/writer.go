@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/components/internal/usersql"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -44,9 +45,9 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	input := node.Input("in").Schema()
 	switch {
 	case w.Mode == Upsert && len(w.Key) == 0 && w.Found == nil && w.Create:
-		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key for the table that it creates: the columns that identify a row"))
+		return nil, components.InvalidPropertyf("key", "upsert needs a key for the table that it creates: the columns that identify a row")
 	case w.Mode == Upsert && w.Verify:
-		return nil, FaultIn("verify", errcode.InvalidProperty.Errorf("cannot go with upsert, whose sums depend on the rows that it overwrites"))
+		return nil, components.InvalidPropertyf("verify", "cannot go with upsert, whose sums depend on the rows that it overwrites")
 	case w.Found == nil && builtinapi.Of(node).MayDefine(w.Table):
 		return input, nil
 	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
@@ -60,7 +61,7 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 func (w *Writer) Start(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
 		if w.Staging != "" && !session.Dialect().LoadsFromStore {
-			return FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot fetch rows from S3; leave it empty"))
+			return components.InvalidPropertyf("s3_connection", "this database cannot fetch rows from S3; leave it empty")
 		}
 		if err := w.FindOrCreate(ctx, node, session); err != nil {
 			return err
@@ -95,8 +96,8 @@ func (w *Writer) runPreSQL(ctx context.Context, node components.Node, session co
 	if w.PreSQL == "" {
 		return nil
 	}
-	if _, err := RunSQL(ctx, node, session, w.PreSQL); err != nil {
-		return FaultIn("pre_sql", err)
+	if _, err := usersql.Run(ctx, node, session, w.PreSQL); err != nil {
+		return components.ErrorIn("pre_sql", err)
 	}
 	if err := w.FindOrCreate(ctx, node, session); err != nil || w.Found != nil || !node.Rehearsing() {
 		return err
@@ -115,7 +116,7 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 	if w.Staging != "" && !w.Inserts {
 		load.TransferStore, err = node.OpenStore(ctx, w.Staging, "")
 		if err != nil {
-			return FaultIn("s3_connection", err)
+			return components.ErrorIn("s3_connection", err)
 		}
 	}
 	var loader connectors.Loader
@@ -146,8 +147,8 @@ func (w *Writer) Finish(ctx context.Context, node components.Node) error {
 		if err := w.verify(ctx, node, session); err != nil || strings.TrimSpace(w.PostSQL) == "" {
 			return err
 		}
-		if _, err := RunSQL(ctx, node, session, w.PostSQL); err != nil {
-			return FaultIn("post_sql", err)
+		if _, err := usersql.Run(ctx, node, session, w.PostSQL); err != nil {
+			return components.ErrorIn("post_sql", err)
 		}
 		return nil
 	})

@@ -53,11 +53,11 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 	}
 	for i, item := range a.Aggregates {
 		if err := a.addMeasure(input, item.Name, item.Function, item.Column); err != nil {
-			return nil, faultAt("aggregates", i, err)
+			return nil, components.ErrorInItem("aggregates", i+1, err)
 		}
 	}
 	if len(a.schema) == 0 {
-		return nil, faultIn("aggregates", errcode.InvalidProperty.Errorf("the output has no columns; choose some to group by, or something to work out"))
+		return nil, components.InvalidPropertyf("aggregates", "the output has no columns; choose some to group by, or something to work out")
 	}
 	return a.schema, nil
 }

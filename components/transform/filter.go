@@ -32,7 +32,7 @@ func (f *filter) Prepare(_ context.Context, node components.Node) (schema record
 	schema = node.Input(inPort).Schema()
 	f.condition, err = compileCondition(node, schema, f.Condition)
 	if err != nil {
-		return nil, faultIn("condition", err)
+		return nil, components.ErrorIn("condition", err)
 	}
 	return schema, nil
 }

@@ -80,7 +80,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 	reference := node.Input(referencePort).Schema()
 	for i, pair := range l.Keys {
 		if err := l.addKey(input, reference, pair); err != nil {
-			return nil, faultAt("keys", i, err)
+			return nil, components.ErrorInItem("keys", i+1, err)
 		}
 	}
 	schema := slices.Clone(input)
@@ -90,7 +90,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 			schema, err = addField(schema, record.Field{Name: cmp.Or(added.As, reference[column].Name), Type: reference[column].Type, Source: reference[column].Source})
 		}
 		if err != nil {
-			return nil, faultAt("columns", i, err)
+			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 		l.added = append(l.added, column)
 	}
@@ -101,7 +101,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		var err error
 		schema, err = addField(schema, field)
 		if err != nil {
-			return nil, faultIn("columns", errcode.InvalidProperty.Errorf("both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name))
+			return nil, components.InvalidPropertyf("columns", "both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name)
 		}
 		l.added = append(l.added, column)
 	}

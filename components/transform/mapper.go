@@ -96,11 +96,11 @@ func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema
 	}
 	for i, column := range m.Columns {
 		if err := m.addOutput(node, input, column); err != nil {
-			return nil, faultAt("columns", i, err)
+			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 	}
 	if len(m.schema) == 0 {
-		return nil, faultIn("columns", errcode.InvalidProperty.Errorf("the output has no columns; add one, or keep the input's"))
+		return nil, components.InvalidPropertyf("columns", "the output has no columns; add one, or keep the input's")
 	}
 	return m.schema, nil
 }

@@ -34,13 +34,13 @@ func (r *typedRows) Prepare(context.Context, components.Node) (schema record.Sch
 	for i, field := range r.Columns {
 		schema, err = addField(schema, field)
 		if err != nil {
-			return nil, faultAt("columns", i, err)
+			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 	}
 	r.batch = record.NewBatch(schema)
 	for i, cells := range r.Rows {
 		if err := r.addRow(cells); err != nil {
-			return nil, faultAt("rows", i, errcode.InvalidProperty.Errorf("%w", err))
+			return nil, components.ErrorInItem("rows", i+1, errcode.InvalidProperty.Errorf("%w", err))
 		}
 	}
 	return schema, nil

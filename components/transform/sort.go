@@ -43,7 +43,7 @@ func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema
 	for i, by := range s.By {
 		column, err := findColumn(schema, by.Column)
 		if err != nil {
-			return nil, faultAt("by", i, err)
+			return nil, components.ErrorInItem("by", i+1, err)
 		}
 		descending := by.Order == "desc"
 		s.key = append(s.key, keyPart{column: column, descending: descending, nullsFirst: by.Nulls == "first" || by.Nulls == "" && descending})

@@ -28,16 +28,6 @@ var (
 	oneOutlet = []components.Port{{Name: outPort}}
 )
 
-// faultIn places an error beside a whole property.
-func faultIn(property string, err error) error {
-	return &components.PropertyError{Property: property, Err: err}
-}
-
-// faultAt places an error beside the item of a list with that index.
-func faultAt(property string, index int, err error) error {
-	return &components.PropertyError{Property: property, Item: index + 1, Err: err}
-}
-
 func findColumn(schema record.Schema, name string) (int, error) {
 	index := schema.Index(name)
 	if index < 0 {
@@ -52,10 +42,10 @@ func findColumns(schema record.Schema, property string, names []string) ([]int, 
 		var err error
 		indexes[i], err = findColumn(schema, name)
 		if err != nil {
-			return nil, faultAt(property, i, err)
+			return nil, components.ErrorInItem(property, i+1, err)
 		}
 		if slices.Contains(indexes[:i], indexes[i]) {
-			return nil, faultAt(property, i, errcode.InvalidProperty.Errorf("%q is listed twice", name))
+			return nil, components.ErrorInItem(property, i+1, errcode.InvalidProperty.Errorf("%q is listed twice", name))
 		}
 	}
 	return indexes, nil

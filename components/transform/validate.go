@@ -41,7 +41,7 @@ func (v *validator) Prepare(_ context.Context, node components.Node) (record.Sch
 	schema := node.Input(inPort).Schema()
 	for i := range v.Rules {
 		if err := v.Rules[i].prepare(node, schema); err != nil {
-			return nil, faultAt("rules", i, err)
+			return nil, components.ErrorInItem("rules", i+1, err)
 		}
 	}
 	return schema, nil

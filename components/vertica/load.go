@@ -51,7 +51,7 @@ func (l *loader) RequestColumns(ctx context.Context, node components.Node) ([]co
 func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	input := node.Input("in").Schema()
 	invalid := func(property, text string, args ...any) (record.Schema, error) {
-		return input, tablewriter.FaultIn(property, errcode.InvalidProperty.Errorf(text, args...))
+		return input, components.InvalidPropertyf(property, text, args...)
 	}
 	switch {
 	case l.SpecifyFields && len(l.Fields) == 0:
@@ -90,7 +90,7 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) (err error) {
 		streamer, ok := session.(connectors.Streamer)
 		if !ok {
-			return tablewriter.FaultIn("connection", errcode.InvalidProperty.Errorf("is not a Vertica connection; use Write table for other databases"))
+			return components.InvalidPropertyf("connection", "is not a Vertica connection; use Write table for other databases")
 		}
 		copier, err = streamer.NewStreamLoader(ctx, load, stream)
 		return err

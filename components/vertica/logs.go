@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/atomicfile"
 )
@@ -27,7 +26,7 @@ func (l *loader) openLog(node components.Node, property, path string, entry func
 	}
 	file, err := atomicfile.Create(node.Path(path))
 	if err != nil {
-		return tablewriter.FaultIn(property, err)
+		return components.ErrorIn(property, err)
 	}
 	l.logs = append(l.logs, &rejectLog{file: file, out: bufio.NewWriter(file), entry: entry})
 	return nil
