@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors"
 )
 
 // Specs returns the family's components.
 func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
 
 var storeProperty = components.Property{
-	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
+	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Needs: connectors.FileStore, Variables: true,
 	Help: "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
 }
 

@@ -4,24 +4,24 @@ package parallel
 import (
 	"stevedore/components"
 	"stevedore/components/tablewriter"
+	"stevedore/connectors"
 	"stevedore/connectors/record"
 )
 
 // Specs returns the family's components: one loader, under two names.
 func Specs() []components.Spec {
-	forOracle := spec("oracle.load", "Oracle - Parallel Load", []string{"oracle"},
-		"Oracle cannot undo this, even if the load then fails.")
-	general := spec("parallel.load", "Parallel load", []string{"postgres", "oracle"},
-		"This commits before the load, and is not undone if the load then fails.")
+	forOracle := spec("oracle.load", "Oracle - Parallel Load", "Oracle cannot undo this, even if the load then fails.")
+	forOracle.Property("connection").Choices = []string{"oracle"}
+
+	general := spec("parallel.load", "Parallel load", "This commits before the load, and is not undone if the load then fails.")
+	general.Property("connection").Needs = connectors.BatchWrites
 	general.Properties = append(general.Properties, tablewriter.KeepSequencesProperty)
 	return []components.Spec{forOracle, general}
 }
 
-func spec(componentType, title string, kinds []string, truncateWarning string) components.Spec {
-	connection := tablewriter.ConnectionProperty
+func spec(componentType, title, truncateWarning string) components.Spec {
 	schema := tablewriter.SchemaProperty
 	table := tablewriter.TableProperty
-	connection.Choices = kinds
 	schema.Label = "Schema name"
 	schema.Help = "Empty is the user's current schema."
 	table.Label = "Table name"
@@ -33,7 +33,7 @@ func spec(componentType, title string, kinds []string, truncateWarning string) c
 		Inputs:  []components.Port{{Name: "in", Label: "Rows"}, {Name: "schema", Label: "Schema", Optional: true, SchemaOnly: true}},
 		Outputs: []components.Port{{Name: "out", Label: "Count", Optional: true, Totals: true}},
 		Properties: []components.Property{
-			connection, schema, table,
+			tablewriter.ConnectionProperty, schema, table,
 			{
 				Name: "create", Label: "Create table if not present", Kind: components.Boolean, Variables: true, Default: "false",
 				Help: "It gets the columns of the node linked to Schema, or else those of the input.",

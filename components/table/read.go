@@ -37,7 +37,7 @@ var readSpec = components.Spec{
 		},
 		{Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1, Help: "At most 64."},
 		{
-			Name: "s3_connection", Label: "Unload through S3", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
+			Name: "s3_connection", Label: "Unload through S3", Group: "Advanced", Kind: components.Connection, Needs: connectors.BulkTransfer, Variables: true,
 			Help: "For large reads from Redshift: UNLOAD writes the rows to this connection's bucket, and the files are deleted once they are read.",
 		},
 		{Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true"},

@@ -24,7 +24,7 @@ var (
 
 // StagingProperty names the store through which a server can fetch its rows.
 var StagingProperty = components.Property{
-	Name: "s3_connection", Label: "Stage through S3", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
+	Name: "s3_connection", Label: "Stage through S3", Group: "Advanced", Kind: components.Connection, Needs: connectors.BulkTransfer, Variables: true,
 	Help: "For Redshift: the rows go to this connection's bucket as compressed files, and are loaded by one COPY.",
 }
 
