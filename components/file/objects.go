@@ -20,12 +20,12 @@ type storedFile struct {
 
 // openStore puts a cache in front of the store, since a file is read for its layout, for its types and for its rows.
 func (r *reader) openStore(ctx context.Context, node components.Node, path string) (*download.Cache, error) {
+	if r.listing != nil && r.listing.Cache != nil && path == r.Path { // it may hold the file already
+		return r.listing.Cache, nil
+	}
 	store, err := node.OpenStore(ctx, r.Connection, path)
 	if err != nil {
 		return nil, err
-	}
-	if cache, ok := store.(*download.Cache); ok { // Staging's, which may have read the file already
-		return cache, nil
 	}
 	cache := download.NewCache(store, download.DefaultLimit)
 	r.caches = append(r.caches, cache)

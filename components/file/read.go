@@ -22,6 +22,7 @@ type reader struct {
 	// showsAll reads every row as it stands, for a look at the file.
 	showsAll bool
 
+	listing    *builtinapi.FileListing // nil unless another step has found the file
 	sources    []*source
 	caches     []*download.Cache // that it must close
 	known      map[string]bool   // by nameKey
@@ -42,6 +43,9 @@ type reader struct {
 	noted  *notedLayout
 	replay *replay
 }
+
+// UseListing lets Staging hand over a file that its own wildcard has matched.
+func (r *reader) UseListing(listing builtinapi.FileListing) { r.listing = &listing }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
 	r.settings, err = r.check()
@@ -84,8 +88,8 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 		return nil, components.ErrorIn("path", err)
 	}
 	for _, s := range found {
-		if chosen, ok := node.(builtinapi.Partitioned); ok {
-			s.partitions = chosen.Partitions()
+		if r.listing != nil {
+			s.partitions = r.listing.Partitions
 		}
 		s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto)
 		if s.compression == auto {

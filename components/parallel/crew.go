@@ -105,7 +105,7 @@ type worker struct {
 
 func (c *crew) work(ctx context.Context, destination *tablewriter.Destination, session connectors.Session) (err error) {
 	w := worker{crew: c, emptyIsNull: session.Dialect().EmptyIsNull}
-	w.fitting, err = destination.Fit(c.node.Input("in").Schema())
+	w.fitting, err = destination.Fit(c.node.Input("in").Schema(), c.node.RejectRow)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 		w.node.Count(components.Unattempted, batch.Len()-allowed)
 		batch.Truncate(allowed)
 	}
-	fitted, err := w.fitting.Apply(w.node, batch)
+	fitted, err := w.fitting.Apply(batch)
 	if err != nil || fitted.Len() == 0 || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
@@ -157,7 +157,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	}
 	// The batch's other rows are in the table, so every refusal is reported, even after one that stops the run.
 	for _, refusal := range refused {
-		err = cmp.Or(err, w.fitting.Reject(w.node, batch, refusal))
+		err = cmp.Or(err, w.fitting.Reject(batch, refusal))
 	}
 	return err
 }

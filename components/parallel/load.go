@@ -145,12 +145,13 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 		return err
 	}
 	first := l.sessions[0]
+	in := tablewriter.InputOf(node)
 	if l.Found == nil {
-		if err := l.FindOrCreate(ctx, node, first); err != nil {
+		if err := l.FindOrCreate(ctx, node, first, in.NewColumns); err != nil {
 			return err
 		}
 	}
-	fitting, err := l.Fit(node.Input("in").Schema())
+	fitting, err := l.Fit(in.Rows.Schema(), in.Reject)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 // newLoad checks what the node says about a schema against the data source.
 func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err error) {
-	l = &load{Node: node, activity: a, choice: chosen}
+	l = &load{node: node, activity: a, choice: chosen}
 	l.schema, err = a.findSchema(node, chosen)
 	if err != nil {
 		return nil, err
@@ -29,18 +29,22 @@ func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err er
 	if l.skipsOld && !l.schema.TracksFiles() {
 		return nil, errcode.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
 	}
-	if strings.HasPrefix(chosen.OverLimit, "ask") {
+	if chosen.Asks() {
 		if err := node.CanRequestDecision(); err != nil {
 			return nil, err
 		}
 	}
-	l.identity = ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
+	l.drops = dropCounter{node: node, schema: l.schema.Name, limit: chosen.ErrorLimit, isBulk: chosen.Bulk}
+	identity := ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
+	l.ledger = &loadLedger{node: node, connection: a.Connection, inSchema: a.InSchema, identity: identity}
 	l.writer = tablewriter.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, Staging: a.Staging}
 	l.writer.Connection = a.Connection
 	l.writer.Create = true
 	l.writer.KeepSequences = a.KeepSequences
 	if chosen.TargetTable == "" {
-		l.writer.Schema, l.writer.Table, l.writer.Mode = a.InSchema, l.identity.StagingTable(), tablewriter.Replace
+		l.writer.Schema = a.InSchema
+		l.writer.Table = identity.StagingTable()
+		l.writer.Mode = tablewriter.Replace
 		return l, nil
 	}
 	l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable)

@@ -37,11 +37,11 @@ func (p *planner) followRenames(ctx context.Context) error {
 		present[d.Name] = d
 	}
 	moved := map[int64][]*ledger.Entry{} // by size
-	for i, entry := range p.entries {
+	for i, entry := range p.ledger.entries {
 		if d := present[entry.Name]; d != nil && isUnchanged(d, entry) {
 			explained[d] = true
 		} else {
-			moved[entry.Size] = append(moved[entry.Size], &p.entries[i])
+			moved[entry.Size] = append(moved[entry.Size], &p.ledger.entries[i])
 		}
 	}
 	for _, d := range p.files {
@@ -55,11 +55,11 @@ func (p *planner) followRenames(ctx context.Context) error {
 			} else if contents != contentsOf(entry.SHA256, entry.Name) {
 				continue
 			}
-			p.Log(slog.LevelInfo, fmt.Sprintf("%s is %s under a new name", d.path, entry.Name))
+			p.node.Log(slog.LevelInfo, fmt.Sprintf("%s is %s under a new name", d.path, entry.Name))
 			entry.Name, explained[d] = d.Name, true
 			moved[d.Size] = slices.DeleteFunc(moved[d.Size], func(other *ledger.Entry) bool { return other == entry })
 			if entry.State == ledger.Loaded && p.skipsOld {
-				p.touched = append(p.touched, *entry)
+				p.ledger.touched = append(p.ledger.touched, *entry)
 			}
 			break
 		}
@@ -70,8 +70,8 @@ func (p *planner) followRenames(ctx context.Context) error {
 // followRotations does the same for a file that grew and was then renamed, as log.csv to log-1.csv, while another took its name.
 func (p *planner) followRotations(ctx context.Context, explained map[*delivery]bool) error {
 	latest := map[string]*ledger.Entry{}
-	for i, entry := range p.entries {
-		latest[entry.Name] = &p.entries[i]
+	for i, entry := range p.ledger.entries {
+		latest[entry.Name] = &p.ledger.entries[i]
 	}
 	unknown := slices.DeleteFunc(slices.Clone(p.files), func(d *delivery) bool { return latest[d.Name] != nil })
 	for _, successor := range p.files {
@@ -116,7 +116,7 @@ func (p *planner) findCompressedCopy(ctx context.Context, d *delivery) (string, 
 	if compression == formats.Plain || plain == nil || p.TargetTable == "" && !p.skipsOld {
 		return "", nil
 	}
-	entry := p.entries[plain[len(plain)-1]]
+	entry := p.ledger.entries[plain[len(plain)-1]]
 	digest, err := hashUnpacked(ctx, p.folder, d, compression, entry.Size+1)
 	isInTarget := entry.State == ledger.Loaded || entry.State == ledger.Pending && p.TargetTable != ""
 	if err != nil || digest != entry.SHA256 || !isInTarget {
@@ -131,7 +131,7 @@ func (l *load) standing() []ledger.Entry {
 	for _, d := range l.deliveries {
 		replaced[d.Number] = d.again
 	}
-	return slices.DeleteFunc(slices.Clone(l.entries), func(entry ledger.Entry) bool { return replaced[entry.Number] || entry.Rows == 0 })
+	return slices.DeleteFunc(slices.Clone(l.ledger.entries), func(entry ledger.Entry) bool { return replaced[entry.Number] || entry.Rows == 0 })
 }
 
 // loadedContents returns the name under which each contents stands in the target, or is loaded again as before.
@@ -174,7 +174,7 @@ func (p *planner) skipSameContents(ctx context.Context) error {
 
 // skipCopy has a file get an entry, and load no row.
 func (p *planner) skipCopy(ctx context.Context, d *delivery, original string) error {
-	p.Log(slog.LevelInfo, fmt.Sprintf("%s has the same contents as %s, so it is skipped", d.path, original))
+	p.node.Log(slog.LevelInfo, fmt.Sprintf("%s has the same contents as %s, so it is skipped", d.path, original))
 	_, err := p.contents(ctx, d)
 	d.isSkipped, d.SHA256 = true, d.digest
 	p.skipped++
@@ -206,7 +206,7 @@ func (l *load) checkContents(ctx context.Context) error {
 		}
 		names[contents] = d.Name
 	}
-	if l.TargetTable == "" || len(l.entries) > 0 || l.book == nil || len(l.deliveries) == 0 {
+	if l.TargetTable == "" || len(l.ledger.entries) > 0 || l.ledger.book == nil || len(l.deliveries) == 0 {
 		return nil
 	}
 	sharesTable := func(earlier *load) bool { return earlier.writer.Found.Name == l.writer.Found.Name }
@@ -224,12 +224,12 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 	for _, d := range l.deliveries {
 		wanted[d.SHA256] = true
 	}
-	loads, err := l.book.OtherLoads(ctx, session, wanted)
+	loads, err := l.ledger.book.OtherLoads(ctx, session, wanted)
 	if err != nil {
 		return err
 	}
 	for _, d := range l.deliveries {
-		if len(loads[d.SHA256]) == 0 || l.Rehearsing() {
+		if len(loads[d.SHA256]) == 0 || l.node.Rehearsing() {
 			continue
 		}
 		if found, err := l.hasLoads(ctx, session, loads[d.SHA256]); err != nil {
@@ -248,7 +248,7 @@ func (l *load) hasLoads(ctx context.Context, session connectors.Session, loadIDs
 		found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+l.rowsOf(session.Dialect(), loadIDs)+" "+session.Dialect().LimitClause("1"))
 		return found.Rows > 0, err
 	}
-	sharers, err := l.book.Sharers(ctx, session)
+	sharers, err := l.ledger.book.Sharers(ctx, session)
 	return slices.ContainsFunc(loadIDs, func(id string) bool {
 		activity, _, _ := strings.Cut(id, "-")
 		return slices.Contains(sharers, activity)

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/builtinapi"
@@ -35,12 +34,12 @@ func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 	f.location = source.Location
 	if strings.Contains(f.location, "://") {
 		f.location = strings.TrimSuffix(f.location, "/") + "/"
-		f.hasHeldFiles = slices.ContainsFunc(l.activity.loads, func(other *load) bool { return len(other.entries) > 0 })
+		f.hasHeldFiles = slices.ContainsFunc(l.activity.loads, func(other *load) bool { return len(other.ledger.entries) > 0 })
 		f.store, err = l.openCache(ctx, f.location)
 		return f, err
 	}
 	// A missing folder is more likely a missing mount than an empty night.
-	f.local = l.Path(f.location)
+	f.local = l.node.Path(f.location)
 	if !isFolder(f.local) {
 		return f, errcode.FileNotFound.Errorf("the folder %s does not exist; check the data source's location", f.local)
 	}
@@ -50,30 +49,15 @@ func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 	return f, nil
 }
 
-// openCache also has the load's readers use the cache, so that they get the version that the plan was made for.
+// openCache returns a cache that the readers use too, so that they get the version that the plan was made for.
 func (l *load) openCache(ctx context.Context, location string) (*download.Cache, error) {
-	store, err := l.OpenStore(ctx, l.activity.source.Connection, location)
+	store, err := l.node.OpenStore(ctx, l.activity.source.Connection, location)
 	if err != nil {
 		return nil, err
 	}
 	cache := download.NewCache(store, download.DefaultLimit)
 	l.cleanups = append(l.cleanups, func() { _ = cache.Close() })
-	l.Node = cachingNode{Node: l.Node, cache: cache, location: location}
 	return cache, nil
-}
-
-// cachingNode opens the paths of one location through a cache.
-type cachingNode struct {
-	builtinapi.Node
-	cache    *download.Cache
-	location string
-}
-
-func (n cachingNode) OpenStore(ctx context.Context, connection, path string) (connectors.Store, error) {
-	if strings.HasPrefix(path, n.location) {
-		return n.cache, nil
-	}
-	return n.Node.OpenStore(ctx, connection, path)
 }
 
 func isFolder(path string) bool {
@@ -99,8 +83,9 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 		if err != nil {
 			return nil, errcode.FileUnreadable.Errorf("cannot look at a file in %s: %w", f.local, err)
 		}
+		listing := builtinapi.FileListing{Partitions: match.Partitions}
 		entry := ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}
-		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), partitions: match.Partitions})
+		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), listing: listing})
 	}
 	return found, nil
 }
@@ -111,8 +96,9 @@ func (f folder) listObjects(ctx context.Context, files string) (found []*deliver
 			return nil, err
 		}
 		f.store.Pin(match.Object)
+		listing := builtinapi.FileListing{Partitions: match.Partitions, Cache: f.store}
 		entry := ledger.Entry{Name: strings.TrimPrefix(match.Path, f.location), Size: match.Size, Modified: match.Modified}
-		found = append(found, &delivery{Entry: entry, path: match.Path, partitions: match.Partitions})
+		found = append(found, &delivery{Entry: entry, path: match.Path, listing: listing})
 	}
 	if len(found) == 0 && !f.hasHeldFiles {
 		return nil, f.checkPrefix(ctx)

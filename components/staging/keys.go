@@ -39,7 +39,9 @@ type standingEntry struct {
 // orderKeys also loads again the newer files of which the ledger has no keys, since an earlier release loaded them.
 func (p *planner) orderKeys() error {
 	k := &keyOrder{load: p.load, sent: extsort.New(8<<20, true), byPath: map[string]*delivery{}}
-	p.keys, p.records, p.cleanups = k, k.records, append(p.cleanups, k.close)
+	p.keys = k
+	p.ledger.records = k.records
+	p.cleanups = append(p.cleanups, k.close)
 	for _, name := range p.schema.Key {
 		k.columns = append(k.columns, p.fields.Index(name))
 	}
@@ -76,8 +78,8 @@ func (p *planner) loadAgain(entry standingEntry, late *delivery) error {
 	d.isOld = true
 	d.sortKey = entry.sortKey
 	p.deliveries, p.skipped = append(p.deliveries, d), p.skipped-1
-	p.touched = slices.DeleteFunc(p.touched, func(touched ledger.Entry) bool { return touched.Number == entry.Number })
-	p.Log(slog.LevelInfo, fmt.Sprintf("%s is loaded again, since it is newer than %s", d.path, late.path))
+	p.ledger.touched = slices.DeleteFunc(p.ledger.touched, func(touched ledger.Entry) bool { return touched.Number == entry.Number })
+	p.node.Log(slog.LevelInfo, fmt.Sprintf("%s is loaded again, since it is newer than %s", d.path, late.path))
 	return nil
 }
 
@@ -104,7 +106,7 @@ func (k *keyOrder) start(ctx context.Context, d *delivery) (err error) {
 	err = k.load.withSession(ctx, func(session connectors.Session) (err error) {
 		for i := 0; i < len(ranks) && err == nil; i++ {
 			if ranks[i] != older {
-				keys := k.load.book.Records(ctx, session, k.standing[i].Number)
+				keys := k.load.ledger.book.Records(ctx, session, k.standing[i].Number)
 				err = keys.Each(keyset.Size+1, func(key []byte) error {
 					if key[keyset.Size] == dropped {
 						return builder.TakeBack(keyset.Key(key), ranks[i])
@@ -145,7 +147,7 @@ func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
 		}
 	}
 	d.superseded += rows.Len() - len(kept)
-	k.load.Count(components.Filtered, rows.Len()-len(kept))
+	k.load.node.Count(components.Filtered, rows.Len()-len(kept))
 	rows.Keep(kept)
 	return nil
 }

@@ -4,58 +4,53 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
+	"slices"
 
-	"stevedore/components"
 	"stevedore/components/tablewriter"
 	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
 
-// load stages one schema. It is the Node of a common table writer, whose input is the schema's new files.
+// load stages one schema: it plans what is new, readies the table, and has a table writer load the rows.
 type load struct {
-	builtinapi.Node
 	choice
-	activity   *activity
-	schema     *script.DataSchema
-	fields     record.Schema
-	identity   ledger.Activity
-	writer     tablewriter.Writer
+	node     builtinapi.Node
+	activity *activity
+	schema   *script.DataSchema
+	fields   record.Schema // those that are loaded
+	writer   tablewriter.Writer
+	ledger   *loadLedger
+	drops    dropCounter
+
 	skipsOld   bool
-	isEmpty    bool // so no row of a keyless target table can be doubled
-	labelsRows bool // with a load id, since no key could replace them
+	isEmpty    bool // the target table has no rows, so none can be doubled
+	labelsRows bool // each row gets a load id, since no key could replace it
 
-	book       *ledger.Book   // nil in a rehearsal, until a run has made the ledger
-	entries    []ledger.Entry // as the ledger had them
+	// The plan.
 	deliveries []*delivery
-	touched    []ledger.Entry // old files with a new time or name
-	outdated   []int64        // further entries whose rows this run replaces
-	counted    []ledger.Entry // pending ones that count from now on
-	keys       *keyOrder      // nil unless files go to a table with a key
-	records    ledger.Records // to be written with the entries; may be nil
-	cleanups   []func()
+	outdated   []int64   // further entries whose rows this run replaces
+	keys       *keyOrder // nil unless files go to a table with a key
 
-	filesRead, skipped, dropped int64
+	filesRead, skipped int64
+	cleanups           []func()
 }
 
 func (l *load) run(ctx context.Context) error {
-	l.SetVariable(l.schema.Name+"_table", record.TextValue(l.writer.Name().String()))
+	name, table := l.schema.Name, l.writer.Name()
+	l.node.SetVariable(name+"_table", record.TextValue(table.String()))
 	for _, step := range []func(context.Context) error{l.plan, l.readyTable, l.send, l.checkContents} {
 		if err := step(ctx); err != nil {
-			return fmt.Errorf("%s: %w", l.schema.Name, err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	l.SetVariable(l.schema.Name+"_count", record.IntValue(l.writer.Written))
-	l.Log(slog.LevelInfo, fmt.Sprintf("%s: files read: %d, skipped: %d; rows for %s: %d, dropped: %d", l.schema.Name, l.filesRead, l.skipped, l.writer.Name(), l.writer.Written, l.dropped))
-	if l.overLimit() && l.OverLimit == "proceed" {
-		l.Log(slog.LevelWarn, l.excess()+"; going on, because its action is proceed")
-	} else if l.overLimit() && strings.HasPrefix(l.OverLimit, "ask") {
-		l.RequestDecision(l.OverLimit == "ask_strict", l.excess())
-	}
+
+	l.node.SetVariable(name+"_count", record.IntValue(l.writer.Written))
+	l.node.Log(slog.LevelInfo, fmt.Sprintf("%s: files read: %d, skipped: %d; rows for %s: %d, dropped: %d",
+		name, l.filesRead, l.skipped, table, l.writer.Written, l.drops.count))
+	l.drops.applyLimit()
 	return nil
 }
 
@@ -66,68 +61,34 @@ func (l *load) close() {
 }
 
 func (l *load) withSession(ctx context.Context, use func(connectors.Session) error) error {
-	return l.UseSession(ctx, l.activity.Connection, use)
+	return l.node.UseSession(ctx, l.activity.Connection, use)
 }
 
 func (l *load) send(ctx context.Context) error {
 	if len(l.deliveries) == 0 {
 		return nil
 	}
-	l.NoteWrite(l.writer.TableWrite())
-	return l.writer.Run(ctx, l)
+	l.node.NoteWrite(l.writer.TableWrite())
+	return l.writer.Load(ctx, l.node, l.input())
 }
 
-func (l *load) Input(port string) components.Inlet {
-	if port != "in" {
-		return nil
+// input never has WritesAlone, since the ledger and the other schemas share the transaction.
+func (l *load) input() tablewriter.Input {
+	return tablewriter.Input{Rows: deliveryRows{l}, NewColumns: l.columns(), Reject: l.rejectSentRow}
+}
+
+// columns returns the columns that the table is given.
+func (l *load) columns() record.Schema {
+	if !l.labelsRows {
+		return l.fields
 	}
-	return intake{l}
+	return append(slices.Clip(l.fields), record.Field{Name: ledger.LoadIDColumn, Type: record.Type{Length: 40}})
 }
 
-// WritesAlone is false because the ledger and the other schemas share the session.
-func (*load) WritesAlone() bool { return false }
-
-func (l *load) RejectRow(batch *record.Batch, row int, field string, reason error) error {
+// rejectSentRow is for a row that the table writer refuses. Its key has been noted by then.
+func (l *load) rejectSentRow(batch *record.Batch, row int, field string, reason error) error {
 	if err := l.keys.takeBack(batch, row); err != nil {
 		return err
 	}
-	return l.drop(batch, row, field, reason)
-}
-
-func (l *load) drop(batch *record.Batch, row int, field string, reason error) error {
-	if err := l.Node.RejectRow(batch, row, field, reason); err != nil {
-		return err
-	}
-	return l.countDropped(batch.Origins[row], field, reason)
-}
-
-func (l *load) Reject(reject record.Reject, reason error) error {
-	reject.Row, reject.AsWritten = nil, nil // they are of the reader's columns, not of this node's
-	if err := l.Node.Reject(reject, reason); err != nil {
-		return err
-	}
-	return l.countDropped(record.Origin{File: reject.File, Line: reject.Line}, reject.Field, reason)
-}
-
-func (l *load) overLimit() bool { return l.MaxErrors >= 0 && l.dropped > l.MaxErrors }
-
-func (l *load) excess() string {
-	return fmt.Sprintf("%s has dropped records: %d, and max_errors allows %d", l.schema.Name, l.dropped, l.MaxErrors)
-}
-
-func (l *load) countDropped(origin record.Origin, field string, reason error) error {
-	l.dropped++
-	if !l.overLimit() || l.Bulk && l.OverLimit != "abort" {
-		return nil
-	}
-	why := l.excess()
-	if !l.Bulk {
-		why = "Without bulk load no record may be dropped"
-	}
-	err := errcode.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", strings.TrimSuffix(fmt.Sprintf("%s line %d, %s", origin.File, origin.Line, field), ", "), strings.TrimSuffix(reason.Error(), "."), why)
-	if l.Rehearsing() {
-		l.FailAtEnd(err)
-		return nil
-	}
-	return err
+	return l.drops.rejectRow(batch, row, field, reason)
 }

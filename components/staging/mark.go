@@ -11,91 +11,106 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script"
 	"stevedore/internal/spill/spool"
 )
 
 // A table's watermark is kept in the ledger, so that it commits with the rows.
 
-// markedEntry returns the last load of the table that counts and has a mark of the present column, or nil.
-func (l *load) markedEntry() *ledger.Entry {
-	for i, entry := range slices.Backward(l.entries) {
-		if entry.Name != l.schema.Table || entry.State != ledger.Loaded || entry.Mark == "" {
+// lastMark returns the mark of the last load of a schema's table that counts, and the entry that has it.
+// The entry is nil if there is none, or if its mark is of another column than the present one.
+func (g *loadLedger) lastMark(schema *script.DataSchema) (watermark.Feed, *ledger.Entry) {
+	for i, entry := range slices.Backward(g.entries) {
+		if entry.Name != schema.Table || entry.State != ledger.Loaded || entry.Mark == "" {
 			continue
 		}
-		var mark watermark.Mark
-		if json.Unmarshal([]byte(entry.Mark), &mark) == nil && (record.Schema{{Name: mark.Column}}).Index(l.schema.Watermark) == 0 {
-			return &l.entries[i]
+		var feed watermark.Feed
+		err := json.Unmarshal([]byte(entry.Mark), &feed)
+		marked := record.Schema{{Name: feed.Column}}
+		if err != nil || marked.Index(schema.Watermark) != 0 {
+			break
 		}
-		break
+		return feed, &g.entries[i]
 	}
-	return nil
+	return watermark.Feed{}, nil
 }
 
-// markedFeed returns that entry's mark, or an empty one.
-func (l *load) markedFeed() (feed watermark.Feed) {
-	if entry := l.markedEntry(); entry != nil {
-		_ = json.Unmarshal([]byte(entry.Mark), &feed) // markedEntry has read it
+// countCommittedMarks keeps the rows that a run put in a target table before a later stage failed.
+// Their source may no longer have them.
+func (g *loadLedger) countCommittedMarks() {
+	if g.identity.Target == "" {
+		return
 	}
-	return feed
+	for i, entry := range g.entries {
+		if entry.State == ledger.Pending && entry.Mark != "" {
+			g.entries[i].State = ledger.Loaded
+			g.counted = append(g.counted, g.entries[i])
+		}
+	}
 }
 
-func (l *load) goesOnFromMark() bool {
-	onChange, _ := l.Resolve("table.read", "on_change", l.schema.Options["on_change"]) // the reader reports a bad one
+// keepsSameMark tells whether the data schema's on_change is same_mark.
+func (l *load) keepsSameMark() bool {
+	onChange, _ := l.node.Resolve("table.read", "on_change", l.schema.Options["on_change"]) // the reader reports a bad one
 	return string(onChange) == strconv.Quote(watermark.SameMark)
 }
 
-// countCommittedMarks keeps the rows that a run put in a target table before a later stage failed. Their source may no longer have them.
-func (l *load) countCommittedMarks() {
-	for i, entry := range l.entries {
-		if l.TargetTable != "" && entry.State == ledger.Pending && entry.Mark != "" {
-			l.entries[i].State = ledger.Loaded
-			l.counted = append(l.counted, l.entries[i])
-		}
-	}
-}
-
-func (r *reading) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+// OpenWatermarks gives Read table the ledger's mark, in place of one that the engine keeps.
+func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+	l := r.load
 	if request.OnChange == watermark.NewMark {
 		return nil, errcode.InvalidProperty.Errorf("an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
 	}
-	isStagingTable := r.TargetTable == ""
-	cursor := &watermark.Cursor{TakesChanged: request.TakesChanged || len(r.writer.Key) > 0 || isStagingTable && request.IsDate}
-	cursor.Overwrites = len(r.writer.Key) > 0
-	next.Progress.Condition = r.Redact(request.Condition)
-	r.marked = &watermark.Reading{Origin: request.Origin, Cursors: []*watermark.Cursor{cursor}, Next: next}
-	r.marked.NoteKey(r.writer.Key)
-	r.feed.Source = watermark.End{Location: r.Location(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
-	r.cleanups = append(r.cleanups, r.marked.Close)
-	entry := r.markedEntry()
+	hasKey := len(l.writer.Key) > 0
+	stagesWholeDays := l.TargetTable == "" && request.IsDate
+	cursor := &watermark.Cursor{TakesChanged: request.TakesChanged || hasKey || stagesWholeDays, Overwrites: hasKey}
+	next.Progress.Condition = l.node.Redact(request.Condition)
+	r.marks = &watermark.Reading{Origin: request.Origin, Cursors: []*watermark.Cursor{cursor}, Next: next}
+	r.marks.NoteKey(l.writer.Key)
+	r.feed.Source = watermark.End{Location: l.node.Location(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
+	l.cleanups = append(l.cleanups, r.marks.Close)
+
+	old, entry := l.ledger.lastMark(l.schema)
 	if entry == nil {
-		return r.marked, nil
+		return r.marks, nil
 	}
-	var old watermark.Feed
-	_ = json.Unmarshal([]byte(entry.Mark), &old) // markedEntry has read it
-	if old.Source.Name != "" && !old.Source.Is(r.feed.Source) && request.OnChange != watermark.SameMark {
-		return nil, errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
-			"the mark is of %s in %s, and this run reads %s. Give another source its own activity or, if this one has moved, set on_change to same_mark",
-			connectors.TableName{Schema: old.Source.Schema, Name: old.Source.Name}, old.Source.Address, r.feed.Source.Address),
-			errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))
+	hasMoved := old.Source.Name != "" && !old.Source.Is(r.feed.Source)
+	if hasMoved && request.OnChange != watermark.SameMark {
+		return nil, errOtherSource(old.Source, r.feed.Source)
 	}
 	r.feed.WasFilled = old.WasFilled
-	// They are fetched first, since the source may share the ledger's session.
+
+	// The fingerprints are fetched first, since the source may share the ledger's session.
 	fingerprints := &spool.Records{}
-	r.cleanups = append(r.cleanups, fingerprints.Close)
-	cursor.Mark, cursor.Fingerprints = old.Mark, fingerprints.Chunks
-	return r.marked, r.withSession(ctx, func(session connectors.Session) error {
-		return r.book.Records(ctx, session, entry.Number)(fingerprints.Add)
+	l.cleanups = append(l.cleanups, fingerprints.Close)
+	cursor.Mark = old.Mark
+	cursor.Fingerprints = fingerprints.Chunks
+	err := l.withSession(ctx, func(session connectors.Session) error {
+		eachChunk := l.ledger.book.Records(ctx, session, entry.Number)
+		return eachChunk(fingerprints.Add)
 	})
+	return r.marks, err
 }
 
-func (r *reading) keepMark() {
-	r.feed.Mark = r.marked.Next
+func errOtherSource(old, now watermark.End) error {
+	err := errcode.MarkInDoubt.Errorf("the mark is of %s in %s, and this run reads %s. "+
+		"Give another source its own activity or, if this one has moved, set on_change to same_mark",
+		connectors.TableName{Schema: old.Schema, Name: old.Name}, old.Address, now.Address)
+	return errcode.WithAnswers(err, errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))
+}
+
+// keepMark puts the next mark and its fingerprints in the delivery's entry.
+func (r *deliveryReader) keepMark() {
+	table := r.load.writer.Found
+	r.feed.Mark = r.marks.Next
 	r.feed.WasFilled = r.feed.WasFilled || r.delivery.Rows > 0
-	r.feed.TableID = r.writer.Found.ID
-	r.feed.SchemaVersion = r.writer.Found.SchemaVersion
+	r.feed.TableID = table.ID
+	r.feed.SchemaVersion = table.SchemaVersion
 	encoded, _ := json.Marshal(r.feed) // it holds only plain values
 	r.delivery.Mark = string(encoded)
-	r.records = func(use func(int64, []byte) error) error {
-		return spool.Chunks(r.marked.Fingerprints.Chunks).Each(watermark.FingerprintSize, func(f []byte) error { return use(r.delivery.Number, f) })
+
+	r.load.ledger.records = func(use func(int64, []byte) error) error {
+		fingerprints := spool.Chunks(r.marks.Fingerprints.Chunks)
+		return fingerprints.Each(watermark.FingerprintSize, func(fingerprint []byte) error { return use(r.delivery.Number, fingerprint) })
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stevedore/connectors/errcode"
-	"stevedore/internal/base/wildcard"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
@@ -15,9 +15,9 @@ import (
 // delivery is a file or table that this run loads, with the entry that it will have.
 type delivery struct {
 	ledger.Entry
-	path       string
-	partitions []wildcard.Partition
-	again      bool // it takes over an earlier entry, whose rows it replaces
+	path    string
+	listing builtinapi.FileListing
+	again   bool // it takes over an earlier entry, whose rows it replaces
 	// isOld says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
 	isOld, isSkipped bool
 	// since is the time by which it ranks among the files. If mayBeNew, it may instead be a new delivery under an old name.
@@ -50,10 +50,7 @@ func (l *load) plan(ctx context.Context) (err error) {
 	} else {
 		err = l.planFiles(ctx)
 	}
-	next := int64(1)
-	if len(l.entries) > 0 {
-		next += l.entries[len(l.entries)-1].Number
-	}
+	next := l.ledger.nextNumber()
 	for _, d := range l.deliveries {
 		if !d.again {
 			d.Number = next
@@ -76,7 +73,7 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 		return err
 	}
 	p.byName = map[string][]int{}
-	for i, entry := range l.entries {
+	for i, entry := range l.ledger.entries {
 		p.byName[entry.Name] = append(p.byName[entry.Name], i)
 		if entry.State == ledger.Loaded && entry.Modified.After(p.newest) {
 			p.newest = entry.Modified
@@ -101,7 +98,7 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 
 func (p *planner) listFiles(ctx context.Context) (err error) {
 	p.files, err = p.folder.list(ctx, p.schema.Files)
-	if approved := p.ApprovedFiles(); approved != nil {
+	if approved := p.node.ApprovedFiles(); approved != nil {
 		decided := map[string]bool{}
 		for _, file := range approved {
 			decided[file.Name] = true
@@ -118,8 +115,8 @@ func isUnchanged(d *delivery, entry ledger.Entry) bool {
 // earlierEntry returns the entry that a file goes by, or nil if it is new.
 func (p *planner) earlierEntry(d *delivery) (earlier *ledger.Entry) {
 	for _, i := range slices.Backward(p.byName[d.Name]) {
-		if earlier == nil || isUnchanged(d, p.entries[i]) && !isUnchanged(d, *earlier) {
-			earlier = &p.entries[i]
+		if earlier == nil || isUnchanged(d, p.ledger.entries[i]) && !isUnchanged(d, *earlier) {
+			earlier = &p.ledger.entries[i]
 		}
 	}
 	return earlier
@@ -130,7 +127,7 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 	earlier := p.earlierEntry(d)
 	d.since = d.Modified
 	if d.Size == 0 { // more likely a failed delivery than a wish to remove rows
-		p.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
+		p.node.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		return false, nil
 	}
 	if earlier == nil || earlier.Rows == 0 && (!p.skipsOld || earlier.State != ledger.Loaded) {
@@ -144,7 +141,7 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 	}
 	if earlier == nil {
 		if p.schema.Strategy == script.FileTimestamp && d.Modified.Before(p.newest) {
-			p.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
+			p.node.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
 		}
 		return true, nil
 	}
@@ -165,9 +162,9 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 		return true, nil
 	}
 	if !isUnchanged(d, *earlier) {
-		p.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
+		p.node.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
 		earlier.Modified = d.Modified
-		p.touched = append(p.touched, *earlier)
+		p.ledger.touched = append(p.ledger.touched, *earlier)
 	}
 	p.skipped++
 	return false, nil
@@ -191,7 +188,7 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 	default:
 		text += ", as a new delivery: its earlier rows stay"
 	}
-	p.Log(slog.LevelWarn, text)
+	p.node.Log(slog.LevelWarn, text)
 	return nil
 }
 
@@ -215,7 +212,7 @@ func (l *load) planTable() error {
 	d := &delivery{Entry: ledger.Entry{Name: l.schema.Table}}
 	l.deliveries = []*delivery{d}
 	var earlier []int64
-	for _, entry := range l.entries {
+	for _, entry := range l.ledger.entries {
 		if entry.Name != d.Name {
 			continue
 		}
@@ -227,19 +224,15 @@ func (l *load) planTable() error {
 			l.outdated = append(l.outdated, entry.Number)
 		}
 	}
-	hasWatermark := l.schema.Strategy == script.Watermark
+	_, marked := l.ledger.lastMark(l.schema)
 	switch {
-	case hasWatermark && l.markedEntry() != nil: // the rows of an older entry that is forgotten would not be read again
-		l.outdated = slices.DeleteFunc(l.outdated, l.isForgotten)
+	case l.schema.Strategy == script.Watermark && marked != nil: // the rows of an older entry that is forgotten would not be read again
+		l.outdated = slices.DeleteFunc(l.outdated, l.ledger.isForgotten)
 	case !l.labelsRows || earlier == nil:
-	case l.WhenChanged == replace || l.isEmpty || d.again && l.isForgotten(d.Number):
+	case l.WhenChanged == replace || l.isEmpty || d.again && l.ledger.isForgotten(d.Number):
 		l.outdated = append(l.outdated, earlier...)
 	case l.WhenChanged == auto:
 		return l.errReadWhole(l.schema.Table + " has been loaded whole before")
 	}
 	return nil
-}
-
-func (l *load) isForgotten(number int64) bool {
-	return slices.ContainsFunc(l.entries, func(e ledger.Entry) bool { return e.Number == number && e.State == ledger.Forgotten })
 }

@@ -113,8 +113,7 @@ type choice struct {
 	WhenChanged  string   `json:"when_changed"`
 	FileOrder    string   `json:"file_order"`
 	Bulk         bool     `json:"bulk"`
-	MaxErrors    int64    `json:"max_errors"`
-	OverLimit    string   `json:"over_limit"`
+	builtinapi.ErrorLimit
 }
 
 type activity struct {
@@ -158,7 +157,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 func (a *activity) Run(ctx context.Context, node components.Node) error {
 	a.attempt = rand.Text()
 	for _, l := range a.loads {
-		if err := l.lockActivity(ctx); err != nil {
+		if err := l.ledger.lock(ctx); err != nil {
 			return err
 		}
 	}
@@ -168,7 +167,7 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 		}
 	}
 	for _, l := range a.loads {
-		err := l.openLedger(ctx)
+		err := l.ledger.open(ctx)
 		if err == nil {
 			err = l.checkTable(ctx) // before another schema creates it
 		}
@@ -195,7 +194,7 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 // writeLedgers comes as late as it can. On some databases a write locks the whole ledger until the commit, against every other activity.
 func (a *activity) writeLedgers(ctx context.Context) error {
 	for _, l := range a.unrecorded {
-		if err := l.writeLedger(ctx); err != nil {
+		if err := l.ledger.write(ctx, l.deliveries, a.attempt); err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
 	}

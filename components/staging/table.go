@@ -6,14 +6,12 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
-	"stevedore/internal/sqltext"
 )
 
 // This file readies the table that a schema is staged into.
@@ -28,7 +26,7 @@ func (l *load) lockTableFirst(ctx context.Context) error {
 		if table == nil || err != nil {
 			return err
 		}
-		return l.LockTable(ctx, l.activity.Connection, session, table.Name)
+		return l.node.LockTable(ctx, l.activity.Connection, session, table.Name)
 	})
 }
 
@@ -36,7 +34,7 @@ func (l *load) readyTable(ctx context.Context) error {
 	if err := l.withSession(ctx, func(session connectors.Session) error { return l.reshape(ctx, session) }); err != nil {
 		return err
 	}
-	if err := l.writer.Start(ctx, l); err != nil {
+	if err := l.writer.ReadyTable(ctx, l.node, l.input()); err != nil {
 		return err
 	}
 	required := l.schema.Columns()
@@ -57,7 +55,7 @@ func (l *load) readyTable(ctx context.Context) error {
 
 // checkTable has a target table that has lost its rows filled again, from what its sources still have.
 func (l *load) checkTable(ctx context.Context) error {
-	if l.TargetTable == "" || l.book == nil {
+	if l.TargetTable == "" || l.ledger.book == nil {
 		return nil
 	}
 	return l.withSession(ctx, func(session connectors.Session) error {
@@ -66,29 +64,10 @@ func (l *load) checkTable(ctx context.Context) error {
 			return err
 		}
 		l.isEmpty = true
-		if len(l.entries) > 0 {
-			l.Log(slog.LevelInfo, fmt.Sprintf("%s is gone or new, so it is filled from the start", l.writer.Name()))
+		if len(l.ledger.entries) > 0 {
+			l.node.Log(slog.LevelInfo, fmt.Sprintf("%s is gone or new, so it is filled from the start", l.writer.Name()))
 		}
-		for i := range l.entries {
-			l.entries[i].State = ledger.Forgotten
-			l.entries[i].Mark = ""
-			l.entries[i].KeysSince = time.Time{}
-		}
-		l.counted = nil
-		sharers, err := l.book.Sharers(ctx, session)
-		switch {
-		case err != nil || l.Rehearsing() || len(l.entries)+len(sharers) == 0:
-			return err
-		case !session.Dialect().DDLCommits:
-			return execAll(ctx, session, l.book.ForgettingAll(sharers))
-		}
-		// The new table will stay even if this run fails, so this must too.
-		other, err := l.OpenSession(ctx, l.activity.Connection, false)
-		if err != nil {
-			return err
-		}
-		defer other.Close()
-		return sqltext.Commit(ctx, other, l.book.ForgettingAll(sharers)...)
+		return l.ledger.forgetAll(ctx, session)
 	})
 }
 
@@ -98,9 +77,9 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	if err != nil || table == nil {
 		return err == nil, err
 	}
-	old := l.markedFeed()
+	old, _ := l.ledger.lastMark(l.schema)
 	isNew := old.TableID != "" && old.TableID != table.ID
-	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.goesOnFromMark()
+	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.keepsSameMark()
 	if !isNew && !mayBeNew && (!l.labelsRows || l.schema.Strategy == script.Watermark) {
 		return false, nil
 	}
@@ -119,21 +98,17 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 
 // reshape makes an existing table fit the chosen fields. Only a staging table, which holds nothing of value, is dropped for that.
 func (l *load) reshape(ctx context.Context, session connectors.Session) error {
-	w, dialect := &l.writer, session.Dialect()
-	if err := findOrCreate(ctx, l, &w.Destination, session); err != nil {
+	if err := findOrCreate(ctx, l.node, session, &l.writer.Destination, l.columns()); err != nil {
 		return err
 	}
-	if l.TargetTable != "" {
-		err := w.AddColumns(ctx, l, session, l.Input("in").Schema())
-		if l.Rehearsing() {
-			l.leaveOutMissingColumns()
-		}
-		return err
+	if l.TargetTable == "" {
+		return l.writer.RecreateIfDifferent(ctx, l.node, session, l.columns())
 	}
-	if w.HasColumns(dialect, l.fields) {
-		return nil
+	err := l.writer.AddColumns(ctx, l.node, session, l.columns())
+	if l.node.Rehearsing() {
+		l.leaveOutMissingColumns()
 	}
-	return w.Recreate(ctx, l, session)
+	return err
 }
 
 // leaveOutMissingColumns lets a rehearsal go on without the columns that a run would add.
@@ -143,7 +118,7 @@ func (l *load) leaveOutMissingColumns() {
 	l.fields = slices.DeleteFunc(l.fields, func(field record.Field) bool {
 		missing := present.Index(field.Name) < 0
 		if missing {
-			l.Unchecked(fmt.Sprintf("the field %s, which a run would add to %s", field.Name, l.writer.Name()))
+			l.node.Unchecked(fmt.Sprintf("the field %s, which a run would add to %s", field.Name, l.writer.Name()))
 		}
 		return missing
 	})
@@ -170,13 +145,13 @@ func (l *load) removeRowsOf(ctx context.Context, entries []int64) error {
 		for some := range slices.Chunk(entries, listLength) {
 			ids := make([]string, len(some))
 			for i, entry := range some {
-				ids[i] = l.identity.LoadID(entry)
+				ids[i] = l.ledger.identity.LoadID(entry)
 			}
 			result, err := session.Exec(ctx, "DELETE FROM "+l.rowsOf(session.Dialect(), ids))
 			if err != nil {
 				return err
 			}
-			l.Log(slog.LevelInfo, fmt.Sprintf("%s: rows removed because their source loads again: %d", l.schema.Name, result.Rows))
+			l.node.Log(slog.LevelInfo, fmt.Sprintf("%s: rows removed because their source loads again: %d", l.schema.Name, result.Rows))
 		}
 		return nil
 	})

@@ -16,7 +16,7 @@ import (
 type insertCounter func() (int64, error)
 
 // newInsertCounter is called before any row is sent.
-func (w *Writer) newInsertCounter(ctx context.Context, node components.Node, loader connectors.Loader) (count insertCounter, err error) {
+func (w *Writer) newInsertCounter(ctx context.Context, node components.Node, in Input, loader connectors.Loader) (insertCounter, error) {
 	if w.Mode != Upsert {
 		return func() (int64, error) { return w.Written, nil }, nil
 	}
@@ -25,8 +25,8 @@ func (w *Writer) newInsertCounter(ctx context.Context, node components.Node, loa
 	}
 	// The table's growth tells, where nothing else can change it meanwhile.
 	isAlone := false
-	err = node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
-		isAlone = session.Dialect().Lock == nil && node.WritesAlone() && !node.Rehearsing()
+	err := node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
+		isAlone = session.Dialect().Lock == nil && in.WritesAlone && !node.Rehearsing()
 		return nil
 	})
 	if err != nil || !isAlone {

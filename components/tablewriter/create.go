@@ -20,13 +20,14 @@ func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string
 		if err != nil {
 			return err
 		}
-		if err := d.findTypes(ctx, node, session); err != nil {
+		columns := newColumnsOf(node)
+		if err := d.findTypes(ctx, node, session, columns); err != nil {
 			return err
 		}
 		if d.Found == nil {
-			sql, err = d.creation(session.Dialect(), modelOf(node))
+			sql, err = d.creation(session.Dialect(), columns)
 		} else {
-			sql, err = d.alteration(session.Dialect(), modelOf(node))
+			sql, err = d.alteration(session.Dialect(), columns)
 		}
 		return err
 	})

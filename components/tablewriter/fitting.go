@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -18,6 +17,7 @@ type Fitting struct {
 	Sources []int // the input column of each
 	Key     []string
 
+	reject     RejectFunc
 	maySpecial []bool        // whether each column's source can have special values
 	converted  *record.Batch // holds the columns that needed converting
 	view       *record.Batch // shares its columns with the input or with converted
@@ -35,7 +35,7 @@ type fault struct {
 var errNull = errcode.NullNotAllowed.Errorf("is missing, and the column needs a value")
 
 // Apply drops the rejected rows from the input too, so that the result's rows line up with it.
-func (f *Fitting) Apply(node components.Node, input *record.Batch) (*record.Batch, error) {
+func (f *Fitting) Apply(input *record.Batch) (*record.Batch, error) {
 	f.faults = append(f.faults[:0], make([]fault, input.Len())...)
 	f.converted.Truncate(0)
 	for i := range f.Columns {
@@ -48,7 +48,7 @@ func (f *Fitting) Apply(node components.Node, input *record.Batch) (*record.Batc
 	for row, fault := range f.faults {
 		if fault.reason == nil {
 			f.kept = append(f.kept, row)
-		} else if err := node.RejectRow(input, row, input.Schema[fault.source].Name, fault.reason); err != nil {
+		} else if err := f.reject(input, row, input.Schema[fault.source].Name, fault.reason); err != nil {
 			return nil, err
 		}
 	}
@@ -156,7 +156,7 @@ func (f *Fitting) fail(column, row int, reason error) {
 }
 
 // Reject makes error data of an input row that the server refused.
-func (f *Fitting) Reject(node components.Node, input *record.Batch, refusal connectors.Refusal) error {
+func (f *Fitting) Reject(input *record.Batch, refusal connectors.Refusal) error {
 	if f.expected != nil {
 		f.expected.takeBack(f, input, refusal.Row)
 	}
@@ -169,5 +169,5 @@ func (f *Fitting) Reject(node components.Node, input *record.Batch, refusal conn
 	if i := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == field }); i >= 0 {
 		field = input.Schema[f.Sources[i]].Name
 	}
-	return node.RejectRow(input, refusal.Row, field, refusal.Err)
+	return f.reject(input, refusal.Row, field, refusal.Err)
 }

@@ -92,8 +92,8 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 	return sources, nil
 }
 
-// Fit matches an input to the table that was found.
-func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
+// Fit matches the columns of an input to those of the table that was found.
+func (d *Destination) Fit(input record.Schema, reject RejectFunc) (*Fitting, error) {
 	if d.Found == nil {
 		return nil, components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
 	}
@@ -101,7 +101,8 @@ func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, schema := &Fitting{}, connectors.SchemaOf(columns)
+	f := &Fitting{reject: reject}
+	schema := connectors.SchemaOf(columns)
 	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
 		f.Sources, err = d.sourcesOf(schema.Names(), input)
 		if err != nil {

@@ -39,13 +39,13 @@ func (d *Destination) nativeTypes(dialect connectors.Dialect, fields record.Sche
 }
 
 // findTypes asks which of the input's user-defined types this database has too.
-func (d *Destination) findTypes(ctx context.Context, node components.Node, session connectors.Session) (err error) {
+func (d *Destination) findTypes(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) (err error) {
 	finder, ok := session.(connectors.TypeFinder)
 	if !ok {
 		return nil
 	}
 	d.knownTypes = map[string]bool{}
-	for _, field := range modelOf(node) {
+	for _, field := range columns {
 		source := field.Source
 		if _, isAsked := d.knownTypes[source.Name]; isAsked || !source.UserDefined || source.Database != session.Dialect().Name {
 			continue
@@ -69,8 +69,8 @@ func (d *Destination) sized(as record.Type) record.Type {
 	return as
 }
 
-// HasColumns tells whether the table that was found has just the columns that it would be created with.
-func (d *Destination) HasColumns(dialect connectors.Dialect, fields record.Schema) bool {
+// hasColumns tells whether the table that was found has just the columns that it would be created with.
+func (d *Destination) hasColumns(dialect connectors.Dialect, fields record.Schema) bool {
 	key, err := namesIn(fields, "key", d.Key)
 	if err != nil || len(fields) != len(d.Found.Columns) {
 		return false

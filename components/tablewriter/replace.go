@@ -8,6 +8,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi"
 )
 
 // empty uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
@@ -26,7 +27,7 @@ func (w *Writer) empty(ctx context.Context, node components.Node, session connec
 	if result.Rows > 0 {
 		node.Log(slog.LevelInfo, fmt.Sprintf("old rows to be replaced: %d", result.Rows))
 	}
-	if rehearsal, ok := session.(rehearsalSession); ok {
+	if rehearsal, ok := session.(builtinapi.RehearsalSession); ok {
 		return rehearsal.PretendEmpty(ctx, w.Found)
 	}
 	if !w.Found.MayKeepRows {

@@ -12,30 +12,22 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
-// Send passes the node's input through the fitting to a loader, on the stage's
-// session, and closes the loader. It counts the rows that the server confirmed, and returns that count.
-func (d *Destination) Send(ctx context.Context, node components.Node, fitting *Fitting, loader connectors.Loader) (int64, error) {
-	in := node.Input("in")
+// Send is for a target that makes its own loader. It passes rows through the converter to the loader, on the stage's session,
+// and closes the loader. It counts the rows that the server confirmed as written, and returns that count.
+func (d *Destination) Send(
+	ctx context.Context, node components.Node, rows components.Inlet, fitting *Fitting, loader connectors.Loader,
+) (int64, error) {
 	s := &sender{node: node, connection: d.Connection, loader: loader, fitting: fitting}
 	d.RemarkOnUnfilled(node, fitting)
-	finisher, answersLate := loader.(connectors.Finisher)
-	if answersLate {
-		s.sent = newSentRows(in.Schema())
+	if _, answersLate := loader.(connectors.Finisher); answersLate {
+		s.sent = newSentRows(rows.Schema())
 		defer s.sent.close()
 	}
-	if closer, ok := loader.(io.Closer); ok {
-		defer func() {
-			_ = node.UseSession(context.WithoutCancel(ctx), d.Connection, func(connectors.Session) error { return closer.Close() }) // the load's own error says more
-		}()
-	}
-	err := s.sendAll(ctx, in, newParentsFirst(node, d.Found, fitting))
-	if err == nil && answersLate {
-		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error {
-			return s.count(finisher.Finish(ctx, s.rejectEarlierRow))
-		})
-	}
-	if completer, ok := loader.(connectors.Completer); ok && err == nil {
-		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error { return completer.Complete(ctx) })
+	defer s.closeLoader(ctx)
+
+	err := s.sendAll(ctx, rows, newParentsFirst(node, d.Found, fitting))
+	if err == nil {
+		err = s.finish(ctx)
 	}
 	emptytext.Warn(node, s.emptied)
 	return s.written, err
@@ -63,7 +55,7 @@ func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parent
 
 // send takes the marks of the rows that are in a cycle with the row before, or nil.
 func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) error {
-	fitted, err := s.fitting.Apply(s.node, batch)
+	fitted, err := s.fitting.Apply(batch)
 	if err != nil || fitted.Len() == 0 {
 		return err
 	}
@@ -79,12 +71,35 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 		if session.Dialect().EmptyIsNull {
 			s.emptied += emptytext.Count(fitted)
 		}
-		refuse := func(refusal connectors.Refusal) error { return s.fitting.Reject(s.node, batch, refusal) }
+		refuse := func(refusal connectors.Refusal) error { return s.fitting.Reject(batch, refusal) }
 		if cycleLoader, ok := s.loader.(connectors.CycleLoader); ok && joined != nil {
 			return s.count(cycleLoader.LoadJoined(ctx, fitted, joinedAmong(joined, s.fitting.kept), refuse))
 		}
 		return s.count(s.loader.Load(ctx, fitted, refuse))
 	})
+}
+
+// finish collects the server's late answers, and has the loader do its last work.
+func (s *sender) finish(ctx context.Context) error {
+	if finisher, ok := s.loader.(connectors.Finisher); ok {
+		err := s.node.UseSession(ctx, s.connection, func(connectors.Session) error {
+			return s.count(finisher.Finish(ctx, s.rejectEarlierRow))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if completer, ok := s.loader.(connectors.Completer); ok {
+		return s.node.UseSession(ctx, s.connection, func(connectors.Session) error { return completer.Complete(ctx) })
+	}
+	return nil
+}
+
+// closeLoader drops any error, since the load's own says more.
+func (s *sender) closeLoader(ctx context.Context) {
+	if closer, ok := s.loader.(io.Closer); ok {
+		_ = s.node.UseSession(context.WithoutCancel(ctx), s.connection, func(connectors.Session) error { return closer.Close() })
+	}
 }
 
 func (s *sender) count(confirmed int64, err error) error {
@@ -101,5 +116,5 @@ func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
 		return errcode.Unbalanced.Errorf("the server refused a row that cannot be traced to its source: %v", refusal.Err)
 	}
 	refusal.Row = row
-	return s.fitting.Reject(s.node, batch, refusal)
+	return s.fitting.Reject(batch, refusal)
 }

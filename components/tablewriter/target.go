@@ -106,36 +106,28 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 // Check finds, without writing, whether the table can be created or filled. It returns nil if it is yet to be created.
 func (d *Destination) Check(ctx context.Context, node components.Node) (*Fitting, error) {
 	if d.Found != nil || !d.Create {
-		return d.Fit(node.Input("in").Schema())
+		return d.Fit(node.Input("in").Schema(), node.RejectRow)
 	}
 	return nil, node.UseSession(ctx, d.Connection, func(session connectors.Session) error {
-		_, err := d.createStatement(session.Dialect(), modelOf(node))
+		_, err := d.createStatement(session.Dialect(), newColumnsOf(node))
 		return err
 	})
 }
 
-// modelOf returns the columns that a new table gets.
-func modelOf(node components.Node) record.Schema {
-	if model := node.Input("schema"); model != nil {
-		return model.Schema()
-	}
-	return node.Input("in").Schema()
-}
-
-// FindOrCreate describes the table again, and creates it first if it is missing and Create is set.
-func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, session connectors.Session) (err error) {
+// FindOrCreate describes the table again. If it is missing and Create is set, it is first created with these columns.
+func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) (err error) {
 	d.Found, err = session.Describe(ctx, d.Name())
 	if d.Found != nil || err != nil || !d.Create {
 		return err
 	}
-	return d.create(ctx, node, session)
+	return d.create(ctx, node, session, columns)
 }
 
-func (d *Destination) create(ctx context.Context, node components.Node, session connectors.Session) error {
-	if err := d.findTypes(ctx, node, session); err != nil {
+func (d *Destination) create(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) error {
+	if err := d.findTypes(ctx, node, session, columns); err != nil {
 		return err
 	}
-	statement, err := d.createStatement(session.Dialect(), modelOf(node))
+	statement, err := d.createStatement(session.Dialect(), columns)
 	if err != nil {
 		return err
 	}
@@ -143,7 +135,7 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 		return d.afterFailedCreate(ctx, node, session, err)
 	}
 	if node.Rehearsing() {
-		return d.pretendCreate(ctx, node, session)
+		return d.pretendCreate(ctx, session, columns)
 	}
 	node.Log(slog.LevelInfo, statement)
 	d.Found, err = session.Describe(ctx, d.Name())
@@ -153,12 +145,15 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 	return builtinapi.Of(node).CreatedTable(d.Connection, d.Found.Name)
 }
 
-// Recreate drops the table that was found, and creates it anew.
-func (d *Destination) Recreate(ctx context.Context, node components.Node, session connectors.Session) error {
+// RecreateIfDifferent drops the table that was found and creates it anew, unless it has just these columns.
+func (d *Destination) RecreateIfDifferent(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) error {
+	if d.hasColumns(session.Dialect(), columns) {
+		return nil
+	}
 	if err := d.define(ctx, node, session, "DROP TABLE "+session.Dialect().QuoteTable(d.Found.Name)); err != nil {
 		return err
 	}
-	return d.create(ctx, node, session)
+	return d.create(ctx, node, session, columns)
 }
 
 // AddColumns gives the table that was found the columns that it lacks.

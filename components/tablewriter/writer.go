@@ -57,60 +57,91 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	return input, err
 }
 
-// Start readies the table.
+// Start readies the table for the rows of the inlet "in".
 func (w *Writer) Start(ctx context.Context, node components.Node) error {
+	return w.ReadyTable(ctx, node, InputOf(node))
+}
+
+// ReadyTable is Start for rows that come from elsewhere. It creates, locks and empties the table, as far as the properties ask.
+func (w *Writer) ReadyTable(ctx context.Context, node components.Node, in Input) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
 		if w.Staging != "" && !session.Dialect().LoadsFromStore {
 			return components.InvalidPropertyf("s3_connection", "this database cannot fetch rows from S3; leave it empty")
 		}
-		if err := w.FindOrCreate(ctx, node, session); err != nil {
+		if err := w.findTable(ctx, node, session, in.NewColumns); err != nil {
 			return err
 		}
-		if err := w.pretendIfDefinedEarlier(ctx, node, session); err != nil {
-			return err
-		}
-		if err := w.runPreSQL(ctx, node, session); err != nil {
-			return err
-		}
-		w.Fitting, err = w.Fit(node.Input("in").Schema())
+		w.Fitting, err = w.Fit(in.Rows.Schema(), in.Reject)
 		if err != nil {
 			return err
 		}
-		if w.overwrites() { // the table may be new, or its SQL may have committed
-			err = w.LockIn(ctx, node, session)
+		if err := w.applyMode(ctx, node, session); err != nil {
+			return err
 		}
-		if err == nil && w.Mode == Replace && !node.Replaying() {
-			err = w.empty(ctx, node, session)
-		}
-		if err == nil && w.Mode == Upsert {
-			err = w.keepKeys(ctx, node, session)
-		}
-		if err == nil && w.Verify && !node.Rehearsing() {
+		if w.Verify && !node.Rehearsing() {
 			w.Fitting.expected, err = w.readTotals(ctx, session)
 		}
 		return err
 	})
 }
 
-func (w *Writer) runPreSQL(ctx context.Context, node components.Node, session connectors.Session) error {
+// findTable also runs the SQL before the load, which may create or alter the table.
+// A rehearsal runs no such SQL, and so goes on with a table that it only pretends to have.
+func (w *Writer) findTable(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) error {
+	if err := w.FindOrCreate(ctx, node, session, columns); err != nil {
+		return err
+	}
+	if w.Found == nil && builtinapi.Of(node).MayDefine(w.Table) {
+		node.Unchecked(fmt.Sprintf("the table %s, which earlier SQL would create", w.Name()))
+		if err := w.pretendCreate(ctx, session, columns); err != nil {
+			return err
+		}
+	}
 	if w.PreSQL == "" {
 		return nil
 	}
+
 	if _, err := usersql.Run(ctx, node, session, w.PreSQL); err != nil {
 		return components.ErrorIn("pre_sql", err)
 	}
-	if err := w.FindOrCreate(ctx, node, session); err != nil || w.Found != nil || !node.Rehearsing() {
+	if err := w.FindOrCreate(ctx, node, session, columns); err != nil {
 		return err
 	}
-	node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
-	return w.pretendCreate(ctx, node, session)
+	if w.Found == nil && node.Rehearsing() {
+		node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
+		return w.pretendCreate(ctx, session, columns)
+	}
+	return nil
 }
 
-// Run sends the rows.
-func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
+// applyMode does what replace and upsert need before the first row.
+func (w *Writer) applyMode(ctx context.Context, node components.Node, session connectors.Session) error {
+	if !w.overwrites() {
+		return nil
+	}
+	// The lock is taken again, since the table may be new, or its SQL may have committed.
+	if err := w.LockIn(ctx, node, session); err != nil {
+		return err
+	}
+	switch {
+	case w.Mode == Upsert:
+		return w.keepKeys(ctx, node, session)
+	case node.Replaying():
+		return nil
+	}
+	return w.empty(ctx, node, session)
+}
+
+// Run loads the rows of the inlet "in".
+func (w *Writer) Run(ctx context.Context, node components.Node) error {
+	return w.Load(ctx, node, InputOf(node))
+}
+
+// Load is Run for the input that ReadyTable was given.
+func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err error) {
 	load := connectors.Load{
 		Table: w.Found, Columns: w.Fitting.Columns, Key: w.Fitting.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
-		Alone: node.WritesAlone() && w.PostSQL == "", Log: node.Log,
+		Alone: in.WritesAlone && w.PostSQL == "", Log: node.Log,
 		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
 	}
 	if w.Staging != "" && !w.Inserts {
@@ -127,11 +158,11 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 	if err != nil {
 		return err
 	}
-	countInserts, err := w.newInsertCounter(ctx, node, loader)
+	countInserts, err := w.newInsertCounter(ctx, node, in, loader)
 	if err != nil {
 		return err
 	}
-	w.Written, err = w.Send(ctx, node, w.Fitting, loader)
+	w.Written, err = w.Send(ctx, node, in.Rows, w.Fitting, loader)
 	if err != nil {
 		return err
 	}

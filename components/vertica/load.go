@@ -66,11 +66,14 @@ func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Sche
 }
 
 func (l *loader) Start(ctx context.Context, node components.Node) error {
-	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error { return l.FindOrCreate(ctx, node, session) })
+	in := tablewriter.InputOf(node)
+	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
+		return l.FindOrCreate(ctx, node, session, in.NewColumns)
+	})
 	if err != nil {
 		return err
 	}
-	l.fitting, err = l.Fit(node.Input("in").Schema())
+	l.fitting, err = l.Fit(in.Rows.Schema(), in.Reject)
 	if err != nil || l.LogLocation == onServer {
 		return err
 	}
@@ -96,7 +99,7 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 		return err
 	})
 	if err == nil {
-		_, err = l.Send(ctx, node, l.fitting, copier)
+		_, err = l.Send(ctx, node, node.Input("in"), l.fitting, copier)
 	}
 	return err
 }
