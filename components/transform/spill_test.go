@@ -1,8 +1,7 @@
-package transform
+package transform_test
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -15,7 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"stevedore/internal/engine"
+	"stevedore/components/componenttest"
+	"stevedore/components/transform"
 	"stevedore/internal/expr"
 )
 
@@ -40,19 +40,19 @@ func TestKeysOrderAsExpressionsDo(t *testing.T) {
 		pairs := rowsOf(fmt.Sprintf("a %s|b %[1]s", kind))
 		for _, a := range values {
 			for _, b := range values {
-				pairs.rows = append(pairs.rows, a+"|"+b)
+				pairs.Rows = append(pairs.Rows, a+"|"+b)
 			}
 		}
-		batch := pairs.batch(t)
+		batch := pairs.Batch(t)
 		program, err := expr.Compile("CASE WHEN a < b THEN -1 WHEN a = b THEN 0 ELSE 1 END", batch.Schema, nil)
 		require.NoError(t, err)
 		orders, _ := program.Eval(batch)
 		for row, order := range orders.Ints {
 			for descending, sign := range map[bool]int{false: 1, true: -1} {
-				a := rowKey{{column: 0, descending: descending}}.append(nil, batch, row)
-				b := rowKey{{column: 1, descending: descending}}.append(nil, batch, row)
-				assert.Equal(t, int(order)*sign, bytes.Compare(a, b), "%s %q", kind, pairs.rows[row])
-				assert.Equal(t, order == 0, bytes.HasPrefix(a, b), "%s %q", kind, pairs.rows[row])
+				a := transform.SortKey(batch, 0, row, descending)
+				b := transform.SortKey(batch, 1, row, descending)
+				assert.Equal(t, int(order)*sign, bytes.Compare(a, b), "%s %q", kind, pairs.Rows[row])
+				assert.Equal(t, order == 0, bytes.HasPrefix(a, b), "%s %q", kind, pairs.Rows[row])
 			}
 		}
 	}
@@ -60,12 +60,12 @@ func TestKeysOrderAsExpressionsDo(t *testing.T) {
 
 func oneOf(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 
-// randomFeed has the columns j, k and v.
-func randomFeed(t *rapid.T, kinds []string) feed {
+// randomInput has the columns j, k and v.
+func randomInput(t *rapid.T, kinds []string) componenttest.Input {
 	row := rapid.Custom(func(t *rapid.T) string {
 		values := make([]string, len(kinds))
 		for i, kind := range kinds {
-			values[i] = oneOf(t, append([]string{"∅"}, samples[kind]...)...)
+			values[i] = oneOf(t, append([]string{"NULL"}, samples[kind]...)...)
 		}
 		return strings.Join(values, "|")
 	})
@@ -90,63 +90,66 @@ var randomProperties = map[string]func(*rapid.T) string{
 }
 
 func TestSpillingChangesNoResult(t *testing.T) {
+	kit := componenttest.New(t)
 	kinds := slices.Sorted(maps.Keys(samples))
 	for component, properties := range randomProperties {
 		t.Run(component, rapid.MakeCheck(func(t *rapid.T) {
 			columns := []string{oneOf(t, kinds...), oneOf(t, kinds...), oneOf(t, "integer", "decimal", "float")}
-			inMemory := try(component, properties(t), randomFeed(t, columns))
+			inMemory := newCase(component, properties(t), randomInput(t, columns))
 			if component == "lookup" {
-				reference := randomFeed(t, columns)
-				inMemory.feeds = append(inMemory.feeds, referenceOf(reference.columns, reference.rows...))
+				reference := randomInput(t, columns)
+				inMemory.Inputs = append(inMemory.Inputs, referenceOf(reference.Columns, reference.Rows...))
 			}
 			spilled := inMemory
-			inMemory.massData, inMemory.batchRows = "off", 1000
-			spilled.memoryBytes = rapid.IntRange(1, 8000).Draw(t, "memory")
-			spilled.batchRows = rapid.IntRange(1, 20).Draw(t, "batch")
+			inMemory.NoSpill = true
+			inMemory.BatchRows = 1000
+			spilled.MemoryBytes = rapid.IntRange(1, 8000).Draw(t, "memory")
+			spilled.BatchRows = rapid.IntRange(1, 20).Draw(t, "batch")
 
-			want, got := inMemory.run(t), spilled.run(t)
-			require.Equal(t, want.report.Counts, got.report.Counts)
-			got.report = want.report
+			want := kit.Run(componenttest.Case(inMemory))
+			got := kit.Run(componenttest.Case(spilled))
+			require.Empty(t, want.Failure)
+			got.Log = want.Log // it may tell the time
 			require.Equal(t, want, got)
 		}))
 	}
 }
 
-// outsize returns a trial of each way to hold rows, with far more of them than its memory takes.
-func outsize() []trial {
+// outsize returns a case of each way to hold rows, with far more of them than its memory takes.
+func outsize() []testCase {
 	input := rowsOf("id integer|v integer")
 	for i := range 20_000 {
-		input.rows = append(input.rows, fmt.Sprintf("%d|1", i*7919%20_000))
+		input.Rows = append(input.Rows, fmt.Sprintf("%d|1", i*7919%20_000))
 	}
-	trials := []trial{
-		try("sort", `{"by": [{"column": "id"}]}`, input),
-		try("deduplicate", `{}`, input),
-		try("deduplicate", `{"keep": "last"}`, input),
-		try("aggregate", `{"group_by": ["id"]}`, input),
-		try("aggregate", `{"aggregates": [{"name": "ids", "function": "count_distinct", "column": "id"}]}`, input),
-		try("lookup", `{"keys": [{"column": "id"}]}`, input, referenceOf("id integer|w integer", input.rows...)),
+	cases := []testCase{
+		newCase("sort", `{"by": [{"column": "id"}]}`, input),
+		newCase("deduplicate", `{}`, input),
+		newCase("deduplicate", `{"keep": "last"}`, input),
+		newCase("aggregate", `{"group_by": ["id"]}`, input),
+		newCase("aggregate", `{"aggregates": [{"name": "ids", "function": "count_distinct", "column": "id"}]}`, input),
+		newCase("lookup", `{"keys": [{"column": "id"}]}`, input, referenceOf("id integer|w integer", input.Rows...)),
 	}
-	for i := range trials {
-		trials[i].memoryBytes, trials[i].batchRows = 64<<10, 500
+	for i := range cases {
+		cases[i].MemoryBytes, cases[i].BatchRows = 64<<10, 500
 	}
-	return trials
+	return cases
 }
 
 func TestMassDataOffStopsAtTheLimit(t *testing.T) {
 	for _, large := range outsize() {
-		large.massData = "off"
-		if large.kind == "lookup" {
-			large.feeds[0].rows = nil // or the rows that wait for the reference might reach the limit first
+		large.NoSpill = true
+		if large.Type == "lookup" {
+			large.Inputs[0].Rows = nil // or the rows that wait for the reference might reach the limit first
 		}
 		assert.Equal(t, "memory_limit: it: the rows need more than this node's 64 KiB of memory; turn mass_data on, or raise the script's memory_mb",
-			large.failure(t), large.properties)
+			large.attempt(t).Failure, large.Properties)
 	}
 }
 
 func TestMassDataOnNeedsTheTemporaryFolder(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	for _, large := range outsize() {
-		assert.Contains(t, large.failure(t), "spill_failed", large.properties)
+		assert.Contains(t, large.attempt(t).Failure, "spill_failed", large.Properties)
 	}
 }
 
@@ -169,13 +172,11 @@ func TestNoTemporaryFileOutlivesARunEvenIfCancelled(t *testing.T) {
 	t.Setenv("TMPDIR", dir)
 	for _, large := range outsize() {
 		large.run(t)
-		assert.Zero(t, filesIn(t, dir), large.properties)
+		assert.Zero(t, filesIn(t, dir), large.Properties)
 
 		// With queues of one batch, the first rows arrive while the rest are still on disk.
-		ctx, cancel := context.WithCancel(t.Context())
-		large.received = cancel
-		assert.Equal(t, engine.Cancelled, large.attempt(ctx, t).report.Status, large.properties)
-		assert.Zero(t, filesIn(t, dir), large.properties)
-		cancel()
+		large.CancelOnOutput = true
+		assert.Equal(t, "cancelled", large.attempt(t).Status, large.Properties)
+		assert.Zero(t, filesIn(t, dir), large.Properties)
 	}
 }
