@@ -39,7 +39,7 @@ func (e *endless) Read(buffer []byte) (int, error) {
 }
 
 func newTestReader(t *testing.T, widths string) *reader {
-	r := &reader{}
+	r := newReader()
 	for _, property := range readSpec.Properties {
 		value := strconv.Quote(property.Default)
 		if property.Kind == components.Boolean || property.Kind == components.Integer {
@@ -58,11 +58,11 @@ func newTestReader(t *testing.T, widths string) *reader {
 
 // readAll does what Prepare and Run do with a file.
 func readAll(ctx context.Context, r *reader, s *source) error {
-	r.sources = []*source{s}
-	if err := r.findLayout(ctx, s, false); err != nil {
+	layouts := layoutFinder{config: &r.config, first: s}
+	if err := layouts.findLayout(ctx, s, false); err != nil {
 		return err
 	}
-	_, err := eachRow(ctx, r.sources, 0, func(*source, *formats.Row) error { return nil })
+	_, err := eachRow(ctx, []*source{s}, 0, func(*source, *formats.Row) error { return nil })
 	return err
 }
 

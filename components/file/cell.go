@@ -28,9 +28,9 @@ type blanks struct {
 	stripNUL          bool
 }
 
-func (r *reader) blanksOf(i int) blanks {
-	own := r.columnOptions(i)
-	return blanks{r.Null, own.Null, r.EmptyIsNull, r.StripNUL || own.StripNUL}
+func (cs *columnSet) blanksOf(i int) blanks {
+	own := cs.columnOptions(i)
+	return blanks{cs.Null, own.Null, cs.EmptyIsNull, cs.StripNUL || own.StripNUL}
 }
 
 func (b *blanks) isMarker(text []byte) bool {
@@ -89,15 +89,15 @@ type converter struct {
 	marksUnset bool
 }
 
-func (r *reader) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
-	own, options := r.columnOptions(i), r.spellingsOf(i, &family{})
-	c = converter{blanks: r.blanksOf(i), rules: r.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
+func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
+	own, options := cs.columnOptions(i), cs.spellingsOf(i, &family{})
+	c = converter{blanks: cs.blanksOf(i), rules: cs.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
 	}
 	c.respell, err = respellerOf(own.Format, as)
 	if err != nil {
-		return c, components.ErrorInItem("columns", r.listed[i], errcode.InvalidProperty.Errorf("%w", err))
+		return c, components.ErrorInItem("columns", cs.listed[i], errcode.InvalidProperty.Errorf("%w", err))
 	}
 	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
@@ -124,8 +124,8 @@ func (c *converter) startOn(file *cutting, column int, marksUnset bool) {
 }
 
 // spellingsOf returns what is settled about one column's spellings.
-func (r *reader) spellingsOf(i int, f *family) locale.Options {
-	own, options := r.columnOptions(i), r.spellings
+func (cs *columnSet) spellingsOf(i int, f *family) locale.Options {
+	own, options := cs.columnOptions(i), cs.spellings
 	options.DecimalMark = cmp.Or(markByFormat[own.Format], options.DecimalMark)
 	options.IsNumber = own.Type != nil || markByFormat[own.Format] != 0
 	options.CommaLikely = f.commaLikely

@@ -8,17 +8,27 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/wildcard"
+	"stevedore/internal/builtinapi"
 )
 
-// This file settles which columns Read file gives, and where each file has them.
+// columnSet is the columns that Read file gives, and where each file has them.
+type columnSet struct {
+	*config
+	sources []*source // nil in a replay
+	naming  builtinapi.Naming
+
+	schema     record.Schema
+	ownColumns record.Schema // the same columns, as the file names them
+	listed     []int         // each column's item in Columns, from 1; 0 if it has none
+}
 
 // settleColumns makes the schema, with no types, from the first file and its folders.
-func (r *reader) settleColumns(node components.Node, wanted record.Schema) error {
-	if err := r.shareKeys(node, wanted); err != nil {
+func (cs *columnSet) settleColumns(node components.Node, wanted record.Schema) error {
+	if err := cs.shareKeys(node, wanted); err != nil {
 		return err
 	}
-	first := r.sources[0]
-	inFile, err := r.fileColumns(wanted)
+	first := cs.sources[0]
+	inFile, err := cs.fileColumns(wanted)
 	if err != nil {
 		return err
 	}
@@ -28,31 +38,31 @@ func (r *reader) settleColumns(node components.Node, wanted record.Schema) error
 			all = append(all, record.Field{Name: partition.Key})
 		}
 	}
-	kept, err := r.keptColumns(all)
+	kept, err := cs.keptColumns(all)
 	if err != nil {
 		return err
 	}
 	for _, i := range kept {
-		r.ownColumns = append(r.ownColumns, all[i])
+		cs.ownColumns = append(cs.ownColumns, all[i])
 	}
 	fromFile, _ := slices.BinarySearch(kept, len(inFile))
-	for _, s := range r.sources {
-		s.cutting.Cells, err = r.findCells(s, inFile, kept[:fromFile])
+	for _, s := range cs.sources {
+		s.cutting.Cells, err = cs.findCells(s, inFile, kept[:fromFile])
 		if err != nil {
 			return err
 		}
-		s.cutting.Folders, err = r.folderValues(s, all, r.ownColumns[fromFile:])
+		s.cutting.Folders, err = cs.folderValues(s, all, cs.ownColumns[fromFile:])
 		if err != nil {
 			return err
 		}
 	}
-	r.schema, err = r.finalNames(r.ownColumns, wanted)
+	cs.schema, err = cs.finalNames(cs.ownColumns, wanted)
 	return err
 }
 
 // fileColumns names the first file's columns. Where it has no header, the list in columns names them in order, or else the table does.
-func (r *reader) fileColumns(wanted record.Schema) (record.Schema, error) {
-	first := r.sources[0]
+func (cs *columnSet) fileColumns(wanted record.Schema) (record.Schema, error) {
+	first := cs.sources[0]
 	schema := named(first.Names)
 	if first.hasNames {
 		return schema, nil
@@ -61,10 +71,10 @@ func (r *reader) fileColumns(wanted record.Schema) (record.Schema, error) {
 		return slices.ContainsFunc(first.partitions, func(p wildcard.Partition) bool { return strings.EqualFold(p.Key, name) })
 	}
 	isOwnName := func(name string) bool {
-		return schema.Index(name) >= 0 || slices.ContainsFunc(r.Rename, func(pair renaming) bool { return pair.To == name })
+		return schema.Index(name) >= 0 || slices.ContainsFunc(cs.Rename, func(pair renaming) bool { return pair.To == name })
 	}
 	var listed []string
-	for _, c := range r.Columns {
+	for _, c := range cs.Columns {
 		listed = append(listed, c.Name)
 	}
 	listed = slices.DeleteFunc(listed, isInFolder)
@@ -75,10 +85,10 @@ func (r *reader) fileColumns(wanted record.Schema) (record.Schema, error) {
 		return nil, components.InvalidPropertyf("columns", "lists %d columns, and %s has %d", len(listed), first.name, len(schema))
 	case byPosition:
 		copy(names, listed)
-	case len(r.Columns) == 0 && len(r.Rename) == 0:
+	case len(cs.Columns) == 0 && len(cs.Rename) == 0:
 		var open []int
 		for i, name := range names {
-			if !slices.Contains(r.LeaveOut, name) {
+			if !slices.Contains(cs.LeaveOut, name) {
 				open = append(open, i)
 			}
 		}
@@ -90,8 +100,8 @@ func (r *reader) fileColumns(wanted record.Schema) (record.Schema, error) {
 }
 
 // findCells returns where a file has the kept ones of the first file's columns.
-func (r *reader) findCells(s *source, columns record.Schema, kept []int) ([]int, error) {
-	first := r.sources[0]
+func (cs *columnSet) findCells(s *source, columns record.Schema, kept []int) ([]int, error) {
+	first := cs.sources[0]
 	if len(s.Names) == len(first.Names) && (!s.hasNames || slices.Equal(s.Names, first.Names)) {
 		return kept, nil
 	}
@@ -113,9 +123,9 @@ func (r *reader) findCells(s *source, columns record.Schema, kept []int) ([]int,
 }
 
 // folderValues returns what a file's folders give the columns that come from folders.
-func (r *reader) folderValues(s *source, all, columns record.Schema) (values []*string, err error) {
+func (cs *columnSet) folderValues(s *source, all, columns record.Schema) (values []*string, err error) {
 	errOther := func(key string) error {
-		return errcode.FileLayout.Errorf("only one of %s and %s lies in a folder named %s=…, which gives a column; read them with two nodes", r.sources[0].name, s.name, key)
+		return errcode.FileLayout.Errorf("only one of %s and %s lies in a folder named %s=…, which gives a column; read them with two nodes", cs.sources[0].name, s.name, key)
 	}
 	keys := make(record.Schema, len(s.partitions))
 	for i, partition := range s.partitions {
@@ -135,32 +145,32 @@ func (r *reader) folderValues(s *source, all, columns record.Schema) (values []*
 }
 
 // listColumns finds the column of each item of columns, by the name that it goes out under or by the file's.
-func (r *reader) listColumns(input string) error {
-	r.listed = make([]int, len(r.schema))
-	for i, c := range r.Columns {
+func (cs *columnSet) listColumns(input string) error {
+	cs.listed = make([]int, len(cs.schema))
+	for i, c := range cs.Columns {
 		name := c.Name
-		if renamed := slices.IndexFunc(r.Rename, func(pair renaming) bool { return nameKey(pair.From) == nameKey(name) }); renamed >= 0 && r.schema.Index(name) < 0 {
-			name = r.Rename[renamed].To
+		if renamed := slices.IndexFunc(cs.Rename, func(pair renaming) bool { return nameKey(pair.From) == nameKey(name) }); renamed >= 0 && cs.schema.Index(name) < 0 {
+			name = cs.Rename[renamed].To
 		}
-		at := slices.IndexFunc(r.schema, func(f record.Field) bool { return f.Name == name })
+		at := slices.IndexFunc(cs.schema, func(f record.Field) bool { return f.Name == name })
 		if at < 0 {
-			at = slices.IndexFunc(r.ownColumns, func(f record.Field) bool { return f.Name == name })
+			at = slices.IndexFunc(cs.ownColumns, func(f record.Field) bool { return f.Name == name })
 		}
 		if at < 0 {
-			at = r.findColumn(r.schema, name)
+			at = cs.findColumn(cs.schema, name)
 		}
 		if at >= 0 {
-			r.listed[at] = i + 1
-		} else if !slices.ContainsFunc(r.LeaveOut, func(other string) bool { return nameKey(other) == nameKey(name) }) {
-			return errNoColumn("columns", i+1, input, c.Name, r.schema)
+			cs.listed[at] = i + 1
+		} else if !slices.ContainsFunc(cs.LeaveOut, func(other string) bool { return nameKey(other) == nameKey(name) }) {
+			return errNoColumn("columns", i+1, input, c.Name, cs.schema)
 		}
 	}
 	return nil
 }
 
-func (r *reader) columnOptions(i int) column {
-	if r.listed[i] == 0 {
+func (cs *columnSet) columnOptions(i int) column {
+	if cs.listed[i] == 0 {
 		return column{}
 	}
-	return r.Columns[r.listed[i]-1]
+	return cs.Columns[cs.listed[i]-1]
 }

@@ -29,15 +29,14 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 	add := func(line []byte) { lines = append(lines, formats.Excerpt(line, longest)) }
 	s := found[0]
 	if format := r.formatOf(s.name); format == formats.Excel || format == formats.Parquet {
-		r.sources = found[:1]
 		r.Header = false
 		r.SkipLines = new(0)
 		r.SkipFooter = 0
-		r.showsAll = true
-		if err := r.findLayout(ctx, s, true); err != nil {
+		layouts := layoutFinder{config: &r.config, first: s, showsAll: true}
+		if err := layouts.findLayout(ctx, s, true); err != nil {
 			return nil, s.explain(err)
 		}
-		_, err = eachRow(ctx, r.sources, max(1, count), func(_ *source, row *formats.Row) error {
+		_, err = eachRow(ctx, found[:1], max(1, count), func(_ *source, row *formats.Row) error {
 			for len(lines) < min(count, int(row.Line-1)) { // the blank rows of a sheet
 				add(nil)
 			}
@@ -63,21 +62,21 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 
 // Profile describes the columns over the first rows or, with a limit of 0, over all.
 func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile, err error) {
-	studies := make([]*profile.Study, len(r.schema))
-	spellings := make([]*locale.Profile, len(r.schema))
-	for i, field := range r.schema {
+	studies := make([]*profile.Study, len(r.columns.schema))
+	spellings := make([]*locale.Profile, len(r.columns.schema))
+	for i, field := range r.columns.schema {
 		studies[i] = profile.NewStudy(field)
 		spellings[i] = &studies[i].Spellings
 	}
-	complete, err := eachRow(ctx, r.sources, limit, func(s *source, row *formats.Row) error {
+	complete, err := eachRow(ctx, r.columns.sources, limit, func(s *source, row *formats.Row) error {
 		found.Rows++
 		if row.Fault != nil {
 			found.Malformed++
 			return nil
 		}
 		for i, study := range studies {
-			c, cell := &r.converters[i], s.cutting.cell(row, i)
-			study.See(cell, c.isNull(cell.Text, cell.Quoted, r.schema[i].Type.Kind == record.Text))
+			c, cell := &r.parser.converters[i], s.cutting.cell(row, i)
+			study.See(cell, c.isNull(cell.Text, cell.Quoted, r.columns.schema[i].Type.Kind == record.Text))
 			c.addTo(&study.Spellings, cell, row.Line, false)
 		}
 		return nil
@@ -86,14 +85,14 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 	if err != nil {
 		return found, err
 	}
-	seen := &family{commaLikely: r.families[0].commaLikely}
+	seen := &family{commaLikely: r.inference.families[0].commaLikely}
 	seen.sample = seen.learn(spellings)
 	var current *source
 	for i, study := range studies {
-		study.Plan(r.spellingsOf(i, seen), func(reading profile.Reading) profile.Appender {
-			c := r.converters[i]
+		study.Plan(r.columns.spellingsOf(i, seen), func(reading profile.Reading) profile.Appender {
+			c := r.parser.converters[i]
 			c.parser.Options = reading.Options
-			if reading.Type != r.schema[i].Type {
+			if reading.Type != r.columns.schema[i].Type {
 				c.respell = nil
 				c.plain = false
 				c.parser.IsNumber = true // as it would be once the fix is applied
@@ -101,7 +100,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 			f := seen
 			whole := func() locale.Habits { return f.sample[i] }
 			return func(values *record.Column, cell *formats.Cell, raw []byte) error {
-				if len(r.families) > 1 {
+				if len(r.inference.families) > 1 {
 					f = current.family
 				}
 				c.spellAs(f, i, whole)
@@ -110,7 +109,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 			}
 		})
 	}
-	_, err = eachRow(ctx, r.sources, limit, func(s *source, row *formats.Row) error {
+	_, err = eachRow(ctx, r.columns.sources, limit, func(s *source, row *formats.Row) error {
 		current = s
 		for i := 0; i < len(studies) && row.Fault == nil; i++ {
 			studies[i].Try(s.cutting.cell(row, i), s.name, row)
@@ -118,7 +117,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 		return nil
 	})
 	for i, study := range studies {
-		found.Columns = append(found.Columns, study.Column(r.converters[i].Trim, r.converters[i].StripNUL))
+		found.Columns = append(found.Columns, study.Column(r.parser.converters[i].Trim, r.parser.converters[i].StripNUL))
 	}
 	return found, err
 }

@@ -16,8 +16,8 @@ import (
 // This file makes one set of columns from the keys of all the JSON files.
 
 // shareKeys gives every JSON file the keys of them all, since a record leaves out those for which it has no value.
-func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
-	files := slices.DeleteFunc(slices.Clone(r.sources), func(s *source) bool { return s.cutting.JSON == nil })
+func (cs *columnSet) shareKeys(node components.Node, wanted record.Schema) error {
+	files := slices.DeleteFunc(slices.Clone(cs.sources), func(s *source) bool { return s.cutting.JSON == nil })
 	if len(files) == 0 {
 		return nil
 	}
@@ -29,11 +29,11 @@ func (r *reader) shareKeys(node components.Node, wanted record.Schema) error {
 			}
 		}
 	}
-	if err := r.checkKeysOverlap(node, files, keys); err != nil {
+	if err := cs.checkKeysOverlap(node, files, keys); err != nil {
 		return err
 	}
 	found := len(keys)
-	keys = r.withListedKeys(keys, wanted)
+	keys = cs.withListedKeys(keys, wanted)
 	if found > 0 && len(keys) > found {
 		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
 	}
@@ -79,7 +79,7 @@ func mergeKeys(files []*source, wanted record.Schema) (keys []string, aliases ma
 }
 
 // checkKeysOverlap stops at a file whose records are of another kind than those before it, and logs the keys that a file lacks.
-func (r *reader) checkKeysOverlap(node components.Node, files []*source, keys []string) error {
+func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, keys []string) error {
 	earlier := map[string]bool{}
 	for _, s := range files {
 		own, shared := map[string]bool{}, 0
@@ -89,7 +89,7 @@ func (r *reader) checkKeysOverlap(node components.Node, files []*source, keys []
 				shared++
 			}
 		}
-		if options := r.heading(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
+		if options := cs.heading(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
 			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
 		}
@@ -104,17 +104,17 @@ func (r *reader) checkKeysOverlap(node components.Node, files []*source, keys []
 
 // withListedKeys adds the listed columns that no record has: all of them if the list has every key, so that none can be misspelt,
 // and otherwise those of the type json, whose NULL is a missing key.
-func (r *reader) withListedKeys(keys []string, wanted record.Schema) []string {
+func (cs *columnSet) withListedKeys(keys []string, wanted record.Schema) []string {
 	if len(keys) == 0 && len(wanted) > 0 {
 		return wanted.Names()
 	}
-	found, listed := named(keys), make(record.Schema, len(r.Columns))
-	for i, c := range r.Columns {
+	found, listed := named(keys), make(record.Schema, len(cs.Columns))
+	for i, c := range cs.Columns {
 		listed[i].Name = c.Name
 	}
 	listsAll := !slices.ContainsFunc(keys, func(key string) bool { return listed.Index(key) < 0 })
-	for _, c := range r.Columns {
-		isJSON := c.Type != nil && c.Type.Kind == record.JSON && len(r.Rename) == 0 && !r.TidyNames
+	for _, c := range cs.Columns {
+		isJSON := c.Type != nil && c.Type.Kind == record.JSON && len(cs.Rename) == 0 && !cs.TidyNames
 		if (listsAll || isJSON) && found.Index(c.Name) < 0 {
 			keys = append(keys, c.Name)
 		}

@@ -10,48 +10,46 @@ import (
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/fixedwidth"
-	"stevedore/internal/formats/headerline"
 	"stevedore/internal/formats/jsonl"
 	"stevedore/internal/formats/parquetfile"
 	"stevedore/internal/formats/xlsx"
 )
 
-// This file hands each source to its format.
+// layoutFinder has each file's format find its header and the shape of its rows.
+type layoutFinder struct {
+	*config
+	first *source
+	// showsAll reads every row as it stands, for a look at the file.
+	showsAll bool
+}
 
-func (r *reader) findLayout(ctx context.Context, s *source, designing bool) error {
-	format := r.formatOf(s.name)
-	decoded, err := s.checkKind(ctx, format, r.Format == auto)
+func (f *layoutFinder) findLayout(ctx context.Context, s *source, designing bool) error {
+	format := f.formatOf(s.name)
+	decoded, err := s.checkKind(ctx, format, f.Format == auto)
 	if err != nil {
 		return err
 	}
-	s.hasNames, s.footer = r.Header, r.SkipFooter
+	s.hasNames, s.footer = f.Header, f.SkipFooter
 	switch format {
 	case formats.Parquet:
 		return findParquet(ctx, s)
 	case formats.JSON, formats.JSONLines:
-		options := jsonl.Options{Lines: format == formats.JSONLines, Records: r.Records}
+		options := jsonl.Options{Lines: format == formats.JSONLines, Records: f.Records}
 		if designing {
 			options.Sample = sampleRows
 		}
-		return s.findJSON(ctx, jsonl.Shape{Flatten: r.Flatten, Decoded: decoded}, options)
+		return s.findJSON(ctx, jsonl.Shape{Flatten: f.Flatten, Decoded: decoded}, options)
 	}
-	if !r.showsAll {
-		s.extraRows = r.ExtraRows
+	if !f.showsAll {
+		s.extraRows = f.ExtraRows
 	}
 	switch format {
 	case formats.Excel:
-		return r.findSheet(ctx, s)
+		return f.findSheet(ctx, s)
 	case formats.FixedWidth:
-		return r.findFixed(ctx, s, decoded)
+		return f.findFixed(ctx, s, decoded)
 	}
-	return r.findDelimited(ctx, s, decoded)
-}
-
-func (r *reader) heading() headerline.Options {
-	return headerline.Options{
-		Header: r.Header, SkipLines: r.SkipLines, HeaderLines: r.HeaderLines, KeepBlankRows: r.KeepBlankRows, PadShortRows: r.PadShortRows,
-		IsColumn: func(name string) bool { return len(r.known) > 0 && r.known[nameKey(name)] },
-	}
+	return f.findDelimited(ctx, s, decoded)
 }
 
 func (s *source) readAsText(newReader func(io.Reader) (formats.Reader, error)) {
@@ -94,7 +92,7 @@ func (s stoppableRows) Next() (*formats.Row, error) {
 
 var samples = sync.Pool{New: func() any { return &bytes.Buffer{} }}
 
-func (r *reader) findDelimited(ctx context.Context, s *source, decoded bool) error {
+func (f *layoutFinder) findDelimited(ctx context.Context, s *source, decoded bool) error {
 	sample := samples.Get().(*bytes.Buffer)
 	defer samples.Put(sample)
 	return s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
@@ -102,13 +100,13 @@ func (r *reader) findDelimited(ctx context.Context, s *source, decoded bool) err
 		if _, err := sample.ReadFrom(io.LimitReader(text, delimited.SampleBytes)); err != nil {
 			return err
 		}
-		layout, err := delimited.FindLayout(sample.Bytes(), delimited.Shape{Dialect: r.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, r.heading())
+		layout, err := delimited.FindLayout(sample.Bytes(), delimited.Shape{Dialect: f.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, f.heading())
 		if err == nil {
-			if first := r.sources[0]; slices.EqualFunc(layout.HeaderRows, first.HeaderRows, slices.Equal) && slices.Equal(layout.Names, first.Names) {
+			if first := f.first; slices.EqualFunc(layout.HeaderRows, first.HeaderRows, slices.Equal) && slices.Equal(layout.Names, first.Names) {
 				layout.Names, layout.HeaderRows = first.Names, first.HeaderRows // there may be very many files
 			}
 			s.Head, s.cutting.Delimited = layout.Head, &layout.Shape
-			if layout.QuotesAll && !r.EmptyIsNull {
+			if layout.QuotesAll && !f.EmptyIsNull {
 				s.Notes = append(s.Notes, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)
 			}
 			s.readAsText(layout.NewReader)
@@ -117,9 +115,9 @@ func (r *reader) findDelimited(ctx context.Context, s *source, decoded bool) err
 	})
 }
 
-func (r *reader) findFixed(ctx context.Context, s *source, decoded bool) error {
+func (f *layoutFinder) findFixed(ctx context.Context, s *source, decoded bool) error {
 	return s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
-		layout, err := fixedwidth.FindLayout(text, fixedwidth.Shape{Widths: r.widths, Decoded: decoded}, r.heading())
+		layout, err := fixedwidth.FindLayout(text, fixedwidth.Shape{Widths: f.widths, Decoded: decoded}, f.heading())
 		if err == nil {
 			s.Head, s.cutting.Fixed = layout.Head, &layout.Shape
 			s.readAsText(layout.NewReader)
@@ -140,9 +138,9 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 	return err
 }
 
-func (r *reader) findSheet(ctx context.Context, s *source) error {
+func (f *layoutFinder) findSheet(ctx context.Context, s *source) error {
 	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
-		options := xlsx.Options{Options: r.heading(), Sheet: r.Sheet, FillMerged: r.FillMerged, MergedAsNull: r.MergedAsNull || r.showsAll, AnySheet: r.showsAll}
+		options := xlsx.Options{Options: f.heading(), Sheet: f.Sheet, FillMerged: f.FillMerged, MergedAsNull: f.MergedAsNull || f.showsAll, AnySheet: f.showsAll}
 		options.Stopped = ctx.Err
 		layout, err := xlsx.FindLayout(contents, size, options)
 		if err == nil {

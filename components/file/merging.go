@@ -17,22 +17,22 @@ import (
 // This file keeps a proposed type from making two different texts equal, as decimal would 1.1 and 1.10.
 
 // keepTextsApart makes text of each of these columns in which two spellings have one value. The first rows usually tell, so it tries those first.
-func (r *reader) keepTextsApart(ctx context.Context, node components.Node, columns []int, limit int) error {
+func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node, columns []int, limit int) error {
 	for _, rows := range slices.Compact([]int{sampleRows, limit}) {
 		if len(columns) == 0 {
 			break
 		}
-		merged, complete, err := r.findMerged(ctx, columns, rows)
+		merged, complete, err := t.findMerged(ctx, columns, rows)
 		if err != nil {
 			return err
 		}
 		for _, i := range columns {
 			if pair, found := merged[i]; found {
-				logAsText(node, r.schema[i].Name, fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], r.schema[i].Type.Kind))
-				r.schema[i].Type = record.Type{}
+				logAsText(node, t.columns.schema[i].Name, fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], t.columns.schema[i].Type.Kind))
+				t.columns.schema[i].Type = record.Type{}
 			}
 		}
-		columns = slices.DeleteFunc(columns, func(i int) bool { return r.schema[i].Type.Kind == record.Text })
+		columns = slices.DeleteFunc(columns, func(i int) bool { return t.columns.schema[i].Type.Kind == record.Text })
 		if complete {
 			break
 		}
@@ -41,13 +41,13 @@ func (r *reader) keepTextsApart(ctx context.Context, node components.Node, colum
 }
 
 // findMerged returns, by column, two texts of one value. It sorts the values, on the disk if there are many.
-func (r *reader) findMerged(ctx context.Context, columns []int, limit int) (merged map[int][2]string, complete bool, err error) {
+func (t *typeInference) findMerged(ctx context.Context, columns []int, limit int) (merged map[int][2]string, complete bool, err error) {
 	const sortBytes = 8 << 20
 	sorter := extsort.New(sortBytes, true)
 	defer sorter.Close()
 	complete = true
-	for _, f := range r.families {
-		all, err := r.addSpellings(ctx, sorter, f, columns, limit)
+	for _, f := range t.families {
+		all, err := t.addSpellings(ctx, sorter, f, columns, limit)
 		complete = complete && all
 		if err != nil {
 			return nil, false, err
@@ -68,12 +68,12 @@ func (r *reader) findMerged(ctx context.Context, columns []int, limit int) (merg
 }
 
 // addSpellings adds each text under its column and value. Files with another decimal mark or date order spell a value otherwise, and are not compared.
-func (r *reader) addSpellings(ctx context.Context, sorter *extsort.Sorter, f *family, columns []int, limit int) (complete bool, err error) {
+func (t *typeInference) addSpellings(ctx context.Context, sorter *extsort.Sorter, f *family, columns []int, limit int) (complete bool, err error) {
 	converters := make([]converter, len(columns))
 	values := make([]record.Column, len(columns))
 	for at, i := range columns {
-		values[at].Type = r.schema[i].Type
-		converters[at], err = r.newConverter(i, r.schema[i].Type, &changes{})
+		values[at].Type = t.columns.schema[i].Type
+		converters[at], err = t.columns.newConverter(i, t.columns.schema[i].Type, &changes{})
 		if err != nil {
 			return false, err
 		}

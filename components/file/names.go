@@ -73,13 +73,13 @@ func shorten(name string, mostBytes int) string {
 func nameKey(name string) string { return strings.ReplaceAll(tidy(name), "_", "") }
 
 // findColumn finds a name that the user typed among a schema's, either of which may be the tidy form of the other.
-func (r *reader) findColumn(schema record.Schema, name string) int {
+func (cs *columnSet) findColumn(schema record.Schema, name string) int {
 	at := schema.Index(name)
-	if at >= 0 || !r.TidyNames {
+	if at >= 0 || !cs.TidyNames {
 		return at
 	}
-	wanted := shorten(tidy(name), r.naming.MostBytes)
-	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), r.naming.MostBytes) == wanted })
+	wanted := shorten(tidy(name), cs.naming.MostBytes)
+	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), cs.naming.MostBytes) == wanted })
 }
 
 func errNoColumn(property string, item int, input, name string, schema record.Schema) error {
@@ -88,12 +88,12 @@ func errNoColumn(property string, item int, input, name string, schema record.Sc
 }
 
 // keptColumns returns the positions of the columns that leave_out does not name.
-func (r *reader) keptColumns(all record.Schema) (kept []int, err error) {
+func (cs *columnSet) keptColumns(all record.Schema) (kept []int, err error) {
 	leftOut := map[int]bool{}
-	for _, name := range r.LeaveOut {
-		at := r.findColumn(all, name)
+	for _, name := range cs.LeaveOut {
+		at := cs.findColumn(all, name)
 		if at < 0 {
-			return nil, errNoColumn("leave_out", 0, r.sources[0].name, name, all)
+			return nil, errNoColumn("leave_out", 0, cs.sources[0].name, name, all)
 		}
 		leftOut[at] = true
 	}
@@ -109,18 +109,18 @@ func (r *reader) keptColumns(all record.Schema) (kept []int, err error) {
 }
 
 // finalNames applies rename and tidy_names, and keeps apart the names that the database would take for one.
-func (r *reader) finalNames(own, wanted record.Schema) (record.Schema, error) {
+func (cs *columnSet) finalNames(own, wanted record.Schema) (record.Schema, error) {
 	names, renamed := own.Names(), map[int]bool{}
-	for i, pair := range r.Rename {
-		at := r.findColumn(own, pair.From)
+	for i, pair := range cs.Rename {
+		at := cs.findColumn(own, pair.From)
 		if at < 0 {
-			return nil, errNoColumn("rename", i+1, r.sources[0].name, pair.From, own)
+			return nil, errNoColumn("rename", i+1, cs.sources[0].name, pair.From, own)
 		}
 		names[at], renamed[at] = pair.To, true
 	}
 	for i := range names {
-		if r.TidyNames && !renamed[i] {
-			names[i] = shorten(tidy(names[i]), r.naming.MostBytes)
+		if cs.TidyNames && !renamed[i] {
+			names[i] = shorten(tidy(names[i]), cs.naming.MostBytes)
 		}
 	}
 	for at := range renamed {
@@ -128,7 +128,7 @@ func (r *reader) finalNames(own, wanted record.Schema) (record.Schema, error) {
 			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
 		}
 	}
-	return distinct(names, own, wanted, r.naming, r.TidyNames), nil
+	return distinct(names, own, wanted, cs.naming, cs.TidyNames), nil
 }
 
 // distinct numbers the names that are alike. It goes by the columns' own names and not their order, which may change from night to night.
@@ -165,13 +165,13 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 }
 
 // knownNames returns the keys of the names that the user and the table have given, by which a header is recognised.
-func (r *reader) knownNames(wanted record.Schema) map[string]bool {
+func (o *readOptions) knownNames(wanted record.Schema) map[string]bool {
 	known := map[string]bool{}
-	names := slices.Concat(wanted.Names(), r.LeaveOut)
-	for _, c := range r.Columns {
+	names := slices.Concat(wanted.Names(), o.LeaveOut)
+	for _, c := range o.Columns {
 		names = append(names, c.Name)
 	}
-	for _, pair := range r.Rename {
+	for _, pair := range o.Rename {
 		names = append(names, pair.From)
 	}
 	for _, name := range names {

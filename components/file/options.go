@@ -13,6 +13,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
+	"stevedore/internal/formats/headerline"
 	"stevedore/internal/formats/locale"
 )
 
@@ -81,6 +82,13 @@ type readOptions struct {
 	EmptyIsNull bool   `json:"empty_is_null"`
 	AllText     bool   `json:"all_text"`
 	rules
+}
+
+// config is how the files are to be read.
+type config struct {
+	readOptions
+	settings
+	known map[string]bool // the names of columns by which a header is recognised, by nameKey
 }
 
 // settings is the options that need checking, in the forms that the formats take.
@@ -177,4 +185,11 @@ func (o *readOptions) spelling() (options locale.Options, err error) {
 		}
 	}
 	return options, nil
+}
+
+func (c *config) heading() headerline.Options {
+	return headerline.Options{
+		Header: c.Header, SkipLines: c.SkipLines, HeaderLines: c.HeaderLines, KeepBlankRows: c.KeepBlankRows, PadShortRows: c.PadShortRows,
+		IsColumn: func(name string) bool { return len(c.known) > 0 && c.known[nameKey(name)] },
+	}
 }

@@ -12,36 +12,30 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/locale"
 	"stevedore/internal/spill/download"
 )
 
+// reader is the step of Read file. It finds the files, has its parts work out their columns and types, and reads the rows.
 type reader struct {
-	readOptions
-	settings
-	// showsAll reads every row as it stands, for a look at the file.
-	showsAll bool
+	config
+	listing *builtinapi.FileListing // nil unless another step has found the file
+	caches  []*download.Cache       // that it must close
 
-	listing    *builtinapi.FileListing // nil unless another step has found the file
-	sources    []*source
-	caches     []*download.Cache // that it must close
-	known      map[string]bool   // by nameKey
-	naming     builtinapi.Naming
-	schema     record.Schema
-	ownColumns record.Schema // the same columns, as the file names them
-	listed     []int         // each column's item in Columns, from 1; 0 if it has none
+	columns   columnSet
+	inference typeInference
+	parser    rowParser
+	replay    *replay // nil unless it is reading rejects again
 
-	families  []*family
-	surveyed  []int
-	surveyErr error
-
-	converters     []converter
-	family         *family // of the file that they are set for
-	changes        changes
 	blank, leftOut int64
+}
 
-	noted  *notedLayout
-	replay *replay
+func newReader() *reader {
+	r := &reader{}
+	r.columns.config = &r.config
+	r.inference.columns = &r.columns
+	r.parser.columns = &r.columns
+	r.parser.inference = &r.inference
+	return r
 }
 
 // UseListing lets Staging hand over a file that its own wildcard has matched.
@@ -57,29 +51,30 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		if err != nil {
 			return nil, err
 		}
-		r.sources = append(r.sources, found...)
+		r.columns.sources = append(r.columns.sources, found...)
 	}
 	wanted := connectors.SchemaOf(node.RequestedColumns())
 	r.known = r.knownNames(wanted)
-	r.naming = builtinapi.Of(node).Naming()
-	for _, s := range r.sources {
+	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
+	r.columns.naming = builtinapi.Of(node).Naming()
+	for _, s := range r.columns.sources {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := r.findLayout(ctx, s, node.Designing()); err != nil {
+		if err := layouts.findLayout(ctx, s, node.Designing()); err != nil {
 			return nil, cmp.Or(ctx.Err(), s.explain(err))
 		}
 		for _, note := range s.Notes {
 			node.Log(slog.LevelInfo, s.name+": "+note)
 		}
 	}
-	if err := r.settleColumns(node, wanted); err != nil {
+	if err := r.columns.settleColumns(node, wanted); err != nil {
 		return nil, err
 	}
-	if err := r.settleTypes(ctx, node, wanted); err != nil {
+	if err := r.inference.settleTypes(ctx, node, wanted); err != nil {
 		return nil, err
 	}
-	return r.schema, r.makeConverters(node)
+	return r.columns.schema, r.parser.makeConverters(node)
 }
 
 func (r *reader) find(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
@@ -99,32 +94,13 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 	return found, nil
 }
 
-func (r *reader) makeConverters(node components.Node) (err error) {
-	wanted := connectors.SchemaOf(node.RequestedColumns())
-	r.converters = make([]converter, len(r.schema))
-	for i, field := range r.schema {
-		c := &r.converters[i]
-		*c, err = r.newConverter(i, field.Type, &r.changes)
-		if err != nil {
-			return err
-		}
-		if !c.Cut {
-			continue
-		}
-		if at := wanted.Index(field.Name); at >= 0 && wanted[at].Type.Kind == record.Text {
-			c.check = node.RequestedColumns()[at].Check
-		}
-	}
-	return nil
-}
-
 func (r *reader) Run(ctx context.Context, node components.Node) error {
 	defer r.reportChanges(node)
-	b := &batcher{reader: r, node: node, batch: record.NewBatch(r.schema)}
-	for _, s := range r.sources {
+	b := &batcher{parser: &r.parser, node: node, batch: record.NewBatch(r.columns.schema)}
+	for _, s := range r.columns.sources {
 		b.total += s.size
 	}
-	for _, s := range r.sources {
+	for _, s := range r.columns.sources {
 		if err := r.readFile(ctx, node, s, b); err != nil {
 			return err
 		}
@@ -141,7 +117,7 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	if s.stored != nil {
 		s.stored.cache.StopKeeping(s.stored.object)
 	}
-	r.startOn(ctx, &s.cutting, s.family)
+	r.parser.startOn(ctx, &s.cutting, s.family)
 	b.source, b.pass = s, p
 	omitted, err := s.copyRows(p, batchSink{ctx, b})
 	b.done += s.size
@@ -155,17 +131,6 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 		node.RecordFile(withOmissions(read, omitted))
 	}
 	return nil
-}
-
-// startOn readies the converters for the rows of one file.
-func (r *reader) startOn(ctx context.Context, file *cutting, f *family) {
-	for i := range r.converters {
-		r.converters[i].startOn(file, i, r.MissingKeys == keepMissing)
-		if f != r.family {
-			r.converters[i].spellAs(f, i, func() locale.Habits { return r.wholeHabits(ctx, f, i) })
-		}
-	}
-	r.family = f
 }
 
 func withOmissions(file components.InputFile, omitted formats.Omissions) components.InputFile {
@@ -203,14 +168,14 @@ func (c changes) tallies() []tally {
 }
 
 func (r *reader) setVariables(node components.Node) {
-	for _, t := range append(r.changes.tallies(), tally{"blank", r.blank}, tally{"left_out", r.leftOut}) {
+	for _, t := range append(r.parser.changes.tallies(), tally{"blank", r.blank}, tally{"left_out", r.leftOut}) {
 		node.SetVariable(t.verb+"_count", record.IntValue(t.count))
 	}
 }
 
 func (r *reader) reportChanges(node components.Node) {
 	r.setVariables(node)
-	for _, t := range r.changes.tallies() {
+	for _, t := range r.parser.changes.tallies() {
 		if t.count > 0 {
 			node.Log(slog.LevelInfo, fmt.Sprintf("values %s: %d", t.verb, t.count))
 		}
@@ -222,7 +187,7 @@ func (r *reader) Close() error {
 	for _, cache := range r.caches {
 		_ = cache.Close() // it holds only copies
 	}
-	if r.replay != nil && r.changes != (changes{}) {
+	if r.replay != nil && r.parser.changes != (changes{}) {
 		r.reportChanges(r.replay.node)
 	}
 	return nil
@@ -230,12 +195,12 @@ func (r *reader) Close() error {
 
 // LocateField points to the field of a row that a later node rejected.
 func (r *reader) LocateField(reject record.Reject) (mark [2]int, ok bool) {
-	i := slices.IndexFunc(r.sources, func(s *source) bool { return s.name == reject.File })
-	column := r.schema.Index(reject.Field)
+	i := slices.IndexFunc(r.columns.sources, func(s *source) bool { return s.name == reject.File })
+	column := r.columns.schema.Index(reject.Field)
 	if i < 0 || column < 0 {
 		return mark, false
 	}
-	c := &r.sources[i].cutting
+	c := &r.columns.sources[i].cutting
 	row := c.cutter().Cut([]byte(reject.Raw))
 	if row.Fault != nil {
 		return mark, false

@@ -77,7 +77,7 @@ var readSpec = components.Spec{
 		counter("blank_count", "The blank rows that were skipped."),
 		counter("left_out_count", "The other lines that were left out, such as titles and totals."),
 	},
-	New: func() components.Step { return &reader{} },
+	New: func() components.Step { return newReader() },
 }
 
 const auto, keepMissing = "auto", "keep"

@@ -81,21 +81,21 @@ type notedLayout struct {
 	text string
 }
 
-func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
-	if r.noted == nil || r.noted.of != c {
-		layout := rejectLayout{cutting: *c, Habits: map[int]locale.Habits{}, CommaLikely: r.family.commaLikely}
-		known := r.family.whole
+func (p *rowParser) layoutOf(c *cutting, row *formats.Row) string {
+	if p.noted == nil || p.noted.of != c {
+		layout := rejectLayout{cutting: *c, Habits: map[int]locale.Habits{}, CommaLikely: p.family.commaLikely}
+		known := p.family.whole
 		if known == nil { // the rows past the sample may have decimal commas
-			known, layout.CommaLikely = r.family.sample, true
+			known, layout.CommaLikely = p.family.sample, true
 		}
 		for i, habits := range known {
 			if habits != (locale.Habits{}) {
 				layout.Habits[i] = habits
 			}
 		}
-		r.noted = &notedLayout{c, layout, layout.String()}
+		p.noted = &notedLayout{c, layout, layout.String()}
 	}
-	layout := r.noted.rejectLayout
+	layout := p.noted.rejectLayout
 	for i, cell := range row.Cells {
 		if cell.Form == formats.Broken {
 			if layout.Broken == nil {
@@ -106,7 +106,7 @@ func (r *reader) layoutOf(c *cutting, row *formats.Row) string {
 	}
 	layout.Escaped = illegibleBytes(row.Raw)
 	if layout.Escaped == nil && layout.Broken == nil {
-		return r.noted.text
+		return p.noted.text
 	}
 	layout.Checksum = crc32.ChecksumIEEE(row.Raw)
 	return layout.String()
@@ -127,28 +127,28 @@ func illegibleBytes(text []byte) (found []byte) {
 }
 
 // rejectOf describes a row that take refused. It uses the end of the batch, and leaves it as it was.
-func (r *reader) rejectOf(batch *record.Batch, c *cutting, origin record.Origin, row *formats.Row, column int) record.Reject {
+func (p *rowParser) rejectOf(batch *record.Batch, c *cutting, origin record.Origin, row *formats.Row, column int) record.Reject {
 	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(row.Raw)}
 	if column >= 0 {
 		cell := c.cell(row, column)
-		reject.Field = r.schema[column].Name
+		reject.Field = p.columns.schema[column].Name
 		reject.Value = string(cell.Text)
 		reject.Mark = [2]int{cell.Start, cell.End}
 	}
 	if row.Fault == nil || errcode.UnreadableCell.Is(row.Fault) && utf8.Valid(row.Raw) {
-		reject.Row, reject.AsWritten = r.valuesOf(batch, c, row)
+		reject.Row, reject.AsWritten = p.valuesOf(batch, c, row)
 	}
-	reject.Layout = r.layoutOf(c, row) // last, since parsing may have learned the habits
+	reject.Layout = p.layoutOf(c, row) // last, since parsing may have learned the habits
 	return reject
 }
 
 // valuesOf leaves a value that a rule changed as it is written too, so that the change is counted when the row loads.
-func (r *reader) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (values []*string, asWritten []int) {
-	before, last := r.changes, batch.Len()
-	for i := range r.converters {
+func (p *rowParser) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (values []*string, asWritten []int) {
+	before, last := p.changes, batch.Len()
+	for i := range p.converters {
 		cell, column := c.cell(row, i), &batch.Columns[i]
-		if cell.Form == formats.Broken || r.converters[i].append(column, cell, row.Raw) != nil || r.changes != before {
-			asWritten, r.changes = append(asWritten, i), before
+		if cell.Form == formats.Broken || p.converters[i].append(column, cell, row.Raw) != nil || p.changes != before {
+			asWritten, p.changes = append(asWritten, i), before
 			column.AppendNull() // in case nothing was added
 		}
 	}

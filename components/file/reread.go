@@ -21,6 +21,8 @@ import (
 
 // replay is what Read file keeps from one reject that it reads again to the next.
 type replay struct {
+	columns    *columnSet
+	parser     *rowParser
 	node       components.Node
 	then       record.Schema
 	layoutText string
@@ -33,15 +35,15 @@ func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ recor
 	if err != nil {
 		return nil, err
 	}
-	r.schema = slices.Clone(then)
-	r.replay = &replay{node: node, then: then}
+	r.columns.schema = slices.Clone(then)
+	r.replay = &replay{columns: &r.columns, parser: &r.parser, node: node, then: then}
 	if r.TidyNames {
-		r.naming = builtinapi.Of(node).Naming()
+		r.columns.naming = builtinapi.Of(node).Naming()
 	}
-	if _, err := r.typeColumns(connectors.SchemaOf(node.RequestedColumns()), "the error data"); err != nil {
+	if _, err := r.columns.typeColumns(connectors.SchemaOf(node.RequestedColumns()), "the error data"); err != nil {
 		return nil, err
 	}
-	return r.schema, r.makeConverters(node)
+	return r.columns.schema, r.parser.makeConverters(node)
 }
 
 // ParseReject takes the reject's Row or, if that is nil, cuts its Raw.
@@ -51,50 +53,50 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 			return err
 		}
 	}
-	layout, err := r.adoptLayout(reject.Layout)
-	if err != nil || reject.Row != nil && len(reject.Row) != len(r.schema) {
+	layout, err := r.replay.adoptLayout(reject.Layout)
+	if err != nil || reject.Row != nil && len(reject.Row) != len(r.columns.schema) {
 		return errcode.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
 	}
 	defer r.setVariables(node)
 	row := layout.cutAgain(reject.Raw, r.settings)
 	origin := record.Origin{File: reject.File, Line: reject.Line}
 	if reject.Row != nil {
-		return r.rereadValues(node, batch, reject, row)
+		return r.replay.rereadValues(node, batch, reject, row)
 	}
-	column, fault := r.take(batch, &layout.cutting, row)
+	column, fault := r.parser.take(batch, &layout.cutting, row)
 	if fault != nil {
-		return node.Reject(r.rejectOf(batch, &layout.cutting, origin, row, column), fault)
+		return node.Reject(r.parser.rejectOf(batch, &layout.cutting, origin, row, column), fault)
 	}
 	batch.EndRow(origin, row.Raw)
 	return nil
 }
 
 // adoptLayout readies the converters for rejects of one layout, and brings that up to the present properties.
-func (r *reader) adoptLayout(text string) (*rejectLayout, error) {
-	if r.replay.layout != nil && text == r.replay.layoutText {
-		return r.replay.layout, nil
+func (r *replay) adoptLayout(text string) (*rejectLayout, error) {
+	if r.layout != nil && text == r.layoutText {
+		return r.layout, nil
 	}
 	l := &rejectLayout{}
 	if err := json.Unmarshal([]byte(text), l); err != nil {
 		return nil, err
-	} else if l.cutter() == nil || len(l.Cells)+len(l.Folders) != len(r.schema) {
+	} else if l.cutter() == nil || len(l.Cells)+len(l.Folders) != len(r.columns.schema) {
 		return nil, fmt.Errorf("the layout has %d columns", len(l.Cells))
 	}
 	if shape := l.Delimited; shape != nil {
-		shape.Delimiter = cmp.Or(r.dialect.Delimiter, shape.Delimiter)
-		shape.Quote = r.dialect.Quote
-		shape.Escape = r.dialect.Escape
-		shape.PadShort = r.PadShortRows
-	} else if l.Fixed != nil && len(r.widths) == len(l.Fixed.Widths) {
-		l.Fixed.Widths = r.widths
-		l.Fixed.Ragged = l.Fixed.Ragged || r.PadShortRows
+		shape.Delimiter = cmp.Or(r.columns.dialect.Delimiter, shape.Delimiter)
+		shape.Quote = r.columns.dialect.Quote
+		shape.Escape = r.columns.dialect.Escape
+		shape.PadShort = r.columns.PadShortRows
+	} else if l.Fixed != nil && len(r.columns.widths) == len(l.Fixed.Widths) {
+		l.Fixed.Widths = r.columns.widths
+		l.Fixed.Ragged = l.Fixed.Ragged || r.columns.PadShortRows
 	}
-	habits := make([]locale.Habits, len(r.schema))
+	habits := make([]locale.Habits, len(r.columns.schema))
 	for i := range habits {
 		habits[i] = l.Habits[i]
 	}
-	r.startOn(context.Background(), &l.cutting, &family{commaLikely: l.CommaLikely, sample: habits, whole: habits})
-	r.replay.layout, r.replay.layoutText = l, text
+	r.parser.startOn(context.Background(), &l.cutting, &family{commaLikely: l.CommaLikely, sample: habits, whole: habits})
+	r.layout, r.layoutText = l, text
 	return l, nil
 }
 
@@ -128,17 +130,17 @@ func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
 }
 
 // rereadValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted, and what was stored as a number.
-func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
-	layout, before := r.replay.layout, r.changes
+func (r *replay) rereadValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
+	layout, before := r.layout, r.parser.changes
 	isCut := original.Fault == nil || errcode.UnreadableCell.Is(original.Fault)
 	reject.Row, reject.AsWritten, reject.Raw = slices.Clone(reject.Row), slices.Clone(reject.AsWritten), string(original.Raw)
 	var fault error
-	for i := range r.schema {
+	for i := range r.columns.schema {
 		cell := formats.Cell{Quoted: true} // it tells nothing, not even that the key was missing
 		if isCut {
 			cell = *layout.cell(original, i)
 		}
-		if isCut && r.schema[i].Type != r.replay.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
+		if isCut && r.columns.schema[i].Type != r.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
 			reject.Row[i], reject.AsWritten = new(string(cell.Text)), append(reject.AsWritten, i) // 007 is no longer 7
 		}
 		if fault != nil {
@@ -146,7 +148,7 @@ func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject 
 		}
 		fault = r.rereadValue(&batch.Columns[i], i, reject, cell, original.Raw)
 		if fault != nil {
-			reject.Field = r.schema[i].Name
+			reject.Field = r.columns.schema[i].Name
 			reject.Value = *reject.Row[i]
 			reject.Mark = [2]int{cell.Start, cell.End}
 		}
@@ -155,31 +157,31 @@ func (r *reader) rereadValues(node components.Node, batch *record.Batch, reject 
 		batch.EndRow(record.Origin{File: reject.File, Line: reject.Line}, original.Raw)
 		return nil
 	}
-	r.changes = before
+	r.parser.changes = before
 	batch.Truncate(batch.Len())
 	return node.Reject(reject, fault)
 }
 
-func (r *reader) rereadValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
+func (r *replay) rereadValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
 	value := reject.Row[i]
 	asWritten := slices.Contains(reject.AsWritten, i)
-	if value == nil && !asWritten && r.converters[i].marksUnset && original.End == 0 && !original.Quoted {
+	if value == nil && !asWritten && r.parser.converters[i].marksUnset && original.End == 0 && !original.Quoted {
 		values.AppendUnset()
 		return nil
 	} else if value == nil {
 		values.AppendNull()
 		return nil
 	}
-	if layout := r.replay.layout; i < len(layout.Cells) {
+	if layout := r.layout; i < len(layout.Cells) {
 		if text, broken := layout.Broken[layout.Cells[i]]; broken && text == *value {
 			return errStillBroken
 		}
 	}
 	switch unchanged := original.End > original.Start && string(original.Text) == *value; {
 	case unchanged && (asWritten || values.Type.Kind == record.Text):
-		return r.converters[i].append(values, &original, raw)
+		return r.parser.converters[i].append(values, &original, raw)
 	case asWritten:
-		if err := r.converters[i].append(values, &formats.Cell{Text: []byte(*value), Quoted: *value == ""}, nil); err != nil {
+		if err := r.parser.converters[i].append(values, &formats.Cell{Text: []byte(*value), Quoted: *value == ""}, nil); err != nil {
 			return err
 		}
 		return checkTypedNumber(*value, values.Value(values.Len()-1))

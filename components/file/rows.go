@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"slices"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -14,7 +13,7 @@ const batchBytes, batchRows = 256 << 10, 8192
 
 // batcher turns the rows of one file after another into batches and rejects.
 type batcher struct {
-	*reader
+	parser      *rowParser
 	node        components.Node
 	batch       *record.Batch
 	bytes, rows int   // read since the last batch
@@ -39,11 +38,13 @@ func (batchSink) End() error                         { return nil }
 func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
 	cutting := &b.source.cutting
 	origin := record.Origin{File: b.source.name, Line: row.Line}
-	if column, fault := b.take(b.batch, cutting, row); b.surveyErr != nil {
-		return b.surveyErr
-	} else if fault == nil {
+	column, fault := b.parser.take(b.batch, cutting, row)
+	if err := b.parser.inference.surveyErr; err != nil {
+		return err
+	}
+	if fault == nil {
 		b.batch.EndRow(origin, row.Raw)
-	} else if err := b.node.Reject(b.rejectOf(b.batch, cutting, origin, row, column), fault); err != nil {
+	} else if err := b.node.Reject(b.parser.rejectOf(b.batch, cutting, origin, row, column), fault); err != nil {
 		return err
 	}
 	return b.count(ctx, 1, len(row.Raw)+len(row.Cells))
@@ -65,8 +66,8 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 	for next := 0; next < block.Len(); {
 		tried := min(block.Len()-next, b.stride+1, batchRows-b.rows, (batchBytes-b.bytes)/rowBytes+1)
 		taken := b.takeColumns(block, next, next+tried) - next
-		if b.surveyErr != nil {
-			return b.surveyErr
+		if b.parser.inference.surveyErr != nil {
+			return b.parser.inference.surveyErr
 		}
 		b.batch.EndLines(record.Origin{File: b.source.name, Line: block.FirstLine + int64(next)}, block.Text, block.Lines[next:next+taken])
 		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
@@ -87,38 +88,21 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 
 // takeColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
 func (b *batcher) takeColumns(block *formats.Block, first, end int) int {
-	before, good := b.changes, end
+	before, good := b.parser.changes, end
 	file := &b.source.cutting
 	for i, cell := range file.Cells {
-		good = b.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
+		good = b.parser.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
 	}
-	for i := len(file.Cells); i < len(b.converters); i++ {
-		if !b.converters[i].appendRepeated(&b.batch.Columns[i], file.cell(nil, i), good-first) {
+	for i := len(file.Cells); i < len(b.parser.converters); i++ {
+		if !b.parser.converters[i].appendRepeated(&b.batch.Columns[i], file.cell(nil, i), good-first) {
 			good = first
 		}
 	}
-	if good < end && b.changes != before { // some may be of rows that are not taken
-		b.changes = before
+	if good < end && b.parser.changes != before { // some may be of rows that are not taken
+		b.parser.changes = before
 		b.batch.Truncate(b.batch.Len())
 		return b.takeColumns(block, first, good)
 	}
 	b.batch.Truncate(b.batch.Len() + good - first)
 	return good
-}
-
-// take appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
-func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column int, fault error) {
-	if row.Fault != nil {
-		return slices.Index(c.Cells, row.FaultCell), row.Fault
-	}
-	before := r.changes
-	for i := range r.converters {
-		fault = r.converters[i].appendQuickly(&batch.Columns[i], c.cell(row, i), row.Raw)
-		if fault != nil {
-			r.changes = before
-			batch.Truncate(batch.Len())
-			return i, fault
-		}
-	}
-	return -1, nil
 }

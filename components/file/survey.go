@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-
 	"strconv"
 	"strings"
 
@@ -21,17 +20,17 @@ type family struct {
 	sample, whole []locale.Habits // by column; whole is nil until it is known
 }
 
-func (r *reader) findFamilies() {
+func (t *typeInference) findFamilies() {
 	byLayout := map[string]*family{}
-	for _, s := range r.sources {
+	for _, s := range t.columns.sources {
 		delimiter := ""
 		if s.cutting.Delimited != nil {
 			delimiter = s.cutting.Delimited.Delimiter
 		}
 		layout := strconv.Quote(delimiter) + strconv.FormatBool(s.storesNumbers()) + strings.Join(s.Names, "\x00")
 		if byLayout[layout] == nil {
-			byLayout[layout] = &family{commaLikely: delimiter == ";", sample: make([]locale.Habits, len(r.schema))}
-			r.families = append(r.families, byLayout[layout])
+			byLayout[layout] = &family{commaLikely: delimiter == ";", sample: make([]locale.Habits, len(t.columns.schema))}
+			t.families = append(t.families, byLayout[layout])
 		}
 		s.family = byLayout[layout]
 		s.family.sources = append(s.family.sources, s)
@@ -43,11 +42,11 @@ func (r *reader) findFamilies() {
 const sampleRows, sampleBytes = 5000, 8 << 20
 
 // surveyAll gives each family its sample, and returns the profiles of its columns.
-func (r *reader) surveyAll(ctx context.Context, limit int, sampleIsEnough bool) (map[*family][]*locale.Profile, error) {
-	r.findFamilies()
+func (t *typeInference) surveyAll(ctx context.Context, limit int, sampleIsEnough bool) (map[*family][]*locale.Profile, error) {
+	t.findFamilies()
 	all := map[*family][]*locale.Profile{}
-	for _, f := range r.families {
-		profiles, complete, err := r.survey(ctx, f, limit)
+	for _, f := range t.families {
+		profiles, complete, err := t.survey(ctx, f, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -69,28 +68,27 @@ func (f *family) learn(profiles []*locale.Profile) []locale.Habits {
 }
 
 // wholeHabits makes one more pass over a family, the first time that a value's spelling needs it.
-func (r *reader) wholeHabits(ctx context.Context, f *family, column int) locale.Habits {
+func (t *typeInference) wholeHabits(ctx context.Context, f *family, column int) locale.Habits {
 	if f.whole == nil {
-		profiles, _, err := r.survey(ctx, f, 0)
+		profiles, _, err := t.survey(ctx, f, 0)
 		f.whole = f.learn(profiles)
-		r.surveyErr = err
-		r.noted = nil
+		t.surveyErr = err
 	}
 	return f.whole[column]
 }
 
 // survey profiles the columns that are not known to be text, over a number of rows or, with 0, all.
-func (r *reader) survey(ctx context.Context, f *family, limit int) (profiles []*locale.Profile, complete bool, err error) {
-	profiles = make([]*locale.Profile, len(r.schema))
-	blanks := make([]blanks, len(r.schema))
+func (t *typeInference) survey(ctx context.Context, f *family, limit int) (profiles []*locale.Profile, complete bool, err error) {
+	profiles = make([]*locale.Profile, len(t.columns.schema))
+	blanks := make([]blanks, len(t.columns.schema))
 	for i := range profiles {
-		profiles[i], blanks[i] = &locale.Profile{}, r.blanksOf(i)
+		profiles[i], blanks[i] = &locale.Profile{}, t.columns.blanksOf(i)
 	}
-	if len(r.surveyed) == 0 {
+	if len(t.surveyed) == 0 {
 		return profiles, true, nil
 	}
 	complete, err = eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
-		for _, i := range r.surveyed {
+		for _, i := range t.surveyed {
 			if row.Fault == nil {
 				blanks[i].addTo(profiles[i], s.cutting.cell(row, i), row.Line, s.storesNumbers() && i < len(s.cutting.Cells))
 			}

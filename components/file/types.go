@@ -12,20 +12,27 @@ import (
 	"stevedore/internal/formats/locale"
 )
 
-// This file settles the types of Read file's columns.
+// typeInference finds, from the values, the types that nobody has given and the way in which numbers and dates are written.
+type typeInference struct {
+	columns  *columnSet
+	families []*family
+	surveyed []int // the columns whose values it looks at
+	// surveyErr is the failure of a pass that was made in the middle of parsing a value.
+	surveyErr error
+}
 
 // typeColumns applies the user's types and the table's, and returns the columns that have neither.
-func (r *reader) typeColumns(wanted record.Schema, input string) (open []int, err error) {
-	if err := r.listColumns(input); err != nil {
+func (cs *columnSet) typeColumns(wanted record.Schema, input string) (open []int, err error) {
+	if err := cs.listColumns(input); err != nil {
 		return nil, err
 	}
-	for i, field := range r.schema {
-		if own := r.columnOptions(i).Type; own != nil {
-			r.schema[i].Type = *own
+	for i, field := range cs.schema {
+		if own := cs.columnOptions(i).Type; own != nil {
+			cs.schema[i].Type = *own
 		} else if at := wanted.Index(field.Name); at >= 0 {
-			r.schema[i].Type = wanted[at].Type
-		} else if r.AllText {
-			r.schema[i].Type = record.Type{}
+			cs.schema[i].Type = wanted[at].Type
+		} else if cs.AllText {
+			cs.schema[i].Type = record.Type{}
 		} else {
 			open = append(open, i)
 		}
@@ -34,8 +41,8 @@ func (r *reader) typeColumns(wanted record.Schema, input string) (open []int, er
 }
 
 // declaredType returns the type that every file gives a column, if they agree on one.
-func (r *reader) declaredType(i int) (as record.Type, ok bool) {
-	for _, s := range r.sources {
+func (cs *columnSet) declaredType(i int) (as record.Type, ok bool) {
+	for _, s := range cs.sources {
 		if s.Types == nil || i >= len(s.cutting.Cells) || ok && s.Types[s.cutting.Cells[i]] != as {
 			return record.Type{}, false
 		}
@@ -44,51 +51,51 @@ func (r *reader) declaredType(i int) (as record.Type, ok bool) {
 	return as, ok
 }
 
-func (r *reader) settleTypes(ctx context.Context, node components.Node, wanted record.Schema) error {
-	untyped, err := r.typeColumns(wanted, r.sources[0].name)
+func (t *typeInference) settleTypes(ctx context.Context, node components.Node, wanted record.Schema) error {
+	untyped, err := t.columns.typeColumns(wanted, t.columns.sources[0].name)
 	if err != nil {
 		return err
 	}
 	var open []int
-	for i, field := range r.schema {
+	for i, field := range t.columns.schema {
 		_, isUntyped := slices.BinarySearch(untyped, i)
-		switch declared, isDeclared := r.declaredType(i); {
+		switch declared, isDeclared := t.columns.declaredType(i); {
 		case isUntyped && isDeclared:
-			r.schema[i].Type = declared
+			t.columns.schema[i].Type = declared
 		case isUntyped:
-			open, r.surveyed = append(open, i), append(r.surveyed, i)
+			open, t.surveyed = append(open, i), append(t.surveyed, i)
 		case field.Type.Kind != record.Text && declared.Kind == record.Text:
-			r.surveyed = append(r.surveyed, i)
+			t.surveyed = append(t.surveyed, i)
 		}
 	}
 	limit := sampleRows
 	if len(open) > 0 && !node.Designing() {
 		limit = 0
 	}
-	profiles, err := r.surveyAll(ctx, limit, node.Designing())
+	profiles, err := t.surveyAll(ctx, limit, node.Designing())
 	if err != nil {
 		return err
 	}
 	var mayMerge []int
 	for _, i := range open {
-		if r.propose(node, i, profiles) {
+		if t.propose(node, i, profiles) {
 			mayMerge = append(mayMerge, i)
 		}
 	}
-	return r.keepTextsApart(ctx, node, mayMerge, limit)
+	return t.keepTextsApart(ctx, node, mayMerge, limit)
 }
 
 // versionName is that of a column in which 1.1 and 1.10 differ, even on a night that has only one of them.
 var versionName = regexp.MustCompile(`(^|_)(ver|version|release)$`)
 
 // propose gives a column the type that its values have, and tells whether that may make two different texts equal.
-func (r *reader) propose(node components.Node, i int, profiles map[*family][]*locale.Profile) (mayMerge bool) {
-	field := &r.schema[i]
+func (t *typeInference) propose(node components.Node, i int, profiles map[*family][]*locale.Profile) (mayMerge bool) {
+	field := &t.columns.schema[i]
 	var parts []locale.Part
 	couldBeDates := true
-	for _, f := range r.families {
+	for _, f := range t.families {
 		if columns := profiles[f]; columns != nil {
-			parts = append(parts, locale.Part{Profile: columns[i], Options: r.spellingsOf(i, f)})
+			parts = append(parts, locale.Part{Profile: columns[i], Options: t.columns.spellingsOf(i, f)})
 			couldBeDates = couldBeDates && columns[i].MayBeExcelDates()
 		}
 	}
@@ -97,7 +104,7 @@ func (r *reader) propose(node components.Node, i int, profiles map[*family][]*lo
 	switch {
 	case proposal.Doubt != "":
 		logAsText(node, field.Name, proposal.Doubt)
-	case field.Type.Kind == record.Decimal && versionName.MatchString(tidy(field.Name)) && !r.sources[0].storesNumbers():
+	case field.Type.Kind == record.Decimal && versionName.MatchString(tidy(field.Name)) && !t.columns.sources[0].storesNumbers():
 		field.Type = record.Type{}
 	case couldBeDates && isNumeric(field.Type.Kind):
 		node.Log(slog.LevelWarn, fmt.Sprintf(

@@ -29,17 +29,17 @@ type folder struct {
 	hasHeldFiles bool
 }
 
-func (l *load) openFolder(ctx context.Context) (f folder, err error) {
-	source := l.activity.source
+func (p *planner) openFolder(ctx context.Context) (f folder, err error) {
+	source := p.activity.source
 	f.location = source.Location
 	if strings.Contains(f.location, "://") {
 		f.location = strings.TrimSuffix(f.location, "/") + "/"
-		f.hasHeldFiles = slices.ContainsFunc(l.activity.loads, func(other *load) bool { return len(other.ledger.entries) > 0 })
-		f.store, err = l.openCache(ctx, f.location)
+		f.hasHeldFiles = slices.ContainsFunc(p.activity.loads, func(other *load) bool { return len(other.ledger.entries) > 0 })
+		f.store, err = p.openCache(ctx, f.location)
 		return f, err
 	}
 	// A missing folder is more likely a missing mount than an empty night.
-	f.local = l.node.Path(f.location)
+	f.local = p.node.Path(f.location)
 	if !isFolder(f.local) {
 		return f, errcode.FileNotFound.Errorf("the folder %s does not exist; check the data source's location", f.local)
 	}
@@ -50,13 +50,13 @@ func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 }
 
 // openCache returns a cache that the readers use too, so that they get the version that the plan was made for.
-func (l *load) openCache(ctx context.Context, location string) (*download.Cache, error) {
-	store, err := l.node.OpenStore(ctx, l.activity.source.Connection, location)
+func (p *planner) openCache(ctx context.Context, location string) (*download.Cache, error) {
+	store, err := p.node.OpenStore(ctx, p.activity.source.Connection, location)
 	if err != nil {
 		return nil, err
 	}
 	cache := download.NewCache(store, download.DefaultLimit)
-	l.cleanups = append(l.cleanups, func() { _ = cache.Close() })
+	p.cleanups = append(p.cleanups, func() { _ = cache.Close() })
 	return cache, nil
 }
 

@@ -55,7 +55,7 @@ func (p *planner) orderKeys() error {
 			k.standing = append(k.standing, standing)
 			continue
 		}
-		at := slices.IndexFunc(late, func(d *delivery) bool { return p.rankOf(standing, d) != older })
+		at := slices.IndexFunc(late, func(d *delivery) bool { return p.fileOrder().rankOf(standing, d) != older })
 		if at < 0 || entry.State == ledger.Forgotten {
 			continue
 		}
@@ -68,7 +68,7 @@ func (p *planner) orderKeys() error {
 
 func (p *planner) loadAgain(entry standingEntry, late *delivery) error {
 	at := slices.IndexFunc(p.files, func(d *delivery) bool { return d.Name == entry.Name })
-	if at < 0 || p.rankOf(entry, late) != newer {
+	if at < 0 || p.fileOrder().rankOf(entry, late) != newer {
 		return errcode.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
 			"Put that file back and set file_order to name, or set it to arrival to let %[1]s overwrite its rows", late.path, entry.Name)
 	}
@@ -91,7 +91,7 @@ func (k *keyOrder) start(ctx context.Context, d *delivery) (err error) {
 	d.KeysSince = d.loadTime()
 	ranks := make([]keyset.Rank, len(k.standing))
 	for i, entry := range k.standing {
-		ranks[i] = k.load.rankOf(entry, d)
+		ranks[i] = k.load.fileOrder().rankOf(entry, d)
 	}
 	if slices.Equal(ranks, k.ranks) {
 		return nil

@@ -13,7 +13,18 @@ import (
 	"stevedore/internal/spill/keyset"
 )
 
-// This file says which of two files is the newer.
+// fileOrder says which of two files is the newer.
+type fileOrder struct {
+	by          string // the property file_order
+	whenChanged string
+	strategy    string
+}
+
+func (l *load) fileOrder() fileOrder {
+	return fileOrder{by: l.FileOrder, whenChanged: l.WhenChanged, strategy: l.schema.Strategy}
+}
+
+func (o fileOrder) goesByTime() bool { return o.by == auto && o.strategy == script.FileTimestamp }
 
 func sinceOf(entry ledger.Entry) time.Time {
 	if entry.KeysSince.IsZero() {
@@ -30,15 +41,15 @@ func paddedName(name string) string {
 }
 
 // sortForLoading puts the files in the order in which the last one rightly wins a key.
-func (l *load) sortForLoading() {
-	slices.SortFunc(l.deliveries, func(a, b *delivery) int {
+func (o fileOrder) sortForLoading(deliveries []*delivery) {
+	slices.SortFunc(deliveries, func(a, b *delivery) int {
 		order := cmp.Or(cmp.Compare(a.sortKey, b.sortKey), cmp.Compare(a.Name, b.Name))
 		switch {
-		case l.FileOrder == byArrival && a.again != b.again:
+		case o.by == byArrival && a.again != b.again:
 			return cmp.Compare(b.Number, a.Number) // a new file has none yet
-		case l.FileOrder == byArrival:
+		case o.by == byArrival:
 			return cmp.Or(cmp.Compare(a.Number, b.Number), a.Modified.Compare(b.Modified), order)
-		case l.FileOrder == auto && l.schema.Strategy == script.FileTimestamp:
+		case o.goesByTime():
 			return cmp.Or(a.loadTime().Compare(b.loadTime()), order)
 		}
 		return order
@@ -62,18 +73,18 @@ const (
 )
 
 // rankOf tells whether a loaded file's rows are newer than a delivery's.
-func (l *load) rankOf(entry standingEntry, d *delivery) keyset.Rank {
+func (o fileOrder) rankOf(entry standingEntry, d *delivery) keyset.Rank {
 	cameLater := d.again && entry.Number > d.Number
 	sortsLater := entry.sortKey > d.sortKey
 	var isNewer bool
 	switch {
-	case d.again && !d.isOld && l.WhenChanged == add && l.FileOrder != byName:
-	case l.FileOrder == byArrival:
+	case d.again && !d.isOld && o.whenChanged == add && o.by != byName:
+	case o.by == byArrival:
 		isNewer = cameLater
-	case l.FileOrder == auto && l.schema.Strategy == script.FileTimestamp:
+	case o.goesByTime():
 		isNewer = sinceOf(entry.Entry).After(d.since) || sinceOf(entry.Entry).Equal(d.since) && sortsLater
 	case !cameLater && !sortsLater:
-	case l.FileOrder == byName || namesTellAge(entry.Name, d.Name):
+	case o.by == byName || namesTellAge(entry.Name, d.Name):
 		isNewer = sortsLater
 	case d.again:
 		isNewer = cameLater

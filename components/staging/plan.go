@@ -45,10 +45,11 @@ type planner struct {
 }
 
 func (l *load) plan(ctx context.Context) (err error) {
+	p := &planner{load: l}
 	if l.schema.Table != "" {
-		err = l.planTable()
+		err = p.planTable()
 	} else {
-		err = l.planFiles(ctx)
+		err = p.planFiles(ctx)
 	}
 	next := l.ledger.nextNumber()
 	for _, d := range l.deliveries {
@@ -60,9 +61,8 @@ func (l *load) plan(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *load) planFiles(ctx context.Context) (err error) {
-	p := &planner{load: l}
-	p.folder, err = l.openFolder(ctx)
+func (p *planner) planFiles(ctx context.Context) (err error) {
+	p.folder, err = p.openFolder(ctx)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 		return err
 	}
 	p.byName = map[string][]int{}
-	for i, entry := range l.ledger.entries {
+	for i, entry := range p.ledger.entries {
 		p.byName[entry.Name] = append(p.byName[entry.Name], i)
 		if entry.State == ledger.Loaded && entry.Modified.After(p.newest) {
 			p.newest = entry.Modified
@@ -84,15 +84,15 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 			return err
 		} else if loads {
 			d.sortKey = paddedName(d.Name)
-			l.deliveries = append(l.deliveries, d)
+			p.deliveries = append(p.deliveries, d)
 		}
 	}
-	if len(l.writer.Key) > 0 {
+	if len(p.writer.Key) > 0 {
 		if err := p.orderKeys(); err != nil {
 			return err
 		}
 	}
-	l.sortForLoading()
+	p.fileOrder().sortForLoading(p.deliveries)
 	return p.skipSameContents(ctx)
 }
 
@@ -202,17 +202,17 @@ func (p *planner) isCorrection(d *delivery, earlier ledger.Entry) bool {
 	return isUsedOnce(d.Name) && (earlier.State == ledger.Pending || earlier.Dropped > 0 || !p.labelsRows)
 }
 
-func (l *load) errReadWhole(what string) error {
-	err := errcode.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
-	return l.doubt(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
+func (p *planner) errReadWhole(what string) error {
+	err := errcode.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, p.writer.Name())
+	return p.doubt(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
 }
 
 // planTable also finds the mark that a watermark goes on from. With none, the whole table is read, in place of its earlier rows.
-func (l *load) planTable() error {
-	d := &delivery{Entry: ledger.Entry{Name: l.schema.Table}}
-	l.deliveries = []*delivery{d}
+func (p *planner) planTable() error {
+	d := &delivery{Entry: ledger.Entry{Name: p.schema.Table}}
+	p.deliveries = []*delivery{d}
 	var earlier []int64
-	for _, entry := range l.ledger.entries {
+	for _, entry := range p.ledger.entries {
 		if entry.Name != d.Name {
 			continue
 		}
@@ -221,18 +221,18 @@ func (l *load) planTable() error {
 			earlier = append(earlier, entry.Number)
 		} else {
 			d.takeOver(entry)
-			l.outdated = append(l.outdated, entry.Number)
+			p.outdated = append(p.outdated, entry.Number)
 		}
 	}
-	_, marked := l.ledger.lastMark(l.schema)
+	_, marked := p.ledger.lastMark(p.schema)
 	switch {
-	case l.schema.Strategy == script.Watermark && marked != nil: // the rows of an older entry that is forgotten would not be read again
-		l.outdated = slices.DeleteFunc(l.outdated, l.ledger.isForgotten)
-	case !l.labelsRows || earlier == nil:
-	case l.WhenChanged == replace || l.isEmpty || d.again && l.ledger.isForgotten(d.Number):
-		l.outdated = append(l.outdated, earlier...)
-	case l.WhenChanged == auto:
-		return l.errReadWhole(l.schema.Table + " has been loaded whole before")
+	case p.schema.Strategy == script.Watermark && marked != nil: // the rows of an older entry that is forgotten would not be read again
+		p.outdated = slices.DeleteFunc(p.outdated, p.ledger.isForgotten)
+	case !p.labelsRows || earlier == nil:
+	case p.WhenChanged == replace || p.isEmpty || d.again && p.ledger.isForgotten(d.Number):
+		p.outdated = append(p.outdated, earlier...)
+	case p.WhenChanged == auto:
+		return p.errReadWhole(p.schema.Table + " has been loaded whole before")
 	}
 	return nil
 }

@@ -80,23 +80,23 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 
 // checkReach stops a run whose condition takes in rows below a mark's floor that the last one left out.
 // Whether the target has them from a still earlier run, nobody knows.
-func (r *reader) checkReach(ctx context.Context, source connectors.Reader, c *cursor) error {
+func (in *increment) checkReach(ctx context.Context, source connectors.Reader, c *cursor) error {
 	before := c.Mark.Progress
-	if c.floor == "" || before.Reach == "" || before.Reach == r.increment.reach || before.Condition == "" || r.OnChange == watermark.SameMark {
+	if c.floor == "" || before.Reach == "" || before.Reach == in.reach || before.Condition == "" || in.OnChange == watermark.SameMark {
 		return nil
 	}
-	value := r.increment.order.expression
+	value := in.order.expression
 	below := value + " < " + c.floor
 	var query string
-	if r.table != nil {
+	if in.selection.table != nil {
 		query = fmt.Sprintf("SELECT 1 AS n FROM %s WHERE %s AND (%s\n) AND CASE WHEN (%s\n) THEN 0 ELSE 1 END = 1",
-			r.dialect.QuoteTable(r.table.Name), below, cmp.Or(r.condition, "1 = 1"), before.Condition)
+			in.selection.dialect.QuoteTable(in.selection.table.Name), below, cmp.Or(in.selection.condition, "1 = 1"), before.Condition)
 	} else {
 		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
-			value, r.all, below, before.Condition)
+			value, in.selection.all, below, before.Condition)
 	}
 	doubt := ""
-	err := source.Read(ctx, query+" "+r.dialect.LimitClause("1"), record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+	err := source.Read(ctx, query+" "+in.selection.dialect.LimitClause("1"), record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
 		doubt = "it now takes in old rows that the last run left out"
 		return nil
 	})

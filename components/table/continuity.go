@@ -12,15 +12,14 @@ import (
 // This file stops a run whose source may no longer be the one that its mark describes.
 
 // checkFallen notices a source whose values have started again below the mark, as the ids of a rebuilt table do.
-func (r *reader) checkFallen(ctx context.Context, source connectors.Reader) error {
-	in := r.increment
+func (in *increment) checkFallen(ctx context.Context, source connectors.Reader) error {
 	c, next := in.cursors[0], in.reading.Next
 	hasRisen := next.Value != c.Mark.Value
-	if c.value == "" || hasRisen || in.goesOn || r.condition != "" || c.Mark.Progress.Condition != "" || c.Mark.IsReset() {
+	if c.value == "" || hasRisen || in.goesOn || in.selection.condition != "" || c.Mark.Progress.Condition != "" || c.Mark.IsReset() {
 		return nil
 	}
 	value := in.order.expression
-	hasRows, err := r.hasRow(ctx, source, value+" >= "+c.value)
+	hasRows, err := in.selection.hasRow(ctx, source, value+" >= "+c.value)
 	if hasRows || err != nil {
 		return err
 	}
@@ -28,11 +27,11 @@ func (r *reader) checkFallen(ctx context.Context, source connectors.Reader) erro
 	if c.floor == "" {
 		return nil
 	}
-	hasRows, err = r.hasRow(ctx, source, value+" >= "+c.floor)
+	hasRows, err = in.selection.hasRow(ctx, source, value+" >= "+c.floor)
 	if hasRows || err != nil {
 		return err
 	}
-	hasRows, err = r.hasRow(ctx, source, value+" < "+c.floor)
+	hasRows, err = in.selection.hasRow(ctx, source, value+" < "+c.floor)
 	if !hasRows || err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // This file chooses the next mark's floor, before any row is read.
 
 // raiseFloor moves the floor up to the look-back margin, as far as no row can still commit below it.
-func (r *reader) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
+func (in *increment) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
 	lister, seesTransactions := session.(connectors.TransactionLister)
 	if next.NextFloor != nil && seesTransactions {
 		if ended, err := lister.HaveEnded(ctx, next.Transactions); err != nil || !ended {
@@ -23,7 +23,7 @@ func (r *reader) raiseFloor(ctx context.Context, session connectors.Session, nex
 		next.Floor = next.NextFloor
 	}
 	next.NextFloor, next.Transactions = nil, ""
-	margin, err := r.findMargin(ctx, session.(connectors.Reader), next.Floor)
+	margin, err := in.findMargin(ctx, session.(connectors.Reader), next.Floor)
 	if err != nil || margin == nil {
 		return err
 	}
@@ -60,15 +60,15 @@ func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transact
 
 // findMargin returns the value from which the last rows and the last minutes both lie, or nil if that is not above the floor.
 // Rows from the future do not count.
-func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
-	order := r.increment.order
+func (in *increment) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
+	order := in.order
 	low, err := order.literal(floor)
 	if err != nil {
 		return nil, err
 	}
 	condition := order.above(low, furthestBehind)
-	wanted := max(1, r.LookBackRows)
-	query := r.selecting(order.expression+" AS "+order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause(strconv.Itoa(wanted))
+	wanted := max(1, in.LookBackRows)
+	query := in.selection.selecting(order.expression+" AS "+order.field.Name, condition) + " ORDER BY 1 DESC " + in.selection.dialect.LimitClause(strconv.Itoa(wanted))
 	var first, last string
 	count := 0
 	err = source.Read(ctx, query, record.Schema{order.field}, func(cells [][]byte) error {
@@ -91,7 +91,7 @@ func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor
 	}
 	if watermark.IsMoment(order.field.Type.Kind) {
 		greatest, _ := order.parse(first) // it lies between last and now
-		if byTime := earlier(greatest, r.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
+		if byTime := earlier(greatest, in.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime
 		}
 	}

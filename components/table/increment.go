@@ -17,8 +17,21 @@ import (
 	"stevedore/internal/sqltext"
 )
 
+// watermarkOptions is the properties of Read table that only a watermark needs.
+type watermarkOptions struct {
+	LookBackRows    int    `json:"look_back_rows"`
+	LookBackMinutes int    `json:"look_back_minutes"`
+	TakeChangedRows bool   `json:"take_changed_rows"`
+	OnChange        string `json:"on_change"`
+	AfterFailure    string `json:"after_failure"`
+}
+
 // increment is the query of a source with a watermark. The server says where each row stands, since only it knows its collations.
 type increment struct {
+	watermarkOptions
+	connection string
+	selection  *selection
+
 	column  record.Field
 	order   ordering
 	reach   string
@@ -85,11 +98,11 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	if slices.Contains(sqltext.Words(r.all, r.dialect), "ORDER") { // the user has said which row comes last
 		in.reading.InOrder = false
 	}
-	if err := r.chooseOrdering(ctx, node); err != nil {
+	if err := in.chooseOrdering(ctx, node); err != nil {
 		return err
 	}
 	for _, stored := range in.reading.Cursors {
-		if err := r.addCursor(node, stored); err != nil {
+		if err := in.addCursor(node, stored); err != nil {
 			return err
 		}
 	}
@@ -97,49 +110,39 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 }
 
 // chooseOrdering settles how values compare. A column of text is one of times if it held any when its first value was read.
-func (r *reader) chooseOrdering(ctx context.Context, node components.Node) (err error) {
-	in := r.increment
-	in.order = newOrdering(r.dialect, in.column, false)
+func (in *increment) chooseOrdering(ctx context.Context, node components.Node) (err error) {
+	in.order = newOrdering(in.selection.dialect, in.column, false)
 	if in.order.mayHoldTimes {
 		var holdsTimes bool
-		holdsTimes, err = r.holdsTimes(ctx, node)
+		holdsTimes, err = in.holdsTimes(ctx, node)
 		if holdsTimes {
-			in.order = newOrdering(r.dialect, in.column, true)
+			in.order = newOrdering(in.selection.dialect, in.column, true)
 		}
 	}
 	next := &in.reading.Next.Progress
 	next.Types = []record.Type{in.order.field.Type}
 	for _, name := range next.Key {
-		next.Types = append(next.Types, record.Type{Kind: r.schema[r.schema.Index(name)].Type.Kind})
+		next.Types = append(next.Types, record.Type{Kind: in.selection.schema[in.selection.schema.Index(name)].Type.Kind})
 	}
 	return err
 }
 
-func (r *reader) holdsTimes(ctx context.Context, node components.Node) (found bool, err error) {
-	for _, c := range r.increment.reading.Cursors {
+func (in *increment) holdsTimes(ctx context.Context, node components.Node) (found bool, err error) {
+	for _, c := range in.reading.Cursors {
 		if types := c.Mark.Progress.Types; c.Mark.Value != nil {
 			return len(types) > 0 && watermark.IsMoment(types[0].Kind), nil
 		}
 	}
-	asTime := r.dialect.TimeOrder(r.dialect.Quote(r.increment.column.Name))
-	err = node.UseSession(ctx, r.Connection, func(session connectors.Session) (err error) {
-		found, err = r.hasRow(ctx, session.(connectors.Reader), asTime+" IS NOT NULL")
+	asTime := in.selection.dialect.TimeOrder(in.selection.dialect.Quote(in.column.Name))
+	err = node.UseSession(ctx, in.connection, func(session connectors.Session) (err error) {
+		found, err = in.selection.hasRow(ctx, session.(connectors.Reader), asTime+" IS NOT NULL")
 		return err
 	})
 	return found, err
 }
 
-func (r *reader) hasRow(ctx context.Context, source connectors.Reader, condition string) (found bool, err error) {
-	query := r.selecting("1 AS n", condition) + " " + r.dialect.LimitClause("1")
-	err = source.Read(ctx, query, record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
-		found = true
-		return nil
-	})
-	return found, err
-}
-
-func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
-	in, mark := r.increment, &stored.Mark
+func (in *increment) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
+	mark := &stored.Mark
 	if next := in.reading.Next; mark.Progress.Columns == nil {
 		mark.Node = next.Node
 		mark.Table = next.Table
@@ -155,7 +158,7 @@ func (r *reader) addCursor(node components.Node, stored *watermark.Cursor) (err 
 	}
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
-	c.basis, err = watermark.NewBasis(mark.Progress, r.schema)
+	c.basis, err = watermark.NewBasis(mark.Progress, in.selection.schema)
 	if err != nil {
 		return components.ErrorIn("columns", err)
 	}
@@ -186,14 +189,10 @@ func (in *increment) isInFuture(text string) bool {
 	return earlier(value, skew).Ints[0] > in.order.now(furthestAhead).Ints[0]
 }
 
-// startIncrement settles the next mark's floor, and gets ready to compare rows.
-func (r *reader) startIncrement(ctx context.Context, session connectors.Session) (err error) {
-	in := r.increment
-	if in == nil {
-		return nil
-	}
+// start settles the next mark's floor, and gets ready to compare rows.
+func (in *increment) start(ctx context.Context, session connectors.Session) (err error) {
 	for _, c := range in.cursors {
-		if err := r.checkReach(ctx, session.(connectors.Reader), c); err != nil {
+		if err := in.checkReach(ctx, session.(connectors.Reader), c); err != nil {
 			return err
 		}
 	}
@@ -202,29 +201,28 @@ func (r *reader) startIncrement(ctx context.Context, session connectors.Session)
 	next.Value, next.Progress.Floor = first.Value, first.Floor()
 	next.Progress.NextFloor = first.Progress.NextFloor
 	next.Progress.Transactions = first.Progress.Transactions
-	if err := r.raiseFloor(ctx, session, &next.Progress); err != nil {
+	if err := in.raiseFloor(ctx, session, &next.Progress); err != nil {
 		return err
 	}
 	in.nextFloor, err = in.order.literal(next.Progress.Floor)
 	if err != nil {
 		return err
 	}
-	if err := r.findGreatest(ctx, session.(connectors.Reader)); err != nil {
+	if err := in.findGreatest(ctx, session.(connectors.Reader)); err != nil {
 		return err
 	}
-	if err := r.checkFallen(ctx, session.(connectors.Reader)); err != nil {
+	if err := in.checkFallen(ctx, session.(connectors.Reader)); err != nil {
 		return err
 	}
-	in.sorter, err = newNewRows(in, r.schema)
+	in.sorter, err = newNewRows(in, in.selection.schema)
 	return err
 }
 
 // findGreatest sets the next mark's value, which leaves out times that are still to come.
-func (r *reader) findGreatest(ctx context.Context, source connectors.Reader) error {
-	in := r.increment
+func (in *increment) findGreatest(ctx context.Context, source connectors.Reader) error {
 	value := in.order.expression
 	condition := in.order.above(in.cursors[0].value, furthestAhead)
-	query := r.selecting(value+" AS "+in.order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause("1")
+	query := in.selection.selecting(value+" AS "+in.order.field.Name, condition) + " ORDER BY 1 DESC " + in.selection.dialect.LimitClause("1")
 	return source.Read(ctx, query, record.Schema{in.order.field}, func(cells [][]byte) error {
 		text := string(cells[0])
 		if in.column.Type.Kind == record.Date {
@@ -244,7 +242,8 @@ const (
 )
 
 // each passes on the new rows that meet a condition, except those that must first be compared.
-func (in *increment) each(ctx context.Context, s *selection, source connectors.Reader, condition string, use func([][]byte) error) error {
+func (in *increment) each(ctx context.Context, source connectors.Reader, condition string, use func([][]byte) error) error {
+	s := in.selection
 	value := in.order.expression
 	digit := record.Type{Kind: record.Integer}
 	kept := "1"

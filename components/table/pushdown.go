@@ -12,24 +12,64 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
+// pushdownSource is a source whose rows a database may be able to select by itself, for an INSERT ... SELECT.
+type pushdownSource interface {
+	// offerPushdown returns nil unless it reads a table through this connection, and allows that.
+	offerPushdown(connection string) *pushdownOffer
+	// acceptPushdown has it read nothing.
+	acceptPushdown()
+}
+
+type pushdownOffer struct {
+	*selection
+	hasWhere bool
+}
+
+func (r *reader) offerPushdown(connection string) *pushdownOffer {
+	if !r.Pushdown || r.Connection != connection || r.table == nil || r.Watermark != "" {
+		return nil
+	}
+	return &pushdownOffer{selection: &r.selection, hasWhere: r.Where != ""}
+}
+
+func (r *reader) acceptPushdown() { r.pushedDown = true }
+
 // planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
-func (w *writer) planPushdown(node components.Node, f *tablewriter.Fitting) {
-	source, _ := node.Input("in").(builtinapi.Input).SoleSender().(*reader)
-	if source == nil || !source.Pushdown || source.Connection != w.Connection || source.table == nil || !w.Found.Unconstrained || w.Mode == "upsert" ||
-		w.Verify || source.Watermark != "" {
+func (w *writer) planPushdown(node components.Node) {
+	source, ok := node.Input("in").(builtinapi.Input).SoleSender().(pushdownSource)
+	if !ok || !w.Found.Unconstrained || w.Mode == tablewriter.Upsert || w.Verify {
 		return
 	}
-	// The DELETE comes first, so the source must not depend on the target. Nor may another node change it first.
-	if w.Mode == "replace" && (source.table.IsView || source.Where != "" || source.table.Name == w.Found.Name) || !node.WritesAlone() {
+	offer := source.offerPushdown(w.Connection)
+	if offer == nil {
 		return
 	}
-	for i, column := range f.Columns {
-		at := slices.IndexFunc(source.table.Columns, func(c connectors.Column) bool { return c.Name == source.schema[f.Sources[i]].Name })
-		if at < 0 || source.table.Columns[at].Native != column.Native || column.NotNull && (!source.table.Columns[at].NotNull || column.HasDefault) {
-			return
+	// The DELETE of replace comes first, so the source must not depend on the target. Nor may another node change it first.
+	mayReadTarget := offer.table.IsView || offer.hasWhere || offer.table.Name == w.Found.Name
+	if w.Mode == tablewriter.Replace && mayReadTarget {
+		return
+	}
+	if node.WritesAlone() && offer.fitsUnchanged(w.Fitting) {
+		w.source = offer.selection
+		source.acceptPushdown()
+	}
+}
+
+// fitsUnchanged tells whether no value could be rejected or changed on its way into the target's columns.
+func (o *pushdownOffer) fitsUnchanged(target *tablewriter.Fitting) bool {
+	for i, to := range target.Columns {
+		name := o.schema[target.Sources[i]].Name
+		at := slices.IndexFunc(o.table.Columns, func(c connectors.Column) bool { return c.Name == name })
+		if at < 0 {
+			return false
+		}
+		from := o.table.Columns[at]
+		mayBeNull := !from.NotNull || to.HasDefault
+		if from.Native != to.Native || to.NotNull && mayBeNull {
+			return false
 		}
 	}
-	w.source, source.pushedDown = source, true
+	return true
 }
 
 func (w *writer) pushDown(ctx context.Context, node components.Node) error {

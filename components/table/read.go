@@ -77,12 +77,7 @@ type reader struct {
 	Threads   int      `json:"threads"`
 	Pushdown  bool     `json:"pushdown"`
 	Store     string   `json:"s3_connection"`
-
-	LookBackRows    int    `json:"look_back_rows"`
-	LookBackMinutes int    `json:"look_back_minutes"`
-	TakeChangedRows bool   `json:"take_changed_rows"`
-	OnChange        string `json:"on_change"`
-	AfterFailure    string `json:"after_failure"`
+	watermarkOptions
 
 	selection
 	pushedDown bool
@@ -173,6 +168,13 @@ func (r *reader) read(ctx context.Context, node components.Node, rows *rowMaker)
 		return r.readInParallel(ctx, node, session, rows)
 	}
 	return rows.read(ctx, session, &r.selection, "")
+}
+
+func (r *reader) startIncrement(ctx context.Context, session connectors.Session) error {
+	if r.increment == nil {
+		return nil
+	}
+	return r.increment.start(ctx, session)
 }
 
 func (r *reader) Close() error {

@@ -44,7 +44,7 @@ func (s *selection) each(ctx context.Context, session connectors.Session, condit
 	case err != nil:
 		return err
 	case s.increment != nil:
-		return s.increment.each(ctx, s, source, condition, use)
+		return s.increment.each(ctx, source, condition, use)
 	}
 	return source.Read(ctx, s.statement(condition), s.schema, use)
 }
@@ -177,7 +177,7 @@ func (r *reader) choose(available record.Schema) error {
 		if err != nil {
 			return err
 		}
-		r.increment = (&increment{column: column})
+		r.increment = &increment{watermarkOptions: r.watermarkOptions, connection: r.Connection, selection: &r.selection, column: column}
 		if isCut {
 			return components.InvalidPropertyf("watermark", "cannot go with a limit or a sample, since the mark would pass the rows that are left out")
 		}
@@ -211,4 +211,13 @@ func withBareVariables(where string, lookup template.Lookup) string {
 		}
 		return "${" + bare[1:] + "}"
 	})
+}
+
+func (s *selection) hasRow(ctx context.Context, source connectors.Reader, condition string) (found bool, err error) {
+	query := s.selecting("1 AS n", condition) + " " + s.dialect.LimitClause("1")
+	err = source.Read(ctx, query, record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+		found = true
+		return nil
+	})
+	return found, err
 }

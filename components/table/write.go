@@ -63,13 +63,13 @@ var writeSpec = components.Spec{
 // writer is the common one, which may leave the moving of rows to the database.
 type writer struct {
 	tablewriter.Writer
-	source *reader // whose rows the database moves by itself, if any
+	source *selection // whose rows the database moves by itself, if any
 }
 
 func (w *writer) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	schema, err := w.Writer.Prepare(ctx, node)
 	if err == nil && w.Fitting != nil {
-		w.planPushdown(node, w.Fitting)
+		w.planPushdown(node)
 	}
 	return schema, err
 }

@@ -25,97 +25,108 @@ func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string
 			return err
 		}
 		if d.Found == nil {
-			sql, err = d.creation(session.Dialect(), columns)
+			sql, err = d.ddl(session.Dialect()).creation(columns)
 		} else {
-			sql, err = d.alteration(session.Dialect(), columns)
+			sql, err = d.ddl(session.Dialect()).alteration(columns)
 		}
 		return err
 	})
 	return sql, err
 }
 
-func (d *Destination) creation(dialect connectors.Dialect, input record.Schema) (string, error) {
-	fields, parts, err := d.tableParts(dialect, input)
-	name, nameErr := d.newTableName(dialect)
+// ddlBuilder writes the statements that create or alter a table, in one dialect.
+type ddlBuilder struct {
+	table   *Destination
+	dialect connectors.Dialect
+}
+
+func (d *Destination) ddl(dialect connectors.Dialect) ddlBuilder {
+	return ddlBuilder{table: d, dialect: dialect}
+}
+
+// creation is for a person to read, and createStatement for a run.
+func (b ddlBuilder) creation(input record.Schema) (string, error) {
+	fields, parts, err := b.tableParts(input)
+	name, nameErr := b.newTableName()
 	err = cmp.Or(err, nameErr)
 	if err != nil {
 		return "", err
 	}
-	layout, err := d.layout(dialect, fields)
+	layout, err := b.layout(fields)
 	if err != nil {
 		return "", err
 	}
-	sql := fmt.Sprintf("CREATE TABLE %s (\n  %s\n)%s;\n", dialect.QuoteTable(name), strings.Join(parts, ",\n  "), layout)
-	if dialect.AfterCreate != nil {
-		sql += "\n" + dialect.AfterCreate(name, fields.Names()) + "\n"
+	sql := fmt.Sprintf("CREATE TABLE %s (\n  %s\n)%s;\n", b.dialect.QuoteTable(name), strings.Join(parts, ",\n  "), layout)
+	if b.dialect.AfterCreate != nil {
+		sql += "\n" + b.dialect.AfterCreate(name, fields.Names()) + "\n"
 	}
 	return sql, nil
 }
 
-func (d *Destination) alteration(dialect connectors.Dialect, input record.Schema) (string, error) {
-	fields, err := d.fieldsFor(input)
+func (b ddlBuilder) alteration(input record.Schema) (string, error) {
+	fields, err := b.fieldsFor(input)
 	if err != nil {
 		return "", err
 	}
-	existing, add := connectors.SchemaOf(d.Found.Columns), "ADD COLUMN"
-	if dialect.BareAdd {
+	existing, add := connectors.SchemaOf(b.table.Found.Columns), "ADD COLUMN"
+	if b.dialect.BareAdd {
 		add = "ADD"
 	}
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f record.Field) bool { return existing.Index(f.Name) >= 0 })
-	fields, err = newFields(dialect, fields)
+	fields, err = newFields(b.dialect, fields)
 	if err != nil {
 		return "", err
 	}
-	columns, err := d.columnDefinitions(dialect, fields, nil)
+	columns, err := b.columnDefinitions(fields, nil)
 	var sql strings.Builder
 	for _, column := range columns {
-		fmt.Fprintf(&sql, "ALTER TABLE %s %s %s;\n", dialect.QuoteTable(d.Found.Name), add, column)
+		fmt.Fprintf(&sql, "ALTER TABLE %s %s %s;\n", b.dialect.QuoteTable(b.table.Found.Name), add, column)
 	}
 	return cmp.Or(sql.String(), "-- The table has every column already.\n"), err
 }
 
-func (d *Destination) createStatement(dialect connectors.Dialect, input record.Schema) (string, error) {
-	fields, parts, err := d.tableParts(dialect, input)
+func (b ddlBuilder) createStatement(input record.Schema) (string, error) {
+	fields, parts, err := b.tableParts(input)
 	if err != nil {
 		return "", err
 	}
-	name, err := d.newTableName(dialect)
+	name, err := b.newTableName()
 	if err != nil {
 		return "", err
 	}
-	layout, err := d.layout(dialect, fields)
-	return fmt.Sprintf("CREATE TABLE %s (%s)%s", dialect.QuoteTable(name), strings.Join(parts, ", "), layout), err
+	layout, err := b.layout(fields)
+	return fmt.Sprintf("CREATE TABLE %s (%s)%s", b.dialect.QuoteTable(name), strings.Join(parts, ", "), layout), err
 }
 
 // layout returns the clauses that follow a new table's columns, with a space before them.
-func (d *Destination) layout(dialect connectors.Dialect, fields record.Schema) (string, error) {
-	if d.DistKey == "" && len(d.SortKey) == 0 {
+func (b ddlBuilder) layout(fields record.Schema) (string, error) {
+	if b.table.DistKey == "" && len(b.table.SortKey) == 0 {
 		return "", nil
 	}
-	if dialect.Layout == nil {
+	if b.dialect.Layout == nil {
 		property := "dist_key"
-		if d.DistKey == "" {
+		if b.table.DistKey == "" {
 			property = "sort_key"
 		}
 		return "", components.InvalidPropertyf(property, "this database's tables have no such key; leave it empty")
 	}
-	sortKey, err := namesIn(fields, "sort_key", d.SortKey)
+	sortKey, err := namesIn(fields, "sort_key", b.table.SortKey)
 	if err != nil {
 		return "", err
 	}
-	if d.DistKey == "" {
-		return " " + dialect.Layout("", sortKey), nil
+	if b.table.DistKey == "" {
+		return " " + b.dialect.Layout("", sortKey), nil
 	}
-	distKey, err := namesIn(fields, "dist_key", []string{d.DistKey})
+	distKey, err := namesIn(fields, "dist_key", []string{b.table.DistKey})
 	if err != nil {
 		return "", err
 	}
-	return " " + dialect.Layout(distKey[0], sortKey), nil
+	return " " + b.dialect.Layout(distKey[0], sortKey), nil
 }
 
 // newTableName returns the table's name as the database creates it.
-func (d *Destination) newTableName(dialect connectors.Dialect) (connectors.TableName, error) {
-	parts, err := newFields(dialect, record.Schema{{Name: d.Schema}, {Name: d.Table}})
+func (b ddlBuilder) newTableName() (connectors.TableName, error) {
+	parts, err := newFields(b.dialect, record.Schema{{Name: b.table.Schema}, {Name: b.table.Table}})
 	return connectors.TableName{Schema: parts[0].Name, Name: parts[1].Name}, err
 }
 
@@ -129,12 +140,12 @@ func newFields(dialect connectors.Dialect, fields record.Schema) (renamed record
 }
 
 // fieldsFor returns the columns that an input fills, under the table's names.
-func (d *Destination) fieldsFor(input record.Schema) (record.Schema, error) {
-	names, _ := d.listed()
+func (b ddlBuilder) fieldsFor(input record.Schema) (record.Schema, error) {
+	names, _ := b.table.listed()
 	if names == nil {
 		return input, nil
 	}
-	sources, err := d.sourcesOf(names, input)
+	sources, err := b.table.sourcesOf(names, input)
 	fields := make(record.Schema, len(sources))
 	for i, source := range sources {
 		fields[i] = input[source]
@@ -144,20 +155,20 @@ func (d *Destination) fieldsFor(input record.Schema) (record.Schema, error) {
 }
 
 // tableParts returns a new table's columns, and what stands between the brackets of its definition.
-func (d *Destination) tableParts(dialect connectors.Dialect, input record.Schema) (fields record.Schema, parts []string, err error) {
-	fields, err = d.fieldsFor(input)
+func (b ddlBuilder) tableParts(input record.Schema) (fields record.Schema, parts []string, err error) {
+	fields, err = b.fieldsFor(input)
 	if err != nil {
 		return nil, nil, err
 	}
-	fields, err = newFields(dialect, fields)
+	fields, err = newFields(b.dialect, fields)
 	if err != nil {
-		return nil, nil, d.notCreated(err)
+		return nil, nil, b.table.notCreated(err)
 	}
-	key, err := namesIn(fields, "key", d.Key)
+	key, err := namesIn(fields, "key", b.table.Key)
 	if err != nil {
 		return nil, nil, err
 	}
-	parts, err = d.columnDefinitions(dialect, fields, key)
+	parts, err = b.columnDefinitions(fields, key)
 	if err != nil || len(key) == 0 {
 		return fields, parts, err
 	}
@@ -166,23 +177,23 @@ func (d *Destination) tableParts(dialect connectors.Dialect, input record.Schema
 			parts[i] += " NOT NULL"
 		}
 	}
-	return fields, append(parts, "PRIMARY KEY ("+dialect.QuoteAll(key)+")"+dialect.KeySuffix), nil
+	return fields, append(parts, "PRIMARY KEY ("+b.dialect.QuoteAll(key)+")"+b.dialect.KeySuffix), nil
 }
 
-func (d *Destination) columnDefinitions(dialect connectors.Dialect, fields record.Schema, key []string) ([]string, error) {
-	if err := checkNames(dialect, d.Table, fields.Names()); err != nil {
+func (b ddlBuilder) columnDefinitions(fields record.Schema, key []string) ([]string, error) {
+	if err := checkNames(b.dialect, b.table.Table, fields.Names()); err != nil {
 		return nil, err
 	}
 	var definitions, untranslatable []string
-	for i, native := range d.nativeTypes(dialect, fields, key) {
+	for i, native := range b.nativeTypes(fields, key) {
 		field := fields[i]
-		definitions = append(definitions, dialect.Quote(field.Name)+" "+native)
+		definitions = append(definitions, b.dialect.Quote(field.Name)+" "+native)
 		if native == "" {
 			untranslatable = append(untranslatable, fmt.Sprintf("%q (%s)", field.Name, field.Type))
 		}
 	}
 	if len(untranslatable) > 0 {
-		return nil, d.notCreated(errcode.IncompatibleTypes.Errorf("this database has no type that holds %s; convert it in a Mapper", strings.Join(untranslatable, " or ")))
+		return nil, b.table.notCreated(errcode.IncompatibleTypes.Errorf("this database has no type that holds %s; convert it in a Mapper", strings.Join(untranslatable, " or ")))
 	}
 	return definitions, nil
 }

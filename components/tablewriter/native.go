@@ -15,14 +15,14 @@ import (
 // This file chooses the database's own type for each column of a new table.
 
 // nativeTypes returns "" for a field that no type of the database can hold.
-func (d *Destination) nativeTypes(dialect connectors.Dialect, fields record.Schema, key []string) []string {
+func (b ddlBuilder) nativeTypes(fields record.Schema, key []string) []string {
 	natives := make([]string, len(fields))
 	var keyColumns []int
 	var keyTypes []record.Type
 	for i, field := range fields {
-		as := d.sized(field.Type)
-		natives[i] = dialect.ColumnType(as)
-		if source := field.Source; source.Name != "" && source.Database == dialect.Name && (!source.UserDefined || d.knownTypes[source.Name]) {
+		as := b.sized(field.Type)
+		natives[i] = b.dialect.ColumnType(as)
+		if source := field.Source; source.Name != "" && source.Database == b.dialect.Name && (!source.UserDefined || b.table.knownTypes[source.Name]) {
 			natives[i] = source.Name
 		}
 		if slices.Contains(key, field.Name) {
@@ -30,8 +30,8 @@ func (d *Destination) nativeTypes(dialect connectors.Dialect, fields record.Sche
 			keyTypes = append(keyTypes, as)
 		}
 	}
-	if dialect.KeyTypes != nil && len(keyTypes) > 0 {
-		for i, native := range dialect.KeyTypes(keyTypes) {
+	if b.dialect.KeyTypes != nil && len(keyTypes) > 0 {
+		for i, native := range b.dialect.KeyTypes(keyTypes) {
 			natives[keyColumns[i]] = native
 		}
 	}
@@ -62,22 +62,22 @@ func (d *Destination) findTypes(ctx context.Context, node components.Node, sessi
 }
 
 // sized gives text of no stated length the one that the user chose, if any.
-func (d *Destination) sized(as record.Type) record.Type {
+func (b ddlBuilder) sized(as record.Type) record.Type {
 	if as.Kind == record.Text && as.Length == 0 {
-		as.Length = d.TextLength
+		as.Length = b.table.TextLength
 	}
 	return as
 }
 
 // hasColumns tells whether the table that was found has just the columns that it would be created with.
-func (d *Destination) hasColumns(dialect connectors.Dialect, fields record.Schema) bool {
-	key, err := namesIn(fields, "key", d.Key)
-	if err != nil || len(fields) != len(d.Found.Columns) {
+func (b ddlBuilder) hasColumns(fields record.Schema) bool {
+	key, err := namesIn(fields, "key", b.table.Key)
+	if err != nil || len(fields) != len(b.table.Found.Columns) {
 		return false
 	}
-	for i, native := range d.nativeTypes(dialect, fields, key) {
-		column := d.Found.Columns[i]
-		if !strings.EqualFold(column.Name, fields[i].Name) || !hasType(dialect, column, native) {
+	for i, native := range b.nativeTypes(fields, key) {
+		column := b.table.Found.Columns[i]
+		if !strings.EqualFold(column.Name, fields[i].Name) || !hasType(b.dialect, column, native) {
 			return false
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // pretendCreate tells a rehearsal of the table that a run would have by now.
 func (d *Destination) pretendCreate(ctx context.Context, session connectors.Session, columns record.Schema) error {
 	dialect := session.Dialect()
-	fields, parts, err := d.tableParts(dialect, columns)
+	fields, parts, err := d.ddl(dialect).tableParts(columns)
 	if err != nil {
 		return err
 	}

@@ -109,7 +109,7 @@ func (d *Destination) Check(ctx context.Context, node components.Node) (*Fitting
 		return d.Fit(node.Input("in").Schema(), node.RejectRow)
 	}
 	return nil, node.UseSession(ctx, d.Connection, func(session connectors.Session) error {
-		_, err := d.createStatement(session.Dialect(), newColumnsOf(node))
+		_, err := d.ddl(session.Dialect()).createStatement(newColumnsOf(node))
 		return err
 	})
 }
@@ -127,7 +127,7 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 	if err := d.findTypes(ctx, node, session, columns); err != nil {
 		return err
 	}
-	statement, err := d.createStatement(session.Dialect(), columns)
+	statement, err := d.ddl(session.Dialect()).createStatement(columns)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 
 // RecreateIfDifferent drops the table that was found and creates it anew, unless it has just these columns.
 func (d *Destination) RecreateIfDifferent(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) error {
-	if d.hasColumns(session.Dialect(), columns) {
+	if d.ddl(session.Dialect()).hasColumns(columns) {
 		return nil
 	}
 	if err := d.define(ctx, node, session, "DROP TABLE "+session.Dialect().QuoteTable(d.Found.Name)); err != nil {
@@ -158,7 +158,7 @@ func (d *Destination) RecreateIfDifferent(ctx context.Context, node components.N
 
 // AddColumns gives the table that was found the columns that it lacks.
 func (d *Destination) AddColumns(ctx context.Context, node components.Node, session connectors.Session, fields record.Schema) error {
-	sql, err := d.alteration(session.Dialect(), fields)
+	sql, err := d.ddl(session.Dialect()).alteration(fields)
 	if err != nil {
 		return err
 	}
