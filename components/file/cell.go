@@ -79,8 +79,6 @@ type converter struct {
 	respell respeller
 	check   connectors.Check // of the table's column, which may count its length in bytes
 	changes *changes
-	// plain says that a cell with no space around it needs nothing but parsing.
-	plain bool
 	// usual says that no rule gives another meaning to the spellings that AppendUsual takes.
 	usual bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
@@ -99,12 +97,13 @@ func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c con
 	if err != nil {
 		return c, components.ErrorInItem("columns", cs.listed[i], errcode.InvalidProperty.Errorf("%w", err))
 	}
-	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
+	onlyParses := !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
 	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
 		return marker != "" && (&record.Column{Type: as}).AppendUsual([]byte(marker))
 	})
-	c.usual = c.plain && !mayBeThousands && !markerIsValue && (as.Kind != record.Text || !c.Trim)
+	trimsText := as.Kind == record.Text && c.Trim
+	c.usual = onlyParses && !mayBeThousands && !markerIsValue && !trimsText
 	return c, nil
 }
 
@@ -132,17 +131,8 @@ func (cs *columnSet) spellingsOf(i int, f *family) locale.Options {
 	return options
 }
 
-// isInk tells a byte that is no part of any space.
-func isInk(b byte) bool { return ' ' < b && b <= '~' }
-
 func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte) error {
 	text, kind := cell.Text, values.Type.Kind
-	if c.plain && cell.Form == formats.Written && len(text) > 0 && isInk(text[0]) && isInk(text[len(text)-1]) && !c.isMarker(text) {
-		if kind == record.Text {
-			return values.AppendText(text)
-		}
-		return c.parser.Append(values, text)
-	}
 	if c.marksUnset && cell.End == 0 && len(text) == 0 && !cell.Quoted {
 		values.AppendUnset()
 		return nil

@@ -94,7 +94,6 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 			c.parser.Options = reading.Options
 			if reading.Type != r.columns.schema[i].Type {
 				c.respell = nil
-				c.plain = false
 				c.parser.IsNumber = true // as it would be once the fix is applied
 			}
 			f := seen

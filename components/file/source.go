@@ -2,7 +2,6 @@ package file
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -160,10 +159,8 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 // withText lends the file's contents as UTF-8.
 func (s *source) withText(p *pass, use func(io.Reader) error) error {
 	return s.withBytes(p, func(contents *bufio.Reader) error {
-		if start, _ := contents.Peek(1); s.encoding == nil && bytes.Compare(start, []byte{0xef}) < 0 {
-			return use(contents) // no byte order mark starts so, and copying through a decoder takes time
-		}
-		return use(transform.NewReader(contents, unicode.BOMOverride(cmp.Or(s.encoding, encoding.Nop).NewDecoder())))
+		decoder := cmp.Or(s.encoding, encoding.Nop).NewDecoder()
+		return use(transform.NewReader(contents, unicode.BOMOverride(decoder)))
 	})
 }
 
