@@ -21,24 +21,24 @@ import (
 // changes counts the values that the user's rules have changed.
 type changes struct{ trimmed, rounded, cut, stripped int64 }
 
-// blanks is what says which of a column's cells have no value.
-type blanks struct {
+// nullRules is what says which of a column's cells have no value.
+type nullRules struct {
 	marker, ownMarker string
 	emptyIsNull       bool
 	stripNUL          bool
 }
 
-func (cs *columnSet) blanksOf(i int) blanks {
+func (cs *columnSet) nullRulesOf(i int) nullRules {
 	own := cs.columnOptions(i)
-	return blanks{cs.Null, own.Null, cs.EmptyIsNull, cs.StripNUL || own.StripNUL}
+	return nullRules{cs.Null, own.Null, cs.EmptyIsNull, cs.StripNUL || own.StripNUL}
 }
 
-func (b *blanks) isMarker(text []byte) bool {
+func (b *nullRules) isMarker(text []byte) bool {
 	return string(text) == b.marker || string(text) == b.ownMarker
 }
 
 // isNull tells NULL from the empty text. No type but text has an empty value, so there "" and spaces are NULL too.
-func (b *blanks) isNull(text []byte, quoted, isText bool) bool {
+func (b *nullRules) isNull(text []byte, quoted, isText bool) bool {
 	if !isText {
 		text = bytes.TrimSpace(text)
 	}
@@ -53,7 +53,7 @@ func withoutNUL(text []byte) []byte {
 }
 
 // addTo is told whether the cell's format could have stored a number as one.
-func (b *blanks) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
+func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
 	text := cell.Text
 	if b.stripNUL {
 		text = withoutNUL(text)
@@ -73,14 +73,14 @@ func (b *blanks) addTo(profile *locale.Profile, cell *formats.Cell, line int64, 
 
 // converter reads the cells of one column. It is for one goroutine.
 type converter struct {
-	blanks
+	nullRules
 	rules
-	parser  locale.Parser
-	respell respeller
-	check   connectors.Check // of the table's column, which may count its length in bytes
-	changes *changes
-	// usual says that no rule gives another meaning to the spellings that AppendUsual takes.
-	usual bool
+	parser    locale.Parser
+	normalize normalizer
+	check     connectors.Check // of the table's column, which may count its length in bytes
+	changes   *changes
+	// fastPath says that no rule gives another meaning to the spellings that AppendUsual takes.
+	fastPath bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
 	jsonAsIs bool
 	// marksUnset says that a JSON record which lacks the key gives a NULL that an upsert does not store.
@@ -88,43 +88,43 @@ type converter struct {
 }
 
 func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
-	own, options := cs.columnOptions(i), cs.spellingsOf(i, &family{})
-	c = converter{blanks: cs.blanksOf(i), rules: cs.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
+	own, options := cs.columnOptions(i), cs.localeOf(i, &fileGroup{})
+	c = converter{nullRules: cs.nullRulesOf(i), rules: cs.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
 	}
-	c.respell, err = respellerOf(own.Format, as)
+	c.normalize, err = normalizerOf(own.Format, as)
 	if err != nil {
 		return c, components.ErrorInItem("columns", cs.listed[i], errcode.InvalidProperty.Errorf("%w", err))
 	}
-	onlyParses := !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
+	onlyParses := !c.Cut && !c.StripNUL && c.normalize == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
 	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
 		return marker != "" && (&record.Column{Type: as}).AppendUsual([]byte(marker))
 	})
 	trimsText := as.Kind == record.Text && c.Trim
-	c.usual = onlyParses && !mayBeThousands && !markerIsValue && !trimsText
+	c.fastPath = onlyParses && !mayBeThousands && !markerIsValue && !trimsText
 	return c, nil
 }
 
-// spellAs has the converter read a column as one family of files spells it.
-func (c *converter) spellAs(f *family, column int, whole func() locale.Habits) {
+// useLocaleOf has the converter read a column as one family of files spells it.
+func (c *converter) useLocaleOf(f *fileGroup, column int, whole func() locale.Habits) {
 	c.parser.CommaLikely = f.commaLikely
 	c.parser.Sample = f.sample[column]
 	c.parser.Whole = whole
 }
 
-// startOn readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
-func (c *converter) startOn(file *cutting, column int, marksUnset bool) {
+// startFile readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
+func (c *converter) startFile(file *rowLayout, column int, marksUnset bool) {
 	isInFolder := column >= len(file.Cells)
 	c.jsonAsIs = file.JSON != nil && !isInFolder
 	c.marksUnset = marksUnset && c.jsonAsIs
 	c.parser.Padded = file.Fixed != nil || isInFolder
 }
 
-// spellingsOf returns what is settled about one column's spellings.
-func (cs *columnSet) spellingsOf(i int, f *family) locale.Options {
-	own, options := cs.columnOptions(i), cs.spellings
+// localeOf returns what is settled about one column's spellings.
+func (cs *columnSet) localeOf(i int, f *fileGroup) locale.Options {
+	own, options := cs.columnOptions(i), cs.localeOptions
 	options.DecimalMark = cmp.Or(markByFormat[own.Format], options.DecimalMark)
 	options.IsNumber = own.Type != nil || markByFormat[own.Format] != 0
 	options.CommaLikely = f.commaLikely
@@ -164,9 +164,9 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		return c.parser.AppendExact(values, text)
 	}
 	text = bytes.TrimSpace(text)
-	if c.respell != nil && cell.Form != formats.Moment {
+	if c.normalize != nil && cell.Form != formats.Moment {
 		var err error
-		text, err = c.respell(text)
+		text, err = c.normalize(text)
 		if err != nil {
 			return err
 		}
@@ -176,7 +176,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 
 // appendQuickly is append, but most cells go no further than its short cut.
 func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw []byte) error {
-	if c.usual && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
+	if c.fastPath && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
 		return nil
 	}
 	return c.append(values, cell, raw)
@@ -184,15 +184,15 @@ func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw
 
 // appendColumn appends one cell of each of a block's rows from first up to end, or up to a bad one, and returns where it stopped.
 func (c *converter) appendColumn(values *record.Column, block *formats.Block, cell, first, end int) int {
-	mayBeUsual := c.usual // false once the short cut has taken nothing, since it costs more to try than it saves
+	triesFastPath := c.fastPath // false once the short cut has taken nothing, since it costs more to try than it saves
 	for row := first; row < end; row++ {
-		if mayBeUsual {
+		if triesFastPath {
 			cells := block.Column(cell, row, end)
 			if c.emptyIsNull {
 				cells.Quote = 0
 			}
 			taken := values.AppendUsualCells(cells)
-			row, mayBeUsual = row+taken, taken > 0
+			row, triesFastPath = row+taken, taken > 0
 			if row == end {
 				break
 			}

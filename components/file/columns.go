@@ -22,13 +22,13 @@ type columnSet struct {
 	listed     []int         // each column's item in Columns, from 1; 0 if it has none
 }
 
-// settleColumns makes the schema, with no types, from the first file and its folders.
-func (cs *columnSet) settleColumns(node components.Node, wanted record.Schema) error {
-	if err := cs.shareKeys(node, wanted); err != nil {
+// resolveColumns makes the schema, with no types, from the first file and its folders.
+func (cs *columnSet) resolveColumns(node components.Node, requested record.Schema) error {
+	if err := cs.shareKeys(node, requested); err != nil {
 		return err
 	}
 	first := cs.sources[0]
-	inFile, err := cs.fileColumns(wanted)
+	inFile, err := cs.fileColumns(requested)
 	if err != nil {
 		return err
 	}
@@ -47,21 +47,21 @@ func (cs *columnSet) settleColumns(node components.Node, wanted record.Schema) e
 	}
 	fromFile, _ := slices.BinarySearch(kept, len(inFile))
 	for _, s := range cs.sources {
-		s.cutting.Cells, err = cs.findCells(s, inFile, kept[:fromFile])
+		s.rowLayout.Cells, err = cs.findCells(s, inFile, kept[:fromFile])
 		if err != nil {
 			return err
 		}
-		s.cutting.Folders, err = cs.folderValues(s, all, cs.ownColumns[fromFile:])
+		s.rowLayout.Folders, err = cs.folderValues(s, all, cs.ownColumns[fromFile:])
 		if err != nil {
 			return err
 		}
 	}
-	cs.schema, err = cs.finalNames(cs.ownColumns, wanted)
+	cs.schema, err = cs.finalNames(cs.ownColumns, requested)
 	return err
 }
 
 // fileColumns names the first file's columns. Where it has no header, the list in columns names them in order, or else the table does.
-func (cs *columnSet) fileColumns(wanted record.Schema) (record.Schema, error) {
+func (cs *columnSet) fileColumns(requested record.Schema) (record.Schema, error) {
 	first := cs.sources[0]
 	schema := named(first.Names)
 	if first.hasNames {
@@ -79,7 +79,7 @@ func (cs *columnSet) fileColumns(wanted record.Schema) (record.Schema, error) {
 	}
 	listed = slices.DeleteFunc(listed, isInFolder)
 	names := schema.Names()
-	inTable := slices.DeleteFunc(wanted.Names(), isInFolder)
+	inTable := slices.DeleteFunc(requested.Names(), isInFolder)
 	switch byPosition := slices.ContainsFunc(listed, func(name string) bool { return !isOwnName(name) }); {
 	case byPosition && len(listed) > len(schema):
 		return nil, components.InvalidPropertyf("columns", "lists %d columns, and %s has %d", len(listed), first.name, len(schema))

@@ -75,7 +75,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 			return nil
 		}
 		for i, study := range studies {
-			c, cell := &r.parser.converters[i], s.cutting.cell(row, i)
+			c, cell := &r.parser.converters[i], s.rowLayout.cell(row, i)
 			study.See(cell, c.isNull(cell.Text, cell.Quoted, r.columns.schema[i].Type.Kind == record.Text))
 			c.addTo(&study.Spellings, cell, row.Line, false)
 		}
@@ -85,25 +85,25 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 	if err != nil {
 		return found, err
 	}
-	seen := &family{commaLikely: r.inference.families[0].commaLikely}
-	seen.sample = seen.learn(spellings)
+	seen := &fileGroup{commaLikely: r.inference.groups[0].commaLikely}
+	seen.sample = seen.learnHabits(spellings)
 	var current *source
 	for i, study := range studies {
-		study.Plan(r.columns.spellingsOf(i, seen), func(reading profile.Reading) profile.Appender {
+		study.Plan(r.columns.localeOf(i, seen), func(reading profile.Reading) profile.Appender {
 			c := r.parser.converters[i]
 			c.parser.Options = reading.Options
 			if reading.Type != r.columns.schema[i].Type {
-				c.respell = nil
+				c.normalize = nil
 				c.parser.IsNumber = true // as it would be once the fix is applied
 			}
 			f := seen
 			whole := func() locale.Habits { return f.sample[i] }
 			return func(values *record.Column, cell *formats.Cell, raw []byte) error {
-				if len(r.inference.families) > 1 {
-					f = current.family
+				if len(r.inference.groups) > 1 {
+					f = current.group
 				}
-				c.spellAs(f, i, whole)
-				c.startOn(&current.cutting, i, false)
+				c.useLocaleOf(f, i, whole)
+				c.startFile(&current.rowLayout, i, false)
 				return c.append(values, cell, raw)
 			}
 		})
@@ -111,7 +111,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 	_, err = eachRow(ctx, r.columns.sources, limit, func(s *source, row *formats.Row) error {
 		current = s
 		for i := 0; i < len(studies) && row.Fault == nil; i++ {
-			studies[i].Try(s.cutting.cell(row, i), s.name, row)
+			studies[i].Try(s.rowLayout.cell(row, i), s.name, row)
 		}
 		return nil
 	})

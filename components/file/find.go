@@ -113,7 +113,7 @@ func newSource(name, path string) (*source, error) {
 	case !info.Mode().IsRegular():
 		return nil, errcode.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
-	s.local = &localFile{path: path, found: stampOf(info)}
+	s.local = &localFile{path: path, found: versionOf(info)}
 	s.size, s.open = info.Size(), s.local.open
 	return s, nil
 }

@@ -17,15 +17,15 @@ import (
 
 // This file is a column's explicit format.
 
-// respeller returns a value in the spelling that its type reads.
-type respeller func(text []byte) ([]byte, error)
+// normalizer returns a value in the spelling that its type reads.
+type normalizer func(text []byte) ([]byte, error)
 
 var markByFormat = map[string]byte{"1,234.5": '.', "1.234,5": ','}
 
 const isoWallClock = "2006-01-02 15:04:05.999999999"
 
-// respellerOf returns nil if the usual spellings will do.
-func respellerOf(format string, as record.Type) (respeller, error) {
+// normalizerOf returns nil if the usual spellings will do.
+func normalizerOf(format string, as record.Type) (normalizer, error) {
 	switch kind := as.Kind; {
 	case format == "", markByFormat[format] != 0 && (isNumeric(kind) || kind == record.Text):
 		return nil, nil
@@ -44,10 +44,10 @@ func respellerOf(format string, as record.Type) (respeller, error) {
 	case "unix_ms":
 		return sinceEpoch(3, as.Kind == record.TimestampTZ), nil
 	}
-	return byCodes(format, as.Kind == record.Time || as.Kind == record.TimeTZ)
+	return byPattern(format, as.Kind == record.Time || as.Kind == record.TimeTZ)
 }
 
-func booleanWords(format string) (respeller, error) {
+func booleanWords(format string) (normalizer, error) {
 	yes, no, _ := bytes.Cut([]byte(format), []byte("/"))
 	if len(yes) == 0 || len(no) == 0 || bytes.EqualFold(yes, no) {
 		return nil, errors.New("the format of a boolean is the words for true and false, such as ja/nein")
@@ -71,7 +71,7 @@ func excelSerial(text []byte) ([]byte, error) {
 }
 
 // sinceEpoch reads a count of seconds that is shifted by some decimal places. A column with no time zone gets the time in UTC.
-func sinceEpoch(places int, asInstant bool) respeller {
+func sinceEpoch(places int, asInstant bool) normalizer {
 	return func(text []byte) ([]byte, error) {
 		const nanoPlaces, pastYear9999 = 9, 3e11
 		seconds, err := record.ParseValue(fmt.Sprintf("%se-%d", text, places), record.Type{Kind: record.Decimal, Precision: 30, Scale: nanoPlaces})
@@ -92,7 +92,7 @@ func sinceEpoch(places int, asInstant bool) respeller {
 	}
 }
 
-func byCodes(format string, timeOnly bool) (respeller, error) {
+func byPattern(format string, timeOnly bool) (normalizer, error) {
 	codes := format
 	lead := []byte(nil)
 	layout := isoWallClock

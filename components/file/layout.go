@@ -65,7 +65,7 @@ func (s *source) readAsText(newReader func(io.Reader) (formats.Reader, error)) {
 }
 
 func (s *source) readByAccess(newReader func(io.ReaderAt, int64) (formats.Reader, error)) {
-	s.cutting.List = &jsonl.List{Columns: len(s.Names)}
+	s.rowLayout.List = &jsonl.List{Columns: len(s.Names)}
 	s.withRows = func(p *pass, use func(formats.Reader) error) error {
 		return s.withAccess(p, func(contents io.ReaderAt, size int64) error {
 			rows, err := newReader(contents, size)
@@ -100,12 +100,12 @@ func (f *layoutFinder) findDelimited(ctx context.Context, s *source, decoded boo
 		if _, err := sample.ReadFrom(io.LimitReader(text, delimited.SampleBytes)); err != nil {
 			return err
 		}
-		layout, err := delimited.FindLayout(sample.Bytes(), delimited.Shape{Dialect: f.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, f.heading())
+		layout, err := delimited.FindLayout(sample.Bytes(), delimited.Shape{Dialect: f.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, f.headerOptions())
 		if err == nil {
 			if first := f.first; slices.EqualFunc(layout.HeaderRows, first.HeaderRows, slices.Equal) && slices.Equal(layout.Names, first.Names) {
 				layout.Names, layout.HeaderRows = first.Names, first.HeaderRows // there may be very many files
 			}
-			s.Head, s.cutting.Delimited = layout.Head, &layout.Shape
+			s.Head, s.rowLayout.Delimited = layout.Head, &layout.Shape
 			if layout.QuotesAll && !f.EmptyIsNull {
 				s.Notes = append(s.Notes, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)
 			}
@@ -117,9 +117,9 @@ func (f *layoutFinder) findDelimited(ctx context.Context, s *source, decoded boo
 
 func (f *layoutFinder) findFixed(ctx context.Context, s *source, decoded bool) error {
 	return s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
-		layout, err := fixedwidth.FindLayout(text, fixedwidth.Shape{Widths: f.widths, Decoded: decoded}, f.heading())
+		layout, err := fixedwidth.FindLayout(text, fixedwidth.Shape{Widths: f.widths, Decoded: decoded}, f.headerOptions())
 		if err == nil {
-			s.Head, s.cutting.Fixed = layout.Head, &layout.Shape
+			s.Head, s.rowLayout.Fixed = layout.Head, &layout.Shape
 			s.readAsText(layout.NewReader)
 		}
 		return err
@@ -132,7 +132,7 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 		s.Head = layout.Head
 		s.hasNames = true
 		s.keysApart = layout.Apart
-		s.cutting.JSON = &layout.Shape
+		s.rowLayout.JSON = &layout.Shape
 		s.readAsText(layout.NewReader)
 	}
 	return err
@@ -140,7 +140,7 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 
 func (f *layoutFinder) findSheet(ctx context.Context, s *source) error {
 	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
-		options := xlsx.Options{Options: f.heading(), Sheet: f.Sheet, FillMerged: f.FillMerged, MergedAsNull: f.MergedAsNull || f.showsAll, AnySheet: f.showsAll}
+		options := xlsx.Options{Options: f.headerOptions(), Sheet: f.Sheet, FillMerged: f.FillMerged, MergedAsNull: f.MergedAsNull || f.showsAll, AnySheet: f.showsAll}
 		options.Stopped = ctx.Err
 		layout, err := xlsx.FindLayout(contents, size, options)
 		if err == nil {

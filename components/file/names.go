@@ -61,12 +61,12 @@ func tidy(name string) string {
 }
 
 // shorten ends a name that is too long with a checksum of all of it, so that it is the same whatever other columns there are.
-func shorten(name string, mostBytes int) string {
-	if mostBytes == 0 || len(name) <= mostBytes {
+func shorten(name string, maxBytes int) string {
+	if maxBytes == 0 || len(name) <= maxBytes {
 		return name
 	}
 	ending := fmt.Sprintf("_%06x", crc32.ChecksumIEEE([]byte(name))>>8)
-	return strings.TrimRight(strings.ToValidUTF8(name[:mostBytes-len(ending)], ""), "_") + ending
+	return strings.TrimRight(strings.ToValidUTF8(name[:maxBytes-len(ending)], ""), "_") + ending
 }
 
 // nameKey is the same for a name, its tidy form, and any spelling that matches it.
@@ -109,7 +109,7 @@ func (cs *columnSet) keptColumns(all record.Schema) (kept []int, err error) {
 }
 
 // finalNames applies rename and tidy_names, and keeps apart the names that the database would take for one.
-func (cs *columnSet) finalNames(own, wanted record.Schema) (record.Schema, error) {
+func (cs *columnSet) finalNames(own, requested record.Schema) (record.Schema, error) {
 	names, renamed := own.Names(), map[int]bool{}
 	for i, pair := range cs.Rename {
 		at := cs.findColumn(own, pair.From)
@@ -128,11 +128,11 @@ func (cs *columnSet) finalNames(own, wanted record.Schema) (record.Schema, error
 			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
 		}
 	}
-	return distinct(names, own, wanted, cs.naming, cs.TidyNames), nil
+	return distinct(names, own, requested, cs.naming, cs.TidyNames), nil
 }
 
 // distinct numbers the names that are alike. It goes by the columns' own names and not their order, which may change from night to night.
-func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming, tidied bool) record.Schema {
+func distinct(names []string, own, requested record.Schema, rules builtinapi.Naming, tidied bool) record.Schema {
 	fold := func(name string) string {
 		if rules.IgnoresCase {
 			return strings.ToLower(name)
@@ -145,7 +145,7 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 	for i, name := range names {
 		order[i], reserved[fold(name)] = i, true
 	}
-	for _, field := range wanted {
+	for _, field := range requested {
 		inTable[field.Name] = true
 	}
 	slices.SortFunc(order, func(a, b int) int { return strings.Compare(own[b].Name, own[a].Name) }) // lower case comes first
@@ -165,9 +165,9 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 }
 
 // knownNames returns the keys of the names that the user and the table have given, by which a header is recognised.
-func (o *readOptions) knownNames(wanted record.Schema) map[string]bool {
+func (o *readOptions) knownNames(requested record.Schema) map[string]bool {
 	known := map[string]bool{}
-	names := slices.Concat(wanted.Names(), o.LeaveOut)
+	names := slices.Concat(requested.Names(), o.LeaveOut)
 	for _, c := range o.Columns {
 		names = append(names, c.Name)
 	}

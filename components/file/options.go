@@ -93,10 +93,10 @@ type config struct {
 
 // settings is the options that need checking, in the forms that the formats take.
 type settings struct {
-	dialect   delimited.Dialect
-	widths    []int
-	encoding  encoding.Encoding // nil for UTF-8, so that bad bytes reach the error data as they are
-	spellings locale.Options
+	dialect       delimited.Dialect
+	widths        []int
+	encoding      encoding.Encoding // nil for UTF-8, so that bad bytes reach the error data as they are
+	localeOptions locale.Options
 }
 
 func (o *readOptions) check() (s settings, err error) {
@@ -120,7 +120,7 @@ func (o *readOptions) check() (s settings, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.spellings, err = o.spelling()
+	s.localeOptions, err = o.parseLocale()
 	return s, err
 }
 
@@ -171,7 +171,7 @@ func (o *readOptions) character(property, typed string) (byte, error) {
 	return typed[0], nil
 }
 
-func (o *readOptions) spelling() (options locale.Options, err error) {
+func (o *readOptions) parseLocale() (options locale.Options, err error) {
 	if o.DateOrder != auto {
 		options.DateOrder = locale.DateOrder(o.DateOrder)
 	}
@@ -187,7 +187,7 @@ func (o *readOptions) spelling() (options locale.Options, err error) {
 	return options, nil
 }
 
-func (c *config) heading() headerline.Options {
+func (c *config) headerOptions() headerline.Options {
 	return headerline.Options{
 		Header: c.Header, SkipLines: c.SkipLines, HeaderLines: c.HeaderLines, KeepBlankRows: c.KeepBlankRows, PadShortRows: c.PadShortRows,
 		IsColumn: func(name string) bool { return len(c.known) > 0 && c.known[nameKey(name)] },

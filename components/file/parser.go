@@ -17,13 +17,13 @@ type rowParser struct {
 	inference *typeInference
 
 	converters []converter
-	family     *family // of the file that they are set for
+	group      *fileGroup // of the file that they are set for
 	changes    changes
-	noted      *notedLayout
+	shared     *sharedLayout
 }
 
 func (p *rowParser) makeConverters(node components.Node) (err error) {
-	wanted := connectors.SchemaOf(node.RequestedColumns())
+	requested := connectors.SchemaOf(node.RequestedColumns())
 	p.converters = make([]converter, len(p.columns.schema))
 	for i, field := range p.columns.schema {
 		c := &p.converters[i]
@@ -34,34 +34,34 @@ func (p *rowParser) makeConverters(node components.Node) (err error) {
 		if !c.Cut {
 			continue
 		}
-		if at := wanted.Index(field.Name); at >= 0 && wanted[at].Type.Kind == record.Text {
+		if at := requested.Index(field.Name); at >= 0 && requested[at].Type.Kind == record.Text {
 			c.check = node.RequestedColumns()[at].Check
 		}
 	}
 	return nil
 }
 
-// startOn readies the converters for the rows of one file.
-func (p *rowParser) startOn(ctx context.Context, file *cutting, f *family) {
+// startFile readies the converters for the rows of one file.
+func (p *rowParser) startFile(ctx context.Context, file *rowLayout, f *fileGroup) {
 	for i := range p.converters {
-		p.converters[i].startOn(file, i, p.columns.MissingKeys == keepMissing)
-		if f != p.family {
-			p.converters[i].spellAs(f, i, func() locale.Habits { return p.wholeHabits(ctx, f, i) })
+		p.converters[i].startFile(file, i, p.columns.MissingKeys == keepMissing)
+		if f != p.group {
+			p.converters[i].useLocaleOf(f, i, func() locale.Habits { return p.wholeHabits(ctx, f, i) })
 		}
 	}
-	p.family = f
+	p.group = f
 }
 
 // wholeHabits may learn what the layout that rejects share does not yet say.
-func (p *rowParser) wholeHabits(ctx context.Context, f *family, column int) locale.Habits {
+func (p *rowParser) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Habits {
 	if f.whole == nil {
-		p.noted = nil
+		p.shared = nil
 	}
 	return p.inference.wholeHabits(ctx, f, column)
 }
 
-// take appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
-func (p *rowParser) take(batch *record.Batch, c *cutting, row *formats.Row) (column int, fault error) {
+// appendRow appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
+func (p *rowParser) appendRow(batch *record.Batch, c *rowLayout, row *formats.Row) (column int, fault error) {
 	if row.Fault != nil {
 		return slices.Index(c.Cells, row.FaultCell), row.Fault
 	}

@@ -53,8 +53,8 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		}
 		r.columns.sources = append(r.columns.sources, found...)
 	}
-	wanted := connectors.SchemaOf(node.RequestedColumns())
-	r.known = r.knownNames(wanted)
+	requested := connectors.SchemaOf(node.RequestedColumns())
+	r.known = r.knownNames(requested)
 	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
 	r.columns.naming = builtinapi.Of(node).Naming()
 	for _, s := range r.columns.sources {
@@ -68,10 +68,10 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 			node.Log(slog.LevelInfo, s.name+": "+note)
 		}
 	}
-	if err := r.columns.settleColumns(node, wanted); err != nil {
+	if err := r.columns.resolveColumns(node, requested); err != nil {
 		return nil, err
 	}
-	if err := r.inference.settleTypes(ctx, node, wanted); err != nil {
+	if err := r.inference.resolveTypes(ctx, node, requested); err != nil {
 		return nil, err
 	}
 	return r.columns.schema, r.parser.makeConverters(node)
@@ -117,7 +117,7 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	if s.stored != nil {
 		s.stored.cache.StopKeeping(s.stored.object)
 	}
-	r.parser.startOn(ctx, &s.cutting, s.family)
+	r.parser.startFile(ctx, &s.rowLayout, s.group)
 	b.source, b.pass = s, p
 	omitted, err := s.copyRows(p, batchSink{ctx, b})
 	b.done += s.size
@@ -142,15 +142,15 @@ func withOmissions(file components.InputFile, omitted formats.Omissions) compone
 }
 
 func logOmissions(node components.Node, file string, omitted formats.Omissions) {
-	const mostLogged = 5
+	const maxLogged = 5
 	logged := 0
 	for _, line := range omitted.Lines {
-		if line.Text != "" && logged < mostLogged {
+		if line.Text != "" && logged < maxLogged {
 			node.Log(slog.LevelInfo, fmt.Sprintf("%s: line %d is left out (%s): %s", file, line.Line, line.Reason, formats.Excerpt([]byte(line.Text), 100)))
 			logged++
 		}
 	}
-	if logged == mostLogged {
+	if logged == maxLogged {
 		node.Log(slog.LevelInfo, fmt.Sprintf("%s: lines left out in all: %d", file, omitted.Count))
 	}
 	if omitted.Blank > 0 {
@@ -158,24 +158,24 @@ func logOmissions(node components.Node, file string, omitted formats.Omissions) 
 	}
 }
 
-type tally struct {
+type namedCount struct {
 	verb  string
 	count int64
 }
 
-func (c changes) tallies() []tally {
-	return []tally{{"trimmed", c.trimmed}, {"rounded", c.rounded}, {"cut", c.cut}, {"stripped", c.stripped}}
+func (c changes) namedCounts() []namedCount {
+	return []namedCount{{"trimmed", c.trimmed}, {"rounded", c.rounded}, {"cut", c.cut}, {"stripped", c.stripped}}
 }
 
 func (r *reader) setVariables(node components.Node) {
-	for _, t := range append(r.parser.changes.tallies(), tally{"blank", r.blank}, tally{"left_out", r.leftOut}) {
+	for _, t := range append(r.parser.changes.namedCounts(), namedCount{"blank", r.blank}, namedCount{"left_out", r.leftOut}) {
 		node.SetVariable(t.verb+"_count", record.IntValue(t.count))
 	}
 }
 
 func (r *reader) reportChanges(node components.Node) {
 	r.setVariables(node)
-	for _, t := range r.parser.changes.tallies() {
+	for _, t := range r.parser.changes.namedCounts() {
 		if t.count > 0 {
 			node.Log(slog.LevelInfo, fmt.Sprintf("values %s: %d", t.verb, t.count))
 		}
@@ -200,7 +200,7 @@ func (r *reader) LocateField(reject record.Reject) (mark [2]int, ok bool) {
 	if i < 0 || column < 0 {
 		return mark, false
 	}
-	c := &r.columns.sources[i].cutting
+	c := &r.columns.sources[i].rowLayout
 	row := c.cutter().Cut([]byte(reject.Raw))
 	if row.Fault != nil {
 		return mark, false

@@ -16,8 +16,8 @@ import (
 	"stevedore/internal/formats/locale"
 )
 
-// cutting is how the raw text of one file's rows falls into the columns. One of the shapes is set.
-type cutting struct {
+// rowLayout is how the raw text of one file's rows falls into the columns. One of the shapes is set.
+type rowLayout struct {
 	Delimited *delimited.Shape  `json:",omitempty"`
 	Fixed     *fixedwidth.Shape `json:",omitempty"`
 	JSON      *jsonl.Shape      `json:",omitempty"`
@@ -27,7 +27,7 @@ type cutting struct {
 }
 
 // cell returns a column's cell in a row that has no Fault.
-func (c *cutting) cell(row *formats.Row, column int) *formats.Cell {
+func (c *rowLayout) cell(row *formats.Row, column int) *formats.Cell {
 	if column < len(c.Cells) {
 		return &row.Cells[c.Cells[column]]
 	}
@@ -41,7 +41,7 @@ func cellOf(value *string) *formats.Cell {
 	return &formats.Cell{Text: []byte(*value)}
 }
 
-func (c *cutting) cutter() formats.Cutter {
+func (c *rowLayout) cutter() formats.Cutter {
 	switch {
 	case c.Delimited != nil:
 		return c.Delimited
@@ -57,7 +57,7 @@ func (c *cutting) cutter() formats.Cutter {
 
 // rejectLayout is a reject's Layout, as JSON. Projects store it, so its fields keep their names.
 type rejectLayout struct {
-	cutting
+	rowLayout
 	// What the file told about spellings, by column.
 	Habits      map[int]locale.Habits `json:",omitempty"`
 	CommaLikely bool                  `json:",omitempty"`
@@ -74,28 +74,28 @@ func (l rejectLayout) String() string {
 	return string(text)
 }
 
-// notedLayout is the layout that most rejects of one file share.
-type notedLayout struct {
-	of *cutting
+// sharedLayout is the layout that most rejects of one file share.
+type sharedLayout struct {
+	of *rowLayout
 	rejectLayout
 	text string
 }
 
-func (p *rowParser) layoutOf(c *cutting, row *formats.Row) string {
-	if p.noted == nil || p.noted.of != c {
-		layout := rejectLayout{cutting: *c, Habits: map[int]locale.Habits{}, CommaLikely: p.family.commaLikely}
-		known := p.family.whole
+func (p *rowParser) layoutOf(c *rowLayout, row *formats.Row) string {
+	if p.shared == nil || p.shared.of != c {
+		layout := rejectLayout{rowLayout: *c, Habits: map[int]locale.Habits{}, CommaLikely: p.group.commaLikely}
+		known := p.group.whole
 		if known == nil { // the rows past the sample may have decimal commas
-			known, layout.CommaLikely = p.family.sample, true
+			known, layout.CommaLikely = p.group.sample, true
 		}
 		for i, habits := range known {
 			if habits != (locale.Habits{}) {
 				layout.Habits[i] = habits
 			}
 		}
-		p.noted = &notedLayout{c, layout, layout.String()}
+		p.shared = &sharedLayout{c, layout, layout.String()}
 	}
-	layout := p.noted.rejectLayout
+	layout := p.shared.rejectLayout
 	for i, cell := range row.Cells {
 		if cell.Form == formats.Broken {
 			if layout.Broken == nil {
@@ -104,15 +104,15 @@ func (p *rowParser) layoutOf(c *cutting, row *formats.Row) string {
 			layout.Broken[i] = string(cell.Text)
 		}
 	}
-	layout.Escaped = illegibleBytes(row.Raw)
+	layout.Escaped = invalidBytes(row.Raw)
 	if layout.Escaped == nil && layout.Broken == nil {
-		return p.noted.text
+		return p.shared.text
 	}
 	layout.Checksum = crc32.ChecksumIEEE(row.Raw)
 	return layout.String()
 }
 
-func illegibleBytes(text []byte) (found []byte) {
+func invalidBytes(text []byte) (found []byte) {
 	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
 		return nil
 	}
@@ -127,7 +127,7 @@ func illegibleBytes(text []byte) (found []byte) {
 }
 
 // rejectOf describes a row that take refused. It uses the end of the batch, and leaves it as it was.
-func (p *rowParser) rejectOf(batch *record.Batch, c *cutting, origin record.Origin, row *formats.Row, column int) record.Reject {
+func (p *rowParser) rejectOf(batch *record.Batch, c *rowLayout, origin record.Origin, row *formats.Row, column int) record.Reject {
 	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(row.Raw)}
 	if column >= 0 {
 		cell := c.cell(row, column)
@@ -143,7 +143,7 @@ func (p *rowParser) rejectOf(batch *record.Batch, c *cutting, origin record.Orig
 }
 
 // valuesOf leaves a value that a rule changed as it is written too, so that the change is counted when the row loads.
-func (p *rowParser) valuesOf(batch *record.Batch, c *cutting, row *formats.Row) (values []*string, asWritten []int) {
+func (p *rowParser) valuesOf(batch *record.Batch, c *rowLayout, row *formats.Row) (values []*string, asWritten []int) {
 	before, last := p.changes, batch.Len()
 	for i := range p.converters {
 		cell, column := c.cell(row, i), &batch.Columns[i]

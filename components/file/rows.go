@@ -36,15 +36,15 @@ func (s batchSink) Block(block *formats.Block) error { return s.batcher.addBlock
 func (batchSink) End() error                         { return nil }
 
 func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
-	cutting := &b.source.cutting
+	rowLayout := &b.source.rowLayout
 	origin := record.Origin{File: b.source.name, Line: row.Line}
-	column, fault := b.parser.take(b.batch, cutting, row)
-	if err := b.parser.inference.surveyErr; err != nil {
+	column, fault := b.parser.appendRow(b.batch, rowLayout, row)
+	if err := b.parser.inference.profileErr; err != nil {
 		return err
 	}
 	if fault == nil {
 		b.batch.EndRow(origin, row.Raw)
-	} else if err := b.node.Reject(b.parser.rejectOf(b.batch, cutting, origin, row, column), fault); err != nil {
+	} else if err := b.node.Reject(b.parser.rejectOf(b.batch, rowLayout, origin, row, column), fault); err != nil {
 		return err
 	}
 	return b.count(ctx, 1, len(row.Raw)+len(row.Cells))
@@ -65,9 +65,9 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 	rowBytes := int(block.Lines[block.Len()-1].End-block.Lines[0].Start)/block.Len() + block.Columns
 	for next := 0; next < block.Len(); {
 		tried := min(block.Len()-next, b.stride+1, batchRows-b.rows, (batchBytes-b.bytes)/rowBytes+1)
-		taken := b.takeColumns(block, next, next+tried) - next
-		if b.parser.inference.surveyErr != nil {
-			return b.parser.inference.surveyErr
+		taken := b.appendColumns(block, next, next+tried) - next
+		if b.parser.inference.profileErr != nil {
+			return b.parser.inference.profileErr
 		}
 		b.batch.EndLines(record.Origin{File: b.source.name, Line: block.FirstLine + int64(next)}, block.Text, block.Lines[next:next+taken])
 		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
@@ -86,10 +86,10 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 	return nil
 }
 
-// takeColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
-func (b *batcher) takeColumns(block *formats.Block, first, end int) int {
+// appendColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
+func (b *batcher) appendColumns(block *formats.Block, first, end int) int {
 	before, good := b.parser.changes, end
-	file := &b.source.cutting
+	file := &b.source.rowLayout
 	for i, cell := range file.Cells {
 		good = b.parser.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
 	}
@@ -101,7 +101,7 @@ func (b *batcher) takeColumns(block *formats.Block, first, end int) int {
 	if good < end && b.parser.changes != before { // some may be of rows that are not taken
 		b.parser.changes = before
 		b.batch.Truncate(b.batch.Len())
-		return b.takeColumns(block, first, good)
+		return b.appendColumns(block, first, good)
 	}
 	b.batch.Truncate(b.batch.Len() + good - first)
 	return good

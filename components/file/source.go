@@ -34,8 +34,8 @@ type source struct {
 	formats.Head
 	hasNames  bool
 	keysApart []string // as in jsonl.Layout
-	cutting   cutting
-	family    *family
+	rowLayout rowLayout
+	group     *fileGroup
 	footer    int
 	extraRows string // the policy for them; empty where a program laid the file out
 	// withRows lends the rows from the first.
@@ -43,7 +43,7 @@ type source struct {
 }
 
 // storesNumbers tells a format that has numbers apart from text.
-func (s *source) storesNumbers() bool { return s.cutting.JSON != nil || s.cutting.List != nil }
+func (s *source) storesNumbers() bool { return s.rowLayout.JSON != nil || s.rowLayout.List != nil }
 
 // pass is one reading of a source.
 type pass struct {
@@ -178,7 +178,7 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 			return err
 		}
 		defer unpacked.Close()
-		copied, err := spool(stoppable{unpacked, p})
+		copied, err := copyToTemp(stoppable{unpacked, p})
 		if err != nil {
 			return err
 		}
@@ -190,17 +190,17 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 		}
 	}
 	p.position = 0
-	return use(tracked{contents, p, float64(s.size) / float64(max(1, size))}, size)
+	return use(progressReader{contents, p, float64(s.size) / float64(max(1, size))}, size)
 }
 
-// tracked tells a pass how far a file has been read.
-type tracked struct {
+// progressReader tells a pass how far a file has been read.
+type progressReader struct {
 	io.ReaderAt
 	pass  *pass
 	scale float64
 }
 
-func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
+func (t progressReader) ReadAt(buffer []byte, offset int64) (int, error) {
 	if err := t.pass.check(); err != nil {
 		return 0, err
 	}
@@ -208,35 +208,35 @@ func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
 	return t.ReaderAt.ReadAt(buffer, offset)
 }
 
-// spooled is a copy in the temporary folder.
-type spooled struct {
+// tempCopy is a copy in the temporary folder.
+type tempCopy struct {
 	*tempfile.File
 	size int64
 }
 
-func spool(contents io.Reader) (spooled, error) {
+func copyToTemp(contents io.Reader) (tempCopy, error) {
 	file, err := tempfile.New("input")
 	if err != nil {
-		return spooled{}, spoolFailed(err)
+		return tempCopy{}, errTempCopy(err)
 	}
-	copied := spooled{File: file}
+	copied := tempCopy{File: file}
 	copied.size, err = io.Copy(file, contents)
 	if err != nil {
 		_ = copied.Close()
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
-		err = spoolFailed(failure.Err)
+		err = errTempCopy(failure.Err)
 	}
 	return copied, err
 }
 
-func spoolFailed(cause error) error {
+func errTempCopy(cause error) error {
 	return errcode.SpillFailed.Errorf("cannot keep a copy in the temporary folder (set TMPDIR to use another): %s", cause.Error())
 }
 
 // copyRows gives a sink the rows of data, and returns what it has left out. An error of the sink's own comes back as it is.
 func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, err error) {
-	last := &lastSink{Sink: to}
+	last := &errorSink{Sink: to}
 	err = s.withRows(p, func(rows formats.Reader) error {
 		own, sink := rows.Omitted(), formats.Sink(last)
 		if s.extraRows != "" {
@@ -255,18 +255,18 @@ func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, 
 	return omitted, s.explain(err)
 }
 
-// lastSink remembers its sink's error, to tell it from a fault of the file.
-type lastSink struct {
+// errorSink remembers its sink's error, to tell it from a fault of the file.
+type errorSink struct {
 	formats.Sink
 	err error
 }
 
-func (l *lastSink) Row(row *formats.Row) error {
+func (l *errorSink) Row(row *formats.Row) error {
 	l.err = l.Sink.Row(row)
 	return l.err
 }
 
-func (l *lastSink) Block(block *formats.Block) error {
+func (l *errorSink) Block(block *formats.Block) error {
 	l.err = l.Sink.Block(block)
 	return l.err
 }

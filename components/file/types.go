@@ -15,22 +15,22 @@ import (
 // typeInference finds, from the values, the types that nobody has given and the way in which numbers and dates are written.
 type typeInference struct {
 	columns  *columnSet
-	families []*family
-	surveyed []int // the columns whose values it looks at
-	// surveyErr is the failure of a pass that was made in the middle of parsing a value.
-	surveyErr error
+	groups   []*fileGroup
+	profiled []int // the columns whose values it looks at
+	// profileErr is the failure of a pass that was made in the middle of parsing a value.
+	profileErr error
 }
 
 // typeColumns applies the user's types and the table's, and returns the columns that have neither.
-func (cs *columnSet) typeColumns(wanted record.Schema, input string) (open []int, err error) {
+func (cs *columnSet) typeColumns(requested record.Schema, input string) (open []int, err error) {
 	if err := cs.listColumns(input); err != nil {
 		return nil, err
 	}
 	for i, field := range cs.schema {
 		if own := cs.columnOptions(i).Type; own != nil {
 			cs.schema[i].Type = *own
-		} else if at := wanted.Index(field.Name); at >= 0 {
-			cs.schema[i].Type = wanted[at].Type
+		} else if at := requested.Index(field.Name); at >= 0 {
+			cs.schema[i].Type = requested[at].Type
 		} else if cs.AllText {
 			cs.schema[i].Type = record.Type{}
 		} else {
@@ -43,16 +43,16 @@ func (cs *columnSet) typeColumns(wanted record.Schema, input string) (open []int
 // declaredType returns the type that every file gives a column, if they agree on one.
 func (cs *columnSet) declaredType(i int) (as record.Type, ok bool) {
 	for _, s := range cs.sources {
-		if s.Types == nil || i >= len(s.cutting.Cells) || ok && s.Types[s.cutting.Cells[i]] != as {
+		if s.Types == nil || i >= len(s.rowLayout.Cells) || ok && s.Types[s.rowLayout.Cells[i]] != as {
 			return record.Type{}, false
 		}
-		as, ok = s.Types[s.cutting.Cells[i]], true
+		as, ok = s.Types[s.rowLayout.Cells[i]], true
 	}
 	return as, ok
 }
 
-func (t *typeInference) settleTypes(ctx context.Context, node components.Node, wanted record.Schema) error {
-	untyped, err := t.columns.typeColumns(wanted, t.columns.sources[0].name)
+func (t *typeInference) resolveTypes(ctx context.Context, node components.Node, requested record.Schema) error {
+	untyped, err := t.columns.typeColumns(requested, t.columns.sources[0].name)
 	if err != nil {
 		return err
 	}
@@ -63,39 +63,39 @@ func (t *typeInference) settleTypes(ctx context.Context, node components.Node, w
 		case isUntyped && isDeclared:
 			t.columns.schema[i].Type = declared
 		case isUntyped:
-			open, t.surveyed = append(open, i), append(t.surveyed, i)
+			open, t.profiled = append(open, i), append(t.profiled, i)
 		case field.Type.Kind != record.Text && declared.Kind == record.Text:
-			t.surveyed = append(t.surveyed, i)
+			t.profiled = append(t.profiled, i)
 		}
 	}
 	limit := sampleRows
 	if len(open) > 0 && !node.Designing() {
 		limit = 0
 	}
-	profiles, err := t.surveyAll(ctx, limit, node.Designing())
+	profiles, err := t.profileGroups(ctx, limit, node.Designing())
 	if err != nil {
 		return err
 	}
-	var mayMerge []int
+	var mayCollide []int
 	for _, i := range open {
 		if t.propose(node, i, profiles) {
-			mayMerge = append(mayMerge, i)
+			mayCollide = append(mayCollide, i)
 		}
 	}
-	return t.keepTextsApart(ctx, node, mayMerge, limit)
+	return t.keepTextsApart(ctx, node, mayCollide, limit)
 }
 
 // versionName is that of a column in which 1.1 and 1.10 differ, even on a night that has only one of them.
 var versionName = regexp.MustCompile(`(^|_)(ver|version|release)$`)
 
 // propose gives a column the type that its values have, and tells whether that may make two different texts equal.
-func (t *typeInference) propose(node components.Node, i int, profiles map[*family][]*locale.Profile) (mayMerge bool) {
+func (t *typeInference) propose(node components.Node, i int, profiles map[*fileGroup][]*locale.Profile) (mayCollide bool) {
 	field := &t.columns.schema[i]
 	var parts []locale.Part
 	couldBeDates := true
-	for _, f := range t.families {
+	for _, f := range t.groups {
 		if columns := profiles[f]; columns != nil {
-			parts = append(parts, locale.Part{Profile: columns[i], Options: t.columns.spellingsOf(i, f)})
+			parts = append(parts, locale.Part{Profile: columns[i], Options: t.columns.localeOf(i, f)})
 			couldBeDates = couldBeDates && columns[i].MayBeExcelDates()
 		}
 	}

@@ -12,16 +12,16 @@ import (
 
 var errChanged = errcode.FileChanged.Errorf("it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
 
-// stamp is what tells one version of a file from another.
-type stamp struct {
+// fileVersion is what tells one version of a file from another.
+type fileVersion struct {
 	size, modified int64
 	inode          uint64
 	// touched is the time of any change, even one that puts the old time of modification back. Renaming and chmod move it too.
 	touched int64
 }
 
-func stampOf(info fs.FileInfo) stamp {
-	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+func versionOf(info fs.FileInfo) fileVersion {
+	s := fileVersion{size: info.Size(), modified: info.ModTime().UnixNano()}
 	s.inode, s.touched = inodeOf(info)
 	return s
 }
@@ -29,7 +29,7 @@ func stampOf(info fs.FileInfo) stamp {
 // localFile is a file on this machine. It is opened by its path for each pass.
 type localFile struct {
 	path  string
-	found stamp
+	found fileVersion
 }
 
 // statter is an open file of this machine.
@@ -46,7 +46,7 @@ func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error 
 	if err != nil {
 		return err
 	}
-	now := stampOf(info)
+	now := versionOf(info)
 	switch {
 	case now.size != f.found.size || now.modified != f.found.modified || now.inode != f.found.inode:
 		return errChanged

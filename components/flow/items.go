@@ -34,12 +34,12 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 	if t.inlet == nil {
 		return nil
 	}
-	const mostItems = 1_000_000
+	const maxItems = 1_000_000
 	count := 0
 	return t.inlet.Each(ctx, func(batch *record.Batch) error {
 		count += batch.Len()
-		if count > mostItems {
-			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", mostItems)
+		if count > maxItems {
+			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", maxItems)
 		}
 		for row := range batch.Len() {
 			fields, key := item{}, keyOf(batch, t.itemKey, row)

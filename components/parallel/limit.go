@@ -15,7 +15,7 @@ type errorLimit struct {
 	cutoff *record.Origin // the earliest of the records that failed past the maximum
 }
 
-func (l *errorLimit) note(reject record.Reject, maximum int64) {
+func (l *errorLimit) add(reject record.Reject, maximum int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.failed++

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	mostThreads = 256
-	mostRows    = 10_000_000 // in a batch
+	maxThreads = 256
+	maxRows    = 10_000_000 // in a batch
 )
 
 type load struct {
@@ -48,19 +48,19 @@ func (l *load) ErrorRule() components.ErrorRule {
 }
 
 func (l *load) ObserveReject(reject record.Reject) error {
-	l.limit.note(reject, l.MaxErrors)
+	l.limit.add(reject, l.MaxErrors)
 	return nil
 }
 
-func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU(), mostThreads)) }
+func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU(), maxThreads)) }
 
 func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	node.SetVariable("stopped_early", record.BoolValue(false))
 	switch {
-	case l.Threads > mostThreads:
-		return nil, components.InvalidPropertyf("threads", "can be at most %d", mostThreads)
-	case l.BatchSize > mostRows:
-		return nil, components.InvalidPropertyf("batch_size", "can be at most %d", mostRows)
+	case l.Threads > maxThreads:
+		return nil, components.InvalidPropertyf("threads", "can be at most %d", maxThreads)
+	case l.BatchSize > maxRows:
+		return nil, components.InvalidPropertyf("batch_size", "can be at most %d", maxRows)
 	}
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		if _, able := session.(connectors.BatchWriter); !able {
@@ -131,7 +131,7 @@ func (l *load) Lock(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		host := builtinapi.Of(node)
 		if session.Dialect().LocksByName {
-			return l.LockIn(ctx, node, session)
+			return l.LockTable(ctx, node, session)
 		} else if !l.Truncate {
 			return nil
 		}
@@ -151,11 +151,11 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 			return err
 		}
 	}
-	fitting, err := l.Fit(in.Rows.Schema(), in.Reject)
+	converter, err := l.NewConverter(in.Rows.Schema(), in.Reject)
 	if err != nil {
 		return err
 	}
-	l.RemarkOnUnfilled(node, fitting)
+	l.ReportUnfilledColumns(node, converter)
 	if !l.Truncate {
 		return nil
 	}
@@ -182,10 +182,10 @@ func (l *load) connect(ctx context.Context, node components.Node) error {
 }
 
 func (l *load) Run(ctx context.Context, node components.Node) error {
-	crew := &crew{node: node, limit: &l.limit, capacity: l.BatchSize}
-	err := crew.run(ctx, &l.Destination, l.sessions)
-	emptytext.Warn(node, crew.emptied.Load())
-	committed := humanize.Comma(crew.committed.Load())
+	pool := &workerPool{node: node, limit: &l.limit, capacity: l.BatchSize}
+	err := pool.run(ctx, &l.Destination, l.sessions)
+	emptytext.Warn(node, pool.emptyTexts.Load())
+	committed := humanize.Comma(pool.committed.Load())
 	node.SetVariable("stopped_early", record.BoolValue(l.limit.passed()))
 	if err != nil {
 		node.Log(slog.LevelWarn, "the load did not finish. Rows that were committed, and stay in the table: "+committed)

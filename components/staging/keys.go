@@ -16,12 +16,12 @@ import (
 	"stevedore/internal/spill/keyset"
 )
 
-// keyOrder keeps an older file's rows from overwriting a newer one's. For that, the ledger has the keys of each file's rows.
-type keyOrder struct {
-	load     *load
-	standing []standingEntry
-	columns  []int // of the key, among the fields
-	hasher   keyset.Hasher
+// keyTracker keeps an older file's rows from overwriting a newer one's. For that, the ledger has the keys of each file's rows.
+type keyTracker struct {
+	load        *load
+	keptEntries []keptEntry
+	columns     []int // of the key, among the fields
+	hasher      keyset.Hasher
 
 	sent   *extsort.Sorter      // the ledger's record of each row, by its entry
 	byPath map[string]*delivery // as their rows' origins name them
@@ -30,15 +30,15 @@ type keyOrder struct {
 	newer *keyset.Index // their keys; nil if none is newer
 }
 
-// standingEntry is a file whose rows are in the table, and which this run does not load.
-type standingEntry struct {
+// keptEntry is a file whose rows are in the table, and which this run does not load.
+type keptEntry struct {
 	ledger.Entry
 	sortKey string
 }
 
-// orderKeys also loads again the newer files of which the ledger has no keys, since an earlier release loaded them.
-func (p *planner) orderKeys() error {
-	k := &keyOrder{load: p.load, sent: extsort.New(8<<20, true), byPath: map[string]*delivery{}}
+// trackKeys also loads again the newer files of which the ledger has no keys, since an earlier release loaded them.
+func (p *planner) trackKeys() error {
+	k := &keyTracker{load: p.load, sent: extsort.New(8<<20, true), byPath: map[string]*delivery{}}
 	p.keys = k
 	p.ledger.records = k.records
 	p.cleanups = append(p.cleanups, k.close)
@@ -49,48 +49,48 @@ func (p *planner) orderKeys() error {
 		return nil
 	}
 	late := slices.Clone(p.deliveries)
-	for _, entry := range p.standing() {
-		standing := standingEntry{entry, paddedName(entry.Name)}
+	for _, entry := range p.keptEntries() {
+		kept := keptEntry{entry, paddedName(entry.Name)}
 		if !entry.KeysSince.IsZero() {
-			k.standing = append(k.standing, standing)
+			k.keptEntries = append(k.keptEntries, kept)
 			continue
 		}
-		at := slices.IndexFunc(late, func(d *delivery) bool { return p.fileOrder().rankOf(standing, d) != older })
+		at := slices.IndexFunc(late, func(d *delivery) bool { return p.fileOrder().rankOf(kept, d) != older })
 		if at < 0 || entry.State == ledger.Forgotten {
 			continue
 		}
-		if err := p.loadAgain(standing, late[at]); err != nil {
+		if err := p.loadAgain(kept, late[at]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *planner) loadAgain(entry standingEntry, late *delivery) error {
+func (p *planner) loadAgain(entry keptEntry, late *delivery) error {
 	at := slices.IndexFunc(p.files, func(d *delivery) bool { return d.Name == entry.Name })
 	if at < 0 || p.fileOrder().rankOf(entry, late) != newer {
 		return errcode.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
 			"Put that file back and set file_order to name, or set it to arrival to let %[1]s overwrite its rows", late.path, entry.Name)
 	}
 	d := p.files[at]
-	d.takeOver(entry.Entry)
+	d.replaceEntry(entry.Entry)
 	d.since = sinceOf(entry.Entry)
-	d.isOld = true
+	d.wasLoaded = true
 	d.sortKey = entry.sortKey
 	p.deliveries, p.skipped = append(p.deliveries, d), p.skipped-1
-	p.ledger.touched = slices.DeleteFunc(p.ledger.touched, func(touched ledger.Entry) bool { return touched.Number == entry.Number })
+	p.ledger.updated = slices.DeleteFunc(p.ledger.updated, func(updated ledger.Entry) bool { return updated.Number == entry.Number })
 	p.node.Log(slog.LevelInfo, fmt.Sprintf("%s is loaded again, since it is newer than %s", d.path, late.path))
 	return nil
 }
 
 // start reads the keys of the files that are newer than a delivery.
-func (k *keyOrder) start(ctx context.Context, d *delivery) (err error) {
+func (k *keyTracker) start(ctx context.Context, d *delivery) (err error) {
 	if k == nil {
 		return nil
 	}
 	d.KeysSince = d.loadTime()
-	ranks := make([]keyset.Rank, len(k.standing))
-	for i, entry := range k.standing {
+	ranks := make([]keyset.Rank, len(k.keptEntries))
+	for i, entry := range k.keptEntries {
 		ranks[i] = k.load.fileOrder().rankOf(entry, d)
 	}
 	if slices.Equal(ranks, k.ranks) {
@@ -106,9 +106,9 @@ func (k *keyOrder) start(ctx context.Context, d *delivery) (err error) {
 	err = k.load.withSession(ctx, func(session connectors.Session) (err error) {
 		for i := 0; i < len(ranks) && err == nil; i++ {
 			if ranks[i] != older {
-				keys := k.load.ledger.book.Records(ctx, session, k.standing[i].Number)
+				keys := k.load.ledger.table.Records(ctx, session, k.keptEntries[i].Number)
 				err = keys.Each(keyset.Size+1, func(key []byte) error {
-					if key[keyset.Size] == dropped {
+					if key[keyset.Size] == droppedRow {
 						return builder.TakeBack(keyset.Key(key), ranks[i])
 					}
 					return builder.Add(keyset.Key(key), ranks[i])
@@ -123,8 +123,8 @@ func (k *keyOrder) start(ctx context.Context, d *delivery) (err error) {
 	return err
 }
 
-// admit takes the rows that newer files have out of a batch, and notes the keys of the rest.
-func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
+// dropSuperseded takes the rows that newer files have out of a batch, and notes the keys of the rest.
+func (k *keyTracker) dropSuperseded(d *delivery, rows *record.Batch) error {
 	if k == nil || rows.Len() == 0 {
 		return nil
 	}
@@ -138,10 +138,10 @@ func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
 		}
 		switch rank {
 		case newerByName, newerUnlessRedelivered:
-			return k.doubt(d, rank, rows.Origins[row].Line)
+			return k.errOrderUnknown(d, rank, rows.Origins[row].Line)
 		case older:
 			kept = append(kept, row)
-			if err := k.note(d, key, admitted); err != nil {
+			if err := k.addRecord(d, key, sentRow); err != nil {
 				return err
 			}
 		}
@@ -152,44 +152,44 @@ func (k *keyOrder) admit(d *delivery, rows *record.Batch) error {
 	return nil
 }
 
-func (k *keyOrder) doubt(d *delivery, rank keyset.Rank, line int64) error {
+func (k *keyTracker) errOrderUnknown(d *delivery, rank keyset.Rank, line int64) error {
 	if rank == newerByName {
 		err := errcode.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
 			"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, line)
-		return k.load.doubt(err, "file_order", "The later name wins", byName, "The later arrival wins", byArrival)
+		return k.load.withAnswers(err, "file_order", "The later name wins", byName, "The later arrival wins", byArrival)
 	}
 	err := errcode.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
 		"Set when_changed to replace if it is a correction, which keeps that row, or to add if it is a new delivery", d.path, line)
-	return k.load.doubt(err, "when_changed", "It is a correction", replace, "It is a new delivery", add)
+	return k.load.withAnswers(err, "when_changed", "It is a correction", replace, "It is a new delivery", add)
 }
 
-func (k *keyOrder) rankOfKey(key keyset.Key) (keyset.Rank, error) {
+func (k *keyTracker) rankOfKey(key keyset.Key) (keyset.Rank, error) {
 	if k.newer == nil {
 		return older, nil
 	}
 	return k.newer.Newest(key)
 }
 
-// takeBack is for an admitted row that was then dropped.
-func (k *keyOrder) takeBack(rows *record.Batch, row int) error {
+// retract is for an admitted row that was then dropped.
+func (k *keyTracker) retract(rows *record.Batch, row int) error {
 	if k == nil {
 		return nil
 	}
-	return k.note(k.byPath[rows.Origins[row].File], k.hasher.Of(rows, k.columns, row), dropped)
+	return k.addRecord(k.byPath[rows.Origins[row].File], k.hasher.Of(rows, k.columns, row), droppedRow)
 }
 
 // A record is a key and one of these.
-const admitted, dropped = 1, 0
+const sentRow, droppedRow = 1, 0
 
-func (k *keyOrder) note(d *delivery, key keyset.Key, outcome byte) error {
+func (k *keyTracker) addRecord(d *delivery, key keyset.Key, outcome byte) error {
 	return k.sent.Add(binary.BigEndian.AppendUint64(nil, uint64(d.Number)), append(key[:], outcome))
 }
 
-func (k *keyOrder) records(use func(entry int64, record []byte) error) error {
+func (k *keyTracker) records(use func(entry int64, record []byte) error) error {
 	return k.sent.Drain(context.Background(), func(entry, record []byte) error { return use(int64(binary.BigEndian.Uint64(entry)), record) })
 }
 
-func (k *keyOrder) close() {
+func (k *keyTracker) close() {
 	k.sent.Close()
 	k.newer.Close()
 }

@@ -27,11 +27,11 @@ type loadLedger struct {
 	inSchema   string
 	identity   ledger.Activity
 
-	book    *ledger.Book   // nil in a rehearsal, until a run has made the ledger
-	entries []ledger.Entry // as the ledger had them
-	touched []ledger.Entry // old files with a new time or name
-	counted []ledger.Entry // pending ones that count from now on
-	records ledger.Records // to be written with the entries; may be nil
+	table     *ledger.Table  // nil in a rehearsal, until a run has made the ledger
+	entries   []ledger.Entry // as the ledger had them
+	updated   []ledger.Entry // old files with a new time or name
+	nowLoaded []ledger.Entry // pending ones that count from now on
+	records   ledger.Records // to be written with the entries; may be nil
 }
 
 func (g *loadLedger) destination(name string) tablewriter.Destination {
@@ -48,11 +48,11 @@ func (g *loadLedger) open(ctx context.Context) error {
 		if err != nil || table.Found == nil {
 			return err
 		}
-		g.book, err = ledger.Open(session.Dialect(), table.Found, g.identity)
+		g.table, err = ledger.Open(session.Dialect(), table.Found, g.identity)
 		if err != nil {
 			return err
 		}
-		g.entries, err = g.book.Entries(ctx, session)
+		g.entries, err = g.table.Entries(ctx, session)
 		g.countCommittedMarks()
 		return err
 	})
@@ -66,7 +66,7 @@ func findOrCreate(
 	if err != nil || table.Found != nil {
 		return err
 	}
-	if err := table.LockIn(ctx, node, session); err != nil {
+	if err := table.LockTable(ctx, node, session); err != nil {
 		return err
 	}
 	return table.FindOrCreate(ctx, node, session, columns)
@@ -136,16 +136,16 @@ func (g *loadLedger) forgetAll(ctx context.Context, session connectors.Session) 
 		g.entries[i].Mark = ""
 		g.entries[i].KeysSince = time.Time{}
 	}
-	g.counted = nil
+	g.nowLoaded = nil
 
-	others, err := g.book.Sharers(ctx, session)
+	others, err := g.table.ActivitiesOnTarget(ctx, session)
 	if err != nil {
 		return err
 	}
 	if g.node.Rehearsing() || len(g.entries)+len(others) == 0 {
 		return nil
 	}
-	statements := g.book.ForgettingAll(others)
+	statements := g.table.ForgetAllSQL(others)
 	if !session.Dialect().DDLCommits {
 		return execAll(ctx, session, statements)
 	}
@@ -172,22 +172,22 @@ func (g *loadLedger) write(ctx context.Context, deliveries []*delivery, attempt 
 		written = append(written, d.Entry)
 	}
 	if len(written) > 0 {
-		g.node.ExecOnSuccess(g.connection, g.book.Confirmation(attempt, written)...)
+		g.node.ExecOnSuccess(g.connection, g.table.ConfirmSQL(attempt, written)...)
 	}
-	g.mirror(slices.Concat(g.counted, written, g.touched))
+	g.mirror(slices.Concat(g.nowLoaded, written, g.updated))
 
 	var updates []string
-	for _, entry := range g.counted {
-		updates = append(updates, g.book.Counting(entry.Number))
+	for _, entry := range g.nowLoaded {
+		updates = append(updates, g.table.MarkLoadedSQL(entry.Number))
 	}
-	for _, entry := range g.touched {
-		updates = append(updates, g.book.Touch(entry)...)
+	for _, entry := range g.updated {
+		updates = append(updates, g.table.UpdateFileSQL(entry)...)
 	}
 	return g.node.UseSession(ctx, g.connection, func(session connectors.Session) error {
 		if err := execAll(ctx, session, updates); err != nil {
 			return err
 		}
-		return g.book.Write(ctx, session, written, g.records, attempt)
+		return g.table.Write(ctx, session, written, g.records, attempt)
 	})
 }
 

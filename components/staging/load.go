@@ -16,7 +16,7 @@ import (
 
 // load stages one schema: it plans what is new, readies the table, and has a table writer load the rows.
 type load struct {
-	choice
+	schemaOptions
 	node     builtinapi.Node
 	activity *activity
 	schema   *script.DataSchema
@@ -27,12 +27,12 @@ type load struct {
 
 	skipsOld   bool
 	isEmpty    bool // the target table has no rows, so none can be doubled
-	labelsRows bool // each row gets a load id, since no key could replace it
+	addsLoadID bool // each row gets a load id, since no key could replace it
 
 	// The plan.
 	deliveries []*delivery
-	outdated   []int64   // further entries whose rows this run replaces
-	keys       *keyOrder // nil unless files go to a table with a key
+	outdated   []int64     // further entries whose rows this run replaces
+	keys       *keyTracker // nil unless files go to a table with a key
 
 	filesRead, skipped int64
 	cleanups           []func()
@@ -79,7 +79,7 @@ func (l *load) input() tablewriter.Input {
 
 // columns returns the columns that the table is given.
 func (l *load) columns() record.Schema {
-	if !l.labelsRows {
+	if !l.addsLoadID {
 		return l.fields
 	}
 	return append(slices.Clip(l.fields), record.Field{Name: ledger.LoadIDColumn, Type: record.Type{Length: 40}})
@@ -87,7 +87,7 @@ func (l *load) columns() record.Schema {
 
 // rejectSentRow is for a row that the table writer refuses. Its key has been noted by then.
 func (l *load) rejectSentRow(batch *record.Batch, row int, field string, reason error) error {
-	if err := l.keys.takeBack(batch, row); err != nil {
+	if err := l.keys.retract(batch, row); err != nil {
 		return err
 	}
 	return l.drops.rejectRow(batch, row, field, reason)

@@ -44,7 +44,7 @@ func (g *loadLedger) countCommittedMarks() {
 	for i, entry := range g.entries {
 		if entry.State == ledger.Pending && entry.Mark != "" {
 			g.entries[i].State = ledger.Loaded
-			g.counted = append(g.counted, g.entries[i])
+			g.nowLoaded = append(g.nowLoaded, g.entries[i])
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.R
 	cursor.Mark = old.Mark
 	cursor.Fingerprints = fingerprints.Chunks
 	err := l.withSession(ctx, func(session connectors.Session) error {
-		eachChunk := l.ledger.book.Records(ctx, session, entry.Number)
+		eachChunk := l.ledger.table.Records(ctx, session, entry.Number)
 		return eachChunk(fingerprints.Add)
 	})
 	return r.marks, err

@@ -45,7 +45,7 @@ func (o fileOrder) sortForLoading(deliveries []*delivery) {
 	slices.SortFunc(deliveries, func(a, b *delivery) int {
 		order := cmp.Or(cmp.Compare(a.sortKey, b.sortKey), cmp.Compare(a.Name, b.Name))
 		switch {
-		case o.by == byArrival && a.again != b.again:
+		case o.by == byArrival && a.replacesEntry != b.replacesEntry:
 			return cmp.Compare(b.Number, a.Number) // a new file has none yet
 		case o.by == byArrival:
 			return cmp.Or(cmp.Compare(a.Number, b.Number), a.Modified.Compare(b.Modified), order)
@@ -73,12 +73,12 @@ const (
 )
 
 // rankOf tells whether a loaded file's rows are newer than a delivery's.
-func (o fileOrder) rankOf(entry standingEntry, d *delivery) keyset.Rank {
-	cameLater := d.again && entry.Number > d.Number
+func (o fileOrder) rankOf(entry keptEntry, d *delivery) keyset.Rank {
+	cameLater := d.replacesEntry && entry.Number > d.Number
 	sortsLater := entry.sortKey > d.sortKey
 	var isNewer bool
 	switch {
-	case d.again && !d.isOld && o.whenChanged == add && o.by != byName:
+	case d.replacesEntry && !d.wasLoaded && o.whenChanged == add && o.by != byName:
 	case o.by == byArrival:
 		isNewer = cameLater
 	case o.goesByTime():
@@ -86,7 +86,7 @@ func (o fileOrder) rankOf(entry standingEntry, d *delivery) keyset.Rank {
 	case !cameLater && !sortsLater:
 	case o.by == byName || namesTellAge(entry.Name, d.Name):
 		isNewer = sortsLater
-	case d.again:
+	case d.replacesEntry:
 		isNewer = cameLater
 	case sortsLater:
 		return newerByName

@@ -15,11 +15,11 @@ import (
 // delivery is a file or table that this run loads, with the entry that it will have.
 type delivery struct {
 	ledger.Entry
-	path    string
-	listing builtinapi.FileListing
-	again   bool // it takes over an earlier entry, whose rows it replaces
-	// isOld says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
-	isOld, isSkipped bool
+	path          string
+	listing       builtinapi.FileListing
+	replacesEntry bool // it takes over an earlier entry, whose rows it replaces
+	// wasLoaded says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
+	wasLoaded, isSkipped bool
 	// since is the time by which it ranks among the files. If mayBeNew, it may instead be a new delivery under an old name.
 	since      time.Time
 	mayBeNew   bool
@@ -28,9 +28,9 @@ type delivery struct {
 	digest     string // of the whole file, once the plan has needed it
 }
 
-// takeOver has the delivery replace an entry and its rows.
-func (d *delivery) takeOver(earlier ledger.Entry) {
-	d.again = true
+// replaceEntry has the delivery replace an entry and its rows.
+func (d *delivery) replaceEntry(earlier ledger.Entry) {
+	d.replacesEntry = true
 	d.Number = earlier.Number
 	d.Attempt = earlier.Attempt
 }
@@ -53,7 +53,7 @@ func (l *load) plan(ctx context.Context) (err error) {
 	}
 	next := l.ledger.nextNumber()
 	for _, d := range l.deliveries {
-		if !d.again {
+		if !d.replacesEntry {
 			d.Number = next
 			next++
 		}
@@ -88,7 +88,7 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 		}
 	}
 	if len(p.writer.Key) > 0 {
-		if err := p.orderKeys(); err != nil {
+		if err := p.trackKeys(); err != nil {
 			return err
 		}
 	}
@@ -157,14 +157,14 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 		}
 	}
 	if earlier.State != ledger.Loaded || !p.skipsOld {
-		d.takeOver(*earlier)
-		d.since, d.isOld = sinceOf(*earlier), earlier.Rows > 0
+		d.replaceEntry(*earlier)
+		d.since, d.wasLoaded = sinceOf(*earlier), earlier.Rows > 0
 		return true, nil
 	}
 	if !isUnchanged(d, *earlier) {
 		p.node.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
 		earlier.Modified = d.Modified
-		p.ledger.touched = append(p.ledger.touched, *earlier)
+		p.ledger.updated = append(p.ledger.updated, *earlier)
 	}
 	p.skipped++
 	return false, nil
@@ -175,16 +175,16 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 	isCorrection := p.isCorrection(d, earlier)
 	text := d.path + " has changed since it was loaded, so it is loaded again"
 	switch {
-	case !p.labelsRows:
-		d.takeOver(earlier)
+	case !p.addsLoadID:
+		d.replaceEntry(earlier)
 		if p.WhenChanged != add {
 			d.since, d.mayBeNew = sinceOf(earlier), !isCorrection
 		}
 	case isCorrection || hasGrown || p.isEmpty:
-		d.takeOver(earlier)
+		d.replaceEntry(earlier)
 		text += ", in place of its earlier rows"
 	case p.WhenChanged == auto && (!p.schema.TracksFiles() || earlier.Dropped > 0):
-		return p.errReadWhole(d.path + " has changed since it was loaded")
+		return p.errNoKeyToMerge(d.path + " has changed since it was loaded")
 	default:
 		text += ", as a new delivery: its earlier rows stay"
 	}
@@ -199,12 +199,12 @@ func (p *planner) isCorrection(d *delivery, earlier ledger.Entry) bool {
 	case p.schema.Strategy == script.FileList, earlier.State == ledger.Forgotten:
 		return true
 	}
-	return isUsedOnce(d.Name) && (earlier.State == ledger.Pending || earlier.Dropped > 0 || !p.labelsRows)
+	return isUsedOnce(d.Name) && (earlier.State == ledger.Pending || earlier.Dropped > 0 || !p.addsLoadID)
 }
 
-func (p *planner) errReadWhole(what string) error {
+func (p *planner) errNoKeyToMerge(what string) error {
 	err := errcode.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, p.writer.Name())
-	return p.doubt(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
+	return p.withAnswers(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
 }
 
 // planTable also finds the mark that a watermark goes on from. With none, the whole table is read, in place of its earlier rows.
@@ -216,11 +216,11 @@ func (p *planner) planTable() error {
 		if entry.Name != d.Name {
 			continue
 		}
-		d.again, d.Attempt = false, ""
+		d.replacesEntry, d.Attempt = false, ""
 		if entry.State == ledger.Loaded {
 			earlier = append(earlier, entry.Number)
 		} else {
-			d.takeOver(entry)
+			d.replaceEntry(entry)
 			p.outdated = append(p.outdated, entry.Number)
 		}
 	}
@@ -228,11 +228,11 @@ func (p *planner) planTable() error {
 	switch {
 	case p.schema.Strategy == script.Watermark && marked != nil: // the rows of an older entry that is forgotten would not be read again
 		p.outdated = slices.DeleteFunc(p.outdated, p.ledger.isForgotten)
-	case !p.labelsRows || earlier == nil:
-	case p.WhenChanged == replace || p.isEmpty || d.again && p.ledger.isForgotten(d.Number):
+	case !p.addsLoadID || earlier == nil:
+	case p.WhenChanged == replace || p.isEmpty || d.replacesEntry && p.ledger.isForgotten(d.Number):
 		p.outdated = append(p.outdated, earlier...)
 	case p.WhenChanged == auto:
-		return p.errReadWhole(p.schema.Table + " has been loaded whole before")
+		return p.errNoKeyToMerge(p.schema.Table + " has been loaded whole before")
 	}
 	return nil
 }

@@ -185,14 +185,14 @@ func (r *deliveryReader) Rows(ctx context.Context, batch *record.Batch) error {
 			}
 			continue
 		}
-		if l.labelsRows {
+		if l.addsLoadID {
 			r.rows.Columns[len(l.fields)].AppendBytes(loadID)
 		}
 		r.rows.EndRow(batch.Origins[row], batch.Raw.Bytes(row))
 	}
 
 	r.delivery.Rows += int64(r.rows.Len())
-	if err := l.keys.admit(r.delivery, r.rows); err != nil {
+	if err := l.keys.dropSuperseded(r.delivery, r.rows); err != nil {
 		return err
 	}
 	if r.rows.Len() == 0 || ctx.Err() != nil {

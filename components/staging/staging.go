@@ -78,7 +78,7 @@ var spec = components.Spec{
 			Name: "activity", Label: "Activity", Group: "Advanced", Kind: components.Text, Variables: true,
 			Help: "Nodes that stage the same schema to the same table share one ledger. Any word here gives this one its own, and its own staging tables.",
 		},
-		tablewriter.StagingProperty, tablewriter.KeepSequencesProperty,
+		tablewriter.TransferStoreProperty, tablewriter.KeepSequencesProperty,
 	},
 	Variables: []components.Variable{
 		{Name: "insert_count", Type: integer, CountsLoaded: true, Help: "The rows that it loaded, in all its schemas."},
@@ -102,8 +102,8 @@ func schemaVariables(properties map[string]json.RawMessage) (variables []compone
 	return variables
 }
 
-// choice is what the node says about one schema.
-type choice struct {
+// schemaOptions is what the node says about one schema.
+type schemaOptions struct {
 	Schema       string   `json:"schema"`
 	Source       string   `json:"source"`
 	Fields       []string `json:"fields"`
@@ -117,13 +117,13 @@ type choice struct {
 }
 
 type activity struct {
-	Source        string   `json:"source"`
-	Connection    string   `json:"connection"`
-	Schemas       []choice `json:"schemas"`
-	InSchema      string   `json:"staging_schema"`
-	Label         string   `json:"activity"`
-	Staging       string   `json:"s3_connection"`
-	KeepSequences bool     `json:"keep_sequences"`
+	Source        string          `json:"source"`
+	Connection    string          `json:"connection"`
+	Schemas       []schemaOptions `json:"schemas"`
+	InSchema      string          `json:"staging_schema"`
+	Label         string          `json:"activity"`
+	TransferStore string          `json:"s3_connection"`
+	KeepSequences bool            `json:"keep_sequences"`
 
 	source  script.Source
 	loads   []*load

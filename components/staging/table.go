@@ -41,12 +41,12 @@ func (l *load) readyTable(ctx context.Context) error {
 	for i, field := range l.fields {
 		at := required.Index(field.Name)
 		if l.schema.Fields[at].Required || slices.ContainsFunc(l.schema.Key, func(name string) bool { return required.Index(name) == at }) {
-			l.writer.Fitting.Columns[i].NotNull = true
+			l.writer.Converter.Columns[i].NotNull = true
 		}
 	}
 	again := l.outdated
 	for _, d := range l.deliveries {
-		if d.again {
+		if d.replacesEntry {
 			again = append(again, d.Number)
 		}
 	}
@@ -55,7 +55,7 @@ func (l *load) readyTable(ctx context.Context) error {
 
 // checkTable has a target table that has lost its rows filled again, from what its sources still have.
 func (l *load) checkTable(ctx context.Context) error {
-	if l.TargetTable == "" || l.ledger.book == nil {
+	if l.TargetTable == "" || l.ledger.table == nil {
 		return nil
 	}
 	return l.withSession(ctx, func(session connectors.Session) error {
@@ -80,7 +80,7 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	old, _ := l.ledger.lastMark(l.schema)
 	isNew := old.TableID != "" && old.TableID != table.ID
 	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.keepsSameMark()
-	if !isNew && !mayBeNew && (!l.labelsRows || l.schema.Strategy == script.Watermark) {
+	if !isNew && !mayBeNew && (!l.addsLoadID || l.schema.Strategy == script.Watermark) {
 		return false, nil
 	}
 	dialect := session.Dialect()
@@ -114,7 +114,7 @@ func (l *load) reshape(ctx context.Context, session connectors.Session) error {
 // leaveOutMissingColumns lets a rehearsal go on without the columns that a run would add.
 func (l *load) leaveOutMissingColumns() {
 	present := connectors.SchemaOf(l.writer.Found.Columns)
-	l.labelsRows = l.labelsRows && present.Index(ledger.LoadIDColumn) >= 0
+	l.addsLoadID = l.addsLoadID && present.Index(ledger.LoadIDColumn) >= 0
 	l.fields = slices.DeleteFunc(l.fields, func(field record.Field) bool {
 		missing := present.Index(field.Name) < 0
 		if missing {
@@ -137,7 +137,7 @@ func (l *load) rowsOf(dialect connectors.Dialect, loadIDs []string) string {
 
 // removeRowsOf deletes what some entries left in a keyless table.
 func (l *load) removeRowsOf(ctx context.Context, entries []int64) error {
-	if !l.labelsRows {
+	if !l.addsLoadID {
 		return nil
 	}
 	return l.withSession(ctx, func(session connectors.Session) error {

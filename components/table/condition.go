@@ -49,7 +49,7 @@ func conjuncts(written string, dialect connectors.Dialect) []string {
 // describeCondition fills in what the request says of the condition, and returns its watermark.Progress.Reach.
 func (r *reader) describeCondition(request *watermark.Request, lookup template.Lookup) (reach string) {
 	expand := func(text string) string {
-		expanded, _ := sqltext.Statements(text, r.dialect, lookup) // compose has reported any fault
+		expanded, _ := sqltext.Statements(text, r.dialect, lookup) // buildQuery has reported any fault
 		return strings.Join(expanded, "")
 	}
 	written := []string{r.Query, withBareVariables(r.Where, lookup)}
@@ -78,9 +78,9 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 	return watermark.Digest(expand(written[0]), expand(written[1]))
 }
 
-// checkReach stops a run whose condition takes in rows below a mark's floor that the last one left out.
+// checkConditionChange stops a run whose condition takes in rows below a mark's floor that the last one left out.
 // Whether the target has them from a still earlier run, nobody knows.
-func (in *increment) checkReach(ctx context.Context, source connectors.Reader, c *cursor) error {
+func (in *incrementalRead) checkConditionChange(ctx context.Context, source connectors.Reader, c *cursor) error {
 	before := c.Mark.Progress
 	if c.floor == "" || before.Reach == "" || before.Reach == in.reach || before.Condition == "" || in.OnChange == watermark.SameMark {
 		return nil

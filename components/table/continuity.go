@@ -11,11 +11,11 @@ import (
 
 // This file stops a run whose source may no longer be the one that its mark describes.
 
-// checkFallen notices a source whose values have started again below the mark, as the ids of a rebuilt table do.
-func (in *increment) checkFallen(ctx context.Context, source connectors.Reader) error {
+// checkRestarted notices a source whose values have started again below the mark, as the ids of a rebuilt table do.
+func (in *incrementalRead) checkRestarted(ctx context.Context, source connectors.Reader) error {
 	c, next := in.cursors[0], in.reading.Next
 	hasRisen := next.Value != c.Mark.Value
-	if c.value == "" || hasRisen || in.goesOn || in.selection.condition != "" || c.Mark.Progress.Condition != "" || c.Mark.IsReset() {
+	if c.value == "" || hasRisen || in.keepsSameMark || in.selection.condition != "" || c.Mark.Progress.Condition != "" || c.Mark.IsReset() {
 		return nil
 	}
 	value := in.order.expression
@@ -23,7 +23,7 @@ func (in *increment) checkFallen(ctx context.Context, source connectors.Reader) 
 	if hasRows || err != nil {
 		return err
 	}
-	in.hasFallen = true
+	in.hasRestarted = true
 	if c.floor == "" {
 		return nil
 	}
@@ -35,10 +35,10 @@ func (in *increment) checkFallen(ctx context.Context, source connectors.Reader) 
 	if !hasRows || err != nil {
 		return err
 	}
-	return in.errFallen(c)
+	return in.errRestarted(c)
 }
 
-func (in *increment) errFallen(c *cursor) error {
+func (in *incrementalRead) errRestarted(c *cursor) error {
 	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 		"the last rows that were read are gone, and every %s is now below the mark, %s. "+
 			"If its values have started again, use `stevedore watermarks reset`; if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value),
@@ -46,17 +46,17 @@ func (in *increment) errFallen(c *cursor) error {
 }
 
 // checkComparison looks at how the rows that were read compare with a mark's fingerprints.
-func (in *increment) checkComparison(c *cursor, read int64) error {
+func (in *incrementalRead) checkComparison(c *cursor, read int64) error {
 	old, compared := c.Mark.Progress, c.comparison
 	knowsNone := compared.Known > 0 && compared.Matched == 0 && read > 0
 	switch {
 	case knowsNone && old.Types != nil && !slices.Equal(old.Types, in.reading.Next.Progress.Types):
 		return errcode.MarkInDoubt.Errorf("the type of %s or of the key has changed, and the mark knows none of the rows again. "+
 			"Move it to the first value that the target lacks, with `stevedore watermarks reset --to`", in.column.Name)
-	case in.goesOn || compared.Changed == 0 || compared.Partial:
+	case in.keepsSameMark || compared.Changed == 0 || compared.Partial:
 		return nil
-	case knowsNone && in.hasFallen:
-		return in.errFallen(c)
+	case knowsNone && in.hasRestarted:
+		return in.errRestarted(c)
 	case c.IsReworded && !compared.HasKey:
 		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
 			"the condition has changed, and gives other rows at values of %s that the mark has passed. "+
@@ -65,18 +65,18 @@ func (in *increment) checkComparison(c *cursor, read int64) error {
 	return nil
 }
 
-// settleUntied decides about the rows that a format 1 mark does not know, if it also misses some. It has no keys to tell changed rows by.
-func (in *increment) settleUntied(c *cursor) error {
-	if c.untied == nil || c.TakesChanged || !c.ties.AnyLeft() {
+// resolveUnknownTies decides about the rows that a format 1 mark does not know, if it also misses some. It has no keys to tell changed rows by.
+func (in *incrementalRead) resolveUnknownTies(c *cursor) error {
+	if c.unknownTies == nil || c.TakesChanged || !c.ties.AnyLeft() {
 		return nil
 	}
 	isKey := slices.Equal(in.reading.Next.Progress.Key, []string{in.column.Name})
-	if !isKey && !in.goesOn {
+	if !isKey && !in.keepsSameMark {
 		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
 			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both", in.column.Name, *c.Mark.Value),
 			errcode.Setting("Leave them out", "on_change", watermark.SameMark), errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 	}
-	for _, number := range c.untied {
+	for _, number := range c.unknownTies {
 		c.comparison.New.Set(number, false)
 	}
 	return nil

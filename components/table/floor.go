@@ -14,7 +14,7 @@ import (
 // This file chooses the next mark's floor, before any row is read.
 
 // raiseFloor moves the floor up to the look-back margin, as far as no row can still commit below it.
-func (in *increment) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
+func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
 	lister, seesTransactions := session.(connectors.TransactionLister)
 	if next.NextFloor != nil && seesTransactions {
 		if ended, err := lister.HaveEnded(ctx, next.Transactions); err != nil || !ended {
@@ -36,11 +36,11 @@ func (in *increment) raiseFloor(ctx context.Context, session connectors.Session,
 	if err != nil {
 		return err
 	}
-	patience := 300 * time.Millisecond
+	timeout := 300 * time.Millisecond
 	if next.Floor == nil { // or the next run would read the whole table again
-		patience = 3 * time.Second
+		timeout = 3 * time.Second
 	}
-	ended, err := awaitEnd(ctx, lister, open, patience)
+	ended, err := awaitEnd(ctx, lister, open, timeout)
 	if ended {
 		next.Floor = margin
 	} else {
@@ -49,8 +49,8 @@ func (in *increment) raiseFloor(ctx context.Context, session connectors.Session,
 	return err
 }
 
-func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transactions string, patience time.Duration) (bool, error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transactions string, timeout time.Duration) (bool, error) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(20 * time.Millisecond) {
 		ended, err := lister.HaveEnded(ctx, transactions)
 		if ended || err != nil || time.Now().After(deadline) {
 			return ended, err
@@ -60,7 +60,7 @@ func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transact
 
 // findMargin returns the value from which the last rows and the last minutes both lie, or nil if that is not above the floor.
 // Rows from the future do not count.
-func (in *increment) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
+func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
 	order := in.order
 	low, err := order.literal(floor)
 	if err != nil {

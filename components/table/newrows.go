@@ -13,10 +13,10 @@ import (
 	"stevedore/internal/incremental/watermark"
 )
 
-// newRows decides which of the rows that were read go on, and fingerprints them for the next mark.
+// newRowFilter decides which of the rows that were read go on, and fingerprints them for the next mark.
 // If a mark has fingerprints, the rows wait on disk until all have been compared, and then go on in the order read.
-type newRows struct {
-	*increment
+type newRowFilter struct {
+	*incrementalRead
 	schema  record.Schema
 	basis   *watermark.Basis // of the next mark
 	waiting *cellQueue       // nil if no cursor has a comparison
@@ -30,8 +30,8 @@ type newRows struct {
 	parsed     record.Column
 }
 
-func newNewRows(in *increment, schema record.Schema) (n *newRows, err error) {
-	n = &newRows{increment: in, schema: schema, parsed: record.Column{Type: in.order.field.Type}}
+func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, err error) {
+	n = &newRowFilter{incrementalRead: in, schema: schema, parsed: record.Column{Type: in.order.field.Type}}
 	n.basis, err = watermark.NewBasis(in.reading.Next.Progress, schema)
 	if err != nil {
 		return nil, err
@@ -53,24 +53,24 @@ func newNewRows(in *increment, schema record.Schema) (n *newRows, err error) {
 	return n, nil
 }
 
-func (n *newRows) standingOf(row [][]byte, cursor int) watermark.Standing {
+func (n *newRowFilter) standingOf(row [][]byte, cursor int) watermark.Standing {
 	return watermark.Standing(row[len(n.schema)+standingsAt+cursor][0])
 }
 
 // fingerprint returns that of the row, by a basis.
-func (n *newRows) fingerprint(basis *watermark.Basis, row [][]byte) watermark.Fingerprint {
+func (n *newRowFilter) fingerprint(basis *watermark.Basis, row [][]byte) watermark.Fingerprint {
 	if len(n.cells) == 0 {
-		n.respell(row)
+		n.normalize(row)
 	}
 	return basis.Of(n.cells, n.value, n.position)
 }
 
-func (n *newRows) respell(row [][]byte) {
+func (n *newRowFilter) normalize(row [][]byte) {
 	for i, field := range n.schema {
-		n.cells = append(n.cells, plainly(row[i], field))
+		n.cells = append(n.cells, normalizeValue(row[i], field))
 	}
 	value := row[len(n.schema)+valueAt]
-	n.value, n.position = plainly(value, n.order.field), math.NaN()
+	n.value, n.position = normalizeValue(value, n.order.field), math.NaN()
 	n.parsed.Truncate(0)
 	if value == nil {
 		n.position = math.Inf(-1)
@@ -79,8 +79,8 @@ func (n *newRows) respell(row [][]byte) {
 	}
 }
 
-// plainly spells a value as it stays when its column gets a wider type: 5.00 as 5, and a midnight in UTC as its date.
-func plainly(cell []byte, field record.Field) []byte {
+// normalizeValue spells a value as it stays when its column gets a wider type: 5.00 as 5, and a midnight in UTC as its date.
+func normalizeValue(cell []byte, field record.Field) []byte {
 	switch field.Type.Kind {
 	case record.Decimal, record.Float:
 		if bytes.IndexByte(cell, '.') > 0 && !bytes.ContainsAny(cell, "eE") {
@@ -96,7 +96,7 @@ func plainly(cell []byte, field record.Field) []byte {
 	return cell
 }
 
-func (n *newRows) isFormat1Tie(c *cursor, row [][]byte) bool {
+func (n *newRowFilter) isFormat1Tie(c *cursor, row [][]byte) bool {
 	n.asStored = n.asStored[:0]
 	for i, field := range n.schema {
 		n.asStored = append(n.asStored, inUTC(row[i], field))
@@ -115,7 +115,7 @@ func inUTC(cell []byte, field record.Field) []byte {
 }
 
 // add takes a row with the columns that follow its own, and tells whether it goes on at once.
-func (n *newRows) add(row [][]byte) (goesOn bool, err error) {
+func (n *newRowFilter) add(row [][]byte) (goesOn bool, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.read++
@@ -140,7 +140,7 @@ func (n *newRows) add(row [][]byte) (goesOn bool, err error) {
 			continue
 		}
 		if standing == watermark.AtValue && c.ties != nil {
-			c.untied = append(c.untied, n.read)
+			c.unknownTies = append(c.unknownTies, n.read)
 		}
 		if err := c.comparison.Add(f, n.read, standing); err != nil {
 			return false, err
@@ -150,7 +150,7 @@ func (n *newRows) add(row [][]byte) (goesOn bool, err error) {
 }
 
 // send tells whether any cursor needs a row, and notes which do.
-func (n *newRows) send(row [][]byte, number int64) (needed bool, err error) {
+func (n *newRowFilter) send(row [][]byte, number int64) (needed bool, err error) {
 	isNew := func(i int) bool {
 		if comparison := n.cursors[i].comparison; comparison != nil {
 			return comparison.New.Has(number)
@@ -179,7 +179,7 @@ func (n *newRows) send(row [][]byte, number int64) (needed bool, err error) {
 }
 
 // finish passes on the new rows among those that waited, once the source has given them all.
-func (n *newRows) finish(ctx context.Context, use func([][]byte) error) error {
+func (n *newRowFilter) finish(ctx context.Context, use func([][]byte) error) error {
 	if n.waiting == nil {
 		return nil
 	}
@@ -189,12 +189,12 @@ func (n *newRows) finish(ctx context.Context, use func([][]byte) error) error {
 		}
 		missed := func(watermark.Fingerprint) error { return nil }
 		if i == 0 {
-			missed = n.keeperOfMissed()
+			missed = n.keepUnread()
 		}
 		if err := c.comparison.Finish(ctx, missed); err != nil {
 			return n.explain(err)
 		}
-		if err := cmp.Or(n.checkComparison(c, n.read), n.settleUntied(c)); err != nil {
+		if err := cmp.Or(n.checkComparison(c, n.read), n.resolveUnknownTies(c)); err != nil {
 			return err
 		}
 	}
@@ -210,8 +210,8 @@ func (n *newRows) finish(ctx context.Context, use func([][]byte) error) error {
 	})
 }
 
-// keeperOfMissed keeps the fingerprint of a row that was not read this time until the floor passes it, since the row may come back.
-func (n *newRows) keeperOfMissed() func(watermark.Fingerprint) error {
+// keepUnread keeps the fingerprint of a row that was not read this time until the floor passes it, since the row may come back.
+func (n *newRowFilter) keepUnread() func(watermark.Fingerprint) error {
 	floorStays, floor := n.nextFloor == n.cursors[0].floor, math.NaN()
 	if text := n.reading.Next.Progress.Floor; text != nil {
 		parsed, _ := n.order.parse(*text) // it has been made a literal
@@ -225,7 +225,7 @@ func (n *newRows) keeperOfMissed() func(watermark.Fingerprint) error {
 	}
 }
 
-func (n *newRows) explain(err error) error {
+func (n *newRowFilter) explain(err error) error {
 	ambiguity, isAmbiguous := errors.AsType[watermark.Ambiguity](err)
 	if !isAmbiguous {
 		return err
@@ -244,7 +244,7 @@ func (n *newRows) explain(err error) error {
 		errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 }
 
-func (n *newRows) close() {
+func (n *newRowFilter) close() {
 	if n.waiting != nil {
 		n.waiting.close()
 	}

@@ -49,14 +49,14 @@ func (w *writer) planPushdown(node components.Node) {
 	if w.Mode == tablewriter.Replace && mayReadTarget {
 		return
 	}
-	if node.WritesAlone() && offer.fitsUnchanged(w.Fitting) {
+	if node.WritesAlone() && offer.fitsUnchanged(w.Converter) {
 		w.source = offer.selection
 		source.acceptPushdown()
 	}
 }
 
 // fitsUnchanged tells whether no value could be rejected or changed on its way into the target's columns.
-func (o *pushdownOffer) fitsUnchanged(target *tablewriter.Fitting) bool {
+func (o *pushdownOffer) fitsUnchanged(target *tablewriter.Converter) bool {
 	for i, to := range target.Columns {
 		name := o.schema[target.Sources[i]].Name
 		at := slices.IndexFunc(o.table.Columns, func(c connectors.Column) bool { return c.Name == name })
@@ -74,12 +74,12 @@ func (o *pushdownOffer) fitsUnchanged(target *tablewriter.Fitting) bool {
 
 func (w *writer) pushDown(ctx context.Context, node components.Node) error {
 	dialect := w.source.dialect
-	selected := make([]string, len(w.Fitting.Sources))
-	for i, source := range w.Fitting.Sources {
+	selected := make([]string, len(w.Converter.Sources))
+	for i, source := range w.Converter.Sources {
 		selected[i] = w.source.schema[source].Name
 	}
 	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", dialect.QuoteTable(w.Found.Name),
-		dialect.QuoteAll(connectors.SchemaOf(w.Fitting.Columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
+		dialect.QuoteAll(connectors.SchemaOf(w.Converter.Columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
 	node.Log(slog.LevelInfo, "pushed down: the database moves the rows itself, with one INSERT ... SELECT")
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		result, err := session.Exec(ctx, statement)

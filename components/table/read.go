@@ -81,7 +81,7 @@ type reader struct {
 
 	selection
 	pushedDown bool
-	drained    *cellQueue
+	buffered   *cellQueue
 }
 
 func asReader(session connectors.Session) (connectors.Reader, error) {
@@ -95,14 +95,14 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 	switch {
 	case (r.Table == "") == (r.Query == ""):
 		return nil, components.InvalidPropertyf("table", "give either a table or a query")
-	case r.Threads > mostThreads:
-		return nil, components.InvalidPropertyf("threads", "can be at most %d", mostThreads)
+	case r.Threads > maxThreads:
+		return nil, components.InvalidPropertyf("threads", "can be at most %d", maxThreads)
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
 		if err := r.checkUnloads(node, session); err != nil {
 			return err
 		}
-		return r.compose(ctx, session, node.Variable)
+		return r.buildQuery(ctx, session, node.Variable)
 	})
 	if err == nil {
 		err = r.findMarks(ctx, node)
@@ -123,31 +123,31 @@ func (r *reader) Start(ctx context.Context, node components.Node) error {
 	if spill {
 		budget = min(budget, cellsInMemory)
 	}
-	r.drained = newCellQueue(len(r.schema), budget, spill)
+	r.buffered = newCellQueue(len(r.schema), budget, spill)
 	return node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
-		return r.drain(ctx, node, session)
+		return r.bufferRows(ctx, node, session)
 	})
 }
 
 func (*reader) Finish(context.Context, components.Node) error { return nil }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
-	rows := &rowMaker{node: node, origin: r.origin, schema: r.schema}
+	rows := &rowEmitter{node: node, origin: r.origin, schema: r.schema}
 	err := r.read(ctx, node, rows)
-	if err != nil || r.increment == nil {
+	if err != nil || r.incremental == nil {
 		return err
 	}
-	err = rows.from(ctx, func(use func([][]byte) error) error { return r.increment.sorter.finish(ctx, use) })
-	r.increment.reading.IsComplete = err == nil
+	err = rows.from(ctx, func(use func([][]byte) error) error { return r.incremental.filter.finish(ctx, use) })
+	r.incremental.reading.IsComplete = err == nil
 	return err
 }
 
-func (r *reader) read(ctx context.Context, node components.Node, rows *rowMaker) error {
+func (r *reader) read(ctx context.Context, node components.Node, rows *rowEmitter) error {
 	switch {
 	case r.pushedDown:
 		return nil
-	case r.drained != nil:
-		return rows.from(ctx, r.drained.each)
+	case r.buffered != nil:
+		return rows.from(ctx, r.buffered.each)
 	}
 	session, err := node.OpenSession(ctx, r.Connection, true)
 	if err != nil {
@@ -171,18 +171,18 @@ func (r *reader) read(ctx context.Context, node components.Node, rows *rowMaker)
 }
 
 func (r *reader) startIncrement(ctx context.Context, session connectors.Session) error {
-	if r.increment == nil {
+	if r.incremental == nil {
 		return nil
 	}
-	return r.increment.start(ctx, session)
+	return r.incremental.start(ctx, session)
 }
 
 func (r *reader) Close() error {
-	if r.drained != nil {
-		r.drained.close()
+	if r.buffered != nil {
+		r.buffered.close()
 	}
-	if r.increment != nil && r.increment.sorter != nil {
-		r.increment.sorter.close()
+	if r.incremental != nil && r.incremental.filter != nil {
+		r.incremental.filter.close()
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 
 const batchBytes = 256 << 10
 
-// rowMaker turns a query's text into batches and rejects. Several readers may use it at once.
-type rowMaker struct {
+// rowEmitter turns a query's text into batches and rejects. Several readers may use it at once.
+type rowEmitter struct {
 	node   components.Node
 	origin string
 	schema record.Schema
@@ -25,11 +25,11 @@ type rowMaker struct {
 }
 
 // read emits the selected rows that also meet a condition, if there is one.
-func (m *rowMaker) read(ctx context.Context, session connectors.Session, s *selection, condition string) error {
+func (m *rowEmitter) read(ctx context.Context, session connectors.Session, s *selection, condition string) error {
 	return m.from(ctx, func(use func([][]byte) error) error { return s.each(ctx, session, condition, use) })
 }
 
-func (m *rowMaker) from(ctx context.Context, each func(use func(cells [][]byte) error) error) error {
+func (m *rowEmitter) from(ctx context.Context, each func(use func(cells [][]byte) error) error) error {
 	batch, pending := record.NewBatch(m.schema), 0
 	emit := func() error {
 		m.emitting.Lock()
@@ -65,7 +65,7 @@ func appendRaw(out []byte, cells [][]byte) []byte {
 
 var errNotText = errcode.InvalidEncoding.Errorf("has bytes that are not UTF-8 text")
 
-func (m *rowMaker) add(batch *record.Batch, cells [][]byte, raw []byte) error {
+func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 	line := m.count.Add(1)
 	isText := utf8.Valid(raw)
 	start := 0
@@ -110,12 +110,12 @@ func textsOf(cells [][]byte) []*string {
 	return texts
 }
 
-func (r *reader) drain(ctx context.Context, node components.Node, session connectors.Session) error {
+func (r *reader) bufferRows(ctx context.Context, node components.Node, session connectors.Session) error {
 	if err := r.startIncrement(ctx, session); err != nil {
 		return err
 	}
 	if r.unloads(node) {
-		return r.unload(ctx, node, session, r.drained.push)
+		return r.unload(ctx, node, session, r.buffered.push)
 	}
-	return r.each(ctx, session, "", r.drained.push)
+	return r.each(ctx, session, "", r.buffered.push)
 }

@@ -26,7 +26,7 @@ type selection struct {
 	isWhole        bool // all needs nothing around it
 	allowsSpecials bool
 	splitKey       *record.Field
-	increment      *increment // nil without a watermark
+	incremental    *incrementalRead // nil without a watermark
 }
 
 // statement selects the wanted columns of the rows that also meet a condition, if there is one.
@@ -43,8 +43,8 @@ func (s *selection) each(ctx context.Context, session connectors.Session, condit
 	switch {
 	case err != nil:
 		return err
-	case s.increment != nil:
-		return s.increment.each(ctx, source, condition, use)
+	case s.incremental != nil:
+		return s.incremental.each(ctx, source, condition, use)
 	}
 	return source.Read(ctx, s.statement(condition), s.schema, use)
 }
@@ -57,7 +57,7 @@ func (s *selection) selecting(list, condition string) string {
 	return statement
 }
 
-func (r *reader) compose(ctx context.Context, session connectors.Session, lookup template.Lookup) error {
+func (r *reader) buildQuery(ctx context.Context, session connectors.Session, lookup template.Lookup) error {
 	source, err := asReader(session)
 	if err != nil {
 		return err
@@ -85,8 +85,8 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
 	}
-	if trial := trailingLimit.FindStringSubmatch(where); trial != nil {
-		where = strings.TrimSuffix(where, trial[0]) + r.dialect.LimitClause(trial[1])
+	if limit := trailingLimit.FindStringSubmatch(where); limit != nil {
+		where = strings.TrimSuffix(where, limit[0]) + r.dialect.LimitClause(limit[1])
 	}
 	r.identity = from + " " + where
 	if r.table != nil || where != "" {
@@ -103,7 +103,7 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	for i := range available {
 		available[i].Source.SpecialValues = available[i].Source.SpecialValues && r.allowsSpecials
 	}
-	if err := r.choose(available); err != nil {
+	if err := r.chooseColumns(available); err != nil {
 		return err
 	}
 	return r.checkReadable()
@@ -138,7 +138,7 @@ func (r *reader) listed() string {
 	schema := connectors.SchemaOf(r.table.Columns)
 	for _, name := range append(slices.Clip(r.Columns), r.SplitPK, r.Watermark) {
 		if at := schema.Index(name); at < 0 && name != "" {
-			return "*" // choose reports it
+			return "*" // chooseColumns reports it
 		} else if at >= 0 && !slices.Contains(names, schema[at].Name) {
 			names = append(names, schema[at].Name)
 		}
@@ -146,7 +146,7 @@ func (r *reader) listed() string {
 	return r.dialect.QuoteAll(names)
 }
 
-func (r *reader) choose(available record.Schema) error {
+func (r *reader) chooseColumns(available record.Schema) error {
 	find := func(property, name string) (record.Field, error) {
 		if at := available.Index(name); at >= 0 {
 			return available[at], nil
@@ -169,7 +169,7 @@ func (r *reader) choose(available record.Schema) error {
 	}
 	r.isWhole = slices.Equal(r.schema, available)
 	// Each range would pick its own few rows.
-	isCut := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
+	isLimited := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
 		return slices.Contains([]string{"LIMIT", "FETCH", "OFFSET", "TOP", "ROWNUM", "TABLESAMPLE", "RANDOM"}, word)
 	})
 	if r.Watermark != "" {
@@ -177,12 +177,12 @@ func (r *reader) choose(available record.Schema) error {
 		if err != nil {
 			return err
 		}
-		r.increment = &increment{watermarkOptions: r.watermarkOptions, connection: r.Connection, selection: &r.selection, column: column}
-		if isCut {
+		r.incremental = &incrementalRead{watermarkOptions: r.watermarkOptions, connection: r.Connection, selection: &r.selection, column: column}
+		if isLimited {
 			return components.InvalidPropertyf("watermark", "cannot go with a limit or a sample, since the mark would pass the rows that are left out")
 		}
 	}
-	if r.SplitPK == "" || isCut {
+	if r.SplitPK == "" || isLimited {
 		return nil
 	}
 	key, err := find("split_pk", r.SplitPK)

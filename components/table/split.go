@@ -16,7 +16,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-const mostThreads = 64
+const maxThreads = 64
 
 // splits tells whether to read in parallel. Without one snapshot, a row that moves from range to range would come twice or never.
 func (r *reader) splits(node components.Node, session connectors.Session) bool {
@@ -27,18 +27,18 @@ func (r *reader) splits(node components.Node, session connectors.Session) bool {
 		node.Log(slog.LevelInfo, "reading on one session, because this database cannot show several the same snapshot")
 		return false
 	}
-	if r.increment != nil && r.increment.reading.TracksLines {
+	if r.incremental != nil && r.incremental.reading.TracksLines {
 		node.Log(slog.LevelInfo, "reading on one session, because its targets may each take other rows")
 		return false
 	}
-	if r.increment != nil && r.increment.reading.InOrder {
+	if r.incremental != nil && r.incremental.reading.InOrder {
 		node.Log(slog.LevelInfo, "reading on one session, because the newest row of each key must come last")
 		return false
 	}
 	return true
 }
 
-func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowMaker) error {
+func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowEmitter) error {
 	snapshot, err := first.(connectors.Snapshotter).ExportSnapshot(ctx)
 	if err != nil {
 		return err

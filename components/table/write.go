@@ -36,7 +36,7 @@ var writeSpec = components.Spec{
 			Name: "batch_size", Label: "Rows in one INSERT", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "2048", Min: 1,
 			Help: "For a database that is loaded by INSERT. It is lowered to fit the server's limits.",
 		},
-		tablewriter.StagingProperty, tablewriter.KeepSequencesProperty,
+		tablewriter.TransferStoreProperty, tablewriter.KeepSequencesProperty,
 		{
 			Name: "explicit_ids", Label: "Load the identity column too", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
 			Help: "For Redshift, which otherwise numbers the rows itself.",
@@ -68,7 +68,7 @@ type writer struct {
 
 func (w *writer) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	schema, err := w.Writer.Prepare(ctx, node)
-	if err == nil && w.Fitting != nil {
+	if err == nil && w.Converter != nil {
 		w.planPushdown(node)
 	}
 	return schema, err
@@ -76,7 +76,7 @@ func (w *writer) Prepare(ctx context.Context, node components.Node) (record.Sche
 
 func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if w.source != nil {
-		w.RemarkOnUnfilled(node, w.Fitting)
+		w.ReportUnfilledColumns(node, w.Converter)
 		w.Inserted = &w.Written
 		return w.pushDown(ctx, node)
 	}

@@ -24,25 +24,25 @@ func (d *dependencies) extendTo(row int32) {
 	}
 }
 
-// place is a row's rank in the order of loading, and whether it is in a cycle with the row of the rank before.
-type place uint32
+// loadRank is a row's rank in the order of loading, and whether it is in a cycle with the row of the rank before.
+type loadRank uint32
 
-func newPlace(rank int32, isJoined bool) place {
+func newLoadRank(rank int32, isJoined bool) loadRank {
 	if isJoined {
-		return place(rank)<<1 | 1
+		return loadRank(rank)<<1 | 1
 	}
-	return place(rank) << 1
+	return loadRank(rank) << 1
 }
 
-func (p place) appendKey(out []byte) []byte { return binary.BigEndian.AppendUint32(out, uint32(p)) }
+func (p loadRank) appendKey(out []byte) []byte { return binary.BigEndian.AppendUint32(out, uint32(p)) }
 
 func isJoinedKey(key []byte) bool { return key[len(key)-1]&1 == 1 }
 
 // order puts every row after its parents, and the rows of a cycle side by side. It is Tarjan's
 // algorithm for strongly connected components, without recursion, since a chain may be millions long.
-func (d *dependencies) order(ctx context.Context, rows int32) ([]place, error) {
+func (d *dependencies) order(ctx context.Context, rows int32) ([]loadRank, error) {
 	d.extendTo(rows)
-	s := search{dependencies: d, visit: make([]int32, rows), places: make([]place, rows)}
+	s := search{dependencies: d, visit: make([]int32, rows), ranks: make([]loadRank, rows)}
 	for row := range rows {
 		if s.visit[row] == unvisited {
 			s.from(row)
@@ -51,15 +51,15 @@ func (d *dependencies) order(ctx context.Context, rows int32) ([]place, error) {
 			return nil, ctx.Err()
 		}
 	}
-	return s.places, nil
+	return s.ranks, nil
 }
 
 const unvisited, placed = 0, -1
 
 type search struct {
 	*dependencies
-	visit  []int32 // for a row that waits to be placed, its height in waiting, from 1
-	places []place
+	visit []int32 // for a row that waits to be placed, its height in waiting, from 1
+	ranks []loadRank
 
 	waiting []int32
 	path    []searchStep
@@ -109,7 +109,7 @@ func (s *search) leave(step searchStep) {
 	slices.Sort(cycle)
 	for i, row := range cycle {
 		s.visit[row] = placed
-		s.places[row] = newPlace(s.ranked, i > 0)
+		s.ranks[row] = newLoadRank(s.ranked, i > 0)
 		s.ranked++
 	}
 }

@@ -13,12 +13,12 @@ func TestOrderPutsParentsFirstAndKeepsACycleTogether(t *testing.T) {
 	for _, link := range [][2]int32{{0, 3}, {1, 2}, {2, 4}, {3, 1}, {4, 1}} { // 1, 2 and 4 are a cycle
 		graph.add(link[0], link[1])
 	}
-	places, err := graph.order(t.Context(), 6)
+	ranks, err := graph.order(t.Context(), 6)
 
 	require.NoError(t, err)
-	require.Equal(t, []place{
-		newPlace(4, false), newPlace(0, false), newPlace(1, true), newPlace(3, false), newPlace(2, true), newPlace(5, false),
-	}, places)
+	require.Equal(t, []loadRank{
+		newLoadRank(4, false), newLoadRank(0, false), newLoadRank(1, true), newLoadRank(3, false), newLoadRank(2, true), newLoadRank(5, false),
+	}, ranks)
 }
 
 func TestARowStaysInACycleOnlyIfTheRejectedRowsBeforeItWereInIt(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"stevedore/internal/spill/keyset"
 )
 
-// keyKeeper lists the keys that an upsert writes and, in a replay, knows those that newer rows have.
-type keyKeeper struct {
+// upsertKeys lists the keys that an upsert writes and, in a replay, knows those that newer rows have.
+type upsertKeys struct {
 	columns []int // of the key, among the fitted ones
 	hasher  keyset.Hasher
 	log     *keyset.Log   // may be nil
@@ -28,20 +28,20 @@ var (
 	errMaybeSuperseded = errcode.Superseded.Errorf("the table has a row with this key, which a later run may have written, and this one would overwrite it")
 )
 
-// keepKeys is for an upsert whose table is ready.
-func (w *Writer) keepKeys(ctx context.Context, node components.Node, session connectors.Session) error {
-	f, host := w.Fitting, builtinapi.Of(node)
-	k := &keyKeeper{log: host.KeyLog(), reason: errSuperseded}
+// trackKeys is for an upsert whose table is ready.
+func (w *Writer) trackKeys(ctx context.Context, node components.Node, session connectors.Session) error {
+	c, host := w.Converter, builtinapi.Of(node)
+	k := &upsertKeys{log: host.KeyLog(), reason: errSuperseded}
 	if k.log == nil {
 		return nil
 	}
 	var key record.Schema
-	for _, name := range f.Key {
-		at := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == name })
+	for _, name := range c.Key {
+		at := slices.IndexFunc(c.Columns, func(column connectors.Column) bool { return column.Name == name })
 		k.columns = append(k.columns, at)
-		key = append(key, f.Columns[at].Field)
+		key = append(key, c.Columns[at].Field)
 	}
-	k.one, f.keys = record.NewBatch(key), k
+	k.one, c.keys = record.NewBatch(key), k
 	if !node.Replaying() {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (w *Writer) keepKeys(ctx context.Context, node components.Node, session con
 	return k.newer.Build(ctx)
 }
 
-func (k *keyKeeper) addStoredKeys(ctx context.Context, session connectors.Session, table connectors.TableName) error {
+func (k *upsertKeys) addStoredKeys(ctx context.Context, session connectors.Session, table connectors.TableName) error {
 	reader, able := session.(connectors.Reader)
 	if !able {
 		return errcode.NotReplayable.Errorf("the rejects cannot be replayed: a later run has written %s, and %w", table, errcode.ErrCannotRead)
@@ -75,7 +75,7 @@ func (k *keyKeeper) addStoredKeys(ctx context.Context, session connectors.Sessio
 	})
 }
 
-func (k *keyKeeper) keyOfOne() keyset.Key {
+func (k *upsertKeys) keyOfOne() keyset.Key {
 	all := make([]int, len(k.columns))
 	for i := range all {
 		all[i] = i
@@ -84,11 +84,11 @@ func (k *keyKeeper) keyOfOne() keyset.Key {
 }
 
 // keyOfInput returns the key of an input row that has passed its columns' checks.
-func (f *Fitting) keyOfInput(input *record.Batch, row int) keyset.Key {
-	k := f.keys
+func (c *Converter) keyOfInput(input *record.Batch, row int) keyset.Key {
+	k := c.keys
 	k.one.Truncate(0)
 	for i, column := range k.columns {
-		if k.one.Columns[i].AppendConverted(&input.Columns[f.Sources[column]], row) != nil {
+		if k.one.Columns[i].AppendConverted(&input.Columns[c.Sources[column]], row) != nil {
 			k.one.Columns[i].AppendNull()
 		}
 	}
@@ -96,25 +96,25 @@ func (f *Fitting) keyOfInput(input *record.Batch, row int) keyset.Key {
 }
 
 // failSuperseded finds the replayed rows that would overwrite newer ones.
-func (f *Fitting) failSuperseded(input *record.Batch) error {
-	for row := 0; f.keys != nil && f.keys.newer != nil && row < input.Len(); row++ {
-		if f.faults[row].reason != nil {
+func (c *Converter) failSuperseded(input *record.Batch) error {
+	for row := 0; c.keys != nil && c.keys.newer != nil && row < input.Len(); row++ {
+		if c.faults[row].reason != nil {
 			continue
 		}
-		superseded, err := f.keys.newer.Exists(f.keyOfInput(input, row), input.Origins[row])
+		superseded, err := c.keys.newer.Exists(c.keyOfInput(input, row), input.Origins[row])
 		if err != nil {
 			return err
 		}
 		if superseded {
-			f.fail(f.keys.columns[0], row, f.keys.reason)
+			c.fail(c.keys.columns[0], row, c.keys.reason)
 		}
 	}
 	return nil
 }
 
-func (k *keyKeeper) logSent(fitted *record.Batch) error {
-	for row := 0; k != nil && row < fitted.Len(); row++ {
-		if err := k.log.Sent(k.hasher.Of(fitted, k.columns, row), fitted.Origins[row]); err != nil {
+func (k *upsertKeys) logSent(checked *record.Batch) error {
+	for row := 0; k != nil && row < checked.Len(); row++ {
+		if err := k.log.Sent(k.hasher.Of(checked, k.columns, row), checked.Origins[row]); err != nil {
 			return err
 		}
 	}
@@ -123,8 +123,8 @@ func (k *keyKeeper) logSent(fitted *record.Batch) error {
 
 // Close frees what a replay has gathered.
 func (w *Writer) Close() error {
-	if w.Fitting != nil && w.Fitting.keys != nil && w.Fitting.keys.newer != nil {
-		w.Fitting.keys.newer.Close()
+	if w.Converter != nil && w.Converter.keys != nil && w.Converter.keys.newer != nil {
+		w.Converter.keys.newer.Close()
 	}
 	return nil
 }

@@ -92,8 +92,8 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 	return sources, nil
 }
 
-// Fit matches the columns of an input to those of the table that was found.
-func (d *Destination) Fit(input record.Schema, reject RejectFunc) (*Fitting, error) {
+// NewConverter matches the columns of an input to those of the table that was found.
+func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Converter, error) {
 	if d.Found == nil {
 		return nil, components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
 	}
@@ -101,30 +101,30 @@ func (d *Destination) Fit(input record.Schema, reject RejectFunc) (*Fitting, err
 	if err != nil {
 		return nil, err
 	}
-	f := &Fitting{reject: reject}
+	c := &Converter{reject: reject}
 	schema := connectors.SchemaOf(columns)
 	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
-		f.Sources, err = d.sourcesOf(schema.Names(), input)
+		c.Sources, err = d.sourcesOf(schema.Names(), input)
 		if err != nil {
 			return nil, err
 		}
-		f.Columns = columns
+		c.Columns = columns
 	} else {
 		for i, field := range input {
 			at := schema.Index(field.Name)
 			if at < 0 {
 				return nil, noSuchColumn(d.Found, field.Name)
 			}
-			f.Columns, f.Sources = append(f.Columns, columns[at]), append(f.Sources, i)
+			c.Columns, c.Sources = append(c.Columns, columns[at]), append(c.Sources, i)
 		}
 	}
 	if d.Mode == Upsert {
-		f.Key, err = d.upsertKeyIn(connectors.SchemaOf(f.Columns))
+		c.Key, err = d.upsertKeyIn(connectors.SchemaOf(c.Columns))
 		if err != nil {
 			return nil, err
 		}
 	}
-	return f, f.prepare(d.Found, input)
+	return c, c.prepare(d.Found, input)
 }
 
 // upsertKey is the key that the user gave, or else the table's primary key.
@@ -147,10 +147,10 @@ func (d *Destination) upsertKeyIn(loaded record.Schema) ([]string, error) {
 	return key, err
 }
 
-// RemarkOnUnfilled says which of the table's columns get no value from the input.
-func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
+// ReportUnfilledColumns says which of the table's columns get no value from the input.
+func (d *Destination) ReportUnfilledColumns(node components.Node, converter *Converter) {
 	filled := map[string]bool{}
-	for _, column := range fitting.Columns {
+	for _, column := range converter.Columns {
 		filled[column.Name] = true
 	}
 	var unfilled []string
@@ -165,29 +165,29 @@ func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
 }
 
 // prepare checks that the columns can be filled at all.
-func (f *Fitting) prepare(table *connectors.Table, input record.Schema) error {
+func (c *Converter) prepare(table *connectors.Table, input record.Schema) error {
 	filledFrom := map[string]string{}
-	for i := range f.Columns {
-		column, field := &f.Columns[i], input[f.Sources[i]]
+	for i := range c.Columns {
+		column, field := &c.Columns[i], input[c.Sources[i]]
 		if other, twice := filledFrom[column.Name]; twice {
 			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper", other, field.Name, column.Name)
 		}
 		filledFrom[column.Name] = field.Name
-		f.maySpecial = append(f.maySpecial, field.Source.SpecialValues)
+		c.maySpecial = append(c.maySpecial, field.Source.SpecialValues)
 		if column.Untyped {
 			column.Type = field.Type
 		}
 		if field.Type.ConversionTo(column.Type) == record.Never {
 			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper", field.Name, field.Type, column.Native, column.Name)
 		}
-		column.NotNull = column.NotNull || slices.Contains(f.Key, column.Name) // a NULL key matches no row, so each run would add it again
+		column.NotNull = column.NotNull || slices.Contains(c.Key, column.Name) // a NULL key matches no row, so each run would add it again
 	}
-	mayLeaveOut := len(f.Key) > 0 && table.UpsertsSomeColumns
+	mayLeaveOut := len(c.Key) > 0 && table.UpsertsSomeColumns
 	for _, column := range table.Columns {
 		if _, filled := filledFrom[column.Name]; column.Required() && !filled && !mayLeaveOut {
 			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper", table.Name, column.Name, strings.Join(input.Names(), ", "))
 		}
 	}
-	f.converted, f.view = record.NewBatch(connectors.SchemaOf(f.Columns)), record.NewBatch(connectors.SchemaOf(f.Columns))
+	c.converted, c.view = record.NewBatch(connectors.SchemaOf(c.Columns)), record.NewBatch(connectors.SchemaOf(c.Columns))
 	return nil
 }

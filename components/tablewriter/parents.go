@@ -39,19 +39,19 @@ type rowKey struct {
 }
 
 // newParentsFirst returns nil unless the load fills both ends of a reference.
-func newParentsFirst(node components.Node, table *connectors.Table, f *Fitting) *parentsFirst {
+func newParentsFirst(node components.Node, table *connectors.Table, c *Converter) *parentsFirst {
 	p := &parentsFirst{node: node}
 	for _, reference := range table.SelfReferences {
-		p.addReference(f, f.loadedPart(reference))
+		p.addReference(c, c.loadedPart(reference))
 	}
 	if len(p.keys) == 0 {
 		return nil
 	}
-	names := f.Key
+	names := c.Key
 	if len(names) == 0 {
 		names = table.Key
 	}
-	if key := f.rowKey(0, names); key != nil {
+	if key := c.rowKey(0, names); key != nil {
 		key.isLoose = true
 		p.keys = append(p.keys, key)
 	}
@@ -59,9 +59,9 @@ func newParentsFirst(node components.Node, table *connectors.Table, f *Fitting) 
 }
 
 // loadedPart leaves out a column that refers to itself and is not loaded, such as a tenant with a default.
-func (f *Fitting) loadedPart(reference connectors.Reference) (part connectors.Reference) {
+func (c *Converter) loadedPart(reference connectors.Reference) (part connectors.Reference) {
 	for i, name := range reference.Columns {
-		if name != reference.To[i] || slices.ContainsFunc(f.Columns, func(c connectors.Column) bool { return c.Name == name }) {
+		if name != reference.To[i] || slices.ContainsFunc(c.Columns, func(column connectors.Column) bool { return column.Name == name }) {
 			part.Columns = append(part.Columns, name)
 			part.To = append(part.To, reference.To[i])
 		}
@@ -70,11 +70,11 @@ func (f *Fitting) loadedPart(reference connectors.Reference) (part connectors.Re
 }
 
 // addReference follows a key of text twice: as it is, and as a server might compare it. A link too many does no harm.
-func (p *parentsFirst) addReference(f *Fitting, reference connectors.Reference) {
+func (p *parentsFirst) addReference(c *Converter, reference connectors.Reference) {
 	for _, isLoose := range []bool{false, true} {
 		number := byte(len(p.keys)/2 + 1)
-		parent := f.rowKey(number, reference.To)
-		child := f.rowKey(number, reference.Columns)
+		parent := c.rowKey(number, reference.To)
+		child := c.rowKey(number, reference.Columns)
 		if parent == nil || child == nil || isLoose && !slices.ContainsFunc(parent.converted.Schema, isText) {
 			return
 		}
@@ -85,16 +85,16 @@ func (p *parentsFirst) addReference(f *Fitting, reference connectors.Reference) 
 
 func isText(field record.Field) bool { return field.Type.Kind == record.Text }
 
-func (f *Fitting) rowKey(number byte, names []string) *rowKey {
+func (c *Converter) rowKey(number byte, names []string) *rowKey {
 	key := &rowKey{number: number}
 	var schema record.Schema
 	for i, name := range names {
-		at := slices.IndexFunc(f.Columns, func(c connectors.Column) bool { return c.Name == name })
+		at := slices.IndexFunc(c.Columns, func(column connectors.Column) bool { return column.Name == name })
 		if at < 0 {
 			return nil
 		}
-		schema = append(schema, f.Columns[at].Field)
-		key.sources = append(key.sources, f.Sources[at])
+		schema = append(schema, c.Columns[at].Field)
+		key.sources = append(key.sources, c.Sources[at])
 		key.all = append(key.all, i)
 	}
 	if len(schema) == 0 {
@@ -142,20 +142,20 @@ func (p *parentsFirst) each(ctx context.Context, in components.Inlet, use func(b
 	if err := in.Each(ctx, p.hold); err != nil {
 		return err
 	}
-	places, err := p.findPlaces(ctx)
+	ranks, err := p.findRanks(ctx)
 	if err != nil {
 		return err
 	}
-	if places != nil {
-		return p.eachInOrder(ctx, in.Schema(), places, use)
+	if ranks != nil {
+		return p.eachInOrder(ctx, in.Schema(), ranks, use)
 	}
 	return p.eachHeld(ctx, in.Schema(), func(batch *record.Batch) error { return use(batch, nil) })
 }
 
 func (p *parentsFirst) hold(batch *record.Batch) error {
-	const mostRows = math.MaxInt32 / 8
-	if int(p.rows)+batch.Len() > mostRows {
-		return errcode.MemoryLimit.Errorf("a table that refers to itself takes at most %d rows in one load; make its foreign key DEFERRABLE INITIALLY DEFERRED", mostRows)
+	const maxRows = math.MaxInt32 / 8
+	if int(p.rows)+batch.Len() > maxRows {
+		return errcode.MemoryLimit.Errorf("a table that refers to itself takes at most %d rows in one load; make its foreign key DEFERRABLE INITIALLY DEFERRED", maxRows)
 	}
 	var buffer [keyset.Size + 2]byte
 	var number [4]byte
@@ -175,8 +175,8 @@ func (p *parentsFirst) hold(batch *record.Batch) error {
 	return p.held.Push(batch)
 }
 
-// findPlaces returns nil if the rows are in a good order already.
-func (p *parentsFirst) findPlaces(ctx context.Context) ([]place, error) {
+// findRanks returns nil if the rows are in a good order already.
+func (p *parentsFirst) findRanks(ctx context.Context) ([]loadRank, error) {
 	links := extsort.New(p.share()).WithContext(ctx)
 	defer links.Close()
 	var key, first, latest []byte // the present key, and the rows that have it
@@ -228,7 +228,7 @@ func (p *parentsFirst) eachHeld(ctx context.Context, schema record.Schema, use f
 	return ctx.Err()
 }
 
-func (p *parentsFirst) eachInOrder(ctx context.Context, schema record.Schema, places []place, use func(*record.Batch, []bool) error) error {
+func (p *parentsFirst) eachInOrder(ctx context.Context, schema record.Schema, ranks []loadRank, use func(*record.Batch, []bool) error) error {
 	sorted := extsort.New(p.share()).WithContext(ctx)
 	defer sorted.Close()
 	one := record.NewBatch(schema)
@@ -238,10 +238,10 @@ func (p *parentsFirst) eachInOrder(ctx context.Context, schema record.Schema, pl
 			one.Truncate(0)
 			one.AppendRow(batch, row)
 			encoded, _ = one.AppendBinary(encoded[:0]) // it cannot fail
-			key = places[row].appendKey(key[:0])
+			key = ranks[row].appendKey(key[:0])
 			err = sorted.Add(key, encoded)
 		}
-		places = places[batch.Len():]
+		ranks = ranks[batch.Len():]
 		return err
 	})
 	if err != nil {

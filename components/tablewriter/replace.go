@@ -11,8 +11,8 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
-// empty uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
-func (w *Writer) empty(ctx context.Context, node components.Node, session connectors.Session) error {
+// deleteOldRows uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
+func (w *Writer) deleteOldRows(ctx context.Context, node components.Node, session connectors.Session) error {
 	if err := w.checkCascades(ctx, session); err != nil {
 		return err
 	}

@@ -15,31 +15,31 @@ import (
 // Send is for a target that makes its own loader. It passes rows through the converter to the loader, on the stage's session,
 // and closes the loader. It counts the rows that the server confirmed as written, and returns that count.
 func (d *Destination) Send(
-	ctx context.Context, node components.Node, rows components.Inlet, fitting *Fitting, loader connectors.Loader,
+	ctx context.Context, node components.Node, rows components.Inlet, converter *Converter, loader connectors.Loader,
 ) (int64, error) {
-	s := &sender{node: node, connection: d.Connection, loader: loader, fitting: fitting}
-	d.RemarkOnUnfilled(node, fitting)
+	s := &sender{node: node, connection: d.Connection, loader: loader, converter: converter}
+	d.ReportUnfilledColumns(node, converter)
 	if _, answersLate := loader.(connectors.Finisher); answersLate {
 		s.sent = newSentRows(rows.Schema())
 		defer s.sent.close()
 	}
 	defer s.closeLoader(ctx)
 
-	err := s.sendAll(ctx, rows, newParentsFirst(node, d.Found, fitting))
+	err := s.sendAll(ctx, rows, newParentsFirst(node, d.Found, converter))
 	if err == nil {
 		err = s.finish(ctx)
 	}
-	emptytext.Warn(node, s.emptied)
+	emptytext.Warn(node, s.emptyTexts)
 	return s.written, err
 }
 
 type sender struct {
-	node             components.Node
-	connection       string
-	loader           connectors.Loader
-	fitting          *Fitting
-	written, emptied int64
-	sent             *sentRows // nil unless the loader answers late
+	node                components.Node
+	connection          string
+	loader              connectors.Loader
+	converter           *Converter
+	written, emptyTexts int64
+	sent                *sentRows // nil unless the loader answers late
 }
 
 func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parentsFirst) error {
@@ -55,8 +55,8 @@ func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parent
 
 // send takes the marks of the rows that are in a cycle with the row before, or nil.
 func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) error {
-	fitted, err := s.fitting.Apply(batch)
-	if err != nil || fitted.Len() == 0 {
+	checked, err := s.converter.Apply(batch)
+	if err != nil || checked.Len() == 0 {
 		return err
 	}
 	if s.sent != nil {
@@ -65,17 +65,17 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 		}
 	}
 	return s.node.UseSession(ctx, s.connection, func(session connectors.Session) error {
-		if err := s.fitting.checkCanKeep(session.Dialect(), fitted); err != nil {
+		if err := s.converter.checkCanKeep(session.Dialect(), checked); err != nil {
 			return err
 		}
 		if session.Dialect().EmptyIsNull {
-			s.emptied += emptytext.Count(fitted)
+			s.emptyTexts += emptytext.Count(checked)
 		}
-		refuse := func(refusal connectors.Refusal) error { return s.fitting.Reject(batch, refusal) }
+		refuse := func(refusal connectors.Refusal) error { return s.converter.Reject(batch, refusal) }
 		if cycleLoader, ok := s.loader.(connectors.CycleLoader); ok && joined != nil {
-			return s.count(cycleLoader.LoadJoined(ctx, fitted, joinedAmong(joined, s.fitting.kept), refuse))
+			return s.count(cycleLoader.LoadJoined(ctx, checked, joinedAmong(joined, s.converter.kept), refuse))
 		}
-		return s.count(s.loader.Load(ctx, fitted, refuse))
+		return s.count(s.loader.Load(ctx, checked, refuse))
 	})
 }
 
@@ -116,5 +116,5 @@ func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
 		return errcode.Unbalanced.Errorf("the server refused a row that cannot be traced to its source: %v", refusal.Err)
 	}
 	refusal.Row = row
-	return s.fitting.Reject(batch, refusal)
+	return s.converter.Reject(batch, refusal)
 }

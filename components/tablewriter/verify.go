@@ -33,11 +33,11 @@ func (t *totals) addBatch(batch *record.Batch) {
 	}
 }
 
-// takeBack leaves out an input row that the server refused.
-func (t *totals) takeBack(f *Fitting, input *record.Batch, row int) {
+// subtractRow leaves out an input row that the server refused.
+func (t *totals) subtractRow(c *Converter, input *record.Batch, row int) {
 	t.rows--
 	for i, column := range t.columns {
-		if value, err := input.Columns[f.Sources[column]].Value(row).Convert(f.Columns[column].Type); err == nil && !value.Null {
+		if value, err := input.Columns[c.Sources[column]].Value(row).Convert(c.Columns[column].Type); err == nil && !value.Null {
 			t.sums[i] = t.sums[i].Add(decimal.Parse([]byte(value.Text)).Neg())
 		}
 	}
@@ -52,7 +52,7 @@ func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*t
 	t, dialect := &totals{}, session.Dialect()
 	list := "1 AS stevedore_row"
 	schema := record.Schema{{Name: "stevedore_row", Type: record.Type{Kind: record.Integer}}}
-	for i, column := range w.Fitting.Columns {
+	for i, column := range w.Converter.Columns {
 		if kind := column.Type.Kind; kind == record.Integer || kind == record.Decimal {
 			t.columns, t.sums = append(t.columns, i), append(t.sums, decimal.FromInt(0))
 			list = list + ", " + dialect.Quote(column.Name)
@@ -73,7 +73,7 @@ func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*t
 }
 
 func (w *Writer) verify(ctx context.Context, node components.Node, session connectors.Session) error {
-	want := w.Fitting.expected
+	want := w.Converter.expected
 	if want == nil {
 		return nil
 	}
@@ -87,7 +87,7 @@ func (w *Writer) verify(ctx context.Context, node components.Node, session conne
 	}
 	text := fmt.Sprintf("read back: %d rows", got.rows)
 	for i, column := range want.columns {
-		name, sum := w.Fitting.Columns[column].Name, got.sums[i].Append(nil)
+		name, sum := w.Converter.Columns[column].Name, got.sums[i].Append(nil)
 		if expected := want.sums[i].Append(nil); decimal.Compare(sum, expected) != 0 {
 			return errcode.Unverified.Errorf("%s adds up to %s where %s was expected, %s", name, sum, expected, advice)
 		}

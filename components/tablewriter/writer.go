@@ -22,17 +22,17 @@ const (
 // Writer is the step that fills a table in its stage's transaction.
 type Writer struct {
 	Destination
-	AllowEmpty bool   `json:"allow_empty"`
-	PreSQL     string `json:"pre_sql"`
-	PostSQL    string `json:"post_sql"`
-	BatchSize  int    `json:"batch_size"`
-	Staging    string `json:"s3_connection"`
-	Verify     bool   `json:"verify"`
-	Inserts    bool   `json:"-"`
+	AllowEmpty    bool   `json:"allow_empty"`
+	PreSQL        string `json:"pre_sql"`
+	PostSQL       string `json:"post_sql"`
+	BatchSize     int    `json:"batch_size"`
+	TransferStore string `json:"s3_connection"`
+	Verify        bool   `json:"verify"`
+	Inserts       bool   `json:"-"`
 
-	Fitting  *Fitting `json:"-"` // nil until the table is known
-	Written  int64    `json:"-"`
-	Inserted *int64   `json:"-"` // those of them that were new, if that is known
+	Converter *Converter `json:"-"` // nil until the table is known
+	Written   int64      `json:"-"`
+	Inserted  *int64     `json:"-"` // those of them that were new, if that is known
 }
 
 // Prepare checks what it can before the table is created, or changed by SQL.
@@ -53,7 +53,7 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
 		return input, nil
 	}
-	w.Fitting, err = w.Check(ctx, node)
+	w.Converter, err = w.Check(ctx, node)
 	return input, err
 }
 
@@ -65,13 +65,13 @@ func (w *Writer) Start(ctx context.Context, node components.Node) error {
 // ReadyTable is Start for rows that come from elsewhere. It creates, locks and empties the table, as far as the properties ask.
 func (w *Writer) ReadyTable(ctx context.Context, node components.Node, in Input) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
-		if w.Staging != "" && !session.Dialect().LoadsFromStore {
+		if w.TransferStore != "" && !session.Dialect().LoadsFromStore {
 			return components.InvalidPropertyf("s3_connection", "this database cannot fetch rows from S3; leave it empty")
 		}
 		if err := w.findTable(ctx, node, session, in.NewColumns); err != nil {
 			return err
 		}
-		w.Fitting, err = w.Fit(in.Rows.Schema(), in.Reject)
+		w.Converter, err = w.NewConverter(in.Rows.Schema(), in.Reject)
 		if err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (w *Writer) ReadyTable(ctx context.Context, node components.Node, in Input)
 			return err
 		}
 		if w.Verify && !node.Rehearsing() {
-			w.Fitting.expected, err = w.readTotals(ctx, session)
+			w.Converter.expected, err = w.readTotals(ctx, session)
 		}
 		return err
 	})
@@ -120,16 +120,16 @@ func (w *Writer) applyMode(ctx context.Context, node components.Node, session co
 		return nil
 	}
 	// The lock is taken again, since the table may be new, or its SQL may have committed.
-	if err := w.LockIn(ctx, node, session); err != nil {
+	if err := w.LockTable(ctx, node, session); err != nil {
 		return err
 	}
 	switch {
 	case w.Mode == Upsert:
-		return w.keepKeys(ctx, node, session)
+		return w.trackKeys(ctx, node, session)
 	case node.Replaying():
 		return nil
 	}
-	return w.empty(ctx, node, session)
+	return w.deleteOldRows(ctx, node, session)
 }
 
 // Run loads the rows of the inlet "in".
@@ -140,12 +140,12 @@ func (w *Writer) Run(ctx context.Context, node components.Node) error {
 // Load is Run for the input that ReadyTable was given.
 func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err error) {
 	load := connectors.Load{
-		Table: w.Found, Columns: w.Fitting.Columns, Key: w.Fitting.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
+		Table: w.Found, Columns: w.Converter.Columns, Key: w.Converter.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
 		Alone: in.WritesAlone && w.PostSQL == "", Log: node.Log,
 		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
 	}
-	if w.Staging != "" && !w.Inserts {
-		load.TransferStore, err = node.OpenStore(ctx, w.Staging, "")
+	if w.TransferStore != "" && !w.Inserts {
+		load.TransferStore, err = node.OpenStore(ctx, w.TransferStore, "")
 		if err != nil {
 			return components.ErrorIn("s3_connection", err)
 		}
@@ -162,7 +162,7 @@ func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err 
 	if err != nil {
 		return err
 	}
-	w.Written, err = w.Send(ctx, node, in.Rows, w.Fitting, loader)
+	w.Written, err = w.Send(ctx, node, in.Rows, w.Converter, loader)
 	if err != nil {
 		return err
 	}

@@ -94,11 +94,11 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 		node.Count(components.Consumed, int(g.rows-1))
 		header := packed(g.header)
 		header.rowInto(out.Columns[:len(a.GroupBy)])
-		return a.deliver(ctx, node, out, g, groups.sources.unpack(&header))
+		return a.emitRow(ctx, node, out, g, groups.sources.unpack(&header))
 	})
 	if err == nil && empty && len(a.GroupBy) == 0 {
 		node.Count(components.Made, 1)
-		err = a.deliver(ctx, node, out, &group{totals: make([]total, len(a.measures))}, record.Origin{})
+		err = a.emitRow(ctx, node, out, &group{accumulators: make([]accumulator, len(a.measures))}, record.Origin{})
 	}
 	if err != nil {
 		return err
@@ -106,16 +106,16 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 	return node.Emit(ctx, outPort, out)
 }
 
-// deliver completes a row whose group columns are in place. It bears the origin of the group's first row.
-func (a *aggregator) deliver(ctx context.Context, node components.Node, out *record.Batch, g *group, origin record.Origin) error {
+// emitRow completes a row whose group columns are in place. It bears the origin of the group's first row.
+func (a *aggregator) emitRow(ctx context.Context, node components.Node, out *record.Batch, g *group, origin record.Origin) error {
 	for i, m := range a.measures {
 		column := len(a.GroupBy) + i
-		if err := m.finish(&g.totals[i], &out.Columns[column]); err != nil {
+		if err := m.finish(&g.accumulators[i], &out.Columns[column]); err != nil {
 			reason := errcode.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
 			out.Truncate(out.Len())
 			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
 		}
-		if values := &out.Columns[column]; values.Nulls[out.Len()] && g.rows > 0 && g.totals[i].unset == g.rows { // so that an upsert does not store it
+		if values := &out.Columns[column]; values.Nulls[out.Len()] && g.rows > 0 && g.accumulators[i].unset == g.rows { // so that an upsert does not store it
 			values.MarkUnset(out.Len())
 		}
 	}

@@ -38,8 +38,8 @@ type deduplicator struct {
 	out, duplicates *record.Batch
 	sources         origins
 
-	kept    *table   // the packed origin of the row that is kept for each key
-	backlog *backlog // takes over once that outgrows the budget
+	kept     *hashTable // the packed origin of the row that is kept for each key
+	diskJoin *diskJoin  // takes over once that outgrows the budget
 }
 
 func (d *deduplicator) Prepare(_ context.Context, node components.Node) (schema record.Schema, err error) {
@@ -57,11 +57,11 @@ func (d *deduplicator) Prepare(_ context.Context, node components.Node) (schema 
 }
 
 func (d *deduplicator) Run(ctx context.Context, node components.Node) error {
-	d.kept = newTable()
-	defer func() { d.backlog.close() }()
+	d.kept = newHashTable()
+	defer func() { d.diskJoin.close() }()
 	err := node.Input(inPort).Each(ctx, func(batch *record.Batch) error { return d.take(ctx, node, batch) })
-	if err == nil && d.backlog != nil {
-		err = d.settleBacklog(ctx, node)
+	if err == nil && d.diskJoin != nil {
+		err = d.finishOnDisk(ctx, node)
 	}
 	return err
 }
@@ -73,8 +73,8 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 		return errMemoryLimit(node)
 	}
 	// No row is known to be the last of its key until the input ends.
-	if d.backlog == nil && (full || d.Keep == "last") {
-		d.backlog, err = newBacklog(ctx, node, d.kept)
+	if d.diskJoin == nil && (full || d.Keep == "last") {
+		d.diskJoin, err = newDiskJoin(ctx, node, d.kept)
 		if err != nil {
 			return err
 		}
@@ -84,26 +84,26 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 	for row := range batch.Len() {
 		key = rowKey.append(key[:0], batch, row)
 		origin = d.sources.pack(origin[:0], batch.Origins[row])
-		if d.backlog != nil {
-			err = d.backlog.ask(key, origin)
+		if d.diskJoin != nil {
+			err = d.diskJoin.addProbe(key, origin)
 		} else if earlier, seen := d.kept.values[string(key)]; seen {
-			err = d.deliver(ctx, node, batch, row, earlier)
+			err = d.emitRow(ctx, node, batch, row, earlier)
 		} else {
 			d.kept.put(key, origin)
-			err = d.deliver(ctx, node, batch, row, nil)
+			err = d.emitRow(ctx, node, batch, row, nil)
 		}
 		if err != nil {
 			return explainLimit(node, err)
 		}
 	}
-	if d.backlog != nil {
-		return explainLimit(node, d.backlog.rows.Push(batch))
+	if d.diskJoin != nil {
+		return explainLimit(node, d.diskJoin.rows.Push(batch))
 	}
 	return nil
 }
 
-// settleBacklog answers each duplicate with the origin of the row that displaces it, and each other row with nothing.
-func (d *deduplicator) settleBacklog(ctx context.Context, node components.Node) error {
+// finishOnDisk answers each duplicate with the origin of the row that displaces it, and each other row with nothing.
+func (d *deduplicator) finishOnDisk(ctx context.Context, node components.Node) error {
 	answerAll := d.keepFirst
 	if d.Keep == "last" {
 		answerAll = d.keepLast
@@ -111,34 +111,34 @@ func (d *deduplicator) settleBacklog(ctx context.Context, node components.Node) 
 	if err := answerAll(ctx); err != nil {
 		return explainLimit(node, err)
 	}
-	return d.backlog.replay(ctx, func(batch *record.Batch, row int, rival []byte) error {
-		return d.deliver(ctx, node, batch, row, rival)
+	return d.diskJoin.eachRow(ctx, func(batch *record.Batch, row int, keptOrigin []byte) error {
+		return d.emitRow(ctx, node, batch, row, keptOrigin)
 	})
 }
 
 func (d *deduplicator) keepFirst(ctx context.Context) error {
 	var first []byte
-	return d.backlog.walk(ctx, func(e entry, newKey bool) error {
+	return d.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) error {
 		if !newKey {
-			return d.backlog.answer(e, first)
+			return d.diskJoin.setResult(e, first)
 		}
 		first = append(first[:0], e.value...)
-		if e.isFact() {
+		if e.isBuild() {
 			return nil
 		}
-		return d.backlog.answer(e, nil)
+		return d.diskJoin.setResult(e, nil)
 	})
 }
 
 // keepLast answers each row once it has seen the next.
 func (d *deduplicator) keepLast(ctx context.Context) error {
-	var previous entry
-	err := d.backlog.walk(ctx, func(e entry, newKey bool) (err error) {
+	var previous joinEntry
+	err := d.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) (err error) {
 		if newKey {
 			e.value = nil
 		}
 		if previous.position != nil {
-			err = d.backlog.answer(previous, e.value)
+			err = d.diskJoin.setResult(previous, e.value)
 		}
 		previous.position = append(previous.position[:0], e.position...)
 		return err
@@ -146,18 +146,18 @@ func (d *deduplicator) keepLast(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.backlog.answer(previous, nil)
+	return d.diskJoin.setResult(previous, nil)
 }
 
-// deliver routes one row, and sends both outlets' rows on at the end of its batch.
-func (d *deduplicator) deliver(ctx context.Context, node components.Node, batch *record.Batch, row int, rival packed) error {
+// emitRow routes one row, and sends both outlets' rows on at the end of its batch.
+func (d *deduplicator) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, keptOrigin packed) error {
 	switch {
-	case len(rival) == 0:
+	case len(keptOrigin) == 0:
 		d.out.AppendRow(batch, row)
 	case d.OnDuplicate == "filter":
 		d.duplicates.AppendRow(batch, row)
 	default:
-		other := d.sources.unpack(&rival)
+		other := d.sources.unpack(&keptOrigin)
 		reason := errcode.DuplicateKey.Errorf("%s line %d also has %s", other.File, other.Line, describeValues(batch, row, d.columns))
 		if err := node.RejectRow(batch, row, batch.Schema[d.columns[0]].Name, reason); err != nil {
 			return err

@@ -38,7 +38,7 @@ func (f *filter) Prepare(_ context.Context, node components.Node) (schema record
 }
 
 func (f *filter) Run(ctx context.Context, node components.Node) error {
-	var faults sieve
+	var faults rowErrors
 	input := node.Input(inPort)
 	unmatched := record.NewBatch(input.Schema())
 	dropsUnmatched := node.Drops(unmatchedPort)
@@ -47,7 +47,7 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 		if err != nil {
 			return err
 		}
-		passed, err := faults.sift(node, batch)
+		passed, err := faults.rejectFailed(node, batch)
 		if err != nil {
 			return err
 		}
@@ -85,10 +85,10 @@ func compileCondition(node components.Node, schema record.Schema, text string) (
 }
 
 // test returns each row's answer. A row for which there is none fails.
-func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Room, faults *sieve) (*record.Column, error) {
+func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Room, faults *rowErrors) (*record.Column, error) {
 	answers, failures, err := c.program.EvalContext(ctx, batch, room)
 	for _, failure := range failures {
-		faults.fail(failure.Row, c.field, failure.Err)
+		faults.add(failure.Row, c.field, failure.Err)
 	}
 	return answers, err
 }

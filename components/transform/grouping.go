@@ -24,15 +24,15 @@ type grouping struct {
 	size, budget int
 	spill        bool
 	sorted       *extsort.Sorter
-	counted      *table // some of the distinct values in sorted, to save adding them again
+	counted      *hashTable // some of the distinct values in sorted, to save adding them again
 
 	key, header, value []byte
 }
 
 type group struct {
-	header []byte // the packed group columns and origin of its first row
-	rows   int64
-	totals []total
+	header       []byte // the packed group columns and origin of its first row
+	rows         int64
+	accumulators []accumulator
 }
 
 const groupOverhead = 128
@@ -49,7 +49,7 @@ func newGrouping(ctx context.Context, node components.Node, used []int, measures
 	budget, spill := node.Memory()
 	return &grouping{
 		node: node, used: used, keyWidth: len(used) - len(measures), measures: measures,
-		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill).WithContext(ctx), counted: newTable(),
+		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill).WithContext(ctx), counted: newHashTable(),
 	}
 }
 
@@ -101,9 +101,9 @@ func (g *grouping) addRow(batch *record.Batch, row int) error {
 	}
 	found := g.groups[string(g.key)]
 	if found == nil {
-		found = &group{header: g.packHeader(nil, batch, row), totals: make([]total, len(g.measures))}
+		found = &group{header: g.packHeader(nil, batch, row), accumulators: make([]accumulator, len(g.measures))}
 		g.groups[string(g.key)] = found
-		g.size += groupOverhead + len(g.key) + cap(found.header) + totalSize*len(g.measures)
+		g.size += groupOverhead + len(g.key) + cap(found.header) + accumulatorSize*len(g.measures)
 	}
 	g.size += g.accumulate(found, batch.Columns, g.used[g.keyWidth:], row)
 	switch {
@@ -119,7 +119,7 @@ func (g *grouping) addRow(batch *record.Batch, row int) error {
 func (g *grouping) accumulate(into *group, columns []record.Column, measured []int, row int) (growth int) {
 	into.rows++
 	for i, m := range g.measures {
-		t, column := &into.totals[i], &columns[measured[i]]
+		t, column := &into.accumulators[i], &columns[measured[i]]
 		if column.IsUnset(row) {
 			t.unset++
 		}
@@ -139,8 +139,8 @@ func (g *grouping) accumulate(into *group, columns []record.Column, measured []i
 func (g *grouping) saveGroups() error {
 	for key, saved := range g.groups {
 		g.value = binary.AppendVarint(packBytes(append(g.value[:0], savedGroup), saved.header), saved.rows)
-		for i := range saved.totals {
-			g.value = saved.totals[i].pack(g.value)
+		for i := range saved.accumulators {
+			g.value = saved.accumulators[i].pack(g.value)
 		}
 		if err := g.sorted.Add([]byte(key), g.value); err != nil {
 			return explainLimit(g.node, err)
@@ -160,14 +160,14 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 		schema = append(schema, g.node.Input(inPort).Schema()[column])
 	}
 	row, measured := record.NewBatch(schema), allColumns(schema)
-	current := group{totals: make([]total, len(g.measures))}
+	current := group{accumulators: make([]accumulator, len(g.measures))}
 	var groupKey, previous []byte
 	err := g.sorted.Drain(ctx, func(key, value []byte) error {
 		kind, rest := value[0], packed(value[1:])
 		if kind == distinctValue {
 			if !bytes.Equal(key, previous) {
 				suffix := packed(key[len(groupKey):])
-				current.totals[suffix.int()].count++
+				current.accumulators[suffix.int()].count++
 				previous = append(previous[:0], key...)
 			}
 			return nil
@@ -177,7 +177,7 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 			if err := use(&current); err != nil {
 				return err
 			}
-			clear(current.totals)
+			clear(current.accumulators)
 			current.rows = 0
 		}
 		if current.rows == 0 {
@@ -201,7 +201,7 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 
 func (g *group) restore(saved *packed) {
 	g.rows = saved.int()
-	for i := range g.totals {
-		g.totals[i].unpack(saved)
+	for i := range g.accumulators {
+		g.accumulators[i].unpack(saved)
 	}
 }

@@ -56,10 +56,10 @@ type lookup struct {
 	added                  []int // columns of the reference
 	out                    *record.Batch
 
-	budget  int
-	spill   bool
-	matches *table
-	backlog *backlog // takes over once the matches outgrow the budget
+	budget   int
+	spill    bool
+	matches  *hashTable
+	diskJoin *diskJoin // takes over once the matches outgrow the budget
 }
 
 type keyPair struct {
@@ -129,14 +129,14 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 }
 
 func (l *lookup) Run(ctx context.Context, node components.Node) error {
-	l.matches = newTable()
+	l.matches = newHashTable()
 	l.budget, l.spill = tableBudget(node)
-	defer func() { l.backlog.close() }()
+	defer func() { l.diskJoin.close() }()
 	if err := l.readReference(ctx, node); err != nil {
 		return err
 	}
 	join := l.joinInMemory
-	if l.backlog != nil {
+	if l.diskJoin != nil {
 		join = l.joinOnDisk
 	}
 	if err := join(ctx, node); err != nil {
@@ -152,7 +152,7 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 		for row := range batch.Len() {
 			if key := l.referenceKey.of(batch, row); len(key) > 0 {
 				match = packColumns(append(match[:0], oneMatch), batch, row, l.added)
-				if err := l.remember(ctx, node, key, match); err != nil {
+				if err := l.addMatch(ctx, node, key, match); err != nil {
 					return err
 				}
 			}
@@ -161,15 +161,15 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 	})
 }
 
-func (l *lookup) remember(ctx context.Context, node components.Node, key, match []byte) (err error) {
-	if l.backlog != nil {
-		return l.backlog.tell(key, match)
+func (l *lookup) addMatch(ctx context.Context, node components.Node, key, match []byte) (err error) {
+	if l.diskJoin != nil {
+		return l.diskJoin.addBuild(key, match)
 	}
 	l.matches.put(key, l.choose(l.matches.values[string(key)], match))
 	switch {
 	case l.matches.size <= l.budget:
 	case l.spill:
-		l.backlog, err = newBacklog(ctx, node, l.matches)
+		l.diskJoin, err = newDiskJoin(ctx, node, l.matches)
 	default:
 		err = errMemoryLimit(node)
 	}
@@ -190,7 +190,7 @@ func (l *lookup) choose(earlier, later []byte) []byte {
 func (l *lookup) joinInMemory(ctx context.Context, node components.Node) error {
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		for row := range batch.Len() {
-			if err := l.deliver(ctx, node, batch, row, l.matches.values[string(l.inputKey.of(batch, row))]); err != nil {
+			if err := l.emitRow(ctx, node, batch, row, l.matches.values[string(l.inputKey.of(batch, row))]); err != nil {
 				return err
 			}
 		}
@@ -201,22 +201,22 @@ func (l *lookup) joinInMemory(ctx context.Context, node components.Node) error {
 func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	err := node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		for row := range batch.Len() {
-			if err := l.backlog.ask(l.inputKey.of(batch, row), nil); err != nil {
+			if err := l.diskJoin.addProbe(l.inputKey.of(batch, row), nil); err != nil {
 				return err
 			}
 		}
-		return l.backlog.rows.Push(batch)
+		return l.diskJoin.rows.Push(batch)
 	})
 	if err != nil {
 		return err
 	}
 	var match []byte
-	err = l.backlog.walk(ctx, func(e entry, newKey bool) error {
+	err = l.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) error {
 		if newKey {
 			match = match[:0]
 		}
-		if !e.isFact() {
-			return l.backlog.answer(e, match)
+		if !e.isBuild() {
+			return l.diskJoin.setResult(e, match)
 		}
 		match = append(match[:0], l.choose(match, e.value)...)
 		return nil
@@ -224,12 +224,12 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	return l.backlog.replay(ctx, func(batch *record.Batch, row int, match []byte) error {
-		return l.deliver(ctx, node, batch, row, match)
+	return l.diskJoin.eachRow(ctx, func(batch *record.Batch, row int, match []byte) error {
+		return l.emitRow(ctx, node, batch, row, match)
 	})
 }
 
-func (l *lookup) deliver(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
+func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
 	reject := func(kind *errcode.Kind, rows string) error {
 		key := l.inputKey.columns
 		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key)))

@@ -39,9 +39,9 @@ type mapper struct {
 	KeepInput bool      `json:"keep_input"`
 	Drop      []string  `json:"drop"`
 
-	schema  record.Schema
-	outputs []output
-	sieve   sieve
+	schema    record.Schema
+	outputs   []output
+	rowErrors rowErrors
 }
 
 type mapping struct {
@@ -60,7 +60,7 @@ type output struct {
 }
 
 // RequestColumns passes on the wishes for columns that come through unchanged, under their input names.
-func (m *mapper) RequestColumns(_ context.Context, node components.Node) (wished []connectors.Column, _ error) {
+func (m *mapper) RequestColumns(_ context.Context, node components.Node) (requested []connectors.Column, _ error) {
 	var named record.Schema
 	for _, column := range m.Columns {
 		named = append(named, record.Field{Name: column.Name})
@@ -74,13 +74,13 @@ func (m *mapper) RequestColumns(_ context.Context, node components.Node) (wished
 		if !unchanged {
 			continue
 		}
-		if i := connectors.SchemaOf(wished).Index(wanted.Name); i < 0 {
-			wished = append(wished, wanted)
-		} else if wished[i].Type != wanted.Type {
-			wished[i].Type = record.Type{} // as text, it converts exactly to either
+		if i := connectors.SchemaOf(requested).Index(wanted.Name); i < 0 {
+			requested = append(requested, wanted)
+		} else if requested[i].Type != wanted.Type {
+			requested[i].Type = record.Type{} // as text, it converts exactly to either
 		}
 	}
-	return wished, nil
+	return requested, nil
 }
 
 func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
@@ -145,7 +145,7 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 func (m *mapper) Run(ctx context.Context, node components.Node) error {
 	out := record.NewBatch(m.schema)
 	return eachInParts(ctx, node.Input(inPort), func(in *record.Batch, room *expr.Room) error {
-		m.sieve.reset()
+		m.rowErrors.reset()
 		for i, o := range m.outputs {
 			if o.program == nil {
 				continue
@@ -155,7 +155,7 @@ func (m *mapper) Run(ctx context.Context, node components.Node) error {
 			}
 			o.carryUnset(in, &out.Columns[i])
 		}
-		passed, err := m.sieve.sift(node, in)
+		passed, err := m.rowErrors.rejectFailed(node, in)
 		if err != nil {
 			return err
 		}
@@ -190,7 +190,7 @@ func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Room,
 		return err
 	}
 	for _, failure := range failures {
-		m.sieve.fail(failure.Row, name, failure.Err)
+		m.rowErrors.add(failure.Row, name, failure.Err)
 	}
 	if values.Type == into.Type {
 		move(into, values)
@@ -198,9 +198,9 @@ func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Room,
 	}
 	convert(into, values, func(row int, err error) {
 		if o.source >= 0 {
-			m.sieve.fail(row, in.Schema[o.source].Name, err)
+			m.rowErrors.add(row, in.Schema[o.source].Name, err)
 		} else {
-			m.sieve.fail(row, name, fmt.Errorf("the result %.60q %w", values.Value(row).Text, err))
+			m.rowErrors.add(row, name, fmt.Errorf("the result %.60q %w", values.Value(row).Text, err))
 		}
 	})
 	return nil

@@ -15,15 +15,15 @@ import (
 type measure struct {
 	result record.Type
 	// add takes in a value that total.count already includes. It is nil if counting is all there is to do.
-	add    func(t *total, column *record.Column, row int)
-	finish func(t *total, into *record.Column) error
+	add    func(t *accumulator, column *record.Column, row int)
+	finish func(t *accumulator, into *record.Column) error
 
 	seesNulls bool
 	distinct  bool // the grouping counts its values, since they may not fit in memory
 }
 
-// total is what a measure knows of one group so far.
-type total struct {
+// accumulator is what a measure knows of one group so far.
+type accumulator struct {
 	count     int64
 	unset     int64 // the rows that had no key for the column
 	exact     decimal.Number
@@ -33,11 +33,11 @@ type total struct {
 	key       []byte // of that value
 }
 
-const totalSize = 104
+const accumulatorSize = 104
 
-func (t *total) size() int { return totalSize + cap(t.value) + cap(t.key) }
+func (t *accumulator) size() int { return accumulatorSize + cap(t.value) + cap(t.key) }
 
-func (t *total) pack(out []byte) []byte {
+func (t *accumulator) pack(out []byte) []byte {
 	var digits [40]byte
 	out = binary.AppendVarint(out, t.unset)
 	out = packBytes(binary.AppendVarint(out, t.count), t.exact.Append(digits[:0]))
@@ -45,7 +45,7 @@ func (t *total) pack(out []byte) []byte {
 	return packBytes(packBytes(out, t.value), t.key)
 }
 
-func (t *total) unpack(p *packed) {
+func (t *accumulator) unpack(p *packed) {
 	t.unset = p.int()
 	t.count = p.int()
 	t.exact = decimal.Parse(p.bytes())
@@ -65,13 +65,13 @@ func newMeasure(function string, of record.Field) (measure, error) {
 	case "count", "count_distinct":
 		return measure{result: integerType, finish: finishCount, distinct: function == "count_distinct"}, nil
 	case "min":
-		return picking(of.Type, extreme(-1)), nil
+		return pickValue(of.Type, extreme(-1)), nil
 	case "max":
-		return picking(of.Type, extreme(1)), nil
+		return pickValue(of.Type, extreme(1)), nil
 	case "first":
-		return picking(of.Type, func(t *total, _ *record.Column, _ int) bool { return t.count == 1 }), nil
+		return pickValue(of.Type, func(t *accumulator, _ *record.Column, _ int) bool { return t.count == 1 }), nil
 	case "last":
-		return picking(of.Type, func(*total, *record.Column, int) bool { return true }), nil
+		return pickValue(of.Type, func(*accumulator, *record.Column, int) bool { return true }), nil
 	}
 	switch of.Type.Kind {
 	case record.Integer, record.Decimal:
@@ -82,14 +82,14 @@ func newMeasure(function string, of record.Field) (measure, error) {
 	return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper", function, of.Name, of.Type)
 }
 
-func finishCount(t *total, into *record.Column) error {
+func finishCount(t *accumulator, into *record.Column) error {
 	into.AppendInt(t.count)
 	return nil
 }
 
 // orNull gives NULL for a group with no values.
-func orNull(finish func(*total, *record.Column) error) func(*total, *record.Column) error {
-	return func(t *total, into *record.Column) error {
+func orNull(finish func(*accumulator, *record.Column) error) func(*accumulator, *record.Column) error {
+	return func(t *accumulator, into *record.Column) error {
 		if t.count > 0 {
 			return finish(t, into)
 		}
@@ -98,16 +98,16 @@ func orNull(finish func(*total, *record.Column) error) func(*total, *record.Colu
 	}
 }
 
-// picking gives one of the group's values: the latest that wins.
-func picking(result record.Type, wins func(t *total, column *record.Column, row int) bool) measure {
+// pickValue gives one of the group's values: the latest that wins.
+func pickValue(result record.Type, wins func(t *accumulator, column *record.Column, row int) bool) measure {
 	return measure{
 		result: result,
-		add: func(t *total, column *record.Column, row int) {
+		add: func(t *accumulator, column *record.Column, row int) {
 			if wins(t, column, row) {
 				t.value = packValue(t.value[:0], column, row)
 			}
 		},
-		finish: orNull(func(t *total, into *record.Column) error {
+		finish: orNull(func(t *accumulator, into *record.Column) error {
 			value := packed(t.value)
 			value.valueInto(into)
 			return nil
@@ -115,9 +115,9 @@ func picking(result record.Type, wins func(t *total, column *record.Column, row 
 	}
 }
 
-func extreme(direction int) func(*total, *record.Column, int) bool {
+func extreme(direction int) func(*accumulator, *record.Column, int) bool {
 	var key []byte
-	return func(t *total, column *record.Column, row int) bool {
+	return func(t *accumulator, column *record.Column, row int) bool {
 		key = appendValueKey(key[:0], column, row)
 		wins := t.count == 1 || bytes.Compare(key, t.key) == direction
 		if wins {
@@ -138,14 +138,14 @@ func exactSum(of record.Type, average bool) measure {
 	var text []byte
 	return measure{
 		result: result,
-		add: func(t *total, column *record.Column, row int) {
+		add: func(t *accumulator, column *record.Column, row int) {
 			if of.Kind == record.Integer {
 				t.exact = t.exact.Add(decimal.FromInt(column.Ints[row]))
 			} else {
 				t.exact = t.exact.Add(decimal.Parse(column.Bytes(row)))
 			}
 		},
-		finish: orNull(func(t *total, into *record.Column) error {
+		finish: orNull(func(t *accumulator, into *record.Column) error {
 			if average {
 				text = t.exact.AppendQuotient(text[:0], decimal.FromInt(t.count))
 			} else {
@@ -161,14 +161,14 @@ var errFloatOverflow = errors.New("is outside the range of a float")
 func floatSum(average bool) measure {
 	return measure{
 		result: record.Type{Kind: record.Float},
-		add: func(t *total, column *record.Column, row int) {
+		add: func(t *accumulator, column *record.Column, row int) {
 			sum := t.float + column.Floats[row]
 			if math.IsInf(sum, 0) && !math.IsInf(t.float, 0) && !math.IsInf(column.Floats[row], 0) {
 				t.overflows++
 			}
 			t.float = sum
 		},
-		finish: orNull(func(t *total, into *record.Column) error {
+		finish: orNull(func(t *accumulator, into *record.Column) error {
 			switch {
 			case t.overflows > 0:
 				return errFloatOverflow

@@ -20,8 +20,8 @@ func explainLimit(node components.Node, err error) error {
 	return err
 }
 
-// table is a hash table that knows roughly how much memory it takes.
-type table struct {
+// hashTable is a hash table that knows roughly how much memory it takes.
+type hashTable struct {
 	values map[string][]byte
 	size   int
 }
@@ -29,10 +29,10 @@ type table struct {
 // tableOverhead is what a map spends on an entry beyond its bytes, with slots half full.
 const tableOverhead = 96
 
-func newTable() *table { return &table{values: map[string][]byte{}} }
+func newHashTable() *hashTable { return &hashTable{values: map[string][]byte{}} }
 
 // put copies the key and the value in.
-func (t *table) put(key, value []byte) {
+func (t *hashTable) put(key, value []byte) {
 	old, replaced := t.values[string(key)]
 	if !replaced {
 		t.size += tableOverhead + len(key)

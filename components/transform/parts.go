@@ -24,28 +24,28 @@ func eachInParts(ctx context.Context, input components.Inlet, evaluate evaluatio
 type parts struct {
 	evaluate evaluation
 	part     *record.Batch
-	mostRows int // 0 until a batch has been too large
+	maxRows  int // 0 until a batch has been too large
 }
 
 func (p *parts) take(batch *record.Batch) error {
 	for from, total := 0, batch.Len(); from < total; {
 		rows := total - from
-		if p.mostRows > 0 {
-			rows = min(rows, p.mostRows)
+		if p.maxRows > 0 {
+			rows = min(rows, p.maxRows)
 		}
 		part := p.cut(batch, from, rows)
 		whole := roomBytes + inputCopies*part.Size()
 		room := expr.Room{Bytes: whole}
 		err := p.evaluate(part, &room)
 		if errors.Is(err, expr.ErrNoRoom) {
-			p.mostRows = (rows + 1) / 2
+			p.maxRows = (rows + 1) / 2
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		if rows == p.mostRows && room.Bytes > whole/4*3 {
-			p.mostRows *= 2
+		if rows == p.maxRows && room.Bytes > whole/4*3 {
+			p.maxRows *= 2
 		}
 		from += rows
 	}

@@ -75,12 +75,12 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 }
 
 func (u *union) Run(ctx context.Context, node components.Node) error {
-	var faults sieve
+	var faults rowErrors
 	out := record.NewBatch(u.schema)
 	for i, input := range node.Inputs(inPort) {
 		err := input.Each(ctx, func(in *record.Batch) error {
 			arrange(out, in, u.places[i], &faults)
-			passed, err := faults.sift(node, in)
+			passed, err := faults.rejectFailed(node, in)
 			if err != nil {
 				return err
 			}
@@ -96,12 +96,12 @@ func (u *union) Run(ctx context.Context, node components.Node) error {
 }
 
 // arrange copies each input column to its place in the output, and fills the other places with NULL.
-func arrange(out, in *record.Batch, places []int, faults *sieve) {
+func arrange(out, in *record.Batch, places []int, faults *rowErrors) {
 	for i, place := range places {
 		if into, source := &out.Columns[place], &in.Columns[i]; into.Type == source.Type {
 			into.AppendAll(source)
 		} else {
-			convert(into, source, func(row int, err error) { faults.fail(row, in.Schema[i].Name, err) })
+			convert(into, source, func(row int, err error) { faults.add(row, in.Schema[i].Name, err) })
 		}
 	}
 	for i := range out.Columns {

@@ -61,7 +61,7 @@ func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
 }
 
 func (v *validator) Run(ctx context.Context, node components.Node) error {
-	var faults sieve
+	var faults rowErrors
 	return eachInParts(ctx, node.Input(inPort), func(batch *record.Batch, room *expr.Room) error {
 		faults.reset()
 		for _, r := range v.Rules {
@@ -71,11 +71,11 @@ func (v *validator) Run(ctx context.Context, node components.Node) error {
 			}
 			for row := range batch.Len() {
 				if !isTrue(answers, row) {
-					faults.fail(row, r.condition.field, r.broken)
+					faults.add(row, r.condition.field, r.broken)
 				}
 			}
 		}
-		passed, err := faults.sift(node, batch)
+		passed, err := faults.rejectFailed(node, batch)
 		if err != nil {
 			return err
 		}

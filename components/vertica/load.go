@@ -27,8 +27,8 @@ type loader struct {
 	LogLocation    string `json:"log_location"`
 	StreamName     string `json:"stream_name"`
 
-	fitting *tablewriter.Fitting
-	logs    []*rejectLog
+	converter *tablewriter.Converter
+	logs      []*rejectLog
 }
 
 const aborted = "Nothing was committed, because Abort on error is on"
@@ -73,7 +73,7 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	l.fitting, err = l.Fit(in.Rows.Schema(), in.Reject)
+	l.converter, err = l.NewConverter(in.Rows.Schema(), in.Reject)
 	if err != nil || l.LogLocation == onServer {
 		return err
 	}
@@ -84,7 +84,7 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 }
 
 func (l *loader) Run(ctx context.Context, node components.Node) error {
-	load := connectors.Load{Table: l.Found, Columns: l.fitting.Columns, Alone: node.WritesAlone()}
+	load := connectors.Load{Table: l.Found, Columns: l.converter.Columns, Alone: node.WritesAlone()}
 	stream := connectors.Stream{Name: l.StreamName, Direct: l.Direct, Refused: func(rows int64) error { return l.countRefused(node, rows) }}
 	if l.LogLocation == onServer {
 		stream.ServerLogs = &connectors.ServerLogs{Reasons: l.ExceptionsFile, Rows: l.RejectedFile}
@@ -99,7 +99,7 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 		return err
 	})
 	if err == nil {
-		_, err = l.Send(ctx, node, node.Input("in"), l.fitting, copier)
+		_, err = l.Send(ctx, node, node.Input("in"), l.converter, copier)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func (d database) exec(statements ...string) {
 }
 
 // open returns an activity's part of the ledger, and its entries.
-func (d database) open(activity ledger.Activity) (*ledger.Book, []ledger.Entry) {
+func (d database) open(activity ledger.Activity) (*ledger.Table, []ledger.Entry) {
 	described, err := d.session.Describe(d.t.Context(), connectors.TableName{Name: ledger.TableName})
 	require.NoError(d.t, err)
 	table, err := ledger.Open(d.session.Dialect(), described, activity)
@@ -71,7 +71,7 @@ func (d database) open(activity ledger.Activity) (*ledger.Book, []ledger.Entry) 
 }
 
 // write adds entries, and returns the activity's part of the ledger.
-func (d database) write(activity ledger.Activity, attempt string, entries ...ledger.Entry) *ledger.Book {
+func (d database) write(activity ledger.Activity, attempt string, entries ...ledger.Entry) *ledger.Table {
 	table, _ := d.open(activity)
 	require.NoError(d.t, table.Write(d.t.Context(), d.session, entries, nil, attempt))
 	return table
@@ -107,13 +107,13 @@ func TestConfirmingCountsOnlyItsOwnAttemptAndDropsOlderMarks(t *testing.T) {
 	d.write(sales, "try1", ledger.Entry{Number: 1, Name: "t", Mark: "old"})
 	second := ledger.Entry{Number: 2, Name: "t", Mark: "new"}
 	table := d.write(sales, "try2", second)
-	d.exec(table.Confirmation("try2", []ledger.Entry{second})...)
+	d.exec(table.ConfirmSQL("try2", []ledger.Entry{second})...)
 
 	assert.Equal(t, []string{ledger.Pending, ledger.Loaded}, d.states(sales))
 	_, entries := d.open(sales)
 	assert.Equal(t, []string{"", "new"}, []string{entries[0].Mark, entries[1].Mark})
 
-	d.exec(table.Counting(1), table.Forgetting(2))
+	d.exec(table.MarkLoadedSQL(1), table.Forgetting(2))
 	assert.Equal(t, []string{ledger.Loaded, ledger.Forgotten}, d.states(sales))
 }
 
@@ -160,7 +160,7 @@ func TestARenamedFileKeepsItsEntry(t *testing.T) {
 	d := newDatabase(t)
 	table := d.write(sales, "try1", ledger.Entry{Number: 1, Name: "a.csv"})
 	later := time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
-	d.exec(table.Touch(ledger.Entry{Number: 1, Name: "{name}'s.csv", Modified: later})...)
+	d.exec(table.UpdateFileSQL(ledger.Entry{Number: 1, Name: "{name}'s.csv", Modified: later})...)
 
 	_, entries := d.open(sales)
 	assert.Equal(t, []ledger.Entry{{Number: 1, Name: "{name}'s.csv", Modified: later, State: ledger.Pending, Attempt: "try1"}}, entries)
@@ -178,10 +178,10 @@ func TestActivitiesThatFillOneTableAreForgottenTogether(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string][]string{"aa": {sameTable.LoadID(1)}}, loads)
 
-	others, err := table.Sharers(t.Context(), d.session)
+	others, err := table.ActivitiesOnTarget(t.Context(), d.session)
 	require.NoError(t, err)
 	require.Equal(t, []string{sameTable.ID()}, others)
-	d.exec(table.ForgettingAll(others)...)
+	d.exec(table.ForgetAllSQL(others)...)
 	assert.Equal(t, []string{ledger.Forgotten}, d.states(sales))
 	assert.Equal(t, []string{ledger.Forgotten}, d.states(sameTable))
 	assert.Equal(t, []string{ledger.Pending}, d.states(otherTable))

@@ -40,8 +40,8 @@ func Columns() record.Schema {
 	}
 }
 
-// Book is one activity's part of the ledger table.
-type Book struct {
+// Table is one activity's part of the ledger table.
+type Table struct {
 	activity string
 	target   string // in lower case; empty for the staging table
 	table    *connectors.Table
@@ -52,39 +52,39 @@ type Book struct {
 }
 
 // Open returns an activity's book in a table that has been described.
-func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity) (*Book, error) {
-	b := &Book{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}
+func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity) (*Table, error) {
+	t := &Table{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}
 	found := connectors.SchemaOf(table.Columns)
 	for _, field := range Columns() {
 		at := found.Index(field.Name)
 		if at < 0 {
 			return nil, errcode.ColumnMismatch.Errorf("%s is not a Stevedore ledger: it has no column %q; rename it", table.Name, field.Name)
 		}
-		b.columns = append(b.columns, table.Columns[at])
+		t.columns = append(t.columns, table.Columns[at])
 	}
-	return b, nil
+	return t, nil
 }
 
 // sql spells out a statement in which {table} is the ledger, {column} a column, and {this} the activity's rows.
-func (b *Book) sql(format string, args ...any) string {
-	names := []string{"{table}", b.dialect.QuoteTable(b.table.Name), "{this}", b.dialect.Quote(b.columns[0].Name) + " = '" + b.activity + "'"}
+func (t *Table) sql(format string, args ...any) string {
+	names := []string{"{table}", t.dialect.QuoteTable(t.table.Name), "{this}", t.dialect.Quote(t.columns[0].Name) + " = '" + t.activity + "'"}
 	for i, field := range Columns() {
-		names = append(names, "{"+field.Name+"}", b.dialect.Quote(b.columns[i].Name))
+		names = append(names, "{"+field.Name+"}", t.dialect.Quote(t.columns[i].Name))
 	}
 	return strings.NewReplacer(names...).Replace(fmt.Sprintf(format, args...))
 }
 
 // Entries returns the activity's entries, oldest first.
-func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry, error) {
+func (t *Table) Entries(ctx context.Context, session connectors.Session) ([]Entry, error) {
 	reader, able := session.(connectors.Reader)
 	if !able {
 		return nil, fmt.Errorf("%w, so it cannot keep a ledger", errcode.ErrCannotRead)
 	}
-	schema := connectors.SchemaOf(b.columns)
+	schema := connectors.SchemaOf(t.columns)
 	var entries []Entry
 	var keysSince time.Time
-	b.namesTarget = false
-	query := "SELECT " + b.dialect.QuoteAll(schema.Names()) + b.sql(" FROM {table} WHERE {this} AND {part} >= %d ORDER BY {entry}, {part}", keysPart)
+	t.namesTarget = false
+	query := "SELECT " + t.dialect.QuoteAll(schema.Names()) + t.sql(" FROM {table} WHERE {this} AND {part} >= %d ORDER BY {entry}, {part}", keysPart)
 	marks := map[int64]*strings.Builder{}
 	err := reader.Read(ctx, query, schema, func(cells [][]byte) error {
 		number := func(i int) int64 {
@@ -94,7 +94,7 @@ func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry
 		modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
 		switch entry, part := number(1), number(2); {
 		case entry == 0:
-			b.namesTarget = true
+			t.namesTarget = true
 		case part == keysPart:
 			keysSince = modified
 		case part == 0:
@@ -115,11 +115,11 @@ func (b *Book) Entries(ctx context.Context, session connectors.Session) ([]Entry
 }
 
 // Records returns those that were written with an entry, in no set order.
-func (b *Book) Records(ctx context.Context, session connectors.Session, entry int64) spool.Chunks {
+func (t *Table) Records(ctx context.Context, session connectors.Session, entry int64) spool.Chunks {
 	return func(use func([]byte) error) error {
 		var chunk []byte
-		query := b.sql("SELECT {name} FROM {table} WHERE {this} AND {entry} = %d AND {part} < %d", entry, keysPart)
-		return session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[3].Field}, func(cells [][]byte) (err error) {
+		query := t.sql("SELECT {name} FROM {table} WHERE {this} AND {entry} = %d AND {part} < %d", entry, keysPart)
+		return session.(connectors.Reader).Read(ctx, query, record.Schema{t.columns[3].Field}, func(cells [][]byte) (err error) {
 			chunk, err = base64.StdEncoding.AppendDecode(chunk[:0], cells[0])
 			if err != nil {
 				return errcode.ColumnMismatch.Errorf("entry %d of the ledger is damaged: %w", entry, err)
@@ -130,10 +130,10 @@ func (b *Book) Records(ctx context.Context, session connectors.Session, entry in
 }
 
 // OtherLoads returns the load ids that other activities gave to files, by the files' SHA-256.
-func (b *Book) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
+func (t *Table) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
 	loads := map[string][]string{}
-	schema := record.Schema{b.columns[0].Field, b.columns[1].Field, b.columns[6].Field}
-	query := b.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'", b.activity, Forgotten)
+	schema := record.Schema{t.columns[0].Field, t.columns[1].Field, t.columns[6].Field}
+	query := t.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'", t.activity, Forgotten)
 	return loads, session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
 		if digest := string(cells[2]); wanted[digest] {
 			loads[digest] = append(loads[digest], fmt.Sprintf("%s-%s", cells[0], cells[1]))
@@ -142,38 +142,38 @@ func (b *Book) OtherLoads(ctx context.Context, session connectors.Session, wante
 	})
 }
 
-// Confirmation returns the statements that make an attempt's entries count, and drop the marks that they outdate.
-func (b *Book) Confirmation(attempt string, entries []Entry) []string {
-	statements := []string{b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
+// ConfirmSQL returns the statements that make an attempt's entries count, and drop the marks that they outdate.
+func (t *Table) ConfirmSQL(attempt string, entries []Entry) []string {
+	statements := []string{t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
 	for _, entry := range entries {
 		if entry.Mark != "" {
-			statements = append(statements, b.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number))
+			statements = append(statements, t.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number))
 		}
 	}
 	return statements
 }
 
-// Touch returns the statements that note a new time or name for a file whose contents are the same.
-func (b *Book) Touch(entry Entry) []string {
-	where := b.sql(" WHERE {this} AND {entry} = %d AND {part} = 0", entry.Number)
+// UpdateFileSQL returns the statements that note a new time or name for a file whose contents are the same.
+func (t *Table) UpdateFileSQL(entry Entry) []string {
+	where := t.sql(" WHERE {this} AND {entry} = %d AND {part} = 0", entry.Number)
 	return []string{
-		b.sql("UPDATE {table} SET {modified} = '%s'", spell(entry.Modified)) + where,
-		b.sql("UPDATE {table} SET {name} = ") + b.dialect.Literal(record.TextValue(entry.Name)) + where,
+		t.sql("UPDATE {table} SET {modified} = '%s'", formatTime(entry.Modified)) + where,
+		t.sql("UPDATE {table} SET {name} = ") + t.dialect.Literal(record.TextValue(entry.Name)) + where,
 	}
 }
 
-func spell(moment time.Time) string {
+func formatTime(moment time.Time) string {
 	if moment.IsZero() {
 		return ""
 	}
 	return moment.UTC().Format(time.RFC3339Nano)
 }
 
-// Sharers returns the other activities that have loaded the same target table.
-func (b *Book) Sharers(ctx context.Context, session connectors.Session) (ids []string, err error) {
-	query := b.sql("SELECT {activity}, {name} FROM {table} WHERE {entry} = 0")
-	err = session.(connectors.Reader).Read(ctx, query, record.Schema{b.columns[0].Field, b.columns[3].Field}, func(cells [][]byte) error {
-		if id := string(cells[0]); id != b.activity && string(cells[1]) == b.target {
+// ActivitiesOnTarget returns the other activities that have loaded the same target table.
+func (t *Table) ActivitiesOnTarget(ctx context.Context, session connectors.Session) (ids []string, err error) {
+	query := t.sql("SELECT {activity}, {name} FROM {table} WHERE {entry} = 0")
+	err = session.(connectors.Reader).Read(ctx, query, record.Schema{t.columns[0].Field, t.columns[3].Field}, func(cells [][]byte) error {
+		if id := string(cells[0]); id != t.activity && string(cells[1]) == t.target {
 			ids = append(ids, id)
 		}
 		return nil
@@ -181,23 +181,23 @@ func (b *Book) Sharers(ctx context.Context, session connectors.Session) (ids []s
 	return ids, err
 }
 
-// ForgettingAll returns the statements for a table that has lost every row, of this activity and of its Sharers.
-func (b *Book) ForgettingAll(sharers []string) (statements []string) {
-	for _, id := range append(slices.Clip(sharers), b.activity) {
-		own := b.sql(" WHERE {entry} > 0 AND {activity} = ") + b.dialect.Literal(record.TextValue(id))
+// ForgetAllSQL returns the statements for a table that has lost every row, of this activity and of its ActivitiesOnTarget.
+func (t *Table) ForgetAllSQL(others []string) (statements []string) {
+	for _, id := range append(slices.Clip(others), t.activity) {
+		own := t.sql(" WHERE {entry} > 0 AND {activity} = ") + t.dialect.Literal(record.TextValue(id))
 		statements = append(statements,
-			b.sql("DELETE FROM {table}")+own+b.sql(" AND {part} <> 0"),
-			b.sql("UPDATE {table} SET {state} = '%s'", Forgotten)+own)
+			t.sql("DELETE FROM {table}")+own+t.sql(" AND {part} <> 0"),
+			t.sql("UPDATE {table} SET {state} = '%s'", Forgotten)+own)
 	}
 	return statements
 }
 
-// Counting returns the statement that makes a pending entry count, although its run has not succeeded.
-func (b *Book) Counting(entry int64) string {
-	return b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Loaded, entry)
+// MarkLoadedSQL returns the statement that makes a pending entry count, although its run has not succeeded.
+func (t *Table) MarkLoadedSQL(entry int64) string {
+	return t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Loaded, entry)
 }
 
 // Forgetting returns the statement that has an entry's file loaded again. The entry stays, so that its rows can then be removed.
-func (b *Book) Forgetting(entry int64) string {
-	return b.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Forgotten, entry)
+func (t *Table) Forgetting(entry int64) string {
+	return t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Forgotten, entry)
 }

@@ -21,28 +21,28 @@ type Records func(use func(entry int64, record []byte) error) error
 
 // Write adds entries as pending. attempt must be letters and digits.
 // It fails if another run has added one of their numbers, or has changed one that they replace, since the ledger was read.
-func (b *Book) Write(ctx context.Context, session connectors.Session, entries []Entry, records Records, attempt string) error {
+func (t *Table) Write(ctx context.Context, session connectors.Session, entries []Entry, records Records, attempt string) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	if err := b.deleteReplaced(ctx, session, entries); err != nil {
+	if err := t.deleteReplaced(ctx, session, entries); err != nil {
 		return err
 	}
-	loader, err := session.NewLoader(ctx, connectors.Load{Table: b.table, Columns: b.columns, BatchSize: 1000})
+	loader, err := session.NewLoader(ctx, connectors.Load{Table: t.table, Columns: t.columns, BatchSize: 1000})
 	if err != nil {
 		return err
 	}
 	if closer, ok := loader.(io.Closer); ok {
 		defer closer.Close()
 	}
-	w := &writer{activity: b.activity, loader: loader, batch: record.NewBatch(connectors.SchemaOf(b.columns))}
+	w := &writer{activity: t.activity, loader: loader, batch: record.NewBatch(connectors.SchemaOf(t.columns))}
 	for _, entry := range entries {
 		if err := w.addEntry(ctx, entry, attempt); err != nil {
 			return err
 		}
 	}
-	if b.target != "" && !b.namesTarget {
-		err = w.addRow(ctx, Entry{}, keysPart, b.target)
+	if t.target != "" && !t.namesTarget {
+		err = w.addRow(ctx, Entry{}, keysPart, t.target)
 	}
 	if records != nil && err == nil {
 		err = w.addRecords(ctx, records)
@@ -56,7 +56,7 @@ func (b *Book) Write(ctx context.Context, session connectors.Session, entries []
 	return err
 }
 
-func (b *Book) deleteReplaced(ctx context.Context, session connectors.Session, entries []Entry) error {
+func (t *Table) deleteReplaced(ctx context.Context, session connectors.Session, entries []Entry) error {
 	byAttempt := map[string][]string{}
 	for _, entry := range entries {
 		if entry.Attempt != "" {
@@ -66,8 +66,8 @@ func (b *Book) deleteReplaced(ctx context.Context, session connectors.Session, e
 	const listLength = 500
 	for attempt, numbers := range byAttempt {
 		for some := range slices.Chunk(numbers, listLength) {
-			deletion := b.sql("DELETE FROM {table} WHERE {this} AND {entry} IN (%s)", strings.Join(some, ", "))
-			result, err := session.Exec(ctx, deletion+b.sql(" AND {part} = 0 AND {attempt} = ")+b.dialect.Literal(record.TextValue(attempt)))
+			deletion := t.sql("DELETE FROM {table} WHERE {this} AND {entry} IN (%s)", strings.Join(some, ", "))
+			result, err := session.Exec(ctx, deletion+t.sql(" AND {part} = 0 AND {attempt} = ")+t.dialect.Literal(record.TextValue(attempt)))
 			if err != nil {
 				return err
 			} else if result.Rows < int64(len(some)) {
@@ -97,14 +97,14 @@ type writer struct {
 
 func (w *writer) addEntry(ctx context.Context, e Entry, attempt string) error {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
-	err := w.addRow(ctx, e, 0, e.Name, number(e.Size), spell(e.Modified), e.SHA256, number(e.Rows), number(e.Run), Pending, attempt, number(e.Dropped))
+	err := w.addRow(ctx, e, 0, e.Name, number(e.Size), formatTime(e.Modified), e.SHA256, number(e.Rows), number(e.Run), Pending, attempt, number(e.Dropped))
 	for i, piece := range slices.Collect(slices.Chunk([]rune(e.Mark), nameLength)) {
 		if err == nil {
 			err = w.addRow(ctx, e, i+1, string(piece))
 		}
 	}
 	if err == nil && !e.KeysSince.IsZero() {
-		err = w.addRow(ctx, e, keysPart, "keys", "", spell(e.KeysSince))
+		err = w.addRow(ctx, e, keysPart, "keys", "", formatTime(e.KeysSince))
 	}
 	return err
 }

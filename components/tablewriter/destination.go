@@ -22,8 +22,8 @@ var (
 	TableProperty      = components.Property{Name: "table", Label: "Table", Kind: components.TableName, Required: true, Variables: true}
 )
 
-// StagingProperty names the store through which a server can fetch its rows.
-var StagingProperty = components.Property{
+// TransferStoreProperty names the store through which a server can fetch its rows.
+var TransferStoreProperty = components.Property{
 	Name: "s3_connection", Label: "Stage through S3", Group: "Advanced", Kind: components.Connection, Needs: connectors.BulkTransfer, Variables: true,
 	Help: "For Redshift: the rows go to this connection's bucket as compressed files, and are loaded by one COPY.",
 }
@@ -56,15 +56,15 @@ func (l Location) Name() connectors.TableName {
 // With no Columns and no Fields, each input column goes to the column of its name.
 type Destination struct {
 	Location
-	Create        bool     `json:"create"`
-	Columns       []string `json:"columns"`
-	ByPosition    bool     `json:"by_position"`
-	Fields        []Pair   `json:"fields"`
-	Key           []string `json:"key"`
-	Mode          string   `json:"mode"`
-	OnlyNewRows   bool     `json:"only_new_rows"`
-	ExplicitIDs   bool     `json:"explicit_ids"`
-	KeepSequences bool     `json:"keep_sequences"`
+	Create        bool        `json:"create"`
+	Columns       []string    `json:"columns"`
+	ByPosition    bool        `json:"by_position"`
+	Fields        []FieldPair `json:"fields"`
+	Key           []string    `json:"key"`
+	Mode          string      `json:"mode"`
+	OnlyNewRows   bool        `json:"only_new_rows"`
+	ExplicitIDs   bool        `json:"explicit_ids"`
+	KeepSequences bool        `json:"keep_sequences"`
 
 	// For a table that is created.
 	TextLength int      `json:"text_length"`
@@ -76,8 +76,8 @@ type Destination struct {
 	knownTypes map[string]bool // whether the database has each user-defined type of the input
 }
 
-// Pair sends one column of the input to one of the table.
-type Pair struct {
+// FieldPair sends one column of the input to one of the table.
+type FieldPair struct {
 	TableField  string `json:"table_field"`
 	StreamField string `json:"stream_field"`
 }
@@ -104,9 +104,9 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 }
 
 // Check finds, without writing, whether the table can be created or filled. It returns nil if it is yet to be created.
-func (d *Destination) Check(ctx context.Context, node components.Node) (*Fitting, error) {
+func (d *Destination) Check(ctx context.Context, node components.Node) (*Converter, error) {
 	if d.Found != nil || !d.Create {
-		return d.Fit(node.Input("in").Schema(), node.RejectRow)
+		return d.NewConverter(node.Input("in").Schema(), node.RejectRow)
 	}
 	return nil, node.UseSession(ctx, d.Connection, func(session connectors.Session) error {
 		_, err := d.ddl(session.Dialect()).createStatement(newColumnsOf(node))
@@ -131,7 +131,7 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 	if err != nil {
 		return err
 	}
-	if err := d.define(ctx, node, session, statement); err != nil {
+	if err := d.execDDL(ctx, node, session, statement); err != nil {
 		return d.afterFailedCreate(ctx, node, session, err)
 	}
 	if node.Rehearsing() {
@@ -150,7 +150,7 @@ func (d *Destination) RecreateIfDifferent(ctx context.Context, node components.N
 	if d.ddl(session.Dialect()).hasColumns(columns) {
 		return nil
 	}
-	if err := d.define(ctx, node, session, "DROP TABLE "+session.Dialect().QuoteTable(d.Found.Name)); err != nil {
+	if err := d.execDDL(ctx, node, session, "DROP TABLE "+session.Dialect().QuoteTable(d.Found.Name)); err != nil {
 		return err
 	}
 	return d.create(ctx, node, session, columns)
@@ -158,14 +158,14 @@ func (d *Destination) RecreateIfDifferent(ctx context.Context, node components.N
 
 // AddColumns gives the table that was found the columns that it lacks.
 func (d *Destination) AddColumns(ctx context.Context, node components.Node, session connectors.Session, fields record.Schema) error {
-	sql, err := d.ddl(session.Dialect()).alteration(fields)
+	sql, err := d.ddl(session.Dialect()).alterScript(fields)
 	if err != nil {
 		return err
 	}
 	statements, err := sqltext.Statements(template.Escape(sql), session.Dialect(), nil)
 	for i := 0; i < len(statements) && err == nil; i++ {
 		node.Log(slog.LevelInfo, statements[i])
-		err = d.define(ctx, node, session, statements[i])
+		err = d.execDDL(ctx, node, session, statements[i])
 	}
 	if err == nil {
 		d.Found, err = session.Describe(ctx, d.Name())
@@ -173,8 +173,8 @@ func (d *Destination) AddColumns(ctx context.Context, node components.Node, sess
 	return err
 }
 
-// define runs DDL where it cannot commit what the transaction has done so far.
-func (d *Destination) define(ctx context.Context, node components.Node, session connectors.Session, statement string) (err error) {
+// execDDL runs DDL where it cannot commit what the transaction has done so far.
+func (d *Destination) execDDL(ctx context.Context, node components.Node, session connectors.Session, statement string) (err error) {
 	if session.Dialect().DDLCommits && !node.Rehearsing() {
 		session, err = node.OpenSession(ctx, d.Connection, false)
 		if err != nil {
@@ -186,5 +186,5 @@ func (d *Destination) define(ctx context.Context, node components.Node, session 
 	return err
 }
 
-// TakesSpecialValues is true since a Fitting rejects those that its table cannot take.
+// TakesSpecialValues is true since a Converter rejects those that its table cannot take.
 func (*Destination) TakesSpecialValues(string, record.Schema, int) bool { return true }

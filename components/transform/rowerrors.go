@@ -7,8 +7,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// sieve gathers the faults in a batch's rows, so that each row is rejected once, for its first fault, in the order of the input.
-type sieve struct {
+// rowErrors gathers the faults in a batch's rows, so that each row is rejected once, for its first fault, in the order of the input.
+type rowErrors struct {
 	faults []fault
 	passed []int
 }
@@ -19,21 +19,21 @@ type fault struct {
 	reason error
 }
 
-func (s *sieve) fail(row int, field string, reason error) {
-	s.faults = append(s.faults, fault{row, field, reason})
+func (e *rowErrors) add(row int, field string, reason error) {
+	e.faults = append(e.faults, fault{row, field, reason})
 }
 
 // reset forgets the faults of rows that are to be evaluated again.
-func (s *sieve) reset() { s.faults = s.faults[:0] }
+func (e *rowErrors) reset() { e.faults = e.faults[:0] }
 
-// sift rejects the rows that failed and returns the others. It leaves the sieve ready for the next batch.
-func (s *sieve) sift(node components.Node, batch *record.Batch) ([]int, error) {
-	slices.SortStableFunc(s.faults, func(a, b fault) int { return a.row - b.row })
-	faults := slices.CompactFunc(s.faults, func(a, b fault) bool { return a.row == b.row })
-	s.faults, s.passed = s.faults[:0], s.passed[:0]
+// rejectFailed rejects the rows that failed and returns the others. It leaves the sieve ready for the next batch.
+func (e *rowErrors) rejectFailed(node components.Node, batch *record.Batch) ([]int, error) {
+	slices.SortStableFunc(e.faults, func(a, b fault) int { return a.row - b.row })
+	faults := slices.CompactFunc(e.faults, func(a, b fault) bool { return a.row == b.row })
+	e.faults, e.passed = e.faults[:0], e.passed[:0]
 	for row := range batch.Len() {
 		if len(faults) == 0 || faults[0].row != row {
-			s.passed = append(s.passed, row)
+			e.passed = append(e.passed, row)
 			continue
 		}
 		if err := node.RejectRow(batch, row, faults[0].field, faults[0].reason); err != nil {
@@ -41,7 +41,7 @@ func (s *sieve) sift(node components.Node, batch *record.Batch) ([]int, error) {
 		}
 		faults = faults[1:]
 	}
-	return s.passed, nil
+	return e.passed, nil
 }
 
 // convert refills a column with another's values, exactly. A value that does not fit becomes NULL, and is reported.

@@ -22,12 +22,12 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 		if len(columns) == 0 {
 			break
 		}
-		merged, complete, err := t.findMerged(ctx, columns, rows)
+		collisions, complete, err := t.findCollisions(ctx, columns, rows)
 		if err != nil {
 			return err
 		}
 		for _, i := range columns {
-			if pair, found := merged[i]; found {
+			if pair, found := collisions[i]; found {
 				logAsText(node, t.columns.schema[i].Name, fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], t.columns.schema[i].Type.Kind))
 				t.columns.schema[i].Type = record.Type{}
 			}
@@ -40,35 +40,35 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 	return nil
 }
 
-// findMerged returns, by column, two texts of one value. It sorts the values, on the disk if there are many.
-func (t *typeInference) findMerged(ctx context.Context, columns []int, limit int) (merged map[int][2]string, complete bool, err error) {
+// findCollisions returns, by column, two texts of one value. It sorts the values, on the disk if there are many.
+func (t *typeInference) findCollisions(ctx context.Context, columns []int, limit int) (collisions map[int][2]string, complete bool, err error) {
 	const sortBytes = 8 << 20
 	sorter := extsort.New(sortBytes, true)
 	defer sorter.Close()
 	complete = true
-	for _, f := range t.families {
-		all, err := t.addSpellings(ctx, sorter, f, columns, limit)
+	for _, f := range t.groups {
+		all, err := t.addTexts(ctx, sorter, f, columns, limit)
 		complete = complete && all
 		if err != nil {
 			return nil, false, err
 		}
 	}
-	merged = map[int][2]string{}
+	collisions = map[int][2]string{}
 	var lastKey, lastText []byte
 	err = sorter.Drain(ctx, func(key, text []byte) error {
 		column := int(binary.BigEndian.Uint16(key))
-		if _, known := merged[column]; !known && bytes.Equal(key, lastKey) && !bytes.Equal(text, lastText) {
-			merged[column] = [2]string{string(lastText), string(text)}
+		if _, known := collisions[column]; !known && bytes.Equal(key, lastKey) && !bytes.Equal(text, lastText) {
+			collisions[column] = [2]string{string(lastText), string(text)}
 		}
 		lastKey = append(lastKey[:0], key...)
 		lastText = append(lastText[:0], text...)
 		return nil
 	})
-	return merged, complete, err
+	return collisions, complete, err
 }
 
-// addSpellings adds each text under its column and value. Files with another decimal mark or date order spell a value otherwise, and are not compared.
-func (t *typeInference) addSpellings(ctx context.Context, sorter *extsort.Sorter, f *family, columns []int, limit int) (complete bool, err error) {
+// addTexts adds each text under its column and value. Files with another decimal mark or date order spell a value otherwise, and are not compared.
+func (t *typeInference) addTexts(ctx context.Context, sorter *extsort.Sorter, f *fileGroup, columns []int, limit int) (complete bool, err error) {
 	converters := make([]converter, len(columns))
 	values := make([]record.Column, len(columns))
 	for at, i := range columns {
@@ -77,13 +77,13 @@ func (t *typeInference) addSpellings(ctx context.Context, sorter *extsort.Sorter
 		if err != nil {
 			return false, err
 		}
-		converters[at].spellAs(f, i, func() locale.Habits { return f.sample[i] })
+		converters[at].useLocaleOf(f, i, func() locale.Habits { return f.sample[i] })
 	}
 	var key []byte
 	return eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
 		for at := 0; at < len(columns) && row.Fault == nil; at++ {
 			i, value := columns[at], &values[at]
-			cell := s.cutting.cell(row, i)
+			cell := s.rowLayout.cell(row, i)
 			value.Truncate(0)
 			if cell.Form != formats.Written || converters[at].append(value, cell, nil) != nil || value.Nulls[0] {
 				continue

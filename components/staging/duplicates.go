@@ -59,7 +59,7 @@ func (p *planner) followRenames(ctx context.Context) error {
 			entry.Name, explained[d] = d.Name, true
 			moved[d.Size] = slices.DeleteFunc(moved[d.Size], func(other *ledger.Entry) bool { return other == entry })
 			if entry.State == ledger.Loaded && p.skipsOld {
-				p.ledger.touched = append(p.ledger.touched, *entry)
+				p.ledger.updated = append(p.ledger.updated, *entry)
 			}
 			break
 		}
@@ -125,11 +125,11 @@ func (p *planner) findCompressedCopy(ctx context.Context, d *delivery) (string, 
 	return entry.Name, nil
 }
 
-// standing returns the entries whose rows this run leaves as they are.
-func (l *load) standing() []ledger.Entry {
+// keptEntries returns the entries whose rows this run leaves as they are.
+func (l *load) keptEntries() []ledger.Entry {
 	replaced := map[int64]bool{}
 	for _, d := range l.deliveries {
-		replaced[d.Number] = d.again
+		replaced[d.Number] = d.replacesEntry
 	}
 	return slices.DeleteFunc(slices.Clone(l.ledger.entries), func(entry ledger.Entry) bool { return replaced[entry.Number] || entry.Rows == 0 })
 }
@@ -137,8 +137,8 @@ func (l *load) standing() []ledger.Entry {
 // loadedContents returns the name under which each contents stands in the target, or is loaded again as before.
 func (l *load) loadedContents() map[string]string {
 	names := map[string]string{}
-	for _, entry := range l.standing() {
-		if entry.State == ledger.Loaded || entry.State == ledger.Pending && l.labelsRows {
+	for _, entry := range l.keptEntries() {
+		if entry.State == ledger.Loaded || entry.State == ledger.Pending && l.addsLoadID {
 			names[contentsOf(entry.SHA256, entry.Name)] = entry.Name
 		}
 	}
@@ -152,15 +152,15 @@ func (p *planner) skipSameContents(ctx context.Context) error {
 	names := p.loadedContents()
 	for _, old := range []bool{true, false} {
 		for _, d := range p.deliveries {
-			if d.isOld != old || d.isSkipped {
+			if d.wasLoaded != old || d.isSkipped {
 				continue
 			}
 			contents, err := p.contents(ctx, d)
 			if err != nil {
 				return err
 			}
-			if twin := names[contents]; twin != "" && !old {
-				err = p.skipCopy(ctx, d, twin)
+			if original := names[contents]; original != "" && !old {
+				err = p.skipCopy(ctx, d, original)
 			} else {
 				names[contents] = d.Name
 			}
@@ -189,24 +189,24 @@ func (l *load) checkContents(ctx context.Context) error {
 	}
 	names := l.loadedContents()
 	for _, d := range l.deliveries {
-		if d.isOld {
+		if d.wasLoaded {
 			names[contentsOf(d.SHA256, d.Name)] = d.Name
 		}
 	}
 	for _, d := range l.deliveries {
 		contents := contentsOf(d.SHA256, d.Name)
-		if d.isOld || d.Rows == 0 {
+		if d.wasLoaded || d.Rows == 0 {
 			continue
-		} else if twin := names[contents]; twin != "" {
-			if twin == d.Name {
-				twin = "an earlier delivery under that name"
+		} else if original := names[contents]; original != "" {
+			if original == d.Name {
+				original = "an earlier delivery under that name"
 			}
-			err := errcode.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, twin)
-			return l.doubt(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
+			err := errcode.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, original)
+			return l.withAnswers(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
 		}
 		names[contents] = d.Name
 	}
-	if l.TargetTable == "" || len(l.ledger.entries) > 0 || l.ledger.book == nil || len(l.deliveries) == 0 {
+	if l.TargetTable == "" || len(l.ledger.entries) > 0 || l.ledger.table == nil || len(l.deliveries) == 0 {
 		return nil
 	}
 	sharesTable := func(earlier *load) bool { return earlier.writer.Found.Name == l.writer.Found.Name }
@@ -224,7 +224,7 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 	for _, d := range l.deliveries {
 		wanted[d.SHA256] = true
 	}
-	loads, err := l.ledger.book.OtherLoads(ctx, session, wanted)
+	loads, err := l.ledger.table.OtherLoads(ctx, session, wanted)
 	if err != nil {
 		return err
 	}
@@ -244,11 +244,11 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 
 // hasLoads tells whether the table has the rows of any of some load ids. Rows that have a key carry none, so there the ledger is asked.
 func (l *load) hasLoads(ctx context.Context, session connectors.Session, loadIDs []string) (bool, error) {
-	if l.labelsRows {
+	if l.addsLoadID {
 		found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+l.rowsOf(session.Dialect(), loadIDs)+" "+session.Dialect().LimitClause("1"))
 		return found.Rows > 0, err
 	}
-	sharers, err := l.ledger.book.Sharers(ctx, session)
+	sharers, err := l.ledger.table.ActivitiesOnTarget(ctx, session)
 	return slices.ContainsFunc(loadIDs, func(id string) bool {
 		activity, _, _ := strings.Cut(id, "-")
 		return slices.Contains(sharers, activity)

@@ -19,7 +19,7 @@ const standardStream = "-"
 // inputCopy is standard input, kept for as long as the process lives, since it is read once for its types, again for its rows, and again if a stage is retried.
 type inputCopy struct {
 	done chan struct{}
-	spooled
+	tempCopy
 	err error
 }
 
@@ -37,7 +37,7 @@ func standardInput(ctx context.Context, node components.Node) (*source, error) {
 	if !begun {
 		go func() { // a read of a silent pipe cannot be cancelled
 			defer close(copied.done)
-			copied.spooled, copied.err = spool(in)
+			copied.tempCopy, copied.err = copyToTemp(in)
 		}()
 	}
 	select {

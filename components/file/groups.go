@@ -13,27 +13,27 @@ import (
 
 // This file learns from the input how its values are spelled.
 
-// family is the files with one delimiter and one header. Only those are taken to spell numbers and dates alike.
-type family struct {
+// fileGroup is the files with one delimiter and one header. Only those are taken to spell numbers and dates alike.
+type fileGroup struct {
 	sources       []*source
 	commaLikely   bool
 	sample, whole []locale.Habits // by column; whole is nil until it is known
 }
 
-func (t *typeInference) findFamilies() {
-	byLayout := map[string]*family{}
+func (t *typeInference) groupFiles() {
+	byLayout := map[string]*fileGroup{}
 	for _, s := range t.columns.sources {
 		delimiter := ""
-		if s.cutting.Delimited != nil {
-			delimiter = s.cutting.Delimited.Delimiter
+		if s.rowLayout.Delimited != nil {
+			delimiter = s.rowLayout.Delimited.Delimiter
 		}
 		layout := strconv.Quote(delimiter) + strconv.FormatBool(s.storesNumbers()) + strings.Join(s.Names, "\x00")
 		if byLayout[layout] == nil {
-			byLayout[layout] = &family{commaLikely: delimiter == ";", sample: make([]locale.Habits, len(t.columns.schema))}
-			t.families = append(t.families, byLayout[layout])
+			byLayout[layout] = &fileGroup{commaLikely: delimiter == ";", sample: make([]locale.Habits, len(t.columns.schema))}
+			t.groups = append(t.groups, byLayout[layout])
 		}
-		s.family = byLayout[layout]
-		s.family.sources = append(s.family.sources, s)
+		s.group = byLayout[layout]
+		s.group.sources = append(s.group.sources, s)
 	}
 }
 
@@ -41,16 +41,16 @@ func (t *typeInference) findFamilies() {
 // Fewer will do once they take sampleBytes.
 const sampleRows, sampleBytes = 5000, 8 << 20
 
-// surveyAll gives each family its sample, and returns the profiles of its columns.
-func (t *typeInference) surveyAll(ctx context.Context, limit int, sampleIsEnough bool) (map[*family][]*locale.Profile, error) {
-	t.findFamilies()
-	all := map[*family][]*locale.Profile{}
-	for _, f := range t.families {
-		profiles, complete, err := t.survey(ctx, f, limit)
+// profileGroups gives each family its sample, and returns the profiles of its columns.
+func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEnough bool) (map[*fileGroup][]*locale.Profile, error) {
+	t.groupFiles()
+	all := map[*fileGroup][]*locale.Profile{}
+	for _, f := range t.groups {
+		profiles, complete, err := t.profileGroup(ctx, f, limit)
 		if err != nil {
 			return nil, err
 		}
-		all[f], f.sample = profiles, f.learn(profiles)
+		all[f], f.sample = profiles, f.learnHabits(profiles)
 		if complete || sampleIsEnough {
 			f.whole = f.sample
 		}
@@ -58,7 +58,7 @@ func (t *typeInference) surveyAll(ctx context.Context, limit int, sampleIsEnough
 	return all, nil
 }
 
-func (f *family) learn(profiles []*locale.Profile) []locale.Habits {
+func (f *fileGroup) learnHabits(profiles []*locale.Profile) []locale.Habits {
 	f.commaLikely = locale.Compare(profiles) || f.commaLikely
 	habits := make([]locale.Habits, len(profiles))
 	for i, profile := range profiles {
@@ -68,29 +68,29 @@ func (f *family) learn(profiles []*locale.Profile) []locale.Habits {
 }
 
 // wholeHabits makes one more pass over a family, the first time that a value's spelling needs it.
-func (t *typeInference) wholeHabits(ctx context.Context, f *family, column int) locale.Habits {
+func (t *typeInference) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Habits {
 	if f.whole == nil {
-		profiles, _, err := t.survey(ctx, f, 0)
-		f.whole = f.learn(profiles)
-		t.surveyErr = err
+		profiles, _, err := t.profileGroup(ctx, f, 0)
+		f.whole = f.learnHabits(profiles)
+		t.profileErr = err
 	}
 	return f.whole[column]
 }
 
-// survey profiles the columns that are not known to be text, over a number of rows or, with 0, all.
-func (t *typeInference) survey(ctx context.Context, f *family, limit int) (profiles []*locale.Profile, complete bool, err error) {
+// profileGroup profiles the columns that are not known to be text, over a number of rows or, with 0, all.
+func (t *typeInference) profileGroup(ctx context.Context, f *fileGroup, limit int) (profiles []*locale.Profile, complete bool, err error) {
 	profiles = make([]*locale.Profile, len(t.columns.schema))
-	blanks := make([]blanks, len(t.columns.schema))
+	nullRules := make([]nullRules, len(t.columns.schema))
 	for i := range profiles {
-		profiles[i], blanks[i] = &locale.Profile{}, t.columns.blanksOf(i)
+		profiles[i], nullRules[i] = &locale.Profile{}, t.columns.nullRulesOf(i)
 	}
-	if len(t.surveyed) == 0 {
+	if len(t.profiled) == 0 {
 		return profiles, true, nil
 	}
 	complete, err = eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
-		for _, i := range t.surveyed {
+		for _, i := range t.profiled {
 			if row.Fault == nil {
-				blanks[i].addTo(profiles[i], s.cutting.cell(row, i), row.Line, s.storesNumbers() && i < len(s.cutting.Cells))
+				nullRules[i].addTo(profiles[i], s.rowLayout.cell(row, i), row.Line, s.storesNumbers() && i < len(s.rowLayout.Cells))
 			}
 		}
 		return nil

@@ -15,8 +15,8 @@ import (
 )
 
 // newLoad checks what the node says about a schema against the data source.
-func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err error) {
-	l = &load{node: node, activity: a, choice: chosen}
+func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load, err error) {
+	l = &load{node: node, activity: a, schemaOptions: chosen}
 	l.schema, err = a.findSchema(node, chosen)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err er
 	l.drops = dropCounter{node: node, schema: l.schema.Name, limit: chosen.ErrorLimit, isBulk: chosen.Bulk}
 	identity := ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
 	l.ledger = &loadLedger{node: node, connection: a.Connection, inSchema: a.InSchema, identity: identity}
-	l.writer = tablewriter.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, Staging: a.Staging}
+	l.writer = tablewriter.Writer{AllowEmpty: true, Inserts: !chosen.Bulk, BatchSize: insertRows, TransferStore: a.TransferStore}
 	l.writer.Connection = a.Connection
 	l.writer.Create = true
 	l.writer.KeepSequences = a.KeepSequences
@@ -51,13 +51,13 @@ func (a *activity) newLoad(node builtinapi.Node, chosen choice) (l *load, err er
 	if len(l.schema.Key) > 0 {
 		l.writer.Mode, l.writer.Key = tablewriter.Upsert, l.schema.Key
 	} else {
-		l.labelsRows = true
+		l.addsLoadID = true
 	}
 	return l, nil
 }
 
-// doubt adds the answers to a stop: pairs of a label and a value, for one of the schema's properties.
-func (l *load) doubt(err error, property string, labelsAndValues ...string) error {
+// withAnswers adds the answers to a stop: pairs of a label and a value, for one of the schema's properties.
+func (l *load) withAnswers(err error, property string, labelsAndValues ...string) error {
 	var answers []errcode.Answer
 	for pair := range slices.Chunk(labelsAndValues, 2) {
 		answer := errcode.Setting(pair[0], property, pair[1])
@@ -70,7 +70,7 @@ func (l *load) doubt(err error, property string, labelsAndValues ...string) erro
 
 const insertRows = 2048
 
-func (a *activity) findSchema(node builtinapi.Node, chosen choice) (*script.DataSchema, error) {
+func (a *activity) findSchema(node builtinapi.Node, chosen schemaOptions) (*script.DataSchema, error) {
 	other := chosen.Source
 	if before, _, qualified := strings.Cut(chosen.Schema, "."); qualified && other == "" && a.source.Schema(chosen.Schema) == nil {
 		if _, err := node.DataSource(before); err == nil {
@@ -92,7 +92,7 @@ func (a *activity) findSchema(node builtinapi.Node, chosen choice) (*script.Data
 }
 
 // chosenFields returns the fields to load, in the schema's order.
-func chosenFields(schema *script.DataSchema, chosen choice) (record.Schema, error) {
+func chosenFields(schema *script.DataSchema, chosen schemaOptions) (record.Schema, error) {
 	all := schema.Columns()
 	if components.MeansAllColumns(chosen.Fields) {
 		return all, nil

@@ -26,8 +26,8 @@ type watermarkOptions struct {
 	AfterFailure    string `json:"after_failure"`
 }
 
-// increment is the query of a source with a watermark. The server says where each row stands, since only it knows its collations.
-type increment struct {
+// incrementalRead is the query of a source with a watermark. The server says where each row stands, since only it knows its collations.
+type incrementalRead struct {
 	watermarkOptions
 	connection string
 	selection  *selection
@@ -39,9 +39,9 @@ type increment struct {
 	cursors []*cursor
 
 	nextFloor string // as a literal; empty is below every value
-	sorter    *newRows
-	// hasFallen says that no row is left at the mark's value or above it. goesOn says that the user has settled any doubt.
-	hasFallen, goesOn bool
+	filter    *newRowFilter
+	// hasRestarted says that no row is left at the mark's value or above it. goesOn says that the user has settled any doubt.
+	hasRestarted, keepsSameMark bool
 }
 
 // cursor is a watermark.Cursor while its rows are read.
@@ -53,14 +53,14 @@ type cursor struct {
 	comparison   *watermark.Comparison // nil if it has no fingerprint to compare with
 
 	// untied are the rows at a format 1 mark's value that it does not know.
-	untied []int64
+	unknownTies []int64
 
 	wantsRow bool // the present one
 	// followsLateRow has the rest sent again, since a late row may have overwritten one of them.
 	followsLateRow bool
 }
 
-func markFault(format string, args ...any) error {
+func markError(format string, args ...any) error {
 	return components.ErrorIn("watermark", errcode.InvalidValue.Errorf(format, args...))
 }
 
@@ -69,9 +69,9 @@ func (r *reader) HasWatermark() bool { return r.Watermark != "" }
 
 // findMarks asks how far each of the source's targets has got.
 func (r *reader) findMarks(ctx context.Context, node components.Node) (err error) {
-	in, host := r.increment, builtinapi.Of(node)
+	in, host := r.incremental, builtinapi.Of(node)
 	if in == nil || node.Designing() {
-		r.increment = nil
+		r.incremental = nil
 		return nil
 	}
 	request := watermark.Request{
@@ -94,7 +94,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 		return components.ErrorIn("watermark", err)
 	}
 	r.origin = in.reading.Origin
-	in.goesOn = r.OnChange == watermark.SameMark
+	in.keepsSameMark = r.OnChange == watermark.SameMark
 	if slices.Contains(sqltext.Words(r.all, r.dialect), "ORDER") { // the user has said which row comes last
 		in.reading.InOrder = false
 	}
@@ -110,7 +110,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 }
 
 // chooseOrdering settles how values compare. A column of text is one of times if it held any when its first value was read.
-func (in *increment) chooseOrdering(ctx context.Context, node components.Node) (err error) {
+func (in *incrementalRead) chooseOrdering(ctx context.Context, node components.Node) (err error) {
 	in.order = newOrdering(in.selection.dialect, in.column, false)
 	if in.order.mayHoldTimes {
 		var holdsTimes bool
@@ -127,7 +127,7 @@ func (in *increment) chooseOrdering(ctx context.Context, node components.Node) (
 	return err
 }
 
-func (in *increment) holdsTimes(ctx context.Context, node components.Node) (found bool, err error) {
+func (in *incrementalRead) holdsTimes(ctx context.Context, node components.Node) (found bool, err error) {
 	for _, c := range in.reading.Cursors {
 		if types := c.Mark.Progress.Types; c.Mark.Value != nil {
 			return len(types) > 0 && watermark.IsMoment(types[0].Kind), nil
@@ -141,7 +141,7 @@ func (in *increment) holdsTimes(ctx context.Context, node components.Node) (foun
 	return found, err
 }
 
-func (in *increment) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
+func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
 	mark := &stored.Mark
 	if next := in.reading.Next; mark.Progress.Columns == nil {
 		mark.Node = next.Node
@@ -154,7 +154,7 @@ func (in *increment) addCursor(node components.Node, stored *watermark.Cursor) (
 		mark.Progress.Types = in.reading.Next.Progress.Types
 	}
 	if old := mark.Progress.Types; len(old) > 0 && !watermark.SortAlike(old[0].Kind, in.order.field.Type.Kind) {
-		return markFault("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`", in.column.Name, old[0], in.column.Type)
+		return markError("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`", in.column.Name, old[0], in.column.Type)
 	}
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
@@ -164,7 +164,7 @@ func (in *increment) addCursor(node components.Node, stored *watermark.Cursor) (
 	}
 	c.floor, err = in.order.literal(mark.Floor())
 	if err != nil {
-		return markFault("the mark %q %w, which the column now needs; reset the mark", *mark.Floor(), err)
+		return markError("the mark %q %w, which the column now needs; reset the mark", *mark.Floor(), err)
 	}
 	c.value, _ = in.order.literal(mark.Value) // without it, rows only count as possible ties
 	switch {
@@ -173,14 +173,14 @@ func (in *increment) addCursor(node components.Node, stored *watermark.Cursor) (
 	case mark.Value == nil:
 		node.Log(slog.LevelInfo, "reading the rows that no earlier run has dealt with")
 	case mark.Progress.Version == "" && in.isInFuture(*mark.Value):
-		return markFault("the mark, %s, is in the future, so runs have been missing rows; move it back with `stevedore watermarks reset --to`", *mark.Value)
+		return markError("the mark, %s, is in the future, so runs have been missing rows; move it back with `stevedore watermarks reset --to`", *mark.Value)
 	default:
 		node.Log(slog.LevelInfo, fmt.Sprintf("reading the rows that are new since %s was %s", in.column.Name, *mark.Value))
 	}
 	return nil
 }
 
-func (in *increment) isInFuture(text string) bool {
+func (in *incrementalRead) isInFuture(text string) bool {
 	value, err := in.order.parse(text)
 	if err != nil || !watermark.IsMoment(value.Type.Kind) {
 		return false
@@ -190,9 +190,9 @@ func (in *increment) isInFuture(text string) bool {
 }
 
 // start settles the next mark's floor, and gets ready to compare rows.
-func (in *increment) start(ctx context.Context, session connectors.Session) (err error) {
+func (in *incrementalRead) start(ctx context.Context, session connectors.Session) (err error) {
 	for _, c := range in.cursors {
-		if err := in.checkReach(ctx, session.(connectors.Reader), c); err != nil {
+		if err := in.checkConditionChange(ctx, session.(connectors.Reader), c); err != nil {
 			return err
 		}
 	}
@@ -211,15 +211,15 @@ func (in *increment) start(ctx context.Context, session connectors.Session) (err
 	if err := in.findGreatest(ctx, session.(connectors.Reader)); err != nil {
 		return err
 	}
-	if err := in.checkFallen(ctx, session.(connectors.Reader)); err != nil {
+	if err := in.checkRestarted(ctx, session.(connectors.Reader)); err != nil {
 		return err
 	}
-	in.sorter, err = newNewRows(in, in.selection.schema)
+	in.filter, err = startFilter(in, in.selection.schema)
 	return err
 }
 
 // findGreatest sets the next mark's value, which leaves out times that are still to come.
-func (in *increment) findGreatest(ctx context.Context, source connectors.Reader) error {
+func (in *incrementalRead) findGreatest(ctx context.Context, source connectors.Reader) error {
 	value := in.order.expression
 	condition := in.order.above(in.cursors[0].value, furthestAhead)
 	query := in.selection.selecting(value+" AS "+in.order.field.Name, condition) + " ORDER BY 1 DESC " + in.selection.dialect.LimitClause("1")
@@ -242,7 +242,7 @@ const (
 )
 
 // each passes on the new rows that meet a condition, except those that must first be compared.
-func (in *increment) each(ctx context.Context, source connectors.Reader, condition string, use func([][]byte) error) error {
+func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, condition string, use func([][]byte) error) error {
 	s := in.selection
 	value := in.order.expression
 	digit := record.Type{Kind: record.Integer}
@@ -276,7 +276,7 @@ func (in *increment) each(ctx context.Context, source connectors.Reader, conditi
 		query += " ORDER BY " + strings.Join(keys, ", ")
 	}
 	return source.Read(ctx, query, schema, func(cells [][]byte) error {
-		isNew, err := in.sorter.add(cells)
+		isNew, err := in.filter.add(cells)
 		if err != nil || !isNew {
 			return err
 		}

@@ -20,39 +20,39 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
-// crew is one feeder, which cuts the input into batches, and the workers that commit them.
-type crew struct {
+// workerPool is one feeder, which cuts the input into batches, and the workers that commit them.
+type workerPool struct {
 	node     components.Node
 	limit    *errorLimit
 	capacity int
 
 	// There is one batch for each worker, and one for the feeder to fill.
 	full, free chan *record.Batch
-	// floor is shared by the batches in flight. One that has met a deadlock takes it alone.
-	floor sync.RWMutex
+	// deadlockMu is shared by the batches in flight. One that has met a deadlock takes it alone.
+	deadlockMu sync.RWMutex
 
-	stopped            atomic.Bool // the rest of the input is past the error limit
-	committed, emptied atomic.Int64
+	stopped               atomic.Bool // the rest of the input is past the error limit
+	committed, emptyTexts atomic.Int64
 }
 
-func (c *crew) run(ctx context.Context, destination *tablewriter.Destination, sessions []connectors.Session) error {
-	in := c.node.Input("in")
-	c.full = make(chan *record.Batch)
-	c.free = make(chan *record.Batch, len(sessions)+1)
-	for range cap(c.free) {
-		c.free <- record.NewBatch(in.Schema())
+func (p *workerPool) run(ctx context.Context, destination *tablewriter.Destination, sessions []connectors.Session) error {
+	in := p.node.Input("in")
+	p.full = make(chan *record.Batch)
+	p.free = make(chan *record.Batch, len(sessions)+1)
+	for range cap(p.free) {
+		p.free <- record.NewBatch(in.Schema())
 	}
 	group, working := errgroup.WithContext(ctx)
 	failures := make([]error, len(sessions))
 	for i, session := range sessions {
 		group.Go(func() error {
-			failures[i] = c.work(working, destination, session)
+			failures[i] = p.work(working, destination, session)
 			return failures[i]
 		})
 	}
 	// The feeder waits on the inlet, which only the stage can wake. It looks for a failed worker whenever it has rows.
-	err := c.feed(ctx, working, in)
-	close(c.full)
+	err := p.makeBatches(ctx, working, in)
+	close(p.full)
 	err = cmp.Or(group.Wait(), err)
 	if i := slices.IndexFunc(failures, errcode.CommitUnknown.Is); i >= 0 { // it matters more than whichever failure came first
 		return failures[i]
@@ -60,15 +60,15 @@ func (c *crew) run(ctx context.Context, destination *tablewriter.Destination, se
 	return err
 }
 
-// mostBytes ends a batch of very long values before it reaches its capacity.
-const mostBytes = 64 << 20
+// maxBytes ends a batch of very long values before it reaches its capacity.
+const maxBytes = 64 << 20
 
-func (c *crew) feed(ctx, working context.Context, in components.Inlet) error {
-	filling := <-c.free
+func (p *workerPool) makeBatches(ctx, working context.Context, in components.Inlet) error {
+	filling := <-p.free
 	handOver := func() error {
 		select {
-		case c.full <- filling:
-			filling = <-c.free // each worker gave its batch back before it took another
+		case p.full <- filling:
+			filling = <-p.free // each worker gave its batch back before it took another
 			return nil
 		case <-working.Done():
 			return working.Err()
@@ -76,12 +76,12 @@ func (c *crew) feed(ctx, working context.Context, in components.Inlet) error {
 	}
 	err := in.Each(ctx, func(input *record.Batch) error {
 		for row := range input.Len() {
-			if c.stopped.Load() {
-				c.node.Count(components.Unattempted, input.Len()-row)
+			if p.stopped.Load() {
+				p.node.Count(components.Unattempted, input.Len()-row)
 				break
 			}
 			filling.AppendRow(input, row)
-			if filling.Len() == c.capacity || row == input.Len()-1 && filling.Size() >= mostBytes {
+			if filling.Len() == p.capacity || row == input.Len()-1 && filling.Size() >= maxBytes {
 				if err := handOver(); err != nil {
 					return err
 				}
@@ -97,27 +97,27 @@ func (c *crew) feed(ctx, working context.Context, in components.Inlet) error {
 
 // worker is one connection's share of the load.
 type worker struct {
-	*crew
-	fitting     *tablewriter.Fitting
+	*workerPool
+	converter   *tablewriter.Converter
 	loader      connectors.BatchLoader
 	emptyIsNull bool
 }
 
-func (c *crew) work(ctx context.Context, destination *tablewriter.Destination, session connectors.Session) (err error) {
-	w := worker{crew: c, emptyIsNull: session.Dialect().EmptyIsNull}
-	w.fitting, err = destination.Fit(c.node.Input("in").Schema(), c.node.RejectRow)
+func (p *workerPool) work(ctx context.Context, destination *tablewriter.Destination, session connectors.Session) (err error) {
+	w := worker{workerPool: p, emptyIsNull: session.Dialect().EmptyIsNull}
+	w.converter, err = destination.NewConverter(p.node.Input("in").Schema(), p.node.RejectRow)
 	if err != nil {
 		return err
 	}
-	load := connectors.Load{Table: destination.Found, Columns: w.fitting.Columns, KeepSequences: destination.KeepSequences}
+	load := connectors.Load{Table: destination.Found, Columns: w.converter.Columns, KeepSequences: destination.KeepSequences}
 	w.loader, err = session.(connectors.BatchWriter).NewBatchLoader(ctx, load)
 	if err != nil {
 		return err
 	}
-	for batch := range c.full {
+	for batch := range p.full {
 		err = w.load(ctx, batch)
 		batch.Truncate(0)
-		c.free <- batch
+		p.free <- batch
 		if err != nil {
 			return err
 		}
@@ -131,33 +131,33 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 		w.node.Count(components.Unattempted, batch.Len()-allowed)
 		batch.Truncate(allowed)
 	}
-	fitted, err := w.fitting.Apply(batch)
-	if err != nil || fitted.Len() == 0 || ctx.Err() != nil {
+	converted, err := w.converter.Apply(batch)
+	if err != nil || converted.Len() == 0 || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
 	if err := builtinapi.Of(w.node).SaveRejects(); err != nil {
 		return err
 	}
-	count, refused, err := w.commit(ctx, fitted)
+	count, refused, err := w.commit(ctx, converted)
 	switch {
 	case err == nil:
 		w.committed.Add(count)
 		builtinapi.Of(w.node).MarkCommitted(accepted(batch.Origins, refused))
 		w.node.Count(components.Written, int(count))
 		if w.emptyIsNull {
-			w.emptied.Add(emptytext.Count(fitted))
+			w.emptyTexts.Add(emptytext.Count(converted))
 		}
 	case errcode.CommitUnknown.Is(err):
 		w.node.Count(components.InDoubt, int(count))
-		w.node.Log(slog.LevelWarn, fmt.Sprintf("the batch %s may or may not be in the table. Its rows: %d", extent(batch), count))
-		err = fmt.Errorf("the batch %s: %w", extent(batch), err)
+		w.node.Log(slog.LevelWarn, fmt.Sprintf("the batch %s may or may not be in the table. Its rows: %d", describeBatch(batch), count))
+		err = fmt.Errorf("the batch %s: %w", describeBatch(batch), err)
 	default:
-		w.node.Count(components.RolledBack, fitted.Len())
-		return fmt.Errorf("the batch %s: %w", extent(batch), err)
+		w.node.Count(components.RolledBack, converted.Len())
+		return fmt.Errorf("the batch %s: %w", describeBatch(batch), err)
 	}
 	// The batch's other rows are in the table, so every refusal is reported, even after one that stops the run.
 	for _, refusal := range refused {
-		err = cmp.Or(err, w.fitting.Reject(batch, refusal))
+		err = cmp.Or(err, w.converter.Reject(batch, refusal))
 	}
 	return err
 }
@@ -174,27 +174,27 @@ func accepted(origins []record.Origin, refused []connectors.Refusal) []record.Or
 	return slices.DeleteFunc(kept, func(origin record.Origin) bool { return origin == record.Origin{} })
 }
 
-// mostRetries bounds the deadlocks that a batch meets while it runs alone, which are with other programs.
-const mostRetries = 3
+// maxRetries bounds the deadlocks that a batch meets while it runs alone, which are with other programs.
+const maxRetries = 3
 
 func (w *worker) commit(ctx context.Context, batch *record.Batch) (count int64, refused []connectors.Refusal, err error) {
-	w.floor.RLock()
+	w.deadlockMu.RLock()
 	count, refused, err = w.loader.CommitBatch(ctx, batch)
-	w.floor.RUnlock()
+	w.deadlockMu.RUnlock()
 	if !errcode.Deadlock.Is(err) {
 		return count, refused, err
 	}
-	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait", extent(batch)))
-	w.floor.Lock()
-	defer w.floor.Unlock()
-	for retry := 0; retry < mostRetries && errcode.Deadlock.Is(err); retry++ {
+	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait", describeBatch(batch)))
+	w.deadlockMu.Lock()
+	defer w.deadlockMu.Unlock()
+	for retry := 0; retry < maxRetries && errcode.Deadlock.Is(err); retry++ {
 		count, refused, err = w.loader.CommitBatch(ctx, batch)
 	}
 	return count, refused, err
 }
 
-// extent names a batch by its first and last rows.
-func extent(batch *record.Batch) string {
+// describeBatch names a batch by its first and last rows.
+func describeBatch(batch *record.Batch) string {
 	first, last := batch.Origins[0], batch.Origins[batch.Len()-1]
 	if first.File == last.File {
 		return fmt.Sprintf("of %s lines %d to %d", first.File, first.Line, last.Line)

@@ -34,7 +34,7 @@ func (w *Writer) Lock(ctx context.Context, node components.Node) error {
 	if !sqltext.Empties(w.PreSQL, w.Name()) {
 		return w.Destination.Lock(ctx, node)
 	}
-	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error { return w.LockIn(ctx, node, session) })
+	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error { return w.LockTable(ctx, node, session) })
 }
 
 // overwrites tells the modes whose result depends on the order of two loads.
@@ -45,11 +45,11 @@ func (d *Destination) Lock(ctx context.Context, node components.Node) error {
 	if !d.overwrites() && (d.Found != nil || !d.Create) {
 		return nil
 	}
-	return node.UseSession(ctx, d.Connection, func(session connectors.Session) error { return d.LockIn(ctx, node, session) })
+	return node.UseSession(ctx, d.Connection, func(session connectors.Session) error { return d.LockTable(ctx, node, session) })
 }
 
-// LockIn takes the table's lock, if the database has one for a table that may be missing.
-func (d *Destination) LockIn(ctx context.Context, node components.Node, session connectors.Session) error {
+// LockTable takes the table's lock, if the database has one for a table that may be missing.
+func (d *Destination) LockTable(ctx context.Context, node components.Node, session connectors.Session) error {
 	switch {
 	case d.Found != nil:
 		return builtinapi.Of(node).LockTable(ctx, d.Connection, session, d.Found.Name)

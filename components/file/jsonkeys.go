@@ -16,12 +16,12 @@ import (
 // This file makes one set of columns from the keys of all the JSON files.
 
 // shareKeys gives every JSON file the keys of them all, since a record leaves out those for which it has no value.
-func (cs *columnSet) shareKeys(node components.Node, wanted record.Schema) error {
-	files := slices.DeleteFunc(slices.Clone(cs.sources), func(s *source) bool { return s.cutting.JSON == nil })
+func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) error {
+	files := slices.DeleteFunc(slices.Clone(cs.sources), func(s *source) bool { return s.rowLayout.JSON == nil })
 	if len(files) == 0 {
 		return nil
 	}
-	keys, aliases := mergeKeys(files, wanted)
+	keys, aliases := mergeKeys(files, requested)
 	for _, s := range files {
 		for i, key := range s.Names {
 			if merged, isAlias := aliases[key]; isAlias {
@@ -33,7 +33,7 @@ func (cs *columnSet) shareKeys(node components.Node, wanted record.Schema) error
 		return err
 	}
 	found := len(keys)
-	keys = cs.withListedKeys(keys, wanted)
+	keys = cs.withListedKeys(keys, requested)
 	if found > 0 && len(keys) > found {
 		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
 	}
@@ -42,35 +42,35 @@ func (cs *columnSet) shareKeys(node components.Node, wanted record.Schema) error
 	}
 	for _, s := range files {
 		s.Names = keys
-		s.cutting.JSON.Keys = keys
-		s.cutting.JSON.Aliases = aliases
+		s.rowLayout.JSON.Keys = keys
+		s.rowLayout.JSON.Aliases = aliases
 	}
 	return nil
 }
 
 // mergeKeys takes keys that differ only in case for one, unless a record or the table has more than one of them.
-func mergeKeys(files []*source, wanted record.Schema) (keys []string, aliases map[string]string) {
+func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases map[string]string) {
 	apart, inTable := map[string]bool{}, map[string]bool{}
 	for _, s := range files {
 		for _, key := range s.keysApart {
 			apart[key] = true
 		}
 	}
-	for _, field := range wanted {
+	for _, field := range requested {
 		lower := strings.ToLower(field.Name)
 		apart[lower], inTable[lower] = apart[lower] || inTable[lower], true
 	}
 	aliases = map[string]string{}
-	known, firstSpelling := map[string]bool{}, map[string]string{}
+	known, firstForm := map[string]bool{}, map[string]string{}
 	for _, s := range files {
 		for _, key := range s.Names {
 			lower := strings.ToLower(key)
-			switch first, hasOther := firstSpelling[lower]; {
+			switch first, hasOther := firstForm[lower]; {
 			case known[key]:
 			case hasOther && !apart[lower]:
 				aliases[key] = first
 			default:
-				keys, firstSpelling[lower] = append(keys, key), key
+				keys, firstForm[lower] = append(keys, key), key
 			}
 			known[key] = true
 		}
@@ -89,7 +89,7 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 				shared++
 			}
 		}
-		if options := cs.heading(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
+		if options := cs.headerOptions(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
 			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
 		}
@@ -104,9 +104,9 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 
 // withListedKeys adds the listed columns that no record has: all of them if the list has every key, so that none can be misspelt,
 // and otherwise those of the type json, whose NULL is a missing key.
-func (cs *columnSet) withListedKeys(keys []string, wanted record.Schema) []string {
-	if len(keys) == 0 && len(wanted) > 0 {
-		return wanted.Names()
+func (cs *columnSet) withListedKeys(keys []string, requested record.Schema) []string {
+	if len(keys) == 0 && len(requested) > 0 {
+		return requested.Names()
 	}
 	found, listed := named(keys), make(record.Schema, len(cs.Columns))
 	for i, c := range cs.Columns {

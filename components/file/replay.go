@@ -53,26 +53,26 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 			return err
 		}
 	}
-	layout, err := r.replay.adoptLayout(reject.Layout)
+	layout, err := r.replay.useLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.columns.schema) {
 		return errcode.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
 	}
 	defer r.setVariables(node)
-	row := layout.cutAgain(reject.Raw, r.settings)
+	row := layout.splitAgain(reject.Raw, r.settings)
 	origin := record.Origin{File: reject.File, Line: reject.Line}
 	if reject.Row != nil {
-		return r.replay.rereadValues(node, batch, reject, row)
+		return r.replay.parseValues(node, batch, reject, row)
 	}
-	column, fault := r.parser.take(batch, &layout.cutting, row)
+	column, fault := r.parser.appendRow(batch, &layout.rowLayout, row)
 	if fault != nil {
-		return node.Reject(r.parser.rejectOf(batch, &layout.cutting, origin, row, column), fault)
+		return node.Reject(r.parser.rejectOf(batch, &layout.rowLayout, origin, row, column), fault)
 	}
 	batch.EndRow(origin, row.Raw)
 	return nil
 }
 
-// adoptLayout readies the converters for rejects of one layout, and brings that up to the present properties.
-func (r *replay) adoptLayout(text string) (*rejectLayout, error) {
+// useLayout readies the converters for rejects of one layout, and brings that up to the present properties.
+func (r *replay) useLayout(text string) (*rejectLayout, error) {
 	if r.layout != nil && text == r.layoutText {
 		return r.layout, nil
 	}
@@ -95,15 +95,15 @@ func (r *replay) adoptLayout(text string) (*rejectLayout, error) {
 	for i := range habits {
 		habits[i] = l.Habits[i]
 	}
-	r.parser.startOn(context.Background(), &l.cutting, &family{commaLikely: l.CommaLikely, sample: habits, whole: habits})
+	r.parser.startFile(context.Background(), &l.rowLayout, &fileGroup{commaLikely: l.CommaLikely, sample: habits, whole: habits})
 	r.layout, r.layoutText = l, text
 	return l, nil
 }
 
 var errStillBroken = errcode.UnreadableCell.Errorf("stands for a cell that held no value; type one in its place")
 
-// cutAgain cuts the raw text as error data shows it, perhaps corrected.
-func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
+// splitAgain cuts the raw text as error data shows it, perhaps corrected.
+func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 	for _, b := range l.Escaped {
 		shown = strings.ReplaceAll(shown, fmt.Sprintf(`\x%02x`, b), string([]byte{b}))
 	}
@@ -129,24 +129,24 @@ func (l *rejectLayout) cutAgain(shown string, present settings) *formats.Row {
 	return row
 }
 
-// rereadValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted, and what was stored as a number.
-func (r *replay) rereadValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
+// parseValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted, and what was stored as a number.
+func (r *replay) parseValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
 	layout, before := r.layout, r.parser.changes
-	isCut := original.Fault == nil || errcode.UnreadableCell.Is(original.Fault)
+	isSplit := original.Fault == nil || errcode.UnreadableCell.Is(original.Fault)
 	reject.Row, reject.AsWritten, reject.Raw = slices.Clone(reject.Row), slices.Clone(reject.AsWritten), string(original.Raw)
 	var fault error
 	for i := range r.columns.schema {
 		cell := formats.Cell{Quoted: true} // it tells nothing, not even that the key was missing
-		if isCut {
+		if isSplit {
 			cell = *layout.cell(original, i)
 		}
-		if isCut && r.columns.schema[i].Type != r.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
+		if isSplit && r.columns.schema[i].Type != r.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
 			reject.Row[i], reject.AsWritten = new(string(cell.Text)), append(reject.AsWritten, i) // 007 is no longer 7
 		}
 		if fault != nil {
 			continue
 		}
-		fault = r.rereadValue(&batch.Columns[i], i, reject, cell, original.Raw)
+		fault = r.parseValue(&batch.Columns[i], i, reject, cell, original.Raw)
 		if fault != nil {
 			reject.Field = r.columns.schema[i].Name
 			reject.Value = *reject.Row[i]
@@ -162,7 +162,7 @@ func (r *replay) rereadValues(node components.Node, batch *record.Batch, reject 
 	return node.Reject(reject, fault)
 }
 
-func (r *replay) rereadValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
+func (r *replay) parseValue(values *record.Column, i int, reject record.Reject, original formats.Cell, raw []byte) error {
 	value := reject.Row[i]
 	asWritten := slices.Contains(reject.AsWritten, i)
 	if value == nil && !asWritten && r.parser.converters[i].marksUnset && original.End == 0 && !original.Quoted {

@@ -25,9 +25,9 @@ func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string
 			return err
 		}
 		if d.Found == nil {
-			sql, err = d.ddl(session.Dialect()).creation(columns)
+			sql, err = d.ddl(session.Dialect()).createScript(columns)
 		} else {
-			sql, err = d.ddl(session.Dialect()).alteration(columns)
+			sql, err = d.ddl(session.Dialect()).alterScript(columns)
 		}
 		return err
 	})
@@ -44,8 +44,8 @@ func (d *Destination) ddl(dialect connectors.Dialect) ddlBuilder {
 	return ddlBuilder{table: d, dialect: dialect}
 }
 
-// creation is for a person to read, and createStatement for a run.
-func (b ddlBuilder) creation(input record.Schema) (string, error) {
+// createScript is for a person to read, and createStatement for a run.
+func (b ddlBuilder) createScript(input record.Schema) (string, error) {
 	fields, parts, err := b.tableParts(input)
 	name, nameErr := b.newTableName()
 	err = cmp.Or(err, nameErr)
@@ -63,7 +63,7 @@ func (b ddlBuilder) creation(input record.Schema) (string, error) {
 	return sql, nil
 }
 
-func (b ddlBuilder) alteration(input record.Schema) (string, error) {
+func (b ddlBuilder) alterScript(input record.Schema) (string, error) {
 	fields, err := b.fieldsFor(input)
 	if err != nil {
 		return "", err
