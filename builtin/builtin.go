@@ -24,7 +24,10 @@ import (
 
 // Specs returns every built-in component.
 func Specs() []components.Spec {
-	return slices.Concat(file.Specs(), table.Specs(), redshiftcopy.Specs(), verticaload.Specs(), parallel.Specs(), staging.Specs(), transform.Specs(), flow.Specs())
+	return slices.Concat(
+		file.Specs(), table.Specs(), redshiftcopy.Specs(), verticaload.Specs(),
+		parallel.Specs(), staging.Specs(), transform.Specs(), flow.Specs(),
+	)
 }
 
 // Drivers returns every built-in connector.

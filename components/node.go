@@ -73,7 +73,7 @@ type Node interface {
 	OpenStore(ctx context.Context, connection, path string) (connectors.Store, error)
 	// CreateObject is CreateFile for a path in a store.
 	CreateObject(store connectors.Store, path string) (io.Writer, error)
-	// UseSession lends the connection's session, which other nodes of the stage
+	// UseSession calls use with the connection's session, which other nodes of the stage
 	// share. Outside RequestColumns and Prepare it is in the stage's transaction.
 	UseSession(ctx context.Context, connection string, use func(connectors.Session) error) error
 	// OpenSession opens a session of the node's own, outside the stage's transaction. The step must close it.

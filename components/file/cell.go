@@ -21,7 +21,7 @@ import (
 // changes counts the values that the user's rules have changed.
 type changes struct{ trimmed, rounded, cut, stripped int64 }
 
-// nullRules is what says which of a column's cells have no value.
+// nullRules says which of a column's cells have no value.
 type nullRules struct {
 	marker, ownMarker string
 	emptyIsNull       bool
@@ -42,7 +42,11 @@ func (b *nullRules) isNull(text []byte, quoted, isText bool) bool {
 	if !isText {
 		text = bytes.TrimSpace(text)
 	}
-	return (len(text) == 0 || b.isMarker(text)) && (!quoted || !isText) || len(text) == 0 && b.emptyIsNull
+	if len(text) == 0 && b.emptyIsNull {
+		return true
+	}
+	isQuotedText := quoted && isText
+	return !isQuotedText && (len(text) == 0 || b.isMarker(text))
 }
 
 func withoutNUL(text []byte) []byte {
@@ -52,7 +56,7 @@ func withoutNUL(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte{0}, nil)
 }
 
-// addTo is told whether the cell's format could have stored a number as one.
+// addTo adds a cell to a profile. storesNumbers says that its format, such as JSON, keeps numbers apart from text.
 func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
 	text := cell.Text
 	if b.stripNUL {
@@ -88,7 +92,8 @@ type converter struct {
 }
 
 func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
-	own, options := cs.columnOptions(i), cs.localeOf(i, &fileGroup{})
+	own := cs.columnOptions(i)
+	options := cs.localeOf(i, &fileGroup{})
 	c = converter{nullRules: cs.nullRulesOf(i), rules: cs.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
@@ -107,7 +112,7 @@ func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c con
 	return c, nil
 }
 
-// useLocaleOf has the converter read a column as one family of files spells it.
+// useLocaleOf has the converter read a column as one group of files writes it.
 func (c *converter) useLocaleOf(f *fileGroup, column int, whole func() locale.Habits) {
 	c.parser.CommaLikely = f.commaLikely
 	c.parser.Sample = f.sample[column]
@@ -122,7 +127,7 @@ func (c *converter) startFile(file *rowLayout, column int, marksUnset bool) {
 	c.parser.Padded = file.Fixed != nil || isInFolder
 }
 
-// localeOf returns what is settled about one column's spellings.
+// localeOf returns what is known about how one column's numbers and dates are written.
 func (cs *columnSet) localeOf(i int, f *fileGroup) locale.Options {
 	own, options := cs.columnOptions(i), cs.localeOptions
 	options.DecimalMark = cmp.Or(markByFormat[own.Format], options.DecimalMark)
@@ -174,7 +179,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 	return c.parser.Append(values, text)
 }
 
-// appendQuickly is append, but most cells go no further than its short cut.
+// appendQuickly is append, but most cells go no further than its fast path.
 func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw []byte) error {
 	if c.fastPath && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
 		return nil
@@ -184,7 +189,7 @@ func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw
 
 // appendColumn appends one cell of each of a block's rows from first up to end, or up to a bad one, and returns where it stopped.
 func (c *converter) appendColumn(values *record.Column, block *formats.Block, cell, first, end int) int {
-	triesFastPath := c.fastPath // false once the short cut has taken nothing, since it costs more to try than it saves
+	triesFastPath := c.fastPath // false once the fast path has taken nothing, since it costs more to try than it saves
 	for row := first; row < end; row++ {
 		if triesFastPath {
 			cells := block.Column(cell, row, end)

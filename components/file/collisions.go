@@ -28,8 +28,10 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 		}
 		for _, i := range columns {
 			if pair, found := collisions[i]; found {
-				logAsText(node, t.columns.schema[i].Name, fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], t.columns.schema[i].Type.Kind))
-				t.columns.schema[i].Type = record.Type{}
+				field := &t.columns.schema[i]
+				why := fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], field.Type.Kind)
+				logAsText(node, field.Name, why)
+				field.Type = record.Type{}
 			}
 		}
 		columns = slices.DeleteFunc(columns, func(i int) bool { return t.columns.schema[i].Type.Kind == record.Text })
@@ -89,7 +91,9 @@ func (t *typeInference) addTexts(ctx context.Context, sorter *extsort.Sorter, f 
 				continue
 			}
 			key = binary.BigEndian.AppendUint16(key[:0], uint16(i))
-			key = append(append(append(key, f.sample[i].Mark), f.sample[i].Order...), ' ')
+			key = append(key, f.sample[i].Mark)
+			key = append(key, f.sample[i].Order...)
+			key = append(key, ' ')
 			if err := sorter.Add(value.Format(key, 0), bytes.TrimSpace(cell.Text)); err != nil {
 				return err
 			}

@@ -80,7 +80,8 @@ func (cs *columnSet) fileColumns(requested record.Schema) (record.Schema, error)
 	listed = slices.DeleteFunc(listed, isInFolder)
 	names := schema.Names()
 	inTable := slices.DeleteFunc(requested.Names(), isInFolder)
-	switch byPosition := slices.ContainsFunc(listed, func(name string) bool { return !isOwnName(name) }); {
+	byPosition := slices.ContainsFunc(listed, func(name string) bool { return !isOwnName(name) })
+	switch {
 	case byPosition && len(listed) > len(schema):
 		return nil, components.InvalidPropertyf("columns", "lists %d columns, and %s has %d", len(listed), first.name, len(schema))
 	case byPosition:
@@ -92,8 +93,10 @@ func (cs *columnSet) fileColumns(requested record.Schema) (record.Schema, error)
 				open = append(open, i)
 			}
 		}
-		for i := 0; i < len(open) && len(open) == len(inTable); i++ {
-			names[open[i]] = inTable[i]
+		if len(open) == len(inTable) {
+			for i, at := range open {
+				names[at] = inTable[i]
+			}
 		}
 	}
 	return named(names), nil
@@ -149,7 +152,8 @@ func (cs *columnSet) listColumns(input string) error {
 	cs.listed = make([]int, len(cs.schema))
 	for i, c := range cs.Columns {
 		name := c.Name
-		if renamed := slices.IndexFunc(cs.Rename, func(pair renaming) bool { return nameKey(pair.From) == nameKey(name) }); renamed >= 0 && cs.schema.Index(name) < 0 {
+		renamed := slices.IndexFunc(cs.Rename, func(pair renaming) bool { return nameKey(pair.From) == nameKey(name) })
+		if renamed >= 0 && cs.schema.Index(name) < 0 {
 			name = cs.Rename[renamed].To
 		}
 		at := slices.IndexFunc(cs.schema, func(f record.Field) bool { return f.Name == name })

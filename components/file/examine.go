@@ -50,7 +50,8 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 			line, err := all.Next()
 			if errors.Is(err, io.EOF) {
 				break
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			add(line)

@@ -45,7 +45,8 @@ func findFiles(ctx context.Context, node components.Node, pattern string, option
 	files, err := parsed.FindContext(ctx, node.Path(parsed.Root))
 	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
-	} else if len(files) == 0 {
+	}
+	if len(files) == 0 {
 		return nil, errcode.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
 	}
 	return newSources(ctx, node, parsed.Root, files)
@@ -97,9 +98,8 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 
 // errSubfolder takes a folder that ends in a slash.
 func errSubfolder(folder, file string) error {
-	return errcode.WithAnswers(
-		errcode.FileLayout.Errorf("the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder),
-		errcode.Setting("Read the subfolders too", "path", folder+"**"), errcode.Setting("Leave the subfolders out", "path", folder+"*"))
+	stop := errcode.FileLayout.Errorf("the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder)
+	return errcode.WithAnswers(stop, errcode.Setting("Read the subfolders too", "path", folder+"**"), errcode.Setting("Leave the subfolders out", "path", folder+"*"))
 }
 
 func newSource(name, path string) (*source, error) {

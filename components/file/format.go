@@ -17,14 +17,14 @@ import (
 
 // This file is a column's explicit format.
 
-// normalizer returns a value in the spelling that its type reads.
+// normalizer rewrites a value into the form that its type parses.
 type normalizer func(text []byte) ([]byte, error)
 
 var markByFormat = map[string]byte{"1,234.5": '.', "1.234,5": ','}
 
 const isoWallClock = "2006-01-02 15:04:05.999999999"
 
-// normalizerOf returns nil if the usual spellings will do.
+// normalizerOf returns nil if the format needs no rewriting.
 func normalizerOf(format string, as record.Type) (normalizer, error) {
 	switch kind := as.Kind; {
 	case format == "", markByFormat[format] != 0 && (isNumeric(kind) || kind == record.Text):
@@ -74,7 +74,8 @@ func excelSerial(text []byte) ([]byte, error) {
 func sinceEpoch(places int, asInstant bool) normalizer {
 	return func(text []byte) ([]byte, error) {
 		const nanoPlaces, pastYear9999 = 9, 3e11
-		seconds, err := record.ParseValue(fmt.Sprintf("%se-%d", text, places), record.Type{Kind: record.Decimal, Precision: 30, Scale: nanoPlaces})
+		secondsType := record.Type{Kind: record.Decimal, Precision: 30, Scale: nanoPlaces}
+		seconds, err := record.ParseValue(fmt.Sprintf("%se-%d", text, places), secondsType)
 		if err != nil {
 			return nil, errcode.InvalidDate.Errorf("is not a count of time since 1970")
 		}

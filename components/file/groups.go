@@ -11,9 +11,9 @@ import (
 	"stevedore/internal/formats/locale"
 )
 
-// This file learns from the input how its values are spelled.
+// This file learns from the input how its numbers and dates are written.
 
-// fileGroup is the files with one delimiter and one header. Only those are taken to spell numbers and dates alike.
+// fileGroup is the files with one delimiter and one header. Only those are taken to write numbers and dates alike.
 type fileGroup struct {
 	sources       []*source
 	commaLikely   bool
@@ -37,11 +37,11 @@ func (t *typeInference) groupFiles() {
 	}
 }
 
-// sampleRows is how many rows of a family the types are proposed from while a script is designed.
+// sampleRows is how many rows of a group the types are proposed from while a script is designed.
 // Fewer will do once they take sampleBytes.
 const sampleRows, sampleBytes = 5000, 8 << 20
 
-// profileGroups gives each family its sample, and returns the profiles of its columns.
+// profileGroups gives each group its sample, and returns the profiles of its columns.
 func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEnough bool) (map[*fileGroup][]*locale.Profile, error) {
 	t.groupFiles()
 	all := map[*fileGroup][]*locale.Profile{}
@@ -50,7 +50,8 @@ func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEn
 		if err != nil {
 			return nil, err
 		}
-		all[f], f.sample = profiles, f.learnHabits(profiles)
+		all[f] = profiles
+		f.sample = f.learnHabits(profiles)
 		if complete || sampleIsEnough {
 			f.whole = f.sample
 		}
@@ -67,7 +68,7 @@ func (f *fileGroup) learnHabits(profiles []*locale.Profile) []locale.Habits {
 	return habits
 }
 
-// wholeHabits makes one more pass over a family, the first time that a value's spelling needs it.
+// wholeHabits makes one more pass over a group, the first time that the sample cannot tell how to read a value.
 func (t *typeInference) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Habits {
 	if f.whole == nil {
 		profiles, _, err := t.profileGroup(ctx, f, 0)
@@ -80,9 +81,10 @@ func (t *typeInference) wholeHabits(ctx context.Context, f *fileGroup, column in
 // profileGroup profiles the columns that are not known to be text, over a number of rows or, with 0, all.
 func (t *typeInference) profileGroup(ctx context.Context, f *fileGroup, limit int) (profiles []*locale.Profile, complete bool, err error) {
 	profiles = make([]*locale.Profile, len(t.columns.schema))
-	nullRules := make([]nullRules, len(t.columns.schema))
+	nulls := make([]nullRules, len(t.columns.schema))
 	for i := range profiles {
-		profiles[i], nullRules[i] = &locale.Profile{}, t.columns.nullRulesOf(i)
+		profiles[i] = &locale.Profile{}
+		nulls[i] = t.columns.nullRulesOf(i)
 	}
 	if len(t.profiled) == 0 {
 		return profiles, true, nil
@@ -90,7 +92,7 @@ func (t *typeInference) profileGroup(ctx context.Context, f *fileGroup, limit in
 	complete, err = eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
 		for _, i := range t.profiled {
 			if row.Fault == nil {
-				nullRules[i].addTo(profiles[i], s.rowLayout.cell(row, i), row.Line, s.storesNumbers() && i < len(s.rowLayout.Cells))
+				nulls[i].addTo(profiles[i], s.rowLayout.cell(row, i), row.Line, s.storesNumbers() && i < len(s.rowLayout.Cells))
 			}
 		}
 		return nil
@@ -117,7 +119,8 @@ func eachRow(ctx context.Context, sources []*source, limit int, use func(*source
 		}))
 		if errors.Is(err, errEnoughRows) {
 			return false, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, cmp.Or(ctx.Err(), err)
 		}
 	}

@@ -58,7 +58,10 @@ func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases
 	}
 	for _, field := range requested {
 		lower := strings.ToLower(field.Name)
-		apart[lower], inTable[lower] = apart[lower] || inTable[lower], true
+		if inTable[lower] {
+			apart[lower] = true
+		}
+		inTable[lower] = true
 	}
 	aliases = map[string]string{}
 	known, firstForm := map[string]bool{}, map[string]string{}
@@ -70,7 +73,8 @@ func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases
 			case hasOther && !apart[lower]:
 				aliases[key] = first
 			default:
-				keys, firstForm[lower] = append(keys, key), key
+				keys = append(keys, key)
+				firstForm[lower] = key
 			}
 			known[key] = true
 		}
@@ -89,7 +93,9 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 				shared++
 			}
 		}
-		if options := cs.headerOptions(); shared*2 < min(len(own), len(earlier)) && !options.AreColumns(s.Names) {
+		options := cs.headerOptions()
+		sharesFew := shared*2 < min(len(own), len(earlier))
+		if sharesFew && !options.AreColumns(s.Names) {
 			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
 		}

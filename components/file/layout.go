@@ -100,42 +100,53 @@ func (f *layoutFinder) findDelimited(ctx context.Context, s *source, decoded boo
 		if _, err := sample.ReadFrom(io.LimitReader(text, delimited.SampleBytes)); err != nil {
 			return err
 		}
-		layout, err := delimited.FindLayout(sample.Bytes(), delimited.Shape{Dialect: f.dialect, Decoded: decoded}, formats.NamingOf(s.name).Delimiter, f.headerOptions())
-		if err == nil {
-			if first := f.first; slices.EqualFunc(layout.HeaderRows, first.HeaderRows, slices.Equal) && slices.Equal(layout.Names, first.Names) {
-				layout.Names, layout.HeaderRows = first.Names, first.HeaderRows // there may be very many files
-			}
-			s.Head, s.rowLayout.Delimited = layout.Head, &layout.Shape
-			if layout.QuotesAll && !f.EmptyIsNull {
-				s.Notes = append(s.Notes, `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`)
-			}
-			s.readAsText(layout.NewReader)
+		given := delimited.Shape{Dialect: f.dialect, Decoded: decoded}
+		layout, err := delimited.FindLayout(sample.Bytes(), given, formats.NamingOf(s.name).Delimiter, f.headerOptions())
+		if err != nil {
+			return err
 		}
-		return err
+
+		sameHeader := slices.EqualFunc(layout.HeaderRows, f.first.HeaderRows, slices.Equal)
+		if sameHeader && slices.Equal(layout.Names, f.first.Names) { // one copy will do, for there may be very many files
+			layout.Names = f.first.Names
+			layout.HeaderRows = f.first.HeaderRows
+		}
+		s.Head = layout.Head
+		s.rowLayout.Delimited = &layout.Shape
+		if layout.QuotesAll && !f.EmptyIsNull {
+			const note = `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`
+			s.Notes = append(s.Notes, note)
+		}
+		s.readAsText(layout.NewReader)
+		return nil
 	})
 }
 
 func (f *layoutFinder) findFixed(ctx context.Context, s *source, decoded bool) error {
 	return s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
 		layout, err := fixedwidth.FindLayout(text, fixedwidth.Shape{Widths: f.widths, Decoded: decoded}, f.headerOptions())
-		if err == nil {
-			s.Head, s.rowLayout.Fixed = layout.Head, &layout.Shape
-			s.readAsText(layout.NewReader)
+		if err != nil {
+			return err
 		}
-		return err
+		s.Head = layout.Head
+		s.rowLayout.Fixed = &layout.Shape
+		s.readAsText(layout.NewReader)
+		return nil
 	})
 }
 
 func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.Options) error {
-	layout, err := jsonl.FindLayout(func(use func(io.Reader) error) error { return s.withText(&pass{stopped: ctx.Err}, use) }, given, options)
-	if err == nil {
-		s.Head = layout.Head
-		s.hasNames = true
-		s.keysApart = layout.Apart
-		s.rowLayout.JSON = &layout.Shape
-		s.readAsText(layout.NewReader)
+	withText := func(use func(io.Reader) error) error { return s.withText(&pass{stopped: ctx.Err}, use) }
+	layout, err := jsonl.FindLayout(withText, given, options)
+	if err != nil {
+		return err
 	}
-	return err
+	s.Head = layout.Head
+	s.hasNames = true
+	s.keysApart = layout.Apart
+	s.rowLayout.JSON = &layout.Shape
+	s.readAsText(layout.NewReader)
+	return nil
 }
 
 func (f *layoutFinder) findSheet(ctx context.Context, s *source) error {
@@ -143,23 +154,25 @@ func (f *layoutFinder) findSheet(ctx context.Context, s *source) error {
 		options := xlsx.Options{Options: f.headerOptions(), Sheet: f.Sheet, FillMerged: f.FillMerged, MergedAsNull: f.MergedAsNull || f.showsAll, AnySheet: f.showsAll}
 		options.Stopped = ctx.Err
 		layout, err := xlsx.FindLayout(contents, size, options)
-		if err == nil {
-			s.Head = layout.Head
-			s.readByAccess(layout.NewReader)
+		if err != nil {
+			return err
 		}
-		return err
+		s.Head = layout.Head
+		s.readByAccess(layout.NewReader)
+		return nil
 	})
 }
 
 func findParquet(ctx context.Context, s *source) error {
 	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
 		rows, err := parquetfile.NewReader(contents, size)
-		if err == nil {
-			s.Head, s.hasNames = rows.Head, true
-			s.readByAccess(func(contents io.ReaderAt, size int64) (formats.Reader, error) {
-				return parquetfile.NewReader(contents, size)
-			})
+		if err != nil {
+			return err
 		}
-		return err
+		s.Head, s.hasNames = rows.Head, true
+		s.readByAccess(func(contents io.ReaderAt, size int64) (formats.Reader, error) {
+			return parquetfile.NewReader(contents, size)
+		})
+		return nil
 	})
 }

@@ -30,7 +30,8 @@ func named(header []string) record.Schema {
 		if name == "" {
 			name = "column_" + strconv.Itoa(i+1)
 		}
-		for base := name; taken[name] || own[name] && name != header[i]; {
+		base := name
+		for taken[name] || own[name] && name != header[i] {
 			repeats[base]++
 			name = base + "_" + strconv.Itoa(repeats[base]+1)
 		}
@@ -55,7 +56,8 @@ func tidy(name string) string {
 		if breaks && len(out) > 0 {
 			out = append(out, '_')
 		}
-		out, breaks = append(out, unicode.ToLower(r)), false
+		out = append(out, unicode.ToLower(r))
+		breaks = false
 	}
 	return cmp.Or(string(out), "column")
 }
@@ -154,10 +156,12 @@ func distinct(names []string, own, requested record.Schema, rules builtinapi.Nam
 	repeats := map[string]int{}
 	for _, i := range order {
 		name, base := names[i], fold(names[i])
-		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"] // on a night when its twin was there too
-		for again := wasNumbered || taken[base]; again; again = taken[fold(name)] || reserved[fold(name)] {
+		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"] // on a night when the column of the like name was there too
+		needsNumber := wasNumbered || taken[base]
+		for needsNumber {
 			repeats[base]++
 			name = shorten(names[i]+"_"+strconv.Itoa(repeats[base]+1), rules.MostBytes)
+			needsNumber = taken[fold(name)] || reserved[fold(name)]
 		}
 		schema[i].Name, taken[fold(name)] = name, true
 	}

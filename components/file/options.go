@@ -128,7 +128,8 @@ func (o *readOptions) findEncoding() (encoding.Encoding, error) {
 	found, err := htmlindex.Get(o.Encoding)
 	if err != nil || found == encoding.Replacement {
 		return nil, components.InvalidPropertyf("encoding", "%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
-	} else if found == unicode.UTF8 {
+	}
+	if found == unicode.UTF8 {
 		return nil, nil
 	}
 	return found, nil

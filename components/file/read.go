@@ -121,7 +121,8 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	b.source, b.pass = s, p
 	omitted, err := s.copyRows(p, batchSink{ctx, b})
 	b.done += s.size
-	r.blank, r.leftOut = r.blank+omitted.Blank, r.leftOut+omitted.Count
+	r.blank += omitted.Blank
+	r.leftOut += omitted.Count
 	logOmissions(node, s.name, omitted)
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
@@ -146,7 +147,8 @@ func logOmissions(node components.Node, file string, omitted formats.Omissions) 
 	logged := 0
 	for _, line := range omitted.Lines {
 		if line.Text != "" && logged < maxLogged {
-			node.Log(slog.LevelInfo, fmt.Sprintf("%s: line %d is left out (%s): %s", file, line.Line, line.Reason, formats.Excerpt([]byte(line.Text), 100)))
+			excerpt := formats.Excerpt([]byte(line.Text), 100)
+			node.Log(slog.LevelInfo, fmt.Sprintf("%s: line %d is left out (%s): %s", file, line.Line, line.Reason, excerpt))
 			logged++
 		}
 	}

@@ -86,7 +86,8 @@ func (p *rowParser) layoutOf(c *rowLayout, row *formats.Row) string {
 		layout := rejectLayout{rowLayout: *c, Habits: map[int]locale.Habits{}, CommaLikely: p.group.commaLikely}
 		known := p.group.whole
 		if known == nil { // the rows past the sample may have decimal commas
-			known, layout.CommaLikely = p.group.sample, true
+			known = p.group.sample
+			layout.CommaLikely = true
 		}
 		for i, habits := range known {
 			if habits != (locale.Habits{}) {
@@ -126,7 +127,7 @@ func invalidBytes(text []byte) (found []byte) {
 	return found
 }
 
-// rejectOf describes a row that take refused. It uses the end of the batch, and leaves it as it was.
+// rejectOf describes a row that appendRow refused. It uses the end of the batch, and leaves it as it was.
 func (p *rowParser) rejectOf(batch *record.Batch, c *rowLayout, origin record.Origin, row *formats.Row, column int) record.Reject {
 	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(row.Raw)}
 	if column >= 0 {
@@ -148,7 +149,8 @@ func (p *rowParser) valuesOf(batch *record.Batch, c *rowLayout, row *formats.Row
 	for i := range p.converters {
 		cell, column := c.cell(row, i), &batch.Columns[i]
 		if cell.Form == formats.Broken || p.converters[i].append(column, cell, row.Raw) != nil || p.changes != before {
-			asWritten, p.changes = append(asWritten, i), before
+			asWritten = append(asWritten, i)
+			p.changes = before
 			column.AppendNull() // in case nothing was added
 		}
 	}

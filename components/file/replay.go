@@ -46,7 +46,7 @@ func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ recor
 	return r.columns.schema, r.parser.makeConverters(node)
 }
 
-// ParseReject takes the reject's Row or, if that is nil, cuts its Raw.
+// ParseReject takes the reject's Row or, if that is nil, splits its Raw into cells.
 func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject record.Reject) error {
 	if r.replay == nil {
 		if _, err := r.ReplaySchema(node, batch.Schema); err != nil {
@@ -102,7 +102,7 @@ func (r *replay) useLayout(text string) (*rejectLayout, error) {
 
 var errStillBroken = errcode.UnreadableCell.Errorf("stands for a cell that held no value; type one in its place")
 
-// splitAgain cuts the raw text as error data shows it, perhaps corrected.
+// splitAgain makes cells of the raw text as error data shows it, perhaps corrected.
 func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 	for _, b := range l.Escaped {
 		shown = strings.ReplaceAll(shown, fmt.Sprintf(`\x%02x`, b), string([]byte{b}))
@@ -133,15 +133,19 @@ func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 func (r *replay) parseValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
 	layout, before := r.layout, r.parser.changes
 	isSplit := original.Fault == nil || errcode.UnreadableCell.Is(original.Fault)
-	reject.Row, reject.AsWritten, reject.Raw = slices.Clone(reject.Row), slices.Clone(reject.AsWritten), string(original.Raw)
+	reject.Row = slices.Clone(reject.Row)
+	reject.AsWritten = slices.Clone(reject.AsWritten)
+	reject.Raw = string(original.Raw)
 	var fault error
 	for i := range r.columns.schema {
 		cell := formats.Cell{Quoted: true} // it tells nothing, not even that the key was missing
 		if isSplit {
 			cell = *layout.cell(original, i)
 		}
-		if isSplit && r.columns.schema[i].Type != r.then[i].Type && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
-			reject.Row[i], reject.AsWritten = new(string(cell.Text)), append(reject.AsWritten, i) // 007 is no longer 7
+		hasNewType := r.columns.schema[i].Type != r.then[i].Type
+		if isSplit && hasNewType && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
+			reject.Row[i] = new(string(cell.Text)) // 007 is no longer 7
+			reject.AsWritten = append(reject.AsWritten, i)
 		}
 		if fault != nil {
 			continue
@@ -168,7 +172,8 @@ func (r *replay) parseValue(values *record.Column, i int, reject record.Reject, 
 	if value == nil && !asWritten && r.parser.converters[i].marksUnset && original.End == 0 && !original.Quoted {
 		values.AppendUnset()
 		return nil
-	} else if value == nil {
+	}
+	if value == nil {
 		values.AppendNull()
 		return nil
 	}
@@ -177,7 +182,8 @@ func (r *replay) parseValue(values *record.Column, i int, reject record.Reject, 
 			return errStillBroken
 		}
 	}
-	switch unchanged := original.End > original.Start && string(original.Text) == *value; {
+	unchanged := original.End > original.Start && string(original.Text) == *value
+	switch {
 	case unchanged && (asWritten || values.Type.Kind == record.Text):
 		return r.parser.converters[i].append(values, &original, raw)
 	case asWritten:
@@ -191,10 +197,11 @@ func (r *replay) parseValue(values *record.Column, i int, reject record.Reject, 
 
 // checkTypedNumber refuses a fix such as 2.375 in a file whose points mark thousands, since a person may mean either.
 func checkTypedNumber(typed string, read record.Value) error {
-	kind, typed := read.Type.Kind, strings.TrimSpace(typed)
+	kind := read.Type.Kind
+	typed = strings.TrimSpace(typed)
 	_, fraction, _ := strings.Cut(typed, ".")
 	digits, _, _ := strings.Cut(read.Text, ".")
-	if (kind == record.Integer || kind == record.Decimal || kind == record.Float) && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
+	if isNumeric(kind) && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
 		return errcode.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s", digits, strings.Replace(typed, ".", ",", 1))
 	}
 	return nil

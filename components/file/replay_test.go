@@ -58,13 +58,16 @@ func rejectedIn(t *testing.T, path, text, members string) rejected {
 
 func (r rejected) withValue(column int, text string) rejected {
 	r.Row = append([]*string{}, r.Row...)
-	r.Row[column], r.AsWritten = &text, append([]int{column}, r.AsWritten...)
+	r.Row[column] = &text
+	r.AsWritten = append([]int{column}, r.AsWritten...)
 	return r
 }
 
 func (r rejected) withRaw(old, replacement string) rejected {
 	require.Contains(r.t, r.Raw, old)
-	r.Row, r.AsWritten, r.Raw = nil, nil, strings.Replace(r.Raw, old, replacement, 1)
+	r.Row = nil
+	r.AsWritten = nil
+	r.Raw = strings.Replace(r.Raw, old, replacement, 1)
 	return r
 }
 

@@ -83,7 +83,8 @@ func drawColumn(t *rapid.T, name, kind string, rows int, style amountStyle) repo
 			value = amountStyles[0].spell(amount)
 			c.total = style.spell(sum)
 		}
-		c.texts, c.values = append(c.texts, text), append(c.values, cmp.Or(value, text))
+		c.texts = append(c.texts, text)
+		c.values = append(c.values, cmp.Or(value, text))
 	}
 	return c
 }

@@ -52,7 +52,8 @@ func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
 
 // count sends the batch on if it is full. Its bytes include one for each cell, since even an empty one takes room.
 func (b *batcher) count(ctx context.Context, rows, bytes int) error {
-	b.rows, b.bytes = b.rows+rows, b.bytes+bytes
+	b.rows += rows
+	b.bytes += bytes
 	if b.bytes < batchBytes && b.rows < batchRows {
 		return nil
 	}

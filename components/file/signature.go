@@ -19,7 +19,7 @@ import (
 
 var otherEndings = []string{".xls", ".xlsb", ".ods", ".numbers", ".xml", ".html", ".pdf", ".avro", ".orc", ".zip", ".7z", ".tar", ".tgz", ".bz2", ".xz"}
 
-// signature is known by how a file starts.
+// signature is the first bytes by which a kind of file is known.
 type signature struct {
 	start  *regexp.Regexp
 	format string // that reads it, if any
@@ -60,7 +60,9 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 	const enough = 2000
 	err = s.withBytes(&pass{stopped: ctx.Err}, func(contents *bufio.Reader) error {
 		start, _ := contents.Peek(enough) // reading it meets any error again
-		decoded = s.encoding != nil && !bytes.HasPrefix(start, []byte("\uFEFF")) || bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
+		hasUTF8Mark := bytes.HasPrefix(start, []byte("\uFEFF"))
+		hasUTF16Mark := bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
+		decoded = hasUTF16Mark || s.encoding != nil && !hasUTF8Mark
 		return checkStart(bytes.TrimPrefix(start, []byte("\uFEFF")), format, byEnding)
 	})
 	if ending := formats.NamingOf(s.name).Ending; err == nil && byEnding && slices.Contains(otherEndings, ending) {
@@ -71,7 +73,11 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 
 // isPlainText rules out every kind quickly, for there may be very many files.
 func isPlainText(start []byte) bool {
-	return len(start) > 0 && unicode.IsLetter(rune(start[0])) && !slices.ContainsFunc(start, func(b byte) bool { return b < '\t' }) && utf8.Valid(start)
+	if len(start) == 0 || !unicode.IsLetter(rune(start[0])) {
+		return false
+	}
+	hasControlByte := slices.ContainsFunc(start, func(b byte) bool { return b < '\t' })
+	return !hasControlByte && utf8.Valid(start)
 }
 
 func checkStart(start []byte, format string, byEnding bool) error {
@@ -83,7 +89,10 @@ func checkStart(start []byte, format string, byEnding bool) error {
 	}
 	text, _ := charmap.ISO8859_1.NewDecoder().Bytes(start) // a character for each byte, which cannot fail
 	i := slices.IndexFunc(signatures, func(k signature) bool { return k.start.Match(text) })
-	if i < 0 || signatures[i].format == format || signatures[i].format == formats.JSON && !byEnding { // JSON is text, and may be read as such on purpose
+	if i < 0 || signatures[i].format == format {
+		return nil
+	}
+	if signatures[i].format == formats.JSON && !byEnding { // JSON is text, and may be read as such on purpose
 		return nil
 	}
 	err := errcode.FileLayout.Errorf("it is %s", signatures[i].what)

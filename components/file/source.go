@@ -38,7 +38,7 @@ type source struct {
 	group     *fileGroup
 	footer    int
 	extraRows string // the policy for them; empty where a program laid the file out
-	// withRows lends the rows from the first.
+	// withRows calls use with the rows from the first.
 	withRows func(p *pass, use func(formats.Reader) error) error
 }
 
@@ -100,7 +100,7 @@ func (s *source) explain(err error) error {
 	return errcode.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
 }
 
-// withFile lends the file as it is stored, and then checks that it is still the one that was found.
+// withFile calls use with the file as it is stored, and then checks that it is still the one that was found.
 // A change is the likelier cause of any fault in reading it, so that is reported first.
 func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	file, err := s.open()
@@ -120,7 +120,7 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	return cmp.Or(s.local.checkUnchanged(local, read, p), err)
 }
 
-// withBytes lends the file's contents, unpacked.
+// withBytes calls use with the file's contents, unpacked.
 func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
 	return s.withFile(p, func(file io.Reader) error { return s.unpack(file, p, use) })
 }
@@ -140,7 +140,8 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 		unpacked, err := formats.Unpack(stored, s.compression)
 		if errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		defer unpacked.Close()
@@ -156,7 +157,7 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 	return err
 }
 
-// withText lends the file's contents as UTF-8.
+// withText calls use with the file's contents as UTF-8.
 func (s *source) withText(p *pass, use func(io.Reader) error) error {
 	return s.withBytes(p, func(contents *bufio.Reader) error {
 		decoder := cmp.Or(s.encoding, encoding.Nop).NewDecoder()
@@ -164,7 +165,7 @@ func (s *source) withText(p *pass, use func(io.Reader) error) error {
 	})
 }
 
-// withAccess lends a file whose index comes last. One that is packed or in a store is first copied to the temporary folder.
+// withAccess calls use with a file whose index comes last. One that is packed or in a store is first copied to the temporary folder.
 func (s *source) withAccess(p *pass, use func(io.ReaderAt, int64) error) error {
 	return s.withFile(p, func(file io.Reader) error { return s.access(file, p, use) })
 }
@@ -240,11 +241,13 @@ func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, 
 	err = s.withRows(p, func(rows formats.Reader) error {
 		own, sink := rows.Omitted(), formats.Sink(last)
 		if s.extraRows != "" {
-			sink = extrarows.NewFilter(sink, extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own, Reread: func(to formats.Sink) error {
+			options := extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own}
+			options.Reread = func(to formats.Sink) error {
 				return s.withRows(&pass{stopped: p.stopped}, func(rows formats.Reader) error {
 					return formats.Copy(formats.WithoutFooter(to, s.footer, rows.Omitted()), rows)
 				})
-			}})
+			}
+			sink = extrarows.NewFilter(sink, options)
 		}
 		defer func() { omitted = *own }()
 		return formats.Copy(formats.WithoutFooter(sink, s.footer, own), rows)

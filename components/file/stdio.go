@@ -45,7 +45,8 @@ func standardInput(ctx context.Context, node components.Node) (*source, error) {
 		return nil, ctx.Err()
 	case <-copied.done:
 	}
-	s.size, s.open = copied.size, func() (io.ReadCloser, error) { return section{io.NewSectionReader(copied, 0, copied.size)}, nil }
+	s.size = copied.size
+	s.open = func() (io.ReadCloser, error) { return section{io.NewSectionReader(copied, 0, copied.size)}, nil }
 	return s, s.explain(copied.err)
 }
 

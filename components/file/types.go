@@ -63,7 +63,8 @@ func (t *typeInference) resolveTypes(ctx context.Context, node components.Node, 
 		case isUntyped && isDeclared:
 			t.columns.schema[i].Type = declared
 		case isUntyped:
-			open, t.profiled = append(open, i), append(t.profiled, i)
+			open = append(open, i)
+			t.profiled = append(t.profiled, i)
 		case field.Type.Kind != record.Text && declared.Kind == record.Text:
 			t.profiled = append(t.profiled, i)
 		}

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -75,7 +76,8 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	out, err := writers.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
+	options := delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()}
+	out, err := writers.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), options)
 	if err != nil {
 		return err
 	}
@@ -90,8 +92,6 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 		}
 		return err
 	})
-	if closeErr := out.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	closeErr := out.Close()
+	return cmp.Or(err, closeErr)
 }

@@ -116,17 +116,20 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 	if err := in.Each(ctx, held.Push); err != nil {
 		return err
 	}
-	for batch := record.NewBatch(c.schema); ; {
+	batch := record.NewBatch(c.schema)
+	for {
 		if more, err := held.Pop(batch); !more || err != nil {
 			return err
 		}
 		for i, origin := range batch.Origins {
 			row.Truncate(0)
 			row.AppendRow(batch, i)
-			if err := c.call(ctx, node, row); err != nil && !errcode.NestingTooDeep.Is(err) {
-				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
-			} else if err != nil {
+			err := c.call(ctx, node, row)
+			if errcode.NestingTooDeep.Is(err) { // naming the row at each level would bury the message
 				return err
+			}
+			if err != nil {
+				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
 			}
 			node.Count(components.Consumed, 1)
 			builtinapi.Of(node).MarkCommitted(row.Origins)

@@ -38,7 +38,8 @@ func (l *errorLimit) allowed(origins []record.Origin) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cutoff != nil {
-		if i := slices.IndexFunc(origins, func(o record.Origin) bool { return o.File != l.cutoff.File || o.Line >= l.cutoff.Line }); i >= 0 {
+		isPastCutoff := func(o record.Origin) bool { return o.File != l.cutoff.File || o.Line >= l.cutoff.Line }
+		if i := slices.IndexFunc(origins, isPastCutoff); i >= 0 {
 			return i
 		}
 	}

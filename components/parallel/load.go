@@ -132,10 +132,13 @@ func (l *load) Lock(ctx context.Context, node components.Node) error {
 		host := builtinapi.Of(node)
 		if session.Dialect().LocksByName {
 			return l.LockTable(ctx, node, session)
-		} else if !l.Truncate {
+		}
+		if !l.Truncate {
 			return nil
 		}
-		return host.LockOnThisMachine(strings.ToLower(host.Location(l.Connection).Address+" "+l.Name().String()), "truncating "+l.Name().String())
+		table := l.Name().String()
+		key := strings.ToLower(host.Location(l.Connection).Address + " " + table)
+		return host.LockOnThisMachine(key, "truncating "+table)
 	})
 }
 

@@ -20,15 +20,15 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
-// workerPool is one feeder, which cuts the input into batches, and the workers that commit them.
+// workerPool is one producer, which cuts the input into batches, and the workers that commit them.
 type workerPool struct {
 	node     components.Node
 	limit    *errorLimit
 	capacity int
 
-	// There is one batch for each worker, and one for the feeder to fill.
+	// There is one batch for each worker, and one for the producer to fill.
 	full, free chan *record.Batch
-	// deadlockMu is shared by the batches in flight. One that has met a deadlock takes it alone.
+	// deadlockMu is read-locked by each batch in flight. A batch that has met a deadlock write-locks it, and so is retried alone.
 	deadlockMu sync.RWMutex
 
 	stopped               atomic.Bool // the rest of the input is past the error limit
@@ -50,10 +50,12 @@ func (p *workerPool) run(ctx context.Context, destination *tablewriter.Destinati
 			return failures[i]
 		})
 	}
-	// The feeder waits on the inlet, which only the stage can wake. It looks for a failed worker whenever it has rows.
+	// The producer waits on the inlet, which only the stage can wake. It looks for a failed worker whenever it has rows.
 	err := p.makeBatches(ctx, working, in)
 	close(p.full)
-	err = cmp.Or(group.Wait(), err)
+	if workErr := group.Wait(); workErr != nil {
+		err = workErr
+	}
 	if i := slices.IndexFunc(failures, errcode.CommitUnknown.Is); i >= 0 { // it matters more than whichever failure came first
 		return failures[i]
 	}
@@ -81,7 +83,8 @@ func (p *workerPool) makeBatches(ctx, working context.Context, in components.Inl
 				break
 			}
 			filling.AppendRow(input, row)
-			if filling.Len() == p.capacity || row == input.Len()-1 && filling.Size() >= maxBytes {
+			isTooLarge := row == input.Len()-1 && filling.Size() >= maxBytes
+			if filling.Len() == p.capacity || isTooLarge {
 				if err := handOver(); err != nil {
 					return err
 				}
@@ -157,7 +160,8 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	}
 	// The batch's other rows are in the table, so every refusal is reported, even after one that stops the run.
 	for _, refusal := range refused {
-		err = cmp.Or(err, w.converter.Reject(batch, refusal))
+		rejectErr := w.converter.Reject(batch, refusal)
+		err = cmp.Or(err, rejectErr)
 	}
 	return err
 }

@@ -128,7 +128,8 @@ func optionClauses(answers map[string]string) (clauses []string, err error) {
 	} {
 		if option.given && !option.applies {
 			return nil, components.InvalidPropertyf(option.field, "does not apply to %s; clear it", format)
-		} else if option.given {
+		}
+		if option.given {
 			clauses = append(clauses, option.clause)
 		}
 	}

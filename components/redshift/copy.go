@@ -87,7 +87,8 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 		statements, err := sqltext.Statements(c.Command, dialect, node.Variable)
 		if err != nil {
 			return components.ErrorIn("command", err)
-		} else if len(statements) != 1 || sqltext.Words(statements[0], dialect)[0] != "COPY" {
+		}
+		if len(statements) != 1 || sqltext.Words(statements[0], dialect)[0] != "COPY" {
 			return errNotCopy
 		}
 		node.Log(slog.LevelInfo, statements[0])

@@ -50,13 +50,16 @@ func (p *planner) followRenames(ctx context.Context) error {
 			if explained[d] || entry.Name == d.Name || !isUnchanged(d, *entry) && !isLeftOver {
 				continue
 			}
-			if contents, err := p.contents(ctx, d); err != nil {
+			contents, err := p.contents(ctx, d)
+			if err != nil {
 				return err
-			} else if contents != contentsOf(entry.SHA256, entry.Name) {
+			}
+			if contents != contentsOf(entry.SHA256, entry.Name) {
 				continue
 			}
 			p.node.Log(slog.LevelInfo, fmt.Sprintf("%s is %s under a new name", d.path, entry.Name))
-			entry.Name, explained[d] = d.Name, true
+			entry.Name = d.Name
+			explained[d] = true
 			moved[d.Size] = slices.DeleteFunc(moved[d.Size], func(other *ledger.Entry) bool { return other == entry })
 			if entry.State == ledger.Loaded && p.skipsOld {
 				p.ledger.updated = append(p.ledger.updated, *entry)
@@ -134,7 +137,7 @@ func (l *load) keptEntries() []ledger.Entry {
 	return slices.DeleteFunc(slices.Clone(l.ledger.entries), func(entry ledger.Entry) bool { return replaced[entry.Number] || entry.Rows == 0 })
 }
 
-// loadedContents returns the name under which each contents stands in the target, or is loaded again as before.
+// loadedContents returns the names of the files whose rows are in the target, by their contentsOf.
 func (l *load) loadedContents() map[string]string {
 	names := map[string]string{}
 	for _, entry := range l.keptEntries() {
@@ -145,12 +148,13 @@ func (l *load) loadedContents() map[string]string {
 	return names
 }
 
+// skipSameContents applies same_contents: skip.
 func (p *planner) skipSameContents(ctx context.Context) error {
 	if p.SameContents != skip {
 		return nil
 	}
 	names := p.loadedContents()
-	for _, old := range []bool{true, false} {
+	for _, old := range []bool{true, false} { // files that were loaded before come first, and so count as the originals
 		for _, d := range p.deliveries {
 			if d.wasLoaded != old || d.isSkipped {
 				continue
@@ -197,7 +201,8 @@ func (l *load) checkContents(ctx context.Context) error {
 		contents := contentsOf(d.SHA256, d.Name)
 		if d.wasLoaded || d.Rows == 0 {
 			continue
-		} else if original := names[contents]; original != "" {
+		}
+		if original := names[contents]; original != "" {
 			if original == d.Name {
 				original = "an earlier delivery under that name"
 			}
@@ -232,9 +237,11 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 		if len(loads[d.SHA256]) == 0 || l.node.Rehearsing() {
 			continue
 		}
-		if found, err := l.hasLoads(ctx, session, loads[d.SHA256]); err != nil {
+		found, err := l.hasLoads(ctx, session, loads[d.SHA256])
+		if err != nil {
 			return err
-		} else if found {
+		}
+		if found {
 			return errcode.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
 				l.writer.Name(), d.path)
 		}

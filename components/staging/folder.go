@@ -74,7 +74,8 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 	matches, err := pattern.FindContext(ctx, filepath.Join(f.local, pattern.Root))
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
 	}
 	for _, match := range matches {
@@ -131,19 +132,8 @@ func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (string
 }
 
 func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string, size int64) (string, error) {
-	contents, err := f.open(ctx, d)
 	digest := sha256.New()
-	if err == nil {
-		defer contents.Close()
-		contents, err = formats.Unpack(contents, compression)
-	}
-	if err == nil {
-		defer contents.Close()
-		const step = 8 << 20 // between looks at the context
-		for left := size; left > 0 && err == nil && ctx.Err() == nil; left -= step {
-			_, err = io.Copy(digest, io.LimitReader(contents, min(left, step)))
-		}
-	}
+	err := f.copyStart(ctx, digest, d, compression, size)
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
@@ -153,4 +143,26 @@ func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string
 		return "", errcode.FileUnreadable.Errorf("cannot read %s: %w", d.path, err)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
+}
+
+// copyStart writes a file's first bytes, unpacked.
+func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compression string, size int64) error {
+	stored, err := f.open(ctx, d)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	contents, err := formats.Unpack(stored, compression)
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+
+	const step = 8 << 20 // between looks at the context
+	for left := size; left > 0 && ctx.Err() == nil; left -= step {
+		if _, err := io.Copy(to, io.LimitReader(contents, min(left, step))); err != nil {
+			return err
+		}
+	}
+	return nil
 }

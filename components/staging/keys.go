@@ -14,6 +14,7 @@ import (
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/spill/extsort"
 	"stevedore/internal/spill/keyset"
+	"stevedore/internal/spill/spool"
 )
 
 // keyTracker keeps an older file's rows from overwriting a newer one's. For that, the ledger has the keys of each file's rows.
@@ -26,7 +27,7 @@ type keyTracker struct {
 	sent   *extsort.Sorter      // the ledger's record of each row, by its entry
 	byPath map[string]*delivery // as their rows' origins name them
 
-	ranks []keyset.Rank // of the standing entries, for the delivery being read
+	ranks []keyset.Rank // of the kept entries, for the delivery being read
 	newer *keyset.Index // their keys; nil if none is newer
 }
 
@@ -77,7 +78,8 @@ func (p *planner) loadAgain(entry keptEntry, late *delivery) error {
 	d.since = sinceOf(entry.Entry)
 	d.wasLoaded = true
 	d.sortKey = entry.sortKey
-	p.deliveries, p.skipped = append(p.deliveries, d), p.skipped-1
+	p.deliveries = append(p.deliveries, d)
+	p.skipped--
 	p.ledger.updated = slices.DeleteFunc(p.ledger.updated, func(updated ledger.Entry) bool { return updated.Number == entry.Number })
 	p.node.Log(slog.LevelInfo, fmt.Sprintf("%s is loaded again, since it is newer than %s", d.path, late.path))
 	return nil
@@ -103,24 +105,33 @@ func (k *keyTracker) start(ctx context.Context, d *delivery) (err error) {
 	}
 	builder := keyset.NewBuilder()
 	defer builder.Close()
-	err = k.load.withSession(ctx, func(session connectors.Session) (err error) {
-		for i := 0; i < len(ranks) && err == nil; i++ {
-			if ranks[i] != older {
-				keys := k.load.ledger.table.Records(ctx, session, k.keptEntries[i].Number)
-				err = keys.Each(keyset.Size+1, func(key []byte) error {
-					if key[keyset.Size] == droppedRow {
-						return builder.TakeBack(keyset.Key(key), ranks[i])
-					}
-					return builder.Add(keyset.Key(key), ranks[i])
-				})
+	err = k.load.withSession(ctx, func(session connectors.Session) error {
+		for i, rank := range ranks {
+			if rank == older {
+				continue
+			}
+			records := k.load.ledger.table.Records(ctx, session, k.keptEntries[i].Number)
+			if err := addKeys(builder, records, rank); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
-	if err == nil {
-		k.newer, err = builder.Build(ctx)
+	if err != nil {
+		return err
 	}
+	k.newer, err = builder.Build(ctx)
 	return err
+}
+
+// addKeys adds the keys that one entry left in the table.
+func addKeys(builder *keyset.Builder, records spool.Chunks, rank keyset.Rank) error {
+	return records.Each(keyset.Size+1, func(key []byte) error {
+		if key[keyset.Size] == droppedRow {
+			return builder.TakeBack(keyset.Key(key), rank)
+		}
+		return builder.Add(keyset.Key(key), rank)
+	})
 }
 
 // dropSuperseded takes the rows that newer files have out of a batch, and notes the keys of the rest.
@@ -170,7 +181,7 @@ func (k *keyTracker) rankOfKey(key keyset.Key) (keyset.Rank, error) {
 	return k.newer.Newest(key)
 }
 
-// retract is for an admitted row that was then dropped.
+// retract is for a row that was sent to the table, and then rejected.
 func (k *keyTracker) retract(rows *record.Batch, row int) error {
 	if k == nil {
 		return nil

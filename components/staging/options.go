@@ -56,7 +56,7 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 	return l, nil
 }
 
-// withAnswers adds the answers to a stop: pairs of a label and a value, for one of the schema's properties.
+// withAnswers adds the fixes that the window offers for an error: pairs of a label and a value for one of the schema's properties.
 func (l *load) withAnswers(err error, property string, labelsAndValues ...string) error {
 	var answers []errcode.Answer
 	for pair := range slices.Chunk(labelsAndValues, 2) {

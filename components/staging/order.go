@@ -93,7 +93,8 @@ func (o fileOrder) rankOf(entry keptEntry, d *delivery) keyset.Rank {
 	}
 	if isNewer && d.mayBeNew {
 		return newerUnlessRedelivered
-	} else if isNewer {
+	}
+	if isNewer {
 		return newer
 	}
 	return older

@@ -80,9 +80,11 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 		}
 	}
 	for _, d := range p.files {
-		if loads, err := p.decide(ctx, d); err != nil {
+		loads, err := p.decide(ctx, d)
+		if err != nil {
 			return err
-		} else if loads {
+		}
+		if loads {
 			d.sortKey = paddedName(d.Name)
 			p.deliveries = append(p.deliveries, d)
 		}
@@ -126,7 +128,7 @@ func (p *planner) earlierEntry(d *delivery) (earlier *ledger.Entry) {
 func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err error) {
 	earlier := p.earlierEntry(d)
 	d.since = d.Modified
-	if d.Size == 0 { // more likely a failed delivery than a wish to remove rows
+	if d.Size == 0 { // more likely a failed delivery than a request to remove rows
 		p.node.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		return false, nil
 	}
@@ -158,7 +160,8 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 	}
 	if earlier.State != ledger.Loaded || !p.skipsOld {
 		d.replaceEntry(*earlier)
-		d.since, d.wasLoaded = sinceOf(*earlier), earlier.Rows > 0
+		d.since = sinceOf(*earlier)
+		d.wasLoaded = earlier.Rows > 0
 		return true, nil
 	}
 	if !isUnchanged(d, *earlier) {
@@ -178,7 +181,8 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 	case !p.addsLoadID:
 		d.replaceEntry(earlier)
 		if p.WhenChanged != add {
-			d.since, d.mayBeNew = sinceOf(earlier), !isCorrection
+			d.since = sinceOf(earlier)
+			d.mayBeNew = !isCorrection
 		}
 	case isCorrection || hasGrown || p.isEmpty:
 		d.replaceEntry(earlier)

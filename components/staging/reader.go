@@ -47,7 +47,7 @@ func (in deliveryRows) Each(ctx context.Context, use func(*record.Batch) error) 
 	return nil
 }
 
-// pointToDataSchema has the answers that a reader's error offers change the data schema, which holds the reader's options.
+// pointToDataSchema aims the fixes that a reader's error offers at the data schema, which holds the reader's options.
 func (in deliveryRows) pointToDataSchema(err error) error {
 	answers := slices.Clone(errcode.AnswersOf(err))
 	if len(answers) == 0 || answers[0].Item != 0 {

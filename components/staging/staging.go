@@ -92,7 +92,9 @@ var spec = components.Spec{
 func schemaVariables(properties map[string]json.RawMessage) (variables []components.Variable) {
 	var chosen []struct{ Schema string }
 	var source string
-	_, _ = json.Unmarshal(properties["schemas"], &chosen), json.Unmarshal(properties["source"], &source) // validation reports a fault
+	// Validation reports a fault in either.
+	_ = json.Unmarshal(properties["schemas"], &chosen)
+	_ = json.Unmarshal(properties["source"], &source)
 	for _, item := range chosen {
 		name := strings.TrimPrefix(item.Schema, source+".")
 		variables = append(variables,
@@ -180,7 +182,8 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 	for _, l := range a.loads {
 		defer l.close() // the ledger needs its keys and fingerprints
 		err := l.run(ctx)
-		files, skipped = files+l.filesRead, skipped+l.skipped
+		files += l.filesRead
+		skipped += l.skipped
 		node.SetVariable("file_count", record.IntValue(files))
 		node.SetVariable("skipped_count", record.IntValue(skipped))
 		if err != nil {

@@ -83,7 +83,8 @@ func TestThreeNightsUnderEachAnswer(t *testing.T) {
 				require.Equal(t, want.orders, f.Rows("select * from orders order by 1"))
 				require.Equal(t, want.visits, f.Rows("select page from visits order by 1"))
 				require.Equal(t, "task_not_found", f.Resolve(third, answer).FailureType())
-				if next := f.Record(script); answer == engine.Abort {
+				next := f.Record(script)
+				if answer == engine.Abort {
 					require.Equal(t, engine.Waiting, next.Status)
 				} else {
 					require.Zero(t, succeeds(t, next).Read, "an empty night")

@@ -53,7 +53,7 @@ func (l *load) readyTable(ctx context.Context) error {
 	return l.removeRowsOf(ctx, again)
 }
 
-// checkTable has a target table that has lost its rows filled again, from what its sources still have.
+// checkTable notices a target table that has lost its rows, so that it is filled again from what its sources still have.
 func (l *load) checkTable(ctx context.Context) error {
 	if l.TargetTable == "" || l.ledger.table == nil {
 		return nil
@@ -74,13 +74,17 @@ func (l *load) checkTable(ctx context.Context) error {
 // isTableNew is true of a table that is gone. Under a watermark, it also is of one that has been created again, and is empty.
 func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool, error) {
 	table, err := session.Describe(ctx, l.writer.Name())
-	if err != nil || table == nil {
-		return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	if table == nil {
+		return true, nil
 	}
 	old, _ := l.ledger.lastMark(l.schema)
 	isNew := old.TableID != "" && old.TableID != table.ID
 	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.keepsSameMark()
-	if !isNew && !mayBeNew && (!l.addsLoadID || l.schema.Strategy == script.Watermark) {
+	couldDoubleRows := l.addsLoadID && l.schema.Strategy != script.Watermark
+	if !isNew && !mayBeNew && !couldDoubleRows {
 		return false, nil
 	}
 	dialect := session.Dialect()

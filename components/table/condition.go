@@ -10,7 +10,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/record"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
@@ -35,7 +34,10 @@ var (
 func conjuncts(written string, dialect connectors.Dialect) []string {
 	words := sqltext.Words(written, dialect)
 	for i, word := range words {
-		if slices.Contains([]string{"OR", "CASE", "UNION", "BETWEEN", "FILTER"}, word) || word == "SELECT" && i > 0 || word == "NOT" && slices.Contains(words[i:], "(") {
+		isAlternative := slices.Contains([]string{"OR", "CASE", "UNION", "BETWEEN", "FILTER"}, word)
+		isSubquery := word == "SELECT" && i > 0
+		mayNegateGroup := word == "NOT" && slices.Contains(words[i:], "(")
+		if isAlternative || isSubquery || mayNegateGroup {
 			return nil
 		}
 	}
@@ -95,8 +97,9 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
 			value, in.selection.all, below, before.Condition)
 	}
+	query += " " + in.selection.dialect.LimitClause("1")
 	doubt := ""
-	err := source.Read(ctx, query+" "+in.selection.dialect.LimitClause("1"), record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+	err := source.Read(ctx, query, oneInteger, func([][]byte) error {
 		doubt = "it now takes in old rows that the last run left out"
 		return nil
 	})
@@ -105,8 +108,9 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 	} else if err != nil || doubt == "" {
 		return err
 	}
-	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
-		"or to new_mark to read from the first row with a mark for each condition; a table that appends then gets the rows that meet both a second time", doubt), conditionAnswers...)
+	stop := errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
+		"or to new_mark to read from the first row with a mark for each condition; a table that appends then gets the rows that meet both a second time", doubt)
+	return errcode.WithAnswers(stop, conditionAnswers...)
 }
 
 var conditionAnswers = []errcode.Answer{

@@ -15,7 +15,8 @@ import (
 func (in *incrementalRead) checkRestarted(ctx context.Context, source connectors.Reader) error {
 	c, next := in.cursors[0], in.reading.Next
 	hasRisen := next.Value != c.Mark.Value
-	if c.value == "" || hasRisen || in.keepsSameMark || in.selection.condition != "" || c.Mark.Progress.Condition != "" || c.Mark.IsReset() {
+	isFiltered := in.selection.condition != "" || c.Mark.Progress.Condition != ""
+	if c.value == "" || hasRisen || isFiltered || in.keepsSameMark || c.Mark.IsReset() {
 		return nil
 	}
 	value := in.order.expression
@@ -39,10 +40,10 @@ func (in *incrementalRead) checkRestarted(ctx context.Context, source connectors
 }
 
 func (in *incrementalRead) errRestarted(c *cursor) error {
-	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
+	stop := errcode.MarkInDoubt.Errorf(
 		"the last rows that were read are gone, and every %s is now below the mark, %s. "+
-			"If its values have started again, use `stevedore watermarks reset`; if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value),
-		errcode.Setting("Read only new rows", "on_change", watermark.SameMark))
+			"If its values have started again, use `stevedore watermarks reset`; if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value)
+	return errcode.WithAnswers(stop, errcode.Setting("Read only new rows", "on_change", watermark.SameMark))
 }
 
 // checkComparison looks at how the rows that were read compare with a mark's fingerprints.
@@ -58,9 +59,10 @@ func (in *incrementalRead) checkComparison(c *cursor, read int64) error {
 	case knowsNone && in.hasRestarted:
 		return in.errRestarted(c)
 	case c.IsReworded && !compared.HasKey:
-		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
+		stop := errcode.MarkInDoubt.Errorf(
 			"the condition has changed, and gives other rows at values of %s that the mark has passed. "+
-				"Set on_change to new_mark if they are new, or to same_mark if they are the old ones in another form", in.column.Name), conditionAnswers...)
+				"Set on_change to new_mark if they are new, or to same_mark if they are the old ones in another form", in.column.Name)
+		return errcode.WithAnswers(stop, conditionAnswers...)
 	}
 	return nil
 }
@@ -72,9 +74,9 @@ func (in *incrementalRead) resolveUnknownTies(c *cursor) error {
 	}
 	isKey := slices.Equal(in.reading.Next.Progress.Key, []string{in.column.Name})
 	if !isKey && !in.keepsSameMark {
-		return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
-			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both", in.column.Name, *c.Mark.Value),
-			errcode.Setting("Leave them out", "on_change", watermark.SameMark), errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
+		stop := errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
+			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both", in.column.Name, *c.Mark.Value)
+		return errcode.WithAnswers(stop, errcode.Setting("Leave them out", "on_change", watermark.SameMark), errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 	}
 	for _, number := range c.unknownTies {
 		c.comparison.New.Set(number, false)

@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"math"
-	"strconv"
 	"time"
 
 	"stevedore/connectors"
@@ -11,7 +10,8 @@ import (
 	"stevedore/internal/incremental/watermark"
 )
 
-// This file chooses the next mark's floor, before any row is read.
+// This file chooses the next mark's floor, before any row is read. The floor is the lowest value that the next run reads
+// again, to find rows that committed late.
 
 // raiseFloor moves the floor up to the look-back margin, as far as no row can still commit below it.
 func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
@@ -50,15 +50,17 @@ func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Se
 }
 
 func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transactions string, timeout time.Duration) (bool, error) {
-	for deadline := time.Now().Add(timeout); ; time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(timeout)
+	for {
 		ended, err := lister.HaveEnded(ctx, transactions)
 		if ended || err != nil || time.Now().After(deadline) {
 			return ended, err
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-// findMargin returns the value from which the last rows and the last minutes both lie, or nil if that is not above the floor.
+// findMargin returns the value that both look_back_rows and look_back_minutes reach back to, or nil if that is below the floor.
 // Rows from the future do not count.
 func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
 	order := in.order
@@ -68,7 +70,7 @@ func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Rea
 	}
 	condition := order.above(low, furthestBehind)
 	wanted := max(1, in.LookBackRows)
-	query := in.selection.selecting(order.expression+" AS "+order.field.Name, condition) + " ORDER BY 1 DESC " + in.selection.dialect.LimitClause(strconv.Itoa(wanted))
+	query := in.greatestValues(condition, wanted)
 	var first, last string
 	count := 0
 	err = source.Read(ctx, query, record.Schema{order.field}, func(cells [][]byte) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 
 	"stevedore/components"
@@ -40,7 +41,8 @@ type incrementalRead struct {
 
 	nextFloor string // as a literal; empty is below every value
 	filter    *newRowFilter
-	// hasRestarted says that no row is left at the mark's value or above it. goesOn says that the user has settled any doubt.
+	// hasRestarted says that no row is left at the mark's value or above it, as if the values had started again.
+	// keepsSameMark says that on_change is same_mark, which overrules such doubts.
 	hasRestarted, keepsSameMark bool
 }
 
@@ -52,7 +54,7 @@ type cursor struct {
 	ties         watermark.Format1Ties
 	comparison   *watermark.Comparison // nil if it has no fingerprint to compare with
 
-	// untied are the rows at a format 1 mark's value that it does not know.
+	// unknownTies are the rows at a format 1 mark's value that it does not know.
 	unknownTies []int64
 
 	wantsRow bool // the present one
@@ -109,7 +111,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	return nil
 }
 
-// chooseOrdering settles how values compare. A column of text is one of times if it held any when its first value was read.
+// chooseOrdering decides how values compare. A column of text is one of times if it held any when its first value was read.
 func (in *incrementalRead) chooseOrdering(ctx context.Context, node components.Node) (err error) {
 	in.order = newOrdering(in.selection.dialect, in.column, false)
 	if in.order.mayHoldTimes {
@@ -129,7 +131,8 @@ func (in *incrementalRead) chooseOrdering(ctx context.Context, node components.N
 
 func (in *incrementalRead) holdsTimes(ctx context.Context, node components.Node) (found bool, err error) {
 	for _, c := range in.reading.Cursors {
-		if types := c.Mark.Progress.Types; c.Mark.Value != nil {
+		if c.Mark.Value != nil {
+			types := c.Mark.Progress.Types
 			return len(types) > 0 && watermark.IsMoment(types[0].Kind), nil
 		}
 	}
@@ -143,7 +146,8 @@ func (in *incrementalRead) holdsTimes(ctx context.Context, node components.Node)
 
 func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
 	mark := &stored.Mark
-	if next := in.reading.Next; mark.Progress.Columns == nil {
+	if mark.Progress.Columns == nil {
+		next := in.reading.Next
 		mark.Node = next.Node
 		mark.Table = next.Table
 		mark.Column = next.Column
@@ -189,7 +193,7 @@ func (in *incrementalRead) isInFuture(text string) bool {
 	return earlier(value, skew).Ints[0] > in.order.now(furthestAhead).Ints[0]
 }
 
-// start settles the next mark's floor, and gets ready to compare rows.
+// start chooses the next mark's floor, and gets ready to compare rows.
 func (in *incrementalRead) start(ctx context.Context, session connectors.Session) (err error) {
 	for _, c := range in.cursors {
 		if err := in.checkConditionChange(ctx, session.(connectors.Reader), c); err != nil {
@@ -220,9 +224,8 @@ func (in *incrementalRead) start(ctx context.Context, session connectors.Session
 
 // findGreatest sets the next mark's value, which leaves out times that are still to come.
 func (in *incrementalRead) findGreatest(ctx context.Context, source connectors.Reader) error {
-	value := in.order.expression
 	condition := in.order.above(in.cursors[0].value, furthestAhead)
-	query := in.selection.selecting(value+" AS "+in.order.field.Name, condition) + " ORDER BY 1 DESC " + in.selection.dialect.LimitClause("1")
+	query := in.greatestValues(condition, 1)
 	return source.Read(ctx, query, record.Schema{in.order.field}, func(cells [][]byte) error {
 		text := string(cells[0])
 		if in.column.Type.Kind == record.Date {
@@ -231,6 +234,12 @@ func (in *incrementalRead) findGreatest(ctx context.Context, source connectors.R
 		in.reading.Next.Value = &text
 		return nil
 	})
+}
+
+// greatestValues returns the query for so many of the watermark column's values, from the greatest down.
+func (in *incrementalRead) greatestValues(condition string, count int) string {
+	query := in.selection.selecting(in.order.expression+" AS "+in.order.field.Name, condition)
+	return query + " ORDER BY 1 DESC " + in.selection.dialect.LimitClause(strconv.Itoa(count))
 }
 
 // The columns that follow a row's own.
@@ -261,7 +270,8 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 		}
 	}
 	var conditions []string
-	if everyCursorHasFloor := len(wanted) > len(in.cursors); everyCursorHasFloor {
+	everyCursorHasFloor := len(wanted) > len(in.cursors)
+	if everyCursorHasFloor {
 		conditions = append(conditions, "("+strings.Join(wanted, " OR ")+")")
 	}
 	if condition != "" {
@@ -284,7 +294,7 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 	})
 }
 
-// standing returns the SQL for a row's watermark.Standing.
+// standing returns the SQL that says where a row's value lies beside the mark, as a watermark.Standing.
 func (c *cursor) standing(value string) string {
 	sql := fmt.Sprintf("CASE WHEN %s IS NULL THEN %c", value, watermark.NoValue)
 	if c.floor != "" {

@@ -70,7 +70,8 @@ func (n *newRowFilter) normalize(row [][]byte) {
 		n.cells = append(n.cells, normalizeValue(row[i], field))
 	}
 	value := row[len(n.schema)+valueAt]
-	n.value, n.position = normalizeValue(value, n.order.field), math.NaN()
+	n.value = normalizeValue(value, n.order.field)
+	n.position = math.NaN()
 	n.parsed.Truncate(0)
 	if value == nil {
 		n.position = math.Inf(-1)
@@ -104,7 +105,7 @@ func (n *newRowFilter) isFormat1Tie(c *cursor, row [][]byte) bool {
 	return c.ties.Take(n.asStored, inUTC(row[len(n.schema)+rawValueAt], n.column))
 }
 
-// inUTC respells an instant, which a server writes in its session's time zone.
+// inUTC rewrites an instant, which a server writes in its session's time zone.
 func inUTC(cell []byte, field record.Field) []byte {
 	if cell != nil && field.Type.Kind == record.TimestampTZ {
 		if instant, err := record.ParseValue(string(cell), field.Type); err == nil {
@@ -172,7 +173,8 @@ func (n *newRowFilter) send(row [][]byte, number int64) (needed bool, err error)
 		if !c.wantsRow {
 			c.Had.Set(n.sent, true)
 		} else if c.MayLeaveRows && isNew(i) {
-			err = cmp.Or(err, c.Take(n.fingerprint(c.basis, row), n.sent))
+			takeErr := c.Take(n.fingerprint(c.basis, row), n.sent)
+			err = cmp.Or(err, takeErr)
 		}
 	}
 	return true, err
@@ -194,7 +196,10 @@ func (n *newRowFilter) finish(ctx context.Context, use func([][]byte) error) err
 		if err := c.comparison.Finish(ctx, missed); err != nil {
 			return n.explain(err)
 		}
-		if err := cmp.Or(n.checkComparison(c, n.read), n.resolveUnknownTies(c)); err != nil {
+		if err := n.checkComparison(c, n.read); err != nil {
+			return err
+		}
+		if err := n.resolveUnknownTies(c); err != nil {
 			return err
 		}
 	}
@@ -238,10 +243,10 @@ func (n *newRowFilter) explain(err error) error {
 		}
 		return nil
 	})
-	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf(
+	stop := errcode.MarkInDoubt.Errorf(
 		"among the rows whose %s is %s, some that were loaded have changed or gone, and no primary key tells the changed ones from new ones. "+
-			"Load by upsert, or turn on take_changed_rows to load both", n.column.Name, value),
-		errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
+			"Load by upsert, or turn on take_changed_rows to load both", n.column.Name, value)
+	return errcode.WithAnswers(stop, errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 }
 
 func (n *newRowFilter) close() {

@@ -72,7 +72,8 @@ func (r *reader) buildQuery(ctx context.Context, session connectors.Session, loo
 		r.table, err = session.Describe(ctx, r.Name())
 		if err != nil {
 			return err
-		} else if r.table == nil {
+		}
+		if r.table == nil {
 			return components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
 		}
 		from = r.dialect.QuoteTable(r.table.Name)
@@ -82,7 +83,8 @@ func (r *reader) buildQuery(ctx context.Context, session connectors.Session, loo
 	if err != nil {
 		return components.ErrorIn("where", err)
 	}
-	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
+	words := sqltext.Words(where, r.dialect)
+	if len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
 	}
 	if limit := trailingLimit.FindStringSubmatch(where); limit != nil {
@@ -151,7 +153,8 @@ func (r *reader) chooseColumns(available record.Schema) error {
 		if at := available.Index(name); at >= 0 {
 			return available[at], nil
 		}
-		return record.Field{}, components.ErrorIn(property, errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
+		err := errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", "))
+		return record.Field{}, components.ErrorIn(property, err)
 	}
 	r.schema = available
 	if !components.MeansAllColumns(r.Columns) {
@@ -164,7 +167,8 @@ func (r *reader) chooseColumns(available record.Schema) error {
 			}
 		}
 	}
-	if names := slices.Sorted(slices.Values(r.schema.Names())); len(names) == 0 || len(slices.Compact(names)) < len(r.schema) {
+	distinctNames := slices.Compact(slices.Sorted(slices.Values(r.schema.Names())))
+	if len(r.schema) == 0 || len(distinctNames) < len(r.schema) {
 		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS", strings.Join(r.schema.Names(), ", "))
 	}
 	r.isWhole = slices.Equal(r.schema, available)
@@ -213,9 +217,12 @@ func withBareVariables(where string, lookup template.Lookup) string {
 	})
 }
 
+// oneInteger is the schema of a query that only asks whether there is a row.
+var oneInteger = record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}
+
 func (s *selection) hasRow(ctx context.Context, source connectors.Reader, condition string) (found bool, err error) {
 	query := s.selecting("1 AS n", condition) + " " + s.dialect.LimitClause("1")
-	err = source.Read(ctx, query, record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+	err = source.Read(ctx, query, oneInteger, func([][]byte) error {
 		found = true
 		return nil
 	})

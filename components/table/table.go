@@ -18,7 +18,9 @@ func Specs() []components.Spec {
 // forOneKind gives the same code a palette entry of its own, for one kind of connection.
 func forOneKind(spec components.Spec, kind, componentType, title string) components.Spec {
 	spec.Help = "The same as " + spec.Title + ", for one kind of connection."
-	spec.Type, spec.Title, spec.Properties = componentType, title, slices.Clone(spec.Properties)
+	spec.Type = componentType
+	spec.Title = title
+	spec.Properties = slices.Clone(spec.Properties)
 	spec.Property("connection").Choices = []string{kind}
 	return spec
 }

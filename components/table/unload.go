@@ -42,5 +42,6 @@ type unloading struct {
 }
 
 func (u unloading) Read(ctx context.Context, query string, schema record.Schema, use func(cells [][]byte) error) error {
-	return u.Session.(connectors.Unloader).Unload(ctx, connectors.Unload{Query: query, Schema: schema, Store: u.store, Log: u.node.Log}, use)
+	unload := connectors.Unload{Query: query, Schema: schema, Store: u.store, Log: u.node.Log}
+	return u.Session.(connectors.Unloader).Unload(ctx, unload, use)
 }

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/testkit/scripttest"
-	_ "stevedore/internal/testkit/testvalues" // seeds rapid
+	_ "stevedore/internal/testkit/testvalues"
 )
 
 func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {
@@ -49,7 +49,8 @@ func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {
 
 func TestAnyRunOfInsertsArrivesOnce(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-		f.Connections["from"], f.Connections["db"] = f.Connections["db"], "sqlite:"+f.Path("target.sqlite")
+		f.Connections["from"] = f.Connections["db"]
+		f.Connections["db"] = "sqlite:" + f.Path("target.sqlite")
 		source := scripttest.New(t)
 		source.Connections["db"] = f.Connections["from"]
 		source.Exec("create table src (kind integer, step integer)")

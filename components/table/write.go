@@ -84,8 +84,11 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 }
 
 func (w *writer) Finish(ctx context.Context, node components.Node) error {
-	if err := w.Writer.Finish(ctx, node); err != nil || w.Inserted == nil {
+	if err := w.Writer.Finish(ctx, node); err != nil {
 		return err
+	}
+	if w.Inserted == nil {
+		return nil
 	}
 	node.SetVariable("added_count", record.IntValue(*w.Inserted))
 	node.SetVariable("updated_count", record.IntValue(w.Written-*w.Inserted))

@@ -34,9 +34,10 @@ type rowError struct {
 
 var errNull = errcode.NullNotAllowed.Errorf("is missing, and the column needs a value")
 
-// Apply drops the rejected rows from the input too, so that the result's rows line up with it.
+// Apply returns the rows that the table can take, which are valid until the next call.
+// It drops the rejected rows from the input too, so that the result's rows line up with it.
 func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
-	c.faults = append(c.faults[:0], make([]rowError, input.Len())...)
+	c.faults = append(c.faults[:0], make([]rowError, input.Len())...) // all zero, in the memory of the last batch
 	c.converted.Truncate(0)
 	for i := range c.Columns {
 		c.check(i, c.convert(i, &input.Columns[c.Sources[i]]))
@@ -138,8 +139,8 @@ func (c *Converter) checkCanKeep(dialect connectors.Dialect, checked *record.Bat
 		return nil
 	}
 	for i := range checked.Columns {
-		for row := 0; row < checked.Len(); row++ {
-			if origin := checked.Origins[row]; checked.Columns[i].IsUnset(row) {
+		for row, origin := range checked.Origins {
+			if checked.Columns[i].IsUnset(row) {
 				return errcode.ColumnMismatch.Errorf("%s, line %d, has no key for %q, and this database's upsert cannot keep the stored value; set the reader's missing_keys to null to store NULL",
 					origin.File, origin.Line, c.Columns[i].Name)
 			}

@@ -47,8 +47,10 @@ func (d *Destination) ddl(dialect connectors.Dialect) ddlBuilder {
 // createScript is for a person to read, and createStatement for a run.
 func (b ddlBuilder) createScript(input record.Schema) (string, error) {
 	fields, parts, err := b.tableParts(input)
-	name, nameErr := b.newTableName()
-	err = cmp.Or(err, nameErr)
+	if err != nil {
+		return "", err
+	}
+	name, err := b.newTableName()
 	if err != nil {
 		return "", err
 	}
@@ -68,7 +70,8 @@ func (b ddlBuilder) alterScript(input record.Schema) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	existing, add := connectors.SchemaOf(b.table.Found.Columns), "ADD COLUMN"
+	existing := connectors.SchemaOf(b.table.Found.Columns)
+	add := "ADD COLUMN"
 	if b.dialect.BareAdd {
 		add = "ADD"
 	}
@@ -193,7 +196,9 @@ func (b ddlBuilder) columnDefinitions(fields record.Schema, key []string) ([]str
 		}
 	}
 	if len(untranslatable) > 0 {
-		return nil, b.table.notCreated(errcode.IncompatibleTypes.Errorf("this database has no type that holds %s; convert it in a Mapper", strings.Join(untranslatable, " or ")))
+		types := strings.Join(untranslatable, " or ")
+		err := errcode.IncompatibleTypes.Errorf("this database has no type that holds %s; convert it in a Mapper", types)
+		return nil, b.table.notCreated(err)
 	}
 	return definitions, nil
 }

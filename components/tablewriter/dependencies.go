@@ -78,7 +78,8 @@ func (s *search) enter(row int32) {
 }
 
 func (s *search) from(root int32) {
-	for s.enter(root); len(s.path) > 0; {
+	s.enter(root)
+	for len(s.path) > 0 {
 		step := &s.path[len(s.path)-1]
 		if step.nextParent == s.starts[step.row+1] {
 			s.leave(*step)

@@ -13,7 +13,8 @@ import (
 	"stevedore/internal/sqltext"
 )
 
-// Destination is a table and the way in which an input fills it. A step embeds it, and so is a Wisher and a Definer.
+// Destination is a table and the way in which an input fills it.
+// A step that embeds it is a components.ColumnRequester, DDLProvider and TableWriter.
 // With no Columns and no Fields, each input column goes to the column of its name.
 type Destination struct {
 	Location
@@ -50,7 +51,8 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 		if dialect.EmptyIsNull {
 			node.Note("connection", emptytext.Notice)
 		}
-		builtinapi.Of(node).SetNaming(builtinapi.Naming{MostBytes: dialect.MaxNameBytes, IgnoresCase: dialect.FoldName != nil || dialect.NewName != nil})
+		ignoresCase := dialect.FoldName != nil || dialect.NewName != nil
+		builtinapi.Of(node).SetNaming(builtinapi.Naming{MostBytes: dialect.MaxNameBytes, IgnoresCase: ignoresCase})
 		d.Found, err = session.Describe(ctx, d.Name())
 		return err
 	})
@@ -58,10 +60,13 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 		return nil, err
 	}
 	columns, err := d.chosenColumns()
-	for i := 0; i < len(d.Fields) && err == nil; i++ {
-		columns[i].Name = d.Fields[i].StreamField
+	if err != nil {
+		return nil, err
 	}
-	return columns, err
+	for i, pair := range d.Fields {
+		columns[i].Name = pair.StreamField
+	}
+	return columns, nil
 }
 
 // Check finds, without writing, whether the table can be created or filled. It returns nil if it is yet to be created.
@@ -124,13 +129,16 @@ func (d *Destination) AddColumns(ctx context.Context, node components.Node, sess
 		return err
 	}
 	statements, err := sqltext.Statements(template.Escape(sql), session.Dialect(), nil)
-	for i := 0; i < len(statements) && err == nil; i++ {
-		node.Log(slog.LevelInfo, statements[i])
-		err = d.execDDL(ctx, node, session, statements[i])
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		d.Found, err = session.Describe(ctx, d.Name())
+	for _, statement := range statements {
+		node.Log(slog.LevelInfo, statement)
+		if err := d.execDDL(ctx, node, session, statement); err != nil {
+			return err
+		}
 	}
+	d.Found, err = session.Describe(ctx, d.Name())
 	return err
 }
 
@@ -147,5 +155,5 @@ func (d *Destination) execDDL(ctx context.Context, node components.Node, session
 	return err
 }
 
-// TakesSpecialValues is true since a Converter rejects those that its table cannot take.
+// TakesSpecialValues tells the engine to pass on values such as an infinite date. A Converter rejects those that the table cannot take.
 func (*Destination) TakesSpecialValues(string, record.Schema, int) bool { return true }

@@ -14,7 +14,7 @@ import (
 
 // upsertKeys lists the keys that an upsert writes and, in a replay, knows those that newer rows have.
 type upsertKeys struct {
-	columns []int // of the key, among the fitted ones
+	columns []int // of the key, among the converter's
 	hasher  keyset.Hasher
 	log     *keyset.Log   // may be nil
 	newer   *keyset.Newer // nil outside a replay
@@ -41,7 +41,8 @@ func (w *Writer) trackKeys(ctx context.Context, node components.Node, session co
 		k.columns = append(k.columns, at)
 		key = append(key, c.Columns[at].Field)
 	}
-	k.one, c.keys = record.NewBatch(key), k
+	k.one = record.NewBatch(key)
+	c.keys = k
 	if !node.Replaying() {
 		return nil
 	}
@@ -97,7 +98,10 @@ func (c *Converter) keyOfInput(input *record.Batch, row int) keyset.Key {
 
 // failSuperseded finds the replayed rows that would overwrite newer ones.
 func (c *Converter) failSuperseded(input *record.Batch) error {
-	for row := 0; c.keys != nil && c.keys.newer != nil && row < input.Len(); row++ {
+	if c.keys == nil || c.keys.newer == nil {
+		return nil
+	}
+	for row := range input.Len() {
 		if c.faults[row].reason != nil {
 			continue
 		}
@@ -113,7 +117,10 @@ func (c *Converter) failSuperseded(input *record.Batch) error {
 }
 
 func (k *upsertKeys) logSent(checked *record.Batch) error {
-	for row := 0; k != nil && row < checked.Len(); row++ {
+	if k == nil {
+		return nil
+	}
+	for row := range checked.Len() {
 		if err := k.log.Sent(k.hasher.Of(checked, k.columns, row), checked.Origins[row]); err != nil {
 			return err
 		}

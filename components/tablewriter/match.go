@@ -115,7 +115,8 @@ func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Con
 			if at < 0 {
 				return nil, noSuchColumn(d.Found, field.Name)
 			}
-			c.Columns, c.Sources = append(c.Columns, columns[at]), append(c.Sources, i)
+			c.Columns = append(c.Columns, columns[at])
+			c.Sources = append(c.Sources, i)
 		}
 	}
 	if d.Mode == Upsert {
@@ -160,7 +161,8 @@ func (d *Destination) ReportUnfilledColumns(node components.Node, converter *Con
 		}
 	}
 	if len(unfilled) > 0 {
-		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", ")))
+		text := fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", "))
+		builtinapi.Of(node).LogAndReport(slog.LevelInfo, text)
 	}
 }
 
@@ -188,6 +190,8 @@ func (c *Converter) prepare(table *connectors.Table, input record.Schema) error 
 			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper", table.Name, column.Name, strings.Join(input.Names(), ", "))
 		}
 	}
-	c.converted, c.view = record.NewBatch(connectors.SchemaOf(c.Columns)), record.NewBatch(connectors.SchemaOf(c.Columns))
+	schema := connectors.SchemaOf(c.Columns)
+	c.converted = record.NewBatch(schema)
+	c.view = record.NewBatch(schema)
 	return nil
 }

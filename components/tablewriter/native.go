@@ -22,7 +22,9 @@ func (b ddlBuilder) nativeTypes(fields record.Schema, key []string) []string {
 	for i, field := range fields {
 		as := b.sized(field.Type)
 		natives[i] = b.dialect.ColumnType(as)
-		if source := field.Source; source.Name != "" && source.Database == b.dialect.Name && (!source.UserDefined || b.table.knownTypes[source.Name]) {
+		source := field.Source
+		isFromSameDatabase := source.Name != "" && source.Database == b.dialect.Name
+		if isFromSameDatabase && (!source.UserDefined || b.table.knownTypes[source.Name]) {
 			natives[i] = source.Name
 		}
 		if slices.Contains(key, field.Name) {

@@ -78,7 +78,9 @@ func (p *parentsFirst) addReference(c *Converter, reference connectors.Reference
 		if parent == nil || child == nil || isLoose && !slices.ContainsFunc(parent.converted.Schema, isText) {
 			return
 		}
-		parent.isLoose, child.isLoose, child.refers = isLoose, isLoose, true
+		parent.isLoose = isLoose
+		child.isLoose = isLoose
+		child.refers = true
 		p.keys = append(p.keys, parent, child)
 	}
 }

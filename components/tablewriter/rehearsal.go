@@ -18,7 +18,8 @@ func (d *Destination) pretendCreate(ctx context.Context, session connectors.Sess
 	}
 	table := connectors.Table{Name: d.Name()}
 	for i, field := range fields {
-		table.Columns = append(table.Columns, connectors.Column{Field: field, Native: dialect.ColumnType(field.Type), NotNull: strings.HasSuffix(parts[i], " NOT NULL")})
+		notNull := strings.HasSuffix(parts[i], " NOT NULL")
+		table.Columns = append(table.Columns, connectors.Column{Field: field, Native: dialect.ColumnType(field.Type), NotNull: notNull})
 	}
 	if err := session.(builtinapi.RehearsalSession).PretendCreate(ctx, table, strings.Join(parts, ", ")); err != nil {
 		return err

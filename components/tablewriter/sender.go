@@ -112,7 +112,8 @@ func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
 	batch, row, err := s.sent.find(refusal.Row)
 	if err != nil {
 		return err
-	} else if batch == nil {
+	}
+	if batch == nil {
 		return errcode.Unbalanced.Errorf("the server refused a row that cannot be traced to its source: %v", refusal.Err)
 	}
 	refusal.Row = row

@@ -54,7 +54,8 @@ func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*t
 	schema := record.Schema{{Name: "stevedore_row", Type: record.Type{Kind: record.Integer}}}
 	for i, column := range w.Converter.Columns {
 		if kind := column.Type.Kind; kind == record.Integer || kind == record.Decimal {
-			t.columns, t.sums = append(t.columns, i), append(t.sums, decimal.FromInt(0))
+			t.columns = append(t.columns, i)
+			t.sums = append(t.sums, decimal.FromInt(0))
 			list = list + ", " + dialect.Quote(column.Name)
 			schema = append(schema, column.Field)
 		}
@@ -87,7 +88,8 @@ func (w *Writer) verify(ctx context.Context, node components.Node, session conne
 	}
 	text := fmt.Sprintf("read back: %d rows", got.rows)
 	for i, column := range want.columns {
-		name, sum := w.Converter.Columns[column].Name, got.sums[i].Append(nil)
+		name := w.Converter.Columns[column].Name
+		sum := got.sums[i].Append(nil)
 		if expected := want.sums[i].Append(nil); decimal.Compare(sum, expected) != 0 {
 			return errcode.Unverified.Errorf("%s adds up to %s where %s was expected, %s", name, sum, expected, advice)
 		}

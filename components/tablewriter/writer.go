@@ -28,7 +28,7 @@ type Writer struct {
 	BatchSize     int    `json:"batch_size"`
 	TransferStore string `json:"s3_connection"`
 	Verify        bool   `json:"verify"`
-	Inserts       bool   `json:"-"`
+	Inserts       bool   `json:"-"` // it loads by INSERT, even where the database has a bulk path
 
 	Converter *Converter `json:"-"` // nil until the table is known
 	Written   int64      `json:"-"`
@@ -171,12 +171,16 @@ func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err 
 
 // Finish makes the last checks, and runs the SQL that comes after the load.
 func (w *Writer) Finish(ctx context.Context, node components.Node) error {
-	if w.Mode == Replace && w.Written == 0 && !w.AllowEmpty && !w.OnlyNewRows && !node.Replaying() {
+	hasEmptied := w.Mode == Replace && w.Written == 0 && !node.Replaying()
+	if hasEmptied && !w.AllowEmpty && !w.OnlyNewRows {
 		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
 	}
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
-		if err := w.verify(ctx, node, session); err != nil || strings.TrimSpace(w.PostSQL) == "" {
+		if err := w.verify(ctx, node, session); err != nil {
 			return err
+		}
+		if strings.TrimSpace(w.PostSQL) == "" {
+			return nil
 		}
 		if _, err := usersql.Run(ctx, node, session, w.PostSQL); err != nil {
 			return components.ErrorIn("post_sql", err)

@@ -77,7 +77,8 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 	case function != "count":
 		return errcode.InvalidProperty.Errorf("%s needs a column", function)
 	}
-	a.used, a.measures = append(a.used, column), append(a.measures, m)
+	a.used = append(a.used, column)
+	a.measures = append(a.measures, m)
 	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
 	return err
 }
@@ -115,7 +116,9 @@ func (a *aggregator) emitRow(ctx context.Context, node components.Node, out *rec
 			out.Truncate(out.Len())
 			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
 		}
-		if values := &out.Columns[column]; values.Nulls[out.Len()] && g.rows > 0 && g.accumulators[i].unset == g.rows { // so that an upsert does not store it
+		values := &out.Columns[column]
+		isAlwaysUnset := g.rows > 0 && g.accumulators[i].unset == g.rows
+		if isAlwaysUnset && values.Nulls[out.Len()] { // so that an upsert does not store it
 			values.MarkUnset(out.Len())
 		}
 	}

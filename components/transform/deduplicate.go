@@ -102,13 +102,13 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 	return nil
 }
 
-// finishOnDisk answers each duplicate with the origin of the row that displaces it, and each other row with nothing.
+// finishOnDisk gives each duplicate, as its result, the origin of the row that displaces it. Any other row's is empty.
 func (d *deduplicator) finishOnDisk(ctx context.Context, node components.Node) error {
-	answerAll := d.keepFirst
+	setResults := d.keepFirst
 	if d.Keep == "last" {
-		answerAll = d.keepLast
+		setResults = d.keepLast
 	}
-	if err := answerAll(ctx); err != nil {
+	if err := setResults(ctx); err != nil {
 		return explainLimit(node, err)
 	}
 	return d.diskJoin.eachRow(ctx, func(batch *record.Batch, row int, keptOrigin []byte) error {
@@ -130,7 +130,7 @@ func (d *deduplicator) keepFirst(ctx context.Context) error {
 	})
 }
 
-// keepLast answers each row once it has seen the next.
+// keepLast sets each row's result once it has seen the next row.
 func (d *deduplicator) keepLast(ctx context.Context) error {
 	var previous joinEntry
 	err := d.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) (err error) {

@@ -11,21 +11,21 @@ import (
 	"stevedore/internal/spill/spool"
 )
 
-// diskJoin matches rows by key when a hash table would not fit. The rows wait
-// in a queue while their keys are sorted, which brings equal keys together.
-// Each row's answer is then sorted back into the order of the queue.
+// diskJoin matches rows by key when a hash table would not fit. As in a hash join, build entries are what is known about
+// each key, and each input row is a probe. The rows wait in a queue while both kinds of entry are sorted by key, which brings
+// equal keys together. Each probe's result is then sorted back into the order of the queue.
 type diskJoin struct {
 	schema   record.Schema
 	rows     *spool.Queue
 	byKey    *extsort.Sorter
 	results  *extsort.Sorter
-	position uint64 // of the latest question; 0 marks a fact
+	position uint64 // of the latest probe; 0 marks a build entry
 	scratch  []byte
 }
 
 const positionSize = 8
 
-// tableBudget returns the size at which a table gives way to a backlog. That leaves room for the sorter that takes its entries.
+// tableBudget returns the size at which a hash table gives way to a diskJoin. That leaves room for the sorter that takes its entries.
 func tableBudget(node components.Node) (budget int, spill bool) {
 	budget, spill = node.Memory()
 	if spill {
@@ -34,11 +34,16 @@ func tableBudget(node components.Node) (budget int, spill bool) {
 	return budget, spill
 }
 
-// newDiskJoin takes over the entries of a table, as facts.
+// newDiskJoin takes over the entries of a hash table, as build entries.
 func newDiskJoin(ctx context.Context, node components.Node, known *hashTable) (*diskJoin, error) {
 	budget, spill := node.Memory()
-	j := &diskJoin{schema: node.Input(inPort).Schema(), byKey: extsort.New(budget/4, spill).WithContext(ctx), results: extsort.New(budget/4, spill).WithContext(ctx)}
-	j.rows = spool.New(j.schema, budget/2, spill)
+	schema := node.Input(inPort).Schema()
+	j := &diskJoin{
+		schema:  schema,
+		rows:    spool.New(schema, budget/2, spill),
+		byKey:   extsort.New(budget/4, spill).WithContext(ctx),
+		results: extsort.New(budget/4, spill).WithContext(ctx),
+	}
 	for key, value := range known.values {
 		if err := j.addBuild([]byte(key), value); err != nil {
 			j.close()
@@ -57,10 +62,10 @@ func (j *diskJoin) close() {
 	}
 }
 
-// addBuild adds a fact about a key, which belongs to no queued row.
+// addBuild adds a value for a key, such as a row of the reference.
 func (j *diskJoin) addBuild(key, value []byte) error { return j.add(key, 0, value) }
 
-// addProbe adds the question of the next queued row. Every row must have one.
+// addProbe adds the key of the next queued row. Every row must have one.
 func (j *diskJoin) addProbe(key, value []byte) error {
 	j.position++
 	return j.add(key, j.position, value)
@@ -71,7 +76,7 @@ func (j *diskJoin) add(key []byte, position uint64, value []byte) error {
 	return j.byKey.Add(key, j.scratch)
 }
 
-// joinEntry is a fact or a question, as it comes back.
+// joinEntry is a build entry or a probe, as it comes back from the sort.
 type joinEntry struct {
 	position, value []byte
 }
@@ -92,15 +97,15 @@ func (j *diskJoin) eachByKey(ctx context.Context, visit func(e joinEntry, newKey
 	})
 }
 
-// setResult must be called once for each question.
+// setResult must be called once for each probe.
 func (j *diskJoin) setResult(probe joinEntry, setResult []byte) error {
 	return j.results.Add(probe.position, setResult)
 }
 
-// eachRow passes the queued rows to use in their first order, each with its answer.
-func (j *diskJoin) eachRow(ctx context.Context, use func(batch *record.Batch, row int, answer []byte) error) error {
+// eachRow passes the queued rows to use in their first order, each with its result.
+func (j *diskJoin) eachRow(ctx context.Context, use func(batch *record.Batch, row int, result []byte) error) error {
 	batch, row := record.NewBatch(j.schema), 0
-	return j.results.Drain(ctx, func(_, answer []byte) error {
+	return j.results.Drain(ctx, func(_, result []byte) error {
 		if row == batch.Len() {
 			if _, err := j.rows.Pop(batch); err != nil {
 				return err
@@ -108,6 +113,6 @@ func (j *diskJoin) eachRow(ctx context.Context, use func(batch *record.Batch, ro
 			row = 0
 		}
 		row++
-		return use(batch, row-1, answer)
+		return use(batch, row-1, result)
 	})
 }

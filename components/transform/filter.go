@@ -43,7 +43,7 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 	unmatched := record.NewBatch(input.Schema())
 	dropsUnmatched := node.Drops(unmatchedPort)
 	return eachInParts(ctx, input, func(batch *record.Batch, room *expr.Room) error {
-		answers, err := f.condition.test(ctx, batch, room, &faults)
+		results, err := f.condition.test(ctx, batch, room, &faults)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 		}
 		matched := passed[:0]
 		for _, row := range passed {
-			if isTrue(answers, row) {
+			if isTrue(results, row) {
 				matched = append(matched, row)
 			} else if !dropsUnmatched {
 				unmatched.AppendRow(batch, row)
@@ -84,15 +84,15 @@ func compileCondition(node components.Node, schema record.Schema, text string) (
 	return condition{program: program}, err
 }
 
-// test returns each row's answer. A row for which there is none fails.
+// test returns each row's result. A row for which there is none fails.
 func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Room, faults *rowErrors) (*record.Column, error) {
-	answers, failures, err := c.program.EvalContext(ctx, batch, room)
+	results, failures, err := c.program.EvalContext(ctx, batch, room)
 	for _, failure := range failures {
 		faults.add(failure.Row, c.field, failure.Err)
 	}
-	return answers, err
+	return results, err
 }
 
-func isTrue(answers *record.Column, row int) bool {
-	return !answers.Nulls[row] && answers.Ints[row] != 0
+func isTrue(results *record.Column, row int) bool {
+	return !results.Nulls[row] && results.Ints[row] != 0
 }

@@ -89,6 +89,7 @@ func appendBytesKey(out, value []byte) []byte {
 		if !found {
 			return append(out, 0, 0)
 		}
-		out, value = append(out, 0, 1), after
+		out = append(out, 0, 1)
+		value = after
 	}
 }

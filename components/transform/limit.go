@@ -36,8 +36,8 @@ func (l *limiter) Run(ctx context.Context, node components.Node) error {
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		first := min(l.Skip, batch.Len())
 		count := min(l.Count, batch.Len()-first)
-		l.Skip = l.Skip - first
-		l.Count = l.Count - count
+		l.Skip -= first
+		l.Count -= count
 		kept = kept[:0]
 		for i := range count {
 			kept = append(kept, first+i)

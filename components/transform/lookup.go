@@ -87,7 +87,9 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 	for i, added := range l.Columns {
 		column, err := findColumn(reference, added.Column)
 		if err == nil {
-			schema, err = addField(schema, record.Field{Name: cmp.Or(added.As, reference[column].Name), Type: reference[column].Type, Source: reference[column].Source})
+			field := reference[column]
+			field.Name = cmp.Or(added.As, field.Name)
+			schema, err = addField(schema, field)
 		}
 		if err != nil {
 			return nil, components.ErrorInItem("columns", i+1, err)
@@ -232,7 +234,8 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
 	reject := func(kind *errcode.Kind, rows string) error {
 		key := l.inputKey.columns
-		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key)))
+		reason := kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key))
+		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, reason)
 	}
 	added := l.out.Columns[len(batch.Columns):]
 	switch {
@@ -265,7 +268,8 @@ type matchKey struct {
 }
 
 func (k *matchKey) add(column int, kind record.Kind) {
-	k.columns, k.converted = append(k.columns, column), append(k.converted, record.Column{Type: record.Type{Kind: kind}})
+	k.columns = append(k.columns, column)
+	k.converted = append(k.converted, record.Column{Type: record.Type{Kind: kind}})
 }
 
 // of returns a row's key, which is valid until the next call. It is empty if nothing can equal it.

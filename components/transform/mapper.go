@@ -59,7 +59,7 @@ type output struct {
 	reads   []int         // the input columns in its expression
 }
 
-// RequestColumns passes on the wishes for columns that come through unchanged, under their input names.
+// RequestColumns passes on the requests for columns that come through unchanged, under their input names.
 func (m *mapper) RequestColumns(_ context.Context, node components.Node) (requested []connectors.Column, _ error) {
 	var named record.Schema
 	for _, column := range m.Columns {
@@ -91,7 +91,8 @@ func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema
 	}
 	for i, field := range input {
 		if m.KeepInput && !slices.Contains(dropped, i) {
-			m.schema, m.outputs = append(m.schema, field), append(m.outputs, output{source: i})
+			m.schema = append(m.schema, field)
+			m.outputs = append(m.outputs, output{source: i})
 		}
 	}
 	for i, column := range m.Columns {

@@ -105,7 +105,8 @@ func (o *origins) number(file string) int {
 		o.numbers = map[string]int{}
 	}
 	if _, known := o.numbers[file]; !known {
-		o.numbers[file], o.files = len(o.files), append(o.files, file)
+		o.numbers[file] = len(o.files)
+		o.files = append(o.files, file)
 	}
 	return o.numbers[file]
 }

@@ -26,7 +26,7 @@ func (e *rowErrors) add(row int, field string, reason error) {
 // reset forgets the faults of rows that are to be evaluated again.
 func (e *rowErrors) reset() { e.faults = e.faults[:0] }
 
-// rejectFailed rejects the rows that failed and returns the others. It leaves the sieve ready for the next batch.
+// rejectFailed rejects the rows that failed and returns the others. It leaves the list empty, for the next batch.
 func (e *rowErrors) rejectFailed(node components.Node, batch *record.Batch) ([]int, error) {
 	slices.SortStableFunc(e.faults, func(a, b fault) int { return a.row - b.row })
 	faults := slices.CompactFunc(e.faults, func(a, b fault) bool { return a.row == b.row })

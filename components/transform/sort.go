@@ -46,7 +46,8 @@ func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema
 			return nil, components.ErrorInItem("by", i+1, err)
 		}
 		descending := by.Order == "desc"
-		s.key = append(s.key, keyPart{column: column, descending: descending, nullsFirst: by.Nulls == "first" || by.Nulls == "" && descending})
+		nullsFirst := by.Nulls == "first" || by.Nulls == "" && descending
+		s.key = append(s.key, keyPart{column: column, descending: descending, nullsFirst: nullsFirst})
 	}
 	return schema, nil
 }

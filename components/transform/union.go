@@ -54,7 +54,8 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 		// The match must hold both ways, or two columns with like names could claim one place.
 		place := earlier.Index(field.Name)
 		if place < 0 || input.Index(earlier[place].Name) != i {
-			places[i], u.schema = len(u.schema), append(u.schema, field)
+			places[i] = len(u.schema)
+			u.schema = append(u.schema, field)
 			continue
 		}
 		known := u.schema[place].Type

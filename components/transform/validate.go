@@ -65,12 +65,12 @@ func (v *validator) Run(ctx context.Context, node components.Node) error {
 	return eachInParts(ctx, node.Input(inPort), func(batch *record.Batch, room *expr.Room) error {
 		faults.reset()
 		for _, r := range v.Rules {
-			answers, err := r.condition.test(ctx, batch, room, &faults)
+			results, err := r.condition.test(ctx, batch, room, &faults)
 			if err != nil {
 				return err
 			}
 			for row := range batch.Len() {
-				if !isTrue(answers, row) {
+				if !isTrue(results, row) {
 					faults.add(row, r.condition.field, r.broken)
 				}
 			}

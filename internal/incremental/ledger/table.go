@@ -51,7 +51,7 @@ type Table struct {
 	namesTarget bool
 }
 
-// Open returns an activity's book in a table that has been described.
+// Open returns an activity's part of the ledger table, which the caller has described.
 func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity) (*Table, error) {
 	t := &Table{activity: activity.ID(), target: strings.ToLower(activity.Target), table: table, dialect: dialect}
 	found := connectors.SchemaOf(table.Columns)
@@ -67,7 +67,8 @@ func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity
 
 // sql spells out a statement in which {table} is the ledger, {column} a column, and {this} the activity's rows.
 func (t *Table) sql(format string, args ...any) string {
-	names := []string{"{table}", t.dialect.QuoteTable(t.table.Name), "{this}", t.dialect.Quote(t.columns[0].Name) + " = '" + t.activity + "'"}
+	ownRows := t.dialect.Quote(t.columns[0].Name) + " = '" + t.activity + "'"
+	names := []string{"{table}", t.dialect.QuoteTable(t.table.Name), "{this}", ownRows}
 	for i, field := range Columns() {
 		names = append(names, "{"+field.Name+"}", t.dialect.Quote(t.columns[i].Name))
 	}
@@ -102,7 +103,8 @@ func (t *Table) Entries(ctx context.Context, session connectors.Session) ([]Entr
 				Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7),
 				Run: number(8), State: string(cells[9]), Attempt: string(cells[10]), Dropped: number(11), KeysSince: keysSince,
 			})
-			marks[entry], keysSince = &strings.Builder{}, time.Time{}
+			marks[entry] = &strings.Builder{}
+			keysSince = time.Time{}
 		case marks[entry] != nil:
 			marks[entry].Write(cells[3])
 		}
@@ -147,7 +149,8 @@ func (t *Table) ConfirmSQL(attempt string, entries []Entry) []string {
 	statements := []string{t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
 	for _, entry := range entries {
 		if entry.Mark != "" {
-			statements = append(statements, t.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number))
+			dropOlderMarks := t.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number)
+			statements = append(statements, dropOlderMarks)
 		}
 	}
 	return statements

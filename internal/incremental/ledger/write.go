@@ -42,15 +42,19 @@ func (t *Table) Write(ctx context.Context, session connectors.Session, entries [
 		}
 	}
 	if t.target != "" && !t.namesTarget {
-		err = w.addRow(ctx, Entry{}, keysPart, t.target)
+		if err := w.addRow(ctx, Entry{}, keysPart, t.target); err != nil {
+			return err
+		}
 	}
-	if records != nil && err == nil {
-		err = w.addRecords(ctx, records)
+	if records != nil {
+		if err := w.addRecords(ctx, records); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = w.flush(ctx)
+	if err := w.flush(ctx); err != nil {
+		return err
 	}
-	if finisher, ok := loader.(connectors.Finisher); ok && err == nil {
+	if finisher, ok := loader.(connectors.Finisher); ok {
 		_, err = finisher.Finish(ctx, refuse)
 	}
 	return err
@@ -67,10 +71,12 @@ func (t *Table) deleteReplaced(ctx context.Context, session connectors.Session, 
 	for attempt, numbers := range byAttempt {
 		for some := range slices.Chunk(numbers, listLength) {
 			deletion := t.sql("DELETE FROM {table} WHERE {this} AND {entry} IN (%s)", strings.Join(some, ", "))
-			result, err := session.Exec(ctx, deletion+t.sql(" AND {part} = 0 AND {attempt} = ")+t.dialect.Literal(record.TextValue(attempt)))
+			ifUnchanged := t.sql(" AND {part} = 0 AND {attempt} = ") + t.dialect.Literal(record.TextValue(attempt))
+			result, err := session.Exec(ctx, deletion+ifUnchanged)
 			if err != nil {
 				return err
-			} else if result.Rows < int64(len(some)) {
+			}
+			if result.Rows < int64(len(some)) {
 				return errOverlap
 			}
 			if _, err := session.Exec(ctx, deletion); err != nil {
@@ -97,16 +103,23 @@ type writer struct {
 
 func (w *writer) addEntry(ctx context.Context, e Entry, attempt string) error {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
-	err := w.addRow(ctx, e, 0, e.Name, number(e.Size), formatTime(e.Modified), e.SHA256, number(e.Rows), number(e.Run), Pending, attempt, number(e.Dropped))
-	for i, piece := range slices.Collect(slices.Chunk([]rune(e.Mark), nameLength)) {
-		if err == nil {
-			err = w.addRow(ctx, e, i+1, string(piece))
+	cells := []string{
+		e.Name, number(e.Size), formatTime(e.Modified), e.SHA256, number(e.Rows), number(e.Run), Pending, attempt, number(e.Dropped),
+	}
+	if err := w.addRow(ctx, e, 0, cells...); err != nil {
+		return err
+	}
+	part := 1
+	for piece := range slices.Chunk([]rune(e.Mark), nameLength) {
+		if err := w.addRow(ctx, e, part, string(piece)); err != nil {
+			return err
 		}
+		part++
 	}
-	if err == nil && !e.KeysSince.IsZero() {
-		err = w.addRow(ctx, e, keysPart, "keys", "", formatTime(e.KeysSince))
+	if e.KeysSince.IsZero() {
+		return nil
 	}
-	return err
+	return w.addRow(ctx, e, keysPart, "keys", "", formatTime(e.KeysSince))
 }
 
 // addRecords puts as many whole records in each part as fit.
@@ -119,7 +132,8 @@ func (w *writer) addRecords(ctx context.Context, records Records) error {
 			return nil
 		}
 		text := base64.StdEncoding.EncodeToString(piece)
-		part, piece = part-1, piece[:0]
+		part--
+		piece = piece[:0]
 		return w.addRow(ctx, entry, part, text)
 	}
 	err := records(func(number int64, record []byte) (err error) {
