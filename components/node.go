@@ -17,7 +17,8 @@ type Node interface {
 	// Offline tells that the script is only being opened or edited, so nothing may be reached over the network.
 	// The Node's own sessions, stores and services refuse by themselves.
 	Offline() bool
-	// Rehearsing tells that nothing may change. Sessions and files see to that; any other side effect must be left out, and named to Unchecked.
+	// Rehearsing tells that nothing may change.
+	// Sessions and files see to that; any other side effect must be left out, and named to Unchecked.
 	Rehearsing() bool
 	Unchecked(what string)
 	// Replaying tells that the rows are an earlier run's rejects, so a target must only add them to what is there.
@@ -119,7 +120,8 @@ type InputFile struct {
 	Name   string `json:"name"`
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"` // in hex
-	// Blank counts the rows with no value, and LeftOut the other lines that were not read as rows. LeftOutLines has the first 10,000 of those.
+	// Blank counts the rows with no value, and LeftOut the other lines that were not read as rows.
+	// LeftOutLines has the first 10,000 of those.
 	Blank        int64         `json:"blank,omitempty"`
 	LeftOut      int64         `json:"left_out,omitempty"`
 	LeftOutLines []LeftOutLine `json:"left_out_lines,omitempty"`

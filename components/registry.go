@@ -92,6 +92,7 @@ var errorPolicy = []Property{
 	{
 		Name: "over_limit", Label: "Past that limit", Group: "Errors", Kind: Choice, Variables: true,
 		Choices: []string{"abort", "ask_strict", "ask", "proceed"}, Default: "abort",
-		Help: "abort commits nothing. ask_strict leaves a task that offers Abort and Retry, and ask also offers Proceed. proceed loads the good rows, with a warning.",
+		Help: "abort commits nothing. ask_strict leaves a task that offers Abort and Retry, and ask also offers Proceed. " +
+			"proceed loads the good rows, with a warning.",
 	},
 }

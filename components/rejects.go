@@ -30,7 +30,8 @@ type RejectObserver interface {
 
 // RejectParser is a source that can read its own rejects again, with its present properties and without its input. Prepare is not called.
 type RejectParser interface {
-	// ReplaySchema returns the schema that it would give now, from the one that it gave then. It has the same columns, perhaps of other types.
+	// ReplaySchema returns the schema that it would give now, from the one that it gave then.
+	// It has the same columns, perhaps of other types.
 	ReplaySchema(node Node, then record.Schema) (record.Schema, error)
 	// ParseReject adds a reject's row to the batch, or rejects it again.
 	ParseReject(node Node, batch *record.Batch, reject record.Reject) error

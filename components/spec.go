@@ -79,7 +79,8 @@ type Port struct {
 	Data bool
 	// SchemaOnly marks an inlet that takes its link's columns and none of its rows.
 	SchemaOnly bool
-	// Totals marks a target's outlet, which gives one row: its CountsLoaded variables. It is always held, and delivered after a failure too.
+	// Totals marks a target's outlet, which gives one row: its CountsLoaded variables.
+	// It is always held, and delivered after a failure too.
 	Totals bool
 }
 

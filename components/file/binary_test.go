@@ -30,12 +30,17 @@ func (f folder) workbook(from string, rows [][]any, finish func(*excelize.File) 
 
 func TestATableOnASheet(t *testing.T) {
 	f, day := newFolder(t), time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
-	f.workbook("C2", [][]any{{"Orders"}, {}, {"n", "day", "code"}, {1.234, day, "007"}, {}, {"2,5", "31/01/2026", 12}, {3, nil, nil}}, func(book *excelize.File) error {
-		return book.SetCellFormula("Sheet1", "E9", "A1")
-	})
+	f.workbook("C2", [][]any{{"Orders"}, {}, {"n", "day", "code"}, {1.234, day, "007"}, {}, {"2,5", "31/01/2026", 12}, {3, nil, nil}},
+		func(book *excelize.File) error {
+			return book.SetCellFormula("Sheet1", "E9", "A1")
+		})
 	const rows = " / 1.234|2026-02-01 00:00:00|007 / 2.500|2026-01-31 00:00:00|12 / 3.000|NULL|NULL"
-	f.check("in.xlsx", example{members: typed("n:decimal(15,3)", "day:timestamp"), want: "n:decimal(15,3) day:timestamp code" + rows + " / !9 unreadable_cell", says: "Sheet1!E9"})
-	f.check("in.xlsx", example{members: typed("n:decimal(15,3)", "day:timestamp as DD/MM/YYYY") + `, "skip_lines": 3, "skip_footer": 1`, want: "n:decimal(15,3) day:timestamp code" + rows,
+	f.check("in.xlsx", example{
+		members: typed("n:decimal(15,3)", "day:timestamp"),
+		want:    "n:decimal(15,3) day:timestamp code" + rows + " / !9 unreadable_cell", says: "Sheet1!E9",
+	})
+	f.check("in.xlsx", example{members: typed("n:decimal(15,3)",
+		"day:timestamp as DD/MM/YYYY") + `, "skip_lines": 3, "skip_footer": 1`, want: "n:decimal(15,3) day:timestamp code" + rows,
 		says: `"007" on line 5 is stored as text`})
 }
 
@@ -69,7 +74,9 @@ func TestChoosingASheet(t *testing.T) {
 
 func TestMergedCells(t *testing.T) {
 	f := newFolder(t)
-	f.workbook("A1", [][]any{{"a", "b"}, {"x", 1}, {nil, 2}, {nil, 3}}, func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") })
+	f.workbook("A1", [][]any{{"a", "b"}, {"x", 1}, {nil, 2}, {nil, 3}}, func(book *excelize.File) error {
+		return book.MergeCell("Sheet1", "A2", "A3")
+	})
 	f.check("in.xlsx", example{says: "A2:A3, show one value for several rows; turn on fill_merged"})
 	f.check("in.xlsx", example{members: `"merged_as_null": true`, want: "a b:integer / x|1 / NULL|2 / NULL|3"})
 	f.check("in.xlsx", example{members: `"fill_merged": true`, want: "a b:integer / x|1 / x|2 / NULL|3"})
@@ -94,15 +101,19 @@ func (f folder) fixture(name string) string {
 // pyarrow wrote the fixtures, so that the reader does not only agree with our own writer.
 func TestParquetFromAnotherWriter(t *testing.T) {
 	f := newFolder(t)
-	f.check(f.fixture("types.parquet"), example{want: "i8:integer u32:integer u64:decimal(20,0) f32:float dec:decimal(5,2) wide:decimal(38,18) " +
-		"day:date clock:time wall:timestamp instant:timestamptz text bytes:binary list:json deep:json group:json map:json" +
-		" / -1|4294967295|18446744073709551615|0.1|-0.05|-12345678901234567890.123456789012345678|1969-12-31|00:00:01|1969-12-31 23:59:59.999999|1970-01-01T00:00:00Z" +
-		`||\x|[1,null]|[[1],[],null,[2,3]]|{"a":1,"b":[{"c":"x"},{"c":null}]}|{"k":1,"l":2}` +
-		" / NULL|0|0|NaN|731.40|0.000000000000000000|9999-12-31|23:59:59.999|2025-02-03 04:05:06.789012|2025-02-03T04:05:06.789Z" +
-		`|é|\x00ff|[]|NULL|{"a":null,"b":null}|{}` +
-		" / 3" + strings.Repeat("|NULL", 12) + "|[]|NULL|NULL"})
+	f.check(f.fixture("types.parquet"),
+		example{want: "i8:integer u32:integer u64:decimal(20,0) f32:float dec:decimal(5,2) wide:decimal(38,18) " +
+			"day:date clock:time wall:timestamp instant:timestamptz text bytes:binary list:json deep:json group:json map:json" +
+			" / -1|4294967295|18446744073709551615|0.1|-0.05|-12345678901234567890.123456789012345678|1969-12-31|00:00:01|1969-12-31 " +
+			"23:59:59.999999|1970-01-01T00:00:00Z" +
+			`||\x|[1,null]|[[1],[],null,[2,3]]|{"a":1,"b":[{"c":"x"},{"c":null}]}|{"k":1,"l":2}` +
+			" / NULL|0|0|NaN|731.40|0.000000000000000000|9999-12-31|23:59:59.999|2025-02-03 04:05:06.789012|2025-02-03T04:05:06.789Z" +
+			`|é|\x00ff|[]|NULL|{"a":null,"b":null}|{}` +
+			" / 3" + strings.Repeat("|NULL", 12) + "|[]|NULL|NULL"})
 	f.check(f.fixture("int96.parquet"), example{want: "at:timestamp / 1969-12-31 23:59:59.999999 / !1 would_round"})
-	f.check("int96.parquet", example{members: `"round": true`, want: "at:timestamp / 2025-02-03 04:05:06.789012 / 1969-12-31 23:59:59.999999"})
+	f.check("int96.parquet", example{
+		members: `"round": true`, want: "at:timestamp / 2025-02-03 04:05:06.789012 / 1969-12-31 23:59:59.999999",
+	})
 }
 
 func TestAFileCutShortIsNeverTakenForWhole(t *testing.T) {

@@ -16,7 +16,8 @@ import (
 
 // This file keeps a proposed type from making two different texts equal, as decimal would 1.1 and 1.10.
 
-// keepTextsApart makes text of each of these columns in which two spellings have one value. The first rows usually tell, so it tries those first.
+// keepTextsApart makes text of each of these columns in which two spellings have one value.
+// The first rows usually tell, so it tries those first.
 func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node, columns []int, limit int) error {
 	for _, rows := range slices.Compact([]int{sampleRows, limit}) {
 		if len(columns) == 0 {
@@ -43,7 +44,9 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 }
 
 // findCollisions returns, by column, two texts of one value. It sorts the values, on the disk if there are many.
-func (t *typeInference) findCollisions(ctx context.Context, columns []int, limit int) (collisions map[int][2]string, complete bool, err error) {
+func (t *typeInference) findCollisions(
+	ctx context.Context, columns []int, limit int,
+) (collisions map[int][2]string, complete bool, err error) {
 	const sortBytes = 8 << 20
 	sorter := extsort.New(sortBytes, true)
 	defer sorter.Close()
@@ -69,8 +72,11 @@ func (t *typeInference) findCollisions(ctx context.Context, columns []int, limit
 	return collisions, complete, err
 }
 
-// addTexts adds each text under its column and value. Files with another decimal mark or date order spell a value otherwise, and are not compared.
-func (t *typeInference) addTexts(ctx context.Context, sorter *extsort.Sorter, f *fileGroup, columns []int, limit int) (complete bool, err error) {
+// addTexts adds each text under its column and value.
+// Files with another decimal mark or date order spell a value otherwise, and are not compared.
+func (t *typeInference) addTexts(
+	ctx context.Context, sorter *extsort.Sorter, f *fileGroup, columns []int, limit int,
+) (complete bool, err error) {
 	converters := make([]converter, len(columns))
 	values := make([]record.Column, len(columns))
 	for at, i := range columns {

@@ -128,7 +128,9 @@ func (cs *columnSet) findCells(s *source, columns record.Schema, kept []int) ([]
 // folderValues returns what a file's folders give the columns that come from folders.
 func (cs *columnSet) folderValues(s *source, all, columns record.Schema) (values []*string, err error) {
 	errOther := func(key string) error {
-		return errcode.FileLayout.Errorf("only one of %s and %s lies in a folder named %s=…, which gives a column; read them with two nodes", cs.sources[0].name, s.name, key)
+		return errcode.FileLayout.Errorf(
+			"only one of %s and %s lies in a folder named %s=…, which gives a column; read them with two nodes",
+			cs.sources[0].name, s.name, key)
 	}
 	keys := make(record.Schema, len(s.partitions))
 	for i, partition := range s.partitions {

@@ -52,7 +52,9 @@ func TestTheProfileSuggestsFixes(t *testing.T) {
 	require.Equal(t, []any{int64(3701), int64(1), false}, []any{found.Rows, found.Malformed, found.Sampled})
 	require.Equal(t, []profile.Seen{{Kind: "integer", Count: 3663}, {Kind: "text", Count: 37}}, qty.Seen)
 	require.Equal(t, []string{"-5", "3693"}, []string{qty.Min, qty.Max})
-	require.Equal(t, []string{"99% integer: make it an integer and reject these 37", `99% integer: make it an integer and read "n/a" as NULL`}, fixes(qty))
+	require.Equal(t, []string{
+		"99% integer: make it an integer and reject these 37", `99% integer: make it an integer and read "n/a" as NULL`,
+	}, fixes(qty))
 	require.Equal(t, profile.Example{File: "in.csv", Line: 102, Value: "n/a"}, qty.Fixes[0].Examples[0])
 	require.Equal(t, []string{"100% date with the day first: make it a date", "100% date with the month first: make it a date"}, fixes(day))
 	require.Equal(t, []int{1234, 2, 4}, []int{int(name.Nulls), name.Shortest, name.Longest})

@@ -55,7 +55,8 @@ func TestFixedWidthReadsWhatWasPadded(t *testing.T) {
 	f := newFolder(t)
 	rapid.Check(t, func(t *rapid.T) {
 		text, want := "left  right \n", "left right"
-		for _, pair := range rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[a1é漢"]([a1 ,é]{0,4}[a😀])?`), 2, 2), 1, 5).Draw(t, "rows") {
+		for _, pair := range rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[a1é漢"]([a1 ,é]{0,4}[a😀])?`), 2, 2), 1,
+			5).Draw(t, "rows") {
 			text = text + fmt.Sprintf("%-6s%6s\n", pair[0], pair[1])
 			want = want + " / " + strings.Join(pair, "|")
 		}
@@ -70,7 +71,9 @@ func TestTypesSurviveWhereTheFormatHoldsThem(t *testing.T) {
 	f := newFolder(t)
 	f.Write("in.csv", "z,d,t,s,x\n1.50,2026-01-31,12:30:01,2026-01-31 12:30:01.25,=_x0041_\n")
 	f.MustRun(copying("in.csv", "", "out.parquet"))
-	f.check("out.parquet", example{want: "z:decimal(15,2) d:date t:time s:timestamp x / 1.50|2026-01-31|12:30:01|2026-01-31 12:30:01.25|=_x0041_"})
+	f.check("out.parquet", example{
+		want: "z:decimal(15,2) d:date t:time s:timestamp x / 1.50|2026-01-31|12:30:01|2026-01-31 12:30:01.25|=_x0041_",
+	})
 	f.MustRun(copying("in.csv", "", "out.xlsx"))
 	f.check("out.xlsx", example{members: typed("d:date as YYYY"), // only a real date passes that format
 		want: "z:decimal(15,1) d:date t:time s:timestamp x / 1.5|2026-01-31|12:30:01|2026-01-31 12:30:01.25|=_x0041_"})
@@ -105,7 +108,10 @@ func TestARunRecordsEachFileAsItIsStored(t *testing.T) {
 	f := newFolder(t)
 	f.Write("in.csv", "a,b\n"+strings.Repeat("1,x\n", 40_000))
 	f.Write("small.csv", "a\n1\n")
-	for name, from := range map[string]string{"f.csv": "in.csv", "f.csv.gz": "in.csv", "f.json.zst": "small.csv", "f.xlsx": "small.csv", "f.parquet": "in.csv", "f.parquet.gz": "small.csv"} {
+	for name, from := range map[string]string{
+		"f.csv": "in.csv", "f.csv.gz": "in.csv", "f.json.zst": "small.csv", "f.xlsx": "small.csv", "f.parquet": "in.csv",
+		"f.parquet.gz": "small.csv",
+	} {
 		f.MustRun(copying(from, "", name))
 		stored := f.Read(name)
 		want := components.InputFile{Name: name, Size: int64(len(stored)), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(stored)))}
@@ -116,7 +122,8 @@ func TestARunRecordsEachFileAsItIsStored(t *testing.T) {
 func TestRulesAreOptInAndCounted(t *testing.T) {
 	f := newFolder(t)
 	f.Write("in.csv", "n,i,t,at\n1.005,2.5, abcdé ,23:59:59.9999999\n-0.994,-2.5,a\x00b,\n1.50,3,ok,\n1.239,x, rejected ,\n\n")
-	const columns = `"columns": [{"name": "n", "type": "decimal(3,2)"%s}, {"name": "i", "type": "integer"}, {"name": "t", "type": "text(3)"}, {"name": "at", "type": "time"}]`
+	const columns = `"columns": [{"name": "n", "type": "decimal(3,2)"%s}, {"name": "i", "type": "integer"}, ` +
+		`{"name": "t", "type": "text(3)"}, {"name": "at", "type": "time"}]`
 	counts := func(members string) string {
 		result := f.MustRun(copying("in.csv", members, "out.csv"))
 		var counts []string
@@ -129,7 +136,8 @@ func TestRulesAreOptInAndCounted(t *testing.T) {
 	}
 	require.Equal(t, "0 0 0 0 1: would_round would_round would_round", counts(fmt.Sprintf(columns, "")))
 	require.Equal(t, "0 0 0 0 1: invalid_integer invalid_integer invalid_integer", counts(fmt.Sprintf(columns, `, "round": true`)))
-	require.Equal(t, "5 1 1 1 1: invalid_integer", counts(fmt.Sprintf(columns, "")+`, "round": true, "cut": true, "trim": true, "strip_nul": true`))
+	require.Equal(t, "5 1 1 1 1: invalid_integer",
+		counts(fmt.Sprintf(columns, "")+`, "round": true, "cut": true, "trim": true, "strip_nul": true`))
 	require.Equal(t, "n,i,t,at\n1.01,3,abc,23:59:59.999999\n-0.99,-3,ab,\n1.50,3,ok,\n", f.Read("out.csv"))
 }
 

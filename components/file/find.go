@@ -84,7 +84,8 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 		case inSubfolder:
 			return nil, errSubfolder(filepath.ToSlash(filepath.Clean(folder))+"/", name)
 		case !isData:
-			return nil, errcode.FileLayout.Errorf("%s may be data, but its ending names no format; set format to read it too, or name the files with a wildcard, such as %s",
+			return nil, errcode.FileLayout.Errorf(
+				"%s may be data, but its ending names no format; set format to read it too, or name the files with a wildcard, such as %s",
 				name, filepath.Join(folder, "*.csv"))
 		default:
 			files = append(files, file)
@@ -98,8 +99,11 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 
 // errSubfolder takes a folder that ends in a slash.
 func errSubfolder(folder, file string) error {
-	stop := errcode.FileLayout.Errorf("the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder)
-	return errcode.WithAnswers(stop, errcode.Setting("Read the subfolders too", "path", folder+"**"), errcode.Setting("Leave the subfolders out", "path", folder+"*"))
+	stop := errcode.FileLayout.Errorf(
+		"the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder)
+	return errcode.WithAnswers(stop,
+		errcode.Setting("Read the subfolders too", "path", folder+"**"),
+		errcode.Setting("Leave the subfolders out", "path", folder+"*"))
 }
 
 func newSource(name, path string) (*source, error) {
@@ -111,7 +115,8 @@ func newSource(name, path string) (*source, error) {
 	case err != nil:
 		return nil, s.explain(err)
 	case !info.Mode().IsRegular():
-		return nil, errcode.FileUnreadable.Errorf("%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
+		return nil, errcode.FileUnreadable.Errorf(
+			"%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
 	s.local = &localFile{path: path, found: versionOf(info)}
 	s.size, s.open = info.Size(), s.local.open

@@ -30,7 +30,8 @@ func readNode(path, members string) string {
 func reading(path, members string) string { return `{"nodes": [` + readNode(path, members) + `]}` }
 
 func copying(from, members, to string) string {
-	return fmt.Sprintf(`{"nodes": [%s, {"id": "write", "type": "file.write", "properties": {"path": %q, "max_errors": 100}}], "links": [{"from": "read", "to": "write"}]}`,
+	return fmt.Sprintf(`{"nodes": [%s, {"id": "write", "type": "file.write", "properties": {"path": %q, "max_errors": 100}}], `+
+		`"links": [{"from": "read", "to": "write"}]}`,
 		readNode(from, members), to)
 }
 

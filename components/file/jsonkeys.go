@@ -35,7 +35,8 @@ func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) er
 	found := len(keys)
 	keys = cs.withListedKeys(keys, requested)
 	if found > 0 && len(keys) > found {
-		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s", files[0].name, strings.Join(keys[found:], ", ")))
+		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s",
+			files[0].name, strings.Join(keys[found:], ", ")))
 	}
 	if len(keys) == 0 {
 		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
@@ -96,7 +97,8 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 		options := cs.headerOptions()
 		sharesFew := shared*2 < min(len(own), len(earlier))
 		if sharesFew && !options.AreColumns(s.Names) {
-			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; read it with another node, or list its keys in columns",
+			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; "+
+				"read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
 		}
 		maps.Copy(earlier, own)

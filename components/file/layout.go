@@ -151,7 +151,10 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 
 func (f *layoutFinder) findSheet(ctx context.Context, s *source) error {
 	return s.withAccess(&pass{stopped: ctx.Err}, func(contents io.ReaderAt, size int64) error {
-		options := xlsx.Options{Options: f.headerOptions(), Sheet: f.Sheet, FillMerged: f.FillMerged, MergedAsNull: f.MergedAsNull || f.showsAll, AnySheet: f.showsAll}
+		options := xlsx.Options{
+			Options: f.headerOptions(), Sheet: f.Sheet, FillMerged: f.FillMerged, MergedAsNull: f.MergedAsNull || f.showsAll,
+			AnySheet: f.showsAll,
+		}
 		options.Stopped = ctx.Err
 		layout, err := xlsx.FindLayout(contents, size, options)
 		if err != nil {

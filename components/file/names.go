@@ -127,7 +127,8 @@ func (cs *columnSet) finalNames(own, requested record.Schema) (record.Schema, er
 	}
 	for at := range renamed {
 		if other := slices.Index(names, names[at]); other != at || slices.Contains(names[at+1:], names[at]) {
-			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
+			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out",
+				names[at])
 		}
 	}
 	return distinct(names, own, requested, cs.naming, cs.TidyNames), nil
@@ -156,7 +157,8 @@ func distinct(names []string, own, requested record.Schema, rules builtinapi.Nam
 	repeats := map[string]int{}
 	for _, i := range order {
 		name, base := names[i], fold(names[i])
-		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"] // on a night when the column of the like name was there too
+		// The table has it under a number if an earlier file also had a column of a like name.
+		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"]
 		needsNumber := wasNumbered || taken[base]
 		for needsNumber {
 			repeats[base]++

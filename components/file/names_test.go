@@ -14,9 +14,15 @@ import (
 
 func TestNames(t *testing.T) {
 	checkAll(t, "in.csv", []example{
-		{"tidy", "Order ID,unitPrice (€),HTTPCode,Buyer's Név\nw,x,y,z\n", `"tidy_names": true`, "order_id unit_price http_code buyers_név / w|x|y|z", ""},
+		{
+			"tidy", "Order ID,unitPrice (€),HTTPCode,Buyer's Név\nw,x,y,z\n", `"tidy_names": true`,
+			"order_id unit_price http_code buyers_név / w|x|y|z", "",
+		},
 		{"kept distinct", "A b,a_b\nx,y\n", `"tidy_names": true`, "a_b_2 a_b / x|y", ""},
-		{"typed by the tidy name", "Zip Code,b\n007,x\n", `"tidy_names": true, ` + typed("zip_code:integer"), "zip_code:integer b / 7|x", ""},
+		{
+			"typed by the tidy name", "Zip Code,b\n007,x\n", `"tidy_names": true, ` + typed("zip_code:integer"),
+			"zip_code:integer b / 7|x", "",
+		},
 		{"renamed and left out", "a,b,c\nx,y,z\n", `"rename": [{"from": "a", "to": "b"}], "leave_out": ["b"]`, "b c / x|z", ""},
 		{"renamed to another's name", "a,b\nx,y\n", `"rename": [{"from": "a", "to": "b"}]`, "", `two columns would be named "b"`},
 	})
@@ -38,7 +44,8 @@ func TestTidyNamesAreShortDistinctAndTheSameInAnyOrder(t *testing.T) {
 		return got.Rows.Schema.Names()
 	}
 	name := rapid.Custom(func(t *rapid.T) string {
-		return fmt.Sprint(strings.Repeat("Lång ", rapid.SampledFrom([]int{0, 0, 12}).Draw(t, "words")), rapid.StringMatching(`[aAé][aA2_ ?]{0,2}[a2]`).Draw(t, "end"))
+		return fmt.Sprint(strings.Repeat("Lång ", rapid.SampledFrom([]int{0, 0, 12}).Draw(t, "words")),
+			rapid.StringMatching(`[aAé][aA2_ ?]{0,2}[a2]`).Draw(t, "end"))
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		header := rapid.SliceOfNDistinct(name, 1, 8, rapid.ID).Draw(t, "header")

@@ -127,7 +127,8 @@ func (o *readOptions) check() (s settings, err error) {
 func (o *readOptions) findEncoding() (encoding.Encoding, error) {
 	found, err := htmlindex.Get(o.Encoding)
 	if err != nil || found == encoding.Replacement {
-		return nil, components.InvalidPropertyf("encoding", "%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+		return nil, components.InvalidPropertyf("encoding",
+			"%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
 	}
 	if found == unicode.UTF8 {
 		return nil, nil
@@ -140,11 +141,13 @@ func (o *readOptions) parseWidths() (widths []int, err error) {
 		width, err := strconv.Atoi(typed)
 		widths = append(widths, width)
 		if err != nil || width < 1 || width > formats.MaxRowBytes || len(widths) > formats.MaxColumns {
-			return nil, components.InvalidPropertyf("widths", "%q is not a width; give the characters in each column, such as 6,20,10", typed)
+			return nil, components.InvalidPropertyf("widths", "%q is not a width; give the characters in each column, such as 6,20,10",
+				typed)
 		}
 	}
 	if (o.Format == formats.FixedWidth || o.Widths != "") && widths == nil {
-		return nil, components.InvalidPropertyf("widths", "is needed for fixed-width text; give the characters in each column, such as 6,20,10")
+		return nil, components.InvalidPropertyf("widths",
+			"is needed for fixed-width text; give the characters in each column, such as 6,20,10")
 	}
 	return widths, nil
 }
@@ -182,7 +185,8 @@ func (o *readOptions) parseLocale() (options locale.Options, err error) {
 	if o.TimeZone != "" {
 		options.Zone, err = time.LoadLocation(o.TimeZone)
 		if err != nil || options.Zone == time.Local {
-			return options, components.InvalidPropertyf("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris", o.TimeZone)
+			return options, components.InvalidPropertyf("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris",
+				o.TimeZone)
 		}
 	}
 	return options, nil

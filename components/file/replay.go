@@ -55,7 +55,9 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 	}
 	layout, err := r.replay.useLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.columns.schema) {
-		return errcode.InvalidRecord.Errorf("the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file", reject.File, reject.Line)
+		return errcode.InvalidRecord.Errorf(
+			"the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file",
+			reject.File, reject.Line)
 	}
 	defer r.setVariables(node)
 	row := layout.splitAgain(reject.Raw, r.settings)
@@ -129,7 +131,8 @@ func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 	return row
 }
 
-// parseValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted, and what was stored as a number.
+// parseValues reads a reject's Row. The cells of its raw text, where they still apply, know more: what was quoted,
+// and what was stored as a number.
 func (r *replay) parseValues(node components.Node, batch *record.Batch, reject record.Reject, original *formats.Row) error {
 	layout, before := r.layout, r.parser.changes
 	isSplit := original.Fault == nil || errcode.UnreadableCell.Is(original.Fault)
@@ -202,7 +205,8 @@ func checkTypedNumber(typed string, read record.Value) error {
 	_, fraction, _ := strings.Cut(typed, ".")
 	digits, _, _ := strings.Cut(read.Text, ".")
 	if isNumeric(kind) && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
-		return errcode.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s", digits, strings.Replace(typed, ".", ",", 1))
+		return errcode.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s",
+			digits, strings.Replace(typed, ".", ",", 1))
 	}
 	return nil
 }

@@ -73,7 +73,9 @@ func (r rejected) withRaw(old, replacement string) rejected {
 
 func (r rejected) replay(members string) (*record.Batch, *replayNode) {
 	step, node := file.Specs()[0].New(), &replayNode{}
-	for _, properties := range []string{`{"quote": "\"", "encoding": "utf-8", "date_order": "auto", "decimal_mark": "auto"}`, "{" + members + "}"} {
+	for _, properties := range []string{
+		`{"quote": "\"", "encoding": "utf-8", "date_order": "auto", "decimal_mark": "auto"}`, "{" + members + "}",
+	} {
 		require.NoError(r.t, json.Unmarshal([]byte(properties), step))
 	}
 	schema, err := step.(components.RejectParser).ReplaySchema(node, r.then)
@@ -92,7 +94,8 @@ func (r rejected) gives(members, want string) {
 }
 
 func TestARejectKeepsCanonicalAndWrittenText(t *testing.T) {
-	r := rejectedIn(t, "in.csv", "code;n;day;qty;memo\n1;2,5;31/01/2026;1;\n007;1.234;01/02/2026;x;\n", typed("code:integer", "qty:integer"))
+	r := rejectedIn(t, "in.csv", "code;n;day;qty;memo\n1;2,5;31/01/2026;1;\n007;1.234;01/02/2026;x;\n",
+		typed("code:integer", "qty:integer"))
 	require.Equal(t, []*string{new("7"), new("1234.0"), new("2026-02-01"), new("x"), nil}, r.Row)
 	require.Equal(t, []int{3}, r.AsWritten)
 	r.gives("", "!3 invalid_integer")
@@ -138,7 +141,9 @@ func TestEveryFormatCanBeReadAgain(t *testing.T) {
 	nanos.gives(`"round": true`, "2025-02-03 04:05:06.789012")
 	nanos.withRaw("345", "").gives("", "2025-02-03 04:05:06.789012")
 
-	f.workbook("A1", [][]any{{"a", "b"}, {1.5, "x"}, {1.234}}, func(book *excelize.File) error { return book.SetCellFormula("Sheet1", "B3", "A1") })
+	f.workbook("A1", [][]any{{"a", "b"}, {1.5, "x"}, {1.234}}, func(book *excelize.File) error {
+		return book.SetCellFormula("Sheet1", "B3", "A1")
+	})
 	formula := f.rejected("in.xlsx", typed("a:decimal"))
 	formula.gives("", "!3 unreadable_cell")
 	formula.withRaw("1.234", "2").gives("", "!3 unreadable_cell")

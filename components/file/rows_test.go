@@ -28,7 +28,8 @@ var spellings = map[string][]string{
 // An escape character, even one that no row has, makes the reader go row by row, which is the plainer of its two ways.
 func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 	f := newFolder(t)
-	rules := rapid.SampledFrom([]string{`"trim": true`, `"round": true`, `"cut": true`, `"strip_nul": true`, `"empty_is_null": true`, `"null": "NA"`, `"null": "-1"`,
+	rules := rapid.SampledFrom([]string{`"trim": true`, `"round": true`, `"cut": true`, `"strip_nul": true`,
+		`"empty_is_null": true`, `"null": "NA"`, `"null": "-1"`,
 		`"skip_footer": 1`, `"skip_footer": 7`, `"skip_footer": 70`})
 	types := rapid.SampledFrom(slices.Sorted(maps.Keys(spellings)))
 	rejected := 0

@@ -17,7 +17,9 @@ import (
 
 // This file names a file that is of another kind than its format.
 
-var otherEndings = []string{".xls", ".xlsb", ".ods", ".numbers", ".xml", ".html", ".pdf", ".avro", ".orc", ".zip", ".7z", ".tar", ".tgz", ".bz2", ".xz"}
+var otherEndings = []string{
+	".xls", ".xlsb", ".ods", ".numbers", ".xml", ".html", ".pdf", ".avro", ".orc", ".zip", ".7z", ".tar", ".tgz", ".bz2", ".xz",
+}
 
 // signature is the first bytes by which a kind of file is known.
 type signature struct {
@@ -35,7 +37,8 @@ const xmlStart = `\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*`
 // In these patterns, \x{NN} stands for one byte.
 var signatures = []signature{
 	newSignature(`SQLite format 3\x00`, "", "a SQLite database; read its tables with Read table and a sqlite: connection"),
-	newSignature(`PK\x03\x04.*(\[Content_Types\]\.xml|_rels/|xl/|docProps/)`, formats.Excel, "a workbook or another Office file; set format to xlsx"),
+	newSignature(`PK\x03\x04.*(\[Content_Types\]\.xml|_rels/|xl/|docProps/)`, formats.Excel,
+		"a workbook or another Office file; set format to xlsx"),
 	newSignature(`PK\x03\x04.*opendocument`, "", "an OpenDocument file; save it as .xlsx or CSV"),
 	newSignature(`PK(\x03\x04|\x05\x06)`, formats.Excel, "a zip archive; unzip it or, if it is a workbook, set format to xlsx"),
 	newSignature(`\x{d0}\x{cf}\x11\x{e0}`, "", "an old Excel workbook, or one with a password; save it as a plain .xlsx or as CSV"),
@@ -43,12 +46,14 @@ var signatures = []signature{
 	newSignature(`PARE.*\x00`, "", "an encrypted Parquet file; have it written without encryption"),
 	newSignature(`\x1f\x{8b}`, "", "compressed; set compression to gzip"),
 	newSignature(`\x28\x{b5}\x2f\x{fd}`, "", "compressed; set compression to zstd"),
-	newSignature(`BZh\d1AY&SY|\x{fd}7zXZ\x00|7z\x{bc}\x{af}|Rar!\x1a|.{257}ustar[ \x00]`, "", "an archive, or compressed with neither gzip nor zstd; unpack it"),
+	newSignature(`BZh\d1AY&SY|\x{fd}7zXZ\x00|7z\x{bc}\x{af}|Rar!\x1a|.{257}ustar[ \x00]`, "",
+		"an archive, or compressed with neither gzip nor zstd; unpack it"),
 	newSignature(`Obj\x01|ARROW1\x00|ORC.{0,3}\x00`, "", "an Avro, Arrow or ORC file; have it written as Parquet or CSV"),
 	newSignature(`PGDMP\x01`, "", "a PostgreSQL dump; restore it with pg_restore"),
 	newSignature(`%PDF-`, "", "a PDF document; export its table as CSV"),
 	newSignature(`\x{89}PNG|\x{ff}\x{d8}\x{ff}`, "", "a picture"),
-	newSignature(xmlStart+`<(transformation|job)>`, "", "a Kettle transformation or job, which holds no rows; read the files that it reads"),
+	newSignature(xmlStart+`<(transformation|job)>`, "",
+		"a Kettle transformation or job, which holds no rows; read the files that it reads"),
 	newSignature(xmlStart+`<(pipeline|workflow)>`, "", "a Hop pipeline or workflow, which holds no rows; read the files that it reads"),
 	newSignature(`(?i:`+xmlStart+`<(!doctype html|html|table)[ >])`, "", "a web page; if it came from a download, that may have failed"),
 	newSignature(`\s*<\?xml`, "", "XML, which cannot be read; save it as CSV, JSON or .xlsx"),
@@ -66,7 +71,8 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 		return checkStart(bytes.TrimPrefix(start, []byte("\uFEFF")), format, byEnding)
 	})
 	if ending := formats.NamingOf(s.name).Ending; err == nil && byEnding && slices.Contains(otherEndings, ending) {
-		err = errcode.FileLayout.Errorf("%s files cannot be read; unpack it or save it as CSV or .xlsx, or set format if it is one of those already", ending)
+		err = errcode.FileLayout.Errorf(
+			"%s files cannot be read; unpack it or save it as CSV or .xlsx, or set format if it is one of those already", ending)
 	}
 	return decoded, err
 }

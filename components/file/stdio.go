@@ -16,7 +16,8 @@ import (
 // standardStream is the path of standard input and output.
 const standardStream = "-"
 
-// inputCopy is standard input, kept for as long as the process lives, since it is read once for its types, again for its rows, and again if a stage is retried.
+// inputCopy is standard input, kept for as long as the process lives, since it is read once for its types,
+// again for its rows, and again if a stage is retried.
 type inputCopy struct {
 	done chan struct{}
 	tempCopy

@@ -32,7 +32,10 @@ func TestDelimitedText(t *testing.T) {
 		{"quotes everywhere", "\"a\",\"b\"\n\"1\",\"\"\n", "", "a:integer b / 1|", "empty_is_null"},
 		{"a blank row in quotes", "\"a\",\"b\"\n\"1\",\"x\"\n\"\",\"\"\n\"2\",\"y\"\n", "", usual, "blank rows skipped: 1"},
 		{"empty as NULL", "\"a\",\"b\"\n\"1\",\"\"\n", `"empty_is_null": true`, "a:integer b / 1|NULL", ""},
-		{"NULL markers", "a,b\n-,\"-\"\n?,?\n1,-\n", `"null": "-", "columns": [{"name": "a", "null": "?"}]`, "a:integer b / NULL|- / NULL|? / 1|NULL", ""},
+		{
+			"NULL markers", "a,b\n-,\"-\"\n?,?\n1,-\n", `"null": "-", "columns": [{"name": "a", "null": "?"}]`,
+			"a:integer b / NULL|- / NULL|? / 1|NULL", "",
+		},
 		{"another encoding", "a,b\n1,x\n3,M\xfcller\n2,y\n", "", usual + " / !3 invalid_encoding", "set encoding"},
 		{"that encoding", "a\nM\xfcller\n", `"encoding": "windows-1252"`, "a / Müller", ""},
 		{"Shift JIS", "a\n\x93\x8c\n\x93\n", `"encoding": "shift_jis"`, "a / 東 / !3 invalid_encoding", ""},
@@ -63,7 +66,10 @@ func TestValues(t *testing.T) {
 		{"thousands", column("4,500", "$1,200.50", "7-", "１２"), "", rows("decimal(15,2)", "4500.00", "1200.50", "-7.00", "12.00"), ""},
 		{"a lone 4,500", column("4,500", "12"), "", rows("text", "4,500", "12"), "decimal_mark"},
 		{"a column's own mark", column("4,500"), `"columns": [{"name": "v", "format": "1.234,5"}]`, rows("decimal(15,3)", "4.500"), ""},
-		{"both marks", column("1.5", "2.5", "3,5", "4.500"), typed("v:decimal"), rows("decimal", "1.5", "2.5") + " / !4 invalid_number / !5 ambiguous_value", "decimal_mark"},
+		{
+			"both marks", column("1.5", "2.5", "3,5", "4.500"), typed("v:decimal"),
+			rows("decimal", "1.5", "2.5") + " / !4 invalid_number / !5 ambiguous_value", "decimal_mark",
+		},
 		{"two currencies", column("$1", "€2"), "", rows("text", "$1", "€2"), ""},
 		{"zeros in front", column("007", "12"), "", rows("text", "007", "12"), ""},
 		{"a long code", column("12345678901234567890"), "", rows("text", "12345678901234567890"), ""},
@@ -75,18 +81,36 @@ func TestValues(t *testing.T) {
 		{"either order", column("01/02/2026"), "", rows("text", "01/02/2026"), "date_order"},
 		{"both orders", column("13/01/2026", "14/01/2026", "01/13/2026", "01/02/2026"), typed("v:date"),
 			rows("date", "2026-01-13", "2026-01-14") + " / !4 invalid_date / !5 ambiguous_value", "date_order"},
-		{"settled late", column(strings.Split("01/02/2026"+strings.Repeat(" ", 6000)+"02/13/2026", " ")...), typed("v:date"), rows("date", "2026-01-02", "2026-02-13"), ""},
-		{"impossible dates", column("2026-02-30", "31 Apr 2026", "3 Jan 2026"), typed("v:date"), rows("date", "2026-01-03") + " / !2 invalid_date / !3 invalid_date", ""},
+		{
+			"settled late", column(strings.Split("01/02/2026"+strings.Repeat(" ", 6000)+"02/13/2026", " ")...), typed("v:date"),
+			rows("date", "2026-01-02", "2026-02-13"), "",
+		},
+		{
+			"impossible dates", column("2026-02-30", "31 Apr 2026", "3 Jan 2026"), typed("v:date"),
+			rows("date", "2026-01-03") + " / !2 invalid_date / !3 invalid_date", "",
+		},
 		{"a day's number", column("46053"), typed("v:date"), "v:date w / !2 invalid_date", "format to excel"},
 		{"days' numbers with no type", column("46053", "45000"), "", rows("integer", "46053", "45000"), "format excel"},
 		{"excel", column("46053.5"), typed("v:timestamp as excel"), rows("timestamp", "2026-01-31 12:00:00"), ""},
-		{"unix", column("1769860800.25", "-0.5"), typed("v:timestamptz as unix"), rows("timestamptz", "2026-01-31T12:00:00.25Z", "1969-12-31T23:59:59.5Z"), ""},
+		{
+			"unix", column("1769860800.25", "-0.5"), typed("v:timestamptz as unix"),
+			rows("timestamptz", "2026-01-31T12:00:00.25Z", "1969-12-31T23:59:59.5Z"), "",
+		},
 		{"the wrong unit", column("1769860800250"), typed("v:timestamptz as unix"), "v:timestamptz w / !2 out_of_range", "unit"},
 		{"unix_ms", column("1769860800250"), typed("v:timestamp as unix_ms"), rows("timestamp", "2026-01-31 12:00:00.25"), ""},
-		{"codes", column("01022026", "31022026", "2026-02-01"), typed("v:date as DDMMYYYY"), rows("date", "2026-02-01") + " / !3 invalid_date / !4 invalid_date", "DDMMYYYY"},
-		{"codes with an offset", column("2026.31.01 12 +09:00"), typed("v:timestamptz as YYYY.DD.MM HH24 TZH:TZM"), rows("timestamptz", "2026-01-31T03:00:00Z"), ""},
+		{
+			"codes", column("01022026", "31022026", "2026-02-01"), typed("v:date as DDMMYYYY"),
+			rows("date", "2026-02-01") + " / !3 invalid_date / !4 invalid_date", "DDMMYYYY",
+		},
+		{
+			"codes with an offset", column("2026.31.01 12 +09:00"), typed("v:timestamptz as YYYY.DD.MM HH24 TZH:TZM"),
+			rows("timestamptz", "2026-01-31T03:00:00Z"), "",
+		},
 		{"codes of a time", column("0930"), typed("v:time as HH24MI"), rows("time", "09:30:00"), ""},
-		{"words", column("Ja", "nein", "yes"), typed("v:boolean as ja/nein"), rows("boolean", "true", "false") + " / !4 invalid_boolean", ""},
+		{
+			"words", column("Ja", "nein", "yes"), typed("v:boolean as ja/nein"),
+			rows("boolean", "true", "false") + " / !4 invalid_boolean", "",
+		},
 		{"a format with no type", column("1"), `"columns": [{"name": "v", "format": "DDMMYYYY"}]`, "", "another type"},
 	})
 }
@@ -108,7 +132,10 @@ func TestJSON(t *testing.T) {
 		{"lines", "\uFEFF{\"a\":1,\"b\":\"x\"}\r\n\r\n{\"a\":2}", "", usual, ""},
 		{"an array", "[\n {\"a\": 1,\n  \"b\": \"x\"},\n 7,\n {\"b\": null, \"a\": 2},\n]", "", usual + " / !4 invalid_record", ""},
 		{"indented objects", "{\n\"a\": 1, \"b\": \"x\"\n}\n{\n\"a\": 2\n}\n", "", usual, ""},
-		{"a wrapper", "{\n" + `"meta": {"m": "]"}, "data": {"items": [{"a":1,"b":"x"},{"a":2}], "next": [1]}, "ok": true}`, "", usual, `"data.items"`},
+		{
+			"a wrapper", "{\n" + `"meta": {"m": "]"}, "data": {"items": [{"a":1,"b":"x"},{"a":2}], "next": [1]}, "ok": true}`, "",
+			usual, `"data.items"`,
+		},
 		{"a record with an array", "{\n" + `"customer": "Ann", "items": [{"a":1},{"a":2}]}`, "", "", `set records to "items"`},
 		{"an empty page", "{\n" + `"count": 0, "errors": [], "results": []}`, typed("a:integer"), "a:integer", `"results"`},
 		{"a listed key that no record has", `[{"a":1}]`, typed("a:integer", "b:text"), "a:integer b / 1|NULL", "has these keys: b"},
@@ -118,15 +145,23 @@ func TestJSON(t *testing.T) {
 		{"no such array", `{"x": []}`, `"records": "y"`, "", "check records"},
 		{"the object itself", `{"x": [{"a":1}]}`, `"records": "."`, `x:json / [{"a":1}]`, ""},
 		{"cut short", "[\n{\"a\":1},\n{\"a\":2}", "", "", "cut short"},
-		{"broken lines", `{"a":1,"b":"x"}` + "\n" + `{"a":3,"z":"open` + "\n" + `{"a":3,"a":4}` + "\n" + `{"b":"\ud800"}` + "\n{\"b\":\"\xfc\"}\n" + `{"a":2}`, "",
-			usual + " / !2 invalid_record / !3 invalid_record / !4 invalid_record / !5 invalid_encoding", "twice"},
+		{
+			"broken lines",
+			`{"a":1,"b":"x"}` + "\n" + `{"a":3,"z":"open` + "\n" + `{"a":3,"a":4}` + "\n" + `{"b":"\ud800"}` + "\n{\"b\":\"\xfc\"}\n" +
+				`{"a":2}`, "",
+			usual + " / !2 invalid_record / !3 invalid_record / !4 invalid_record / !5 invalid_encoding", "twice",
+		},
 		{"exact numbers", `[{"a":12345678901234567890123,"b":0.1000000000000000055511,"c":1.234,"d":NaN},{"d":1E5}]`, `"decimal_mark": ","`,
-			"a:decimal(38,0) b:decimal(38,22) c:decimal(15,3) d:float / 12345678901234567890123|0.1000000000000000055511|1.234|NaN / NULL|NULL|NULL|100000", ""},
+			"a:decimal(38,0) b:decimal(38,22) c:decimal(15,3) d:float / 12345678901234567890123|0.1000000000000000055511|1.234|NaN / " +
+				"NULL|NULL|NULL|100000", ""},
 		{"nested", `[{"a":{"b":1.10,"c":[1]},"e":""},{"a":null}]`, "", `a:json e / {"b":1.10,"c":[1]}| / null|NULL`, ""},
 		{"flattened", `[{"a":null},{"a":{"b":{"c":1},"d":[1]}}]`, `"flatten": true`, `a.b.c:integer a.d:json / NULL|NULL / 1|[1]`, ""},
 		{"a string as json", `[{"a":"1"},{"a":1}]`, typed("a:json"), `a:json / "1" / 1`, ""},
 		{"a late key", strings.Repeat("{}\n", 6000) + `{"a":1}`, "", "a:integer" + strings.Repeat(" / NULL", 6000) + " / 1", ""},
-		{"too deep", `[{"a":1},{"a":` + strings.Repeat("[", 201) + strings.Repeat("]", 201) + "}]", "", "a:integer / 1 / !1 invalid_record", "200 levels"},
+		{
+			"too deep", `[{"a":1},{"a":` + strings.Repeat("[", 201) + strings.Repeat("]", 201) + "}]", "",
+			"a:integer / 1 / !1 invalid_record", "200 levels",
+		},
 		{"no records", "[]", typed("a:integer"), "a:integer", ""},
 	}
 	t.Run("json", func(t *testing.T) { checkAll(t, "in.json", examples) })

@@ -109,7 +109,8 @@ func (t *typeInference) propose(node components.Node, i int, profiles map[*fileG
 		field.Type = record.Type{}
 	case couldBeDates && isNumeric(field.Type.Kind):
 		node.Log(slog.LevelWarn, fmt.Sprintf(
-			"the column %s is read as numbers, which could all be Excel's dates; if they are, give it the type date or timestamp and the format excel", field.Name))
+			"the column %s is read as numbers, which could all be Excel's dates; "+
+				"if they are, give it the type date or timestamp and the format excel", field.Name))
 	}
 	return proposal.MayMerge && field.Type.Kind != record.Text
 }

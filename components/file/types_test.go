@@ -23,7 +23,10 @@ func TestAProposedTypeNeedsEvidence(t *testing.T) {
 		{"thousands with points", "a,v\nx,1.200\ny,950\n", "", "a v / x|1.200 / y|950", "decimal_mark"},
 		{"those as decimals", "a,v\nx,1.200\ny,950\n", typed("v:decimal"), "a v:decimal / y|950 / !2 ambiguous_value", "decimal_mark"},
 		{"those as floats", "a,v\nx,1.200\ny,950\n", typed("v:float"), "a v:float / y|950 / !2 ambiguous_value", "decimal_mark"},
-		{"euros", "a,v\nx,1.200 €\ny,12.500 €\n", typed("v:decimal(9,2)"), "a v:decimal(9,2) / !2 ambiguous_value / !3 ambiguous_value", "decimal_mark"},
+		{
+			"euros", "a,v\nx,1.200 €\ny,12.500 €\n", typed("v:decimal(9,2)"),
+			"a v:decimal(9,2) / !2 ambiguous_value / !3 ambiguous_value", "decimal_mark",
+		},
 		{"three places", "a,v\nx,1.200\ny,9.375\n", "", "a v:decimal(15,3) / x|1.200 / y|9.375", ""},
 		{"thousands or a fraction", "a,v\nx,12.000\n", typed("v:integer"), "a v:integer / !2 ambiguous_value", "decimal_mark"},
 	})
@@ -39,7 +42,8 @@ func TestAProposedTypeNeverMakesTwoTextsEqual(t *testing.T) {
 	f, typedColumns := newFolder(t), 0
 	spellings := rapid.SampledFrom([]string{
 		`-?[01](\.[01]{1,2})?`, `\$?1,?00[01](\.00?)?`, `(\(1\.[05]\)|-1\.[05]|1\.[05]-)`, `1(\.0)?(e[01])?`, `(true|True|t|false|FALSE)`,
-		`2030-0?1-0?[12]( 00:00(:00)?)?`, `0?1:30(:00(\.50?)?)?( [AP]M)?`, `2030-01-01T0[01]:00:00(Z|\+01:00)`, `(13/0?1/2030|2030-01-13|13 Jan 2030)`,
+		`2030-0?1-0?[12]( 00:00(:00)?)?`, `0?1:30(:00(\.50?)?)?( [AP]M)?`, `2030-01-01T0[01]:00:00(Z|\+01:00)`,
+		`(13/0?1/2030|2030-01-13|13 Jan 2030)`,
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		texts := rapid.SliceOfNDistinct(rapid.StringMatching(spellings.Draw(t, "spelling")), 2, 3, rapid.ID).Draw(t, "texts")
@@ -75,7 +79,9 @@ func TestOnlyFilesOfOneLayoutShareEvidence(t *testing.T) {
 	f.check("*.csv", example{want: "id:integer day:date / 1|2030-01-31 / 2|2030-02-01"})
 	for _, other := range []string{"id;day\n2;01/02/2030\n", "day,id\n01/02/2030,2\n"} {
 		f.Write("2.csv", other)
-		f.check("*.csv", example{members: typed("day:date"), want: "id:integer day:date / 1|2030-01-31 / !2 ambiguous_value", says: "date_order"})
+		f.check("*.csv", example{
+			members: typed("day:date"), want: "id:integer day:date / 1|2030-01-31 / !2 ambiguous_value", says: "date_order",
+		})
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 
 // This file sees to it that every reading of a file is of the same contents.
 
-var errChanged = errcode.FileChanged.Errorf("it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
+var errChanged = errcode.FileChanged.Errorf(
+	"it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
 
 // fileVersion is what tells one version of a file from another.
 type fileVersion struct {
@@ -40,7 +41,8 @@ type statter interface {
 
 func (f *localFile) open() (io.ReadCloser, error) { return os.Open(f.path) }
 
-// checkUnchanged is for the end of a reading. With the checksum of all that was read, it also finds an overwrite that kept the size and the time.
+// checkUnchanged is for the end of a reading. With the checksum of all that was read,
+// it also finds an overwrite that kept the size and the time.
 func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error {
 	info, err := file.Stat()
 	if err != nil {

@@ -19,8 +19,13 @@ var writeSpec = components.Spec{
 		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. The ending .gz or .zst compresses it."},
-		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, writers.Formats...)...),
+		{
+			Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true,
+			Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. " +
+				"The ending .gz or .zst compresses it.",
+		},
+		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.",
+			append([]string{"auto"}, writers.Formats...)...),
 		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
 		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
 		option("CSV", "bom", "Start with a byte order mark", components.Boolean, "false", "Excel needs one to open UTF-8 correctly."),

@@ -13,7 +13,10 @@ var logSpec = components.Spec{
 	Help: "Writes a message to the run's log.", Caption: "message",
 	Properties: []components.Property{
 		{Name: "message", Label: "Message", Kind: components.Text, Variables: true, Help: "Such as: loaded ${load.insert_count} rows"},
-		{Name: "level", Label: "Level", Kind: components.Choice, Variables: true, Choices: []string{"info", "warn", "error"}, Default: "info"},
+		{
+			Name: "level", Label: "Level", Kind: components.Choice, Variables: true, Choices: []string{"info", "warn", "error"},
+			Default: "info",
+		},
 	},
 	New: func() components.Step { return &logger{} },
 }

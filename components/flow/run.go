@@ -16,21 +16,39 @@ import (
 var runSpec = components.Spec{
 	Type: "script.run", Title: "Run script", Summary: "Call a script, once or for each row", Icon: "script",
 	Category: components.Flow, Role: components.Action, Caption: "script", HoldsRows: true,
-	Help: "Runs another script: once, or once for each row of `in`. Its log, counts and error data join this run's, and the first call that fails " +
-		"ends the loop. `inject` sets any property of any node in it. A list property takes a JSON list, or, with no value, the rows of `items`, " +
+	Help: "Runs another script: once, or once for each row of `in`. " +
+		"Its log, counts and error data join this run's, and the first call that fails ends the loop. " +
+		"`inject` sets any property of any node in it. " +
+		"A list property takes a JSON list, or, with no value, the rows of `items`, " +
 		"whose columns are named as the list's fields.",
-	Inputs: []components.Port{{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true}},
+	Inputs: []components.Port{
+		{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true},
+	},
 	Properties: []components.Property{
-		{Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true, Help: "A script of the project, or a JSON file."},
-		{Name: "variables", Label: "Variables", Kind: components.List, Help: "Values for the called script's variables. Set today to run it for another day; bizdate follows.", Fields: []components.Property{
-			{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
-			{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
-		}},
-		{Name: "inject", Label: "Inject", Kind: components.List, Help: "Properties to set in the called script.", Fields: []components.Property{
-			{Name: "node", Label: "Node", Kind: components.CalledNode, Required: true},
-			{Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true},
-			{Name: "value", Label: "Value", Kind: components.Expression, Help: valueHelp + " Leave it empty to fill a list from the items inlet."},
-		}},
+		{
+			Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true,
+			Help: "A script of the project, or a JSON file.",
+		},
+		{
+			Name: "variables", Label: "Variables", Kind: components.List,
+			Help: "Values for the called script's variables. Set today to run it for another day; bizdate follows.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
+				{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
+			},
+		},
+		{
+			Name: "inject", Label: "Inject", Kind: components.List,
+			Help: "Properties to set in the called script.",
+			Fields: []components.Property{
+				{Name: "node", Label: "Node", Kind: components.CalledNode, Required: true},
+				{Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true},
+				{
+					Name: "value", Label: "Value", Kind: components.Expression,
+					Help: valueHelp + " Leave it empty to fill a list from the items inlet.",
+				},
+			},
+		},
 		{
 			Name: "items_key", Label: "Match items by", Group: "Advanced", Kind: components.InputColumn,
 			Help: "A column of both inlets. Each call then gets only the items that have its row's value there.",

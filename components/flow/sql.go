@@ -11,7 +11,8 @@ import (
 )
 
 var sqlSpec = components.Spec{
-	Type: "sql", Title: "Execute SQL", Summary: "Run statements on a database", Icon: "sql", Category: components.Flow, Role: components.Action,
+	Type: "sql", Title: "Execute SQL", Summary: "Run statements on a database", Icon: "sql", Category: components.Flow,
+	Role: components.Action,
 	Help: "Runs one or more statements in the stage's transaction, so it takes no BEGIN or COMMIT. The server's notices go to the log. " +
 		"`${name}` is always a value, `${name:ident}` is a quoted name, and only `${name:raw}` is pasted in as SQL.",
 	Caption: "sql",
@@ -20,12 +21,16 @@ var sqlSpec = components.Spec{
 		{Name: "sql", Label: "SQL", Kind: components.SQL, Required: true, Variables: true, Help: "Put a semicolon between statements."},
 		{
 			Name: "autocommit", Label: "Commit each statement by itself", Kind: components.Boolean, Variables: true, Default: "false",
-			Help: "For what cannot run in a transaction: VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits. A failure undoes none of the earlier statements, and is not retried.",
+			Help: "For what cannot run in a transaction: VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits. " +
+				"A failure undoes none of the earlier statements, and is not retried.",
 		},
 	},
 	Variables: []components.Variable{
 		{Name: "row_count", Type: record.Type{Kind: record.Integer}, Help: "The rows that its statements changed or returned."},
-		{Name: "result", Help: "The first value that the last statement returned, as text. Assign it to a script variable to give it a type."},
+		{
+			Name: "result",
+			Help: "The first value that the last statement returned, as text. Assign it to a script variable to give it a type.",
+		},
 	},
 	New: func() components.Step { return &statements{} },
 }
@@ -58,7 +63,8 @@ func (s *statements) Run(ctx context.Context, node components.Node) (err error) 
 func (s *statements) runOutsideTransaction(ctx context.Context, node components.Node) (connectors.Result, error) {
 	noResult := connectors.Result{First: record.Value{Null: true}}
 	if !node.WritesAlone() { // it would not see that transaction's rows, and could wait for its locks
-		return noResult, components.InvalidPropertyf("autocommit", "cannot be on in a script that is one transaction; commit each stage instead")
+		return noResult, components.InvalidPropertyf("autocommit",
+			"cannot be on in a script that is one transaction; commit each stage instead")
 	}
 	session, err := node.OpenSession(ctx, s.Connection, node.Rehearsing())
 	if err != nil {

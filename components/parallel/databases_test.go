@@ -108,8 +108,10 @@ func (s *site) create() {
 // script loads in.csv, and writes the node's two outputs to count.csv and errors.csv.
 func (s *site) script(members ...string) string {
 	return `{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-		{"id": "load", "type": "` + s.component + `", "properties": {` + strings.Join(append(members, `"connection": "db", "table": "`+s.table+`"`), ", ") + `}},
-		{"id": "count", "type": "file.write", "properties": {"path": "count.csv"}}, {"id": "errors", "type": "file.write", "properties": {"path": "errors.csv"}}],
+		{"id": "load", "type": "` + s.component + `", "properties": {` + strings.Join(append(members,
+		`"connection": "db", "table": "`+s.table+`"`), ", ") + `}},
+		{"id": "count", "type": "file.write", "properties": {"path": "count.csv"}},
+		{"id": "errors", "type": "file.write", "properties": {"path": "errors.csv"}}],
 		"links": [{"from": "read", "to": "load"}, {"from": "load", "to": "count"}, {"from": "load.errors", "to": "errors"}]}`
 }
 

@@ -80,12 +80,14 @@ func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]conn
 
 func columnsUnknown(cause error) error {
 	return components.ErrorIn("table", errcode.ColumnsUnknown.Errorf(
-		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry", cause))
+		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry",
+		cause))
 }
 
 func truncateFailed(cause error) error {
 	return components.ErrorIn("truncate", errcode.TruncateFailed.Errorf(
-		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). Check the credentials and the table, and retry", cause))
+		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). "+
+			"Check the credentials and the table, and retry", cause))
 }
 
 func (l *load) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
@@ -113,7 +115,8 @@ func memoryNote(input record.Schema, rows int) string {
 		}
 		size += perValue + 2*value
 	}
-	return fmt.Sprintf("Holds at most %s rows: about %s, if texts average %d bytes.", humanize.Comma(int64(rows)), humanize.Bytes(uint64(rows)*uint64(size)), usualText)
+	return fmt.Sprintf("Holds at most %s rows: about %s, if texts average %d bytes.",
+		humanize.Comma(int64(rows)), humanize.Bytes(uint64(rows)*uint64(size)), usualText)
 }
 
 // TableWrite tells the engine what the load does to its table.
@@ -179,7 +182,8 @@ func (l *load) connect(ctx context.Context, node components.Node) error {
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return fmt.Errorf("cannot open %d connections, one for each thread; lower threads if the server allows fewer: %w", len(l.sessions), err)
+		return fmt.Errorf("cannot open %d connections, one for each thread; lower threads if the server allows fewer: %w",
+			len(l.sessions), err)
 	}
 	return nil
 }
@@ -193,7 +197,8 @@ func (l *load) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		node.Log(slog.LevelWarn, "the load did not finish. Rows that were committed, and stay in the table: "+committed)
 	} else if l.limit.passed() {
-		node.Log(slog.LevelWarn, fmt.Sprintf("the load stopped early, because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
+		node.Log(slog.LevelWarn, fmt.Sprintf("the load stopped early, "+
+			"because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
 			humanize.Comma(node.Rejected()), l.MaxErrors, committed))
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/testpg"
-	_ "stevedore/internal/testkit/testvalues" // fixes rapid's seed
+	_ "stevedore/internal/testkit/testvalues"
 )
 
 const fourThreads = `"threads": 4, "batch_size": 100`
@@ -109,7 +109,8 @@ func TestADeadlockedBatchIsSentAgain(t *testing.T) {
 		require.Nil(t, result.Error)
 		require.Contains(t, result.Log, "met a deadlock")
 		require.EqualValues(t, 4, result.Loaded)
-		require.ElementsMatch(t, strings.Fields("check_violation check_violation duplicate_key duplicate_key"), strings.Fields(result.RejectCodes()))
+		require.ElementsMatch(t, strings.Fields("check_violation check_violation duplicate_key duplicate_key"),
+			strings.Fields(result.RejectCodes()))
 	})
 }
 
@@ -174,7 +175,8 @@ func TestACancelKeepsTheCountExact(t *testing.T) {
 		s.Write("in.csv", orders(50_000, map[int]string{1000: "0"}))
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		report := s.Engine().NewRun(s.Parse(s.script(fourThreads)), engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
+		report := s.Engine().NewRun(s.Parse(s.script(fourThreads)),
+			engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
 		require.Equal(t, engine.Cancelled, report.Status)
 		require.Equal(t, s.sql("SELECT count(*) FROM @"), fmt.Sprint(report.Loaded))
 		require.Less(t, report.Loaded, int64(49_999))
@@ -189,7 +191,8 @@ func TestACancelEndsAWaitOnAnotherProgramsLock(t *testing.T) {
 	s.Write("in.csv", orders(200, map[int]string{200: "0"}))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	report := s.Engine().NewRun(s.Parse(s.script(fourThreads)), engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
+	report := s.Engine().NewRun(s.Parse(s.script(fourThreads)),
+		engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
 	require.Equal(t, engine.Cancelled, report.Status)
 	require.EqualValues(t, 99, report.Loaded)
 }
@@ -212,7 +215,8 @@ func TestEveryRowIsAccountedFor(t *testing.T) {
 				distinct[id] = true
 			}
 		}
-		result := s.load(csv, fmt.Sprintf(`"threads": %d, "batch_size": %d, "max_errors": %d`, rapid.IntRange(1, 8).Draw(r, "threads"), rapid.IntRange(1, 40).Draw(r, "batch_size"), maximum))
+		result := s.load(csv, fmt.Sprintf(`"threads": %d, "batch_size": %d, "max_errors": %d`,
+			rapid.IntRange(1, 8).Draw(r, "threads"), rapid.IntRange(1, 40).Draw(r, "batch_size"), maximum))
 		require.Nil(r, result.Error)
 		require.EqualValues(r, count, result.Loaded+result.Rejected+result.Unattempted)
 		tooMany := maximum >= 0 && count-len(distinct) > maximum

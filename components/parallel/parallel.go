@@ -38,18 +38,23 @@ func spec(componentType, title, truncateWarning string) components.Spec {
 				Name: "create", Label: "Create table if not present", Kind: components.Boolean, Variables: true, Default: "false",
 				Help: "It gets the columns of the node linked to Schema, or else those of the input.",
 			},
-			{Name: "truncate", Label: "Truncate table before load", Kind: components.Boolean, Variables: true, Default: "false", Help: truncateWarning},
+			{
+				Name: "truncate", Label: "Truncate table before load", Kind: components.Boolean, Variables: true, Default: "false",
+				Help: truncateWarning,
+			},
 			tablewriter.OnlyNewRowsProperty,
 			{
 				Name: "threads", Label: "Maximum thread count", Group: "Batches", Kind: components.Integer, Variables: true, Default: "0",
 				Help: "Each thread has a connection of its own. 0 is the number of processors.",
 			},
 			{
-				Name: "batch_size", Label: "Batch capacity", Group: "Batches", Kind: components.Integer, Variables: true, Default: "1000", Min: 1,
+				Name: "batch_size", Label: "Batch capacity", Group: "Batches", Kind: components.Integer, Variables: true,
+				Default: "1000", Min: 1,
 				Help: "Each batch commits by itself, and stays in the table if the load fails later.",
 			},
 			{
-				Name: "max_errors", Label: "Maximum error count", Group: "Errors", Kind: components.Integer, Variables: true, Default: "50", Min: -1,
+				Name: "max_errors", Label: "Maximum error count", Group: "Errors", Kind: components.Integer, Variables: true,
+				Default: "50", Min: -1,
 				Help: "The load ends early, and its run is incomplete, once more records than this have failed. -1 is no limit.",
 			},
 			{
@@ -59,8 +64,14 @@ func spec(componentType, title, truncateWarning string) components.Spec {
 			},
 		},
 		Variables: []components.Variable{
-			{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows whose commit the server confirmed."},
-			{Name: "stopped_early", Type: record.Type{Kind: record.Boolean}, Help: "Whether more records failed than the maximum error count allows."},
+			{
+				Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true,
+				Help: "The rows whose commit the server confirmed.",
+			},
+			{
+				Name: "stopped_early", Type: record.Type{Kind: record.Boolean},
+				Help: "Whether more records failed than the maximum error count allows.",
+			},
 		},
 		New: func() components.Step { return &load{} },
 	}

@@ -20,12 +20,14 @@ func TestCreateFromTheInput(t *testing.T) {
 func TestCreateFromAnotherDatabasesTable(t *testing.T) {
 	s, _ := onStandIn(t)
 	s.Connections["source"] = testpg.URL(t)
-	_, err := testpg.Connect(t, s.Connections["source"]).Exec(t.Context(), `CREATE TABLE model (id int, qty numeric(7,2), code varchar(8), at timestamptz);
+	_, err := testpg.Connect(t, s.Connections["source"]).Exec(t.Context(),
+		`CREATE TABLE model (id int, qty numeric(7,2), code varchar(8), at timestamptz);
 		INSERT INTO model VALUES (99); CREATE TABLE vast (id int, qty numeric(50,2), more numeric(39))`)
 	require.NoError(t, err)
 	s.Write("in.csv", orders(3, nil))
 	modelledOn := func(table string) string {
-		return strings.NewReplacer(`"nodes": [`, `"nodes": [{"id": "model", "type": "table.read", "properties": {"connection": "source", "table": "`+table+`"}}, `,
+		return strings.NewReplacer(`"nodes": [`,
+			`"nodes": [{"id": "model", "type": "table.read", "properties": {"connection": "source", "table": "`+table+`"}}, `,
 			`"links": [`, `"links": [{"from": "model", "to": "load.schema"}, `).Replace(s.script(`"create": true`))
 	}
 	failure := s.Run(modelledOn("vast")).Error.Message
@@ -110,8 +112,10 @@ func TestPropertiesTakeVariablesAndExpressions(t *testing.T) {
 	s.sql("INSERT INTO @ VALUES (1, 1)")
 	s.Write("in.csv", orders(20, map[int]string{12: "0"}))
 	s.table = "${name}"
-	result := s.MustRun(`{"variables": [{"name": "n", "type": "integer", "default": 1}, {"name": "name", "type": "text", "default": "t"}], ` +
-		s.script(`"schema": {"expr": "'sc' || 'ott'"}, "threads": "${n}", "batch_size": {"expr": "${n} * 5"}, "max_errors": {"expr": "${n} - 1"}, "truncate": {"expr": "${n} > 0"}`)[1:])
+	result := s.MustRun(`{"variables": [{"name": "n", "type": "integer", "default": 1}, ` +
+		`{"name": "name", "type": "text", "default": "t"}], ` +
+		s.script(`"schema": {"expr": "'sc' || 'ott'"}, "threads": "${n}", "batch_size": {"expr": "${n} * 5"}, ` +
+			`"max_errors": {"expr": "${n} - 1"}, "truncate": {"expr": "${n} > 0"}`)[1:])
 	require.Equal(t, []int64{14, 1, 5}, []int64{result.Loaded, result.Rejected, result.Unattempted})
 	require.Len(t, server.Record().Arrays, 3)
 }

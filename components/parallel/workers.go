@@ -188,7 +188,8 @@ func (w *worker) commit(ctx context.Context, batch *record.Batch) (count int64, 
 	if !errcode.Deadlock.Is(err) {
 		return count, refused, err
 	}
-	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait", describeBatch(batch)))
+	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait",
+		describeBatch(batch)))
 	w.deadlockMu.Lock()
 	defer w.deadlockMu.Unlock()
 	for retry := 0; retry < maxRetries && errcode.Deadlock.Is(err); retry++ {

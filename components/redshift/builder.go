@@ -20,19 +20,40 @@ var commandBuilder = components.Builder{
 	Fields: []components.Property{
 		{Name: "schema", Label: "Schema", Kind: components.SchemaName},
 		{Name: "table", Label: "Table", Kind: components.TableName, Required: true},
-		{Name: "columns", Label: "Columns", Kind: components.Text, Help: "In the order of the files' fields, with commas between. Empty is all."},
-		{Name: "from", Label: "From", Kind: components.Text, Required: true, Help: "s3://bucket/prefix. Every object whose key starts so is loaded."},
+		{
+			Name: "columns", Label: "Columns", Kind: components.Text,
+			Help: "In the order of the files' fields, with commas between. Empty is all.",
+		},
+		{
+			Name: "from", Label: "From", Kind: components.Text, Required: true,
+			Help: "s3://bucket/prefix. Every object whose key starts so is loaded.",
+		},
 		{Name: "manifest", Label: "That file is a manifest", Kind: components.Boolean, Default: "false"},
 		{Name: "region", Label: "Bucket's region", Kind: components.Text, Help: "Only if it is not the cluster's."},
-		{Name: "access", Label: "Access", Kind: components.Choice, Choices: []string{defaultRole, namedRole, keys, temporaryKeys}, Default: defaultRole},
+		{
+			Name: "access", Label: "Access", Kind: components.Choice,
+			Choices: []string{defaultRole, namedRole, keys, temporaryKeys}, Default: defaultRole,
+		},
 		{Name: "iam_role", Label: "Role's ARN", Kind: components.Text},
-		{Name: "format", Label: "Format", Kind: components.Choice, Choices: []string{"CSV", "delimited text", "JSON", "Parquet"}, Default: "CSV"},
-		{Name: "compression", Label: "Compression", Kind: components.Choice, Choices: []string{"none", "GZIP", "ZSTD", "BZIP2", "LZOP"}, Default: "none"},
-		{Name: "delimiter", Label: "Delimiter", Kind: components.Text, Help: "One character, or tab. Empty is a comma for CSV, and | for text."},
+		{
+			Name: "format", Label: "Format", Kind: components.Choice,
+			Choices: []string{"CSV", "delimited text", "JSON", "Parquet"}, Default: "CSV",
+		},
+		{
+			Name: "compression", Label: "Compression", Kind: components.Choice,
+			Choices: []string{"none", "GZIP", "ZSTD", "BZIP2", "LZOP"}, Default: "none",
+		},
+		{
+			Name: "delimiter", Label: "Delimiter", Kind: components.Text,
+			Help: "One character, or tab. Empty is a comma for CSV, and | for text.",
+		},
 		{Name: "header_lines", Label: "Header lines", Kind: components.Integer, Default: "0"},
 		{Name: "null_as", Label: "Text that means NULL", Kind: components.Text, Help: `Empty is \N.`},
 		{Name: "any_dates", Label: "Recognize any date format", Kind: components.Boolean, Default: "false"},
-		{Name: "max_error", Label: "MAXERROR", Kind: components.Integer, Default: "0", Help: "COPY fails on reaching this many error rows. At most 100000."},
+		{
+			Name: "max_error", Label: "MAXERROR", Kind: components.Integer, Default: "0",
+			Help: "COPY fails on reaching this many error rows. At most 100000.",
+		},
 	},
 }
 

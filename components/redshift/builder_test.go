@@ -31,7 +31,8 @@ func TestABuiltCommandRuns(t *testing.T) {
 	s.Exec(`CREATE TABLE {t} (id int, "order" varchar(3))`)
 	s.Cluster.S3.Put("it's.tsv", []byte("order\tid\n\\-\t1\nlong\t2\n"))
 	command, err := build(map[string]string{
-		"schema": "public", "table": s.Table, "columns": "order, id", "from": "s3://loads/it's.tsv", "access": "keys from the environment", "region": fakes3.Region,
+		"schema": "public", "table": s.Table, "columns": "order, id", "from": "s3://loads/it's.tsv",
+		"access": "keys from the environment", "region": fakes3.Region,
 		"format": "delimited text", "delimiter": "tab", "header_lines": "1", "null_as": `\-`, "any_dates": "true", "max_error": "5",
 	})
 	require.NoError(t, err)
@@ -43,8 +44,10 @@ func TestABuiltCommandRuns(t *testing.T) {
 func TestTheBuilderWritesOnlyWhatWasAsked(t *testing.T) {
 	const head = "COPY \"orders\"\nFROM 's3://loads/in'\n"
 	for expected, answers := range map[string]map[string]string{
-		"IAM_ROLE default\nFORMAT AS CSV":                          nil,
-		"IAM_ROLE 'arn:x'\nFORMAT AS PARQUET\nMANIFEST":            {"access": "IAM role", "iam_role": "arn:x", "format": "Parquet", "manifest": "true"},
+		"IAM_ROLE default\nFORMAT AS CSV": nil,
+		"IAM_ROLE 'arn:x'\nFORMAT AS PARQUET\nMANIFEST": {
+			"access": "IAM role", "iam_role": "arn:x", "format": "Parquet", "manifest": "true",
+		},
 		"IAM_ROLE default\nFORMAT AS JSON 'auto ignorecase'\nZSTD": {"format": "JSON", "compression": "ZSTD"},
 	} {
 		command, err := build(answers)
@@ -53,7 +56,8 @@ func TestTheBuilderWritesOnlyWhatWasAsked(t *testing.T) {
 	}
 	for field, answers := range map[string]map[string]string{
 		"table": {"table": " "}, "from": {"from": "/data/in.csv"}, "iam_role": {"access": "IAM role"}, "delimiter": {"delimiter": "||"},
-		"max_error": {"max_error": "100001"}, "header_lines": {"header_lines": "1; DROP"}, "compression": {"format": "Parquet", "compression": "GZIP"},
+		"max_error": {"max_error": "100001"}, "header_lines": {"header_lines": "1; DROP"},
+		"compression": {"format": "Parquet", "compression": "GZIP"},
 	} {
 		_, err := build(answers)
 		var fault *components.PropertyError

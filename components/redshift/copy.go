@@ -34,7 +34,8 @@ var copySpec = components.Spec{
 		},
 		{
 			Name: "commit_with_errors", Label: "COMMIT when the command ends successfully", Kind: components.Boolean, Default: "false",
-			Help: "On: a COPY that succeeds is committed, even with the error data that MAXERROR allows. Off: with error data, nothing is committed and the node fails.",
+			Help: "On: a COPY that succeeds is committed, even with the error data that MAXERROR allows. " +
+				"Off: with error data, nothing is committed and the node fails.",
 		},
 	},
 	Variables: []components.Variable{
@@ -105,7 +106,9 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 		case err != nil && first != "":
 			return fmt.Errorf("%w%s", err, first)
 		case err == nil && report.HasErrors && !c.CommitWithErrors:
-			return errcode.CopyErrorData.Errorf("COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s", report.Errors, report.Errors+report.Accepted, first)
+			return errcode.CopyErrorData.Errorf(
+				"COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s",
+				report.Errors, report.Errors+report.Accepted, first)
 		}
 		return err
 	})

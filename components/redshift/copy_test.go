@@ -23,15 +23,18 @@ const (
 	table   = "CREATE TABLE {t} (id int, memo varchar(3))"
 	clean   = "1,a\n2,b\n"
 	twoBad  = "1,a\nx,b\n3,c\n4,long\n5,e\n"
-	columns = "userid slice tbl starttime session query filename line_number colname type col_length position raw_line raw_field_value err_code err_reason"
+	columns = "userid slice tbl starttime session query filename line_number colname type col_length position raw_line raw_field_value " +
+		"err_code err_reason"
 )
 
 func copyNode(id, command string, commit bool) string {
-	return fmt.Sprintf(`{"id": %q, "type": "redshift.copy", "properties": {"connection": "db", "command": %q, "commit_with_errors": %t}}`, id, command, commit)
+	return fmt.Sprintf(`{"id": %q, "type": "redshift.copy", "properties": {"connection": "db", "command": %q, "commit_with_errors": %t}}`,
+		id, command, commit)
 }
 
 func copying(command string, commit bool) string {
-	return `{"nodes": [` + copyNode("copy", command, commit) + `, {"id": "out", "type": "file.write", "properties": {"path": "errors.jsonl"}}],
+	return `{"nodes": [` + copyNode("copy", command,
+		commit) + `, {"id": "out", "type": "file.write", "properties": {"path": "errors.jsonl"}}],
 		"links": [{"from": "copy.errors", "to": "out"}]}`
 }
 
@@ -134,14 +137,17 @@ func TestTheSixteenColumnsReachAMapper(t *testing.T) {
 	for _, serverless := range []bool{false, true} {
 		s := fakeredshift.On(t, switches{Serverless: serverless})
 		s.Exec(table)
-		result := s.Run(`{"links": [{"from": "zone.success", "to": "copy"}, {"from": "copy.errors", "to": "map"}, {"from": "map", "to": "out"}], "nodes": [` + copyNode("copy", commandFor(s, "a.csv", "7,lóng\n", 9), true) + `,
+		result := s.Run(`{"links": [{"from": "zone.success", "to": "copy"}, {"from": "copy.errors", "to": "map"}, ` +
+			`{"from": "map", "to": "out"}], "nodes": [` + copyNode("copy", commandFor(s, "a.csv", "7,lóng\n", 9), true) + `,
 			{"id": "zone", "type": "sql", "properties": {"connection": "db", "sql": "SET timezone TO 'Asia/Tokyo'"}},
-			{"id": "map", "type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "next", "expr": "STL_LOAD_ERRORS_line_number + 1"}]}},
+			{"id": "map", "type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "next",
+			"expr": "STL_LOAD_ERRORS_line_number + 1"}]}},
 			{"id": "out", "type": "file.write", "properties": {"path": "out.csv"}}]}`)
 		require.Nil(t, result.Error)
 		header, row, _ := strings.Cut(s.Read("out.csv"), "\n")
 		require.Equal(t, "STL_LOAD_ERRORS_"+strings.ReplaceAll(columns, " ", ",STL_LOAD_ERRORS_")+",next", header)
-		pattern := `^\d+,0,\d+,[^,]+,\d+,1000,s3://loads/\S+/a.csv,1,memo,varchar,3,2,"7,l.ng",lóng,1204,String length exceeds DDL length,2\n$`
+		pattern := `^\d+,0,\d+,[^,]+,\d+,1000,s3://loads/\S+/a.csv,1,memo,varchar,3,2,"7,l.ng",lóng,1204,String length exceeds DDL ` +
+			`length,2\n$`
 		if serverless {
 			pattern = strings.NewReplacer(",0,", ",,", ",1000,", ",5000001000,", `"7,l.ng",lóng`, ",").Replace(pattern)
 		}
@@ -174,7 +180,8 @@ func TestErrorRowsAreNeverThoseOfAnotherLoad(t *testing.T) {
 				{"COPY {t} FROM 's3://loads/nothing' IAM_ROLE default", "0 false 0", nil},
 			} {
 				// The two share a session, in which the earlier one's id and count are still at hand.
-				result := s.Run(strings.NewReplacer(`"nodes": [`, `"nodes": [`+earlier+",", `"links": [`, `"links": [{"from": "earlier.success", "to": "copy"},`).Replace(copying(c.command, true)))
+				result := s.Run(strings.NewReplacer(`"nodes": [`, `"nodes": [`+earlier+",",
+					`"links": [`, `"links": [{"from": "earlier.success", "to": "copy"},`).Replace(copying(c.command, true)))
 				require.Equal(t, c.counts, counts(result))
 				require.Equal(t, c.lines, errorRows(t, s, "line_number"))
 				require.NotEqual(t, result.Variable("earlier.copy_query_id"), result.Variable("copy.copy_query_id"))
@@ -210,11 +217,14 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Exec(table)
 	path, _ := s.Upload("a.csv", "1|a\n")
-	t.Setenv("ACCESS", "ACCESS_KEY_ID '"+fakes3.AccessKey+"' SECRET_ACCESS_KEY '"+fakes3.SecretKey+"' MASTER_SYMMETRIC_KEY 'Hidden2' SESSION_TOKEN 'Hidden1'")
+	t.Setenv("ACCESS", "ACCESS_KEY_ID '"+fakes3.AccessKey+"' SECRET_ACCESS_KEY '"+fakes3.SecretKey+
+		"' MASTER_SYMMETRIC_KEY 'Hidden2' SESSION_TOKEN 'Hidden1'")
 	for _, access := range []string{
 		"${env:ACCESS:raw}", // nothing in the script marks these as secrets
-		"CREDENTIALS 'aws_access_key_id=" + fakes3.AccessKey + ";aws_secret_access_key=" + fakes3.SecretKey + ";token=Hidden1;master_symmetric_key=Hidden2'",
-		"access_key_id '" + fakes3.AccessKey + "' Session_Token 'Hidden1' MASTER_SYMMETRIC_KEY 'Hidden2'\nsecret_access_key '" + fakes3.SecretKey + "'",
+		"CREDENTIALS 'aws_access_key_id=" + fakes3.AccessKey + ";aws_secret_access_key=" + fakes3.SecretKey +
+			";token=Hidden1;master_symmetric_key=Hidden2'",
+		"access_key_id '" + fakes3.AccessKey + "' Session_Token 'Hidden1' MASTER_SYMMETRIC_KEY 'Hidden2'\nsecret_access_key '" +
+			fakes3.SecretKey + "'",
 	} {
 		for mistake, failure := range map[string]string{"": "", "NONSENSE": "sql_failed"} {
 			result := s.Run(copying("COPY {t} FROM '"+path+"' "+access+" "+mistake, false))
@@ -245,7 +255,8 @@ func TestAVariableStaysAValue(t *testing.T) {
 	s.Exec(table)
 	s.Variables["day"] = `it's\`
 	s.Cluster.S3.Put(`it's\.csv`, []byte(clean))
-	result := s.Run(`{"variables": [{"name": "day", "type": "text"}], ` + copying("COPY {t} FROM 's3://loads/${day}.csv' IAM_ROLE default CSV", false)[1:])
+	result := s.Run(`{"variables": [{"name": "day", "type": "text"}], ` + copying(
+		"COPY {t} FROM 's3://loads/${day}.csv' IAM_ROLE default CSV", false)[1:])
 	require.Equal(t, "2 false 0", counts(result))
 }
 

@@ -29,7 +29,8 @@ func TestTheSampleScriptWithTheBuiltProgram(t *testing.T) {
 		s.Exec("DELETE FROM {t}")
 		s.Write("sample.json", strings.Replace(string(sample), `"commit_with_errors": false`, `"commit_with_errors": `+c.ticked, 1))
 		path, _ := s.Upload("orders.csv", "id,memo\n"+c.csv)
-		outcome := testbinary.Run(t, s.Dir, program, "run", "sample.json", "--project", "p.stv", "--connection", "dw="+s.Connections["db"], "--var", "table="+s.Table, "--var", "from="+path)
+		outcome := testbinary.Run(t, s.Dir, program, "run", "sample.json", "--project", "p.stv", "--connection", "dw="+s.Connections["db"],
+			"--var", "table="+s.Table, "--var", "from="+path)
 		require.Equal(t, c.exit, outcome.ExitCode, outcome.Stderr)
 		require.Equal(t, c.kept, s.Exec("SELECT count(*) FROM {t}"))
 		if c.errors == 0 {
@@ -39,6 +40,7 @@ func TestTheSampleScriptWithTheBuiltProgram(t *testing.T) {
 		require.Equal(t, c.errors, strings.Count(s.Read("copy-errors.csv"), path))
 		require.NoError(t, os.Remove(s.Path("copy-errors.csv")))
 	}
-	outcome := testbinary.Run(t, s.Dir, program, "rejects", "3", "--explain", "2", "--project", "p.stv", "--connection", "dw="+s.Connections["db"])
+	outcome := testbinary.Run(t, s.Dir, program, "rejects", "3", "--explain", "2", "--project", "p.stv", "--connection",
+		"dw="+s.Connections["db"])
 	require.Regexp(t, `memo\s+long`, outcome.Stdout, outcome.Stderr)
 }

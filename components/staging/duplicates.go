@@ -134,7 +134,9 @@ func (l *load) keptEntries() []ledger.Entry {
 	for _, d := range l.deliveries {
 		replaced[d.Number] = d.replacesEntry
 	}
-	return slices.DeleteFunc(slices.Clone(l.ledger.entries), func(entry ledger.Entry) bool { return replaced[entry.Number] || entry.Rows == 0 })
+	return slices.DeleteFunc(slices.Clone(l.ledger.entries), func(entry ledger.Entry) bool {
+		return replaced[entry.Number] || entry.Rows == 0
+	})
 }
 
 // loadedContents returns the names of the files whose rows are in the target, by their contentsOf.
@@ -206,7 +208,9 @@ func (l *load) checkContents(ctx context.Context) error {
 			if original == d.Name {
 				original = "an earlier delivery under that name"
 			}
-			err := errcode.DeliveryInDoubt.Errorf("%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery", d.path, original)
+			err := errcode.DeliveryInDoubt.Errorf(
+				"%s has the same contents as %s. Set same_contents to skip if it is a copy, or to load if it is a new delivery",
+				d.path, original)
 			return l.withAnswers(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
 		}
 		names[contents] = d.Name
@@ -242,7 +246,8 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 			return err
 		}
 		if found {
-			return errcode.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
+			return errcode.DeliveryInDoubt.Errorf("%s has the rows of %s already, from another activity. "+
+				"If a data source or schema was renamed, give it its old name; otherwise set same_contents to load",
 				l.writer.Name(), d.path)
 		}
 	}

@@ -112,7 +112,8 @@ func (f folder) checkPrefix(ctx context.Context) error {
 	for _, err := range f.store.Scan(ctx, f.location, true) {
 		return err // one object is enough
 	}
-	return errcode.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location", f.location)
+	return errcode.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location",
+		f.location)
 }
 
 func (f folder) open(ctx context.Context, d *delivery) (io.ReadCloser, error) {

@@ -18,7 +18,8 @@ import (
 func fromBucket(t *testing.T, files string) (*scripttest.Folder, *fakes3.Server, string) {
 	store, f := fakes3.Start(t), scripttest.New(t)
 	f.Connections["lake"] = store.URL("")
-	replacer := strings.NewReplacer(`"location": "in"`, `"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`, "lines-*.csv", files)
+	replacer := strings.NewReplacer(`"location": "in"`, `"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`,
+		"lines-*.csv", files)
 	return f, store, replacer.Replace(staging(into("lines", "")))
 }
 

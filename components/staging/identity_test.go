@@ -127,7 +127,8 @@ func TestAChangedFileGoesIntoATableThatHasBeenEmptied(t *testing.T) {
 }
 
 func TestTwoSchemasOfOneNodeCannotBothLoadAFileIntoATable(t *testing.T) {
-	script := strings.Replace(staging(into("visits", ""), `{"schema": "lines", "target_table": "visits"}`), "lines-*.csv", "visits-*.csv", 1)
+	script := strings.Replace(staging(into("visits", ""), `{"schema": "lines", "target_table": "visits"}`), "lines-*.csv",
+		"visits-*.csv", 1)
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		deliver(t, f, "visits-1.csv", 1, "page\na\n")
 		result := f.Run(script)

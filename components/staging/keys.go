@@ -165,8 +165,9 @@ func (k *keyTracker) dropSuperseded(d *delivery, rows *record.Batch) error {
 
 func (k *keyTracker) errOrderUnknown(d *delivery, rank keyset.Rank, line int64) error {
 	if rank == newerByName {
-		err := errcode.DeliveryInDoubt.Errorf("%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
-			"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, line)
+		err := errcode.DeliveryInDoubt.Errorf(
+			"%s line %d has the key of a row from a file that was loaded earlier and whose name sorts later. "+
+				"Set file_order to name to keep that row, or to arrival to overwrite it", d.path, line)
 		return k.load.withAnswers(err, "file_order", "The later name wins", byName, "The later arrival wins", byArrival)
 	}
 	err := errcode.DeliveryInDoubt.Errorf("%s has changed, and its line %d has the key of a row from a later file. "+
@@ -197,7 +198,9 @@ func (k *keyTracker) addRecord(d *delivery, key keyset.Key, outcome byte) error 
 }
 
 func (k *keyTracker) records(use func(entry int64, record []byte) error) error {
-	return k.sent.Drain(context.Background(), func(entry, record []byte) error { return use(int64(binary.BigEndian.Uint64(entry)), record) })
+	return k.sent.Drain(context.Background(), func(entry, record []byte) error {
+		return use(int64(binary.BigEndian.Uint64(entry)), record)
+	})
 }
 
 func (k *keyTracker) close() {

@@ -59,7 +59,8 @@ func (l *load) keepsSameMark() bool {
 func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
 	l := r.load
 	if request.OnChange == watermark.NewMark {
-		return nil, errcode.InvalidProperty.Errorf("an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
+		return nil, errcode.InvalidProperty.Errorf(
+			"an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
 	}
 	hasKey := len(l.writer.Key) > 0
 	stagesWholeDays := l.TargetTable == "" && request.IsDate

@@ -27,7 +27,9 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 	}
 	l.skipsOld = *cmp.Or(chosen.SkipOldFiles, new(l.schema.TracksFiles()))
 	if l.skipsOld && !l.schema.TracksFiles() {
-		return nil, errcode.InvalidProperty.Errorf("skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source", l.schema.Name)
+		return nil, errcode.InvalidProperty.Errorf(
+			"skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source",
+			l.schema.Name)
 	}
 	if chosen.Asks() {
 		if err := node.CanRequestDecision(); err != nil {
@@ -78,7 +80,8 @@ func (a *activity) findSchema(node builtinapi.Node, chosen schemaOptions) (*scri
 		}
 	}
 	if other != "" && other != a.Source {
-		return nil, errcode.InvalidProperty.Errorf("it belongs to the data source %s, and one node stages only one source, here %s; add another Staging node", other, a.Source)
+		return nil, errcode.InvalidProperty.Errorf(
+			"it belongs to the data source %s, and one node stages only one source, here %s; add another Staging node", other, a.Source)
 	}
 	var names []string
 	for i, schema := range a.source.Schemas {
@@ -87,7 +90,8 @@ func (a *activity) findSchema(node builtinapi.Node, chosen schemaOptions) (*scri
 			return &a.source.Schemas[i], nil
 		}
 	}
-	return nil, errcode.UnknownSource.Errorf("the data source %s has no schema %q; it has %s. A schema of another source needs a Staging node of its own",
+	return nil, errcode.UnknownSource.Errorf(
+		"the data source %s has no schema %q; it has %s. A schema of another source needs a Staging node of its own",
 		a.Source, chosen.Schema, strings.Join(names, ", "))
 }
 

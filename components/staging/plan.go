@@ -207,7 +207,9 @@ func (p *planner) isCorrection(d *delivery, earlier ledger.Entry) bool {
 }
 
 func (p *planner) errNoKeyToMerge(what string) error {
-	err := errcode.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, p.writer.Name())
+	err := errcode.DeliveryInDoubt.Errorf(
+		"%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them",
+		what, p.writer.Name())
 	return p.withAnswers(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
 }
 

@@ -40,7 +40,8 @@ func (in deliveryRows) Each(ctx context.Context, use func(*record.Batch) error) 
 		}
 		d.Dropped = l.drops.count - droppedBefore
 		if d.superseded > 0 {
-			l.node.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s: rows left out because a newer file has their keys: %d", d.path, d.superseded))
+			l.node.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s: rows left out because a newer file has their keys: %d",
+				d.path, d.superseded))
 		}
 		l.node.Progress(int64(i+1), int64(len(l.deliveries)))
 	}
@@ -169,8 +170,9 @@ func (r *deliveryReader) reportNewColumns(inFile record.Schema) {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	if len(names) > 0 {
-		r.load.node.LogAndReport(slog.LevelWarn, fmt.Sprintf("%s has columns that the data schema %s does not list, so they are left out: %s",
-			r.delivery.path, r.load.schema.Name, strings.Join(names, ", ")))
+		r.load.node.LogAndReport(slog.LevelWarn,
+			fmt.Sprintf("%s has columns that the data schema %s does not list, so they are left out: %s",
+				r.delivery.path, r.load.schema.Name, strings.Join(names, ", ")))
 	}
 }
 

@@ -86,7 +86,8 @@ func TestARenamedSourceDoublesNoRow(t *testing.T) {
 func TestAnOldFileNeverOverwritesANewerOnesRows(t *testing.T) {
 	for _, strategy := range []string{"file_list", "file_timestamp"} {
 		scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-			script := strings.Replace(plainly("orders", `, "fields": ["id", "qty"], "bulk": true, "max_errors": 9`), "file_list", strategy, 1)
+			script := strings.Replace(plainly("orders", `, "fields": ["id", "qty"], "bulk": true, "max_errors": 9`),
+				"file_list", strategy, 1)
 			holds := func(want string) scripttest.Result {
 				t.Helper()
 				result := succeeds(t, f.Record(script))
@@ -167,8 +168,10 @@ func TestAChangedFileOfTheStrategyFull(t *testing.T) {
 }
 
 func stagingTable(strategy, more string) string {
-	return `{"sources": [{"name": "erp", "connection": "erp", "schemas": [{"name": "events", "table": "src", "strategy": "` + strategy + `", "watermark": "id", "fields": [{"name": "id", "type": "integer"}]}]}],
-		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "erp", "connection": "db", "schemas": [{"schema": "events", "target_table": "events"` + more + `}]}}]}`
+	return `{"sources": [{"name": "erp", "connection": "erp", "schemas": [{"name": "events", "table": "src", "strategy": "` + strategy +
+		`", "watermark": "id", "fields": [{"name": "id", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "erp", "connection": "db",
+		"schemas": [{"schema": "events", "target_table": "events"` + more + `}]}}]}`
 }
 
 func withTable(t *testing.T, f *scripttest.Folder) *scripttest.Folder {
@@ -221,9 +224,11 @@ func TestAHeaderThatIsTurnedOffInTextStillNamesEveryColumn(t *testing.T) {
 		f := scripttest.New(t)
 		deliver(t, f, "a.csv", 1, "1,Ann,Oakby\n")
 		f.MustRun(`{"variables": [{"name": "has_header", "type": "boolean", "default": false}],
-			"sources": [{"name": "s", "location": "in", "schemas": [{"name": "people", "files": "*.csv", "options": {"header": ` + header + `},
+			"sources": [{"name": "s", "location": "in", "schemas": [{"name": "people", "files": "*.csv", "options": {"header": ` + header +
+			`},
 				"fields": [{"name": "id", "type": "integer"}, {"name": "name", "type": "text"}, {"name": "city", "type": "text"}]}]}],
-			"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "people", "target_table": "people", "fields": ["id", "city"]}]}}]}`)
+			"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db",
+			"schemas": [{"schema": "people", "target_table": "people", "fields": ["id", "city"]}]}}]}`)
 		require.Equal(t, "1,Oakby", f.Rows("select id, city from people"))
 	}
 }
@@ -236,7 +241,8 @@ func TestALedgerEntryCannotBeWrittenOverAnotherRuns(t *testing.T) {
 	f.MustRun(plainly("lines", ""))
 	deliver(t, f, "lines-2.csv", 2, "page\nb\n")
 	f.Exec(`create function rival() returns trigger language plpgsql as $$ begin
-			insert into stevedore_ledger (activity, entry, part, attempt) select activity, 2, 0, 'RIVAL' from stevedore_ledger where entry = 1; return new; end $$;
+			insert into stevedore_ledger (activity, entry, part, attempt)
+			select activity, 2, 0, 'RIVAL' from stevedore_ledger where entry = 1; return new; end $$;
 		create trigger rival before insert on lines for each row execute function rival()`)
 	require.Equal(t, "activity_busy", f.Run(plainly("lines", "")).FailureType())
 	require.Equal(t, "a", f.Rows("select page from lines"))

@@ -15,15 +15,18 @@ import (
 
 func TestATableIsStagedByItsWatermark(t *testing.T) {
 	const script = `{"variables": [{"name": "then", "default": "select 1"}],
-		"sources": [{"name": "erp", "connection": "erp", "schemas": [{"name": "events", "table": "src", "strategy": "watermark", "watermark": "changed", "fields": [{"name": "id", "type": "integer"}]}]}],
-		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "erp", "connection": "db", "schemas": [{"schema": "events", "target_table": "events"}]}},
+		"sources": [{"name": "erp", "connection": "erp", "schemas": [{"name": "events", "table": "src", "strategy": "watermark",
+		"watermark": "changed", "fields": [{"name": "id", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "erp", "connection": "db",
+		"schemas": [{"schema": "events", "target_table": "events"}]}},
 		{"id": "later", "type": "sql", "properties": {"connection": "db", "sql": "${then:raw}"}}]}`
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		for _, source := range []*scripttest.Folder{scripttest.New(t), f} { // another database, and the target's own
 			f.Connections["erp"] = source.Connections["db"]
 			f.Exec("drop table if exists events; drop table if exists stevedore_ledger")
 			source.Exec(`create table src (id integer, changed timestamp);
-				with recursive n(id) as (select 1 union all select id + 1 from n where id < 100) insert into src select id, '2026-06-01 10:00:00.2509' from n`)
+				with recursive n(id) as (select 1 union all select id + 1 from n where id < 100)
+			insert into src select id, '2026-06-01 10:00:00.2509' from n`)
 			require.EqualValues(t, 100, f.MustRun(script).Loaded)
 			source.Exec("insert into src values (101, '2026-06-01 10:00:00.2509')")
 			f.Variables["then"] = "select broken"
@@ -58,7 +61,8 @@ func TestTwoRunsOfOneActivityCannotOverlap(t *testing.T) {
 func TestAnS3PrefixIsStaged(t *testing.T) {
 	store, f := fakes3.Start(t), scripttest.New(t)
 	f.Connections["lake"] = store.URL("")
-	script := strings.Replace(staging(into("lines", "")), `"location": "in"`, `"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`, 1)
+	script := strings.Replace(staging(into("lines", "")), `"location": "in"`,
+		`"connection": "lake", "location": "s3://`+fakes3.Bucket+`/in"`, 1)
 	store.Put("in/lines-1.csv", []byte("page\na\n"))
 	store.Put("in/deeper/lines-2.csv", []byte("page\nz\n"))
 	f.MustRun(script)

@@ -32,7 +32,8 @@ var integer = record.Type{Kind: record.Integer}
 var spec = components.Spec{
 	Type: "staging", Title: "Staging", Summary: "Load a data source, each file once", Icon: "staging",
 	Category: components.Targets, Role: components.Target, Caption: "source",
-	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. A ledger in the same database remembers the files. " +
+	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. " +
+		"A ledger in the same database remembers the files. " +
 		"For each schema it also sets the variables `<schema>_table` and `<schema>_count`.",
 	Properties: []components.Property{
 		{Name: "source", Label: "Data source", Kind: components.DataSource, Required: true},
@@ -43,40 +44,55 @@ var spec = components.Spec{
 			{Name: "fields", Label: "Fields", Kind: components.Names, Help: "Empty is all of them."},
 			{
 				Name: "target_table", Label: "Stage on target table", Kind: components.Text, Variables: true,
-				Help: "A full table name, to use in place of the staging table. It keeps its rows from run to run, merged by the primary key if there is one.",
+				Help: "A full table name, to use in place of the staging table. " +
+					"It keeps its rows from run to run, merged by the primary key if there is one.",
 			},
 			{
 				Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true,
 				Help: "Skips each file that a successful run has loaded. It is on by default under file_list and file_timestamp.",
 			},
 			{
-				Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true, Choices: []string{stop, skip, loadToo}, Default: stop,
+				Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true,
+				Choices: []string{stop, skip, loadToo}, Default: stop,
 				Help: "It may be a copy, or a delivery that happens to be the same. A renamed file is known without this.",
 			},
 			{
-				Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true, Choices: []string{auto, replace, add}, Default: auto,
-				Help: "replace takes it for a correction of its earlier rows, and add for a new delivery. auto goes by the strategy, and stops if it cannot tell.",
+				Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true,
+				Choices: []string{auto, replace, add}, Default: auto,
+				Help: "replace takes it for a correction of its earlier rows, and add for a new delivery. " +
+					"auto goes by the strategy, and stops if it cannot tell.",
 			},
 			{
-				Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true, Choices: []string{auto, byName, byArrival}, Default: auto,
-				Help: "For a table with a key, where the newer file's rows win. auto goes by names that differ only in their numbers, and stops if it cannot tell.",
+				Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true,
+				Choices: []string{auto, byName, byArrival}, Default: auto,
+				Help: "For a table with a key, where the newer file's rows win. " +
+					"auto goes by names that differ only in their numbers, and stops if it cannot tell.",
 			},
 			{
 				Name: "bulk", Label: "Use bulk load (SQLQuickload)", Kind: components.Boolean, Variables: true, Default: "false",
-				Help: "On, a record that cannot be inserted is dropped into error data. Off, rows go by batched inserts, and the first such record aborts the run.",
+				Help: "On, a record that cannot be inserted is dropped into error data. " +
+					"Off, rows go by batched inserts, and the first such record aborts the run.",
 			},
-			{Name: "max_errors", Label: "Max dropped records", Kind: components.Integer, Variables: true, Default: "0", Min: -1, EnabledBy: "bulk", Help: "-1 is no limit."},
+			{
+				Name: "max_errors", Label: "Max dropped records", Kind: components.Integer, Variables: true, Default: "0", Min: -1,
+				EnabledBy: "bulk", Help: "-1 is no limit.",
+			},
 			{
 				Name: "over_limit", Label: "Action on dropped records", Kind: components.Choice, Variables: true, EnabledBy: "bulk",
 				Choices: []string{"abort", "ask_strict", "ask", "proceed"}, Default: "abort",
-				Help: "When there are more than that. abort ends the run. ask_strict (WorkflowStrict) leaves a task that offers Abort and Retry, " +
+				Help: "When there are more than that. abort ends the run. " +
+					"ask_strict (WorkflowStrict) leaves a task that offers Abort and Retry, " +
 					"and ask (Workflow) also offers Ignore and Proceed. proceed goes on.",
 			},
 		}},
-		{Name: "staging_schema", Label: "Database schema", Group: "Advanced", Kind: components.SchemaName, Variables: true, Help: "For the staging tables and the ledger. Empty is the connection's default."},
+		{
+			Name: "staging_schema", Label: "Database schema", Group: "Advanced", Kind: components.SchemaName, Variables: true,
+			Help: "For the staging tables and the ledger. Empty is the connection's default.",
+		},
 		{
 			Name: "activity", Label: "Activity", Group: "Advanced", Kind: components.Text, Variables: true,
-			Help: "Nodes that stage the same schema to the same table share one ledger. Any word here gives this one its own, and its own staging tables.",
+			Help: "Nodes that stage the same schema to the same table share one ledger. " +
+				"Any word here gives this one its own, and its own staging tables.",
 		},
 		tablewriter.TransferStoreProperty, tablewriter.KeepSequencesProperty,
 	},

@@ -23,9 +23,12 @@ const shop = `{"name": "shop", "location": "in", "schemas": [
 
 // staging returns a script whose Staging node has these schemas, and is followed by SQL that fails while the variable is "broken".
 func staging(schemas ...string) string {
-	return `{"name": "Night", "variables": [{"name": "then", "default": "select 1"}], "sources": [` + shop + `, {"name": "other", "schemas": []}], "nodes": [
-		{"id": "stage", "type": "staging", "properties": {"source": "shop", "connection": "db", "schemas": [` + strings.Join(schemas, ", ") + `]}},
-		{"id": "later", "type": "sql", "properties": {"connection": "db", "sql": "${then:raw}"}}], "links": [{"from": "stage.success", "to": "later"}]}`
+	return `{"name": "Night", "variables": [{"name": "then", "default": "select 1"}], "sources": [` + shop +
+		`, {"name": "other", "schemas": []}], "nodes": [
+		{"id": "stage", "type": "staging", "properties": {"source": "shop", "connection": "db", "schemas": [` + strings.Join(schemas,
+		", ") + `]}},
+		{"id": "later", "type": "sql", "properties": {"connection": "db", "sql": "${then:raw}"}}],
+		"links": [{"from": "stage.success", "to": "later"}]}`
 }
 
 func into(schema, more string) string {
@@ -61,7 +64,9 @@ func TestThreeNightsUnderEachAnswer(t *testing.T) {
 				deliver(t, f, "orders-2.csv", 2, "QTY;ID\n9;2\n1;3\n")
 				deliver(t, f, "visits-2.csv", 2, "page\nb\n")
 				second := succeeds(t, f.Record(script))
-				require.Equal(t, "2 2 3", second.Variable("stage.file_count")+" "+second.Variable("stage.skipped_count")+" "+second.Variable("stage.insert_count"))
+				require.Equal(t, "2 2 3",
+					second.Variable("stage.file_count")+" "+second.Variable("stage.skipped_count")+" "+second.Variable(
+						"stage.insert_count"))
 
 				deliver(t, f, "orders-3.csv", 3, "id,qty\n4,4\n5,\n")
 				deliver(t, f, "visits-3.csv", 3, "page\nc\n")
@@ -192,7 +197,8 @@ func TestTheStagingTableHoldsThisRunsRowsAndTheChosenFields(t *testing.T) {
 		require.Equal(t, "1,5,it's 1,6,", f.Rows("select * from "+table+" order by qty"))
 
 		deliver(t, f, "orders-2.csv", 2, "id,qty,note\n2,7,x\n")
-		narrower := strings.NewReplacer(`"stage"`, `"renamed"`, `"stage.`, `"renamed.`, "Night", "Day").Replace(staging(`{"schema": "orders", "skip_old_files": true, "fields": ["qty"]}`))
+		narrower := strings.NewReplacer(`"stage"`, `"renamed"`, `"stage.`, `"renamed.`, "Night",
+			"Day").Replace(staging(`{"schema": "orders", "skip_old_files": true, "fields": ["qty"]}`))
 		require.Equal(t, table, f.MustRun(narrower).Variable("renamed.orders_table"))
 		require.Equal(t, "7", f.Rows("select * from "+table))
 		f.MustRun(narrower)
@@ -234,13 +240,15 @@ func TestChoicesThatCannotWorkAreInvalid(t *testing.T) {
 	}
 	result := scripttest.New(t).Run(staging(`{"schema": "orders", "bulk": true, "over_limit": "ask"}`))
 	require.Equal(t, "project_needed", result.FailureType())
-	require.Equal(t, "file_not_found", scripttest.New(t).Run(staging(`{"schema": "orders"}`)).FailureType(), "a missing folder is no empty night")
+	require.Equal(t, "file_not_found", scripttest.New(t).Run(staging(`{"schema": "orders"}`)).FailureType(),
+		"a missing folder is no empty night")
 }
 
 func TestARehearsalLeavesNoTableAndNoLedger(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		for night, orders := range []string{
-			`{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1}`, `{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1, "fields": ["qty"]}`,
+			`{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1}`,
+			`{"schema": "orders", "skip_old_files": true, "bulk": true, "max_errors": 1, "fields": ["qty"]}`,
 			into("orders", `, "bulk": true, "max_errors": 9, "fields": ["id", "qty"]`), into("orders", `, "bulk": true, "max_errors": 1`),
 		} {
 			script := staging(into("visits", ""), orders)
@@ -282,9 +290,11 @@ func TestMishapsWithFilesDoubleAndLoseNoRow(t *testing.T) {
 }
 
 func TestPartitionFoldersAndANewColumn(t *testing.T) {
-	const script = `{"sources": [{"name": "lake", "location": "in", "schemas": [{"name": "sales", "files": "**/*.csv", "strategy": "file_list",
+	const script = `{"sources": [{"name": "lake", "location": "in", "schemas": [{"name": "sales", "files": "**/*.csv",
+		"strategy": "file_list",
 		"fields": [{"name": "year", "type": "integer"}, {"name": "item", "type": "text"}, {"name": "qty", "type": "integer"}]}]}],
-		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "lake", "connection": "db", "schemas": [{"schema": "sales", "target_table": "sales", "skip_old_files": true}]}}]}`
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "lake", "connection": "db",
+		"schemas": [{"schema": "sales", "target_table": "sales", "skip_old_files": true}]}}]}`
 	f := scripttest.New(t)
 	for _, folder := range []string{"in/year=2030", "in/year=2031/late"} {
 		require.NoError(t, os.MkdirAll(f.Path(folder), 0o700))

@@ -96,7 +96,8 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	if isNew || !mayBeNew {
 		return isNew, nil
 	}
-	return false, errcode.MarkInDoubt.Errorf("%s has lost its rows, and may have been created again. To fill it from the first row, use `stevedore ledger forget %s`; "+
+	return false, errcode.MarkInDoubt.Errorf("%s has lost its rows, and may have been created again. "+
+		"To fill it from the first row, use `stevedore ledger forget %s`; "+
 		"if it is emptied on purpose, set on_change to same_mark among the data schema's options", table.Name, l.schema.Table)
 }
 

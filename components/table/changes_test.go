@@ -28,7 +28,9 @@ func TestTiesSurviveAWiderType(t *testing.T) {
 		{"date", "timestamp", "date '2025-01-01' + id"},
 		{"integer", "numeric(12, 2)", "id * 10"},
 	} {
-		f := newFeed(t, onPostgres(t, "select 1"), fmt.Sprintf("create table src (id integer primary key, changed %s); insert into src select id, %s from generate_series(1, 3) id", c.from, c.value))
+		f := newFeed(t, onPostgres(t, "select 1"), fmt.Sprintf(
+			"create table src (id integer primary key, changed %s); insert into src select id, %s from generate_series(1, 3) id",
+			c.from, c.value))
 		script := byColumn("changed", `"columns": ["id"]`)
 		f.loads(script, "1 2 3")
 		f.source.Exec("alter table src alter changed type " + c.to)
@@ -38,7 +40,8 @@ func TestTiesSurviveAWiderType(t *testing.T) {
 
 func TestATypeThatMovesTheValuesIsADoubt(t *testing.T) {
 	for _, change := range []string{"timestamptz using changed at time zone 'America/Lima'", "text"} {
-		f := newFeed(t, onPostgres(t, "select 1"), "create table src (id integer primary key, changed timestamp); insert into src values (1, '2025-01-01 10:00')")
+		f := newFeed(t, onPostgres(t, "select 1"),
+			"create table src (id integer primary key, changed timestamp); insert into src values (1, '2025-01-01 10:00')")
 		script := byColumn("changed", `"columns": ["id"]`)
 		f.loads(script, "1")
 		f.source.Exec("alter table src alter changed type " + change)
@@ -109,7 +112,8 @@ func TestAQueryInPlaceOfItsTableIsADoubt(t *testing.T) {
 }
 
 func TestAQueryOfAnotherTable(t *testing.T) {
-	f := newFeed(t, scripttest.New(t), "create table a (id integer, v text); create table b (id integer, v text); insert into a values (1, 'a'); insert into b values (1, 'b')")
+	f := newFeed(t, scripttest.New(t), "create table a (id integer, v text); create table b (id integer, v text); "+
+		"insert into a values (1, 'a'); insert into b values (1, 'b')")
 	from := func(table string) string {
 		return strings.Replace(byColumn("id"), `"table": "src"`, `"query": "select * from `+table+`"`, 1)
 	}
@@ -148,16 +152,17 @@ func TestATargetThatIsSwappedForACopyIsADoubt(t *testing.T) {
 
 func TestASourceWhoseValuesStartAgainIsADoubt(t *testing.T) {
 	for _, margin := range []string{"2", "100"} {
-		onBothSources(t, "create table src (id integer primary key, v text); insert into src values (1, 'a'), (2, 'a'), (3, 'a'), (4, 'a')", func(f *feed) {
-			script := strings.Replace(byColumn("id"), `"look_back_rows": 2`, `"look_back_rows": `+margin, 1)
-			f.loads(script, "1 2 3 4")
-			f.source.Exec("delete from src where id = 4")
-			f.loads(script, "1 2 3 4")
-			f.source.Exec("delete from src")
-			f.loads(script, "1 2 3 4")
-			f.source.Exec("insert into src values (1, 'new')")
-			f.stops(script, "watermarks reset")
-		})
+		onBothSources(t, "create table src (id integer primary key, v text); insert into src values (1, 'a'), (2, 'a'), (3, 'a'), (4, 'a')",
+			func(f *feed) {
+				script := strings.Replace(byColumn("id"), `"look_back_rows": 2`, `"look_back_rows": `+margin, 1)
+				f.loads(script, "1 2 3 4")
+				f.source.Exec("delete from src where id = 4")
+				f.loads(script, "1 2 3 4")
+				f.source.Exec("delete from src")
+				f.loads(script, "1 2 3 4")
+				f.source.Exec("insert into src values (1, 'new')")
+				f.stops(script, "watermarks reset")
+			})
 	}
 }
 
@@ -165,7 +170,9 @@ func TestTextThatIsNoTimeDoesNotStopAFeedOfTimes(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), "create table src (id integer, changed text); insert into src values (1, '2025-01-01 10:00:00')")
 	want := "1"
 	f.loads(byColumn("changed"), want)
-	for i, changed := range []string{"n/a", "none", "2206-01-01", "2207-01-01", "2025-01-02", "2025-01-03", "2025-01-04", "", "2025-01-05"} {
+	for i, changed := range []string{
+		"n/a", "none", "2206-01-01", "2207-01-01", "2025-01-02", "2025-01-03", "2025-01-04", "", "2025-01-05",
+	} {
 		f.source.Exec(fmt.Sprintf("insert into src values (%d, '%s')", i+2, changed))
 		want += fmt.Sprint(" ", i+2)
 		f.loads(byColumn("changed"), want)
@@ -173,15 +180,16 @@ func TestTextThatIsNoTimeDoesNotStopAFeedOfTimes(t *testing.T) {
 }
 
 func TestTheNewestRowOfAKeyWinsAnUpsert(t *testing.T) {
-	onBothSources(t, "create table src (n integer primary key, id integer, step integer); insert into src values (1, 7, 9), (2, 7, 2)", func(f *feed) {
-		script := graph("read>dst", reading("step"), writing("dst", `"mode": "upsert", "key": ["id"]`))
-		for _, late := range []string{"select 1", "insert into src values (3, 7, 7)"} {
-			f.source.Exec(late)
-			f.loads(script, "7")
-			require.Equal(f.t, "9", f.Rows("select step from dst"))
-		}
-		require.Zero(f.t, f.Record(script).Read)
-	})
+	onBothSources(t, "create table src (n integer primary key, id integer, step integer); insert into src values (1, 7, 9), (2, 7, 2)",
+		func(f *feed) {
+			script := graph("read>dst", reading("step"), writing("dst", `"mode": "upsert", "key": ["id"]`))
+			for _, late := range []string{"select 1", "insert into src values (3, 7, 7)"} {
+				f.source.Exec(late)
+				f.loads(script, "7")
+				require.Equal(f.t, "9", f.Rows("select step from dst"))
+			}
+			require.Zero(f.t, f.Record(script).Read)
+		})
 }
 
 func TestResettingAMarkToAValue(t *testing.T) {
@@ -196,7 +204,8 @@ func TestResettingAMarkToAValue(t *testing.T) {
 
 func TestSQLThatEmptiesAWatermarksTableNeedsTheUsersWord(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), fourIDs)
-	earlier := `{"id": "first", "type": "sql", "properties": {"connection": "db", "sql": "select 1; TRUNCATE TABLE other, public.\"dst\" -- why"}}`
+	earlier := `{"id": "first", "type": "sql", "properties": {"connection": "db", "sql": "select 1; ` +
+		`TRUNCATE TABLE other, public.\"dst\" -- why"}}`
 	for script, problems := range map[string]int{
 		graph("read>dst", reading("id"), writing("dst", `"pre_sql": "delete from dst"`)):              1,
 		graph("read>dst", reading("id"), writing("dst", `"pre_sql": "delete from dst where id < 0"`)): 0,
@@ -209,7 +218,8 @@ func TestSQLThatEmptiesAWatermarksTableNeedsTheUsersWord(t *testing.T) {
 
 func TestHeldRowsDoNotOverwriteThoseThatWereReadLater(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), "create table src (id integer, v text); insert into src values (1, 'old')")
-	script := graph("read>>dst", `{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src"}}`, writing("dst", `"mode": "upsert", "key": ["id"]`))
+	script := graph("read>>dst", `{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src"}}`,
+		writing("dst", `"mode": "upsert", "key": ["id"]`))
 	overtaken := f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
 		options.BeforeStage = func(_ context.Context, nodes []string) {
 			if nodes[0] == "dst" {

@@ -94,7 +94,8 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 		query = fmt.Sprintf("SELECT 1 AS n FROM %s WHERE %s AND (%s\n) AND CASE WHEN (%s\n) THEN 0 ELSE 1 END = 1",
 			in.selection.dialect.QuoteTable(in.selection.table.Name), below, cmp.Or(in.selection.condition, "1 = 1"), before.Condition)
 	} else {
-		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
+		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s "+
+			"UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
 			value, in.selection.all, below, before.Condition)
 	}
 	query += " " + in.selection.dialect.LimitClause("1")
@@ -109,10 +110,12 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 		return err
 	}
 	stop := errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
-		"or to new_mark to read from the first row with a mark for each condition; a table that appends then gets the rows that meet both a second time", doubt)
+		"or to new_mark to read from the first row with a mark for each condition; "+
+		"a table that appends then gets the rows that meet both a second time", doubt)
 	return errcode.WithAnswers(stop, conditionAnswers...)
 }
 
 var conditionAnswers = []errcode.Answer{
-	errcode.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), errcode.Setting("Read only new rows", "on_change", watermark.SameMark),
+	errcode.Setting("Keep a mark for each condition", "on_change", watermark.NewMark),
+	errcode.Setting("Read only new rows", "on_change", watermark.SameMark),
 }

@@ -42,7 +42,8 @@ func (in *incrementalRead) checkRestarted(ctx context.Context, source connectors
 func (in *incrementalRead) errRestarted(c *cursor) error {
 	stop := errcode.MarkInDoubt.Errorf(
 		"the last rows that were read are gone, and every %s is now below the mark, %s. "+
-			"If its values have started again, use `stevedore watermarks reset`; if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value)
+			"If its values have started again, use `stevedore watermarks reset`; "+
+			"if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value)
 	return errcode.WithAnswers(stop, errcode.Setting("Read only new rows", "on_change", watermark.SameMark))
 }
 
@@ -67,16 +68,21 @@ func (in *incrementalRead) checkComparison(c *cursor, read int64) error {
 	return nil
 }
 
-// resolveUnknownTies decides about the rows that a format 1 mark does not know, if it also misses some. It has no keys to tell changed rows by.
+// resolveUnknownTies decides about the rows that a format 1 mark does not know, if it also misses some.
+// It has no keys to tell changed rows by.
 func (in *incrementalRead) resolveUnknownTies(c *cursor) error {
 	if c.unknownTies == nil || c.TakesChanged || !c.ties.AnyLeft() {
 		return nil
 	}
 	isKey := slices.Equal(in.reading.Next.Progress.Key, []string{in.column.Name})
 	if !isKey && !in.keepsSameMark {
-		stop := errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, and cannot be told from new ones. "+
-			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both", in.column.Name, *c.Mark.Value)
-		return errcode.WithAnswers(stop, errcode.Setting("Leave them out", "on_change", watermark.SameMark), errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
+		stop := errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, "+
+			"and cannot be told from new ones. "+
+			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both",
+			in.column.Name, *c.Mark.Value)
+		return errcode.WithAnswers(stop,
+			errcode.Setting("Leave them out", "on_change", watermark.SameMark),
+			errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 	}
 	for _, number := range c.unknownTies {
 		c.comparison.New.Set(number, false)

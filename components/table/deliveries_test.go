@@ -50,17 +50,21 @@ func TestNewRowsReachTheirMergeOnceWhateverFails(t *testing.T) {
 	const merged = "read>dst dst.success>merge"
 	merge := statement("merge", merging)
 	for name, script := range map[string]string{
-		"replace":        graph(merged, reading("id"), writing("dst", replacing), merge),
-		"pre_sql":        graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst"`), merge),
-		"emptied first":  graph("first.success>read "+merged, statement("first", "delete from dst"), reading("id"), writing("dst", onlyNewRows), merge),
-		"dropped first":  graph("first.success>read "+merged, statement("first", "drop table if exists dst"), reading("id"), writing("dst", onlyNewRows), merge),
+		"replace": graph(merged, reading("id"), writing("dst", replacing), merge),
+		"pre_sql": graph(merged, reading("id"), writing("dst", onlyNewRows, `"pre_sql": "delete from dst"`), merge),
+		"emptied first": graph("first.success>read "+merged, statement("first", "delete from dst"), reading("id"),
+			writing("dst", onlyNewRows), merge),
+		"dropped first": graph("first.success>read "+merged, statement("first", "drop table if exists dst"), reading("id"),
+			writing("dst", onlyNewRows), merge),
 		"dropped after":  graph(merged, reading("id"), writing("dst"), statement("merge", merging+"; drop table dst")),
 		"always dropped": graph(merged+" merge.always>last", reading("id"), writing("dst"), merge, statement("last", "drop table dst")),
 		"two feeds": graph("read>dst dst.success>other other>copy copy.success>merge", reading("id"), writing("dst", replacing),
 			strings.Replace(reading("id"), `"read"`, `"other"`, 1), writing("copy"), merge),
 		"a read table": graph(merged+" merge>final", reading("id"), writing("dst", replacing),
-			`{"id": "merge", "type": "table.read", "properties": {"connection": "db", "table": "dst"}}`, writing("final", `"pre_sql": "select * from gate"`)),
-		"a recovered failure": strings.Replace(graph(merged+" merge.failure>last", reading("id"), writing("dst", replacing), merge, statement("last", "select 1")),
+			`{"id": "merge", "type": "table.read", "properties": {"connection": "db", "table": "dst"}}`,
+			writing("final", `"pre_sql": "select * from gate"`)),
+		"a recovered failure": strings.Replace(graph(merged+" merge.failure>last",
+			reading("id"), writing("dst", replacing), merge, statement("last", "select 1")),
 			`"to": "last"`, `"to": "last", "recover": true`, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -117,7 +121,8 @@ func TestNewRowsThatOnlySomeStagesHaveUsedAreADoubt(t *testing.T) {
 
 func TestAFileIsWrittenAgainWithTheRowsOfARunThatFailed(t *testing.T) {
 	f := withGate(t, scripttest.New(t))
-	script := graph("read>out out.success>send", reading("id"), `{"id": "out", "type": "file.write", "properties": {"header": false, "path": "out.csv"}}`,
+	script := graph("read>out out.success>send", reading("id"),
+		`{"id": "out", "type": "file.write", "properties": {"header": false, "path": "out.csv"}}`,
 		statement("send", "select * from gate"))
 	f.night(script, 1, false)
 	require.Nil(t, f.night(script, 2, true).Error)
@@ -136,16 +141,20 @@ func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testi
 	merge := statement("merge", "insert into final select id from dst")
 	replace := writing("dst", replacing)
 	for name, script := range map[string]string{
-		"a later failure":  graph(merged+"merge.success>last", reading("id"), replace, merge, statement("last", gate)),
-		"not yet cleared":  graph(merged+"merge.success>last", reading("id"), writing("dst"), merge, statement("last", gate+"delete from dst")),
-		"a partial delete": graph(merged, reading("id"), writing("dst", `"pre_sql": "delete from dst where id > 0"`), statement("merge", merging)),
+		"a later failure": graph(merged+"merge.success>last", reading("id"), replace, merge, statement("last", gate)),
+		"not yet cleared": graph(merged+"merge.success>last",
+			reading("id"), writing("dst"), merge, statement("last", gate+"delete from dst")),
+		"a partial delete": graph(merged, reading("id"), writing("dst", `"pre_sql": "delete from dst where id > 0"`),
+			statement("merge", merging)),
 		"a second table": graph(merged+"merge.success>last", reading("id"), replace,
-			statement("merge", "drop table if exists cleaned; create table cleaned as select id from dst"), statement("last", gate+"insert into final select id from cleaned")),
+			statement("merge", "drop table if exists cleaned; create table cleaned as select id from dst"),
+			statement("last", gate+"insert into final select id from cleaned")),
 		"a view": graph(merged+"merge.success>last", reading("id"), replace,
 			statement("merge", "insert into final select id from seen"), statement("last", gate+"select count(*) from dst")),
 		"a file for each run": graph("read>out out.success>in in>final", reading("id"),
 			`{"id": "out", "type": "file.write", "properties": {"path": "${run_id}.csv"}}`,
-			`{"id": "in", "type": "file.read", "properties": {"path": "${run_id}.csv"}}`, writing("final", `"pre_sql": "select * from gate"`)),
+			`{"id": "in", "type": "file.read", "properties": {"path": "${run_id}.csv"}}`,
+			writing("final", `"pre_sql": "select * from gate"`)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := withGate(t, scripttest.New(t))
@@ -162,12 +171,15 @@ func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testi
 
 func TestATargetWithNoSourceOrWithSQLOfItsOwnMayHaveUsedTheNewRows(t *testing.T) {
 	last := statement("last", "select * from gate")
-	staged := graph("read>out out.success>stage stage.success>last", reading("id"), `{"id": "out", "type": "file.write", "properties": {"path": "out.csv"}}`,
+	staged := graph("read>out out.success>stage stage.success>last", reading("id"),
+		`{"id": "out", "type": "file.write", "properties": {"path": "out.csv"}}`,
 		`{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "ids"}]}}`, last)
 	for name, script := range map[string]string{
-		"staging": `{"sources": [{"name": "s", "location": ".", "schemas": [{"name": "ids", "files": "out.csv", "fields": [{"name": "id", "type": "integer"}]}]}], ` + staged[1:],
+		"staging": `{"sources": [{"name": "s", "location": ".", "schemas": [{"name": "ids", "files": "out.csv", ` +
+			`"fields": [{"name": "id", "type": "integer"}]}]}], ` + staged[1:],
 		"pre_sql": graph("read>dst dst.success>other other>copy copy.success>last", reading("id"), writing("dst", replacing),
-			strings.Replace(reading("id"), `"read"`, `"other"`, 1), writing("copy", `"pre_sql": "insert into final select id from seen"`), last),
+			strings.Replace(reading("id"), `"read"`, `"other"`, 1),
+			writing("copy", `"pre_sql": "insert into final select id from seen"`), last),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := withGate(t, scripttest.New(t))
@@ -181,7 +193,8 @@ func TestATargetWithNoSourceOrWithSQLOfItsOwnMayHaveUsedTheNewRows(t *testing.T)
 func TestNewRowsThatSomeoneHasTakenOutOfTheTableAreADoubt(t *testing.T) {
 	f := withGate(t, scripttest.New(t))
 	script := func(members ...string) string {
-		return graph("read>dst dst.success>merge", reading("id", members...), writing("dst"), statement("merge", merging+"; delete from dst"))
+		return graph("read>dst dst.success>merge", reading("id", members...), writing("dst"),
+			statement("merge", merging+"; delete from dst"))
 	}
 	f.night(script(), 1, false)
 	f.Exec("insert into final select id from dst; delete from dst")
@@ -195,7 +208,9 @@ func TestNewRowsWhoseMergeWasLeftOutAreADoubt(t *testing.T) {
 		return graph("read>dst dst.success>if if.true>merge", reading("id", members...), writing("dst", replacing),
 			`{"id": "if", "type": "if", "properties": {"condition": "true"}}`, statement("merge", merging))
 	}
-	for old, leftOut := range map[string]string{`"condition": "true"`: `"condition": "false"`, `"id": "merge"`: `"id": "merge", "execution": "disabled"`} {
+	for old, leftOut := range map[string]string{
+		`"condition": "true"`: `"condition": "false"`, `"id": "merge"`: `"id": "merge", "execution": "disabled"`,
+	} {
 		f := withGate(t, scripttest.New(t))
 		require.Nil(t, f.night(strings.Replace(script(), old, leftOut, 1), 1, true).Error)
 		f.stops(script(), "not done: merge")
@@ -231,7 +246,8 @@ func TestResumeDoesNotMergeATableThatTheFailedRunHasCleared(t *testing.T) {
 func TestARenamedTableOfNewRowsIsADoubt(t *testing.T) {
 	f := withGate(t, scripttest.New(t))
 	script := func(table string, members ...string) string {
-		return graph("read>"+table+" "+table+".success>merge", reading("id", members...), writing(table, replacing), statement("merge", "insert into final select id from "+table))
+		return graph("read>"+table+" "+table+".success>merge",
+			reading("id", members...), writing(table, replacing), statement("merge", "insert into final select id from "+table))
 	}
 	require.Nil(t, f.night(script("dst"), 1, true).Error)
 	f.Exec("alter table dst rename to renamed")
@@ -282,7 +298,8 @@ func TestARunForAnEarlierDayDoesNotOverwriteThatDaysObject(t *testing.T) {
 	store, f := fakes3.Start(t), newFeed(t, scripttest.New(t), fourIDs)
 	f.Connections["lake"] = store.URL("")
 	script := graph("read>out", reading("id"),
-		`{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://`+fakes3.Bucket+`/${today}.csv"}}`)
+		`{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://`+fakes3.Bucket+
+			`/${today}.csv"}}`)
 	for _, day := range []string{"2026-01-01", "2026-01-02"} {
 		f.Variables["today"] = day
 		require.Nil(t, f.Record(script).Error)

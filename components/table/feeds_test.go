@@ -52,7 +52,8 @@ func graph(links string, nodes ...string) string {
 		to, held := strings.CutPrefix(to, ">")
 		written = append(written, fmt.Sprintf(`{"from": %q, "to": %q, "held": %t}`, from, to, held))
 	}
-	return `{"variables": [{"name": "v", "default": "select 1"}], "nodes": [` + strings.Join(nodes, ", ") + `], "links": [` + strings.Join(written, ", ") + `]}`
+	return `{"variables": [{"name": "v", "default": "select 1"}], "nodes": [` + strings.Join(nodes,
+		", ") + `], "links": [` + strings.Join(written, ", ") + `]}`
 }
 
 func byColumn(column string, members ...string) string {
@@ -102,7 +103,8 @@ func TestAMarkDoesNotDependOnNamesOrOptions(t *testing.T) {
 		} else {
 			f.Connections["other"] = strings.Replace(f.Connections["from"], "127.0.0.1", "localhost", 1) + "&application_name=x"
 		}
-		f.loads(strings.NewReplacer(`"read"`, `"renamed"`, `"connection": "from"`, `"connection": "other"`, `{"variables"`, `{"name": "New", "variables"`).Replace(byColumn("id")), "1 2 3 4 5")
+		f.loads(strings.NewReplacer(`"read"`, `"renamed"`, `"connection": "from"`, `"connection": "other"`, `{"variables"`,
+			`{"name": "New", "variables"`).Replace(byColumn("id")), "1 2 3 4 5")
 	})
 }
 
@@ -174,10 +176,13 @@ func TestAFileWhoseNameHoldsTheDateIsOneTarget(t *testing.T) {
 
 func TestVariablesInWhere(t *testing.T) {
 	const rows = `create table src (id integer, day date, region text);
-		insert into src values (1, '2025-01-01', 'n'), (2, '2025-01-03', 's'), (3, '2025-01-05', 'n'), (4, '2025-01-07', 'n'), (5, '2025-01-09', 'n'), (6, '2025-01-11', 's')`
+		insert into src values (1, '2025-01-01', 'n'), (2, '2025-01-03', 's'), (3, '2025-01-05', 'n'),
+			(4, '2025-01-07', 'n'), (5, '2025-01-09', 'n'), (6, '2025-01-11', 's')`
 	t.Run("a rising bound keeps the mark", func(t *testing.T) {
 		onBothSources(t, rows, func(f *feed) {
-			for _, night := range [][2]string{{"2025-01-09", "1 2 3 4"}, {"2025-01-10", "1 2 3 4 5"}, {"2025-01-02", "1 2 3 4 5"}, {"2025-01-12", "1 2 3 4 5 6"}} {
+			for _, night := range [][2]string{
+				{"2025-01-09", "1 2 3 4"}, {"2025-01-10", "1 2 3 4 5"}, {"2025-01-02", "1 2 3 4 5"}, {"2025-01-12", "1 2 3 4 5 6"},
+			} {
 				f.Variables["today"] = night[0]
 				f.loads(byColumn("day", `"where": "day < ${today}"`), night[1])
 			}
@@ -192,7 +197,9 @@ func TestVariablesInWhere(t *testing.T) {
 			}
 		})
 	})
-	for name, selection := range map[string]string{"where": `"table": "src", "where": "region like ${v}"`, "query": `"query": "select * from src where region like ${v}"`} {
+	for name, selection := range map[string]string{
+		"where": `"table": "src", "where": "region like ${v}"`, "query": `"query": "select * from src where region like ${v}"`,
+	} {
 		t.Run("old rows that a "+name+" now takes in are a doubt", func(t *testing.T) {
 			onBothSources(t, rows, func(f *feed) {
 				script := strings.Replace(byColumn("id"), `"table": "src"`, selection, 1)
@@ -212,7 +219,8 @@ func TestVariablesInWhere(t *testing.T) {
 func TestATargetThatMissedRowsCatchesUpAlone(t *testing.T) {
 	onBothSources(t, fourIDs, func(f *feed) {
 		choice := `{"id": "if", "type": "if", "properties": {"condition": "${v} = 'yes'"}}`
-		script := graph("read>dst read>>branch if.true>branch read>other", reading("id"), writing("dst"), choice, writing("branch"), writing("other"))
+		script := graph("read>dst read>>branch if.true>branch read>other", reading("id"), writing("dst"), choice, writing("branch"),
+			writing("other"))
 		f.Variables["v"] = "yes"
 		f.loads(script, "1 2 3 4")
 
@@ -232,7 +240,8 @@ func TestATargetThatMissedRowsCatchesUpAlone(t *testing.T) {
 
 func TestHeldRowsMoveTheirMarkWhenTheRunIsResumed(t *testing.T) {
 	onBothSources(t, fourIDs, func(f *feed) {
-		script := graph("read>>dst then.success>dst", reading("id"), `{"id": "then", "type": "sql", "properties": {"connection": "db", "sql": "select * from gate"}}`, writing("dst"))
+		script := graph("read>>dst then.success>dst", reading("id"),
+			`{"id": "then", "type": "sql", "properties": {"connection": "db", "sql": "select * from gate"}}`, writing("dst"))
 		failed := f.Record(script)
 		f.Exec("create table gate (n integer)")
 		require.Nil(f.t, f.Resume(failed, workspace.Resumption{}).Error)
@@ -242,7 +251,8 @@ func TestHeldRowsMoveTheirMarkWhenTheRunIsResumed(t *testing.T) {
 
 func TestRowsPastALimitComeNextTime(t *testing.T) {
 	onBothSources(t, fourIDs+", (5)", func(f *feed) {
-		script := graph("read>sort sort>few few>dst", reading("id"), `{"id": "sort", "type": "sort", "properties": {"by": [{"column": "id", "order": "desc"}]}}`,
+		script := graph("read>sort sort>few few>dst", reading("id"),
+			`{"id": "sort", "type": "sort", "properties": {"by": [{"column": "id", "order": "desc"}]}}`,
 			`{"id": "few", "type": "limit", "properties": {"count": 2}}`, writing("dst"))
 		for _, want := range []string{"4 5", "2 3 4 5", "1 2 3 4 5", "1 2 3 4 5"} {
 			f.loads(script, want)
@@ -252,7 +262,8 @@ func TestRowsPastALimitComeNextTime(t *testing.T) {
 
 func TestALimitKeepsItsPlaceBesideATargetThatCommitsFirst(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), "create table src (id integer); insert into src values (1), (2)")
-	script := graph("read>whole read>>few few>dst", reading("id"), writing("whole"), `{"id": "few", "type": "limit", "properties": {"count": 2}}`, writing("dst"))
+	script := graph("read>whole read>>few few>dst", reading("id"), writing("whole"),
+		`{"id": "few", "type": "limit", "properties": {"count": 2}}`, writing("dst"))
 	f.loads(script, "1 2")
 	f.source.Exec("insert into src values (3), (4), (5)")
 	f.loads(script, "1 2 3 4")
@@ -263,8 +274,10 @@ func TestALimitKeepsItsPlaceBesideATargetThatCommitsFirst(t *testing.T) {
 func TestALoopThatFailsGoesOnFromTheRowThatFailed(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), fourIDs)
 	f.Exec("create table dst (id integer); create trigger no_3 before insert on dst when new.id = 3 begin select raise(abort, 'no'); end")
-	f.Write("one.json", `{"format": 1, "variables": [{"name": "id", "type": "integer"}], "nodes": [{"id": "add", "type": "sql", "properties": {"connection": "db", "sql": "insert into dst values (${id})"}}]}`)
-	script := graph("read>each", reading("id"), `{"id": "each", "type": "script.run", "properties": {"script": "one.json", "variables": [{"name": "id", "value": "id"}]}}`)
+	f.Write("one.json", `{"format": 1, "variables": [{"name": "id", "type": "integer"}], "nodes": [{"id": "add", "type": "sql", `+
+		`"properties": {"connection": "db", "sql": "insert into dst values (${id})"}}]}`)
+	script := graph("read>each", reading("id"),
+		`{"id": "each", "type": "script.run", "properties": {"script": "one.json", "variables": [{"name": "id", "value": "id"}]}}`)
 	require.Equal(t, engine.Failed, f.Record(script).Status)
 	f.Exec("drop trigger no_3")
 	f.loads(script, "1 2 3 4")
@@ -272,7 +285,8 @@ func TestALoopThatFailsGoesOnFromTheRowThatFailed(t *testing.T) {
 }
 
 func TestAParallelLoadThatStopsEarlyLosesNothing(t *testing.T) {
-	f := onPostgres(t, `create table src as select g id, case when g <= 60 then 'x' else '1' end v from generate_series(1, 50000) g; create table dst (id int, v int)`).WithProject()
+	f := onPostgres(t, `create table src as select g id, case when g <= 60 then 'x' else '1' end v from generate_series(1, 50000) g; `+
+		`create table dst (id int, v int)`).WithProject()
 	f.Connections["from"] = f.Connections["db"]
 	script := graph("read>dst", reading("id"), `{"id": "dst", "type": "parallel.load", "properties": {"connection": "db", "table": "dst"}}`)
 	first := f.Record(script)
@@ -286,9 +300,12 @@ func TestAParallelLoadThatStopsEarlyLosesNothing(t *testing.T) {
 }
 
 func TestARowThatCommitsLateOnPostgresIsFoundPastAnyMargin(t *testing.T) {
-	for name, first := range map[string]string{"it has written": "insert into src (changed) values (now())", "it has only begun": "select now()"} {
+	for name, first := range map[string]string{
+		"it has written": "insert into src (changed) values (now())", "it has only begun": "select now()",
+	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFeed(t, onPostgres(t, "select 1"), "create table src (id bigserial, changed timestamptz); insert into src (changed) values (now()), (now())")
+			f := newFeed(t, onPostgres(t, "select 1"),
+				"create table src (id bigserial, changed timestamptz); insert into src (changed) values (now()), (now())")
 			script := byColumn("changed", `"look_back_minutes": 0`)
 			f.loads(script, "1 2")
 			slow, err := testpg.Connect(t, f.Connections["from"]).Begin(t.Context())
@@ -311,7 +328,8 @@ func TestARowThatCommitsLateOnPostgresIsFoundPastAnyMargin(t *testing.T) {
 
 func TestARowThatCommitsLateIsFoundWithinTheDefaultMargin(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), `create table src (id integer);
-		with recursive n(id) as (select 1 union all select id + 1 from n where id < 12000) insert into src select id from n where id <> 2500`)
+		with recursive n(id) as (select 1 union all select id + 1 from n where id < 12000)
+			insert into src select id from n where id <> 2500`)
 	script := strings.Replace(byColumn("id"), `"look_back_rows": 2, `, "", 1)
 	require.EqualValues(t, 11999, f.Record(script).Loaded)
 	f.source.Exec("insert into src values (2500)")
@@ -321,7 +339,8 @@ func TestARowThatCommitsLateIsFoundWithinTheDefaultMargin(t *testing.T) {
 
 func TestAValueFromTheFutureDoesNotStopTheFeed(t *testing.T) {
 	onBothSources(t, `create table src (id integer, changed timestamp);
-		insert into src values (1, '2025-01-01 00:00:00'), (2, '2206-01-01 00:00:00'), (3, '2207-01-01 00:00:00'), (4, '2208-01-01 00:00:00')`, func(f *feed) {
+		insert into src values (1, '2025-01-01 00:00:00'), (2, '2206-01-01 00:00:00'),
+			(3, '2207-01-01 00:00:00'), (4, '2208-01-01 00:00:00')`, func(f *feed) {
 		f.loads(byColumn("changed"), "1 2 3 4")
 		f.source.Exec("insert into src values (5, '2025-01-02 00:00:00')")
 		f.loads(byColumn("changed"), "1 2 3 4 5")
@@ -332,7 +351,8 @@ func TestAValueFromTheFutureDoesNotStopTheFeed(t *testing.T) {
 }
 
 func TestTiesSurviveAChangeOfColumns(t *testing.T) {
-	onBothSources(t, "create table src (id integer, day date, old text); insert into src values (1, '2025-01-01', 'a'), (2, '2025-01-01', 'b'), (3, null, 'c')", func(f *feed) {
+	onBothSources(t, "create table src (id integer, day date, old text); "+
+		"insert into src values (1, '2025-01-01', 'a'), (2, '2025-01-01', 'b'), (3, null, 'c')", func(f *feed) {
 		f.Exec("create table dst (id integer, day date, old text, note text)")
 		f.loads(byColumn("day"), "1 2 3")
 		f.source.Exec("alter table src add note text; update src set note = 'n'; insert into src values (4, '2025-01-01', 'd', 'n')")
@@ -344,7 +364,8 @@ func TestTiesSurviveAChangeOfColumns(t *testing.T) {
 
 func TestARowThatChangesAndKeepsItsValue(t *testing.T) {
 	for _, key := range []string{"", " primary key"} {
-		onBothSources(t, "create table src (id integer"+key+", step integer, v text); insert into src values (1, 1, 'a'), (2, 2, 'a'), (3, 2, 'a')", func(f *feed) {
+		onBothSources(t, "create table src (id integer"+key+", step integer, v text); "+
+			"insert into src values (1, 1, 'a'), (2, 2, 'a'), (3, 2, 'a')", func(f *feed) {
 			merging := graph("read>merged", reading("step"), writing("merged", `"mode": "upsert", "key": ["id"]`))
 			f.loads(byColumn("step"), "1 2 3")
 			require.Nil(f.t, f.Record(merging).Error)
@@ -367,9 +388,13 @@ func TestARowThatChangesAndKeepsItsValue(t *testing.T) {
 func TestSQLitesTimesCompareAsTimes(t *testing.T) {
 	for _, declared := range []string{"timestamp", "timestamptz", "text"} {
 		f := newFeed(t, scripttest.New(t), "create table src (id integer, changed "+declared+")")
-		script := strings.Replace(byColumn("changed", `"columns": ["id"], "look_back_minutes": 0`), `"look_back_rows": 2`, `"look_back_rows": 0`, 1)
+		script := strings.Replace(byColumn("changed", `"columns": ["id"], "look_back_minutes": 0`), `"look_back_rows": 2`,
+			`"look_back_rows": 0`, 1)
 		var want []string
-		for i, later := range []string{"2025-05-01T10:00:00", "2025-05-01 11:00:00", "2025-05-01T07:30:00-04:00", "2025-05-01 11:30:00.5Z", "2025-04-30 23:59:00-12", "2025-05-02"} {
+		for i, later := range []string{
+			"2025-05-01T10:00:00", "2025-05-01 11:00:00", "2025-05-01T07:30:00-04:00", "2025-05-01 11:30:00.5Z",
+			"2025-04-30 23:59:00-12", "2025-05-02",
+		} {
 			f.source.Exec(fmt.Sprintf("insert into src values (%d, '%s')", i, later))
 			want = append(want, fmt.Sprint(i))
 			f.loads(script, strings.Join(want, " "))
@@ -387,8 +412,10 @@ func TestSQLitesLongDecimalsCompareAsNumbers(t *testing.T) {
 func TestAnUpsertFindsASQLiteTimeInAnySpelling(t *testing.T) {
 	f := scripttest.New(t)
 	f.Exec(`create table t (at timestamp, site text, v integer, primary key (at, site)); insert into t values
-		('2025-05-01T10:00:00', 'a', 1), ('2025-05-01 12:00:00+02:00', 'b', 1), ('2025-05-01 10:00:00.000', 'c', 1), ('2025-05-01 10:00:00', 'c', 1)`)
-	result := f.Load("at,site,v\n2025-05-01T10:00:00,a,2\n2025-05-01T10:00:00,b,3\n2025-05-01T10:00:00,c,4\n2025-05-01T10:00:00,d,5\n", `"mode": "upsert", "key": ["at", "site"], "max_errors": 1`)
+		('2025-05-01T10:00:00', 'a', 1), ('2025-05-01 12:00:00+02:00', 'b', 1),
+			('2025-05-01 10:00:00.000', 'c', 1), ('2025-05-01 10:00:00', 'c', 1)`)
+	result := f.Load("at,site,v\n2025-05-01T10:00:00,a,2\n2025-05-01T10:00:00,b,3\n2025-05-01T10:00:00,c,4\n2025-05-01T10:00:00,d,5\n",
+		`"mode": "upsert", "key": ["at", "site"], "max_errors": 1`)
 	require.Equal(t, "duplicate_key", result.RejectCodes())
 	require.Equal(t, "a,2 b,3 c,1 c,1 d,5", f.Rows("select site, v from t order by 1"))
 }
@@ -418,7 +445,8 @@ func TestATableThatTheScriptDropsNeedsItToo(t *testing.T) {
 
 func TestSplitPKReadsOnOneSessionWithoutASnapshot(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), fourIDs)
-	result := f.Record(graph("read>dst", `{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src", "split_pk": "id"}}`, writing("dst")))
+	result := f.Record(graph("read>dst",
+		`{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src", "split_pk": "id"}}`, writing("dst")))
 	require.Contains(t, result.Log, "reading on one session")
 	f.holds("dst", "1 2 3 4")
 }

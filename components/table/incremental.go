@@ -158,7 +158,8 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 		mark.Progress.Types = in.reading.Next.Progress.Types
 	}
 	if old := mark.Progress.Types; len(old) > 0 && !watermark.SortAlike(old[0].Kind, in.order.field.Type.Kind) {
-		return markError("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`", in.column.Name, old[0], in.column.Type)
+		return markError("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`",
+			in.column.Name, old[0], in.column.Type)
 	}
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
@@ -177,7 +178,8 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 	case mark.Value == nil:
 		node.Log(slog.LevelInfo, "reading the rows that no earlier run has dealt with")
 	case mark.Progress.Version == "" && in.isInFuture(*mark.Value):
-		return markError("the mark, %s, is in the future, so runs have been missing rows; move it back with `stevedore watermarks reset --to`", *mark.Value)
+		return markError("the mark, %s, is in the future, so runs have been missing rows; "+
+			"move it back with `stevedore watermarks reset --to`", *mark.Value)
 	default:
 		node.Log(slog.LevelInfo, fmt.Sprintf("reading the rows that are new since %s was %s", in.column.Name, *mark.Value))
 	}
@@ -259,7 +261,8 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 	if in.nextFloor != "" {
 		kept = fmt.Sprintf("CASE WHEN %s < %s THEN 0 ELSE 1 END", value, in.nextFloor)
 	}
-	list := fmt.Sprintf("%s, %s AS stevedore_raw, %s AS stevedore_value, %s AS stevedore_kept", s.dialect.QuoteAll(s.schema.Names()), s.dialect.Quote(in.column.Name), value, kept)
+	list := fmt.Sprintf("%s, %s AS stevedore_raw, %s AS stevedore_value, %s AS stevedore_kept",
+		s.dialect.QuoteAll(s.schema.Names()), s.dialect.Quote(in.column.Name), value, kept)
 	schema := append(slices.Clip(s.schema), in.column, in.order.field, record.Field{Type: digit})
 	wanted := []string{value + " IS NULL"}
 	for i, c := range in.cursors {
@@ -301,7 +304,8 @@ func (c *cursor) standing(value string) string {
 		sql += fmt.Sprintf(" WHEN %s < %s THEN %c", value, c.floor, watermark.BelowFloor)
 	}
 	if c.value != "" {
-		sql += fmt.Sprintf(" WHEN %s < %s THEN %c WHEN %[1]s > %[2]s THEN %[4]c", value, c.value, watermark.BelowValue, watermark.AboveValue)
+		sql += fmt.Sprintf(" WHEN %s < %s THEN %c WHEN %[1]s > %[2]s THEN %[4]c",
+			value, c.value, watermark.BelowValue, watermark.AboveValue)
 	}
 	return sql + fmt.Sprintf(" ELSE %c END", watermark.AtValue)
 }

@@ -28,7 +28,8 @@ func replayAs(t *testing.T, f *scripttest.Folder, run scripttest.Result, value s
 
 func TestAReplayLeavesNewerRowsAlone(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-		f.Exec("create table t (id integer primary key, qty integer check (qty < 100)); insert into t values (1, 0), (2, 0), (3, 0), (4, 0), (5, 0)")
+		f.Exec("create table t (id integer primary key, qty integer check (qty < 100)); " +
+			"insert into t values (1, 0), (2, 0), (3, 0), (4, 0), (5, 0)")
 		monday := recordLoad(f, "id,qty\n1,x\n2,x\n3,x\n4,x\n4,40\n5,50\n5,x\n", upserting)
 		tuesday := recordLoad(f, "id,qty\n1,99\n3,500\n", upserting)
 		require.Equal(t, "superseded superseded", replayAs(t, f, monday, "7").RejectCodes())
@@ -56,7 +57,8 @@ func TestAReplayIsRefusedAfterAReplaceHoweverThatIsWritten(t *testing.T) {
 		f.Exec(`create table "t$hist" (id integer, qty integer)`)
 		load := func(csv string) scripttest.Result {
 			f.Write("in.csv", csv)
-			return f.Record(strings.Replace(scripttest.Loading(`"max_errors": 1, "mode": "`+mode+`"`), `"table": "t"`, `"table": "t$hist"`, 1))
+			return f.Record(strings.Replace(scripttest.Loading(`"max_errors": 1, "mode": "`+mode+`"`), `"table": "t"`,
+				`"table": "t$hist"`, 1))
 		}
 		monday := load("id,qty\n1,1\n2,x\n")
 		require.Nil(t, load("id,qty\n3,3\n").Error)
@@ -79,7 +81,8 @@ func TestResumeAfterALaterRun(t *testing.T) {
 			if c.mode == "upsert" {
 				f.Exec("create unique index id on t (id)")
 			}
-			script := graph("read>t", `{"id": "read", "type": "file.read", "properties": {"path": "${v}"}}`, writing("t", `"key": ["id"], "mode": "`+c.mode+`"`))
+			script := graph("read>t", `{"id": "read", "type": "file.read", "properties": {"path": "${v}"}}`,
+				writing("t", `"key": ["id"], "mode": "`+c.mode+`"`))
 			f.Write("mon.csv", "id,qty\n1,x\n")
 			f.Variables["v"] = "mon.csv"
 			failed := f.Record(script)
@@ -119,7 +122,8 @@ func TestARehearsalDoesNotCheckATableThatEarlierSQLCreates(t *testing.T) {
 	require.EqualValues(t, 1, rehearsal.Loaded)
 	require.Contains(t, strings.Join(rehearsal.Rehearsal.Unchecked, "\n"), "the table t, which earlier SQL would create")
 
-	rehearsal = f.Rehearse(graph("", create, `{"id": "count", "type": "sql", "properties": {"connection": "db", "sql": "select count(*) from t"}}`))
+	rehearsal = f.Rehearse(graph("", create,
+		`{"id": "count", "type": "sql", "properties": {"connection": "db", "sql": "select count(*) from t"}}`))
 	require.Nil(t, rehearsal.Error)
 	require.Contains(t, strings.Join(rehearsal.Rehearsal.Unchecked, "\n"), "the stage of count")
 
@@ -161,7 +165,8 @@ func TestAReplayIsRefusedAfterItsRowsHaveBeenReadAgain(t *testing.T) {
 func TestAReplayGoesOnlyToTheTargetsThatItsRowsWereReadFor(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), oneBadQuantity)
 	check := `{"id": "check", "type": "validate", "properties": {"rules": [{"condition": "qty <> 'x'"}]}}`
-	script := graph("read>check check>dst check>other", reading("id"), check, writing("dst", `"max_errors": 1`), writing("other", `"max_errors": 1`))
+	script := graph("read>check check>dst check>other", reading("id"), check, writing("dst", `"max_errors": 1`),
+		writing("other", `"max_errors": 1`))
 	monday := f.Record(strings.Replace(script, `"id": "other",`, `"id": "other", "execution": "disabled",`, 1))
 	tuesday := f.Record(script)
 	f.Unsaved = map[string]*scriptfile.Script{f.Parse(script).Name: f.Parse(script)}
@@ -177,8 +182,10 @@ func TestAReplayUsesAVariableAsItWasWhenItsRowFailed(t *testing.T) {
 	f.Exec("create table given (id integer, qty integer); create table t (id integer, qty integer)")
 	f.Write("in.csv", "id,qty\n1,x\n")
 	f.Variables["v"] = "given"
-	failed := f.Record(graph("set.success>read read>t", `{"id": "set", "type": "variables.set", "properties": {"variables": [{"name": "v", "value": "'t'"}]}}`,
-		`{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`, strings.Replace(writing("t", `"max_errors": 1`), `"table": "t"`, `"table": "${v}"`, 1)))
+	failed := f.Record(graph("set.success>read read>t",
+		`{"id": "set", "type": "variables.set", "properties": {"variables": [{"name": "v", "value": "'t'"}]}}`,
+		`{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`,
+		strings.Replace(writing("t", `"max_errors": 1`), `"table": "t"`, `"table": "${v}"`, 1)))
 	delete(f.Variables, "v")
 	require.Nil(t, replayAs(t, f, failed, "7").Error)
 	require.Equal(t, "1,7", f.Rows("select * from t"))

@@ -44,7 +44,8 @@ func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, er
 			n.waiting = newCellQueue(len(schema)+standingsAt+len(in.cursors), cellsInMemory, true)
 		}
 		c.comparison = &watermark.Comparison{
-			TakesChanged: c.TakesChanged, HasKey: len(c.Mark.Progress.Key) > 0, Partial: c.basis.Partial, IsDate: in.column.Type.Kind == record.Date,
+			TakesChanged: c.TakesChanged, HasKey: len(c.Mark.Progress.Key) > 0, Partial: c.basis.Partial,
+			IsDate: in.column.Type.Kind == record.Date,
 		}
 		if err := c.comparison.Start(c.Fingerprints); err != nil {
 			return n, err
@@ -244,7 +245,8 @@ func (n *newRowFilter) explain(err error) error {
 		return nil
 	})
 	stop := errcode.MarkInDoubt.Errorf(
-		"among the rows whose %s is %s, some that were loaded have changed or gone, and no primary key tells the changed ones from new ones. "+
+		"among the rows whose %s is %s, some that were loaded have changed or gone, "+
+			"and no primary key tells the changed ones from new ones. "+
 			"Load by upsert, or turn on take_changed_rows to load both", n.column.Name, value)
 	return errcode.WithAnswers(stop, errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
 }

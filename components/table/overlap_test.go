@@ -49,15 +49,18 @@ func TestTwoReplacesAtOnceGiveOnesRows(t *testing.T) {
 
 func TestTwoTruncatingParallelLoadsGiveOnesRows(t *testing.T) {
 	f := onPostgres(t, "create table t (id int)")
-	script := `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "query": "select g as id from generate_series(1, 2) g, pg_sleep(0.3)"}},
-		{"id": "load", "type": "parallel.load", "properties": {"connection": "db", "table": "t", "truncate": true}}], "links": [{"from": "read", "to": "load"}]}`
+	script := `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db",
+		"query": "select g as id from generate_series(1, 2) g, pg_sleep(0.3)"}},
+		{"id": "load", "type": "parallel.load", "properties": {"connection": "db", "table": "t", "truncate": true}}],
+		"links": [{"from": "read", "to": "load"}]}`
 	requireSuccess(t, together(t, f, script, script))
 	require.Equal(t, "1 2", f.Rows("select id from t order by 1"))
 }
 
 func TestUpsertsAtOnceEachReadWhatTheOtherWrote(t *testing.T) {
 	f := onPostgres(t, "create table t (id int primary key, n int); insert into t values (1, 0)")
-	script := copying(`"query": "select id, n + 1 as n from t"`, `"table": "t", "mode": "upsert", "key": ["id"], "post_sql": "select pg_sleep(0.2)"`)
+	script := copying(`"query": "select id, n + 1 as n from t"`,
+		`"table": "t", "mode": "upsert", "key": ["id"], "post_sql": "select pg_sleep(0.2)"`)
 	requireSuccess(t, together(t, f, script, script, script))
 	require.Equal(t, "3", f.Rows("select n from t"))
 }
@@ -74,8 +77,11 @@ func TestSeveralLoadsCreateOneTable(t *testing.T) {
 func TestAConflictIsRetried(t *testing.T) {
 	for _, code := range []string{"40001", "40P01"} {
 		f := onPostgres(t, `create table t (id int); create sequence tries;
-			create function clash() returns trigger language plpgsql as $$ begin if nextval('tries') <= 2 then raise sqlstate '`+code+`'; end if; return new; end $$;
-			create constraint trigger clash after insert on t initially `+map[string]string{"40001": "deferred", "40P01": "immediate"}[code]+` for each row execute function clash()`)
+			create function clash() returns trigger language plpgsql as $$ begin if nextval('tries') <= 2 then raise sqlstate '`+code+
+			`'; end if; return new; end $$;
+			create constraint trigger clash after insert on t initially `+map[string]string{
+			"40001": "deferred", "40P01": "immediate",
+		}[code]+` for each row execute function clash()`)
 		f.Write("in.csv", "id\n1\n")
 		results := together(t, f, scripttest.Loading(`"post_sql": "select 1"`))
 		requireSuccess(t, results)
@@ -131,7 +137,8 @@ func TestARunWhoseConnectionsWaitOnEachOtherFails(t *testing.T) {
 		f.Connections["other"] = f.Connections["db"] + "&application_name=other"
 		f.Write("in.csv", "id\n1\n")
 		second := strings.NewReplacer(`"id": "t"`, `"id": "second"`, `"db"`, `"other"`).Replace(writing("t", mode))
-		result := f.Run(graph("read>t read>second", `{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`, writing("t", mode), second))
+		result := f.Run(graph("read>t read>second", `{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`,
+			writing("t", mode), second))
 		require.Equal(t, "waits_on_itself", result.FailureType())
 		require.Empty(t, f.Rows("select id from t"))
 	}
@@ -142,7 +149,8 @@ func TestTwoPathsOfOneSQLiteFileShareASession(t *testing.T) {
 	require.NoError(t, os.Symlink(f.Path("db.sqlite"), f.Path("link.db")))
 	f.Connections["other"] = "sqlite:" + f.Path("link.db")
 	f.Write("in.csv", "id\n1\n")
-	f.MustRun(graph("read>a read>b", `{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`, writing("a"), strings.Replace(writing("b"), `"db"`, `"other"`, 1)))
+	f.MustRun(graph("read>a read>b", `{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}`, writing("a"),
+		strings.Replace(writing("b"), `"db"`, `"other"`, 1)))
 	require.Equal(t, "1 1", f.Rows("select id from a union all select id from b"))
 }
 

@@ -30,38 +30,52 @@ var readSpec = components.Spec{
 			Name: "watermark", Label: "Only new rows, by", Kind: components.Text, Variables: true,
 			Help: "A column that grows with each change. Each target gets only the rows that it has not had. It needs a project.",
 		},
-		{Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "One SELECT, in place of the table."},
+		{
+			Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true,
+			Help: "One SELECT, in place of the table.",
+		},
 		{
 			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
-			Help: "Reads ranges of this column in parallel, on a database that can share a snapshot. Rows come in no set order. An indexed integer is fastest.",
+			Help: "Reads ranges of this column in parallel, on a database that can share a snapshot. Rows come in no set order. " +
+				"An indexed integer is fastest.",
 		},
-		{Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1, Help: "At most 64."},
 		{
-			Name: "s3_connection", Label: "Unload through S3", Group: "Advanced", Kind: components.Connection, Needs: connectors.BulkTransfer, Variables: true,
-			Help: "For large reads from Redshift: UNLOAD writes the rows to this connection's bucket, and the files are deleted once they are read.",
+			Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1,
+			Help: "At most 64.",
+		},
+		{
+			Name: "s3_connection", Label: "Unload through S3", Group: "Advanced", Kind: components.Connection,
+			Needs: connectors.BulkTransfer, Variables: true,
+			Help: "For large reads from Redshift: UNLOAD writes the rows to this connection's bucket, " +
+				"and the files are deleted once they are read.",
 		},
 		{Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true"},
 		{
-			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "10000",
-			Help: "So many of the last rows are read again, to find those that committed late. None is loaded twice.",
+			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true,
+			Default: "10000",
+			Help:    "So many of the last rows are read again, to find those that committed late. None is loaded twice.",
 		},
 		{
-			Name: "look_back_minutes", Label: "Look back, in minutes", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "120",
+			Name: "look_back_minutes", Label: "Look back, in minutes", Group: "Advanced", Kind: components.Integer,
+			Variables: true, Default: "120",
 			Help: "The same for a column of times. The wider margin counts.",
 		},
 		{
-			Name: "take_changed_rows", Label: "Load changed rows again", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+			Name: "take_changed_rows", Label: "Load changed rows again", Group: "Advanced", Kind: components.Boolean,
+			Variables: true, Default: "false",
 			Help: "For a row within the margin that changes and keeps its value. An upsert always takes it.",
 		},
 		{
 			Name: "on_change", Label: "If the feed changes", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Stop, watermark.SameMark, watermark.NewMark}, Default: watermark.Stop,
-			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. new_mark starts from the first row for each address and condition.",
+			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. " +
+				"new_mark starts from the first row for each address and condition.",
 		},
 		{
 			Name: "after_failure", Label: "New rows of a failed run", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Auto, watermark.ReadAgain, watermark.GoOn}, Default: watermark.Auto,
-			Help: "For a file or a table that holds only new rows. auto reads them again if the script discards them before any later step has run, and stops if they may have been used.",
+			Help: "For a file or a table that holds only new rows. " +
+				"auto reads them again if the script discards them before any later step has run, and stops if they may have been used.",
 		},
 	},
 	New: func() components.Step { return &reader{} },

@@ -81,7 +81,10 @@ func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error 
 		}
 		if fault != nil {
 			batch.Truncate(batch.Len())
-			reject := record.Reject{File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw), Mark: [2]int{start, start + len(cell)}}
+			reject := record.Reject{
+				File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw),
+				Mark: [2]int{start, start + len(cell)},
+			}
 			if isText { // a project would keep other bytes as U+FFFD, and a replay would load that
 				reject.Row = textsOf(cells)
 			}

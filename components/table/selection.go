@@ -169,7 +169,8 @@ func (r *reader) chooseColumns(available record.Schema) error {
 	}
 	distinctNames := slices.Compact(slices.Sorted(slices.Values(r.schema.Names())))
 	if len(r.schema) == 0 || len(distinctNames) < len(r.schema) {
-		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS", strings.Join(r.schema.Names(), ", "))
+		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS",
+			strings.Join(r.schema.Names(), ", "))
 	}
 	r.isWhole = slices.Equal(r.schema, available)
 	// Each range would pick its own few rows.
@@ -181,9 +182,12 @@ func (r *reader) chooseColumns(available record.Schema) error {
 		if err != nil {
 			return err
 		}
-		r.incremental = &incrementalRead{watermarkOptions: r.watermarkOptions, connection: r.Connection, selection: &r.selection, column: column}
+		r.incremental = &incrementalRead{
+			watermarkOptions: r.watermarkOptions, connection: r.Connection, selection: &r.selection, column: column,
+		}
 		if isLimited {
-			return components.InvalidPropertyf("watermark", "cannot go with a limit or a sample, since the mark would pass the rows that are left out")
+			return components.InvalidPropertyf("watermark",
+				"cannot go with a limit or a sample, since the mark would pass the rows that are left out")
 		}
 	}
 	if r.SplitPK == "" || isLimited {

@@ -97,7 +97,8 @@ func ranges(key string, bounds []string) []string {
 func (r *reader) bounds(ctx context.Context, session connectors.Session) ([]string, error) {
 	key := r.dialect.Quote(r.splitKey.Name)
 	parts := r.selecting(fmt.Sprintf("%s AS k, ntile(%d) OVER (ORDER BY %[1]s) AS part", key, r.Threads), key+" IS NOT NULL")
-	query := "SELECT DISTINCT first_value(k) OVER (PARTITION BY part ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) FROM (" + parts + ") parts WHERE part > 1 ORDER BY 1"
+	query := "SELECT DISTINCT first_value(k) OVER (PARTITION BY part ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) " +
+		"FROM (" + parts + ") parts WHERE part > 1 ORDER BY 1"
 	schema := record.Schema{*r.splitKey}
 	isInteger := r.splitKey.Type.Kind == record.Integer
 	if isInteger { // an index answers this at once, where quantiles take a sort

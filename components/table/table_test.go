@@ -19,7 +19,8 @@ func onPostgres(t *testing.T, setUp string) *scripttest.Folder {
 
 func copying(reader, writer string) string {
 	return `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", ` + reader + `}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "db", ` + writer + `}}], "links": [{"from": "read", "to": "load"}]}`
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", ` + writer +
+		`}}], "links": [{"from": "read", "to": "load"}]}`
 }
 
 func TestPushdownHappensOnlyWhereNoRowCouldBeRejectedOrChanged(t *testing.T) {
@@ -37,11 +38,13 @@ func TestPushdownHappensOnlyWhereNoRowCouldBeRejectedOrChanged(t *testing.T) {
 		"a check on the row": {"(id int check (id > 1), amount numeric(8,3))", "", false, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := onPostgres(t, "create table a (id int, amount numeric(8,3)); insert into a values (1, 1.5), (1, 2.125), (2, null); create table b "+c.target)
+			f := onPostgres(t, "create table a (id int, amount numeric(8,3)); insert into a values (1, 1.5), (1, 2.125), (2, null); "+
+				"create table b "+c.target)
 			result := f.MustRun(copying(`"table": "a"`+c.reader, `"table": "b", "max_errors": -1`))
 			require.Equal(t, c.pushed, strings.Contains(result.Log, "pushed down"))
 			require.Equal(t, []int64{3, c.rejected, 3 - c.rejected}, []int64{result.Read, result.Rejected, result.Loaded})
-			require.Equal(t, result.Variable("load.insert_count"), f.Exec("select count(*) from b where (id, coalesce(amount, 0)) in (select id, coalesce(amount, 0) from a)"))
+			require.Equal(t, result.Variable("load.insert_count"),
+				f.Exec("select count(*) from b where (id, coalesce(amount, 0)) in (select id, coalesce(amount, 0) from a)"))
 		})
 	}
 }
@@ -59,7 +62,8 @@ func TestATableCanBeReplacedByItsOwnRows(t *testing.T) {
 }
 
 func TestReplaceNeverEmptiesAnotherTable(t *testing.T) {
-	f := onPostgres(t, "create table t (id int primary key); create table child (id int references t on delete cascade); insert into t values (1); insert into child values (1)")
+	f := onPostgres(t, "create table t (id int primary key); create table child (id int references t on delete cascade); "+
+		"insert into t values (1); insert into child values (1)")
 	require.Contains(t, f.Load("id\n1\n", `"mode": "replace"`).Error.Message, "would also delete or change rows of")
 	require.Equal(t, "1", f.Exec("select count(*) from child"))
 }

@@ -18,7 +18,8 @@ func upsertingJSON(members ...string) string {
 }
 
 func withTools(f *scripttest.Folder) {
-	f.Exec("drop table if exists t; create table t (id integer primary key, name text not null, qty integer); insert into t values (1, 'awl', 5), (2, 'adze', 6)")
+	f.Exec("drop table if exists t; create table t (id integer primary key, name text not null, qty integer); " +
+		"insert into t values (1, 'awl', 5), (2, 'adze', 6)")
 }
 
 func TestAnUpsertFromJSONChangesOnlyTheKeysThatARecordHas(t *testing.T) {
@@ -85,7 +86,8 @@ func TestRecordsOfOneKeyApplyInOrder(t *testing.T) {
 			}
 			f.Write("in.jsonl", text)
 			require.Nil(t, f.Run(upsertingJSON()).Error)
-			require.Equal(t, fmt.Sprintf("0,%s,%s 1,%s,%s", stored[0][0], stored[0][1], stored[1][0], stored[1][1]), f.Rows("select * from t order by 1"))
+			require.Equal(t, fmt.Sprintf("0,%s,%s 1,%s,%s",
+				stored[0][0], stored[0][1], stored[1][0], stored[1][1]), f.Rows("select * from t order by 1"))
 		})
 	})
 }

@@ -54,7 +54,8 @@ func TestAnyRunOfInsertsArrivesOnce(t *testing.T) {
 		source := scripttest.New(t)
 		source.Connections["db"] = f.Connections["from"]
 		source.Exec("create table src (kind integer, step integer)")
-		script := strings.Replace(copying(`"table": "src", "watermark": "step", "split_pk": "kind", "threads": 2`, `"table": "dst", "create": true`), `"db"`, `"from"`, 1)
+		script := strings.Replace(copying(`"table": "src", "watermark": "step", "split_pk": "kind", "threads": 2`,
+			`"table": "dst", "create": true`), `"db"`, `"from"`, 1)
 		step := 0
 		for seed := range 12 {
 			for _, change := range rapid.SliceOfN(rapid.IntRange(0, 5), 0, 6).Example(seed) { // few values, so that whole rows repeat
@@ -84,14 +85,16 @@ func TestAWatermarkOfAnInexactTypeLosesNoRow(t *testing.T) {
 
 func TestAWatermarkCannotGoWithALimitInItsWhere(t *testing.T) {
 	f := onPostgres(t, "create table src (id integer)").WithProject()
-	require.Contains(t, f.Record(copying(`"table": "src", "watermark": "id", "where": "limit 1"`, `"table": "dst", "create": true`)).Error.Message, "cannot go with a limit")
+	require.Contains(t, f.Record(copying(`"table": "src", "watermark": "id", "where": "limit 1"`,
+		`"table": "dst", "create": true`)).Error.Message, "cannot go with a limit")
 }
 
 func TestReadingBackFindsAChangedValue(t *testing.T) {
 	const rows = "id,amount\n1,0.10\n2,99999999.99\n1,5\n"
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		f.Exec("create table t (id bigint primary key, amount decimal(12,2)); insert into t values (9223372036854775807, 0.2)")
-		require.Contains(t, f.Load(rows, `"verify": true, "max_errors": 1`).Log, "3 rows, id adds up to 9223372036854775810, amount adds up to 100000000.29")
+		require.Contains(t, f.Load(rows, `"verify": true, "max_errors": 1`).Log,
+			"3 rows, id adds up to 9223372036854775810, amount adds up to 100000000.29")
 		f.Exec("delete from t")
 		if strings.HasPrefix(f.Connections["db"], "sqlite") {
 			f.Exec("create trigger cent after insert on t begin update t set amount = 0.11 where id = 1; end")

@@ -11,50 +11,84 @@ import (
 var writeSpec = components.Spec{
 	Type: "table.write", Title: "Write table", Summary: "Load rows into a database", Icon: "table-out",
 	Category: components.Targets, Role: components.Target, Caption: "table",
-	Help: "Loads a table in one transaction, matching columns by name. A value that the table would refuse, round or cut makes its row error data, " +
+	Help: "Loads a table in one transaction, matching columns by name. " +
+		"A value that the table would refuse, round or cut makes its row error data, " +
 		"and so does a broken key or constraint.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
 		tablewriter.ConnectionProperty, tablewriter.SchemaProperty,
 		tablewriter.TableProperty,
 		{
-			Name: "mode", Label: "Mode", Kind: components.Choice, Variables: true, Choices: []string{"append", "insert", "replace", "upsert"}, Default: "append",
-			Help: "insert is the same as append. replace deletes the old rows in the same transaction. upsert updates the row that has the same key.",
+			Name: "mode", Label: "Mode", Kind: components.Choice, Variables: true,
+			Choices: []string{"append", "insert", "replace", "upsert"}, Default: "append",
+			Help: "insert is the same as append. replace deletes the old rows in the same transaction. " +
+				"upsert updates the row that has the same key.",
 		},
 		{Name: "create", Label: "Create the table if it is missing", Kind: components.Boolean, Variables: true, Default: "false"},
-		{Name: "key", Label: "Key", Kind: components.InputColumns, Variables: true, Help: "The columns that upsert goes by; empty is the table's primary key. They are the primary key of a table that is created."},
+		{
+			Name: "key", Label: "Key", Kind: components.InputColumns, Variables: true,
+			Help: "The columns that upsert goes by; empty is the table's primary key. They are the primary key of a table that is created.",
+		},
 		{
 			Name: "columns", Label: "Table columns", Group: "Advanced", Kind: components.Names, Variables: true,
-			Help: "The columns to fill, or * for all. They take the input columns of the same names if there are such, and otherwise the input's columns in order.",
+			Help: "The columns to fill, or * for all. They take the input columns of the same names if there are such, " +
+				"and otherwise the input's columns in order.",
 		},
-		{Name: "by_position", Label: "Fill them in order, whatever the names", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false"},
-		{Name: "allow_empty", Label: "Let replace empty the table", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false"},
-		tablewriter.OnlyNewRowsProperty,
-		{Name: "pre_sql", Label: "SQL before the load", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "It runs in the load's transaction."},
-		{Name: "post_sql", Label: "SQL after the load", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "It runs before the commit."},
 		{
-			Name: "batch_size", Label: "Rows in one INSERT", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "2048", Min: 1,
+			Name: "by_position", Label: "Fill them in order, whatever the names", Group: "Advanced", Kind: components.Boolean,
+			Variables: true, Default: "false",
+		},
+		{
+			Name: "allow_empty", Label: "Let replace empty the table", Group: "Advanced", Kind: components.Boolean,
+			Variables: true, Default: "false",
+		},
+		tablewriter.OnlyNewRowsProperty,
+		{
+			Name: "pre_sql", Label: "SQL before the load", Group: "Advanced", Kind: components.SQL, Variables: true,
+			Help: "It runs in the load's transaction.",
+		},
+		{
+			Name: "post_sql", Label: "SQL after the load", Group: "Advanced", Kind: components.SQL, Variables: true,
+			Help: "It runs before the commit.",
+		},
+		{
+			Name: "batch_size", Label: "Rows in one INSERT", Group: "Advanced", Kind: components.Integer, Variables: true,
+			Default: "2048", Min: 1,
 			Help: "For a database that is loaded by INSERT. It is lowered to fit the server's limits.",
 		},
 		tablewriter.TransferStoreProperty, tablewriter.KeepSequencesProperty,
 		{
-			Name: "explicit_ids", Label: "Load the identity column too", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+			Name: "explicit_ids", Label: "Load the identity column too", Group: "Advanced", Kind: components.Boolean,
+			Variables: true, Default: "false",
 			Help: "For Redshift, which otherwise numbers the rows itself.",
 		},
 		{
-			Name: "text_length", Label: "Length of new text columns", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "0",
-			Help: "In characters, for the texts of no stated length in a table that is created. 0 is the most that the database's ordinary text type holds.",
+			Name: "text_length", Label: "Length of new text columns", Group: "Advanced", Kind: components.Integer, Variables: true,
+			Default: "0",
+			Help: "In characters, for the texts of no stated length in a table that is created. " +
+				"0 is the most that the database's ordinary text type holds.",
 		},
-		{Name: "dist_key", Label: "Distribution key", Group: "Advanced", Kind: components.Text, Variables: true, Help: "For Redshift: the DISTKEY column of a table that is created."},
-		{Name: "sort_key", Label: "Sort key", Group: "Advanced", Kind: components.InputColumns, Variables: true, Help: "For Redshift: the SORTKEY columns of a table that is created."},
 		{
-			Name: "verify", Label: "Read back counts and sums", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
-			Help: "Before the commit, checks that the table has gained just the rows that were sent, and the sums of their integers and decimals. It reads the whole table twice.",
+			Name: "dist_key", Label: "Distribution key", Group: "Advanced", Kind: components.Text, Variables: true,
+			Help: "For Redshift: the DISTKEY column of a table that is created.",
+		},
+		{
+			Name: "sort_key", Label: "Sort key", Group: "Advanced", Kind: components.InputColumns, Variables: true,
+			Help: "For Redshift: the SORTKEY columns of a table that is created.",
+		},
+		{
+			Name: "verify", Label: "Read back counts and sums", Group: "Advanced", Kind: components.Boolean, Variables: true,
+			Default: "false",
+			Help: "Before the commit, checks that the table has gained just the rows that were sent, " +
+				"and the sums of their integers and decimals. It reads the whole table twice.",
 		},
 	},
 	Variables: []components.Variable{
 		{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows that it inserted or updated."},
-		{Name: "added_count", Type: record.Type{Kind: record.Integer}, Help: "Those of them that were new. After an upsert it is NULL unless the database tells."},
+		{
+			Name: "added_count", Type: record.Type{Kind: record.Integer},
+			Help: "Those of them that were new. After an upsert it is NULL unless the database tells.",
+		},
 		{Name: "updated_count", Type: record.Type{Kind: record.Integer}, Help: "The others."},
 	},
 	New: func() components.Step { return &writer{} },

@@ -141,7 +141,8 @@ func (c *Converter) checkCanKeep(dialect connectors.Dialect, checked *record.Bat
 	for i := range checked.Columns {
 		for row, origin := range checked.Origins {
 			if checked.Columns[i].IsUnset(row) {
-				return errcode.ColumnMismatch.Errorf("%s, line %d, has no key for %q, and this database's upsert cannot keep the stored value; set the reader's missing_keys to null to store NULL",
+				return errcode.ColumnMismatch.Errorf("%s, line %d, has no key for %q, "+
+					"and this database's upsert cannot keep the stored value; set the reader's missing_keys to null to store NULL",
 					origin.File, origin.Line, c.Columns[i].Name)
 			}
 		}

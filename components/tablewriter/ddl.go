@@ -210,7 +210,8 @@ func (d *Destination) notCreated(cause error) error {
 // checkNames finds the names that a server would cut or merge without a word.
 func checkNames(dialect connectors.Dialect, table string, columns []string) error {
 	if dialect.MaxColumns > 0 && len(columns) > dialect.MaxColumns {
-		return errcode.InvalidName.Errorf("the input has %d columns, and a table of this database holds %d; drop some in a Mapper", len(columns), dialect.MaxColumns)
+		return errcode.InvalidName.Errorf("the input has %d columns, and a table of this database holds %d; drop some in a Mapper",
+			len(columns), dialect.MaxColumns)
 	}
 	for i, name := range append([]string{table}, columns...) {
 		if dialect.MaxNameBytes > 0 && len(name) > dialect.MaxNameBytes {
@@ -218,7 +219,8 @@ func checkNames(dialect connectors.Dialect, table string, columns []string) erro
 			if i > 0 {
 				advice += " or, if it comes from a file, turn on the reader's tidy_names"
 			}
-			return errcode.InvalidName.Errorf("the name %q takes %d bytes, and this database would cut it to %d; %s", name, len(name), dialect.MaxNameBytes, advice)
+			return errcode.InvalidName.Errorf("the name %q takes %d bytes, and this database would cut it to %d; %s",
+				name, len(name), dialect.MaxNameBytes, advice)
 		}
 		if strings.Contains(name, "\x00") {
 			return errcode.InvalidName.Errorf("the name %q holds a NUL byte; rename it", name)
@@ -244,7 +246,8 @@ func namesIn(fields record.Schema, property string, key []string) ([]string, err
 	for i, name := range key {
 		at := fields.Index(name)
 		if at < 0 {
-			return nil, components.ErrorIn(property, errcode.UnknownColumn.Errorf("%q is not among the columns being loaded: %s", name, strings.Join(fields.Names(), ", ")))
+			return nil, components.ErrorIn(property, errcode.UnknownColumn.Errorf("%q is not among the columns being loaded: %s",
+				name, strings.Join(fields.Names(), ", ")))
 		}
 		names[i] = fields[at].Name
 	}

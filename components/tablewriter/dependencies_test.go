@@ -17,7 +17,8 @@ func TestOrderPutsParentsFirstAndKeepsACycleTogether(t *testing.T) {
 
 	require.NoError(t, err)
 	require.Equal(t, []loadRank{
-		newLoadRank(4, false), newLoadRank(0, false), newLoadRank(1, true), newLoadRank(3, false), newLoadRank(2, true), newLoadRank(5, false),
+		newLoadRank(4, false), newLoadRank(0, false), newLoadRank(1, true), newLoadRank(3, false), newLoadRank(2, true),
+		newLoadRank(5, false),
 	}, ranks)
 }
 

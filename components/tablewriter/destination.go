@@ -81,7 +81,9 @@ func (d *Destination) Check(ctx context.Context, node components.Node) (*Convert
 }
 
 // FindOrCreate describes the table again. If it is missing and Create is set, it is first created with these columns.
-func (d *Destination) FindOrCreate(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) (err error) {
+func (d *Destination) FindOrCreate(
+	ctx context.Context, node components.Node, session connectors.Session, columns record.Schema,
+) (err error) {
 	d.Found, err = session.Describe(ctx, d.Name())
 	if d.Found != nil || err != nil || !d.Create {
 		return err
@@ -112,7 +114,9 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 }
 
 // RecreateIfDifferent drops the table that was found and creates it anew, unless it has just these columns.
-func (d *Destination) RecreateIfDifferent(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) error {
+func (d *Destination) RecreateIfDifferent(
+	ctx context.Context, node components.Node, session connectors.Session, columns record.Schema,
+) error {
 	if d.ddl(session.Dialect()).hasColumns(columns) {
 		return nil
 	}

@@ -25,7 +25,8 @@ type upsertKeys struct {
 
 var (
 	errSuperseded      = errcode.Superseded.Errorf("a newer row with this key has been loaded since, and this one would overwrite it")
-	errMaybeSuperseded = errcode.Superseded.Errorf("the table has a row with this key, which a later run may have written, and this one would overwrite it")
+	errMaybeSuperseded = errcode.Superseded.Errorf(
+		"the table has a row with this key, which a later run may have written, and this one would overwrite it")
 )
 
 // trackKeys is for an upsert whose table is ready.
@@ -61,7 +62,8 @@ func (w *Writer) trackKeys(ctx context.Context, node components.Node, session co
 func (k *upsertKeys) addStoredKeys(ctx context.Context, session connectors.Session, table connectors.TableName) error {
 	reader, able := session.(connectors.Reader)
 	if !able {
-		return errcode.NotReplayable.Errorf("the rejects cannot be replayed: a later run has written %s, and %w", table, errcode.ErrCannotRead)
+		return errcode.NotReplayable.Errorf("the rejects cannot be replayed: a later run has written %s, and %w",
+			table, errcode.ErrCannotRead)
 	}
 	dialect := session.Dialect()
 	query := "SELECT " + dialect.QuoteAll(k.one.Schema.Names()) + " FROM " + dialect.QuoteTable(table)

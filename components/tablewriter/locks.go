@@ -14,7 +14,9 @@ import (
 
 // TableWrite tells the engine what the step does to its table.
 func (d *Destination) TableWrite() components.TableWrite {
-	write := components.TableWrite{Connection: d.Connection, Table: d.Name(), Found: d.Found, Empties: d.Mode == Replace, OnlyNewRows: d.OnlyNewRows}
+	write := components.TableWrite{
+		Connection: d.Connection, Table: d.Name(), Found: d.Found, Empties: d.Mode == Replace, OnlyNewRows: d.OnlyNewRows,
+	}
 	if d.Mode == Upsert {
 		write.Key = append([]string{}, d.upsertKey()...)
 	}

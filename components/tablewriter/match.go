@@ -51,12 +51,15 @@ func noSuchColumn(table *connectors.Table, name string) error {
 	schema := connectors.SchemaOf(table.Columns)
 	at := schema.Index(name)
 	if at >= 0 && table.Columns[at].Identity {
-		return errcode.ColumnMismatch.Errorf("%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper", table.Name, name)
+		return errcode.ColumnMismatch.Errorf(
+			"%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper",
+			table.Name, name)
 	}
 	if at >= 0 {
 		return errcode.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
 	}
-	return errcode.ColumnMismatch.Errorf("%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
+	return errcode.ColumnMismatch.Errorf(
+		"%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
 		table.Name, name, strings.Join(schema.Names(), ", "))
 }
 
@@ -80,12 +83,15 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 		return sources, nil
 	}
 	if len(names) != len(input) {
-		return nil, components.ErrorIn("columns", errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
-			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", ")))
+		err := errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
+			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", "))
+		return nil, components.ErrorIn("columns", err)
 	}
 	for i, source := range sources {
 		if source >= 0 && source != i && !d.ByPosition {
-			return nil, components.ErrorIn("columns", errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; rename columns in a Mapper, or turn on by_position", input[i].Name, names[i]))
+			err := errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; "+
+				"rename columns in a Mapper, or turn on by_position", input[i].Name, names[i])
+			return nil, components.ErrorIn("columns", err)
 		}
 		sources[i] = i
 	}
@@ -95,7 +101,8 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 // NewConverter matches the columns of an input to those of the table that was found.
 func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Converter, error) {
 	if d.Found == nil {
-		return nil, components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
+		err := errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name())
+		return nil, components.ErrorIn("table", err)
 	}
 	columns, err := d.chosenColumns()
 	if err != nil {
@@ -138,11 +145,13 @@ func (d *Destination) upsertKey() []string {
 
 func (d *Destination) upsertKeyIn(loaded record.Schema) ([]string, error) {
 	if len(d.upsertKey()) == 0 {
-		return nil, components.InvalidPropertyf("key", "upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name)
+		return nil, components.InvalidPropertyf("key",
+			"upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name)
 	}
 	key, err := namesIn(loaded, "key", d.upsertKey())
 	if err != nil && len(d.Key) == 0 {
-		return nil, components.InvalidPropertyf("key", "upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
+		return nil, components.InvalidPropertyf("key",
+			"upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
 			d.Found.Name, strings.Join(d.Found.Key, ", "))
 	}
 	return key, err
@@ -161,7 +170,8 @@ func (d *Destination) ReportUnfilledColumns(node components.Node, converter *Con
 		}
 	}
 	if len(unfilled) > 0 {
-		text := fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", "))
+		text := fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s",
+			d.Name(), strings.Join(unfilled, ", "))
 		builtinapi.Of(node).LogAndReport(slog.LevelInfo, text)
 	}
 }
@@ -172,7 +182,8 @@ func (c *Converter) prepare(table *connectors.Table, input record.Schema) error 
 	for i := range c.Columns {
 		column, field := &c.Columns[i], input[c.Sources[i]]
 		if other, twice := filledFrom[column.Name]; twice {
-			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper", other, field.Name, column.Name)
+			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper",
+				other, field.Name, column.Name)
 		}
 		filledFrom[column.Name] = field.Name
 		c.maySpecial = append(c.maySpecial, field.Source.SpecialValues)
@@ -180,14 +191,16 @@ func (c *Converter) prepare(table *connectors.Table, input record.Schema) error 
 			column.Type = field.Type
 		}
 		if field.Type.ConversionTo(column.Type) == record.Never {
-			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper", field.Name, field.Type, column.Native, column.Name)
+			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper",
+				field.Name, field.Type, column.Native, column.Name)
 		}
 		column.NotNull = column.NotNull || slices.Contains(c.Key, column.Name) // a NULL key matches no row, so each run would add it again
 	}
 	mayLeaveOut := len(c.Key) > 0 && table.UpsertsSomeColumns
 	for _, column := range table.Columns {
 		if _, filled := filledFrom[column.Name]; column.Required() && !filled && !mayLeaveOut {
-			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper", table.Name, column.Name, strings.Join(input.Names(), ", "))
+			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper",
+				table.Name, column.Name, strings.Join(input.Names(), ", "))
 		}
 	}
 	schema := connectors.SchemaOf(c.Columns)

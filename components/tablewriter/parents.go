@@ -106,7 +106,8 @@ func (c *Converter) rowKey(number byte, names []string) *rowKey {
 	return key
 }
 
-// appendOf adds what sorts a row beside the others with its key, and before those that refer to it. It returns nil if the row has no such key.
+// appendOf adds what sorts a row beside the others with its key, and before those that refer to it.
+// It returns nil if the row has no such key.
 func (k *rowKey) appendOf(out []byte, input *record.Batch, row int) []byte {
 	k.converted.Truncate(0)
 	for i, source := range k.sources {
@@ -157,7 +158,8 @@ func (p *parentsFirst) each(ctx context.Context, in components.Inlet, use func(b
 func (p *parentsFirst) hold(batch *record.Batch) error {
 	const maxRows = math.MaxInt32 / 8
 	if int(p.rows)+batch.Len() > maxRows {
-		return errcode.MemoryLimit.Errorf("a table that refers to itself takes at most %d rows in one load; make its foreign key DEFERRABLE INITIALLY DEFERRED", maxRows)
+		return errcode.MemoryLimit.Errorf(
+			"a table that refers to itself takes at most %d rows in one load; make its foreign key DEFERRABLE INITIALLY DEFERRED", maxRows)
 	}
 	var buffer [keyset.Size + 2]byte
 	var number [4]byte
@@ -230,7 +232,9 @@ func (p *parentsFirst) eachHeld(ctx context.Context, schema record.Schema, use f
 	return ctx.Err()
 }
 
-func (p *parentsFirst) eachInOrder(ctx context.Context, schema record.Schema, ranks []loadRank, use func(*record.Batch, []bool) error) error {
+func (p *parentsFirst) eachInOrder(
+	ctx context.Context, schema record.Schema, ranks []loadRank, use func(*record.Batch, []bool) error,
+) error {
 	sorted := extsort.New(p.share()).WithContext(ctx)
 	defer sorted.Close()
 	one := record.NewBatch(schema)

@@ -11,7 +11,8 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
-// deleteOldRows uses DELETE, under which readers see the old rows until the commit. TRUNCATE would lock them out, and on some servers commit.
+// deleteOldRows uses DELETE, under which readers see the old rows until the commit.
+// TRUNCATE would lock them out, and on some servers commit.
 func (w *Writer) deleteOldRows(ctx context.Context, node components.Node, session connectors.Session) error {
 	if err := w.checkCascades(ctx, session); err != nil {
 		return err
@@ -35,7 +36,8 @@ func (w *Writer) deleteOldRows(ctx context.Context, node components.Node, sessio
 	}
 	stay, err := hasRows(ctx, session, ownRows)
 	if stay {
-		return errcode.SQLFailed.Errorf("old rows of %s are still there after DELETE, so replace would add to them; a trigger, rule or policy keeps them", w.Found.Name)
+		return errcode.SQLFailed.Errorf(
+			"old rows of %s are still there after DELETE, so replace would add to them; a trigger, rule or policy keeps them", w.Found.Name)
 	}
 	return err
 }
@@ -47,7 +49,8 @@ func (w *Writer) checkCascades(ctx context.Context, session connectors.Session) 
 			return err
 		}
 		if isFilled {
-			return errcode.SQLFailed.Errorf("replace would also delete or change rows of %s, through its ON DELETE rule; use upsert, or delete the rows in pre_sql and append", child)
+			return errcode.SQLFailed.Errorf("replace would also delete or change rows of %s, through its ON DELETE rule; "+
+				"use upsert, or delete the rows in pre_sql and append", child)
 		}
 	}
 	return w.Found.CannotEmpty

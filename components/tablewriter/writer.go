@@ -173,7 +173,8 @@ func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err 
 func (w *Writer) Finish(ctx context.Context, node components.Node) error {
 	hasEmptied := w.Mode == Replace && w.Written == 0 && !node.Replaying()
 	if hasEmptied && !w.AllowEmpty && !w.OnlyNewRows {
-		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
+		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended",
+			w.Name())
 	}
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		if err := w.verify(ctx, node, session); err != nil {

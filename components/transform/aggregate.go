@@ -14,16 +14,23 @@ var aggregateSpec = components.Spec{
 		"With no group columns it gives exactly one row, even for an empty input.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true,
 	Properties: []components.Property{
-		{Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true, Help: "Rows that are equal in these columns form a group."},
-		{Name: "aggregates", Label: "Work out", Kind: components.List, Help: "The columns that follow the group's own.", Fields: []components.Property{
-			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
-			{
-				Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
-				Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
-				Help:    "Each passes over NULLs.",
+		{
+			Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true,
+			Help: "Rows that are equal in these columns form a group.",
+		},
+		{
+			Name: "aggregates", Label: "Work out", Kind: components.List,
+			Help: "The columns that follow the group's own.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
+				{
+					Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
+					Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
+					Help:    "Each passes over NULLs.",
+				},
+				{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, count counts rows."},
 			},
-			{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, count counts rows."},
-		}},
+		},
 	},
 	New: func() components.Step { return &aggregator{} },
 }
@@ -57,7 +64,8 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 		}
 	}
 	if len(a.schema) == 0 {
-		return nil, components.InvalidPropertyf("aggregates", "the output has no columns; choose some to group by, or something to work out")
+		return nil, components.InvalidPropertyf("aggregates",
+			"the output has no columns; choose some to group by, or something to work out")
 	}
 	return a.schema, nil
 }

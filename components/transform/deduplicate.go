@@ -22,7 +22,8 @@ var deduplicateSpec = components.Spec{
 			Help: "Which of the rows with one key goes on.",
 		},
 		{
-			Name: "on_duplicate", Label: "The others", Kind: components.Choice, Choices: []string{"filter", "reject"}, Default: "filter", Variables: true,
+			Name: "on_duplicate", Label: "The others", Kind: components.Choice, Choices: []string{"filter", "reject"},
+			Default: "filter", Variables: true,
 			Help: "filter sends them out by `duplicates`, or drops them if nothing is linked there. reject makes them error data.",
 		},
 	},

@@ -17,7 +17,10 @@ var filterSpec = components.Spec{
 	Category: components.Transform, Inputs: oneInlet, KeepsColumns: true, Caption: "condition",
 	Outputs: []components.Port{{Name: outPort, Label: "Matched"}, {Name: unmatchedPort, Label: "Unmatched", Optional: true}},
 	Properties: []components.Property{
-		{Name: "condition", Label: "Condition", Kind: components.Expression, Required: true, Help: "Such as: amount > 0 AND status <> 'void'."},
+		{
+			Name: "condition", Label: "Condition", Kind: components.Expression, Required: true,
+			Help: "Such as: amount > 0 AND status <> 'void'.",
+		},
 	},
 	New: func() components.Step { return &filter{} },
 }

@@ -49,7 +49,8 @@ func newGrouping(ctx context.Context, node components.Node, used []int, measures
 	budget, spill := node.Memory()
 	return &grouping{
 		node: node, used: used, keyWidth: len(used) - len(measures), measures: measures,
-		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill).WithContext(ctx), counted: newHashTable(),
+		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill).WithContext(ctx),
+		counted: newHashTable(),
 	}
 }
 

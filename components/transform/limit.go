@@ -13,7 +13,10 @@ var limitSpec = components.Spec{
 	Help:     "Passes on a number of rows, after skipping some. It reads the rest too, and counts them as filtered.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true, Caption: "count",
 	Properties: []components.Property{
-		{Name: "count", Label: "Rows to keep", Kind: components.Integer, Required: true, Variables: true, Help: "The most rows to pass on."},
+		{
+			Name: "count", Label: "Rows to keep", Kind: components.Integer, Required: true, Variables: true,
+			Help: "The most rows to pass on.",
+		},
 		{Name: "skip", Label: "Rows to skip first", Kind: components.Integer, Default: "0", Variables: true, Help: "As OFFSET in SQL."},
 	},
 	New: func() components.Step { return &limiter{} },

@@ -20,26 +20,40 @@ var lookupSpec = components.Spec{
 	Category: components.Transform, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
 	Inputs: []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
 	Properties: []components.Property{
-		{Name: "keys", Label: "Match on", Kind: components.List, Required: true, Help: "Every pair must be equal.", Fields: []components.Property{
-			{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "A column of the rows."},
-			{
-				Name: "reference", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Variables: true,
-				Help: "If empty, the one of the same name.",
-			},
-		}},
-		{Name: "columns", Label: "Columns to add", Kind: components.List, Help: "If empty, all of the reference's but its keys.", Fields: []components.Property{
-			{
-				Name: "column", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Required: true, Variables: true,
-				Help: "The column to add.",
-			},
-			{Name: "as", Label: "Name", Kind: components.Text, Variables: true, Help: "Its name in the output, if that is to differ."},
-		}},
 		{
-			Name: "on_missing", Label: "With no match", Kind: components.Choice, Choices: []string{"reject", "null", "filter"}, Default: "reject", Variables: true,
+			Name: "keys", Label: "Match on", Kind: components.List, Required: true,
+			Help: "Every pair must be equal.",
+			Fields: []components.Property{
+				{
+					Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true,
+					Help: "A column of the rows.",
+				},
+				{
+					Name: "reference", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Variables: true,
+					Help: "If empty, the one of the same name.",
+				},
+			},
+		},
+		{
+			Name: "columns", Label: "Columns to add", Kind: components.List,
+			Help: "If empty, all of the reference's but its keys.",
+			Fields: []components.Property{
+				{
+					Name: "column", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Required: true,
+					Variables: true,
+					Help:      "The column to add.",
+				},
+				{Name: "as", Label: "Name", Kind: components.Text, Variables: true, Help: "Its name in the output, if that is to differ."},
+			},
+		},
+		{
+			Name: "on_missing", Label: "With no match", Kind: components.Choice, Choices: []string{"reject", "null", "filter"},
+			Default: "reject", Variables: true,
 			Help: "reject makes the row error data, null passes it on with NULLs, and filter drops it.",
 		},
 		{
-			Name: "on_multiple", Label: "With several matches", Kind: components.Choice, Choices: []string{"reject", "first", "last"}, Default: "reject", Variables: true,
+			Name: "on_multiple", Label: "With several matches", Kind: components.Choice,
+			Choices: []string{"reject", "first", "last"}, Default: "reject", Variables: true,
 			Help: "reject makes the row error data. first and last take that row of the reference.",
 		},
 	},
@@ -103,7 +117,8 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		var err error
 		schema, err = addField(schema, field)
 		if err != nil {
-			return nil, components.InvalidPropertyf("columns", "both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name)
+			return nil, components.InvalidPropertyf("columns",
+				"both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name)
 		}
 		l.added = append(l.added, column)
 	}
@@ -123,7 +138,8 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 	a, b := input[left], reference[right]
 	common, related := expr.CommonType(a.Type, b.Type)
 	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
-		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper", a.Name, a.Type, b.Name, b.Type)
+		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper",
+			a.Name, a.Type, b.Name, b.Type)
 	}
 	l.inputKey.add(left, common.Kind)
 	l.referenceKey.add(right, common.Kind)

@@ -20,16 +20,29 @@ var mapperSpec = components.Spec{
 		"A row is rejected if an expression fails for it, or if a value does not fit its type exactly.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet,
 	Properties: []components.Property{
-		{Name: "columns", Label: "Output columns", Kind: components.Mapping, Help: "The columns to give, in order.", Fields: []components.Property{
-			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
-			{Name: "expr", Label: "Expression", Kind: components.Expression, Help: "Its value. If empty, the input column of the same name."},
-			{Name: "type", Label: "Type", Kind: components.DataType, Help: "Converts the value exactly. If empty, the expression's own type."},
-		}},
+		{
+			Name: "columns", Label: "Output columns", Kind: components.Mapping,
+			Help: "The columns to give, in order.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
+				{
+					Name: "expr", Label: "Expression", Kind: components.Expression,
+					Help: "Its value. If empty, the input column of the same name.",
+				},
+				{
+					Name: "type", Label: "Type", Kind: components.DataType,
+					Help: "Converts the value exactly. If empty, the expression's own type.",
+				},
+			},
+		},
 		{
 			Name: "keep_input", Label: "Keep the input's columns", Kind: components.Boolean, Default: "false", Variables: true,
 			Help: "The input's columns come first. An output column with the name of one takes its place.",
 		},
-		{Name: "drop", Label: "Except", Kind: components.InputColumns, EnabledBy: "keep_input", Variables: true, Help: "Input columns to leave out."},
+		{
+			Name: "drop", Label: "Except", Kind: components.InputColumns, EnabledBy: "keep_input", Variables: true,
+			Help: "Input columns to leave out.",
+		},
 	},
 	New: func() components.Step { return &mapper{} },
 }

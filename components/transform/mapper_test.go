@@ -13,14 +13,16 @@ import (
 	"stevedore/connectors/record"
 )
 
-var orders = rowsOf("id integer|Unit Price decimal(6,2)|qty integer|code text", "1|2.50|4|7", "2|0.10|0|x", "3|NULL|1|09", "4|1.25|1|y", "5|9.00|3|NULL")
+var orders = rowsOf("id integer|Unit Price decimal(6,2)|qty integer|code text", "1|2.50|4|7", "2|0.10|0|x", "3|NULL|1|09", "4|1.25|1|y",
+	"5|9.00|3|NULL")
 
 func TestMapperComputesRenamesRetypesAndReorders(t *testing.T) {
 	result := newCase("mapper", `{"columns": [{"name": "total", "expr": "unit_price * qty * ${two}", "type": "decimal(8,2)"},
 		{"name": "order", "expr": "id", "type": "text"}, {"name": "id"}, {"name": "none", "expr": "NULL", "type": "date"}]}`, orders).run(t)
 
 	assert.Equal(t, "total decimal(8,2)|order text|id integer|none date", result.Outputs["out"].Columns)
-	assert.Equal(t, []string{"20.00|1|1|NULL", "0.00|2|2|NULL", "NULL|3|3|NULL", "2.50|4|4|NULL", "54.00|5|5|NULL"}, result.Outputs["out"].Rows)
+	assert.Equal(t, []string{"20.00|1|1|NULL", "0.00|2|2|NULL", "NULL|3|3|NULL", "2.50|4|4|NULL", "54.00|5|5|NULL"},
+		result.Outputs["out"].Rows)
 }
 
 func TestMapperReplacesAndDropsKeptColumns(t *testing.T) {
@@ -53,10 +55,12 @@ func TestMapperPassesOnRequestsForUnchangedColumns(t *testing.T) {
 	mapping := newCase("mapper", `{"keep_input": true, "columns": [{"name": "label", "expr": "code"}, {"name": "total", "expr": "qty * 2"},
 		{"name": "copy", "expr": "id"}]}`, orders)
 	mapping.Requested = []connectors.Column{
-		column("qty", record.Integer), column("label", record.Date), column("total", record.Float), column("id", record.Integer), column("copy", record.Float),
+		column("qty", record.Integer), column("label", record.Date), column("total", record.Float), column("id", record.Integer),
+		column("copy", record.Float),
 	}
 
-	assert.Equal(t, []connectors.Column{column("qty", record.Integer), column("code", record.Date), column("id", record.Text)}, mapping.run(t).Requested)
+	assert.Equal(t, []connectors.Column{column("qty", record.Integer), column("code", record.Date), column("id", record.Text)},
+		mapping.run(t).Requested)
 }
 
 // 1,200 results of 256 KB pass any limit that a batch could have.

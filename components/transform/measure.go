@@ -79,7 +79,8 @@ func newMeasure(function string, of record.Field) (measure, error) {
 	case record.Float:
 		return floatSum(function == "avg"), nil
 	}
-	return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper", function, of.Name, of.Type)
+	return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper",
+		function, of.Name, of.Type)
 }
 
 func finishCount(t *accumulator, into *record.Column) error {

@@ -9,7 +9,9 @@ import (
 
 func errMemoryLimit(node components.Node) error {
 	budget, _ := node.Memory()
-	return errcode.MemoryLimit.Errorf("the rows need more than this node's %s of memory; turn mass_data on, or raise the script's memory_mb", humanize.IBytes(uint64(budget)))
+	return errcode.MemoryLimit.Errorf(
+		"the rows need more than this node's %s of memory; turn mass_data on, or raise the script's memory_mb",
+		humanize.IBytes(uint64(budget)))
 }
 
 // explainLimit restates a limit that one of a node's stores reached in terms of the node's whole budget.

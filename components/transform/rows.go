@@ -14,10 +14,14 @@ var rowsSpec = components.Spec{
 	Help:     "Gives the rows typed into its grid: a small reference table, test data, or a list for Run script to work through.",
 	Category: components.Sources, Role: components.Source, Outputs: oneOutlet,
 	Properties: []components.Property{
-		{Name: "columns", Label: "Columns", Kind: components.Columns, Required: true, Help: "The grid's columns.", Fields: []components.Property{
-			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Help: "The column's name."},
-			{Name: "type", Label: "Type", Kind: components.DataType, Default: "text", Help: "The type that its values must have."},
-		}},
+		{
+			Name: "columns", Label: "Columns", Kind: components.Columns, Required: true,
+			Help: "The grid's columns.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Help: "The column's name."},
+				{Name: "type", Label: "Type", Kind: components.DataType, Default: "text", Help: "The type that its values must have."},
+			},
+		},
 		{Name: "rows", Label: "Rows", Kind: components.Grid, Help: "Each row is a list with one value, or null, for each column."},
 	},
 	New: func() components.Step { return &typedRows{} },

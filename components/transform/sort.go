@@ -13,17 +13,22 @@ var sortSpec = components.Spec{
 	Help:     "Orders the rows by one or more columns. Rows that tie keep their order. Text sorts by code point, in every locale.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
 	Properties: []components.Property{
-		{Name: "by", Label: "Sort by", Kind: components.List, Required: true, Help: "Later columns settle ties.", Fields: []components.Property{
-			{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "An input column."},
-			{
-				Name: "order", Label: "Order", Kind: components.Choice, Choices: []string{"asc", "desc"}, Default: "asc", Variables: true,
-				Help: "asc puts the smallest first.",
+		{
+			Name: "by", Label: "Sort by", Kind: components.List, Required: true,
+			Help: "Later columns settle ties.",
+			Fields: []components.Property{
+				{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "An input column."},
+				{
+					Name: "order", Label: "Order", Kind: components.Choice, Choices: []string{"asc", "desc"}, Default: "asc",
+					Variables: true,
+					Help:      "asc puts the smallest first.",
+				},
+				{
+					Name: "nulls", Label: "NULLs", Kind: components.Choice, Choices: []string{"first", "last"},
+					Help: "If not set, NULL counts as larger than every value.",
+				},
 			},
-			{
-				Name: "nulls", Label: "NULLs", Kind: components.Choice, Choices: []string{"first", "last"},
-				Help: "If not set, NULL counts as larger than every value.",
-			},
-		}},
+		},
 	},
 	New: func() components.Step { return &sorter{} },
 }

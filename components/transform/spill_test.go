@@ -75,16 +75,19 @@ func randomInput(t *rapid.T, kinds []string) componenttest.Input {
 
 var randomProperties = map[string]func(*rapid.T) string{
 	"sort": func(t *rapid.T) string {
-		return fmt.Sprintf(`{"by": [{"column": "j", "order": %q}, {"column": "k", "nulls": %q}]}`, oneOf(t, "asc", "desc"), oneOf(t, "first", "last"))
+		return fmt.Sprintf(`{"by": [{"column": "j", "order": %q}, {"column": "k", "nulls": %q}]}`,
+			oneOf(t, "asc", "desc"), oneOf(t, "first", "last"))
 	},
 	"deduplicate": func(t *rapid.T) string {
-		return fmt.Sprintf(`{"key": [%s], "keep": %q, "on_duplicate": %q}`, oneOf(t, `"j"`, `"k", "j"`, ""), oneOf(t, "first", "last"), oneOf(t, "filter", "reject"))
+		return fmt.Sprintf(`{"key": [%s], "keep": %q, "on_duplicate": %q}`,
+			oneOf(t, `"j"`, `"k", "j"`, ""), oneOf(t, "first", "last"), oneOf(t, "filter", "reject"))
 	},
 	"aggregate": func(t *rapid.T) string {
 		return fmt.Sprintf(`{"group_by": [%s], %s}`, oneOf(t, `"j"`, `"k", "j"`, ""), everyMeasure)
 	},
 	"lookup": func(t *rapid.T) string {
-		return fmt.Sprintf(`{"keys": [{"column": "j"}%s], "columns": [{"column": "v", "as": "w"}, {"column": "k", "as": "l"}], "on_missing": %q, "on_multiple": %q}`,
+		return fmt.Sprintf(`{"keys": [{"column": "j"}%s], "columns": [{"column": "v", "as": "w"}, `+
+			`{"column": "k", "as": "l"}], "on_missing": %q, "on_multiple": %q}`,
 			oneOf(t, "", `, {"column": "k"}`), oneOf(t, "reject", "null", "filter"), oneOf(t, "reject", "first", "last"))
 	},
 }
@@ -141,7 +144,8 @@ func TestMassDataOffStopsAtTheLimit(t *testing.T) {
 		if large.Type == "lookup" {
 			large.Inputs[0].Rows = nil // or the rows that wait for the reference might reach the limit first
 		}
-		assert.Equal(t, "memory_limit: it: the rows need more than this node's 64 KiB of memory; turn mass_data on, or raise the script's memory_mb",
+		assert.Equal(t, "memory_limit: it: the rows need more than this node's 64 KiB of memory; "+
+			"turn mass_data on, or raise the script's memory_mb",
 			large.attempt(t).Failure, large.Properties)
 	}
 }

@@ -50,7 +50,8 @@ func TestUnionMatchesColumnsByNameAndWidensThem(t *testing.T) {
 	).run(t)
 
 	assert.Equal(t, "n decimal(20,1)|Order Day timestamp|code text|extra boolean", result.Outputs["out"].Columns)
-	assert.Equal(t, []string{"1.0|2026-01-31 00:00:00|7|NULL", "2.0|NULL|8|NULL", "3.0|NULL|NULL|NULL", "0.5|2026-02-01 10:00:00|x|true"}, result.Outputs["out"].Rows)
+	assert.Equal(t, []string{"1.0|2026-01-31 00:00:00|7|NULL", "2.0|NULL|8|NULL", "3.0|NULL|NULL|NULL", "0.5|2026-02-01 10:00:00|x|true"},
+		result.Outputs["out"].Rows)
 }
 
 func TestUnionRejectsAValueThatWideningWouldChange(t *testing.T) {
@@ -65,7 +66,9 @@ var customers = referenceOf("customer decimal(4,1)|name text", "1.0|Ana", "2.0|B
 func TestLookupPolicies(t *testing.T) {
 	input := rowsOf("id integer", "2", "1", "3", "NULL", "1")
 	for policy, want := range map[string]struct{ rows, faults []string }{
-		`"on_missing": "reject"`:                        {[]string{"1|Ana", "1|Ana"}, []string{"1 id lookup_ambiguous", "3 id lookup_missing", "4 id lookup_missing"}},
+		`"on_missing": "reject"`: {
+			[]string{"1|Ana", "1|Ana"}, []string{"1 id lookup_ambiguous", "3 id lookup_missing", "4 id lookup_missing"},
+		},
 		`"on_missing": "null", "on_multiple": "first"`:  {rows: []string{"2|Bo", "1|Ana", "3|NULL", "NULL|NULL", "1|Ana"}},
 		`"on_missing": "filter", "on_multiple": "last"`: {rows: []string{"2|Cy", "1|Ana", "1|Ana"}},
 	} {
@@ -114,7 +117,8 @@ func TestSortIsStableAndPlacesNulls(t *testing.T) {
 
 const everyMeasure = `"aggregates": [{"name": "rows", "function": "count"}, {"name": "count", "function": "count", "column": "v"},
 	{"name": "distinct", "function": "count_distinct", "column": "v"}, {"name": "sum", "function": "sum", "column": "v"},
-	{"name": "avg", "function": "avg", "column": "v"}, {"name": "min", "function": "min", "column": "v"}, {"name": "max", "function": "max", "column": "v"},
+	{"name": "avg", "function": "avg", "column": "v"}, {"name": "min", "function": "min", "column": "v"},
+	{"name": "max", "function": "max", "column": "v"},
 	{"name": "first", "function": "first", "column": "v"}, {"name": "last", "function": "last", "column": "v"}]`
 
 func TestAggregateGivesGroupsInOrder(t *testing.T) {
@@ -124,7 +128,8 @@ func TestAggregateGivesGroupsInOrder(t *testing.T) {
 	assert.Equal(t, "k text|rows integer|count integer|distinct integer|sum decimal(38,1)|avg decimal|"+
 		"min decimal(3,1)|max decimal(3,1)|first decimal(3,1)|last decimal(3,1)", result.Outputs["out"].Columns)
 	assert.Equal(t, []string{
-		"a|6|4|3|28.0|7.0000000000000000|-1.0|10.0|9.5|9.5", "b|1|0|0|NULL|NULL|NULL|NULL|NULL|NULL", "NULL|1|1|1|1.0|1.00000000000000000000|1.0|1.0|1.0|1.0",
+		"a|6|4|3|28.0|7.0000000000000000|-1.0|10.0|9.5|9.5", "b|1|0|0|NULL|NULL|NULL|NULL|NULL|NULL",
+		"NULL|1|1|1|1.0|1.00000000000000000000|1.0|1.0|1.0|1.0",
 	}, result.Outputs["out"].Rows)
 	assert.Equal(t, []int64{3, 2, 1}, result.Outputs["out"].Lines)
 	assert.EqualValues(t, 5, result.Counts.Consumed)
@@ -132,7 +137,8 @@ func TestAggregateGivesGroupsInOrder(t *testing.T) {
 
 func TestAggregateOfNoRows(t *testing.T) {
 	empty := rowsOf("k text|v integer")
-	assert.Equal(t, []string{"0|0|0|NULL|NULL|NULL|NULL|NULL|NULL"}, newCase("aggregate", `{`+everyMeasure+`}`, empty).run(t).Outputs["out"].Rows)
+	assert.Equal(t, []string{"0|0|0|NULL|NULL|NULL|NULL|NULL|NULL"}, newCase("aggregate", `{`+everyMeasure+`}`,
+		empty).run(t).Outputs["out"].Rows)
 	assert.Empty(t, newCase("aggregate", `{"group_by": ["k"], `+everyMeasure+`}`, empty).run(t).Outputs["out"].Rows)
 }
 
@@ -148,23 +154,30 @@ func TestAggregateRejectsAGroupWhoseSumOverflows(t *testing.T) {
 
 func TestMistakesNameThePropertyAndItem(t *testing.T) {
 	for want, mistake := range map[string]testCase{
-		"columns, item 2: at character 7: there is no column": newCase("mapper", `{"columns": [{"name": "id"}, {"name": "b", "expr": "qty + x"}]}`, orders),
-		`columns, item 2: the output has a column "A"`:        newCase("mapper", `{"columns": [{"name": "a", "expr": "1"}, {"name": "A", "expr": "2"}]}`, orders),
-		"columns, item 1: integer cannot be stored as date":   newCase("mapper", `{"columns": [{"name": "id", "type": "date"}]}`, orders),
-		"columns: the output has no columns":                  newCase("mapper", `{}`, orders),
-		`drop, item 1: there is no column "x"`:                newCase("mapper", `{"keep_input": true, "drop": ["x"]}`, orders),
-		"condition: at character 1: a condition must be":      newCase("filter", `{"condition": "qty"}`, orders),
-		`rules, item 1: there is no column "x"`:               newCase("validate", `{"rules": [{"condition": "true", "field": "x"}]}`, orders),
-		"keys, item 1: id is integer, and the reference's":    newCase("lookup", `{"keys": [{"column": "id", "reference": "name"}]}`, orders, customers),
-		`columns: both inputs have a column "qty"`:            newCase("lookup", `{"keys": [{"column": "id"}]}`, orders, referenceOf("id integer|qty text")),
-		`key, item 2: "ID" is listed twice`:                   newCase("deduplicate", `{"key": ["id", "ID"]}`, orders),
-		`by, item 1: there is no column "x"`:                  newCase("sort", `{"by": [{"column": "x"}]}`, orders),
-		"aggregates, item 1: sum needs a number":              newCase("aggregate", `{"aggregates": [{"name": "a", "function": "sum", "column": "code"}]}`, orders),
-		"aggregates, item 1: max needs a column":              newCase("aggregate", `{"aggregates": [{"name": "a", "function": "max"}]}`, orders),
-		`input 2 has no column "Unit Price"`:                  newCase("union", `{}`, orders, rowsOf("id integer")),
-		"at is timestamp in one input and timestamptz":        newCase("union", `{}`, rowsOf("at timestamp"), rowsOf("at timestamptz")),
-		`rows, item 2: a "x" is not a whole number`:           newCase("rows", `{"columns": [{"name": "a", "type": "integer"}], "rows": [[1], ["x"]]}`),
-		"rows, item 1: the row needs one value":               newCase("rows", `{"columns": [{"name": "a"}], "rows": [[1, 2]]}`),
+		"columns, item 2: at character 7: there is no column": newCase("mapper",
+			`{"columns": [{"name": "id"}, {"name": "b", "expr": "qty + x"}]}`, orders),
+		`columns, item 2: the output has a column "A"`: newCase("mapper",
+			`{"columns": [{"name": "a", "expr": "1"}, {"name": "A", "expr": "2"}]}`, orders),
+		"columns, item 1: integer cannot be stored as date": newCase("mapper", `{"columns": [{"name": "id", "type": "date"}]}`, orders),
+		"columns: the output has no columns":                newCase("mapper", `{}`, orders),
+		`drop, item 1: there is no column "x"`:              newCase("mapper", `{"keep_input": true, "drop": ["x"]}`, orders),
+		"condition: at character 1: a condition must be":    newCase("filter", `{"condition": "qty"}`, orders),
+		`rules, item 1: there is no column "x"`: newCase("validate",
+			`{"rules": [{"condition": "true", "field": "x"}]}`, orders),
+		"keys, item 1: id is integer, and the reference's": newCase("lookup", `{"keys": [{"column": "id", "reference": "name"}]}`,
+			orders, customers),
+		`columns: both inputs have a column "qty"`: newCase("lookup", `{"keys": [{"column": "id"}]}`, orders,
+			referenceOf("id integer|qty text")),
+		`key, item 2: "ID" is listed twice`:  newCase("deduplicate", `{"key": ["id", "ID"]}`, orders),
+		`by, item 1: there is no column "x"`: newCase("sort", `{"by": [{"column": "x"}]}`, orders),
+		"aggregates, item 1: sum needs a number": newCase("aggregate",
+			`{"aggregates": [{"name": "a", "function": "sum", "column": "code"}]}`, orders),
+		"aggregates, item 1: max needs a column":       newCase("aggregate", `{"aggregates": [{"name": "a", "function": "max"}]}`, orders),
+		`input 2 has no column "Unit Price"`:           newCase("union", `{}`, orders, rowsOf("id integer")),
+		"at is timestamp in one input and timestamptz": newCase("union", `{}`, rowsOf("at timestamp"), rowsOf("at timestamptz")),
+		`rows, item 2: a "x" is not a whole number`: newCase("rows",
+			`{"columns": [{"name": "a", "type": "integer"}], "rows": [[1], ["x"]]}`),
+		"rows, item 1: the row needs one value": newCase("rows", `{"columns": [{"name": "a"}], "rows": [[1, 2]]}`),
 	} {
 		assert.Contains(t, mistake.attempt(t).Failure, want)
 	}

@@ -40,7 +40,8 @@ func (u *union) Prepare(_ context.Context, node components.Node) (record.Schema,
 	for input, places := range u.places {
 		for i, field := range u.schema {
 			if !u.AllowMissing && !slices.Contains(places, i) {
-				return nil, errcode.UnknownColumn.Errorf("input %d has no column %q; add it in a Mapper, or turn on allow_missing", input+1, field.Name)
+				return nil, errcode.UnknownColumn.Errorf("input %d has no column %q; add it in a Mapper, or turn on allow_missing",
+					input+1, field.Name)
 			}
 		}
 	}
@@ -62,9 +63,11 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 		common, related := expr.CommonType(known, field.Type)
 		switch {
 		case !related && (known.Kind == record.Text || field.Type.Kind == record.Text):
-			node.Log(slog.LevelWarn, fmt.Sprintf("%s is %s in one input and %s in another, so it goes on as text", field.Name, known, field.Type))
+			node.Log(slog.LevelWarn, fmt.Sprintf("%s is %s in one input and %s in another, so it goes on as text",
+				field.Name, known, field.Type))
 		case !related || known.ConversionTo(common) == record.Never || field.Type.ConversionTo(common) == record.Never:
-			return errcode.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper", field.Name, known, field.Type)
+			return errcode.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper",
+				field.Name, known, field.Type)
 		}
 		places[i], u.schema[place].Type = place, common
 		if source := u.schema[place].Source; source != field.Source {

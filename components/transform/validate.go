@@ -15,11 +15,24 @@ var validateSpec = components.Spec{
 	Help:     "Passes on the rows for which every rule is true. Any other row is rejected, for the first rule that is false or NULL.",
 	Category: components.Quality, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true,
 	Properties: []components.Property{
-		{Name: "rules", Label: "Rules", Kind: components.List, Required: true, Help: "They are checked in order.", Fields: []components.Property{
-			{Name: "condition", Label: "Must be true", Kind: components.Expression, Required: true, Help: "Such as: quantity BETWEEN 1 AND 999."},
-			{Name: "message", Label: "Reason", Kind: components.Text, Variables: true, Help: "The reject's reason. If empty, it quotes the rule."},
-			{Name: "field", Label: "Field", Kind: components.InputColumn, Help: "The column that the reject names. If empty, the first in the rule."},
-		}},
+		{
+			Name: "rules", Label: "Rules", Kind: components.List, Required: true,
+			Help: "They are checked in order.",
+			Fields: []components.Property{
+				{
+					Name: "condition", Label: "Must be true", Kind: components.Expression, Required: true,
+					Help: "Such as: quantity BETWEEN 1 AND 999.",
+				},
+				{
+					Name: "message", Label: "Reason", Kind: components.Text, Variables: true,
+					Help: "The reject's reason. If empty, it quotes the rule.",
+				},
+				{
+					Name: "field", Label: "Field", Kind: components.InputColumn,
+					Help: "The column that the reject names. If empty, the first in the rule.",
+				},
+			},
+		},
 	},
 	New: func() components.Step { return &validator{} },
 }

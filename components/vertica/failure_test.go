@@ -39,7 +39,8 @@ func TestAnUpstreamFailureInMidStreamCommitsNothing(t *testing.T) {
 		"SELECT CASE WHEN id < 100000 THEN id ELSE abs(-9223372036854775807 - id / id) END AS id FROM n"
 	e := d.Engine()
 	e.QueueBytes = 1 // so the server has had most rows when the source fails
-	report := e.NewRun(d.Parse(d.In(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "source", "query": "`+overflowsLate+`"}},
+	report := e.NewRun(d.Parse(d.In(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "source", "query": "`+
+		overflowsLate+`"}},
 		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}],
 		"links": [{"from": "read", "to": "load"}]}`)), engine.RunOptions{}).Execute(t.Context())
 	require.Contains(t, report.Error.Message, "integer overflow")
@@ -87,10 +88,12 @@ func TestCountsThatDoNotAddUpCommitNothing(t *testing.T) {
 
 func TestTwoLoadersOnOneConnectionCommitTogetherWithOneCopyEach(t *testing.T) {
 	d := onVertica(t)
-	d.SQL("CREATE TABLE $s.strict (id int, ref uuid, memo varchar(2000)); CREATE TABLE $s.lax (id int, ref varchar(40), memo varchar(2000))")
+	d.SQL("CREATE TABLE $s.strict (id int, ref uuid, memo varchar(2000)); " +
+		"CREATE TABLE $s.lax (id int, ref varchar(40), memo varchar(2000))")
 	both := d.In(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
 		{"id": "lax", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "lax", "stream_name": "$s"}},
-		{"id": "strict", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "strict", "abort_on_error": true}}],
+		{"id": "strict", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "strict",
+		"abort_on_error": true}}],
 		"links": [{"from": "read", "to": "lax"}, {"from": "read", "to": "strict"}]}`)
 	const sizes = "SELECT count(*) FROM $s.lax UNION ALL SELECT count(*) FROM $s.strict"
 	csv := "id,ref,memo\n" + strings.Repeat("1,,"+strings.Repeat("x", 1000)+"\n", 3000)

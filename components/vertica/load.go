@@ -42,8 +42,9 @@ func (l *loader) ErrorRule() components.ErrorRule {
 
 func (l *loader) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	if l.LogLocation == onServer {
-		node.Note("log_location", "The server writes these paths, which takes a superuser, or WRITE on a USER storage location that holds them. "+
-			"Only a count of its rejects comes back.")
+		node.Note("log_location",
+			"The server writes these paths, which takes a superuser, or WRITE on a USER storage location that holds them. "+
+				"Only a count of its rejects comes back.")
 	}
 	return l.Destination.RequestColumns(ctx, node)
 }

@@ -58,7 +58,8 @@ func TestFieldsGoByNameInAnyOrder(t *testing.T) {
 func TestSpecifiedFields(t *testing.T) {
 	d := onVertica(t)
 	result := load(d, "no,key,left out\n7,,x\n8,nope,y\n009,,z\n", `"specify_fields": true`,
-		`"fields": [{"table_field": "ref", "stream_field": "key"}, {"table_field": "memo", "stream_field": "no"}, {"table_field": "id", "stream_field": "no"}]`)
+		`"fields": [{"table_field": "ref", "stream_field": "key"}, {"table_field": "memo", "stream_field": "no"}, `+
+			`{"table_field": "id", "stream_field": "no"}]`)
 	require.Nil(t, result.Error)
 	require.Equal(t, []string{"7|7"}, d.Rows("SELECT id, memo FROM $s.t"))
 	require.Equal(t, "no 009", result.Rejects[0].Field+" "+result.Rejects[0].Value, "a code does not become a number")
@@ -143,7 +144,8 @@ func TestARowWithNoSourceTextIsLoggedAsCSV(t *testing.T) {
 	d := onVertica(t)
 	d.Write("in.csv", "ref,n\n\"a,b\",1\n\"a,b\",2\n")
 	d.MustRun(d.In(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-		{"id": "sum", "type": "aggregate", "properties": {"group_by": ["ref"], "aggregates": [{"name": "id", "function": "sum", "column": "n"}]}},
+		{"id": "sum", "type": "aggregate", "properties": {"group_by": ["ref"], "aggregates": [{"name": "id", "function": "sum",
+		"column": "n"}]}},
 		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t", ` + bothLogs + `}}],
 		"links": [{"from": "read", "to": "sum"}, {"from": "sum", "to": "load"}]}`))
 	require.Equal(t, "\"a,b\",3\n", d.Read("logs/rows.txt"))
@@ -185,11 +187,14 @@ func TestTheStreamShowsInLoadStreams(t *testing.T) {
 	d := onVertica(t)
 	require.Nil(t, load(d, "id\n1\n", `"direct": true`).Error)
 	require.Nil(t, load(d, "id\n1\n2\n", d.In(`"stream_name": "$s; it's -- late?"`)).Error)
-	require.Subset(t, d.Rows("SELECT stream_name, accepted_row_count FROM v_monitor.load_streams"), []string{"t_STDIN|1", d.In("$s; it's -- late?|2")})
+	require.Subset(t, d.Rows("SELECT stream_name, accepted_row_count FROM v_monitor.load_streams"),
+		[]string{"t_STDIN|1", d.In("$s; it's -- late?|2")})
 }
 
 func TestTheLoadMethodSuitsTheServer(t *testing.T) {
-	for version, methods := range map[string][]string{"5.1.6-0": {"AUTO ", "DIRECT "}, "9.2.1-0": {"AUTO ", "DIRECT "}, "24.1.0-0": {"", ""}} {
+	for version, methods := range map[string][]string{
+		"5.1.6-0": {"AUTO ", "DIRECT "}, "9.2.1-0": {"AUTO ", "DIRECT "}, "24.1.0-0": {"", ""},
+	} {
 		server := fakevertica.Start(t, fakevertica.Options{Version: version})
 		d := withTable(t, server.URL())
 		for i, direct := range []string{"false", "true"} {
@@ -248,7 +253,8 @@ UNSEGMENTED ALL NODES;
 func TestInjectionSetsEveryProperty(t *testing.T) {
 	d := onVertica(t)
 	values := map[string]string{
-		"connection": "'db'", "schema": "'$s'", "table": "'t'", "direct": "true", "stream_name": "'$s'", "specify_fields": "true", "fields": "",
+		"connection": "'db'", "schema": "'$s'", "table": "'t'", "direct": "true", "stream_name": "'$s'", "specify_fields": "true",
+		"fields":         "",
 		"abort_on_error": "true", "exceptions_file": "'why.txt'", "rejected_file": "'rows.txt'", "log_location": "'client'",
 	}
 	var inject []string

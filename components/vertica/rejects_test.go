@@ -25,7 +25,8 @@ func spottedRows(firstID int) string {
 	for id := firstID; id < firstID+4000; id++ {
 		row := []string{fmt.Sprint(id), "1.50", "", " " + strings.Repeat("x", 1000)}
 		for every, change := range map[int]func(){
-			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" }, 5: func() { row[3] = `"two` + "\n" + `""lines"""` },
+			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" },
+			5: func() { row[3] = `"two` + "\n" + `""lines"""` },
 		} {
 			if id%every == 0 {
 				change()
@@ -47,7 +48,8 @@ func loadFiles(d *fakevertica.Database, straight bool) scripttest.Result {
 		links = `{"from": "read", "to": "all"}, {"from": "all", "to": "load"}`
 	}
 	result := d.Run(d.In(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in*", "trim": true}}, ` + between + `
-		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}], "links": [` + links + `]}`))
+		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}], "links": [` + links +
+		`]}`))
 	slices.SortFunc(result.Rejects, func(a, b record.Reject) int {
 		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
@@ -111,11 +113,14 @@ func TestAFileThatChangesBeforeTheServerAnswersKeepsItsRejects(t *testing.T) {
 
 func TestAFileThatIsReplacedBeforeItsTurnLoadsNothing(t *testing.T) {
 	d := onVertica(t)
-	d.Write("in1.csv", "id,ref,memo\n"+strings.Repeat("1,,"+strings.Repeat("x", 1000)+"\n", 30_000)) // more than the queues and sockets hold
+	// More than the queues and sockets hold.
+	d.Write("in1.csv", "id,ref,memo\n"+strings.Repeat("1,,"+strings.Repeat("x", 1000)+"\n", 30_000))
 	d.Write("in2.csv", "id,ref,memo\n2,nope,old\n")
 	d.Write("new.csv", "id,ref,memo\n2,nope,new\n")
 	replaced := make(chan error, 1)
-	d.Connections["db"] = fakevertica.Pause(t, d.Connections["db"], 1<<20, func() { replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv")) })
+	d.Connections["db"] = fakevertica.Pause(t, d.Connections["db"], 1<<20, func() {
+		replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv"))
+	})
 	result := loadFiles(d, true)
 	require.NoError(t, <-replaced)
 	require.Equal(t, "file_changed", result.FailureType())
@@ -140,7 +145,8 @@ func TestEachCallOfALoopFindsItsOwnFilesRejects(t *testing.T) {
 	d.Write("files.csv", "name\na.csv\nb.csv\n")
 	d.Write("load.json", strings.Replace(d.Loading("vertica.load"), "{", `{"format": 1, "name": "load", `, 1))
 	result := d.MustRun(`{"nodes": [{"id": "files", "type": "file.read", "properties": {"path": "files.csv"}},
-		{"id": "each", "type": "script.run", "properties": {"script": "load.json", "inject": [{"node": "read", "property": "path", "value": "name"}]}}],
+		{"id": "each", "type": "script.run", "properties": {"script": "load.json", "inject": [{"node": "read", "property": "path",
+		"value": "name"}]}}],
 		"links": [{"from": "files", "to": "each"}]}`)
 	var rejects []string
 	for _, reject := range result.Rejects {

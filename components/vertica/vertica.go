@@ -16,38 +16,56 @@ var loadSpec = components.Spec{
 	Type: "vertica.load", Title: "Vertica bulk loader", Summary: "Stream rows into Vertica with COPY", Icon: "bulk-load",
 	Category: components.Targets, Role: components.Target, Caption: "table",
 	Help: "Streams its input into an existing table through one COPY FROM STDIN, which commits with its stage. " +
-		"A value that the table would refuse, round or cut rejects its row. The load fails unless the accepted and rejected rows add up to the rows sent.",
+		"A value that the table would refuse, round or cut rejects its row. " +
+		"The load fails unless the accepted and rejected rows add up to the rows sent.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "connection", Label: "Connection", Kind: components.Connection, Choices: []string{"vertica"}, Required: true, Variables: true},
+		{
+			Name: "connection", Label: "Connection", Kind: components.Connection, Choices: []string{"vertica"}, Required: true,
+			Variables: true,
+		},
 		labelled(tablewriter.SchemaProperty, "Target schema"), labelled(tablewriter.TableProperty, "Target table"),
 		{
 			Name: "direct", Label: "Insert direct to ROS", Kind: components.Boolean, Variables: true, Default: "false",
 			Help: "On is DIRECT. Off is AUTO, which loads into memory (WOS) and spills to ROS, and suits loads under about 100 MB. " +
 				"Many small DIRECT loads make too many ROS containers. Newer servers always load directly.",
 		},
-		{Name: "stream_name", Label: "Stream name", Kind: components.Text, Variables: true, Help: "The load's name in LOAD_STREAMS. Empty is <table>_STDIN."},
 		{
-			Name: "specify_fields", Label: "Specify database fields", Group: "Database fields", Kind: components.Boolean, Variables: true, Default: "false",
+			Name: "stream_name", Label: "Stream name", Kind: components.Text, Variables: true,
+			Help: "The load's name in LOAD_STREAMS. Empty is <table>_STDIN.",
+		},
+		{
+			Name: "specify_fields", Label: "Specify database fields", Group: "Database fields", Kind: components.Boolean,
+			Variables: true, Default: "false",
 			Help: "Off, every input field goes to the column of the same name, whatever the order.",
 		},
 		{
-			Name: "fields", Label: "Fields", Group: "Database fields", Kind: components.FieldMap, Variables: true, EnabledBy: "specify_fields",
+			Name: "fields", Label: "Fields", Group: "Database fields", Kind: components.FieldMap, Variables: true,
+			EnabledBy: "specify_fields",
 			Fields: []components.Property{
 				{Name: "table_field", Label: "Table field", Kind: components.Text, Required: true, Variables: true},
 				{Name: "stream_field", Label: "Stream field", Kind: components.InputColumn, Required: true, Variables: true},
 			},
 		},
 		{
-			Name: "abort_on_error", Label: "Abort on error", Group: errorsGroup, Kind: components.Boolean, Variables: true, Default: "false",
-			Help: "On, any rejected row fails the stage and rolls it back. Off, the rejected rows are captured, with no limit, and the rest loads.",
+			Name: "abort_on_error", Label: "Abort on error", Group: errorsGroup, Kind: components.Boolean, Variables: true,
+			Default: "false",
+			Help: "On, any rejected row fails the stage and rolls it back. " +
+				"Off, the rejected rows are captured, with no limit, and the rest loads.",
 		},
-		{Name: "exceptions_file", Label: "Exceptions log file", Group: errorsGroup, Kind: components.OutputPath, Variables: true, Help: "The reason for each rejected row."},
-		{Name: "rejected_file", Label: "Rejected data log file", Group: errorsGroup, Kind: components.OutputPath, Variables: true, Help: "The rejected rows themselves."},
+		{
+			Name: "exceptions_file", Label: "Exceptions log file", Group: errorsGroup, Kind: components.OutputPath, Variables: true,
+			Help: "The reason for each rejected row.",
+		},
+		{
+			Name: "rejected_file", Label: "Rejected data log file", Group: errorsGroup, Kind: components.OutputPath, Variables: true,
+			Help: "The rejected rows themselves.",
+		},
 		{
 			Name: "log_location", Label: "Write the logs on the", Group: errorsGroup, Kind: components.Choice, Variables: true,
 			Choices: []string{onClient, onServer}, Default: onClient,
-			Help: "client writes both files on this computer, and each reject is also error data with its source line. server hands the paths to COPY.",
+			Help: "client writes both files on this computer, and each reject is also error data with its source line. " +
+				"server hands the paths to COPY.",
 		},
 	},
 	Variables: []components.Variable{{

@@ -48,7 +48,8 @@ func newDatabase(t *testing.T) database {
 		columns = append(columns, dialect.Quote(field.Name)+" "+dialect.ColumnType(field.Type))
 	}
 	d := database{t, session}
-	d.exec(fmt.Sprintf("CREATE TABLE %s (%s, PRIMARY KEY (%s))", ledger.TableName, strings.Join(columns, ", "), dialect.QuoteAll(ledger.Key)))
+	d.exec(fmt.Sprintf("CREATE TABLE %s (%s, PRIMARY KEY (%s))",
+		ledger.TableName, strings.Join(columns, ", "), dialect.QuoteAll(ledger.Key)))
 	return d
 }
 

@@ -29,14 +29,39 @@ const (
 	keysPart   = -1
 )
 
+// The positions of the table's columns.
+const (
+	activityAt = iota
+	entryAt
+	partAt
+	nameAt
+	sizeAt
+	modifiedAt
+	sha256At
+	rowsAt
+	runAt
+	stateAt
+	attemptAt
+	droppedAt
+)
+
 // Columns returns the table's definition.
 func Columns() record.Schema {
 	integer := record.Type{Kind: record.Integer}
 	text := func(length int) record.Type { return record.Type{Length: length} }
 	return record.Schema{
-		{Name: "activity", Type: text(20)}, {Name: "entry", Type: integer}, {Name: "part", Type: integer}, {Name: "name", Type: text(nameLength)},
-		{Name: "byte_count", Type: integer}, {Name: "modified", Type: text(40)}, {Name: "sha256", Type: text(64)}, {Name: "row_count", Type: integer},
-		{Name: "run_id", Type: integer}, {Name: "state", Type: text(10)}, {Name: "attempt", Type: text(30)}, {Name: "dropped_count", Type: integer},
+		activityAt: {Name: "activity", Type: text(20)},
+		entryAt:    {Name: "entry", Type: integer},
+		partAt:     {Name: "part", Type: integer},
+		nameAt:     {Name: "name", Type: text(nameLength)},
+		sizeAt:     {Name: "byte_count", Type: integer},
+		modifiedAt: {Name: "modified", Type: text(40)},
+		sha256At:   {Name: "sha256", Type: text(64)},
+		rowsAt:     {Name: "row_count", Type: integer},
+		runAt:      {Name: "run_id", Type: integer},
+		stateAt:    {Name: "state", Type: text(10)},
+		attemptAt:  {Name: "attempt", Type: text(30)},
+		droppedAt:  {Name: "dropped_count", Type: integer},
 	}
 }
 
@@ -58,7 +83,8 @@ func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity
 	for _, field := range Columns() {
 		at := found.Index(field.Name)
 		if at < 0 {
-			return nil, errcode.ColumnMismatch.Errorf("%s is not a Stevedore ledger: it has no column %q; rename it", table.Name, field.Name)
+			return nil, errcode.ColumnMismatch.Errorf("%s is not a Stevedore ledger: it has no column %q; rename it",
+				table.Name, field.Name)
 		}
 		t.columns = append(t.columns, table.Columns[at])
 	}
@@ -67,7 +93,7 @@ func Open(dialect connectors.Dialect, table *connectors.Table, activity Activity
 
 // sql spells out a statement in which {table} is the ledger, {column} a column, and {this} the activity's rows.
 func (t *Table) sql(format string, args ...any) string {
-	ownRows := t.dialect.Quote(t.columns[0].Name) + " = '" + t.activity + "'"
+	ownRows := t.dialect.Quote(t.columns[activityAt].Name) + " = '" + t.activity + "'"
 	names := []string{"{table}", t.dialect.QuoteTable(t.table.Name), "{this}", ownRows}
 	for i, field := range Columns() {
 		names = append(names, "{"+field.Name+"}", t.dialect.Quote(t.columns[i].Name))
@@ -85,28 +111,38 @@ func (t *Table) Entries(ctx context.Context, session connectors.Session) ([]Entr
 	var entries []Entry
 	var keysSince time.Time
 	t.namesTarget = false
-	query := "SELECT " + t.dialect.QuoteAll(schema.Names()) + t.sql(" FROM {table} WHERE {this} AND {part} >= %d ORDER BY {entry}, {part}", keysPart)
+	query := "SELECT " + t.dialect.QuoteAll(schema.Names()) +
+		t.sql(" FROM {table} WHERE {this} AND {part} >= %d ORDER BY {entry}, {part}", keysPart)
 	marks := map[int64]*strings.Builder{}
 	err := reader.Read(ctx, query, schema, func(cells [][]byte) error {
 		number := func(i int) int64 {
 			n, _ := strconv.ParseInt(string(cells[i]), 10, 64) // NULL is 0
 			return n
 		}
-		modified, _ := time.Parse(time.RFC3339Nano, string(cells[5])) // a table has none
-		switch entry, part := number(1), number(2); {
+		modified, _ := time.Parse(time.RFC3339Nano, string(cells[modifiedAt])) // a table has none
+		switch entry, part := number(entryAt), number(partAt); {
 		case entry == 0:
 			t.namesTarget = true
 		case part == keysPart:
 			keysSince = modified
 		case part == 0:
 			entries = append(entries, Entry{
-				Number: entry, Name: string(cells[3]), Size: number(4), Modified: modified, SHA256: string(cells[6]), Rows: number(7),
-				Run: number(8), State: string(cells[9]), Attempt: string(cells[10]), Dropped: number(11), KeysSince: keysSince,
+				Number:    entry,
+				Name:      string(cells[nameAt]),
+				Size:      number(sizeAt),
+				Modified:  modified,
+				SHA256:    string(cells[sha256At]),
+				Rows:      number(rowsAt),
+				Run:       number(runAt),
+				State:     string(cells[stateAt]),
+				Attempt:   string(cells[attemptAt]),
+				Dropped:   number(droppedAt),
+				KeysSince: keysSince,
 			})
 			marks[entry] = &strings.Builder{}
 			keysSince = time.Time{}
 		case marks[entry] != nil:
-			marks[entry].Write(cells[3])
+			marks[entry].Write(cells[nameAt])
 		}
 		return nil
 	})
@@ -121,7 +157,7 @@ func (t *Table) Records(ctx context.Context, session connectors.Session, entry i
 	return func(use func([]byte) error) error {
 		var chunk []byte
 		query := t.sql("SELECT {name} FROM {table} WHERE {this} AND {entry} = %d AND {part} < %d", entry, keysPart)
-		return session.(connectors.Reader).Read(ctx, query, record.Schema{t.columns[3].Field}, func(cells [][]byte) (err error) {
+		return session.(connectors.Reader).Read(ctx, query, record.Schema{t.columns[nameAt].Field}, func(cells [][]byte) (err error) {
 			chunk, err = base64.StdEncoding.AppendDecode(chunk[:0], cells[0])
 			if err != nil {
 				return errcode.ColumnMismatch.Errorf("entry %d of the ledger is damaged: %w", entry, err)
@@ -134,8 +170,9 @@ func (t *Table) Records(ctx context.Context, session connectors.Session, entry i
 // OtherLoads returns the load ids that other activities gave to files, by the files' SHA-256.
 func (t *Table) OtherLoads(ctx context.Context, session connectors.Session, wanted map[string]bool) (map[string][]string, error) {
 	loads := map[string][]string{}
-	schema := record.Schema{t.columns[0].Field, t.columns[1].Field, t.columns[6].Field}
-	query := t.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'", t.activity, Forgotten)
+	schema := record.Schema{t.columns[activityAt].Field, t.columns[entryAt].Field, t.columns[sha256At].Field}
+	query := t.sql("SELECT {activity}, {entry}, {sha256} FROM {table} WHERE {activity} <> '%s' AND {part} = 0 AND {state} <> '%s'",
+		t.activity, Forgotten)
 	return loads, session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
 		if digest := string(cells[2]); wanted[digest] {
 			loads[digest] = append(loads[digest], fmt.Sprintf("%s-%s", cells[0], cells[1]))
@@ -146,7 +183,9 @@ func (t *Table) OtherLoads(ctx context.Context, session connectors.Session, want
 
 // ConfirmSQL returns the statements that make an attempt's entries count, and drop the marks that they outdate.
 func (t *Table) ConfirmSQL(attempt string, entries []Entry) []string {
-	statements := []string{t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending)}
+	statements := []string{
+		t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {attempt} = '%s' AND {state} = '%s'", Loaded, attempt, Pending),
+	}
 	for _, entry := range entries {
 		if entry.Mark != "" {
 			dropOlderMarks := t.sql("DELETE FROM {table} WHERE {this} AND {part} <> 0 AND {entry} > 0 AND {entry} < %d", entry.Number)
@@ -175,12 +214,13 @@ func formatTime(moment time.Time) string {
 // ActivitiesOnTarget returns the other activities that have loaded the same target table.
 func (t *Table) ActivitiesOnTarget(ctx context.Context, session connectors.Session) (ids []string, err error) {
 	query := t.sql("SELECT {activity}, {name} FROM {table} WHERE {entry} = 0")
-	err = session.(connectors.Reader).Read(ctx, query, record.Schema{t.columns[0].Field, t.columns[3].Field}, func(cells [][]byte) error {
-		if id := string(cells[0]); id != t.activity && string(cells[1]) == t.target {
-			ids = append(ids, id)
-		}
-		return nil
-	})
+	err = session.(connectors.Reader).Read(ctx, query, record.Schema{t.columns[activityAt].Field, t.columns[nameAt].Field},
+		func(cells [][]byte) error {
+			if id := string(cells[0]); id != t.activity && string(cells[1]) == t.target {
+				ids = append(ids, id)
+			}
+			return nil
+		})
 	return ids, err
 }
 
