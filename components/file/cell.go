@@ -197,7 +197,8 @@ func (c *converter) appendColumn(values *record.Column, block *formats.Block, ce
 				cells.Quote = 0
 			}
 			taken := values.AppendUsualCells(cells)
-			row, triesFastPath = row+taken, taken > 0
+			row += taken
+			triesFastPath = taken > 0
 			if row == end {
 				break
 			}

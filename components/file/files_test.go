@@ -57,7 +57,7 @@ func TestFixedWidthReadsWhatWasPadded(t *testing.T) {
 		text, want := "left  right \n", "left right"
 		for _, pair := range rapid.SliceOfN(rapid.SliceOfN(rapid.StringMatching(`[a1é漢"]([a1 ,é]{0,4}[a😀])?`), 2, 2), 1,
 			5).Draw(t, "rows") {
-			text = text + fmt.Sprintf("%-6s%6s\n", pair[0], pair[1])
+			text += fmt.Sprintf("%-6s%6s\n", pair[0], pair[1])
 			want = want + " / " + strings.Join(pair, "|")
 		}
 		f.Write("in.txt", text)

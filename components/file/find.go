@@ -119,6 +119,7 @@ func newSource(name, path string) (*source, error) {
 			"%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
 	s.local = &localFile{path: path, found: versionOf(info)}
-	s.size, s.open = info.Size(), s.local.open
+	s.size = info.Size()
+	s.open = s.local.open
 	return s, nil
 }

@@ -29,7 +29,8 @@ func (f *layoutFinder) findLayout(ctx context.Context, s *source, designing bool
 	if err != nil {
 		return err
 	}
-	s.hasNames, s.footer = f.Header, f.SkipFooter
+	s.hasNames = f.Header
+	s.footer = f.SkipFooter
 	switch format {
 	case formats.Parquet:
 		return findParquet(ctx, s)
@@ -172,7 +173,8 @@ func findParquet(ctx context.Context, s *source) error {
 		if err != nil {
 			return err
 		}
-		s.Head, s.hasNames = rows.Head, true
+		s.Head = rows.Head
+		s.hasNames = true
 		s.readByAccess(func(contents io.ReaderAt, size int64) (formats.Reader, error) {
 			return parquetfile.NewReader(contents, size)
 		})

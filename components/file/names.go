@@ -35,7 +35,8 @@ func named(header []string) record.Schema {
 			repeats[base]++
 			name = base + "_" + strconv.Itoa(repeats[base]+1)
 		}
-		schema[i].Name, taken[name] = name, true
+		schema[i].Name = name
+		taken[name] = true
 	}
 	return schema
 }
@@ -118,7 +119,8 @@ func (cs *columnSet) finalNames(own, requested record.Schema) (record.Schema, er
 		if at < 0 {
 			return nil, errNoColumn("rename", i+1, cs.sources[0].name, pair.From, own)
 		}
-		names[at], renamed[at] = pair.To, true
+		names[at] = pair.To
+		renamed[at] = true
 	}
 	for i := range names {
 		if cs.TidyNames && !renamed[i] {

@@ -86,7 +86,8 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 		if r.listing != nil {
 			s.partitions = r.listing.Partitions
 		}
-		s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto)
+		s.encoding = r.encoding
+		s.compression = cmp.Or(r.Compression, auto)
 		if s.compression == auto {
 			s.compression = formats.NamingOf(s.name).Compression
 		}
@@ -118,7 +119,8 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 		s.stored.cache.StopKeeping(s.stored.object)
 	}
 	r.parser.startFile(ctx, &s.rowLayout, s.group)
-	b.source, b.pass = s, p
+	b.source = s
+	b.pass = p
 	omitted, err := s.copyRows(p, batchSink{ctx, b})
 	b.done += s.size
 	r.blank += omitted.Blank
@@ -135,7 +137,8 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 }
 
 func withOmissions(file components.InputFile, omitted formats.Omissions) components.InputFile {
-	file.Blank, file.LeftOut = omitted.Blank, omitted.Count
+	file.Blank = omitted.Blank
+	file.LeftOut = omitted.Count
 	for _, line := range omitted.Lines {
 		file.LeftOutLines = append(file.LeftOutLines, components.LeftOutLine(line))
 	}

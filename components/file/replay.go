@@ -98,7 +98,8 @@ func (r *replay) useLayout(text string) (*rejectLayout, error) {
 		habits[i] = l.Habits[i]
 	}
 	r.parser.startFile(context.Background(), &l.rowLayout, &fileGroup{commaLikely: l.CommaLikely, sample: habits, whole: habits})
-	r.layout, r.layoutText = l, text
+	r.layout = l
+	r.layoutText = text
 	return l, nil
 }
 

@@ -57,7 +57,8 @@ func (b *batcher) count(ctx context.Context, rows, bytes int) error {
 	if b.bytes < batchBytes && b.rows < batchRows {
 		return nil
 	}
-	b.rows, b.bytes = 0, 0
+	b.rows = 0
+	b.bytes = 0
 	b.node.Progress(b.done+min(b.pass.position, b.source.size), b.total)
 	return b.node.Emit(ctx, "out", b.batch)
 }
@@ -82,7 +83,8 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 		if err := b.keepOrReject(ctx, block.Row(next)); err != nil {
 			return err
 		}
-		next, b.stride = next+1, taken
+		next++
+		b.stride = taken
 	}
 	return nil
 }

@@ -184,7 +184,8 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 			return err
 		}
 		defer copied.Close()
-		contents, size = copied, copied.size
+		contents = copied
+		size = copied.size
 	} else if p.hash != nil {
 		if _, err := io.Copy(p, file); err != nil {
 			return err

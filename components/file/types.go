@@ -46,7 +46,8 @@ func (cs *columnSet) declaredType(i int) (as record.Type, ok bool) {
 		if s.Types == nil || i >= len(s.rowLayout.Cells) || ok && s.Types[s.rowLayout.Cells[i]] != as {
 			return record.Type{}, false
 		}
-		as, ok = s.Types[s.rowLayout.Cells[i]], true
+		as = s.Types[s.rowLayout.Cells[i]]
+		ok = true
 	}
 	return as, ok
 }

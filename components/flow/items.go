@@ -23,7 +23,8 @@ func (t *items) prepare(key string, rows record.Schema, inlet components.Inlet) 
 	if key == "" || inlet == nil {
 		return nil
 	}
-	t.rowKey, t.itemKey = rows.Index(key), inlet.Schema().Index(key)
+	t.rowKey = rows.Index(key)
+	t.itemKey = inlet.Schema().Index(key)
 	if t.rowKey < 0 || t.itemKey < 0 {
 		return errcode.UnknownColumn.Errorf("both inlets need a column %q", key)
 	}

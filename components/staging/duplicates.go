@@ -182,7 +182,8 @@ func (p *planner) skipSameContents(ctx context.Context) error {
 func (p *planner) skipCopy(ctx context.Context, d *delivery, original string) error {
 	p.node.Log(slog.LevelInfo, fmt.Sprintf("%s has the same contents as %s, so it is skipped", d.path, original))
 	_, err := p.contents(ctx, d)
-	d.isSkipped, d.SHA256 = true, d.digest
+	d.isSkipped = true
+	d.SHA256 = d.digest
 	p.skipped++
 	return err
 }

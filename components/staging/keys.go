@@ -99,7 +99,8 @@ func (k *keyTracker) start(ctx context.Context, d *delivery) (err error) {
 		return nil
 	}
 	k.newer.Close()
-	k.ranks, k.newer = ranks, nil
+	k.ranks = ranks
+	k.newer = nil
 	if slices.Max(ranks) == older {
 		return nil
 	}

@@ -51,7 +51,8 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 	}
 	l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable)
 	if len(l.schema.Key) > 0 {
-		l.writer.Mode, l.writer.Key = tablewriter.Upsert, l.schema.Key
+		l.writer.Mode = tablewriter.Upsert
+		l.writer.Key = l.schema.Key
 	} else {
 		l.addsLoadID = true
 	}

@@ -222,7 +222,8 @@ func (p *planner) planTable() error {
 		if entry.Name != d.Name {
 			continue
 		}
-		d.replacesEntry, d.Attempt = false, ""
+		d.replacesEntry = false
+		d.Attempt = ""
 		if entry.State == ledger.Loaded {
 			earlier = append(earlier, entry.Number)
 		} else {

@@ -22,7 +22,8 @@ func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Se
 		}
 		next.Floor = next.NextFloor
 	}
-	next.NextFloor, next.Transactions = nil, ""
+	next.NextFloor = nil
+	next.Transactions = ""
 	margin, err := in.findMargin(ctx, session.(connectors.Reader), next.Floor)
 	if err != nil || margin == nil {
 		return err
@@ -44,7 +45,8 @@ func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Se
 	if ended {
 		next.Floor = margin
 	} else {
-		next.NextFloor, next.Transactions = margin, open
+		next.NextFloor = margin
+		next.Transactions = open
 	}
 	return err
 }

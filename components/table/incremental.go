@@ -204,7 +204,8 @@ func (in *incrementalRead) start(ctx context.Context, session connectors.Session
 	}
 	// Once every target has taken its rows, any one's mark leads to the same next mark.
 	first, next := in.cursors[0].Mark, &in.reading.Next
-	next.Value, next.Progress.Floor = first.Value, first.Floor()
+	next.Value = first.Value
+	next.Progress.Floor = first.Floor()
 	next.Progress.NextFloor = first.Progress.NextFloor
 	next.Progress.Transactions = first.Progress.Transactions
 	if err := in.raiseFloor(ctx, session, &next.Progress); err != nil {

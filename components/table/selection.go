@@ -62,7 +62,8 @@ func (r *reader) buildQuery(ctx context.Context, session connectors.Session, loo
 	if err != nil {
 		return err
 	}
-	r.dialect, r.origin = session.Dialect(), "query"
+	r.dialect = session.Dialect()
+	r.origin = "query"
 	r.all, err = oneStatement(r.Query, r.dialect, lookup)
 	if err != nil {
 		return components.ErrorIn("query", err)

@@ -63,7 +63,8 @@ func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
 		}
 		c.view.Columns[i] = *values
 	}
-	c.view.Origins, c.view.Raw = input.Origins, input.Raw
+	c.view.Origins = input.Origins
+	c.view.Raw = input.Raw
 	if c.expected != nil {
 		c.expected.addBatch(c.view)
 	}

@@ -27,7 +27,8 @@ func (d *Destination) TableWrite() components.TableWrite {
 func (w *Writer) TableWrite() components.TableWrite {
 	write := w.Destination.TableWrite()
 	write.Empties = write.Empties || sqltext.Empties(w.PreSQL, w.Name())
-	write.SQLBefore, write.SQLAfter = w.PreSQL, w.PostSQL
+	write.SQLBefore = w.PreSQL
+	write.SQLAfter = w.PostSQL
 	return write
 }
 

@@ -263,7 +263,8 @@ func (p *parentsFirst) eachInOrder(
 				return err
 			}
 			out.Truncate(0)
-			joined, size = joined[:0], 0
+			joined = joined[:0]
+			size = 0
 		}
 		if err := one.UnmarshalBinary(encoded); err != nil {
 			return err

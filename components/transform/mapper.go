@@ -148,7 +148,8 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 		}
 	}
 	if i := m.schema.Index(field.Name); i >= 0 && m.outputs[i].program == nil && strings.EqualFold(m.schema[i].Name, field.Name) {
-		m.schema[i], m.outputs[i] = field, made
+		m.schema[i] = field
+		m.outputs[i] = made
 		return nil
 	}
 	m.outputs = append(m.outputs, made)

@@ -30,7 +30,8 @@ func (e *rowErrors) reset() { e.faults = e.faults[:0] }
 func (e *rowErrors) rejectFailed(node components.Node, batch *record.Batch) ([]int, error) {
 	slices.SortStableFunc(e.faults, func(a, b fault) int { return a.row - b.row })
 	faults := slices.CompactFunc(e.faults, func(a, b fault) bool { return a.row == b.row })
-	e.faults, e.passed = e.faults[:0], e.passed[:0]
+	e.faults = e.faults[:0]
+	e.passed = e.passed[:0]
 	for row := range batch.Len() {
 		if len(faults) == 0 || faults[0].row != row {
 			e.passed = append(e.passed, row)

@@ -69,7 +69,8 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 			return errcode.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper",
 				field.Name, known, field.Type)
 		}
-		places[i], u.schema[place].Type = place, common
+		places[i] = place
+		u.schema[place].Type = common
 		if source := u.schema[place].Source; source != field.Source {
 			u.schema[place].Source = record.SourceType{SpecialValues: source.SpecialValues || field.Source.SpecialValues}
 		}

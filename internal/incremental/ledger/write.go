@@ -141,7 +141,8 @@ func (w *writer) addRecords(ctx context.Context, records Records) error {
 			err = endPiece()
 		}
 		if number != entry.Number {
-			entry.Number, part = number, keysPart
+			entry.Number = number
+			part = keysPart
 		}
 		piece = append(piece, record...)
 		return err
