@@ -2,7 +2,7 @@ package components
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 
 	"stevedore/connectors"
 )
@@ -106,18 +106,7 @@ func (c *Cell) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// PropertyError is an error that belongs beside one property in the inspector.
-type PropertyError struct {
-	Property string
-	Item     int // of a list, counted from 1; 0 is the whole property
-	Err      error
+// MeansAllColumns tells whether a list of column names stands for all the columns: it is empty, or holds only * or "".
+func MeansAllColumns(names []string) bool {
+	return len(names) == 0 || slices.Equal(names, []string{"*"}) || slices.Equal(names, []string{""})
 }
-
-func (e *PropertyError) Error() string {
-	if e.Item > 0 {
-		return fmt.Sprintf("%s, item %d: %v", e.Property, e.Item, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", e.Property, e.Err)
-}
-
-func (e *PropertyError) Unwrap() error { return e.Err }

@@ -21,28 +21,32 @@ import (
 // changes counts the values that the user's rules have changed.
 type changes struct{ trimmed, rounded, cut, stripped int64 }
 
-// blanks is what says which of a column's cells have no value.
-type blanks struct {
+// nullRules says which of a column's cells have no value.
+type nullRules struct {
 	marker, ownMarker string
 	emptyIsNull       bool
 	stripNUL          bool
 }
 
-func (r *reader) blanksOf(i int) blanks {
-	own := r.columnOptions(i)
-	return blanks{r.Null, own.Null, r.EmptyIsNull, r.StripNUL || own.StripNUL}
+func (cs *columnSet) nullRulesOf(i int) nullRules {
+	own := cs.columnOptions(i)
+	return nullRules{cs.Null, own.Null, cs.EmptyIsNull, cs.StripNUL || own.StripNUL}
 }
 
-func (b *blanks) isMarker(text []byte) bool {
+func (b *nullRules) isMarker(text []byte) bool {
 	return string(text) == b.marker || string(text) == b.ownMarker
 }
 
 // isNull tells NULL from the empty text. No type but text has an empty value, so there "" and spaces are NULL too.
-func (b *blanks) isNull(text []byte, quoted, isText bool) bool {
+func (b *nullRules) isNull(text []byte, quoted, isText bool) bool {
 	if !isText {
 		text = bytes.TrimSpace(text)
 	}
-	return (len(text) == 0 || b.isMarker(text)) && (!quoted || !isText) || len(text) == 0 && b.emptyIsNull
+	if len(text) == 0 && b.emptyIsNull {
+		return true
+	}
+	isQuotedText := quoted && isText
+	return !isQuotedText && (len(text) == 0 || b.isMarker(text))
 }
 
 func withoutNUL(text []byte) []byte {
@@ -52,8 +56,8 @@ func withoutNUL(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte{0}, nil)
 }
 
-// addTo is told whether the cell's format could have stored a number as one.
-func (b *blanks) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
+// addTo adds a cell to a profile. storesNumbers says that its format, such as JSON, keeps numbers apart from text.
+func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
 	text := cell.Text
 	if b.stripNUL {
 		text = withoutNUL(text)
@@ -73,76 +77,67 @@ func (b *blanks) addTo(profile *locale.Profile, cell *formats.Cell, line int64, 
 
 // converter reads the cells of one column. It is for one goroutine.
 type converter struct {
-	blanks
+	nullRules
 	rules
-	parser  locale.Parser
-	respell respeller
-	check   connectors.Check // of the table's column, which may count its length in bytes
-	changes *changes
-	// plain says that a cell with no space around it needs nothing but parsing.
-	plain bool
-	// usual says that no rule gives another meaning to the spellings that AppendUsual takes.
-	usual bool
+	parser    locale.Parser
+	normalize normalizer
+	check     connectors.Check // of the table's column, which may count its length in bytes
+	changes   *changes
+	// fastPath says that no rule gives another meaning to the spellings that AppendUsual takes.
+	fastPath bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
 	jsonAsIs bool
 	// marksUnset says that a JSON record which lacks the key gives a NULL that an upsert does not store.
 	marksUnset bool
 }
 
-func (r *reader) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
-	own, options := r.columnOptions(i), r.spellingsOf(i, &family{})
-	c = converter{blanks: r.blanksOf(i), rules: r.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
+func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c converter, err error) {
+	own := cs.columnOptions(i)
+	options := cs.localeOf(i, &fileGroup{})
+	c = converter{nullRules: cs.nullRulesOf(i), rules: cs.or(own.rules), parser: locale.Parser{Options: options}, changes: counts}
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
 	}
-	c.respell, err = respellerOf(own.Format, as)
+	c.normalize, err = normalizerOf(own.Format, as)
 	if err != nil {
-		return c, &components.PropertyError{Property: "columns", Item: r.listed[i], Err: errcode.InvalidProperty.Errorf("%w", err)}
+		return c, components.ErrorInItem("columns", cs.listed[i], errcode.InvalidProperty.Errorf("%w", err))
 	}
-	c.plain = !c.Cut && !c.StripNUL && c.respell == nil && as.Kind != record.JSON
+	onlyParses := !c.Cut && !c.StripNUL && c.normalize == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
 	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
 		return marker != "" && (&record.Column{Type: as}).AppendUsual([]byte(marker))
 	})
-	c.usual = c.plain && !mayBeThousands && !markerIsValue && (as.Kind != record.Text || !c.Trim)
+	trimsText := as.Kind == record.Text && c.Trim
+	c.fastPath = onlyParses && !mayBeThousands && !markerIsValue && !trimsText
 	return c, nil
 }
 
-// spellAs has the converter read a column as one family of files spells it.
-func (c *converter) spellAs(f *family, column int, whole func() locale.Habits) {
+// useLocaleOf has the converter read a column as one group of files writes it.
+func (c *converter) useLocaleOf(f *fileGroup, column int, whole func() locale.Habits) {
 	c.parser.CommaLikely = f.commaLikely
 	c.parser.Sample = f.sample[column]
 	c.parser.Whole = whole
 }
 
-// startOn readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
-func (c *converter) startOn(file *cutting, column int, marksUnset bool) {
+// startFile readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
+func (c *converter) startFile(file *rowLayout, column int, marksUnset bool) {
 	isInFolder := column >= len(file.Cells)
 	c.jsonAsIs = file.JSON != nil && !isInFolder
 	c.marksUnset = marksUnset && c.jsonAsIs
 	c.parser.Padded = file.Fixed != nil || isInFolder
 }
 
-// spellingsOf returns what is settled about one column's spellings.
-func (r *reader) spellingsOf(i int, f *family) locale.Options {
-	own, options := r.columnOptions(i), r.spellings
+// localeOf returns what is known about how one column's numbers and dates are written.
+func (cs *columnSet) localeOf(i int, f *fileGroup) locale.Options {
+	own, options := cs.columnOptions(i), cs.localeOptions
 	options.DecimalMark = cmp.Or(markByFormat[own.Format], options.DecimalMark)
 	options.IsNumber = own.Type != nil || markByFormat[own.Format] != 0
 	options.CommaLikely = f.commaLikely
 	return options
 }
 
-// isInk tells a byte that is no part of any space.
-func isInk(b byte) bool { return ' ' < b && b <= '~' }
-
 func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte) error {
 	text, kind := cell.Text, values.Type.Kind
-	if c.plain && cell.Form == formats.Written && len(text) > 0 && isInk(text[0]) && isInk(text[len(text)-1]) && !c.isMarker(text) {
-		if kind == record.Text {
-			return values.AppendText(text)
-		}
-		return c.parser.Append(values, text)
-	}
 	if c.marksUnset && cell.End == 0 && len(text) == 0 && !cell.Quoted {
 		values.AppendUnset()
 		return nil
@@ -174,9 +169,9 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		return c.parser.AppendExact(values, text)
 	}
 	text = bytes.TrimSpace(text)
-	if c.respell != nil && cell.Form != formats.Moment {
+	if c.normalize != nil && cell.Form != formats.Moment {
 		var err error
-		text, err = c.respell(text)
+		text, err = c.normalize(text)
 		if err != nil {
 			return err
 		}
@@ -184,9 +179,9 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 	return c.parser.Append(values, text)
 }
 
-// appendQuickly is append, but most cells go no further than its short cut.
+// appendQuickly is append, but most cells go no further than its fast path.
 func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw []byte) error {
-	if c.usual && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
+	if c.fastPath && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
 		return nil
 	}
 	return c.append(values, cell, raw)
@@ -194,15 +189,16 @@ func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw
 
 // appendColumn appends one cell of each of a block's rows from first up to end, or up to a bad one, and returns where it stopped.
 func (c *converter) appendColumn(values *record.Column, block *formats.Block, cell, first, end int) int {
-	mayBeUsual := c.usual // false once the short cut has taken nothing, since it costs more to try than it saves
+	triesFastPath := c.fastPath // false once the fast path has taken nothing, since it costs more to try than it saves
 	for row := first; row < end; row++ {
-		if mayBeUsual {
+		if triesFastPath {
 			cells := block.Column(cell, row, end)
 			if c.emptyIsNull {
 				cells.Quote = 0
 			}
 			taken := values.AppendUsualCells(cells)
-			row, mayBeUsual = row+taken, taken > 0
+			row += taken
+			triesFastPath = taken > 0
 			if row == end {
 				break
 			}

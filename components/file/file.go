@@ -5,29 +5,26 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/connectors/errcode"
+	"stevedore/connectors"
 )
 
 // Specs returns the family's components.
 func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
 
 var storeProperty = components.Property{
-	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
-	Help: "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
+	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Needs: connectors.FileStore,
+	Variables: true,
+	Help:      "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
 }
 
 func inStore(path string) bool { return strings.Contains(path, "://") }
-
-func faultIn(property, format string, args ...any) error {
-	return &components.PropertyError{Property: property, Err: errcode.InvalidProperty.Errorf(format, args...)}
-}
 
 var delimiterNames = map[string]string{`\t`: "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 // delimiterOf accepts a name for a character that is hard to type.
 func delimiterOf(typed string) (string, error) {
 	if strings.ContainsAny(typed, "\r\n\"") {
-		return "", faultIn("delimiter", "cannot hold a line break or a quote")
+		return "", components.InvalidPropertyf("delimiter", "cannot hold a line break or a quote")
 	}
 	if named := delimiterNames[strings.ToLower(typed)]; named != "" {
 		return named, nil

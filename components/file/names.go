@@ -30,11 +30,13 @@ func named(header []string) record.Schema {
 		if name == "" {
 			name = "column_" + strconv.Itoa(i+1)
 		}
-		for base := name; taken[name] || own[name] && name != header[i]; {
+		base := name
+		for taken[name] || own[name] && name != header[i] {
 			repeats[base]++
 			name = base + "_" + strconv.Itoa(repeats[base]+1)
 		}
-		schema[i].Name, taken[name] = name, true
+		schema[i].Name = name
+		taken[name] = true
 	}
 	return schema
 }
@@ -55,45 +57,46 @@ func tidy(name string) string {
 		if breaks && len(out) > 0 {
 			out = append(out, '_')
 		}
-		out, breaks = append(out, unicode.ToLower(r)), false
+		out = append(out, unicode.ToLower(r))
+		breaks = false
 	}
 	return cmp.Or(string(out), "column")
 }
 
 // shorten ends a name that is too long with a checksum of all of it, so that it is the same whatever other columns there are.
-func shorten(name string, mostBytes int) string {
-	if mostBytes == 0 || len(name) <= mostBytes {
+func shorten(name string, maxBytes int) string {
+	if maxBytes == 0 || len(name) <= maxBytes {
 		return name
 	}
 	ending := fmt.Sprintf("_%06x", crc32.ChecksumIEEE([]byte(name))>>8)
-	return strings.TrimRight(strings.ToValidUTF8(name[:mostBytes-len(ending)], ""), "_") + ending
+	return strings.TrimRight(strings.ToValidUTF8(name[:maxBytes-len(ending)], ""), "_") + ending
 }
 
 // nameKey is the same for a name, its tidy form, and any spelling that matches it.
 func nameKey(name string) string { return strings.ReplaceAll(tidy(name), "_", "") }
 
 // findColumn finds a name that the user typed among a schema's, either of which may be the tidy form of the other.
-func (r *reader) findColumn(schema record.Schema, name string) int {
+func (cs *columnSet) findColumn(schema record.Schema, name string) int {
 	at := schema.Index(name)
-	if at >= 0 || !r.TidyNames {
+	if at >= 0 || !cs.TidyNames {
 		return at
 	}
-	wanted := shorten(tidy(name), r.naming.MostBytes)
-	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), r.naming.MostBytes) == wanted })
+	wanted := shorten(tidy(name), cs.naming.MostBytes)
+	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), cs.naming.MostBytes) == wanted })
 }
 
 func errNoColumn(property string, item int, input, name string, schema record.Schema) error {
-	return &components.PropertyError{Property: property, Item: item, Err: errcode.UnknownColumn.Errorf(
-		"%s has no column %q; it has %s", input, name, strings.Join(schema.Names(), ", "))}
+	return components.ErrorInItem(property, item, errcode.UnknownColumn.Errorf(
+		"%s has no column %q; it has %s", input, name, strings.Join(schema.Names(), ", ")))
 }
 
 // keptColumns returns the positions of the columns that leave_out does not name.
-func (r *reader) keptColumns(all record.Schema) (kept []int, err error) {
+func (cs *columnSet) keptColumns(all record.Schema) (kept []int, err error) {
 	leftOut := map[int]bool{}
-	for _, name := range r.LeaveOut {
-		at := r.findColumn(all, name)
+	for _, name := range cs.LeaveOut {
+		at := cs.findColumn(all, name)
 		if at < 0 {
-			return nil, errNoColumn("leave_out", 0, r.sources[0].name, name, all)
+			return nil, errNoColumn("leave_out", 0, cs.sources[0].name, name, all)
 		}
 		leftOut[at] = true
 	}
@@ -103,36 +106,38 @@ func (r *reader) keptColumns(all record.Schema) (kept []int, err error) {
 		}
 	}
 	if len(kept) == 0 {
-		return nil, faultIn("leave_out", "names every column")
+		return nil, components.InvalidPropertyf("leave_out", "names every column")
 	}
 	return kept, nil
 }
 
 // finalNames applies rename and tidy_names, and keeps apart the names that the database would take for one.
-func (r *reader) finalNames(own, wanted record.Schema) (record.Schema, error) {
+func (cs *columnSet) finalNames(own, requested record.Schema) (record.Schema, error) {
 	names, renamed := own.Names(), map[int]bool{}
-	for i, pair := range r.Rename {
-		at := r.findColumn(own, pair.From)
+	for i, pair := range cs.Rename {
+		at := cs.findColumn(own, pair.From)
 		if at < 0 {
-			return nil, errNoColumn("rename", i+1, r.sources[0].name, pair.From, own)
+			return nil, errNoColumn("rename", i+1, cs.sources[0].name, pair.From, own)
 		}
-		names[at], renamed[at] = pair.To, true
+		names[at] = pair.To
+		renamed[at] = true
 	}
 	for i := range names {
-		if r.TidyNames && !renamed[i] {
-			names[i] = shorten(tidy(names[i]), r.naming.MostBytes)
+		if cs.TidyNames && !renamed[i] {
+			names[i] = shorten(tidy(names[i]), cs.naming.MostBytes)
 		}
 	}
 	for at := range renamed {
 		if other := slices.Index(names, names[at]); other != at || slices.Contains(names[at+1:], names[at]) {
-			return nil, faultIn("rename", "two columns would be named %q; rename the other too, or leave it out", names[at])
+			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out",
+				names[at])
 		}
 	}
-	return distinct(names, own, wanted, r.naming, r.TidyNames), nil
+	return distinct(names, own, requested, cs.naming, cs.TidyNames), nil
 }
 
 // distinct numbers the names that are alike. It goes by the columns' own names and not their order, which may change from night to night.
-func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming, tidied bool) record.Schema {
+func distinct(names []string, own, requested record.Schema, rules builtinapi.Naming, tidied bool) record.Schema {
 	fold := func(name string) string {
 		if rules.IgnoresCase {
 			return strings.ToLower(name)
@@ -145,7 +150,7 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 	for i, name := range names {
 		order[i], reserved[fold(name)] = i, true
 	}
-	for _, field := range wanted {
+	for _, field := range requested {
 		inTable[field.Name] = true
 	}
 	slices.SortFunc(order, func(a, b int) int { return strings.Compare(own[b].Name, own[a].Name) }) // lower case comes first
@@ -154,10 +159,13 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 	repeats := map[string]int{}
 	for _, i := range order {
 		name, base := names[i], fold(names[i])
-		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"] // on a night when its twin was there too
-		for again := wasNumbered || taken[base]; again; again = taken[fold(name)] || reserved[fold(name)] {
+		// The table has it under a number if an earlier file also had a column of a like name.
+		wasNumbered := !tidied && !inTable[name] && inTable[base] && inTable[name+"_2"]
+		needsNumber := wasNumbered || taken[base]
+		for needsNumber {
 			repeats[base]++
 			name = shorten(names[i]+"_"+strconv.Itoa(repeats[base]+1), rules.MostBytes)
+			needsNumber = taken[fold(name)] || reserved[fold(name)]
 		}
 		schema[i].Name, taken[fold(name)] = name, true
 	}
@@ -165,13 +173,13 @@ func distinct(names []string, own, wanted record.Schema, rules builtinapi.Naming
 }
 
 // knownNames returns the keys of the names that the user and the table have given, by which a header is recognised.
-func (r *reader) knownNames(wanted record.Schema) map[string]bool {
+func (o *readOptions) knownNames(requested record.Schema) map[string]bool {
 	known := map[string]bool{}
-	names := slices.Concat(wanted.Names(), r.LeaveOut)
-	for _, c := range r.Columns {
+	names := slices.Concat(requested.Names(), o.LeaveOut)
+	for _, c := range o.Columns {
 		names = append(names, c.Name)
 	}
-	for _, pair := range r.Rename {
+	for _, pair := range o.Rename {
 		names = append(names, pair.From)
 	}
 	for _, name := range names {

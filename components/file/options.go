@@ -9,9 +9,11 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
+	"stevedore/internal/formats/headerline"
 	"stevedore/internal/formats/locale"
 )
 
@@ -82,12 +84,19 @@ type readOptions struct {
 	rules
 }
 
+// config is how the files are to be read.
+type config struct {
+	readOptions
+	settings
+	known map[string]bool // the names of columns by which a header is recognised, by nameKey
+}
+
 // settings is the options that need checking, in the forms that the formats take.
 type settings struct {
-	dialect   delimited.Dialect
-	widths    []int
-	encoding  encoding.Encoding // nil for UTF-8, so that bad bytes reach the error data as they are
-	spellings locale.Options
+	dialect       delimited.Dialect
+	widths        []int
+	encoding      encoding.Encoding // nil for UTF-8, so that bad bytes reach the error data as they are
+	localeOptions locale.Options
 }
 
 func (o *readOptions) check() (s settings, err error) {
@@ -111,15 +120,17 @@ func (o *readOptions) check() (s settings, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.spellings, err = o.spelling()
+	s.localeOptions, err = o.parseLocale()
 	return s, err
 }
 
 func (o *readOptions) findEncoding() (encoding.Encoding, error) {
 	found, err := htmlindex.Get(o.Encoding)
 	if err != nil || found == encoding.Replacement {
-		return nil, faultIn("encoding", "%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
-	} else if found == unicode.UTF8 {
+		return nil, components.InvalidPropertyf("encoding",
+			"%q is not an encoding; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+	}
+	if found == unicode.UTF8 {
 		return nil, nil
 	}
 	return found, nil
@@ -130,11 +141,13 @@ func (o *readOptions) parseWidths() (widths []int, err error) {
 		width, err := strconv.Atoi(typed)
 		widths = append(widths, width)
 		if err != nil || width < 1 || width > formats.MaxRowBytes || len(widths) > formats.MaxColumns {
-			return nil, faultIn("widths", "%q is not a width; give the characters in each column, such as 6,20,10", typed)
+			return nil, components.InvalidPropertyf("widths", "%q is not a width; give the characters in each column, such as 6,20,10",
+				typed)
 		}
 	}
 	if (o.Format == formats.FixedWidth || o.Widths != "") && widths == nil {
-		return nil, faultIn("widths", "is needed for fixed-width text; give the characters in each column, such as 6,20,10")
+		return nil, components.InvalidPropertyf("widths",
+			"is needed for fixed-width text; give the characters in each column, such as 6,20,10")
 	}
 	return widths, nil
 }
@@ -157,12 +170,12 @@ func (o *readOptions) character(property, typed string) (byte, error) {
 		return 0, nil
 	}
 	if len(typed) > 1 || typed[0] <= ' ' || strings.Contains(o.Delimiter, typed) && delimiterNames[o.Delimiter] == "" {
-		return 0, faultIn(property, "must be one ASCII character that is not in the delimiter, or none")
+		return 0, components.InvalidPropertyf(property, "must be one ASCII character that is not in the delimiter, or none")
 	}
 	return typed[0], nil
 }
 
-func (o *readOptions) spelling() (options locale.Options, err error) {
+func (o *readOptions) parseLocale() (options locale.Options, err error) {
 	if o.DateOrder != auto {
 		options.DateOrder = locale.DateOrder(o.DateOrder)
 	}
@@ -172,8 +185,16 @@ func (o *readOptions) spelling() (options locale.Options, err error) {
 	if o.TimeZone != "" {
 		options.Zone, err = time.LoadLocation(o.TimeZone)
 		if err != nil || options.Zone == time.Local {
-			return options, faultIn("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris", o.TimeZone)
+			return options, components.InvalidPropertyf("time_zone", "%q is not a time zone; use a name such as UTC or Europe/Paris",
+				o.TimeZone)
 		}
 	}
 	return options, nil
+}
+
+func (c *config) headerOptions() headerline.Options {
+	return headerline.Options{
+		Header: c.Header, SkipLines: c.SkipLines, HeaderLines: c.HeaderLines, KeepBlankRows: c.KeepBlankRows, PadShortRows: c.PadShortRows,
+		IsColumn: func(name string) bool { return len(c.known) > 0 && c.known[nameKey(name)] },
+	}
 }

@@ -12,36 +12,34 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/formats/locale"
 	"stevedore/internal/spill/download"
 )
 
+// reader is the step of Read file. It finds the files, has its parts work out their columns and types, and reads the rows.
 type reader struct {
-	readOptions
-	settings
-	// showsAll reads every row as it stands, for a look at the file.
-	showsAll bool
+	config
+	listing *builtinapi.FileListing // nil unless another step has found the file
+	caches  []*download.Cache       // that it must close
 
-	sources    []*source
-	caches     []*download.Cache // that it must close
-	known      map[string]bool   // by nameKey
-	naming     builtinapi.Naming
-	schema     record.Schema
-	ownColumns record.Schema // the same columns, as the file names them
-	listed     []int         // each column's item in Columns, from 1; 0 if it has none
+	columns   columnSet
+	inference typeInference
+	parser    rowParser
+	replay    *replay // nil unless it is reading rejects again
 
-	families  []*family
-	surveyed  []int
-	surveyErr error
-
-	converters     []converter
-	family         *family // of the file that they are set for
-	changes        changes
 	blank, leftOut int64
-
-	noted  *notedLayout
-	replay *replay
 }
+
+func newReader() *reader {
+	r := &reader{}
+	r.columns.config = &r.config
+	r.inference.columns = &r.columns
+	r.parser.columns = &r.columns
+	r.parser.inference = &r.inference
+	return r
+}
+
+// UseListing lets Staging hand over a file that its own wildcard has matched.
+func (r *reader) UseListing(listing builtinapi.FileListing) { r.listing = &listing }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
 	r.settings, err = r.check()
@@ -53,41 +51,43 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		if err != nil {
 			return nil, err
 		}
-		r.sources = append(r.sources, found...)
+		r.columns.sources = append(r.columns.sources, found...)
 	}
-	wanted := connectors.SchemaOf(node.RequestedColumns())
-	r.known = r.knownNames(wanted)
-	r.naming = builtinapi.Of(node).Naming()
-	for _, s := range r.sources {
+	requested := connectors.SchemaOf(node.RequestedColumns())
+	r.known = r.knownNames(requested)
+	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
+	r.columns.naming = builtinapi.Of(node).Naming()
+	for _, s := range r.columns.sources {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := r.findLayout(ctx, s, node.Designing()); err != nil {
+		if err := layouts.findLayout(ctx, s, node.Designing()); err != nil {
 			return nil, cmp.Or(ctx.Err(), s.explain(err))
 		}
 		for _, note := range s.Notes {
 			node.Log(slog.LevelInfo, s.name+": "+note)
 		}
 	}
-	if err := r.settleColumns(node, wanted); err != nil {
+	if err := r.columns.resolveColumns(node, requested); err != nil {
 		return nil, err
 	}
-	if err := r.settleTypes(ctx, node, wanted); err != nil {
+	if err := r.inference.resolveTypes(ctx, node, requested); err != nil {
 		return nil, err
 	}
-	return r.schema, r.makeConverters(node)
+	return r.columns.schema, r.parser.makeConverters(node)
 }
 
 func (r *reader) find(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
 	found, err := r.findSources(ctx, node, pattern)
 	if err != nil {
-		return nil, &components.PropertyError{Property: "path", Err: err}
+		return nil, components.ErrorIn("path", err)
 	}
 	for _, s := range found {
-		if chosen, ok := node.(builtinapi.Partitioned); ok {
-			s.partitions = chosen.Partitions()
+		if r.listing != nil {
+			s.partitions = r.listing.Partitions
 		}
-		s.encoding, s.compression = r.encoding, cmp.Or(r.Compression, auto)
+		s.encoding = r.encoding
+		s.compression = cmp.Or(r.Compression, auto)
 		if s.compression == auto {
 			s.compression = formats.NamingOf(s.name).Compression
 		}
@@ -95,32 +95,13 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 	return found, nil
 }
 
-func (r *reader) makeConverters(node components.Node) (err error) {
-	wanted := connectors.SchemaOf(node.RequestedColumns())
-	r.converters = make([]converter, len(r.schema))
-	for i, field := range r.schema {
-		c := &r.converters[i]
-		*c, err = r.newConverter(i, field.Type, &r.changes)
-		if err != nil {
-			return err
-		}
-		if !c.Cut {
-			continue
-		}
-		if at := wanted.Index(field.Name); at >= 0 && wanted[at].Type.Kind == record.Text {
-			c.check = node.RequestedColumns()[at].Check
-		}
-	}
-	return nil
-}
-
 func (r *reader) Run(ctx context.Context, node components.Node) error {
 	defer r.reportChanges(node)
-	b := &batcher{reader: r, node: node, batch: record.NewBatch(r.schema)}
-	for _, s := range r.sources {
+	b := &batcher{parser: &r.parser, node: node, batch: record.NewBatch(r.columns.schema)}
+	for _, s := range r.columns.sources {
 		b.total += s.size
 	}
-	for _, s := range r.sources {
+	for _, s := range r.columns.sources {
 		if err := r.readFile(ctx, node, s, b); err != nil {
 			return err
 		}
@@ -137,35 +118,27 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	if s.stored != nil {
 		s.stored.cache.StopKeeping(s.stored.object)
 	}
-	r.startOn(ctx, &s.cutting, s.family)
-	b.source, b.pass = s, p
+	r.parser.startFile(ctx, &s.rowLayout, s.group)
+	b.source = s
+	b.pass = p
 	omitted, err := s.copyRows(p, batchSink{ctx, b})
 	b.done += s.size
-	r.blank, r.leftOut = r.blank+omitted.Blank, r.leftOut+omitted.Count
+	r.blank += omitted.Blank
+	r.leftOut += omitted.Count
 	logOmissions(node, s.name, omitted)
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	if p.hash != nil {
-		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
-		node.RecordFile(withOmissions(s.read, omitted))
+		read := components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
+		node.RecordFile(withOmissions(read, omitted))
 	}
 	return nil
 }
 
-// startOn readies the converters for the rows of one file.
-func (r *reader) startOn(ctx context.Context, file *cutting, f *family) {
-	for i := range r.converters {
-		r.converters[i].startOn(file, i, r.MissingKeys == keepMissing)
-		if f != r.family {
-			r.converters[i].spellAs(f, i, func() locale.Habits { return r.wholeHabits(ctx, f, i) })
-		}
-	}
-	r.family = f
-}
-
 func withOmissions(file components.InputFile, omitted formats.Omissions) components.InputFile {
-	file.Blank, file.LeftOut = omitted.Blank, omitted.Count
+	file.Blank = omitted.Blank
+	file.LeftOut = omitted.Count
 	for _, line := range omitted.Lines {
 		file.LeftOutLines = append(file.LeftOutLines, components.LeftOutLine(line))
 	}
@@ -173,15 +146,16 @@ func withOmissions(file components.InputFile, omitted formats.Omissions) compone
 }
 
 func logOmissions(node components.Node, file string, omitted formats.Omissions) {
-	const mostLogged = 5
+	const maxLogged = 5
 	logged := 0
 	for _, line := range omitted.Lines {
-		if line.Text != "" && logged < mostLogged {
-			node.Log(slog.LevelInfo, fmt.Sprintf("%s: line %d is left out (%s): %s", file, line.Line, line.Reason, formats.Excerpt([]byte(line.Text), 100)))
+		if line.Text != "" && logged < maxLogged {
+			excerpt := formats.Excerpt([]byte(line.Text), 100)
+			node.Log(slog.LevelInfo, fmt.Sprintf("%s: line %d is left out (%s): %s", file, line.Line, line.Reason, excerpt))
 			logged++
 		}
 	}
-	if logged == mostLogged {
+	if logged == maxLogged {
 		node.Log(slog.LevelInfo, fmt.Sprintf("%s: lines left out in all: %d", file, omitted.Count))
 	}
 	if omitted.Blank > 0 {
@@ -189,24 +163,24 @@ func logOmissions(node components.Node, file string, omitted formats.Omissions) 
 	}
 }
 
-type tally struct {
+type namedCount struct {
 	verb  string
 	count int64
 }
 
-func (c changes) tallies() []tally {
-	return []tally{{"trimmed", c.trimmed}, {"rounded", c.rounded}, {"cut", c.cut}, {"stripped", c.stripped}}
+func (c changes) namedCounts() []namedCount {
+	return []namedCount{{"trimmed", c.trimmed}, {"rounded", c.rounded}, {"cut", c.cut}, {"stripped", c.stripped}}
 }
 
 func (r *reader) setVariables(node components.Node) {
-	for _, t := range append(r.changes.tallies(), tally{"blank", r.blank}, tally{"left_out", r.leftOut}) {
+	for _, t := range append(r.parser.changes.namedCounts(), namedCount{"blank", r.blank}, namedCount{"left_out", r.leftOut}) {
 		node.SetVariable(t.verb+"_count", record.IntValue(t.count))
 	}
 }
 
 func (r *reader) reportChanges(node components.Node) {
 	r.setVariables(node)
-	for _, t := range r.changes.tallies() {
+	for _, t := range r.parser.changes.namedCounts() {
 		if t.count > 0 {
 			node.Log(slog.LevelInfo, fmt.Sprintf("values %s: %d", t.verb, t.count))
 		}
@@ -215,15 +189,10 @@ func (r *reader) reportChanges(node components.Node) {
 
 // Close also logs what the rules changed in a replay, whose end is told in no other way.
 func (r *reader) Close() error {
-	for _, s := range r.sources {
-		if s.local != nil {
-			s.local.unpin()
-		}
-	}
 	for _, cache := range r.caches {
 		_ = cache.Close() // it holds only copies
 	}
-	if r.replay != nil && r.changes != (changes{}) {
+	if r.replay != nil && r.parser.changes != (changes{}) {
 		r.reportChanges(r.replay.node)
 	}
 	return nil
@@ -231,12 +200,12 @@ func (r *reader) Close() error {
 
 // LocateField points to the field of a row that a later node rejected.
 func (r *reader) LocateField(reject record.Reject) (mark [2]int, ok bool) {
-	i := slices.IndexFunc(r.sources, func(s *source) bool { return s.name == reject.File })
-	column := r.schema.Index(reject.Field)
+	i := slices.IndexFunc(r.columns.sources, func(s *source) bool { return s.name == reject.File })
+	column := r.columns.schema.Index(reject.Field)
 	if i < 0 || column < 0 {
 		return mark, false
 	}
-	c := &r.sources[i].cutting
+	c := &r.columns.sources[i].rowLayout
 	row := c.cutter().Cut([]byte(reject.Raw))
 	if row.Fault != nil {
 		return mark, false

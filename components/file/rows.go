@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"slices"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -14,7 +13,7 @@ const batchBytes, batchRows = 256 << 10, 8192
 
 // batcher turns the rows of one file after another into batches and rejects.
 type batcher struct {
-	*reader
+	parser      *rowParser
 	node        components.Node
 	batch       *record.Batch
 	bytes, rows int   // read since the last batch
@@ -37,13 +36,15 @@ func (s batchSink) Block(block *formats.Block) error { return s.batcher.addBlock
 func (batchSink) End() error                         { return nil }
 
 func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
-	cutting := &b.source.cutting
+	rowLayout := &b.source.rowLayout
 	origin := record.Origin{File: b.source.name, Line: row.Line}
-	if column, fault := b.take(b.batch, cutting, row); b.surveyErr != nil {
-		return b.surveyErr
-	} else if fault == nil {
+	column, fault := b.parser.appendRow(b.batch, rowLayout, row)
+	if err := b.parser.inference.profileErr; err != nil {
+		return err
+	}
+	if fault == nil {
 		b.batch.EndRow(origin, row.Raw)
-	} else if err := b.node.Reject(b.rejectOf(b.batch, cutting, origin, row, column), fault); err != nil {
+	} else if err := b.node.Reject(b.parser.rejectOf(b.batch, rowLayout, origin, row, column), fault); err != nil {
 		return err
 	}
 	return b.count(ctx, 1, len(row.Raw)+len(row.Cells))
@@ -51,11 +52,13 @@ func (b *batcher) keepOrReject(ctx context.Context, row *formats.Row) error {
 
 // count sends the batch on if it is full. Its bytes include one for each cell, since even an empty one takes room.
 func (b *batcher) count(ctx context.Context, rows, bytes int) error {
-	b.rows, b.bytes = b.rows+rows, b.bytes+bytes
+	b.rows += rows
+	b.bytes += bytes
 	if b.bytes < batchBytes && b.rows < batchRows {
 		return nil
 	}
-	b.rows, b.bytes = 0, 0
+	b.rows = 0
+	b.bytes = 0
 	b.node.Progress(b.done+min(b.pass.position, b.source.size), b.total)
 	return b.node.Emit(ctx, "out", b.batch)
 }
@@ -64,9 +67,9 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 	rowBytes := int(block.Lines[block.Len()-1].End-block.Lines[0].Start)/block.Len() + block.Columns
 	for next := 0; next < block.Len(); {
 		tried := min(block.Len()-next, b.stride+1, batchRows-b.rows, (batchBytes-b.bytes)/rowBytes+1)
-		taken := b.takeColumns(block, next, next+tried) - next
-		if b.surveyErr != nil {
-			return b.surveyErr
+		taken := b.appendColumns(block, next, next+tried) - next
+		if b.parser.inference.profileErr != nil {
+			return b.parser.inference.profileErr
 		}
 		b.batch.EndLines(record.Origin{File: b.source.name, Line: block.FirstLine + int64(next)}, block.Text, block.Lines[next:next+taken])
 		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
@@ -80,45 +83,29 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 		if err := b.keepOrReject(ctx, block.Row(next)); err != nil {
 			return err
 		}
-		next, b.stride = next+1, taken
+		next++
+		b.stride = taken
 	}
 	return nil
 }
 
-// takeColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
-func (b *batcher) takeColumns(block *formats.Block, first, end int) int {
-	before, good := b.changes, end
-	file := &b.source.cutting
+// appendColumns appends the values of a block's rows from first up to end, or up to the first bad row, and returns where it stopped.
+func (b *batcher) appendColumns(block *formats.Block, first, end int) int {
+	before, good := b.parser.changes, end
+	file := &b.source.rowLayout
 	for i, cell := range file.Cells {
-		good = b.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
+		good = b.parser.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
 	}
-	for i := len(file.Cells); i < len(b.converters); i++ {
-		if !b.converters[i].appendRepeated(&b.batch.Columns[i], file.cell(nil, i), good-first) {
+	for i := len(file.Cells); i < len(b.parser.converters); i++ {
+		if !b.parser.converters[i].appendRepeated(&b.batch.Columns[i], file.cell(nil, i), good-first) {
 			good = first
 		}
 	}
-	if good < end && b.changes != before { // some may be of rows that are not taken
-		b.changes = before
+	if good < end && b.parser.changes != before { // some may be of rows that are not taken
+		b.parser.changes = before
 		b.batch.Truncate(b.batch.Len())
-		return b.takeColumns(block, first, good)
+		return b.appendColumns(block, first, good)
 	}
 	b.batch.Truncate(b.batch.Len() + good - first)
 	return good
-}
-
-// take appends a row's values to the batch's columns. On a fault it appends and counts nothing, and returns the column to blame or -1.
-func (r *reader) take(batch *record.Batch, c *cutting, row *formats.Row) (column int, fault error) {
-	if row.Fault != nil {
-		return slices.Index(c.Cells, row.FaultCell), row.Fault
-	}
-	before := r.changes
-	for i := range r.converters {
-		fault = r.converters[i].appendQuickly(&batch.Columns[i], c.cell(row, i), row.Raw)
-		if fault != nil {
-			r.changes = before
-			batch.Truncate(batch.Len())
-			return i, fault
-		}
-	}
-	return -1, nil
 }

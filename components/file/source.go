@@ -2,20 +2,17 @@ package file
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/tempfile"
 	"stevedore/internal/base/wildcard"
@@ -37,25 +34,22 @@ type source struct {
 	formats.Head
 	hasNames  bool
 	keysApart []string // as in jsonl.Layout
-	cutting   cutting
-	family    *family
+	rowLayout rowLayout
+	group     *fileGroup
 	footer    int
 	extraRows string // the policy for them; empty where a program laid the file out
-	// withRows lends the rows from the first.
+	// withRows calls use with the rows from the first.
 	withRows func(p *pass, use func(formats.Reader) error) error
-
-	read components.InputFile // set once its rows have been given
 }
 
 // storesNumbers tells a format that has numbers apart from text.
-func (s *source) storesNumbers() bool { return s.cutting.JSON != nil || s.cutting.List != nil }
+func (s *source) storesNumbers() bool { return s.rowLayout.JSON != nil || s.rowLayout.List != nil }
 
 // pass is one reading of a source.
 type pass struct {
 	position int64        // in the bytes as they are stored
 	hash     *checksum    // of all of them, if set
 	size     int64        // how many it hashed
-	limit    int64        // if set, the bytes after this many are left out
 	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
 
@@ -106,7 +100,7 @@ func (s *source) explain(err error) error {
 	return errcode.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
 }
 
-// withFile lends the file as it is stored, and then checks that it is still the one that was found.
+// withFile calls use with the file as it is stored, and then checks that it is still the one that was found.
 // A change is the likelier cause of any fault in reading it, so that is reported first.
 func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	file, err := s.open()
@@ -116,7 +110,7 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	defer file.Close()
 	err = use(file)
 	local, isLocal := file.(statter)
-	if !isLocal || p.limit > 0 { // such a pass has compared the checksum already
+	if !isLocal {
 		return err
 	}
 	read := p.hash
@@ -126,7 +120,7 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	return cmp.Or(s.local.checkUnchanged(local, read, p), err)
 }
 
-// withBytes lends the file's contents, unpacked.
+// withBytes calls use with the file's contents, unpacked.
 func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
 	return s.withFile(p, func(file io.Reader) error { return s.unpack(file, p, use) })
 }
@@ -140,13 +134,14 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 	stored := buffers.Get().(*bufio.Reader)
 	defer buffers.Put(stored)
 	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
-	stored.Reset(io.TeeReader(io.MultiReader(io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))), p))
+	stored.Reset(io.TeeReader(io.MultiReader(file), p))
 	contents := stored
 	if s.compression != formats.Plain {
 		unpacked, err := formats.Unpack(stored, s.compression)
 		if errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		defer unpacked.Close()
@@ -162,17 +157,15 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 	return err
 }
 
-// withText lends the file's contents as UTF-8.
+// withText calls use with the file's contents as UTF-8.
 func (s *source) withText(p *pass, use func(io.Reader) error) error {
 	return s.withBytes(p, func(contents *bufio.Reader) error {
-		if start, _ := contents.Peek(1); s.encoding == nil && bytes.Compare(start, []byte{0xef}) < 0 {
-			return use(contents) // no byte order mark starts so, and copying through a decoder takes time
-		}
-		return use(transform.NewReader(contents, unicode.BOMOverride(cmp.Or(s.encoding, encoding.Nop).NewDecoder())))
+		decoder := cmp.Or(s.encoding, encoding.Nop).NewDecoder()
+		return use(transform.NewReader(contents, unicode.BOMOverride(decoder)))
 	})
 }
 
-// withAccess lends a file whose index comes last. One that is packed or in a store is first copied to the temporary folder.
+// withAccess calls use with a file whose index comes last. One that is packed or in a store is first copied to the temporary folder.
 func (s *source) withAccess(p *pass, use func(io.ReaderAt, int64) error) error {
 	return s.withFile(p, func(file io.Reader) error { return s.access(file, p, use) })
 }
@@ -186,29 +179,30 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 			return err
 		}
 		defer unpacked.Close()
-		copied, err := spool(stoppable{unpacked, p})
+		copied, err := copyToTemp(stoppable{unpacked, p})
 		if err != nil {
 			return err
 		}
 		defer copied.Close()
-		contents, size = copied, copied.size
+		contents = copied
+		size = copied.size
 	} else if p.hash != nil {
 		if _, err := io.Copy(p, file); err != nil {
 			return err
 		}
 	}
 	p.position = 0
-	return use(tracked{contents, p, float64(s.size) / float64(max(1, size))}, size)
+	return use(progressReader{contents, p, float64(s.size) / float64(max(1, size))}, size)
 }
 
-// tracked tells a pass how far a file has been read.
-type tracked struct {
+// progressReader tells a pass how far a file has been read.
+type progressReader struct {
 	io.ReaderAt
 	pass  *pass
 	scale float64
 }
 
-func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
+func (t progressReader) ReadAt(buffer []byte, offset int64) (int, error) {
 	if err := t.pass.check(); err != nil {
 		return 0, err
 	}
@@ -216,43 +210,45 @@ func (t tracked) ReadAt(buffer []byte, offset int64) (int, error) {
 	return t.ReaderAt.ReadAt(buffer, offset)
 }
 
-// spooled is a copy in the temporary folder.
-type spooled struct {
+// tempCopy is a copy in the temporary folder.
+type tempCopy struct {
 	*tempfile.File
 	size int64
 }
 
-func spool(contents io.Reader) (spooled, error) {
+func copyToTemp(contents io.Reader) (tempCopy, error) {
 	file, err := tempfile.New("input")
 	if err != nil {
-		return spooled{}, spoolFailed(err)
+		return tempCopy{}, errTempCopy(err)
 	}
-	copied := spooled{File: file}
+	copied := tempCopy{File: file}
 	copied.size, err = io.Copy(file, contents)
 	if err != nil {
 		_ = copied.Close()
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
-		err = spoolFailed(failure.Err)
+		err = errTempCopy(failure.Err)
 	}
 	return copied, err
 }
 
-func spoolFailed(cause error) error {
+func errTempCopy(cause error) error {
 	return errcode.SpillFailed.Errorf("cannot keep a copy in the temporary folder (set TMPDIR to use another): %s", cause.Error())
 }
 
 // copyRows gives a sink the rows of data, and returns what it has left out. An error of the sink's own comes back as it is.
 func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, err error) {
-	last := &lastSink{Sink: to}
+	last := &errorSink{Sink: to}
 	err = s.withRows(p, func(rows formats.Reader) error {
 		own, sink := rows.Omitted(), formats.Sink(last)
 		if s.extraRows != "" {
-			sink = extrarows.NewFilter(sink, extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own, Reread: func(to formats.Sink) error {
-				return s.withRows(&pass{limit: p.limit, stopped: p.stopped}, func(rows formats.Reader) error {
+			options := extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own}
+			options.Reread = func(to formats.Sink) error {
+				return s.withRows(&pass{stopped: p.stopped}, func(rows formats.Reader) error {
 					return formats.Copy(formats.WithoutFooter(to, s.footer, rows.Omitted()), rows)
 				})
-			}})
+			}
+			sink = extrarows.NewFilter(sink, options)
 		}
 		defer func() { omitted = *own }()
 		return formats.Copy(formats.WithoutFooter(sink, s.footer, own), rows)
@@ -263,18 +259,18 @@ func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, 
 	return omitted, s.explain(err)
 }
 
-// lastSink remembers its sink's error, to tell it from a fault of the file.
-type lastSink struct {
+// errorSink remembers its sink's error, to tell it from a fault of the file.
+type errorSink struct {
 	formats.Sink
 	err error
 }
 
-func (l *lastSink) Row(row *formats.Row) error {
+func (l *errorSink) Row(row *formats.Row) error {
 	l.err = l.Sink.Row(row)
 	return l.err
 }
 
-func (l *lastSink) Block(block *formats.Block) error {
+func (l *errorSink) Block(block *formats.Block) error {
 	l.err = l.Sink.Block(block)
 	return l.err
 }

@@ -3,36 +3,34 @@ package file
 import (
 	"io"
 	"io/fs"
-	"math"
 	"os"
-	"sync/atomic"
 
 	"stevedore/connectors/errcode"
 )
 
 // This file sees to it that every reading of a file is of the same contents.
 
-var errChanged = errcode.FileChanged.Errorf("it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
+var errChanged = errcode.FileChanged.Errorf(
+	"it changed while it was being read, so its rows may be of two versions; run again once the file is complete")
 
-// stamp is what tells one version of a file from another.
-type stamp struct {
+// fileVersion is what tells one version of a file from another.
+type fileVersion struct {
 	size, modified int64
 	inode          uint64
 	// touched is the time of any change, even one that puts the old time of modification back. Renaming and chmod move it too.
 	touched int64
 }
 
-func stampOf(info fs.FileInfo) stamp {
-	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+func versionOf(info fs.FileInfo) fileVersion {
+	s := fileVersion{size: info.Size(), modified: info.ModTime().UnixNano()}
 	s.inode, s.touched = inodeOf(info)
 	return s
 }
 
-// localFile is a file on this machine. It is opened by its path each time, until it is pinned.
+// localFile is a file on this machine. It is opened by its path for each pass.
 type localFile struct {
-	path   string
-	found  stamp
-	pinned atomic.Pointer[os.File]
+	path  string
+	found fileVersion
 }
 
 // statter is an open file of this machine.
@@ -41,28 +39,16 @@ type statter interface {
 	Stat() (fs.FileInfo, error)
 }
 
-// pinnedReading leaves the file open for the next.
-type pinnedReading struct {
-	section
-	file *os.File
-}
+func (f *localFile) open() (io.ReadCloser, error) { return os.Open(f.path) }
 
-func (r pinnedReading) Stat() (fs.FileInfo, error) { return r.file.Stat() }
-
-func (f *localFile) open() (io.ReadCloser, error) {
-	if file := f.pinned.Load(); file != nil {
-		return pinnedReading{section{io.NewSectionReader(file, 0, math.MaxInt64)}, file}, nil
-	}
-	return os.Open(f.path)
-}
-
-// checkUnchanged is for the end of a reading. With the checksum of all that was read, it also finds an overwrite that kept the size and the time.
+// checkUnchanged is for the end of a reading. With the checksum of all that was read,
+// it also finds an overwrite that kept the size and the time.
 func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
 	}
-	now := stampOf(info)
+	now := versionOf(info)
 	switch {
 	case now.size != f.found.size || now.modified != f.found.modified || now.inode != f.found.inode:
 		return errChanged
@@ -76,24 +62,4 @@ func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error 
 		return errChanged
 	}
 	return nil
-}
-
-// pin holds the file open, so that every later reading is of this one, whatever becomes of its path.
-// It fails if the path no longer leads to the file that was found, since some of that may have been read.
-func (f *localFile) pin() bool {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return false
-	}
-	if now, err := file.Stat(); err != nil || stampOf(now) != f.found || !f.pinned.CompareAndSwap(nil, file) {
-		_ = file.Close()
-		return false
-	}
-	return true
-}
-
-func (f *localFile) unpin() {
-	if file := f.pinned.Swap(nil); file != nil {
-		_ = file.Close()
-	}
 }

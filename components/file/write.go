@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -18,8 +19,13 @@ var writeSpec = components.Spec{
 		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
-		{Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true, Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. The ending .gz or .zst compresses it."},
-		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.", append([]string{"auto"}, writers.Formats...)...),
+		{
+			Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true,
+			Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. " +
+				"The ending .gz or .zst compresses it.",
+		},
+		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.",
+			append([]string{"auto"}, writers.Formats...)...),
 		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
 		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
 		option("CSV", "bom", "Start with a byte order mark", components.Boolean, "false", "Excel needs one to open UTF-8 correctly."),
@@ -47,7 +53,7 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	} else if w.Format == auto {
 		w.Format, err = writers.FormatOf(w.Path)
 		if err != nil {
-			return nil, faultIn("path", "%w, or set format", err)
+			return nil, components.InvalidPropertyf("path", "%w, or set format", err)
 		}
 	}
 	w.Delimiter, err = delimiterOf(w.Delimiter)
@@ -75,7 +81,8 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	out, err := writers.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()})
+	options := delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()}
+	out, err := writers.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), options)
 	if err != nil {
 		return err
 	}
@@ -90,8 +97,6 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 		}
 		return err
 	})
-	if closeErr := out.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	closeErr := out.Close()
+	return cmp.Or(err, closeErr)
 }

@@ -23,7 +23,8 @@ func (t *items) prepare(key string, rows record.Schema, inlet components.Inlet) 
 	if key == "" || inlet == nil {
 		return nil
 	}
-	t.rowKey, t.itemKey = rows.Index(key), inlet.Schema().Index(key)
+	t.rowKey = rows.Index(key)
+	t.itemKey = inlet.Schema().Index(key)
 	if t.rowKey < 0 || t.itemKey < 0 {
 		return errcode.UnknownColumn.Errorf("both inlets need a column %q", key)
 	}
@@ -34,12 +35,12 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 	if t.inlet == nil {
 		return nil
 	}
-	const mostItems = 1_000_000
+	const maxItems = 1_000_000
 	count := 0
 	return t.inlet.Each(ctx, func(batch *record.Batch) error {
 		count += batch.Len()
-		if count > mostItems {
-			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", mostItems)
+		if count > maxItems {
+			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", maxItems)
 		}
 		for row := range batch.Len() {
 			fields, key := item{}, keyOf(batch, t.itemKey, row)

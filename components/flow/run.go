@@ -16,21 +16,39 @@ import (
 var runSpec = components.Spec{
 	Type: "script.run", Title: "Run script", Summary: "Call a script, once or for each row", Icon: "script",
 	Category: components.Flow, Role: components.Action, Caption: "script", HoldsRows: true,
-	Help: "Runs another script: once, or once for each row of `in`. Its log, counts and error data join this run's, and the first call that fails " +
-		"ends the loop. `inject` sets any property of any node in it. A list property takes a JSON list, or, with no value, the rows of `items`, " +
+	Help: "Runs another script: once, or once for each row of `in`. " +
+		"Its log, counts and error data join this run's, and the first call that fails ends the loop. " +
+		"`inject` sets any property of any node in it. " +
+		"A list property takes a JSON list, or, with no value, the rows of `items`, " +
 		"whose columns are named as the list's fields.",
-	Inputs: []components.Port{{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true}},
+	Inputs: []components.Port{
+		{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true},
+	},
 	Properties: []components.Property{
-		{Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true, Help: "A script of the project, or a JSON file."},
-		{Name: "variables", Label: "Variables", Kind: components.List, Help: "Values for the called script's variables. Set today to run it for another day; bizdate follows.", Fields: []components.Property{
-			{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
-			{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
-		}},
-		{Name: "inject", Label: "Inject", Kind: components.List, Help: "Properties to set in the called script.", Fields: []components.Property{
-			{Name: "node", Label: "Node", Kind: components.CalledNode, Required: true},
-			{Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true},
-			{Name: "value", Label: "Value", Kind: components.Expression, Help: valueHelp + " Leave it empty to fill a list from the items inlet."},
-		}},
+		{
+			Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true,
+			Help: "A script of the project, or a JSON file.",
+		},
+		{
+			Name: "variables", Label: "Variables", Kind: components.List,
+			Help: "Values for the called script's variables. Set today to run it for another day; bizdate follows.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
+				{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
+			},
+		},
+		{
+			Name: "inject", Label: "Inject", Kind: components.List,
+			Help: "Properties to set in the called script.",
+			Fields: []components.Property{
+				{Name: "node", Label: "Node", Kind: components.CalledNode, Required: true},
+				{Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true},
+				{
+					Name: "value", Label: "Value", Kind: components.Expression,
+					Help: valueHelp + " Leave it empty to fill a list from the items inlet.",
+				},
+			},
+		},
 		{
 			Name: "items_key", Label: "Match items by", Group: "Advanced", Kind: components.InputColumn,
 			Help: "A column of both inlets. Each call then gets only the items that have its row's value there.",
@@ -74,7 +92,7 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 	for i, variable := range c.Variables {
 		program, err := expr.Compile(variable.Value, c.schema, node.Variable)
 		if err != nil {
-			return nil, &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("variables", i+1, err)
 		}
 		c.variables = append(c.variables, program)
 	}
@@ -87,14 +105,14 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 			err = errcode.InvalidProperty.Errorf("give it a value, or link rows to the items inlet")
 		}
 		if err != nil {
-			return nil, &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("inject", i+1, err)
 		}
 	}
 	if c.MaxDepth > deepestNesting {
-		return nil, &components.PropertyError{Property: "max_depth", Err: errcode.InvalidProperty.Errorf("can be at most %d", deepestNesting)}
+		return nil, components.InvalidPropertyf("max_depth", "can be at most %d", deepestNesting)
 	}
 	if err := c.items.prepare(c.ItemsKey, c.schema, node.Input(itemsPort)); err != nil {
-		return nil, &components.PropertyError{Property: "items_key", Err: err}
+		return nil, components.ErrorIn("items_key", err)
 	}
 	return nil, nil
 }
@@ -116,17 +134,20 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 	if err := in.Each(ctx, held.Push); err != nil {
 		return err
 	}
-	for batch := record.NewBatch(c.schema); ; {
+	batch := record.NewBatch(c.schema)
+	for {
 		if more, err := held.Pop(batch); !more || err != nil {
 			return err
 		}
 		for i, origin := range batch.Origins {
 			row.Truncate(0)
 			row.AppendRow(batch, i)
-			if err := c.call(ctx, node, row); err != nil && !errcode.NestingTooDeep.Is(err) {
-				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
-			} else if err != nil {
+			err := c.call(ctx, node, row)
+			if errcode.NestingTooDeep.Is(err) { // naming the row at each level would bury the message
 				return err
+			}
+			if err != nil {
+				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
 			}
 			node.Count(components.Consumed, 1)
 			builtinapi.Of(node).MarkCommitted(row.Origins)
@@ -142,7 +163,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 	for i, variable := range c.Variables {
 		call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row)
 		if err != nil {
-			return &components.PropertyError{Property: "variables", Item: i + 1, Err: err}
+			return components.ErrorInItem("variables", i+1, err)
 		}
 	}
 	for i, given := range c.Inject {
@@ -153,7 +174,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 			injection.Value, err = valueFor(ctx, c.inject[i], row)
 		}
 		if err != nil {
-			return &components.PropertyError{Property: "inject", Item: i + 1, Err: err}
+			return components.ErrorInItem("inject", i+1, err)
 		}
 		call.Inject = append(call.Inject, injection)
 	}

@@ -15,7 +15,7 @@ type errorLimit struct {
 	cutoff *record.Origin // the earliest of the records that failed past the maximum
 }
 
-func (l *errorLimit) note(reject record.Reject, maximum int64) {
+func (l *errorLimit) add(reject record.Reject, maximum int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.failed++
@@ -38,7 +38,8 @@ func (l *errorLimit) allowed(origins []record.Origin) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cutoff != nil {
-		if i := slices.IndexFunc(origins, func(o record.Origin) bool { return o.File != l.cutoff.File || o.Line >= l.cutoff.Line }); i >= 0 {
+		isPastCutoff := func(o record.Origin) bool { return o.File != l.cutoff.File || o.Line >= l.cutoff.Line }
+		if i := slices.IndexFunc(origins, isPastCutoff); i >= 0 {
 			return i
 		}
 	}

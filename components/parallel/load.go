@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
+	"stevedore/components/internal/emptytext"
 	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
@@ -20,8 +21,8 @@ import (
 )
 
 const (
-	mostThreads = 256
-	mostRows    = 10_000_000 // in a batch
+	maxThreads = 256
+	maxRows    = 10_000_000 // in a batch
 )
 
 type load struct {
@@ -47,23 +48,23 @@ func (l *load) ErrorRule() components.ErrorRule {
 }
 
 func (l *load) ObserveReject(reject record.Reject) error {
-	l.limit.note(reject, l.MaxErrors)
+	l.limit.add(reject, l.MaxErrors)
 	return nil
 }
 
-func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU(), mostThreads)) }
+func (l *load) threadCount() int { return cmp.Or(l.Threads, min(runtime.NumCPU(), maxThreads)) }
 
 func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	node.SetVariable("stopped_early", record.BoolValue(false))
 	switch {
-	case l.Threads > mostThreads:
-		return nil, tablewriter.FaultIn("threads", errcode.InvalidProperty.Errorf("can be at most %d", mostThreads))
-	case l.BatchSize > mostRows:
-		return nil, tablewriter.FaultIn("batch_size", errcode.InvalidProperty.Errorf("can be at most %d", mostRows))
+	case l.Threads > maxThreads:
+		return nil, components.InvalidPropertyf("threads", "can be at most %d", maxThreads)
+	case l.BatchSize > maxRows:
+		return nil, components.InvalidPropertyf("batch_size", "can be at most %d", maxRows)
 	}
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		if _, able := session.(connectors.BatchWriter); !able {
-			return tablewriter.FaultIn("connection", errcode.InvalidProperty.Errorf("this kind of connection cannot be loaded in parallel; use Write table"))
+			return components.InvalidPropertyf("connection", "this kind of connection cannot be loaded in parallel; use Write table")
 		}
 		return nil
 	})
@@ -78,13 +79,15 @@ func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]conn
 }
 
 func columnsUnknown(cause error) error {
-	return tablewriter.FaultIn("table", errcode.ColumnsUnknown.Errorf(
-		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry", cause))
+	return components.ErrorIn("table", errcode.ColumnsUnknown.Errorf(
+		"Unable to determine target table column names: reading the metadata failed (%w). Check the table and its column names, and retry",
+		cause))
 }
 
 func truncateFailed(cause error) error {
-	return tablewriter.FaultIn("truncate", errcode.TruncateFailed.Errorf(
-		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). Check the credentials and the table, and retry", cause))
+	return components.ErrorIn("truncate", errcode.TruncateFailed.Errorf(
+		"Pre-load truncation of the target table failed: the table is missing or access failed (%w). "+
+			"Check the credentials and the table, and retry", cause))
 }
 
 func (l *load) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
@@ -112,7 +115,8 @@ func memoryNote(input record.Schema, rows int) string {
 		}
 		size += perValue + 2*value
 	}
-	return fmt.Sprintf("Holds at most %s rows: about %s, if texts average %d bytes.", humanize.Comma(int64(rows)), humanize.Bytes(uint64(rows)*uint64(size)), usualText)
+	return fmt.Sprintf("Holds at most %s rows: about %s, if texts average %d bytes.",
+		humanize.Comma(int64(rows)), humanize.Bytes(uint64(rows)*uint64(size)), usualText)
 }
 
 // TableWrite tells the engine what the load does to its table.
@@ -130,11 +134,14 @@ func (l *load) Lock(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		host := builtinapi.Of(node)
 		if session.Dialect().LocksByName {
-			return l.LockIn(ctx, node, session)
-		} else if !l.Truncate {
+			return l.LockTable(ctx, node, session)
+		}
+		if !l.Truncate {
 			return nil
 		}
-		return host.LockOnThisMachine(strings.ToLower(host.Location(l.Connection).Address+" "+l.Name().String()), "truncating "+l.Name().String())
+		table := l.Name().String()
+		key := strings.ToLower(host.Location(l.Connection).Address + " " + table)
+		return host.LockOnThisMachine(key, "truncating "+table)
 	})
 }
 
@@ -144,16 +151,17 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 		return err
 	}
 	first := l.sessions[0]
+	in := tablewriter.InputOf(node)
 	if l.Found == nil {
-		if err := l.FindOrCreate(ctx, node, first); err != nil {
+		if err := l.FindOrCreate(ctx, node, first, in.NewColumns); err != nil {
 			return err
 		}
 	}
-	fitting, err := l.Fit(node.Input("in").Schema())
+	converter, err := l.NewConverter(in.Rows.Schema(), in.Reject)
 	if err != nil {
 		return err
 	}
-	l.RemarkOnUnfilled(node, fitting)
+	l.ReportUnfilledColumns(node, converter)
 	if !l.Truncate {
 		return nil
 	}
@@ -174,21 +182,23 @@ func (l *load) connect(ctx context.Context, node components.Node) error {
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return fmt.Errorf("cannot open %d connections, one for each thread; lower threads if the server allows fewer: %w", len(l.sessions), err)
+		return fmt.Errorf("cannot open %d connections, one for each thread; lower threads if the server allows fewer: %w",
+			len(l.sessions), err)
 	}
 	return nil
 }
 
 func (l *load) Run(ctx context.Context, node components.Node) error {
-	crew := &crew{node: node, limit: &l.limit, capacity: l.BatchSize}
-	err := crew.run(ctx, &l.Destination, l.sessions)
-	tablewriter.WarnOfEmptyTexts(node, crew.emptied.Load())
-	committed := humanize.Comma(crew.committed.Load())
+	pool := &workerPool{node: node, limit: &l.limit, capacity: l.BatchSize}
+	err := pool.run(ctx, &l.Destination, l.sessions)
+	emptytext.Warn(node, pool.emptyTexts.Load())
+	committed := humanize.Comma(pool.committed.Load())
 	node.SetVariable("stopped_early", record.BoolValue(l.limit.passed()))
 	if err != nil {
 		node.Log(slog.LevelWarn, "the load did not finish. Rows that were committed, and stay in the table: "+committed)
 	} else if l.limit.passed() {
-		node.Log(slog.LevelWarn, fmt.Sprintf("the load stopped early, because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
+		node.Log(slog.LevelWarn, fmt.Sprintf("the load stopped early, "+
+			"because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
 			humanize.Comma(node.Rejected()), l.MaxErrors, committed))
 	}
 	return err

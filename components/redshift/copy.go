@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
+	"stevedore/components/internal/usersql"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -34,7 +34,8 @@ var copySpec = components.Spec{
 		},
 		{
 			Name: "commit_with_errors", Label: "COMMIT when the command ends successfully", Kind: components.Boolean, Default: "false",
-			Help: "On: a COPY that succeeds is committed, even with the error data that MAXERROR allows. Off: with error data, nothing is committed and the node fails.",
+			Help: "On: a COPY that succeeds is committed, even with the error data that MAXERROR allows. " +
+				"Off: with error data, nothing is committed and the node fails.",
 		},
 	},
 	Variables: []components.Variable{
@@ -67,9 +68,7 @@ func (*copier) ErrorRule() components.ErrorRule { return components.ErrorRule{} 
 // lexing is as much of the dialect as is needed with no connection.
 var lexing = connectors.Dialect{BackslashEscapes: true, NestedComments: true}
 
-func inCommand(err error) error { return &components.PropertyError{Property: "command", Err: err} }
-
-var errNotCopy = inCommand(errcode.InvalidProperty.Errorf("must be one statement that starts with COPY; run others in Execute SQL"))
+var errNotCopy = components.InvalidPropertyf("command", "must be one statement that starts with COPY; run others in Execute SQL")
 
 func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error) {
 	if words := sqltext.Words(c.Command, lexing); len(words) > 0 && words[0] != "COPY" && words[0] != "$" { // a variable may supply it
@@ -81,15 +80,16 @@ func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error
 func (c *copier) Run(ctx context.Context, node components.Node) error {
 	if node.Rehearsing() { // which lists the command, and does not run it
 		return node.UseSession(ctx, c.Connection, func(session connectors.Session) error {
-			_, err := tablewriter.RunSQL(ctx, node, session, c.Command)
+			_, err := usersql.Run(ctx, node, session, c.Command)
 			return err
 		})
 	}
 	return c.use(ctx, node, func(session copyreport.Session, dialect connectors.Dialect) error {
 		statements, err := sqltext.Statements(c.Command, dialect, node.Variable)
 		if err != nil {
-			return inCommand(err)
-		} else if len(statements) != 1 || sqltext.Words(statements[0], dialect)[0] != "COPY" {
+			return components.ErrorIn("command", err)
+		}
+		if len(statements) != 1 || sqltext.Words(statements[0], dialect)[0] != "COPY" {
 			return errNotCopy
 		}
 		node.Log(slog.LevelInfo, statements[0])
@@ -106,7 +106,9 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 		case err != nil && first != "":
 			return fmt.Errorf("%w%s", err, first)
 		case err == nil && report.HasErrors && !c.CommitWithErrors:
-			return errcode.CopyErrorData.Errorf("COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s", report.Errors, report.Errors+report.Accepted, first)
+			return errcode.CopyErrorData.Errorf(
+				"COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s",
+				report.Errors, report.Errors+report.Accepted, first)
 		}
 		return err
 	})

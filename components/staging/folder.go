@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/builtinapi"
@@ -30,17 +29,17 @@ type folder struct {
 	hasHeldFiles bool
 }
 
-func (l *load) openFolder(ctx context.Context) (f folder, err error) {
-	source := l.activity.source
+func (p *planner) openFolder(ctx context.Context) (f folder, err error) {
+	source := p.activity.source
 	f.location = source.Location
 	if strings.Contains(f.location, "://") {
 		f.location = strings.TrimSuffix(f.location, "/") + "/"
-		f.hasHeldFiles = slices.ContainsFunc(l.activity.loads, func(other *load) bool { return len(other.entries) > 0 })
-		f.store, err = l.openCache(ctx, f.location)
+		f.hasHeldFiles = slices.ContainsFunc(p.activity.loads, func(other *load) bool { return len(other.ledger.entries) > 0 })
+		f.store, err = p.openCache(ctx, f.location)
 		return f, err
 	}
 	// A missing folder is more likely a missing mount than an empty night.
-	f.local = l.Path(f.location)
+	f.local = p.node.Path(f.location)
 	if !isFolder(f.local) {
 		return f, errcode.FileNotFound.Errorf("the folder %s does not exist; check the data source's location", f.local)
 	}
@@ -50,30 +49,15 @@ func (l *load) openFolder(ctx context.Context) (f folder, err error) {
 	return f, nil
 }
 
-// openCache also has the load's readers use the cache, so that they get the version that the plan was made for.
-func (l *load) openCache(ctx context.Context, location string) (*download.Cache, error) {
-	store, err := l.OpenStore(ctx, l.activity.source.Connection, location)
+// openCache returns a cache that the readers use too, so that they get the version that the plan was made for.
+func (p *planner) openCache(ctx context.Context, location string) (*download.Cache, error) {
+	store, err := p.node.OpenStore(ctx, p.activity.source.Connection, location)
 	if err != nil {
 		return nil, err
 	}
 	cache := download.NewCache(store, download.DefaultLimit)
-	l.cleanups = append(l.cleanups, func() { _ = cache.Close() })
-	l.Node = cachingNode{Node: l.Node, cache: cache, location: location}
+	p.cleanups = append(p.cleanups, func() { _ = cache.Close() })
 	return cache, nil
-}
-
-// cachingNode opens the paths of one location through a cache.
-type cachingNode struct {
-	builtinapi.Node
-	cache    *download.Cache
-	location string
-}
-
-func (n cachingNode) OpenStore(ctx context.Context, connection, path string) (connectors.Store, error) {
-	if strings.HasPrefix(path, n.location) {
-		return n.cache, nil
-	}
-	return n.Node.OpenStore(ctx, connection, path)
 }
 
 func isFolder(path string) bool {
@@ -90,7 +74,8 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 	matches, err := pattern.FindContext(ctx, filepath.Join(f.local, pattern.Root))
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
 	}
 	for _, match := range matches {
@@ -99,8 +84,9 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 		if err != nil {
 			return nil, errcode.FileUnreadable.Errorf("cannot look at a file in %s: %w", f.local, err)
 		}
+		listing := builtinapi.FileListing{Partitions: match.Partitions}
 		entry := ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}
-		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), partitions: match.Partitions})
+		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), listing: listing})
 	}
 	return found, nil
 }
@@ -111,8 +97,9 @@ func (f folder) listObjects(ctx context.Context, files string) (found []*deliver
 			return nil, err
 		}
 		f.store.Pin(match.Object)
+		listing := builtinapi.FileListing{Partitions: match.Partitions, Cache: f.store}
 		entry := ledger.Entry{Name: strings.TrimPrefix(match.Path, f.location), Size: match.Size, Modified: match.Modified}
-		found = append(found, &delivery{Entry: entry, path: match.Path, partitions: match.Partitions})
+		found = append(found, &delivery{Entry: entry, path: match.Path, listing: listing})
 	}
 	if len(found) == 0 && !f.hasHeldFiles {
 		return nil, f.checkPrefix(ctx)
@@ -125,7 +112,8 @@ func (f folder) checkPrefix(ctx context.Context) error {
 	for _, err := range f.store.Scan(ctx, f.location, true) {
 		return err // one object is enough
 	}
-	return errcode.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location", f.location)
+	return errcode.FileNotFound.Errorf("%s holds nothing, and nothing has ever been staged from it; check the data source's location",
+		f.location)
 }
 
 func (f folder) open(ctx context.Context, d *delivery) (io.ReadCloser, error) {
@@ -145,19 +133,8 @@ func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (string
 }
 
 func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string, size int64) (string, error) {
-	contents, err := f.open(ctx, d)
 	digest := sha256.New()
-	if err == nil {
-		defer contents.Close()
-		contents, err = formats.Unpack(contents, compression)
-	}
-	if err == nil {
-		defer contents.Close()
-		const step = 8 << 20 // between looks at the context
-		for left := size; left > 0 && err == nil && ctx.Err() == nil; left -= step {
-			_, err = io.Copy(digest, io.LimitReader(contents, min(left, step)))
-		}
-	}
+	err := f.copyStart(ctx, digest, d, compression, size)
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
@@ -167,4 +144,26 @@ func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string
 		return "", errcode.FileUnreadable.Errorf("cannot read %s: %w", d.path, err)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
+}
+
+// copyStart writes a file's first bytes, unpacked.
+func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compression string, size int64) error {
+	stored, err := f.open(ctx, d)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	contents, err := formats.Unpack(stored, compression)
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+
+	const step = 8 << 20 // between looks at the context
+	for left := size; left > 0 && ctx.Err() == nil; left -= step {
+		if _, err := io.Copy(to, io.LimitReader(contents, min(left, step))); err != nil {
+			return err
+		}
+	}
+	return nil
 }

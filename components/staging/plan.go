@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"stevedore/connectors/errcode"
-	"stevedore/internal/base/wildcard"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
@@ -15,11 +15,11 @@ import (
 // delivery is a file or table that this run loads, with the entry that it will have.
 type delivery struct {
 	ledger.Entry
-	path       string
-	partitions []wildcard.Partition
-	again      bool // it takes over an earlier entry, whose rows it replaces
-	// isOld says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
-	isOld, isSkipped bool
+	path          string
+	listing       builtinapi.FileListing
+	replacesEntry bool // it takes over an earlier entry, whose rows it replaces
+	// wasLoaded says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
+	wasLoaded, isSkipped bool
 	// since is the time by which it ranks among the files. If mayBeNew, it may instead be a new delivery under an old name.
 	since      time.Time
 	mayBeNew   bool
@@ -28,9 +28,9 @@ type delivery struct {
 	digest     string // of the whole file, once the plan has needed it
 }
 
-// takeOver has the delivery replace an entry and its rows.
-func (d *delivery) takeOver(earlier ledger.Entry) {
-	d.again = true
+// replaceEntry has the delivery replace an entry and its rows.
+func (d *delivery) replaceEntry(earlier ledger.Entry) {
+	d.replacesEntry = true
 	d.Number = earlier.Number
 	d.Attempt = earlier.Attempt
 }
@@ -45,17 +45,15 @@ type planner struct {
 }
 
 func (l *load) plan(ctx context.Context) (err error) {
+	p := &planner{load: l}
 	if l.schema.Table != "" {
-		err = l.planTable()
+		err = p.planTable()
 	} else {
-		err = l.planFiles(ctx)
+		err = p.planFiles(ctx)
 	}
-	next := int64(1)
-	if len(l.entries) > 0 {
-		next += l.entries[len(l.entries)-1].Number
-	}
+	next := l.ledger.nextNumber()
 	for _, d := range l.deliveries {
-		if !d.again {
+		if !d.replacesEntry {
 			d.Number = next
 			next++
 		}
@@ -63,9 +61,8 @@ func (l *load) plan(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *load) planFiles(ctx context.Context) (err error) {
-	p := &planner{load: l}
-	p.folder, err = l.openFolder(ctx)
+func (p *planner) planFiles(ctx context.Context) (err error) {
+	p.folder, err = p.openFolder(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,32 +73,34 @@ func (l *load) planFiles(ctx context.Context) (err error) {
 		return err
 	}
 	p.byName = map[string][]int{}
-	for i, entry := range l.entries {
+	for i, entry := range p.ledger.entries {
 		p.byName[entry.Name] = append(p.byName[entry.Name], i)
 		if entry.State == ledger.Loaded && entry.Modified.After(p.newest) {
 			p.newest = entry.Modified
 		}
 	}
 	for _, d := range p.files {
-		if loads, err := p.decide(ctx, d); err != nil {
+		loads, err := p.decide(ctx, d)
+		if err != nil {
 			return err
-		} else if loads {
+		}
+		if loads {
 			d.sortKey = paddedName(d.Name)
-			l.deliveries = append(l.deliveries, d)
+			p.deliveries = append(p.deliveries, d)
 		}
 	}
-	if len(l.writer.Key) > 0 {
-		if err := p.orderKeys(); err != nil {
+	if len(p.writer.Key) > 0 {
+		if err := p.trackKeys(); err != nil {
 			return err
 		}
 	}
-	l.sortForLoading()
+	p.fileOrder().sortForLoading(p.deliveries)
 	return p.skipSameContents(ctx)
 }
 
 func (p *planner) listFiles(ctx context.Context) (err error) {
 	p.files, err = p.folder.list(ctx, p.schema.Files)
-	if approved := p.ApprovedFiles(); approved != nil {
+	if approved := p.node.ApprovedFiles(); approved != nil {
 		decided := map[string]bool{}
 		for _, file := range approved {
 			decided[file.Name] = true
@@ -118,8 +117,8 @@ func isUnchanged(d *delivery, entry ledger.Entry) bool {
 // earlierEntry returns the entry that a file goes by, or nil if it is new.
 func (p *planner) earlierEntry(d *delivery) (earlier *ledger.Entry) {
 	for _, i := range slices.Backward(p.byName[d.Name]) {
-		if earlier == nil || isUnchanged(d, p.entries[i]) && !isUnchanged(d, *earlier) {
-			earlier = &p.entries[i]
+		if earlier == nil || isUnchanged(d, p.ledger.entries[i]) && !isUnchanged(d, *earlier) {
+			earlier = &p.ledger.entries[i]
 		}
 	}
 	return earlier
@@ -129,8 +128,8 @@ func (p *planner) earlierEntry(d *delivery) (earlier *ledger.Entry) {
 func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err error) {
 	earlier := p.earlierEntry(d)
 	d.since = d.Modified
-	if d.Size == 0 { // more likely a failed delivery than a wish to remove rows
-		p.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
+	if d.Size == 0 { // more likely a failed delivery than a request to remove rows
+		p.node.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		return false, nil
 	}
 	if earlier == nil || earlier.Rows == 0 && (!p.skipsOld || earlier.State != ledger.Loaded) {
@@ -144,7 +143,7 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 	}
 	if earlier == nil {
 		if p.schema.Strategy == script.FileTimestamp && d.Modified.Before(p.newest) {
-			p.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
+			p.node.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
 		}
 		return true, nil
 	}
@@ -160,14 +159,15 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 		}
 	}
 	if earlier.State != ledger.Loaded || !p.skipsOld {
-		d.takeOver(*earlier)
-		d.since, d.isOld = sinceOf(*earlier), earlier.Rows > 0
+		d.replaceEntry(*earlier)
+		d.since = sinceOf(*earlier)
+		d.wasLoaded = earlier.Rows > 0
 		return true, nil
 	}
 	if !isUnchanged(d, *earlier) {
-		p.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
+		p.node.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
 		earlier.Modified = d.Modified
-		p.touched = append(p.touched, *earlier)
+		p.ledger.updated = append(p.ledger.updated, *earlier)
 	}
 	p.skipped++
 	return false, nil
@@ -178,20 +178,21 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 	isCorrection := p.isCorrection(d, earlier)
 	text := d.path + " has changed since it was loaded, so it is loaded again"
 	switch {
-	case !p.labelsRows:
-		d.takeOver(earlier)
+	case !p.addsLoadID:
+		d.replaceEntry(earlier)
 		if p.WhenChanged != add {
-			d.since, d.mayBeNew = sinceOf(earlier), !isCorrection
+			d.since = sinceOf(earlier)
+			d.mayBeNew = !isCorrection
 		}
 	case isCorrection || hasGrown || p.isEmpty:
-		d.takeOver(earlier)
+		d.replaceEntry(earlier)
 		text += ", in place of its earlier rows"
 	case p.WhenChanged == auto && (!p.schema.TracksFiles() || earlier.Dropped > 0):
-		return p.errReadWhole(d.path + " has changed since it was loaded")
+		return p.errNoKeyToMerge(d.path + " has changed since it was loaded")
 	default:
 		text += ", as a new delivery: its earlier rows stay"
 	}
-	p.Log(slog.LevelWarn, text)
+	p.node.Log(slog.LevelWarn, text)
 	return nil
 }
 
@@ -202,44 +203,43 @@ func (p *planner) isCorrection(d *delivery, earlier ledger.Entry) bool {
 	case p.schema.Strategy == script.FileList, earlier.State == ledger.Forgotten:
 		return true
 	}
-	return isUsedOnce(d.Name) && (earlier.State == ledger.Pending || earlier.Dropped > 0 || !p.labelsRows)
+	return isUsedOnce(d.Name) && (earlier.State == ledger.Pending || earlier.Dropped > 0 || !p.addsLoadID)
 }
 
-func (l *load) errReadWhole(what string) error {
-	err := errcode.DeliveryInDoubt.Errorf("%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them", what, l.writer.Name())
-	return l.doubt(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
+func (p *planner) errNoKeyToMerge(what string) error {
+	err := errcode.DeliveryInDoubt.Errorf(
+		"%s, and %s has no key to merge its rows by. Set when_changed to replace to remove the earlier rows, or to add to keep them",
+		what, p.writer.Name())
+	return p.withAnswers(err, "when_changed", "Replace its earlier rows", replace, "Keep them", add)
 }
 
 // planTable also finds the mark that a watermark goes on from. With none, the whole table is read, in place of its earlier rows.
-func (l *load) planTable() error {
-	d := &delivery{Entry: ledger.Entry{Name: l.schema.Table}}
-	l.deliveries = []*delivery{d}
+func (p *planner) planTable() error {
+	d := &delivery{Entry: ledger.Entry{Name: p.schema.Table}}
+	p.deliveries = []*delivery{d}
 	var earlier []int64
-	for _, entry := range l.entries {
+	for _, entry := range p.ledger.entries {
 		if entry.Name != d.Name {
 			continue
 		}
-		d.again, d.Attempt = false, ""
+		d.replacesEntry = false
+		d.Attempt = ""
 		if entry.State == ledger.Loaded {
 			earlier = append(earlier, entry.Number)
 		} else {
-			d.takeOver(entry)
-			l.outdated = append(l.outdated, entry.Number)
+			d.replaceEntry(entry)
+			p.outdated = append(p.outdated, entry.Number)
 		}
 	}
-	hasWatermark := l.schema.Strategy == script.Watermark
+	_, marked := p.ledger.lastMark(p.schema)
 	switch {
-	case hasWatermark && l.markedEntry() != nil: // the rows of an older entry that is forgotten would not be read again
-		l.outdated = slices.DeleteFunc(l.outdated, l.isForgotten)
-	case !l.labelsRows || earlier == nil:
-	case l.WhenChanged == replace || l.isEmpty || d.again && l.isForgotten(d.Number):
-		l.outdated = append(l.outdated, earlier...)
-	case l.WhenChanged == auto:
-		return l.errReadWhole(l.schema.Table + " has been loaded whole before")
+	case p.schema.Strategy == script.Watermark && marked != nil: // the rows of an older entry that is forgotten would not be read again
+		p.outdated = slices.DeleteFunc(p.outdated, p.ledger.isForgotten)
+	case !p.addsLoadID || earlier == nil:
+	case p.WhenChanged == replace || p.isEmpty || d.replacesEntry && p.ledger.isForgotten(d.Number):
+		p.outdated = append(p.outdated, earlier...)
+	case p.WhenChanged == auto:
+		return p.errNoKeyToMerge(p.schema.Table + " has been loaded whole before")
 	}
 	return nil
-}
-
-func (l *load) isForgotten(number int64) bool {
-	return slices.ContainsFunc(l.entries, func(e ledger.Entry) bool { return e.Number == number && e.State == ledger.Forgotten })
 }

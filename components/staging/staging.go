@@ -32,7 +32,8 @@ var integer = record.Type{Kind: record.Integer}
 var spec = components.Spec{
 	Type: "staging", Title: "Staging", Summary: "Load a data source, each file once", Icon: "staging",
 	Category: components.Targets, Role: components.Target, Caption: "source",
-	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. A ledger in the same database remembers the files. " +
+	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. " +
+		"A ledger in the same database remembers the files. " +
 		"For each schema it also sets the variables `<schema>_table` and `<schema>_count`.",
 	Properties: []components.Property{
 		{Name: "source", Label: "Data source", Kind: components.DataSource, Required: true},
@@ -43,42 +44,57 @@ var spec = components.Spec{
 			{Name: "fields", Label: "Fields", Kind: components.Names, Help: "Empty is all of them."},
 			{
 				Name: "target_table", Label: "Stage on target table", Kind: components.Text, Variables: true,
-				Help: "A full table name, to use in place of the staging table. It keeps its rows from run to run, merged by the primary key if there is one.",
+				Help: "A full table name, to use in place of the staging table. " +
+					"It keeps its rows from run to run, merged by the primary key if there is one.",
 			},
 			{
 				Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true,
 				Help: "Skips each file that a successful run has loaded. It is on by default under file_list and file_timestamp.",
 			},
 			{
-				Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true, Choices: []string{stop, skip, loadToo}, Default: stop,
+				Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true,
+				Choices: []string{stop, skip, loadToo}, Default: stop,
 				Help: "It may be a copy, or a delivery that happens to be the same. A renamed file is known without this.",
 			},
 			{
-				Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true, Choices: []string{auto, replace, add}, Default: auto,
-				Help: "replace takes it for a correction of its earlier rows, and add for a new delivery. auto goes by the strategy, and stops if it cannot tell.",
+				Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true,
+				Choices: []string{auto, replace, add}, Default: auto,
+				Help: "replace takes it for a correction of its earlier rows, and add for a new delivery. " +
+					"auto goes by the strategy, and stops if it cannot tell.",
 			},
 			{
-				Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true, Choices: []string{auto, byName, byArrival}, Default: auto,
-				Help: "For a table with a key, where the newer file's rows win. auto goes by names that differ only in their numbers, and stops if it cannot tell.",
+				Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true,
+				Choices: []string{auto, byName, byArrival}, Default: auto,
+				Help: "For a table with a key, where the newer file's rows win. " +
+					"auto goes by names that differ only in their numbers, and stops if it cannot tell.",
 			},
 			{
 				Name: "bulk", Label: "Use bulk load (SQLQuickload)", Kind: components.Boolean, Variables: true, Default: "false",
-				Help: "On, a record that cannot be inserted is dropped into error data. Off, rows go by batched inserts, and the first such record aborts the run.",
+				Help: "On, a record that cannot be inserted is dropped into error data. " +
+					"Off, rows go by batched inserts, and the first such record aborts the run.",
 			},
-			{Name: "max_errors", Label: "Max dropped records", Kind: components.Integer, Variables: true, Default: "0", Min: -1, EnabledBy: "bulk", Help: "-1 is no limit."},
+			{
+				Name: "max_errors", Label: "Max dropped records", Kind: components.Integer, Variables: true, Default: "0", Min: -1,
+				EnabledBy: "bulk", Help: "-1 is no limit.",
+			},
 			{
 				Name: "over_limit", Label: "Action on dropped records", Kind: components.Choice, Variables: true, EnabledBy: "bulk",
 				Choices: []string{"abort", "ask_strict", "ask", "proceed"}, Default: "abort",
-				Help: "When there are more than that. abort ends the run. ask_strict (WorkflowStrict) leaves a task that offers Abort and Retry, " +
+				Help: "When there are more than that. abort ends the run. " +
+					"ask_strict (WorkflowStrict) leaves a task that offers Abort and Retry, " +
 					"and ask (Workflow) also offers Ignore and Proceed. proceed goes on.",
 			},
 		}},
-		{Name: "staging_schema", Label: "Database schema", Group: "Advanced", Kind: components.SchemaName, Variables: true, Help: "For the staging tables and the ledger. Empty is the connection's default."},
+		{
+			Name: "staging_schema", Label: "Database schema", Group: "Advanced", Kind: components.SchemaName, Variables: true,
+			Help: "For the staging tables and the ledger. Empty is the connection's default.",
+		},
 		{
 			Name: "activity", Label: "Activity", Group: "Advanced", Kind: components.Text, Variables: true,
-			Help: "Nodes that stage the same schema to the same table share one ledger. Any word here gives this one its own, and its own staging tables.",
+			Help: "Nodes that stage the same schema to the same table share one ledger. " +
+				"Any word here gives this one its own, and its own staging tables.",
 		},
-		tablewriter.StagingProperty, tablewriter.KeepSequencesProperty,
+		tablewriter.TransferStoreProperty, tablewriter.KeepSequencesProperty,
 	},
 	Variables: []components.Variable{
 		{Name: "insert_count", Type: integer, CountsLoaded: true, Help: "The rows that it loaded, in all its schemas."},
@@ -92,7 +108,9 @@ var spec = components.Spec{
 func schemaVariables(properties map[string]json.RawMessage) (variables []components.Variable) {
 	var chosen []struct{ Schema string }
 	var source string
-	_, _ = json.Unmarshal(properties["schemas"], &chosen), json.Unmarshal(properties["source"], &source) // validation reports a fault
+	// Validation reports a fault in either.
+	_ = json.Unmarshal(properties["schemas"], &chosen)
+	_ = json.Unmarshal(properties["source"], &source)
 	for _, item := range chosen {
 		name := strings.TrimPrefix(item.Schema, source+".")
 		variables = append(variables,
@@ -102,8 +120,8 @@ func schemaVariables(properties map[string]json.RawMessage) (variables []compone
 	return variables
 }
 
-// choice is what the node says about one schema.
-type choice struct {
+// schemaOptions is what the node says about one schema.
+type schemaOptions struct {
 	Schema       string   `json:"schema"`
 	Source       string   `json:"source"`
 	Fields       []string `json:"fields"`
@@ -113,18 +131,17 @@ type choice struct {
 	WhenChanged  string   `json:"when_changed"`
 	FileOrder    string   `json:"file_order"`
 	Bulk         bool     `json:"bulk"`
-	MaxErrors    int64    `json:"max_errors"`
-	OverLimit    string   `json:"over_limit"`
+	builtinapi.ErrorLimit
 }
 
 type activity struct {
-	Source        string   `json:"source"`
-	Connection    string   `json:"connection"`
-	Schemas       []choice `json:"schemas"`
-	InSchema      string   `json:"staging_schema"`
-	Label         string   `json:"activity"`
-	Staging       string   `json:"s3_connection"`
-	KeepSequences bool     `json:"keep_sequences"`
+	Source        string          `json:"source"`
+	Connection    string          `json:"connection"`
+	Schemas       []schemaOptions `json:"schemas"`
+	InSchema      string          `json:"staging_schema"`
+	Label         string          `json:"activity"`
+	TransferStore string          `json:"s3_connection"`
+	KeepSequences bool            `json:"keep_sequences"`
 
 	source  script.Source
 	loads   []*load
@@ -140,7 +157,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 	host := builtinapi.Of(node)
 	a.source, err = host.DataSource(a.Source)
 	if err != nil {
-		return nil, tablewriter.FaultIn("source", err)
+		return nil, components.ErrorIn("source", err)
 	}
 	for i, chosen := range a.Schemas {
 		l, err := a.newLoad(host, chosen)
@@ -148,7 +165,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 			err = errcode.InvalidProperty.Errorf("%s is listed twice", chosen.Schema)
 		}
 		if err != nil {
-			return nil, &components.PropertyError{Property: "schemas", Item: i + 1, Err: err}
+			return nil, components.ErrorInItem("schemas", i+1, err)
 		}
 		a.loads = append(a.loads, l)
 	}
@@ -158,7 +175,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 func (a *activity) Run(ctx context.Context, node components.Node) error {
 	a.attempt = rand.Text()
 	for _, l := range a.loads {
-		if err := l.lockActivity(ctx); err != nil {
+		if err := l.ledger.lock(ctx); err != nil {
 			return err
 		}
 	}
@@ -168,7 +185,7 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 		}
 	}
 	for _, l := range a.loads {
-		err := l.openLedger(ctx)
+		err := l.ledger.open(ctx)
 		if err == nil {
 			err = l.checkTable(ctx) // before another schema creates it
 		}
@@ -181,7 +198,8 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 	for _, l := range a.loads {
 		defer l.close() // the ledger needs its keys and fingerprints
 		err := l.run(ctx)
-		files, skipped = files+l.filesRead, skipped+l.skipped
+		files += l.filesRead
+		skipped += l.skipped
 		node.SetVariable("file_count", record.IntValue(files))
 		node.SetVariable("skipped_count", record.IntValue(skipped))
 		if err != nil {
@@ -195,7 +213,7 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 // writeLedgers comes as late as it can. On some databases a write locks the whole ledger until the commit, against every other activity.
 func (a *activity) writeLedgers(ctx context.Context) error {
 	for _, l := range a.unrecorded {
-		if err := l.writeLedger(ctx); err != nil {
+		if err := l.ledger.write(ctx, l.deliveries, a.attempt); err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/record"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
@@ -35,7 +34,10 @@ var (
 func conjuncts(written string, dialect connectors.Dialect) []string {
 	words := sqltext.Words(written, dialect)
 	for i, word := range words {
-		if slices.Contains([]string{"OR", "CASE", "UNION", "BETWEEN", "FILTER"}, word) || word == "SELECT" && i > 0 || word == "NOT" && slices.Contains(words[i:], "(") {
+		isAlternative := slices.Contains([]string{"OR", "CASE", "UNION", "BETWEEN", "FILTER"}, word)
+		isSubquery := word == "SELECT" && i > 0
+		mayNegateGroup := word == "NOT" && slices.Contains(words[i:], "(")
+		if isAlternative || isSubquery || mayNegateGroup {
 			return nil
 		}
 	}
@@ -49,7 +51,7 @@ func conjuncts(written string, dialect connectors.Dialect) []string {
 // describeCondition fills in what the request says of the condition, and returns its watermark.Progress.Reach.
 func (r *reader) describeCondition(request *watermark.Request, lookup template.Lookup) (reach string) {
 	expand := func(text string) string {
-		expanded, _ := sqltext.Statements(text, r.dialect, lookup) // compose has reported any fault
+		expanded, _ := sqltext.Statements(text, r.dialect, lookup) // buildQuery has reported any fault
 		return strings.Join(expanded, "")
 	}
 	written := []string{r.Query, withBareVariables(r.Where, lookup)}
@@ -78,25 +80,27 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 	return watermark.Digest(expand(written[0]), expand(written[1]))
 }
 
-// checkReach stops a run whose condition takes in rows below a mark's floor that the last one left out.
+// checkConditionChange stops a run whose condition takes in rows below a mark's floor that the last one left out.
 // Whether the target has them from a still earlier run, nobody knows.
-func (r *reader) checkReach(ctx context.Context, source connectors.Reader, c *cursor) error {
+func (in *incrementalRead) checkConditionChange(ctx context.Context, source connectors.Reader, c *cursor) error {
 	before := c.Mark.Progress
-	if c.floor == "" || before.Reach == "" || before.Reach == r.increment.reach || before.Condition == "" || r.OnChange == watermark.SameMark {
+	if c.floor == "" || before.Reach == "" || before.Reach == in.reach || before.Condition == "" || in.OnChange == watermark.SameMark {
 		return nil
 	}
-	value := r.increment.order.expression
+	value := in.order.expression
 	below := value + " < " + c.floor
 	var query string
-	if r.table != nil {
+	if in.selection.table != nil {
 		query = fmt.Sprintf("SELECT 1 AS n FROM %s WHERE %s AND (%s\n) AND CASE WHEN (%s\n) THEN 0 ELSE 1 END = 1",
-			r.dialect.QuoteTable(r.table.Name), below, cmp.Or(r.condition, "1 = 1"), before.Condition)
+			in.selection.dialect.QuoteTable(in.selection.table.Name), below, cmp.Or(in.selection.condition, "1 = 1"), before.Condition)
 	} else {
-		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
-			value, r.all, below, before.Condition)
+		query = fmt.Sprintf("SELECT 1 AS n FROM (SELECT %s AS v, 1 AS n FROM (%s\n) source WHERE %s "+
+			"UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
+			value, in.selection.all, below, before.Condition)
 	}
+	query += " " + in.selection.dialect.LimitClause("1")
 	doubt := ""
-	err := source.Read(ctx, query+" "+r.dialect.LimitClause("1"), record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}, func([][]byte) error {
+	err := source.Read(ctx, query, oneInteger, func([][]byte) error {
 		doubt = "it now takes in old rows that the last run left out"
 		return nil
 	})
@@ -105,10 +109,13 @@ func (r *reader) checkReach(ctx context.Context, source connectors.Reader, c *cu
 	} else if err != nil || doubt == "" {
 		return err
 	}
-	return errcode.WithAnswers(errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
-		"or to new_mark to read from the first row with a mark for each condition; a table that appends then gets the rows that meet both a second time", doubt), conditionAnswers...)
+	stop := errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
+		"or to new_mark to read from the first row with a mark for each condition; "+
+		"a table that appends then gets the rows that meet both a second time", doubt)
+	return errcode.WithAnswers(stop, conditionAnswers...)
 }
 
 var conditionAnswers = []errcode.Answer{
-	errcode.Setting("Keep a mark for each condition", "on_change", watermark.NewMark), errcode.Setting("Read only new rows", "on_change", watermark.SameMark),
+	errcode.Setting("Keep a mark for each condition", "on_change", watermark.NewMark),
+	errcode.Setting("Read only new rows", "on_change", watermark.SameMark),
 }

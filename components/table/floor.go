@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"math"
-	"strconv"
 	"time"
 
 	"stevedore/connectors"
@@ -11,10 +10,11 @@ import (
 	"stevedore/internal/incremental/watermark"
 )
 
-// This file chooses the next mark's floor, before any row is read.
+// This file chooses the next mark's floor, before any row is read. The floor is the lowest value that the next run reads
+// again, to find rows that committed late.
 
 // raiseFloor moves the floor up to the look-back margin, as far as no row can still commit below it.
-func (r *reader) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
+func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Session, next *watermark.Progress) error {
 	lister, seesTransactions := session.(connectors.TransactionLister)
 	if next.NextFloor != nil && seesTransactions {
 		if ended, err := lister.HaveEnded(ctx, next.Transactions); err != nil || !ended {
@@ -22,8 +22,9 @@ func (r *reader) raiseFloor(ctx context.Context, session connectors.Session, nex
 		}
 		next.Floor = next.NextFloor
 	}
-	next.NextFloor, next.Transactions = nil, ""
-	margin, err := r.findMargin(ctx, session.(connectors.Reader), next.Floor)
+	next.NextFloor = nil
+	next.Transactions = ""
+	margin, err := in.findMargin(ctx, session.(connectors.Reader), next.Floor)
 	if err != nil || margin == nil {
 		return err
 	}
@@ -36,39 +37,42 @@ func (r *reader) raiseFloor(ctx context.Context, session connectors.Session, nex
 	if err != nil {
 		return err
 	}
-	patience := 300 * time.Millisecond
+	timeout := 300 * time.Millisecond
 	if next.Floor == nil { // or the next run would read the whole table again
-		patience = 3 * time.Second
+		timeout = 3 * time.Second
 	}
-	ended, err := awaitEnd(ctx, lister, open, patience)
+	ended, err := awaitEnd(ctx, lister, open, timeout)
 	if ended {
 		next.Floor = margin
 	} else {
-		next.NextFloor, next.Transactions = margin, open
+		next.NextFloor = margin
+		next.Transactions = open
 	}
 	return err
 }
 
-func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transactions string, patience time.Duration) (bool, error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+func awaitEnd(ctx context.Context, lister connectors.TransactionLister, transactions string, timeout time.Duration) (bool, error) {
+	deadline := time.Now().Add(timeout)
+	for {
 		ended, err := lister.HaveEnded(ctx, transactions)
 		if ended || err != nil || time.Now().After(deadline) {
 			return ended, err
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-// findMargin returns the value from which the last rows and the last minutes both lie, or nil if that is not above the floor.
+// findMargin returns the value that both look_back_rows and look_back_minutes reach back to, or nil if that is below the floor.
 // Rows from the future do not count.
-func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
-	order := r.increment.order
+func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Reader, floor *string) (*string, error) {
+	order := in.order
 	low, err := order.literal(floor)
 	if err != nil {
 		return nil, err
 	}
 	condition := order.above(low, furthestBehind)
-	wanted := max(1, r.LookBackRows)
-	query := r.selecting(order.expression+" AS "+order.field.Name, condition) + " ORDER BY 1 DESC " + r.dialect.LimitClause(strconv.Itoa(wanted))
+	wanted := max(1, in.LookBackRows)
+	query := in.greatestValues(condition, wanted)
 	var first, last string
 	count := 0
 	err = source.Read(ctx, query, record.Schema{order.field}, func(cells [][]byte) error {
@@ -91,7 +95,7 @@ func (r *reader) findMargin(ctx context.Context, source connectors.Reader, floor
 	}
 	if watermark.IsMoment(order.field.Type.Kind) {
 		greatest, _ := order.parse(first) // it lies between last and now
-		if byTime := earlier(greatest, r.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
+		if byTime := earlier(greatest, in.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime
 		}
 	}

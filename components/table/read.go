@@ -30,38 +30,52 @@ var readSpec = components.Spec{
 			Name: "watermark", Label: "Only new rows, by", Kind: components.Text, Variables: true,
 			Help: "A column that grows with each change. Each target gets only the rows that it has not had. It needs a project.",
 		},
-		{Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true, Help: "One SELECT, in place of the table."},
+		{
+			Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true,
+			Help: "One SELECT, in place of the table.",
+		},
 		{
 			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
-			Help: "Reads ranges of this column in parallel, on a database that can share a snapshot. Rows come in no set order. An indexed integer is fastest.",
+			Help: "Reads ranges of this column in parallel, on a database that can share a snapshot. Rows come in no set order. " +
+				"An indexed integer is fastest.",
 		},
-		{Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1, Help: "At most 64."},
 		{
-			Name: "s3_connection", Label: "Unload through S3", Group: "Advanced", Kind: components.Connection, Choices: []string{"s3"}, Variables: true,
-			Help: "For large reads from Redshift: UNLOAD writes the rows to this connection's bucket, and the files are deleted once they are read.",
+			Name: "threads", Label: "Parallel readers", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "4", Min: 1,
+			Help: "At most 64.",
+		},
+		{
+			Name: "s3_connection", Label: "Unload through S3", Group: "Advanced", Kind: components.Connection,
+			Needs: connectors.BulkTransfer, Variables: true,
+			Help: "For large reads from Redshift: UNLOAD writes the rows to this connection's bucket, " +
+				"and the files are deleted once they are read.",
 		},
 		{Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true"},
 		{
-			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "10000",
-			Help: "So many of the last rows are read again, to find those that committed late. None is loaded twice.",
+			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true,
+			Default: "10000",
+			Help:    "So many of the last rows are read again, to find those that committed late. None is loaded twice.",
 		},
 		{
-			Name: "look_back_minutes", Label: "Look back, in minutes", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "120",
+			Name: "look_back_minutes", Label: "Look back, in minutes", Group: "Advanced", Kind: components.Integer,
+			Variables: true, Default: "120",
 			Help: "The same for a column of times. The wider margin counts.",
 		},
 		{
-			Name: "take_changed_rows", Label: "Load changed rows again", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "false",
+			Name: "take_changed_rows", Label: "Load changed rows again", Group: "Advanced", Kind: components.Boolean,
+			Variables: true, Default: "false",
 			Help: "For a row within the margin that changes and keeps its value. An upsert always takes it.",
 		},
 		{
 			Name: "on_change", Label: "If the feed changes", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Stop, watermark.SameMark, watermark.NewMark}, Default: watermark.Stop,
-			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. new_mark starts from the first row for each address and condition.",
+			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. " +
+				"new_mark starts from the first row for each address and condition.",
 		},
 		{
 			Name: "after_failure", Label: "New rows of a failed run", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Auto, watermark.ReadAgain, watermark.GoOn}, Default: watermark.Auto,
-			Help: "For a file or a table that holds only new rows. auto reads them again if the script discards them before any later step has run, and stops if they may have been used.",
+			Help: "For a file or a table that holds only new rows. " +
+				"auto reads them again if the script discards them before any later step has run, and stops if they may have been used.",
 		},
 	},
 	New: func() components.Step { return &reader{} },
@@ -77,37 +91,32 @@ type reader struct {
 	Threads   int      `json:"threads"`
 	Pushdown  bool     `json:"pushdown"`
 	Store     string   `json:"s3_connection"`
-
-	LookBackRows    int    `json:"look_back_rows"`
-	LookBackMinutes int    `json:"look_back_minutes"`
-	TakeChangedRows bool   `json:"take_changed_rows"`
-	OnChange        string `json:"on_change"`
-	AfterFailure    string `json:"after_failure"`
+	watermarkOptions
 
 	selection
 	pushedDown bool
-	drained    *cellQueue
+	buffered   *cellQueue
 }
 
 func asReader(session connectors.Session) (connectors.Reader, error) {
 	if source, ok := session.(connectors.Reader); ok {
 		return source, nil
 	}
-	return nil, tablewriter.FaultIn("connection", errcode.ErrCannotRead)
+	return nil, components.ErrorIn("connection", errcode.ErrCannotRead)
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	switch {
 	case (r.Table == "") == (r.Query == ""):
-		return nil, tablewriter.FaultIn("table", errcode.InvalidProperty.Errorf("give either a table or a query"))
-	case r.Threads > mostThreads:
-		return nil, tablewriter.FaultIn("threads", errcode.InvalidProperty.Errorf("can be at most %d", mostThreads))
+		return nil, components.InvalidPropertyf("table", "give either a table or a query")
+	case r.Threads > maxThreads:
+		return nil, components.InvalidPropertyf("threads", "can be at most %d", maxThreads)
 	}
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
 		if err := r.checkUnloads(node, session); err != nil {
 			return err
 		}
-		return r.compose(ctx, session, node.Variable)
+		return r.buildQuery(ctx, session, node.Variable)
 	})
 	if err == nil {
 		err = r.findMarks(ctx, node)
@@ -128,31 +137,31 @@ func (r *reader) Start(ctx context.Context, node components.Node) error {
 	if spill {
 		budget = min(budget, cellsInMemory)
 	}
-	r.drained = newCellQueue(len(r.schema), budget, spill)
+	r.buffered = newCellQueue(len(r.schema), budget, spill)
 	return node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
-		return r.drain(ctx, node, session)
+		return r.bufferRows(ctx, node, session)
 	})
 }
 
 func (*reader) Finish(context.Context, components.Node) error { return nil }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
-	rows := &rowMaker{node: node, origin: r.origin, schema: r.schema}
+	rows := &rowEmitter{node: node, origin: r.origin, schema: r.schema}
 	err := r.read(ctx, node, rows)
-	if err != nil || r.increment == nil {
+	if err != nil || r.incremental == nil {
 		return err
 	}
-	err = rows.from(ctx, func(use func([][]byte) error) error { return r.increment.sorter.finish(ctx, use) })
-	r.increment.reading.IsComplete = err == nil
+	err = rows.from(ctx, func(use func([][]byte) error) error { return r.incremental.filter.finish(ctx, use) })
+	r.incremental.reading.IsComplete = err == nil
 	return err
 }
 
-func (r *reader) read(ctx context.Context, node components.Node, rows *rowMaker) error {
+func (r *reader) read(ctx context.Context, node components.Node, rows *rowEmitter) error {
 	switch {
 	case r.pushedDown:
 		return nil
-	case r.drained != nil:
-		return rows.from(ctx, r.drained.each)
+	case r.buffered != nil:
+		return rows.from(ctx, r.buffered.each)
 	}
 	session, err := node.OpenSession(ctx, r.Connection, true)
 	if err != nil {
@@ -175,12 +184,19 @@ func (r *reader) read(ctx context.Context, node components.Node, rows *rowMaker)
 	return rows.read(ctx, session, &r.selection, "")
 }
 
-func (r *reader) Close() error {
-	if r.drained != nil {
-		r.drained.close()
+func (r *reader) startIncrement(ctx context.Context, session connectors.Session) error {
+	if r.incremental == nil {
+		return nil
 	}
-	if r.increment != nil && r.increment.sorter != nil {
-		r.increment.sorter.close()
+	return r.incremental.start(ctx, session)
+}
+
+func (r *reader) Close() error {
+	if r.buffered != nil {
+		r.buffered.close()
+	}
+	if r.incremental != nil && r.incremental.filter != nil {
+		r.incremental.filter.close()
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/components/tablewriter"
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -26,7 +26,7 @@ type selection struct {
 	isWhole        bool // all needs nothing around it
 	allowsSpecials bool
 	splitKey       *record.Field
-	increment      *increment // nil without a watermark
+	incremental    *incrementalRead // nil without a watermark
 }
 
 // statement selects the wanted columns of the rows that also meet a condition, if there is one.
@@ -43,8 +43,8 @@ func (s *selection) each(ctx context.Context, session connectors.Session, condit
 	switch {
 	case err != nil:
 		return err
-	case s.increment != nil:
-		return s.increment.each(ctx, s, source, condition, use)
+	case s.incremental != nil:
+		return s.incremental.each(ctx, source, condition, use)
 	}
 	return source.Read(ctx, s.statement(condition), s.schema, use)
 }
@@ -57,36 +57,39 @@ func (s *selection) selecting(list, condition string) string {
 	return statement
 }
 
-func (r *reader) compose(ctx context.Context, session connectors.Session, lookup template.Lookup) error {
+func (r *reader) buildQuery(ctx context.Context, session connectors.Session, lookup template.Lookup) error {
 	source, err := asReader(session)
 	if err != nil {
 		return err
 	}
-	r.dialect, r.origin = session.Dialect(), "query"
+	r.dialect = session.Dialect()
+	r.origin = "query"
 	r.all, err = oneStatement(r.Query, r.dialect, lookup)
 	if err != nil {
-		return tablewriter.FaultIn("query", err)
+		return components.ErrorIn("query", err)
 	}
 	from := "(" + r.all + "\n) source"
 	if r.Table != "" {
 		r.table, err = session.Describe(ctx, r.Name())
 		if err != nil {
 			return err
-		} else if r.table == nil {
-			return tablewriter.FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
+		}
+		if r.table == nil {
+			return components.ErrorIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema", r.Name()))
 		}
 		from = r.dialect.QuoteTable(r.table.Name)
 		r.origin = r.Name().String()
 	}
 	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
 	if err != nil {
-		return tablewriter.FaultIn("where", err)
+		return components.ErrorIn("where", err)
 	}
-	if words := sqltext.Words(where, r.dialect); len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
+	words := sqltext.Words(where, r.dialect)
+	if len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
 	}
-	if trial := trailingLimit.FindStringSubmatch(where); trial != nil {
-		where = strings.TrimSuffix(where, trial[0]) + r.dialect.LimitClause(trial[1])
+	if limit := trailingLimit.FindStringSubmatch(where); limit != nil {
+		where = strings.TrimSuffix(where, limit[0]) + r.dialect.LimitClause(limit[1])
 	}
 	r.identity = from + " " + where
 	if r.table != nil || where != "" {
@@ -103,7 +106,7 @@ func (r *reader) compose(ctx context.Context, session connectors.Session, lookup
 	for i := range available {
 		available[i].Source.SpecialValues = available[i].Source.SpecialValues && r.allowsSpecials
 	}
-	if err := r.choose(available); err != nil {
+	if err := r.chooseColumns(available); err != nil {
 		return err
 	}
 	return r.checkReadable()
@@ -115,7 +118,7 @@ func (s *selection) checkReadable() error {
 	}
 	for _, column := range s.table.Columns {
 		if column.CannotRead != nil && slices.Contains(s.schema.Names(), column.Name) {
-			return tablewriter.FaultIn("columns", column.CannotRead)
+			return components.ErrorIn("columns", column.CannotRead)
 		}
 	}
 	return nil
@@ -131,14 +134,14 @@ var (
 
 // listed names the table's columns that are needed, so that a user who may read only those can.
 func (r *reader) listed() string {
-	if r.table == nil || len(r.Columns) == 0 || tablewriter.MeansAll(r.Columns) {
+	if r.table == nil || components.MeansAllColumns(r.Columns) {
 		return "*"
 	}
 	var names []string
 	schema := connectors.SchemaOf(r.table.Columns)
 	for _, name := range append(slices.Clip(r.Columns), r.SplitPK, r.Watermark) {
 		if at := schema.Index(name); at < 0 && name != "" {
-			return "*" // choose reports it
+			return "*" // chooseColumns reports it
 		} else if at >= 0 && !slices.Contains(names, schema[at].Name) {
 			names = append(names, schema[at].Name)
 		}
@@ -146,15 +149,16 @@ func (r *reader) listed() string {
 	return r.dialect.QuoteAll(names)
 }
 
-func (r *reader) choose(available record.Schema) error {
+func (r *reader) chooseColumns(available record.Schema) error {
 	find := func(property, name string) (record.Field, error) {
 		if at := available.Index(name); at >= 0 {
 			return available[at], nil
 		}
-		return record.Field{}, tablewriter.FaultIn(property, errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", ")))
+		err := errcode.UnknownColumn.Errorf("%s has no column %q; it has %s", r.origin, name, strings.Join(available.Names(), ", "))
+		return record.Field{}, components.ErrorIn(property, err)
 	}
 	r.schema = available
-	if len(r.Columns) > 0 && !tablewriter.MeansAll(r.Columns) {
+	if !components.MeansAllColumns(r.Columns) {
 		r.schema = make(record.Schema, len(r.Columns))
 		for i, name := range r.Columns {
 			var err error
@@ -164,12 +168,14 @@ func (r *reader) choose(available record.Schema) error {
 			}
 		}
 	}
-	if names := slices.Sorted(slices.Values(r.schema.Names())); len(names) == 0 || len(slices.Compact(names)) < len(r.schema) {
-		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS", strings.Join(r.schema.Names(), ", "))
+	distinctNames := slices.Compact(slices.Sorted(slices.Values(r.schema.Names())))
+	if len(r.schema) == 0 || len(distinctNames) < len(r.schema) {
+		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS",
+			strings.Join(r.schema.Names(), ", "))
 	}
 	r.isWhole = slices.Equal(r.schema, available)
 	// Each range would pick its own few rows.
-	isCut := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
+	isLimited := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
 		return slices.Contains([]string{"LIMIT", "FETCH", "OFFSET", "TOP", "ROWNUM", "TABLESAMPLE", "RANDOM"}, word)
 	})
 	if r.Watermark != "" {
@@ -177,18 +183,21 @@ func (r *reader) choose(available record.Schema) error {
 		if err != nil {
 			return err
 		}
-		r.increment = (&increment{column: column})
-		if isCut {
-			return tablewriter.FaultIn("watermark", errcode.InvalidProperty.Errorf("cannot go with a limit or a sample, since the mark would pass the rows that are left out"))
+		r.incremental = &incrementalRead{
+			watermarkOptions: r.watermarkOptions, connection: r.Connection, selection: &r.selection, column: column,
+		}
+		if isLimited {
+			return components.InvalidPropertyf("watermark",
+				"cannot go with a limit or a sample, since the mark would pass the rows that are left out")
 		}
 	}
-	if r.SplitPK == "" || isCut {
+	if r.SplitPK == "" || isLimited {
 		return nil
 	}
 	key, err := find("split_pk", r.SplitPK)
 	r.splitKey = &key
 	if err == nil && key.Type.Kind == record.JSON {
-		err = tablewriter.FaultIn("split_pk", errcode.InvalidProperty.Errorf("JSON has no order to split by; choose another column"))
+		err = components.InvalidPropertyf("split_pk", "JSON has no order to split by; choose another column")
 	}
 	return err
 }
@@ -211,4 +220,16 @@ func withBareVariables(where string, lookup template.Lookup) string {
 		}
 		return "${" + bare[1:] + "}"
 	})
+}
+
+// oneInteger is the schema of a query that only asks whether there is a row.
+var oneInteger = record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}
+
+func (s *selection) hasRow(ctx context.Context, source connectors.Reader, condition string) (found bool, err error) {
+	query := s.selecting("1 AS n", condition) + " " + s.dialect.LimitClause("1")
+	err = source.Read(ctx, query, oneInteger, func([][]byte) error {
+		found = true
+		return nil
+	})
+	return found, err
 }

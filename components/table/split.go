@@ -11,13 +11,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/components/tablewriter"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
 
-const mostThreads = 64
+const maxThreads = 64
 
 // splits tells whether to read in parallel. Without one snapshot, a row that moves from range to range would come twice or never.
 func (r *reader) splits(node components.Node, session connectors.Session) bool {
@@ -28,25 +27,25 @@ func (r *reader) splits(node components.Node, session connectors.Session) bool {
 		node.Log(slog.LevelInfo, "reading on one session, because this database cannot show several the same snapshot")
 		return false
 	}
-	if r.increment != nil && r.increment.reading.TracksLines {
+	if r.incremental != nil && r.incremental.reading.TracksLines {
 		node.Log(slog.LevelInfo, "reading on one session, because its targets may each take other rows")
 		return false
 	}
-	if r.increment != nil && r.increment.reading.InOrder {
+	if r.incremental != nil && r.incremental.reading.InOrder {
 		node.Log(slog.LevelInfo, "reading on one session, because the newest row of each key must come last")
 		return false
 	}
 	return true
 }
 
-func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowMaker) error {
+func (r *reader) readInParallel(ctx context.Context, node components.Node, first connectors.Session, rows *rowEmitter) error {
 	snapshot, err := first.(connectors.Snapshotter).ExportSnapshot(ctx)
 	if err != nil {
 		return err
 	}
 	bounds, err := r.bounds(ctx, first)
 	if err != nil {
-		return tablewriter.FaultIn("split_pk", err)
+		return components.ErrorIn("split_pk", err)
 	}
 	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
 	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))
@@ -98,7 +97,8 @@ func ranges(key string, bounds []string) []string {
 func (r *reader) bounds(ctx context.Context, session connectors.Session) ([]string, error) {
 	key := r.dialect.Quote(r.splitKey.Name)
 	parts := r.selecting(fmt.Sprintf("%s AS k, ntile(%d) OVER (ORDER BY %[1]s) AS part", key, r.Threads), key+" IS NOT NULL")
-	query := "SELECT DISTINCT first_value(k) OVER (PARTITION BY part ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) FROM (" + parts + ") parts WHERE part > 1 ORDER BY 1"
+	query := "SELECT DISTINCT first_value(k) OVER (PARTITION BY part ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) " +
+		"FROM (" + parts + ") parts WHERE part > 1 ORDER BY 1"
 	schema := record.Schema{*r.splitKey}
 	isInteger := r.splitKey.Type.Kind == record.Integer
 	if isInteger { // an index answers this at once, where quantiles take a sort

@@ -29,7 +29,7 @@ func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 	for i, name := range names {
 		at := schema.Index(name)
 		if at < 0 {
-			return nil, FaultIn(property, noSuchColumn(d.Found, name))
+			return nil, components.ErrorIn(property, noSuchColumn(d.Found, name))
 		}
 		chosen[i] = all[at]
 	}
@@ -41,7 +41,7 @@ func (d *Destination) listed() (names []string, property string) {
 	for _, pair := range d.Fields {
 		names = append(names, pair.TableField)
 	}
-	if names != nil || len(d.Columns) == 0 || MeansAll(d.Columns) {
+	if names != nil || components.MeansAllColumns(d.Columns) {
 		return names, "fields"
 	}
 	return d.Columns, "columns"
@@ -51,12 +51,15 @@ func noSuchColumn(table *connectors.Table, name string) error {
 	schema := connectors.SchemaOf(table.Columns)
 	at := schema.Index(name)
 	if at >= 0 && table.Columns[at].Identity {
-		return errcode.ColumnMismatch.Errorf("%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper", table.Name, name)
+		return errcode.ColumnMismatch.Errorf(
+			"%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper",
+			table.Name, name)
 	}
 	if at >= 0 {
 		return errcode.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
 	}
-	return errcode.ColumnMismatch.Errorf("%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
+	return errcode.ColumnMismatch.Errorf(
+		"%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
 		table.Name, name, strings.Join(schema.Names(), ", "))
 }
 
@@ -66,8 +69,8 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 	for i, pair := range d.Fields {
 		sources[i] = input.Index(pair.StreamField)
 		if sources[i] < 0 {
-			return nil, &components.PropertyError{Property: "fields", Item: i + 1, Err: errcode.UnknownColumn.Errorf(
-				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", "))}
+			return nil, components.ErrorInItem("fields", i+1, errcode.UnknownColumn.Errorf(
+				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", ")))
 		}
 	}
 	if len(d.Fields) > 0 {
@@ -80,50 +83,56 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 		return sources, nil
 	}
 	if len(names) != len(input) {
-		return nil, FaultIn("columns", errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
-			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", ")))
+		err := errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
+			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", "))
+		return nil, components.ErrorIn("columns", err)
 	}
 	for i, source := range sources {
 		if source >= 0 && source != i && !d.ByPosition {
-			return nil, FaultIn("columns", errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; rename columns in a Mapper, or turn on by_position", input[i].Name, names[i]))
+			err := errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; "+
+				"rename columns in a Mapper, or turn on by_position", input[i].Name, names[i])
+			return nil, components.ErrorIn("columns", err)
 		}
 		sources[i] = i
 	}
 	return sources, nil
 }
 
-// Fit matches an input to the table that was found.
-func (d *Destination) Fit(input record.Schema) (*Fitting, error) {
+// NewConverter matches the columns of an input to those of the table that was found.
+func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Converter, error) {
 	if d.Found == nil {
-		return nil, FaultIn("table", errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name()))
+		err := errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name())
+		return nil, components.ErrorIn("table", err)
 	}
 	columns, err := d.chosenColumns()
 	if err != nil {
 		return nil, err
 	}
-	f, schema := &Fitting{}, connectors.SchemaOf(columns)
+	c := &Converter{reject: reject}
+	schema := connectors.SchemaOf(columns)
 	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
-		f.Sources, err = d.sourcesOf(schema.Names(), input)
+		c.Sources, err = d.sourcesOf(schema.Names(), input)
 		if err != nil {
 			return nil, err
 		}
-		f.Columns = columns
+		c.Columns = columns
 	} else {
 		for i, field := range input {
 			at := schema.Index(field.Name)
 			if at < 0 {
 				return nil, noSuchColumn(d.Found, field.Name)
 			}
-			f.Columns, f.Sources = append(f.Columns, columns[at]), append(f.Sources, i)
+			c.Columns = append(c.Columns, columns[at])
+			c.Sources = append(c.Sources, i)
 		}
 	}
 	if d.Mode == Upsert {
-		f.Key, err = d.upsertKeyIn(connectors.SchemaOf(f.Columns))
+		c.Key, err = d.upsertKeyIn(connectors.SchemaOf(c.Columns))
 		if err != nil {
 			return nil, err
 		}
 	}
-	return f, f.prepare(d.Found, input)
+	return c, c.prepare(d.Found, input)
 }
 
 // upsertKey is the key that the user gave, or else the table's primary key.
@@ -136,20 +145,22 @@ func (d *Destination) upsertKey() []string {
 
 func (d *Destination) upsertKeyIn(loaded record.Schema) ([]string, error) {
 	if len(d.upsertKey()) == 0 {
-		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name))
+		return nil, components.InvalidPropertyf("key",
+			"upsert needs a key: the columns that identify a row. %s has no enforced primary key to go by", d.Found.Name)
 	}
 	key, err := namesIn(loaded, "key", d.upsertKey())
 	if err != nil && len(d.Key) == 0 {
-		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
-			d.Found.Name, strings.Join(d.Found.Key, ", ")))
+		return nil, components.InvalidPropertyf("key",
+			"upsert needs a key: the input lacks the primary key of %s (%s), so name other columns that identify a row",
+			d.Found.Name, strings.Join(d.Found.Key, ", "))
 	}
 	return key, err
 }
 
-// RemarkOnUnfilled says which of the table's columns get no value from the input.
-func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
+// ReportUnfilledColumns says which of the table's columns get no value from the input.
+func (d *Destination) ReportUnfilledColumns(node components.Node, converter *Converter) {
 	filled := map[string]bool{}
-	for _, column := range fitting.Columns {
+	for _, column := range converter.Columns {
 		filled[column.Name] = true
 	}
 	var unfilled []string
@@ -159,34 +170,41 @@ func (d *Destination) RemarkOnUnfilled(node components.Node, fitting *Fitting) {
 		}
 	}
 	if len(unfilled) > 0 {
-		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s", d.Name(), strings.Join(unfilled, ", ")))
+		text := fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s",
+			d.Name(), strings.Join(unfilled, ", "))
+		builtinapi.Of(node).LogAndReport(slog.LevelInfo, text)
 	}
 }
 
 // prepare checks that the columns can be filled at all.
-func (f *Fitting) prepare(table *connectors.Table, input record.Schema) error {
+func (c *Converter) prepare(table *connectors.Table, input record.Schema) error {
 	filledFrom := map[string]string{}
-	for i := range f.Columns {
-		column, field := &f.Columns[i], input[f.Sources[i]]
+	for i := range c.Columns {
+		column, field := &c.Columns[i], input[c.Sources[i]]
 		if other, twice := filledFrom[column.Name]; twice {
-			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper", other, field.Name, column.Name)
+			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper",
+				other, field.Name, column.Name)
 		}
 		filledFrom[column.Name] = field.Name
-		f.maySpecial = append(f.maySpecial, field.Source.SpecialValues)
+		c.maySpecial = append(c.maySpecial, field.Source.SpecialValues)
 		if column.Untyped {
 			column.Type = field.Type
 		}
 		if field.Type.ConversionTo(column.Type) == record.Never {
-			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper", field.Name, field.Type, column.Native, column.Name)
+			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper",
+				field.Name, field.Type, column.Native, column.Name)
 		}
-		column.NotNull = column.NotNull || slices.Contains(f.Key, column.Name) // a NULL key matches no row, so each run would add it again
+		column.NotNull = column.NotNull || slices.Contains(c.Key, column.Name) // a NULL key matches no row, so each run would add it again
 	}
-	mayLeaveOut := len(f.Key) > 0 && table.UpsertsSomeColumns
+	mayLeaveOut := len(c.Key) > 0 && table.UpsertsSomeColumns
 	for _, column := range table.Columns {
 		if _, filled := filledFrom[column.Name]; column.Required() && !filled && !mayLeaveOut {
-			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper", table.Name, column.Name, strings.Join(input.Names(), ", "))
+			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper",
+				table.Name, column.Name, strings.Join(input.Names(), ", "))
 		}
 	}
-	f.converted, f.view = record.NewBatch(connectors.SchemaOf(f.Columns)), record.NewBatch(connectors.SchemaOf(f.Columns))
+	schema := connectors.SchemaOf(c.Columns)
+	c.converted = record.NewBatch(schema)
+	c.view = record.NewBatch(schema)
 	return nil
 }

@@ -2,53 +2,44 @@ package tablewriter
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"log/slog"
 
 	"stevedore/components"
+	"stevedore/components/internal/emptytext"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 )
 
-// Send passes the node's input through the fitting to a loader, on the stage's
-// session, and closes the loader. It counts the rows that the server confirmed, and returns that count.
-func (d *Destination) Send(ctx context.Context, node components.Node, fitting *Fitting, loader connectors.Loader) (int64, error) {
-	in := node.Input("in")
-	s := &sender{node: node, connection: d.Connection, loader: loader, fitting: fitting}
-	d.RemarkOnUnfilled(node, fitting)
-	finisher, answersLate := loader.(connectors.Finisher)
-	if answersLate {
-		s.sent = newOriginals(in)
+// Send is for a target that makes its own loader. It passes rows through the converter to the loader, on the stage's session,
+// and closes the loader. It counts the rows that the server confirmed as written, and returns that count.
+func (d *Destination) Send(
+	ctx context.Context, node components.Node, rows components.Inlet, converter *Converter, loader connectors.Loader,
+) (int64, error) {
+	s := &sender{node: node, connection: d.Connection, loader: loader, converter: converter}
+	d.ReportUnfilledColumns(node, converter)
+	if _, answersLate := loader.(connectors.Finisher); answersLate {
+		s.sent = newSentRows(rows.Schema())
 		defer s.sent.close()
 	}
-	if closer, ok := loader.(io.Closer); ok {
-		defer func() {
-			_ = node.UseSession(context.WithoutCancel(ctx), d.Connection, func(connectors.Session) error { return closer.Close() }) // the load's own error says more
-		}()
+	defer s.closeLoader(ctx)
+
+	err := s.sendAll(ctx, rows, newParentsFirst(node, d.Found, converter))
+	if err == nil {
+		err = s.finish(ctx)
 	}
-	err := s.sendAll(ctx, in, newParentsFirst(node, d.Found, fitting))
-	if err == nil && answersLate {
-		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error {
-			return s.count(finisher.Finish(ctx, func(refusal connectors.Refusal) error { return s.rejectEarlierRow(ctx, refusal) }))
-		})
-	}
-	if completer, ok := loader.(connectors.Completer); ok && err == nil {
-		err = node.UseSession(ctx, d.Connection, func(connectors.Session) error { return completer.Complete(ctx) })
-	}
-	WarnOfEmptyTexts(node, s.emptied)
+	emptytext.Warn(node, s.emptyTexts)
 	return s.written, err
 }
 
 type sender struct {
-	node             components.Node
-	connection       string
-	loader           connectors.Loader
-	fitting          *Fitting
-	written, emptied int64
-	sent             originals // nil unless the loader answers late
+	node                components.Node
+	connection          string
+	loader              connectors.Loader
+	converter           *Converter
+	written, emptyTexts int64
+	sent                *sentRows // nil unless the loader answers late
 }
 
 func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parentsFirst) error {
@@ -64,8 +55,8 @@ func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parent
 
 // send takes the marks of the rows that are in a cycle with the row before, or nil.
 func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) error {
-	fitted, err := s.fitting.Apply(s.node, batch)
-	if err != nil || fitted.Len() == 0 {
+	checked, err := s.converter.Apply(batch)
+	if err != nil || checked.Len() == 0 {
 		return err
 	}
 	if s.sent != nil {
@@ -74,18 +65,41 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 		}
 	}
 	return s.node.UseSession(ctx, s.connection, func(session connectors.Session) error {
-		if err := s.fitting.checkCanKeep(session.Dialect(), fitted); err != nil {
+		if err := s.converter.checkCanKeep(session.Dialect(), checked); err != nil {
 			return err
 		}
 		if session.Dialect().EmptyIsNull {
-			s.emptied += CountEmptyTexts(fitted)
+			s.emptyTexts += emptytext.Count(checked)
 		}
-		refuse := func(refusal connectors.Refusal) error { return s.fitting.Reject(s.node, batch, refusal) }
+		refuse := func(refusal connectors.Refusal) error { return s.converter.Reject(batch, refusal) }
 		if cycleLoader, ok := s.loader.(connectors.CycleLoader); ok && joined != nil {
-			return s.count(cycleLoader.LoadJoined(ctx, fitted, joinedAmong(joined, s.fitting.kept), refuse))
+			return s.count(cycleLoader.LoadJoined(ctx, checked, joinedAmong(joined, s.converter.kept), refuse))
 		}
-		return s.count(s.loader.Load(ctx, fitted, refuse))
+		return s.count(s.loader.Load(ctx, checked, refuse))
 	})
+}
+
+// finish collects the server's late answers, and has the loader do its last work.
+func (s *sender) finish(ctx context.Context) error {
+	if finisher, ok := s.loader.(connectors.Finisher); ok {
+		err := s.node.UseSession(ctx, s.connection, func(connectors.Session) error {
+			return s.count(finisher.Finish(ctx, s.rejectEarlierRow))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if completer, ok := s.loader.(connectors.Completer); ok {
+		return s.node.UseSession(ctx, s.connection, func(connectors.Session) error { return completer.Complete(ctx) })
+	}
+	return nil
+}
+
+// closeLoader drops any error, since the load's own says more.
+func (s *sender) closeLoader(ctx context.Context) {
+	if closer, ok := s.loader.(io.Closer); ok {
+		_ = s.node.UseSession(context.WithoutCancel(ctx), s.connection, func(connectors.Session) error { return closer.Close() })
+	}
 }
 
 func (s *sender) count(confirmed int64, err error) error {
@@ -94,36 +108,14 @@ func (s *sender) count(confirmed int64, err error) error {
 	return err
 }
 
-func (s *sender) rejectEarlierRow(ctx context.Context, refusal connectors.Refusal) error {
-	batch, row, err := s.sent.find(ctx, refusal.Row)
+func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
+	batch, row, err := s.sent.find(refusal.Row)
 	if err != nil {
 		return err
-	} else if batch == nil {
+	}
+	if batch == nil {
 		return errcode.Unbalanced.Errorf("the server refused a row that cannot be traced to its source: %v", refusal.Err)
 	}
 	refusal.Row = row
-	return s.fitting.Reject(s.node, batch, refusal)
-}
-
-// CountEmptyTexts counts the values that a database with EmptyIsNull would change.
-func CountEmptyTexts(batch *record.Batch) (count int64) {
-	for i := range batch.Columns {
-		values := &batch.Columns[i]
-		if values.Type.Kind != record.Text && values.Type.Kind != record.Binary {
-			continue
-		}
-		for row, null := range values.Nulls {
-			if !null && len(values.Bytes(row)) == 0 {
-				count++
-			}
-		}
-	}
-	return count
-}
-
-// WarnOfEmptyTexts logs such a count, unless it is 0.
-func WarnOfEmptyTexts(node components.Node, count int64) {
-	if count > 0 {
-		node.Log(slog.LevelWarn, fmt.Sprintf("%s Empty values sent: %d", emptyIsNull, count))
-	}
+	return s.converter.Reject(batch, refusal)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/components/internal/usersql"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -21,17 +22,17 @@ const (
 // Writer is the step that fills a table in its stage's transaction.
 type Writer struct {
 	Destination
-	AllowEmpty bool   `json:"allow_empty"`
-	PreSQL     string `json:"pre_sql"`
-	PostSQL    string `json:"post_sql"`
-	BatchSize  int    `json:"batch_size"`
-	Staging    string `json:"s3_connection"`
-	Verify     bool   `json:"verify"`
-	Inserts    bool   `json:"-"`
+	AllowEmpty    bool   `json:"allow_empty"`
+	PreSQL        string `json:"pre_sql"`
+	PostSQL       string `json:"post_sql"`
+	BatchSize     int    `json:"batch_size"`
+	TransferStore string `json:"s3_connection"`
+	Verify        bool   `json:"verify"`
+	Inserts       bool   `json:"-"` // it loads by INSERT, even where the database has a bulk path
 
-	Fitting  *Fitting `json:"-"` // nil until the table is known
-	Written  int64    `json:"-"`
-	Inserted *int64   `json:"-"` // those of them that were new, if that is known
+	Converter *Converter `json:"-"` // nil until the table is known
+	Written   int64      `json:"-"`
+	Inserted  *int64     `json:"-"` // those of them that were new, if that is known
 }
 
 // Prepare checks what it can before the table is created, or changed by SQL.
@@ -44,78 +45,109 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	input := node.Input("in").Schema()
 	switch {
 	case w.Mode == Upsert && len(w.Key) == 0 && w.Found == nil && w.Create:
-		return nil, FaultIn("key", errcode.InvalidProperty.Errorf("upsert needs a key for the table that it creates: the columns that identify a row"))
+		return nil, components.InvalidPropertyf("key", "upsert needs a key for the table that it creates: the columns that identify a row")
 	case w.Mode == Upsert && w.Verify:
-		return nil, FaultIn("verify", errcode.InvalidProperty.Errorf("cannot go with upsert, whose sums depend on the rows that it overwrites"))
+		return nil, components.InvalidPropertyf("verify", "cannot go with upsert, whose sums depend on the rows that it overwrites")
 	case w.Found == nil && builtinapi.Of(node).MayDefine(w.Table):
 		return input, nil
 	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
 		return input, nil
 	}
-	w.Fitting, err = w.Check(ctx, node)
+	w.Converter, err = w.Check(ctx, node)
 	return input, err
 }
 
-// Start readies the table.
+// Start readies the table for the rows of the inlet "in".
 func (w *Writer) Start(ctx context.Context, node components.Node) error {
+	return w.ReadyTable(ctx, node, InputOf(node))
+}
+
+// ReadyTable is Start for rows that come from elsewhere. It creates, locks and empties the table, as far as the properties ask.
+func (w *Writer) ReadyTable(ctx context.Context, node components.Node, in Input) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
-		if w.Staging != "" && !session.Dialect().LoadsFromStore {
-			return FaultIn("s3_connection", errcode.InvalidProperty.Errorf("this database cannot fetch rows from S3; leave it empty"))
+		if w.TransferStore != "" && !session.Dialect().LoadsFromStore {
+			return components.InvalidPropertyf("s3_connection", "this database cannot fetch rows from S3; leave it empty")
 		}
-		if err := w.FindOrCreate(ctx, node, session); err != nil {
+		if err := w.findTable(ctx, node, session, in.NewColumns); err != nil {
 			return err
 		}
-		if err := w.pretendIfDefinedEarlier(ctx, node, session); err != nil {
-			return err
-		}
-		if err := w.runPreSQL(ctx, node, session); err != nil {
-			return err
-		}
-		w.Fitting, err = w.Fit(node.Input("in").Schema())
+		w.Converter, err = w.NewConverter(in.Rows.Schema(), in.Reject)
 		if err != nil {
 			return err
 		}
-		if w.overwrites() { // the table may be new, or its SQL may have committed
-			err = w.LockIn(ctx, node, session)
+		if err := w.applyMode(ctx, node, session); err != nil {
+			return err
 		}
-		if err == nil && w.Mode == Replace && !node.Replaying() {
-			err = w.empty(ctx, node, session)
-		}
-		if err == nil && w.Mode == Upsert {
-			err = w.keepKeys(ctx, node, session)
-		}
-		if err == nil && w.Verify && !node.Rehearsing() {
-			w.Fitting.expected, err = w.readTotals(ctx, session)
+		if w.Verify && !node.Rehearsing() {
+			w.Converter.expected, err = w.readTotals(ctx, session)
 		}
 		return err
 	})
 }
 
-func (w *Writer) runPreSQL(ctx context.Context, node components.Node, session connectors.Session) error {
+// findTable also runs the SQL before the load, which may create or alter the table.
+// A rehearsal runs no such SQL, and so goes on with a table that it only pretends to have.
+func (w *Writer) findTable(ctx context.Context, node components.Node, session connectors.Session, columns record.Schema) error {
+	if err := w.FindOrCreate(ctx, node, session, columns); err != nil {
+		return err
+	}
+	if w.Found == nil && builtinapi.Of(node).MayDefine(w.Table) {
+		node.Unchecked(fmt.Sprintf("the table %s, which earlier SQL would create", w.Name()))
+		if err := w.pretendCreate(ctx, session, columns); err != nil {
+			return err
+		}
+	}
 	if w.PreSQL == "" {
 		return nil
 	}
-	if _, err := RunSQL(ctx, node, session, w.PreSQL); err != nil {
-		return FaultIn("pre_sql", err)
+
+	if _, err := usersql.Run(ctx, node, session, w.PreSQL); err != nil {
+		return components.ErrorIn("pre_sql", err)
 	}
-	if err := w.FindOrCreate(ctx, node, session); err != nil || w.Found != nil || !node.Rehearsing() {
+	if err := w.FindOrCreate(ctx, node, session, columns); err != nil {
 		return err
 	}
-	node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
-	return w.pretendCreate(ctx, node, session)
+	if w.Found == nil && node.Rehearsing() {
+		node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
+		return w.pretendCreate(ctx, session, columns)
+	}
+	return nil
 }
 
-// Run sends the rows.
-func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
+// applyMode does what replace and upsert need before the first row.
+func (w *Writer) applyMode(ctx context.Context, node components.Node, session connectors.Session) error {
+	if !w.overwrites() {
+		return nil
+	}
+	// The lock is taken again, since the table may be new, or its SQL may have committed.
+	if err := w.LockTable(ctx, node, session); err != nil {
+		return err
+	}
+	switch {
+	case w.Mode == Upsert:
+		return w.trackKeys(ctx, node, session)
+	case node.Replaying():
+		return nil
+	}
+	return w.deleteOldRows(ctx, node, session)
+}
+
+// Run loads the rows of the inlet "in".
+func (w *Writer) Run(ctx context.Context, node components.Node) error {
+	return w.Load(ctx, node, InputOf(node))
+}
+
+// Load is Run for the input that ReadyTable was given.
+func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err error) {
 	load := connectors.Load{
-		Table: w.Found, Columns: w.Fitting.Columns, Key: w.Fitting.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
-		Alone: node.WritesAlone() && w.PostSQL == "", Log: node.Log,
+		Table: w.Found, Columns: w.Converter.Columns, Key: w.Converter.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
+		Alone: in.WritesAlone && w.PostSQL == "", Log: node.Log,
 		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
 	}
-	if w.Staging != "" && !w.Inserts {
-		load.TransferStore, err = node.OpenStore(ctx, w.Staging, "")
+	if w.TransferStore != "" && !w.Inserts {
+		load.TransferStore, err = node.OpenStore(ctx, w.TransferStore, "")
 		if err != nil {
-			return FaultIn("s3_connection", err)
+			return components.ErrorIn("s3_connection", err)
 		}
 	}
 	var loader connectors.Loader
@@ -126,11 +158,11 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 	if err != nil {
 		return err
 	}
-	countInserts, err := w.newInsertCounter(ctx, node, loader)
+	countInserts, err := w.newInsertCounter(ctx, node, in, loader)
 	if err != nil {
 		return err
 	}
-	w.Written, err = w.Send(ctx, node, w.Fitting, loader)
+	w.Written, err = w.Send(ctx, node, in.Rows, w.Converter, loader)
 	if err != nil {
 		return err
 	}
@@ -139,15 +171,20 @@ func (w *Writer) Run(ctx context.Context, node components.Node) (err error) {
 
 // Finish makes the last checks, and runs the SQL that comes after the load.
 func (w *Writer) Finish(ctx context.Context, node components.Node) error {
-	if w.Mode == Replace && w.Written == 0 && !w.AllowEmpty && !w.OnlyNewRows && !node.Replaying() {
-		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended", w.Name())
+	hasEmptied := w.Mode == Replace && w.Written == 0 && !node.Replaying()
+	if hasEmptied && !w.AllowEmpty && !w.OnlyNewRows {
+		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended",
+			w.Name())
 	}
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
-		if err := w.verify(ctx, node, session); err != nil || strings.TrimSpace(w.PostSQL) == "" {
+		if err := w.verify(ctx, node, session); err != nil {
 			return err
 		}
-		if _, err := RunSQL(ctx, node, session, w.PostSQL); err != nil {
-			return FaultIn("post_sql", err)
+		if strings.TrimSpace(w.PostSQL) == "" {
+			return nil
+		}
+		if _, err := usersql.Run(ctx, node, session, w.PostSQL); err != nil {
+			return components.ErrorIn("post_sql", err)
 		}
 		return nil
 	})

@@ -14,16 +14,23 @@ var aggregateSpec = components.Spec{
 		"With no group columns it gives exactly one row, even for an empty input.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true,
 	Properties: []components.Property{
-		{Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true, Help: "Rows that are equal in these columns form a group."},
-		{Name: "aggregates", Label: "Work out", Kind: components.List, Help: "The columns that follow the group's own.", Fields: []components.Property{
-			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
-			{
-				Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
-				Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
-				Help:    "Each passes over NULLs.",
+		{
+			Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true,
+			Help: "Rows that are equal in these columns form a group.",
+		},
+		{
+			Name: "aggregates", Label: "Work out", Kind: components.List,
+			Help: "The columns that follow the group's own.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
+				{
+					Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
+					Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
+					Help:    "Each passes over NULLs.",
+				},
+				{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, count counts rows."},
 			},
-			{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, count counts rows."},
-		}},
+		},
 	},
 	New: func() components.Step { return &aggregator{} },
 }
@@ -53,11 +60,12 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 	}
 	for i, item := range a.Aggregates {
 		if err := a.addMeasure(input, item.Name, item.Function, item.Column); err != nil {
-			return nil, faultAt("aggregates", i, err)
+			return nil, components.ErrorInItem("aggregates", i+1, err)
 		}
 	}
 	if len(a.schema) == 0 {
-		return nil, faultIn("aggregates", errcode.InvalidProperty.Errorf("the output has no columns; choose some to group by, or something to work out"))
+		return nil, components.InvalidPropertyf("aggregates",
+			"the output has no columns; choose some to group by, or something to work out")
 	}
 	return a.schema, nil
 }
@@ -77,7 +85,8 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 	case function != "count":
 		return errcode.InvalidProperty.Errorf("%s needs a column", function)
 	}
-	a.used, a.measures = append(a.used, column), append(a.measures, m)
+	a.used = append(a.used, column)
+	a.measures = append(a.measures, m)
 	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
 	return err
 }
@@ -94,11 +103,11 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 		node.Count(components.Consumed, int(g.rows-1))
 		header := packed(g.header)
 		header.rowInto(out.Columns[:len(a.GroupBy)])
-		return a.deliver(ctx, node, out, g, groups.sources.unpack(&header))
+		return a.emitRow(ctx, node, out, g, groups.sources.unpack(&header))
 	})
 	if err == nil && empty && len(a.GroupBy) == 0 {
 		node.Count(components.Made, 1)
-		err = a.deliver(ctx, node, out, &group{totals: make([]total, len(a.measures))}, record.Origin{})
+		err = a.emitRow(ctx, node, out, &group{accumulators: make([]accumulator, len(a.measures))}, record.Origin{})
 	}
 	if err != nil {
 		return err
@@ -106,16 +115,18 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 	return node.Emit(ctx, outPort, out)
 }
 
-// deliver completes a row whose group columns are in place. It bears the origin of the group's first row.
-func (a *aggregator) deliver(ctx context.Context, node components.Node, out *record.Batch, g *group, origin record.Origin) error {
+// emitRow completes a row whose group columns are in place. It bears the origin of the group's first row.
+func (a *aggregator) emitRow(ctx context.Context, node components.Node, out *record.Batch, g *group, origin record.Origin) error {
 	for i, m := range a.measures {
 		column := len(a.GroupBy) + i
-		if err := m.finish(&g.totals[i], &out.Columns[column]); err != nil {
+		if err := m.finish(&g.accumulators[i], &out.Columns[column]); err != nil {
 			reason := errcode.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
 			out.Truncate(out.Len())
 			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
 		}
-		if values := &out.Columns[column]; values.Nulls[out.Len()] && g.rows > 0 && g.totals[i].unset == g.rows { // so that an upsert does not store it
+		values := &out.Columns[column]
+		isAlwaysUnset := g.rows > 0 && g.accumulators[i].unset == g.rows
+		if isAlwaysUnset && values.Nulls[out.Len()] { // so that an upsert does not store it
 			values.MarkUnset(out.Len())
 		}
 	}

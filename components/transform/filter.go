@@ -17,7 +17,10 @@ var filterSpec = components.Spec{
 	Category: components.Transform, Inputs: oneInlet, KeepsColumns: true, Caption: "condition",
 	Outputs: []components.Port{{Name: outPort, Label: "Matched"}, {Name: unmatchedPort, Label: "Unmatched", Optional: true}},
 	Properties: []components.Property{
-		{Name: "condition", Label: "Condition", Kind: components.Expression, Required: true, Help: "Such as: amount > 0 AND status <> 'void'."},
+		{
+			Name: "condition", Label: "Condition", Kind: components.Expression, Required: true,
+			Help: "Such as: amount > 0 AND status <> 'void'.",
+		},
 	},
 	New: func() components.Step { return &filter{} },
 }
@@ -32,28 +35,28 @@ func (f *filter) Prepare(_ context.Context, node components.Node) (schema record
 	schema = node.Input(inPort).Schema()
 	f.condition, err = compileCondition(node, schema, f.Condition)
 	if err != nil {
-		return nil, faultIn("condition", err)
+		return nil, components.ErrorIn("condition", err)
 	}
 	return schema, nil
 }
 
 func (f *filter) Run(ctx context.Context, node components.Node) error {
-	var faults sieve
+	var faults rowErrors
 	input := node.Input(inPort)
 	unmatched := record.NewBatch(input.Schema())
 	dropsUnmatched := node.Drops(unmatchedPort)
 	return eachInParts(ctx, input, func(batch *record.Batch, room *expr.Room) error {
-		answers, err := f.condition.test(ctx, batch, room, &faults)
+		results, err := f.condition.test(ctx, batch, room, &faults)
 		if err != nil {
 			return err
 		}
-		passed, err := faults.sift(node, batch)
+		passed, err := faults.rejectFailed(node, batch)
 		if err != nil {
 			return err
 		}
 		matched := passed[:0]
 		for _, row := range passed {
-			if isTrue(answers, row) {
+			if isTrue(results, row) {
 				matched = append(matched, row)
 			} else if !dropsUnmatched {
 				unmatched.AppendRow(batch, row)
@@ -84,15 +87,15 @@ func compileCondition(node components.Node, schema record.Schema, text string) (
 	return condition{program: program}, err
 }
 
-// test returns each row's answer. A row for which there is none fails.
-func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Room, faults *sieve) (*record.Column, error) {
-	answers, failures, err := c.program.EvalContext(ctx, batch, room)
+// test returns each row's result. A row for which there is none fails.
+func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Room, faults *rowErrors) (*record.Column, error) {
+	results, failures, err := c.program.EvalContext(ctx, batch, room)
 	for _, failure := range failures {
-		faults.fail(failure.Row, c.field, failure.Err)
+		faults.add(failure.Row, c.field, failure.Err)
 	}
-	return answers, err
+	return results, err
 }
 
-func isTrue(answers *record.Column, row int) bool {
-	return !answers.Nulls[row] && answers.Ints[row] != 0
+func isTrue(results *record.Column, row int) bool {
+	return !results.Nulls[row] && results.Ints[row] != 0
 }

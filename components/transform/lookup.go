@@ -20,26 +20,40 @@ var lookupSpec = components.Spec{
 	Category: components.Transform, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
 	Inputs: []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
 	Properties: []components.Property{
-		{Name: "keys", Label: "Match on", Kind: components.List, Required: true, Help: "Every pair must be equal.", Fields: []components.Property{
-			{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "A column of the rows."},
-			{
-				Name: "reference", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Variables: true,
-				Help: "If empty, the one of the same name.",
-			},
-		}},
-		{Name: "columns", Label: "Columns to add", Kind: components.List, Help: "If empty, all of the reference's but its keys.", Fields: []components.Property{
-			{
-				Name: "column", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Required: true, Variables: true,
-				Help: "The column to add.",
-			},
-			{Name: "as", Label: "Name", Kind: components.Text, Variables: true, Help: "Its name in the output, if that is to differ."},
-		}},
 		{
-			Name: "on_missing", Label: "With no match", Kind: components.Choice, Choices: []string{"reject", "null", "filter"}, Default: "reject", Variables: true,
+			Name: "keys", Label: "Match on", Kind: components.List, Required: true,
+			Help: "Every pair must be equal.",
+			Fields: []components.Property{
+				{
+					Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true,
+					Help: "A column of the rows.",
+				},
+				{
+					Name: "reference", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Variables: true,
+					Help: "If empty, the one of the same name.",
+				},
+			},
+		},
+		{
+			Name: "columns", Label: "Columns to add", Kind: components.List,
+			Help: "If empty, all of the reference's but its keys.",
+			Fields: []components.Property{
+				{
+					Name: "column", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Required: true,
+					Variables: true,
+					Help:      "The column to add.",
+				},
+				{Name: "as", Label: "Name", Kind: components.Text, Variables: true, Help: "Its name in the output, if that is to differ."},
+			},
+		},
+		{
+			Name: "on_missing", Label: "With no match", Kind: components.Choice, Choices: []string{"reject", "null", "filter"},
+			Default: "reject", Variables: true,
 			Help: "reject makes the row error data, null passes it on with NULLs, and filter drops it.",
 		},
 		{
-			Name: "on_multiple", Label: "With several matches", Kind: components.Choice, Choices: []string{"reject", "first", "last"}, Default: "reject", Variables: true,
+			Name: "on_multiple", Label: "With several matches", Kind: components.Choice,
+			Choices: []string{"reject", "first", "last"}, Default: "reject", Variables: true,
 			Help: "reject makes the row error data. first and last take that row of the reference.",
 		},
 	},
@@ -56,10 +70,10 @@ type lookup struct {
 	added                  []int // columns of the reference
 	out                    *record.Batch
 
-	budget  int
-	spill   bool
-	matches *table
-	backlog *backlog // takes over once the matches outgrow the budget
+	budget   int
+	spill    bool
+	matches  *hashTable
+	diskJoin *diskJoin // takes over once the matches outgrow the budget
 }
 
 type keyPair struct {
@@ -80,17 +94,19 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 	reference := node.Input(referencePort).Schema()
 	for i, pair := range l.Keys {
 		if err := l.addKey(input, reference, pair); err != nil {
-			return nil, faultAt("keys", i, err)
+			return nil, components.ErrorInItem("keys", i+1, err)
 		}
 	}
 	schema := slices.Clone(input)
 	for i, added := range l.Columns {
 		column, err := findColumn(reference, added.Column)
 		if err == nil {
-			schema, err = addField(schema, record.Field{Name: cmp.Or(added.As, reference[column].Name), Type: reference[column].Type, Source: reference[column].Source})
+			field := reference[column]
+			field.Name = cmp.Or(added.As, field.Name)
+			schema, err = addField(schema, field)
 		}
 		if err != nil {
-			return nil, faultAt("columns", i, err)
+			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 		l.added = append(l.added, column)
 	}
@@ -101,7 +117,8 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		var err error
 		schema, err = addField(schema, field)
 		if err != nil {
-			return nil, faultIn("columns", errcode.InvalidProperty.Errorf("both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name))
+			return nil, components.InvalidPropertyf("columns",
+				"both inputs have a column %q; list the columns to add, and rename that one or leave it out", field.Name)
 		}
 		l.added = append(l.added, column)
 	}
@@ -121,7 +138,8 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 	a, b := input[left], reference[right]
 	common, related := expr.CommonType(a.Type, b.Type)
 	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
-		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper", a.Name, a.Type, b.Name, b.Type)
+		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper",
+			a.Name, a.Type, b.Name, b.Type)
 	}
 	l.inputKey.add(left, common.Kind)
 	l.referenceKey.add(right, common.Kind)
@@ -129,14 +147,14 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 }
 
 func (l *lookup) Run(ctx context.Context, node components.Node) error {
-	l.matches = newTable()
+	l.matches = newHashTable()
 	l.budget, l.spill = tableBudget(node)
-	defer func() { l.backlog.close() }()
+	defer func() { l.diskJoin.close() }()
 	if err := l.readReference(ctx, node); err != nil {
 		return err
 	}
 	join := l.joinInMemory
-	if l.backlog != nil {
+	if l.diskJoin != nil {
 		join = l.joinOnDisk
 	}
 	if err := join(ctx, node); err != nil {
@@ -152,7 +170,7 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 		for row := range batch.Len() {
 			if key := l.referenceKey.of(batch, row); len(key) > 0 {
 				match = packColumns(append(match[:0], oneMatch), batch, row, l.added)
-				if err := l.remember(ctx, node, key, match); err != nil {
+				if err := l.addMatch(ctx, node, key, match); err != nil {
 					return err
 				}
 			}
@@ -161,15 +179,15 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 	})
 }
 
-func (l *lookup) remember(ctx context.Context, node components.Node, key, match []byte) (err error) {
-	if l.backlog != nil {
-		return l.backlog.tell(key, match)
+func (l *lookup) addMatch(ctx context.Context, node components.Node, key, match []byte) (err error) {
+	if l.diskJoin != nil {
+		return l.diskJoin.addBuild(key, match)
 	}
 	l.matches.put(key, l.choose(l.matches.values[string(key)], match))
 	switch {
 	case l.matches.size <= l.budget:
 	case l.spill:
-		l.backlog, err = newBacklog(ctx, node, l.matches)
+		l.diskJoin, err = newDiskJoin(ctx, node, l.matches)
 	default:
 		err = errMemoryLimit(node)
 	}
@@ -190,7 +208,7 @@ func (l *lookup) choose(earlier, later []byte) []byte {
 func (l *lookup) joinInMemory(ctx context.Context, node components.Node) error {
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		for row := range batch.Len() {
-			if err := l.deliver(ctx, node, batch, row, l.matches.values[string(l.inputKey.of(batch, row))]); err != nil {
+			if err := l.emitRow(ctx, node, batch, row, l.matches.values[string(l.inputKey.of(batch, row))]); err != nil {
 				return err
 			}
 		}
@@ -201,22 +219,22 @@ func (l *lookup) joinInMemory(ctx context.Context, node components.Node) error {
 func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	err := node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		for row := range batch.Len() {
-			if err := l.backlog.ask(l.inputKey.of(batch, row), nil); err != nil {
+			if err := l.diskJoin.addProbe(l.inputKey.of(batch, row), nil); err != nil {
 				return err
 			}
 		}
-		return l.backlog.rows.Push(batch)
+		return l.diskJoin.rows.Push(batch)
 	})
 	if err != nil {
 		return err
 	}
 	var match []byte
-	err = l.backlog.walk(ctx, func(e entry, newKey bool) error {
+	err = l.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) error {
 		if newKey {
 			match = match[:0]
 		}
-		if !e.isFact() {
-			return l.backlog.answer(e, match)
+		if !e.isBuild() {
+			return l.diskJoin.setResult(e, match)
 		}
 		match = append(match[:0], l.choose(match, e.value)...)
 		return nil
@@ -224,15 +242,16 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
-	return l.backlog.replay(ctx, func(batch *record.Batch, row int, match []byte) error {
-		return l.deliver(ctx, node, batch, row, match)
+	return l.diskJoin.eachRow(ctx, func(batch *record.Batch, row int, match []byte) error {
+		return l.emitRow(ctx, node, batch, row, match)
 	})
 }
 
-func (l *lookup) deliver(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
+func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
 	reject := func(kind *errcode.Kind, rows string) error {
 		key := l.inputKey.columns
-		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key)))
+		reason := kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key))
+		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, reason)
 	}
 	added := l.out.Columns[len(batch.Columns):]
 	switch {
@@ -265,7 +284,8 @@ type matchKey struct {
 }
 
 func (k *matchKey) add(column int, kind record.Kind) {
-	k.columns, k.converted = append(k.columns, column), append(k.converted, record.Column{Type: record.Type{Kind: kind}})
+	k.columns = append(k.columns, column)
+	k.converted = append(k.converted, record.Column{Type: record.Type{Kind: kind}})
 }
 
 // of returns a row's key, which is valid until the next call. It is empty if nothing can equal it.

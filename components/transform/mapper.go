@@ -20,16 +20,29 @@ var mapperSpec = components.Spec{
 		"A row is rejected if an expression fails for it, or if a value does not fit its type exactly.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet,
 	Properties: []components.Property{
-		{Name: "columns", Label: "Output columns", Kind: components.Mapping, Help: "The columns to give, in order.", Fields: []components.Property{
-			{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
-			{Name: "expr", Label: "Expression", Kind: components.Expression, Help: "Its value. If empty, the input column of the same name."},
-			{Name: "type", Label: "Type", Kind: components.DataType, Help: "Converts the value exactly. If empty, the expression's own type."},
-		}},
+		{
+			Name: "columns", Label: "Output columns", Kind: components.Mapping,
+			Help: "The columns to give, in order.",
+			Fields: []components.Property{
+				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
+				{
+					Name: "expr", Label: "Expression", Kind: components.Expression,
+					Help: "Its value. If empty, the input column of the same name.",
+				},
+				{
+					Name: "type", Label: "Type", Kind: components.DataType,
+					Help: "Converts the value exactly. If empty, the expression's own type.",
+				},
+			},
+		},
 		{
 			Name: "keep_input", Label: "Keep the input's columns", Kind: components.Boolean, Default: "false", Variables: true,
 			Help: "The input's columns come first. An output column with the name of one takes its place.",
 		},
-		{Name: "drop", Label: "Except", Kind: components.InputColumns, EnabledBy: "keep_input", Variables: true, Help: "Input columns to leave out."},
+		{
+			Name: "drop", Label: "Except", Kind: components.InputColumns, EnabledBy: "keep_input", Variables: true,
+			Help: "Input columns to leave out.",
+		},
 	},
 	New: func() components.Step { return &mapper{} },
 }
@@ -39,9 +52,9 @@ type mapper struct {
 	KeepInput bool      `json:"keep_input"`
 	Drop      []string  `json:"drop"`
 
-	schema  record.Schema
-	outputs []output
-	sieve   sieve
+	schema    record.Schema
+	outputs   []output
+	rowErrors rowErrors
 }
 
 type mapping struct {
@@ -59,8 +72,8 @@ type output struct {
 	reads   []int         // the input columns in its expression
 }
 
-// RequestColumns passes on the wishes for columns that come through unchanged, under their input names.
-func (m *mapper) RequestColumns(_ context.Context, node components.Node) (wished []connectors.Column, _ error) {
+// RequestColumns passes on the requests for columns that come through unchanged, under their input names.
+func (m *mapper) RequestColumns(_ context.Context, node components.Node) (requested []connectors.Column, _ error) {
 	var named record.Schema
 	for _, column := range m.Columns {
 		named = append(named, record.Field{Name: column.Name})
@@ -74,13 +87,13 @@ func (m *mapper) RequestColumns(_ context.Context, node components.Node) (wished
 		if !unchanged {
 			continue
 		}
-		if i := connectors.SchemaOf(wished).Index(wanted.Name); i < 0 {
-			wished = append(wished, wanted)
-		} else if wished[i].Type != wanted.Type {
-			wished[i].Type = record.Type{} // as text, it converts exactly to either
+		if i := connectors.SchemaOf(requested).Index(wanted.Name); i < 0 {
+			requested = append(requested, wanted)
+		} else if requested[i].Type != wanted.Type {
+			requested[i].Type = record.Type{} // as text, it converts exactly to either
 		}
 	}
-	return wished, nil
+	return requested, nil
 }
 
 func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
@@ -91,16 +104,17 @@ func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema
 	}
 	for i, field := range input {
 		if m.KeepInput && !slices.Contains(dropped, i) {
-			m.schema, m.outputs = append(m.schema, field), append(m.outputs, output{source: i})
+			m.schema = append(m.schema, field)
+			m.outputs = append(m.outputs, output{source: i})
 		}
 	}
 	for i, column := range m.Columns {
 		if err := m.addOutput(node, input, column); err != nil {
-			return nil, faultAt("columns", i, err)
+			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 	}
 	if len(m.schema) == 0 {
-		return nil, faultIn("columns", errcode.InvalidProperty.Errorf("the output has no columns; add one, or keep the input's"))
+		return nil, components.InvalidPropertyf("columns", "the output has no columns; add one, or keep the input's")
 	}
 	return m.schema, nil
 }
@@ -134,7 +148,8 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 		}
 	}
 	if i := m.schema.Index(field.Name); i >= 0 && m.outputs[i].program == nil && strings.EqualFold(m.schema[i].Name, field.Name) {
-		m.schema[i], m.outputs[i] = field, made
+		m.schema[i] = field
+		m.outputs[i] = made
 		return nil
 	}
 	m.outputs = append(m.outputs, made)
@@ -145,7 +160,7 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 func (m *mapper) Run(ctx context.Context, node components.Node) error {
 	out := record.NewBatch(m.schema)
 	return eachInParts(ctx, node.Input(inPort), func(in *record.Batch, room *expr.Room) error {
-		m.sieve.reset()
+		m.rowErrors.reset()
 		for i, o := range m.outputs {
 			if o.program == nil {
 				continue
@@ -155,7 +170,7 @@ func (m *mapper) Run(ctx context.Context, node components.Node) error {
 			}
 			o.carryUnset(in, &out.Columns[i])
 		}
-		passed, err := m.sieve.sift(node, in)
+		passed, err := m.rowErrors.rejectFailed(node, in)
 		if err != nil {
 			return err
 		}
@@ -190,7 +205,7 @@ func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Room,
 		return err
 	}
 	for _, failure := range failures {
-		m.sieve.fail(failure.Row, name, failure.Err)
+		m.rowErrors.add(failure.Row, name, failure.Err)
 	}
 	if values.Type == into.Type {
 		move(into, values)
@@ -198,9 +213,9 @@ func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Room,
 	}
 	convert(into, values, func(row int, err error) {
 		if o.source >= 0 {
-			m.sieve.fail(row, in.Schema[o.source].Name, err)
+			m.rowErrors.add(row, in.Schema[o.source].Name, err)
 		} else {
-			m.sieve.fail(row, name, fmt.Errorf("the result %.60q %w", values.Value(row).Text, err))
+			m.rowErrors.add(row, name, fmt.Errorf("the result %.60q %w", values.Value(row).Text, err))
 		}
 	})
 	return nil

@@ -9,7 +9,9 @@ import (
 
 func errMemoryLimit(node components.Node) error {
 	budget, _ := node.Memory()
-	return errcode.MemoryLimit.Errorf("the rows need more than this node's %s of memory; turn mass_data on, or raise the script's memory_mb", humanize.IBytes(uint64(budget)))
+	return errcode.MemoryLimit.Errorf(
+		"the rows need more than this node's %s of memory; turn mass_data on, or raise the script's memory_mb",
+		humanize.IBytes(uint64(budget)))
 }
 
 // explainLimit restates a limit that one of a node's stores reached in terms of the node's whole budget.
@@ -20,8 +22,8 @@ func explainLimit(node components.Node, err error) error {
 	return err
 }
 
-// table is a hash table that knows roughly how much memory it takes.
-type table struct {
+// hashTable is a hash table that knows roughly how much memory it takes.
+type hashTable struct {
 	values map[string][]byte
 	size   int
 }
@@ -29,10 +31,10 @@ type table struct {
 // tableOverhead is what a map spends on an entry beyond its bytes, with slots half full.
 const tableOverhead = 96
 
-func newTable() *table { return &table{values: map[string][]byte{}} }
+func newHashTable() *hashTable { return &hashTable{values: map[string][]byte{}} }
 
 // put copies the key and the value in.
-func (t *table) put(key, value []byte) {
+func (t *hashTable) put(key, value []byte) {
 	old, replaced := t.values[string(key)]
 	if !replaced {
 		t.size += tableOverhead + len(key)

@@ -40,7 +40,8 @@ func (u *union) Prepare(_ context.Context, node components.Node) (record.Schema,
 	for input, places := range u.places {
 		for i, field := range u.schema {
 			if !u.AllowMissing && !slices.Contains(places, i) {
-				return nil, errcode.UnknownColumn.Errorf("input %d has no column %q; add it in a Mapper, or turn on allow_missing", input+1, field.Name)
+				return nil, errcode.UnknownColumn.Errorf("input %d has no column %q; add it in a Mapper, or turn on allow_missing",
+					input+1, field.Name)
 			}
 		}
 	}
@@ -54,18 +55,22 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 		// The match must hold both ways, or two columns with like names could claim one place.
 		place := earlier.Index(field.Name)
 		if place < 0 || input.Index(earlier[place].Name) != i {
-			places[i], u.schema = len(u.schema), append(u.schema, field)
+			places[i] = len(u.schema)
+			u.schema = append(u.schema, field)
 			continue
 		}
 		known := u.schema[place].Type
 		common, related := expr.CommonType(known, field.Type)
 		switch {
 		case !related && (known.Kind == record.Text || field.Type.Kind == record.Text):
-			node.Log(slog.LevelWarn, fmt.Sprintf("%s is %s in one input and %s in another, so it goes on as text", field.Name, known, field.Type))
+			node.Log(slog.LevelWarn, fmt.Sprintf("%s is %s in one input and %s in another, so it goes on as text",
+				field.Name, known, field.Type))
 		case !related || known.ConversionTo(common) == record.Never || field.Type.ConversionTo(common) == record.Never:
-			return errcode.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper", field.Name, known, field.Type)
+			return errcode.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper",
+				field.Name, known, field.Type)
 		}
-		places[i], u.schema[place].Type = place, common
+		places[i] = place
+		u.schema[place].Type = common
 		if source := u.schema[place].Source; source != field.Source {
 			u.schema[place].Source = record.SourceType{SpecialValues: source.SpecialValues || field.Source.SpecialValues}
 		}
@@ -75,12 +80,12 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 }
 
 func (u *union) Run(ctx context.Context, node components.Node) error {
-	var faults sieve
+	var faults rowErrors
 	out := record.NewBatch(u.schema)
 	for i, input := range node.Inputs(inPort) {
 		err := input.Each(ctx, func(in *record.Batch) error {
 			arrange(out, in, u.places[i], &faults)
-			passed, err := faults.sift(node, in)
+			passed, err := faults.rejectFailed(node, in)
 			if err != nil {
 				return err
 			}
@@ -96,12 +101,12 @@ func (u *union) Run(ctx context.Context, node components.Node) error {
 }
 
 // arrange copies each input column to its place in the output, and fills the other places with NULL.
-func arrange(out, in *record.Batch, places []int, faults *sieve) {
+func arrange(out, in *record.Batch, places []int, faults *rowErrors) {
 	for i, place := range places {
 		if into, source := &out.Columns[place], &in.Columns[i]; into.Type == source.Type {
 			into.AppendAll(source)
 		} else {
-			convert(into, source, func(row int, err error) { faults.fail(row, in.Schema[i].Name, err) })
+			convert(into, source, func(row int, err error) { faults.add(row, in.Schema[i].Name, err) })
 		}
 	}
 	for i := range out.Columns {

@@ -15,11 +15,24 @@ var validateSpec = components.Spec{
 	Help:     "Passes on the rows for which every rule is true. Any other row is rejected, for the first rule that is false or NULL.",
 	Category: components.Quality, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true,
 	Properties: []components.Property{
-		{Name: "rules", Label: "Rules", Kind: components.List, Required: true, Help: "They are checked in order.", Fields: []components.Property{
-			{Name: "condition", Label: "Must be true", Kind: components.Expression, Required: true, Help: "Such as: quantity BETWEEN 1 AND 999."},
-			{Name: "message", Label: "Reason", Kind: components.Text, Variables: true, Help: "The reject's reason. If empty, it quotes the rule."},
-			{Name: "field", Label: "Field", Kind: components.InputColumn, Help: "The column that the reject names. If empty, the first in the rule."},
-		}},
+		{
+			Name: "rules", Label: "Rules", Kind: components.List, Required: true,
+			Help: "They are checked in order.",
+			Fields: []components.Property{
+				{
+					Name: "condition", Label: "Must be true", Kind: components.Expression, Required: true,
+					Help: "Such as: quantity BETWEEN 1 AND 999.",
+				},
+				{
+					Name: "message", Label: "Reason", Kind: components.Text, Variables: true,
+					Help: "The reject's reason. If empty, it quotes the rule.",
+				},
+				{
+					Name: "field", Label: "Field", Kind: components.InputColumn,
+					Help: "The column that the reject names. If empty, the first in the rule.",
+				},
+			},
+		},
 	},
 	New: func() components.Step { return &validator{} },
 }
@@ -41,7 +54,7 @@ func (v *validator) Prepare(_ context.Context, node components.Node) (record.Sch
 	schema := node.Input(inPort).Schema()
 	for i := range v.Rules {
 		if err := v.Rules[i].prepare(node, schema); err != nil {
-			return nil, faultAt("rules", i, err)
+			return nil, components.ErrorInItem("rules", i+1, err)
 		}
 	}
 	return schema, nil
@@ -61,21 +74,21 @@ func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
 }
 
 func (v *validator) Run(ctx context.Context, node components.Node) error {
-	var faults sieve
+	var faults rowErrors
 	return eachInParts(ctx, node.Input(inPort), func(batch *record.Batch, room *expr.Room) error {
 		faults.reset()
 		for _, r := range v.Rules {
-			answers, err := r.condition.test(ctx, batch, room, &faults)
+			results, err := r.condition.test(ctx, batch, room, &faults)
 			if err != nil {
 				return err
 			}
 			for row := range batch.Len() {
-				if !isTrue(answers, row) {
-					faults.fail(row, r.condition.field, r.broken)
+				if !isTrue(results, row) {
+					faults.add(row, r.condition.field, r.broken)
 				}
 			}
 		}
-		passed, err := faults.sift(node, batch)
+		passed, err := faults.rejectFailed(node, batch)
 		if err != nil {
 			return err
 		}

@@ -27,8 +27,8 @@ type loader struct {
 	LogLocation    string `json:"log_location"`
 	StreamName     string `json:"stream_name"`
 
-	fitting *tablewriter.Fitting
-	logs    []*rejectLog
+	converter *tablewriter.Converter
+	logs      []*rejectLog
 }
 
 const aborted = "Nothing was committed, because Abort on error is on"
@@ -42,8 +42,9 @@ func (l *loader) ErrorRule() components.ErrorRule {
 
 func (l *loader) RequestColumns(ctx context.Context, node components.Node) ([]connectors.Column, error) {
 	if l.LogLocation == onServer {
-		node.Note("log_location", "The server writes these paths, which takes a superuser, or WRITE on a USER storage location that holds them. "+
-			"Only a count of its rejects comes back.")
+		node.Note("log_location",
+			"The server writes these paths, which takes a superuser, or WRITE on a USER storage location that holds them. "+
+				"Only a count of its rejects comes back.")
 	}
 	return l.Destination.RequestColumns(ctx, node)
 }
@@ -51,7 +52,7 @@ func (l *loader) RequestColumns(ctx context.Context, node components.Node) ([]co
 func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
 	input := node.Input("in").Schema()
 	invalid := func(property, text string, args ...any) (record.Schema, error) {
-		return input, tablewriter.FaultIn(property, errcode.InvalidProperty.Errorf(text, args...))
+		return input, components.InvalidPropertyf(property, text, args...)
 	}
 	switch {
 	case l.SpecifyFields && len(l.Fields) == 0:
@@ -66,11 +67,14 @@ func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Sche
 }
 
 func (l *loader) Start(ctx context.Context, node components.Node) error {
-	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error { return l.FindOrCreate(ctx, node, session) })
+	in := tablewriter.InputOf(node)
+	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
+		return l.FindOrCreate(ctx, node, session, in.NewColumns)
+	})
 	if err != nil {
 		return err
 	}
-	l.fitting, err = l.Fit(node.Input("in").Schema())
+	l.converter, err = l.NewConverter(in.Rows.Schema(), in.Reject)
 	if err != nil || l.LogLocation == onServer {
 		return err
 	}
@@ -81,7 +85,7 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 }
 
 func (l *loader) Run(ctx context.Context, node components.Node) error {
-	load := connectors.Load{Table: l.Found, Columns: l.fitting.Columns, Alone: node.WritesAlone()}
+	load := connectors.Load{Table: l.Found, Columns: l.converter.Columns, Alone: node.WritesAlone()}
 	stream := connectors.Stream{Name: l.StreamName, Direct: l.Direct, Refused: func(rows int64) error { return l.countRefused(node, rows) }}
 	if l.LogLocation == onServer {
 		stream.ServerLogs = &connectors.ServerLogs{Reasons: l.ExceptionsFile, Rows: l.RejectedFile}
@@ -90,13 +94,13 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) (err error) {
 		streamer, ok := session.(connectors.Streamer)
 		if !ok {
-			return tablewriter.FaultIn("connection", errcode.InvalidProperty.Errorf("is not a Vertica connection; use Write table for other databases"))
+			return components.InvalidPropertyf("connection", "is not a Vertica connection; use Write table for other databases")
 		}
 		copier, err = streamer.NewStreamLoader(ctx, load, stream)
 		return err
 	})
 	if err == nil {
-		_, err = l.Send(ctx, node, l.fitting, copier)
+		_, err = l.Send(ctx, node, node.Input("in"), l.converter, copier)
 	}
 	return err
 }

@@ -1,0 +1,131 @@
+package file
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+)
+
+// This file makes one set of columns from the keys of all the JSON files.
+
+// shareKeys gives every JSON file the keys of them all, since a record leaves out those for which it has no value.
+func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) error {
+	files := slices.DeleteFunc(slices.Clone(cs.sources), func(s *source) bool { return s.rowLayout.JSON == nil })
+	if len(files) == 0 {
+		return nil
+	}
+	keys, aliases := mergeKeys(files, requested)
+	for _, s := range files {
+		for i, key := range s.Names {
+			if merged, isAlias := aliases[key]; isAlias {
+				s.Names[i] = merged
+			}
+		}
+	}
+	if err := cs.checkKeysOverlap(node, files, keys); err != nil {
+		return err
+	}
+	found := len(keys)
+	keys = cs.withListedKeys(keys, requested)
+	if found > 0 && len(keys) > found {
+		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s",
+			files[0].name, strings.Join(keys[found:], ", ")))
+	}
+	if len(keys) == 0 {
+		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
+	}
+	for _, s := range files {
+		s.Names = keys
+		s.rowLayout.JSON.Keys = keys
+		s.rowLayout.JSON.Aliases = aliases
+	}
+	return nil
+}
+
+// mergeKeys takes keys that differ only in case for one, unless a record or the table has more than one of them.
+func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases map[string]string) {
+	apart, inTable := map[string]bool{}, map[string]bool{}
+	for _, s := range files {
+		for _, key := range s.keysApart {
+			apart[key] = true
+		}
+	}
+	for _, field := range requested {
+		lower := strings.ToLower(field.Name)
+		if inTable[lower] {
+			apart[lower] = true
+		}
+		inTable[lower] = true
+	}
+	aliases = map[string]string{}
+	known, firstForm := map[string]bool{}, map[string]string{}
+	for _, s := range files {
+		for _, key := range s.Names {
+			lower := strings.ToLower(key)
+			switch first, hasOther := firstForm[lower]; {
+			case known[key]:
+			case hasOther && !apart[lower]:
+				aliases[key] = first
+			default:
+				keys = append(keys, key)
+				firstForm[lower] = key
+			}
+			known[key] = true
+		}
+	}
+	return keys, aliases
+}
+
+// checkKeysOverlap stops at a file whose records are of another kind than those before it, and logs the keys that a file lacks.
+func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, keys []string) error {
+	earlier := map[string]bool{}
+	for _, s := range files {
+		own, shared := map[string]bool{}, 0
+		for _, key := range s.Names {
+			own[key] = true
+			if earlier[key] {
+				shared++
+			}
+		}
+		options := cs.headerOptions()
+		sharesFew := shared*2 < min(len(own), len(earlier))
+		if sharesFew && !options.AreColumns(s.Names) {
+			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; "+
+				"read it with another node, or list its keys in columns",
+				s.name, strings.Join(s.Names, ", "))
+		}
+		maps.Copy(earlier, own)
+		if len(own) > 0 && len(own) < len(keys) {
+			lacking := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return own[key] })
+			node.Log(slog.LevelInfo, fmt.Sprintf("%s: no record has %s, which other files have", s.name, strings.Join(lacking, ", ")))
+		}
+	}
+	return nil
+}
+
+// withListedKeys adds the listed columns that no record has: all of them if the list has every key, so that none can be misspelt,
+// and otherwise those of the type json, whose NULL is a missing key.
+func (cs *columnSet) withListedKeys(keys []string, requested record.Schema) []string {
+	if len(keys) == 0 && len(requested) > 0 {
+		return requested.Names()
+	}
+	found, listed := named(keys), make(record.Schema, len(cs.Columns))
+	for i, c := range cs.Columns {
+		listed[i].Name = c.Name
+	}
+	listsAll := !slices.ContainsFunc(keys, func(key string) bool { return listed.Index(key) < 0 })
+	for _, c := range cs.Columns {
+		isJSON := c.Type != nil && c.Type.Kind == record.JSON && len(cs.Rename) == 0 && !cs.TidyNames
+		if (listsAll || isJSON) && found.Index(c.Name) < 0 {
+			keys = append(keys, c.Name)
+		}
+	}
+	return keys
+}
