@@ -19,7 +19,7 @@ import (
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/assets"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/cli"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -59,7 +59,7 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	metadata.ID = appID
 	fyneapp.SetMetadata(metadata)
 	dropStoppedHook(application)
-	application.Settings().SetTheme(sketch.Theme{})
+	application.Settings().SetTheme(draw.Theme{})
 	window := application.NewWindow("Stevedore")
 	checking := designer.Fill(window, p, openMemory())
 	for _, observe := range observers {

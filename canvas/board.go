@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Board shows a Graph. It is one widget that hit-tests the graph and draws only what is in view,
@@ -30,7 +30,7 @@ type Board struct {
 	// OnLoose reports a wire let go on empty space, with the position for a card that would take it.
 	OnLoose func(from End, at fyne.Position)
 	// OnTip asks for a tooltip about a part of the board, or for none if the text is empty.
-	OnTip func(part sketch.Rect, text string)
+	OnTip func(part draw.Rect, text string)
 	// OnSelect reports that the user changed the selection.
 	OnSelect func(Selection)
 	// OnMenu asks for a context menu for the selection, at a point of the window.
@@ -111,5 +111,5 @@ func (b *Board) selected(id string) bool { return b.chosen[id] }
 
 // CreateRenderer implements fyne.Widget.
 func (b *Board) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(b, b.paint, func() fyne.Size { return fyne.NewSize(CardWidth, CardHeight) })
+	return draw.NewRenderer(b, b.paint, func() fyne.Size { return fyne.NewSize(CardWidth, CardHeight) })
 }

@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/test"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 func card(id string, x, y float32) Card {
@@ -24,7 +24,7 @@ func card(id string, x, y float32) Card {
 }
 
 func show(t *testing.T, g Graph) *Board {
-	test.NewTempApp(t).Settings().SetTheme(sketch.Theme{})
+	test.NewTempApp(t).Settings().SetTheme(draw.Theme{})
 	b := NewBoard()
 	b.Resize(fyne.NewSize(900, 600))
 	b.SetGraph(g)
@@ -106,7 +106,7 @@ func TestZoomKeepsThePointUnderThePointer(t *testing.T) {
 	b.DragEnd()
 	b.zoomAround(-3, pointer)
 	require.Contains(t, texts(b), "70%")
-	require.Less(t, sketch.Distance(fyne.NewPos(530, 140), b.view.toGraph(pointer)), float32(1.5))
+	require.Less(t, draw.Distance(fyne.NewPos(530, 140), b.view.toGraph(pointer)), float32(1.5))
 }
 
 func TestOnlyWhatIsInViewIsDrawn(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // The measures of a card at 100% zoom.
@@ -30,11 +30,11 @@ type socket struct {
 
 func (s socket) end() End { return End{s.card.ID, s.Name} }
 
-func (c *Card) bounds() sketch.Rect {
+func (c *Card) bounds() draw.Rect {
 	if c.Note {
 		return c.noteBounds()
 	}
-	return sketch.Rect{X: c.Position.X, Y: c.Position.Y, W: CardWidth, H: CardHeight}
+	return draw.Rect{X: c.Position.X, Y: c.Position.Y, W: CardWidth, H: CardHeight}
 }
 
 func (c *Card) sockets() []socket {
@@ -69,8 +69,8 @@ func (c *Card) socket(name string, input bool) socket {
 }
 
 // curveFrom is the path from a socket to a point, in graph coordinates.
-func curveFrom(from socket, to fyne.Position) sketch.Curve {
-	curve := sketch.Across(from.at, to, 32)
+func curveFrom(from socket, to fyne.Position) draw.Curve {
+	curve := draw.Across(from.at, to, 32)
 	if from.exit {
 		curve[1] = from.at.AddXY(0, max(0.8*(to.Y-from.at.Y), 56))
 		curve[2].X = min(curve[2].X, to.X-48)
@@ -79,7 +79,7 @@ func curveFrom(from socket, to fyne.Position) sketch.Curve {
 }
 
 // path is where a wire runs on the screen.
-func (b *Board) path(w Wire) (curve sketch.Curve, ok bool) {
+func (b *Board) path(w Wire) (curve draw.Curve, ok bool) {
 	from, to := b.cards[w.From.Card], b.cards[w.To.Card]
 	if from == nil || to == nil {
 		return curve, false
@@ -92,7 +92,7 @@ func (b *Board) path(w Wire) (curve sketch.Curve, ok bool) {
 		// To reach the left edge it would have to pass behind the card, so it comes in at the top.
 		end = fyne.NewPos(min(max(start.at.X, to.Position.X+24), to.Position.X+CardWidth*0.7), to.Position.Y-2)
 		bend := max(0.7*drop, 40)
-		return b.view.curve(sketch.Curve{start.at, start.at.AddXY(0, bend), end.SubtractXY(0, bend), end}), true
+		return b.view.curve(draw.Curve{start.at, start.at.AddXY(0, bend), end.SubtractXY(0, bend), end}), true
 	case w.Style == Dashed && len(to.Inputs) > 0:
 		end = to.Position.AddXY(-2, 13) // clear of the inputs
 	case w.Style == Dashed:
@@ -121,7 +121,7 @@ func (b *Board) cardAt(p fyne.Position, margin float32) (note *Card) {
 func (b *Board) nearestSocket(card *Card, p fyne.Position, input bool) (nearest socket, distance float32) {
 	distance = 1e9
 	for _, s := range card.sockets() {
-		if d := sketch.Distance(b.view.point(s.at), p); s.input == input && d < distance && (!s.Aside || d <= portReach) {
+		if d := draw.Distance(b.view.point(s.at), p); s.input == input && d < distance && (!s.Aside || d <= portReach) {
 			nearest, distance = s, d
 		}
 	}
@@ -147,9 +147,9 @@ func (b *Board) wireAt(p fyne.Position) *Link {
 }
 
 // extent holds every card.
-func (g Graph) extent() sketch.Rect {
+func (g Graph) extent() draw.Rect {
 	if len(g.Cards) == 0 {
-		return sketch.Rect{}
+		return draw.Rect{}
 	}
 	all := g.Cards[0].bounds()
 	for i := range g.Cards {
@@ -159,5 +159,5 @@ func (g Graph) extent() sketch.Rect {
 }
 
 func snap(p fyne.Position) fyne.Position {
-	return fyne.NewPos(sketch.Round(p.X/snapPitch)*snapPitch, sketch.Round(p.Y/snapPitch)*snapPitch)
+	return fyne.NewPos(draw.Round(p.X/snapPitch)*snapPitch, draw.Round(p.Y/snapPitch)*snapPitch)
 }

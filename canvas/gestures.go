@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // A gesture is what the mouse does between press and release.
@@ -32,7 +32,7 @@ type bandGesture struct {
 func (g *bandGesture) drag(to fyne.Position) {
 	g.pointer = to
 	b := g.board
-	band := sketch.Span(g.start, to)
+	band := draw.Span(g.start, to)
 	cards := slices.Clone(g.kept)
 	for i := range b.graph.Cards {
 		if card := &b.graph.Cards[i]; b.view.rect(card.bounds()).Overlaps(band) && !slices.Contains(g.kept, card.ID) {
@@ -48,8 +48,8 @@ func (g *bandGesture) finish() {
 	}
 }
 
-func (g *bandGesture) paint(pen *sketch.Pen) {
-	pen.Frame(sketch.Span(g.start, g.pointer), sketch.Fade(sketch.Blue, 0.08), sketch.Blue, 1, 2)
+func (g *bandGesture) paint(pen *draw.Pen) {
+	pen.Frame(draw.Span(g.start, g.pointer), draw.Fade(draw.Blue, 0.08), draw.Blue, 1, 2)
 }
 
 // wireGesture draws a new wire. It may be let go anywhere on a card, and takes the nearest input.
@@ -84,19 +84,19 @@ func (g *wireGesture) finish() {
 	switch b := g.board; {
 	case g.link != nil && b.OnLink != nil:
 		b.OnLink(*g.link)
-	case b.OnLoose != nil && b.cardAt(g.pointer, portReach) == nil && sketch.Fill(b.Size()).Contains(g.pointer) &&
-		sketch.Distance(b.view.point(g.from.at), g.pointer) > leastPull:
+	case b.OnLoose != nil && b.cardAt(g.pointer, portReach) == nil && draw.Fill(b.Size()).Contains(g.pointer) &&
+		draw.Distance(b.view.point(g.from.at), g.pointer) > leastPull:
 		b.OnLoose(g.from.end(), snap(b.view.toGraph(g.pointer).SubtractXY(0, CardHeight/2)))
 	}
 }
 
-func (g *wireGesture) paint(pen *sketch.Pen) {
+func (g *wireGesture) paint(pen *draw.Pen) {
 	b := g.board
 	curve := b.view.curve(curveFrom(g.from, b.view.toGraph(g.pointer)))
 	stroke := b.stroke(g.from.Style)
-	stroke.Color = sketch.Blue
+	stroke.Color = draw.Blue
 	if g.refusal != nil {
-		stroke.Color = sketch.Faint
+		stroke.Color = draw.Faint
 	} else if g.link != nil {
 		if snapped, ok := b.path(Wire{Link: *g.link, Style: g.from.Style}); ok {
 			curve = snapped
@@ -108,14 +108,14 @@ func (g *wireGesture) paint(pen *sketch.Pen) {
 	}
 }
 
-func paintRefusal(pen *sketch.Pen, reason string, at fyne.Position) {
+func paintRefusal(pen *draw.Pen, reason string, at fyne.Position) {
 	const width, lineHeight = 300, 17
-	font := sketch.Small.In(sketch.Red)
+	font := draw.Small.In(draw.Red)
 	lines := font.Wrap(reason, width-44)
-	box := sketch.Rect{X: min(at.X+12, pen.Area().W-width-8), Y: at.Y + 20, W: width, H: float32(len(lines))*lineHeight + 16}
+	box := draw.Rect{X: min(at.X+12, pen.Area().W-width-8), Y: at.Y + 20, W: width, H: float32(len(lines))*lineHeight + 16}
 	box.Y = min(box.Y, pen.Area().H-box.H-8)
-	pen.Card(box, sketch.Red, 8)
-	pen.Icon("skip", sketch.Square(box.X+18, box.Y+16, 14), sketch.Red)
+	pen.Card(box, draw.Red, 8)
+	pen.Icon("skip", draw.Square(box.X+18, box.Y+16, 14), draw.Red)
 	for i, line := range lines {
 		pen.Text(line, box.X+32, box.Y+16+float32(i)*lineHeight, font)
 	}

@@ -3,7 +3,7 @@ package canvas
 import (
 	"cmp"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const (
@@ -12,31 +12,31 @@ const (
 	notePadding = 12
 )
 
-var noteFont = sketch.Small.In(sketch.Ink)
+var noteFont = draw.Small.In(draw.Ink)
 
 // wrapNote breaks the text once, at 100%, so that a note keeps its shape at every zoom.
 func (c *Card) wrapNote() {
 	c.lines = noteFont.Wrap(cmp.Or(c.Title, "Empty note"), noteWidth-2*notePadding-8)
 }
 
-func (c *Card) noteBounds() sketch.Rect {
-	return sketch.Rect{X: c.Position.X, Y: c.Position.Y, W: noteWidth, H: 2*notePadding + noteLine*float32(max(len(c.lines), 2))}
+func (c *Card) noteBounds() draw.Rect {
+	return draw.Rect{X: c.Position.X, Y: c.Position.Y, W: noteWidth, H: 2*notePadding + noteLine*float32(max(len(c.lines), 2))}
 }
 
-func (b *Board) paintNote(pen *sketch.Pen, note *Card) {
+func (b *Board) paintNote(pen *draw.Pen, note *Card) {
 	zoom, r := b.view.zoom(), b.view.rect(note.bounds())
-	outline := sketch.Mix(sketch.Amber, sketch.Surface, 0.4)
+	outline := draw.Mix(draw.Amber, draw.Surface, 0.4)
 	if b.selected(note.ID) {
-		pen.Box(r.Inset(-4), sketch.Fade(sketch.Blue, 0.18), 6*zoom+4)
-		outline = sketch.Blue
+		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), 6*zoom+4)
+		outline = draw.Blue
 	}
-	pen.Frame(r, sketch.Tint(sketch.Amber), outline, 1, 6*zoom)
+	pen.Frame(r, draw.Tint(draw.Amber), outline, 1, 6*zoom)
 	if !b.view.detailed() {
 		return
 	}
 	font := noteFont.Scaled(zoom)
 	if note.Title == "" {
-		font.Color = sketch.Faint
+		font.Color = draw.Faint
 	}
 	for i, line := range note.lines {
 		pen.Text(line, r.X+notePadding*zoom, r.Y+(notePadding+noteLine*(float32(i)+0.5))*zoom, font)

@@ -3,7 +3,7 @@ package canvas
 import (
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // zoomLevels are fixed because Fyne keeps a texture for every size of every text.
@@ -23,16 +23,16 @@ func (v view) zoom() float32 { return zoomLevels[v.level] }
 func (v view) detailed() bool { return v.zoom() >= 0.5 }
 
 func (v view) point(p fyne.Position) fyne.Position {
-	return fyne.NewPos(sketch.Round(p.X*v.zoom()), sketch.Round(p.Y*v.zoom())).Add(v.origin)
+	return fyne.NewPos(draw.Round(p.X*v.zoom()), draw.Round(p.Y*v.zoom())).Add(v.origin)
 }
 
-func (v view) rect(r sketch.Rect) sketch.Rect {
+func (v view) rect(r draw.Rect) draw.Rect {
 	corner := v.point(fyne.NewPos(r.X, r.Y))
-	return sketch.Rect{X: corner.X, Y: corner.Y, W: r.W * v.zoom(), H: r.H * v.zoom()}
+	return draw.Rect{X: corner.X, Y: corner.Y, W: r.W * v.zoom(), H: r.H * v.zoom()}
 }
 
-func (v view) curve(c sketch.Curve) sketch.Curve {
-	return sketch.Curve{v.point(c[0]), v.point(c[1]), v.point(c[2]), v.point(c[3])}
+func (v view) curve(c draw.Curve) draw.Curve {
+	return draw.Curve{v.point(c[0]), v.point(c[1]), v.point(c[2]), v.point(c[3])}
 }
 
 func (v view) toGraph(p fyne.Position) fyne.Position {
@@ -42,10 +42,10 @@ func (v view) toGraph(p fyne.Position) fyne.Position {
 
 // pin scrolls so that a point of the graph lies at a point of the screen.
 func (v *view) pin(graph, screen fyne.Position) {
-	v.origin = fyne.NewPos(sketch.Round(screen.X-graph.X*v.zoom()), sketch.Round(screen.Y-graph.Y*v.zoom()))
+	v.origin = fyne.NewPos(draw.Round(screen.X-graph.X*v.zoom()), draw.Round(screen.Y-graph.Y*v.zoom()))
 }
 
-func (b *Board) middle() fyne.Position { return sketch.Fill(b.Size()).Center() }
+func (b *Board) middle() fyne.Position { return draw.Fill(b.Size()).Center() }
 
 func (b *Board) zoomAround(steps int, p fyne.Position) {
 	under := b.view.toGraph(p)
@@ -65,7 +65,7 @@ func (b *Board) ResetZoom() { b.Zoom(actualSize - b.view.level) }
 // until the user moves something.
 func (b *Board) Fit() {
 	const margin = 20
-	all, room := b.graph.extent(), sketch.Fill(b.Size()).Inset(margin)
+	all, room := b.graph.extent(), draw.Fill(b.Size()).Inset(margin)
 	if !b.Static { // the controls and a banner float over the edges
 		room.Y, room.H = room.Y+36, room.H-72
 	}
@@ -98,7 +98,7 @@ func (b *Board) Reveal(id string) {
 	if card == nil {
 		return
 	}
-	if area := sketch.Fill(b.Size()); area.Union(b.view.rect(card.bounds())) != area {
+	if area := draw.Fill(b.Size()); area.Union(b.view.rect(card.bounds())) != area {
 		b.view.pin(card.bounds().Center(), b.middle())
 		b.fitted = false
 		b.Refresh()
@@ -108,7 +108,7 @@ func (b *Board) Reveal(id string) {
 // Locate is the position for a card dropped at a point of the window. It reports false outside the board.
 func (b *Board) Locate(absolute fyne.Position) (fyne.Position, bool) {
 	p := absolute.Subtract(fyne.CurrentApp().Driver().AbsolutePositionForObject(b))
-	return b.cardAround(p), sketch.Fill(b.Size()).Contains(p)
+	return b.cardAround(p), draw.Fill(b.Size()).Contains(p)
 }
 
 func (b *Board) cardAround(p fyne.Position) fyne.Position {

@@ -10,7 +10,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
@@ -27,7 +27,7 @@ func (d *designer) wireBoard() {
 	b.OnMenu = d.showCanvasMenu
 	b.OnInsert = d.insert
 	b.OnLoose = d.askNext
-	b.OnTip = func(part sketch.Rect, text string) { kit.ShowTip(b, part, text) }
+	b.OnTip = func(part draw.Rect, text string) { kit.ShowTip(b, part, text) }
 	palette.OnPick = d.pick
 	palette.OnDrag = d.dragComponent
 	palette.OnDrop = d.dropComponent

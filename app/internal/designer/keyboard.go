@@ -10,7 +10,7 @@ import (
 
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // press runs the command that has these keys, unless a dialog or a menu is open.
@@ -97,7 +97,7 @@ func (d *designer) findAnything() {
 	for _, group := range d.commandGroups() {
 		for _, c := range group.commands() {
 			if c.label != "" && !c.disabled && c.keys != "Ctrl+K" {
-				commands = append(commands, kit.Finding{Icon: "right", Color: sketch.Muted, Label: c.label, Detail: group.title, Hint: c.keys, Action: c.run})
+				commands = append(commands, kit.Finding{Icon: "right", Color: draw.Muted, Label: c.label, Detail: group.title, Hint: c.keys, Action: c.run})
 			}
 		}
 	}
@@ -121,11 +121,11 @@ func (d *designer) placeFindings() (found []kit.Finding) {
 	}
 	for _, document := range d.project.Documents {
 		if document != d.document {
-			found = append(found, kit.Finding{Icon: "script", Color: sketch.Blue, Label: document.Name(), Hint: "Script", Action: func() { d.turnTo(document) }})
+			found = append(found, kit.Finding{Icon: "script", Color: draw.Blue, Label: document.Name(), Hint: "Script", Action: func() { d.turnTo(document) }})
 		}
 	}
 	for _, title := range d.panels.Titles() {
-		found = append(found, kit.Finding{Icon: "eye", Color: sketch.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { d.panels.OpenTitled(title) }})
+		found = append(found, kit.Finding{Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { d.panels.OpenTitled(title) }})
 	}
 	return found
 }

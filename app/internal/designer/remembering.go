@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
@@ -29,7 +29,7 @@ func (d *designer) chooseTheme(chosen prefs.Theme) {
 
 func (d *designer) applyTheme() {
 	systemIsDark := fyne.CurrentApp().Settings().ThemeVariant() == theme.VariantDark
-	sketch.SetDark(d.memory.Theme == prefs.Dark || d.memory.Theme == prefs.System && systemIsDark)
+	draw.SetDark(d.memory.Theme == prefs.Dark || d.memory.Theme == prefs.System && systemIsDark)
 }
 
 func (d *designer) remember() {

@@ -18,7 +18,7 @@ import (
 	"stevedore/app/internal/views/inspector"
 	"stevedore/app/internal/views/panels"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
@@ -228,14 +228,14 @@ func (d *designer) news() frame.News {
 	switch {
 	case run.PausedAt != nil:
 		named := max(slices.IndexFunc(run.PausedAt, func(id string) bool { return d.document.Breakpoints[id] }), 0)
-		news.Mark = frame.Mark{Icon: "pause", Color: sketch.Amber, Text: "Paused"}
+		news.Mark = frame.Mark{Icon: "pause", Color: draw.Amber, Text: "Paused"}
 		news.Detail = "before " + d.title(run.PausedAt[named])
 	case d.active != nil:
 		news.Detail = humanize.Comma(run.Read) + " read  ·  " + run.speed()
 		news.Progress = run.Progress
 	case run.Error != nil:
 		const roomForTheRest, least = 420, 120 // the banner's other words, and the button beside it
-		news.Detail = sketch.Small.Fit(kit.OneLine(run.Error.Message), max(d.board.Size().Width-roomForTheRest, least))
+		news.Detail = draw.Small.Fit(kit.OneLine(run.Error.Message), max(d.board.Size().Width-roomForTheRest, least))
 	case run.Status == engine.Interrupted:
 		news.Detail = "its program ended before it did"
 	case run.Status == engine.Running:
@@ -269,11 +269,11 @@ func (d *designer) showFigures() {
 }
 
 func figuresOf(node engine.NodeReport, spec *components.Spec, rehearsed bool) []inspector.Figure {
-	in := inspector.Figure{Label: "Rows in", Count: node.In, Color: sketch.Ink}
-	out := inspector.Figure{Label: "Passed", Count: node.Out, Color: sketch.Green}
-	rejected := inspector.Figure{Label: "Rejected", Count: node.Rejected, Color: sketch.Muted}
+	in := inspector.Figure{Label: "Rows in", Count: node.In, Color: draw.Ink}
+	out := inspector.Figure{Label: "Passed", Count: node.Out, Color: draw.Green}
+	rejected := inspector.Figure{Label: "Rejected", Count: node.Rejected, Color: draw.Muted}
 	if node.Rejected > 0 {
-		rejected.Color = sketch.Red
+		rejected.Color = draw.Red
 	}
 	switch spec.Role {
 	case components.Action:

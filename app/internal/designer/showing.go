@@ -7,7 +7,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/views/frame"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/expr"
@@ -64,14 +64,14 @@ func (d *designer) showStatus() {
 	status := frame.Status{Size: kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link")}
 	switch faults := countFaults(d.design.Problems); {
 	case d.draft.fault != nil:
-		status.Validity = frame.Mark{Icon: "fail", Color: sketch.Red, Text: "The code cannot be read"}
+		status.Validity = frame.Mark{Icon: "fail", Color: draw.Red, Text: "The code cannot be read"}
 	case d.design.Lookup == nil:
 	case faults > 0:
-		status.Validity = frame.Mark{Icon: "fail", Color: sketch.Red, Text: kit.Count(faults, "problem")}
+		status.Validity = frame.Mark{Icon: "fail", Color: draw.Red, Text: kit.Count(faults, "problem")}
 	case len(d.design.Problems) > 0:
-		status.Validity = frame.Mark{Icon: "warning", Color: sketch.Amber, Text: "Valid, with " + kit.Count(len(d.design.Problems), "warning")}
+		status.Validity = frame.Mark{Icon: "warning", Color: draw.Amber, Text: "Valid, with " + kit.Count(len(d.design.Problems), "warning")}
 	default:
-		status.Validity = frame.Mark{Icon: "done", Color: sketch.Green, Text: "Script is valid"}
+		status.Validity = frame.Mark{Icon: "done", Color: draw.Green, Text: "Script is valid"}
 	}
 	if d.shown != nil {
 		status.Latest = d.shown.summary()

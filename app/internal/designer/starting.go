@@ -12,7 +12,7 @@ import (
 	"stevedore/app/internal/session/starters"
 	"stevedore/app/internal/views/welcome"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
@@ -42,7 +42,7 @@ func (d *designer) openPath(path string) { d.leave(func() { d.load(path, false) 
 func (d *designer) askRecent() {
 	var found []kit.Finding
 	for _, path := range d.memory.Recent {
-		found = append(found, kit.Finding{Icon: "clock", Color: sketch.Blue, Label: filepath.Base(path), Detail: filepath.Dir(path), Action: func() { d.openPath(path) }})
+		found = append(found, kit.Finding{Icon: "clock", Color: draw.Blue, Label: filepath.Base(path), Detail: filepath.Dir(path), Action: func() { d.openPath(path) }})
 	}
 	kit.Find(d.window.Canvas(), "Open a recent project", found)
 }

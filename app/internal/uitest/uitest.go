@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/app/internal/uitest/screen"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const patience = 30 * time.Second
@@ -43,7 +43,7 @@ func (d queuedDriver) DoFromGoroutine(work func(), _ bool) { d.queue <- work }
 // New returns an empty window.
 func New(t *testing.T) *UI {
 	app := test.NewApp()
-	app.Settings().SetTheme(sketch.Theme{})
+	app.Settings().SetTheme(draw.Theme{})
 	for _, placeholder := range app.Driver().AllWindows() {
 		placeholder.Close()
 	}
@@ -126,7 +126,7 @@ func (ui *UI) Outlet(title string) fyne.Position {
 	return screen.Outlet(ui.area(title))
 }
 
-func (ui *UI) area(text string) (area sketch.Rect) {
+func (ui *UI) area(text string) (area draw.Rect) {
 	ui.t.Helper()
 	ui.Until(text, func() bool {
 		for _, item := range slices.Backward(ui.read()) {

@@ -7,13 +7,13 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/test"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Item is a piece of text, or a widget, and the part of the window where it can be seen.
 type Item struct {
 	Text   string
-	Area   sketch.Rect
+	Area   draw.Rect
 	Widget fyne.Widget `json:"-"`
 }
 
@@ -23,11 +23,11 @@ func Read(window fyne.Canvas) []Item {
 	if root == nil {
 		root = window.Content()
 	}
-	return collect(nil, root, fyne.Position{}, sketch.Fill(window.Size()))
+	return collect(nil, root, fyne.Position{}, draw.Fill(window.Size()))
 }
 
 // Outlet is where a card's lone outlet lies at 100% zoom, given the area of its title.
-func Outlet(title sketch.Rect) fyne.Position { return fyne.NewPos(title.X+116, title.Center().Y+22) }
+func Outlet(title draw.Rect) fyne.Position { return fyne.NewPos(title.X+116, title.Center().Y+22) }
 
 // appendText joins a text to one that it touches, as the coloured parts of a line of code do.
 func appendText(items []Item, next Item) []Item {
@@ -41,12 +41,12 @@ func appendText(items []Item, next Item) []Item {
 	return append(items, next)
 }
 
-func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip sketch.Rect) []Item {
+func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip draw.Rect) []Item {
 	if o == nil || !o.Visible() {
 		return items
 	}
 	origin = origin.Add(o.Position())
-	area := sketch.Rect{X: origin.X, Y: origin.Y, W: o.Size().Width, H: o.Size().Height}.Intersect(clip)
+	area := draw.Rect{X: origin.X, Y: origin.Y, W: o.Size().Width, H: o.Size().Height}.Intersect(clip)
 	var children []fyne.CanvasObject
 	switch o := o.(type) {
 	case *canvas.Text:

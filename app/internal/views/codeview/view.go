@@ -9,7 +9,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Remark is a fault in the text, or a warning about it.
@@ -52,11 +52,11 @@ func NewView() *View {
 	v.editor = textedit.New("", textedit.JSON)
 	v.editor.OnChanged = func(string) { v.OnEdit() }
 	v.search = kit.NewEntry("", "Find in the code", func(string) { v.find(0) })
-	v.found = kit.NewLabel("", sketch.Small)
+	v.found = kit.NewLabel("", draw.Small)
 	v.search.Steer = v.steerSearch
 	tools := kit.Row(8, kit.Gap(), v.found, kit.Sized(150, 0, v.search), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
 	body := kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor), v.remarks)
-	v.Container = kit.On(sketch.Backdrop, body)
+	v.Container = kit.On(draw.Backdrop, body)
 	v.Hidden = true
 	return v
 }
@@ -105,9 +105,9 @@ func (v *View) GoTo(line int) { v.editor.GoTo(line) }
 // Show lists remarks under the text, and marks their lines.
 func (v *View) Show(remarks []Remark) {
 	const mostInView, mostListed = 4, 50 // the Problems tab has them all
-	marks := map[int]sketch.Color{}
+	marks := map[int]draw.Color{}
 	for _, r := range remarks {
-		if marks[r.Line] != sketch.Red {
+		if marks[r.Line] != draw.Red {
 			marks[r.Line] = r.color()
 		}
 	}
@@ -125,11 +125,11 @@ func (v *View) Show(remarks []Remark) {
 	v.Refresh()
 }
 
-func (r Remark) color() sketch.Color {
+func (r Remark) color() draw.Color {
 	if r.Warning {
-		return sketch.Amber
+		return draw.Amber
 	}
-	return sketch.Red
+	return draw.Red
 }
 
 func (v *View) row(r Remark) fyne.CanvasObject {
@@ -137,10 +137,10 @@ func (v *View) row(r Remark) fyne.CanvasObject {
 	if r.Warning {
 		icon = "warning"
 	}
-	row := kit.Row(6, kit.NewPicture(16, 20, func(pen *sketch.Pen) { pen.Icon(icon, sketch.Square(8, 10, 14), r.color()) }))
+	row := kit.Row(6, kit.NewPicture(16, 20, func(pen *draw.Pen) { pen.Icon(icon, draw.Square(8, 10, 14), r.color()) }))
 	if r.Line > 0 {
 		row.Add(kit.NewButton("Line "+strconv.Itoa(r.Line), "", kit.Link, func() { v.GoTo(r.Line) }))
 	}
-	row.Add(kit.Grow(kit.NewNote(kit.Sentence(r.Text), sketch.Small.In(sketch.Ink))))
+	row.Add(kit.Grow(kit.NewNote(kit.Sentence(r.Text), draw.Small.In(draw.Ink))))
 	return row
 }

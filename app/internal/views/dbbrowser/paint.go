@@ -4,66 +4,66 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const rowHeight, indent = 26, 10
 
-func (t *Tree) paintLine(f *kit.Frame, row sketch.Rect, index int) {
+func (t *Tree) paintLine(f *kit.Frame, row draw.Rect, index int) {
 	l, y := t.lines[index], row.Center().Y
 	x := row.X + 2 + indent*float32(l.level)
 	switch {
 	case l.link != nil:
 		if f.Zone(kit.Zone{Area: row, Tap: l.link}) {
-			f.Box(row, sketch.Selected, 6)
+			f.Box(row, draw.Selected, 6)
 		}
-		f.Text(l.remark, x+indent+16, y, sketch.Small.In(sketch.Blue))
+		f.Text(l.remark, x+indent+16, y, draw.Small.In(draw.Blue))
 	case l.remark != "":
-		f.Text(l.remark, x+indent+16, y, sketch.Small.In(sketch.Faint))
+		f.Text(l.remark, x+indent+16, y, draw.Small.In(draw.Faint))
 	case l.level == column:
 		f.Zone(kit.Zone{Area: row, Tip: l.Name + ": " + l.Note})
-		right := f.TextBefore(sketch.Caption.Fit(l.Note, row.W/2.6), row.Right()-6, y, sketch.Caption.In(sketch.Faint))
-		f.Text(sketch.Small.Fit(l.Name, right-x-22), x+16, y, sketch.Small.In(sketch.Ink))
+		right := f.TextBefore(draw.Caption.Fit(l.Note, row.W/2.6), row.Right()-6, y, draw.Caption.In(draw.Faint))
+		f.Text(draw.Small.Fit(l.Name, right-x-22), x+16, y, draw.Small.In(draw.Ink))
 	default:
 		t.paintBranch(f, row, l.branch, x)
 	}
 }
 
-func (t *Tree) paintBranch(f *kit.Frame, row sketch.Rect, b *branch, x float32) {
+func (t *Tree) paintBranch(f *kit.Frame, row draw.Rect, b *branch, x float32) {
 	y := row.Center().Y
 	arrow := "right"
 	right := row.Right() - 6
 	hovered := f.Zone(t.zoneOf(b, row))
 	if hovered {
-		f.Box(row, sketch.Backdrop, 6)
+		f.Box(row, draw.Backdrop, 6)
 	}
 	if b.open {
 		arrow = "down"
 	}
-	f.Icon(arrow, sketch.Square(x+6, y, 12), sketch.Faint)
-	box := sketch.Square(x+23, y, 14)
+	f.Icon(arrow, draw.Square(x+6, y, 12), draw.Faint)
+	box := draw.Square(x+23, y, 14)
 	switch tables := t.tablesOf(b); {
 	case len(tables) > 0:
 		kit.PaintTick(f.Pen, box, t.allTicked(tables), f.Zone(kit.Zone{Area: box.Inset(-5), Tip: "Tick tables to copy them all in one script", Tap: func() { t.tick(tables) }}))
 	case b.level == Connection:
-		f.Icon("table-out", box, sketch.Blue)
+		f.Icon("table-out", box, draw.Blue)
 	default:
-		f.Icon("folder", box, sketch.Faint)
+		f.Icon("folder", box, draw.Faint)
 	}
 	switch {
 	case hovered && b.level == Table:
-		f.Icon("grip", sketch.Square(right-6, y, 16), sketch.Faint)
+		f.Icon("grip", draw.Square(right-6, y, 16), draw.Faint)
 		right -= 16
 	case hovered && b.listed:
 		f.IconButton("refresh", right-8, y, func() { t.read(b) })
 		right -= 22
 	default:
-		right = f.TextBefore(b.Note, right, y, sketch.Caption.In(sketch.Faint))
+		right = f.TextBefore(b.Note, right, y, draw.Caption.In(draw.Faint))
 	}
-	f.Text(sketch.Body.Fit(b.Name, right-x-40), x+36, y, sketch.Body)
+	f.Text(draw.Body.Fit(b.Name, right-x-40), x+36, y, draw.Body)
 }
 
-func (t *Tree) zoneOf(b *branch, row sketch.Rect) kit.Zone {
+func (t *Tree) zoneOf(b *branch, row draw.Rect) kit.Zone {
 	zone := kit.Zone{Area: row, Tap: func() { t.toggle(b) }}
 	items := []kit.MenuItem{{Label: "Read it again", Action: func() { t.read(b) }}}
 	if b.level == Table {

@@ -12,7 +12,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
@@ -23,7 +23,7 @@ import (
 var (
 	// Targets come second, so that both ends of the simplest load are in view without scrolling.
 	categories = []components.Category{components.Sources, components.Targets, components.Transform, components.Quality, components.Flow}
-	accents    = []sketch.Color{sketch.Teal, sketch.Blue, sketch.Violet, sketch.Amber, sketch.Pink, sketch.Muted}
+	accents    = []draw.Color{draw.Teal, draw.Blue, draw.Violet, draw.Amber, draw.Pink, draw.Muted}
 )
 
 // Rank is a category's place in the palette. Unknown ones come last.
@@ -35,7 +35,7 @@ func Rank(category components.Category) int {
 }
 
 // Accent is a category's colour.
-func Accent(category components.Category) sketch.Color { return accents[Rank(category)] }
+func Accent(category components.Category) draw.Color { return accents[Rank(category)] }
 
 // SpecOrUnknown stands in for a component that this program lacks, so that its node can still be shown and kept.
 func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec {
@@ -82,7 +82,7 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	}
 	for i, note := range s.Notes {
 		g.Cards = append(g.Cards, canvas.Card{
-			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])), Accent: sketch.Amber, Title: secret.MaskKeys(note.Text),
+			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])), Accent: draw.Amber, Title: secret.MaskKeys(note.Text),
 		})
 	}
 	for _, link := range s.Links {

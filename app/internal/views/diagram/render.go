@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"stevedore/canvas"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // singleThreadedApp turns off Fyne's thread checks, which would log an error and apply the theme on another goroutine.
@@ -22,7 +22,7 @@ func (singleThreadedApp) Metadata() fyne.AppMetadata {
 func Render(g canvas.Graph) image.Image {
 	const margin, longestSide = 64, 8000
 	fyne.SetCurrentApp(singleThreadedApp{test.NewApp()})
-	fyne.CurrentApp().Settings().SetTheme(sketch.Theme{})
+	fyne.CurrentApp().Settings().SetTheme(draw.Theme{})
 	board := canvas.NewBoard()
 	board.Static = true
 	board.SetGraph(g)

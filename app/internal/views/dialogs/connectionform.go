@@ -17,7 +17,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors"
 	"stevedore/internal/workspace"
 )
@@ -165,7 +165,7 @@ func (f *connectionForm) takeURL() bool {
 	f.url.Set("")
 	f.kind.Set(address.Kind)
 	f.showFields()
-	f.outcome.SetStyled("Filled in from the URL.", sketch.Small)
+	f.outcome.SetStyled("Filled in from the URL.", draw.Small)
 	return true
 }
 
@@ -247,13 +247,13 @@ func (f *connectionForm) test() {
 		return
 	}
 	w := f.Project.Workspace
-	f.outcome.SetStyled("Connecting…", sketch.Small)
+	f.outcome.SetStyled("Connecting…", draw.Small)
 	background.Run(&f.testing, func(ctx context.Context) (string, error) { return w.TestConnection(ctx, address) }, func(version string, err error) {
 		if err != nil {
 			f.fail(err)
 			return
 		}
-		f.outcome.SetStyled("It works: "+kit.Sentence(version), sketch.Small.In(sketch.Green))
+		f.outcome.SetStyled("It works: "+kit.Sentence(version), draw.Small.In(draw.Green))
 	})
 }
 

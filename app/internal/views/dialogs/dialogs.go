@@ -7,7 +7,7 @@ import (
 
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Dialogs opens dialogs about one project.
@@ -20,7 +20,7 @@ type Dialogs struct {
 	Repointed func()
 }
 
-func help(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
 
 // bound returns an entry that keeps a string up to date.
 func bound(text *string, placeholder string) *kit.Entry {

@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/secret"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -78,7 +78,7 @@ func overrides(values map[string]string, names []string, none string, editor fun
 		})))
 	}
 	if len(names) == 0 {
-		rows.Add(kit.NewNote(none, sketch.Small))
+		rows.Add(kit.NewNote(none, draw.Small))
 	}
 	return rows
 }

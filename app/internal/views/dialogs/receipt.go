@@ -19,7 +19,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -68,16 +68,16 @@ func (d Dialogs) showReceipt(a account) {
 	leftOut, lines := d.leftOutTab(a)
 	pages := kit.NewTabs(append(tabs, leftOut, filesTab(a), variablesTab(a), d.canvasTab(a))...)
 	if lines > 0 {
-		pages.SetBadge(leftOut, humanize.Comma(int64(lines)), sketch.Amber)
+		pages.SetBadge(leftOut, humanize.Comma(int64(lines)), draw.Amber)
 	}
 	if a.Rejected > 0 {
-		pages.SetBadge(tabs[1], humanize.Comma(a.Rejected), sketch.Red)
+		pages.SetBadge(tabs[1], humanize.Comma(a.Rejected), draw.Red)
 	}
 	if a.Rehearsal != nil && len(a.Rehearsal.Unchecked) > 0 {
-		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), sketch.Amber)
+		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), draw.Amber)
 	}
-	body := kit.Column(10, verdict(a), kit.NewLabel(a.facts(), sketch.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
-	saved := kit.NewLabel("", sketch.Small.In(sketch.Green))
+	body := kit.Column(10, verdict(a), kit.NewLabel(a.facts(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
+	saved := kit.NewLabel("", draw.Small.In(draw.Green))
 	kit.NewDialog(d.Window, title, 1100, 800, body).
 		Aside(kit.Grow(kit.Row(10, kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) }), kit.Grow(saved)))).
 		Answer("Close", kit.Primary, nil).Open()
@@ -104,17 +104,17 @@ func verdict(a account) fyne.CanvasObject {
 	} else if !a.Balanced {
 		text = "Not every row is accounted for."
 	}
-	mark := kit.NewPicture(22, 22, func(pen *sketch.Pen) {
+	mark := kit.NewPicture(22, 22, func(pen *draw.Pen) {
 		pen.Box(pen.Area(), look.Color, 11)
-		pen.Icon(look.Icon, pen.Area().Inset(4), sketch.OnAccent)
+		pen.Icon(look.Icon, pen.Area().Inset(4), draw.OnAccent)
 	})
-	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, sketch.Strong))))
+	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, draw.Strong))))
 	if shortfall := a.Shortfall(); shortfall != "" {
-		column.Add(kit.NewNote(shortfall, sketch.Small.In(sketch.Red)))
+		column.Add(kit.NewNote(shortfall, draw.Small.In(draw.Red)))
 	}
 	if a.Error != nil {
 		const longest = 400
-		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), sketch.Small.In(sketch.Red)))
+		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), draw.Small.In(draw.Red)))
 	}
 	return column
 }
@@ -134,20 +134,20 @@ func figures(a account) fyne.CanvasObject {
 	for i, figure := range []struct {
 		label string
 		count int64
-		color sketch.Color
+		color draw.Color
 	}{
-		{"Read", a.Read, sketch.Ink}, {loaded, a.Loaded, sketch.Green}, {rejected, a.Rejected, sketch.Red}, {"Filtered", a.Filtered, sketch.Ink},
-		{"Copied", a.Copied, sketch.Ink}, {"Used up", a.Consumed, sketch.Ink}, {"Rolled back", a.RolledBack, sketch.Amber},
-		{"Not attempted", a.Unattempted, sketch.Amber}, {"In doubt", a.InDoubt, sketch.Red},
+		{"Read", a.Read, draw.Ink}, {loaded, a.Loaded, draw.Green}, {rejected, a.Rejected, draw.Red}, {"Filtered", a.Filtered, draw.Ink},
+		{"Copied", a.Copied, draw.Ink}, {"Used up", a.Consumed, draw.Ink}, {"Rolled back", a.RolledBack, draw.Amber},
+		{"Not attempted", a.Unattempted, draw.Amber}, {"In doubt", a.InDoubt, draw.Red},
 	} {
 		if figure.count == 0 {
-			figure.color = sketch.Muted
+			figure.color = draw.Muted
 		}
 		if i < always || figure.count > 0 {
-			row.Add(kit.Grow(kit.NewPicture(0, 56, func(pen *sketch.Pen) {
-				pen.Box(pen.Area(), sketch.Backdrop, 8)
-				pen.Text(humanize.Comma(figure.count), 12, 19, sketch.Title.In(figure.color))
-				pen.Text(figure.label, 12, 40, sketch.Caption)
+			row.Add(kit.Grow(kit.NewPicture(0, 56, func(pen *draw.Pen) {
+				pen.Box(pen.Area(), draw.Backdrop, 8)
+				pen.Text(humanize.Comma(figure.count), 12, 19, draw.Title.In(figure.color))
+				pen.Text(figure.label, 12, 40, draw.Caption)
 			})))
 		}
 	}
@@ -199,7 +199,7 @@ func (d Dialogs) rejectsTab(a account) *kit.Tab {
 	}
 	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, advice)
 	if len(rows) > 0 {
-		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", sketch.Caption))
+		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", draw.Caption))
 	}
 	return tab
 }
@@ -211,12 +211,12 @@ func rehearsalTabs(rehearsal engine.Rehearsal) []*kit.Tab {
 	}
 	sql := textedit.New(cmp.Or(strings.Join(statements, "\n\n"), "-- A run would send no SQL."), textedit.SQL)
 	sql.ReadOnly = true
-	notes := kit.Column(10, kit.NewNote("These could make a run end otherwise:", sketch.Strong))
+	notes := kit.Column(10, kit.NewNote("These could make a run end otherwise:", draw.Strong))
 	for _, line := range rehearsal.Unchecked {
-		notes.Add(kit.NewNote("•  "+kit.Sentence(line), sketch.Body))
+		notes.Add(kit.NewNote("•  "+kit.Sentence(line), draw.Body))
 	}
 	if len(rehearsal.Unchecked) == 0 {
-		notes = kit.Column(0, kit.NewNote("The rehearsal met nothing that it could not check.", sketch.Body.In(sketch.Muted)))
+		notes = kit.Column(0, kit.NewNote("The rehearsal met nothing that it could not check.", draw.Body.In(draw.Muted)))
 	}
 	return []*kit.Tab{
 		{Title: "SQL", Content: sql, Tools: kit.NewCopyButton("Copy", kit.Quiet, sql.Text)},

@@ -9,16 +9,16 @@ import (
 
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
 // Reference shows all that a component's Spec says about it.
 func (d Dialogs) Reference(spec *components.Spec) {
-	tile := kit.NewPicture(44, 44, func(pen *sketch.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
+	tile := kit.NewPicture(44, 44, func(pen *draw.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
 	page := kit.Column(14,
-		kit.Row(12, tile, kit.Grow(kit.Column(2, kit.NewLabel(spec.Summary, sketch.Strong), kit.NewLabel(spec.Type, sketch.Code.In(sketch.Muted))))),
-		kit.NewNote(prose(spec.Help), sketch.Body))
+		kit.Row(12, tile, kit.Grow(kit.Column(2, kit.NewLabel(spec.Summary, draw.Strong), kit.NewLabel(spec.Type, draw.Code.In(draw.Muted))))),
+		kit.NewNote(prose(spec.Help), draw.Body))
 	var variables []fyne.CanvasObject
 	for _, v := range spec.Variables {
 		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))
@@ -43,8 +43,8 @@ func prose(text string) string {
 }
 
 func definition(term, facts, meaning string) fyne.CanvasObject {
-	return kit.Column(3, kit.Row(10, kit.NewLabel(term, sketch.Strong), kit.Grow(kit.NewLabel(facts, sketch.Code.In(sketch.Faint).Scaled(0.92)))),
-		kit.NewNote(prose(meaning), sketch.Small))
+	return kit.Column(3, kit.Row(10, kit.NewLabel(term, draw.Strong), kit.Grow(kit.NewLabel(facts, draw.Code.In(draw.Faint).Scaled(0.92)))),
+		kit.NewNote(prose(meaning), draw.Small))
 }
 
 func propertyEntries(within string, properties []components.Property) (entries []fyne.CanvasObject) {

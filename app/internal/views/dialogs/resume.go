@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 )
 
@@ -14,11 +14,11 @@ import (
 func (d Dialogs) AskResume(run engine.Report, changed bool, resume func(latest bool)) {
 	body := kit.Column(12)
 	if run.Error != nil {
-		body.Add(kit.NewNote(kit.Sentence(run.Error.Message), sketch.Small.In(sketch.Red)))
+		body.Add(kit.NewNote(kit.Sentence(run.Error.Message), draw.Small.In(draw.Red)))
 	}
-	body.Add(kit.NewNote("The stages that committed are skipped. The rest run again, with the variables and the environment that the run had.", sketch.Body))
+	body.Add(kit.NewNote("The stages that committed are skipped. The rest run again, with the variables and the environment that the run had.", draw.Body))
 	if changed {
-		body.Add(kit.NewNote("The script has changed since this run.", sketch.Strong))
+		body.Add(kit.NewNote("The script has changed since this run.", draw.Strong))
 	}
 	latest := false
 	body.Add(kit.NewCheck("Use the scripts as they are now, not as they ran", false, func(on bool) { latest = on }))
@@ -30,8 +30,8 @@ func (d Dialogs) AskVerdict(unknown error, given func(engine.Verdict)) {
 	if cause := errors.Unwrap(unknown); cause != nil && strings.HasPrefix(unknown.Error(), cause.Error()) {
 		unknown = cause // without the advice for the command line
 	}
-	body := kit.Column(12, kit.NewNote(kit.Sentence(unknown.Error()), sketch.Body),
-		kit.NewNote("Look in the target for this stage's rows. If they are there, the stage is skipped; if not, it runs again. A wrong answer loses those rows or doubles them.", sketch.Body.In(sketch.Muted)))
+	body := kit.Column(12, kit.NewNote(kit.Sentence(unknown.Error()), draw.Body),
+		kit.NewNote("Look in the target for this stage's rows. If they are there, the stage is skipped; if not, it runs again. A wrong answer loses those rows or doubles them.", draw.Body.In(draw.Muted)))
 	kit.NewDialog(d.Window, "Did the commit take effect?", 560, 0, body).Cancel("Cancel").
 		Answer("The rows are not there", kit.Secondary, func() { given(engine.AssumeRolledBack) }).
 		Answer("The rows are there", kit.Secondary, func() { given(engine.AssumeCommitted) }).Open()

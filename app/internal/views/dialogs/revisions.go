@@ -9,7 +9,7 @@ import (
 	"stevedore/app/internal/views/codeview"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
@@ -29,7 +29,7 @@ type history struct {
 
 // Revisions lists a script's saved versions, and lets the user compare them and bring one back.
 func (d Dialogs) Revisions(current *script.Script, restore func(number int, version *script.Script)) {
-	h := &history{current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", sketch.Small)}
+	h := &history{current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", draw.Small)}
 	h.changes.ReadOnly = true
 	h.list.OnSelect = func(int) { h.compare() }
 	against := kit.NewSelect([]kit.Option{{Label: "Changes since this revision"}, {Value: "before", Label: "Changes in this revision"}}, "", func(value string) {
@@ -51,7 +51,7 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 		restore(revision.Number, version)
 	})
 	button.SetEnabled(false)
-	dialog.Aside(kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", sketch.Small)).Cancel("Close").Add(button).Open()
+	dialog.Aside(kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", draw.Small)).Cancel("Close").Add(button).Open()
 	d.Window.Focus(h.list)
 	h.list.Advise("Reading the revisions…")
 	store := d.Project.Project
@@ -101,7 +101,7 @@ func (h *history) compare() {
 
 func (h *history) showChanges(changes []codeview.Change) {
 	lines := make([]string, len(changes))
-	marks := map[int]sketch.Color{}
+	marks := map[int]draw.Color{}
 	counts := map[byte]int{}
 	h.changes.Numbers = make([]int, len(changes)+1)
 	for i, change := range changes {
@@ -110,16 +110,16 @@ func (h *history) showChanges(changes []codeview.Change) {
 		counts[change.Sign]++
 		switch change.Sign {
 		case '+':
-			marks[i+1] = sketch.Green
+			marks[i+1] = draw.Green
 		case '-':
-			marks[i+1] = sketch.Red
+			marks[i+1] = draw.Red
 		case 0:
 			lines[i] = "  ..."
 		}
 	}
 	h.changes.Set(strings.Join(lines, "\n"))
 	h.changes.Mark(marks)
-	h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", sketch.Small)
+	h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", draw.Small)
 	if len(changes) == 0 {
 		h.summary.Set("No changes. Choose an earlier revision to compare.")
 	}

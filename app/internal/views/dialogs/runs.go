@@ -13,7 +13,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/receipt"
@@ -81,7 +81,7 @@ type listedRun struct {
 // PastRuns opens the Runs view.
 func (d Dialogs) PastRuns(actions RunActions) {
 	const firstRuns = 500
-	v := &runsView{Dialogs: d, actions: actions, limit: firstRuns, grid: kit.NewGrid(), remark: kit.NewLabel("", sketch.Small.In(sketch.Red))}
+	v := &runsView{Dialogs: d, actions: actions, limit: firstRuns, grid: kit.NewGrid(), remark: kit.NewLabel("", draw.Small.In(draw.Red))}
 	var dialog *kit.Dialog
 	leaveTo := func(act func(int64)) func() {
 		return func() {

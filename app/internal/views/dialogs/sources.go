@@ -14,7 +14,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -122,10 +122,10 @@ func (d SourceEditor) Edit(name string, saved func(name string)) {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
 		f.show(f.schemas[len(f.schemas)-1])
 	})
-	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", sketch.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
+	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", draw.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
 	body := kit.Column(14,
 		kit.Row(12, kit.Sized(190, 0, kit.Labelled("Name", nameEntry)), kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.place)),
-		kit.Grow(kit.Outlined(sketch.Surface, kit.Split(kit.Left, new(float32(190)), list, kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))))))
+		kit.Grow(kit.Outlined(draw.Surface, kit.Split(kit.Left, new(float32(190)), list, kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))))))
 	dialog := kit.NewDialog(d.Window, title, 960, 760, body).Under(f.outcome).Cancel("Cancel")
 	dialog.OnDismiss = f.sampling.Cancel
 	dialog.Button("Save", kit.Primary, func() {
@@ -181,12 +181,12 @@ func (f *sourceForm) showNames() {
 	rows := make([]fyne.CanvasObject, len(f.schemas))
 	for i, draft := range f.schemas {
 		rows[i] = kit.NewDrawing(0, 28, func(frame *kit.Frame) {
-			font, name := sketch.Body, draft.Name
+			font, name := draw.Body, draft.Name
 			if hovered := frame.Zone(kit.Zone{Area: frame.Area(), Tap: func() { f.show(draft) }}); draft == f.current {
-				frame.Box(frame.Area(), sketch.Selected, 6)
-				font = sketch.Strong.In(sketch.Blue)
+				frame.Box(frame.Area(), draw.Selected, 6)
+				font = draw.Strong.In(draw.Blue)
 			} else if hovered {
-				frame.Box(frame.Area(), sketch.Backdrop, 6)
+				frame.Box(frame.Area(), draw.Backdrop, 6)
 			}
 			if name == "" {
 				name = "New schema"
@@ -198,7 +198,7 @@ func (f *sourceForm) showNames() {
 }
 
 func (f *sourceForm) say(err error) {
-	f.outcome.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Red))
+	f.outcome.SetStyled(kit.Sentence(err.Error()), draw.Small.In(draw.Red))
 }
 
 func (f *sourceForm) checkPlace() error {

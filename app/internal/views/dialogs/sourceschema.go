@@ -16,7 +16,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
@@ -224,7 +224,7 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 		f.show(d)
 	})
 	sample := kit.NewButton("Read from a sample", "refresh", kit.Secondary, func() { f.sample(d) })
-	return kit.Column(8, kit.Rule(), kit.Row(8, kit.Grow(kit.NewLabel("FIELDS", sketch.Heading)), add, sample), search, rows,
+	return kit.Column(8, kit.Rule(), kit.Row(8, kit.Grow(kit.NewLabel("FIELDS", draw.Heading)), add, sample), search, rows,
 		help("The fields marked Key are the primary key, by which a target table is merged. A record that lacks a required field is dropped."))
 }
 
@@ -243,7 +243,7 @@ func (f *sourceForm) sample(d *schemaDraft) {
 		f.say(err)
 		return
 	}
-	f.outcome.SetStyled("Reading a sample…", sketch.Small)
+	f.outcome.SetStyled("Reading a sample…", draw.Small)
 	w := f.Project.Workspace
 	setup := f.Project.Setup()
 	source := f.source
@@ -260,7 +260,7 @@ func (f *sourceForm) sample(d *schemaDraft) {
 				d.fields = append(d.fields, &fieldDraft{name: field.Name, dataType: field.Type.String(), required: field.Required})
 			}
 		}
-		f.outcome.SetStyled(fmt.Sprintf("The sample has %s. Added: %d.", kit.Count(len(found), "field"), len(d.fields)-listed), sketch.Small.In(sketch.Green))
+		f.outcome.SetStyled(fmt.Sprintf("The sample has %s. Added: %d.", kit.Count(len(found), "field"), len(d.fields)-listed), draw.Small.In(draw.Green))
 		f.show(d)
 	})
 }

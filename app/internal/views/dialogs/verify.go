@@ -9,7 +9,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/verify"
@@ -28,7 +28,7 @@ type verification struct {
 
 func (d Dialogs) openVerification(address workspace.Address) {
 	v := &verification{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
-	body := kit.Column(12, kit.NewNote(verify.Plan, sketch.Body))
+	body := kit.Column(12, kit.NewNote(verify.Plan, draw.Body))
 	if stores := v.storeOptions(); len(stores) > 1 {
 		body.Add(kit.Labelled("Also load through S3", kit.NewSelect(stores, "", func(name string) { v.store = name })))
 	}
@@ -59,7 +59,7 @@ func (v *verification) start() {
 		return
 	}
 	kit.Replace(v.results)
-	v.outcome.SetStyled("Verifying…", sketch.Small)
+	v.outcome.SetStyled("Verifying…", draw.Small)
 	w := v.Project.Workspace
 	setup := v.Project.Setup()
 	store := v.store
@@ -72,15 +72,15 @@ func (v *verification) start() {
 	}, v.finish)
 }
 
-var outcomeFonts = map[verify.Outcome]sketch.Font{
-	verify.Held: sketch.Body.In(sketch.Green), verify.Failed: sketch.Body.In(sketch.Red), verify.NotTried: sketch.Body.In(sketch.Muted),
+var outcomeFonts = map[verify.Outcome]draw.Font{
+	verify.Held: draw.Body.In(draw.Green), verify.Failed: draw.Body.In(draw.Red), verify.NotTried: draw.Body.In(draw.Muted),
 }
 
 func (v *verification) show(result verify.Result) {
 	outcome := kit.NewLabel(strings.TrimSuffix(kit.Sentence(string(result.Outcome)), "."), outcomeFonts[result.Outcome])
-	texts := kit.Column(2, kit.NewNote(kit.Sentence(result.Claim), sketch.Body))
+	texts := kit.Column(2, kit.NewNote(kit.Sentence(result.Claim), draw.Body))
 	if result.Detail != "" {
-		texts.Add(kit.NewNote(kit.Sentence(result.Detail), sketch.Small))
+		texts.Add(kit.NewNote(kit.Sentence(result.Detail), draw.Small))
 	}
 	v.results.Add(kit.Row(8, kit.Sized(72, 0, kit.Column(0, outcome)), kit.Grow(texts)))
 }
@@ -90,10 +90,10 @@ func (v *verification) finish(report verify.Report, err error) {
 	case err != nil:
 		showFailure(v.outcome, err)
 	case len(report.LeftBehind) > 0:
-		v.outcome.SetStyled(report.Summary()+" These tables could not be dropped: "+strings.Join(report.LeftBehind, ", "), sketch.Small.In(sketch.Red))
+		v.outcome.SetStyled(report.Summary()+" These tables could not be dropped: "+strings.Join(report.LeftBehind, ", "), draw.Small.In(draw.Red))
 	case report.Count(verify.Failed) > 0:
-		v.outcome.SetStyled(report.Summary(), sketch.Small.In(sketch.Red))
+		v.outcome.SetStyled(report.Summary(), draw.Small.In(draw.Red))
 	default:
-		v.outcome.SetStyled(report.Summary(), sketch.Small.In(sketch.Green))
+		v.outcome.SetStyled(report.Summary(), draw.Small.In(draw.Green))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
@@ -19,8 +19,8 @@ func (f *field) openBuilder() {
 	if f.answers == nil {
 		f.answers = Values{}
 	}
-	result := kit.NewNote("", sketch.Code)
-	outcome := kit.NewNote("", sketch.Small)
+	result := kit.NewNote("", draw.Code)
+	outcome := kit.NewNote("", draw.Small)
 	var use *kit.Button
 	var text string
 	show := func() {
@@ -30,9 +30,9 @@ func (f *field) openBuilder() {
 		use.SetEnabled(err == nil)
 		switch {
 		case err != nil:
-			outcome.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Amber))
+			outcome.SetStyled(kit.Sentence(err.Error()), draw.Small.In(draw.Amber))
 		case f.value() != nil:
-			outcome.SetStyled("This takes the place of the present text, which Undo brings back.", sketch.Small)
+			outcome.SetStyled("This takes the place of the present text, which Undo brings back.", draw.Small)
 		default:
 			outcome.Set("")
 		}
@@ -41,7 +41,7 @@ func (f *field) openBuilder() {
 		f.answers.Set(name, value)
 		show()
 	}, style{gap: 12, help: true, textOnly: true})
-	preview := kit.Column(5, kit.NewLabel(f.label(), sketch.Label), kit.Grow(kit.Outlined(sketch.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))))
+	preview := kit.Column(5, kit.NewLabel(f.label(), draw.Label), kit.Grow(kit.Outlined(draw.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))))
 	body := container.NewGridWithColumns(2, kit.Scroll(kit.Pad(12, 0, questions.Container)), kit.Pad(12, 0, preview))
 	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.Builder.Title, 900, 1200, body)
 	use = kit.NewButton("Use it", "", kit.Primary, func() {

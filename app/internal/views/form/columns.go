@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
@@ -25,7 +25,7 @@ func (f *field) columns() fyne.CanvasObject {
 		return f.declaredColumns()
 	}
 	f.addLink("Edit names", "", f.startNaming)
-	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", sketch.Small)}
+	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
 	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
 	c.search.Hidden = true
 	f.refresh = func(problems []Problem) []Problem {
@@ -79,7 +79,7 @@ func (c *corrections) show() {
 		for _, name := range names {
 			entry := c.field.correction(name)
 			c.entries = append(c.entries, entry)
-			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.Sized(138, 0, entry)))
+			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, draw.Code)), kit.Sized(138, 0, entry)))
 		}
 		c.rows.Refresh()
 	}

@@ -11,7 +11,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
@@ -156,7 +156,7 @@ func (f *field) choice() fyne.CanvasObject {
 
 func (f *field) variableName() fyne.CanvasObject {
 	name := Text(f.value())
-	return kit.Row(8, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.around.RenameVariable(name) }))
+	return kit.Row(8, kit.Grow(kit.NewLabel(name, draw.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.around.RenameVariable(name) }))
 }
 
 func (f *field) catalogName() fyne.CanvasObject {

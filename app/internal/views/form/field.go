@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors/record"
 )
@@ -35,11 +35,11 @@ type field struct {
 
 func newField(form *Form, p components.Property) *field {
 	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), notes: NewNotes()}
-	f.resolved = kit.NewNote("", sketch.Code.In(sketch.Teal).Scaled(0.92))
-	f.remark = kit.NewNote("", sketch.Small.In(sketch.BlueDeep))
+	f.resolved = kit.NewNote("", draw.Code.In(draw.Teal).Scaled(0.92))
+	f.remark = kit.NewNote("", draw.Small.In(draw.BlueDeep))
 	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.remark)
 	if form.help {
-		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, sketch.Caption.In(sketch.Faint)))
+		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, draw.Caption.In(draw.Faint)))
 	}
 	f.rebuild()
 	return f
@@ -79,9 +79,9 @@ func (f *field) holdsVariables() bool {
 
 func (f *field) rebuild() {
 	f.entry, f.refresh = nil, nil
-	f.heading.Objects = []fyne.CanvasObject{kit.NewLabel(f.label(), sketch.Label)}
+	f.heading.Objects = []fyne.CanvasObject{kit.NewLabel(f.label(), draw.Label)}
 	if f.Required {
-		f.heading.Add(kit.NewLabel("*", sketch.Label.In(sketch.Red)))
+		f.heading.Add(kit.NewLabel("*", draw.Label.In(draw.Red)))
 	}
 	f.heading.Add(kit.Gap())
 	if f.Builder != nil {
@@ -166,18 +166,18 @@ func NewNotes() *Notes {
 func (n *Notes) Set(problems []Problem) {
 	var lines []string
 	var located Problem
-	ink := sketch.Amber
+	ink := draw.Amber
 	for _, p := range problems {
 		if p.Warning {
 			lines = append(lines, "Warning: "+p.Text)
 		} else {
-			lines, ink = append(lines, kit.Sentence(p.Text)), sketch.Red
+			lines, ink = append(lines, kit.Sentence(p.Text)), draw.Red
 		}
 		if located.Source == "" {
 			located = p
 		}
 	}
-	n.text.SetStyled(strings.Join(lines, "\n"), sketch.Small.In(ink))
+	n.text.SetStyled(strings.Join(lines, "\n"), draw.Small.In(ink))
 	n.excerpt.Set(located.Source, located.Span[0], located.Span[1])
 	kit.SetVisible(n.Container, len(lines) > 0)
 }

@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors"
 )
 
@@ -24,12 +24,12 @@ func (f *field) fieldMap() fyne.CanvasObject {
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
 	rows := kit.Column(4)
 	if len(items) > 0 {
-		rows.Add(kit.Row(4, kit.Grow(kit.NewLabel("Table field", sketch.Caption)), kit.Grow(kit.NewLabel("Stream field", sketch.Caption)), kit.Sized(24, 0, kit.Gap())))
+		rows.Add(kit.Row(4, kit.Grow(kit.NewLabel("Table field", draw.Caption)), kit.Grow(kit.NewLabel("Stream field", draw.Caption)), kit.Sized(24, 0, kit.Gap())))
 	}
 	// The last are the ones shown, since those are the ones just added.
 	first := max(len(items)-mostEntryRows, 0)
 	if first > 0 {
-		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", sketch.Small))
+		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", draw.Small))
 	}
 	for i := first; i < len(items); i++ {
 		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))

@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 )
 
@@ -57,7 +57,7 @@ type gridEditor struct {
 
 func (f *field) openGrid() {
 	window := kit.CanvasOf(f.box)
-	g := &gridEditor{field: f, columns: Items(f.form.values["columns"]), rows: gridRows(f.value()), sheet: kit.Column(4), place: kit.NewLabel("", sketch.Small)}
+	g := &gridEditor{field: f, columns: Items(f.form.values["columns"]), rows: gridRows(f.value()), sheet: kit.Column(4), place: kit.NewLabel("", draw.Small)}
 	if len(g.columns) == 0 {
 		kit.Tell(window, f.label(), "Add the columns first. Then type the rows under them here.")
 		return
@@ -75,7 +75,7 @@ func (f *field) openGrid() {
 	g.show(0)
 	dialog := kit.NewDialog(window, f.label(), max(width+40, 560), 620, body)
 	dialog.OnDismiss = f.rebuild
-	dialog.Aside(kit.NewLabel("An empty cell is NULL. Type "+emptyCell+" for empty text.", sketch.Small)).Button("Done", kit.Primary, dialog.Dismiss).Open()
+	dialog.Aside(kit.NewLabel("An empty cell is NULL. Type "+emptyCell+" for empty text.", draw.Small)).Button("Done", kit.Primary, dialog.Dismiss).Open()
 }
 
 // save writes the rows, filling short ones with NULL.
@@ -102,11 +102,11 @@ func (g *gridEditor) show(page int) {
 	}
 	headings := kit.Row(4, kit.Sized(28, 0, kit.Gap()))
 	for _, column := range g.columns {
-		headings.Add(kit.Sized(gridCellWidth, 0, kit.Row(6, kit.NewLabel(Text(column["name"]), sketch.Label), kit.Grow(kit.NewLabel(Text(column["type"]), sketch.Caption)))))
+		headings.Add(kit.Sized(gridCellWidth, 0, kit.Row(6, kit.NewLabel(Text(column["name"]), draw.Label), kit.Grow(kit.NewLabel(Text(column["type"]), draw.Caption)))))
 	}
 	lines := []fyne.CanvasObject{headings}
 	for r := first; r < end; r++ {
-		line := kit.Row(4, kit.Sized(28, 0, kit.NewLabel(strconv.Itoa(r+1), sketch.Small)))
+		line := kit.Row(4, kit.Sized(28, 0, kit.NewLabel(strconv.Itoa(r+1), draw.Small)))
 		for c := range g.columns {
 			line.Add(kit.Sized(gridCellWidth, 0, g.cell(r, c)))
 		}

@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/script"
 )
@@ -50,8 +50,8 @@ func (f *field) list() fyne.CanvasObject {
 			f.set(FromItems(f.Fields, items))
 		}, style{gap: 8, help: i == 0})
 		notes[i] = NewNotes() // the help would repeat in every item
-		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), sketch.Heading)), itemActions(items, i, save))
-		card := kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
+		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), draw.Heading)), itemActions(items, i, save))
+		card := kit.Outlined(draw.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)
 	}
 	f.refresh = func(problems []Problem) []Problem {
@@ -114,17 +114,17 @@ func (f *field) mapping() fyne.CanvasObject {
 	const mostShown, rowHeight = 12, 22
 	items := Items(f.value())
 	shown := items[:min(len(items), mostShown)]
-	summary := kit.NewPicture(0, rowHeight*float32(len(shown))+12, func(pen *sketch.Pen) {
-		pen.Frame(pen.Area(), sketch.Backdrop, sketch.Border, 1, 8)
+	summary := kit.NewPicture(0, rowHeight*float32(len(shown))+12, func(pen *draw.Pen) {
+		pen.Frame(pen.Area(), draw.Backdrop, draw.Border, 1, 8)
 		width := pen.Area().W - 10
 		for i, item := range shown {
 			y := 6 + rowHeight*(float32(i)+0.5)
 			if i == mostShown-1 && len(items) > mostShown {
-				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, sketch.Small)
+				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, draw.Small)
 				break
 			}
-			x := pen.Text(sketch.Code.Fit(Text(item["name"]), width/2), 10, y, sketch.Code)
-			pen.Text(sketch.Code.Fit(" = "+kit.OneLine(Text(item["expr"])), width-x), x, y, sketch.Code.In(sketch.Faint))
+			x := pen.Text(draw.Code.Fit(Text(item["name"]), width/2), 10, y, draw.Code)
+			pen.Text(draw.Code.Fit(" = "+kit.OneLine(Text(item["expr"])), width-x), x, y, draw.Code.In(draw.Faint))
 		}
 	})
 	summary.Hidden = len(items) == 0

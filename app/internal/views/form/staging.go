@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
@@ -79,11 +79,11 @@ func (f *field) stagedSchemas() fyne.CanvasObject {
 	}
 	for _, schema := range source.Schemas {
 		if !slices.ContainsFunc(cards, func(c *stagedCard) bool { return c.schema != nil && c.schema.Name == schema.Name }) {
-			column.Add(kit.Outlined(sketch.Surface, kit.Pad(10, 6, kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) }))))
+			column.Add(kit.Outlined(draw.Surface, kit.Pad(10, 6, kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) }))))
 		}
 	}
 	if len(column.Objects) == 0 {
-		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", sketch.Small))
+		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", draw.Small))
 	}
 	f.refresh = func(problems []Problem) []Problem {
 		if !reflect.DeepEqual(source, f.chosenSource()) {
@@ -121,7 +121,7 @@ func (c *stagedCard) set(name string, value json.RawMessage) {
 	c.save()
 }
 
-func stagingHelp(text string) *kit.Text { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+func stagingHelp(text string) *kit.Text { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
 
 func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 	name := Text(c.item["schema"])
@@ -130,13 +130,13 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 	body := kit.Column(10, kit.NewCheck(name, true, func(bool) { remove() }), c.notes.Container)
 	if c.schema != nil {
 		fact := func(label, value string) fyne.CanvasObject {
-			return kit.Column(2, kit.NewLabel(label, sketch.Label), kit.NewNote(value, sketch.Code))
+			return kit.Column(2, kit.NewLabel(label, draw.Label), kit.NewNote(value, draw.Code))
 		}
 		body.Objects = append(body.Objects,
 			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)), fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
 			c.fields(), c.tables(), c.skipping(), c.bulk(), c.doubts())
 	}
-	return kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, body))
+	return kit.Outlined(draw.Backdrop, kit.Pad(10, 8, body))
 }
 
 func (c *stagedCard) update(problems []Problem) {
@@ -178,7 +178,7 @@ func (c *stagedCard) fields() fyne.CanvasObject {
 			}
 			c.set("fields", fromList(names))
 		})
-		boxes.Objects = append(boxes.Objects, kit.Row(6, kit.Grow(box), kit.NewLabel(column.Type.String(), sketch.Caption.In(sketch.Faint))))
+		boxes.Objects = append(boxes.Objects, kit.Row(6, kit.Grow(box), kit.NewLabel(column.Type.String(), draw.Caption.In(draw.Faint))))
 	}
 	if len(columns) > unfoldedFields {
 		return kit.Section("Fields", !all, boxes)
@@ -201,10 +201,10 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	stageOnTarget := p.Label
 	p.Label = "Full table name"
 	p.Help = "It keeps its rows from run to run, merged by the primary key if there is one."
-	c.table = kit.NewNote("", sketch.Code)
+	c.table = kit.NewNote("", draw.Code)
 	c.showTable()
 	c.target = build([]components.Property{p}, c.item, c.field.form.around, c.set, style{gap: 8, help: true})
-	staging := kit.Column(2, kit.NewLabel("Staging table", sketch.Label), c.table, stagingHelp("It holds this run's rows."))
+	staging := kit.Column(2, kit.NewLabel("Staging table", draw.Label), c.table, stagingHelp("It holds this run's rows."))
 	staging.Hidden, c.target.Hidden = c.item[name] != nil, c.item[name] == nil
 	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
 		switch {

@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Menu is one of the header's menus.
@@ -72,7 +72,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	h.environmentBox = kit.Sized(144, 0, h.Environment)
 	h.tools = kit.Row(8, kit.Row(0, h.Find, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
 	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)), h.tools)
-	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
+	h.CanvasObject = kit.On(draw.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
 }
@@ -102,20 +102,20 @@ func (h *Header) Set(state HeaderState) {
 
 const brandWidth = 132
 
-func paintBrand(pen *sketch.Pen) {
-	pen.Icon("logo", sketch.Square(17, 16, 32), nil)
-	pen.Text("Stevedore", 42, 16, sketch.Title.In(sketch.OnAccent).Scaled(1.13))
+func paintBrand(pen *draw.Pen) {
+	pen.Icon("logo", draw.Square(17, 16, 32), nil)
+	pen.Text("Stevedore", 42, 16, draw.Title.In(draw.OnAccent).Scaled(1.13))
 }
 
-func (h *Header) paintPlace(pen *sketch.Pen) {
+func (h *Header) paintPlace(pen *draw.Pen) {
 	const y, pillRoom, leastNameRoom = 16, 130, 60
 	if h.state.Welcoming || pen.Area().W < pillRoom-48 {
 		return
 	}
-	muted := sketch.Body.In(sketch.BarMuted)
-	strong := sketch.Strong.In(sketch.OnAccent)
+	muted := draw.Body.In(draw.BarMuted)
+	strong := draw.Strong.In(draw.OnAccent)
 	room := pen.Area().W - pillRoom
-	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
+	pen.Box(draw.Rect{Y: 6, W: 1, H: 20}, draw.BarHover, 0)
 	x := float32(0)
 	if room > leastNameRoom {
 		x = pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
@@ -123,8 +123,8 @@ func (h *Header) paintPlace(pen *sketch.Pen) {
 		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)
 	}
 	if h.state.Unsaved {
-		pen.Pill("Unsaved", x+12, y, sketch.Caption.In(sketch.Mix(sketch.Amber, sketch.OnAccent, 0.55)), sketch.BarRaised, nil)
+		pen.Pill("Unsaved", x+12, y, draw.Caption.In(draw.Mix(draw.Amber, draw.OnAccent, 0.55)), draw.BarRaised, nil)
 	} else {
-		pen.Pill("Saved", x+12, y, sketch.Caption.In(sketch.BarMuted), sketch.BarRaised, nil)
+		pen.Pill("Saved", x+12, y, draw.Caption.In(draw.BarMuted), draw.BarRaised, nil)
 	}
 }

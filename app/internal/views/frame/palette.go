@@ -8,7 +8,7 @@ import (
 
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
@@ -40,7 +40,7 @@ func newPalette(specs []*components.Spec) *Palette {
 	slices.SortStableFunc(p.specs, func(a, b *components.Spec) int { return diagram.Rank(a.Category) - diagram.Rank(b.Category) })
 	p.list, p.Ghost = kit.NewDrawing(0, 0, p.paint), kit.NewPicture(0, 0, p.paintGhost)
 	p.Search = kit.NewEntry("", "Find a component", p.filter)
-	p.Search.ActionItem = kit.NewPicture(28, 0, func(pen *sketch.Pen) { pen.Icon("search", sketch.Square(12, pen.Area().H/2, 16), sketch.Faint) })
+	p.Search.ActionItem = kit.NewPicture(28, 0, func(pen *draw.Pen) { pen.Icon("search", draw.Square(12, pen.Area().H/2, 16), draw.Faint) })
 	p.Search.OnSubmitted = func(query string) {
 		if query != "" && len(p.shown) > 0 {
 			p.OnPick(p.shown[0])
@@ -78,12 +78,12 @@ func (p *Palette) startsCategory(i int) bool {
 
 func (p *Palette) paint(f *kit.Frame) {
 	if len(p.shown) == 0 {
-		kit.PaintAdvice(f.Pen, sketch.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
+		kit.PaintAdvice(f.Pen, draw.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
 	}
-	row := sketch.Rect{X: 8, Y: -6, W: f.Area().W - 16, H: paletteRow}
+	row := draw.Rect{X: 8, Y: -6, W: f.Area().W - 16, H: paletteRow}
 	for i, spec := range p.shown {
 		if p.startsCategory(i) {
-			f.Text(strings.ToUpper(string(spec.Category)), 18, row.Y+18, sketch.Heading)
+			f.Text(strings.ToUpper(string(spec.Category)), 18, row.Y+18, draw.Heading)
 			row.Y += paletteHeading
 		}
 		zone := kit.Zone{
@@ -100,18 +100,18 @@ func (p *Palette) paint(f *kit.Frame) {
 			},
 		}
 		if f.Zone(zone) {
-			f.Frame(row, sketch.Backdrop, sketch.Border, 1, 8)
-			f.Icon("grip", sketch.Square(row.Right()-14, row.Center().Y, 16), sketch.Faint)
+			f.Frame(row, draw.Backdrop, draw.Border, 1, 8)
+			f.Icon("grip", draw.Square(row.Right()-14, row.Center().Y, 16), draw.Faint)
 		}
 		paintComponent(f.Pen, spec, spec.Title, row)
 		row.Y += paletteRow
 	}
 }
 
-func paintComponent(pen *sketch.Pen, spec *components.Spec, title string, row sketch.Rect) {
+func paintComponent(pen *draw.Pen, spec *components.Spec, title string, row draw.Rect) {
 	y := row.Center().Y
-	pen.Tile(spec.Icon, sketch.Square(row.X+21, y, 26), diagram.Accent(spec.Category))
-	pen.Text(sketch.Body.Fit(title, row.W-48), row.X+44, y, sketch.Body)
+	pen.Tile(spec.Icon, draw.Square(row.X+21, y, 26), diagram.Accent(spec.Category))
+	pen.Text(draw.Body.Fit(title, row.W-48), row.X+44, y, draw.Body)
 }
 
 // Specs are the components, in the palette's order.
@@ -125,10 +125,10 @@ func (p *Palette) Carry(spec *components.Spec, title string, to fyne.Position) {
 	p.Ghost.Refresh()
 }
 
-func (p *Palette) paintGhost(pen *sketch.Pen) {
+func (p *Palette) paintGhost(pen *draw.Pen) {
 	if p.dragged != nil {
-		card := sketch.Rect{X: p.pointer.X - 84, Y: p.pointer.Y - 22, W: 168, H: 44}
-		pen.Card(card, sketch.Blue, 10)
+		card := draw.Rect{X: p.pointer.X - 84, Y: p.pointer.Y - 22, W: 168, H: 44}
+		pen.Card(card, draw.Blue, 10)
 		paintComponent(pen, p.dragged, p.draggedTitle, card)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"stevedore/app/internal/views/dbbrowser"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
@@ -84,11 +84,11 @@ const shelfRow = 28
 func newShelf(title, icon, invitation string, mostRows int) *Shelf {
 	s := &Shelf{icon: icon, invitation: invitation, mostRows: mostRows}
 	heading := kit.NewDrawing(0, 28, func(f *kit.Frame) {
-		f.Text(title, 18, 14, sketch.Heading)
+		f.Text(title, 18, 14, draw.Heading)
 		f.IconButton("plus", f.Area().W-22, 14, func() { s.OnAdd() })
 	})
 	s.list = kit.NewDrawing(0, shelfRow, s.paint)
-	s.room = kit.NewPicture(0, shelfRow, func(*sketch.Pen) {})
+	s.room = kit.NewPicture(0, shelfRow, func(*draw.Pen) {})
 	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.room, kit.Scroll(s.list))))
 	return s
 }
@@ -100,26 +100,26 @@ func (s *Shelf) set(entries []Entry) {
 }
 
 func (s *Shelf) paint(f *kit.Frame) {
-	row := sketch.Rect{X: 8, W: f.Area().W - 16, H: shelfRow}
+	row := draw.Rect{X: 8, W: f.Area().W - 16, H: shelfRow}
 	if len(s.entries) == 0 {
 		if f.Zone(kit.Zone{Area: row, Tap: func() { s.OnAdd() }}) {
-			f.Box(row, sketch.Backdrop, 6)
+			f.Box(row, draw.Backdrop, 6)
 		}
-		f.Text(s.invitation, 18, shelfRow/2, sketch.Body.In(sketch.Blue))
+		f.Text(s.invitation, 18, shelfRow/2, draw.Body.In(draw.Blue))
 	}
 	for _, entry := range s.entries {
-		font := sketch.Body
-		ink := sketch.Faint
+		font := draw.Body
+		ink := draw.Faint
 		y := row.Center().Y
 		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { s.OnOpen(entry.Name) }, Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) }})
 		if entry.Current {
-			f.Box(row, sketch.Selected, 6)
-			font, ink = sketch.Strong.In(sketch.Blue), sketch.Blue
+			f.Box(row, draw.Selected, 6)
+			font, ink = draw.Strong.In(draw.Blue), draw.Blue
 		} else if hovered {
-			f.Box(row, sketch.Backdrop, 6)
+			f.Box(row, draw.Backdrop, 6)
 		}
-		f.Icon(s.icon, sketch.Square(25, y, 15), ink)
-		right := f.TextBefore(entry.Note, row.Right()-8, y, sketch.Caption.In(sketch.Faint))
+		f.Icon(s.icon, draw.Square(25, y, 15), ink)
+		right := f.TextBefore(entry.Note, row.Right()-8, y, draw.Caption.In(draw.Faint))
 		f.Text(font.Fit(entry.Name, right-44), 40, y, font)
 		row.Y += shelfRow
 	}

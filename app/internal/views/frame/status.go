@@ -4,13 +4,13 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Mark is an icon with the words that go with it.
 type Mark struct {
 	Icon  string
-	Color sketch.Color
+	Color draw.Color
 	Text  string
 }
 
@@ -44,15 +44,15 @@ func (s *StatusBar) Set(status Status) {
 func (s *StatusBar) paint(f *kit.Frame) {
 	const y = 14
 	area, mark := f.Area(), s.status.Validity
-	f.Box(area, sketch.Backdrop, 0)
-	f.Rule(sketch.Rect{W: area.W, H: 1})
+	f.Box(area, draw.Backdrop, 0)
+	f.Rule(draw.Rect{W: area.W, H: 1})
 	if mark.Text != "" {
-		f.Zone(kit.Zone{Area: sketch.Rect{W: SidebarWidth, H: area.H}, Tap: s.OnValidity})
-		f.Icon(mark.Icon, sketch.Square(24, y, 14), mark.Color)
-		f.Text(mark.Text, 38, y, sketch.Caption)
+		f.Zone(kit.Zone{Area: draw.Rect{W: SidebarWidth, H: area.H}, Tap: s.OnValidity})
+		f.Icon(mark.Icon, draw.Square(24, y, 14), mark.Color)
+		f.Text(mark.Text, 38, y, draw.Caption)
 	}
-	f.Text(s.status.Size, SidebarWidth+20, y, sketch.Caption)
-	f.TextBefore(s.status.Latest, area.W-18, y, sketch.Caption)
+	f.Text(s.status.Size, SidebarWidth+20, y, draw.Caption)
+	f.TextBefore(s.status.Latest, area.W-18, y, draw.Caption)
 }
 
 // News is what the banner says. Without a text there is no banner.
@@ -82,31 +82,31 @@ func (b *Banner) Set(news News) {
 	b.Refresh()
 }
 
-func (b *Banner) paint(pen *sketch.Pen) {
+func (b *Banner) paint(pen *draw.Pen) {
 	const gap = 14
 	if b.news.Text == "" {
 		return
 	}
-	title := sketch.Label.In(sketch.Ink)
-	alarm := sketch.Label.In(sketch.Red)
-	box := sketch.Rect{X: 16, Y: 14, W: 34 + title.Width(b.news.Text) + gap + 2, H: 32}
+	title := draw.Label.In(draw.Ink)
+	alarm := draw.Label.In(draw.Red)
+	box := draw.Rect{X: 16, Y: 14, W: 34 + title.Width(b.news.Text) + gap + 2, H: 32}
 	if b.news.Alarm != "" {
 		box.W += alarm.Width(b.news.Alarm) + gap
 	}
-	detail := sketch.Small.Fit(b.news.Detail, pen.Area().W-box.W-2*box.X-gap)
+	detail := draw.Small.Fit(b.news.Detail, pen.Area().W-box.W-2*box.X-gap)
 	if detail != "" {
-		box.W += sketch.Small.Width(detail) + gap
+		box.W += draw.Small.Width(detail) + gap
 	}
-	pen.Card(box, sketch.Border, 16)
+	pen.Card(box, draw.Border, 16)
 	if b.news.Progress > 0 {
-		pen.Box(sketch.Rect{X: box.X + 14, Y: box.Bottom() - 4, W: (box.W - 28) * float32(min(b.news.Progress, 1)), H: 3}, sketch.Blue, 1.5)
+		pen.Box(draw.Rect{X: box.X + 14, Y: box.Bottom() - 4, W: (box.W - 28) * float32(min(b.news.Progress, 1)), H: 3}, draw.Blue, 1.5)
 	}
 	at := fyne.NewPos(box.X+17, box.Center().Y)
-	pen.Box(sketch.Square(at.X, at.Y, 20), b.news.Color, 10)
-	pen.Icon(b.news.Icon, sketch.Square(at.X, at.Y, 14), sketch.OnAccent)
+	pen.Box(draw.Square(at.X, at.Y, 20), b.news.Color, 10)
+	pen.Icon(b.news.Icon, draw.Square(at.X, at.Y, 14), draw.OnAccent)
 	x := pen.Text(b.news.Text, box.X+34, at.Y, title) + gap
 	if detail != "" {
-		x = pen.Text(detail, x, at.Y, sketch.Small) + gap
+		x = pen.Text(detail, x, at.Y, draw.Small) + gap
 	}
 	pen.Text(b.news.Alarm, x, at.Y, alarm)
 }

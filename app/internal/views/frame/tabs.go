@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // ScriptTabs is the strip of open scripts above the canvas. An entry with a note is marked as edited.
@@ -39,25 +39,25 @@ func (t *ScriptTabs) inView(width float32) []Entry {
 func (t *ScriptTabs) paint(f *kit.Frame) {
 	const y = tabsHeight / 2
 	area, x := f.Area(), float32(0)
-	f.Box(area, sketch.Surface, 0)
-	f.Rule(sketch.Rect{Y: area.H - 1, W: area.W, H: 1})
+	f.Box(area, draw.Surface, 0)
+	f.Rule(draw.Rect{Y: area.H - 1, W: area.W, H: 1})
 	entries := t.inView(area.W)
 	for _, entry := range entries {
-		font := sketch.Small
-		tab := sketch.Rect{X: x, W: sketch.Round(min(sketch.Label.Width(entry.Name)+52, area.W/float32(len(entries)), 240)), H: area.H}
+		font := draw.Small
+		tab := draw.Rect{X: x, W: draw.Round(min(draw.Label.Width(entry.Name)+52, area.W/float32(len(entries)), 240)), H: area.H}
 		hovered := f.Zone(kit.Zone{Area: tab, Tap: func() { t.OnOpen(entry.Name) }})
 		if entry.Current {
-			f.Box(tab, sketch.Backdrop, 0)
-			f.Box(sketch.Rect{X: tab.X, W: tab.W, H: 2}, sketch.Blue, 0)
-			font = sketch.Label.In(sketch.Ink)
+			f.Box(tab, draw.Backdrop, 0)
+			f.Box(draw.Rect{X: tab.X, W: tab.W, H: 2}, draw.Blue, 0)
+			font = draw.Label.In(draw.Ink)
 		}
-		f.Rule(sketch.Rect{X: tab.Right() - 1, W: 1, H: area.H})
+		f.Rule(draw.Rect{X: tab.Right() - 1, W: 1, H: area.H})
 		f.Text(font.Fit(entry.Name, tab.W-48), tab.X+16, y, font)
 		switch closable := len(t.entries) > 1; {
 		case closable && (hovered || entry.Current && entry.Note == ""):
 			f.IconButton("close", tab.Right()-18, y, func() { t.OnClose(entry.Name) })
 		case entry.Note != "":
-			f.Box(sketch.Square(tab.Right()-18, y, 8), sketch.Amber, 4)
+			f.Box(draw.Square(tab.Right()-18, y, 8), draw.Amber, 4)
 		}
 		x = tab.Right()
 	}

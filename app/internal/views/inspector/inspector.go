@@ -9,7 +9,7 @@ import (
 
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script/edit"
 )
 
@@ -46,7 +46,7 @@ type heading struct {
 type Figure struct {
 	Label string
 	Count int64
-	Color sketch.Color
+	Color draw.Color
 }
 
 const headingHeight, figuresHeight = 70, 62
@@ -74,13 +74,13 @@ func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne
 
 // ShowAdvice shows only what to do next.
 func (in *Inspector) ShowAdvice(icon, title, advice string) {
-	in.show("advice", heading{icon, title, "", sketch.Blue}, nil, kit.NewNote(advice, sketch.Body.In(sketch.Muted)))
+	in.show("advice", heading{icon, title, "", draw.Blue}, nil, kit.NewNote(advice, draw.Body.In(draw.Muted)))
 }
 
 // ShowNote edits a note on the canvas.
 func (in *Inspector) ShowNote(id, text string) {
 	entry := form.DocumentEntry(text, "What the next person should know", func(text string) { in.OnEdit(edit.WriteNote(id, text)) }).Lines(6)
-	in.show("note", heading{"note", "Note", "It has no effect on a run", sketch.Amber}, nil, kit.Labelled("Text", entry))
+	in.show("note", heading{"note", "Note", "It has no effect on a run", draw.Amber}, nil, kit.Labelled("Text", entry))
 }
 
 // Focus gives the keyboard to the first property, or else to whatever field comes first.
@@ -121,7 +121,7 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 	if h.title == "" {
 		return
 	}
-	pen.Tile(h.icon, sketch.Rect{X: margin, Y: 16, W: 38, H: 38}, h.accent)
+	pen.Tile(h.icon, draw.Rect{X: margin, Y: 16, W: 38, H: 38}, h.accent)
 	y := float32(26)
 	if h.summary == "" {
 		y = 35
@@ -129,23 +129,23 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 	if in.name != nil {
 		pen.IconButton("help", width-26, 26, in.OnHelp)
 	}
-	pen.Text(sketch.Title.Fit(h.title, width-108), 68, y, sketch.Title)
-	pen.Text(sketch.Small.Fit(h.summary, width-78), 68, 45, sketch.Small)
-	tile := sketch.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
+	pen.Text(draw.Title.Fit(h.title, width-108), 68, y, draw.Title)
+	pen.Text(draw.Small.Fit(h.summary, width-78), 68, 45, draw.Small)
+	tile := draw.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
 	for _, figure := range in.figures {
-		pen.Box(tile, sketch.Backdrop, 8)
+		pen.Box(tile, draw.Backdrop, 8)
 		count := humanize.Comma(figure.Count)
-		font := sketch.Title.In(figure.Color)
+		font := draw.Title.In(figure.Color)
 		for font.Size > 9 && font.Width(count) > tile.W-14 {
 			font.Size--
 		}
 		pen.Text(count, tile.X+10, tile.Y+19, font)
-		pen.Text(figure.Label, tile.X+10, tile.Y+38, sketch.Caption)
+		pen.Text(figure.Label, tile.X+10, tile.Y+38, draw.Caption)
 		tile.X += tile.W + gap
 	}
 }
 
-func help(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
 
 // choice edits a setting that is stored as nothing while it has its first option.
 func choice(label string, options []kit.Option, value, explanation string, changed func(string)) fyne.CanvasObject {

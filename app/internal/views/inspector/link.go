@@ -5,14 +5,14 @@ import (
 
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
 
 // ShowLink edits a link between the components with these titles.
 func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, to string) {
-	h := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}
+	h := heading{"mapper", "Row link", from + " → " + to, draw.Blue}
 	port := link.Source().Port
 	option := func(label string, setting *bool) fyne.CanvasObject {
 		return kit.NewCheck(label, *setting, func(on bool) {
@@ -20,7 +20,7 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 			in.OnEdit(edit.PutLink(link))
 		})
 	}
-	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Body.In(sketch.Muted)) }
+	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Body.In(draw.Muted)) }
 	parts := kit.Column(10)
 	switch purpose {
 	case diagram.Columns:
@@ -35,12 +35,12 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 	case diagram.Errors:
 		h.icon = "warning"
 		h.title = "Error link"
-		h.accent = sketch.Red
+		h.accent = draw.Red
 		parts.Add(explain("The rows that " + from + " rejects go to " + to + " once its stage has ended, even if it failed."))
 	case diagram.Order:
 		h.icon = "clock"
 		h.title = "Order link"
-		h.accent = sketch.Pink
+		h.accent = draw.Pink
 		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
 		if port == script.Failure {
 			parts.Objects = append(parts.Objects, option("Recover from the failure", &link.Recover), help("The run can then still succeed."))

@@ -8,7 +8,7 @@ import (
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -56,10 +56,10 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, around form.Sur
 			change("mass data", func(n *script.Node, mode string) { n.MassData = mode })),
 		kit.NewCheck("Pause before this stage", breakpoint, func(on bool) { in.OnBreakpoint(node.ID, on) }),
 		kit.Labelled("Comment", form.DocumentEntry(node.Comment, "Why this is here", change("comment", func(n *script.Node, text string) { n.Comment = text })).Lines(2)))
-	id := kit.NewButton("id: "+sketch.Label.Fit(node.ID, 160), "", kit.Link, in.OnChangeID)
+	id := kit.NewButton("id: "+draw.Label.Fit(node.ID, 160), "", kit.Link, in.OnChangeID)
 	id.Tip = "Variables and links know it by this id. Click to change it"
 	in.show("node "+node.ID, heading{spec.Icon, diagram.Title(node, spec), spec.Summary, diagram.Accent(spec.Category)}, properties,
-		kit.Column(5, kit.Row(0, kit.Grow(kit.NewLabel("Name", sketch.Label)), id), name), properties.Container,
+		kit.Column(5, kit.Row(0, kit.Grow(kit.NewLabel("Name", draw.Label)), id), name), properties.Container,
 		kit.Section("Execution", true, general),
 		kit.Section("Component variables", len(node.Assign) > 0, in.assignments(node, spec, around)))
 	in.name = name
@@ -74,7 +74,7 @@ func (in *Inspector) assignments(node script.Node, spec *components.Spec, around
 	rows := kit.Column(12, help("Each is set when this stage ends. Read it later as written here, or assign it to one of the script's variables."))
 	for _, v := range spec.VariablesFor(node.Properties) {
 		target := kit.NewSelect(options, node.Assign[v.Name], func(to string) { in.OnEdit(edit.Assign(node.ID, v.Name, to)) })
-		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", sketch.Code), target, help(v.Help)))
+		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", draw.Code), target, help(v.Help)))
 	}
 	return rows
 }

@@ -9,7 +9,7 @@ import (
 
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -91,7 +91,7 @@ func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
 		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })),
 			help("The zone whose date ${today} and ${bizdate} give, such as Europe/Oslo.")),
 		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", change("comment", func(s *script.Script, text string) { s.Comment = text })).Lines(3)))
-	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", sketch.Blue}, variables,
+	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", draw.Blue}, variables,
 		variables.Container, kit.Section("Settings", true, settings))
 }
 

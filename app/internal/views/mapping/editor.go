@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
@@ -53,7 +53,7 @@ type Editor struct {
 func Open(window fyne.Canvas, title string, property components.Property, around form.Surroundings, changed func(form.Values), closed func()) *Editor {
 	e := &Editor{
 		model: readModel(property, around.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
-		summary: kit.NewLabel("", sketch.Small), notes: form.NewNotes(),
+		summary: kit.NewLabel("", draw.Small), notes: form.NewNotes(),
 	}
 	e.reported = e.values()
 	e.sheet, e.results = kit.NewDrawing(0, 0, e.paintSheet), kit.NewPicture(0, 28, e.paintSamples)
@@ -73,7 +73,7 @@ func Open(window fyne.Canvas, title string, property components.Property, around
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
 	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
 	dialog.OnDismiss = closed
-	dialog.Aside(kit.NewLabel(advice, sketch.Small)).
+	dialog.Aside(kit.NewLabel(advice, draw.Small)).
 		Button("Done", kit.Primary, dialog.Dismiss).Open()
 	return e
 }
@@ -185,13 +185,13 @@ func (e *Editor) showSummary() {
 	}
 	switch {
 	case required > 0:
-		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", sketch.Label.In(sketch.Red))
+		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", draw.Label.In(draw.Red))
 	case len(e.target) > 0:
-		e.summary.SetStyled("Every required column of the table is mapped", sketch.Small.In(sketch.Green))
+		e.summary.SetStyled("Every required column of the table is mapped", draw.Small.In(draw.Green))
 	case e.pairsOnly() && len(e.lines) > 0:
-		e.summary.SetStyled(e.noTable, sketch.Small.In(sketch.Amber))
+		e.summary.SetStyled(e.noTable, draw.Small.In(draw.Amber))
 	default:
-		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), sketch.Small)
+		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), draw.Small)
 	}
 }
 

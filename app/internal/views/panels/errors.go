@@ -13,7 +13,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -116,7 +116,7 @@ func (e *Errors) newDetail() *fyne.Container {
 		})
 	}
 	d := rejectDetail{
-		place: kit.NewLabel("", sketch.Label), reason: kit.NewLabel("", sketch.Small.In(sketch.Red)), excerpt: kit.NewExcerpt(),
+		place: kit.NewLabel("", draw.Label), reason: kit.NewLabel("", draw.Small.In(draw.Red)), excerpt: kit.NewExcerpt(),
 		editValue: link("Edit value", e.editValue), editRow: link("Edit row…", e.editRow), dismiss: link("Dismiss", e.toggleDismissed),
 		open: link("Details…", func(r projectstore.Reject) { e.actions.Explain(r.Reject) }),
 	}
@@ -148,7 +148,7 @@ func (e *Errors) Show(source RejectSource) {
 		e.group = nil
 		e.groups = nil
 		e.searched = ""
-		e.groupList.set([]pickItem{{title: "All rejects", note: "Counting the groups…", count: "…", color: sketch.Muted}}, 0)
+		e.groupList.set([]pickItem{{title: "All rejects", note: "Counting the groups…", count: "…", color: draw.Muted}}, 0)
 		e.state.Set("")
 	}
 	e.searching.Cancel()
@@ -261,9 +261,9 @@ func (e *Errors) listed() projectstore.RejectGroup {
 func (e *Errors) showGroups() {
 	const mostGroups = 200
 	item := func(title, note string, g projectstore.RejectGroup) pickItem {
-		item := pickItem{title: title, note: note, count: humanize.Comma(int64(g.Count)), color: sketch.Red}
+		item := pickItem{title: title, note: note, count: humanize.Comma(int64(g.Count)), color: draw.Red}
 		if g.Open == 0 {
-			item.note, item.color = "None open · "+note, sketch.Green
+			item.note, item.color = "None open · "+note, draw.Green
 		} else if g.Open < g.Count {
 			item.note = humanize.Comma(int64(g.Open)) + " open · " + note
 		}

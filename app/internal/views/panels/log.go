@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 )
 
@@ -40,8 +40,8 @@ func (l *Log) Show(entries []engine.LogEntry, title func(node string) string) {
 }
 
 var (
-	errorCell   = kit.Cell{Text: "Error", Icon: "fail", Color: sketch.Red}
-	warningCell = kit.Cell{Text: "Warning", Icon: "warning", Color: sketch.Amber}
+	errorCell   = kit.Cell{Text: "Error", Icon: "fail", Color: draw.Red}
+	warningCell = kit.Cell{Text: "Warning", Icon: "warning", Color: draw.Amber}
 )
 
 func level(name string) kit.Cell {

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/formats/profile"
@@ -72,7 +72,7 @@ func New(actions Actions) *Panels {
 	p.Schema.Tools = kit.Row(0, p.Schema.copyXML, p.Schema.toggle, tool("Refresh", "refresh", actions.Check))
 	p.Preview.Tools = kit.Row(0, p.Preview.toggle, tool("Refresh", "refresh", actions.RefreshPreview))
 	p.Errors.Tools = kit.Row(0, runButton(), p.Errors.export, p.Errors.takeBack)
-	p.Errors.counted = func(open int64) { p.count(&p.Errors.Tab, open, sketch.Red) }
+	p.Errors.counted = func(open int64) { p.count(&p.Errors.Tab, open, draw.Red) }
 	p.Variables.Tools = kit.Row(0, runButton(), tool("Edit", "edit", actions.EditVariables))
 	p.Log.Tools = runButton()
 	p.Problems.Tools = tool("Validate", "validate", actions.Check)
@@ -90,10 +90,10 @@ func (p *Panels) SetRun(id *int64, rejected int64) {
 	for _, button := range p.runButtons {
 		button.SetLabel(label)
 	}
-	p.count(&p.Errors.Tab, rejected, sketch.Red)
+	p.count(&p.Errors.Tab, rejected, draw.Red)
 }
 
-func (p *Panels) count(tab *kit.Tab, n int64, color sketch.Color) {
+func (p *Panels) count(tab *kit.Tab, n int64, color draw.Color) {
 	text := ""
 	if n > 0 {
 		text = humanize.Comma(n)
@@ -110,7 +110,7 @@ type gridTab struct {
 }
 
 func newGridTab(title string) gridTab {
-	t := gridTab{grid: kit.NewGrid(), remark: kit.NewNote("", sketch.Small)}
+	t := gridTab{grid: kit.NewGrid(), remark: kit.NewNote("", draw.Small)}
 	t.footer = kit.Column(0, kit.Rule(), kit.Pad(14, 5, t.remark))
 	t.footer.Hidden = true
 	t.Tab = kit.Tab{Title: title, Content: kit.Column(0, kit.Grow(t.grid), t.footer)}

@@ -4,7 +4,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // pickList is the narrow list at the left of a panel, of which one item is picked.
@@ -19,7 +19,7 @@ type pickList struct {
 type pickItem struct {
 	title, note string
 	count       string
-	color       sketch.Color // of the count
+	color       draw.Color // of the count
 }
 
 const pickListWidth, pickRow = 220, 44
@@ -38,19 +38,19 @@ func (l *pickList) set(items []pickItem, picked int) {
 
 func (l *pickList) paint(f *kit.Frame) {
 	for i, item := range l.items {
-		row := sketch.Rect{X: 6, Y: 4 + pickRow*float32(i), W: f.Area().W - 14, H: pickRow - 2}
-		title := sketch.Label.In(sketch.Ink)
+		row := draw.Rect{X: 6, Y: 4 + pickRow*float32(i), W: f.Area().W - 14, H: pickRow - 2}
+		title := draw.Label.In(draw.Ink)
 		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { l.onPick(i) }})
 		if i == l.picked {
-			f.Box(row, sketch.Selected, 6)
-			title.Color = sketch.Blue
+			f.Box(row, draw.Selected, 6)
+			title.Color = draw.Blue
 		} else if hovered {
-			f.Box(row, sketch.Backdrop, 6)
+			f.Box(row, draw.Backdrop, 6)
 		}
-		badge := sketch.Heading.In(item.color)
-		left := row.Right() - 6 - sketch.PillWidth(item.count, badge)
+		badge := draw.Heading.In(item.color)
+		left := row.Right() - 6 - draw.PillWidth(item.count, badge)
 		f.Text(title.Fit(kit.OneLine(item.title), left-row.X-12), row.X+8, row.Y+13, title)
-		f.Pill(item.count, left, row.Y+13, badge, sketch.Tint(item.color), nil)
-		f.Text(sketch.Caption.Fit(kit.OneLine(item.note), row.W-16), row.X+8, row.Y+31, sketch.Caption)
+		f.Pill(item.count, left, row.Y+13, badge, draw.Tint(item.color), nil)
+		f.Text(draw.Caption.Fit(kit.OneLine(item.note), row.W-16), row.X+8, row.Y+31, draw.Caption)
 	}
 }

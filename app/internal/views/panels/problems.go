@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 )
 
@@ -35,9 +35,9 @@ func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string)
 	}
 	p.Problems.grid.SetRows(kit.Headings("Severity", "Component", "Property", "Problem"), rows,
 		"No problems found. Validate also compares the script with its tables.")
-	color := sketch.Amber
+	color := draw.Amber
 	if len(faults) > 0 {
-		color = sketch.Red
+		color = draw.Red
 	}
 	p.count(&p.Problems.Tab, int64(len(problems)), color)
 }

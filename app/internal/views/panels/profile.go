@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/formats/profile"
 )
 
@@ -23,7 +23,7 @@ type Profile struct {
 }
 
 func newProfile(actions Actions) *Profile {
-	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), remark: kit.NewLabel("", sketch.Small), apply: actions.ApplyFix}
+	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), remark: kit.NewLabel("", draw.Small), apply: actions.ApplyFix}
 	p.whole = kit.NewButton("Profile every row", "", kit.Link, actions.ProfileWhole)
 	p.grid.OnSelect = func(int) { p.showFixes() }
 	p.box = kit.Column(0, kit.Grow(p.grid), p.fixes, kit.Rule(), kit.Pad(14, 4, kit.Row(8, kit.Grow(p.remark), p.whole)))
@@ -60,10 +60,10 @@ func (p *Profile) Show(found profile.Profile) {
 }
 
 func profileRow(c profile.Column) []kit.Cell {
-	name := kit.Cell{Text: c.Name, Icon: "done", Color: sketch.Green}
+	name := kit.Cell{Text: c.Name, Icon: "done", Color: draw.Green}
 	misfits := number(c.Misfits)
 	if len(c.Fixes) > 0 || c.Misfits > 0 {
-		name.Icon, name.Color = "warning", sketch.Amber
+		name.Icon, name.Color = "warning", draw.Amber
 	}
 	if c.Misfits > 0 {
 		misfits.Style = kit.Bad
@@ -101,9 +101,9 @@ func (p *Profile) showFixes() {
 			for _, example := range fix.Examples[:min(len(fix.Examples), shownExamples)] {
 				examples = append(examples, fmt.Sprintf("line %d: %s", example.Line, kit.OneLine(example.Value)))
 			}
-			p.fixes.Add(kit.On(sketch.Backdrop, kit.Pad(14, 5, kit.Row(10,
+			p.fixes.Add(kit.On(draw.Backdrop, kit.Pad(14, 5, kit.Row(10,
 				kit.NewButton("Apply", "check", kit.Link, func() { p.apply(column.Name, fix) }),
-				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), sketch.Small.In(sketch.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), sketch.Caption))))))
+				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), draw.Small.In(draw.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), draw.Caption))))))
 		}
 	}
 	p.box.Refresh()

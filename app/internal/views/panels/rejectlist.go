@@ -7,7 +7,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/projectstore"
 )
 
@@ -47,13 +47,13 @@ var (
 func stateCell(r projectstore.Reject) kit.Cell {
 	switch {
 	case r.State == projectstore.StateReplayed:
-		return kit.Cell{Text: "Replayed", Icon: "done", Color: sketch.Green}
+		return kit.Cell{Text: "Replayed", Icon: "done", Color: draw.Green}
 	case r.State == projectstore.StateDismissed:
-		return kit.Cell{Text: "Dismissed", Style: kit.Dim, Icon: "skip", Color: sketch.Muted}
+		return kit.Cell{Text: "Dismissed", Style: kit.Dim, Icon: "skip", Color: draw.Muted}
 	case r.Fixed:
-		return kit.Cell{Text: "Fixed", Icon: "edit", Color: sketch.Blue}
+		return kit.Cell{Text: "Fixed", Icon: "edit", Color: draw.Blue}
 	}
-	return kit.Cell{Text: "Open", Icon: "fail", Color: sketch.Red}
+	return kit.Cell{Text: "Open", Icon: "fail", Color: draw.Red}
 }
 
 func valueCell(r projectstore.Reject) kit.Cell {

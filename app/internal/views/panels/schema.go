@@ -8,7 +8,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
@@ -88,7 +88,7 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		if match := table.Index(column.Name); match >= 0 {
 			rows[i] = append(rows[i], fit(column.Type, node.Wanted[match]))
 		} else if len(table) > 0 {
-			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: sketch.Amber})
+			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: draw.Amber})
 		}
 	}
 	s.grid.SetRows(headings, rows, "")
@@ -102,10 +102,10 @@ func fit(from record.Type, to connectors.Column) kit.Cell {
 	}
 	switch from.ConversionTo(to.Type) {
 	case record.Always:
-		return kit.Cell{Text: text, Icon: "done", Color: sketch.Green}
+		return kit.Cell{Text: text, Icon: "done", Color: draw.Green}
 	case record.Sometimes:
-		return kit.Cell{Text: text + "; values that do not fit are rejected", Icon: "warning", Color: sketch.Amber}
+		return kit.Cell{Text: text + "; values that do not fit are rejected", Icon: "warning", Color: draw.Amber}
 	default:
-		return kit.Cell{Text: text + "; cannot be converted", Icon: "fail", Color: sketch.Red}
+		return kit.Cell{Text: text + "; cannot be converted", Icon: "fail", Color: draw.Red}
 	}
 }

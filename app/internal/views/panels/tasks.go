@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -42,7 +42,7 @@ var answerButtons = map[string]struct {
 func newTasks(answer func(workspace.Task, string)) *Tasks {
 	t := &Tasks{
 		answer: answer, dropped: newRejectList(func() {}), advice: kit.NewGrid(), buttons: kit.Row(6),
-		reason: kit.NewNote("", sketch.Label.In(sketch.Ink)), help: kit.NewNote("", sketch.Caption),
+		reason: kit.NewNote("", draw.Label.In(draw.Ink)), help: kit.NewNote("", draw.Caption),
 	}
 	t.inbox = newPickList(t.pick)
 	t.advice.Advise("No run waits for a decision. One does when it drops more records than its limit allows, and is set to ask.")
@@ -61,7 +61,7 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	}
 	t.store, t.tasks = store, tasks
 	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
-	p.count(&t.Tab, int64(len(tasks)), sketch.Amber)
+	p.count(&t.Tab, int64(len(tasks)), draw.Amber)
 	kit.SetVisible(t.advice, len(tasks) == 0)
 	kit.SetVisible(t.body, len(tasks) > 0)
 	t.dropped.clear("")
@@ -80,7 +80,7 @@ func (t *Tasks) Pick(run int64) {
 func (t *Tasks) pick(index int) {
 	items := make([]pickItem, len(t.tasks))
 	for i, task := range t.tasks {
-		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Moment(task.Created)), humanize.Comma(task.Rejected), sketch.Amber}
+		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Moment(task.Created)), humanize.Comma(task.Rejected), draw.Amber}
 	}
 	task := t.tasks[index]
 	help := "What this stage wrote has been rolled back."

@@ -11,7 +11,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/assets"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 )
 
@@ -55,82 +55,82 @@ func (v *View) SetRecent(paths []string) {
 
 func (v *View) paint(f *kit.Frame) {
 	area := f.Area()
-	f.Box(area, sketch.Backdrop, 0)
+	f.Box(area, draw.Backdrop, 0)
 	rows := max(min(max(len(v.recent), len(v.samples)), int((area.H-topHeight-70)/rowHeight)), 1)
 	listHeight := float32(rows)*rowHeight + 16
 	x := (area.W - pageWidth) / 2
 	y := max((area.H-topHeight-listHeight-30)*0.42, 12)
-	f.Text("What would you like to load?", x, y+18, sketch.Title.Scaled(1.6))
-	f.Text("Every row is accounted for, and no value changes unless you say so.", x, y+48, sketch.Body.In(sketch.Muted))
+	f.Text("What would you like to load?", x, y+18, draw.Title.Scaled(1.6))
+	f.Text("Every row is accounted for, and no value changes unless you say so.", x, y+48, draw.Body.In(draw.Muted))
 
 	const half = (pageWidth - gap) / 2
-	v.paintDropZone(f, sketch.Rect{X: x, Y: y + 76, W: half, H: 190})
+	v.paintDropZone(f, draw.Rect{X: x, Y: y + 76, W: half, H: 190})
 	for i, way := range []item{
-		{"copy", sketch.Teal, "Copy tables…", "Tick tables in one database, and copy them to another", v.CopyTables},
-		{"script", sketch.Violet, "Draw a script", "Start on an empty canvas", v.Draw},
-		{"folder", sketch.Amber, "Open a project…", "Scripts, connections and runs, in one .stv file", v.Open},
+		{"copy", draw.Teal, "Copy tables…", "Tick tables in one database, and copy them to another", v.CopyTables},
+		{"script", draw.Violet, "Draw a script", "Start on an empty canvas", v.Draw},
+		{"folder", draw.Amber, "Open a project…", "Scripts, connections and runs, in one .stv file", v.Open},
 	} {
-		card := sketch.Rect{X: x + half + gap, Y: y + 76 + float32(i)*67, W: half, H: 56}
-		f.Card(card, sketch.Border, 10)
+		card := draw.Rect{X: x + half + gap, Y: y + 76 + float32(i)*67, W: half, H: 56}
+		f.Card(card, draw.Border, 10)
 		way.paint(f, card.Inset(4))
 	}
 
 	var recent, samples []item
 	for _, path := range v.recent {
-		recent = append(recent, item{"clock", sketch.Blue, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path), func() { v.OpenRecent(path) }})
+		recent = append(recent, item{"clock", draw.Blue, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path), func() { v.OpenRecent(path) }})
 	}
 	for _, s := range v.samples {
-		samples = append(samples, item{"play", sketch.Green, s.Name, s.Comment, func() { v.OpenSample(s.Name) }})
+		samples = append(samples, item{"play", draw.Green, s.Name, s.Comment, func() { v.OpenSample(s.Name) }})
 	}
-	box := sketch.Rect{X: x, Y: y + topHeight + 30, W: half, H: listHeight}
+	box := draw.Rect{X: x, Y: y + topHeight + 30, W: half, H: listHeight}
 	paintList(f, box, "RECENT PROJECTS", recent[:min(len(recent), rows)])
 	box.X += half + gap
 	paintList(f, box, "SAMPLES", samples[:min(len(samples), rows)])
 }
 
-func (v *View) paintDropZone(f *kit.Frame, r sketch.Rect) {
-	outline := sketch.Mix(sketch.Blue, sketch.Surface, 0.45)
+func (v *View) paintDropZone(f *kit.Frame, r draw.Rect) {
+	outline := draw.Mix(draw.Blue, draw.Surface, 0.45)
 	middle := r.Center()
 	if f.Zone(kit.Zone{Area: r, Tap: v.LoadFile}) {
-		outline = sketch.Blue
+		outline = draw.Blue
 	}
 	f.Card(r, outline, 12)
-	f.Tile("file-in", sketch.Square(middle.X, r.Y+50, 48), sketch.Blue)
-	f.TextAround("Drop a CSV, Excel, JSON or Parquet file here", fyne.NewPos(middle.X, r.Y+98), sketch.Body)
-	button := sketch.Rect{X: middle.X - 68, Y: r.Y + 126, W: 136, H: 34}
-	f.Box(button, sketch.Blue, 6)
-	f.TextAround("Load a file…", button.Center(), sketch.Strong.In(sketch.OnAccent))
+	f.Tile("file-in", draw.Square(middle.X, r.Y+50, 48), draw.Blue)
+	f.TextAround("Drop a CSV, Excel, JSON or Parquet file here", fyne.NewPos(middle.X, r.Y+98), draw.Body)
+	button := draw.Rect{X: middle.X - 68, Y: r.Y + 126, W: 136, H: 34}
+	f.Box(button, draw.Blue, 6)
+	f.TextAround("Load a file…", button.Center(), draw.Strong.In(draw.OnAccent))
 }
 
-func paintList(f *kit.Frame, box sketch.Rect, title string, items []item) {
-	f.Text(title, box.X+2, box.Y-16, sketch.Heading)
-	f.Card(box, sketch.Border, 10)
+func paintList(f *kit.Frame, box draw.Rect, title string, items []item) {
+	f.Text(title, box.X+2, box.Y-16, draw.Heading)
+	f.Card(box, draw.Border, 10)
 	if len(items) == 0 {
 		kit.PaintAdvice(f.Pen, box, "Projects that you save or open are listed here.")
 	}
 	for i, it := range items {
-		it.paint(f, sketch.Rect{X: box.X + 4, Y: box.Y + 8 + float32(i)*rowHeight, W: box.W - 8, H: rowHeight})
+		it.paint(f, draw.Rect{X: box.X + 4, Y: box.Y + 8 + float32(i)*rowHeight, W: box.W - 8, H: rowHeight})
 	}
 }
 
 type item struct {
 	icon          string
-	color         sketch.Color
+	color         draw.Color
 	title, detail string
 	tap           func()
 }
 
-func (it item) paint(f *kit.Frame, row sketch.Rect) {
+func (it item) paint(f *kit.Frame, row draw.Rect) {
 	y := row.Center().Y
-	detail := sketch.Small.Fit(it.detail, row.W-66)
+	detail := draw.Small.Fit(it.detail, row.W-66)
 	zone := kit.Zone{Area: row, Tap: it.tap}
 	if detail != it.detail {
 		zone.Tip = it.detail
 	}
 	if f.Zone(zone) {
-		f.Box(row, sketch.Selected, 7)
+		f.Box(row, draw.Selected, 7)
 	}
-	f.Tile(it.icon, sketch.Square(row.X+26, y, 32), it.color)
-	f.Text(sketch.Strong.Fit(it.title, row.W-66), row.X+54, y-9, sketch.Strong)
-	f.Text(detail, row.X+54, y+9, sketch.Small)
+	f.Tile(it.icon, draw.Square(row.X+26, y, 32), it.color)
+	f.Text(draw.Strong.Fit(it.title, row.W-66), row.X+54, y-9, draw.Strong)
+	f.Text(detail, row.X+54, y+9, draw.Small)
 }

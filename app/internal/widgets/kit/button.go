@@ -6,45 +6,45 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Look is the colours of a button or a select.
 type Look struct {
-	fill, hover, outline, ink sketch.Color
-	font                      sketch.Font
+	fill, hover, outline, ink draw.Color
+	font                      draw.Font
 	height, padding           float32
 }
 
 // The looks. Those named Bar are for the dark bar at the top of the window.
 var (
-	Primary   = Look{sketch.Blue, sketch.BlueDeep, sketch.None, sketch.OnAccent, sketch.Strong, ControlHeight, 14}
-	Danger    = Look{sketch.Red, sketch.Red, sketch.None, sketch.OnAccent, sketch.Strong, ControlHeight, 14}
-	Secondary = Look{sketch.Surface, sketch.Backdrop, sketch.BorderStrong, sketch.Ink, sketch.Body, ControlHeight, 12}
-	Quiet     = Look{sketch.None, sketch.Backdrop, sketch.None, sketch.Muted, sketch.Small, 28, 8}
-	Link      = Look{sketch.None, sketch.Selected, sketch.None, sketch.Blue, sketch.Label, 20, 4}
-	BarRaised = Look{sketch.BarRaised, sketch.BarHover, sketch.None, sketch.OnAccent, sketch.Body, ControlHeight, 12}
-	BarQuiet  = Look{sketch.None, sketch.BarRaised, sketch.None, sketch.OnAccent, sketch.Body, ControlHeight, 9}
+	Primary   = Look{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
+	Danger    = Look{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
+	Secondary = Look{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Body, ControlHeight, 12}
+	Quiet     = Look{draw.None, draw.Backdrop, draw.None, draw.Muted, draw.Small, 28, 8}
+	Link      = Look{draw.None, draw.Selected, draw.None, draw.Blue, draw.Label, 20, 4}
+	BarRaised = Look{draw.BarRaised, draw.BarHover, draw.None, draw.OnAccent, draw.Body, ControlHeight, 12}
+	BarQuiet  = Look{draw.None, draw.BarRaised, draw.None, draw.OnAccent, draw.Body, ControlHeight, 9}
 )
 
 // paint draws the control's box, and returns the font of its text.
-func (l Look) paint(pen *sketch.Pen, c *control) sketch.Font {
+func (l Look) paint(pen *draw.Pen, c *control) draw.Font {
 	fill := l.fill
 	outline := l.outline
 	font := l.font.In(l.ink)
 	switch {
-	case c.Disabled() && l.ink == sketch.OnAccent && l.fill != sketch.None:
-		pen.Box(pen.Area(), sketch.Fade(sketch.Faint, 0.25), 6)
-		return font.In(sketch.Faint)
+	case c.Disabled() && l.ink == draw.OnAccent && l.fill != draw.None:
+		pen.Box(pen.Area(), draw.Fade(draw.Faint, 0.25), 6)
+		return font.In(draw.Faint)
 	case c.Disabled():
-		font.Color = sketch.Faint
-		if l.ink == sketch.OnAccent {
-			font.Color = sketch.Muted
+		font.Color = draw.Faint
+		if l.ink == draw.OnAccent {
+			font.Color = draw.Muted
 		}
-	case c.focused && (l.fill == sketch.Blue || l.fill == sketch.Red): // a blue outline would not show on it
-		fill, outline = l.hover, sketch.Ink
+	case c.focused && (l.fill == draw.Blue || l.fill == draw.Red): // a blue outline would not show on it
+		fill, outline = l.hover, draw.Ink
 	case c.focused:
-		fill, outline = l.hover, sketch.Blue
+		fill, outline = l.hover, draw.Blue
 	case c.hovered:
 		fill = l.hover
 	}
@@ -109,16 +109,16 @@ func (b *Button) contentWidth() float32 {
 
 // CreateRenderer implements fyne.Widget.
 func (b *Button) CreateRenderer() fyne.WidgetRenderer {
-	paint := func(pen *sketch.Pen) {
+	paint := func(pen *draw.Pen) {
 		font, middle := b.look.paint(pen, &b.control), pen.Area().Center()
 		x := middle.X - b.contentWidth()/2
 		if b.icon != "" {
-			pen.Icon(b.icon, sketch.Square(x+b.iconSide()/2, middle.Y, b.iconSide()), font.Color)
+			pen.Icon(b.icon, draw.Square(x+b.iconSide()/2, middle.Y, b.iconSide()), font.Color)
 			x += b.iconSide() + iconGap
 		}
 		pen.Text(b.label, x, middle.Y, font)
 	}
-	return sketch.NewRenderer(b, paint, func() fyne.Size {
+	return draw.NewRenderer(b, paint, func() fyne.Size {
 		if b.label == "" {
 			return fyne.NewSquareSize(b.look.height)
 		}
@@ -148,40 +148,40 @@ func (c *Check) Set(checked bool) { c.mark(&c.checked, checked) }
 
 // CreateRenderer implements fyne.Widget.
 func (c *Check) CreateRenderer() fyne.WidgetRenderer {
-	paint := func(pen *sketch.Pen) {
+	paint := func(pen *draw.Pen) {
 		const y = 12
-		box := sketch.Square(8, y, 16)
+		box := draw.Square(8, y, 16)
 		if c.focused {
-			pen.Box(box.Inset(-3), sketch.Fade(sketch.Blue, 0.2), 6)
+			pen.Box(box.Inset(-3), draw.Fade(draw.Blue, 0.2), 6)
 		}
 		PaintTick(pen, box, c.checked, c.focused || c.hovered && !c.Disabled())
-		font := sketch.Body
+		font := draw.Body
 		if c.Disabled() {
-			pen.Box(box, sketch.Fade(sketch.Surface, 0.6), 4)
-			font.Color = sketch.Faint
+			pen.Box(box, draw.Fade(draw.Surface, 0.6), 4)
+			font.Color = draw.Faint
 		}
 		for i, line := range c.lines() {
 			pen.Text(line, checkIndent, y+float32(i)*lineHeight(font), font)
 		}
 	}
-	return sketch.NewRenderer(c, paint, func() fyne.Size {
-		return fyne.NewSize(ceil(checkIndent+sketch.Body.Width(c.label)), 6+float32(len(c.lines()))*lineHeight(sketch.Body))
+	return draw.NewRenderer(c, paint, func() fyne.Size {
+		return fyne.NewSize(ceil(checkIndent+draw.Body.Width(c.label)), 6+float32(len(c.lines()))*lineHeight(draw.Body))
 	})
 }
 
 // PaintTick draws the box of a check.
-func PaintTick(pen *sketch.Pen, box sketch.Rect, checked, pointed bool) {
+func PaintTick(pen *draw.Pen, box draw.Rect, checked, pointed bool) {
 	switch {
 	case checked:
-		pen.Box(box, sketch.Blue, 4)
-		pen.Icon("check", box.Inset(1), sketch.OnAccent)
+		pen.Box(box, draw.Blue, 4)
+		pen.Icon("check", box.Inset(1), draw.OnAccent)
 	case pointed:
-		pen.Frame(box, sketch.Surface, sketch.Blue, 1, 4)
+		pen.Frame(box, draw.Surface, draw.Blue, 1, 4)
 	default:
-		pen.Frame(box, sketch.Surface, sketch.Faint, 1, 4)
+		pen.Frame(box, draw.Surface, draw.Faint, 1, 4)
 	}
 }
 
 const checkIndent = 24
 
-func (c *Check) lines() []string { return sketch.Body.Wrap(c.label, c.Size().Width-checkIndent) }
+func (c *Check) lines() []string { return draw.Body.Wrap(c.label, c.Size().Width-checkIndent) }

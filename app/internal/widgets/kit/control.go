@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // ControlHeight is the height of buttons, entries and selects.
@@ -38,7 +38,7 @@ func (c *control) SetEnabled(enabled bool) {
 
 // Tapped implements fyne.Tappable.
 func (c *control) Tapped(*fyne.PointEvent) {
-	ShowTip(c.self, sketch.Rect{}, "")
+	ShowTip(c.self, draw.Rect{}, "")
 	if !c.Disabled() {
 		c.press()
 	}
@@ -47,7 +47,7 @@ func (c *control) Tapped(*fyne.PointEvent) {
 // MouseIn implements desktop.Hoverable.
 func (c *control) MouseIn(*desktop.MouseEvent) {
 	c.mark(&c.hovered, true)
-	ShowTip(c.self, sketch.Fill(c.Size()), c.Tip)
+	ShowTip(c.self, draw.Fill(c.Size()), c.Tip)
 }
 
 // MouseMoved implements desktop.Hoverable.
@@ -56,7 +56,7 @@ func (c *control) MouseMoved(*desktop.MouseEvent) {}
 // MouseOut implements desktop.Hoverable.
 func (c *control) MouseOut() {
 	c.mark(&c.hovered, false)
-	ShowTip(c.self, sketch.Rect{}, "")
+	ShowTip(c.self, draw.Rect{}, "")
 }
 
 // FocusGained implements fyne.Focusable.

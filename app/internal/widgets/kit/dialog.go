@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Dialog is a modal card over the window.
@@ -30,7 +30,7 @@ func NewDialog(window fyne.Canvas, title string, width, height float32, body fyn
 	}
 	cross := Icons(24, Action{"close", d.Dismiss})
 	d.content = Column(0,
-		Pad(20, 14, Row(8, Grow(NewLabel(title, sketch.Title)), cross)), Rule(),
+		Pad(20, 14, Row(8, Grow(NewLabel(title, draw.Title)), cross)), Rule(),
 		Grow(body), Rule(),
 		Pad(20, 12, d.buttons))
 	d.ExtendBaseWidget(d)
@@ -116,25 +116,25 @@ func (d *Dialog) HandleKey(e *fyne.KeyEvent) {
 
 // CreateRenderer implements fyne.Widget.
 func (d *Dialog) CreateRenderer() fyne.WidgetRenderer {
-	paint := func(pen *sketch.Pen) {
+	paint := func(pen *draw.Pen) {
 		room := pen.Area().Inset(24)
-		card := sketch.Rect{W: min(d.size.Width, room.W), H: d.size.Height}
+		card := draw.Rect{W: min(d.size.Width, room.W), H: d.size.Height}
 		if card.H == 0 {
 			d.content.Resize(fyne.NewSize(card.W, d.content.Size().Height))
 			card.H = d.content.MinSize().Height
 		}
 		card.H = min(card.H, room.H)
 		card.X, card.Y = room.Center().X-card.W/2, room.Y+(room.H-card.H)*0.4
-		pen.Box(pen.Area(), sketch.Scrim, 0)
-		pen.Card(card, sketch.Border, 12)
+		pen.Box(pen.Area(), draw.Scrim, 0)
+		pen.Card(card, draw.Border, 12)
 		pen.Place(d.content, card)
 	}
-	return sketch.NewRenderer(d, paint, func() fyne.Size { return fyne.Size{} })
+	return draw.NewRenderer(d, paint, func() fyne.Size { return fyne.Size{} })
 }
 
 // NewMessage returns a dialog that says something. The caller adds the answers.
 func NewMessage(window fyne.Canvas, title, text string) *Dialog {
-	return NewDialog(window, title, 480, 0, Column(0, NewNote(text, sketch.Body)))
+	return NewDialog(window, title, 480, 0, Column(0, NewNote(text, draw.Body)))
 }
 
 // Tell says something that needs no answer.
@@ -150,7 +150,7 @@ func AskText(window fyne.Canvas, title, label, text, verb string, accept func(st
 // AskTextWithNote is AskText with an explanation under the field.
 func AskTextWithNote(window fyne.Canvas, title, label, text, verb, note string, accept func(string) error) {
 	entry, problem := NewEntry(text, "", nil), NewProblemNote()
-	d := NewDialog(window, title, 420, 0, Labelled(label, entry, NewNote(note, sketch.Small))).Under(problem).Cancel("Cancel")
+	d := NewDialog(window, title, 420, 0, Labelled(label, entry, NewNote(note, draw.Small))).Under(problem).Cancel("Cancel")
 	d.Button(verb, Primary, func() {
 		if err := accept(entry.Text); err != nil {
 			problem.Set(Sentence(err.Error()))

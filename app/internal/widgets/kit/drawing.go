@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Picture is a widget that is painted by a function and lets the mouse through.
@@ -16,30 +16,30 @@ type Picture struct {
 	// Least is its minimum size.
 	Least fyne.Size
 	self  fyne.Widget
-	paint func(*sketch.Pen)
+	paint func(*draw.Pen)
 }
 
 // NewPicture returns a picture of at least that size.
-func NewPicture(width, height float32, paint func(*sketch.Pen)) *Picture {
+func NewPicture(width, height float32, paint func(*draw.Pen)) *Picture {
 	p := &Picture{Least: fyne.NewSize(width, height)}
 	p.Extend(p, paint)
 	return p
 }
 
 // Extend readies a picture that is embedded in another widget.
-func (p *Picture) Extend(self fyne.Widget, paint func(*sketch.Pen)) {
+func (p *Picture) Extend(self fyne.Widget, paint func(*draw.Pen)) {
 	p.self, p.paint = self, paint
 	p.ExtendBaseWidget(self)
 }
 
 // CreateRenderer implements fyne.Widget.
 func (p *Picture) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Least })
+	return draw.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Least })
 }
 
 // Zone is a part of a Drawing that answers the mouse. Its callbacks get positions in the window.
 type Zone struct {
-	Area   sketch.Rect
+	Area   draw.Rect
 	Cursor desktop.StandardCursor
 	Tip    string
 	Tap    func()
@@ -50,7 +50,7 @@ type Zone struct {
 
 // Frame is a pen that can also mark zones.
 type Frame struct {
-	*sketch.Pen
+	*draw.Pen
 	drawing *Drawing
 }
 
@@ -63,10 +63,10 @@ func (f *Frame) Zone(z Zone) (hovered bool) {
 
 // IconButton draws a small icon that can be tapped.
 func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
-	area, ink := sketch.Square(x, y, 24), sketch.Faint
+	area, ink := draw.Square(x, y, 24), draw.Faint
 	if f.Zone(Zone{Area: area, Tip: iconTips[icon], Tap: tap}) {
-		f.Box(area, sketch.Border, 6)
-		ink = sketch.Ink
+		f.Box(area, draw.Border, 6)
+		ink = draw.Ink
 	}
 	f.Icon(icon, area.Inset(5), ink)
 }
@@ -95,7 +95,7 @@ func NewDrawing(width, height float32, paint func(*Frame)) *Drawing {
 
 // CreateRenderer implements fyne.Widget.
 func (d *Drawing) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(d, func(pen *sketch.Pen) {
+	return draw.NewRenderer(d, func(pen *draw.Pen) {
 		d.zones = nil
 		d.paint(&Frame{Pen: pen, drawing: d})
 	}, func() fyne.Size { return d.Least })
@@ -121,7 +121,7 @@ func (d *Drawing) TappedSecondary(e *fyne.PointEvent) {
 // MouseDown notes the zone that a drag would start from.
 func (d *Drawing) MouseDown(e *desktop.MouseEvent) {
 	d.pressed = d.zoneAt(e.Position)
-	ShowTip(d, sketch.Rect{}, "")
+	ShowTip(d, draw.Rect{}, "")
 }
 
 // MouseUp implements desktop.Mouseable.
@@ -165,7 +165,7 @@ func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
 // MouseOut implements desktop.Hoverable.
 func (d *Drawing) MouseOut() {
 	d.hovering = false
-	ShowTip(d, sketch.Rect{}, "")
+	ShowTip(d, draw.Rect{}, "")
 	d.Refresh()
 }
 

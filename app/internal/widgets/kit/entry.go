@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Suggestion is one way to go on from the cursor.
@@ -91,7 +91,7 @@ func (e *Entry) growToText() {
 	if !e.MultiLine {
 		return
 	}
-	font := sketch.Font{Size: sketch.Body.Size, Style: e.TextStyle}
+	font := draw.Font{Size: draw.Body.Size, Style: e.TextStyle}
 	rows := len(font.Wrap(e.Text[:min(len(e.Text), 4096)], max(e.Size().Width, narrowest)-margins))
 	e.SetMinRowsVisible(min(max(rows, e.leastRows), mostRows))
 }
@@ -113,7 +113,7 @@ func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
 	renderer := e.Entry.CreateRenderer()
 	for _, o := range renderer.Objects() {
 		if outline, ok := o.(*canvas.Rectangle); ok && outline.StrokeWidth > 0 {
-			outline.FillColor = sketch.Surface
+			outline.FillColor = draw.Surface
 		}
 	}
 	return renderer
@@ -158,7 +158,7 @@ func (e *Entry) suggest() {
 		return
 	}
 	text := []rune(e.Text)
-	Suggest(e, sketch.Fill(e.Size()), e.Complete(string(text[:min(e.CursorTextOffset(), len(text))])))
+	Suggest(e, draw.Fill(e.Size()), e.Complete(string(text[:min(e.CursorTextOffset(), len(text))])))
 }
 
 // Typist is a text field that takes completions.
@@ -173,7 +173,7 @@ type Typist interface {
 }
 
 // Suggest lists completions under a part of a field, which goes on getting the keys that do not steer the list.
-func Suggest(field Typist, under sketch.Rect, suggestions []Suggestion) {
+func Suggest(field Typist, under draw.Rect, suggestions []Suggestion) {
 	var items []MenuItem
 	for _, s := range suggestions {
 		items = append(items, MenuItem{Label: s.Label, Hint: s.Hint, Action: func() { field.Insert(s.Erase, s.Text) }})

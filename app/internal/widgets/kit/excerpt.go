@@ -1,6 +1,6 @@
 package kit
 
-import "stevedore/canvas/sketch"
+import "stevedore/canvas/draw"
 
 // Excerpt shows a line of source text with one part marked. A long line is cut so that the mark stays in view.
 type Excerpt struct {
@@ -27,9 +27,9 @@ func (e *Excerpt) Set(text string, start, end int) {
 	e.Refresh()
 }
 
-func (e *Excerpt) paint(pen *sketch.Pen) {
-	area, font := pen.Area(), sketch.Code
-	pen.Frame(area, sketch.Backdrop, sketch.Border, 1, 6)
+func (e *Excerpt) paint(pen *draw.Pen) {
+	area, font := pen.Area(), draw.Code
+	pen.Frame(area, draw.Backdrop, draw.Border, 1, 6)
 	y, right := area.H/2, area.W-10
 	marked := font.Fit(e.marked, area.W/2)
 	before := []rune(e.before)
@@ -40,8 +40,8 @@ func (e *Excerpt) paint(pen *sketch.Pen) {
 	x := pen.Text(string(before), 10, y, font)
 	if e.before != "" || e.marked != "" {
 		width := max(font.Width(marked), 4) + 4
-		pen.Frame(sketch.Rect{X: x + 1, Y: y - 10, W: width, H: 20}, sketch.Tint(sketch.Red), sketch.Red, 1, 3)
-		pen.Text(marked, x+3, y, font.In(sketch.Red))
+		pen.Frame(draw.Rect{X: x + 1, Y: y - 10, W: width, H: 20}, draw.Tint(draw.Red), draw.Red, 1, 3)
+		pen.Text(marked, x+3, y, font.In(draw.Red))
 		x += width + 2
 	}
 	pen.Text(font.Fit(e.after, right-x), x, y, font)

@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/background"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // FileChoice describes a file to ask for.
@@ -47,13 +47,13 @@ type listedFile struct {
 
 // ChooseFile asks for a path. It never creates or changes a file.
 func ChooseFile(window fyne.Canvas, choice FileChoice) {
-	c := &fileChooser{FileChoice: choice, place: NewLabel("", sketch.Code), list: NewGrid(), problem: NewProblemNote()}
+	c := &fileChooser{FileChoice: choice, place: NewLabel("", draw.Code), list: NewGrid(), problem: NewProblemNote()}
 	c.name = NewEntry(choice.Name, "A file's name, or a whole path", nil)
 	c.list.OnSelect = func(row int) { c.name.Set(c.files[row].name) }
 	c.list.OnOpen = func(row int) { c.choose(c.files[row].name) }
 	up := NewButton("Up", "up", Secondary, func() { c.choose("..") })
 	home := NewButton("Home", "folder", Secondary, func() { c.choose("~") })
-	body := Column(10, Row(8, up, home, Grow(c.place)), Grow(Outlined(sketch.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
+	body := Column(10, Row(8, up, home, Grow(c.place)), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
 	c.dialog = NewDialog(window, choice.Title, 680, 540, body).Cancel("Cancel")
 	c.dialog.OnDismiss = c.job.Cancel
 	c.dialog.Button(choice.Verb, Primary, func() { c.choose(c.name.Text) }).Open()
@@ -95,10 +95,10 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 		}
 		changed := Cell{Text: Moment(info.ModTime()), Style: Dim}
 		if info.IsDir() {
-			folders = append(folders, listedFile{name, []Cell{{Text: name, Icon: "folder", Color: sketch.Blue}, {}, changed}})
+			folders = append(folders, listedFile{name, []Cell{{Text: name, Icon: "folder", Color: draw.Blue}, {}, changed}})
 		} else if strings.HasSuffix(strings.ToLower(name), extension) {
 			size := Cell{Text: humanize.Bytes(uint64(max(info.Size(), 0))), Style: Dim}
-			files = append(files, listedFile{name, []Cell{{Text: name, Icon: "file-in", Color: sketch.Muted}, size, changed}})
+			files = append(files, listedFile{name, []Cell{{Text: name, Icon: "file-in", Color: draw.Muted}, size, changed}})
 		}
 	}
 	return slices.Concat(folders, files), nil

@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Heading is one column of a Grid.
@@ -30,7 +30,7 @@ type Cell struct {
 	Text  string
 	Style CellStyle
 	Icon  string
-	Color sketch.Color // of the icon
+	Color draw.Color // of the icon
 }
 
 // CellStyle says what kind of thing a cell holds.
@@ -142,5 +142,5 @@ func (g *Grid) selectedText() string {
 
 // CreateRenderer implements fyne.Widget.
 func (g *Grid) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(g, g.paint, func() fyne.Size { return fyne.NewSize(0, gridRow) })
+	return draw.NewRenderer(g, g.paint, func() fyne.Size { return fyne.NewSize(0, gridRow) })
 }

@@ -4,7 +4,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // ColumnAt returns the column at a distance from the grid's left edge.
@@ -42,7 +42,7 @@ func (g *EditableGrid) Edit(row, column int, text string, changed func(string)) 
 	g.left = min(g.left, g.left+g.lefts()[column])
 	g.Reveal(row)
 	lefts := g.lefts()
-	area := sketch.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: min(max(lefts[column+1]-lefts[column], leastWidth), g.Size().Width), H: ControlHeight}
+	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: min(max(lefts[column+1]-lefts[column], leastWidth), g.Size().Width), H: ControlHeight}
 	area.X = min(lefts[column], g.Size().Width-area.W)
 	area.Place(g.editor)
 	g.editor.Set(text)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const (
@@ -38,7 +38,7 @@ func (g *Grid) fullWidth() (width float32) {
 // fitColumns widens the columns to the rows in view, once those have arrived.
 func (g *Grid) fitColumns() {
 	for i, h := range g.headings {
-		g.widths[i] = max(g.widths[i], ceil(sketch.Label.Width(h.Title)+sketch.Caption.Width(h.Note))+2*cellPadding+8)
+		g.widths[i] = max(g.widths[i], ceil(draw.Label.Width(h.Title)+draw.Caption.Width(h.Note))+2*cellPadding+8)
 	}
 	g.fittedAt = g.top
 	for r := g.top; r < min(g.count, g.top+g.rowsInView()+1); r++ {
@@ -61,7 +61,7 @@ func (g *Grid) fitColumns() {
 	}
 }
 
-func (g *Grid) paint(pen *sketch.Pen) {
+func (g *Grid) paint(pen *draw.Pen) {
 	area := pen.Area()
 	if g.count == 0 {
 		PaintAdvice(pen, area, g.advice)
@@ -73,14 +73,14 @@ func (g *Grid) paint(pen *sketch.Pen) {
 	}
 	g.left = max(min(g.left, g.fullWidth()-area.W), 0)
 	lefts := g.lefts()
-	inView := func(column int) (sketch.Rect, bool) {
-		r := sketch.Rect{X: lefts[column] + cellPadding, W: lefts[column+1] - lefts[column] - 2*cellPadding, H: gridRow}
+	inView := func(column int) (draw.Rect, bool) {
+		r := draw.Rect{X: lefts[column] + cellPadding, W: lefts[column+1] - lefts[column] - 2*cellPadding, H: gridRow}
 		return r, r.Overlaps(area)
 	}
 	y := float32(gridRow)
 	for r := g.top; r < g.count && y < area.H; r, y = r+1, y+gridRow {
 		if r == g.selected {
-			pen.Box(sketch.Rect{Y: y, W: area.W, H: gridRow}, sketch.Selected, 0)
+			pen.Box(draw.Rect{Y: y, W: area.W, H: gridRow}, draw.Selected, 0)
 		}
 		for i, cell := range g.row(r) {
 			if box, ok := inView(i); ok {
@@ -88,37 +88,37 @@ func (g *Grid) paint(pen *sketch.Pen) {
 				cell.Paint(pen, box)
 			}
 		}
-		pen.Rule(sketch.Rect{Y: y + gridRow - 1, W: area.W, H: 1})
+		pen.Rule(draw.Rect{Y: y + gridRow - 1, W: area.W, H: 1})
 	}
-	pen.Box(sketch.Rect{W: area.W, H: gridRow}, sketch.Backdrop, 0)
+	pen.Box(draw.Rect{W: area.W, H: gridRow}, draw.Backdrop, 0)
 	for i, h := range g.headings {
 		if box, ok := inView(i); ok {
-			end := pen.Text(sketch.Label.Fit(h.Title, box.W), box.X, gridRow/2, sketch.Label)
+			end := pen.Text(draw.Label.Fit(h.Title, box.W), box.X, gridRow/2, draw.Label)
 			if room := box.Right() - end - 6; room > 16 {
-				pen.Text(sketch.Caption.Fit(h.Note, room), end+6, gridRow/2, sketch.Caption.In(sketch.Faint))
+				pen.Text(draw.Caption.Fit(h.Note, room), end+6, gridRow/2, draw.Caption.In(draw.Faint))
 			}
 			if i > 0 {
-				pen.Rule(sketch.Rect{X: lefts[i], W: 1, H: min(y, area.H)})
+				pen.Rule(draw.Rect{X: lefts[i], W: 1, H: min(y, area.H)})
 			}
 		}
 	}
 	vertical, horizontal := g.thumbs()
-	pen.Box(vertical.Inset(2), sketch.BorderStrong, 3)
-	pen.Box(horizontal.Inset(2), sketch.BorderStrong, 3)
+	pen.Box(vertical.Inset(2), draw.BorderStrong, 3)
+	pen.Box(horizontal.Inset(2), draw.BorderStrong, 3)
 }
 
 // thumbs are the scroll bars' handles. One that is not needed lies outside the grid.
-func (g *Grid) thumbs() (vertical, horizontal sketch.Rect) {
+func (g *Grid) thumbs() (vertical, horizontal draw.Rect) {
 	size := g.Size()
-	vertical = sketch.Square(-scrollBarSize, -scrollBarSize, scrollBarSize)
+	vertical = draw.Square(-scrollBarSize, -scrollBarSize, scrollBarSize)
 	horizontal = vertical
 	if hidden := g.count - g.rowsInView(); hidden > 0 {
 		track := size.Height - gridRow
 		length := max(track*float32(g.rowsInView())/float32(g.count), 28)
-		vertical = sketch.Rect{X: size.Width - scrollBarSize, Y: gridRow + (track-length)*float32(g.top)/float32(hidden), W: scrollBarSize, H: length}
+		vertical = draw.Rect{X: size.Width - scrollBarSize, Y: gridRow + (track-length)*float32(g.top)/float32(hidden), W: scrollBarSize, H: length}
 	}
 	if full := g.fullWidth(); full > size.Width {
-		horizontal = sketch.Rect{X: size.Width * g.left / full, Y: size.Height - scrollBarSize, W: size.Width * size.Width / full, H: scrollBarSize}
+		horizontal = draw.Rect{X: size.Width * g.left / full, Y: size.Height - scrollBarSize, W: size.Width * size.Width / full, H: scrollBarSize}
 	}
 	return vertical, horizontal
 }
@@ -128,21 +128,21 @@ var controlMarks = strings.NewReplacer("\r\n", "↵", "\n", "↵", "\r", "↵", 
 // OneLine shows line breaks, tabs and invalid bytes as marks.
 func OneLine(text string) string { return controlMarks.Replace(strings.ToValidUTF8(text, "\uFFFD")) }
 
-func (c Cell) look() (string, sketch.Font) {
+func (c Cell) look() (string, draw.Font) {
 	text := OneLine(c.Text[:min(len(c.Text), 4096)])
 	switch {
 	case c.Style == Null:
-		return "NULL", sketch.Font{Size: 10, Color: sketch.Faint, Style: sketch.Strong.Style}
+		return "NULL", draw.Font{Size: 10, Color: draw.Faint, Style: draw.Strong.Style}
 	case c.Style == Dim:
-		return text, sketch.Small
+		return text, draw.Small
 	case c.Style == Plain:
-		return text, sketch.Small.In(sketch.Ink)
+		return text, draw.Small.In(draw.Ink)
 	case text == "":
-		return "empty", sketch.Small.In(sketch.Faint)
+		return "empty", draw.Small.In(draw.Faint)
 	case c.Style == Bad:
-		return revealed(text), sketch.Code.In(sketch.Red)
+		return revealed(text), draw.Code.In(draw.Red)
 	}
-	return revealed(text), sketch.Code
+	return revealed(text), draw.Code
 }
 
 // revealed gives a shape to what has none: a dot for each space at either end, and its code for any other such character.
@@ -164,22 +164,22 @@ func revealed(text string) string {
 }
 
 // Paint draws the cell in a box.
-func (c Cell) Paint(pen *sketch.Pen, box sketch.Rect) {
+func (c Cell) Paint(pen *draw.Pen, box draw.Rect) {
 	y := box.Center().Y - 0.5
 	if c.Icon != "" {
-		pen.Icon(c.Icon, sketch.Square(box.X+7, y, 15), c.Color)
+		pen.Icon(c.Icon, draw.Square(box.X+7, y, 15), c.Color)
 		box.X, box.W = box.X+22, box.W-22
 	}
 	text, font := c.look()
 	text = font.Fit(text, box.W)
-	behind := sketch.Rect{X: box.X - 5, Y: y - 10, W: font.Width(text) + 10, H: 20}
+	behind := draw.Rect{X: box.X - 5, Y: y - 10, W: font.Width(text) + 10, H: 20}
 	switch {
 	case c.Style == Bad:
-		pen.Box(behind, sketch.Tint(sketch.Red), 4)
+		pen.Box(behind, draw.Tint(draw.Red), 4)
 	case c.Style == Null:
-		pen.Frame(behind.Inset(1), sketch.Backdrop, sketch.Border, 1, 4)
+		pen.Frame(behind.Inset(1), draw.Backdrop, draw.Border, 1, 4)
 	case c.Style == Data && c.Text == "": // outlined, so that it is not taken for the word
-		pen.Frame(behind.Inset(1), nil, sketch.Border, 1, 9)
+		pen.Frame(behind.Inset(1), nil, draw.Border, 1, 9)
 	}
 	pen.Text(text, box.X, y, font)
 }

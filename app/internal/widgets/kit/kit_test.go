@@ -15,7 +15,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/uitest"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 func TestGridTellsNullFromEmptyText(t *testing.T) {
@@ -104,10 +104,10 @@ func TestWrappingLosesNoTextAndFitsTheWidth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[aiW é]{0,80}`).Draw(t, "text")
 		width := rapid.Float32Range(30, 300).Draw(t, "width")
-		lines := sketch.Body.Wrap(text, width)
+		lines := draw.Body.Wrap(text, width)
 		require.Equal(t, strings.ReplaceAll(text, " ", ""), strings.ReplaceAll(strings.Join(lines, ""), " ", ""))
 		for _, line := range lines {
-			require.LessOrEqual(t, sketch.Body.Width(line), width)
+			require.LessOrEqual(t, draw.Body.Width(line), width)
 		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Column stacks objects at their own heights. It takes whatever width it is given,
@@ -39,21 +39,21 @@ func Sized(width, height float32, o fyne.CanvasObject) *fyne.Container {
 }
 
 // On puts an object on a plain background.
-func On(background sketch.Color, o fyne.CanvasObject) *fyne.Container {
-	return container.NewStack(NewPicture(0, 0, func(pen *sketch.Pen) { pen.Box(pen.Area(), background, 0) }), o)
+func On(background draw.Color, o fyne.CanvasObject) *fyne.Container {
+	return container.NewStack(NewPicture(0, 0, func(pen *draw.Pen) { pen.Box(pen.Area(), background, 0) }), o)
 }
 
 // Outlined puts an object in a box with rounded corners.
-func Outlined(fill sketch.Color, o fyne.CanvasObject) *fyne.Container {
-	return container.NewStack(NewPicture(0, 0, func(pen *sketch.Pen) { pen.Frame(pen.Area(), fill, sketch.Border, 1, 8) }), o)
+func Outlined(fill draw.Color, o fyne.CanvasObject) *fyne.Container {
+	return container.NewStack(NewPicture(0, 0, func(pen *draw.Pen) { pen.Frame(pen.Area(), fill, draw.Border, 1, 8) }), o)
 }
 
 // Framed puts a thin outline around a grid or an editor that stands in a dialog.
-func Framed(o fyne.CanvasObject) fyne.CanvasObject { return Outlined(sketch.Surface, Pad(1, 4, o)) }
+func Framed(o fyne.CanvasObject) fyne.CanvasObject { return Outlined(draw.Surface, Pad(1, 4, o)) }
 
 // Rule is a hairline across a Column.
 func Rule() fyne.CanvasObject {
-	return NewPicture(1, 1, func(pen *sketch.Pen) { pen.Rule(pen.Area()) })
+	return NewPicture(1, 1, func(pen *draw.Pen) { pen.Rule(pen.Area()) })
 }
 
 // Replace changes what a container holds.
@@ -101,7 +101,7 @@ type growLayout struct{}
 
 func (growLayout) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
 func (growLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	sketch.Fill(size).Place(objects[0])
+	draw.Fill(size).Place(objects[0])
 }
 
 func grows(o fyne.CanvasObject) bool {
@@ -167,10 +167,10 @@ func (l columnLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 
 func (l columnLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	for _, o := range objects { // wrapped text knows its height only once it has its width
-		o.Resize(fyne.NewSize(sketch.Round(size.Width), o.Size().Height))
+		o.Resize(fyne.NewSize(draw.Round(size.Width), o.Size().Height))
 	}
 	share(objects, size.Height, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Height },
-		func(o fyne.CanvasObject, y, height float32) { sketch.Rect{Y: y, W: size.Width, H: height}.Place(o) })
+		func(o fyne.CanvasObject, y, height float32) { draw.Rect{Y: y, W: size.Width, H: height}.Place(o) })
 }
 
 type rowLayout struct{ gap float32 }
@@ -194,7 +194,7 @@ func (l rowLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	share(objects, size.Width, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Width },
 		func(o fyne.CanvasObject, x, width float32) {
 			height := o.MinSize().Height
-			sketch.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
+			draw.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
 		})
 }
 
@@ -210,6 +210,6 @@ type besideLayout struct {
 
 func (l besideLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	width := objects[0].MinSize().Width
-	sketch.Rect{W: width, H: size.Height}.Place(objects[0])
-	sketch.Rect{X: width + l.gap, W: size.Width - width - l.gap, H: size.Height}.Place(objects[1])
+	draw.Rect{W: width, H: size.Height}.Place(objects[0])
+	draw.Rect{X: width + l.gap, W: size.Width - width - l.gap, H: size.Height}.Place(objects[1])
 }

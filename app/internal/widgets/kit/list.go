@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // List is rows of one height, painted by a function. Only those in view cost anything.
@@ -16,13 +16,13 @@ type List struct {
 	Advice string
 
 	rowHeight  float32
-	paintRow   func(f *Frame, row sketch.Rect, index int)
+	paintRow   func(f *Frame, row draw.Rect, index int)
 	drawing    *Drawing
 	count, top int
 }
 
 // NewList returns an empty list.
-func NewList(rowHeight float32, paintRow func(f *Frame, row sketch.Rect, index int)) *List {
+func NewList(rowHeight float32, paintRow func(f *Frame, row draw.Rect, index int)) *List {
 	l := &List{rowHeight: rowHeight, paintRow: paintRow}
 	l.drawing = NewDrawing(0, rowHeight, l.paint)
 	l.Container = container.NewStack(container.NewClip(l.drawing), newWheelCatcher(func(dy float32) {
@@ -50,9 +50,9 @@ func (l *List) paint(f *Frame) {
 	area, hidden := f.Area(), l.count-l.rowsInView()
 	l.top = max(min(l.top, hidden), 0)
 	if l.count == 0 {
-		PaintAdvice(f.Pen, sketch.Rect{W: area.W, H: min(area.H, 140)}, l.Advice)
+		PaintAdvice(f.Pen, draw.Rect{W: area.W, H: min(area.H, 140)}, l.Advice)
 	}
-	row := sketch.Rect{X: 8, W: area.W - 16, H: l.rowHeight}
+	row := draw.Rect{X: 8, W: area.W - 16, H: l.rowHeight}
 	for i := l.top; i < l.count && row.Y < area.H; i, row.Y = i+1, row.Bottom() {
 		l.paintRow(f, row, i)
 	}
@@ -60,9 +60,9 @@ func (l *List) paint(f *Frame) {
 		return
 	}
 	length := max(area.H*float32(l.rowsInView())/float32(l.count), 24)
-	f.Box(sketch.Rect{X: area.W - 6, Y: (area.H - length) * float32(l.top) / float32(hidden), W: 4, H: length}, sketch.BorderStrong, 2)
-	f.Zone(Zone{Area: sketch.Rect{X: area.W - 8, W: 8, H: area.H}, Drag: func(to fyne.Position) {
-		l.top = int(sketch.Round((l.drawing.Local(to).Y - length/2) / (area.H - length) * float32(hidden)))
+	f.Box(draw.Rect{X: area.W - 6, Y: (area.H - length) * float32(l.top) / float32(hidden), W: 4, H: length}, draw.BorderStrong, 2)
+	f.Zone(Zone{Area: draw.Rect{X: area.W - 8, W: 8, H: area.H}, Drag: func(to fyne.Position) {
+		l.top = int(draw.Round((l.drawing.Local(to).Y - length/2) / (area.H - length) * float32(hidden)))
 		l.drawing.Refresh()
 	}})
 }

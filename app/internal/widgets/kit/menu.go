@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // MenuItem is one line of a menu. Without an Action it is greyed.
@@ -37,8 +37,8 @@ type menu struct {
 	// typist, if set, gets the keys that do not steer the list.
 	typist Typist
 
-	box            sketch.Rect
-	rows           []sketch.Rect // of the items from first on
+	box            draw.Rect
+	rows           []draw.Rect // of the items from first on
 	first, current int
 }
 
@@ -53,10 +53,10 @@ func DropMenu(from fyne.CanvasObject, items []MenuItem) {
 }
 
 func newMenu(window fyne.Canvas, items []MenuItem, leastWidth float32) *menu {
-	m := &menu{window: window, items: items, box: sketch.Rect{W: leastWidth, H: 2 * menuPadding}}
+	m := &menu{window: window, items: items, box: draw.Rect{W: leastWidth, H: 2 * menuPadding}}
 	m.current = slices.IndexFunc(items, func(item MenuItem) bool { return item.Checked })
 	for i, item := range items {
-		m.box.W = min(max(m.box.W, ceil(sketch.Body.Width(item.Label)+sketch.Small.Width(item.Hint))+72), max(leastWidth, 440))
+		m.box.W = min(max(m.box.W, ceil(draw.Body.Width(item.Label)+draw.Small.Width(item.Hint))+72), max(leastWidth, 440))
 		if i < menuRows {
 			m.box.H += item.height()
 		}
@@ -101,7 +101,7 @@ func (m *menu) choose(i int) {
 }
 
 func (m *menu) itemAt(p fyne.Position) int {
-	if i := slices.IndexFunc(m.rows, func(r sketch.Rect) bool { return r.Contains(p) }); i >= 0 {
+	if i := slices.IndexFunc(m.rows, func(r draw.Rect) bool { return r.Contains(p) }); i >= 0 {
 		return m.first + i
 	}
 	return -1
@@ -175,40 +175,40 @@ func (m *menu) TypedKey(e *fyne.KeyEvent) {
 }
 
 func (m *menu) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(m, m.paint, func() fyne.Size { return fyne.Size{} })
+	return draw.NewRenderer(m, m.paint, func() fyne.Size { return fyne.Size{} })
 }
 
-func (m *menu) paint(pen *sketch.Pen) {
-	pen.Card(m.box, sketch.BorderStrong, 8)
+func (m *menu) paint(pen *draw.Pen) {
+	pen.Card(m.box, draw.BorderStrong, 8)
 	m.rows = nil
 	y := m.box.Y + menuPadding
 	for i := m.first; i < len(m.items) && y+m.items[i].height() <= m.box.Bottom(); i++ {
-		row := sketch.Rect{X: m.box.X + menuPadding, Y: y, W: m.box.W - 2*menuPadding, H: m.items[i].height()}
+		row := draw.Rect{X: m.box.X + menuPadding, Y: y, W: m.box.W - 2*menuPadding, H: m.items[i].height()}
 		m.items[i].paint(pen, row, i == m.current)
 		m.rows, y = append(m.rows, row), row.Bottom()
 	}
 	if count := float32(len(m.items)); count > menuRows {
 		track := m.box.Inset(menuPadding)
-		thumb := sketch.Rect{X: track.Right() - 2, Y: track.Y + track.H*float32(m.first)/count, W: 4, H: track.H * menuRows / count}
-		pen.Box(thumb, sketch.BorderStrong, 2)
+		thumb := draw.Rect{X: track.Right() - 2, Y: track.Y + track.H*float32(m.first)/count, W: 4, H: track.H * menuRows / count}
+		pen.Box(thumb, draw.BorderStrong, 2)
 	}
 }
 
-func (item MenuItem) paint(pen *sketch.Pen, row sketch.Rect, current bool) {
-	y, font := row.Center().Y, sketch.Body
+func (item MenuItem) paint(pen *draw.Pen, row draw.Rect, current bool) {
+	y, font := row.Center().Y, draw.Body
 	switch {
 	case item.Label == "":
-		pen.Rule(sketch.Rect{X: row.X, Y: y, W: row.W, H: 1})
+		pen.Rule(draw.Rect{X: row.X, Y: y, W: row.W, H: 1})
 	case item.Action == nil:
-		font.Color = sketch.Faint
+		font.Color = draw.Faint
 	case current:
-		pen.Box(row, sketch.Selected, 5)
+		pen.Box(row, draw.Selected, 5)
 	}
 	if item.Checked {
-		pen.Icon("check", sketch.Square(row.X+13, y, 14), sketch.Blue)
+		pen.Icon("check", draw.Square(row.X+13, y, 14), draw.Blue)
 	}
 	end := pen.Text(font.Fit(item.Label, row.W-36), row.X+26, y, font)
 	if room := row.Right() - end - 24; room > 24 {
-		pen.TextBefore(sketch.Small.Fit(item.Hint, room), row.Right()-10, y, sketch.Small.In(sketch.Faint))
+		pen.TextBefore(draw.Small.Fit(item.Hint, room), row.Right()-10, y, draw.Small.In(draw.Faint))
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Question is a strip with a doubt, and a button for each way to settle it. It is hidden while it has none.
@@ -27,8 +27,8 @@ type Reply struct {
 
 // NewQuestion returns a question, and a column that has it below some content.
 func NewQuestion(above fyne.CanvasObject) (*Question, *fyne.Container) {
-	q := &Question{text: NewNote("", sketch.Body), buttons: Row(8)}
-	q.Container = Column(0, Rule(), On(sketch.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
+	q := &Question{text: NewNote("", draw.Body), buttons: Row(8)}
+	q.Container = Column(0, Rule(), On(draw.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
 	q.Hidden = true
 	column := Column(0, Grow(above), q.Container)
 	q.holder = column

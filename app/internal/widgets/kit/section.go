@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Section is a titled part of a form that can be folded away.
@@ -28,22 +28,22 @@ type sectionHeading struct {
 }
 
 func (h *sectionHeading) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(h, func(pen *sketch.Pen) {
+	return draw.NewRenderer(h, func(pen *draw.Pen) {
 		area := pen.Area()
-		font := sketch.Heading
+		font := draw.Heading
 		icon := "right"
-		pen.Rule(sketch.Rect{W: area.W, H: 1})
+		pen.Rule(draw.Rect{W: area.W, H: 1})
 		if h.focused {
-			pen.Frame(sketch.Rect{X: -6, Y: 9, W: area.W + 12, H: 21}, nil, sketch.Blue, 1, 5)
+			pen.Frame(draw.Rect{X: -6, Y: 9, W: area.W + 12, H: 21}, nil, draw.Blue, 1, 5)
 		}
 		if h.hovered || h.focused {
-			font.Color = sketch.Ink
+			font.Color = draw.Ink
 		}
 		if h.body.Visible() {
 			icon = "down"
 		}
 		pen.Text(h.title, 0, 20, font)
-		pen.Icon(icon, sketch.Square(area.W-8, 20, 14), font.Color)
+		pen.Icon(icon, draw.Square(area.W-8, 20, 14), font.Color)
 	}, func() fyne.Size { return fyne.NewSize(0, 30) })
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Option is one choice of a Select.
@@ -60,18 +60,18 @@ func (s *Select) Set(value string) {
 
 // CreateRenderer implements fyne.Widget.
 func (s *Select) CreateRenderer() fyne.WidgetRenderer {
-	paint := func(pen *sketch.Pen) {
+	paint := func(pen *draw.Pen) {
 		font := s.Look.paint(pen, &s.control)
 		area := pen.Area()
 		label := s.value
 		options := s.Options()
-		pen.Icon("down", sketch.Square(area.W-16, area.H/2, 14), sketch.Faint)
+		pen.Icon("down", draw.Square(area.W-16, area.H/2, 14), draw.Faint)
 		if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == s.value }); i >= 0 {
 			label = options[i].Label
 		} else if label == "" {
-			label, font = s.Placeholder, font.In(sketch.Faint)
+			label, font = s.Placeholder, font.In(draw.Faint)
 		}
 		pen.Text(font.Fit(label, area.W-36), 9, area.H/2, font)
 	}
-	return sketch.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, ControlHeight) })
+	return draw.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, ControlHeight) })
 }

@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Edge is the side of a split on which its pane sits.
@@ -29,16 +29,16 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 	l := &splitLayout{edge: edge, extent: extent}
 	split := container.New(l, rest, pane)
 	grip := NewDrawing(0, 0, func(f *Frame) {
-		line := sketch.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}
+		line := draw.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}
 		cursor := desktop.HResizeCursor
 		if edge == Bottom {
-			line = sketch.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
+			line = draw.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
 			cursor = desktop.VResizeCursor
 		}
 		f.Rule(line)
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
 			to, size := to.Subtract(absolute(split)), split.Size()
-			*extent = sketch.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
+			*extent = draw.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
 			l.Layout(split.Objects, size)
 		}})
 	})
@@ -54,9 +54,9 @@ type splitLayout struct {
 func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * leastPane) }
 
 func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	rest := sketch.Fill(size)
-	pane := sketch.Fill(size)
-	grip := sketch.Fill(size)
+	rest := draw.Fill(size)
+	pane := draw.Fill(size)
+	grip := draw.Fill(size)
 	within := func(total float32) float32 { return max(min(*l.extent, total-leastPane), leastPane) }
 	switch l.edge {
 	case Left:
@@ -71,7 +71,7 @@ func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 		rest.H = size.Height - pane.H
 		pane.Y, grip.Y, grip.H = rest.H, rest.H-gripWidth/2, gripWidth
 	}
-	for i, r := range [...]sketch.Rect{rest, pane, grip} {
+	for i, r := range [...]draw.Rect{rest, pane, grip} {
 		r.Place(objects[i])
 	}
 }

@@ -1,6 +1,6 @@
 package kit
 
-import "stevedore/canvas/sketch"
+import "stevedore/canvas/draw"
 
 // Switch is a few labels side by side, of which one is on. It is drawn for the dark bar.
 type Switch struct {
@@ -28,15 +28,15 @@ func (s *Switch) Set(index int) {
 }
 
 func (s *Switch) paintCells(f *Frame) {
-	f.Box(f.Area(), sketch.BarRaised, 6)
+	f.Box(f.Area(), draw.BarRaised, 6)
 	for i, label := range s.labels {
-		cell := sketch.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: ControlHeight - 6}
-		font := sketch.Body.In(sketch.BarMuted)
+		cell := draw.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: ControlHeight - 6}
+		font := draw.Body.In(draw.BarMuted)
 		if i == s.on {
-			f.Box(cell, sketch.Mix(sketch.BarHover, sketch.BarMuted, 0.85), 4)
-			font.Color = sketch.OnAccent
+			f.Box(cell, draw.Mix(draw.BarHover, draw.BarMuted, 0.85), 4)
+			font.Color = draw.OnAccent
 		} else if f.Zone(Zone{Area: cell, Tap: func() { notify(s.OnPick, i) }}) {
-			font.Color = sketch.OnAccent
+			font.Color = draw.OnAccent
 		}
 		f.TextAround(label, cell.Center(), font)
 	}

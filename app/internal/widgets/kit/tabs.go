@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Tab is one page of Tabs.
@@ -16,7 +16,7 @@ type Tab struct {
 	Tools   fyne.CanvasObject // at the right of the titles while it is open; may be nil
 
 	badge      string
-	badgeColor sketch.Color
+	badgeColor draw.Color
 }
 
 // Tabs shows one of several pages.
@@ -72,7 +72,7 @@ func (t *Tabs) Titles() (titles []string) {
 func (t *Tabs) OpenTitled(title string) { t.Open(t.tabs[slices.Index(t.Titles(), title)]) }
 
 // SetBadge puts a count beside a tab's title, or removes it if the text is empty.
-func (t *Tabs) SetBadge(tab *Tab, text string, c sketch.Color) {
+func (t *Tabs) SetBadge(tab *Tab, text string, c draw.Color) {
 	tab.badge, tab.badgeColor = text, c
 	t.titles.Refresh()
 }
@@ -95,8 +95,8 @@ func (l barLayout) MinSize([]fyne.CanvasObject) fyne.Size {
 
 func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
 	width := l.t.tools.MinSize().Width
-	titles := sketch.Rect{W: size.Width, H: titlesHeight}
-	tools := sketch.Rect{X: size.Width - width - barMargin, W: width, H: titlesHeight}
+	titles := draw.Rect{W: size.Width, H: titlesHeight}
+	tools := draw.Rect{X: size.Width - width - barMargin, W: width, H: titlesHeight}
 	if l.stacked() {
 		tools.Y, tools.H = titlesHeight, toolsHeight
 	}
@@ -105,9 +105,9 @@ func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
 }
 
 func (tab *Tab) width(padding float32) float32 {
-	width := sketch.Round(sketch.Strong.Width(tab.Title)) + 2*padding
+	width := draw.Round(draw.Strong.Width(tab.Title)) + 2*padding
 	if tab.badge != "" {
-		width += sketch.PillWidth(tab.badge, sketch.Heading) + 6
+		width += draw.PillWidth(tab.badge, draw.Heading) + 6
 	}
 	return width
 }
@@ -121,20 +121,20 @@ func (t *Tabs) titlesWidth(padding float32) (width float32) {
 
 func (t *Tabs) paint(f *Frame) {
 	x, height := float32(barMargin), f.Area().H
-	padding := max(min(titlePadding, sketch.Round((f.Area().W-2*barMargin-t.titlesWidth(0))/float32(2*len(t.tabs)))), 2)
+	padding := max(min(titlePadding, draw.Round((f.Area().W-2*barMargin-t.titlesWidth(0))/float32(2*len(t.tabs)))), 2)
 	for _, tab := range t.tabs {
-		area := sketch.Rect{X: x, W: tab.width(padding), H: height}
-		badge := sketch.Heading.In(tab.badgeColor)
+		area := draw.Rect{X: x, W: tab.width(padding), H: height}
+		badge := draw.Heading.In(tab.badgeColor)
 		if tab.badge != "" {
-			f.Pill(tab.badge, area.Right()-padding-sketch.PillWidth(tab.badge, badge), height/2, badge, sketch.Tint(tab.badgeColor), nil)
+			f.Pill(tab.badge, area.Right()-padding-draw.PillWidth(tab.badge, badge), height/2, badge, draw.Tint(tab.badgeColor), nil)
 		}
-		font := sketch.Body.In(sketch.Muted)
+		font := draw.Body.In(draw.Muted)
 		if f.Zone(Zone{Area: area, Tap: func() { t.Open(tab) }}) {
-			font.Color = sketch.Ink
+			font.Color = draw.Ink
 		}
 		if tab == t.current {
-			font = sketch.Strong.In(sketch.Blue)
-			f.Box(sketch.Rect{X: x + padding - 4, Y: height - 2, W: area.W - 2*padding + 8, H: 2}, sketch.Blue, 0)
+			font = draw.Strong.In(draw.Blue)
+			f.Box(draw.Rect{X: x + padding - 4, Y: height - 2, W: area.W - 2*padding + 8, H: 2}, draw.Blue, 0)
 		}
 		f.Text(tab.Title, x+padding, height/2, font)
 		x = area.Right()

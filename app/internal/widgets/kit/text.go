@@ -6,14 +6,14 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Text is a label that is cut to its width, or a note that wraps. A note with no text hides.
 type Text struct {
 	widget.BaseWidget
 	text  string
-	font  sketch.Font
+	font  draw.Font
 	wraps bool
 
 	lines     []string
@@ -21,27 +21,27 @@ type Text struct {
 }
 
 // NewLabel returns one line of text.
-func NewLabel(text string, font sketch.Font) *Text {
+func NewLabel(text string, font draw.Font) *Text {
 	t := &Text{text: text, font: font}
 	t.ExtendBaseWidget(t)
 	return t
 }
 
 // NewNote returns text that wraps.
-func NewNote(text string, font sketch.Font) *Text {
+func NewNote(text string, font draw.Font) *Text {
 	t := NewLabel(text, font)
 	t.wraps, t.Hidden = true, text == ""
 	return t
 }
 
 // NewProblemNote returns an empty note for what is wrong with some input.
-func NewProblemNote() *Text { return NewNote("", sketch.Small.In(sketch.Red)) }
+func NewProblemNote() *Text { return NewNote("", draw.Small.In(draw.Red)) }
 
 // Set changes the text.
 func (t *Text) Set(text string) { t.SetStyled(text, t.font) }
 
 // SetStyled changes the text and its font.
-func (t *Text) SetStyled(text string, font sketch.Font) {
+func (t *Text) SetStyled(text string, font draw.Font) {
 	if text != t.text || font != t.font {
 		t.text = text
 		t.font = font
@@ -62,13 +62,13 @@ func (t *Text) wrapped() []string {
 	return t.lines
 }
 
-func lineHeight(font sketch.Font) float32 { return sketch.Round(font.Size * 1.4) }
+func lineHeight(font draw.Font) float32 { return draw.Round(font.Size * 1.4) }
 
 func ceil(v float32) float32 { return float32(math.Ceil(float64(v))) }
 
 // CreateRenderer implements fyne.Widget.
 func (t *Text) CreateRenderer() fyne.WidgetRenderer {
-	paint := func(pen *sketch.Pen) {
+	paint := func(pen *draw.Pen) {
 		if !t.wraps {
 			pen.Text(t.font.Fit(t.text, pen.Area().W), 0, pen.Area().H/2, t.font)
 			return
@@ -77,7 +77,7 @@ func (t *Text) CreateRenderer() fyne.WidgetRenderer {
 			pen.Text(line, 0, (float32(i)+0.5)*lineHeight(t.font), t.font)
 		}
 	}
-	return sketch.NewRenderer(t, paint, func() fyne.Size {
+	return draw.NewRenderer(t, paint, func() fyne.Size {
 		if t.wraps {
 			return fyne.NewSize(0, float32(len(t.wrapped()))*lineHeight(t.font))
 		}
@@ -87,12 +87,12 @@ func (t *Text) CreateRenderer() fyne.WidgetRenderer {
 
 // Labelled is a row of a form: a label above its editor.
 func Labelled(label string, editor ...fyne.CanvasObject) *fyne.Container {
-	return Column(5, append([]fyne.CanvasObject{NewLabel(label, sketch.Label)}, editor...)...)
+	return Column(5, append([]fyne.CanvasObject{NewLabel(label, draw.Label)}, editor...)...)
 }
 
 // PaintAdvice says, in the middle of an empty area, what to do next.
-func PaintAdvice(pen *sketch.Pen, area sketch.Rect, advice string) {
-	font := sketch.Body.In(sketch.Muted)
+func PaintAdvice(pen *draw.Pen, area draw.Rect, advice string) {
+	font := draw.Body.In(draw.Muted)
 	lines := font.Wrap(advice, min(area.W-32, 560))
 	for i, line := range lines {
 		pen.TextAround(line, area.Center().AddXY(0, 20*(float32(i)-float32(len(lines)-1)/2)), font)

@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/background"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const tipDelay = 600 * time.Millisecond
@@ -22,7 +22,7 @@ var iconTips = map[string]string{
 type tips struct {
 	Picture
 	text  string
-	about sketch.Rect
+	about draw.Rect
 	timer background.Job
 }
 
@@ -34,7 +34,7 @@ func WithTips(layers ...fyne.CanvasObject) *fyne.Container {
 }
 
 // ShowTip explains a part of an object, once the pointer has rested. An empty text takes the tip away.
-func ShowTip(o fyne.CanvasObject, part sketch.Rect, text string) {
+func ShowTip(o fyne.CanvasObject, part draw.Rect, text string) {
 	window := CanvasOf(o)
 	root, stacked := window.Content().(*fyne.Container)
 	if !stacked || len(root.Objects) == 0 {
@@ -55,19 +55,19 @@ func ShowTip(o fyne.CanvasObject, part sketch.Rect, text string) {
 	t.timer.After(tipDelay, func() {
 		if origin := absolute(o); window.Overlays().Top() == nil {
 			t.text = text
-			t.about = sketch.Rect{X: origin.X + part.X, Y: origin.Y + part.Y, W: part.W, H: part.H}
+			t.about = draw.Rect{X: origin.X + part.X, Y: origin.Y + part.Y, W: part.W, H: part.H}
 			t.Refresh()
 		}
 	})
 }
 
-func (t *tips) paint(pen *sketch.Pen) {
+func (t *tips) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
-	font, area := sketch.Small.In(sketch.OnAccent), pen.Area()
+	font, area := draw.Small.In(draw.OnAccent), pen.Area()
 	lines := font.Wrap(t.text, 320)
-	box := sketch.Rect{Y: t.about.Bottom() + 8, H: float32(len(lines))*17 + 12}
+	box := draw.Rect{Y: t.about.Bottom() + 8, H: float32(len(lines))*17 + 12}
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+20)
 	}
@@ -75,7 +75,7 @@ func (t *tips) paint(pen *sketch.Pen) {
 	if box.Bottom() > area.H {
 		box.Y = t.about.Y - box.H - 8
 	}
-	pen.Frame(box, sketch.BarRaised, sketch.BarHover, 1, 6)
+	pen.Frame(box, draw.BarRaised, draw.BarHover, 1, 6)
 	for i, line := range lines {
 		pen.Text(line, box.X+10, box.Y+14+float32(i)*17, font)
 	}

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Toast is a layer that shows a message for a few seconds, and never takes the mouse.
@@ -38,23 +38,23 @@ func (t *Toast) show(text string, bad bool) {
 	})
 }
 
-func (t *Toast) paint(pen *sketch.Pen) {
+func (t *Toast) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
-	font, area := sketch.Body.In(sketch.OnAccent), pen.Area()
+	font, area := draw.Body.In(draw.OnAccent), pen.Area()
 	lines := font.Wrap(t.text, min(480, area.W-96))
-	box := sketch.Rect{H: float32(len(lines))*18 + 20}
+	box := draw.Rect{H: float32(len(lines))*18 + 20}
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+54)
 	}
 	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
-	pen.Frame(box, sketch.Bar, sketch.BarHover, 1, 9)
-	icon, ink := "done", sketch.Green
+	pen.Frame(box, draw.Bar, draw.BarHover, 1, 9)
+	icon, ink := "done", draw.Green
 	if t.bad {
-		icon, ink = "warning", sketch.Amber
+		icon, ink = "warning", draw.Amber
 	}
-	pen.Icon(icon, sketch.Square(box.X+21, box.Y+19, 16), sketch.Mix(ink, sketch.OnAccent, 0.7))
+	pen.Icon(icon, draw.Square(box.X+21, box.Y+19, 16), draw.Mix(ink, draw.OnAccent, 0.7))
 	for i, line := range lines {
 		pen.Text(line, box.X+38, box.Y+19+float32(i)*18, font)
 	}

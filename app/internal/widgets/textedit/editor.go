@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Editor edits many lines.
@@ -29,7 +29,7 @@ type Editor struct {
 	buffer
 	syntax         Syntax
 	leastRows      int // of a field; 0 if it is none
-	marks          map[int]sketch.Color
+	marks          map[int]draw.Color
 	scroll         fyne.Position
 	focused, shift bool
 	// column is where the cursor returns to as it passes short lines, or -1.
@@ -62,7 +62,7 @@ func (e *Editor) Set(text string) {
 }
 
 // Mark tints lines, which are counted from 1.
-func (e *Editor) Mark(lines map[int]sketch.Color) {
+func (e *Editor) Mark(lines map[int]draw.Color) {
 	e.marks = lines
 	e.Refresh()
 }
@@ -78,5 +78,5 @@ func (e *Editor) GoTo(line int) {
 
 // CreateRenderer implements fyne.Widget.
 func (e *Editor) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(e, e.paint, e.minSize)
+	return draw.NewRenderer(e, e.paint, e.minSize)
 }

@@ -4,7 +4,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const mostFieldRows = 24
@@ -34,14 +34,14 @@ func (e *Editor) minSize() fyne.Size {
 	return fyne.NewSize(0, float32(min(max(len(e.starts), e.leastRows), mostFieldRows))*lineHeight+2*margin)
 }
 
-func (e *Editor) paintOutline(pen *sketch.Pen) {
-	outline := sketch.BorderStrong
+func (e *Editor) paintOutline(pen *draw.Pen) {
+	outline := draw.BorderStrong
 	if e.focused {
-		outline = sketch.Blue
+		outline = draw.Blue
 	}
-	pen.Frame(pen.Area(), sketch.Surface, outline, 1, 6)
+	pen.Frame(pen.Area(), draw.Surface, outline, 1, 6)
 	if e.text == "" {
-		pen.Text(font.Fit(e.Placeholder, pen.Area().W-2*margin), margin, margin+lineHeight/2+1, font.In(sketch.Faint))
+		pen.Text(font.Fit(e.Placeholder, pen.Area().W-2*margin), margin, margin+lineHeight/2+1, font.In(draw.Faint))
 	}
 }
 
@@ -64,6 +64,6 @@ func (e *Editor) suggest() {
 	at := e.point(e.position(e.cursor))
 	if len(suggestions) > 0 {
 		e.shift = false // the list gets the key's release
-		kit.Suggest(e, sketch.Rect{X: max(at.X-40, 0), Y: at.Y, W: 200, H: lineHeight}, suggestions)
+		kit.Suggest(e, draw.Rect{X: max(at.X-40, 0), Y: at.Y, W: 200, H: lineHeight}, suggestions)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	barReach    = 12
 )
 
-var font = sketch.Code.Scaled(1.08)
+var font = draw.Code.Scaled(1.08)
 
 func cellWidth() float32 {
 	const sample = 100
@@ -51,7 +51,7 @@ func (e *Editor) revealCursor() {
 	e.Refresh()
 }
 
-func (e *Editor) paint(pen *sketch.Pen) {
+func (e *Editor) paint(pen *draw.Pen) {
 	area, content := pen.Area(), e.contentSize()
 	e.scroll = fyne.NewPos(max(min(e.scroll.X, content.Width-area.W), 0), max(min(e.scroll.Y, content.Height-area.H), 0))
 	first := max(int((e.scroll.Y-margin)/lineHeight), 0)
@@ -59,37 +59,37 @@ func (e *Editor) paint(pen *sketch.Pen) {
 	if e.isField() {
 		e.paintOutline(pen)
 	} else {
-		pen.Box(area, sketch.Surface, 0)
+		pen.Box(area, draw.Surface, 0)
 	}
 	for line := first; line < end; line++ {
 		e.paintSelection(pen, line)
 		e.paintLine(pen, line)
 	}
 	if at := e.point(e.position(e.cursor)); e.focused {
-		pen.Box(sketch.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, sketch.Blue, 0)
+		pen.Box(draw.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, draw.Blue, 0)
 	}
 	if !e.isField() {
 		e.paintGutter(pen, first, end)
 	}
 	if content.Height > area.H {
 		at, length := thumb(e.scroll.Y, area.H, content.Height)
-		pen.Box(sketch.Rect{X: area.W - 8, Y: at, W: 6, H: length}, sketch.BorderStrong, 3)
+		pen.Box(draw.Rect{X: area.W - 8, Y: at, W: 6, H: length}, draw.BorderStrong, 3)
 	}
 	if content.Width > area.W {
 		at, length := thumb(e.scroll.X, area.W, content.Width)
-		pen.Box(sketch.Rect{X: at, Y: area.H - 8, W: length, H: 6}, sketch.BorderStrong, 3)
+		pen.Box(draw.Rect{X: at, Y: area.H - 8, W: length, H: 6}, draw.BorderStrong, 3)
 	}
 }
 
-func (e *Editor) paintGutter(pen *sketch.Pen, first, end int) {
+func (e *Editor) paintGutter(pen *draw.Pen, first, end int) {
 	area := pen.Area()
-	pen.Box(sketch.Rect{W: gutterWidth, H: area.H}, sketch.Backdrop, 0)
+	pen.Box(draw.Rect{W: gutterWidth, H: area.H}, draw.Backdrop, 0)
 	for line := first; line < end; line++ {
-		row := sketch.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}
-		ink := sketch.Faint
+		row := draw.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}
+		ink := draw.Faint
 		if color, marked := e.marks[line+1]; marked {
-			pen.Box(row, sketch.Fade(color, 0.12), 0)
-			pen.Box(sketch.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
+			pen.Box(row, draw.Fade(color, 0.12), 0)
+			pen.Box(draw.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
 			ink = color
 		}
 		number := line + 1
@@ -97,18 +97,18 @@ func (e *Editor) paintGutter(pen *sketch.Pen, first, end int) {
 			number = e.Numbers[line]
 		}
 		if number > 0 {
-			pen.TextBefore(strconv.Itoa(number), gutterWidth-margin, row.Center().Y+1, sketch.Code.In(ink).Scaled(0.92))
+			pen.TextBefore(strconv.Itoa(number), gutterWidth-margin, row.Center().Y+1, draw.Code.In(ink).Scaled(0.92))
 		}
 	}
 }
 
 // colorsOf colours a line as a part of the whole line that it may be wrapped from.
-func (e *Editor) colorsOf(line int) func(offset int) sketch.Color {
+func (e *Editor) colorsOf(line int) func(offset int) draw.Color {
 	start := e.starts[line]
 	wholeStart := strings.LastIndexByte(e.text[:start], '\n') + 1
 	whole, _, _ := strings.Cut(e.text[wholeStart:], "\n")
 	colorAt := e.syntax.colors(whole)
-	return func(offset int) sketch.Color { return colorAt(start - wholeStart + offset) }
+	return func(offset int) draw.Color { return colorAt(start - wholeStart + offset) }
 }
 
 func thumb(scrolled, view, content float32) (at, length float32) {
@@ -116,7 +116,7 @@ func thumb(scrolled, view, content float32) (at, length float32) {
 	return (view - length) * scrolled / (content - view), length
 }
 
-func (e *Editor) paintSelection(pen *sketch.Pen, line int) {
+func (e *Editor) paintSelection(pen *draw.Pen, line int) {
 	from, to := e.selection()
 	start, text := e.starts[line], e.line(line)
 	if from == to || to <= start || from > start+len(text) {
@@ -126,12 +126,12 @@ func (e *Editor) paintSelection(pen *sketch.Pen, line int) {
 	if to <= start+len(text) {
 		right = cellsOf(text[:to-start])
 	}
-	pen.Box(sketch.Span(e.point(line, left), e.point(line+1, right)).Intersect(pen.Area()), sketch.Fade(sketch.Blue, 0.22), 0)
+	pen.Box(draw.Span(e.point(line, left), e.point(line+1, right)).Intersect(pen.Area()), draw.Fade(draw.Blue, 0.22), 0)
 }
 
 // paintLine writes the cells in view. Printable ASCII goes in runs of one colour. Any other character
 // may come from another font, so it is set in its cell by itself.
-func (e *Editor) paintLine(pen *sketch.Pen, line int) {
+func (e *Editor) paintLine(pen *draw.Pen, line int) {
 	origin := e.point(line, 0)
 	cell := cellWidth()
 	text := e.line(line)
@@ -140,9 +140,9 @@ func (e *Editor) paintLine(pen *sketch.Pen, line int) {
 	colorAt := e.colorsOf(line)
 	runStart := 0
 	runCell := 0
-	runColor := sketch.None
+	runColor := draw.None
 	column := 0
-	write := func(text string, column int, color sketch.Color) {
+	write := func(text string, column int, color draw.Color) {
 		pen.Text(text, origin.X+float32(column)*cell, origin.Y+lineHeight/2+1, font.In(color))
 	}
 	for i, r := range text {

@@ -3,7 +3,7 @@ package textedit
 import (
 	"regexp"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Syntax colours a line by itself. Its pattern's four groups are comments, names or keywords, text, and other values.
@@ -24,25 +24,25 @@ var (
 	XML        = Syntax{regexp.MustCompile(`(<\?.*\?>)|(</?\w+>?|/?>)|("[^"]*")|(&\w+;)`)}
 )
 
-var groupColors = [...]sketch.Color{sketch.Faint, sketch.Violet, sketch.Teal, sketch.Blue}
+var groupColors = [...]draw.Color{draw.Faint, draw.Violet, draw.Teal, draw.Blue}
 
 // colors returns the colour of each byte of a line. Only the start of a very long line gets any.
-func (s Syntax) colors(line string) func(offset int) sketch.Color {
+func (s Syntax) colors(line string) func(offset int) draw.Color {
 	const longest = 2000
 	line = line[:min(len(line), longest)]
-	colors := make([]sketch.Color, len(line))
+	colors := make([]draw.Color, len(line))
 	for _, match := range s.pattern.FindAllStringSubmatchIndex(line, -1) {
 		for group, color := range groupColors {
 			for i := match[2*group+2]; i < match[2*group+3]; i++ {
-				if line[i] != '(' || color != sketch.Violet { // a function's bracket is matched with its name
+				if line[i] != '(' || color != draw.Violet { // a function's bracket is matched with its name
 					colors[i] = color
 				}
 			}
 		}
 	}
-	return func(offset int) sketch.Color {
-		if offset >= len(colors) || colors[offset] == sketch.None {
-			return sketch.Ink
+	return func(offset int) draw.Color {
+		if offset >= len(colors) || colors[offset] == draw.None {
+			return draw.Ink
 		}
 		return colors[offset]
 	}

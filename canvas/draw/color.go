@@ -1,6 +1,6 @@
-// Package sketch is the drawing layer under the canvas and the window's widgets: one palette, one theme,
+// Package draw is the drawing layer under the canvas and the window's widgets: one palette, one theme,
 // and a pen with which a widget repaints itself from its state while Fyne's primitives are reused.
-package sketch
+package draw
 
 import (
 	"image/color"

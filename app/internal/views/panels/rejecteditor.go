@@ -10,7 +10,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -122,8 +122,8 @@ func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
 			grid.Refresh()
 		})
 	}
-	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), sketch.Small.In(sketch.Red)), kit.Grow(kit.Framed(grid.Box)),
-		kit.NewNote("Double-click a field, or press Enter on it, to change its value. An empty value is NULL.", sketch.Small))
+	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), draw.Small.In(draw.Red)), kit.Grow(kit.Framed(grid.Box)),
+		kit.NewNote("Double-click a field, or press Enter on it, to change its value. An empty value is NULL.", draw.Small))
 	dialog := kit.NewDialog(e.window(), "Edit the row", 680, 480, body).Cancel("Cancel")
 	if r.Layout != "" {
 		dialog.Aside(kit.NewButton("Edit the source text…", "", kit.Secondary, func() {
@@ -139,8 +139,8 @@ func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
 func (e *Errors) editRaw(r projectstore.Reject) {
 	entry := kit.NewEntry(r.Raw, "", nil).Code().Lines(3)
 	query := e.only(r)
-	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), sketch.Small.In(sketch.Red)),
-		kit.Labelled("Source text", entry, kit.NewNote("A replay reads this text in the line's place. The file is not changed.", sketch.Small)))
+	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), draw.Small.In(draw.Red)),
+		kit.Labelled("Source text", entry, kit.NewNote("A replay reads this text in the line's place. The file is not changed.", draw.Small)))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
 		if entry.Text != r.Raw {
 			e.fix(query, workspace.Fix{Raw: true, Text: entry.Text})
@@ -202,7 +202,7 @@ func (e *Errors) replaceValues() {
 	problem := kit.NewProblemNote()
 	findBox := kit.Labelled("Find", find)
 	var dialog *kit.Dialog
-	body := kit.Column(12, kit.NewNote(fmt.Sprintf(scope, kit.Count(e.listed().Open, "open row")), sketch.Small),
+	body := kit.Column(12, kit.NewNote(fmt.Sprintf(scope, kit.Count(e.listed().Open, "open row")), draw.Small),
 		kit.Labelled("Change", kit.NewSelect(replacements, how, func(picked string) {
 			how = picked
 			kit.SetVisible(findBox, how != anyValue)
@@ -226,7 +226,7 @@ func (e *Errors) replaceValues() {
 			fix.Find = find.Text
 		}
 		busy = true
-		problem.SetStyled("Replacing… Many rows take a while, and closing this does not stop it.", sketch.Small)
+		problem.SetStyled("Replacing… Many rows take a while, and closing this does not stop it.", draw.Small)
 		e.write(func(w *workspace.Workspace) (err error) {
 			changed, err = w.FixRejects(query, fix)
 			return err
@@ -234,9 +234,9 @@ func (e *Errors) replaceValues() {
 			busy = false
 			switch {
 			case err != nil:
-				problem.SetStyled(kit.Sentence(err.Error())+" Nothing was changed.", sketch.Small.In(sketch.Red))
+				problem.SetStyled(kit.Sentence(err.Error())+" Nothing was changed.", draw.Small.In(draw.Red))
 			case changed == 0:
-				problem.SetStyled("No open row that is listed has that text.", sketch.Small.In(sketch.Red))
+				problem.SetStyled("No open row that is listed has that text.", draw.Small.In(draw.Red))
 			default:
 				dialog.Close()
 				e.actions.Tell("Changed " + kit.Count(changed, "row") + ". Replay sends them through again.")

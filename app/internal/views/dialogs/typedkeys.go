@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Key is a secret that was typed into a script, and the environment variable that is to hold it.
@@ -30,7 +30,7 @@ var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 func (d Dialogs) AskAboutKeys(q KeyQuestion) {
 	body := kit.Column(12, kit.NewNote(q.Place+" holds "+q.What+", and a project never stores one. "+
 		"Put it in an environment variable before you start Stevedore, and write ${env:NAME} in its place.\n\n"+
-		"The script stays open as you left it.", sketch.Body))
+		"The script stays open as you left it.", draw.Body))
 	problem := kit.NewProblemNote()
 	dialog := kit.NewDialog(d.Window, q.Script+" is not saved yet", 600, 0, body).Under(problem).Cancel("Cancel")
 	if q.NotSecret != nil {

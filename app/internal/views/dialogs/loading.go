@@ -10,7 +10,7 @@ import (
 
 	"stevedore/app/internal/session/starters"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/workspace"
@@ -125,7 +125,7 @@ func (d Dialogs) LoadFile(path string, chosen func(to starters.Destination, run 
 			}
 		}
 	}
-	dialog.Aside(kit.NewLabel("A wrong type, a title row or another sheet is put right on the canvas.", sketch.Small)).
+	dialog.Aside(kit.NewLabel("A wrong type, a title row or another sheet is put right on the canvas.", draw.Small)).
 		Button("Open on the canvas", kit.Secondary, finish(false)).Button("Load", kit.Primary, finish(true)).Open()
 	d.Window.Focus(table)
 	table.TypedShortcut(&fyne.ShortcutSelectAll{})
@@ -183,7 +183,7 @@ func (d Dialogs) CopyTables(tables []starters.Table, chosen func(starters.Destin
 	problem := kit.NewProblemNote()
 	body := kit.Column(12, connection, kit.Row(12, kit.Grow(schema), kit.Grow(mode)), kit.NewNote(
 		"You get a script that lists the tables, and copies one after another, each in a transaction of its own. "+
-			"A missing table is created with the same columns; keys and indexes are not copied. Nothing runs until you press Run.", sketch.Small))
+			"A missing table is created with the same columns; keys and indexes are not copied. Nothing runs until you press Run.", draw.Small))
 	dialog := kit.NewDialog(d.Window, "Copy "+kit.Count(len(tables), "table")+" from "+tables[0].Connection, 520, 0, body).Under(problem).Cancel("Cancel")
 	dialog.Button("Create the script", kit.Primary, func() {
 		to.Schema = strings.TrimSpace(to.Schema)

@@ -12,7 +12,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/workspace"
 )
@@ -49,7 +49,7 @@ func (r *register[T]) open(window fyne.Canvas) {
 	r.grid.OnSelect = func(int) { r.enable() }
 	r.grid.Advise("Reading…")
 	r.enable()
-	dialog := kit.NewDialog(window, r.title, 1060, 560, kit.Column(10, kit.NewNote(r.about, sketch.Small), r.search, kit.Grow(kit.Framed(r.grid))))
+	dialog := kit.NewDialog(window, r.title, 1060, 560, kit.Column(10, kit.NewNote(r.about, draw.Small), r.search, kit.Grow(kit.Framed(r.grid))))
 	dialog.Aside(r.row).Answer("Done", kit.Primary, nil).Open()
 	window.Focus(r.search)
 	r.load()
@@ -134,9 +134,9 @@ func latestOf(entry workspace.LedgerEntry, all []workspace.LedgerEntry) workspac
 }
 
 func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
-	state := kit.Cell{Text: "Loaded", Icon: "done", Color: sketch.Green}
+	state := kit.Cell{Text: "Loaded", Icon: "done", Color: draw.Green}
 	if e.State == ledger.Forgotten {
-		state = kit.Cell{Text: "Forgotten", Icon: "skip", Color: sketch.Muted}
+		state = kit.Cell{Text: "Forgotten", Icon: "skip", Color: draw.Muted}
 	}
 	return []kit.Cell{
 		{Text: e.Name}, state, {Text: e.Source + "." + e.Schema}, countCell(e.Rows), countCell(e.Size), {Text: runName(e.Run), Style: kit.Dim},

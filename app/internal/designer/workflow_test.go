@@ -12,7 +12,7 @@ import (
 
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/project"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
@@ -127,10 +127,10 @@ func TestARevisionIsComparedAndRestored(t *testing.T) {
 func TestADraftHoldsNoKeyAndPreferencesOutliveTheWindow(t *testing.T) {
 	f, dir := newFixture(t, loadOrders), t.TempDir()
 	f.memory = prefs.Open(dir)
-	t.Cleanup(func() { sketch.SetDark(false) })
+	t.Cleanup(func() { draw.SetDark(false) })
 	f.show()
 	f.Click("View", "Dark theme", "Store")
-	red, _, _, _ := sketch.Surface.RGBA()
+	red, _, _, _ := draw.Surface.RGBA()
 	require.Less(t, red, uint32(0x4000))
 	f.Fill("Comment", "SECRET_ACCESS_KEY 'hunter2' the end")
 	var draft []byte

@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // guideReach is how near, on the screen, a card must come to another's row or column to snap into it.
@@ -18,7 +18,7 @@ type moveGesture struct {
 	start   fyne.Position
 	offset  fyne.Position
 	from    map[string]fyne.Position
-	guides  []sketch.Rect // in graph coordinates
+	guides  []draw.Rect // in graph coordinates
 }
 
 func newMoveGesture(b *Board, gripped string, at fyne.Position) *moveGesture {
@@ -48,7 +48,7 @@ func (g *moveGesture) lineUp(at fyne.Position) fyne.Position {
 	var column, row *Card
 	for i := range b.graph.Cards {
 		card := &b.graph.Cards[i]
-		if _, moves := g.from[card.ID]; moves || !b.view.rect(card.bounds()).Overlaps(sketch.Fill(b.Size())) {
+		if _, moves := g.from[card.ID]; moves || !b.view.rect(card.bounds()).Overlaps(draw.Fill(b.Size())) {
 			continue
 		}
 		if d := max(card.Position.X-at.X, at.X-card.Position.X); d < reachX {
@@ -63,10 +63,10 @@ func (g *moveGesture) lineUp(at fyne.Position) fyne.Position {
 		}
 	}
 	if column != nil {
-		g.guides = append(g.guides, sketch.Span(lined, column.Position, lined.AddXY(0, CardHeight), column.Position.AddXY(0, CardHeight)))
+		g.guides = append(g.guides, draw.Span(lined, column.Position, lined.AddXY(0, CardHeight), column.Position.AddXY(0, CardHeight)))
 	}
 	if row != nil {
-		g.guides = append(g.guides, sketch.Span(lined, row.Position, lined.AddXY(CardWidth, 0), row.Position.AddXY(CardWidth, 0)))
+		g.guides = append(g.guides, draw.Span(lined, row.Position, lined.AddXY(CardWidth, 0), row.Position.AddXY(CardWidth, 0)))
 	}
 	return lined
 }
@@ -94,10 +94,10 @@ func (g *moveGesture) finish() {
 	}
 }
 
-func (g *moveGesture) paint(pen *sketch.Pen) {
+func (g *moveGesture) paint(pen *draw.Pen) {
 	for _, guide := range g.guides {
 		r := g.board.view.rect(guide)
-		pen.Box(sketch.Rect{X: r.X, Y: r.Y, W: max(r.W, 1), H: max(r.H, 1)}, sketch.Pink, 0)
+		pen.Box(draw.Rect{X: r.X, Y: r.Y, W: max(r.W, 1), H: max(r.H, 1)}, draw.Pink, 0)
 	}
 }
 
@@ -108,7 +108,7 @@ func (b *Board) insertable(card *Card) bool {
 }
 
 // wireUnder is the wire that passes under the middle of a card. A dashed one carries nothing that a card could take.
-func (b *Board) wireUnder(card sketch.Rect) *Link {
+func (b *Board) wireUnder(card draw.Rect) *Link {
 	middle := b.view.point(card.Center())
 	for _, wire := range slices.Backward(b.graph.Wires) {
 		if curve, ok := b.path(wire); ok && wire.Style != Dashed && curve.Near(middle, CardHeight/3*b.view.zoom()) {

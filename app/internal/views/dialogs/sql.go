@@ -6,7 +6,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 )
@@ -26,10 +26,10 @@ type SQLReview struct {
 
 // ReviewSQL opens the dialog, which waits for Show.
 func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
-	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", sketch.Small), tell: d.Tell}
+	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), tell: d.Tell}
 	r.run = kit.NewButton("Run the SQL", "play", kit.Primary, func() {
 		r.run.SetEnabled(false)
-		r.outcome.SetStyled("Running on "+r.connection+"…", sketch.Small)
+		r.outcome.SetStyled("Running on "+r.connection+"…", draw.Small)
 		r.OnRun(engine.Definition{Connection: r.connection, SQL: r.editor.Text()})
 	})
 	r.run.SetEnabled(false)
@@ -48,7 +48,7 @@ func (r *SQLReview) Show(definition engine.Definition, err error) {
 	r.connection = definition.Connection
 	r.editor.Set(definition.SQL)
 	r.run.SetEnabled(true)
-	r.outcome.SetStyled("Review it, and edit what you like. Nothing changes in "+r.connection+" until you run it.", sketch.Small)
+	r.outcome.SetStyled("Review it, and edit what you like. Nothing changes in "+r.connection+" until you run it.", draw.Small)
 }
 
 // Ran closes the dialog, or keeps the SQL beside the reason why it failed.
@@ -63,7 +63,7 @@ func (r *SQLReview) Ran(err error) {
 }
 
 func showFailure(note *kit.Text, err error) {
-	note.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Red))
+	note.SetStyled(kit.Sentence(err.Error()), draw.Small.In(draw.Red))
 }
 
 // RejectDetails opens a dialog for what a server knows about one reject, and returns the function that fills it.
@@ -73,7 +73,7 @@ func (d Dialogs) RejectDetails(reject record.Reject, closed func()) func(*record
 		title = fmt.Sprintf("Details of line %d", reject.Line)
 	}
 	grid.Advise("Asking the server…")
-	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), sketch.Small.In(sketch.Red))
+	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), draw.Small.In(draw.Red))
 	dialog := kit.NewDialog(d.Window, title, 1120, 520, kit.Column(10, reason, kit.Grow(kit.Framed(grid))))
 	dialog.OnDismiss = closed
 	dialog.Button("Close", kit.Primary, dialog.Dismiss).Open()

@@ -7,14 +7,14 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
 )
 
 // AskVariables asks for a value of the right type for each variable, starting from the suggested ones. One that is declared secret is typed unseen.
 func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
-	body := kit.Column(12, kit.NewNote("The script needs these values to run.", sketch.Body.In(sketch.Muted)))
+	body := kit.Column(12, kit.NewNote("The script needs these values to run.", draw.Body.In(draw.Muted)))
 	entries := make([]*kit.Entry, len(variables))
 	problems := make([]*kit.Text, len(variables))
 	for i, v := range variables {

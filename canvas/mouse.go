@@ -6,14 +6,14 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // MouseDown selects, and decides what a drag would do: Fyne's drag events carry no button.
 func (b *Board) MouseDown(e *desktop.MouseEvent) {
 	at := e.Position
 	b.gesture, b.fitted = nil, false
-	b.showTip(sketch.Rect{}, "")
+	b.showTip(draw.Rect{}, "")
 	switch {
 	case e.Button == desktop.MouseButtonTertiary || e.Modifier&fyne.KeyModifierAlt != 0:
 		b.gesture = &panGesture{board: b, grip: at.Subtract(b.view.origin)}
@@ -80,11 +80,11 @@ func (b *Board) DragEnd() {
 
 // Scrolled pans, or zooms while Ctrl is held.
 func (b *Board) Scrolled(e *fyne.ScrollEvent) {
-	b.showTip(sketch.Rect{}, "")
+	b.showTip(draw.Rect{}, "")
 	keys, ok := fyne.CurrentApp().Driver().(desktop.Driver)
 	switch {
 	case !ok || keys.CurrentKeyModifiers()&fyne.KeyModifierShortcutDefault == 0:
-		b.view.origin = b.view.origin.AddXY(sketch.Round(2*e.Scrolled.DX), sketch.Round(2*e.Scrolled.DY))
+		b.view.origin = b.view.origin.AddXY(draw.Round(2*e.Scrolled.DX), draw.Round(2*e.Scrolled.DY))
 		b.fitted = false
 		b.Refresh()
 	case e.Scrolled.DY > 0:
@@ -111,10 +111,10 @@ func (b *Board) MouseMoved(e *desktop.MouseEvent) {
 // MouseOut implements desktop.Hoverable.
 func (b *Board) MouseOut() {
 	b.hover("")
-	b.showTip(sketch.Rect{}, "")
+	b.showTip(draw.Rect{}, "")
 }
 
-func (b *Board) tipAt(p fyne.Position) (sketch.Rect, string) {
+func (b *Board) tipAt(p fyne.Position) (draw.Rect, string) {
 	for _, button := range b.zoomButtons() {
 		if button.area.Contains(p) {
 			return button.area, button.tip
@@ -123,10 +123,10 @@ func (b *Board) tipAt(p fyne.Position) (sketch.Rect, string) {
 	if card := b.cardAt(p, 0); card != nil && !b.onOutput {
 		return b.view.rect(card.bounds()).Inset(-14), card.Tip // clear of the names of its exits
 	}
-	return sketch.Rect{}, ""
+	return draw.Rect{}, ""
 }
 
-func (b *Board) showTip(part sketch.Rect, text string) {
+func (b *Board) showTip(part draw.Rect, text string) {
 	if text != b.tip && b.OnTip != nil {
 		b.tip = text
 		b.OnTip(part, text)

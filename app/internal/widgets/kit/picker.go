@@ -9,13 +9,13 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"stevedore/app/internal/background"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Finding is one thing that Find can find.
 type Finding struct {
 	Icon  string
-	Color sketch.Color
+	Color draw.Color
 	Label string
 	// Detail follows the label, and is searched too.
 	Detail string
@@ -33,7 +33,7 @@ type finder struct {
 	current    int
 	list       *List
 	content    *fyne.Container
-	card       sketch.Rect
+	card       draw.Rect
 	query      *Entry
 	refocusing background.Job
 }
@@ -46,7 +46,7 @@ func Find(window fyne.Canvas, prompt string, all []Finding) {
 	f.list.Advice = "Nothing matches. Try fewer letters, or another word."
 	query := NewEntry("", prompt, f.narrow)
 	f.query, query.Steer = query, f.steer
-	keys := NewLabel("↑ ↓ to choose  ·  Enter to take it  ·  Esc to close", sketch.Caption.In(sketch.Faint))
+	keys := NewLabel("↑ ↓ to choose  ·  Enter to take it  ·  Esc to close", draw.Caption.In(draw.Faint))
 	f.content = Column(0, Pad(10, 10, query), Grow(f.list.Container), Pad(18, 8, keys))
 	f.narrow("")
 	f.Resize(window.Size())
@@ -116,27 +116,27 @@ func (f *finder) Tapped(e *fyne.PointEvent) {
 }
 
 func (f *finder) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(f, func(pen *sketch.Pen) {
+	return draw.NewRenderer(f, func(pen *draw.Pen) {
 		area := pen.Area()
 		height := f.content.MinSize().Height + finderRow*float32(min(max(len(f.shown), 2), finderRows)-1)
-		f.card = sketch.Rect{X: (area.W - finderWidth) / 2, Y: finderTop, W: finderWidth, H: height}
-		pen.Box(area, sketch.Scrim, 0)
-		pen.Card(f.card, sketch.BorderStrong, 12)
+		f.card = draw.Rect{X: (area.W - finderWidth) / 2, Y: finderTop, W: finderWidth, H: height}
+		pen.Box(area, draw.Scrim, 0)
+		pen.Card(f.card, draw.BorderStrong, 12)
 		pen.Place(f.content, f.card)
 	}, func() fyne.Size { return fyne.Size{} })
 }
 
-func (f *finder) paintRow(frame *Frame, row sketch.Rect, index int) {
+func (f *finder) paintRow(frame *Frame, row draw.Rect, index int) {
 	found, y := f.shown[index], row.Center().Y
 	if hovered := frame.Zone(Zone{Area: row, Tap: func() { f.choose(index) }}); index == f.current {
-		frame.Frame(row, sketch.Selected, sketch.Mix(sketch.Blue, sketch.Surface, 0.4), 1, 7)
+		frame.Frame(row, draw.Selected, draw.Mix(draw.Blue, draw.Surface, 0.4), 1, 7)
 	} else if hovered {
-		frame.Box(row, sketch.Backdrop, 7)
+		frame.Box(row, draw.Backdrop, 7)
 	}
-	frame.Tile(found.Icon, sketch.Square(row.X+20, y, 24), found.Color)
-	right := frame.TextBefore(found.Hint, row.Right()-12, y, sketch.Small.In(sketch.Faint)) - 12
-	x := frame.Text(sketch.Body.Fit(found.Label, right-row.X-42), row.X+42, y, sketch.Body) + 10
+	frame.Tile(found.Icon, draw.Square(row.X+20, y, 24), found.Color)
+	right := frame.TextBefore(found.Hint, row.Right()-12, y, draw.Small.In(draw.Faint)) - 12
+	x := frame.Text(draw.Body.Fit(found.Label, right-row.X-42), row.X+42, y, draw.Body) + 10
 	if right-x > 40 {
-		frame.Text(sketch.Small.Fit(found.Detail, right-x), x, y, sketch.Small)
+		frame.Text(draw.Small.Fit(found.Detail, right-x), x, y, draw.Small)
 	}
 }
