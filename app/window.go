@@ -13,6 +13,7 @@ import (
 	"fyne.io/fyne/v2"
 	fyneapp "fyne.io/fyne/v2/app"
 
+	"stevedore/app/internal/background"
 	"stevedore/app/internal/designer"
 	"stevedore/app/internal/quietinit"
 	"stevedore/app/internal/session/prefs"
@@ -60,6 +61,8 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	fyneapp.SetMetadata(metadata)
 	dropStoppedHook(application)
 	application.Settings().SetTheme(draw.Theme{})
+	background.Dispatch = fyne.Do
+
 	window := application.NewWindow("Stevedore")
 	checking := designer.Fill(window, p, openMemory())
 	for _, observe := range observers {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"fyne.io/fyne/v2"
 )
+
+// Dispatch hands a function to the UI thread. It must be set before any work starts: to fyne.Do by the window,
+// or to a queue by a test. That keeps Fyne out of this package, and so out of the models.
+var Dispatch func(func())
 
 // Job is a slot for one piece of work at a time: starting another cancels the last and drops its result.
 // The zero Job is ready. It is used on the UI thread only.
@@ -30,9 +32,10 @@ func (j *Job) start(work func(context.Context), done func()) {
 	j.Cancel()
 	ctx, cancel := context.WithCancel(context.Background())
 	j.cancel = cancel
+	dispatch := Dispatch
 	go func() {
 		work(ctx)
-		fyne.Do(func() {
+		dispatch(func() {
 			if ctx.Err() == nil {
 				j.Cancel()
 				done()

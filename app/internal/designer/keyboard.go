@@ -2,7 +2,6 @@ package designer
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -13,18 +12,56 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// press runs the command that has these keys, unless a dialog or a menu is open.
-func (d *designer) press(keys string) {
-	// A key such as é has no name, and must not match the commands that have no keys.
-	if keys == "" || d.window.Canvas().Overlays().Top() != nil {
-		return
-	}
-	for _, group := range d.commandGroups() {
-		for _, c := range group.commands() {
-			if c.keys == keys && !c.disabled {
-				c.run()
+// keyboardController runs the menus' commands by their shortcuts, or by name through Ctrl+K.
+type keyboardController struct {
+	*shared
+	canvas    *canvasController
+	code      *codeController
+	links     *linkController
+	frame     *frameController
+	inspector *inspectorController
+	scripts   *scriptController
+	menus     []menu
+}
+
+// commands yields every command, with the title of its menu.
+func (c *keyboardController) commands(yield func(string, command) bool) {
+	for _, menu := range c.menus {
+		for _, command := range menu.commands() {
+			if !yield(menu.title, command) {
 				return
 			}
+		}
+	}
+}
+
+// bind has the window send its keys here. A project must be open.
+func (c *keyboardController) bind() {
+	window := c.window.Canvas()
+	window.SetOnTypedKey(c.typedKey)
+
+	add := func(typed, keys string) {
+		window.AddShortcut(shortcutFor(typed), func(fyne.Shortcut) { c.press(keys) })
+	}
+	add("Ctrl+Shift+Z", "Ctrl+Y")
+	add("Ctrl+Shift+P", "Ctrl+K")
+	for _, command := range c.commands {
+		if strings.HasPrefix(command.keys, "Ctrl+") {
+			add(command.keys, command.keys)
+		}
+	}
+}
+
+// press runs the command that has these keys, unless a dialog or a menu is open.
+func (c *keyboardController) press(keys string) {
+	// A key such as é has no name, and must not match the commands that have no keys.
+	if keys == "" || c.hasOverlay() {
+		return
+	}
+	for _, command := range c.commands {
+		if command.keys == keys && !command.disabled {
+			command.run()
+			return
 		}
 	}
 }
@@ -32,47 +69,33 @@ func (d *designer) press(keys string) {
 var directions = map[fyne.KeyName]fyne.Delta{fyne.KeyLeft: {DX: -1}, fyne.KeyRight: {DX: 1}, fyne.KeyUp: {DY: -1}, fyne.KeyDown: {DY: 1}}
 
 // typedKey gets the keys that no field has used. The canvas has the keyboard whenever no field has it.
-func (d *designer) typedKey(e *fyne.KeyEvent) {
-	window := d.window.Canvas()
+func (c *keyboardController) typedKey(e *fyne.KeyEvent) {
+	window := c.window.Canvas()
 	dialog, inDialog := window.Overlays().Top().(*kit.Dialog)
 	direction, isArrow := directions[e.Name]
-	onCanvas := window.Focused() == nil && window.Overlays().Top() == nil && !d.inCode() && !d.welcome.Visible()
+	isEnter := e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter
+	canvasShown := !c.code.visible() && !c.frame.welcome.Visible()
+	onCanvas := canvasShown && window.Focused() == nil && !c.hasOverlay()
+
 	switch {
 	case inDialog:
 		dialog.HandleKey(e)
-	case e.Name == fyne.KeyEscape && window.Focused() != nil && !d.inCode():
+	case e.Name == fyne.KeyEscape && window.Focused() != nil && !c.code.visible():
 		window.Unfocus()
 	case isArrow && onCanvas:
-		d.selectTowards(direction)
-	case (e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter) && onCanvas:
-		d.inspector.Focus()
+		c.canvas.selectTowards(direction)
+	case isEnter && onCanvas:
+		c.inspector.view.Focus()
 	case e.Name == fyne.KeyBackspace:
-		d.press("Delete")
+		c.press("Delete")
 	default:
-		d.press(string(e.Name))
-	}
-}
-
-func (d *designer) wireKeys() {
-	window := d.window.Canvas()
-	window.SetOnTypedKey(d.typedKey)
-	bind := func(typed, keys string) {
-		window.AddShortcut(shortcutFor(typed), func(fyne.Shortcut) { d.press(keys) })
-	}
-	bind("Ctrl+Shift+Z", "Ctrl+Y")
-	bind("Ctrl+Shift+P", "Ctrl+K")
-	for _, group := range d.commandGroups() {
-		for _, c := range group.commands() {
-			if strings.HasPrefix(c.keys, "Ctrl+") {
-				bind(c.keys, c.keys)
-			}
-		}
+		c.press(string(e.Name))
 	}
 }
 
 var (
-	// ownShortcuts are the keys that Fyne turns into shortcuts of its own.
-	ownShortcuts = map[string]fyne.Shortcut{
+	// fyneShortcuts are the keys that Fyne turns into shortcuts of its own.
+	fyneShortcuts = map[string]fyne.Shortcut{
 		"Ctrl+Z": &fyne.ShortcutUndo{}, "Ctrl+Y": &fyne.ShortcutRedo{}, "Ctrl+A": &fyne.ShortcutSelectAll{},
 		"Ctrl+X": &fyne.ShortcutCut{}, "Ctrl+C": &fyne.ShortcutCopy{}, "Ctrl+V": &fyne.ShortcutPaste{},
 	}
@@ -80,9 +103,10 @@ var (
 )
 
 func shortcutFor(keys string) fyne.Shortcut {
-	if shortcut, own := ownShortcuts[keys]; own {
+	if shortcut, found := fyneShortcuts[keys]; found {
 		return shortcut
 	}
+
 	key, shifted := strings.CutPrefix(strings.TrimPrefix(keys, "Ctrl+"), "Shift+")
 	shortcut := &desktop.CustomShortcut{KeyName: cmp.Or(keyNames[key], fyne.KeyName(key)), Modifier: fyne.KeyModifierShortcutDefault}
 	if shifted {
@@ -92,45 +116,52 @@ func shortcutFor(keys string) fyne.Shortcut {
 }
 
 // findAnything is the command palette.
-func (d *designer) findAnything() {
-	var commands, places, additions []kit.Finding
-	for _, group := range d.commandGroups() {
-		for _, c := range group.commands() {
-			if c.label != "" && !c.disabled && c.keys != "Ctrl+K" {
-				commands = append(commands, kit.Finding{Icon: "right", Color: draw.Muted, Label: c.label, Detail: group.title, Hint: c.keys, Action: c.run})
-			}
+func (c *keyboardController) findAnything() {
+	var items []kit.Finding
+	if !c.frame.welcome.Visible() {
+		items = c.placeItems()
+		for _, item := range componentItems(c.links.palette, c.links.addAfterSelected) {
+			item.Label = "Add " + item.Label
+			item.Hint = "Component"
+			items = append(items, item)
 		}
 	}
-	if !d.welcome.Visible() {
-		places, additions = d.placeFindings(), d.componentFindings(d.pick)
-		for i := range additions {
-			additions[i].Label = "Add " + additions[i].Label
-			additions[i].Hint = "Component"
+
+	for title, command := range c.commands {
+		if command.label != "" && !command.disabled && command.keys != "Ctrl+K" {
+			items = append(items, kit.Finding{
+				Icon: "right", Color: draw.Muted, Label: command.label, Detail: title, Hint: command.keys, Action: command.run,
+			})
 		}
 	}
-	kit.Find(d.window.Canvas(), "Find a command, a component, or something in the project", slices.Concat(places, additions, commands))
+	kit.Find(c.window.Canvas(), "Find a command, a component, or something in the project", items)
 }
 
-func (d *designer) placeFindings() (found []kit.Finding) {
-	for _, node := range d.document.Script().Nodes {
-		spec := d.specOf(&node)
-		found = append(found, kit.Finding{
+// placeItems are the places to go to: the script's nodes, the other scripts, and the panels.
+func (c *keyboardController) placeItems() (items []kit.Finding) {
+	for _, node := range c.docs.Script().Nodes {
+		spec := c.specOf(&node)
+		items = append(items, kit.Finding{
 			Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: diagram.Title(node, spec), Detail: node.ID, Hint: "In this script",
-			Action: func() { d.goTo(node.ID) },
+			Action: func() { c.code.goToNode(node.ID) },
 		})
 	}
-	for _, document := range d.project.Documents {
-		if document != d.document {
-			found = append(found, kit.Finding{Icon: "script", Color: draw.Blue, Label: document.Name(), Hint: "Script", Action: func() { d.turnTo(document) }})
+	for _, document := range c.docs.Project.Documents {
+		if document != c.docs.Current {
+			items = append(items, kit.Finding{
+				Icon: "script", Color: draw.Blue, Label: document.Name(), Hint: "Script", Action: func() { c.scripts.openTab(document) },
+			})
 		}
 	}
-	for _, title := range d.panels.Titles() {
-		found = append(found, kit.Finding{Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { d.panels.OpenTitled(title) }})
+	for _, title := range c.panels.Titles() {
+		items = append(items, kit.Finding{
+			Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { c.panels.OpenTitled(title) },
+		})
 	}
-	return found
+	return items
 }
 
-func (d *designer) showShortcuts() {
+func (c *keyboardController) showShortcuts() {
 	row := func(keys, action, where string) []kit.Cell {
 		return []kit.Cell{{Text: keys, Style: kit.Data}, {Text: action}, {Text: where, Style: kit.Dim}}
 	}
@@ -140,15 +171,14 @@ func (d *designer) showShortcuts() {
 		row("Down", "Open a field's list, or its file chooser", "Forms"),
 		row("Escape", "Go back to the canvas", "Forms"),
 	}
-	for _, group := range d.commandGroups() {
-		for _, c := range group.commands() {
-			if c.keys != "" {
-				rows = append(rows, row(c.keys, c.label, group.title+" menu"))
-			}
+	for title, command := range c.commands {
+		if command.keys != "" {
+			rows = append(rows, row(command.keys, command.label, title+" menu"))
 		}
 	}
+
 	grid := kit.NewGrid()
 	grid.SetRows(kit.Headings("Keys", "Action", "Where"), rows, "")
-	kit.NewDialog(d.window.Canvas(), "Keyboard shortcuts", 640, 720, kit.Framed(grid)).Answer("Close", kit.Primary, nil).Open()
-	d.window.Canvas().Focus(grid)
+	kit.NewDialog(c.window.Canvas(), "Keyboard shortcuts", 640, 720, kit.Framed(grid)).Answer("Close", kit.Primary, nil).Open()
+	c.window.Canvas().Focus(grid)
 }

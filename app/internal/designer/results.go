@@ -1,322 +1,215 @@
 package designer
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"fmt"
 	"slices"
-	"strings"
 
+	"fyne.io/fyne/v2"
 	"github.com/dustin/go-humanize"
 
-	"stevedore/app/internal/background"
-	"stevedore/app/internal/session/liverun"
+	"stevedore/app/internal/session/runs"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/dialogs"
 	"stevedore/app/internal/views/frame"
-	"stevedore/app/internal/views/inspector"
-	"stevedore/app/internal/views/panels"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
-	"stevedore/internal/script"
-	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
 
-// shownRun is the run that the canvas and the panels show: the one going on, or one from the project's history.
-type shownRun struct {
-	liverun.State
-	script      *script.Script // as it ran
-	environment string
-	kind        string // one of projectstore's kinds of run
-	recorded    bool   // it was read from the project, so its error data can be
-	resumable   bool
-	rejectsOf   int64 // the run whose error data goes with it: itself, or the one that it replayed
-	rejects     int   // rows of that error data
+// resultsController shows how the shown run stands: the banner with its follow-up button, the Log, and the Tasks.
+type resultsController struct {
+	*shared
+	canvas  *canvasController
+	runner  *runController
+	answers *answerController
+	inbox   *runs.Inbox
+
+	banner *frame.Banner
+	// followUpLayer lies over the canvas, and holds followUps beside the banner.
+	followUpLayer, followUps *fyne.Container
 }
 
-// fixable tells whether its rejects can be corrected for a replay.
-func (r *shownRun) fixable() bool {
-	return r.kind != projectstore.Rehearsal && r.Status != engine.Waiting && r.Status != engine.Running
-}
-
-func (r *shownRun) speed() string {
-	if r.Seconds <= 0 {
-		return "0 rows/s"
+func newResultsController(s *shared, canvas *canvasController, runner *runController, answers *answerController) *resultsController {
+	c := &resultsController{
+		shared: s, canvas: canvas, runner: runner, answers: answers, inbox: runs.NewInbox(s.runs), banner: frame.NewBanner(),
 	}
-	return humanize.Comma(int64(float64(r.Read)/r.Seconds)) + " rows/s"
+	c.followUps = kit.Row(6)
+	c.followUpLayer = kit.Column(0, kit.Pad(16, 14, kit.Row(0, kit.Gap(), c.followUps)))
+	c.inbox.OnChange = func() { s.panels.ShowTasks(c.inbox.Store, c.inbox.Tasks, c.titleIn) }
+	s.panels.Tasks.OnAnswer = runner.answerTask
+	s.panels.OnChooseRun = c.chooseRun
+	return c
 }
 
-func (r *shownRun) summary() string {
-	if r.Run == nil {
-		return ""
+func (c *resultsController) show() {
+	c.showFollowUp()
+	c.showAnswers()
+	if !c.runs.Active() {
+		c.inbox.Poll()
 	}
-	return strings.Join([]string{fmt.Sprintf("Run %d", *r.Run), kit.Moment(r.Started), kit.Elapsed(r.Seconds), r.speed()}, "  ·  ")
+
+	run := c.runs.Shown
+	if run == nil {
+		c.banner.Set(frame.News{})
+		c.panels.SetRun(nil, 0)
+		c.panels.Log.Advise("Run the script to see its log.")
+		return
+	}
+	c.banner.Set(c.bannerOf(run))
+	c.panels.SetRun(run.Report.Run, run.Rejected)
+	c.panels.Log.Show(run.Log, c.title)
 }
 
-func findRun(store *projectstore.Store, id int64) (*shownRun, error) {
-	run, err := store.Run(id)
-	if err != nil {
-		return nil, err
+// showFollowUp offers what can be done next about the shown run.
+func (c *resultsController) showFollowUp() {
+	var buttons []fyne.CanvasObject
+	switch {
+	case !c.runs.HasReceipt():
+	case c.runs.Shown.Status == engine.Waiting:
+		buttons = append(buttons, kit.NewButton("Decide", "right", kit.Secondary, c.openTasks))
+	case c.runs.CanResume():
+		buttons = append(buttons, kit.NewButton("Resume…", "play", kit.Primary, c.runner.resume))
+	case c.runs.Shown.IsRehearsal():
+		buttons = append(buttons, kit.NewButton("Result…", "eye", kit.Secondary, c.showReceipt))
 	}
-	return readRun(store, run)
+
+	if len(buttons) > 0 || len(c.followUps.Objects) > 0 {
+		c.followUps.Objects = buttons
+		c.followUpLayer.Refresh()
+	}
 }
 
-func readRun(store *projectstore.Store, run projectstore.Run) (shown *shownRun, err error) {
-	shown = &shownRun{recorded: true, environment: run.Environment, kind: run.Kind, resumable: workspace.CanResume(run), rejectsOf: cmp.Or(run.Parent, run.ID)}
-	shown.Report, err = workspace.ReportOf(run)
-	if err != nil {
-		return nil, err
+// showAnswers offers the answers to the error that stopped the shown run, while the script is still as it ran.
+func (c *resultsController) showAnswers() {
+	run := c.runs.Shown
+	hasAnswers := run != nil && run.Error != nil && len(run.Error.Answers) > 0
+	if !hasAnswers || run.DiffersFrom(c.docs.Script()) {
+		c.panels.Log.Question.Clear()
+		return
 	}
-	shown.script, err = script.Parse(run.Document)
-	if err != nil {
-		return nil, err
-	}
-	shown.rejects, err = store.CountRejects(projectstore.RejectQuery{Run: shown.rejectsOf})
-	if err != nil {
-		return nil, err
-	}
-	shown.script.Name = run.Script // it may have been renamed since
-	lines, err := store.Log(run.ID)
-	for _, line := range lines {
-		shown.Log = append(shown.Log, engine.LogEntry(line))
-	}
-	return shown, err
-}
 
-// recall shows a recorded run, or the document's latest if the id is 0. It calls done if there is one.
-func (d *designer) recall(id int64, done func()) {
-	store, name := d.project.Project, d.document.Name()
-	background.Run(&d.recalling, func(context.Context) (*shownRun, error) {
-		if id != 0 {
-			return findRun(store, id)
-		}
-		runs, err := store.Runs(name, 1)
-		if len(runs) == 0 {
-			return nil, err
-		}
-		return readRun(store, runs[0])
-	}, func(run *shownRun, err error) {
-		if !d.failed("The run cannot be shown", err) && run != nil {
-			d.shown = run
-			d.showRun()
-			done()
-		}
-	})
-}
-
-// recallIfChanged catches up with the shown run, if its status is another by now.
-func (d *designer) recallIfChanged(shown *shownRun) {
-	store := d.project.Project
-	background.Run(&d.recalling, func(context.Context) (*shownRun, error) {
-		run, err := store.Run(*shown.Run)
-		if err != nil || run.Status == string(shown.Status) {
-			return nil, err
-		}
-		return readRun(store, run)
-	}, func(run *shownRun, err error) {
-		if err == nil && run != nil && d.shown == shown {
-			d.shown = run
-			d.showRun()
-		}
-	})
-}
-
-// openRun shows any run of the project, on its own script's canvas.
-func (d *designer) openRun(id int64, done func()) {
-	store := d.project.Project
-	background.Run(&d.recalling, func(context.Context) (*shownRun, error) { return findRun(store, id) }, func(run *shownRun, err error) {
-		if d.failed("The run cannot be shown", err) || !d.idle() {
+	confirm := func() { c.toast.Tell("That is set. Run the script again.") }
+	c.panels.Log.Question.Ask(run.Error.Message, answerButtons(run.Error.Answers, func(answer errcode.Answer) {
+		if answer.Source != "" {
+			c.answers.applyToSource(answer, confirm)
 			return
 		}
-		d.onCanvas(func() {
-			document := d.project.Document(run.script.Name)
-			if document == nil {
-				s := run.script.Clone()
-				s.Name = d.project.FreeName(s.Name)
-				document = d.project.Add(s)
-				d.toast.Tell("This run's script is not in the project. It is shown as it ran, and Save would add it.")
-			}
-			if document != d.document {
-				d.openDocument(document)
-			}
-			d.recalling.Cancel() // of the document's latest run
-			d.shown = run
-			d.showRun()
-			done()
-		})
-	})
+		c.answers.applyToNode(run.Error.Node, answer)
+		confirm()
+	}))
 }
 
-// hasChangedSince tells whether the document would do anything else than it did in a run.
-func (d *designer) hasChangedSince(run *shownRun) bool {
-	essence := func(s *script.Script) []byte {
-		s = s.Masked().Clone()
-		s.Name = ""
-		s.Layout = nil
-		s.Sources = nil
-		return s.JSON()
-	}
-	return !bytes.Equal(essence(run.script), essence(d.document.Script()))
-}
+var rejectedWords = map[string]string{projectstore.Rehearsal: " would be rejected", projectstore.Replay: " rejected again"}
 
-func (d *designer) chooseRun() {
-	if !d.idle() {
-		return
-	}
-	d.dialogs().PastRuns(dialogs.RunActions{
-		Show: func(id int64) {
-			d.openRun(id, func() {
-				d.openOutcome()
-				if d.hasChangedSince(d.shown) {
-					d.toast.Warn("The script has changed since this run. Its receipt shows it as it ran.")
-				}
-			})
-		},
-		Resume: func(id int64) { d.openRun(id, d.resumeRun) },
-		Pruned: func() {
-			d.shown = nil
-			d.showRun()
-			d.recall(0, func() {})
-		},
-	})
-}
-
-func (d *designer) hasReceipt() bool { return d.shown != nil && d.shown.recorded }
-
-func (d *designer) showReceipt() { d.dialogs().Receipt(*d.shown.Run) }
-
-// idle reports whether no run is going on, and says so if one is.
-func (d *designer) idle() bool {
-	if d.active != nil {
-		d.toast.Warn("Wait for the run to end, or cancel it.")
-	}
-	return d.active == nil
-}
-
-func (d *designer) showRun() {
-	d.showGraph()
-	d.showHeader()
-	d.showStatus()
-	d.showFigures()
-	d.showVariables()
-	d.showFollowUps()
-	d.askAboutRun()
-	defer d.showErrors()
-	if d.active == nil {
-		d.listTasks()
-	}
-	if d.shown == nil {
-		d.banner.Set(frame.News{})
-		d.panels.SetRun(nil, 0)
-		d.panels.Log.Advise("Run the script to see its log.")
-		return
-	}
-	d.banner.Set(d.news())
-	d.panels.SetRun(d.shown.Run, d.shown.Rejected)
-	d.panels.Log.Show(d.shown.Log, d.title)
-}
-
-var rejectedIn = map[string]string{projectstore.Rehearsal: " would be rejected", projectstore.Replay: " rejected again"}
-
-func (d *designer) news() frame.News {
-	run, look := d.shown, diagram.Look(d.shown.Status)
-	news := frame.News{Mark: frame.Mark{Icon: look.Icon, Color: look.Color, Text: look.Word}}
-	switch {
-	case run.PausedAt != nil:
-		named := max(slices.IndexFunc(run.PausedAt, func(id string) bool { return d.document.Breakpoints[id] }), 0)
-		news.Mark = frame.Mark{Icon: "pause", Color: draw.Amber, Text: "Paused"}
-		news.Detail = "before " + d.title(run.PausedAt[named])
-	case d.active != nil:
-		news.Detail = humanize.Comma(run.Read) + " read  ·  " + run.speed()
-		news.Progress = run.Progress
-	case run.Error != nil:
-		const roomForTheRest, least = 420, 120 // the banner's other words, and the button beside it
-		news.Detail = draw.Small.Fit(kit.OneLine(run.Error.Message), max(d.board.Size().Width-roomForTheRest, least))
-	case run.Status == engine.Interrupted:
-		news.Detail = "its program ended before it did"
-	case run.Status == engine.Running:
-		news.Detail = "in another program"
-	case run.kind == projectstore.Rehearsal && run.Status == engine.Incomplete:
-		news.Detail = "a load would stop early"
-	case run.kind == projectstore.Rehearsal:
-		news.Detail = humanize.Comma(run.Loaded) + " would load"
-	case run.Status == engine.Incomplete:
-		news.Detail = humanize.Comma(run.Loaded) + " loaded  ·  " + humanize.Comma(run.Unattempted) + " never attempted"
-	default:
-		news.Detail = humanize.Comma(run.Loaded) + " loaded"
-	}
-	if run.PausedAt == nil {
-		news.Text = dialogs.Outcome(run.kind, run.Status)
-	}
+func (c *resultsController) bannerOf(run *runs.Run) (state frame.News) {
 	if run.Rejected > 0 {
-		news.Alarm = humanize.Comma(run.Rejected) + cmp.Or(rejectedIn[run.kind], " rejected")
+		state.Alarm = humanize.Comma(run.Rejected) + cmp.Or(rejectedWords[run.Kind], " rejected")
 	}
-	return news
-}
 
-func (d *designer) showFigures() {
-	var figures []inspector.Figure
-	if node := d.selectedNode(); node != nil && d.shown != nil {
-		if report, ran := d.shown.Nodes[node.ID]; ran && report.Status != engine.Pending && report.Status != engine.Skipped {
-			figures = figuresOf(report, d.specOf(node), d.shown.kind == projectstore.Rehearsal)
-		}
+	if run.PausedAt != nil {
+		withBreakpoint := slices.IndexFunc(run.PausedAt, func(id string) bool { return c.docs.Current.Breakpoints[id] })
+		state.Mark = frame.Mark{Icon: "pause", Color: draw.Amber, Text: "Paused"}
+		state.Detail = "before " + c.title(run.PausedAt[max(withBreakpoint, 0)])
+		return state
 	}
-	d.inspector.SetFigures(figures)
-}
 
-func figuresOf(node engine.NodeReport, spec *components.Spec, rehearsed bool) []inspector.Figure {
-	in := inspector.Figure{Label: "Rows in", Count: node.In, Color: draw.Ink}
-	out := inspector.Figure{Label: "Passed", Count: node.Out, Color: draw.Green}
-	rejected := inspector.Figure{Label: "Rejected", Count: node.Rejected, Color: draw.Muted}
-	if node.Rejected > 0 {
-		rejected.Color = draw.Red
-	}
-	switch spec.Role {
-	case components.Action:
-		return nil
-	case components.Source:
-		in.Label, in.Count = "Read", node.Read
-	case components.Target:
-		if len(spec.Inputs) == 0 {
-			in.Label, in.Count = "Read", node.Read
-		}
-		out.Label, out.Count = "Loaded", node.Loaded
-		if rehearsed {
-			out.Label = "Would load"
-		} else if node.Status == engine.Running {
-			out.Label, out.Count = "Written", node.Written
-		}
-	case components.Transformer:
-	}
-	return []inspector.Figure{in, out, rejected}
-}
-
-func (d *designer) showVariables() {
-	switch registry := d.toolbox.Components; {
-	case d.shown != nil:
-		d.panels.Variables.ShowRun(panels.VariablesOf(d.shown.script, registry), d.shown.Report)
-	case d.design.Lookup != nil:
-		d.panels.Variables.ShowInitial(panels.VariablesOf(d.document.Script(), registry), d.design.Lookup)
+	look := diagram.Look(run.Status)
+	state.Mark = frame.Mark{Icon: look.Icon, Color: look.Color, Text: dialogs.Outcome(run.Kind, run.Status)}
+	switch {
+	case c.runs.Active():
+		state.Detail = humanize.Comma(run.Read) + " read  ·  " + speedOf(run)
+		state.Progress = run.Progress
+	case run.Error != nil:
+		const otherWidth, minDetailWidth = 420, 120 // the banner's other words, and the button beside it
+		width := max(c.canvas.board.Size().Width-otherWidth, minDetailWidth)
+		state.Detail = draw.Small.Fit(kit.OneLine(run.Error.Message), width)
 	default:
-		d.panels.Variables.Advise("The variables appear once the script has been checked.")
+		state.Detail = outcomeDetail(run)
+	}
+	return state
+}
+
+// outcomeDetail describes a run that has no error, and is not this window's active one.
+func outcomeDetail(run *runs.Run) string {
+	switch {
+	case run.Status == engine.Interrupted:
+		return "its program ended before it did"
+	case run.Status == engine.Running:
+		return "in another program"
+	case run.IsRehearsal() && run.Status == engine.Incomplete:
+		return "a load would stop early"
+	case run.IsRehearsal():
+		return humanize.Comma(run.Loaded) + " would load"
+	case run.Status == engine.Incomplete:
+		return humanize.Comma(run.Loaded) + " loaded  ·  " + humanize.Comma(run.Unattempted) + " never attempted"
+	}
+	return humanize.Comma(run.Loaded) + " loaded"
+}
+
+func speedOf(run *runs.Run) string {
+	if run.Seconds <= 0 {
+		return "0 rows/s"
+	}
+	return humanize.Comma(int64(float64(run.Read)/run.Seconds)) + " rows/s"
+}
+
+// openOutcome opens whatever explains how the shown run ended.
+func (c *resultsController) openOutcome() {
+	run := c.runs.Shown
+	logExplains := run.Error != nil && run.Error.Type != errcode.TooManyErrors.Name
+	switch {
+	case run.Status == engine.Waiting:
+		c.openTasks()
+	case logExplains || run.Status == engine.Interrupted:
+		c.panels.Open(&c.panels.Log.Tab)
+	case run.RejectCount > 0:
+		c.panels.Open(&c.panels.Errors.Tab)
+	case c.panels.Current() == &c.panels.Tasks.Tab:
+		c.panels.Open(&c.panels.Log.Tab)
+	}
+
+	if run.IsRehearsal() {
+		c.showReceipt()
 	}
 }
 
-func (d *designer) showErrors() {
-	switch run, tab := d.shown, d.panels.Errors; {
-	case run == nil:
-		tab.Advise("Run the script. Each row that it rejects is listed here, with its source line and the reason.")
-	case !run.recorded:
-		tab.Advise("The error data is listed when the run has ended.")
-	case run.rejects == 0 && run.Rejected > 0:
-		tab.Advise("The rejected rows were only counted. To keep them, set “When a row fails” to route.")
-	case run.rejects == 0:
-		tab.Advise("This run rejected no rows.")
-	default:
-		tab.Show(panels.RejectSource{Workspace: d.project.Workspace, Run: run.rejectsOf, Fixable: run.fixable(), Title: d.title, Explainable: d.explainable})
+func (c *resultsController) showReceipt() { c.dialogs().Runs().Receipt(c.runs.Shown.ID()) }
+
+func (c *resultsController) openTasks() {
+	c.panels.Open(&c.panels.Tasks.Tab)
+	if run := c.runs.Shown; run != nil && run.Report.Run != nil {
+		c.panels.Tasks.Pick(run.ID())
 	}
+}
+
+// chooseRun opens the list of past runs.
+func (c *resultsController) chooseRun() {
+	if !c.requireIdle() {
+		return
+	}
+
+	opened := func() {
+		c.openOutcome()
+		if c.runs.Shown.DiffersFrom(c.docs.Script()) {
+			c.toast.Warn("The script has changed since this run. Its receipt shows it as it ran.")
+		}
+	}
+	c.dialogs().Runs().List(dialogs.RunActions{
+		Show:   func(id int64) { c.runner.open(id, opened) },
+		Resume: func(id int64) { c.runner.open(id, c.runner.resume) },
+		Pruned: func() {
+			c.runs.Show(nil)
+			c.runs.ShowLatest()
+		},
+	})
+}
+
+// titleIn names a node of any script.
+func (c *resultsController) titleIn(scriptName, id string) string {
+	if document := c.docs.Project.Document(scriptName); document != nil {
+		return diagram.TitleIn(document.Script(), c.toolbox.Components, id)
+	}
+	return id
 }

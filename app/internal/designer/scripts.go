@@ -1,119 +1,144 @@
 package designer
 
 import (
-	"slices"
+	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/session/documents"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas"
-	"stevedore/internal/engine"
 	"stevedore/internal/script"
 )
 
-// openDocument shows a script, with its latest run.
-func (d *designer) openDocument(document *project.Document) {
-	if document == d.document {
-		d.goTo("")
+// scriptController opens, closes, adds, renames and deletes the project's scripts.
+type scriptController struct {
+	*shared
+	code  *codeController
+	frame *frameController
+}
+
+func newScriptController(s *shared, code *codeController, frame *frameController) *scriptController {
+	c := &scriptController{shared: s, code: code, frame: frame}
+	openNamed := func(name string) { c.openTab(s.docs.Project.Document(name)) }
+	frame.sidebar.Scripts.OnAdd = c.addBlank
+	frame.sidebar.Scripts.OnOpen = openNamed
+	frame.sidebar.Scripts.OnMenu = func(name string, at fyne.Position) {
+		kit.ShowMenu(s.window.Canvas(), at, menuItems(c.commands(s.docs.Project.Document(name))))
+	}
+	frame.tabs.OnOpen = openNamed
+	frame.tabs.OnClose = func(name string) { c.closeTab(s.docs.Project.Document(name)) }
+	return c
+}
+
+// commands are what can be done to one script.
+func (c *scriptController) commands(document *project.Document) []command {
+	return unless(c.runs.Active(), []command{
+		{label: "Rename script…", run: c.code.afterApplying(func() { c.rename(document) })},
+		{label: "Duplicate script…", run: c.code.afterApplying(func() { c.addCopy("Duplicate the script", document.Script()) })},
+		{label: "Delete script…", run: func() { c.delete(document) }},
+	})
+}
+
+// open makes a script current, unless a run is going on. If it is current already, its own settings are shown.
+func (c *scriptController) open(document *project.Document) {
+	if document == c.docs.Current {
+		c.code.goToNode("")
 		return
 	}
-	if !d.idle() {
-		return
-	}
-	d.starting.Cancel()
-	if left := d.tabOf(d.document); left >= 0 {
-		d.tabs[left].viewpoint, d.tabs[left].selection = d.board.Viewpoint(), d.board.Selection()
-	}
-	wasOpen := d.tabOf(document) >= 0
-	if !wasOpen {
-		d.tabs = append(d.tabs, tab{document: document})
-	}
-	d.document = document
-	d.design = engine.Design{}
-	d.shown = nil
-	d.board.Select(canvas.Selection{})
-	d.writeCode()
-	d.showScript()
-	if t := d.tabs[d.tabOf(document)]; wasOpen {
-		d.board.Look(t.viewpoint)
-		d.board.Select(t.selection)
-	} else {
-		d.board.Fit()
-	}
-	d.showSelection()
-	d.showDesign()
-	d.showRun()
-	d.check(false, func() {})
-	d.recall(0, func() {})
-}
-
-// openAlone shows a script, and closes the other tabs.
-func (d *designer) openAlone(document *project.Document) {
-	d.openDocument(document)
-	d.tabs = slices.DeleteFunc(d.tabs, func(t tab) bool { return t.document != d.document })
-	d.showTabs()
-}
-
-func (d *designer) showScriptMenu(name string, at fyne.Position) {
-	kit.ShowMenu(d.window.Canvas(), at, menuItems(d.documentCommands(d.project.Document(name))))
-}
-
-func (d *designer) documentCommands(document *project.Document) []command {
-	running := d.active != nil
-	return []command{
-		{"Rename script…", "", func() { d.settle(func() { d.renameScript(document) }) }, running},
-		{"Duplicate script…", "", func() { d.settle(func() { d.addCopy("Duplicate the script", document.Script()) }) }, running},
-		{"Delete script…", "", func() { d.deleteScript(document) }, running},
+	if c.requireIdle() {
+		c.docs.Open(document)
 	}
 }
 
-func (d *designer) addScript() {
-	if d.idle() {
-		d.settle(func() { d.addCopy("New script", script.New("New script")) })
+// openTab is open, once what was typed in the code view has been applied.
+func (c *scriptController) openTab(document *project.Document) {
+	c.code.applyThen(func() { c.open(document) })
+}
+
+// openAlone opens a script, and closes the other tabs.
+func (c *scriptController) openAlone(document *project.Document) {
+	c.open(document)
+	c.docs.CloseOtherTabs()
+}
+
+func (c *scriptController) closeTab(document *project.Document) {
+	c.code.applyThen(func() {
+		if document == c.docs.Current {
+			c.open(c.docs.TabAfterClosing())
+		}
+		c.docs.CloseTab(document)
+	})
+}
+
+func (c *scriptController) addBlank() {
+	if c.requireIdle() {
+		c.code.applyThen(func() { c.addCopy("New script", script.New("New script")) })
 	}
 }
 
-func (d *designer) addCopy(title string, original *script.Script) {
-	kit.AskText(d.window.Canvas(), title, "Name", d.project.FreeName(original.Name), "Create", func(name string) error {
+func (c *scriptController) addCopy(title string, original *script.Script) {
+	kit.AskText(c.window.Canvas(), title, "Name", c.docs.Project.FreeName(original.Name), "Create", func(name string) error {
 		s := original.Clone()
 		s.Name = strings.TrimSpace(name)
-		if err := d.project.CheckName(s.Name); err != nil {
+		if err := c.docs.Project.CheckName(s.Name); err != nil {
 			return err
 		}
-		d.openDocument(d.project.Add(s))
+		c.open(c.docs.Project.Add(s))
 		return nil
 	})
 }
 
-func (d *designer) renameScript(document *project.Document) {
-	kit.AskText(d.window.Canvas(), "Rename the script", "Name", document.Name(), "Rename", func(name string) error {
+// addStarters adds ready-made scripts to the project, and opens the first.
+func (c *scriptController) addStarters(scripts ...*script.Script) {
+	p := c.docs.Project
+	p.DropBlank()
+	for _, s := range scripts {
+		p.Add(s)
+	}
+	c.frame.setWelcome(false)
+	c.open(p.Document(scripts[0].Name))
+}
+
+func (c *scriptController) rename(document *project.Document) {
+	kit.AskText(c.window.Canvas(), "Rename the script", "Name", document.Name(), "Rename", func(name string) error {
 		name = strings.TrimSpace(name)
 		if name == document.Name() {
 			return nil
 		}
-		if err := d.project.CheckName(name); err != nil {
+		if err := c.docs.Project.CheckName(name); err != nil {
 			return err
 		}
-		d.project.Rename(document, name, func(err error) {
-			d.writeCode()
-			d.showScript()
-			d.showSelection()
-			d.failed("The script was not renamed", err)
+
+		c.docs.Project.Rename(document, name, func(err error) {
+			c.code.reload()
+			c.docs.Notify(documents.Updated)
+			c.code.canvas.showSelection()
+			c.failed("The script was not renamed", err)
 		})
 		return nil
 	})
 }
 
-func (d *designer) deleteScript(document *project.Document) {
-	kit.NewMessage(d.window.Canvas(), "Delete the script?", document.Name()+" and its revisions are removed from the project. This cannot be undone.").
-		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
-		d.project.Delete(document, func(err error) {
-			if !d.failed("The script was not deleted", err) && document == d.document {
-				d.openDocument(d.project.Documents[0])
-			}
-			d.showScript()
-		})
-	}).Open()
+func (c *scriptController) delete(document *project.Document) {
+	deleted := func(err error) {
+		if !c.failed("The script was not deleted", err) && document == c.docs.Current {
+			c.open(c.docs.Project.Documents[0])
+		}
+		c.docs.Notify(documents.Updated)
+	}
+	text := document.Name() + " and its revisions are removed from the project. This cannot be undone."
+	kit.NewMessage(c.window.Canvas(), "Delete the script?", text).
+		Cancel("Cancel").
+		Answer("Delete", kit.Danger, func() { c.docs.Project.Delete(document, deleted) }).
+		Open()
+}
+
+func (c *scriptController) showRevisions() {
+	c.dialogs().Revisions(c.docs.Script(), func(number int, version *script.Script) {
+		name := "revision " + strconv.Itoa(number)
+		c.docs.Restore("restore "+name, version)
+		c.toast.Tell("The script is now as in " + name + ". Save it to keep it so.")
+	})
 }

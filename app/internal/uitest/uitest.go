@@ -12,6 +12,7 @@ import (
 	"fyne.io/fyne/v2/test"
 	"github.com/stretchr/testify/require"
 
+	"stevedore/app/internal/background"
 	"stevedore/app/internal/uitest/screen"
 	"stevedore/canvas/draw"
 )
@@ -49,6 +50,7 @@ func New(t *testing.T) *UI {
 	}
 	ui := &UI{Window: app.NewWindow(""), t: t, queue: make(chan func(), 1024)}
 	fyne.SetCurrentApp(queuedApp{app, queuedDriver{app.Driver(), ui.queue}})
+	background.Dispatch = func(work func()) { ui.queue <- work }
 	ui.SetPadded(false)
 	return ui
 }

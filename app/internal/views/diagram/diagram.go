@@ -58,6 +58,15 @@ func Title(node script.Node, spec *components.Spec) string {
 	return cmp.Or(node.Name, spec.Title, node.ID)
 }
 
+// TitleIn is the title of a script's node, or the id if the script has no such node.
+func TitleIn(s *script.Script, registry *components.Registry, id string) string {
+	node := s.Node(id)
+	if node == nil {
+		return id
+	}
+	return Title(*node, SpecOrUnknown(registry.Spec(node.Type), node.Type))
+}
+
 // Graph draws a script as it stands, with nothing that a check or a run would add.
 // Its cards and wires are in the order of the script's nodes and links, and its notes come last.
 func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
@@ -77,7 +86,7 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 		if card.Disabled {
 			card.State, card.Status = canvas.Skipped, "Disabled"
 		}
-		addPorts(&card, spec)
+		addPorts(&card, node, spec)
 		g.Cards = append(g.Cards, card)
 	}
 	for i, note := range s.Notes {
@@ -108,11 +117,11 @@ func Link(l canvas.Link) script.Link {
 
 var outcomes = []string{script.Success, script.Failure, script.Always}
 
-func addPorts(card *canvas.Card, spec *components.Spec) {
+func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 	for _, port := range spec.Inputs {
 		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Aside: port.SchemaOnly})
 	}
-	for _, port := range spec.Outputs {
+	for _, port := range spec.OutputsFor(node.Properties) {
 		outlet := canvas.Port{Name: port.Name}
 		if port.Totals {
 			outlet.Label = strings.ToLower(port.Label)

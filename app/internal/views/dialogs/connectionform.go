@@ -37,18 +37,18 @@ type connectionForm struct {
 	verifyButton *kit.Button
 }
 
-func (d Dialogs) openConnection(title string, c project.Connection, kinds []string, saved func(name string)) {
+func (d Connections) openConnection(title string, c project.Connection, kinds []string, saved func(name string)) {
 	var options []kit.Option
 	for _, driver := range d.Project.Drivers {
-		if len(kinds) == 0 || slices.Contains(kinds, driver.Kind) {
+		if kinds == nil || slices.Contains(kinds, driver.Kind) {
 			options = append(options, kit.Option{Value: driver.Kind, Label: driver.Title})
 		}
 	}
 	if len(options) == 0 {
-		kit.Tell(d.Window, title, "This program has no connector for "+strings.Join(kinds, " or ")+".")
+		kit.Tell(d.Window, title, "This program has no connector for "+cmp.Or(strings.Join(kinds, " or "), "this component")+".")
 		return
 	}
-	f := &connectionForm{Dialogs: d, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
+	f := &connectionForm{Dialogs: d.Dialogs, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
 	f.address.Kind = cmp.Or(c.Kind, options[0].Value)
 	f.address.Options = map[string]string{}
 	maps.Copy(f.address.Options, c.Options)
@@ -93,7 +93,7 @@ func (f *connectionForm) showFields() {
 	f.testing.Cancel()
 	f.outcome.Set("")
 	driver := f.Project.Driver(f.address.Kind)
-	kit.SetVisible(f.verifyButton, driver.Open != nil)
+	kit.SetVisible(f.verifyButton, driver.Offers(connectors.Database))
 	if driver.File {
 		kit.Replace(f.fields, f.fileField())
 		return
@@ -237,7 +237,7 @@ func (f *connectionForm) usable() (address workspace.Address, ok bool) {
 
 func (f *connectionForm) verify() {
 	if address, ok := f.usable(); ok {
-		f.openVerification(address)
+		openVerification(f.Dialogs, address)
 	}
 }
 
@@ -276,7 +276,7 @@ func (f *connectionForm) save(done func(name string)) {
 	}
 	f.store(name, address, func(name string) {
 		f.Project.RenameConnection(former, name, func(err error) {
-			f.Repointed()
+			f.OnScriptsChanged()
 			if err != nil {
 				f.fail(err)
 				return
@@ -298,7 +298,7 @@ func (f *connectionForm) store(name string, address workspace.Address, done func
 		}
 		done(name)
 		if !inKeyring {
-			f.Tell("There is no keyring here, so the password is kept only until the project is closed. It is then asked for when needed.")
+			f.OnInfo("There is no keyring here, so the password is kept only until the project is closed. It is then asked for when needed.")
 		}
 	})
 }

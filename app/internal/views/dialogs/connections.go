@@ -6,8 +6,8 @@ import (
 	"stevedore/internal/workspace"
 )
 
-// Connections lists the project's connections.
-func (d Dialogs) Connections() {
+// List lists the project's connections.
+func (d Connections) List() {
 	d.showRoster(roster{
 		title: "Connections", advice: "The project has no connections yet. Add one to load into a database.",
 		headings: kit.Headings("Name", "Kind", "Address"),
@@ -17,27 +17,35 @@ func (d Dialogs) Connections() {
 			}
 			return rows
 		},
-		add:  func(done func()) { d.AddConnection(nil, func(string) { done() }) },
-		edit: d.EditConnection, remove: d.DeleteConnection,
+		add:  func(done func()) { d.Add(nil, func(string) { done() }) },
+		edit: d.Edit, remove: d.Delete,
 	})
 }
 
-// AddConnection asks for a new connection of one of these kinds, or of any if there are none.
-func (d Dialogs) AddConnection(kinds []string, added func(name string)) {
+// Add asks for a new connection of one of these kinds, or of any kind if they are nil.
+func (d Connections) Add(kinds []string, added func(name string)) {
 	d.openConnection("Add a connection", project.Connection{}, kinds, added)
 }
 
-// EditConnection changes a connection.
-func (d Dialogs) EditConnection(name string, done func()) {
+// Edit changes a connection.
+func (d Connections) Edit(name string, done func()) {
 	if c, found := d.Project.FindConnection(name); found {
 		d.openConnection("Edit the connection", c, nil, func(string) { done() })
 	}
 }
 
-// DeleteConnection removes a connection, after asking.
-func (d Dialogs) DeleteConnection(name string, done func()) {
+// Delete removes a connection, after asking.
+func (d Connections) Delete(name string, done func()) {
 	kit.NewMessage(d.Window, "Delete the connection?", "Scripts that use "+name+" will not run until they are given another. The database itself is not touched.").
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.DeleteConnection(name) }, d.deleted(done))
 	}).Open()
+}
+
+// Options lists the connections of these kinds for a select.
+func (d Connections) Options(kinds []string) (options []kit.Option) {
+	for _, c := range d.Project.ConnectionsOf(kinds) {
+		options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
+	}
+	return options
 }

@@ -1,5 +1,5 @@
 // Package dialogs holds the dialogs that belong to a project rather than to one script's nodes:
-// connections, environments, past runs, and the questions that a run asks.
+// connections, environments, past runs, and the questions that a run asks. Each subject has a type, which Dialogs leads to.
 package dialogs
 
 import (
@@ -14,11 +14,34 @@ import (
 type Dialogs struct {
 	Window  fyne.Canvas
 	Project *project.Project
-	// Tell confirms something in passing.
-	Tell func(string)
-	// Repointed reports that the scripts were changed to follow a rename.
-	Repointed func()
+	// OnInfo confirms something in passing.
+	OnInfo func(string)
+	// OnScriptsChanged reports that the scripts were changed to follow a rename.
+	OnScriptsChanged func()
 }
+
+// The dialogs, by subject.
+type (
+	// Connections adds, edits, tests and deletes connections.
+	Connections struct{ Dialogs }
+	// Environments adds, edits and deletes environments.
+	Environments struct{ Dialogs }
+	// Sources adds, edits and deletes the data sources that Staging loads.
+	Sources struct{ Dialogs }
+	// Loading asks where a file or some tables are to go.
+	Loading struct{ Dialogs }
+	// Incremental shows and resets how far scripts have got: the ledger, and the watermarks.
+	Incremental struct{ Dialogs }
+	// Runs lists past runs, shows their receipts, and asks what a run needs to know.
+	Runs struct{ Dialogs }
+)
+
+func (d Dialogs) Connections() Connections   { return Connections{d} }
+func (d Dialogs) Environments() Environments { return Environments{d} }
+func (d Dialogs) Sources() Sources           { return Sources{d} }
+func (d Dialogs) Loading() Loading           { return Loading{d} }
+func (d Dialogs) Incremental() Incremental   { return Incremental{d} }
+func (d Dialogs) Runs() Runs                 { return Runs{d} }
 
 func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
 

@@ -14,8 +14,8 @@ import (
 	"stevedore/projectstore"
 )
 
-// Environments lists the project's environments.
-func (d Dialogs) Environments() {
+// List lists the project's environments.
+func (d Environments) List() {
 	d.showRoster(roster{
 		title: "Environments", advice: "An environment, such as production, gives other values to variables and connections. Add one, then choose it beside Run.",
 		headings: kit.Headings("Name", "Variables", "Connections"),
@@ -40,12 +40,12 @@ func (d Dialogs) Environments() {
 }
 
 // secretVariables returns the test of whether the project's scripts take a variable as secret.
-func (d Dialogs) secretVariables() func(name string) bool {
+func (d Environments) secretVariables() func(name string) bool {
 	return workspace.SecretAmong(slices.Collect(maps.Values(d.Project.Setup().Unsaved)))
 }
 
 // maskedVariables hides the values that were saved before their variables became secret.
-func (d Dialogs) maskedVariables(e projectstore.Environment) map[string]string {
+func (d Environments) maskedVariables(e projectstore.Environment) map[string]string {
 	masked, isSecret := map[string]string{}, d.secretVariables()
 	for name, text := range e.Variables {
 		masked[name] = secret.MaskKeys(text)
@@ -83,7 +83,7 @@ func overrides(values map[string]string, names []string, none string, editor fun
 	return rows
 }
 
-func (d Dialogs) variableOverrides(values map[string]string) fyne.CanvasObject {
+func (d Environments) variableOverrides(values map[string]string) fyne.CanvasObject {
 	var names []string
 	for _, document := range d.Project.Documents {
 		for _, variable := range document.Script().Variables {
@@ -103,7 +103,7 @@ func (d Dialogs) variableOverrides(values map[string]string) fyne.CanvasObject {
 	})
 }
 
-func (d Dialogs) connectionOverrides(values map[string]string) fyne.CanvasObject {
+func (d Environments) connectionOverrides(values map[string]string) fyne.CanvasObject {
 	var names []string
 	for _, c := range d.Project.Connections {
 		names = append(names, c.Name)
@@ -119,7 +119,7 @@ func (d Dialogs) connectionOverrides(values map[string]string) fyne.CanvasObject
 	})
 }
 
-func (d Dialogs) openEnvironment(title string, original projectstore.Environment, done func()) {
+func (d Environments) openEnvironment(title string, original projectstore.Environment, done func()) {
 	e := projectstore.Environment{Name: original.Name, Variables: map[string]string{}, Connections: map[string]string{}}
 	maps.Copy(e.Variables, original.Variables)
 	maps.Copy(e.Connections, original.Connections)

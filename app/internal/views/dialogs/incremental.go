@@ -11,6 +11,8 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/internal/incremental/ledger"
@@ -93,8 +95,8 @@ func (r *register[T]) enable() {
 	}
 }
 
-// Ledger lists the files that staging has loaded, newest first. asking lets a context ask for a password.
-func (d Dialogs) Ledger(asking func(context.Context) context.Context) {
+// Ledger lists the files that staging has loaded, newest first.
+func (d Incremental) Ledger() {
 	w, setup := d.Project.Workspace, d.Project.Setup()
 	r := &register[workspace.LedgerEntry]{
 		title: "Loaded files", about: "The ledger of what successful runs have staged. A file that you forget is loaded again by the next run.",
@@ -112,7 +114,7 @@ func (d Dialogs) Ledger(asking func(context.Context) context.Context) {
 		e = latestOf(e, r.all)
 		kit.NewMessage(d.Window, "Forget "+e.Name+"?", "The next run of "+e.Script+" loads it again, without doubling its rows. This changes the ledger in "+e.Connection+".").
 			Cancel("Cancel").Answer("Forget", kit.Danger, func() {
-			background.Do(new(background.Job), func(ctx context.Context) error { return w.Forget(asking(ctx), setup, e) }, func(err error) {
+			background.Do(new(background.Job), func(ctx context.Context) error { return w.Forget(project.AllowPrompt(ctx, true), setup, e) }, func(err error) {
 				r.load()
 				if err != nil {
 					kit.Tell(d.Window, "It was not forgotten", kit.Sentence(err.Error()))
@@ -145,7 +147,7 @@ func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
 }
 
 // Watermarks lists how far each Read table has got.
-func (d Dialogs) Watermarks() {
+func (d Incremental) Watermarks() {
 	r := &register[workspace.Watermark]{
 		title: "Watermarks", about: "The greatest value that each Read table has loaded into each target. Its next run reads only the rows that the target has not had.",
 		advice:   "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
@@ -153,7 +155,7 @@ func (d Dialogs) Watermarks() {
 		cells: func(m workspace.Watermark) []kit.Cell {
 			node := m.Node
 			if document := d.Project.Document(m.Script); document != nil {
-				node = d.nodeTitle(document.Script(), m.Node)
+				node = diagram.TitleIn(document.Script(), d.Project.Components, m.Node)
 			}
 			value := kit.Value(m.Value)
 			if m.InDoubt != 0 {

@@ -3,7 +3,6 @@ package dialogs
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -11,40 +10,18 @@ import (
 	"stevedore/app/internal/session/starters"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/workspace"
 )
 
-// DatabaseKinds are the kinds of connection that hold tables.
-func (d Dialogs) DatabaseKinds() (kinds []string) {
-	for _, driver := range d.Project.Drivers {
-		if driver.Open != nil {
-			kinds = append(kinds, driver.Kind)
-		}
-	}
-	return kinds
-}
-
-// ConnectionsOf lists the connections of these kinds, or those that hold tables if no kind is given.
-func (d Dialogs) ConnectionsOf(kinds []string) (options []kit.Option) {
-	if len(kinds) == 0 {
-		kinds = d.DatabaseKinds()
-	}
-	for _, c := range d.Project.Connections {
-		if slices.Contains(kinds, c.Kind) {
-			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
-		}
-	}
-	return options
-}
-
 // destinationFields edit where rows go. The extra options follow the project's connections.
-func (d Dialogs) destinationFields(to *starters.Destination, extra ...kit.Option) (connection, schema, mode fyne.CanvasObject) {
+func (d Loading) destinationFields(to *starters.Destination, extra ...kit.Option) (connection, schema, mode fyne.CanvasObject) {
 	list := kit.NewSelect(nil, to.Connection, func(name string) { to.Connection = name })
-	list.Options = func() []kit.Option { return append(d.ConnectionsOf(nil), extra...) }
+	list.Options = func() []kit.Option { return append(d.Connections().Options(d.Project.DatabaseKinds()), extra...) }
 	list.Extras = []kit.MenuItem{{Label: "Add a connection…", Action: func() {
-		d.AddConnection(d.DatabaseKinds(), func(name string) {
+		d.Connections().Add(d.Project.DatabaseKinds(), func(name string) {
 			to.Connection = name
 			list.Set(name)
 		})
@@ -73,7 +50,7 @@ func showRows(grid *kit.Grid, batch *record.Batch, err error) {
 }
 
 // SampleRows opens a dialog for a table's first rows, and returns the function that fills it.
-func (d Dialogs) SampleRows(table starters.Table, read, closed func()) func(*record.Batch, error) {
+func (d Loading) SampleRows(table starters.Table, read, closed func()) func(*record.Batch, error) {
 	grid := kit.NewGrid()
 	grid.Advise("Reading the first rows…")
 	dialog := kit.NewDialog(d.Window, "First rows of "+table.Name+", in "+table.Connection, 1000, 560, kit.Framed(grid))
@@ -87,10 +64,10 @@ func (d Dialogs) SampleRows(table starters.Table, read, closed func()) func(*rec
 
 // LoadFile asks where a file is to go, and returns the function that shows its first rows, and the place for a question about them.
 // Chosen is told whether to run the script at once.
-func (d Dialogs) LoadFile(path string, chosen func(to starters.Destination, run bool), closed func()) (func(*record.Batch, error), *kit.Question) {
+func (d Loading) LoadFile(path string, chosen func(to starters.Destination, run bool), closed func()) (func(*record.Batch, error), *kit.Question) {
 	to := starters.Destination{Table: starters.Table{Name: starters.TableName(path)}, KeepGoing: true}
-	if databases := d.ConnectionsOf(nil); len(databases) > 0 {
-		to.Connection = databases[0].Value
+	if databases := d.Project.Databases(); len(databases) > 0 {
+		to.Connection = databases[0].Name
 	}
 	beside, offer := d.databaseBeside(path)
 	connection, schema, mode := d.destinationFields(&to, offer...)
@@ -139,10 +116,10 @@ func (d Dialogs) LoadFile(path string, chosen func(to starters.Destination, run 
 }
 
 // databaseBeside is a database file next to a data file, so that a first load needs no server.
-func (d Dialogs) databaseBeside(path string) (workspace.Address, []kit.Option) {
+func (d Loading) databaseBeside(path string) (workspace.Address, []kit.Option) {
 	name := cmp.Or(starters.TableName(path), "data") + ".db"
 	for _, driver := range d.Project.Drivers {
-		if driver.File {
+		if driver.File && driver.Offers(connectors.Database) {
 			return workspace.Address{Kind: driver.Kind, Path: d.Project.Portable(filepath.Join(filepath.Dir(path), name))},
 				[]kit.Option{{Label: name + ", beside the file", Hint: driver.Title}}
 		}
@@ -151,7 +128,7 @@ func (d Dialogs) databaseBeside(path string) (workspace.Address, []kit.Option) {
 }
 
 // connectTo makes a database file the destination, and adds a connection unless the project has one to it.
-func (d Dialogs) connectTo(file workspace.Address, to *starters.Destination, done func(error)) {
+func (d Loading) connectTo(file workspace.Address, to *starters.Destination, done func(error)) {
 	name := filepath.Base(file.Path)
 	for {
 		c, taken := d.Project.FindConnection(name)
@@ -172,11 +149,11 @@ func (d Dialogs) connectTo(file workspace.Address, to *starters.Destination, don
 }
 
 // CopyTables asks where some tables of one connection are to go.
-func (d Dialogs) CopyTables(tables []starters.Table, chosen func(starters.Destination)) {
+func (d Loading) CopyTables(tables []starters.Table, chosen func(starters.Destination)) {
 	var to starters.Destination
-	for _, database := range d.ConnectionsOf(nil) {
-		if database.Value != tables[0].Connection {
-			to.Connection = cmp.Or(to.Connection, database.Value)
+	for _, database := range d.Project.Databases() {
+		if database.Name != tables[0].Connection {
+			to.Connection = cmp.Or(to.Connection, database.Name)
 		}
 	}
 	connection, schema, mode := d.destinationFields(&to)

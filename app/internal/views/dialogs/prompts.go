@@ -13,7 +13,7 @@ import (
 )
 
 // AskVariables asks for a value of the right type for each variable, starting from the suggested ones. One that is declared secret is typed unseen.
-func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
+func (d Runs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
 	body := kit.Column(12, kit.NewNote("The script needs these values to run.", draw.Body.In(draw.Muted)))
 	entries := make([]*kit.Entry, len(variables))
 	problems := make([]*kit.Text, len(variables))
@@ -52,17 +52,17 @@ func (d Dialogs) AskVariables(variables []script.Variable, suggested map[string]
 func isSecret(v script.Variable) bool { return v.Secret != nil && *v.Secret }
 
 // AskPassword asks for a connection's password and waits for the answer, so it must be called off the UI thread.
-func (d Dialogs) AskPassword(ctx context.Context, connection string) (password string, given bool) {
+func AskPassword(ctx context.Context, window fyne.Canvas, connection string) (password string, given bool) {
 	answer := make(chan *string, 1)
 	var dialog *kit.Dialog
 	fyne.Do(func() {
 		entry := kit.NewEntry("", "", nil)
 		entry.Password = true
-		dialog = kit.NewDialog(d.Window, "Connect to "+connection, 420, 0,
+		dialog = kit.NewDialog(window, "Connect to "+connection, 420, 0,
 			kit.Labelled("Password", entry, help("It is kept in memory until the project is closed."))).Cancel("Cancel")
 		dialog.OnDismiss = func() { answer <- nil }
 		dialog.Answer("Connect", kit.Primary, func() { answer <- new(entry.Text) }).Open()
-		d.Window.Focus(entry)
+		window.Focus(entry)
 	})
 	select {
 	case typed := <-answer:

@@ -34,10 +34,10 @@ type account struct {
 }
 
 // Receipt shows what a run read and where every row went or, for a rehearsal, what a run would do.
-func (d Dialogs) Receipt(id int64) {
+func (d Runs) Receipt(id int64) {
 	const noticeable = 400 * time.Millisecond
 	var waiting background.Job
-	waiting.After(noticeable, func() { d.Tell("Counting the run's rejects for its receipt…") })
+	waiting.After(noticeable, func() { d.OnInfo("Counting the run's rejects for its receipt…") })
 	store := d.Project.Project
 	background.Run(new(background.Job), func(context.Context) (a account, err error) {
 		run, err := store.Run(id)
@@ -58,7 +58,7 @@ func (d Dialogs) Receipt(id int64) {
 	})
 }
 
-func (d Dialogs) showReceipt(a account) {
+func (d Runs) showReceipt(a account) {
 	title := fmt.Sprintf("Receipt of run %d", *a.Run)
 	tabs := []*kit.Tab{d.rowsTab(a), d.rejectsTab(a)}
 	if a.Kind == projectstore.Rehearsal {
@@ -167,17 +167,10 @@ func countCell(n int64) kit.Cell {
 	return kit.Cell{Text: humanize.Comma(n)}
 }
 
-func (d Dialogs) nodeTitle(s *script.Script, id string) string {
-	if node := s.Node(id); node != nil {
-		return diagram.Title(*node, diagram.SpecOrUnknown(d.Project.Components.Spec(node.Type), node.Type))
-	}
-	return id
-}
-
-func (d Dialogs) rowsTab(a account) *kit.Tab {
+func (d Runs) rowsTab(a account) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
-		row := []kit.Cell{{Text: d.nodeTitle(a.script, line.ID)}, {Text: strings.ReplaceAll(string(line.Status), "_", " "), Style: kit.Dim}}
+		row := []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {Text: strings.ReplaceAll(string(line.Status), "_", " "), Style: kit.Dim}}
 		for _, count := range []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()} {
 			row = append(row, countCell(count))
 		}
@@ -188,10 +181,10 @@ func (d Dialogs) rowsTab(a account) *kit.Tab {
 		"The run has not ended, so it has no figures.")
 }
 
-func (d Dialogs) rejectsTab(a account) *kit.Tab {
+func (d Runs) rejectsTab(a account) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, g := range a.Rejects {
-		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: d.nodeTitle(a.script, g.Node)}, {Text: g.Field}, {Text: g.Reason}})
+		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: diagram.TitleIn(a.script, d.Project.Components, g.Node)}, {Text: g.Field}, {Text: g.Reason}})
 	}
 	advice := "No row was rejected."
 	if a.Rejected > 0 {
@@ -233,11 +226,11 @@ func filesTab(a account) *kit.Tab {
 }
 
 // leftOutTab lists the columns and the lines that are not in the table, and returns how many entries that makes.
-func (d Dialogs) leftOutTab(a account) (*kit.Tab, int) {
+func (d Runs) leftOutTab(a account) (*kit.Tab, int) {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		for _, remark := range line.Remarks {
-			rows = append(rows, []kit.Cell{{Text: d.nodeTitle(a.script, line.ID)}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
+			rows = append(rows, []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
 		}
 	}
 	for _, o := range a.Omissions() {
@@ -261,7 +254,7 @@ func variablesTab(a account) *kit.Tab {
 	return gridTab("Variables", kit.Headings("Variable", "Value"), rows, "The run had no variables.")
 }
 
-func (d Dialogs) canvasTab(a account) *kit.Tab {
+func (d Runs) canvasTab(a account) *kit.Tab {
 	graph := diagram.Graph(a.script, d.Project.Components)
 	board := canvas.NewBoard()
 	diagram.MarkRun(graph, liverun.State{Report: a.Report})
@@ -271,7 +264,7 @@ func (d Dialogs) canvasTab(a account) *kit.Tab {
 	return &kit.Tab{Title: "Script as it ran", Content: board}
 }
 
-func (d Dialogs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
+func (d Runs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 	kit.ChooseFile(d.Window, kit.FileChoice{
 		Title: "Save the receipt", Verb: "Save", New: true, Replaces: true, Extension: ".html", Folder: d.Project.Folder(), Name: fmt.Sprintf("receipt-run-%d.html", *r.Run),
 		Chosen: func(path string) {

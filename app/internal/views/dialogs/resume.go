@@ -11,7 +11,7 @@ import (
 )
 
 // AskResume asks whether to go on with a run, and with which version of its scripts.
-func (d Dialogs) AskResume(run engine.Report, changed bool, resume func(latest bool)) {
+func (d Runs) AskResume(run engine.Report, changed bool, resume func(latest bool)) {
 	body := kit.Column(12)
 	if run.Error != nil {
 		body.Add(kit.NewNote(kit.Sentence(run.Error.Message), draw.Small.In(draw.Red)))
@@ -26,7 +26,7 @@ func (d Dialogs) AskResume(run engine.Report, changed bool, resume func(latest b
 }
 
 // AskVerdict asks how a commit ended, where its database cannot tell. Enter gives neither answer.
-func (d Dialogs) AskVerdict(unknown error, given func(engine.Verdict)) {
+func (d Runs) AskVerdict(unknown error, given func(engine.Verdict)) {
 	if cause := errors.Unwrap(unknown); cause != nil && strings.HasPrefix(unknown.Error(), cause.Error()) {
 		unknown = cause // without the advice for the command line
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
+	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/receipt"
@@ -78,10 +80,10 @@ type listedRun struct {
 	cells     []kit.Cell
 }
 
-// PastRuns opens the Runs view.
-func (d Dialogs) PastRuns(actions RunActions) {
+// List opens the Runs view.
+func (d Runs) List(actions RunActions) {
 	const firstRuns = 500
-	v := &runsView{Dialogs: d, actions: actions, limit: firstRuns, grid: kit.NewGrid(), remark: kit.NewLabel("", draw.Small.In(draw.Red))}
+	v := &runsView{Dialogs: d.Dialogs, actions: actions, limit: firstRuns, grid: kit.NewGrid(), remark: kit.NewLabel("", draw.Small.In(draw.Red))}
 	var dialog *kit.Dialog
 	leaveTo := func(act func(int64)) func() {
 		return func() {
@@ -253,4 +255,34 @@ func parseDays(text string) (int, error) {
 		return 0, errors.New("type a whole number of days, such as 90")
 	}
 	return int(days), nil
+}
+
+// RejectDetails opens a dialog for what a server knows about one reject, and returns the function that fills it.
+func (d Runs) RejectDetails(reject record.Reject, closed func()) func(*record.Batch, error) {
+	grid, title := kit.NewGrid(), "Details of the error"
+	if reject.Line > 0 {
+		title = fmt.Sprintf("Details of line %d", reject.Line)
+	}
+	grid.Advise("Asking the server…")
+	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), draw.Small.In(draw.Red))
+	dialog := kit.NewDialog(d.Window, title, 1120, 520, kit.Column(10, reason, kit.Grow(kit.Framed(grid))))
+	dialog.OnDismiss = closed
+	dialog.Button("Close", kit.Primary, dialog.Dismiss).Open()
+	return func(details *record.Batch, err error) {
+		const none = "The server has no details of this row. It keeps them only for a time."
+		switch {
+		case err != nil:
+			grid.Advise(kit.Sentence(err.Error()))
+		case details == nil:
+			grid.Advise(none)
+		default:
+			rows := make([][]kit.Cell, details.Len())
+			for i := range rows {
+				for _, value := range details.Row(i) {
+					rows[i] = append(rows[i], kit.Value(value))
+				}
+			}
+			grid.SetRows(kit.Headings(details.Schema.Names()...), rows, none)
+		}
+	}
 }

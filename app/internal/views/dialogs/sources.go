@@ -1,7 +1,6 @@
 package dialogs
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,19 +14,13 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
+	"stevedore/connectors"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
 
-// SourceEditor opens the dialogs for the project's data sources.
-type SourceEditor struct {
-	Dialogs
-	// Asking lets a context stop to ask for a password.
-	Asking func(context.Context) context.Context
-}
-
 // List lists the data sources.
-func (d SourceEditor) List() {
+func (d Sources) List() {
 	d.showRoster(roster{
 		title: "Data sources", advice: "The project has no data sources yet. One is a folder, an S3 prefix or a database, which a Staging component loads.",
 		headings: kit.Headings("Name", "Location", "Schemas"),
@@ -51,7 +44,7 @@ func (d SourceEditor) List() {
 	})
 }
 
-func (d SourceEditor) remove(name string, done func()) {
+func (d Sources) remove(name string, done func()) {
 	kit.NewMessage(d.Window, "Delete the data source?", "Scripts that stage "+name+" will not run until they are given another. Its files and tables are not touched.").
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteSource(name) }, d.deleted(done))
@@ -77,7 +70,7 @@ func kindOf(source script.Source) string {
 
 // sourceForm edits a copy of one data source.
 type sourceForm struct {
-	SourceEditor
+	Dialogs
 	original string // its name, or empty for a new one
 	source   script.Source
 	kind     string
@@ -90,8 +83,8 @@ type sourceForm struct {
 }
 
 // Edit changes a data source, or adds one if the project has none of that name.
-func (d SourceEditor) Edit(name string, saved func(name string)) {
-	f := &sourceForm{SourceEditor: d, place: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
+func (d Sources) Edit(name string, saved func(name string)) {
+	f := &sourceForm{Dialogs: d.Dialogs, place: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
 	title, sources := "Add a data source", d.Project.Settings.Sources
 	f.source.Name = name
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
@@ -142,8 +135,12 @@ func (f *sourceForm) showPlace() {
 	if f.kind == prefix {
 		options = append(options, kit.Option{Label: "The default credentials"})
 	}
+	needs := connectors.FileStore
+	if f.kind == database {
+		needs = connectors.Database
+	}
 	for _, c := range f.Project.Connections {
-		if driver := f.Project.Driver(c.Kind); driver != nil && (driver.Open != nil) == (f.kind == database) {
+		if driver := f.Project.Driver(c.Kind); driver != nil && driver.Offers(needs) {
 			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
 		}
 	}

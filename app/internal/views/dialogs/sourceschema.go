@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
+	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
@@ -248,7 +249,7 @@ func (f *sourceForm) sample(d *schemaDraft) {
 	setup := f.Project.Setup()
 	source := f.source
 	background.Run(&f.sampling, func(ctx context.Context) ([]script.SourceField, error) {
-		return w.SampleFields(f.Asking(ctx), setup, source, schema)
+		return w.SampleFields(project.AllowPrompt(ctx, true), setup, source, schema)
 	}, func(found []script.SourceField, err error) {
 		if err != nil {
 			f.say(err)

@@ -1,13 +1,9 @@
 package dialogs
 
 import (
-	"fmt"
-	"strings"
-
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas/draw"
-	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 )
 
@@ -26,7 +22,7 @@ type SQLReview struct {
 
 // ReviewSQL opens the dialog, which waits for Show.
 func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
-	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), tell: d.Tell}
+	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), tell: d.OnInfo}
 	r.run = kit.NewButton("Run the SQL", "play", kit.Primary, func() {
 		r.run.SetEnabled(false)
 		r.outcome.SetStyled("Running on "+r.connection+"…", draw.Small)
@@ -64,34 +60,4 @@ func (r *SQLReview) Ran(err error) {
 
 func showFailure(note *kit.Text, err error) {
 	note.SetStyled(kit.Sentence(err.Error()), draw.Small.In(draw.Red))
-}
-
-// RejectDetails opens a dialog for what a server knows about one reject, and returns the function that fills it.
-func (d Dialogs) RejectDetails(reject record.Reject, closed func()) func(*record.Batch, error) {
-	grid, title := kit.NewGrid(), "Details of the error"
-	if reject.Line > 0 {
-		title = fmt.Sprintf("Details of line %d", reject.Line)
-	}
-	grid.Advise("Asking the server…")
-	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), draw.Small.In(draw.Red))
-	dialog := kit.NewDialog(d.Window, title, 1120, 520, kit.Column(10, reason, kit.Grow(kit.Framed(grid))))
-	dialog.OnDismiss = closed
-	dialog.Button("Close", kit.Primary, dialog.Dismiss).Open()
-	return func(details *record.Batch, err error) {
-		const none = "The server has no details of this row. It keeps them only for a time."
-		switch {
-		case err != nil:
-			grid.Advise(kit.Sentence(err.Error()))
-		case details == nil:
-			grid.Advise(none)
-		default:
-			rows := make([][]kit.Cell, details.Len())
-			for i := range rows {
-				for _, value := range details.Row(i) {
-					rows[i] = append(rows[i], kit.Value(value))
-				}
-			}
-			grid.SetRows(kit.Headings(details.Schema.Names()...), rows, none)
-		}
-	}
 }

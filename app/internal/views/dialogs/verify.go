@@ -26,7 +26,7 @@ type verification struct {
 	job     background.Job
 }
 
-func (d Dialogs) openVerification(address workspace.Address) {
+func openVerification(d Dialogs, address workspace.Address) {
 	v := &verification{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
 	body := kit.Column(12, kit.NewNote(verify.Plan, draw.Body))
 	if stores := v.storeOptions(); len(stores) > 1 {
@@ -47,7 +47,7 @@ func (v *verification) storeOptions() []kit.Option {
 		return options
 	}
 	for _, connection := range v.Project.Connections {
-		if driver := v.Project.Driver(connection.Kind); driver != nil && driver.OpenStore != nil {
+		if driver := v.Project.Driver(connection.Kind); driver != nil && driver.Offers(connectors.FileStore) {
 			options = append(options, kit.Option{Value: connection.Name, Label: connection.Name})
 		}
 	}

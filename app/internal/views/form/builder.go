@@ -37,7 +37,7 @@ func (f *field) openBuilder() {
 			outcome.Set("")
 		}
 	}
-	questions := build(f.Builder.Fields, f.answers, f.form.around, func(name string, value json.RawMessage) {
+	questions := build(f.Builder.Fields, f.answers, f.form.context, func(name string, value json.RawMessage) {
 		f.answers.Set(name, value)
 		show()
 	}, style{gap: 12, help: true, textOnly: true})

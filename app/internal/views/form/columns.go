@@ -50,7 +50,7 @@ type corrections struct {
 }
 
 func (c *corrections) show() {
-	schema := c.field.form.around.Output()
+	schema := c.field.form.context.Node.Output()
 	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
 		c.found = schema.Names()
 	}
@@ -94,7 +94,7 @@ func (c *corrections) show() {
 func (f *field) startNaming() {
 	items := Items(f.value())
 	var listed []Values
-	for _, name := range f.form.around.Output().Names() {
+	for _, name := range f.form.context.Node.Output().Names() {
 		item := Values{"name": FromText(name)}
 		if i := indexOfItem(items, name); i >= 0 {
 			item, items = items[i], slices.Concat(items[:i], items[i+1:])

@@ -8,18 +8,18 @@ import (
 
 // connection lists the connections that the property takes, and offers to add one when there is none.
 func (f *field) connection() fyne.CanvasObject {
-	around := f.form.around
-	add := func() { around.AddConnection(f.Choices, func(name string) { f.replace(FromText(name)) }) }
+	connections := f.form.context.Connections
+	add := func() { connections.Add(f.Property, func(name string) { f.replace(FromText(name)) }) }
 	list := kit.NewSelect(nil, Text(f.value()), func(name string) { f.set(FromText(name)) })
 	list.Placeholder = "Choose a connection"
 	list.Options = func() []kit.Option {
 		if f.Required {
-			return around.Connections(f.Choices)
+			return connections.Options(f.Property)
 		}
-		return append([]kit.Option{{Label: "(none)"}}, around.Connections(f.Choices)...)
+		return append([]kit.Option{{Label: "(none)"}}, connections.Options(f.Property)...)
 	}
-	list.Extras = []kit.MenuItem{{Label: "Add…", Action: add}, {Label: "Edit list…", Action: around.EditConnections}}
-	offer := kit.Row(0, kit.NewButton("Add a connection to "+around.ConnectionKind(f.Choices), "plus", kit.Link, add))
+	list.Extras = []kit.MenuItem{{Label: "Add…", Action: add}, {Label: "Edit list…", Action: connections.EditList}}
+	offer := kit.Row(0, kit.NewButton("Add a connection to "+connections.Describe(f.Property), "plus", kit.Link, add))
 	f.refresh = func(problems []Problem) []Problem {
 		kit.SetVisible(offer, len(list.Options()) == 0)
 		return problems

@@ -41,7 +41,7 @@ func (f *field) editor() fyne.CanvasObject {
 		return f.choice()
 	case f.Kind == components.Connection && fixed:
 		return f.connection()
-	case f.Kind == VariableName && f.form.around.VariableInUse(Text(f.value())):
+	case f.Kind == VariableName && f.form.context.Variables.InUse(Text(f.value())):
 		return f.variableName()
 	}
 	switch f.Kind {
@@ -49,7 +49,7 @@ func (f *field) editor() fyne.CanvasObject {
 		return f.text(fromNumber)
 	case components.InputPath, components.OutputPath:
 		entry := f.text(FromText)
-		return entry.Beside("folder", func() { f.form.around.ChoosePath(f.Property, entry.Text, entry.SetText) })
+		return entry.Beside("folder", func() { f.form.context.Files.Choose(f.Property, entry.Text, entry.SetText) })
 	case components.SchemaName, components.TableName:
 		return f.catalogName()
 	case components.SQL:
@@ -97,7 +97,7 @@ func DocumentEntry(text, placeholder string, changed func(string)) *kit.Entry {
 func (f *field) text(encode func(string) json.RawMessage) *kit.Entry {
 	entry := f.newEntry(Text(f.value()), f.Default, encode)
 	if f.takesVariables() {
-		entry.Complete = func(before string) []kit.Suggestion { return completeVariable(before, f.form.around) }
+		entry.Complete = func(before string) []kit.Suggestion { return completeVariable(before, f.form.context.Variables) }
 	}
 	if f.Secret {
 		// Whatever else is typed could be the secret itself, and must not reach the script.
@@ -156,12 +156,12 @@ func (f *field) choice() fyne.CanvasObject {
 
 func (f *field) variableName() fyne.CanvasObject {
 	name := Text(f.value())
-	return kit.Row(8, kit.Grow(kit.NewLabel(name, draw.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.around.RenameVariable(name) }))
+	return kit.Row(8, kit.Grow(kit.NewLabel(name, draw.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.context.Variables.Rename(name) }))
 }
 
 func (f *field) catalogName() fyne.CanvasObject {
 	entry := f.text(FromText)
 	return entry.Beside("down", func() {
-		f.form.around.Browse(f.Kind, func(names []string) { entry.Offer(kit.Options(names...), "There are none yet. Type a name.") })
+		f.form.context.Tables.Browse(f.Kind, func(names []string) { entry.Offer(kit.Options(names...), "There are none yet. Type a name.") })
 	})
 }

@@ -29,7 +29,7 @@ type field struct {
 	columnsSeen record.Schema
 	// answers are those last given to the Builder.
 	answers Values
-	// refresh, if the editor sets it, catches up with the surroundings and returns the problems that it does not show.
+	// refresh, if the editor sets it, catches up with the context and returns the problems that it does not show.
 	refresh func([]Problem) []Problem
 }
 
@@ -115,7 +115,7 @@ func (f *field) variableMenu() []kit.MenuItem {
 	if len(items) > 0 {
 		items = append(items, kit.Separator)
 	}
-	for _, variable := range f.form.around.Variables() {
+	for _, variable := range f.form.context.Variables.Options() {
 		reference := "${" + variable.Value + "}"
 		items = append(items, kit.MenuItem{Label: variable.Value, Hint: variable.Hint, Action: func() {
 			if f.entry == nil || f.Kind == components.Integer && !f.holdsVariables() {
@@ -132,7 +132,7 @@ func (f *field) variableMenu() []kit.MenuItem {
 func (f *field) showResolved() {
 	text := ""
 	if f.holdsVariables() && !f.Secret {
-		if resolved, ok := f.form.around.Resolve(f.Property, f.value()); ok {
+		if resolved, ok := f.form.context.Variables.Resolve(f.Property, f.value()); ok {
 			text = kit.OneLine(resolved)
 		}
 	}

@@ -38,7 +38,7 @@ func (f *field) fieldMap() fyne.CanvasObject {
 	}
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, TableField) }
 	get := kit.NewButton("Get fields", "", kit.Secondary, func() { f.getFields(items, save) })
-	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.around.EditMapping(f.Property) })
+	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
 	rows.Hidden = len(items) == 0
 	return kit.Column(8, rows, kit.Row(6, get, kit.Grow(enter)))
 }
@@ -50,20 +50,20 @@ func (f *field) pairEntries(items []Values, i int) (table, stream *kit.Entry) {
 			f.set(FromItems(f.Fields, items))
 		})
 	}
-	around := f.form.around
+	context := f.form.context
 	table, stream = edit(TableField), edit(StreamField)
 	table.Beside("down", func() {
-		around.TableColumns(f.Property, func(columns []connectors.Column, missing string) {
+		context.Tables.Columns(f.Property, func(columns []connectors.Column, missing string) {
 			table.Offer(columnOptions(connectors.SchemaOf(columns)), missing)
 		})
 	})
-	stream.Beside("down", func() { stream.Offer(columnOptions(around.Input(f.Port)), noColumns) })
+	stream.Beside("down", func() { stream.Offer(columnOptions(context.Node.Input(f.Port)), noColumns) })
 	return table, stream
 }
 
 // getFields adds a pair for each of the input's columns that no pair has yet.
 func (f *field) getFields(items []Values, save func([]Values)) {
-	input, listed := f.form.around.Input(f.Port), len(items)
+	input, listed := f.form.context.Node.Input(f.Port), len(items)
 	for i, column := range input {
 		if !slices.ContainsFunc(items, func(item Values) bool { return input.Index(StreamFieldOf(item)) == i }) {
 			items = append(items, Values{TableField: FromText(column.Name), StreamField: FromText(column.Name)})

@@ -11,46 +11,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
-	"stevedore/connectors"
-	"stevedore/connectors/record"
-	"stevedore/internal/script"
 )
-
-// Surroundings is what editors need beyond their own value. They ask each time, so no answer is stale.
-type Surroundings interface {
-	Staging
-	// Input is the schema that arrives at a port.
-	Input(port string) record.Schema
-	// Output is the schema that the node gives.
-	Output() record.Schema
-	// Value is another property of the node.
-	Value(property string) json.RawMessage
-	// Variables are all that may stand inside ${...}.
-	Variables() []kit.Option
-	// VariableInUse reports whether anything refers to one of the script's variables.
-	VariableInUse(name string) bool
-	RenameVariable(name string)
-	// Resolve says what a value's variables stand for, as far as that is known before a run.
-	Resolve(p components.Property, value json.RawMessage) (string, bool)
-	// Script is a script of the project, or the one being edited if the name is empty. It may be nil.
-	Script(name string) *script.Script
-	ScriptNames() []string
-	Spec(componentType string) *components.Spec
-
-	Connections(kinds []string) []kit.Option
-	// ConnectionKind names what these kinds of connection reach, such as "PostgreSQL".
-	ConnectionKind(kinds []string) string
-	AddConnection(kinds []string, added func(name string))
-	EditConnections()
-	// Browse lists the schemas or the tables of the node's connection.
-	Browse(kind components.PropertyKind, listed func([]string))
-	ChoosePath(p components.Property, current string, chosen func(path string))
-	EditMapping(p components.Property)
-	// TableColumns looks up the table that a FieldMap fills. If it finds no columns, missing says why.
-	TableColumns(p components.Property, found func(columns []connectors.Column, missing string))
-	// ShowSQL offers the SQL that makes the node's table fit its input.
-	ShowSQL()
-}
 
 // Problem is something wrong with one property.
 type Problem struct {
@@ -69,7 +30,7 @@ type Form struct {
 	style
 	fields  []*field
 	values  Values
-	around  Surroundings
+	context Context
 	changed func(name string, value json.RawMessage)
 }
 
@@ -84,13 +45,13 @@ type style struct {
 const advanced = "Advanced"
 
 // New returns a form. Properties of a group go under its heading.
-func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
-	return build(properties, values, around, changed, style{gap: 14, help: true})
+func New(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage)) *Form {
+	return build(properties, values, context, changed, style{gap: 14, help: true})
 }
 
-func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), look style) *Form {
+func build(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage), look style) *Form {
 	gap := look.gap
-	f := &Form{Container: kit.Column(gap), style: look, values: Values{}, around: around, changed: changed}
+	f := &Form{Container: kit.Column(gap), style: look, values: Values{}, context: context, changed: changed}
 	maps.Copy(f.values, values)
 	groups := map[string]*fyne.Container{"": kit.Column(gap)}
 	f.Objects = append(f.Objects, groups[""])
@@ -148,7 +109,7 @@ func (f *Form) applyConditions() {
 	}
 }
 
-// Update shows problems beside their fields, and catches up with the surroundings.
+// Update shows problems beside their fields, and catches up with the context.
 // It returns the problems that belong to no field.
 func (f *Form) Update(problems []Problem) (others []Problem) {
 	byName := map[string][]Problem{}

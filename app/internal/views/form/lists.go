@@ -45,7 +45,7 @@ func (f *field) list() fyne.CanvasObject {
 	forms := make([]*Form, len(items))
 	notes := make([]*Notes, len(items))
 	for i, item := range items {
-		forms[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
+		forms[i] = build(f.Fields, item, f.form.context, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
 		}, style{gap: 8, help: i == 0})
@@ -87,7 +87,7 @@ func (f *field) names() fyne.CanvasObject {
 	if f.Kind == components.InputColumns {
 		add.OnTap = func() {
 			var unused []kit.MenuItem
-			for _, column := range columnOptions(f.form.around.Input(f.Port)) {
+			for _, column := range columnOptions(f.form.context.Node.Input(f.Port)) {
 				if !slices.ContainsFunc(names, func(name json.RawMessage) bool { return Text(name) == column.Value }) {
 					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: func() { save(append(names, script.Text(column.Value))) }})
 				}
@@ -129,7 +129,7 @@ func (f *field) mapping() fyne.CanvasObject {
 	})
 	summary.Hidden = len(items) == 0
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, "name") }
-	return kit.Column(6, summary, kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.around.EditMapping(f.Property) }))
+	return kit.Column(6, summary, kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) }))
 }
 
 // nameItems starts each problem of an item with that item's value of a field, or else with its number.

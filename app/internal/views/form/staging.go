@@ -17,19 +17,9 @@ import (
 	"stevedore/internal/script"
 )
 
-// Staging is what the editors of a data source and its schemas need.
-type Staging interface {
-	// Sources are the data sources that the script carries, and then the project's.
-	Sources() []script.Source
-	// EditSource edits one of the project's data sources, or adds one.
-	EditSource(name string, saved func(name string))
-	// ShowLedger lists the files that have been loaded.
-	ShowLedger()
-}
-
 // dataSource lists the data sources, and leads to their editor.
 func (f *field) dataSource() fyne.CanvasObject {
-	around := f.form.around
+	context := f.form.context
 	choose := func(name string) {
 		f.replace(FromText(name))
 		for _, other := range f.form.fields {
@@ -38,12 +28,12 @@ func (f *field) dataSource() fyne.CanvasObject {
 			}
 		}
 	}
-	edit := func(name string) { around.EditSource(name, choose) }
+	edit := func(name string) { context.Sources.Edit(name, choose) }
 	list := kit.NewSelect(nil, Text(f.value()), choose)
 	list.Placeholder = "Choose a data source"
 	list.Extras = []kit.MenuItem{{Label: "Add…", Action: func() { edit("") }}}
 	list.Options = func() (options []kit.Option) {
-		for _, source := range around.Sources() {
+		for _, source := range context.Sources.All() {
 			options = append(options, kit.Option{Value: source.Name, Label: source.Name, Hint: kit.Count(len(source.Schemas), "schema")})
 		}
 		return options
@@ -51,7 +41,7 @@ func (f *field) dataSource() fyne.CanvasObject {
 	if f.value() == nil {
 		f.addLink("Add…", "", func() { edit("") })
 	} else {
-		f.addLink("Loaded files…", "", around.ShowLedger)
+		f.addLink("Loaded files…", "", context.Sources.ShowLedger)
 		f.addLink("Edit…", "", func() { edit(Text(f.value())) })
 	}
 	return list
@@ -59,7 +49,7 @@ func (f *field) dataSource() fyne.CanvasObject {
 
 // chosenSource is the data source that the form names. It has no name if there is no such source.
 func (f *field) chosenSource() script.Source {
-	sources := f.form.around.Sources()
+	sources := f.form.context.Sources.All()
 	for _, other := range f.form.fields {
 		if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) }); other.Kind == components.DataSource && i >= 0 {
 			return sources[i]
@@ -203,7 +193,7 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	p.Help = "It keeps its rows from run to run, merged by the primary key if there is one."
 	c.table = kit.NewNote("", draw.Code)
 	c.showTable()
-	c.target = build([]components.Property{p}, c.item, c.field.form.around, c.set, style{gap: 8, help: true})
+	c.target = build([]components.Property{p}, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
 	staging := kit.Column(2, kit.NewLabel("Staging table", draw.Label), c.table, stagingHelp("It holds this run's rows."))
 	staging.Hidden, c.target.Hidden = c.item[name] != nil, c.item[name] == nil
 	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
@@ -256,7 +246,7 @@ func (c *stagedCard) doubts() fyne.CanvasObject {
 		properties = append(properties, c.property(name))
 		inUse = inUse || c.item[name] != nil
 	}
-	return kit.Section("Repeated and late files", inUse, build(properties, c.item, c.field.form.around, c.set, style{gap: 8, help: true}).Container)
+	return kit.Section("Repeated and late files", inUse, build(properties, c.item, c.field.form.context, c.set, style{gap: 8, help: true}).Container)
 }
 
 // droppedActions are the values of over_limit, under the names that the form gives them.
@@ -272,7 +262,7 @@ func (c *stagedCard) bulk() fyne.CanvasObject {
 	action := c.property("over_limit")
 	explanation := stagingHelp("")
 	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) { c.set(limit.Name, fromNumber(text)) })
-	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.around) }
+	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.context.Variables) }
 	var options []kit.Option
 	helps := map[string]string{}
 	for _, a := range droppedActions {

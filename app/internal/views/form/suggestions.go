@@ -19,16 +19,16 @@ const noColumns = "No columns yet. Link an input first."
 
 // offers returns what a text field's list holds, and what it says when that is nothing. It is nil if there is no list.
 func (f *field) offers() (options func() []kit.Option, advice string) {
-	around := f.form.around
+	context := f.form.context
 	switch f.Kind {
 	case components.DataType:
 		return func() []kit.Option { return Types }, ""
 	case components.InputColumn:
-		return func() []kit.Option { return columnOptions(around.Input(f.Port)) }, noColumns
+		return func() []kit.Option { return columnOptions(context.Node.Input(f.Port)) }, noColumns
 	case components.ScriptName:
-		return func() []kit.Option { return kit.Options(around.ScriptNames()...) }, "The project has no other script."
+		return func() []kit.Option { return kit.Options(context.Scripts.OtherNames()...) }, "The project has no other script."
 	case components.ScriptVariable:
-		return func() []kit.Option { return VariableOptions(around.Script("")) }, "The script has no variables yet."
+		return func() []kit.Option { return VariableOptions(context.Scripts.Current()) }, "The script has no variables yet."
 	case components.CalledVariable:
 		return f.calledVariables, ""
 	case components.CalledNode:
@@ -41,8 +41,8 @@ func (f *field) offers() (options func() []kit.Option, advice string) {
 
 // calledScript is the script that the node runs, or nil if that is not one of the project's.
 func (f *field) calledScript() *script.Script {
-	if name := Text(f.form.around.Value("script")); name != "" {
-		return f.form.around.Script(name)
+	if name := Text(f.form.context.Node.Value("script")); name != "" {
+		return f.form.context.Scripts.Named(name)
 	}
 	return nil
 }
@@ -72,10 +72,10 @@ func (f *field) calledProperties() (options []kit.Option) {
 		return nil
 	}
 	node := called.Node(Text(f.form.values["node"]))
-	if node == nil || f.form.around.Spec(node.Type) == nil {
+	if node == nil || f.form.context.Scripts.Spec(node.Type) == nil {
 		return nil
 	}
-	for _, p := range f.form.around.Spec(node.Type).Properties {
+	for _, p := range f.form.context.Scripts.Spec(node.Type).Properties {
 		option := kit.Option{Value: p.Name, Label: p.Name, Hint: p.Label}
 		if isList(p.Kind) {
 			option.Hint += " (a list)"
@@ -113,12 +113,12 @@ var (
 )
 
 // completeVariable offers variables after an open ${.
-func completeVariable(before string, around Surroundings) (suggestions []kit.Suggestion) {
+func completeVariable(before string, variables Variables) (suggestions []kit.Suggestion) {
 	match := openReference.FindStringSubmatch(before)
 	if match == nil {
 		return nil
 	}
-	for _, v := range around.Variables() {
+	for _, v := range variables.Options() {
 		if strings.Contains(strings.ToLower(v.Value), strings.ToLower(match[1])) {
 			suggestions = append(suggestions, kit.Suggestion{Label: v.Value, Hint: v.Hint, Erase: utf8.RuneCountInString(match[1]), Text: v.Value + "}"})
 		}
@@ -127,16 +127,16 @@ func completeVariable(before string, around Surroundings) (suggestions []kit.Sug
 }
 
 // CompleteExpression offers variables, and the columns and functions that begin with the word being typed.
-func CompleteExpression(before string, columns record.Schema, around Surroundings) []kit.Suggestion {
-	return complete(before, columns, expr.Functions(), around)
+func CompleteExpression(before string, columns record.Schema, variables Variables) []kit.Suggestion {
+	return complete(before, columns, expr.Functions(), variables)
 }
 
 func (f *field) completeExpression(before string) []kit.Suggestion {
 	var columns record.Schema
 	if f.Kind == components.Expression {
-		columns = f.form.around.Input(f.Port)
+		columns = f.form.context.Node.Input(f.Port)
 	}
-	return CompleteExpression(before, columns, f.form.around)
+	return CompleteExpression(before, columns, f.form.context.Variables)
 }
 
 // sqlFunctions are those that every supported database has.
@@ -147,16 +147,16 @@ var sqlFunctions = []expr.Function{
 
 // completeSQL remembers the node's columns, because half-typed SQL makes it find none.
 func (f *field) completeSQL(before string) []kit.Suggestion {
-	for _, column := range slices.Concat(f.form.around.Input(f.Port), f.form.around.Output()) {
+	for _, column := range slices.Concat(f.form.context.Node.Input(f.Port), f.form.context.Node.Output()) {
 		if f.columnsSeen.Index(column.Name) < 0 {
 			f.columnsSeen = append(f.columnsSeen, column)
 		}
 	}
-	return complete(before, f.columnsSeen, sqlFunctions, f.form.around)
+	return complete(before, f.columnsSeen, sqlFunctions, f.form.context.Variables)
 }
 
-func complete(before string, columns record.Schema, functions []expr.Function, around Surroundings) []kit.Suggestion {
-	suggestions := completeVariable(before, around)
+func complete(before string, columns record.Schema, functions []expr.Function, variables Variables) []kit.Suggestion {
+	suggestions := completeVariable(before, variables)
 	match := openWord.FindStringSubmatch(before)
 	inText := strings.Count(before, "'")%2 == 1
 	if len(suggestions) > 0 || match == nil || inText {

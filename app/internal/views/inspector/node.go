@@ -29,8 +29,8 @@ var massDataModes = []kit.Option{
 const massDataHelp = "On, rows spill to disk past the memory budget. Off, they stay in memory, and the run fails at the budget."
 
 // ShowNode edits a node, with a form made from its Spec alone.
-func (in *Inspector) ShowNode(node script.Node, breakpoint bool, around form.Surroundings) {
-	spec := diagram.SpecOrUnknown(around.Spec(node.Type), node.Type)
+func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Context) {
+	spec := diagram.SpecOrUnknown(context.Scripts.Spec(node.Type), node.Type)
 	change := func(setting string, apply func(*script.Node, string)) func(string) {
 		return func(value string) {
 			in.OnEdit(edit.ChangeNode(node.ID, setting, func(n *script.Node) { apply(n, value) }))
@@ -43,11 +43,11 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, around form.Sur
 		in.top.Refresh()
 		rename(name)
 	})
-	properties := form.New(spec.Properties, node.Properties, around, func(property string, value json.RawMessage) {
+	properties := form.New(spec.Properties, node.Properties, context, func(property string, value json.RawMessage) {
 		in.OnEdit(edit.SetProperty(node.ID, property, value))
 	})
 	if diagram.Can[components.DDLProvider](spec) {
-		properties.Attach(components.TableName, kit.Row(8, kit.NewButton("SQL", "sql", kit.Secondary, around.ShowSQL), kit.Grow(help("Create the table, or add its missing columns."))))
+		properties.Attach(components.TableName, kit.Row(8, kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL), kit.Grow(help("Create the table, or add its missing columns."))))
 	}
 	general := kit.Column(14,
 		choice("Execution mode", executionModes, node.Execution, "Execute only gives no preview. Disabled skips this component and all that follows it.",
@@ -61,13 +61,13 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, around form.Sur
 	in.show("node "+node.ID, heading{spec.Icon, diagram.Title(node, spec), spec.Summary, diagram.Accent(spec.Category)}, properties,
 		kit.Column(5, kit.Row(0, kit.Grow(kit.NewLabel("Name", draw.Label)), id), name), properties.Container,
 		kit.Section("Execution", true, general),
-		kit.Section("Component variables", len(node.Assign) > 0, in.assignments(node, spec, around)))
+		kit.Section("Component variables", len(node.Assign) > 0, in.assignments(node, spec, context)))
 	in.name = name
 	in.top.Refresh()
 }
 
-func (in *Inspector) assignments(node script.Node, spec *components.Spec, around form.Surroundings) fyne.CanvasObject {
-	options := append([]kit.Option{{Label: "Not assigned"}}, form.VariableOptions(around.Script(""))...)
+func (in *Inspector) assignments(node script.Node, spec *components.Spec, context form.Context) fyne.CanvasObject {
+	options := append([]kit.Option{{Label: "Not assigned"}}, form.VariableOptions(context.Scripts.Current())...)
 	for i := 1; i < len(options); i++ {
 		options[i].Label = "Assign to " + options[i].Value
 	}

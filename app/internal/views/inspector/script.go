@@ -73,11 +73,11 @@ var transactions = []kit.Option{
 }
 
 // ShowScript edits the script's variables and settings.
-func (in *Inspector) ShowScript(s *script.Script, around form.Surroundings) {
+func (in *Inspector) ShowScript(s *script.Script, context form.Context) {
 	change := func(setting string, apply func(*script.Script, string)) func(string) {
 		return func(value string) { in.OnEdit(edit.ChangeScript(setting, func(s *script.Script) { apply(s, value) })) }
 	}
-	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": encodeVariables(s.Variables)}, around, func(_ string, value json.RawMessage) {
+	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": encodeVariables(s.Variables)}, context, func(_ string, value json.RawMessage) {
 		if list, ok := decodeVariables(value); ok {
 			in.OnEdit(edit.ChangeScript("variables", func(s *script.Script) { s.Variables = list }))
 		}

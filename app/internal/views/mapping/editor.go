@@ -50,9 +50,9 @@ type Editor struct {
 }
 
 // Open shows the editor for a node's mapping. It passes changed the properties that an edit has changed.
-func Open(window fyne.Canvas, title string, property components.Property, around form.Surroundings, changed func(form.Values), closed func()) *Editor {
+func Open(window fyne.Canvas, title string, property components.Property, context form.Context, changed func(form.Values), closed func()) *Editor {
 	e := &Editor{
-		model: readModel(property, around.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
+		model: readModel(property, context.Node.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
 		summary: kit.NewLabel("", draw.Small), notes: form.NewNotes(),
 	}
 	e.reported = e.values()
@@ -68,7 +68,7 @@ func Open(window fyne.Canvas, title string, property components.Property, around
 			e.commit(-1)
 		})
 		e.tools = kit.Row(8, match, kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn), kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
-		e.detail = e.newDetail(around)
+		e.detail = e.newDetail(context.Variables)
 	}
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
 	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
@@ -78,7 +78,7 @@ func Open(window fyne.Canvas, title string, property components.Property, around
 	return e
 }
 
-func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
+func (e *Editor) newDetail(variables form.Variables) *fyne.Container {
 	setter := func(field string) func(string) {
 		return func(text string) { e.commit(e.set(e.lines[e.selected], field, text)) }
 	}
@@ -86,7 +86,7 @@ func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
 	e.dataType = kit.NewEntry("", "As computed", setter("type"))
 	e.dataType.Beside("down", func() { e.dataType.Offer(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
 	e.expression = textedit.NewField("", textedit.Expression, 1, setter("expr"))
-	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, around) }
+	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, variables) }
 	onOutput := func(act func(index int)) func() {
 		return func() {
 			if !e.lines[e.selected].unmapped {

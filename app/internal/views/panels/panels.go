@@ -1,5 +1,14 @@
-// Package panels holds the tabs under the canvas. They report through callbacks, and show what they are given,
-// but for error data, which is too long for that and is read and corrected here.
+// Package panels holds the tabs under the canvas. A panel shows what it is given, and reports through its OnX callbacks.
+//
+// To add one:
+//
+//  1. Write a file here with a type that embeds kit.Tab, or gridTab if it is a table. Give it a Show method and its
+//     callbacks. Problems is a small example.
+//  2. Add it to Panels, and in New to the list of tabs. Ctrl+K then finds it.
+//  3. If it has state of its own, or reads a file or a database, put that in a model under package session.
+//  4. In package designer, write a controller that sets its callbacks and calls its Show (see design.go), and make that
+//     controller in newDesigner.
+//  5. In designer/refresh.go, call the controller from showScript, showSelection, showDesign or showRun: whichever it follows.
 package panels
 
 import (
@@ -8,42 +17,20 @@ import (
 	"fyne.io/fyne/v2"
 	"github.com/dustin/go-humanize"
 
+	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/connectors/record"
-	"stevedore/internal/engine"
-	"stevedore/internal/formats/profile"
-	"stevedore/internal/workspace"
-	"stevedore/projectstore"
 )
 
 // Height is the panels' height until the user changes it.
 const Height = 320
 
-// Actions are what the panels' buttons and rows do.
-type Actions struct {
-	Check, RefreshPreview, EditVariables, ChooseRun func()
-	// GoTo shows the place of a problem.
-	GoTo func(engine.Problem)
-	// Explain opens the details of a reject.
-	Explain func(record.Reject)
-	// ExportErrors and Replay are given the rejects that are listed.
-	ExportErrors, Replay func(projectstore.RejectQuery)
-	// TakeFixes imports corrections to a run's error data.
-	TakeFixes func(run int64)
-	// Answer answers a task.
-	Answer func(task workspace.Task, answer string)
-	// ProfileWhole profiles every row of the previewed file.
-	ProfileWhole func()
-	// ApplyFix changes how one of its columns is read.
-	ApplyFix func(column string, fix profile.Fix)
-	// Tell confirms something in passing.
-	Tell func(string)
-}
-
 // Panels is the tabs.
 type Panels struct {
 	*kit.Tabs
+	// OnChooseRun asks for the list of past runs.
+	OnChooseRun func()
+
 	Schema    *Schema
 	Preview   *Preview
 	Errors    *Errors
@@ -55,30 +42,33 @@ type Panels struct {
 	runButtons []*kit.Button
 }
 
-// New returns empty panels.
-func New(actions Actions) *Panels {
+// New returns empty panels. Error data is too long to be handed over, so that panel reads it through a model.
+func New(errorData *rejects.Model) *Panels {
 	p := &Panels{
-		Schema: newSchema(), Preview: newPreview(actions), Errors: newErrors(actions),
-		Variables: newVariables(), Log: newLog(), Problems: newProblems(actions.GoTo), Tasks: newTasks(actions.Answer),
+		Schema:    newSchema(),
+		Preview:   newPreview(),
+		Errors:    newErrors(errorData),
+		Variables: newVariables(),
+		Log:       newLog(),
+		Problems:  newProblems(),
+		Tasks:     newTasks(),
 	}
-	tool := func(label, icon string, tap func()) fyne.CanvasObject {
-		return kit.NewButton(label, icon, kit.Quiet, tap)
-	}
-	runButton := func() fyne.CanvasObject {
-		button := kit.NewButton("", "clock", kit.Quiet, actions.ChooseRun)
-		p.runButtons = append(p.runButtons, button)
-		return button
-	}
-	p.Schema.Tools = kit.Row(0, p.Schema.copyXML, p.Schema.toggle, tool("Refresh", "refresh", actions.Check))
-	p.Preview.Tools = kit.Row(0, p.Preview.toggle, tool("Refresh", "refresh", actions.RefreshPreview))
-	p.Errors.Tools = kit.Row(0, runButton(), p.Errors.export, p.Errors.takeBack)
-	p.Errors.counted = func(open int64) { p.count(&p.Errors.Tab, open, draw.Red) }
-	p.Variables.Tools = kit.Row(0, runButton(), tool("Edit", "edit", actions.EditVariables))
-	p.Log.Tools = runButton()
-	p.Problems.Tools = tool("Validate", "validate", actions.Check)
+	p.Errors.onCounted = func(open int64) { p.count(&p.Errors.Tab, open, draw.Red) }
+
+	// The panels that show a run have a button that names it.
+	p.Errors.Tools = kit.Row(0, p.newRunButton(), p.Errors.tools.export, p.Errors.tools.importFixes)
+	p.Variables.Tools = kit.Row(0, p.newRunButton(), p.Variables.Tools)
+	p.Log.Tools = p.newRunButton()
+
 	p.Tabs = kit.NewTabs(&p.Schema.Tab, &p.Preview.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab, &p.Tasks.Tab)
 	p.SetRun(nil, 0)
 	return p
+}
+
+func (p *Panels) newRunButton() fyne.CanvasObject {
+	button := kit.NewButton("", "clock", kit.Quiet, func() { p.OnChooseRun() })
+	p.runButtons = append(p.runButtons, button)
+	return button
 }
 
 // SetRun names the run that the panels show, if any, and counts its rejected rows.

@@ -15,6 +15,9 @@ import (
 // Preview shows the first rows of the selected node. For a file, it has the raw text beside them, or the profile of its columns.
 type Preview struct {
 	gridTab
+	// OnRefresh asks for the preview to be read again.
+	OnRefresh func()
+
 	Profile  *Profile
 	Question *kit.Question
 
@@ -27,16 +30,17 @@ type Preview struct {
 	file, profiled        bool
 }
 
-func newPreview(actions Actions) *Preview {
+func newPreview() *Preview {
 	const rawWidth = 340
-	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(actions), raw: kit.NewGrid(), rows: container.NewStack()}
+	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(), raw: kit.NewGrid(), rows: container.NewStack()}
 	p.besideRaw = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.grid)
 	p.page = kit.Column(0, kit.Grow(p.rows), p.footer)
 	p.Question, p.Content = kit.NewQuestion(container.NewStack(p.page, p.Profile.box))
 	p.toggle = kit.NewButton("", "eye", kit.Quiet, func() {
 		p.profiled = !p.profiled
-		actions.RefreshPreview()
+		p.OnRefresh()
 	})
+	p.Tools = kit.Row(0, p.toggle, kit.NewButton("Refresh", "refresh", kit.Quiet, func() { p.OnRefresh() }))
 	p.grid.OnSelect = func(row int) {
 		if line := int(p.lines[row]); line <= p.rawLines {
 			p.raw.Select(line - 1)

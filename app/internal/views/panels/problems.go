@@ -11,12 +11,16 @@ import (
 // Problems lists what is wrong with the script. Picking one goes to its node.
 type Problems struct {
 	gridTab
+	OnValidate func()
+	OnPick     func(engine.Problem)
+
 	problems []engine.Problem
 }
 
-func newProblems(goTo func(engine.Problem)) *Problems {
+func newProblems() *Problems {
 	p := &Problems{gridTab: newGridTab("Problems")}
-	p.grid.OnSelect = func(row int) { goTo(p.problems[row]) }
+	p.grid.OnSelect = func(row int) { p.OnPick(p.problems[row]) }
+	p.Tools = kit.NewButton("Validate", "validate", kit.Quiet, func() { p.OnValidate() })
 	return p
 }
 

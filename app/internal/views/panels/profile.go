@@ -14,17 +14,21 @@ import (
 
 // Profile describes a file's columns, and offers the fixes for the selected one.
 type Profile struct {
+	// OnProfileAll asks for every row of the file to be profiled.
+	OnProfileAll func()
+	// OnApplyFix asks for a change to how a column is read.
+	OnApplyFix func(column string, fix profile.Fix)
+
 	box, fixes *fyne.Container
 	grid       *kit.Grid
 	remark     *kit.Text
 	whole      *kit.Button
 	columns    []profile.Column
-	apply      func(column string, fix profile.Fix)
 }
 
-func newProfile(actions Actions) *Profile {
-	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), remark: kit.NewLabel("", draw.Small), apply: actions.ApplyFix}
-	p.whole = kit.NewButton("Profile every row", "", kit.Link, actions.ProfileWhole)
+func newProfile() *Profile {
+	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), remark: kit.NewLabel("", draw.Small)}
+	p.whole = kit.NewButton("Profile every row", "", kit.Link, func() { p.OnProfileAll() })
 	p.grid.OnSelect = func(int) { p.showFixes() }
 	p.box = kit.Column(0, kit.Grow(p.grid), p.fixes, kit.Rule(), kit.Pad(14, 4, kit.Row(8, kit.Grow(p.remark), p.whole)))
 	return p
@@ -102,7 +106,7 @@ func (p *Profile) showFixes() {
 				examples = append(examples, fmt.Sprintf("line %d: %s", example.Line, kit.OneLine(example.Value)))
 			}
 			p.fixes.Add(kit.On(draw.Backdrop, kit.Pad(14, 5, kit.Row(10,
-				kit.NewButton("Apply", "check", kit.Link, func() { p.apply(column.Name, fix) }),
+				kit.NewButton("Apply", "check", kit.Link, func() { p.OnApplyFix(column.Name, fix) }),
 				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), draw.Small.In(draw.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), draw.Caption))))))
 		}
 	}

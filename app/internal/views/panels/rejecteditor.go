@@ -2,13 +2,12 @@ package panels
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/background"
+	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
@@ -16,94 +15,53 @@ import (
 	"stevedore/projectstore"
 )
 
-// This file corrects and dismisses error data.
-
-func (e *Errors) window() fyne.Canvas { return kit.CanvasOf(e.body) }
-
-// write changes error data off the UI thread, in the order asked, and then shows it afresh.
-func (e *Errors) write(change func(*workspace.Workspace) error, done func(error)) {
-	w := e.source.Workspace
-	e.writes.Add(func() error { return change(w) }, func(err error) {
-		e.list.reread()
-		done(err)
-	})
+// rejectEditor has the editors and dialogs through which rejects are corrected and dismissed.
+type rejectEditor struct {
+	model *rejects.Model
+	grid  *rejectGrid
+	// info confirms something in passing.
+	info func(string)
 }
 
-// setState dismisses or reopens rows, which changes the groups' counts as a correction does not.
-func (e *Errors) setState(rows projectstore.RejectQuery, state string, done func(changed int64)) {
-	var changed int64
-	e.write(func(w *workspace.Workspace) (err error) {
-		changed, err = w.Project.SetRejectState(rows, state)
-		return err
-	}, func(err error) {
-		if e.body.Visible() {
-			e.tally()
-		}
-		e.complain(err)
-		if err == nil {
-			done(changed)
-		}
-	})
+func (e *rejectEditor) window() fyne.Canvas { return kit.CanvasOf(e.grid.Box) }
+
+func (e *rejectEditor) fix(row projectstore.RejectQuery, fixes ...workspace.Fix) {
+	e.model.Fix(row, fixes, func(_ int, err error) { e.failed(err) })
 }
 
-func (e *Errors) complain(err error) {
+// failed shows an error, if there is one, and reports whether there was.
+func (e *rejectEditor) failed(err error) bool {
 	if err != nil {
 		kit.Tell(e.window(), "The error data was not changed", kit.Sentence(err.Error()))
 	}
-}
-
-func (e *Errors) only(r projectstore.Reject) projectstore.RejectQuery {
-	return projectstore.RejectQuery{Run: e.source.Run, IDs: []int64{r.ID}}
+	return err != nil
 }
 
 func hasValue(r projectstore.Reject) bool { return r.Field != "" && r.Row != nil }
 
-func (e *Errors) openSelected() {
-	switch r, arrived := e.list.at(e.list.Selected()); {
-	case !arrived:
-	case e.source.Explainable(r.Reject):
-		e.actions.Explain(r.Reject)
-	case e.detail.editValue.Visible():
-		e.editValue(r)
-	case e.detail.editRow.Visible():
-		e.editRow(r)
-	}
-}
-
-func (e *Errors) editValue(r projectstore.Reject) {
-	query := e.only(r)
-	column := slices.IndexFunc(e.list.columns, func(c rejectColumn) bool { return c.order == "value" })
-	e.list.Edit(e.list.Selected(), column, r.Value, func(text string) { e.fix(query, workspace.Fix{Text: text}) })
-}
-
-func (e *Errors) fix(row projectstore.RejectQuery, fixes ...workspace.Fix) {
-	e.write(func(w *workspace.Workspace) (err error) {
-		for i := 0; i < len(fixes) && err == nil; i++ {
-			_, err = w.FixRejects(row, fixes[i])
-		}
-		return err
-	}, e.complain)
+func (e *rejectEditor) editValue(r projectstore.Reject) {
+	query := e.model.Only(r)
+	column := slices.IndexFunc(e.grid.columns, func(c rejectColumn) bool { return c.order == "value" })
+	e.grid.Edit(e.grid.Selected(), column, r.Value, func(text string) { e.fix(query, workspace.Fix{Text: text}) })
 }
 
 // editRow corrects any field of a row or, where it could not be cut into fields, its source text.
-func (e *Errors) editRow(r projectstore.Reject) {
+func (e *rejectEditor) editRow(r projectstore.Reject) {
 	if r.Row == nil {
 		e.editRaw(r)
 		return
 	}
-	w := e.source.Workspace
-	background.Run(new(background.Job), func(context.Context) (record.Schema, error) { return w.RejectColumns(r) }, func(columns record.Schema, err error) {
-		e.complain(err)
-		if err == nil {
+	e.model.ReadColumns(r, func(columns record.Schema, err error) {
+		if !e.failed(err) {
 			e.editFields(r, columns[:min(len(columns), len(r.Row))])
 		}
 	})
 }
 
-func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
+func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) {
 	grid := kit.NewEditableGrid()
 	values := slices.Clone(r.Row)
-	query := e.only(r)
+	query := e.model.Only(r)
 	var fixes []workspace.Fix
 	grid.SetSource(kit.Headings("Field", "Type", "Value"), len(columns), func(i int) []kit.Cell {
 		value := kit.Value(values[i])
@@ -136,9 +94,9 @@ func (e *Errors) editFields(r projectstore.Reject, columns record.Schema) {
 	grid.Select(max(columns.Index(r.Field), 0))
 }
 
-func (e *Errors) editRaw(r projectstore.Reject) {
+func (e *rejectEditor) editRaw(r projectstore.Reject) {
 	entry := kit.NewEntry(r.Raw, "", nil).Code().Lines(3)
-	query := e.only(r)
+	query := e.model.Only(r)
 	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), draw.Small.In(draw.Red)),
 		kit.Labelled("Source text", entry, kit.NewNote("A replay reads this text in the line's place. The file is not changed.", draw.Small)))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
@@ -149,17 +107,17 @@ func (e *Errors) editRaw(r projectstore.Reject) {
 	e.window().Focus(entry)
 }
 
-func (e *Errors) toggleDismissed(r projectstore.Reject) {
-	query, state := e.only(r), projectstore.StateDismissed
+func (e *rejectEditor) toggleDismissed(r projectstore.Reject) {
+	query, state := e.model.Only(r), projectstore.StateDismissed
 	if r.State == state {
 		state = projectstore.StateOpen
 	}
-	e.setState(query, state, func(int64) {})
+	e.model.SetState(query, state, func(_ int64, err error) { e.failed(err) })
 }
 
-func (e *Errors) bulkMenu() []kit.MenuItem {
+func (e *rejectEditor) bulkMenu() []kit.MenuItem {
 	items := []kit.MenuItem{{Label: "Replace values…"}, {Label: "Dismiss the open rows"}, {Label: "Reopen the dismissed rows"}}
-	listed := e.listed()
+	listed := e.model.Listed()
 	if listed.Open > 0 {
 		items[0].Action = e.replaceValues
 		items[1].Action = func() { e.setListed(projectstore.StateDismissed, "Dismissed ") }
@@ -170,8 +128,12 @@ func (e *Errors) bulkMenu() []kit.MenuItem {
 	return items
 }
 
-func (e *Errors) setListed(state, verb string) {
-	e.setState(e.picked(), state, func(changed int64) { e.actions.Tell(verb + kit.Count(changed, "row") + ".") })
+func (e *rejectEditor) setListed(state, verb string) {
+	e.model.SetState(e.model.Query(), state, func(changed int64, err error) {
+		if !e.failed(err) {
+			e.info(verb + kit.Count(changed, "row") + ".")
+		}
+	})
 }
 
 // The ways in which Replace values picks what it changes.
@@ -190,8 +152,8 @@ var replacements = []kit.Option{
 }
 
 // replaceValues changes the bad value of many listed rows at once.
-func (e *Errors) replaceValues() {
-	example, _ := e.list.at(max(e.list.Selected(), 0))
+func (e *rejectEditor) replaceValues() {
+	example, _ := e.model.List.At(max(e.grid.Selected(), 0))
 	how := wholeValue
 	scope := "Among the %s listed. Only each one's bad field changes, and only for the replay."
 	if !hasValue(example) {
@@ -202,7 +164,7 @@ func (e *Errors) replaceValues() {
 	problem := kit.NewProblemNote()
 	findBox := kit.Labelled("Find", find)
 	var dialog *kit.Dialog
-	body := kit.Column(12, kit.NewNote(fmt.Sprintf(scope, kit.Count(e.listed().Open, "open row")), draw.Small),
+	body := kit.Column(12, kit.NewNote(fmt.Sprintf(scope, kit.Count(e.model.Listed().Open, "open row")), draw.Small),
 		kit.Labelled("Change", kit.NewSelect(replacements, how, func(picked string) {
 			how = picked
 			kit.SetVisible(findBox, how != anyValue)
@@ -211,9 +173,8 @@ func (e *Errors) replaceValues() {
 	dialog = kit.NewDialog(e.window(), "Replace values", 480, 0, body).Under(problem).Cancel("Cancel")
 	busy := false
 	dialog.Button("Replace", kit.Primary, func() {
-		query := e.picked()
+		query := e.model.Query()
 		fix := workspace.Fix{Text: with.Text, Raw: how == inRawText}
-		changed := 0
 		switch {
 		case busy:
 			return
@@ -227,10 +188,7 @@ func (e *Errors) replaceValues() {
 		}
 		busy = true
 		problem.SetStyled("Replacing… Many rows take a while, and closing this does not stop it.", draw.Small)
-		e.write(func(w *workspace.Workspace) (err error) {
-			changed, err = w.FixRejects(query, fix)
-			return err
-		}, func(err error) {
+		e.model.Fix(query, []workspace.Fix{fix}, func(changed int, err error) {
 			busy = false
 			switch {
 			case err != nil:
@@ -239,7 +197,7 @@ func (e *Errors) replaceValues() {
 				problem.SetStyled("No open row that is listed has that text.", draw.Small.In(draw.Red))
 			default:
 				dialog.Close()
-				e.actions.Tell("Changed " + kit.Count(changed, "row") + ". Replay sends them through again.")
+				e.info("Changed " + kit.Count(changed, "row") + ". Replay sends them through again.")
 			}
 		})
 	}).Open()

@@ -20,6 +20,8 @@ import (
 // Schema lists the columns of the selected node, or writes them as XML.
 type Schema struct {
 	gridTab
+	OnRefresh func()
+
 	xml             *textedit.Editor
 	toggle, copyXML *kit.Button
 	columns         record.Schema
@@ -40,6 +42,7 @@ func newSchema() *Schema {
 		}
 		s.setColumns(s.columns)
 	})
+	s.Tools = kit.Row(0, s.copyXML, s.toggle, kit.NewButton("Refresh", "refresh", kit.Quiet, func() { s.OnRefresh() }))
 	s.setColumns(nil)
 	return s
 }
@@ -62,14 +65,14 @@ func (s *Schema) Advise(advice string) {
 }
 
 // Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
-func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec) {
+func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec, outlets []components.Port) {
 	columns, verb := node.Output, " gives "
 	switch {
 	case spec.ErrorSchema != nil:
 		verb, node.Wanted = " gives error data of ", nil
-	case len(spec.Outputs) == 0:
+	case len(outlets) == 0:
 		columns, verb = node.Inputs[script.In], " takes "
-	case spec.Outputs[0].Totals:
+	case outlets[0].Totals:
 		verb, node.Wanted = " gives one row of totals, with ", nil
 	}
 	if len(columns) == 0 {

@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"github.com/dustin/go-humanize"
 
+	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
@@ -18,13 +19,14 @@ import (
 // Tasks is the inbox: every run of the project that waits for a decision, with the records that it dropped.
 type Tasks struct {
 	kit.Tab
-	answer func(workspace.Task, string)
+	OnAnswer func(task workspace.Task, answer string)
+
 	store  *projectstore.Store
 	tasks  []workspace.Task
 	picked int64 // a task's id
 
 	inbox         *pickList
-	dropped       *rejectList
+	dropped       *rejectGrid
 	advice        *kit.Grid
 	body, buttons *fyne.Container
 	reason, help  *kit.Text
@@ -39,9 +41,9 @@ var answerButtons = map[string]struct {
 	engine.Proceed: {"Ignore and Proceed", "Ignore and Proceed loads all but these records.", kit.Secondary},
 }
 
-func newTasks(answer func(workspace.Task, string)) *Tasks {
+func newTasks() *Tasks {
 	t := &Tasks{
-		answer: answer, dropped: newRejectList(func() {}), advice: kit.NewGrid(), buttons: kit.Row(6),
+		dropped: newRejectGrid(&rejects.List{}, "The dropped records were only counted."), advice: kit.NewGrid(), buttons: kit.Row(6),
 		reason: kit.NewNote("", draw.Label.In(draw.Ink)), help: kit.NewNote("", draw.Caption),
 	}
 	t.inbox = newPickList(t.pick)
@@ -64,7 +66,7 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	p.count(&t.Tab, int64(len(tasks)), draw.Amber)
 	kit.SetVisible(t.advice, len(tasks) == 0)
 	kit.SetVisible(t.body, len(tasks) > 0)
-	t.dropped.clear("")
+	t.dropped.list.Clear()
 	if len(tasks) > 0 {
 		t.pick(max(slices.IndexFunc(tasks, func(task workspace.Task) bool { return task.ID == t.picked }), 0))
 	}
@@ -89,11 +91,11 @@ func (t *Tasks) pick(index int) {
 	for _, answer := range task.Answers {
 		button := answerButtons[answer]
 		help += " " + button.help
-		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.answer(task, answer) }))
+		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.OnAnswer(task, answer) }))
 	}
 	t.reason.Set(t.dropped.title(task.Node) + ": " + task.Reason + ".")
 	t.help.Set(help)
-	t.dropped.load(t.store, projectstore.RejectQuery{Run: task.Run}, "The dropped records were only counted.")
+	t.dropped.list.Load(t.store, projectstore.RejectQuery{Run: task.Run})
 	t.body.Refresh()
 }
 

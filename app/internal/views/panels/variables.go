@@ -13,9 +13,17 @@ import (
 )
 
 // Variables lists every script and component variable with its value.
-type Variables struct{ gridTab }
+type Variables struct {
+	gridTab
+	// OnEdit asks for the editor of the script's variables.
+	OnEdit func()
+}
 
-func newVariables() *Variables { return &Variables{newGridTab("Variables")} }
+func newVariables() *Variables {
+	v := &Variables{gridTab: newGridTab("Variables")}
+	v.Tools = kit.NewButton("Edit", "edit", kit.Quiet, func() { v.OnEdit() })
+	return v
+}
 
 // Variable is something that may stand inside ${...}.
 type Variable struct {

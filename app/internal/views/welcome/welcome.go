@@ -15,17 +15,13 @@ import (
 	"stevedore/internal/script"
 )
 
-// Actions are what the view offers.
-type Actions struct {
-	LoadFile, CopyTables, Draw, Open func()
-	OpenRecent                       func(path string)
-	OpenSample                       func(scriptName string)
-}
-
 // View covers the window under the header.
 type View struct {
 	*fyne.Container
-	Actions
+	OnLoadFile, OnCopyTables, OnDraw, OnOpen func()
+	OnOpenRecent                             func(path string)
+	OnOpenSample                             func(scriptName string)
+
 	recent  []string
 	samples []*script.Script
 }
@@ -33,8 +29,8 @@ type View struct {
 const pageWidth, topHeight, rowHeight, gap = 880, 290, 48, 20
 
 // New returns a hidden view.
-func New(actions Actions) *View {
-	v := &View{Actions: actions}
+func New() *View {
+	v := &View{}
 	names, _ := fs.Glob(assets.Sample(), "*.json") // the pattern is valid, and the files are built in
 	for _, name := range names {
 		data, _ := fs.ReadFile(assets.Sample(), name)
@@ -66,9 +62,9 @@ func (v *View) paint(f *kit.Frame) {
 	const half = (pageWidth - gap) / 2
 	v.paintDropZone(f, draw.Rect{X: x, Y: y + 76, W: half, H: 190})
 	for i, way := range []item{
-		{"copy", draw.Teal, "Copy tables…", "Tick tables in one database, and copy them to another", v.CopyTables},
-		{"script", draw.Violet, "Draw a script", "Start on an empty canvas", v.Draw},
-		{"folder", draw.Amber, "Open a project…", "Scripts, connections and runs, in one .stv file", v.Open},
+		{"copy", draw.Teal, "Copy tables…", "Tick tables in one database, and copy them to another", v.OnCopyTables},
+		{"script", draw.Violet, "Draw a script", "Start on an empty canvas", v.OnDraw},
+		{"folder", draw.Amber, "Open a project…", "Scripts, connections and runs, in one .stv file", v.OnOpen},
 	} {
 		card := draw.Rect{X: x + half + gap, Y: y + 76 + float32(i)*67, W: half, H: 56}
 		f.Card(card, draw.Border, 10)
@@ -77,10 +73,10 @@ func (v *View) paint(f *kit.Frame) {
 
 	var recent, samples []item
 	for _, path := range v.recent {
-		recent = append(recent, item{"clock", draw.Blue, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path), func() { v.OpenRecent(path) }})
+		recent = append(recent, item{"clock", draw.Blue, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path), func() { v.OnOpenRecent(path) }})
 	}
 	for _, s := range v.samples {
-		samples = append(samples, item{"play", draw.Green, s.Name, s.Comment, func() { v.OpenSample(s.Name) }})
+		samples = append(samples, item{"play", draw.Green, s.Name, s.Comment, func() { v.OnOpenSample(s.Name) }})
 	}
 	box := draw.Rect{X: x, Y: y + topHeight + 30, W: half, H: listHeight}
 	paintList(f, box, "RECENT PROJECTS", recent[:min(len(recent), rows)])
@@ -91,7 +87,7 @@ func (v *View) paint(f *kit.Frame) {
 func (v *View) paintDropZone(f *kit.Frame, r draw.Rect) {
 	outline := draw.Mix(draw.Blue, draw.Surface, 0.45)
 	middle := r.Center()
-	if f.Zone(kit.Zone{Area: r, Tap: v.LoadFile}) {
+	if f.Zone(kit.Zone{Area: r, Tap: v.OnLoadFile}) {
 		outline = draw.Blue
 	}
 	f.Card(r, outline, 12)

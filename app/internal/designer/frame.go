@@ -1,0 +1,171 @@
+package designer
+
+import (
+	"fmt"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/session/checks"
+	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/views/frame"
+	"stevedore/app/internal/views/welcome"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/draw"
+)
+
+// frameController shows what surrounds the editor: the header, the sidebar, the tabs, the status bar and the welcome view.
+// The controllers that act on their buttons set the callbacks.
+type frameController struct {
+	*shared
+	code *codeController
+	// onEnvironment reports that another environment was chosen.
+	onEnvironment func()
+
+	header  *frame.Header
+	sidebar *frame.Sidebar
+	tabs    *frame.ScriptTabs
+	status  *frame.StatusBar
+	welcome *welcome.View
+	// workbench is all that the welcome view takes the place of.
+	workbench *fyne.Container
+}
+
+func newFrameController(s *shared, code *codeController, sidebar *frame.Sidebar, menus []frame.Menu) *frameController {
+	c := &frameController{
+		shared: s, code: code, sidebar: sidebar, tabs: frame.NewScriptTabs(), status: frame.NewStatusBar(), welcome: welcome.New(),
+	}
+	c.header = frame.NewHeader(menus, c.chooseEnvironment)
+	c.header.View.OnPick = func(int) { code.toggle() }
+	c.header.Undo.OnTap = code.afterApplying(s.docs.Undo)
+	c.header.Redo.OnTap = code.afterApplying(s.docs.Redo)
+	c.header.Environment.Options = c.environmentOptions
+	c.header.Environment.Extras = []kit.MenuItem{{Label: "Edit environments…", Action: func() { s.dialogs().Environments().List() }}}
+	c.status.OnValidity = func() { s.panels.Open(&s.panels.Problems.Tab) }
+
+	sidebar.Connections.OnAdd = func() { s.dialogs().Connections().Add(nil, func(string) {}) }
+	sidebar.Connections.OnOpen = c.editConnection
+	sidebar.Connections.OnMenu = c.showConnectionMenu
+	return c
+}
+
+// around puts the header, the status bar and the welcome view around the rest of the window.
+func (c *frameController) around(body fyne.CanvasObject) fyne.CanvasObject {
+	c.workbench = kit.Column(0, kit.Grow(body), c.status.CanvasObject)
+	return kit.Column(0, c.header.CanvasObject, kit.Grow(container.NewStack(c.workbench, c.welcome.Container)))
+}
+
+func (c *frameController) setWelcome(shown bool) {
+	c.welcome.SetRecent(c.prefs.Recent)
+	kit.SetVisible(c.welcome.Container, shown)
+	kit.SetVisible(c.workbench, !shown)
+	c.showHeader()
+}
+
+func (c *frameController) editConnection(name string) {
+	c.dialogs().Connections().Edit(name, func() {})
+}
+
+func (c *frameController) showConnectionMenu(name string, at fyne.Position) {
+	kit.ShowMenu(c.window.Canvas(), at, []kit.MenuItem{
+		{Label: "Edit…", Action: func() { c.editConnection(name) }},
+		{Label: "Delete…", Action: func() { c.dialogs().Connections().Delete(name, func() {}) }},
+	})
+}
+
+func (c *frameController) environmentOptions() []kit.Option {
+	options := []kit.Option{{Label: "No environment"}}
+	if p := c.docs.Project; p != nil { // the header is first painted before there is one
+		for _, e := range p.Environments {
+			options = append(options, kit.Option{Value: e.Name, Label: e.Name})
+		}
+	}
+	return options
+}
+
+func (c *frameController) chooseEnvironment(name string) {
+	c.docs.Project.Environment = name
+	c.onEnvironment()
+}
+
+func (c *frameController) phase() frame.Phase {
+	switch {
+	case c.runs.IsPaused():
+		return frame.Paused
+	case c.runs.Active():
+		return frame.Running
+	}
+	return frame.Idle
+}
+
+func (c *frameController) showHeader() {
+	p := c.docs.Project
+	document := c.docs.Current
+	c.header.Set(frame.HeaderState{
+		Project:   p.Title(),
+		Script:    document.Name(),
+		Unsaved:   p.Unsaved() || c.code.text.Unapplied(),
+		Phase:     c.phase(),
+		InCode:    c.code.visible(),
+		Welcoming: c.welcome.Visible(),
+		CanUndo:   document.UndoLabel() != "",
+		CanRedo:   document.RedoLabel() != "",
+		CanRun:    len(document.Script().Nodes) > 0,
+	})
+	c.header.Environment.Set(p.Environment)
+
+	if title := p.Title() + " - Stevedore"; c.window.Title() != title {
+		c.window.SetTitle(title)
+	}
+}
+
+// showLists fills the sidebar's lists and the strip of tabs.
+func (c *frameController) showLists() {
+	var connections []frame.Entry
+	for _, connection := range c.docs.Project.Connections {
+		connections = append(connections, frame.Entry{Name: connection.Name, Note: connection.Title})
+	}
+	c.sidebar.Set(c.scriptEntries(c.docs.Project.Documents), connections)
+	c.tabs.Set(c.scriptEntries(c.docs.Tabs()))
+}
+
+func (c *frameController) scriptEntries(scripts []*project.Document) []frame.Entry {
+	entries := make([]frame.Entry, len(scripts))
+	for i, document := range scripts {
+		entries[i] = frame.Entry{Name: document.Name(), Current: document == c.docs.Current}
+		if document.Dirty() {
+			entries[i].Note = "edited"
+		}
+	}
+	return entries
+}
+
+func (c *frameController) showStatus() {
+	s := c.docs.Script()
+	status := frame.Status{
+		Validity: c.validity(),
+		Size:     kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link"),
+	}
+	if run := c.runs.Shown; run != nil && run.Report.Run != nil {
+		parts := []string{fmt.Sprintf("Run %d", run.ID()), kit.Moment(run.Started), kit.Elapsed(run.Seconds), speedOf(run)}
+		status.Latest = strings.Join(parts, "  ·  ")
+	}
+	c.status.Set(status)
+}
+
+func (c *frameController) validity() frame.Mark {
+	problems := c.checks.Design.Problems
+	errorCount := checks.CountErrors(problems)
+	switch {
+	case c.code.text.Error != nil:
+		return frame.Mark{Icon: "fail", Color: draw.Red, Text: "The code cannot be read"}
+	case !c.checks.Checked():
+		return frame.Mark{}
+	case errorCount > 0:
+		return frame.Mark{Icon: "fail", Color: draw.Red, Text: kit.Count(errorCount, "problem")}
+	case len(problems) > 0:
+		return frame.Mark{Icon: "warning", Color: draw.Amber, Text: "Valid, with " + kit.Count(len(problems), "warning")}
+	}
+	return frame.Mark{Icon: "done", Color: draw.Green, Text: "Script is valid"}
+}

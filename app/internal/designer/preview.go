@@ -1,0 +1,168 @@
+package designer
+
+import (
+	"slices"
+
+	"stevedore/app/internal/session/checks"
+	"stevedore/app/internal/views/form"
+	"stevedore/app/internal/views/panels"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/engine"
+	"stevedore/internal/formats/profile"
+	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
+)
+
+// profiledRows is how much of a file is profiled, until the user asks for all of it.
+const profiledRows = 20_000
+
+// previewController fills the Preview panel with the selected node's first rows and, for a file, its raw text or its profile.
+type previewController struct {
+	*shared
+	canvas  *canvasController
+	answers *answerController
+	model   *checks.Preview
+	view    *panels.Preview
+
+	// readsFile says that the previewed node is a reader of files.
+	readsFile bool
+	// linesOf is the node whose raw text is shown.
+	linesOf string
+}
+
+func newPreviewController(s *shared, canvas *canvasController, code *codeController, answers *answerController) *previewController {
+	c := &previewController{shared: s, canvas: canvas, answers: answers, model: checks.NewPreview(s.docs), view: s.panels.Preview}
+	c.model.OnChange = c.show
+	c.view.OnRefresh = func() { c.refresh(true) }
+	c.view.Profile.OnProfileAll = func() { c.readProfile(canvas.selectedNode().ID, 0, true) }
+	c.view.Profile.OnApplyFix = func(column string, fix profile.Fix) { code.onCanvas(func() { c.applyFix(column, fix) }) }
+	return c
+}
+
+// refresh reads the preview again, if its panel is open. It may ask for a password only if the user requested it.
+func (c *previewController) refresh(requested bool) {
+	c.model.Cancel(checks.Rows)
+	if c.panels.Current() != &c.view.Tab {
+		return
+	}
+
+	node := c.canvas.selectedNode()
+	c.readsFile = node != nil && node.Type == fileReader && !c.runs.Active()
+	c.view.Question.Clear()
+	c.view.SetFile(c.readsFile)
+	c.model.Cancel(checks.Lines, checks.Profile)
+	if c.view.Profiling() {
+		c.readProfile(node.ID, profiledRows, requested)
+	} else if c.readsFile {
+		c.readLines(node.ID, requested)
+	}
+
+	switch {
+	case node == nil:
+		c.view.Advise("Select a component to see its first rows. A preview writes nothing.")
+	case c.runs.Active():
+		c.view.Advise("The preview returns when the run has ended.")
+	default:
+		c.view.Advise("Reading the first rows…")
+		c.model.ReadRows(node.ID, requested)
+	}
+}
+
+func (c *previewController) readLines(id string, requested bool) {
+	if id != c.linesOf { // otherwise the text stays, so that it does not blink as options are typed
+		c.view.ShowLines(nil, "")
+	}
+	c.linesOf = id
+	c.model.ReadLines(id, requested)
+}
+
+func (c *previewController) readProfile(id string, limit int, requested bool) {
+	c.view.Profile.Advise("Reading the values…")
+	c.model.ReadProfile(id, limit, requested)
+}
+
+func (c *previewController) show(part checks.Part) {
+	switch part {
+	case checks.Rows:
+		c.showRows(c.model.Rows)
+	case checks.Lines:
+		c.showLines(c.model.Lines)
+	case checks.Profile:
+		c.showProfile(c.model.Profile)
+	}
+}
+
+func (c *previewController) showRows(rows checks.Result[engine.Preview]) {
+	answers := errcode.AnswersOf(rows.Err)
+	switch {
+	case errcode.PasswordNeeded.Is(rows.Err):
+		c.view.Advise("A connection needs its password. Press Refresh to type it.")
+	case c.readsFile && len(answers) > 0:
+		c.view.Advise(kit.AwaitingAnswer)
+		apply := func(answer errcode.Answer) { c.answers.applyToNode(rows.Node, answer) }
+		c.view.Question.Ask(rows.Err.Error(), answerButtons(answers, apply))
+	case rows.Err != nil:
+		c.view.Advise("No preview. " + kit.Sentence(rows.Err.Error()))
+	default:
+		c.view.Show(c.title(rows.Node), rows.Value)
+	}
+}
+
+func (c *previewController) showLines(lines checks.Result[[]string]) {
+	if lines.Err != nil {
+		c.view.ShowLines(nil, "No raw text. "+kit.Sentence(lines.Err.Error()))
+		return
+	}
+	c.view.ShowLines(lines.Value, "The file is empty.")
+}
+
+func (c *previewController) showProfile(found checks.Result[profile.Profile]) {
+	if found.Err != nil {
+		c.view.Profile.Advise("No profile. " + kit.Sentence(found.Err.Error()))
+		return
+	}
+	c.view.Profile.Show(found.Value)
+}
+
+// applyFix changes the selected reader as its profile suggests, in one edit.
+func (c *previewController) applyFix(column string, fix profile.Fix) {
+	node := c.canvas.selectedNode()
+	if node == nil { // the code that was just applied has removed it
+		return
+	}
+
+	fields := c.specOf(node).Property("columns").Fields
+	items, index := c.columnItems(node, column)
+	for name, text := range fix.Column {
+		items[index][name] = literalValue(fields, name, text)
+	}
+
+	c.docs.Do(edit.ChangeNode(node.ID, "reading of "+column, func(n *script.Node) {
+		if len(fix.Column) > 0 {
+			n.Set("columns", form.FromItems(fields, items))
+		}
+		n.Properties = withSettings(c.toolbox.Components.Spec(fileReader).Properties, n.Properties, fix.Properties)
+	}))
+	c.canvas.showSelection()
+}
+
+// columnItems returns a reader's list of columns, with an item for this one added if it had none, and that item's index.
+func (c *previewController) columnItems(node *script.Node, column string) ([]form.Values, int) {
+	items := form.Items(node.Properties["columns"])
+	find := func() int {
+		return slices.IndexFunc(items, func(item form.Values) bool { return form.Text(item["name"]) == column })
+	}
+
+	// Without a header, the list names the columns by their places, so it must have them all.
+	if find() < 0 && form.Text(node.Properties["header"]) == "false" {
+		names := c.checks.Design.Nodes[node.ID].Output.Names()
+		for _, name := range names[min(len(items), len(names)):] {
+			items = append(items, form.Values{"name": script.Text(name)})
+		}
+	}
+	if find() < 0 {
+		items = append(items, form.Values{"name": script.Text(column)})
+	}
+	return items, find()
+}

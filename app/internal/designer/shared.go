@@ -1,0 +1,90 @@
+package designer
+
+import (
+	"fyne.io/fyne/v2"
+
+	"stevedore/app/internal/session/checks"
+	"stevedore/app/internal/session/documents"
+	"stevedore/app/internal/session/prefs"
+	"stevedore/app/internal/session/rejects"
+	"stevedore/app/internal/session/runs"
+	"stevedore/app/internal/views/diagram"
+	"stevedore/app/internal/views/dialogs"
+	"stevedore/app/internal/views/panels"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/components"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+)
+
+// shared is what every controller has: the models, and the parts of the window that any of them may open or speak through.
+type shared struct {
+	window  fyne.Window
+	toast   *kit.Toast
+	panels  *panels.Panels
+	toolbox workspace.Toolbox
+
+	prefs    *prefs.Memory
+	docs     *documents.Model
+	autosave *documents.Autosave
+	checks   *checks.Model
+	runs     *runs.Model
+	launcher *runs.Launcher
+	rejects  *rejects.Model
+}
+
+func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Memory) *shared {
+	s := &shared{window: window, toast: kit.NewToast(), toolbox: toolbox, prefs: store}
+	s.docs = &documents.Model{}
+	s.autosave = documents.NewAutosave(s.docs, store)
+	s.runs = runs.New(s.docs)
+	s.launcher = runs.NewLauncher(s.runs, runPrompter{s})
+	s.checks = checks.New(s.docs, s.runs.Active)
+	s.rejects = &rejects.Model{}
+	s.panels = panels.New(s.rejects)
+	return s
+}
+
+func (s *shared) dialogs() dialogs.Dialogs {
+	return dialogs.Dialogs{
+		Window:           s.window.Canvas(),
+		Project:          s.docs.Project,
+		OnInfo:           s.toast.Tell,
+		OnScriptsChanged: func() { s.docs.Notify(documents.Replaced) },
+	}
+}
+
+// failed shows an error, if there is one, and reports whether there was.
+func (s *shared) failed(title string, err error) bool {
+	if err != nil {
+		kit.Tell(s.window.Canvas(), title, kit.Sentence(err.Error()))
+	}
+	return err != nil
+}
+
+const runIsActive = "Wait for the run to end, or cancel it."
+
+// requireIdle reports whether no run is going on, and tells the user if one is.
+func (s *shared) requireIdle() bool {
+	if s.runs.Active() {
+		s.toast.Warn(runIsActive)
+	}
+	return !s.runs.Active()
+}
+
+// hasOverlay reports whether a dialog or a menu is open.
+func (s *shared) hasOverlay() bool { return s.window.Canvas().Overlays().Top() != nil }
+
+// title names a node of the current script. One that it lacks, such as a called script's, goes by its id.
+func (s *shared) title(id string) string {
+	return diagram.TitleIn(s.docs.Script(), s.toolbox.Components, id)
+}
+
+func (s *shared) specOf(node *script.Node) *components.Spec {
+	return diagram.SpecOrUnknown(s.toolbox.Components.Spec(node.Type), node.Type)
+}
+
+// outletsOf are a node's row outlets, with those that its properties name.
+func (s *shared) outletsOf(node *script.Node) []components.Port {
+	return s.specOf(node).OutputsFor(node.Properties)
+}

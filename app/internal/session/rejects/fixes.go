@@ -1,0 +1,81 @@
+package rejects
+
+import (
+	"context"
+
+	"stevedore/app/internal/background"
+	"stevedore/connectors/record"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Only picks one reject of the open run.
+func (m *Model) Only(r projectstore.Reject) projectstore.RejectQuery {
+	return projectstore.RejectQuery{Run: m.Source.Run, IDs: []int64{r.ID}}
+}
+
+// Fix applies corrections to some rows, in order, and stops at the first that fails. changed counts the rows of each.
+func (m *Model) Fix(rows projectstore.RejectQuery, fixes []workspace.Fix, done func(changed int, err error)) {
+	changed := 0
+	m.write(func(w *workspace.Workspace) error {
+		for _, fix := range fixes {
+			count, err := w.FixRejects(rows, fix)
+			if err != nil {
+				return err
+			}
+			changed += count
+		}
+		return nil
+	}, func(err error) { done(changed, err) })
+}
+
+// SetState dismisses or reopens rows. Unlike a correction, that changes the counts.
+func (m *Model) SetState(rows projectstore.RejectQuery, state string, done func(changed int64, err error)) {
+	var changed int64
+	m.write(func(w *workspace.Workspace) (err error) {
+		changed, err = w.Project.SetRejectState(rows, state)
+		return err
+	}, func(err error) {
+		if !m.closed {
+			m.count()
+		}
+		done(changed, err)
+	})
+}
+
+// AfterWrites calls done once every change that was asked for so far has been written.
+func (m *Model) AfterWrites(done func()) {
+	m.writes.Add(func() error { return nil }, func(error) { done() })
+}
+
+// ReadColumns finds the names and types of a reject's fields.
+func (m *Model) ReadColumns(r projectstore.Reject, done func(record.Schema, error)) {
+	w := m.Source.Workspace
+	background.Run(new(background.Job), func(context.Context) (record.Schema, error) { return w.RejectColumns(r) }, done)
+}
+
+// write changes error data off the UI thread, in the order asked, and then reads the listed rows again.
+func (m *Model) write(change func(*workspace.Workspace) error, done func(error)) {
+	w := m.Source.Workspace
+	m.writes.Add(func() error { return change(w) }, func(err error) {
+		m.List.reread()
+		done(err)
+	})
+}
+
+// Export writes some rejects to a file, whose extension gives its format.
+func (m *Model) Export(rows projectstore.RejectQuery, path string, done func(count int, err error)) {
+	w := m.Source.Workspace
+	background.Run(new(background.Job), func(context.Context) (int, error) {
+		if err := w.ExportRejects(rows, path); err != nil {
+			return 0, err
+		}
+		return w.Project.CountRejects(rows)
+	}, done)
+}
+
+// ImportFixes takes the corrections from an exported file, and gives done the ids of the open rows that it lists.
+func (m *Model) ImportFixes(run int64, path string, done func(ids []int64, err error)) {
+	w := m.Source.Workspace
+	background.Run(new(background.Job), func(ctx context.Context) ([]int64, error) { return w.TakeFixes(ctx, run, path) }, done)
+}

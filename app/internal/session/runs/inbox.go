@@ -1,0 +1,61 @@
+package runs
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"stevedore/app/internal/background"
+	"stevedore/internal/engine"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// inboxInterval is how often the inbox looks for the tasks of runs that other programs made.
+const inboxInterval = 3 * time.Second
+
+// Inbox lists the project's open tasks. It also keeps the shown run up to date while another program works on it.
+type Inbox struct {
+	// OnChange reports that the tasks have been read. They may be the same as before.
+	OnChange func()
+
+	Tasks []workspace.Task
+	// Store is the project file that the Tasks came from.
+	Store *projectstore.Store
+
+	runs *Model
+	job  background.Job
+}
+
+// NewInbox returns an empty inbox.
+func NewInbox(runs *Model) *Inbox { return &Inbox{runs: runs} }
+
+// Poll reads the tasks now, and at intervals from then on.
+func (in *Inbox) Poll() {
+	w := in.runs.documents.Project.Workspace
+	background.Run(&in.job, func(context.Context) ([]workspace.Task, error) { return w.Tasks() }, func(tasks []workspace.Task, err error) {
+		if err != nil { // the project has been closed, or the next run will say what is wrong with it
+			return
+		}
+		in.Tasks = tasks
+		in.Store = w.Project
+		in.OnChange()
+
+		in.job.After(inboxInterval, in.Poll)
+		if in.shownMayBeStale() {
+			in.runs.reloadIfChanged()
+		}
+	})
+}
+
+// shownMayBeStale reports whether another program is running the shown run, or has answered its task.
+func (in *Inbox) shownMayBeStale() bool {
+	if !in.runs.HasReceipt() || in.runs.loading.Busy() || in.runs.preparing.Busy() {
+		return false
+	}
+
+	shown := in.runs.Shown
+	hasTask := slices.ContainsFunc(in.Tasks, func(task workspace.Task) bool { return task.Run == shown.ID() })
+	answered := shown.Status == engine.Waiting && !hasTask
+	return shown.Status == engine.Running || answered
+}

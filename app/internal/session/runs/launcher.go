@@ -1,0 +1,111 @@
+package runs
+
+import (
+	"context"
+	"maps"
+
+	"stevedore/app/internal/session/checks"
+	"stevedore/app/internal/session/project"
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// Refusal is why a run was not started, where that is no error.
+type Refusal int
+
+// The refusals.
+const (
+	AlreadyRunning Refusal = iota
+	HasProblems
+	NothingToReplay
+)
+
+// Prompter is what a Launcher needs of the user. A question that is cancelled never calls back.
+type Prompter interface {
+	// AskVariables asks for the values of variables, starting from the suggested ones.
+	AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string))
+	// AskVerdict asks whether a commit took effect, where its database cannot tell.
+	AskVerdict(unknown error, given func(engine.Verdict))
+	// Refused says why nothing was started.
+	Refused(Refusal)
+}
+
+// Launcher gets runs ready, asks for what they lack, and starts them in a Model.
+type Launcher struct {
+	runs     *Model
+	prompter Prompter
+	// answers are the values last given to required variables.
+	answers map[string]string
+}
+
+// NewLauncher returns a launcher that remembers no answers yet.
+func NewLauncher(runs *Model, prompter Prompter) *Launcher {
+	return &Launcher{runs: runs, prompter: prompter, answers: map[string]string{}}
+}
+
+// ForgetAnswers drops the values given to variables, when another project is opened.
+func (l *Launcher) ForgetAnswers() { clear(l.answers) }
+
+// Run runs the current script. With stepping set, it pauses before the first stage.
+func (l *Launcher) Run(stepping bool) {
+	l.runScript(request{kind: projectstore.Ordinary, stepping: stepping})
+}
+
+// Rehearse rehearses the current script.
+func (l *Launcher) Rehearse() { l.runScript(request{kind: projectstore.Rehearsal}) }
+
+// runScript refuses a script that has problems, and asks for the variables that have no value.
+func (l *Launcher) runScript(r request) {
+	type readiness struct {
+		errors  int
+		missing []script.Variable
+	}
+	r.script = l.runs.documents.Script()
+	r.notStarted = func(err error) { l.runs.failed(notRecorded, err) }
+
+	start := func(w *workspace.Workspace, setup workspace.Setup) {
+		r.newJob = func(_ context.Context, options engine.RunOptions) (*workspace.Job, error) {
+			options.Rehearse = r.kind == projectstore.Rehearsal
+			return w.NewJob(r.script, setup, options)
+		}
+		l.start(r)
+	}
+	project.RunEngine(l.runs.documents.Project, &l.runs.preparing, func(_ context.Context, e *engine.Engine) (readiness, error) {
+		return readiness{checks.CountErrors(e.Validate(r.script)), e.MissingVariables(r.script)}, nil
+	}, func(found readiness, err error) {
+		switch {
+		case l.runs.failed("The script cannot run", err):
+		case found.errors > 0:
+			l.prompter.Refused(HasProblems)
+		default:
+			l.withVariables(found.missing, start)
+		}
+	})
+}
+
+// withVariables calls proceed with the project's setup, once the user has given these variables their values.
+func (l *Launcher) withVariables(missing []script.Variable, proceed func(*workspace.Workspace, workspace.Setup)) {
+	given := func(values map[string]string) {
+		p := l.runs.documents.Project
+		setup := p.Setup()
+		setup.Variables = values
+		maps.Copy(l.answers, values)
+		proceed(p.Workspace, setup)
+	}
+
+	if len(missing) == 0 {
+		given(nil)
+		return
+	}
+	l.prompter.AskVariables(missing, l.answers, given)
+}
+
+func (l *Launcher) start(r request) {
+	if l.runs.Active() {
+		l.prompter.Refused(AlreadyRunning)
+		return
+	}
+	l.runs.start(r)
+}

@@ -1,0 +1,129 @@
+package runs
+
+import (
+	"context"
+
+	"stevedore/app/internal/background"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+	"stevedore/projectstore"
+)
+
+// continuation is a way to go on with an earlier run: resuming it, replaying its rejects, or answering its task.
+type continuation struct {
+	run        int64
+	kind       string // of the run that it starts
+	errorTitle string
+	newJob     func(context.Context, attempt, engine.RunOptions) (*workspace.Job, error)
+}
+
+// attempt is what the user has supplied for one try at a continuation.
+type attempt struct {
+	workspace *workspace.Workspace
+	setup     workspace.Setup
+	verdict   engine.Verdict
+}
+
+// Resume runs the stages of a run that did not commit. With latest set, it uses the scripts as they are now.
+func (l *Launcher) Resume(run int64, latest bool) {
+	l.continueRun(continuation{
+		run:        run,
+		kind:       projectstore.Ordinary,
+		errorTitle: "The run cannot be resumed",
+		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*workspace.Job, error) {
+			return a.workspace.ResumeJob(ctx, run, a.setup, workspace.Resumption{Latest: latest, Verdict: a.verdict}, options)
+		},
+	})
+}
+
+// Replay sends the open rejects that a query picks through the script again.
+func (l *Launcher) Replay(rejects projectstore.RejectQuery) {
+	l.continueRun(continuation{
+		run:        rejects.Run,
+		kind:       projectstore.Replay,
+		errorTitle: "These rejects cannot be replayed",
+		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*workspace.Job, error) {
+			return a.workspace.ReplayJob(ctx, rejects, a.setup, a.verdict, options)
+		},
+	})
+}
+
+// AnswerTask goes on with a run that waits for a decision.
+func (l *Launcher) AnswerTask(task workspace.Task, answer string) {
+	l.continueRun(continuation{
+		run:        task.Run,
+		kind:       projectstore.Ordinary,
+		errorTitle: "The task was not answered",
+		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*workspace.Job, error) {
+			return a.workspace.ResolveJob(ctx, task.ID, answer, a.setup, options)
+		},
+	})
+}
+
+// continueRun first asks for the variables that the run did not keep.
+func (l *Launcher) continueRun(c continuation) {
+	w := l.runs.documents.Project.Workspace
+	setup := l.runs.documents.Project.Setup()
+	background.Run(&l.runs.preparing, func(context.Context) ([]script.Variable, error) {
+		return missingVariables(w, c.run, setup)
+	}, func(missing []script.Variable, err error) {
+		if l.runs.failed(c.errorTitle, err) {
+			return
+		}
+		l.withVariables(missing, func(w *workspace.Workspace, setup workspace.Setup) {
+			l.try(c, attempt{workspace: w, setup: setup, verdict: engine.NoVerdict})
+		})
+	})
+}
+
+// try starts a continuation. If the outcome of a commit cannot be found out, it asks the user and tries again.
+func (l *Launcher) try(c continuation, a attempt) {
+	l.start(request{
+		script: l.runs.documents.Script(),
+		kind:   c.kind,
+		newJob: func(ctx context.Context, options engine.RunOptions) (*workspace.Job, error) {
+			return c.newJob(ctx, a, options)
+		},
+		notStarted: func(err error) {
+			switch {
+			case err == nil:
+				l.prompter.Refused(NothingToReplay)
+			case errcode.CommitUnknown.Is(err) && a.verdict == engine.NoVerdict:
+				l.prompter.AskVerdict(err, func(verdict engine.Verdict) {
+					l.try(c, attempt{workspace: a.workspace, setup: a.setup, verdict: verdict})
+				})
+			default:
+				l.runs.OnError(c.errorTitle, err)
+			}
+		},
+	})
+}
+
+// missingVariables returns the variables whose values a recorded run did not keep, such as its secrets.
+func missingVariables(w *workspace.Workspace, id int64, given workspace.Setup) ([]script.Variable, error) {
+	run, err := w.Project.Run(id)
+	if err != nil {
+		return nil, err
+	}
+
+	secrets, err := w.ForgottenSecrets(run, given)
+	if err != nil || len(secrets) > 0 {
+		return secrets, err
+	}
+
+	s, err := script.Parse(run.Document)
+	if err != nil {
+		return nil, err
+	}
+	setup, err := w.Recall(run, given)
+	if err != nil {
+		return nil, err
+	}
+	e, err := w.Engine(setup)
+	if err != nil {
+		return nil, err
+	}
+	return e.MissingVariables(s), nil
+}

@@ -1,0 +1,135 @@
+package panels
+
+import (
+	"path/filepath"
+
+	"stevedore/app/internal/session/rejects"
+	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/draw"
+	"stevedore/projectstore"
+)
+
+// rejectGrid shows a rejects.List.
+type rejectGrid struct {
+	*kit.EditableGrid
+	list    *rejects.List
+	columns []rejectColumn
+	noMatch string // what is said when the list's query picks nothing
+	title   func(node string) string
+	// onRows reports that other rows are at hand.
+	onRows func()
+}
+
+type rejectColumn struct {
+	title string
+	order string // one of projectstore.RejectOrders
+	cell  func(g *rejectGrid, r projectstore.Reject) kit.Cell
+}
+
+var (
+	stateColumn   = rejectColumn{"State", "state", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return stateCell(r) }}
+	rejectColumns = []rejectColumn{
+		{"Line", "line", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return line(r.Line) }},
+		{"Field", "field", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return plain(r.Field) }},
+		{"Value", "value", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return valueCell(r) }},
+		{"Reason", "reason", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return plain(r.Reason) }},
+		{"File", "file", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return dim(baseName(r.File)) }},
+		{"Component", "node", func(g *rejectGrid, r projectstore.Reject) kit.Cell { return dim(g.title(r.Node)) }},
+	}
+)
+
+func stateCell(r projectstore.Reject) kit.Cell {
+	switch {
+	case r.State == projectstore.StateReplayed:
+		return kit.Cell{Text: "Replayed", Icon: "done", Color: draw.Green}
+	case r.State == projectstore.StateDismissed:
+		return kit.Cell{Text: "Dismissed", Style: kit.Dim, Icon: "skip", Color: draw.Muted}
+	case r.Fixed:
+		return kit.Cell{Text: "Fixed", Icon: "edit", Color: draw.Blue}
+	}
+	return kit.Cell{Text: "Open", Icon: "fail", Color: draw.Red}
+}
+
+func valueCell(r projectstore.Reject) kit.Cell {
+	switch corrected := r.Fixed || r.State == projectstore.StateReplayed; {
+	case r.Field == "" && r.Value == "":
+		return kit.Cell{}
+	case corrected && r.Value == "":
+		return kit.Value(nil)
+	case corrected:
+		return code(r.Value)
+	}
+	return kit.Cell{Text: r.Value, Style: kit.Bad}
+}
+
+func baseName(path string) string {
+	if path == "" {
+		return ""
+	}
+	return filepath.Base(path)
+}
+
+func newRejectGrid(list *rejects.List, noMatch string) *rejectGrid {
+	g := &rejectGrid{EditableGrid: kit.NewEditableGrid(), list: list, columns: rejectColumns, noMatch: noMatch, onRows: func() {}}
+	list.OnChange = g.listChanged
+	return g
+}
+
+func (g *rejectGrid) listChanged(change rejects.ListChange) {
+	switch change {
+	case rejects.Cleared:
+		g.clear("")
+	case rejects.Reading:
+		g.clear("Reading the error data…")
+	case rejects.SearchingText:
+		g.clear("Searching…")
+	case rejects.NoMatch:
+		g.clear(g.noMatch)
+	case rejects.ReadFailed:
+		g.clear(kit.Sentence(g.list.Err.Error()))
+	case rejects.Listed:
+		g.SetSource(g.headings(), g.list.Len(), g.cells)
+		g.Select(0)
+	case rejects.Reread:
+		g.SetSource(g.headings(), g.list.Len(), g.cells)
+	case rejects.PageArrived:
+		g.Refresh()
+	}
+	g.onRows()
+}
+
+func (g *rejectGrid) clear(why string) {
+	g.StopEditing()
+	g.Advise(why)
+}
+
+func (g *rejectGrid) selectedReject() (r projectstore.Reject, arrived bool) {
+	return g.list.At(g.Selected())
+}
+
+func (g *rejectGrid) headings() []kit.Heading {
+	headings := make([]kit.Heading, len(g.columns))
+	for i, column := range g.columns {
+		headings[i].Title = column.title
+		switch {
+		case column.order != g.list.Query.SortBy:
+		case g.list.Query.Descending:
+			headings[i].Title += " ↓"
+		default:
+			headings[i].Title += " ↑"
+		}
+	}
+	return headings
+}
+
+func (g *rejectGrid) cells(row int) []kit.Cell {
+	r, arrived := g.list.At(row)
+	if !arrived {
+		return nil
+	}
+	cells := make([]kit.Cell, len(g.columns))
+	for i, column := range g.columns {
+		cells[i] = column.cell(g, r)
+	}
+	return cells
+}
