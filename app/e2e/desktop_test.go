@@ -65,12 +65,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// skipOutsideCI fails the test if CI is set, where a skip would pass unnoticed.
+func skipOutsideCI(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
 func newDesktop(t testing.TB) *desktop { return newScreen(t, "1440x900") }
 
 func newScreen(t testing.TB, size string) *desktop {
 	for _, tool := range []string{"Xvfb", "xdotool"} {
 		if _, err := exec.LookPath(tool); err != nil {
-			t.Skipf("%s is not installed: run `make test`", tool)
+			skipOutsideCI(t, tool+" is not installed: run `make test`")
 		}
 	}
 	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", size+"x24", "-nolisten", "tcp", "-noreset")

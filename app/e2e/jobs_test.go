@@ -30,6 +30,9 @@ type database struct {
 }
 
 func (d *desktop) newDatabase(statements string) database {
+	if os.Getenv("STEVEDORE_TEST_POSTGRES") == "" {
+		skipOutsideCI(d.t, "STEVEDORE_TEST_POSTGRES is not set: run `make test`")
+	}
 	address := testpg.URL(d.t)
 	parsed, err := url.Parse(address)
 	require.NoError(d.t, err)
