@@ -36,42 +36,24 @@ type Board struct {
 	// OnMenu asks for a context menu for the selection, at a point of the window.
 	OnMenu func(fyne.Position)
 
-	graph     Graph
-	cards     map[string]*Card
-	wired     map[End]bool
-	selection Selection
-	chosen    map[string]bool // the selection's cards
-	view      view
-	fitted    bool
-	hovered   string
-	onOutput  bool
-	gesture   gesture
-	aimed     *Link // the wire that what is being dragged would go into
-	tip       string
+	scene
+	mouse
+	// fitted keeps the whole graph in view as the board is resized.
+	fitted bool
 }
 
 // NewBoard returns an empty board.
 func NewBoard() *Board {
-	b := &Board{view: view{level: actualSize}}
+	b := &Board{}
+	b.view.level = actualSize
+	b.mouse.board = b
 	b.ExtendBaseWidget(b)
 	return b
 }
 
 // SetGraph replaces what is shown. Whatever is gone drops out of the selection.
 func (b *Board) SetGraph(g Graph) {
-	b.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires)}
-	b.cards = make(map[string]*Card, len(g.Cards))
-	b.wired = make(map[End]bool, len(g.Wires))
-	for i := range b.graph.Cards {
-		card := &b.graph.Cards[i]
-		b.cards[card.ID] = card
-		if card.Note {
-			card.wrapNote()
-		}
-	}
-	for _, wire := range g.Wires {
-		b.wired[wire.From] = true
-	}
+	b.setGraph(g)
 	if move, ok := b.gesture.(*moveGesture); ok {
 		move.apply() // progress may redraw the graph in mid-drag
 	}
@@ -99,15 +81,6 @@ func (b *Board) userSelect(s Selection) {
 		b.OnSelect(b.Selection())
 	}
 }
-
-func (b *Board) setSelection(s Selection) {
-	b.selection, b.chosen = s, make(map[string]bool, len(s.Cards))
-	for _, id := range s.Cards {
-		b.chosen[id] = true
-	}
-}
-
-func (b *Board) selected(id string) bool { return b.chosen[id] }
 
 // CreateRenderer implements fyne.Widget.
 func (b *Board) CreateRenderer() fyne.WidgetRenderer {

@@ -30,17 +30,17 @@ func (c *Card) accent() color.Color {
 	return c.Accent
 }
 
-func (b *Board) paintCard(pen *draw.Pen, card *Card) {
-	zoom, r := b.view.zoom(), b.view.rect(card.bounds())
+func (p painter) paintCard(pen *draw.Pen, card *Card) {
+	zoom, r := p.view.zoom(), p.view.rect(card.bounds())
 	outline := draw.Mix(draw.BorderStrong, draw.Surface, 0.75)
 	switch {
-	case b.selected(card.ID):
+	case p.selected(card.ID):
 		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), 10*zoom+4)
 		outline = draw.Blue
 	case card.State == Running || card.State == Paused || card.State == Failed:
 		outline = stateMarks[card.State].color
 	}
-	if !b.view.detailed() {
+	if !p.view.detailed() {
 		pen.Box(r, draw.Mix(card.accent(), draw.Surface, 0.55), 10*zoom)
 		return
 	}
@@ -52,17 +52,17 @@ func (b *Board) paintCard(pen *draw.Pen, card *Card) {
 		pen.Card(r, outline, 10*zoom)
 	}
 	pen.Tile(card.Icon, draw.Square(r.X+28*zoom, r.Y+28*zoom, 32*zoom), card.accent())
-	b.paintNames(pen, card, r, title)
-	b.paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom})
-	b.paintBadges(pen, card, r)
+	p.paintNames(pen, card, r, title)
+	p.paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom})
+	p.paintBadges(pen, card, r)
 	for _, s := range card.sockets() {
-		b.paintSocket(pen, s)
+		p.paintSocket(pen, s)
 	}
 }
 
 // paintNames writes the title, on two smaller lines if one cannot hold it, and the caption under it.
-func (b *Board) paintNames(pen *draw.Pen, card *Card, r draw.Rect, title draw.Font) {
-	zoom := b.view.zoom()
+func (p painter) paintNames(pen *draw.Pen, card *Card, r draw.Rect, title draw.Font) {
+	zoom := p.view.zoom()
 	caption := draw.Caption.Scaled(zoom)
 	left := r.X + 52*zoom
 	width := r.W - 59*zoom
@@ -82,8 +82,8 @@ func (b *Board) paintNames(pen *draw.Pen, card *Card, r draw.Rect, title draw.Fo
 	pen.Text(caption.Fit(card.Caption, width), left, captionY, caption)
 }
 
-func (b *Board) paintStatus(pen *draw.Pen, card *Card, foot draw.Rect) {
-	zoom := b.view.zoom()
+func (p painter) paintStatus(pen *draw.Pen, card *Card, foot draw.Rect) {
+	zoom := p.view.zoom()
 	font := draw.Caption.Scaled(zoom)
 	x := foot.X + 12*zoom
 	y := foot.Center().Y - zoom
@@ -99,7 +99,7 @@ func (b *Board) paintStatus(pen *draw.Pen, card *Card, foot draw.Rect) {
 	pen.Text(font.Fit(card.Status, right-x), x, y, font)
 }
 
-func (b *Board) paintBadges(pen *draw.Pen, card *Card, r draw.Rect) {
+func (p painter) paintBadges(pen *draw.Pen, card *Card, r draw.Rect) {
 	if card.Problems > 0 {
 		font := draw.Heading.In(draw.OnAccent)
 		text := "! " + strconv.Itoa(card.Problems)
@@ -112,14 +112,13 @@ func (b *Board) paintBadges(pen *draw.Pen, card *Card, r draw.Rect) {
 	}
 }
 
-func (b *Board) paintSocket(pen *draw.Pen, s socket) {
-	_, wiring := b.gesture.(*wireGesture)
-	pointed := b.hovered == s.card.ID && !wiring
-	if s.exit && !pointed && !b.wired[s.end()] {
+func (p painter) paintSocket(pen *draw.Pen, s socket) {
+	pointed := p.hovered == s.card.ID && !p.wiring
+	if s.exit && !pointed && !p.wired[s.end()] {
 		return
 	}
-	at := b.view.point(s.at)
-	side := 2 * draw.Round(6*b.view.zoom())
+	at := p.view.point(s.at)
+	side := 2 * draw.Round(6*p.view.zoom())
 	rim := s.Style.color()
 	if s.card.Disabled {
 		rim = draw.BorderStrong
@@ -128,17 +127,17 @@ func (b *Board) paintSocket(pen *draw.Pen, s socket) {
 	if s.Style == Dashed || s.Aside {
 		radius = 3
 	}
-	pen.Frame(draw.Square(at.X, at.Y, side), draw.Surface, rim, max(1.5, 2*b.view.zoom()), radius)
+	pen.Frame(draw.Square(at.X, at.Y, side), draw.Surface, rim, max(1.5, 2*p.view.zoom()), radius)
 
 	// A lone input or output needs no name.
-	font := draw.Font{Size: 10, Color: draw.Muted}.Scaled(max(b.view.zoom(), 0.9))
+	font := draw.Font{Size: 10, Color: draw.Muted}.Scaled(max(p.view.zoom(), 0.9))
 	switch {
 	case s.exit && pointed:
-		font = font.Scaled(min(b.view.zoom()+0.1, 1))
+		font = font.Scaled(min(p.view.zoom()+0.1, 1))
 		paintPortName(pen, s.Name, at.X-font.Width(s.Name)/2, at.Y+side/2+8, font)
 	case s.exit && s.Style == Dashed:
 		paintPortName(pen, s.Name, at.X+6, at.Y+side/2+7, font)
-	case s.input && len(s.card.Inputs) > 1 && (pointed || wiring):
+	case s.input && len(s.card.Inputs) > 1 && (pointed || p.wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)
 	case !s.input && !s.exit && (len(s.card.Outputs) > 1 || s.Style == Double && pointed):
 		paintPortName(pen, cmp.Or(s.Label, s.Name), at.X+side/2+3, at.Y-8, font)

@@ -92,23 +92,3 @@ func (m *minimap) drag(to fyne.Position) {
 }
 
 func (m *minimap) finish() {}
-
-// pressControl reports whether the press was on the zoom control or the minimap.
-func (b *Board) pressControl(at fyne.Position) bool {
-	if b.Static {
-		return false
-	}
-	for _, button := range b.zoomButtons() {
-		if button.area.Contains(at) {
-			button.press()
-			return true
-		}
-	}
-	m, shown := b.minimap()
-	if !shown || !m.frame.Contains(at) {
-		return false
-	}
-	b.gesture = m
-	b.Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: at}})
-	return true
-}

@@ -93,7 +93,7 @@ func (g *wireGesture) finish() {
 func (g *wireGesture) paint(pen *draw.Pen) {
 	b := g.board
 	curve := b.view.curve(curveFrom(g.from, b.view.toGraph(g.pointer)))
-	stroke := b.stroke(g.from.Style)
+	stroke := b.view.stroke(g.from.Style)
 	stroke.Color = draw.Blue
 	if g.refusal != nil {
 		stroke.Color = draw.Faint

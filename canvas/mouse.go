@@ -9,38 +9,50 @@ import (
 	"stevedore/canvas/draw"
 )
 
+// mouse turns Fyne's pointer events into gestures and selections. Board embeds it, and so implements Fyne's interfaces.
+type mouse struct {
+	board    *Board
+	gesture  gesture // nil unless a button is down
+	hovered  string  // the card under the pointer
+	onOutput bool    // the pointer is on a port from which a wire can be dragged
+	tip      string
+}
+
 // MouseDown selects, and decides what a drag would do: Fyne's drag events carry no button.
-func (b *Board) MouseDown(e *desktop.MouseEvent) {
+func (m *mouse) MouseDown(e *desktop.MouseEvent) {
+	b := m.board
 	at := e.Position
-	b.gesture, b.fitted = nil, false
-	b.showTip(draw.Rect{}, "")
+	m.gesture, b.fitted = nil, false
+	m.showTip(draw.Rect{}, "")
 	switch {
 	case e.Button == desktop.MouseButtonTertiary || e.Modifier&fyne.KeyModifierAlt != 0:
-		b.gesture = &panGesture{board: b, grip: at.Subtract(b.view.origin)}
+		m.gesture = &panGesture{board: b, grip: at.Subtract(b.view.origin)}
 	case e.Button == desktop.MouseButtonSecondary:
-		b.selectAt(at, false)
+		m.selectAt(at, false)
 		if b.OnMenu != nil {
 			b.OnMenu(e.AbsolutePosition)
 		}
-	case !b.pressControl(at):
-		b.press(at, e.Modifier&(fyne.KeyModifierShift|fyne.KeyModifierShortcutDefault) != 0)
+	case !m.pressControl(at):
+		m.press(at, e.Modifier&(fyne.KeyModifierShift|fyne.KeyModifierShortcutDefault) != 0)
 	}
 }
 
-func (b *Board) press(at fyne.Position, extend bool) {
+func (m *mouse) press(at fyne.Position, extend bool) {
+	b := m.board
 	if from, ok := b.outputAt(at); ok {
-		b.gesture = &wireGesture{board: b, from: from, pointer: at}
+		m.gesture = &wireGesture{board: b, from: from, pointer: at}
 		return
 	}
-	b.selectAt(at, extend)
+	m.selectAt(at, extend)
 	if card := b.cardAt(at, 0); card != nil {
-		b.gesture = newMoveGesture(b, card.ID, at)
+		m.gesture = newMoveGesture(b, card.ID, at)
 	} else if b.selection.Link == nil {
-		b.gesture = &bandGesture{board: b, start: at, pointer: at, kept: b.selection.Cards}
+		m.gesture = &bandGesture{board: b, start: at, pointer: at, kept: b.selection.Cards}
 	}
 }
 
-func (b *Board) selectAt(at fyne.Position, extend bool) {
+func (m *mouse) selectAt(at fyne.Position, extend bool) {
+	b := m.board
 	card, cards := b.cardAt(at, 0), b.Selection().Cards
 	switch {
 	case card == nil && !extend:
@@ -56,31 +68,32 @@ func (b *Board) selectAt(at fyne.Position, extend bool) {
 }
 
 // MouseUp implements desktop.Mouseable.
-func (b *Board) MouseUp(*desktop.MouseEvent) { b.DragEnd() }
+func (m *mouse) MouseUp(*desktop.MouseEvent) { m.DragEnd() }
 
 // Dragged implements fyne.Draggable.
-func (b *Board) Dragged(e *fyne.DragEvent) {
-	if b.gesture != nil {
-		b.gesture.drag(e.Position)
-		b.Refresh()
+func (m *mouse) Dragged(e *fyne.DragEvent) {
+	if m.gesture != nil {
+		m.gesture.drag(e.Position)
+		m.board.Refresh()
 	}
 }
 
 // DragEnd implements fyne.Draggable.
-func (b *Board) DragEnd() {
-	if ended := b.gesture; ended != nil {
+func (m *mouse) DragEnd() {
+	if ended := m.gesture; ended != nil {
 		if _, wiring := ended.(*wireGesture); wiring {
-			b.hovered = "" // the pointer has left that card, and no event said so
+			m.hovered = "" // the pointer has left that card, and no event said so
 		}
-		b.gesture = nil
+		m.gesture = nil
 		ended.finish()
-		b.Refresh()
+		m.board.Refresh()
 	}
 }
 
 // Scrolled pans, or zooms while Ctrl is held.
-func (b *Board) Scrolled(e *fyne.ScrollEvent) {
-	b.showTip(draw.Rect{}, "")
+func (m *mouse) Scrolled(e *fyne.ScrollEvent) {
+	b := m.board
+	m.showTip(draw.Rect{}, "")
 	keys, ok := fyne.CurrentApp().Driver().(desktop.Driver)
 	switch {
 	case !ok || keys.CurrentKeyModifiers()&fyne.KeyModifierShortcutDefault == 0:
@@ -95,55 +108,77 @@ func (b *Board) Scrolled(e *fyne.ScrollEvent) {
 }
 
 // MouseIn implements desktop.Hoverable.
-func (b *Board) MouseIn(e *desktop.MouseEvent) { b.MouseMoved(e) }
+func (m *mouse) MouseIn(e *desktop.MouseEvent) { m.MouseMoved(e) }
 
 // MouseMoved shows the exits of the card under the pointer.
-func (b *Board) MouseMoved(e *desktop.MouseEvent) {
-	_, b.onOutput = b.outputAt(e.Position)
-	b.showTip(b.tipAt(e.Position))
-	if card := b.cardAt(e.Position, portReach); card != nil {
-		b.hover(card.ID)
+func (m *mouse) MouseMoved(e *desktop.MouseEvent) {
+	_, m.onOutput = m.board.outputAt(e.Position)
+	m.showTip(m.tipAt(e.Position))
+	if card := m.board.cardAt(e.Position, portReach); card != nil {
+		m.hover(card.ID)
 	} else {
-		b.hover("")
+		m.hover("")
 	}
 }
 
 // MouseOut implements desktop.Hoverable.
-func (b *Board) MouseOut() {
-	b.hover("")
-	b.showTip(draw.Rect{}, "")
+func (m *mouse) MouseOut() {
+	m.hover("")
+	m.showTip(draw.Rect{}, "")
 }
 
-func (b *Board) tipAt(p fyne.Position) (draw.Rect, string) {
+func (m *mouse) tipAt(p fyne.Position) (draw.Rect, string) {
+	b := m.board
 	for _, button := range b.zoomButtons() {
 		if button.area.Contains(p) {
 			return button.area, button.tip
 		}
 	}
-	if card := b.cardAt(p, 0); card != nil && !b.onOutput {
+	if card := b.cardAt(p, 0); card != nil && !m.onOutput {
 		return b.view.rect(card.bounds()).Inset(-14), card.Tip // clear of the names of its exits
 	}
 	return draw.Rect{}, ""
 }
 
-func (b *Board) showTip(part draw.Rect, text string) {
-	if text != b.tip && b.OnTip != nil {
-		b.tip = text
-		b.OnTip(part, text)
+func (m *mouse) showTip(part draw.Rect, text string) {
+	if text != m.tip && m.board.OnTip != nil {
+		m.tip = text
+		m.board.OnTip(part, text)
 	}
 }
 
-func (b *Board) hover(id string) {
-	if id != b.hovered {
-		b.hovered = id
-		b.Refresh()
+func (m *mouse) hover(id string) {
+	if id != m.hovered {
+		m.hovered = id
+		m.board.Refresh()
 	}
 }
 
 // Cursor implements desktop.Cursorable.
-func (b *Board) Cursor() desktop.Cursor {
-	if b.onOutput {
+func (m *mouse) Cursor() desktop.Cursor {
+	if m.onOutput {
 		return desktop.CrosshairCursor
 	}
 	return desktop.DefaultCursor
+}
+
+// pressControl reports whether the press was on the zoom control or the minimap.
+func (m *mouse) pressControl(at fyne.Position) bool {
+	b := m.board
+	if b.Static {
+		return false
+	}
+	for _, button := range b.zoomButtons() {
+		if button.area.Contains(at) {
+			button.press()
+			return true
+		}
+	}
+	overview, shown := b.minimap()
+	if !shown || !overview.frame.Contains(at) {
+		return false
+	}
+	m.gesture = overview
+	m.Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: at}})
+	return true
 }

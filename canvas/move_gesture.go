@@ -1,8 +1,6 @@
 package canvas
 
 import (
-	"slices"
-
 	"fyne.io/fyne/v2"
 
 	"stevedore/canvas/draw"
@@ -99,23 +97,6 @@ func (g *moveGesture) paint(pen *draw.Pen) {
 		r := g.board.view.rect(guide)
 		pen.Box(draw.Rect{X: r.X, Y: r.Y, W: max(r.W, 1), H: max(r.H, 1)}, draw.Pink, 0)
 	}
-}
-
-// insertable tells whether a card could go into a wire: it has both ends, and no wire yet.
-func (b *Board) insertable(card *Card) bool {
-	return len(card.Inputs) > 0 && len(card.Outputs) > 0 &&
-		!slices.ContainsFunc(b.graph.Wires, func(w Wire) bool { return w.From.Card == card.ID || w.To.Card == card.ID })
-}
-
-// wireUnder is the wire that passes under the middle of a card. A dashed one carries nothing that a card could take.
-func (b *Board) wireUnder(card draw.Rect) *Link {
-	middle := b.view.point(card.Center())
-	for _, wire := range slices.Backward(b.graph.Wires) {
-		if curve, ok := b.path(wire); ok && wire.Style != Dashed && curve.Near(middle, CardHeight/3*b.view.zoom()) {
-			return &wire.Link
-		}
-	}
-	return nil
 }
 
 // Aim marks the wire that a card dropped at a point of the window would go into, and returns it. It may be nil.

@@ -23,15 +23,15 @@ func (c *Card) noteBounds() draw.Rect {
 	return draw.Rect{X: c.Position.X, Y: c.Position.Y, W: noteWidth, H: 2*notePadding + noteLine*float32(max(len(c.lines), 2))}
 }
 
-func (b *Board) paintNote(pen *draw.Pen, note *Card) {
-	zoom, r := b.view.zoom(), b.view.rect(note.bounds())
+func (p painter) paintNote(pen *draw.Pen, note *Card) {
+	zoom, r := p.view.zoom(), p.view.rect(note.bounds())
 	outline := draw.Mix(draw.Amber, draw.Surface, 0.4)
-	if b.selected(note.ID) {
+	if p.selected(note.ID) {
 		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), 6*zoom+4)
 		outline = draw.Blue
 	}
 	pen.Frame(r, draw.Tint(draw.Amber), outline, 1, 6*zoom)
-	if !b.view.detailed() {
+	if !p.view.detailed() {
 		return
 	}
 	font := noteFont.Scaled(zoom)

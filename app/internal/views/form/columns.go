@@ -12,19 +12,19 @@ import (
 	"stevedore/components"
 )
 
-// columns edits names and types. Where the node finds its own columns, they are listed, and only corrections are stored.
-func (f *field) columns() fyne.CanvasObject {
+// columnsEditor edits names and types. Where the node finds its own columns, they are listed, and only corrections are stored.
+func columnsEditor(f *field) fyne.CanvasObject {
 	if f.Required {
-		return f.declaredColumns()
+		return declaredColumnsEditor(f)
 	}
 	if f.naming {
 		f.addLink("Done", "", func() {
 			f.naming = false
 			f.rebuild()
 		})
-		return f.declaredColumns()
+		return declaredColumnsEditor(f)
 	}
-	f.addLink("Edit names", "", f.startNaming)
+	f.addLink("Edit names", "", func() { startNaming(f) })
 	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
 	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
 	c.search.Hidden = true
@@ -77,7 +77,7 @@ func (c *corrections) show() {
 		c.entries = nil
 		c.rows.Objects = nil
 		for _, name := range names {
-			entry := c.field.correction(name)
+			entry := typeEntry(c.field, name)
 			c.entries = append(c.entries, entry)
 			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, draw.Code)), kit.Sized(138, 0, entry)))
 		}
@@ -91,7 +91,7 @@ func (c *corrections) show() {
 }
 
 // startNaming lists every column that was found, in order, which is how those of a file with no header are named.
-func (f *field) startNaming() {
+func startNaming(f *field) {
 	items := Items(f.value())
 	var listed []Values
 	for _, name := range f.form.context.Node.Output().Names() {
@@ -109,8 +109,8 @@ func indexOfItem(items []Values, name string) int {
 	return slices.IndexFunc(items, func(item Values) bool { return Text(item["name"]) == name })
 }
 
-// correction edits the type that takes the place of one that was found.
-func (f *field) correction(name string) *kit.Entry {
+// typeEntry edits the type that takes the place of one that was found.
+func typeEntry(f *field, name string) *kit.Entry {
 	find := func() (items []Values, i int) {
 		items = Items(f.value())
 		i = indexOfItem(items, name)
@@ -131,7 +131,7 @@ func (f *field) correction(name string) *kit.Entry {
 	return entry.Beside("down", func() { entry.Offer(append([]kit.Option{{Label: "As found"}}, Types...), "") })
 }
 
-func (f *field) declaredColumns() fyne.CanvasObject {
+func declaredColumnsEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
@@ -149,7 +149,7 @@ func (f *field) declaredColumns() fyne.CanvasObject {
 		dataType := edit("type", cmp.Or(f.Fields[indexOf(f.Fields, "type")].Default, "as found"))
 		dataType.Beside("down", func() { dataType.Offer(Types, "") })
 		remove := kit.Icons(24, kit.Action{Icon: "trash", Tap: func() {
-			f.dropGridColumn(i)
+			dropGridColumn(f, i)
 			save(slices.Delete(items, i, i+1))
 		}})
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(edit("name", "Name")), kit.Grow(dataType), remove))
@@ -158,7 +158,7 @@ func (f *field) declaredColumns() fyne.CanvasObject {
 }
 
 // dropGridColumn takes a column out of the rows that are typed in under these columns, so that the rest do not shift.
-func (f *field) dropGridColumn(column int) {
+func dropGridColumn(f *field, column int) {
 	for _, other := range f.form.fields {
 		if other.Kind != components.Grid {
 			continue

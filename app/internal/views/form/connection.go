@@ -6,8 +6,8 @@ import (
 	"stevedore/app/internal/widgets/kit"
 )
 
-// connection lists the connections that the property takes, and offers to add one when there is none.
-func (f *field) connection() fyne.CanvasObject {
+// connectionEditor lists the connections that the property takes, and offers to add one when there is none.
+func connectionEditor(f *field) fyne.CanvasObject {
 	connections := f.form.context.Connections
 	add := func() { connections.Add(f.Property, func(name string) { f.replace(FromText(name)) }) }
 	list := kit.NewSelect(nil, Text(f.value()), func(name string) { f.set(FromText(name)) })

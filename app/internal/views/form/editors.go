@@ -29,53 +29,53 @@ func isList(kind components.PropertyKind) bool {
 	}, kind)
 }
 
-// editor builds the editor for the property's kind. A kind that it does not know is edited as text.
-func (f *field) editor() fyne.CanvasObject {
+// editorFor builds the editor for the property's kind. A kind that it does not know is edited as text.
+func editorFor(f *field) fyne.CanvasObject {
 	if source, ok := formula(f.value()); ok {
-		return f.code(source, "An expression, such as ${limit} * 2", 1, true, fromFormula)
+		return codeEditor(f, source, "An expression, such as ${limit} * 2", 1, true, fromFormula)
 	}
 	switch fixed := !f.holdsVariables(); {
 	case f.Kind == components.Boolean && fixed:
-		return f.check()
+		return checkEditor(f)
 	case f.Kind == components.Choice && fixed:
-		return f.choice()
+		return choiceEditor(f)
 	case f.Kind == components.Connection && fixed:
-		return f.connection()
+		return connectionEditor(f)
 	case f.Kind == VariableName && f.form.context.Variables.InUse(Text(f.value())):
-		return f.variableName()
+		return variableNameEditor(f)
 	}
 	switch f.Kind {
 	case components.Integer:
-		return f.text(fromNumber)
+		return textEditor(f, fromNumber)
 	case components.InputPath, components.OutputPath:
-		entry := f.text(FromText)
+		entry := textEditor(f, FromText)
 		return entry.Beside("folder", func() { f.form.context.Files.Choose(f.Property, entry.Text, entry.SetText) })
 	case components.SchemaName, components.TableName:
-		return f.catalogName()
+		return catalogNameEditor(f)
 	case components.SQL:
 		f.heading.Add(kit.Icons(18, kit.Action{Icon: "fit", Tap: f.openLarge}))
-		return f.code(Text(f.value()), "", 4, false, FromText)
+		return codeEditor(f, Text(f.value()), "", 4, false, FromText)
 	case components.Expression:
-		return f.code(Text(f.value()), f.Default, 1, true, FromText)
+		return codeEditor(f, Text(f.value()), f.Default, 1, true, FromText)
 	case components.InputColumns, components.Names:
-		return f.names()
+		return namesEditor(f)
 	case components.List:
-		return f.list()
+		return listEditor(f)
 	case components.Columns:
-		return f.columns()
+		return columnsEditor(f)
 	case components.Mapping:
-		return f.mapping()
+		return mappingEditor(f)
 	case components.FieldMap:
-		return f.fieldMap()
+		return fieldMapEditor(f)
 	case components.Grid:
-		return f.grid()
+		return rowsEditor(f)
 	case components.DataSource:
-		return f.dataSource()
+		return dataSourceEditor(f)
 	case components.StagedSchemas:
-		return f.stagedSchemas()
+		return stagedSchemasEditor(f)
 	}
-	entry := f.text(FromText)
-	if options, advice := f.offers(); options != nil {
+	entry := textEditor(f, FromText)
+	if options, advice := dropDownOptions(f); options != nil {
 		entry.Beside("down", func() { entry.Offer(options(), advice) })
 	}
 	return entry
@@ -94,7 +94,7 @@ func DocumentEntry(text, placeholder string, changed func(string)) *kit.Entry {
 	return entry
 }
 
-func (f *field) text(encode func(string) json.RawMessage) *kit.Entry {
+func textEditor(f *field, encode func(string) json.RawMessage) *kit.Entry {
 	entry := f.newEntry(Text(f.value()), f.Default, encode)
 	if f.takesVariables() {
 		entry.Complete = func(before string) []kit.Suggestion { return completeVariable(before, f.form.context.Variables) }
@@ -111,7 +111,7 @@ func (f *field) text(encode func(string) json.RawMessage) *kit.Entry {
 	return entry
 }
 
-func (f *field) code(text, placeholder string, lines int, expression bool, encode func(string) json.RawMessage) fyne.CanvasObject {
+func codeEditor(f *field, text, placeholder string, lines int, expression bool, encode func(string) json.RawMessage) fyne.CanvasObject {
 	syntax, complete := textedit.SQL, f.completeSQL
 	if expression {
 		syntax, complete = textedit.Expression, f.completeExpression
@@ -124,8 +124,8 @@ func (f *field) code(text, placeholder string, lines int, expression bool, encod
 	return editor
 }
 
-// check takes the label's place, so it has no editor under it.
-func (f *field) check() fyne.CanvasObject {
+// checkEditor takes the label's place, so it has no editor under it.
+func checkEditor(f *field) fyne.CanvasObject {
 	byDefault := f.Default == "true"
 	box := kit.NewCheck(f.label(), cmp.Or(Text(f.value()), f.Default) == "true", func(on bool) {
 		if on == byDefault {
@@ -138,7 +138,7 @@ func (f *field) check() fyne.CanvasObject {
 	return nil
 }
 
-func (f *field) choice() fyne.CanvasObject {
+func choiceEditor(f *field) fyne.CanvasObject {
 	var options []kit.Option
 	if f.Default == "" && !f.Required {
 		options = append(options, kit.Option{Label: "(not set)"})
@@ -154,13 +154,13 @@ func (f *field) choice() fyne.CanvasObject {
 	})
 }
 
-func (f *field) variableName() fyne.CanvasObject {
+func variableNameEditor(f *field) fyne.CanvasObject {
 	name := Text(f.value())
 	return kit.Row(8, kit.Grow(kit.NewLabel(name, draw.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.context.Variables.Rename(name) }))
 }
 
-func (f *field) catalogName() fyne.CanvasObject {
-	entry := f.text(FromText)
+func catalogNameEditor(f *field) fyne.CanvasObject {
+	entry := textEditor(f, FromText)
 	return entry.Beside("down", func() {
 		f.form.context.Tables.Browse(f.Kind, func(names []string) { entry.Offer(kit.Options(names...), "There are none yet. Type a name.") })
 	})

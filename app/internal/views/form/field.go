@@ -88,7 +88,7 @@ func (f *field) rebuild() {
 		f.addLink("Build…", "", f.openBuilder)
 	}
 	f.body.Objects = nil
-	if editor := f.editor(); editor != nil {
+	if editor := editorFor(f); editor != nil {
 		f.body.Add(editor)
 	}
 	f.body.Hidden = len(f.body.Objects) == 0

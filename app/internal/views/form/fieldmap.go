@@ -17,8 +17,8 @@ const (
 	StreamField = "stream_field"
 )
 
-// fieldMap edits pairs of a table's column and the input's column that fills it.
-func (f *field) fieldMap() fyne.CanvasObject {
+// fieldMapEditor edits pairs of a table's column and the input's column that fills it.
+func fieldMapEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
@@ -33,17 +33,17 @@ func (f *field) fieldMap() fyne.CanvasObject {
 	}
 	for i := first; i < len(items); i++ {
 		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))
-		table, stream := f.pairEntries(items, i)
+		table, stream := pairEntries(f, items, i)
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(table), kit.Grow(stream), remove))
 	}
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, TableField) }
-	get := kit.NewButton("Get fields", "", kit.Secondary, func() { f.getFields(items, save) })
+	get := kit.NewButton("Get fields", "", kit.Secondary, func() { getFields(f, items, save) })
 	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
 	rows.Hidden = len(items) == 0
 	return kit.Column(8, rows, kit.Row(6, get, kit.Grow(enter)))
 }
 
-func (f *field) pairEntries(items []Values, i int) (table, stream *kit.Entry) {
+func pairEntries(f *field, items []Values, i int) (table, stream *kit.Entry) {
 	edit := func(key string) *kit.Entry {
 		return DocumentEntry(Text(items[i][key]), "", func(text string) {
 			items[i].Set(key, FromText(text))
@@ -62,7 +62,7 @@ func (f *field) pairEntries(items []Values, i int) (table, stream *kit.Entry) {
 }
 
 // getFields adds a pair for each of the input's columns that no pair has yet.
-func (f *field) getFields(items []Values, save func([]Values)) {
+func getFields(f *field, items []Values, save func([]Values)) {
 	input, listed := f.form.context.Node.Input(f.Port), len(items)
 	for i, column := range input {
 		if !slices.ContainsFunc(items, func(item Values) bool { return input.Index(StreamFieldOf(item)) == i }) {

@@ -1,4 +1,5 @@
 // Package form builds editors from property declarations. An editor belongs to a kind of property, never to a component.
+// Each is a function of its field, and editorFor picks it.
 package form
 
 import (

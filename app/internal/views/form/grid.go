@@ -37,7 +37,7 @@ func fromGridRows(rows [][]json.RawMessage) json.RawMessage {
 	return fromList(lists)
 }
 
-func (f *field) grid() fyne.CanvasObject {
+func rowsEditor(f *field) fyne.CanvasObject {
 	label := "Edit rows…"
 	if count := len(gridRows(f.value())); count > 0 {
 		label = "Edit " + kit.Count(count, "row") + "…"

@@ -33,8 +33,8 @@ func itemActions[T any](items []T, i int, save func([]T)) fyne.CanvasObject {
 		kit.Action{Icon: "trash", Tap: func() { save(slices.Delete(items, i, i+1)) }})
 }
 
-// list edits a list of objects, each on a card with a form of its own.
-func (f *field) list() fyne.CanvasObject {
+// listEditor edits a list of objects, each on a card with a form of its own.
+func listEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
@@ -78,8 +78,8 @@ func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
 	return picked
 }
 
-// names edits a list of strings. Input columns are added from a menu.
-func (f *field) names() fyne.CanvasObject {
+// namesEditor edits a list of strings. Input columns are added from a menu.
+func namesEditor(f *field) fyne.CanvasObject {
 	var names []json.RawMessage
 	_ = json.Unmarshal(f.value(), &names) // anything but a list starts empty
 	save := func(names []json.RawMessage) { f.replace(fromList(names)) }
@@ -109,8 +109,8 @@ func (f *field) names() fyne.CanvasObject {
 	return rows
 }
 
-// mapping sums up the outputs. They are edited in the mapping editor, which needs more room.
-func (f *field) mapping() fyne.CanvasObject {
+// mappingEditor sums up the outputs. They are edited in the mapping editor, which needs more room.
+func mappingEditor(f *field) fyne.CanvasObject {
 	const mostShown, rowHeight = 12, 22
 	items := Items(f.value())
 	shown := items[:min(len(items), mostShown)]

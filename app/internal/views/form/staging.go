@@ -17,8 +17,8 @@ import (
 	"stevedore/internal/script"
 )
 
-// dataSource lists the data sources, and leads to their editor.
-func (f *field) dataSource() fyne.CanvasObject {
+// dataSourceEditor lists the data sources, and leads to their editor.
+func dataSourceEditor(f *field) fyne.CanvasObject {
 	context := f.form.context
 	choose := func(name string) {
 		f.replace(FromText(name))
@@ -48,7 +48,7 @@ func (f *field) dataSource() fyne.CanvasObject {
 }
 
 // chosenSource is the data source that the form names. It has no name if there is no such source.
-func (f *field) chosenSource() script.Source {
+func chosenSource(f *field) script.Source {
 	sources := f.form.context.Sources.All()
 	for _, other := range f.form.fields {
 		if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) }); other.Kind == components.DataSource && i >= 0 {
@@ -58,9 +58,9 @@ func (f *field) chosenSource() script.Source {
 	return script.Source{}
 }
 
-// stagedSchemas has a card for each schema of the source that is loaded, and a box to tick for each of the rest.
-func (f *field) stagedSchemas() fyne.CanvasObject {
-	source, items := f.chosenSource(), Items(f.value())
+// stagedSchemasEditor has a card for each schema of the source that is loaded, and a box to tick for each of the rest.
+func stagedSchemasEditor(f *field) fyne.CanvasObject {
+	source, items := chosenSource(f), Items(f.value())
 	column, cards := kit.Column(8), make([]*stagedCard, len(items))
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	for i, item := range items {
@@ -76,7 +76,7 @@ func (f *field) stagedSchemas() fyne.CanvasObject {
 		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", draw.Small))
 	}
 	f.refresh = func(problems []Problem) []Problem {
-		if !reflect.DeepEqual(source, f.chosenSource()) {
+		if !reflect.DeepEqual(source, chosenSource(f)) {
 			f.rebuild()
 			return f.refresh(problems)
 		}

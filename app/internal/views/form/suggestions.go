@@ -17,8 +17,8 @@ import (
 
 const noColumns = "No columns yet. Link an input first."
 
-// offers returns what a text field's list holds, and what it says when that is nothing. It is nil if there is no list.
-func (f *field) offers() (options func() []kit.Option, advice string) {
+// dropDownOptions returns what a text field's list holds, and what it says when that is nothing. It is nil if there is no list.
+func dropDownOptions(f *field) (options func() []kit.Option, advice string) {
 	context := f.form.context
 	switch f.Kind {
 	case components.DataType:
