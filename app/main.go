@@ -21,12 +21,12 @@ func Main(specs []components.Spec, drivers []connectors.Driver) {
 		os.Exit(1)
 	}
 	toolbox := workspace.Toolbox{Components: registry, Drivers: drivers}
-	os.Exit(cli.Main(toolbox, collectSooner(newWindow(toolbox)), os.Args[1:]))
+	os.Exit(cli.Main(toolbox, withSmallHeap(newWindow(toolbox)), os.Args[1:]))
 }
 
-// collectSooner keeps a command's heap small, which costs little because batches are reused.
+// withSmallHeap keeps a command's heap small, which costs little because batches are reused.
 // The designer makes garbage with every frame, so it gets the usual setting back.
-func collectSooner(window cli.Window) cli.Window {
+func withSmallHeap(window cli.Window) cli.Window {
 	if os.Getenv("GOGC") != "" {
 		return window
 	}

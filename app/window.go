@@ -64,7 +64,7 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	background.Dispatch = fyne.Do
 
 	window := application.NewWindow("Stevedore")
-	checking := designer.Fill(window, p, openMemory())
+	checking := designer.Fill(window, p, openPrefs())
 	for _, observe := range observers {
 		observe(window, checking)
 	}
@@ -80,10 +80,10 @@ func dropStoppedHook(application fyne.App) {
 	lifecycle.SetOnStoppedHookExecuted(nil)
 }
 
-func openMemory() *prefs.Memory {
+func openPrefs() *prefs.Store {
 	dir, err := os.UserConfigDir()
 	if err != nil {
-		return &prefs.Memory{} // a user with no home has nowhere to keep it
+		return &prefs.Store{} // a user with no home has nowhere to keep it
 	}
 	return prefs.Open(filepath.Join(dir, "stevedore"))
 }

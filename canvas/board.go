@@ -27,8 +27,8 @@ type Board struct {
 	OnMove func(map[string]fyne.Position)
 	// OnInsert takes the place of OnMove when a card with no wires is let go on a wire.
 	OnInsert func(card string, at fyne.Position, into Link)
-	// OnLoose reports a wire let go on empty space, with the position for a card that would take it.
-	OnLoose func(from End, at fyne.Position)
+	// OnWireDropped reports a wire let go on empty space, with the position for a card that would take it.
+	OnWireDropped func(from End, at fyne.Position)
 	// OnTip asks for a tooltip about a part of the board, or for none if the text is empty.
 	OnTip func(part draw.Rect, text string)
 	// OnSelect reports that the user changed the selection.

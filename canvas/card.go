@@ -55,8 +55,8 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 	p.paintNames(pen, card, r, title)
 	p.paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom})
 	p.paintBadges(pen, card, r)
-	for _, s := range card.sockets() {
-		p.paintSocket(pen, s)
+	for _, s := range card.placedPorts() {
+		p.paintPort(pen, s)
 	}
 }
 
@@ -112,7 +112,7 @@ func (p painter) paintBadges(pen *draw.Pen, card *Card, r draw.Rect) {
 	}
 }
 
-func (p painter) paintSocket(pen *draw.Pen, s socket) {
+func (p painter) paintPort(pen *draw.Pen, s placedPort) {
 	pointed := p.hovered == s.card.ID && !p.wiring
 	if s.exit && !pointed && !p.wired[s.end()] {
 		return
@@ -124,7 +124,7 @@ func (p painter) paintSocket(pen *draw.Pen, s socket) {
 		rim = draw.BorderStrong
 	}
 	radius := side / 2
-	if s.Style == Dashed || s.Aside {
+	if s.Style == Dashed || s.Secondary {
 		radius = 3
 	}
 	pen.Frame(draw.Square(at.X, at.Y, side), draw.Surface, rim, max(1.5, 2*p.view.zoom()), radius)

@@ -71,14 +71,14 @@ func (m *minimap) shrink(r draw.Rect) draw.Rect {
 func (m *minimap) paint(pen *draw.Pen) {
 	pen.Card(m.frame, draw.Border, 8)
 	pen.Frame(m.shrink(m.inView), draw.Selected, draw.Mix(draw.Blue, draw.Surface, 0.4), 1, 3)
-	const mostBoxes = 60
+	const maxBoxes = 60
 	cards := m.board.graph.Cards
-	if len(cards) > mostBoxes { // each box costs a dozen OpenGL calls in every frame
+	if len(cards) > maxBoxes { // each box costs a dozen OpenGL calls in every frame
 		centers := make([]fyne.Position, len(cards))
 		for i := range cards {
 			centers[i] = m.shrink(cards[i].bounds()).Center()
 		}
-		pen.Specks(m.frame, centers, draw.Wire)
+		pen.Points(m.frame, centers, draw.Wire)
 		return
 	}
 	for i := range cards {

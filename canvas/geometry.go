@@ -19,8 +19,8 @@ const (
 	snapPitch  = 4
 )
 
-// socket is a port with its place on a card, in graph coordinates.
-type socket struct {
+// placedPort is a port with its place on a card, in graph coordinates.
+type placedPort struct {
 	Port
 	card  *Card
 	at    fyne.Position
@@ -28,7 +28,7 @@ type socket struct {
 	exit  bool
 }
 
-func (s socket) end() End { return End{s.card.ID, s.Name} }
+func (s placedPort) end() End { return End{s.card.ID, s.Name} }
 
 func (c *Card) bounds() draw.Rect {
 	if c.Note {
@@ -37,31 +37,31 @@ func (c *Card) bounds() draw.Rect {
 	return draw.Rect{X: c.Position.X, Y: c.Position.Y, W: CardWidth, H: CardHeight}
 }
 
-func (c *Card) sockets() []socket {
-	all := make([]socket, 0, len(c.Inputs)+len(c.Outputs)+len(c.Exits))
+func (c *Card) placedPorts() []placedPort {
+	all := make([]placedPort, 0, len(c.Inputs)+len(c.Outputs)+len(c.Exits))
 	side := func(ports []Port, x float32, input bool) {
 		pitch := min(portPitch, CardHeight/float32(len(ports)+1))
 		for i, port := range ports {
 			y := CardHeight/2 + pitch*(float32(i)-float32(len(ports)-1)/2)
-			all = append(all, socket{Port: port, card: c, at: c.Position.AddXY(x, y), input: input})
+			all = append(all, placedPort{Port: port, card: c, at: c.Position.AddXY(x, y), input: input})
 		}
 	}
 	side(c.Inputs, 0, true)
 	side(c.Outputs, CardWidth, false)
 	for i, port := range c.Exits {
 		x := CardWidth * (float32(i) + 0.5) / float32(len(c.Exits))
-		all = append(all, socket{Port: port, card: c, at: c.Position.AddXY(x, CardHeight), exit: true})
+		all = append(all, placedPort{Port: port, card: c, at: c.Position.AddXY(x, CardHeight), exit: true})
 	}
 	return all
 }
 
-// socket finds a port. A wire that names a port the card lacks is drawn to the middle of that edge.
-func (c *Card) socket(name string, input bool) socket {
-	all := c.sockets()
-	if i := slices.IndexFunc(all, func(s socket) bool { return s.Name == name && s.input == input }); i >= 0 {
+// placedPort finds a port. A wire that names a port the card lacks is drawn to the middle of that edge.
+func (c *Card) placedPort(name string, input bool) placedPort {
+	all := c.placedPorts()
+	if i := slices.IndexFunc(all, func(s placedPort) bool { return s.Name == name && s.input == input }); i >= 0 {
 		return all[i]
 	}
-	missing := socket{Port: Port{Name: name}, card: c, at: c.Position.AddXY(0, CardHeight/2), input: input}
+	missing := placedPort{Port: Port{Name: name}, card: c, at: c.Position.AddXY(0, CardHeight/2), input: input}
 	if !input {
 		missing.at.X += CardWidth
 	}
@@ -69,7 +69,7 @@ func (c *Card) socket(name string, input bool) socket {
 }
 
 // curveFrom is the path from a socket to a point, in graph coordinates.
-func curveFrom(from socket, to fyne.Position) draw.Curve {
+func curveFrom(from placedPort, to fyne.Position) draw.Curve {
 	curve := draw.Across(from.at, to, 32)
 	if from.exit {
 		curve[1] = from.at.AddXY(0, max(0.8*(to.Y-from.at.Y), 56))

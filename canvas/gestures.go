@@ -55,38 +55,38 @@ func (g *bandGesture) paint(pen *draw.Pen) {
 // wireGesture draws a new wire. It may be let go anywhere on a card, and takes the nearest input.
 type wireGesture struct {
 	board   *Board
-	from    socket
+	from    placedPort
 	pointer fyne.Position
 	link    *Link
-	refusal error
+	linkErr error
 }
 
 func (g *wireGesture) drag(to fyne.Position) {
 	g.pointer = to
 	card := g.board.cardAt(to, portReach)
 	if card == nil || card.Note || card.ID == g.from.card.ID {
-		g.link, g.refusal = nil, nil
+		g.link, g.linkErr = nil, nil
 		return
 	}
 	link := Link{From: g.from.end(), To: End{Card: card.ID}}
 	if g.from.Style != Dashed {
-		input, _ := g.board.nearestSocket(card, to, true)
+		input, _ := g.board.nearestPort(card, to, true)
 		link.To.Port = input.Name
 	}
 	if g.board.CheckLink != nil && (g.link == nil || *g.link != link) {
-		g.refusal = g.board.CheckLink(link)
+		g.linkErr = g.board.CheckLink(link)
 	}
 	g.link = &link
 }
 
 func (g *wireGesture) finish() {
-	const leastPull = 32 // anything shorter was a click on the port
+	const minPull = 32 // anything shorter was a click on the port
 	switch b := g.board; {
 	case g.link != nil && b.OnLink != nil:
 		b.OnLink(*g.link)
-	case b.OnLoose != nil && b.cardAt(g.pointer, portReach) == nil && draw.Fill(b.Size()).Contains(g.pointer) &&
-		draw.Distance(b.view.point(g.from.at), g.pointer) > leastPull:
-		b.OnLoose(g.from.end(), snap(b.view.toGraph(g.pointer).SubtractXY(0, CardHeight/2)))
+	case b.OnWireDropped != nil && b.cardAt(g.pointer, portReach) == nil && draw.Fill(b.Size()).Contains(g.pointer) &&
+		draw.Distance(b.view.point(g.from.at), g.pointer) > minPull:
+		b.OnWireDropped(g.from.end(), snap(b.view.toGraph(g.pointer).SubtractXY(0, CardHeight/2)))
 	}
 }
 
@@ -95,7 +95,7 @@ func (g *wireGesture) paint(pen *draw.Pen) {
 	curve := b.view.curve(curveFrom(g.from, b.view.toGraph(g.pointer)))
 	stroke := b.view.stroke(g.from.Style)
 	stroke.Color = draw.Blue
-	if g.refusal != nil {
+	if g.linkErr != nil {
 		stroke.Color = draw.Faint
 	} else if g.link != nil {
 		if snapped, ok := b.path(Wire{Link: *g.link, Style: g.from.Style}); ok {
@@ -103,12 +103,12 @@ func (g *wireGesture) paint(pen *draw.Pen) {
 		}
 	}
 	pen.Curve(curve, stroke)
-	if g.refusal != nil {
-		paintRefusal(pen, g.refusal.Error(), g.pointer)
+	if g.linkErr != nil {
+		paintLinkError(pen, g.linkErr.Error(), g.pointer)
 	}
 }
 
-func paintRefusal(pen *draw.Pen, reason string, at fyne.Position) {
+func paintLinkError(pen *draw.Pen, reason string, at fyne.Position) {
 	const width, lineHeight = 300, 17
 	font := draw.Small.In(draw.Red)
 	lines := font.Wrap(reason, width-44)

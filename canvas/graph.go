@@ -61,8 +61,8 @@ type Port struct {
 	Name  string
 	Label string // shown in the name's place, if set
 	Style Style
-	// Aside marks an input that is seldom wanted. A wire takes it only when let go on the port itself.
-	Aside bool
+	// Secondary marks an input that is seldom wanted. A wire takes it only when let go on the port itself.
+	Secondary bool
 }
 
 // Style is the look of a wire, and of the port it starts from.

@@ -12,15 +12,15 @@ const guideReach = 6
 // moveGesture moves the selection. The card that was gripped lines up with the others in view.
 type moveGesture struct {
 	board   *Board
-	gripped string
+	dragged string
 	start   fyne.Position
 	offset  fyne.Position
 	from    map[string]fyne.Position
 	guides  []draw.Rect // in graph coordinates
 }
 
-func newMoveGesture(b *Board, gripped string, at fyne.Position) *moveGesture {
-	g := &moveGesture{board: b, gripped: gripped, start: b.view.toGraph(at), from: map[string]fyne.Position{}}
+func newMoveGesture(b *Board, dragged string, at fyne.Position) *moveGesture {
+	g := &moveGesture{board: b, dragged: dragged, start: b.view.toGraph(at), from: map[string]fyne.Position{}}
 	for _, id := range b.selection.Cards {
 		g.from[id] = b.cards[id].Position
 	}
@@ -30,17 +30,17 @@ func newMoveGesture(b *Board, gripped string, at fyne.Position) *moveGesture {
 func (g *moveGesture) drag(to fyne.Position) {
 	b := g.board
 	g.offset, g.guides = snap(b.view.toGraph(to).Subtract(g.start)), nil
-	if from, moves := g.from[g.gripped]; moves {
-		g.offset = g.lineUp(from.Add(g.offset)).Subtract(from)
+	if from, moves := g.from[g.dragged]; moves {
+		g.offset = g.align(from.Add(g.offset)).Subtract(from)
 	}
 	g.apply()
-	if card := b.cards[g.gripped]; card != nil && len(g.from) == 1 && b.insertable(card) {
-		b.aimed = b.wireUnder(card.bounds())
+	if card := b.cards[g.dragged]; card != nil && len(g.from) == 1 && b.insertable(card) {
+		b.dropTarget = b.wireUnder(card.bounds())
 	}
 }
 
-// lineUp pulls a position into the nearest row and column of the cards that stand still.
-func (g *moveGesture) lineUp(at fyne.Position) fyne.Position {
+// align pulls a position into the nearest row and column of the cards that stand still.
+func (g *moveGesture) align(at fyne.Position) fyne.Position {
 	b, lined := g.board, at
 	reachX, reachY := guideReach/b.view.zoom(), guideReach/b.view.zoom()
 	var column, row *Card
@@ -81,12 +81,12 @@ func (g *moveGesture) apply() map[string]fyne.Position {
 }
 
 func (g *moveGesture) finish() {
-	b, aimed := g.board, g.board.aimed
-	b.aimed = nil
+	b, dropTarget := g.board, g.board.dropTarget
+	b.dropTarget = nil
 	switch {
 	case g.offset.IsZero():
-	case aimed != nil && b.OnInsert != nil:
-		b.OnInsert(g.gripped, g.apply()[g.gripped], *aimed)
+	case dropTarget != nil && b.OnInsert != nil:
+		b.OnInsert(g.dragged, g.apply()[g.dragged], *dropTarget)
 	case b.OnMove != nil:
 		b.OnMove(g.apply())
 	}
@@ -99,20 +99,20 @@ func (g *moveGesture) paint(pen *draw.Pen) {
 	}
 }
 
-// Aim marks the wire that a card dropped at a point of the window would go into, and returns it. It may be nil.
-func (b *Board) Aim(absolute fyne.Position) *Link {
-	var aimed *Link
-	if at, inside := b.Locate(absolute); inside {
-		aimed = b.wireUnder((&Card{Position: at}).bounds())
+// HighlightDropTarget marks the wire that a card dropped at a point of the window would go into, and returns it. It may be nil.
+func (b *Board) HighlightDropTarget(absolute fyne.Position) *Link {
+	var dropTarget *Link
+	if at, inside := b.DropPosition(absolute); inside {
+		dropTarget = b.wireUnder((&Card{Position: at}).bounds())
 	}
-	b.aimed = aimed
+	b.dropTarget = dropTarget
 	b.Refresh()
-	return aimed
+	return dropTarget
 }
 
-// StopAiming takes away the mark that Aim made.
-func (b *Board) StopAiming() {
-	b.aimed = nil
+// ClearDropTarget takes away the mark that Aim made.
+func (b *Board) ClearDropTarget() {
+	b.dropTarget = nil
 	b.Refresh()
 }
 

@@ -96,7 +96,7 @@ func (s Style) color() draw.Color {
 func (v view) stroke(style Style) draw.Stroke {
 	stroke := draw.Stroke{
 		Color: style.color(), Width: max(1.3, 2*v.zoom()),
-		Core: style == Double, Arrow: style == Alert || style == Dashed,
+		Hollow: style == Double, Arrow: style == Alert || style == Dashed,
 	}
 	if style == Dashed {
 		stroke.Dash = 2.6 * stroke.Width
@@ -107,7 +107,7 @@ func (v view) stroke(style Style) draw.Stroke {
 func (p painter) paintWire(pen *draw.Pen, wire Wire, curve draw.Curve) {
 	stroke := p.view.stroke(wire.Style)
 	switch {
-	case p.selection.Link != nil && *p.selection.Link == wire.Link, p.aimed != nil && *p.aimed == wire.Link:
+	case p.selection.Link != nil && *p.selection.Link == wire.Link, p.dropTarget != nil && *p.dropTarget == wire.Link:
 		pen.Curve(curve, draw.Stroke{Color: draw.Fade(draw.Blue, 0.2), Width: 5 * stroke.Width})
 		stroke.Color = draw.Blue
 	case wire.Disabled:

@@ -17,7 +17,7 @@ type scene struct {
 
 	selection     Selection
 	selectedCards map[string]bool
-	aimed         *Link // the wire that what is being dragged would go into
+	dropTarget    *Link // the wire that what is being dragged would go into
 }
 
 func (s *scene) setGraph(g Graph) {
@@ -51,8 +51,8 @@ func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
 	if from == nil || to == nil {
 		return curve, false
 	}
-	start := from.socket(w.From.Port, false)
-	end := to.socket(w.To.Port, true).at
+	start := from.placedPort(w.From.Port, false)
+	end := to.placedPort(w.To.Port, true).at
 	drop := to.Position.Y - start.at.Y
 	switch {
 	case start.exit && drop > 24 && to.Position.X < start.at.X+24 && (w.Style == Dashed || len(to.Inputs) == 1):
@@ -84,23 +84,23 @@ func (s *scene) cardAt(p fyne.Position, margin float32) (note *Card) {
 	return note
 }
 
-// nearestSocket is the input, or the output, of a card that is closest to a point on the screen.
-func (s *scene) nearestSocket(card *Card, p fyne.Position, input bool) (nearest socket, distance float32) {
+// nearestPort is the input, or the output, of a card that is closest to a point on the screen.
+func (s *scene) nearestPort(card *Card, p fyne.Position, input bool) (nearest placedPort, distance float32) {
 	distance = 1e9
-	for _, port := range card.sockets() {
-		if d := draw.Distance(s.view.point(port.at), p); port.input == input && d < distance && (!port.Aside || d <= portReach) {
+	for _, port := range card.placedPorts() {
+		if d := draw.Distance(s.view.point(port.at), p); port.input == input && d < distance && (!port.Secondary || d <= portReach) {
 			nearest, distance = port, d
 		}
 	}
 	return nearest, distance
 }
 
-func (s *scene) outputAt(p fyne.Position) (socket, bool) {
+func (s *scene) outputAt(p fyne.Position) (placedPort, bool) {
 	card := s.cardAt(p, portReach)
 	if card == nil || !s.view.detailed() {
-		return socket{}, false
+		return placedPort{}, false
 	}
-	nearest, distance := s.nearestSocket(card, p, false)
+	nearest, distance := s.nearestPort(card, p, false)
 	return nearest, distance <= portReach
 }
 

@@ -105,8 +105,8 @@ func (b *Board) Reveal(id string) {
 	}
 }
 
-// Locate is the position for a card dropped at a point of the window. It reports false outside the board.
-func (b *Board) Locate(absolute fyne.Position) (fyne.Position, bool) {
+// DropPosition is the position for a card dropped at a point of the window. It reports false outside the board.
+func (b *Board) DropPosition(absolute fyne.Position) (fyne.Position, bool) {
 	p := absolute.Subtract(fyne.CurrentApp().Driver().AbsolutePositionForObject(b))
 	return b.cardAround(p), draw.Fill(b.Size()).Contains(p)
 }
@@ -131,17 +131,17 @@ func (b *Board) FreeSpot() fyne.Position {
 	return spot.Position
 }
 
-// Viewpoint is a zoom and a scroll position to come back to.
-type Viewpoint struct {
+// Viewport is a zoom and a scroll position to come back to.
+type Viewport struct {
 	view   view
 	fitted bool
 }
 
-// Viewpoint is where the board looks now.
-func (b *Board) Viewpoint() Viewpoint { return Viewpoint{b.view, b.fitted} }
+// Viewport is where the board looks now.
+func (b *Board) Viewport() Viewport { return Viewport{b.view, b.fitted} }
 
-// Look goes back to a viewpoint.
-func (b *Board) Look(from Viewpoint) {
+// SetViewport goes back to a viewpoint.
+func (b *Board) SetViewport(from Viewport) {
 	b.view, b.fitted = from.view, from.fitted
 	if b.fitted {
 		b.Fit()

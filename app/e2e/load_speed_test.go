@@ -14,7 +14,7 @@ import (
 // BenchmarkRunWithTheWindowOpen sets a run that the designer shows beside the same run from the command line.
 func BenchmarkRunWithTheWindowOpen(b *testing.B) {
 	onEachDriver(b, func(b *testing.B, d *desktop) {
-		const rounds, mostRatio = 3, 2
+		const rounds, maxRatio = 3, 2
 		testorders.Write(b, filepath.Join(d.dir, "orders.csv"), 1_000_000, 0)
 		db := d.newDatabase("CREATE TABLE orders (" + testorders.Columns + ")")
 		d.write("script.json", `{"format": 1, "name": "Orders", "links": [{"from": "read", "to": "load"}], "nodes": [
@@ -47,7 +47,7 @@ func BenchmarkRunWithTheWindowOpen(b *testing.B) {
 		for unit, value := range map[string]float64{"ns/op": 0, "s": ours, "command-s": peer, "x-command": ours / peer} {
 			b.ReportMetric(value, unit)
 		}
-		require.Less(b, ours/peer, float64(mostRatio))
+		require.Less(b, ours/peer, float64(maxRatio))
 	})
 }
 

@@ -80,8 +80,8 @@ func Distance(a, b fyne.Position) float32 {
 type Curve [4]fyne.Position
 
 // Across is the S-shaped curve that leaves from and reaches to horizontally.
-func Across(from, to fyne.Position, leastBend float32) Curve {
-	bend := max((to.X-from.X)/2, leastBend, min((from.X-to.X)/2, 4*leastBend))
+func Across(from, to fyne.Position, minBend float32) Curve {
+	bend := max((to.X-from.X)/2, minBend, min((from.X-to.X)/2, 4*minBend))
 	return Curve{from, from.AddXY(bend, 0), to.SubtractXY(bend, 0), to}
 }
 

@@ -14,7 +14,7 @@ type Pen struct {
 	boxes    pool[canvas.Rectangle]
 	texts    pool[canvas.Text]
 	lines    pool[canvas.Line]
-	pictures gallery
+	pictures rasterCache
 }
 
 // pool hands out the same primitives frame after frame.
@@ -158,7 +158,7 @@ func (r *renderer) Refresh() {
 	if pen.area.W > 0 && pen.area.H > 0 {
 		r.paint(pen)
 	}
-	unused := pen.pictures.turn()
+	unused := pen.pictures.endFrame()
 	if window := fyne.CurrentApp().Driver().CanvasForObject(r.owner); window != nil {
 		for _, picture := range unused {
 			window.Refresh(picture) // frees its texture now rather than in a minute

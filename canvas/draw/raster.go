@@ -15,29 +15,29 @@ import (
 	"stevedore/assets"
 )
 
-// A subject is something Fyne has no primitive for. Equal subjects look the same, so they are drawn only once.
-type subject interface {
+// A shape is something Fyne has no primitive for. Equal subjects look the same, so they are drawn only once.
+type shape interface {
 	draw(img *image.RGBA, scale float64)
 }
 
 type pictureKey struct {
-	subject subject
-	size    fyne.Size
+	shape shape
+	size  fyne.Size
 }
 
-// gallery keeps a frame's rasters for the next one, where most of them have at most moved.
-type gallery struct {
+// rasterCache keeps a frame's rasters for the next one, where most of them have at most moved.
+type rasterCache struct {
 	previous, current map[pictureKey][]*canvas.Raster
 }
 
-func (g *gallery) raster(key pictureKey) *canvas.Raster {
+func (g *rasterCache) raster(key pictureKey) *canvas.Raster {
 	var raster *canvas.Raster
 	if kept := g.previous[key]; len(kept) > 0 {
 		raster, g.previous[key] = kept[0], kept[1:]
 	} else {
 		raster = canvas.NewRaster(func(w, h int) image.Image {
 			img := image.NewRGBA(image.Rect(0, 0, w, h))
-			key.subject.draw(img, float64(w)/float64(key.size.Width))
+			key.shape.draw(img, float64(w)/float64(key.size.Width))
 			return img
 		})
 	}
@@ -48,8 +48,8 @@ func (g *gallery) raster(key pictureKey) *canvas.Raster {
 	return raster
 }
 
-// turn ends a frame, and returns the rasters that it no longer used.
-func (g *gallery) turn() (unused []*canvas.Raster) {
+// endFrame ends a frame, and returns the rasters that it no longer used.
+func (g *rasterCache) endFrame() (unused []*canvas.Raster) {
 	for _, rasters := range g.previous {
 		unused = append(unused, rasters...)
 	}
@@ -57,7 +57,7 @@ func (g *gallery) turn() (unused []*canvas.Raster) {
 	return unused
 }
 
-func (p *Pen) picture(s subject, r Rect) {
+func (p *Pen) picture(s shape, r Rect) {
 	r = r.snapped()
 	if r.W > 0 && r.H > 0 {
 		p.Place(p.pictures.raster(pictureKey{s, fyne.NewSize(r.W, r.H)}), r)
@@ -94,11 +94,11 @@ func (i icon) draw(img *image.RGBA, _ float64) {
 
 // Stroke is how a curve is drawn.
 type Stroke struct {
-	Color color.Color
-	Width float32
-	Dash  float32 // the length of a dash; 0 is a solid line
-	Core  bool    // hollow, so that it reads as a double line
-	Arrow bool    // ends in an arrowhead
+	Color  color.Color
+	Width  float32
+	Dash   float32 // the length of a dash; 0 is a solid line
+	Hollow bool    // hollow, so that it reads as a double line
+	Arrow  bool    // ends in an arrowhead
 }
 
 // Curve strokes c, as far as it lies inside the widget.
@@ -141,7 +141,7 @@ func (s strokedCurve) draw(img *image.RGBA, scale float64) {
 	}
 	width := s.stroke.Width
 	switch {
-	case s.stroke.Core:
+	case s.stroke.Hollow:
 		line(s.stroke.Color, 2.6*width, nil, curve)
 		line(Surface, width, nil, curve)
 	case s.stroke.Dash > 0:
@@ -180,21 +180,21 @@ func (d dots) draw(img *image.RGBA, scale float64) {
 	}
 }
 
-// Specks marks many points in r, which is at most 255 units wide and high, with one picture.
-func (p *Pen) Specks(r Rect, points []fyne.Position, c color.Color) {
+// Points marks many points in r, which is at most 255 units wide and high, with one picture.
+func (p *Pen) Points(r Rect, points []fyne.Position, c color.Color) {
 	packed := make([]byte, 0, 2*len(points))
 	for _, at := range points {
 		packed = append(packed, uint8(at.X-r.X), uint8(at.Y-r.Y))
 	}
-	p.picture(specks{string(packed), resolve(c)}, r)
+	p.picture(pointCloud{string(packed), resolve(c)}, r)
 }
 
-type specks struct {
+type pointCloud struct {
 	points string // x and y, a byte each, because a subject must be comparable
 	color  color.NRGBA
 }
 
-func (s specks) draw(img *image.RGBA, scale float64) {
+func (s pointCloud) draw(img *image.RGBA, scale float64) {
 	ink, side := color.RGBAModel.Convert(s.color), int(2*scale)
 	for n := 0; n < len(s.points); n += 2 {
 		for i := range side * side {

@@ -46,7 +46,7 @@ func (f Font) measure(s string) fyne.Size { return fyne.MeasureText(s, f.Size, f
 
 // Fit cuts s to the width, and marks the cut with an ellipsis.
 func (f Font) Fit(s string, width float32) string {
-	if len(s) <= f.mostRunes(width) && f.Width(s) <= width {
+	if len(s) <= f.maxRunes(width) && f.Width(s) <= width {
 		return s
 	}
 	if f.prefix(s, width) == s {
@@ -55,19 +55,19 @@ func (f Font) Fit(s string, width float32) string {
 	return f.prefix(s, width-f.Width("…")) + "…"
 }
 
-// mostRunes bounds what can fit, so that a huge value is never measured whole.
-func (f Font) mostRunes(width float32) int { return max(0, int(4*width/f.Size)) }
+// maxRunes bounds what can fit, so that a huge value is never measured whole.
+func (f Font) maxRunes(width float32) int { return max(0, int(4*width/f.Size)) }
 
 // prefix is the longest start of s that fits.
 func (f Font) prefix(s string, width float32) string {
 	var ends []int
 	for i := range s {
 		ends = append(ends, i)
-		if len(ends) > f.mostRunes(width) {
+		if len(ends) > f.maxRunes(width) {
 			break
 		}
 	}
-	if len(ends) <= f.mostRunes(width) {
+	if len(ends) <= f.maxRunes(width) {
 		ends = append(ends, len(s))
 	}
 	tooLong := sort.Search(len(ends), func(i int) bool { return f.Width(s[:ends[i]]) > width })

@@ -12,8 +12,8 @@ const (
 type Pager[T any] struct {
 	// Fetch reads part of the list, off the UI thread.
 	Fetch func(ctx context.Context, offset, limit int) ([]T, error)
-	// Arrived is called on the UI thread when a page has come, or failed to.
-	Arrived func(error)
+	// OnPage is called on the UI thread when a page has come, or failed to.
+	OnPage func(error)
 
 	slots [pageSlots]struct {
 		job   Job
@@ -34,7 +34,7 @@ func (p *Pager[T]) At(index int) (item T, ok bool) {
 		Run(&slot.job, func(ctx context.Context) ([]T, error) { return p.Fetch(ctx, page*pageSize, pageSize) },
 			func(items []T, err error) {
 				slot.items = items
-				p.Arrived(err)
+				p.OnPage(err)
 			})
 	}
 	if index%pageSize >= len(slot.items) {

@@ -33,7 +33,7 @@ func newBrowserController(s *shared, links *linkController, frame *frameControll
 	c.tree.OnRead = c.addReader
 	c.tree.OnDrop = c.drop
 	c.tree.OnDrag = func(table starters.Table, to fyne.Position) {
-		links.palette.Carry(s.toolbox.Components.Spec(tableReader), table.Name, to)
+		links.palette.ShowDragged(s.toolbox.Components.Spec(tableReader), table.Name, to)
 	}
 	frame.welcome.OnCopyTables = c.startCopying
 	return c
@@ -94,8 +94,8 @@ func (c *browserController) addReader(table starters.Table) {
 }
 
 func (c *browserController) drop(table starters.Table, pointer fyne.Position) {
-	c.links.palette.Carry(nil, "", pointer)
-	if at, inside := c.links.board.Locate(pointer); inside {
+	c.links.palette.ShowDragged(nil, "", pointer)
+	if at, inside := c.links.board.DropPosition(pointer); inside {
 		c.links.code.onCanvas(func() { c.addReaderAt(table, at) })
 	}
 }
@@ -110,7 +110,7 @@ func (c *browserController) startCopying() {
 	showBrowser := func() {
 		c.frame.setWelcome(false)
 		c.frame.sidebar.ShowDatabases()
-		c.toast.Tell("Open a connection at the left, and tick the tables to copy.")
+		c.toast.Info("Open a connection at the left, and tick the tables to copy.")
 	}
 	if len(c.docs.Project.Databases()) > 0 {
 		showBrowser()

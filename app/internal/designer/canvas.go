@@ -28,7 +28,7 @@ type canvasController struct {
 
 // tabState is how a tab was left.
 type tabState struct {
-	viewpoint canvas.Viewpoint
+	viewport  canvas.Viewport
 	selection canvas.Selection
 }
 
@@ -59,7 +59,7 @@ func (c *canvasController) showGraph() {
 
 // leaveTab remembers the zoom and the selection of the script that is still on the board.
 func (c *canvasController) leaveTab() {
-	c.otherTabs[c.shown] = tabState{c.board.Viewpoint(), c.board.Selection()}
+	c.otherTabs[c.shown] = tabState{c.board.Viewport(), c.board.Selection()}
 	c.board.Select(canvas.Selection{})
 }
 
@@ -71,7 +71,7 @@ func (c *canvasController) enterTab() {
 		c.board.Fit()
 		return
 	}
-	c.board.Look(state.viewpoint)
+	c.board.SetViewport(state.viewport)
 	c.board.Select(state.selection)
 }
 

@@ -31,7 +31,7 @@ func (c *designController) showValidity() {
 	schemaIsOpen := c.panels.Current() == &c.panels.Schema.Tab
 	switch {
 	case len(problems) == 0:
-		c.toast.Tell("The script is valid, and fits its files and tables.")
+		c.toast.Info("The script is valid, and fits its files and tables.")
 	case !schemaIsOpen || checks.CountErrors(problems) > 0:
 		c.panels.Open(&c.panels.Problems.Tab)
 	}
@@ -40,13 +40,13 @@ func (c *designController) showValidity() {
 func (c *designController) showSchema() {
 	node := c.canvas.selectedNode()
 	if node == nil {
-		c.panels.Schema.Advise("Select a component to see its columns.")
+		c.panels.Schema.ShowEmpty("Select a component to see its columns.")
 		return
 	}
 
 	design, checked := c.checks.Design.Nodes[node.ID]
 	if !checked {
-		c.panels.Schema.Advise("Finding the columns…")
+		c.panels.Schema.ShowEmpty("Finding the columns…")
 		return
 	}
 	c.panels.Schema.Show(c.title(node.ID), design, c.specOf(node), c.outletsOf(node))
@@ -63,6 +63,6 @@ func (c *designController) showVariables() {
 	case c.checks.Checked():
 		c.panels.Variables.ShowInitial(panels.VariablesOf(c.docs.Script(), registry), c.checks.Design.Lookup)
 	default:
-		c.panels.Variables.Advise("The variables appear once the script has been checked.")
+		c.panels.Variables.ShowEmpty("The variables appear once the script has been checked.")
 	}
 }

@@ -48,7 +48,7 @@ type designer struct {
 // Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
 // An untitled project starts behind the welcome view.
 // The result tells whether the check of an edit is still to come, whose notes may move the inspector's fields.
-func Fill(window fyne.Window, p *project.Project, store *prefs.Memory) (checking func() bool) {
+func Fill(window fyne.Window, p *project.Project, store *prefs.Store) (checking func() bool) {
 	d := newDesigner(newShared(window, p.Toolbox, store))
 	d.followModels()
 
@@ -116,5 +116,5 @@ func (d *designer) layout() fyne.CanvasObject {
 	middle := kit.Split(kit.Bottom, &sizes.Panels, d.panels.Container, kit.Column(0, d.frame.tabs.Drawing, kit.Grow(editor)))
 	right := kit.Split(kit.Right, &sizes.Inspector, d.inspector.view.Container, middle)
 	body := kit.Split(kit.Left, &sizes.Sidebar, d.frame.sidebar.CanvasObject, right)
-	return kit.WithTips(kit.Sized(minWidth, minHeight, d.frame.around(body)), d.frame.sidebar.Palette.Ghost)
+	return kit.WithTips(kit.Sized(minWidth, minHeight, d.frame.around(body)), d.frame.sidebar.Palette.DragImage)
 }

@@ -31,20 +31,20 @@ func newErrorDataController(s *shared, runner *runController) *errorDataControll
 	c.view.OnExport = c.export
 	c.view.OnImportFixes = c.importFixes
 	c.view.OnReplay = runner.replay
-	c.view.OnInfo = s.toast.Tell
+	c.view.OnInfo = s.toast.Info
 	return c
 }
 
 func (c *errorDataController) show() {
 	switch run := c.runs.Shown; {
 	case run == nil:
-		c.view.Advise("Run the script. Each row that it rejects is listed here, with its source line and the reason.")
+		c.view.ShowEmpty("Run the script. Each row that it rejects is listed here, with its source line and the reason.")
 	case !run.Recorded:
-		c.view.Advise("The error data is listed when the run has ended.")
+		c.view.ShowEmpty("The error data is listed when the run has ended.")
 	case run.RejectCount == 0 && run.Rejected > 0:
-		c.view.Advise("The rejected rows were only counted. To keep them, set “When a row fails” to route.")
+		c.view.ShowEmpty("The rejected rows were only counted. To keep them, set “When a row fails” to route.")
 	case run.RejectCount == 0:
-		c.view.Advise("This run rejected no rows.")
+		c.view.ShowEmpty("This run rejected no rows.")
 	default:
 		c.view.Show(rejects.Source{Workspace: c.docs.Project.Workspace, Run: run.RejectsRun, Fixable: run.Fixable()})
 	}
@@ -53,7 +53,7 @@ func (c *errorDataController) show() {
 // canExplain reports whether the server behind a reject of the shown run can say more about it.
 func (c *errorDataController) canExplain(reject record.Reject) bool {
 	node := c.runs.Shown.Script.Node(reject.Node)
-	return node != nil && diagram.Can[components.RejectExplainer](c.specOf(node))
+	return node != nil && diagram.Implements[components.RejectExplainer](c.specOf(node))
 }
 
 func (c *errorDataController) explain(reject record.Reject) {
@@ -73,10 +73,10 @@ func (c *errorDataController) export(rows projectstore.RejectQuery) {
 		Title: "Export the listed rejects as .csv, .jsonl or .xlsx", Verb: "Export", New: true, Replaces: true,
 		Folder: c.docs.Project.Folder(), Name: fmt.Sprintf("rejects-run-%d.csv", rows.Run),
 		Chosen: func(path string) {
-			c.toast.Tell("Exporting…")
+			c.toast.Info("Exporting…")
 			c.rejects.Export(rows, path, func(count int, err error) {
 				if !c.failed("The error data was not exported", err) {
-					c.toast.Tell("Exported " + kit.Count(count, "row") + " to " + path)
+					c.toast.Info("Exported " + kit.Count(count, "row") + " to " + path)
 				}
 			})
 		},

@@ -33,13 +33,13 @@ type fixture struct {
 	dir     string
 	toolbox workspace.Toolbox
 	project *project.Project
-	memory  *prefs.Memory
+	prefs   *prefs.Store
 }
 
 func newFixture(t *testing.T, scripts ...string) *fixture {
 	registry, err := components.NewRegistry(builtin.Specs()...)
 	require.NoError(t, err)
-	f := &fixture{UI: uitest.New(t), t: t, memory: &prefs.Memory{}, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
+	f := &fixture{UI: uitest.New(t), t: t, prefs: &prefs.Store{}, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
 	require.NoError(t, os.WriteFile(f.path("orders.csv"), []byte(ordersFile), 0o600))
 	store := f.store("loads.stv")
 	require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
@@ -64,7 +64,7 @@ func (f *fixture) show() {
 	f.project, err = project.Open(f.toolbox, f.path("loads.stv"))
 	require.NoError(f.t, err)
 	f.t.Cleanup(func() { _ = f.project.Project.Close() })
-	Fill(f.Window, f.project, f.memory)
+	Fill(f.Window, f.project, f.prefs)
 	f.Show(f.Content())
 	f.Until("the first check", func() bool {
 		return validity.MatchString(f.Text())

@@ -94,7 +94,7 @@ func (v formVariables) Rename(from string) {
 		}
 
 		v.docs.Rename(edit.RenameVariable(v.toolbox.Components, from, to))
-		v.docs.Project.CarryValues(from, to, func(err error) { v.failed("The environments still have only the old name", err) })
+		v.docs.Project.CopyVariableValues(from, to, func(err error) { v.failed("The environments still have only the old name", err) })
 		return nil
 	})
 }

@@ -103,15 +103,15 @@ func (c *frameController) showHeader() {
 	p := c.docs.Project
 	document := c.docs.Current
 	c.header.Set(frame.HeaderState{
-		Project:   p.Title(),
-		Script:    document.Name(),
-		Unsaved:   p.Unsaved() || c.code.text.Unapplied(),
-		Phase:     c.phase(),
-		InCode:    c.code.visible(),
-		Welcoming: c.welcome.Visible(),
-		CanUndo:   document.UndoLabel() != "",
-		CanRedo:   document.RedoLabel() != "",
-		CanRun:    len(document.Script().Nodes) > 0,
+		Project:      p.Title(),
+		Script:       document.Name(),
+		Unsaved:      p.Unsaved() || c.code.text.Unapplied(),
+		Phase:        c.phase(),
+		InCode:       c.code.visible(),
+		WelcomeShown: c.welcome.Visible(),
+		CanUndo:      document.UndoLabel() != "",
+		CanRedo:      document.RedoLabel() != "",
+		CanRun:       len(document.Script().Nodes) > 0,
 	})
 	c.header.Environment.Set(p.Environment)
 
@@ -148,24 +148,24 @@ func (c *frameController) showStatus() {
 		Size:     kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link"),
 	}
 	if run := c.runs.Shown; run != nil && run.Report.Run != nil {
-		parts := []string{fmt.Sprintf("Run %d", run.ID()), kit.Moment(run.Started), kit.Elapsed(run.Seconds), speedOf(run)}
-		status.Latest = strings.Join(parts, "  ·  ")
+		parts := []string{fmt.Sprintf("Run %d", run.ID()), kit.Timestamp(run.Started), kit.Elapsed(run.Seconds), speedOf(run)}
+		status.LatestRun = strings.Join(parts, "  ·  ")
 	}
 	c.status.Set(status)
 }
 
-func (c *frameController) validity() frame.Mark {
+func (c *frameController) validity() frame.Indicator {
 	problems := c.checks.Design.Problems
 	errorCount := checks.CountErrors(problems)
 	switch {
 	case c.code.text.Error != nil:
-		return frame.Mark{Icon: "fail", Color: draw.Red, Text: "The code cannot be read"}
+		return frame.Indicator{Icon: "fail", Color: draw.Red, Text: "The code cannot be read"}
 	case !c.checks.Checked():
-		return frame.Mark{}
+		return frame.Indicator{}
 	case errorCount > 0:
-		return frame.Mark{Icon: "fail", Color: draw.Red, Text: kit.Count(errorCount, "problem")}
+		return frame.Indicator{Icon: "fail", Color: draw.Red, Text: kit.Count(errorCount, "problem")}
 	case len(problems) > 0:
-		return frame.Mark{Icon: "warning", Color: draw.Amber, Text: "Valid, with " + kit.Count(len(problems), "warning")}
+		return frame.Indicator{Icon: "warning", Color: draw.Amber, Text: "Valid, with " + kit.Count(len(problems), "warning")}
 	}
-	return frame.Mark{Icon: "done", Color: draw.Green, Text: "Script is valid"}
+	return frame.Indicator{Icon: "done", Color: draw.Green, Text: "Script is valid"}
 }

@@ -82,7 +82,7 @@ func (c *inspectorController) show() {
 
 	switch {
 	case c.code.visible():
-		c.view.ShowAdvice("code", "The script as code", codeHint)
+		c.view.ShowHint("code", "The script as code", codeHint)
 	case node != nil:
 		c.view.ShowNode(*node, c.docs.Current.Breakpoints[node.ID], newFormContext(c, node.ID))
 	case selection.Link != nil:
@@ -93,7 +93,7 @@ func (c *inspectorController) show() {
 	case len(selection.Cards) == 1:
 		c.view.ShowNote(selection.Cards[0], edit.Note(s, selection.Cards[0]).Text)
 	case len(selection.Cards) > 1:
-		c.view.ShowAdvice("layers", kit.Count(len(selection.Cards), "component"), manyCardsHint)
+		c.view.ShowHint("layers", kit.Count(len(selection.Cards), "component"), manyCardsHint)
 	default:
 		c.view.ShowScript(s, newFormContext(c, ""))
 	}
@@ -114,9 +114,9 @@ func (c *inspectorController) showProblems() {
 	selection := c.canvas.board.Selection()
 	nothingSelected := len(selection.Cards) == 0 && selection.Link == nil
 	if node := c.canvas.selectedNode(); node != nil {
-		c.view.SetFindings(c.problemsOf(node.ID), c.checks.Design.Nodes[node.ID].Notes)
+		c.view.SetProblems(c.problemsOf(node.ID), c.checks.Design.Nodes[node.ID].Notes)
 	} else if nothingSelected && !c.code.visible() {
-		c.view.SetFindings(c.problemsOf(""), nil)
+		c.view.SetProblems(c.problemsOf(""), nil)
 	}
 }
 
@@ -211,7 +211,7 @@ func (c *inspectorController) showReference() {
 		open(c.specOf(node))
 		return
 	}
-	kit.Find(c.window.Canvas(), "Read about a component", componentItems(c.palette, open))
+	kit.ShowPicker(c.window.Canvas(), "Read about a component", componentItems(c.palette, open))
 }
 
 // changeID is apart from renaming, because a node's watermark is kept under its id.

@@ -117,7 +117,7 @@ func shortcutFor(keys string) fyne.Shortcut {
 
 // findAnything is the command palette.
 func (c *keyboardController) findAnything() {
-	var items []kit.Finding
+	var items []kit.PickerItem
 	if !c.frame.welcome.Visible() {
 		items = c.placeItems()
 		for _, item := range componentItems(c.links.palette, c.links.addAfterSelected) {
@@ -129,32 +129,32 @@ func (c *keyboardController) findAnything() {
 
 	for title, command := range c.commands {
 		if command.label != "" && !command.disabled && command.keys != "Ctrl+K" {
-			items = append(items, kit.Finding{
+			items = append(items, kit.PickerItem{
 				Icon: "right", Color: draw.Muted, Label: command.label, Detail: title, Hint: command.keys, Action: command.run,
 			})
 		}
 	}
-	kit.Find(c.window.Canvas(), "Find a command, a component, or something in the project", items)
+	kit.ShowPicker(c.window.Canvas(), "Find a command, a component, or something in the project", items)
 }
 
 // placeItems are the places to go to: the script's nodes, the other scripts, and the panels.
-func (c *keyboardController) placeItems() (items []kit.Finding) {
+func (c *keyboardController) placeItems() (items []kit.PickerItem) {
 	for _, node := range c.docs.Script().Nodes {
 		spec := c.specOf(&node)
-		items = append(items, kit.Finding{
+		items = append(items, kit.PickerItem{
 			Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: diagram.Title(node, spec), Detail: node.ID, Hint: "In this script",
 			Action: func() { c.code.goToNode(node.ID) },
 		})
 	}
 	for _, document := range c.docs.Project.Documents {
 		if document != c.docs.Current {
-			items = append(items, kit.Finding{
+			items = append(items, kit.PickerItem{
 				Icon: "script", Color: draw.Blue, Label: document.Name(), Hint: "Script", Action: func() { c.scripts.openTab(document) },
 			})
 		}
 	}
 	for _, title := range c.panels.Titles() {
-		items = append(items, kit.Finding{
+		items = append(items, kit.PickerItem{
 			Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { c.panels.OpenTitled(title) },
 		})
 	}

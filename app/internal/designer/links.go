@@ -31,7 +31,7 @@ func newLinkController(s *shared, canvas *canvasController, code *codeController
 	c.board.CheckLink = c.checkLink
 	c.board.OnLink = c.link
 	c.board.OnInsert = c.insertCard
-	c.board.OnLoose = c.askNext
+	c.board.OnWireDropped = c.askNext
 	palette.OnPick = c.addAfterSelected
 	palette.OnDrag = c.dragComponent
 	palette.OnDrop = c.dropComponent
@@ -115,14 +115,14 @@ func (c *linkController) splice(node *script.Node, into canvas.Link) edit.Comman
 
 func (c *linkController) dragComponent(spec *components.Spec, to fyne.Position) {
 	if c.passesRows(&script.Node{Type: spec.Type}) {
-		c.board.Aim(to)
+		c.board.HighlightDropTarget(to)
 	}
 }
 
 func (c *linkController) dropComponent(spec *components.Spec, pointer fyne.Position) {
-	into := c.board.Aim(pointer)
-	c.board.StopAiming()
-	at, inside := c.board.Locate(pointer)
+	into := c.board.HighlightDropTarget(pointer)
+	c.board.ClearDropTarget()
+	at, inside := c.board.DropPosition(pointer)
 	if !inside {
 		return
 	}
@@ -164,15 +164,15 @@ func (c *linkController) carriesRows(l canvas.Link) bool {
 	return diagram.PurposeOf(c.docs.Script(), c.toolbox.Components, diagram.Link(l)) != diagram.Order
 }
 
-func componentItem(spec *components.Spec, action func()) kit.Finding {
-	return kit.Finding{
+func componentItem(spec *components.Spec, action func()) kit.PickerItem {
+	return kit.PickerItem{
 		Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: spec.Title, Detail: spec.Summary, Hint: string(spec.Category),
 		Action: action,
 	}
 }
 
 // componentItems lists every component of the palette for a picker.
-func componentItems(palette *frame.Palette, chosen func(*components.Spec)) (items []kit.Finding) {
+func componentItems(palette *frame.Palette, chosen func(*components.Spec)) (items []kit.PickerItem) {
 	for _, spec := range palette.Specs() {
 		items = append(items, componentItem(spec, func() { chosen(spec) }))
 	}
@@ -181,31 +181,31 @@ func componentItems(palette *frame.Palette, chosen func(*components.Spec)) (item
 
 func (c *linkController) askComponent(at fyne.Position) {
 	items := componentItems(c.palette, func(spec *components.Spec) { c.add(c.newNode(spec), at) })
-	kit.Find(c.window.Canvas(), "Add a component", items)
+	kit.ShowPicker(c.window.Canvas(), "Add a component", items)
 }
 
 // askNext offers the components that can take a wire that was let go on empty space.
 func (c *linkController) askNext(from canvas.End, at fyne.Position) {
-	var items []kit.Finding
+	var items []kit.PickerItem
 	for _, spec := range c.palette.Specs() {
 		node := c.newNode(spec)
 		if link, fits := c.linkToNew(script.End{Node: from.Card, Port: from.Port}, node); fits {
 			items = append(items, componentItem(spec, func() { c.add(node, at, edit.PutLink(link)) }))
 		}
 	}
-	kit.Find(c.window.Canvas(), "What comes after "+c.title(from.Card)+"?", items)
+	kit.ShowPicker(c.window.Canvas(), "What comes after "+c.title(from.Card)+"?", items)
 }
 
 // askInsertion offers the components that can be put into a link.
 func (c *linkController) askInsertion(into canvas.Link, at fyne.Position) {
-	var items []kit.Finding
+	var items []kit.PickerItem
 	for _, spec := range c.palette.Specs() {
 		node := c.newNode(spec)
 		if c.passesRows(&node) {
 			items = append(items, componentItem(spec, func() { c.add(node, at, c.splice(&node, into)) }))
 		}
 	}
-	kit.Find(c.window.Canvas(), "Insert between "+c.title(into.From.Card)+" and "+c.title(into.To.Card), items)
+	kit.ShowPicker(c.window.Canvas(), "Insert between "+c.title(into.From.Card)+" and "+c.title(into.To.Card), items)
 }
 
 // askLink draws a link from the selected node without the mouse.
@@ -213,7 +213,7 @@ func (c *linkController) askLink() {
 	node := c.canvas.selectedNode()
 	spec := c.specOf(node)
 
-	var items []kit.Finding
+	var items []kit.PickerItem
 	offer := func(port string, carriesRows bool) {
 		items = append(items, c.linkItems(canvas.End{Card: node.ID, Port: port}, carriesRows)...)
 	}
@@ -226,11 +226,11 @@ func (c *linkController) askLink() {
 	for _, port := range slices.Concat(spec.Branches, []string{script.Success, script.Failure, script.Always}) {
 		offer(port, false)
 	}
-	kit.Find(c.window.Canvas(), "Link "+c.title(node.ID)+" to…", items)
+	kit.ShowPicker(c.window.Canvas(), "Link "+c.title(node.ID)+" to…", items)
 }
 
 // linkItems lists the links from a port that the script does not have yet.
-func (c *linkController) linkItems(from canvas.End, carriesRows bool) (items []kit.Finding) {
+func (c *linkController) linkItems(from canvas.End, carriesRows bool) (items []kit.PickerItem) {
 	s := c.docs.Script()
 	for _, other := range s.Nodes {
 		spec := c.specOf(&other)
@@ -245,7 +245,7 @@ func (c *linkController) linkItems(from canvas.End, carriesRows bool) (items []k
 			if other.ID == from.Card || edit.FindLink(s, ends.Source(), ends.Target()) >= 0 {
 				continue
 			}
-			items = append(items, kit.Finding{
+			items = append(items, kit.PickerItem{
 				Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: diagram.Title(other, spec),
 				Detail: from.Port + " → " + cmp.Or(inlet.Name, "start"), Hint: other.ID, Action: func() { c.link(link) },
 			})
@@ -257,15 +257,15 @@ func (c *linkController) linkItems(from canvas.End, carriesRows bool) (items []k
 // askSelectLink selects one of the selected node's links without the mouse.
 func (c *linkController) askSelectLink() {
 	id := c.canvas.selectedNode().ID
-	var items []kit.Finding
+	var items []kit.PickerItem
 	for _, wire := range diagram.Graph(c.docs.Script(), c.toolbox.Components).Wires {
 		if wire.From.Card != id && wire.To.Card != id {
 			continue
 		}
-		items = append(items, kit.Finding{
+		items = append(items, kit.PickerItem{
 			Icon: "link", Color: diagram.Accent(""), Label: c.title(wire.From.Card) + " → " + c.title(wire.To.Card), Detail: wire.From.Port,
 			Action: func() { c.canvas.setSelection(canvas.Selection{Link: &wire.Link}) },
 		})
 	}
-	kit.Find(c.window.Canvas(), "Select a link of "+c.title(id), items)
+	kit.ShowPicker(c.window.Canvas(), "Select a link of "+c.title(id), items)
 }

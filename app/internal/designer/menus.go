@@ -269,7 +269,7 @@ func (m *menuBar) helpMenu() []command {
 func (m *menuBar) showCanvasMenu(pointer fyne.Position) {
 	board := m.canvas.board
 	selection := board.Selection()
-	at, _ := board.Locate(pointer)
+	at, _ := board.DropPosition(pointer)
 
 	var commands []command
 	switch {

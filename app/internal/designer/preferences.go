@@ -36,7 +36,7 @@ func (c *preferencesController) applyTheme() {
 // addRecent puts the open project first among the recent ones.
 func (c *preferencesController) addRecent() {
 	if p := c.docs.Project; !p.IsUntitled() {
-		c.prefs.Visit(p.Project.Path())
+		c.prefs.AddRecent(p.Project.Path())
 		c.save()
 	}
 }

@@ -60,11 +60,11 @@ func (c *previewController) refresh(requested bool) {
 
 	switch {
 	case node == nil:
-		c.view.Advise("Select a component to see its first rows. A preview writes nothing.")
+		c.view.ShowEmpty("Select a component to see its first rows. A preview writes nothing.")
 	case c.runs.Active():
-		c.view.Advise("The preview returns when the run has ended.")
+		c.view.ShowEmpty("The preview returns when the run has ended.")
 	default:
-		c.view.Advise("Reading the first rows…")
+		c.view.ShowEmpty("Reading the first rows…")
 		c.model.ReadRows(node.ID, requested)
 	}
 }
@@ -78,7 +78,7 @@ func (c *previewController) readLines(id string, requested bool) {
 }
 
 func (c *previewController) readProfile(id string, limit int, requested bool) {
-	c.view.Profile.Advise("Reading the values…")
+	c.view.Profile.ShowEmpty("Reading the values…")
 	c.model.ReadProfile(id, limit, requested)
 }
 
@@ -97,13 +97,13 @@ func (c *previewController) showRows(rows checks.Result[engine.Preview]) {
 	answers := errcode.AnswersOf(rows.Err)
 	switch {
 	case errcode.PasswordNeeded.Is(rows.Err):
-		c.view.Advise("A connection needs its password. Press Refresh to type it.")
+		c.view.ShowEmpty("A connection needs its password. Press Refresh to type it.")
 	case c.readsFile && len(answers) > 0:
-		c.view.Advise(kit.AwaitingAnswer)
+		c.view.ShowEmpty(kit.AwaitingAnswer)
 		apply := func(answer errcode.Answer) { c.answers.applyToNode(rows.Node, answer) }
 		c.view.Question.Ask(rows.Err.Error(), answerButtons(answers, apply))
 	case rows.Err != nil:
-		c.view.Advise("No preview. " + kit.Sentence(rows.Err.Error()))
+		c.view.ShowEmpty("No preview. " + kit.Sentence(rows.Err.Error()))
 	default:
 		c.view.Show(c.title(rows.Node), rows.Value)
 	}
@@ -119,7 +119,7 @@ func (c *previewController) showLines(lines checks.Result[[]string]) {
 
 func (c *previewController) showProfile(found checks.Result[profile.Profile]) {
 	if found.Err != nil {
-		c.view.Profile.Advise("No profile. " + kit.Sentence(found.Err.Error()))
+		c.view.Profile.ShowEmpty("No profile. " + kit.Sentence(found.Err.Error()))
 		return
 	}
 	c.view.Profile.Show(found.Value)

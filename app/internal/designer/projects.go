@@ -104,7 +104,7 @@ func (c *projectController) saveTo(path string, done func()) {
 			return
 		}
 		if p.Folder() != oldFolder {
-			c.toast.Tell("Saved. Relative paths now start from " + p.Folder())
+			c.toast.Info("Saved. Relative paths now start from " + p.Folder())
 		}
 
 		c.docs.Notify(documents.Updated)
@@ -130,7 +130,7 @@ func (c *projectController) backUp() {
 			case unsaved:
 				c.toast.Warn("Backed up to " + p.Portable(path) + ", without the changes that are not yet saved.")
 			default:
-				c.toast.Tell("Backed up to " + p.Portable(path))
+				c.toast.Info("Backed up to " + p.Portable(path))
 			}
 		})
 	}

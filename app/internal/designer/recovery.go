@@ -40,7 +40,7 @@ func (c *recoveryController) offerDraft() {
 
 func describeDraft(draft prefs.Draft) string {
 	place := cmp.Or(draft.Project, "an untitled project")
-	text := "Stevedore ended on " + kit.Moment(draft.Written) + " with unsaved changes in " + place + ".\n"
+	text := "Stevedore ended on " + kit.Timestamp(draft.Written) + " with unsaved changes in " + place + ".\n"
 	for _, s := range draft.Scripts {
 		text += "\n•  " + s.Name
 	}
@@ -48,7 +48,7 @@ func describeDraft(draft prefs.Draft) string {
 }
 
 func (c *recoveryController) discard(draft prefs.Draft) {
-	c.prefs.Discard(draft, func(err error) { c.failed("The old draft was not removed", err) })
+	c.prefs.RemoveDraft(draft, func(err error) { c.failed("The old draft was not removed", err) })
 }
 
 // openAndRestore first opens the draft's project, if that is not the open one.

@@ -52,9 +52,9 @@ func (c *resultsController) show() {
 
 	run := c.runs.Shown
 	if run == nil {
-		c.banner.Set(frame.News{})
+		c.banner.Set(frame.BannerState{})
 		c.panels.SetRun(nil, 0)
-		c.panels.Log.Advise("Run the script to see its log.")
+		c.panels.Log.ShowEmpty("Run the script to see its log.")
 		return
 	}
 	c.banner.Set(c.bannerOf(run))
@@ -90,7 +90,7 @@ func (c *resultsController) showAnswers() {
 		return
 	}
 
-	confirm := func() { c.toast.Tell("That is set. Run the script again.") }
+	confirm := func() { c.toast.Info("That is set. Run the script again.") }
 	c.panels.Log.Question.Ask(run.Error.Message, answerButtons(run.Error.Answers, func(answer errcode.Answer) {
 		if answer.Source != "" {
 			c.answers.applyToSource(answer, confirm)
@@ -103,20 +103,20 @@ func (c *resultsController) showAnswers() {
 
 var rejectedWords = map[string]string{projectstore.Rehearsal: " would be rejected", projectstore.Replay: " rejected again"}
 
-func (c *resultsController) bannerOf(run *runs.Run) (state frame.News) {
+func (c *resultsController) bannerOf(run *runs.Run) (state frame.BannerState) {
 	if run.Rejected > 0 {
-		state.Alarm = humanize.Comma(run.Rejected) + cmp.Or(rejectedWords[run.Kind], " rejected")
+		state.Alert = humanize.Comma(run.Rejected) + cmp.Or(rejectedWords[run.Kind], " rejected")
 	}
 
 	if run.PausedAt != nil {
 		withBreakpoint := slices.IndexFunc(run.PausedAt, func(id string) bool { return c.docs.Current.Breakpoints[id] })
-		state.Mark = frame.Mark{Icon: "pause", Color: draw.Amber, Text: "Paused"}
+		state.Indicator = frame.Indicator{Icon: "pause", Color: draw.Amber, Text: "Paused"}
 		state.Detail = "before " + c.title(run.PausedAt[max(withBreakpoint, 0)])
 		return state
 	}
 
-	look := diagram.Look(run.Status)
-	state.Mark = frame.Mark{Icon: look.Icon, Color: look.Color, Text: dialogs.Outcome(run.Kind, run.Status)}
+	look := diagram.StyleOf(run.Status)
+	state.Indicator = frame.Indicator{Icon: look.Icon, Color: look.Color, Text: dialogs.Outcome(run.Kind, run.Status)}
 	switch {
 	case c.runs.Active():
 		state.Detail = humanize.Comma(run.Read) + " read  ·  " + speedOf(run)

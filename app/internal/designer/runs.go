@@ -91,7 +91,7 @@ func (c *runController) documentOf(run *runs.Run) *project.Document {
 
 	s := run.Script.Clone()
 	s.Name = p.FreeName(s.Name)
-	c.toast.Tell("This run's script is not in the project. It is shown as it ran, and Save would add it.")
+	c.toast.Info("This run's script is not in the project. It is shown as it ran, and Save would add it.")
 	return p.Add(s)
 }
 
@@ -114,6 +114,6 @@ func (p runPrompter) Refused(why runs.Refusal) {
 		p.toast.Warn("The script cannot run until its problems are mended.")
 		p.panels.Open(&p.panels.Problems.Tab)
 	case runs.NothingToReplay:
-		p.toast.Tell("There is nothing left to replay.")
+		p.toast.Info("There is nothing left to replay.")
 	}
 }

@@ -93,7 +93,7 @@ func (c *scriptController) addCopy(title string, original *script.Script) {
 // addStarters adds ready-made scripts to the project, and opens the first.
 func (c *scriptController) addStarters(scripts ...*script.Script) {
 	p := c.docs.Project
-	p.DropBlank()
+	p.RemoveBlank()
 	for _, s := range scripts {
 		p.Add(s)
 	}
@@ -139,6 +139,6 @@ func (c *scriptController) showRevisions() {
 	c.dialogs().Revisions(c.docs.Script(), func(number int, version *script.Script) {
 		name := "revision " + strconv.Itoa(number)
 		c.docs.Restore("restore "+name, version)
-		c.toast.Tell("The script is now as in " + name + ". Save it to keep it so.")
+		c.toast.Info("The script is now as in " + name + ". Save it to keep it so.")
 	})
 }

@@ -24,7 +24,7 @@ type shared struct {
 	panels  *panels.Panels
 	toolbox workspace.Toolbox
 
-	prefs    *prefs.Memory
+	prefs    *prefs.Store
 	docs     *documents.Model
 	autosave *documents.Autosave
 	checks   *checks.Model
@@ -33,7 +33,7 @@ type shared struct {
 	rejects  *rejects.Model
 }
 
-func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Memory) *shared {
+func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store) *shared {
 	s := &shared{window: window, toast: kit.NewToast(), toolbox: toolbox, prefs: store}
 	s.docs = &documents.Model{}
 	s.autosave = documents.NewAutosave(s.docs, store)
@@ -49,7 +49,7 @@ func (s *shared) dialogs() dialogs.Dialogs {
 	return dialogs.Dialogs{
 		Window:           s.window.Canvas(),
 		Project:          s.docs.Project,
-		OnInfo:           s.toast.Tell,
+		OnInfo:           s.toast.Info,
 		OnScriptsChanged: func() { s.docs.Notify(documents.Replaced) },
 	}
 }
@@ -57,7 +57,7 @@ func (s *shared) dialogs() dialogs.Dialogs {
 // failed shows an error, if there is one, and reports whether there was.
 func (s *shared) failed(title string, err error) bool {
 	if err != nil {
-		kit.Tell(s.window.Canvas(), title, kit.Sentence(err.Error()))
+		kit.ShowMessage(s.window.Canvas(), title, kit.Sentence(err.Error()))
 	}
 	return err != nil
 }

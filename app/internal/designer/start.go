@@ -67,7 +67,7 @@ func (c *startController) openPath(path string) {
 }
 
 func (c *startController) load(path string, isNew bool) {
-	c.prefs.Forget(path) // it is listed again once it has opened
+	c.prefs.RemoveRecent(path) // it is listed again once it has opened
 	c.projects.switchTo(func(toolbox workspace.Toolbox) (*project.Project, error) {
 		_, err := os.Stat(path)
 		missing := errors.Is(err, fs.ErrNotExist)
@@ -82,13 +82,13 @@ func (c *startController) load(path string, isNew bool) {
 }
 
 func (c *startController) askRecent() {
-	var items []kit.Finding
+	var items []kit.PickerItem
 	for _, path := range c.prefs.Recent {
-		items = append(items, kit.Finding{
+		items = append(items, kit.PickerItem{
 			Icon: "clock", Color: draw.Blue, Label: filepath.Base(path), Detail: filepath.Dir(path), Action: func() { c.openPath(path) },
 		})
 	}
-	kit.Find(c.window.Canvas(), "Open a recent project", items)
+	kit.ShowPicker(c.window.Canvas(), "Open a recent project", items)
 }
 
 // openSample opens the sample project, and in it the script of this name if there is one.
@@ -97,7 +97,7 @@ func (c *startController) openSample(name string) {
 		if document := c.docs.Project.Document(name); document != nil {
 			c.scripts.openAlone(document)
 		}
-		c.toast.Tell("The samples are in " + c.docs.Project.Folder())
+		c.toast.Info("The samples are in " + c.docs.Project.Folder())
 	}
 	c.projects.confirmLeaving(func() { c.projects.switchTo(openSampleProject, opened) })
 }
@@ -139,7 +139,7 @@ func (c *startController) dropped(at fyne.Position, uris []fyne.URI) {
 // addReaders adds a reader for each file, at a point of the window, and previews the last.
 func (c *startController) addReaders(pointer fyne.Position, paths []string) {
 	board := c.code.canvas.board
-	at, inside := board.Locate(pointer)
+	at, inside := board.DropPosition(pointer)
 	if !inside {
 		at = board.FreeSpot()
 	}

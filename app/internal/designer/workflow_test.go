@@ -23,7 +23,7 @@ func TestADroppedFileIsLoadedWithOneClick(t *testing.T) {
 	var err error
 	f.project, err = project.Untitled(f.toolbox)
 	require.NoError(t, err)
-	Fill(window, f.project, f.memory)
+	Fill(window, f.project, f.prefs)
 	f.Expect("What would you like to load?")
 	require.NoError(t, os.Rename(f.path("orders.csv"), f.path("dw.csv")))
 
@@ -126,7 +126,7 @@ func TestARevisionIsComparedAndRestored(t *testing.T) {
 
 func TestADraftHoldsNoKeyAndPreferencesOutliveTheWindow(t *testing.T) {
 	f, dir := newFixture(t, loadOrders), t.TempDir()
-	f.memory = prefs.Open(dir)
+	f.prefs = prefs.Open(dir)
 	t.Cleanup(func() { draw.SetDark(false) })
 	f.show()
 	f.Click("View", "Dark theme", "Store")

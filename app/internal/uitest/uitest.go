@@ -17,7 +17,7 @@ import (
 	"stevedore/canvas/draw"
 )
 
-const patience = 30 * time.Second
+const timeout = 30 * time.Second
 
 // UI is a window and the hands that work it.
 type UI struct {
@@ -64,7 +64,7 @@ func (ui *UI) Show(content fyne.CanvasObject) {
 // Until does the UI thread's work until the condition holds.
 func (ui *UI) Until(what string, condition func() bool) {
 	ui.t.Helper()
-	for deadline := time.After(patience); !condition(); {
+	for deadline := time.After(timeout); !condition(); {
 		select {
 		case work := <-ui.queue:
 			work()

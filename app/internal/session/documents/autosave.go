@@ -16,13 +16,13 @@ type Autosave struct {
 	OnError func(error)
 
 	documents *Model
-	prefs     *prefs.Memory
+	prefs     *prefs.Store
 	timer     background.Job
 	failing   bool
 }
 
 // NewAutosave returns the autosave of whichever project is open.
-func NewAutosave(documents *Model, store *prefs.Memory) *Autosave {
+func NewAutosave(documents *Model, store *prefs.Store) *Autosave {
 	return &Autosave{documents: documents, prefs: store}
 }
 
@@ -46,14 +46,14 @@ func (a *Autosave) Write(done func()) {
 	}
 
 	if p := a.documents.Project; p.Unsaved() {
-		a.prefs.KeepDraft(p.Draft(), written)
+		a.prefs.SaveDraft(p.Draft(), written)
 	} else {
-		a.prefs.DropDraft(written)
+		a.prefs.RemoveOwnDraft(written)
 	}
 }
 
 // Stop removes the draft, at the end of a session in which nothing is left to recover.
 func (a *Autosave) Stop() {
 	a.timer.Cancel()
-	a.prefs.DropDraft(func(error) {})
+	a.prefs.RemoveOwnDraft(func(error) {})
 }

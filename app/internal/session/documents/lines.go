@@ -9,8 +9,8 @@ import (
 // lineIndex knows where each node, property and list item stands in a script's text.
 type lineIndex map[string]int
 
-// deepest is the length of the path to a list item: nodes, node, properties, property, item.
-const deepest = 5
+// maxDepth is the length of the path to a list item: nodes, node, properties, property, item.
+const maxDepth = 5
 
 // indexLines reads a script's JSON. It finds nothing in a text of another form.
 func indexLines(text string) lineIndex {
@@ -54,7 +54,7 @@ func (x *indexer) token() (json.Token, bool) {
 
 // value reads one value, and reports whether it was well formed.
 func (x *indexer) value(path []string) bool {
-	if len(path) > deepest {
+	if len(path) > maxDepth {
 		return x.decoder.Decode(new(json.RawMessage)) == nil
 	}
 	token, ok := x.token()

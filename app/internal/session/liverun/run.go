@@ -12,8 +12,8 @@ import (
 	"stevedore/internal/workspace"
 )
 
-// mostLogLines bounds the log that is held while a run goes on. The project keeps all of it.
-const mostLogLines = 5000
+// maxLogLines bounds the log that is held while a run goes on. The project keeps all of it.
+const maxLogLines = 5000
 
 // State is how a run stands.
 type State struct {
@@ -106,7 +106,7 @@ func (r *Run) State() State {
 func (r *Run) addToLog(entry engine.LogEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.log = append(r.log[max(len(r.log)-mostLogLines+1, 0):], entry)
+	r.log = append(r.log[max(len(r.log)-maxLogLines+1, 0):], entry)
 }
 
 func (r *Run) beforeStage(ctx context.Context, nodes []string) {

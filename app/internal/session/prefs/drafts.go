@@ -35,8 +35,8 @@ func draftsIn(dir string) string { return filepath.Join(dir, "drafts") }
 
 func newDraftPath(dir string) string { return filepath.Join(draftsIn(dir), rand.Text()+".json") }
 
-// KeepDraft replaces this window's draft. Secrets that were typed into a script are left out.
-func (m *Memory) KeepDraft(draft Draft, done func(error)) {
+// SaveDraft replaces this window's draft. Secrets that were typed into a script are left out.
+func (m *Store) SaveDraft(draft Draft, done func(error)) {
 	m.write(func() error {
 		masked := make([]*script.Script, len(draft.Scripts))
 		for i, s := range draft.Scripts {
@@ -55,11 +55,11 @@ func (m *Memory) KeepDraft(draft Draft, done func(error)) {
 	}, done)
 }
 
-// DropDraft removes this window's draft.
-func (m *Memory) DropDraft(done func(error)) { m.Discard(Draft{path: m.draftPath}, done) }
+// RemoveOwnDraft removes this window's draft.
+func (m *Store) RemoveOwnDraft(done func(error)) { m.RemoveDraft(Draft{path: m.draftPath}, done) }
 
-// Discard removes a draft that was found.
-func (m *Memory) Discard(draft Draft, done func(error)) {
+// RemoveDraft removes a draft that was found.
+func (m *Store) RemoveDraft(draft Draft, done func(error)) {
 	m.write(func() error {
 		if err := os.Remove(draft.path); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -70,7 +70,7 @@ func (m *Memory) Discard(draft Draft, done func(error)) {
 
 // FindDraft looks for the newest draft that an ended window left of a project, or of any project if the path is empty.
 // It calls found only if there is one.
-func (m *Memory) FindDraft(project string, found func(Draft)) {
+func (m *Store) FindDraft(project string, found func(Draft)) {
 	var newest Draft
 	m.write(func() error {
 		entries, err := os.ReadDir(draftsIn(m.dir))

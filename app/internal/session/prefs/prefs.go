@@ -38,37 +38,37 @@ type Preferences struct {
 	Recent []string `json:"recent,omitempty"` // project files, newest first
 }
 
-// Memory is used on the UI thread, and writes off it. The zero Memory keeps nothing.
-type Memory struct {
+// Store is used on the UI thread, and writes off it. The zero Memory keeps nothing.
+type Store struct {
 	Preferences
 	dir, draftPath string
 	writes         background.Queue
 }
 
-const preferencesFile, mostRecent = "designer.json", 6
+const preferencesFile, maxRecent = "designer.json", 6
 
 // Open reads the preferences in a folder.
-func Open(dir string) *Memory {
-	m := &Memory{dir: dir, draftPath: newDraftPath(dir)}
+func Open(dir string) *Store {
+	m := &Store{dir: dir, draftPath: newDraftPath(dir)}
 	if data, err := os.ReadFile(filepath.Join(dir, preferencesFile)); err == nil && json.Unmarshal(data, &m.Preferences) != nil {
 		m.Preferences = Preferences{} // a damaged file must not keep the window from opening
 	}
 	return m
 }
 
-// Visit puts a project first among the recent ones.
-func (m *Memory) Visit(path string) {
-	m.Forget(path)
-	m.Recent = slices.Insert(m.Recent[:min(len(m.Recent), mostRecent-1)], 0, path)
+// AddRecent puts a project first among the recent ones.
+func (m *Store) AddRecent(path string) {
+	m.RemoveRecent(path)
+	m.Recent = slices.Insert(m.Recent[:min(len(m.Recent), maxRecent-1)], 0, path)
 }
 
-// Forget takes a project off the recent ones.
-func (m *Memory) Forget(path string) {
+// RemoveRecent takes a project off the recent ones.
+func (m *Store) RemoveRecent(path string) {
 	m.Recent = slices.DeleteFunc(slices.Clone(m.Recent), func(other string) bool { return other == path })
 }
 
 // Save writes the preferences, after every earlier write.
-func (m *Memory) Save(done func(error)) {
+func (m *Store) Save(done func(error)) {
 	data, err := json.MarshalIndent(m.Preferences, "", "  ")
 	m.write(func() error {
 		if err != nil {
@@ -78,7 +78,7 @@ func (m *Memory) Save(done func(error)) {
 	}, done)
 }
 
-func (m *Memory) write(work func() error, done func(error)) {
+func (m *Store) write(work func() error, done func(error)) {
 	if m.dir == "" {
 		done(nil)
 		return

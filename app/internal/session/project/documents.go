@@ -67,8 +67,8 @@ func (p *Project) addBlank() {
 	d.MarkSaved(d.Script())
 }
 
-// DropBlank removes the script that an empty project starts with, if it is untouched. The caller must add another.
-func (p *Project) DropBlank() {
+// RemoveBlank removes the script that an empty project starts with, if it is untouched. The caller must add another.
+func (p *Project) RemoveBlank() {
 	p.Documents = slices.DeleteFunc(p.Documents, func(d *Document) bool { return !d.stored && !d.Dirty() && d.RedoLabel() == "" })
 }
 
@@ -77,31 +77,31 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	w := p.Workspace
 	old := d.Name()
 	renamed := false
-	repoint := edit.Repoint(p.Components, components.ScriptName, old, name)
+	rename := edit.Repoint(p.Components, components.ScriptName, old, name)
 	p.writes.Add(func() error {
 		err := w.Project.RenameScript(old, name)
-		renamed = tookEffect(err)
+		renamed = wasWritten(err)
 		if !renamed {
 			return err
 		}
-		return cmp.Or(repointStored(w, repoint), err)
+		return cmp.Or(renameInStored(w, rename), err)
 	}, func(err error) {
 		if renamed {
 			d.Rename(name)
-			p.repointOpen(repoint)
+			p.renameInOpen(rename)
 		}
 		done(err)
 	})
 }
 
-// tookEffect tells whether a change is in the project, even if a copy of its file would still lack it.
-func tookEffect(err error) bool { return err == nil || errcode.SaveIncomplete.Is(err) }
+// wasWritten tells whether a change is in the project, even if a copy of its file would still lack it.
+func wasWritten(err error) bool { return err == nil || errcode.SaveIncomplete.Is(err) }
 
 // Delete removes a script from the file at once. The project is never left without one.
 func (p *Project) Delete(d *Document, done func(error)) {
 	store, name := p.Project, d.Name()
 	p.writes.Add(func() error { return store.DeleteScript(name) }, func(err error) {
-		if tookEffect(err) {
+		if wasWritten(err) {
 			p.Documents = slices.DeleteFunc(p.Documents, func(other *Document) bool { return other == d })
 		}
 		if len(p.Documents) == 0 {

@@ -43,7 +43,7 @@ func (p *Project) Recover(draft prefs.Draft, done func(error)) {
 		return err
 	}, func(err error) {
 		if len(draft.Scripts) > 0 {
-			p.DropBlank()
+			p.RemoveBlank()
 		}
 		for _, s := range draft.Scripts {
 			if d := p.Document(s.Name); d != nil {

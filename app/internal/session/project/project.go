@@ -37,7 +37,7 @@ type Project struct {
 
 	unreadableNames []string
 	// folder is where relative paths start, and scratch holds the file while the project is untitled.
-	folder, scratch string
+	folder, tempDir string
 	writes          background.Queue
 }
 
@@ -61,15 +61,15 @@ func Untitled(toolbox workspace.Toolbox) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "stevedore-untitled-")
+	tempDir, err := os.MkdirTemp("", "stevedore-untitled-")
 	if err != nil {
 		return nil, err
 	}
-	p, err := Open(toolbox, filepath.Join(scratch, "Untitled"+Extension))
+	p, err := Open(toolbox, filepath.Join(tempDir, "Untitled"+Extension))
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(scratch))
+		return nil, errors.Join(err, os.RemoveAll(tempDir))
 	}
-	p.folder, p.scratch = folder, scratch
+	p.folder, p.tempDir = folder, tempDir
 	return p, nil
 }
 
@@ -95,12 +95,12 @@ func (p *Project) read() error {
 
 // Close closes the file once every write has ended. An untitled project's file is removed.
 func (p *Project) Close(done func(error)) {
-	store, scratch := p.Project, p.scratch
-	p.writes.Add(func() error { return closeStore(store, scratch) }, done)
+	store, tempDir := p.Project, p.tempDir
+	p.writes.Add(func() error { return closeStore(store, tempDir) }, done)
 }
 
-func closeStore(store *projectstore.Store, scratch string) error {
-	return errors.Join(store.Close(), os.RemoveAll(scratch))
+func closeStore(store *projectstore.Store, tempDir string) error {
+	return errors.Join(store.Close(), os.RemoveAll(tempDir))
 }
 
 // Title is the file's name without its extension.
@@ -109,7 +109,7 @@ func (p *Project) Title() string {
 }
 
 // IsUntitled reports whether the project has yet to be given a file.
-func (p *Project) IsUntitled() bool { return p.scratch != "" }
+func (p *Project) IsUntitled() bool { return p.tempDir != "" }
 
 // Folder is where relative paths start.
 func (p *Project) Folder() string { return p.folder }
@@ -144,9 +144,9 @@ func (p *Project) Setup() workspace.Setup {
 	return setup
 }
 
-// pending returns two steps: one, for any goroutine, that writes the scripts as they are now, and one that marks them saved.
+// prepareSave returns two steps: one, for any goroutine, that writes the scripts as they are now, and one that marks them saved.
 // A script that holds a cloud key stays unsaved, and does not hold up the others.
-func (p *Project) pending() (write func(*workspace.Workspace) error, mark func()) {
+func (p *Project) prepareSave() (write func(*workspace.Workspace) error, mark func()) {
 	versions := map[*Document]*script.Script{}
 	order := slices.Clone(p.Documents)
 	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().TypedKey() != nil })
@@ -172,7 +172,7 @@ func (p *Project) pending() (write func(*workspace.Workspace) error, mark func()
 // Save writes the scripts that have changed.
 func (p *Project) Save(done func(error)) {
 	w := p.Workspace
-	write, mark := p.pending()
+	write, mark := p.prepareSave()
 	p.writes.Add(func() error { return write(w) }, func(err error) {
 		if err == nil {
 			mark()
@@ -183,9 +183,9 @@ func (p *Project) Save(done func(error)) {
 
 // SaveAs copies the project to another file, saves the changes there, and goes on with that file.
 func (p *Project) SaveAs(path string, done func(error)) {
-	old, scratch := p.Workspace, p.scratch
+	old, tempDir := p.Workspace, p.tempDir
 	next := &workspace.Workspace{Toolbox: old.Toolbox, AskPassword: old.AskPassword}
-	write, mark := p.pending()
+	write, mark := p.prepareSave()
 	p.writes.Add(func() (err error) {
 		if err := copyProject(old, path); err != nil {
 			return err
@@ -197,13 +197,13 @@ func (p *Project) SaveAs(path string, done func(error)) {
 		if err := write(next); err != nil {
 			return cmp.Or(err, next.Project.Close())
 		}
-		_ = closeStore(old.Project, scratch) // all that it held is in the new file
+		_ = closeStore(old.Project, tempDir) // all that it held is in the new file
 		return nil
 	}, func(err error) {
 		if err == nil {
 			p.Workspace = next
 			p.folder = next.Dir()
-			p.scratch = ""
+			p.tempDir = ""
 			mark()
 		}
 		done(err)

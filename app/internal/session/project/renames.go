@@ -10,9 +10,9 @@ import (
 	"stevedore/internal/workspace"
 )
 
-// repointStored adds a revision to each saved script that a rename touches. The old name is gone from the file at once,
+// renameInStored adds a revision to each saved script that a rename touches. The old name is gone from the file at once,
 // so the saved scripts would otherwise stop running until the next Save.
-func repointStored(w *workspace.Workspace, rename edit.Command) error {
+func renameInStored(w *workspace.Workspace, rename edit.Command) error {
 	names, err := w.Project.Scripts()
 	for _, name := range names {
 		s, unreadable := w.Script(name)
@@ -27,7 +27,7 @@ func repointStored(w *workspace.Workspace, rename edit.Command) error {
 	return err
 }
 
-func (p *Project) repointOpen(rename edit.Command) {
+func (p *Project) renameInOpen(rename edit.Command) {
 	for _, d := range p.Documents {
 		d.Rewrite(rename)
 	}
@@ -38,9 +38,9 @@ func (p *Project) repointOpen(rename edit.Command) {
 func (p *Project) RenameConnection(from, to string, done func(error)) {
 	rename := edit.Repoint(p.Components, components.Connection, from, to)
 	settings := p.Settings
-	p.repointOpen(rename)
+	p.renameInOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
-		err := errors.Join(repointStored(w, rename), w.ConnectionRenamed(from, to))
+		err := errors.Join(renameInStored(w, rename), w.ConnectionRenamed(from, to))
 		for _, e := range settings.Environments {
 			swaps := map[string]string{}
 			for name, other := range e.Connections {
@@ -63,9 +63,9 @@ func replaced(name, from, to string) string {
 	return name
 }
 
-// CarryValues gives a renamed variable the values that the environments give its old name.
+// CopyVariableValues gives a renamed variable the values that the environments give its old name.
 // Those stay too, because other scripts and saved revisions may still use that name.
-func (p *Project) CarryValues(from, to string, done func(error)) {
+func (p *Project) CopyVariableValues(from, to string, done func(error)) {
 	environments := slices.Clone(p.Environments)
 	p.ChangeSettings(func(w *workspace.Workspace) (err error) {
 		for _, e := range environments {

@@ -112,7 +112,7 @@ func (l *List) resetPager() {
 		Fetch: func(_ context.Context, offset, limit int) ([]projectstore.Reject, error) {
 			return readPage(store, run, ids[offset:min(offset+limit, len(ids))])
 		},
-		Arrived: func(err error) {
+		OnPage: func(err error) {
 			if err != nil {
 				l.fail(err)
 			}

@@ -23,10 +23,10 @@ type Destination struct {
 	KeepGoing bool
 }
 
-var yes = json.RawMessage("true")
+var jsonTrue = json.RawMessage("true")
 
-// literal is a property that holds exactly this text, or nothing if it is empty.
-func literal(text string) json.RawMessage {
+// literalText is a property that holds exactly this text, or nothing if it is empty.
+func literalText(text string) json.RawMessage {
 	if text == "" {
 		return nil
 	}
@@ -35,9 +35,9 @@ func literal(text string) json.RawMessage {
 
 func (t Table) node(id, componentType string) script.Node {
 	node := script.Node{ID: id, Type: componentType}
-	node.Set("connection", literal(t.Connection))
-	node.Set("schema", literal(t.Schema))
-	node.Set("table", literal(t.Name))
+	node.Set("connection", literalText(t.Connection))
+	node.Set("schema", literalText(t.Schema))
+	node.Set("table", literalText(t.Name))
 	return node
 }
 
@@ -50,7 +50,7 @@ func (t Table) Reader(id string) script.Node {
 
 func (d Destination) writer() script.Node {
 	node := d.node("load", "table.write")
-	node.Set("create", yes)
+	node.Set("create", jsonTrue)
 	if d.Replace {
 		node.Set("mode", script.Text("replace"))
 	}
@@ -62,7 +62,7 @@ func (d Destination) writer() script.Node {
 
 // FileReader is a node that reads a file.
 func FileReader(path string) script.Node {
-	return script.Node{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": literal(path)}}
+	return script.Node{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{"path": literalText(path)}}
 }
 
 // Chain is a script in which each node feeds the next.
@@ -111,11 +111,11 @@ func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop
 	read.Set("table", script.Text("${table_name}"))
 	write.Set("table", script.Text("${table_name}"))
 	if to.Replace {
-		write.Set("allow_empty", yes) // the copy of an empty table is an empty table
+		write.Set("allow_empty", jsonTrue) // the copy of an empty table is an empty table
 	}
 	body = Chain(bodyName, read, write)
 	body.Comment = loopName + " calls this once for each table. As it stands, it copies the first."
-	body.Variables = []script.Variable{{Name: "source_schema", Default: literal(tables[0].Schema)}, {Name: "table_name", Default: literal(tables[0].Name)}}
+	body.Variables = []script.Variable{{Name: "source_schema", Default: literalText(tables[0].Schema)}, {Name: "table_name", Default: literalText(tables[0].Name)}}
 
 	rows := make([]string, len(tables))
 	for i, t := range tables {
@@ -126,7 +126,7 @@ func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop
 		"rows":    json.RawMessage("[" + strings.Join(rows, ",") + "]"),
 	}}
 	each := script.Node{ID: "each", Type: "script.run", Name: "Copy each", Properties: map[string]json.RawMessage{
-		"script":    literal(bodyName),
+		"script":    literalText(bodyName),
 		"variables": json.RawMessage(`[{"name":"source_schema","value":"source_schema"},{"name":"table_name","value":"table_name"}]`),
 	}}
 	return Chain(loopName, list, each), body

@@ -56,11 +56,11 @@ func diff(a, b []string) []Change {
 
 // diffMiddle keeps the longest common subsequence. Texts too long for its table are shown as replaced whole.
 func diffMiddle(a, b []string) (changes []Change) {
-	const mostCells = 16 << 20
+	const maxCells = 16 << 20
 	width := len(b) + 1
 	i := 0
 	j := 0
-	if (len(a)+1)*width <= mostCells {
+	if (len(a)+1)*width <= maxCells {
 		common := make([]int32, (len(a)+1)*width)
 		for i := range slices.Backward(a) {
 			for j := range slices.Backward(b) {

@@ -34,10 +34,10 @@ func NewView() *View {
 	v.editor.OnChanged = func(string) { v.OnEdit() }
 	v.search = kit.NewEntry("", "Find in the code", func(string) { v.find(0) })
 	v.found = kit.NewLabel("", draw.Small)
-	v.search.Steer = v.steerSearch
+	v.search.InterceptKey = v.handleSearchKey
 	tools := kit.Row(8, kit.Gap(), v.found, kit.Sized(150, 0, v.search), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
 	body := kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor), v.diagnostics)
-	v.Container = kit.On(draw.Backdrop, body)
+	v.Container = kit.WithBackground(draw.Backdrop, body)
 	v.Hidden = true
 	return v
 }
@@ -48,7 +48,7 @@ func (v *View) Search() {
 	v.search.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
-func (v *View) steerSearch(key *fyne.KeyEvent) bool {
+func (v *View) handleSearchKey(key *fyne.KeyEvent) bool {
 	switch key.Name {
 	case fyne.KeyReturn, fyne.KeyEnter, fyne.KeyDown:
 		v.find(1)
@@ -85,7 +85,7 @@ func (v *View) GoTo(line int) { v.editor.GoTo(line) }
 
 // Show lists diagnostics under the text, and marks their lines.
 func (v *View) Show(diagnostics []documents.Diagnostic) {
-	const mostInView, mostListed = 4, 50 // the Problems tab has them all
+	const maxInView, maxListed = 4, 50 // the Problems tab has them all
 	marks := map[int]draw.Color{}
 	for _, d := range diagnostics {
 		if marks[d.Line] != draw.Red {
@@ -94,12 +94,12 @@ func (v *View) Show(diagnostics []documents.Diagnostic) {
 	}
 	v.editor.Mark(marks)
 	rows := kit.Column(5)
-	for _, d := range diagnostics[:min(len(diagnostics), mostListed)] {
+	for _, d := range diagnostics[:min(len(diagnostics), maxListed)] {
 		rows.Objects = append(rows.Objects, v.row(d))
 	}
 	var list fyne.CanvasObject = kit.Pad(14, 7, rows)
-	if len(diagnostics) > mostInView {
-		list = kit.Sized(0, 26*(mostInView+0.5), kit.Scroll(list))
+	if len(diagnostics) > maxInView {
+		list = kit.Sized(0, 26*(maxInView+0.5), kit.Scroll(list))
 	}
 	v.diagnostics.Objects = []fyne.CanvasObject{kit.Rule(), list}
 	v.diagnostics.Hidden = len(diagnostics) == 0

@@ -17,9 +17,9 @@ func (t *Tree) paintLine(f *kit.Frame, row draw.Rect, index int) {
 		if f.Zone(kit.Zone{Area: row, Tap: l.link}) {
 			f.Box(row, draw.Selected, 6)
 		}
-		f.Text(l.remark, x+indent+16, y, draw.Small.In(draw.Blue))
-	case l.remark != "":
-		f.Text(l.remark, x+indent+16, y, draw.Small.In(draw.Faint))
+		f.Text(l.note, x+indent+16, y, draw.Small.In(draw.Blue))
+	case l.note != "":
+		f.Text(l.note, x+indent+16, y, draw.Small.In(draw.Faint))
 	case l.level == column:
 		f.Zone(kit.Zone{Area: row, Tip: l.Name + ": " + l.Note})
 		right := f.TextBefore(draw.Caption.Fit(l.Note, row.W/2.6), row.Right()-6, y, draw.Caption.In(draw.Faint))
@@ -68,10 +68,10 @@ func (t *Tree) zoneOf(b *branch, row draw.Rect) kit.Zone {
 	items := []kit.MenuItem{{Label: "Read it again", Action: func() { t.read(b) }}}
 	if b.level == Table {
 		zone.Tip = "Drag " + b.Name + " onto the canvas to read it"
-		zone.Drag = func(to fyne.Position) { t.OnDrag(b.place, to) }
-		zone.Drop = func(at fyne.Position) { t.OnDrop(b.place, at) }
-		items = append(items, kit.MenuItem{Label: "Sample rows…", Action: func() { t.OnSample(b.place) }},
-			kit.MenuItem{Label: "Add to the canvas", Action: func() { t.OnRead(b.place) }})
+		zone.Drag = func(to fyne.Position) { t.OnDrag(b.table, to) }
+		zone.Drop = func(at fyne.Position) { t.OnDrop(b.table, at) }
+		items = append(items, kit.MenuItem{Label: "Sample rows…", Action: func() { t.OnSample(b.table) }},
+			kit.MenuItem{Label: "Add to the canvas", Action: func() { t.OnRead(b.table) }})
 	}
 	zone.Menu = func(at fyne.Position) { kit.ShowMenu(kit.CanvasOf(t.Container), at, items) }
 	return zone

@@ -49,17 +49,17 @@ type Tree struct {
 type branch struct {
 	Entry
 	level        Level
-	place        starters.Table
+	table        starters.Table
 	children     []*branch
 	open, listed bool
-	fault        error
+	err          error
 }
 
 // line is a branch, or else a remark or a link under one.
 type line struct {
 	*branch
-	remark string
-	link   func()
+	note string
+	link func()
 }
 
 // New returns an empty tree.
@@ -67,7 +67,7 @@ func New() *Tree {
 	t := &Tree{}
 	t.search = kit.NewEntry("", "Find a table", func(string) { t.show() })
 	t.list = kit.NewList(rowHeight, t.paintLine)
-	t.list.Advice = "Add a connection below to see its tables here."
+	t.list.EmptyText = "Add a connection below to see its tables here."
 	t.copy = kit.NewButton("", "copy", kit.Primary, func() { t.OnCopy(slices.Clone(t.ticked)) })
 	untick := kit.NewButton("", "close", kit.Secondary, t.Untick)
 	untick.Tip = "Untick them all"
@@ -81,7 +81,7 @@ func New() *Tree {
 func (t *Tree) Reset(connections []Entry) {
 	t.roots = nil
 	for _, c := range connections {
-		t.roots = append(t.roots, &branch{Entry: c, place: starters.Table{Connection: c.Name}})
+		t.roots = append(t.roots, &branch{Entry: c, table: starters.Table{Connection: c.Name}})
 	}
 	t.Untick()
 }
@@ -94,7 +94,7 @@ func (t *Tree) Untick() {
 
 func (t *Tree) toggle(b *branch) {
 	b.open = !b.open
-	if b.open && (!b.listed || b.fault != nil) {
+	if b.open && (!b.listed || b.err != nil) {
 		t.read(b)
 	}
 	t.show()
@@ -103,20 +103,20 @@ func (t *Tree) toggle(b *branch) {
 func (t *Tree) read(b *branch) {
 	b.open = true
 	b.listed = false
-	b.fault = nil
+	b.err = nil
 	b.children = nil
-	t.OnList(b.level, b.place, func(entries []Entry, err error) {
+	t.OnList(b.level, b.table, func(entries []Entry, err error) {
 		b.listed = true
-		b.fault = err
+		b.err = err
 		b.children = nil
 		for _, entry := range entries {
-			child := &branch{Entry: entry, level: b.level + 1, place: b.place}
+			child := &branch{Entry: entry, level: b.level + 1, table: b.table}
 			b.children = append(b.children, child)
 			switch child.level {
 			case Schema:
-				child.place.Schema = entry.Name
+				child.table.Schema = entry.Name
 			case Table:
-				child.place.Name = entry.Name
+				child.table.Name = entry.Name
 			case Connection, column:
 			}
 		}
@@ -154,15 +154,17 @@ func (t *Tree) addLines(b *branch) {
 	if !b.open {
 		return
 	}
-	under := func(remark string, link func()) { t.lines = append(t.lines, line{b, remark, link}) }
+	under := func(note string, link func()) { t.lines = append(t.lines, line{b, note, link}) }
 	children := t.matching(b)
 	switch {
 	case !b.listed:
 		under("Reading…", nil)
-	case b.fault != nil:
-		under("Cannot be read. Why?", func() { kit.Tell(kit.CanvasOf(t.Container), "Cannot look in "+b.Name, kit.Sentence(b.fault.Error())) })
+	case b.err != nil:
+		under("Cannot be read. Why?", func() {
+			kit.ShowMessage(kit.CanvasOf(t.Container), "Cannot look in "+b.Name, kit.Sentence(b.err.Error()))
+		})
 	case b.level == Table:
-		under("Sample rows…", func() { t.OnSample(b.place) })
+		under("Sample rows…", func() { t.OnSample(b.table) })
 	case len(b.children) == 0:
 		under("No tables yet", nil)
 	case len(children) == 0:
@@ -176,11 +178,11 @@ func (t *Tree) addLines(b *branch) {
 // tablesOf is what a branch's tick stands for.
 func (t *Tree) tablesOf(b *branch) (tables []starters.Table) {
 	if b.level == Table {
-		return []starters.Table{b.place}
+		return []starters.Table{b.table}
 	}
 	if b.level == Schema {
 		for _, child := range t.matching(b) {
-			tables = append(tables, child.place)
+			tables = append(tables, child.table)
 		}
 	}
 	return tables

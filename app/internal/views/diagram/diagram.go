@@ -45,8 +45,8 @@ func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec
 	return spec
 }
 
-// Can reports whether a component's Step has a capability.
-func Can[Capability any](spec *components.Spec) (can bool) {
+// Implements reports whether a component's Step has a capability.
+func Implements[Capability any](spec *components.Spec) (can bool) {
 	if spec.New != nil {
 		_, can = spec.New().(Capability)
 	}
@@ -119,7 +119,7 @@ var outcomes = []string{script.Success, script.Failure, script.Always}
 
 func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 	for _, port := range spec.Inputs {
-		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Aside: port.SchemaOnly})
+		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Secondary: port.SchemaOnly})
 	}
 	for _, port := range spec.OutputsFor(node.Properties) {
 		outlet := canvas.Port{Name: port.Name}

@@ -15,7 +15,7 @@ import (
 
 // MarkDesign adds what a check of the script found: column counts and problems.
 func MarkDesign(g canvas.Graph, design engine.Design) {
-	const mostInTip = 3
+	const maxInTip = 3
 	problems := map[string][]string{}
 	for _, problem := range design.Problems {
 		if !problem.Warning {
@@ -28,7 +28,7 @@ func MarkDesign(g canvas.Graph, design engine.Design) {
 			continue
 		}
 		card.Problems = len(problems[card.ID])
-		for _, problem := range problems[card.ID][:min(card.Problems, mostInTip)] {
+		for _, problem := range problems[card.ID][:min(card.Problems, maxInTip)] {
 			card.Tip += "\n! " + problem
 		}
 		if columns := len(design.Nodes[card.ID].Output); columns > 0 {
@@ -79,8 +79,8 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 
 // stoppedEarly tells whether a node did so, or one in a script that it called.
 func stoppedEarly(report engine.Report, id string) bool {
-	for place, node := range report.Called {
-		if node.StoppedEarly && strings.HasPrefix(place, id+"/") {
+	for path, node := range report.Called {
+		if node.StoppedEarly && strings.HasPrefix(path, id+"/") {
 			return true
 		}
 	}
@@ -116,7 +116,7 @@ func stateOf(node engine.NodeReport) (canvas.State, string) {
 	case engine.Succeeded:
 		return outcomeOf(node)
 	default:
-		return canvas.Failed, Look(node.Status).Word
+		return canvas.Failed, StyleOf(node.Status).Word
 	}
 }
 

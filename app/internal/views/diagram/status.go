@@ -5,14 +5,14 @@ import (
 	"stevedore/internal/engine"
 )
 
-// StatusLook is how a run's status is shown.
-type StatusLook struct {
+// StatusStyle is how a run's status is shown.
+type StatusStyle struct {
 	Icon  string
 	Color draw.Color
 	Word  string
 }
 
-var statusLooks = map[engine.Status]StatusLook{
+var statusStyles = map[engine.Status]StatusStyle{
 	engine.Running:     {"play", draw.Blue, "Running"},
 	engine.Waiting:     {"pause", draw.Amber, "Waiting for a decision"},
 	engine.Succeeded:   {"check", draw.Green, "Succeeded"},
@@ -24,10 +24,10 @@ var statusLooks = map[engine.Status]StatusLook{
 	engine.Unknown:     {"alert", draw.Red, "Outcome unknown"},
 }
 
-// Look returns how a status is shown. One that a newer program recorded keeps its own word.
-func Look(status engine.Status) StatusLook {
-	if look, known := statusLooks[status]; known {
-		return look
+// StyleOf returns how a status is shown. One that a newer program recorded keeps its own word.
+func StyleOf(status engine.Status) StatusStyle {
+	if style, known := statusStyles[status]; known {
+		return style
 	}
-	return StatusLook{"clock", draw.Amber, string(status)}
+	return StatusStyle{"clock", draw.Amber, string(status)}
 }

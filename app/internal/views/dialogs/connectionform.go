@@ -37,7 +37,7 @@ type connectionForm struct {
 	verifyButton *kit.Button
 }
 
-func (d Connections) openConnection(title string, c project.Connection, kinds []string, saved func(name string)) {
+func (d Connections) openForm(title string, c project.Connection, kinds []string, saved func(name string)) {
 	var options []kit.Option
 	for _, driver := range d.Project.Drivers {
 		if kinds == nil || slices.Contains(kinds, driver.Kind) {
@@ -45,7 +45,7 @@ func (d Connections) openConnection(title string, c project.Connection, kinds []
 		}
 	}
 	if len(options) == 0 {
-		kit.Tell(d.Window, title, "This program has no connector for "+cmp.Or(strings.Join(kinds, " or "), "this component")+".")
+		kit.ShowMessage(d.Window, title, "This program has no connector for "+cmp.Or(strings.Join(kinds, " or "), "this component")+".")
 		return
 	}
 	f := &connectionForm{Dialogs: d.Dialogs, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
@@ -55,7 +55,7 @@ func (d Connections) openConnection(title string, c project.Connection, kinds []
 	f.verifyButton = kit.NewButton("Verify…", "", kit.Secondary, f.verify)
 	f.fillInitialOptions()
 	f.showFields()
-	name := bound(&f.name, "Such as warehouse")
+	name := boundEntry(&f.name, "Such as warehouse")
 	f.kind = kit.NewSelect(options, f.address.Kind, func(kind string) {
 		f.address.Kind = kind
 		clear(f.address.Options)
@@ -66,7 +66,7 @@ func (d Connections) openConnection(title string, c project.Connection, kinds []
 		f.showFields()
 	})
 	body := kit.Column(12, kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind))), f.urlField(), f.fields)
-	dialog := kit.NewDialog(d.Window, title, 560, 0, body).Under(f.outcome).Aside(f.verifyButton).Aside(kit.NewButton("Test", "check", kit.Secondary, f.test)).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, title, 560, 0, body).WithNote(f.outcome).AddLeft(f.verifyButton).AddLeft(kit.NewButton("Test", "check", kit.Secondary, f.test)).Cancel("Cancel")
 	dialog.OnDismiss = f.testing.Cancel
 	dialog.Button("Save", kit.Primary, func() {
 		f.save(func(name string) {
@@ -99,18 +99,18 @@ func (f *connectionForm) showFields() {
 		return
 	}
 	a, labels := &f.address, driver.Labels
-	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), bound(&a.Host, ""))))
+	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), boundEntry(&a.Host, ""))))
 	if driver.DefaultPort != 0 {
-		place.Add(kit.Sized(110, 0, kit.Labelled("Port", bound(&a.Port, strconv.Itoa(driver.DefaultPort)))))
+		place.Add(kit.Sized(110, 0, kit.Labelled("Port", boundEntry(&a.Port, strconv.Itoa(driver.DefaultPort)))))
 	}
-	password := bound(&a.Password, "")
+	password := boundEntry(&a.Password, "")
 	passwordLabel := cmp.Or(labels.Password, "Password")
 	password.Password = !strings.HasPrefix(a.Password, "${env:")
 	if f.original.HasPassword {
 		password.PlaceHolder = "Unchanged"
 	}
-	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), bound(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
-	fields := []fyne.CanvasObject{place, kit.Labelled(cmp.Or(labels.Database, "Database"), bound(&a.Database, "")), kit.Column(5, login,
+	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), boundEntry(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
+	fields := []fyne.CanvasObject{place, kit.Labelled(cmp.Or(labels.Database, "Database"), boundEntry(&a.Database, "")), kit.Column(5, login,
 		help("The "+strings.ToLower(passwordLabel)+" goes to the system's keyring, never into the project. Any field may hold ${env:NAME} instead."))}
 	for _, option := range driver.Options {
 		fields = append(fields, f.optionField(option))
@@ -130,19 +130,19 @@ func (f *connectionForm) urlField() fyne.CanvasObject {
 		pasted := utf8.RuneCountInString(text) > before+1
 		before = utf8.RuneCountInString(text)
 		if pasted {
-			f.takeURL()
+			f.applyURL()
 			before = utf8.RuneCountInString(f.url.Text)
 		}
 	})
 	f.url.OnSubmitted = func(string) {
-		f.takeURL()
+		f.applyURL()
 		before = utf8.RuneCountInString(f.url.Text)
 	}
 	return kit.Labelled("URL", f.url)
 }
 
-// takeURL moves the URL's parts to their fields, so that its password does not stay in view. It reports whether all is well.
-func (f *connectionForm) takeURL() bool {
+// applyURL moves the URL's parts to their fields, so that its password does not stay in view. It reports whether all is well.
+func (f *connectionForm) applyURL() bool {
 	if strings.TrimSpace(f.url.Text) == "" {
 		return true
 	}
@@ -170,8 +170,8 @@ func (f *connectionForm) takeURL() bool {
 }
 
 func (f *connectionForm) fileField() fyne.CanvasObject {
-	path := bound(&f.address.Path, "Such as warehouse.db")
-	path.Beside("folder", func() {
+	path := boundEntry(&f.address.Path, "Such as warehouse.db")
+	path.WithAction("folder", func() {
 		kit.ChooseFile(f.Window, kit.FileChoice{
 			Title: "Choose a database file", Verb: "Choose", New: true, Folder: filepath.Dir(f.Project.Absolute(cmp.Or(path.Text, "-"))),
 			Chosen: func(chosen string) { path.SetText(f.Project.Portable(chosen)) },
@@ -192,7 +192,7 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 		entry.Password = value != "" && !strings.HasPrefix(value, "${env:")
 	}
 	if option.File {
-		entry.Beside("folder", func() {
+		entry.WithAction("folder", func() {
 			// The path stays absolute, since a run may start in any folder.
 			kit.ChooseFile(f.Window, kit.FileChoice{
 				Title: label, Verb: "Choose", Folder: filepath.Dir(f.Project.Absolute(cmp.Or(entry.Text, "-"))), Chosen: entry.SetText,
@@ -202,8 +202,8 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 	return kit.Labelled(label, entry, help(option.Help))
 }
 
-// typed is the address as it stands, without what was typed for another kind.
-func (f *connectionForm) typed() (workspace.Address, error) {
+// typedAddress is the address as it stands, without what was typed for another kind.
+func (f *connectionForm) typedAddress() (workspace.Address, error) {
 	a := f.address
 	if driver := f.Project.Driver(a.Kind); !driver.File {
 		a.Path, a.Options = "", maps.Clone(a.Options)
@@ -223,12 +223,12 @@ func (f *connectionForm) typed() (workspace.Address, error) {
 
 func (f *connectionForm) fail(err error) { showFailure(f.outcome, err) }
 
-// usable returns the address as it stands, or shows what is wrong with it.
-func (f *connectionForm) usable() (address workspace.Address, ok bool) {
-	if !f.takeURL() {
+// validAddress returns the address as it stands, or shows what is wrong with it.
+func (f *connectionForm) validAddress() (address workspace.Address, ok bool) {
+	if !f.applyURL() {
 		return address, false
 	}
-	address, err := f.typed()
+	address, err := f.typedAddress()
 	if err != nil {
 		f.fail(err)
 	}
@@ -236,13 +236,13 @@ func (f *connectionForm) usable() (address workspace.Address, ok bool) {
 }
 
 func (f *connectionForm) verify() {
-	if address, ok := f.usable(); ok {
+	if address, ok := f.validAddress(); ok {
 		openVerification(f.Dialogs, address)
 	}
 }
 
 func (f *connectionForm) test() {
-	address, ok := f.usable()
+	address, ok := f.validAddress()
 	if !ok {
 		return
 	}
@@ -258,11 +258,11 @@ func (f *connectionForm) test() {
 }
 
 func (f *connectionForm) save(done func(name string)) {
-	if !f.takeURL() {
+	if !f.applyURL() {
 		return
 	}
 	name, former := strings.TrimSpace(f.name), f.original.Name
-	address, err := f.typed()
+	address, err := f.typedAddress()
 	if _, taken := f.Project.FindConnection(name); taken && name != former {
 		err = fmt.Errorf("the project already has a connection named %q", name)
 	}

@@ -8,8 +8,8 @@ import (
 
 // List lists the project's connections.
 func (d Connections) List() {
-	d.showRoster(roster{
-		title: "Connections", advice: "The project has no connections yet. Add one to load into a database.",
+	d.showList(listDialog{
+		title: "Connections", emptyText: "The project has no connections yet. Add one to load into a database.",
 		headings: kit.Headings("Name", "Kind", "Address"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, c := range d.Project.Connections {
@@ -24,13 +24,13 @@ func (d Connections) List() {
 
 // Add asks for a new connection of one of these kinds, or of any kind if they are nil.
 func (d Connections) Add(kinds []string, added func(name string)) {
-	d.openConnection("Add a connection", project.Connection{}, kinds, added)
+	d.openForm("Add a connection", project.Connection{}, kinds, added)
 }
 
 // Edit changes a connection.
 func (d Connections) Edit(name string, done func()) {
 	if c, found := d.Project.FindConnection(name); found {
-		d.openConnection("Edit the connection", c, nil, func(string) { done() })
+		d.openForm("Edit the connection", c, nil, func(string) { done() })
 	}
 }
 

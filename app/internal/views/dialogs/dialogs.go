@@ -45,21 +45,21 @@ func (d Dialogs) Runs() Runs                 { return Runs{d} }
 
 func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
 
-// bound returns an entry that keeps a string up to date.
-func bound(text *string, placeholder string) *kit.Entry {
+// boundEntry returns an entry that keeps a string up to date.
+func boundEntry(text *string, placeholder string) *kit.Entry {
 	return kit.NewEntry(*text, placeholder, func(typed string) { *text = typed })
 }
 
-// roster is a dialog that lists named things, with buttons to add, edit and delete them.
-type roster struct {
-	title, advice string
-	headings      []kit.Heading
-	rows          func() [][]kit.Cell // the first cell is the name
-	add           func(done func())
-	edit, remove  func(name string, done func())
+// listDialog is a dialog that lists named things, with buttons to add, edit and delete them.
+type listDialog struct {
+	title, emptyText string
+	headings         []kit.Heading
+	rows             func() [][]kit.Cell // the first cell is the name
+	add              func(done func())
+	edit, remove     func(name string, done func())
 }
 
-func (d Dialogs) showRoster(r roster) {
+func (d Dialogs) showList(r listDialog) {
 	grid := kit.NewGrid()
 	var rows [][]kit.Cell
 	var editButton, deleteButton *kit.Button
@@ -69,7 +69,7 @@ func (d Dialogs) showRoster(r roster) {
 	}
 	reload := func() {
 		rows = r.rows()
-		grid.SetRows(r.headings, rows, r.advice)
+		grid.SetRows(r.headings, rows, r.emptyText)
 		if len(rows) > 0 && grid.Selected() < 0 {
 			grid.Select(0)
 		}
@@ -80,7 +80,7 @@ func (d Dialogs) showRoster(r roster) {
 	deleteButton = kit.NewButton("Delete", "trash", kit.Secondary, func() { r.remove(rows[grid.Selected()][0].Text, reload) })
 	reload()
 	kit.NewDialog(d.Window, r.title, 720, 420, kit.Framed(grid)).
-		Aside(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
+		AddLeft(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
 		Answer("Done", kit.Primary, nil).Open()
 }
 
@@ -89,7 +89,7 @@ func (d Dialogs) deleted(done func()) func(error) {
 	return func(err error) {
 		done()
 		if err != nil {
-			kit.Tell(d.Window, "It was not deleted", kit.Sentence(err.Error()))
+			kit.ShowMessage(d.Window, "It was not deleted", kit.Sentence(err.Error()))
 		}
 	}
 }

@@ -16,8 +16,8 @@ import (
 
 // List lists the project's environments.
 func (d Environments) List() {
-	d.showRoster(roster{
-		title: "Environments", advice: "An environment, such as production, gives other values to variables and connections. Add one, then choose it beside Run.",
+	d.showList(listDialog{
+		title: "Environments", emptyText: "An environment, such as production, gives other values to variables and connections. Add one, then choose it beside Run.",
 		headings: kit.Headings("Name", "Variables", "Connections"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, e := range d.Project.Environments {
@@ -25,10 +25,10 @@ func (d Environments) List() {
 			}
 			return rows
 		},
-		add: func(done func()) { d.openEnvironment("Add an environment", projectstore.Environment{}, done) },
+		add: func(done func()) { d.openForm("Add an environment", projectstore.Environment{}, done) },
 		edit: func(name string, done func()) {
 			i := slices.IndexFunc(d.Project.Environments, func(e projectstore.Environment) bool { return e.Name == name })
-			d.openEnvironment("Edit the environment", d.Project.Environments[i], done)
+			d.openForm("Edit the environment", d.Project.Environments[i], done)
 		},
 		remove: func(name string, done func()) {
 			kit.NewMessage(d.Window, "Delete the environment?", "The values that "+name+" gives will be lost.").Cancel("Cancel").
@@ -56,10 +56,10 @@ func (d Environments) maskedVariables(e projectstore.Environment) map[string]str
 	return masked
 }
 
-func pairs(values map[string]string, joint string) kit.Cell {
+func pairs(values map[string]string, separator string) kit.Cell {
 	var all []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		all = append(all, name+joint+values[name])
+		all = append(all, name+separator+values[name])
 	}
 	return kit.Cell{Text: strings.Join(all, ", "), Style: kit.Dim}
 }
@@ -119,16 +119,16 @@ func (d Environments) connectionOverrides(values map[string]string) fyne.CanvasO
 	})
 }
 
-func (d Environments) openEnvironment(title string, original projectstore.Environment, done func()) {
+func (d Environments) openForm(title string, original projectstore.Environment, done func()) {
 	e := projectstore.Environment{Name: original.Name, Variables: map[string]string{}, Connections: map[string]string{}}
 	maps.Copy(e.Variables, original.Variables)
 	maps.Copy(e.Connections, original.Connections)
-	name := bound(&e.Name, "Such as production")
+	name := boundEntry(&e.Name, "Such as production")
 	problem := kit.NewProblemNote()
 	values := kit.Column(14,
 		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), help("Values are kept in the project. For a secret, write ${env:NAME}."))),
 		kit.Section("Connections", true, d.connectionOverrides(e.Connections)))
-	dialog := kit.NewDialog(d.Window, title, 520, 600, kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))).Under(problem).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, title, 520, 600, kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))).WithNote(problem).Cancel("Cancel")
 	dialog.Button("Save", kit.Primary, func() {
 		saved := projectstore.Environment{Name: strings.TrimSpace(e.Name), Variables: maps.Clone(e.Variables), Connections: maps.Clone(e.Connections)}
 		if saved.Name == "" || saved.Name != original.Name && d.Project.HasEnvironment(saved.Name) {

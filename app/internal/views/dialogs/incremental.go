@@ -21,12 +21,12 @@ import (
 
 // This file shows how far scripts have got, and takes them back: staged files, and watermarks.
 
-// register is a searchable list that is read from the project, with buttons for the selected item.
-type register[T any] struct {
-	title, about, advice string
-	headings             []kit.Heading
-	read                 func() ([]T, error)
-	cells                func(T) []kit.Cell
+// searchDialog is a searchable list that is read from the project, with buttons for the selected item.
+type searchDialog[T any] struct {
+	title, about, emptyText string
+	headings                []kit.Heading
+	read                    func() ([]T, error)
+	cells                   func(T) []kit.Cell
 
 	all, listed []T
 	grid        *kit.Grid
@@ -37,7 +37,7 @@ type register[T any] struct {
 }
 
 // button adds a button, which is on while the selected item is one that it applies to.
-func (r *register[T]) button(label string, applies func(T) bool, act func(T)) {
+func (r *searchDialog[T]) button(label string, applies func(T) bool, act func(T)) {
 	if r.row == nil {
 		r.row = kit.Row(8)
 	}
@@ -46,37 +46,37 @@ func (r *register[T]) button(label string, applies func(T) bool, act func(T)) {
 	r.buttons = append(r.buttons, func(item T, picked bool) { button.SetEnabled(picked && applies(item)) })
 }
 
-func (r *register[T]) open(window fyne.Canvas) {
+func (r *searchDialog[T]) open(window fyne.Canvas) {
 	r.grid, r.search = kit.NewGrid(), kit.NewEntry("", "Search", func(string) { r.show() })
 	r.grid.OnSelect = func(int) { r.enable() }
-	r.grid.Advise("Reading…")
+	r.grid.ShowEmpty("Reading…")
 	r.enable()
 	dialog := kit.NewDialog(window, r.title, 1060, 560, kit.Column(10, kit.NewNote(r.about, draw.Small), r.search, kit.Grow(kit.Framed(r.grid))))
-	dialog.Aside(r.row).Answer("Done", kit.Primary, nil).Open()
+	dialog.AddLeft(r.row).Answer("Done", kit.Primary, nil).Open()
 	window.Focus(r.search)
 	r.load()
 }
 
-func (r *register[T]) load() {
+func (r *searchDialog[T]) load() {
 	background.Run(&r.job, func(context.Context) ([]T, error) { return r.read() }, func(all []T, err error) {
 		r.all = all
 		if err != nil {
-			r.all, r.advice = nil, kit.Sentence(err.Error())
+			r.all, r.emptyText = nil, kit.Sentence(err.Error())
 		}
 		r.show()
 	})
 }
 
-func (r *register[T]) show() {
+func (r *searchDialog[T]) show() {
 	wanted := strings.ToLower(r.search.Text)
 	r.listed = slices.DeleteFunc(slices.Clone(r.all), func(item T) bool {
 		return wanted != "" && !slices.ContainsFunc(r.cells(item), func(c kit.Cell) bool { return strings.Contains(strings.ToLower(c.Text), wanted) })
 	})
 	switch listed := r.listed; {
 	case len(r.all) == 0:
-		r.grid.Advise(r.advice)
+		r.grid.ShowEmpty(r.emptyText)
 	case len(listed) == 0:
-		r.grid.Advise("Nothing matches the search.")
+		r.grid.ShowEmpty("Nothing matches the search.")
 	default:
 		r.grid.SetSource(r.headings, len(listed), func(i int) []kit.Cell { return r.cells(listed[i]) })
 		r.grid.Select(max(r.grid.Selected(), 0))
@@ -84,7 +84,7 @@ func (r *register[T]) show() {
 	r.enable()
 }
 
-func (r *register[T]) enable() {
+func (r *searchDialog[T]) enable() {
 	var item T
 	picked := r.grid.Selected() >= 0
 	if picked {
@@ -98,10 +98,10 @@ func (r *register[T]) enable() {
 // Ledger lists the files that staging has loaded, newest first.
 func (d Incremental) Ledger() {
 	w, setup := d.Project.Workspace, d.Project.Setup()
-	r := &register[workspace.LedgerEntry]{
+	r := &searchDialog[workspace.LedgerEntry]{
 		title: "Loaded files", about: "The ledger of what successful runs have staged. A file that you forget is loaded again by the next run.",
-		advice:   "Nothing has been staged yet. Each file that a Staging component loads is listed here.",
-		headings: kit.Headings("File", "State", "Schema", "Rows", "Bytes", "Run", "Script", "Environment", "Watermark"), cells: ledgerCells,
+		emptyText: "Nothing has been staged yet. Each file that a Staging component loads is listed here.",
+		headings:  kit.Headings("File", "State", "Schema", "Rows", "Bytes", "Run", "Script", "Environment", "Watermark"), cells: ledgerCells,
 		read: func() ([]workspace.LedgerEntry, error) {
 			entries, err := w.Ledger()
 			slices.SortStableFunc(entries, func(a, b workspace.LedgerEntry) int {
@@ -117,7 +117,7 @@ func (d Incremental) Ledger() {
 			background.Do(new(background.Job), func(ctx context.Context) error { return w.Forget(project.AllowPrompt(ctx, true), setup, e) }, func(err error) {
 				r.load()
 				if err != nil {
-					kit.Tell(d.Window, "It was not forgotten", kit.Sentence(err.Error()))
+					kit.ShowMessage(d.Window, "It was not forgotten", kit.Sentence(err.Error()))
 				}
 			})
 		}).Open()
@@ -148,10 +148,10 @@ func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
 
 // Watermarks lists how far each Read table has got.
 func (d Incremental) Watermarks() {
-	r := &register[workspace.Watermark]{
+	r := &searchDialog[workspace.Watermark]{
 		title: "Watermarks", about: "The greatest value that each Read table has loaded into each target. Its next run reads only the rows that the target has not had.",
-		advice:   "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
-		headings: kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark", "Target"), read: d.Project.Watermarks,
+		emptyText: "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
+		headings:  kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark", "Target"), read: d.Project.Watermarks,
 		cells: func(m workspace.Watermark) []kit.Cell {
 			node := m.Node
 			if document := d.Project.Document(m.Script); document != nil {
@@ -168,7 +168,7 @@ func (d Incremental) Watermarks() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.SetWatermark(mark, from) }, func(err error) {
 			r.load()
 			if err != nil {
-				kit.Tell(d.Window, "The watermark was not changed", kit.Sentence(err.Error()))
+				kit.ShowMessage(d.Window, "The watermark was not changed", kit.Sentence(err.Error()))
 			}
 		})
 	}

@@ -27,13 +27,13 @@ func (d Loading) destinationFields(to *starters.Destination, extra ...kit.Option
 		})
 	}}}
 	modes := kit.NewSelect([]kit.Option{{Label: "Add to its rows"}, {Value: "replace", Label: "Replace its rows"}}, "", func(mode string) { to.Replace = mode != "" })
-	return kit.Labelled("Into", list), kit.Labelled("Schema", bound(&to.Schema, "The default")), kit.Labelled("If the table exists", modes)
+	return kit.Labelled("Into", list), kit.Labelled("Schema", boundEntry(&to.Schema, "The default")), kit.Labelled("If the table exists", modes)
 }
 
 // showRows fills a grid with a batch, or with the reason why there is none.
 func showRows(grid *kit.Grid, batch *record.Batch, err error) {
 	if err != nil {
-		grid.Advise(kit.Sentence(err.Error()))
+		grid.ShowEmpty(kit.Sentence(err.Error()))
 		return
 	}
 	var headings []kit.Heading
@@ -52,7 +52,7 @@ func showRows(grid *kit.Grid, batch *record.Batch, err error) {
 // SampleRows opens a dialog for a table's first rows, and returns the function that fills it.
 func (d Loading) SampleRows(table starters.Table, read, closed func()) func(*record.Batch, error) {
 	grid := kit.NewGrid()
-	grid.Advise("Reading the first rows…")
+	grid.ShowEmpty("Reading the first rows…")
 	dialog := kit.NewDialog(d.Window, "First rows of "+table.Name+", in "+table.Connection, 1000, 560, kit.Framed(grid))
 	dialog.OnDismiss = closed
 	dialog.Cancel("Close").Button("Add to the canvas", kit.Primary, func() {
@@ -73,13 +73,13 @@ func (d Loading) LoadFile(path string, chosen func(to starters.Destination, run 
 	connection, schema, mode := d.destinationFields(&to, offer...)
 	grid := kit.NewGrid()
 	problem := kit.NewProblemNote()
-	table := bound(&to.Name, "Such as orders")
-	grid.Advise("Reading the first rows…")
+	table := boundEntry(&to.Name, "Such as orders")
+	grid.ShowEmpty("Reading the first rows…")
 	question, rows := kit.NewQuestion(grid)
 	body := kit.Column(12, kit.Grow(kit.Framed(rows)),
 		kit.Row(12, kit.Sized(270, 0, connection), kit.Grow(schema), kit.Grow(kit.Labelled("Table", table)), kit.Grow(mode)),
 		kit.NewCheck("Load the good rows, and keep the others as error data to fix and replay", true, func(on bool) { to.KeepGoing = on }))
-	dialog := kit.NewDialog(d.Window, "Load "+filepath.Base(path), 960, 580, body).Under(problem).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, "Load "+filepath.Base(path), 960, 580, body).WithNote(problem).Cancel("Cancel")
 	dialog.OnDismiss = closed
 	finish := func(run bool) func() {
 		done := func(err error) {
@@ -102,13 +102,13 @@ func (d Loading) LoadFile(path string, chosen func(to starters.Destination, run 
 			}
 		}
 	}
-	dialog.Aside(kit.NewLabel("A wrong type, a title row or another sheet is put right on the canvas.", draw.Small)).
+	dialog.AddLeft(kit.NewLabel("A wrong type, a title row or another sheet is put right on the canvas.", draw.Small)).
 		Button("Open on the canvas", kit.Secondary, finish(false)).Button("Load", kit.Primary, finish(true)).Open()
 	d.Window.Focus(table)
 	table.TypedShortcut(&fyne.ShortcutSelectAll{})
 	return func(rows *record.Batch, err error) {
 		if len(errcode.AnswersOf(err)) > 0 {
-			grid.Advise(kit.AwaitingAnswer)
+			grid.ShowEmpty(kit.AwaitingAnswer)
 			return
 		}
 		showRows(grid, rows, err)
@@ -161,7 +161,7 @@ func (d Loading) CopyTables(tables []starters.Table, chosen func(starters.Destin
 	body := kit.Column(12, connection, kit.Row(12, kit.Grow(schema), kit.Grow(mode)), kit.NewNote(
 		"You get a script that lists the tables, and copies one after another, each in a transaction of its own. "+
 			"A missing table is created with the same columns; keys and indexes are not copied. Nothing runs until you press Run.", draw.Small))
-	dialog := kit.NewDialog(d.Window, "Copy "+kit.Count(len(tables), "table")+" from "+tables[0].Connection, 520, 0, body).Under(problem).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, "Copy "+kit.Count(len(tables), "table")+" from "+tables[0].Connection, 520, 0, body).WithNote(problem).Cancel("Cancel")
 	dialog.Button("Create the script", kit.Primary, func() {
 		to.Schema = strings.TrimSpace(to.Schema)
 		switch err := starters.CheckCopy(tables, to); {

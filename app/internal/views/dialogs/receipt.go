@@ -27,8 +27,8 @@ import (
 	"stevedore/projectstore"
 )
 
-// account is a run's receipt, with its script as it ran.
-type account struct {
+// runReceipt is a run's receipt, with its script as it ran.
+type runReceipt struct {
 	receipt.Receipt
 	script *script.Script
 }
@@ -39,7 +39,7 @@ func (d Runs) Receipt(id int64) {
 	var waiting background.Job
 	waiting.After(noticeable, func() { d.OnInfo("Counting the run's rejects for its receipt…") })
 	store := d.Project.Project
-	background.Run(new(background.Job), func(context.Context) (a account, err error) {
+	background.Run(new(background.Job), func(context.Context) (a runReceipt, err error) {
 		run, err := store.Run(id)
 		if err == nil {
 			a.Receipt, err = receipt.Of(store, run)
@@ -48,17 +48,17 @@ func (d Runs) Receipt(id int64) {
 			a.script, err = script.Parse(run.Document)
 		}
 		return a, err
-	}, func(a account, err error) {
+	}, func(a runReceipt, err error) {
 		waiting.Cancel()
 		if err != nil {
-			kit.Tell(d.Window, "The receipt cannot be shown", kit.Sentence(err.Error()))
+			kit.ShowMessage(d.Window, "The receipt cannot be shown", kit.Sentence(err.Error()))
 			return
 		}
 		d.showReceipt(a)
 	})
 }
 
-func (d Runs) showReceipt(a account) {
+func (d Runs) showReceipt(a runReceipt) {
 	title := fmt.Sprintf("Receipt of run %d", *a.Run)
 	tabs := []*kit.Tab{d.rowsTab(a), d.rejectsTab(a)}
 	if a.Kind == projectstore.Rehearsal {
@@ -76,15 +76,15 @@ func (d Runs) showReceipt(a account) {
 	if a.Rehearsal != nil && len(a.Rehearsal.Unchecked) > 0 {
 		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), draw.Amber)
 	}
-	body := kit.Column(10, verdict(a), kit.NewLabel(a.facts(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
+	body := kit.Column(10, receiptStatus(a), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
 	saved := kit.NewLabel("", draw.Small.In(draw.Green))
 	kit.NewDialog(d.Window, title, 1100, 800, body).
-		Aside(kit.Grow(kit.Row(10, kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) }), kit.Grow(saved)))).
+		AddLeft(kit.Grow(kit.Row(10, kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) }), kit.Grow(saved)))).
 		Answer("Close", kit.Primary, nil).Open()
 }
 
-func (a account) facts() string {
-	facts := []string{a.Script, "Not a saved revision", kit.Moment(a.Started), kit.Elapsed(a.Seconds)}
+func (a runReceipt) subtitle() string {
+	facts := []string{a.Script, "Not a saved revision", kit.Timestamp(a.Started), kit.Elapsed(a.Seconds)}
 	if a.Revision > 0 {
 		facts[1] = fmt.Sprintf("Revision %d", a.Revision)
 	}
@@ -97,16 +97,16 @@ func (a account) facts() string {
 	return strings.Join(facts, "  ·  ")
 }
 
-func verdict(a account) fyne.CanvasObject {
-	look, text := diagram.Look(a.Status), "Every row is accounted for."
+func receiptStatus(a runReceipt) fyne.CanvasObject {
+	style, text := diagram.StyleOf(a.Status), "Every row is accounted for."
 	if a.Kind == projectstore.Rehearsal {
 		text = "Nothing was changed."
 	} else if !a.Balanced {
 		text = "Not every row is accounted for."
 	}
 	mark := kit.NewPicture(22, 22, func(pen *draw.Pen) {
-		pen.Box(pen.Area(), look.Color, 11)
-		pen.Icon(look.Icon, pen.Area().Inset(4), draw.OnAccent)
+		pen.Box(pen.Area(), style.Color, 11)
+		pen.Icon(style.Icon, pen.Area().Inset(4), draw.OnAccent)
 	})
 	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, draw.Strong))))
 	if shortfall := a.Shortfall(); shortfall != "" {
@@ -119,7 +119,7 @@ func verdict(a account) fyne.CanvasObject {
 	return column
 }
 
-func (a account) words() (loaded, rejected string) {
+func (a runReceipt) countLabels() (loaded, rejected string) {
 	if a.Kind == projectstore.Rehearsal {
 		return "Would load", "Would reject"
 	}
@@ -127,10 +127,10 @@ func (a account) words() (loaded, rejected string) {
 }
 
 // figures are the run's totals. The rarer ones appear only when they count something.
-func figures(a account) fyne.CanvasObject {
+func figures(a runReceipt) fyne.CanvasObject {
 	const always = 4
 	row := kit.Row(8)
-	loaded, rejected := a.words()
+	loaded, rejected := a.countLabels()
 	for i, figure := range []struct {
 		label string
 		count int64
@@ -154,9 +154,9 @@ func figures(a account) fyne.CanvasObject {
 	return row
 }
 
-func gridTab(title string, headings []kit.Heading, rows [][]kit.Cell, advice string) *kit.Tab {
+func gridTab(title string, headings []kit.Heading, rows [][]kit.Cell, emptyText string) *kit.Tab {
 	grid := kit.NewGrid()
-	grid.SetRows(headings, rows, advice)
+	grid.SetRows(headings, rows, emptyText)
 	return &kit.Tab{Title: title, Content: grid}
 }
 
@@ -167,7 +167,7 @@ func countCell(n int64) kit.Cell {
 	return kit.Cell{Text: humanize.Comma(n)}
 }
 
-func (d Runs) rowsTab(a account) *kit.Tab {
+func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		row := []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {Text: strings.ReplaceAll(string(line.Status), "_", " "), Style: kit.Dim}}
@@ -176,21 +176,21 @@ func (d Runs) rowsTab(a account) *kit.Tab {
 		}
 		rows = append(rows, append(row, kit.Cell{Text: kit.Elapsed(line.Seconds), Style: kit.Dim}))
 	}
-	loaded, rejected := a.words()
+	loaded, rejected := a.countLabels()
 	return gridTab("Rows", kit.Headings("Component", "Status", "Taken", "Passed on", loaded, rejected, "Filtered", "Used up", "Not kept", "Took"), rows,
 		"The run has not ended, so it has no figures.")
 }
 
-func (d Runs) rejectsTab(a account) *kit.Tab {
+func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, g := range a.Rejects {
 		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: diagram.TitleIn(a.script, d.Project.Components, g.Node)}, {Text: g.Field}, {Text: g.Reason}})
 	}
-	advice := "No row was rejected."
+	emptyText := "No row was rejected."
 	if a.Rejected > 0 {
-		advice = "The rejected rows were only counted, or are listed with the run that was replayed."
+		emptyText = "The rejected rows were only counted, or are listed with the run that was replayed."
 	}
-	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, advice)
+	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, emptyText)
 	if len(rows) > 0 {
 		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", draw.Caption))
 	}
@@ -217,7 +217,7 @@ func rehearsalTabs(rehearsal engine.Rehearsal) []*kit.Tab {
 	}
 }
 
-func filesTab(a account) *kit.Tab {
+func filesTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, file := range a.Files {
 		rows = append(rows, []kit.Cell{{Text: file.Name}, countCell(file.Size), {Text: file.SHA256, Style: kit.Data}})
@@ -226,7 +226,7 @@ func filesTab(a account) *kit.Tab {
 }
 
 // leftOutTab lists the columns and the lines that are not in the table, and returns how many entries that makes.
-func (d Runs) leftOutTab(a account) (*kit.Tab, int) {
+func (d Runs) leftOutTab(a runReceipt) (*kit.Tab, int) {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		for _, remark := range line.Remarks {
@@ -238,11 +238,11 @@ func (d Runs) leftOutTab(a account) (*kit.Tab, int) {
 	}
 	grid := kit.NewGrid()
 	grid.SetRows(kit.Headings("From", "Line", "What", "Text"), rows, "No line of a file and no column was left out.")
-	grid.OnOpen = func(row int) { kit.Tell(d.Window, "Left out of "+rows[row][0].Text, rows[row][3].Text) }
+	grid.OnOpen = func(row int) { kit.ShowMessage(d.Window, "Left out of "+rows[row][0].Text, rows[row][3].Text) }
 	return &kit.Tab{Title: "Left out", Content: grid}, len(rows)
 }
 
-func variablesTab(a account) *kit.Tab {
+func variablesTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, name := range slices.Sorted(maps.Keys(a.Variables)) {
 		value := kit.Value(new(a.Variables[name].Text))
@@ -254,7 +254,7 @@ func variablesTab(a account) *kit.Tab {
 	return gridTab("Variables", kit.Headings("Variable", "Value"), rows, "The run had no variables.")
 }
 
-func (d Runs) canvasTab(a account) *kit.Tab {
+func (d Runs) canvasTab(a runReceipt) *kit.Tab {
 	graph := diagram.Graph(a.script, d.Project.Components)
 	board := canvas.NewBoard()
 	diagram.MarkRun(graph, liverun.State{Report: a.Report})
@@ -280,7 +280,7 @@ func (d Runs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 				return w.WriteFile(workspace.Setup{}, path, page.Bytes())
 			}, func(err error) {
 				if err != nil {
-					kit.Tell(d.Window, "The receipt was not saved", kit.Sentence(err.Error()))
+					kit.ShowMessage(d.Window, "The receipt was not saved", kit.Sentence(err.Error()))
 					return
 				}
 				saved.Set("Saved as " + d.Project.Portable(path))

@@ -18,7 +18,7 @@ func (d Dialogs) Reference(spec *components.Spec) {
 	tile := kit.NewPicture(44, 44, func(pen *draw.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
 	page := kit.Column(14,
 		kit.Row(12, tile, kit.Grow(kit.Column(2, kit.NewLabel(spec.Summary, draw.Strong), kit.NewLabel(spec.Type, draw.Code.In(draw.Muted))))),
-		kit.NewNote(prose(spec.Help), draw.Body))
+		kit.NewNote(quoteCode(spec.Help), draw.Body))
 	var variables []fyne.CanvasObject
 	for _, v := range spec.Variables {
 		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))
@@ -34,8 +34,8 @@ func (d Dialogs) Reference(spec *components.Spec) {
 	kit.NewDialog(d.Window, "Reference: "+spec.Title, 800, 720, kit.Scroll(kit.Pad(8, 0, page))).Answer("Close", kit.Primary, nil).Open()
 }
 
-// prose turns the manual's code marks into quotes.
-func prose(text string) string {
+// quoteCode turns the manual's code marks into quotes.
+func quoteCode(text string) string {
 	for strings.Count(text, "`") > 1 {
 		text = strings.Replace(strings.Replace(text, "`", "“", 1), "`", "”", 1)
 	}
@@ -44,7 +44,7 @@ func prose(text string) string {
 
 func definition(term, facts, meaning string) fyne.CanvasObject {
 	return kit.Column(3, kit.Row(10, kit.NewLabel(term, draw.Strong), kit.Grow(kit.NewLabel(facts, draw.Code.In(draw.Faint).Scaled(0.92)))),
-		kit.NewNote(prose(meaning), draw.Small))
+		kit.NewNote(quoteCode(meaning), draw.Small))
 }
 
 func propertyEntries(within string, properties []components.Property) (entries []fyne.CanvasObject) {

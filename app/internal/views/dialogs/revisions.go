@@ -14,10 +14,10 @@ import (
 	"stevedore/projectstore"
 )
 
-const mostRevisionsListed = 500
+const maxRevisionsListed = 500
 
-// history is the dialog that compares a script's saved versions.
-type history struct {
+// revisionsDialog is the dialog that compares a script's saved versions.
+type revisionsDialog struct {
 	current    *script.Script
 	revisions  []projectstore.Revision
 	withBefore bool
@@ -29,7 +29,7 @@ type history struct {
 
 // Revisions lists a script's saved versions, and lets the user compare them and bring one back.
 func (d Dialogs) Revisions(current *script.Script, restore func(number int, version *script.Script)) {
-	h := &history{current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", draw.Small)}
+	h := &revisionsDialog{current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", draw.Small)}
 	h.changes.ReadOnly = true
 	h.list.OnSelect = func(int) { h.compare() }
 	against := kit.NewSelect([]kit.Option{{Label: "Changes since this revision"}, {Value: "before", Label: "Changes in this revision"}}, "", func(value string) {
@@ -38,7 +38,7 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 	})
 	left := kit.Sized(290, 1, kit.Framed(h.list))
 	right := kit.Column(10, kit.Row(12, kit.Sized(240, 0, against), kit.Grow(h.summary)), kit.Grow(kit.Framed(h.changes)))
-	dialog := kit.NewDialog(d.Window, "Revisions of "+current.Name, 1080, 660, kit.Beside(16, left, right))
+	dialog := kit.NewDialog(d.Window, "Revisions of "+current.Name, 1080, 660, kit.SideBySide(16, left, right))
 	dialog.OnDismiss = h.job.Cancel
 	button := kit.NewButton("Restore", "undo", kit.Primary, func() {
 		revision := h.revisions[h.list.Selected()]
@@ -51,27 +51,27 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 		restore(revision.Number, version)
 	})
 	button.SetEnabled(false)
-	dialog.Aside(kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", draw.Small)).Cancel("Close").Add(button).Open()
+	dialog.AddLeft(kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", draw.Small)).Cancel("Close").Add(button).Open()
 	d.Window.Focus(h.list)
-	h.list.Advise("Reading the revisions…")
+	h.list.ShowEmpty("Reading the revisions…")
 	store := d.Project.Project
 	background.Run(&h.job, func(context.Context) ([]projectstore.Revision, error) {
-		return store.Revisions(current.Name, mostRevisionsListed)
+		return store.Revisions(current.Name, maxRevisionsListed)
 	}, func(revisions []projectstore.Revision, err error) {
 		h.show(revisions, err)
 		button.SetEnabled(len(h.revisions) > 0)
 	})
 }
 
-func (h *history) show(revisions []projectstore.Revision, err error) {
+func (h *revisionsDialog) show(revisions []projectstore.Revision, err error) {
 	if err != nil {
-		h.list.Advise(kit.Sentence(err.Error()))
+		h.list.ShowEmpty(kit.Sentence(err.Error()))
 		return
 	}
 	h.revisions = revisions
 	rows := make([][]kit.Cell, len(revisions))
 	for i, r := range revisions {
-		rows[i] = []kit.Cell{{Text: "Revision " + strconv.Itoa(r.Number)}, {Text: kit.Moment(r.Saved), Style: kit.Dim}}
+		rows[i] = []kit.Cell{{Text: "Revision " + strconv.Itoa(r.Number)}, {Text: kit.Timestamp(r.Saved), Style: kit.Dim}}
 	}
 	h.list.SetRows(kit.Headings("Version", "Saved"), rows, "Each time you save this script, a revision is kept here.")
 	if len(rows) > 0 {
@@ -80,7 +80,7 @@ func (h *history) show(revisions []projectstore.Revision, err error) {
 	}
 }
 
-func (h *history) compare() {
+func (h *revisionsDialog) compare() {
 	i := h.list.Selected()
 	if i < 0 {
 		return
@@ -99,7 +99,7 @@ func (h *history) compare() {
 	}, func(changes []codeview.Change, _ error) { h.showChanges(changes) })
 }
 
-func (h *history) showChanges(changes []codeview.Change) {
+func (h *revisionsDialog) showChanges(changes []codeview.Change) {
 	lines := make([]string, len(changes))
 	marks := map[int]draw.Color{}
 	counts := map[byte]int{}

@@ -31,7 +31,7 @@ type RunActions struct {
 
 // Outcome says how a run of some kind stands.
 func Outcome(kind string, status engine.Status) string {
-	word := diagram.Look(status).Word
+	word := diagram.StyleOf(status).Word
 	switch rehearsal, replay := kind == projectstore.Rehearsal, kind == projectstore.Replay; {
 	case rehearsal && status == engine.Running:
 		return "Rehearsing"
@@ -53,8 +53,8 @@ func Outcome(kind string, status engine.Status) string {
 	return word
 }
 
-// runsView lists the project's runs, those from the command line too.
-type runsView struct {
+// runsDialog lists the project's runs, those from the command line too.
+type runsDialog struct {
 	Dialogs
 	actions RunActions
 	script  string // empty is all
@@ -63,7 +63,7 @@ type runsView struct {
 	job     background.Job
 
 	grid                                    *kit.Grid
-	remark                                  *kit.Text
+	failure                                 *kit.Text
 	show, resume, receipt, older, retention *kit.Button
 }
 
@@ -83,9 +83,9 @@ type listedRun struct {
 // List opens the Runs view.
 func (d Runs) List(actions RunActions) {
 	const firstRuns = 500
-	v := &runsView{Dialogs: d.Dialogs, actions: actions, limit: firstRuns, grid: kit.NewGrid(), remark: kit.NewLabel("", draw.Small.In(draw.Red))}
+	v := &runsDialog{Dialogs: d.Dialogs, actions: actions, limit: firstRuns, grid: kit.NewGrid(), failure: kit.NewLabel("", draw.Small.In(draw.Red))}
 	var dialog *kit.Dialog
-	leaveTo := func(act func(int64)) func() {
+	closeThen := func(act func(int64)) func() {
 		return func() {
 			if run, picked := v.selected(); picked {
 				dialog.Dismiss()
@@ -93,8 +93,8 @@ func (d Runs) List(actions RunActions) {
 			}
 		}
 	}
-	v.show = kit.NewButton("Show", "", kit.Primary, leaveTo(actions.Show))
-	v.resume = kit.NewButton("Resume…", "play", kit.Secondary, leaveTo(actions.Resume))
+	v.show = kit.NewButton("Show", "", kit.Primary, closeThen(actions.Show))
+	v.resume = kit.NewButton("Resume…", "play", kit.Secondary, closeThen(actions.Resume))
 	v.receipt = kit.NewButton("Receipt…", "", kit.Secondary, func() { d.Receipt(v.history.runs[v.grid.Selected()].id) })
 	v.retention = kit.NewButton("Keep runs…", "clock", kit.Quiet, v.askRetention)
 	v.older = kit.NewButton("List older runs", "", kit.Link, func() {
@@ -108,15 +108,15 @@ func (d Runs) List(actions RunActions) {
 	})
 	scripts.Options = v.scriptOptions
 	v.grid.OnSelect, v.grid.OnOpen = func(int) { v.showSelected() }, func(int) { v.show.OnTap() }
-	body := kit.Column(10, kit.Row(10, kit.Sized(260, 0, scripts), kit.Gap(), v.older), kit.Grow(kit.Framed(v.grid)), v.remark)
-	dialog = kit.NewDialog(d.Window, "Runs", 1060, 600, body).Aside(v.retention).Cancel("Close").Add(v.receipt).Add(v.resume).Add(v.show)
+	body := kit.Column(10, kit.Row(10, kit.Sized(260, 0, scripts), kit.Gap(), v.older), kit.Grow(kit.Framed(v.grid)), v.failure)
+	dialog = kit.NewDialog(d.Window, "Runs", 1060, 600, body).AddLeft(v.retention).Cancel("Close").Add(v.receipt).Add(v.resume).Add(v.show)
 	dialog.OnDismiss = v.job.Cancel
 	dialog.Open()
 	d.Window.Focus(v.grid)
 	v.load()
 }
 
-func (v *runsView) scriptOptions() []kit.Option {
+func (v *runsDialog) scriptOptions() []kit.Option {
 	var names []string
 	for _, document := range v.Project.Documents {
 		names = append(names, document.Name())
@@ -129,23 +129,23 @@ func (v *runsView) scriptOptions() []kit.Option {
 	return append([]kit.Option{{Label: "All scripts"}}, kit.Options(names...)...)
 }
 
-func (v *runsView) selected() (run listedRun, picked bool) {
+func (v *runsDialog) selected() (run listedRun, picked bool) {
 	if row := v.grid.Selected(); row >= 0 {
 		return v.history.runs[row], true
 	}
 	return run, false
 }
 
-func (v *runsView) showSelected() {
+func (v *runsDialog) showSelected() {
 	run, picked := v.selected()
 	v.show.SetEnabled(picked)
 	v.receipt.SetEnabled(picked)
 	v.resume.SetEnabled(run.resumable)
-	v.remark.Set(kit.OneLine(run.failure))
+	v.failure.Set(kit.OneLine(run.failure))
 }
 
-func (v *runsView) load() {
-	v.grid.Advise("Reading the runs…")
+func (v *runsDialog) load() {
+	v.grid.ShowEmpty("Reading the runs…")
 	v.showSelected()
 	store := v.Project.Project
 	name := v.script
@@ -162,7 +162,7 @@ func (v *runsView) load() {
 	}, func(h runHistory, err error) {
 		v.history = h
 		if err != nil {
-			v.grid.Advise(kit.Sentence(err.Error()))
+			v.grid.ShowEmpty(kit.Sentence(err.Error()))
 			return
 		}
 		rows := make([][]kit.Cell, len(h.runs))
@@ -188,7 +188,7 @@ func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
 
 func listRun(run projectstore.Run) listedRun {
 	report, _ := workspace.ReportOf(run) // a damaged report still has its status
-	look := diagram.Look(report.Status)
+	style := diagram.StyleOf(report.Status)
 	status := Outcome(run.Kind, report.Status)
 	loaded := kit.Cell{Text: humanize.Comma(report.Loaded)}
 	if report.Status == engine.Incomplete && run.Kind != projectstore.Rehearsal {
@@ -204,9 +204,9 @@ func listRun(run projectstore.Run) listedRun {
 	}
 	listed := listedRun{id: run.ID, script: run.Script, resumable: workspace.CanResume(run), cells: []kit.Cell{
 		{Text: runName(run.ID)},
-		{Text: kit.Moment(run.Started), Style: kit.Dim},
+		{Text: kit.Timestamp(run.Started), Style: kit.Dim},
 		{Text: run.Script},
-		{Text: status, Icon: look.Icon, Color: look.Color},
+		{Text: status, Icon: style.Icon, Color: style.Color},
 		loaded,
 		{Text: humanize.Comma(report.Rejected)},
 		{Text: kit.Elapsed(report.Seconds), Style: kit.Dim},
@@ -222,14 +222,14 @@ func listRun(run projectstore.Run) listedRun {
 	return listed
 }
 
-func (v *runsView) askRetention() {
+func (v *runsDialog) askRetention() {
 	entry := kit.NewEntry("", "For ever", nil)
 	problem := kit.NewProblemNote()
 	if v.history.keepDays > 0 {
 		entry.Set(strconv.Itoa(v.history.keepDays))
 	}
 	dialog := kit.NewDialog(v.Window, "How long to keep runs", 440, 0, kit.Labelled("Days", entry,
-		help("Older runs are deleted, starting now, with their logs and error data. A run that waits for a decision is spared. Leave this empty to keep them all."))).Under(problem).Cancel("Cancel")
+		help("Older runs are deleted, starting now, with their logs and error data. A run that waits for a decision is spared. Leave this empty to keep them all."))).WithNote(problem).Cancel("Cancel")
 	dialog.Button("Apply", kit.Primary, func() {
 		days, err := parseDays(entry.Text)
 		if err != nil {
@@ -263,7 +263,7 @@ func (d Runs) RejectDetails(reject record.Reject, closed func()) func(*record.Ba
 	if reject.Line > 0 {
 		title = fmt.Sprintf("Details of line %d", reject.Line)
 	}
-	grid.Advise("Asking the server…")
+	grid.ShowEmpty("Asking the server…")
 	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), draw.Small.In(draw.Red))
 	dialog := kit.NewDialog(d.Window, title, 1120, 520, kit.Column(10, reason, kit.Grow(kit.Framed(grid))))
 	dialog.OnDismiss = closed
@@ -272,9 +272,9 @@ func (d Runs) RejectDetails(reject record.Reject, closed func()) func(*record.Ba
 		const none = "The server has no details of this row. It keeps them only for a time."
 		switch {
 		case err != nil:
-			grid.Advise(kit.Sentence(err.Error()))
+			grid.ShowEmpty(kit.Sentence(err.Error()))
 		case details == nil:
-			grid.Advise(none)
+			grid.ShowEmpty(none)
 		default:
 			rows := make([][]kit.Cell, details.Len())
 			for i := range rows {

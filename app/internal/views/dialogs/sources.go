@@ -21,8 +21,8 @@ import (
 
 // List lists the data sources.
 func (d Sources) List() {
-	d.showRoster(roster{
-		title: "Data sources", advice: "The project has no data sources yet. One is a folder, an S3 prefix or a database, which a Staging component loads.",
+	d.showList(listDialog{
+		title: "Data sources", emptyText: "The project has no data sources yet. One is a folder, an S3 prefix or a database, which a Staging component loads.",
 		headings: kit.Headings("Name", "Location", "Schemas"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, source := range d.Project.Settings.Sources {
@@ -77,14 +77,14 @@ type sourceForm struct {
 	schemas  []*schemaDraft
 	current  *schemaDraft
 
-	place, names, page *fyne.Container
-	outcome            *kit.Text
-	sampling           background.Job
+	location, names, page *fyne.Container
+	outcome               *kit.Text
+	sampling              background.Job
 }
 
 // Edit changes a data source, or adds one if the project has none of that name.
 func (d Sources) Edit(name string, saved func(name string)) {
-	f := &sourceForm{Dialogs: d.Dialogs, place: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
+	f := &sourceForm{Dialogs: d.Dialogs, location: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
 	title, sources := "Add a data source", d.Project.Settings.Sources
 	f.source.Name = name
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
@@ -99,17 +99,17 @@ func (d Sources) Edit(name string, saved func(name string)) {
 	if len(f.schemas) == 0 {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
 	}
-	nameEntry := bound(&f.source.Name, "Such as shop")
+	nameEntry := boundEntry(&f.source.Name, "Such as shop")
 	kind := kit.NewSelect(kit.Options(folder, prefix, database), f.kind, func(kind string) {
 		if kind != f.kind {
 			f.kind = kind
 			f.source.Location = ""
 			f.source.Connection = ""
-			f.showPlace()
+			f.showLocation()
 			f.show(f.current)
 		}
 	})
-	f.showPlace()
+	f.showLocation()
 	f.show(f.schemas[0])
 	add := kit.NewButton("Add a schema", "plus", kit.Link, func() {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
@@ -117,9 +117,9 @@ func (d Sources) Edit(name string, saved func(name string)) {
 	})
 	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", draw.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
 	body := kit.Column(14,
-		kit.Row(12, kit.Sized(190, 0, kit.Labelled("Name", nameEntry)), kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.place)),
+		kit.Row(12, kit.Sized(190, 0, kit.Labelled("Name", nameEntry)), kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.location)),
 		kit.Grow(kit.Outlined(draw.Surface, kit.Split(kit.Left, new(float32(190)), list, kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))))))
-	dialog := kit.NewDialog(d.Window, title, 960, 760, body).Under(f.outcome).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, title, 960, 760, body).WithNote(f.outcome).Cancel("Cancel")
 	dialog.OnDismiss = f.sampling.Cancel
 	dialog.Button("Save", kit.Primary, func() {
 		f.save(func(name string) {
@@ -130,7 +130,7 @@ func (d Sources) Edit(name string, saved func(name string)) {
 	d.Window.Focus(nameEntry)
 }
 
-func (f *sourceForm) showPlace() {
+func (f *sourceForm) showLocation() {
 	var options []kit.Option
 	if f.kind == prefix {
 		options = append(options, kit.Option{Label: "The default credentials"})
@@ -150,16 +150,16 @@ func (f *sourceForm) showPlace() {
 	}
 	connection := kit.Grow(kit.Labelled("Connection", list))
 	location := func(label, placeholder string) fyne.CanvasObject {
-		return kit.Grow(kit.Labelled(label, bound(&f.source.Location, placeholder)))
+		return kit.Grow(kit.Labelled(label, boundEntry(&f.source.Location, placeholder)))
 	}
 	switch f.kind {
 	case folder:
-		entry := bound(&f.source.Location, "A folder, from the project's own")
-		kit.Replace(f.place, kit.Grow(kit.Labelled("Location", entry.Beside("folder", func() { f.chooseFolder(entry) }))))
+		entry := boundEntry(&f.source.Location, "A folder, from the project's own")
+		kit.Replace(f.location, kit.Grow(kit.Labelled("Location", entry.WithAction("folder", func() { f.chooseFolder(entry) }))))
 	case prefix:
-		kit.Replace(f.place, location("Location", "s3://bucket/prefix"), connection)
+		kit.Replace(f.location, location("Location", "s3://bucket/prefix"), connection)
 	default:
-		kit.Replace(f.place, connection, location("Database schema", "The connection's default"))
+		kit.Replace(f.location, connection, location("Database schema", "The connection's default"))
 	}
 }
 
@@ -194,11 +194,11 @@ func (f *sourceForm) showNames() {
 	kit.Replace(f.names, rows...)
 }
 
-func (f *sourceForm) say(err error) {
+func (f *sourceForm) fail(err error) {
 	f.outcome.SetStyled(kit.Sentence(err.Error()), draw.Small.In(draw.Red))
 }
 
-func (f *sourceForm) checkPlace() error {
+func (f *sourceForm) checkLocation() error {
 	switch {
 	case f.kind == database && f.source.Connection == "":
 		return errors.New("choose the database's connection")
@@ -214,7 +214,7 @@ func (f *sourceForm) result() (script.Source, error) {
 	if source.Name != f.original && slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name }) {
 		return source, fmt.Errorf("the project already has a data source named %q", source.Name)
 	}
-	if err := f.checkPlace(); err != nil {
+	if err := f.checkLocation(); err != nil {
 		return source, err
 	}
 	for _, draft := range f.schemas {
@@ -231,7 +231,7 @@ func (f *sourceForm) result() (script.Source, error) {
 func (f *sourceForm) save(saved func(name string)) {
 	source, err := f.result()
 	if err != nil {
-		f.say(err)
+		f.fail(err)
 		return
 	}
 	write := func() {
@@ -242,7 +242,7 @@ func (f *sourceForm) save(saved func(name string)) {
 			return w.Project.DeleteSource(f.original)
 		}, func(err error) {
 			if err != nil {
-				f.say(err)
+				f.fail(err)
 				return
 			}
 			saved(source.Name)

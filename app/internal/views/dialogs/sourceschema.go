@@ -105,10 +105,10 @@ func (f *sourceForm) show(d *schemaDraft) {
 		d.Name = text
 		f.names.Refresh()
 	})
-	input := kit.Labelled("Files", bound(&d.Files, "Such as orders-*.csv"))
+	input := kit.Labelled("Files", boundEntry(&d.Files, "Such as orders-*.csv"))
 	strategies := script.DataSchema{}.Strategies()
 	if f.kind == database {
-		input = kit.Labelled("Table", bound(&d.Table, ""))
+		input = kit.Labelled("Table", boundEntry(&d.Table, ""))
 		strategies = script.DataSchema{Table: "any"}.Strategies()
 	}
 	if !slices.Contains(strategies, d.Strategy) {
@@ -122,13 +122,13 @@ func (f *sourceForm) show(d *schemaDraft) {
 		kit.Row(12, kit.Grow(kit.Labelled("Schema name", name)), kit.Grow(input), kit.Sized(170, 0, kit.Labelled("Extraction strategy", strategy))),
 		help(strategyHelp[cmp.Or(d.Strategy, script.Full)]))}
 	if d.Strategy == script.Watermark {
-		column := bound(&d.Watermark, "Such as updated_at")
-		column.Beside("down", func() {
+		column := boundEntry(&d.Watermark, "Such as updated_at")
+		column.WithAction("down", func() {
 			var names []string
 			for _, field := range d.fields {
 				names = append(names, field.name)
 			}
-			column.Offer(kit.Options(names...), "Read the fields first.")
+			column.ShowOptions(kit.Options(names...), "Read the fields first.")
 		})
 		page = append(page, kit.Labelled("Watermark column", column))
 	}
@@ -187,7 +187,7 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 
 func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 	// An entry is a heavy widget, and a file may have thousands of columns.
-	const mostRows, typeWidth, checkWidth = 40, 170, 76
+	const maxRows, typeWidth, checkWidth = 40, 170, 76
 	row := func(name, dataType, required, key, last fyne.CanvasObject) fyne.CanvasObject {
 		return kit.Row(10, kit.Grow(name), kit.Sized(typeWidth, 0, dataType), kit.Sized(checkWidth+14, 0, required), kit.Sized(checkWidth-20, 0, key), kit.Sized(24, 0, last))
 	}
@@ -197,14 +197,14 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 			return !strings.Contains(strings.ToLower(field.name), strings.ToLower(d.search))
 		})
 		var objects []fyne.CanvasObject
-		if hidden := len(found) - mostRows; hidden > 0 { // the last are shown, since those are the ones just added
+		if hidden := len(found) - maxRows; hidden > 0 { // the last are shown, since those are the ones just added
 			found = found[hidden:]
 			objects = append(objects, help(kit.Count(hidden, "earlier field")+". Search to reach them."))
 		}
 		for _, field := range found {
-			dataType := bound(&field.dataType, "text")
-			dataType.Beside("down", func() { dataType.Offer(form.Types, "") })
-			objects = append(objects, row(bound(&field.name, "Name"), dataType,
+			dataType := boundEntry(&field.dataType, "text")
+			dataType.WithAction("down", func() { dataType.ShowOptions(form.Types, "") })
+			objects = append(objects, row(boundEntry(&field.name, "Name"), dataType,
 				kit.NewCheck("Required", field.required, func(on bool) { field.required = on }),
 				kit.NewCheck("Key", field.key > 0, func(on bool) { d.setKey(field, on) }),
 				kit.Icons(24, kit.Action{Icon: "trash", Tap: func() {
@@ -219,7 +219,7 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 		d.search = text
 		fill()
 	})
-	search.Hidden = len(d.fields) <= mostRows && d.search == ""
+	search.Hidden = len(d.fields) <= maxRows && d.search == ""
 	add := kit.NewButton("Add a field", "plus", kit.Quiet, func() {
 		d.fields, d.search = append(d.fields, &fieldDraft{}), ""
 		f.show(d)
@@ -239,9 +239,9 @@ func (d *schemaDraft) setKey(field *fieldDraft, on bool) {
 // sample adds the fields that a sample has and the list lacks. Those that are listed keep their types.
 func (f *sourceForm) sample(d *schemaDraft) {
 	schema, err := d.input(f.kind == database)
-	err = cmp.Or(f.checkPlace(), err)
+	err = cmp.Or(f.checkLocation(), err)
 	if err != nil {
-		f.say(err)
+		f.fail(err)
 		return
 	}
 	f.outcome.SetStyled("Reading a sample…", draw.Small)
@@ -252,7 +252,7 @@ func (f *sourceForm) sample(d *schemaDraft) {
 		return w.SampleFields(project.AllowPrompt(ctx, true), setup, source, schema)
 	}, func(found []script.SourceField, err error) {
 		if err != nil {
-			f.say(err)
+			f.fail(err)
 			return
 		}
 		listed := len(d.fields)

@@ -17,12 +17,12 @@ type SQLReview struct {
 	editor     *textedit.Editor
 	outcome    *kit.Text
 	run        *kit.Button
-	tell       func(string)
+	info       func(string)
 }
 
 // ReviewSQL opens the dialog, which waits for Show.
 func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
-	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), tell: d.OnInfo}
+	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), info: d.OnInfo}
 	r.run = kit.NewButton("Run the SQL", "play", kit.Primary, func() {
 		r.run.SetEnabled(false)
 		r.outcome.SetStyled("Running on "+r.connection+"…", draw.Small)
@@ -31,7 +31,7 @@ func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
 	r.run.SetEnabled(false)
 	r.dialog = kit.NewDialog(d.Window, "SQL for "+title, 860, 600, kit.Column(10, kit.Grow(kit.Framed(r.editor)), r.outcome))
 	r.dialog.OnDismiss = closed
-	r.dialog.Aside(kit.NewCopyButton("Copy", kit.Secondary, r.editor.Text)).Cancel("Close").Add(r.run).Open()
+	r.dialog.AddLeft(kit.NewCopyButton("Copy", kit.Secondary, r.editor.Text)).Cancel("Close").Add(r.run).Open()
 	return r
 }
 
@@ -55,7 +55,7 @@ func (r *SQLReview) Ran(err error) {
 		return
 	}
 	r.dialog.Dismiss()
-	r.tell("The SQL was run on " + r.connection + ".")
+	r.info("The SQL was run on " + r.connection + ".")
 }
 
 func showFailure(note *kit.Text, err error) {

@@ -32,7 +32,7 @@ func (d Dialogs) AskAboutKeys(q KeyQuestion) {
 		"Put it in an environment variable before you start Stevedore, and write ${env:NAME} in its place.\n\n"+
 		"The script stays open as you left it.", draw.Body))
 	problem := kit.NewProblemNote()
-	dialog := kit.NewDialog(d.Window, q.Script+" is not saved yet", 600, 0, body).Under(problem).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, q.Script+" is not saved yet", 600, 0, body).WithNote(problem).Cancel("Cancel")
 	if q.NotSecret != nil {
 		dialog.Answer("It is no secret", kit.Secondary, q.NotSecret)
 	}
@@ -42,7 +42,7 @@ func (d Dialogs) AskAboutKeys(q KeyQuestion) {
 	}
 	for i := range q.Keys {
 		key := &q.Keys[i]
-		body.Add(kit.Labelled("Variable for "+key.Keyword, kit.Row(8, kit.Grow(bound(&key.Variable, "")),
+		body.Add(kit.Labelled("Variable for "+key.Keyword, kit.Row(8, kit.Grow(boundEntry(&key.Variable, "")),
 			kit.NewCopyButton("Copy the key", kit.Secondary, func() string { return key.Value }))))
 	}
 	dialog.Answer("Show me", kit.Secondary, q.Show).Button("Replace and save", kit.Primary, func() {

@@ -15,8 +15,8 @@ import (
 	"stevedore/internal/workspace/verify"
 )
 
-// verification is the dialog that proves a connector on the server of a connection form.
-type verification struct {
+// verifyDialog is the dialog that proves a connector on the server of a connection form.
+type verifyDialog struct {
 	Dialogs
 	address workspace.Address
 	store   string
@@ -27,20 +27,20 @@ type verification struct {
 }
 
 func openVerification(d Dialogs, address workspace.Address) {
-	v := &verification{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
+	v := &verifyDialog{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
 	body := kit.Column(12, kit.NewNote(verify.Plan, draw.Body))
 	if stores := v.storeOptions(); len(stores) > 1 {
 		body.Add(kit.Labelled("Also load through S3", kit.NewSelect(stores, "", func(name string) { v.store = name })))
 	}
 	body.Add(kit.Grow(kit.Scroll(v.results)))
 
-	dialog := kit.NewDialog(d.Window, "Verify the connection", 640, 560, body).Under(v.outcome).Cancel("Close")
+	dialog := kit.NewDialog(d.Window, "Verify the connection", 640, 560, body).WithNote(v.outcome).Cancel("Close")
 	dialog.OnDismiss = v.job.Cancel
 	dialog.Button("Start", kit.Primary, v.start).Open()
 }
 
 // storeOptions lists the project's stores, if the connector has a use for one.
-func (v *verification) storeOptions() []kit.Option {
+func (v *verifyDialog) storeOptions() []kit.Option {
 	options := []kit.Option{{Label: "No"}}
 	probes := v.Project.Driver(v.address.Kind).Probes
 	if probes == nil || !slices.ContainsFunc(probes(), func(p connectors.Probe) bool { return p.NeedsStore }) {
@@ -54,7 +54,7 @@ func (v *verification) storeOptions() []kit.Option {
 	return options
 }
 
-func (v *verification) start() {
+func (v *verifyDialog) start() {
 	if v.job.Busy() {
 		return
 	}
@@ -76,7 +76,7 @@ var outcomeFonts = map[verify.Outcome]draw.Font{
 	verify.Held: draw.Body.In(draw.Green), verify.Failed: draw.Body.In(draw.Red), verify.NotTried: draw.Body.In(draw.Muted),
 }
 
-func (v *verification) show(result verify.Result) {
+func (v *verifyDialog) show(result verify.Result) {
 	outcome := kit.NewLabel(strings.TrimSuffix(kit.Sentence(string(result.Outcome)), "."), outcomeFonts[result.Outcome])
 	texts := kit.Column(2, kit.NewNote(kit.Sentence(result.Claim), draw.Body))
 	if result.Detail != "" {
@@ -85,7 +85,7 @@ func (v *verification) show(result verify.Result) {
 	v.results.Add(kit.Row(8, kit.Sized(72, 0, kit.Column(0, outcome)), kit.Grow(texts)))
 }
 
-func (v *verification) finish(report verify.Report, err error) {
+func (v *verifyDialog) finish(report verify.Report, err error) {
 	switch {
 	case err != nil:
 		showFailure(v.outcome, err)

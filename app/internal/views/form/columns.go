@@ -17,15 +17,15 @@ func columnsEditor(f *field) fyne.CanvasObject {
 	if f.Required {
 		return declaredColumnsEditor(f)
 	}
-	if f.naming {
+	if f.editingNames {
 		f.addLink("Done", "", func() {
-			f.naming = false
+			f.editingNames = false
 			f.rebuild()
 		})
 		return declaredColumnsEditor(f)
 	}
 	f.addLink("Edit names", "", func() { startNaming(f) })
-	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
+	c := &typeOverrides{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
 	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
 	c.search.Hidden = true
 	f.refresh = func(problems []Problem) []Problem {
@@ -36,11 +36,11 @@ func columnsEditor(f *field) fyne.CanvasObject {
 	return kit.Column(6, c.search, c.rows, c.more)
 }
 
-// mostEntryRows bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
-const mostEntryRows = 40
+// maxEntryRows bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
+const maxEntryRows = 40
 
-// corrections lists the columns that a node found, each with a field for another type.
-type corrections struct {
+// typeOverrides lists the columns that a node found, each with a field for another type.
+type typeOverrides struct {
 	field        *field
 	found, shown []string
 	entries      []*kit.Entry
@@ -49,7 +49,7 @@ type corrections struct {
 	more         *kit.Text
 }
 
-func (c *corrections) show() {
+func (c *typeOverrides) show() {
 	schema := c.field.form.context.Node.Output()
 	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
 		c.found = schema.Names()
@@ -63,14 +63,14 @@ func (c *corrections) show() {
 	if len(names) == 0 {
 		return
 	}
-	kit.SetVisible(c.search, len(names) > mostEntryRows || c.search.Text != "")
+	kit.SetVisible(c.search, len(names) > maxEntryRows || c.search.Text != "")
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
 	})
 	c.more.Set("")
-	if len(names) > mostEntryRows {
-		c.more.Set(kit.Count(len(names)-mostEntryRows, "more column") + ". Search to reach them.")
-		names = names[:mostEntryRows]
+	if len(names) > maxEntryRows {
+		c.more.Set(kit.Count(len(names)-maxEntryRows, "more column") + ". Search to reach them.")
+		names = names[:maxEntryRows]
 	}
 	if !slices.Equal(names, c.shown) {
 		c.shown = names
@@ -101,7 +101,7 @@ func startNaming(f *field) {
 		}
 		listed = append(listed, item)
 	}
-	f.naming = true
+	f.editingNames = true
 	f.replace(FromItems(f.Fields, append(listed, items...)))
 }
 
@@ -128,7 +128,7 @@ func typeEntry(f *field, name string) *kit.Entry {
 		}
 		f.set(FromItems(f.Fields, items))
 	})
-	return entry.Beside("down", func() { entry.Offer(append([]kit.Option{{Label: "As found"}}, Types...), "") })
+	return entry.WithAction("down", func() { entry.ShowOptions(append([]kit.Option{{Label: "As found"}}, Types...), "") })
 }
 
 func declaredColumnsEditor(f *field) fyne.CanvasObject {
@@ -147,7 +147,7 @@ func declaredColumnsEditor(f *field) fyne.CanvasObject {
 			})
 		}
 		dataType := edit("type", cmp.Or(f.Fields[indexOf(f.Fields, "type")].Default, "as found"))
-		dataType.Beside("down", func() { dataType.Offer(Types, "") })
+		dataType.WithAction("down", func() { dataType.ShowOptions(Types, "") })
 		remove := kit.Icons(24, kit.Action{Icon: "trash", Tap: func() {
 			dropGridColumn(f, i)
 			save(slices.Delete(items, i, i+1))

@@ -49,7 +49,7 @@ func editorFor(f *field) fyne.CanvasObject {
 		return textEditor(f, fromNumber)
 	case components.InputPath, components.OutputPath:
 		entry := textEditor(f, FromText)
-		return entry.Beside("folder", func() { f.form.context.Files.Choose(f.Property, entry.Text, entry.SetText) })
+		return entry.WithAction("folder", func() { f.form.context.Files.Choose(f.Property, entry.Text, entry.SetText) })
 	case components.SchemaName, components.TableName:
 		return catalogNameEditor(f)
 	case components.SQL:
@@ -75,8 +75,8 @@ func editorFor(f *field) fyne.CanvasObject {
 		return stagedSchemasEditor(f)
 	}
 	entry := textEditor(f, FromText)
-	if options, advice := dropDownOptions(f); options != nil {
-		entry.Beside("down", func() { entry.Offer(options(), advice) })
+	if options, emptyText := dropDownOptions(f); options != nil {
+		entry.WithAction("down", func() { entry.ShowOptions(options(), emptyText) })
 	}
 	return entry
 }
@@ -161,7 +161,7 @@ func variableNameEditor(f *field) fyne.CanvasObject {
 
 func catalogNameEditor(f *field) fyne.CanvasObject {
 	entry := textEditor(f, FromText)
-	return entry.Beside("down", func() {
-		f.form.context.Tables.Browse(f.Kind, func(names []string) { entry.Offer(kit.Options(names...), "There are none yet. Type a name.") })
+	return entry.WithAction("down", func() {
+		f.form.context.Tables.Browse(f.Kind, func(names []string) { entry.ShowOptions(kit.Options(names...), "There are none yet. Type a name.") })
 	})
 }

@@ -19,14 +19,14 @@ type field struct {
 	form *Form
 
 	box, heading, body *fyne.Container
-	resolved, remark   *kit.Text
+	resolved, note     *kit.Text
 	notes              *Notes
 
 	// entry is where a picked variable goes. It is nil unless the editor is a text field.
-	entry kit.Typist
-	// naming shows the columns that a node found as a list whose names can be typed over.
-	naming      bool
-	columnsSeen record.Schema
+	entry kit.TextInput
+	// editingNames shows the columns that a node found as a list whose names can be typed over.
+	editingNames bool
+	columnsSeen  record.Schema
 	// answers are those last given to the Builder.
 	answers Values
 	// refresh, if the editor sets it, catches up with the context and returns the problems that it does not show.
@@ -36,8 +36,8 @@ type field struct {
 func newField(form *Form, p components.Property) *field {
 	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), notes: NewNotes()}
 	f.resolved = kit.NewNote("", draw.Code.In(draw.Teal).Scaled(0.92))
-	f.remark = kit.NewNote("", draw.Small.In(draw.BlueDeep))
-	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.remark)
+	f.note = kit.NewNote("", draw.Small.In(draw.BlueDeep))
+	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.note)
 	if form.help {
 		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, draw.Caption.In(draw.Faint)))
 	}

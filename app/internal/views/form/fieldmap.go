@@ -27,7 +27,7 @@ func fieldMapEditor(f *field) fyne.CanvasObject {
 		rows.Add(kit.Row(4, kit.Grow(kit.NewLabel("Table field", draw.Caption)), kit.Grow(kit.NewLabel("Stream field", draw.Caption)), kit.Sized(24, 0, kit.Gap())))
 	}
 	// The last are the ones shown, since those are the ones just added.
-	first := max(len(items)-mostEntryRows, 0)
+	first := max(len(items)-maxEntryRows, 0)
 	if first > 0 {
 		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", draw.Small))
 	}
@@ -52,12 +52,12 @@ func pairEntries(f *field, items []Values, i int) (table, stream *kit.Entry) {
 	}
 	context := f.form.context
 	table, stream = edit(TableField), edit(StreamField)
-	table.Beside("down", func() {
+	table.WithAction("down", func() {
 		context.Tables.Columns(f.Property, func(columns []connectors.Column, missing string) {
-			table.Offer(columnOptions(connectors.SchemaOf(columns)), missing)
+			table.ShowOptions(columnOptions(connectors.SchemaOf(columns)), missing)
 		})
 	})
-	stream.Beside("down", func() { stream.Offer(columnOptions(context.Node.Input(f.Port)), noColumns) })
+	stream.WithAction("down", func() { stream.ShowOptions(columnOptions(context.Node.Input(f.Port)), noColumns) })
 	return table, stream
 }
 
@@ -71,9 +71,9 @@ func getFields(f *field, items []Values, save func([]Values)) {
 	}
 	switch {
 	case len(input) == 0:
-		kit.Tell(kit.CanvasOf(f.box), "Get fields", noColumns)
+		kit.ShowMessage(kit.CanvasOf(f.box), "Get fields", noColumns)
 	case len(items) == listed:
-		kit.Tell(kit.CanvasOf(f.box), "Get fields", "Every field of the input is listed already.")
+		kit.ShowMessage(kit.CanvasOf(f.box), "Get fields", "Every field of the input is listed already.")
 	default:
 		save(items)
 	}

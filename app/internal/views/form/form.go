@@ -50,9 +50,9 @@ func New(properties []components.Property, values Values, context Context, chang
 	return build(properties, values, context, changed, style{gap: 14, help: true})
 }
 
-func build(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage), look style) *Form {
-	gap := look.gap
-	f := &Form{Container: kit.Column(gap), style: look, values: Values{}, context: context, changed: changed}
+func build(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage), formStyle style) *Form {
+	gap := formStyle.gap
+	f := &Form{Container: kit.Column(gap), style: formStyle, values: Values{}, context: context, changed: changed}
 	maps.Copy(f.values, values)
 	groups := map[string]*fyne.Container{"": kit.Column(gap)}
 	f.Objects = append(f.Objects, groups[""])
@@ -89,7 +89,7 @@ func (f *Form) Attach(kind components.PropertyKind, o fyne.CanvasObject) {
 // SetNotes shows what the component has to say under each of its properties.
 func (f *Form) SetNotes(notes map[string]string) {
 	for _, field := range f.fields {
-		field.remark.Set(notes[field.Name])
+		field.note.Set(notes[field.Name])
 	}
 }
 

@@ -59,7 +59,7 @@ func (f *field) openGrid() {
 	window := kit.CanvasOf(f.box)
 	g := &gridEditor{field: f, columns: Items(f.form.values["columns"]), rows: gridRows(f.value()), sheet: kit.Column(4), place: kit.NewLabel("", draw.Small)}
 	if len(g.columns) == 0 {
-		kit.Tell(window, f.label(), "Add the columns first. Then type the rows under them here.")
+		kit.ShowMessage(window, f.label(), "Add the columns first. Then type the rows under them here.")
 		return
 	}
 	turn := func(by int) func() { return func() { g.show(g.page + by) } }
@@ -75,7 +75,7 @@ func (f *field) openGrid() {
 	g.show(0)
 	dialog := kit.NewDialog(window, f.label(), max(width+40, 560), 620, body)
 	dialog.OnDismiss = f.rebuild
-	dialog.Aside(kit.NewLabel("An empty cell is NULL. Type "+emptyCell+" for empty text.", draw.Small)).Button("Done", kit.Primary, dialog.Dismiss).Open()
+	dialog.AddLeft(kit.NewLabel("An empty cell is NULL. Type "+emptyCell+" for empty text.", draw.Small)).Button("Done", kit.Primary, dialog.Dismiss).Open()
 }
 
 // save writes the rows, filling short ones with NULL.

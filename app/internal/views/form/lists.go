@@ -111,15 +111,15 @@ func namesEditor(f *field) fyne.CanvasObject {
 
 // mappingEditor sums up the outputs. They are edited in the mapping editor, which needs more room.
 func mappingEditor(f *field) fyne.CanvasObject {
-	const mostShown, rowHeight = 12, 22
+	const maxShown, rowHeight = 12, 22
 	items := Items(f.value())
-	shown := items[:min(len(items), mostShown)]
+	shown := items[:min(len(items), maxShown)]
 	summary := kit.NewPicture(0, rowHeight*float32(len(shown))+12, func(pen *draw.Pen) {
 		pen.Frame(pen.Area(), draw.Backdrop, draw.Border, 1, 8)
 		width := pen.Area().W - 10
 		for i, item := range shown {
 			y := 6 + rowHeight*(float32(i)+0.5)
-			if i == mostShown-1 && len(items) > mostShown {
+			if i == maxShown-1 && len(items) > maxShown {
 				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, draw.Small)
 				break
 			}

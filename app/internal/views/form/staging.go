@@ -124,7 +124,7 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 		}
 		body.Objects = append(body.Objects,
 			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)), fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
-			c.fields(), c.tables(), c.skipping(), c.bulk(), c.doubts())
+			c.fields(), c.tables(), c.skipping(), c.bulk(), c.repeatedFiles())
 	}
 	return kit.Outlined(draw.Backdrop, kit.Pad(10, 8, body))
 }
@@ -238,8 +238,8 @@ func (c *stagedCard) skipping() fyne.CanvasObject {
 	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
 }
 
-// doubts has the options that settle what a run cannot tell by itself.
-func (c *stagedCard) doubts() fyne.CanvasObject {
+// repeatedFiles has the options that settle what a run cannot tell by itself.
+func (c *stagedCard) repeatedFiles() fyne.CanvasObject {
 	var properties []components.Property
 	inUse := false
 	for _, name := range []string{"same_contents", "when_changed", "file_order"} {

@@ -18,7 +18,7 @@ import (
 const noColumns = "No columns yet. Link an input first."
 
 // dropDownOptions returns what a text field's list holds, and what it says when that is nothing. It is nil if there is no list.
-func dropDownOptions(f *field) (options func() []kit.Option, advice string) {
+func dropDownOptions(f *field) (options func() []kit.Option, emptyText string) {
 	context := f.form.context
 	switch f.Kind {
 	case components.DataType:

@@ -31,8 +31,8 @@ type HeaderState struct {
 	CanUndo, CanRedo bool
 	CanRun, InCode   bool
 	Phase            Phase
-	// Welcoming leaves only the menus, since no script is in view.
-	Welcoming bool
+	// WelcomeShown leaves only the menus, since no script is in view.
+	WelcomeShown bool
 }
 
 // Header is the dark bar at the top.
@@ -60,7 +60,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		View:        kit.NewSwitch("Canvas", "Code"),
 		Environment: kit.NewSelect(nil, "", chooseEnvironment),
 	}
-	h.Environment.Look = kit.BarRaised
+	h.Environment.Style = kit.BarRaised
 	h.Find.Tip, h.Undo.Tip, h.Redo.Tip = "Find a command, a component or a script (Ctrl+K)", "Undo (Ctrl+Z)", "Redo (Ctrl+Y)"
 	h.Run.Tip, h.Rehearse.Tip = "Run the script as it stands (F5)", "See what a run would load and reject, and change nothing (F7)"
 	h.Step.Tip, h.Continue.Tip = "Run one stage (F10)", "Run to the next breakpoint (F5)"
@@ -71,8 +71,8 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	}
 	h.environmentBox = kit.Sized(144, 0, h.Environment)
 	h.tools = kit.Row(8, kit.Row(0, h.Find, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
-	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)), h.tools)
-	h.CanvasObject = kit.On(draw.Bar, kit.Pad(14, 10, h.row))
+	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintLocation)), h.tools)
+	h.CanvasObject = kit.WithBackground(draw.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
 }
@@ -96,7 +96,7 @@ func (h *Header) Set(state HeaderState) {
 	kit.SetVisible(h.Cancel, state.Phase != Idle)
 	kit.SetVisible(h.Step, state.Phase == Paused)
 	kit.SetVisible(h.Continue, state.Phase == Paused)
-	kit.SetVisible(h.tools, !state.Welcoming)
+	kit.SetVisible(h.tools, !state.WelcomeShown)
 	h.row.Refresh()
 }
 
@@ -107,9 +107,9 @@ func paintBrand(pen *draw.Pen) {
 	pen.Text("Stevedore", 42, 16, draw.Title.In(draw.OnAccent).Scaled(1.13))
 }
 
-func (h *Header) paintPlace(pen *draw.Pen) {
-	const y, pillRoom, leastNameRoom = 16, 130, 60
-	if h.state.Welcoming || pen.Area().W < pillRoom-48 {
+func (h *Header) paintLocation(pen *draw.Pen) {
+	const y, pillRoom, minNameRoom = 16, 130, 60
+	if h.state.WelcomeShown || pen.Area().W < pillRoom-48 {
 		return
 	}
 	muted := draw.Body.In(draw.BarMuted)
@@ -117,7 +117,7 @@ func (h *Header) paintPlace(pen *draw.Pen) {
 	room := pen.Area().W - pillRoom
 	pen.Box(draw.Rect{Y: 6, W: 1, H: 20}, draw.BarHover, 0)
 	x := float32(0)
-	if room > leastNameRoom {
+	if room > minNameRoom {
 		x = pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
 		x = pen.Text("/", x+10, y, muted)
 		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)

@@ -23,9 +23,9 @@ type Palette struct {
 	OnDrag, OnDrop func(spec *components.Spec, at fyne.Position)
 	// OnPick reports a component that was clicked, or found and entered.
 	OnPick func(spec *components.Spec)
-	// Ghost shows the component that is being dragged. It must be stacked over the whole window.
-	Ghost  *kit.Picture
-	Search *kit.Entry
+	// DragImage shows the component that is being dragged. It must be stacked over the whole window.
+	DragImage *kit.Picture
+	Search    *kit.Entry
 
 	specs, shown []*components.Spec
 	dragged      *components.Spec
@@ -38,7 +38,7 @@ type Palette struct {
 func newPalette(specs []*components.Spec) *Palette {
 	p := &Palette{specs: slices.Clone(specs)}
 	slices.SortStableFunc(p.specs, func(a, b *components.Spec) int { return diagram.Rank(a.Category) - diagram.Rank(b.Category) })
-	p.list, p.Ghost = kit.NewDrawing(0, 0, p.paint), kit.NewPicture(0, 0, p.paintGhost)
+	p.list, p.DragImage = kit.NewDrawing(0, 0, p.paint), kit.NewPicture(0, 0, p.paintDragImage)
 	p.Search = kit.NewEntry("", "Find a component", p.filter)
 	p.Search.ActionItem = kit.NewPicture(28, 0, func(pen *draw.Pen) { pen.Icon("search", draw.Square(12, pen.Area().H/2, 16), draw.Faint) })
 	p.Search.OnSubmitted = func(query string) {
@@ -62,11 +62,11 @@ func (p *Palette) filter(query string) {
 	if len(p.shown) == 0 {
 		p.shown = matching(func(s *components.Spec) string { return s.Summary + " " + s.Help + " " + string(s.Category) })
 	}
-	p.list.Least.Height = 8
+	p.list.Minimum.Height = 8
 	for i := range p.shown {
-		p.list.Least.Height += paletteRow
+		p.list.Minimum.Height += paletteRow
 		if p.startsCategory(i) {
-			p.list.Least.Height += paletteHeading
+			p.list.Minimum.Height += paletteHeading
 		}
 	}
 	p.box.Refresh()
@@ -78,7 +78,7 @@ func (p *Palette) startsCategory(i int) bool {
 
 func (p *Palette) paint(f *kit.Frame) {
 	if len(p.shown) == 0 {
-		kit.PaintAdvice(f.Pen, draw.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
+		kit.PaintEmptyText(f.Pen, draw.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
 	}
 	row := draw.Rect{X: 8, Y: -6, W: f.Area().W - 16, H: paletteRow}
 	for i, spec := range p.shown {
@@ -91,11 +91,11 @@ func (p *Palette) paint(f *kit.Frame) {
 			Tap:  func() { p.OnPick(spec) },
 			Tip:  kit.Sentence(spec.Summary),
 			Drag: func(to fyne.Position) {
-				p.Carry(spec, spec.Title, to)
+				p.ShowDragged(spec, spec.Title, to)
 				p.OnDrag(spec, to)
 			},
 			Drop: func(at fyne.Position) {
-				p.Carry(nil, "", at)
+				p.ShowDragged(nil, "", at)
 				p.OnDrop(spec, at)
 			},
 		}
@@ -117,15 +117,15 @@ func paintComponent(pen *draw.Pen, spec *components.Spec, title string, row draw
 // Specs are the components, in the palette's order.
 func (p *Palette) Specs() []*components.Spec { return p.specs }
 
-// Carry shows a component under the pointer, or none if it is nil.
-func (p *Palette) Carry(spec *components.Spec, title string, to fyne.Position) {
+// ShowDragged shows a component under the pointer, or none if it is nil.
+func (p *Palette) ShowDragged(spec *components.Spec, title string, to fyne.Position) {
 	p.dragged = spec
 	p.draggedTitle = title
 	p.pointer = to
-	p.Ghost.Refresh()
+	p.DragImage.Refresh()
 }
 
-func (p *Palette) paintGhost(pen *draw.Pen) {
+func (p *Palette) paintDragImage(pen *draw.Pen) {
 	if p.dragged != nil {
 		card := draw.Rect{X: p.pointer.X - 84, Y: p.pointer.Y - 22, W: 168, H: 44}
 		pen.Card(card, draw.Blue, 10)

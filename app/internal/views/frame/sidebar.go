@@ -18,7 +18,7 @@ const SidebarWidth = 222
 // Sidebar holds the project's scripts, the palette or the database browser, and the project's connections.
 type Sidebar struct {
 	fyne.CanvasObject
-	Scripts, Connections *Shelf
+	Scripts, Connections *NameList
 	Palette              *Palette
 	Databases            *dbbrowser.Tree
 
@@ -29,8 +29,8 @@ type Sidebar struct {
 // NewSidebar returns a sidebar that offers these components.
 func NewSidebar(specs []*components.Spec) *Sidebar {
 	s := &Sidebar{
-		Scripts:     newShelf("SCRIPTS", "script", "Add a script", 5),
-		Connections: newShelf("CONNECTIONS", "table-out", "Add a connection", 3),
+		Scripts:     newNameList("SCRIPTS", "script", "Add a script", 5),
+		Connections: newNameList("CONNECTIONS", "table-out", "Add a connection", 3),
 		Palette:     newPalette(specs),
 		Databases:   dbbrowser.New(),
 	}
@@ -65,47 +65,47 @@ type Entry struct {
 	Current    bool
 }
 
-// Shelf is a short list of named things, with a button to add one.
-type Shelf struct {
+// NameList is a short list of named things, with a button to add one.
+type NameList struct {
 	OnAdd  func()
 	OnOpen func(name string)
 	OnMenu func(name string, at fyne.Position)
 
-	icon, invitation string
-	mostRows         int
-	entries          []Entry
-	list             *kit.Drawing
-	room             *kit.Picture
-	box              *fyne.Container
+	icon, addLabel string
+	maxRows        int
+	entries        []Entry
+	list           *kit.Drawing
+	spacer         *kit.Picture
+	box            *fyne.Container
 }
 
-const shelfRow = 28
+const nameListRow = 28
 
-func newShelf(title, icon, invitation string, mostRows int) *Shelf {
-	s := &Shelf{icon: icon, invitation: invitation, mostRows: mostRows}
+func newNameList(title, icon, addLabel string, maxRows int) *NameList {
+	s := &NameList{icon: icon, addLabel: addLabel, maxRows: maxRows}
 	heading := kit.NewDrawing(0, 28, func(f *kit.Frame) {
 		f.Text(title, 18, 14, draw.Heading)
 		f.IconButton("plus", f.Area().W-22, 14, func() { s.OnAdd() })
 	})
-	s.list = kit.NewDrawing(0, shelfRow, s.paint)
-	s.room = kit.NewPicture(0, shelfRow, func(*draw.Pen) {})
-	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.room, kit.Scroll(s.list))))
+	s.list = kit.NewDrawing(0, nameListRow, s.paint)
+	s.spacer = kit.NewPicture(0, nameListRow, func(*draw.Pen) {})
+	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.spacer, kit.Scroll(s.list))))
 	return s
 }
 
-func (s *Shelf) set(entries []Entry) {
+func (s *NameList) set(entries []Entry) {
 	s.entries = entries
-	s.list.Least.Height = shelfRow * float32(max(len(entries), 1))
-	s.room.Least.Height = min(s.list.Least.Height, shelfRow*(float32(s.mostRows)+0.5))
+	s.list.Minimum.Height = nameListRow * float32(max(len(entries), 1))
+	s.spacer.Minimum.Height = min(s.list.Minimum.Height, nameListRow*(float32(s.maxRows)+0.5))
 }
 
-func (s *Shelf) paint(f *kit.Frame) {
-	row := draw.Rect{X: 8, W: f.Area().W - 16, H: shelfRow}
+func (s *NameList) paint(f *kit.Frame) {
+	row := draw.Rect{X: 8, W: f.Area().W - 16, H: nameListRow}
 	if len(s.entries) == 0 {
 		if f.Zone(kit.Zone{Area: row, Tap: func() { s.OnAdd() }}) {
 			f.Box(row, draw.Backdrop, 6)
 		}
-		f.Text(s.invitation, 18, shelfRow/2, draw.Body.In(draw.Blue))
+		f.Text(s.addLabel, 18, nameListRow/2, draw.Body.In(draw.Blue))
 	}
 	for _, entry := range s.entries {
 		font := draw.Body
@@ -121,6 +121,6 @@ func (s *Shelf) paint(f *kit.Frame) {
 		f.Icon(s.icon, draw.Square(25, y, 15), ink)
 		right := f.TextBefore(entry.Note, row.Right()-8, y, draw.Caption.In(draw.Faint))
 		f.Text(font.Fit(entry.Name, right-44), 40, y, font)
-		row.Y += shelfRow
+		row.Y += nameListRow
 	}
 }

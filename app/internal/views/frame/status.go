@@ -7,8 +7,8 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Mark is an icon with the words that go with it.
-type Mark struct {
+// Indicator is an icon with the words that go with it.
+type Indicator struct {
 	Icon  string
 	Color draw.Color
 	Text  string
@@ -16,8 +16,8 @@ type Mark struct {
 
 // Status is what the status bar shows.
 type Status struct {
-	Validity     Mark
-	Size, Latest string
+	Validity        Indicator
+	Size, LatestRun string
 }
 
 // StatusBar is the strip at the bottom of the window.
@@ -52,21 +52,21 @@ func (s *StatusBar) paint(f *kit.Frame) {
 		f.Text(mark.Text, 38, y, draw.Caption)
 	}
 	f.Text(s.status.Size, SidebarWidth+20, y, draw.Caption)
-	f.TextBefore(s.status.Latest, area.W-18, y, draw.Caption)
+	f.TextBefore(s.status.LatestRun, area.W-18, y, draw.Caption)
 }
 
-// News is what the banner says. Without a text there is no banner.
-type News struct {
-	Mark
+// BannerState is what the banner says. Without a text there is no banner.
+type BannerState struct {
+	Indicator
 	Detail   string
-	Alarm    string  // in red, after the detail
+	Alert    string  // in red, after the detail
 	Progress float64 // from 0 to 1; 0 shows no bar
 }
 
 // Banner floats over the canvas's corner and tells how the run is going.
 type Banner struct {
 	kit.Picture
-	news News
+	state BannerState
 }
 
 // NewBanner returns the layer, to be stacked over the canvas.
@@ -77,36 +77,36 @@ func NewBanner() *Banner {
 }
 
 // Set changes what is shown.
-func (b *Banner) Set(news News) {
-	b.news = news
+func (b *Banner) Set(state BannerState) {
+	b.state = state
 	b.Refresh()
 }
 
 func (b *Banner) paint(pen *draw.Pen) {
 	const gap = 14
-	if b.news.Text == "" {
+	if b.state.Text == "" {
 		return
 	}
 	title := draw.Label.In(draw.Ink)
 	alarm := draw.Label.In(draw.Red)
-	box := draw.Rect{X: 16, Y: 14, W: 34 + title.Width(b.news.Text) + gap + 2, H: 32}
-	if b.news.Alarm != "" {
-		box.W += alarm.Width(b.news.Alarm) + gap
+	box := draw.Rect{X: 16, Y: 14, W: 34 + title.Width(b.state.Text) + gap + 2, H: 32}
+	if b.state.Alert != "" {
+		box.W += alarm.Width(b.state.Alert) + gap
 	}
-	detail := draw.Small.Fit(b.news.Detail, pen.Area().W-box.W-2*box.X-gap)
+	detail := draw.Small.Fit(b.state.Detail, pen.Area().W-box.W-2*box.X-gap)
 	if detail != "" {
 		box.W += draw.Small.Width(detail) + gap
 	}
 	pen.Card(box, draw.Border, 16)
-	if b.news.Progress > 0 {
-		pen.Box(draw.Rect{X: box.X + 14, Y: box.Bottom() - 4, W: (box.W - 28) * float32(min(b.news.Progress, 1)), H: 3}, draw.Blue, 1.5)
+	if b.state.Progress > 0 {
+		pen.Box(draw.Rect{X: box.X + 14, Y: box.Bottom() - 4, W: (box.W - 28) * float32(min(b.state.Progress, 1)), H: 3}, draw.Blue, 1.5)
 	}
 	at := fyne.NewPos(box.X+17, box.Center().Y)
-	pen.Box(draw.Square(at.X, at.Y, 20), b.news.Color, 10)
-	pen.Icon(b.news.Icon, draw.Square(at.X, at.Y, 14), draw.OnAccent)
-	x := pen.Text(b.news.Text, box.X+34, at.Y, title) + gap
+	pen.Box(draw.Square(at.X, at.Y, 20), b.state.Color, 10)
+	pen.Icon(b.state.Icon, draw.Square(at.X, at.Y, 14), draw.OnAccent)
+	x := pen.Text(b.state.Text, box.X+34, at.Y, title) + gap
 	if detail != "" {
 		x = pen.Text(detail, x, at.Y, draw.Small) + gap
 	}
-	pen.Text(b.news.Alarm, x, at.Y, alarm)
+	pen.Text(b.state.Alert, x, at.Y, alarm)
 }

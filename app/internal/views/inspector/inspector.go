@@ -72,9 +72,9 @@ func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne
 	in.Refresh()
 }
 
-// ShowAdvice shows only what to do next.
-func (in *Inspector) ShowAdvice(icon, title, advice string) {
-	in.show("advice", heading{icon, title, "", draw.Blue}, nil, kit.NewNote(advice, draw.Body.In(draw.Muted)))
+// ShowHint shows only what to do next.
+func (in *Inspector) ShowHint(icon, title, hint string) {
+	in.show("advice", heading{icon, title, "", draw.Blue}, nil, kit.NewNote(hint, draw.Body.In(draw.Muted)))
 }
 
 // ShowNote edits a note on the canvas.
@@ -96,8 +96,8 @@ func (in *Inspector) FocusName() {
 	in.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
-// SetFindings shows each problem beside its field, or at the top if it has none, and each note under its field.
-func (in *Inspector) SetFindings(problems []form.Problem, notes map[string]string) {
+// SetProblems shows each problem beside its field, or at the top if it has none, and each note under its field.
+func (in *Inspector) SetProblems(problems []form.Problem, notes map[string]string) {
 	if in.form != nil {
 		in.form.SetNotes(notes)
 		problems = in.form.Update(problems)
@@ -107,9 +107,9 @@ func (in *Inspector) SetFindings(problems []form.Problem, notes map[string]strin
 
 // SetFigures shows counts under the heading.
 func (in *Inspector) SetFigures(figures []Figure) {
-	in.figures, in.top.Least.Height = figures, headingHeight
+	in.figures, in.top.Minimum.Height = figures, headingHeight
 	if len(figures) > 0 {
-		in.top.Least.Height += figuresHeight
+		in.top.Minimum.Height += figuresHeight
 	}
 	in.Layout.Layout(in.Objects, in.Size())
 	in.top.Refresh()

@@ -46,7 +46,7 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Co
 	properties := form.New(spec.Properties, node.Properties, context, func(property string, value json.RawMessage) {
 		in.OnEdit(edit.SetProperty(node.ID, property, value))
 	})
-	if diagram.Can[components.DDLProvider](spec) {
+	if diagram.Implements[components.DDLProvider](spec) {
 		properties.Attach(components.TableName, kit.Row(8, kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL), kit.Grow(help("Create the table, or add its missing columns."))))
 	}
 	general := kit.Column(14,

@@ -34,7 +34,7 @@ type Editor struct {
 	noInput, noSamples, noTable string // what is said in their place
 
 	lines    []row
-	verdicts []verdict
+	checks   []rowCheck
 	selected int // a line, or -1
 	dragged  int // an input, or -1
 	pointer  fyne.Position
@@ -58,14 +58,14 @@ func Open(window fyne.Canvas, title string, property components.Property, contex
 	e.reported = e.values()
 	e.sheet, e.results = kit.NewDrawing(0, 0, e.paintSheet), kit.NewPicture(0, 28, e.paintSamples)
 	match := kit.NewButton("Match by name", "mapper", kit.Secondary, e.match)
-	advice := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
+	hint := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
 	if e.pairsOnly() {
 		e.tools, e.detail, e.noTable = kit.Row(8, match, kit.Grow(e.summary)), e.newPairDetail(), "Looking at the table…"
-		advice = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
+		hint = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
 	} else {
 		e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
 			e.keep = on
-			e.commit(-1)
+			e.applyChange(-1)
 		})
 		e.tools = kit.Row(8, match, kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn), kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
 		e.detail = e.newDetail(context.Variables)
@@ -73,18 +73,18 @@ func Open(window fyne.Canvas, title string, property components.Property, contex
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
 	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
 	dialog.OnDismiss = closed
-	dialog.Aside(kit.NewLabel(advice, draw.Small)).
+	dialog.AddLeft(kit.NewLabel(hint, draw.Small)).
 		Button("Done", kit.Primary, dialog.Dismiss).Open()
 	return e
 }
 
 func (e *Editor) newDetail(variables form.Variables) *fyne.Container {
 	setter := func(field string) func(string) {
-		return func(text string) { e.commit(e.set(e.lines[e.selected], field, text)) }
+		return func(text string) { e.applyChange(e.set(e.lines[e.selected], field, text)) }
 	}
-	e.name = kit.NewEntry("", "", func(name string) { e.commit(e.rename(e.selected, name)) })
+	e.name = kit.NewEntry("", "", func(name string) { e.applyChange(e.rename(e.selected, name)) })
 	e.dataType = kit.NewEntry("", "As computed", setter("type"))
-	e.dataType.Beside("down", func() { e.dataType.Offer(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
+	e.dataType.WithAction("down", func() { e.dataType.ShowOptions(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
 	e.expression = textedit.NewField("", textedit.Expression, 1, setter("expr"))
 	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, variables) }
 	onOutput := func(act func(index int)) func() {
@@ -95,12 +95,12 @@ func (e *Editor) newDetail(variables form.Variables) *fyne.Container {
 			}
 		}
 	}
-	mover := func(by int) func() { return onOutput(func(index int) { e.commit(e.move(index, by)) }) }
+	mover := func(by int) func() { return onOutput(func(index int) { e.applyChange(e.move(index, by)) }) }
 	actions := kit.Row(6, kit.NewButton("Up", "up", kit.Secondary, mover(-1)), kit.NewButton("Down", "down", kit.Secondary, mover(1)),
 		kit.NewButton("Drop", "trash", kit.Secondary, onOutput(func(index int) {
 			e.remove(e.lines[index])
 			e.selected = -1
-			e.commit(-1)
+			e.applyChange(-1)
 		})))
 	return kit.Column(8, kit.Rule(),
 		kit.Row(10, kit.Sized(190, 0, kit.Labelled("Name", e.name)), kit.Sized(150, 0, kit.Labelled("Type", e.dataType)),
@@ -137,8 +137,8 @@ func (e *Editor) selectedItem() int {
 	return e.lines[e.selected].item
 }
 
-// commit reports what has changed, and selects the line of an item unless that is -1.
-func (e *Editor) commit(item int) {
+// applyChange reports what has changed, and selects the line of an item unless that is -1.
+func (e *Editor) applyChange(item int) {
 	values := e.values()
 	changes := maps.Clone(values)
 	maps.DeleteFunc(changes, func(name string, _ json.RawMessage) bool { return bytes.Equal(values[name], e.reported[name]) })
@@ -148,31 +148,33 @@ func (e *Editor) commit(item int) {
 }
 
 func (e *Editor) show(item int) {
-	former := ""
+	previous := ""
 	if e.selected >= 0 {
-		former = e.lines[e.selected].name
+		previous = e.lines[e.selected].name
 	}
-	e.lines, e.verdicts = e.rows(), nil
-	e.selected = slices.IndexFunc(e.lines, func(r row) bool { return item >= 0 && r.item == item || item < 0 && former != "" && r.name == former })
+	e.lines, e.checks = e.rows(), nil
+	e.selected = slices.IndexFunc(e.lines, func(r row) bool {
+		return item >= 0 && r.item == item || item < 0 && previous != "" && r.name == previous
+	})
 	samples := e.samples
 	if samples != nil && !slices.Equal(samples.Schema, e.input) {
 		samples = nil
 	}
 	for _, r := range e.lines {
-		var v verdict
+		var v rowCheck
 		if e.lookup != nil && len(e.input) > 0 {
-			v = judge(r, e.input, e.lookup, samples)
-			if v.mark == "" && r.target == nil && len(e.target) > 0 {
+			v = checkRow(r, e.input, e.lookup, samples)
+			if v.label == "" && r.target == nil && len(e.target) > 0 {
 				v = v.with("Not in the table", true, "the target table has no column %s.", r.name)
 			}
 		}
-		e.verdicts = append(e.verdicts, v)
+		e.checks = append(e.checks, v)
 	}
 	if !e.pairsOnly() {
 		e.keepBox.Set(e.keep)
 	}
 	e.showSummary()
-	e.sheet.Least.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
+	e.sheet.Minimum.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
 	e.showDetail()
 }
 
@@ -197,8 +199,8 @@ func (e *Editor) showSummary() {
 
 func (e *Editor) showDetail() {
 	var problems []form.Problem
-	if e.selected >= 0 && e.verdicts[e.selected].mark != "" {
-		problems = append(problems, e.verdicts[e.selected].problem)
+	if e.selected >= 0 && e.checks[e.selected].label != "" {
+		problems = append(problems, e.checks[e.selected].problem)
 	}
 	e.notes.Set(problems)
 	if e.selected < 0 && e.detail.Visible() {
@@ -226,14 +228,14 @@ func (e *Editor) selectRow(index int) {
 
 func (e *Editor) match() {
 	if e.matchByName() == 0 {
-		kit.Tell(kit.CanvasOf(e.sheet), "Match by name", "No further input has the name of an unmapped column. Drag an input onto a column to map it.")
+		kit.ShowMessage(kit.CanvasOf(e.sheet), "Match by name", "No further input has the name of an unmapped column. Drag an input onto a column to map it.")
 	}
-	e.commit(-1)
+	e.applyChange(-1)
 	e.selectRow(e.selected)
 }
 
 func (e *Editor) addColumn() {
-	e.commit(e.add(e.freeName("column"), ""))
+	e.applyChange(e.add(e.freeName("column"), ""))
 	e.selectRow(e.selected)
 	e.name.Focus()
 	e.name.TypedShortcut(&fyne.ShortcutSelectAll{})
@@ -246,9 +248,9 @@ func (e *Editor) dropInput(input int, at fyne.Position) {
 	switch {
 	case at.X < inputWidth+linesWidth/2 || at.Y < 0:
 	case index < len(e.lines):
-		e.commit(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
+		e.applyChange(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
 	case !e.pairsOnly():
-		e.commit(e.add(e.freeName(name), expr.QuoteColumn(name)))
+		e.applyChange(e.add(e.freeName(name), expr.QuoteColumn(name)))
 	}
 	e.selectRow(e.selected)
 }

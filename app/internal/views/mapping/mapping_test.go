@@ -82,7 +82,7 @@ func TestMatchByNameFillsOnlyTheTargetsUnmappedColumns(t *testing.T) {
 	requireProperties(t, `{"columns": [{"name": "qty", "expr": "1"}, {"name": "order_id", "expr": "\"Order ID\""}]}`, m)
 	rows := m.rows()
 	require.Len(t, rows, 3)
-	require.Equal(t, "Required, not mapped", judgeUnmapped(rows[2]).mark)
+	require.Equal(t, "Required, not mapped", checkUnmapped(rows[2]).label)
 }
 
 func TestVerdicts(t *testing.T) {
@@ -96,15 +96,15 @@ func TestVerdicts(t *testing.T) {
 	noVariables := func(name string) (record.Value, error) {
 		return record.Value{}, errcode.InvalidVariable.Errorf("no %s", name)
 	}
-	verdictOn := func(r row) verdict { return judge(r, input, noVariables, samples) }
+	verdictOn := func(r row) rowCheck { return checkRow(r, input, noVariables, samples) }
 
 	lossy := verdictOn(row{name: "qty", declaredType: "integer"})
-	require.Equal(t, "May not fit", lossy.mark)
+	require.Equal(t, "May not fit", lossy.label)
 	require.Equal(t, kit.Cell{Text: "12", Style: kit.Data}, lossy.samples[0])
 	require.Equal(t, kit.Bad, lossy.samples[1].Style)
 
 	failing := verdictOn(row{name: "share", source: `8 / "Order ID" + length(note)`})
-	require.Empty(t, failing.mark)
+	require.Empty(t, failing.label)
 	require.ElementsMatch(t, []int{0, 2}, failing.sources)
 	require.Equal(t, kit.Bad, failing.samples[0].Style)
 	require.Equal(t, "3", failing.samples[1].Text)
@@ -113,5 +113,5 @@ func TestVerdicts(t *testing.T) {
 	require.Equal(t, "nothing", invalid.problem.Source[invalid.problem.Span[0]:invalid.problem.Span[1]])
 
 	dated := connectors.Column{Field: record.Field{Name: "Order ID", Type: record.Type{Kind: record.Date}}}
-	require.Equal(t, "Cannot convert", verdictOn(row{name: "Order ID", target: &dated}).mark)
+	require.Equal(t, "Cannot convert", verdictOn(row{name: "Order ID", target: &dated}).label)
 }

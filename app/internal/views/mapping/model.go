@@ -138,8 +138,8 @@ func (m *model) set(r row, field, text string) int {
 	return r.item
 }
 
-// spellOut gives every output an item of its own, in order. Kept columns can then be renamed and moved.
-func (m *model) spellOut() {
+// expandKept gives every output an item of its own, in order. Kept columns can then be renamed and moved.
+func (m *model) expandKept() {
 	var items []form.Values
 	for _, r := range m.outputs() {
 		if r.item < 0 {
@@ -156,7 +156,7 @@ func (m *model) spellOut() {
 // rename gives the row at an index another name, without changing where its value comes from. It returns the item.
 func (m *model) rename(index int, name string) int {
 	if m.rows()[index].kept {
-		m.spellOut()
+		m.expandKept()
 	}
 	r := m.rows()[index]
 	if r.source == "" && !r.unmapped && m.input.Index(r.name) >= 0 {
@@ -171,7 +171,7 @@ func (m *model) move(index, by int) int {
 	if to := index + by; to < 0 || to >= len(outputs) {
 		return outputs[index].item
 	} else if outputs[index].kept || outputs[to].kept {
-		m.spellOut()
+		m.expandKept()
 	}
 	outputs = m.outputs()
 	from, to := outputs[index].item, outputs[index+by].item

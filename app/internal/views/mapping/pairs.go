@@ -48,7 +48,7 @@ func (e *Editor) newPairDetail() *fyne.Container {
 	unmap := kit.NewButton("Unmap", "trash", kit.Secondary, func() {
 		e.remove(e.lines[e.selected])
 		e.selected = -1
-		e.commit(-1)
+		e.applyChange(-1)
 	})
 	return kit.Column(8, kit.Rule(), e.notes.Container, kit.Row(10, kit.Grow(e.results), unmap))
 }

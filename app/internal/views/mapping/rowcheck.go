@@ -11,22 +11,22 @@ import (
 	"stevedore/internal/script/template"
 )
 
-// verdict is what can be said of one row without running the script.
-type verdict struct {
+// rowCheck is what can be said of one row without running the script.
+type rowCheck struct {
 	resultType string
 	sources    []int // the inputs that it reads
 	samples    []kit.Cell
-	// mark sums up the problem in a few words. It is empty if there is none.
-	mark    string
+	// label sums up the problem in a few words. It is empty if there is none.
+	label   string
 	problem form.Problem
 }
 
-// judge type-checks a row, and works it out for the sample rows, which may be nil.
-func judge(r row, input record.Schema, lookup template.Lookup, samples *record.Batch) verdict {
+// checkRow type-checks a row, and works it out for the sample rows, which may be nil.
+func checkRow(r row, input record.Schema, lookup template.Lookup, samples *record.Batch) rowCheck {
 	if r.unmapped {
-		return judgeUnmapped(r)
+		return checkUnmapped(r)
 	}
-	var v verdict
+	var v rowCheck
 	for _, name := range expr.Columns(r.expression()) {
 		if at := input.Index(name); at >= 0 {
 			v.sources = append(v.sources, at)
@@ -38,9 +38,9 @@ func judge(r row, input record.Schema, lookup template.Lookup, samples *record.B
 	program, err := expr.Compile(r.expression(), input, lookup)
 	if err != nil {
 		v = v.with("Invalid", false, "%v", err)
-		if fault, located := errors.AsType[*expr.Error](err); located {
+		if exprErr, located := errors.AsType[*expr.Error](err); located {
 			v.problem.Source = r.expression()
-			v.problem.Span = form.SpanAt(r.expression(), fault.Position)
+			v.problem.Span = form.SpanAt(r.expression(), exprErr.Position)
 		}
 		return v
 	}
@@ -57,28 +57,28 @@ func judge(r row, input record.Schema, lookup template.Lookup, samples *record.B
 		types = append(types, r.target.Type)
 	}
 	v = v.withConversions(types)
-	if samples != nil && (v.mark == "" || v.problem.Warning) {
+	if samples != nil && (v.label == "" || v.problem.Warning) {
 		v.samples = evaluate(program, samples, types[1:])
 	}
 	return v
 }
 
-func judgeUnmapped(r row) verdict {
-	v := verdict{resultType: r.target.Type.String()}
+func checkUnmapped(r row) rowCheck {
+	v := rowCheck{resultType: r.target.Type.String()}
 	if r.target.Required() {
 		return v.with("Required, not mapped", false, "the table needs a value for %s; drag an input onto it", r.name)
 	}
 	return v
 }
 
-func (v verdict) with(mark string, warning bool, format string, args ...any) verdict {
-	v.mark = mark
+func (v rowCheck) with(label string, warning bool, format string, args ...any) rowCheck {
+	v.label = label
 	v.problem = form.Problem{Text: fmt.Sprintf(format, args...), Warning: warning}
 	return v
 }
 
 // withConversions marks the worst step on a value's way through these types.
-func (v verdict) withConversions(types []record.Type) verdict {
+func (v rowCheck) withConversions(types []record.Type) rowCheck {
 	for i, to := range types[1:] {
 		switch from := types[i]; from.ConversionTo(to) {
 		case record.Never:

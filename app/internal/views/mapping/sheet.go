@@ -52,14 +52,14 @@ func (e *Editor) paintHeadings(pen *draw.Pen) {
 func (e *Editor) paintSheet(f *kit.Frame) {
 	width := f.Area().W
 	if len(e.input) == 0 {
-		kit.PaintAdvice(f.Pen, draw.Rect{W: inputWidth, H: 140}, e.noInput)
+		kit.PaintEmptyText(f.Pen, draw.Rect{W: inputWidth, H: 140}, e.noInput)
 	}
 	if len(e.lines) == 0 {
 		area := outputArea(0, width)
 		area.H = 140
-		kit.PaintAdvice(f.Pen, area, cmp.Or(e.noTable, "Drag an input here, or press Match by name."))
+		kit.PaintEmptyText(f.Pen, area, cmp.Or(e.noTable, "Drag an input here, or press Match by name."))
 	}
-	for i, v := range e.verdicts {
+	for i, v := range e.checks {
 		for _, source := range v.sources {
 			stroke := draw.Stroke{Color: draw.Wire, Width: 1.5}
 			if i == e.selected {
@@ -98,7 +98,7 @@ func (e *Editor) paintInput(f *kit.Frame, i int) {
 		},
 		Drop: func(at fyne.Position) { e.dropInput(i, e.sheet.Local(at)) },
 	})
-	if hovered || e.selected >= 0 && slices.Contains(e.verdicts[e.selected].sources, i) {
+	if hovered || e.selected >= 0 && slices.Contains(e.checks[e.selected].sources, i) {
 		outline = draw.Blue
 	}
 	f.Frame(area, draw.Backdrop, outline, 1, 6)
@@ -109,7 +109,7 @@ func (e *Editor) paintInput(f *kit.Frame, i int) {
 
 func (e *Editor) paintOutput(f *kit.Frame, i int) {
 	r := e.lines[i]
-	v := e.verdicts[i]
+	v := e.checks[i]
 	area := outputArea(i, f.Area().W)
 	fill := draw.Surface
 	outline := draw.Border
@@ -141,12 +141,12 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 	if len(v.samples) > 0 {
 		v.samples[0].Paint(f.Pen, parts[3])
 	}
-	if v.mark != "" {
-		mark := kit.Cell{Text: v.mark, Icon: "fail", Color: draw.Red}
+	if v.label != "" {
+		label := kit.Cell{Text: v.label, Icon: "fail", Color: draw.Red}
 		if v.problem.Warning {
-			mark.Icon, mark.Color = "warning", draw.Amber
+			label.Icon, label.Color = "warning", draw.Amber
 		}
-		mark.Paint(f.Pen, parts[4])
+		label.Paint(f.Pen, parts[4])
 	}
 	paintPort(f.Pen, area.X, y, draw.Wire)
 }
@@ -158,7 +158,7 @@ func (e *Editor) paintSamples(pen *draw.Pen) {
 	if e.selected < 0 {
 		return
 	}
-	samples := e.verdicts[e.selected].samples
+	samples := e.checks[e.selected].samples
 	if len(samples) == 0 {
 		pen.Text(draw.Small.Fit(e.noSamples, area.W-labelWidth), labelWidth, area.H/2, draw.Small.In(draw.Faint))
 	}

@@ -106,10 +106,10 @@ func (e *Errors) replay() {
 	e.model.AfterWrites(func() { e.OnReplay(rows) }) // this very click may have ended an edit
 }
 
-// Advise empties the tab, and says why.
-func (e *Errors) Advise(advice string) {
+// ShowEmpty empties the tab, and says why.
+func (e *Errors) ShowEmpty(emptyText string) {
 	e.model.Close()
-	e.empty.Advise(advice)
+	e.empty.ShowEmpty(emptyText)
 	e.showBody(false, false)
 }
 
@@ -151,7 +151,7 @@ func (e *Errors) modelChanged(change rejects.Change) {
 	case rejects.GroupPicked:
 		e.showGroups()
 	case rejects.CountFailed:
-		e.Advise(kit.Sentence(e.model.Err.Error()))
+		e.ShowEmpty(kit.Sentence(e.model.Err.Error()))
 	}
 }
 

@@ -19,14 +19,14 @@ type Log struct {
 func newLog() *Log {
 	l := &Log{gridTab: newGridTab("Log")}
 	l.Question, l.Content = kit.NewQuestion(l.Content)
-	l.grid.OnOpen = func(row int) { kit.Tell(kit.CanvasOf(l.grid), "Log message", l.entries[row].Message) }
+	l.grid.OnOpen = func(row int) { kit.ShowMessage(kit.CanvasOf(l.grid), "Log message", l.entries[row].Message) }
 	return l
 }
 
 // Show lists the entries, and keeps the newest in view unless the user has picked one.
 func (l *Log) Show(entries []engine.LogEntry, title func(node string) string) {
 	if len(entries) == 0 {
-		l.Advise("This run has logged nothing.")
+		l.ShowEmpty("This run has logged nothing.")
 		return
 	}
 	l.entries = entries

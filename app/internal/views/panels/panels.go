@@ -95,26 +95,26 @@ func (p *Panels) count(tab *kit.Tab, n int64, color draw.Color) {
 type gridTab struct {
 	kit.Tab
 	grid   *kit.Grid
-	remark *kit.Text
+	note   *kit.Text
 	footer *fyne.Container
 }
 
 func newGridTab(title string) gridTab {
-	t := gridTab{grid: kit.NewGrid(), remark: kit.NewNote("", draw.Small)}
-	t.footer = kit.Column(0, kit.Rule(), kit.Pad(14, 5, t.remark))
+	t := gridTab{grid: kit.NewGrid(), note: kit.NewNote("", draw.Small)}
+	t.footer = kit.Column(0, kit.Rule(), kit.Pad(14, 5, t.note))
 	t.footer.Hidden = true
 	t.Tab = kit.Tab{Title: title, Content: kit.Column(0, kit.Grow(t.grid), t.footer)}
 	return t
 }
 
-// Advise empties the tab, and says what to do to fill it.
-func (t *gridTab) Advise(advice string) {
-	t.grid.Advise(advice)
-	t.setRemark("")
+// ShowEmpty empties the tab, and says what to do to fill it.
+func (t *gridTab) ShowEmpty(emptyText string) {
+	t.grid.ShowEmpty(emptyText)
+	t.setNote("")
 }
 
-func (t *gridTab) setRemark(text string) {
-	t.remark.Set(text)
+func (t *gridTab) setNote(text string) {
+	t.note.Set(text)
 	if t.footer.Visible() || text != "" {
 		kit.SetVisible(t.footer, text != "")
 		t.Content.Refresh()

@@ -73,7 +73,7 @@ func (p *Preview) SetFile(file bool) {
 func (p *Preview) Profiling() bool { return p.file && p.profiled }
 
 // ShowLines shows the start of the file, or the advice if there is none.
-func (p *Preview) ShowLines(lines []string, advice string) {
+func (p *Preview) ShowLines(lines []string, emptyText string) {
 	rows := make([][]kit.Cell, len(lines))
 	for i, text := range lines {
 		rows[i] = []kit.Cell{number(int64(i + 1)), code(text)}
@@ -82,7 +82,7 @@ func (p *Preview) ShowLines(lines []string, advice string) {
 		}
 	}
 	p.rawLines = len(lines)
-	p.raw.SetRows(kit.Headings("#", "Raw text"), rows, advice)
+	p.raw.SetRows(kit.Headings("#", "Raw text"), rows, emptyText)
 }
 
 // Show fills the grid.
@@ -102,20 +102,20 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 	}
 	p.grid.SetRows(headings, rows, "No rows come out of "+title+".")
 
-	remarks := []string{"The first " + kit.Count(len(rows), "row") + " of " + title + ". Nothing was written."}
+	notes := []string{"The first " + kit.Count(len(rows), "row") + " of " + title + ". Nothing was written."}
 	if preview.Sampled {
-		remarks = append(remarks, "Only the start of the input was read.")
+		notes = append(notes, "Only the start of the input was read.")
 	}
 	if len(preview.Rejects) > 0 {
 		first := preview.Rejects[0]
-		remarks = append(remarks, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
+		notes = append(notes, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
 			kit.Count(len(preview.Rejects), "row"), first.Line, strings.TrimPrefix(first.Field+": "+first.Reason, ": ")))
 	}
-	for _, remark := range slices.Concat(preview.Warnings, preview.Notes) {
-		remarks = append(remarks, kit.Sentence(remark))
+	for _, note := range slices.Concat(preview.Warnings, preview.Notes) {
+		notes = append(notes, kit.Sentence(note))
 	}
 	const longest = 480 // the rows must keep their room
-	p.setRemark(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(remarks, " "))))
+	p.setNote(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(notes, " "))))
 }
 
 // line is empty for a row that has none, such as a group's total.

@@ -27,8 +27,8 @@ func newProblems() *Problems {
 // ShowProblems lists errors and then warnings, and counts them on the tab.
 func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string) string) {
 	warnings := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return !p.Warning })
-	faults := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return p.Warning })
-	p.Problems.problems = slices.Concat(faults, warnings)
+	errs := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return p.Warning })
+	p.Problems.problems = slices.Concat(errs, warnings)
 	var rows [][]kit.Cell
 	for _, problem := range p.Problems.problems {
 		severity := errorCell
@@ -40,7 +40,7 @@ func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string)
 	p.Problems.grid.SetRows(kit.Headings("Severity", "Component", "Property", "Problem"), rows,
 		"No problems found. Validate also compares the script with its tables.")
 	color := draw.Amber
-	if len(faults) > 0 {
+	if len(errs) > 0 {
 		color = draw.Red
 	}
 	p.count(&p.Problems.Tab, int64(len(problems)), color)

@@ -21,23 +21,23 @@ type Profile struct {
 
 	box, fixes *fyne.Container
 	grid       *kit.Grid
-	remark     *kit.Text
+	note       *kit.Text
 	whole      *kit.Button
 	columns    []profile.Column
 }
 
 func newProfile() *Profile {
-	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), remark: kit.NewLabel("", draw.Small)}
+	p := &Profile{grid: kit.NewGrid(), fixes: kit.Column(0), note: kit.NewLabel("", draw.Small)}
 	p.whole = kit.NewButton("Profile every row", "", kit.Link, func() { p.OnProfileAll() })
 	p.grid.OnSelect = func(int) { p.showFixes() }
-	p.box = kit.Column(0, kit.Grow(p.grid), p.fixes, kit.Rule(), kit.Pad(14, 4, kit.Row(8, kit.Grow(p.remark), p.whole)))
+	p.box = kit.Column(0, kit.Grow(p.grid), p.fixes, kit.Rule(), kit.Pad(14, 4, kit.Row(8, kit.Grow(p.note), p.whole)))
 	return p
 }
 
-// Advise empties the profile, and says why.
-func (p *Profile) Advise(advice string) {
-	p.grid.Advise(advice)
-	p.remark.Set("")
+// ShowEmpty empties the profile, and says why.
+func (p *Profile) ShowEmpty(emptyText string) {
+	p.grid.ShowEmpty(emptyText)
+	p.note.Set("")
 	kit.SetVisible(p.whole, false)
 	p.showFixes()
 }
@@ -50,14 +50,14 @@ func (p *Profile) Show(found profile.Profile) {
 	}
 	p.columns = found.Columns
 	p.grid.SetRows(kit.Headings("Column", "Read as", "Types seen", "NULLs", "Rejected", "Length", "Range"), rows, "The file has no columns.")
-	remark := "From all " + kit.Count(found.Rows, "row") + "."
+	note := "From all " + kit.Count(found.Rows, "row") + "."
 	if found.Sampled {
-		remark = "From the first " + kit.Count(found.Rows, "row") + "."
+		note = "From the first " + kit.Count(found.Rows, "row") + "."
 	}
 	if found.Malformed > 0 {
-		remark += " " + kit.Count(found.Malformed, "row") + " could not be cut into these columns."
+		note += " " + kit.Count(found.Malformed, "row") + " could not be cut into these columns."
 	}
-	p.remark.Set(remark)
+	p.note.Set(note)
 	kit.SetVisible(p.whole, found.Sampled)
 	p.grid.Select(slices.IndexFunc(p.columns, func(c profile.Column) bool { return len(c.Fixes) > 0 }))
 	p.showFixes()
@@ -105,7 +105,7 @@ func (p *Profile) showFixes() {
 			for _, example := range fix.Examples[:min(len(fix.Examples), shownExamples)] {
 				examples = append(examples, fmt.Sprintf("line %d: %s", example.Line, kit.OneLine(example.Value)))
 			}
-			p.fixes.Add(kit.On(draw.Backdrop, kit.Pad(14, 5, kit.Row(10,
+			p.fixes.Add(kit.WithBackground(draw.Backdrop, kit.Pad(14, 5, kit.Row(10,
 				kit.NewButton("Apply", "check", kit.Link, func() { p.OnApplyFix(column.Name, fix) }),
 				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), draw.Small.In(draw.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), draw.Caption))))))
 		}

@@ -32,7 +32,7 @@ func (e *rejectEditor) fix(row projectstore.RejectQuery, fixes ...workspace.Fix)
 // failed shows an error, if there is one, and reports whether there was.
 func (e *rejectEditor) failed(err error) bool {
 	if err != nil {
-		kit.Tell(e.window(), "The error data was not changed", kit.Sentence(err.Error()))
+		kit.ShowMessage(e.window(), "The error data was not changed", kit.Sentence(err.Error()))
 	}
 	return err != nil
 }
@@ -84,7 +84,7 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 		kit.NewNote("Double-click a field, or press Enter on it, to change its value. An empty value is NULL.", draw.Small))
 	dialog := kit.NewDialog(e.window(), "Edit the row", 680, 480, body).Cancel("Cancel")
 	if r.Layout != "" {
-		dialog.Aside(kit.NewButton("Edit the source text…", "", kit.Secondary, func() {
+		dialog.AddLeft(kit.NewButton("Edit the source text…", "", kit.Secondary, func() {
 			dialog.Close()
 			e.editRaw(r)
 		}))
@@ -170,7 +170,7 @@ func (e *rejectEditor) replaceValues() {
 			kit.SetVisible(findBox, how != anyValue)
 			dialog.Refresh() // its height has changed
 		})), findBox, kit.Labelled("Replace with", with))
-	dialog = kit.NewDialog(e.window(), "Replace values", 480, 0, body).Under(problem).Cancel("Cancel")
+	dialog = kit.NewDialog(e.window(), "Replace values", 480, 0, body).WithNote(problem).Cancel("Cancel")
 	busy := false
 	dialog.Button("Replace", kit.Primary, func() {
 		query := e.model.Query()

@@ -100,7 +100,7 @@ func (g *rejectGrid) listChanged(change rejects.ListChange) {
 
 func (g *rejectGrid) clear(why string) {
 	g.StopEditing()
-	g.Advise(why)
+	g.ShowEmpty(why)
 }
 
 func (g *rejectGrid) selectedReject() (r projectstore.Reject, arrived bool) {

@@ -58,10 +58,10 @@ func (s *Schema) setColumns(columns record.Schema) {
 	kit.SetVisible(s.grid, !showXML)
 }
 
-// Advise empties the tab, and says what to do to fill it.
-func (s *Schema) Advise(advice string) {
+// ShowEmpty empties the tab, and says what to do to fill it.
+func (s *Schema) ShowEmpty(emptyText string) {
 	s.setColumns(nil)
-	s.gridTab.Advise(advice)
+	s.gridTab.ShowEmpty(emptyText)
 }
 
 // Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
@@ -76,7 +76,7 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		verb, node.Wanted = " gives one row of totals, with ", nil
 	}
 	if len(columns) == 0 {
-		s.Advise(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
+		s.ShowEmpty(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
 		return
 	}
 	s.setColumns(columns)
@@ -95,7 +95,7 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		}
 	}
 	s.grid.SetRows(headings, rows, "")
-	s.setRemark(title + verb + kit.Count(len(columns), "column") + ".")
+	s.setNote(title + verb + kit.Count(len(columns), "column") + ".")
 }
 
 func fit(from record.Type, to connectors.Column) kit.Cell {

@@ -27,14 +27,14 @@ type Tasks struct {
 
 	inbox         *pickList
 	dropped       *rejectGrid
-	advice        *kit.Grid
+	empty         *kit.Grid
 	body, buttons *fyne.Container
 	reason, help  *kit.Text
 }
 
 var answerButtons = map[string]struct {
 	label, help string
-	look        kit.Look
+	look        kit.ButtonStyle
 }{
 	engine.Abort:   {"Abort", "Abort fails the run.", kit.Secondary},
 	engine.Retry:   {"Retry", "Retry reads the input again, so correct it first.", kit.Primary},
@@ -43,15 +43,15 @@ var answerButtons = map[string]struct {
 
 func newTasks() *Tasks {
 	t := &Tasks{
-		dropped: newRejectGrid(&rejects.List{}, "The dropped records were only counted."), advice: kit.NewGrid(), buttons: kit.Row(6),
+		dropped: newRejectGrid(&rejects.List{}, "The dropped records were only counted."), empty: kit.NewGrid(), buttons: kit.Row(6),
 		reason: kit.NewNote("", draw.Label.In(draw.Ink)), help: kit.NewNote("", draw.Caption),
 	}
 	t.inbox = newPickList(t.pick)
-	t.advice.Advise("No run waits for a decision. One does when it drops more records than its limit allows, and is set to ask.")
+	t.empty.ShowEmpty("No run waits for a decision. One does when it drops more records than its limit allows, and is set to ask.")
 	t.body = kit.Split(kit.Left, new(float32(pickListWidth)), t.inbox.box,
 		kit.Column(0, kit.Pad(14, 8, kit.Column(6, t.reason, t.help, t.buttons)), kit.Rule(), kit.Grow(t.dropped.Box)))
 	t.body.Hidden = true
-	t.Tab = kit.Tab{Title: "Tasks", Content: container.NewStack(t.advice, t.body)}
+	t.Tab = kit.Tab{Title: "Tasks", Content: container.NewStack(t.empty, t.body)}
 	return t
 }
 
@@ -64,7 +64,7 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	t.store, t.tasks = store, tasks
 	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
 	p.count(&t.Tab, int64(len(tasks)), draw.Amber)
-	kit.SetVisible(t.advice, len(tasks) == 0)
+	kit.SetVisible(t.empty, len(tasks) == 0)
 	kit.SetVisible(t.body, len(tasks) > 0)
 	t.dropped.list.Clear()
 	if len(tasks) > 0 {
@@ -82,7 +82,7 @@ func (t *Tasks) Pick(run int64) {
 func (t *Tasks) pick(index int) {
 	items := make([]pickItem, len(t.tasks))
 	for i, task := range t.tasks {
-		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Moment(task.Created)), humanize.Comma(task.Rejected), draw.Amber}
+		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Timestamp(task.Created)), humanize.Comma(task.Rejected), draw.Amber}
 	}
 	task := t.tasks[index]
 	help := "What this stage wrote has been rolled back."

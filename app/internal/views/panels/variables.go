@@ -62,7 +62,7 @@ func (v *Variables) ShowInitial(declared []Variable, lookup template.Lookup) {
 		}
 	}
 	v.show(declared, values)
-	v.setRemark("The values with which a run would start.")
+	v.setNote("The values with which a run would start.")
 }
 
 // ShowRun shows the values in a run of the script that declares these variables.
@@ -75,7 +75,7 @@ func (v *Variables) ShowRun(declared []Variable, report engine.Report) {
 		}
 	}
 	v.show(declared, values)
-	v.setRemark("")
+	v.setNote("")
 }
 
 func (v *Variables) show(declared []Variable, values map[string]record.Value) {

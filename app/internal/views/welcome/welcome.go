@@ -102,7 +102,7 @@ func paintList(f *kit.Frame, box draw.Rect, title string, items []item) {
 	f.Text(title, box.X+2, box.Y-16, draw.Heading)
 	f.Card(box, draw.Border, 10)
 	if len(items) == 0 {
-		kit.PaintAdvice(f.Pen, box, "Projects that you save or open are listed here.")
+		kit.PaintEmptyText(f.Pen, box, "Projects that you save or open are listed here.")
 	}
 	for i, it := range items {
 		it.paint(f, draw.Rect{X: box.X + 4, Y: box.Y + 8 + float32(i)*rowHeight, W: box.W - 8, H: rowHeight})

@@ -9,8 +9,8 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Look is the colours of a button or a select.
-type Look struct {
+// ButtonStyle is the colours of a button or a select.
+type ButtonStyle struct {
 	fill, hover, outline, ink draw.Color
 	font                      draw.Font
 	height, padding           float32
@@ -18,17 +18,17 @@ type Look struct {
 
 // The looks. Those named Bar are for the dark bar at the top of the window.
 var (
-	Primary   = Look{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
-	Danger    = Look{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
-	Secondary = Look{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Body, ControlHeight, 12}
-	Quiet     = Look{draw.None, draw.Backdrop, draw.None, draw.Muted, draw.Small, 28, 8}
-	Link      = Look{draw.None, draw.Selected, draw.None, draw.Blue, draw.Label, 20, 4}
-	BarRaised = Look{draw.BarRaised, draw.BarHover, draw.None, draw.OnAccent, draw.Body, ControlHeight, 12}
-	BarQuiet  = Look{draw.None, draw.BarRaised, draw.None, draw.OnAccent, draw.Body, ControlHeight, 9}
+	Primary   = ButtonStyle{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
+	Danger    = ButtonStyle{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
+	Secondary = ButtonStyle{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Body, ControlHeight, 12}
+	Quiet     = ButtonStyle{draw.None, draw.Backdrop, draw.None, draw.Muted, draw.Small, 28, 8}
+	Link      = ButtonStyle{draw.None, draw.Selected, draw.None, draw.Blue, draw.Label, 20, 4}
+	BarRaised = ButtonStyle{draw.BarRaised, draw.BarHover, draw.None, draw.OnAccent, draw.Body, ControlHeight, 12}
+	BarQuiet  = ButtonStyle{draw.None, draw.BarRaised, draw.None, draw.OnAccent, draw.Body, ControlHeight, 9}
 )
 
 // paint draws the control's box, and returns the font of its text.
-func (l Look) paint(pen *draw.Pen, c *control) draw.Font {
+func (l ButtonStyle) paint(pen *draw.Pen, c *control) draw.Font {
 	fill := l.fill
 	outline := l.outline
 	font := l.font.In(l.ink)
@@ -58,27 +58,27 @@ type Button struct {
 	OnTap func()
 
 	label, icon string
-	look        Look
+	style       ButtonStyle
 }
 
 // NewButton returns a button. The icon is named as in package assets.
-func NewButton(label, icon string, look Look, tap func()) *Button {
-	b := &Button{label: label, icon: icon, look: look, OnTap: tap}
+func NewButton(label, icon string, style ButtonStyle, tap func()) *Button {
+	b := &Button{label: label, icon: icon, style: style, OnTap: tap}
 	b.extend(b, func() { call(b.OnTap) })
 	return b
 }
 
 // NewMenuButton returns a button that drops down a menu.
-func NewMenuButton(label, icon string, look Look, items func() []MenuItem) *Button {
-	b := NewButton(label, icon, look, nil)
+func NewMenuButton(label, icon string, style ButtonStyle, items func() []MenuItem) *Button {
+	b := NewButton(label, icon, style, nil)
 	b.OnTap = func() { DropMenu(b, items()) }
 	return b
 }
 
 // NewCopyButton returns a button that puts a text on the clipboard, and says for a moment that it has.
-func NewCopyButton(label string, look Look, text func() string) *Button {
+func NewCopyButton(label string, style ButtonStyle, text func() string) *Button {
 	var timer background.Job
-	b := NewButton(label, "clipboard", look, nil)
+	b := NewButton(label, "clipboard", style, nil)
 	b.OnTap = func() {
 		fyne.CurrentApp().Clipboard().SetContent(text())
 		b.SetLabel("Copied")
@@ -95,22 +95,22 @@ func (b *Button) SetLabel(label string) {
 
 const iconGap = 5
 
-func (b *Button) iconSide() float32 { return b.look.font.Size + 3 }
+func (b *Button) iconSide() float32 { return b.style.font.Size + 3 }
 
 func (b *Button) contentWidth() float32 {
 	switch {
 	case b.icon == "":
-		return b.look.font.Width(b.label)
+		return b.style.font.Width(b.label)
 	case b.label == "":
 		return b.iconSide()
 	}
-	return b.iconSide() + iconGap + b.look.font.Width(b.label)
+	return b.iconSide() + iconGap + b.style.font.Width(b.label)
 }
 
 // CreateRenderer implements fyne.Widget.
 func (b *Button) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *draw.Pen) {
-		font, middle := b.look.paint(pen, &b.control), pen.Area().Center()
+		font, middle := b.style.paint(pen, &b.control), pen.Area().Center()
 		x := middle.X - b.contentWidth()/2
 		if b.icon != "" {
 			pen.Icon(b.icon, draw.Square(x+b.iconSide()/2, middle.Y, b.iconSide()), font.Color)
@@ -120,9 +120,9 @@ func (b *Button) CreateRenderer() fyne.WidgetRenderer {
 	}
 	return draw.NewRenderer(b, paint, func() fyne.Size {
 		if b.label == "" {
-			return fyne.NewSquareSize(b.look.height)
+			return fyne.NewSquareSize(b.style.height)
 		}
-		return fyne.NewSize(ceil(b.contentWidth()+2*b.look.padding), b.look.height)
+		return fyne.NewSize(ceil(b.contentWidth()+2*b.style.padding), b.style.height)
 	})
 }
 
@@ -137,14 +137,14 @@ type Check struct {
 func NewCheck(label string, checked bool, changed func(bool)) *Check {
 	c := &Check{label: label, checked: checked}
 	c.extend(c, func() {
-		c.mark(&c.checked, !c.checked)
+		c.setFlag(&c.checked, !c.checked)
 		notify(changed, c.checked)
 	})
 	return c
 }
 
 // Set changes the tick without reporting it.
-func (c *Check) Set(checked bool) { c.mark(&c.checked, checked) }
+func (c *Check) Set(checked bool) { c.setFlag(&c.checked, checked) }
 
 // CreateRenderer implements fyne.Widget.
 func (c *Check) CreateRenderer() fyne.WidgetRenderer {

@@ -46,7 +46,7 @@ func (c *control) Tapped(*fyne.PointEvent) {
 
 // MouseIn implements desktop.Hoverable.
 func (c *control) MouseIn(*desktop.MouseEvent) {
-	c.mark(&c.hovered, true)
+	c.setFlag(&c.hovered, true)
 	ShowTip(c.self, draw.Fill(c.Size()), c.Tip)
 }
 
@@ -55,18 +55,18 @@ func (c *control) MouseMoved(*desktop.MouseEvent) {}
 
 // MouseOut implements desktop.Hoverable.
 func (c *control) MouseOut() {
-	c.mark(&c.hovered, false)
+	c.setFlag(&c.hovered, false)
 	ShowTip(c.self, draw.Rect{}, "")
 }
 
 // FocusGained implements fyne.Focusable.
 func (c *control) FocusGained() {
-	c.mark(&c.focused, true)
+	c.setFlag(&c.focused, true)
 	ScrollTo(c.self)
 }
 
 // FocusLost implements fyne.Focusable.
-func (c *control) FocusLost() { c.mark(&c.focused, false) }
+func (c *control) FocusLost() { c.setFlag(&c.focused, false) }
 
 // TypedRune implements fyne.Focusable.
 func (c *control) TypedRune(rune) {}
@@ -80,7 +80,7 @@ func (c *control) TypedKey(e *fyne.KeyEvent) {
 	}
 }
 
-func (c *control) mark(flag *bool, value bool) {
+func (c *control) setFlag(flag *bool, value bool) {
 	*flag = value
 	c.Refresh()
 }

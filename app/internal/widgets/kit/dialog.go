@@ -26,7 +26,7 @@ func NewDialog(window fyne.Canvas, title string, width, height float32, body fyn
 	d := &Dialog{window: window, size: fyne.NewSize(width, height), buttons: Row(8, Gap())}
 	body = Pad(20, 16, body)
 	if height == 0 {
-		body = container.New(roomyLayout{body: body}, Scroll(body))
+		body = container.New(fitBodyLayout{body: body}, Scroll(body))
 	}
 	cross := Icons(24, Action{"close", d.Dismiss})
 	d.content = Column(0,
@@ -37,22 +37,22 @@ func NewDialog(window fyne.Canvas, title string, width, height float32, body fyn
 	return d
 }
 
-// roomyLayout asks for enough height that a body need not scroll.
-type roomyLayout struct {
+// fitBodyLayout asks for enough height that a body need not scroll.
+type fitBodyLayout struct {
 	growLayout
 	body fyne.CanvasObject
 }
 
-func (l roomyLayout) MinSize([]fyne.CanvasObject) fyne.Size { return l.body.MinSize() }
+func (l fitBodyLayout) MinSize([]fyne.CanvasObject) fyne.Size { return l.body.MinSize() }
 
-// Under puts a note between the body and the buttons, where it stays in view however the body scrolls.
-func (d *Dialog) Under(note *Text) *Dialog {
+// WithNote puts a note between the body and the buttons, where it stays in view however the body scrolls.
+func (d *Dialog) WithNote(note *Text) *Dialog {
 	d.content.Objects[len(d.content.Objects)-1] = Pad(20, 12, Column(10, note, d.buttons))
 	return d
 }
 
-// Aside adds something at the left of the buttons.
-func (d *Dialog) Aside(o fyne.CanvasObject) *Dialog {
+// AddLeft adds something at the left of the buttons.
+func (d *Dialog) AddLeft(o fyne.CanvasObject) *Dialog {
 	d.buttons.Objects = append([]fyne.CanvasObject{o}, d.buttons.Objects...)
 	return d
 }
@@ -64,9 +64,9 @@ func (d *Dialog) Cancel(label string) *Dialog {
 }
 
 // Button adds a button, whose action is to close the dialog when it sees fit. Enter presses the Primary one.
-func (d *Dialog) Button(label string, look Look, action func()) *Dialog {
-	button := NewButton(label, "", look, action)
-	if look == Primary {
+func (d *Dialog) Button(label string, style ButtonStyle, action func()) *Dialog {
+	button := NewButton(label, "", style, action)
+	if style == Primary {
 		d.submit = button
 	}
 	return d.Add(button)
@@ -79,8 +79,8 @@ func (d *Dialog) Add(button *Button) *Dialog {
 }
 
 // Answer adds a button that closes the dialog and then acts.
-func (d *Dialog) Answer(label string, look Look, action func()) *Dialog {
-	return d.Button(label, look, func() {
+func (d *Dialog) Answer(label string, style ButtonStyle, action func()) *Dialog {
+	return d.Button(label, style, func() {
 		d.Close()
 		call(action)
 	})
@@ -137,8 +137,8 @@ func NewMessage(window fyne.Canvas, title, text string) *Dialog {
 	return NewDialog(window, title, 480, 0, Column(0, NewNote(text, draw.Body)))
 }
 
-// Tell says something that needs no answer.
-func Tell(window fyne.Canvas, title, text string) {
+// ShowMessage says something that needs no answer.
+func ShowMessage(window fyne.Canvas, title, text string) {
 	NewMessage(window, title, text).Answer("OK", Primary, nil).Open()
 }
 
@@ -150,7 +150,7 @@ func AskText(window fyne.Canvas, title, label, text, verb string, accept func(st
 // AskTextWithNote is AskText with an explanation under the field.
 func AskTextWithNote(window fyne.Canvas, title, label, text, verb, note string, accept func(string) error) {
 	entry, problem := NewEntry(text, "", nil), NewProblemNote()
-	d := NewDialog(window, title, 420, 0, Labelled(label, entry, NewNote(note, draw.Small))).Under(problem).Cancel("Cancel")
+	d := NewDialog(window, title, 420, 0, Labelled(label, entry, NewNote(note, draw.Small))).WithNote(problem).Cancel("Cancel")
 	d.Button(verb, Primary, func() {
 		if err := accept(entry.Text); err != nil {
 			problem.Set(Sentence(err.Error()))

@@ -13,15 +13,15 @@ import (
 // Picture is a widget that is painted by a function and lets the mouse through.
 type Picture struct {
 	widget.BaseWidget
-	// Least is its minimum size.
-	Least fyne.Size
-	self  fyne.Widget
-	paint func(*draw.Pen)
+	// Minimum is its minimum size.
+	Minimum fyne.Size
+	self    fyne.Widget
+	paint   func(*draw.Pen)
 }
 
 // NewPicture returns a picture of at least that size.
 func NewPicture(width, height float32, paint func(*draw.Pen)) *Picture {
-	p := &Picture{Least: fyne.NewSize(width, height)}
+	p := &Picture{Minimum: fyne.NewSize(width, height)}
 	p.Extend(p, paint)
 	return p
 }
@@ -34,7 +34,7 @@ func (p *Picture) Extend(self fyne.Widget, paint func(*draw.Pen)) {
 
 // CreateRenderer implements fyne.Widget.
 func (p *Picture) CreateRenderer() fyne.WidgetRenderer {
-	return draw.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Least })
+	return draw.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Minimum })
 }
 
 // Zone is a part of a Drawing that answers the mouse. Its callbacks get positions in the window.
@@ -75,8 +75,8 @@ func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
 // Lists and tabs are drawings, and so cost a few primitives instead of a tree of widgets.
 type Drawing struct {
 	widget.BaseWidget
-	// Least is its minimum size.
-	Least fyne.Size
+	// Minimum is its minimum size.
+	Minimum fyne.Size
 
 	paint    func(*Frame)
 	zones    []Zone
@@ -88,7 +88,7 @@ type Drawing struct {
 
 // NewDrawing returns a drawing of at least that size.
 func NewDrawing(width, height float32, paint func(*Frame)) *Drawing {
-	d := &Drawing{Least: fyne.NewSize(width, height), paint: paint}
+	d := &Drawing{Minimum: fyne.NewSize(width, height), paint: paint}
 	d.ExtendBaseWidget(d)
 	return d
 }
@@ -98,7 +98,7 @@ func (d *Drawing) CreateRenderer() fyne.WidgetRenderer {
 	return draw.NewRenderer(d, func(pen *draw.Pen) {
 		d.zones = nil
 		d.paint(&Frame{Pen: pen, drawing: d})
-	}, func() fyne.Size { return d.Least })
+	}, func() fyne.Size { return d.Minimum })
 }
 
 func (d *Drawing) zoneAt(p fyne.Position) Zone {

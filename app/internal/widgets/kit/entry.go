@@ -23,13 +23,13 @@ type Entry struct {
 	Complete func(before string) []Suggestion
 	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
 	SharesUndo bool
-	// Steer, if set, sees each key first, and reports whether it has used it.
-	Steer func(*fyne.KeyEvent) bool
+	// InterceptKey, if set, sees each key first, and reports whether it has used it.
+	InterceptKey func(*fyne.KeyEvent) bool
 
-	changed   func(string)
-	beside    func()
-	quiet     bool
-	leastRows int
+	changed func(string)
+	action  func()
+	muted   bool
+	minRows int
 }
 
 // NewEntry returns a one-line entry that reports what the user types.
@@ -41,7 +41,7 @@ func NewEntry(text, placeholder string, changed func(string)) *Entry {
 	e.ExtendBaseWidget(e)
 	e.OnChanged = func(text string) {
 		e.growToText()
-		if !e.quiet {
+		if !e.muted {
 			notify(e.changed, text)
 		}
 	}
@@ -52,7 +52,7 @@ func NewEntry(text, placeholder string, changed func(string)) *Entry {
 func (e *Entry) Lines(least int) *Entry {
 	e.MultiLine = true
 	e.Wrapping = fyne.TextWrapWord
-	e.leastRows = least
+	e.minRows = least
 	e.growToText()
 	return e
 }
@@ -63,9 +63,9 @@ func (e *Entry) Code() *Entry {
 	return e
 }
 
-// Beside puts a small action inside the entry's right edge. The Down key does it too.
-func (e *Entry) Beside(icon string, tap func()) *Entry {
-	e.beside = tap
+// WithAction puts a small action inside the entry's right edge. The Down key does it too.
+func (e *Entry) WithAction(icon string, tap func()) *Entry {
+	e.action = tap
 	e.ActionItem = NewDrawing(28, 0, func(f *Frame) {
 		if !e.Disabled() {
 			f.IconButton(icon, 12, f.Area().H/2, tap)
@@ -74,9 +74,9 @@ func (e *Entry) Beside(icon string, tap func()) *Entry {
 	return e
 }
 
-// Offer drops down a list of texts to choose from, or the advice if there are none.
-func (e *Entry) Offer(options []Option, advice string) {
-	items := []MenuItem{{Label: advice}}
+// ShowOptions drops down a list of texts to choose from, or the advice if there are none.
+func (e *Entry) ShowOptions(options []Option, emptyText string) {
+	items := []MenuItem{{Label: emptyText}}
 	if len(options) > 0 {
 		items = nil
 	}
@@ -87,13 +87,13 @@ func (e *Entry) Offer(options []Option, advice string) {
 }
 
 func (e *Entry) growToText() {
-	const mostRows, narrowest, margins = 24, 256, 28
+	const maxRows, narrowest, margins = 24, 256, 28
 	if !e.MultiLine {
 		return
 	}
 	font := draw.Font{Size: draw.Body.Size, Style: e.TextStyle}
 	rows := len(font.Wrap(e.Text[:min(len(e.Text), 4096)], max(e.Size().Width, narrowest)-margins))
-	e.SetMinRowsVisible(min(max(rows, e.leastRows), mostRows))
+	e.SetMinRowsVisible(min(max(rows, e.minRows), maxRows))
 }
 
 // MinSize makes a one-line entry as high as the other controls.
@@ -123,12 +123,12 @@ func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
 func (e *Entry) AcceptsTab() bool { return false }
 
 // Set changes the text without reporting it.
-func (e *Entry) Set(text string) { e.quietly(func() { e.SetText(text) }) }
+func (e *Entry) Set(text string) { e.withoutNotifying(func() { e.SetText(text) }) }
 
-func (e *Entry) quietly(edit func()) {
-	e.quiet = true
+func (e *Entry) withoutNotifying(edit func()) {
+	e.muted = true
 	edit()
-	e.quiet = false
+	e.muted = false
 }
 
 // Focus moves the keyboard to the entry.
@@ -136,7 +136,7 @@ func (e *Entry) Focus() { CanvasOf(e).Focus(e) }
 
 // Insert puts text at the cursor, in place of some characters before it.
 func (e *Entry) Insert(erase int, text string) {
-	e.quietly(func() {
+	e.withoutNotifying(func() {
 		for range erase {
 			e.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyBackspace})
 		}
@@ -161,8 +161,8 @@ func (e *Entry) suggest() {
 	Suggest(e, draw.Fill(e.Size()), e.Complete(string(text[:min(e.CursorTextOffset(), len(text))])))
 }
 
-// Typist is a text field that takes completions.
-type Typist interface {
+// TextInput is a text field that takes completions.
+type TextInput interface {
 	fyne.CanvasObject
 	fyne.Focusable
 	fyne.Shortcutable
@@ -173,13 +173,13 @@ type Typist interface {
 }
 
 // Suggest lists completions under a part of a field, which goes on getting the keys that do not steer the list.
-func Suggest(field Typist, under draw.Rect, suggestions []Suggestion) {
+func Suggest(field TextInput, under draw.Rect, suggestions []Suggestion) {
 	var items []MenuItem
 	for _, s := range suggestions {
 		items = append(items, MenuItem{Label: s.Label, Hint: s.Hint, Action: func() { field.Insert(s.Erase, s.Text) }})
 	}
 	list := newMenu(CanvasOf(field), items, under.W)
-	list.typist, list.current = field, 0
+	list.input, list.current = field, 0
 	list.open(absolute(field).AddXY(under.X, under.Y), under.H+4)
 }
 
@@ -191,11 +191,11 @@ func (e *Entry) FocusGained() {
 
 // TypedKey implements fyne.Focusable.
 func (e *Entry) TypedKey(key *fyne.KeyEvent) {
-	if e.Steer != nil && e.Steer(key) {
+	if e.InterceptKey != nil && e.InterceptKey(key) {
 		return
 	}
-	if key.Name == fyne.KeyDown && e.beside != nil {
-		e.beside()
+	if key.Name == fyne.KeyDown && e.action != nil {
+		e.action()
 		return
 	}
 	function := len(key.Name) > 1 && key.Name[0] == 'F'

@@ -12,7 +12,7 @@ type Excerpt struct {
 func NewExcerpt() *Excerpt {
 	e := &Excerpt{}
 	e.Extend(e, e.paint)
-	e.Least.Height, e.Hidden = 30, true
+	e.Minimum.Height, e.Hidden = 30, true
 	return e
 }
 

@@ -31,13 +31,13 @@ type FileChoice struct {
 // takes no typed path, and empties a file as soon as it is chosen for saving.
 type fileChooser struct {
 	FileChoice
-	dialog  *Dialog
-	place   *Text
-	name    *Entry
-	list    *Grid
-	problem *Text
-	files   []listedFile
-	job     background.Job
+	dialog      *Dialog
+	folderLabel *Text
+	name        *Entry
+	list        *Grid
+	problem     *Text
+	files       []listedFile
+	job         background.Job
 }
 
 type listedFile struct {
@@ -47,13 +47,13 @@ type listedFile struct {
 
 // ChooseFile asks for a path. It never creates or changes a file.
 func ChooseFile(window fyne.Canvas, choice FileChoice) {
-	c := &fileChooser{FileChoice: choice, place: NewLabel("", draw.Code), list: NewGrid(), problem: NewProblemNote()}
+	c := &fileChooser{FileChoice: choice, folderLabel: NewLabel("", draw.Code), list: NewGrid(), problem: NewProblemNote()}
 	c.name = NewEntry(choice.Name, "A file's name, or a whole path", nil)
 	c.list.OnSelect = func(row int) { c.name.Set(c.files[row].name) }
 	c.list.OnOpen = func(row int) { c.choose(c.files[row].name) }
 	up := NewButton("Up", "up", Secondary, func() { c.choose("..") })
 	home := NewButton("Home", "folder", Secondary, func() { c.choose("~") })
-	body := Column(10, Row(8, up, home, Grow(c.place)), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
+	body := Column(10, Row(8, up, home, Grow(c.folderLabel)), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
 	c.dialog = NewDialog(window, choice.Title, 680, 540, body).Cancel("Cancel")
 	c.dialog.OnDismiss = c.job.Cancel
 	c.dialog.Button(choice.Verb, Primary, func() { c.choose(c.name.Text) }).Open()
@@ -64,13 +64,13 @@ func ChooseFile(window fyne.Canvas, choice FileChoice) {
 
 func (c *fileChooser) browse(folder string) {
 	c.Folder = folder
-	c.place.Set(folder)
-	c.list.Advise("Reading the folder…")
+	c.folderLabel.Set(folder)
+	c.list.ShowEmpty("Reading the folder…")
 	background.Run(&c.job, func(context.Context) ([]listedFile, error) { return listFolder(folder, c.Extension) },
 		func(files []listedFile, err error) {
 			c.files = files
 			if err != nil {
-				c.list.Advise(Sentence(err.Error()))
+				c.list.ShowEmpty(Sentence(err.Error()))
 				return
 			}
 			rows := make([][]Cell, len(files))
@@ -93,7 +93,7 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 		if err != nil || strings.HasPrefix(name, ".") {
 			continue
 		}
-		changed := Cell{Text: Moment(info.ModTime()), Style: Dim}
+		changed := Cell{Text: Timestamp(info.ModTime()), Style: Dim}
 		if info.IsDir() {
 			folders = append(folders, listedFile{name, []Cell{{Text: name, Icon: "folder", Color: draw.Blue}, {}, changed}})
 		} else if strings.HasSuffix(strings.ToLower(name), extension) {
@@ -104,8 +104,8 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 	return slices.Concat(folders, files), nil
 }
 
-// found is what a typed name turned out to be.
-type found struct {
+// resolvedPath is what a typed name turned out to be.
+type resolvedPath struct {
 	path           string
 	exists, folder bool
 }
@@ -116,7 +116,7 @@ func (c *fileChooser) choose(name string) {
 		return
 	}
 	choice := c.FileChoice
-	background.Run(&c.job, func(context.Context) (found, error) { return choice.find(name) }, func(f found, err error) {
+	background.Run(&c.job, func(context.Context) (resolvedPath, error) { return choice.resolve(name) }, func(f resolvedPath, err error) {
 		accept := func() {
 			c.dialog.Close()
 			c.Chosen(f.path)
@@ -137,7 +137,7 @@ func (c *fileChooser) choose(name string) {
 	})
 }
 
-func (c FileChoice) find(name string) (found, error) {
+func (c FileChoice) resolve(name string) (resolvedPath, error) {
 	if rest, ok := strings.CutPrefix(name, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		home, _ := os.UserHomeDir()
 		name = cmp.Or(home, c.Folder) + rest
@@ -147,19 +147,19 @@ func (c FileChoice) find(name string) (found, error) {
 		path = filepath.Join(c.Folder, name)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return found{path: path, folder: true}, nil
+		return resolvedPath{path: path, folder: true}, nil
 	}
 	if c.New && !strings.HasSuffix(strings.ToLower(path), c.Extension) {
 		path += c.Extension
 	}
 	if _, err := os.Stat(path); err == nil {
-		return found{path: path, exists: true}, nil
+		return resolvedPath{path: path, exists: true}, nil
 	}
 	if !c.New {
-		return found{}, fmt.Errorf("there is no file %s; check the name", path)
+		return resolvedPath{}, fmt.Errorf("there is no file %s; check the name", path)
 	}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return found{}, fmt.Errorf("there is no folder %s; choose one that exists", filepath.Dir(path))
+		return resolvedPath{}, fmt.Errorf("there is no folder %s; choose one that exists", filepath.Dir(path))
 	}
-	return found{path: path}, nil
+	return resolvedPath{path: path}, nil
 }

@@ -6,11 +6,11 @@ import (
 )
 
 // walk visits what is visible in an object, each with the innermost scroll around it, until visit returns false.
-func walk(o fyne.CanvasObject, around *container.Scroll, visit func(fyne.CanvasObject, *container.Scroll) bool) bool {
+func walk(o fyne.CanvasObject, parent *container.Scroll, visit func(fyne.CanvasObject, *container.Scroll) bool) bool {
 	if o == nil || !o.Visible() {
 		return true
 	}
-	if !visit(o, around) {
+	if !visit(o, parent) {
 		return false
 	}
 	var children []fyne.CanvasObject
@@ -18,12 +18,12 @@ func walk(o fyne.CanvasObject, around *container.Scroll, visit func(fyne.CanvasO
 	case *fyne.Container:
 		children = o.Objects
 	case *container.Scroll:
-		children, around = []fyne.CanvasObject{o.Content}, o
+		children, parent = []fyne.CanvasObject{o.Content}, o
 	case *Dialog:
 		children = []fyne.CanvasObject{o.content}
 	}
 	for _, child := range children {
-		if !walk(child, around, visit) {
+		if !walk(child, parent, visit) {
 			return false
 		}
 	}

@@ -33,8 +33,8 @@ func Count[N int | int64](n N, singular string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), singular, "")
 }
 
-// Moment writes a time as the user's clock showed it.
-func Moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+// Timestamp writes a time as the user's clock showed it.
+func Timestamp(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Elapsed writes a duration briefly.
 func Elapsed(seconds float64) string {

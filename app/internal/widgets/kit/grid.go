@@ -64,13 +64,13 @@ type Grid struct {
 	// OnHeading reports a click on a column's heading.
 	OnHeading func(column int)
 
-	headings []Heading
-	widths   []float32
-	fittedAt int  // the top row when the widths were last fitted, or -1
-	resized  bool // the user has set a width, so they are left alone
-	count    int
-	row      func(int) []Cell
-	advice   string
+	headings  []Heading
+	widths    []float32
+	fittedAt  int  // the top row when the widths were last fitted, or -1
+	resized   bool // the user has set a width, so they are left alone
+	count     int
+	row       func(int) []Cell
+	emptyText string
 
 	top, selected int
 	left          float32
@@ -85,12 +85,12 @@ func NewGrid() *Grid {
 	return g
 }
 
-// Advise empties the grid, and says what to do to fill it.
-func (g *Grid) Advise(advice string) { g.SetRows(nil, nil, advice) }
+// ShowEmpty empties the grid, and says what to do to fill it.
+func (g *Grid) ShowEmpty(emptyText string) { g.SetRows(nil, nil, emptyText) }
 
 // SetRows shows rows that are all at hand, or the advice if there are none.
-func (g *Grid) SetRows(headings []Heading, rows [][]Cell, advice string) {
-	g.advice = advice
+func (g *Grid) SetRows(headings []Heading, rows [][]Cell, emptyText string) {
+	g.emptyText = emptyText
 	g.SetSource(headings, len(rows), func(i int) []Cell { return rows[i] })
 }
 

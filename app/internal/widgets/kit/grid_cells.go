@@ -9,7 +9,7 @@ import (
 
 // ColumnAt returns the column at a distance from the grid's left edge.
 func (g *Grid) ColumnAt(x float32) (column int) {
-	for lefts := g.lefts(); column < len(g.widths)-1 && x >= lefts[column+1]; {
+	for lefts := g.columnEdges(); column < len(g.widths)-1 && x >= lefts[column+1]; {
 		column++
 	}
 	return column
@@ -37,12 +37,12 @@ func NewEditableGrid() *EditableGrid {
 
 // Edit opens a field over a cell. Enter, or leaving the field, reports its text if that has changed; Escape does not.
 func (g *EditableGrid) Edit(row, column int, text string, changed func(string)) {
-	const leastWidth = 220
+	const minWidth = 220
 	g.StopEditing()
-	g.left = min(g.left, g.left+g.lefts()[column])
+	g.left = min(g.left, g.left+g.columnEdges()[column])
 	g.Reveal(row)
-	lefts := g.lefts()
-	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: min(max(lefts[column+1]-lefts[column], leastWidth), g.Size().Width), H: ControlHeight}
+	lefts := g.columnEdges()
+	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: min(max(lefts[column+1]-lefts[column], minWidth), g.Size().Width), H: ControlHeight}
 	area.X = min(lefts[column], g.Size().Width-area.W)
 	area.Place(g.editor)
 	g.editor.Set(text)

@@ -15,7 +15,7 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	g.drag, g.reselected = nil, false
 	switch {
 	case at.Y < gridRow:
-		g.gripColumn(at.X)
+		g.startColumnResize(at.X)
 		if g.drag == nil && g.count > 0 {
 			notify(g.OnHeading, g.ColumnAt(at.X))
 		}
@@ -35,9 +35,9 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	}
 }
 
-func (g *Grid) gripColumn(x float32) {
+func (g *Grid) startColumnResize(x float32) {
 	const reach, narrowest = 6, 48
-	lefts := g.lefts()
+	lefts := g.columnEdges()
 	for i := range g.widths {
 		if x > lefts[i+1]-reach && x < lefts[i+1]+reach {
 			g.drag = func(to fyne.Position) { g.widths[i], g.resized = max(to.X-lefts[i], narrowest), true }

@@ -17,8 +17,8 @@ const (
 
 func (g *Grid) rowsInView() int { return max(int(g.Size().Height/gridRow)-1, 1) }
 
-// lefts are the columns' left edges and, last, the right edge of them all. The last column takes any room left.
-func (g *Grid) lefts() []float32 {
+// columnEdges are the columns' left edges and, last, the right edge of them all. The last column takes any room left.
+func (g *Grid) columnEdges() []float32 {
 	edges := make([]float32, len(g.widths)+1)
 	edges[0] = -g.left
 	for i, width := range g.widths {
@@ -47,7 +47,7 @@ func (g *Grid) fitColumns() {
 			g.fittedAt = -1
 		}
 		for i, cell := range cells {
-			text, font := cell.look()
+			text, font := cell.textAndFont()
 			widest := float32(widestFit)
 			if i == len(g.widths)-1 { // it pushes nothing out of view, and often holds a message
 				widest *= 4
@@ -64,7 +64,7 @@ func (g *Grid) fitColumns() {
 func (g *Grid) paint(pen *draw.Pen) {
 	area := pen.Area()
 	if g.count == 0 {
-		PaintAdvice(pen, area, g.advice)
+		PaintEmptyText(pen, area, g.emptyText)
 		return
 	}
 	g.top = max(min(g.top, g.count-g.rowsInView()), 0)
@@ -72,7 +72,7 @@ func (g *Grid) paint(pen *draw.Pen) {
 		g.fitColumns()
 	}
 	g.left = max(min(g.left, g.fullWidth()-area.W), 0)
-	lefts := g.lefts()
+	lefts := g.columnEdges()
 	inView := func(column int) (draw.Rect, bool) {
 		r := draw.Rect{X: lefts[column] + cellPadding, W: lefts[column+1] - lefts[column] - 2*cellPadding, H: gridRow}
 		return r, r.Overlaps(area)
@@ -128,7 +128,7 @@ var controlMarks = strings.NewReplacer("\r\n", "↵", "\n", "↵", "\r", "↵", 
 // OneLine shows line breaks, tabs and invalid bytes as marks.
 func OneLine(text string) string { return controlMarks.Replace(strings.ToValidUTF8(text, "\uFFFD")) }
 
-func (c Cell) look() (string, draw.Font) {
+func (c Cell) textAndFont() (string, draw.Font) {
 	text := OneLine(c.Text[:min(len(c.Text), 4096)])
 	switch {
 	case c.Style == Null:
@@ -140,13 +140,13 @@ func (c Cell) look() (string, draw.Font) {
 	case text == "":
 		return "empty", draw.Small.In(draw.Faint)
 	case c.Style == Bad:
-		return revealed(text), draw.Code.In(draw.Red)
+		return showInvisible(text), draw.Code.In(draw.Red)
 	}
-	return revealed(text), draw.Code
+	return showInvisible(text), draw.Code
 }
 
-// revealed gives a shape to what has none: a dot for each space at either end, and its code for any other such character.
-func revealed(text string) string {
+// showInvisible gives a shape to what has none: a dot for each space at either end, and its code for any other such character.
+func showInvisible(text string) string {
 	var out strings.Builder
 	start := len(text) - len(strings.TrimLeft(text, " "))
 	end := len(strings.TrimRight(text, " "))
@@ -170,7 +170,7 @@ func (c Cell) Paint(pen *draw.Pen, box draw.Rect) {
 		pen.Icon(c.Icon, draw.Square(box.X+7, y, 15), c.Color)
 		box.X, box.W = box.X+22, box.W-22
 	}
-	text, font := c.look()
+	text, font := c.textAndFont()
 	text = font.Fit(text, box.W)
 	behind := draw.Rect{X: box.X - 5, Y: y - 10, W: font.Width(text) + 10, H: 20}
 	switch {

@@ -29,7 +29,7 @@ func TestGridReachesTheLastOfMillionsOfRowsByFetchingFewPages(t *testing.T) {
 	ui, grid := uitest.New(t), NewGrid()
 	ui.Show(grid)
 	var fetched atomic.Int64
-	pager := background.Pager[int]{Arrived: func(error) { grid.Refresh() }}
+	pager := background.Pager[int]{OnPage: func(error) { grid.Refresh() }}
 	pager.Fetch = func(_ context.Context, offset, limit int) (page []int, _ error) {
 		fetched.Add(int64(limit))
 		for i := range limit {
@@ -113,6 +113,6 @@ func TestWrappingLosesNoTextAndFitsTheWidth(t *testing.T) {
 }
 
 func TestInvisibleCharactersAreGivenAShape(t *testing.T) {
-	text, _ := Value(new(" a b\u00a0\u200b東京\t ")).look()
+	text, _ := Value(new(" a b\u00a0\u200b東京\t ")).textAndFont()
 	require.Equal(t, "·a b‹U+00A0›‹U+200B›東京→·", text)
 }

@@ -38,8 +38,8 @@ func Sized(width, height float32, o fyne.CanvasObject) *fyne.Container {
 	return container.New(&sizedLayout{size: fyne.NewSize(width, height)}, o)
 }
 
-// On puts an object on a plain background.
-func On(background draw.Color, o fyne.CanvasObject) *fyne.Container {
+// WithBackground puts an object on a plain background.
+func WithBackground(background draw.Color, o fyne.CanvasObject) *fyne.Container {
 	return container.NewStack(NewPicture(0, 0, func(pen *draw.Pen) { pen.Box(pen.Area(), background, 0) }), o)
 }
 
@@ -82,16 +82,16 @@ func Scroll(content fyne.CanvasObject) *fyne.Container {
 
 type wheelCatcher struct {
 	widget.BaseWidget
-	turned func(dy float32)
+	onScroll func(dy float32)
 }
 
-func newWheelCatcher(turned func(dy float32)) *wheelCatcher {
-	w := &wheelCatcher{turned: turned}
+func newWheelCatcher(onScroll func(dy float32)) *wheelCatcher {
+	w := &wheelCatcher{onScroll: onScroll}
 	w.ExtendBaseWidget(w)
 	return w
 }
 
-func (w *wheelCatcher) Scrolled(e *fyne.ScrollEvent) { w.turned(e.Scrolled.DY) }
+func (w *wheelCatcher) Scrolled(e *fyne.ScrollEvent) { w.onScroll(e.Scrolled.DY) }
 
 func (w *wheelCatcher) CreateRenderer() fyne.WidgetRenderer {
 	return widget.NewSimpleRenderer(layout.NewSpacer())
@@ -125,8 +125,8 @@ func (l *sizedLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 	return size
 }
 
-// share places the visible objects along one axis: fixed ones get their length, growing ones split the rest.
-func share(objects []fyne.CanvasObject, total, gap float32, length func(fyne.CanvasObject) float32,
+// distribute places the visible objects along one axis: fixed ones get their length, growing ones split the rest.
+func distribute(objects []fyne.CanvasObject, total, gap float32, length func(fyne.CanvasObject) float32,
 	place func(o fyne.CanvasObject, at, length float32),
 ) {
 	rest, growing := total+gap, float32(0)
@@ -169,7 +169,7 @@ func (l columnLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	for _, o := range objects { // wrapped text knows its height only once it has its width
 		o.Resize(fyne.NewSize(draw.Round(size.Width), o.Size().Height))
 	}
-	share(objects, size.Height, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Height },
+	distribute(objects, size.Height, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Height },
 		func(o fyne.CanvasObject, y, height float32) { draw.Rect{Y: y, W: size.Width, H: height}.Place(o) })
 }
 
@@ -191,24 +191,24 @@ func (l rowLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 }
 
 func (l rowLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	share(objects, size.Width, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Width },
+	distribute(objects, size.Width, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Width },
 		func(o fyne.CanvasObject, x, width float32) {
 			height := o.MinSize().Height
 			draw.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
 		})
 }
 
-// Beside puts an object of its own width to the left of one that takes the rest, both at full height.
-func Beside(gap float32, left, rest fyne.CanvasObject) *fyne.Container {
-	return container.New(besideLayout{gap: gap}, left, rest)
+// SideBySide puts an object of its own width to the left of one that takes the rest, both at full height.
+func SideBySide(gap float32, left, rest fyne.CanvasObject) *fyne.Container {
+	return container.New(sideBySideLayout{gap: gap}, left, rest)
 }
 
-type besideLayout struct {
+type sideBySideLayout struct {
 	growLayout
 	gap float32
 }
 
-func (l besideLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+func (l sideBySideLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	width := objects[0].MinSize().Width
 	draw.Rect{W: width, H: size.Height}.Place(objects[0])
 	draw.Rect{X: width + l.gap, W: size.Width - width - l.gap, H: size.Height}.Place(objects[1])

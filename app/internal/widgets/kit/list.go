@@ -12,8 +12,8 @@ import (
 // List is rows of one height, painted by a function. Only those in view cost anything.
 type List struct {
 	*fyne.Container
-	// Advice is shown while there are no rows.
-	Advice string
+	// EmptyText is shown while there are no rows.
+	EmptyText string
 
 	rowHeight  float32
 	paintRow   func(f *Frame, row draw.Rect, index int)
@@ -50,7 +50,7 @@ func (l *List) paint(f *Frame) {
 	area, hidden := f.Area(), l.count-l.rowsInView()
 	l.top = max(min(l.top, hidden), 0)
 	if l.count == 0 {
-		PaintAdvice(f.Pen, draw.Rect{W: area.W, H: min(area.H, 140)}, l.Advice)
+		PaintEmptyText(f.Pen, draw.Rect{W: area.W, H: min(area.H, 140)}, l.EmptyText)
 	}
 	row := draw.Rect{X: 8, W: area.W - 16, H: l.rowHeight}
 	for i := l.top; i < l.count && row.Y < area.H; i, row.Y = i+1, row.Bottom() {

@@ -34,8 +34,8 @@ type menu struct {
 	widget.BaseWidget
 	window fyne.Canvas
 	items  []MenuItem
-	// typist, if set, gets the keys that do not steer the list.
-	typist Typist
+	// input, if set, gets the keys that do not steer the list.
+	input TextInput
 
 	box            draw.Rect
 	rows           []draw.Rect // of the items from first on
@@ -52,11 +52,11 @@ func DropMenu(from fyne.CanvasObject, items []MenuItem) {
 	newMenu(CanvasOf(from), items, from.Size().Width).open(absolute(from), from.Size().Height+4)
 }
 
-func newMenu(window fyne.Canvas, items []MenuItem, leastWidth float32) *menu {
-	m := &menu{window: window, items: items, box: draw.Rect{W: leastWidth, H: 2 * menuPadding}}
+func newMenu(window fyne.Canvas, items []MenuItem, minWidth float32) *menu {
+	m := &menu{window: window, items: items, box: draw.Rect{W: minWidth, H: 2 * menuPadding}}
 	m.current = slices.IndexFunc(items, func(item MenuItem) bool { return item.Checked })
 	for i, item := range items {
-		m.box.W = min(max(m.box.W, ceil(draw.Body.Width(item.Label)+draw.Small.Width(item.Hint))+72), max(leastWidth, 440))
+		m.box.W = min(max(m.box.W, ceil(draw.Body.Width(item.Label)+draw.Small.Width(item.Hint))+72), max(minWidth, 440))
 		if i < menuRows {
 			m.box.H += item.height()
 		}
@@ -145,16 +145,16 @@ func (m *menu) Scrolled(e *fyne.ScrollEvent) {
 }
 
 func (m *menu) TypedRune(r rune) {
-	if m.typist != nil {
+	if m.input != nil {
 		m.close()
-		m.typist.TypedRune(r)
+		m.input.TypedRune(r)
 	}
 }
 
 func (m *menu) TypedShortcut(shortcut fyne.Shortcut) {
 	m.close()
-	if m.typist != nil {
-		m.typist.TypedShortcut(shortcut)
+	if m.input != nil {
+		m.input.TypedShortcut(shortcut)
 	}
 }
 
@@ -168,9 +168,9 @@ func (m *menu) TypedKey(e *fyne.KeyEvent) {
 		m.step(-1)
 	case isEnter(e) || e.Name == fyne.KeyTab:
 		m.choose(m.current)
-	case m.typist != nil:
+	case m.input != nil:
 		m.close()
-		m.typist.TypedKey(e)
+		m.input.TypedKey(e)
 	}
 }
 

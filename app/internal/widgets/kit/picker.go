@@ -12,8 +12,8 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Finding is one thing that Find can find.
-type Finding struct {
+// PickerItem is one thing that Find can find.
+type PickerItem struct {
 	Icon  string
 	Color draw.Color
 	Label string
@@ -23,13 +23,13 @@ type Finding struct {
 	Action func()
 }
 
-const finderRow, finderRows, finderWidth, finderTop = 36, 10, 600, 72
+const pickerRow, pickerRows, pickerWidth, pickerTop = 36, 10, 600, 72
 
-// finder is a list that narrows as the user types.
-type finder struct {
+// picker is a list that narrows as the user types.
+type picker struct {
 	widget.BaseWidget
 	window     fyne.Canvas
-	all, shown []Finding
+	all, shown []PickerItem
 	current    int
 	list       *List
 	content    *fyne.Container
@@ -38,17 +38,17 @@ type finder struct {
 	refocusing background.Job
 }
 
-// Find lets the user pick from a list by typing a few letters.
-func Find(window fyne.Canvas, prompt string, all []Finding) {
-	f := &finder{window: window, all: all}
+// ShowPicker lets the user pick from a list by typing a few letters.
+func ShowPicker(window fyne.Canvas, prompt string, all []PickerItem) {
+	f := &picker{window: window, all: all}
 	f.ExtendBaseWidget(f)
-	f.list = NewList(finderRow, f.paintRow)
-	f.list.Advice = "Nothing matches. Try fewer letters, or another word."
-	query := NewEntry("", prompt, f.narrow)
-	f.query, query.Steer = query, f.steer
+	f.list = NewList(pickerRow, f.paintRow)
+	f.list.EmptyText = "Nothing matches. Try fewer letters, or another word."
+	query := NewEntry("", prompt, f.filter)
+	f.query, query.InterceptKey = query, f.handleKey
 	keys := NewLabel("↑ ↓ to choose  ·  Enter to take it  ·  Esc to close", draw.Caption.In(draw.Faint))
 	f.content = Column(0, Pad(10, 10, query), Grow(f.list.Container), Pad(18, 8, keys))
-	f.narrow("")
+	f.filter("")
 	f.Resize(window.Size())
 	window.Overlays().Add(f)
 	window.Focus(query)
@@ -56,7 +56,7 @@ func Find(window fyne.Canvas, prompt string, all []Finding) {
 }
 
 // rank is lower for a better match, and negative for none. Every word of the query must occur.
-func (found Finding) rank(query string) int {
+func (found PickerItem) rank(query string) int {
 	label := strings.ToLower(found.Label)
 	holdsAll := func(text string) bool {
 		return !slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(text, word) })
@@ -66,22 +66,22 @@ func (found Finding) rank(query string) int {
 	}, true)
 }
 
-func (f *finder) narrow(query string) {
+func (f *picker) filter(query string) {
 	query = strings.ToLower(strings.TrimSpace(query))
-	f.shown = slices.DeleteFunc(slices.Clone(f.all), func(found Finding) bool { return found.rank(query) < 0 })
-	slices.SortStableFunc(f.shown, func(a, b Finding) int { return cmp.Compare(a.rank(query), b.rank(query)) })
+	f.shown = slices.DeleteFunc(slices.Clone(f.all), func(found PickerItem) bool { return found.rank(query) < 0 })
+	slices.SortStableFunc(f.shown, func(a, b PickerItem) int { return cmp.Compare(a.rank(query), b.rank(query)) })
 	f.list.SetCount(len(f.shown))
 	f.moveTo(0)
 	f.Refresh()
 }
 
-func (f *finder) moveTo(index int) {
+func (f *picker) moveTo(index int) {
 	f.current = max(min(index, len(f.shown)-1), 0)
 	f.list.Reveal(f.current)
 }
 
-func (f *finder) steer(key *fyne.KeyEvent) bool {
-	steps := map[fyne.KeyName]int{fyne.KeyUp: -1, fyne.KeyDown: 1, fyne.KeyPageUp: -finderRows, fyne.KeyPageDown: finderRows}
+func (f *picker) handleKey(key *fyne.KeyEvent) bool {
+	steps := map[fyne.KeyName]int{fyne.KeyUp: -1, fyne.KeyDown: 1, fyne.KeyPageUp: -pickerRows, fyne.KeyPageDown: pickerRows}
 	switch {
 	case steps[key.Name] != 0:
 		f.moveTo(f.current + steps[key.Name])
@@ -95,19 +95,19 @@ func (f *finder) steer(key *fyne.KeyEvent) bool {
 	return true
 }
 
-func (f *finder) close() {
+func (f *picker) close() {
 	f.refocusing.Cancel()
 	f.window.Overlays().Remove(f)
 }
 
-func (f *finder) choose(index int) {
+func (f *picker) choose(index int) {
 	if index < len(f.shown) {
 		f.close()
 		f.shown[index].Action()
 	}
 }
 
-func (f *finder) Tapped(e *fyne.PointEvent) {
+func (f *picker) Tapped(e *fyne.PointEvent) {
 	if f.card.Contains(e.Position) {
 		f.query.Focus()
 	} else {
@@ -115,18 +115,18 @@ func (f *finder) Tapped(e *fyne.PointEvent) {
 	}
 }
 
-func (f *finder) CreateRenderer() fyne.WidgetRenderer {
+func (f *picker) CreateRenderer() fyne.WidgetRenderer {
 	return draw.NewRenderer(f, func(pen *draw.Pen) {
 		area := pen.Area()
-		height := f.content.MinSize().Height + finderRow*float32(min(max(len(f.shown), 2), finderRows)-1)
-		f.card = draw.Rect{X: (area.W - finderWidth) / 2, Y: finderTop, W: finderWidth, H: height}
+		height := f.content.MinSize().Height + pickerRow*float32(min(max(len(f.shown), 2), pickerRows)-1)
+		f.card = draw.Rect{X: (area.W - pickerWidth) / 2, Y: pickerTop, W: pickerWidth, H: height}
 		pen.Box(area, draw.Scrim, 0)
 		pen.Card(f.card, draw.BorderStrong, 12)
 		pen.Place(f.content, f.card)
 	}, func() fyne.Size { return fyne.Size{} })
 }
 
-func (f *finder) paintRow(frame *Frame, row draw.Rect, index int) {
+func (f *picker) paintRow(frame *Frame, row draw.Rect, index int) {
 	found, y := f.shown[index], row.Center().Y
 	if hovered := frame.Zone(Zone{Area: row, Tap: func() { f.choose(index) }}); index == f.current {
 		frame.Frame(row, draw.Selected, draw.Mix(draw.Blue, draw.Surface, 0.4), 1, 7)

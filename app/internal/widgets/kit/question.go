@@ -28,7 +28,7 @@ type Reply struct {
 // NewQuestion returns a question, and a column that has it below some content.
 func NewQuestion(above fyne.CanvasObject) (*Question, *fyne.Container) {
 	q := &Question{text: NewNote("", draw.Body), buttons: Row(8)}
-	q.Container = Column(0, Rule(), On(draw.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
+	q.Container = Column(0, Rule(), WithBackground(draw.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
 	q.Hidden = true
 	column := Column(0, Grow(above), q.Container)
 	q.holder = column

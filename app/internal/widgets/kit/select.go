@@ -28,14 +28,14 @@ type Select struct {
 	// Extras follow the options in the list.
 	Extras      []MenuItem
 	Placeholder string
-	Look        Look
+	Style       ButtonStyle
 
 	value string
 }
 
 // NewSelect returns a select that reports what the user picks.
 func NewSelect(options []Option, value string, changed func(string)) *Select {
-	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Look: Secondary, value: value}
+	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Style: Secondary, value: value}
 	s.extend(s, func() {
 		var items []MenuItem
 		for _, option := range s.Options() {
@@ -61,7 +61,7 @@ func (s *Select) Set(value string) {
 // CreateRenderer implements fyne.Widget.
 func (s *Select) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *draw.Pen) {
-		font := s.Look.paint(pen, &s.control)
+		font := s.Style.paint(pen, &s.control)
 		area := pen.Area()
 		label := s.value
 		options := s.Options()

@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	leastPane = 120
+	minPane   = 120
 	gripWidth = 5
 )
 
@@ -51,13 +51,13 @@ type splitLayout struct {
 	extent *float32
 }
 
-func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * leastPane) }
+func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * minPane) }
 
 func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	rest := draw.Fill(size)
 	pane := draw.Fill(size)
 	grip := draw.Fill(size)
-	within := func(total float32) float32 { return max(min(*l.extent, total-leastPane), leastPane) }
+	within := func(total float32) float32 { return max(min(*l.extent, total-minPane), minPane) }
 	switch l.edge {
 	case Left:
 		pane.W = within(size.Width)

@@ -90,10 +90,10 @@ func Labelled(label string, editor ...fyne.CanvasObject) *fyne.Container {
 	return Column(5, append([]fyne.CanvasObject{NewLabel(label, draw.Label)}, editor...)...)
 }
 
-// PaintAdvice says, in the middle of an empty area, what to do next.
-func PaintAdvice(pen *draw.Pen, area draw.Rect, advice string) {
+// PaintEmptyText says, in the middle of an empty area, what to do next.
+func PaintEmptyText(pen *draw.Pen, area draw.Rect, emptyText string) {
 	font := draw.Body.In(draw.Muted)
-	lines := font.Wrap(advice, min(area.W-32, 560))
+	lines := font.Wrap(emptyText, min(area.W-32, 560))
 	for i, line := range lines {
 		pen.TextAround(line, area.Center().AddXY(0, 20*(float32(i)-float32(len(lines)-1)/2)), font)
 	}

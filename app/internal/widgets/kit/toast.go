@@ -10,9 +10,9 @@ import (
 // Toast is a layer that shows a message for a few seconds, and never takes the mouse.
 type Toast struct {
 	Picture
-	text  string
-	bad   bool
-	timer background.Job
+	text    string
+	warning bool
+	timer   background.Job
 }
 
 // NewToast returns the layer, to be stacked over a part of the window.
@@ -22,14 +22,14 @@ func NewToast() *Toast {
 	return t
 }
 
-// Tell confirms something.
-func (t *Toast) Tell(text string) { t.show(text, false) }
+// Info confirms something.
+func (t *Toast) Info(text string) { t.show(text, false) }
 
 // Warn says why something was not done.
 func (t *Toast) Warn(text string) { t.show(text, true) }
 
 func (t *Toast) show(text string, bad bool) {
-	t.text, t.bad = text, bad
+	t.text, t.warning = text, bad
 	t.Refresh()
 	readingTime := 3*time.Second + time.Duration(len(text))*60*time.Millisecond
 	t.timer.After(readingTime, func() {
@@ -51,7 +51,7 @@ func (t *Toast) paint(pen *draw.Pen) {
 	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
 	pen.Frame(box, draw.Bar, draw.BarHover, 1, 9)
 	icon, ink := "done", draw.Green
-	if t.bad {
+	if t.warning {
 		icon, ink = "warning", draw.Amber
 	}
 	pen.Icon(icon, draw.Square(box.X+21, box.Y+19, 16), draw.Mix(ink, draw.OnAccent, 0.7))

@@ -188,14 +188,14 @@ func (b *buffer) insert(text string) {
 	}
 	b.apply(c)
 	b.redo = nil
-	if n := len(b.undo); n > 0 && b.undo[n-1].goesOnWith(c) {
+	if n := len(b.undo); n > 0 && b.undo[n-1].continuedBy(c) {
 		b.undo[n-1].inserted += text
 	} else {
 		b.undo = append(b.undo, c)
 	}
 }
 
-func (c change) goesOnWith(next change) bool {
+func (c change) continuedBy(next change) bool {
 	letter, size := utf8.DecodeRuneInString(next.inserted)
 	return next.removed == "" && size == len(next.inserted) && inWord(letter) &&
 		next.at == c.at+len(c.inserted) && c.inserted != "" && !strings.ContainsFunc(c.inserted, outsideWord)
@@ -206,8 +206,8 @@ func (b *buffer) apply(c change) {
 	b.moveTo(c.at+len(c.inserted), false)
 }
 
-// travel takes back the last change of one history, and notes that in the other.
-func (b *buffer) travel(from, back *[]change) {
+// revert takes back the last change of one history, and notes that in the other.
+func (b *buffer) revert(from, back *[]change) {
 	if len(*from) == 0 {
 		return
 	}

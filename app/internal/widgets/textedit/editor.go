@@ -28,7 +28,7 @@ type Editor struct {
 
 	buffer
 	syntax         Syntax
-	leastRows      int // of a field; 0 if it is none
+	minRows        int // of a field; 0 if it is none
 	marks          map[int]draw.Color
 	scroll         fyne.Position
 	focused, shift bool

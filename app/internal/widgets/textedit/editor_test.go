@@ -85,11 +85,11 @@ func TestAnyEditingIsUndoneAndRedone(t *testing.T) {
 		}
 		edited := e.Text()
 		for len(e.undo) > 0 {
-			e.travel(&e.undo, &e.redo)
+			e.revert(&e.undo, &e.redo)
 		}
 		require.Equal(t, original, e.Text())
 		for len(e.redo) > 0 {
-			e.travel(&e.redo, &e.undo)
+			e.revert(&e.redo, &e.undo)
 		}
 		require.Equal(t, edited, e.Text())
 	})

@@ -7,16 +7,16 @@ import (
 	"stevedore/canvas/draw"
 )
 
-const mostFieldRows = 24
+const maxFieldRows = 24
 
 // NewField returns an editor that stands in a form: it has an outline and no line numbers, wraps, and grows from that many rows.
-func NewField(text string, syntax Syntax, leastRows int, changed func(string)) *Editor {
+func NewField(text string, syntax Syntax, minRows int, changed func(string)) *Editor {
 	e := New(text, syntax)
-	e.leastRows, e.OnChanged = leastRows, changed
+	e.minRows, e.OnChanged = minRows, changed
 	return e
 }
 
-func (e *Editor) isField() bool { return e.leastRows > 0 }
+func (e *Editor) isField() bool { return e.minRows > 0 }
 
 // Resize wraps a field's text to its width.
 func (e *Editor) Resize(size fyne.Size) {
@@ -31,7 +31,7 @@ func (e *Editor) minSize() fyne.Size {
 	if !e.isField() {
 		return fyne.NewSize(0, lineHeight)
 	}
-	return fyne.NewSize(0, float32(min(max(len(e.starts), e.leastRows), mostFieldRows))*lineHeight+2*margin)
+	return fyne.NewSize(0, float32(min(max(len(e.starts), e.minRows), maxFieldRows))*lineHeight+2*margin)
 }
 
 func (e *Editor) paintOutline(pen *draw.Pen) {
@@ -53,7 +53,7 @@ func (e *Editor) Insert(erase int, text string) {
 	for range erase {
 		e.cursor = e.step(false)
 	}
-	e.put(text)
+	e.replaceSelection(text)
 }
 
 func (e *Editor) suggest() {

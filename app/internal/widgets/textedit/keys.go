@@ -53,7 +53,7 @@ func (e *Editor) edit(change func()) {
 	}
 }
 
-func (e *Editor) put(text string) { e.edit(func() { e.insert(text) }) }
+func (e *Editor) replaceSelection(text string) { e.edit(func() { e.insert(text) }) }
 
 // erase removes the selection or, if there is none, the text between the cursor and a place.
 func (e *Editor) erase(to int) {
@@ -82,7 +82,7 @@ func (e *Editor) moveLines(by int) {
 
 // TypedRune implements fyne.Focusable.
 func (e *Editor) TypedRune(r rune) {
-	e.put(string(r))
+	e.replaceSelection(string(r))
 	e.suggest()
 }
 
@@ -113,9 +113,9 @@ func (e *Editor) TypedKey(key *fyne.KeyEvent) {
 	case fyne.KeyBackspace, fyne.KeyDelete:
 		e.erase(e.step(key.Name == fyne.KeyDelete))
 	case fyne.KeyReturn, fyne.KeyEnter:
-		e.put("\n" + indent[:min(len(indent), e.cursor-start)])
+		e.replaceSelection("\n" + indent[:min(len(indent), e.cursor-start)])
 	case fyne.KeyTab:
-		e.put("  ")
+		e.replaceSelection("  ")
 	default:
 		kit.PassKey(e, key)
 	}
@@ -144,9 +144,9 @@ func (e *Editor) TypedShortcut(shortcut fyne.Shortcut) {
 	case *fyne.ShortcutPaste:
 		e.paste()
 	case *fyne.ShortcutUndo:
-		e.retrace(s, &e.undo, &e.redo)
+		e.undoOrRedo(s, &e.undo, &e.redo)
 	case *fyne.ShortcutRedo:
-		e.retrace(s, &e.redo, &e.undo)
+		e.undoOrRedo(s, &e.redo, &e.undo)
 	case *desktop.CustomShortcut:
 		e.typedCombination(s)
 	}
@@ -163,15 +163,15 @@ func (e *Editor) typedCombination(s *desktop.CustomShortcut) {
 	case fyne.KeyEnd:
 		e.move(len(e.text), selecting)
 	case fyne.KeyZ:
-		e.retrace(s, &e.redo, &e.undo)
+		e.undoOrRedo(s, &e.redo, &e.undo)
 	default:
 		kit.PassShortcut(e, s)
 	}
 }
 
-func (e *Editor) retrace(shortcut fyne.Shortcut, from, back *[]change) {
+func (e *Editor) undoOrRedo(shortcut fyne.Shortcut, from, back *[]change) {
 	if e.typed && !e.SharesUndo {
-		e.edit(func() { e.travel(from, back) })
+		e.edit(func() { e.revert(from, back) })
 	} else {
 		kit.PassShortcut(e, shortcut)
 	}
@@ -190,11 +190,11 @@ func (e *Editor) copySelection() {
 
 func (e *Editor) cut() {
 	e.copySelection()
-	e.put("")
+	e.replaceSelection("")
 }
 
 func (e *Editor) paste() {
 	if text := fyne.CurrentApp().Clipboard().Content(); text != "" {
-		e.put(strings.ReplaceAll(text, "\r\n", "\n"))
+		e.replaceSelection(strings.ReplaceAll(text, "\r\n", "\n"))
 	}
 }

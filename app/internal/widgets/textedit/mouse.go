@@ -22,9 +22,9 @@ func (e *Editor) MouseDown(event *desktop.MouseEvent) {
 	view := e.Size()
 	content := e.contentSize()
 	switch {
-	case at.X > view.Width-barReach && content.Height > view.Height:
+	case at.X > view.Width-scrollBarWidth && content.Height > view.Height:
 		e.drag = func(to fyne.Position) { e.scroll.Y = to.Y/view.Height*content.Height - view.Height/2 }
-	case at.Y > view.Height-barReach && content.Width > view.Width:
+	case at.Y > view.Height-scrollBarWidth && content.Width > view.Width:
 		e.drag = func(to fyne.Position) { e.scroll.X = to.X/view.Width*content.Width - view.Width/2 }
 	default:
 		e.moveTo(e.offsetAt(at), event.Modifier&fyne.KeyModifierShift != 0)

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	lineHeight  = 18
-	gutterWidth = 46
-	margin      = 8
-	barReach    = 12
+	lineHeight     = 18
+	gutterWidth    = 46
+	margin         = 8
+	scrollBarWidth = 12
 )
 
 var font = draw.Code.Scaled(1.08)
