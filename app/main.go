@@ -31,7 +31,8 @@ func withSmallHeap(window cli.Window) cli.Window {
 		return window
 	}
 	const growthPercent = 50
-	usual, open := debug.SetGCPercent(growthPercent), window.Open
+	usual := debug.SetGCPercent(growthPercent)
+	open := window.Open
 	window.Open = func(projectPath string) error {
 		debug.SetGCPercent(usual)
 		return open(projectPath)

@@ -13,7 +13,7 @@ import (
 	"stevedore/app/internal/uitest/screen"
 )
 
-// The probe gives the end-to-end tests their eyes: for each line on standard input, it writes the text that the
+// The probe lets the end-to-end tests read the window: for each line on standard input, it writes the text that the
 // window shows, and where. It changes nothing, so every action still has to come from the mouse and the keyboard.
 func init() {
 	observers = append(observers, func(window fyne.Window, checking func() bool) {

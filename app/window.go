@@ -55,7 +55,8 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 		Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
 	}
 	fyneapp.SetMetadata(metadata)
-	// An app made with an id gets a preferences file, which we do not use. Fyne rewrites it on exit, and may read it half-written and log an error.
+	// An app made with an id gets a preferences file, which we do not use.
+	// Fyne rewrites it on exit, and may read it half-written and log an error.
 	application := fyneapp.NewWithID("")
 	metadata.ID = appID
 	fyneapp.SetMetadata(metadata)

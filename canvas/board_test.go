@@ -100,7 +100,8 @@ func TestClickingAWireSelectsItUntilItIsGone(t *testing.T) {
 }
 
 func TestZoomKeepsThePointUnderThePointer(t *testing.T) {
-	b, pointer := twoCards(t), fyne.NewPos(520, 130)
+	b := twoCards(t)
+	pointer := fyne.NewPos(520, 130)
 	press(b, desktop.MouseButtonTertiary, 10, 10)
 	dragTo(b, 0, 0)
 	b.DragEnd()

@@ -31,7 +31,8 @@ func (c *Card) accent() color.Color {
 }
 
 func (p painter) paintCard(pen *draw.Pen, card *Card) {
-	zoom, r := p.view.zoom(), p.view.rect(card.bounds())
+	zoom := p.view.zoom()
+	r := p.view.rect(card.bounds())
 	outline := draw.Mix(draw.BorderStrong, draw.Surface, 0.75)
 	switch {
 	case p.selected(card.ID):

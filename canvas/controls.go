@@ -35,7 +35,8 @@ func (b *Board) paintZoomControl(pen *draw.Pen) {
 	pen.Card(buttons[0].area.Union(last), draw.Border, 8)
 	pen.Rule(draw.Rect{X: last.X, Y: last.Y + 7, W: 1, H: last.H - 14})
 	for _, button := range buttons {
-		if c := button.area.Center(); button.icon != "" {
+		c := button.area.Center()
+		if button.icon != "" {
 			pen.Icon(button.icon, draw.Square(c.X, c.Y, 16), draw.Muted)
 		} else {
 			pen.TextAround(fmt.Sprintf("%.0f%%", 100*b.view.zoom()), c, draw.Label.In(draw.Ink))
@@ -59,7 +60,8 @@ func (b *Board) minimap() (*minimap, bool) {
 	m.inView = draw.Span(b.view.toGraph(fyne.Position{}), b.view.toGraph(fyne.NewPos(size.Width, size.Height)))
 	cards := b.graph.extent()
 	all := cards.Union(m.inView)
-	m.center, m.scale = all.Center(), min((m.frame.W-12)/all.W, (m.frame.H-12)/all.H)
+	m.center = all.Center()
+	m.scale = min((m.frame.W-12)/all.W, (m.frame.H-12)/all.H)
 	return m, len(b.graph.Cards) > 0 && (all.W > m.inView.W+1 || all.H > m.inView.H+1)
 }
 

@@ -68,7 +68,7 @@ func (c *Card) placedPort(name string, input bool) placedPort {
 	return missing
 }
 
-// curveFrom is the path from a socket to a point, in graph coordinates.
+// curveFrom is the path from a port to a point, in graph coordinates.
 func curveFrom(from placedPort, to fyne.Position) draw.Curve {
 	curve := draw.Across(from.at, to, 32)
 	if from.exit {

@@ -65,7 +65,8 @@ func (g *wireGesture) drag(to fyne.Position) {
 	g.pointer = to
 	card := g.board.cardAt(to, portReach)
 	if card == nil || card.Note || card.ID == g.from.card.ID {
-		g.link, g.linkErr = nil, nil
+		g.link = nil
+		g.linkErr = nil
 		return
 	}
 	link := Link{From: g.from.end(), To: End{Card: card.ID}}
@@ -81,11 +82,13 @@ func (g *wireGesture) drag(to fyne.Position) {
 
 func (g *wireGesture) finish() {
 	const minPull = 32 // anything shorter was a click on the port
-	switch b := g.board; {
+	b := g.board
+	onEmptySpace := b.cardAt(g.pointer, portReach) == nil && draw.Fill(b.Size()).Contains(g.pointer)
+	pulled := draw.Distance(b.view.point(g.from.at), g.pointer) > minPull
+	switch {
 	case g.link != nil && b.OnLink != nil:
 		b.OnLink(*g.link)
-	case b.OnWireDropped != nil && b.cardAt(g.pointer, portReach) == nil && draw.Fill(b.Size()).Contains(g.pointer) &&
-		draw.Distance(b.view.point(g.from.at), g.pointer) > minPull:
+	case b.OnWireDropped != nil && onEmptySpace && pulled:
 		b.OnWireDropped(g.from.end(), snap(b.view.toGraph(g.pointer).SubtractXY(0, CardHeight/2)))
 	}
 }

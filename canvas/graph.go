@@ -23,7 +23,7 @@ type Card struct {
 	Title    string
 	Caption  string
 	Tip      string // shown when the pointer rests on it
-	// Note makes it a remark, with no ports, whose text is its Title.
+	// Note makes it a sticky note, with no ports, whose text is its Title.
 	Note bool
 
 	State  State

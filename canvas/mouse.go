@@ -22,7 +22,8 @@ type mouse struct {
 func (m *mouse) MouseDown(e *desktop.MouseEvent) {
 	b := m.board
 	at := e.Position
-	m.gesture, b.fitted = nil, false
+	m.gesture = nil
+	b.fitted = false
 	m.showTip(draw.Rect{}, "")
 	switch {
 	case e.Button == desktop.MouseButtonTertiary || e.Modifier&fyne.KeyModifierAlt != 0:
@@ -53,7 +54,8 @@ func (m *mouse) press(at fyne.Position, extend bool) {
 
 func (m *mouse) selectAt(at fyne.Position, extend bool) {
 	b := m.board
-	card, cards := b.cardAt(at, 0), b.Selection().Cards
+	card := b.cardAt(at, 0)
+	cards := b.Selection().Cards
 	switch {
 	case card == nil && !extend:
 		b.userSelect(Selection{Link: b.wireAt(at)})

@@ -9,7 +9,7 @@ import (
 // guideReach is how near, on the screen, a card must come to another's row or column to snap into it.
 const guideReach = 6
 
-// moveGesture moves the selection. The card that was gripped lines up with the others in view.
+// moveGesture moves the selection. The card under the pointer lines up with the others in view.
 type moveGesture struct {
 	board   *Board
 	dragged string
@@ -29,7 +29,8 @@ func newMoveGesture(b *Board, dragged string, at fyne.Position) *moveGesture {
 
 func (g *moveGesture) drag(to fyne.Position) {
 	b := g.board
-	g.offset, g.guides = snap(b.view.toGraph(to).Subtract(g.start)), nil
+	g.offset = snap(b.view.toGraph(to).Subtract(g.start))
+	g.guides = nil
 	if from, moves := g.from[g.dragged]; moves {
 		g.offset = g.align(from.Add(g.offset)).Subtract(from)
 	}
@@ -41,8 +42,10 @@ func (g *moveGesture) drag(to fyne.Position) {
 
 // align pulls a position into the nearest row and column of the cards that stand still.
 func (g *moveGesture) align(at fyne.Position) fyne.Position {
-	b, lined := g.board, at
-	reachX, reachY := guideReach/b.view.zoom(), guideReach/b.view.zoom()
+	b := g.board
+	lined := at
+	reachX := guideReach / b.view.zoom()
+	reachY := guideReach / b.view.zoom()
 	var column, row *Card
 	for i := range b.graph.Cards {
 		card := &b.graph.Cards[i]
@@ -81,7 +84,8 @@ func (g *moveGesture) apply() map[string]fyne.Position {
 }
 
 func (g *moveGesture) finish() {
-	b, dropTarget := g.board, g.board.dropTarget
+	b := g.board
+	dropTarget := g.board.dropTarget
 	b.dropTarget = nil
 	switch {
 	case g.offset.IsZero():
@@ -110,7 +114,7 @@ func (b *Board) HighlightDropTarget(absolute fyne.Position) *Link {
 	return dropTarget
 }
 
-// ClearDropTarget takes away the mark that Aim made.
+// ClearDropTarget takes away the mark that HighlightDropTarget made.
 func (b *Board) ClearDropTarget() {
 	b.dropTarget = nil
 	b.Refresh()
@@ -118,7 +122,8 @@ func (b *Board) ClearDropTarget() {
 
 // Neighbour is the nearest card in a direction from another, or empty if there is none.
 func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
-	from, least := b.cards[id], float32(0)
+	from := b.cards[id]
+	least := float32(0)
 	if from == nil {
 		return ""
 	}
@@ -131,7 +136,8 @@ func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
 			cost *= 10
 		}
 		if along > 0 && (nearest == "" || cost < least) {
-			nearest, least = card.ID, cost
+			nearest = card.ID
+			least = cost
 		}
 	}
 	return nearest

@@ -24,7 +24,8 @@ func (c *Card) noteBounds() draw.Rect {
 }
 
 func (p painter) paintNote(pen *draw.Pen, note *Card) {
-	zoom, r := p.view.zoom(), p.view.rect(note.bounds())
+	zoom := p.view.zoom()
+	r := p.view.rect(note.bounds())
 	outline := draw.Mix(draw.Amber, draw.Surface, 0.4)
 	if p.selected(note.ID) {
 		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), 6*zoom+4)

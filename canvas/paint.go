@@ -82,7 +82,8 @@ func (p painter) paintBackdrop(pen *draw.Pen, hint string) {
 	if len(p.graph.Cards) > 0 || hint == "" {
 		return
 	}
-	middle, font := area.Center(), draw.Body.In(draw.Muted)
+	middle := area.Center()
+	font := draw.Body.In(draw.Muted)
 	pen.Tile("script", draw.Square(middle.X, middle.Y-48, 48), draw.Blue)
 	for i, line := range font.Wrap(hint, 400) {
 		pen.TextAround(line, middle.AddXY(0, float32(i)*20), font)
@@ -122,7 +123,8 @@ func (p painter) paintWire(pen *draw.Pen, wire Wire, curve draw.Curve) {
 
 func (p painter) paintWireLabel(pen *draw.Pen, wire Wire, at fyne.Position) {
 	font := draw.Heading.In(draw.Muted).Scaled(max(p.view.zoom(), 0.8))
-	fill, outline := draw.Surface, draw.Border
+	fill := draw.Surface
+	outline := draw.Border
 	if wire.Style == Alert {
 		font = font.In(draw.OnAccent)
 		fill = draw.Red

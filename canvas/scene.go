@@ -37,7 +37,8 @@ func (s *scene) setGraph(g Graph) {
 }
 
 func (s *scene) setSelection(selection Selection) {
-	s.selection, s.selectedCards = selection, make(map[string]bool, len(selection.Cards))
+	s.selection = selection
+	s.selectedCards = make(map[string]bool, len(selection.Cards))
 	for _, id := range selection.Cards {
 		s.selectedCards[id] = true
 	}
@@ -54,8 +55,9 @@ func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
 	start := from.placedPort(w.From.Port, false)
 	end := to.placedPort(w.To.Port, true).at
 	drop := to.Position.Y - start.at.Y
+	isBelow := start.exit && drop > 24 && to.Position.X < start.at.X+24
 	switch {
-	case start.exit && drop > 24 && to.Position.X < start.at.X+24 && (w.Style == Dashed || len(to.Inputs) == 1):
+	case isBelow && (w.Style == Dashed || len(to.Inputs) == 1):
 		// To reach the left edge it would have to pass behind the card, so it comes in at the top.
 		end = fyne.NewPos(min(max(start.at.X, to.Position.X+24), to.Position.X+CardWidth*0.7), to.Position.Y-2)
 		bend := max(0.7*drop, 40)
@@ -89,7 +91,8 @@ func (s *scene) nearestPort(card *Card, p fyne.Position, input bool) (nearest pl
 	distance = 1e9
 	for _, port := range card.placedPorts() {
 		if d := draw.Distance(s.view.point(port.at), p); port.input == input && d < distance && (!port.Secondary || d <= portReach) {
-			nearest, distance = port, d
+			nearest = port
+			distance = d
 		}
 	}
 	return nearest, distance

@@ -65,9 +65,11 @@ func (b *Board) ResetZoom() { b.Zoom(actualSize - b.view.level) }
 // until the user moves something.
 func (b *Board) Fit() {
 	const margin = 20
-	all, room := b.graph.extent(), draw.Fill(b.Size()).Inset(margin)
+	all := b.graph.extent()
+	room := draw.Fill(b.Size()).Inset(margin)
 	if !b.Static { // the controls and a banner float over the edges
-		room.Y, room.H = room.Y+36, room.H-72
+		room.Y = room.Y + 36
+		room.H = room.H - 72
 	}
 	b.view.level = actualSize
 	for b.view.level > 0 && (all.W*b.view.zoom() > room.W || all.H*b.view.zoom() > room.H) {
@@ -137,12 +139,13 @@ type Viewport struct {
 	fitted bool
 }
 
-// Viewport is where the board looks now.
+// Viewport is the present zoom and scroll position.
 func (b *Board) Viewport() Viewport { return Viewport{b.view, b.fitted} }
 
-// SetViewport goes back to a viewpoint.
+// SetViewport goes back to a viewport.
 func (b *Board) SetViewport(from Viewport) {
-	b.view, b.fitted = from.view, from.fitted
+	b.view = from.view
+	b.fitted = from.fitted
 	if b.fitted {
 		b.Fit()
 	}

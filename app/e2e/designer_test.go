@@ -30,7 +30,8 @@ func (d *desktop) inPalette(title string) fyne.Position {
 // inInspector finds a label that has room for its field under it.
 func (d *desktop) inInspector(label string) fyne.Position {
 	d.t.Helper()
-	return d.findIn(label, func(at fyne.Position) bool { return at.X > inspectorLeft && at.Y < 800 }, func() { d.scroll(inspectorLeft + 8) })
+	hasRoom := func(at fyne.Position) bool { return at.X > inspectorLeft && at.Y < 800 }
+	return d.findIn(label, hasRoom, func() { d.scroll(inspectorLeft + 8) })
 }
 
 func (d *desktop) scroll(x float32) {
@@ -61,7 +62,8 @@ func (d *desktop) command(args ...string) string {
 func (d *desktop) commandEnding(exitCode int, args ...string) string {
 	d.t.Helper()
 	command := exec.CommandContext(d.t.Context(), d.program, args...)
-	command.Dir, command.Env = d.dir, []string{"LANG=C.UTF-8"}
+	command.Dir = d.dir
+	command.Env = []string{"LANG=C.UTF-8"}
 	outcome := testbinary.Start(d.t, command)()
 	require.Equal(d.t, exitCode, outcome.ExitCode, outcome.Stderr)
 	require.NotContains(d.t, outcome.Stderr, "Fyne")
@@ -74,7 +76,8 @@ func TestDrawRunSaveAndReopen(t *testing.T) {
 		[]byte("id,qty,note\n1,5,\"two\nlines\"\n2,many,second\n3,7,\n"), 0o600))
 	d.start()
 	d.click("Draw a script")
-	reader, writer := fyne.NewPos(450, 300), fyne.NewPos(850, 300)
+	reader := fyne.NewPos(450, 300)
+	writer := fyne.NewPos(850, 300)
 
 	d.drag(d.inPalette("Read file"), reader)
 	d.expect("File is required")
@@ -103,7 +106,8 @@ func TestDrawRunSaveAndReopen(t *testing.T) {
 
 	d.click("Run")
 	d.expect("Succeeded 2 loaded 1 rejected")
-	require.Equal(t, "1|5|'two\nlines' 3|7|NULL", d.query("dw.db", "select group_concat(id || '|' || qty || '|' || quote(note), ' ') from orders"))
+	const rows = "select group_concat(id || '|' || qty || '|' || quote(note), ' ') from orders"
+	require.Equal(t, "1|5|'two\nlines' 3|7|NULL", d.query("dw.db", rows))
 
 	d.act("key", "ctrl+s")
 	d.expect("Save the project as")
@@ -137,9 +141,11 @@ func TestTheNightlySampleRuns(t *testing.T) {
 	d.expect("Succeeded 511 loaded 7 rejected", "18 quantity twelve", "142 customer_id 999")
 	d.quit()
 
-	require.Equal(t, "493", d.query("warehouse.db", "select count(*) from order_facts where customer = upper(customer) and quantity <= 500"))
+	const facts = "select count(*) from order_facts where customer = upper(customer) and quantity <= 500"
+	require.Equal(t, "493", d.query("warehouse.db", facts))
 	require.Equal(t, "locode,port,region", d.query("warehouse.db", "select group_concat(name) from pragma_table_info('ports')"))
-	require.Equal(t, "18", d.query("warehouse.db", "select (select count(*) from regions) + (select count(*) from products) + (select count(*) from ports)"))
+	const lookups = "select (select count(*) from regions) + (select count(*) from products) + (select count(*) from ports)"
+	require.Equal(t, "18", d.query("warehouse.db", lookups))
 	rejects, err := os.ReadFile(filepath.Join(d.dir, "nightly-rejects.csv"))
 	require.NoError(t, err)
 	require.Equal(t, 1+7, strings.Count(string(rejects), "\n"))

@@ -24,8 +24,8 @@ import (
 	"stevedore/internal/base/atomicfile"
 )
 
-// patience bounds every wait. It is long, so that only a fault ends one, never a slow machine.
-const patience = 2 * time.Minute
+// waitTimeout bounds every wait. It is long, so that only a bug ends one, never a slow machine.
+const waitTimeout = 2 * time.Minute
 
 // desktop is an X server, a folder to work in, and the designer once it has been started.
 type desktop struct {
@@ -48,7 +48,8 @@ var (
 	// probeProgram is built once, because linking it takes longer than most tests.
 	probeProgram = sync.OnceValues(func() (string, error) {
 		path := filepath.Join(buildDir, "stevedore")
-		if out, err := exec.Command("go", "build", "-buildvcs=false", "-tags", "probe", "-o", path, "stevedore").CombinedOutput(); err != nil {
+		build := exec.Command("go", "build", "-buildvcs=false", "-tags", "probe", "-o", path, "stevedore")
+		if out, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w: %s", err, out)
 		}
 		return path, nil
@@ -100,7 +101,8 @@ func newScreen(t testing.TB, size string) *desktop {
 	// The bus is one that does not exist, so that the user's own keyring is never reached.
 	return &desktop{t: t, program: program, home: home, dir: t.TempDir(), env: []string{
 		"DISPLAY=:" + strings.TrimSpace(display), "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8",
-		"FYNE_SCALE=1", "FYNE_THEME=light", "FYNE_DISABLE_DPI_DETECTION=1", "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
+		"FYNE_SCALE=1", "FYNE_THEME=light", "FYNE_DISABLE_DPI_DETECTION=1",
+		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"),
 	}}
 }
 
@@ -148,7 +150,7 @@ func (d *desktop) quit() {
 	d.xdotool("key", "ctrl+q")
 	select {
 	case <-d.answers:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		d.t.Fatalf("the designer did not quit; it shows: %s", d.text())
 	}
 	require.NoError(d.t, d.designer.Wait())
@@ -162,7 +164,7 @@ func (d *desktop) read() []screen.Item {
 	case items, running := <-d.answers:
 		require.True(d.t, running, "the designer has ended")
 		return items
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		d.dumpStacks()
 		d.t.Fatal("the designer does not answer")
 		return nil
@@ -188,7 +190,7 @@ func (d *desktop) text() string {
 
 func (d *desktop) until(what string, condition func() bool) {
 	d.t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); {
+	for deadline := time.Now().Add(waitTimeout); !condition(); {
 		if time.Now().After(deadline) {
 			d.t.Fatalf("gave up waiting for %s; the window shows: %s", what, d.text())
 		}
@@ -217,7 +219,8 @@ func (d *desktop) locate(text string, accept func(fyne.Position) bool) (fyne.Pos
 func (d *desktop) findIn(text string, accept func(fyne.Position) bool, meanwhile func()) (at fyne.Position) {
 	d.t.Helper()
 	d.until(strconv.Quote(text), func() bool {
-		last, found := at, false
+		last := at
+		found := false
 		at, found = d.locate(text, accept)
 		if !found {
 			meanwhile()

@@ -69,7 +69,8 @@ func (d *desktop) inSidebar(text string) fyne.Position {
 	return d.findIn(text, func(at fyne.Position) bool { return at.X < paletteRight && at.Y < shelves }, func() {})
 }
 
-const supplierFile = "article,qty,price,delivered\n1001,5,2.50,2026-03-01\n1002,twelve,4.00,2026-03-02\n1003,7,1.25,2026-02-30\n1004,9,8.10,2026-03-04\n"
+const supplierFile = "article,qty,price,delivered\n" +
+	"1001,5,2.50,2026-03-01\n1002,twelve,4.00,2026-03-02\n1003,7,1.25,2026-02-30\n1004,9,8.10,2026-03-04\n"
 
 func TestAFileInDoubtIsAskedAboutBeforeItIsLoaded(t *testing.T) {
 	d := newDesktop(t)
@@ -100,7 +101,8 @@ func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 	d.click("Run")
 	d.expect("Succeeded 2 loaded 2 rejected")
 	for _, fix := range [][2]string{{"twelve", "12"}, {"2026-02-30", "2026-02-28"}} {
-		bad, good := fix[0], fix[1]
+		bad := fix[0]
+		good := fix[1]
 		d.click(bad, "Edit value")
 		d.enter(good)
 		d.find(good)
@@ -117,7 +119,9 @@ func TestFortyTablesAreCopiedToAnotherDatabase(t *testing.T) {
 	d := newDesktop(t)
 	var tables, contents []string
 	for i := range 40 {
-		tables = append(tables, fmt.Sprintf(`create table t%02d as select n as id, n * 1.25::numeric(6,2) as amount, '東京 ' || n as c%d from generate_series(1, %d) n`, i, i, i))
+		const create = `create table t%02d as select n as id, n * 1.25::numeric(6,2) as amount, '東京 ' || n as c%d
+			from generate_series(1, %d) n`
+		tables = append(tables, fmt.Sprintf(create, i, i, i))
 		contents = append(contents, fmt.Sprintf("select 't%02d' || t::text as row from t%02d t", i, i))
 	}
 	from := d.newDatabase(strings.Join(tables, ";"))
@@ -148,7 +152,8 @@ func writeWorkbook(t *testing.T, path string, rows ...[]any) {
 
 func TestAWorkbookIsLookedUpAndLoadedInPlaceOfLastMonthsRows(t *testing.T) {
 	d := newDesktop(t)
-	db := d.newDatabase(`create table stores (store text primary key, region text); insert into stores values ('Oslo', 'East'), ('Bergen', 'West');
+	db := d.newDatabase(`create table stores (store text primary key, region text);
+		insert into stores values ('Oslo', 'East'), ('Bergen', 'West');
 		create table sales (store text, units integer, region text); insert into sales values ('Oslo', 1, 'last month')`)
 	writeWorkbook(t, filepath.Join(d.dir, "march.xlsx"),
 		[]any{"Sales for March"}, nil, []any{"store", "units"}, []any{"Oslo", 120}, []any{"Bergen", 80}, []any{"Total", 200})
@@ -217,7 +222,8 @@ func TestLastNightsFailureIsFoundAndResumed(t *testing.T) {
 	d.click("Resume…", "Resume")
 	d.expect("Succeeded")
 	d.quit()
-	require.Equal(t, "3 1", d.query("dw.db", "select (select count(*) from orders) || ' ' || (select count(*) from returns)"), "the orders are not loaded twice")
+	const counts = "select (select count(*) from orders) || ' ' || (select count(*) from returns)"
+	require.Equal(t, "3 1", d.query("dw.db", counts), "the orders are not loaded twice")
 }
 
 func TestVerifyAConnection(t *testing.T) {

@@ -38,7 +38,7 @@ func BenchmarkRunWithTheWindowOpen(b *testing.B) {
 			shown = append(shown, timed(func() {
 				d.xdotool("key", "F5")
 				// Asking the window would make it paint. The table's first row shows at the commit.
-				require.Eventually(b, func() bool { return db.text(committed) == "1" }, patience, 50*time.Millisecond)
+				require.Eventually(b, func() bool { return db.text(committed) == "1" }, waitTimeout, 50*time.Millisecond)
 			}))
 			d.expect("Succeeded 1,000,000 loaded")
 		}

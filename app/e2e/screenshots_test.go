@@ -73,7 +73,8 @@ func TestScreenshots(t *testing.T) {
 
 // smallAndScaled shows a window of 1280x720 at 200%.
 func (t tour) smallAndScaled() {
-	require.NoError(t.t, atomicfile.WriteFile(filepath.Join(t.home, ".config/stevedore/designer.json"), []byte(`{"layout": {"width": 1280, "height": 720}}`)))
+	preferences := filepath.Join(t.home, ".config/stevedore/designer.json")
+	require.NoError(t.t, atomicfile.WriteFile(preferences, []byte(`{"layout": {"width": 1280, "height": 720}}`)))
 	t.env = append(t.env, "FYNE_SCALE=2")
 	t.start()
 	t.shoot("small-welcome")
@@ -87,8 +88,10 @@ func (t tour) smallAndScaled() {
 }
 
 func (t tour) begin() {
-	t.write("deliveries.csv", "article,product,qty,price,delivered,remark\n1001,Anchor chain,5,249.50,2026-03-01,\n1002,緑茶,12,4.00,2026-03-02,\"\"\n"+
-		"1003,Deck brush,7,11.25,2026-03-02,left at gate \n1004,乌龙茶,9,8.10,2026-03-04,two\u00a0boxes\n1005,Mooring line,40,32.00,2026-03-05,urgent\n")
+	t.write("deliveries.csv", "article,product,qty,price,delivered,remark\n"+
+		"1001,Anchor chain,5,249.50,2026-03-01,\n1002,緑茶,12,4.00,2026-03-02,\"\"\n"+
+		"1003,Deck brush,7,11.25,2026-03-02,left at gate \n1004,乌龙茶,9,8.10,2026-03-04,two\u00a0boxes\n"+
+		"1005,Mooring line,40,32.00,2026-03-05,urgent\n")
 	t.start()
 	t.shoot("welcome")
 	t.click("Load a file…", "deliveries.csv")

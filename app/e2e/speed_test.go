@@ -93,7 +93,8 @@ func measureCanvas(b *testing.B, d *desktop) {
 	drag("drag-ms")
 	d.point(card)
 	d.act("keydown", "ctrl")
-	d.measure(b, "zoom-ms", func(i int) []string { return []string{"click", []string{"5", "4", "5"}[i/8]} }) // from 100% to 20%, back, and out again
+	// From 100% to 20%, back, and out again.
+	d.measure(b, "zoom-ms", func(i int) []string { return []string{"click", []string{"5", "4", "5"}[i/8]} })
 	d.act("keyup", "ctrl")
 	d.expect("20%")
 	drag("drag-at-20%-ms")
@@ -106,7 +107,8 @@ func measureGrid(b *testing.B, d *desktop) {
 		fmt.Fprintf(&rows, "%d,bad%d\n", i, i)
 	}
 	d.write("bad.csv", rows.String())
-	d.commandEnding(3, "load", "bad.csv", "--column", "qty:integer", "--to", "sqlite:dw.db", "--table", "t", "--max-errors", "-1", "--project", "speed.stv")
+	d.commandEnding(3, "load", "bad.csv", "--column", "qty:integer",
+		"--to", "sqlite:dw.db", "--table", "t", "--max-errors", "-1", "--project", "speed.stv")
 	d.start("speed.stv")
 	d.keys("ctrl+r")
 	d.click("Run 1", "Show", "Error data")

@@ -1,4 +1,4 @@
-// Package draw is the drawing layer under the canvas and the window's widgets: one palette, one theme,
+// Package draw is the theme and the drawing helpers of the whole window: one palette, one theme,
 // and a pen with which a widget repaints itself from its state while Fyne's primitives are reused.
 package draw
 
@@ -118,7 +118,8 @@ func Tint(c color.Color) color.Color { return Mix(c, Surface, 0.12) }
 
 // Mix blends the given share of c into base.
 func Mix(c, base color.Color, share float32) color.Color {
-	top, under := resolve(c), resolve(base)
+	top := resolve(c)
+	under := resolve(base)
 	blend := func(a, b uint8) uint8 { return uint8(float32(a)*share + float32(b)*(1-share)) }
 	return color.NRGBA{R: blend(top.R, under.R), G: blend(top.G, under.G), B: blend(top.B, under.B), A: 0xff}
 }

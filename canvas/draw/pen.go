@@ -46,7 +46,8 @@ func (p *Pen) Box(r Rect, fill color.Color, radius float32) { p.Frame(r, fill, n
 // Frame draws a rectangle with an outline.
 func (p *Pen) Frame(r Rect, fill, outline color.Color, thickness, radius float32) {
 	box := p.boxes.next()
-	box.FillColor, box.StrokeColor = resolve(fill), resolve(outline)
+	box.FillColor = resolve(fill)
+	box.StrokeColor = resolve(outline)
 	if resolve(outline).A == 0 { // OpenGL would draw it as a dark fringe
 		thickness = 0
 	}
@@ -153,8 +154,11 @@ func (r *renderer) Objects() []fyne.CanvasObject {
 func (r *renderer) Refresh() {
 	pen := &r.pen
 	// A fresh slice, because Fyne may be walking the old one.
-	pen.area, pen.objects = Fill(r.owner.Size()), make([]fyne.CanvasObject, 0, len(pen.objects))
-	pen.boxes.used, pen.texts.used, pen.lines.used = 0, 0, 0
+	pen.area = Fill(r.owner.Size())
+	pen.objects = make([]fyne.CanvasObject, 0, len(pen.objects))
+	pen.boxes.used = 0
+	pen.texts.used = 0
+	pen.lines.used = 0
 	if pen.area.W > 0 && pen.area.H > 0 {
 		r.paint(pen)
 	}

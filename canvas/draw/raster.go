@@ -33,7 +33,8 @@ type rasterCache struct {
 func (g *rasterCache) raster(key pictureKey) *canvas.Raster {
 	var raster *canvas.Raster
 	if kept := g.previous[key]; len(kept) > 0 {
-		raster, g.previous[key] = kept[0], kept[1:]
+		raster = kept[0]
+		g.previous[key] = kept[1:]
 	} else {
 		raster = canvas.NewRaster(func(w, h int) image.Image {
 			img := image.NewRGBA(image.Rect(0, 0, w, h))
@@ -53,7 +54,8 @@ func (g *rasterCache) endFrame() (unused []*canvas.Raster) {
 	for _, rasters := range g.previous {
 		unused = append(unused, rasters...)
 	}
-	g.previous, g.current = g.current, nil
+	g.previous = g.current
+	g.current = nil
 	return unused
 }
 
@@ -149,7 +151,8 @@ func (s strokedCurve) draw(img *image.RGBA, scale float64) {
 	default:
 		line(s.stroke.Color, width, nil, curve)
 	}
-	if tip := s.curve[3]; s.stroke.Arrow {
+	if s.stroke.Arrow {
+		tip := s.curve[3]
 		tail := s.curve.At(0.94)
 		unit := width / max(Distance(tail, tip), 0.01)
 		dx, dy := (tip.X-tail.X)*unit, (tip.Y-tail.Y)*unit
@@ -170,7 +173,8 @@ type dots struct {
 }
 
 func (d dots) draw(img *image.RGBA, scale float64) {
-	step, side := float64(d.pitch)*scale, int(2*scale)
+	step := float64(d.pitch) * scale
+	side := int(2 * scale)
 	for y := 0.0; y < float64(img.Rect.Dy()); y += step {
 		for x := 0.0; x < float64(img.Rect.Dx()); x += step {
 			for i := range side * side {
@@ -190,12 +194,13 @@ func (p *Pen) Points(r Rect, points []fyne.Position, c color.Color) {
 }
 
 type pointCloud struct {
-	points string // x and y, a byte each, because a subject must be comparable
+	points string // x and y, a byte each, because a shape must be comparable
 	color  color.NRGBA
 }
 
 func (s pointCloud) draw(img *image.RGBA, scale float64) {
-	ink, side := color.RGBAModel.Convert(s.color), int(2*scale)
+	ink := color.RGBAModel.Convert(s.color)
+	side := int(2 * scale)
 	for n := 0; n < len(s.points); n += 2 {
 		for i := range side * side {
 			img.Set(int(float64(s.points[n])*scale)+i%side, int(float64(s.points[n+1])*scale)+i/side, ink)

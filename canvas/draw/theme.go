@@ -9,7 +9,7 @@ import (
 	"stevedore/assets"
 )
 
-// Theme dresses Fyne's own widgets in the palette and fonts that the pen uses.
+// Theme gives Fyne's own widgets the palette and fonts that the pen uses.
 type Theme struct{}
 
 var (

@@ -12,7 +12,8 @@ import (
 )
 
 func TestALinkThatCannotWorkIsRefusedWithTheReason(t *testing.T) {
-	f := open(t, `"name": "Two", "nodes": [{"id": "a", "type": "file.read", "name": "First"}, {"id": "b", "type": "limit", "name": "Second"},
+	f := open(t, `"name": "Two", "nodes": [{"id": "a", "type": "file.read", "name": "First"},
+		{"id": "b", "type": "limit", "name": "Second"},
 		{"id": "c", "type": "log", "name": "Third"}]`)
 	f.Drag(f.Outlet("First"), f.Find("Third"))
 	f.Expect("Not linked. Log takes no rows")
@@ -51,7 +52,8 @@ func TestCorrectingAProposedTypeFlowsToTheSchemaAndThePreview(t *testing.T) {
 
 func TestAnExpressionsFaultIsShownBesideItsField(t *testing.T) {
 	f := open(t, `"name": "Filter", "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "orders.csv"}},
-		{"id": "keep", "type": "filter", "name": "Keep", "properties": {"condition": "id > missing + 1"}}], "links": [{"from": "read", "to": "keep"}]`)
+		{"id": "keep", "type": "filter", "name": "Keep", "properties": {"condition": "id > missing + 1"}}],
+			"links": [{"from": "read", "to": "keep"}]`)
 	f.Click("Problems", "condition")
 	f.Find("missing") // the marked part of the excerpt
 	f.Fill("Condition", "id > 1")
@@ -75,7 +77,8 @@ func TestAVariableIsDeclaredCompletedAndResolved(t *testing.T) {
 }
 
 func TestInjectionOffersTheCalledScriptsNodesAndProperties(t *testing.T) {
-	f := open(t, `"name": "Caller", "nodes": [{"id": "call", "type": "script.run", "name": "Call", "properties": {"script": "Load", "inject": [{}]}}]`, loadOrders)
+	f := open(t, `"name": "Caller", "nodes": [{"id": "call", "type": "script.run", "name": "Call",
+		"properties": {"script": "Load", "inject": [{}]}}]`, loadOrders)
 	f.Click("Call")
 	f.dropDown("Node")
 	f.Click("load")
@@ -87,7 +90,8 @@ func TestInjectionOffersTheCalledScriptsNodesAndProperties(t *testing.T) {
 
 func TestTheMapperLoadsTheTablesColumnsAndShowsSamples(t *testing.T) {
 	f := newFixture(t, `"name": "Map", "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "orders.csv"}},
-		{"id": "map", "type": "mapper", "name": "Shape"}, {"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": "t"}}],
+		{"id": "map", "type": "mapper", "name": "Shape"},
+			{"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": "t"}}],
 		"links": [{"from": "read", "to": "map"}, {"from": "map", "to": "load"}]`)
 	f.query("create table t (id integer not null, remark text not null)")
 	f.show()
@@ -107,7 +111,8 @@ func TestTheMapperLoadsTheTablesColumnsAndShowsSamples(t *testing.T) {
 }
 
 func TestTheRowsGridTellsNullFromEmptyText(t *testing.T) {
-	f := open(t, `"name": "Grid", "nodes": [{"id": "rows", "type": "rows", "name": "Typed", "properties": {"columns": [{"name": "a"}, {"name": "b"}]}}]`)
+	f := open(t, `"name": "Grid", "nodes": [{"id": "rows", "type": "rows", "name": "Typed",
+		"properties": {"columns": [{"name": "a"}, {"name": "b"}]}}]`)
 	f.Click("Typed", "Edit rows…", "Add row", "NULL")
 	f.Type(`""`)
 	f.Click("Done")
@@ -115,7 +120,8 @@ func TestTheRowsGridTellsNullFromEmptyText(t *testing.T) {
 }
 
 func TestAColumnOfAVeryWideFileIsFoundAndCorrected(t *testing.T) {
-	f := newFixture(t, `"name": "Wide", "nodes": [{"id": "read", "type": "file.read", "name": "Numbers", "properties": {"path": "wide.csv", "header": false}}]`)
+	f := newFixture(t, `"name": "Wide", "nodes": [{"id": "read", "type": "file.read", "name": "Numbers",
+		"properties": {"path": "wide.csv", "header": false}}]`)
 	require.NoError(t, os.WriteFile(f.path("wide.csv"), []byte(strings.Repeat("a,", 1999)+"7\n"), 0o600))
 	f.show()
 	f.Click("Numbers")
@@ -128,7 +134,8 @@ func TestAColumnOfAVeryWideFileIsFoundAndCorrected(t *testing.T) {
 }
 
 func TestTheColumnsOfAFileWithNoHeaderAreNamed(t *testing.T) {
-	f := open(t, `"name": "Bare", "nodes": [{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv", "header": false}}]`)
+	f := open(t, `"name": "Bare", "nodes": [{"id": "read", "type": "file.read", "name": "Orders",
+		"properties": {"path": "orders.csv", "header": false}}]`)
 	f.Click("Orders", "Edit names")
 	f.Fill("Columns", "number")
 	f.Expect("1 number text 2 column_2 text")

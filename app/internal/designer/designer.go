@@ -23,8 +23,9 @@ import (
 
 // The window's sizes.
 const (
-	minWidth, minHeight         = 1024, 600
-	defaultWidth, defaultHeight = 1440, 900
+	minWidth, minHeight = 1024, 600
+	defaultWidth        = 1440
+	defaultHeight       = 900
 )
 
 // designer passes each change of a model on to the controllers that show it.

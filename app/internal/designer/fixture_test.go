@@ -39,7 +39,8 @@ type fixture struct {
 func newFixture(t *testing.T, scripts ...string) *fixture {
 	registry, err := components.NewRegistry(builtin.Specs()...)
 	require.NoError(t, err)
-	f := &fixture{UI: uitest.New(t), t: t, prefs: &prefs.Store{}, dir: t.TempDir(), toolbox: workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}}
+	toolbox := workspace.Toolbox{Components: registry, Drivers: builtin.Drivers()}
+	f := &fixture{UI: uitest.New(t), t: t, prefs: &prefs.Store{}, dir: t.TempDir(), toolbox: toolbox}
 	require.NoError(t, os.WriteFile(f.path("orders.csv"), []byte(ordersFile), 0o600))
 	store := f.store("loads.stv")
 	require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
@@ -112,8 +113,10 @@ func (f *fixture) dropDown(label string) {
 }
 
 const loadOrders = `"name": "Load", "nodes": [
-	{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
-	{"id": "load", "type": "table.write", "name": "Store", "properties": {"connection": "dw", "table": "orders", "create": true, "max_errors": 5}}],
+	{"id": "read", "type": "file.read", "name": "Orders",
+		"properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
+	{"id": "load", "type": "table.write", "name": "Store",
+		"properties": {"connection": "dw", "table": "orders", "create": true, "max_errors": 5}}],
 	"links": [{"from": "read", "to": "load"}]`
 
 // connect saves a connection as the form would, with its password in a keyring of the test's own. The window must be open.

@@ -53,7 +53,8 @@ func TestARehearsalChangesNothingAndSaysWhatARunWould(t *testing.T) {
 
 const twoSteps = `"name": "Nightly", "nodes": [
 	{"id": "one", "type": "sql", "name": "Count it", "properties": {"connection": "dw", "sql": "insert into visits values (1)"}},
-	{"id": "two", "type": "sql", "name": "Sum up", "execution": "execute_only", "properties": {"connection": "dw", "sql": "insert into totals select count(*) from visits"}}],
+	{"id": "two", "type": "sql", "name": "Sum up", "execution": "execute_only",
+		"properties": {"connection": "dw", "sql": "insert into totals select count(*) from visits"}}],
 	"links": [{"from": "one.success", "to": "two"}]`
 
 func failedNight(t *testing.T) *fixture {
@@ -91,9 +92,12 @@ func TestAnUnknowableCommitIsPutToTheUser(t *testing.T) {
 	f := newFixture(t, loadOrders)
 	s, err := (&workspace.Workspace{Toolbox: f.toolbox, Project: f.store("loads.stv")}).Script("Load")
 	require.NoError(t, err)
-	recording, err := f.store("loads.stv").StartRun(projectstore.Run{Kind: projectstore.Ordinary, Script: "Load", Document: s.JSON(), Setup: []byte(`{"Dir": ` + string(script.Text(f.dir)) + `}`)})
+	setup := []byte(`{"Dir": ` + string(script.Text(f.dir)) + `}`)
+	run := projectstore.Run{Kind: projectstore.Ordinary, Script: "Load", Document: s.JSON(), Setup: setup}
+	recording, err := f.store("loads.stv").StartRun(run)
 	require.NoError(t, err)
-	_, err = recording.BeginCommit([]byte(`{"tickets": [{"connection": "dw"}]}`), nil, nil) // with no ticket that the database could be asked about
+	// It has no transaction id that the database could be asked about.
+	_, err = recording.BeginCommit([]byte(`{"tickets": [{"connection": "dw"}]}`), nil, nil)
 	require.NoError(t, err)
 	require.NoError(t, recording.Finish(string(engine.Unknown), nil))
 	f.show()

@@ -142,7 +142,8 @@ func (c *keyboardController) placeItems() (items []kit.PickerItem) {
 	for _, node := range c.docs.Script().Nodes {
 		spec := c.specOf(&node)
 		items = append(items, kit.PickerItem{
-			Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: diagram.Title(node, spec), Detail: node.ID, Hint: "In this script",
+			Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: diagram.Title(node, spec), Detail: node.ID,
+			Hint:   "In this script",
 			Action: func() { c.code.goToNode(node.ID) },
 		})
 	}

@@ -14,8 +14,10 @@ import (
 func TestAnIncompleteRunSaysHowManyRowsWereNeverAttempted(t *testing.T) {
 	address := testpg.URL(t)
 	f := open(t, `"name": "Load", "nodes": [
-		{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
-		{"id": "load", "type": "parallel.load", "name": "Store", "properties": {"connection": "pg", "table": "orders", "create": true, "threads": 1, "max_errors": 0}}],
+		{"id": "read", "type": "file.read", "name": "Orders",
+			"properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
+		{"id": "load", "type": "parallel.load", "name": "Store",
+			"properties": {"connection": "pg", "table": "orders", "create": true, "threads": 1, "max_errors": 0}}],
 		"links": [{"from": "read", "to": "load"}]`)
 	require.NoError(t, os.WriteFile(f.path("orders.csv"), []byte(ordersFile+strings.Repeat("4,1,more\n", 41)), 0o600))
 	f.connect("pg", address)
@@ -84,7 +86,8 @@ func TestNoDialogReplacesADatabaseOrAnInput(t *testing.T) {
 }
 
 func TestRunScriptOffersTodayAndShowsTheProblemsOfItsScript(t *testing.T) {
-	f := open(t, `"name": "Nightly", "nodes": [{"id": "call", "type": "script.run", "name": "Each day", "properties": {"script": "Day", "variables": [{"value": "'2026-01-31'"}]}}]`,
+	f := open(t, `"name": "Nightly", "nodes": [{"id": "call", "type": "script.run", "name": "Each day",
+		"properties": {"script": "Day", "variables": [{"value": "'2026-01-31'"}]}}]`,
 		`"name": "Day", "nodes": [{"id": "say", "type": "log", "properties": {"message": "${nothing}"}}]`)
 	f.Click("Each day")
 	f.dropDown("Variable")

@@ -32,7 +32,8 @@ func TestOpeningConnectsToNothingAndAMissingPasswordIsAskedFor(t *testing.T) {
 	keyring.MockInitWithError(errors.New("there is no keyring"))
 	f := newFixture(t, loadOrders)
 	tried := f.addServer()
-	require.NoError(t, f.store("loads.stv").SaveConnection(projectstore.Connection{Name: "dw", URL: "locked://ann@db/sales", HasPassword: true}))
+	locked := projectstore.Connection{Name: "dw", URL: "locked://ann@db/sales", HasPassword: true}
+	require.NoError(t, f.store("loads.stv").SaveConnection(locked))
 	f.show()
 	f.Click("Store")
 	f.Expect("3 note text")

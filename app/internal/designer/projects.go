@@ -34,7 +34,7 @@ func newProjectController(
 	return c
 }
 
-// show goes on with another project, and closes the last.
+// show switches to another project, and closes the last.
 func (c *projectController) show(p *project.Project) {
 	if last := c.docs.Project; last != nil {
 		last.Close(func(err error) { c.failed("The last project did not close well", err) })
@@ -115,7 +115,7 @@ func (c *projectController) saveTo(path string, done func()) {
 	})
 }
 
-// backUp copies the project as it is saved. Unlike Save as, it works during a run, and goes on with the same file.
+// backUp copies the project as it is saved. Unlike Save as, it works during a run, and stays with the same file.
 func (c *projectController) backUp() {
 	p := c.docs.Project
 	w := p.Workspace

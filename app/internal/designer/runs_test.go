@@ -81,7 +81,8 @@ func TestALoadIntoPostgreSQLThroughANewConnection(t *testing.T) {
 	f.dropDown("Connection")
 	f.Click("Add…", "SQLite", "PostgreSQL")
 	for label, text := range map[string]string{
-		"Name": "pg", "Host": address.Host, "Port": address.Port, "Database": address.Database, "User": address.User, "Password": address.Password,
+		"Name": "pg", "Host": address.Host, "Port": address.Port, "Database": address.Database,
+		"User": address.User, "Password": address.Password,
 	} {
 		f.Fill(label, text)
 	}

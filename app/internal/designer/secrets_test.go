@@ -11,7 +11,8 @@ import (
 )
 
 const usesPassword = `"name": "Rotate", "variables": [{"name": "db_password", "required": true}],
-	"nodes": [{"id": "use", "type": "sql", "name": "Use it", "properties": {"connection": "dw", "sql": "insert into t values (${db_password})"}}]`
+	"nodes": [{"id": "use", "type": "sql", "name": "Use it",
+		"properties": {"connection": "dw", "sql": "insert into t values (${db_password})"}}]`
 
 func TestASecretIsAskedForUnseenAndAgainOnResuming(t *testing.T) {
 	f := open(t, usesPassword)
@@ -84,7 +85,8 @@ func TestARenameReachesASavedScriptWhoseDefaultCountsAsASecret(t *testing.T) {
 
 func TestAnEnvironmentTakesNoTypedSecret(t *testing.T) {
 	f := newFixture(t, usesPassword)
-	require.NoError(t, f.store("loads.stv").SaveEnvironment(projectstore.Environment{Name: "old", Variables: map[string]string{"db_password": "Giraffe7"}}))
+	old := projectstore.Environment{Name: "old", Variables: map[string]string{"db_password": "Giraffe7"}}
+	require.NoError(t, f.store("loads.stv").SaveEnvironment(old))
 	f.show()
 	f.Click("No environment", "Edit environments…")
 	f.Expect("db_password = ******")

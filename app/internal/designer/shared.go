@@ -17,7 +17,7 @@ import (
 	"stevedore/internal/workspace"
 )
 
-// shared is what every controller has: the models, and the parts of the window that any of them may open or speak through.
+// shared is what every controller has: the models, and the parts of the window that any of them may use.
 type shared struct {
 	window  fyne.Window
 	toast   *kit.Toast

@@ -13,7 +13,8 @@ import (
 )
 
 func TestADataSourceIsDefinedAndStaged(t *testing.T) {
-	f := newFixture(t, `"name": "Stage", "nodes": [{"id": "stage", "type": "staging", "name": "Take in", "properties": {"connection": "dw"}}]`)
+	f := newFixture(t, `"name": "Stage",
+		"nodes": [{"id": "stage", "type": "staging", "name": "Take in", "properties": {"connection": "dw"}}]`)
 	require.NoError(t, os.Mkdir(f.path("in"), 0o700))
 	f.writeFile("in/a.csv", "id;qty;note\n1;5;first\n2;6;second\n")
 	f.show()
@@ -55,7 +56,8 @@ func stageOrders(action string) string {
 	return `"name": "Stage", "sources": [{"name": "shop", "schemas": [{"name": "orders", "files": "orders*.csv", "strategy": "file_list",
 		"fields": [{"name": "id", "type": "integer"}, {"name": "qty", "type": "integer"}, {"name": "note", "type": "text"}]}]}],
 	"nodes": [{"id": "stage", "type": "staging", "name": "Take in", "properties": {"source": "shop", "connection": "dw",
-		"schemas": [{"schema": "orders", "target_table": "orders", "skip_old_files": true, "bulk": true, "over_limit": "` + action + `"}]}}]`
+		"schemas": [{"schema": "orders", "target_table": "orders", "skip_old_files": true, "bulk": true,
+			"over_limit": "` + action + `"}]}}]`
 }
 
 func TestAStrictTaskOfAnotherProgramIsCountedAndRetried(t *testing.T) {
@@ -137,7 +139,8 @@ func TestADatabaseIsADataSource(t *testing.T) {
 	f.Expect("app dw news")
 	source, err := f.project.Source("app")
 	require.NoError(t, err)
-	require.Equal(t, []string{script.Watermark, "changed", "events"}, []string{source.Schemas[0].Strategy, source.Schemas[0].Watermark, source.Schemas[0].Table})
+	schema := source.Schemas[0]
+	require.Equal(t, []string{script.Watermark, "changed", "events"}, []string{schema.Strategy, schema.Watermark, schema.Table})
 	f.Click("Delete", "Delete")
 	f.Expect("The project has no data sources yet")
 }

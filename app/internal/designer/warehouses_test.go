@@ -17,8 +17,10 @@ import (
 // loadWith is a script in which Orders feeds Store, a target of some type.
 func loadWith(componentType, properties string) string {
 	return `"name": "Load", "nodes": [
-		{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
-		{"id": "load", "type": "` + componentType + `", "name": "Store", "properties": {` + properties + `}}], "links": [{"from": "read", "to": "load"}]`
+		{"id": "read", "type": "file.read", "name": "Orders",
+			"properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
+		{"id": "load", "type": "` + componentType + `", "name": "Store", "properties": {` + properties + `}}],
+			"links": [{"from": "read", "to": "load"}]`
 }
 
 func TestTheSQLButtonAddsMissingColumnsAsEdited(t *testing.T) {
@@ -62,7 +64,8 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	f.Click("Specify database fields", "Enter field mapping")
 	f.Expect("There is no table")
 	f.Click("Done", "Get fields")
-	f.requireProperty("load", "fields", `[{"table_field": "id", "stream_field": "id"}, {"table_field": "qty", "stream_field": "qty"}, {"table_field": "note", "stream_field": "note"}]`)
+	f.requireProperty("load", "fields", `[{"table_field": "id", "stream_field": "id"}, {"table_field": "qty", "stream_field": "qty"},
+		{"table_field": "note", "stream_field": "note"}]`)
 	f.Click("SQL")
 	f.Expect("CREATE PROJECTION")
 	f.Click("Close")
@@ -94,7 +97,8 @@ func TestACopyCommandIsBuiltRunAndItsErrorOpened(t *testing.T) {
 	site := fakeredshift.On(t, fakeredshift.Switches{})
 	site.Exec("create table {t} (id int, qty int)")
 	path, _ := site.Upload("in.csv", "1,5\n2,many\n")
-	f := open(t, `"name": "Load", "nodes": [{"id": "copy", "type": "redshift.copy", "name": "Fetch", "properties": {"connection": "rs", "commit_with_errors": true}}]`)
+	f := open(t, `"name": "Load", "nodes": [{"id": "copy", "type": "redshift.copy", "name": "Fetch",
+		"properties": {"connection": "rs", "commit_with_errors": true}}]`)
 	f.connect("rs", site.Cluster.URL)
 	f.Click("Fetch")
 	f.Expect("1 STL_LOAD_ERRORS_userid")
@@ -121,15 +125,18 @@ func TestAParallelLoadTakesASchemaAndGivesItsCount(t *testing.T) {
 	address := testpg.URL(t)
 	f := open(t, `"name": "Load", "nodes": [
 		{"id": "read", "type": "file.read", "name": "Orders", "properties": {"path": "orders.csv"}},
-		{"id": "model", "type": "file.read", "name": "Model", "properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
-		{"id": "load", "type": "parallel.load", "name": "Store", "properties": {"connection": "pg", "table": "orders", "create": true, "threads": 2}},
+		{"id": "model", "type": "file.read", "name": "Model",
+			"properties": {"path": "orders.csv", "columns": [{"name": "qty", "type": "integer"}]}},
+		{"id": "load", "type": "parallel.load", "name": "Store",
+			"properties": {"connection": "pg", "table": "orders", "create": true, "threads": 2}},
 		{"id": "count", "type": "file.write", "name": "Tally", "properties": {"path": "count.csv"}}],
 		"layout": {"read": [0, 0], "model": [0, 200], "load": [300, 100], "count": [600, 100]}`)
 	f.connect("pg", address)
 	f.Drag(f.Outlet("Orders"), f.Find("Store").AddXY(0, 50)) // nearer to the schema port than to the rows'
 	f.Drag(f.Outlet("Model"), f.Outlet("Store").AddXY(-168, 11))
 	f.Drag(f.Outlet("Store"), f.Find("Tally"))
-	require.Equal(t, []script.Link{{From: "read", To: "load"}, {From: "model", To: "load.schema"}, {From: "load", To: "count"}}, f.script().Links)
+	links := []script.Link{{From: "read", To: "load"}, {From: "model", To: "load.schema"}, {From: "load", To: "count"}}
+	require.Equal(t, links, f.script().Links)
 	f.ClickAt(f.Outlet("Store").AddXY(66, 0))
 	f.Expect("It is always held")
 	f.Click("columns only")

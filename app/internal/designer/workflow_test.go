@@ -58,7 +58,8 @@ func TestComponentsArePastedIntoAnotherTab(t *testing.T) {
 
 func TestARenamedConnectionOrScriptIsFollowedInTheFileAtOnce(t *testing.T) {
 	f := newFixture(t, loadOrders, `"name": "Caller", "nodes": [{"id": "call", "type": "script.run", "properties": {"script": "Load"}}]`)
-	require.NoError(t, f.store("loads.stv").SaveEnvironment(projectstore.Environment{Name: "test", Connections: map[string]string{"dw": "other"}}))
+	environment := projectstore.Environment{Name: "test", Connections: map[string]string{"dw": "other"}}
+	require.NoError(t, f.store("loads.stv").SaveEnvironment(environment))
 	f.show()
 	f.Click("Store")
 	f.Fill("Table", "unsaved")
@@ -83,9 +84,12 @@ func TestARenamedConnectionOrScriptIsFollowedInTheFileAtOnce(t *testing.T) {
 }
 
 func TestARenamedVariableIsFollowedByCallersAndEnvironments(t *testing.T) {
-	f := newFixture(t, `"name": "Called", "variables": [{"name": "day", "type": "text"}], "nodes": [{"id": "if", "type": "if", "properties": {"condition": "${day} = 'x'"}}]`,
-		`"name": "Caller", "nodes": [{"id": "call", "type": "script.run", "properties": {"script": "Called", "variables": [{"name": "day", "value": "1"}]}}]`)
-	require.NoError(t, f.store("loads.stv").SaveEnvironment(projectstore.Environment{Name: "test", Variables: map[string]string{"day": "monday"}}))
+	f := newFixture(t, `"name": "Called", "variables": [{"name": "day", "type": "text"}],
+		"nodes": [{"id": "if", "type": "if", "properties": {"condition": "${day} = 'x'"}}]`,
+		`"name": "Caller", "nodes": [{"id": "call", "type": "script.run",
+			"properties": {"script": "Called", "variables": [{"name": "day", "value": "1"}]}}]`)
+	environment := projectstore.Environment{Name: "test", Variables: map[string]string{"day": "monday"}}
+	require.NoError(t, f.store("loads.stv").SaveEnvironment(environment))
 	f.show()
 	passed := func() string { return string(f.project.Document("Caller").Script().Nodes[0].Properties["variables"]) }
 	f.Click("Rename…")
@@ -99,7 +103,8 @@ func TestARenamedVariableIsFollowedByCallersAndEnvironments(t *testing.T) {
 }
 
 func TestSQLIsCompletedWithTheTablesColumns(t *testing.T) {
-	f := newFixture(t, `"name": "Read", "nodes": [{"id": "read", "type": "table.read", "name": "Stock", "properties": {"connection": "dw", "table": "stock"}}]`)
+	f := newFixture(t, `"name": "Read", "nodes": [{"id": "read", "type": "table.read", "name": "Stock",
+		"properties": {"connection": "dw", "table": "stock"}}]`)
 	f.query("create table stock (quantity integer)")
 	f.show()
 	f.Click("Stock", "Script", "Validate")
@@ -125,7 +130,8 @@ func TestARevisionIsComparedAndRestored(t *testing.T) {
 }
 
 func TestADraftHoldsNoKeyAndPreferencesOutliveTheWindow(t *testing.T) {
-	f, dir := newFixture(t, loadOrders), t.TempDir()
+	f := newFixture(t, loadOrders)
+	dir := t.TempDir()
 	f.prefs = prefs.Open(dir)
 	t.Cleanup(func() { draw.SetDark(false) })
 	f.show()

@@ -13,5 +13,5 @@ import (
 
 func init() { log.SetOutput(io.Discard) }
 
-// End lets the logger speak again.
+// End restores the logger.
 func End() { log.SetOutput(os.Stderr) }

@@ -19,7 +19,7 @@ import (
 
 const timeout = 30 * time.Second
 
-// UI is a window and the hands that work it.
+// UI is a window, with the mouse and keyboard actions of a test.
 type UI struct {
 	fyne.Window
 	t     *testing.T

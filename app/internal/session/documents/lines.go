@@ -22,7 +22,8 @@ func indexLines(text string) lineIndex {
 // of returns the line of a node's item, or else of its property, or else of the node; 0 if there is none.
 // The node is its index in the script, and -1 is the script itself. Items count from 1.
 func (l lineIndex) of(node int, property string, item int) int {
-	path, least := []string{property, strconv.Itoa(item - 1)}, 1
+	path := []string{property, strconv.Itoa(item - 1)}
+	least := 1
 	if node >= 0 {
 		path = append([]string{"nodes", strconv.Itoa(node), "properties"}, path...)
 		least = 2
@@ -47,7 +48,7 @@ type indexer struct {
 func (x *indexer) token() (json.Token, bool) {
 	token, err := x.decoder.Token()
 	end := int(x.decoder.InputOffset())
-	x.line = x.line + strings.Count(x.text[x.offset:end], "\n")
+	x.line += strings.Count(x.text[x.offset:end], "\n")
 	x.offset = end
 	return token, err == nil
 }

@@ -68,7 +68,8 @@ func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error)
 func (r *Run) Cancel() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.cancelled, r.pausedAt = true, nil
+	r.cancelled = true
+	r.pausedAt = nil
 	if r.cancel != nil {
 		r.cancel()
 	}
@@ -86,7 +87,8 @@ func (r *Run) Resume(step bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.pausedAt != nil {
-		r.stepping, r.pausedAt = step, nil
+		r.stepping = step
+		r.pausedAt = nil
 		close(r.resume)
 	}
 }
@@ -114,7 +116,8 @@ func (r *Run) beforeStage(ctx context.Context, nodes []string) {
 	r.mu.Lock()
 	pause := !r.cancelled && (r.stepping || slices.ContainsFunc(nodes, func(id string) bool { return r.breakpoints[id] }))
 	if pause {
-		r.pausedAt, r.resume = nodes, resume
+		r.pausedAt = nodes
+		r.resume = resume
 	}
 	r.mu.Unlock()
 	if pause {

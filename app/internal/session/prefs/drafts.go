@@ -36,8 +36,8 @@ func draftsIn(dir string) string { return filepath.Join(dir, "drafts") }
 func newDraftPath(dir string) string { return filepath.Join(draftsIn(dir), rand.Text()+".json") }
 
 // SaveDraft replaces this window's draft. Secrets that were typed into a script are left out.
-func (m *Store) SaveDraft(draft Draft, done func(error)) {
-	m.write(func() error {
+func (store *Store) SaveDraft(draft Draft, done func(error)) {
+	store.write(func() error {
 		masked := make([]*script.Script, len(draft.Scripts))
 		for i, s := range draft.Scripts {
 			masked[i] = s.Masked()
@@ -47,20 +47,22 @@ func (m *Store) SaveDraft(draft Draft, done func(error)) {
 		draft.Process = os.Getpid()
 		var data strings.Builder
 		encoder := json.NewEncoder(&data)
-		encoder.SetEscapeHTML(false) // or a > in SQL would come back spelled otherwise
+		encoder.SetEscapeHTML(false) // or a > in SQL would come back as \u003e
 		if err := encoder.Encode(draft); err != nil {
 			return err
 		}
-		return writePrivately(m.draftPath, []byte(data.String()))
+		return writePrivately(store.draftPath, []byte(data.String()))
 	}, done)
 }
 
 // RemoveOwnDraft removes this window's draft.
-func (m *Store) RemoveOwnDraft(done func(error)) { m.RemoveDraft(Draft{path: m.draftPath}, done) }
+func (store *Store) RemoveOwnDraft(done func(error)) {
+	store.RemoveDraft(Draft{path: store.draftPath}, done)
+}
 
 // RemoveDraft removes a draft that was found.
-func (m *Store) RemoveDraft(draft Draft, done func(error)) {
-	m.write(func() error {
+func (store *Store) RemoveDraft(draft Draft, done func(error)) {
+	store.write(func() error {
 		if err := os.Remove(draft.path); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -70,14 +72,14 @@ func (m *Store) RemoveDraft(draft Draft, done func(error)) {
 
 // FindDraft looks for the newest draft that an ended window left of a project, or of any project if the path is empty.
 // It calls found only if there is one.
-func (m *Store) FindDraft(project string, found func(Draft)) {
+func (store *Store) FindDraft(project string, found func(Draft)) {
 	var newest Draft
-	m.write(func() error {
-		entries, err := os.ReadDir(draftsIn(m.dir))
+	store.write(func() error {
+		entries, err := os.ReadDir(draftsIn(store.dir))
 		for _, entry := range entries {
-			draft, readable := readDraft(filepath.Join(draftsIn(m.dir), entry.Name()))
-			if readable && draft.path != m.draftPath && (project == "" || draft.Project == project) &&
-				draft.Written.After(newest.Written) && !isAnotherWindow(draft.Process) {
+			draft, readable := readDraft(filepath.Join(draftsIn(store.dir), entry.Name()))
+			wanted := readable && draft.path != store.draftPath && (project == "" || draft.Project == project)
+			if wanted && draft.Written.After(newest.Written) && !isAnotherWindow(draft.Process) {
 				newest = draft
 			}
 		}
@@ -92,7 +94,11 @@ func (m *Store) FindDraft(project string, found func(Draft)) {
 func readDraft(path string) (draft Draft, readable bool) {
 	data, err := os.ReadFile(path)
 	draft.path = path
-	return draft, err == nil && filepath.Ext(path) == ".json" && json.Unmarshal(data, &draft) == nil
+	if err != nil || filepath.Ext(path) != ".json" {
+		return draft, false
+	}
+	err = json.Unmarshal(data, &draft)
+	return draft, err == nil
 }
 
 // isAnotherWindow is false for our own process id, which a container gives out again after a crash.

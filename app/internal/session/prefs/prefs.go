@@ -38,7 +38,7 @@ type Preferences struct {
 	Recent []string `json:"recent,omitempty"` // project files, newest first
 }
 
-// Store is used on the UI thread, and writes off it. The zero Memory keeps nothing.
+// Store holds the preferences and the drafts. It is used on the UI thread, and writes off it. The zero Store keeps nothing.
 type Store struct {
 	Preferences
 	dir, draftPath string
@@ -49,41 +49,42 @@ const preferencesFile, maxRecent = "designer.json", 6
 
 // Open reads the preferences in a folder.
 func Open(dir string) *Store {
-	m := &Store{dir: dir, draftPath: newDraftPath(dir)}
-	if data, err := os.ReadFile(filepath.Join(dir, preferencesFile)); err == nil && json.Unmarshal(data, &m.Preferences) != nil {
-		m.Preferences = Preferences{} // a damaged file must not keep the window from opening
+	store := &Store{dir: dir, draftPath: newDraftPath(dir)}
+	data, err := os.ReadFile(filepath.Join(dir, preferencesFile))
+	if err == nil && json.Unmarshal(data, &store.Preferences) != nil {
+		store.Preferences = Preferences{} // a damaged file must not keep the window from opening
 	}
-	return m
+	return store
 }
 
 // AddRecent puts a project first among the recent ones.
-func (m *Store) AddRecent(path string) {
-	m.RemoveRecent(path)
-	m.Recent = slices.Insert(m.Recent[:min(len(m.Recent), maxRecent-1)], 0, path)
+func (store *Store) AddRecent(path string) {
+	store.RemoveRecent(path)
+	store.Recent = slices.Insert(store.Recent[:min(len(store.Recent), maxRecent-1)], 0, path)
 }
 
 // RemoveRecent takes a project off the recent ones.
-func (m *Store) RemoveRecent(path string) {
-	m.Recent = slices.DeleteFunc(slices.Clone(m.Recent), func(other string) bool { return other == path })
+func (store *Store) RemoveRecent(path string) {
+	store.Recent = slices.DeleteFunc(slices.Clone(store.Recent), func(other string) bool { return other == path })
 }
 
 // Save writes the preferences, after every earlier write.
-func (m *Store) Save(done func(error)) {
-	data, err := json.MarshalIndent(m.Preferences, "", "  ")
-	m.write(func() error {
+func (store *Store) Save(done func(error)) {
+	data, err := json.MarshalIndent(store.Preferences, "", "  ")
+	store.write(func() error {
 		if err != nil {
 			return err
 		}
-		return writePrivately(filepath.Join(m.dir, preferencesFile), data)
+		return writePrivately(filepath.Join(store.dir, preferencesFile), data)
 	}, done)
 }
 
-func (m *Store) write(work func() error, done func(error)) {
-	if m.dir == "" {
+func (store *Store) write(work func() error, done func(error)) {
+	if store.dir == "" {
 		done(nil)
 		return
 	}
-	m.writes.Add(work, done)
+	store.writes.Add(work, done)
 }
 
 func writePrivately(path string, data []byte) error {

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,7 +83,10 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 		if !renamed {
 			return err
 		}
-		return cmp.Or(renameInStored(w, rename), err)
+		if callersErr := renameInStored(w, rename); callersErr != nil {
+			return callersErr
+		}
+		return err
 	}, func(err error) {
 		if renamed {
 			d.Rename(name)
@@ -99,7 +101,8 @@ func wasWritten(err error) bool { return err == nil || errcode.SaveIncomplete.Is
 
 // Delete removes a script from the file at once. The project is never left without one.
 func (p *Project) Delete(d *Document, done func(error)) {
-	store, name := p.Project, d.Name()
+	store := p.Project
+	name := d.Name()
 	p.writes.Add(func() error { return store.DeleteScript(name) }, func(err error) {
 		if wasWritten(err) {
 			p.Documents = slices.DeleteFunc(p.Documents, func(other *Document) bool { return other == d })

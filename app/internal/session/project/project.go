@@ -3,7 +3,6 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +35,7 @@ type Project struct {
 	OnSettings func()
 
 	unreadableNames []string
-	// folder is where relative paths start, and scratch holds the file while the project is untitled.
+	// folder is where relative paths start, and tempDir holds the file while the project is untitled.
 	folder, tempDir string
 	writes          background.Queue
 }
@@ -69,7 +68,8 @@ func Untitled(toolbox workspace.Toolbox) (*Project, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(tempDir))
 	}
-	p.folder, p.tempDir = folder, tempDir
+	p.folder = folder
+	p.tempDir = tempDir
 	return p, nil
 }
 
@@ -95,7 +95,8 @@ func (p *Project) read() error {
 
 // Close closes the file once every write has ended. An untitled project's file is removed.
 func (p *Project) Close(done func(error)) {
-	store, tempDir := p.Project, p.tempDir
+	store := p.Project
+	tempDir := p.tempDir
 	p.writes.Add(func() error { return closeStore(store, tempDir) }, done)
 }
 
@@ -132,7 +133,9 @@ func (p *Project) Portable(path string) string {
 
 // Unsaved reports whether closing would lose anything.
 func (p *Project) Unsaved() bool {
-	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && len(p.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
+	// An untitled project's settings are only in its temporary file.
+	hasSettings := len(p.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
+	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && hasSettings
 }
 
 // Setup has the engine see every script as it stands in the window, saved or not.
@@ -181,9 +184,10 @@ func (p *Project) Save(done func(error)) {
 	})
 }
 
-// SaveAs copies the project to another file, saves the changes there, and goes on with that file.
+// SaveAs copies the project to another file, saves the changes there, and switches to that file.
 func (p *Project) SaveAs(path string, done func(error)) {
-	old, tempDir := p.Workspace, p.tempDir
+	old := p.Workspace
+	tempDir := p.tempDir
 	next := &workspace.Workspace{Toolbox: old.Toolbox, AskPassword: old.AskPassword}
 	write, mark := p.prepareSave()
 	p.writes.Add(func() (err error) {
@@ -195,7 +199,8 @@ func (p *Project) SaveAs(path string, done func(error)) {
 			return err
 		}
 		if err := write(next); err != nil {
-			return cmp.Or(err, next.Project.Close())
+			_ = next.Project.Close() // the failure to write is the one to report
+			return err
 		}
 		_ = closeStore(old.Project, tempDir) // all that it held is in the new file
 		return nil

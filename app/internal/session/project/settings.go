@@ -60,7 +60,8 @@ func (s Settings) HasEnvironment(name string) bool {
 
 // ChangeSettings writes connections or environments off the UI thread, and then reads them all again.
 func (p *Project) ChangeSettings(write func(*workspace.Workspace) error, done func(error)) {
-	w, settings := p.Workspace, p.Settings
+	w := p.Workspace
+	settings := p.Settings
 	p.writes.Add(func() error {
 		writeErr := write(w)
 		if writeErr == nil {

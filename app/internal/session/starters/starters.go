@@ -93,7 +93,8 @@ func CheckCopy(tables []Table, to Destination) error {
 	schemaOf := map[string]string{}
 	for _, t := range tables {
 		if other, twice := schemaOf[t.Name]; twice {
-			return fmt.Errorf("both %s and %s have a table %s, and the copies would be one table; copy one schema at a time", other, t.Schema, t.Name)
+			return fmt.Errorf("both %s and %s have a table %s, and the copies would be one table; copy one schema at a time",
+				other, t.Schema, t.Name)
 		}
 		schemaOf[t.Name] = t.Schema
 		if t.Connection == to.Connection && (to.Schema == "" || to.Schema == t.Schema) {
@@ -115,7 +116,10 @@ func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop
 	}
 	body = Chain(bodyName, read, write)
 	body.Comment = loopName + " calls this once for each table. As it stands, it copies the first."
-	body.Variables = []script.Variable{{Name: "source_schema", Default: literalText(tables[0].Schema)}, {Name: "table_name", Default: literalText(tables[0].Name)}}
+	body.Variables = []script.Variable{
+		{Name: "source_schema", Default: literalText(tables[0].Schema)},
+		{Name: "table_name", Default: literalText(tables[0].Name)},
+	}
 
 	rows := make([]string, len(tables))
 	for i, t := range tables {

@@ -30,7 +30,8 @@ func Compare(older, newer string) (shown []Change) {
 		if skipped {
 			shown = append(shown, Change{})
 		}
-		shown, skipped = append(shown, change), false
+		shown = append(shown, change)
+		skipped = false
 	}
 	return shown
 }
@@ -74,12 +75,14 @@ func diffMiddle(a, b []string) (changes []Change) {
 			switch {
 			case a[i] == b[j]:
 				changes = append(changes, signed(' ', a[i])...)
-				i = i + 1
-				j = j + 1
+				i++
+				j++
 			case common[(i+1)*width+j] >= common[i*width+j+1]:
-				changes, i = append(changes, signed('-', a[i])...), i+1
+				changes = append(changes, signed('-', a[i])...)
+				i++
 			default:
-				changes, j = append(changes, signed('+', b[j])...), j+1
+				changes = append(changes, signed('+', b[j])...)
+				j++
 			}
 		}
 	}

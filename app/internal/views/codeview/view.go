@@ -35,7 +35,8 @@ func NewView() *View {
 	v.search = kit.NewEntry("", "Find in the code", func(string) { v.find(0) })
 	v.found = kit.NewLabel("", draw.Small)
 	v.search.InterceptKey = v.handleSearchKey
-	tools := kit.Row(8, kit.Gap(), v.found, kit.Sized(150, 0, v.search), kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() }), kit.NewCopyButton("Copy", kit.Secondary, v.Text))
+	format := kit.NewButton("Format", "code", kit.Secondary, func() { v.OnFormat() })
+	tools := kit.Row(8, kit.Gap(), v.found, kit.Sized(150, 0, v.search), format, kit.NewCopyButton("Copy", kit.Secondary, v.Text))
 	body := kit.Column(0, kit.Sized(0, bannerRoom, kit.Pad(14, 0, tools)), kit.Rule(), kit.Grow(v.editor), v.diagnostics)
 	v.Container = kit.WithBackground(draw.Backdrop, body)
 	v.Hidden = true

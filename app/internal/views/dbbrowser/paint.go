@@ -10,7 +10,8 @@ import (
 const rowHeight, indent = 26, 10
 
 func (t *Tree) paintLine(f *kit.Frame, row draw.Rect, index int) {
-	l, y := t.lines[index], row.Center().Y
+	l := t.lines[index]
+	y := row.Center().Y
 	x := row.X + 2 + indent*float32(l.level)
 	switch {
 	case l.link != nil:
@@ -44,7 +45,8 @@ func (t *Tree) paintBranch(f *kit.Frame, row draw.Rect, b *branch, x float32) {
 	box := draw.Square(x+23, y, 14)
 	switch tables := t.tablesOf(b); {
 	case len(tables) > 0:
-		kit.PaintTick(f.Pen, box, t.allTicked(tables), f.Zone(kit.Zone{Area: box.Inset(-5), Tip: "Tick tables to copy them all in one script", Tap: func() { t.tick(tables) }}))
+		zone := kit.Zone{Area: box.Inset(-5), Tip: "Tick tables to copy them all in one script", Tap: func() { t.tick(tables) }}
+		kit.PaintTick(f.Pen, box, t.allTicked(tables), f.Zone(zone))
 	case b.level == Connection:
 		f.Icon("table-out", box, draw.Blue)
 	default:

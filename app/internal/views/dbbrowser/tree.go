@@ -55,7 +55,7 @@ type branch struct {
 	err          error
 }
 
-// line is a branch, or else a remark or a link under one.
+// line is a branch, or else a note or a link under one.
 type line struct {
 	*branch
 	note string
@@ -206,8 +206,11 @@ func (t *Tree) allTicked(tables []starters.Table) bool {
 
 // tick turns the tables' ticks on, or off if all were on. Those of other connections go.
 func (t *Tree) tick(tables []starters.Table) {
-	were, these := t.allTicked(tables), setOf(tables)
-	t.ticked = slices.DeleteFunc(t.ticked, func(other starters.Table) bool { return these[other] || other.Connection != tables[0].Connection })
+	were := t.allTicked(tables)
+	these := setOf(tables)
+	t.ticked = slices.DeleteFunc(t.ticked, func(other starters.Table) bool {
+		return these[other] || other.Connection != tables[0].Connection
+	})
 	if !were {
 		t.ticked = append(t.ticked, tables...)
 	}

@@ -84,14 +84,16 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 		}
 		card.Tip = strings.TrimSpace(card.Title + " (" + node.ID + ")\n" + card.Caption + "\n" + secret.MaskKeys(node.Comment))
 		if card.Disabled {
-			card.State, card.Status = canvas.Skipped, "Disabled"
+			card.State = canvas.Skipped
+			card.Status = "Disabled"
 		}
 		addPorts(&card, node, spec)
 		g.Cards = append(g.Cards, card)
 	}
 	for i, note := range s.Notes {
 		g.Cards = append(g.Cards, canvas.Card{
-			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])), Accent: draw.Amber, Title: secret.MaskKeys(note.Text),
+			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])),
+			Accent: draw.Amber, Title: secret.MaskKeys(note.Text),
 		})
 	}
 	for _, link := range s.Links {

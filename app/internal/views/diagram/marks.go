@@ -45,7 +45,8 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 		switch {
 		case card.Disabled || !ran:
 		case slices.Contains(run.PausedAt, card.ID):
-			card.State, card.Status = canvas.Paused, "Paused"
+			card.State = canvas.Paused
+			card.Status = "Paused"
 		default:
 			card.State, card.Status = stateOf(node)
 			if count, loaded := strings.CutSuffix(card.Status, " loaded"); loaded && run.Rehearsal != nil {
@@ -65,7 +66,8 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 	}
 	for i := range g.Wires {
 		wire := &g.Wires[i]
-		link, sender := Link(wire.Link), run.Nodes[wire.From.Card].Status
+		link := Link(wire.Link)
+		sender := run.Nodes[wire.From.Card].Status
 		count, counted := rows[[2]string{link.From, link.To}]
 		switch {
 		case !counted || wire.Label != "" || sender == engine.Pending || sender == engine.Skipped:

@@ -48,7 +48,9 @@ func (d Connections) openForm(title string, c project.Connection, kinds []string
 		kit.ShowMessage(d.Window, title, "This program has no connector for "+cmp.Or(strings.Join(kinds, " or "), "this component")+".")
 		return
 	}
-	f := &connectionForm{Dialogs: d.Dialogs, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
+	f := &connectionForm{
+		Dialogs: d.Dialogs, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote(),
+	}
 	f.address.Kind = cmp.Or(c.Kind, options[0].Value)
 	f.address.Options = map[string]string{}
 	maps.Copy(f.address.Options, c.Options)
@@ -65,8 +67,10 @@ func (d Connections) openForm(title string, c project.Connection, kinds []string
 		f.fillInitialOptions()
 		f.showFields()
 	})
-	body := kit.Column(12, kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind))), f.urlField(), f.fields)
-	dialog := kit.NewDialog(d.Window, title, 560, 0, body).WithNote(f.outcome).AddLeft(f.verifyButton).AddLeft(kit.NewButton("Test", "check", kit.Secondary, f.test)).Cancel("Cancel")
+	top := kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind)))
+	body := kit.Column(12, top, f.urlField(), f.fields)
+	test := kit.NewButton("Test", "check", kit.Secondary, f.test)
+	dialog := kit.NewDialog(d.Window, title, 560, 0, body).WithNote(f.outcome).AddLeft(f.verifyButton).AddLeft(test).Cancel("Cancel")
 	dialog.OnDismiss = f.testing.Cancel
 	dialog.Button("Save", kit.Primary, func() {
 		f.save(func(name string) {
@@ -98,7 +102,8 @@ func (f *connectionForm) showFields() {
 		kit.Replace(f.fields, f.fileField())
 		return
 	}
-	a, labels := &f.address, driver.Labels
+	a := &f.address
+	labels := driver.Labels
 	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), boundEntry(&a.Host, ""))))
 	if driver.DefaultPort != 0 {
 		place.Add(kit.Sized(110, 0, kit.Labelled("Port", boundEntry(&a.Port, strconv.Itoa(driver.DefaultPort)))))
@@ -109,9 +114,13 @@ func (f *connectionForm) showFields() {
 	if f.original.HasPassword {
 		password.PlaceHolder = "Unchanged"
 	}
-	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), boundEntry(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
-	fields := []fyne.CanvasObject{place, kit.Labelled(cmp.Or(labels.Database, "Database"), boundEntry(&a.Database, "")), kit.Column(5, login,
-		help("The "+strings.ToLower(passwordLabel)+" goes to the system's keyring, never into the project. Any field may hold ${env:NAME} instead."))}
+	user := kit.Labelled(cmp.Or(labels.User, "User"), boundEntry(&a.User, ""))
+	login := kit.Row(12, kit.Grow(user), kit.Grow(kit.Labelled(passwordLabel, password)))
+	passwordHelp := help("The " + strings.ToLower(passwordLabel) + " goes to the system's keyring, never into the project. " +
+		"Any field may hold ${env:NAME} instead.")
+	database := kit.Labelled(cmp.Or(labels.Database, "Database"), boundEntry(&a.Database, ""))
+	fields := []fyne.CanvasObject{place, database, kit.Column(5, login, passwordHelp)}
+
 	for _, option := range driver.Options {
 		fields = append(fields, f.optionField(option))
 	}
@@ -155,7 +164,8 @@ func (f *connectionForm) applyURL() bool {
 		return false
 	}
 	if address.User == "" && address.Password == "" { // a JDBC URL seldom has them
-		address.User, address.Password = f.address.User, f.address.Password
+		address.User = f.address.User
+		address.Password = f.address.Password
 	}
 	f.address = address
 	if address.Options == nil {
@@ -181,7 +191,8 @@ func (f *connectionForm) fileField() fyne.CanvasObject {
 }
 
 func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject {
-	value, set := f.address.Options[option.Name], func(value string) { f.address.Options[option.Name] = value }
+	value := f.address.Options[option.Name]
+	set := func(value string) { f.address.Options[option.Name] = value }
 	label := cmp.Or(option.Label, option.Name)
 	if len(option.Choices) > 0 {
 		return kit.Labelled(label, kit.NewSelect(kit.Options(option.Choices...), cmp.Or(value, option.Choices[0]), set), help(option.Help))
@@ -206,7 +217,8 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 func (f *connectionForm) typedAddress() (workspace.Address, error) {
 	a := f.address
 	if driver := f.Project.Driver(a.Kind); !driver.File {
-		a.Path, a.Options = "", maps.Clone(a.Options)
+		a.Path = ""
+		a.Options = maps.Clone(a.Options)
 		if driver.DefaultPort == 0 {
 			a.Port = ""
 		}
@@ -248,7 +260,9 @@ func (f *connectionForm) test() {
 	}
 	w := f.Project.Workspace
 	f.outcome.SetStyled("Connecting…", draw.Small)
-	background.Run(&f.testing, func(ctx context.Context) (string, error) { return w.TestConnection(ctx, address) }, func(version string, err error) {
+	background.Run(&f.testing, func(ctx context.Context) (string, error) {
+		return w.TestConnection(ctx, address)
+	}, func(version string, err error) {
 		if err != nil {
 			f.fail(err)
 			return
@@ -261,7 +275,8 @@ func (f *connectionForm) save(done func(name string)) {
 	if !f.applyURL() {
 		return
 	}
-	name, former := strings.TrimSpace(f.name), f.original.Name
+	name := strings.TrimSpace(f.name)
+	former := f.original.Name
 	address, err := f.typedAddress()
 	if _, taken := f.Project.FindConnection(name); taken && name != former {
 		err = fmt.Errorf("the project already has a connection named %q", name)
@@ -298,7 +313,8 @@ func (f *connectionForm) store(name string, address workspace.Address, done func
 		}
 		done(name)
 		if !inKeyring {
-			f.OnInfo("There is no keyring here, so the password is kept only until the project is closed. It is then asked for when needed.")
+			f.OnInfo("There is no keyring here, so the password is kept only until the project is closed. " +
+				"It is then asked for when needed.")
 		}
 	})
 }

@@ -36,7 +36,8 @@ func (d Connections) Edit(name string, done func()) {
 
 // Delete removes a connection, after asking.
 func (d Connections) Delete(name string, done func()) {
-	kit.NewMessage(d.Window, "Delete the connection?", "Scripts that use "+name+" will not run until they are given another. The database itself is not touched.").
+	text := "Scripts that use " + name + " will not run until they are given another. The database itself is not touched."
+	kit.NewMessage(d.Window, "Delete the connection?", text).
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.DeleteConnection(name) }, d.deleted(done))
 	}).Open()

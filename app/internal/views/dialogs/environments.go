@@ -17,7 +17,9 @@ import (
 // List lists the project's environments.
 func (d Environments) List() {
 	d.showList(listDialog{
-		title: "Environments", emptyText: "An environment, such as production, gives other values to variables and connections. Add one, then choose it beside Run.",
+		title: "Environments",
+		emptyText: "An environment, such as production, gives other values to variables and connections. " +
+			"Add one, then choose it beside Run.",
 		headings: kit.Headings("Name", "Variables", "Connections"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, e := range d.Project.Environments {
@@ -33,7 +35,8 @@ func (d Environments) List() {
 		remove: func(name string, done func()) {
 			kit.NewMessage(d.Window, "Delete the environment?", "The values that "+name+" gives will be lost.").Cancel("Cancel").
 				Answer("Delete", kit.Danger, func() {
-					d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteEnvironment(name) }, d.deleted(done))
+					remove := func(w *workspace.Workspace) error { return w.Project.DeleteEnvironment(name) }
+					d.Project.ChangeSettings(remove, d.deleted(done))
 				}).Open()
 		},
 	})
@@ -46,7 +49,8 @@ func (d Environments) secretVariables() func(name string) bool {
 
 // maskedVariables hides the values that were saved before their variables became secret.
 func (d Environments) maskedVariables(e projectstore.Environment) map[string]string {
-	masked, isSecret := map[string]string{}, d.secretVariables()
+	masked := map[string]string{}
+	isSecret := d.secretVariables()
 	for name, text := range e.Variables {
 		masked[name] = secret.MaskKeys(text)
 		if isSecret(name) && secret.IsTyped(text) {
@@ -65,7 +69,9 @@ func pairs(values map[string]string, separator string) kit.Cell {
 }
 
 // overrides edits some of a set of names, each of which keeps its own value while it is left empty.
-func overrides(values map[string]string, names []string, none string, editor func(name string, set func(string)) fyne.CanvasObject) fyne.CanvasObject {
+func overrides(
+	values map[string]string, names []string, none string, editor func(name string, set func(string)) fyne.CanvasObject,
+) fyne.CanvasObject {
 	names = slices.AppendSeq(names, maps.Keys(values))
 	slices.Sort(names)
 	rows := kit.Column(10)
@@ -125,20 +131,27 @@ func (d Environments) openForm(title string, original projectstore.Environment, 
 	maps.Copy(e.Connections, original.Connections)
 	name := boundEntry(&e.Name, "Such as production")
 	problem := kit.NewProblemNote()
+	variablesHelp := help("Values are kept in the project. For a secret, write ${env:NAME}.")
 	values := kit.Column(14,
-		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), help("Values are kept in the project. For a secret, write ${env:NAME}."))),
+		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), variablesHelp)),
 		kit.Section("Connections", true, d.connectionOverrides(e.Connections)))
-	dialog := kit.NewDialog(d.Window, title, 520, 600, kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))).WithNote(problem).Cancel("Cancel")
+	body := kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))
+	dialog := kit.NewDialog(d.Window, title, 520, 600, body).WithNote(problem).Cancel("Cancel")
 	dialog.Button("Save", kit.Primary, func() {
-		saved := projectstore.Environment{Name: strings.TrimSpace(e.Name), Variables: maps.Clone(e.Variables), Connections: maps.Clone(e.Connections)}
+		saved := projectstore.Environment{
+			Name: strings.TrimSpace(e.Name), Variables: maps.Clone(e.Variables), Connections: maps.Clone(e.Connections),
+		}
 		if saved.Name == "" || saved.Name != original.Name && d.Project.HasEnvironment(saved.Name) {
 			problem.Set("Give it a name that no other environment has.")
 			return
 		}
 		unsaved := d.Project.Setup().Unsaved
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error {
-			if err := w.SaveEnvironment(saved, unsaved); err != nil || original.Name == "" || original.Name == saved.Name {
+			if err := w.SaveEnvironment(saved, unsaved); err != nil {
 				return err
+			}
+			if original.Name == "" || original.Name == saved.Name {
+				return nil
 			}
 			return w.Project.DeleteEnvironment(original.Name)
 		}, func(err error) {

@@ -19,7 +19,7 @@ import (
 	"stevedore/internal/workspace"
 )
 
-// This file shows how far scripts have got, and takes them back: staged files, and watermarks.
+// This file shows and resets the state of incremental loads: the ledger of staged files, and the watermarks.
 
 // searchDialog is a searchable list that is read from the project, with buttons for the selected item.
 type searchDialog[T any] struct {
@@ -47,11 +47,13 @@ func (r *searchDialog[T]) button(label string, applies func(T) bool, act func(T)
 }
 
 func (r *searchDialog[T]) open(window fyne.Canvas) {
-	r.grid, r.search = kit.NewGrid(), kit.NewEntry("", "Search", func(string) { r.show() })
+	r.grid = kit.NewGrid()
+	r.search = kit.NewEntry("", "Search", func(string) { r.show() })
 	r.grid.OnSelect = func(int) { r.enable() }
 	r.grid.ShowEmpty("Reading…")
 	r.enable()
-	dialog := kit.NewDialog(window, r.title, 1060, 560, kit.Column(10, kit.NewNote(r.about, draw.Small), r.search, kit.Grow(kit.Framed(r.grid))))
+	body := kit.Column(10, kit.NewNote(r.about, draw.Small), r.search, kit.Grow(kit.Framed(r.grid)))
+	dialog := kit.NewDialog(window, r.title, 1060, 560, body)
 	dialog.AddLeft(r.row).Answer("Done", kit.Primary, nil).Open()
 	window.Focus(r.search)
 	r.load()
@@ -61,7 +63,8 @@ func (r *searchDialog[T]) load() {
 	background.Run(&r.job, func(context.Context) ([]T, error) { return r.read() }, func(all []T, err error) {
 		r.all = all
 		if err != nil {
-			r.all, r.emptyText = nil, kit.Sentence(err.Error())
+			r.all = nil
+			r.emptyText = kit.Sentence(err.Error())
 		}
 		r.show()
 	})
@@ -70,7 +73,8 @@ func (r *searchDialog[T]) load() {
 func (r *searchDialog[T]) show() {
 	wanted := strings.ToLower(r.search.Text)
 	r.listed = slices.DeleteFunc(slices.Clone(r.all), func(item T) bool {
-		return wanted != "" && !slices.ContainsFunc(r.cells(item), func(c kit.Cell) bool { return strings.Contains(strings.ToLower(c.Text), wanted) })
+		matches := func(c kit.Cell) bool { return strings.Contains(strings.ToLower(c.Text), wanted) }
+		return wanted != "" && !slices.ContainsFunc(r.cells(item), matches)
 	})
 	switch listed := r.listed; {
 	case len(r.all) == 0:
@@ -97,11 +101,14 @@ func (r *searchDialog[T]) enable() {
 
 // Ledger lists the files that staging has loaded, newest first.
 func (d Incremental) Ledger() {
-	w, setup := d.Project.Workspace, d.Project.Setup()
+	w := d.Project.Workspace
+	setup := d.Project.Setup()
 	r := &searchDialog[workspace.LedgerEntry]{
-		title: "Loaded files", about: "The ledger of what successful runs have staged. A file that you forget is loaded again by the next run.",
+		title:     "Loaded files",
+		about:     "The ledger of what successful runs have staged. A file that you forget is loaded again by the next run.",
 		emptyText: "Nothing has been staged yet. Each file that a Staging component loads is listed here.",
-		headings:  kit.Headings("File", "State", "Schema", "Rows", "Bytes", "Run", "Script", "Environment", "Watermark"), cells: ledgerCells,
+		headings:  kit.Headings("File", "State", "Schema", "Rows", "Bytes", "Run", "Script", "Environment", "Watermark"),
+		cells:     ledgerCells,
 		read: func() ([]workspace.LedgerEntry, error) {
 			entries, err := w.Ledger()
 			slices.SortStableFunc(entries, func(a, b workspace.LedgerEntry) int {
@@ -112,9 +119,13 @@ func (d Incremental) Ledger() {
 	}
 	r.button("Forget…", func(e workspace.LedgerEntry) bool { return e.State != ledger.Forgotten }, func(e workspace.LedgerEntry) {
 		e = latestOf(e, r.all)
-		kit.NewMessage(d.Window, "Forget "+e.Name+"?", "The next run of "+e.Script+" loads it again, without doubling its rows. This changes the ledger in "+e.Connection+".").
+		text := "The next run of " + e.Script + " loads it again, without doubling its rows. " +
+			"This changes the ledger in " + e.Connection + "."
+		kit.NewMessage(d.Window, "Forget "+e.Name+"?", text).
 			Cancel("Cancel").Answer("Forget", kit.Danger, func() {
-			background.Do(new(background.Job), func(ctx context.Context) error { return w.Forget(project.AllowPrompt(ctx, true), setup, e) }, func(err error) {
+			background.Do(new(background.Job), func(ctx context.Context) error {
+				return w.Forget(project.AllowPrompt(ctx, true), setup, e)
+			}, func(err error) {
 				r.load()
 				if err != nil {
 					kit.ShowMessage(d.Window, "It was not forgotten", kit.Sentence(err.Error()))
@@ -128,7 +139,9 @@ func (d Incremental) Ledger() {
 // latestOf returns the last load of an entry's file, which is the one that a run goes by.
 func latestOf(entry workspace.LedgerEntry, all []workspace.LedgerEntry) workspace.LedgerEntry {
 	for _, e := range all {
-		if e.Name == entry.Name && e.Activity == entry.Activity && e.Connection == entry.Connection && e.Environment == entry.Environment && e.Number > entry.Number {
+		sameLedger := e.Connection == entry.Connection && e.Environment == entry.Environment
+		sameFile := e.Name == entry.Name && e.Activity == entry.Activity
+		if sameLedger && sameFile && e.Number > entry.Number {
 			entry = e
 		}
 	}
@@ -141,7 +154,8 @@ func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
 		state = kit.Cell{Text: "Forgotten", Icon: "skip", Color: draw.Muted}
 	}
 	return []kit.Cell{
-		{Text: e.Name}, state, {Text: e.Source + "." + e.Schema}, countCell(e.Rows), countCell(e.Size), {Text: runName(e.Run), Style: kit.Dim},
+		{Text: e.Name}, state, {Text: e.Source + "." + e.Schema}, countCell(e.Rows), countCell(e.Size),
+		{Text: runName(e.Run), Style: kit.Dim},
 		{Text: e.Script, Style: kit.Dim}, {Text: e.Environment, Style: kit.Dim}, {Text: *cmp.Or(e.Watermark, new(""))},
 	}
 }
@@ -149,7 +163,9 @@ func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
 // Watermarks lists how far each Read table has got.
 func (d Incremental) Watermarks() {
 	r := &searchDialog[workspace.Watermark]{
-		title: "Watermarks", about: "The greatest value that each Read table has loaded into each target. Its next run reads only the rows that the target has not had.",
+		title: "Watermarks",
+		about: "The greatest value that each Read table has loaded into each target. " +
+			"Its next run reads only the rows that the target has not had.",
 		emptyText: "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
 		headings:  kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark", "Target"), read: d.Project.Watermarks,
 		cells: func(m workspace.Watermark) []kit.Cell {
@@ -161,7 +177,10 @@ func (d Incremental) Watermarks() {
 			if m.InDoubt != 0 {
 				value = kit.Cell{Text: fmt.Sprintf("%s (run %d may have moved it)", value.Text, m.InDoubt)}
 			}
-			return []kit.Cell{{Text: m.Script}, {Text: node}, {Text: m.Environment, Style: kit.Dim}, {Text: m.Table}, {Text: m.Column}, value, {Text: m.Target, Style: kit.Dim}}
+			return []kit.Cell{
+				{Text: m.Script}, {Text: node}, {Text: m.Environment, Style: kit.Dim},
+				{Text: m.Table}, {Text: m.Column}, value, {Text: m.Target, Style: kit.Dim},
+			}
 		},
 	}
 	set := func(mark workspace.Watermark, from string) {
@@ -174,7 +193,8 @@ func (d Incremental) Watermarks() {
 	}
 	always := func(workspace.Watermark) bool { return true }
 	r.button("Set…", always, func(mark workspace.Watermark) {
-		kit.AskText(d.Window, "Set the watermark", "Read from this "+mark.Column+" on", *cmp.Or(mark.Value, new("")), "Set", func(from string) error {
+		current := *cmp.Or(mark.Value, new(""))
+		kit.AskText(d.Window, "Set the watermark", "Read from this "+mark.Column+" on", current, "Set", func(from string) error {
 			if from == "" {
 				return errors.New("type a value, or use Reset to read every row")
 			}
@@ -183,7 +203,9 @@ func (d Incremental) Watermarks() {
 		})
 	})
 	r.button("Reset…", always, func(mark workspace.Watermark) {
-		kit.NewMessage(d.Window, "Reset the watermark?", "The next run of "+mark.Script+" reads every row of "+mark.Table+". A target that appends them gets the old ones again.").
+		text := "The next run of " + mark.Script + " reads every row of " + mark.Table + ". " +
+			"A target that appends them gets the old ones again."
+		kit.NewMessage(d.Window, "Reset the watermark?", text).
 			Cancel("Cancel").Answer("Reset", kit.Danger, func() { set(mark, "") }).Open()
 	})
 	r.open(d.Window)

@@ -26,8 +26,12 @@ func (d Loading) destinationFields(to *starters.Destination, extra ...kit.Option
 			list.Set(name)
 		})
 	}}}
-	modes := kit.NewSelect([]kit.Option{{Label: "Add to its rows"}, {Value: "replace", Label: "Replace its rows"}}, "", func(mode string) { to.Replace = mode != "" })
-	return kit.Labelled("Into", list), kit.Labelled("Schema", boundEntry(&to.Schema, "The default")), kit.Labelled("If the table exists", modes)
+	modeOptions := []kit.Option{{Label: "Add to its rows"}, {Value: "replace", Label: "Replace its rows"}}
+	modes := kit.NewSelect(modeOptions, "", func(mode string) { to.Replace = mode != "" })
+	connection = kit.Labelled("Into", list)
+	schema = kit.Labelled("Schema", boundEntry(&to.Schema, "The default"))
+	mode = kit.Labelled("If the table exists", modes)
+	return connection, schema, mode
 }
 
 // showRows fills a grid with a batch, or with the reason why there is none.
@@ -64,7 +68,9 @@ func (d Loading) SampleRows(table starters.Table, read, closed func()) func(*rec
 
 // LoadFile asks where a file is to go, and returns the function that shows its first rows, and the place for a question about them.
 // Chosen is told whether to run the script at once.
-func (d Loading) LoadFile(path string, chosen func(to starters.Destination, run bool), closed func()) (func(*record.Batch, error), *kit.Question) {
+func (d Loading) LoadFile(
+	path string, chosen func(to starters.Destination, run bool), closed func(),
+) (func(*record.Batch, error), *kit.Question) {
 	to := starters.Destination{Table: starters.Table{Name: starters.TableName(path)}, KeepGoing: true}
 	if databases := d.Project.Databases(); len(databases) > 0 {
 		to.Connection = databases[0].Name
@@ -91,7 +97,8 @@ func (d Loading) LoadFile(path string, chosen func(to starters.Destination, run 
 			chosen(to, run)
 		}
 		return func() {
-			to.Name, to.Schema = strings.TrimSpace(to.Name), strings.TrimSpace(to.Schema)
+			to.Name = strings.TrimSpace(to.Name)
+			to.Schema = strings.TrimSpace(to.Schema)
 			switch {
 			case to.Name == "" || to.Connection == "" && offer == nil:
 				problem.Set("Choose a connection, and name the table.")
@@ -160,8 +167,10 @@ func (d Loading) CopyTables(tables []starters.Table, chosen func(starters.Destin
 	problem := kit.NewProblemNote()
 	body := kit.Column(12, connection, kit.Row(12, kit.Grow(schema), kit.Grow(mode)), kit.NewNote(
 		"You get a script that lists the tables, and copies one after another, each in a transaction of its own. "+
-			"A missing table is created with the same columns; keys and indexes are not copied. Nothing runs until you press Run.", draw.Small))
-	dialog := kit.NewDialog(d.Window, "Copy "+kit.Count(len(tables), "table")+" from "+tables[0].Connection, 520, 0, body).WithNote(problem).Cancel("Cancel")
+			"A missing table is created with the same columns; keys and indexes are not copied. "+
+			"Nothing runs until you press Run.", draw.Small))
+	title := "Copy " + kit.Count(len(tables), "table") + " from " + tables[0].Connection
+	dialog := kit.NewDialog(d.Window, title, 520, 0, body).WithNote(problem).Cancel("Cancel")
 	dialog.Button("Create the script", kit.Primary, func() {
 		to.Schema = strings.TrimSpace(to.Schema)
 		switch err := starters.CheckCopy(tables, to); {

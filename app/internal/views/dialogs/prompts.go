@@ -12,7 +12,8 @@ import (
 	"stevedore/internal/script"
 )
 
-// AskVariables asks for a value of the right type for each variable, starting from the suggested ones. One that is declared secret is typed unseen.
+// AskVariables asks for a value of the right type for each variable, starting from the suggested ones.
+// One that is declared secret is typed unseen.
 func (d Runs) AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string)) {
 	body := kit.Column(12, kit.NewNote("The script needs these values to run.", draw.Body.In(draw.Muted)))
 	entries := make([]*kit.Entry, len(variables))
@@ -40,8 +41,8 @@ func (d Runs) AskVariables(variables []script.Variable, suggested map[string]str
 				values[v.Name] = text
 			}
 		}
-		dialog.Refresh()
-		if len(values) == len(variables) { // it grows to hold the notes
+		dialog.Refresh() // it grows to hold the notes
+		if len(values) == len(variables) {
 			dialog.Close()
 			given(values)
 		}

@@ -78,8 +78,9 @@ func (d Runs) showReceipt(a runReceipt) {
 	}
 	body := kit.Column(10, receiptStatus(a), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
 	saved := kit.NewLabel("", draw.Small.In(draw.Green))
+	save := kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) })
 	kit.NewDialog(d.Window, title, 1100, 800, body).
-		AddLeft(kit.Grow(kit.Row(10, kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) }), kit.Grow(saved)))).
+		AddLeft(kit.Grow(kit.Row(10, save, kit.Grow(saved)))).
 		Answer("Close", kit.Primary, nil).Open()
 }
 
@@ -98,7 +99,8 @@ func (a runReceipt) subtitle() string {
 }
 
 func receiptStatus(a runReceipt) fyne.CanvasObject {
-	style, text := diagram.StyleOf(a.Status), "Every row is accounted for."
+	style := diagram.StyleOf(a.Status)
+	text := "Every row is accounted for."
 	if a.Kind == projectstore.Rehearsal {
 		text = "Nothing was changed."
 	} else if !a.Balanced {
@@ -170,21 +172,25 @@ func countCell(n int64) kit.Cell {
 func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
-		row := []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {Text: strings.ReplaceAll(string(line.Status), "_", " "), Style: kit.Dim}}
-		for _, count := range []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()} {
+		status := strings.ReplaceAll(string(line.Status), "_", " ")
+		row := []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {Text: status, Style: kit.Dim}}
+		counts := []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()}
+		for _, count := range counts {
 			row = append(row, countCell(count))
 		}
 		rows = append(rows, append(row, kit.Cell{Text: kit.Elapsed(line.Seconds), Style: kit.Dim}))
 	}
 	loaded, rejected := a.countLabels()
-	return gridTab("Rows", kit.Headings("Component", "Status", "Taken", "Passed on", loaded, rejected, "Filtered", "Used up", "Not kept", "Took"), rows,
+	headings := kit.Headings("Component", "Status", "Taken", "Passed on", loaded, rejected, "Filtered", "Used up", "Not kept", "Took")
+	return gridTab("Rows", headings, rows,
 		"The run has not ended, so it has no figures.")
 }
 
 func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, g := range a.Rejects {
-		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: diagram.TitleIn(a.script, d.Project.Components, g.Node)}, {Text: g.Field}, {Text: g.Reason}})
+		title := diagram.TitleIn(a.script, d.Project.Components, g.Node)
+		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: title}, {Text: g.Field}, {Text: g.Reason}})
 	}
 	emptyText := "No row was rejected."
 	if a.Rejected > 0 {
@@ -230,7 +236,8 @@ func (d Runs) leftOutTab(a runReceipt) (*kit.Tab, int) {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		for _, remark := range line.Remarks {
-			rows = append(rows, []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
+			title := diagram.TitleIn(a.script, d.Project.Components, line.ID)
+			rows = append(rows, []kit.Cell{{Text: title}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
 		}
 	}
 	for _, o := range a.Omissions() {
@@ -266,7 +273,8 @@ func (d Runs) canvasTab(a runReceipt) *kit.Tab {
 
 func (d Runs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 	kit.ChooseFile(d.Window, kit.FileChoice{
-		Title: "Save the receipt", Verb: "Save", New: true, Replaces: true, Extension: ".html", Folder: d.Project.Folder(), Name: fmt.Sprintf("receipt-run-%d.html", *r.Run),
+		Title: "Save the receipt", Verb: "Save", New: true, Replaces: true, Extension: ".html",
+		Folder: d.Project.Folder(), Name: fmt.Sprintf("receipt-run-%d.html", *r.Run),
 		Chosen: func(path string) {
 			w := d.Project.Workspace
 			background.Do(new(background.Job), func(context.Context) error {

@@ -16,8 +16,9 @@ import (
 // Reference shows all that a component's Spec says about it.
 func (d Dialogs) Reference(spec *components.Spec) {
 	tile := kit.NewPicture(44, 44, func(pen *draw.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
+	names := kit.Column(2, kit.NewLabel(spec.Summary, draw.Strong), kit.NewLabel(spec.Type, draw.Code.In(draw.Muted)))
 	page := kit.Column(14,
-		kit.Row(12, tile, kit.Grow(kit.Column(2, kit.NewLabel(spec.Summary, draw.Strong), kit.NewLabel(spec.Type, draw.Code.In(draw.Muted))))),
+		kit.Row(12, tile, kit.Grow(names)),
 		kit.NewNote(quoteCode(spec.Help), draw.Body))
 	var variables []fyne.CanvasObject
 	for _, v := range spec.Variables {

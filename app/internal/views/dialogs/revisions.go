@@ -29,10 +29,13 @@ type revisionsDialog struct {
 
 // Revisions lists a script's saved versions, and lets the user compare them and bring one back.
 func (d Dialogs) Revisions(current *script.Script, restore func(number int, version *script.Script)) {
-	h := &revisionsDialog{current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", draw.Small)}
+	h := &revisionsDialog{
+		current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", draw.Small),
+	}
 	h.changes.ReadOnly = true
 	h.list.OnSelect = func(int) { h.compare() }
-	against := kit.NewSelect([]kit.Option{{Label: "Changes since this revision"}, {Value: "before", Label: "Changes in this revision"}}, "", func(value string) {
+	comparisons := []kit.Option{{Label: "Changes since this revision"}, {Value: "before", Label: "Changes in this revision"}}
+	against := kit.NewSelect(comparisons, "", func(value string) {
 		h.withBefore = value != ""
 		h.compare()
 	})
@@ -51,7 +54,8 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 		restore(revision.Number, version)
 	})
 	button.SetEnabled(false)
-	dialog.AddLeft(kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", draw.Small)).Cancel("Close").Add(button).Open()
+	hint := kit.NewLabel("Restoring is an edit like any other: Undo takes it back, and no revision is lost.", draw.Small)
+	dialog.AddLeft(hint).Cancel("Close").Add(button).Open()
 	d.Window.Focus(h.list)
 	h.list.ShowEmpty("Reading the revisions…")
 	store := d.Project.Project

@@ -32,7 +32,9 @@ type RunActions struct {
 // Outcome says how a run of some kind stands.
 func Outcome(kind string, status engine.Status) string {
 	word := diagram.StyleOf(status).Word
-	switch rehearsal, replay := kind == projectstore.Rehearsal, kind == projectstore.Replay; {
+	rehearsal := kind == projectstore.Rehearsal
+	replay := kind == projectstore.Replay
+	switch {
 	case rehearsal && status == engine.Running:
 		return "Rehearsing"
 	case rehearsal && status == engine.Succeeded:
@@ -83,7 +85,8 @@ type listedRun struct {
 // List opens the Runs view.
 func (d Runs) List(actions RunActions) {
 	const firstRuns = 500
-	v := &runsDialog{Dialogs: d.Dialogs, actions: actions, limit: firstRuns, grid: kit.NewGrid(), failure: kit.NewLabel("", draw.Small.In(draw.Red))}
+	failure := kit.NewLabel("", draw.Small.In(draw.Red))
+	v := &runsDialog{Dialogs: d.Dialogs, actions: actions, limit: firstRuns, grid: kit.NewGrid(), failure: failure}
 	var dialog *kit.Dialog
 	closeThen := func(act func(int64)) func() {
 		return func() {
@@ -107,7 +110,8 @@ func (d Runs) List(actions RunActions) {
 		v.load()
 	})
 	scripts.Options = v.scriptOptions
-	v.grid.OnSelect, v.grid.OnOpen = func(int) { v.showSelected() }, func(int) { v.show.OnTap() }
+	v.grid.OnSelect = func(int) { v.showSelected() }
+	v.grid.OnOpen = func(int) { v.show.OnTap() }
 	body := kit.Column(10, kit.Row(10, kit.Sized(260, 0, scripts), kit.Gap(), v.older), kit.Grow(kit.Framed(v.grid)), v.failure)
 	dialog = kit.NewDialog(d.Window, "Runs", 1060, 600, body).AddLeft(v.retention).Cancel("Close").Add(v.receipt).Add(v.resume).Add(v.show)
 	dialog.OnDismiss = v.job.Cancel
@@ -229,7 +233,9 @@ func (v *runsDialog) askRetention() {
 		entry.Set(strconv.Itoa(v.history.keepDays))
 	}
 	dialog := kit.NewDialog(v.Window, "How long to keep runs", 440, 0, kit.Labelled("Days", entry,
-		help("Older runs are deleted, starting now, with their logs and error data. A run that waits for a decision is spared. Leave this empty to keep them all."))).WithNote(problem).Cancel("Cancel")
+		help("Older runs are deleted, starting now, with their logs and error data. "+
+			"A run that waits for a decision is spared. Leave this empty to keep them all."))).
+		WithNote(problem).Cancel("Cancel")
 	dialog.Button("Apply", kit.Primary, func() {
 		days, err := parseDays(entry.Text)
 		if err != nil {
@@ -259,7 +265,8 @@ func parseDays(text string) (int, error) {
 
 // RejectDetails opens a dialog for what a server knows about one reject, and returns the function that fills it.
 func (d Runs) RejectDetails(reject record.Reject, closed func()) func(*record.Batch, error) {
-	grid, title := kit.NewGrid(), "Details of the error"
+	grid := kit.NewGrid()
+	title := "Details of the error"
 	if reject.Line > 0 {
 		title = fmt.Sprintf("Details of line %d", reject.Line)
 	}

@@ -22,7 +22,9 @@ import (
 // List lists the data sources.
 func (d Sources) List() {
 	d.showList(listDialog{
-		title: "Data sources", emptyText: "The project has no data sources yet. One is a folder, an S3 prefix or a database, which a Staging component loads.",
+		title: "Data sources",
+		emptyText: "The project has no data sources yet. " +
+			"One is a folder, an S3 prefix or a database, which a Staging component loads.",
 		headings: kit.Headings("Name", "Location", "Schemas"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, source := range d.Project.Settings.Sources {
@@ -45,7 +47,8 @@ func (d Sources) List() {
 }
 
 func (d Sources) remove(name string, done func()) {
-	kit.NewMessage(d.Window, "Delete the data source?", "Scripts that stage "+name+" will not run until they are given another. Its files and tables are not touched.").
+	text := "Scripts that stage " + name + " will not run until they are given another. Its files and tables are not touched."
+	kit.NewMessage(d.Window, "Delete the data source?", text).
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteSource(name) }, d.deleted(done))
 	}).Open()
@@ -85,7 +88,8 @@ type sourceForm struct {
 // Edit changes a data source, or adds one if the project has none of that name.
 func (d Sources) Edit(name string, saved func(name string)) {
 	f := &sourceForm{Dialogs: d.Dialogs, location: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
-	title, sources := "Add a data source", d.Project.Settings.Sources
+	title := "Add a data source"
+	sources := d.Project.Settings.Sources
 	f.source.Name = name
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
 		title = "Edit the data source"
@@ -116,9 +120,12 @@ func (d Sources) Edit(name string, saved func(name string)) {
 		f.show(f.schemas[len(f.schemas)-1])
 	})
 	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", draw.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
+	page := kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))
+	nameField := kit.Sized(190, 0, kit.Labelled("Name", nameEntry))
+	top := kit.Row(12, nameField, kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.location))
 	body := kit.Column(14,
-		kit.Row(12, kit.Sized(190, 0, kit.Labelled("Name", nameEntry)), kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.location)),
-		kit.Grow(kit.Outlined(draw.Surface, kit.Split(kit.Left, new(float32(190)), list, kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))))))
+		top,
+		kit.Grow(kit.Outlined(draw.Surface, kit.Split(kit.Left, new(float32(190)), list, page))))
 	dialog := kit.NewDialog(d.Window, title, 960, 760, body).WithNote(f.outcome).Cancel("Cancel")
 	dialog.OnDismiss = f.sampling.Cancel
 	dialog.Button("Save", kit.Primary, func() {
@@ -165,21 +172,25 @@ func (f *sourceForm) showLocation() {
 
 // chooseFolder finds the folder by one of its files, which also starts the schema's pattern.
 func (f *sourceForm) chooseFolder(location *kit.Entry) {
-	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: f.Project.Absolute(f.source.Location), Chosen: func(file string) {
+	start := f.Project.Absolute(f.source.Location)
+	chosen := func(file string) {
 		location.SetText(f.Project.Portable(filepath.Dir(file)))
 		if f.current.Files == "" {
 			f.current.Files = "*" + filepath.Ext(file)
 			f.show(f.current)
 		}
-	}})
+	}
+	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: start, Chosen: chosen})
 }
 
 func (f *sourceForm) showNames() {
 	rows := make([]fyne.CanvasObject, len(f.schemas))
 	for i, draft := range f.schemas {
 		rows[i] = kit.NewDrawing(0, 28, func(frame *kit.Frame) {
-			font, name := draw.Body, draft.Name
-			if hovered := frame.Zone(kit.Zone{Area: frame.Area(), Tap: func() { f.show(draft) }}); draft == f.current {
+			font := draw.Body
+			name := draft.Name
+			hovered := frame.Zone(kit.Zone{Area: frame.Area(), Tap: func() { f.show(draft) }})
+			if draft == f.current {
 				frame.Box(frame.Area(), draw.Selected, 6)
 				font = draw.Strong.In(draw.Blue)
 			} else if hovered {
@@ -195,7 +206,7 @@ func (f *sourceForm) showNames() {
 }
 
 func (f *sourceForm) fail(err error) {
-	f.outcome.SetStyled(kit.Sentence(err.Error()), draw.Small.In(draw.Red))
+	showFailure(f.outcome, err)
 }
 
 func (f *sourceForm) checkLocation() error {
@@ -210,8 +221,10 @@ func (f *sourceForm) checkLocation() error {
 
 func (f *sourceForm) result() (script.Source, error) {
 	source := f.source
-	source.Name, source.Schemas = strings.TrimSpace(source.Name), nil
-	if source.Name != f.original && slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name }) {
+	source.Name = strings.TrimSpace(source.Name)
+	source.Schemas = nil
+	taken := slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name })
+	if taken && source.Name != f.original {
 		return source, fmt.Errorf("the project already has a data source named %q", source.Name)
 	}
 	if err := f.checkLocation(); err != nil {
@@ -236,8 +249,11 @@ func (f *sourceForm) save(saved func(name string)) {
 	}
 	write := func() {
 		f.Project.ChangeSettings(func(w *workspace.Workspace) error {
-			if err := w.SaveSource(source); err != nil || f.original == "" || f.original == source.Name {
+			if err := w.SaveSource(source); err != nil {
 				return err
+			}
+			if f.original == "" || f.original == source.Name {
+				return nil
 			}
 			return w.Project.DeleteSource(f.original)
 		}, func(err error) {
@@ -252,13 +268,15 @@ func (f *sourceForm) save(saved func(name string)) {
 		write()
 		return
 	}
-	kit.NewMessage(f.Window, "Rename it?", "The ledger goes by the names of the source and its schemas. Under a new name every file is loaded again, "+
-		"and the Staging components that use the old name must be changed.").Cancel("Cancel").Answer("Rename and save", kit.Danger, write).Open()
+	const warning = "The ledger goes by the names of the source and its schemas. Under a new name every file is loaded again, " +
+		"and the Staging components that use the old name must be changed."
+	kit.NewMessage(f.Window, "Rename it?", warning).Cancel("Cancel").Answer("Rename and save", kit.Danger, write).Open()
 }
 
 func (f *sourceForm) renames(source script.Source) bool {
-	return f.original != "" && f.original != source.Name ||
-		slices.ContainsFunc(f.schemas, func(d *schemaDraft) bool { return d.original != "" && d.original != strings.TrimSpace(d.Name) })
+	sourceRenamed := f.original != "" && f.original != source.Name
+	schemaRenamed := func(d *schemaDraft) bool { return d.original != "" && d.original != strings.TrimSpace(d.Name) }
+	return sourceRenamed || slices.ContainsFunc(f.schemas, schemaRenamed)
 }
 
 func setOption(options map[string]json.RawMessage, name string, value json.RawMessage) {

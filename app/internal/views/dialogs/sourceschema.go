@@ -52,14 +52,18 @@ func draftOf(schema script.DataSchema) *schemaDraft {
 // input returns the schema without its fields, and with only what applies to its kind of source.
 func (d *schemaDraft) input(ofTable bool) (script.DataSchema, error) {
 	s := d.DataSchema
-	s.Name, s.Fields, s.Key, s.Options = strings.TrimSpace(s.Name), nil, nil, maps.Clone(s.Options)
+	s.Name = strings.TrimSpace(s.Name)
+	s.Fields = nil
+	s.Key = nil
+	s.Options = maps.Clone(s.Options)
 	switch {
 	case ofTable && s.Table == "":
 		return s, errors.New("name the schema's table")
 	case !ofTable && s.Files == "":
 		return s, errors.New("say which files the schema has, such as orders-*.csv")
 	case ofTable && s.Files != "":
-		s.Files, s.Options = "", nil
+		s.Files = ""
+		s.Options = nil
 	case !ofTable:
 		s.Table = ""
 	}
@@ -90,10 +94,11 @@ func (d *schemaDraft) schema(ofTable bool) (script.DataSchema, error) {
 }
 
 var strategyHelp = map[string]string{
-	script.Full:          "Every run reads everything.",
-	script.FileTimestamp: "Files load in the order of their times, and old ones can be skipped. One that arrives late is loaded, with a warning.",
-	script.FileList:      "Files load in the order of their names, and old ones can be skipped. One that has changed is loaded again.",
-	script.Watermark:     "Each run reads the rows that are new since the last successful one, by a column that grows.",
+	script.Full: "Every run reads everything.",
+	script.FileTimestamp: "Files load in the order of their times, and old ones can be skipped. " +
+		"One that arrives late is loaded, with a warning.",
+	script.FileList:  "Files load in the order of their names, and old ones can be skipped. One that has changed is loaded again.",
+	script.Watermark: "Each run reads the rows that are new since the last successful one, by a column that grows.",
 }
 
 // show edits one of the source's schemas.
@@ -119,7 +124,8 @@ func (f *sourceForm) show(d *schemaDraft) {
 		f.show(d)
 	})
 	page := []fyne.CanvasObject{kit.Column(5,
-		kit.Row(12, kit.Grow(kit.Labelled("Schema name", name)), kit.Grow(input), kit.Sized(170, 0, kit.Labelled("Extraction strategy", strategy))),
+		kit.Row(12, kit.Grow(kit.Labelled("Schema name", name)), kit.Grow(input),
+			kit.Sized(170, 0, kit.Labelled("Extraction strategy", strategy))),
 		help(strategyHelp[cmp.Or(d.Strategy, script.Full)]))}
 	if d.Strategy == script.Watermark {
 		column := boundEntry(&d.Watermark, "Such as updated_at")
@@ -154,10 +160,11 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 	for _, p := range f.Project.Components.Spec("file.read").Properties {
 		value := form.Text(d.Options[p.Name])
 		set := func(text string) {
-			switch _, notNumber := strconv.Atoi(text); {
+			_, numberErr := strconv.Atoi(text)
+			switch {
 			case text == p.Default || text == "":
 				setOption(d.Options, p.Name, nil)
-			case p.Kind == components.Boolean || p.Kind == components.Integer && notNumber == nil:
+			case p.Kind == components.Boolean || p.Kind == components.Integer && numberErr == nil:
 				setOption(d.Options, p.Name, json.RawMessage(cmp.Or(strings.TrimLeft(text, "+0"), "0")))
 			default:
 				setOption(d.Options, p.Name, script.Text(text))
@@ -169,7 +176,8 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 		case components.Choice:
 			texts = append(texts, kit.Grow(kit.Labelled(p.Label, kit.NewSelect(kit.Options(p.Choices...), cmp.Or(value, p.Default), set))))
 		case components.Boolean:
-			checks = append(checks, kit.Grow(kit.NewCheck(p.Label, cmp.Or(value, p.Default) == "true", func(on bool) { set(strconv.FormatBool(on)) })))
+			box := kit.NewCheck(p.Label, cmp.Or(value, p.Default) == "true", func(on bool) { set(strconv.FormatBool(on)) })
+			checks = append(checks, kit.Grow(box))
 		}
 	}
 	const across = 3
@@ -189,7 +197,8 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 	// An entry is a heavy widget, and a file may have thousands of columns.
 	const maxRows, typeWidth, checkWidth = 40, 170, 76
 	row := func(name, dataType, required, key, last fyne.CanvasObject) fyne.CanvasObject {
-		return kit.Row(10, kit.Grow(name), kit.Sized(typeWidth, 0, dataType), kit.Sized(checkWidth+14, 0, required), kit.Sized(checkWidth-20, 0, key), kit.Sized(24, 0, last))
+		return kit.Row(10, kit.Grow(name), kit.Sized(typeWidth, 0, dataType),
+			kit.Sized(checkWidth+14, 0, required), kit.Sized(checkWidth-20, 0, key), kit.Sized(24, 0, last))
 	}
 	rows := kit.Column(4)
 	fill := func() {
@@ -221,12 +230,14 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 	})
 	search.Hidden = len(d.fields) <= maxRows && d.search == ""
 	add := kit.NewButton("Add a field", "plus", kit.Quiet, func() {
-		d.fields, d.search = append(d.fields, &fieldDraft{}), ""
+		d.fields = append(d.fields, &fieldDraft{})
+		d.search = ""
 		f.show(d)
 	})
 	sample := kit.NewButton("Read from a sample", "refresh", kit.Secondary, func() { f.sample(d) })
 	return kit.Column(8, kit.Rule(), kit.Row(8, kit.Grow(kit.NewLabel("FIELDS", draw.Heading)), add, sample), search, rows,
-		help("The fields marked Key are the primary key, by which a target table is merged. A record that lacks a required field is dropped."))
+		help("The fields marked Key are the primary key, by which a target table is merged. "+
+			"A record that lacks a required field is dropped."))
 }
 
 func (d *schemaDraft) setKey(field *fieldDraft, on bool) {
@@ -238,8 +249,11 @@ func (d *schemaDraft) setKey(field *fieldDraft, on bool) {
 
 // sample adds the fields that a sample has and the list lacks. Those that are listed keep their types.
 func (f *sourceForm) sample(d *schemaDraft) {
+	if err := f.checkLocation(); err != nil {
+		f.fail(err)
+		return
+	}
 	schema, err := d.input(f.kind == database)
-	err = cmp.Or(f.checkLocation(), err)
 	if err != nil {
 		f.fail(err)
 		return
@@ -261,7 +275,8 @@ func (f *sourceForm) sample(d *schemaDraft) {
 				d.fields = append(d.fields, &fieldDraft{name: field.Name, dataType: field.Type.String(), required: field.Required})
 			}
 		}
-		f.outcome.SetStyled(fmt.Sprintf("The sample has %s. Added: %d.", kit.Count(len(found), "field"), len(d.fields)-listed), draw.Small.In(draw.Green))
+		text := fmt.Sprintf("The sample has %s. Added: %d.", kit.Count(len(found), "field"), len(d.fields)-listed)
+		f.outcome.SetStyled(text, draw.Small.In(draw.Green))
 		f.show(d)
 	})
 }

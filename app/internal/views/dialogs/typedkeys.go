@@ -46,13 +46,15 @@ func (d Dialogs) AskAboutKeys(q KeyQuestion) {
 			kit.NewCopyButton("Copy the key", kit.Secondary, func() string { return key.Value }))))
 	}
 	dialog.Answer("Show me", kit.Secondary, q.Show).Button("Replace and save", kit.Primary, func() {
-		variables, taken := map[string]string{}, map[string]bool{}
+		variables := map[string]string{}
+		taken := map[string]bool{}
 		for _, key := range q.Keys {
 			if !variableName.MatchString(key.Variable) || taken[key.Variable] {
 				problem.Set("Give each key a variable of its own, named with letters, digits and _.")
 				return
 			}
-			variables[key.Value], taken[key.Variable] = key.Variable, true
+			variables[key.Value] = key.Variable
+			taken[key.Variable] = true
 		}
 		dialog.Close()
 		q.Replace(variables)

@@ -15,7 +15,7 @@ import (
 	"stevedore/internal/workspace/verify"
 )
 
-// verifyDialog is the dialog that proves a connector on the server of a connection form.
+// verifyDialog is the dialog that tests a connector against the server that a connection form names.
 type verifyDialog struct {
 	Dialogs
 	address workspace.Address
@@ -90,7 +90,8 @@ func (v *verifyDialog) finish(report verify.Report, err error) {
 	case err != nil:
 		showFailure(v.outcome, err)
 	case len(report.LeftBehind) > 0:
-		v.outcome.SetStyled(report.Summary()+" These tables could not be dropped: "+strings.Join(report.LeftBehind, ", "), draw.Small.In(draw.Red))
+		text := report.Summary() + " These tables could not be dropped: " + strings.Join(report.LeftBehind, ", ")
+		v.outcome.SetStyled(text, draw.Small.In(draw.Red))
 	case report.Count(verify.Failed) > 0:
 		v.outcome.SetStyled(report.Summary(), draw.Small.In(draw.Red))
 	default:

@@ -41,7 +41,8 @@ func (f *field) openBuilder() {
 		f.answers.Set(name, value)
 		show()
 	}, style{gap: 12, help: true, textOnly: true})
-	preview := kit.Column(5, kit.NewLabel(f.label(), draw.Label), kit.Grow(kit.Outlined(draw.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))))
+	output := kit.Outlined(draw.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))
+	preview := kit.Column(5, kit.NewLabel(f.label(), draw.Label), kit.Grow(output))
 	body := container.NewGridWithColumns(2, kit.Scroll(kit.Pad(12, 0, questions.Container)), kit.Pad(12, 0, preview))
 	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.Builder.Title, 900, 1200, body)
 	use = kit.NewButton("Use it", "", kit.Primary, func() {
@@ -58,7 +59,8 @@ func buildText(builder *components.Builder, given Values) (string, error) {
 	var missing []string
 	for _, p := range builder.Fields {
 		answers[p.Name] = cmp.Or(Text(given[p.Name]), p.Default)
-		if applies := p.EnabledBy == "" || answers[p.EnabledBy] == "true"; applies && p.Required && answers[p.Name] == "" {
+		applies := p.EnabledBy == "" || answers[p.EnabledBy] == "true"
+		if applies && p.Required && answers[p.Name] == "" {
 			missing = append(missing, cmp.Or(p.Label, p.Name))
 		}
 	}

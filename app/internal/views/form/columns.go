@@ -97,7 +97,8 @@ func startNaming(f *field) {
 	for _, name := range f.form.context.Node.Output().Names() {
 		item := Values{"name": FromText(name)}
 		if i := indexOfItem(items, name); i >= 0 {
-			item, items = items[i], slices.Concat(items[:i], items[i+1:])
+			item = items[i]
+			items = slices.Concat(items[:i], items[i+1:])
 		}
 		listed = append(listed, item)
 	}

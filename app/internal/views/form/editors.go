@@ -24,7 +24,8 @@ var Types = kit.Options("text", "text(50)", "integer", "decimal", "decimal(12,2)
 
 func isList(kind components.PropertyKind) bool {
 	return slices.Contains([]components.PropertyKind{
-		components.InputColumns, components.Names, components.List, components.Columns, components.Mapping, components.FieldMap, components.Grid,
+		components.InputColumns, components.Names, components.List, components.Columns,
+		components.Mapping, components.FieldMap, components.Grid,
 		components.StagedSchemas,
 	}, kind)
 }
@@ -83,7 +84,8 @@ func editorFor(f *field) fyne.CanvasObject {
 
 func (f *field) newEntry(text, placeholder string, encode func(string) json.RawMessage) *kit.Entry {
 	entry := DocumentEntry(text, placeholder, func(text string) { f.set(encode(text)) })
-	entry.SharesUndo, f.entry = !f.form.textOnly, entry
+	entry.SharesUndo = !f.form.textOnly
+	f.entry = entry
 	return entry
 }
 
@@ -112,9 +114,11 @@ func textEditor(f *field, encode func(string) json.RawMessage) *kit.Entry {
 }
 
 func codeEditor(f *field, text, placeholder string, lines int, expression bool, encode func(string) json.RawMessage) fyne.CanvasObject {
-	syntax, complete := textedit.SQL, f.completeSQL
+	syntax := textedit.SQL
+	complete := f.completeSQL
 	if expression {
-		syntax, complete = textedit.Expression, f.completeExpression
+		syntax = textedit.Expression
+		complete = f.completeExpression
 	}
 	editor := textedit.NewField(text, syntax, lines, func(text string) { f.set(encode(text)) })
 	editor.Placeholder = placeholder
@@ -156,12 +160,15 @@ func choiceEditor(f *field) fyne.CanvasObject {
 
 func variableNameEditor(f *field) fyne.CanvasObject {
 	name := Text(f.value())
-	return kit.Row(8, kit.Grow(kit.NewLabel(name, draw.Code)), kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.context.Variables.Rename(name) }))
+	rename := kit.NewButton("Rename…", "edit", kit.Link, func() { f.form.context.Variables.Rename(name) })
+	return kit.Row(8, kit.Grow(kit.NewLabel(name, draw.Code)), rename)
 }
 
 func catalogNameEditor(f *field) fyne.CanvasObject {
 	entry := textEditor(f, FromText)
 	return entry.WithAction("down", func() {
-		f.form.context.Tables.Browse(f.Kind, func(names []string) { entry.ShowOptions(kit.Options(names...), "There are none yet. Type a name.") })
+		f.form.context.Tables.Browse(f.Kind, func(names []string) {
+			entry.ShowOptions(kit.Options(names...), "There are none yet. Type a name.")
+		})
 	})
 }

@@ -78,7 +78,8 @@ func (f *field) holdsVariables() bool {
 }
 
 func (f *field) rebuild() {
-	f.entry, f.refresh = nil, nil
+	f.entry = nil
+	f.refresh = nil
 	f.heading.Objects = []fyne.CanvasObject{kit.NewLabel(f.label(), draw.Label)}
 	if f.Required {
 		f.heading.Add(kit.NewLabel("*", draw.Label.In(draw.Red)))
@@ -103,7 +104,9 @@ func (f *field) rebuild() {
 
 func (f *field) variableMenu() []kit.MenuItem {
 	var items []kit.MenuItem
-	if _, isFormula := formula(f.value()); f.Variables && !isFormula && f.Kind != components.Expression && !f.form.textOnly {
+	_, isFormula := formula(f.value())
+	isExpression := isFormula || f.Kind == components.Expression
+	if f.Variables && !isExpression && !f.form.textOnly {
 		items = append(items, kit.MenuItem{Label: "Use an expression", Action: func() {
 			f.replace(fromFormula(""))
 			f.entry.Focus()
@@ -171,7 +174,8 @@ func (n *Notes) Set(problems []Problem) {
 		if p.Warning {
 			lines = append(lines, "Warning: "+p.Text)
 		} else {
-			lines, ink = append(lines, kit.Sentence(p.Text)), draw.Red
+			lines = append(lines, kit.Sentence(p.Text))
+			ink = draw.Red
 		}
 		if located.Source == "" {
 			located = p

@@ -24,7 +24,8 @@ func fieldMapEditor(f *field) fyne.CanvasObject {
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
 	rows := kit.Column(4)
 	if len(items) > 0 {
-		rows.Add(kit.Row(4, kit.Grow(kit.NewLabel("Table field", draw.Caption)), kit.Grow(kit.NewLabel("Stream field", draw.Caption)), kit.Sized(24, 0, kit.Gap())))
+		heading := func(text string) fyne.CanvasObject { return kit.Grow(kit.NewLabel(text, draw.Caption)) }
+		rows.Add(kit.Row(4, heading("Table field"), heading("Stream field"), kit.Sized(24, 0, kit.Gap())))
 	}
 	// The last are the ones shown, since those are the ones just added.
 	first := max(len(items)-maxEntryRows, 0)
@@ -51,7 +52,8 @@ func pairEntries(f *field, items []Values, i int) (table, stream *kit.Entry) {
 		})
 	}
 	context := f.form.context
-	table, stream = edit(TableField), edit(StreamField)
+	table = edit(TableField)
+	stream = edit(StreamField)
 	table.WithAction("down", func() {
 		context.Tables.Columns(f.Property, func(columns []connectors.Column, missing string) {
 			table.ShowOptions(columnOptions(connectors.SchemaOf(columns)), missing)
@@ -63,7 +65,8 @@ func pairEntries(f *field, items []Values, i int) (table, stream *kit.Entry) {
 
 // getFields adds a pair for each of the input's columns that no pair has yet.
 func getFields(f *field, items []Values, save func([]Values)) {
-	input, listed := f.form.context.Node.Input(f.Port), len(items)
+	input := f.form.context.Node.Input(f.Port)
+	listed := len(items)
 	for i, column := range input {
 		if !slices.ContainsFunc(items, func(item Values) bool { return input.Index(StreamFieldOf(item)) == i }) {
 			items = append(items, Values{TableField: FromText(column.Name), StreamField: FromText(column.Name)})

@@ -20,7 +20,7 @@ type Problem struct {
 	Item     int // of a list, counted from 1; 0 is the whole property
 	Text     string
 	Warning  bool
-	// Source and Span, if set, are the expression at fault and the bytes where.
+	// Source and Span, if set, are the expression with the problem and the range of bytes that it is about.
 	Source string
 	Span   [2]int
 }
@@ -61,7 +61,9 @@ func build(properties []components.Property, values Values, context Context, cha
 		if groups[p.Group] == nil {
 			groups[p.Group] = kit.Column(gap)
 			if p.Group == advanced {
-				inUse := slices.ContainsFunc(properties, func(p components.Property) bool { return p.Group == advanced && values[p.Name] != nil })
+				inUse := slices.ContainsFunc(properties, func(p components.Property) bool {
+					return p.Group == advanced && values[p.Name] != nil
+				})
 				last = append(last, kit.Section(p.Group, inUse, groups[p.Group]))
 			} else {
 				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
@@ -99,7 +101,7 @@ func (f *Form) set(name string, value json.RawMessage) {
 	f.changed(name, value)
 }
 
-// applyConditions puts away the properties whose switch is off. One that hangs on a variable may be on.
+// applyConditions hides the properties whose switch is off. A switch that holds a variable counts as on.
 func (f *Form) applyConditions() {
 	for _, field := range f.fields {
 		for _, other := range f.fields {

@@ -57,7 +57,10 @@ type gridEditor struct {
 
 func (f *field) openGrid() {
 	window := kit.CanvasOf(f.box)
-	g := &gridEditor{field: f, columns: Items(f.form.values["columns"]), rows: gridRows(f.value()), sheet: kit.Column(4), place: kit.NewLabel("", draw.Small)}
+	g := &gridEditor{
+		field: f, columns: Items(f.form.values["columns"]), rows: gridRows(f.value()),
+		sheet: kit.Column(4), place: kit.NewLabel("", draw.Small),
+	}
 	if len(g.columns) == 0 {
 		kit.ShowMessage(window, f.label(), "Add the columns first. Then type the rows under them here.")
 		return
@@ -75,7 +78,8 @@ func (f *field) openGrid() {
 	g.show(0)
 	dialog := kit.NewDialog(window, f.label(), max(width+40, 560), 620, body)
 	dialog.OnDismiss = f.rebuild
-	dialog.AddLeft(kit.NewLabel("An empty cell is NULL. Type "+emptyCell+" for empty text.", draw.Small)).Button("Done", kit.Primary, dialog.Dismiss).Open()
+	hint := kit.NewLabel("An empty cell is NULL. Type "+emptyCell+" for empty text.", draw.Small)
+	dialog.AddLeft(hint).Button("Done", kit.Primary, dialog.Dismiss).Open()
 }
 
 // save writes the rows, filling short ones with NULL.
@@ -102,7 +106,9 @@ func (g *gridEditor) show(page int) {
 	}
 	headings := kit.Row(4, kit.Sized(28, 0, kit.Gap()))
 	for _, column := range g.columns {
-		headings.Add(kit.Sized(gridCellWidth, 0, kit.Row(6, kit.NewLabel(Text(column["name"]), draw.Label), kit.Grow(kit.NewLabel(Text(column["type"]), draw.Caption)))))
+		name := kit.NewLabel(Text(column["name"]), draw.Label)
+		dataType := kit.NewLabel(Text(column["type"]), draw.Caption)
+		headings.Add(kit.Sized(gridCellWidth, 0, kit.Row(6, name, kit.Grow(dataType))))
 	}
 	lines := []fyne.CanvasObject{headings}
 	for r := first; r < end; r++ {

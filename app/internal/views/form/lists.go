@@ -48,8 +48,8 @@ func listEditor(f *field) fyne.CanvasObject {
 		forms[i] = build(f.Fields, item, f.form.context, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
-		}, style{gap: 8, help: i == 0})
-		notes[i] = NewNotes() // the help would repeat in every item
+		}, style{gap: 8, help: i == 0}) // or the help would repeat in every item
+		notes[i] = NewNotes()
 		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), draw.Heading)), itemActions(items, i, save))
 		card := kit.Outlined(draw.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)
@@ -69,9 +69,11 @@ func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
 		if p.Item != index+1 {
 			continue
 		}
-		p.Property, p.Item = "", 0
+		p.Property = ""
+		p.Item = 0
 		if name, rest, found := strings.Cut(p.Text, ": "); found && indexOf(f.Fields, name) >= 0 {
-			p.Property, p.Text = name, rest
+			p.Property = name
+			p.Text = rest
 		}
 		picked = append(picked, p)
 	}
@@ -89,7 +91,8 @@ func namesEditor(f *field) fyne.CanvasObject {
 			var unused []kit.MenuItem
 			for _, column := range columnOptions(f.form.context.Node.Input(f.Port)) {
 				if !slices.ContainsFunc(names, func(name json.RawMessage) bool { return Text(name) == column.Value }) {
-					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: func() { save(append(names, script.Text(column.Value))) }})
+					choose := func() { save(append(names, script.Text(column.Value))) }
+					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: choose})
 				}
 			}
 			kit.DropMenu(add, append(unused, kit.MenuItem{Label: "Type a name", Action: func() { save(append(names, script.Text(""))) }}))
@@ -129,7 +132,8 @@ func mappingEditor(f *field) fyne.CanvasObject {
 	})
 	summary.Hidden = len(items) == 0
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, "name") }
-	return kit.Column(6, summary, kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) }))
+	edit := kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
+	return kit.Column(6, summary, edit)
 }
 
 // nameItems starts each problem of an item with that item's value of a field, or else with its number.

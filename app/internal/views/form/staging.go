@@ -51,7 +51,8 @@ func dataSourceEditor(f *field) fyne.CanvasObject {
 func chosenSource(f *field) script.Source {
 	sources := f.form.context.Sources.All()
 	for _, other := range f.form.fields {
-		if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) }); other.Kind == components.DataSource && i >= 0 {
+		i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) })
+		if other.Kind == components.DataSource && i >= 0 {
 			return sources[i]
 		}
 	}
@@ -60,8 +61,10 @@ func chosenSource(f *field) script.Source {
 
 // stagedSchemasEditor has a card for each schema of the source that is loaded, and a box to tick for each of the rest.
 func stagedSchemasEditor(f *field) fyne.CanvasObject {
-	source, items := chosenSource(f), Items(f.value())
-	column, cards := kit.Column(8), make([]*stagedCard, len(items))
+	source := chosenSource(f)
+	items := Items(f.value())
+	column := kit.Column(8)
+	cards := make([]*stagedCard, len(items))
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	for i, item := range items {
 		cards[i] = &stagedCard{field: f, source: source, item: item, save: func() { f.set(FromItems(f.Fields, items)) }}
@@ -69,7 +72,8 @@ func stagedSchemasEditor(f *field) fyne.CanvasObject {
 	}
 	for _, schema := range source.Schemas {
 		if !slices.ContainsFunc(cards, func(c *stagedCard) bool { return c.schema != nil && c.schema.Name == schema.Name }) {
-			column.Add(kit.Outlined(draw.Surface, kit.Pad(10, 6, kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) }))))
+			box := kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) })
+			column.Add(kit.Outlined(draw.Surface, kit.Pad(10, 6, box)))
 		}
 	}
 	if len(column.Objects) == 0 {
@@ -123,7 +127,8 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 			return kit.Column(2, kit.NewLabel(label, draw.Label), kit.NewNote(value, draw.Code))
 		}
 		body.Objects = append(body.Objects,
-			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)), fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
+			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)),
+			fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
 			c.fields(), c.tables(), c.skipping(), c.bulk(), c.repeatedFiles())
 	}
 	return kit.Outlined(draw.Backdrop, kit.Pad(10, 8, body))
@@ -147,7 +152,8 @@ func (c *stagedCard) fields() fyne.CanvasObject {
 	const unfoldedFields = 8
 	var chosen []string
 	_ = json.Unmarshal(c.item["fields"], &chosen) // anything but a list is all of them, and validation reports it
-	columns, boxes := c.schema.Columns(), kit.Column(0)
+	columns := c.schema.Columns()
+	boxes := kit.Column(0)
 	all := len(chosen) == 0 || slices.Equal(chosen, []string{"*"})
 	ticked := make([]bool, len(columns))
 	for i, column := range columns {
@@ -195,7 +201,8 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	c.showTable()
 	c.target = build([]components.Property{p}, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
 	staging := kit.Column(2, kit.NewLabel("Staging table", draw.Label), c.table, stagingHelp("It holds this run's rows."))
-	staging.Hidden, c.target.Hidden = c.item[name] != nil, c.item[name] == nil
+	staging.Hidden = c.item[name] != nil
+	c.target.Hidden = c.item[name] == nil
 	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
 		switch {
 		case !on:
@@ -238,7 +245,7 @@ func (c *stagedCard) skipping() fyne.CanvasObject {
 	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
 }
 
-// repeatedFiles has the options that settle what a run cannot tell by itself.
+// repeatedFiles has the options for files that arrive twice, changed or late.
 func (c *stagedCard) repeatedFiles() fyne.CanvasObject {
 	var properties []components.Property
 	inUse := false
@@ -246,7 +253,8 @@ func (c *stagedCard) repeatedFiles() fyne.CanvasObject {
 		properties = append(properties, c.property(name))
 		inUse = inUse || c.item[name] != nil
 	}
-	return kit.Section("Repeated and late files", inUse, build(properties, c.item, c.field.form.context, c.set, style{gap: 8, help: true}).Container)
+	options := build(properties, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
+	return kit.Section("Repeated and late files", inUse, options.Container)
 }
 
 // droppedActions are the values of over_limit, under the names that the form gives them.
@@ -261,7 +269,9 @@ func (c *stagedCard) bulk() fyne.CanvasObject {
 	limit := c.property("max_errors")
 	action := c.property("over_limit")
 	explanation := stagingHelp("")
-	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) { c.set(limit.Name, fromNumber(text)) })
+	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) {
+		c.set(limit.Name, fromNumber(text))
+	})
 	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.context.Variables) }
 	var options []kit.Option
 	helps := map[string]string{}

@@ -120,7 +120,8 @@ func completeVariable(before string, variables Variables) (suggestions []kit.Sug
 	}
 	for _, v := range variables.Options() {
 		if strings.Contains(strings.ToLower(v.Value), strings.ToLower(match[1])) {
-			suggestions = append(suggestions, kit.Suggestion{Label: v.Value, Hint: v.Hint, Erase: utf8.RuneCountInString(match[1]), Text: v.Value + "}"})
+			erase := utf8.RuneCountInString(match[1])
+			suggestions = append(suggestions, kit.Suggestion{Label: v.Value, Hint: v.Hint, Erase: erase, Text: v.Value + "}"})
 		}
 	}
 	return suggestions
@@ -169,12 +170,14 @@ func complete(before string, columns record.Schema, functions []expr.Function, v
 			return nil
 		}
 		if strings.HasPrefix(strings.ToLower(column.Name), word) {
-			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: expr.QuoteColumn(column.Name)})
+			text := expr.QuoteColumn(column.Name)
+			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: text})
 		}
 	}
 	for _, function := range functions {
 		if strings.HasPrefix(function.Name, word) {
-			suggestions = append(suggestions, kit.Suggestion{Label: function.Name, Hint: function.Signature, Erase: erase, Text: function.Name + "("})
+			text := function.Name + "("
+			suggestions = append(suggestions, kit.Suggestion{Label: function.Name, Hint: function.Signature, Erase: erase, Text: text})
 		}
 	}
 	return suggestions

@@ -61,16 +61,22 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		Environment: kit.NewSelect(nil, "", chooseEnvironment),
 	}
 	h.Environment.Style = kit.BarRaised
-	h.Find.Tip, h.Undo.Tip, h.Redo.Tip = "Find a command, a component or a script (Ctrl+K)", "Undo (Ctrl+Z)", "Redo (Ctrl+Y)"
-	h.Run.Tip, h.Rehearse.Tip = "Run the script as it stands (F5)", "See what a run would load and reject, and change nothing (F7)"
-	h.Step.Tip, h.Continue.Tip = "Run one stage (F10)", "Run to the next breakpoint (F5)"
-	h.Cancel.Tip, h.Environment.Tip = "Stop, and roll back what is not committed", "The environment gives other values to variables and connections"
+	h.Find.Tip = "Find a command, a component or a script (Ctrl+K)"
+	h.Undo.Tip = "Undo (Ctrl+Z)"
+	h.Redo.Tip = "Redo (Ctrl+Y)"
+	h.Run.Tip = "Run the script as it stands (F5)"
+	h.Rehearse.Tip = "See what a run would load and reject, and change nothing (F7)"
+	h.Step.Tip = "Run one stage (F10)"
+	h.Continue.Tip = "Run to the next breakpoint (F5)"
+	h.Cancel.Tip = "Stop, and roll back what is not committed"
+	h.Environment.Tip = "The environment gives other values to variables and connections"
 	titles := kit.Row(0)
 	for _, menu := range menus {
 		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
 	}
 	h.environmentBox = kit.Sized(144, 0, h.Environment)
-	h.tools = kit.Row(8, kit.Row(0, h.Find, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
+	icons := kit.Row(0, h.Find, h.Undo, h.Redo)
+	h.tools = kit.Row(8, icons, h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
 	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintLocation)), h.tools)
 	h.CanvasObject = kit.WithBackground(draw.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})

@@ -38,7 +38,8 @@ type Palette struct {
 func newPalette(specs []*components.Spec) *Palette {
 	p := &Palette{specs: slices.Clone(specs)}
 	slices.SortStableFunc(p.specs, func(a, b *components.Spec) int { return diagram.Rank(a.Category) - diagram.Rank(b.Category) })
-	p.list, p.DragImage = kit.NewDrawing(0, 0, p.paint), kit.NewPicture(0, 0, p.paintDragImage)
+	p.list = kit.NewDrawing(0, 0, p.paint)
+	p.DragImage = kit.NewPicture(0, 0, p.paintDragImage)
 	p.Search = kit.NewEntry("", "Find a component", p.filter)
 	p.Search.ActionItem = kit.NewPicture(28, 0, func(pen *draw.Pen) { pen.Icon("search", draw.Square(12, pen.Area().H/2, 16), draw.Faint) })
 	p.Search.OnSubmitted = func(query string) {
@@ -56,7 +57,9 @@ func newPalette(specs []*components.Spec) *Palette {
 func (p *Palette) filter(query string) {
 	query = strings.ToLower(strings.TrimSpace(query))
 	matching := func(words func(*components.Spec) string) []*components.Spec {
-		return slices.DeleteFunc(slices.Clone(p.specs), func(s *components.Spec) bool { return !strings.Contains(strings.ToLower(words(s)), query) })
+		return slices.DeleteFunc(slices.Clone(p.specs), func(s *components.Spec) bool {
+			return !strings.Contains(strings.ToLower(words(s)), query)
+		})
 	}
 	p.shown = matching(func(s *components.Spec) string { return s.Title + " " + s.Type })
 	if len(p.shown) == 0 {

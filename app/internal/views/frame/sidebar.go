@@ -59,7 +59,7 @@ func (s *Sidebar) Set(scripts, connections []Entry) {
 	}
 }
 
-// Entry is one line of a Shelf.
+// Entry is one line of a NameList.
 type Entry struct {
 	Name, Note string
 	Current    bool
@@ -111,10 +111,15 @@ func (s *NameList) paint(f *kit.Frame) {
 		font := draw.Body
 		ink := draw.Faint
 		y := row.Center().Y
-		hovered := f.Zone(kit.Zone{Area: row, Tap: func() { s.OnOpen(entry.Name) }, Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) }})
+		hovered := f.Zone(kit.Zone{
+			Area: row,
+			Tap:  func() { s.OnOpen(entry.Name) },
+			Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) },
+		})
 		if entry.Current {
 			f.Box(row, draw.Selected, 6)
-			font, ink = draw.Strong.In(draw.Blue), draw.Blue
+			font = draw.Strong.In(draw.Blue)
+			ink = draw.Blue
 		} else if hovered {
 			f.Box(row, draw.Backdrop, 6)
 		}

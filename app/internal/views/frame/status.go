@@ -43,7 +43,8 @@ func (s *StatusBar) Set(status Status) {
 
 func (s *StatusBar) paint(f *kit.Frame) {
 	const y = 14
-	area, mark := f.Area(), s.status.Validity
+	area := f.Area()
+	mark := s.status.Validity
 	f.Box(area, draw.Backdrop, 0)
 	f.Rule(draw.Rect{W: area.W, H: 1})
 	if mark.Text != "" {

@@ -38,7 +38,8 @@ func (t *ScriptTabs) inView(width float32) []Entry {
 
 func (t *ScriptTabs) paint(f *kit.Frame) {
 	const y = tabsHeight / 2
-	area, x := f.Area(), float32(0)
+	area := f.Area()
+	x := float32(0)
 	f.Box(area, draw.Surface, 0)
 	f.Rule(draw.Rect{Y: area.H - 1, W: area.W, H: 1})
 	entries := t.inView(area.W)

@@ -79,7 +79,8 @@ func (in *Inspector) ShowHint(icon, title, hint string) {
 
 // ShowNote edits a note on the canvas.
 func (in *Inspector) ShowNote(id, text string) {
-	entry := form.DocumentEntry(text, "What the next person should know", func(text string) { in.OnEdit(edit.WriteNote(id, text)) }).Lines(6)
+	write := func(text string) { in.OnEdit(edit.WriteNote(id, text)) }
+	entry := form.DocumentEntry(text, "What the next person should know", write).Lines(6)
 	in.show("note", heading{"note", "Note", "It has no effect on a run", draw.Amber}, nil, kit.Labelled("Text", entry))
 }
 
@@ -107,7 +108,8 @@ func (in *Inspector) SetProblems(problems []form.Problem, notes map[string]strin
 
 // SetFigures shows counts under the heading.
 func (in *Inspector) SetFigures(figures []Figure) {
-	in.figures, in.top.Minimum.Height = figures, headingHeight
+	in.figures = figures
+	in.top.Minimum.Height = headingHeight
 	if len(figures) > 0 {
 		in.top.Minimum.Height += figuresHeight
 	}
@@ -117,7 +119,8 @@ func (in *Inspector) SetFigures(figures []Figure) {
 
 func (in *Inspector) paintTop(pen *kit.Frame) {
 	const margin, gap = 18, 8
-	h, width := in.heading, pen.Area().W
+	h := in.heading
+	width := pen.Area().W
 	if h.title == "" {
 		return
 	}

@@ -24,13 +24,17 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 	parts := kit.Column(10)
 	switch purpose {
 	case diagram.Columns:
-		h.icon, h.title = "table-in", "Schema link"
+		h.icon = "table-in"
+		h.title = "Schema link"
 		parts.Add(explain("No rows pass. " + to + " uses only the names and types of the columns that " + from + " gives."))
 	case diagram.Totals:
-		h.icon, h.title = "aggregate", "Totals link"
-		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". It is always held until that stage has ended, and comes even if it failed."))
+		h.icon = "aggregate"
+		h.title = "Totals link"
+		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". " +
+			"It is always held until that stage has ended, and comes even if it failed."))
 	case diagram.Rows:
-		parts.Objects = append(parts.Objects, explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
+		parts.Objects = append(parts.Objects,
+			explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
 			option("Hold the rows", &link.Held), help("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
 	case diagram.Errors:
 		h.icon = "warning"
@@ -43,8 +47,10 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 		h.accent = draw.Pink
 		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
 		if port == script.Failure {
-			parts.Objects = append(parts.Objects, option("Recover from the failure", &link.Recover), help("The run can then still succeed."))
+			parts.Objects = append(parts.Objects,
+				option("Recover from the failure", &link.Recover), help("The run can then still succeed."))
 		}
 	}
-	in.show("link", h, nil, parts, kit.Row(0, kit.NewButton("Delete link", "trash", kit.Secondary, func() { in.OnEdit(edit.RemoveLink(link)) })))
+	remove := kit.NewButton("Delete link", "trash", kit.Secondary, func() { in.OnEdit(edit.RemoveLink(link)) })
+	in.show("link", h, nil, parts, kit.Row(0, remove))
 }

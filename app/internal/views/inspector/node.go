@@ -47,15 +47,18 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Co
 		in.OnEdit(edit.SetProperty(node.ID, property, value))
 	})
 	if diagram.Implements[components.DDLProvider](spec) {
-		properties.Attach(components.TableName, kit.Row(8, kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL), kit.Grow(help("Create the table, or add its missing columns."))))
+		button := kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL)
+		properties.Attach(components.TableName, kit.Row(8, button, kit.Grow(help("Create the table, or add its missing columns."))))
 	}
+	setComment := change("comment", func(n *script.Node, text string) { n.Comment = text })
 	general := kit.Column(14,
-		choice("Execution mode", executionModes, node.Execution, "Execute only gives no preview. Disabled skips this component and all that follows it.",
+		choice("Execution mode", executionModes, node.Execution,
+			"Execute only gives no preview. Disabled skips this component and all that follows it.",
 			change("execution mode", func(n *script.Node, mode string) { n.Execution = mode })),
 		choice("Mass data processing", massDataModes, node.MassData, massDataHelp,
 			change("mass data", func(n *script.Node, mode string) { n.MassData = mode })),
 		kit.NewCheck("Pause before this stage", breakpoint, func(on bool) { in.OnBreakpoint(node.ID, on) }),
-		kit.Labelled("Comment", form.DocumentEntry(node.Comment, "Why this is here", change("comment", func(n *script.Node, text string) { n.Comment = text })).Lines(2)))
+		kit.Labelled("Comment", form.DocumentEntry(node.Comment, "Why this is here", setComment).Lines(2)))
 	id := kit.NewButton("id: "+draw.Label.Fit(node.ID, 160), "", kit.Link, in.OnChangeID)
 	id.Tip = "Variables and links know it by this id. Click to change it"
 	in.show("node "+node.ID, heading{spec.Icon, diagram.Title(node, spec), spec.Summary, diagram.Accent(spec.Category)}, properties,
@@ -71,7 +74,8 @@ func (in *Inspector) assignments(node script.Node, spec *components.Spec, contex
 	for i := 1; i < len(options); i++ {
 		options[i].Label = "Assign to " + options[i].Value
 	}
-	rows := kit.Column(12, help("Each is set when this stage ends. Read it later as written here, or assign it to one of the script's variables."))
+	rows := kit.Column(12, help("Each is set when this stage ends. "+
+		"Read it later as written here, or assign it to one of the script's variables."))
 	for _, v := range spec.VariablesFor(node.Properties) {
 		target := kit.NewSelect(options, node.Assign[v.Name], func(to string) { in.OnEdit(edit.Assign(node.ID, v.Name, to)) })
 		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", draw.Code), target, help(v.Help)))

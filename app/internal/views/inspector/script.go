@@ -23,14 +23,17 @@ var variablesProperty = components.Property{
 		{Name: "name", Label: "Name", Kind: form.VariableName, Required: true},
 		{
 			Name: "type", Label: "Type", Kind: components.Choice, Default: "text",
-			Choices: []string{"text", "integer", "decimal", "float", "boolean", "date", "time", "timetz", "timestamp", "timestamptz", "json"},
+			Choices: []string{
+				"text", "integer", "decimal", "float", "boolean", "date", "time", "timetz", "timestamp", "timestamptz", "json",
+			},
 		},
 		{Name: "default", Label: "Default", Kind: components.Text, Variables: true},
 		{Name: "comment", Label: "Description", Kind: components.Text},
 		{Name: "required", Label: "Required", Kind: components.Boolean},
 		{
 			Name: "secret", Label: "Secret", Kind: components.Choice, Default: "by_name", Choices: []string{"by_name", "yes", "no"},
-			Help: "A secret's value is never shown or saved. By name, it is one if the name holds pass, secret, token, credential or the word key.",
+			Help: "A secret's value is never shown or saved. " +
+				"By name, it is one if the name holds pass, secret, token, credential or the word key.",
 		},
 	},
 }
@@ -45,8 +48,12 @@ func encodeVariables(variables []script.Variable) json.RawMessage {
 	edited := make([]editedVariable, len(variables))
 	for i, variable := range variables {
 		edited[i].Variable = variable
-		if variable.Secret != nil {
-			edited[i].Secret = map[bool]string{true: "yes", false: "no"}[*variable.Secret]
+		switch {
+		case variable.Secret == nil:
+		case *variable.Secret:
+			edited[i].Secret = "yes"
+		default:
+			edited[i].Secret = "no"
 		}
 	}
 	encoded, _ := json.Marshal(edited) // they were read from JSON, or made by this form
@@ -77,26 +84,30 @@ func (in *Inspector) ShowScript(s *script.Script, context form.Context) {
 	change := func(setting string, apply func(*script.Script, string)) func(string) {
 		return func(value string) { in.OnEdit(edit.ChangeScript(setting, func(s *script.Script) { apply(s, value) })) }
 	}
-	variables := form.New([]components.Property{variablesProperty}, form.Values{"variables": encodeVariables(s.Variables)}, context, func(_ string, value json.RawMessage) {
+	values := form.Values{"variables": encodeVariables(s.Variables)}
+	variables := form.New([]components.Property{variablesProperty}, values, context, func(_ string, value json.RawMessage) {
 		if list, ok := decodeVariables(value); ok {
 			in.OnEdit(edit.ChangeScript("variables", func(s *script.Script) { s.Variables = list }))
 		}
 	})
+	setComment := change("comment", func(s *script.Script, text string) { s.Comment = text })
+	setTimeZone := change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })
 	settings := kit.Column(14,
 		choice("Transaction", transactions, s.Transaction, "With one for the whole script, nothing is committed unless all of it succeeds.",
 			change("transaction", func(s *script.Script, mode string) { s.Transaction = mode })),
 		choice("Mass data processing", massDataModes[1:], s.MassData, massDataHelp,
 			change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
 		in.memoryBudget(s.MemoryMB), in.retries(s.Retries),
-		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })),
+		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", setTimeZone),
 			help("The zone whose date ${today} and ${bizdate} give, such as Europe/Oslo.")),
-		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", change("comment", func(s *script.Script, text string) { s.Comment = text })).Lines(3)))
+		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", setComment).Lines(3)))
 	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", draw.Blue}, variables,
 		variables.Container, kit.Section("Settings", true, settings))
 }
 
 func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
-	text, problem := "", kit.NewProblemNote()
+	text := ""
+	problem := kit.NewProblemNote()
 	if megabytes != 0 {
 		text = strconv.Itoa(megabytes)
 	}
@@ -113,7 +124,8 @@ func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
 }
 
 func (in *Inspector) retries(times *int) *fyne.Container {
-	text, problem := "", kit.NewProblemNote()
+	text := ""
+	problem := kit.NewProblemNote()
 	if times != nil {
 		text = strconv.Itoa(*times)
 	}
@@ -128,5 +140,6 @@ func (in *Inspector) retries(times *int) *fyne.Container {
 		problem.Set("")
 		in.OnEdit(edit.ChangeScript("retries", func(s *script.Script) { s.Retries = retries }))
 	})
-	return kit.Labelled("Retries", entry, problem, help("How often a stage is tried again when its connection failed and it is known to have rolled back."))
+	const explanation = "How often a stage is tried again when its connection failed and it is known to have rolled back."
+	return kit.Labelled("Retries", entry, problem, help(explanation))
 }

@@ -50,24 +50,30 @@ type Editor struct {
 }
 
 // Open shows the editor for a node's mapping. It passes changed the properties that an edit has changed.
-func Open(window fyne.Canvas, title string, property components.Property, context form.Context, changed func(form.Values), closed func()) *Editor {
+func Open(
+	window fyne.Canvas, title string, property components.Property, context form.Context, changed func(form.Values), closed func(),
+) *Editor {
 	e := &Editor{
 		model: readModel(property, context.Node.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
 		summary: kit.NewLabel("", draw.Small), notes: form.NewNotes(),
 	}
 	e.reported = e.values()
-	e.sheet, e.results = kit.NewDrawing(0, 0, e.paintSheet), kit.NewPicture(0, 28, e.paintSamples)
+	e.sheet = kit.NewDrawing(0, 0, e.paintSheet)
+	e.results = kit.NewPicture(0, 28, e.paintSamples)
 	match := kit.NewButton("Match by name", "mapper", kit.Secondary, e.match)
 	hint := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
 	if e.pairsOnly() {
-		e.tools, e.detail, e.noTable = kit.Row(8, match, kit.Grow(e.summary)), e.newPairDetail(), "Looking at the table…"
+		e.tools = kit.Row(8, match, kit.Grow(e.summary))
+		e.detail = e.newPairDetail()
+		e.noTable = "Looking at the table…"
 		hint = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
 	} else {
 		e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
 			e.keep = on
 			e.applyChange(-1)
 		})
-		e.tools = kit.Row(8, match, kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn), kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
+		add := kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn)
+		e.tools = kit.Row(8, match, add, kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
 		e.detail = e.newDetail(context.Variables)
 	}
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
@@ -110,7 +116,8 @@ func (e *Editor) newDetail(variables form.Variables) *fyne.Container {
 
 // SetDesign gives the editor the schemas on both sides, and the variables.
 func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
-	e.input, e.lookup = node.Inputs[script.In], lookup
+	e.input = node.Inputs[script.In]
+	e.lookup = lookup
 	if !e.pairsOnly() {
 		e.target = node.Wanted
 	}
@@ -123,7 +130,8 @@ func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
 
 // SetSamples gives the editor the input's first rows, or the reason why there are none.
 func (e *Editor) SetSamples(rows *record.Batch, err error) {
-	e.samples, e.noSamples = rows, "None."
+	e.samples = rows
+	e.noSamples = "None."
 	if err != nil {
 		e.noSamples = "None. " + kit.Sentence(err.Error())
 	}
@@ -152,9 +160,13 @@ func (e *Editor) show(item int) {
 	if e.selected >= 0 {
 		previous = e.lines[e.selected].name
 	}
-	e.lines, e.checks = e.rows(), nil
+	e.lines = e.rows()
+	e.checks = nil
 	e.selected = slices.IndexFunc(e.lines, func(r row) bool {
-		return item >= 0 && r.item == item || item < 0 && previous != "" && r.name == previous
+		if item >= 0 {
+			return r.item == item
+		}
+		return previous != "" && r.name == previous
 	})
 	samples := e.samples
 	if samples != nil && !slices.Equal(samples.Schema, e.input) {
@@ -228,7 +240,8 @@ func (e *Editor) selectRow(index int) {
 
 func (e *Editor) match() {
 	if e.matchByName() == 0 {
-		kit.ShowMessage(kit.CanvasOf(e.sheet), "Match by name", "No further input has the name of an unmapped column. Drag an input onto a column to map it.")
+		const text = "No further input has the name of an unmapped column. Drag an input onto a column to map it."
+		kit.ShowMessage(kit.CanvasOf(e.sheet), "Match by name", text)
 	}
 	e.applyChange(-1)
 	e.selectRow(e.selected)
@@ -244,7 +257,8 @@ func (e *Editor) addColumn() {
 // dropInput maps an input to the output at a point of the sheet or, below the outputs, to a new one.
 func (e *Editor) dropInput(input int, at fyne.Position) {
 	e.dragged = -1
-	name, index := e.input[input].Name, int(at.Y/rowPitch)
+	name := e.input[input].Name
+	index := int(at.Y / rowPitch)
 	switch {
 	case at.X < inputWidth+linesWidth/2 || at.Y < 0:
 	case index < len(e.lines):

@@ -95,7 +95,8 @@ func (m *model) rows() []row {
 	filled := map[int]bool{}
 	for i := range rows {
 		if at := table.Index(rows[i].name); at >= 0 {
-			rows[i].target, filled[at] = &m.target[at], true
+			rows[i].target = &m.target[at]
+			filled[at] = true
 		}
 	}
 	for i, column := range m.target {
@@ -168,13 +169,15 @@ func (m *model) rename(index int, name string) int {
 // move exchanges an output with its neighbour, and returns its item.
 func (m *model) move(index, by int) int {
 	outputs := m.outputs()
-	if to := index + by; to < 0 || to >= len(outputs) {
+	neighbour := index + by
+	if neighbour < 0 || neighbour >= len(outputs) {
 		return outputs[index].item
-	} else if outputs[index].kept || outputs[to].kept {
+	}
+	if outputs[index].kept || outputs[neighbour].kept {
 		m.expandKept()
 	}
 	outputs = m.outputs()
-	from, to := outputs[index].item, outputs[index+by].item
+	from, to := outputs[index].item, outputs[neighbour].item
 	m.items[from], m.items[to] = m.items[to], m.items[from]
 	return to
 }

@@ -40,7 +40,8 @@ func (m *model) pairs() (pairs []form.Values) {
 
 // SetTable gives the editor of a FieldMap the table's columns, or the reason why there are none.
 func (e *Editor) SetTable(columns []connectors.Column, missing string) {
-	e.target, e.noTable = columns, missing
+	e.target = columns
+	e.noTable = missing
 	e.show(e.selectedItem())
 }
 

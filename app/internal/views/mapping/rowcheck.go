@@ -84,7 +84,8 @@ func (v rowCheck) withConversions(types []record.Type) rowCheck {
 		case record.Never:
 			return v.with("Cannot convert", false, "%s cannot be stored as %s; convert it in the expression", from, to)
 		case record.Sometimes:
-			v = v.with("May not fit", true, "not every %s fits %s. Nothing is rounded or cut: a row that does not fit is rejected.", from, to)
+			const format = "not every %s fits %s. Nothing is rounded or cut: a row that does not fit is rejected."
+			v = v.with("May not fit", true, format, from, to)
 		case record.Always:
 		}
 	}

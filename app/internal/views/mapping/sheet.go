@@ -40,7 +40,9 @@ func (e *Editor) paintHeadings(pen *draw.Pen) {
 	input := "INPUT"
 	titles := [...]string{"OUTPUT", "TYPE", "EXPRESSION", "FIRST RESULT"}
 	if e.pairsOnly() {
-		input, titles[0], titles[2] = "STREAM FIELD", "TABLE FIELD", "FILLED FROM"
+		input = "STREAM FIELD"
+		titles[0] = "TABLE FIELD"
+		titles[2] = "FILLED FROM"
 	}
 	pen.Text(input, 10, 10, draw.Heading)
 	parts := outputColumns(outputArea(0, pen.Area().W))
@@ -86,14 +88,17 @@ func paintPort(pen *draw.Pen, x, y float32, rim draw.Color) {
 }
 
 func (e *Editor) paintInput(f *kit.Frame, i int) {
-	area, field := inputArea(i), e.input[i]
+	area := inputArea(i)
+	field := e.input[i]
 	reach := area
 	reach.W += 8
-	outline, y := draw.Border, area.Center().Y
+	outline := draw.Border
+	y := area.Center().Y
 	hovered := f.Zone(kit.Zone{
 		Area: reach,
 		Drag: func(to fyne.Position) {
-			e.dragged, e.pointer = i, e.sheet.Local(to)
+			e.dragged = i
+			e.pointer = e.sheet.Local(to)
 			e.sheet.Refresh()
 		},
 		Drop: func(at fyne.Position) { e.dropInput(i, e.sheet.Local(at)) },
@@ -118,7 +123,8 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 	hovered := f.Zone(kit.Zone{Area: area, Tap: func() { e.selectRow(i) }})
 	switch {
 	case i == e.selected || e.dragged >= 0 && area.Contains(e.pointer):
-		fill, outline = draw.Selected, draw.Blue
+		fill = draw.Selected
+		outline = draw.Blue
 	case hovered:
 		fill = draw.Backdrop
 	}
@@ -144,7 +150,8 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 	if v.label != "" {
 		label := kit.Cell{Text: v.label, Icon: "fail", Color: draw.Red}
 		if v.problem.Warning {
-			label.Icon, label.Color = "warning", draw.Amber
+			label.Icon = "warning"
+			label.Color = draw.Amber
 		}
 		label.Paint(f.Pen, parts[4])
 	}

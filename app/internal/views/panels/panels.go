@@ -91,7 +91,7 @@ func (p *Panels) count(tab *kit.Tab, n int64, color draw.Color) {
 	p.SetBadge(tab, text, color)
 }
 
-// gridTab is a tab that holds one grid, with a line of remarks under it.
+// gridTab is a tab that holds one grid, with a note under it.
 type gridTab struct {
 	kit.Tab
 	grid   *kit.Grid

@@ -32,7 +32,9 @@ func newPickList(onPick func(index int)) *pickList {
 }
 
 func (l *pickList) set(items []pickItem, picked int) {
-	l.items, l.picked, l.drawing.Minimum.Height = items, picked, pickRow*float32(len(items))+8
+	l.items = items
+	l.picked = picked
+	l.drawing.Minimum.Height = pickRow*float32(len(items)) + 8
 	l.box.Refresh()
 }
 

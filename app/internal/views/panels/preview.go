@@ -72,7 +72,7 @@ func (p *Preview) SetFile(file bool) {
 // Profiling tells whether the profile is in the rows' place.
 func (p *Preview) Profiling() bool { return p.file && p.profiled }
 
-// ShowLines shows the start of the file, or the advice if there is none.
+// ShowLines shows the start of the file, or emptyText if there is none.
 func (p *Preview) ShowLines(lines []string, emptyText string) {
 	rows := make([][]kit.Cell, len(lines))
 	for i, text := range lines {
@@ -87,7 +87,8 @@ func (p *Preview) ShowLines(lines []string, emptyText string) {
 
 // Show fills the grid.
 func (p *Preview) Show(title string, preview engine.Preview) {
-	batch, headings := preview.Rows, kit.Headings("Line")
+	batch := preview.Rows
+	headings := kit.Headings("Line")
 	for _, column := range batch.Schema {
 		headings = append(headings, kit.Heading{Title: column.Name, Note: column.Type.String()})
 	}

@@ -49,7 +49,8 @@ func (p *Profile) Show(found profile.Profile) {
 		rows[i] = profileRow(c)
 	}
 	p.columns = found.Columns
-	p.grid.SetRows(kit.Headings("Column", "Read as", "Types seen", "NULLs", "Rejected", "Length", "Range"), rows, "The file has no columns.")
+	headings := kit.Headings("Column", "Read as", "Types seen", "NULLs", "Rejected", "Length", "Range")
+	p.grid.SetRows(headings, rows, "The file has no columns.")
 	note := "From all " + kit.Count(found.Rows, "row") + "."
 	if found.Sampled {
 		note = "From the first " + kit.Count(found.Rows, "row") + "."
@@ -67,7 +68,8 @@ func profileRow(c profile.Column) []kit.Cell {
 	name := kit.Cell{Text: c.Name, Icon: "done", Color: draw.Green}
 	misfits := number(c.Misfits)
 	if len(c.Fixes) > 0 || c.Misfits > 0 {
-		name.Icon, name.Color = "warning", draw.Amber
+		name.Icon = "warning"
+		name.Color = draw.Amber
 	}
 	if c.Misfits > 0 {
 		misfits.Style = kit.Bad
@@ -107,7 +109,8 @@ func (p *Profile) showFixes() {
 			}
 			p.fixes.Add(kit.WithBackground(draw.Backdrop, kit.Pad(14, 5, kit.Row(10,
 				kit.NewButton("Apply", "check", kit.Link, func() { p.OnApplyFix(column.Name, fix) }),
-				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), draw.Small.In(draw.Ink)), kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), draw.Caption))))))
+				kit.NewLabel(kit.OneLine(column.Name+": "+fix.Text), draw.Small.In(draw.Ink)),
+				kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), draw.Caption))))))
 		}
 	}
 	p.box.Refresh()

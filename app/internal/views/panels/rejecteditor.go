@@ -97,8 +97,9 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 func (e *rejectEditor) editRaw(r projectstore.Reject) {
 	entry := kit.NewEntry(r.Raw, "", nil).Code().Lines(3)
 	query := e.model.Only(r)
+	note := kit.NewNote("A replay reads this text in the line's place. The file is not changed.", draw.Small)
 	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), draw.Small.In(draw.Red)),
-		kit.Labelled("Source text", entry, kit.NewNote("A replay reads this text in the line's place. The file is not changed.", draw.Small)))
+		kit.Labelled("Source text", entry, note))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
 		if entry.Text != r.Raw {
 			e.fix(query, workspace.Fix{Raw: true, Text: entry.Text})
@@ -108,7 +109,8 @@ func (e *rejectEditor) editRaw(r projectstore.Reject) {
 }
 
 func (e *rejectEditor) toggleDismissed(r projectstore.Reject) {
-	query, state := e.model.Only(r), projectstore.StateDismissed
+	query := e.model.Only(r)
+	state := projectstore.StateDismissed
 	if r.State == state {
 		state = projectstore.StateOpen
 	}

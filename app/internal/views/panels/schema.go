@@ -66,14 +66,18 @@ func (s *Schema) ShowEmpty(emptyText string) {
 
 // Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
 func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec, outlets []components.Port) {
-	columns, verb := node.Output, " gives "
+	columns := node.Output
+	verb := " gives "
 	switch {
 	case spec.ErrorSchema != nil:
-		verb, node.Wanted = " gives error data of ", nil
+		verb = " gives error data of "
+		node.Wanted = nil
 	case len(outlets) == 0:
-		columns, verb = node.Inputs[script.In], " takes "
+		columns = node.Inputs[script.In]
+		verb = " takes "
 	case outlets[0].Totals:
-		verb, node.Wanted = " gives one row of totals, with ", nil
+		verb = " gives one row of totals, with "
+		node.Wanted = nil
 	}
 	if len(columns) == 0 {
 		s.ShowEmpty(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))

@@ -61,7 +61,8 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b workspace.Task) bool { return a.ID == b.ID }) {
 		return
 	}
-	t.store, t.tasks = store, tasks
+	t.store = store
+	t.tasks = tasks
 	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
 	p.count(&t.Tab, int64(len(tasks)), draw.Amber)
 	kit.SetVisible(t.empty, len(tasks) == 0)
@@ -82,12 +83,14 @@ func (t *Tasks) Pick(run int64) {
 func (t *Tasks) pick(index int) {
 	items := make([]pickItem, len(t.tasks))
 	for i, task := range t.tasks {
-		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Timestamp(task.Created)), humanize.Comma(task.Rejected), draw.Amber}
+		note := fmt.Sprintf("Run %d · %s", task.Run, kit.Timestamp(task.Created))
+		items[i] = pickItem{task.Script, note, humanize.Comma(task.Rejected), draw.Amber}
 	}
 	task := t.tasks[index]
 	help := "What this stage wrote has been rolled back."
 	t.inbox.set(items, index)
-	t.picked, t.buttons.Objects = task.ID, nil
+	t.picked = task.ID
+	t.buttons.Objects = nil
 	for _, answer := range task.Answers {
 		button := answerButtons[answer]
 		help += " " + button.help

@@ -73,7 +73,8 @@ func (v *View) paint(f *kit.Frame) {
 
 	var recent, samples []item
 	for _, path := range v.recent {
-		recent = append(recent, item{"clock", draw.Blue, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), filepath.Dir(path), func() { v.OnOpenRecent(path) }})
+		name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		recent = append(recent, item{"clock", draw.Blue, name, filepath.Dir(path), func() { v.OnOpenRecent(path) }})
 	}
 	for _, s := range v.samples {
 		samples = append(samples, item{"play", draw.Green, s.Name, s.Comment, func() { v.OnOpenSample(s.Name) }})

@@ -16,7 +16,7 @@ type ButtonStyle struct {
 	height, padding           float32
 }
 
-// The looks. Those named Bar are for the dark bar at the top of the window.
+// The styles. Those named Bar are for the dark bar at the top of the window.
 var (
 	Primary   = ButtonStyle{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
 	Danger    = ButtonStyle{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
@@ -42,9 +42,11 @@ func (l ButtonStyle) paint(pen *draw.Pen, c *control) draw.Font {
 			font.Color = draw.Muted
 		}
 	case c.focused && (l.fill == draw.Blue || l.fill == draw.Red): // a blue outline would not show on it
-		fill, outline = l.hover, draw.Ink
+		fill = l.hover
+		outline = draw.Ink
 	case c.focused:
-		fill, outline = l.hover, draw.Blue
+		fill = l.hover
+		outline = draw.Blue
 	case c.hovered:
 		fill = l.hover
 	}
@@ -110,7 +112,8 @@ func (b *Button) contentWidth() float32 {
 // CreateRenderer implements fyne.Widget.
 func (b *Button) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *draw.Pen) {
-		font, middle := b.style.paint(pen, &b.control), pen.Area().Center()
+		font := b.style.paint(pen, &b.control)
+		middle := pen.Area().Center()
 		x := middle.X - b.contentWidth()/2
 		if b.icon != "" {
 			pen.Icon(b.icon, draw.Square(x+b.iconSide()/2, middle.Y, b.iconSide()), font.Color)

@@ -23,7 +23,8 @@ type control struct {
 }
 
 func (c *control) extend(self fyne.Widget, press func()) {
-	c.self, c.press = self, press
+	c.self = self
+	c.press = press
 	c.ExtendBaseWidget(self)
 }
 

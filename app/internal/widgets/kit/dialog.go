@@ -149,7 +149,8 @@ func AskText(window fyne.Canvas, title, label, text, verb string, accept func(st
 
 // AskTextWithNote is AskText with an explanation under the field.
 func AskTextWithNote(window fyne.Canvas, title, label, text, verb, note string, accept func(string) error) {
-	entry, problem := NewEntry(text, "", nil), NewProblemNote()
+	entry := NewEntry(text, "", nil)
+	problem := NewProblemNote()
 	d := NewDialog(window, title, 420, 0, Labelled(label, entry, NewNote(note, draw.Small))).WithNote(problem).Cancel("Cancel")
 	d.Button(verb, Primary, func() {
 		if err := accept(entry.Text); err != nil {

@@ -28,7 +28,8 @@ func NewPicture(width, height float32, paint func(*draw.Pen)) *Picture {
 
 // Extend readies a picture that is embedded in another widget.
 func (p *Picture) Extend(self fyne.Widget, paint func(*draw.Pen)) {
-	p.self, p.paint = self, paint
+	p.self = self
+	p.paint = paint
 	p.ExtendBaseWidget(self)
 }
 
@@ -63,7 +64,8 @@ func (f *Frame) Zone(z Zone) (hovered bool) {
 
 // IconButton draws a small icon that can be tapped.
 func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
-	area, ink := draw.Square(x, y, 24), draw.Faint
+	area := draw.Square(x, y, 24)
+	ink := draw.Faint
 	if f.Zone(Zone{Area: area, Tip: iconTips[icon], Tap: tap}) {
 		f.Box(area, draw.Border, 6)
 		ink = draw.Ink
@@ -154,7 +156,8 @@ func (d *Drawing) MouseIn(e *desktop.MouseEvent) { d.MouseMoved(e) }
 // MouseMoved implements desktop.Hoverable.
 func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
 	changed := !d.hovering || d.zoneAt(d.pointer).Area != d.zoneAt(e.Position).Area
-	d.pointer, d.hovering = e.Position, true
+	d.pointer = e.Position
+	d.hovering = true
 	if changed {
 		zone := d.zoneAt(d.pointer)
 		ShowTip(d, zone.Area, zone.Tip)

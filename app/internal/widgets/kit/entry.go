@@ -9,7 +9,7 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Suggestion is one way to go on from the cursor.
+// Suggestion is one completion of the text at the cursor.
 type Suggestion struct {
 	Label, Hint string
 	Erase       int // characters before the cursor that Text replaces
@@ -19,7 +19,7 @@ type Suggestion struct {
 // Entry is a text field with completion, which lets the window's shortcuts through.
 type Entry struct {
 	widget.Entry
-	// Complete suggests how the text before the cursor could go on.
+	// Complete returns the completions of the text before the cursor.
 	Complete func(before string) []Suggestion
 	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
 	SharesUndo bool
@@ -74,7 +74,7 @@ func (e *Entry) WithAction(icon string, tap func()) *Entry {
 	return e
 }
 
-// ShowOptions drops down a list of texts to choose from, or the advice if there are none.
+// ShowOptions drops down a list of texts to choose from, or emptyText if there are none.
 func (e *Entry) ShowOptions(options []Option, emptyText string) {
 	items := []MenuItem{{Label: emptyText}}
 	if len(options) > 0 {
@@ -172,14 +172,15 @@ type TextInput interface {
 	Insert(erase int, text string)
 }
 
-// Suggest lists completions under a part of a field, which goes on getting the keys that do not steer the list.
+// Suggest lists completions under a part of a field, which still gets the keys that the list does not use.
 func Suggest(field TextInput, under draw.Rect, suggestions []Suggestion) {
 	var items []MenuItem
 	for _, s := range suggestions {
 		items = append(items, MenuItem{Label: s.Label, Hint: s.Hint, Action: func() { field.Insert(s.Erase, s.Text) }})
 	}
 	list := newMenu(CanvasOf(field), items, under.W)
-	list.input, list.current = field, 0
+	list.input = field
+	list.current = 0
 	list.open(absolute(field).AddXY(under.X, under.Y), under.H+4)
 }
 
@@ -198,8 +199,9 @@ func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 		e.action()
 		return
 	}
-	function := len(key.Name) > 1 && key.Name[0] == 'F'
-	if function || key.Name == fyne.KeyEscape || isEnter(key) && !e.MultiLine && e.OnSubmitted == nil {
+	isFunctionKey := len(key.Name) > 1 && key.Name[0] == 'F'
+	unusedEnter := isEnter(key) && !e.MultiLine && e.OnSubmitted == nil
+	if isFunctionKey || unusedEnter || key.Name == fyne.KeyEscape {
 		PassKey(e, key)
 		return
 	}

@@ -12,7 +12,8 @@ type Excerpt struct {
 func NewExcerpt() *Excerpt {
 	e := &Excerpt{}
 	e.Extend(e, e.paint)
-	e.Minimum.Height, e.Hidden = 30, true
+	e.Minimum.Height = 30
+	e.Hidden = true
 	return e
 }
 
@@ -28,9 +29,11 @@ func (e *Excerpt) Set(text string, start, end int) {
 }
 
 func (e *Excerpt) paint(pen *draw.Pen) {
-	area, font := pen.Area(), draw.Code
+	area := pen.Area()
+	font := draw.Code
 	pen.Frame(area, draw.Backdrop, draw.Border, 1, 6)
-	y, right := area.H/2, area.W-10
+	y := area.H / 2
+	right := area.W - 10
 	marked := font.Fit(e.marked, area.W/2)
 	before := []rune(e.before)
 	room := int((right-font.Width(marked))/font.Width("0")) - 8

@@ -53,7 +53,8 @@ func ChooseFile(window fyne.Canvas, choice FileChoice) {
 	c.list.OnOpen = func(row int) { c.choose(c.files[row].name) }
 	up := NewButton("Up", "up", Secondary, func() { c.choose("..") })
 	home := NewButton("Home", "folder", Secondary, func() { c.choose("~") })
-	body := Column(10, Row(8, up, home, Grow(c.folderLabel)), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
+	body := Column(10, Row(8, up, home, Grow(c.folderLabel)), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))),
+		Labelled("File", c.name, c.problem))
 	c.dialog = NewDialog(window, choice.Title, 680, 540, body).Cancel("Cancel")
 	c.dialog.OnDismiss = c.job.Cancel
 	c.dialog.Button(choice.Verb, Primary, func() { c.choose(c.name.Text) }).Open()

@@ -18,7 +18,8 @@ func walk(o fyne.CanvasObject, parent *container.Scroll, visit func(fyne.CanvasO
 	case *fyne.Container:
 		children = o.Objects
 	case *container.Scroll:
-		children, parent = []fyne.CanvasObject{o.Content}, o
+		children = []fyne.CanvasObject{o.Content}
+		parent = o
 	case *Dialog:
 		children = []fyne.CanvasObject{o.content}
 	}

@@ -88,7 +88,7 @@ func NewGrid() *Grid {
 // ShowEmpty empties the grid, and says what to do to fill it.
 func (g *Grid) ShowEmpty(emptyText string) { g.SetRows(nil, nil, emptyText) }
 
-// SetRows shows rows that are all at hand, or the advice if there are none.
+// SetRows shows rows that are all in memory, or emptyText if there are none.
 func (g *Grid) SetRows(headings []Heading, rows [][]Cell, emptyText string) {
 	g.emptyText = emptyText
 	g.SetSource(headings, len(rows), func(i int) []Cell { return rows[i] })
@@ -98,7 +98,11 @@ func (g *Grid) SetRows(headings []Heading, rows [][]Cell, emptyText string) {
 // The scroll position is kept while the headings stay the same.
 func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
 	if !slices.Equal(headings, g.headings) {
-		g.headings, g.widths, g.top, g.left, g.selected = headings, make([]float32, len(headings)), 0, 0, -1
+		g.headings = headings
+		g.widths = make([]float32, len(headings))
+		g.top = 0
+		g.left = 0
+		g.selected = -1
 		g.resized = false
 	}
 	g.count = count

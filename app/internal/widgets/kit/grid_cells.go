@@ -42,11 +42,13 @@ func (g *EditableGrid) Edit(row, column int, text string, changed func(string)) 
 	g.left = min(g.left, g.left+g.columnEdges()[column])
 	g.Reveal(row)
 	lefts := g.columnEdges()
-	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: min(max(lefts[column+1]-lefts[column], minWidth), g.Size().Width), H: ControlHeight}
+	width := min(max(lefts[column+1]-lefts[column], minWidth), g.Size().Width)
+	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: width, H: ControlHeight}
 	area.X = min(lefts[column], g.Size().Width-area.W)
 	area.Place(g.editor)
 	g.editor.Set(text)
-	g.editor.before, g.editor.done = text, changed
+	g.editor.before = text
+	g.editor.done = changed
 	SetVisible(g.editor, true)
 	CanvasOf(g.Grid).Focus(g.editor)
 	g.editor.TypedShortcut(&fyne.ShortcutSelectAll{})

@@ -10,9 +10,11 @@ import (
 // MouseDown selects a row, or takes hold of a scroll bar or a column's edge.
 func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	CanvasOf(g).Focus(g)
-	at, size := e.Position, g.Size()
+	at := e.Position
+	size := g.Size()
 	vertical, horizontal := g.thumbs()
-	g.drag, g.reselected = nil, false
+	g.drag = nil
+	g.reselected = false
 	switch {
 	case at.Y < gridRow:
 		g.startColumnResize(at.X)

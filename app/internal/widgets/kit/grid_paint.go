@@ -115,10 +115,12 @@ func (g *Grid) thumbs() (vertical, horizontal draw.Rect) {
 	if hidden := g.count - g.rowsInView(); hidden > 0 {
 		track := size.Height - gridRow
 		length := max(track*float32(g.rowsInView())/float32(g.count), 28)
-		vertical = draw.Rect{X: size.Width - scrollBarSize, Y: gridRow + (track-length)*float32(g.top)/float32(hidden), W: scrollBarSize, H: length}
+		top := gridRow + (track-length)*float32(g.top)/float32(hidden)
+		vertical = draw.Rect{X: size.Width - scrollBarSize, Y: top, W: scrollBarSize, H: length}
 	}
 	if full := g.fullWidth(); full > size.Width {
-		horizontal = draw.Rect{X: size.Width * g.left / full, Y: size.Height - scrollBarSize, W: size.Width * size.Width / full, H: scrollBarSize}
+		left := size.Width * g.left / full
+		horizontal = draw.Rect{X: left, Y: size.Height - scrollBarSize, W: size.Width * size.Width / full, H: scrollBarSize}
 	}
 	return vertical, horizontal
 }
@@ -168,7 +170,8 @@ func (c Cell) Paint(pen *draw.Pen, box draw.Rect) {
 	y := box.Center().Y - 0.5
 	if c.Icon != "" {
 		pen.Icon(c.Icon, draw.Square(box.X+7, y, 15), c.Color)
-		box.X, box.W = box.X+22, box.W-22
+		box.X = box.X + 22
+		box.W = box.W - 22
 	}
 	text, font := c.textAndFont()
 	text = font.Fit(text, box.W)

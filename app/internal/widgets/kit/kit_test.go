@@ -19,14 +19,16 @@ import (
 )
 
 func TestGridTellsNullFromEmptyText(t *testing.T) {
-	ui, grid := uitest.New(t), NewGrid()
+	ui := uitest.New(t)
+	grid := NewGrid()
 	ui.Show(grid)
 	grid.SetRows(Headings("v"), [][]Cell{{Value(nil)}, {Value(new(""))}, {Value(new("a\nb"))}}, "")
 	require.Equal(t, "NULL empty a↵b v", ui.Text())
 }
 
 func TestGridReachesTheLastOfMillionsOfRowsByFetchingFewPages(t *testing.T) {
-	ui, grid := uitest.New(t), NewGrid()
+	ui := uitest.New(t)
+	grid := NewGrid()
 	ui.Show(grid)
 	var fetched atomic.Int64
 	pager := background.Pager[int]{OnPage: func(error) { grid.Refresh() }}
@@ -69,12 +71,15 @@ func TestCompletionReplacesWhatWasTyped(t *testing.T) {
 }
 
 func TestChoosingAFileToReplaceAsksAndTouchesNothing(t *testing.T) {
-	ui, dir := uitest.New(t), t.TempDir()
+	ui := uitest.New(t)
+	dir := t.TempDir()
 	ui.Show(Column(0))
 	path := filepath.Join(dir, "old.stv")
 	require.NoError(t, os.WriteFile(path, []byte("kept"), 0o600))
 	var chosen string
-	ChooseFile(ui.Canvas(), FileChoice{Verb: "Save", Folder: dir, Extension: ".stv", New: true, Replaces: true, Chosen: func(p string) { chosen = p }})
+	ChooseFile(ui.Canvas(), FileChoice{
+		Verb: "Save", Folder: dir, Extension: ".stv", New: true, Replaces: true, Chosen: func(p string) { chosen = p },
+	})
 	ui.Expect("old.stv")
 	ui.Fill("File", "nowhere/new")
 	ui.Click("Save")
@@ -93,7 +98,8 @@ func TestOnlyTheLatestResultOfAJobArrives(t *testing.T) {
 	var job background.Job
 	var results []string
 	for _, name := range []string{"stale", "latest"} {
-		background.Run(&job, func(context.Context) (string, error) { return name, nil }, func(r string, _ error) { results = append(results, r) })
+		collect := func(r string, _ error) { results = append(results, r) }
+		background.Run(&job, func(context.Context) (string, error) { return name, nil }, collect)
 	}
 	ui.Until("the result", func() bool { return !job.Busy() })
 	require.Equal(t, []string{"latest"}, results)

@@ -77,7 +77,8 @@ func SetVisible(o fyne.CanvasObject, visible bool) {
 // Scroll scrolls its content vertically, also while the pointer is over an Entry, which would swallow the wheel.
 func Scroll(content fyne.CanvasObject) *fyne.Container {
 	scroll := container.NewVScroll(content)
-	return container.NewStack(scroll, newWheelCatcher(func(dy float32) { scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*dy)}) }))
+	onScroll := func(dy float32) { scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*dy)}) }
+	return container.NewStack(scroll, newWheelCatcher(onScroll))
 }
 
 type wheelCatcher struct {
@@ -129,12 +130,14 @@ func (l *sizedLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 func distribute(objects []fyne.CanvasObject, total, gap float32, length func(fyne.CanvasObject) float32,
 	place func(o fyne.CanvasObject, at, length float32),
 ) {
-	rest, growing := total+gap, float32(0)
+	rest := total + gap
+	growing := float32(0)
 	for _, o := range objects {
 		switch {
 		case !o.Visible():
 		case grows(o):
-			rest, growing = rest-gap, growing+1
+			rest = rest - gap
+			growing = growing + 1
 		default:
 			rest -= gap + length(o)
 		}

@@ -47,7 +47,8 @@ func (l *List) Reveal(index int) {
 func (l *List) rowsInView() int { return max(int(l.Size().Height/l.rowHeight), 1) }
 
 func (l *List) paint(f *Frame) {
-	area, hidden := f.Area(), l.count-l.rowsInView()
+	area := f.Area()
+	hidden := l.count - l.rowsInView()
 	l.top = max(min(l.top, hidden), 0)
 	if l.count == 0 {
 		PaintEmptyText(f.Pen, draw.Rect{W: area.W, H: min(area.H, 140)}, l.EmptyText)

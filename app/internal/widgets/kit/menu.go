@@ -34,7 +34,7 @@ type menu struct {
 	widget.BaseWidget
 	window fyne.Canvas
 	items  []MenuItem
-	// input, if set, gets the keys that do not steer the list.
+	// input, if set, gets the keys that the list does not use.
 	input TextInput
 
 	box            draw.Rect
@@ -185,7 +185,8 @@ func (m *menu) paint(pen *draw.Pen) {
 	for i := m.first; i < len(m.items) && y+m.items[i].height() <= m.box.Bottom(); i++ {
 		row := draw.Rect{X: m.box.X + menuPadding, Y: y, W: m.box.W - 2*menuPadding, H: m.items[i].height()}
 		m.items[i].paint(pen, row, i == m.current)
-		m.rows, y = append(m.rows, row), row.Bottom()
+		m.rows = append(m.rows, row)
+		y = row.Bottom()
 	}
 	if count := float32(len(m.items)); count > menuRows {
 		track := m.box.Inset(menuPadding)
@@ -195,7 +196,8 @@ func (m *menu) paint(pen *draw.Pen) {
 }
 
 func (item MenuItem) paint(pen *draw.Pen, row draw.Rect, current bool) {
-	y, font := row.Center().Y, draw.Body
+	y := row.Center().Y
+	font := draw.Body
 	switch {
 	case item.Label == "":
 		pen.Rule(draw.Rect{X: row.X, Y: y, W: row.W, H: 1})

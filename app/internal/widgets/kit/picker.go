@@ -12,7 +12,7 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// PickerItem is one thing that Find can find.
+// PickerItem is one line of a picker.
 type PickerItem struct {
 	Icon  string
 	Color draw.Color
@@ -45,7 +45,8 @@ func ShowPicker(window fyne.Canvas, prompt string, all []PickerItem) {
 	f.list = NewList(pickerRow, f.paintRow)
 	f.list.EmptyText = "Nothing matches. Try fewer letters, or another word."
 	query := NewEntry("", prompt, f.filter)
-	f.query, query.InterceptKey = query, f.handleKey
+	f.query = query
+	query.InterceptKey = f.handleKey
 	keys := NewLabel("↑ ↓ to choose  ·  Enter to take it  ·  Esc to close", draw.Caption.In(draw.Faint))
 	f.content = Column(0, Pad(10, 10, query), Grow(f.list.Container), Pad(18, 8, keys))
 	f.filter("")
@@ -62,7 +63,10 @@ func (found PickerItem) rank(query string) int {
 		return !slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(text, word) })
 	}
 	return slices.Index([]bool{
-		strings.TrimSuffix(label, "…") == query, strings.HasPrefix(label, query), holdsAll(label), holdsAll(label + " " + strings.ToLower(found.Detail)),
+		strings.TrimSuffix(label, "…") == query,
+		strings.HasPrefix(label, query),
+		holdsAll(label),
+		holdsAll(label + " " + strings.ToLower(found.Detail)),
 	}, true)
 }
 
@@ -127,8 +131,10 @@ func (f *picker) CreateRenderer() fyne.WidgetRenderer {
 }
 
 func (f *picker) paintRow(frame *Frame, row draw.Rect, index int) {
-	found, y := f.shown[index], row.Center().Y
-	if hovered := frame.Zone(Zone{Area: row, Tap: func() { f.choose(index) }}); index == f.current {
+	found := f.shown[index]
+	y := row.Center().Y
+	hovered := frame.Zone(Zone{Area: row, Tap: func() { f.choose(index) }})
+	if index == f.current {
 		frame.Frame(row, draw.Selected, draw.Mix(draw.Blue, draw.Surface, 0.4), 1, 7)
 	} else if hovered {
 		frame.Box(row, draw.Backdrop, 7)

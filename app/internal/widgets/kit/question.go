@@ -8,7 +8,7 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Question is a strip with a doubt, and a button for each way to settle it. It is hidden while it has none.
+// Question is a strip with a question, and a button for each answer. It is hidden while it has none.
 type Question struct {
 	*fyne.Container
 	text    *Text
@@ -16,7 +16,7 @@ type Question struct {
 	holder  fyne.CanvasObject
 }
 
-// AwaitingAnswer is the advice for a grid above a question.
+// AwaitingAnswer is what an empty grid above a question says.
 const AwaitingAnswer = "The rows appear once the question below is answered."
 
 // Reply is one of a Question's buttons.

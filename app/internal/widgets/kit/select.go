@@ -69,7 +69,8 @@ func (s *Select) CreateRenderer() fyne.WidgetRenderer {
 		if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == s.value }); i >= 0 {
 			label = options[i].Label
 		} else if label == "" {
-			label, font = s.Placeholder, font.In(draw.Faint)
+			label = s.Placeholder
+			font = font.In(draw.Faint)
 		}
 		pen.Text(font.Fit(label, area.W-36), 9, area.H/2, font)
 	}

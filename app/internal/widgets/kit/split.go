@@ -37,8 +37,10 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 		}
 		f.Rule(line)
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
-			to, size := to.Subtract(absolute(split)), split.Size()
-			*extent = draw.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
+			to = to.Subtract(absolute(split))
+			size := split.Size()
+			extents := [...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}
+			*extent = draw.Round(extents[edge])
 			l.Layout(split.Objects, size)
 		}})
 	})
@@ -61,15 +63,22 @@ func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	switch l.edge {
 	case Left:
 		pane.W = within(size.Width)
-		rest.X, rest.W, grip.X, grip.W = pane.W, size.Width-pane.W, pane.W-gripWidth/2, gripWidth
+		rest.X = pane.W
+		rest.W = size.Width - pane.W
+		grip.X = pane.W - gripWidth/2
+		grip.W = gripWidth
 	case Right:
 		pane.W = within(size.Width)
 		rest.W = size.Width - pane.W
-		pane.X, grip.X, grip.W = rest.W, rest.W-gripWidth/2, gripWidth
+		pane.X = rest.W
+		grip.X = rest.W - gripWidth/2
+		grip.W = gripWidth
 	case Bottom:
 		pane.H = within(size.Height)
 		rest.H = size.Height - pane.H
-		pane.Y, grip.Y, grip.H = rest.H, rest.H-gripWidth/2, gripWidth
+		pane.Y = rest.H
+		grip.Y = rest.H - gripWidth/2
+		grip.H = gripWidth
 	}
 	for i, r := range [...]draw.Rect{rest, pane, grip} {
 		r.Place(objects[i])

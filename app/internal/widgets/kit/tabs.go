@@ -50,7 +50,8 @@ func (t *Tabs) Open(tab *Tab) {
 	if tab == t.current {
 		return
 	}
-	t.current, t.tools.Objects = tab, nil
+	t.current = tab
+	t.tools.Objects = nil
 	if tab.Tools != nil {
 		t.tools.Add(tab.Tools)
 	}
@@ -73,7 +74,8 @@ func (t *Tabs) OpenTitled(title string) { t.Open(t.tabs[slices.Index(t.Titles(),
 
 // SetBadge puts a count beside a tab's title, or removes it if the text is empty.
 func (t *Tabs) SetBadge(tab *Tab, text string, c draw.Color) {
-	tab.badge, tab.badgeColor = text, c
+	tab.badge = text
+	tab.badgeColor = c
 	t.titles.Refresh()
 }
 
@@ -98,7 +100,8 @@ func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
 	titles := draw.Rect{W: size.Width, H: titlesHeight}
 	tools := draw.Rect{X: size.Width - width - barMargin, W: width, H: titlesHeight}
 	if l.stacked() {
-		tools.Y, tools.H = titlesHeight, toolsHeight
+		tools.Y = titlesHeight
+		tools.H = toolsHeight
 	}
 	titles.Place(l.t.titles)
 	tools.Place(l.t.tools)
@@ -120,7 +123,8 @@ func (t *Tabs) titlesWidth(padding float32) (width float32) {
 }
 
 func (t *Tabs) paint(f *Frame) {
-	x, height := float32(barMargin), f.Area().H
+	x := float32(barMargin)
+	height := f.Area().H
 	padding := max(min(titlePadding, draw.Round((f.Area().W-2*barMargin-t.titlesWidth(0))/float32(2*len(t.tabs)))), 2)
 	for _, tab := range t.tabs {
 		area := draw.Rect{X: x, W: tab.width(padding), H: height}

@@ -30,7 +30,8 @@ func NewLabel(text string, font draw.Font) *Text {
 // NewNote returns text that wraps.
 func NewNote(text string, font draw.Font) *Text {
 	t := NewLabel(text, font)
-	t.wraps, t.Hidden = true, text == ""
+	t.wraps = true
+	t.Hidden = text == ""
 	return t
 }
 
@@ -57,7 +58,8 @@ func (t *Text) SetStyled(text string, font draw.Font) {
 
 func (t *Text) wrapped() []string {
 	if width := t.Size().Width; t.lines == nil || width != t.wrappedAt {
-		t.lines, t.wrappedAt = t.font.Wrap(t.text, width), width
+		t.lines = t.font.Wrap(t.text, width)
+		t.wrappedAt = width
 	}
 	return t.lines
 }

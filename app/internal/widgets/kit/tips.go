@@ -53,7 +53,8 @@ func ShowTip(o fyne.CanvasObject, part draw.Rect, text string) {
 		return
 	}
 	t.timer.After(tipDelay, func() {
-		if origin := absolute(o); window.Overlays().Top() == nil {
+		if window.Overlays().Top() == nil {
+			origin := absolute(o)
 			t.text = text
 			t.about = draw.Rect{X: origin.X + part.X, Y: origin.Y + part.Y, W: part.W, H: part.H}
 			t.Refresh()
@@ -65,7 +66,8 @@ func (t *tips) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
-	font, area := draw.Small.In(draw.OnAccent), pen.Area()
+	font := draw.Small.In(draw.OnAccent)
+	area := pen.Area()
 	lines := font.Wrap(t.text, 320)
 	box := draw.Rect{Y: t.about.Bottom() + 8, H: float32(len(lines))*17 + 12}
 	for _, line := range lines {

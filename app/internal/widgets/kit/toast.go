@@ -29,7 +29,8 @@ func (t *Toast) Info(text string) { t.show(text, false) }
 func (t *Toast) Warn(text string) { t.show(text, true) }
 
 func (t *Toast) show(text string, bad bool) {
-	t.text, t.warning = text, bad
+	t.text = text
+	t.warning = bad
 	t.Refresh()
 	readingTime := 3*time.Second + time.Duration(len(text))*60*time.Millisecond
 	t.timer.After(readingTime, func() {
@@ -42,7 +43,8 @@ func (t *Toast) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
-	font, area := draw.Body.In(draw.OnAccent), pen.Area()
+	font := draw.Body.In(draw.OnAccent)
+	area := pen.Area()
 	lines := font.Wrap(t.text, min(480, area.W-96))
 	box := draw.Rect{H: float32(len(lines))*18 + 20}
 	for _, line := range lines {
@@ -50,9 +52,11 @@ func (t *Toast) paint(pen *draw.Pen) {
 	}
 	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
 	pen.Frame(box, draw.Bar, draw.BarHover, 1, 9)
-	icon, ink := "done", draw.Green
+	icon := "done"
+	ink := draw.Green
 	if t.warning {
-		icon, ink = "warning", draw.Amber
+		icon = "warning"
+		ink = draw.Amber
 	}
 	pen.Icon(icon, draw.Square(box.X+21, box.Y+19, 16), draw.Mix(ink, draw.OnAccent, 0.7))
 	for i, line := range lines {

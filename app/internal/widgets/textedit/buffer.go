@@ -27,7 +27,8 @@ type change struct {
 
 func (b *buffer) reset(text string) {
 	line, column := b.position(b.cursor)
-	b.undo, b.redo = nil, nil
+	b.undo = nil
+	b.redo = nil
 	b.setText(text)
 	b.moveTo(b.offset(line, column), false)
 }
@@ -40,10 +41,11 @@ func (b *buffer) setText(text string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		for row := b.firstRow(line); row != line; row = b.firstRow(line) {
 			b.starts = append(b.starts, start)
-			start = start + len(row)
+			start += len(row)
 			line = line[len(row):]
 		}
-		b.starts, b.widest = append(b.starts, start), max(b.widest, cellsOf(line))
+		b.starts = append(b.starts, start)
+		b.widest = max(b.widest, cellsOf(line))
 		start += len(line) + 1
 	}
 }
@@ -197,8 +199,10 @@ func (b *buffer) insert(text string) {
 
 func (c change) continuedBy(next change) bool {
 	letter, size := utf8.DecodeRuneInString(next.inserted)
-	return next.removed == "" && size == len(next.inserted) && inWord(letter) &&
-		next.at == c.at+len(c.inserted) && c.inserted != "" && !strings.ContainsFunc(c.inserted, outsideWord)
+	typesOneLetter := next.removed == "" && size == len(next.inserted) && inWord(letter)
+	typedAWord := c.inserted != "" && !strings.ContainsFunc(c.inserted, outsideWord)
+	adjacent := next.at == c.at+len(c.inserted)
+	return typedAWord && typesOneLetter && adjacent
 }
 
 func (b *buffer) apply(c change) {
@@ -213,6 +217,7 @@ func (b *buffer) revert(from, back *[]change) {
 	}
 	last := (*from)[len(*from)-1]
 	inverse := change{last.at, last.inserted, last.removed}
-	*from, *back = (*from)[:len(*from)-1], append(*back, inverse)
+	*from = (*from)[:len(*from)-1]
+	*back = append(*back, inverse)
 	b.apply(inverse)
 }

@@ -17,7 +17,7 @@ type Editor struct {
 	OnChanged func(string)
 	// ReadOnly leaves the user only to select and copy.
 	ReadOnly bool
-	// Complete suggests how the text before the cursor could go on.
+	// Complete returns the completions of the text before the cursor.
 	Complete func(before string) []kit.Suggestion
 	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
 	SharesUndo bool

@@ -14,7 +14,8 @@ import (
 )
 
 func open(t *testing.T, text string) (*uitest.UI, *Editor) {
-	ui, e := uitest.New(t), New(text, JSON)
+	ui := uitest.New(t)
+	e := New(text, JSON)
 	ui.SetContent(e)
 	ui.Resize(fyne.NewSize(600, 300))
 	e.GoTo(1)

@@ -12,7 +12,8 @@ const maxFieldRows = 24
 // NewField returns an editor that stands in a form: it has an outline and no line numbers, wraps, and grows from that many rows.
 func NewField(text string, syntax Syntax, minRows int, changed func(string)) *Editor {
 	e := New(text, syntax)
-	e.minRows, e.OnChanged = minRows, changed
+	e.minRows = minRows
+	e.OnChanged = changed
 	return e
 }
 

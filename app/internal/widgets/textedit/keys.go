@@ -20,7 +20,8 @@ func (e *Editor) FocusGained() {
 
 // FocusLost implements fyne.Focusable.
 func (e *Editor) FocusLost() {
-	e.focused, e.shift = false, false
+	e.focused = false
+	e.shift = false
 	e.Refresh()
 }
 
@@ -178,7 +179,8 @@ func (e *Editor) undoOrRedo(shortcut fyne.Shortcut, from, back *[]change) {
 }
 
 func (e *Editor) selectAll() {
-	e.anchor, e.cursor = 0, len(e.text)
+	e.anchor = 0
+	e.cursor = len(e.text)
 	e.Refresh()
 }
 

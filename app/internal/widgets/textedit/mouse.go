@@ -56,9 +56,17 @@ func (e *Editor) DoubleTapped(*fyne.PointEvent) {
 
 // TappedSecondary offers the clipboard.
 func (e *Editor) TappedSecondary(event *fyne.PointEvent) {
-	items := []kit.MenuItem{{Label: "Copy", Hint: "Ctrl+C", Action: e.copySelection}, {Label: "Select all", Hint: "Ctrl+A", Action: e.selectAll}}
+	items := []kit.MenuItem{
+		{Label: "Copy", Hint: "Ctrl+C", Action: e.copySelection},
+		{Label: "Select all", Hint: "Ctrl+A", Action: e.selectAll},
+	}
 	if !e.ReadOnly {
-		items = []kit.MenuItem{{Label: "Cut", Hint: "Ctrl+X", Action: e.cut}, items[0], {Label: "Paste", Hint: "Ctrl+V", Action: e.paste}, items[1]}
+		items = []kit.MenuItem{
+			{Label: "Cut", Hint: "Ctrl+X", Action: e.cut},
+			items[0],
+			{Label: "Paste", Hint: "Ctrl+V", Action: e.paste},
+			items[1],
+		}
 	}
 	kit.ShowMenu(kit.CanvasOf(e), event.AbsolutePosition, items)
 }

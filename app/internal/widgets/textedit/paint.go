@@ -45,14 +45,16 @@ func (e *Editor) contentSize() fyne.Size {
 }
 
 func (e *Editor) revealCursor() {
-	at, view := e.point(e.position(e.cursor)), e.Size()
+	at := e.point(e.position(e.cursor))
+	view := e.Size()
 	e.scroll.X += min(at.X-e.gutter()-margin, 0) + max(at.X+3*margin-view.Width, 0)
 	e.scroll.Y += min(at.Y-margin, 0) + max(at.Y+lineHeight+2*margin-view.Height, 0)
 	e.Refresh()
 }
 
 func (e *Editor) paint(pen *draw.Pen) {
-	area, content := pen.Area(), e.contentSize()
+	area := pen.Area()
+	content := e.contentSize()
 	e.scroll = fyne.NewPos(max(min(e.scroll.X, content.Width-area.W), 0), max(min(e.scroll.Y, content.Height-area.H), 0))
 	first := max(int((e.scroll.Y-margin)/lineHeight), 0)
 	end := min(first+int(area.H/lineHeight)+2, len(e.starts))
@@ -65,7 +67,8 @@ func (e *Editor) paint(pen *draw.Pen) {
 		e.paintSelection(pen, line)
 		e.paintLine(pen, line)
 	}
-	if at := e.point(e.position(e.cursor)); e.focused {
+	if e.focused {
+		at := e.point(e.position(e.cursor))
 		pen.Box(draw.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, draw.Blue, 0)
 	}
 	if !e.isField() {
@@ -118,11 +121,13 @@ func thumb(scrolled, view, content float32) (at, length float32) {
 
 func (e *Editor) paintSelection(pen *draw.Pen, line int) {
 	from, to := e.selection()
-	start, text := e.starts[line], e.line(line)
+	start := e.starts[line]
+	text := e.line(line)
 	if from == to || to <= start || from > start+len(text) {
 		return
 	}
-	left, right := cellsOf(text[:max(from-start, 0)]), cellsOf(text)+1
+	left := cellsOf(text[:max(from-start, 0)])
+	right := cellsOf(text) + 1
 	if to <= start+len(text) {
 		right = cellsOf(text[:to-start])
 	}
@@ -161,7 +166,8 @@ func (e *Editor) paintLine(pen *draw.Pen, line int) {
 				write(visible(r), column, colorAt(i))
 			}
 			_, size := utf8.DecodeRuneInString(text[i:])
-			runStart, runCell = i+size, column+cells(r)
+			runStart = i + size
+			runCell = column + cells(r)
 		}
 		column += cells(r)
 	}

@@ -11,7 +11,8 @@ type Syntax struct{ pattern *regexp.Regexp }
 
 const (
 	expressionKeywords = `and|or|not|is|null|true|false|in|between|like|ilike|case|when|then|else|end|cast|as|from|interval|distinct`
-	sqlKeywords        = expressionKeywords + `|select|where|group|order|by|having|limit|join|left|right|full|inner|outer|on|using|union|all|with|exists|` +
+	sqlKeywords        = expressionKeywords +
+		`|select|where|group|order|by|having|limit|join|left|right|full|inner|outer|on|using|union|all|with|exists|` +
 		`insert|into|values|update|set|delete|truncate|merge|create|alter|drop|table|view|index|copy|call|asc|desc`
 )
 
@@ -20,8 +21,9 @@ var (
 	JSON = Syntax{regexp.MustCompile(`(//.*)|("(?:[^"\\]|\\.)*")\s*:|("(?:[^"\\]|\\.)*"?)|(-?\b\d[\d.]*|\b(?:true|false|null)\b)`)}
 	SQL  = Syntax{regexp.MustCompile(`(--.*)|\b([A-Z][A-Z_\d]+|(?i:` + sqlKeywords + `))\b|('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
 	// Expression colours its functions like keywords.
-	Expression = Syntax{regexp.MustCompile(`(--.*)|\b((?i:` + expressionKeywords + `)\b|\w+\()|('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
-	XML        = Syntax{regexp.MustCompile(`(<\?.*\?>)|(</?\w+>?|/?>)|("[^"]*")|(&\w+;)`)}
+	Expression = Syntax{regexp.MustCompile(`(--.*)|\b((?i:` + expressionKeywords + `)\b|\w+\()|` +
+		`('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
+	XML = Syntax{regexp.MustCompile(`(<\?.*\?>)|(</?\w+>?|/?>)|("[^"]*")|(&\w+;)`)}
 )
 
 var groupColors = [...]draw.Color{draw.Faint, draw.Violet, draw.Teal, draw.Blue}
