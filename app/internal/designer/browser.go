@@ -59,9 +59,9 @@ func (c *browserController) list(level dbbrowser.Level, of starters.Table, liste
 
 	switch level {
 	case dbbrowser.Connection:
-		c.docs.Project.ListSchemas(new(background.Job), of.Connection, namesListed)
+		project.ListSchemas(c.docs.Project, new(background.Job), of.Connection, namesListed)
 	case dbbrowser.Schema:
-		c.docs.Project.ListTables(new(background.Job), of.Connection, of.Schema, namesListed)
+		project.ListTables(c.docs.Project, new(background.Job), of.Connection, of.Schema, namesListed)
 	default:
 		c.listColumns(of, listed)
 	}

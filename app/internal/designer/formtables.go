@@ -44,9 +44,9 @@ func (t formTables) Browse(kind components.PropertyKind, listed func([]string)) 
 		}
 	}
 	if kind == components.SchemaName {
-		t.docs.Project.ListSchemas(&t.inspector.browsing, connection, done)
+		project.ListSchemas(t.docs.Project, &t.inspector.browsing, connection, done)
 	} else {
-		t.docs.Project.ListTables(&t.inspector.browsing, connection, t.node.resolved(components.SchemaName), done)
+		project.ListTables(t.docs.Project, &t.inspector.browsing, connection, t.node.resolved(components.SchemaName), done)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"stevedore/internal/script"
 )
 
-// PreviewRows is how many rows, or lines of raw text, a preview reads.
-const PreviewRows = 200
+// previewRows is how many rows, or lines of raw text, a preview reads.
+const previewRows = 200
 
 // Part is one of the things that a Preview reads.
 type Part int
@@ -54,7 +54,7 @@ func NewPreview(docs *documents.Model) *Preview { return &Preview{documents: doc
 func (p *Preview) ReadRows(node string, mayPrompt bool) {
 	s := p.documents.Script()
 	read(p, Rows, &p.Rows, node, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(project.AllowPrompt(ctx, mayPrompt), s, node, engine.PreviewOptions{Limit: PreviewRows})
+		return e.Preview(project.AllowPrompt(ctx, mayPrompt), s, node, engine.PreviewOptions{Limit: previewRows})
 	})
 }
 
@@ -62,7 +62,7 @@ func (p *Preview) ReadRows(node string, mayPrompt bool) {
 func (p *Preview) ReadLines(node string, mayPrompt bool) {
 	s := p.documents.Script()
 	read(p, Lines, &p.Lines, node, func(ctx context.Context, e *engine.Engine) ([]string, error) {
-		return e.FirstLines(project.AllowPrompt(ctx, mayPrompt), s, node, PreviewRows)
+		return e.FirstLines(project.AllowPrompt(ctx, mayPrompt), s, node, previewRows)
 	})
 }
 
@@ -92,6 +92,6 @@ func read[T any](p *Preview, part Part, result *Result[T], node string, work fun
 func SampleRows(p *project.Project, job *background.Job, node script.Node, done func(*record.Batch, error)) {
 	s := starters.Chain("Preview", node)
 	project.RunEngine(p, job, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(project.AllowPrompt(ctx, true), s, node.ID, engine.PreviewOptions{Limit: PreviewRows})
+		return e.Preview(project.AllowPrompt(ctx, true), s, node.ID, engine.PreviewOptions{Limit: previewRows})
 	}, func(preview engine.Preview, err error) { done(preview.Rows, err) })
 }

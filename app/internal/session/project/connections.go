@@ -22,8 +22,8 @@ func (p *Project) KindsFor(property components.Property) []string {
 }
 
 // ConnectionsOf returns the project's connections of these kinds.
-func (p *Project) ConnectionsOf(kinds []string) (found []Connection) {
-	for _, c := range p.Connections {
+func (s Settings) ConnectionsOf(kinds []string) (found []Connection) {
+	for _, c := range s.Connections {
 		if slices.Contains(kinds, c.Kind) {
 			found = append(found, c)
 		}

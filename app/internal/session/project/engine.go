@@ -29,17 +29,18 @@ func RunEngineWith[T any](
 }
 
 // ListSchemas lists a connection's schemas off the UI thread. It may prompt for a password.
-func (p *Project) ListSchemas(job *background.Job, connection string, done func([]string, error)) {
-	p.browse(job, connection, func(ctx context.Context, b connectors.Browser) ([]string, error) { return b.Schemas(ctx) }, done)
+func ListSchemas(p *Project, job *background.Job, connection string, done func([]string, error)) {
+	browse(p, job, connection, func(ctx context.Context, b connectors.Browser) ([]string, error) { return b.Schemas(ctx) }, done)
 }
 
 // ListTables does the same for the tables of a schema.
-func (p *Project) ListTables(job *background.Job, connection, schema string, done func([]string, error)) {
-	p.browse(job, connection, func(ctx context.Context, b connectors.Browser) ([]string, error) { return b.Tables(ctx, schema) }, done)
+func ListTables(p *Project, job *background.Job, connection, schema string, done func([]string, error)) {
+	browse(p, job, connection, func(ctx context.Context, b connectors.Browser) ([]string, error) { return b.Tables(ctx, schema) }, done)
 }
 
-func (p *Project) browse(
-	job *background.Job, connection string, list func(context.Context, connectors.Browser) ([]string, error), done func([]string, error),
+func browse(
+	p *Project, job *background.Job, connection string,
+	list func(context.Context, connectors.Browser) ([]string, error), done func([]string, error),
 ) {
 	w := p.Workspace
 	setup := p.Setup()

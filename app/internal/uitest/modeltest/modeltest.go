@@ -21,8 +21,8 @@ import (
 
 const timeout = 30 * time.Second
 
-// Orders is the content of orders.csv. Its second row has no number for qty.
-const Orders = "id,qty,note\n1,5,first\n2,many,second\n3,7,third\n"
+// orders is the content of orders.csv. Its second row has no number for qty.
+const orders = "id,qty,note\n1,5,first\n2,many,second\n3,7,third\n"
 
 // LoadOrders is a script that loads orders.csv into the table orders, and allows five rejects.
 const LoadOrders = `"name": "Load", "nodes": [
@@ -61,7 +61,7 @@ func New(t *testing.T, scripts ...string) *Fixture {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = f.Project.Project.Close() })
 
-	f.WriteFile("orders.csv", Orders)
+	f.WriteFile("orders.csv", orders)
 	return f
 }
 

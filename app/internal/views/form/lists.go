@@ -25,7 +25,7 @@ func (f *field) addLink(label, icon string, tap func()) *kit.Button {
 func itemActions[T any](items []T, i int, save func([]T)) fyne.CanvasObject {
 	move := func(by int) func() {
 		return func() {
-			Swap(items, i, by)
+			swap(items, i, by)
 			save(items)
 		}
 	}

@@ -125,13 +125,11 @@ func Summary(value json.RawMessage) (text string, items int) {
 	return Text(value), 0
 }
 
-// Swap exchanges an item with its neighbour, if it has one on that side, and returns where it is then.
-func Swap[T any](items []T, i, by int) int {
-	if i+by < 0 || i+by >= len(items) {
-		return i
+// swap exchanges an item with its neighbour, if it has one on that side.
+func swap[T any](items []T, i, by int) {
+	if other := i + by; other >= 0 && other < len(items) {
+		items[i], items[other] = items[other], items[i]
 	}
-	items[i], items[i+by] = items[i+by], items[i]
-	return i + by
 }
 
 // ExpressionIn returns the expression that a value holds, or that its item holds, counted from 1.

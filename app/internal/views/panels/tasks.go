@@ -75,7 +75,8 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 
 // Pick selects a run's task, if it has one.
 func (t *Tasks) Pick(run int64) {
-	if index := t.indexOf(run); index >= 0 {
+	index := slices.IndexFunc(t.tasks, func(task workspace.Task) bool { return task.Run == run })
+	if index >= 0 {
 		t.pick(index)
 	}
 }
@@ -100,11 +101,4 @@ func (t *Tasks) pick(index int) {
 	t.help.Set(help)
 	t.dropped.list.Load(t.store, projectstore.RejectQuery{Run: task.Run})
 	t.body.Refresh()
-}
-
-// Has reports whether a run has a task.
-func (t *Tasks) Has(run int64) bool { return t.indexOf(run) >= 0 }
-
-func (t *Tasks) indexOf(run int64) int {
-	return slices.IndexFunc(t.tasks, func(task workspace.Task) bool { return task.Run == run })
 }

@@ -18,13 +18,13 @@ type ButtonStyle struct {
 
 // The styles. Those named Bar are for the dark bar at the top of the window.
 var (
-	Primary   = ButtonStyle{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
-	Danger    = ButtonStyle{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, ControlHeight, 14}
-	Secondary = ButtonStyle{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Body, ControlHeight, 12}
+	Primary   = ButtonStyle{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, controlHeight, 14}
+	Danger    = ButtonStyle{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, controlHeight, 14}
+	Secondary = ButtonStyle{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Body, controlHeight, 12}
 	Quiet     = ButtonStyle{draw.None, draw.Backdrop, draw.None, draw.Muted, draw.Small, 28, 8}
 	Link      = ButtonStyle{draw.None, draw.Selected, draw.None, draw.Blue, draw.Label, 20, 4}
-	BarRaised = ButtonStyle{draw.BarRaised, draw.BarHover, draw.None, draw.OnAccent, draw.Body, ControlHeight, 12}
-	BarQuiet  = ButtonStyle{draw.None, draw.BarRaised, draw.None, draw.OnAccent, draw.Body, ControlHeight, 9}
+	BarRaised = ButtonStyle{draw.BarRaised, draw.BarHover, draw.None, draw.OnAccent, draw.Body, controlHeight, 12}
+	BarQuiet  = ButtonStyle{draw.None, draw.BarRaised, draw.None, draw.OnAccent, draw.Body, controlHeight, 9}
 )
 
 // paint draws the control's box, and returns the font of its text.

@@ -8,8 +8,8 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// ControlHeight is the height of buttons, entries and selects.
-const ControlHeight = 32
+// controlHeight is the height of buttons, entries and selects.
+const controlHeight = 32
 
 // control is what buttons, checks and selects share: they are pressed by mouse or keyboard.
 type control struct {

@@ -103,7 +103,7 @@ func (e *Entry) MinSize() fyne.Size {
 	case e.TextStyle.Monospace: // Fyne measures it a little short, and would show a scroll bar
 		size.Height = ceil(size.Height) + 2
 	case !e.MultiLine:
-		size.Height = ControlHeight
+		size.Height = controlHeight
 	}
 	return size
 }

@@ -44,7 +44,7 @@ func ScrollTo(target fyne.CanvasObject) {
 			return o != target
 		}
 		top := absolute(o).Y - absolute(scroll).Y
-		switch past := top + min(o.Size().Height, ControlHeight) - scroll.Size().Height; {
+		switch past := top + min(o.Size().Height, controlHeight) - scroll.Size().Height; {
 		case top < 0:
 			scroll.ScrollToOffset(scroll.Offset.AddXY(0, max(top-above, -scroll.Offset.Y)))
 		case past > 0:

@@ -7,8 +7,8 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// ColumnAt returns the column at a distance from the grid's left edge.
-func (g *Grid) ColumnAt(x float32) (column int) {
+// columnAt returns the column at a distance from the grid's left edge.
+func (g *Grid) columnAt(x float32) (column int) {
 	for lefts := g.columnEdges(); column < len(g.widths)-1 && x >= lefts[column+1]; {
 		column++
 	}
@@ -43,7 +43,7 @@ func (g *EditableGrid) Edit(row, column int, text string, changed func(string)) 
 	g.Reveal(row)
 	lefts := g.columnEdges()
 	width := min(max(lefts[column+1]-lefts[column], minWidth), g.Size().Width)
-	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: width, H: ControlHeight}
+	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: width, H: controlHeight}
 	area.X = min(lefts[column], g.Size().Width-area.W)
 	area.Place(g.editor)
 	g.editor.Set(text)

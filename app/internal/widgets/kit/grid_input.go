@@ -19,7 +19,7 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	case at.Y < gridRow:
 		g.startColumnResize(at.X)
 		if g.drag == nil && g.count > 0 {
-			notify(g.OnHeading, g.ColumnAt(at.X))
+			notify(g.OnHeading, g.columnAt(at.X))
 		}
 	case vertical.X > 0 && at.X >= vertical.X:
 		g.drag = func(to fyne.Position) {

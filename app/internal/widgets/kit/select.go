@@ -74,5 +74,5 @@ func (s *Select) CreateRenderer() fyne.WidgetRenderer {
 		}
 		pen.Text(font.Fit(label, area.W-36), 9, area.H/2, font)
 	}
-	return draw.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, ControlHeight) })
+	return draw.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, controlHeight) })
 }

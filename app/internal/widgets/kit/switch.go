@@ -17,7 +17,7 @@ const switchCell = 64
 // NewSwitch returns a switch with its first label on.
 func NewSwitch(labels ...string) *Switch {
 	s := &Switch{labels: labels}
-	s.Drawing = NewDrawing(switchCell*float32(len(labels))+6, ControlHeight, s.paintCells)
+	s.Drawing = NewDrawing(switchCell*float32(len(labels))+6, controlHeight, s.paintCells)
 	return s
 }
 
@@ -30,7 +30,7 @@ func (s *Switch) Set(index int) {
 func (s *Switch) paintCells(f *Frame) {
 	f.Box(f.Area(), draw.BarRaised, 6)
 	for i, label := range s.labels {
-		cell := draw.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: ControlHeight - 6}
+		cell := draw.Rect{X: 3 + switchCell*float32(i), Y: 3, W: switchCell, H: controlHeight - 6}
 		font := draw.Body.In(draw.BarMuted)
 		if i == s.on {
 			f.Box(cell, draw.Mix(draw.BarHover, draw.BarMuted, 0.85), 4)

@@ -3,6 +3,8 @@
 package textedit
 
 import (
+	"strings"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
@@ -27,21 +29,22 @@ type Editor struct {
 	Numbers []int
 
 	buffer
-	syntax         Syntax
-	minRows        int // of a field; 0 if it is none
-	marks          map[int]draw.Color
-	scroll         fyne.Position
-	focused, shift bool
-	// column is where the cursor returns to as it passes short lines, or -1.
-	column int
+	keyboard
+	mouse
+	syntax  Syntax
+	minRows int // of a field; 0 if it is none
+	marks   map[int]draw.Color
+	scroll  fyne.Position
+	focused bool
 	// typed tells that the text has been edited since it was Set. Until then, Undo and Redo go to the window.
 	typed bool
-	drag  func(to fyne.Position)
 }
 
 // New returns an editor.
 func New(text string, syntax Syntax) *Editor {
-	e := &Editor{syntax: syntax, column: -1}
+	e := &Editor{syntax: syntax}
+	e.keyboard = keyboard{editor: e, column: -1}
+	e.mouse = mouse{editor: e}
 	e.setText(text)
 	e.ExtendBaseWidget(e)
 	return e
@@ -78,5 +81,78 @@ func (e *Editor) GoTo(line int) {
 
 // CreateRenderer implements fyne.Widget.
 func (e *Editor) CreateRenderer() fyne.WidgetRenderer {
-	return draw.NewRenderer(e, e.paint, e.minSize)
+	return draw.NewRenderer(e, painter{e}.paint, e.minSize)
+}
+
+// FocusGained implements fyne.Focusable.
+func (e *Editor) FocusGained() {
+	e.focused = true
+	if e.isField() {
+		kit.ScrollTo(e)
+	}
+	e.Refresh()
+}
+
+// FocusLost implements fyne.Focusable.
+func (e *Editor) FocusLost() {
+	e.focused = false
+	e.shift = false
+	e.Refresh()
+}
+
+// edit makes a change, unless the text is read-only.
+func (e *Editor) edit(change func()) {
+	if e.ReadOnly {
+		return
+	}
+	before := e.text
+	change()
+	e.move(e.cursor, true)
+	if e.text != before {
+		e.typed = true
+		if e.OnChanged != nil {
+			e.OnChanged(e.text)
+		}
+	}
+}
+
+func (e *Editor) replaceSelection(text string) { e.edit(func() { e.insert(text) }) }
+
+// erase removes the selection or, if there is none, the text between the cursor and a place.
+func (e *Editor) erase(to int) {
+	e.edit(func() {
+		if e.cursor == e.anchor {
+			e.anchor = to
+		}
+		e.insert("")
+	})
+}
+
+func (e *Editor) move(to int, selecting bool) {
+	e.moveTo(to, selecting)
+	e.column = -1
+	e.revealCursor()
+}
+
+func (e *Editor) selectAll() {
+	e.anchor = 0
+	e.cursor = len(e.text)
+	e.Refresh()
+}
+
+func (e *Editor) copySelection() {
+	if text := e.selected(); text != "" {
+		fyne.CurrentApp().Clipboard().SetContent(text)
+	}
+}
+
+func (e *Editor) cut() {
+	e.copySelection()
+	e.replaceSelection("")
+}
+
+func (e *Editor) paste() {
+	if text := fyne.CurrentApp().Clipboard().Content(); text != "" {
+		e.replaceSelection(strings.ReplaceAll(text, "\r\n", "\n"))
+	}
 }

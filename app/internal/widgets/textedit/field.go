@@ -35,17 +35,6 @@ func (e *Editor) minSize() fyne.Size {
 	return fyne.NewSize(0, float32(min(max(len(e.starts), e.minRows), maxFieldRows))*lineHeight+2*margin)
 }
 
-func (e *Editor) paintOutline(pen *draw.Pen) {
-	outline := draw.BorderStrong
-	if e.focused {
-		outline = draw.Blue
-	}
-	pen.Frame(pen.Area(), draw.Surface, outline, 1, 6)
-	if e.text == "" {
-		pen.Text(font.Fit(e.Placeholder, pen.Area().W-2*margin), margin, margin+lineHeight/2+1, font.In(draw.Faint))
-	}
-}
-
 // Focus moves the keyboard to the editor.
 func (e *Editor) Focus() { kit.CanvasOf(e).Focus(e) }
 

@@ -1,116 +1,74 @@
 package textedit
 
 import (
-	"strings"
-
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"stevedore/app/internal/widgets/kit"
 )
 
-// FocusGained implements fyne.Focusable.
-func (e *Editor) FocusGained() {
-	e.focused = true
-	if e.isField() {
-		kit.ScrollTo(e)
-	}
-	e.Refresh()
-}
-
-// FocusLost implements fyne.Focusable.
-func (e *Editor) FocusLost() {
-	e.focused = false
-	e.shift = false
-	e.Refresh()
+// keyboard turns keys into moves and edits. Editor embeds it, and so implements Fyne's interfaces.
+type keyboard struct {
+	editor *Editor
+	shift  bool // Shift is down
+	// column is where the cursor returns to as it passes short lines, or -1.
+	column int
 }
 
 // AcceptsTab has Tab indent, except in a field. Shift+Tab still leaves the editor.
-func (e *Editor) AcceptsTab() bool { return !e.ReadOnly && !e.shift && !e.isField() }
+func (k *keyboard) AcceptsTab() bool { return !k.editor.ReadOnly && !k.shift && !k.editor.isField() }
 
 // KeyDown implements desktop.Keyable.
-func (e *Editor) KeyDown(key *fyne.KeyEvent) { e.shift = e.shift || isShift(key) }
+func (k *keyboard) KeyDown(key *fyne.KeyEvent) { k.shift = k.shift || isShift(key) }
 
 // KeyUp implements desktop.Keyable.
-func (e *Editor) KeyUp(key *fyne.KeyEvent) { e.shift = e.shift && !isShift(key) }
+func (k *keyboard) KeyUp(key *fyne.KeyEvent) { k.shift = k.shift && !isShift(key) }
 
 func isShift(key *fyne.KeyEvent) bool {
 	return key.Name == desktop.KeyShiftLeft || key.Name == desktop.KeyShiftRight
 }
 
-// edit makes a change, unless the text is read-only.
-func (e *Editor) edit(change func()) {
-	if e.ReadOnly {
-		return
-	}
-	before := e.text
-	change()
-	e.move(e.cursor, true)
-	if e.text != before {
-		e.typed = true
-		if e.OnChanged != nil {
-			e.OnChanged(e.text)
-		}
-	}
-}
-
-func (e *Editor) replaceSelection(text string) { e.edit(func() { e.insert(text) }) }
-
-// erase removes the selection or, if there is none, the text between the cursor and a place.
-func (e *Editor) erase(to int) {
-	e.edit(func() {
-		if e.cursor == e.anchor {
-			e.anchor = to
-		}
-		e.insert("")
-	})
-}
-
-func (e *Editor) move(to int, selecting bool) {
-	e.moveTo(to, selecting)
-	e.column = -1
-	e.revealCursor()
-}
-
-func (e *Editor) moveLines(by int) {
+func (k *keyboard) moveLines(by int) {
+	e := k.editor
 	line, column := e.position(e.cursor)
-	if e.column >= 0 {
-		column = e.column
+	if k.column >= 0 {
+		column = k.column
 	}
-	e.move(e.offset(line+by, column), e.shift)
-	e.column = column
+	e.move(e.offset(line+by, column), k.shift)
+	k.column = column
 }
 
 // TypedRune implements fyne.Focusable.
-func (e *Editor) TypedRune(r rune) {
-	e.replaceSelection(string(r))
-	e.suggest()
+func (k *keyboard) TypedRune(r rune) {
+	k.editor.replaceSelection(string(r))
+	k.editor.suggest()
 }
 
 // TypedKey implements fyne.Focusable.
-func (e *Editor) TypedKey(key *fyne.KeyEvent) {
+func (k *keyboard) TypedKey(key *fyne.KeyEvent) {
+	e := k.editor
 	line, _ := e.position(e.cursor)
 	start := e.starts[line]
 	indent := e.indent(line)
 	page := int(e.Size().Height / lineHeight)
 	switch key.Name {
 	case fyne.KeyLeft, fyne.KeyRight:
-		e.moveSideways(key.Name == fyne.KeyRight)
+		k.moveSideways(key.Name == fyne.KeyRight)
 	case fyne.KeyUp:
-		e.moveLines(-1)
+		k.moveLines(-1)
 	case fyne.KeyDown:
-		e.moveLines(1)
+		k.moveLines(1)
 	case fyne.KeyPageUp:
-		e.moveLines(-page)
+		k.moveLines(-page)
 	case fyne.KeyPageDown:
-		e.moveLines(page)
+		k.moveLines(page)
 	case fyne.KeyHome:
 		if e.cursor != start+len(indent) {
 			start += len(indent)
 		}
-		e.move(start, e.shift)
+		e.move(start, k.shift)
 	case fyne.KeyEnd:
-		e.move(e.lineEnd(line), e.shift)
+		e.move(e.lineEnd(line), k.shift)
 	case fyne.KeyBackspace, fyne.KeyDelete:
 		e.erase(e.step(key.Name == fyne.KeyDelete))
 	case fyne.KeyReturn, fyne.KeyEnter:
@@ -122,10 +80,11 @@ func (e *Editor) TypedKey(key *fyne.KeyEvent) {
 	}
 }
 
-func (e *Editor) moveSideways(forward bool) {
+func (k *keyboard) moveSideways(forward bool) {
+	e := k.editor
 	switch start, end := e.selection(); {
-	case start == end || e.shift:
-		e.move(e.step(forward), e.shift)
+	case start == end || k.shift:
+		e.move(e.step(forward), k.shift)
 	case forward:
 		e.move(end, false)
 	default:
@@ -134,7 +93,8 @@ func (e *Editor) moveSideways(forward bool) {
 }
 
 // TypedShortcut implements fyne.Shortcutable.
-func (e *Editor) TypedShortcut(shortcut fyne.Shortcut) {
+func (k *keyboard) TypedShortcut(shortcut fyne.Shortcut) {
+	e := k.editor
 	switch s := shortcut.(type) {
 	case *fyne.ShortcutSelectAll:
 		e.selectAll()
@@ -145,15 +105,16 @@ func (e *Editor) TypedShortcut(shortcut fyne.Shortcut) {
 	case *fyne.ShortcutPaste:
 		e.paste()
 	case *fyne.ShortcutUndo:
-		e.undoOrRedo(s, &e.undo, &e.redo)
+		k.undoOrRedo(s, &e.undo, &e.redo)
 	case *fyne.ShortcutRedo:
-		e.undoOrRedo(s, &e.redo, &e.undo)
+		k.undoOrRedo(s, &e.redo, &e.undo)
 	case *desktop.CustomShortcut:
-		e.typedCombination(s)
+		k.typedCombination(s)
 	}
 }
 
-func (e *Editor) typedCombination(s *desktop.CustomShortcut) {
+func (k *keyboard) typedCombination(s *desktop.CustomShortcut) {
+	e := k.editor
 	switch selecting := s.Modifier&fyne.KeyModifierShift != 0; s.KeyName {
 	case fyne.KeyLeft, fyne.KeyRight:
 		e.move(e.stepWord(s.KeyName == fyne.KeyRight), selecting)
@@ -164,39 +125,17 @@ func (e *Editor) typedCombination(s *desktop.CustomShortcut) {
 	case fyne.KeyEnd:
 		e.move(len(e.text), selecting)
 	case fyne.KeyZ:
-		e.undoOrRedo(s, &e.redo, &e.undo)
+		k.undoOrRedo(s, &e.redo, &e.undo)
 	default:
 		kit.PassShortcut(e, s)
 	}
 }
 
-func (e *Editor) undoOrRedo(shortcut fyne.Shortcut, from, back *[]change) {
+func (k *keyboard) undoOrRedo(shortcut fyne.Shortcut, from, back *[]change) {
+	e := k.editor
 	if e.typed && !e.SharesUndo {
 		e.edit(func() { e.revert(from, back) })
 	} else {
 		kit.PassShortcut(e, shortcut)
-	}
-}
-
-func (e *Editor) selectAll() {
-	e.anchor = 0
-	e.cursor = len(e.text)
-	e.Refresh()
-}
-
-func (e *Editor) copySelection() {
-	if text := e.selected(); text != "" {
-		fyne.CurrentApp().Clipboard().SetContent(text)
-	}
-}
-
-func (e *Editor) cut() {
-	e.copySelection()
-	e.replaceSelection("")
-}
-
-func (e *Editor) paste() {
-	if text := fyne.CurrentApp().Clipboard().Content(); text != "" {
-		e.replaceSelection(strings.ReplaceAll(text, "\r\n", "\n"))
 	}
 }

@@ -7,13 +7,20 @@ import (
 	"stevedore/app/internal/widgets/kit"
 )
 
-func (e *Editor) offsetAt(p fyne.Position) int {
-	p = p.Subtract(e.point(0, 0))
-	return e.offset(int(p.Y/lineHeight), int(p.X/cellWidth()+0.5))
+// mouse turns pointer events into selections and scrolling. Editor embeds it, and so implements Fyne's interfaces.
+type mouse struct {
+	editor *Editor
+	drag   func(to fyne.Position) // nil unless a button is down
+}
+
+func (m *mouse) offsetAt(p fyne.Position) int {
+	p = p.Subtract(m.editor.point(0, 0))
+	return m.editor.offset(int(p.Y/lineHeight), int(p.X/cellWidth()+0.5))
 }
 
 // MouseDown takes hold of a scroll bar, or starts a selection.
-func (e *Editor) MouseDown(event *desktop.MouseEvent) {
+func (m *mouse) MouseDown(event *desktop.MouseEvent) {
+	e := m.editor
 	e.Focus()
 	if event.Button != desktop.MouseButtonPrimary {
 		return
@@ -23,39 +30,40 @@ func (e *Editor) MouseDown(event *desktop.MouseEvent) {
 	content := e.contentSize()
 	switch {
 	case at.X > view.Width-scrollBarWidth && content.Height > view.Height:
-		e.drag = func(to fyne.Position) { e.scroll.Y = to.Y/view.Height*content.Height - view.Height/2 }
+		m.drag = func(to fyne.Position) { e.scroll.Y = to.Y/view.Height*content.Height - view.Height/2 }
 	case at.Y > view.Height-scrollBarWidth && content.Width > view.Width:
-		e.drag = func(to fyne.Position) { e.scroll.X = to.X/view.Width*content.Width - view.Width/2 }
+		m.drag = func(to fyne.Position) { e.scroll.X = to.X/view.Width*content.Width - view.Width/2 }
 	default:
-		e.moveTo(e.offsetAt(at), event.Modifier&fyne.KeyModifierShift != 0)
-		e.drag = func(to fyne.Position) { e.move(e.offsetAt(to), true) }
+		e.moveTo(m.offsetAt(at), event.Modifier&fyne.KeyModifierShift != 0)
+		m.drag = func(to fyne.Position) { e.move(m.offsetAt(to), true) }
 	}
-	e.drag(at)
+	m.drag(at)
 	e.Refresh()
 }
 
 // MouseUp implements desktop.Mouseable.
-func (e *Editor) MouseUp(*desktop.MouseEvent) {}
+func (m *mouse) MouseUp(*desktop.MouseEvent) {}
 
 // Dragged implements fyne.Draggable.
-func (e *Editor) Dragged(event *fyne.DragEvent) {
-	if e.drag != nil {
-		e.drag(event.Position)
-		e.Refresh()
+func (m *mouse) Dragged(event *fyne.DragEvent) {
+	if m.drag != nil {
+		m.drag(event.Position)
+		m.editor.Refresh()
 	}
 }
 
 // DragEnd implements fyne.Draggable.
-func (e *Editor) DragEnd() { e.drag = nil }
+func (m *mouse) DragEnd() { m.drag = nil }
 
 // DoubleTapped selects a word.
-func (e *Editor) DoubleTapped(*fyne.PointEvent) {
-	e.selectWord()
-	e.Refresh()
+func (m *mouse) DoubleTapped(*fyne.PointEvent) {
+	m.editor.selectWord()
+	m.editor.Refresh()
 }
 
 // TappedSecondary offers the clipboard.
-func (e *Editor) TappedSecondary(event *fyne.PointEvent) {
+func (m *mouse) TappedSecondary(event *fyne.PointEvent) {
+	e := m.editor
 	items := []kit.MenuItem{
 		{Label: "Copy", Hint: "Ctrl+C", Action: e.copySelection},
 		{Label: "Select all", Hint: "Ctrl+A", Action: e.selectAll},
@@ -72,10 +80,11 @@ func (e *Editor) TappedSecondary(event *fyne.PointEvent) {
 }
 
 // Scrolled implements fyne.Scrollable, which also clips the text.
-func (e *Editor) Scrolled(event *fyne.ScrollEvent) {
+func (m *mouse) Scrolled(event *fyne.ScrollEvent) {
+	e := m.editor
 	e.scroll = e.scroll.SubtractXY(2*event.Scrolled.DX, 2*event.Scrolled.DY)
 	e.Refresh()
 }
 
 // Cursor implements desktop.Cursorable.
-func (e *Editor) Cursor() desktop.Cursor { return desktop.TextCursor }
+func (m *mouse) Cursor() desktop.Cursor { return desktop.TextCursor }

@@ -52,52 +52,55 @@ func (e *Editor) revealCursor() {
 	e.Refresh()
 }
 
-func (e *Editor) paint(pen *draw.Pen) {
+// painter draws one frame of an editor.
+type painter struct{ *Editor }
+
+func (p painter) paint(pen *draw.Pen) {
 	area := pen.Area()
-	content := e.contentSize()
-	e.scroll = fyne.NewPos(max(min(e.scroll.X, content.Width-area.W), 0), max(min(e.scroll.Y, content.Height-area.H), 0))
-	first := max(int((e.scroll.Y-margin)/lineHeight), 0)
-	end := min(first+int(area.H/lineHeight)+2, len(e.starts))
-	if e.isField() {
-		e.paintOutline(pen)
+	content := p.contentSize()
+	p.scroll = fyne.NewPos(max(min(p.scroll.X, content.Width-area.W), 0), max(min(p.scroll.Y, content.Height-area.H), 0))
+	first := max(int((p.scroll.Y-margin)/lineHeight), 0)
+	end := min(first+int(area.H/lineHeight)+2, len(p.starts))
+	if p.isField() {
+		p.paintOutline(pen)
 	} else {
 		pen.Box(area, draw.Surface, 0)
 	}
 	for line := first; line < end; line++ {
-		e.paintSelection(pen, line)
-		e.paintLine(pen, line)
+		p.paintSelection(pen, line)
+		p.paintLine(pen, line)
 	}
-	if e.focused {
-		at := e.point(e.position(e.cursor))
+	if p.focused {
+		at := p.point(p.position(p.cursor))
 		pen.Box(draw.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, draw.Blue, 0)
 	}
-	if !e.isField() {
-		e.paintGutter(pen, first, end)
+	if !p.isField() {
+		p.paintGutter(pen, first, end)
 	}
 	if content.Height > area.H {
-		at, length := thumb(e.scroll.Y, area.H, content.Height)
+		at, length := thumb(p.scroll.Y, area.H, content.Height)
 		pen.Box(draw.Rect{X: area.W - 8, Y: at, W: 6, H: length}, draw.BorderStrong, 3)
 	}
 	if content.Width > area.W {
-		at, length := thumb(e.scroll.X, area.W, content.Width)
+		at, length := thumb(p.scroll.X, area.W, content.Width)
 		pen.Box(draw.Rect{X: at, Y: area.H - 8, W: length, H: 6}, draw.BorderStrong, 3)
 	}
 }
 
-func (e *Editor) paintGutter(pen *draw.Pen, first, end int) {
+func (p painter) paintGutter(pen *draw.Pen, first, end int) {
 	area := pen.Area()
 	pen.Box(draw.Rect{W: gutterWidth, H: area.H}, draw.Backdrop, 0)
 	for line := first; line < end; line++ {
-		row := draw.Rect{Y: e.point(line, 0).Y, W: area.W, H: lineHeight}
+		row := draw.Rect{Y: p.point(line, 0).Y, W: area.W, H: lineHeight}
 		ink := draw.Faint
-		if color, marked := e.marks[line+1]; marked {
+		if color, marked := p.marks[line+1]; marked {
 			pen.Box(row, draw.Fade(color, 0.12), 0)
 			pen.Box(draw.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
 			ink = color
 		}
 		number := line + 1
-		if line < len(e.Numbers) {
-			number = e.Numbers[line]
+		if line < len(p.Numbers) {
+			number = p.Numbers[line]
 		}
 		if number > 0 {
 			pen.TextBefore(strconv.Itoa(number), gutterWidth-margin, row.Center().Y+1, draw.Code.In(ink).Scaled(0.92))
@@ -106,11 +109,11 @@ func (e *Editor) paintGutter(pen *draw.Pen, first, end int) {
 }
 
 // colorsOf colours a line as a part of the whole line that it may be wrapped from.
-func (e *Editor) colorsOf(line int) func(offset int) draw.Color {
-	start := e.starts[line]
-	wholeStart := strings.LastIndexByte(e.text[:start], '\n') + 1
-	whole, _, _ := strings.Cut(e.text[wholeStart:], "\n")
-	colorAt := e.syntax.colors(whole)
+func (p painter) colorsOf(line int) func(offset int) draw.Color {
+	start := p.starts[line]
+	wholeStart := strings.LastIndexByte(p.text[:start], '\n') + 1
+	whole, _, _ := strings.Cut(p.text[wholeStart:], "\n")
+	colorAt := p.syntax.colors(whole)
 	return func(offset int) draw.Color { return colorAt(start - wholeStart + offset) }
 }
 
@@ -119,10 +122,10 @@ func thumb(scrolled, view, content float32) (at, length float32) {
 	return (view - length) * scrolled / (content - view), length
 }
 
-func (e *Editor) paintSelection(pen *draw.Pen, line int) {
-	from, to := e.selection()
-	start := e.starts[line]
-	text := e.line(line)
+func (p painter) paintSelection(pen *draw.Pen, line int) {
+	from, to := p.selection()
+	start := p.starts[line]
+	text := p.line(line)
 	if from == to || to <= start || from > start+len(text) {
 		return
 	}
@@ -131,18 +134,18 @@ func (e *Editor) paintSelection(pen *draw.Pen, line int) {
 	if to <= start+len(text) {
 		right = cellsOf(text[:to-start])
 	}
-	pen.Box(draw.Span(e.point(line, left), e.point(line+1, right)).Intersect(pen.Area()), draw.Fade(draw.Blue, 0.22), 0)
+	pen.Box(draw.Span(p.point(line, left), p.point(line+1, right)).Intersect(pen.Area()), draw.Fade(draw.Blue, 0.22), 0)
 }
 
 // paintLine writes the cells in view. Printable ASCII goes in runs of one colour. Any other character
 // may come from another font, so it is set in its cell by itself.
-func (e *Editor) paintLine(pen *draw.Pen, line int) {
-	origin := e.point(line, 0)
+func (p painter) paintLine(pen *draw.Pen, line int) {
+	origin := p.point(line, 0)
 	cell := cellWidth()
-	text := e.line(line)
-	firstCell := int(e.scroll.X/cell) - 1
-	endCell := int((e.scroll.X + pen.Area().W) / cell)
-	colorAt := e.colorsOf(line)
+	text := p.line(line)
+	firstCell := int(p.scroll.X/cell) - 1
+	endCell := int((p.scroll.X + pen.Area().W) / cell)
+	colorAt := p.colorsOf(line)
 	runStart := 0
 	runCell := 0
 	runColor := draw.None
@@ -180,4 +183,15 @@ func visible(r rune) string {
 		return string(r)
 	}
 	return "¤"
+}
+
+func (p painter) paintOutline(pen *draw.Pen) {
+	outline := draw.BorderStrong
+	if p.focused {
+		outline = draw.Blue
+	}
+	pen.Frame(pen.Area(), draw.Surface, outline, 1, 6)
+	if p.text == "" {
+		pen.Text(font.Fit(p.Placeholder, pen.Area().W-2*margin), margin, margin+lineHeight/2+1, font.In(draw.Faint))
+	}
 }
