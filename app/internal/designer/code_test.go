@@ -96,3 +96,11 @@ func TestASchemaIsShownAndCopiedAsXML(t *testing.T) {
 	f.Click("As table")
 	f.Expect("2 qty integer")
 }
+
+func TestRenameIsIgnoredForANodeThatIsSelectedBehindTheCode(t *testing.T) {
+	f := open(t, loadOrders, `"name": "Other"`)
+	f.Click("Orders", "Other", "Code", "Load") // going back to a tab brings back its selection
+	f.Canvas().Unfocus()
+	f.Key(fyne.KeyF2)
+	require.Nil(t, f.Canvas().Focused())
+}

@@ -93,6 +93,9 @@ func (in *Inspector) Focus() {
 
 // FocusName selects the shown node's name, to be typed over.
 func (in *Inspector) FocusName() {
+	if in.name == nil { // the code view is open, though a node is still selected behind it
+		return
+	}
 	in.name.Focus()
 	in.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
