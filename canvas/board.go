@@ -46,7 +46,7 @@ type Board struct {
 func NewBoard() *Board {
 	b := &Board{}
 	b.view.level = actualSize
-	b.mouse.board = b
+	b.mouse = mouse{board: b}
 	b.ExtendBaseWidget(b)
 	return b
 }

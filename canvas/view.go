@@ -68,8 +68,8 @@ func (b *Board) Fit() {
 	all := b.graph.extent()
 	room := draw.Fill(b.Size()).Inset(margin)
 	if !b.Static { // the controls and a banner float over the edges
-		room.Y = room.Y + 36
-		room.H = room.H - 72
+		room.Y += 36
+		room.H -= 72
 	}
 	b.view.level = actualSize
 	for b.view.level > 0 && (all.W*b.view.zoom() > room.W || all.H*b.view.zoom() > room.H) {

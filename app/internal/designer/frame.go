@@ -147,7 +147,7 @@ func (c *frameController) showStatus() {
 		Validity: c.validity(),
 		Size:     kit.Count(len(s.Nodes), "component") + "  ·  " + kit.Count(len(s.Links), "link"),
 	}
-	if run := c.runs.Shown; run != nil && run.Report.Run != nil {
+	if run := c.runs.Shown; run != nil && run.Run != nil {
 		parts := []string{fmt.Sprintf("Run %d", run.ID()), kit.Timestamp(run.Started), kit.Elapsed(run.Seconds), speedOf(run)}
 		status.LatestRun = strings.Join(parts, "  ·  ")
 	}

@@ -58,7 +58,7 @@ func (c *resultsController) show() {
 		return
 	}
 	c.banner.Set(c.bannerOf(run))
-	c.panels.SetRun(run.Report.Run, run.Rejected)
+	c.panels.SetRun(run.Run, run.Rejected)
 	c.panels.Log.Show(run.Log, c.title)
 }
 
@@ -179,7 +179,7 @@ func (c *resultsController) showReceipt() { c.dialogs().Runs().Receipt(c.runs.Sh
 
 func (c *resultsController) openTasks() {
 	c.panels.Open(&c.panels.Tasks.Tab)
-	if run := c.runs.Shown; run != nil && run.Report.Run != nil {
+	if run := c.runs.Shown; run != nil && run.Run != nil {
 		c.panels.Tasks.Pick(run.ID())
 	}
 }

@@ -24,7 +24,7 @@ type Run struct {
 }
 
 // ID is the run's number. The run must have one, as a recorded run does.
-func (r *Run) ID() int64 { return *r.Report.Run }
+func (r *Run) ID() int64 { return *r.Run }
 
 // IsRehearsal reports whether the run changed nothing.
 func (r *Run) IsRehearsal() bool { return r.Kind == projectstore.Rehearsal }

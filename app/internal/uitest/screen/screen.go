@@ -34,7 +34,7 @@ func appendText(items []Item, next Item) []Item {
 	if len(items) > 0 {
 		last := &items[len(items)-1]
 		if gap := next.Area.X - last.Area.Right(); last.Text != "" && last.Area.Y == next.Area.Y && max(gap, -gap) < 1.5 {
-			last.Text = last.Text + next.Text
+			last.Text += next.Text
 			last.Area = last.Area.Union(next.Area)
 			return items
 		}

@@ -170,8 +170,8 @@ func (c Cell) Paint(pen *draw.Pen, box draw.Rect) {
 	y := box.Center().Y - 0.5
 	if c.Icon != "" {
 		pen.Icon(c.Icon, draw.Square(box.X+7, y, 15), c.Color)
-		box.X = box.X + 22
-		box.W = box.W - 22
+		box.X += 22
+		box.W -= 22
 	}
 	text, font := c.textAndFont()
 	text = font.Fit(text, box.W)

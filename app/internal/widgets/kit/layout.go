@@ -136,8 +136,8 @@ func distribute(objects []fyne.CanvasObject, total, gap float32, length func(fyn
 		switch {
 		case !o.Visible():
 		case grows(o):
-			rest = rest - gap
-			growing = growing + 1
+			rest -= gap
+			growing++
 		default:
 			rest -= gap + length(o)
 		}
