@@ -13,13 +13,14 @@ import (
 	"fyne.io/fyne/v2"
 	fyneapp "fyne.io/fyne/v2/app"
 
+	"stevedore/app/internal/background"
 	"stevedore/app/internal/designer"
 	"stevedore/app/internal/quietinit"
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/assets"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/cli"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -54,14 +55,17 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 		Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
 	}
 	fyneapp.SetMetadata(metadata)
-	// An app made with an id gets a preferences file, which we do not use. Fyne rewrites it on exit, and may read it half-written and log an error.
+	// An app made with an id gets a preferences file, which we do not use.
+	// Fyne rewrites it on exit, and may read it half-written and log an error.
 	application := fyneapp.NewWithID("")
 	metadata.ID = appID
 	fyneapp.SetMetadata(metadata)
 	dropStoppedHook(application)
-	application.Settings().SetTheme(sketch.Theme{})
+	application.Settings().SetTheme(draw.Theme{})
+	background.Dispatch = fyne.Do
+
 	window := application.NewWindow("Stevedore")
-	checking := designer.Fill(window, p, openMemory())
+	checking := designer.Fill(window, p, openPrefs())
 	for _, observe := range observers {
 		observe(window, checking)
 	}
@@ -77,10 +81,10 @@ func dropStoppedHook(application fyne.App) {
 	lifecycle.SetOnStoppedHookExecuted(nil)
 }
 
-func openMemory() *prefs.Memory {
+func openPrefs() *prefs.Store {
 	dir, err := os.UserConfigDir()
 	if err != nil {
-		return &prefs.Memory{} // a user with no home has nowhere to keep it
+		return &prefs.Store{} // a user with no home has nowhere to keep it
 	}
 	return prefs.Open(filepath.Join(dir, "stevedore"))
 }

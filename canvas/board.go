@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Board shows a Graph. It is one widget that hit-tests the graph and draws only what is in view,
@@ -27,51 +27,33 @@ type Board struct {
 	OnMove func(map[string]fyne.Position)
 	// OnInsert takes the place of OnMove when a card with no wires is let go on a wire.
 	OnInsert func(card string, at fyne.Position, into Link)
-	// OnLoose reports a wire let go on empty space, with the position for a card that would take it.
-	OnLoose func(from End, at fyne.Position)
+	// OnWireDropped reports a wire let go on empty space, with the position for a card that would take it.
+	OnWireDropped func(from End, at fyne.Position)
 	// OnTip asks for a tooltip about a part of the board, or for none if the text is empty.
-	OnTip func(part sketch.Rect, text string)
+	OnTip func(part draw.Rect, text string)
 	// OnSelect reports that the user changed the selection.
 	OnSelect func(Selection)
 	// OnMenu asks for a context menu for the selection, at a point of the window.
 	OnMenu func(fyne.Position)
 
-	graph     Graph
-	cards     map[string]*Card
-	wired     map[End]bool
-	selection Selection
-	chosen    map[string]bool // the selection's cards
-	view      view
-	fitted    bool
-	hovered   string
-	onOutput  bool
-	gesture   gesture
-	aimed     *Link // the wire that what is being dragged would go into
-	tip       string
+	scene
+	mouse
+	// fitted keeps the whole graph in view as the board is resized.
+	fitted bool
 }
 
 // NewBoard returns an empty board.
 func NewBoard() *Board {
-	b := &Board{view: view{level: actualSize}}
+	b := &Board{}
+	b.view.level = actualSize
+	b.mouse = mouse{board: b}
 	b.ExtendBaseWidget(b)
 	return b
 }
 
 // SetGraph replaces what is shown. Whatever is gone drops out of the selection.
 func (b *Board) SetGraph(g Graph) {
-	b.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires)}
-	b.cards = make(map[string]*Card, len(g.Cards))
-	b.wired = make(map[End]bool, len(g.Wires))
-	for i := range b.graph.Cards {
-		card := &b.graph.Cards[i]
-		b.cards[card.ID] = card
-		if card.Note {
-			card.wrapNote()
-		}
-	}
-	for _, wire := range g.Wires {
-		b.wired[wire.From] = true
-	}
+	b.setGraph(g)
 	if move, ok := b.gesture.(*moveGesture); ok {
 		move.apply() // progress may redraw the graph in mid-drag
 	}
@@ -100,16 +82,7 @@ func (b *Board) userSelect(s Selection) {
 	}
 }
 
-func (b *Board) setSelection(s Selection) {
-	b.selection, b.chosen = s, make(map[string]bool, len(s.Cards))
-	for _, id := range s.Cards {
-		b.chosen[id] = true
-	}
-}
-
-func (b *Board) selected(id string) bool { return b.chosen[id] }
-
 // CreateRenderer implements fyne.Widget.
 func (b *Board) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(b, b.paint, func() fyne.Size { return fyne.NewSize(CardWidth, CardHeight) })
+	return draw.NewRenderer(b, b.paint, func() fyne.Size { return fyne.NewSize(CardWidth, CardHeight) })
 }

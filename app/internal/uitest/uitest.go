@@ -12,13 +12,14 @@ import (
 	"fyne.io/fyne/v2/test"
 	"github.com/stretchr/testify/require"
 
+	"stevedore/app/internal/background"
 	"stevedore/app/internal/uitest/screen"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
-const patience = 30 * time.Second
+const timeout = 30 * time.Second
 
-// UI is a window and the hands that work it.
+// UI is a window, with the mouse and keyboard actions of a test.
 type UI struct {
 	fyne.Window
 	t     *testing.T
@@ -43,12 +44,13 @@ func (d queuedDriver) DoFromGoroutine(work func(), _ bool) { d.queue <- work }
 // New returns an empty window.
 func New(t *testing.T) *UI {
 	app := test.NewApp()
-	app.Settings().SetTheme(sketch.Theme{})
+	app.Settings().SetTheme(draw.Theme{})
 	for _, placeholder := range app.Driver().AllWindows() {
 		placeholder.Close()
 	}
 	ui := &UI{Window: app.NewWindow(""), t: t, queue: make(chan func(), 1024)}
 	fyne.SetCurrentApp(queuedApp{app, queuedDriver{app.Driver(), ui.queue}})
+	background.Dispatch = func(work func()) { ui.queue <- work }
 	ui.SetPadded(false)
 	return ui
 }
@@ -62,7 +64,7 @@ func (ui *UI) Show(content fyne.CanvasObject) {
 // Until does the UI thread's work until the condition holds.
 func (ui *UI) Until(what string, condition func() bool) {
 	ui.t.Helper()
-	for deadline := time.After(patience); !condition(); {
+	for deadline := time.After(timeout); !condition(); {
 		select {
 		case work := <-ui.queue:
 			work()
@@ -126,7 +128,7 @@ func (ui *UI) Outlet(title string) fyne.Position {
 	return screen.Outlet(ui.area(title))
 }
 
-func (ui *UI) area(text string) (area sketch.Rect) {
+func (ui *UI) area(text string) (area draw.Rect) {
 	ui.t.Helper()
 	ui.Until(text, func() bool {
 		for _, item := range slices.Backward(ui.read()) {

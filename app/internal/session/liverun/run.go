@@ -12,8 +12,8 @@ import (
 	"stevedore/internal/workspace"
 )
 
-// mostLogLines bounds the log that is held while a run goes on. The project keeps all of it.
-const mostLogLines = 5000
+// maxLogLines bounds the log that is held while a run goes on. The project keeps all of it.
+const maxLogLines = 5000
 
 // State is how a run stands.
 type State struct {
@@ -68,7 +68,8 @@ func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error)
 func (r *Run) Cancel() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.cancelled, r.pausedAt = true, nil
+	r.cancelled = true
+	r.pausedAt = nil
 	if r.cancel != nil {
 		r.cancel()
 	}
@@ -86,7 +87,8 @@ func (r *Run) Resume(step bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.pausedAt != nil {
-		r.stepping, r.pausedAt = step, nil
+		r.stepping = step
+		r.pausedAt = nil
 		close(r.resume)
 	}
 }
@@ -106,7 +108,7 @@ func (r *Run) State() State {
 func (r *Run) addToLog(entry engine.LogEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.log = append(r.log[max(len(r.log)-mostLogLines+1, 0):], entry)
+	r.log = append(r.log[max(len(r.log)-maxLogLines+1, 0):], entry)
 }
 
 func (r *Run) beforeStage(ctx context.Context, nodes []string) {
@@ -114,7 +116,8 @@ func (r *Run) beforeStage(ctx context.Context, nodes []string) {
 	r.mu.Lock()
 	pause := !r.cancelled && (r.stepping || slices.ContainsFunc(nodes, func(id string) bool { return r.breakpoints[id] }))
 	if pause {
-		r.pausedAt, r.resume = nodes, resume
+		r.pausedAt = nodes
+		r.resume = resume
 	}
 	r.mu.Unlock()
 	if pause {

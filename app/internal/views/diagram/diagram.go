@@ -12,7 +12,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
@@ -23,7 +23,7 @@ import (
 var (
 	// Targets come second, so that both ends of the simplest load are in view without scrolling.
 	categories = []components.Category{components.Sources, components.Targets, components.Transform, components.Quality, components.Flow}
-	accents    = []sketch.Color{sketch.Teal, sketch.Blue, sketch.Violet, sketch.Amber, sketch.Pink, sketch.Muted}
+	accents    = []draw.Color{draw.Teal, draw.Blue, draw.Violet, draw.Amber, draw.Pink, draw.Muted}
 )
 
 // Rank is a category's place in the palette. Unknown ones come last.
@@ -35,7 +35,7 @@ func Rank(category components.Category) int {
 }
 
 // Accent is a category's colour.
-func Accent(category components.Category) sketch.Color { return accents[Rank(category)] }
+func Accent(category components.Category) draw.Color { return accents[Rank(category)] }
 
 // SpecOrUnknown stands in for a component that this program lacks, so that its node can still be shown and kept.
 func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec {
@@ -45,8 +45,8 @@ func SpecOrUnknown(spec *components.Spec, componentType string) *components.Spec
 	return spec
 }
 
-// Can reports whether a component's Step has a capability.
-func Can[Capability any](spec *components.Spec) (can bool) {
+// Implements reports whether a component's Step has a capability.
+func Implements[Capability any](spec *components.Spec) (can bool) {
 	if spec.New != nil {
 		_, can = spec.New().(Capability)
 	}
@@ -56,6 +56,15 @@ func Can[Capability any](spec *components.Spec) (can bool) {
 // Title is what a node is called.
 func Title(node script.Node, spec *components.Spec) string {
 	return cmp.Or(node.Name, spec.Title, node.ID)
+}
+
+// TitleIn is the title of a script's node, or the id if the script has no such node.
+func TitleIn(s *script.Script, registry *components.Registry, id string) string {
+	node := s.Node(id)
+	if node == nil {
+		return id
+	}
+	return Title(*node, SpecOrUnknown(registry.Spec(node.Type), node.Type))
 }
 
 // Graph draws a script as it stands, with nothing that a check or a run would add.
@@ -75,14 +84,16 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 		}
 		card.Tip = strings.TrimSpace(card.Title + " (" + node.ID + ")\n" + card.Caption + "\n" + secret.MaskKeys(node.Comment))
 		if card.Disabled {
-			card.State, card.Status = canvas.Skipped, "Disabled"
+			card.State = canvas.Skipped
+			card.Status = "Disabled"
 		}
-		addPorts(&card, spec)
+		addPorts(&card, node, spec)
 		g.Cards = append(g.Cards, card)
 	}
 	for i, note := range s.Notes {
 		g.Cards = append(g.Cards, canvas.Card{
-			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])), Accent: sketch.Amber, Title: secret.MaskKeys(note.Text),
+			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])),
+			Accent: draw.Amber, Title: secret.MaskKeys(note.Text),
 		})
 	}
 	for _, link := range s.Links {
@@ -108,11 +119,11 @@ func Link(l canvas.Link) script.Link {
 
 var outcomes = []string{script.Success, script.Failure, script.Always}
 
-func addPorts(card *canvas.Card, spec *components.Spec) {
+func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 	for _, port := range spec.Inputs {
-		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Aside: port.SchemaOnly})
+		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Secondary: port.SchemaOnly})
 	}
-	for _, port := range spec.Outputs {
+	for _, port := range spec.OutputsFor(node.Properties) {
 		outlet := canvas.Port{Name: port.Name}
 		if port.Totals {
 			outlet.Label = strings.ToLower(port.Label)

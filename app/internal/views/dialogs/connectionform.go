@@ -17,7 +17,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors"
 	"stevedore/internal/workspace"
 )
@@ -37,25 +37,27 @@ type connectionForm struct {
 	verifyButton *kit.Button
 }
 
-func (d Dialogs) openConnection(title string, c project.Connection, kinds []string, saved func(name string)) {
+func (d Connections) openForm(title string, c project.Connection, kinds []string, saved func(name string)) {
 	var options []kit.Option
 	for _, driver := range d.Project.Drivers {
-		if len(kinds) == 0 || slices.Contains(kinds, driver.Kind) {
+		if kinds == nil || slices.Contains(kinds, driver.Kind) {
 			options = append(options, kit.Option{Value: driver.Kind, Label: driver.Title})
 		}
 	}
 	if len(options) == 0 {
-		kit.Tell(d.Window, title, "This program has no connector for "+strings.Join(kinds, " or ")+".")
+		kit.ShowMessage(d.Window, title, "This program has no connector for "+cmp.Or(strings.Join(kinds, " or "), "this component")+".")
 		return
 	}
-	f := &connectionForm{Dialogs: d, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote()}
+	f := &connectionForm{
+		Dialogs: d.Dialogs, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote(),
+	}
 	f.address.Kind = cmp.Or(c.Kind, options[0].Value)
 	f.address.Options = map[string]string{}
 	maps.Copy(f.address.Options, c.Options)
 	f.verifyButton = kit.NewButton("Verify…", "", kit.Secondary, f.verify)
 	f.fillInitialOptions()
 	f.showFields()
-	name := bound(&f.name, "Such as warehouse")
+	name := boundEntry(&f.name, "Such as warehouse")
 	f.kind = kit.NewSelect(options, f.address.Kind, func(kind string) {
 		f.address.Kind = kind
 		clear(f.address.Options)
@@ -65,8 +67,10 @@ func (d Dialogs) openConnection(title string, c project.Connection, kinds []stri
 		f.fillInitialOptions()
 		f.showFields()
 	})
-	body := kit.Column(12, kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind))), f.urlField(), f.fields)
-	dialog := kit.NewDialog(d.Window, title, 560, 0, body).Under(f.outcome).Aside(f.verifyButton).Aside(kit.NewButton("Test", "check", kit.Secondary, f.test)).Cancel("Cancel")
+	top := kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind)))
+	body := kit.Column(12, top, f.urlField(), f.fields)
+	test := kit.NewButton("Test", "check", kit.Secondary, f.test)
+	dialog := kit.NewDialog(d.Window, title, 560, 0, body).WithNote(f.outcome).AddLeft(f.verifyButton).AddLeft(test).Cancel("Cancel")
 	dialog.OnDismiss = f.testing.Cancel
 	dialog.Button("Save", kit.Primary, func() {
 		f.save(func(name string) {
@@ -93,25 +97,30 @@ func (f *connectionForm) showFields() {
 	f.testing.Cancel()
 	f.outcome.Set("")
 	driver := f.Project.Driver(f.address.Kind)
-	kit.SetVisible(f.verifyButton, driver.Open != nil)
+	kit.SetVisible(f.verifyButton, driver.Offers(connectors.Database))
 	if driver.File {
 		kit.Replace(f.fields, f.fileField())
 		return
 	}
-	a, labels := &f.address, driver.Labels
-	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), bound(&a.Host, ""))))
+	a := &f.address
+	labels := driver.Labels
+	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), boundEntry(&a.Host, ""))))
 	if driver.DefaultPort != 0 {
-		place.Add(kit.Sized(110, 0, kit.Labelled("Port", bound(&a.Port, strconv.Itoa(driver.DefaultPort)))))
+		place.Add(kit.Sized(110, 0, kit.Labelled("Port", boundEntry(&a.Port, strconv.Itoa(driver.DefaultPort)))))
 	}
-	password := bound(&a.Password, "")
+	password := boundEntry(&a.Password, "")
 	passwordLabel := cmp.Or(labels.Password, "Password")
 	password.Password = !strings.HasPrefix(a.Password, "${env:")
 	if f.original.HasPassword {
 		password.PlaceHolder = "Unchanged"
 	}
-	login := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.User, "User"), bound(&a.User, ""))), kit.Grow(kit.Labelled(passwordLabel, password)))
-	fields := []fyne.CanvasObject{place, kit.Labelled(cmp.Or(labels.Database, "Database"), bound(&a.Database, "")), kit.Column(5, login,
-		help("The "+strings.ToLower(passwordLabel)+" goes to the system's keyring, never into the project. Any field may hold ${env:NAME} instead."))}
+	user := kit.Labelled(cmp.Or(labels.User, "User"), boundEntry(&a.User, ""))
+	login := kit.Row(12, kit.Grow(user), kit.Grow(kit.Labelled(passwordLabel, password)))
+	passwordHelp := help("The " + strings.ToLower(passwordLabel) + " goes to the system's keyring, never into the project. " +
+		"Any field may hold ${env:NAME} instead.")
+	database := kit.Labelled(cmp.Or(labels.Database, "Database"), boundEntry(&a.Database, ""))
+	fields := []fyne.CanvasObject{place, database, kit.Column(5, login, passwordHelp)}
+
 	for _, option := range driver.Options {
 		fields = append(fields, f.optionField(option))
 	}
@@ -130,19 +139,19 @@ func (f *connectionForm) urlField() fyne.CanvasObject {
 		pasted := utf8.RuneCountInString(text) > before+1
 		before = utf8.RuneCountInString(text)
 		if pasted {
-			f.takeURL()
+			f.applyURL()
 			before = utf8.RuneCountInString(f.url.Text)
 		}
 	})
 	f.url.OnSubmitted = func(string) {
-		f.takeURL()
+		f.applyURL()
 		before = utf8.RuneCountInString(f.url.Text)
 	}
 	return kit.Labelled("URL", f.url)
 }
 
-// takeURL moves the URL's parts to their fields, so that its password does not stay in view. It reports whether all is well.
-func (f *connectionForm) takeURL() bool {
+// applyURL moves the URL's parts to their fields, so that its password does not stay in view. It reports whether all is well.
+func (f *connectionForm) applyURL() bool {
 	if strings.TrimSpace(f.url.Text) == "" {
 		return true
 	}
@@ -155,7 +164,8 @@ func (f *connectionForm) takeURL() bool {
 		return false
 	}
 	if address.User == "" && address.Password == "" { // a JDBC URL seldom has them
-		address.User, address.Password = f.address.User, f.address.Password
+		address.User = f.address.User
+		address.Password = f.address.Password
 	}
 	f.address = address
 	if address.Options == nil {
@@ -165,13 +175,13 @@ func (f *connectionForm) takeURL() bool {
 	f.url.Set("")
 	f.kind.Set(address.Kind)
 	f.showFields()
-	f.outcome.SetStyled("Filled in from the URL.", sketch.Small)
+	f.outcome.SetStyled("Filled in from the URL.", draw.Small)
 	return true
 }
 
 func (f *connectionForm) fileField() fyne.CanvasObject {
-	path := bound(&f.address.Path, "Such as warehouse.db")
-	path.Beside("folder", func() {
+	path := boundEntry(&f.address.Path, "Such as warehouse.db")
+	path.WithAction("folder", func() {
 		kit.ChooseFile(f.Window, kit.FileChoice{
 			Title: "Choose a database file", Verb: "Choose", New: true, Folder: filepath.Dir(f.Project.Absolute(cmp.Or(path.Text, "-"))),
 			Chosen: func(chosen string) { path.SetText(f.Project.Portable(chosen)) },
@@ -181,7 +191,8 @@ func (f *connectionForm) fileField() fyne.CanvasObject {
 }
 
 func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject {
-	value, set := f.address.Options[option.Name], func(value string) { f.address.Options[option.Name] = value }
+	value := f.address.Options[option.Name]
+	set := func(value string) { f.address.Options[option.Name] = value }
 	label := cmp.Or(option.Label, option.Name)
 	if len(option.Choices) > 0 {
 		return kit.Labelled(label, kit.NewSelect(kit.Options(option.Choices...), cmp.Or(value, option.Choices[0]), set), help(option.Help))
@@ -192,7 +203,7 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 		entry.Password = value != "" && !strings.HasPrefix(value, "${env:")
 	}
 	if option.File {
-		entry.Beside("folder", func() {
+		entry.WithAction("folder", func() {
 			// The path stays absolute, since a run may start in any folder.
 			kit.ChooseFile(f.Window, kit.FileChoice{
 				Title: label, Verb: "Choose", Folder: filepath.Dir(f.Project.Absolute(cmp.Or(entry.Text, "-"))), Chosen: entry.SetText,
@@ -202,11 +213,12 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 	return kit.Labelled(label, entry, help(option.Help))
 }
 
-// typed is the address as it stands, without what was typed for another kind.
-func (f *connectionForm) typed() (workspace.Address, error) {
+// typedAddress is the address as it stands, without what was typed for another kind.
+func (f *connectionForm) typedAddress() (workspace.Address, error) {
 	a := f.address
 	if driver := f.Project.Driver(a.Kind); !driver.File {
-		a.Path, a.Options = "", maps.Clone(a.Options)
+		a.Path = ""
+		a.Options = maps.Clone(a.Options)
 		if driver.DefaultPort == 0 {
 			a.Port = ""
 		}
@@ -223,12 +235,12 @@ func (f *connectionForm) typed() (workspace.Address, error) {
 
 func (f *connectionForm) fail(err error) { showFailure(f.outcome, err) }
 
-// usable returns the address as it stands, or shows what is wrong with it.
-func (f *connectionForm) usable() (address workspace.Address, ok bool) {
-	if !f.takeURL() {
+// validAddress returns the address as it stands, or shows what is wrong with it.
+func (f *connectionForm) validAddress() (address workspace.Address, ok bool) {
+	if !f.applyURL() {
 		return address, false
 	}
-	address, err := f.typed()
+	address, err := f.typedAddress()
 	if err != nil {
 		f.fail(err)
 	}
@@ -236,33 +248,36 @@ func (f *connectionForm) usable() (address workspace.Address, ok bool) {
 }
 
 func (f *connectionForm) verify() {
-	if address, ok := f.usable(); ok {
-		f.openVerification(address)
+	if address, ok := f.validAddress(); ok {
+		openVerification(f.Dialogs, address)
 	}
 }
 
 func (f *connectionForm) test() {
-	address, ok := f.usable()
+	address, ok := f.validAddress()
 	if !ok {
 		return
 	}
 	w := f.Project.Workspace
-	f.outcome.SetStyled("Connecting…", sketch.Small)
-	background.Run(&f.testing, func(ctx context.Context) (string, error) { return w.TestConnection(ctx, address) }, func(version string, err error) {
+	f.outcome.SetStyled("Connecting…", draw.Small)
+	background.Run(&f.testing, func(ctx context.Context) (string, error) {
+		return w.TestConnection(ctx, address)
+	}, func(version string, err error) {
 		if err != nil {
 			f.fail(err)
 			return
 		}
-		f.outcome.SetStyled("It works: "+kit.Sentence(version), sketch.Small.In(sketch.Green))
+		f.outcome.SetStyled("It works: "+kit.Sentence(version), draw.Small.In(draw.Green))
 	})
 }
 
 func (f *connectionForm) save(done func(name string)) {
-	if !f.takeURL() {
+	if !f.applyURL() {
 		return
 	}
-	name, former := strings.TrimSpace(f.name), f.original.Name
-	address, err := f.typed()
+	name := strings.TrimSpace(f.name)
+	former := f.original.Name
+	address, err := f.typedAddress()
 	if _, taken := f.Project.FindConnection(name); taken && name != former {
 		err = fmt.Errorf("the project already has a connection named %q", name)
 	}
@@ -276,7 +291,7 @@ func (f *connectionForm) save(done func(name string)) {
 	}
 	f.store(name, address, func(name string) {
 		f.Project.RenameConnection(former, name, func(err error) {
-			f.Repointed()
+			f.OnScriptsChanged()
 			if err != nil {
 				f.fail(err)
 				return
@@ -298,7 +313,8 @@ func (f *connectionForm) store(name string, address workspace.Address, done func
 		}
 		done(name)
 		if !inKeyring {
-			f.Tell("There is no keyring here, so the password is kept only until the project is closed. It is then asked for when needed.")
+			f.OnInfo("There is no keyring here, so the password is kept only until the project is closed. " +
+				"It is then asked for when needed.")
 		}
 	})
 }

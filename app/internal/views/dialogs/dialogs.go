@@ -1,5 +1,5 @@
 // Package dialogs holds the dialogs that belong to a project rather than to one script's nodes:
-// connections, environments, past runs, and the questions that a run asks.
+// connections, environments, past runs, and the questions that a run asks. Each subject has a type, which Dialogs leads to.
 package dialogs
 
 import (
@@ -7,36 +7,59 @@ import (
 
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Dialogs opens dialogs about one project.
 type Dialogs struct {
 	Window  fyne.Canvas
 	Project *project.Project
-	// Tell confirms something in passing.
-	Tell func(string)
-	// Repointed reports that the scripts were changed to follow a rename.
-	Repointed func()
+	// OnInfo confirms something in passing.
+	OnInfo func(string)
+	// OnScriptsChanged reports that the scripts were changed to follow a rename.
+	OnScriptsChanged func()
 }
 
-func help(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+// The dialogs, by subject.
+type (
+	// Connections adds, edits, tests and deletes connections.
+	Connections struct{ Dialogs }
+	// Environments adds, edits and deletes environments.
+	Environments struct{ Dialogs }
+	// Sources adds, edits and deletes the data sources that Staging loads.
+	Sources struct{ Dialogs }
+	// Loading asks where a file or some tables are to go.
+	Loading struct{ Dialogs }
+	// Incremental shows and resets how far scripts have got: the ledger, and the watermarks.
+	Incremental struct{ Dialogs }
+	// Runs lists past runs, shows their receipts, and asks what a run needs to know.
+	Runs struct{ Dialogs }
+)
 
-// bound returns an entry that keeps a string up to date.
-func bound(text *string, placeholder string) *kit.Entry {
+func (d Dialogs) Connections() Connections   { return Connections{d} }
+func (d Dialogs) Environments() Environments { return Environments{d} }
+func (d Dialogs) Sources() Sources           { return Sources{d} }
+func (d Dialogs) Loading() Loading           { return Loading{d} }
+func (d Dialogs) Incremental() Incremental   { return Incremental{d} }
+func (d Dialogs) Runs() Runs                 { return Runs{d} }
+
+func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
+
+// boundEntry returns an entry that keeps a string up to date.
+func boundEntry(text *string, placeholder string) *kit.Entry {
 	return kit.NewEntry(*text, placeholder, func(typed string) { *text = typed })
 }
 
-// roster is a dialog that lists named things, with buttons to add, edit and delete them.
-type roster struct {
-	title, advice string
-	headings      []kit.Heading
-	rows          func() [][]kit.Cell // the first cell is the name
-	add           func(done func())
-	edit, remove  func(name string, done func())
+// listDialog is a dialog that lists named things, with buttons to add, edit and delete them.
+type listDialog struct {
+	title, emptyText string
+	headings         []kit.Heading
+	rows             func() [][]kit.Cell // the first cell is the name
+	add              func(done func())
+	edit, remove     func(name string, done func())
 }
 
-func (d Dialogs) showRoster(r roster) {
+func (d Dialogs) showList(r listDialog) {
 	grid := kit.NewGrid()
 	var rows [][]kit.Cell
 	var editButton, deleteButton *kit.Button
@@ -46,7 +69,7 @@ func (d Dialogs) showRoster(r roster) {
 	}
 	reload := func() {
 		rows = r.rows()
-		grid.SetRows(r.headings, rows, r.advice)
+		grid.SetRows(r.headings, rows, r.emptyText)
 		if len(rows) > 0 && grid.Selected() < 0 {
 			grid.Select(0)
 		}
@@ -57,7 +80,7 @@ func (d Dialogs) showRoster(r roster) {
 	deleteButton = kit.NewButton("Delete", "trash", kit.Secondary, func() { r.remove(rows[grid.Selected()][0].Text, reload) })
 	reload()
 	kit.NewDialog(d.Window, r.title, 720, 420, kit.Framed(grid)).
-		Aside(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
+		AddLeft(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
 		Answer("Done", kit.Primary, nil).Open()
 }
 
@@ -66,7 +89,7 @@ func (d Dialogs) deleted(done func()) func(error) {
 	return func(err error) {
 		done()
 		if err != nil {
-			kit.Tell(d.Window, "It was not deleted", kit.Sentence(err.Error()))
+			kit.ShowMessage(d.Window, "It was not deleted", kit.Sentence(err.Error()))
 		}
 	}
 }

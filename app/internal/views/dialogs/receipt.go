@@ -19,7 +19,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -27,19 +27,19 @@ import (
 	"stevedore/projectstore"
 )
 
-// account is a run's receipt, with its script as it ran.
-type account struct {
+// runReceipt is a run's receipt, with its script as it ran.
+type runReceipt struct {
 	receipt.Receipt
 	script *script.Script
 }
 
 // Receipt shows what a run read and where every row went or, for a rehearsal, what a run would do.
-func (d Dialogs) Receipt(id int64) {
+func (d Runs) Receipt(id int64) {
 	const noticeable = 400 * time.Millisecond
 	var waiting background.Job
-	waiting.After(noticeable, func() { d.Tell("Counting the run's rejects for its receipt…") })
+	waiting.After(noticeable, func() { d.OnInfo("Counting the run's rejects for its receipt…") })
 	store := d.Project.Project
-	background.Run(new(background.Job), func(context.Context) (a account, err error) {
+	background.Run(new(background.Job), func(context.Context) (a runReceipt, err error) {
 		run, err := store.Run(id)
 		if err == nil {
 			a.Receipt, err = receipt.Of(store, run)
@@ -48,17 +48,17 @@ func (d Dialogs) Receipt(id int64) {
 			a.script, err = script.Parse(run.Document)
 		}
 		return a, err
-	}, func(a account, err error) {
+	}, func(a runReceipt, err error) {
 		waiting.Cancel()
 		if err != nil {
-			kit.Tell(d.Window, "The receipt cannot be shown", kit.Sentence(err.Error()))
+			kit.ShowMessage(d.Window, "The receipt cannot be shown", kit.Sentence(err.Error()))
 			return
 		}
 		d.showReceipt(a)
 	})
 }
 
-func (d Dialogs) showReceipt(a account) {
+func (d Runs) showReceipt(a runReceipt) {
 	title := fmt.Sprintf("Receipt of run %d", *a.Run)
 	tabs := []*kit.Tab{d.rowsTab(a), d.rejectsTab(a)}
 	if a.Kind == projectstore.Rehearsal {
@@ -68,23 +68,24 @@ func (d Dialogs) showReceipt(a account) {
 	leftOut, lines := d.leftOutTab(a)
 	pages := kit.NewTabs(append(tabs, leftOut, filesTab(a), variablesTab(a), d.canvasTab(a))...)
 	if lines > 0 {
-		pages.SetBadge(leftOut, humanize.Comma(int64(lines)), sketch.Amber)
+		pages.SetBadge(leftOut, humanize.Comma(int64(lines)), draw.Amber)
 	}
 	if a.Rejected > 0 {
-		pages.SetBadge(tabs[1], humanize.Comma(a.Rejected), sketch.Red)
+		pages.SetBadge(tabs[1], humanize.Comma(a.Rejected), draw.Red)
 	}
 	if a.Rehearsal != nil && len(a.Rehearsal.Unchecked) > 0 {
-		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), sketch.Amber)
+		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), draw.Amber)
 	}
-	body := kit.Column(10, verdict(a), kit.NewLabel(a.facts(), sketch.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
-	saved := kit.NewLabel("", sketch.Small.In(sketch.Green))
+	body := kit.Column(10, receiptStatus(a), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
+	saved := kit.NewLabel("", draw.Small.In(draw.Green))
+	save := kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) })
 	kit.NewDialog(d.Window, title, 1100, 800, body).
-		Aside(kit.Grow(kit.Row(10, kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) }), kit.Grow(saved)))).
+		AddLeft(kit.Grow(kit.Row(10, save, kit.Grow(saved)))).
 		Answer("Close", kit.Primary, nil).Open()
 }
 
-func (a account) facts() string {
-	facts := []string{a.Script, "Not a saved revision", kit.Moment(a.Started), kit.Elapsed(a.Seconds)}
+func (a runReceipt) subtitle() string {
+	facts := []string{a.Script, "Not a saved revision", kit.Timestamp(a.Started), kit.Elapsed(a.Seconds)}
 	if a.Revision > 0 {
 		facts[1] = fmt.Sprintf("Revision %d", a.Revision)
 	}
@@ -97,29 +98,30 @@ func (a account) facts() string {
 	return strings.Join(facts, "  ·  ")
 }
 
-func verdict(a account) fyne.CanvasObject {
-	look, text := diagram.Look(a.Status), "Every row is accounted for."
+func receiptStatus(a runReceipt) fyne.CanvasObject {
+	style := diagram.StyleOf(a.Status)
+	text := "Every row is accounted for."
 	if a.Kind == projectstore.Rehearsal {
 		text = "Nothing was changed."
 	} else if !a.Balanced {
 		text = "Not every row is accounted for."
 	}
-	mark := kit.NewPicture(22, 22, func(pen *sketch.Pen) {
-		pen.Box(pen.Area(), look.Color, 11)
-		pen.Icon(look.Icon, pen.Area().Inset(4), sketch.OnAccent)
+	mark := kit.NewPicture(22, 22, func(pen *draw.Pen) {
+		pen.Box(pen.Area(), style.Color, 11)
+		pen.Icon(style.Icon, pen.Area().Inset(4), draw.OnAccent)
 	})
-	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, sketch.Strong))))
+	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, draw.Strong))))
 	if shortfall := a.Shortfall(); shortfall != "" {
-		column.Add(kit.NewNote(shortfall, sketch.Small.In(sketch.Red)))
+		column.Add(kit.NewNote(shortfall, draw.Small.In(draw.Red)))
 	}
 	if a.Error != nil {
 		const longest = 400
-		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), sketch.Small.In(sketch.Red)))
+		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), draw.Small.In(draw.Red)))
 	}
 	return column
 }
 
-func (a account) words() (loaded, rejected string) {
+func (a runReceipt) countLabels() (loaded, rejected string) {
 	if a.Kind == projectstore.Rehearsal {
 		return "Would load", "Would reject"
 	}
@@ -127,36 +129,36 @@ func (a account) words() (loaded, rejected string) {
 }
 
 // figures are the run's totals. The rarer ones appear only when they count something.
-func figures(a account) fyne.CanvasObject {
+func figures(a runReceipt) fyne.CanvasObject {
 	const always = 4
 	row := kit.Row(8)
-	loaded, rejected := a.words()
+	loaded, rejected := a.countLabels()
 	for i, figure := range []struct {
 		label string
 		count int64
-		color sketch.Color
+		color draw.Color
 	}{
-		{"Read", a.Read, sketch.Ink}, {loaded, a.Loaded, sketch.Green}, {rejected, a.Rejected, sketch.Red}, {"Filtered", a.Filtered, sketch.Ink},
-		{"Copied", a.Copied, sketch.Ink}, {"Used up", a.Consumed, sketch.Ink}, {"Rolled back", a.RolledBack, sketch.Amber},
-		{"Not attempted", a.Unattempted, sketch.Amber}, {"In doubt", a.InDoubt, sketch.Red},
+		{"Read", a.Read, draw.Ink}, {loaded, a.Loaded, draw.Green}, {rejected, a.Rejected, draw.Red}, {"Filtered", a.Filtered, draw.Ink},
+		{"Copied", a.Copied, draw.Ink}, {"Used up", a.Consumed, draw.Ink}, {"Rolled back", a.RolledBack, draw.Amber},
+		{"Not attempted", a.Unattempted, draw.Amber}, {"In doubt", a.InDoubt, draw.Red},
 	} {
 		if figure.count == 0 {
-			figure.color = sketch.Muted
+			figure.color = draw.Muted
 		}
 		if i < always || figure.count > 0 {
-			row.Add(kit.Grow(kit.NewPicture(0, 56, func(pen *sketch.Pen) {
-				pen.Box(pen.Area(), sketch.Backdrop, 8)
-				pen.Text(humanize.Comma(figure.count), 12, 19, sketch.Title.In(figure.color))
-				pen.Text(figure.label, 12, 40, sketch.Caption)
+			row.Add(kit.Grow(kit.NewPicture(0, 56, func(pen *draw.Pen) {
+				pen.Box(pen.Area(), draw.Backdrop, 8)
+				pen.Text(humanize.Comma(figure.count), 12, 19, draw.Title.In(figure.color))
+				pen.Text(figure.label, 12, 40, draw.Caption)
 			})))
 		}
 	}
 	return row
 }
 
-func gridTab(title string, headings []kit.Heading, rows [][]kit.Cell, advice string) *kit.Tab {
+func gridTab(title string, headings []kit.Heading, rows [][]kit.Cell, emptyText string) *kit.Tab {
 	grid := kit.NewGrid()
-	grid.SetRows(headings, rows, advice)
+	grid.SetRows(headings, rows, emptyText)
 	return &kit.Tab{Title: title, Content: grid}
 }
 
@@ -167,39 +169,36 @@ func countCell(n int64) kit.Cell {
 	return kit.Cell{Text: humanize.Comma(n)}
 }
 
-func (d Dialogs) nodeTitle(s *script.Script, id string) string {
-	if node := s.Node(id); node != nil {
-		return diagram.Title(*node, diagram.SpecOrUnknown(d.Project.Components.Spec(node.Type), node.Type))
-	}
-	return id
-}
-
-func (d Dialogs) rowsTab(a account) *kit.Tab {
+func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
-		row := []kit.Cell{{Text: d.nodeTitle(a.script, line.ID)}, {Text: strings.ReplaceAll(string(line.Status), "_", " "), Style: kit.Dim}}
-		for _, count := range []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()} {
+		status := strings.ReplaceAll(string(line.Status), "_", " ")
+		row := []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {Text: status, Style: kit.Dim}}
+		counts := []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()}
+		for _, count := range counts {
 			row = append(row, countCell(count))
 		}
 		rows = append(rows, append(row, kit.Cell{Text: kit.Elapsed(line.Seconds), Style: kit.Dim}))
 	}
-	loaded, rejected := a.words()
-	return gridTab("Rows", kit.Headings("Component", "Status", "Taken", "Passed on", loaded, rejected, "Filtered", "Used up", "Not kept", "Took"), rows,
+	loaded, rejected := a.countLabels()
+	headings := kit.Headings("Component", "Status", "Taken", "Passed on", loaded, rejected, "Filtered", "Used up", "Not kept", "Took")
+	return gridTab("Rows", headings, rows,
 		"The run has not ended, so it has no figures.")
 }
 
-func (d Dialogs) rejectsTab(a account) *kit.Tab {
+func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, g := range a.Rejects {
-		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: d.nodeTitle(a.script, g.Node)}, {Text: g.Field}, {Text: g.Reason}})
+		title := diagram.TitleIn(a.script, d.Project.Components, g.Node)
+		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: title}, {Text: g.Field}, {Text: g.Reason}})
 	}
-	advice := "No row was rejected."
+	emptyText := "No row was rejected."
 	if a.Rejected > 0 {
-		advice = "The rejected rows were only counted, or are listed with the run that was replayed."
+		emptyText = "The rejected rows were only counted, or are listed with the run that was replayed."
 	}
-	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, advice)
+	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, emptyText)
 	if len(rows) > 0 {
-		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", sketch.Caption))
+		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", draw.Caption))
 	}
 	return tab
 }
@@ -211,12 +210,12 @@ func rehearsalTabs(rehearsal engine.Rehearsal) []*kit.Tab {
 	}
 	sql := textedit.New(cmp.Or(strings.Join(statements, "\n\n"), "-- A run would send no SQL."), textedit.SQL)
 	sql.ReadOnly = true
-	notes := kit.Column(10, kit.NewNote("These could make a run end otherwise:", sketch.Strong))
+	notes := kit.Column(10, kit.NewNote("These could make a run end otherwise:", draw.Strong))
 	for _, line := range rehearsal.Unchecked {
-		notes.Add(kit.NewNote("•  "+kit.Sentence(line), sketch.Body))
+		notes.Add(kit.NewNote("•  "+kit.Sentence(line), draw.Body))
 	}
 	if len(rehearsal.Unchecked) == 0 {
-		notes = kit.Column(0, kit.NewNote("The rehearsal met nothing that it could not check.", sketch.Body.In(sketch.Muted)))
+		notes = kit.Column(0, kit.NewNote("The rehearsal met nothing that it could not check.", draw.Body.In(draw.Muted)))
 	}
 	return []*kit.Tab{
 		{Title: "SQL", Content: sql, Tools: kit.NewCopyButton("Copy", kit.Quiet, sql.Text)},
@@ -224,7 +223,7 @@ func rehearsalTabs(rehearsal engine.Rehearsal) []*kit.Tab {
 	}
 }
 
-func filesTab(a account) *kit.Tab {
+func filesTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, file := range a.Files {
 		rows = append(rows, []kit.Cell{{Text: file.Name}, countCell(file.Size), {Text: file.SHA256, Style: kit.Data}})
@@ -233,11 +232,12 @@ func filesTab(a account) *kit.Tab {
 }
 
 // leftOutTab lists the columns and the lines that are not in the table, and returns how many entries that makes.
-func (d Dialogs) leftOutTab(a account) (*kit.Tab, int) {
+func (d Runs) leftOutTab(a runReceipt) (*kit.Tab, int) {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		for _, remark := range line.Remarks {
-			rows = append(rows, []kit.Cell{{Text: d.nodeTitle(a.script, line.ID)}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
+			title := diagram.TitleIn(a.script, d.Project.Components, line.ID)
+			rows = append(rows, []kit.Cell{{Text: title}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
 		}
 	}
 	for _, o := range a.Omissions() {
@@ -245,11 +245,11 @@ func (d Dialogs) leftOutTab(a account) (*kit.Tab, int) {
 	}
 	grid := kit.NewGrid()
 	grid.SetRows(kit.Headings("From", "Line", "What", "Text"), rows, "No line of a file and no column was left out.")
-	grid.OnOpen = func(row int) { kit.Tell(d.Window, "Left out of "+rows[row][0].Text, rows[row][3].Text) }
+	grid.OnOpen = func(row int) { kit.ShowMessage(d.Window, "Left out of "+rows[row][0].Text, rows[row][3].Text) }
 	return &kit.Tab{Title: "Left out", Content: grid}, len(rows)
 }
 
-func variablesTab(a account) *kit.Tab {
+func variablesTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, name := range slices.Sorted(maps.Keys(a.Variables)) {
 		value := kit.Value(new(a.Variables[name].Text))
@@ -261,7 +261,7 @@ func variablesTab(a account) *kit.Tab {
 	return gridTab("Variables", kit.Headings("Variable", "Value"), rows, "The run had no variables.")
 }
 
-func (d Dialogs) canvasTab(a account) *kit.Tab {
+func (d Runs) canvasTab(a runReceipt) *kit.Tab {
 	graph := diagram.Graph(a.script, d.Project.Components)
 	board := canvas.NewBoard()
 	diagram.MarkRun(graph, liverun.State{Report: a.Report})
@@ -271,9 +271,10 @@ func (d Dialogs) canvasTab(a account) *kit.Tab {
 	return &kit.Tab{Title: "Script as it ran", Content: board}
 }
 
-func (d Dialogs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
+func (d Runs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 	kit.ChooseFile(d.Window, kit.FileChoice{
-		Title: "Save the receipt", Verb: "Save", New: true, Replaces: true, Extension: ".html", Folder: d.Project.Folder(), Name: fmt.Sprintf("receipt-run-%d.html", *r.Run),
+		Title: "Save the receipt", Verb: "Save", New: true, Replaces: true, Extension: ".html",
+		Folder: d.Project.Folder(), Name: fmt.Sprintf("receipt-run-%d.html", *r.Run),
 		Chosen: func(path string) {
 			w := d.Project.Workspace
 			background.Do(new(background.Job), func(context.Context) error {
@@ -287,7 +288,7 @@ func (d Dialogs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 				return w.WriteFile(workspace.Setup{}, path, page.Bytes())
 			}, func(err error) {
 				if err != nil {
-					kit.Tell(d.Window, "The receipt was not saved", kit.Sentence(err.Error()))
+					kit.ShowMessage(d.Window, "The receipt was not saved", kit.Sentence(err.Error()))
 					return
 				}
 				saved.Set("Saved as " + d.Project.Portable(path))

@@ -9,16 +9,17 @@ import (
 
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
 // Reference shows all that a component's Spec says about it.
 func (d Dialogs) Reference(spec *components.Spec) {
-	tile := kit.NewPicture(44, 44, func(pen *sketch.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
+	tile := kit.NewPicture(44, 44, func(pen *draw.Pen) { pen.Tile(spec.Icon, pen.Area(), diagram.Accent(spec.Category)) })
+	names := kit.Column(2, kit.NewLabel(spec.Summary, draw.Strong), kit.NewLabel(spec.Type, draw.Code.In(draw.Muted)))
 	page := kit.Column(14,
-		kit.Row(12, tile, kit.Grow(kit.Column(2, kit.NewLabel(spec.Summary, sketch.Strong), kit.NewLabel(spec.Type, sketch.Code.In(sketch.Muted))))),
-		kit.NewNote(prose(spec.Help), sketch.Body))
+		kit.Row(12, tile, kit.Grow(names)),
+		kit.NewNote(quoteCode(spec.Help), draw.Body))
 	var variables []fyne.CanvasObject
 	for _, v := range spec.Variables {
 		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))
@@ -34,8 +35,8 @@ func (d Dialogs) Reference(spec *components.Spec) {
 	kit.NewDialog(d.Window, "Reference: "+spec.Title, 800, 720, kit.Scroll(kit.Pad(8, 0, page))).Answer("Close", kit.Primary, nil).Open()
 }
 
-// prose turns the manual's code marks into quotes.
-func prose(text string) string {
+// quoteCode turns the manual's code marks into quotes.
+func quoteCode(text string) string {
 	for strings.Count(text, "`") > 1 {
 		text = strings.Replace(strings.Replace(text, "`", "“", 1), "`", "”", 1)
 	}
@@ -43,8 +44,8 @@ func prose(text string) string {
 }
 
 func definition(term, facts, meaning string) fyne.CanvasObject {
-	return kit.Column(3, kit.Row(10, kit.NewLabel(term, sketch.Strong), kit.Grow(kit.NewLabel(facts, sketch.Code.In(sketch.Faint).Scaled(0.92)))),
-		kit.NewNote(prose(meaning), sketch.Small))
+	return kit.Column(3, kit.Row(10, kit.NewLabel(term, draw.Strong), kit.Grow(kit.NewLabel(facts, draw.Code.In(draw.Faint).Scaled(0.92)))),
+		kit.NewNote(quoteCode(meaning), draw.Small))
 }
 
 func propertyEntries(within string, properties []components.Property) (entries []fyne.CanvasObject) {

@@ -1,7 +1,6 @@
 package dialogs
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,22 +13,18 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
+	"stevedore/connectors"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
 
-// SourceEditor opens the dialogs for the project's data sources.
-type SourceEditor struct {
-	Dialogs
-	// Asking lets a context stop to ask for a password.
-	Asking func(context.Context) context.Context
-}
-
 // List lists the data sources.
-func (d SourceEditor) List() {
-	d.showRoster(roster{
-		title: "Data sources", advice: "The project has no data sources yet. One is a folder, an S3 prefix or a database, which a Staging component loads.",
+func (d Sources) List() {
+	d.showList(listDialog{
+		title: "Data sources",
+		emptyText: "The project has no data sources yet. " +
+			"One is a folder, an S3 prefix or a database, which a Staging component loads.",
 		headings: kit.Headings("Name", "Location", "Schemas"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, source := range d.Project.Settings.Sources {
@@ -51,8 +46,9 @@ func (d SourceEditor) List() {
 	})
 }
 
-func (d SourceEditor) remove(name string, done func()) {
-	kit.NewMessage(d.Window, "Delete the data source?", "Scripts that stage "+name+" will not run until they are given another. Its files and tables are not touched.").
+func (d Sources) remove(name string, done func()) {
+	text := "Scripts that stage " + name + " will not run until they are given another. Its files and tables are not touched."
+	kit.NewMessage(d.Window, "Delete the data source?", text).
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteSource(name) }, d.deleted(done))
 	}).Open()
@@ -77,22 +73,23 @@ func kindOf(source script.Source) string {
 
 // sourceForm edits a copy of one data source.
 type sourceForm struct {
-	SourceEditor
+	Dialogs
 	original string // its name, or empty for a new one
 	source   script.Source
 	kind     string
 	schemas  []*schemaDraft
 	current  *schemaDraft
 
-	place, names, page *fyne.Container
-	outcome            *kit.Text
-	sampling           background.Job
+	location, names, page *fyne.Container
+	outcome               *kit.Text
+	sampling              background.Job
 }
 
 // Edit changes a data source, or adds one if the project has none of that name.
-func (d SourceEditor) Edit(name string, saved func(name string)) {
-	f := &sourceForm{SourceEditor: d, place: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
-	title, sources := "Add a data source", d.Project.Settings.Sources
+func (d Sources) Edit(name string, saved func(name string)) {
+	f := &sourceForm{Dialogs: d.Dialogs, location: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
+	title := "Add a data source"
+	sources := d.Project.Settings.Sources
 	f.source.Name = name
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
 		title = "Edit the data source"
@@ -106,27 +103,30 @@ func (d SourceEditor) Edit(name string, saved func(name string)) {
 	if len(f.schemas) == 0 {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
 	}
-	nameEntry := bound(&f.source.Name, "Such as shop")
+	nameEntry := boundEntry(&f.source.Name, "Such as shop")
 	kind := kit.NewSelect(kit.Options(folder, prefix, database), f.kind, func(kind string) {
 		if kind != f.kind {
 			f.kind = kind
 			f.source.Location = ""
 			f.source.Connection = ""
-			f.showPlace()
+			f.showLocation()
 			f.show(f.current)
 		}
 	})
-	f.showPlace()
+	f.showLocation()
 	f.show(f.schemas[0])
 	add := kit.NewButton("Add a schema", "plus", kit.Link, func() {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
 		f.show(f.schemas[len(f.schemas)-1])
 	})
-	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", sketch.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
+	list := kit.Pad(10, 10, kit.Column(8, kit.NewLabel("SCHEMAS", draw.Heading), kit.Grow(kit.Scroll(f.names)), kit.Row(0, add)))
+	page := kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))
+	nameField := kit.Sized(190, 0, kit.Labelled("Name", nameEntry))
+	top := kit.Row(12, nameField, kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.location))
 	body := kit.Column(14,
-		kit.Row(12, kit.Sized(190, 0, kit.Labelled("Name", nameEntry)), kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.place)),
-		kit.Grow(kit.Outlined(sketch.Surface, kit.Split(kit.Left, new(float32(190)), list, kit.Pad(1, 2, kit.Scroll(kit.Pad(16, 10, f.page)))))))
-	dialog := kit.NewDialog(d.Window, title, 960, 760, body).Under(f.outcome).Cancel("Cancel")
+		top,
+		kit.Grow(kit.Outlined(draw.Surface, kit.Split(kit.Left, new(float32(190)), list, page))))
+	dialog := kit.NewDialog(d.Window, title, 960, 760, body).WithNote(f.outcome).Cancel("Cancel")
 	dialog.OnDismiss = f.sampling.Cancel
 	dialog.Button("Save", kit.Primary, func() {
 		f.save(func(name string) {
@@ -137,13 +137,17 @@ func (d SourceEditor) Edit(name string, saved func(name string)) {
 	d.Window.Focus(nameEntry)
 }
 
-func (f *sourceForm) showPlace() {
+func (f *sourceForm) showLocation() {
 	var options []kit.Option
 	if f.kind == prefix {
 		options = append(options, kit.Option{Label: "The default credentials"})
 	}
+	needs := connectors.FileStore
+	if f.kind == database {
+		needs = connectors.Database
+	}
 	for _, c := range f.Project.Connections {
-		if driver := f.Project.Driver(c.Kind); driver != nil && (driver.Open != nil) == (f.kind == database) {
+		if driver := f.Project.Driver(c.Kind); driver != nil && driver.Offers(needs) {
 			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
 		}
 	}
@@ -153,40 +157,44 @@ func (f *sourceForm) showPlace() {
 	}
 	connection := kit.Grow(kit.Labelled("Connection", list))
 	location := func(label, placeholder string) fyne.CanvasObject {
-		return kit.Grow(kit.Labelled(label, bound(&f.source.Location, placeholder)))
+		return kit.Grow(kit.Labelled(label, boundEntry(&f.source.Location, placeholder)))
 	}
 	switch f.kind {
 	case folder:
-		entry := bound(&f.source.Location, "A folder, from the project's own")
-		kit.Replace(f.place, kit.Grow(kit.Labelled("Location", entry.Beside("folder", func() { f.chooseFolder(entry) }))))
+		entry := boundEntry(&f.source.Location, "A folder, from the project's own")
+		kit.Replace(f.location, kit.Grow(kit.Labelled("Location", entry.WithAction("folder", func() { f.chooseFolder(entry) }))))
 	case prefix:
-		kit.Replace(f.place, location("Location", "s3://bucket/prefix"), connection)
+		kit.Replace(f.location, location("Location", "s3://bucket/prefix"), connection)
 	default:
-		kit.Replace(f.place, connection, location("Database schema", "The connection's default"))
+		kit.Replace(f.location, connection, location("Database schema", "The connection's default"))
 	}
 }
 
 // chooseFolder finds the folder by one of its files, which also starts the schema's pattern.
 func (f *sourceForm) chooseFolder(location *kit.Entry) {
-	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: f.Project.Absolute(f.source.Location), Chosen: func(file string) {
+	start := f.Project.Absolute(f.source.Location)
+	chosen := func(file string) {
 		location.SetText(f.Project.Portable(filepath.Dir(file)))
 		if f.current.Files == "" {
 			f.current.Files = "*" + filepath.Ext(file)
 			f.show(f.current)
 		}
-	}})
+	}
+	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: start, Chosen: chosen})
 }
 
 func (f *sourceForm) showNames() {
 	rows := make([]fyne.CanvasObject, len(f.schemas))
 	for i, draft := range f.schemas {
 		rows[i] = kit.NewDrawing(0, 28, func(frame *kit.Frame) {
-			font, name := sketch.Body, draft.Name
-			if hovered := frame.Zone(kit.Zone{Area: frame.Area(), Tap: func() { f.show(draft) }}); draft == f.current {
-				frame.Box(frame.Area(), sketch.Selected, 6)
-				font = sketch.Strong.In(sketch.Blue)
+			font := draw.Body
+			name := draft.Name
+			hovered := frame.Zone(kit.Zone{Area: frame.Area(), Tap: func() { f.show(draft) }})
+			if draft == f.current {
+				frame.Box(frame.Area(), draw.Selected, 6)
+				font = draw.Strong.In(draw.Blue)
 			} else if hovered {
-				frame.Box(frame.Area(), sketch.Backdrop, 6)
+				frame.Box(frame.Area(), draw.Backdrop, 6)
 			}
 			if name == "" {
 				name = "New schema"
@@ -197,11 +205,11 @@ func (f *sourceForm) showNames() {
 	kit.Replace(f.names, rows...)
 }
 
-func (f *sourceForm) say(err error) {
-	f.outcome.SetStyled(kit.Sentence(err.Error()), sketch.Small.In(sketch.Red))
+func (f *sourceForm) fail(err error) {
+	showFailure(f.outcome, err)
 }
 
-func (f *sourceForm) checkPlace() error {
+func (f *sourceForm) checkLocation() error {
 	switch {
 	case f.kind == database && f.source.Connection == "":
 		return errors.New("choose the database's connection")
@@ -213,11 +221,13 @@ func (f *sourceForm) checkPlace() error {
 
 func (f *sourceForm) result() (script.Source, error) {
 	source := f.source
-	source.Name, source.Schemas = strings.TrimSpace(source.Name), nil
-	if source.Name != f.original && slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name }) {
+	source.Name = strings.TrimSpace(source.Name)
+	source.Schemas = nil
+	taken := slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name })
+	if taken && source.Name != f.original {
 		return source, fmt.Errorf("the project already has a data source named %q", source.Name)
 	}
-	if err := f.checkPlace(); err != nil {
+	if err := f.checkLocation(); err != nil {
 		return source, err
 	}
 	for _, draft := range f.schemas {
@@ -234,18 +244,21 @@ func (f *sourceForm) result() (script.Source, error) {
 func (f *sourceForm) save(saved func(name string)) {
 	source, err := f.result()
 	if err != nil {
-		f.say(err)
+		f.fail(err)
 		return
 	}
 	write := func() {
 		f.Project.ChangeSettings(func(w *workspace.Workspace) error {
-			if err := w.SaveSource(source); err != nil || f.original == "" || f.original == source.Name {
+			if err := w.SaveSource(source); err != nil {
 				return err
+			}
+			if f.original == "" || f.original == source.Name {
+				return nil
 			}
 			return w.Project.DeleteSource(f.original)
 		}, func(err error) {
 			if err != nil {
-				f.say(err)
+				f.fail(err)
 				return
 			}
 			saved(source.Name)
@@ -255,13 +268,15 @@ func (f *sourceForm) save(saved func(name string)) {
 		write()
 		return
 	}
-	kit.NewMessage(f.Window, "Rename it?", "The ledger goes by the names of the source and its schemas. Under a new name every file is loaded again, "+
-		"and the Staging components that use the old name must be changed.").Cancel("Cancel").Answer("Rename and save", kit.Danger, write).Open()
+	const warning = "The ledger goes by the names of the source and its schemas. Under a new name every file is loaded again, " +
+		"and the Staging components that use the old name must be changed."
+	kit.NewMessage(f.Window, "Rename it?", warning).Cancel("Cancel").Answer("Rename and save", kit.Danger, write).Open()
 }
 
 func (f *sourceForm) renames(source script.Source) bool {
-	return f.original != "" && f.original != source.Name ||
-		slices.ContainsFunc(f.schemas, func(d *schemaDraft) bool { return d.original != "" && d.original != strings.TrimSpace(d.Name) })
+	sourceRenamed := f.original != "" && f.original != source.Name
+	schemaRenamed := func(d *schemaDraft) bool { return d.original != "" && d.original != strings.TrimSpace(d.Name) }
+	return sourceRenamed || slices.ContainsFunc(f.schemas, schemaRenamed)
 }
 
 func setOption(options map[string]json.RawMessage, name string, value json.RawMessage) {

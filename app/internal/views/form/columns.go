@@ -8,24 +8,24 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 )
 
-// columns edits names and types. Where the node finds its own columns, they are listed, and only corrections are stored.
-func (f *field) columns() fyne.CanvasObject {
+// columnsEditor edits names and types. Where the node finds its own columns, they are listed, and only corrections are stored.
+func columnsEditor(f *field) fyne.CanvasObject {
 	if f.Required {
-		return f.declaredColumns()
+		return declaredColumnsEditor(f)
 	}
-	if f.naming {
+	if f.editingNames {
 		f.addLink("Done", "", func() {
-			f.naming = false
+			f.editingNames = false
 			f.rebuild()
 		})
-		return f.declaredColumns()
+		return declaredColumnsEditor(f)
 	}
-	f.addLink("Edit names", "", f.startNaming)
-	c := &corrections{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", sketch.Small)}
+	f.addLink("Edit names", "", func() { startNaming(f) })
+	c := &typeOverrides{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
 	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
 	c.search.Hidden = true
 	f.refresh = func(problems []Problem) []Problem {
@@ -36,11 +36,11 @@ func (f *field) columns() fyne.CanvasObject {
 	return kit.Column(6, c.search, c.rows, c.more)
 }
 
-// mostEntryRows bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
-const mostEntryRows = 40
+// maxEntryRows bounds the fields on show, because an entry is a heavy widget and a file may have thousands of columns.
+const maxEntryRows = 40
 
-// corrections lists the columns that a node found, each with a field for another type.
-type corrections struct {
+// typeOverrides lists the columns that a node found, each with a field for another type.
+type typeOverrides struct {
 	field        *field
 	found, shown []string
 	entries      []*kit.Entry
@@ -49,8 +49,8 @@ type corrections struct {
 	more         *kit.Text
 }
 
-func (c *corrections) show() {
-	schema := c.field.form.around.Output()
+func (c *typeOverrides) show() {
+	schema := c.field.form.context.Node.Output()
 	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
 		c.found = schema.Names()
 	}
@@ -63,23 +63,23 @@ func (c *corrections) show() {
 	if len(names) == 0 {
 		return
 	}
-	kit.SetVisible(c.search, len(names) > mostEntryRows || c.search.Text != "")
+	kit.SetVisible(c.search, len(names) > maxEntryRows || c.search.Text != "")
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
 	})
 	c.more.Set("")
-	if len(names) > mostEntryRows {
-		c.more.Set(kit.Count(len(names)-mostEntryRows, "more column") + ". Search to reach them.")
-		names = names[:mostEntryRows]
+	if len(names) > maxEntryRows {
+		c.more.Set(kit.Count(len(names)-maxEntryRows, "more column") + ". Search to reach them.")
+		names = names[:maxEntryRows]
 	}
 	if !slices.Equal(names, c.shown) {
 		c.shown = names
 		c.entries = nil
 		c.rows.Objects = nil
 		for _, name := range names {
-			entry := c.field.correction(name)
+			entry := typeEntry(c.field, name)
 			c.entries = append(c.entries, entry)
-			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, sketch.Code)), kit.Sized(138, 0, entry)))
+			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, draw.Code)), kit.Sized(138, 0, entry)))
 		}
 		c.rows.Refresh()
 	}
@@ -91,17 +91,18 @@ func (c *corrections) show() {
 }
 
 // startNaming lists every column that was found, in order, which is how those of a file with no header are named.
-func (f *field) startNaming() {
+func startNaming(f *field) {
 	items := Items(f.value())
 	var listed []Values
-	for _, name := range f.form.around.Output().Names() {
+	for _, name := range f.form.context.Node.Output().Names() {
 		item := Values{"name": FromText(name)}
 		if i := indexOfItem(items, name); i >= 0 {
-			item, items = items[i], slices.Concat(items[:i], items[i+1:])
+			item = items[i]
+			items = slices.Concat(items[:i], items[i+1:])
 		}
 		listed = append(listed, item)
 	}
-	f.naming = true
+	f.editingNames = true
 	f.replace(FromItems(f.Fields, append(listed, items...)))
 }
 
@@ -109,8 +110,8 @@ func indexOfItem(items []Values, name string) int {
 	return slices.IndexFunc(items, func(item Values) bool { return Text(item["name"]) == name })
 }
 
-// correction edits the type that takes the place of one that was found.
-func (f *field) correction(name string) *kit.Entry {
+// typeEntry edits the type that takes the place of one that was found.
+func typeEntry(f *field, name string) *kit.Entry {
 	find := func() (items []Values, i int) {
 		items = Items(f.value())
 		i = indexOfItem(items, name)
@@ -128,10 +129,10 @@ func (f *field) correction(name string) *kit.Entry {
 		}
 		f.set(FromItems(f.Fields, items))
 	})
-	return entry.Beside("down", func() { entry.Offer(append([]kit.Option{{Label: "As found"}}, Types...), "") })
+	return entry.WithAction("down", func() { entry.ShowOptions(append([]kit.Option{{Label: "As found"}}, Types...), "") })
 }
 
-func (f *field) declaredColumns() fyne.CanvasObject {
+func declaredColumnsEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
@@ -147,9 +148,9 @@ func (f *field) declaredColumns() fyne.CanvasObject {
 			})
 		}
 		dataType := edit("type", cmp.Or(f.Fields[indexOf(f.Fields, "type")].Default, "as found"))
-		dataType.Beside("down", func() { dataType.Offer(Types, "") })
+		dataType.WithAction("down", func() { dataType.ShowOptions(Types, "") })
 		remove := kit.Icons(24, kit.Action{Icon: "trash", Tap: func() {
-			f.dropGridColumn(i)
+			dropGridColumn(f, i)
 			save(slices.Delete(items, i, i+1))
 		}})
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(edit("name", "Name")), kit.Grow(dataType), remove))
@@ -158,7 +159,7 @@ func (f *field) declaredColumns() fyne.CanvasObject {
 }
 
 // dropGridColumn takes a column out of the rows that are typed in under these columns, so that the rest do not shift.
-func (f *field) dropGridColumn(column int) {
+func dropGridColumn(f *field, column int) {
 	for _, other := range f.form.fields {
 		if other.Kind != components.Grid {
 			continue

@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors/record"
 )
@@ -19,27 +19,27 @@ type field struct {
 	form *Form
 
 	box, heading, body *fyne.Container
-	resolved, remark   *kit.Text
+	resolved, note     *kit.Text
 	notes              *Notes
 
 	// entry is where a picked variable goes. It is nil unless the editor is a text field.
-	entry kit.Typist
-	// naming shows the columns that a node found as a list whose names can be typed over.
-	naming      bool
-	columnsSeen record.Schema
+	entry kit.TextInput
+	// editingNames shows the columns that a node found as a list whose names can be typed over.
+	editingNames bool
+	columnsSeen  record.Schema
 	// answers are those last given to the Builder.
 	answers Values
-	// refresh, if the editor sets it, catches up with the surroundings and returns the problems that it does not show.
+	// refresh, if the editor sets it, catches up with the context and returns the problems that it does not show.
 	refresh func([]Problem) []Problem
 }
 
 func newField(form *Form, p components.Property) *field {
 	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), notes: NewNotes()}
-	f.resolved = kit.NewNote("", sketch.Code.In(sketch.Teal).Scaled(0.92))
-	f.remark = kit.NewNote("", sketch.Small.In(sketch.BlueDeep))
-	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.remark)
+	f.resolved = kit.NewNote("", draw.Code.In(draw.Teal).Scaled(0.92))
+	f.note = kit.NewNote("", draw.Small.In(draw.BlueDeep))
+	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.note)
 	if form.help {
-		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, sketch.Caption.In(sketch.Faint)))
+		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, draw.Caption.In(draw.Faint)))
 	}
 	f.rebuild()
 	return f
@@ -78,17 +78,18 @@ func (f *field) holdsVariables() bool {
 }
 
 func (f *field) rebuild() {
-	f.entry, f.refresh = nil, nil
-	f.heading.Objects = []fyne.CanvasObject{kit.NewLabel(f.label(), sketch.Label)}
+	f.entry = nil
+	f.refresh = nil
+	f.heading.Objects = []fyne.CanvasObject{kit.NewLabel(f.label(), draw.Label)}
 	if f.Required {
-		f.heading.Add(kit.NewLabel("*", sketch.Label.In(sketch.Red)))
+		f.heading.Add(kit.NewLabel("*", draw.Label.In(draw.Red)))
 	}
 	f.heading.Add(kit.Gap())
 	if f.Builder != nil {
 		f.addLink("Build…", "", f.openBuilder)
 	}
 	f.body.Objects = nil
-	if editor := f.editor(); editor != nil {
+	if editor := editorFor(f); editor != nil {
 		f.body.Add(editor)
 	}
 	f.body.Hidden = len(f.body.Objects) == 0
@@ -103,7 +104,9 @@ func (f *field) rebuild() {
 
 func (f *field) variableMenu() []kit.MenuItem {
 	var items []kit.MenuItem
-	if _, isFormula := formula(f.value()); f.Variables && !isFormula && f.Kind != components.Expression && !f.form.textOnly {
+	_, isFormula := formula(f.value())
+	isExpression := isFormula || f.Kind == components.Expression
+	if f.Variables && !isExpression && !f.form.textOnly {
 		items = append(items, kit.MenuItem{Label: "Use an expression", Action: func() {
 			f.replace(fromFormula(""))
 			f.entry.Focus()
@@ -115,7 +118,7 @@ func (f *field) variableMenu() []kit.MenuItem {
 	if len(items) > 0 {
 		items = append(items, kit.Separator)
 	}
-	for _, variable := range f.form.around.Variables() {
+	for _, variable := range f.form.context.Variables.Options() {
 		reference := "${" + variable.Value + "}"
 		items = append(items, kit.MenuItem{Label: variable.Value, Hint: variable.Hint, Action: func() {
 			if f.entry == nil || f.Kind == components.Integer && !f.holdsVariables() {
@@ -132,7 +135,7 @@ func (f *field) variableMenu() []kit.MenuItem {
 func (f *field) showResolved() {
 	text := ""
 	if f.holdsVariables() && !f.Secret {
-		if resolved, ok := f.form.around.Resolve(f.Property, f.value()); ok {
+		if resolved, ok := f.form.context.Variables.Resolve(f.Property, f.value()); ok {
 			text = kit.OneLine(resolved)
 		}
 	}
@@ -166,18 +169,19 @@ func NewNotes() *Notes {
 func (n *Notes) Set(problems []Problem) {
 	var lines []string
 	var located Problem
-	ink := sketch.Amber
+	ink := draw.Amber
 	for _, p := range problems {
 		if p.Warning {
 			lines = append(lines, "Warning: "+p.Text)
 		} else {
-			lines, ink = append(lines, kit.Sentence(p.Text)), sketch.Red
+			lines = append(lines, kit.Sentence(p.Text))
+			ink = draw.Red
 		}
 		if located.Source == "" {
 			located = p
 		}
 	}
-	n.text.SetStyled(strings.Join(lines, "\n"), sketch.Small.In(ink))
+	n.text.SetStyled(strings.Join(lines, "\n"), draw.Small.In(ink))
 	n.excerpt.Set(located.Source, located.Span[0], located.Span[1])
 	kit.SetVisible(n.Container, len(lines) > 0)
 }

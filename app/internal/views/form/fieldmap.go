@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/connectors"
 )
 
@@ -17,53 +17,56 @@ const (
 	StreamField = "stream_field"
 )
 
-// fieldMap edits pairs of a table's column and the input's column that fills it.
-func (f *field) fieldMap() fyne.CanvasObject {
+// fieldMapEditor edits pairs of a table's column and the input's column that fills it.
+func fieldMapEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
 	rows := kit.Column(4)
 	if len(items) > 0 {
-		rows.Add(kit.Row(4, kit.Grow(kit.NewLabel("Table field", sketch.Caption)), kit.Grow(kit.NewLabel("Stream field", sketch.Caption)), kit.Sized(24, 0, kit.Gap())))
+		heading := func(text string) fyne.CanvasObject { return kit.Grow(kit.NewLabel(text, draw.Caption)) }
+		rows.Add(kit.Row(4, heading("Table field"), heading("Stream field"), kit.Sized(24, 0, kit.Gap())))
 	}
 	// The last are the ones shown, since those are the ones just added.
-	first := max(len(items)-mostEntryRows, 0)
+	first := max(len(items)-maxEntryRows, 0)
 	if first > 0 {
-		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", sketch.Small))
+		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", draw.Small))
 	}
 	for i := first; i < len(items); i++ {
 		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))
-		table, stream := f.pairEntries(items, i)
+		table, stream := pairEntries(f, items, i)
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(table), kit.Grow(stream), remove))
 	}
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, TableField) }
-	get := kit.NewButton("Get fields", "", kit.Secondary, func() { f.getFields(items, save) })
-	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.around.EditMapping(f.Property) })
+	get := kit.NewButton("Get fields", "", kit.Secondary, func() { getFields(f, items, save) })
+	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
 	rows.Hidden = len(items) == 0
 	return kit.Column(8, rows, kit.Row(6, get, kit.Grow(enter)))
 }
 
-func (f *field) pairEntries(items []Values, i int) (table, stream *kit.Entry) {
+func pairEntries(f *field, items []Values, i int) (table, stream *kit.Entry) {
 	edit := func(key string) *kit.Entry {
 		return DocumentEntry(Text(items[i][key]), "", func(text string) {
 			items[i].Set(key, FromText(text))
 			f.set(FromItems(f.Fields, items))
 		})
 	}
-	around := f.form.around
-	table, stream = edit(TableField), edit(StreamField)
-	table.Beside("down", func() {
-		around.TableColumns(f.Property, func(columns []connectors.Column, missing string) {
-			table.Offer(columnOptions(connectors.SchemaOf(columns)), missing)
+	context := f.form.context
+	table = edit(TableField)
+	stream = edit(StreamField)
+	table.WithAction("down", func() {
+		context.Tables.Columns(f.Property, func(columns []connectors.Column, missing string) {
+			table.ShowOptions(columnOptions(connectors.SchemaOf(columns)), missing)
 		})
 	})
-	stream.Beside("down", func() { stream.Offer(columnOptions(around.Input(f.Port)), noColumns) })
+	stream.WithAction("down", func() { stream.ShowOptions(columnOptions(context.Node.Input(f.Port)), noColumns) })
 	return table, stream
 }
 
 // getFields adds a pair for each of the input's columns that no pair has yet.
-func (f *field) getFields(items []Values, save func([]Values)) {
-	input, listed := f.form.around.Input(f.Port), len(items)
+func getFields(f *field, items []Values, save func([]Values)) {
+	input := f.form.context.Node.Input(f.Port)
+	listed := len(items)
 	for i, column := range input {
 		if !slices.ContainsFunc(items, func(item Values) bool { return input.Index(StreamFieldOf(item)) == i }) {
 			items = append(items, Values{TableField: FromText(column.Name), StreamField: FromText(column.Name)})
@@ -71,9 +74,9 @@ func (f *field) getFields(items []Values, save func([]Values)) {
 	}
 	switch {
 	case len(input) == 0:
-		kit.Tell(kit.CanvasOf(f.box), "Get fields", noColumns)
+		kit.ShowMessage(kit.CanvasOf(f.box), "Get fields", noColumns)
 	case len(items) == listed:
-		kit.Tell(kit.CanvasOf(f.box), "Get fields", "Every field of the input is listed already.")
+		kit.ShowMessage(kit.CanvasOf(f.box), "Get fields", "Every field of the input is listed already.")
 	default:
 		save(items)
 	}

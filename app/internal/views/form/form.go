@@ -1,4 +1,5 @@
 // Package form builds editors from property declarations. An editor belongs to a kind of property, never to a component.
+// Each is a function of its field, and editorFor picks it.
 package form
 
 import (
@@ -11,46 +12,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
-	"stevedore/connectors"
-	"stevedore/connectors/record"
-	"stevedore/internal/script"
 )
-
-// Surroundings is what editors need beyond their own value. They ask each time, so no answer is stale.
-type Surroundings interface {
-	Staging
-	// Input is the schema that arrives at a port.
-	Input(port string) record.Schema
-	// Output is the schema that the node gives.
-	Output() record.Schema
-	// Value is another property of the node.
-	Value(property string) json.RawMessage
-	// Variables are all that may stand inside ${...}.
-	Variables() []kit.Option
-	// VariableInUse reports whether anything refers to one of the script's variables.
-	VariableInUse(name string) bool
-	RenameVariable(name string)
-	// Resolve says what a value's variables stand for, as far as that is known before a run.
-	Resolve(p components.Property, value json.RawMessage) (string, bool)
-	// Script is a script of the project, or the one being edited if the name is empty. It may be nil.
-	Script(name string) *script.Script
-	ScriptNames() []string
-	Spec(componentType string) *components.Spec
-
-	Connections(kinds []string) []kit.Option
-	// ConnectionKind names what these kinds of connection reach, such as "PostgreSQL".
-	ConnectionKind(kinds []string) string
-	AddConnection(kinds []string, added func(name string))
-	EditConnections()
-	// Browse lists the schemas or the tables of the node's connection.
-	Browse(kind components.PropertyKind, listed func([]string))
-	ChoosePath(p components.Property, current string, chosen func(path string))
-	EditMapping(p components.Property)
-	// TableColumns looks up the table that a FieldMap fills. If it finds no columns, missing says why.
-	TableColumns(p components.Property, found func(columns []connectors.Column, missing string))
-	// ShowSQL offers the SQL that makes the node's table fit its input.
-	ShowSQL()
-}
 
 // Problem is something wrong with one property.
 type Problem struct {
@@ -58,7 +20,7 @@ type Problem struct {
 	Item     int // of a list, counted from 1; 0 is the whole property
 	Text     string
 	Warning  bool
-	// Source and Span, if set, are the expression at fault and the bytes where.
+	// Source and Span, if set, are the expression with the problem and the range of bytes that it is about.
 	Source string
 	Span   [2]int
 }
@@ -69,7 +31,7 @@ type Form struct {
 	style
 	fields  []*field
 	values  Values
-	around  Surroundings
+	context Context
 	changed func(name string, value json.RawMessage)
 }
 
@@ -84,13 +46,13 @@ type style struct {
 const advanced = "Advanced"
 
 // New returns a form. Properties of a group go under its heading.
-func New(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage)) *Form {
-	return build(properties, values, around, changed, style{gap: 14, help: true})
+func New(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage)) *Form {
+	return build(properties, values, context, changed, style{gap: 14, help: true})
 }
 
-func build(properties []components.Property, values Values, around Surroundings, changed func(string, json.RawMessage), look style) *Form {
-	gap := look.gap
-	f := &Form{Container: kit.Column(gap), style: look, values: Values{}, around: around, changed: changed}
+func build(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage), formStyle style) *Form {
+	gap := formStyle.gap
+	f := &Form{Container: kit.Column(gap), style: formStyle, values: Values{}, context: context, changed: changed}
 	maps.Copy(f.values, values)
 	groups := map[string]*fyne.Container{"": kit.Column(gap)}
 	f.Objects = append(f.Objects, groups[""])
@@ -99,7 +61,9 @@ func build(properties []components.Property, values Values, around Surroundings,
 		if groups[p.Group] == nil {
 			groups[p.Group] = kit.Column(gap)
 			if p.Group == advanced {
-				inUse := slices.ContainsFunc(properties, func(p components.Property) bool { return p.Group == advanced && values[p.Name] != nil })
+				inUse := slices.ContainsFunc(properties, func(p components.Property) bool {
+					return p.Group == advanced && values[p.Name] != nil
+				})
 				last = append(last, kit.Section(p.Group, inUse, groups[p.Group]))
 			} else {
 				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
@@ -127,7 +91,7 @@ func (f *Form) Attach(kind components.PropertyKind, o fyne.CanvasObject) {
 // SetNotes shows what the component has to say under each of its properties.
 func (f *Form) SetNotes(notes map[string]string) {
 	for _, field := range f.fields {
-		field.remark.Set(notes[field.Name])
+		field.note.Set(notes[field.Name])
 	}
 }
 
@@ -137,7 +101,7 @@ func (f *Form) set(name string, value json.RawMessage) {
 	f.changed(name, value)
 }
 
-// applyConditions puts away the properties whose switch is off. One that hangs on a variable may be on.
+// applyConditions hides the properties whose switch is off. A switch that holds a variable counts as on.
 func (f *Form) applyConditions() {
 	for _, field := range f.fields {
 		for _, other := range f.fields {
@@ -148,7 +112,7 @@ func (f *Form) applyConditions() {
 	}
 }
 
-// Update shows problems beside their fields, and catches up with the surroundings.
+// Update shows problems beside their fields, and catches up with the context.
 // It returns the problems that belong to no field.
 func (f *Form) Update(problems []Problem) (others []Problem) {
 	byName := map[string][]Problem{}

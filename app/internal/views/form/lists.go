@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/script"
 )
@@ -25,7 +25,7 @@ func (f *field) addLink(label, icon string, tap func()) *kit.Button {
 func itemActions[T any](items []T, i int, save func([]T)) fyne.CanvasObject {
 	move := func(by int) func() {
 		return func() {
-			Swap(items, i, by)
+			swap(items, i, by)
 			save(items)
 		}
 	}
@@ -33,8 +33,8 @@ func itemActions[T any](items []T, i int, save func([]T)) fyne.CanvasObject {
 		kit.Action{Icon: "trash", Tap: func() { save(slices.Delete(items, i, i+1)) }})
 }
 
-// list edits a list of objects, each on a card with a form of its own.
-func (f *field) list() fyne.CanvasObject {
+// listEditor edits a list of objects, each on a card with a form of its own.
+func listEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
@@ -45,13 +45,13 @@ func (f *field) list() fyne.CanvasObject {
 	forms := make([]*Form, len(items))
 	notes := make([]*Notes, len(items))
 	for i, item := range items {
-		forms[i] = build(f.Fields, item, f.form.around, func(name string, value json.RawMessage) {
+		forms[i] = build(f.Fields, item, f.form.context, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
-		}, style{gap: 8, help: i == 0})
-		notes[i] = NewNotes() // the help would repeat in every item
-		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), sketch.Heading)), itemActions(items, i, save))
-		card := kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
+		}, style{gap: 8, help: i == 0}) // or the help would repeat in every item
+		notes[i] = NewNotes()
+		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), draw.Heading)), itemActions(items, i, save))
+		card := kit.Outlined(draw.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)
 	}
 	f.refresh = func(problems []Problem) []Problem {
@@ -69,17 +69,19 @@ func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
 		if p.Item != index+1 {
 			continue
 		}
-		p.Property, p.Item = "", 0
+		p.Property = ""
+		p.Item = 0
 		if name, rest, found := strings.Cut(p.Text, ": "); found && indexOf(f.Fields, name) >= 0 {
-			p.Property, p.Text = name, rest
+			p.Property = name
+			p.Text = rest
 		}
 		picked = append(picked, p)
 	}
 	return picked
 }
 
-// names edits a list of strings. Input columns are added from a menu.
-func (f *field) names() fyne.CanvasObject {
+// namesEditor edits a list of strings. Input columns are added from a menu.
+func namesEditor(f *field) fyne.CanvasObject {
 	var names []json.RawMessage
 	_ = json.Unmarshal(f.value(), &names) // anything but a list starts empty
 	save := func(names []json.RawMessage) { f.replace(fromList(names)) }
@@ -87,9 +89,10 @@ func (f *field) names() fyne.CanvasObject {
 	if f.Kind == components.InputColumns {
 		add.OnTap = func() {
 			var unused []kit.MenuItem
-			for _, column := range columnOptions(f.form.around.Input(f.Port)) {
+			for _, column := range columnOptions(f.form.context.Node.Input(f.Port)) {
 				if !slices.ContainsFunc(names, func(name json.RawMessage) bool { return Text(name) == column.Value }) {
-					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: func() { save(append(names, script.Text(column.Value))) }})
+					choose := func() { save(append(names, script.Text(column.Value))) }
+					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: choose})
 				}
 			}
 			kit.DropMenu(add, append(unused, kit.MenuItem{Label: "Type a name", Action: func() { save(append(names, script.Text(""))) }}))
@@ -109,27 +112,28 @@ func (f *field) names() fyne.CanvasObject {
 	return rows
 }
 
-// mapping sums up the outputs. They are edited in the mapping editor, which needs more room.
-func (f *field) mapping() fyne.CanvasObject {
-	const mostShown, rowHeight = 12, 22
+// mappingEditor sums up the outputs. They are edited in the mapping editor, which needs more room.
+func mappingEditor(f *field) fyne.CanvasObject {
+	const maxShown, rowHeight = 12, 22
 	items := Items(f.value())
-	shown := items[:min(len(items), mostShown)]
-	summary := kit.NewPicture(0, rowHeight*float32(len(shown))+12, func(pen *sketch.Pen) {
-		pen.Frame(pen.Area(), sketch.Backdrop, sketch.Border, 1, 8)
+	shown := items[:min(len(items), maxShown)]
+	summary := kit.NewPicture(0, rowHeight*float32(len(shown))+12, func(pen *draw.Pen) {
+		pen.Frame(pen.Area(), draw.Backdrop, draw.Border, 1, 8)
 		width := pen.Area().W - 10
 		for i, item := range shown {
 			y := 6 + rowHeight*(float32(i)+0.5)
-			if i == mostShown-1 && len(items) > mostShown {
-				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, sketch.Small)
+			if i == maxShown-1 && len(items) > maxShown {
+				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, draw.Small)
 				break
 			}
-			x := pen.Text(sketch.Code.Fit(Text(item["name"]), width/2), 10, y, sketch.Code)
-			pen.Text(sketch.Code.Fit(" = "+kit.OneLine(Text(item["expr"])), width-x), x, y, sketch.Code.In(sketch.Faint))
+			x := pen.Text(draw.Code.Fit(Text(item["name"]), width/2), 10, y, draw.Code)
+			pen.Text(draw.Code.Fit(" = "+kit.OneLine(Text(item["expr"])), width-x), x, y, draw.Code.In(draw.Faint))
 		}
 	})
 	summary.Hidden = len(items) == 0
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, "name") }
-	return kit.Column(6, summary, kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.around.EditMapping(f.Property) }))
+	edit := kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
+	return kit.Column(6, summary, edit)
 }
 
 // nameItems starts each problem of an item with that item's value of a field, or else with its number.

@@ -11,25 +11,15 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
 
-// Staging is what the editors of a data source and its schemas need.
-type Staging interface {
-	// Sources are the data sources that the script carries, and then the project's.
-	Sources() []script.Source
-	// EditSource edits one of the project's data sources, or adds one.
-	EditSource(name string, saved func(name string))
-	// ShowLedger lists the files that have been loaded.
-	ShowLedger()
-}
-
-// dataSource lists the data sources, and leads to their editor.
-func (f *field) dataSource() fyne.CanvasObject {
-	around := f.form.around
+// dataSourceEditor lists the data sources, and leads to their editor.
+func dataSourceEditor(f *field) fyne.CanvasObject {
+	context := f.form.context
 	choose := func(name string) {
 		f.replace(FromText(name))
 		for _, other := range f.form.fields {
@@ -38,12 +28,12 @@ func (f *field) dataSource() fyne.CanvasObject {
 			}
 		}
 	}
-	edit := func(name string) { around.EditSource(name, choose) }
+	edit := func(name string) { context.Sources.Edit(name, choose) }
 	list := kit.NewSelect(nil, Text(f.value()), choose)
 	list.Placeholder = "Choose a data source"
 	list.Extras = []kit.MenuItem{{Label: "Add…", Action: func() { edit("") }}}
 	list.Options = func() (options []kit.Option) {
-		for _, source := range around.Sources() {
+		for _, source := range context.Sources.All() {
 			options = append(options, kit.Option{Value: source.Name, Label: source.Name, Hint: kit.Count(len(source.Schemas), "schema")})
 		}
 		return options
@@ -51,27 +41,30 @@ func (f *field) dataSource() fyne.CanvasObject {
 	if f.value() == nil {
 		f.addLink("Add…", "", func() { edit("") })
 	} else {
-		f.addLink("Loaded files…", "", around.ShowLedger)
+		f.addLink("Loaded files…", "", context.Sources.ShowLedger)
 		f.addLink("Edit…", "", func() { edit(Text(f.value())) })
 	}
 	return list
 }
 
 // chosenSource is the data source that the form names. It has no name if there is no such source.
-func (f *field) chosenSource() script.Source {
-	sources := f.form.around.Sources()
+func chosenSource(f *field) script.Source {
+	sources := f.form.context.Sources.All()
 	for _, other := range f.form.fields {
-		if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) }); other.Kind == components.DataSource && i >= 0 {
+		i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == Text(other.value()) })
+		if other.Kind == components.DataSource && i >= 0 {
 			return sources[i]
 		}
 	}
 	return script.Source{}
 }
 
-// stagedSchemas has a card for each schema of the source that is loaded, and a box to tick for each of the rest.
-func (f *field) stagedSchemas() fyne.CanvasObject {
-	source, items := f.chosenSource(), Items(f.value())
-	column, cards := kit.Column(8), make([]*stagedCard, len(items))
+// stagedSchemasEditor has a card for each schema of the source that is loaded, and a box to tick for each of the rest.
+func stagedSchemasEditor(f *field) fyne.CanvasObject {
+	source := chosenSource(f)
+	items := Items(f.value())
+	column := kit.Column(8)
+	cards := make([]*stagedCard, len(items))
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	for i, item := range items {
 		cards[i] = &stagedCard{field: f, source: source, item: item, save: func() { f.set(FromItems(f.Fields, items)) }}
@@ -79,14 +72,15 @@ func (f *field) stagedSchemas() fyne.CanvasObject {
 	}
 	for _, schema := range source.Schemas {
 		if !slices.ContainsFunc(cards, func(c *stagedCard) bool { return c.schema != nil && c.schema.Name == schema.Name }) {
-			column.Add(kit.Outlined(sketch.Surface, kit.Pad(10, 6, kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) }))))
+			box := kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) })
+			column.Add(kit.Outlined(draw.Surface, kit.Pad(10, 6, box)))
 		}
 	}
 	if len(column.Objects) == 0 {
-		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", sketch.Small))
+		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", draw.Small))
 	}
 	f.refresh = func(problems []Problem) []Problem {
-		if !reflect.DeepEqual(source, f.chosenSource()) {
+		if !reflect.DeepEqual(source, chosenSource(f)) {
 			f.rebuild()
 			return f.refresh(problems)
 		}
@@ -121,7 +115,7 @@ func (c *stagedCard) set(name string, value json.RawMessage) {
 	c.save()
 }
 
-func stagingHelp(text string) *kit.Text { return kit.NewNote(text, sketch.Caption.In(sketch.Faint)) }
+func stagingHelp(text string) *kit.Text { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
 
 func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 	name := Text(c.item["schema"])
@@ -130,13 +124,14 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 	body := kit.Column(10, kit.NewCheck(name, true, func(bool) { remove() }), c.notes.Container)
 	if c.schema != nil {
 		fact := func(label, value string) fyne.CanvasObject {
-			return kit.Column(2, kit.NewLabel(label, sketch.Label), kit.NewNote(value, sketch.Code))
+			return kit.Column(2, kit.NewLabel(label, draw.Label), kit.NewNote(value, draw.Code))
 		}
 		body.Objects = append(body.Objects,
-			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)), fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
-			c.fields(), c.tables(), c.skipping(), c.bulk(), c.doubts())
+			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)),
+			fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
+			c.fields(), c.tables(), c.skipping(), c.bulk(), c.repeatedFiles())
 	}
-	return kit.Outlined(sketch.Backdrop, kit.Pad(10, 8, body))
+	return kit.Outlined(draw.Backdrop, kit.Pad(10, 8, body))
 }
 
 func (c *stagedCard) update(problems []Problem) {
@@ -157,7 +152,8 @@ func (c *stagedCard) fields() fyne.CanvasObject {
 	const unfoldedFields = 8
 	var chosen []string
 	_ = json.Unmarshal(c.item["fields"], &chosen) // anything but a list is all of them, and validation reports it
-	columns, boxes := c.schema.Columns(), kit.Column(0)
+	columns := c.schema.Columns()
+	boxes := kit.Column(0)
 	all := len(chosen) == 0 || slices.Equal(chosen, []string{"*"})
 	ticked := make([]bool, len(columns))
 	for i, column := range columns {
@@ -178,7 +174,7 @@ func (c *stagedCard) fields() fyne.CanvasObject {
 			}
 			c.set("fields", fromList(names))
 		})
-		boxes.Objects = append(boxes.Objects, kit.Row(6, kit.Grow(box), kit.NewLabel(column.Type.String(), sketch.Caption.In(sketch.Faint))))
+		boxes.Objects = append(boxes.Objects, kit.Row(6, kit.Grow(box), kit.NewLabel(column.Type.String(), draw.Caption.In(draw.Faint))))
 	}
 	if len(columns) > unfoldedFields {
 		return kit.Section("Fields", !all, boxes)
@@ -201,11 +197,12 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	stageOnTarget := p.Label
 	p.Label = "Full table name"
 	p.Help = "It keeps its rows from run to run, merged by the primary key if there is one."
-	c.table = kit.NewNote("", sketch.Code)
+	c.table = kit.NewNote("", draw.Code)
 	c.showTable()
-	c.target = build([]components.Property{p}, c.item, c.field.form.around, c.set, style{gap: 8, help: true})
-	staging := kit.Column(2, kit.NewLabel("Staging table", sketch.Label), c.table, stagingHelp("It holds this run's rows."))
-	staging.Hidden, c.target.Hidden = c.item[name] != nil, c.item[name] == nil
+	c.target = build([]components.Property{p}, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
+	staging := kit.Column(2, kit.NewLabel("Staging table", draw.Label), c.table, stagingHelp("It holds this run's rows."))
+	staging.Hidden = c.item[name] != nil
+	c.target.Hidden = c.item[name] == nil
 	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
 		switch {
 		case !on:
@@ -248,15 +245,16 @@ func (c *stagedCard) skipping() fyne.CanvasObject {
 	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
 }
 
-// doubts has the options that settle what a run cannot tell by itself.
-func (c *stagedCard) doubts() fyne.CanvasObject {
+// repeatedFiles has the options for files that arrive twice, changed or late.
+func (c *stagedCard) repeatedFiles() fyne.CanvasObject {
 	var properties []components.Property
 	inUse := false
 	for _, name := range []string{"same_contents", "when_changed", "file_order"} {
 		properties = append(properties, c.property(name))
 		inUse = inUse || c.item[name] != nil
 	}
-	return kit.Section("Repeated and late files", inUse, build(properties, c.item, c.field.form.around, c.set, style{gap: 8, help: true}).Container)
+	options := build(properties, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
+	return kit.Section("Repeated and late files", inUse, options.Container)
 }
 
 // droppedActions are the values of over_limit, under the names that the form gives them.
@@ -271,8 +269,10 @@ func (c *stagedCard) bulk() fyne.CanvasObject {
 	limit := c.property("max_errors")
 	action := c.property("over_limit")
 	explanation := stagingHelp("")
-	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) { c.set(limit.Name, fromNumber(text)) })
-	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.around) }
+	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) {
+		c.set(limit.Name, fromNumber(text))
+	})
+	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.context.Variables) }
 	var options []kit.Option
 	helps := map[string]string{}
 	for _, a := range droppedActions {

@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Menu is one of the header's menus.
@@ -31,8 +31,8 @@ type HeaderState struct {
 	CanUndo, CanRedo bool
 	CanRun, InCode   bool
 	Phase            Phase
-	// Welcoming leaves only the menus, since no script is in view.
-	Welcoming bool
+	// WelcomeShown leaves only the menus, since no script is in view.
+	WelcomeShown bool
 }
 
 // Header is the dark bar at the top.
@@ -60,19 +60,25 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		View:        kit.NewSwitch("Canvas", "Code"),
 		Environment: kit.NewSelect(nil, "", chooseEnvironment),
 	}
-	h.Environment.Look = kit.BarRaised
-	h.Find.Tip, h.Undo.Tip, h.Redo.Tip = "Find a command, a component or a script (Ctrl+K)", "Undo (Ctrl+Z)", "Redo (Ctrl+Y)"
-	h.Run.Tip, h.Rehearse.Tip = "Run the script as it stands (F5)", "See what a run would load and reject, and change nothing (F7)"
-	h.Step.Tip, h.Continue.Tip = "Run one stage (F10)", "Run to the next breakpoint (F5)"
-	h.Cancel.Tip, h.Environment.Tip = "Stop, and roll back what is not committed", "The environment gives other values to variables and connections"
+	h.Environment.Style = kit.BarRaised
+	h.Find.Tip = "Find a command, a component or a script (Ctrl+K)"
+	h.Undo.Tip = "Undo (Ctrl+Z)"
+	h.Redo.Tip = "Redo (Ctrl+Y)"
+	h.Run.Tip = "Run the script as it stands (F5)"
+	h.Rehearse.Tip = "See what a run would load and reject, and change nothing (F7)"
+	h.Step.Tip = "Run one stage (F10)"
+	h.Continue.Tip = "Run to the next breakpoint (F5)"
+	h.Cancel.Tip = "Stop, and roll back what is not committed"
+	h.Environment.Tip = "The environment gives other values to variables and connections"
 	titles := kit.Row(0)
 	for _, menu := range menus {
 		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
 	}
 	h.environmentBox = kit.Sized(144, 0, h.Environment)
-	h.tools = kit.Row(8, kit.Row(0, h.Find, h.Undo, h.Redo), h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
-	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintPlace)), h.tools)
-	h.CanvasObject = kit.On(sketch.Bar, kit.Pad(14, 10, h.row))
+	icons := kit.Row(0, h.Find, h.Undo, h.Redo)
+	h.tools = kit.Row(8, icons, h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
+	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintLocation)), h.tools)
+	h.CanvasObject = kit.WithBackground(draw.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h
 }
@@ -96,35 +102,35 @@ func (h *Header) Set(state HeaderState) {
 	kit.SetVisible(h.Cancel, state.Phase != Idle)
 	kit.SetVisible(h.Step, state.Phase == Paused)
 	kit.SetVisible(h.Continue, state.Phase == Paused)
-	kit.SetVisible(h.tools, !state.Welcoming)
+	kit.SetVisible(h.tools, !state.WelcomeShown)
 	h.row.Refresh()
 }
 
 const brandWidth = 132
 
-func paintBrand(pen *sketch.Pen) {
-	pen.Icon("logo", sketch.Square(17, 16, 32), nil)
-	pen.Text("Stevedore", 42, 16, sketch.Title.In(sketch.OnAccent).Scaled(1.13))
+func paintBrand(pen *draw.Pen) {
+	pen.Icon("logo", draw.Square(17, 16, 32), nil)
+	pen.Text("Stevedore", 42, 16, draw.Title.In(draw.OnAccent).Scaled(1.13))
 }
 
-func (h *Header) paintPlace(pen *sketch.Pen) {
-	const y, pillRoom, leastNameRoom = 16, 130, 60
-	if h.state.Welcoming || pen.Area().W < pillRoom-48 {
+func (h *Header) paintLocation(pen *draw.Pen) {
+	const y, pillRoom, minNameRoom = 16, 130, 60
+	if h.state.WelcomeShown || pen.Area().W < pillRoom-48 {
 		return
 	}
-	muted := sketch.Body.In(sketch.BarMuted)
-	strong := sketch.Strong.In(sketch.OnAccent)
+	muted := draw.Body.In(draw.BarMuted)
+	strong := draw.Strong.In(draw.OnAccent)
 	room := pen.Area().W - pillRoom
-	pen.Box(sketch.Rect{Y: 6, W: 1, H: 20}, sketch.BarHover, 0)
+	pen.Box(draw.Rect{Y: 6, W: 1, H: 20}, draw.BarHover, 0)
 	x := float32(0)
-	if room > leastNameRoom {
+	if room > minNameRoom {
 		x = pen.Text(muted.Fit(h.state.Project, room/2), 18, y, muted)
 		x = pen.Text("/", x+10, y, muted)
 		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)
 	}
 	if h.state.Unsaved {
-		pen.Pill("Unsaved", x+12, y, sketch.Caption.In(sketch.Mix(sketch.Amber, sketch.OnAccent, 0.55)), sketch.BarRaised, nil)
+		pen.Pill("Unsaved", x+12, y, draw.Caption.In(draw.Mix(draw.Amber, draw.OnAccent, 0.55)), draw.BarRaised, nil)
 	} else {
-		pen.Pill("Saved", x+12, y, sketch.Caption.In(sketch.BarMuted), sketch.BarRaised, nil)
+		pen.Pill("Saved", x+12, y, draw.Caption.In(draw.BarMuted), draw.BarRaised, nil)
 	}
 }

@@ -5,14 +5,14 @@ import (
 
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
 
 // ShowLink edits a link between the components with these titles.
 func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, to string) {
-	h := heading{"mapper", "Row link", from + " → " + to, sketch.Blue}
+	h := heading{"mapper", "Row link", from + " → " + to, draw.Blue}
 	port := link.Source().Port
 	option := func(label string, setting *bool) fyne.CanvasObject {
 		return kit.NewCheck(label, *setting, func(on bool) {
@@ -20,31 +20,37 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 			in.OnEdit(edit.PutLink(link))
 		})
 	}
-	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, sketch.Body.In(sketch.Muted)) }
+	explain := func(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Body.In(draw.Muted)) }
 	parts := kit.Column(10)
 	switch purpose {
 	case diagram.Columns:
-		h.icon, h.title = "table-in", "Schema link"
+		h.icon = "table-in"
+		h.title = "Schema link"
 		parts.Add(explain("No rows pass. " + to + " uses only the names and types of the columns that " + from + " gives."))
 	case diagram.Totals:
-		h.icon, h.title = "aggregate", "Totals link"
-		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". It is always held until that stage has ended, and comes even if it failed."))
+		h.icon = "aggregate"
+		h.title = "Totals link"
+		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". " +
+			"It is always held until that stage has ended, and comes even if it failed."))
 	case diagram.Rows:
-		parts.Objects = append(parts.Objects, explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
+		parts.Objects = append(parts.Objects,
+			explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
 			option("Hold the rows", &link.Held), help("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
 	case diagram.Errors:
 		h.icon = "warning"
 		h.title = "Error link"
-		h.accent = sketch.Red
+		h.accent = draw.Red
 		parts.Add(explain("The rows that " + from + " rejects go to " + to + " once its stage has ended, even if it failed."))
 	case diagram.Order:
 		h.icon = "clock"
 		h.title = "Order link"
-		h.accent = sketch.Pink
+		h.accent = draw.Pink
 		parts.Add(explain("No rows pass. " + to + " starts when " + from + " fires “" + port + "”."))
 		if port == script.Failure {
-			parts.Objects = append(parts.Objects, option("Recover from the failure", &link.Recover), help("The run can then still succeed."))
+			parts.Objects = append(parts.Objects,
+				option("Recover from the failure", &link.Recover), help("The run can then still succeed."))
 		}
 	}
-	in.show("link", h, nil, parts, kit.Row(0, kit.NewButton("Delete link", "trash", kit.Secondary, func() { in.OnEdit(edit.RemoveLink(link)) })))
+	remove := kit.NewButton("Delete link", "trash", kit.Secondary, func() { in.OnEdit(edit.RemoveLink(link)) })
+	in.show("link", h, nil, parts, kit.Row(0, remove))
 }

@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
@@ -34,7 +34,7 @@ type Editor struct {
 	noInput, noSamples, noTable string // what is said in their place
 
 	lines    []row
-	verdicts []verdict
+	checks   []rowCheck
 	selected int // a line, or -1
 	dragged  int // an input, or -1
 	pointer  fyne.Position
@@ -50,43 +50,49 @@ type Editor struct {
 }
 
 // Open shows the editor for a node's mapping. It passes changed the properties that an edit has changed.
-func Open(window fyne.Canvas, title string, property components.Property, around form.Surroundings, changed func(form.Values), closed func()) *Editor {
+func Open(
+	window fyne.Canvas, title string, property components.Property, context form.Context, changed func(form.Values), closed func(),
+) *Editor {
 	e := &Editor{
-		model: readModel(property, around.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
-		summary: kit.NewLabel("", sketch.Small), notes: form.NewNotes(),
+		model: readModel(property, context.Node.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
+		summary: kit.NewLabel("", draw.Small), notes: form.NewNotes(),
 	}
 	e.reported = e.values()
-	e.sheet, e.results = kit.NewDrawing(0, 0, e.paintSheet), kit.NewPicture(0, 28, e.paintSamples)
+	e.sheet = kit.NewDrawing(0, 0, e.paintSheet)
+	e.results = kit.NewPicture(0, 28, e.paintSamples)
 	match := kit.NewButton("Match by name", "mapper", kit.Secondary, e.match)
-	advice := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
+	hint := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
 	if e.pairsOnly() {
-		e.tools, e.detail, e.noTable = kit.Row(8, match, kit.Grow(e.summary)), e.newPairDetail(), "Looking at the table…"
-		advice = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
+		e.tools = kit.Row(8, match, kit.Grow(e.summary))
+		e.detail = e.newPairDetail()
+		e.noTable = "Looking at the table…"
+		hint = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
 	} else {
 		e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
 			e.keep = on
-			e.commit(-1)
+			e.applyChange(-1)
 		})
-		e.tools = kit.Row(8, match, kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn), kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
-		e.detail = e.newDetail(around)
+		add := kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn)
+		e.tools = kit.Row(8, match, add, kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
+		e.detail = e.newDetail(context.Variables)
 	}
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
 	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
 	dialog.OnDismiss = closed
-	dialog.Aside(kit.NewLabel(advice, sketch.Small)).
+	dialog.AddLeft(kit.NewLabel(hint, draw.Small)).
 		Button("Done", kit.Primary, dialog.Dismiss).Open()
 	return e
 }
 
-func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
+func (e *Editor) newDetail(variables form.Variables) *fyne.Container {
 	setter := func(field string) func(string) {
-		return func(text string) { e.commit(e.set(e.lines[e.selected], field, text)) }
+		return func(text string) { e.applyChange(e.set(e.lines[e.selected], field, text)) }
 	}
-	e.name = kit.NewEntry("", "", func(name string) { e.commit(e.rename(e.selected, name)) })
+	e.name = kit.NewEntry("", "", func(name string) { e.applyChange(e.rename(e.selected, name)) })
 	e.dataType = kit.NewEntry("", "As computed", setter("type"))
-	e.dataType.Beside("down", func() { e.dataType.Offer(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
+	e.dataType.WithAction("down", func() { e.dataType.ShowOptions(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
 	e.expression = textedit.NewField("", textedit.Expression, 1, setter("expr"))
-	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, around) }
+	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, variables) }
 	onOutput := func(act func(index int)) func() {
 		return func() {
 			if !e.lines[e.selected].unmapped {
@@ -95,12 +101,12 @@ func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
 			}
 		}
 	}
-	mover := func(by int) func() { return onOutput(func(index int) { e.commit(e.move(index, by)) }) }
+	mover := func(by int) func() { return onOutput(func(index int) { e.applyChange(e.move(index, by)) }) }
 	actions := kit.Row(6, kit.NewButton("Up", "up", kit.Secondary, mover(-1)), kit.NewButton("Down", "down", kit.Secondary, mover(1)),
 		kit.NewButton("Drop", "trash", kit.Secondary, onOutput(func(index int) {
 			e.remove(e.lines[index])
 			e.selected = -1
-			e.commit(-1)
+			e.applyChange(-1)
 		})))
 	return kit.Column(8, kit.Rule(),
 		kit.Row(10, kit.Sized(190, 0, kit.Labelled("Name", e.name)), kit.Sized(150, 0, kit.Labelled("Type", e.dataType)),
@@ -110,7 +116,8 @@ func (e *Editor) newDetail(around form.Surroundings) *fyne.Container {
 
 // SetDesign gives the editor the schemas on both sides, and the variables.
 func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
-	e.input, e.lookup = node.Inputs[script.In], lookup
+	e.input = node.Inputs[script.In]
+	e.lookup = lookup
 	if !e.pairsOnly() {
 		e.target = node.Wanted
 	}
@@ -123,7 +130,8 @@ func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
 
 // SetSamples gives the editor the input's first rows, or the reason why there are none.
 func (e *Editor) SetSamples(rows *record.Batch, err error) {
-	e.samples, e.noSamples = rows, "None."
+	e.samples = rows
+	e.noSamples = "None."
 	if err != nil {
 		e.noSamples = "None. " + kit.Sentence(err.Error())
 	}
@@ -137,8 +145,8 @@ func (e *Editor) selectedItem() int {
 	return e.lines[e.selected].item
 }
 
-// commit reports what has changed, and selects the line of an item unless that is -1.
-func (e *Editor) commit(item int) {
+// applyChange reports what has changed, and selects the line of an item unless that is -1.
+func (e *Editor) applyChange(item int) {
 	values := e.values()
 	changes := maps.Clone(values)
 	maps.DeleteFunc(changes, func(name string, _ json.RawMessage) bool { return bytes.Equal(values[name], e.reported[name]) })
@@ -148,31 +156,37 @@ func (e *Editor) commit(item int) {
 }
 
 func (e *Editor) show(item int) {
-	former := ""
+	previous := ""
 	if e.selected >= 0 {
-		former = e.lines[e.selected].name
+		previous = e.lines[e.selected].name
 	}
-	e.lines, e.verdicts = e.rows(), nil
-	e.selected = slices.IndexFunc(e.lines, func(r row) bool { return item >= 0 && r.item == item || item < 0 && former != "" && r.name == former })
+	e.lines = e.rows()
+	e.checks = nil
+	e.selected = slices.IndexFunc(e.lines, func(r row) bool {
+		if item >= 0 {
+			return r.item == item
+		}
+		return previous != "" && r.name == previous
+	})
 	samples := e.samples
 	if samples != nil && !slices.Equal(samples.Schema, e.input) {
 		samples = nil
 	}
 	for _, r := range e.lines {
-		var v verdict
+		var v rowCheck
 		if e.lookup != nil && len(e.input) > 0 {
-			v = judge(r, e.input, e.lookup, samples)
-			if v.mark == "" && r.target == nil && len(e.target) > 0 {
+			v = checkRow(r, e.input, e.lookup, samples)
+			if v.label == "" && r.target == nil && len(e.target) > 0 {
 				v = v.with("Not in the table", true, "the target table has no column %s.", r.name)
 			}
 		}
-		e.verdicts = append(e.verdicts, v)
+		e.checks = append(e.checks, v)
 	}
 	if !e.pairsOnly() {
 		e.keepBox.Set(e.keep)
 	}
 	e.showSummary()
-	e.sheet.Least.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
+	e.sheet.Minimum.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
 	e.showDetail()
 }
 
@@ -185,20 +199,20 @@ func (e *Editor) showSummary() {
 	}
 	switch {
 	case required > 0:
-		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", sketch.Label.In(sketch.Red))
+		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", draw.Label.In(draw.Red))
 	case len(e.target) > 0:
-		e.summary.SetStyled("Every required column of the table is mapped", sketch.Small.In(sketch.Green))
+		e.summary.SetStyled("Every required column of the table is mapped", draw.Small.In(draw.Green))
 	case e.pairsOnly() && len(e.lines) > 0:
-		e.summary.SetStyled(e.noTable, sketch.Small.In(sketch.Amber))
+		e.summary.SetStyled(e.noTable, draw.Small.In(draw.Amber))
 	default:
-		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), sketch.Small)
+		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), draw.Small)
 	}
 }
 
 func (e *Editor) showDetail() {
 	var problems []form.Problem
-	if e.selected >= 0 && e.verdicts[e.selected].mark != "" {
-		problems = append(problems, e.verdicts[e.selected].problem)
+	if e.selected >= 0 && e.checks[e.selected].label != "" {
+		problems = append(problems, e.checks[e.selected].problem)
 	}
 	e.notes.Set(problems)
 	if e.selected < 0 && e.detail.Visible() {
@@ -226,14 +240,15 @@ func (e *Editor) selectRow(index int) {
 
 func (e *Editor) match() {
 	if e.matchByName() == 0 {
-		kit.Tell(kit.CanvasOf(e.sheet), "Match by name", "No further input has the name of an unmapped column. Drag an input onto a column to map it.")
+		const text = "No further input has the name of an unmapped column. Drag an input onto a column to map it."
+		kit.ShowMessage(kit.CanvasOf(e.sheet), "Match by name", text)
 	}
-	e.commit(-1)
+	e.applyChange(-1)
 	e.selectRow(e.selected)
 }
 
 func (e *Editor) addColumn() {
-	e.commit(e.add(e.freeName("column"), ""))
+	e.applyChange(e.add(e.freeName("column"), ""))
 	e.selectRow(e.selected)
 	e.name.Focus()
 	e.name.TypedShortcut(&fyne.ShortcutSelectAll{})
@@ -242,13 +257,14 @@ func (e *Editor) addColumn() {
 // dropInput maps an input to the output at a point of the sheet or, below the outputs, to a new one.
 func (e *Editor) dropInput(input int, at fyne.Position) {
 	e.dragged = -1
-	name, index := e.input[input].Name, int(at.Y/rowPitch)
+	name := e.input[input].Name
+	index := int(at.Y / rowPitch)
 	switch {
 	case at.X < inputWidth+linesWidth/2 || at.Y < 0:
 	case index < len(e.lines):
-		e.commit(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
+		e.applyChange(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
 	case !e.pairsOnly():
-		e.commit(e.add(e.freeName(name), expr.QuoteColumn(name)))
+		e.applyChange(e.add(e.freeName(name), expr.QuoteColumn(name)))
 	}
 	e.selectRow(e.selected)
 }

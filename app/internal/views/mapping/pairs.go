@@ -40,7 +40,8 @@ func (m *model) pairs() (pairs []form.Values) {
 
 // SetTable gives the editor of a FieldMap the table's columns, or the reason why there are none.
 func (e *Editor) SetTable(columns []connectors.Column, missing string) {
-	e.target, e.noTable = columns, missing
+	e.target = columns
+	e.noTable = missing
 	e.show(e.selectedItem())
 }
 
@@ -48,7 +49,7 @@ func (e *Editor) newPairDetail() *fyne.Container {
 	unmap := kit.NewButton("Unmap", "trash", kit.Secondary, func() {
 		e.remove(e.lines[e.selected])
 		e.selected = -1
-		e.commit(-1)
+		e.applyChange(-1)
 	})
 	return kit.Column(8, kit.Rule(), e.notes.Container, kit.Row(10, kit.Grow(e.results), unmap))
 }

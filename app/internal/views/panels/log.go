@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 )
 
@@ -19,14 +19,14 @@ type Log struct {
 func newLog() *Log {
 	l := &Log{gridTab: newGridTab("Log")}
 	l.Question, l.Content = kit.NewQuestion(l.Content)
-	l.grid.OnOpen = func(row int) { kit.Tell(kit.CanvasOf(l.grid), "Log message", l.entries[row].Message) }
+	l.grid.OnOpen = func(row int) { kit.ShowMessage(kit.CanvasOf(l.grid), "Log message", l.entries[row].Message) }
 	return l
 }
 
 // Show lists the entries, and keeps the newest in view unless the user has picked one.
 func (l *Log) Show(entries []engine.LogEntry, title func(node string) string) {
 	if len(entries) == 0 {
-		l.Advise("This run has logged nothing.")
+		l.ShowEmpty("This run has logged nothing.")
 		return
 	}
 	l.entries = entries
@@ -40,8 +40,8 @@ func (l *Log) Show(entries []engine.LogEntry, title func(node string) string) {
 }
 
 var (
-	errorCell   = kit.Cell{Text: "Error", Icon: "fail", Color: sketch.Red}
-	warningCell = kit.Cell{Text: "Warning", Icon: "warning", Color: sketch.Amber}
+	errorCell   = kit.Cell{Text: "Error", Icon: "fail", Color: draw.Red}
+	warningCell = kit.Cell{Text: "Warning", Icon: "warning", Color: draw.Amber}
 )
 
 func level(name string) kit.Cell {

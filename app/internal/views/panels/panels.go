@@ -1,5 +1,14 @@
-// Package panels holds the tabs under the canvas. They report through callbacks, and show what they are given,
-// but for error data, which is too long for that and is read and corrected here.
+// Package panels holds the tabs under the canvas. A panel shows what it is given, and reports through its OnX callbacks.
+//
+// To add one:
+//
+//  1. Write a file here with a type that embeds kit.Tab, or gridTab if it is a table. Give it a Show method and its
+//     callbacks. Problems is a small example.
+//  2. Add it to Panels, and in New to the list of tabs. Ctrl+K then finds it.
+//  3. If it has state of its own, or reads a file or a database, put that in a model under package session.
+//  4. In package designer, write a controller that sets its callbacks and calls its Show (see design.go), and make that
+//     controller in newDesigner.
+//  5. In designer/refresh.go, call the controller from showScript, showSelection, showDesign or showRun: whichever it follows.
 package panels
 
 import (
@@ -8,42 +17,20 @@ import (
 	"fyne.io/fyne/v2"
 	"github.com/dustin/go-humanize"
 
+	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
-	"stevedore/connectors/record"
-	"stevedore/internal/engine"
-	"stevedore/internal/formats/profile"
-	"stevedore/internal/workspace"
-	"stevedore/projectstore"
+	"stevedore/canvas/draw"
 )
 
 // Height is the panels' height until the user changes it.
 const Height = 320
 
-// Actions are what the panels' buttons and rows do.
-type Actions struct {
-	Check, RefreshPreview, EditVariables, ChooseRun func()
-	// GoTo shows the place of a problem.
-	GoTo func(engine.Problem)
-	// Explain opens the details of a reject.
-	Explain func(record.Reject)
-	// ExportErrors and Replay are given the rejects that are listed.
-	ExportErrors, Replay func(projectstore.RejectQuery)
-	// TakeFixes imports corrections to a run's error data.
-	TakeFixes func(run int64)
-	// Answer answers a task.
-	Answer func(task workspace.Task, answer string)
-	// ProfileWhole profiles every row of the previewed file.
-	ProfileWhole func()
-	// ApplyFix changes how one of its columns is read.
-	ApplyFix func(column string, fix profile.Fix)
-	// Tell confirms something in passing.
-	Tell func(string)
-}
-
 // Panels is the tabs.
 type Panels struct {
 	*kit.Tabs
+	// OnChooseRun asks for the list of past runs.
+	OnChooseRun func()
+
 	Schema    *Schema
 	Preview   *Preview
 	Errors    *Errors
@@ -55,30 +42,33 @@ type Panels struct {
 	runButtons []*kit.Button
 }
 
-// New returns empty panels.
-func New(actions Actions) *Panels {
+// New returns empty panels. Error data is too long to be handed over, so that panel reads it through a model.
+func New(errorData *rejects.Model) *Panels {
 	p := &Panels{
-		Schema: newSchema(), Preview: newPreview(actions), Errors: newErrors(actions),
-		Variables: newVariables(), Log: newLog(), Problems: newProblems(actions.GoTo), Tasks: newTasks(actions.Answer),
+		Schema:    newSchema(),
+		Preview:   newPreview(),
+		Errors:    newErrors(errorData),
+		Variables: newVariables(),
+		Log:       newLog(),
+		Problems:  newProblems(),
+		Tasks:     newTasks(),
 	}
-	tool := func(label, icon string, tap func()) fyne.CanvasObject {
-		return kit.NewButton(label, icon, kit.Quiet, tap)
-	}
-	runButton := func() fyne.CanvasObject {
-		button := kit.NewButton("", "clock", kit.Quiet, actions.ChooseRun)
-		p.runButtons = append(p.runButtons, button)
-		return button
-	}
-	p.Schema.Tools = kit.Row(0, p.Schema.copyXML, p.Schema.toggle, tool("Refresh", "refresh", actions.Check))
-	p.Preview.Tools = kit.Row(0, p.Preview.toggle, tool("Refresh", "refresh", actions.RefreshPreview))
-	p.Errors.Tools = kit.Row(0, runButton(), p.Errors.export, p.Errors.takeBack)
-	p.Errors.counted = func(open int64) { p.count(&p.Errors.Tab, open, sketch.Red) }
-	p.Variables.Tools = kit.Row(0, runButton(), tool("Edit", "edit", actions.EditVariables))
-	p.Log.Tools = runButton()
-	p.Problems.Tools = tool("Validate", "validate", actions.Check)
+	p.Errors.onCounted = func(open int64) { p.count(&p.Errors.Tab, open, draw.Red) }
+
+	// The panels that show a run have a button that names it.
+	p.Errors.Tools = kit.Row(0, p.newRunButton(), p.Errors.tools.export, p.Errors.tools.importFixes)
+	p.Variables.Tools = kit.Row(0, p.newRunButton(), p.Variables.Tools)
+	p.Log.Tools = p.newRunButton()
+
 	p.Tabs = kit.NewTabs(&p.Schema.Tab, &p.Preview.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab, &p.Tasks.Tab)
 	p.SetRun(nil, 0)
 	return p
+}
+
+func (p *Panels) newRunButton() fyne.CanvasObject {
+	button := kit.NewButton("", "clock", kit.Quiet, func() { p.OnChooseRun() })
+	p.runButtons = append(p.runButtons, button)
+	return button
 }
 
 // SetRun names the run that the panels show, if any, and counts its rejected rows.
@@ -90,10 +80,10 @@ func (p *Panels) SetRun(id *int64, rejected int64) {
 	for _, button := range p.runButtons {
 		button.SetLabel(label)
 	}
-	p.count(&p.Errors.Tab, rejected, sketch.Red)
+	p.count(&p.Errors.Tab, rejected, draw.Red)
 }
 
-func (p *Panels) count(tab *kit.Tab, n int64, color sketch.Color) {
+func (p *Panels) count(tab *kit.Tab, n int64, color draw.Color) {
 	text := ""
 	if n > 0 {
 		text = humanize.Comma(n)
@@ -101,30 +91,30 @@ func (p *Panels) count(tab *kit.Tab, n int64, color sketch.Color) {
 	p.SetBadge(tab, text, color)
 }
 
-// gridTab is a tab that holds one grid, with a line of remarks under it.
+// gridTab is a tab that holds one grid, with a note under it.
 type gridTab struct {
 	kit.Tab
 	grid   *kit.Grid
-	remark *kit.Text
+	note   *kit.Text
 	footer *fyne.Container
 }
 
 func newGridTab(title string) gridTab {
-	t := gridTab{grid: kit.NewGrid(), remark: kit.NewNote("", sketch.Small)}
-	t.footer = kit.Column(0, kit.Rule(), kit.Pad(14, 5, t.remark))
+	t := gridTab{grid: kit.NewGrid(), note: kit.NewNote("", draw.Small)}
+	t.footer = kit.Column(0, kit.Rule(), kit.Pad(14, 5, t.note))
 	t.footer.Hidden = true
 	t.Tab = kit.Tab{Title: title, Content: kit.Column(0, kit.Grow(t.grid), t.footer)}
 	return t
 }
 
-// Advise empties the tab, and says what to do to fill it.
-func (t *gridTab) Advise(advice string) {
-	t.grid.Advise(advice)
-	t.setRemark("")
+// ShowEmpty empties the tab, and says what to do to fill it.
+func (t *gridTab) ShowEmpty(emptyText string) {
+	t.grid.ShowEmpty(emptyText)
+	t.setNote("")
 }
 
-func (t *gridTab) setRemark(text string) {
-	t.remark.Set(text)
+func (t *gridTab) setNote(text string) {
+	t.note.Set(text)
 	if t.footer.Visible() || text != "" {
 		kit.SetVisible(t.footer, text != "")
 		t.Content.Refresh()

@@ -15,6 +15,9 @@ import (
 // Preview shows the first rows of the selected node. For a file, it has the raw text beside them, or the profile of its columns.
 type Preview struct {
 	gridTab
+	// OnRefresh asks for the preview to be read again.
+	OnRefresh func()
+
 	Profile  *Profile
 	Question *kit.Question
 
@@ -27,16 +30,17 @@ type Preview struct {
 	file, profiled        bool
 }
 
-func newPreview(actions Actions) *Preview {
+func newPreview() *Preview {
 	const rawWidth = 340
-	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(actions), raw: kit.NewGrid(), rows: container.NewStack()}
+	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(), raw: kit.NewGrid(), rows: container.NewStack()}
 	p.besideRaw = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.grid)
 	p.page = kit.Column(0, kit.Grow(p.rows), p.footer)
 	p.Question, p.Content = kit.NewQuestion(container.NewStack(p.page, p.Profile.box))
 	p.toggle = kit.NewButton("", "eye", kit.Quiet, func() {
 		p.profiled = !p.profiled
-		actions.RefreshPreview()
+		p.OnRefresh()
 	})
+	p.Tools = kit.Row(0, p.toggle, kit.NewButton("Refresh", "refresh", kit.Quiet, func() { p.OnRefresh() }))
 	p.grid.OnSelect = func(row int) {
 		if line := int(p.lines[row]); line <= p.rawLines {
 			p.raw.Select(line - 1)
@@ -68,8 +72,8 @@ func (p *Preview) SetFile(file bool) {
 // Profiling tells whether the profile is in the rows' place.
 func (p *Preview) Profiling() bool { return p.file && p.profiled }
 
-// ShowLines shows the start of the file, or the advice if there is none.
-func (p *Preview) ShowLines(lines []string, advice string) {
+// ShowLines shows the start of the file, or emptyText if there is none.
+func (p *Preview) ShowLines(lines []string, emptyText string) {
 	rows := make([][]kit.Cell, len(lines))
 	for i, text := range lines {
 		rows[i] = []kit.Cell{number(int64(i + 1)), code(text)}
@@ -78,12 +82,13 @@ func (p *Preview) ShowLines(lines []string, advice string) {
 		}
 	}
 	p.rawLines = len(lines)
-	p.raw.SetRows(kit.Headings("#", "Raw text"), rows, advice)
+	p.raw.SetRows(kit.Headings("#", "Raw text"), rows, emptyText)
 }
 
 // Show fills the grid.
 func (p *Preview) Show(title string, preview engine.Preview) {
-	batch, headings := preview.Rows, kit.Headings("Line")
+	batch := preview.Rows
+	headings := kit.Headings("Line")
 	for _, column := range batch.Schema {
 		headings = append(headings, kit.Heading{Title: column.Name, Note: column.Type.String()})
 	}
@@ -98,20 +103,20 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 	}
 	p.grid.SetRows(headings, rows, "No rows come out of "+title+".")
 
-	remarks := []string{"The first " + kit.Count(len(rows), "row") + " of " + title + ". Nothing was written."}
+	notes := []string{"The first " + kit.Count(len(rows), "row") + " of " + title + ". Nothing was written."}
 	if preview.Sampled {
-		remarks = append(remarks, "Only the start of the input was read.")
+		notes = append(notes, "Only the start of the input was read.")
 	}
 	if len(preview.Rejects) > 0 {
 		first := preview.Rejects[0]
-		remarks = append(remarks, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
+		notes = append(notes, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
 			kit.Count(len(preview.Rejects), "row"), first.Line, strings.TrimPrefix(first.Field+": "+first.Reason, ": ")))
 	}
-	for _, remark := range slices.Concat(preview.Warnings, preview.Notes) {
-		remarks = append(remarks, kit.Sentence(remark))
+	for _, note := range slices.Concat(preview.Warnings, preview.Notes) {
+		notes = append(notes, kit.Sentence(note))
 	}
 	const longest = 480 // the rows must keep their room
-	p.setRemark(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(remarks, " "))))
+	p.setNote(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(notes, " "))))
 }
 
 // line is empty for a row that has none, such as a group's total.

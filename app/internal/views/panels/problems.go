@@ -4,27 +4,31 @@ import (
 	"slices"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 )
 
 // Problems lists what is wrong with the script. Picking one goes to its node.
 type Problems struct {
 	gridTab
+	OnValidate func()
+	OnPick     func(engine.Problem)
+
 	problems []engine.Problem
 }
 
-func newProblems(goTo func(engine.Problem)) *Problems {
+func newProblems() *Problems {
 	p := &Problems{gridTab: newGridTab("Problems")}
-	p.grid.OnSelect = func(row int) { goTo(p.problems[row]) }
+	p.grid.OnSelect = func(row int) { p.OnPick(p.problems[row]) }
+	p.Tools = kit.NewButton("Validate", "validate", kit.Quiet, func() { p.OnValidate() })
 	return p
 }
 
 // ShowProblems lists errors and then warnings, and counts them on the tab.
 func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string) string) {
 	warnings := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return !p.Warning })
-	faults := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return p.Warning })
-	p.Problems.problems = slices.Concat(faults, warnings)
+	errs := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return p.Warning })
+	p.Problems.problems = slices.Concat(errs, warnings)
 	var rows [][]kit.Cell
 	for _, problem := range p.Problems.problems {
 		severity := errorCell
@@ -35,9 +39,9 @@ func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string)
 	}
 	p.Problems.grid.SetRows(kit.Headings("Severity", "Component", "Property", "Problem"), rows,
 		"No problems found. Validate also compares the script with its tables.")
-	color := sketch.Amber
-	if len(faults) > 0 {
-		color = sketch.Red
+	color := draw.Amber
+	if len(errs) > 0 {
+		color = draw.Red
 	}
 	p.count(&p.Problems.Tab, int64(len(problems)), color)
 }

@@ -8,7 +8,7 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
@@ -20,6 +20,8 @@ import (
 // Schema lists the columns of the selected node, or writes them as XML.
 type Schema struct {
 	gridTab
+	OnRefresh func()
+
 	xml             *textedit.Editor
 	toggle, copyXML *kit.Button
 	columns         record.Schema
@@ -40,6 +42,7 @@ func newSchema() *Schema {
 		}
 		s.setColumns(s.columns)
 	})
+	s.Tools = kit.Row(0, s.copyXML, s.toggle, kit.NewButton("Refresh", "refresh", kit.Quiet, func() { s.OnRefresh() }))
 	s.setColumns(nil)
 	return s
 }
@@ -55,25 +58,29 @@ func (s *Schema) setColumns(columns record.Schema) {
 	kit.SetVisible(s.grid, !showXML)
 }
 
-// Advise empties the tab, and says what to do to fill it.
-func (s *Schema) Advise(advice string) {
+// ShowEmpty empties the tab, and says what to do to fill it.
+func (s *Schema) ShowEmpty(emptyText string) {
 	s.setColumns(nil)
-	s.gridTab.Advise(advice)
+	s.gridTab.ShowEmpty(emptyText)
 }
 
 // Show lists what a node gives or, if it gives nothing, what it takes. Each column stands beside that of the table it is bound for.
-func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec) {
-	columns, verb := node.Output, " gives "
+func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spec, outlets []components.Port) {
+	columns := node.Output
+	verb := " gives "
 	switch {
 	case spec.ErrorSchema != nil:
-		verb, node.Wanted = " gives error data of ", nil
-	case len(spec.Outputs) == 0:
-		columns, verb = node.Inputs[script.In], " takes "
-	case spec.Outputs[0].Totals:
-		verb, node.Wanted = " gives one row of totals, with ", nil
+		verb = " gives error data of "
+		node.Wanted = nil
+	case len(outlets) == 0:
+		columns = node.Inputs[script.In]
+		verb = " takes "
+	case outlets[0].Totals:
+		verb = " gives one row of totals, with "
+		node.Wanted = nil
 	}
 	if len(columns) == 0 {
-		s.Advise(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
+		s.ShowEmpty(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
 		return
 	}
 	s.setColumns(columns)
@@ -88,11 +95,11 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		if match := table.Index(column.Name); match >= 0 {
 			rows[i] = append(rows[i], fit(column.Type, node.Wanted[match]))
 		} else if len(table) > 0 {
-			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: sketch.Amber})
+			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: draw.Amber})
 		}
 	}
 	s.grid.SetRows(headings, rows, "")
-	s.setRemark(title + verb + kit.Count(len(columns), "column") + ".")
+	s.setNote(title + verb + kit.Count(len(columns), "column") + ".")
 }
 
 func fit(from record.Type, to connectors.Column) kit.Cell {
@@ -102,10 +109,10 @@ func fit(from record.Type, to connectors.Column) kit.Cell {
 	}
 	switch from.ConversionTo(to.Type) {
 	case record.Always:
-		return kit.Cell{Text: text, Icon: "done", Color: sketch.Green}
+		return kit.Cell{Text: text, Icon: "done", Color: draw.Green}
 	case record.Sometimes:
-		return kit.Cell{Text: text + "; values that do not fit are rejected", Icon: "warning", Color: sketch.Amber}
+		return kit.Cell{Text: text + "; values that do not fit are rejected", Icon: "warning", Color: draw.Amber}
 	default:
-		return kit.Cell{Text: text + "; cannot be converted", Icon: "fail", Color: sketch.Red}
+		return kit.Cell{Text: text + "; cannot be converted", Icon: "fail", Color: draw.Red}
 	}
 }

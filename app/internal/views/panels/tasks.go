@@ -8,8 +8,9 @@ import (
 	"fyne.io/fyne/v2/container"
 	"github.com/dustin/go-humanize"
 
+	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -18,38 +19,39 @@ import (
 // Tasks is the inbox: every run of the project that waits for a decision, with the records that it dropped.
 type Tasks struct {
 	kit.Tab
-	answer func(workspace.Task, string)
+	OnAnswer func(task workspace.Task, answer string)
+
 	store  *projectstore.Store
 	tasks  []workspace.Task
 	picked int64 // a task's id
 
 	inbox         *pickList
-	dropped       *rejectList
-	advice        *kit.Grid
+	dropped       *rejectGrid
+	empty         *kit.Grid
 	body, buttons *fyne.Container
 	reason, help  *kit.Text
 }
 
 var answerButtons = map[string]struct {
 	label, help string
-	look        kit.Look
+	look        kit.ButtonStyle
 }{
 	engine.Abort:   {"Abort", "Abort fails the run.", kit.Secondary},
 	engine.Retry:   {"Retry", "Retry reads the input again, so correct it first.", kit.Primary},
 	engine.Proceed: {"Ignore and Proceed", "Ignore and Proceed loads all but these records.", kit.Secondary},
 }
 
-func newTasks(answer func(workspace.Task, string)) *Tasks {
+func newTasks() *Tasks {
 	t := &Tasks{
-		answer: answer, dropped: newRejectList(func() {}), advice: kit.NewGrid(), buttons: kit.Row(6),
-		reason: kit.NewNote("", sketch.Label.In(sketch.Ink)), help: kit.NewNote("", sketch.Caption),
+		dropped: newRejectGrid(&rejects.List{}, "The dropped records were only counted."), empty: kit.NewGrid(), buttons: kit.Row(6),
+		reason: kit.NewNote("", draw.Label.In(draw.Ink)), help: kit.NewNote("", draw.Caption),
 	}
 	t.inbox = newPickList(t.pick)
-	t.advice.Advise("No run waits for a decision. One does when it drops more records than its limit allows, and is set to ask.")
+	t.empty.ShowEmpty("No run waits for a decision. One does when it drops more records than its limit allows, and is set to ask.")
 	t.body = kit.Split(kit.Left, new(float32(pickListWidth)), t.inbox.box,
 		kit.Column(0, kit.Pad(14, 8, kit.Column(6, t.reason, t.help, t.buttons)), kit.Rule(), kit.Grow(t.dropped.Box)))
 	t.body.Hidden = true
-	t.Tab = kit.Tab{Title: "Tasks", Content: container.NewStack(t.advice, t.body)}
+	t.Tab = kit.Tab{Title: "Tasks", Content: container.NewStack(t.empty, t.body)}
 	return t
 }
 
@@ -59,12 +61,13 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b workspace.Task) bool { return a.ID == b.ID }) {
 		return
 	}
-	t.store, t.tasks = store, tasks
+	t.store = store
+	t.tasks = tasks
 	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
-	p.count(&t.Tab, int64(len(tasks)), sketch.Amber)
-	kit.SetVisible(t.advice, len(tasks) == 0)
+	p.count(&t.Tab, int64(len(tasks)), draw.Amber)
+	kit.SetVisible(t.empty, len(tasks) == 0)
 	kit.SetVisible(t.body, len(tasks) > 0)
-	t.dropped.clear("")
+	t.dropped.list.Clear()
 	if len(tasks) > 0 {
 		t.pick(max(slices.IndexFunc(tasks, func(task workspace.Task) bool { return task.ID == t.picked }), 0))
 	}
@@ -72,7 +75,8 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 
 // Pick selects a run's task, if it has one.
 func (t *Tasks) Pick(run int64) {
-	if index := t.indexOf(run); index >= 0 {
+	index := slices.IndexFunc(t.tasks, func(task workspace.Task) bool { return task.Run == run })
+	if index >= 0 {
 		t.pick(index)
 	}
 }
@@ -80,26 +84,21 @@ func (t *Tasks) Pick(run int64) {
 func (t *Tasks) pick(index int) {
 	items := make([]pickItem, len(t.tasks))
 	for i, task := range t.tasks {
-		items[i] = pickItem{task.Script, fmt.Sprintf("Run %d · %s", task.Run, kit.Moment(task.Created)), humanize.Comma(task.Rejected), sketch.Amber}
+		note := fmt.Sprintf("Run %d · %s", task.Run, kit.Timestamp(task.Created))
+		items[i] = pickItem{task.Script, note, humanize.Comma(task.Rejected), draw.Amber}
 	}
 	task := t.tasks[index]
 	help := "What this stage wrote has been rolled back."
 	t.inbox.set(items, index)
-	t.picked, t.buttons.Objects = task.ID, nil
+	t.picked = task.ID
+	t.buttons.Objects = nil
 	for _, answer := range task.Answers {
 		button := answerButtons[answer]
 		help += " " + button.help
-		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.answer(task, answer) }))
+		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.OnAnswer(task, answer) }))
 	}
 	t.reason.Set(t.dropped.title(task.Node) + ": " + task.Reason + ".")
 	t.help.Set(help)
-	t.dropped.load(t.store, projectstore.RejectQuery{Run: task.Run}, "The dropped records were only counted.")
+	t.dropped.list.Load(t.store, projectstore.RejectQuery{Run: task.Run})
 	t.body.Refresh()
-}
-
-// Has reports whether a run has a task.
-func (t *Tasks) Has(run int64) bool { return t.indexOf(run) >= 0 }
-
-func (t *Tasks) indexOf(run int64) int {
-	return slices.IndexFunc(t.tasks, func(task workspace.Task) bool { return task.Run == run })
 }

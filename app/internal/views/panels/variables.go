@@ -13,9 +13,17 @@ import (
 )
 
 // Variables lists every script and component variable with its value.
-type Variables struct{ gridTab }
+type Variables struct {
+	gridTab
+	// OnEdit asks for the editor of the script's variables.
+	OnEdit func()
+}
 
-func newVariables() *Variables { return &Variables{newGridTab("Variables")} }
+func newVariables() *Variables {
+	v := &Variables{gridTab: newGridTab("Variables")}
+	v.Tools = kit.NewButton("Edit", "edit", kit.Quiet, func() { v.OnEdit() })
+	return v
+}
 
 // Variable is something that may stand inside ${...}.
 type Variable struct {
@@ -54,7 +62,7 @@ func (v *Variables) ShowInitial(declared []Variable, lookup template.Lookup) {
 		}
 	}
 	v.show(declared, values)
-	v.setRemark("The values with which a run would start.")
+	v.setNote("The values with which a run would start.")
 }
 
 // ShowRun shows the values in a run of the script that declares these variables.
@@ -67,7 +75,7 @@ func (v *Variables) ShowRun(declared []Variable, report engine.Report) {
 		}
 	}
 	v.show(declared, values)
-	v.setRemark("")
+	v.setNote("")
 }
 
 func (v *Variables) show(declared []Variable, values map[string]record.Value) {

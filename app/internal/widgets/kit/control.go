@@ -5,11 +5,11 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
-// ControlHeight is the height of buttons, entries and selects.
-const ControlHeight = 32
+// controlHeight is the height of buttons, entries and selects.
+const controlHeight = 32
 
 // control is what buttons, checks and selects share: they are pressed by mouse or keyboard.
 type control struct {
@@ -23,7 +23,8 @@ type control struct {
 }
 
 func (c *control) extend(self fyne.Widget, press func()) {
-	c.self, c.press = self, press
+	c.self = self
+	c.press = press
 	c.ExtendBaseWidget(self)
 }
 
@@ -38,7 +39,7 @@ func (c *control) SetEnabled(enabled bool) {
 
 // Tapped implements fyne.Tappable.
 func (c *control) Tapped(*fyne.PointEvent) {
-	ShowTip(c.self, sketch.Rect{}, "")
+	ShowTip(c.self, draw.Rect{}, "")
 	if !c.Disabled() {
 		c.press()
 	}
@@ -46,8 +47,8 @@ func (c *control) Tapped(*fyne.PointEvent) {
 
 // MouseIn implements desktop.Hoverable.
 func (c *control) MouseIn(*desktop.MouseEvent) {
-	c.mark(&c.hovered, true)
-	ShowTip(c.self, sketch.Fill(c.Size()), c.Tip)
+	c.setFlag(&c.hovered, true)
+	ShowTip(c.self, draw.Fill(c.Size()), c.Tip)
 }
 
 // MouseMoved implements desktop.Hoverable.
@@ -55,18 +56,18 @@ func (c *control) MouseMoved(*desktop.MouseEvent) {}
 
 // MouseOut implements desktop.Hoverable.
 func (c *control) MouseOut() {
-	c.mark(&c.hovered, false)
-	ShowTip(c.self, sketch.Rect{}, "")
+	c.setFlag(&c.hovered, false)
+	ShowTip(c.self, draw.Rect{}, "")
 }
 
 // FocusGained implements fyne.Focusable.
 func (c *control) FocusGained() {
-	c.mark(&c.focused, true)
+	c.setFlag(&c.focused, true)
 	ScrollTo(c.self)
 }
 
 // FocusLost implements fyne.Focusable.
-func (c *control) FocusLost() { c.mark(&c.focused, false) }
+func (c *control) FocusLost() { c.setFlag(&c.focused, false) }
 
 // TypedRune implements fyne.Focusable.
 func (c *control) TypedRune(rune) {}
@@ -80,7 +81,7 @@ func (c *control) TypedKey(e *fyne.KeyEvent) {
 	}
 }
 
-func (c *control) mark(flag *bool, value bool) {
+func (c *control) setFlag(flag *bool, value bool) {
 	*flag = value
 	c.Refresh()
 }

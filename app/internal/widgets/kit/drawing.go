@@ -7,39 +7,40 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Picture is a widget that is painted by a function and lets the mouse through.
 type Picture struct {
 	widget.BaseWidget
-	// Least is its minimum size.
-	Least fyne.Size
-	self  fyne.Widget
-	paint func(*sketch.Pen)
+	// Minimum is its minimum size.
+	Minimum fyne.Size
+	self    fyne.Widget
+	paint   func(*draw.Pen)
 }
 
 // NewPicture returns a picture of at least that size.
-func NewPicture(width, height float32, paint func(*sketch.Pen)) *Picture {
-	p := &Picture{Least: fyne.NewSize(width, height)}
+func NewPicture(width, height float32, paint func(*draw.Pen)) *Picture {
+	p := &Picture{Minimum: fyne.NewSize(width, height)}
 	p.Extend(p, paint)
 	return p
 }
 
 // Extend readies a picture that is embedded in another widget.
-func (p *Picture) Extend(self fyne.Widget, paint func(*sketch.Pen)) {
-	p.self, p.paint = self, paint
+func (p *Picture) Extend(self fyne.Widget, paint func(*draw.Pen)) {
+	p.self = self
+	p.paint = paint
 	p.ExtendBaseWidget(self)
 }
 
 // CreateRenderer implements fyne.Widget.
 func (p *Picture) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Least })
+	return draw.NewRenderer(p.self, p.paint, func() fyne.Size { return p.Minimum })
 }
 
 // Zone is a part of a Drawing that answers the mouse. Its callbacks get positions in the window.
 type Zone struct {
-	Area   sketch.Rect
+	Area   draw.Rect
 	Cursor desktop.StandardCursor
 	Tip    string
 	Tap    func()
@@ -50,7 +51,7 @@ type Zone struct {
 
 // Frame is a pen that can also mark zones.
 type Frame struct {
-	*sketch.Pen
+	*draw.Pen
 	drawing *Drawing
 }
 
@@ -63,10 +64,11 @@ func (f *Frame) Zone(z Zone) (hovered bool) {
 
 // IconButton draws a small icon that can be tapped.
 func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
-	area, ink := sketch.Square(x, y, 24), sketch.Faint
+	area := draw.Square(x, y, 24)
+	ink := draw.Faint
 	if f.Zone(Zone{Area: area, Tip: iconTips[icon], Tap: tap}) {
-		f.Box(area, sketch.Border, 6)
-		ink = sketch.Ink
+		f.Box(area, draw.Border, 6)
+		ink = draw.Ink
 	}
 	f.Icon(icon, area.Inset(5), ink)
 }
@@ -75,8 +77,8 @@ func (f *Frame) IconButton(icon string, x, y float32, tap func()) {
 // Lists and tabs are drawings, and so cost a few primitives instead of a tree of widgets.
 type Drawing struct {
 	widget.BaseWidget
-	// Least is its minimum size.
-	Least fyne.Size
+	// Minimum is its minimum size.
+	Minimum fyne.Size
 
 	paint    func(*Frame)
 	zones    []Zone
@@ -88,17 +90,17 @@ type Drawing struct {
 
 // NewDrawing returns a drawing of at least that size.
 func NewDrawing(width, height float32, paint func(*Frame)) *Drawing {
-	d := &Drawing{Least: fyne.NewSize(width, height), paint: paint}
+	d := &Drawing{Minimum: fyne.NewSize(width, height), paint: paint}
 	d.ExtendBaseWidget(d)
 	return d
 }
 
 // CreateRenderer implements fyne.Widget.
 func (d *Drawing) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(d, func(pen *sketch.Pen) {
+	return draw.NewRenderer(d, func(pen *draw.Pen) {
 		d.zones = nil
 		d.paint(&Frame{Pen: pen, drawing: d})
-	}, func() fyne.Size { return d.Least })
+	}, func() fyne.Size { return d.Minimum })
 }
 
 func (d *Drawing) zoneAt(p fyne.Position) Zone {
@@ -121,7 +123,7 @@ func (d *Drawing) TappedSecondary(e *fyne.PointEvent) {
 // MouseDown notes the zone that a drag would start from.
 func (d *Drawing) MouseDown(e *desktop.MouseEvent) {
 	d.pressed = d.zoneAt(e.Position)
-	ShowTip(d, sketch.Rect{}, "")
+	ShowTip(d, draw.Rect{}, "")
 }
 
 // MouseUp implements desktop.Mouseable.
@@ -154,7 +156,8 @@ func (d *Drawing) MouseIn(e *desktop.MouseEvent) { d.MouseMoved(e) }
 // MouseMoved implements desktop.Hoverable.
 func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
 	changed := !d.hovering || d.zoneAt(d.pointer).Area != d.zoneAt(e.Position).Area
-	d.pointer, d.hovering = e.Position, true
+	d.pointer = e.Position
+	d.hovering = true
 	if changed {
 		zone := d.zoneAt(d.pointer)
 		ShowTip(d, zone.Area, zone.Tip)
@@ -165,7 +168,7 @@ func (d *Drawing) MouseMoved(e *desktop.MouseEvent) {
 // MouseOut implements desktop.Hoverable.
 func (d *Drawing) MouseOut() {
 	d.hovering = false
-	ShowTip(d, sketch.Rect{}, "")
+	ShowTip(d, draw.Rect{}, "")
 	d.Refresh()
 }
 

@@ -6,11 +6,11 @@ import (
 )
 
 // walk visits what is visible in an object, each with the innermost scroll around it, until visit returns false.
-func walk(o fyne.CanvasObject, around *container.Scroll, visit func(fyne.CanvasObject, *container.Scroll) bool) bool {
+func walk(o fyne.CanvasObject, parent *container.Scroll, visit func(fyne.CanvasObject, *container.Scroll) bool) bool {
 	if o == nil || !o.Visible() {
 		return true
 	}
-	if !visit(o, around) {
+	if !visit(o, parent) {
 		return false
 	}
 	var children []fyne.CanvasObject
@@ -18,12 +18,13 @@ func walk(o fyne.CanvasObject, around *container.Scroll, visit func(fyne.CanvasO
 	case *fyne.Container:
 		children = o.Objects
 	case *container.Scroll:
-		children, around = []fyne.CanvasObject{o.Content}, o
+		children = []fyne.CanvasObject{o.Content}
+		parent = o
 	case *Dialog:
 		children = []fyne.CanvasObject{o.content}
 	}
 	for _, child := range children {
-		if !walk(child, around, visit) {
+		if !walk(child, parent, visit) {
 			return false
 		}
 	}
@@ -43,7 +44,7 @@ func ScrollTo(target fyne.CanvasObject) {
 			return o != target
 		}
 		top := absolute(o).Y - absolute(scroll).Y
-		switch past := top + min(o.Size().Height, ControlHeight) - scroll.Size().Height; {
+		switch past := top + min(o.Size().Height, controlHeight) - scroll.Size().Height; {
 		case top < 0:
 			scroll.ScrollToOffset(scroll.Offset.AddXY(0, max(top-above, -scroll.Offset.Y)))
 		case past > 0:

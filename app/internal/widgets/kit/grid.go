@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Heading is one column of a Grid.
@@ -30,7 +30,7 @@ type Cell struct {
 	Text  string
 	Style CellStyle
 	Icon  string
-	Color sketch.Color // of the icon
+	Color draw.Color // of the icon
 }
 
 // CellStyle says what kind of thing a cell holds.
@@ -64,13 +64,13 @@ type Grid struct {
 	// OnHeading reports a click on a column's heading.
 	OnHeading func(column int)
 
-	headings []Heading
-	widths   []float32
-	fittedAt int  // the top row when the widths were last fitted, or -1
-	resized  bool // the user has set a width, so they are left alone
-	count    int
-	row      func(int) []Cell
-	advice   string
+	headings  []Heading
+	widths    []float32
+	fittedAt  int  // the top row when the widths were last fitted, or -1
+	resized   bool // the user has set a width, so they are left alone
+	count     int
+	row       func(int) []Cell
+	emptyText string
 
 	top, selected int
 	left          float32
@@ -85,12 +85,12 @@ func NewGrid() *Grid {
 	return g
 }
 
-// Advise empties the grid, and says what to do to fill it.
-func (g *Grid) Advise(advice string) { g.SetRows(nil, nil, advice) }
+// ShowEmpty empties the grid, and says what to do to fill it.
+func (g *Grid) ShowEmpty(emptyText string) { g.SetRows(nil, nil, emptyText) }
 
-// SetRows shows rows that are all at hand, or the advice if there are none.
-func (g *Grid) SetRows(headings []Heading, rows [][]Cell, advice string) {
-	g.advice = advice
+// SetRows shows rows that are all in memory, or emptyText if there are none.
+func (g *Grid) SetRows(headings []Heading, rows [][]Cell, emptyText string) {
+	g.emptyText = emptyText
 	g.SetSource(headings, len(rows), func(i int) []Cell { return rows[i] })
 }
 
@@ -98,7 +98,11 @@ func (g *Grid) SetRows(headings []Heading, rows [][]Cell, advice string) {
 // The scroll position is kept while the headings stay the same.
 func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
 	if !slices.Equal(headings, g.headings) {
-		g.headings, g.widths, g.top, g.left, g.selected = headings, make([]float32, len(headings)), 0, 0, -1
+		g.headings = headings
+		g.widths = make([]float32, len(headings))
+		g.top = 0
+		g.left = 0
+		g.selected = -1
 		g.resized = false
 	}
 	g.count = count
@@ -142,5 +146,5 @@ func (g *Grid) selectedText() string {
 
 // CreateRenderer implements fyne.Widget.
 func (g *Grid) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(g, g.paint, func() fyne.Size { return fyne.NewSize(0, gridRow) })
+	return draw.NewRenderer(g, g.paint, func() fyne.Size { return fyne.NewSize(0, gridRow) })
 }

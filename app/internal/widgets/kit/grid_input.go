@@ -10,14 +10,16 @@ import (
 // MouseDown selects a row, or takes hold of a scroll bar or a column's edge.
 func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	CanvasOf(g).Focus(g)
-	at, size := e.Position, g.Size()
+	at := e.Position
+	size := g.Size()
 	vertical, horizontal := g.thumbs()
-	g.drag, g.reselected = nil, false
+	g.drag = nil
+	g.reselected = false
 	switch {
 	case at.Y < gridRow:
-		g.gripColumn(at.X)
+		g.startColumnResize(at.X)
 		if g.drag == nil && g.count > 0 {
-			notify(g.OnHeading, g.ColumnAt(at.X))
+			notify(g.OnHeading, g.columnAt(at.X))
 		}
 	case vertical.X > 0 && at.X >= vertical.X:
 		g.drag = func(to fyne.Position) {
@@ -35,9 +37,9 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	}
 }
 
-func (g *Grid) gripColumn(x float32) {
+func (g *Grid) startColumnResize(x float32) {
 	const reach, narrowest = 6, 48
-	lefts := g.lefts()
+	lefts := g.columnEdges()
 	for i := range g.widths {
 		if x > lefts[i+1]-reach && x < lefts[i+1]+reach {
 			g.drag = func(to fyne.Position) { g.widths[i], g.resized = max(to.X-lefts[i], narrowest), true }

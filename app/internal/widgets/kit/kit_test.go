@@ -15,21 +15,23 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/uitest"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 func TestGridTellsNullFromEmptyText(t *testing.T) {
-	ui, grid := uitest.New(t), NewGrid()
+	ui := uitest.New(t)
+	grid := NewGrid()
 	ui.Show(grid)
 	grid.SetRows(Headings("v"), [][]Cell{{Value(nil)}, {Value(new(""))}, {Value(new("a\nb"))}}, "")
 	require.Equal(t, "NULL empty a↵b v", ui.Text())
 }
 
 func TestGridReachesTheLastOfMillionsOfRowsByFetchingFewPages(t *testing.T) {
-	ui, grid := uitest.New(t), NewGrid()
+	ui := uitest.New(t)
+	grid := NewGrid()
 	ui.Show(grid)
 	var fetched atomic.Int64
-	pager := background.Pager[int]{Arrived: func(error) { grid.Refresh() }}
+	pager := background.Pager[int]{OnPage: func(error) { grid.Refresh() }}
 	pager.Fetch = func(_ context.Context, offset, limit int) (page []int, _ error) {
 		fetched.Add(int64(limit))
 		for i := range limit {
@@ -69,12 +71,15 @@ func TestCompletionReplacesWhatWasTyped(t *testing.T) {
 }
 
 func TestChoosingAFileToReplaceAsksAndTouchesNothing(t *testing.T) {
-	ui, dir := uitest.New(t), t.TempDir()
+	ui := uitest.New(t)
+	dir := t.TempDir()
 	ui.Show(Column(0))
 	path := filepath.Join(dir, "old.stv")
 	require.NoError(t, os.WriteFile(path, []byte("kept"), 0o600))
 	var chosen string
-	ChooseFile(ui.Canvas(), FileChoice{Verb: "Save", Folder: dir, Extension: ".stv", New: true, Replaces: true, Chosen: func(p string) { chosen = p }})
+	ChooseFile(ui.Canvas(), FileChoice{
+		Verb: "Save", Folder: dir, Extension: ".stv", New: true, Replaces: true, Chosen: func(p string) { chosen = p },
+	})
 	ui.Expect("old.stv")
 	ui.Fill("File", "nowhere/new")
 	ui.Click("Save")
@@ -93,7 +98,8 @@ func TestOnlyTheLatestResultOfAJobArrives(t *testing.T) {
 	var job background.Job
 	var results []string
 	for _, name := range []string{"stale", "latest"} {
-		background.Run(&job, func(context.Context) (string, error) { return name, nil }, func(r string, _ error) { results = append(results, r) })
+		collect := func(r string, _ error) { results = append(results, r) }
+		background.Run(&job, func(context.Context) (string, error) { return name, nil }, collect)
 	}
 	ui.Until("the result", func() bool { return !job.Busy() })
 	require.Equal(t, []string{"latest"}, results)
@@ -104,15 +110,15 @@ func TestWrappingLosesNoTextAndFitsTheWidth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[aiW é]{0,80}`).Draw(t, "text")
 		width := rapid.Float32Range(30, 300).Draw(t, "width")
-		lines := sketch.Body.Wrap(text, width)
+		lines := draw.Body.Wrap(text, width)
 		require.Equal(t, strings.ReplaceAll(text, " ", ""), strings.ReplaceAll(strings.Join(lines, ""), " ", ""))
 		for _, line := range lines {
-			require.LessOrEqual(t, sketch.Body.Width(line), width)
+			require.LessOrEqual(t, draw.Body.Width(line), width)
 		}
 	})
 }
 
 func TestInvisibleCharactersAreGivenAShape(t *testing.T) {
-	text, _ := Value(new(" a b\u00a0\u200b東京\t ")).look()
+	text, _ := Value(new(" a b\u00a0\u200b東京\t ")).textAndFont()
 	require.Equal(t, "·a b‹U+00A0›‹U+200B›東京→·", text)
 }

@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Column stacks objects at their own heights. It takes whatever width it is given,
@@ -38,22 +38,22 @@ func Sized(width, height float32, o fyne.CanvasObject) *fyne.Container {
 	return container.New(&sizedLayout{size: fyne.NewSize(width, height)}, o)
 }
 
-// On puts an object on a plain background.
-func On(background sketch.Color, o fyne.CanvasObject) *fyne.Container {
-	return container.NewStack(NewPicture(0, 0, func(pen *sketch.Pen) { pen.Box(pen.Area(), background, 0) }), o)
+// WithBackground puts an object on a plain background.
+func WithBackground(background draw.Color, o fyne.CanvasObject) *fyne.Container {
+	return container.NewStack(NewPicture(0, 0, func(pen *draw.Pen) { pen.Box(pen.Area(), background, 0) }), o)
 }
 
 // Outlined puts an object in a box with rounded corners.
-func Outlined(fill sketch.Color, o fyne.CanvasObject) *fyne.Container {
-	return container.NewStack(NewPicture(0, 0, func(pen *sketch.Pen) { pen.Frame(pen.Area(), fill, sketch.Border, 1, 8) }), o)
+func Outlined(fill draw.Color, o fyne.CanvasObject) *fyne.Container {
+	return container.NewStack(NewPicture(0, 0, func(pen *draw.Pen) { pen.Frame(pen.Area(), fill, draw.Border, 1, 8) }), o)
 }
 
 // Framed puts a thin outline around a grid or an editor that stands in a dialog.
-func Framed(o fyne.CanvasObject) fyne.CanvasObject { return Outlined(sketch.Surface, Pad(1, 4, o)) }
+func Framed(o fyne.CanvasObject) fyne.CanvasObject { return Outlined(draw.Surface, Pad(1, 4, o)) }
 
 // Rule is a hairline across a Column.
 func Rule() fyne.CanvasObject {
-	return NewPicture(1, 1, func(pen *sketch.Pen) { pen.Rule(pen.Area()) })
+	return NewPicture(1, 1, func(pen *draw.Pen) { pen.Rule(pen.Area()) })
 }
 
 // Replace changes what a container holds.
@@ -77,21 +77,22 @@ func SetVisible(o fyne.CanvasObject, visible bool) {
 // Scroll scrolls its content vertically, also while the pointer is over an Entry, which would swallow the wheel.
 func Scroll(content fyne.CanvasObject) *fyne.Container {
 	scroll := container.NewVScroll(content)
-	return container.NewStack(scroll, newWheelCatcher(func(dy float32) { scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*dy)}) }))
+	onScroll := func(dy float32) { scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*dy)}) }
+	return container.NewStack(scroll, newWheelCatcher(onScroll))
 }
 
 type wheelCatcher struct {
 	widget.BaseWidget
-	turned func(dy float32)
+	onScroll func(dy float32)
 }
 
-func newWheelCatcher(turned func(dy float32)) *wheelCatcher {
-	w := &wheelCatcher{turned: turned}
+func newWheelCatcher(onScroll func(dy float32)) *wheelCatcher {
+	w := &wheelCatcher{onScroll: onScroll}
 	w.ExtendBaseWidget(w)
 	return w
 }
 
-func (w *wheelCatcher) Scrolled(e *fyne.ScrollEvent) { w.turned(e.Scrolled.DY) }
+func (w *wheelCatcher) Scrolled(e *fyne.ScrollEvent) { w.onScroll(e.Scrolled.DY) }
 
 func (w *wheelCatcher) CreateRenderer() fyne.WidgetRenderer {
 	return widget.NewSimpleRenderer(layout.NewSpacer())
@@ -101,7 +102,7 @@ type growLayout struct{}
 
 func (growLayout) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
 func (growLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	sketch.Fill(size).Place(objects[0])
+	draw.Fill(size).Place(objects[0])
 }
 
 func grows(o fyne.CanvasObject) bool {
@@ -125,16 +126,18 @@ func (l *sizedLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 	return size
 }
 
-// share places the visible objects along one axis: fixed ones get their length, growing ones split the rest.
-func share(objects []fyne.CanvasObject, total, gap float32, length func(fyne.CanvasObject) float32,
+// distribute places the visible objects along one axis: fixed ones get their length, growing ones split the rest.
+func distribute(objects []fyne.CanvasObject, total, gap float32, length func(fyne.CanvasObject) float32,
 	place func(o fyne.CanvasObject, at, length float32),
 ) {
-	rest, growing := total+gap, float32(0)
+	rest := total + gap
+	growing := float32(0)
 	for _, o := range objects {
 		switch {
 		case !o.Visible():
 		case grows(o):
-			rest, growing = rest-gap, growing+1
+			rest -= gap
+			growing++
 		default:
 			rest -= gap + length(o)
 		}
@@ -167,10 +170,10 @@ func (l columnLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 
 func (l columnLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	for _, o := range objects { // wrapped text knows its height only once it has its width
-		o.Resize(fyne.NewSize(sketch.Round(size.Width), o.Size().Height))
+		o.Resize(fyne.NewSize(draw.Round(size.Width), o.Size().Height))
 	}
-	share(objects, size.Height, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Height },
-		func(o fyne.CanvasObject, y, height float32) { sketch.Rect{Y: y, W: size.Width, H: height}.Place(o) })
+	distribute(objects, size.Height, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Height },
+		func(o fyne.CanvasObject, y, height float32) { draw.Rect{Y: y, W: size.Width, H: height}.Place(o) })
 }
 
 type rowLayout struct{ gap float32 }
@@ -191,25 +194,25 @@ func (l rowLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 }
 
 func (l rowLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	share(objects, size.Width, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Width },
+	distribute(objects, size.Width, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Width },
 		func(o fyne.CanvasObject, x, width float32) {
 			height := o.MinSize().Height
-			sketch.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
+			draw.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
 		})
 }
 
-// Beside puts an object of its own width to the left of one that takes the rest, both at full height.
-func Beside(gap float32, left, rest fyne.CanvasObject) *fyne.Container {
-	return container.New(besideLayout{gap: gap}, left, rest)
+// SideBySide puts an object of its own width to the left of one that takes the rest, both at full height.
+func SideBySide(gap float32, left, rest fyne.CanvasObject) *fyne.Container {
+	return container.New(sideBySideLayout{gap: gap}, left, rest)
 }
 
-type besideLayout struct {
+type sideBySideLayout struct {
 	growLayout
 	gap float32
 }
 
-func (l besideLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+func (l sideBySideLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	width := objects[0].MinSize().Width
-	sketch.Rect{W: width, H: size.Height}.Place(objects[0])
-	sketch.Rect{X: width + l.gap, W: size.Width - width - l.gap, H: size.Height}.Place(objects[1])
+	draw.Rect{W: width, H: size.Height}.Place(objects[0])
+	draw.Rect{X: width + l.gap, W: size.Width - width - l.gap, H: size.Height}.Place(objects[1])
 }

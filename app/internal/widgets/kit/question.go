@@ -5,10 +5,10 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
-// Question is a strip with a doubt, and a button for each way to settle it. It is hidden while it has none.
+// Question is a strip with a question, and a button for each answer. It is hidden while it has none.
 type Question struct {
 	*fyne.Container
 	text    *Text
@@ -16,7 +16,7 @@ type Question struct {
 	holder  fyne.CanvasObject
 }
 
-// AwaitingAnswer is the advice for a grid above a question.
+// AwaitingAnswer is what an empty grid above a question says.
 const AwaitingAnswer = "The rows appear once the question below is answered."
 
 // Reply is one of a Question's buttons.
@@ -27,8 +27,8 @@ type Reply struct {
 
 // NewQuestion returns a question, and a column that has it below some content.
 func NewQuestion(above fyne.CanvasObject) (*Question, *fyne.Container) {
-	q := &Question{text: NewNote("", sketch.Body), buttons: Row(8)}
-	q.Container = Column(0, Rule(), On(sketch.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
+	q := &Question{text: NewNote("", draw.Body), buttons: Row(8)}
+	q.Container = Column(0, Rule(), WithBackground(draw.Backdrop, Pad(14, 10, Column(8, q.text, q.buttons))))
 	q.Hidden = true
 	column := Column(0, Grow(above), q.Container)
 	q.holder = column

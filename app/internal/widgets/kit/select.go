@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Option is one choice of a Select.
@@ -28,14 +28,14 @@ type Select struct {
 	// Extras follow the options in the list.
 	Extras      []MenuItem
 	Placeholder string
-	Look        Look
+	Style       ButtonStyle
 
 	value string
 }
 
 // NewSelect returns a select that reports what the user picks.
 func NewSelect(options []Option, value string, changed func(string)) *Select {
-	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Look: Secondary, value: value}
+	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Style: Secondary, value: value}
 	s.extend(s, func() {
 		var items []MenuItem
 		for _, option := range s.Options() {
@@ -60,18 +60,19 @@ func (s *Select) Set(value string) {
 
 // CreateRenderer implements fyne.Widget.
 func (s *Select) CreateRenderer() fyne.WidgetRenderer {
-	paint := func(pen *sketch.Pen) {
-		font := s.Look.paint(pen, &s.control)
+	paint := func(pen *draw.Pen) {
+		font := s.Style.paint(pen, &s.control)
 		area := pen.Area()
 		label := s.value
 		options := s.Options()
-		pen.Icon("down", sketch.Square(area.W-16, area.H/2, 14), sketch.Faint)
+		pen.Icon("down", draw.Square(area.W-16, area.H/2, 14), draw.Faint)
 		if i := slices.IndexFunc(options, func(o Option) bool { return o.Value == s.value }); i >= 0 {
 			label = options[i].Label
 		} else if label == "" {
-			label, font = s.Placeholder, font.In(sketch.Faint)
+			label = s.Placeholder
+			font = font.In(draw.Faint)
 		}
 		pen.Text(font.Fit(label, area.W-36), 9, area.H/2, font)
 	}
-	return sketch.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, ControlHeight) })
+	return draw.NewRenderer(s, paint, func() fyne.Size { return fyne.NewSize(96, controlHeight) })
 }

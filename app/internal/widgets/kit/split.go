@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Edge is the side of a split on which its pane sits.
@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	leastPane = 120
+	minPane   = 120
 	gripWidth = 5
 )
 
@@ -29,16 +29,18 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 	l := &splitLayout{edge: edge, extent: extent}
 	split := container.New(l, rest, pane)
 	grip := NewDrawing(0, 0, func(f *Frame) {
-		line := sketch.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}
+		line := draw.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}
 		cursor := desktop.HResizeCursor
 		if edge == Bottom {
-			line = sketch.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
+			line = draw.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
 			cursor = desktop.VResizeCursor
 		}
 		f.Rule(line)
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
-			to, size := to.Subtract(absolute(split)), split.Size()
-			*extent = sketch.Round([...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}[edge])
+			to = to.Subtract(absolute(split))
+			size := split.Size()
+			extents := [...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}
+			*extent = draw.Round(extents[edge])
 			l.Layout(split.Objects, size)
 		}})
 	})
@@ -51,27 +53,34 @@ type splitLayout struct {
 	extent *float32
 }
 
-func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * leastPane) }
+func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * minPane) }
 
 func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	rest := sketch.Fill(size)
-	pane := sketch.Fill(size)
-	grip := sketch.Fill(size)
-	within := func(total float32) float32 { return max(min(*l.extent, total-leastPane), leastPane) }
+	rest := draw.Fill(size)
+	pane := draw.Fill(size)
+	grip := draw.Fill(size)
+	within := func(total float32) float32 { return max(min(*l.extent, total-minPane), minPane) }
 	switch l.edge {
 	case Left:
 		pane.W = within(size.Width)
-		rest.X, rest.W, grip.X, grip.W = pane.W, size.Width-pane.W, pane.W-gripWidth/2, gripWidth
+		rest.X = pane.W
+		rest.W = size.Width - pane.W
+		grip.X = pane.W - gripWidth/2
+		grip.W = gripWidth
 	case Right:
 		pane.W = within(size.Width)
 		rest.W = size.Width - pane.W
-		pane.X, grip.X, grip.W = rest.W, rest.W-gripWidth/2, gripWidth
+		pane.X = rest.W
+		grip.X = rest.W - gripWidth/2
+		grip.W = gripWidth
 	case Bottom:
 		pane.H = within(size.Height)
 		rest.H = size.Height - pane.H
-		pane.Y, grip.Y, grip.H = rest.H, rest.H-gripWidth/2, gripWidth
+		pane.Y = rest.H
+		grip.Y = rest.H - gripWidth/2
+		grip.H = gripWidth
 	}
-	for i, r := range [...]sketch.Rect{rest, pane, grip} {
+	for i, r := range [...]draw.Rect{rest, pane, grip} {
 		r.Place(objects[i])
 	}
 }

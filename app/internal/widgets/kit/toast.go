@@ -4,15 +4,15 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Toast is a layer that shows a message for a few seconds, and never takes the mouse.
 type Toast struct {
 	Picture
-	text  string
-	bad   bool
-	timer background.Job
+	text    string
+	warning bool
+	timer   background.Job
 }
 
 // NewToast returns the layer, to be stacked over a part of the window.
@@ -22,14 +22,15 @@ func NewToast() *Toast {
 	return t
 }
 
-// Tell confirms something.
-func (t *Toast) Tell(text string) { t.show(text, false) }
+// Info confirms something.
+func (t *Toast) Info(text string) { t.show(text, false) }
 
 // Warn says why something was not done.
 func (t *Toast) Warn(text string) { t.show(text, true) }
 
 func (t *Toast) show(text string, bad bool) {
-	t.text, t.bad = text, bad
+	t.text = text
+	t.warning = bad
 	t.Refresh()
 	readingTime := 3*time.Second + time.Duration(len(text))*60*time.Millisecond
 	t.timer.After(readingTime, func() {
@@ -38,23 +39,26 @@ func (t *Toast) show(text string, bad bool) {
 	})
 }
 
-func (t *Toast) paint(pen *sketch.Pen) {
+func (t *Toast) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
-	font, area := sketch.Body.In(sketch.OnAccent), pen.Area()
+	font := draw.Body.In(draw.OnAccent)
+	area := pen.Area()
 	lines := font.Wrap(t.text, min(480, area.W-96))
-	box := sketch.Rect{H: float32(len(lines))*18 + 20}
+	box := draw.Rect{H: float32(len(lines))*18 + 20}
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+54)
 	}
 	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
-	pen.Frame(box, sketch.Bar, sketch.BarHover, 1, 9)
-	icon, ink := "done", sketch.Green
-	if t.bad {
-		icon, ink = "warning", sketch.Amber
+	pen.Frame(box, draw.Bar, draw.BarHover, 1, 9)
+	icon := "done"
+	ink := draw.Green
+	if t.warning {
+		icon = "warning"
+		ink = draw.Amber
 	}
-	pen.Icon(icon, sketch.Square(box.X+21, box.Y+19, 16), sketch.Mix(ink, sketch.OnAccent, 0.7))
+	pen.Icon(icon, draw.Square(box.X+21, box.Y+19, 16), draw.Mix(ink, draw.OnAccent, 0.7))
 	for i, line := range lines {
 		pen.Text(line, box.X+38, box.Y+19+float32(i)*18, font)
 	}

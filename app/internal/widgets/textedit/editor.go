@@ -3,11 +3,13 @@
 package textedit
 
 import (
+	"strings"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
 // Editor edits many lines.
@@ -17,7 +19,7 @@ type Editor struct {
 	OnChanged func(string)
 	// ReadOnly leaves the user only to select and copy.
 	ReadOnly bool
-	// Complete suggests how the text before the cursor could go on.
+	// Complete returns the completions of the text before the cursor.
 	Complete func(before string) []kit.Suggestion
 	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
 	SharesUndo bool
@@ -27,21 +29,22 @@ type Editor struct {
 	Numbers []int
 
 	buffer
-	syntax         Syntax
-	leastRows      int // of a field; 0 if it is none
-	marks          map[int]sketch.Color
-	scroll         fyne.Position
-	focused, shift bool
-	// column is where the cursor returns to as it passes short lines, or -1.
-	column int
+	keyboard
+	mouse
+	syntax  Syntax
+	minRows int // of a field; 0 if it is none
+	marks   map[int]draw.Color
+	scroll  fyne.Position
+	focused bool
 	// typed tells that the text has been edited since it was Set. Until then, Undo and Redo go to the window.
 	typed bool
-	drag  func(to fyne.Position)
 }
 
 // New returns an editor.
 func New(text string, syntax Syntax) *Editor {
-	e := &Editor{syntax: syntax, column: -1}
+	e := &Editor{syntax: syntax}
+	e.keyboard = keyboard{editor: e, column: -1}
+	e.mouse = mouse{editor: e}
 	e.setText(text)
 	e.ExtendBaseWidget(e)
 	return e
@@ -62,7 +65,7 @@ func (e *Editor) Set(text string) {
 }
 
 // Mark tints lines, which are counted from 1.
-func (e *Editor) Mark(lines map[int]sketch.Color) {
+func (e *Editor) Mark(lines map[int]draw.Color) {
 	e.marks = lines
 	e.Refresh()
 }
@@ -78,5 +81,78 @@ func (e *Editor) GoTo(line int) {
 
 // CreateRenderer implements fyne.Widget.
 func (e *Editor) CreateRenderer() fyne.WidgetRenderer {
-	return sketch.NewRenderer(e, e.paint, e.minSize)
+	return draw.NewRenderer(e, painter{e}.paint, e.minSize)
+}
+
+// FocusGained implements fyne.Focusable.
+func (e *Editor) FocusGained() {
+	e.focused = true
+	if e.isField() {
+		kit.ScrollTo(e)
+	}
+	e.Refresh()
+}
+
+// FocusLost implements fyne.Focusable.
+func (e *Editor) FocusLost() {
+	e.focused = false
+	e.shift = false
+	e.Refresh()
+}
+
+// edit makes a change, unless the text is read-only.
+func (e *Editor) edit(change func()) {
+	if e.ReadOnly {
+		return
+	}
+	before := e.text
+	change()
+	e.move(e.cursor, true)
+	if e.text != before {
+		e.typed = true
+		if e.OnChanged != nil {
+			e.OnChanged(e.text)
+		}
+	}
+}
+
+func (e *Editor) replaceSelection(text string) { e.edit(func() { e.insert(text) }) }
+
+// erase removes the selection or, if there is none, the text between the cursor and a place.
+func (e *Editor) erase(to int) {
+	e.edit(func() {
+		if e.cursor == e.anchor {
+			e.anchor = to
+		}
+		e.insert("")
+	})
+}
+
+func (e *Editor) move(to int, selecting bool) {
+	e.moveTo(to, selecting)
+	e.column = -1
+	e.revealCursor()
+}
+
+func (e *Editor) selectAll() {
+	e.anchor = 0
+	e.cursor = len(e.text)
+	e.Refresh()
+}
+
+func (e *Editor) copySelection() {
+	if text := e.selected(); text != "" {
+		fyne.CurrentApp().Clipboard().SetContent(text)
+	}
+}
+
+func (e *Editor) cut() {
+	e.copySelection()
+	e.replaceSelection("")
+}
+
+func (e *Editor) paste() {
+	if text := fyne.CurrentApp().Clipboard().Content(); text != "" {
+		e.replaceSelection(strings.ReplaceAll(text, "\r\n", "\n"))
+	}
 }

@@ -14,7 +14,8 @@ import (
 )
 
 func open(t *testing.T, text string) (*uitest.UI, *Editor) {
-	ui, e := uitest.New(t), New(text, JSON)
+	ui := uitest.New(t)
+	e := New(text, JSON)
 	ui.SetContent(e)
 	ui.Resize(fyne.NewSize(600, 300))
 	e.GoTo(1)
@@ -85,11 +86,11 @@ func TestAnyEditingIsUndoneAndRedone(t *testing.T) {
 		}
 		edited := e.Text()
 		for len(e.undo) > 0 {
-			e.travel(&e.undo, &e.redo)
+			e.revert(&e.undo, &e.redo)
 		}
 		require.Equal(t, original, e.Text())
 		for len(e.redo) > 0 {
-			e.travel(&e.redo, &e.undo)
+			e.revert(&e.redo, &e.undo)
 		}
 		require.Equal(t, edited, e.Text())
 	})

@@ -4,19 +4,20 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/sketch"
+	"stevedore/canvas/draw"
 )
 
-const mostFieldRows = 24
+const maxFieldRows = 24
 
 // NewField returns an editor that stands in a form: it has an outline and no line numbers, wraps, and grows from that many rows.
-func NewField(text string, syntax Syntax, leastRows int, changed func(string)) *Editor {
+func NewField(text string, syntax Syntax, minRows int, changed func(string)) *Editor {
 	e := New(text, syntax)
-	e.leastRows, e.OnChanged = leastRows, changed
+	e.minRows = minRows
+	e.OnChanged = changed
 	return e
 }
 
-func (e *Editor) isField() bool { return e.leastRows > 0 }
+func (e *Editor) isField() bool { return e.minRows > 0 }
 
 // Resize wraps a field's text to its width.
 func (e *Editor) Resize(size fyne.Size) {
@@ -31,18 +32,7 @@ func (e *Editor) minSize() fyne.Size {
 	if !e.isField() {
 		return fyne.NewSize(0, lineHeight)
 	}
-	return fyne.NewSize(0, float32(min(max(len(e.starts), e.leastRows), mostFieldRows))*lineHeight+2*margin)
-}
-
-func (e *Editor) paintOutline(pen *sketch.Pen) {
-	outline := sketch.BorderStrong
-	if e.focused {
-		outline = sketch.Blue
-	}
-	pen.Frame(pen.Area(), sketch.Surface, outline, 1, 6)
-	if e.text == "" {
-		pen.Text(font.Fit(e.Placeholder, pen.Area().W-2*margin), margin, margin+lineHeight/2+1, font.In(sketch.Faint))
-	}
+	return fyne.NewSize(0, float32(min(max(len(e.starts), e.minRows), maxFieldRows))*lineHeight+2*margin)
 }
 
 // Focus moves the keyboard to the editor.
@@ -53,7 +43,7 @@ func (e *Editor) Insert(erase int, text string) {
 	for range erase {
 		e.cursor = e.step(false)
 	}
-	e.put(text)
+	e.replaceSelection(text)
 }
 
 func (e *Editor) suggest() {
@@ -64,6 +54,6 @@ func (e *Editor) suggest() {
 	at := e.point(e.position(e.cursor))
 	if len(suggestions) > 0 {
 		e.shift = false // the list gets the key's release
-		kit.Suggest(e, sketch.Rect{X: max(at.X-40, 0), Y: at.Y, W: 200, H: lineHeight}, suggestions)
+		kit.Suggest(e, draw.Rect{X: max(at.X-40, 0), Y: at.Y, W: 200, H: lineHeight}, suggestions)
 	}
 }
