@@ -58,12 +58,12 @@ type Dialect struct {
 	KeepsUnset      bool // its upsert keeps the stored value where a row's is unset
 	BareAdd         bool // ALTER TABLE says ADD, not ADD COLUMN
 
-	BackslashEscapes bool // a backslash escapes the next character in every 'literal'
-	EscapeStrings    bool // it does so in E'literals'
-	DollarQuotes     bool // $tag$...$tag$ is a literal
-	NestedComments   bool
-	BracketNames     bool // [name] and `name` are identifiers
-	ChosenQuotes     bool // q'[...]' is a literal, with any other delimiter in place of the brackets
+	BackslashEscapes  bool // a backslash escapes the next character in every 'literal'
+	EscapeStrings     bool // it does so in E'literals'
+	DollarQuotes      bool // $tag$...$tag$ is a literal
+	NestedComments    bool
+	BracketNames      bool // [name] and `name` are identifiers
+	AlternativeQuotes bool // q'[...]' is a literal, with any other delimiter in place of the brackets
 	// ProceduralBlocks says that BEGIN, DECLARE and the CREATE of a stored program run on to a line that holds only a slash.
 	ProceduralBlocks bool
 }

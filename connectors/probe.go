@@ -60,6 +60,6 @@ type ScratchLoad struct {
 	Rows        [][]*string // as text; nil is NULL
 	Mode        string      // empty is append
 	Key         []string
-	Staged      bool // through the store
+	ViaStore    bool // through the store
 	ExplicitIDs bool
 }

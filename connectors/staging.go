@@ -11,12 +11,12 @@ import (
 type TransferStore interface {
 	// Folder returns the path under which files may be left for a while. It ends in a slash.
 	Folder() (string, error)
-	// Grant returns what the server needs in order to reach them. It may expire, so ask just before it is used.
-	Grant(ctx context.Context) (Grant, error)
+	// Credentials returns what the server needs in order to reach them. It may expire, so ask just before it is used.
+	Credentials(ctx context.Context) (StoreCredentials, error)
 }
 
-// Grant is a right to use a Store: a role that the server assumes, or else keys.
-type Grant struct {
+// StoreCredentials is a right to use a Store: a role that the server assumes, or else keys.
+type StoreCredentials struct {
 	Region               string
 	Role                 string
 	KeyID, Secret, Token string

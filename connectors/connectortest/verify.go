@@ -18,7 +18,7 @@ func (s *suite) everyCheckHolds() {
 	verifier, err := verify.New(s.t.Context(), s.Engine(), "db", writer.Store)
 	require.NoError(s.t, err)
 	for _, check := range verifier.Checks() {
-		if check.Staged != (writer.Store != "") {
+		if check.ViaStore != (writer.Store != "") {
 			continue
 		}
 		s.t.Run(check.Claim, func(t *testing.T) {

@@ -13,7 +13,7 @@ func (s *session) Truncate(ctx context.Context, table connectors.TableName) erro
 }
 
 func (s *session) NewBatchLoader(ctx context.Context, load connectors.Load) (connectors.BatchLoader, error) {
-	temporary, err := s.about(ctx, load.Table.Name, "SELECT table_name FROM all_tables WHERE owner = :1 AND table_name = :2 AND temporary = 'Y'")
+	temporary, err := s.queryByTable(ctx, load.Table.Name, "SELECT table_name FROM all_tables WHERE owner = :1 AND table_name = :2 AND temporary = 'Y'")
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (l *loader) CommitBatch(ctx context.Context, batch *record.Batch) (int64, [
 	if err != nil {
 		// A deadlock undoes one statement only. The rows before it would keep their locks, and be inserted twice.
 		if failure := l.session.rollBack(); failure != nil && errcode.Deadlock.Is(err) {
-			err = explain(ctx, failure)
+			err = classify(ctx, failure)
 		}
 		return 0, nil, err
 	}

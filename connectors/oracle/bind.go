@@ -46,8 +46,8 @@ func (b *binder) isSized() bool {
 	return !b.Untyped && (kind == record.Text || kind == record.JSON || kind == record.Binary)
 }
 
-// place orders the binds: the server wants the long ones last, and the driver makes a long one of any text from 8192 bytes.
-func (b *binder) place() int {
+// bindOrder orders the binds: the server wants the long ones last, and the driver makes a long one of any text from 8192 bytes.
+func (b *binder) bindOrder() int {
 	const alwaysShort = 8191 / utf8.UTFMax
 	switch {
 	case b.isLOB(), b.Native == "LONG", b.Native == "LONG RAW":
@@ -163,8 +163,8 @@ const (
 	longestPlain = 2000     // bytes that a LOB column takes as plain text or RAW, at a fraction of a LOB's cost
 )
 
-// nextRun returns the end of the rows that go in one call, and whether they need temporary LOBs.
-func nextRun(binders []*binder, batch *record.Batch, from, end int) (to int, asLOB bool) {
+// nextChunk returns the end of the rows that go in one call, and whether they need temporary LOBs.
+func nextChunk(binders []*binder, batch *record.Batch, from, end int) (to int, asLOB bool) {
 	to, lobCount := min(end, from+mostRows), 0
 	for _, b := range binders {
 		if b.isLOB() {

@@ -45,14 +45,14 @@ func (s *session) find(ctx context.Context, name connectors.TableName) (*connect
 		if objectType != "SYNONYM" {
 			return &connectors.Table{Name: found, IsView: objectType == "VIEW"}, nil
 		}
-		meanings, err := s.about(ctx, found, "SELECT table_owner, table_name, db_link FROM all_synonyms WHERE owner = :1 AND synonym_name = :2")
-		if err != nil || len(meanings) == 0 {
+		targets, err := s.queryByTable(ctx, found, "SELECT table_owner, table_name, db_link FROM all_synonyms WHERE owner = :1 AND synonym_name = :2")
+		if err != nil || len(targets) == 0 {
 			return nil, err
 		}
-		if link := meanings[0][2]; link != "" {
+		if link := targets[0][2]; link != "" {
 			return nil, errcode.TableNotFound.Errorf("the synonym %s leads through the database link %s; connect to that database, or name a schema and table in this one", found, link)
 		}
-		name = connectors.TableName{Schema: meanings[0][0], Name: meanings[0][1]}
+		name = connectors.TableName{Schema: targets[0][0], Name: targets[0][1]}
 	}
 	return nil, errcode.TableNotFound.Errorf("the synonym %s leads only to other synonyms", name)
 }
@@ -68,8 +68,8 @@ func (s *session) findObject(ctx context.Context, name connectors.TableName) (fo
 	return connectors.TableName{Schema: rows[0][0], Name: rows[0][1]}, rows[0][2], nil
 }
 
-// about runs a query whose two binds are a table's owner and name.
-func (s *session) about(ctx context.Context, table connectors.TableName, query string) ([][]string, error) {
+// queryByTable runs a query whose two binds are a table's owner and name.
+func (s *session) queryByTable(ctx context.Context, table connectors.TableName, query string) ([][]string, error) {
 	return s.rows(ctx, query, table.Schema, table.Name)
 }
 
@@ -82,7 +82,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil {
 		return nil, err
 	}
-	children, err := s.about(ctx, table.Name, `SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')
+	children, err := s.queryByTable(ctx, table.Name, `SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')
 		AND (r_owner, r_constraint_name) IN (SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2)`)
 	for _, row := range children {
 		if child := (connectors.TableName{Schema: row[0], Name: row[1]}); child != table.Name {
@@ -96,17 +96,17 @@ func (s *session) columns(ctx context.Context, table connectors.TableName) ([]co
 	if err := s.findCharset(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := s.about(ctx, table, `SELECT column_name, data_type, data_length, char_length, char_used, data_precision, data_scale, nullable, virtual_column, default_length, default_on_null
+	rows, err := s.queryByTable(ctx, table, `SELECT column_name, data_type, data_length, char_length, char_used, data_precision, data_scale, nullable, virtual_column, default_length, default_on_null
 		FROM all_tab_cols WHERE owner = :1 AND table_name = :2 AND hidden_column = 'NO' ORDER BY column_id`)
 	if err != nil {
 		return nil, err
 	}
-	identities, err := s.about(ctx, table, "SELECT column_name FROM all_tab_identity_cols WHERE owner = :1 AND table_name = :2 AND generation_type = 'ALWAYS'")
+	identities, err := s.queryByTable(ctx, table, "SELECT column_name FROM all_tab_identity_cols WHERE owner = :1 AND table_name = :2 AND generation_type = 'ALWAYS'")
 	if err != nil {
 		return nil, err
 	}
 	// Such a trigger is the old way to fill a key from a sequence.
-	triggers, err := s.about(ctx, table, `SELECT trigger_name FROM all_triggers WHERE table_owner = :1 AND table_name = :2
+	triggers, err := s.queryByTable(ctx, table, `SELECT trigger_name FROM all_triggers WHERE table_owner = :1 AND table_name = :2
 		AND status = 'ENABLED' AND trigger_type IN ('BEFORE EACH ROW', 'COMPOUND', 'INSTEAD OF') AND triggering_event LIKE '%INSERT%'`)
 	columns := make([]connectors.Column, len(rows))
 	for i, row := range rows {
@@ -145,7 +145,7 @@ func (s *session) isUnique(ctx context.Context, table connectors.TableName, key 
 		`SELECT index_name, column_name FROM all_ind_columns WHERE (index_owner, index_name) IN
 			(SELECT owner, index_name FROM all_indexes WHERE table_owner = :1 AND table_name = :2 AND uniqueness = 'UNIQUE')`,
 	} {
-		rows, err := s.about(ctx, table, query)
+		rows, err := s.queryByTable(ctx, table, query)
 		if err != nil {
 			return false, err
 		}

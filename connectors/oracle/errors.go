@@ -61,7 +61,7 @@ func clientMissing(libDir, cause string) error {
 		"unpack it, %s; then start Stevedore again (%s)", from, where, cause)
 }
 
-var statementFaults = map[int]*errcode.Kind{
+var statementErrorKinds = map[int]*errcode.Kind{
 	60: errcode.Deadlock, cannotSerialize: errcode.Deadlock,
 	54: errcode.DatabaseLocked, 30006: errcode.DatabaseLocked,
 	942: errcode.TableNotFound, 972: errcode.InvalidName,
@@ -69,9 +69,9 @@ var statementFaults = map[int]*errcode.Kind{
 	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace, 1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
 }
 
-// explain files an error of a statement in the message catalogue.
-func explain(ctx context.Context, err error) error {
-	switch kind := statementFaults[codeOf(err)]; {
+// classify files an error of a statement in the message catalogue.
+func classify(ctx context.Context, err error) error {
+	switch kind := statementErrorKinds[codeOf(err)]; {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
@@ -99,8 +99,8 @@ func leavesCommitUnknown(err error) bool {
 		between(25400, 25425) // a failover
 }
 
-// explainAsSubquery adds the reasons why a query that runs by itself may fail as a subquery.
-func explainAsSubquery(err error) error {
+// adviseOnSubquery adds the reasons why a query that runs by itself may fail as a subquery.
+func adviseOnSubquery(err error) error {
 	if !errcode.SQLFailed.Is(err) {
 		return err
 	}
@@ -114,7 +114,7 @@ func explainAsSubquery(err error) error {
 	return err
 }
 
-var rowFaults = map[int]*errcode.Kind{
+var rowErrorKinds = map[int]*errcode.Kind{
 	1: errcode.DuplicateKey, 1400: errcode.NullNotAllowed, 1407: errcode.NullNotAllowed,
 	1426: errcode.OutOfRange, 1438: errcode.OutOfRange, 1873: errcode.OutOfRange, 1722: errcode.InvalidNumber,
 	1830: errcode.InvalidDate, 1867: errcode.InvalidValue, 40441: errcode.InvalidJSON, 31011: errcode.InvalidValue,
@@ -124,10 +124,10 @@ var rowFaults = map[int]*errcode.Kind{
 	12899: errcode.TooLong, 14400: errcode.ServerRefused, 14300: errcode.ServerRefused, // no partition takes the row
 }
 
-// rowFault returns the reason for a reject if a row's values caused the error, or else nil.
-func rowFault(err error) error {
+// rowError returns the reason for a reject if a row's values caused the error, or else nil.
+func rowError(err error) error {
 	code := codeOf(err)
-	kind := rowFaults[code]
+	kind := rowErrorKinds[code]
 	switch {
 	case 1839 <= code && code <= 1861, 1874 <= code && code <= 1878:
 		kind = errcode.InvalidDate

@@ -46,7 +46,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 // checkConstraintsAtOnce turns a failure at COMMIT into rejects. A table's
 // references to itself stay deferred, since a parent may come later in the input.
 func (s *session) checkConstraintsAtOnce(ctx context.Context, table connectors.TableName) error {
-	all, err := s.about(ctx, table, "SELECT constraint_name, deferred, r_owner, r_constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2")
+	all, err := s.queryByTable(ctx, table, "SELECT constraint_name, deferred, r_owner, r_constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2")
 	var names []string
 	for _, c := range all {
 		toItself := c[2] == table.Schema && slices.ContainsFunc(all, func(other []string) bool { return other[0] == c[3] })
@@ -75,7 +75,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load) (*loader,
 			l.key = append(l.key, b)
 		}
 	}
-	slices.SortStableFunc(l.binders, func(a, b *binder) int { return a.place() - b.place() })
+	slices.SortStableFunc(l.binders, func(a, b *binder) int { return a.bindOrder() - b.bindOrder() })
 	return l, nil
 }
 
@@ -87,7 +87,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 			refused[0].Column = column
 		} else {
 			var asLOB bool
-			to, asLOB = nextRun(l.binders, batch, from, end)
+			to, asLOB = nextChunk(l.binders, batch, from, end)
 			if asLOB && len(l.key) > 0 { // a MERGE of many rows at once can leave their CLOBs out, with no error
 				to = from + 1
 			}
@@ -132,9 +132,9 @@ func (l *loader) bind(batch *record.Batch, from, to int, asLOB bool) string {
 			l.args = append(l.args, driver.NamedValue{Ordinal: len(l.args) + 1, Value: array})
 		}
 	}
-	text := insertion(l.table, l.binders, given)
+	text := insertStatement(l.table, l.binders, given)
 	if len(l.key) > 0 {
-		text = merger(l.table, l.binders, given, l.key)
+		text = mergeStatement(l.table, l.binders, given, l.key)
 	}
 	if asLOB { // a cursor keeps the types of its binds, so these rows need another
 		text += " /* LOBs */"
@@ -153,7 +153,7 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, as
 		return nil, err
 	}
 	defer stmt.Close() // the client library keeps its cursor in a cache
-	call, done := forDriver(ctx, bindingGrace)
+	call, done := driverContext(ctx, bindingGrace)
 	defer done()
 	_, err = stmt.ExecContext(call, l.args)
 
@@ -165,12 +165,12 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, as
 	} else if err != nil && to-from == 1 { // a lone row's error may come plain
 		refused = []connectors.Refusal{{Row: from, Err: err}}
 	} else {
-		return nil, explain(ctx, err)
+		return nil, classify(ctx, err)
 	}
 	for i, refusal := range refused {
-		refused[i].Err = rowFault(refusal.Err)
+		refused[i].Err = rowError(refusal.Err)
 		if refused[i].Err == nil {
-			return nil, explain(ctx, refusal.Err)
+			return nil, classify(ctx, refusal.Err)
 		}
 		refused[i].Column, err = l.columnOf(ctx, refusal.Err.Error())
 		if err != nil {
@@ -189,7 +189,7 @@ func (l *loader) columnOf(ctx context.Context, fault string) (string, error) {
 		}
 	}
 	if l.constraints == nil {
-		rows, err := l.session.about(ctx, l.table, "SELECT constraint_name, column_name FROM all_cons_columns WHERE owner = :1 AND table_name = :2")
+		rows, err := l.session.queryByTable(ctx, l.table, "SELECT constraint_name, column_name FROM all_cons_columns WHERE owner = :1 AND table_name = :2")
 		if err != nil {
 			return "", err
 		}

@@ -51,8 +51,8 @@ func Driver() connectors.Driver {
 	}
 }
 
-// conversions keep the machine's zone and locale out of every conversion that the server makes.
-const conversions = `ALTER SESSION SET TIME_ZONE = '+00:00' NLS_NUMERIC_CHARACTERS = '.,' NLS_CALENDAR = 'GREGORIAN' NLS_SORT = 'BINARY'
+// nlsSettings keep the machine's zone and locale out of every conversion that the server makes.
+const nlsSettings = `ALTER SESSION SET TIME_ZONE = '+00:00' NLS_NUMERIC_CHARACTERS = '.,' NLS_CALENDAR = 'GREGORIAN' NLS_SORT = 'BINARY'
 	NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM'`
 
 // serialDML lets a transaction write to a table twice, as replace does. Some services start with parallel DML on.
@@ -68,7 +68,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 		return nil, connectError(ctx, server, params.LibDir, err)
 	}
 	s := &session{conn: conn, exposure: exposureOf(endpoint.URL, server), onNotice: endpoint.OnNotice}
-	for _, setting := range []string{conversions, serialDML} {
+	for _, setting := range []string{nlsSettings, serialDML} {
 		if err := s.run(ctx, setting); err != nil {
 			_ = s.Close()
 			return nil, err

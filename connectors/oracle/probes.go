@@ -14,17 +14,17 @@ import (
 func probes() []connectors.Probe {
 	return []connectors.Probe{
 		{Claim: "long texts and binary data load and upsert as LOBs, beside NULLs", Run: lobsLoad},
-		{Claim: "XMLTYPE takes a long document and NULL", Run: probe.ComesBack("XMLTYPE", "<a>"+strings.Repeat("é", 5000)+"</a>", probe.Null)},
-		{Claim: "NVARCHAR2 takes any character", Run: probe.ComesBack("NVARCHAR2(1500)", strings.Repeat("é漢😀", 300), probe.Null)},
-		{Claim: "NUMBER keeps 40 digits", Run: probe.ComesBack("NUMBER", "0."+strings.Repeat("3", 40), "-3."+strings.Repeat("3", 38))},
-		{Claim: "a negative interval of months keeps its sign", Run: probe.ComesBack("INTERVAL YEAR TO MONTH", "-1-6", "-0-6", "2-0")},
-		{Claim: "an interval of over 292 years comes back", Run: probe.ComesBack("INTERVAL DAY(9) TO SECOND(9)", "200000 01:02:03.000000004", "-0 00:00:10")},
-		{Claim: "LONG takes a long text", Run: probe.ComesBack("LONG", strings.Repeat("x", 40_000))},
-		{Claim: "BOOLEAN takes both values", Run: ifTypeExists(probe.ComesBack("BOOLEAN", "true", "false", probe.Null))},
+		{Claim: "XMLTYPE takes a long document and NULL", Run: probe.RoundTrip("XMLTYPE", "<a>"+strings.Repeat("é", 5000)+"</a>", probe.Null)},
+		{Claim: "NVARCHAR2 takes any character", Run: probe.RoundTrip("NVARCHAR2(1500)", strings.Repeat("é漢😀", 300), probe.Null)},
+		{Claim: "NUMBER keeps 40 digits", Run: probe.RoundTrip("NUMBER", "0."+strings.Repeat("3", 40), "-3."+strings.Repeat("3", 38))},
+		{Claim: "a negative interval of months keeps its sign", Run: probe.RoundTrip("INTERVAL YEAR TO MONTH", "-1-6", "-0-6", "2-0")},
+		{Claim: "an interval of over 292 years comes back", Run: probe.RoundTrip("INTERVAL DAY(9) TO SECOND(9)", "200000 01:02:03.000000004", "-0 00:00:10")},
+		{Claim: "LONG takes a long text", Run: probe.RoundTrip("LONG", strings.Repeat("x", 40_000))},
+		{Claim: "BOOLEAN takes both values", Run: ifTypeExists(probe.RoundTrip("BOOLEAN", "true", "false", probe.Null))},
 		{Claim: "JSON takes a document", Run: ifTypeExists(jsonLoads)},
 		{Claim: "DEFAULT ON NULL fills a NULL", Run: nullIsFilled},
 		{Claim: "a key of two texts, binary data and an instant can be created and matched", Run: wideKeyMatches},
-		{Claim: "a query's columns tell their declared sizes", Run: sizesAreTold},
+		{Claim: "a query's columns tell their declared sizes", Run: sizesAreDescribed},
 		{Claim: "a view's INSTEAD OF trigger takes a batch, and one bad row is rejected (needs CREATE VIEW and CREATE TRIGGER)", Run: viewTakesBatch},
 	}
 }
@@ -105,7 +105,7 @@ func wideKeyMatches(ctx context.Context, scratch connectors.Scratch) error {
 	return nil
 }
 
-func sizesAreTold(ctx context.Context, scratch connectors.Scratch) error {
+func sizesAreDescribed(ctx context.Context, scratch connectors.Scratch) error {
 	natives := []string{"VARCHAR2(10 CHAR)", "NVARCHAR2(20)", "RAW(16)"}
 	table, err := probe.NewTable(ctx, scratch, fmt.Sprintf("a %s, b %s, c %s", natives[0], natives[1], natives[2]))
 	if err != nil {

@@ -31,11 +31,11 @@ func (s *session) query(ctx context.Context, text string, args []string, use fun
 	for i, arg := range args {
 		values[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
 	}
-	call, done := forDriver(ctx, 0) // a query binds before it watches the context
+	call, done := driverContext(ctx, 0) // a query binds before it watches the context
 	defer done()
 	rows, err := stmt.QueryContext(call, values)
 	if err != nil {
-		return explain(ctx, err)
+		return classify(ctx, err)
 	}
 	defer rows.Close()
 	defer s.breakAtCancel(ctx)()
@@ -62,7 +62,7 @@ func eachRow(ctx context.Context, rows result, natives []string, use rowUser) er
 		if err := rows.Next(values); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return explain(ctx, err)
+			return classify(ctx, err)
 		}
 		for i, value := range values {
 			buffers[i] = appendValue(buffers[i][:0], value, natives[i])
@@ -109,7 +109,7 @@ func appendValue(out []byte, value driver.Value, native string) []byte {
 
 // describeQuery gives use a query's columns, and no rows.
 func (s *session) describeQuery(ctx context.Context, query string, use func(result) error) error {
-	return explainAsSubquery(s.query(ctx, "SELECT * FROM ("+query+"\n) WHERE 1 = 0", nil, use))
+	return adviseOnSubquery(s.query(ctx, "SELECT * FROM ("+query+"\n) WHERE 1 = 0", nil, use))
 }
 
 func (s *session) DescribeQuery(ctx context.Context, query string) (schema record.Schema, err error) {

@@ -38,7 +38,7 @@ func (s *session) prepare(ctx context.Context, text string, options ...godror.Op
 	}
 	prepared, err := s.conn.(driver.ConnPrepareContext).PrepareContext(ctx, text)
 	if err != nil {
-		return nil, explain(ctx, err)
+		return nil, classify(ctx, err)
 	}
 	stmt := prepared.(statement)
 	for _, option := range options {
@@ -51,9 +51,9 @@ func (s *session) prepare(ctx context.Context, text string, options ...godror.Op
 // driver frees its buffers at a cancel, even while it is still filling them.
 const bindingGrace = 2 * time.Second
 
-// forDriver returns a context that ends a grace period after ctx. It has no
+// driverContext returns a context that ends a grace period after ctx. It has no
 // deadline, which the driver would leave on the connection as a call timeout.
-func forDriver(ctx context.Context, grace time.Duration) (context.Context, func()) {
+func driverContext(ctx context.Context, grace time.Duration) (context.Context, func()) {
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return detached, func() { stop(); cancel() }
@@ -109,14 +109,14 @@ func (s *session) execute(ctx context.Context, text string, options ...godror.Op
 		return 0, err
 	}
 	defer stmt.Close()
-	call, done := forDriver(ctx, 0)
+	call, done := driverContext(ctx, 0)
 	defer done()
 	result, err := stmt.ExecContext(call, nil)
 	if warning, ok := godror.AsOraErr(err); ok && warning.IsWarning() {
 		return 0, warning
 	}
 	if err != nil || result == nil {
-		return 0, explain(ctx, err)
+		return 0, classify(ctx, err)
 	}
 	return result.RowsAffected()
 }
@@ -131,7 +131,7 @@ func (s *session) Begin(ctx context.Context) (err error) {
 		return ctx.Err()
 	}
 	s.tx, err = s.conn.(driver.ConnBeginTx).BeginTx(context.WithoutCancel(ctx), driver.TxOptions{})
-	return explain(ctx, err)
+	return classify(ctx, err)
 }
 
 // Commit tells a refusal, after which nothing was kept, from a lost reply, after which nobody knows.

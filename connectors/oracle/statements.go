@@ -11,8 +11,8 @@ import (
 
 // Each statement takes the SQL of a value for each binder.
 
-// insertion has no APPEND_VALUES hint, which would lock the table against the other workers.
-func insertion(table connectors.TableName, binders []*binder, given []string) string {
+// insertStatement has no APPEND_VALUES hint, which would lock the table against the other workers.
+func insertStatement(table connectors.TableName, binders []*binder, given []string) string {
 	var names []string
 	for _, b := range binders {
 		names = append(names, b.Name)
@@ -20,8 +20,8 @@ func insertion(table connectors.TableName, binders []*binder, given []string) st
 	return fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", dialect.QuoteTable(table), dialect.QuoteAll(names), strings.Join(given, ", "))
 }
 
-// merger runs once for each row of the arrays, in order, so the last row with a key wins.
-func merger(table connectors.TableName, binders []*binder, given []string, key []*binder) string {
+// mergeStatement runs once for each row of the arrays, in order, so the last row with a key wins.
+func mergeStatement(table connectors.TableName, binders []*binder, given []string, key []*binder) string {
 	var selected, matches, changes, names, values []string
 	for i, b := range binders {
 		name, bind := dialect.Quote(b.Name), given[i]

@@ -143,8 +143,8 @@ func digitOf(values *record.Column, row int) (int64, error) {
 	return 0, errcode.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
 }
 
-// span returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
-func span(text []byte) (lowest, highest int, isZero bool) {
+// digitSpan returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
+func digitSpan(text []byte) (lowest, highest int, isZero bool) {
 	const significant = "123456789"
 	first := bytes.IndexAny(text, significant)
 	last := bytes.LastIndexAny(text, significant)
@@ -164,7 +164,7 @@ func span(text []byte) (lowest, highest int, isZero bool) {
 // significantDigits bounds a NUMBER with no declared size. The driver would fail a whole batch over one that is out of range.
 func significantDigits(kept int) connectors.Check {
 	return func(values *record.Column, row int) error {
-		switch lowest, highest, isZero := span(values.Bytes(row)); {
+		switch lowest, highest, isZero := digitSpan(values.Bytes(row)); {
 		case isZero:
 		case highest > 126 || highest < -129:
 			return errcode.OutOfRange.Errorf("is outside the range of a NUMBER, 1e-130 to 1e126")
@@ -179,7 +179,7 @@ func significantDigits(kept int) connectors.Check {
 const mostPairs = 20
 
 func inDigitPairs(values *record.Column, row int) error {
-	lowest, highest, isZero := span(values.Bytes(row))
+	lowest, highest, isZero := digitSpan(values.Bytes(row))
 	kept := 2*mostPairs - highest&1 // a first pair that starts with a zero holds only one
 	if !isZero && highest-lowest > kept {
 		return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size", highest-lowest, kept)
@@ -190,7 +190,7 @@ func inDigitPairs(values *record.Column, row int) error {
 // digitsBetween bounds a NUMBER whose scale is negative, or above its precision.
 func digitsBetween(native string, from, to int) connectors.Check {
 	return func(values *record.Column, row int) error {
-		switch lowest, highest, isZero := span(values.Bytes(row)); {
+		switch lowest, highest, isZero := digitSpan(values.Bytes(row)); {
 		case isZero:
 		case highest > to:
 			return errcode.OutOfRange.Errorf("is too large for %s", native)

@@ -10,15 +10,15 @@ import (
 
 // Truncate does not wait for ever on a lock, which a reader in its own stage may hold.
 func (s *session) Truncate(ctx context.Context, table connectors.TableName) error {
-	does, err := s.behaviourOf(ctx, table)
+	features, err := s.featuresOf(ctx, table)
 	if err != nil {
 		return err
 	}
-	if does.hasRowSecurity || does.mayRouteRows() {
+	if features.hasRowSecurity || features.mayRouteRows() {
 		return errcode.SQLFailed.Errorf("TRUNCATE of %s would not delete just the rows that the load replaces, because of its row security or its child tables; use Write table", table)
 	}
 	only := ""
-	if does.hasChildren {
+	if features.hasChildren {
 		only = "ONLY "
 	}
 	return s.Run(ctx, "SET LOCAL lock_timeout = '10s'; TRUNCATE "+only+s.Dialect().QuoteTable(table))

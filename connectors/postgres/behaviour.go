@@ -6,19 +6,19 @@ import (
 	"stevedore/connectors"
 )
 
-// behaviour is what a relation does with new rows, beyond storing them.
-type behaviour struct {
+// tableFeatures is what a relation does with new rows, beyond storing them.
+type tableFeatures struct {
 	isView, hasRules, hasTriggers, hasRowSecurity bool
 	hasChildren                                   bool // by inheritance, not partitions
 	showsSystemColumns                            bool // in RETURNING, to this user
 	hasChecks                                     bool // or generated columns, which may fail too
 	hasDeferrableKey                              bool
-	// skipsIdleUpdates says that the only trigger which can drop an update is the server's own, for one that changes nothing.
-	skipsIdleUpdates bool
+	// skipsNoOpUpdates says that the only trigger which can drop an update is the server's own, for one that changes nothing.
+	skipsNoOpUpdates bool
 }
 
 // The bits 19 of tgtype are those of a BEFORE UPDATE trigger for each row.
-const behaviourQuery = `
+const featuresQuery = `
 SELECT relkind = 'v', EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type IN ('2', '3')),
 	EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal AND (tgrelid = c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))),
 	row_security_active(c.oid), relkind <> 'p' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
@@ -28,26 +28,26 @@ SELECT relkind = 'v', EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND 
 	relchecks > 0 OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated <> '')
 FROM pg_class c WHERE c.oid = $1::regclass`
 
-func (s *session) behaviourOf(ctx context.Context, table connectors.TableName) (behaviour, error) {
-	rows, err := s.Rows(ctx, behaviourQuery, s.Dialect().QuoteTable(table))
+func (s *session) featuresOf(ctx context.Context, table connectors.TableName) (tableFeatures, error) {
+	rows, err := s.Rows(ctx, featuresQuery, s.Dialect().QuoteTable(table))
 	if err != nil {
-		return behaviour{}, err
+		return tableFeatures{}, err
 	}
 	is := func(column int) bool { return rows[0][column] == "t" }
-	return behaviour{
+	return tableFeatures{
 		isView: is(0), hasRules: is(1), hasTriggers: is(2), hasRowSecurity: is(3), hasChildren: is(4),
-		showsSystemColumns: is(5), hasDeferrableKey: is(6), skipsIdleUpdates: is(7), hasChecks: is(8),
+		showsSystemColumns: is(5), hasDeferrableKey: is(6), skipsNoOpUpdates: is(7), hasChecks: is(8),
 	}, nil
 }
 
 // needsInserts is true where COPY is refused, or would skip the rules.
-func (b behaviour) needsInserts() bool { return b.isView || b.hasRules || b.hasRowSecurity }
+func (b tableFeatures) needsInserts() bool { return b.isView || b.hasRules || b.hasRowSecurity }
 
 // mayRouteRows tells that a row may go to a child table in its place, which the statement's own count leaves out.
-func (b behaviour) mayRouteRows() bool { return b.hasChildren && (b.hasRules || b.hasTriggers) }
+func (b tableFeatures) mayRouteRows() bool { return b.hasChildren && (b.hasRules || b.hasTriggers) }
 
-// familyInsertsQuery counts what this transaction has inserted into a table and all that inherit from it.
-func familyInsertsQuery(quotedTable string) string {
+// insertCountQuery counts what this transaction has inserted into a table and all that inherit from it.
+func insertCountQuery(quotedTable string) string {
 	return `WITH RECURSIVE family (id) AS (SELECT ` + textLiteral(quotedTable) + `::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id)
 		SELECT sum(pg_stat_get_xact_tuples_inserted(id)) FROM family`
 }

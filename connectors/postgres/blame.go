@@ -13,17 +13,17 @@ import (
 
 // This file finds the row and the column that an error is about.
 
-// parserFaults are the codes that some types give for a value which they cannot read, such as hstore, ltree and regclass.
-var parserFaults = []string{"42601", "42602", "42622", "42P01", "42704", "42883", "42725", "3F000", "0A000", "XX000"}
+// parseErrorCodes are the codes that some types give for a value which they cannot read, such as hstore, ltree and regclass.
+var parseErrorCodes = []string{"42601", "42602", "42622", "42P01", "42704", "42883", "42725", "3F000", "0A000", "XX000"}
 
-// rowFault returns the reason for a reject if a row's values caused the error, or else nil.
-func (l *loader) rowFault(refusal *pgconn.PgError) error {
-	if reason := pgwire.RowFault(refusal); reason != nil {
+// rowError returns the reason for a reject if a row's values caused the error, or else nil.
+func (l *loader) rowError(refusal *pgconn.PgError) error {
+	if reason := pgwire.RowError(refusal); reason != nil {
 		return reason
 	}
 	inCopiedValue := l.lineOf(refusal) > 0 && strings.Contains(refusal.Where, ", column ")
 	inLiteral := l.valuesAt > 0 && int(refusal.Position) > l.valuesAt
-	if (inCopiedValue || inLiteral) && slices.Contains(parserFaults, refusal.Code) {
+	if (inCopiedValue || inLiteral) && slices.Contains(parseErrorCodes, refusal.Code) {
 		return errcode.InvalidValue.Errorf("%s", pgwire.Describe(refusal))
 	}
 	return nil

@@ -61,7 +61,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil {
 		return nil, err
 	}
-	return table, s.describeEmptying(ctx, table)
+	return table, s.describeDeleteEffects(ctx, table)
 }
 
 // keyColumns lists, as JSON, a foreign key's own columns and then those that it refers to.
@@ -134,7 +134,7 @@ func (s *session) attributes(ctx context.Context, table connectors.TableName) ([
 		a.NotNull = row[5] == "t"
 		a.HasDefault = row[6] == "t"
 		a.Generated = row[7] == "t"
-		a.Type, a.Check = a.valueType.rules()
+		a.Type, a.Check = a.valueType.typeAndCheck()
 		a.BadBytes = a.valueType.badBytes()
 		a.TakesSpecialValues = a.Type.Kind.HasSpecialValues() && a.valueType.oid != moneyOID
 		attributes[i] = a

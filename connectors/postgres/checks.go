@@ -17,15 +17,15 @@ import (
 
 var errNUL = errcode.InvalidValue.Errorf(`holds a NUL byte (\x00), which this database cannot store in text`)
 
-// rules returns the type of a column's values, and the check for those that the server would refuse or change.
-func (t *valueType) rules() (record.Type, connectors.Check) {
+// typeAndCheck returns the type of a column's values, and the check for those that the server would refuse or change.
+func (t *valueType) typeAndCheck() (record.Type, connectors.Check) {
 	if len(t.parts) > 0 {
 		return record.Type{}, t.checkNested
 	}
-	return t.scalarRules()
+	return t.scalarTypeAndCheck()
 }
 
-func (t *valueType) scalarRules() (record.Type, connectors.Check) {
+func (t *valueType) scalarTypeAndCheck() (record.Type, connectors.Check) {
 	as, _ := pgwire.TypeOf(t.oid, t.modifier)
 	switch t.oid {
 	case pgtype.Int2OID:
@@ -81,11 +81,11 @@ func (t *valueType) badBytes() string {
 	return ""
 }
 
-// respelling returns the function that writes a checked value as the server reads it, or nil if its canonical text will do.
-func (t *valueType) respelling() func(text []byte) []byte {
+// reformatter returns the function that writes a checked value as the server reads it, or nil if its canonical text will do.
+func (t *valueType) reformatter() func(text []byte) []byte {
 	switch {
 	case t.oid == moneyOID:
-		return t.money.spell
+		return t.money.format
 	case t.form == arrayForm, t.form == compositeForm:
 		return func(text []byte) []byte {
 			literal, _ := t.literalOf(text) // the column's check has done the same

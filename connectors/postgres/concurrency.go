@@ -62,7 +62,7 @@ func (s *session) HaveEnded(ctx context.Context, transactions string) (bool, err
 func (s *session) SessionID() string { return strconv.FormatUint(uint64(s.Wire.PID()), 10) }
 
 // The holder's statement is left out, since it may hold a password.
-const blockers = `
+const blockersQuery = `
 WITH RECURSIVE waits (waiter, holder) AS (
 	SELECT waiter, unnest(pg_blocking_pids(waiter)) FROM unnest(string_to_array($1, ',')::int[]) waiter
 	UNION SELECT waiter, unnest(pg_blocking_pids(holder)) FROM waits
@@ -73,7 +73,7 @@ SELECT waiter, holder, CASE holder WHEN 0 THEN 'a prepared transaction' ELSE con
 FROM waits LEFT JOIN pg_stat_activity ON pid = holder ORDER BY 1, 2`
 
 func (s *session) Blockers(ctx context.Context, sessionIDs []string) ([]connectors.Blocker, error) {
-	rows, err := s.Rows(ctx, blockers, strings.Join(sessionIDs, ","))
+	rows, err := s.Rows(ctx, blockersQuery, strings.Join(sessionIDs, ","))
 	found := make([]connectors.Blocker, len(rows))
 	for i, row := range rows {
 		found[i] = connectors.Blocker{Waiter: row[0], Holder: row[1], Description: row[2]}

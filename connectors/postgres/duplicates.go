@@ -27,7 +27,7 @@ type uniqueKey struct {
 }
 
 // What a row duplicates, unless that is an earlier row of its batch.
-const nothing, tableRow = -1, -2
+const notDuplicate, duplicateOfStored = -1, -2
 
 // keyQuery lists the columns of a unique index, if = on them is sure to agree with it: no expression,
 // condition, operator class or collation of its own, no trigger to change a row, and no stale snapshot.

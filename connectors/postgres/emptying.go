@@ -28,8 +28,8 @@ WHERE confrelid IN (TABLE emptied) AND confdeltype IN ('c', 'n', 'd')
 	AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid <> k.conrelid)
 ORDER BY 1, 2`
 
-// keepersQuery tells whether anything could keep a row from being deleted, and whether the user may both see and delete some rows.
-const keepersQuery = emptied + `
+// deleteBlockersQuery tells whether anything could keep a row from being deleted, and whether the user may both see and delete some rows.
+const deleteBlockersQuery = emptied + `
 SELECT EXISTS (SELECT FROM pg_class WHERE oid IN (TABLE emptied) AND (relhasrules OR relrowsecurity))
 		OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE emptied) AND NOT tgisinternal AND tgtype & 8 <> 0),
 	NOT row_security_active($1::regclass::oid) OR (
@@ -37,7 +37,7 @@ SELECT EXISTS (SELECT FROM pg_class WHERE oid IN (TABLE emptied) AND (relhasrule
 		WHERE polrelid = $1::regclass AND polpermissive AND polqual IS NOT NULL
 			AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END))`
 
-func (s *session) describeEmptying(ctx context.Context, table *connectors.Table) error {
+func (s *session) describeDeleteEffects(ctx context.Context, table *connectors.Table) error {
 	quoted := s.Dialect().QuoteTable(table.Name)
 	children, err := s.Rows(ctx, cascadesQuery, quoted)
 	if err != nil {
@@ -54,12 +54,12 @@ func (s *session) describeEmptying(ctx context.Context, table *connectors.Table)
 			table.Cascades = append(table.Cascades, child)
 		}
 	}
-	keepers, err := s.Rows(ctx, keepersQuery, quoted)
+	blockers, err := s.Rows(ctx, deleteBlockersQuery, quoted)
 	if err != nil {
 		return err
 	}
-	table.MayKeepRows = keepers[0][0] == "t"
-	if keepers[0][1] != "t" {
+	table.MayKeepRows = blockers[0][0] == "t"
+	if blockers[0][1] != "t" {
 		table.CannotEmpty = errcode.PermissionDenied.Errorf("replace would leave the old rows of %s, since its row security has no policy that lets this user both select and delete them", table.Name)
 	}
 	return nil

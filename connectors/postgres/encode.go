@@ -23,8 +23,8 @@ const (
 	epochMicros = epochDays * 86_400 * 1_000_000
 )
 
-// binaryForm returns a column's encoder, or nil if only the server can parse its values.
-func (t *valueType) binaryForm() appendValue {
+// binaryEncoder returns a column's encoder, or nil if only the server can parse its values.
+func (t *valueType) binaryEncoder() appendValue {
 	switch t.oid {
 	case pgtype.BoolOID:
 		return func(out []byte, c *record.Column, row int) []byte { return append(out, 0, 0, 0, 1, byte(c.Ints[row])) }

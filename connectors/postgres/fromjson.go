@@ -48,7 +48,7 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if as, _ := t.scalarRules(); as.Kind == record.Integer {
+	if as, _ := t.scalarTypeAndCheck(); as.Kind == record.Integer {
 		if whole, err := record.ParseValue(string(text), as); err == nil { // such as 1.0; the server refuses any other
 			return []byte(whole.Text), nil
 		}
@@ -60,7 +60,7 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("holds %.60q, which %w", text, err)
 	}
-	return t.money.spell([]byte(amount.Text)), nil
+	return t.money.format([]byte(amount.Text)), nil
 }
 
 // unquote refuses half a surrogate pair, which the decoder would replace without a word.

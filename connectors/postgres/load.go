@@ -19,24 +19,24 @@ const fewestRows, mostRows = 50, 32_000
 
 // loader sends each run of rows as one COPY or INSERT inside a savepoint, and isolates the rows that the server refuses.
 type loader struct {
-	session      *session
-	table        connectors.TableName
-	columns      []string
-	into         string // the table and columns that each run goes into
-	copied       string // that table, as an error names it
-	insertRows   int    // the most in one INSERT; 0 for COPY
-	countsFamily bool   // since rows may go to its child tables
-	replaces     bool
-	log          func(slog.Level, string)
+	session         *session
+	table           connectors.TableName
+	columns         []string
+	into            string // the table and columns that each run goes into
+	copied          string // that table, as an error names it
+	insertRows      int    // the most in one INSERT; 0 for COPY
+	countsChildRows bool   // since rows may go to its child tables
+	replaces        bool
+	log             func(slog.Level, string)
 
-	respellings []func([]byte) []byte // for each column; most are nil
-	upserter    *upserter             // nil unless it has a key
-	sequences   []*sequence
-	stream      copyStream
-	valuesAt    int    // the characters before the first value of the INSERT that has just failed
-	sending     []int  // the rows in the latest statement
-	joined      []bool // the rows that must be in one statement with the row before; may be nil
-	foresight
+	reformatters []func([]byte) []byte // for each column; most are nil
+	upserter     *upserter             // nil unless it has a key
+	sequences    []*sequence
+	stream       copyStream
+	valuesAt     int    // the characters before the first value of the INSERT that has just failed
+	sending      []int  // the rows in the latest statement
+	joined       []bool // the rows that must be in one statement with the row before; may be nil
+	duplicateCheck
 
 	inserted     int64
 	failed       bool // the transaction waits for ROLLBACK TO
@@ -50,7 +50,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 }
 
 func (l *loader) LoadJoined(ctx context.Context, batch *record.Batch, joined []bool, refuse func(connectors.Refusal) error) (int64, error) {
-	batch = l.respelled(batch)
+	batch = l.reformatted(batch)
 	l.joined = joined
 	if err := l.startBatch(ctx, batch); err != nil {
 		return 0, err
@@ -66,19 +66,19 @@ func (l *loader) Inserted() int64 { return l.inserted }
 
 func (l *loader) Complete(ctx context.Context) error {
 	for _, q := range l.sequences {
-		if err := q.follow(ctx, l.session, l.log); err != nil {
+		if err := q.advance(ctx, l.session, l.log); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// respelled returns a view of the batch in which every value's text is one that the server reads.
-func (l *loader) respelled(batch *record.Batch) *record.Batch {
+// reformatted returns a view of the batch in which every value's text is one that the server reads.
+func (l *loader) reformatted(batch *record.Batch) *record.Batch {
 	view := *batch
 	view.Columns = slices.Clone(batch.Columns)
-	for i, respell := range l.respellings {
-		if respell == nil {
+	for i, reformat := range l.reformatters {
+		if reformat == nil {
 			continue
 		}
 		var texts record.Column
@@ -86,7 +86,7 @@ func (l *loader) respelled(batch *record.Batch) *record.Batch {
 			if null {
 				texts.AppendFrom(&batch.Columns[i], row)
 			} else {
-				texts.AppendBytes(respell(batch.Columns[i].Bytes(row)))
+				texts.AppendBytes(reformat(batch.Columns[i].Bytes(row)))
 			}
 		}
 		view.Columns[i] = texts
@@ -105,7 +105,7 @@ func (l *loader) undoFailure(ctx context.Context) error {
 // load deals with every row in a range.
 func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	for from < to {
-		end := l.endOfRun(batch, from, to)
+		end := l.endOfChunk(batch, from, to)
 		rows := l.toSend(from, end)
 		done, err := l.send(ctx, batch, rows)
 		refusal, isRefusal := errors.AsType[*pgconn.PgError](err)
@@ -114,10 +114,10 @@ func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, re
 		case err == nil:
 			err = l.accept(batch, from, end, done, refuse)
 			from = end
-		case isRefusal && l.rowFault(refusal) != nil:
+		case isRefusal && l.rowError(refusal) != nil:
 			done.loaded, from, err = l.isolate(ctx, batch, from, end, refusal, refuse)
 		case !isOwn:
-			err = pgwire.Explain(ctx, err)
+			err = pgwire.Classify(ctx, err)
 		}
 		loaded += done.loaded
 		if err != nil {
@@ -127,7 +127,7 @@ func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, re
 	return loaded, nil
 }
 
-func (l *loader) endOfRun(batch *record.Batch, from, to int) int {
+func (l *loader) endOfChunk(batch *record.Batch, from, to int) int {
 	size := min(cmp.Or(l.insertRows, mostRows), max(fewestRows, l.gap/3, l.sinceRefusal/3))
 	end := min(to, from+size)
 	for end < to && l.isJoined(end) {
@@ -162,7 +162,7 @@ func (l *loader) accept(batch *record.Batch, from, to int, done outcome, refuse 
 
 // isolate takes a run that the server refused, and deals with its first rows. It returns the row from which to go on.
 func (l *loader) isolate(ctx context.Context, batch *record.Batch, from, to int, refusal *pgconn.PgError, refuse func(connectors.Refusal) error) (loaded int64, next int, err error) {
-	rows, reason := l.sending, l.rowFault(refusal)
+	rows, reason := l.sending, l.rowError(refusal)
 	suspect, isNamed := rows[len(rows)/2], len(rows) == 1
 	if line := l.lineOf(refusal); line > 0 && line <= len(rows) {
 		suspect, isNamed = rows[line-1], true

@@ -11,21 +11,21 @@ import (
 // mergeSQL writes the statements that merge staged rows into a table. In them s is the staging table, and t the target.
 type mergeSQL struct {
 	dialect        connectors.Dialect
-	does           behaviour
+	features       tableFeatures
 	table, staging string // the first is quoted
 
-	key, loaded []string
-	changed     []string // the loaded columns that an update sets
-	fixed       []string // the loaded identities outside the key, which no update may set
-	others      []string // the columns that are not loaded, and not generated
-	lacking     []string // those of them without which no row can be inserted
+	key, loaded     []string
+	changed         []string // the loaded columns that an update sets
+	fixed           []string // the loaded identities outside the key, which no update may set
+	others          []string // the columns that are not loaded, and not generated
+	missingRequired []string // those of them without which no row can be inserted
 	// othersMatter says that proposing a row without the others could fail, or leave a trace.
 	othersMatter bool
 }
 
-func newMergeSQL(dialect connectors.Dialect, load connectors.Load, attributes []attribute, does behaviour, staging string) mergeSQL {
+func newMergeSQL(dialect connectors.Dialect, load connectors.Load, attributes []attribute, features tableFeatures, staging string) mergeSQL {
 	m := mergeSQL{
-		dialect: dialect, does: does, table: dialect.QuoteTable(load.Table.Name), staging: staging,
+		dialect: dialect, features: features, table: dialect.QuoteTable(load.Table.Name), staging: staging,
 		key: load.Key, loaded: connectors.SchemaOf(load.Columns).Names(),
 	}
 	for _, a := range attributes {
@@ -33,9 +33,9 @@ func newMergeSQL(dialect connectors.Dialect, load connectors.Load, attributes []
 		case a.Generated, slices.Contains(m.key, a.Name):
 		case !slices.Contains(m.loaded, a.Name):
 			m.others = append(m.others, a.Name)
-			m.othersMatter = m.othersMatter || !a.hasPlainDefault || does.hasChecks || does.hasRowSecurity
-			if a.Required() && !does.hasTriggers {
-				m.lacking = append(m.lacking, a.Name)
+			m.othersMatter = m.othersMatter || !a.hasPlainDefault || features.hasChecks || features.hasRowSecurity
+			if a.Required() && !features.hasTriggers {
+				m.missingRequired = append(m.missingRequired, a.Name)
 			}
 		case a.isAlwaysIdentity:
 			m.fixed = append(m.fixed, a.Name)
@@ -47,17 +47,17 @@ func newMergeSQL(dialect connectors.Dialect, load connectors.Load, attributes []
 }
 
 // mayRefuse tells whether a merge can report rows that it left out.
-func (m mergeSQL) mayRefuse() bool { return len(m.lacking) > 0 || len(m.fixed) > 0 }
+func (m mergeSQL) mayRefuse() bool { return len(m.missingRequired) > 0 || len(m.fixed) > 0 }
 
 // takesOnConflict is false where the server refuses that clause, or may.
 func (m mergeSQL) takesOnConflict() bool {
-	return !m.does.isView && !m.does.hasRules && !m.does.hasDeferrableKey
+	return !m.features.isView && !m.features.hasRules && !m.features.hasDeferrableKey
 }
 
 // mergesAtOnce tells whether INSERT ... ON CONFLICT does just what UPDATE would, for rows with no unset value. Otherwise it
 // would run BEFORE INSERT triggers, work out defaults and test constraints on a row that is not the stored one.
 func (m mergeSQL) mergesAtOnce() bool {
-	return m.takesOnConflict() && m.does.showsSystemColumns && !m.does.hasTriggers && !m.othersMatter && !m.mayRefuse() && len(m.changed) > 0
+	return m.takesOnConflict() && m.features.showsSystemColumns && !m.features.hasTriggers && !m.othersMatter && !m.mayRefuse() && len(m.changed) > 0
 }
 
 func (m mergeSQL) createStaging() string {
@@ -75,7 +75,7 @@ func (m mergeSQL) indexStaging() string {
 }
 
 func (m mergeSQL) ownRows() string {
-	if m.does.hasChildren && !m.does.hasRules {
+	if m.features.hasChildren && !m.features.hasRules {
 		return "ONLY " + m.table
 	}
 	return m.table
@@ -102,7 +102,7 @@ func (m mergeSQL) mark(round int) string {
 		sameIDs += " AND " + m.newValue(name) + " = t." + m.dialect.Quote(name)
 	}
 	lock := " FOR NO KEY UPDATE"
-	if m.does.isView { // not every view can be locked
+	if m.features.isView { // not every view can be locked
 		lock = ""
 	}
 	return fmt.Sprintf("UPDATE pg_temp.%s s SET stevedore_found = (SELECT %s FROM %s t WHERE %s LIMIT 1%s) WHERE s.stevedore_round = %d",
@@ -116,7 +116,7 @@ func (m mergeSQL) count(round int) string {
 
 // refused gives the rows that can be neither updated nor inserted, and whether each has a new key.
 func (m mergeSQL) refused(round int) string {
-	return "SELECT stevedore_row, stevedore_found IS NULL FROM " + m.stagedIn(round, fmt.Sprintf("coalesce(NOT stevedore_found, %t)", len(m.lacking) > 0))
+	return "SELECT stevedore_row, stevedore_found IS NULL FROM " + m.stagedIn(round, fmt.Sprintf("coalesce(NOT stevedore_found, %t)", len(m.missingRequired) > 0))
 }
 
 func (m mergeSQL) update(round int) string {
@@ -132,7 +132,7 @@ func (m mergeSQL) update(round int) string {
 
 // insert adds the rows of a round that have new keys.
 func (m mergeSQL) insert(round int) string {
-	if len(m.lacking) > 0 {
+	if len(m.missingRequired) > 0 {
 		return "SELECT WHERE false"
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s", m.table, m.dialect.QuoteAll(m.loaded), m.stagedIn(round, "stevedore_found IS NULL"))
@@ -162,8 +162,8 @@ func (m mergeSQL) checkIndex() string {
 }
 
 // copyStoredRows gives a rehearsal's shadow the real rows that the staged ones will update.
-func (m mergeSQL) copyStoredRows(real connectors.TableName) string {
+func (m mergeSQL) copyStoredRows(original connectors.TableName) string {
 	columns := m.dialect.QuoteAll(slices.Concat(m.loaded, m.others))
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s t WHERE (%s) IN (SELECT %[4]s FROM pg_temp.%s) AND (SELECT true FROM %[1]s s WHERE %[6]s LIMIT 1) IS NULL",
-		m.table, columns, m.dialect.QuoteTable(real), m.dialect.QuoteAll(m.key), m.staging, m.sameKey())
+		m.table, columns, m.dialect.QuoteTable(original), m.dialect.QuoteAll(m.key), m.staging, m.sameKey())
 }

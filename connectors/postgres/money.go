@@ -46,8 +46,8 @@ func (f moneyFormat) appendDecimal(out, units []byte) []byte {
 	return append(out, new(big.Rat).SetFrac(count, unitsInOne).FloatString(f.places)...)
 }
 
-// spell writes a canonical decimal as the server reads money. Brackets mean a negative amount in every locale.
-func (f moneyFormat) spell(decimal []byte) []byte {
+// format writes a canonical decimal as the server reads money. Brackets mean a negative amount in every locale.
+func (f moneyFormat) format(decimal []byte) []byte {
 	digits, isNegative := bytes.CutPrefix(decimal, []byte("-"))
 	digits = bytes.Replace(digits, []byte("."), []byte{f.mark}, 1)
 	if isNegative {

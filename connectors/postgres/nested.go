@@ -18,7 +18,7 @@ func (t *valueType) mayChange() bool {
 	if len(t.parts) > 0 {
 		return slices.ContainsFunc(t.parts, (*valueType).mayChange)
 	}
-	switch as, _ := t.scalarRules(); as.Kind {
+	switch as, _ := t.scalarTypeAndCheck(); as.Kind {
 	case record.Boolean, record.Binary:
 		return false
 	case record.Integer:
@@ -75,7 +75,7 @@ func (t *valueType) checkScalar(text []byte) (err error) {
 	if t.oid == moneyOID {
 		err = t.money.check(text)
 	} else {
-		as, check := t.scalarRules()
+		as, check := t.scalarTypeAndCheck()
 		value := record.Column{Type: as}
 		err = value.AppendSpecial(text)
 		if err == nil && check != nil {

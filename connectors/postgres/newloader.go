@@ -11,11 +11,11 @@ import (
 )
 
 func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
-	does, err := s.behaviourOf(ctx, load.Table.Name)
+	features, err := s.featuresOf(ctx, load.Table.Name)
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.newLoader(ctx, load, does)
+	l, err := s.newLoader(ctx, load, features)
 	if err != nil || load.KeepSequences {
 		return l, err
 	}
@@ -23,34 +23,34 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	return l, err
 }
 
-func (s *session) newLoader(ctx context.Context, load connectors.Load, does behaviour) (*loader, error) {
+func (s *session) newLoader(ctx context.Context, load connectors.Load, features tableFeatures) (*loader, error) {
 	attributes, err := s.attributes(ctx, load.Table.Name)
 	if err != nil {
 		return nil, err
 	}
 	l := &loader{
 		session: s, table: load.Table.Name, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(),
-		countsFamily: does.mayRouteRows(), replaces: load.Replaces, log: load.Log, sinceRefusal: 3 * mostRows,
+		countsChildRows: features.mayRouteRows(), replaces: load.Replaces, log: load.Log, sinceRefusal: 3 * mostRows,
 	}
 	for _, name := range l.columns {
 		i := slices.IndexFunc(attributes, func(a attribute) bool { return a.Name == name })
 		if i < 0 {
 			return nil, errcode.ColumnMismatch.Errorf("%s has no column %q any more", load.Table.Name, name)
 		}
-		l.stream.binary = append(l.stream.binary, attributes[i].valueType.binaryForm())
-		l.respellings = append(l.respellings, attributes[i].valueType.respelling())
+		l.stream.binary = append(l.stream.binary, attributes[i].valueType.binaryEncoder())
+		l.reformatters = append(l.reformatters, attributes[i].valueType.reformatter())
 	}
 
 	dialect := s.Dialect()
 	table := dialect.QuoteTable(load.Table.Name)
 	if len(load.Key) > 0 {
-		l.upserter, err = s.newUpserter(ctx, load, attributes, does)
+		l.upserter, err = s.newUpserter(ctx, load, attributes, features)
 		if err != nil {
 			return nil, err
 		}
 		l.copied = l.upserter.sql.staging
 		l.into = "pg_temp." + l.copied + " (" + dialect.QuoteAll(l.upserter.staged.Schema.Names()) + ")"
-		l.stream.binary = append(l.stream.binary, stagingForms()...)
+		l.stream.binary = append(l.stream.binary, stagingEncoders()...)
 	} else {
 		l.into = table + " (" + dialect.QuoteAll(l.columns) + ")"
 		l.keys = map[connectors.TableName]*uniqueKey{}
@@ -58,7 +58,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, does beha
 	if slices.ContainsFunc(l.stream.binary, func(form appendValue) bool { return form == nil }) {
 		l.stream.binary = nil
 	}
-	if load.Inserts || does.needsInserts() && l.upserter == nil {
+	if load.Inserts || features.needsInserts() && l.upserter == nil {
 		l.insertRows = cmp.Or(load.BatchSize, mostRows)
 	}
 	if load.Alone {

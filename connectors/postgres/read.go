@@ -124,7 +124,7 @@ func (s *session) hasStandardIntervals() bool {
 func (s *session) streamWithSignedIntervals(ctx context.Context, query string, use func([][]byte) error, formats []int16) error {
 	const name = "stevedore_read"
 	if _, err := s.Wire.Prepare(ctx, name, query, nil); err != nil {
-		return pgwire.Explain(ctx, err)
+		return pgwire.Classify(ctx, err)
 	}
 	if err := s.Run(ctx, "SET LOCAL intervalstyle = postgres"); err != nil {
 		return err

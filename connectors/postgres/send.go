@@ -28,8 +28,8 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, rows []int) (don
 		return outcome{}, nil
 	case l.upserter != nil:
 		done, err = l.sendUpsert(ctx, batch, rows)
-	case l.countsFamily:
-		done.loaded, err = l.sendToFamily(ctx, batch, rows)
+	case l.countsChildRows:
+		done.loaded, err = l.sendCountingChildren(ctx, batch, rows)
 	default:
 		done.loaded, err = l.sendRows(ctx, l.savepoint(""), batch, rows)
 	}
@@ -69,10 +69,10 @@ func (l *loader) sendUpsert(ctx context.Context, batch *record.Batch, rows []int
 	return l.upserter.merge(ctx)
 }
 
-// sendToFamily also counts the rows that a trigger or rule has put in a child table.
-func (l *loader) sendToFamily(ctx context.Context, batch *record.Batch, rows []int) (int64, error) {
+// sendCountingChildren also counts the rows that a trigger or rule has put in a child table.
+func (l *loader) sendCountingChildren(ctx context.Context, batch *record.Batch, rows []int) (int64, error) {
 	countInserts := func(prefix string) (int64, error) {
-		results, err := l.session.Wire.Exec(ctx, prefix+familyInsertsQuery(l.session.Dialect().QuoteTable(l.table))).ReadAll()
+		results, err := l.session.Wire.Exec(ctx, prefix+insertCountQuery(l.session.Dialect().QuoteTable(l.table))).ReadAll()
 		if err != nil {
 			return 0, err
 		}

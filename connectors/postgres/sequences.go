@@ -102,8 +102,8 @@ func (q *sequence) comesAfter(id, other int64) bool {
 	return id > other
 }
 
-// follow never moves a sequence back. Its lock keeps two loads from doing so to each other; rolling back frees the lock, and leaves the sequence moved.
-func (q *sequence) follow(ctx context.Context, s *session, log func(slog.Level, string)) error {
+// advance never moves a sequence back. Its lock keeps two loads from doing so to each other; rolling back frees the lock, and leaves the sequence moved.
+func (q *sequence) advance(ctx context.Context, s *session, log func(slog.Level, string)) error {
 	if !q.hasID {
 		return nil
 	}

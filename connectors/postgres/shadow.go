@@ -12,26 +12,26 @@ import (
 	"stevedore/connectors/record"
 )
 
-// shadowSession rehearses loads on temporary copies of the tables' definitions.
+// dryRunSession rehearses loads on temporary copies of the tables' definitions.
 // Loading a real table and rolling back would fire its triggers, use up its sequences and leave dead rows.
-type shadowSession struct {
+type dryRunSession struct {
 	*session
 	unchecked func(what string)
-	shadows   map[connectors.TableName]connectors.TableName
-	// bare are the tables whose real rows do not count: they would be new, or emptied.
-	bare    map[connectors.TableName]bool
-	created map[connectors.TableName]bool
+	copies    map[connectors.TableName]connectors.TableName
+	// startsEmpty are the tables whose real rows do not count: they would be new, or emptied.
+	startsEmpty map[connectors.TableName]bool
+	created     map[connectors.TableName]bool
 }
 
 func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
-	return &shadowSession{
+	return &dryRunSession{
 		session: s, unchecked: unchecked,
-		shadows: map[connectors.TableName]connectors.TableName{}, bare: map[connectors.TableName]bool{}, created: map[connectors.TableName]bool{},
+		copies: map[connectors.TableName]connectors.TableName{}, startsEmpty: map[connectors.TableName]bool{}, created: map[connectors.TableName]bool{},
 	}
 }
 
 // Begin puts temporary tables last on the search path, so that a shadow can have its table's name, and messages read as a run's would.
-func (s *shadowSession) Begin(ctx context.Context) error {
+func (s *dryRunSession) Begin(ctx context.Context) error {
 	if err := s.session.Begin(ctx); err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (s *shadowSession) Begin(ctx context.Context) error {
 }
 
 // Exec is given only queries, but even those can call a function that writes.
-func (s *shadowSession) Exec(ctx context.Context, query string) (connectors.Result, error) {
+func (s *dryRunSession) Exec(ctx context.Context, query string) (connectors.Result, error) {
 	if err := s.Run(ctx, "SAVEPOINT stevedore_query; SET LOCAL transaction_read_only = on"); err != nil {
 		return connectors.Result{}, err
 	}
@@ -54,7 +54,7 @@ func (s *shadowSession) Exec(ctx context.Context, query string) (connectors.Resu
 	return result, s.Run(ctx, "ROLLBACK TO stevedore_query; RELEASE stevedore_query")
 }
 
-func (s *shadowSession) Read(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
+func (s *dryRunSession) Read(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
 	if !s.InTransaction() {
 		return s.session.Read(ctx, query, schema, use)
 	}
@@ -69,94 +69,94 @@ func (s *shadowSession) Read(ctx context.Context, query string, schema record.Sc
 	return s.Run(ctx, "ROLLBACK TO stevedore_query; RELEASE stevedore_query")
 }
 
-func (s *shadowSession) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+func (s *dryRunSession) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
 	if !s.created[name] {
 		return s.session.Describe(ctx, name)
 	}
-	shadow, err := s.List(ctx, "SELECT pg_my_temp_schema()::regnamespace")
+	tableCopy, err := s.List(ctx, "SELECT pg_my_temp_schema()::regnamespace")
 	if err != nil {
 		return nil, err
 	}
-	table, err := s.session.Describe(ctx, connectors.TableName{Schema: shadow[0], Name: s.shadows[name].Name})
+	table, err := s.session.Describe(ctx, connectors.TableName{Schema: tableCopy[0], Name: s.copies[name].Name})
 	if table != nil {
 		table.Name = name
 	}
 	return table, err
 }
 
-// newShadow names a table's shadow, and returns that name quoted.
-func (s *shadowSession) newShadow(ctx context.Context, table connectors.TableName) (string, error) {
-	if old, exists := s.shadows[table]; exists {
+// nameCopy names a table's shadow, and returns that name quoted.
+func (s *dryRunSession) nameCopy(ctx context.Context, table connectors.TableName) (string, error) {
+	if old, exists := s.copies[table]; exists {
 		quoted := s.Dialect().QuoteTable(old)
 		return quoted, s.Run(ctx, "DROP TABLE "+quoted)
 	}
-	shadow := connectors.TableName{Schema: "pg_temp", Name: table.Name}
-	for _, other := range s.shadows {
-		if other == shadow {
-			shadow.Name = fmt.Sprintf("stevedore_shadow_%d", len(s.shadows))
+	tableCopy := connectors.TableName{Schema: "pg_temp", Name: table.Name}
+	for _, other := range s.copies {
+		if other == tableCopy {
+			tableCopy.Name = fmt.Sprintf("stevedore_shadow_%d", len(s.copies))
 		}
 	}
-	s.shadows[table] = shadow
-	return s.Dialect().QuoteTable(shadow), nil
+	s.copies[table] = tableCopy
+	return s.Dialect().QuoteTable(tableCopy), nil
 }
 
-func (s *shadowSession) PretendCreate(ctx context.Context, table connectors.Table, definition string) error {
-	shadow, err := s.newShadow(ctx, table.Name)
+func (s *dryRunSession) PretendCreate(ctx context.Context, table connectors.Table, definition string) error {
+	tableCopy, err := s.nameCopy(ctx, table.Name)
 	if err != nil {
 		return err
 	}
-	s.created[table.Name], s.bare[table.Name] = true, true
+	s.created[table.Name], s.startsEmpty[table.Name] = true, true
 	s.unchecked(table.Name.String() + ": whether it may be created")
-	return s.Run(ctx, "CREATE TABLE "+shadow+" ("+definition+")")
+	return s.Run(ctx, "CREATE TABLE "+tableCopy+" ("+definition+")")
 }
 
-func (s *shadowSession) PretendEmpty(ctx context.Context, table *connectors.Table) error {
-	s.bare[table.Name] = true
+func (s *dryRunSession) PretendEmpty(ctx context.Context, table *connectors.Table) error {
+	s.startsEmpty[table.Name] = true
 	if !s.created[table.Name] {
 		s.unchecked(table.Name.String() + ": whether its old rows may be deleted")
 	}
-	if shadow, exists := s.shadows[table.Name]; exists {
-		return s.Run(ctx, "DELETE FROM "+s.Dialect().QuoteTable(shadow))
+	if tableCopy, exists := s.copies[table.Name]; exists {
+		return s.Run(ctx, "DELETE FROM "+s.Dialect().QuoteTable(tableCopy))
 	}
 	return nil
 }
 
-func (s *shadowSession) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
-	real := load.Table.Name
-	var does behaviour
-	if !s.created[real] {
-		if err := s.imitate(ctx, load); err != nil {
+func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
+	original := load.Table.Name
+	var features tableFeatures
+	if !s.created[original] {
+		if err := s.prepareCopy(ctx, load); err != nil {
 			return nil, err
 		}
-		realDoes, err := s.behaviourOf(ctx, real)
+		originalFeatures, err := s.featuresOf(ctx, original)
 		if err != nil {
 			return nil, err
 		}
-		does = behaviour{isView: realDoes.isView, hasRules: realDoes.hasRules, hasTriggers: realDoes.hasTriggers, hasDeferrableKey: realDoes.hasDeferrableKey}
+		features = tableFeatures{isView: originalFeatures.isView, hasRules: originalFeatures.hasRules, hasTriggers: originalFeatures.hasTriggers, hasDeferrableKey: originalFeatures.hasDeferrableKey}
 		if !load.KeepSequences {
 			if _, err := s.findSequences(ctx, load); err != nil { // it checks the user's rights
 				return nil, err
 			}
 		}
 	}
-	load.Table = &connectors.Table{Name: s.shadows[real]}
-	l, err := s.newLoader(ctx, load, does)
+	load.Table = &connectors.Table{Name: s.copies[original]}
+	l, err := s.newLoader(ctx, load, features)
 	if err != nil {
 		return nil, err
 	}
-	if l.upserter != nil && !s.bare[real] {
-		l.upserter.before = l.upserter.sql.copyStoredRows(real)
+	if l.upserter != nil && !s.startsEmpty[original] {
+		l.upserter.before = l.upserter.sql.copyStoredRows(original)
 	}
 	return l, nil
 }
 
 // hasColumns tells whether a table has a shadow with these columns.
-func (s *shadowSession) hasColumns(ctx context.Context, table connectors.TableName, names []string) (bool, error) {
-	shadow, exists := s.shadows[table]
+func (s *dryRunSession) hasColumns(ctx context.Context, table connectors.TableName, names []string) (bool, error) {
+	tableCopy, exists := s.copies[table]
 	if !exists {
 		return false, nil
 	}
-	attributes, err := s.attributes(ctx, shadow)
+	attributes, err := s.attributes(ctx, tableCopy)
 	return !slices.ContainsFunc(names, func(name string) bool {
 		return !slices.ContainsFunc(attributes, func(a attribute) bool { return a.Name == name })
 	}), err

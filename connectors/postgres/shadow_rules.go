@@ -14,8 +14,8 @@ import (
 
 // This file gives a shadow its table's rules: those that are safe to run, and a trigger for those that look at real rows.
 
-// leftOut finds what a shadow cannot have, or have checked. Its last column is the ALTER TABLE that removes it.
-const leftOut = `
+// omissionsQuery finds what a shadow cannot have, or have checked. Its last column is the ALTER TABLE that removes it.
+const omissionsQuery = `
 WITH unsafe AS (
 	SELECT classid, objid FROM pg_depend LEFT JOIN pg_proc p ON refclassid = 'pg_proc'::regclass AND p.oid = refobjid
 	LEFT JOIN pg_class c ON refclassid = 'pg_class'::regclass AND c.oid = refobjid
@@ -35,56 +35,56 @@ UNION ALL SELECT '', what, '' FROM pg_class, LATERAL (VALUES
 	(NOT has_table_privilege(oid, 'SELECT'), 'keys against the rows that are there, which this user may not read')) list (applies, what)
 WHERE oid = $1::regclass AND applies`
 
-func (s *shadowSession) imitate(ctx context.Context, load connectors.Load) error {
-	real := load.Table.Name
+func (s *dryRunSession) prepareCopy(ctx context.Context, load connectors.Load) error {
+	original := load.Table.Name
 	loaded := connectors.SchemaOf(load.Columns).Names()
-	quoted := s.Dialect().QuoteTable(real)
+	quoted := s.Dialect().QuoteTable(original)
 	privileges, err := s.Rows(ctx, "SELECT has_any_column_privilege($1, 'INSERT'), has_table_privilege($1, 'SELECT')", quoted)
 	if err != nil {
 		return err
 	} else if privileges[0][0] != "t" {
-		return errcode.PermissionDenied.Errorf("permission denied for table %s: the user lacks INSERT", real)
+		return errcode.PermissionDenied.Errorf("permission denied for table %s: the user lacks INSERT", original)
 	}
-	if usable, err := s.hasColumns(ctx, real, loaded); err != nil {
+	if usable, err := s.hasColumns(ctx, original, loaded); err != nil {
 		return err
 	} else if !usable {
-		if err := s.copyDefinition(ctx, real, loaded); err != nil {
+		if err := s.copyDefinition(ctx, original, loaded); err != nil {
 			return err
 		}
 	}
 	var keys []string
-	if privileges[0][1] == "t" && !s.bare[real] {
+	if privileges[0][1] == "t" && !s.startsEmpty[original] {
 		keys, err = s.keyChecks(ctx, load)
 		if err != nil {
 			return err
 		}
 	}
-	references, err := s.referenceChecks(ctx, real)
+	references, err := s.referenceChecks(ctx, original)
 	if checks := slices.Concat(keys, references); err == nil {
-		err = s.install(ctx, s.shadows[real], checks)
+		err = s.installTrigger(ctx, s.copies[original], checks)
 	}
 	return err
 }
 
-func (s *shadowSession) copyDefinition(ctx context.Context, real connectors.TableName, loaded []string) error {
-	quoted := s.Dialect().QuoteTable(real)
-	omissions, err := s.Rows(ctx, leftOut, quoted)
+func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.TableName, loaded []string) error {
+	quoted := s.Dialect().QuoteTable(original)
+	omissions, err := s.Rows(ctx, omissionsQuery, quoted)
 	if err != nil {
 		return err
 	}
-	shadow, err := s.newShadow(ctx, real)
+	tableCopy, err := s.nameCopy(ctx, original)
 	if err != nil {
 		return err
 	}
-	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL)", shadow, quoted)
+	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL)", tableCopy, quoted)
 	for _, row := range omissions {
 		if column, what, removal := row[0], row[1], row[2]; !slices.Contains(loaded, column) {
-			s.unchecked(real.String() + ": " + what)
+			s.unchecked(original.String() + ": " + what)
 			if removal != "" {
-				statements += "; ALTER TABLE " + shadow + " " + removal
+				statements += "; ALTER TABLE " + tableCopy + " " + removal
 			}
 		} else { // a later load may leave it out, and must not then reach the real sequence
-			statements += fmt.Sprintf("; ALTER TABLE %s ALTER %s DROP IDENTITY IF EXISTS, ALTER %[2]s DROP DEFAULT", shadow, s.Dialect().Quote(column))
+			statements += fmt.Sprintf("; ALTER TABLE %s ALTER %s DROP IDENTITY IF EXISTS, ALTER %[2]s DROP DEFAULT", tableCopy, s.Dialect().Quote(column))
 		}
 	}
 	return s.Run(ctx, statements)
@@ -97,15 +97,15 @@ func raise(condition, code, text, key, values, ending string) string {
 }
 
 // keyChecks compares each of the shadow's unique indexes with the real rows. The index itself compares the new ones.
-func (s *shadowSession) keyChecks(ctx context.Context, load connectors.Load) (checks []string, err error) {
+func (s *dryRunSession) keyChecks(ctx context.Context, load connectors.Load) (checks []string, err error) {
 	dialect, other := s.Dialect(), "true"
 	if key := dialect.QuoteAll(load.Key); key != "" { // the shadow stands for each real row whose key it has
 		other = fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE (%s) = (%s))",
-			dialect.QuoteTable(s.shadows[load.Table.Name]), key, valuesOf("old_row", dialect, load.Key))
+			dialect.QuoteTable(s.copies[load.Table.Name]), key, valuesOf("old_row", dialect, load.Key))
 	}
 	indexes, err := s.Rows(ctx, `SELECT relname, coalesce(pg_get_expr(indpred, indrelid), 'true'),
 		(SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k) FROM generate_series(1, indnkeyatts) k)
-		FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND indisunique ORDER BY oid`, dialect.QuoteTable(s.shadows[load.Table.Name]))
+		FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND indisunique ORDER BY oid`, dialect.QuoteTable(s.copies[load.Table.Name]))
 	for _, row := range indexes {
 		name := row[0]
 		partial := row[1]
@@ -131,9 +131,9 @@ FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid JOIN pg_namespace n ON
 WHERE conrelid = $1::regclass AND contype = 'f' AND coalesce(to_jsonb(k) ->> 'conenforced', 'true') = 'true' AND NOT EXISTS (SELECT FROM pg_constraint p WHERE p.oid = k.conparentid AND p.conrelid = k.conrelid) ORDER BY k.oid`
 
 // referenceChecks looks for each row's parent among the real rows, and among those that the rehearsal has loaded.
-func (s *shadowSession) referenceChecks(ctx context.Context, real connectors.TableName) (checks []string, err error) {
+func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors.TableName) (checks []string, err error) {
 	dialect := s.Dialect()
-	rows, err := s.Rows(ctx, foreignKeys, dialect.QuoteTable(real))
+	rows, err := s.Rows(ctx, foreignKeys, dialect.QuoteTable(original))
 	if err != nil {
 		return nil, err
 	}
@@ -142,13 +142,13 @@ func (s *shadowSession) referenceChecks(ctx context.Context, real connectors.Tab
 		parent := connectors.TableName{Schema: row[1], Name: row[2]}
 		reference := parseReference(row[5], row[6])
 		own, theirs := reference.Columns, reference.To
-		hasOwn, ownErr := s.hasColumns(ctx, real, own)
+		hasOwn, ownErr := s.hasColumns(ctx, original, own)
 		hasTheirs, err := s.hasColumns(ctx, parent, theirs)
-		_, parentLoaded := s.shadows[parent]
+		_, parentLoaded := s.copies[parent]
 		if err != nil || ownErr != nil {
 			return nil, cmp.Or(err, ownErr)
 		} else if row[3] != "t" || !hasOwn || parentLoaded && !hasTheirs {
-			s.unchecked(fmt.Sprintf("%s: the foreign key %s", real, name))
+			s.unchecked(fmt.Sprintf("%s: the foreign key %s", original, name))
 			continue
 		}
 		values := valuesOf("NEW", dialect, own)
@@ -156,19 +156,19 @@ func (s *shadowSession) referenceChecks(ctx context.Context, real connectors.Tab
 		if row[4] == "t" { // MATCH FULL excuses only a key that is all NULL
 			missing = "NOT ROW(" + values + ") IS NULL"
 		}
-		for table, counts := range map[connectors.TableName]bool{parent: !s.bare[parent], s.shadows[parent]: hasTheirs} {
+		for table, counts := range map[connectors.TableName]bool{parent: !s.startsEmpty[parent], s.copies[parent]: hasTheirs} {
 			if counts {
 				missing += fmt.Sprintf(" AND NOT EXISTS (SELECT FROM %s parent_row WHERE (%s) = (%s))", dialect.QuoteTable(table), dialect.QuoteAll(theirs), values)
 			}
 		}
-		checks = append(checks, raise(missing, "foreign_key_violation", fmt.Sprintf("insert or update on table %q violates foreign key constraint %q", real.Name, name),
+		checks = append(checks, raise(missing, "foreign_key_violation", fmt.Sprintf("insert or update on table %q violates foreign key constraint %q", original.Name, name),
 			strings.Join(own, ", "), dialect.QuoteAll(own), fmt.Sprintf("is not present in table %q.", parent.Name)))
 	}
 	return checks, nil
 }
 
-func (s *shadowSession) install(ctx context.Context, shadow connectors.TableName, checks []string) error {
-	name := s.Dialect().QuoteTable(shadow) // the function's too
+func (s *dryRunSession) installTrigger(ctx context.Context, tableCopy connectors.TableName, checks []string) error {
+	name := s.Dialect().QuoteTable(tableCopy) // the function's too
 	statements := "DROP FUNCTION IF EXISTS " + name + "() CASCADE"
 	if len(checks) > 0 {
 		body := "#variable_conflict use_column\nBEGIN " + strings.Join(checks, " ") + " RETURN NULL; END"

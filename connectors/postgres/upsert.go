@@ -39,14 +39,14 @@ var stagingColumns = []struct {
 	{record.Field{Name: "stevedore_unset"}, pgtype.TextOID}, // a 1 for each column whose stored value is to stay, and a 0 for the others
 }
 
-func (s *session) newUpserter(ctx context.Context, load connectors.Load, attributes []attribute, does behaviour) (*upserter, error) {
+func (s *session) newUpserter(ctx context.Context, load connectors.Load, attributes []attribute, features tableFeatures) (*upserter, error) {
 	s.stagingCount++
-	u := &upserter{session: s, sql: newMergeSQL(s.Dialect(), load, attributes, does, "stevedore_upsert_"+strconv.Itoa(s.stagingCount))}
+	u := &upserter{session: s, sql: newMergeSQL(s.Dialect(), load, attributes, features, "stevedore_upsert_"+strconv.Itoa(s.stagingCount))}
 	schema := connectors.SchemaOf(load.Columns)
 	for _, name := range load.Key {
 		u.rounds.key = append(u.rounds.key, slices.Index(schema.Names(), name))
 	}
-	u.rounds.maySkip = !does.hasTriggers && !does.hasRules && !does.isView && !u.sql.mayRefuse()
+	u.rounds.maySkip = !features.hasTriggers && !features.hasRules && !features.isView && !u.sql.mayRefuse()
 	for _, column := range stagingColumns {
 		schema = append(schema, column.Field)
 	}
@@ -54,7 +54,7 @@ func (s *session) newUpserter(ctx context.Context, load connectors.Load, attribu
 
 	// Planning the merge finds a missing index or privilege before any row is sent.
 	statements := u.sql.createStaging() + "; EXPLAIN " + u.sql.update(0)
-	if !does.isView && !does.hasRules {
+	if !features.isView && !features.hasRules {
 		statements += "; " + u.sql.checkIndex()
 	}
 	err := s.Run(ctx, statements)
@@ -167,7 +167,7 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 	if repeats > 0 || conflicts > 0 && found > 0 {
 		return errRepeatedKey
 	}
-	if updated := results[4].CommandTag.RowsAffected(); updated > found || updated < found && !m.does.skipsIdleUpdates {
+	if updated := results[4].CommandTag.RowsAffected(); updated > found || updated < found && !m.features.skipsNoOpUpdates {
 		return &loadError{errcode.Unbalanced.Errorf("%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
 			found, m.table, updated)}
 	}
@@ -184,7 +184,7 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 func (u *upserter) insertStatement(round int) (statement string, countsConflicts bool) {
 	m := u.sql
 	isAlone := u.staged.Len() == 1
-	canCount := m.does.showsSystemColumns
+	canCount := m.features.showsSystemColumns
 	if !m.takesOnConflict() || m.mayRefuse() || len(m.changed) == 0 || !isAlone && (u.hasUnset || !canCount) {
 		return m.insert(round), false
 	}
@@ -201,7 +201,7 @@ func (u *upserter) insertStatement(round int) (statement string, countsConflicts
 func (u *upserter) refusal(row int, isNew bool) connectors.Refusal {
 	if isNew {
 		return connectors.Refusal{Row: row, Err: errcode.NullNotAllowed.Errorf(
-			"has a new key, and a new row needs a value for %s, which the input lacks", strings.Join(u.sql.lacking, ", "))}
+			"has a new key, and a new row needs a value for %s, which the input lacks", strings.Join(u.sql.missingRequired, ", "))}
 	}
 	return connectors.Refusal{Row: row, Column: u.sql.fixed[0], Err: errcode.ServerRefused.Errorf(
 		"differs from the stored row's, and a column that is GENERATED ALWAYS cannot be changed; leave it out of the load to keep the stored one")}
@@ -212,9 +212,9 @@ type loadError struct{ error }
 
 func (e *loadError) Unwrap() error { return e.error }
 
-func stagingForms() (forms []appendValue) {
+func stagingEncoders() (forms []appendValue) {
 	for _, column := range stagingColumns {
-		forms = append(forms, (&valueType{oid: column.oid}).binaryForm())
+		forms = append(forms, (&valueType{oid: column.oid}).binaryEncoder())
 	}
 	return forms
 }

@@ -12,17 +12,17 @@ import (
 const serverStart = "extract(epoch FROM pg_postmaster_start_time())"
 
 func (s *session) TransactionID(ctx context.Context, _ string) (string, error) {
-	tickets, err := s.List(ctx, "SELECT txid_current_if_assigned() || ' ' || "+serverStart)
+	ids, err := s.List(ctx, "SELECT txid_current_if_assigned() || ' ' || "+serverStart)
 	if err != nil {
 		return "", err
 	}
-	return tickets[0], nil
+	return ids[0], nil
 }
 
 func (s *session) Committed(ctx context.Context, transactionID string) (bool, error) {
 	id, start, _ := strings.Cut(transactionID, " ")
-	const patience, pause = 10 * time.Second, 50 * time.Millisecond
-	for waited := time.Duration(0); waited < patience; waited += pause {
+	const timeout, pause = 10 * time.Second, 50 * time.Millisecond
+	for waited := time.Duration(0); waited < timeout; waited += pause {
 		rows, err := s.Rows(ctx, "SELECT CASE WHEN $1::bigint < txid_current() THEN txid_status($1::bigint) END, "+serverStart+"::text", id)
 		if err != nil {
 			return false, err

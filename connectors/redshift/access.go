@@ -21,12 +21,12 @@ import (
 
 // newFolder returns an unused folder in a store that the server can reach.
 func newFolder(store connectors.Store) (connectors.TransferStore, string, error) {
-	stager, ok := store.(connectors.TransferStore)
+	transferStore, ok := store.(connectors.TransferStore)
 	if !ok {
 		return nil, "", errcode.InvalidProperty.Errorf("Redshift can exchange files only with S3")
 	}
-	folder, err := stager.Folder()
-	return stager, folder + uniqueName("stevedore-") + "/", err
+	folder, err := transferStore.Folder()
+	return transferStore, folder + uniqueName("stevedore-") + "/", err
 }
 
 // cleanUpTime bounds the deleting of such a folder, which goes on after a cancel.
@@ -37,17 +37,17 @@ func warnOfLeftFiles(log func(slog.Level, string), folder string, cause error) {
 }
 
 // access returns the clauses that let the server reach the store.
-func (q quoting) access(grant connectors.Grant) string {
-	region := " REGION " + q.quote(grant.Region)
+func (q quoting) access(access connectors.StoreCredentials) string {
+	region := " REGION " + q.quote(access.Region)
 	switch {
-	case strings.EqualFold(grant.Role, "default"):
+	case strings.EqualFold(access.Role, "default"):
 		return "IAM_ROLE default" + region
-	case grant.Role != "":
-		return "IAM_ROLE " + q.quote(grant.Role) + region
+	case access.Role != "":
+		return "IAM_ROLE " + q.quote(access.Role) + region
 	}
-	keys := "ACCESS_KEY_ID " + q.quote(grant.KeyID) + " SECRET_ACCESS_KEY " + q.quote(grant.Secret)
-	if grant.Token != "" {
-		keys += " SESSION_TOKEN " + q.quote(grant.Token)
+	keys := "ACCESS_KEY_ID " + q.quote(access.KeyID) + " SECRET_ACCESS_KEY " + q.quote(access.Secret)
+	if access.Token != "" {
+		keys += " SESSION_TOKEN " + q.quote(access.Token)
 	}
 	return keys + region
 }
@@ -65,8 +65,8 @@ func (s *session) sendWithKeys(ctx context.Context, command string) error {
 	return err
 }
 
-// explainExpiry says what to do about keys of a Grant that did not last.
-func explainExpiry(err error) error {
+// adviseOnExpiry says what to do about keys of a Grant that did not last.
+func adviseOnExpiry(err error) error {
 	if err == nil || !strings.Contains(err.Error(), "ExpiredToken") {
 		return err
 	}

@@ -41,11 +41,11 @@ func (s *session) relationsIn(schema string) string {
 	if schema == "" {
 		return from + "pg_table_is_visible(c.oid) AND n.nspname <> 'pg_catalog'"
 	}
-	return from + "n.nspname IN " + s.spellings(schema)
+	return from + "n.nspname IN " + s.caseVariants(schema)
 }
 
-// spellings lists a name as it is written, for a cluster with case-sensitive names, and as the others fold it.
-func (s *session) spellings(name string) string {
+// caseVariants lists a name as it is written, for a cluster with case-sensitive names, and as the others fold it.
+func (s *session) caseVariants(name string) string {
 	return "(" + s.quoting.quote(name) + ", " + s.quoting.quote(ascii.Lower(name)) + ")"
 }
 
@@ -83,7 +83,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 }
 
 func (s *session) describeOwn(ctx context.Context, schema, name string) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, "SELECT n.nspname, c.relname, c.relkind, c.oid"+s.relationsIn(schema)+" AND c.relname IN "+s.spellings(name)+" ORDER BY 1, 2")
+	found, err := s.Rows(ctx, "SELECT n.nspname, c.relname, c.relkind, c.oid"+s.relationsIn(schema)+" AND c.relname IN "+s.caseVariants(name)+" ORDER BY 1, 2")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

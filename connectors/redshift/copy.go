@@ -28,7 +28,7 @@ type copyRun struct {
 func (s *session) Copy(ctx context.Context, command string, keepWithErrors bool, use func(copyreport.Row) error) (copyreport.Report, error) {
 	run, err := s.runCopy(ctx, command)
 	if err == nil && (run.failure != nil || run.HasErrors && !keepWithErrors) {
-		err = s.undo(ctx)
+		err = s.rollBack(ctx)
 	}
 	// The error views are slow, so they are left alone if the server has said that all went well.
 	isUnconfirmed := run.failure == nil && !loadedCount.MatchString(run.Message)
@@ -56,12 +56,12 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	err := s.sendWithKeys(ctx, command)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if refused && refusal.Severity == "ERROR" && ctx.Err() == nil {
-		s.hear(refusal.Message)
-		run.Message, run.HasErrors, run.failure = pgwire.Describe(refusal), badLoad.MatchString(refusal.Message), s.explainLoad(ctx, err)
+		s.recordNotice(refusal.Message)
+		run.Message, run.HasErrors, run.failure = pgwire.Describe(refusal), badLoad.MatchString(refusal.Message), s.classifyLoadError(ctx, err)
 		return run, nil
 	}
 	if err != nil {
-		return run, pgwire.Explain(ctx, err)
+		return run, pgwire.Classify(ctx, err)
 	}
 	run.Message = cmp.Or(strings.Join(s.notices, "\n"), "COPY")
 	if counted := refusedCount.FindStringSubmatch(run.Message); counted != nil {
@@ -101,11 +101,11 @@ func pause(ctx context.Context, length time.Duration) error {
 
 var deniedRelation = regexp.MustCompile(`^permission denied for (?:relation|table) (.+)`)
 
-// explainLoad files the error of a COPY or an INSERT.
-func (s *session) explainLoad(ctx context.Context, err error) error {
+// classifyLoadError files the error of a COPY or an INSERT.
+func (s *session) classifyLoadError(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if !refused || ctx.Err() != nil {
-		return pgwire.Explain(ctx, err)
+		return pgwire.Classify(ctx, err)
 	}
 	if table := deniedRelation.FindStringSubmatch(refusal.Message); table != nil {
 		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", s.settings.user, table[1])
@@ -113,5 +113,5 @@ func (s *session) explainLoad(ctx context.Context, err error) error {
 	if badLoad.MatchString(refusal.Message) {
 		return errcode.CopyFailed.Errorf("%s", refusal.Message)
 	}
-	return pgwire.Explain(ctx, err)
+	return pgwire.Classify(ctx, err)
 }

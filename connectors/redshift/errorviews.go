@@ -34,25 +34,25 @@ func viewsOf(run *copyRun) (stl, sys *errorView) {
 	}
 }
 
-// look counts the rows again, unless the view is one that this cluster lacks.
-func (v *errorView) look(ctx context.Context, side *session) {
+// recount counts the rows again, unless the view is one that this cluster lacks.
+func (v *errorView) recount(ctx context.Context, second *session) {
 	if v.err == nil {
-		v.count, v.err = side.number(ctx, "SELECT count(*)"+v.from)
+		v.count, v.err = second.number(ctx, "SELECT count(*)"+v.from)
 	}
 }
 
 // listErrors passes on a COPY's error rows, by file and line. It uses a second
 // connection, since asking for a view that the cluster lacks would abort the load's transaction.
 func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyreport.Row) error) (err error) {
-	side := &session{settings: s.settings}
-	fault := side.logIn(ctx)
+	second := &session{settings: s.settings}
+	readErr := second.logIn(ctx)
 	var view *errorView
-	if fault == nil {
-		defer side.Close()
-		view, fault = side.awaitErrors(ctx, run)
+	if readErr == nil {
+		defer second.Close()
+		view, readErr = second.awaitErrors(ctx, run)
 	}
-	if fault == nil && view.count > 0 {
-		fault = side.Stream(ctx, "SELECT "+view.columns+view.from+" ORDER BY 7, 8", func(cells [][]byte) error {
+	if readErr == nil && view.count > 0 {
+		readErr = second.Stream(ctx, "SELECT "+view.columns+view.from+" ORDER BY 7, 8", func(cells [][]byte) error {
 			row := copyreport.Row(unpadded(cells))
 			run.Listed, run.QueryID = run.Listed+1, row.Int(copyreport.Query)
 			err = use(row)
@@ -65,8 +65,8 @@ func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyrep
 	run.Errors = max(run.Errors, run.Listed)
 	run.HasErrors = run.HasErrors || run.Listed > 0
 	switch {
-	case run.HasErrors && fault != nil:
-		run.Unlisted = errcode.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", fault)
+	case run.HasErrors && readErr != nil:
+		run.Unlisted = errcode.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", readErr)
 	case run.HasErrors && run.Listed < max(1, run.Errors):
 		run.Unlisted = errcode.ErrorsUnlisted.Errorf("after %s the system views showed only %d error rows of the COPY; raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
 			s.settings.errorWait, run.Listed, run.sessionID)
@@ -84,19 +84,19 @@ func (s *session) awaitErrors(ctx context.Context, run *copyRun) (*errorView, er
 		expected = max(1, expected)
 	}
 	for interval := 50 * time.Millisecond; ; interval = min(2*interval, 2*time.Second) {
-		stl.look(ctx, s)
+		stl.recount(ctx, s)
 		if stl.err == nil && stl.count >= expected {
 			return stl, nil
 		}
 		before := sys.count
-		sys.look(ctx, s)
+		sys.recount(ctx, s)
 		if sys.err != nil && stl.err != nil {
 			return nil, sys.err
 		}
 		// A failed COPY does not say how many rows to expect, so they must have stopped coming.
 		complete := sys.count >= expected && (run.failure == nil || sys.count == before)
 		if complete || !time.Now().Before(deadline) {
-			stl.look(ctx, s)
+			stl.recount(ctx, s)
 			if stl.err == nil && stl.count >= sys.count {
 				return stl, nil
 			}

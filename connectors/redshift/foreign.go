@@ -9,31 +9,31 @@ import (
 
 // This file finds the tables that pg_class lacks: those of external schemas (Spectrum, federated queries) and of other databases (datashares).
 
-// schemaPlace is where a schema lies.
-type schemaPlace struct {
+// schemaLocation is where a schema lies.
+type schemaLocation struct {
 	database, schema string
 	isForeign        bool
 }
 
 // locate takes a schema of another database as database.schema, unless this one has a schema with that very name.
-func (s *session) locate(ctx context.Context, schema string) (schemaPlace, error) {
-	place := schemaPlace{database: s.settings.database, schema: schema}
+func (s *session) locate(ctx context.Context, schema string) (schemaLocation, error) {
+	place := schemaLocation{database: s.settings.database, schema: schema}
 	if schema == "" {
 		return place, nil
 	}
 	if database, rest, isQualified := strings.Cut(schema, "."); isQualified {
-		own, err := s.List(ctx, "SELECT nspname FROM pg_namespace WHERE nspname IN "+s.spellings(schema))
+		own, err := s.List(ctx, "SELECT nspname FROM pg_namespace WHERE nspname IN "+s.caseVariants(schema))
 		if err != nil {
 			return place, err
 		}
 		if len(own) == 0 {
-			place = schemaPlace{database: database, schema: rest, isForeign: !strings.EqualFold(database, s.settings.database)}
+			place = schemaLocation{database: database, schema: rest, isForeign: !strings.EqualFold(database, s.settings.database)}
 		}
 	}
 	if place.isForeign {
 		return place, nil
 	}
-	external, err := s.List(ctx, "SELECT schemaname FROM svv_external_schemas WHERE schemaname IN "+s.spellings(place.schema))
+	external, err := s.List(ctx, "SELECT schemaname FROM svv_external_schemas WHERE schemaname IN "+s.caseVariants(place.schema))
 	place.isForeign = len(external) > 0
 	return place, err
 }
@@ -41,7 +41,7 @@ func (s *session) locate(ctx context.Context, schema string) (schemaPlace, error
 // otherDatabasesSchemas lists each as database.schema.
 func (s *session) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
 	rows, err := s.Rows(ctx, `SELECT DISTINCT database_name, schema_name FROM svv_all_schemas
-		WHERE database_name NOT IN `+s.spellings(s.settings.database)+` AND schema_name !~ '^pg_' AND schema_name <> 'information_schema' ORDER BY 1, 2`)
+		WHERE database_name NOT IN `+s.caseVariants(s.settings.database)+` AND schema_name !~ '^pg_' AND schema_name <> 'information_schema' ORDER BY 1, 2`)
 	schemas := make([]string, len(rows))
 	for i, row := range rows {
 		schemas[i] = row[0] + "." + row[1]
@@ -50,12 +50,12 @@ func (s *session) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
 }
 
 // foreignTablesIn selects from a view that may ask other services, so it is kept for the schemas that need it.
-func (s *session) foreignTablesIn(place schemaPlace) string {
-	return " FROM svv_all_tables WHERE database_name IN " + s.spellings(place.database) + " AND schema_name IN " + s.spellings(place.schema)
+func (s *session) foreignTablesIn(place schemaLocation) string {
+	return " FROM svv_all_tables WHERE database_name IN " + s.caseVariants(place.database) + " AND schema_name IN " + s.caseVariants(place.schema)
 }
 
-func (s *session) describeForeign(ctx context.Context, place schemaPlace, name string) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, "SELECT schema_name, table_name, table_type, database_name"+s.foreignTablesIn(place)+" AND table_name IN "+s.spellings(name)+" ORDER BY 1, 2")
+func (s *session) describeForeign(ctx context.Context, place schemaLocation, name string) (*connectors.Table, error) {
+	found, err := s.Rows(ctx, "SELECT schema_name, table_name, table_type, database_name"+s.foreignTablesIn(place)+" AND table_name IN "+s.caseVariants(name)+" ORDER BY 1, 2")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 func (l *iamLogin) forWorkgroup(ctx context.Context, settings aws.Config) (credentials, error) {
 	reply, err := redshiftserverless.NewFromConfig(settings).GetCredentials(ctx, &redshiftserverless.GetCredentialsInput{WorkgroupName: &l.workgroup, DbName: &l.database})
 	if err != nil {
-		return credentials{}, l.explain(ctx, err, "redshift-serverless:GetCredentials")
+		return credentials{}, l.classify(ctx, err, "redshift-serverless:GetCredentials")
 	}
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
@@ -127,7 +127,7 @@ func (l *iamLogin) forUser(ctx context.Context, settings aws.Config) (credential
 		ClusterIdentifier: &l.cluster, DbName: &l.database, DbUser: &l.user, DbGroups: l.groups, AutoCreate: &l.createsUser,
 	})
 	if err != nil {
-		return credentials{}, l.explain(ctx, err, "redshift:GetClusterCredentials")
+		return credentials{}, l.classify(ctx, err, "redshift:GetClusterCredentials")
 	}
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
@@ -135,13 +135,13 @@ func (l *iamLogin) forUser(ctx context.Context, settings aws.Config) (credential
 func (l *iamLogin) forIdentity(ctx context.Context, settings aws.Config) (credentials, error) {
 	reply, err := redshift.NewFromConfig(settings).GetClusterCredentialsWithIAM(ctx, &redshift.GetClusterCredentialsWithIAMInput{ClusterIdentifier: &l.cluster, DbName: &l.database})
 	if err != nil {
-		return credentials{}, l.explain(ctx, err, "redshift:GetClusterCredentialsWithIAM")
+		return credentials{}, l.classify(ctx, err, "redshift:GetClusterCredentialsWithIAM")
 	}
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
 
-// explain files an error in the message catalogue. action is the permission that the request needs.
-func (l *iamLogin) explain(ctx context.Context, err error, action string) error {
+// classify files an error in the message catalogue. action is the permission that the request needs.
+func (l *iamLogin) classify(ctx context.Context, err error, action string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -37,7 +37,7 @@ func newInserter(s *session, into destination, mostRows int) *inserter {
 
 // add takes a row, unless no statement could hold it.
 func (in *inserter) add(ctx context.Context, columns []record.Column, row int, origin record.Origin) (taken bool, err error) {
-	in.spell(columns, row)
+	in.formatTuple(columns, row)
 	if len(in.head)+len(in.tuple) > longestStatement {
 		return false, nil
 	}
@@ -55,8 +55,8 @@ func (in *inserter) add(ctx context.Context, columns []record.Column, row int, o
 	return true, err
 }
 
-// spell quotes numbers too: a bare one would be read as a decimal first, and given a type in common with the other rows.
-func (in *inserter) spell(columns []record.Column, row int) {
+// formatTuple quotes numbers too: a bare one would be read as a decimal first, and given a type in common with the other rows.
+func (in *inserter) formatTuple(columns []record.Column, row int) {
 	out := in.tuple[:0]
 	out = append(out, '(')
 	for i := range columns {
@@ -84,7 +84,7 @@ func (in *inserter) flush(ctx context.Context) error {
 		return err
 	}
 	results, err := in.session.Wire.Exec(ctx, string(in.statement)).ReadAll()
-	err = in.session.explainLoad(ctx, err)
+	err = in.session.classifyLoadError(ctx, err)
 	if errcode.SQLFailed.Is(err) {
 		return fmt.Errorf("the server refused the INSERT of the rows from %s line %d to %s line %d, and does not say which is at fault (a load staged through S3 does): %w",
 			in.first.File, in.first.Line, in.last.File, in.last.Line, err)

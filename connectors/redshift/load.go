@@ -15,8 +15,8 @@ import (
 // loader sends each row to a staged file if it can, and otherwise in an INSERT.
 type loader struct {
 	session  *session
-	upsert   *upsert // nil when rows are only added
-	stager   *stager // nil with no S3 connection
+	upsert   *upsert   // nil when rows are only added
+	viaS3    *s3Loader // nil with no S3 connection
 	inserter *inserter
 	// needsCOPY says that the rows have explicit ids, which INSERT refuses.
 	needsCOPY bool
@@ -62,11 +62,11 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connec
 		if err != nil {
 			return nil, err
 		}
-		into = l.upsert.holding
+		into = l.upsert.staging
 	}
 	l.inserter = newInserter(s, into, load.BatchSize)
 	if load.TransferStore != nil {
-		l.stager, err = newStager(ctx, s, into, load)
+		l.viaS3, err = newS3Loader(ctx, s, into, load)
 		if err != nil {
 			return nil, err
 		}
@@ -100,8 +100,8 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connector
 }
 
 func (l *loader) add(ctx context.Context, columns []record.Column, row int, origin record.Origin) error {
-	if l.stager != nil {
-		taken, err := l.stager.add(columns, row)
+	if l.viaS3 != nil {
+		taken, err := l.viaS3.add(columns, row)
 		if taken || err != nil {
 			return err
 		}
@@ -121,15 +121,15 @@ func (l *loader) refuse(refusal connectors.Refusal) { l.refusals = append(l.refu
 
 func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) error) (count int64, err error) {
 	err = l.inserter.flush(ctx)
-	if err == nil && l.stager != nil {
-		count, err = l.stager.copy(ctx, l.refuse)
+	if err == nil && l.viaS3 != nil {
+		count, err = l.viaS3.copy(ctx, l.refuse)
 	}
 	count += l.inserter.takeConfirmed()
 	if err == nil && l.upsert != nil {
-		var lookalikes []connectors.Refusal
-		lookalikes, err = l.upsert.refuseLookalikes(ctx)
-		l.refusals = append(l.refusals, lookalikes...)
-		count -= int64(len(lookalikes))
+		var mismatches []connectors.Refusal
+		mismatches, err = l.upsert.refuseBlankMismatches(ctx)
+		l.refusals = append(l.refusals, mismatches...)
+		count -= int64(len(mismatches))
 	}
 	slices.SortStableFunc(l.refusals, func(a, b connectors.Refusal) int { return a.Row - b.Row })
 	for _, refusal := range slices.CompactFunc(l.refusals, func(a, b connectors.Refusal) bool { return a.Row == b.Row }) {
@@ -144,8 +144,8 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 }
 
 func (l *loader) Close() error {
-	if l.stager != nil {
-		l.stager.cleanUp()
+	if l.viaS3 != nil {
+		l.viaS3.cleanUp()
 	}
 	return nil
 }

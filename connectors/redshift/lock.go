@@ -50,7 +50,7 @@ func (t *transaction) lateLock(statement string) string {
 // lockLate fails if a table has rows that the snapshot does not show, which an upsert would add again and a replace would leave.
 func (s *session) lockLate(ctx context.Context, table string) error {
 	count := "SELECT count(*) FROM " + table
-	latest, err := s.countElsewhere(ctx, count) // first, since the lock keeps out every other session
+	latest, err := s.countInOtherSession(ctx, count) // first, since the lock keeps out every other session
 	if err != nil {
 		return err
 	}
@@ -65,18 +65,18 @@ func (s *session) lockLate(ctx context.Context, table string) error {
 	return err
 }
 
-// countElsewhere returns -1 if another session keeps the table locked. That one may be waiting for this one, which the server could not see.
-func (s *session) countElsewhere(ctx context.Context, query string) (count int64, err error) {
-	side := &session{settings: s.settings}
-	if err := side.logIn(ctx); err != nil {
+// countInOtherSession returns -1 if another session keeps the table locked. That one may be waiting for this one, which the server could not see.
+func (s *session) countInOtherSession(ctx context.Context, query string) (count int64, err error) {
+	second := &session{settings: s.settings}
+	if err := second.logIn(ctx); err != nil {
 		return 0, err
 	}
-	defer side.Close()
+	defer second.Close()
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	// The first may wait for a load, and then answer from a snapshot of before it.
 	for i := 0; i < 2 && err == nil; i++ {
-		count, err = side.number(waiting, query)
+		count, err = second.number(waiting, query)
 	}
 	if err != nil && waiting.Err() != nil {
 		return -1, ctx.Err()

@@ -15,8 +15,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// stager writes rows as compressed CSV files, uploads each while it fills the next, and has one COPY load them all.
-type stager struct {
+// s3Loader writes rows as compressed CSV files, uploads each while it fills the next, and has one COPY load them all.
+type s3Loader struct {
 	session *session
 	into    destination
 	store   connectors.Store
@@ -38,12 +38,12 @@ type stager struct {
 	paths     []string // all that may need deleting
 }
 
-func newStager(ctx context.Context, s *session, into destination, load connectors.Load) (*stager, error) {
+func newS3Loader(ctx context.Context, s *session, into destination, load connectors.Load) (*s3Loader, error) {
 	source, folder, err := newFolder(load.TransferStore)
 	if err != nil {
 		return nil, err
 	}
-	st := &stager{
+	st := &s3Loader{
 		session: s, into: into, store: load.TransferStore, source: source, log: load.Log, folder: folder, null: uniqueName("~"),
 		parts: []part{{}}, compressed: &bytes.Buffer{},
 	}
@@ -53,16 +53,16 @@ func newStager(ctx context.Context, s *session, into destination, load connector
 	st.compressor, _ = gzip.NewWriterLevel(st.compressed, gzip.BestSpeed) // the level is valid
 	// An upload that is broken off may still land, after the clean-up. So a cancelled load gives it a moment to end.
 	const grace = 5 * time.Second
-	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	detached, stop := context.WithCancel(context.WithoutCancel(ctx))
 	st.stop = stop
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })
-	st.uploads, st.uploading = errgroup.WithContext(lingering)
+	st.uploads, st.uploading = errgroup.WithContext(detached)
 	st.uploads.SetLimit(2)
 	return st, nil
 }
 
 // add takes a row, unless COPY could not load it exactly.
-func (st *stager) add(columns []record.Column, row int) (taken bool, err error) {
+func (st *s3Loader) add(columns []record.Column, row int) (taken bool, err error) {
 	const longestLine, compressAt = 4_000_000, 128 << 10
 	start, current := len(st.pending), &st.parts[len(st.parts)-1]
 	st.pending, taken = st.appendLine(st.pending, columns, row)
@@ -84,7 +84,7 @@ func (st *stager) add(columns []record.Column, row int) (taken bool, err error) 
 	return true, err
 }
 
-func (st *stager) appendLine(out []byte, columns []record.Column, row int) (_ []byte, exact bool) {
+func (st *s3Loader) appendLine(out []byte, columns []record.Column, row int) (_ []byte, exact bool) {
 	for i := range columns {
 		switch values := &columns[i]; {
 		case values.Nulls[row]:
@@ -111,12 +111,12 @@ func appendQuoted(out, text []byte) []byte {
 	return out
 }
 
-func (st *stager) compress() {
+func (st *s3Loader) compress() {
 	_, _ = st.compressor.Write(st.pending) // into memory
 	st.pending = st.pending[:0]
 }
 
-func (st *stager) endPart() error {
+func (st *s3Loader) endPart() error {
 	st.compress()
 	_ = st.compressor.Close()
 	current, contents := &st.parts[len(st.parts)-1], st.compressed
@@ -133,13 +133,13 @@ func (st *stager) endPart() error {
 }
 
 // put uploads one small file.
-func (st *stager) put(ctx context.Context, name string, contents []byte) (path string, err error) {
+func (st *s3Loader) put(ctx context.Context, name string, contents []byte) (path string, err error) {
 	st.paths = append(st.paths, st.folder+name)
 	return st.folder + name, st.store.Put(ctx, st.folder+name, bytes.NewReader(contents))
 }
 
 // cleanUp deletes the files, however the load ended.
-func (st *stager) cleanUp() {
+func (st *s3Loader) cleanUp() {
 	_ = st.uploads.Wait() // the load has reported it
 	defer st.stop()
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)

@@ -33,7 +33,7 @@ func probes() []connectors.Probe {
 		{Claim: "UNLOAD gives the same values as a direct read", NeedsStore: true, Run: withSession(unloadsExactly)},
 		{Claim: "upsert leaves IDENTITY and default columns to the server", Run: mergesBesideIdentity},
 		{Claim: "upsert goes by a key's own collation", Run: mergesByCollation},
-		{Claim: "upsert rejects a key that differs from another only in trailing blanks", Run: refusesLookalikes},
+		{Claim: "upsert rejects a key that differs from another only in trailing blanks", Run: refusesBlankMismatches},
 		{Claim: "TIMETZ is stored in UTC", Run: shiftsTimes},
 		{Claim: "a new table takes DISTKEY and SORTKEY, and the catalog and a query both give its types back", Run: withSession(describesTypes)},
 		{Claim: "the schemas of Spectrum and of other databases can be listed", Run: withSession(listsForeignSchemas)},
@@ -43,13 +43,13 @@ func probes() []connectors.Probe {
 }
 
 // loadsAsIs returns the probe that some rows come back as they were loaded.
-func loadsAsIs(staged bool, columns string, rows ...[]string) func(context.Context, connectors.Scratch) error {
+func loadsAsIs(viaStore bool, columns string, rows ...[]string) func(context.Context, connectors.Scratch) error {
 	return func(ctx context.Context, scratch connectors.Scratch) error {
 		table, err := probe.NewTable(ctx, scratch, "id integer, "+columns)
 		if err != nil {
 			return err
 		}
-		load := connectors.ScratchLoad{Table: table, Columns: []string{"id"}, Staged: staged}
+		load := connectors.ScratchLoad{Table: table, Columns: []string{"id"}, ViaStore: viaStore}
 		for definition := range strings.SplitSeq(columns, ",") {
 			load.Columns = append(load.Columns, strings.Fields(definition)[0])
 		}
@@ -89,7 +89,7 @@ func listsRefusedRows(ctx context.Context, scratch connectors.Scratch) error {
 	}
 	tooDeep := strings.Repeat("[", 2000) + strings.Repeat("]", 2000) // a fault that the Writer leaves to the server
 	rows := [][]string{{"0", "two\nlines", "1"}, {"1", "", tooDeep}, {"2", "", "1"}, {"3", "", tooDeep}}
-	load := connectors.ScratchLoad{Table: table, Columns: []string{"id", "memo", "doc"}, Staged: true}
+	load := connectors.ScratchLoad{Table: table, Columns: []string{"id", "memo", "doc"}, ViaStore: true}
 	if err := probe.Load(ctx, scratch, load, rows, 1, 3); err != nil {
 		return fmt.Errorf("with two SUPER values nested 2,000 deep, which the server should refuse: %w", err)
 	}
@@ -102,7 +102,7 @@ func loadsExplicitIDs(ctx context.Context, scratch connectors.Scratch) error {
 		return err
 	}
 	rows := [][]string{{"7", "1"}, {"40", "2"}}
-	if err := probe.Load(ctx, scratch, connectors.ScratchLoad{Table: table, Columns: []string{"id", "v"}, Staged: true, ExplicitIDs: true}, rows); err != nil {
+	if err := probe.Load(ctx, scratch, connectors.ScratchLoad{Table: table, Columns: []string{"id", "v"}, ViaStore: true, ExplicitIDs: true}, rows); err != nil {
 		return err
 	}
 	return probe.Expect(ctx, scratch, "SELECT * FROM "+table+" ORDER BY 1", rows...)
@@ -188,7 +188,7 @@ func mergesByCollation(ctx context.Context, scratch connectors.Scratch) error {
 	return probe.Expect(ctx, scratch, "SELECT v FROM "+table, []string{"2"})
 }
 
-func refusesLookalikes(ctx context.Context, scratch connectors.Scratch) error {
+func refusesBlankMismatches(ctx context.Context, scratch connectors.Scratch) error {
 	table, err := upsertInto(ctx, scratch, "k varchar(9), v integer", [][]string{{"a ", "1"}, {"b ", "2"}, {"b", "3"}}, 0, 2)
 	if err != nil {
 		return err
@@ -239,13 +239,13 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 	if table == nil || len(table.Columns) != len(natives) {
 		return errors.New("the catalog does not list the table's columns")
 	}
-	var faults []error
+	var errorRows []error
 	for i, native := range natives {
 		if !hasType(table.Columns[i], native) || queried[i].Source.Name != native {
-			faults = append(faults, fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
+			errorRows = append(errorRows, fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errorRows...)
 }
 
 func listsForeignSchemas(ctx context.Context, scratch connectors.Scratch, s *session) error {
@@ -266,7 +266,7 @@ func listsForeignSchemas(ctx context.Context, scratch connectors.Scratch, s *ses
 	if own == nil {
 		return errors.New("pg_class does not list a new table")
 	}
-	listed, err := s.describeForeign(ctx, schemaPlace{database: s.settings.database, schema: own.Name.Schema}, name)
+	listed, err := s.describeForeign(ctx, schemaLocation{database: s.settings.database, schema: own.Name.Schema}, name)
 	if err == nil && listed == nil {
 		err = errors.New("SVV_ALL_TABLES does not list a new table")
 	}

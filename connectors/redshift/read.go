@@ -39,7 +39,7 @@ func (s *session) Read(ctx context.Context, query string, schema record.Schema, 
 // stream asks for floats in binary, since Redshift's text keeps too few digits of a REAL. All else is safer as text.
 func (s *session) stream(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
 	formats := make([]int16, len(schema))
-	spelled := make([][]byte, len(schema))
+	texts := make([][]byte, len(schema))
 	for i, field := range schema {
 		if field.Type.Kind == record.Float {
 			formats[i] = pgtype.BinaryFormatCode
@@ -49,13 +49,13 @@ func (s *session) stream(ctx context.Context, query string, schema record.Schema
 		for i, cell := range cells {
 			switch kind := schema[i].Type.Kind; {
 			case cell != nil && kind == record.Float:
-				spelled[i] = appendFloat(spelled[i][:0], cell)
+				texts[i] = appendFloat(texts[i][:0], cell)
 			case cell != nil && kind == record.Binary:
-				spelled[i] = append(append(spelled[i][:0], `\x`...), cell...)
+				texts[i] = append(append(texts[i][:0], `\x`...), cell...)
 			default:
 				continue
 			}
-			cells[i] = spelled[i]
+			cells[i] = texts[i]
 		}
 		return use(cells)
 	}, formats...)

@@ -96,12 +96,12 @@ func (s *session) takeNotice(_ *pgconn.PgConn, notice *pgconn.Notice) {
 	if s.executing && s.onNotice != nil {
 		s.onNotice(pgwire.DescribeNotice(notice))
 	}
-	s.hear(notice.Message)
+	s.recordNotice(notice.Message)
 }
 
 var badLoad = regexp.MustCompile(`(?i)could not be loaded|Check '(stl_load_errors|sys_load_error_detail)'`)
 
-func (s *session) hear(text string) {
+func (s *session) recordNotice(text string) {
 	const mostKept = 100 // a procedure may raise one for each row
 	if len(s.notices) < mostKept {
 		s.notices = append(s.notices, text)

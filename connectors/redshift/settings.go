@@ -29,14 +29,14 @@ var options = []connectors.Option{
 // unlisted are the options that only a URL has.
 var unlisted = []string{"connect_timeout", "application_name", "db_groups", "auto_create"}
 
-// javaNames are the JDBC driver's names for those options, in lower case.
-var javaNames = map[string]string{
+// jdbcNames are the JDBC driver's names for those options, in lower case.
+var jdbcNames = map[string]string{
 	"connecttimeout": "connect_timeout", "logintimeout": "connect_timeout", "applicationname": "application_name",
 	"clusterid": "cluster_id", "serverlessworkgroup": "workgroup", "dbgroups": "db_groups", "autocreate": "auto_create",
 }
 
-// javaOnly are the parameters that tune AWS's JDBC driver, and mean nothing to the server.
-var javaOnly = strings.Fields(`tcpkeepalive tcpkeepaliveminutes sockettimeout loglevel logpath dsiloglevel defaultrowfetchsize blockingrowsmode
+// jdbcOnly are the parameters that tune AWS's JDBC driver, and mean nothing to the server.
+var jdbcOnly = strings.Fields(`tcpkeepalive tcpkeepaliveminutes sockettimeout loglevel logpath dsiloglevel defaultrowfetchsize blockingrowsmode
 	enablefetchringbuffer fetchringbuffersize rewritebatchedinserts rewritebatchedinsertssize databasemetadatacurrentdbonly opensourcesubprotocoloverride`)
 
 // settings are a connection's URL, understood.
@@ -104,8 +104,8 @@ func readOptions(query url.Values) (map[string]string, error) {
 	given := map[string]string{}
 	for written, values := range query {
 		name := strings.ToLower(written)
-		name = cmp.Or(javaNames[name], name)
-		if !slices.Contains(known, name) && name != "ssl" && !slices.Contains(javaOnly, name) {
+		name = cmp.Or(jdbcNames[name], name)
+		if !slices.Contains(known, name) && name != "ssl" && !slices.Contains(jdbcOnly, name) {
 			return nil, errcode.InvalidURL.Errorf("a Redshift connection has no option %q; remove it, or use %s", written, strings.Join(known, ", "))
 		}
 		given[name] = values[0]

@@ -17,7 +17,7 @@ import (
 const mostErrors = 100_000
 
 // copy loads the parts, and returns the rows that the server took.
-func (st *stager) copy(ctx context.Context, refuse func(connectors.Refusal)) (int64, error) {
+func (st *s3Loader) copy(ctx context.Context, refuse func(connectors.Refusal)) (int64, error) {
 	if st.staged == 0 {
 		return 0, nil
 	}
@@ -40,18 +40,18 @@ func (st *stager) copy(ctx context.Context, refuse func(connectors.Refusal)) (in
 	if run.failure == nil && run.Accepted == st.staged {
 		return run.Accepted, nil
 	}
-	faults, err := st.faultsOf(ctx, run)
+	errorRows, err := st.errorRowsOf(ctx, run)
 	if err == nil {
-		err = st.trace(ctx, faults, refuse)
+		err = st.refuseErrorRows(ctx, errorRows, refuse)
 	}
-	err = cmp.Or(explainExpiry(run.failure), err, run.Unlisted)
-	if err == nil && st.session.tx.isUndone {
+	err = cmp.Or(adviseOnExpiry(run.failure), err, run.Unlisted)
+	if err == nil && st.session.tx.isRolledBack {
 		err = errcode.ErrorsUnlisted.Errorf("Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
 	}
 	return run.Accepted, err
 }
 
-func (st *stager) finishUploads(ctx context.Context) (manifestPath string, err error) {
+func (st *s3Loader) finishUploads(ctx context.Context) (manifestPath string, err error) {
 	if st.parts[len(st.parts)-1].hasLines {
 		err = st.endPart()
 	}
@@ -72,36 +72,36 @@ func (st *stager) finishUploads(ctx context.Context) (manifestPath string, err e
 	return st.put(ctx, "manifest.json", manifest)
 }
 
-func (st *stager) run(ctx context.Context, into destination, path, options string) (*copyRun, error) {
-	grant, err := st.source.Grant(ctx)
+func (st *s3Loader) run(ctx context.Context, into destination, path, options string) (*copyRun, error) {
+	access, err := st.source.Credentials(ctx)
 	if err != nil {
 		return nil, err
 	}
 	quote := st.session.quoting.quote
 	return st.session.runCopy(ctx, fmt.Sprintf("COPY %s FROM %s %s %s FORMAT AS CSV NULL AS %s MAXERROR %d COMPUPDATE OFF",
-		into, quote(path), st.session.quoting.access(grant), options, quote(st.null), mostErrors))
+		into, quote(path), st.session.quoting.access(access), options, quote(st.null), mostErrors))
 }
 
-// faultsOf reads a COPY's error rows. If they do not show, the load is lost anyway, so it rolls back and looks again.
-func (st *stager) faultsOf(ctx context.Context, run *copyRun) (faults []fault, err error) {
+// errorRowsOf reads a COPY's error rows. If they do not show, the load is lost anyway, so it rolls back and looks again.
+func (st *s3Loader) errorRowsOf(ctx context.Context, run *copyRun) (errorRows []errorRow, err error) {
 	keep := func(row copyreport.Row) error {
 		// The view cuts a long path, and then no part matches.
 		at := slices.IndexFunc(st.parts, func(p part) bool { return p.path == row.Text(copyreport.File) })
-		faults = append(faults, fault{part: at, line: int(row.Int(copyreport.Line)), column: row.Text(copyreport.ColumnName), reason: row.Err()})
+		errorRows = append(errorRows, errorRow{part: at, line: int(row.Int(copyreport.Line)), column: row.Text(copyreport.ColumnName), reason: row.Err()})
 		return nil
 	}
 	if run.failure == nil {
 		run.HasErrors, run.Errors = true, max(run.Errors, st.staged-run.Accepted)
 		if err := st.session.listErrors(ctx, run, keep); err != nil || run.Unlisted == nil {
-			return faults, err
+			return errorRows, err
 		}
 	}
-	if err := st.session.undo(ctx); err != nil || !run.HasErrors {
+	if err := st.session.rollBack(ctx); err != nil || !run.HasErrors {
 		return nil, err
 	}
-	faults = nil
+	errorRows = nil
 	run.Listed = 0
 	run.Unlisted = nil
 	err = st.session.listErrors(ctx, run, keep)
-	return faults, err
+	return errorRows, err
 }

@@ -52,16 +52,16 @@ func (p *part) rowAt(number int, byLine bool) int {
 	return p.firstRow + row
 }
 
-// fault is an error row, as much of it as a refusal needs.
-type fault struct {
+// errorRow is an error row, as much of it as a refusal needs.
+type errorRow struct {
 	part, line int
 	column     string
 	reason     error
 }
 
-func (st *stager) trace(ctx context.Context, faults []fault, refuse func(connectors.Refusal)) (err error) {
+func (st *s3Loader) refuseErrorRows(ctx context.Context, errorRows []errorRow, refuse func(connectors.Refusal)) (err error) {
 	byLine := true
-	if slices.ContainsFunc(faults, func(f fault) bool {
+	if slices.ContainsFunc(errorRows, func(f errorRow) bool {
 		return f.part >= 0 && st.parts[f.part].rowAt(f.line, true) != st.parts[f.part].rowAt(f.line, false)
 	}) {
 		byLine, err = st.countsLines(ctx)
@@ -69,7 +69,7 @@ func (st *stager) trace(ctx context.Context, faults []fault, refuse func(connect
 			return err
 		}
 	}
-	for _, f := range faults {
+	for _, f := range errorRows {
 		if f.part < 0 || st.parts[f.part].rowAt(f.line, byLine) < 0 {
 			return errcode.ErrorsUnlisted.Errorf("Redshift refused a row that cannot be traced to its source: %v", f.reason)
 		}
@@ -80,7 +80,7 @@ func (st *stager) trace(ctx context.Context, faults []fault, refuse func(connect
 
 // countsLines asks the server whether line_number counts the line breaks inside values, which its manual does not say.
 // It loads a row of two lines and then a bad row into a temporary table.
-func (st *stager) countsLines(ctx context.Context) (bool, error) {
+func (st *s3Loader) countsLines(ctx context.Context) (bool, error) {
 	s := st.session
 	probe := destination{uniqueName("stevedore_"), []connectors.Column{{Field: record.Field{Name: "t"}}, {Field: record.Field{Name: "n"}}}}
 	path, err := st.put(ctx, "probe.csv", []byte("\"two\nlines\",1\nprobe,bad\n"))
@@ -96,8 +96,8 @@ func (st *stager) countsLines(ctx context.Context) (bool, error) {
 	} else if run.failure != nil {
 		return false, run.failure
 	}
-	if s.tx.isUndone { // this cluster lists error rows only then
-		err = s.undo(ctx)
+	if s.tx.isRolledBack { // this cluster lists error rows only then
+		err = s.rollBack(ctx)
 	} else {
 		err = s.Run(ctx, "DROP TABLE "+probe.table)
 	}

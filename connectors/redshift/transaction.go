@@ -16,11 +16,11 @@ import (
 //   - a read would fix the snapshot, and a later LOCK would not show the keys that others have committed since;
 //   - Serverless bills an open transaction, even while the rows are only being uploaded.
 type transaction struct {
-	isBegun     bool
-	isOpen      bool // on the server
-	hasSnapshot bool // it has run more than LOCK
-	hasChanges  bool // to rows
-	isUndone    bool // it was rolled back, to bring its error rows to light
+	isBegun      bool
+	isOpen       bool // on the server
+	hasSnapshot  bool // it has run more than LOCK
+	hasChanges   bool // to rows
+	isRolledBack bool // it was rolled back, to bring its error rows to light
 	// named has the words of its statements other than queries, in lower case.
 	named map[string]bool
 }
@@ -60,7 +60,7 @@ func (s *session) Commit(ctx context.Context) error {
 	ended := s.tx
 	s.tx = transaction{}
 	switch {
-	case ended.isUndone:
+	case ended.isRolledBack:
 		return errcode.CommitFailed.Errorf("a COPY failed, so the transaction was rolled back")
 	case !ended.isOpen:
 		return nil
@@ -68,9 +68,9 @@ func (s *session) Commit(ctx context.Context) error {
 	return s.Conn.Commit(ctx)
 }
 
-// undo rolls back at once, which frees the table's lock and shows any error rows that wait for the transaction's end.
-func (s *session) undo(ctx context.Context) error {
-	s.tx.isUndone = true
+// rollBack rolls back at once, which frees the table's lock and shows any error rows that wait for the transaction's end.
+func (s *session) rollBack(ctx context.Context) error {
+	s.tx.isRolledBack = true
 	return s.Run(ctx, "ROLLBACK; BEGIN")
 }
 
@@ -107,9 +107,9 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	case words[0] == "COPY":
 		result.Rows, err = s.rowsMoved(ctx, loadedCount, "pg_last_copy_count()")
 	case !s.InTransaction():
-		s.tx = transaction{isBegun: s.tx.isBegun, isUndone: s.tx.isUndone}
+		s.tx = transaction{isBegun: s.tx.isBegun, isRolledBack: s.tx.isRolledBack}
 	case truncates && s.tx.isOpen: // the server has begun another, which is still empty
-		s.tx = transaction{isBegun: true, isUndone: s.tx.isUndone}
+		s.tx = transaction{isBegun: true, isRolledBack: s.tx.isRolledBack}
 		err = s.Run(ctx, "COMMIT")
 	}
 	return result, err

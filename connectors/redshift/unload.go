@@ -26,25 +26,25 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 	if err != nil {
 		return err
 	}
-	obstacle, err := s.unloadObstacle(ctx, words, fields)
+	reason, err := s.whyCannotUnload(ctx, words, fields)
 	if err != nil {
 		return err
 	}
-	if obstacle != "" {
-		unload.Log(slog.LevelInfo, readsDirectly+obstacle)
+	if reason != "" {
+		unload.Log(slog.LevelInfo, readsDirectly+reason)
 		return s.Read(ctx, unload.Query, unload.Schema, use)
 	}
 
-	stager, folder, err := newFolder(unload.Store)
+	transferStore, folder, err := newFolder(unload.Store)
 	if err != nil {
 		return err
 	}
 	defer deleteFolder(ctx, unload, folder)
-	grant, err := stager.Grant(ctx)
+	access, err := transferStore.Credentials(ctx)
 	if err != nil {
 		return err
 	}
-	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, grant, slices.Contains(words, "ORDER")))
+	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, access, slices.Contains(words, "ORDER")))
 	if err != nil {
 		return err
 	}
@@ -70,8 +70,8 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 	return nil
 }
 
-// unloadObstacle returns why UNLOAD could not give a query's rows exactly, or nothing.
-func (s *session) unloadObstacle(ctx context.Context, words []string, fields []pgconn.FieldDescription) (string, error) {
+// whyCannotUnload returns why UNLOAD could not give a query's rows exactly, or nothing.
+func (s *session) whyCannotUnload(ctx context.Context, words []string, fields []pgconn.FieldDescription) (string, error) {
 	if slices.Contains(words, "LIMIT") || slices.Contains(words, "TOP") {
 		return "UNLOAD takes no LIMIT", nil
 	}
@@ -92,13 +92,13 @@ func (s *session) unloadObstacle(ctx context.Context, words []string, fields []p
 	return "UNLOAD leaves out the offset of a TIMESTAMPTZ, and the session's time zone is not UTC", nil
 }
 
-func (s *session) unloadCommand(query, folder string, grant connectors.Grant, isOrdered bool) string {
+func (s *session) unloadCommand(query, folder string, access connectors.StoreCredentials, isOrdered bool) string {
 	quote := s.quoting.quote
-	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB", quote(query+"\n"), quote(folder), s.quoting.access(grant))
+	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB", quote(query+"\n"), quote(folder), s.quoting.access(access))
 	switch {
-	case grant.KMSKey != "":
-		command += " KMS_KEY_ID " + quote(grant.KMSKey) + " ENCRYPTED"
-	case grant.UsesKMS:
+	case access.KMSKey != "":
+		command += " KMS_KEY_ID " + quote(access.KMSKey) + " ENCRYPTED"
+	case access.UsesKMS:
 		command += " ENCRYPTED AUTO"
 	}
 	if isOrdered {
@@ -113,7 +113,7 @@ func (s *session) runUnload(ctx context.Context, command string) (int64, error) 
 		return 0, err
 	}
 	if err := s.sendWithKeys(ctx, command); err != nil {
-		return 0, explainExpiry(pgwire.Explain(ctx, err))
+		return 0, adviseOnExpiry(pgwire.Classify(ctx, err))
 	}
 	return s.rowsMoved(ctx, unloadedCount, "pg_last_unload_count()")
 }

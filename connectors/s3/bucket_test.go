@@ -29,9 +29,9 @@ func TestABucketIsFoundInItsOwnRegion(t *testing.T) {
 		require.Equal(t, "id\n1\n", stored(server, out))
 
 		store := openStore(t, f.Connections["s3"])
-		grant, err := store.(connectors.TransferStore).Grant(t.Context())
+		access, err := store.(connectors.TransferStore).Credentials(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, fakes3.Region, grant.Region)
+		require.Equal(t, fakes3.Region, access.Region)
 		require.NoError(t, store.Put(t.Context(), "s3://loads/a", strings.NewReader("a")))
 		require.NoError(t, store.Delete(t.Context(), []string{"s3://loads/a"}))
 	}

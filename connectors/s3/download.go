@@ -83,7 +83,7 @@ func (d *download) request() error {
 	}
 	reply, err := d.at.client.GetObject(d.ctx, request)
 	if err != nil {
-		return d.store.explain(d.ctx, err, "s3:GetObject", d.object.Path)
+		return d.store.classify(d.ctx, err, "s3:GetObject", d.object.Path)
 	}
 	version := versionOf(reply.ETag)
 	switch {

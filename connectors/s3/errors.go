@@ -22,8 +22,8 @@ var remedies = map[string]string{
 	"RequestTimeTooSkewed": "; set this machine's clock",
 }
 
-// explain files an error in the message catalogue. action is the permission that the request needs.
-func (s *store) explain(ctx context.Context, err error, action, path string) error {
+// classify files an error in the message catalogue. action is the permission that the request needs.
+func (s *store) classify(ctx context.Context, err error, action, path string) error {
 	if err == nil {
 		return nil
 	} else if ctx.Err() != nil {

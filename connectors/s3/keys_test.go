@@ -17,7 +17,7 @@ func TestKeysThatAreNearTheirEndAreRenewedForAGrant(t *testing.T) {
 			issued++
 			return aws.Credentials{AccessKeyID: fmt.Sprint("key", issued), SecretAccessKey: "secret", CanExpire: true, Expires: time.Now().Add(left)}, nil
 		}))
-		keys, err := lastingKeys(t.Context(), provider)
+		keys, err := freshKeys(t.Context(), provider)
 		require.NoError(t, err)
 		require.Equal(t, expected, keys.AccessKeyID)
 	}

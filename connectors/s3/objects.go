@@ -18,8 +18,8 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// split takes a path as it is written: a key may hold ?, # and %, so it is no URL.
-func split(path string) (bucket, key string, err error) {
+// splitPath takes a path as it is written: a key may hold ?, # and %, so it is no URL.
+func splitPath(path string) (bucket, key string, err error) {
 	_, rest, _ := strings.Cut(path, "://")
 	bucket, key, slashed := strings.Cut(rest, "/")
 	if bucket == "" || !slashed || strings.ContainsAny(bucket, ":@") {
@@ -29,7 +29,7 @@ func split(path string) (bucket, key string, err error) {
 }
 
 func checkFileName(path string) error {
-	_, key, err := split(path)
+	_, key, err := splitPath(path)
 	if err == nil && (key == "" || strings.HasSuffix(key, "/")) {
 		err = errcode.FileUnwritable.Errorf("%s is a folder; add a file name", path)
 	}
@@ -60,7 +60,7 @@ func (s *store) Scan(ctx context.Context, prefix string, descends bool) iter.Seq
 		for pages := s3.NewListObjectsV2Paginator(at.client, request); pages.HasMorePages(); {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
-				yield(connectors.Object{}, s.explain(ctx, err, "s3:ListBucket", prefix))
+				yield(connectors.Object{}, s.classify(ctx, err, "s3:ListBucket", prefix))
 				return
 			}
 			for _, listed := range page.Contents {
@@ -88,7 +88,7 @@ func (s *store) Stat(ctx context.Context, path string) (connectors.Object, error
 	// A reply to HEAD has no body, so only GET can tell the reason.
 	whole, err := at.client.GetObject(ctx, &s3.GetObjectInput{Bucket: at.bucket, Key: at.key})
 	if err != nil {
-		return connectors.Object{}, s.explain(ctx, err, "s3:GetObject", path)
+		return connectors.Object{}, s.classify(ctx, err, "s3:GetObject", path)
 	}
 	_ = whole.Body.Close()
 	return connectors.Object{Path: path, Version: versionOf(whole.ETag), Size: aws.ToInt64(whole.ContentLength), Modified: aws.ToTime(whole.LastModified)}, nil
@@ -108,13 +108,13 @@ func (s *store) Put(ctx context.Context, path string, contents io.Reader) error 
 		Bucket: at.bucket, Key: at.key, Body: contents,
 		ServerSideEncryption: transfertypes.ServerSideEncryption(s.encryption), SSEKMSKeyID: s.kmsKey, ACL: transfertypes.ObjectCannedACL(s.acl),
 	})
-	return s.explain(ctx, err, "s3:PutObject", path)
+	return s.classify(ctx, err, "s3:PutObject", path)
 }
 
 func (s *store) Delete(ctx context.Context, paths []string) error {
 	byBucket := map[string][]types.ObjectIdentifier{}
 	for _, path := range paths {
-		bucket, key, err := split(path)
+		bucket, key, err := splitPath(path)
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (s *store) Delete(ctx context.Context, paths []string) error {
 		for some := range slices.Chunk(objects, mostInOneRequest) {
 			result, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &bucket, Delete: &types.Delete{Objects: some, Quiet: new(true)}})
 			if err != nil {
-				return s.explain(ctx, err, "s3:DeleteObject", "s3://"+bucket+"/"+*some[0].Key)
+				return s.classify(ctx, err, "s3:DeleteObject", "s3://"+bucket+"/"+*some[0].Key)
 			}
 			if len(result.Errors) > 0 {
 				first := result.Errors[0]

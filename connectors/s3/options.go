@@ -62,14 +62,14 @@ func checkOptions(query url.Values) error {
 	return nil
 }
 
-// protection is what each new object is given. An empty part is left to the bucket.
-type protection struct {
+// objectSettings is what each new object is given. An empty part is left to the bucket.
+type objectSettings struct {
 	encryption types.ServerSideEncryption
 	kmsKey     *string
 	acl        types.ObjectCannedACL
 }
 
-func readProtection(query url.Values) (p protection) {
+func readObjectSettings(query url.Values) (p objectSettings) {
 	if key := query.Get("kms_key"); key != "" {
 		p.encryption, p.kmsKey = types.ServerSideEncryptionAwsKms, &key
 	}

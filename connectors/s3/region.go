@@ -20,7 +20,7 @@ func (s *store) clientFor(ctx context.Context, bucket string) (*s3.Client, error
 	_, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket})
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
 	if err != nil && (!replied || reply.HTTPStatusCode() == 0) {
-		return nil, s.explain(ctx, err, "s3:ListBucket", "s3://"+bucket)
+		return nil, s.classify(ctx, err, "s3:ListBucket", "s3://"+bucket)
 	}
 	if replied && reply.Response.Header.Get(regionHeader) != "" {
 		client = s3.New(client.Options(), func(o *s3.Options) { o.Region = reply.Response.Header.Get(regionHeader) })
@@ -36,7 +36,7 @@ type location struct {
 }
 
 func (s *store) locate(ctx context.Context, path string) (location, error) {
-	bucket, key, err := split(path)
+	bucket, key, err := splitPath(path)
 	if err != nil {
 		return location{}, err
 	}

@@ -33,7 +33,7 @@ type store struct {
 	clients        sync.Map   // for each bucket's
 	bucket, folder string
 	role           string
-	protection
+	objectSettings
 }
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, error) {
@@ -67,13 +67,13 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
 		}
 	})
-	return &store{client: client, bucket: address.Host, folder: strings.Trim(address.Path, "/"), role: query.Get("iam_role"), protection: readProtection(query)}, nil
+	return &store{client: client, bucket: address.Host, folder: strings.Trim(address.Path, "/"), role: query.Get("iam_role"), objectSettings: readObjectSettings(query)}, nil
 }
 
 func (s *store) Check(ctx context.Context) (string, error) {
 	if s.bucket == "" {
 		_, err := s.client.ListBuckets(ctx, &s3.ListBucketsInput{MaxBuckets: new(int32(1))})
-		return "S3", s.explain(ctx, err, "s3:ListAllMyBuckets", "the account")
+		return "S3", s.classify(ctx, err, "s3:ListAllMyBuckets", "the account")
 	}
 	folder, _ := s.Folder() // it has a bucket
 	at, err := s.locate(ctx, folder)
@@ -81,7 +81,7 @@ func (s *store) Check(ctx context.Context) (string, error) {
 		return "", err
 	}
 	_, err = at.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: at.bucket, Prefix: at.key, MaxKeys: new(int32(1))})
-	return "S3 bucket " + s.bucket + " in " + at.client.Options().Region, s.explain(ctx, err, "s3:ListBucket", folder)
+	return "S3 bucket " + s.bucket + " in " + at.client.Options().Region, s.classify(ctx, err, "s3:ListBucket", folder)
 }
 
 func (s *store) Folder() (string, error) {
@@ -91,31 +91,31 @@ func (s *store) Folder() (string, error) {
 	return strings.TrimSuffix("s3://"+s.bucket+"/"+s.folder, "/") + "/", nil
 }
 
-func (s *store) Grant(ctx context.Context) (connectors.Grant, error) {
+func (s *store) Credentials(ctx context.Context) (connectors.StoreCredentials, error) {
 	client, err := s.clientFor(ctx, s.bucket)
 	if err != nil {
-		return connectors.Grant{}, err
+		return connectors.StoreCredentials{}, err
 	}
 	settings := client.Options()
-	grant := connectors.Grant{Region: settings.Region, Role: s.role, UsesKMS: strings.HasPrefix(string(s.encryption), "aws:kms"), KMSKey: aws.ToString(s.kmsKey)}
+	access := connectors.StoreCredentials{Region: settings.Region, Role: s.role, UsesKMS: strings.HasPrefix(string(s.encryption), "aws:kms"), KMSKey: aws.ToString(s.kmsKey)}
 	if s.role != "" {
-		return grant, nil
+		return access, nil
 	}
 	if settings.Credentials == nil {
-		return grant, errcode.InvalidURL.Errorf("an anonymous S3 connection has no keys to give to the database; set its iam_role")
+		return access, errcode.InvalidURL.Errorf("an anonymous S3 connection has no keys to give to the database; set its iam_role")
 	}
-	keys, err := lastingKeys(ctx, settings.Credentials)
+	keys, err := freshKeys(ctx, settings.Credentials)
 	if err != nil {
-		return grant, noKeys(err)
+		return access, noKeys(err)
 	}
-	grant.KeyID = keys.AccessKeyID
-	grant.Secret = keys.SecretAccessKey
-	grant.Token = keys.SessionToken
-	return grant, nil
+	access.KeyID = keys.AccessKeyID
+	access.Secret = keys.SecretAccessKey
+	access.Token = keys.SessionToken
+	return access, nil
 }
 
-// lastingKeys renews temporary keys that have less than an hour left, since a server cannot renew those that it is given.
-func lastingKeys(ctx context.Context, provider aws.CredentialsProvider) (aws.Credentials, error) {
+// freshKeys renews temporary keys that have less than an hour left, since a server cannot renew those that it is given.
+func freshKeys(ctx context.Context, provider aws.CredentialsProvider) (aws.Credentials, error) {
 	keys, err := provider.Retrieve(ctx)
 	cache, isCached := provider.(*aws.CredentialsCache)
 	if err != nil || !isCached || !keys.CanExpire || time.Until(keys.Expires) >= time.Hour {

@@ -49,7 +49,7 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 		Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
 	}, withoutChecksums)
 	if err != nil {
-		return "", s.explain(ctx, err, "s3:PutObject", path)
+		return "", s.classify(ctx, err, "s3:PutObject", path)
 	}
 	u.ID = aws.ToString(started.UploadId)
 	u.ETags, err = at.uploadParts(ctx, s3.UploadPartInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID}, contents)
@@ -60,7 +60,7 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 		u.ID = ""
 	}
 	if err != nil {
-		return "", s.explain(ctx, err, "s3:PutObject", path)
+		return "", s.classify(ctx, err, "s3:PutObject", path)
 	}
 	name, err := json.Marshal(u)
 	return string(name), err
@@ -114,7 +114,7 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 		_, err = at.client.PutObject(ctx, &s3.PutObjectInput{
 			Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), Body: strings.NewReader(""), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
 		})
-		return s.explain(ctx, err, "s3:PutObject", path)
+		return s.classify(ctx, err, "s3:PutObject", path)
 	}
 	parts := make([]types.CompletedPart, len(u.ETags))
 	for i := range parts {
@@ -124,7 +124,7 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 		Bucket: at.bucket, Key: at.key, UploadId: &u.ID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	}, withoutChecksums)
 	if !isGone(err) {
-		return s.explain(ctx, err, "s3:PutObject", path)
+		return s.classify(ctx, err, "s3:PutObject", path)
 	}
 	if at.isFrom(ctx, u) {
 		return nil
@@ -147,7 +147,7 @@ func (s *store) Abandon(ctx context.Context, path, name string) (published bool,
 	if isGone(err) {
 		return false, errcode.CommitUnknown.Errorf("the upload of %s is gone, and the object that is there now is not from it", path)
 	}
-	return false, s.explain(ctx, err, "s3:AbortMultipartUpload", path)
+	return false, s.classify(ctx, err, "s3:AbortMultipartUpload", path)
 }
 
 func isGone(err error) bool {

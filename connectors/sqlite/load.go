@@ -21,11 +21,11 @@ const rowsPerStatement = 10
 
 // loader inserts several rows at a time, and one at a time where a statement is refused.
 type loader struct {
-	session   *session
-	load      connectors.Load
-	many, one *sqlite3.SQLiteStmt
-	keeping   *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
-	timeKeys  *timeKeys           // nil unless some stored keys are spelled in another way
+	session       *session
+	load          connectors.Load
+	many, one     *sqlite3.SQLiteStmt
+	partialUpsert *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
+	timeKeys      *timeKeys           // nil unless some stored keys are spelled in another way
 	// hasTriggers says that a refused statement may leave work behind, as RAISE(FAIL) does.
 	hasTriggers bool
 	args        []driver.NamedValue
@@ -68,7 +68,7 @@ func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt,
 	if err != nil && strings.HasPrefix(err.Error(), "ON CONFLICT clause does not match") {
 		return nil, upsert.NoIndex(l.load)
 	} else if err != nil {
-		return nil, l.session.explain(ctx, err)
+		return nil, l.session.classify(ctx, err)
 	}
 	l.session.statements = append(l.session.statements, statement)
 	return statement.(*sqlite3.SQLiteStmt), nil
@@ -76,9 +76,9 @@ func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt,
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	hasUnset := slices.ContainsFunc(batch.Columns, func(c record.Column) bool { return c.HasUnset() })
-	keepsValues := len(l.load.Key) > 0 && (hasUnset || len(l.lacking()) > 0)
-	if keepsValues && l.keeping == nil {
-		l.keeping, err = l.compile(ctx, l.keepingStatement())
+	keepsValues := len(l.load.Key) > 0 && (hasUnset || len(l.missingRequired()) > 0)
+	if keepsValues && l.partialUpsert == nil {
+		l.partialUpsert, err = l.compile(ctx, l.partialUpsertSQL())
 		if err != nil {
 			return 0, err
 		}
@@ -90,7 +90,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		}
 		var args []driver.NamedValue
 		if keepsValues {
-			statement = l.keeping
+			statement = l.partialUpsert
 			rows = 1
 			args = l.bindWithFlags(batch, row)
 		} else {
@@ -106,7 +106,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 			refusal.Row = row
 			err = refuse(refusal)
 		default:
-			err = l.session.explain(ctx, err)
+			err = l.session.classify(ctx, err)
 		}
 		if err != nil {
 			return loaded, err
@@ -120,10 +120,10 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue) (count int64, err error) {
 	ctx := context.Background()
 	if l.timeKeys != nil {
-		if matches, err := l.timeKeys.respell(args); err != nil {
+		if matches, err := l.timeKeys.useStoredFormat(args); err != nil {
 			return 0, err
 		} else if matches > 1 {
-			return 0, errTwoSpellings
+			return 0, errKeyInTwoFormats
 		}
 	}
 	if l.hasTriggers {
@@ -179,7 +179,7 @@ var constraintKinds = map[sqlite3.ErrNoExtended]*errcode.Kind{
 }
 
 func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
-	if errors.Is(err, errTwoSpellings) {
+	if errors.Is(err, errKeyInTwoFormats) {
 		return connectors.Refusal{Err: err}, true
 	}
 	failure, _ := errors.AsType[sqlite3.Error](err)

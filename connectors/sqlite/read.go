@@ -17,17 +17,17 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 	const sampleRows = "1000"
 	query = "SELECT * FROM (" + query + "\n) LIMIT " + sampleRows // nothing but a query can stand there
 	var statement driver.Stmt
-	err := s.waiting(ctx, func() (err error) {
+	err := s.retryWhileLocked(ctx, func() (err error) {
 		statement, err = s.conn.PrepareContext(ctx, query)
 		return err
 	})
 	if err != nil {
-		return nil, s.explain(ctx, err)
+		return nil, s.classify(ctx, err)
 	}
 	defer statement.Close()
 	rows, err := statement.(*sqlite3.SQLiteStmt).QueryContext(ctx, nil)
 	if err != nil {
-		return nil, s.explain(ctx, err)
+		return nil, s.classify(ctx, err)
 	}
 	defer rows.Close()
 	schema := make(record.Schema, len(rows.Columns()))

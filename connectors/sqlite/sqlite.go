@@ -31,7 +31,7 @@ type session struct {
 	path       string
 	readOnly   bool
 	rehearsal  bool
-	witnessed  bool // a notebook is attached
+	hasMarker  bool // a notebook is attached
 	conn       *sqlite3.SQLiteConn
 	inMemory   bool // stands in for a file that does not exist, until a transaction creates it
 	statements []driver.Stmt
@@ -64,12 +64,12 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 		address.Path = "" // a temporary database, which a rehearsal may fill past what memory holds
 	}
 	var conn driver.Conn
-	err := s.waiting(ctx, func() (err error) {
+	err := s.retryWhileLocked(ctx, func() (err error) {
 		conn, err = (&sqlite3.SQLiteDriver{ConnectHook: addFunctions}).Open(address.String())
 		return err
 	})
 	if err != nil {
-		return s.explain(ctx, err)
+		return s.classify(ctx, err)
 	}
 	if s.conn != nil {
 		_ = s.conn.Close()
@@ -79,7 +79,7 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 }
 
 func addFunctions(conn *sqlite3.SQLiteConn) error {
-	return cmp.Or(conn.RegisterFunc(timeFunction, canonicalTime, true), conn.RegisterFunc(spellingFunction, ownSpelling, true))
+	return cmp.Or(conn.RegisterFunc(timeFunction, canonicalTime, true), conn.RegisterFunc(reformatFunction, reformatTime, true))
 }
 
 func (*session) Dialect() connectors.Dialect {
@@ -103,7 +103,7 @@ func (s *session) Begin(ctx context.Context) error {
 
 func (s *session) Commit(ctx context.Context) error {
 	s.closeStatements()
-	err := s.explain(ctx, s.waiting(connectors.CancelOfCommit(ctx), func() error {
+	err := s.classify(ctx, s.retryWhileLocked(connectors.CancelOfCommit(ctx), func() error {
 		_, err := s.conn.ExecContext(ctx, "COMMIT", nil)
 		return err
 	}))
@@ -114,13 +114,13 @@ func (s *session) Commit(ctx context.Context) error {
 		return err
 	}
 	// The commit stands, whatever becomes of these.
-	if s.witnessed {
-		_ = s.run(ctx, "DETACH "+witnessSchema)
+	if s.hasMarker {
+		_ = s.run(ctx, "DETACH "+markerSchema)
 	}
 	for _, table := range s.temporaryTables {
 		_ = s.run(ctx, "DROP TABLE temp."+table)
 	}
-	s.witnessed, s.temporaryTables = false, nil
+	s.hasMarker, s.temporaryTables = false, nil
 	return nil
 }
 
@@ -138,11 +138,11 @@ func (s *session) closeStatements() {
 
 func (s *session) run(ctx context.Context, statements string) error {
 	_, err := s.conn.ExecContext(ctx, statements, nil)
-	return s.explain(ctx, err)
+	return s.classify(ctx, err)
 }
 
 func (s *session) runWaiting(ctx context.Context, statement string) error {
-	return s.explain(ctx, s.waiting(ctx, func() error {
+	return s.classify(ctx, s.retryWhileLocked(ctx, func() error {
 		_, err := s.conn.ExecContext(ctx, statement, nil)
 		return err
 	}))
@@ -175,13 +175,13 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 // each runs one statement and passes on its rows as SQLite holds them.
 func (s *session) each(ctx context.Context, query string, args []string, use func([]driver.Value) error) error {
 	var useErr error
-	err := s.waiting(ctx, func() error { // a statement takes its locks before its first row
+	err := s.retryWhileLocked(ctx, func() error { // a statement takes its locks before its first row
 		return s.step(ctx, query, args, func(values []driver.Value) bool {
 			useErr = use(values)
 			return useErr == nil
 		})
 	})
-	return cmp.Or(useErr, s.explain(ctx, err))
+	return cmp.Or(useErr, s.classify(ctx, err))
 }
 
 func (s *session) step(ctx context.Context, query string, args []string, use func([]driver.Value) (more bool)) error {
@@ -226,7 +226,7 @@ func (s *session) rows(ctx context.Context, query string, args ...string) (rows 
 	return rows, err
 }
 
-func (s *session) explain(ctx context.Context, err error) error {
+func (s *session) classify(ctx context.Context, err error) error {
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	switch {
 	case err == nil:
@@ -234,7 +234,7 @@ func (s *session) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
-		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describe(lockHolders(s.path)))
+		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describeHolders(lockHolders(s.path)))
 	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
 		return errcode.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
 	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:

@@ -25,8 +25,8 @@ type timeKeys struct {
 	args    []driver.NamedValue
 }
 
-// usualSpellings spare most rows the call of a function.
-var usualSpellings = map[record.Kind]string{
+// canonicalPatterns spare most rows the call of a function.
+var canonicalPatterns = map[record.Kind]string{
 	record.Date: "????-??-??", record.Time: "??:??:??", record.Timestamp: "????-??-?? ??:??:??", record.TimestampTZ: "????-??-??T??:??:??Z",
 }
 
@@ -38,13 +38,13 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 	for i, name := range l.load.Key {
 		at := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return c.Name == name })
 		column, kind := dialect.Quote(name), l.load.Columns[at].Type.Kind
-		spelled := column
+		canonical := column
 		if isTime(kind) {
-			spelled = fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s NOT GLOB '%s' THEN %s(%[1]s, %[4]d) ELSE %[1]s END", column, usualSpellings[kind], spellingFunction, kind)
-			differences = append(differences, spelled+" <> "+column)
+			canonical = fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s NOT GLOB '%s' THEN %s(%[1]s, %[4]d) ELSE %[1]s END", column, canonicalPatterns[kind], reformatFunction, kind)
+			differences = append(differences, canonical+" <> "+column)
 		}
 		keys.columns = append(keys.columns, at)
-		selected = append(selected, fmt.Sprintf("%s AS k%d, %s AS s%[2]d", spelled, i, column))
+		selected = append(selected, fmt.Sprintf("%s AS k%d, %s AS s%[2]d", canonical, i, column))
 		names = append(names, fmt.Sprint("k", i))
 		stored = append(stored, fmt.Sprint("s", i))
 		listed = append(listed, fmt.Sprintf("k%d = ?%d", i, i+1))
@@ -70,10 +70,10 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 	return keys, err
 }
 
-var errTwoSpellings = errcode.DuplicateKey.Errorf("the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
+var errKeyInTwoFormats = errcode.DuplicateKey.Errorf("the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
 
-// respell gives a row's key the spelling under which it is stored. It returns how many stored rows have that key, up to 2.
-func (k *timeKeys) respell(row []driver.NamedValue) (matches int, err error) {
+// useStoredFormat gives a row's key the spelling under which it is stored. It returns how many stored rows have that key, up to 2.
+func (k *timeKeys) useStoredFormat(row []driver.NamedValue) (matches int, err error) {
 	k.args = k.args[:0]
 	for i, column := range k.columns {
 		k.args = append(k.args, driver.NamedValue{Ordinal: i + 1, Value: row[column].Value})

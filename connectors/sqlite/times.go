@@ -39,22 +39,22 @@ func isTime(kind record.Kind) bool {
 	return kind == record.Date || kind == record.Time || kind == record.Timestamp || kind == record.TimestampTZ
 }
 
-const spellingFunction = "stevedore_spelling"
+const reformatFunction = "stevedore_spelling"
 
-// ownSpelling returns a stored time as a load would write it into a column of that kind. Any other text is returned as it is.
-func ownSpelling(text string, kind int64) string {
+// reformatTime returns a stored time as a load would write it into a column of that kind. Any other text is returned as it is.
+func reformatTime(text string, kind int64) string {
 	as := record.Type{Kind: record.Kind(kind)}
-	spellings := []string{text}
+	candidates := []string{text}
 	switch moment := canonicalTime(text); as.Kind {
 	case record.Date:
-		spellings = append(spellings, strings.TrimSuffix(moment, " 00:00:00"))
+		candidates = append(candidates, strings.TrimSuffix(moment, " 00:00:00"))
 	case record.Timestamp:
-		spellings = append(spellings, moment)
+		candidates = append(candidates, moment)
 	case record.TimestampTZ: // SQLite's own functions give UTC, with no offset
-		spellings = append(spellings, moment+"Z")
+		candidates = append(candidates, moment+"Z")
 	}
-	for _, spelling := range spellings {
-		if value, err := record.ParseValue(spelling, as); err == nil {
+	for _, candidate := range candidates {
+		if value, err := record.ParseValue(candidate, as); err == nil {
 			return value.Text
 		}
 	}

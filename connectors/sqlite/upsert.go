@@ -35,9 +35,9 @@ func onConflict(dialect connectors.Dialect, load connectors.Load, keeps func(col
 	return "ON CONFLICT (" + dialect.QuoteAll(load.Key) + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 }
 
-// keepingStatement upserts one row, and keeps the stored values of its unset columns. Its parameters are the row's values, and then whether each is unset.
+// partialUpsertSQL upserts one row, and keeps the stored values of its unset columns. Its parameters are the row's values, and then whether each is unset.
 // The row to insert has the stored values too, since NOT NULL and CHECK are tested on it before the conflict is found.
-func (l *loader) keepingStatement() string {
+func (l *loader) partialUpsertSQL() string {
 	dialect := l.session.Dialect()
 	names := connectors.SchemaOf(l.load.Columns).Names()
 	table := dialect.QuoteTable(l.load.Table.Name)
@@ -50,15 +50,15 @@ func (l *loader) keepingStatement() string {
 		values = append(values, fmt.Sprintf("CASE WHEN %s THEN (SELECT %s FROM %s WHERE %s) ELSE ?%d END",
 			isUnset(i), dialect.Quote(name), table, strings.Join(sameKey, " AND "), i+1))
 	}
-	for _, name := range l.lacking() {
+	for _, name := range l.missingRequired() {
 		names = append(names, name)
 		values = append(values, fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", dialect.Quote(name), table, strings.Join(sameKey, " AND ")))
 	}
 	return fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES (%s) %s", table, dialect.QuoteAll(names), strings.Join(values, ", "), onConflict(dialect, l.load, isUnset))
 }
 
-// lacking lists the columns that are not loaded, and that need a value.
-func (l *loader) lacking() (names []string) {
+// missingRequired lists the columns that are not loaded, and that need a value.
+func (l *loader) missingRequired() (names []string) {
 	for _, column := range l.load.Table.Columns {
 		isLoaded := slices.ContainsFunc(l.load.Columns, func(c connectors.Column) bool { return c.Name == column.Name })
 		if column.Required() && !isLoaded {

@@ -18,14 +18,14 @@ import (
 const (
 	busyMilliseconds = "200"
 	reportAfter      = time.Second
-	// patience is for other programs, which may hold a lock until a person returns. Another load ends by itself.
-	patience = 10 * time.Second
+	// lockTimeout is for other programs, which may hold a lock until a person returns. Another load ends by itself.
+	lockTimeout = 10 * time.Second
 )
 
-// waiting repeats a step for as long as it finds the database locked. The step must then have done nothing.
-func (s *session) waiting(ctx context.Context, step func() error) error {
+// retryWhileLocked repeats a step for as long as it finds the database locked. The step must then have done nothing.
+func (s *session) retryWhileLocked(ctx context.Context, step func() error) error {
 	start := time.Now()
-	deadline, reported := start.Add(patience), false
+	deadline, reported := start.Add(lockTimeout), false
 	for {
 		err := step()
 		if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code != sqlite3.ErrBusy || ctx.Err() != nil {
@@ -33,13 +33,13 @@ func (s *session) waiting(ctx context.Context, step func() error) error {
 		}
 		if !reported && time.Since(start) >= reportAfter && s.reportWait != nil {
 			reported = true
-			s.reportWait(fmt.Sprintf("waiting for the lock on %s, which is held by %s", s.path, describe(lockHolders(s.path))))
+			s.reportWait(fmt.Sprintf("waiting for the lock on %s, which is held by %s", s.path, describeHolders(lockHolders(s.path))))
 		}
 		if time.Now().After(deadline) {
 			if !slices.ContainsFunc(lockHolders(s.path), process.isAnotherLoad) {
 				return err
 			}
-			deadline = time.Now().Add(patience)
+			deadline = time.Now().Add(lockTimeout)
 		}
 		time.Sleep(10 * time.Millisecond) // some refusals come at once
 	}
@@ -56,7 +56,7 @@ func (p process) isAnotherLoad() bool {
 	return p.id != os.Getpid() && p.program != "" && (p.program == own || strings.HasPrefix(filepath.Base(p.program), "stevedore"))
 }
 
-func describe(holders []process) string {
+func describeHolders(holders []process) string {
 	var names []string
 	for _, p := range holders {
 		if p.id == os.Getpid() {

@@ -11,7 +11,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-const witnessSchema = "stevedore_witness"
+const markerSchema = "stevedore_witness"
 
 // TransactionID attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
 func (s *session) TransactionID(ctx context.Context, markerPath string) (string, error) {
@@ -22,8 +22,8 @@ func (s *session) TransactionID(ctx context.Context, markerPath string) (string,
 	if err != nil {
 		return "", err
 	}
-	s.witnessed = true
-	return mode[0] + " " + markerPath, s.run(ctx, "ATTACH "+literal(record.TextValue(markerPath))+" AS "+witnessSchema+"; PRAGMA "+witnessSchema+".user_version = 1")
+	s.hasMarker = true
+	return mode[0] + " " + markerPath, s.run(ctx, "ATTACH "+literal(record.TextValue(markerPath))+" AS "+markerSchema+"; PRAGMA "+markerSchema+".user_version = 1")
 }
 
 func (*session) Committed(ctx context.Context, transactionID string) (bool, error) {

@@ -83,7 +83,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 
 func newColumn(name, native string) (column connectors.Column) {
 	column.Name, column.Native = name, native
-	column.Type, column.Check = rules(native)
+	column.Type, column.Check = typeAndCheck(native)
 	return column
 }
 

@@ -17,8 +17,8 @@ import (
 	"stevedore/connectors/internal/cleartext"
 )
 
-// farewell bounds the wait for a server that may no longer be listening.
-const farewell = 2 * time.Second
+// closeTimeout bounds the wait for a server that may no longer be listening.
+const closeTimeout = 2 * time.Second
 
 // conn is a connection of the driver. Each statement runs in a goroutine that can be
 // left behind, because the driver has no timeouts and its socket cannot be closed under it.
@@ -42,7 +42,7 @@ type call struct {
 // start hands a statement to the driver, with any options that it needs.
 func (c *conn) start(statement string, configure func(vertigo.VerticaContext) error) (*call, error) {
 	if c.closed {
-		return nil, c.explain(errors.New("the session has ended"))
+		return nil, c.classify(errors.New("the session has ended"))
 	}
 	if err := cmp.Or(c.exposure.CheckStatement(statement), checkSendable(statement)); err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (c *conn) start(statement string, configure func(vertigo.VerticaContext) er
 			}
 		}()
 		var prepared driver.Stmt // on this side only, so there is nothing to close
-		prepared, running.err = c.driver.Prepare(shielded(statement))
+		prepared, running.err = c.driver.Prepare(escapeForDriver(statement))
 		if running.err == nil && configure != nil {
 			running.err = configure(options)
 		}
@@ -76,9 +76,9 @@ var (
 	doubleTheQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `''`)
 )
 
-// shielded keeps the driver from changing a statement. It takes \' for the end of an E'literal', and it takes
+// escapeForDriver keeps the driver from changing a statement. It takes \' for the end of an E'literal', and it takes
 // ? and @ for parameters even in a quoted name, unless the SQL holds an e-mail address. It strips our comment.
-func shielded(statement string) string {
+func escapeForDriver(statement string) string {
 	return quotedOrComment.ReplaceAllStringFunc(statement, func(token string) string {
 		if token[0] == 'e' || token[0] == 'E' {
 			return doubleTheQuotes.Replace(token)
@@ -91,7 +91,7 @@ func shielded(statement string) string {
 func (c *conn) await(ctx context.Context, running *call) (driver.Rows, error) {
 	select {
 	case <-running.done:
-		return running.rows, c.explain(running.err)
+		return running.rows, c.classify(running.err)
 	case <-ctx.Done():
 		c.close()
 		return nil, ctx.Err()
@@ -110,7 +110,7 @@ func (c *conn) close() {
 		if last != nil {
 			select {
 			case <-last.done:
-			case <-time.After(farewell / 20): // a COPY whose input has failed usually ends by itself
+			case <-time.After(closeTimeout / 20): // a COPY whose input has failed usually ends by itself
 				if c.interrupt != nil {
 					c.interrupt()
 				}
@@ -124,7 +124,7 @@ func (c *conn) close() {
 	}()
 	select {
 	case <-ended:
-	case <-time.After(farewell):
+	case <-time.After(closeTimeout):
 	}
 }
 
@@ -151,7 +151,7 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 	text := make([]byte, 0, 1<<10)
 	for given := int64(0); ; given++ {
 		if err := cmp.Or(ctx.Err(), rows.Next(values)); errors.Is(err, io.EOF) {
-			return columns, checkAllGiven(rows, given)
+			return columns, checkAllRowsRead(rows, given)
 		} else if err != nil {
 			return nil, err
 		}

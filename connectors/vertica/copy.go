@@ -12,8 +12,8 @@ import (
 	"github.com/vertica/vertica-sql-go/logger"
 )
 
-// copying is a COPY FROM STDIN under way, which holds its session until it ends.
-type copying struct {
+// activeCopy is a COPY FROM STDIN under way, which holds its session until it ends.
+type activeCopy struct {
 	conn *conn
 	call *call
 	pipe *io.PipeWriter
@@ -21,9 +21,9 @@ type copying struct {
 
 var errCopyEnded = errors.New("the COPY ended before its input did")
 
-func (c *conn) startCopy(statement string) (*copying, error) {
+func (c *conn) startCopy(statement string) (*activeCopy, error) {
 	input, pipe := io.Pipe()
-	size := leastBlock + int(copies.Add(1)%(leastBlock/4))
+	size := copyBlockBytes + int(copies.Add(1)%(copyBlockBytes/4))
 	running, err := c.start(statement, func(options vertigo.VerticaContext) error {
 		return errors.Join(options.SetCopyInputStream(wholeBlocks{input}), options.SetCopyBlockSizeBytes(size))
 	})
@@ -36,10 +36,10 @@ func (c *conn) startCopy(statement string) (*copying, error) {
 		inputs.Delete(size)
 		input.CloseWithError(errCopyEnded)
 	}()
-	return &copying{conn: c, call: running, pipe: pipe}, nil
+	return &activeCopy{conn: c, call: running, pipe: pipe}, nil
 }
 
-func (c *copying) write(ctx context.Context, rows []byte) error {
+func (c *activeCopy) write(ctx context.Context, rows []byte) error {
 	defer context.AfterFunc(ctx, func() { c.pipe.CloseWithError(errCopyEnded) })()
 	if _, err := c.pipe.Write(rows); err == nil {
 		return nil
@@ -50,18 +50,18 @@ func (c *copying) write(ctx context.Context, rows []byte) error {
 	if _, err := c.conn.await(ctx, c.call); err != nil {
 		return err
 	}
-	return c.conn.explain(errCopyEnded)
+	return c.conn.classify(errCopyEnded)
 }
 
 // end returns once the server has taken all the rows.
-func (c *copying) end(ctx context.Context) error {
+func (c *activeCopy) end(ctx context.Context) error {
 	_ = c.pipe.Close()
 	_, err := c.conn.await(ctx, c.call)
 	return err
 }
 
 // abandon ends the session if the COPY is still under way, so that half a load can never commit.
-func (c *copying) abandon() {
+func (c *activeCopy) abandon() {
 	select {
 	case <-c.call.done:
 	default:
@@ -83,7 +83,7 @@ func (r wholeBlocks) Read(block []byte) (int, error) {
 
 // When a connection drops, the driver reads on to the end of the COPY's input, and tells only its log. That has the
 // size of the failed block but not the connection, so each COPY has a size of its own. This only ends a lost load sooner.
-const leastBlock = 128 << 10
+const copyBlockBytes = 128 << 10
 
 var (
 	copies atomic.Uint32

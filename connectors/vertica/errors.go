@@ -15,8 +15,8 @@ var (
 	errInexact   = errcode.SQLFailed.Errorf("the statement ran, but the driver cannot read the number, date or time that it gave exactly; have it give a VARCHAR or, for a FLOAT, set the connection's option floats=rounded")
 )
 
-// notHeld explains a failure of a temporary file, be it ours or the driver's.
-func notHeld(err error) error {
+// spillError explains a failure of a temporary file, be it ours or the driver's.
+func spillError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -36,8 +36,8 @@ var errorKinds = map[string]*errcode.Kind{
 	"55V03": errcode.DatabaseLocked, "40V01": errcode.Deadlock, "40001": errcode.Deadlock,
 }
 
-// explain files a statement's error in the message catalogue.
-func (c *conn) explain(err error) error {
+// classify files a statement's error in the message catalogue.
+func (c *conn) classify(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (c *conn) explain(err error) error {
 	if !refused || refusal.Severity == "FATAL" || refusal.Severity == "PANIC" {
 		c.close() // the driver may have stopped in the middle of a reply
 		if _, inFile := errors.AsType[*fs.PathError](err); inFile {
-			return notHeld(err)
+			return spillError(err)
 		}
 		return errcode.ConnectionLost.Errorf("the connection to %s was lost, so the server rolled back: %w", c.node, err)
 	}

@@ -66,7 +66,7 @@ func (s *session) readExactly(ctx context.Context, query string, columns []resul
 		return err
 	}
 	buffers := make([][]byte, len(columns))
-	_, err := s.query(ctx, s.withCasts(query, columns, limit), onDisk, func(cells [][]byte) (err error) {
+	_, err := s.query(ctx, s.withCasts(query, columns, limit), bufferOnDisk, func(cells [][]byte) (err error) {
 		for i, cell := range cells {
 			switch kind := columns[i].Type.Kind; {
 			case len(cell) == 0:

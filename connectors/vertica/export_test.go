@@ -18,5 +18,5 @@ func OpenAsIfDistant(ctx context.Context, url string) (connectors.Session, error
 	if err != nil {
 		return nil, err
 	}
-	return s, s.greet(ctx)
+	return s, s.initialize(ctx)
 }

@@ -24,8 +24,8 @@ type loader struct {
 	load    connectors.Load
 	stream  connectors.Stream
 
-	copying *copying
-	held    *tempfile.File // the rows until the end, if other nodes use the session meanwhile
+	copy      *activeCopy
+	spillFile *tempfile.File // the rows until the end, if other nodes use the session meanwhile
 
 	numberColumn string // the name under which each row's number is sent
 	rejectTable  string // empty if the server will tell only a count
@@ -53,13 +53,13 @@ func (s *session) NewStreamLoader(ctx context.Context, load connectors.Load, str
 	}
 	if load.Alone {
 		s.noteChange()
-		l.copying, err = s.startCopy(l.statement())
+		l.copy, err = s.startCopy(l.statement())
 		return l, err
 	}
 	// A COPY for each batch would do too, but would leave the table in many small ROS containers.
-	l.held, err = tempfile.New("copy")
+	l.spillFile, err = tempfile.New("copy")
 	if err != nil {
-		return nil, notHeld(err)
+		return nil, spillError(err)
 	}
 	return l, nil
 }
@@ -105,31 +105,31 @@ func (l *loader) statement() string {
 func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connectors.Refusal) error) (int64, error) {
 	l.buffer = l.encoder.appendRows(l.buffer[:0], l.sent, batch)
 	l.sent += int64(batch.Len())
-	if l.held != nil {
-		_, err := l.held.Write(l.buffer)
-		return 0, notHeld(err)
+	if l.spillFile != nil {
+		_, err := l.spillFile.Write(l.buffer)
+		return 0, spillError(err)
 	}
-	return 0, l.explainCopy(l.copying.write(ctx, l.buffer))
+	return 0, l.adviseOnCopyError(l.copy.write(ctx, l.buffer))
 }
 
-func (l *loader) sendHeld(ctx context.Context) (err error) {
-	l.copying, err = l.session.startCopy(l.statement())
+func (l *loader) sendSpilled(ctx context.Context) (err error) {
+	l.copy, err = l.session.startCopy(l.statement())
 	if err != nil {
 		return err
 	}
-	block := make([]byte, leastBlock)
-	for at := int64(0); ; at += leastBlock {
-		n, err := l.held.ReadAt(block, at)
+	block := make([]byte, copyBlockBytes)
+	for at := int64(0); ; at += copyBlockBytes {
+		n, err := l.spillFile.ReadAt(block, at)
 		if err != nil && err != io.EOF {
-			return notHeld(err)
+			return spillError(err)
 		}
-		if err := l.copying.write(ctx, block[:n]); err != nil || n < leastBlock {
+		if err := l.copy.write(ctx, block[:n]); err != nil || n < copyBlockBytes {
 			return err
 		}
 	}
 }
 
-func (l *loader) explainCopy(err error) error {
+func (l *loader) adviseOnCopyError(err error) error {
 	if errcode.PermissionDenied.Is(err) && strings.Contains(err.Error(), "storage location") {
 		return fmt.Errorf("%w: logs on the server take a superuser, or WRITE on a USER storage location that holds them", err)
 	}
@@ -139,13 +139,13 @@ func (l *loader) explainCopy(err error) error {
 func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) error) (int64, error) {
 	l.session.noteChange()
 	l.session.loaded = true
-	if l.held != nil {
-		if err := l.sendHeld(ctx); err != nil {
-			return 0, l.explainCopy(err)
+	if l.spillFile != nil {
+		if err := l.sendSpilled(ctx); err != nil {
+			return 0, l.adviseOnCopyError(err)
 		}
 	}
-	if err := l.copying.end(ctx); err != nil {
-		return 0, l.explainCopy(err)
+	if err := l.copy.end(ctx); err != nil {
+		return 0, l.adviseOnCopyError(err)
 	}
 	accepted, rejected, err := l.counts(ctx)
 	switch {
@@ -188,7 +188,7 @@ func (l *loader) counts(ctx context.Context) (accepted, rejected int64, err erro
 func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(connectors.Refusal) error) error {
 	query := "SELECT CAST(SPLIT_PART(CAST(SUBSTR(rejected_data, 1, 20) AS VARCHAR(80)), '|', 1) AS INT), rejected_reason FROM " + l.rejectTable + " ORDER BY 1"
 	traced, last := int64(0), -1
-	_, err := l.session.query(ctx, query, onDisk, func(cells [][]byte) error {
+	_, err := l.session.query(ctx, query, bufferOnDisk, func(cells [][]byte) error {
 		row, err := strconv.Atoi(string(cells[0]))
 		if err != nil || row <= last {
 			return errcode.Unbalanced.Errorf("the server rejected a row that cannot be traced to its source: %s", cells[1])
@@ -217,11 +217,11 @@ func (l *loader) refusal(row int, reason string) connectors.Refusal {
 }
 
 func (l *loader) Close() error {
-	if l.copying != nil {
-		l.copying.abandon()
+	if l.copy != nil {
+		l.copy.abandon()
 	}
-	if l.held != nil {
-		_ = l.held.Close()
+	if l.spillFile != nil {
+		_ = l.spillFile.Close()
 	}
 	return nil
 }

@@ -16,9 +16,9 @@ import (
 // probes try what only a real server can show.
 func probes() []connectors.Probe {
 	return []connectors.Probe{
-		{Claim: "0x loads as empty binary data", Run: probe.ComesBack("VARBINARY(4)", `\x`, `\x00`)},
-		{Claim: "a FLOAT comes back with every bit", Run: probe.ComesBack("FLOAT", slices.Concat(trialFloats, []string{"1.7976931348623157e+308", "5e-324", "NaN", "-Infinity"})...)},
-		{Claim: "the first and last instants come back", Run: probe.ComesBack("TIMESTAMPTZ", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z")},
+		{Claim: "0x loads as empty binary data", Run: probe.RoundTrip("VARBINARY(4)", `\x`, `\x00`)},
+		{Claim: "a FLOAT comes back with every bit", Run: probe.RoundTrip("FLOAT", slices.Concat(trialFloats, []string{"1.7976931348623157e+308", "5e-324", "NaN", "-Infinity"})...)},
+		{Claim: "the first and last instants come back", Run: probe.RoundTrip("TIMESTAMPTZ", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z")},
 		{Claim: "an interval with more digits than its column keeps is rejected", Run: intervalIsNotRounded},
 		{Claim: "a query with WITH can be read with casts, and keeps its order", Run: castsKeepOrder},
 		{Claim: "a table can have two LONG VARCHAR columns, as a copy of two CLOBs needs", Run: takesTwoLongColumns},
@@ -180,10 +180,10 @@ func cancelFreesLocks(ctx context.Context, scratch connectors.Scratch) error {
 	if brief.Err() == nil {
 		return errors.Join(errors.New("SLEEP ended before it could be cancelled"), err)
 	}
-	patient, cancel := context.WithTimeout(ctx, afterCancel)
+	bounded, cancel := context.WithTimeout(ctx, afterCancel)
 	defer cancel()
-	err = scratch.Exec(patient, "DELETE FROM "+table)
-	if patient.Err() != nil {
+	err = scratch.Exec(bounded, "DELETE FROM "+table)
+	if bounded.Err() != nil {
 		return fmt.Errorf("the table was still locked %s after the cancel; the server may not let this user call CLOSE_SESSION", afterCancel)
 	}
 	return err

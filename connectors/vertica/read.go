@@ -37,7 +37,7 @@ func columnsOf(rows driver.Rows) []resultColumn {
 		case length != longestVarchar && length != longestLongVarchar && hasLength(typeName):
 			native = fmt.Sprintf("%s(%d)", native, length)
 		}
-		as, _ := rules(native)
+		as, _ := typeAndCheck(native)
 		source := record.SourceType{Database: dialect.Name, Name: declaredType(typeName, length)}
 		columns = append(columns, resultColumn{record.Field{Name: name, Type: as, Source: source}, native})
 	}
@@ -102,7 +102,7 @@ var (
 // outerOrder repeats a query's ORDER BY, since a cluster need not keep the order of a subquery. It can
 // do so only if each key is the name or number of a column of the result.
 func outerOrder(query string, columns []resultColumn) string {
-	clause := finalOrder.FindStringSubmatch(strings.Join(parse.SplitStatements(shielded(query)), ";")) // which drops comments
+	clause := finalOrder.FindStringSubmatch(strings.Join(parse.SplitStatements(escapeForDriver(query)), ";")) // which drops comments
 	if clause == nil {
 		return ""
 	}

@@ -55,14 +55,14 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, err
 	}
-	if err := s.greet(ctx); err != nil {
+	if err := s.initialize(ctx); err != nil {
 		_ = s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *session) greet(ctx context.Context) error {
+func (s *session) initialize(ctx context.Context) error {
 	banner, err := s.value(ctx, "SELECT VERSION()")
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (s *session) greet(ctx context.Context) error {
 	s.interrupt = func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*s.login.timeout)
 		defer cancel()
-		_ = s.runApart(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")") // failing that, the statement runs on, but nothing will commit it
+		_ = s.runInOtherSession(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")") // failing that, the statement runs on, but nothing will commit it
 	}
 	return err
 }
@@ -118,7 +118,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		s.noteChange()
 	}
 	earlierNotice := s.lastNotice()
-	result, err := s.answer(ctx, statement, slices.Contains([]string{"SELECT", "WITH", "("}, verb))
+	result, err := s.execForResult(ctx, statement, slices.Contains([]string{"SELECT", "WITH", "("}, verb))
 	if notice := s.lastNotice(); notice != earlierNotice && notice != "" && s.onNotice != nil {
 		s.onNotice(notice)
 	}
@@ -136,8 +136,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, s.Commit(ctx) // also after a SELECT, which may hold locks
 }
 
-// answer runs a statement for its number of rows and its first value.
-func (s *session) answer(ctx context.Context, statement string, isQuery bool) (result connectors.Result, err error) {
+// execForResult runs a statement for its number of rows and its first value.
+func (s *session) execForResult(ctx context.Context, statement string, isQuery bool) (result connectors.Result, err error) {
 	result.First.Null = true
 	count := func(cells [][]byte) error {
 		result.Rows++
@@ -169,7 +169,7 @@ func (s *session) runOrRead(ctx context.Context, statement string, isQuery bool,
 		if !errcode.SQLFailed.Is(err) {
 			return nil, err
 		}
-		configure = onDisk
+		configure = bufferOnDisk
 	}
 	columns, err := s.query(ctx, statement, configure, use)
 	if len(columns) > 0 && s.needsCast(columns[0]) {
@@ -220,19 +220,19 @@ func (s *session) rollBack(ctx context.Context) {
 }
 
 func (s *session) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	s.rollBack(ctx) // frees the locks before Close returns; hanging up does the rest
 	s.close()
 	for _, table := range s.sharedTables {
-		_ = s.runApart(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows
+		_ = s.runInOtherSession(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows
 	}
 	s.sharedTables = nil
 	return nil
 }
 
-// runApart runs a statement in another session, where DDL cannot commit this one's changes.
-func (s *session) runApart(ctx context.Context, statement string) error {
+// runInOtherSession runs a statement in another session, where DDL cannot commit this one's changes.
+func (s *session) runInOtherSession(ctx context.Context, statement string) error {
 	other, err := s.login.connect(ctx)
 	if err != nil {
 		return err

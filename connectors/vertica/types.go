@@ -74,8 +74,8 @@ var kinds = map[string]record.Kind{
 
 var sizedType = regexp.MustCompile(`^([a-z ]+)(?:\((\d+)(?:,(\d+))?\))?$`)
 
-// rules returns the type of a column's values, and the check for those that the server would refuse or change.
-func rules(native string) (record.Type, connectors.Check) {
+// typeAndCheck returns the type of a column's values, and the check for those that the server would refuse or change.
+func typeAndCheck(native string) (record.Type, connectors.Check) {
 	parts := sizedType.FindStringSubmatch(strings.ToLower(native))
 	if parts == nil {
 		return record.Type{}, nil

@@ -22,7 +22,7 @@ func (l *loader) createStaging(ctx context.Context) (err error) {
 	if s.changed {
 		l.staging = dialect.Quote(l.load.Table.Name.Schema) + "." + l.staging
 		s.sharedTables = append(s.sharedTables, l.staging)
-		err = s.runApart(ctx, fmt.Sprintf(create, "GLOBAL", l.staging, columns))
+		err = s.runInOtherSession(ctx, fmt.Sprintf(create, "GLOBAL", l.staging, columns))
 	} else {
 		s.localTables = append(s.localTables, l.staging)
 		err = s.run(ctx, fmt.Sprintf(create, "LOCAL", l.staging, columns))

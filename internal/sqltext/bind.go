@@ -26,15 +26,15 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 		if err != nil {
 			return "", err
 		}
-		var last, lastCode token
-		for rest := out.String()[settled:]; rest != ""; rest = rest[len(last.text):] {
+		var last, lastCode Token
+		for rest := out.String()[settled:]; rest != ""; rest = rest[len(last.Text):] {
 			last = firstToken(rest, dialect)
-			if last.kind != space && last.kind != comment {
+			if last.Kind != Space && last.Kind != Comment {
 				lastCode, settled = last, out.Len()-len(rest)
 			}
 		}
-		text, err := spell(value, part, last, dialect)
-		if !last.open && (lastCode.kind == literal || lastCode.kind == escapedLiteral) && part.Style == template.AsValue {
+		text, err := formatValue(value, part, last, dialect)
+		if !last.unclosed && (lastCode.Kind == Literal || lastCode.Kind == EscapedLiteral) && part.Style == template.AsValue {
 			text = " (" + text + ")" // or the two literals would be read as one, with the first one's escapes
 		}
 		if err != nil {
@@ -45,13 +45,13 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 	return out.String(), nil
 }
 
-// spell writes a value to follow a token, which is around it if it is still open.
-func spell(value record.Value, part template.Part, last token, dialect connectors.Dialect) (string, error) {
+// formatValue writes a value to follow a token, which is around it if it is still open.
+func formatValue(value record.Value, part template.Part, last Token, dialect connectors.Dialect) (string, error) {
 	refuse := func(why string) (string, error) {
 		return "", errcode.InvalidVariable.Errorf("${%s} %s", part.Name, why)
 	}
 	text := value.Text
-	if part.Style == template.AsIdent && (!last.open || last.kind != identifier) {
+	if part.Style == template.AsIdent && (!last.unclosed || last.Kind != Identifier) {
 		text = dialect.Quote(text)
 	}
 	switch {
@@ -61,37 +61,37 @@ func spell(value record.Value, part template.Part, last token, dialect connector
 		return text, nil
 	case part.Style == template.AsIdent && value.Text == "":
 		return refuse("is empty, so it cannot be a name")
-	case !last.open && part.Style == template.AsIdent:
+	case !last.unclosed && part.Style == template.AsIdent:
 		return spaced(text, last), nil
-	case !last.open && value.Null:
+	case !last.unclosed && value.Null:
 		return spaced("NULL", last) + " ", nil
-	case !last.open:
+	case !last.unclosed:
 		text = dialect.Literal(value)
 		if text[0] == '-' {
 			text = "(" + text + ")" // or a cast after it would come before the minus
 		}
 		return spaced(text, last) + " ", nil
-	case last.kind == comment:
+	case last.Kind == Comment:
 		return " ", nil
-	case last.kind == dollarLiteral:
+	case last.Kind == DollarLiteral:
 		return refuse("stands inside $$ quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
-	case last.kind == chosenLiteral:
+	case last.Kind == AlternativeLiteral:
 		return refuse("stands inside q'' quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
-	case last.kind == escapedLiteral && (len(last.text)-len(strings.TrimRight(last.text, `\`)))%2 == 1:
+	case last.Kind == EscapedLiteral && (len(last.Text)-len(strings.TrimRight(last.Text, `\`)))%2 == 1:
 		return refuse("follows a backslash, which would change its first character; double the backslash")
-	case last.kind == escapedLiteral:
+	case last.Kind == EscapedLiteral:
 		return strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text), nil
-	case last.text[0] == '[' && strings.Contains(text, "]"):
+	case last.Text[0] == '[' && strings.Contains(text, "]"):
 		return refuse("holds a ], which cannot stand inside [brackets]; use ${" + part.Name + ":ident}")
-	case last.text[0] == '[':
+	case last.Text[0] == '[':
 		return text, nil
 	}
-	quote := last.text[:1]
+	quote := last.Text[:1]
 	return strings.ReplaceAll(text, quote, quote+quote), nil
 }
 
-func spaced(text string, last token) string {
-	if last.text == "" || last.kind == space || last.text == "(" || last.text == "." && text[0] == '"' {
+func spaced(text string, last Token) string {
+	if last.Text == "" || last.Kind == Space || last.Text == "(" || last.Text == "." && text[0] == '"' {
 		return text
 	}
 	return " " + text

@@ -17,10 +17,10 @@ func firstBlock(sql string, dialect connectors.Dialect) (block, rest string) {
 	}
 	for end := 0; end < len(sql); {
 		t := firstToken(sql[end:], dialect)
-		if t.text == "/" && isAlone(sql, end) {
+		if t.Text == "/" && isAlone(sql, end) {
 			return strings.TrimSpace(sql[:end]), sql[end+1:]
 		}
-		end += len(t.text)
+		end += len(t.Text)
 	}
 	return strings.TrimSpace(sql), ""
 }

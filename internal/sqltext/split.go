@@ -48,19 +48,19 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 	end := 0
 	for end < len(sql) {
 		t := firstToken(sql[end:], dialect)
-		end += len(t.text)
-		if t.open && !strings.HasPrefix(t.text, "--") {
+		end += len(t.Text)
+		if t.unclosed && !strings.HasPrefix(t.Text, "--") {
 			return "", nil, errcode.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
 		}
-		if t.text == ";" && depth <= 0 {
+		if t.Text == ";" && depth <= 0 {
 			break
 		}
-		if t.kind == space || t.kind == comment {
+		if t.Kind == Space || t.Kind == Comment {
 			continue
 		}
 		upper := ""
-		if t.kind == word || t.kind == symbol {
-			upper = strings.ToUpper(t.text)
+		if t.Kind == Word || t.Kind == Symbol {
+			upper = strings.ToUpper(t.Text)
 		}
 		words = append(words, upper)
 		switch upper {

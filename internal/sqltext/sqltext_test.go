@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/script/template"
 )
 
-func spelled(dialect connectors.Dialect) connectors.Dialect {
+func withLiterals(dialect connectors.Dialect) connectors.Dialect {
 	dialect.Literal = func(value record.Value) string {
 		if value.Type.Kind == record.Integer {
 			return value.Text
@@ -25,11 +25,11 @@ func spelled(dialect connectors.Dialect) connectors.Dialect {
 }
 
 var (
-	plain      = spelled(connectors.Dialect{})
-	dollars    = spelled(connectors.Dialect{EscapeStrings: true, DollarQuotes: true, NestedComments: true})
-	backslash  = spelled(connectors.Dialect{BackslashEscapes: true})
-	brackets   = spelled(connectors.Dialect{BracketNames: true})
-	procedural = spelled(connectors.Dialect{ChosenQuotes: true, ProceduralBlocks: true})
+	plain      = withLiterals(connectors.Dialect{})
+	dollars    = withLiterals(connectors.Dialect{EscapeStrings: true, DollarQuotes: true, NestedComments: true})
+	backslash  = withLiterals(connectors.Dialect{BackslashEscapes: true})
+	brackets   = withLiterals(connectors.Dialect{BracketNames: true})
+	procedural = withLiterals(connectors.Dialect{AlternativeQuotes: true, ProceduralBlocks: true})
 )
 
 func always(value record.Value) template.Lookup {

@@ -14,25 +14,25 @@ import (
 // This file finds the intervals that a server would round or cut. PostgreSQL stores months, days and
 // microseconds apart. A fraction of a month or a day moves down to the next, and nothing moves up.
 
-// span is a length of time in one of the three.
-type span struct {
-	store int
+// unitLength is a length of time in one of the three.
+type unitLength struct {
+	field int
 	size  int64
 }
 
 const inMonths, inDays, inMicroseconds = 0, 1, 2
 
 var (
-	year, month, day     = span{inMonths, 12}, span{inMonths, 1}, span{inDays, 1}
-	hour, minute, second = span{inMicroseconds, 3600e6}, span{inMicroseconds, 60e6}, span{inMicroseconds, 1e6}
+	year, month, day     = unitLength{inMonths, 12}, unitLength{inMonths, 1}, unitLength{inDays, 1}
+	hour, minute, second = unitLength{inMicroseconds, 3600e6}, unitLength{inMicroseconds, 60e6}, unitLength{inMicroseconds, 1e6}
 
-	// perStore is how many of the next store's units make one of each store's.
-	perStore = [...]int64{inMonths: 30, inDays: 86_400e6}
+	// perField is how many of the next store's units make one of each store's.
+	perField = [...]int64{inMonths: 30, inDays: 86_400e6}
 )
 
-var units = func() map[string]span {
-	byName := map[string]span{}
-	for names, unit := range map[string]span{
+var units = func() map[string]unitLength {
+	byName := map[string]unitLength{}
+	for names, unit := range map[string]unitLength{
 		"millennium millennia mil mils": {inMonths, 12_000}, "century centuries c cent": {inMonths, 1200}, "decade decades dec decs": {inMonths, 120},
 		"year years y yr yrs": year, "month months mon mons": month, "week weeks w": {inDays, 7}, "day days d": day,
 		"hour hours h hr hrs": hour, "minute minutes m min mins": minute, "second seconds s sec secs": second,
@@ -49,8 +49,8 @@ var units = func() map[string]span {
 // intervalRule is what one interval column keeps.
 type intervalRule struct {
 	name      string
-	lastField span // in which a bare number counts
-	finest    span
+	lastField unitLength // in which a bare number counts
+	finest    unitLength
 }
 
 var intervalType = regexp.MustCompile(`(?i)^.*?(?:\b(year|month|day|hour|minute|second))?\s*(?:\((\d)\))?$`)
@@ -128,19 +128,19 @@ func (r intervalRule) keepsField(group func(int) string, rest string) bool {
 	return r.keeps(amount, r.lastField)
 }
 
-func (r intervalRule) keeps(amount string, unit span) bool {
+func (r intervalRule) keeps(amount string, unit unitLength) bool {
 	const longest = 100 // the server refuses far shorter ones
 	value, ok := new(big.Rat).SetString("0" + amount[:min(len(amount), longest)])
 	if !ok || value.Sign() == 0 {
 		return true
 	}
 	value.Mul(value, big.NewRat(unit.size, 1))
-	isYears := unit.store == inMonths && unit != month
-	if unit.store > r.finest.store || isYears && !value.IsInt() { // a fraction of a year is rounded to months
+	isYears := unit.field == inMonths && unit != month
+	if unit.field > r.finest.field || isYears && !value.IsInt() { // a fraction of a year is rounded to months
 		return false
 	}
-	for store := unit.store; store < r.finest.store; store++ {
-		value.Mul(value, big.NewRat(perStore[store], 1))
+	for field := unit.field; field < r.finest.field; field++ {
+		value.Mul(value, big.NewRat(perField[field], 1))
 	}
 	return value.Quo(value, big.NewRat(r.finest.size, 1)).IsInt()
 }

@@ -52,7 +52,7 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	guard := guardPassword(config)
 	wire, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
-		return Conn{}, cmp.Or(ctx.Err(), guard.explain(config, err), connectError(ctx, config, err))
+		return Conn{}, cmp.Or(ctx.Err(), guard.classify(config, err), connectError(ctx, config, err))
 	}
 	return Conn{Wire: wire, Exposure: guard.latest}, nil
 }
@@ -71,7 +71,7 @@ func (c Conn) Exec(ctx context.Context, statement string) (connectors.Result, er
 	}
 	tag, err := reader.Close()
 	result.Rows = max(result.Rows, tag.RowsAffected())
-	return result, Explain(ctx, err)
+	return result, Classify(ctx, err)
 }
 
 func valueOf(field pgconn.FieldDescription, text []byte) record.Value {
@@ -98,7 +98,7 @@ func (c Conn) Rows(ctx context.Context, query string, args ...string) ([][]strin
 			rows[i] = append(rows[i], string(value))
 		}
 	}
-	return rows, Explain(ctx, result.Err)
+	return rows, Classify(ctx, result.Err)
 }
 
 // List returns the first column of a small result.
@@ -113,7 +113,7 @@ func (c Conn) List(ctx context.Context, query string, args ...string) ([]string,
 
 // Run sends statements of our own, in one round trip.
 func (c Conn) Run(ctx context.Context, statements string) error {
-	return Explain(ctx, c.Wire.Exec(ctx, statements).Close())
+	return Classify(ctx, c.Wire.Exec(ctx, statements).Close())
 }
 
 // Begin starts a transaction.
@@ -128,7 +128,7 @@ func (c Conn) Commit(ctx context.Context) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case refused && isConflict(refusal):
-		return Explain(ctx, err)
+		return Classify(ctx, err)
 	case refused && refusal.Severity != "FATAL" && refusal.Severity != "PANIC":
 		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", Describe(refusal))
 	case err != nil:

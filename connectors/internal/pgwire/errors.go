@@ -13,15 +13,15 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// notYet are the codes of a server that is stopping, starting or full.
-var notYet = []string{"57P01", "57P02", "57P03", "53300"}
+// unavailableCodes are the codes of a server that is stopping, starting or full.
+var unavailableCodes = []string{"57P01", "57P02", "57P03", "53300"}
 
 func connectError(ctx context.Context, config *pgconn.Config, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(notYet, refusal.Code) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(unavailableCodes, refusal.Code) {
 		return errcode.Unreachable.Errorf("%s takes no connection just now: %s", server, refusal.Message)
 	} else if ok {
 		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
@@ -35,8 +35,8 @@ func connectError(ctx context.Context, config *pgconn.Config, err error) error {
 	return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
 }
 
-// Explain files an error of a statement in the message catalogue.
-func Explain(ctx context.Context, err error) error {
+// Classify files an error of a statement in the message catalogue.
+func Classify(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case err == nil:
@@ -94,7 +94,7 @@ func DescribeNotice(notice *pgconn.Notice) string {
 	return notice.Severity + ": " + Describe((*pgconn.PgError)(notice))
 }
 
-var rowFaults = map[string]*errcode.Kind{
+var rowErrorKinds = map[string]*errcode.Kind{
 	"23502": errcode.NullNotAllowed, "23503": errcode.ForeignKey, "23505": errcode.DuplicateKey, "23514": errcode.CheckViolation,
 	"22001": errcode.TooLong, "22003": errcode.OutOfRange, "22008": errcode.OutOfRange,
 	"21000": errcode.DuplicateKey,   // an upsert met one key twice
@@ -104,13 +104,13 @@ var rowFaults = map[string]*errcode.Kind{
 	"22":    errcode.InvalidValue, "23": errcode.ServerRefused,
 }
 
-// RowFault returns the reason for a reject if a row's values caused the error, or else nil.
-func RowFault(refusal *pgconn.PgError) error {
+// RowError returns the reason for a reject if a row's values caused the error, or else nil.
+func RowError(refusal *pgconn.PgError) error {
 	if refusal.Code == "42501" && refusal.Routine == "ExecWithCheckOptions" { // a policy of row security, not a missing privilege
 		return errcode.CheckViolation.Errorf("%s", Describe(refusal))
 	}
 	for _, code := range []string{refusal.Code, refusal.Code[:min(2, len(refusal.Code))]} {
-		if kind := rowFaults[code]; kind != nil {
+		if kind := rowErrorKinds[code]; kind != nil {
 			return kind.Errorf("%s", Describe(refusal))
 		}
 	}

@@ -13,7 +13,7 @@ func (c Conn) Fields(ctx context.Context, query string) ([]pgconn.FieldDescripti
 	}
 	description, err := c.Wire.Prepare(ctx, "", query, nil)
 	if err != nil {
-		return nil, Explain(ctx, err)
+		return nil, Classify(ctx, err)
 	}
 	return description.Fields, nil
 }
@@ -48,5 +48,5 @@ func stream(ctx context.Context, use func([][]byte) error, start func(context.Co
 		}
 	}
 	_, err := rows.Close()
-	return Explain(ctx, err)
+	return Classify(ctx, err)
 }

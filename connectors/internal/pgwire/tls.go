@@ -86,8 +86,8 @@ func (c *guardedConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-// explain names the option that would mend a failure to do with TLS. For any other it returns nil.
-func (g *passwordGuard) explain(config *pgconn.Config, err error) error {
+// classify names the option that would mend a failure to do with TLS. For any other it returns nil.
+func (g *passwordGuard) classify(config *pgconn.Config, err error) error {
 	const wrongPassword = "28P01"
 	refusal, serverRefused := errors.AsType[*pgconn.PgError](err)
 	if g.refusal != nil && (!serverRefused || refusal.Code != wrongPassword) {

@@ -47,8 +47,8 @@ func Expect(ctx context.Context, scratch connectors.Scratch, query string, expec
 	return err
 }
 
-// ComesBack returns the probe that some values of a native type come back as they were loaded.
-func ComesBack(native string, values ...string) func(context.Context, connectors.Scratch) error {
+// RoundTrip returns the probe that some values of a native type come back as they were loaded.
+func RoundTrip(native string, values ...string) func(context.Context, connectors.Scratch) error {
 	return func(ctx context.Context, scratch connectors.Scratch) error {
 		table, err := NewTable(ctx, scratch, "id DECIMAL(5,0), v "+native)
 		if err != nil {

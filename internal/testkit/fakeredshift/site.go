@@ -110,7 +110,7 @@ func (s *Site) Upload(name, contents string) (path, access string) {
 	require.NoError(s.t, store.Put(ctx, path, strings.NewReader(contents)))
 	s.t.Cleanup(func() { require.NoError(s.t, store.Delete(ctx, []string{path})) })
 
-	grant, err := store.(connectors.TransferStore).Grant(ctx)
+	grant, err := store.(connectors.TransferStore).Credentials(ctx)
 	require.NoError(s.t, err)
 	access = "CREDENTIALS 'aws_iam_role=" + grant.Role
 	if grant.Role == "" {

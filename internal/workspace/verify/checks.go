@@ -15,10 +15,10 @@ import (
 
 // loadChecks are about the way of the rows to the server, so they are repeated through a store.
 var loadChecks = []Check{
-	{Claim: "every type comes back as it was loaded", run: typesComeBack},
+	{Claim: "every type comes back as it was loaded", run: typesRoundTrip},
 	{Claim: "NULL is told from the empty text and from its own spellings", run: nullIsNotEmpty},
-	{Claim: "a large text that is not ASCII comes back whole", run: largeTextComesBack},
-	{Claim: "a value that would be rounded or cut is rejected, and the other rows load", run: misfitsAreRejected},
+	{Claim: "a large text that is not ASCII comes back whole", run: largeTextRoundTrips},
+	{Claim: "a value that would be rounded or cut is rejected, and the other rows load", run: inexactValuesAreRejected},
 	{Claim: "upsert updates and inserts, and the last row with a key wins", run: upserts},
 	{Claim: "a replace that fails leaves the old rows", run: rollsBack},
 }
@@ -62,7 +62,7 @@ func expectRejects(rejects []record.Reject, expected ...string) error {
 
 // load sends texts to the columns id and memo, and expects some rejects.
 func (s *scratch) load(ctx context.Context, target settings, rows [][]*string, expected ...string) error {
-	rejects, err := s.write(ctx, textColumns("id", "memo"), rows, target, s.staged)
+	rejects, err := s.write(ctx, textColumns("id", "memo"), rows, target, s.viaStore)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func nullIsNotEmpty(ctx context.Context, s *scratch) error {
 	return s.expectRows(ctx, table, rows...)
 }
 
-func largeTextComesBack(ctx context.Context, s *scratch) error {
+func largeTextRoundTrips(ctx context.Context, s *scratch) error {
 	traits := s.driver.Traits
 	table, err := s.create(ctx, "id integer, memo "+cmp.Or(traits.LargeText, "text"))
 	if err != nil {
@@ -110,13 +110,13 @@ func largeTextComesBack(ctx context.Context, s *scratch) error {
 	return nil
 }
 
-func misfitsAreRejected(ctx context.Context, s *scratch) error {
+func inexactValuesAreRejected(ctx context.Context, s *scratch) error {
 	table, err := s.create(ctx, "id integer NOT NULL, amount decimal(5,2), code varchar(3)")
 	if err != nil {
 		return err
 	}
 	rows := rowsOf([]string{"1", "1.5", "abc"}, []string{"2", "1.0051", "a"}, []string{"3", "1000", "a"}, []string{"4", "1", "abc "}, []string{null, "1", "a"})
-	rejects, err := s.write(ctx, textColumns("id", "amount", "code"), rows, settings{Table: table}, s.staged)
+	rejects, err := s.write(ctx, textColumns("id", "amount", "code"), rows, settings{Table: table}, s.viaStore)
 	if err != nil {
 		return err
 	}

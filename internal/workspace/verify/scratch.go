@@ -23,8 +23,8 @@ const tablePrefix = "stevedore_verify_"
 // scratch runs one check's scripts, and remembers its tables.
 type scratch struct {
 	*Verifier
-	staged bool
-	tables []string
+	viaStore bool
+	tables   []string
 }
 
 var _ connectors.Scratch = (*scratch)(nil)
@@ -152,17 +152,17 @@ func (s *scratch) Exec(ctx context.Context, sql string) error {
 }
 
 // write loads rows, with no limit on the rejects.
-func (s *scratch) write(ctx context.Context, schema record.Schema, rows [][]*string, target settings, staged bool) ([]record.Reject, error) {
+func (s *scratch) write(ctx context.Context, schema record.Schema, rows [][]*string, target settings, viaStore bool) ([]record.Reject, error) {
 	target.Connection = template.Escape(s.connection)
 	target.MaxErrors = -1
-	if staged {
+	if viaStore {
 		target.Store = template.Escape(s.store)
 	}
 	return s.run(ctx, step{"rows", settings{Columns: schema, Rows: rows}}, step{"table.write", target})
 }
 
 func (s *scratch) Load(ctx context.Context, load connectors.ScratchLoad) (rejected []int, err error) {
-	rejects, err := s.write(ctx, textColumns(load.Columns...), load.Rows, settings{Table: load.Table, Mode: load.Mode, Key: load.Key, ExplicitIDs: load.ExplicitIDs}, load.Staged)
+	rejects, err := s.write(ctx, textColumns(load.Columns...), load.Rows, settings{Table: load.Table, Mode: load.Mode, Key: load.Key, ExplicitIDs: load.ExplicitIDs}, load.ViaStore)
 	for _, reject := range rejects {
 		rejected = append(rejected, int(reject.Line)-1)
 	}

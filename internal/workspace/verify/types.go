@@ -56,10 +56,10 @@ func sampleRows(samples []sample) (record.Schema, [][]*string) {
 	return schema, rows
 }
 
-func typesComeBack(ctx context.Context, s *scratch) error {
+func typesRoundTrip(ctx context.Context, s *scratch) error {
 	schema, rows := sampleRows(samples)
 	table := s.NewTable()
-	rejects, err := s.write(ctx, schema, rows, settings{Table: table, Create: true}, s.staged)
+	rejects, err := s.write(ctx, schema, rows, settings{Table: table, Create: true}, s.viaStore)
 	if err != nil {
 		return err
 	}

@@ -58,9 +58,9 @@ const Plan = "This creates small tables named " + tablePrefix + "… in the conn
 // Check is one claim, and the way to try it.
 type Check struct {
 	Claim string
-	// Staged says that its rows go through the store.
-	Staged bool
-	run    func(ctx context.Context, s *scratch) error
+	// ViaStore says that its rows go through the store.
+	ViaStore bool
+	run      func(ctx context.Context, s *scratch) error
 }
 
 // Verifier tries one connection.
@@ -112,7 +112,7 @@ func (v *Verifier) Checks() []Check {
 	checks := slices.Concat(loadChecks, otherChecks)
 	if v.dialect.LoadsFromStore {
 		for _, check := range loadChecks {
-			checks = append(checks, Check{Claim: check.Claim + ", through the store", Staged: true, run: check.run})
+			checks = append(checks, Check{Claim: check.Claim + ", through the store", ViaStore: true, run: check.run})
 		}
 	}
 	if v.driver.Probes == nil {
@@ -120,17 +120,17 @@ func (v *Verifier) Checks() []Check {
 	}
 	for _, probe := range v.driver.Probes() {
 		run := func(ctx context.Context, s *scratch) error { return probe.Run(ctx, s) }
-		checks = append(checks, Check{Claim: probe.Claim, Staged: probe.NeedsStore, run: run})
+		checks = append(checks, Check{Claim: probe.Claim, ViaStore: probe.NeedsStore, run: run})
 	}
 	return checks
 }
 
 // Try runs one check, and drops its tables. It also returns those that it could not drop.
 func (v *Verifier) Try(ctx context.Context, check Check) (result Result, leftBehind []string) {
-	if check.Staged && v.store == "" {
+	if check.ViaStore && v.store == "" {
 		return Result{Claim: check.Claim, Outcome: NotTried, Detail: "no store was named"}, nil
 	}
-	s := &scratch{Verifier: v, staged: check.Staged}
+	s := &scratch{Verifier: v, viaStore: check.ViaStore}
 	err := check.run(ctx, s)
 	leftBehind = s.dropTables(ctx)
 
