@@ -104,3 +104,13 @@ func (d Dialect) QuoteAll(names []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
+
+// FoldASCII is the FoldName of a database that ignores the case of ASCII letters, even in quotes, and of no others.
+func FoldASCII(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}

@@ -20,9 +20,3 @@ type Stream struct {
 
 // ServerLogs are paths on the server. An empty one is the server's default.
 type ServerLogs struct{ Reasons, Rows string }
-
-// Sampler is a Reader that can pass on no row until it has them all, so a preview must tell it how many will do.
-type Sampler interface {
-	// Sample makes each later Read end after at most this many rows.
-	Sample(rows int)
-}

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
 )
 
@@ -46,7 +46,7 @@ func (c *charset) isUnicode() bool { return c.name == "AL32UTF8" || c.name == "U
 
 // check accepts text that the character set holds in so many bytes. Of a set that is not known, only ASCII is sure.
 func (c *charset) check(mostBytes int) connectors.Check {
-	fits, known := limit.Bytes(mostBytes), encodings[c.name]
+	fits, known := columncheck.Bytes(mostBytes), encodings[c.name]
 	if c.isUnicode() {
 		return fits
 	}

@@ -12,7 +12,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
 )
 
@@ -32,7 +31,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 		if unique, err := s.isUnique(ctx, load.Table.Name, load.Key); err != nil {
 			return nil, err
 		} else if !unique {
-			return nil, upsert.NoIndex(load)
+			return nil, load.MissingKeyIndex()
 		}
 	}
 	if load.Alone {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/probe"
+	"stevedore/connectors/probe"
 	"stevedore/connectors/record"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/godror/godror"
 
 	"stevedore/connectors"
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
 	"stevedore/internal/sqltext"
 )

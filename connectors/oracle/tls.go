@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 )
 
 // securityOf returns the SECURITY part of a connect descriptor, or nothing.

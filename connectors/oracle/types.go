@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
 )
 
@@ -46,7 +46,7 @@ func (d declaration) column(set *charset) connectors.Column {
 	case "BINARY_DOUBLE":
 		c.Type.Kind = record.Float
 	case "BINARY_FLOAT":
-		c.Type.Kind, c.Check = record.Float, limit.SinglePrecision
+		c.Type.Kind, c.Check = record.Float, columncheck.SinglePrecision
 	case "BOOLEAN":
 		c.Type.Kind = record.Boolean
 	case "DATE", "TIMESTAMP":
@@ -54,15 +54,15 @@ func (d declaration) column(set *charset) connectors.Column {
 		if strings.HasSuffix(d.name, "TIME ZONE") {
 			c.Type.Kind = record.TimestampTZ
 		}
-		if digits := limit.SecondDigits(d.scale); digits != nil {
-			c.Check = limit.All(inCalendar, digits)
+		if digits := columncheck.SecondDigits(d.scale); digits != nil {
+			c.Check = columncheck.All(inCalendar, digits)
 		}
 	case "INTERVAL DAY":
 		c.Check = intervalDigits(d.scale)
 	case "RAW":
 		c.Native = fmt.Sprintf("RAW(%d)", d.bytes)
 		c.Type.Kind = record.Binary
-		c.Check = limit.Bytes(d.bytes)
+		c.Check = columncheck.Bytes(d.bytes)
 	case "BLOB", "LONG RAW":
 		c.Type.Kind = record.Binary
 	case "JSON":
@@ -89,7 +89,7 @@ func numberType(precision, scale int) record.Type {
 
 func (d declaration) number() connectors.Column {
 	if !d.hasScale {
-		return connectors.Column{Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name, Check: limit.All(significantDigits(2*mostPairs), inDigitPairs)}
+		return connectors.Column{Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name, Check: columncheck.All(significantDigits(2*mostPairs), inDigitPairs)}
 	}
 	precision := cmp.Or(d.precision, mostDigits) // INTEGER declares only its scale
 	c := connectors.Column{Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale)}
@@ -106,7 +106,7 @@ func (d declaration) number() connectors.Column {
 		}
 	case c.Type.Kind == record.Integer && precision < integerDigits:
 		highest, _ := strconv.ParseInt(strings.Repeat("9", precision), 10, 64)
-		c.Check = limit.Range(c.Native, -highest, highest)
+		c.Check = columncheck.Range(c.Native, -highest, highest)
 	case d.scale < 0 || d.scale > precision:
 		c.Check = digitsBetween(c.Native, -d.scale, precision-d.scale)
 	}

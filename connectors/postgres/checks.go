@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
 )
@@ -29,35 +29,35 @@ func (t *valueType) scalarTypeAndCheck() (record.Type, connectors.Check) {
 	as, _ := pgwire.TypeOf(t.oid, t.modifier)
 	switch t.oid {
 	case pgtype.Int2OID:
-		return as, limit.Range(t.name, math.MinInt16, math.MaxInt16)
+		return as, columncheck.Range(t.name, math.MinInt16, math.MaxInt16)
 	case pgtype.Int4OID:
-		return as, limit.Range(t.name, math.MinInt32, math.MaxInt32)
+		return as, columncheck.Range(t.name, math.MinInt32, math.MaxInt32)
 	case pgtype.OIDOID:
-		return as, limit.Range(t.name, 0, math.MaxUint32)
+		return as, columncheck.Range(t.name, 0, math.MaxUint32)
 	case pgtype.Float4OID:
-		return as, limit.SinglePrecision
+		return as, columncheck.SinglePrecision
 	case pgtype.TimeOID, pgtype.TimetzOID, pgtype.TimestampOID, pgtype.TimestamptzOID:
-		return as, limit.SecondDigits(int(t.modifier))
+		return as, columncheck.SecondDigits(int(t.modifier))
 	case pgtype.NumericOID:
 		if _, scale := pgwire.NumericSize(t.modifier); t.modifier >= 0 && scale < 0 {
 			return as, endsInZeros(t.name, -scale)
 		}
 	case pgtype.IntervalOID:
-		return as, limit.All(limit.NoNUL, t.checkIntervalSigns, limit.Interval(t.name))
+		return as, columncheck.All(columncheck.NoNUL, t.checkIntervalSigns, columncheck.Interval(t.name))
 	case moneyOID:
 		return t.money.valueType(), nil
 	case pgtype.NameOID:
-		return as, limit.All(limit.NoNUL, limit.Bytes(63))
+		return as, columncheck.All(columncheck.NoNUL, columncheck.Bytes(63))
 	case pgtype.QCharOID:
-		return as, limit.All(limit.NoNUL, t.checkOneByte)
+		return as, columncheck.All(columncheck.NoNUL, t.checkOneByte)
 	case pgtype.JSONBOID:
-		return as, limit.DistinctKeys("jsonb would drop one; use a json column")
+		return as, columncheck.DistinctKeys("jsonb would drop one; use a json column")
 	}
 	if check := t.checkByName(); check != nil {
-		return as, limit.All(limit.NoNUL, check)
+		return as, columncheck.All(columncheck.NoNUL, check)
 	}
 	if as.Kind == record.Text {
-		return as, limit.NoNUL
+		return as, columncheck.NoNUL
 	}
 	return as, nil
 }

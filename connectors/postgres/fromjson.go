@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
 )
 
@@ -116,7 +116,7 @@ func (t *valueType) appendPart(out []byte, value json.RawMessage) ([]byte, error
 	return appendQuoted(out, text), err
 }
 
-var distinctFields = limit.DistinctKeys("a composite has each field once")
+var distinctFields = columncheck.DistinctKeys("a composite has each field once")
 
 func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 	var whole record.Column

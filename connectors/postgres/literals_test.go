@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"stevedore/connectors/internal/limit"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/record"
 	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/testkit/testvalues"
@@ -56,7 +56,7 @@ func TestAnIntervalIsRefusedJustIfItsColumnWouldChangeIt(t *testing.T) {
 
 		var value record.Column
 		value.AppendBytes([]byte(text))
-		err := limit.Interval(column)(&value, 0)
+		err := columncheck.Interval(column)(&value, 0)
 		require.Equal(rt, isKept, err == nil, "%s into %s: %v", strings.ToLower(text), column, err)
 	})
 }

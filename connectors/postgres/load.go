@@ -94,14 +94,6 @@ func (l *loader) reformatted(batch *record.Batch) *record.Batch {
 	return &view
 }
 
-func (l *loader) undoFailure(ctx context.Context) error {
-	if !l.failed {
-		return nil
-	}
-	l.failed = false
-	return l.session.Run(ctx, rollBack)
-}
-
 // load deals with every row in a range.
 func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	for from < to {

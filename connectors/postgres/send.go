@@ -132,3 +132,11 @@ func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Ba
 	}
 	return results[len(results)-1].CommandTag, nil
 }
+
+func (l *loader) undoFailure(ctx context.Context) error {
+	if !l.failed {
+		return nil
+	}
+	l.failed = false
+	return l.session.Run(ctx, rollBack)
+}

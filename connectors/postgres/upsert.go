@@ -12,7 +12,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
 )
 
@@ -59,7 +58,7 @@ func (s *session) newUpserter(ctx context.Context, load connectors.Load, attribu
 	}
 	err := s.Run(ctx, statements)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "42P10" {
-		err = upsert.NoIndex(load)
+		err = load.MissingKeyIndex()
 	}
 	return u, err
 }

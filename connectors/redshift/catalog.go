@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/ascii"
 )
 
 // The queries here keep to the catalog of PostgreSQL 8.0, which is the one that Redshift has.
@@ -46,7 +45,7 @@ func (s *session) relationsIn(schema string) string {
 
 // caseVariants lists a name as it is written, for a cluster with case-sensitive names, and as the others fold it.
 func (s *session) caseVariants(name string) string {
-	return "(" + s.quoting.quote(name) + ", " + s.quoting.quote(ascii.Lower(name)) + ")"
+	return "(" + s.quoting.quote(name) + ", " + s.quoting.quote(connectors.FoldASCII(name)) + ")"
 }
 
 func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
@@ -13,7 +12,7 @@ const dialectName = "redshift"
 
 func (s *session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		Name: dialectName, ColumnType: s.columnType, Literal: s.quoting.literal, FoldName: ascii.Lower, MaxNameBytes: 127, MaxColumns: 1600,
+		Name: dialectName, ColumnType: s.columnType, Literal: s.quoting.literal, FoldName: connectors.FoldASCII, MaxNameBytes: 127, MaxColumns: 1600,
 		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
 		Lock: lock, FixesSnapshot: true, Layout: layout, HasType: hasType,
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
 )
@@ -65,33 +65,33 @@ func (s *session) checkFor(column connectors.Column, oid uint32, modifier int32)
 	const largestShape, largestSuper = 1_048_447, 16_384_000
 	switch as := column.Type; {
 	case oid == pgtype.Int2OID:
-		return limit.Range(column.Native, math.MinInt16, math.MaxInt16)
+		return columncheck.Range(column.Native, math.MinInt16, math.MaxInt16)
 	case oid == pgtype.Int4OID:
-		return limit.Range(column.Native, math.MinInt32, math.MaxInt32)
+		return columncheck.Range(column.Native, math.MinInt32, math.MaxInt32)
 	case oid == pgtype.OIDOID:
-		return limit.Range(column.Native, 0, math.MaxUint32)
+		return columncheck.Range(column.Native, 0, math.MaxUint32)
 	case oid == pgtype.Float4OID:
-		return limit.SinglePrecision
+		return columncheck.SinglePrecision
 	case oid == pgtype.TimetzOID && s.settings.shiftsTimes:
 		return offsetUnder15Hours
 	case oid == pgtype.TimetzOID:
 		return inUTC
 	case oid == superOID:
-		return limit.All(limit.Bytes(largestSuper), limit.DistinctKeys("SUPER takes each key once"), shortScalars)
+		return columncheck.All(columncheck.Bytes(largestSuper), columncheck.DistinctKeys("SUPER takes each key once"), shortScalars)
 	case oid == varbyteOID && modifier > 4:
-		return limit.Bytes(int(modifier) - 4)
+		return columncheck.Bytes(int(modifier) - 4)
 	case oid == geometryOID, oid == geographyOID:
-		return limit.All(limit.Bytes(largestShape), wellKnownBinary)
+		return columncheck.All(columncheck.Bytes(largestShape), wellKnownBinary)
 	case strings.HasPrefix(column.Native, "interval"):
-		return limit.All(limit.NoNUL, limit.Interval(strings.Replace(column.Native, "y2m", " year to month", 1)))
+		return columncheck.All(columncheck.NoNUL, columncheck.Interval(strings.Replace(column.Native, "y2m", " year to month", 1)))
 	case as.Kind == record.Decimal && as.Precision == int64Digits:
 		return fitsInt64
 	case oid == pgtype.BPCharOID && as.Length > 0:
-		return limit.All(limit.NoNUL, onlyASCII)
+		return columncheck.All(columncheck.NoNUL, onlyASCII)
 	case as.Kind == record.Text && as.Length > 0:
-		return limit.All(limit.NoNUL, limit.Bytes(as.Length))
+		return columncheck.All(columncheck.NoNUL, columncheck.Bytes(as.Length))
 	case as.Kind == record.Text:
-		return limit.NoNUL
+		return columncheck.NoNUL
 	}
 	return nil
 }

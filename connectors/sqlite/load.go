@@ -12,7 +12,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
 )
 
@@ -66,7 +65,7 @@ func (l *loader) prepare(ctx context.Context, rows int) (*sqlite3.SQLiteStmt, er
 func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt, error) {
 	statement, err := l.session.conn.PrepareContext(ctx, text)
 	if err != nil && strings.HasPrefix(err.Error(), "ON CONFLICT clause does not match") {
-		return nil, upsert.NoIndex(l.load)
+		return nil, l.load.MissingKeyIndex()
 	} else if err != nil {
 		return nil, l.session.classify(ctx, err)
 	}

@@ -17,7 +17,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
@@ -84,7 +83,7 @@ func addFunctions(conn *sqlite3.SQLiteConn) error {
 
 func (*session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, TimeOrder: timeOrder, DecimalOrder: decimalOrder,
+		ColumnType: columnType, Literal: literal, FoldName: connectors.FoldASCII, TimeOrder: timeOrder, DecimalOrder: decimalOrder,
 		MaxColumns: 2000, BracketNames: true, KeepsUnset: true,
 	}
 }
@@ -243,4 +242,10 @@ func (s *session) classify(ctx context.Context, err error) error {
 		return errcode.TableNotFound.Errorf("%w", err)
 	}
 	return errcode.SQLFailed.Errorf("%w", err)
+}
+
+// Rehearse has everything run as it is: a rollback undoes all that SQLite can do.
+func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
+	unchecked(filepath.Base(s.path) + ": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
+	return s
 }

@@ -8,7 +8,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/ascii"
 )
 
 func (s *session) Version(context.Context) (string, error) { return "Vertica " + s.version, nil }
@@ -26,7 +25,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
 	var names []string
 	for _, row := range rows {
-		if slices.Contains(schemas, ascii.Lower(row[0])) {
+		if slices.Contains(schemas, connectors.FoldASCII(row[0])) {
 			names = append(names, row[1])
 		}
 	}
@@ -36,7 +35,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 // schemasFor returns, folded, the schemas in which the server looks for a table: the one given, or else the search path.
 func (s *session) schemasFor(ctx context.Context, schema string) ([]string, error) {
 	if schema != "" {
-		return []string{ascii.Lower(schema)}, nil
+		return []string{connectors.FoldASCII(schema)}, nil
 	}
 	settings, err := s.rows(ctx, "SHOW SEARCH_PATH")
 	schemas := []string{"v_temp_schema"}
@@ -46,7 +45,7 @@ func (s *session) schemasFor(ctx context.Context, schema string) ([]string, erro
 			if name == "$user" {
 				name = s.user()
 			}
-			schemas = append(schemas, ascii.Lower(name))
+			schemas = append(schemas, connectors.FoldASCII(name))
 		}
 	}
 	return schemas, err
@@ -65,7 +64,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	for _, schema := range schemas {
 		table := connectors.Table{Unconstrained: true} // an enforced constraint never refuses one row: it fails the statement
 		for _, row := range rows {
-			if ascii.Lower(row[0]) == schema && ascii.Lower(row[1]) == ascii.Lower(name.Name) {
+			if connectors.FoldASCII(row[0]) == schema && connectors.FoldASCII(row[1]) == connectors.FoldASCII(name.Name) {
 				column := newColumn(row[2], row[3])
 				column.NotNull = row[4] == "false"
 				column.Generated = row[5] == "true"

@@ -14,7 +14,7 @@ import (
 	"github.com/vertica/vertica-sql-go/common"
 	"github.com/vertica/vertica-sql-go/msgs"
 
-	"stevedore/connectors/internal/cleartext"
+	"stevedore/connectors/cleartext"
 )
 
 // The driver sends the password in whatever form the server asks for, over a socket that nobody else can watch.

@@ -14,7 +14,7 @@ import (
 
 	vertigo "github.com/vertica/vertica-sql-go"
 
-	"stevedore/connectors/internal/cleartext"
+	"stevedore/connectors/cleartext"
 )
 
 // closeTimeout bounds the wait for a server that may no longer be listening.
@@ -168,14 +168,6 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 			return nil, err
 		}
 	}
-}
-
-// lastNotice is all that the driver keeps of the server's notices. It must not be asked while a statement may be running.
-func (c *conn) lastNotice() string {
-	if c.closed {
-		return ""
-	}
-	return c.driver.(interface{ LastNotice() string }).LastNotice()
 }
 
 type rowUser func(cells [][]byte) error

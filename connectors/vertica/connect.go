@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
@@ -20,8 +19,8 @@ import (
 	vertigo "github.com/vertica/vertica-sql-go"
 
 	"stevedore/connectors"
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 )
 
 const defaultPort = 5433
@@ -198,33 +197,6 @@ func registerAuthority(path, node string) (string, error) {
 	}
 	name := fmt.Sprintf("%x", sha256.Sum256(append(certificates, host...)))
 	return name, vertigo.RegisterTLSConfig(name, config)
-}
-
-// openWithin gives the driver's login, which cannot be interrupted, a time limit.
-func openWithin(ctx context.Context, dsn string, limit time.Duration) (driver.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	type outcome struct {
-		conn driver.Conn
-		err  error
-	}
-	opened := make(chan outcome)
-	go func() {
-		conn, err := new(vertigo.Driver).Open(dsn)
-		select {
-		case opened <- outcome{conn, err}:
-		case <-ctx.Done():
-			if err == nil {
-				_ = conn.Close()
-			}
-		}
-	}()
-	select {
-	case result := <-opened:
-		return result.conn, result.err
-	case <-ctx.Done():
-		return nil, errNoAnswer(limit)
-	}
 }
 
 func errNoAnswer(limit time.Duration) error { return fmt.Errorf("no answer in %s", limit) }

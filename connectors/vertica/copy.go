@@ -70,17 +70,6 @@ func (c *activeCopy) abandon() {
 	}
 }
 
-// wholeBlocks fills each of the driver's blocks but the last. It never returns bytes with io.EOF, which the driver would drop.
-type wholeBlocks struct{ io.Reader }
-
-func (r wholeBlocks) Read(block []byte) (int, error) {
-	n, err := io.ReadFull(r.Reader, block)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = nil
-	}
-	return n, err
-}
-
 // When a connection drops, the driver reads on to the end of the COPY's input, and tells only its log. That has the
 // size of the failed block but not the connection, so each COPY has a size of its own. This only ends a lost load sooner.
 const copyBlockBytes = 128 << 10

@@ -13,7 +13,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/tempfile"
 )
@@ -207,7 +206,7 @@ var columnInReason = regexp.MustCompile(`(?s)^(.*column) \d+ \((.+)\)`)
 func (l *loader) refusal(row int, reason string) connectors.Refusal {
 	refusal := connectors.Refusal{Row: row}
 	if match := columnInReason.FindStringSubmatch(reason); match != nil {
-		if i := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return ascii.Lower(c.Name) == ascii.Lower(match[2]) }); i >= 0 {
+		if i := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return connectors.FoldASCII(c.Name) == connectors.FoldASCII(match[2]) }); i >= 0 {
 			refusal.Column = l.load.Columns[i].Name
 			reason = match[1] + " " + match[2] + reason[len(match[0]):] // its number counts a column of ours, and would mislead
 		}

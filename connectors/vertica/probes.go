@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/probe"
+	"stevedore/connectors/probe"
 	"stevedore/connectors/record"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vertica/vertica-sql-go/parse"
 
-	"stevedore/connectors/internal/ascii"
+	"stevedore/connectors"
 	"stevedore/connectors/record"
 )
 
@@ -109,9 +109,9 @@ func outerOrder(query string, columns []resultColumn) string {
 	var keys []string
 	for _, key := range sortKey.FindAllStringSubmatch(clause[1], -1) {
 		number, err := strconv.Atoi(key[1])
-		if name := ascii.Lower(key[1]); err != nil {
+		if name := connectors.FoldASCII(key[1]); err != nil {
 			number = 1 + slices.IndexFunc(columns, func(c resultColumn) bool {
-				return name == ascii.Lower(c.Name) || name == dialect.Quote(ascii.Lower(c.Name))
+				return name == connectors.FoldASCII(c.Name) || name == dialect.Quote(connectors.FoldASCII(c.Name))
 			})
 		}
 		if number == 0 {

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
 )
 
@@ -84,9 +84,9 @@ func typeAndCheck(native string) (record.Type, connectors.Check) {
 	size, err := strconv.Atoi(parts[2])
 	switch {
 	case as.Kind == record.Integer: // the lowest 64-bit value stands for NULL
-		return as, limit.Range("a Vertica integer", math.MinInt64+1, math.MaxInt64)
+		return as, columncheck.Range("a Vertica integer", math.MinInt64+1, math.MaxInt64)
 	case strings.HasPrefix(parts[1], "interval"):
-		return as, limit.Interval(native)
+		return as, columncheck.Interval(native)
 	case err != nil:
 		return as, nil
 	}
@@ -96,13 +96,13 @@ func typeAndCheck(native string) (record.Type, connectors.Check) {
 		as.Precision = min(size, record.MaxDigits)
 		as.Scale = min(scale, record.MaxDigits)
 	case "time", "timetz", "timestamp", "timestamptz":
-		return as, limit.SecondDigits(size)
+		return as, columncheck.SecondDigits(size)
 	case "char", "varchar", "long varchar":
-		return record.Type{Length: size}, limit.Bytes(size)
+		return record.Type{Length: size}, columncheck.Bytes(size)
 	case "varbinary", "long varbinary":
-		return as, limit.Bytes(size)
+		return as, columncheck.Bytes(size)
 	case "binary":
-		return as, limit.All(limit.Bytes(size), unpadded(size))
+		return as, columncheck.All(columncheck.Bytes(size), unpadded(size))
 	}
 	return as, nil
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
@@ -21,7 +20,7 @@ func Driver() connectors.Driver {
 const longestName = 128 // bytes
 
 var dialect = connectors.Dialect{
-	Name: "vertica", ColumnType: columnType, HasType: hasType, Literal: literal, FoldName: ascii.Lower, AfterCreate: projection, MaxNameBytes: longestName,
+	Name: "vertica", ColumnType: columnType, HasType: hasType, Literal: literal, FoldName: connectors.FoldASCII, AfterCreate: projection, MaxNameBytes: longestName,
 	DDLCommits: true, EscapeStrings: true, DollarQuotes: true, Lock: lock, WritesLockTable: true,
 }
 

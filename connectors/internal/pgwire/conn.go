@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
 )
 

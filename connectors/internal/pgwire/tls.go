@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 )
 
 // CAOption is the connection form's choice of whom to trust.

@@ -3,10 +3,8 @@ package sqlite
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
@@ -44,10 +42,4 @@ func (*session) Committed(ctx context.Context, transactionID string) (bool, erro
 		return marked, nil
 	}
 	return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
-}
-
-// Rehearse has everything run as it is: a rollback undoes all that SQLite can do.
-func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
-	unchecked(filepath.Base(s.path) + ": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
-	return s
 }

@@ -1,4 +1,4 @@
-package limit
+package columncheck
 
 import (
 	"math/big"

@@ -1,5 +1,5 @@
 // Package limit has the column checks that several databases share.
-package limit
+package columncheck
 
 import (
 	"bytes"
