@@ -6,66 +6,99 @@ import (
 	"stevedore/connectors/record"
 )
 
-// Dialect is how a database spells SQL.
+// Dialect describes a database's SQL. Only ColumnType and Literal are required: the zero value of every other field
+// means standard behaviour. Most databases also need Lock, and some of the lexical flags.
 type Dialect struct {
-	// Name tells this kind of database from others. A table that is created in it keeps the types of columns that were read from its like.
+	// Name tells this kind of database from others. A table that is created in it keeps the native types of the columns
+	// that were read from a database with the same Name.
 	Name string
+
+	// Types and values.
 
 	// ColumnType returns the native type that holds every value of a type exactly, or "" if there is none.
 	ColumnType func(record.Type) string
 	// KeyTypes, if set, returns the native types of a new primary key's columns, where an index cannot hold every ColumnType.
 	KeyTypes func(key []record.Type) []string
-	// KeySuffix follows a new table's PRIMARY KEY (...), where the database would otherwise not enforce it.
-	KeySuffix string
-	// Layout, if set, returns the clauses that follow a new table's columns. Either argument may be empty.
-	Layout func(distributionKey string, sortKey []string) string
-	// HasType, if set, tells whether a column is of a native type as ColumnType or KeyTypes spell it.
-	// It is needed where ColumnType does not give that spelling back for the column's Type.
+	// HasType, if set, tells whether a column is of a native type that ColumnType or KeyTypes returned.
+	// It is needed where ColumnType does not give that name back for the column's Type.
 	HasType func(column Column, native string) bool
-	// QuoteName returns a name as a quoted identifier. Nil means the standard's double quotes.
-	QuoteName func(name string) string
 	// Literal returns a value, which is not NULL, as an SQL expression.
 	Literal func(record.Value) string
-	// FoldName returns the form in which two quoted names are the same name. Nil means as written.
-	FoldName func(string) string
-	// NewName returns the spelling under which a name is created, or why it cannot be. Nil means as written.
-	NewName      func(string) (string, error)
-	MaxNameBytes int // 0 is no limit
-	MaxColumns   int // 0 is no limit
-	// Limit returns the clause that ends a query after some rows. Nil means LIMIT.
-	Limit func(rows string) string
-	// AfterCreate, if set, returns SQL to offer with a new table's definition, for the user to review.
-	AfterCreate func(table TableName, columns []string) string
-
-	// Lock returns the statement that waits for the other holders of a table's lock, and holds it until the transaction ends.
-	// Nil means that a transaction has the whole database to itself.
-	Lock func(table TableName) string
-	// ReadCommitted, if set, is the first statement of a transaction that must see what was committed while it waited for a lock.
-	ReadCommitted string
-	// TimeOrder is set if times are stored as text of any spelling. It returns an expression that gives
-	// such a value as a UTC timestamp in the canonical spelling, or NULL if it is no time.
+	// EmptyIsNull says that the empty text is stored as NULL.
+	EmptyIsNull bool
+	// TimeOrder is set if times are stored as text in any format. It returns an expression that gives
+	// such a value as a UTC timestamp in canonical text, or NULL if it is no time.
 	TimeOrder func(expression string) string
 	// DecimalOrder is set if decimals may be stored as text. It returns an expression that gives one as a float.
 	DecimalOrder func(expression string) string
 
-	LocksByName     bool // Lock needs no table, and holds back nothing but Lock
-	FixesSnapshot   bool // at a transaction's first statement other than Lock
-	WritesLockTable bool // DELETE and an upsert take the table's lock by themselves
-	DDLCommits      bool // so it runs in a session of its own, before the load
-	TruncateCommits bool // though other DDL may not
-	EmptyIsNull     bool // the empty text is stored as NULL
-	LoadsFromStore  bool // its loaders can use Load.Staging
-	KeepsUnset      bool // its upsert keeps the stored value where a row's is unset
-	BareAdd         bool // ALTER TABLE says ADD, not ADD COLUMN
+	// Names.
 
-	BackslashEscapes  bool // a backslash escapes the next character in every 'literal'
-	EscapeStrings     bool // it does so in E'literals'
-	DollarQuotes      bool // $tag$...$tag$ is a literal
-	NestedComments    bool
-	BracketNames      bool // [name] and `name` are identifiers
-	AlternativeQuotes bool // q'[...]' is a literal, with any other delimiter in place of the brackets
-	// ProceduralBlocks says that BEGIN, DECLARE and the CREATE of a stored program run on to a line that holds only a slash.
-	ProceduralBlocks bool
+	// QuoteName returns a name as a quoted identifier. Nil means the standard's double quotes.
+	QuoteName func(name string) string
+	// FoldName returns the form in which two quoted names are the same name, as FoldASCII does. Nil means as written.
+	FoldName func(string) string
+	// NewName returns the name under which a table or column is created, or why it cannot be. Nil means as written.
+	NewName func(string) (string, error)
+	// MaxNameBytes is the length of the longest name. 0 is no limit.
+	MaxNameBytes int
+
+	// Creating and altering tables.
+
+	// MaxColumns is the most columns in one table. 0 is no limit.
+	MaxColumns int
+	// KeySuffix follows a new table's PRIMARY KEY (...), where the database would otherwise not enforce it.
+	KeySuffix string
+	// Layout, if set, returns the clauses that follow a new table's columns. Either argument may be empty.
+	Layout func(distributionKey string, sortKey []string) string
+	// AfterCreate, if set, returns SQL to offer with a new table's definition, for the user to review.
+	AfterCreate func(table TableName, columns []string) string
+	// BareAdd says that ALTER TABLE takes ADD, and not ADD COLUMN.
+	BareAdd bool
+
+	// Queries and loads.
+
+	// Limit returns the clause that ends a query after some rows. Nil means LIMIT.
+	Limit func(rows string) string
+	// LoadsFromStore says that its loaders can use Load.TransferStore.
+	LoadsFromStore bool
+	// KeepsUnset says that its upsert keeps the stored value where a row's is unset.
+	KeepsUnset bool
+
+	// Transactions and locks.
+
+	// DDLCommits says that DDL commits the open transaction. It then runs in a session of its own, before the load.
+	DDLCommits bool
+	// TruncateCommits says that TRUNCATE does so, though other DDL may not.
+	TruncateCommits bool
+	// Lock returns the statement that waits for the other holders of a table's lock, and holds it until the transaction
+	// ends. Nil means that a transaction has the whole database to itself.
+	Lock func(table TableName) string
+	// LocksByName says that Lock is advisory: it needs no table, and blocks nothing but another Lock.
+	LocksByName bool
+	// WritesLockTable says that DELETE and an upsert take the table's lock by themselves.
+	WritesLockTable bool
+	// FixesSnapshot says that a transaction's first statement other than Lock fixes which rows it sees.
+	FixesSnapshot bool
+	// ReadCommitted, if set, is the first statement of a transaction that must see what was committed while it waited for a lock.
+	ReadCommitted string
+
+	// Lexical flags. They say where literals, names and comments end, which decides where a user's SQL is split into
+	// statements, and how a variable's value is escaped. A wrong flag can let a value become SQL.
+	// With none, there are 'literals', "names", -- comments and /* comments */.
+
+	BackslashEscapes     bool // a backslash escapes the next character in every literal
+	EscapeStrings        bool // it does so in E'literals'
+	DoubleQuotedLiterals bool // "text" is a literal, and not a name
+	DollarQuotes         bool // $tag$...$tag$ is a literal
+	AlternativeQuotes    bool // q'[...]' is a literal, with any other delimiter in place of the brackets
+	BacktickNames        bool // `name` is an identifier
+	BracketNames         bool // [name] is an identifier
+	NestedComments       bool // /* a /* b */ c */ is one comment
+	HashComments         bool // # starts a line comment
+	DashesNeedSpace      bool // -- starts a comment only before white space
+	CommentsEndAtLF      bool // a line comment runs on past a bare carriage return
+	ProceduralBlocks     bool // BEGIN, DECLARE and the CREATE of a stored program run on to a line that holds only a slash
 }
 
 // Quote returns a name as a quoted identifier.

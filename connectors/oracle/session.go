@@ -11,7 +11,7 @@ import (
 	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
 // session uses the driver directly: database/sql would drop the row count of a
@@ -75,11 +75,11 @@ func (s *session) breakAtCancel(ctx context.Context) (stop func()) {
 
 func (s *session) Exec(ctx context.Context, text string) (result connectors.Result, err error) {
 	result.First = record.Value{Null: true}
-	switch words := append(sqltext.Words(text, dialect), ""); words[0] {
+	switch verb := sqlscan.Scan(text, dialect).Verb; verb {
 	case "SELECT", "WITH", "(":
 		return s.firstValue(ctx, text)
 	case "CREATE", "ALTER":
-		result.Rows, err = s.define(ctx, text, words[0])
+		result.Rows, err = s.define(ctx, text, verb)
 	default:
 		result.Rows, err = s.execute(ctx, text)
 	}

@@ -52,7 +52,7 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	if err := s.markStart(ctx, run); err != nil {
 		return run, err
 	}
-	s.tx.noteLoad(command)
+	s.tx.noteLoad(command, s.Dialect())
 	err := s.sendWithKeys(ctx, command)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if refused && refusal.Severity == "ERROR" && ctx.Err() == nil {

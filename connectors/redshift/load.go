@@ -45,7 +45,7 @@ func uniqueName(prefix string) string { return prefix + strings.ToLower(rand.Tex
 func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connectors.Loader, err error) {
 	l := &loader{session: s, ordinals: record.Column{Type: record.Type{Kind: record.Integer}}}
 	into := destination{s.Dialect().QuoteTable(load.Table.Name), load.Columns}
-	s.tx.noteLoad(into.table)
+	s.tx.noteLoad(into.table, s.Dialect())
 	l.needsCOPY = into.hasIdentity()
 	switch {
 	case l.needsCOPY && len(load.Key) > 0:

@@ -2,49 +2,72 @@ package redshift
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"time"
+	"unicode"
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/sqltext"
 )
 
 // lock holds back readers too. Redshift has no weaker one, and without it two snapshots could each add the same key.
 func lock(table connectors.TableName) string { return "LOCK " + connectors.Dialect{}.QuoteTable(table) }
 
-const quotedName = `"(?:[^"]|"")*"`
-
-var (
-	ownLock = regexp.MustCompile(`^LOCK ((?:` + quotedName + `\.)+(` + quotedName + `))$`)
-	anyName = regexp.MustCompile(quotedName + `|[\pL\pN_$]+`)
-)
-
-func folded(name string) string { return strings.ToLower(strings.Trim(name, `"`)) }
-
-// noteNames remembers which tables a statement may change.
-func (t *transaction) noteNames(statement string) {
+// noteNames remembers every name and word in a statement, even inside a literal, since any may be a table that it changes.
+func (t *transaction) noteNames(statement string, dialect connectors.Dialect) {
 	const enough = 16 << 10 // the rest of a longer one is values
 	if t.named == nil {
 		t.named = map[string]bool{}
 	}
-	for _, name := range anyName.FindAllString(statement[:min(len(statement), enough)], -1) {
-		t.named[folded(name)] = true
+
+	head := strings.ToLower(statement[:min(len(statement), enough)])
+	for token := range sqltext.Tokens(head, dialect) {
+		if token.Kind == sqltext.Identifier {
+			t.named[token.Name()] = true
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(token.Text, separatesWords) {
+			t.named[word] = true
+		}
 	}
 }
 
-// lateLock returns the table that a statement locks after the snapshot was fixed, or nothing.
+func separatesWords(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && r != '$'
+}
+
+// lateLock returns the table that a statement from lock would take after the snapshot was fixed, or nothing.
 // It leaves out what another session could not count: a temporary table, and one that this transaction may have changed.
-func (t *transaction) lateLock(statement string) string {
-	parts := ownLock.FindStringSubmatch(statement)
-	if parts == nil || !t.hasSnapshot {
+func (t *transaction) lateLock(statement string, dialect connectors.Dialect) string {
+	table, isLock := strings.CutPrefix(statement, "LOCK ")
+	if !isLock || !t.hasSnapshot {
 		return ""
 	}
-	table, name := parts[1], folded(parts[2])
-	if strings.HasPrefix(table, `"pg_temp`) || t.named[name] || t.named["call"] {
+
+	parts := quotedParts(table, dialect)
+	if len(parts) < 2 {
+		return ""
+	}
+
+	isTemporary := strings.HasPrefix(parts[0], "pg_temp")
+	mayHaveChanged := t.named[strings.ToLower(parts[len(parts)-1])] || t.named["call"]
+	if isTemporary || mayHaveChanged {
 		return ""
 	}
 	return table
+}
+
+// quotedParts takes apart a name such as "schema"."table". It returns nil for any other SQL.
+func quotedParts(sql string, dialect connectors.Dialect) (parts []string) {
+	for token := range sqltext.Tokens(sql, dialect) {
+		if token.Kind == sqltext.Identifier {
+			parts = append(parts, token.Name())
+		} else if !token.Is(".") {
+			return nil
+		}
+	}
+	return parts
 }
 
 // lockLate fails if a table has rows that the snapshot does not show, which an upsert would add again and a replace would leave.

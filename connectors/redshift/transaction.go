@@ -9,7 +9,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
 // transaction is what lies between Begin and Commit. The server hears BEGIN only with the first statement that is no mere read, because:
@@ -29,9 +29,9 @@ type transaction struct {
 func (t *transaction) noteUse() { t.hasSnapshot = t.hasSnapshot || t.isOpen }
 
 // noteLoad takes SQL that names the table.
-func (t *transaction) noteLoad(sql string) {
+func (t *transaction) noteLoad(sql string, dialect connectors.Dialect) {
 	t.hasChanges, t.hasSnapshot = true, true
-	t.noteNames(sql)
+	t.noteNames(sql, dialect)
 }
 
 func (s *session) Begin(context.Context) error {
@@ -76,15 +76,17 @@ func (s *session) rollBack(ctx context.Context) error {
 
 var changingWords = []string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}
 
-func changesRows(words []string) bool {
-	isChange := func(word string) bool { return slices.Contains(changingWords, word) }
-	return isChange(words[0]) || words[0] == "WITH" && slices.ContainsFunc(words, isChange)
+func changesRows(statement sqlscan.Statement) bool {
+	if statement.Verb == "WITH" {
+		return slices.ContainsFunc(changingWords, statement.Has)
+	}
+	return slices.Contains(changingWords, statement.Verb)
 }
 
 // Exec guards the transaction against TRUNCATE, which commits it.
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
-	words := append(sqltext.Words(statement, s.Dialect()), "") // so that there is a first
-	truncates := words[0] == "TRUNCATE"
+	scanned := sqlscan.Scan(statement, s.Dialect())
+	truncates := scanned.Verb == "TRUNCATE"
 	if truncates && s.tx.isBegun && s.tx.hasChanges {
 		return connectors.Result{}, errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
 			"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
@@ -92,8 +94,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	if err := s.open(ctx); err != nil {
 		return connectors.Result{}, err
 	}
-	lockedLate := s.tx.lateLock(statement)
-	s.noteStatement(statement, words)
+	lockedLate := s.tx.lateLock(statement, s.Dialect())
+	s.noteStatement(statement, scanned)
 	if lockedLate != "" {
 		return connectors.Result{First: record.Value{Null: true}}, s.lockLate(ctx, lockedLate)
 	}
@@ -104,7 +106,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	switch {
 	case err != nil:
 		err = withAdvice(err)
-	case words[0] == "COPY":
+	case scanned.Verb == "COPY":
 		result.Rows, err = s.rowsMoved(ctx, loadedCount, "pg_last_copy_count()")
 	case !s.InTransaction():
 		s.tx = transaction{isBegun: s.tx.isBegun, isRolledBack: s.tx.isRolledBack}
@@ -115,15 +117,19 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, err
 }
 
-func (s *session) noteStatement(statement string, words []string) {
-	first, changes := words[0], changesRows(words)
-	s.tx.hasChanges = s.tx.hasChanges || changes
-	s.hasState = s.hasState || !changes && first != "TRUNCATE" && first != "LOCK"
-	if first != "LOCK" {
+func (s *session) noteStatement(statement string, scanned sqlscan.Statement) {
+	switch {
+	case changesRows(scanned):
+		s.tx.hasChanges = true
+	case scanned.Verb != "TRUNCATE" && scanned.Verb != "LOCK":
+		s.hasState = true
+	}
+
+	if scanned.Verb != "LOCK" {
 		s.tx.noteUse()
 	}
-	if first != "SELECT" || slices.Contains(words, "INTO") {
-		s.tx.noteNames(statement)
+	if scanned.Verb != "SELECT" || scanned.Has("INTO") {
+		s.tx.noteNames(statement, s.Dialect())
 	}
 }
 

@@ -14,19 +14,19 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
 const readsDirectly = "reading directly and not through S3, because "
 
 // Unload has the server write Parquet, since its text formats cut the digits of floats.
 func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func([][]byte) error) error {
-	words := sqltext.Words(unload.Query, s.Dialect())
+	scanned := sqlscan.Scan(unload.Query, s.Dialect())
 	fields, err := s.Fields(ctx, unload.Query)
 	if err != nil {
 		return err
 	}
-	reason, err := s.whyCannotUnload(ctx, words, fields)
+	reason, err := s.whyCannotUnload(ctx, scanned, fields)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 	if err != nil {
 		return err
 	}
-	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, access, slices.Contains(words, "ORDER")))
+	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, access, scanned.Has("ORDER")))
 	if err != nil {
 		return err
 	}
@@ -71,8 +71,8 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 }
 
 // whyCannotUnload returns why UNLOAD could not give a query's rows exactly, or nothing.
-func (s *session) whyCannotUnload(ctx context.Context, words []string, fields []pgconn.FieldDescription) (string, error) {
-	if slices.Contains(words, "LIMIT") || slices.Contains(words, "TOP") {
+func (s *session) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fields []pgconn.FieldDescription) (string, error) {
+	if query.Has("LIMIT") || query.Has("TOP") {
 		return "UNLOAD takes no LIMIT", nil
 	}
 	hasInstants := false

@@ -84,7 +84,8 @@ func addFunctions(conn *sqlite3.SQLiteConn) error {
 func (*session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
 		ColumnType: columnType, Literal: literal, FoldName: connectors.FoldASCII, TimeOrder: timeOrder, DecimalOrder: decimalOrder,
-		MaxColumns: 2000, BracketNames: true, KeepsUnset: true,
+		MaxColumns: 2000, KeepsUnset: true,
+		BacktickNames: true, BracketNames: true, CommentsEndAtLF: true,
 	}
 }
 

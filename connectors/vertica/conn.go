@@ -5,9 +5,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,47 +42,19 @@ func (c *conn) start(statement string, configure func(vertigo.VerticaContext) er
 	if c.closed {
 		return nil, c.classify(errors.New("the session has ended"))
 	}
-	if err := cmp.Or(c.exposure.CheckStatement(statement), checkSendable(statement)); err != nil {
+	if err := c.exposure.CheckStatement(statement); err != nil {
 		return nil, err
 	}
-	// The driver never sees a cancel: it would write its request in the buffer that the statement is using.
-	options := vertigo.NewVerticaContext(context.Background())
+	if err := checkSendable(statement); err != nil {
+		return nil, err
+	}
 	running := &call{done: make(chan struct{})}
-	_ = options.SetCopyInputStream(strings.NewReader("")) // the default is our standard input
 	c.last = running
 	go func() {
 		defer close(running.done)
-		defer func() {
-			if fault := recover(); fault != nil { // it trusts the server's messages to be well formed
-				running.err = fmt.Errorf("the driver failed: %v", fault)
-			}
-		}()
-		var prepared driver.Stmt // on this side only, so there is nothing to close
-		prepared, running.err = c.driver.Prepare(escapeForDriver(statement))
-		if running.err == nil && configure != nil {
-			running.err = configure(options)
-		}
-		if running.err == nil {
-			running.rows, running.err = prepared.(driver.StmtQueryContext).QueryContext(options, nil)
-		}
+		running.rows, running.err = queryThroughDriver(c.driver, statement, configure)
 	}()
 	return running, nil
-}
-
-var (
-	quotedOrComment = regexp.MustCompile(`(?s)"[^"]*"|--[^\n]*|/\*.*?\*/|\B\$\w*\$.*?\$\w*\$|\b[eE]'(?:[^'\\]|''|\\.)*'|'[^']*'`)
-	doubleTheQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `''`)
-)
-
-// escapeForDriver keeps the driver from changing a statement. It takes \' for the end of an E'literal', and it takes
-// ? and @ for parameters even in a quoted name, unless the SQL holds an e-mail address. It strips our comment.
-func escapeForDriver(statement string) string {
-	return quotedOrComment.ReplaceAllStringFunc(statement, func(token string) string {
-		if token[0] == 'e' || token[0] == 'E' {
-			return doubleTheQuotes.Replace(token)
-		}
-		return token
-	}) + "\n-- no@parameters.invalid"
 }
 
 // await returns a call's rows, which the caller must close. If ctx ends first, so does the session.

@@ -96,7 +96,7 @@ func checkOptions(given url.Values) error {
 
 // connect tries the nodes itself: the driver would wait minutes on a dead one, and check a backup's certificate against the first host's name.
 func (l login) connect(ctx context.Context) (*conn, error) {
-	takeOverTheLog()
+	silenceDriverLog()
 	var failures []string
 	for _, node := range l.nodes {
 		opened, err := l.connectTo(ctx, node)

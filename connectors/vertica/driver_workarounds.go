@@ -7,10 +7,66 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/vertica/vertica-sql-go/logger"
+
+	"stevedore/internal/sqltext"
 
 	vertigo "github.com/vertica/vertica-sql-go"
 )
+
+// This file has the workarounds for faults of the driver, vertica-sql-go. Check each when the driver is upgraded.
+// Two more are large enough for files of their own: casts.go, for the values that the driver would change,
+// and cleartext.go, for the password that it would send with no TLS.
+
+// silenceDriverLog keeps the driver from writing to standard output.
+var silenceDriverLog = sync.OnceFunc(func() { logger.SetLogLevel(logger.NONE) })
+
+var doubleTheQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `''`)
+
+// noParameters stops the driver from taking ? and @ for parameters, even in a quoted name.
+// It leaves alone any SQL that holds an e-mail address, and it strips this comment before it sends the statement.
+const noParameters = "\n-- no@parameters.invalid"
+
+// escapeForDriver keeps the driver from changing a statement. It would take \' for the end of an E'literal'.
+func escapeForDriver(statement string) string {
+	var escaped strings.Builder
+	for token := range sqltext.Tokens(statement, dialect) {
+		if token.Kind == sqltext.EscapedLiteral {
+			token.Text = doubleTheQuotes.Replace(token.Text)
+		}
+		escaped.WriteString(token.Text)
+	}
+	return escaped.String() + noParameters
+}
+
+// queryThroughDriver runs a statement, and cannot be interrupted. configure may be nil.
+func queryThroughDriver(conn driver.Conn, statement string, configure func(vertigo.VerticaContext) error) (rows driver.Rows, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the driver trusts the server's messages to be well formed
+			err = fmt.Errorf("the driver failed: %v", cause)
+		}
+	}()
+
+	// The driver never sees a cancel: it would write its request in the buffer that the statement is using.
+	options := vertigo.NewVerticaContext(context.Background())
+	_ = options.SetCopyInputStream(strings.NewReader("")) // the default is our standard input
+
+	prepared, err := conn.Prepare(escapeForDriver(statement)) // on the client only, so there is nothing to close
+	if err != nil {
+		return nil, err
+	}
+
+	if configure != nil {
+		if err := configure(options); err != nil {
+			return nil, err
+		}
+	}
+	return prepared.(driver.StmtQueryContext).QueryContext(options, nil)
+}
 
 // bufferOnDisk has the driver, which fetches a whole result before it returns a row, keep it in a temporary file.
 func bufferOnDisk(options vertigo.VerticaContext) error {
@@ -25,7 +81,8 @@ func checkAllRowsRead(rows driver.Rows, given int64) error {
 	if !store.IsValid() {
 		return nil
 	}
-	if received := store.Elem().Elem().FieldByName("rowCount"); received.CanInt() && received.Int() != given {
+	received := store.Elem().Elem().FieldByName("rowCount")
+	if received.CanInt() && received.Int() != given {
 		return spillError(fmt.Errorf("only %d of the %d rows that the server sent could be read back", given, received.Int()))
 	}
 	return nil

@@ -5,14 +5,9 @@ import (
 	"database/sql/driver"
 	"encoding/hex"
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/vertica/vertica-sql-go/parse"
-
-	"stevedore/connectors"
 	"stevedore/connectors/record"
 )
 
@@ -90,34 +85,4 @@ func (s *session) Read(ctx context.Context, query string, _ record.Schema, use f
 		return err
 	}
 	return s.readExactly(ctx, query, columns, s.limit, use)
-}
-
-const sortKeySyntax = `((?:"[^"]*")+|[\pL\d_]+)(\s+(?:ASC|DESC))?`
-
-var (
-	sortKey    = regexp.MustCompile(`(?i)` + sortKeySyntax)
-	finalOrder = regexp.MustCompile(`(?i)\bORDER\s+BY\s+(` + sortKeySyntax + `(?:\s*,\s*` + sortKeySyntax + `)*)(?:\s+(?:LIMIT|OFFSET)\s+\w+)*$`)
-)
-
-// outerOrder repeats a query's ORDER BY, since a cluster need not keep the order of a subquery. It can
-// do so only if each key is the name or number of a column of the result.
-func outerOrder(query string, columns []resultColumn) string {
-	clause := finalOrder.FindStringSubmatch(strings.Join(parse.SplitStatements(escapeForDriver(query)), ";")) // which drops comments
-	if clause == nil {
-		return ""
-	}
-	var keys []string
-	for _, key := range sortKey.FindAllStringSubmatch(clause[1], -1) {
-		number, err := strconv.Atoi(key[1])
-		if name := connectors.FoldASCII(key[1]); err != nil {
-			number = 1 + slices.IndexFunc(columns, func(c resultColumn) bool {
-				return name == connectors.FoldASCII(c.Name) || name == dialect.Quote(connectors.FoldASCII(c.Name))
-			})
-		}
-		if number == 0 {
-			return ""
-		}
-		keys = append(keys, fmt.Sprint("exact.c", number, key[2]))
-	}
-	return " ORDER BY " + strings.Join(keys, ", ")
 }

@@ -12,7 +12,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
 // The major versions at which the server changed in ways that matter here.
@@ -105,13 +105,13 @@ var (
 
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
 	result := connectors.Result{First: record.Value{Null: true}}
-	words := sqltext.Words(statement, dialect)
-	verb := append(words, "")[0]
-	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !slices.Contains(words, "COMMIT")
+	scanned := sqlscan.Scan(statement, dialect)
+	verb := scanned.Verb
+	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !scanned.Has("COMMIT")
 	if commits && s.loaded {
 		return result, errcode.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
 	}
-	if verb == "COPY" && fromTheClient.MatchString(strings.Join(words, " ")) {
+	if verb == "COPY" && fromTheClient.MatchString(strings.Join(scanned.Words, " ")) {
 		return result, errLocalCopy
 	}
 	if !commits && !slices.Contains([]string{"SELECT", "SHOW", "SET"}, verb) {

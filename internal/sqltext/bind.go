@@ -30,22 +30,25 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 		for rest := out.String()[settled:]; rest != ""; rest = rest[len(last.Text):] {
 			last = firstToken(rest, dialect)
 			if last.Kind != Space && last.Kind != Comment {
-				lastCode, settled = last, out.Len()-len(rest)
+				lastCode = last
+				settled = out.Len() - len(rest)
 			}
 		}
 		text, err := formatValue(value, part, last, dialect)
-		if !last.unclosed && (lastCode.Kind == Literal || lastCode.Kind == EscapedLiteral) && part.Style == template.AsValue {
-			text = " (" + text + ")" // or the two literals would be read as one, with the first one's escapes
-		}
 		if err != nil {
 			return "", err
+		}
+
+		followsLiteral := !last.unclosed && (lastCode.Kind == Literal || lastCode.Kind == EscapedLiteral)
+		if followsLiteral && part.Style == template.AsValue {
+			text = " (" + text + ")" // or the two literals would be read as one, with the first one's escapes
 		}
 		out.WriteString(text)
 	}
 	return out.String(), nil
 }
 
-// formatValue writes a value to follow a token, which is around it if it is still open.
+// formatValue returns the SQL for a value that follows a token, or stands inside it if that is unclosed.
 func formatValue(value record.Value, part template.Part, last Token, dialect connectors.Dialect) (string, error) {
 	refuse := func(why string) (string, error) {
 		return "", errcode.InvalidVariable.Errorf("${%s} %s", part.Name, why)
@@ -61,6 +64,8 @@ func formatValue(value record.Value, part template.Part, last Token, dialect con
 		return text, nil
 	case part.Style == template.AsIdent && value.Text == "":
 		return refuse("is empty, so it cannot be a name")
+	case !last.unclosed && part.Style == template.AsIdent && last.Text == ".":
+		return text, nil
 	case !last.unclosed && part.Style == template.AsIdent:
 		return spaced(text, last), nil
 	case !last.unclosed && value.Null:
@@ -77,8 +82,10 @@ func formatValue(value record.Value, part template.Part, last Token, dialect con
 		return refuse("stands inside $$ quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
 	case last.Kind == AlternativeLiteral:
 		return refuse("stands inside q'' quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
-	case last.Kind == EscapedLiteral && (len(last.Text)-len(strings.TrimRight(last.Text, `\`)))%2 == 1:
+	case last.Kind == EscapedLiteral && endsInEscape(last.Text):
 		return refuse("follows a backslash, which would change its first character; double the backslash")
+	case last.Kind == EscapedLiteral && last.Text[0] == '"':
+		return strings.NewReplacer(`\`, `\\`, `"`, `""`).Replace(text), nil
 	case last.Kind == EscapedLiteral:
 		return strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text), nil
 	case last.Text[0] == '[' && strings.Contains(text, "]"):
@@ -91,8 +98,13 @@ func formatValue(value record.Value, part template.Part, last Token, dialect con
 }
 
 func spaced(text string, last Token) string {
-	if last.Text == "" || last.Kind == Space || last.Text == "(" || last.Text == "." && text[0] == '"' {
+	if last.Text == "" || last.Kind == Space || last.Text == "(" {
 		return text
 	}
 	return " " + text
+}
+
+func endsInEscape(text string) bool {
+	backslashes := len(text) - len(strings.TrimRight(text, `\`))
+	return backslashes%2 == 1
 }

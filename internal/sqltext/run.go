@@ -17,7 +17,8 @@ func Run(ctx context.Context, session connectors.Session, sql string, lookup tem
 		result, err := session.Exec(ctx, statement)
 		if err != nil && len(statements) > 1 {
 			return total, fmt.Errorf("statement %d: %w", i+1, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return total, err
 		}
 		total = connectors.Result{Rows: total.Rows + result.Rows, First: result.First}
@@ -27,12 +28,14 @@ func Run(ctx context.Context, session connectors.Session, sql string, lookup tem
 
 // Commit runs finished statements in a transaction of their own. After an error, closing the session rolls it back.
 func Commit(ctx context.Context, session connectors.Session, statements ...string) error {
-	err := session.Begin(ctx)
-	for i := 0; i < len(statements) && err == nil; i++ {
-		_, err = session.Exec(ctx, statements[i])
-	}
-	if err != nil {
+	if err := session.Begin(ctx); err != nil {
 		return err
+	}
+
+	for _, statement := range statements {
+		if _, err := session.Exec(ctx, statement); err != nil {
+			return err
+		}
 	}
 	return session.Commit(ctx)
 }

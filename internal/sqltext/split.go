@@ -17,7 +17,8 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 	}
 	for sql != "" {
 		if block, rest := firstBlock(sql, dialect); block != "" {
-			statements, sql = append(statements, block), rest
+			statements = append(statements, block)
+			sql = rest
 			continue
 		}
 		text, words, err := firstStatement(sql, dialect)
@@ -36,6 +37,7 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 }
 
 // Words returns the keywords, names and symbols of SQL's first statement, in upper case.
+// Each literal or quoted name is an empty text.
 func Words(sql string, dialect connectors.Dialect) []string {
 	_, words, _ := firstStatement(sql, dialect) // Statements reports what is malformed
 	return words
@@ -49,7 +51,7 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 	for end < len(sql) {
 		t := firstToken(sql[end:], dialect)
 		end += len(t.Text)
-		if t.unclosed && !strings.HasPrefix(t.Text, "--") {
+		if t.unclosed && !startsLineComment(t.Text, dialect) {
 			return "", nil, errcode.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
 		}
 		if t.Text == ";" && depth <= 0 {
@@ -59,7 +61,7 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 			continue
 		}
 		upper := ""
-		if t.Kind == Word || t.Kind == Symbol {
+		if t.Kind == Word || t.Kind == Digits || t.Kind == Symbol {
 			upper = strings.ToUpper(t.Text)
 		}
 		words = append(words, upper)
@@ -83,13 +85,15 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 	return sql[:end], words, nil
 }
 
+var transactionVerbs = []string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE"}
+
 func checkAllowed(words []string) error {
 	if len(words) == 0 {
 		return nil
 	}
 	first := words[0]
-	if slices.Contains([]string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE"}, first) ||
-		first == "PREPARE" && slices.Contains(words, "TRANSACTION") {
+	preparesTransaction := first == "PREPARE" && slices.Contains(words, "TRANSACTION")
+	if slices.Contains(transactionVerbs, first) || preparesTransaction {
 		return errcode.InvalidProperty.Errorf(`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
 	}
 	if first == "COPY" && (slices.Contains(words, "STDIN") || slices.Contains(words, "STDOUT")) {

@@ -28,8 +28,12 @@ var (
 	plain      = withLiterals(connectors.Dialect{})
 	dollars    = withLiterals(connectors.Dialect{EscapeStrings: true, DollarQuotes: true, NestedComments: true})
 	backslash  = withLiterals(connectors.Dialect{BackslashEscapes: true})
-	brackets   = withLiterals(connectors.Dialect{BracketNames: true})
-	procedural = withLiterals(connectors.Dialect{AlternativeQuotes: true, ProceduralBlocks: true})
+	brackets   = withLiterals(connectors.Dialect{BacktickNames: true, BracketNames: true, CommentsEndAtLF: true})
+	procedural = withLiterals(connectors.Dialect{AlternativeQuotes: true, ProceduralBlocks: true, CommentsEndAtLF: true})
+	backticks  = withLiterals(connectors.Dialect{
+		QuoteName:     func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" },
+		BacktickNames: true, BackslashEscapes: true, DoubleQuotedLiterals: true, HashComments: true, DashesNeedSpace: true,
+	})
 )
 
 func always(value record.Value) template.Lookup {
@@ -52,6 +56,9 @@ func TestStatementsEndAtTheRightSemicolons(t *testing.T) {
 		{dollars, "a $x$ $$; $x$;¦b$$;¦c"},
 		{dollars, "a /* /* */ ; */;¦b -- x\r;¦c"},
 		{brackets, "a [;] `;` -- \r;\n b;¦c"},
+		{connectors.Dialect{BracketNames: true}, "a [;] `;¦b -- \r;¦c"},
+		{connectors.Dialect{AlternativeQuotes: true}, "a -- \r;¦b #;¦c"},
+		{backticks, "a `;` [;¦b # ;\n;¦c 1--1;¦d -- ;\n;¦e \"\\\";\";¦f # it's"},
 		{procedural, "a q'[it's; ]' NQ'!;'!' q'é;é';¦b seq';'"},
 	} {
 		var expected []string
@@ -115,6 +122,9 @@ func TestAVariableIsSpelledForItsPlace(t *testing.T) {
 		{plain, record.Value{Null: true}, "(${v})", "(NULL )"},
 		{backslash, text, "'${v}'", `'a''"\\'`},
 		{dollars, text, "E'${v}'", `E'a''"\\'`},
+		{backticks, text, `"${v}"`, `"a'""\\"`},
+		{backticks, record.TextValue("a`b"), "s.${v:ident}", "s.`a``b`"},
+		{backticks, record.TextValue("a`b"), "`${v}`", "`a``b`"},
 		{procedural, text, "q${v}", `q 'a''"\' `},
 	} {
 		bound, err := Bind(c.sql, c.dialect, always(c.value))
@@ -125,7 +135,7 @@ func TestAVariableIsSpelledForItsPlace(t *testing.T) {
 
 // FuzzAValueNeverBecomesSQL checks that, whatever stands around it, a value changes neither the words nor the statements.
 func FuzzAValueNeverBecomesSQL(f *testing.F) {
-	for _, before := range []string{"a ", "a '", "a E'", `a "`, "a /* ", "a -- ", "a [", "a q", "a q'[", "a $$", "a E'x'\n", "begin a('"} {
+	for _, before := range []string{"a ", "a '", "a E'", `a "`, "a /* ", "a -- ", "a [", "a q", "a q'[", "a $$", "a # ", "a --", "a `", "a E'x'\n", "begin a('"} {
 		for _, value := range []string{`'; b; --`, `\'; b; --`, `"; b`, "*/ b", "\n/\nb", "]' b", "$$ b", "\r; b"} {
 			f.Add(before, value, "'; c")
 			f.Add(before, value, "\"*/]\n; c")
@@ -135,7 +145,7 @@ func FuzzAValueNeverBecomesSQL(f *testing.F) {
 		if strings.Contains(before+"|"+after, "${") || strings.HasSuffix(before, "$") {
 			return // another variable, which may be raw
 		}
-		for _, dialect := range []connectors.Dialect{plain, dollars, backslash, brackets, procedural} {
+		for _, dialect := range []connectors.Dialect{plain, dollars, backslash, brackets, procedural, backticks} {
 			shape := func(value string) (words [][]string, err error) {
 				statements, err := Statements(before+"${v}"+after, dialect, always(record.TextValue(value)))
 				for _, statement := range statements {

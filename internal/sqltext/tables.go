@@ -8,20 +8,47 @@ import (
 	"stevedore/connectors"
 )
 
-var (
-	anyComment = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/`)
-	emptying   = regexp.MustCompile(`(?i)^\s*(?:delete\s+(?:from\s+)?(\S+)\s*$|(?:truncate\s+(?:table\s+)?|drop\s+table\s+(?:if\s+exists\s+)?)(?:only\s+)?([^\s,]+(?:\s*,\s*[^\s,]+)*))`)
-	deleting   = regexp.MustCompile(`(?i)\bdelete\s+(?:from\s+)?([^\s,();]+)`)
-	reading    = regexp.MustCompile(`(?i)(?:\b(?:from|join|using)\s|,)\s*([^\s,();]+)`)
+// This file is asked before any session is open, so it knows no dialect. It matches patterns in plain statements.
+
+const (
+	deleteAll      = `delete\s+(?:from\s+)?(\S+)\s*$`
+	truncateOrDrop = `(?:truncate\s+(?:table\s+)?|drop\s+table\s+(?:if\s+exists\s+)?)(?:only\s+)?([^\s,]+(?:\s*,\s*[^\s,]+)*)`
 )
 
-func roughStatements(sql string) []string {
-	return strings.Split(strings.ReplaceAll(anyComment.ReplaceAllString(sql, " "), `"`, ""), ";")
+var (
+	emptying = regexp.MustCompile(`(?i)^\s*(?:` + deleteAll + `|` + truncateOrDrop + `)`)
+	deleting = regexp.MustCompile(`(?i)\bdelete\s+(?:from\s+)?([^\s,();]+)`)
+	reading  = regexp.MustCompile(`(?i)(?:\b(?:from|join|using)\s|,)\s*([^\s,();]+)`)
+)
+
+// anyDialect has no dollar quotes, so that the statements inside a DO block are seen too.
+var anyDialect = connectors.Dialect{BacktickNames: true, CommentsEndAtLF: true}
+
+// plainStatements splits SQL at every semicolon, and drops its comments and the quotes around its names.
+func plainStatements(sql string) []string {
+	var plain strings.Builder
+	for sql != "" {
+		token := firstToken(sql, anyDialect)
+		if token.unclosed && token.Kind != Comment { // the real dialect may have escaped this quote
+			token = Token{Kind: Symbol, Text: sql[:1]}
+		}
+		sql = sql[len(token.Text):]
+
+		switch token.Kind {
+		case Comment:
+			plain.WriteByte(' ')
+		case Identifier:
+			plain.WriteString(token.Name())
+		default:
+			plain.WriteString(token.Text)
+		}
+	}
+	return strings.Split(plain.String(), ";")
 }
 
 // Emptied returns the tables that SQL drops, truncates, or deletes from with no WHERE. A name includes its schema, if it has one.
 func Emptied(sql string) (tables []connectors.TableName) {
-	for _, statement := range roughStatements(sql) {
+	for _, statement := range plainStatements(sql) {
 		found := emptying.FindStringSubmatch(statement)
 		if found == nil {
 			continue
@@ -40,7 +67,7 @@ func Empties(sql string, table connectors.TableName) bool {
 
 // Deletes tells whether SQL has a DELETE for a table, with or without a WHERE.
 func Deletes(sql string, table connectors.TableName) bool {
-	return slices.ContainsFunc(roughStatements(sql), func(statement string) bool {
+	return slices.ContainsFunc(plainStatements(sql), func(statement string) bool {
 		found := deleting.FindStringSubmatch(statement)
 		return found != nil && IsSameTable(connectors.TableName{Name: found[1]}, table)
 	})
@@ -48,7 +75,7 @@ func Deletes(sql string, table connectors.TableName) bool {
 
 // Reads tells whether SQL names a table as one that it takes rows from.
 func Reads(sql string, table connectors.TableName) bool {
-	for _, statement := range roughStatements(sql) {
+	for _, statement := range plainStatements(sql) {
 		if emptying.MatchString(statement) {
 			continue
 		}
