@@ -20,7 +20,7 @@ type BatchLoader interface {
 	// and commits. It returns the rows that were committed and those that were refused.
 	//
 	// After an error nothing is kept and no lock is held, so after a deadlock
-	// (STV-4140) the batch may be sent again. The exception is a lost reply to
-	// COMMIT (STV-4007), which comes with the rows that may have been committed.
+	// (errcode.Deadlock) the batch may be sent again. The exception is a lost reply to
+	// COMMIT (errcode.CommitUnknown), which comes with the rows that may have been committed.
 	CommitBatch(ctx context.Context, batch *record.Batch) (int64, []Refusal, error)
 }

@@ -4,8 +4,8 @@ import "context"
 
 // CommitVerifier is a Session that can tell, long after, whether one of its transactions committed.
 type CommitVerifier interface {
-	// TransactionID names the open transaction, or is empty if that has changed nothing. notebook is
-	// the path of a new local file that the session may use, which is kept as long as the ticket.
+	// TransactionID names the open transaction, or is empty if that has changed nothing. markerPath is
+	// the path of a new local file that the session may use, which is kept as long as the id.
 	TransactionID(ctx context.Context, markerPath string) (string, error)
 	// Committed is asked on another session. It returns an error if nobody can know.
 	Committed(ctx context.Context, transactionID string) (bool, error)

@@ -1,5 +1,3 @@
-// Package connectors is the contract between the engine and a database: a
-// Driver opens Sessions, and a Session may offer optional capabilities.
 package connectors
 
 import (

@@ -25,7 +25,7 @@ type Load struct {
 	Inserts bool
 	// BatchSize is the most rows in one INSERT, for a loader that sends INSERTs.
 	BatchSize int
-	// TransferStore, if set, is where to leave files for the server to fetch. Only a dialect with Stages gets it.
+	// TransferStore, if set, is where to leave files for the server to fetch. Only a dialect with LoadsFromStore gets it.
 	TransferStore Store
 	// Log, if set, adds a line to the run's log.
 	Log func(level slog.Level, text string)

@@ -27,7 +27,7 @@ type Traits struct {
 type Probe struct {
 	// Claim is what holds if Run returns nil, such as "a multi-row INSERT keeps trailing blanks".
 	Claim string
-	// NeedsStore says that it can be tried only with a store to stage rows in.
+	// NeedsStore says that it can be tried only with a TransferStore.
 	NeedsStore bool
 	Run        func(ctx context.Context, scratch Scratch) error
 }
@@ -49,7 +49,7 @@ type Scratch interface {
 	Query(ctx context.Context, query string) ([][]string, error)
 	// OpenSession opens a session, which the Probe must close.
 	OpenSession(ctx context.Context) (Session, error)
-	// OpenStore is for a Probe that NeedsStore.
+	// OpenStore is for a Probe that NeedsStore. The store is closed when the Probe ends.
 	OpenStore(ctx context.Context) (Store, error)
 }
 
@@ -60,6 +60,6 @@ type ScratchLoad struct {
 	Rows        [][]*string // as text; nil is NULL
 	Mode        string      // empty is append
 	Key         []string
-	ViaStore    bool // through the store
+	ViaStore    bool // the rows go through the TransferStore
 	ExplicitIDs bool
 }

@@ -14,8 +14,10 @@ type Session interface {
 	Describe(ctx context.Context, name TableName) (*Table, error)
 	// Exec runs one statement. Outside a transaction, its effect is committed when it returns.
 	Exec(ctx context.Context, statement string) (Result, error)
+	// NewLoader is called inside the transaction that the rows will be part of.
 	NewLoader(ctx context.Context, load Load) (Loader, error)
 	Begin(ctx context.Context) error
+	// Commit must tell a refusal from a lost reply. Package errcode lists the kinds of error for each.
 	Commit(ctx context.Context) error
 	// Close rolls back whatever was not committed.
 	Close() error

@@ -15,7 +15,7 @@ type TransferStore interface {
 	Credentials(ctx context.Context) (StoreCredentials, error)
 }
 
-// StoreCredentials is a right to use a Store: a role that the server assumes, or else keys.
+// StoreCredentials let a server use a Store: a role that it assumes, or else keys.
 type StoreCredentials struct {
 	Region               string
 	Role                 string

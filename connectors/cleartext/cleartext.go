@@ -1,5 +1,8 @@
 // Package cleartext is the rule that every connector follows: no password goes
 // in clear text to another machine, unless the connection turns TLS off by name.
+//
+// A connector sets an Exposure when a connection to another machine has fallen back to no TLS. It then returns
+// LoginError in place of sending the password, and calls CheckStatement before it sends any of the user's SQL.
 package cleartext
 
 import (

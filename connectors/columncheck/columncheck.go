@@ -1,4 +1,5 @@
-// Package limit has the column checks that several databases share.
+// Package columncheck has ready-made values for connectors.Column.Check. Each finds the values that a server would
+// refuse, round or cut, so that their rows are rejected before they are sent.
 package columncheck
 
 import (

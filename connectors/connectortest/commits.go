@@ -12,14 +12,14 @@ import (
 	"stevedore/internal/engine"
 )
 
-func (s *suite) serverRejectsKeepTheirLines() {
-	if s.UnenforcedKeys {
+func serverRejectsKeepTheirLines(s *suite) {
+	if s.traits.UnenforcedKeys {
 		s.t.Skip("the database enforces neither keys nor CHECK")
 	}
 	parent := s.newTable("p_")
 	s.table = s.newTable("c_") // dropped before its parent
-	s.Exec(fmt.Sprintf("CREATE TABLE %s (id integer PRIMARY KEY); INSERT INTO %[1]s VALUES (1)", identifier(parent)))
-	s.create("id integer PRIMARY KEY, qty integer CHECK (qty > 0), parent integer REFERENCES " + identifier(parent) + " (id), memo varchar(20)")
+	s.Exec(fmt.Sprintf("CREATE TABLE %s (id integer PRIMARY KEY); INSERT INTO %[1]s VALUES (1)", s.dialect.Quote(parent)))
+	s.create("id integer PRIMARY KEY, qty integer CHECK (qty > 0), parent integer REFERENCES " + s.dialect.Quote(parent) + " (id), memo varchar(20)")
 
 	// A key is taken only by a row that loads, so a repeat of a refused row is good.
 	random := rand.New(rand.NewPCG(1, 2))
@@ -68,10 +68,10 @@ func manyRows() string {
 
 func (s *suite) createWithOldRow() {
 	s.create("id integer, memo varchar(100)")
-	s.Exec("INSERT INTO " + identifier(s.table) + " VALUES (7, 'old')")
+	s.Exec("INSERT INTO " + s.dialect.Quote(s.table) + " VALUES (7, 'old')")
 }
 
-func (s *suite) pastTheLimitNothingCommits() {
+func pastTheLimitNothingCommits(s *suite) {
 	s.createWithOldRow()
 	result := s.Run(s.loading(s.csv(manyRows()), `"mode": "replace"`))
 	require.Equal(s.t, "too_many_errors", result.Error.Type)
@@ -80,14 +80,14 @@ func (s *suite) pastTheLimitNothingCommits() {
 	require.Equal(s.t, "0", result.Variable("load.insert_count"))
 	s.requireRows([]string{"7", "old"})
 
-	if !s.DDLCommits {
+	if !s.dialect.DDLCommits {
 		s.table = s.newTable("n_")
 		require.NotNil(s.t, s.Run(s.loading(s.csv("id\n1\n"), `"create": true, "post_sql": "not sql"`)).Error)
 		require.Equal(s.t, "table_not_found", s.Run(`{"nodes": [`+s.reading()+`]}`).Error.Type)
 	}
 }
 
-func (s *suite) cancelRollsBack() {
+func cancelRollsBack(s *suite) {
 	s.createWithOldRow()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	defer cancel()
@@ -100,7 +100,7 @@ func (s *suite) cancelRollsBack() {
 	s.requireRows([]string{"7", "old"})
 }
 
-func (s *suite) replace() {
+func replaceSwapsTheRows(s *suite) {
 	s.createWithOldRow()
 	require.Equal(s.t, "empty_input", s.Run(s.loading(s.csv("id,memo\n"), `"mode": "replace"`)).Error.Type)
 	s.requireRows([]string{"7", "old"})
@@ -110,13 +110,12 @@ func (s *suite) replace() {
 	s.requireRows()
 }
 
-func (s *suite) lostCommitReply() {
-	if s.isFile {
-		s.t.Skip("a file gives no reply that could be lost")
+func lostCommitReply(s *suite) {
+	if s.subject.LoseCommitReply == nil {
+		s.t.Skip("the Subject has no LoseCommitReply")
 	}
-	require.NotNil(s.t, s.LoseCommitReply, "the subject must say how a reply is lost")
 	s.createWithOldRow()
-	s.LoseCommitReply(s.t, s.Folder)
+	s.Connections["db"] = s.subject.LoseCommitReply(s.t)
 	result := s.Run(`{"retries": 3, ` + s.loading(s.csv("id,memo\n1,a\n2,b\n"))[1:])
 	require.Equal(s.t, engine.Unknown, result.Status)
 	require.Equal(s.t, "commit_unknown", result.FailureType())

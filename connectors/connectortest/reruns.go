@@ -29,28 +29,28 @@ func (s *suite) firstColumn() string {
 	return strings.Join(values, " ")
 }
 
-func (s *suite) stagingLoadsEachFileOnce() {
+func stagingLoadsEachFileOnce(s *suite) {
 	keyed := s.newTable("k_")
-	night := fmt.Sprintf(`{"variables": [{"name": "fails", "type": "boolean", "default": false}], "sources": [{"name": "s", "location": ".", "schemas": [
+	staging := fmt.Sprintf(`{"variables": [{"name": "fails", "type": "boolean", "default": false}], "sources": [{"name": "s", "location": ".", "schemas": [
 		{"name": "plain", "files": "day-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]},
 		{"name": "keyed", "files": "day-*.csv", "strategy": "file_list", "key": ["n"], "fields": [{"name": "n", "type": "integer"}]}]}],
 		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [
 			{"schema": "plain", "target_table": %s, "skip_old_files": true}, {"schema": "keyed", "target_table": %s, "skip_old_files": true, "bulk": true}]}},
 		{"id": "if", "type": "if", "properties": {"condition": "${fails}"}}, {"id": "fail", "type": "fail"}], "links": [{"from": "if.true", "to": "fail"}]}`, quoted(s.table), quoted(keyed))
 	s.Write("day-1.csv", "n\n1\n2\n")
-	require.EqualValues(s.t, 4, s.MustRun(night).Loaded)
+	require.EqualValues(s.t, 4, s.MustRun(staging).Loaded)
 	s.Write("day-2.csv", "n\n2\n3\n")
 	s.Variables["fails"] = "true"
-	require.Equal(s.t, "fail_reached", s.Run(night).FailureType())
+	require.Equal(s.t, "fail_reached", s.Run(staging).FailureType())
 	s.Variables["fails"] = "false"
-	require.EqualValues(s.t, 4, s.MustRun(night).Loaded)
-	require.Zero(s.t, s.MustRun(night).Loaded)
+	require.EqualValues(s.t, 4, s.MustRun(staging).Loaded)
+	require.Zero(s.t, s.MustRun(staging).Loaded)
 	require.Equal(s.t, "1 2 2 3", s.firstColumn())
 	s.table = keyed
 	require.Equal(s.t, "1 2 3", s.firstColumn())
 }
 
-func (s *suite) rehearseLoadAndReplay() {
+func rehearseLoadAndReplay(s *suite) {
 	s.WithProject()
 	s.create("n integer, note varchar(3)")
 	load := s.loading(s.csv("n,note\n1,abc\n2,abcd\n"), `"mode": "replace", "max_errors": 1`)
@@ -66,7 +66,7 @@ func (s *suite) rehearseLoadAndReplay() {
 	require.Equal(s.t, "1 2", s.firstColumn())
 }
 
-func (s *suite) watermarkKeepsTiesApart() {
+func watermarkKeepsTiesApart(s *suite) {
 	s.WithProject()
 	s.create("n integer, changed timestamp")
 	newRows := `{"nodes": [` + s.reading(`"columns": ["n"], "watermark": "changed"`) + `, {"id": "out", "type": "file.write", "properties": {"path": "out.csv", "header": false}}],
@@ -93,22 +93,22 @@ func (s *suite) otherMachine() *scripttest.Folder {
 	return other
 }
 
-func (s *suite) twoMachinesCannotBothStage() {
-	night := s.stagingInto("")
+func twoMachinesCannotBothStage(s *suite) {
+	staging := s.stagingInto("")
 	s.Write("day-1.csv", "n,id\n1,1\n")
 	var second scripttest.Result
-	first := s.Engine().NewRun(s.Parse(night), engine.RunOptions{BeforeStage: func(_ context.Context, nodes []string) {
+	first := s.Engine().NewRun(s.Parse(staging), engine.RunOptions{BeforeStage: func(_ context.Context, nodes []string) {
 		if nodes[0] == "later" { // the file is committed, and does not count yet
-			second = s.otherMachine().Run(night)
+			second = s.otherMachine().Run(staging)
 		}
 	}}).Execute(s.t.Context())
 	require.Nil(s.t, first.Error)
 	require.Equal(s.t, "activity_busy", second.FailureType())
-	require.Zero(s.t, s.otherMachine().MustRun(night).Loaded)
+	require.Zero(s.t, s.otherMachine().MustRun(staging).Loaded)
 	require.Equal(s.t, "1", s.firstColumn())
 }
 
-func (s *suite) lateFileKeepsNewerRows() {
+func lateFileKeepsNewerRows(s *suite) {
 	s.Write("day-3.csv", "n,id\n3,1\n")
 	s.MustRun(s.stagingInto(`"id"`))
 	s.Write("day-2.csv", "n,id\n2,1\n2,2\n")
@@ -117,7 +117,7 @@ func (s *suite) lateFileKeepsNewerRows() {
 }
 
 // The second load starts when the first has its rows in, and the first commits a moment later.
-func (s *suite) twoReplacesGiveOnesRows() {
+func twoReplacesGiveOnesRows(s *suite) {
 	s.create("n integer")
 	load := s.loading(s.csv("n\n1\n2\n"), `"mode": "replace"`)
 	second := make(chan scripttest.Result, 1)
@@ -132,7 +132,7 @@ func (s *suite) twoReplacesGiveOnesRows() {
 }
 
 // A table that is created again would lose its grants and indexes.
-func (s *suite) secondNightSendsNoDDL() {
+func secondRunSendsNoDDL(s *suite) {
 	types := append(slices.Clone(testvalues.Types),
 		record.Type{Kind: record.Text, Length: 5000}, record.Type{Kind: record.Text, Length: 20_000}, record.Type{Kind: record.Decimal},
 		record.Type{Kind: record.Decimal, Precision: 9}, record.Type{Kind: record.Decimal, Precision: 19})
@@ -140,20 +140,20 @@ func (s *suite) secondNightSendsNoDDL() {
 	fields, err := json.Marshal(schema)
 	require.NoError(s.t, err)
 	name := "n" + strings.ToLower(rand.Text()[:8])
-	night := fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": %q, "files": "day-*.csv", "strategy": "file_list", "fields": %s}]}],
+	staging := fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": %q, "files": "day-*.csv", "strategy": "file_list", "fields": %s}]}],
 		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": %[1]q}]}}]}`, name, fields)
 	day := func(n string) string {
 		return strings.Join(schema.Names(), ",") + "\n" + n + strings.Repeat(",", len(types)) + "\n"
 	}
 
 	s.Write("day-1.csv", day("1"))
-	first := s.MustRun(night)
+	first := s.MustRun(staging)
 	s.table = first.Variable("stage." + name + "_table")
 	s.dropAtEnd(s.table)
 	require.Contains(s.t, first.Log, "CREATE TABLE")
 
 	s.Write("day-2.csv", day("2"))
-	second := s.MustRun(night)
+	second := s.MustRun(staging)
 	require.NotContains(s.t, second.Log, "CREATE TABLE")
 	require.NotContains(s.t, second.Log, "ALTER TABLE")
 	require.Equal(s.t, "2", s.firstColumn())

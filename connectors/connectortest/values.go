@@ -11,8 +11,8 @@ import (
 	"stevedore/internal/testkit/testvalues"
 )
 
-func (s *suite) typesRoundTrip() {
-	types := slices.DeleteFunc(slices.Clone(testvalues.Types), func(as record.Type) bool { return slices.Contains(s.Lacks, as.Kind) })
+func typesRoundTrip(s *suite) {
+	types := slices.DeleteFunc(slices.Clone(testvalues.Types), func(as record.Type) bool { return slices.Contains(s.traits.Lacks, as.Kind) })
 	schema := testvalues.Schema(append([]record.Type{{Kind: record.Integer}}, types...))
 	var rows [][]*string
 	for seed := range 300 {
@@ -33,7 +33,7 @@ func (s *suite) typesRoundTrip() {
 	}
 	for i, row := range rows {
 		for at, value := range row {
-			if s.EmptyIsNull && value != nil && (*value == "" || *value == `\x`) {
+			if s.dialect.EmptyIsNull && value != nil && (*value == "" || *value == `\x`) {
 				row[at] = nil
 			}
 		}
@@ -41,35 +41,36 @@ func (s *suite) typesRoundTrip() {
 	}
 }
 
-func (s *suite) awkwardIdentifiers() {
+func awkwardIdentifiers(s *suite) {
 	s.table = s.newTable(`Stock "Items"; `)
 	names := []string{"partNo", "order", "Unit Price", `size "in"`, "a.b", "it's", `back\slash`, "価格"}
-	if s.UpperNames {
+	if s.traits.UpperNames {
 		names[3] = "size 'in'"
 	}
 	header := make([]string, len(names))
 	for i, name := range names {
-		header[i] = identifier(name)
+		header[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"` // as CSV quotes it
 	}
 	source := s.csv(strings.Join(header, ",") + "\n1,2,3,4,5,6,7,8\n")
 	for range 2 {
 		s.MustRun(s.loading(source, `"create": true, "mode": "upsert", "key": ["partNo"]`))
 	}
-	if s.FoldsNames {
+	if s.traits.FoldsNames {
 		names = strings.Split(strings.ToLower(strings.Join(names, "\n")), "\n")
 	}
-	if s.UpperNames {
+	if s.traits.UpperNames {
 		names[1] = "ORDER"
 	}
 	require.Equal(s.t, names, s.contents().Schema.Names())
 	s.requireRows([]string{"1", "2", "3", "4", "5", "6", "7", "8"})
 }
 
-func (s *suite) nothingIsRoundedOrCut() {
+func nothingIsRoundedOrCut(s *suite) {
 	s.create("id integer NOT NULL, amount decimal(5,2), code varchar(3)")
 	const rows = "id,amount,code\n1,1.5,abc\n2,1.005,a\n3,1000,a\n4,1,abcd\n5,1,abc \n,1,a\n7.5,1,a\n"
 	// Given text, the target must find what the reader otherwise would.
-	for _, source := range []string{s.csv(rows, `"decimal_mark": "."`), s.csv(rows, `"columns": [{"name": "id", "type": "text"}, {"name": "amount", "type": "text"}, {"name": "code", "type": "text"}]`)} {
+	const asText = `"columns": [{"name": "id", "type": "text"}, {"name": "amount", "type": "text"}, {"name": "code", "type": "text"}]`
+	for _, source := range []string{s.csv(rows, `"decimal_mark": "."`), s.csv(rows, asText)} {
 		result := s.MustRun(s.loading(source, `"max_errors": 6, "mode": "replace"`))
 		faults := map[int64]string{}
 		for _, reject := range result.Rejects {
@@ -83,7 +84,7 @@ func (s *suite) nothingIsRoundedOrCut() {
 	}
 }
 
-func (s *suite) variablesStayValues() {
+func variablesStayValues(s *suite) {
 	s.create("id integer, memo varchar(200)")
 	for _, hostile := range []string{`'; drop table ` + s.table + `; --`, `\'; drop table x; --`, `a\`, `$$ */ "`} {
 		s.Variables = map[string]string{"v": hostile, "t": s.table}
@@ -100,7 +101,7 @@ func (s *suite) variablesStayValues() {
 	}
 }
 
-func (s *suite) splitGivesEachRowOnce() {
+func splitGivesEachRowOnce(s *suite) {
 	schema := record.Schema{
 		{Name: "id", Type: record.Type{Kind: record.Integer}}, {Name: "n", Type: record.Type{Kind: record.Integer}}, {Name: "word", Type: record.Type{Length: 12}},
 		{Name: "amount", Type: record.Type{Kind: record.Decimal, Precision: 38, Scale: 18}}, {Name: "moment", Type: record.Type{Kind: record.Timestamp}},
@@ -109,10 +110,13 @@ func (s *suite) splitGivesEachRowOnce() {
 	var ids []string
 	for seed := range 60 {
 		row := testvalues.Batch(schema, 1, 1).Example(seed % 40).Row(0)
-		row[0], row[1], ids = new(strconv.Itoa(seed)), s.storable(row[1]), append(ids, strconv.Itoa(seed))
+		row[0] = new(strconv.Itoa(seed))
+		row[1] = s.storable(row[1])
+		ids = append(ids, *row[0])
 		rows = append(rows, row)
 	}
-	rows[0][1], rows[1][1] = s.storable(new("-9223372036854775808")), new("9223372036854775807")
+	rows[0][1] = s.storable(new("-9223372036854775808"))
+	rows[1][1] = new("9223372036854775807")
 	s.MustRun(s.loading(typedIn(schema, rows), `"create": true`))
 	for _, key := range schema.Names() {
 		for _, threads := range []string{"2", "7"} {

@@ -1,7 +1,6 @@
 package connectortest
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -10,15 +9,16 @@ import (
 )
 
 // everyCheckHolds runs what `stevedore connections verify` does. A subject that loads through a store gets the checks that need one.
-func (s *suite) everyCheckHolds() {
-	var writer struct {
-		Store string `json:"s3_connection"`
+func everyCheckHolds(s *suite) {
+	store := ""
+	if s.subject.StoreURL != "" {
+		store = storeConnection
 	}
-	require.NoError(s.t, json.Unmarshal([]byte("{"+s.Writer+"}"), &writer))
-	verifier, err := verify.New(s.t.Context(), s.Engine(), "db", writer.Store)
+
+	verifier, err := verify.New(s.t.Context(), s.Engine(), "db", store)
 	require.NoError(s.t, err)
 	for _, check := range verifier.Checks() {
-		if check.ViaStore != (writer.Store != "") {
+		if check.ViaStore != (store != "") {
 			continue
 		}
 		s.t.Run(check.Claim, func(t *testing.T) {

@@ -1,5 +1,3 @@
-// Package errcode is the one catalogue of things that can go wrong. Reject
-// codes, the error variables and the manual's list of messages all come from it.
 package errcode
 
 import (
@@ -25,7 +23,7 @@ func (k *Kind) Errorf(format string, args ...any) error {
 	return &kindError{kind: k, error: fmt.Errorf(format, args...)}
 }
 
-// Is reports whether the catalogue files err under this kind.
+// Is reports whether err is of this kind.
 func (k *Kind) Is(err error) bool { return err != nil && Of(err) == k }
 
 type kindError struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/connectortest"
+	"stevedore/connectors/oracle"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/fakeoracle"
@@ -25,15 +26,16 @@ func TestConformance(t *testing.T) {
 			return 0
 		}
 		connectortest.Run(t, connectortest.Subject{
-			URL: func(*testing.T) string { return fakeoracle.URL }, Setup: server.Serve,
-			LoseCommitReply: func(*testing.T, *scripttest.Folder) { losesReply.Store(true) },
+			Driver: server.Driver(), URL: fakeoracle.URL,
+			LoseCommitReply: func(*testing.T) string {
+				losesReply.Store(true)
+				return fakeoracle.URL
+			},
 		})
 	})
 	t.Run("live", func(t *testing.T) {
-		connectortest.Run(t, connectortest.Subject{
-			URL:             func(t *testing.T) string { return fakeoracle.LiveURL(t) },
-			LoseCommitReply: func(t *testing.T, _ *scripttest.Folder) { t.Skip("a relay cannot find a commit in Oracle's protocol") },
-		})
+		// A relay cannot find a commit in Oracle's protocol, so no reply is lost.
+		connectortest.Run(t, connectortest.Subject{Driver: oracle.Driver(), URL: fakeoracle.LiveURL(t)})
 	})
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/connectors/connectortest"
 	"stevedore/internal/testkit/testpg"
 )
 
@@ -49,7 +48,7 @@ func throughPgBouncer(t *testing.T, server string) string {
 }
 
 func TestConformanceThroughPgBouncer(t *testing.T) {
-	connectortest.Run(t, connectortest.Subject{URL: func(t *testing.T) string { return throughPgBouncer(t, testpg.URL(t)) }, LoseCommitReply: loseCommitReply})
+	runConformance(t, throughPgBouncer(t, testpg.URL(t)))
 }
 
 // The relay alters the snapshot's name, so that the server knows it no more than another behind a balancer would.

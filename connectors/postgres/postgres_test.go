@@ -8,16 +8,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/connectortest"
+	"stevedore/connectors/postgres"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
 )
 
 func TestConformance(t *testing.T) {
-	connectortest.Run(t, connectortest.Subject{URL: func(t *testing.T) string { return testpg.URL(t) }, LoseCommitReply: loseCommitReply})
+	runConformance(t, testpg.URL(t))
 }
 
-func loseCommitReply(t *testing.T, f *scripttest.Folder) {
-	f.Connections["db"] = testpg.Relay(t, f.Connections["db"], testpg.AtCommit(1, false))
+func runConformance(t *testing.T, url string) {
+	connectortest.Run(t, connectortest.Subject{
+		Driver: postgres.Driver(), URL: url,
+		LoseCommitReply: func(t *testing.T) string { return testpg.Relay(t, url, testpg.AtCommit(1, false)) },
+	})
 }
 
 func onPostgres(t *testing.T) *scripttest.Folder {

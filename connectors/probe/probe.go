@@ -1,4 +1,4 @@
-// Package probe has the steps that the connectors' probes share.
+// Package probe has the steps from which a connectors.Probe is usually built.
 package probe
 
 import (

@@ -7,13 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"stevedore/connectors/redshift"
+
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
 	"stevedore/connectors/connectortest"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/testkit/fakeredshift"
-	"stevedore/internal/testkit/scripttest"
 )
 
 type (
@@ -32,16 +33,17 @@ func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
 
 func TestConformance(t *testing.T) {
 	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
-		subject := connectortest.Subject{URL: func(*testing.T) string { return s.Connections["db"] }}
-		subject.LoseCommitReply = func(t *testing.T, _ *scripttest.Folder) {
-			if s.Cluster == nil {
-				t.Skip("only the stand-in can lose a reply")
+		subject := connectortest.Subject{Driver: redshift.Driver(), URL: s.Connections["db"]}
+		if s.Cluster != nil { // only the fake can lose a reply
+			subject.LoseCommitReply = func(*testing.T) string {
+				s.Cluster.LoseCommitReply()
+				return s.Connections["db"]
 			}
-			s.Cluster.LoseCommitReply()
 		}
 		t.Run("by INSERT", func(t *testing.T) { connectortest.Run(t, subject) })
-		subject.Writer = s.Staged()
-		subject.Setup = func(f *scripttest.Folder) { f.Connections["s3"] = s.Connections["s3"] }
+
+		s.Staged() // skips the rest if there is no bucket
+		subject.StoreURL = s.Connections["s3"]
 		t.Run("through S3", func(t *testing.T) { connectortest.Run(t, subject) })
 		if s.Cluster != nil {
 			require.NotEmpty(t, s.Cluster.Statements("COPY"))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
+	"stevedore/connectors/connectortest"
 	"stevedore/connectors/s3"
 	"stevedore/internal/testkit/fakes3"
 )
@@ -17,6 +18,10 @@ func openStore(t *testing.T, address string) connectors.Store {
 	store, err := s3.Driver().OpenStore(t.Context(), connectors.Endpoint{URL: address})
 	require.NoError(t, err)
 	return store
+}
+
+func TestConformance(t *testing.T) {
+	connectortest.RunStore(t, s3.Driver(), fakes3.Start(t).URL("stage"), "s3://"+fakes3.Bucket+"/tests/")
 }
 
 func TestABucketIsFoundInItsOwnRegion(t *testing.T) {

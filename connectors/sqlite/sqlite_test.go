@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/connectortest"
+	"stevedore/connectors/sqlite"
 	"stevedore/internal/testkit/scripttest"
 )
 
 func TestConformance(t *testing.T) {
-	connectortest.Run(t, connectortest.Subject{URL: func(t *testing.T) string { return "sqlite:" + filepath.Join(t.TempDir(), "a b?c#%.db") }})
+	connectortest.Run(t, connectortest.Subject{Driver: sqlite.Driver(), URL: "sqlite:" + filepath.Join(t.TempDir(), "a b?c#%.db")})
 }
 
 func TestValuesThatSQLiteWouldChange(t *testing.T) {

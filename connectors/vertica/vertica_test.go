@@ -20,11 +20,10 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	url := fakevertica.URL(t)
 	connectortest.Run(t, connectortest.Subject{
-		URL: func(t *testing.T) string { return fakevertica.URL(t) },
-		LoseCommitReply: func(t *testing.T, f *scripttest.Folder) {
-			f.Connections["db"] = testpg.Relay(t, f.Connections["db"], testpg.AtCommit(1, false))
-		},
+		Driver: vertica.Driver(), URL: url,
+		LoseCommitReply: func(t *testing.T) string { return testpg.Relay(t, url, testpg.AtCommit(1, false)) },
 	})
 }
 

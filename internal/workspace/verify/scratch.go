@@ -25,6 +25,7 @@ type scratch struct {
 	*Verifier
 	viaStore bool
 	tables   []string
+	stores   []connectors.Store
 }
 
 var _ connectors.Scratch = (*scratch)(nil)
@@ -78,6 +79,22 @@ func (s *scratch) OpenSession(ctx context.Context) (connectors.Session, error) {
 		return nil, err
 	}
 	return driver.Open(ctx, connectors.Endpoint{URL: url})
+}
+
+func (s *scratch) OpenStore(ctx context.Context) (connectors.Store, error) {
+	store, err := s.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	s.stores = append(s.stores, store)
+	return store, nil
+}
+
+func (s *scratch) closeStores() {
+	for _, store := range s.stores {
+		closeStore(store)
+	}
 }
 
 // settings are the properties of the components that the checks use.
@@ -162,7 +179,8 @@ func (s *scratch) write(ctx context.Context, schema record.Schema, rows [][]*str
 }
 
 func (s *scratch) Load(ctx context.Context, load connectors.ScratchLoad) (rejected []int, err error) {
-	rejects, err := s.write(ctx, textColumns(load.Columns...), load.Rows, settings{Table: load.Table, Mode: load.Mode, Key: load.Key, ExplicitIDs: load.ExplicitIDs}, load.ViaStore)
+	target := settings{Table: load.Table, Mode: load.Mode, Key: load.Key, ExplicitIDs: load.ExplicitIDs}
+	rejects, err := s.write(ctx, textColumns(load.Columns...), load.Rows, target, load.ViaStore)
 	for _, reject := range rejects {
 		rejected = append(rejected, int(reject.Line)-1)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"stevedore/connectors"
@@ -89,14 +90,26 @@ func New(ctx context.Context, e *engine.Engine, connection, store string) (*Veri
 		return nil, errcode.WrongUsage.Errorf("%s cannot fetch rows from a store; name none", driver.Title)
 	}
 	v := &Verifier{engine: e, connection: connection, store: store, driver: driver, dialect: session.Dialect()}
-	if store != "" {
-		_, err = v.OpenStore(ctx)
+	if store == "" {
+		return v, nil
 	}
-	return v, e.Secrets.Error(err)
+
+	opened, err := v.openStore(ctx)
+	if err != nil {
+		return nil, e.Secrets.Error(err)
+	}
+	closeStore(opened)
+	return v, nil
 }
 
-// OpenStore opens the store that was named.
-func (v *Verifier) OpenStore(ctx context.Context) (connectors.Store, error) {
+func closeStore(store connectors.Store) {
+	if closer, ok := store.(io.Closer); ok {
+		_ = closer.Close() // no check depends on it
+	}
+}
+
+// openStore opens the store that was named.
+func (v *Verifier) openStore(ctx context.Context) (connectors.Store, error) {
 	driver, url, err := v.engine.Host.Connection(ctx, v.store)
 	if err != nil {
 		return nil, err
@@ -132,6 +145,7 @@ func (v *Verifier) Try(ctx context.Context, check Check) (result Result, leftBeh
 	}
 	s := &scratch{Verifier: v, viaStore: check.ViaStore}
 	err := check.run(ctx, s)
+	s.closeStores()
 	leftBehind = s.dropTables(ctx)
 
 	result = Result{Claim: check.Claim, Outcome: Held}
