@@ -14,7 +14,7 @@ import (
 // This file finds the intervals that a server would round or cut. PostgreSQL stores months, days and
 // microseconds apart. A fraction of a month or a day moves down to the next, and nothing moves up.
 
-// unitLength is a length of time in one of the three.
+// unitLength is a length of time in one of those three fields.
 type unitLength struct {
 	field int
 	size  int64
@@ -26,7 +26,7 @@ var (
 	year, month, day     = unitLength{inMonths, 12}, unitLength{inMonths, 1}, unitLength{inDays, 1}
 	hour, minute, second = unitLength{inMicroseconds, 3600e6}, unitLength{inMicroseconds, 60e6}, unitLength{inMicroseconds, 1e6}
 
-	// perField is how many of the next store's units make one of each store's.
+	// perField is how many of the next field's units make one of each field's.
 	perField = [...]int64{inMonths: 30, inDays: 86_400e6}
 )
 

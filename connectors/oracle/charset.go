@@ -31,13 +31,13 @@ var encodings = map[string]encoding.Encoding{
 	"KO16MSWIN949": korean.EUCKR, "ZHS16GBK": simplifiedchinese.GBK, "ZHT16MSWIN950": traditionalchinese.Big5,
 }
 
-func (s *session) findCharset(ctx context.Context) error {
-	if s.charset != nil {
+func (c *catalog) findCharset(ctx context.Context) error {
+	if c.charset != nil {
 		return nil
 	}
-	result, err := s.firstValue(ctx, "SELECT value FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET'")
+	result, err := c.firstValue(ctx, "SELECT value FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET'")
 	if err == nil {
-		s.charset = &charset{name: result.First.Text}
+		c.charset = &charset{name: result.First.Text}
 	}
 	return err
 }

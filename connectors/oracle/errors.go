@@ -87,16 +87,21 @@ func classify(ctx context.Context, err error) error {
 	return errcode.SQLFailed.Errorf("%s", describe(err))
 }
 
-// leavesCommitUnknown tells a fault of the connection or the server from the server's refusal to commit.
+// leavesCommitUnknown tells a failure of the connection or the server from the server's refusal to commit.
 func leavesCommitUnknown(err error) bool {
 	code := codeOf(err)
 	between := func(lowest, highest int) bool { return lowest <= code && code <= highest }
-	return godror.IsBadConn(err) ||
-		code == 0 || // the client library's own
-		code == 600 || code == 7445 || code == 1013 || // an internal error, or a break
-		between(2050, 2068) || // a distributed transaction
-		between(3100, 3199) || between(12150, 12299) || between(12500, 12699) || between(28750, 29249) || // the network, and TLS
-		between(25400, 25425) // a failover
+	switch {
+	case godror.IsBadConn(err):
+	case code == 0: // the client library's own
+	case code == 600, code == 7445, code == 1013: // an internal error, or a break
+	case between(2050, 2068): // a distributed transaction
+	case between(3100, 3199), between(12150, 12299), between(12500, 12699), between(28750, 29249): // the network, and TLS
+	case between(25400, 25425): // a failover
+	default:
+		return false
+	}
+	return true
 }
 
 // adviseOnSubquery adds the reasons why a query that runs by itself may fail as a subquery.

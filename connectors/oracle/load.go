@@ -28,9 +28,11 @@ type loader struct {
 
 func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connectors.Loader, error) {
 	if len(load.Key) > 0 && !load.Table.IsView {
-		if unique, err := s.isUnique(ctx, load.Table.Name, load.Key); err != nil {
+		unique, err := s.isUnique(ctx, load.Table.Name, load.Key)
+		if err != nil {
 			return nil, err
-		} else if !unique {
+		}
+		if !unique {
 			return nil, load.MissingKeyIndex()
 		}
 	}

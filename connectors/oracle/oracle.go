@@ -67,7 +67,8 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, connectError(ctx, server, params.LibDir, err)
 	}
-	s := &session{conn: conn, exposure: exposureOf(endpoint.URL, server), onNotice: endpoint.OnNotice}
+	c := &client{conn: conn, exposure: exposureOf(endpoint.URL, server)}
+	s := &session{client: c, catalog: &catalog{client: c}, onNotice: endpoint.OnNotice}
 	for _, setting := range []string{nlsSettings, serialDML} {
 		if err := s.run(ctx, setting); err != nil {
 			_ = s.Close()

@@ -21,8 +21,8 @@ import (
 
 const rowsPerFetch = 500
 
-func (s *session) query(ctx context.Context, text string, args []string, use func(result) error) error {
-	stmt, err := s.prepare(ctx, text, godror.FetchArraySize(rowsPerFetch))
+func (c *client) query(ctx context.Context, text string, args []string, use func(result) error) error {
+	stmt, err := c.prepare(ctx, text, godror.FetchArraySize(rowsPerFetch))
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (s *session) query(ctx context.Context, text string, args []string, use fun
 		return classify(ctx, err)
 	}
 	defer rows.Close()
-	defer s.breakAtCancel(ctx)()
+	defer c.breakAtCancel(ctx)()
 	return use(rows.(result))
 }
 
@@ -108,12 +108,12 @@ func appendValue(out []byte, value driver.Value, native string) []byte {
 }
 
 // describeQuery gives use a query's columns, and no rows.
-func (s *session) describeQuery(ctx context.Context, query string, use func(result) error) error {
-	return adviseOnSubquery(s.query(ctx, "SELECT * FROM ("+query+"\n) WHERE 1 = 0", nil, use))
+func (c *client) describeQuery(ctx context.Context, query string, use func(result) error) error {
+	return adviseOnSubquery(c.query(ctx, "SELECT * FROM ("+query+"\n) WHERE 1 = 0", nil, use))
 }
 
-func (s *session) DescribeQuery(ctx context.Context, query string) (schema record.Schema, err error) {
-	err = s.describeQuery(ctx, query, func(rows result) (err error) {
+func (c *client) DescribeQuery(ctx context.Context, query string) (schema record.Schema, err error) {
+	err = c.describeQuery(ctx, query, func(rows result) (err error) {
 		schema, err = schemaOf(rows)
 		return err
 	})
@@ -136,20 +136,20 @@ func withConversions(query string, names, natives []string) string {
 	return "SELECT " + strings.Join(selected, ", ") + " FROM (" + query + "\n)"
 }
 
-func (s *session) Read(ctx context.Context, query string, _ record.Schema, use func([][]byte) error) error {
+func (c *client) Read(ctx context.Context, query string, _ record.Schema, use func([][]byte) error) error {
 	var names, natives []string
-	err := s.describeQuery(ctx, query, func(rows result) error {
+	err := c.describeQuery(ctx, query, func(rows result) error {
 		names, natives = rows.Columns(), nativeTypes(rows)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return s.query(ctx, withConversions(query, names, natives), nil, func(rows result) error { return eachRow(ctx, rows, natives, use) })
+	return c.query(ctx, withConversions(query, names, natives), nil, func(rows result) error { return eachRow(ctx, rows, natives, use) })
 }
 
 // firstValue runs a query as it is written, since it may not do as a subquery, unless its first column needs a conversion.
-func (s *session) firstValue(ctx context.Context, query string) (connectors.Result, error) {
+func (c *client) firstValue(ctx context.Context, query string) (connectors.Result, error) {
 	found := connectors.Result{First: record.Value{Null: true}}
 	var schema record.Schema
 	var count rowUser = func(cells [][]byte) error {
@@ -160,7 +160,7 @@ func (s *session) firstValue(ctx context.Context, query string) (connectors.Resu
 		return nil
 	}
 	needsConversion := false
-	err := s.query(ctx, query, nil, func(rows result) (err error) {
+	err := c.query(ctx, query, nil, func(rows result) (err error) {
 		natives := nativeTypes(rows)
 		needsConversion = asText[natives[0]] != ""
 		schema, err = schemaOf(rows)
@@ -170,7 +170,7 @@ func (s *session) firstValue(ctx context.Context, query string) (connectors.Resu
 		return eachRow(ctx, rows, natives, count)
 	})
 	if err == nil && needsConversion {
-		err = s.Read(ctx, query, schema, count)
+		err = c.Read(ctx, query, schema, count)
 	}
 	return found, err
 }
@@ -186,8 +186,8 @@ func valueOf(cell []byte, as record.Type) record.Value {
 }
 
 // rows returns a small result as text, with NULL as the empty text.
-func (s *session) rows(ctx context.Context, query string, args ...string) (all [][]string, err error) {
-	err = s.query(ctx, query, args, func(rows result) error {
+func (c *client) rows(ctx context.Context, query string, args ...string) (all [][]string, err error) {
+	err = c.query(ctx, query, args, func(rows result) error {
 		return eachRow(ctx, rows, nativeTypes(rows), func(cells [][]byte) error {
 			row := make([]string, len(cells))
 			for i, cell := range cells {
@@ -201,8 +201,8 @@ func (s *session) rows(ctx context.Context, query string, args ...string) (all [
 }
 
 // list returns the first column of a small result.
-func (s *session) list(ctx context.Context, query string, args ...string) ([]string, error) {
-	rows, err := s.rows(ctx, query, args...)
+func (c *client) list(ctx context.Context, query string, args ...string) ([]string, error) {
+	rows, err := c.rows(ctx, query, args...)
 	list := make([]string, len(rows))
 	for i, row := range rows {
 		list[i] = row[0]

@@ -25,7 +25,8 @@ func mergeStatement(table connectors.TableName, binders []*binder, given []strin
 	var selected, matches, changes, names, values []string
 	for i, b := range binders {
 		name, bind := dialect.Quote(b.Name), given[i]
-		if pair := "t." + name + " = s." + name; !slices.Contains(key, b) {
+		pair := "t." + name + " = s." + name
+		if !slices.Contains(key, b) {
 			changes = append(changes, pair)
 		} else {
 			matches = append(matches, pair)

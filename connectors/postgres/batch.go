@@ -68,7 +68,7 @@ func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int
 }
 
 func (l *batchLoader) rollBack(ctx context.Context, cause error) error {
-	l.copier.failed = false
+	l.copier.sender.failed = false
 	if !l.session.Wire.IsClosed() {
 		_ = l.session.Run(ctx, "ROLLBACK") // the cause says more
 	}

@@ -6,15 +6,19 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/pgwire"
 )
 
-func (s *session) Version(context.Context) (string, error) {
-	version, _, _ := strings.Cut(s.Wire.ParameterStatus("server_version"), " ")
+// catalog is the part of a session that describes tables and types.
+type catalog struct{ pgwire.Conn }
+
+func (c catalog) Version(context.Context) (string, error) {
+	version, _, _ := strings.Cut(c.Wire.ParameterStatus("server_version"), " ")
 	return "PostgreSQL " + version, nil
 }
 
-func (s *session) Schemas(ctx context.Context) ([]string, error) {
-	return s.List(ctx, `SELECT nspname FROM pg_namespace
+func (c catalog) Schemas(ctx context.Context) ([]string, error) {
+	return c.List(ctx, `SELECT nspname FROM pg_namespace
 		WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' AND has_schema_privilege(oid, 'USAGE') ORDER BY 1`)
 }
 
@@ -22,8 +26,8 @@ func (s *session) Schemas(ctx context.Context) ([]string, error) {
 const inSchema = `c.relkind IN ('r', 'p', 'v', 'm', 'f') AND
 	CASE $1::text WHEN '' THEN pg_table_is_visible(c.oid) AND n.nspname <> 'pg_catalog' ELSE n.nspname IN ($1, lower($1)) END`
 
-func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
-	return s.List(ctx, `SELECT DISTINCT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+func (c catalog) Tables(ctx context.Context, schema string) ([]string, error) {
+	return c.List(ctx, `SELECT DISTINCT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE `+inSchema+` AND NOT c.relispartition ORDER BY 1`, schema)
 }
 
@@ -33,35 +37,37 @@ const unconstrained = `c.relkind = 'r' AND NOT (c.relispartition OR c.relhastrig
 	AND NOT EXISTS (SELECT FROM pg_attrdef WHERE adrelid = c.oid AND pg_get_expr(adbin, adrelid) ~ 'nextval')`
 
 // Describe prefers the name as it is written, and then tries it as SQL reads it unquoted.
-func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, `SELECT n.nspname, c.relname, c.relkind = 'v', `+unconstrained+`, c.oid, c.relkind <> 'p' AND c.relhassubclass
+func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
+	found, err := c.Rows(ctx, `SELECT n.nspname, c.relname, c.relkind = 'v', `+unconstrained+`, c.oid, c.relkind <> 'p' AND c.relhassubclass
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE `+inSchema+` AND c.relname::text IN ($2::text, lower($2)) ORDER BY n.nspname = $1 DESC, c.relname = $2 DESC LIMIT 1`,
 		name.Schema, name.Name)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}, IsView: found[0][2] == "t", Unconstrained: found[0][3] == "t"}
+	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}}
+	table.IsView = found[0][2] == "t"
+	table.Unconstrained = found[0][3] == "t"
 	table.ID = found[0][4]
 	table.HasChildren = found[0][5] == "t"
 	table.UpsertsSomeColumns = true
-	attributes, err := s.attributes(ctx, table.Name)
+	attributes, err := c.attributes(ctx, table.Name)
 	if err != nil {
 		return nil, err
 	}
 	for _, attribute := range attributes {
 		table.Columns = append(table.Columns, attribute.Column)
 	}
-	table.Key, err = s.List(ctx, `SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-		WHERE conrelid = $1::regclass AND contype = 'p' ORDER BY attnum`, s.Dialect().QuoteTable(table.Name))
+	table.Key, err = c.List(ctx, `SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+		WHERE conrelid = $1::regclass AND contype = 'p' ORDER BY attnum`, c.Dialect().QuoteTable(table.Name))
 	if err != nil {
 		return nil, err
 	}
-	table.SelfReferences, err = s.selfReferences(ctx, table.Name)
+	table.SelfReferences, err = c.selfReferences(ctx, table.Name)
 	if err != nil {
 		return nil, err
 	}
-	return table, s.describeDeleteEffects(ctx, table)
+	return table, c.describeDeleteEffects(ctx, table)
 }
 
 // keyColumns lists, as JSON, a foreign key's own columns and then those that it refers to.
@@ -80,9 +86,9 @@ const behindView = `SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid 
 	WHERE ev_class = $1::regclass AND ev_type = '1' AND pg_relation_is_updatable(ev_class, false) <> 0`
 
 // selfReferences takes a view's columns for their namesakes in the table behind it.
-func (s *session) selfReferences(ctx context.Context, table connectors.TableName) (references []connectors.Reference, err error) {
-	rows, err := s.Rows(ctx, `SELECT `+keyColumns+` FROM pg_constraint
-		WHERE confrelid = conrelid AND NOT condeferred AND conrelid IN (SELECT $1::regclass::oid UNION `+behindView+`) ORDER BY oid`, s.Dialect().QuoteTable(table))
+func (c catalog) selfReferences(ctx context.Context, table connectors.TableName) (references []connectors.Reference, err error) {
+	rows, err := c.Rows(ctx, `SELECT `+keyColumns+` FROM pg_constraint
+		WHERE confrelid = conrelid AND NOT condeferred AND conrelid IN (SELECT $1::regclass::oid UNION `+behindView+`) ORDER BY oid`, c.Dialect().QuoteTable(table))
 	for _, row := range rows {
 		references = append(references, parseReference(row[0], row[1]))
 	}
@@ -90,8 +96,8 @@ func (s *session) selfReferences(ctx context.Context, table connectors.TableName
 }
 
 // TypeExists is asked about a type that a user defined in another database.
-func (s *session) TypeExists(ctx context.Context, name string) (bool, error) {
-	found, err := s.List(ctx, "SELECT true WHERE to_regtype($1) IS NOT NULL", name)
+func (c catalog) TypeExists(ctx context.Context, name string) (bool, error) {
+	found, err := c.List(ctx, "SELECT true WHERE to_regtype($1) IS NOT NULL", name)
 	return len(found) > 0, err
 }
 
@@ -117,12 +123,12 @@ SELECT attname, format_type(atttypid, atttypmod), type, modifier, format_type(ty
 FROM layer JOIN pg_attribute a USING (attnum) JOIN pg_type t ON t.oid = type
 WHERE attrelid = $1::regclass AND typtype <> 'd' ORDER BY attnum`
 
-func (s *session) attributes(ctx context.Context, table connectors.TableName) ([]attribute, error) {
-	rows, err := s.Rows(ctx, attributesQuery, s.Dialect().QuoteTable(table))
+func (c catalog) attributes(ctx context.Context, table connectors.TableName) ([]attribute, error) {
+	rows, err := c.Rows(ctx, attributesQuery, c.Dialect().QuoteTable(table))
 	if err != nil {
 		return nil, err
 	}
-	types := typeFinder{session: s, found: map[typeKey]*valueType{}}
+	types := typeFinder{catalog: c, found: map[typeKey]*valueType{}}
 	attributes := make([]attribute, len(rows))
 	for i, row := range rows {
 		a := attribute{isAlwaysIdentity: row[8] == "t", hasPlainDefault: row[9] == "t"}

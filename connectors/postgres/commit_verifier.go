@@ -11,23 +11,26 @@ import (
 // A crash can give a transaction's id to another, so a ticket also names the server's start.
 const serverStart = "extract(epoch FROM pg_postmaster_start_time())"
 
-func (s *session) TransactionID(ctx context.Context, _ string) (string, error) {
-	ids, err := s.List(ctx, "SELECT txid_current_if_assigned() || ' ' || "+serverStart)
+func (m monitor) TransactionID(ctx context.Context, _ string) (string, error) {
+	ids, err := m.List(ctx, "SELECT txid_current_if_assigned() || ' ' || "+serverStart)
 	if err != nil {
 		return "", err
 	}
 	return ids[0], nil
 }
 
-func (s *session) Committed(ctx context.Context, transactionID string) (bool, error) {
+func (m monitor) Committed(ctx context.Context, transactionID string) (bool, error) {
 	id, start, _ := strings.Cut(transactionID, " ")
 	const timeout, pause = 10 * time.Second, 50 * time.Millisecond
 	for waited := time.Duration(0); waited < timeout; waited += pause {
-		rows, err := s.Rows(ctx, "SELECT CASE WHEN $1::bigint < txid_current() THEN txid_status($1::bigint) END, "+serverStart+"::text", id)
+		rows, err := m.Rows(ctx, "SELECT CASE WHEN $1::bigint < txid_current() THEN txid_status($1::bigint) END, "+serverStart+"::text", id)
 		if err != nil {
 			return false, err
 		}
-		switch status, restarted := rows[0][0], rows[0][1] != start; {
+
+		status := rows[0][0]
+		restarted := rows[0][1] != start
+		switch {
 		case status == "aborted" && !restarted, status == "committed" && !restarted:
 			return status == "committed", nil
 		case status != "in progress" || restarted:

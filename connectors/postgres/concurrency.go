@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
 )
 
@@ -20,8 +21,11 @@ func lock(table connectors.TableName) string {
 	return "SELECT pg_advisory_xact_lock(hashtextextended(" + name + ", 0))"
 }
 
-func (s *session) Instance(ctx context.Context) (connectors.Instance, error) {
-	rows, err := s.Rows(ctx, `SELECT system_identifier || ' ' || d.oid, `+serverStart+`
+// monitor is the part of a session that asks about the server's transactions, locks and other sessions.
+type monitor struct{ pgwire.Conn }
+
+func (m monitor) Instance(ctx context.Context) (connectors.Instance, error) {
+	rows, err := m.Rows(ctx, `SELECT system_identifier || ' ' || d.oid, `+serverStart+`
 		FROM pg_control_system(), pg_database d WHERE datname = current_database()`)
 	if err != nil {
 		return connectors.Instance{}, err
@@ -36,12 +40,12 @@ const virtualIDs = `SELECT virtualxid FROM pg_locks JOIN pg_stat_activity USING 
 	AND datname = current_database() AND usesysid IS NOT NULL AND pid <> pg_backend_pid()`
 
 // OpenTransactions returns the snapshot's xmax, a space, and the virtual ids with commas between them.
-func (s *session) OpenTransactions(ctx context.Context) (string, error) {
-	err := s.Run(ctx, "SELECT pg_stat_clear_snapshot()") // a transaction keeps its first view of the sessions
+func (m monitor) OpenTransactions(ctx context.Context) (string, error) {
+	err := m.Run(ctx, "SELECT pg_stat_clear_snapshot()") // a transaction keeps its first view of the sessions
 	if err != nil {
 		return "", err
 	}
-	lists, err := s.List(ctx, "SELECT txid_snapshot_xmax(txid_current_snapshot()) || ' ' || array_to_string(ARRAY("+virtualIDs+"), ',')")
+	lists, err := m.List(ctx, "SELECT txid_snapshot_xmax(txid_current_snapshot()) || ' ' || array_to_string(ARRAY("+virtualIDs+"), ',')")
 	if err != nil {
 		return "", err
 	}
@@ -50,16 +54,16 @@ func (s *session) OpenTransactions(ctx context.Context) (string, error) {
 
 // HaveEnded goes by the snapshot on a standby, which does not see its primary's sessions.
 // A prepared transaction has lost its virtual id, so it could be any of them.
-func (s *session) HaveEnded(ctx context.Context, transactions string) (bool, error) {
+func (m monitor) HaveEnded(ctx context.Context, transactions string) (bool, error) {
 	xmax, ids, _ := strings.Cut(transactions, " ")
-	answers, err := s.List(ctx, `SELECT
+	answers, err := m.List(ctx, `SELECT
 		NOT EXISTS (SELECT FROM pg_locks WHERE mode = 'ExclusiveLock' AND virtualxid = ANY (string_to_array($2, ',')) AND pid <> pg_backend_pid())
 		AND NOT EXISTS (SELECT FROM pg_prepared_xacts WHERE database = current_database())
 		AND (NOT pg_is_in_recovery() OR txid_snapshot_xmin(txid_current_snapshot()) >= $1::bigint)`, xmax, ids)
 	return err == nil && answers[0] == "t", err
 }
 
-func (s *session) SessionID() string { return strconv.FormatUint(uint64(s.Wire.PID()), 10) }
+func (m monitor) SessionID() string { return strconv.FormatUint(uint64(m.Wire.PID()), 10) }
 
 // The holder's statement is left out, since it may hold a password.
 const blockersQuery = `
@@ -72,8 +76,8 @@ SELECT waiter, holder, CASE holder WHEN 0 THEN 'a prepared transaction' ELSE con
 	'in a transaction since ' || to_char(xact_start AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"')) END
 FROM waits LEFT JOIN pg_stat_activity ON pid = holder ORDER BY 1, 2`
 
-func (s *session) Blockers(ctx context.Context, sessionIDs []string) ([]connectors.Blocker, error) {
-	rows, err := s.Rows(ctx, blockersQuery, strings.Join(sessionIDs, ","))
+func (m monitor) Blockers(ctx context.Context, sessionIDs []string) ([]connectors.Blocker, error) {
+	rows, err := m.Rows(ctx, blockersQuery, strings.Join(sessionIDs, ","))
 	found := make([]connectors.Blocker, len(rows))
 	for i, row := range rows {
 		found[i] = connectors.Blocker{Waiter: row[0], Holder: row[1], Description: row[2]}

@@ -37,9 +37,9 @@ SELECT EXISTS (SELECT FROM pg_class WHERE oid IN (TABLE emptied) AND (relhasrule
 		WHERE polrelid = $1::regclass AND polpermissive AND polqual IS NOT NULL
 			AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END))`
 
-func (s *session) describeDeleteEffects(ctx context.Context, table *connectors.Table) error {
-	quoted := s.Dialect().QuoteTable(table.Name)
-	children, err := s.Rows(ctx, cascadesQuery, quoted)
+func (c catalog) describeDeleteEffects(ctx context.Context, table *connectors.Table) error {
+	quoted := c.Dialect().QuoteTable(table.Name)
+	children, err := c.Rows(ctx, cascadesQuery, quoted)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *session) describeDeleteEffects(ctx context.Context, table *connectors.T
 			table.Cascades = append(table.Cascades, child)
 		}
 	}
-	blockers, err := s.Rows(ctx, deleteBlockersQuery, quoted)
+	blockers, err := c.Rows(ctx, deleteBlockersQuery, quoted)
 	if err != nil {
 		return err
 	}

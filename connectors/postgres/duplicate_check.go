@@ -12,95 +12,123 @@ import (
 	"stevedore/connectors/record"
 )
 
-// A load looks for duplicates ahead from the first that the server refuses, until this many rows have passed without one.
+// A load checks for duplicates from the first that the server refuses, until this many rows have passed without one.
 const duplicateCheckRows = 50_000
 
-// duplicateCheck is what a loader knows of duplicates before it sends them.
+const uniqueViolation = "23505"
+
+// duplicateCheck looks a batch's keys up before they are sent, once the server has refused one duplicate.
 type duplicateCheck struct {
-	keys            map[connectors.TableName]*uniqueKey // by index; nil for an upsert, which has none to refuse
+	sender          *sender
+	keys            map[connectors.TableName]*uniqueKey // by index; nil for an upsert, which has no duplicates
 	key             *uniqueKey                          // the latest to refuse a row
-	rowsLeftToCheck int                                 // rows
+	rowsLeftToCheck int
 
-	duplicates   []int // for each row of the batch: nothing, tableRow, or an earlier row
-	batchChecked bool  // at this batch
+	marks        []int // for each row of the batch: notDuplicate, duplicateOfStored, or the earlier row that it repeats
+	batchChecked bool
 }
 
-func (l *loader) startBatch(ctx context.Context, batch *record.Batch) error {
-	l.duplicates, l.batchChecked = l.duplicates[:0], false
+func (d *duplicateCheck) startBatch(ctx context.Context, batch *record.Batch) error {
+	d.batchChecked = false
+	d.marks = d.marks[:0]
 	for range batch.Len() {
-		l.duplicates = append(l.duplicates, notDuplicate)
+		d.marks = append(d.marks, notDuplicate)
 	}
-	if l.rowsLeftToCheck <= 0 {
+
+	if d.rowsLeftToCheck <= 0 {
 		return nil
 	}
-	l.rowsLeftToCheck -= batch.Len()
-	return l.lookAhead(ctx, batch, 0)
+	d.rowsLeftToCheck -= batch.Len()
+	return d.markDuplicates(ctx, batch, 0)
 }
 
-// learnFrom takes a row that the server refused.
-func (l *loader) learnFrom(ctx context.Context, refusal *pgconn.PgError, batch *record.Batch, refused int) (err error) {
-	for row := refused + 1; l.batchChecked && row < len(l.duplicates); row++ {
-		if l.duplicates[row] == refused { // its key is still free
-			l.duplicates[row] = notDuplicate
+// noteRefusal takes a row that the server refused. If that was a duplicate, it checks the rest of the batch.
+func (d *duplicateCheck) noteRefusal(ctx context.Context, refusal *pgconn.PgError, batch *record.Batch, refused int) error {
+	if d.batchChecked {
+		for row := refused + 1; row < len(d.marks); row++ {
+			if d.marks[row] == refused { // its key is still free
+				d.marks[row] = notDuplicate
+			}
 		}
-	}
-	if refusal.Code != "23505" || l.keys == nil || l.batchChecked || refusal.ConstraintName == "" {
 		return nil
 	}
-	index := connectors.TableName{Schema: refusal.SchemaName, Name: refusal.ConstraintName}
-	if _, known := l.keys[index]; !known {
-		if err := l.undoFailure(ctx); err != nil {
-			return err
-		}
-		l.keys[index], err = l.session.findUniqueKey(ctx, l.table, index, l.columns)
+	if refusal.Code != uniqueViolation || d.keys == nil || refusal.ConstraintName == "" {
+		return nil
 	}
-	if err != nil || l.keys[index] == nil {
+
+	key, err := d.keyOf(ctx, connectors.TableName{Schema: refusal.SchemaName, Name: refusal.ConstraintName})
+	if err != nil || key == nil {
 		return err
 	}
-	l.key, l.rowsLeftToCheck = l.keys[index], duplicateCheckRows
-	return l.lookAhead(ctx, batch, refused+1)
+
+	d.key = key
+	d.rowsLeftToCheck = duplicateCheckRows
+	return d.markDuplicates(ctx, batch, refused+1)
 }
 
-// lookAhead marks the duplicates from a row on. The rows before it must be loaded or refused.
-func (l *loader) lookAhead(ctx context.Context, batch *record.Batch, from int) error {
+// keyOf returns nil for an index that cannot be checked in advance.
+func (d *duplicateCheck) keyOf(ctx context.Context, index connectors.TableName) (*uniqueKey, error) {
+	if key, known := d.keys[index]; known {
+		return key, nil
+	}
+	if err := d.sender.undoFailure(ctx); err != nil {
+		return nil, err
+	}
+
+	key, err := d.sender.session.findUniqueKey(ctx, d.sender.table, index, d.sender.columns)
+	d.keys[index] = key
+	return key, err
+}
+
+// markDuplicates checks the rows from one on. The rows before it must be loaded or refused.
+func (d *duplicateCheck) markDuplicates(ctx context.Context, batch *record.Batch, from int) error {
 	if from == batch.Len() {
 		return nil
 	}
-	results, err := l.session.Wire.Exec(ctx, l.savepoint("")+l.key.query(l.session.Dialect(), batch, from)).ReadAll()
-	l.batchChecked, l.failed = true, err != nil
+
+	session := d.sender.session
+	query := d.sender.savepoint("") + d.key.query(session.Dialect(), batch, from)
+	results, err := session.Wire.Exec(ctx, query).ReadAll()
+	d.batchChecked = true
+	d.sender.failed = err != nil
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && pgwire.RowError(refusal) != nil {
 		return nil // a key that the server cannot parse: COPY will say which
-	} else if err != nil {
+	}
+	if err != nil {
 		return pgwire.Classify(ctx, err)
 	}
-	l.key.markRepeats(batch, from, l.duplicates)
+
+	d.key.markRepeats(batch, from, d.marks)
 	for _, found := range results[len(results)-1].Rows {
 		if row, err := strconv.Atoi(string(found[0])); err == nil {
-			l.duplicates[row] = duplicateOfStored
+			d.marks[row] = duplicateOfStored
 		}
 	}
 	return nil
 }
 
-// toSend lists the rows in a range that are not known to be duplicates.
-func (l *loader) toSend(from, to int) []int {
-	l.sending = l.sending[:0]
+// appendUnmarked appends the rows in a range that are not known to be duplicates.
+func (d *duplicateCheck) appendUnmarked(rows []int, from, to int) []int {
 	for row := from; row < to; row++ {
-		if l.duplicates[row] == notDuplicate {
-			l.sending = append(l.sending, row)
+		if d.marks[row] == notDuplicate {
+			rows = append(rows, row)
 		}
 	}
-	return l.sending
+	return rows
 }
 
-// refuseDuplicates is for a range whose other rows are loaded.
-func (l *loader) refuseDuplicates(batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) error {
-	for row := from; l.batchChecked && row < to; row++ {
-		if l.duplicates[row] == notDuplicate {
+// refuseMarked is for a range whose other rows are loaded.
+func (d *duplicateCheck) refuseMarked(batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) error {
+	if !d.batchChecked {
+		return nil
+	}
+
+	for row := from; row < to; row++ {
+		if d.marks[row] == notDuplicate {
 			continue
 		}
-		l.rowsLeftToCheck = duplicateCheckRows
-		if err := refuse(l.key.refusal(batch, row)); err != nil {
+		d.rowsLeftToCheck = duplicateCheckRows
+		if err := refuse(d.key.refusal(batch, row)); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/base/digits"
 )
 
 // appendValue adds a value, which is not NULL, in COPY's binary form, with its length first.
@@ -101,15 +100,15 @@ var namedNumberSigns = map[string]uint16{"NaN": 0xc000, "Infinity": 0xd000, "-In
 
 // appendNumeric writes groups of four digits, counted outward from the point. The server trims groups of zeros.
 func appendNumeric(out []byte, values *record.Column, row int) []byte {
-	text, sign := values.Bytes(row), uint16(0)
+	text := values.Bytes(row)
 	if record.IsNamedNumber(text) {
 		return append8(out, uint64(namedNumberSigns[string(text)])<<16)
 	}
+
+	var sign uint16
 	if text[0] == '-' {
-		text, sign = text[1:], 0x4000
-	}
-	if point := len(text) - len(".00"); point > 0 && point <= digits.PerWord && text[point] == '.' {
-		return appendHundredths(out, text, point, sign)
+		text = text[1:]
+		sign = 0x4000
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	before, after := (len(whole)+3)/4, (len(fraction)+3)/4
@@ -124,19 +123,6 @@ func appendNumeric(out []byte, values *record.Column, row int) []byte {
 		out = wire.AppendUint16(out, group(padded[:]))
 	}
 	return out
-}
-
-// appendHundredths is a short cut for money. It always writes two groups before the point, which spares a branch that cannot be foreseen.
-func appendHundredths(out, text []byte, point int, sign uint16) []byte {
-	const groups, weight, scale = 3, 1, 2
-	var padded [digits.PerWord]byte
-	copy(padded[:], text)
-	whole := uint32(digits.ValueOf(digits.First(padded[:], point)))
-	hundredths := uint16(text[point+1]-'0')*10 + uint16(text[point+2]-'0')
-	out = wire.AppendUint32(out, 8+2*groups)
-	out = wire.AppendUint64(out, groups<<48|weight<<32|uint64(sign)<<16|scale)
-	out = wire.AppendUint32(out, whole/10_000<<16|whole%10_000)
-	return wire.AppendUint16(out, hundredths*100)
 }
 
 func group(text []byte) (value uint16) {
@@ -216,7 +202,8 @@ func (s *copyStream) appendTextRow(out []byte, row int) []byte {
 		s.scratch = values.Format(s.scratch[:0], row)
 		for _, b := range s.scratch {
 			if escape := textEscapes[b]; escape != 0 {
-				out, b = append(out, '\\'), escape
+				out = append(out, '\\')
+				b = escape
 			}
 			out = append(out, b)
 		}

@@ -57,7 +57,9 @@ func (m mergeSQL) takesOnConflict() bool {
 // mergesAtOnce tells whether INSERT ... ON CONFLICT does just what UPDATE would, for rows with no unset value. Otherwise it
 // would run BEFORE INSERT triggers, work out defaults and test constraints on a row that is not the stored one.
 func (m mergeSQL) mergesAtOnce() bool {
-	return m.takesOnConflict() && m.features.showsSystemColumns && !m.features.hasTriggers && !m.othersMatter && !m.mayRefuse() && len(m.changed) > 0
+	canCount := m.takesOnConflict() && m.features.showsSystemColumns
+	insertHasEffects := m.features.hasTriggers || m.othersMatter
+	return canCount && !insertHasEffects && !m.mayRefuse() && len(m.changed) > 0
 }
 
 func (m mergeSQL) createStaging() string {

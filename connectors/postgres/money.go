@@ -21,8 +21,8 @@ type moneyFormat struct {
 	mark   byte // the decimal mark
 }
 
-func (s *session) moneyFormat(ctx context.Context) (moneyFormat, error) {
-	rows, err := s.Rows(ctx, "SELECT scale(1::money::numeric), 7::money")
+func (c catalog) moneyFormat(ctx context.Context) (moneyFormat, error) {
+	rows, err := c.Rows(ctx, "SELECT scale(1::money::numeric), 7::money")
 	if err != nil {
 		return moneyFormat{}, err
 	}
@@ -74,7 +74,9 @@ func (f moneyFormat) check(text []byte) error {
 		// It has a currency's symbol or groups of digits, as the server writes it.
 		const groupDigits = 3
 		mark, digits := end[1][0], len(end[2])
-		if f.places > 0 && mark == f.mark && digits == f.places || f.places == 0 && (digits == groupDigits || mark != '.' && mark != ',') {
+		endsInFraction := f.places > 0 && mark == f.mark && digits == f.places
+		isWhole := f.places == 0 && (digits == groupDigits || mark != '.' && mark != ',')
+		if endsInFraction || isWhole {
 			return nil
 		}
 	}

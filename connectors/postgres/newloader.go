@@ -28,38 +28,39 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, features 
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{
+	out := &sender{
 		session: s, table: load.Table.Name, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(),
-		countsChildRows: features.mayRouteRows(), replaces: load.Replaces, log: load.Log, sinceRefusal: 3 * mostRows,
+		countsChildRows: features.mayRouteRows(), replaces: load.Replaces,
 	}
-	for _, name := range l.columns {
+	l := &loader{sender: out, sizer: newChunkSizer(), duplicates: duplicateCheck{sender: out}, log: load.Log}
+	for _, name := range out.columns {
 		i := slices.IndexFunc(attributes, func(a attribute) bool { return a.Name == name })
 		if i < 0 {
 			return nil, errcode.ColumnMismatch.Errorf("%s has no column %q any more", load.Table.Name, name)
 		}
-		l.stream.binary = append(l.stream.binary, attributes[i].valueType.binaryEncoder())
+		out.stream.binary = append(out.stream.binary, attributes[i].valueType.binaryEncoder())
 		l.reformatters = append(l.reformatters, attributes[i].valueType.reformatter())
 	}
 
 	dialect := s.Dialect()
 	table := dialect.QuoteTable(load.Table.Name)
 	if len(load.Key) > 0 {
-		l.upserter, err = s.newUpserter(ctx, load, attributes, features)
+		out.upserter, err = s.newUpserter(ctx, load, attributes, features)
 		if err != nil {
 			return nil, err
 		}
-		l.copied = l.upserter.sql.staging
-		l.into = "pg_temp." + l.copied + " (" + dialect.QuoteAll(l.upserter.staged.Schema.Names()) + ")"
-		l.stream.binary = append(l.stream.binary, stagingEncoders()...)
+		out.copied = out.upserter.sql.staging
+		out.into = "pg_temp." + out.copied + " (" + dialect.QuoteAll(out.upserter.staged.Schema.Names()) + ")"
+		out.stream.binary = append(out.stream.binary, stagingEncoders()...)
 	} else {
-		l.into = table + " (" + dialect.QuoteAll(l.columns) + ")"
-		l.keys = map[connectors.TableName]*uniqueKey{}
+		out.into = table + " (" + dialect.QuoteAll(out.columns) + ")"
+		l.duplicates.keys = map[connectors.TableName]*uniqueKey{}
 	}
-	if slices.ContainsFunc(l.stream.binary, func(form appendValue) bool { return form == nil }) {
-		l.stream.binary = nil
+	if slices.ContainsFunc(out.stream.binary, func(form appendValue) bool { return form == nil }) {
+		out.stream.binary = nil
 	}
-	if load.Inserts || features.needsInserts() && l.upserter == nil {
-		l.insertRows = cmp.Or(load.BatchSize, mostRows)
+	if load.Inserts || features.needsInserts() && out.upserter == nil {
+		out.insertRows = cmp.Or(load.BatchSize, mostRows)
 	}
 	if load.Alone {
 		err = s.checkConstraintsAtOnce(ctx, table)

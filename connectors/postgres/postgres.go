@@ -28,10 +28,27 @@ func Driver() connectors.Driver {
 
 type session struct {
 	pgwire.Conn
+	catalog
+	monitor
+
 	executing    bool // a statement given to Exec, whose notices are passed on
 	hasSavepoint bool
 	stagingCount int
 }
+
+var (
+	_ connectors.Reader             = (*session)(nil)
+	_ connectors.Browser            = (*session)(nil)
+	_ connectors.Snapshotter        = (*session)(nil)
+	_ connectors.TypeFinder         = (*session)(nil)
+	_ connectors.BatchWriter        = (*session)(nil)
+	_ connectors.CommitVerifier     = (*session)(nil)
+	_ connectors.Rehearser          = (*session)(nil)
+	_ connectors.InstanceIdentifier = (*session)(nil)
+	_ connectors.TransactionLister  = (*session)(nil)
+	_ connectors.LockInspector      = (*session)(nil)
+	_ connectors.DryRunSession      = (*dryRunSession)(nil)
+)
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (_ connectors.Session, err error) {
 	s := &session{}
@@ -46,6 +63,9 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (_ connectors.Sessi
 	if err != nil {
 		return nil, err
 	}
+
+	s.catalog = catalog{s.Conn}
+	s.monitor = monitor{s.Conn}
 	return s, nil
 }
 
@@ -54,7 +74,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	defer func() { s.executing = false }()
 	result, err := s.Conn.Exec(ctx, statement)
 	const insideTransaction, endsTransaction = "25001", "2D000"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.Code == insideTransaction || refusal.Code == endsTransaction) {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if refused && (refusal.Code == insideTransaction || refusal.Code == endsTransaction) {
 		err = fmt.Errorf("%w; run it in an Execute SQL with autocommit on", err)
 	}
 	return result, err
@@ -68,7 +89,7 @@ func (s *session) Begin(ctx context.Context) error {
 	return s.Run(ctx, "BEGIN"+settings)
 }
 
-func (*session) Dialect() connectors.Dialect {
+func (catalog) Dialect() connectors.Dialect {
 	return connectors.Dialect{
 		Name: kind, ColumnType: columnType, Literal: literal, KeepsUnset: true, MaxNameBytes: 63, MaxColumns: 1600,
 		EscapeStrings: true, DollarQuotes: true, NestedComments: true,

@@ -50,10 +50,10 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 }
 
 // moneyFormatOf asks the server only if some field is money.
-func (s *session) moneyFormatOf(ctx context.Context, fields []pgconn.FieldDescription) (moneyFormat, error) {
+func (c catalog) moneyFormatOf(ctx context.Context, fields []pgconn.FieldDescription) (moneyFormat, error) {
 	for _, field := range fields {
 		if field.DataTypeOID == moneyOID {
-			return s.moneyFormat(ctx)
+			return c.moneyFormat(ctx)
 		}
 	}
 	return moneyFormat{}, nil
@@ -116,8 +116,8 @@ func withDecimalMoney(format moneyFormat, columns []int, use func([][]byte) erro
 }
 
 // hasStandardIntervals tells the one style whose output another server may misread: it writes one sign for all the fields.
-func (s *session) hasStandardIntervals() bool {
-	return s.Wire.ParameterStatus("IntervalStyle") == "sql_standard"
+func (c catalog) hasStandardIntervals() bool {
+	return c.Wire.ParameterStatus("IntervalStyle") == "sql_standard"
 }
 
 // streamWithSignedIntervals changes the style only after the query is parsed, so that its own literals keep their meaning.

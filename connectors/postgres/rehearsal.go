@@ -18,7 +18,7 @@ type dryRunSession struct {
 	*session
 	unchecked func(what string)
 	copies    map[connectors.TableName]connectors.TableName
-	// startsEmpty are the tables whose real rows do not count: they would be new, or emptied.
+	// startsEmpty has the tables whose real rows do not count: they would be new, or emptied.
 	startsEmpty map[connectors.TableName]bool
 	created     map[connectors.TableName]bool
 }
@@ -144,8 +144,8 @@ func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (co
 	if err != nil {
 		return nil, err
 	}
-	if l.upserter != nil && !s.startsEmpty[original] {
-		l.upserter.before = l.upserter.sql.copyStoredRows(original)
+	if l.sender.upserter != nil && !s.startsEmpty[original] {
+		l.sender.upserter.before = l.sender.upserter.sql.copyStoredRows(original)
 	}
 	return l, nil
 }

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,12 +41,16 @@ func (s *dryRunSession) prepareCopy(ctx context.Context, load connectors.Load) e
 	privileges, err := s.Rows(ctx, "SELECT has_any_column_privilege($1, 'INSERT'), has_table_privilege($1, 'SELECT')", quoted)
 	if err != nil {
 		return err
-	} else if privileges[0][0] != "t" {
+	}
+	if privileges[0][0] != "t" {
 		return errcode.PermissionDenied.Errorf("permission denied for table %s: the user lacks INSERT", original)
 	}
-	if usable, err := s.hasColumns(ctx, original, loaded); err != nil {
+
+	usable, err := s.hasColumns(ctx, original, loaded)
+	if err != nil {
 		return err
-	} else if !usable {
+	}
+	if !usable {
 		if err := s.copyDefinition(ctx, original, loaded); err != nil {
 			return err
 		}
@@ -60,10 +63,10 @@ func (s *dryRunSession) prepareCopy(ctx context.Context, load connectors.Load) e
 		}
 	}
 	references, err := s.referenceChecks(ctx, original)
-	if checks := slices.Concat(keys, references); err == nil {
-		err = s.installTrigger(ctx, s.copies[original], checks)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.installTrigger(ctx, s.copies[original], slices.Concat(keys, references))
 }
 
 func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.TableName, loaded []string) error {
@@ -78,7 +81,10 @@ func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.
 	}
 	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL)", tableCopy, quoted)
 	for _, row := range omissions {
-		if column, what, removal := row[0], row[1], row[2]; !slices.Contains(loaded, column) {
+		column := row[0]
+		what := row[1]
+		removal := row[2]
+		if !slices.Contains(loaded, column) {
 			s.unchecked(original.String() + ": " + what)
 			if removal != "" {
 				statements += "; ALTER TABLE " + tableCopy + " " + removal
@@ -142,12 +148,18 @@ func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors
 		parent := connectors.TableName{Schema: row[1], Name: row[2]}
 		reference := parseReference(row[5], row[6])
 		own, theirs := reference.Columns, reference.To
-		hasOwn, ownErr := s.hasColumns(ctx, original, own)
+		hasOwn, err := s.hasColumns(ctx, original, own)
+		if err != nil {
+			return nil, err
+		}
 		hasTheirs, err := s.hasColumns(ctx, parent, theirs)
+		if err != nil {
+			return nil, err
+		}
+
 		_, parentLoaded := s.copies[parent]
-		if err != nil || ownErr != nil {
-			return nil, cmp.Or(err, ownErr)
-		} else if row[3] != "t" || !hasOwn || parentLoaded && !hasTheirs {
+		canReadParent := row[3] == "t"
+		if !canReadParent || !hasOwn || parentLoaded && !hasTheirs {
 			s.unchecked(fmt.Sprintf("%s: the foreign key %s", original, name))
 			continue
 		}

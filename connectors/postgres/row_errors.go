@@ -17,12 +17,12 @@ import (
 var parseErrorCodes = []string{"42601", "42602", "42622", "42P01", "42704", "42883", "42725", "3F000", "0A000", "XX000"}
 
 // rowError returns the reason for a reject if a row's values caused the error, or else nil.
-func (l *loader) rowError(refusal *pgconn.PgError) error {
+func (s *sender) rowError(refusal *pgconn.PgError) error {
 	if reason := pgwire.RowError(refusal); reason != nil {
 		return reason
 	}
-	inCopiedValue := l.lineOf(refusal) > 0 && strings.Contains(refusal.Where, ", column ")
-	inLiteral := l.valuesAt > 0 && int(refusal.Position) > l.valuesAt
+	inCopiedValue := s.lineOf(refusal) > 0 && strings.Contains(refusal.Where, ", column ")
+	inLiteral := s.valuesAt > 0 && int(refusal.Position) > s.valuesAt
 	if (inCopiedValue || inLiteral) && slices.Contains(parseErrorCodes, refusal.Code) {
 		return errcode.InvalidValue.Errorf("%s", pgwire.Describe(refusal))
 	}
@@ -30,20 +30,21 @@ func (l *loader) rowError(refusal *pgconn.PgError) error {
 }
 
 // lineOf returns the row of the COPY that an error names, from 1, or 0. A foreign key, or a server in another language, names none.
-func (l *loader) lineOf(refusal *pgconn.PgError) (line int) {
-	if _, rest, found := strings.Cut("\n"+refusal.Where, "\nCOPY "+l.copied+", line "); found {
+func (s *sender) lineOf(refusal *pgconn.PgError) (line int) {
+	if _, rest, found := strings.Cut("\n"+refusal.Where, "\nCOPY "+s.copied+", line "); found {
 		_, _ = fmt.Sscanf(rest, "%d", &line)
 	}
 	return line
 }
 
 // columnOf finds the one column that an error is about, if there is one.
-func (l *loader) columnOf(refusal *pgconn.PgError) string {
-	for _, name := range l.columns {
-		_, afterName, inContext := strings.Cut(refusal.Where, ", column "+name)
-		if refusal.ColumnName == name || inContext && (afterName == "" || afterName[0] == ':') ||
-			strings.HasPrefix(refusal.Detail, "Key ("+name+")=") || strings.HasPrefix(refusal.Detail, `Key ("`+name+`")=`) ||
-			refusal.ConstraintName == refusal.TableName+"_"+name+"_check" {
+func (s *sender) columnOf(refusal *pgconn.PgError) string {
+	for _, name := range s.columns {
+		_, afterName, found := strings.Cut(refusal.Where, ", column "+name)
+		inContext := found && (afterName == "" || afterName[0] == ':')
+		isKey := strings.HasPrefix(refusal.Detail, "Key ("+name+")=") || strings.HasPrefix(refusal.Detail, `Key ("`+name+`")=`)
+		isChecked := refusal.ConstraintName == refusal.TableName+"_"+name+"_check"
+		if refusal.ColumnName == name || inContext || isKey || isChecked {
 			return name
 		}
 	}

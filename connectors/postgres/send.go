@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,7 +13,23 @@ import (
 	"stevedore/connectors/record"
 )
 
-// This file sends one run of rows, inside a savepoint. It returns the server's errors as they are, since a row may have caused them.
+// sender sends one chunk of rows as a COPY or an INSERT, inside a savepoint. It returns the server's errors as they are,
+// since a row may have caused them.
+type sender struct {
+	session         *session
+	table           connectors.TableName
+	columns         []string
+	into            string // the table and columns that each chunk goes into
+	copied          string // that table, as an error names it
+	insertRows      int    // the most in one INSERT; 0 for COPY
+	countsChildRows bool   // since a trigger or rule may send rows to the table's children
+	replaces        bool
+	upserter        *upserter // nil unless the load has a key
+
+	stream   copyStream
+	valuesAt int  // the characters before the first value of the INSERT that has just failed
+	failed   bool // the transaction waits for ROLLBACK TO
+}
 
 // outcome is what became of a run that did not fail as a whole.
 type outcome struct {
@@ -21,19 +38,24 @@ type outcome struct {
 	refusals []connectors.Refusal
 }
 
-func (l *loader) send(ctx context.Context, batch *record.Batch, rows []int) (done outcome, err error) {
-	l.valuesAt = 0
+func (o outcome) isRefused(row int) bool {
+	_, found := slices.BinarySearchFunc(o.refusals, row, func(r connectors.Refusal, row int) int { return r.Row - row })
+	return found
+}
+
+func (s *sender) send(ctx context.Context, batch *record.Batch, rows []int) (done outcome, err error) {
+	s.valuesAt = 0
 	switch {
 	case len(rows) == 0:
 		return outcome{}, nil
-	case l.upserter != nil:
-		done, err = l.sendUpsert(ctx, batch, rows)
-	case l.countsChildRows:
-		done.loaded, err = l.sendCountingChildren(ctx, batch, rows)
+	case s.upserter != nil:
+		done, err = s.sendUpsert(ctx, batch, rows)
+	case s.countsChildRows:
+		done.loaded, err = s.sendCountingChildren(ctx, batch, rows)
 	default:
-		done.loaded, err = l.sendRows(ctx, l.savepoint(""), batch, rows)
+		done.loaded, err = s.sendRows(ctx, s.savepoint(""), batch, rows)
 	}
-	l.failed = err != nil
+	s.failed = err != nil
 	return done, err
 }
 
@@ -41,78 +63,80 @@ const rollBack = "ROLLBACK TO stevedore; "
 
 // savepoint returns the commands that go before a statement, in its own query string, so that they cost no round trip.
 // Some more may be given, to run outside any savepoint.
-func (l *loader) savepoint(outside string) string {
-	commands := ""
-	if l.failed && outside == "" {
+func (s *sender) savepoint(outside string) string {
+	if s.failed && outside == "" {
 		return rollBack
-	} else if l.failed {
+	}
+
+	commands := ""
+	if s.failed {
 		commands = rollBack
 	}
-	if l.session.hasSavepoint {
+	if s.session.hasSavepoint {
 		commands += "RELEASE stevedore; "
 	}
-	l.session.hasSavepoint = true
+	s.session.hasSavepoint = true
 	return commands + outside + "SAVEPOINT stevedore; "
 }
 
-func (l *loader) sendUpsert(ctx context.Context, batch *record.Batch, rows []int) (outcome, error) {
-	staged := l.upserter.stage(batch, rows)
+func (s *sender) sendUpsert(ctx context.Context, batch *record.Batch, rows []int) (outcome, error) {
+	staged := s.upserter.stage(batch, rows)
 	all := make([]int, len(rows))
 	for i := range all {
 		all[i] = i
 	}
 	// Inside a savepoint, TRUNCATE would keep each run's file until the commit.
-	prefix := l.savepoint(l.upserter.emptyStaging())
-	if _, err := l.sendRows(ctx, prefix, staged, all); err != nil {
+	prefix := s.savepoint(s.upserter.emptyStaging())
+	if _, err := s.sendRows(ctx, prefix, staged, all); err != nil {
 		return outcome{}, err
 	}
-	return l.upserter.merge(ctx)
+	return s.upserter.merge(ctx)
 }
 
 // sendCountingChildren also counts the rows that a trigger or rule has put in a child table.
-func (l *loader) sendCountingChildren(ctx context.Context, batch *record.Batch, rows []int) (int64, error) {
+func (s *sender) sendCountingChildren(ctx context.Context, batch *record.Batch, rows []int) (int64, error) {
 	countInserts := func(prefix string) (int64, error) {
-		results, err := l.session.Wire.Exec(ctx, prefix+insertCountQuery(l.session.Dialect().QuoteTable(l.table))).ReadAll()
+		results, err := s.session.Wire.Exec(ctx, prefix+insertCountQuery(s.session.Dialect().QuoteTable(s.table))).ReadAll()
 		if err != nil {
 			return 0, err
 		}
 		return parseInteger(string(results[len(results)-1].Rows[0][0])), nil
 	}
-	before, err := countInserts(l.savepoint(""))
+	before, err := countInserts(s.savepoint(""))
 	if err != nil {
 		return 0, err
 	}
-	count, err := l.sendRows(ctx, "", batch, rows)
+	count, err := s.sendRows(ctx, "", batch, rows)
 	if err != nil || count == int64(len(rows)) {
 		return count, err
 	}
-	if l.replaces {
+	if s.replaces {
 		return 0, &loadError{errcode.Unbalanced.Errorf("a trigger or rule of %s drops rows or sends them to its child tables, whose old rows replace does not delete; "+
-			"delete them in pre_sql, and append", l.table)}
+			"delete them in pre_sql, and append", s.table)}
 	}
 	after, err := countInserts("")
 	return after - before, err
 }
 
-func (l *loader) sendRows(ctx context.Context, prefix string, batch *record.Batch, rows []int) (int64, error) {
-	send := l.sendCopy
-	if l.insertRows > 0 {
-		send = l.sendInsert
+func (s *sender) sendRows(ctx context.Context, prefix string, batch *record.Batch, rows []int) (int64, error) {
+	send := s.sendCopy
+	if s.insertRows > 0 {
+		send = s.sendInsert
 	}
 	tag, err := send(ctx, prefix, batch, rows)
 	return tag.RowsAffected(), err
 }
 
-func (l *loader) sendCopy(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
+func (s *sender) sendCopy(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
 	format := "binary"
-	if l.stream.binary == nil {
+	if s.stream.binary == nil {
 		format = "text"
 	}
-	l.stream.reset(batch, rows)
-	return l.session.Wire.CopyFrom(ctx, &l.stream, prefix+"COPY "+l.into+" FROM STDIN (FORMAT "+format+")")
+	s.stream.reset(batch, rows)
+	return s.session.Wire.CopyFrom(ctx, &s.stream, prefix+"COPY "+s.into+" FROM STDIN (FORMAT "+format+")")
 }
 
-func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
+func (s *sender) sendInsert(ctx context.Context, prefix string, batch *record.Batch, rows []int) (pgconn.CommandTag, error) {
 	tuples := make([]string, len(rows))
 	values := make([]string, len(batch.Columns))
 	for at, row := range rows {
@@ -124,19 +148,19 @@ func (l *loader) sendInsert(ctx context.Context, prefix string, batch *record.Ba
 		}
 		tuples[at] = strings.Join(values, ",")
 	}
-	head := prefix + "INSERT INTO " + l.into + " OVERRIDING SYSTEM VALUE VALUES ("
-	results, err := l.session.Wire.Exec(ctx, head+strings.Join(tuples, "),(")+")").ReadAll()
+	head := prefix + "INSERT INTO " + s.into + " OVERRIDING SYSTEM VALUE VALUES ("
+	results, err := s.session.Wire.Exec(ctx, head+strings.Join(tuples, "),(")+")").ReadAll()
 	if err != nil {
-		l.valuesAt = utf8.RuneCountInString(head)
+		s.valuesAt = utf8.RuneCountInString(head)
 		return pgconn.CommandTag{}, err
 	}
 	return results[len(results)-1].CommandTag, nil
 }
 
-func (l *loader) undoFailure(ctx context.Context) error {
-	if !l.failed {
+func (s *sender) undoFailure(ctx context.Context) error {
+	if !s.failed {
 		return nil
 	}
-	l.failed = false
-	return l.session.Run(ctx, rollBack)
+	s.failed = false
+	return s.session.Run(ctx, rollBack)
 }

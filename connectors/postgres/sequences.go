@@ -43,13 +43,13 @@ SELECT DISTINCT attname, seqrelid::regclass, seqincrement, seqmin, seqmax,
 	has_sequence_privilege(seqrelid, 'SELECT'), has_sequence_privilege(seqrelid, 'USAGE, UPDATE'), has_sequence_privilege(seqrelid, 'UPDATE')
 FROM numbered n JOIN pg_sequence ON seqrelid = seq JOIN pg_attribute a ON attrelid = rel AND a.attnum = n.attnum`
 
-func (s *session) findSequences(ctx context.Context, load connectors.Load) (sequences []*sequence, err error) {
-	rows, err := s.Rows(ctx, sequencesQuery, s.Dialect().QuoteTable(load.Table.Name))
+func (c catalog) findSequences(ctx context.Context, load connectors.Load) (sequences []*sequence, err error) {
+	rows, err := c.Rows(ctx, sequencesQuery, c.Dialect().QuoteTable(load.Table.Name))
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
-		column := slices.IndexFunc(load.Columns, func(c connectors.Column) bool { return c.Name == row[0] })
+		column := slices.IndexFunc(load.Columns, func(loaded connectors.Column) bool { return loaded.Name == row[0] })
 		if column < 0 {
 			continue
 		}

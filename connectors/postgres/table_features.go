@@ -6,7 +6,7 @@ import (
 	"stevedore/connectors"
 )
 
-// tableFeatures is what a relation does with new rows, beyond storing them.
+// tableFeatures says what a table or view does with new rows, beyond storing them.
 type tableFeatures struct {
 	isView, hasRules, hasTriggers, hasRowSecurity bool
 	hasChildren                                   bool // by inheritance, not partitions
@@ -28,8 +28,8 @@ SELECT relkind = 'v', EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND 
 	relchecks > 0 OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated <> '')
 FROM pg_class c WHERE c.oid = $1::regclass`
 
-func (s *session) featuresOf(ctx context.Context, table connectors.TableName) (tableFeatures, error) {
-	rows, err := s.Rows(ctx, featuresQuery, s.Dialect().QuoteTable(table))
+func (c catalog) featuresOf(ctx context.Context, table connectors.TableName) (tableFeatures, error) {
+	rows, err := c.Rows(ctx, featuresQuery, c.Dialect().QuoteTable(table))
 	if err != nil {
 		return tableFeatures{}, err
 	}

@@ -43,7 +43,7 @@ type valueType struct {
 
 // typeFinder looks each type up once.
 type typeFinder struct {
-	session *session
+	catalog catalog
 	found   map[typeKey]*valueType
 }
 
@@ -65,11 +65,11 @@ func (f *typeFinder) find(ctx context.Context, key typeKey, name string) (t *val
 	t = &valueType{oid: key.oid, modifier: key.modifier, name: name, form: scalarForm}
 	switch _, isScalar := pgwire.TypeOf(key.oid, key.modifier); {
 	case key.oid == moneyOID:
-		t.money, err = f.session.moneyFormat(ctx)
+		t.money, err = f.catalog.moneyFormat(ctx)
 	case key.oid == pgtype.IntervalOID:
-		t.standardIntervals = f.session.hasStandardIntervals()
+		t.standardIntervals = f.catalog.hasStandardIntervals()
 	case key.oid == pgtype.QCharOID:
-		major, _, _ := strings.Cut(f.session.Wire.ParameterStatus("server_version"), ".")
+		major, _, _ := strings.Cut(f.catalog.Wire.ParameterStatus("server_version"), ".")
 		t.readsOctalBytes = parseInteger(major) >= 15
 	case !isScalar:
 		t, err = f.lookUp(ctx, t)
@@ -92,7 +92,7 @@ FROM pg_type t LEFT JOIN LATERAL (
 WHERE t.oid = $1::oid ORDER BY part.place`
 
 func (f *typeFinder) lookUp(ctx context.Context, t *valueType) (*valueType, error) {
-	rows, err := f.session.Rows(ctx, partsQuery, strconv.FormatUint(uint64(t.oid), 10), strconv.Itoa(int(t.modifier)))
+	rows, err := f.catalog.Rows(ctx, partsQuery, strconv.FormatUint(uint64(t.oid), 10), strconv.Itoa(int(t.modifier)))
 	if err != nil {
 		return nil, err
 	}

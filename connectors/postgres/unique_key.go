@@ -13,7 +13,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// uniqueKey foresees which rows a unique index will refuse. A refused COPY costs a round trip, and
+// uniqueKey finds in advance which rows a unique index will refuse. A refused COPY costs a round trip, and
 // leaves its rows behind as dead ones, where one query finds every duplicate in a batch.
 type uniqueKey struct {
 	constraint string
@@ -46,9 +46,9 @@ FROM unique_index CROSS JOIN generate_series(0, indnkeyatts - 1) n JOIN pg_attri
 ORDER BY n`
 
 // findUniqueKey returns nil if only the server can tell what the index refuses.
-func (s *session) findUniqueKey(ctx context.Context, table, index connectors.TableName, loaded []string) (*uniqueKey, error) {
-	dialect := s.Dialect()
-	parts, err := s.Rows(ctx, keyQuery, dialect.QuoteTable(table), index.Schema, index.Name)
+func (c catalog) findUniqueKey(ctx context.Context, table, index connectors.TableName, loaded []string) (*uniqueKey, error) {
+	dialect := c.Dialect()
+	parts, err := c.Rows(ctx, keyQuery, dialect.QuoteTable(table), index.Schema, index.Name)
 	if err != nil || len(parts) == 0 {
 		return nil, err
 	}
@@ -58,7 +58,9 @@ func (s *session) findUniqueKey(ctx context.Context, table, index connectors.Tab
 		if column < 0 || part[2] != "t" {
 			return nil, nil
 		}
-		k.columns, k.names, k.types = append(k.columns, column), append(k.names, part[0]), append(k.types, part[1])
+		k.columns = append(k.columns, column)
+		k.names = append(k.names, part[0])
+		k.types = append(k.types, part[1])
 	}
 	return k, nil
 }

@@ -166,7 +166,9 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 	if repeats > 0 || conflicts > 0 && found > 0 {
 		return errRepeatedKey
 	}
-	if updated := results[4].CommandTag.RowsAffected(); updated > found || updated < found && !m.features.skipsNoOpUpdates {
+
+	updated := results[4].CommandTag.RowsAffected()
+	if updated > found || updated < found && !m.features.skipsNoOpUpdates {
 		return &loadError{errcode.Unbalanced.Errorf("%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
 			found, m.table, updated)}
 	}
@@ -184,7 +186,9 @@ func (u *upserter) insertStatement(round int) (statement string, countsConflicts
 	m := u.sql
 	isAlone := u.staged.Len() == 1
 	canCount := m.features.showsSystemColumns
-	if !m.takesOnConflict() || m.mayRefuse() || len(m.changed) == 0 || !isAlone && (u.hasUnset || !canCount) {
+	canUpdate := m.takesOnConflict() && !m.mayRefuse() && len(m.changed) > 0
+	needsSingleRows := u.hasUnset || !canCount
+	if !canUpdate || needsSingleRows && !isAlone {
 		return m.insert(round), false
 	}
 	given := slices.DeleteFunc(slices.Clone(m.changed), func(name string) bool {

@@ -53,9 +53,9 @@ func (q quoting) access(access connectors.StoreCredentials) string {
 }
 
 // sendWithKeys runs a command that may hold keys, which the server would quote in its refusal.
-func (s *session) sendWithKeys(ctx context.Context, command string) error {
-	s.notices = nil
-	err := s.Wire.Exec(ctx, command).Close()
+func (c *conn) sendWithKeys(ctx context.Context, command string) error {
+	c.notices = nil
+	err := c.Wire.Exec(ctx, command).Close()
 	if refusal, refused := errors.AsType[*pgconn.PgError](err); refused {
 		keys := secret.KeysIn(command)
 		for _, text := range []*string{&refusal.Message, &refusal.Detail, &refusal.Hint, &refusal.Where} {
@@ -80,9 +80,9 @@ var (
 
 // rowsMoved counts the rows of the latest COPY or UNLOAD, whose tag has no count.
 // The notice is sure to be about that command, while the function may miss one that ran on a concurrency-scaling cluster.
-func (s *session) rowsMoved(ctx context.Context, notice *regexp.Regexp, function string) (int64, error) {
-	if counted := notice.FindStringSubmatch(strings.Join(s.notices, "\n")); counted != nil {
+func (c *conn) rowsMoved(ctx context.Context, notice *regexp.Regexp, function string) (int64, error) {
+	if counted := notice.FindStringSubmatch(strings.Join(c.notices, "\n")); counted != nil {
 		return strconv.ParseInt(counted[1], 10, 64)
 	}
-	return s.number(ctx, "SELECT "+function)
+	return c.number(ctx, "SELECT "+function)
 }

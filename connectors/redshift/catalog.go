@@ -12,85 +12,86 @@ import (
 	"stevedore/connectors"
 )
 
-// The queries here keep to the catalog of PostgreSQL 8.0, which is the one that Redshift has.
+// catalog is the part of a session that describes tables. Its queries keep to the catalog of PostgreSQL 8.0, which is
+// the one that Redshift has.
+type catalog struct{ *conn }
 
 var release = regexp.MustCompile(`Redshift [\d.]+`)
 
-func (s *session) Version(ctx context.Context) (string, error) {
-	result, err := s.Conn.Exec(ctx, "SELECT version()")
+func (c catalog) Version(ctx context.Context) (string, error) {
+	result, err := c.Conn.Exec(ctx, "SELECT version()")
 	if found := release.FindString(result.First.Text); found != "" {
 		return "Amazon " + found, err
 	}
 	return result.First.Text, err
 }
 
-func (s *session) Schemas(ctx context.Context) ([]string, error) {
-	own, err := s.List(ctx, `SELECT nspname FROM pg_namespace
+func (c catalog) Schemas(ctx context.Context) ([]string, error) {
+	own, err := c.List(ctx, `SELECT nspname FROM pg_namespace
 		WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' AND has_schema_privilege(oid, 'USAGE') ORDER BY 1`)
 	if err != nil {
 		return nil, err
 	}
-	others, err := s.otherDatabasesSchemas(ctx)
+	others, err := c.otherDatabasesSchemas(ctx)
 	return append(own, others...), err
 }
 
 // relationsIn selects from the tables and views of a schema, or from those on the search path.
-func (s *session) relationsIn(schema string) string {
+func (c catalog) relationsIn(schema string) string {
 	from := " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'v') AND "
 	if schema == "" {
 		return from + "pg_table_is_visible(c.oid) AND n.nspname <> 'pg_catalog'"
 	}
-	return from + "n.nspname IN " + s.caseVariants(schema)
+	return from + "n.nspname IN " + c.caseVariants(schema)
 }
 
 // caseVariants lists a name as it is written, for a cluster with case-sensitive names, and as the others fold it.
-func (s *session) caseVariants(name string) string {
-	return "(" + s.quoting.quote(name) + ", " + s.quoting.quote(connectors.FoldASCII(name)) + ")"
+func (c catalog) caseVariants(name string) string {
+	return "(" + c.quoting.quote(name) + ", " + c.quoting.quote(connectors.FoldASCII(name)) + ")"
 }
 
-func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
-	place, err := s.locate(ctx, schema)
+func (c catalog) Tables(ctx context.Context, schema string) ([]string, error) {
+	place, err := c.locate(ctx, schema)
 	if err != nil {
 		return nil, err
 	}
 	if place.isForeign {
-		return s.List(ctx, "SELECT DISTINCT table_name"+s.foreignTablesIn(place)+" ORDER BY 1")
+		return c.List(ctx, "SELECT DISTINCT table_name"+c.foreignTablesIn(place)+" ORDER BY 1")
 	}
-	return s.List(ctx, "SELECT DISTINCT c.relname"+s.relationsIn(place.schema)+" ORDER BY 1")
+	return c.List(ctx, "SELECT DISTINCT c.relname"+c.relationsIn(place.schema)+" ORDER BY 1")
 }
 
-func (s *session) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
-	s.tx.noteUse()
+func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*connectors.Table, error) {
 	schema := name.Schema
 	if name.Database != "" {
 		schema = name.Database + "." + schema
 	}
-	table, err := s.describeOwn(ctx, schema, name.Name)
+	table, err := c.describeOwn(ctx, schema, name.Name)
 	if table != nil || err != nil {
 		return table, err
 	}
-	place, err := s.locate(ctx, schema)
+	place, err := c.locate(ctx, schema)
 	switch {
 	case err != nil:
 		return nil, err
 	case place.isForeign:
-		return s.describeForeign(ctx, place, name.Name)
+		return c.describeForeign(ctx, place, name.Name)
 	case place.schema != schema:
-		return s.describeOwn(ctx, place.schema, name.Name)
+		return c.describeOwn(ctx, place.schema, name.Name)
 	}
 	return nil, nil
 }
 
-func (s *session) describeOwn(ctx context.Context, schema, name string) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, "SELECT n.nspname, c.relname, c.relkind, c.oid"+s.relationsIn(schema)+" AND c.relname IN "+s.caseVariants(name)+" ORDER BY 1, 2")
+func (c catalog) describeOwn(ctx context.Context, schema, name string) (*connectors.Table, error) {
+	found, err := c.Rows(ctx, "SELECT n.nspname, c.relname, c.relkind, c.oid"+c.relationsIn(schema)+" AND c.relname IN "+c.caseVariants(name)+" ORDER BY 1, 2")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	best := closest(found, name)
 	table := &connectors.Table{Name: connectors.TableName{Schema: best[0], Name: best[1]}, IsView: best[2] == "v", Unconstrained: best[2] == "r"}
-	table.Columns, err = s.columns(ctx, best[3])
+	table.Columns, err = c.columns(ctx, best[3])
 	if err == nil && len(table.Columns) == 0 { // a late-binding view has none until it is queried
-		table.Columns, err = s.queriedColumns(ctx, table.Name)
+		table.Columns, err = c.queriedColumns(ctx, table.Name)
 	}
 	return table, err
 }
@@ -101,15 +102,15 @@ func closest(rows [][]string, name string) []string {
 }
 
 // queriedColumns describes a table that pg_attribute does not, with nothing on NOT NULL or defaults.
-func (s *session) queriedColumns(ctx context.Context, table connectors.TableName) ([]connectors.Column, error) {
-	fields, err := s.Fields(ctx, "SELECT * FROM "+s.Dialect().QuoteTable(table))
+func (c catalog) queriedColumns(ctx context.Context, table connectors.TableName) ([]connectors.Column, error) {
+	fields, err := c.Fields(ctx, "SELECT * FROM "+c.Dialect().QuoteTable(table))
 	columns := make([]connectors.Column, len(fields))
 	for i, field := range fields {
-		c := &columns[i]
-		c.Name = field.Name
-		c.Type = typeOf(field.DataTypeOID, field.TypeModifier)
-		c.Native = cmp.Or(nativeOf(field.DataTypeOID, field.TypeModifier), c.Type.String())
-		c.Check = s.checkFor(*c, field.DataTypeOID, field.TypeModifier)
+		column := &columns[i]
+		column.Name = field.Name
+		column.Type = typeOf(field.DataTypeOID, field.TypeModifier)
+		column.Native = cmp.Or(nativeOf(field.DataTypeOID, field.TypeModifier), column.Type.String())
+		column.Check = c.checkFor(*column, field.DataTypeOID, field.TypeModifier)
 	}
 	return columns, err
 }
@@ -122,8 +123,8 @@ func ownType(native string) uint32 {
 	return ownTypes[name]
 }
 
-func (s *session) columns(ctx context.Context, tableOID string) ([]connectors.Column, error) {
-	rows, err := s.Rows(ctx, fmt.Sprintf(`SELECT attname, format_type(atttypid, atttypmod), atttypid, atttypmod, attnotnull, pg_get_expr(adbin, adrelid)
+func (c catalog) columns(ctx context.Context, tableOID string) ([]connectors.Column, error) {
+	rows, err := c.Rows(ctx, fmt.Sprintf(`SELECT attname, format_type(atttypid, atttypmod), atttypid, atttypmod, attnotnull, pg_get_expr(adbin, adrelid)
 		FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
 		WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, tableOID))
 	columns := make([]connectors.Column, len(rows))
@@ -134,19 +135,11 @@ func (s *session) columns(ctx context.Context, tableOID string) ([]connectors.Co
 			oid = uint64(own)
 		}
 		isIdentity := strings.HasPrefix(row[5], `"identity"(`)
-		c := connectors.Column{Native: row[1], NotNull: row[4] == "t", HasDefault: row[5] != "", Generated: isIdentity, Identity: isIdentity}
-		c.Name, c.Type = row[0], typeOf(uint32(oid), int32(modifier))
-		c.Check = s.checkFor(c, uint32(oid), int32(modifier))
-		columns[i] = c
+		column := connectors.Column{Native: row[1], NotNull: row[4] == "t", HasDefault: row[5] != "", Generated: isIdentity, Identity: isIdentity}
+		column.Name = row[0]
+		column.Type = typeOf(uint32(oid), int32(modifier))
+		column.Check = c.checkFor(column, uint32(oid), int32(modifier))
+		columns[i] = column
 	}
 	return columns, err
-}
-
-// number runs a query for one whole number.
-func (s *session) number(ctx context.Context, query string) (int64, error) {
-	result, err := s.Conn.Exec(ctx, query)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(result.First.Text, 10, 64)
 }

@@ -57,7 +57,9 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if refused && refusal.Severity == "ERROR" && ctx.Err() == nil {
 		s.recordNotice(refusal.Message)
-		run.Message, run.HasErrors, run.failure = pgwire.Describe(refusal), badLoad.MatchString(refusal.Message), s.classifyLoadError(ctx, err)
+		run.Message = pgwire.Describe(refusal)
+		run.HasErrors = badLoad.MatchString(refusal.Message)
+		run.failure = s.classifyLoadError(ctx, err)
 		return run, nil
 	}
 	if err != nil {
@@ -76,12 +78,12 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	return run, err
 }
 
-func (s *session) markStart(ctx context.Context, run *copyRun) error {
+func (c *conn) markStart(ctx context.Context, run *copyRun) error {
 	// The server's clock is read in whole seconds, and this session's earlier error rows must fall before it.
-	if err := pause(ctx, time.Until(s.lastBadLoad.Add(time.Second))); err != nil {
+	if err := pause(ctx, time.Until(c.lastBadLoad.Add(time.Second))); err != nil {
 		return err
 	}
-	rows, err := s.Rows(ctx, "SELECT pg_backend_pid(), CAST(getdate() AS timestamptz)")
+	rows, err := c.Rows(ctx, "SELECT pg_backend_pid(), CAST(getdate() AS timestamptz)")
 	if err != nil {
 		return err
 	}
@@ -102,13 +104,13 @@ func pause(ctx context.Context, length time.Duration) error {
 var deniedRelation = regexp.MustCompile(`^permission denied for (?:relation|table) (.+)`)
 
 // classifyLoadError files the error of a COPY or an INSERT.
-func (s *session) classifyLoadError(ctx context.Context, err error) error {
+func (c *conn) classifyLoadError(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if !refused || ctx.Err() != nil {
 		return pgwire.Classify(ctx, err)
 	}
 	if table := deniedRelation.FindStringSubmatch(refusal.Message); table != nil {
-		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", s.settings.user, table[1])
+		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", c.settings.user, table[1])
 	}
 	if badLoad.MatchString(refusal.Message) {
 		return errcode.CopyFailed.Errorf("%s", refusal.Message)

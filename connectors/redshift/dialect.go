@@ -10,10 +10,10 @@ import (
 
 const dialectName = "redshift"
 
-func (s *session) Dialect() connectors.Dialect {
+func (c *conn) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		Name: dialectName, ColumnType: s.columnType, Literal: s.quoting.literal, FoldName: connectors.FoldASCII, MaxNameBytes: 127, MaxColumns: 1600,
-		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
+		Name: dialectName, ColumnType: c.columnType, Literal: c.quoting.literal, FoldName: connectors.FoldASCII, MaxNameBytes: 127, MaxColumns: 1600,
+		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: c.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
 		Lock: lock, FixesSnapshot: true, Layout: layout, HasType: hasType,
 	}
 }
@@ -37,8 +37,8 @@ var shortName = strings.NewReplacer(
 ).Replace
 
 // columnType keeps a time with an offset as text, unless the user lets TIMETZ shift it.
-func (s *session) columnType(t record.Type) string {
-	if t.Kind == record.TimeTZ && !s.settings.shiftsTimes {
+func (c *conn) columnType(t record.Type) string {
+	if t.Kind == record.TimeTZ && !c.settings.shiftsTimes {
 		return fmt.Sprintf("varchar(%d)", len("23:59:59.999999+15:59:59"))
 	}
 	return nativeType(t)

@@ -27,7 +27,8 @@ func (p *part) note(lines int) {
 	if lines != 1 {
 		p.irregular = append(p.irregular, irregularRow{int32(p.rows), int32(lines)})
 	}
-	p.rows, p.hasLines = p.rows+1, p.hasLines || lines > 0
+	p.rows++
+	p.hasLines = p.hasLines || lines > 0
 }
 
 // rowAt returns the load's row at a line number, or -1. Unless byLine is set, the number counts rows.
@@ -59,38 +60,39 @@ type errorRow struct {
 	reason     error
 }
 
-func (st *s3Loader) refuseErrorRows(ctx context.Context, errorRows []errorRow, refuse func(connectors.Refusal)) (err error) {
+func (l *s3Loader) refuseErrorRows(ctx context.Context, errorRows []errorRow, refuse func(connectors.Refusal)) (err error) {
 	byLine := true
-	if slices.ContainsFunc(errorRows, func(f errorRow) bool {
-		return f.part >= 0 && st.parts[f.part].rowAt(f.line, true) != st.parts[f.part].rowAt(f.line, false)
-	}) {
-		byLine, err = st.countsLines(ctx)
+	isAmbiguous := func(f errorRow) bool {
+		return f.part >= 0 && l.parts[f.part].rowAt(f.line, true) != l.parts[f.part].rowAt(f.line, false)
+	}
+	if slices.ContainsFunc(errorRows, isAmbiguous) {
+		byLine, err = l.countsLines(ctx)
 		if err != nil {
 			return err
 		}
 	}
 	for _, f := range errorRows {
-		if f.part < 0 || st.parts[f.part].rowAt(f.line, byLine) < 0 {
+		if f.part < 0 || l.parts[f.part].rowAt(f.line, byLine) < 0 {
 			return errcode.ErrorsUnlisted.Errorf("Redshift refused a row that cannot be traced to its source: %v", f.reason)
 		}
-		refuse(connectors.Refusal{Row: st.parts[f.part].rowAt(f.line, byLine), Column: f.column, Err: f.reason})
+		refuse(connectors.Refusal{Row: l.parts[f.part].rowAt(f.line, byLine), Column: f.column, Err: f.reason})
 	}
 	return nil
 }
 
 // countsLines asks the server whether line_number counts the line breaks inside values, which its manual does not say.
 // It loads a row of two lines and then a bad row into a temporary table.
-func (st *s3Loader) countsLines(ctx context.Context) (bool, error) {
-	s := st.session
+func (l *s3Loader) countsLines(ctx context.Context) (bool, error) {
+	s := l.session
 	probe := destination{uniqueName("stevedore_"), []connectors.Column{{Field: record.Field{Name: "t"}}, {Field: record.Field{Name: "n"}}}}
-	path, err := st.put(ctx, "probe.csv", []byte("\"two\nlines\",1\nprobe,bad\n"))
+	path, err := l.put(ctx, "probe.csv", []byte("\"two\nlines\",1\nprobe,bad\n"))
 	if err == nil {
 		err = s.Run(ctx, "CREATE TEMP TABLE "+probe.table+" (t varchar(9), n integer)")
 	}
 	if err != nil {
 		return false, err
 	}
-	run, err := st.run(ctx, probe, path, "")
+	run, err := l.run(ctx, probe, path, "")
 	if err != nil {
 		return false, err
 	} else if run.failure != nil {
@@ -104,7 +106,10 @@ func (st *s3Loader) countsLines(ctx context.Context) (bool, error) {
 	var line int64
 	run.HasErrors = true
 	if err == nil {
-		err = s.listErrors(ctx, run, func(row copyreport.Row) error { line = row.Int(copyreport.Line); return nil })
+		err = s.listErrors(ctx, run, func(row copyreport.Row) error {
+			line = row.Int(copyreport.Line)
+			return nil
+		})
 	}
 	if err == nil && line != 2 && line != 3 {
 		err = errcode.ErrorsUnlisted.Errorf("cannot tell how Redshift numbers the lines of values with line breaks, so its error rows cannot be traced")

@@ -35,7 +35,7 @@ func viewsOf(run *copyRun) (stl, sys *errorView) {
 }
 
 // recount counts the rows again, unless the view is one that this cluster lacks.
-func (v *errorView) recount(ctx context.Context, second *session) {
+func (v *errorView) recount(ctx context.Context, second *conn) {
 	if v.err == nil {
 		v.count, v.err = second.number(ctx, "SELECT count(*)"+v.from)
 	}
@@ -43,8 +43,8 @@ func (v *errorView) recount(ctx context.Context, second *session) {
 
 // listErrors passes on a COPY's error rows, by file and line. It uses a second
 // connection, since asking for a view that the cluster lacks would abort the load's transaction.
-func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyreport.Row) error) (err error) {
-	second := &session{settings: s.settings}
+func (c *conn) listErrors(ctx context.Context, run *copyRun, use func(copyreport.Row) error) (err error) {
+	second := &conn{settings: c.settings}
 	readErr := second.logIn(ctx)
 	var view *errorView
 	if readErr == nil {
@@ -54,7 +54,8 @@ func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyrep
 	if readErr == nil && view.count > 0 {
 		readErr = second.Stream(ctx, "SELECT "+view.columns+view.from+" ORDER BY 7, 8", func(cells [][]byte) error {
 			row := copyreport.Row(unpadded(cells))
-			run.Listed, run.QueryID = run.Listed+1, row.Int(copyreport.Query)
+			run.Listed++
+			run.QueryID = row.Int(copyreport.Query)
 			err = use(row)
 			return err
 		})
@@ -69,34 +70,34 @@ func (s *session) listErrors(ctx context.Context, run *copyRun, use func(copyrep
 		run.Unlisted = errcode.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", readErr)
 	case run.HasErrors && run.Listed < max(1, run.Errors):
 		run.Unlisted = errcode.ErrorsUnlisted.Errorf("after %s the system views showed only %d error rows of the COPY; raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
-			s.settings.errorWait, run.Listed, run.sessionID)
+			c.settings.errorWait, run.Listed, run.sessionID)
 	}
 	return ctx.Err()
 }
 
 // awaitErrors returns the view that shows the rows. STL tells more, but Serverless and
 // Multi-AZ lack it, and it leaves out concurrency scaling. SYS has every load, but lags.
-func (s *session) awaitErrors(ctx context.Context, run *copyRun) (*errorView, error) {
+func (c *conn) awaitErrors(ctx context.Context, run *copyRun) (*errorView, error) {
 	stl, sys := viewsOf(run)
 	expected := run.Errors
-	deadline := time.Now().Add(s.settings.errorWait)
+	deadline := time.Now().Add(c.settings.errorWait)
 	if run.HasErrors {
 		expected = max(1, expected)
 	}
 	for interval := 50 * time.Millisecond; ; interval = min(2*interval, 2*time.Second) {
-		stl.recount(ctx, s)
+		stl.recount(ctx, c)
 		if stl.err == nil && stl.count >= expected {
 			return stl, nil
 		}
 		before := sys.count
-		sys.recount(ctx, s)
+		sys.recount(ctx, c)
 		if sys.err != nil && stl.err != nil {
 			return nil, sys.err
 		}
 		// A failed COPY does not say how many rows to expect, so they must have stopped coming.
 		complete := sys.count >= expected && (run.failure == nil || sys.count == before)
 		if complete || !time.Now().Before(deadline) {
-			stl.recount(ctx, s)
+			stl.recount(ctx, c)
 			if stl.err == nil && stl.count >= sys.count {
 				return stl, nil
 			}
@@ -119,19 +120,19 @@ func unpadded(cells [][]byte) []*string {
 	return row
 }
 
-func (s *session) Details(ctx context.Context, row copyreport.Row) (*record.Batch, error) {
+func (c *conn) Details(ctx context.Context, row copyreport.Row) (*record.Batch, error) {
 	if row[copyreport.Slice] == nil {
 		return nil, errcode.ErrorsUnlisted.Errorf("this error row came from SYS_LOAD_ERROR_DETAIL; Serverless, Multi-AZ and concurrency scaling keep no STL_LOADERROR_DETAIL")
 	}
 	query := fmt.Sprintf(`SELECT userid, slice, session, query, filename, line_number, field, colname, value, is_null, type, col_length
 		FROM stl_loaderror_detail WHERE session = %d AND query = %d AND line_number = %d AND rtrim(filename) = %s ORDER BY field`,
-		row.Int(copyreport.SessionID), row.Int(copyreport.Query), row.Int(copyreport.Line), s.quoting.quote(row.Text(copyreport.File)))
-	schema, err := s.DescribeQuery(ctx, query)
+		row.Int(copyreport.SessionID), row.Int(copyreport.Query), row.Int(copyreport.Line), c.quoting.quote(row.Text(copyreport.File)))
+	schema, err := c.DescribeQuery(ctx, query)
 	if err != nil {
 		return nil, err
 	}
 	details := record.NewBatch(schema)
-	err = s.Stream(ctx, query, func(cells [][]byte) error {
+	err = c.Stream(ctx, query, func(cells [][]byte) error {
 		for i, text := range unpadded(cells) {
 			if text == nil {
 				details.Columns[i].AppendNull()

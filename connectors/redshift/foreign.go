@@ -16,32 +16,32 @@ type schemaLocation struct {
 }
 
 // locate takes a schema of another database as database.schema, unless this one has a schema with that very name.
-func (s *session) locate(ctx context.Context, schema string) (schemaLocation, error) {
-	place := schemaLocation{database: s.settings.database, schema: schema}
+func (c catalog) locate(ctx context.Context, schema string) (schemaLocation, error) {
+	place := schemaLocation{database: c.settings.database, schema: schema}
 	if schema == "" {
 		return place, nil
 	}
 	if database, rest, isQualified := strings.Cut(schema, "."); isQualified {
-		own, err := s.List(ctx, "SELECT nspname FROM pg_namespace WHERE nspname IN "+s.caseVariants(schema))
+		own, err := c.List(ctx, "SELECT nspname FROM pg_namespace WHERE nspname IN "+c.caseVariants(schema))
 		if err != nil {
 			return place, err
 		}
 		if len(own) == 0 {
-			place = schemaLocation{database: database, schema: rest, isForeign: !strings.EqualFold(database, s.settings.database)}
+			place = schemaLocation{database: database, schema: rest, isForeign: !strings.EqualFold(database, c.settings.database)}
 		}
 	}
 	if place.isForeign {
 		return place, nil
 	}
-	external, err := s.List(ctx, "SELECT schemaname FROM svv_external_schemas WHERE schemaname IN "+s.caseVariants(place.schema))
+	external, err := c.List(ctx, "SELECT schemaname FROM svv_external_schemas WHERE schemaname IN "+c.caseVariants(place.schema))
 	place.isForeign = len(external) > 0
 	return place, err
 }
 
 // otherDatabasesSchemas lists each as database.schema.
-func (s *session) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
-	rows, err := s.Rows(ctx, `SELECT DISTINCT database_name, schema_name FROM svv_all_schemas
-		WHERE database_name NOT IN `+s.caseVariants(s.settings.database)+` AND schema_name !~ '^pg_' AND schema_name <> 'information_schema' ORDER BY 1, 2`)
+func (c catalog) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
+	rows, err := c.Rows(ctx, `SELECT DISTINCT database_name, schema_name FROM svv_all_schemas
+		WHERE database_name NOT IN `+c.caseVariants(c.settings.database)+` AND schema_name !~ '^pg_' AND schema_name <> 'information_schema' ORDER BY 1, 2`)
 	schemas := make([]string, len(rows))
 	for i, row := range rows {
 		schemas[i] = row[0] + "." + row[1]
@@ -50,20 +50,20 @@ func (s *session) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
 }
 
 // foreignTablesIn selects from a view that may ask other services, so it is kept for the schemas that need it.
-func (s *session) foreignTablesIn(place schemaLocation) string {
-	return " FROM svv_all_tables WHERE database_name IN " + s.caseVariants(place.database) + " AND schema_name IN " + s.caseVariants(place.schema)
+func (c catalog) foreignTablesIn(place schemaLocation) string {
+	return " FROM svv_all_tables WHERE database_name IN " + c.caseVariants(place.database) + " AND schema_name IN " + c.caseVariants(place.schema)
 }
 
-func (s *session) describeForeign(ctx context.Context, place schemaLocation, name string) (*connectors.Table, error) {
-	found, err := s.Rows(ctx, "SELECT schema_name, table_name, table_type, database_name"+s.foreignTablesIn(place)+" AND table_name IN "+s.caseVariants(name)+" ORDER BY 1, 2")
+func (c catalog) describeForeign(ctx context.Context, place schemaLocation, name string) (*connectors.Table, error) {
+	found, err := c.Rows(ctx, "SELECT schema_name, table_name, table_type, database_name"+c.foreignTablesIn(place)+" AND table_name IN "+c.caseVariants(name)+" ORDER BY 1, 2")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	best := closest(found, name)
 	table := &connectors.Table{Name: connectors.TableName{Schema: best[0], Name: best[1]}, IsView: best[2] == "VIEW"}
-	if !strings.EqualFold(best[3], s.settings.database) {
+	if !strings.EqualFold(best[3], c.settings.database) {
 		table.Name.Database = best[3]
 	}
-	table.Columns, err = s.queriedColumns(ctx, table.Name)
+	table.Columns, err = c.queriedColumns(ctx, table.Name)
 	return table, err
 }

@@ -103,7 +103,10 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 		return credentials{}, errcode.InvalidURL.Errorf("neither the host nor the AWS settings name a region; set region")
 	}
 	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return credentials{}, cmp.Or(ctx.Err(), errcode.LoginFailed.Errorf("found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err))
+		if ctx.Err() != nil {
+			return credentials{}, ctx.Err()
+		}
+		return credentials{}, errcode.LoginFailed.Errorf("found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
 	}
 	switch {
 	case l.workgroup != "":
@@ -148,7 +151,8 @@ func (l *iamLogin) classify(ctx context.Context, err error, action string) error
 	name := cmp.Or(l.cluster, l.workgroup)
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
-	if !refused || replied && reply.HTTPStatusCode() >= 500 || strings.HasPrefix(refusal.ErrorCode(), "Throttling") {
+	serverFailed := replied && reply.HTTPStatusCode() >= 500
+	if !refused || serverFailed || strings.HasPrefix(refusal.ErrorCode(), "Throttling") {
 		return errcode.Unreachable.Errorf("cannot ask AWS for a password for %s: %w", name, err)
 	}
 	return errcode.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s", name, refusal.ErrorCode(), refusal.ErrorMessage(), action)

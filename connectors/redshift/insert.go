@@ -45,12 +45,13 @@ func (in *inserter) add(ctx context.Context, columns []record.Column, row int, o
 		err = in.flush(ctx)
 	}
 	if in.rows == 0 {
-		in.statement, in.first = append(in.statement[:0], in.head...), origin
+		in.statement = append(in.statement[:0], in.head...)
+		in.first = origin
 	} else {
 		in.statement = append(in.statement, ',')
 	}
 	in.statement = append(in.statement, in.tuple...)
-	in.rows = in.rows + 1
+	in.rows++
 	in.last = origin
 	return true, err
 }

@@ -89,8 +89,8 @@ func (s *session) lockLate(ctx context.Context, table string) error {
 }
 
 // countInOtherSession returns -1 if another session keeps the table locked. That one may be waiting for this one, which the server could not see.
-func (s *session) countInOtherSession(ctx context.Context, query string) (count int64, err error) {
-	second := &session{settings: s.settings}
+func (c *conn) countInOtherSession(ctx context.Context, query string) (count int64, err error) {
+	second := &conn{settings: c.settings}
 	if err := second.logIn(ctx); err != nil {
 		return 0, err
 	}

@@ -21,7 +21,8 @@ import (
 	"stevedore/internal/spill/download"
 )
 
-// This file turns the Parquet that UNLOAD writes into the text that a query would have given.
+// This file turns the Parquet that UNLOAD writes into the text that a query would have given. It has a row loop of its
+// own, since parquetfile.Reader also renders each row as JSON, which makes a whole read about a sixth slower.
 
 // readUnloaded passes on the rows of one file, and counts them.
 func readUnloaded(ctx context.Context, store connectors.Store, object connectors.Object, fields []pgconn.FieldDescription, use func([][]byte) error) (int64, error) {

@@ -239,13 +239,13 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 	if table == nil || len(table.Columns) != len(natives) {
 		return errors.New("the catalog does not list the table's columns")
 	}
-	var errorRows []error
+	var mismatches []error
 	for i, native := range natives {
 		if !hasType(table.Columns[i], native) || queried[i].Source.Name != native {
-			errorRows = append(errorRows, fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
+			mismatches = append(mismatches, fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
 		}
 	}
-	return errors.Join(errorRows...)
+	return errors.Join(mismatches...)
 }
 
 func listsForeignSchemas(ctx context.Context, scratch connectors.Scratch, s *session) error {

@@ -11,8 +11,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schema, error) {
-	fields, err := s.Fields(ctx, query)
+func (c *conn) DescribeQuery(ctx context.Context, query string) (record.Schema, error) {
+	fields, err := c.Fields(ctx, query)
 	schema := make(record.Schema, len(fields))
 	for i, field := range fields {
 		schema[i] = record.Field{Name: field.Name, Type: typeOf(field.DataTypeOID, field.TypeModifier)}
@@ -37,7 +37,7 @@ func (s *session) Read(ctx context.Context, query string, schema record.Schema, 
 }
 
 // stream asks for floats in binary, since Redshift's text keeps too few digits of a REAL. All else is safer as text.
-func (s *session) stream(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
+func (c *conn) stream(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
 	formats := make([]int16, len(schema))
 	texts := make([][]byte, len(schema))
 	for i, field := range schema {
@@ -45,7 +45,7 @@ func (s *session) stream(ctx context.Context, query string, schema record.Schema
 			formats[i] = pgtype.BinaryFormatCode
 		}
 	}
-	return s.Stream(ctx, query, func(cells [][]byte) error {
+	return c.Stream(ctx, query, func(cells [][]byte) error {
 		for i, cell := range cells {
 			switch kind := schema[i].Type.Kind; {
 			case cell != nil && kind == record.Float:

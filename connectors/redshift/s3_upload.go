@@ -43,52 +43,52 @@ func newS3Loader(ctx context.Context, s *session, into destination, load connect
 	if err != nil {
 		return nil, err
 	}
-	st := &s3Loader{
+	l := &s3Loader{
 		session: s, into: into, store: load.TransferStore, source: source, log: load.Log, folder: folder, null: uniqueName("~"),
 		parts: []part{{}}, compressed: &bytes.Buffer{},
 	}
-	if st.log == nil {
-		st.log = func(slog.Level, string) {}
+	if l.log == nil {
+		l.log = func(slog.Level, string) {}
 	}
-	st.compressor, _ = gzip.NewWriterLevel(st.compressed, gzip.BestSpeed) // the level is valid
+	l.compressor, _ = gzip.NewWriterLevel(l.compressed, gzip.BestSpeed) // the level is valid
 	// An upload that is broken off may still land, after the clean-up. So a cancelled load gives it a moment to end.
 	const grace = 5 * time.Second
 	detached, stop := context.WithCancel(context.WithoutCancel(ctx))
-	st.stop = stop
+	l.stop = stop
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })
-	st.uploads, st.uploading = errgroup.WithContext(detached)
-	st.uploads.SetLimit(2)
-	return st, nil
+	l.uploads, l.uploading = errgroup.WithContext(detached)
+	l.uploads.SetLimit(2)
+	return l, nil
 }
 
 // add takes a row, unless COPY could not load it exactly.
-func (st *s3Loader) add(columns []record.Column, row int) (taken bool, err error) {
+func (l *s3Loader) add(columns []record.Column, row int) (taken bool, err error) {
 	const longestLine, compressAt = 4_000_000, 128 << 10
-	start, current := len(st.pending), &st.parts[len(st.parts)-1]
-	st.pending, taken = st.appendLine(st.pending, columns, row)
-	if !taken || len(st.pending)-start > longestLine {
-		st.pending = st.pending[:start]
+	start, current := len(l.pending), &l.parts[len(l.parts)-1]
+	l.pending, taken = l.appendLine(l.pending, columns, row)
+	if !taken || len(l.pending)-start > longestLine {
+		l.pending = l.pending[:start]
 		current.note(0)
 		return false, nil
 	}
-	current.note(bytes.Count(st.pending[start:], []byte("\n")))
-	st.staged++
-	if len(st.pending) < compressAt {
+	current.note(bytes.Count(l.pending[start:], []byte("\n")))
+	l.staged++
+	if len(l.pending) < compressAt {
 		return true, nil
 	}
 	// Small parts first, so that every slice has work; larger ones later, so that a big load has not too many.
-	st.compress()
-	if st.compressed.Len() >= min(16, 1+len(st.parts)/8)<<20 {
-		err = st.endPart()
+	l.compress()
+	if l.compressed.Len() >= min(16, 1+len(l.parts)/8)<<20 {
+		err = l.endPart()
 	}
 	return true, err
 }
 
-func (st *s3Loader) appendLine(out []byte, columns []record.Column, row int) (_ []byte, exact bool) {
+func (l *s3Loader) appendLine(out []byte, columns []record.Column, row int) (_ []byte, exact bool) {
 	for i := range columns {
 		switch values := &columns[i]; {
 		case values.Nulls[row]:
-			out = append(out, st.null...)
+			out = append(out, l.null...)
 		case values.Type.Kind == record.Text, values.Type.Kind == record.JSON:
 			out = appendQuoted(out, values.Bytes(row))
 		case values.Type.Kind == record.Binary && len(values.Bytes(row)) == 0: // an empty field may be NULL
@@ -111,40 +111,41 @@ func appendQuoted(out, text []byte) []byte {
 	return out
 }
 
-func (st *s3Loader) compress() {
-	_, _ = st.compressor.Write(st.pending) // into memory
-	st.pending = st.pending[:0]
+func (l *s3Loader) compress() {
+	_, _ = l.compressor.Write(l.pending) // into memory
+	l.pending = l.pending[:0]
 }
 
-func (st *s3Loader) endPart() error {
-	st.compress()
-	_ = st.compressor.Close()
-	current, contents := &st.parts[len(st.parts)-1], st.compressed
-	path := fmt.Sprintf("%s%06d.csv.gz", st.folder, len(st.parts))
-	current.path, st.paths = path, append(st.paths, path)
-	st.uploads.Go(func() error { return st.store.Put(st.uploading, path, contents) })
-	st.parts = append(st.parts, part{firstRow: current.firstRow + current.rows})
-	st.compressed = &bytes.Buffer{}
-	st.compressor.Reset(st.compressed)
-	if st.uploading.Err() != nil {
-		return cmp.Or(st.uploads.Wait(), st.uploading.Err())
+func (l *s3Loader) endPart() error {
+	l.compress()
+	_ = l.compressor.Close()
+	current, contents := &l.parts[len(l.parts)-1], l.compressed
+	path := fmt.Sprintf("%s%06d.csv.gz", l.folder, len(l.parts))
+	current.path = path
+	l.paths = append(l.paths, path)
+	l.uploads.Go(func() error { return l.store.Put(l.uploading, path, contents) })
+	l.parts = append(l.parts, part{firstRow: current.firstRow + current.rows})
+	l.compressed = &bytes.Buffer{}
+	l.compressor.Reset(l.compressed)
+	if l.uploading.Err() != nil {
+		return cmp.Or(l.uploads.Wait(), l.uploading.Err())
 	}
 	return nil
 }
 
 // put uploads one small file.
-func (st *s3Loader) put(ctx context.Context, name string, contents []byte) (path string, err error) {
-	st.paths = append(st.paths, st.folder+name)
-	return st.folder + name, st.store.Put(ctx, st.folder+name, bytes.NewReader(contents))
+func (l *s3Loader) put(ctx context.Context, name string, contents []byte) (path string, err error) {
+	l.paths = append(l.paths, l.folder+name)
+	return l.folder + name, l.store.Put(ctx, l.folder+name, bytes.NewReader(contents))
 }
 
 // cleanUp deletes the files, however the load ended.
-func (st *s3Loader) cleanUp() {
-	_ = st.uploads.Wait() // the load has reported it
-	defer st.stop()
+func (l *s3Loader) cleanUp() {
+	_ = l.uploads.Wait() // the load has reported it
+	defer l.stop()
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)
 	defer cancel()
-	if err := st.store.Delete(ctx, st.paths); err != nil {
-		warnOfLeftFiles(st.log, st.folder, err)
+	if err := l.store.Delete(ctx, l.paths); err != nil {
+		warnOfLeftFiles(l.log, l.folder, err)
 	}
 }

@@ -61,7 +61,7 @@ func nativeOf(oid uint32, modifier int32) string {
 }
 
 // checkFor finds the values that a column would refuse or change. With no savepoints, one that got through would fail the whole load.
-func (s *session) checkFor(column connectors.Column, oid uint32, modifier int32) connectors.Check {
+func (c catalog) checkFor(column connectors.Column, oid uint32, modifier int32) connectors.Check {
 	const largestShape, largestSuper = 1_048_447, 16_384_000
 	switch as := column.Type; {
 	case oid == pgtype.Int2OID:
@@ -72,7 +72,7 @@ func (s *session) checkFor(column connectors.Column, oid uint32, modifier int32)
 		return columncheck.Range(column.Native, 0, math.MaxUint32)
 	case oid == pgtype.Float4OID:
 		return columncheck.SinglePrecision
-	case oid == pgtype.TimetzOID && s.settings.shiftsTimes:
+	case oid == pgtype.TimetzOID && c.settings.shiftsTimes:
 		return offsetUnder15Hours
 	case oid == pgtype.TimetzOID:
 		return inUTC

@@ -71,7 +71,7 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 }
 
 // whyCannotUnload returns why UNLOAD could not give a query's rows exactly, or nothing.
-func (s *session) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fields []pgconn.FieldDescription) (string, error) {
+func (c *conn) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fields []pgconn.FieldDescription) (string, error) {
 	if query.Has("LIMIT") || query.Has("TOP") {
 		return "UNLOAD takes no LIMIT", nil
 	}
@@ -85,16 +85,16 @@ func (s *session) whyCannotUnload(ctx context.Context, query sqlscan.Statement, 
 	if !hasInstants {
 		return "", nil
 	}
-	zone, err := s.Conn.Exec(ctx, "SELECT current_setting('timezone')")
+	zone, err := c.Conn.Exec(ctx, "SELECT current_setting('timezone')")
 	if err != nil || strings.EqualFold(zone.First.Text, "UTC") {
 		return "", err
 	}
 	return "UNLOAD leaves out the offset of a TIMESTAMPTZ, and the session's time zone is not UTC", nil
 }
 
-func (s *session) unloadCommand(query, folder string, access connectors.StoreCredentials, isOrdered bool) string {
-	quote := s.quoting.quote
-	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB", quote(query+"\n"), quote(folder), s.quoting.access(access))
+func (c *conn) unloadCommand(query, folder string, access connectors.StoreCredentials, isOrdered bool) string {
+	quote := c.quoting.quote
+	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB", quote(query+"\n"), quote(folder), c.quoting.access(access))
 	switch {
 	case access.KMSKey != "":
 		command += " KMS_KEY_ID " + quote(access.KMSKey) + " ENCRYPTED"
@@ -108,14 +108,14 @@ func (s *session) unloadCommand(query, folder string, access connectors.StoreCre
 }
 
 // runUnload returns the rows that the server wrote.
-func (s *session) runUnload(ctx context.Context, command string) (int64, error) {
-	if err := s.Exposure.CheckStatement(command); err != nil {
+func (c *conn) runUnload(ctx context.Context, command string) (int64, error) {
+	if err := c.Exposure.CheckStatement(command); err != nil {
 		return 0, err
 	}
-	if err := s.sendWithKeys(ctx, command); err != nil {
+	if err := c.sendWithKeys(ctx, command); err != nil {
 		return 0, adviseOnExpiry(pgwire.Classify(ctx, err))
 	}
-	return s.rowsMoved(ctx, unloadedCount, "pg_last_unload_count()")
+	return c.rowsMoved(ctx, unloadedCount, "pg_last_unload_count()")
 }
 
 // deleteFolder lists the files again, since an UNLOAD that failed may have written some.

@@ -37,7 +37,10 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
 	if !refused || !replied {
-		return cmp.Or(checkKeys(ctx, settings.Credentials), errcode.StoreRefused.Errorf("%s: %w", path, err))
+		if keysErr := checkKeys(ctx, settings.Credentials); keysErr != nil {
+			return keysErr
+		}
+		return errcode.StoreRefused.Errorf("%s: %w", path, err)
 	}
 	switch code, status := refusal.ErrorCode(), reply.HTTPStatusCode(); {
 	case status == http.StatusMovedPermanently:

@@ -53,7 +53,9 @@ func checkOptions(query url.Values) error {
 			return errcode.InvalidURL.Errorf("an S3 connection has no option %q; use %s", name, strings.Join(known, ", "))
 		}
 	}
-	if endpoint := query.Get("endpoint"); query.Has("endpoint") && !strings.HasPrefix(endpoint, "https://") && !strings.HasPrefix(endpoint, "http://") {
+	endpoint := query.Get("endpoint")
+	hasScheme := strings.HasPrefix(endpoint, "https://") || strings.HasPrefix(endpoint, "http://")
+	if query.Has("endpoint") && !hasScheme {
 		return errcode.InvalidURL.Errorf("the endpoint must start with https:// or http://")
 	}
 	if query.Get("kms_key") != "" && query.Get("sse") == "AES256" {

@@ -36,6 +36,12 @@ type store struct {
 	objectSettings
 }
 
+var (
+	_ connectors.Uploader      = (*store)(nil)
+	_ connectors.TransferStore = (*store)(nil)
+	_ connectors.Checksummed   = (*download)(nil)
+)
+
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, error) {
 	address, err := url.Parse(endpoint.URL)
 	if err != nil {

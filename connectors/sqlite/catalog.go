@@ -45,7 +45,8 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	withoutRowID := found[0][2] == "1"
 	strict := found[0][3] == "1"
 	table := &connectors.Table{Name: connectors.TableName{Schema: name.Schema, Name: found[0][1]}, IsView: found[0][4] == "view"}
-	table.SchemaVersion, table.UpsertsSomeColumns = found[0][5], true
+	table.SchemaVersion = found[0][5]
+	table.UpsertsSomeColumns = true
 	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
 		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1, pk > 0 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
 	if err != nil {

@@ -9,9 +9,10 @@ import (
 	"stevedore/connectors/record"
 )
 
-const markerSchema = "stevedore_witness"
+const markerSchema = "stevedore_marker"
 
-// TransactionID attaches the notebook and marks it. SQLite commits attached files as one, unless the database has a write-ahead log.
+// TransactionID attaches an empty database as a marker file, and changes it in the open transaction. SQLite commits
+// attached files as one, so the marker shows whether the commit took effect, unless the database has a write-ahead log.
 func (s *session) TransactionID(ctx context.Context, markerPath string) (string, error) {
 	if err := os.WriteFile(markerPath, nil, 0o600); err != nil {
 		return "", errcode.ProjectFailed.Errorf("cannot write beside the project: %w", err)
@@ -21,7 +22,9 @@ func (s *session) TransactionID(ctx context.Context, markerPath string) (string,
 		return "", err
 	}
 	s.hasMarker = true
-	return mode[0] + " " + markerPath, s.run(ctx, "ATTACH "+literal(record.TextValue(markerPath))+" AS "+markerSchema+"; PRAGMA "+markerSchema+".user_version = 1")
+	attach := "ATTACH " + literal(record.TextValue(markerPath)) + " AS " + markerSchema
+	err = s.run(ctx, attach+"; PRAGMA "+markerSchema+".user_version = 1")
+	return mode[0] + " " + markerPath, err
 }
 
 func (*session) Committed(ctx context.Context, transactionID string) (bool, error) {
@@ -29,12 +32,12 @@ func (*session) Committed(ctx context.Context, transactionID string) (bool, erro
 	if _, err := os.Stat(path); err != nil {
 		return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and the file that tells how is gone: %s", path)
 	}
-	markerPath := &session{path: path, readOnly: true}
-	if err := markerPath.connect(ctx, false); err != nil {
+	marker := &session{path: path, readOnly: true}
+	if err := marker.connect(ctx, false); err != nil {
 		return false, err
 	}
-	defer markerPath.Close()
-	version, err := markerPath.list(ctx, "PRAGMA user_version")
+	defer marker.Close()
+	version, err := marker.list(ctx, "PRAGMA user_version")
 	if err != nil {
 		return false, err
 	}

@@ -110,7 +110,8 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		if err != nil {
 			return loaded, err
 		}
-		loaded, row = loaded+count, row+rows
+		loaded += count
+		row += rows
 	}
 	return loaded, ctx.Err()
 }
@@ -119,9 +120,11 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue) (count int64, err error) {
 	ctx := context.Background()
 	if l.timeKeys != nil {
-		if matches, err := l.timeKeys.useStoredFormat(args); err != nil {
+		matches, err := l.timeKeys.useStoredFormat(args)
+		if err != nil {
 			return 0, err
-		} else if matches > 1 {
+		}
+		if matches > 1 {
 			return 0, errKeyInTwoFormats
 		}
 	}
@@ -182,7 +185,8 @@ func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool)
 		return connectors.Refusal{Err: err}, true
 	}
 	failure, _ := errors.AsType[sqlite3.Error](err)
-	if failure.Code != sqlite3.ErrConstraint && failure.Code != sqlite3.ErrMismatch && failure.Code != sqlite3.ErrTooBig || l.session.conn.AutoCommit() {
+	isAboutTheRow := failure.Code == sqlite3.ErrConstraint || failure.Code == sqlite3.ErrMismatch || failure.Code == sqlite3.ErrTooBig
+	if !isAboutTheRow || l.session.conn.AutoCommit() { // the second means that the whole transaction was rolled back
 		return refusal, false
 	}
 	kind := constraintKinds[failure.ExtendedCode]

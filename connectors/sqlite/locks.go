@@ -18,7 +18,7 @@ import (
 const (
 	busyMilliseconds = "200"
 	reportAfter      = time.Second
-	// lockTimeout is for other programs, which may hold a lock until a person returns. Another load ends by itself.
+	// lockTimeout is for other programs, which may hold a lock for ever. Another load ends by itself, so it is waited for.
 	lockTimeout = 10 * time.Second
 )
 

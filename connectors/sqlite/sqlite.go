@@ -2,7 +2,6 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -30,7 +29,7 @@ type session struct {
 	path       string
 	readOnly   bool
 	rehearsal  bool
-	hasMarker  bool // a notebook is attached
+	hasMarker  bool // the marker file of TransactionID is attached
 	conn       *sqlite3.SQLiteConn
 	inMemory   bool // stands in for a file that does not exist, until a transaction creates it
 	statements []driver.Stmt
@@ -38,6 +37,13 @@ type session struct {
 	temporaryTables []string
 	reportWait      func(text string) // may be nil
 }
+
+var (
+	_ connectors.Reader         = (*session)(nil)
+	_ connectors.Browser        = (*session)(nil)
+	_ connectors.CommitVerifier = (*session)(nil)
+	_ connectors.Rehearser      = (*session)(nil)
+)
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 	_, path, _ := strings.Cut(endpoint.URL, ":")
@@ -78,7 +84,10 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 }
 
 func addFunctions(conn *sqlite3.SQLiteConn) error {
-	return cmp.Or(conn.RegisterFunc(timeFunction, canonicalTime, true), conn.RegisterFunc(reformatFunction, reformatTime, true))
+	if err := conn.RegisterFunc(timeFunction, canonicalTime, true); err != nil {
+		return err
+	}
+	return conn.RegisterFunc(reformatFunction, reformatTime, true)
 }
 
 func (*session) Dialect() connectors.Dialect {
@@ -181,7 +190,10 @@ func (s *session) each(ctx context.Context, query string, args []string, use fun
 			return useErr == nil
 		})
 	})
-	return cmp.Or(useErr, s.classify(ctx, err))
+	if useErr != nil {
+		return useErr
+	}
+	return s.classify(ctx, err)
 }
 
 func (s *session) step(ctx context.Context, query string, args []string, use func([]driver.Value) (more bool)) error {

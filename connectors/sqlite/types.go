@@ -94,7 +94,9 @@ var numberPattern = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)
 // notNumeric guards text in a column whose declared type makes SQLite convert whatever looks like a number.
 func notNumeric(values *record.Column, row int) error {
 	text := values.Bytes(row)
-	if whole, err := strconv.ParseInt(string(text), 10, 64); numberPattern.Match(text) && (err != nil || strconv.FormatInt(whole, 10) != string(text)) {
+	whole, err := strconv.ParseInt(string(text), 10, 64)
+	comesBackTheSame := err == nil && strconv.FormatInt(whole, 10) == string(text)
+	if numberPattern.Match(text) && !comesBackTheSame {
 		return errcode.InvalidValue.Errorf("would be turned into a number by this SQLite column; declare it as TEXT")
 	}
 	return nil

@@ -13,9 +13,9 @@ import (
 
 // needsCast tells whether a column is of such a type. The driver reads a decimal as
 // a float, and a time that it cannot parse, such as infinity, can pass for the year 1.
-func (s *session) needsCast(c resultColumn) bool {
+func (r *reader) needsCast(c resultColumn) bool {
 	if c.Type.Kind == record.Float {
-		return !s.login.roundsFloats()
+		return !r.roundsFloats
 	}
 	return c.Type.Kind == record.Decimal || c.Type.Kind == record.Date || strings.HasPrefix(c.native, "time")
 }
@@ -44,8 +44,8 @@ func appendUTC(out, cell []byte) []byte {
 }
 
 // withCasts returns a query that gives the same rows, in types that arrive unchanged.
-func (s *session) withCasts(query string, columns []resultColumn, limit string) string {
-	if limit == "" && !slices.ContainsFunc(columns, s.needsCast) {
+func (r *reader) withCasts(query string, columns []resultColumn, limit string) string {
+	if limit == "" && !slices.ContainsFunc(columns, r.needsCast) {
 		return query
 	}
 	inner := make([]string, len(columns))
@@ -53,7 +53,7 @@ func (s *session) withCasts(query string, columns []resultColumn, limit string) 
 	for i, column := range columns {
 		inner[i] = fmt.Sprint("c", i+1) // by position, since names may repeat
 		outer[i] = inner[i]
-		if s.needsCast(column) {
+		if r.needsCast(column) {
 			outer[i] = fmt.Sprintf("%s AS text%d", castToText(inner[i], column.Type.Kind), i+1)
 		}
 	}
@@ -61,12 +61,12 @@ func (s *session) withCasts(query string, columns []resultColumn, limit string) 
 }
 
 // readExactly passes on the rows of a query whose columns have been described.
-func (s *session) readExactly(ctx context.Context, query string, columns []resultColumn, limit string, use rowUser) error {
-	if err := s.checkFloats(ctx, columns); err != nil {
+func (r *reader) readExactly(ctx context.Context, query string, columns []resultColumn, limit string, use rowUser) error {
+	if err := r.checkFloats(ctx, columns); err != nil {
 		return err
 	}
 	buffers := make([][]byte, len(columns))
-	_, err := s.query(ctx, s.withCasts(query, columns, limit), bufferOnDisk, func(cells [][]byte) (err error) {
+	_, err := r.query(ctx, r.withCasts(query, columns, limit), bufferOnDisk, func(cells [][]byte) (err error) {
 		for i, cell := range cells {
 			switch kind := columns[i].Type.Kind; {
 			case len(cell) == 0:

@@ -70,7 +70,8 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 				column.Generated = row[5] == "true"
 				column.HasDefault = row[6] != ""
 				column.CannotRead = s.checkNestedFloats(column)
-				table.Name, table.Columns = connectors.TableName{Schema: row[0], Name: row[1]}, append(table.Columns, column)
+				table.Name = connectors.TableName{Schema: row[0], Name: row[1]}
+				table.Columns = append(table.Columns, column)
 			}
 		}
 		if table.Columns != nil {

@@ -1,7 +1,6 @@
 package vertica
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -120,9 +119,15 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 	cells := make([][]byte, len(columns))
 	text := make([]byte, 0, 1<<10)
 	for given := int64(0); ; given++ {
-		if err := cmp.Or(ctx.Err(), rows.Next(values)); errors.Is(err, io.EOF) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+
+		err := rows.Next(values)
+		if errors.Is(err, io.EOF) {
 			return columns, checkAllRowsRead(rows, given)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		text = text[:0]

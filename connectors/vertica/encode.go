@@ -48,8 +48,8 @@ func (e *encoder) measure(batch *record.Batch) (longest int) {
 		if needsEscapes {
 			size *= 2
 		}
-		longest = longest + len("|''") + size
-		e.needsEscapes = append(e.needsEscapes, needsEscapes) // +00 too takes two more than Z
+		longest += len("|''") + size // +00 too takes two more than Z
+		e.needsEscapes = append(e.needsEscapes, needsEscapes)
 	}
 	return longest
 }

@@ -13,10 +13,5 @@ func OpenAsIfDistant(ctx context.Context, url string) (connectors.Session, error
 		return nil, err
 	}
 	login.isLocal = func(string) bool { return false }
-	s := &session{login: login}
-	s.conn, err = login.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s, s.initialize(ctx)
+	return openSession(ctx, login, nil)
 }

@@ -55,16 +55,16 @@ func inexactFloats(reason string) error {
 var trialFloats = []string{"0.30000000000000004", "-1.489968353486419", "0.9999999999999999", "2.9999999999999996", "1.2345678901234567e+300", "-7.654321098765431e-300", "0"}
 
 // checkFloats tries the arithmetic on known values, before a session first relies on it.
-func (s *session) checkFloats(ctx context.Context, columns []resultColumn) error {
+func (r *reader) checkFloats(ctx context.Context, columns []resultColumn) error {
 	hasFloat := slices.ContainsFunc(columns, func(c resultColumn) bool { return c.Type.Kind == record.Float })
-	if !hasFloat || s.floatsChecked || s.login.roundsFloats() {
+	if !hasFloat || r.floatsChecked || r.roundsFloats {
 		return nil
 	}
 	selects := make([]string, len(trialFloats))
 	for i, text := range trialFloats {
 		selects[i] = fmt.Sprintf("SELECT '%s' AS written, CAST('%[1]s' AS FLOAT) AS f", text)
 	}
-	rows, err := s.rows(ctx, "SELECT written, "+floatAsIntegers("f")+" FROM ("+strings.Join(selects, " UNION ALL ")+") trial")
+	rows, err := r.rows(ctx, "SELECT written, "+floatAsIntegers("f")+" FROM ("+strings.Join(selects, " UNION ALL ")+") trial")
 	if errcode.SQLFailed.Is(err) {
 		return inexactFloats(err.Error())
 	}
@@ -80,13 +80,13 @@ func (s *session) checkFloats(ctx context.Context, columns []resultColumn) error
 			return inexactFloats(fmt.Sprintf("%s came back as %s", row[0], read))
 		}
 	}
-	s.floatsChecked = true
+	r.floatsChecked = true
 	return nil
 }
 
 // checkNestedFloats refuses an array, set or row with floats, which no cast can reach.
-func (s *session) checkNestedFloats(column connectors.Column) error {
-	if s.login.roundsFloats() || !complexType.MatchString(column.Native) || !floatType.MatchString(column.Native) {
+func (r *reader) checkNestedFloats(column connectors.Column) error {
+	if r.roundsFloats || !complexType.MatchString(column.Native) || !floatType.MatchString(column.Native) {
 		return nil
 	}
 	return errcode.WouldRound.Errorf("the server gives the floats inside %q with only 15 digits; "+

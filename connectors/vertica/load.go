@@ -192,7 +192,8 @@ func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(c
 		if err != nil || row <= last {
 			return errcode.Unbalanced.Errorf("the server rejected a row that cannot be traced to its source: %s", cells[1])
 		}
-		traced, last = traced+1, row
+		traced++
+		last = row
 		return refuse(l.refusal(row, string(cells[1])))
 	})
 	if err == nil && traced != rejected {
@@ -206,7 +207,9 @@ var columnInReason = regexp.MustCompile(`(?s)^(.*column) \d+ \((.+)\)`)
 func (l *loader) refusal(row int, reason string) connectors.Refusal {
 	refusal := connectors.Refusal{Row: row}
 	if match := columnInReason.FindStringSubmatch(reason); match != nil {
-		if i := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return connectors.FoldASCII(c.Name) == connectors.FoldASCII(match[2]) }); i >= 0 {
+		name := connectors.FoldASCII(match[2])
+		i := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return connectors.FoldASCII(c.Name) == name })
+		if i >= 0 {
 			refusal.Column = l.load.Columns[i].Name
 			reason = match[1] + " " + match[2] + reason[len(match[0]):] // its number counts a column of ours, and would mislead
 		}

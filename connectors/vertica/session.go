@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	vertigo "github.com/vertica/vertica-sql-go"
-
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -25,13 +23,12 @@ const (
 
 type session struct {
 	*conn
+	*reader
 	login   login
 	version string
 	major   int
-	limit   string // the clause that ends each Read of a preview
 
-	onNotice      func(text string) // may be nil
-	floatsChecked bool
+	onNotice func(text string) // may be nil
 
 	begun   bool
 	changed bool // the transaction holds changes, which any DDL would commit
@@ -39,6 +36,13 @@ type session struct {
 	// Scratch tables wait for the transaction's end, since dropping one would commit it. Only local ones die with the session.
 	localTables, sharedTables []string
 }
+
+var (
+	_ connectors.Reader   = (*session)(nil)
+	_ connectors.Browser  = (*session)(nil)
+	_ connectors.Sampler  = (*session)(nil)
+	_ connectors.Streamer = (*session)(nil)
+)
 
 // settings make the server read and write SQL as we do, whatever the database's defaults are.
 var settings = []string{"SET SESSION AUTOCOMMIT TO OFF", "SET STANDARD_CONFORMING_STRINGS TO ON", "SET DATESTYLE TO ISO"}
@@ -50,11 +54,16 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, err
 	}
-	s := &session{login: login, onNotice: endpoint.OnNotice}
-	s.conn, err = login.connect(ctx)
+	return openSession(ctx, login, endpoint.OnNotice)
+}
+
+func openSession(ctx context.Context, login login, onNotice func(string)) (connectors.Session, error) {
+	c, err := login.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
+
+	s := &session{conn: c, reader: &reader{conn: c, roundsFloats: login.roundsFloats()}, login: login, onNotice: onNotice}
 	if err := s.initialize(ctx); err != nil {
 		_ = s.Close()
 		return nil, err
@@ -134,48 +143,6 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		return result, err
 	}
 	return result, s.Commit(ctx) // also after a SELECT, which may hold locks
-}
-
-// execForResult runs a statement for its number of rows and its first value.
-func (s *session) execForResult(ctx context.Context, statement string, isQuery bool) (result connectors.Result, err error) {
-	result.First.Null = true
-	count := func(cells [][]byte) error {
-		result.Rows++
-		if result.Rows == 1 && len(cells) > 0 && cells[0] != nil {
-			result.First = record.TextValue(string(cells[0]))
-		}
-		return nil
-	}
-	columns, err := s.runOrRead(ctx, statement, isQuery, count)
-	if err != nil || len(columns) == 0 {
-		return result, err
-	}
-	if result.First.Null {
-		result.First.Type = columns[0].Type
-	} else if value, err := record.ParseValue(result.First.Text, columns[0].Type); err == nil { // the timestamp "infinity" stays text
-		result.First = value
-	}
-	return result, nil
-}
-
-// runOrRead reads a query exactly. Other statements run as written, and so do queries that cannot be a subquery, such as a meta-function's.
-func (s *session) runOrRead(ctx context.Context, statement string, isQuery bool, use rowUser) ([]resultColumn, error) {
-	var configure func(vertigo.VerticaContext) error
-	if isQuery {
-		columns, err := s.columns(ctx, statement)
-		if err == nil {
-			return columns, s.readExactly(ctx, statement, columns, "", use)
-		}
-		if !errcode.SQLFailed.Is(err) {
-			return nil, err
-		}
-		configure = bufferOnDisk
-	}
-	columns, err := s.query(ctx, statement, configure, use)
-	if len(columns) > 0 && s.needsCast(columns[0]) {
-		return nil, errInexact
-	}
-	return columns, err
 }
 
 func (s *session) noteChange() {

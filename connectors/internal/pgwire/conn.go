@@ -51,10 +51,17 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	configure(config)
 	guard := guardPassword(config)
 	wire, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
-		return Conn{}, cmp.Or(ctx.Err(), guard.classify(config, err), connectError(ctx, config, err))
+	if err == nil {
+		return Conn{Wire: wire, Exposure: guard.latest}, nil
 	}
-	return Conn{Wire: wire, Exposure: guard.latest}, nil
+
+	if ctx.Err() != nil {
+		return Conn{}, ctx.Err()
+	}
+	if tlsErr := guard.classify(config, err); tlsErr != nil {
+		return Conn{}, tlsErr
+	}
+	return Conn{}, connectError(config, err)
 }
 
 // Exec runs one statement. The extended protocol makes the server refuse a second one.

@@ -16,14 +16,13 @@ import (
 // unavailableCodes are the codes of a server that is stopping, starting or full.
 var unavailableCodes = []string{"57P01", "57P02", "57P03", "53300"}
 
-func connectError(ctx context.Context, config *pgconn.Config, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
+func connectError(config *pgconn.Config, err error) error {
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(unavailableCodes, refusal.Code) {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if refused && slices.Contains(unavailableCodes, refusal.Code) {
 		return errcode.Unreachable.Errorf("%s takes no connection just now: %s", server, refusal.Message)
-	} else if ok {
+	}
+	if refused {
 		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok {

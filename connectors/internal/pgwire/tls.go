@@ -103,7 +103,8 @@ func (g *passwordGuard) classify(config *pgconn.Config, err error) error {
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return errcode.Unreachable.Errorf("cannot trust %s (%s); name the file of its CA certificate in sslrootcert", server, unknown)
 	}
-	insistsOnTLS := config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, func(host *pgconn.FallbackConfig) bool { return host.TLSConfig == nil })
+	lacksTLS := func(host *pgconn.FallbackConfig) bool { return host.TLSConfig == nil }
+	insistsOnTLS := config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, lacksTLS)
 	if insistsOnTLS && strings.Contains(err.Error(), "server refused TLS connection") { // pgconn has no type for it
 		return errcode.Unreachable.Errorf("%s offers no TLS; turn it on in the server, or set sslmode=disable if you trust the network", server)
 	}
