@@ -19,7 +19,7 @@ func (n TableName) String() string {
 	return n.Schema + "." + n.Name
 }
 
-// Table is an existing table, named as the catalog spells it.
+// Table is an existing table, under the name that the catalog has for it.
 type Table struct {
 	Name    TableName
 	Columns []Column

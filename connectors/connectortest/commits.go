@@ -39,9 +39,11 @@ func serverRejectsKeepTheirLines(s *suite) {
 				expected[line] = "duplicate_key"
 			}
 		case fault == 1:
-			qty, expected[line] = 0, "check_violation"
+			qty = 0
+			expected[line] = "check_violation"
 		case fault == 2:
-			parentID, expected[line] = 9, "foreign_key_violation"
+			parentID = 9
+			expected[line] = "foreign_key_violation"
 		}
 		taken[id] = taken[id] || expected[line] == ""
 		fmt.Fprintf(&text, "%d,%d,%d,\"two\nlines\"\n", id, qty, parentID)

@@ -15,7 +15,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// binder turns one column of a run of rows into the typed slice that the driver takes. It reuses its slices.
+// binder turns one column of a chunk of rows into the typed slice that the driver takes. It reuses its slices.
 type binder struct {
 	connectors.Column
 	source int // in the batch
@@ -121,7 +121,7 @@ func fill[T any](array *[]T, values *record.Column, from, to int, value func(row
 	return *array
 }
 
-// asStrings makes one string of a run's values, and returns the function that cuts them off it in order.
+// asStrings makes one string of a chunk's values, and returns the function that cuts them off it in order.
 func (b *binder) asStrings(values *record.Column, from, to int) func(row int) string {
 	b.scratch = b.scratch[:0]
 	for row := from; row < to; row++ {
@@ -130,7 +130,8 @@ func (b *binder) asStrings(values *record.Column, from, to int) func(row int) st
 	rest := string(b.scratch)
 	return func(row int) (value string) {
 		size := len(values.Bytes(row))
-		value, rest = rest[:size], rest[size:]
+		value = rest[:size]
+		rest = rest[size:]
 		return value
 	}
 }
@@ -165,7 +166,8 @@ const (
 
 // nextChunk returns the end of the rows that go in one call, and whether they need temporary LOBs.
 func nextChunk(binders []*binder, batch *record.Batch, from, end int) (to int, asLOB bool) {
-	to, lobCount := min(end, from+mostRows), 0
+	to = min(end, from+mostRows)
+	lobCount := 0
 	for _, b := range binders {
 		if b.isLOB() {
 			lobCount++
@@ -181,7 +183,8 @@ func nextChunk(binders []*binder, batch *record.Batch, from, end int) (to int, a
 		if !b.isSized() || asLOB && b.isLOB() {
 			continue
 		}
-		longest, isLOB := 0, b.isLOB()
+		longest := 0
+		isLOB := b.isLOB()
 		for row := from; row < to; row++ {
 			size := len(batch.Columns[b.source].Bytes(row))
 			if isLOB && size > longestPlain {

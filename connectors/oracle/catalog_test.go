@@ -12,7 +12,7 @@ import (
 )
 
 func TestCreateDoesNotHideAPublicSynonym(t *testing.T) {
-	_, f := standIn(t)
+	_, f := onFake(t)
 	f.Exec("CREATE TABLE shared (id NUMBER); CREATE PUBLIC SYNONYM t FOR shared")
 	require.Nil(t, f.Load("id\n1\n", `"create": true`).Error)
 	require.Equal(t, "1", f.Exec("SELECT count(*) FROM shared"))
@@ -33,7 +33,7 @@ func TestANullGoesWhereTheServerFillsIt(t *testing.T) {
 }
 
 func TestATriggerSeesTheRowWithANull(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	x := newTable(t, f, "id NUMBER(5) NOT NULL, v NUMBER(5)")
 	seen := 0
 	server.Trigger = func([]string) int { seen++; return 0 }
@@ -47,7 +47,7 @@ func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
 	values := map[string]string{"text": "é", "json": "[1]", "binary": `\\x01`, "timestamptz": "2026-01-31T10:00:00Z", "timetz": "10:00:00+02:00"}
 	for _, extended := range []bool{false, true} {
 		for _, key := range []string{"text", "text text", "text(10) text text(3000) timetz", "text(5000)", "timestamptz", "binary json"} {
-			server, f := standIn(t)
+			server, f := onFake(t)
 			server.ExtendedStrings = extended
 			var columns, names, row []string
 			for i, as := range strings.Fields(key) {
@@ -68,7 +68,7 @@ func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
 }
 
 func TestACopyKeepsTheSourcesTypes(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	natives := []string{
 		"VARCHAR2(10 CHAR)", "VARCHAR2(3000 CHAR)", "CHAR(3 BYTE)", "CHAR(3 CHAR)", "NVARCHAR2(20)", "NUMBER(5,0)", "NUMBER(4,-2)", "NUMBER", "BINARY_FLOAT", "DATE",
 		"TIMESTAMP(6) WITH LOCAL TIME ZONE", "RAW(16)", "NCLOB", "XMLTYPE", "INTERVAL YEAR(9) TO MONTH", "INTERVAL DAY(9) TO SECOND(9)",
@@ -91,7 +91,7 @@ func TestACopyKeepsTheSourcesTypes(t *testing.T) {
 }
 
 func TestBatchesAreNotCommittedIntoATemporaryTable(t *testing.T) {
-	_, f := standIn(t)
+	_, f := onFake(t)
 	f.Exec("CREATE GLOBAL TEMPORARY TABLE t (id NUMBER)")
 	f.Write("in.csv", "id\n1\n")
 	result := f.Run(strings.Replace(scripttest.Loading(), "table.write", "oracle.load", 1))

@@ -46,7 +46,8 @@ func (c *charset) isUnicode() bool { return c.name == "AL32UTF8" || c.name == "U
 
 // check accepts text that the character set holds in so many bytes. Of a set that is not known, only ASCII is sure.
 func (c *charset) check(mostBytes int) connectors.Check {
-	fits, known := columncheck.Bytes(mostBytes), encodings[c.name]
+	fits := columncheck.Bytes(mostBytes)
+	known := encodings[c.name]
 	if c.isUnicode() {
 		return fits
 	}

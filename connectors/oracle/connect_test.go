@@ -70,7 +70,7 @@ func TestFailuresToConnectAreNamedWithoutThePassword(t *testing.T) {
 		{"tiger-secret@h/s?libdir=x", 0, "invalid_url"},
 		{"tiger-secret@h/s?protocol=udp", 0, "invalid_url"},
 	} {
-		server, f := standIn(t)
+		server, f := onFake(t)
 		server.Intercept = func(string) int { return c.code }
 		f.Connections["db"] = "oracle://scott:" + c.url
 		result := f.Load("id\n1\n")
@@ -80,7 +80,8 @@ func TestFailuresToConnectAreNamedWithoutThePassword(t *testing.T) {
 }
 
 func TestACancelDoesNotWaitForALogin(t *testing.T) {
-	server, release := fakeoracle.New(), make(chan struct{})
+	server := fakeoracle.New()
+	release := make(chan struct{})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	server.Intercept = func(string) int { cancel(); <-release; return 0 }
@@ -91,7 +92,7 @@ func TestACancelDoesNotWaitForALogin(t *testing.T) {
 }
 
 func TestBrowsing(t *testing.T) {
-	_, f := standIn(t)
+	_, f := onFake(t)
 	browse := func(schemas, tables []string) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // a deadline must not reach the driver
 		defer cancel()

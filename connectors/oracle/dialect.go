@@ -35,7 +35,7 @@ func lock(table connectors.TableName) string {
 
 var lowerCaseName = regexp.MustCompile(`^[a-z][a-z0-9_$#]*$`)
 
-// newName spells a plain lower-case name as Oracle reads it unquoted, so that SQL need not quote it for ever after.
+// newName writes a plain lower-case name as Oracle reads it unquoted, so that SQL need not quote it for ever after.
 func newName(name string) (string, error) {
 	if strings.Contains(name, `"`) {
 		return "", errcode.InvalidName.Errorf("the name %q holds a double quote, which Oracle does not allow; rename it", name)

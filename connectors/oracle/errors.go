@@ -69,7 +69,7 @@ var statementErrorKinds = map[int]*errcode.Kind{
 	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace, 1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
 }
 
-// classify files an error of a statement in the message catalogue.
+// classify gives a statement's error its errcode kind.
 func classify(ctx context.Context, err error) error {
 	switch kind := statementErrorKinds[codeOf(err)]; {
 	case err == nil:

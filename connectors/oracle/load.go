@@ -15,7 +15,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// loader sends each run of rows as one array bind. The server inserts the good rows, and lists the others.
+// loader sends each chunk of rows as one array bind. The server inserts the good rows, and lists the others.
 type loader struct {
 	session *session
 	table   connectors.TableName
@@ -122,7 +122,7 @@ func (l *loader) nextEmptyKey(batch *record.Batch, from int) (row int, column st
 	return batch.Len(), ""
 }
 
-// bind sets the arguments for a run of rows, and returns the statement that takes them.
+// bind sets the arguments for a chunk of rows, and returns the statement that takes them.
 func (l *loader) bind(batch *record.Batch, from, to int, asLOB bool) string {
 	l.args = l.args[:0]
 	given := make([]string, len(l.binders))

@@ -21,7 +21,7 @@ func TestErrorClasses(t *testing.T) {
 		1536: "fails out_of_space", 1653: "fails out_of_space", 30036: "fails out_of_space", 28: "fails connection_lost", 3113: "fails connection_lost",
 	} {
 		for _, csv := range []string{"id\n1\n2\n3\n", "id\n2\n"} { // in a batch's list of errors, and plain
-			server, f := standIn(t)
+			server, f := onFake(t)
 			x := newTable(t, f, "id NUMBER(5)")
 			server.Trigger = func(row []string) int { return map[string]int{"2": code}[row[0]] }
 			result := x.load(csv, `"max_errors": 1`)
@@ -59,7 +59,7 @@ func TestDeferredConstraints(t *testing.T) {
 }
 
 func TestALostReplyToCommitIsUnknown(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	x := newTable(t, f, "id NUMBER(5)")
 	server.Intercept = func(call string) int { return map[string]int{"COMMITTED": 3113}[call] }
 	result := x.load("id\n1\n")
@@ -104,7 +104,7 @@ func TestReplaceWillNotCascade(t *testing.T) {
 }
 
 func TestAHugeBatchIsCutSoThatEveryErrorIsCounted(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	x := newTable(t, f, "id NUMBER(5) PRIMARY KEY")
 	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL})
 	require.NoError(t, err)

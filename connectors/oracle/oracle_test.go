@@ -39,8 +39,9 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-func standIn(t *testing.T) (*fakeoracle.Server, *scripttest.Folder) {
-	server, f := fakeoracle.New(), scripttest.New(t)
+func onFake(t *testing.T) (*fakeoracle.Server, *scripttest.Folder) {
+	server := fakeoracle.New()
+	f := scripttest.New(t)
 	server.Serve(f)
 	return server, f
 }
@@ -85,7 +86,7 @@ func (x table) read(where string) *record.Batch {
 func (x table) rows() [][]string { return scripttest.Texts(x.read("order by 1")) }
 
 func TestNamesAreFoundAsWrittenAndThenInUpperCase(t *testing.T) {
-	_, f := standIn(t)
+	_, f := onFake(t)
 	require.Nil(t, f.Load("id,Unit Price\n1,2\n", `"create": true, "schema": "scott"`).Error)
 	require.Equal(t, "2", f.Exec(`SELECT "Unit Price" FROM t WHERE id = 1`), "what is created needs no quotes, unless its name does")
 

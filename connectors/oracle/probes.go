@@ -62,7 +62,8 @@ func lobsLoad(ctx context.Context, scratch connectors.Scratch) error {
 	if err := loadAndExpect(ctx, scratch, load, [][]string{{"1", probe.Null, binary}, {"2", inOne, probe.Null}, {"3", inPieces, binary}}); err != nil {
 		return err
 	}
-	load.Mode, load.Key = "upsert", []string{"id"}
+	load.Mode = "upsert"
+	load.Key = []string{"id"}
 	return loadAndExpect(ctx, scratch, load, [][]string{{"1", inPieces, probe.Null}, {"2", probe.Null, binary}, {"3", inOne, binary}, {"4", inPieces, binary}, {"5", "short", `\x01`}})
 }
 

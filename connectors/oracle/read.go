@@ -139,7 +139,8 @@ func withConversions(query string, names, natives []string) string {
 func (c *client) Read(ctx context.Context, query string, _ record.Schema, use func([][]byte) error) error {
 	var names, natives []string
 	err := c.describeQuery(ctx, query, func(rows result) error {
-		names, natives = rows.Columns(), nativeTypes(rows)
+		names = rows.Columns()
+		natives = nativeTypes(rows)
 		return nil
 	})
 	if err != nil {

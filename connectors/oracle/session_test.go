@@ -30,14 +30,14 @@ func TestACancelBreaksASlowFetch(t *testing.T) {
 }
 
 func TestReplaceWorksWhereParallelDMLIsOn(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	server.ParallelDML = true
 	require.Nil(t, newTable(t, f, "id NUMBER(5)").load("id\n1\n", `"mode": "replace"`).Error)
 }
 
 func TestOnlyALostReplyLeavesACommitUnknown(t *testing.T) {
 	for code, expected := range map[int]*errcode.Kind{12008: errcode.CommitFailed, 3113: errcode.CommitUnknown, 12571: errcode.CommitUnknown, 25405: errcode.CommitUnknown} {
-		server, f := standIn(t)
+		server, f := onFake(t)
 		f.Exec("CREATE TABLE t (id NUMBER)")
 		session, err := openStandIn(t, server, "localhost/s")
 		require.NoError(t, err)
@@ -68,7 +68,7 @@ func TestFaultsOfAQueryAreExplained(t *testing.T) {
 }
 
 func TestExecOutsideATransactionCommitsAndPassesOnWarnings(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	var notices []string
 	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL, OnNotice: func(text string) { notices = append(notices, text) }})
 	require.NoError(t, err)

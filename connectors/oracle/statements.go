@@ -24,7 +24,8 @@ func insertStatement(table connectors.TableName, binders []*binder, given []stri
 func mergeStatement(table connectors.TableName, binders []*binder, given []string, key []*binder) string {
 	var selected, matches, changes, names, values []string
 	for i, b := range binders {
-		name, bind := dialect.Quote(b.Name), given[i]
+		name := dialect.Quote(b.Name)
+		bind := given[i]
 		pair := "t." + name + " = s." + name
 		if !slices.Contains(key, b) {
 			changes = append(changes, pair)

@@ -33,7 +33,8 @@ func (d declaration) column(set *charset) connectors.Column {
 		if d.inCharacters {
 			c.Native = fmt.Sprintf("%s(%d CHAR)", d.name, d.characters)
 		}
-		c.Type.Length, c.Check = d.characters, set.check(d.bytes)
+		c.Type.Length = d.characters
+		c.Check = set.check(d.bytes)
 	case "NVARCHAR2", "NCHAR":
 		c.Native = fmt.Sprintf("%s(%d)", d.name, d.characters)
 		c.Type.Length = d.characters
@@ -46,11 +47,13 @@ func (d declaration) column(set *charset) connectors.Column {
 	case "BINARY_DOUBLE":
 		c.Type.Kind = record.Float
 	case "BINARY_FLOAT":
-		c.Type.Kind, c.Check = record.Float, columncheck.SinglePrecision
+		c.Type.Kind = record.Float
+		c.Check = columncheck.SinglePrecision
 	case "BOOLEAN":
 		c.Type.Kind = record.Boolean
 	case "DATE", "TIMESTAMP":
-		c.Type.Kind, c.Check = record.Timestamp, inCalendar
+		c.Type.Kind = record.Timestamp
+		c.Check = inCalendar
 		if strings.HasSuffix(d.name, "TIME ZONE") {
 			c.Type.Kind = record.TimestampTZ
 		}
@@ -66,7 +69,8 @@ func (d declaration) column(set *charset) connectors.Column {
 	case "BLOB", "LONG RAW":
 		c.Type.Kind = record.Binary
 	case "JSON":
-		c.Type.Kind, c.Check = record.JSON, set.check(math.MaxInt)
+		c.Type.Kind = record.JSON
+		c.Check = set.check(math.MaxInt)
 	default: // CLOB, and whatever the server can make from text
 		c.Check = set.check(math.MaxInt)
 	}
@@ -122,7 +126,7 @@ func isEmpty(values *record.Column, row int) bool {
 func digitOf(values *record.Column, row int) (int64, error) {
 	const highest = 9
 	var buffer [8]byte
-	switch text := values.Format(buffer[:0], row); { // the usual spellings, without the cost of parsing
+	switch text := values.Format(buffer[:0], row); { // the usual formats, without the cost of parsing
 	case string(text) == "true":
 		return 1, nil
 	case string(text) == "false":

@@ -91,7 +91,8 @@ func TestANumberIsStoredExactlyOrRefusedBeforeItIsSent(t *testing.T) {
 	session, err := fakeoracle.New().Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL})
 	require.NoError(t, err)
 	defer session.Close()
-	ctx, stored := t.Context(), 0
+	ctx := t.Context()
+	stored := 0
 	rapid.Check(t, func(t *rapid.T) {
 		native := fmt.Sprintf("NUMBER(%d,%d)", rapid.IntRange(2, 38).Draw(t, "precision"), rapid.IntRange(-5, 40).Draw(t, "scale"))
 		_, _ = session.Exec(ctx, "DROP TABLE t") // the first time, there is none
@@ -121,7 +122,7 @@ func TestANumberIsStoredExactlyOrRefusedBeforeItIsSent(t *testing.T) {
 }
 
 func TestCreatedColumnsAndTheirBinds(t *testing.T) {
-	server, f := standIn(t)
+	server, f := onFake(t)
 	const rows = `"columns": [{"name": "j", "type": "json"}, {"name": "x", "type": "binary"}, {"name": "s", "type": "text"}, {"name": "i", "type": "integer"},
 		{"name": "d", "type": "decimal(19,0)"}, {"name": "f", "type": "float"}, {"name": "b", "type": "boolean"}, {"name": "day", "type": "date"}, {"name": "tz", "type": "timetz"}],
 		"rows": [["[1]", "\\x01", "a", 1, 9999999999999999999, 0.5, true, "2026-01-31", "23:59:59.999999+05:30:15"], [null, null, "", null, null, null, false, null, null]]`
@@ -158,7 +159,8 @@ func TestLongValuesGoAsLOBsAFewAtATime(t *testing.T) {
 		for id := range 400 {
 			row := []string{fmt.Sprint(id), "short", `\x01`, strings.Repeat("s", 1500)}
 			if id > 50 {
-				row[1], row[2] = strings.Repeat("é", 5000), `\x`+strings.Repeat("ff", 5000)
+				row[1] = strings.Repeat("é", 5000)
+				row[2] = `\x` + strings.Repeat("ff", 5000)
 			}
 			if id%3 == 0 { // so that some arrays start with a NULL
 				row[1] = "NULL"
@@ -174,7 +176,7 @@ func TestLongValuesGoAsLOBsAFewAtATime(t *testing.T) {
 
 func TestACharacterThatTheDatabaseLacksIsRejected(t *testing.T) {
 	for charset, rejected := range map[string][]int64{"AL32UTF8": {3}, "WE8ISO8859P1": {4}, "US7ASCII": {3, 4}} {
-		server, f := standIn(t)
+		server, f := onFake(t)
 		server.Charset = charset
 		result := newTable(t, f, "v VARCHAR2(3 BYTE)").load("v\nabc\nééé\n漢\n", `"max_errors": 2`)
 		require.Equal(t, rejected, result.RejectLines(), charset)

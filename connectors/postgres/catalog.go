@@ -136,7 +136,8 @@ func (c catalog) attributes(ctx context.Context, table connectors.TableName) ([]
 		if err != nil {
 			return nil, err
 		}
-		a.Name, a.Native = row[0], row[1]
+		a.Name = row[0]
+		a.Native = row[1]
 		a.NotNull = row[5] == "t"
 		a.HasDefault = row[6] == "t"
 		a.Generated = row[7] == "t"

@@ -97,7 +97,7 @@ func (t *valueType) reformatter() func(text []byte) []byte {
 
 var oneSignForTwoFields = regexp.MustCompile(`^\s*-\d+\s+\d+(:[\d:.]+)?\s*$`)
 
-// checkIntervalSigns refuses the SQL standard's spelling of a negative interval, where the server would read another value.
+// checkIntervalSigns refuses the SQL standard's format of a negative interval, where the server would read another value.
 func (t *valueType) checkIntervalSigns(values *record.Column, row int) error {
 	if !t.standardIntervals && oneSignForTwoFields.Match(values.Bytes(row)) {
 		return errcode.InvalidValue.Errorf("has one sign for its days and its time, and this server's IntervalStyle would give it to the days alone; " +

@@ -8,7 +8,7 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// A crash can give a transaction's id to another, so a ticket also names the server's start.
+// A crash can give a transaction's id to another, so TransactionID adds the time when the server started.
 const serverStart = "extract(epoch FROM pg_postmaster_start_time())"
 
 func (m monitor) TransactionID(ctx context.Context, _ string) (string, error) {

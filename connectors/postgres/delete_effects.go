@@ -45,7 +45,8 @@ func (c catalog) describeDeleteEffects(ctx context.Context, table *connectors.Ta
 	}
 	for _, row := range children {
 		child := connectors.TableName{Schema: row[0], Name: row[1]}
-		hidesRows, isEmptiedToo := row[2] == "t", row[3] == "t"
+		hidesRows := row[2] == "t"
+		isEmptiedToo := row[3] == "t"
 		switch {
 		case hidesRows, isEmptiedToo && table.IsView:
 			table.CannotEmpty = errcode.SQLFailed.Errorf("replace could also delete or change rows of %s that row security or a view hides, through its ON DELETE rule; "+

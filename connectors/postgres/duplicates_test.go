@@ -11,8 +11,8 @@ import (
 	"stevedore/internal/testkit/scripttest"
 )
 
-// The server judges the same rows one at a time, so it is the reference for what a load foresees.
-func TestForeseenDuplicatesAreThoseThatTheServerRefuses(t *testing.T) {
+// The server judges the same rows one at a time, so it is the reference for what a load finds in advance.
+func TestDuplicatesFoundInAdvanceAreThoseThatTheServerRefuses(t *testing.T) {
 	const trigger = `; CREATE FUNCTION shift() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.a = NEW.a + NEW.line % 2; RETURN NEW; END';
 		CREATE TRIGGER shift BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION shift()`
 	for name, definition := range map[string]string{
@@ -30,7 +30,8 @@ func TestForeseenDuplicatesAreThoseThatTheServerRefuses(t *testing.T) {
 		"partitioned":     "a int UNIQUE, b text) PARTITION BY LIST (a); CREATE TABLE low PARTITION OF t FOR VALUES IN (1, 2, 3); CREATE TABLE rest PARTITION OF t DEFAULT",
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, random := onPostgres(t), rand.New(rand.NewPCG(1, 2))
+			f := onPostgres(t)
+			random := rand.New(rand.NewPCG(1, 2))
 			f.Exec("CREATE TABLE t (line int CHECK (line % 7 <> 0), " + definition + "; CREATE TABLE input (line int, a int, b text)")
 			csv := "line,a,b\n"
 			texts := []string{"", `q\"'`, "NULL", "::1", "::0:1", "::2", "{x}", "{x,y}"}

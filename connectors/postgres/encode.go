@@ -111,7 +111,8 @@ func appendNumeric(out []byte, values *record.Column, row int) []byte {
 		sign = 0x4000
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
-	before, after := (len(whole)+3)/4, (len(fraction)+3)/4
+	before := (len(whole) + 3) / 4
+	after := (len(fraction) + 3) / 4
 	out = wire.AppendUint32(out, uint32(8+2*(before+after)))
 	out = wire.AppendUint64(out, uint64(before+after)<<48|uint64(before-1)<<32|uint64(sign)<<16|uint64(len(fraction)))
 	for end := len(whole) - 4*(before-1); end <= len(whole); end += 4 {
@@ -176,7 +177,8 @@ func (s *copyStream) fill() {
 	if len(s.rows) == 0 && s.binary != nil {
 		out = append(out, 0xff, 0xff)
 	}
-	s.buffer, s.unread = out, out
+	s.buffer = out
+	s.unread = out
 }
 
 func (s *copyStream) appendBinaryRow(out []byte, row int) []byte {

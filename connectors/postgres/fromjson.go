@@ -63,7 +63,7 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	return t.money.format([]byte(amount.Text)), nil
 }
 
-// unquote refuses half a surrogate pair, which the decoder would replace without a word.
+// unquote refuses half a surrogate pair, which the decoder would replace silently.
 func unquote(value json.RawMessage) ([]byte, error) {
 	var text string
 	if err := json.Unmarshal(value, &text); err != nil {

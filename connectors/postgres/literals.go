@@ -36,16 +36,19 @@ func arrayElements(literal []byte, delimiter byte) (elements [][]byte, err error
 // cutElement reads up to a delimiter or a brace. The element is plain if nothing in it is quoted or escaped.
 func cutElement(text []byte, delimiter byte) (element []byte, isPlain bool, rest []byte, err error) {
 	isPlain = true
-	inQuotes, significant := false, 0
+	inQuotes := false
+	significant := 0
 	for at := 0; at < len(text); at++ {
 		switch b := text[at]; {
 		case b == '\\' && at+1 < len(text):
 			at++
 			element = append(element, text[at])
-			isPlain, significant = false, len(element)
+			isPlain = false
+			significant = len(element)
 		case b == '"':
 			inQuotes = !inQuotes
-			isPlain, significant = false, len(element)
+			isPlain = false
+			significant = len(element)
 		case !inQuotes && (b == delimiter || b == '}'):
 			return element[:significant], isPlain, text[at:], nil
 		default:

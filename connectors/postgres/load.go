@@ -116,7 +116,7 @@ func (l *loader) endOfChunk(batch *record.Batch, from, to int) int {
 
 func (l *loader) isJoined(row int) bool { return row < len(l.joined) && l.joined[row] }
 
-// accept accounts for a run that the server took.
+// accept accounts for a chunk that the server took.
 func (l *loader) accept(batch *record.Batch, from, to int, done outcome, refuse func(connectors.Refusal) error) error {
 	l.sizer.noteLoaded(to - from)
 	l.inserted += done.inserted
@@ -135,7 +135,7 @@ func (l *loader) accept(batch *record.Batch, from, to int, done outcome, refuse 
 	return l.duplicates.refuseMarked(batch, from, to, refuse)
 }
 
-// isolate takes a run that the server refused, and deals with its first rows. It returns the row from which to go on.
+// isolate takes a chunk that the server refused, and deals with its first rows. It returns the row from which to go on.
 func (l *loader) isolate(ctx context.Context, batch *record.Batch, from, to int, refusal *pgconn.PgError, refuse func(connectors.Refusal) error) (loaded int64, next int, err error) {
 	rows := l.sending
 	reason := l.sender.rowError(refusal)
@@ -166,10 +166,11 @@ func (l *loader) isolate(ctx context.Context, batch *record.Batch, from, to int,
 	return loaded, suspect + 1, l.duplicates.noteRefusal(ctx, refusal, batch, suspect)
 }
 
-// splitBesideCycle returns where to cut a refused run without parting the joined rows around a suspect.
-// If they are the whole run, they are no longer joined, so that each is judged by itself.
+// splitBesideCycle returns where to cut a refused chunk without parting the joined rows around a suspect.
+// If they are the whole chunk, they are no longer joined, so that each is judged by itself.
 func (l *loader) splitBesideCycle(from, to, suspect int) int {
-	start, end := suspect, suspect+1
+	start := suspect
+	end := suspect + 1
 	for start > from && l.isJoined(start) {
 		start--
 	}

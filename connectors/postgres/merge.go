@@ -163,7 +163,7 @@ func (m mergeSQL) checkIndex() string {
 	return fmt.Sprintf("EXPLAIN INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM pg_temp.%s ON CONFLICT (%[2]s) DO NOTHING", m.table, m.dialect.QuoteAll(m.key), m.staging)
 }
 
-// copyStoredRows gives a rehearsal's shadow the real rows that the staged ones will update.
+// copyStoredRows gives a rehearsal's copy the real rows that the staged ones will update.
 func (m mergeSQL) copyStoredRows(original connectors.TableName) string {
 	columns := m.dialect.QuoteAll(slices.Concat(m.loaded, m.others))
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s t WHERE (%s) IN (SELECT %[4]s FROM pg_temp.%s) AND (SELECT true FROM %[1]s s WHERE %[6]s LIMIT 1) IS NULL",

@@ -66,14 +66,16 @@ var (
 func (f moneyFormat) check(text []byte) error {
 	text = bytes.TrimSpace(text)
 	if plain := plainAmount.FindSubmatch(text); plain != nil {
-		mark, fraction := plain[1], bytes.TrimRight(plain[2], "0")
+		mark := plain[1]
+		fraction := bytes.TrimRight(plain[2], "0")
 		if len(mark) == 0 || f.places > 0 && mark[0] == f.mark && len(fraction) <= f.places {
 			return nil
 		}
 	} else if end := amountsEnd.FindSubmatch(text); end != nil {
 		// It has a currency's symbol or groups of digits, as the server writes it.
 		const groupDigits = 3
-		mark, digits := end[1][0], len(end[2])
+		mark := end[1][0]
+		digits := len(end[2])
 		endsInFraction := f.places > 0 && mark == f.mark && digits == f.places
 		isWhole := f.places == 0 && (digits == groupDigits || mark != '.' && mark != ',')
 		if endsInFraction || isWhole {

@@ -13,7 +13,7 @@ import (
 
 // This file checks each value inside an array, range or composite as a column of its own type would.
 
-// mayChange tells whether the server would round or cut some values of the type, or of a part of it, without a word.
+// mayChange tells whether the server would round or cut some values of the type, or of a part of it, silently.
 func (t *valueType) mayChange() bool {
 	if len(t.parts) > 0 {
 		return slices.ContainsFunc(t.parts, (*valueType).mayChange)

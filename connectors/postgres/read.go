@@ -75,7 +75,7 @@ func (s *session) Read(ctx context.Context, query string, _ record.Schema, use f
 	return s.Run(ctx, "ROLLBACK")
 }
 
-// stream gives values in spellings that mean the same on every server. It needs a transaction.
+// stream gives values in formats that mean the same on every server. It needs a transaction.
 func (s *session) stream(ctx context.Context, query string, use func([][]byte) error) error {
 	fields, err := s.Fields(ctx, query)
 	if err != nil {

@@ -30,7 +30,7 @@ func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
 	}
 }
 
-// Begin puts temporary tables last on the search path, so that a shadow can have its table's name, and messages read as a run's would.
+// Begin puts temporary tables last on the search path, so that a temporary copy can have its table's name, and messages read as a run's would.
 func (s *dryRunSession) Begin(ctx context.Context) error {
 	if err := s.session.Begin(ctx); err != nil {
 		return err
@@ -46,7 +46,8 @@ func (s *dryRunSession) Exec(ctx context.Context, query string) (connectors.Resu
 	result, err := s.session.Exec(ctx, query)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "25006" {
 		s.unchecked("the effect of a query that writes, which was not run: " + query)
-		result, err = connectors.Result{First: record.Value{Null: true}}, nil
+		result = connectors.Result{First: record.Value{Null: true}}
+		err = nil
 	}
 	if err != nil {
 		return result, err
@@ -84,7 +85,7 @@ func (s *dryRunSession) Describe(ctx context.Context, name connectors.TableName)
 	return table, err
 }
 
-// nameCopy names a table's shadow, and returns that name quoted.
+// nameCopy names a table's temporary copy, and returns that name quoted.
 func (s *dryRunSession) nameCopy(ctx context.Context, table connectors.TableName) (string, error) {
 	if old, exists := s.copies[table]; exists {
 		quoted := s.Dialect().QuoteTable(old)
@@ -105,7 +106,8 @@ func (s *dryRunSession) PretendCreate(ctx context.Context, table connectors.Tabl
 	if err != nil {
 		return err
 	}
-	s.created[table.Name], s.startsEmpty[table.Name] = true, true
+	s.created[table.Name] = true
+	s.startsEmpty[table.Name] = true
 	s.unchecked(table.Name.String() + ": whether it may be created")
 	return s.Run(ctx, "CREATE TABLE "+tableCopy+" ("+definition+")")
 }
@@ -150,7 +152,7 @@ func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (co
 	return l, nil
 }
 
-// hasColumns tells whether a table has a shadow with these columns.
+// hasColumns tells whether a table has a temporary copy with these columns.
 func (s *dryRunSession) hasColumns(ctx context.Context, table connectors.TableName, names []string) (bool, error) {
 	tableCopy, exists := s.copies[table]
 	if !exists {

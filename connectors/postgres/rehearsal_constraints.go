@@ -11,9 +11,9 @@ import (
 	"stevedore/connectors/record"
 )
 
-// This file gives a shadow its table's rules: those that are safe to run, and a trigger for those that look at real rows.
+// This file gives a temporary copy its table's constraints: those that are safe to run, and a trigger for those that look at real rows.
 
-// omissionsQuery finds what a shadow cannot have, or have checked. Its last column is the ALTER TABLE that removes it.
+// omissionsQuery finds what a temporary copy cannot have, or have checked. Its last column is the ALTER TABLE that removes it.
 const omissionsQuery = `
 WITH unsafe AS (
 	SELECT classid, objid FROM pg_depend LEFT JOIN pg_proc p ON refclassid = 'pg_proc'::regclass AND p.oid = refobjid
@@ -102,10 +102,11 @@ func raise(condition, code, text, key, values, ending string) string {
 		condition, code, quote(text), quote("Key ("+key+")=("), values, quote(") "+ending))
 }
 
-// keyChecks compares each of the shadow's unique indexes with the real rows. The index itself compares the new ones.
+// keyChecks compares each of the temporary copy's unique indexes with the real rows. The index itself compares the new ones.
 func (s *dryRunSession) keyChecks(ctx context.Context, load connectors.Load) (checks []string, err error) {
-	dialect, other := s.Dialect(), "true"
-	if key := dialect.QuoteAll(load.Key); key != "" { // the shadow stands for each real row whose key it has
+	dialect := s.Dialect()
+	other := "true"
+	if key := dialect.QuoteAll(load.Key); key != "" { // the temporary copy stands for each real row whose key it has
 		other = fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE (%s) = (%s))",
 			dialect.QuoteTable(s.copies[load.Table.Name]), key, valuesOf("old_row", dialect, load.Key))
 	}
@@ -147,7 +148,8 @@ func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors
 		name := row[0]
 		parent := connectors.TableName{Schema: row[1], Name: row[2]}
 		reference := parseReference(row[5], row[6])
-		own, theirs := reference.Columns, reference.To
+		own := reference.Columns
+		theirs := reference.To
 		hasOwn, err := s.hasColumns(ctx, original, own)
 		if err != nil {
 			return nil, err

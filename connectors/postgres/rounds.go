@@ -9,26 +9,27 @@ import (
 const (
 	// exactRounds is how many rows of one key always reach the table. Of any more, only the last does, if nothing could tell the difference.
 	exactRounds = 4
-	// mostRounds ends a run of rows, since each round reads them all.
+	// mostRounds ends a chunk of rows, since each round reads them all.
 	mostRounds = 32
 	// superseded is the round of a row that a later one stands in for.
 	superseded = -1
 )
 
-// rounds gives each row of a run its round.
+// rounds gives each row of a chunk its round.
 type rounds struct {
 	key     []int // columns
 	maySkip bool  // rows in between; a trigger would miss them
 
-	ofRow  []int // from the first row of the run
+	ofRow  []int // from the first row of the chunk
 	count  int
 	hasher keyset.Hasher
 	latest map[keyset.Key]int
 }
 
-// plan returns the end of the run, which may be earlier than asked for.
+// plan returns the end of the chunk, which may be earlier than asked for.
 func (r *rounds) plan(batch *record.Batch, from, to int) (end int) {
-	r.ofRow, r.count = r.ofRow[:0], 0
+	r.ofRow = r.ofRow[:0]
+	r.count = 0
 	r.latest = make(map[keyset.Key]int, min(to-from, len(r.latest)))
 	for row := from; row < to; row++ {
 		key := r.hasher.Of(batch, r.key, row)

@@ -31,7 +31,7 @@ type sender struct {
 	failed   bool // the transaction waits for ROLLBACK TO
 }
 
-// outcome is what became of a run that did not fail as a whole.
+// outcome is what became of a chunk that did not fail as a whole.
 type outcome struct {
 	loaded   int64
 	inserted int64 // of those, by an upsert
@@ -85,7 +85,7 @@ func (s *sender) sendUpsert(ctx context.Context, batch *record.Batch, rows []int
 	for i := range all {
 		all[i] = i
 	}
-	// Inside a savepoint, TRUNCATE would keep each run's file until the commit.
+	// Inside a savepoint, TRUNCATE would keep each chunk's file until the commit.
 	prefix := s.savepoint(s.upserter.emptyStaging())
 	if _, err := s.sendRows(ctx, prefix, staged, all); err != nil {
 		return outcome{}, err

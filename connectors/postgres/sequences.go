@@ -76,7 +76,7 @@ func (q *sequence) denied() error {
 		"grant UPDATE on it, or turn on keep_sequences", q.name)
 }
 
-// note takes a row that was loaded.
+// note keeps the id of a row that was loaded, if it is the furthest.
 func (q *sequence) note(batch *record.Batch, row int) {
 	values := &batch.Columns[q.column]
 	if values.Nulls[row] {
@@ -91,7 +91,8 @@ func (q *sequence) note(batch *record.Batch, row int) {
 		return
 	}
 	if id >= q.lowest && id <= q.highest && (!q.hasID || q.comesAfter(id, q.furthest)) {
-		q.furthest, q.hasID = id, true
+		q.furthest = id
+		q.hasID = true
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// This file has the checks of the types that travel as text, and that the server changes without a word.
+// This file has the checks of the types that travel as text, and that the server changes silently.
 
 // checksByName goes by a type's name, since an extension's has no fixed oid.
 var checksByName = map[string]connectors.Check{

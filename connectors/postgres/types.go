@@ -13,7 +13,7 @@ import (
 // form is how a type is built from others.
 type form string
 
-// The forms, most of them as pg_type.typtype spells them.
+// The forms, most of them as pg_type.typtype writes them.
 const (
 	scalarForm     form = "b"
 	enumForm       form = "e"
@@ -97,7 +97,8 @@ func (f *typeFinder) lookUp(ctx context.Context, t *valueType) (*valueType, erro
 		return nil, err
 	}
 	for _, row := range rows {
-		t.form, t.delimiter = form(row[0]), row[1][0]
+		t.form = form(row[0])
+		t.delimiter = row[1][0]
 		if row[3] == "" {
 			continue
 		}

@@ -114,7 +114,7 @@ func (k *uniqueKey) arrayOf(values *record.Column, from int) string {
 	return literal(record.TextValue(string(array)))
 }
 
-// refusal words a duplicate as the server would.
+// refusal describes a duplicate as the server would.
 func (k *uniqueKey) refusal(batch *record.Batch, row int) connectors.Refusal {
 	values := make([]string, len(k.columns))
 	for i, column := range k.columns {

@@ -15,7 +15,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// upserter moves each run of rows from a temporary staging table into its target.
+// upserter moves each chunk of rows from a temporary staging table into its target.
 type upserter struct {
 	session *session
 	rounds  rounds
@@ -23,8 +23,8 @@ type upserter struct {
 	// before, if set, is run once the rows are staged.
 	before string
 
-	staged    *record.Batch // the run's rows, with the staging table's own columns
-	hasUnset  bool          // in the run
+	staged    *record.Batch // the chunk's rows, with the staging table's own columns
+	hasUnset  bool          // in the chunk
 	isIndexed bool
 }
 
@@ -106,7 +106,7 @@ func unsetMask(batch *record.Batch, row int) []byte {
 	return mask
 }
 
-// errRepeatedKey is a refusal that has a run sent again in smaller ones, down to single rows, which are merged in their order.
+// errRepeatedKey is a refusal that makes the loader send a chunk again in smaller ones, down to single rows, which are merged in their order.
 var errRepeatedKey = &pgconn.PgError{Code: "21000", Message: "two rows of one run have the same key"}
 
 // merge returns the server's error as it is, since a row may have caused it.
@@ -159,7 +159,8 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 		return err
 	}
 	found, repeats := twoCounts(results[1])
-	inserted, conflicts := results[3].CommandTag.RowsAffected(), int64(0)
+	inserted := results[3].CommandTag.RowsAffected()
+	conflicts := int64(0)
 	if countsConflicts {
 		inserted, conflicts = twoCounts(results[3])
 	}

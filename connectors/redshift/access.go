@@ -65,7 +65,7 @@ func (c *conn) sendWithKeys(ctx context.Context, command string) error {
 	return err
 }
 
-// adviseOnExpiry says what to do about keys of a Grant that did not last.
+// adviseOnExpiry says what to do about temporary keys that expired during a command.
 func adviseOnExpiry(err error) error {
 	if err == nil || !strings.Contains(err.Error(), "ExpiredToken") {
 		return err

@@ -49,7 +49,8 @@ func (c *conn) logIn(ctx context.Context) error {
 			config.DialFunc = (&net.Dialer{Timeout: dialTimeout}).DialContext
 		}
 		if c.settings.iam != nil {
-			config.User, config.Password = temporary.user, temporary.password
+			config.User = temporary.user
+			config.Password = temporary.password
 			c.settings.user = cmp.Or(c.settings.iam.user, connectors.Dialect{}.Quote(temporary.user))
 		}
 	})

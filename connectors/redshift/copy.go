@@ -103,7 +103,7 @@ func pause(ctx context.Context, length time.Duration) error {
 
 var deniedRelation = regexp.MustCompile(`^permission denied for (?:relation|table) (.+)`)
 
-// classifyLoadError files the error of a COPY or an INSERT.
+// classifyLoadError gives the error of a COPY or an INSERT its errcode kind.
 func (c *conn) classifyLoadError(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if !refused || ctx.Err() != nil {

@@ -31,7 +31,7 @@ func layout(distributionKey string, sortKey []string) string {
 
 func hasType(column connectors.Column, native string) bool { return shortName(column.Native) == native }
 
-// shortName respells a type of the catalog as a new table's definition has it.
+// shortName rewrites a type of the catalog as a new table's definition has it.
 var shortName = strings.NewReplacer(
 	"character varying", "varchar", "character", "char", "binary varying", "varbyte", " without time zone", "", " with time zone", "tz",
 ).Replace
@@ -67,7 +67,7 @@ func nativeType(t record.Type) string {
 	return t.Kind.String()
 }
 
-// quoting writes literals. On Redshift a backslash always escapes, but a server that says otherwise is believed.
+// quoting writes literals. On Redshift a backslash always escapes, but a server may report otherwise.
 type quoting struct{ backslashEscapes bool }
 
 func (q quoting) append(out, text []byte) []byte {

@@ -95,7 +95,8 @@ func (l *s3Loader) countsLines(ctx context.Context) (bool, error) {
 	run, err := l.run(ctx, probe, path, "")
 	if err != nil {
 		return false, err
-	} else if run.failure != nil {
+	}
+	if run.failure != nil {
 		return false, run.failure
 	}
 	if s.tx.isRolledBack { // this cluster lists error rows only then

@@ -11,7 +11,8 @@ import (
 
 func TestEveryLineOfAPartLeadsToItsRow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p, owners := part{firstRow: 100}, map[bool][]int{}
+		p := part{firstRow: 100}
+		owners := map[bool][]int{}
 		for row, lines := range rapid.SliceOf(rapid.IntRange(0, 3)).Draw(t, "lines") {
 			p.note(lines)
 			for line := range lines {

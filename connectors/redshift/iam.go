@@ -143,7 +143,7 @@ func (l *iamLogin) forIdentity(ctx context.Context, settings aws.Config) (creden
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
 
-// classify files an error in the message catalogue. action is the permission that the request needs.
+// classify gives an error its errcode kind. action is the permission that the request needs.
 func (l *iamLogin) classify(ctx context.Context, err error, action string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()

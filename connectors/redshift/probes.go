@@ -221,7 +221,8 @@ func withSession(run func(context.Context, connectors.Scratch, *session) error) 
 func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session) error {
 	natives := strings.Split("smallint;integer;bigint;real;double precision;numeric(19,2);char(3);varchar(20);boolean;"+
 		"date;time;timetz;timestamp;timestamptz;super;varbyte(9);geometry;geography", ";")
-	name, definitions := scratch.NewTable(), make([]string, len(natives))
+	name := scratch.NewTable()
+	definitions := make([]string, len(natives))
 	for i, native := range natives {
 		definitions[i] = fmt.Sprintf("c%d %s", i, native)
 	}

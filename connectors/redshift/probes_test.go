@@ -10,7 +10,7 @@ import (
 	"stevedore/internal/workspace/verify"
 )
 
-// The conformance suite shows that the probes hold on the usual stand-in.
+// The conformance suite shows that the probes hold on the usual fake.
 func TestTheProbesFindAServerThatDiffers(t *testing.T) {
 	s := fakeredshift.On(t, switches{LongestLiteral: 65535, HidesErrorsUntilEnd: true})
 	s.Connections["db"] += "&error_wait=0"

@@ -23,7 +23,7 @@ type s3Loader struct {
 	source  connectors.TransferStore
 	folder  string
 	log     func(slog.Level, string)
-	// null is drawn for each load, so no text equals it, whatever the server makes of a marker in quotes.
+	// null, the marker for NULL, is random for each load, so no text equals it, whatever the server makes of a marker in quotes.
 	null string
 
 	parts      []part // the last is being filled
@@ -64,7 +64,8 @@ func newS3Loader(ctx context.Context, s *session, into destination, load connect
 // add takes a row, unless COPY could not load it exactly.
 func (l *s3Loader) add(columns []record.Column, row int) (taken bool, err error) {
 	const longestLine, compressAt = 4_000_000, 128 << 10
-	start, current := len(l.pending), &l.parts[len(l.parts)-1]
+	start := len(l.pending)
+	current := &l.parts[len(l.parts)-1]
 	l.pending, taken = l.appendLine(l.pending, columns, row)
 	if !taken || len(l.pending)-start > longestLine {
 		l.pending = l.pending[:start]
@@ -119,7 +120,8 @@ func (l *s3Loader) compress() {
 func (l *s3Loader) endPart() error {
 	l.compress()
 	_ = l.compressor.Close()
-	current, contents := &l.parts[len(l.parts)-1], l.compressed
+	current := &l.parts[len(l.parts)-1]
+	contents := l.compressed
 	path := fmt.Sprintf("%s%06d.csv.gz", l.folder, len(l.parts))
 	current.path = path
 	l.paths = append(l.paths, path)

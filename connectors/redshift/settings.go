@@ -88,7 +88,8 @@ func readSettings(text string) (settings, error) {
 		return settings{}, errNoHostOrUser
 	}
 
-	address.Scheme, address.RawQuery = "postgres", driverOptions(given)
+	address.Scheme = "postgres"
+	address.RawQuery = driverOptions(given)
 	s.url = address.String()
 	return s, nil
 }

@@ -12,7 +12,7 @@ import (
 	"stevedore/connectors/sqlscan"
 )
 
-// transaction is what lies between Begin and Commit. The server hears BEGIN only with the first statement that is no mere read, because:
+// transaction is what lies between Begin and Commit. The server gets BEGIN only with the first statement that is no mere read, because:
 //   - a read would fix the snapshot, and a later LOCK would not show the keys that others have committed since;
 //   - Serverless bills an open transaction, even while the rows are only being uploaded.
 type transaction struct {
@@ -20,7 +20,7 @@ type transaction struct {
 	isOpen       bool // on the server
 	hasSnapshot  bool // it has run more than LOCK
 	hasChanges   bool // to rows
-	isRolledBack bool // it was rolled back, to bring its error rows to light
+	isRolledBack bool // it was rolled back, so that its error rows become visible
 	// named has the words of its statements other than queries, in lower case.
 	named map[string]bool
 }
@@ -30,7 +30,8 @@ func (t *transaction) noteUse() { t.hasSnapshot = t.hasSnapshot || t.isOpen }
 
 // noteLoad takes SQL that names the table.
 func (t *transaction) noteLoad(sql string, dialect connectors.Dialect) {
-	t.hasChanges, t.hasSnapshot = true, true
+	t.hasChanges = true
+	t.hasSnapshot = true
 	t.noteNames(sql, dialect)
 }
 
@@ -100,7 +101,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		return connectors.Result{First: record.Value{Null: true}}, s.lockLate(ctx, lockedLate)
 	}
 
-	s.notices, s.executing = nil, true
+	s.notices = nil
+	s.executing = true
 	result, err := s.Conn.Exec(ctx, statement)
 	s.executing = false
 	switch {

@@ -88,7 +88,8 @@ func TestASerializationFailureIsRetried(t *testing.T) {
 func TestALockShowsWhatWasCommittedBeforeIt(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE t (id int); CREATE TABLE other (id int)")
-	ctx, table := t.Context(), connectors.TableName{Name: "t"}
+	ctx := t.Context()
+	table := connectors.TableName{Name: "t"}
 	for i, truncates := range []bool{false, true} {
 		session, err := redshift.Driver().Open(ctx, connectors.Endpoint{URL: s.Cluster.URL})
 		require.NoError(t, err)

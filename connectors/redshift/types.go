@@ -45,7 +45,7 @@ var plainNames = map[uint32]string{
 	superOID: "super", geometryOID: "geometry", geometryHexOID: "geometry", geographyOID: "geography",
 }
 
-// nativeOf spells the type of a query's column for a new table. It returns nothing for one of no stated size.
+// nativeOf writes the type of a query's column for a new table. It returns nothing for one of no stated size.
 func nativeOf(oid uint32, modifier int32) string {
 	switch as := typeOf(oid, modifier); {
 	case oid == pgtype.VarcharOID && as.Length > 0:

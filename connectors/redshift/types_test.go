@@ -65,7 +65,8 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 		{"geometry", `\x0107000000ffffffff`, "invalid_binary", ""},
 		{"geography", point, "", ""},
 	}
-	columns, csv := "id int", "id"
+	columns := "id int"
+	csv := "id"
 	for i, c := range cases {
 		columns = columns + fmt.Sprintf(", c%d %s", i, c.column)
 		csv = csv + fmt.Sprintf(",c%d", i)

@@ -22,7 +22,8 @@ type upsert struct {
 }
 
 func (s *session) beginUpsert(ctx context.Context, load connectors.Load) (*upsert, error) {
-	dialect, staging := s.Dialect(), uniqueName("stevedore_")
+	dialect := s.Dialect()
+	staging := uniqueName("stevedore_")
 	ordinal := connectors.Column{Field: record.Field{Name: staging + "_row", Type: record.Type{Kind: record.Integer}}, Native: "bigint"}
 	u := &upsert{
 		session: s, load: load, ordinal: ordinal.Name, target: dialect.QuoteTable(load.Table.Name),
@@ -36,7 +37,7 @@ func (s *session) beginUpsert(ctx context.Context, load connectors.Load) (*upser
 		staging, dialect.QuoteAll(connectors.SchemaOf(load.Columns).Names()), u.ordinal, u.target))
 }
 
-// columnsOf returns a column's name in the target and in the holding table.
+// columnsOf returns a column's name in the target and in the staging table.
 func (u *upsert) columnsOf(name string) (stored, staged string) {
 	quote := connectors.Dialect{}.Quote
 	return quote(u.load.Table.Name.Name) + "." + quote(name), u.staging.table + "." + quote(name)

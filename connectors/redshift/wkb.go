@@ -28,7 +28,8 @@ func (r *shapeReader) skip(size uint64) (skipped []byte) {
 	if r.broken {
 		return make([]byte, 4)
 	}
-	skipped, r.rest = r.rest[:size], r.rest[size:]
+	skipped = r.rest[:size]
+	r.rest = r.rest[size:]
 	return skipped
 }
 
@@ -46,7 +47,8 @@ func (r *shapeReader) shape(depth int) {
 		r.skip(4)
 	}
 	// EWKB flags a third and fourth coordinate, where ISO's WKB adds 1000, 2000 or both.
-	kind, thousands := code%hasSRID%1000, code%hasSRID/1000
+	kind := code % hasSRID % 1000
+	thousands := code % hasSRID / 1000
 	pointSize := 8 * uint64(2+bits.OnesCount64(code&(hasZ|hasM)|thousands))
 	switch {
 	case mark > 1 || thousands > 3 || kind < point || kind > collection || depth > deepest:

@@ -20,7 +20,7 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// download carries on where a stream broke off: S3 hangs up on a reader that a slow target holds back.
+// download resumes a stream that broke off: S3 disconnects a reader that a slow target delays.
 type download struct {
 	io.ReadCloser
 	ctx      context.Context

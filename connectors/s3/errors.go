@@ -22,11 +22,12 @@ var remedies = map[string]string{
 	"RequestTimeTooSkewed": "; set this machine's clock",
 }
 
-// classify files an error in the message catalogue. action is the permission that the request needs.
+// classify gives an error its errcode kind. action is the permission that the request needs.
 func (s *store) classify(ctx context.Context, err error, action, path string) error {
 	if err == nil {
 		return nil
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	settings := s.client.Options()

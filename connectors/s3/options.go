@@ -73,7 +73,8 @@ type objectSettings struct {
 
 func readObjectSettings(query url.Values) (p objectSettings) {
 	if key := query.Get("kms_key"); key != "" {
-		p.encryption, p.kmsKey = types.ServerSideEncryptionAwsKms, &key
+		p.encryption = types.ServerSideEncryptionAwsKms
+		p.kmsKey = &key
 	}
 	if sse := query.Get("sse"); sse != "" && sse != bucketDefault {
 		p.encryption = types.ServerSideEncryption(sse)

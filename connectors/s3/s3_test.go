@@ -17,7 +17,8 @@ import (
 )
 
 func onS3(t *testing.T) (*scripttest.Folder, *fakes3.Server) {
-	f, server := scripttest.New(t), fakes3.Start(t)
+	f := scripttest.New(t)
+	server := fakes3.Start(t)
 	f.Connections["s3"] = server.URL("")
 	return f, server
 }

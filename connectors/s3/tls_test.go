@@ -19,7 +19,8 @@ import (
 
 func TestACertificateIsCheckedAgainstTheCAFile(t *testing.T) {
 	t.Setenv("AWS_MAX_ATTEMPTS", "1")
-	server, issued := fakes3.Start(t), testtls.Issue(t)
+	server := fakes3.Start(t)
+	issued := testtls.Issue(t)
 	behind, err := url.Parse(server.Endpoint)
 	require.NoError(t, err)
 	front := httptest.NewUnstartedServer(httputil.NewSingleHostReverseProxy(behind))

@@ -84,7 +84,8 @@ func (at location) uploadParts(ctx context.Context, request s3.UploadPartInput, 
 				return err
 			}
 			part := request
-			part.PartNumber, part.ContentLength = new(int32(i+1)), &length
+			part.PartNumber = new(int32(i + 1))
+			part.ContentLength = &length
 			part.Body = io.NewSectionReader(contents, start, length)
 			part.ContentMD5 = new(base64.StdEncoding.EncodeToString(digest.Sum(nil)))
 			reply, err := at.client.UploadPart(ctx, &part, withoutChecksums)

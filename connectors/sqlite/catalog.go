@@ -86,7 +86,7 @@ func (s *session) triggers(ctx context.Context, table connectors.TableName) ([]s
 		WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE`, table.Name)
 }
 
-// selfReferences spells the columns as the table does. A key that names no parent columns refers to the primary key.
+// selfReferences names the columns as the table does. A key that names no parent columns refers to the primary key.
 func (s *session) selfReferences(ctx context.Context, schema string, table *connectors.Table) (references []connectors.Reference, err error) {
 	rows, err := s.rows(ctx, `SELECT k.seq, own.name, parent.name FROM pragma_foreign_key_list(?1, ?2) k
 		JOIN pragma_table_xinfo(?1, ?2) own ON own.name = k."from" COLLATE NOCASE

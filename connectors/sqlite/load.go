@@ -24,7 +24,7 @@ type loader struct {
 	load          connectors.Load
 	many, one     *sqlite3.SQLiteStmt
 	partialUpsert *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
-	timeKeys      *timeKeys           // nil unless some stored keys are spelled in another way
+	timeKeys      *timeKeys           // nil unless some stored keys are written in another way
 	// hasTriggers says that a refused statement may leave work behind, as RAISE(FAIL) does.
 	hasTriggers bool
 	args        []driver.NamedValue
@@ -66,7 +66,8 @@ func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt,
 	statement, err := l.session.conn.PrepareContext(ctx, text)
 	if err != nil && strings.HasPrefix(err.Error(), "ON CONFLICT clause does not match") {
 		return nil, l.load.MissingKeyIndex()
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, l.session.classify(ctx, err)
 	}
 	l.session.statements = append(l.session.statements, statement)
@@ -83,9 +84,11 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		}
 	}
 	for row, singlyUntil := 0, 0; row < batch.Len() && ctx.Err() == nil; {
-		statement, rows := l.many, rowsPerStatement
+		statement := l.many
+		rows := rowsPerStatement
 		if row < singlyUntil || row+rows > batch.Len() || l.timeKeys != nil {
-			statement, rows = l.one, 1
+			statement = l.one
+			rows = 1
 		}
 		var args []driver.NamedValue
 		if keepsValues {

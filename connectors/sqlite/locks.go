@@ -25,7 +25,8 @@ const (
 // retryWhileLocked repeats a step for as long as it finds the database locked. The step must then have done nothing.
 func (s *session) retryWhileLocked(ctx context.Context, step func() error) error {
 	start := time.Now()
-	deadline, reported := start.Add(lockTimeout), false
+	deadline := start.Add(lockTimeout)
+	reported := false
 	for {
 		err := step()
 		if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code != sqlite3.ErrBusy || ctx.Err() != nil {

@@ -79,7 +79,8 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 	if s.conn != nil {
 		_ = s.conn.Close()
 	}
-	s.conn, s.inMemory = conn.(*sqlite3.SQLiteConn), inMemory
+	s.conn = conn.(*sqlite3.SQLiteConn)
+	s.inMemory = inMemory
 	return nil
 }
 
@@ -129,7 +130,8 @@ func (s *session) Commit(ctx context.Context) error {
 	for _, table := range s.temporaryTables {
 		_ = s.run(ctx, "DROP TABLE temp."+table)
 	}
-	s.hasMarker, s.temporaryTables = false, nil
+	s.hasMarker = false
+	s.temporaryTables = nil
 	return nil
 }
 
@@ -218,7 +220,8 @@ func (s *session) step(ctx context.Context, query string, args []string, use fun
 		err := rows.Next(values)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil || !use(values) {
+		}
+		if err != nil || !use(values) {
 			return err
 		}
 	}

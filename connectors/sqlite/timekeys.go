@@ -17,8 +17,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// timeKeys lets an upsert find the stored rows whose key has a time in another spelling.
-// A temporary table lists them: the key as a load spells it (k0, k1...), and as it is stored (s0, s1...).
+// timeKeys lets an upsert find the stored rows whose key has a time in another format.
+// A temporary table lists them: the key as a load writes it (k0, k1...), and as it is stored (s0, s1...).
 type timeKeys struct {
 	columns []int // of the key, among the load's
 	lookup  *sqlite3.SQLiteStmt
@@ -30,14 +30,16 @@ var canonicalPatterns = map[record.Kind]string{
 	record.Date: "????-??-??", record.Time: "??:??:??", record.Timestamp: "????-??-?? ??:??:??", record.TimestampTZ: "????-??-??T??:??:??Z",
 }
 
-// findTimeKeys returns nil if every stored key is spelled as the load would.
+// findTimeKeys returns nil if every stored key is written as the load would.
 func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
-	s, dialect := l.session, l.session.Dialect()
+	s := l.session
+	dialect := l.session.Dialect()
 	keys := &timeKeys{}
 	var selected, differences, names, stored, listed, exact []string
 	for i, name := range l.load.Key {
 		at := slices.IndexFunc(l.load.Columns, func(c connectors.Column) bool { return c.Name == name })
-		column, kind := dialect.Quote(name), l.load.Columns[at].Type.Kind
+		column := dialect.Quote(name)
+		kind := l.load.Columns[at].Type.Kind
 		canonical := column
 		if isTime(kind) {
 			canonical = fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s NOT GLOB '%s' THEN %s(%[1]s, %[4]d) ELSE %[1]s END", column, canonicalPatterns[kind], reformatFunction, kind)
@@ -72,7 +74,7 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 
 var errKeyInTwoFormats = errcode.DuplicateKey.Errorf("the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
 
-// useStoredFormat gives a row's key the spelling under which it is stored. It returns how many stored rows have that key, up to 2.
+// useStoredFormat gives a row's key the format under which it is stored. It returns how many stored rows have that key, up to 2.
 func (k *timeKeys) useStoredFormat(row []driver.NamedValue) (matches int, err error) {
 	k.args = k.args[:0]
 	for i, column := range k.columns {
@@ -89,7 +91,8 @@ func (k *timeKeys) useStoredFormat(row []driver.NamedValue) (matches int, err er
 		err := rows.Next(stored)
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 		for i, column := range k.columns {

@@ -12,7 +12,7 @@ import (
 const timeFunction = "stevedore_time"
 
 // timeOrder returns SQL that gives what canonicalTime does. A call of that costs several times more than reading the row,
-// so SQLite's own datetime takes the usual spellings. It would round a fraction of a second, which is therefore kept apart.
+// so SQLite's own datetime takes the usual formats. It would round a fraction of a second, which is therefore kept apart.
 func timeOrder(expression string) string {
 	return fmt.Sprintf(`CASE WHEN typeof(%s) = 'text' AND %[1]s GLOB '[0-9][0-9][0-9][0-9]-*' THEN coalesce(CASE
 		WHEN substr(%[1]s, 20, 1) <> '.' THEN datetime(%[1]s)

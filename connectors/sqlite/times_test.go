@@ -13,7 +13,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-func TestEverySpellingOfATimeHasItsOneOrder(t *testing.T) {
+func TestEveryFormatOfATimeSortsTheSame(t *testing.T) {
 	opened, err := open(t.Context(), connectors.Endpoint{URL: "sqlite:" + filepath.Join(t.TempDir(), "none.db"), ReadOnly: true})
 	require.NoError(t, err)
 	defer opened.Close()

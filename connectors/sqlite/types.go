@@ -66,12 +66,14 @@ func columnOf(name, native string, strict bool) connectors.Column {
 	column := connectors.Column{Field: record.Field{Name: name}, Native: native}
 	upper := strings.ToUpper(native)
 	if upper == "" || upper == "ANY" && strict {
-		column.Untyped, column.Check = true, notNaN
+		column.Untyped = true
+		column.Check = notNaN
 		return column
 	}
 	for _, rule := range declared {
 		if rule.pattern.MatchString(upper) {
-			column.Type.Kind, column.Check = rule.kind, rule.check
+			column.Type.Kind = rule.kind
+			column.Check = rule.check
 			break
 		}
 	}

@@ -82,7 +82,8 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 }
 
 func newColumn(name, native string) (column connectors.Column) {
-	column.Name, column.Native = name, native
+	column.Name = name
+	column.Native = native
 	column.Type, column.Check = typeAndCheck(native)
 	return column
 }

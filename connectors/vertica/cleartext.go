@@ -54,7 +54,7 @@ func (l login) chooseTLS(ctx context.Context, node string) (mode string, exposur
 	}
 	method := int32(binary.BigEndian.Uint32(answer[5:]))
 	switch {
-	case answer[0] == 'E': // with no password in its hands, the driver can safely fetch the refusal
+	case answer[0] == 'E': // given no password, the driver can safely fetch the refusal
 		return "", exposure, l.refusalOf(ctx, node)
 	case answer[0] != 'R', method == common.AuthenticationCleartextPassword:
 		return "", exposure, exposure.LoginError()
@@ -83,7 +83,7 @@ func (l login) ask(ctx context.Context, node string, question msgs.FrontEndMsg, 
 	return answer, l.whyUnanswered(ctx, err)
 }
 
-// whyUnanswered words a failure as one of the driver's own login is worded.
+// whyUnanswered gives a failure the wording that it would have in the driver's own login.
 func (l login) whyUnanswered(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return errNoAnswer(l.timeout)

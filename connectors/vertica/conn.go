@@ -29,7 +29,7 @@ type conn struct {
 	rolledBack bool // an error has undone the whole transaction, and not just its statement
 }
 
-// call is a statement in the driver's hands. Its rows and error are set once it is done.
+// call is a statement that the driver is running. Its rows and error are set once it is done.
 type call struct {
 	done chan struct{}
 	rows driver.Rows
@@ -73,7 +73,8 @@ func (c *conn) close() {
 		return
 	}
 	c.closed = true
-	ended, last := make(chan struct{}), c.last
+	ended := make(chan struct{})
+	last := c.last
 	go func() {
 		defer close(ended)
 		if last != nil {

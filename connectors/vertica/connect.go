@@ -152,7 +152,7 @@ func whyUnsupported(err error) string {
 	return "asks for a kind of login that is not supported, such as Kerberos (code " + code + "); have this user log in by password"
 }
 
-// whyUnreachable takes the cause from the end of the driver's account of a failed dial, or names the option that would mend a fault of TLS.
+// whyUnreachable takes the cause from the end of the driver's account of a failed dial, or names the option that would fix a fault of TLS.
 func whyUnreachable(err error) string {
 	text := err.Error()
 	switch {

@@ -12,8 +12,9 @@ import (
 const textFormat = `DELIMITER '|' ENCLOSED BY ''''`
 
 const (
-	delimiter, quote = '|', '\''
-	escaped          = "\\|\n'"
+	delimiter = '|'
+	quote     = '\''
+	escaped   = "\\|\n'"
 )
 
 // encoder makes COPY's input.
@@ -23,7 +24,7 @@ type encoder struct {
 }
 
 // appendRows adds a line for each row. The row's number comes first, so that a reject
-// names its source, and so that no line is empty: the server would skip such a one without a word.
+// names its source, and so that no line is empty: the server would skip such a one silently.
 func (e *encoder) appendRows(out []byte, firstNumber int64, batch *record.Batch) []byte {
 	longest := e.measure(batch)
 	for first := 0; first < batch.Len(); first += e.lines.Len() {

@@ -36,7 +36,7 @@ var errorKinds = map[string]*errcode.Kind{
 	"55V03": errcode.DatabaseLocked, "40V01": errcode.Deadlock, "40001": errcode.Deadlock,
 }
 
-// classify files a statement's error in the message catalogue.
+// classify gives a statement's error its errcode kind.
 func (c *conn) classify(err error) error {
 	if err == nil {
 		return nil

@@ -51,7 +51,7 @@ func inexactFloats(reason string) error {
 		"set the connection's option floats=rounded to read 15 digits, or cast the column to NUMERIC in a query", reason)
 }
 
-// trialFloats are in the spelling that appendFloat gives.
+// trialFloats are in the format that appendFloat gives.
 var trialFloats = []string{"0.30000000000000004", "-1.489968353486419", "0.9999999999999999", "2.9999999999999996", "1.2345678901234567e+300", "-7.654321098765431e-300", "0"}
 
 // checkFloats tries the arithmetic on known values, before a session first relies on it.

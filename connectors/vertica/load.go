@@ -72,7 +72,8 @@ func (l *loader) statement() string {
 	table := dialect.QuoteTable(l.load.Table.Name)
 	columns := l.numberColumn + " FILLER INT"
 	if l.staging != "" {
-		table, columns = l.staging, l.numberColumn
+		table = l.staging
+		columns = l.numberColumn
 	}
 	for _, column := range l.load.Columns {
 		columns += ", " + dialect.Quote(column.Name)
@@ -186,7 +187,8 @@ func (l *loader) counts(ctx context.Context) (accepted, rejected int64, err erro
 // traceRejects goes by the number that starts each rejected line. The table's own row_number may be -1.
 func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(connectors.Refusal) error) error {
 	query := "SELECT CAST(SPLIT_PART(CAST(SUBSTR(rejected_data, 1, 20) AS VARCHAR(80)), '|', 1) AS INT), rejected_reason FROM " + l.rejectTable + " ORDER BY 1"
-	traced, last := int64(0), -1
+	traced := int64(0)
+	last := -1
 	_, err := l.session.query(ctx, query, bufferOnDisk, func(cells [][]byte) error {
 		row, err := strconv.Atoi(string(cells[0]))
 		if err != nil || row <= last {

@@ -26,7 +26,7 @@ type reader struct {
 // resultColumn describes one column of a result.
 type resultColumn struct {
 	record.Field
-	native string // as the catalog would spell it
+	native string // as the catalog would write it
 }
 
 func columnsOf(rows driver.Rows) []resultColumn {

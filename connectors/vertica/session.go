@@ -147,7 +147,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 
 func (s *session) noteChange() {
 	if !s.changed {
-		s.changed, s.rolledBack = true, false
+		s.changed = true
+		s.rolledBack = false
 	}
 }
 
@@ -183,13 +184,14 @@ func (s *session) rollBack(ctx context.Context) {
 	if s.changed {
 		_ = s.run(ctx, "ROLLBACK")
 	}
-	s.changed, s.loaded = false, false
+	s.changed = false
+	s.loaded = false
 }
 
 func (s *session) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	s.rollBack(ctx) // frees the locks before Close returns; hanging up does the rest
+	s.rollBack(ctx) // frees the locks before Close returns; disconnecting does the rest
 	s.close()
 	for _, table := range s.sharedTables {
 		_ = s.runInOtherSession(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows

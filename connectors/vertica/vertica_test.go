@@ -125,7 +125,8 @@ func TestValuesThatDoubleInLengthLeaveTheirNeighboursAlone(t *testing.T) {
 	d := onVertica(t)
 	d.SQL("CREATE TABLE $s.t (id int, a varchar(65000), at timestamptz)")
 	for _, size := range []int{1, 40, 3000, 60_000} {
-		csv, want := "id,a,at\n", []string{}
+		csv := "id,a,at\n"
+		want := []string{}
 		for id := range 40 {
 			text := strings.Repeat(`|\'`, size/3+1)[:size-id%2*(size-1)]
 			csv = csv + fmt.Sprintf("%d,%s,2026-01-31T13:45:00.123456Z\n", id, text)

@@ -105,7 +105,7 @@ func TestWhatCannotRunIsRefused(t *testing.T) {
 	}
 }
 
-func TestAVariableIsSpelledForItsPlace(t *testing.T) {
+func TestAVariableIsEscapedForItsPlace(t *testing.T) {
 	text := record.TextValue(`a'"\`)
 	for _, c := range []struct {
 		dialect    connectors.Dialect

@@ -151,7 +151,7 @@ func (c Conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	if !c.Wire.IsClosed() && !c.Wire.IsBusy() && c.InTransaction() {
-		_ = c.Run(ctx, "ROLLBACK") // frees the locks before Close returns; hanging up does the rest
+		_ = c.Run(ctx, "ROLLBACK") // frees the locks before Close returns; disconnecting does the rest
 	}
 	err := c.Wire.Close(ctx)
 	select { // a cancelled statement is being stopped in the background

@@ -34,7 +34,7 @@ func connectError(config *pgconn.Config, err error) error {
 	return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
 }
 
-// Classify files an error of a statement in the message catalogue.
+// Classify gives a statement's error its errcode kind.
 func Classify(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {

@@ -60,7 +60,8 @@ func startServer(t *testing.T, issued *testtls.Issued) server {
 	}
 	command := func(program string, args ...string) *exec.Cmd {
 		c := exec.Command(filepath.Join(programs[len(programs)-1], program), append(args, "-D", data)...)
-		c.Dir, c.SysProcAttr = dir, &syscall.SysProcAttr{Credential: owner}
+		c.Dir = dir
+		c.SysProcAttr = &syscall.SysProcAttr{Credential: owner}
 		return c
 	}
 

@@ -25,7 +25,7 @@ var CAOption = connectors.Option{
 	Help: "For verify-full and verify-ca, a PEM file. Empty trusts ~/.postgresql/root.crt, or else the system's authorities.",
 }
 
-// escapeSpaces spells the spaces in a URL's options as pgconn reads them. To it, a + is a plus.
+// escapeSpaces writes the spaces in a URL's options as pgconn reads them. To it, a + is a plus.
 func escapeSpaces(url string) string {
 	address, options, found := strings.Cut(url, "?")
 	if !found {
@@ -86,7 +86,7 @@ func (c *guardedConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-// classify names the option that would mend a failure to do with TLS. For any other it returns nil.
+// classify names the option that would fix a failure to do with TLS. For any other it returns nil.
 func (g *passwordGuard) classify(config *pgconn.Config, err error) error {
 	const wrongPassword = "28P01"
 	refusal, serverRefused := errors.AsType[*pgconn.PgError](err)

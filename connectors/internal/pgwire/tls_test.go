@@ -67,7 +67,8 @@ func (n *network) connect(t *testing.T, url string) (pgwire.Conn, error) {
 func TestTLSAndPasswords(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	issued := testtls.Issue(t)
-	plain, secure := startServer(t, nil), startServer(t, &issued)
+	plain := startServer(t, nil)
+	secure := startServer(t, &issued)
 	const inClear = "in_clear:" + password
 
 	requireRefused := func(t *testing.T, url string) {

@@ -101,7 +101,7 @@ var kinds = map[int64]*errcode.Kind{
 	1219: errcode.InvalidEncoding, 1220: errcode.InvalidEncoding, 1221: errcode.InvalidEncoding, 1224: errcode.InvalidJSON,
 }
 
-// Err returns the row's reason, filed in the message catalogue.
+// Err returns the row's reason, with its errcode kind.
 func (r Row) Err() error {
 	kind := kinds[r.Int(Code)]
 	switch column := r.Text(ColumnType); {

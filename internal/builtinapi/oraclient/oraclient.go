@@ -1,4 +1,4 @@
-// Package oraclient is the one door to Oracle's client library, so that a test can stand behind it.
+// Package oraclient is the only caller of Oracle's client library, so that a test can replace it.
 package oraclient
 
 import (
@@ -38,7 +38,7 @@ func Connect(ctx context.Context, params godror.ConnectionParams) (driver.Conn, 
 		case done <- outcome{conn, err}:
 		case <-ctx.Done():
 			if err == nil {
-				_ = conn.Close() // nobody is left to tell
+				_ = conn.Close() // the caller has gone
 			}
 		}
 	}()

@@ -15,12 +15,14 @@ import (
 // bind turns a call's arguments into rows. It takes only the types that are safe in godror, and fails as the client library does.
 func (c *conn) bind(args []driver.NamedValue) [][]value {
 	var all []value
-	count, afterLong := 0, false
+	count := 0
+	afterLong := false
 	for i, arg := range args {
 		length, at := c.arrayOf(arg.Value)
 		if i == 0 {
 			c.bound = append(c.bound[:0], make([]value, max(1, length)*len(args))...) // empty arrays run once, with NULLs
-			count, all = length, c.bound
+			count = length
+			all = c.bound
 		} else if length != count {
 			raise(0, "PlSQLArrays is not set, but has different lengthed slices")
 		}

@@ -49,7 +49,8 @@ func (p *parser) dataType() dataType {
 		}
 		p.expect(")")
 	}
-	first, second := append(sizes, 0)[0], append(sizes, 0, 0)[1]
+	first := append(sizes, 0)[0]
+	second := append(sizes, 0, 0)[1]
 	switch t.family {
 	case "VARCHAR", "VARCHAR2", "CHAR", "RAW":
 		t.length = first
@@ -60,7 +61,8 @@ func (p *parser) dataType() dataType {
 			t.family = "VARCHAR2"
 		}
 	case "NVARCHAR2", "NCHAR":
-		t.length, t.inCharacters = first, true
+		t.length = first
+		t.inCharacters = true
 	case "NUMBER", "DECIMAL", "NUMERIC", "INTEGER", "INT":
 		if first > 38 {
 			raise(1727, "numeric precision specifier is out of range (1 to 38)")
@@ -73,7 +75,8 @@ func (p *parser) dataType() dataType {
 		t.hasScale = true
 		t.zoned = p.accept("WITH", "TIME", "ZONE")
 		if p.accept("WITH", "LOCAL", "TIME", "ZONE") {
-			t.zoned, t.local = true, true
+			t.zoned = true
+			t.local = true
 		}
 	case "DATE", "BINARY_DOUBLE", "BINARY_FLOAT", "CLOB", "NCLOB", "BLOB", "LONG", "XMLTYPE", "JSON", "BOOLEAN":
 	default:
@@ -114,7 +117,7 @@ func (t dataType) bytes() int {
 	return t.length
 }
 
-// store returns what a column keeps of a value. It rounds and replaces without a word wherever Oracle does.
+// store returns what a column keeps of a value. It rounds and replaces silently wherever Oracle does.
 func (t dataType) store(v value, charset string, name func() string) value {
 	if v.isNull() {
 		return v
@@ -145,7 +148,8 @@ func (t dataType) store(v value, charset string, name func() string) value {
 		if !t.zoned {
 			v.micros += int64(v.offset) * 1e6
 		}
-		at, unit := time.UnixMicro(v.micros).UTC(), time.Second
+		at := time.UnixMicro(v.micros).UTC()
+		unit := time.Second
 		for range t.scale {
 			unit /= 10
 		}
@@ -189,11 +193,13 @@ func (t dataType) storeBytes(v value, charset string, name func() string) value 
 	if !v.isLOB && len(v.text) > 4000 && t.isLOB() {
 		raise(1461, "can bind a LONG value only for insert into a LONG column")
 	}
-	size, characters := len(v.text), 0
+	size := len(v.text)
+	characters := 0
 	keepsEveryCharacter := charset == "AL32UTF8" || v.national && t.isNational()
 	if !isBinary {
 		v = text(v.String())
-		size, characters = len(v.text), utf8.RuneCountInString(v.text)
+		size = len(v.text)
+		characters = utf8.RuneCountInString(v.text)
 	}
 	if !isBinary && !keepsEveryCharacter { // any other set stands for Latin-1
 		size = characters
@@ -208,7 +214,8 @@ func (t dataType) storeBytes(v value, charset string, name func() string) value 
 		characters = len(utf16.Encode([]rune(v.text)))
 		size = 2 * characters
 	}
-	v.isLOB, v.national = t.isLOB(), t.isNational()
+	v.isLOB = t.isLOB()
+	v.national = t.isNational()
 	if !t.isLOB() && !t.isLong() && (size > t.bytes() || characters > t.length) {
 		raise(12899, "value too large for column %s (actual: %d, maximum: %d)", name(), size, t.length)
 	}

@@ -124,7 +124,8 @@ func (t *table) placesOf(names []string, given int) (places []int) {
 }
 
 func (p *parser) deletion() command {
-	name, where := p.objectName(), p.where()
+	name := p.objectName()
+	where := p.where()
 	return func(outer *scope) (count int) {
 		t := outer.conn.table(name)
 		s := outer.over(t.relation())
@@ -145,7 +146,8 @@ func (p *parser) update() command {
 	p.expect("SET")
 	column := p.name()
 	p.expect("=")
-	change, where := p.primary(), p.where()
+	change := p.primary()
+	where := p.where()
 	return func(outer *scope) (count int) {
 		t := outer.conn.table(name)
 		s := outer.over(t.relation())
@@ -164,7 +166,8 @@ func (p *parser) update() command {
 }
 
 func (p *parser) merge() command {
-	name, alias := p.objectName(), p.name()
+	name := p.objectName()
+	alias := p.name()
 	p.expect("USING")
 	source := p.source()
 	p.expect("ON", "(")
@@ -187,7 +190,8 @@ func (p *parser) merge() command {
 	p.expect("WHEN", "NOT", "MATCHED", "THEN", "INSERT")
 	insert := p.insertion()
 	return func(outer *scope) int {
-		t, given := outer.conn.table(name), source(outer)
+		t := outer.conn.table(name)
+		given := source(outer)
 		s := outer.over(relation{columns: slices.Concat(given.columns, t.relation().as(alias).columns)})
 		for _, row := range t.rows {
 			s.row = slices.Concat(given.rows[0], row.values)

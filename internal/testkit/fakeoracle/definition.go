@@ -173,10 +173,12 @@ func (p *parser) newColumn(t *table, parents map[*constraint]objectName) {
 		case p.accept("UNIQUE"):
 			rule.kind = "U"
 		case p.accept("CHECK"):
-			rule.kind, rule.holds = "C", p.primary()
+			rule.kind = "C"
+			rule.holds = p.primary()
 		default:
 			p.expect("REFERENCES")
-			rule.kind, parents[rule] = "R", p.objectName()
+			rule.kind = "R"
+			parents[rule] = p.objectName()
 			if p.peek() == "(" {
 				p.names()
 			}

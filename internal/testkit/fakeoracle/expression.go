@@ -29,9 +29,11 @@ func (s *scope) over(r relation) *scope {
 
 // each works an expression out for every row.
 func (s *scope) each(e expression) []value {
-	values, at := make([]value, len(s.rows)), *s
+	values := make([]value, len(s.rows))
+	at := *s
 	for i, row := range s.rows {
-		at.row, at.place = row, i
+		at.row = row
+		at.place = i
 		values[i] = e(&at)
 	}
 	return values
@@ -51,7 +53,8 @@ func (p *parser) chain(operator string, decisive bool, operand func() expression
 	}
 	right := p.chain(operator, decisive, operand)
 	return func(s *scope) value {
-		a, b := left(s), right(s)
+		a := left(s)
+		b := right(s)
 		if a == truth(decisive) || b == truth(decisive) {
 			return truth(decisive)
 		}
@@ -85,7 +88,8 @@ func (p *parser) concatenation(left expression) expression {
 	}
 	right := p.concatenation(p.primary())
 	return func(s *scope) value {
-		a, b := left(s), right(s)
+		a := left(s)
+		b := right(s)
 		joined := text(a.String() + b.String())
 		joined.isLOB = a.isLOB || b.isLOB
 		joined.national = a.national || b.national
@@ -124,7 +128,8 @@ func (p *parser) comparison(left expression) expression {
 		p.next()
 		right := p.primary()
 		return func(s *scope) value {
-			a, b := left(s), right(s)
+			a := left(s)
+			b := right(s)
 			return truth(slices.Contains(accepted, compare(a, b))).onlyIf(!a.isNull() && !b.isNull())
 		}
 	}
@@ -196,12 +201,14 @@ func (p *parser) primary() expression {
 	case token[0]-'0' <= 9:
 		return constant(numberLiteral(p.next()))
 	}
-	qualifier, name := "", p.name()
+	qualifier := ""
+	name := p.name()
 	if p.accept("(") {
 		return p.call(name)
 	}
 	if p.accept(".") {
-		qualifier, name = name, p.name()
+		qualifier = name
+		name = p.name()
 	}
 	return func(s *scope) value {
 		i := s.find(qualifier, name)
@@ -242,7 +249,8 @@ func (p *parser) cases() expression {
 	p.expect("WHEN")
 	condition := p.expression()
 	p.expect("THEN")
-	result, rest := p.expression(), p.cases()
+	result := p.expression()
+	rest := p.cases()
 	return func(s *scope) value {
 		if condition(s).truth {
 			return result(s)
@@ -318,7 +326,8 @@ func (p *parser) window(function string, arg expression) expression {
 	p.expect(")")
 	return func(s *scope) value {
 		var peers []int
-		own, keys := partition(s), s.each(order)
+		own := partition(s)
+		keys := s.each(order)
 		for i, part := range s.each(partition) {
 			if compare(part, own) == 0 {
 				peers = append(peers, i)

@@ -61,7 +61,8 @@ func (p *parser) query() query {
 		s.rows = kept
 		result := project(s)
 		result.rows = order(s, result)
-		if seen := map[string]bool{}; isDistinct {
+		if isDistinct {
+			seen := map[string]bool{}
 			result.rows = slices.DeleteFunc(result.rows, func(row []value) (repeated bool) {
 				repeated, seen[keyOf(row)] = seen[keyOf(row)], true
 				return repeated
@@ -167,9 +168,11 @@ func (p *parser) order() func(source *scope, result relation) [][]value {
 			places[i] = i
 		}
 		for _, k := range slices.Backward(keys) {
-			rows, at := result.rows, k.place-1
+			rows := result.rows
+			at := k.place - 1
 			if k.name != "" {
-				rows, at = source.rows, source.find("", k.name)
+				rows = source.rows
+				at = source.find("", k.name)
 			}
 			slices.SortStableFunc(places, func(a, b int) int { return k.direction * compare(rows[a][at], rows[b][at]) })
 		}

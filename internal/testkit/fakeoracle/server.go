@@ -94,11 +94,11 @@ func (s *Server) Record() Record {
 // Driver returns the real connector, with this server behind it.
 func (s *Server) Driver() connectors.Driver {
 	genuine := oracle.Driver()
-	standIn := genuine
-	standIn.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+	fake := genuine
+	fake.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 		return genuine.Open(oraclient.WithDialer(ctx, s.login), endpoint)
 	}
-	return standIn
+	return fake
 }
 
 // Serve makes this server a folder's connection "db".
@@ -156,7 +156,7 @@ func LiveURL(t testing.TB) string {
 	return url
 }
 
-// OnBoth runs a test with "db" on a stand-in, and again on a real server if there is one.
+// OnBoth runs a test with "db" on a fake, and again on a real server if there is one.
 func OnBoth(t *testing.T, test func(*testing.T, *scripttest.Folder)) {
 	t.Run("stand-in", func(t *testing.T) {
 		f := scripttest.New(t)

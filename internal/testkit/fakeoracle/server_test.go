@@ -11,8 +11,8 @@ import (
 	"stevedore/internal/testkit/scripttest"
 )
 
-// The connector's checks are tested against these changes. On a real server, this test also checks the stand-in.
-func TestTheServerChangesValuesWithoutAWord(t *testing.T) {
+// The connector's checks are tested against these changes. On a real server, this test also checks the fake.
+func TestTheServerChangesValuesSilently(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		for _, c := range []struct{ column, given, stored string }{
 			{"NUMBER(5,2)", "1.005", "1.01"},

@@ -119,7 +119,8 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 			return nil, c.fail(fault)
 		default:
 			setField(fault, "offset", i)
-			partial.Errs, partial.Unaffected = append(partial.Errs, fault), append(partial.Unaffected, i)
+			partial.Errs = append(partial.Errs, fault)
+			partial.Unaffected = append(partial.Unaffected, i)
 		}
 	}
 	if len(partial.Errs) > 0 {

@@ -87,7 +87,8 @@ func (t *table) insert(s *scope, values []value) {
 		}
 	}
 	row := &storedRow{values: values, maker: c}
-	t.rows, c.changes = append(t.rows, row), append(c.changes, change{table: t, row: row})
+	t.rows = append(t.rows, row)
+	c.changes = append(c.changes, change{table: t, row: row})
 	for _, rule := range t.constraints {
 		if rule.index != nil {
 			key, _ := t.keyIn(values, rule.columns)
@@ -124,7 +125,8 @@ func (s *scope) isTaken(rule *constraint, key string) bool {
 
 // waitedFor sleeps until some transaction ends, if another session has the row locked.
 func (s *scope) waitedFor(row *storedRow) bool {
-	c, holder := s.conn, row.maker
+	c := s.conn
+	holder := row.maker
 	if holder == nil {
 		holder = row.deleter
 	}
@@ -173,7 +175,8 @@ func (t *table) delete(s *scope, row *storedRow) {
 	s.awaitTable(t)
 	for s.waitedFor(row) {
 	}
-	row.deleter, s.conn.changes = s.conn, append(s.conn.changes, change{table: t, row: row, deleted: true})
+	row.deleter = s.conn
+	s.conn.changes = append(s.conn.changes, change{table: t, row: row, deleted: true})
 }
 
 func (c *conn) undoTo(mark int) {

@@ -1,4 +1,4 @@
-// Package fakeredshift is a stand-in for Amazon Redshift, for tests only. It
+// Package fakeredshift imitates Amazon Redshift, for tests only. It
 // speaks the wire protocol in front of a real PostgreSQL and a loopback S3
 // server, imitates where Redshift differs, and refuses what Redshift lacks.
 package fakeredshift
@@ -49,7 +49,7 @@ type Switches struct {
 	RefusesSuper   bool // as a case-insensitive database did in 2023
 	// LosesUnloadedFile has UNLOAD count a file's rows and not write it.
 	LosesUnloadedFile bool
-	// Refuses is a text that no load may hold, as a stand-in for the faults that only a server finds.
+	// Refuses is a text that no load may hold, to imitate the errors that only a server finds.
 	Refuses string
 }
 
@@ -72,7 +72,7 @@ const Role = "arn:aws:iam::123456789012:role/loader"
 // ExpiredToken is a session token that has run out by the time that the cluster uses it.
 const ExpiredToken = "expired-token"
 
-// Cluster is a running stand-in.
+// Cluster is a running fake.
 type Cluster struct {
 	Switches
 	S3   *fakes3.Server
@@ -125,7 +125,8 @@ func Start(t testing.TB, switches Switches) *Cluster {
 		sessions: map[uint32]*session{}, temporary: map[string][]string{}, foreign: map[string]string{},
 	}
 	t.Cleanup(c.dropUsers) // after their database has gone
-	c.upstream, c.S3 = testpg.URL(t), fakes3.Start(t)
+	c.upstream = testpg.URL(t)
+	c.S3 = fakes3.Start(t)
 	c.admin = testpg.Connect(t, c.upstream)
 	c.Admin(catalog)
 	switch {
@@ -200,7 +201,7 @@ func (c *Cluster) dropUsers() {
 	require.NoError(c.t, err)
 }
 
-// Admin runs PostgreSQL's own SQL behind the stand-in's back.
+// Admin runs PostgreSQL's own SQL behind the fake's back.
 func (c *Cluster) Admin(sql string) {
 	c.t.Helper()
 	c.mu.Lock()

@@ -38,7 +38,8 @@ func (c *command) number(option string) int {
 }
 
 func parseCopy(st statement) (*command, error) {
-	c, at := &command{options: map[string]string{}}, 1
+	c := &command{options: map[string]string{}}
+	at := 1
 	for ; at < len(st) && st.word(at) != "(" && st.word(at) != "from" && st.word(at) != "to"; at++ {
 		c.table += st.word(at)
 	}
@@ -64,7 +65,8 @@ func parseCopy(st statement) (*command, error) {
 
 func (c *command) readOptions(st statement, at int, flags, withValues []string) error {
 	for ; at < len(st); at++ {
-		name, ok := st.word(at), true
+		name := st.word(at)
+		ok := true
 		switch {
 		case name == "with", name == "format", name == "as":
 		case c.has(name):

@@ -151,7 +151,8 @@ func (l *load) noteError(slice int, url string, line line, bad *badField) {
 	if !l.HidesErrorsUntilEnd {
 		showsAt = new(time.Now().Add(l.ErrorLag))
 	}
-	c, last := l.columns[bad.at], details[len(details)-1]
+	c := l.columns[bad.at]
+	last := details[len(details)-1]
 	periods := strings.Map(func(r rune) rune {
 		if r > 127 {
 			return '.'

@@ -46,7 +46,8 @@ type line struct {
 
 // lines reads delimited text or CSV.
 func (l *load) lines(text string) iter.Seq[line] {
-	delimiter, quote := cmp.Or(l.options["delimiter"], "|"), ""
+	delimiter := cmp.Or(l.options["delimiter"], "|")
+	quote := ""
 	if l.has("csv") {
 		delimiter = cmp.Or(l.options["delimiter"], ",")
 		quote = cmp.Or(l.options["quote"], `"`)
@@ -60,7 +61,8 @@ func (l *load) lines(text string) iter.Seq[line] {
 			if record > l.number("ignoreheader") && !yield(line{number, raw, fields}) {
 				return
 			}
-			text, first = text[min(end+1, len(text)):], last+1
+			text = text[min(end+1, len(text)):]
+			first = last + 1
 		}
 	}
 }
@@ -73,13 +75,15 @@ func readFields(text, delimiter, quote string) (fields []field, end int) {
 			if end > f.position {
 				f.text += quote
 			}
-			f.text, end = f.text+inside, min(len(text), end+len(inside)+2)
+			f.text = f.text + inside
+			end = min(len(text), end+len(inside)+2)
 		}
 		length := strings.IndexAny(text[end:], delimiter+"\n")
 		if length < 0 {
 			length = len(text) - end
 		}
-		f.text, end = f.text+text[end:end+length], end+length
+		f.text = f.text + text[end:end+length]
+		end = end + length
 		fields = append(fields, f)
 		if end == len(text) || text[end] == '\n' {
 			return fields, end
@@ -144,7 +148,7 @@ var (
 	}
 )
 
-// read returns a field as PostgreSQL must hear it, or Redshift's code and reason for refusing it.
+// read returns a field as PostgreSQL takes it, or Redshift's code and reason for refusing it.
 func (c column) read(text string, rounds bool) (value string, code int, reason string) {
 	switch c.kind {
 	case "int2", "int4", "int8", "oid":
@@ -158,7 +162,8 @@ func (c column) read(text string, rounds bool) (value string, code int, reason s
 		scale := c.size & 0xffff
 		if parts == nil || len(parts[2]) > c.size>>16-scale {
 			return "", 1209, "Invalid decimal"
-		} else if !rounds {
+		}
+		if !rounds {
 			text = parts[1] + "0" + parts[2] + "." + parts[3][:min(scale, len(parts[3]))]
 		}
 	case "float4", "float8":
@@ -192,7 +197,8 @@ func superFault(text string) string {
 	if !json.Valid([]byte(text)) {
 		return "Invalid JSON for SUPER"
 	}
-	decoder, depth := json.NewDecoder(strings.NewReader(text)), 0
+	decoder := json.NewDecoder(strings.NewReader(text))
+	depth := 0
 	decoder.UseNumber()
 	for {
 		token, err := decoder.Token()

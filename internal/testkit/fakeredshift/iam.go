@@ -13,7 +13,7 @@ import (
 	"stevedore/internal/testkit/fakes3"
 )
 
-// The names by which AWS knows the stand-in.
+// The names by which AWS knows the fake.
 const (
 	ClusterID = "warehouse"
 	Workgroup = "analytics"
@@ -55,7 +55,8 @@ func (c *Cluster) serveProvisioned(w http.ResponseWriter, r *http.Request) (call
 		w.WriteHeader(status)
 		fmt.Fprintf(w, "<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>", code, text)
 	}
-	action, user := r.FormValue("Action"), "IAM:"+r.FormValue("DbUser")
+	action := r.FormValue("Action")
+	user := "IAM:" + r.FormValue("DbUser")
 	if action == "GetClusterCredentialsWithIAM" {
 		user = "IAMR:" + c.User
 	}
@@ -97,10 +98,12 @@ func (c *Cluster) issue(user string) (password string) {
 func (s *session) account() (role, password string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	role, password = s.user, Password
+	role = s.user
+	password = Password
 	if issued := s.temporary[s.user]; len(issued) > 0 {
 		_, role, _ = strings.Cut(s.user, ":")
-		password, s.temporary[s.user] = issued[0], issued[1:]
+		password = issued[0]
+		s.temporary[s.user] = issued[1:]
 	}
 	if !slices.Contains(s.users, role) {
 		return "", password

@@ -12,7 +12,8 @@ var errIdentity = fault("0A000", "cannot set an identity column to a value")
 
 // checkIdentity refuses an INSERT or a MERGE that lists an identity column among those that it inserts.
 func (s *session) checkIdentity(ctx context.Context, st statement) error {
-	table, at := st.word(2), 3
+	table := st.word(2)
+	at := 3
 	for ; st.word(at) == "."; at += 2 {
 		table += "." + st.word(at+1)
 	}

@@ -114,7 +114,8 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 func (s *session) challengeMD5(password string) bool {
 	salt := rand.Text()[:4]
 	s.client.Send(&pgproto3.AuthenticationMD5Password{Salt: [4]byte([]byte(salt))})
-	_, _ = s.client.Flush(), s.client.SetAuthType(pgproto3.AuthTypeMD5Password)
+	_ = s.client.Flush()
+	_ = s.client.SetAuthType(pgproto3.AuthTypeMD5Password)
 	reply, _ := s.client.Receive()
 	answer, ok := reply.(*pgproto3.PasswordMessage)
 	return ok && answer.Password == fmt.Sprintf("md5%x", md5.Sum(fmt.Appendf(nil, "%x%s", md5.Sum([]byte(password+s.user)), salt)))
@@ -123,7 +124,8 @@ func (s *session) challengeMD5(password string) bool {
 // challengeSHA256 asks as AWS's JDBC driver expects to be asked. The answer has the letter of CopyData.
 func (s *session) challengeSHA256(password string) bool {
 	word := func(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
-	salt, nonce := []byte(rand.Text()), []byte(rand.Text()[:9])
+	salt := []byte(rand.Text())
+	nonce := []byte(rand.Text()[:9])
 	body := slices.Concat(word(13), word(0), word(len(salt)), salt, word(len(nonce)), nonce)
 	_, _ = s.conn.Write(slices.Concat([]byte{'R'}, word(4+len(body)), body))
 	reply, _ := s.client.Receive()

@@ -10,7 +10,7 @@ import (
 	"stevedore/internal/testkit/fakeredshift"
 )
 
-// These tests keep the stand-in strict. A lenient one would let code through that works only on PostgreSQL.
+// These tests keep the fake strict. A lenient one would let code through that works only on PostgreSQL.
 
 func connect(t *testing.T, cluster *fakeredshift.Cluster, parameters string) (*pgconn.PgConn, error) {
 	conn, err := pgconn.Connect(t.Context(), strings.Replace(cluster.URL, "redshift:", "postgres:", 1)+parameters)

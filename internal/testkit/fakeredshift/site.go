@@ -25,7 +25,7 @@ type Site struct {
 	t     *testing.T
 }
 
-// On returns a site on a stand-in.
+// On returns a site on a fake.
 func On(t *testing.T, switches Switches) *Site {
 	cluster := Start(t, switches)
 	s := newSite(t, cluster.URL, cluster.S3.URL("stage"))
@@ -33,7 +33,7 @@ func On(t *testing.T, switches Switches) *Site {
 	return s
 }
 
-// Everywhere runs a test on a stand-in, and on a real cluster if there is one.
+// Everywhere runs a test on a fake, and on a real cluster if there is one.
 func Everywhere(t *testing.T, test func(*testing.T, *Site)) {
 	t.Run("stand-in", func(t *testing.T) { test(t, On(t, Switches{})) })
 	t.Run("live", func(t *testing.T) {

@@ -38,7 +38,8 @@ func split(sql string) (statements []statement) {
 			current = append(current, next)
 		}
 		if (next.text == ";" || sql == "") && len(current) > 0 {
-			statements, current = append(statements, current), nil
+			statements = append(statements, current)
+			current = nil
 		}
 	}
 	return statements
@@ -83,7 +84,8 @@ func (s *session) execute(ctx context.Context, p portal) error {
 		return fault("42601", "Statement is too large. Statement Size: %d bytes. Maximum Allowed: 16777216 bytes", len(p.sql))
 	}
 	s.locked(func() { s.statements = append(s.statements, p.sql) })
-	st, wasOpen := split(p.sql)[0], s.server.TxStatus() != 'I'
+	st := split(p.sql)[0]
+	wasOpen := s.server.TxStatus() != 'I'
 	tag, err := s.run(ctx, st, p)
 	if err == nil {
 		err = s.noteEffects(ctx, st, wasOpen)
@@ -152,7 +154,8 @@ func (s *session) transactionEnded(ctx context.Context, committed bool) {
 	} else if s.RollbackLosesCopyID {
 		s.copyID = s.committedCopyID
 	}
-	s.hasCursor, s.hasLoaded = false, false
+	s.hasCursor = false
+	s.hasLoaded = false
 	if s.HidesErrorsUntilEnd {
 		s.locked(func() {
 			_, _ = s.admin.Exec(ctx, "UPDATE standin.errors SET shows_at = now() WHERE shows_at IS NULL AND session = $1", s.server.PID())
@@ -164,7 +167,7 @@ func (s *session) transactionEnded(ctx context.Context, committed bool) {
 var newerThanRedshift = strings.Fields(`returning conflict overriding lateral check format string_agg regnamespace pg_export_snapshot pg_advisory_lock
 	pg_roles pg_enum pg_sequence pg_matviews pg_partitioned_table attidentity attgenerated relispartition relrowsecurity relhastriggers relpersistence`)
 
-// translate refuses what Redshift would, and returns the rest as PostgreSQL must hear it.
+// translate refuses what Redshift would, and returns the rest as PostgreSQL takes it.
 func (s *session) translate(st statement) (string, error) {
 	if err := s.checkCommand(st); err != nil {
 		return "", err
@@ -174,7 +177,8 @@ func (s *session) translate(st statement) (string, error) {
 		st = st.withoutLayout()
 	}
 	st = s.withStoredSchemas(st)
-	out, depth := slices.Clone(st), 0
+	out := slices.Clone(st)
+	depth := 0
 	for at := range st {
 		switch word := st.word(at); {
 		case word == "":
@@ -229,7 +233,7 @@ func (s *session) checkCommand(st statement) error {
 		if err != nil || digits > 2 {
 			return fault("22023", `%s is outside the valid range for parameter "extra_float_digits" (-15 .. 2)`, st.word(3))
 		}
-		s.extraFloatDigits, st[3].text = digits, "3" // PostgreSQL gives every digit, and spell cuts them
+		s.extraFloatDigits, st[3].text = digits, "3" // PostgreSQL gives every digit, and write cuts them
 	case first == "set" && !slices.Contains([]string{"datestyle", "timezone", "search_path", "statement_timeout"}, second):
 		return fault("42704", `unrecognized configuration parameter "%s"`, second)
 	}

@@ -38,7 +38,8 @@ func keyOf(r *http.Request) string {
 
 // admits answers a request that S3 would not serve, and returns false.
 func (s *Server) admits(w http.ResponseWriter, r *http.Request) bool {
-	policy, signature := s.policy.Load(), r.Header.Get("Authorization")
+	policy := s.policy.Load()
+	signature := r.Header.Get("Authorization")
 	w.Header().Set("X-Amz-Bucket-Region", Region)
 	switch {
 	case signature == "" && !policy.Public:

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// copySyntax is the part of COPY's grammar that the stand-in knows.
+// copySyntax is the part of COPY's grammar that the fake knows.
 var copySyntax = regexp.MustCompile(`^COPY (?P<table>\S+) \((?P<columns>[^)]+)\) FROM STDIN` +
 	`(?: DELIMITER (?P<delimiter>\S+))?(?: ENCLOSED BY (?P<quote>\S+))?(?: EXCEPTIONS (?P<exceptions>\S+))?` +
 	`(?: REJECTED DATA (?:AS TABLE (?P<rejectTable>\S+)|(?P<rejectFile>\S+)))?(?P<enforce> ENFORCELENGTH)?` +
@@ -50,7 +50,8 @@ func (s *session) copy(sql masked) error {
 		return err
 	}
 	s.send('G', []byte{0, 0, 0})
-	s.accepted, s.rejected = 0, 0
+	s.accepted = 0
+	s.rejected = 0
 	if err := l.readRecords(); err != nil {
 		return err
 	}
@@ -121,7 +122,8 @@ func (l *load) readRecords() error {
 			l.accepted++
 		default:
 			if row, err := l.parser.parse(record); err != nil {
-				l.rejected, l.rejects = l.rejected+1, append(l.rejects, reject{number, string(record), err.Error()})
+				l.rejected++
+				l.rejects = append(l.rejects, reject{number, string(record), err.Error()})
 			} else {
 				l.accepted++
 				l.loaded.WriteString(row)

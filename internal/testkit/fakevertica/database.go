@@ -54,7 +54,8 @@ func (d *Database) SQL(sql string) string {
 
 // BecomeNewUser points "db" at a user with no privileges, and returns its name.
 func (d *Database) BecomeNewUser() string {
-	name, password := uniqueName(), rand.Text()
+	name := uniqueName()
+	password := rand.Text()
 	d.SQL("CREATE USER " + name + " IDENTIFIED BY '" + password + "'")
 	d.atEnd("DROP USER " + name)
 	address, err := url.Parse(d.url)

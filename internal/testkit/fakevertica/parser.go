@@ -109,7 +109,7 @@ const datePattern, timePattern, zonePattern = `\d{4}-\d\d-\d\d`, `\d\d:\d\d:\d\d
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(` + pattern + `)$`) }
 
-// formats are the spellings that the manual gives. PostgreSQL then rounds what has too many digits, as Vertica does.
+// formats are those that the manual gives. PostgreSQL then rounds what has too many digits, as Vertica does.
 var formats = map[string]*regexp.Regexp{
 	"int": whole(`-?\d+`), "numeric": whole(`-?\d+(\.\d+)?`), "float": whole(`-?\d+(\.\d+)?(e[-+]\d+)?|NaN|-?Infinity`),
 	"boolean": whole(`t|f|true|false|1|0`), "uuid": whole(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`),

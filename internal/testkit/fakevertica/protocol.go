@@ -145,7 +145,8 @@ func (s *session) authenticate(startup string, secure bool) error {
 		return value
 	}
 	const askCleartext, askMD5, welcome, salt = 3, 5, 0, "salt"
-	s.user, s.autocommit = setting("user"), setting("autocommit") == "on"
+	s.user = setting("user")
+	s.autocommit = setting("autocommit") == "on"
 	if setting("database") == "closed" {
 		return &refusal{"FATAL", "3D000", "Database is closed"}
 	}
@@ -193,7 +194,7 @@ func (s *session) connectToPostgres() error {
 	}
 	config.RuntimeParams["extra_float_digits"] = "0" // Vertica prints a float with 15 digits
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
-		if notice.Severity == "NOTICE" { // the warnings are about the stand-in's own BEGIN and COMMIT
+		if notice.Severity == "NOTICE" { // the warnings are about the fake's own BEGIN and COMMIT
 			s.send('N', []byte("SNOTICE\x00M"+notice.Message+"\x00\x00"))
 		}
 	}

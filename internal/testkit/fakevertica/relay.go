@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Relay returns a URL that leads to the same server, stand-in or real, until a connection has sent it
+// Relay returns a URL that leads to the same server, fake or real, until a connection has sent it
 // some bytes. Then it forwards no more, calls interrupt, and drops the connection once that returns.
 func Relay(t testing.TB, serverURL string, bytes int64, interrupt func()) string {
 	return relay(t, serverURL, bytes, func(io.Writer, io.Reader) { interrupt() })

@@ -1,4 +1,4 @@
-// Package fakevertica is a stand-in for a Vertica server, for tests only. It speaks Vertica's wire protocol,
+// Package fakevertica imitates a Vertica server, for tests only. It speaks Vertica's wire protocol,
 // decodes COPY with code of its own, and keeps its tables in PostgreSQL. It is built from Vertica's
 // manual, so it proves our side of the protocol and not what Vertica's parser does.
 package fakevertica
@@ -24,7 +24,7 @@ import (
 // Password is that of the user dbadmin. It has the characters that a URL must escape.
 const Password = "s3cret/@:?"
 
-// Options say how a stand-in differs from a healthy, recent server.
+// Options say how a fake differs from a healthy, recent server.
 type Options struct {
 	Version  string           // such as "9.2.1-0"
 	TLS      *tls.Certificate // with one, the server insists on TLS
@@ -47,7 +47,7 @@ type Options struct {
 	OnStatement func(statement string)
 }
 
-// Server is a running stand-in.
+// Server is a running fake.
 type Server struct {
 	Options
 	Address string // host:port
@@ -66,7 +66,7 @@ type Server struct {
 //go:embed catalog.sql
 var catalog string
 
-// URL returns the real server in STEVEDORE_TEST_VERTICA if that is set, and otherwise a new stand-in.
+// URL returns the real server in STEVEDORE_TEST_VERTICA if that is set, and otherwise a new fake.
 func URL(t testing.TB) string {
 	if live := os.Getenv("STEVEDORE_TEST_VERTICA"); live != "" {
 		return live
@@ -74,7 +74,7 @@ func URL(t testing.TB) string {
 	return Start(t, Options{}).URL()
 }
 
-// Start starts a stand-in with an empty database, which stops when the test ends.
+// Start starts a fake with an empty database, which stops when the test ends.
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	options.Version = cmp.Or(options.Version, "24.1.0-0")

@@ -13,7 +13,7 @@ import (
 	"stevedore/internal/script/template"
 )
 
-// loadChecks are about the way of the rows to the server, so they are repeated through a store.
+// loadChecks depend on how the rows reach the server, so they are repeated through a store.
 var loadChecks = []Check{
 	{Claim: "every type comes back as it was loaded", run: typesRoundTrip},
 	{Claim: "NULL is told from the empty text and from its own spellings", run: nullIsNotEmpty},

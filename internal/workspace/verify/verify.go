@@ -1,4 +1,4 @@
-// Package verify proves a connector on a user's own server, in tables that it creates and drops.
+// Package verify checks a connector against a user's own server, in tables that it creates and drops.
 // The conformance suite runs the same checks.
 package verify
 
@@ -72,7 +72,7 @@ type Verifier struct {
 	dialect           connectors.Dialect
 }
 
-// New connects once, and changes nothing. The store is the connection through which rows can be staged, or empty.
+// New connects once, and changes nothing. The store is the connection through which rows can be loaded, or empty.
 func New(ctx context.Context, e *engine.Engine, connection, store string) (*Verifier, error) {
 	driver, url, err := e.Host.Connection(ctx, connection)
 	if err != nil {
