@@ -31,7 +31,8 @@ func IsLocalPeer(conn net.Conn) bool {
 	return false
 }
 
-// Exposure is a connection to another machine that has no TLS, although nobody asked for that. The zero value is any other connection.
+// Exposure is a connection to another machine that has no TLS, although nobody asked for that.
+// The zero value is any other connection.
 type Exposure struct {
 	Server string
 	Off    string // the option that turns TLS off, such as sslmode=disable
@@ -51,5 +52,6 @@ func (e Exposure) CheckStatement(statement string) error {
 }
 
 func (e Exposure) refuse(what string) error {
-	return errcode.CleartextPassword.Errorf("the connection to %s has no TLS, and the server %s; use TLS, or set %s if you trust the network", e.Server, what, e.Off)
+	return errcode.CleartextPassword.Errorf(
+		"the connection to %s has no TLS, and the server %s; use TLS, or set %s if you trust the network", e.Server, what, e.Off)
 }

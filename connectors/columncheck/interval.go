@@ -33,9 +33,16 @@ var (
 var units = func() map[string]unitLength {
 	byName := map[string]unitLength{}
 	for names, unit := range map[string]unitLength{
-		"millennium millennia mil mils": {inMonths, 12_000}, "century centuries c cent": {inMonths, 1200}, "decade decades dec decs": {inMonths, 120},
-		"year years y yr yrs": year, "month months mon mons": month, "week weeks w": {inDays, 7}, "day days d": day,
-		"hour hours h hr hrs": hour, "minute minutes m min mins": minute, "second seconds s sec secs": second,
+		"millennium millennia mil mils": {inMonths, 12_000},
+		"century centuries c cent":      {inMonths, 1200},
+		"decade decades dec decs":       {inMonths, 120},
+		"year years y yr yrs":           year,
+		"month months mon mons":         month,
+		"week weeks w":                  {inDays, 7},
+		"day days d":                    day,
+		"hour hours h hr hrs":           hour,
+		"minute minutes m min mins":     minute,
+		"second seconds s sec secs":     second,
 		"millisecond milliseconds ms msec msecs msecond mseconds": {inMicroseconds, 1000},
 		"microsecond microseconds us usec usecs usecond useconds": {inMicroseconds, 1},
 	} {
@@ -77,8 +84,9 @@ const number = `(\d+\.?\d*|\.\d+)`
 
 var (
 	// intervalField matches years-months with any days, a clock, or a number with its unit or the clock that makes it days.
-	intervalField = regexp.MustCompile(`(\d+)-(\d+)(?:-(\d+))?|(\d+):(\d+)(?::(\d+))?(\.\d*)?|` + number + `((?:e[-+]?\d{1,3})?)\s*([a-z]*)`)
-	startsClock   = regexp.MustCompile(`^\s*[-+]?\d+:|^\s*[-+]?\d+\s*$`)
+	intervalField = regexp.MustCompile(`(\d+)-(\d+)(?:-(\d+))?|(\d+):(\d+)(?::(\d+))?(\.\d*)?|` +
+		number + `((?:e[-+]?\d{1,3})?)\s*([a-z]*)`)
+	startsClock = regexp.MustCompile(`^\s*[-+]?\d+:|^\s*[-+]?\d+\s*$`)
 )
 
 func (r intervalRule) check(values *record.Column, row int) error {

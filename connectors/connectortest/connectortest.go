@@ -152,7 +152,8 @@ func (s *suite) loading(source string, members ...string) string {
 		members = append(members, `"s3_connection": `+quoted(storeConnection))
 	}
 	members = append(members, `"connection": "db", "table": `+quoted(s.table))
-	return `{"nodes": [{"id": "read", ` + source + `}, {"id": "load", "type": "table.write", "properties": {` + strings.Join(members, ", ") + `}}],
+	return `{"nodes": [{"id": "read", ` + source + `}, {"id": "load", "type": "table.write", "properties": {` +
+		strings.Join(members, ", ") + `}}],
 		"links": [{"from": "read", "to": "load"}]}`
 }
 

@@ -31,12 +31,15 @@ func (s *suite) firstColumn() string {
 
 func stagingLoadsEachFileOnce(s *suite) {
 	keyed := s.newTable("k_")
-	staging := fmt.Sprintf(`{"variables": [{"name": "fails", "type": "boolean", "default": false}], "sources": [{"name": "s", "location": ".", "schemas": [
+	staging := fmt.Sprintf(
+		`{"variables": [{"name": "fails", "type": "boolean", "default": false}], "sources": [{"name": "s", "location": ".", "schemas": [
 		{"name": "plain", "files": "day-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]},
 		{"name": "keyed", "files": "day-*.csv", "strategy": "file_list", "key": ["n"], "fields": [{"name": "n", "type": "integer"}]}]}],
 		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [
-			{"schema": "plain", "target_table": %s, "skip_old_files": true}, {"schema": "keyed", "target_table": %s, "skip_old_files": true, "bulk": true}]}},
-		{"id": "if", "type": "if", "properties": {"condition": "${fails}"}}, {"id": "fail", "type": "fail"}], "links": [{"from": "if.true", "to": "fail"}]}`, quoted(s.table), quoted(keyed))
+			{"schema": "plain", "target_table": %s, "skip_old_files": true},
+				{"schema": "keyed", "target_table": %s, "skip_old_files": true, "bulk": true}]}},
+		{"id": "if", "type": "if", "properties": {"condition": "${fails}"}},
+			{"id": "fail", "type": "fail"}], "links": [{"from": "if.true", "to": "fail"}]}`, quoted(s.table), quoted(keyed))
 	s.Write("day-1.csv", "n\n1\n2\n")
 	require.EqualValues(s.t, 4, s.MustRun(staging).Loaded)
 	s.Write("day-2.csv", "n\n2\n3\n")
@@ -69,7 +72,8 @@ func rehearseLoadAndReplay(s *suite) {
 func watermarkKeepsTiesApart(s *suite) {
 	s.WithProject()
 	s.create("n integer, changed timestamp")
-	newRows := `{"nodes": [` + s.reading(`"columns": ["n"], "watermark": "changed"`) + `, {"id": "out", "type": "file.write", "properties": {"path": "out.csv", "header": false}}],
+	newRows := `{"nodes": [` + s.reading(`"columns": ["n"], "watermark": "changed"`) +
+		`, {"id": "out", "type": "file.write", "properties": {"path": "out.csv", "header": false}}],
 		"links": [{"from": "read", "to": "out"}]}`
 	for _, n := range []string{"1", "2"} {
 		s.MustRun(s.loading(s.csv("n,changed\n" + n + ",2026-06-01 10:00:00.2509\n")))
@@ -79,9 +83,11 @@ func watermarkKeepsTiesApart(s *suite) {
 }
 
 func (s *suite) stagingInto(key string) string {
-	return fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": "days", "files": "day-*.csv", "strategy": "file_list", "key": [%s],
+	return fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": "days",
+		"files": "day-*.csv", "strategy": "file_list", "key": [%s],
 		"fields": [{"name": "n", "type": "integer"}, {"name": "id", "type": "integer"}]}]}],
-		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "days", "target_table": %s}]}},
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db",
+			"schemas": [{"schema": "days", "target_table": %s}]}},
 		{"id": "later", "type": "log"}]}`, key, quoted(s.table))
 }
 
@@ -89,7 +95,7 @@ func (s *suite) stagingInto(key string) string {
 func (s *suite) otherMachine() *scripttest.Folder {
 	other := scripttest.New(s.t)
 	other.Workspace.Toolbox = s.Workspace.Toolbox
-	other.Setup = s.Folder.Setup
+	other.Setup = s.Setup
 	return other
 }
 
@@ -140,8 +146,10 @@ func secondRunSendsNoDDL(s *suite) {
 	fields, err := json.Marshal(schema)
 	require.NoError(s.t, err)
 	name := "n" + strings.ToLower(rand.Text()[:8])
-	staging := fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": %q, "files": "day-*.csv", "strategy": "file_list", "fields": %s}]}],
-		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": %[1]q}]}}]}`, name, fields)
+	staging := fmt.Sprintf(`{"sources": [{"name": "s", "location": ".", "schemas": [{"name": %q,
+		"files": "day-*.csv", "strategy": "file_list", "fields": %s}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db",
+			"schemas": [{"schema": %[1]q}]}}]}`, name, fields)
 	day := func(n string) string {
 		return strings.Join(schema.Names(), ",") + "\n" + n + strings.Repeat(",", len(types)) + "\n"
 	}

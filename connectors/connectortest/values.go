@@ -12,7 +12,9 @@ import (
 )
 
 func typesRoundTrip(s *suite) {
-	types := slices.DeleteFunc(slices.Clone(testvalues.Types), func(as record.Type) bool { return slices.Contains(s.traits.Lacks, as.Kind) })
+	types := slices.DeleteFunc(slices.Clone(testvalues.Types), func(as record.Type) bool {
+		return slices.Contains(s.traits.Lacks, as.Kind)
+	})
 	schema := testvalues.Schema(append([]record.Type{{Kind: record.Integer}}, types...))
 	var rows [][]*string
 	for seed := range 300 {
@@ -103,8 +105,10 @@ func variablesStayValues(s *suite) {
 
 func splitGivesEachRowOnce(s *suite) {
 	schema := record.Schema{
-		{Name: "id", Type: record.Type{Kind: record.Integer}}, {Name: "n", Type: record.Type{Kind: record.Integer}}, {Name: "word", Type: record.Type{Length: 12}},
-		{Name: "amount", Type: record.Type{Kind: record.Decimal, Precision: 38, Scale: 18}}, {Name: "moment", Type: record.Type{Kind: record.Timestamp}},
+		{Name: "id", Type: record.Type{Kind: record.Integer}}, {Name: "n", Type: record.Type{Kind: record.Integer}},
+		{Name: "word", Type: record.Type{Length: 12}},
+		{Name: "amount", Type: record.Type{Kind: record.Decimal, Precision: 38, Scale: 18}},
+		{Name: "moment", Type: record.Type{Kind: record.Timestamp}},
 	}
 	var rows [][]*string
 	var ids []string
@@ -121,7 +125,8 @@ func splitGivesEachRowOnce(s *suite) {
 	for _, key := range schema.Names() {
 		for _, threads := range []string{"2", "7"} {
 			result := s.MustRun(`{"nodes": [` + s.reading(`"columns": ["id"], "split_pk": `+quoted(key), `"threads": `+threads) + `,
-				{"id": "out", "type": "file.write", "properties": {"path": "out.csv", "header": false}}], "links": [{"from": "read", "to": "out"}]}`)
+				{"id": "out", "type": "file.write", "properties": {"path": "out.csv", "header": false}}],
+					"links": [{"from": "read", "to": "out"}]}`)
 			require.ElementsMatch(s.t, ids, strings.Fields(s.Read("out.csv")), "split by %s in %s", key, threads)
 			require.NotContains(s.t, result.Log, "parallel: 1\n")
 		}

@@ -8,7 +8,8 @@ import (
 	"stevedore/internal/workspace/verify"
 )
 
-// everyCheckHolds runs what `stevedore connections verify` does. A subject that loads through a store gets the checks that need one.
+// everyCheckHolds runs what `stevedore connections verify` does.
+// A subject that loads through a store gets the checks that need one.
 func everyCheckHolds(s *suite) {
 	store := ""
 	if s.subject.StoreURL != "" {

@@ -13,13 +13,15 @@ func (s *session) Truncate(ctx context.Context, table connectors.TableName) erro
 }
 
 func (s *session) NewBatchLoader(ctx context.Context, load connectors.Load) (connectors.BatchLoader, error) {
-	temporary, err := s.queryByTable(ctx, load.Table.Name, "SELECT table_name FROM all_tables WHERE owner = :1 AND table_name = :2 AND temporary = 'Y'")
+	temporary, err := s.queryByTable(ctx, load.Table.Name,
+		"SELECT table_name FROM all_tables WHERE owner = :1 AND table_name = :2 AND temporary = 'Y'")
 	if err != nil {
 		return nil, err
 	}
 	if len(temporary) > 0 {
-		return nil, errcode.InvalidProperty.Errorf("%s is a temporary table, which would lose each batch at its commit or when the load ends; "+
-			"use Write table, and take the rows from it in post_sql", load.Table.Name)
+		return nil, errcode.InvalidProperty.Errorf(
+			"%s is a temporary table, which would lose each batch at its commit or when the load ends; "+
+				"use Write table, and take the rows from it in post_sql", load.Table.Name)
 	}
 	// A deferred constraint would fail the whole batch at COMMIT, where an immediate one names the row.
 	if err := s.run(ctx, "ALTER SESSION SET CONSTRAINTS = IMMEDIATE"); err != nil {

@@ -94,7 +94,9 @@ func (b *binder) array(values *record.Column, from, to int, asLOB bool) driver.V
 	case kind == record.Integer, kind == record.Boolean: // the driver makes true of every []bool value after the first true one
 		return fill(&b.ints, values, from, to, func(row int) sql.NullInt64 { return sql.NullInt64{Int64: values.Ints[row], Valid: true} })
 	case kind == record.Float:
-		return fill(&b.floats, values, from, to, func(row int) sql.NullFloat64 { return sql.NullFloat64{Float64: values.Floats[row], Valid: true} })
+		return fill(&b.floats, values, from, to, func(row int) sql.NullFloat64 {
+			return sql.NullFloat64{Float64: values.Floats[row], Valid: true}
+		})
 	case kind == record.Timestamp, kind == record.TimestampTZ: // in a []time.Time, the first day of year 1 would be NULL
 		return fill(&b.times, values, from, to, func(row int) sql.NullTime {
 			return sql.NullTime{Time: time.UnixMicro(values.Ints[row]).UTC(), Valid: true}

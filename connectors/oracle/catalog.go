@@ -51,19 +51,22 @@ func (c *catalog) find(ctx context.Context, name connectors.TableName) (*connect
 		if objectType != "SYNONYM" {
 			return &connectors.Table{Name: found, IsView: objectType == "VIEW"}, nil
 		}
-		targets, err := c.queryByTable(ctx, found, "SELECT table_owner, table_name, db_link FROM all_synonyms WHERE owner = :1 AND synonym_name = :2")
+		targets, err := c.queryByTable(ctx, found,
+			"SELECT table_owner, table_name, db_link FROM all_synonyms WHERE owner = :1 AND synonym_name = :2")
 		if err != nil || len(targets) == 0 {
 			return nil, err
 		}
 		if link := targets[0][2]; link != "" {
-			return nil, errcode.TableNotFound.Errorf("the synonym %s leads through the database link %s; connect to that database, or name a schema and table in this one", found, link)
+			return nil, errcode.TableNotFound.Errorf("the synonym %s leads through the database link %s; "+
+				"connect to that database, or name a schema and table in this one", found, link)
 		}
 		name = connectors.TableName{Schema: targets[0][0], Name: targets[0][1]}
 	}
 	return nil, errcode.TableNotFound.Errorf("the synonym %s leads only to other synonyms", name)
 }
 
-// findObject prefers the name as it is written, and then tries it as SQL reads it unquoted. The type is empty if there is no such object.
+// findObject prefers the name as it is written, and then tries it as SQL reads it unquoted.
+// The type is empty if there is no such object.
 func (c *catalog) findObject(ctx context.Context, name connectors.TableName) (found connectors.TableName, objectType string, err error) {
 	rows, err := c.rows(ctx, "SELECT owner, object_name, object_type FROM all_objects WHERE "+inSchema+
 		" AND object_name IN (:3, :4) AND object_type IN ('TABLE', 'VIEW', 'SYNONYM') ORDER BY 1 DESC, 2 DESC", // upper case sorts first
@@ -88,7 +91,8 @@ func (c *catalog) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil {
 		return nil, err
 	}
-	children, err := c.queryByTable(ctx, table.Name, `SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')
+	children, err := c.queryByTable(ctx, table.Name,
+		`SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')
 		AND (r_owner, r_constraint_name) IN (SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2)`)
 	for _, row := range children {
 		if child := (connectors.TableName{Schema: row[0], Name: row[1]}); child != table.Name {
@@ -102,12 +106,14 @@ func (c *catalog) columns(ctx context.Context, table connectors.TableName) ([]co
 	if err := c.findCharset(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := c.queryByTable(ctx, table, `SELECT column_name, data_type, data_length, char_length, char_used, data_precision, data_scale, nullable, virtual_column, default_length, default_on_null
+	rows, err := c.queryByTable(ctx, table, `SELECT column_name, data_type, data_length, char_length,
+		char_used, data_precision, data_scale, nullable, virtual_column, default_length, default_on_null
 		FROM all_tab_cols WHERE owner = :1 AND table_name = :2 AND hidden_column = 'NO' ORDER BY column_id`)
 	if err != nil {
 		return nil, err
 	}
-	identities, err := c.queryByTable(ctx, table, "SELECT column_name FROM all_tab_identity_cols WHERE owner = :1 AND table_name = :2 AND generation_type = 'ALWAYS'")
+	identities, err := c.queryByTable(ctx, table,
+		"SELECT column_name FROM all_tab_identity_cols WHERE owner = :1 AND table_name = :2 AND generation_type = 'ALWAYS'")
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +156,8 @@ func columnsOf(rows [][]string) map[string][]string {
 func (c *catalog) isUnique(ctx context.Context, table connectors.TableName, key []string) (bool, error) {
 	for _, query := range []string{
 		`SELECT constraint_name, column_name FROM all_cons_columns WHERE (owner, constraint_name) IN
-			(SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2 AND constraint_type IN ('P', 'U') AND status = 'ENABLED')`,
+			(SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2
+				AND constraint_type IN ('P', 'U') AND status = 'ENABLED')`,
 		`SELECT index_name, column_name FROM all_ind_columns WHERE (index_owner, index_name) IN
 			(SELECT owner, index_name FROM all_indexes WHERE table_owner = :1 AND table_name = :2 AND uniqueness = 'UNIQUE')`,
 	} {

@@ -44,7 +44,9 @@ func TestATriggerSeesTheRowWithANull(t *testing.T) {
 }
 
 func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
-	values := map[string]string{"text": "é", "json": "[1]", "binary": `\\x01`, "timestamptz": "2026-01-31T10:00:00Z", "timetz": "10:00:00+02:00"}
+	values := map[string]string{
+		"text": "é", "json": "[1]", "binary": `\\x01`, "timestamptz": "2026-01-31T10:00:00Z", "timetz": "10:00:00+02:00",
+	}
 	for _, extended := range []bool{false, true} {
 		for _, key := range []string{"text", "text text", "text(10) text text(3000) timetz", "text(5000)", "timestamptz", "binary json"} {
 			server, f := onFake(t)
@@ -58,8 +60,10 @@ func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
 				row = append(row, `"`+values[kind]+`"`)
 			}
 			for range 2 {
-				f.MustRun(`{"nodes": [{"id": "read", "type": "rows", "properties": {"columns": [` + strings.Join(columns, ",") + `], "rows": [[` + strings.Join(row, ",") + `]]}},
-					{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true, "mode": "upsert", "key": [` + strings.Join(names, ",") + `]}}],
+				f.MustRun(`{"nodes": [{"id": "read", "type": "rows", "properties": {"columns": [` +
+					strings.Join(columns, ",") + `], "rows": [[` + strings.Join(row, ",") + `]]}},
+					{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t",
+						"create": true, "mode": "upsert", "key": [` + strings.Join(names, ",") + `]}}],
 					"links": [{"from": "read", "to": "load"}]}`)
 			}
 			require.Equal(t, "1", f.Exec("SELECT count(*) FROM t"), key)
@@ -70,7 +74,8 @@ func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
 func TestACopyKeepsTheSourcesTypes(t *testing.T) {
 	server, f := onFake(t)
 	natives := []string{
-		"VARCHAR2(10 CHAR)", "VARCHAR2(3000 CHAR)", "CHAR(3 BYTE)", "CHAR(3 CHAR)", "NVARCHAR2(20)", "NUMBER(5,0)", "NUMBER(4,-2)", "NUMBER", "BINARY_FLOAT", "DATE",
+		"VARCHAR2(10 CHAR)", "VARCHAR2(3000 CHAR)", "CHAR(3 BYTE)", "CHAR(3 CHAR)", "NVARCHAR2(20)",
+		"NUMBER(5,0)", "NUMBER(4,-2)", "NUMBER", "BINARY_FLOAT", "DATE",
 		"TIMESTAMP(6) WITH LOCAL TIME ZONE", "RAW(16)", "NCLOB", "XMLTYPE", "INTERVAL YEAR(9) TO MONTH", "INTERVAL DAY(9) TO SECOND(9)",
 	}
 	var columns []string
@@ -79,7 +84,8 @@ func TestACopyKeepsTheSourcesTypes(t *testing.T) {
 	}
 	f.Exec("CREATE TABLE original (" + strings.Join(columns, ", ") + ")")
 	f.MustRun(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "original"}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}], "links": [{"from": "read", "to": "load"}]}`)
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}],
+			"links": [{"from": "read", "to": "load"}]}`)
 
 	session, err := openStandIn(t, server, "localhost/s")
 	require.NoError(t, err)

@@ -22,13 +22,31 @@ import (
 type charset struct{ name string }
 
 var encodings = map[string]encoding.Encoding{
-	"WE8ISO8859P1": charmap.ISO8859_1, "EE8ISO8859P2": charmap.ISO8859_2, "CL8ISO8859P5": charmap.ISO8859_5, "AR8ISO8859P6": charmap.ISO8859_6,
-	"EL8ISO8859P7": charmap.ISO8859_7, "IW8ISO8859P8": charmap.ISO8859_8, "WE8ISO8859P9": charmap.ISO8859_9, "WE8ISO8859P15": charmap.ISO8859_15,
-	"EE8MSWIN1250": charmap.Windows1250, "CL8MSWIN1251": charmap.Windows1251, "WE8MSWIN1252": charmap.Windows1252, "EL8MSWIN1253": charmap.Windows1253,
-	"TR8MSWIN1254": charmap.Windows1254, "IW8MSWIN1255": charmap.Windows1255, "AR8MSWIN1256": charmap.Windows1256, "BLT8MSWIN1257": charmap.Windows1257,
-	"VN8MSWIN1258": charmap.Windows1258, "TH8TISASCII": charmap.Windows874,
-	"JA16SJIS": japanese.ShiftJIS, "JA16SJISTILDE": japanese.ShiftJIS, "JA16EUC": japanese.EUCJP, "JA16EUCTILDE": japanese.EUCJP,
-	"KO16MSWIN949": korean.EUCKR, "ZHS16GBK": simplifiedchinese.GBK, "ZHT16MSWIN950": traditionalchinese.Big5,
+	"WE8ISO8859P1":  charmap.ISO8859_1,
+	"EE8ISO8859P2":  charmap.ISO8859_2,
+	"CL8ISO8859P5":  charmap.ISO8859_5,
+	"AR8ISO8859P6":  charmap.ISO8859_6,
+	"EL8ISO8859P7":  charmap.ISO8859_7,
+	"IW8ISO8859P8":  charmap.ISO8859_8,
+	"WE8ISO8859P9":  charmap.ISO8859_9,
+	"WE8ISO8859P15": charmap.ISO8859_15,
+	"EE8MSWIN1250":  charmap.Windows1250,
+	"CL8MSWIN1251":  charmap.Windows1251,
+	"WE8MSWIN1252":  charmap.Windows1252,
+	"EL8MSWIN1253":  charmap.Windows1253,
+	"TR8MSWIN1254":  charmap.Windows1254,
+	"IW8MSWIN1255":  charmap.Windows1255,
+	"AR8MSWIN1256":  charmap.Windows1256,
+	"BLT8MSWIN1257": charmap.Windows1257,
+	"VN8MSWIN1258":  charmap.Windows1258,
+	"TH8TISASCII":   charmap.Windows874,
+	"JA16SJIS":      japanese.ShiftJIS,
+	"JA16SJISTILDE": japanese.ShiftJIS,
+	"JA16EUC":       japanese.EUCJP,
+	"JA16EUCTILDE":  japanese.EUCJP,
+	"KO16MSWIN949":  korean.EUCKR,
+	"ZHS16GBK":      simplifiedchinese.GBK,
+	"ZHT16MSWIN950": traditionalchinese.Big5,
 }
 
 func (c *catalog) findCharset(ctx context.Context) error {
@@ -57,7 +75,8 @@ func (c *charset) check(mostBytes int) connectors.Check {
 			return fits(values, row)
 		}
 		if known == nil {
-			return errcode.InvalidValue.Errorf("has a character beyond ASCII, which the database's character set, %s, is not known to hold", c.name)
+			return errcode.InvalidValue.Errorf(
+				"has a character beyond ASCII, which the database's character set, %s, is not known to hold", c.name)
 		}
 		encoded, err := known.NewEncoder().Bytes(text)
 		if err != nil {

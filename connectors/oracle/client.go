@@ -55,7 +55,8 @@ func driverContext(ctx context.Context, grace time.Duration) (context.Context, f
 	}
 }
 
-// breakAtCancel interrupts the server if ctx ends before stop is called. The driver does that for an execution, but not for a fetch.
+// breakAtCancel interrupts the server if ctx ends before stop is called.
+// The driver does that for an execution, but not for a fetch.
 func (c *client) breakAtCancel(ctx context.Context) (stop func()) {
 	broken := make(chan struct{})
 	prevent := context.AfterFunc(ctx, func() {

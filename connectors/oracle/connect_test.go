@@ -35,8 +35,10 @@ func TestAMissingClientSaysWhatToInstall(t *testing.T) {
 func TestTheURLBecomesTheDriversSettings(t *testing.T) {
 	server := fakeoracle.New()
 	for url, expected := range map[string]string{
-		"db.example/sales":                     "(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)(ADDRESS=(PROTOCOL=tcp)(HOST=db.example)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=sales)))",
-		"[::1]:2484/a.b?protocol=tcps":         "(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)(ADDRESS=(PROTOCOL=tcps)(HOST=::1)(PORT=2484))(CONNECT_DATA=(SERVICE_NAME=a.b)))",
+		"db.example/sales": "(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)" +
+			"(ADDRESS=(PROTOCOL=tcp)(HOST=db.example)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=sales)))",
+		"[::1]:2484/a.b?protocol=tcps": "(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)" +
+			"(ADDRESS=(PROTOCOL=tcps)(HOST=::1)(PORT=2484))(CONNECT_DATA=(SERVICE_NAME=a.b)))",
 		"/?connect=PROD":                       "PROD",
 		"/?connect=%28DESCRIPTION%3D%29":       "(DESCRIPTION=)",
 		"/?connect=A&lib_dir=/l&config_dir=/c": "A/l/c",
@@ -88,7 +90,10 @@ func TestACancelDoesNotWaitForALogin(t *testing.T) {
 	_, err := server.Driver().Open(ctx, connectors.Endpoint{URL: fakeoracle.URL})
 	require.ErrorIs(t, err, context.Canceled)
 	close(release)
-	require.Eventually(t, func() bool { r := server.Record(); return r.MostConnected == 1 && r.Connected == 0 }, 10*time.Second, time.Millisecond)
+	require.Eventually(t, func() bool {
+		r := server.Record()
+		return r.MostConnected == 1 && r.Connected == 0
+	}, 10*time.Second, time.Millisecond)
 }
 
 func TestBrowsing(t *testing.T) {

@@ -41,9 +41,11 @@ func connectError(ctx context.Context, server, libDir string, err error) error {
 	case code == 1005, code == 1017, code == 1045, code == 28000, code == 28001, code == 28009:
 		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user and password", server, text)
 	case code == 12154:
-		return errcode.Unreachable.Errorf("cannot find %s (%s); check the alias, and that config_dir or TNS_ADMIN is the folder of tnsnames.ora", server, text)
+		return errcode.Unreachable.Errorf(
+			"cannot find %s (%s); check the alias, and that config_dir or TNS_ADMIN is the folder of tnsnames.ora", server, text)
 	default:
-		return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the service, and that the listener is running", server, text)
+		return errcode.Unreachable.Errorf(
+			"cannot reach %s (%s); check the host, the port and the service, and that the listener is running", server, text)
 	}
 }
 
@@ -57,7 +59,8 @@ func clientMissing(libDir, cause string) error {
 		from = " from " + libDir
 	}
 	cause, _, _ = strings.Cut(cause, ". See ")
-	return errcode.OracleClientMissing.Errorf("Oracle Instant Client cannot be loaded%s. Download its Basic package from https://www.oracle.com/database/technologies/instant-client.html, "+
+	return errcode.OracleClientMissing.Errorf("Oracle Instant Client cannot be loaded%s. "+
+		"Download its Basic package from https://www.oracle.com/database/technologies/instant-client.html, "+
 		"unpack it, %s; then start Stevedore again (%s)", from, where, cause)
 }
 
@@ -66,7 +69,8 @@ var statementErrorKinds = map[int]*errcode.Kind{
 	54: errcode.DatabaseLocked, 30006: errcode.DatabaseLocked,
 	942: errcode.TableNotFound, 972: errcode.InvalidName,
 	1031: errcode.PermissionDenied, 1950: errcode.PermissionDenied, 41900: errcode.PermissionDenied,
-	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace, 1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
+	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace,
+	1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
 }
 
 // classify gives a statement's error its errcode kind.
@@ -80,7 +84,8 @@ func classify(ctx context.Context, err error) error {
 		return errcode.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %s", describe(err))
 	case codeOf(err) == zoneFilesDiffer:
 		return errcode.SQLFailed.Errorf("%s; the time zone files of Instant Client and the server differ. "+
-			"Set ORA_TZFILE to a file of the server's version, or read the column in a query as column AT TIME ZONE '+00:00'", describe(err))
+			"Set ORA_TZFILE to a file of the server's version, or read the column in a query as column AT TIME ZONE '+00:00'",
+			describe(err))
 	case kind != nil:
 		return kind.Errorf("%s", describe(err))
 	}

@@ -28,7 +28,8 @@ func daysAndTime(text string) string {
 	return sign + digits + " " + withoutPadding(clock)
 }
 
-// intervalDigits bounds the digits after the seconds, which the server would round. An interval is text, so it may have more than six.
+// intervalDigits bounds the digits after the seconds, which the server would round.
+// An interval is text, so it may have more than six.
 func intervalDigits(kept int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		_, fraction, _ := strings.Cut(string(values.Bytes(row)), ".")

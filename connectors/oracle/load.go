@@ -47,7 +47,8 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 // checkConstraintsAtOnce turns a failure at COMMIT into rejects. A table's
 // references to itself stay deferred, since a parent may come later in the input.
 func (s *session) checkConstraintsAtOnce(ctx context.Context, table connectors.TableName) error {
-	all, err := s.queryByTable(ctx, table, "SELECT constraint_name, deferred, r_owner, r_constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2")
+	all, err := s.queryByTable(ctx, table,
+		"SELECT constraint_name, deferred, r_owner, r_constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2")
 	var names []string
 	for _, c := range all {
 		toItself := c[2] == table.Schema && slices.ContainsFunc(all, func(other []string) bool { return other[0] == c[3] })
@@ -190,7 +191,8 @@ func (l *loader) columnOf(ctx context.Context, fault string) (string, error) {
 		}
 	}
 	if l.constraints == nil {
-		rows, err := l.session.queryByTable(ctx, l.table, "SELECT constraint_name, column_name FROM all_cons_columns WHERE owner = :1 AND table_name = :2")
+		rows, err := l.session.queryByTable(ctx, l.table,
+			"SELECT constraint_name, column_name FROM all_cons_columns WHERE owner = :1 AND table_name = :2")
 		if err != nil {
 			return "", err
 		}

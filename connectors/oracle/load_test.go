@@ -14,11 +14,16 @@ import (
 
 func TestErrorClasses(t *testing.T) {
 	for code, expected := range map[int]string{
-		1: "duplicate_key", 1400: "null_not_allowed", 1426: "out_of_range", 1438: "out_of_range", 1722: "invalid_number", 1830: "invalid_date", 1847: "invalid_date",
-		2290: "check_violation", 2291: "foreign_key_violation", 12899: "too_long", 14400: "server_refused", 20000: "server_refused", 20999: "server_refused",
-		1839: "invalid_date", 1874: "invalid_date", 1878: "invalid_date", 6502: "server_refused", 28115: "check_violation", 11534: "check_violation",
-		60: "fails deadlock", 8177: "fails deadlock", 942: "fails table_not_found", 904: "fails sql_failed", 1031: "fails permission_denied",
-		1536: "fails out_of_space", 1653: "fails out_of_space", 30036: "fails out_of_space", 28: "fails connection_lost", 3113: "fails connection_lost",
+		1: "duplicate_key", 1400: "null_not_allowed", 1426: "out_of_range", 1438: "out_of_range",
+		1722: "invalid_number", 1830: "invalid_date", 1847: "invalid_date",
+		2290: "check_violation", 2291: "foreign_key_violation", 12899: "too_long", 14400: "server_refused",
+		20000: "server_refused", 20999: "server_refused",
+		1839: "invalid_date", 1874: "invalid_date", 1878: "invalid_date", 6502: "server_refused",
+		28115: "check_violation", 11534: "check_violation",
+		60: "fails deadlock", 8177: "fails deadlock", 942: "fails table_not_found", 904: "fails sql_failed",
+		1031: "fails permission_denied",
+		1536: "fails out_of_space", 1653: "fails out_of_space", 30036: "fails out_of_space",
+		28: "fails connection_lost", 3113: "fails connection_lost",
 	} {
 		for _, csv := range []string{"id\n1\n2\n3\n", "id\n2\n"} { // in a batch's list of errors, and plain
 			server, f := onFake(t)
@@ -50,7 +55,8 @@ func TestARefusalNamesItsColumn(t *testing.T) {
 func TestDeferredConstraints(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		parent := newTable(t, f, "id NUMBER(5) PRIMARY KEY")
-		x := newTable(t, f, "id NUMBER(5) PRIMARY KEY, boss NUMBER(5) REFERENCES @ DEFERRABLE INITIALLY DEFERRED, p NUMBER(5) REFERENCES "+parent.name+" DEFERRABLE INITIALLY DEFERRED")
+		x := newTable(t, f, "id NUMBER(5) PRIMARY KEY, boss NUMBER(5) REFERENCES @ DEFERRABLE INITIALLY DEFERRED, "+
+			"p NUMBER(5) REFERENCES "+parent.name+" DEFERRABLE INITIALLY DEFERRED")
 		require.Equal(t, "commit_failed", x.load("id,boss\n1,2\n").FailureType())
 		result := x.load("id,boss,p\n1,2,\n2,,\n3,,9\n", `"max_errors": 1`)
 		require.Equal(t, "foreign_key_violation", result.RejectCodes())
@@ -83,7 +89,8 @@ func TestUpsertKeys(t *testing.T) {
 		const upsert = `"mode": "upsert", "key": ["code", "day"], "max_errors": 1`
 		require.Contains(t, x.load("code,day,v\na,2026-01-31,1\n", upsert).Error.Message, "needs a primary key or unique index")
 		x.sql("CREATE UNIQUE INDEX @_I ON @ (day, code)")
-		require.Equal(t, "null_not_allowed", x.load("code,day,v\na,2026-01-31,1\n\"\",2026-01-31,1\na,2026-01-31,2\n", upsert).RejectCodes())
+		require.Equal(t, "null_not_allowed",
+			x.load("code,day,v\na,2026-01-31,1\n\"\",2026-01-31,1\na,2026-01-31,2\n", upsert).RejectCodes())
 		require.EqualValues(t, 2, x.load("code,day\na,2026-01-31\nb,2026-01-31\n", upsert).Loaded)
 		require.Equal(t, [][]string{{"a    ", "2026-01-31 00:00:00", "2"}, {"b    ", "2026-01-31 00:00:00", "NULL"}}, x.rows())
 

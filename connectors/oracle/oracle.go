@@ -26,12 +26,18 @@ var (
 	protocols  = []string{"tcp", "tcps"}
 	nameChecks = []string{"auto", "yes", "no"}
 	options    = []connectors.Option{
-		{Name: "protocol", Label: "Protocol", Choices: protocols, Initial: "tcps", Help: "tcps encrypts with TLS, often on port 2484. A connect string names its own protocol."},
+		{
+			Name: "protocol", Label: "Protocol", Choices: protocols, Initial: "tcps",
+			Help: "tcps encrypts with TLS, often on port 2484. A connect string names its own protocol.",
+		},
 		{
 			Name: "ssl_server_dn_match", Label: "Check the server's name", Choices: nameChecks, Initial: "yes",
 			Help: "For tcps, whether the certificate must name the host. auto leaves it to sqlnet.ora and the client library.",
 		},
-		{Name: "wallet_location", Label: "Wallet folder", Help: "For tcps, the wallet that holds the CA certificate. Empty leaves it to sqlnet.ora."},
+		{
+			Name: "wallet_location", Label: "Wallet folder",
+			Help: "For tcps, the wallet that holds the CA certificate. Empty leaves it to sqlnet.ora.",
+		},
 		{Name: "connect", Label: "Connect string", Help: "A connect string or TNS alias, in place of the host, port and service."},
 		{Name: "lib_dir", Label: "Client library folder", Help: "Where Oracle Instant Client is, if it is not on the library path."},
 		{Name: "config_dir", Label: "Network settings folder", Help: "Where tnsnames.ora and sqlnet.ora are. Empty is TNS_ADMIN."},
@@ -53,7 +59,8 @@ func Driver() connectors.Driver {
 
 // nlsSettings keep the machine's zone and locale out of every conversion that the server makes.
 const nlsSettings = `ALTER SESSION SET TIME_ZONE = '+00:00' NLS_NUMERIC_CHARACTERS = '.,' NLS_CALENDAR = 'GREGORIAN' NLS_SORT = 'BINARY'
-	NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM'`
+	NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF'
+	NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF TZH:TZM'`
 
 // serialDML lets a transaction write to a table twice, as replace does. Some services start with parallel DML on.
 const serialDML = "ALTER SESSION DISABLE PARALLEL DML"
@@ -87,7 +94,8 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 	query := address.Query()
 	for name := range query {
 		if !slices.ContainsFunc(options, func(o connectors.Option) bool { return o.Name == name }) {
-			return params, "", errcode.InvalidURL.Errorf("an Oracle connection has no option %q; it has protocol, ssl_server_dn_match, wallet_location, connect, lib_dir and config_dir", name)
+			return params, "", errcode.InvalidURL.Errorf("an Oracle connection has no option %q; "+
+				"it has protocol, ssl_server_dn_match, wallet_location, connect, lib_dir and config_dir", name)
 		}
 	}
 	password, _ := address.User.Password()
@@ -121,10 +129,13 @@ func descriptor(address *url.URL, service string) (string, error) {
 	case !slices.Contains(protocols, protocol):
 		return "", errcode.InvalidURL.Errorf("the protocol is tcp or tcps, not %q", protocol)
 	case !plainWord.MatchString(host) || !plainWord.MatchString(service):
-		return "", errcode.InvalidURL.Errorf("the URL must name a host and a service, as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
+		return "", errcode.InvalidURL.Errorf("the URL must name a host and a service, " +
+			"as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
 	}
 	security, err := securityOf(protocol, address.Query())
-	// EXPIRE_TIME sends a probe every two minutes, which keeps a firewall from dropping an idle connection, and finds one that is dead.
-	return fmt.Sprintf("(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)(ADDRESS=(PROTOCOL=%s)(HOST=%s)(PORT=%s))(CONNECT_DATA=(SERVICE_NAME=%s))%s)",
+	// EXPIRE_TIME sends a probe every two minutes, which keeps a firewall from dropping an idle
+	// connection, and finds one that is dead.
+	return fmt.Sprintf(
+		"(DESCRIPTION=(CONNECT_TIMEOUT=15)(EXPIRE_TIME=2)(ADDRESS=(PROTOCOL=%s)(HOST=%s)(PORT=%s))(CONNECT_DATA=(SERVICE_NAME=%s))%s)",
 		protocol, host, cmp.Or(address.Port(), strconv.Itoa(defaultPort)), service, security), err
 }

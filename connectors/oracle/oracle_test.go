@@ -76,7 +76,8 @@ func (x table) load(csv string, members ...string) scripttest.Result {
 
 func (x table) read(where string) *record.Batch {
 	x.t.Helper()
-	read := x.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "` + x.name + `", "where": "` + where + `"}}]}`)
+	read := x.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "` +
+		x.name + `", "where": "` + where + `"}}]}`)
 	preview, err := x.Engine().Preview(x.t.Context(), read, "read", engine.PreviewOptions{Whole: true})
 	require.NoError(x.t, err)
 	require.Empty(x.t, preview.Rejects)
@@ -107,21 +108,30 @@ func TestNamesAreFoundAsWrittenAndThenInUpperCase(t *testing.T) {
 func TestSQLRunsBlocksAndGivesTypedValues(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "id NUMBER(5)")
-		require.Equal(t, "3", x.sql("BEGIN INSERT INTO @ VALUES (1); INSERT INTO @ VALUES (2); END;\n/\nINSERT INTO @ VALUES (3); /* how many */ SELECT count(*) FROM @;"))
+		require.Equal(t, "3", x.sql("BEGIN INSERT INTO @ VALUES (1); INSERT INTO @ VALUES (2); "+
+			"END;\n/\nINSERT INTO @ VALUES (3); /* how many */ SELECT count(*) FROM @;"))
 		require.Equal(t, "NULL", x.sql("SELECT id FROM @ WHERE id > 3"))
 		require.Equal(t, 2, x.read("limit 2").Len())
-		require.Equal(t, "200000 00:00:00", x.sql("ALTER TABLE @ ADD v INTERVAL DAY(9) TO SECOND; UPDATE @ SET v = '200000 0:0:0'; SELECT v FROM @"))
+		require.Equal(t, "200000 00:00:00",
+			x.sql("ALTER TABLE @ ADD v INTERVAL DAY(9) TO SECOND; UPDATE @ SET v = '200000 0:0:0'; SELECT v FROM @"))
 	})
 }
 
 func TestVariablesOfEveryTypeStayThemselvesInSQL(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "a NUMBER, b BINARY_DOUBLE, c NUMBER(1), d DATE, e TIMESTAMP, f TIMESTAMP WITH TIME ZONE, g RAW(9)")
-		f.Variables = map[string]string{"a": "-1.5", "b": "1e-300", "c": "true", "d": "2026-01-31", "e": "2026-01-31 10:00:00.5", "f": "2026-01-31T10:00:00+02:00", "g": `\x00ff`}
-		f.MustRun(`{"variables": [{"name": "a", "type": "decimal"}, {"name": "b", "type": "float"}, {"name": "c", "type": "boolean"}, {"name": "d", "type": "date"},
+		f.Variables = map[string]string{
+			"a": "-1.5", "b": "1e-300", "c": "true", "d": "2026-01-31", "e": "2026-01-31 10:00:00.5",
+			"f": "2026-01-31T10:00:00+02:00", "g": `\x00ff`,
+		}
+		f.MustRun(`{"variables": [{"name": "a", "type": "decimal"}, {"name": "b", "type": "float"},
+			{"name": "c", "type": "boolean"}, {"name": "d", "type": "date"},
 			{"name": "e", "type": "timestamp"}, {"name": "f", "type": "timestamptz"}, {"name": "g", "type": "binary"}],
-			"nodes": [{"id": "sql", "type": "sql", "properties": {"connection": "db", "sql": "INSERT INTO ` + x.name + ` VALUES (${a}, ${b}, ${c}, ${d}, ${e}, ${f}, ${g})"}}]}`)
+			"nodes": [{"id": "sql", "type": "sql", "properties": {"connection": "db", "sql": "INSERT INTO ` +
+			x.name + ` VALUES (${a}, ${b}, ${c}, ${d}, ${e}, ${f}, ${g})"}}]}`)
 		clear(f.Variables)
-		require.Equal(t, [][]string{{"-1.5", "1e-300", "1", "2026-01-31 00:00:00", "2026-01-31 10:00:00.5", "2026-01-31T08:00:00Z", `\x00ff`}}, x.rows())
+		require.Equal(t, [][]string{
+			{"-1.5", "1e-300", "1", "2026-01-31 00:00:00", "2026-01-31 10:00:00.5", "2026-01-31T08:00:00Z", `\x00ff`},
+		}, x.rows())
 	})
 }

@@ -51,7 +51,8 @@ func TestANationalColumnTakesWhatTheDatabasesCharacterSetLacks(t *testing.T) {
 	loader, err := session.(connectors.BatchWriter).NewBatchLoader(ctx, connectors.Load{Table: found, Columns: found.Columns})
 	require.NoError(t, err)
 	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Repeat(rapid.StringOfN(rapid.RuneFrom([]rune("aé漢😀")), 1, 5, -1).Draw(t, "text"), rapid.IntRange(1, 200).Draw(t, "times"))
+		text := strings.Repeat(rapid.StringOfN(rapid.RuneFrom([]rune("aé漢😀")), 1, 5, -1).Draw(t, "text"),
+			rapid.IntRange(1, 200).Draw(t, "times"))
 		batch := record.NewBatch(connectors.SchemaOf(found.Columns))
 		require.NoError(t, batch.Columns[0].AppendText([]byte(text)))
 		batch.EndRow(record.Origin{}, nil)

@@ -14,18 +14,27 @@ import (
 func probes() []connectors.Probe {
 	return []connectors.Probe{
 		{Claim: "long texts and binary data load and upsert as LOBs, beside NULLs", Run: lobsLoad},
-		{Claim: "XMLTYPE takes a long document and NULL", Run: probe.RoundTrip("XMLTYPE", "<a>"+strings.Repeat("é", 5000)+"</a>", probe.Null)},
+		{
+			Claim: "XMLTYPE takes a long document and NULL",
+			Run:   probe.RoundTrip("XMLTYPE", "<a>"+strings.Repeat("é", 5000)+"</a>", probe.Null),
+		},
 		{Claim: "NVARCHAR2 takes any character", Run: probe.RoundTrip("NVARCHAR2(1500)", strings.Repeat("é漢😀", 300), probe.Null)},
 		{Claim: "NUMBER keeps 40 digits", Run: probe.RoundTrip("NUMBER", "0."+strings.Repeat("3", 40), "-3."+strings.Repeat("3", 38))},
 		{Claim: "a negative interval of months keeps its sign", Run: probe.RoundTrip("INTERVAL YEAR TO MONTH", "-1-6", "-0-6", "2-0")},
-		{Claim: "an interval of over 292 years comes back", Run: probe.RoundTrip("INTERVAL DAY(9) TO SECOND(9)", "200000 01:02:03.000000004", "-0 00:00:10")},
+		{
+			Claim: "an interval of over 292 years comes back",
+			Run:   probe.RoundTrip("INTERVAL DAY(9) TO SECOND(9)", "200000 01:02:03.000000004", "-0 00:00:10"),
+		},
 		{Claim: "LONG takes a long text", Run: probe.RoundTrip("LONG", strings.Repeat("x", 40_000))},
 		{Claim: "BOOLEAN takes both values", Run: ifTypeExists(probe.RoundTrip("BOOLEAN", "true", "false", probe.Null))},
 		{Claim: "JSON takes a document", Run: ifTypeExists(jsonLoads)},
 		{Claim: "DEFAULT ON NULL fills a NULL", Run: nullIsFilled},
 		{Claim: "a key of two texts, binary data and an instant can be created and matched", Run: wideKeyMatches},
 		{Claim: "a query's columns tell their declared sizes", Run: sizesAreDescribed},
-		{Claim: "a view's INSTEAD OF trigger takes a batch, and one bad row is rejected (needs CREATE VIEW and CREATE TRIGGER)", Run: viewTakesBatch},
+		{
+			Claim: "a view's INSTEAD OF trigger takes a batch, and one bad row is rejected (needs CREATE VIEW and CREATE TRIGGER)",
+			Run:   viewTakesBatch,
+		},
 	}
 }
 
@@ -59,12 +68,15 @@ func lobsLoad(ctx context.Context, scratch connectors.Scratch) error {
 	inOne := strings.Repeat("é", 5000)
 	binary := `\x` + strings.Repeat("ff", 5000)
 	load := connectors.ScratchLoad{Table: table, Columns: []string{"id", "c", "b"}}
-	if err := loadAndExpect(ctx, scratch, load, [][]string{{"1", probe.Null, binary}, {"2", inOne, probe.Null}, {"3", inPieces, binary}}); err != nil {
+	rows := [][]string{{"1", probe.Null, binary}, {"2", inOne, probe.Null}, {"3", inPieces, binary}}
+	if err := loadAndExpect(ctx, scratch, load, rows); err != nil {
 		return err
 	}
 	load.Mode = "upsert"
 	load.Key = []string{"id"}
-	return loadAndExpect(ctx, scratch, load, [][]string{{"1", inPieces, probe.Null}, {"2", probe.Null, binary}, {"3", inOne, binary}, {"4", inPieces, binary}, {"5", "short", `\x01`}})
+	return loadAndExpect(ctx, scratch, load, [][]string{
+		{"1", inPieces, probe.Null}, {"2", probe.Null, binary}, {"3", inOne, binary}, {"4", inPieces, binary}, {"5", "short", `\x01`},
+	})
 }
 
 func jsonLoads(ctx context.Context, scratch connectors.Scratch) error {
@@ -84,7 +96,8 @@ func nullIsFilled(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
-	if err := probe.Load(ctx, scratch, connectors.ScratchLoad{Table: table, Columns: []string{"id", "v"}}, [][]string{{"1", probe.Null}}); err != nil {
+	load := connectors.ScratchLoad{Table: table, Columns: []string{"id", "v"}}
+	if err := probe.Load(ctx, scratch, load, [][]string{{"1", probe.Null}}); err != nil {
 		return err
 	}
 	return probe.Expect(ctx, scratch, "SELECT v FROM "+table, []string{"7"})
@@ -97,7 +110,9 @@ func wideKeyMatches(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
-	load := connectors.ScratchLoad{Table: table, Columns: []string{"v", "a", "b", "c", "d"}, Mode: "upsert", Key: []string{"a", "b", "c", "d"}}
+	load := connectors.ScratchLoad{
+		Table: table, Columns: []string{"v", "a", "b", "c", "d"}, Mode: "upsert", Key: []string{"a", "b", "c", "d"},
+	}
 	for _, v := range []string{"1", "2"} {
 		if err := loadAndExpect(ctx, scratch, load, [][]string{{v, "a", "b", `\x01`, "2026-01-31T10:00:00.5Z"}}); err != nil {
 			return err
@@ -137,7 +152,8 @@ func viewTakesBatch(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
-	if err := probe.Load(ctx, scratch, connectors.ScratchLoad{Table: view, Columns: []string{"id"}}, [][]string{{"1"}, {"0"}, {"2"}}, 1); err != nil {
+	load := connectors.ScratchLoad{Table: view, Columns: []string{"id"}}
+	if err := probe.Load(ctx, scratch, load, [][]string{{"1"}, {"0"}, {"2"}}, 1); err != nil {
 		return err
 	}
 	return probe.Expect(ctx, scratch, "SELECT id FROM "+table+" ORDER BY 1", []string{"1"}, []string{"2"})

@@ -28,7 +28,8 @@ const (
 // kinds has the types that can be read, as the driver names them.
 var kinds = map[string]record.Kind{
 	"VARCHAR2": record.Text, "NVARCHAR2": record.Text, "CHAR": record.Text, "NCHAR": record.Text, "ROWID": record.Text,
-	"CLOB": record.Text, "NCLOB": record.Text, "LONG": record.Text, xmlType: record.Text, dayToSecond: record.Text, yearToMonth: record.Text,
+	"CLOB": record.Text, "NCLOB": record.Text, "LONG": record.Text, xmlType: record.Text,
+	dayToSecond: record.Text, yearToMonth: record.Text,
 	"NUMBER": record.Decimal, "BINARY_INTEGER": record.Integer, "FLOAT": record.Float, "DOUBLE": record.Float, "BOOLEAN": record.Boolean,
 	"DATE": record.Timestamp, "TIMESTAMP": record.Timestamp,
 	"TIMESTAMP WITH TIME ZONE": record.TimestampTZ, "TIMESTAMP WITH LOCAL TIME ZONE": record.TimestampTZ,
@@ -44,7 +45,8 @@ func schemaOf(rows result) (record.Schema, error) {
 		native := rows.ColumnTypeDatabaseTypeName(i)
 		kind, readable := kinds[native]
 		if !readable {
-			return nil, errcode.IncompatibleTypes.Errorf("the column %q is of the type %s, which cannot be read exactly; leave it out, or make text of it in a query, as JSON_SERIALIZE does", name, native)
+			return nil, errcode.IncompatibleTypes.Errorf("the column %q is of the type %s, which cannot be read exactly; "+
+				"leave it out, or make text of it in a query, as JSON_SERIALIZE does", name, native)
 		}
 		as := record.Type{Kind: kind}
 		switch native {
@@ -59,7 +61,9 @@ func schemaOf(rows result) (record.Schema, error) {
 				as.Length = int(size)
 			}
 		}
-		schema = append(schema, record.Field{Name: name, Type: as, Source: record.SourceType{Database: dialect.Name, Name: declaredType(rows, i)}})
+		schema = append(schema, record.Field{
+			Name: name, Type: as, Source: record.SourceType{Database: dialect.Name, Name: declaredType(rows, i)},
+		})
 	}
 	return schema, nil
 }
@@ -70,7 +74,8 @@ var unsizedTypes = map[string]string{
 	yearToMonth: "INTERVAL YEAR(9) TO MONTH", dayToSecond: "INTERVAL DAY(9) TO SECOND(9)",
 }
 
-// declaredType returns a column's type for CREATE TABLE. It is empty where columnType does as well, or where another database may lack the type.
+// declaredType returns a column's type for CREATE TABLE.
+// It is empty where columnType does as well, or where another database may lack the type.
 func declaredType(rows result, i int) string {
 	native := rows.ColumnTypeDatabaseTypeName(i)
 	characters, bytes := declaredSize(rows, i)
@@ -92,7 +97,8 @@ func declaredType(rows result, i int) string {
 	return unsizedTypes[native]
 }
 
-// declaredSize reads a private field of the driver's rows, which offer only the size of their own buffer. Without that field it gives zeros.
+// declaredSize reads a private field of the driver's rows, which offer only the size of their own buffer.
+// Without that field it gives zeros.
 func declaredSize(rows result, i int) (characters, bytes uint64) {
 	columns := reflect.ValueOf(rows).Elem().FieldByName("columns")
 	if !columns.IsValid() {

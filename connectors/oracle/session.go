@@ -39,7 +39,8 @@ func (s *session) Exec(ctx context.Context, text string) (result connectors.Resu
 	return result, err
 }
 
-// define runs DDL, and passes on its warning. The driver gives a warning only in place of a count of rows, so other statements do not ask.
+// define runs DDL, and passes on its warning.
+// The driver gives a warning only in place of a count of rows, so other statements do not ask.
 func (s *session) define(ctx context.Context, text, verb string) (int64, error) {
 	rows, err := s.execute(ctx, text, godror.WarningAsError())
 	warning, ok := godror.AsOraErr(err)

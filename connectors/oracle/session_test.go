@@ -36,7 +36,9 @@ func TestReplaceWorksWhereParallelDMLIsOn(t *testing.T) {
 }
 
 func TestOnlyALostReplyLeavesACommitUnknown(t *testing.T) {
-	for code, expected := range map[int]*errcode.Kind{12008: errcode.CommitFailed, 3113: errcode.CommitUnknown, 12571: errcode.CommitUnknown, 25405: errcode.CommitUnknown} {
+	for code, expected := range map[int]*errcode.Kind{
+		12008: errcode.CommitFailed, 3113: errcode.CommitUnknown, 12571: errcode.CommitUnknown, 25405: errcode.CommitUnknown,
+	} {
 		server, f := onFake(t)
 		f.Exec("CREATE TABLE t (id NUMBER)")
 		session, err := openStandIn(t, server, "localhost/s")
@@ -70,7 +72,9 @@ func TestFaultsOfAQueryAreExplained(t *testing.T) {
 func TestExecOutsideATransactionCommitsAndPassesOnWarnings(t *testing.T) {
 	server, f := onFake(t)
 	var notices []string
-	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL, OnNotice: func(text string) { notices = append(notices, text) }})
+	session, err := server.Driver().Open(t.Context(), connectors.Endpoint{URL: fakeoracle.URL, OnNotice: func(text string) {
+		notices = append(notices, text)
+	}})
 	require.NoError(t, err)
 	defer session.Close()
 	server.Warning = func(statement string) int {

@@ -93,10 +93,15 @@ func numberType(precision, scale int) record.Type {
 
 func (d declaration) number() connectors.Column {
 	if !d.hasScale {
-		return connectors.Column{Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name, Check: columncheck.All(significantDigits(2*mostPairs), inDigitPairs)}
+		return connectors.Column{
+			Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name,
+			Check: columncheck.All(significantDigits(2*mostPairs), inDigitPairs),
+		}
 	}
 	precision := cmp.Or(d.precision, mostDigits) // INTEGER declares only its scale
-	c := connectors.Column{Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale)}
+	c := connectors.Column{
+		Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale),
+	}
 	switch {
 	case precision == 1 && d.scale == 0: // what a boolean is before 23ai, so it takes both
 		c.Type = record.Type{}
@@ -186,7 +191,8 @@ func inDigitPairs(values *record.Column, row int) error {
 	lowest, highest, isZero := digitSpan(values.Bytes(row))
 	kept := 2*mostPairs - highest&1 // a first pair that starts with a zero holds only one
 	if !isZero && highest-lowest > kept {
-		return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size", highest-lowest, kept)
+		return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size",
+			highest-lowest, kept)
 	}
 	return nil
 }

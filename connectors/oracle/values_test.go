@@ -123,17 +123,24 @@ func TestANumberIsStoredExactlyOrRefusedBeforeItIsSent(t *testing.T) {
 
 func TestCreatedColumnsAndTheirBinds(t *testing.T) {
 	server, f := onFake(t)
-	const rows = `"columns": [{"name": "j", "type": "json"}, {"name": "x", "type": "binary"}, {"name": "s", "type": "text"}, {"name": "i", "type": "integer"},
-		{"name": "d", "type": "decimal(19,0)"}, {"name": "f", "type": "float"}, {"name": "b", "type": "boolean"}, {"name": "day", "type": "date"}, {"name": "tz", "type": "timetz"}],
-		"rows": [["[1]", "\\x01", "a", 1, 9999999999999999999, 0.5, true, "2026-01-31", "23:59:59.999999+05:30:15"], [null, null, "", null, null, null, false, null, null]]`
+	const rows = `"columns": [{"name": "j", "type": "json"}, {"name": "x", "type": "binary"},
+		{"name": "s", "type": "text"}, {"name": "i", "type": "integer"},
+		{"name": "d", "type": "decimal(19,0)"}, {"name": "f", "type": "float"}, {"name": "b", "type": "boolean"},
+			{"name": "day", "type": "date"}, {"name": "tz", "type": "timetz"}],
+		"rows": [["[1]", "\\x01", "a", 1, 9999999999999999999, 0.5, true, "2026-01-31", "23:59:59.999999+05:30:15"], ` +
+		`[null, null, "", null, null, null, false, null, null]]`
 	result := f.MustRun(`{"nodes": [{"id": "read", "type": "rows", "properties": {` + rows + `}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}], "links": [{"from": "read", "to": "load"}]}`)
-	require.Contains(t, result.Log, `CREATE TABLE "T" ("J" CLOB, "X" BLOB, "S" VARCHAR2(4000 CHAR), "I" NUMBER(19), "D" NUMBER(20,0), "F" BINARY_DOUBLE, "B" NUMBER(1), "DAY" DATE, "TZ" VARCHAR2(24 CHAR))`)
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}],
+			"links": [{"from": "read", "to": "load"}]}`)
+	require.Contains(t, result.Log,
+		`CREATE TABLE "T" ("J" CLOB, "X" BLOB, "S" VARCHAR2(4000 CHAR), "I" NUMBER(19), "D" NUMBER(20,0), `+
+			`"F" BINARY_DOUBLE, "B" NUMBER(1), "DAY" DATE, "TZ" VARCHAR2(24 CHAR))`)
 	require.Contains(t, result.Log, "stores the empty text as NULL. Empty values sent: 1")
 	require.Equal(t, []fakeoracle.Array{{
-		SQL:   `INSERT INTO "SCOTT"."T" ("I", "D", "F", "B", "DAY", "TZ", "S", "J", "X") VALUES (:1, :2, :3, :4, :5, :6, :7, :8, :9)`,
-		Types: strings.Fields("[]sql.NullInt64 []godror.Number []sql.NullFloat64 []sql.NullInt64 []sql.NullTime []string []string []string [][]uint8"),
-		Rows:  2,
+		SQL: `INSERT INTO "SCOTT"."T" ("I", "D", "F", "B", "DAY", "TZ", "S", "J", "X") VALUES (:1, :2, :3, :4, :5, :6, :7, :8, :9)`,
+		Types: strings.Fields(
+			"[]sql.NullInt64 []godror.Number []sql.NullFloat64 []sql.NullInt64 []sql.NullTime []string []string []string [][]uint8"),
+		Rows: 2,
 	}}, server.Record().Arrays)
 	require.Equal(t, [][]string{
 		{"[1]", `\x01`, "a", "1", "9999999999999999999", "0.5", "1", "2026-01-31 00:00:00", "23:59:59.999999+05:30:15"},
@@ -145,7 +152,8 @@ func TestAFileLoadsAgainIntoTheTableThatItCreated(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		x := newTable(t, f, "")
 		for range 2 {
-			require.Nil(t, x.load("id,paid,day,at\n1,true,2026-01-31,10:30:00\n2,false,,\n", `"create": true, "mode": "upsert", "key": ["id"]`).Error)
+			require.Nil(t, x.load("id,paid,day,at\n1,true,2026-01-31,10:30:00\n2,false,,\n",
+				`"create": true, "mode": "upsert", "key": ["id"]`).Error)
 		}
 		require.Equal(t, [][]string{{"1", "1", "2026-01-31 00:00:00", "10:30:00"}, {"2", "0", "NULL", "NULL"}}, x.rows())
 	})

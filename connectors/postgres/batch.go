@@ -15,7 +15,8 @@ func (s *session) Truncate(ctx context.Context, table connectors.TableName) erro
 		return err
 	}
 	if features.hasRowSecurity || features.mayRouteRows() {
-		return errcode.SQLFailed.Errorf("TRUNCATE of %s would not delete just the rows that the load replaces, because of its row security or its child tables; use Write table", table)
+		return errcode.SQLFailed.Errorf("TRUNCATE of %s would not delete just the rows that the load replaces, "+
+			"because of its row security or its child tables; use Write table", table)
 	}
 	only := ""
 	if features.hasChildren {

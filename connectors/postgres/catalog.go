@@ -33,7 +33,8 @@ func (c catalog) Tables(ctx context.Context, schema string) ([]string, error) {
 
 const unconstrained = `c.relkind = 'r' AND NOT (c.relispartition OR c.relhastriggers OR c.relhasrules OR c.relrowsecurity OR c.relhasindex)
 	AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype <> 'n')
-	AND NOT EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = c.oid AND (typtype = 'd' OR attgenerated <> '' OR attidentity <> ''))
+	AND NOT EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = c.oid
+		AND (typtype = 'd' OR attgenerated <> '' OR attidentity <> ''))
 	AND NOT EXISTS (SELECT FROM pg_attrdef WHERE adrelid = c.oid AND pg_get_expr(adbin, adrelid) ~ 'nextval')`
 
 // Describe prefers the name as it is written, and then tries it as SQL reads it unquoted.
@@ -72,8 +73,10 @@ func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*conn
 
 // keyColumns lists, as JSON, a foreign key's own columns and then those that it refers to.
 const keyColumns = `
-	(SELECT json_agg(attname ORDER BY array_position(conkey, attnum)) FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey)),
-	(SELECT json_agg(attname ORDER BY array_position(confkey, attnum)) FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY (confkey))`
+	(SELECT json_agg(attname ORDER BY array_position(conkey, attnum)) FROM pg_attribute WHERE attrelid = conrelid
+		AND attnum = ANY (conkey)),
+	(SELECT json_agg(attname ORDER BY array_position(confkey, attnum)) FROM pg_attribute WHERE attrelid = confrelid
+		AND attnum = ANY (confkey))`
 
 func parseReference(own, referred string) (reference connectors.Reference) {
 	_ = json.Unmarshal([]byte(own), &reference.Columns) // the server wrote both lists
@@ -82,13 +85,15 @@ func parseReference(own, referred string) (reference connectors.Reference) {
 }
 
 // behindView lists the relations behind $1, if that is a view into which rows can be inserted.
-const behindView = `SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass
+const behindView = `SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass
+	AND objid = r.oid AND refclassid = 'pg_class'::regclass
 	WHERE ev_class = $1::regclass AND ev_type = '1' AND pg_relation_is_updatable(ev_class, false) <> 0`
 
 // selfReferences takes a view's columns for their namesakes in the table behind it.
 func (c catalog) selfReferences(ctx context.Context, table connectors.TableName) (references []connectors.Reference, err error) {
 	rows, err := c.Rows(ctx, `SELECT `+keyColumns+` FROM pg_constraint
-		WHERE confrelid = conrelid AND NOT condeferred AND conrelid IN (SELECT $1::regclass::oid UNION `+behindView+`) ORDER BY oid`, c.Dialect().QuoteTable(table))
+		WHERE confrelid = conrelid AND NOT condeferred AND conrelid IN (SELECT $1::regclass::oid UNION `+
+		behindView+`) ORDER BY oid`, c.Dialect().QuoteTable(table))
 	for _, row := range rows {
 		references = append(references, parseReference(row[0], row[1]))
 	}
@@ -118,8 +123,10 @@ WITH RECURSIVE layer AS (
 	SELECT attnum, typbasetype, greatest(modifier, typtypmod), not_null OR typnotnull, has_default OR typdefault IS NOT NULL
 	FROM layer JOIN pg_type ON oid = type WHERE typtype = 'd'
 )
-SELECT attname, format_type(atttypid, atttypmod), type, modifier, format_type(type, modifier), not_null, has_default, attgenerated <> '', attidentity = 'a',
-	attidentity = '' AND type = atttypid AND NOT EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum) AND pg_get_expr(adbin, adrelid) ~ '\(' AND pg_get_expr(adbin, adrelid) <> 'now()')
+SELECT attname, format_type(atttypid, atttypmod), type, modifier, format_type(type, modifier), not_null,
+	has_default, attgenerated <> '', attidentity = 'a',
+	attidentity = '' AND type = atttypid AND NOT EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum)
+		AND pg_get_expr(adbin, adrelid) ~ '\(' AND pg_get_expr(adbin, adrelid) <> 'now()')
 FROM layer JOIN pg_attribute a USING (attnum) JOIN pg_type t ON t.oid = type
 WHERE attrelid = $1::regclass AND typtype <> 'd' ORDER BY attnum`
 

@@ -100,8 +100,9 @@ var oneSignForTwoFields = regexp.MustCompile(`^\s*-\d+\s+\d+(:[\d:.]+)?\s*$`)
 // checkIntervalSigns refuses the SQL standard's format of a negative interval, where the server would read another value.
 func (t *valueType) checkIntervalSigns(values *record.Column, row int) error {
 	if !t.standardIntervals && oneSignForTwoFields.Match(values.Bytes(row)) {
-		return errcode.InvalidValue.Errorf("has one sign for its days and its time, and this server's IntervalStyle would give it to the days alone; " +
-			"write a sign before each, or add intervalstyle=sql_standard to the connection")
+		return errcode.InvalidValue.Errorf(
+			"has one sign for its days and its time, and this server's IntervalStyle would give it to the days alone; " +
+				"write a sign before each, or add intervalstyle=sql_standard to the connection")
 	}
 	return nil
 }

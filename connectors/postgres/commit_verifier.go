@@ -34,7 +34,8 @@ func (m monitor) Committed(ctx context.Context, transactionID string) (bool, err
 		case status == "aborted" && !restarted, status == "committed" && !restarted:
 			return status == "committed", nil
 		case status != "in progress" || restarted:
-			return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and the server has restarted or forgotten the transaction since")
+			return false, errcode.CommitUnknown.Errorf(
+				"the run ended during a commit, and the server has restarted or forgotten the transaction since")
 		}
 		time.Sleep(pause) // the server has yet to notice that its client is gone
 	}

@@ -57,7 +57,8 @@ func (m monitor) OpenTransactions(ctx context.Context) (string, error) {
 func (m monitor) HaveEnded(ctx context.Context, transactions string) (bool, error) {
 	xmax, ids, _ := strings.Cut(transactions, " ")
 	answers, err := m.List(ctx, `SELECT
-		NOT EXISTS (SELECT FROM pg_locks WHERE mode = 'ExclusiveLock' AND virtualxid = ANY (string_to_array($2, ',')) AND pid <> pg_backend_pid())
+		NOT EXISTS (SELECT FROM pg_locks WHERE mode = 'ExclusiveLock' AND virtualxid = ANY (string_to_array($2, ','))
+			AND pid <> pg_backend_pid())
 		AND NOT EXISTS (SELECT FROM pg_prepared_xacts WHERE database = current_database())
 		AND (NOT pg_is_in_recovery() OR txid_snapshot_xmin(txid_current_snapshot()) >= $1::bigint)`, xmax, ids)
 	return err == nil && answers[0] == "t", err

@@ -15,7 +15,8 @@ WITH RECURSIVE emptied (id) AS (
 	SELECT $1::regclass::oid
 	UNION SELECT behind.id FROM emptied e JOIN pg_class c ON c.oid = e.id, LATERAL (
 		SELECT inhrelid FROM pg_inherits WHERE inhparent = e.id AND (c.relkind = 'p' OR e.id <> $1::regclass)
-		UNION ALL SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass
+		UNION ALL SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass
+			AND objid = r.oid AND refclassid = 'pg_class'::regclass
 		WHERE c.relkind = 'v' AND ev_class = e.id
 	) behind (id)
 )`
@@ -28,7 +29,8 @@ WHERE confrelid IN (TABLE emptied) AND confdeltype IN ('c', 'n', 'd')
 	AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid <> k.conrelid)
 ORDER BY 1, 2`
 
-// deleteBlockersQuery tells whether anything could keep a row from being deleted, and whether the user may both see and delete some rows.
+// deleteBlockersQuery tells whether anything could keep a row from being deleted, and whether the user
+// may both see and delete some rows.
 const deleteBlockersQuery = emptied + `
 SELECT EXISTS (SELECT FROM pg_class WHERE oid IN (TABLE emptied) AND (relhasrules OR relrowsecurity))
 		OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE emptied) AND NOT tgisinternal AND tgtype & 8 <> 0),
@@ -49,8 +51,9 @@ func (c catalog) describeDeleteEffects(ctx context.Context, table *connectors.Ta
 		isEmptiedToo := row[3] == "t"
 		switch {
 		case hidesRows, isEmptiedToo && table.IsView:
-			table.CannotEmpty = errcode.SQLFailed.Errorf("replace could also delete or change rows of %s that row security or a view hides, through its ON DELETE rule; "+
-				"use upsert, or delete the rows in pre_sql and append", child)
+			table.CannotEmpty = errcode.SQLFailed.Errorf(
+				"replace could also delete or change rows of %s that row security or a view hides, through its ON DELETE rule; "+
+					"use upsert, or delete the rows in pre_sql and append", child)
 		case !isEmptiedToo:
 			table.Cascades = append(table.Cascades, child)
 		}
@@ -61,7 +64,8 @@ func (c catalog) describeDeleteEffects(ctx context.Context, table *connectors.Ta
 	}
 	table.MayKeepRows = blockers[0][0] == "t"
 	if blockers[0][1] != "t" {
-		table.CannotEmpty = errcode.PermissionDenied.Errorf("replace would leave the old rows of %s, since its row security has no policy that lets this user both select and delete them", table.Name)
+		table.CannotEmpty = errcode.PermissionDenied.Errorf("replace would leave the old rows of %s, "+
+			"since its row security has no policy that lets this user both select and delete them", table.Name)
 	}
 	return nil
 }

@@ -27,7 +27,8 @@ func TestDuplicatesFoundInAdvanceAreThoseThatTheServerRefuses(t *testing.T) {
 		"deferred":        "a int UNIQUE DEFERRABLE INITIALLY DEFERRED, b text)",
 		"trigger":         "a int UNIQUE, b text)" + trigger,
 		"inherited":       "a int UNIQUE, b text); CREATE TABLE child () INHERITS (t); INSERT INTO child SELECT -1, generate_series(0, 40)",
-		"partitioned":     "a int UNIQUE, b text) PARTITION BY LIST (a); CREATE TABLE low PARTITION OF t FOR VALUES IN (1, 2, 3); CREATE TABLE rest PARTITION OF t DEFAULT",
+		"partitioned": "a int UNIQUE, b text) PARTITION BY LIST (a); " +
+			"CREATE TABLE low PARTITION OF t FOR VALUES IN (1, 2, 3); CREATE TABLE rest PARTITION OF t DEFAULT",
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := onPostgres(t)
@@ -36,13 +37,15 @@ func TestDuplicatesFoundInAdvanceAreThoseThatTheServerRefuses(t *testing.T) {
 			csv := "line,a,b\n"
 			texts := []string{"", `q\"'`, "NULL", "::1", "::0:1", "::2", "{x}", "{x,y}"}
 			for line := 2; line < 150; line++ {
-				csv += fmt.Sprintf("%d,%s,%s\n", line, strings.TrimPrefix(fmt.Sprint(random.IntN(40)), "0"), quoted(texts[random.IntN(len(texts))]))
+				csv += fmt.Sprintf("%d,%s,%s\n", line, strings.TrimPrefix(fmt.Sprint(random.IntN(40)), "0"),
+					quoted(texts[random.IntN(len(texts))]))
 			}
 			f.Write("in.csv", csv)
 			f.MustRun(strings.Replace(scripttest.Loading(), `"t"`, `"input"`, 1))
 			const contents = "SELECT string_agg(t::text, ' ' ORDER BY line, a) FROM t"
 			f.Exec(`DO $$ DECLARE r input; BEGIN SET CONSTRAINTS ALL IMMEDIATE; FOR r IN SELECT * FROM input ORDER BY line LOOP
-				BEGIN EXECUTE format('INSERT INTO t VALUES (%L, %L, %L)', r.line, r.a, r.b); EXCEPTION WHEN data_exception OR integrity_constraint_violation THEN END;
+				BEGIN EXECUTE format('INSERT INTO t VALUES (%L, %L, %L)', r.line, r.a, r.b); EXCEPTION
+					WHEN data_exception OR integrity_constraint_violation THEN END;
 				END LOOP; END $$`)
 			want := f.Exec(contents)
 			f.Exec("DELETE FROM t WHERE line > 0")
@@ -74,7 +77,8 @@ func TestDuplicatesAfterTheFirstAreNotSentAndReadTheSame(t *testing.T) {
 	require.EqualValues(t, rows/2, result.Loaded)
 	require.Len(t, result.Rejects, rows/2)
 	for i, reject := range result.Rejects {
-		want := fmt.Sprintf(`%d id duplicate_key duplicate key value violates unique constraint "t_pkey". Key (id)=(%d) already exists.`, 2*i+2, 2*i+1)
+		want := fmt.Sprintf(
+			`%d id duplicate_key duplicate key value violates unique constraint "t_pkey". Key (id)=(%d) already exists.`, 2*i+2, 2*i+1)
 		require.Equal(t, want, fmt.Sprintln(reject.Line, reject.Field, reject.Code, reject.Reason)[:len(want)])
 	}
 	// Every row that is sent draws a number, and only the first COPY is refused.

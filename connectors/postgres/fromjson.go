@@ -87,7 +87,8 @@ func (t *valueType) appendArray(out []byte, list json.RawMessage, dimension int)
 		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
 	if dimension > mostDimensions || dimension > 1 && len(items) == 0 {
-		return nil, errcode.InvalidValue.Errorf("has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
+		return nil, errcode.InvalidValue.Errorf(
+			"has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
 	}
 	element := t.parts[0]
 	out = append(out, '{')
@@ -130,7 +131,8 @@ func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 	}
 	for name := range members {
 		if !slices.Contains(t.fieldNames, name) {
-			return nil, errcode.InvalidValue.Errorf("has the key %q, and %s has only the fields %s", name, t.name, strings.Join(t.fieldNames, ", "))
+			return nil, errcode.InvalidValue.Errorf("has the key %q, and %s has only the fields %s",
+				name, t.name, strings.Join(t.fieldNames, ", "))
 		}
 	}
 	out := []byte{'('}

@@ -61,7 +61,8 @@ func cutElement(text []byte, delimiter byte) (element []byte, isPlain bool, rest
 	return nil, false, nil, errUnclosed
 }
 
-// cutFields reads a composite's fields or a range's bounds, from its opening bracket to one of the closing ones. A missing value is nil.
+// cutFields reads a composite's fields or a range's bounds, from its opening bracket to one of the closing ones.
+// A missing value is nil.
 func cutFields(text []byte, closing string) (fields [][]byte, rest []byte, err error) {
 	var field []byte
 	inQuotes := false

@@ -28,7 +28,8 @@ func TestLiteralsComeApartAsTheServerPutsThemTogether(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		values := rapid.SliceOfN(awkward, 2, 2).Draw(rt, "values")
 		var array, composite string
-		require.NoError(rt, server.QueryRow(t.Context(), "SELECT $1::text[]::text, ROW(($1::text[])[1], ($1::text[])[2])::text", values).Scan(&array, &composite))
+		require.NoError(rt, server.QueryRow(t.Context(), "SELECT $1::text[]::text, ROW(($1::text[])[1], ($1::text[])[2])::text",
+			values).Scan(&array, &composite))
 
 		elements, err := arrayElements([]byte(array), ',')
 		require.NoError(rt, err)
@@ -42,12 +43,15 @@ func TestLiteralsComeApartAsTheServerPutsThemTogether(t *testing.T) {
 // The server is the judge: a column changes an interval if it stores another than a plain interval column does.
 func TestAnIntervalIsRefusedJustIfItsColumnWouldChangeIt(t *testing.T) {
 	server := testpg.Connect(t, testpg.URL(t))
-	columns := []string{"year", "month", "day", "hour", "minute", "second(0)", "second(2)", "day to hour", "hour to minute", "day to second(1)"}
+	columns := []string{
+		"year", "month", "day", "hour", "minute", "second(0)", "second(2)", "day to hour", "hour to minute", "day to second(1)",
+	}
 	rapid.Check(t, func(rt *rapid.T) {
 		column := "interval " + rapid.SampledFrom(columns).Draw(rt, "column")
 		amount := rapid.SampledFrom([]string{"0", "1", "-2", "12", "24", "60", "1.5", "0.25", "3600", "1000"}).Draw(rt, "amount")
 		text := rapid.SampledFrom([]string{
-			"%s years", "%s mons", "%s weeks", "%s days", "%s HOURS", "%s min", "%s s", "%s ms", "P%sY", "P%sM", "P%sD", "PT%sH", "PT%sM", "PT%sS", "@ %s days ago",
+			"%s years", "%s mons", "%s weeks", "%s days", "%s HOURS", "%s min", "%s s", "%s ms",
+			"P%sY", "P%sM", "P%sD", "PT%sH", "PT%sM", "PT%sS", "@ %s days ago",
 		}).Draw(rt, "form")
 		text = fmt.Sprintf(text, amount)
 		var isKept bool

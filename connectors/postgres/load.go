@@ -78,7 +78,9 @@ func (l *loader) reformatted(batch *record.Batch) *record.Batch {
 }
 
 // load deals with every row in a range.
-func (l *loader) load(ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) (loaded int64, err error) {
+func (l *loader) load(
+	ctx context.Context, batch *record.Batch, from, to int, refuse func(connectors.Refusal) error,
+) (loaded int64, err error) {
 	for from < to {
 		end := l.endOfChunk(batch, from, to)
 		l.sending = l.duplicates.appendUnmarked(l.sending[:0], from, end)
@@ -136,7 +138,9 @@ func (l *loader) accept(batch *record.Batch, from, to int, done outcome, refuse 
 }
 
 // isolate takes a chunk that the server refused, and deals with its first rows. It returns the row from which to go on.
-func (l *loader) isolate(ctx context.Context, batch *record.Batch, from, to int, refusal *pgconn.PgError, refuse func(connectors.Refusal) error) (loaded int64, next int, err error) {
+func (l *loader) isolate(
+	ctx context.Context, batch *record.Batch, from, to int, refusal *pgconn.PgError, refuse func(connectors.Refusal) error,
+) (loaded int64, next int, err error) {
 	rows := l.sending
 	reason := l.sender.rowError(refusal)
 

@@ -23,7 +23,9 @@ type mergeSQL struct {
 	othersMatter bool
 }
 
-func newMergeSQL(dialect connectors.Dialect, load connectors.Load, attributes []attribute, features tableFeatures, staging string) mergeSQL {
+func newMergeSQL(
+	dialect connectors.Dialect, load connectors.Load, attributes []attribute, features tableFeatures, staging string,
+) mergeSQL {
 	m := mergeSQL{
 		dialect: dialect, features: features, table: dialect.QuoteTable(load.Table.Name), staging: staging,
 		key: load.Key, loaded: connectors.SchemaOf(load.Columns).Names(),
@@ -71,7 +73,8 @@ func (m mergeSQL) createStaging() string {
 		m.staging, m.dialect.QuoteAll(m.loaded), own, m.table)
 }
 
-// indexStaging keeps an UPDATE's join from reading the staging table for each stored row, as it might if the statistics say that there is none.
+// indexStaging keeps an UPDATE's join from reading the staging table for each stored row, as it might if
+// the statistics say that there is none.
 func (m mergeSQL) indexStaging() string {
 	return fmt.Sprintf("CREATE INDEX ON pg_temp.%s (%s)", m.staging, m.dialect.QuoteAll(m.key))
 }
@@ -93,7 +96,8 @@ func (m mergeSQL) stagedIn(round int, condition string) string {
 
 // newValue is what a loaded column of a stored row becomes.
 func (m mergeSQL) newValue(name string) string {
-	return fmt.Sprintf("CASE WHEN substr(s.stevedore_unset, %d, 1) = '1' THEN t.%s ELSE s.%[2]s END", slices.Index(m.loaded, name)+1, m.dialect.Quote(name))
+	return fmt.Sprintf("CASE WHEN substr(s.stevedore_unset, %d, 1) = '1' THEN t.%s ELSE s.%[2]s END",
+		slices.Index(m.loaded, name)+1, m.dialect.Quote(name))
 }
 
 // mark locks the stored rows, and notes which staged rows have one: an update may take a row out of a view, and a rule runs an
@@ -113,12 +117,14 @@ func (m mergeSQL) mark(round int) string {
 
 // count gives the rows to update, and the keys that repeat though their texts differ.
 func (m mergeSQL) count(round int) string {
-	return fmt.Sprintf("SELECT count(*) FILTER (WHERE stevedore_found), count(*) - count(DISTINCT (%s)) FROM %s", m.dialect.QuoteAll(m.key), m.stagedIn(round, "true"))
+	return fmt.Sprintf("SELECT count(*) FILTER (WHERE stevedore_found), count(*) - count(DISTINCT (%s)) FROM %s",
+		m.dialect.QuoteAll(m.key), m.stagedIn(round, "true"))
 }
 
 // refused gives the rows that can be neither updated nor inserted, and whether each has a new key.
 func (m mergeSQL) refused(round int) string {
-	return "SELECT stevedore_row, stevedore_found IS NULL FROM " + m.stagedIn(round, fmt.Sprintf("coalesce(NOT stevedore_found, %t)", len(m.missingRequired) > 0))
+	return "SELECT stevedore_row, stevedore_found IS NULL FROM " +
+		m.stagedIn(round, fmt.Sprintf("coalesce(NOT stevedore_found, %t)", len(m.missingRequired) > 0))
 }
 
 func (m mergeSQL) update(round int) string {
@@ -129,7 +135,8 @@ func (m mergeSQL) update(round int) string {
 	for _, name := range m.changed {
 		assignments = append(assignments, m.dialect.Quote(name)+" = "+m.newValue(name))
 	}
-	return fmt.Sprintf("UPDATE %s t SET %s FROM %s", m.ownRows(), strings.Join(assignments, ", "), m.stagedIn(round, "s.stevedore_found AND "+m.sameKey()))
+	return fmt.Sprintf("UPDATE %s t SET %s FROM %s", m.ownRows(), strings.Join(assignments, ", "),
+		m.stagedIn(round, "s.stevedore_found AND "+m.sameKey()))
 }
 
 // insert adds the rows of a round that have new keys.
@@ -137,7 +144,8 @@ func (m mergeSQL) insert(round int) string {
 	if len(m.missingRequired) > 0 {
 		return "SELECT WHERE false"
 	}
-	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s", m.table, m.dialect.QuoteAll(m.loaded), m.stagedIn(round, "stevedore_found IS NULL"))
+	return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %s",
+		m.table, m.dialect.QuoteAll(m.loaded), m.stagedIn(round, "stevedore_found IS NULL"))
 }
 
 // onConflict sets some of the changed columns. With none it sets one to itself, so that the row is counted.
@@ -160,12 +168,14 @@ func countingConflicts(insert string) string {
 
 // checkIndex fails unless a unique index has just the key's columns.
 func (m mergeSQL) checkIndex() string {
-	return fmt.Sprintf("EXPLAIN INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM pg_temp.%s ON CONFLICT (%[2]s) DO NOTHING", m.table, m.dialect.QuoteAll(m.key), m.staging)
+	return fmt.Sprintf("EXPLAIN INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM pg_temp.%s "+
+		"ON CONFLICT (%[2]s) DO NOTHING", m.table, m.dialect.QuoteAll(m.key), m.staging)
 }
 
 // copyStoredRows gives a rehearsal's copy the real rows that the staged ones will update.
 func (m mergeSQL) copyStoredRows(original connectors.TableName) string {
 	columns := m.dialect.QuoteAll(slices.Concat(m.loaded, m.others))
-	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s t WHERE (%s) IN (SELECT %[4]s FROM pg_temp.%s) AND (SELECT true FROM %[1]s s WHERE %[6]s LIMIT 1) IS NULL",
+	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s t WHERE (%s) IN (SELECT %[4]s FROM pg_temp.%s) "+
+		"AND (SELECT true FROM %[1]s s WHERE %[6]s LIMIT 1) IS NULL",
 		m.table, columns, m.dialect.QuoteTable(original), m.dialect.QuoteAll(m.key), m.staging, m.sameKey())
 }

@@ -83,7 +83,8 @@ func (t *valueType) checkScalar(text []byte) (err error) {
 		}
 	}
 	if errcode.TimeZoneMismatch.Is(err) && t.oid == pgtype.TimestamptzOID {
-		err = errcode.TimeZoneMismatch.Errorf("has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
+		err = errcode.TimeZoneMismatch.Errorf(
+			"has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
 	}
 	if err != nil {
 		return fmt.Errorf("holds %.60q, which %w", text, err)

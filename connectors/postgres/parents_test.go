@@ -114,10 +114,14 @@ func TestJustTheRowsThatLeadToABadOneAreRejected(t *testing.T) {
 
 func TestParentsAreFoundAsTheServerFindsThem(t *testing.T) {
 	for table, rows := range map[string]string{
-		"CREATE TABLE t (shop int DEFAULT 1, id int, boss int, PRIMARY KEY (shop, id), FOREIGN KEY (shop, boss) REFERENCES t)": "3,2\n9,77\n2,1\n1,\n",
-		"CREATE TABLE base (id int PRIMARY KEY, boss int REFERENCES base); CREATE VIEW t AS TABLE base":                        "3,2\n9,77\n2,1\n1,\n",
-		"CREATE EXTENSION citext; CREATE TABLE t (id citext PRIMARY KEY, boss citext REFERENCES t)":                            "cc,BB\nzz,nope\nbb,AA\naa,\n",
-		"CREATE TABLE t (id text PRIMARY KEY, boss text REFERENCES t)":                                                         "cc,AA\nzz,nope\naa,cc\nAA,\n",
+		"CREATE TABLE t (shop int DEFAULT 1, id int, boss int, PRIMARY KEY (shop, id), FOREIGN KEY (shop, " +
+			"boss) REFERENCES t)": "3,2\n9,77\n2,1\n1,\n",
+		"CREATE TABLE base (id int PRIMARY KEY, boss int REFERENCES base); " +
+			"CREATE VIEW t AS TABLE base": "3,2\n9,77\n2,1\n1,\n",
+		"CREATE EXTENSION citext; " +
+			"CREATE TABLE t (id citext PRIMARY KEY, boss citext REFERENCES t)": "cc,BB\nzz,nope\nbb,AA\naa,\n",
+		"CREATE TABLE t (id text PRIMARY KEY, " +
+			"boss text REFERENCES t)": "cc,AA\nzz,nope\naa,cc\nAA,\n",
 	} {
 		f := onPostgres(t)
 		f.Exec(table)

@@ -27,8 +27,9 @@ func throughPgBouncer(t *testing.T, server string) string {
 
 	dir := t.TempDir()
 	password, _ := address.User.Password()
-	settings := fmt.Sprintf("[databases]\n* = host=%s port=%s user=%s password=%s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\n"+
-		"unix_socket_dir =\nauth_type = any\npool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 3\n",
+	settings := fmt.Sprintf(
+		"[databases]\n* = host=%s port=%s user=%s password=%s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\n"+
+			"unix_socket_dir =\nauth_type = any\npool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 3\n",
 		address.Hostname(), address.Port(), address.User.Username(), password, free.Addr().(*net.TCPAddr).Port)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "pgbouncer.ini"), []byte(settings), 0o600))
 	args := []string{"--quiet", filepath.Join(dir, "pgbouncer.ini")}

@@ -81,7 +81,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, err
 }
 
-// settings make the server format values as we do. They last for one transaction, so that a connection pooler cannot pass them on.
+// settings make the server format values as we do.
+// They last for one transaction, so that a connection pooler cannot pass them on.
 const settings = "; SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL array_nulls = on"
 
 func (s *session) Begin(ctx context.Context) error {

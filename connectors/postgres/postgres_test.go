@@ -32,7 +32,8 @@ func onPostgres(t *testing.T) *scripttest.Folder {
 
 func TestColumnTypes(t *testing.T) {
 	f := onPostgres(t)
-	f.Exec("CREATE TYPE mood AS ENUM ('ok', 'sad'); CREATE DOMAIN price AS numeric(5,2) CHECK (value > 0); CREATE DOMAIN cost AS price NOT NULL")
+	f.Exec("CREATE TYPE mood AS ENUM ('ok', 'sad'); CREATE DOMAIN price AS numeric(5,2) CHECK (value > 0); " +
+		"CREATE DOMAIN cost AS price NOT NULL")
 	for _, c := range []struct{ column, value, code, stored string }{
 		{"smallint", "32768", "out_of_range", ""},
 		{"smallint", "-32768", "", "-32768"},
@@ -89,7 +90,8 @@ func TestDeferredConstraintsAndTriggersGiveRejects(t *testing.T) {
 	f := onPostgres(t)
 	f.Exec(`CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (3);
 		CREATE TABLE t (id int REFERENCES p DEFERRABLE INITIALLY DEFERRED);
-		CREATE FUNCTION no_three() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF new.id = 3 THEN RAISE 'not three'; END IF; RETURN new; END $$;
+		CREATE FUNCTION no_three() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF new.id = 3
+			THEN RAISE 'not three'; END IF; RETURN new; END $$;
 		CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION no_three()`)
 	result := f.Load("id\n1\n2\n3\n1\n", `"max_errors": 2`)
 	require.Equal(t, "foreign_key_violation server_refused", result.RejectCodes())
@@ -114,7 +116,8 @@ func TestALostConnectionCommitsNothing(t *testing.T) {
 func TestALostReplyToCommitIsUnknown(t *testing.T) {
 	f := onPostgres(t)
 	f.Exec(`CREATE TABLE t (id int); CREATE TABLE other (id int);
-		CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END $$;
+		CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); ` +
+		`RETURN NULL; END $$;
 		CREATE CONSTRAINT TRIGGER x AFTER INSERT ON other INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION die()`)
 	result := f.Load("id\n1\n", `"post_sql": "INSERT INTO other VALUES (1)"`)
 	require.EqualValues(t, "unknown", result.Status)

@@ -40,7 +40,9 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 	schema := make(record.Schema, len(fields))
 	for i, field := range fields {
 		as, _ := pgwire.TypeOf(field.DataTypeOID, field.TypeModifier)
-		source := record.SourceType{Database: kind, Name: names[i][0], UserDefined: names[i][1] == "t", SpecialValues: as.Kind.HasSpecialValues()}
+		source := record.SourceType{
+			Database: kind, Name: names[i][0], UserDefined: names[i][1] == "t", SpecialValues: as.Kind.HasSpecialValues(),
+		}
 		if field.DataTypeOID == moneyOID {
 			as = money.valueType()
 		}

@@ -26,11 +26,13 @@ type dryRunSession struct {
 func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
 	return &dryRunSession{
 		session: s, unchecked: unchecked,
-		copies: map[connectors.TableName]connectors.TableName{}, startsEmpty: map[connectors.TableName]bool{}, created: map[connectors.TableName]bool{},
+		copies: map[connectors.TableName]connectors.TableName{}, startsEmpty: map[connectors.TableName]bool{},
+		created: map[connectors.TableName]bool{},
 	}
 }
 
-// Begin puts temporary tables last on the search path, so that a temporary copy can have its table's name, and messages read as a run's would.
+// Begin puts temporary tables last on the search path, so that a temporary copy can have its table's
+// name, and messages read as a run's would.
 func (s *dryRunSession) Begin(ctx context.Context) error {
 	if err := s.session.Begin(ctx); err != nil {
 		return err
@@ -134,7 +136,10 @@ func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (co
 		if err != nil {
 			return nil, err
 		}
-		features = tableFeatures{isView: originalFeatures.isView, hasRules: originalFeatures.hasRules, hasTriggers: originalFeatures.hasTriggers, hasDeferrableKey: originalFeatures.hasDeferrableKey}
+		features = tableFeatures{
+			isView: originalFeatures.isView, hasRules: originalFeatures.hasRules,
+			hasTriggers: originalFeatures.hasTriggers, hasDeferrableKey: originalFeatures.hasDeferrableKey,
+		}
 		if !load.KeepSequences {
 			if _, err := s.findSequences(ctx, load); err != nil { // it checks the user's rights
 				return nil, err

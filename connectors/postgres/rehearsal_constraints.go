@@ -11,7 +11,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// This file gives a temporary copy its table's constraints: those that are safe to run, and a trigger for those that look at real rows.
+// This file gives a temporary copy its table's constraints: those that are safe to run, and a trigger
+// for those that look at real rows.
 
 // omissionsQuery finds what a temporary copy cannot have, or have checked. Its last column is the ALTER TABLE that removes it.
 const omissionsQuery = `
@@ -24,10 +25,13 @@ SELECT attname, format('the default of %I, and the keys that hold it', attname),
 FROM pg_attribute LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
 WHERE attrelid = $1::regclass AND NOT attisdropped AND
 	(attidentity <> '' OR ('pg_attrdef'::regclass, d.oid) IN (TABLE unsafe) OR pg_get_expr(adbin, adrelid) ~ '(next|set)val\(')
-UNION ALL SELECT '', format('the check %I, which calls a function that could write', conname), format('DROP CONSTRAINT IF EXISTS %I', conname)
+UNION ALL SELECT '', format('the check %I, which calls a function that could write', conname),
+	format('DROP CONSTRAINT IF EXISTS %I', conname)
 FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'c' AND ('pg_constraint'::regclass, oid) IN (TABLE unsafe)
-UNION ALL SELECT '', format('the exclusion constraint %I, against the rows that are there', conname), '' FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'x'
-UNION ALL SELECT '', format('the trigger %I', tgname), '' FROM pg_trigger WHERE tgrelid = $1::regclass AND NOT tgisinternal AND tgenabled <> 'D'
+UNION ALL SELECT '', format('the exclusion constraint %I, against the rows that are there', conname), ''
+	FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'x'
+UNION ALL SELECT '', format('the trigger %I', tgname), '' FROM pg_trigger WHERE tgrelid = $1::regclass
+	AND NOT tgisinternal AND tgenabled <> 'D'
 UNION ALL SELECT '', what, '' FROM pg_class, LATERAL (VALUES
 	(relkind = 'p' OR relispartition, 'whether each row has a partition'), (relkind IN ('v', 'f'), 'the rules of the table behind it'),
 	(relhasrules AND relkind <> 'v', 'its rules'), (relrowsecurity, 'its row security'),
@@ -90,7 +94,8 @@ func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.
 				statements += "; ALTER TABLE " + tableCopy + " " + removal
 			}
 		} else { // a later load may leave it out, and must not then reach the real sequence
-			statements += fmt.Sprintf("; ALTER TABLE %s ALTER %s DROP IDENTITY IF EXISTS, ALTER %[2]s DROP DEFAULT", tableCopy, s.Dialect().Quote(column))
+			statements += fmt.Sprintf("; ALTER TABLE %s ALTER %s DROP IDENTITY IF EXISTS, ALTER %[2]s DROP DEFAULT",
+				tableCopy, s.Dialect().Quote(column))
 		}
 	}
 	return s.Run(ctx, statements)
@@ -98,7 +103,8 @@ func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.
 
 func raise(condition, code, text, key, values, ending string) string {
 	quote := func(text string) string { return literal(record.TextValue(text)) }
-	return fmt.Sprintf("IF %s THEN RAISE %s USING MESSAGE = %s, DETAIL = %s || (SELECT concat_ws(', ', %s) FROM (SELECT NEW.*) n) || %s; END IF;",
+	return fmt.Sprintf(
+		"IF %s THEN RAISE %s USING MESSAGE = %s, DETAIL = %s || (SELECT concat_ws(', ', %s) FROM (SELECT NEW.*) n) || %s; END IF;",
 		condition, code, quote(text), quote("Key ("+key+")=("), values, quote(") "+ending))
 }
 
@@ -112,13 +118,16 @@ func (s *dryRunSession) keyChecks(ctx context.Context, load connectors.Load) (ch
 	}
 	indexes, err := s.Rows(ctx, `SELECT relname, coalesce(pg_get_expr(indpred, indrelid), 'true'),
 		(SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k) FROM generate_series(1, indnkeyatts) k)
-		FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND indisunique ORDER BY oid`, dialect.QuoteTable(s.copies[load.Table.Name]))
+		FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND indisunique ORDER BY oid`,
+		dialect.QuoteTable(s.copies[load.Table.Name]))
 	for _, row := range indexes {
 		name := row[0]
 		partial := row[1]
 		key := row[2]
-		taken := fmt.Sprintf("EXISTS (SELECT FROM %s old_row WHERE (%s) = (SELECT %[2]s FROM (SELECT NEW.*) n WHERE %s) AND %[3]s AND %s)", dialect.QuoteTable(load.Table.Name), key, partial, other)
-		checks = append(checks, raise(taken, "unique_violation", fmt.Sprintf("duplicate key value violates unique constraint %q", name), key, key, "already exists."))
+		taken := fmt.Sprintf("EXISTS (SELECT FROM %s old_row WHERE (%s) = (SELECT %[2]s FROM (SELECT NEW.*) n "+
+			"WHERE %s) AND %[3]s AND %s)", dialect.QuoteTable(load.Table.Name), key, partial, other)
+		checks = append(checks, raise(taken, "unique_violation",
+			fmt.Sprintf("duplicate key value violates unique constraint %q", name), key, key, "already exists."))
 	}
 	return checks, err
 }
@@ -133,9 +142,11 @@ func valuesOf(row string, dialect connectors.Dialect, columns []string) string {
 
 // foreignKeys reads conenforced through JSON, since servers before 18 lack it.
 const foreignKeys = `
-SELECT conname, nspname, relname, has_table_privilege(confrelid, 'SELECT') AND NOT relrowsecurity AND NOT (condeferred AND confrelid = conrelid), confmatchtype = 'f',` + keyColumns + `
+SELECT conname, nspname, relname, has_table_privilege(confrelid, 'SELECT') AND NOT relrowsecurity
+	AND NOT (condeferred AND confrelid = conrelid), confmatchtype = 'f',` + keyColumns + `
 FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
-WHERE conrelid = $1::regclass AND contype = 'f' AND coalesce(to_jsonb(k) ->> 'conenforced', 'true') = 'true' AND NOT EXISTS (SELECT FROM pg_constraint p WHERE p.oid = k.conparentid AND p.conrelid = k.conrelid) ORDER BY k.oid`
+WHERE conrelid = $1::regclass AND contype = 'f' AND coalesce(to_jsonb(k) ->> 'conenforced', 'true') = 'true'
+	AND NOT EXISTS (SELECT FROM pg_constraint p WHERE p.oid = k.conparentid AND p.conrelid = k.conrelid) ORDER BY k.oid`
 
 // referenceChecks looks for each row's parent among the real rows, and among those that the rehearsal has loaded.
 func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors.TableName) (checks []string, err error) {
@@ -172,10 +183,12 @@ func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors
 		}
 		for table, counts := range map[connectors.TableName]bool{parent: !s.startsEmpty[parent], s.copies[parent]: hasTheirs} {
 			if counts {
-				missing += fmt.Sprintf(" AND NOT EXISTS (SELECT FROM %s parent_row WHERE (%s) = (%s))", dialect.QuoteTable(table), dialect.QuoteAll(theirs), values)
+				missing += fmt.Sprintf(" AND NOT EXISTS (SELECT FROM %s parent_row WHERE (%s) = (%s))",
+					dialect.QuoteTable(table), dialect.QuoteAll(theirs), values)
 			}
 		}
-		checks = append(checks, raise(missing, "foreign_key_violation", fmt.Sprintf("insert or update on table %q violates foreign key constraint %q", original.Name, name),
+		checks = append(checks, raise(missing, "foreign_key_violation",
+			fmt.Sprintf("insert or update on table %q violates foreign key constraint %q", original.Name, name),
 			strings.Join(own, ", "), dialect.QuoteAll(own), fmt.Sprintf("is not present in table %q.", parent.Name)))
 	}
 	return checks, nil
@@ -186,7 +199,8 @@ func (s *dryRunSession) installTrigger(ctx context.Context, tableCopy connectors
 	statements := "DROP FUNCTION IF EXISTS " + name + "() CASCADE"
 	if len(checks) > 0 {
 		body := "#variable_conflict use_column\nBEGIN " + strings.Join(checks, " ") + " RETURN NULL; END"
-		statements += fmt.Sprintf("; CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql AS %s; CREATE TRIGGER rehearsal AFTER INSERT OR UPDATE ON %[1]s FOR EACH ROW EXECUTE FUNCTION %[1]s()",
+		statements += fmt.Sprintf("; CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql AS %s; "+
+			"CREATE TRIGGER rehearsal AFTER INSERT OR UPDATE ON %[1]s FOR EACH ROW EXECUTE FUNCTION %[1]s()",
 			name, literal(record.TextValue(body)))
 	}
 	return s.Run(ctx, statements)

@@ -5,9 +5,11 @@ import (
 	"stevedore/internal/spill/keyset"
 )
 
-// One statement cannot change a row twice, so an upsert merges its rows in rounds: the first row of each key, then the second, and so on.
+// One statement cannot change a row twice, so an upsert merges its rows in rounds: the first row of each
+// key, then the second, and so on.
 const (
-	// exactRounds is how many rows of one key always reach the table. Of any more, only the last does, if nothing could tell the difference.
+	// exactRounds is how many rows of one key always reach the table.
+	// Of any more, only the last does, if nothing could tell the difference.
 	exactRounds = 4
 	// mostRounds ends a chunk of rows, since each round reads them all.
 	mostRounds = 32

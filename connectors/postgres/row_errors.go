@@ -29,7 +29,8 @@ func (s *sender) rowError(refusal *pgconn.PgError) error {
 	return nil
 }
 
-// lineOf returns the row of the COPY that an error names, from 1, or 0. A foreign key, or a server in another language, names none.
+// lineOf returns the row of the COPY that an error names, from 1, or 0.
+// A foreign key, or a server in another language, names none.
 func (s *sender) lineOf(refusal *pgconn.PgError) (line int) {
 	if _, rest, found := strings.Cut("\n"+refusal.Where, "\nCOPY "+s.copied+", line "); found {
 		_, _ = fmt.Sscanf(rest, "%d", &line)

@@ -111,8 +111,9 @@ func (s *sender) sendCountingChildren(ctx context.Context, batch *record.Batch, 
 		return count, err
 	}
 	if s.replaces {
-		return 0, &loadError{errcode.Unbalanced.Errorf("a trigger or rule of %s drops rows or sends them to its child tables, whose old rows replace does not delete; "+
-			"delete them in pre_sql, and append", s.table)}
+		return 0, &loadError{errcode.Unbalanced.Errorf(
+			"a trigger or rule of %s drops rows or sends them to its child tables, whose old rows replace does not delete; "+
+				"delete them in pre_sql, and append", s.table)}
 	}
 	after, err := countInserts("")
 	return after - before, err

@@ -25,22 +25,26 @@ type sequence struct {
 	hasID    bool
 }
 
-// sequencesQuery finds the sequences of identities, defaults and domains' defaults. A view's columns take those of their namesakes, and a partition's those of its parents.
+// sequencesQuery finds the sequences of identities, defaults and domains' defaults.
+// A view's columns take those of their namesakes, and a partition's those of its parents.
 const sequencesQuery = `
 WITH source (id) AS (
 	SELECT $1::regclass::oid
 	UNION SELECT relid FROM pg_partition_ancestors($1::regclass)
 	UNION ` + behindView + `
 ), numbered (rel, attnum, seq) AS (
-	SELECT refobjid, refobjsubid, objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND refobjid IN (TABLE source) AND deptype = 'i'
-	UNION SELECT adrelid, adnum, refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid AND refclassid = 'pg_class'::regclass
+	SELECT refobjid, refobjsubid, objid FROM pg_depend WHERE classid = 'pg_class'::regclass
+		AND refclassid = 'pg_class'::regclass AND refobjid IN (TABLE source) AND deptype = 'i'
+	UNION SELECT adrelid, adnum, refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass
+		AND objid = d.oid AND refclassid = 'pg_class'::regclass
 	WHERE adrelid IN (TABLE source) AND pg_get_expr(adbin, adrelid) ~ '^\(?nextval\(''[^(]*\)(\)::\w+)?$'
 	UNION SELECT attrelid, attnum, refobjid FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
 		JOIN pg_depend ON classid = 'pg_type'::regclass AND objid = t.oid AND refclassid = 'pg_class'::regclass
 	WHERE attrelid IN (TABLE source) AND NOT atthasdef AND typdefault ~ '^nextval\('
 )
 SELECT DISTINCT attname, seqrelid::regclass, seqincrement, seqmin, seqmax,
-	has_sequence_privilege(seqrelid, 'SELECT'), has_sequence_privilege(seqrelid, 'USAGE, UPDATE'), has_sequence_privilege(seqrelid, 'UPDATE')
+	has_sequence_privilege(seqrelid, 'SELECT'), has_sequence_privilege(seqrelid, 'USAGE, UPDATE'),
+		has_sequence_privilege(seqrelid, 'UPDATE')
 FROM numbered n JOIN pg_sequence ON seqrelid = seq JOIN pg_attribute a ON attrelid = rel AND a.attnum = n.attnum`
 
 func (c catalog) findSequences(ctx context.Context, load connectors.Load) (sequences []*sequence, err error) {
@@ -72,8 +76,9 @@ func parseInteger(text string) int64 {
 }
 
 func (q *sequence) denied() error {
-	return errcode.PermissionDenied.Errorf("the sequence %s must follow the loaded ids, or it would give them again, and this user may not move it; "+
-		"grant UPDATE on it, or turn on keep_sequences", q.name)
+	return errcode.PermissionDenied.Errorf(
+		"the sequence %s must follow the loaded ids, or it would give them again, and this user may not move it; "+
+			"grant UPDATE on it, or turn on keep_sequences", q.name)
 }
 
 // note keeps the id of a row that was loaded, if it is the furthest.
@@ -103,13 +108,15 @@ func (q *sequence) comesAfter(id, other int64) bool {
 	return id > other
 }
 
-// advance never moves a sequence back. Its lock keeps two loads from doing so to each other; rolling back frees the lock, and leaves the sequence moved.
+// advance never moves a sequence back.
+// Its lock keeps two loads from doing so to each other; rolling back frees the lock, and leaves the sequence moved.
 func (q *sequence) advance(ctx context.Context, s *session, log func(slog.Level, string)) error {
 	if !q.hasID {
 		return nil
 	}
 	name := textLiteral(q.name)
-	if err := s.Run(ctx, "SAVEPOINT stevedore_sequence; SELECT pg_advisory_xact_lock('pg_sequence'::regclass::int, "+name+"::regclass::int)"); err != nil {
+	takeLock := "SELECT pg_advisory_xact_lock('pg_sequence'::regclass::int, " + name + "::regclass::int)"
+	if err := s.Run(ctx, "SAVEPOINT stevedore_sequence; "+takeLock); err != nil {
 		return err
 	}
 	position, isBehind, err := q.position(ctx, s)
@@ -132,7 +139,8 @@ func (q *sequence) advance(ctx context.Context, s *session, log func(slog.Level,
 	return s.Run(ctx, "ROLLBACK TO stevedore_sequence; RELEASE stevedore_sequence")
 }
 
-// position returns the sequence's present value, and whether it could still give a loaded id. A user who may not read it takes a value from it.
+// position returns the sequence's present value, and whether it could still give a loaded id.
+// A user who may not read it takes a value from it.
 func (q *sequence) position(ctx context.Context, s *session) (value int64, isBehind bool, err error) {
 	query := "SELECT last_value, is_called FROM " + q.name
 	if !q.maySelect {

@@ -48,6 +48,7 @@ func (b tableFeatures) mayRouteRows() bool { return b.hasChildren && (b.hasRules
 
 // insertCountQuery counts what this transaction has inserted into a table and all that inherit from it.
 func insertCountQuery(quotedTable string) string {
-	return `WITH RECURSIVE family (id) AS (SELECT ` + textLiteral(quotedTable) + `::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id)
+	return `WITH RECURSIVE family (id) AS (SELECT ` + textLiteral(quotedTable) + `::regclass::oid UNION SELECT inhrelid
+		FROM pg_inherits JOIN family ON inhparent = id)
 		SELECT sum(pg_stat_get_xact_tuples_inserted(id)) FROM family`
 }

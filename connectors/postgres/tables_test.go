@@ -71,14 +71,16 @@ func TestReplaceLeavesAChildsRowsAndEmptiesPartitions(t *testing.T) {
 	require.Nil(t, f.Load("id\n1\n", `"mode": "replace", "verify": true`).Error)
 	require.Equal(t, "1 9", f.Rows("SELECT id FROM t ORDER BY 1"))
 
-	f.Exec("DROP TABLE t CASCADE; CREATE TABLE t (id int) PARTITION BY HASH (id); CREATE TABLE part PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0); INSERT INTO t VALUES (8)")
+	f.Exec("DROP TABLE t CASCADE; CREATE TABLE t (id int) PARTITION BY HASH (id); " +
+		"CREATE TABLE part PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0); INSERT INTO t VALUES (8)")
 	require.Nil(t, f.Load("id\n1\n", `"mode": "replace"`).Error)
 	require.Equal(t, "1", f.Rows("SELECT id FROM t"))
 }
 
 func TestAnUpdatableView(t *testing.T) {
 	f := onPostgres(t).WithProject()
-	f.Exec("CREATE TABLE base (id serial PRIMARY KEY, qty int, note text NOT NULL DEFAULT 'new'); CREATE VIEW t AS SELECT id, qty FROM base WHERE qty > 0 WITH CHECK OPTION")
+	f.Exec("CREATE TABLE base (id serial PRIMARY KEY, qty int, note text NOT NULL DEFAULT 'new'); " +
+		"CREATE VIEW t AS SELECT id, qty FROM base WHERE qty > 0 WITH CHECK OPTION")
 	require.Equal(t, "check_violation duplicate_key", f.Load("id,qty\n1,1\n2,0\n1,3\n", `"max_errors": 2`).RejectCodes())
 	f.Write("in.csv", "id,qty\n1,5\n4,1\n4,2\n")
 	upsert := scripttest.Loading(`"mode": "upsert", "key": ["id"]`)
@@ -91,7 +93,8 @@ func TestAnUpdatableView(t *testing.T) {
 
 func TestRulesRun(t *testing.T) {
 	f := onPostgres(t)
-	f.Exec("CREATE TABLE t (id int PRIMARY KEY, qty int); CREATE TABLE audit (id int); CREATE RULE note AS ON INSERT TO t DO ALSO INSERT INTO audit VALUES (new.id)")
+	f.Exec("CREATE TABLE t (id int PRIMARY KEY, qty int); CREATE TABLE audit (id int); " +
+		"CREATE RULE note AS ON INSERT TO t DO ALSO INSERT INTO audit VALUES (new.id)")
 	require.Nil(t, f.Load("id,qty\n1,1\n").Error)
 	require.Nil(t, f.Load("id,qty\n1,2\n2,2\n", `"mode": "upsert"`).Error)
 	require.Equal(t, "1,2 2,2", f.Rows("TABLE t ORDER BY 1"))
@@ -141,7 +144,8 @@ func TestSequencesFollowTheLoadedIDs(t *testing.T) {
 		}
 	}
 
-	f.Exec("DROP TABLE t; CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY); CREATE TABLE src (id int NOT NULL); INSERT INTO src VALUES (6)")
+	f.Exec("DROP TABLE t; CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY); CREATE TABLE src (id int NOT NULL); " +
+		"INSERT INTO src VALUES (6)")
 	f.MustRun(strings.Replace(copying(""), `"from", "table"`, `"db", "table"`, 1)) // on one connection, so it could be pushed down
 	require.Equal(t, "7", f.Exec("INSERT INTO t DEFAULT VALUES RETURNING id"))
 }
@@ -162,7 +166,8 @@ func TestAutocommitAndNotices(t *testing.T) {
 	f := onPostgres(t).WithProject()
 	f.Exec(`CREATE TABLE t (id int); CREATE PROCEDURE twice() LANGUAGE plpgsql AS
 		$$ BEGIN INSERT INTO t VALUES (1); COMMIT; RAISE NOTICE 'halfway'; INSERT INTO t VALUES (2); END $$`)
-	const sql = `"nodes": [{"id": "q", "type": "sql", "properties": {"connection": "db", "autocommit": %t, "sql": "vacuum analyze t; create index concurrently on t (id); call twice()"}}]}`
+	const sql = `"nodes": [{"id": "q", "type": "sql", "properties": {"connection": "db", "autocommit": %t,
+		"sql": "vacuum analyze t; create index concurrently on t (id); call twice()"}}]}`
 	require.Contains(t, f.Run(fmt.Sprintf("{"+sql, false)).Error.Message, "autocommit")
 	require.Contains(t, f.Run(fmt.Sprintf(`{"transaction": "script", `+sql, true)).Error.Message, "one transaction")
 	require.Len(t, f.Rehearse(fmt.Sprintf("{"+sql, true)).Rehearsal.Unchecked, 3)

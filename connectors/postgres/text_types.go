@@ -51,7 +51,8 @@ func checkPositions(values *record.Column, row int) error {
 	for _, parts := range lexeme.FindAllSubmatch(values.Bytes(row), -1) {
 		for i, text := range position.FindAll(parts[1], -1) {
 			if n, err := strconv.Atoi(string(text)); err != nil || n > lastPosition || i >= mostPositions {
-				return errcode.OutOfRange.Errorf("has a position above %d, or more than %d for one word, which a tsvector would not keep", lastPosition, mostPositions)
+				return errcode.OutOfRange.Errorf(
+					"has a position above %d, or more than %d for one word, which a tsvector would not keep", lastPosition, mostPositions)
 			}
 		}
 	}

@@ -81,13 +81,15 @@ func (f *typeFinder) find(ctx context.Context, key typeKey, name string) (t *val
 // partsQuery gives a type's form and delimiter, and then the name, type, modifier and type name of each part.
 // An array's modifier is its elements'. to_jsonb reaches a column that servers before 14 lack.
 const partsQuery = `
-SELECT CASE typinput WHEN 'array_in'::regproc THEN 'a' ELSE typtype::text END, typdelim, part.name, part.type, part.modifier, format_type(part.type, part.modifier)
+SELECT CASE typinput WHEN 'array_in'::regproc THEN 'a' ELSE typtype::text END, typdelim,
+	part.name, part.type, part.modifier, format_type(part.type, part.modifier)
 FROM pg_type t LEFT JOIN LATERAL (
 	SELECT 0 AS place, '' AS name, typbasetype AS type, greatest(typtypmod, $2::int) AS modifier WHERE typtype = 'd'
 	UNION ALL SELECT 0, '', typelem, $2::int WHERE typinput = 'array_in'::regproc
 	UNION ALL SELECT 0, '', rngsubtype, -1 FROM pg_range WHERE rngtypid = t.oid
 	UNION ALL SELECT 0, '', rngtypid, -1 FROM pg_range r WHERE typtype = 'm' AND to_jsonb(r) ->> 'rngmultitypid' = t.oid::text
-	UNION ALL SELECT attnum, attname::text, atttypid, atttypmod FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+	UNION ALL SELECT attnum, attname::text, atttypid, atttypmod FROM pg_attribute WHERE attrelid = typrelid
+		AND attnum > 0 AND NOT attisdropped
 ) part ON true
 WHERE t.oid = $1::oid ORDER BY part.place`
 

@@ -35,11 +35,15 @@ const keyQuery = `
 WITH unique_index AS (
 	SELECT i.*, t.relkind FROM pg_index i JOIN pg_class t ON t.oid = indrelid
 	WHERE indrelid = $1::regclass AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL
-	AND indexrelid = (SELECT coalesce(pg_partition_root(c.oid), c.oid) FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace WHERE nspname = $2 AND relname = $3)
-	AND NOT t.relrowsecurity AND NOT t.relhasrules AND has_table_privilege(indrelid, 'SELECT') AND current_setting('transaction_isolation') = 'read committed'
-	AND NOT EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal AND (tgrelid = indrelid OR tgrelid IN (SELECT relid FROM pg_partition_tree(indrelid))))
+	AND indexrelid = (SELECT coalesce(pg_partition_root(c.oid), c.oid) FROM pg_class c
+		JOIN pg_namespace s ON s.oid = relnamespace WHERE nspname = $2 AND relname = $3)
+	AND NOT t.relrowsecurity AND NOT t.relhasrules AND has_table_privilege(indrelid, 'SELECT')
+		AND current_setting('transaction_isolation') = 'read committed'
+	AND NOT EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal
+		AND (tgrelid = indrelid OR tgrelid IN (SELECT relid FROM pg_partition_tree(indrelid))))
 )
-SELECT attname, format_type(atttypid, -1), opcdefault AND indcollation[n] = attcollation AND typnamespace = 'pg_catalog'::regnamespace AND typarray <> 0,
+SELECT attname, format_type(atttypid, -1), opcdefault AND indcollation[n] = attcollation
+	AND typnamespace = 'pg_catalog'::regnamespace AND typarray <> 0,
 	(SELECT relname FROM pg_class WHERE oid = indexrelid), CASE relkind WHEN 'r' THEN 'ONLY ' ELSE '' END
 FROM unique_index CROSS JOIN generate_series(0, indnkeyatts - 1) n JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n]
 	JOIN pg_opclass c ON c.oid = indclass[n] JOIN pg_type t ON t.oid = atttypid
@@ -96,7 +100,8 @@ func (k *uniqueKey) query(dialect connectors.Dialect, batch *record.Batch, from 
 		matches = append(matches, "t."+dialect.Quote(k.names[i])+" = sent."+alias)
 	}
 	return fmt.Sprintf(`SELECT n - 1 + %d FROM unnest(%s) WITH ORDINALITY sent (%s, n)
-		WHERE CASE WHEN k0 <= (SELECT t.%[4]s FROM %[5]s t WHERE t.%[4]s IS NOT NULL ORDER BY 1 DESC LIMIT 1) THEN (SELECT true FROM %[5]s t WHERE %[6]s LIMIT 1) END`,
+		WHERE CASE WHEN k0 <= (SELECT t.%[4]s FROM %[5]s t WHERE t.%[4]s IS NOT NULL ORDER BY 1 DESC LIMIT 1)
+			THEN (SELECT true FROM %[5]s t WHERE %[6]s LIMIT 1) END`,
 		from, strings.Join(arrays, ", "), strings.Join(aliases, ", "), dialect.Quote(k.names[0]), k.table, strings.Join(matches, " AND "))
 }
 
@@ -120,8 +125,9 @@ func (k *uniqueKey) refusal(batch *record.Batch, row int) connectors.Refusal {
 	for i, column := range k.columns {
 		values[i] = batch.Columns[column].Value(row).Text
 	}
-	refusal := connectors.Refusal{Row: row, Err: errcode.DuplicateKey.Errorf(`duplicate key value violates unique constraint "%s". Key (%s)=(%s) already exists.`,
-		k.constraint, strings.Join(k.names, ", "), strings.Join(values, ", "))}
+	refusal := connectors.Refusal{Row: row}
+	refusal.Err = errcode.DuplicateKey.Errorf(`duplicate key value violates unique constraint "%s". Key (%s)=(%s) already exists.`,
+		k.constraint, strings.Join(k.names, ", "), strings.Join(values, ", "))
 	if len(k.names) == 1 {
 		refusal.Column = k.names[0]
 	}

@@ -38,7 +38,9 @@ var stagingColumns = []struct {
 	{record.Field{Name: "stevedore_unset"}, pgtype.TextOID}, // a 1 for each column whose stored value is to stay, and a 0 for the others
 }
 
-func (s *session) newUpserter(ctx context.Context, load connectors.Load, attributes []attribute, features tableFeatures) (*upserter, error) {
+func (s *session) newUpserter(
+	ctx context.Context, load connectors.Load, attributes []attribute, features tableFeatures,
+) (*upserter, error) {
 	s.stagingCount++
 	u := &upserter{session: s, sql: newMergeSQL(s.Dialect(), load, attributes, features, "stevedore_upsert_"+strconv.Itoa(s.stagingCount))}
 	schema := connectors.SchemaOf(load.Columns)
@@ -106,7 +108,8 @@ func unsetMask(batch *record.Batch, row int) []byte {
 	return mask
 }
 
-// errRepeatedKey is a refusal that makes the loader send a chunk again in smaller ones, down to single rows, which are merged in their order.
+// errRepeatedKey is a refusal that makes the loader send a chunk again in smaller ones, down to single
+// rows, which are merged in their order.
 var errRepeatedKey = &pgconn.PgError{Code: "21000", Message: "two rows of one run have the same key"}
 
 // merge returns the server's error as it is, since a row may have caused it.
@@ -170,7 +173,8 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 
 	updated := results[4].CommandTag.RowsAffected()
 	if updated > found || updated < found && !m.features.skipsNoOpUpdates {
-		return &loadError{errcode.Unbalanced.Errorf("%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
+		return &loadError{errcode.Unbalanced.Errorf(
+			"%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
 			found, m.table, updated)}
 	}
 	done.loaded += found + inserted
@@ -208,7 +212,8 @@ func (u *upserter) refusal(row int, isNew bool) connectors.Refusal {
 			"has a new key, and a new row needs a value for %s, which the input lacks", strings.Join(u.sql.missingRequired, ", "))}
 	}
 	return connectors.Refusal{Row: row, Column: u.sql.fixed[0], Err: errcode.ServerRefused.Errorf(
-		"differs from the stored row's, and a column that is GENERATED ALWAYS cannot be changed; leave it out of the load to keep the stored one")}
+		"differs from the stored row's, and a column that is GENERATED ALWAYS cannot be changed; " +
+			"leave it out of the load to keep the stored one")}
 }
 
 // loadError is a fault that the loader found by itself.

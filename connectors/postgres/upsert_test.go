@@ -41,7 +41,8 @@ func TestUpsertOfSomeColumnsByThePrimaryKey(t *testing.T) {
 
 func TestAnUpdateIsJudgedWithItsStoredValuesAndTakesNoNumber(t *testing.T) {
 	f := onPostgres(t)
-	f.Exec(`CREATE TABLE t (id serial, code text UNIQUE, qty int, most int DEFAULT 0, twice int GENERATED ALWAYS AS (2 * qty) STORED, CHECK (qty <= most));
+	f.Exec(`CREATE TABLE t (id serial, code text UNIQUE, qty int, most int DEFAULT 0,
+		twice int GENERATED ALWAYS AS (2 * qty) STORED, CHECK (qty <= most));
 		INSERT INTO t (code, qty, most) VALUES ('a', 1, 10)`)
 	require.Equal(t, []int64{3}, f.Load("code,qty\na,9\na,11\n", upsert, `"key": ["code"]`).RejectLines())
 	require.Equal(t, "1,a,9,10,18", f.Rows("TABLE t"))
@@ -50,7 +51,8 @@ func TestAnUpdateIsJudgedWithItsStoredValuesAndTakesNoNumber(t *testing.T) {
 
 func TestUpsertBesideAnIdentity(t *testing.T) {
 	f := onPostgres(t)
-	f.Exec("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, code text UNIQUE, qty int); INSERT INTO t (code, qty) VALUES ('a', 0), ('b', 0)")
+	f.Exec("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, code text UNIQUE, qty int); " +
+		"INSERT INTO t (code, qty) VALUES ('a', 0), ('b', 0)")
 	result := f.Load("id,code,qty\n1,a,1\n7,b,1\n3,c,1\n", upsert, `"key": ["code"]`)
 	require.Equal(t, []int64{3}, result.RejectLines(), "its id cannot be stored")
 	require.Equal(t, "id", result.Rejects[0].Field)
@@ -90,7 +92,8 @@ func TestRepeatedKeysTakeFewStatements(t *testing.T) {
 func TestUpsertIsOneRowAfterAnother(t *testing.T) {
 	f := onPostgres(t)
 	f.Exec(`CREATE TABLE history (n serial, id int, a int);
-		CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history (id, a) VALUES (new.id, new.a); RETURN NULL; END'`)
+		CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history (id, ` +
+		`a) VALUES (new.id, new.a); RETURN NULL; END'`)
 	rapid.Check(t, func(rt *rapid.T) {
 		f.Exec(`DROP TABLE IF EXISTS t; DELETE FROM history; CREATE TABLE t (id int PRIMARY KEY, a int CHECK (a < 8), b int)`)
 		hasTrigger := rapid.Bool().Draw(rt, "trigger")
@@ -160,7 +163,8 @@ func TestAnUpsertKeepsOneRunsRowsOnDisk(t *testing.T) {
 
 func TestAWatermarkKnowsAnUpsertByThePrimaryKey(t *testing.T) {
 	f := withSource(t).WithProject()
-	f.Exec("CREATE TABLE src (id int PRIMARY KEY, v int, day date); INSERT INTO src VALUES (1, 1, '2026-01-01'); CREATE TABLE t (LIKE src INCLUDING ALL)")
+	f.Exec("CREATE TABLE src (id int PRIMARY KEY, v int, day date); INSERT INTO src VALUES (1, 1, '2026-01-01'); " +
+		"CREATE TABLE t (LIKE src INCLUDING ALL)")
 	night := strings.Replace(copying("", upsert), `"table": "src"`, `"table": "src", "watermark": "day"`, 1)
 	require.Nil(t, f.Record(night).Error)
 	f.Exec("UPDATE src SET v = 2; INSERT INTO src VALUES (2, 0, 'infinity'), (3, 0, '-infinity')")
@@ -222,7 +226,8 @@ func TestAnUpsertFollowsWhatAnotherSessionCommitsMeanwhile(t *testing.T) {
 		committed := make(chan error, 1)
 		go func() {
 			_, err := other.Exec(t.Context(), `DO $$ BEGIN
-				WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$; COMMIT`)
+				WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted
+					AND pg_backend_pid() = ANY (pg_blocking_pids(pid))) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$; COMMIT`)
 			committed <- err
 		}()
 		require.Empty(t, upsertJSON(f, twoPeople).Rejects)
@@ -233,7 +238,8 @@ func TestAnUpsertFollowsWhatAnotherSessionCommitsMeanwhile(t *testing.T) {
 
 func TestUpsertWithADeferrableKeyOrFewGrants(t *testing.T) {
 	owner := onPostgres(t)
-	f := asTenant(t, owner, `CREATE TABLE t (id int PRIMARY KEY DEFERRABLE, secret text NOT NULL, pts int); INSERT INTO t VALUES (1, 's', 0);
+	f := asTenant(t, owner, `CREATE TABLE t (id int PRIMARY KEY DEFERRABLE, secret text NOT NULL, pts int);
+		INSERT INTO t VALUES (1, 's', 0);
 		GRANT SELECT (id, pts), INSERT (id, pts), UPDATE (pts) ON t TO tenant`)
 	require.Equal(t, "0 added, 1 updated", counts(f.Load("id,pts\n1,5\n", upsert)))
 	require.Equal(t, "1 added, 0 updated", counts(owner.Load("id,secret,pts\n2,t,1\n", upsert)))
@@ -245,7 +251,8 @@ func TestAggregateKeepsAMissingKeyMissing(t *testing.T) {
 		f.Exec("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 7), (2, 7), (3, 7)")
 		f.Write("in.jsonl", `{"id": 1}`+"\n"+`{"id": 2, "v": null}`+"\n"+`{"id": 2}`+"\n"+`{"id": 3, "v": 8}`+"\n"+`{"id": 3}`+"\n")
 		f.MustRun(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.jsonl"}},
-			{"id": "x", "type": "aggregate", "properties": {"group_by": ["id"], "aggregates": [{"name": "v", "function": "last", "column": "v"}]}},
+			{"id": "x", "type": "aggregate", "properties": {"group_by": ["id"], "aggregates": [{"name": "v",
+				"function": "last", "column": "v"}]}},
 			{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "mode": "upsert"}}],
 			"links": [{"from": "read", "to": "x"}, {"from": "x", "to": "load"}]}`)
 		require.Equal(t, "1,7 2,NULL 3,8", f.Rows("SELECT * FROM t ORDER BY 1"))

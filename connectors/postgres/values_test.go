@@ -19,7 +19,8 @@ import (
 // copying returns a script that reads src on "from", and writes t on "db", through a node if one is given.
 func copying(between string, members ...string) string {
 	nodes := `{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src"}},
-		{"id": "load", "type": "table.write", "properties": {` + strings.Join(append(members, `"connection": "db", "table": "t"`), ", ") + `}}`
+		{"id": "load", "type": "table.write", "properties": {` +
+		strings.Join(append(members, `"connection": "db", "table": "t"`), ", ") + `}}`
 	if between == "" {
 		return `{"nodes": [` + nodes + `], "links": [{"from": "read", "to": "load"}]}`
 	}
@@ -43,7 +44,8 @@ func requireSameRows(t *testing.T, f *scripttest.Folder) {
 	require.Equal(t, f.Rows("SELECT src::text FROM src ORDER BY 1"), f.Rows("SELECT t::text FROM t ORDER BY 1"))
 }
 
-const specialValues = `CREATE TABLE src (id int PRIMARY KEY, m money, until timestamp(3), since timestamptz, n numeric, p numeric(5,2), day date, at time, atz timetz);
+const specialValues = `CREATE TABLE src (id int PRIMARY KEY, m money, until timestamp(3), since timestamptz,
+	n numeric, p numeric(5,2), day date, at time, atz timetz);
 	INSERT INTO src VALUES
 	(1, 1234.56, 'infinity', '-infinity', 'NaN', 'NaN', '0044-03-15 BC', '24:00', '24:00+02'),
 	(2, '-92233720368547758.08', '4713-01-01 10:00:00.125 BC', '0001-01-01 00:00+09', 'Infinity', 1.5, '-infinity', '00:00', '10:00-03:30'),
@@ -56,9 +58,11 @@ func TestSpecialValuesCopyUnchanged(t *testing.T) {
 	f.Exec(specialValues)
 	f.Connections["from"] = withSetting(f.Connections["from"], "timezone", "Europe/Amsterdam")
 	for name, between := range map[string]string{
-		"straight":    "",
-		"filter":      `"type": "filter", "properties": {"condition": "id > 0 AND (day > DATE '2000-01-01' OR day <= DATE '2000-01-01') AND n IS NOT NULL"}`,
-		"mapper":      `"type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "until"}, {"name": "id", "expr": "id + 0"}]}`,
+		"straight": "",
+		"filter": `"type": "filter", "properties": {"condition": "id > 0 AND (day > DATE '2000-01-01' ` +
+			`OR day <= DATE '2000-01-01') AND n IS NOT NULL"}`,
+		"mapper": `"type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "until"},
+			{"name": "id", "expr": "id + 0"}]}`,
 		"sort":        `"type": "sort", "properties": {"by": [{"column": "until"}]}`,
 		"deduplicate": `"type": "deduplicate", "properties": {"key": ["day"]}`,
 		"union":       `"type": "union"`,
@@ -108,7 +112,8 @@ func TestSpecialValuesAreRejectedWhereTheyCannotGo(t *testing.T) {
 
 func TestARejectWithASpecialValueIsReplayed(t *testing.T) {
 	f := withSource(t).WithProject()
-	f.Exec("CREATE TABLE src (id int, day date); INSERT INTO src VALUES (1, 'infinity'), (2, NULL); CREATE TABLE t (id int CONSTRAINT two CHECK (id = 2), day date)")
+	f.Exec("CREATE TABLE src (id int, day date); INSERT INTO src VALUES (1, 'infinity'), (2, NULL); " +
+		"CREATE TABLE t (id int CONSTRAINT two CHECK (id = 2), day date)")
 	run := f.Record(copying("", `"max_errors": 1`))
 	require.EqualValues(t, 1, run.Rejected)
 	f.Exec("ALTER TABLE t DROP CONSTRAINT two")
@@ -118,11 +123,14 @@ func TestARejectWithASpecialValueIsReplayed(t *testing.T) {
 
 func TestACreatedTableKeepsTheSourcesTypes(t *testing.T) {
 	f := withSource(t)
-	f.Exec(`CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE src (name char(20), doc jsonb, small smallint, r real, u uuid, tags varchar(3)[], b bit(3),
+	f.Exec(`CREATE TYPE mood AS ENUM ('ok');
+		CREATE TABLE src (name char(20), doc jsonb, small smallint, r real, u uuid, tags varchar(3)[], b bit(3),
 		i interval day to second(2), ts timestamp(0), m money, during tstzrange, feeling mood, feelings mood[]);
-		INSERT INTO src VALUES ('English', '{"a": 1}', 1, 0.1, gen_random_uuid(), '{abc}', '101', '1 day', '2026-01-01', 1, '[2026-01-01,infinity)', 'ok', '{ok}')`)
+		INSERT INTO src VALUES ('English', '{"a": 1}', 1, 0.1, gen_random_uuid(), '{abc}', '101', '1 day', ` +
+		`'2026-01-01', 1, '[2026-01-01,infinity)', 'ok', '{ok}')`)
 	types := func(table string) string {
-		return f.Exec("SELECT string_agg(format_type(atttypid, atttypmod), ', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = '" + table + "'::regclass AND attnum > 0")
+		return f.Exec("SELECT string_agg(format_type(atttypid, atttypmod), ', ' ORDER BY attnum) " +
+			"FROM pg_attribute WHERE attrelid = '" + table + "'::regclass AND attnum > 0")
 	}
 	f.MustRun(copying("", `"create": true`))
 	sourceTypes := types("src")
@@ -135,7 +143,8 @@ func TestACreatedTableKeepsTheSourcesTypes(t *testing.T) {
 	require.Equal(t, strings.Replace(sourceTypes, "mood, mood[]", "text, text", 1), types("t"))
 
 	f.Exec("DROP TABLE t")
-	f.MustRun(copying(`"type": "mapper", "properties": {"columns": [{"name": "label", "expr": "name"}, {"name": "u", "expr": "u || 'x'"}, {"name": "small", "type": "integer"}]}`, `"create": true`))
+	f.MustRun(copying(`"type": "mapper", "properties": {"columns": [{"name": "label", "expr": "name"},
+		{"name": "u", "expr": "u || 'x'"}, {"name": "small", "type": "integer"}]}`, `"create": true`))
 	require.Equal(t, "character(20), text, bigint", types("t"))
 }
 
@@ -159,7 +168,8 @@ func TestMoneyInEveryLocale(t *testing.T) {
 			f.Connections["db"] = withSetting(f.Connections["db"], "lc_monetary", locale)
 			f.Connections["from"] = withSetting(f.Connections["db"], "application_name", "source")
 			f.Exec("CREATE TABLE t (m money, list money[])")
-			result := f.Load(fmt.Sprintf("m,list\n%s,[%[1]s]\n%s,\n,[%[2]s]\n,{%[2]s}\n", c.good, c.tooFine), `"max_errors": 3, "verify": true`)
+			result := f.Load(fmt.Sprintf("m,list\n%s,[%[1]s]\n%s,\n,[%[2]s]\n,{%[2]s}\n", c.good, c.tooFine),
+				`"max_errors": 3, "verify": true`)
 			require.Nil(t, result.Error)
 			require.Equal(t, "would_round would_round would_round", result.RejectCodes())
 			require.Equal(t, "true,true", f.Rows("SELECT m::numeric = "+c.good+" AS a, list[1] = m FROM t"))
@@ -184,7 +194,8 @@ func TestMoneyKeepsItsAmountBetweenLocales(t *testing.T) {
 
 func TestIntervalsInEveryStyle(t *testing.T) {
 	f := withSource(t)
-	f.Exec(`CREATE TABLE src (i interval); INSERT INTO src VALUES ('-1 day -02:03:04'), ('-1 day +02:03:04.000001'), ('-14 mons'), ('1 year -3 days'), ('-1 mon +3 days -00:00:01');
+	f.Exec(`CREATE TABLE src (i interval); INSERT INTO src VALUES ('-1 day -02:03:04'), ('-1 day +02:03:04.000001'),
+		('-14 mons'), ('1 year -3 days'), ('-1 mon +3 days -00:00:01');
 		ALTER TABLE src ADD list interval[]; UPDATE src SET list = ARRAY[i, -i]; CREATE TABLE t (LIKE src)`)
 	plain := f.Connections["db"]
 	styles := []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}
@@ -202,7 +213,8 @@ func TestIntervalsInEveryStyle(t *testing.T) {
 
 func TestNestedValues(t *testing.T) {
 	f := onPostgres(t)
-	f.Exec(`CREATE EXTENSION hstore; CREATE TYPE item AS (name varchar(3), price numeric(5,2), seen date); CREATE DOMAIN price AS numeric(5,2); CREATE TYPE prices AS RANGE (subtype = price)`)
+	f.Exec(`CREATE EXTENSION hstore; CREATE TYPE item AS (name varchar(3), price numeric(5,2), seen date);
+		CREATE DOMAIN price AS numeric(5,2); CREATE TYPE prices AS RANGE (subtype = price)`)
 	for _, c := range []struct{ column, value, code, stored string }{
 		{"numeric(5,2)[]", `{1.239,2}`, "would_round", ""},
 		{"numeric(5,2)[]", `[0:1]={ 1.5 , NULL}`, "", "[0:1]={1.50,NULL}"},

@@ -19,7 +19,7 @@ type catalog struct{ *conn }
 var release = regexp.MustCompile(`Redshift [\d.]+`)
 
 func (c catalog) Version(ctx context.Context) (string, error) {
-	result, err := c.Conn.Exec(ctx, "SELECT version()")
+	result, err := c.Exec(ctx, "SELECT version()")
 	if found := release.FindString(result.First.Text); found != "" {
 		return "Amazon " + found, err
 	}
@@ -83,12 +83,15 @@ func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*conn
 }
 
 func (c catalog) describeOwn(ctx context.Context, schema, name string) (*connectors.Table, error) {
-	found, err := c.Rows(ctx, "SELECT n.nspname, c.relname, c.relkind, c.oid"+c.relationsIn(schema)+" AND c.relname IN "+c.caseVariants(name)+" ORDER BY 1, 2")
+	found, err := c.Rows(ctx, "SELECT n.nspname, c.relname, c.relkind, c.oid"+c.relationsIn(schema)+
+		" AND c.relname IN "+c.caseVariants(name)+" ORDER BY 1, 2")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	best := closest(found, name)
-	table := &connectors.Table{Name: connectors.TableName{Schema: best[0], Name: best[1]}, IsView: best[2] == "v", Unconstrained: best[2] == "r"}
+	table := &connectors.Table{
+		Name: connectors.TableName{Schema: best[0], Name: best[1]}, IsView: best[2] == "v", Unconstrained: best[2] == "r",
+	}
 	table.Columns, err = c.columns(ctx, best[3])
 	if err == nil && len(table.Columns) == 0 { // a late-binding view has none until it is queried
 		table.Columns, err = c.queriedColumns(ctx, table.Name)
@@ -116,7 +119,9 @@ func (c catalog) queriedColumns(ctx context.Context, table connectors.TableName)
 }
 
 // ownTypes are found by the names that format_type gives them.
-var ownTypes = map[string]uint32{"super": superOID, "geometry": geometryOID, "geography": geographyOID, "varbyte": varbyteOID, "binary varying": varbyteOID}
+var ownTypes = map[string]uint32{
+	"super": superOID, "geometry": geometryOID, "geography": geographyOID, "varbyte": varbyteOID, "binary varying": varbyteOID,
+}
 
 func ownType(native string) uint32 {
 	name, _, _ := strings.Cut(native, "(")
@@ -124,7 +129,8 @@ func ownType(native string) uint32 {
 }
 
 func (c catalog) columns(ctx context.Context, tableOID string) ([]connectors.Column, error) {
-	rows, err := c.Rows(ctx, fmt.Sprintf(`SELECT attname, format_type(atttypid, atttypmod), atttypid, atttypmod, attnotnull, pg_get_expr(adbin, adrelid)
+	rows, err := c.Rows(ctx, fmt.Sprintf(
+		`SELECT attname, format_type(atttypid, atttypmod), atttypid, atttypmod, attnotnull, pg_get_expr(adbin, adrelid)
 		FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
 		WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, tableOID))
 	columns := make([]connectors.Column, len(rows))
@@ -135,7 +141,9 @@ func (c catalog) columns(ctx context.Context, tableOID string) ([]connectors.Col
 			oid = uint64(own)
 		}
 		isIdentity := strings.HasPrefix(row[5], `"identity"(`)
-		column := connectors.Column{Native: row[1], NotNull: row[4] == "t", HasDefault: row[5] != "", Generated: isIdentity, Identity: isIdentity}
+		column := connectors.Column{
+			Native: row[1], NotNull: row[4] == "t", HasDefault: row[5] != "", Generated: isIdentity, Identity: isIdentity,
+		}
 		column.Name = row[0]
 		column.Type = typeOf(uint32(oid), int32(modifier))
 		column.Check = c.checkFor(column, uint32(oid), int32(modifier))

@@ -87,7 +87,7 @@ func (c *conn) recordNotice(text string) {
 
 // number runs a query for one whole number.
 func (c *conn) number(ctx context.Context, query string) (int64, error) {
-	result, err := c.Conn.Exec(ctx, query)
+	result, err := c.Exec(ctx, query)
 	if err != nil {
 		return 0, err
 	}

@@ -25,7 +25,9 @@ type copyRun struct {
 	failure   error  // the server's refusal
 }
 
-func (s *session) Copy(ctx context.Context, command string, keepWithErrors bool, use func(copyreport.Row) error) (copyreport.Report, error) {
+func (s *session) Copy(
+	ctx context.Context, command string, keepWithErrors bool, use func(copyreport.Row) error,
+) (copyreport.Report, error) {
 	run, err := s.runCopy(ctx, command)
 	if err == nil && (run.failure != nil || run.HasErrors && !keepWithErrors) {
 		err = s.rollBack(ctx)
@@ -110,7 +112,8 @@ func (c *conn) classifyLoadError(ctx context.Context, err error) error {
 		return pgwire.Classify(ctx, err)
 	}
 	if table := deniedRelation.FindStringSubmatch(refusal.Message); table != nil {
-		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", c.settings.user, table[1])
+		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; "+
+			"have its owner run GRANT INSERT ON %[2]s TO %[1]s", c.settings.user, table[1])
 	}
 	if badLoad.MatchString(refusal.Message) {
 		return errcode.CopyFailed.Errorf("%s", refusal.Message)

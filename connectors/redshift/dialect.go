@@ -12,7 +12,8 @@ const dialectName = "redshift"
 
 func (c *conn) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		Name: dialectName, ColumnType: c.columnType, Literal: c.quoting.literal, FoldName: connectors.FoldASCII, MaxNameBytes: 127, MaxColumns: 1600,
+		Name: dialectName, ColumnType: c.columnType, Literal: c.quoting.literal, FoldName: connectors.FoldASCII,
+		MaxNameBytes: 127, MaxColumns: 1600,
 		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: c.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
 		Lock: lock, FixesSnapshot: true, Layout: layout, HasType: hasType,
 	}
@@ -44,7 +45,9 @@ func (c *conn) columnType(t record.Type) string {
 	return nativeType(t)
 }
 
-var nativeNames = map[record.Kind]string{record.Integer: "bigint", record.Float: "double precision", record.Binary: "varbyte(1024000)", record.JSON: "super"}
+var nativeNames = map[record.Kind]string{
+	record.Integer: "bigint", record.Float: "double precision", record.Binary: "varbyte(1024000)", record.JSON: "super",
+}
 
 func nativeType(t record.Type) string {
 	const bytesInCharacter, mostDigits, mostPlaces = 4, 38, 37

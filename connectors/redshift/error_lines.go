@@ -113,7 +113,8 @@ func (l *s3Loader) countsLines(ctx context.Context) (bool, error) {
 		})
 	}
 	if err == nil && line != 2 && line != 3 {
-		err = errcode.ErrorsUnlisted.Errorf("cannot tell how Redshift numbers the lines of values with line breaks, so its error rows cannot be traced")
+		err = errcode.ErrorsUnlisted.Errorf(
+			"cannot tell how Redshift numbers the lines of values with line breaks, so its error rows cannot be traced")
 	}
 	return line == 3, err
 }

@@ -20,15 +20,17 @@ type errorView struct {
 
 func viewsOf(run *copyRun) (stl, sys *errorView) {
 	stl = &errorView{
-		columns: `userid, slice, tbl, starttime, session, query, filename, line_number, colname, type, col_length, position, raw_line, raw_field_value, err_code, err_reason`,
-		from:    fmt.Sprintf(" FROM stl_load_errors WHERE session = %s AND starttime >= '%s'", run.sessionID, run.began),
+		columns: `userid, slice, tbl, starttime, session, query, filename, line_number, colname, type,
+			col_length, position, raw_line, raw_field_value, err_code, err_reason`,
+		from: fmt.Sprintf(" FROM stl_load_errors WHERE session = %s AND starttime >= '%s'", run.sessionID, run.began),
 	}
 	if run.QueryID > 0 {
 		stl.from += fmt.Sprintf(" AND query = %d", run.QueryID)
 	}
 	// SYS views number queries in their own way.
 	return stl, &errorView{
-		columns: `user_id, CAST(NULL AS int), table_id, start_time, session_id, query_id, file_name, line_number, column_name, column_type, column_length, position,
+		columns: `user_id, CAST(NULL AS int), table_id, start_time, session_id, query_id, file_name,
+			line_number, column_name, column_type, column_length, position,
 			CAST(NULL AS varchar), CAST(NULL AS varchar), error_code, error_message`,
 		from: fmt.Sprintf(" FROM sys_load_error_detail WHERE session_id = %s AND start_time >= '%s'", run.sessionID, run.began),
 	}
@@ -69,7 +71,8 @@ func (c *conn) listErrors(ctx context.Context, run *copyRun, use func(copyreport
 	case run.HasErrors && readErr != nil:
 		run.Unlisted = errcode.ErrorsUnlisted.Errorf("cannot read the error rows of the COPY: %w", readErr)
 	case run.HasErrors && run.Listed < max(1, run.Errors):
-		run.Unlisted = errcode.ErrorsUnlisted.Errorf("after %s the system views showed only %d error rows of the COPY; raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
+		run.Unlisted = errcode.ErrorsUnlisted.Errorf("after %s the system views showed only %d error rows of the COPY; "+
+			"raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
 			c.settings.errorWait, run.Listed, run.sessionID)
 	}
 	return ctx.Err()
@@ -122,7 +125,8 @@ func unpadded(cells [][]byte) []*string {
 
 func (c *conn) Details(ctx context.Context, row copyreport.Row) (*record.Batch, error) {
 	if row[copyreport.Slice] == nil {
-		return nil, errcode.ErrorsUnlisted.Errorf("this error row came from SYS_LOAD_ERROR_DETAIL; Serverless, Multi-AZ and concurrency scaling keep no STL_LOADERROR_DETAIL")
+		return nil, errcode.ErrorsUnlisted.Errorf(
+			"this error row came from SYS_LOAD_ERROR_DETAIL; Serverless, Multi-AZ and concurrency scaling keep no STL_LOADERROR_DETAIL")
 	}
 	query := fmt.Sprintf(`SELECT userid, slice, session, query, filename, line_number, field, colname, value, is_null, type, col_length
 		FROM stl_loaderror_detail WHERE session = %d AND query = %d AND line_number = %d AND rtrim(filename) = %s ORDER BY field`,
@@ -144,7 +148,8 @@ func (c *conn) Details(ctx context.Context, row copyreport.Row) (*record.Batch, 
 		return nil
 	})
 	if err == nil && details.Len() == 0 {
-		err = errcode.ErrorsUnlisted.Errorf("STL_LOADERROR_DETAIL has nothing on this row; it keeps 20 errors for each slice of a load, for 7 days")
+		err = errcode.ErrorsUnlisted.Errorf(
+			"STL_LOADERROR_DETAIL has nothing on this row; it keeps 20 errors for each slice of a load, for 7 days")
 	}
 	return details, err
 }

@@ -7,7 +7,8 @@ import (
 	"stevedore/connectors"
 )
 
-// This file finds the tables that pg_class lacks: those of external schemas (Spectrum, federated queries) and of other databases (datashares).
+// This file finds the tables that pg_class lacks: those of external schemas (Spectrum, federated
+// queries) and of other databases (datashares).
 
 // schemaLocation is where a schema lies.
 type schemaLocation struct {
@@ -41,7 +42,8 @@ func (c catalog) locate(ctx context.Context, schema string) (schemaLocation, err
 // otherDatabasesSchemas lists each as database.schema.
 func (c catalog) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
 	rows, err := c.Rows(ctx, `SELECT DISTINCT database_name, schema_name FROM svv_all_schemas
-		WHERE database_name NOT IN `+c.caseVariants(c.settings.database)+` AND schema_name !~ '^pg_' AND schema_name <> 'information_schema' ORDER BY 1, 2`)
+		WHERE database_name NOT IN `+c.caseVariants(c.settings.database)+` AND schema_name !~ '^pg_'
+			AND schema_name <> 'information_schema' ORDER BY 1, 2`)
 	schemas := make([]string, len(rows))
 	for i, row := range rows {
 		schemas[i] = row[0] + "." + row[1]
@@ -51,11 +53,13 @@ func (c catalog) otherDatabasesSchemas(ctx context.Context) ([]string, error) {
 
 // foreignTablesIn selects from a view that may ask other services, so it is kept for the schemas that need it.
 func (c catalog) foreignTablesIn(place schemaLocation) string {
-	return " FROM svv_all_tables WHERE database_name IN " + c.caseVariants(place.database) + " AND schema_name IN " + c.caseVariants(place.schema)
+	return " FROM svv_all_tables WHERE database_name IN " + c.caseVariants(place.database) +
+		" AND schema_name IN " + c.caseVariants(place.schema)
 }
 
 func (c catalog) describeForeign(ctx context.Context, place schemaLocation, name string) (*connectors.Table, error) {
-	found, err := c.Rows(ctx, "SELECT schema_name, table_name, table_type, database_name"+c.foreignTablesIn(place)+" AND table_name IN "+c.caseVariants(name)+" ORDER BY 1, 2")
+	found, err := c.Rows(ctx, "SELECT schema_name, table_name, table_type, database_name"+
+		c.foreignTablesIn(place)+" AND table_name IN "+c.caseVariants(name)+" ORDER BY 1, 2")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

@@ -106,7 +106,8 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 		if ctx.Err() != nil {
 			return credentials{}, ctx.Err()
 		}
-		return credentials{}, errcode.LoginFailed.Errorf("found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
+		return credentials{}, errcode.LoginFailed.Errorf(
+			"found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
 	}
 	switch {
 	case l.workgroup != "":
@@ -118,7 +119,9 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 }
 
 func (l *iamLogin) forWorkgroup(ctx context.Context, settings aws.Config) (credentials, error) {
-	reply, err := redshiftserverless.NewFromConfig(settings).GetCredentials(ctx, &redshiftserverless.GetCredentialsInput{WorkgroupName: &l.workgroup, DbName: &l.database})
+	reply, err := redshiftserverless.NewFromConfig(settings).GetCredentials(ctx, &redshiftserverless.GetCredentialsInput{
+		WorkgroupName: &l.workgroup, DbName: &l.database,
+	})
 	if err != nil {
 		return credentials{}, l.classify(ctx, err, "redshift-serverless:GetCredentials")
 	}
@@ -136,7 +139,9 @@ func (l *iamLogin) forUser(ctx context.Context, settings aws.Config) (credential
 }
 
 func (l *iamLogin) forIdentity(ctx context.Context, settings aws.Config) (credentials, error) {
-	reply, err := redshift.NewFromConfig(settings).GetClusterCredentialsWithIAM(ctx, &redshift.GetClusterCredentialsWithIAMInput{ClusterIdentifier: &l.cluster, DbName: &l.database})
+	reply, err := redshift.NewFromConfig(settings).GetClusterCredentialsWithIAM(ctx, &redshift.GetClusterCredentialsWithIAMInput{
+		ClusterIdentifier: &l.cluster, DbName: &l.database,
+	})
 	if err != nil {
 		return credentials{}, l.classify(ctx, err, "redshift:GetClusterCredentialsWithIAM")
 	}
@@ -155,5 +160,6 @@ func (l *iamLogin) classify(ctx context.Context, err error, action string) error
 	if !refused || serverFailed || strings.HasPrefix(refusal.ErrorCode(), "Throttling") {
 		return errcode.Unreachable.Errorf("cannot ask AWS for a password for %s: %w", name, err)
 	}
-	return errcode.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s", name, refusal.ErrorCode(), refusal.ErrorMessage(), action)
+	return errcode.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s",
+		name, refusal.ErrorCode(), refusal.ErrorMessage(), action)
 }

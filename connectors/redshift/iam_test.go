@@ -26,10 +26,13 @@ func TestEachIAMLoginGetsAPasswordOfItsOwn(t *testing.T) {
 	s.Exec("CREATE TABLE {t} (v varchar(9))")
 	calls := s.Cluster.ServeIAM(t)
 	for address, call := range map[string]string{
-		withIAM(s, s.Cluster.User, "region=eu-west-1&ClusterID=warehouse&AutoCreate=true&db_groups=etl,bi"): "Action=GetClusterCredentials&AutoCreate=true&ClusterIdentifier=warehouse&" +
+		withIAM(s, s.Cluster.User,
+			"region=eu-west-1&ClusterID=warehouse&AutoCreate=true&db_groups=etl,bi"): "Action=GetClusterCredentials&" +
+			"AutoCreate=true&ClusterIdentifier=warehouse&" +
 			"DbGroups.DbGroup.1=etl&DbGroups.DbGroup.2=bi&DbName=dev&DbUser=" + s.Cluster.User + "&Version=2012-12-01",
-		withIAM(s, "", "region=eu-west-1&cluster_id=warehouse"): "Action=GetClusterCredentialsWithIAM&ClusterIdentifier=warehouse&DbName=dev&Version=2012-12-01",
-		withIAM(s, "", "region=eu-west-1&workgroup=analytics"):  "Action=GetCredentials&DbName=dev&WorkgroupName=analytics",
+		withIAM(s, "", "region=eu-west-1&cluster_id=warehouse"): "Action=GetClusterCredentialsWithIAM&" +
+			"ClusterIdentifier=warehouse&DbName=dev&Version=2012-12-01",
+		withIAM(s, "", "region=eu-west-1&workgroup=analytics"): "Action=GetCredentials&DbName=dev&WorkgroupName=analytics",
 	} {
 		s.Connections["db"] = address
 		before := len(calls())

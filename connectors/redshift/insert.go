@@ -12,7 +12,9 @@ import (
 const longestStatement = 16_000_000
 
 // constructors make the types for which a plain literal would be taken as text.
-var constructors = map[uint32]string{superOID: "JSON_PARSE(", varbyteOID: "FROM_HEX(", geometryOID: "ST_GeomFromEWKB(", geographyOID: "ST_GeogFromWKB("}
+var constructors = map[uint32]string{
+	superOID: "JSON_PARSE(", varbyteOID: "FROM_HEX(", geometryOID: "ST_GeomFromEWKB(", geographyOID: "ST_GeogFromWKB(",
+}
 
 // inserter gathers rows into multi-row INSERTs. Values go as literals, so the limit on parameters never binds.
 type inserter struct {
@@ -87,7 +89,8 @@ func (in *inserter) flush(ctx context.Context) error {
 	results, err := in.session.Wire.Exec(ctx, string(in.statement)).ReadAll()
 	err = in.session.classifyLoadError(ctx, err)
 	if errcode.SQLFailed.Is(err) {
-		return fmt.Errorf("the server refused the INSERT of the rows from %s line %d to %s line %d, and does not say which is at fault (a load staged through S3 does): %w",
+		return fmt.Errorf("the server refused the INSERT of the rows from %s line %d to %s line %d, "+
+			"and does not say which is at fault (a load staged through S3 does): %w",
 			in.first.File, in.first.Line, in.last.File, in.last.Line, err)
 	} else if err != nil {
 		return err

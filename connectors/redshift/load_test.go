@@ -71,12 +71,14 @@ func TestAMissingPrivilegeIsNamed(t *testing.T) {
 
 func TestUpsertKeepsTheLastRowOfEachKey(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *site, way string) {
-		s.Exec("CREATE TABLE {t} (a int, b varchar(3), v varbyte(2)); INSERT INTO {t} VALUES (1, 'x', FROM_HEX('00')), (1, 'y', FROM_HEX('00'))")
+		s.Exec("CREATE TABLE {t} (a int, b varchar(3), v varbyte(2)); " +
+			"INSERT INTO {t} VALUES (1, 'x', FROM_HEX('00')), (1, 'y', FROM_HEX('00'))")
 		// An empty binary value cannot be staged, so these rows take both roads.
 		result := s.Load("a,b,v\n1,x,\\x01\n1,x,\\x\n2,x,\\x\n2,x,\\x02\n", way, `"mode": "upsert", "key": ["a", "b"]`)
 		require.EqualValues(t, 4, result.Loaded)
 		require.Nil(t, s.Load("a,b\n1,y\n3,z\n", way, `"mode": "upsert", "key": ["a", "b"]`).Error)
-		require.Equal(t, [][]string{{"1", "x", `\x`}, {"1", "y", `\x00`}, {"2", "x", `\x02`}, {"3", "z", "NULL"}}, s.Select("SELECT * FROM {t} ORDER BY 1, 2"))
+		require.Equal(t, [][]string{{"1", "x", `\x`}, {"1", "y", `\x00`}, {"2", "x", `\x02`}, {"3", "z", "NULL"}},
+			s.Select("SELECT * FROM {t} ORDER BY 1, 2"))
 	})
 }
 
@@ -89,7 +91,8 @@ func TestUpsertRejectsAKeyThatDiffersFromAnotherOnlyInTrailingBlanks(t *testing.
 		require.Equal(t, []int64{2, 3, 6}, result.RejectLines())
 		require.Equal(t, "duplicate_key k", result.Rejects[0].Code+" "+result.Rejects[0].Field)
 		require.EqualValues(t, 5, result.Loaded)
-		require.Equal(t, [][]string{{"b ", "0"}, {"c ", "4"}, {"d ", "7"}, {"a ", "8"}, {"a", "9"}}, s.Select("SELECT k, v FROM {t} ORDER BY v"))
+		require.Equal(t, [][]string{{"b ", "0"}, {"c ", "4"}, {"d ", "7"}, {"a ", "8"}, {"a", "9"}},
+			s.Select("SELECT k, v FROM {t} ORDER BY v"))
 	})
 }
 
@@ -187,7 +190,8 @@ func TestStagedErrorsAreTracedHoweverTheServerBehaves(t *testing.T) {
 				require.Empty(t, s.Select("SELECT * FROM {t}"))
 				return
 			}
-			require.Equal(t, [][]string{{"1", "a\nb\nc"}, {"2", `\N`}, {"4", ""}, {"6", "NULL"}}, s.Select("SELECT id, memo FROM {t} ORDER BY 1"))
+			require.Equal(t, [][]string{{"1", "a\nb\nc"}, {"2", `\N`}, {"4", ""}, {"6", "NULL"}},
+				s.Select("SELECT id, memo FROM {t} ORDER BY 1"))
 			require.Equal(t, "too_many_errors", s.Load(csv, s.Staged(), `"max_errors": 1`).FailureType())
 			require.Equal(t, "4", s.Exec("SELECT count(*) FROM {t}"))
 		})

@@ -82,13 +82,15 @@ func (s *session) lockLate(ctx context.Context, table string) error {
 	}
 	seen, err := s.number(ctx, count)
 	if err == nil && seen != latest {
-		err = errcode.Deadlock.Errorf("another session has written %s since this transaction began, and Redshift would not show it those rows; "+
-			"run again, or load that table in a stage that commits by itself", table)
+		err = errcode.Deadlock.Errorf(
+			"another session has written %s since this transaction began, and Redshift would not show it those rows; "+
+				"run again, or load that table in a stage that commits by itself", table)
 	}
 	return err
 }
 
-// countInOtherSession returns -1 if another session keeps the table locked. That one may be waiting for this one, which the server could not see.
+// countInOtherSession returns -1 if another session keeps the table locked.
+// That one may be waiting for this one, which the server could not see.
 func (c *conn) countInOtherSession(ctx context.Context, query string) (count int64, err error) {
 	second := &conn{settings: c.settings}
 	if err := second.logIn(ctx); err != nil {

@@ -25,7 +25,9 @@ import (
 // own, since parquetfile.Reader also renders each row as JSON, which makes a whole read about a sixth slower.
 
 // readUnloaded passes on the rows of one file, and counts them.
-func readUnloaded(ctx context.Context, store connectors.Store, object connectors.Object, fields []pgconn.FieldDescription, use func([][]byte) error) (int64, error) {
+func readUnloaded(
+	ctx context.Context, store connectors.Store, object connectors.Object, fields []pgconn.FieldDescription, use func([][]byte) error,
+) (int64, error) {
 	if object.Size == 0 { // a slice with no rows
 		return 0, nil
 	}
@@ -35,7 +37,8 @@ func readUnloaded(ctx context.Context, store connectors.Store, object connectors
 	}
 	defer local.Close()
 	unreadable := func(cause error) error {
-		return errcode.FileUnreadable.Errorf("cannot read %s, which UNLOAD wrote (%w); leave s3_connection empty to read directly", object.Path, cause)
+		return errcode.FileUnreadable.Errorf(
+			"cannot read %s, which UNLOAD wrote (%w); leave s3_connection empty to read directly", object.Path, cause)
 	}
 	file, err := parquet.OpenFile(local, object.Size)
 	if err != nil {

@@ -20,14 +20,25 @@ import (
 func probes() []connectors.Probe {
 	return []connectors.Probe{
 		{Claim: "a multi-row INSERT keeps trailing blanks, and takes quoted numbers and NULL beside JSON_PARSE", Run: loadsAsIs(false,
-			"memo varchar(9), n bigint, doc super", []string{"a  ", "9007199254740993", probe.Null}, []string{"a", probe.Null, "[1]"}, []string{" ", "-1", probe.Null})},
-		{Claim: "INSERT takes a VARBYTE of 100 KB", Run: loadsAsIs(false, "v varbyte(100000)", []string{`\x` + strings.Repeat("0a", 100_000)})},
-		{Claim: "INSERT takes a SUPER of 200 KB, with strings of 65,535 bytes", Run: loadsAsIs(false, "doc super", []string{longDocument()})},
-		{Claim: "INSERT takes a GEOMETRY of 80 KB", Run: loadsAsIs(false, "shape geometry", []string{lineString(binary.LittleEndian, 5000)})},
+			"memo varchar(9), n bigint, doc super", []string{"a  ", "9007199254740993", probe.Null},
+			[]string{"a", probe.Null, "[1]"}, []string{" ", "-1", probe.Null})},
+		{
+			Claim: "INSERT takes a VARBYTE of 100 KB",
+			Run:   loadsAsIs(false, "v varbyte(100000)", []string{`\x` + strings.Repeat("0a", 100_000)}),
+		},
+		{
+			Claim: "INSERT takes a SUPER of 200 KB, with strings of 65,535 bytes",
+			Run:   loadsAsIs(false, "doc super", []string{longDocument()}),
+		},
+		{
+			Claim: "INSERT takes a GEOMETRY of 80 KB",
+			Run:   loadsAsIs(false, "shape geometry", []string{lineString(binary.LittleEndian, 5000)}),
+		},
 		{Claim: "a shape keeps its byte order", Run: loadsAsIs(false, "shape geometry", []string{lineString(binary.BigEndian, 2)})},
 		{Claim: "JSON's null stays apart from NULL", Run: loadsAsIs(false, "doc super", []string{"null"}, []string{probe.Null})},
 		{Claim: "COPY loads NULL into VARBYTE, SUPER and GEOMETRY", NeedsStore: true, Run: loadsAsIs(true,
-			"v varbyte, doc super, shape geometry", []string{probe.Null, probe.Null, probe.Null}, []string{`\x00`, "[1]", lineString(binary.LittleEndian, 2)})},
+			"v varbyte, doc super, shape geometry", []string{probe.Null, probe.Null, probe.Null},
+			[]string{`\x00`, "[1]", lineString(binary.LittleEndian, 2)})},
 		{Claim: "the rows that COPY refuses are listed before the commit, each at its own line", NeedsStore: true, Run: listsRefusedRows},
 		{Claim: "COPY loads explicit ids", NeedsStore: true, Run: loadsExplicitIDs},
 		{Claim: "UNLOAD gives the same values as a direct read", NeedsStore: true, Run: withSession(unloadsExactly)},
@@ -35,7 +46,10 @@ func probes() []connectors.Probe {
 		{Claim: "upsert goes by a key's own collation", Run: mergesByCollation},
 		{Claim: "upsert rejects a key that differs from another only in trailing blanks", Run: refusesBlankMismatches},
 		{Claim: "TIMETZ is stored in UTC", Run: shiftsTimes},
-		{Claim: "a new table takes DISTKEY and SORTKEY, and the catalog and a query both give its types back", Run: withSession(describesTypes)},
+		{
+			Claim: "a new table takes DISTKEY and SORTKEY, and the catalog and a query both give its types back",
+			Run:   withSession(describesTypes),
+		},
 		{Claim: "the schemas of Spectrum and of other databases can be listed", Run: withSession(listsForeignSchemas)},
 		{Claim: "what follows a TRUNCATE can still be rolled back", Run: rollsBackAfterTruncate},
 		{Claim: "a transaction that starts with LOCK sees what others committed before it", Run: withSession(locksBeforeSnapshot)},
@@ -102,7 +116,8 @@ func loadsExplicitIDs(ctx context.Context, scratch connectors.Scratch) error {
 		return err
 	}
 	rows := [][]string{{"7", "1"}, {"40", "2"}}
-	if err := probe.Load(ctx, scratch, connectors.ScratchLoad{Table: table, Columns: []string{"id", "v"}, ViaStore: true, ExplicitIDs: true}, rows); err != nil {
+	load := connectors.ScratchLoad{Table: table, Columns: []string{"id", "v"}, ViaStore: true, ExplicitIDs: true}
+	if err := probe.Load(ctx, scratch, load, rows); err != nil {
 		return err
 	}
 	return probe.Expect(ctx, scratch, "SELECT * FROM "+table+" ORDER BY 1", rows...)
@@ -110,8 +125,10 @@ func loadsExplicitIDs(ctx context.Context, scratch connectors.Scratch) error {
 
 func unloadsExactly(ctx context.Context, scratch connectors.Scratch, s *session) error {
 	table, err := probe.NewTable(ctx, scratch,
-		"id bigint, small smallint, f double precision, r real, n numeric(38,18), b boolean, c char(3), v varchar(20), d date, ts timestamp, tz timestamptz, doc super",
-		`INSERT INTO %[1]s VALUES (-9007199254740993, -1, 0.30000000000000004, 0.1, -99999999999999999999.000000000000000001, true, 'a', 'é "b" ',
+		"id bigint, small smallint, f double precision, r real, n numeric(38,18), b boolean, c char(3), "+
+			"v varchar(20), d date, ts timestamp, tz timestamptz, doc super",
+		`INSERT INTO %[1]s VALUES (-9007199254740993, -1, 0.30000000000000004, 0.1, `+
+			`-99999999999999999999.000000000000000001, true, 'a', 'é "b" ',
 			'0001-01-01', '9999-12-31 23:59:59.999999', '2026-10-25 00:30:00.000001+02', JSON_PARSE('{"k":[1,"é"]}'))`,
 		"INSERT INTO %[1]s (id, v) VALUES (1, '')")
 	if err != nil {
@@ -160,7 +177,9 @@ func canonicalTexts(schema record.Schema, cells [][]byte) ([]string, error) {
 }
 
 // upsertInto makes a table with the columns k and v among others, and the row ('a', 0). It then upserts some rows by k.
-func upsertInto(ctx context.Context, scratch connectors.Scratch, columns string, rows [][]string, rejects ...int) (table string, err error) {
+func upsertInto(
+	ctx context.Context, scratch connectors.Scratch, columns string, rows [][]string, rejects ...int,
+) (table string, err error) {
 	table, err = probe.NewTable(ctx, scratch, columns)
 	if err != nil {
 		return table, err
@@ -168,7 +187,8 @@ func upsertInto(ctx context.Context, scratch connectors.Scratch, columns string,
 	if err := scratch.Exec(ctx, "INSERT INTO "+table+" (k, v) VALUES ('a', 0)"); err != nil {
 		return table, err
 	}
-	return table, probe.Load(ctx, scratch, connectors.ScratchLoad{Table: table, Columns: []string{"k", "v"}, Mode: "upsert", Key: []string{"k"}}, rows, rejects...)
+	load := connectors.ScratchLoad{Table: table, Columns: []string{"k", "v"}, Mode: "upsert", Key: []string{"k"}}
+	return table, probe.Load(ctx, scratch, load, rows, rejects...)
 }
 
 func mergesBesideIdentity(ctx context.Context, scratch connectors.Scratch) error {
@@ -177,7 +197,8 @@ func mergesBesideIdentity(ctx context.Context, scratch connectors.Scratch) error
 	if err != nil {
 		return err
 	}
-	return probe.Expect(ctx, scratch, "SELECT k, v, memo FROM "+table+" WHERE id > 0 ORDER BY 2", []string{"a", "1", "none"}, []string{"b", "2", "none"})
+	return probe.Expect(ctx, scratch, "SELECT k, v, memo FROM "+table+" WHERE id > 0 ORDER BY 2",
+		[]string{"a", "1", "none"}, []string{"b", "2", "none"})
 }
 
 func mergesByCollation(ctx context.Context, scratch connectors.Scratch) error {
@@ -226,7 +247,8 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 	for i, native := range natives {
 		definitions[i] = fmt.Sprintf("c%d %s", i, native)
 	}
-	if err := scratch.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s) %s", name, strings.Join(definitions, ", "), layout("c1", []string{"c0", "c2"}))); err != nil {
+	create := fmt.Sprintf("CREATE TABLE %s (%s) %s", name, strings.Join(definitions, ", "), layout("c1", []string{"c0", "c2"}))
+	if err := scratch.Exec(ctx, create); err != nil {
 		return err
 	}
 	table, err := s.Describe(ctx, connectors.TableName{Name: name})
@@ -243,7 +265,8 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 	var mismatches []error
 	for i, native := range natives {
 		if !hasType(table.Columns[i], native) || queried[i].Source.Name != native {
-			mismatches = append(mismatches, fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
+			mismatches = append(mismatches,
+				fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
 		}
 	}
 	return errors.Join(mismatches...)

@@ -14,7 +14,8 @@ import (
 func TestTheProbesFindAServerThatDiffers(t *testing.T) {
 	s := fakeredshift.On(t, switches{LongestLiteral: 65535, HidesErrorsUntilEnd: true})
 	s.Connections["db"] += "&error_wait=0"
-	s.Cluster.Admin("REVOKE ALL ON svv_all_tables FROM PUBLIC; CREATE OR REPLACE FUNCTION standin.shift_to_utc() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END'")
+	s.Cluster.Admin("REVOKE ALL ON svv_all_tables FROM PUBLIC; " +
+		"CREATE OR REPLACE FUNCTION standin.shift_to_utc() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END'")
 	verifier, err := verify.New(t.Context(), s.Engine(), "db", "s3")
 	require.NoError(t, err)
 	var failed []string
@@ -25,6 +26,7 @@ func TestTheProbesFindAServerThatDiffers(t *testing.T) {
 		}
 	}
 	require.Equal(t, []string{
-		"INSERT takes a VARBYTE", "INSERT takes a SUPER", "INSERT takes a GEOMETRY", "the rows that COPY", "TIMETZ is stored in", "the schemas of Spectrum",
+		"INSERT takes a VARBYTE", "INSERT takes a SUPER", "INSERT takes a GEOMETRY", "the rows that COPY",
+		"TIMETZ is stored in", "the schemas of Spectrum",
 	}, failed)
 }

@@ -17,7 +17,8 @@ func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "redshift", Title: "Amazon Redshift", DefaultPort: defaultPort, Options: slices.Clone(options), Probes: probes,
 		Traits: connectors.Traits{
-			Lacks: []record.Kind{record.TimeTZ}, UnenforcedKeys: true, FoldsNames: true, LargeText: "varchar(65535)", LargeTextBytes: longestVarchar,
+			Lacks: []record.Kind{record.TimeTZ}, UnenforcedKeys: true, FoldsNames: true,
+			LargeText: "varchar(65535)", LargeTextBytes: longestVarchar,
 		},
 		Open: open,
 	}

@@ -64,8 +64,11 @@ func TestLoggingIn(t *testing.T) {
 		s := fakeredshift.On(t, switches{SHA256Passwords: sha256})
 		address, _ := url.Parse(s.Cluster.URL)
 		bare := strings.TrimSuffix(s.Cluster.URL, "?"+address.RawQuery)
-		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s", address.Host, s.Cluster.User, fakeredshift.Password, address.Query().Get("sslrootcert"))
-		for _, good := range []string{s.Cluster.URL, bare + "?sslmode=require", jdbc + ";ssl=true;tcpKeepAlive=true;loginTimeout=5;ApplicationName=nightly"} {
+		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s",
+			address.Host, s.Cluster.User, fakeredshift.Password, address.Query().Get("sslrootcert"))
+		for _, good := range []string{
+			s.Cluster.URL, bare + "?sslmode=require", jdbc + ";ssl=true;tcpKeepAlive=true;loginTimeout=5;ApplicationName=nightly",
+		} {
 			found, err := version(t, s, good)
 			require.NoError(t, err)
 			require.Equal(t, "Amazon Redshift 1.0.99999", found)
@@ -74,7 +77,9 @@ func TestLoggingIn(t *testing.T) {
 			kind   *errcode.Kind
 			reason string
 		}{
-			strings.Replace(s.Cluster.URL, fakeredshift.Password, "wrong-secret", 1): {errcode.LoginFailed, "password authentication failed"},
+			strings.Replace(s.Cluster.URL, fakeredshift.Password, "wrong-secret", 1): {
+				errcode.LoginFailed, "password authentication failed",
+			},
 			bare:                       {errcode.Unreachable, "unknown authority"},
 			bare + "?ssl=false":        {errcode.LoginFailed, "SSL off"},
 			bare + "?plugin_name=Okta": {errcode.InvalidURL, `no option "plugin_name"`},
@@ -126,7 +131,8 @@ func TestBrowsing(t *testing.T) {
 func TestExternalAndSharedTablesAreBrowsedAndRead(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Cluster.AddForeignSchema("dev", "spectrum", "CREATE TABLE clicks (id int, page varchar(9)); INSERT INTO clicks VALUES (1, 'home')")
-	s.Cluster.AddForeignSchema("sales_share", "public", "CREATE TABLE orders (id int, total numeric(5,2)); INSERT INTO orders VALUES (2, 9.5)")
+	s.Cluster.AddForeignSchema("sales_share", "public",
+		"CREATE TABLE orders (id int, total numeric(5,2)); INSERT INTO orders VALUES (2, 9.5)")
 	s.Exec("CREATE TABLE orders (id int); INSERT INTO orders VALUES (3)")
 	require.NoError(t, s.Workspace.Browse(t.Context(), s.Setup, "db", func(browser connectors.Browser) error {
 		schemas, err := browser.Schemas(t.Context())
@@ -161,7 +167,8 @@ func exporting(path string, members ...string) string {
 func TestPushdown(t *testing.T) {
 	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id int PRIMARY KEY, doc super); INSERT INTO {t} VALUES (1, JSON_PARSE('[1]')), (2, NULL)")
-		result := s.Run(`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [
+		result := s.Run(
+			`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [
 			{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "id = $least"}},
 			{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}"}}]}`)
 		require.Contains(t, result.Log, "pushed down")
@@ -173,9 +180,11 @@ func TestPushdown(t *testing.T) {
 func TestAReadCanBeCutShortAndChangesNothing(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} AS SELECT generate_series(1, 100000) AS id")
-	result := s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "limit 10", "split_pk": "id"}}]}`)
+	result := s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db",
+		"table": "{t}", "where": "limit 10", "split_pk": "id"}}]}`)
 	require.EqualValues(t, 10, result.Read)
-	result = s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": "SELECT id INTO copied FROM {t}"}}]}`)
+	result = s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db",
+		"query": "SELECT id INTO copied FROM {t}"}}]}`)
 	require.NotNil(t, result.Error)
 	require.Equal(t, "0", s.Exec("SELECT count(*) FROM pg_class WHERE relname = 'copied'"))
 }

@@ -46,7 +46,8 @@ func (l *s3Loader) copy(ctx context.Context, refuse func(connectors.Refusal)) (i
 	}
 	err = cmp.Or(adviseOnExpiry(run.failure), err, run.Unlisted)
 	if err == nil && l.session.tx.isRolledBack {
-		err = errcode.ErrorsUnlisted.Errorf("Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
+		err = errcode.ErrorsUnlisted.Errorf(
+			"Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
 	}
 	return run.Accepted, err
 }
@@ -89,7 +90,9 @@ func (l *s3Loader) errorRowsOf(ctx context.Context, run *copyRun) (errorRows []e
 	keep := func(row copyreport.Row) error {
 		// The view cuts a long path, and then no part matches.
 		at := slices.IndexFunc(l.parts, func(p part) bool { return p.path == row.Text(copyreport.File) })
-		errorRows = append(errorRows, errorRow{part: at, line: int(row.Int(copyreport.Line)), column: row.Text(copyreport.ColumnName), reason: row.Err()})
+		errorRows = append(errorRows, errorRow{
+			part: at, line: int(row.Int(copyreport.Line)), column: row.Text(copyreport.ColumnName), reason: row.Err(),
+		})
 		return nil
 	}
 	if run.failure == nil {

@@ -17,13 +17,22 @@ import (
 var options = []connectors.Option{
 	pgwire.TLSOption("verify-full", "verify-ca", "require", "disable"),
 	pgwire.CAOption,
-	{Name: "auth", Label: "Login", Choices: []string{"password", "iam"}, Help: "iam asks AWS for a temporary password at each login. Leave the user empty to log in as the IAM identity."},
+	{
+		Name: "auth", Label: "Login", Choices: []string{"password", "iam"},
+		Help: "iam asks AWS for a temporary password at each login. Leave the user empty to log in as the IAM identity.",
+	},
 	{Name: "profile", Label: "AWS profile", Help: "For iam. Empty is the environment, the default profile or the machine's role."},
 	{Name: "cluster_id", Label: "Cluster", Help: "For iam, if the host is not the cluster's own name."},
 	{Name: "workgroup", Label: "Serverless workgroup", Help: "For iam, if the host is not the workgroup's own name."},
 	{Name: "region", Label: "Region", Help: "For iam. Empty is the one in the host's name, or else that of the AWS settings."},
-	{Name: "timetz_offsets", Label: "TIMETZ offsets", Choices: []string{"keep", "utc"}, Help: "Redshift stores TIMETZ in UTC. keep rejects any other offset, and utc lets the time be shifted."},
-	{Name: "error_wait", Label: "Wait for error rows", Help: "The seconds that a COPY's error rows may take to show in the system views. Empty is 30."},
+	{
+		Name: "timetz_offsets", Label: "TIMETZ offsets", Choices: []string{"keep", "utc"},
+		Help: "Redshift stores TIMETZ in UTC. keep rejects any other offset, and utc lets the time be shifted.",
+	},
+	{
+		Name: "error_wait", Label: "Wait for error rows",
+		Help: "The seconds that a COPY's error rows may take to show in the system views. Empty is 30.",
+	},
 }
 
 // unlisted are the options that only a URL has.
@@ -36,8 +45,9 @@ var jdbcNames = map[string]string{
 }
 
 // jdbcOnly are the parameters that tune AWS's JDBC driver, and mean nothing to the server.
-var jdbcOnly = strings.Fields(`tcpkeepalive tcpkeepaliveminutes sockettimeout loglevel logpath dsiloglevel defaultrowfetchsize blockingrowsmode
-	enablefetchringbuffer fetchringbuffersize rewritebatchedinserts rewritebatchedinsertssize databasemetadatacurrentdbonly opensourcesubprotocoloverride`)
+var jdbcOnly = strings.Fields(`tcpkeepalive tcpkeepaliveminutes sockettimeout loglevel logpath dsiloglevel
+	defaultrowfetchsize blockingrowsmode enablefetchringbuffer fetchringbuffersize rewritebatchedinserts
+	rewritebatchedinsertssize databasemetadatacurrentdbonly opensourcesubprotocoloverride`)
 
 // settings are a connection's URL, understood.
 type settings struct {
@@ -51,7 +61,8 @@ type settings struct {
 	errorWait   time.Duration
 }
 
-var errNoHostOrUser = errcode.InvalidURL.Errorf("a Redshift connection needs a host and a user, as in redshift://user:password@host:5439/database, or a host and auth=iam")
+var errNoHostOrUser = errcode.InvalidURL.Errorf(
+	"a Redshift connection needs a host and a user, as in redshift://user:password@host:5439/database, or a host and auth=iam")
 
 func readSettings(text string) (settings, error) {
 	address, err := url.Parse(text)
@@ -107,7 +118,8 @@ func readOptions(query url.Values) (map[string]string, error) {
 		name := strings.ToLower(written)
 		name = cmp.Or(jdbcNames[name], name)
 		if !slices.Contains(known, name) && name != "ssl" && !slices.Contains(jdbcOnly, name) {
-			return nil, errcode.InvalidURL.Errorf("a Redshift connection has no option %q; remove it, or use %s", written, strings.Join(known, ", "))
+			return nil, errcode.InvalidURL.Errorf("a Redshift connection has no option %q; remove it, or use %s",
+				written, strings.Join(known, ", "))
 		}
 		given[name] = values[0]
 	}

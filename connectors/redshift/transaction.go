@@ -12,7 +12,8 @@ import (
 	"stevedore/connectors/sqlscan"
 )
 
-// transaction is what lies between Begin and Commit. The server gets BEGIN only with the first statement that is no mere read, because:
+// transaction is what lies between Begin and Commit.
+// The server gets BEGIN only with the first statement that is no mere read, because:
 //   - a read would fix the snapshot, and a later LOCK would not show the keys that others have committed since;
 //   - Serverless bills an open transaction, even while the rows are only being uploaded.
 type transaction struct {
@@ -89,8 +90,9 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	scanned := sqlscan.Scan(statement, s.Dialect())
 	truncates := scanned.Verb == "TRUNCATE"
 	if truncates && s.tx.isBegun && s.tx.hasChanges {
-		return connectors.Result{}, errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
-			"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
+		return connectors.Result{},
+			errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
+				"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
 	}
 	if err := s.open(ctx); err != nil {
 		return connectors.Result{}, err

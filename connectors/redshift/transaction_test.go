@@ -18,7 +18,8 @@ import (
 )
 
 func executing(s *site, sql string, autocommit bool) scripttest.Result {
-	return s.Run(fmt.Sprintf(`{"nodes": [{"id": "sql", "type": "sql", "properties": {"connection": "db", "sql": %q, "autocommit": %t}}]}`, sql, autocommit))
+	return s.Run(fmt.Sprintf(
+		`{"nodes": [{"id": "sql", "type": "sql", "properties": {"connection": "db", "sql": %q, "autocommit": %t}}]}`, sql, autocommit))
 }
 
 func TestTruncateCommitsOnlyItself(t *testing.T) {
@@ -47,8 +48,10 @@ func TestTruncateCannotCommitAnotherNodesChanges(t *testing.T) {
 			{"id": "b", "type": "redshift.write", "properties": {"connection": "db", "table": "other", "pre_sql": "TRUNCATE other"}}]}`,
 		"pushdown": `{"links": [{"from": "read", "to": "a"}], "nodes": [
 			{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}"}},
-			{"id": "a", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}", "post_sql": "TRUNCATE other; not sql"}}]}`,
-		"SQL": `{"nodes": [{"id": "a", "type": "sql", "properties": {"connection": "db", "sql": "WITH n AS (SELECT 1) UPDATE {t} SET id = 0; TRUNCATE other; not sql"}}]}`,
+			{"id": "a", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}",
+				"post_sql": "TRUNCATE other; not sql"}}]}`,
+		"SQL": `{"nodes": [{"id": "a", "type": "sql", "properties": {"connection": "db",
+			"sql": "WITH n AS (SELECT 1) UPDATE {t} SET id = 0; TRUNCATE other; not sql"}}]}`,
 	} {
 		result := s.Run(document)
 		require.Equal(t, [][]string{{"7"}}, s.Select("SELECT id FROM {t}"), name)
@@ -124,7 +127,8 @@ func TestALateLockDoesNotAddAKeyAgain(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	result := s.Run(`{"transaction": "script", "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-		{"id": "one", "type": "table.write", "properties": {"connection": "db", "table": "first", "mode": "replace", "s3_connection": "s3"}},
+		{"id": "one", "type": "table.write", "properties": {"connection": "db", "table": "first",
+			"mode": "replace", "s3_connection": "s3"}},
 		{"id": "again", "type": "file.read", "properties": {"path": "in.csv"}},
 		{"id": "two", "type": "table.write", "properties": {"connection": "db", "table": "t", "mode": "upsert", "key": ["id"]}}],
 		"links": [{"from": "read", "to": "one"}, {"from": "one.success", "to": "again"}, {"from": "again", "to": "two"}]}`)
@@ -137,8 +141,10 @@ func TestStagingLocksEveryTableBeforeItLoadsOne(t *testing.T) {
 	s.Exec("CREATE TABLE first (id int, v int); CREATE TABLE t (id int, v int)")
 	s.Write("in.csv", "id,v\n1,2\n")
 	before := len(s.Cluster.Statements(""))
-	const schema = `{"name": %q, "files": "in.csv", "strategy": "file_list", "key": ["id"], "fields": [{"name": "id", "type": "integer"}, {"name": "v", "type": "integer"}]}`
-	result := s.Run(`{"sources": [{"name": "s", "location": ".", "schemas": [` + fmt.Sprintf(schema+", "+schema, "a", "b") + `]}], "nodes": [
+	const schema = `{"name": %q, "files": "in.csv", "strategy": "file_list", "key": ["id"],
+		"fields": [{"name": "id", "type": "integer"}, {"name": "v", "type": "integer"}]}`
+	result := s.Run(`{"sources": [{"name": "s", "location": ".", "schemas": [` +
+		fmt.Sprintf(schema+", "+schema, "a", "b") + `]}], "nodes": [
 		{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "s3_connection": "s3",
 			"schemas": [{"schema": "a", "target_table": "first", "bulk": true}, {"schema": "b", "target_table": "t"}]}}]}`)
 	require.Nil(t, result.Error)

@@ -40,9 +40,21 @@ func typeOf(oid uint32, modifier int32) record.Type {
 }
 
 var plainNames = map[uint32]string{
-	pgtype.Int2OID: "smallint", pgtype.Int4OID: "integer", pgtype.Int8OID: "bigint", pgtype.Float4OID: "real", pgtype.Float8OID: "double precision",
-	pgtype.BoolOID: "boolean", pgtype.DateOID: "date", pgtype.TimeOID: "time", pgtype.TimetzOID: "timetz", pgtype.TimestampOID: "timestamp", pgtype.TimestamptzOID: "timestamptz",
-	superOID: "super", geometryOID: "geometry", geometryHexOID: "geometry", geographyOID: "geography",
+	pgtype.Int2OID:        "smallint",
+	pgtype.Int4OID:        "integer",
+	pgtype.Int8OID:        "bigint",
+	pgtype.Float4OID:      "real",
+	pgtype.Float8OID:      "double precision",
+	pgtype.BoolOID:        "boolean",
+	pgtype.DateOID:        "date",
+	pgtype.TimeOID:        "time",
+	pgtype.TimetzOID:      "timetz",
+	pgtype.TimestampOID:   "timestamp",
+	pgtype.TimestamptzOID: "timestamptz",
+	superOID:              "super",
+	geometryOID:           "geometry",
+	geometryHexOID:        "geometry",
+	geographyOID:          "geography",
 }
 
 // nativeOf writes the type of a query's column for a new table. It returns nothing for one of no stated size.
@@ -60,7 +72,8 @@ func nativeOf(oid uint32, modifier int32) string {
 	return plainNames[oid]
 }
 
-// checkFor finds the values that a column would refuse or change. With no savepoints, one that got through would fail the whole load.
+// checkFor finds the values that a column would refuse or change.
+// With no savepoints, one that got through would fail the whole load.
 func (c catalog) checkFor(column connectors.Column, oid uint32, modifier int32) connectors.Check {
 	const largestShape, largestSuper = 1_048_447, 16_384_000
 	switch as := column.Type; {
@@ -105,7 +118,8 @@ func onlyASCII(values *record.Column, row int) error {
 
 func inUTC(values *record.Column, row int) error {
 	if !bytes.HasSuffix(values.Bytes(row), []byte("+00:00")) {
-		return errcode.InvalidValue.Errorf("has a UTC offset, which TIMETZ on Redshift does not keep; use a VARCHAR column, or let the time be shifted with the connection's timetz_offsets=utc")
+		return errcode.InvalidValue.Errorf("has a UTC offset, which TIMETZ on Redshift does not keep; " +
+			"use a VARCHAR column, or let the time be shifted with the connection's timetz_offsets=utc")
 	}
 	return nil
 }

@@ -14,7 +14,8 @@ import (
 const (
 	point   = `\x0101000020e6100000000000000000f03f0000000000000040` // SRID=4326;POINT(1 2)
 	origin  = "00000000000000000000000000000000"
-	polygon = `\x01060000000100000001030000000100000004000000` + origin + "000000000000f03f0000000000000000" + "000000000000f03f000000000000f03f" + origin
+	polygon = `\x01060000000100000001030000000100000004000000` + origin + "000000000000f03f0000000000000000" +
+		"000000000000f03f000000000000f03f" + origin
 )
 
 func TestEachTypeIsExactOrRejected(t *testing.T) {
@@ -68,11 +69,12 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 	columns := "id int"
 	csv := "id"
 	for i, c := range cases {
-		columns = columns + fmt.Sprintf(", c%d %s", i, c.column)
-		csv = csv + fmt.Sprintf(",c%d", i)
+		columns += fmt.Sprintf(", c%d %s", i, c.column)
+		csv += fmt.Sprintf(",c%d", i)
 	}
 	for i, c := range cases {
-		csv += fmt.Sprintf("\n%d%s\"%s\"%s", i, strings.Repeat(",", i+1), strings.ReplaceAll(c.value, `"`, `""`), strings.Repeat(",", len(cases)-i-1))
+		csv += fmt.Sprintf("\n%d%s\"%s\"%s", i, strings.Repeat(",", i+1), strings.ReplaceAll(c.value, `"`, `""`),
+			strings.Repeat(",", len(cases)-i-1))
 	}
 	bothWays(t, func(t *testing.T, s *site, way string) {
 		s.Exec("CREATE TABLE {t} (" + columns + ")")
@@ -108,8 +110,10 @@ func TestAnOIDIsAnInteger(t *testing.T) {
 func TestACreatedTableHoldsItsInput(t *testing.T) {
 	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		row := []string{"😀😀", strings.Repeat("x", 300), "9999999999999999999", strings.Repeat("9", 45) + ".5", "1.123456789012345678"}
-		result := s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [{"id": "rows", "type": "rows", "properties": {"rows": [["` + strings.Join(row, `", "`) + `"]],
-			"columns": [{"name": "a", "type": "text(2)"}, {"name": "b", "type": "text"}, {"name": "c", "type": "decimal(19,0)"}, {"name": "d", "type": "decimal(46,1)"}, {"name": "e", "type": "decimal"}]}},
+		result := s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [{"id": "rows", "type": "rows",
+			"properties": {"rows": [["` + strings.Join(row, `", "`) + `"]],
+			"columns": [{"name": "a", "type": "text(2)"}, {"name": "b", "type": "text"},
+				{"name": "c", "type": "decimal(19,0)"}, {"name": "d", "type": "decimal(46,1)"}, {"name": "e", "type": "decimal"}]}},
 			{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}", "create": true}}]}`)
 		require.Nil(t, result.Error)
 		require.Equal(t, [][]string{row}, s.Select("SELECT * FROM {t}"))
@@ -118,7 +122,8 @@ func TestACreatedTableHoldsItsInput(t *testing.T) {
 
 func TestATimeKeepsItsOffsetUnlessTheConnectionShiftsIt(t *testing.T) {
 	const creating = `{"links": [{"from": "rows", "to": "load"}], "nodes": [
-		{"id": "rows", "type": "rows", "properties": {"rows": [["10:00:00+02:00"], ["10:00:00+15:00"]], "columns": [{"name": "at", "type": "timetz"}]}},
+		{"id": "rows", "type": "rows", "properties": {"rows": [["10:00:00+02:00"], ["10:00:00+15:00"]],
+			"columns": [{"name": "at", "type": "timetz"}]}},
 		{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}", "create": true, "max_errors": 1}}]}`
 	s := fakeredshift.On(t, switches{})
 	require.Empty(t, s.Run(creating).Rejects)
@@ -135,7 +140,8 @@ func TestATimeKeepsItsOffsetUnlessTheConnectionShiftsIt(t *testing.T) {
 
 func TestACopyOfATableKeepsItsTypesAndTakesItsKeys(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
-	const columns = `"a" smallint, "b" integer, "c" bigint, "d" real, "e" double precision, "f" numeric(19,2), "g" char(3), "h" varchar(20), "i" boolean, ` +
+	const columns = `"a" smallint, "b" integer, "c" bigint, "d" real, "e" double precision, "f" numeric(19,2), ` +
+		`"g" char(3), "h" varchar(20), "i" boolean, ` +
 		`"j" date, "k" time, "l" timetz, "m" timestamp, "n" timestamptz, "o" super, "p" varbyte(9), "q" geometry, "r" geography`
 	s.Exec("CREATE TABLE {t} (" + columns + ")")
 	for i, c := range [][2]string{
@@ -146,7 +152,8 @@ func TestACopyOfATableKeepsItsTypesAndTakesItsKeys(t *testing.T) {
 		name := fmt.Sprint("copy", i)
 		require.Nil(t, s.Run(`{"links": [{"from": "read", "to": "load"}], "nodes": [
 			{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}"}},
-			{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "`+name+`", "create": true, `+c[0]+`}}]}`).Error)
+			{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "`+
+			name+`", "create": true, `+c[0]+`}}]}`).Error)
 		require.Equal(t, []string{`CREATE TABLE "` + name + `" (` + columns + ")" + c[1]}, s.Cluster.Statements(`CREATE TABLE "`+name))
 	}
 }

@@ -65,7 +65,8 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 		found += rows
 	}
 	if found != expected {
-		return errcode.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; does anything else move or delete files there?", expected, folder, found)
+		return errcode.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; "+
+			"does anything else move or delete files there?", expected, folder, found)
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ func (c *conn) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fie
 	if !hasInstants {
 		return "", nil
 	}
-	zone, err := c.Conn.Exec(ctx, "SELECT current_setting('timezone')")
+	zone, err := c.Exec(ctx, "SELECT current_setting('timezone')")
 	if err != nil || strings.EqualFold(zone.First.Text, "UTC") {
 		return "", err
 	}
@@ -94,7 +95,8 @@ func (c *conn) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fie
 
 func (c *conn) unloadCommand(query, folder string, access connectors.StoreCredentials, isOrdered bool) string {
 	quote := c.quoting.quote
-	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB", quote(query+"\n"), quote(folder), c.quoting.access(access))
+	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB",
+		quote(query+"\n"), quote(folder), c.quoting.access(access))
 	switch {
 	case access.KMSKey != "":
 		command += " KMS_KEY_ID " + quote(access.KMSKey) + " ENCRYPTED"

@@ -31,12 +31,15 @@ func TestUnloadGivesWhatADirectReadDoes(t *testing.T) {
 	require.NoError(t, err)
 	var rows [][]*string
 	for seed := range 300 {
-		rows = append(rows, rapid.Custom(func(t *rapid.T) []*string { return testvalues.Batch(schema, 1, 1).Draw(t, "row").Row(0) }).Example(seed))
+		rows = append(rows, rapid.Custom(func(t *rapid.T) []*string {
+			return testvalues.Batch(schema, 1, 1).Draw(t, "row").Row(0)
+		}).Example(seed))
 	}
 	values, err := json.Marshal(rows)
 	require.NoError(t, err)
 	require.Nil(t, s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [
-		{"id": "rows", "type": "rows", "properties": {"columns": `+string(columns)+`, "rows": `+strings.ReplaceAll(string(values), "${", "$${")+`}},
+		{"id": "rows", "type": "rows", "properties": {"columns": `+string(columns)+`, "rows": `+
+		strings.ReplaceAll(string(values), "${", "$${")+`}},
 		{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}", "create": true}}]}`).Error)
 
 	direct, unloaded := bothReads(t, s, `"table": "{t}"`)
@@ -64,19 +67,23 @@ func TestUnloadKeepsOrderPaddingAndLiterals(t *testing.T) {
 func TestWhatUnloadWouldChangeIsReadDirectly(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} (id int, v varbyte, at timestamptz); INSERT INTO {t} VALUES (1, FROM_HEX('00'), '2026-01-01 00:00:00+00')")
-	for members, reason := range map[string]string{`"columns": ["id", "v"]`: `the column "v"`, `"columns": ["id"], "where": "limit 1"`: "LIMIT"} {
+	for members, reason := range map[string]string{
+		`"columns": ["id", "v"]`: `the column "v"`, `"columns": ["id"], "where": "limit 1"`: "LIMIT",
+	} {
 		result := s.Run(exporting("out.csv", `"table": "{t}"`, members, s.Staged()))
 		require.EqualValues(t, 1, result.Loaded)
 		require.Regexp(t, "reading directly.*"+reason, result.Log)
 	}
-	result := s.Run(strings.NewReplacer(`"links": [`, `"links": [{"from": "zone.success", "to": "read"}, {"from": "read", "to": "load"}, `, `"nodes": [`, `"nodes": [
+	result := s.Run(strings.NewReplacer(`"links": [`,
+		`"links": [{"from": "zone.success", "to": "read"}, {"from": "read", "to": "load"}, `, `"nodes": [`, `"nodes": [
 		{"id": "zone", "type": "sql", "properties": {"connection": "db", "sql": "SET timezone TO 'Asia/Tokyo'"}},
 		{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "copy", "create": true}},`,
 	).Replace(exporting("out.csv", `"table": "{t}", "columns": ["at"]`, s.Staged())))
 	require.Nil(t, result.Error)
 	require.Equal(t, "at\n2026-01-01T00:00:00Z\n", s.Read("out.csv"))
 
-	require.Nil(t, s.WithProject().Rehearse(strings.ReplaceAll(exporting("out.csv", `"table": "{t}", "columns": ["id"]`, s.Staged()), "{t}", s.Table)).Error)
+	require.Nil(t, s.WithProject().Rehearse(strings.ReplaceAll(exporting("out.csv",
+		`"table": "{t}", "columns": ["id"]`, s.Staged()), "{t}", s.Table)).Error)
 	require.Empty(t, s.Cluster.Statements("UNLOAD"))
 }
 
@@ -96,7 +103,8 @@ func TestUnloadServesAWatermarkAndASharedTransaction(t *testing.T) {
 
 func TestAnUnloadedDateBeyondYear9999IsRejected(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
-	s.Exec("CREATE TABLE {t} (day date, at timestamp); INSERT INTO {t} VALUES ('12026-01-01', NULL), (NULL, '294276-01-01'), ('9999-12-31', NULL)")
+	s.Exec("CREATE TABLE {t} (day date, at timestamp); " +
+		"INSERT INTO {t} VALUES ('12026-01-01', NULL), (NULL, '294276-01-01'), ('9999-12-31', NULL)")
 	result := s.Run(strings.Replace(exporting("out.csv", `"table": "{t}"`, s.Staged()), `"path"`, `"max_errors": 2, "path"`, 1))
 	require.Len(t, result.Rejects, 2)
 	require.Equal(t, "day,at\n9999-12-31,\n", s.Read("out.csv"))

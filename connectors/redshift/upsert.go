@@ -53,10 +53,12 @@ func (u *upsert) keysMatch() string {
 	return strings.Join(matches, " AND ")
 }
 
-var errTrailingBlanks = errcode.DuplicateKey.Errorf("differs from another row's key only in trailing blanks, which Redshift ignores, so one row would overwrite the other; " +
-	"if they are the same key, trim it in the input and in the table")
+var errTrailingBlanks = errcode.DuplicateKey.Errorf(
+	"differs from another row's key only in trailing blanks, which Redshift ignores, so one row would overwrite the other; " +
+		"if they are the same key, trim it in the input and in the table")
 
-// refuseBlankMismatches takes out the rows whose key Redshift would match with a different one: in the table, or earlier in the load.
+// refuseBlankMismatches takes out the rows whose key Redshift would match with a different one: in the
+// table, or earlier in the load.
 func (u *upsert) refuseBlankMismatches(ctx context.Context) (refusals []connectors.Refusal, err error) {
 	var inTable, inLoad []blankMismatchQuery
 	for _, column := range u.load.Columns {
@@ -94,8 +96,10 @@ func (u *upsert) mismatchesInTable(column string) blankMismatchQuery {
 func (u *upsert) mismatchesInLoad(column string) blankMismatchQuery {
 	_, staged := u.columnsOf(column)
 	return blankMismatchQuery{column, fmt.Sprintf(`SELECT %[1]s FROM (SELECT %[1]s, octet_length(%[2]s) AS own_length,
-		first_value(octet_length(%[2]s)) OVER (PARTITION BY %[3]s ORDER BY %[1]s ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS first_length
-		FROM %[4]s) lengths WHERE own_length <> first_length`, u.ordinal, staged, connectors.Dialect{}.QuoteAll(u.load.Key), u.staging.table)}
+		first_value(octet_length(%[2]s)) OVER (PARTITION BY %[3]s ORDER BY %[1]s
+			ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS first_length
+		FROM %[4]s) lengths WHERE own_length <> first_length`,
+		u.ordinal, staged, connectors.Dialect{}.QuoteAll(u.load.Key), u.staging.table)}
 }
 
 func (u *upsert) merge(ctx context.Context) error {
@@ -110,7 +114,8 @@ func (u *upsert) merge(ctx context.Context) error {
 		}
 	}
 	// MERGE refuses a key that comes twice, so only the last row of each is kept.
-	return u.session.Run(ctx, fmt.Sprintf(`DELETE FROM %[1]s WHERE NOT EXISTS (SELECT 1 FROM (SELECT max(%[2]s) AS kept FROM %[1]s GROUP BY %[3]s) latest WHERE latest.kept = %[1]s.%[2]s);
+	return u.session.Run(ctx, fmt.Sprintf(`DELETE FROM %[1]s WHERE NOT EXISTS (SELECT 1
+		FROM (SELECT max(%[2]s) AS kept FROM %[1]s GROUP BY %[3]s) latest WHERE latest.kept = %[1]s.%[2]s);
 		MERGE INTO %[4]s USING %[1]s ON %[5]s WHEN MATCHED THEN UPDATE SET %[6]s WHEN NOT MATCHED THEN INSERT (%[7]s) VALUES (%[8]s);
 		DROP TABLE %[1]s`,
 		u.staging.table, u.ordinal, dialect.QuoteAll(u.load.Key), u.target, u.keysMatch(),

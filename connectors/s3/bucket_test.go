@@ -48,7 +48,9 @@ func TestNewObjectsMeetTheBucketsPolicy(t *testing.T) {
 	f.Write("empty.csv", "id\n")
 	for options, demands := range map[string]map[string]string{
 		"&sse=AES256&acl=bucket-owner-full-control": {"X-Amz-Server-Side-Encryption": "AES256", "X-Amz-Acl": "bucket-owner-full-control"},
-		"&kms_key=alias/loads&acl=default":          {"X-Amz-Server-Side-Encryption": "aws:kms", "X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id": "alias/loads", "X-Amz-Acl": ""},
+		"&kms_key=alias/loads&acl=default": {
+			"X-Amz-Server-Side-Encryption": "aws:kms", "X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id": "alias/loads", "X-Amz-Acl": "",
+		},
 	} {
 		server.SetPolicy(fakes3.Policy{Demands: demands})
 		f.Connections["s3"] = server.URL("")
@@ -58,7 +60,8 @@ func TestNewObjectsMeetTheBucketsPolicy(t *testing.T) {
 		f.MustRun(copying("s3", "in.csv", "s3://loads/out.csv"))
 		f.MustRun(copying("s3", "empty.csv", "s3://loads/empty.jsonl"))
 		for _, size := range []int{1, 20 << 20} {
-			require.NoError(t, openStore(t, f.Connections["s3"]).Put(t.Context(), "s3://loads/part", strings.NewReader(strings.Repeat("x", size))))
+			require.NoError(t, openStore(t, f.Connections["s3"]).Put(t.Context(), "s3://loads/part",
+				strings.NewReader(strings.Repeat("x", size))))
 		}
 	}
 }
@@ -82,7 +85,9 @@ func TestAnExactKeyIsReadWithTheLeastRights(t *testing.T) {
 func TestARefusalThatIsNotAboutTheKeysIsPassedOn(t *testing.T) {
 	t.Setenv("AWS_MAX_ATTEMPTS", "1")
 	f, server := onS3(t)
-	for code, remedy := range map[string]string{"InvalidObjectState": "; restore the object", "RequestTimeTooSkewed": "; set this machine's clock", "AllAccessDisabled": ""} {
+	for code, remedy := range map[string]string{
+		"InvalidObjectState": "; restore the object", "RequestTimeTooSkewed": "; set this machine's clock", "AllAccessDisabled": "",
+	} {
 		server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			fakes3.Refuse(w, r, http.StatusForbidden, code, "In its own words")
 		})

@@ -61,9 +61,11 @@ func (d *download) Read(p []byte) (int, error) {
 		case d.ctx.Err() != nil:
 			return n, d.ctx.Err()
 		case d.offset >= d.object.Size: // every byte came, so the SDK has found them wrong
-			return n, errcode.FileUnreadable.Errorf("the download of %s is damaged (%v); run again, and if it fails again, upload it anew", d.object.Path, err)
+			return n, errcode.FileUnreadable.Errorf(
+				"the download of %s is damaged (%v); run again, and if it fails again, upload it anew", d.object.Path, err)
 		case d.stalls > mostStalls:
-			return n, errcode.FileUnreadable.Errorf("the download of %s keeps breaking off after %d bytes: %v", d.object.Path, d.offset, err)
+			return n, errcode.FileUnreadable.Errorf("the download of %s keeps breaking off after %d bytes: %v",
+				d.object.Path, d.offset, err)
 		}
 		_ = d.Close()
 		if err := d.request(); err != nil || n > 0 {
@@ -105,7 +107,8 @@ func (d *download) request() error {
 
 func versionOf(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
 
-// checksumOf returns nil unless an object has a checksum of all its bytes. One that is made of its parts' ends in their number, and is no base 64.
+// checksumOf returns nil unless an object has a checksum of all its bytes.
+// One that is made of its parts' ends in their number, and is no base 64.
 func checksumOf(reply *s3.GetObjectOutput) *connectors.Checksum {
 	const nvmePolynomial = 0x9a6c9329ac4bc9b5
 	for _, algorithm := range []struct {

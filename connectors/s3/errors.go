@@ -33,7 +33,8 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 	settings := s.client.Options()
 	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		server := cmp.Or(aws.ToString(settings.BaseEndpoint), "S3 in "+settings.Region)
-		return errcode.Unreachable.Errorf("cannot reach %s (%v); check the region, the endpoint and ca_file", server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
+		return errcode.Unreachable.Errorf("cannot reach %s (%v); check the region, the endpoint and ca_file",
+			server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
 	}
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
@@ -45,7 +46,8 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 	}
 	switch code, status := refusal.ErrorCode(), reply.HTTPStatusCode(); {
 	case status == http.StatusMovedPermanently:
-		return errcode.StoreRefused.Errorf("S3 says that %s is in %s, but does not serve it there; check the connection's endpoint", path, cmp.Or(reply.Response.Header.Get(regionHeader), "another region"))
+		return errcode.StoreRefused.Errorf("S3 says that %s is in %s, but does not serve it there; "+
+			"check the connection's endpoint", path, cmp.Or(reply.Response.Header.Get(regionHeader), "another region"))
 	case code == "NoSuchBucket":
 		return errcode.FileNotFound.Errorf("the bucket of %s does not exist; check its name", path)
 	case status == http.StatusNotFound:
@@ -55,9 +57,11 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 	case code == "AccessDenied":
 		return denied(action, path, refusal.ErrorMessage())
 	case slices.Contains(badKeys, code):
-		return errcode.StoreRefused.Errorf("S3 refused the keys (%s); check the connection's access key ID, secret access key and session token", code)
+		return errcode.StoreRefused.Errorf(
+			"S3 refused the keys (%s); check the connection's access key ID, secret access key and session token", code)
 	}
-	return errcode.StoreRefused.Errorf("S3 refused a request for %s (%s: %s)%s", path, refusal.ErrorCode(), refusal.ErrorMessage(), remedies[refusal.ErrorCode()])
+	return errcode.StoreRefused.Errorf("S3 refused a request for %s (%s: %s)%s", path, refusal.ErrorCode(),
+		refusal.ErrorMessage(), remedies[refusal.ErrorCode()])
 }
 
 func changed(path string) error {
@@ -86,6 +90,7 @@ func checkKeys(ctx context.Context, provider aws.CredentialsProvider) error {
 }
 
 func noKeys(cause error) error {
-	return errcode.StoreRefused.Errorf("found no AWS credentials; put keys or a profile in the S3 connection, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
-		"or use a connection with anonymous=true for a public bucket (%w)", cause)
+	return errcode.StoreRefused.Errorf(
+		"found no AWS credentials; put keys or a profile in the S3 connection, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+			"or use a connection with anonymous=true for a public bucket (%w)", cause)
 }

@@ -15,7 +15,9 @@ func TestKeysThatAreNearTheirEndAreRenewedForAGrant(t *testing.T) {
 		issued := 0
 		provider := aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			issued++
-			return aws.Credentials{AccessKeyID: fmt.Sprint("key", issued), SecretAccessKey: "secret", CanExpire: true, Expires: time.Now().Add(left)}, nil
+			return aws.Credentials{
+				AccessKeyID: fmt.Sprint("key", issued), SecretAccessKey: "secret", CanExpire: true, Expires: time.Now().Add(left),
+			}, nil
 		}))
 		keys, err := freshKeys(t.Context(), provider)
 		require.NoError(t, err)

@@ -23,7 +23,8 @@ func splitPath(path string) (bucket, key string, err error) {
 	_, rest, _ := strings.Cut(path, "://")
 	bucket, key, slashed := strings.Cut(rest, "/")
 	if bucket == "" || !slashed || strings.ContainsAny(bucket, ":@") {
-		return "", "", errcode.InvalidProperty.Errorf("the path must look like s3://bucket/key, with no wildcard in the bucket; keys belong in an S3 connection")
+		return "", "", errcode.InvalidProperty.Errorf(
+			"the path must look like s3://bucket/key, with no wildcard in the bucket; keys belong in an S3 connection")
 	}
 	return bucket, key, nil
 }
@@ -83,7 +84,9 @@ func (s *store) Stat(ctx context.Context, path string) (connectors.Object, error
 	}
 	head, err := at.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: at.bucket, Key: at.key})
 	if err == nil {
-		return connectors.Object{Path: path, Version: versionOf(head.ETag), Size: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified)}, nil
+		return connectors.Object{
+			Path: path, Version: versionOf(head.ETag), Size: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified),
+		}, nil
 	}
 	// A reply to HEAD has no body, so only GET can tell the reason.
 	whole, err := at.client.GetObject(ctx, &s3.GetObjectInput{Bucket: at.bucket, Key: at.key})
@@ -91,7 +94,9 @@ func (s *store) Stat(ctx context.Context, path string) (connectors.Object, error
 		return connectors.Object{}, s.classify(ctx, err, "s3:GetObject", path)
 	}
 	_ = whole.Body.Close()
-	return connectors.Object{Path: path, Version: versionOf(whole.ETag), Size: aws.ToInt64(whole.ContentLength), Modified: aws.ToTime(whole.LastModified)}, nil
+	return connectors.Object{
+		Path: path, Version: versionOf(whole.ETag), Size: aws.ToInt64(whole.ContentLength), Modified: aws.ToTime(whole.LastModified),
+	}, nil
 }
 
 func (s *store) Put(ctx context.Context, path string, contents io.Reader) error {
@@ -106,7 +111,8 @@ func (s *store) Put(ctx context.Context, path string, contents io.Reader) error 
 	})
 	_, err = uploader.UploadObject(ctx, &transfermanager.UploadObjectInput{
 		Bucket: at.bucket, Key: at.key, Body: contents,
-		ServerSideEncryption: transfertypes.ServerSideEncryption(s.encryption), SSEKMSKeyID: s.kmsKey, ACL: transfertypes.ObjectCannedACL(s.acl),
+		ServerSideEncryption: transfertypes.ServerSideEncryption(s.encryption), SSEKMSKeyID: s.kmsKey,
+		ACL: transfertypes.ObjectCannedACL(s.acl),
 	})
 	return s.classify(ctx, err, "s3:PutObject", path)
 }
@@ -127,7 +133,9 @@ func (s *store) Delete(ctx context.Context, paths []string) error {
 			return err
 		}
 		for some := range slices.Chunk(objects, mostInOneRequest) {
-			result, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &bucket, Delete: &types.Delete{Objects: some, Quiet: new(true)}})
+			result, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{
+				Bucket: &bucket, Delete: &types.Delete{Objects: some, Quiet: new(true)},
+			})
 			if err != nil {
 				return s.classify(ctx, err, "s3:DeleteObject", "s3://"+bucket+"/"+*some[0].Key)
 			}

@@ -26,17 +26,29 @@ var options = []connectors.Option{
 	{Name: "region", Label: "Region", Help: "Where to ask first, such as eu-west-1. Each bucket's own region is found from there."},
 	{Name: "endpoint", Label: "Endpoint", Help: "The URL of a store other than Amazon's. http:// turns TLS off."},
 	{Name: "ca_file", Label: "CA certificate file", File: true, Help: "A PEM file to trust in place of the system's authorities."},
-	{Name: "profile", Label: "AWS profile", Help: "With no keys, credentials come from the environment, this profile or the machine's role."},
+	{
+		Name: "profile", Label: "AWS profile",
+		Help: "With no keys, credentials come from the environment, this profile or the machine's role.",
+	},
 	{Name: "session_token", Label: "Session token", Secret: true, Help: "For temporary keys."},
 	{Name: "anonymous", Label: "Anonymous", Choices: []string{"false", "true"}, Help: "Sends no credentials, for a public bucket."},
-	{Name: "iam_role", Label: "Role for Redshift", Help: "An ARN, or default. With none, COPY and UNLOAD are given this connection's keys."},
-	{Name: "sse", Label: "Encryption", Choices: []string{bucketDefault, "AES256", "aws:kms", "aws:kms:dsse"}, Help: "The server-side encryption of new objects."},
+	{
+		Name: "iam_role", Label: "Role for Redshift",
+		Help: "An ARN, or default. With none, COPY and UNLOAD are given this connection's keys.",
+	},
+	{
+		Name: "sse", Label: "Encryption", Choices: []string{bucketDefault, "AES256", "aws:kms", "aws:kms:dsse"},
+		Help: "The server-side encryption of new objects.",
+	},
 	{Name: "kms_key", Label: "KMS key", Help: "A key's ID, ARN or alias. It turns aws:kms on."},
 	{
 		Name: "acl", Label: "ACL", Help: "The canned ACL of new objects.",
 		Choices: []string{bucketDefault, "bucket-owner-full-control", "bucket-owner-read", "private", "authenticated-read", "public-read"},
 	},
-	{Name: "requester_pays", Label: "Requester pays", Choices: []string{"false", "true"}, Help: "Accepts the charges of a Requester Pays bucket."},
+	{
+		Name: "requester_pays", Label: "Requester pays", Choices: []string{"false", "true"},
+		Help: "Accepts the charges of a Requester Pays bucket.",
+	},
 }
 
 func checkOptions(query url.Values) error {
@@ -103,7 +115,8 @@ func configSources(address *url.URL) ([]func(*config.LoadOptions) error, error) 
 	case anonymous:
 		sources = append(sources, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 	case secret != "":
-		sources = append(sources, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(keyID, secret, query.Get("session_token"))))
+		keys := credentials.NewStaticCredentialsProvider(keyID, secret, query.Get("session_token"))
+		sources = append(sources, config.WithCredentialsProvider(keys))
 	}
 	if path := query.Get("ca_file"); path != "" {
 		certificates, err := readAuthorities(path)

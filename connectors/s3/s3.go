@@ -73,7 +73,10 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
 		}
 	})
-	return &store{client: client, bucket: address.Host, folder: strings.Trim(address.Path, "/"), role: query.Get("iam_role"), objectSettings: readObjectSettings(query)}, nil
+	return &store{
+		client: client, bucket: address.Host, folder: strings.Trim(address.Path, "/"),
+		role: query.Get("iam_role"), objectSettings: readObjectSettings(query),
+	}, nil
 }
 
 func (s *store) Check(ctx context.Context) (string, error) {
@@ -103,7 +106,9 @@ func (s *store) Credentials(ctx context.Context) (connectors.StoreCredentials, e
 		return connectors.StoreCredentials{}, err
 	}
 	settings := client.Options()
-	access := connectors.StoreCredentials{Region: settings.Region, Role: s.role, UsesKMS: strings.HasPrefix(string(s.encryption), "aws:kms"), KMSKey: aws.ToString(s.kmsKey)}
+	access := connectors.StoreCredentials{
+		Region: settings.Region, Role: s.role, UsesKMS: strings.HasPrefix(string(s.encryption), "aws:kms"), KMSKey: aws.ToString(s.kmsKey),
+	}
 	if s.role != "" {
 		return access, nil
 	}

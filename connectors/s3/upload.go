@@ -56,7 +56,8 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 	if err != nil || len(u.ETags) == 0 {
 		soon, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_, _ = at.client.AbortMultipartUpload(soon, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID}) // its parts are not visible
+		// its parts are not visible
+		_, _ = at.client.AbortMultipartUpload(soon, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID})
 		u.ID = ""
 	}
 	if err != nil {
@@ -113,7 +114,8 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 	}
 	if u.ID == "" {
 		_, err = at.client.PutObject(ctx, &s3.PutObjectInput{
-			Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), Body: strings.NewReader(""), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
+			Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), Body: strings.NewReader(""),
+			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
 		})
 		return s.classify(ctx, err, "s3:PutObject", path)
 	}

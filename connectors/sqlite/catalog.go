@@ -48,7 +48,8 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	table.SchemaVersion = found[0][5]
 	table.UpsertsSomeColumns = true
 	rows, err := s.rows(ctx, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden > 0,
-		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1, pk > 0 FROM pragma_table_xinfo(?, ?) ORDER BY cid`, table.Name.Name, schema)
+		pk > 0 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1, pk > 0 FROM pragma_table_xinfo(?, ?) ORDER BY cid`,
+		table.Name.Name, schema)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,8 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	}
 	table.MayKeepRows = len(triggers) > 0
 	children, err := s.list(ctx, `SELECT DISTINCT t.name FROM pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k
-		WHERE t.schema = ?2 AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`, table.Name.Name, schema)
+		WHERE t.schema = ?2 AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE
+			AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')`, table.Name.Name, schema)
 	for _, child := range children {
 		table.Cascades = append(table.Cascades, connectors.TableName{Schema: name.Schema, Name: child})
 	}
@@ -87,7 +89,9 @@ func (s *session) triggers(ctx context.Context, table connectors.TableName) ([]s
 }
 
 // selfReferences names the columns as the table does. A key that names no parent columns refers to the primary key.
-func (s *session) selfReferences(ctx context.Context, schema string, table *connectors.Table) (references []connectors.Reference, err error) {
+func (s *session) selfReferences(
+	ctx context.Context, schema string, table *connectors.Table,
+) (references []connectors.Reference, err error) {
 	rows, err := s.rows(ctx, `SELECT k.seq, own.name, parent.name FROM pragma_foreign_key_list(?1, ?2) k
 		JOIN pragma_table_xinfo(?1, ?2) own ON own.name = k."from" COLLATE NOCASE
 		JOIN pragma_table_xinfo(?1, ?2) parent ON coalesce(parent.name = k."to" COLLATE NOCASE, parent.pk = k.seq + 1)

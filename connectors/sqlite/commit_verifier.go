@@ -44,5 +44,6 @@ func (*session) Committed(ctx context.Context, transactionID string) (bool, erro
 	if marked := version[0] == "1"; marked || mode != "wal" { // with a log, the database commits first
 		return marked, nil
 	}
-	return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
+	return false, errcode.CommitUnknown.Errorf(
+		"the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
 }

@@ -36,7 +36,9 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{session: s, load: load, hasTriggers: len(triggers) > 0, args: make([]driver.NamedValue, rowsPerStatement*len(load.Columns))}
+	l := &loader{
+		session: s, load: load, hasTriggers: len(triggers) > 0, args: make([]driver.NamedValue, rowsPerStatement*len(load.Columns)),
+	}
 	for i := range l.args {
 		l.args[i].Ordinal = i + 1
 	}
@@ -179,8 +181,12 @@ func (l *loader) stored(column *connectors.Column, values *record.Column, row in
 }
 
 var constraintKinds = map[sqlite3.ErrNoExtended]*errcode.Kind{
-	sqlite3.ErrConstraintUnique: errcode.DuplicateKey, sqlite3.ErrConstraintPrimaryKey: errcode.DuplicateKey, sqlite3.ErrConstraintRowID: errcode.DuplicateKey,
-	sqlite3.ErrConstraintCheck: errcode.CheckViolation, sqlite3.ErrConstraintForeignKey: errcode.ForeignKey, sqlite3.ErrConstraintNotNull: errcode.NullNotAllowed,
+	sqlite3.ErrConstraintUnique:     errcode.DuplicateKey,
+	sqlite3.ErrConstraintPrimaryKey: errcode.DuplicateKey,
+	sqlite3.ErrConstraintRowID:      errcode.DuplicateKey,
+	sqlite3.ErrConstraintCheck:      errcode.CheckViolation,
+	sqlite3.ErrConstraintForeignKey: errcode.ForeignKey,
+	sqlite3.ErrConstraintNotNull:    errcode.NullNotAllowed,
 }
 
 func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {

@@ -213,7 +213,8 @@ func (s *session) step(ctx context.Context, query string, args []string, use fun
 		return err
 	}
 	defer rows.Close()
-	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot parse, unless it sees no declared types.
+	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot
+	// parse, unless it sees no declared types.
 	clear(rows.(*sqlite3.SQLiteRows).DeclTypes())
 	values := make([]driver.Value, len(rows.Columns()))
 	for ctx.Err() == nil {
@@ -249,10 +250,12 @@ func (s *session) classify(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
-		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describeHolders(lockHolders(s.path)))
+		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later",
+			s.path, describeHolders(lockHolders(s.path)))
 	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
 		return errcode.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
-	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:
+	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull,
+		failure.Code == sqlite3.ErrIoErr:
 		return errcode.FileUnwritable.Errorf("%s: %w", s.path, err)
 	case strings.HasPrefix(err.Error(), "no such table"):
 		return errcode.TableNotFound.Errorf("%w", err)
@@ -262,6 +265,7 @@ func (s *session) classify(ctx context.Context, err error) error {
 
 // Rehearse has everything run as it is: a rollback undoes all that SQLite can do.
 func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
-	unchecked(filepath.Base(s.path) + ": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
+	unchecked(filepath.Base(s.path) +
+		": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
 	return s
 }

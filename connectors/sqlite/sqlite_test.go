@@ -47,9 +47,18 @@ func TestATableCannotDropRowsUnseen(t *testing.T) {
 	for name, c := range map[string]struct{ ddl, codes, failure, ids string }{
 		"on conflict ignore":  {"CREATE TABLE t (id INT UNIQUE ON CONFLICT IGNORE)", "duplicate_key", "", "1,2"},
 		"on conflict replace": {"CREATE TABLE t (id INT UNIQUE ON CONFLICT REPLACE)", "duplicate_key", "", "1,2"},
-		"raise fail":          {"CREATE TABLE t (id INT); CREATE TRIGGER x AFTER INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(FAIL, 'no'); END", "server_refused", "", "1,1"},
-		"raise ignore":        {"CREATE TABLE t (id INT); CREATE TRIGGER x BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(IGNORE); END", "", "rows_unaccounted", "NULL"},
-		"raise rollback":      {"CREATE TABLE t (id INT); CREATE TRIGGER x BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(ROLLBACK, 'no'); END", "", "sql_failed", "NULL"},
+		"raise fail": {
+			"CREATE TABLE t (id INT); CREATE TRIGGER x AFTER INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(FAIL, 'no'); END",
+			"server_refused", "", "1,1",
+		},
+		"raise ignore": {
+			"CREATE TABLE t (id INT); CREATE TRIGGER x BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(IGNORE); END",
+			"", "rows_unaccounted", "NULL",
+		},
+		"raise rollback": {
+			"CREATE TABLE t (id INT); CREATE TRIGGER x BEFORE INSERT ON t WHEN new.id = 2 BEGIN " +
+				"SELECT RAISE(ROLLBACK, 'no'); END", "", "sql_failed", "NULL",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := scripttest.New(t)

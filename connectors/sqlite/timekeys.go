@@ -42,7 +42,8 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 		kind := l.load.Columns[at].Type.Kind
 		canonical := column
 		if isTime(kind) {
-			canonical = fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s NOT GLOB '%s' THEN %s(%[1]s, %[4]d) ELSE %[1]s END", column, canonicalPatterns[kind], reformatFunction, kind)
+			canonical = fmt.Sprintf("CASE WHEN typeof(%s) = 'text' AND %[1]s NOT GLOB '%s' THEN %s(%[1]s, %[4]d) "+
+				"ELSE %[1]s END", column, canonicalPatterns[kind], reformatFunction, kind)
 			differences = append(differences, canonical+" <> "+column)
 		}
 		keys.columns = append(keys.columns, at)
@@ -72,7 +73,8 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 	return keys, err
 }
 
-var errKeyInTwoFormats = errcode.DuplicateKey.Errorf("the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
+var errKeyInTwoFormats = errcode.DuplicateKey.Errorf(
+	"the table has this key more than once, with its time spelled in different ways; delete all but one of those rows")
 
 // useStoredFormat gives a row's key the format under which it is stored. It returns how many stored rows have that key, up to 2.
 func (k *timeKeys) useStoredFormat(row []driver.NamedValue) (matches int, err error) {

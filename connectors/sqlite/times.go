@@ -21,7 +21,8 @@ func timeOrder(expression string) string {
 		END, nullif(%s(%[1]s), '')) END`, expression, timeFunction)
 }
 
-// canonicalTime returns a date or timestamp as a timestamp in UTC, whose text sorts as it does, or nothing if the text is neither.
+// canonicalTime returns a date or timestamp as a timestamp in UTC, whose text sorts as it does, or
+// nothing if the text is neither.
 func canonicalTime(text string) string {
 	parsed := record.Column{Type: record.Type{Kind: record.Timestamp}}
 	if parsed.AppendText([]byte(text)) == nil {

@@ -23,7 +23,8 @@ func TestEveryFormatOfATimeSortsTheSame(t *testing.T) {
 		for range digits {
 			unit /= 10
 		}
-		microseconds := rapid.Int64Range(0, 4e9).Draw(r, "seconds")*1e6 + rapid.SampledFrom([]int64{0, 1, 250_000, 999_999}).Draw(r, "fraction")
+		microseconds := rapid.Int64Range(0, 4e9).Draw(r, "seconds")*1e6 +
+			rapid.SampledFrom([]int64{0, 1, 250_000, 999_999}).Draw(r, "fraction")
 		moment := time.UnixMicro(microseconds).UTC().Truncate(unit)
 		layout := "2006-01-02" + rapid.SampledFrom([]string{" ", "T"}).Draw(r, "separator") + "15:04:05"
 		if digits > 0 {

@@ -114,7 +114,8 @@ func survivesAsNumber(values *record.Column, row int) error {
 	}
 	digits := bytes.Trim(bytes.Replace(text, []byte("."), nil, 1), "-0")
 	if _, err := record.ParseValue(string(text), record.Type{Kind: record.Float}); err != nil || len(digits) > floatDigits {
-		return errcode.WouldRound.Errorf("has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
+		return errcode.WouldRound.Errorf(
+			"has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
 	}
 	return nil
 }

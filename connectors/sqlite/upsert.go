@@ -35,7 +35,8 @@ func onConflict(dialect connectors.Dialect, load connectors.Load, keeps func(col
 	return "ON CONFLICT (" + dialect.QuoteAll(load.Key) + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 }
 
-// partialUpsertSQL upserts one row, and keeps the stored values of its unset columns. Its parameters are the row's values, and then whether each is unset.
+// partialUpsertSQL upserts one row, and keeps the stored values of its unset columns.
+// Its parameters are the row's values, and then whether each is unset.
 // The row to insert has the stored values too, since NOT NULL and CHECK are tested on it before the conflict is found.
 func (l *loader) partialUpsertSQL() string {
 	dialect := l.session.Dialect()
@@ -54,7 +55,8 @@ func (l *loader) partialUpsertSQL() string {
 		names = append(names, name)
 		values = append(values, fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", dialect.Quote(name), table, strings.Join(sameKey, " AND ")))
 	}
-	return fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES (%s) %s", table, dialect.QuoteAll(names), strings.Join(values, ", "), onConflict(dialect, l.load, isUnset))
+	return fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES (%s) %s",
+		table, dialect.QuoteAll(names), strings.Join(values, ", "), onConflict(dialect, l.load, isUnset))
 }
 
 // missingRequired lists the columns that are not loaded, and that need a value.

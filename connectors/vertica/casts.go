@@ -57,7 +57,8 @@ func (r *reader) withCasts(query string, columns []resultColumn, limit string) s
 			outer[i] = fmt.Sprintf("%s AS text%d", castToText(inner[i], column.Type.Kind), i+1)
 		}
 	}
-	return fmt.Sprintf("SELECT %s FROM (%s\n) exact (%s)%s%s", strings.Join(outer, ", "), query, strings.Join(inner, ", "), outerOrder(query, columns), limit)
+	return fmt.Sprintf("SELECT %s FROM (%s\n) exact (%s)%s%s", strings.Join(outer, ", "), query,
+		strings.Join(inner, ", "), outerOrder(query, columns), limit)
 }
 
 // readExactly passes on the rows of a query whose columns have been described.

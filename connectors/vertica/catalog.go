@@ -22,7 +22,8 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
+	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION "+
+		"SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
 	var names []string
 	for _, row := range rows {
 		if slices.Contains(schemas, connectors.FoldASCII(row[0])) {
@@ -111,7 +112,8 @@ func (s *session) nameMissingGrant(err error, table connectors.TableName, privil
 	}
 	lacks := func(privileges, object, inSQL string) error {
 		grant := fmt.Sprintf("GRANT %s ON %s TO %s", privileges, inSQL, dialect.Quote(s.user()))
-		return errcode.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s", err, s.user(), privileges, object, grant)
+		return errcode.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s",
+			err, s.user(), privileges, object, grant)
 	}
 	_, object, _ := strings.Cut(err.Error(), "denied for ")
 	switch kind, name, _ := strings.Cut(object, " "); kind {

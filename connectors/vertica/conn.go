@@ -99,7 +99,9 @@ func (c *conn) close() {
 }
 
 // query runs one statement, and passes each row to use as text, with nil for NULL. The cells are valid until use returns.
-func (c *conn) query(ctx context.Context, statement string, configure func(vertigo.VerticaContext) error, use rowUser) ([]resultColumn, error) {
+func (c *conn) query(
+	ctx context.Context, statement string, configure func(vertigo.VerticaContext) error, use rowUser,
+) ([]resultColumn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

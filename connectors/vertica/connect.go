@@ -30,14 +30,21 @@ var options = []connectors.Option{
 		Name: "tlsmode", Label: "TLS", Choices: []string{"prefer", "none", "server", "server-strict"}, Initial: "server-strict",
 		Help: "server-strict checks the server's certificate and its name. server insists on TLS, but checks nothing.",
 	},
-	{Name: "tls_ca_file", Label: "CA certificate file", File: true, Help: "For server-strict, a PEM file to trust in place of the system's authorities."},
-	{Name: "backup_server_node", Label: "Backup hosts", Help: "Nodes to try in turn if the host does not answer, such as node2:5433,node3:5433."},
+	{
+		Name: "tls_ca_file", Label: "CA certificate file", File: true,
+		Help: "For server-strict, a PEM file to trust in place of the system's authorities.",
+	},
+	{
+		Name: "backup_server_node", Label: "Backup hosts",
+		Help: "Nodes to try in turn if the host does not answer, such as node2:5433,node3:5433.",
+	},
 	{Name: "connection_load_balance", Label: "Load balancing", Choices: []string{"0", "1"}, Help: "1 lets the cluster choose the node."},
 	{Name: "connect_timeout", Label: "Seconds to wait for each host", Help: "Empty is 15."},
 	{Name: "workload", Label: "Workload", Help: "The workload name by which the cluster routes the session."},
 	{
 		Name: "floats", Label: "Reading floats", Choices: []string{"exact", "rounded"},
-		Help: "exact has the server work out every bit of a FLOAT. rounded takes the 15 digits that it prints, which changes most computed values.",
+		Help: "exact has the server work out every bit of a FLOAT. rounded takes the 15 digits that it prints, " +
+			"which changes most computed values.",
 	},
 }
 
@@ -94,7 +101,8 @@ func checkOptions(given url.Values) error {
 	return nil
 }
 
-// connect tries the nodes itself: the driver would wait minutes on a dead one, and check a backup's certificate against the first host's name.
+// connect tries the nodes itself: the driver would wait minutes on a dead one, and check a backup's
+// certificate against the first host's name.
 func (l login) connect(ctx context.Context) (*conn, error) {
 	silenceDriverLog()
 	var failures []string
@@ -109,13 +117,15 @@ func (l login) connect(ctx context.Context) (*conn, error) {
 		case errcode.InvalidURL.Is(err), errcode.CleartextPassword.Is(err):
 			return nil, err
 		case refused && isAboutTheLogin(refusal):
-			return nil, errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", node, describe(refusal))
+			return nil, errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database",
+				node, describe(refusal))
 		case strings.Contains(err.Error(), unsupportedScheme):
 			return nil, errcode.LoginFailed.Errorf("%s %s", node, whyUnsupported(err))
 		}
 		failures = append(failures, fmt.Sprintf("%s (%s)", node, whyUnreachable(err)))
 	}
-	return nil, errcode.Unreachable.Errorf("cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
+	return nil, errcode.Unreachable.Errorf(
+		"cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
 }
 
 func (l login) connectTo(ctx context.Context, node string) (_ *conn, err error) {
@@ -152,7 +162,8 @@ func whyUnsupported(err error) string {
 	return "asks for a kind of login that is not supported, such as Kerberos (code " + code + "); have this user log in by password"
 }
 
-// whyUnreachable takes the cause from the end of the driver's account of a failed dial, or names the option that would fix a fault of TLS.
+// whyUnreachable takes the cause from the end of the driver's account of a failed dial, or names the
+// option that would fix a fault of TLS.
 func whyUnreachable(err error) string {
 	text := err.Error()
 	switch {
@@ -163,7 +174,8 @@ func whyUnreachable(err error) string {
 	case strings.Contains(text, "TLS is not enabled"):
 		return text + "; set tlsmode=none if you trust the network"
 	case strings.Contains(text, "tls: ") && !strings.Contains(text, "certificate"):
-		return text + "; an old server may offer no version or cipher of TLS that is still safe, so set tlsmode=none if you trust the network"
+		return text + "; an old server may offer no version or cipher of TLS that is still safe, " +
+			"so set tlsmode=none if you trust the network"
 	}
 	return text
 }

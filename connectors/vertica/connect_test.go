@@ -55,7 +55,8 @@ func TestTheVersionIsReportedAndMustBeFiveOrLater(t *testing.T) {
 	version, err := testConnection(t, fakevertica.Start(t, fakevertica.Options{Version: "5.0.4-0"}).URL())
 	require.NoError(t, err)
 	require.Equal(t, "Vertica 5.0.4-0", version)
-	requireFailure(t, fakevertica.Start(t, fakevertica.Options{Version: "4.1.19-0"}).URL(), errcode.ServerTooOld, "v4.1.19-0", "Vertica 5 or later")
+	requireFailure(t, fakevertica.Start(t, fakevertica.Options{Version: "4.1.19-0"}).URL(),
+		errcode.ServerTooOld, "v4.1.19-0", "Vertica 5 or later")
 }
 
 func TestBackupHostsAreTriedInTurn(t *testing.T) {
@@ -66,16 +67,20 @@ func TestBackupHostsAreTriedInTurn(t *testing.T) {
 	version, err := testConnection(t, primaryDown+down+","+server.Address+"&connection_load_balance=1")
 	require.NoError(t, err)
 	require.Equal(t, "Vertica 24.1.0-0", version)
-	requireFailure(t, primaryDown+silent+","+down+"&connect_timeout=1", errcode.Unreachable, silent+" (no answer in 1s) or "+down+" (connection refused)")
+	requireFailure(t, primaryDown+silent+","+down+"&connect_timeout=1", errcode.Unreachable,
+		silent+" (no answer in 1s) or "+down+" (connection refused)")
 }
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	server := fakevertica.Start(t, fakevertica.Options{})
-	requireFailure(t, "vertica://dbadmin:s3cret-but-wrong@"+server.Address+"/warehouse", errcode.LoginFailed, server.Address, "Invalid username or password")
+	requireFailure(t, "vertica://dbadmin:s3cret-but-wrong@"+server.Address+"/warehouse", errcode.LoginFailed,
+		server.Address, "Invalid username or password")
 	requireFailure(t, "vertica://"+server.Address+"/warehouse", errcode.InvalidURL, "needs a user")
 	for options, text := range map[string]string{
-		"sslmode=require": `no option "sslmode"`, "tlsmode=strict": "tlsmode must be one of", "connect_timeout=soon": "whole number of seconds",
-		"tls_ca_file=ca.pem": "only with tlsmode=server-strict", "tlsmode=server-strict&tls_ca_file=missing.pem": "cannot read tls_ca_file",
+		"sslmode=require": `no option "sslmode"`, "tlsmode=strict": "tlsmode must be one of",
+		"connect_timeout=soon":                          "whole number of seconds",
+		"tls_ca_file=ca.pem":                            "only with tlsmode=server-strict",
+		"tlsmode=server-strict&tls_ca_file=missing.pem": "cannot read tls_ca_file",
 	} {
 		requireFailure(t, server.URL()+"?"+options, errcode.InvalidURL, text)
 	}
@@ -92,7 +97,8 @@ func loopbackCertificate() *tls.Certificate {
 func TestTLS(t *testing.T) {
 	server := fakevertica.Start(t, fakevertica.Options{TLS: loopbackCertificate()})
 	authority := filepath.Join(t.TempDir(), "ca.pem")
-	require.NoError(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.TLS.Certificate[0]}), 0o600))
+	require.NoError(t, os.WriteFile(authority,
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.TLS.Certificate[0]}), 0o600))
 	for _, options := range []string{"", "tlsmode=server", "tlsmode=server-strict&tls_ca_file=" + url.QueryEscape(authority)} {
 		d := fakevertica.Open(t, server.URL()+"?"+options)
 		require.EqualValues(t, 1, write(d, "id\n1\n", `"create": true`).Loaded, options)

@@ -27,13 +27,16 @@ func readAll(t *testing.T, session connectors.Session, query string) (rows []str
 }
 
 func TestValuesThatTheDriverWouldChangeAreReadAsWritten(t *testing.T) {
-	const query = `SELECT CAST('infinity' AS TIMESTAMP) AS a, CAST('10000-01-01' AS DATE) AS a, 0.10000000000000000001, CAST('1e-300' AS FLOAT), 1`
+	const query = `SELECT CAST('infinity' AS TIMESTAMP) AS a, CAST('10000-01-01' AS DATE) AS a,
+		0.10000000000000000001, CAST('1e-300' AS FLOAT), 1`
 	require.Equal(t, []string{"[infinity 10000-01-01 0.10000000000000000001 1e-300 1]"}, readAll(t, openSession(t, onVertica(t)), query))
 }
 
 func TestSQLThatTheDriverWouldChangeArrivesAsWritten(t *testing.T) {
 	session := openSession(t, onVertica(t))
-	for literal, text := range map[string]string{`E'it\'s -- late; or not'`: "it's -- late; or not", `E'\\' /* e'\' */`: `\`, `'e''\' -- '`: `e'\`} {
+	for literal, text := range map[string]string{
+		`E'it\'s -- late; or not'`: "it's -- late; or not", `E'\\' /* e'\' */`: `\`, `'e''\' -- '`: `e'\`,
+	} {
 		result, err := session.Exec(t.Context(), "SELECT "+literal)
 		require.NoError(t, err)
 		require.Equal(t, text, result.First.Text)

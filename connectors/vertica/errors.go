@@ -12,7 +12,8 @@ import (
 
 var (
 	errLocalCopy = errcode.SQLFailed.Errorf("COPY cannot read this computer's files from here; use Read file and the Vertica bulk loader")
-	errInexact   = errcode.SQLFailed.Errorf("the statement ran, but the driver cannot read the number, date or time that it gave exactly; have it give a VARCHAR or, for a FLOAT, set the connection's option floats=rounded")
+	errInexact   = errcode.SQLFailed.Errorf("the statement ran, but the driver cannot read the number, " +
+		"date or time that it gave exactly; have it give a VARCHAR or, for a FLOAT, set the connection's option floats=rounded")
 )
 
 // spillError explains a failure of a temporary file, be it ours or the driver's.

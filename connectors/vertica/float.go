@@ -25,9 +25,11 @@ const floatShift = 54
 // floatAsIntegers returns the SQL for "m h". Zero, NaN and the infinities are printed as they are.
 func floatAsIntegers(column string) string {
 	h := fmt.Sprintf("FLOOR(LN(ABS(%s)) / CAST('%v' AS FLOAT))", column, math.Log(4))
-	m := fmt.Sprintf("%s / POWER(CAST(2 AS FLOAT), %s) / POWER(CAST(2 AS FLOAT), %[2]s) * CAST('%d' AS FLOAT)", column, h, int64(1)<<floatShift)
+	m := fmt.Sprintf("%s / POWER(CAST(2 AS FLOAT), %s) / POWER(CAST(2 AS FLOAT), %[2]s) * CAST('%d' AS FLOAT)",
+		column, h, int64(1)<<floatShift)
 	digits := func(expression string) string { return "CAST(CAST(" + expression + " AS INT) AS VARCHAR(20))" }
-	return fmt.Sprintf("CASE WHEN ABS(%s) > 0 AND ABS(%[1]s) < CAST('Infinity' AS FLOAT) THEN %s || ' ' || %s ELSE CAST(%[1]s AS VARCHAR(41)) END",
+	return fmt.Sprintf(
+		"CASE WHEN ABS(%s) > 0 AND ABS(%[1]s) < CAST('Infinity' AS FLOAT) THEN %s || ' ' || %s ELSE CAST(%[1]s AS VARCHAR(41)) END",
 		column, digits(m), digits(h))
 }
 
@@ -52,7 +54,10 @@ func inexactFloats(reason string) error {
 }
 
 // trialFloats are in the format that appendFloat gives.
-var trialFloats = []string{"0.30000000000000004", "-1.489968353486419", "0.9999999999999999", "2.9999999999999996", "1.2345678901234567e+300", "-7.654321098765431e-300", "0"}
+var trialFloats = []string{
+	"0.30000000000000004", "-1.489968353486419", "0.9999999999999999", "2.9999999999999996",
+	"1.2345678901234567e+300", "-7.654321098765431e-300", "0",
+}
 
 // checkFloats tries the arithmetic on known values, before a session first relies on it.
 func (r *reader) checkFloats(ctx context.Context, columns []resultColumn) error {

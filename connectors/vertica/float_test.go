@@ -26,8 +26,11 @@ func requireFloatsComeBack(t require.TestingT, read func(query string) []string,
 func TestEveryFloatIsReadWithAllItsBits(t *testing.T) {
 	session := openSession(t, onVertica(t))
 	read := func(query string) []string { return readAll(t, session, query) }
-	requireFloatsComeBack(t, read, []float64{math.Atan(12.345), math.MaxFloat64, -math.MaxFloat64, math.SmallestNonzeroFloat64, 0, math.NaN()})
-	for exponent := -1074; exponent <= 1023; exponent += 100 { // each power of two and its neighbours, where a logarithm may round either way
+	requireFloatsComeBack(t, read, []float64{
+		math.Atan(12.345), math.MaxFloat64, -math.MaxFloat64, math.SmallestNonzeroFloat64, 0, math.NaN(),
+	})
+	// each power of two and its neighbours, where a logarithm may round either way
+	for exponent := -1074; exponent <= 1023; exponent += 100 {
 		var floats []float64
 		for e := exponent; e < min(exponent+100, 1024); e++ {
 			power := math.Ldexp(1, e)
@@ -59,7 +62,8 @@ func TestFloatsInsideAnArrayStopTheRead(t *testing.T) {
 	f := onVertica(t)
 	f.Exec("CREATE TABLE t (id INT, v ARRAY[FLOAT])")
 	reading := func(columns string) string {
-		return `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "t", "columns": [` + columns + `]}}]}`
+		return `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "t", "columns": [` +
+			columns + `]}}]}`
 	}
 	require.Contains(t, f.Run(reading(`"*"`)).Error.Message, "floats=rounded")
 	f.MustRun(reading(`"id"`))

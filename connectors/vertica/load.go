@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -120,7 +121,7 @@ func (l *loader) sendSpilled(ctx context.Context) (err error) {
 	block := make([]byte, copyBlockBytes)
 	for at := int64(0); ; at += copyBlockBytes {
 		n, err := l.spillFile.ReadAt(block, at)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return spillError(err)
 		}
 		if err := l.copy.write(ctx, block[:n]); err != nil || n < copyBlockBytes {
@@ -152,15 +153,17 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 	case err != nil:
 		return 0, err
 	case accepted+rejected != l.sent:
-		return 0, errcode.Unbalanced.Errorf("the server accepted %d and rejected %d of the %d rows sent, so nothing was committed", accepted, rejected, l.sent)
+		return 0, errcode.Unbalanced.Errorf(
+			"the server accepted %d and rejected %d of the %d rows sent, so nothing was committed", accepted, rejected, l.sent)
 	case rejected == 0:
 	case l.rejectTable != "":
 		err = l.traceRejects(ctx, rejected, refuse)
 	case l.stream.Refused != nil:
 		err = l.stream.Refused(rejected)
 	default:
-		err = errcode.TooManyErrors.Errorf("the server rejected %d of the rows, and before Vertica %d it cannot tell which, so nothing was committed; "+
-			"its CopyErrorLogs folder has them, and the Vertica bulk loader can load the rest", rejected, firstRejectTable)
+		err = errcode.TooManyErrors.Errorf(
+			"the server rejected %d of the rows, and before Vertica %d it cannot tell which, so nothing was committed; "+
+				"its CopyErrorLogs folder has them, and the Vertica bulk loader can load the rest", rejected, firstRejectTable)
 	}
 	if err == nil && l.staging != "" {
 		err = l.merge(ctx)
@@ -186,7 +189,8 @@ func (l *loader) counts(ctx context.Context) (accepted, rejected int64, err erro
 
 // traceRejects goes by the number that starts each rejected line. The table's own row_number may be -1.
 func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(connectors.Refusal) error) error {
-	query := "SELECT CAST(SPLIT_PART(CAST(SUBSTR(rejected_data, 1, 20) AS VARCHAR(80)), '|', 1) AS INT), rejected_reason FROM " + l.rejectTable + " ORDER BY 1"
+	query := "SELECT CAST(SPLIT_PART(CAST(SUBSTR(rejected_data, 1, 20) AS VARCHAR(80)), '|', 1) AS INT), " +
+		"rejected_reason FROM " + l.rejectTable + " ORDER BY 1"
 	traced := int64(0)
 	last := -1
 	_, err := l.session.query(ctx, query, bufferOnDisk, func(cells [][]byte) error {
@@ -199,7 +203,8 @@ func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(c
 		return refuse(l.refusal(row, string(cells[1])))
 	})
 	if err == nil && traced != rejected {
-		err = errcode.Unbalanced.Errorf("the server rejected %d of the rows and kept %d of those, so nothing was committed", rejected, traced)
+		err = errcode.Unbalanced.Errorf("the server rejected %d of the rows and kept %d of those, so nothing was committed",
+			rejected, traced)
 	}
 	return err
 }

@@ -15,10 +15,17 @@ import (
 
 // probes try what only a real server can show.
 func probes() []connectors.Probe {
+	floats := slices.Concat(trialFloats, []string{"1.7976931348623157e+308", "5e-324", "NaN", "-Infinity"})
 	return []connectors.Probe{
 		{Claim: "0x loads as empty binary data", Run: probe.RoundTrip("VARBINARY(4)", `\x`, `\x00`)},
-		{Claim: "a FLOAT comes back with every bit", Run: probe.RoundTrip("FLOAT", slices.Concat(trialFloats, []string{"1.7976931348623157e+308", "5e-324", "NaN", "-Infinity"})...)},
-		{Claim: "the first and last instants come back", Run: probe.RoundTrip("TIMESTAMPTZ", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z")},
+		{
+			Claim: "a FLOAT comes back with every bit",
+			Run:   probe.RoundTrip("FLOAT", floats...),
+		},
+		{
+			Claim: "the first and last instants come back",
+			Run:   probe.RoundTrip("TIMESTAMPTZ", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"),
+		},
 		{Claim: "an interval with more digits than its column keeps is rejected", Run: intervalIsNotRounded},
 		{Claim: "a query with WITH can be read with casts, and keeps its order", Run: castsKeepOrder},
 		{Claim: "a table can have two LONG VARCHAR columns, as a copy of two CLOBs needs", Run: takesTwoLongColumns},
@@ -35,7 +42,8 @@ func intervalIsNotRounded(ctx context.Context, scratch connectors.Scratch) error
 	if err != nil {
 		return err
 	}
-	return probe.Load(ctx, scratch, connectors.ScratchLoad{Table: table, Columns: []string{"v"}}, [][]string{{"01:02:03.125"}, {"01:02:03.1255"}}, 1)
+	load := connectors.ScratchLoad{Table: table, Columns: []string{"v"}}
+	return probe.Load(ctx, scratch, load, [][]string{{"01:02:03.125"}, {"01:02:03.1255"}}, 1)
 }
 
 func castsKeepOrder(ctx context.Context, scratch connectors.Scratch) error {
@@ -44,7 +52,8 @@ func castsKeepOrder(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
-	return probe.Expect(ctx, scratch, "WITH w AS (SELECT v FROM "+table+") SELECT v FROM w ORDER BY v DESC", []string{long}, []string{"9.0"})
+	return probe.Expect(ctx, scratch, "WITH w AS (SELECT v FROM "+table+") SELECT v FROM w ORDER BY v DESC",
+		[]string{long}, []string{"9.0"})
 }
 
 func takesTwoLongColumns(ctx context.Context, scratch connectors.Scratch) error {
@@ -54,7 +63,8 @@ func takesTwoLongColumns(ctx context.Context, scratch connectors.Scratch) error 
 }
 
 func upsertsBesideIdentity(ctx context.Context, scratch connectors.Scratch) error {
-	table, err := probe.NewTable(ctx, scratch, "id IDENTITY, code INT NOT NULL, v INT, state VARCHAR(5) DEFAULT 'new' NOT NULL", "INSERT INTO %[1]s (code, v) VALUES (1, 1)")
+	table, err := probe.NewTable(ctx, scratch, "id IDENTITY, code INT NOT NULL, v INT, state VARCHAR(5) DEFAULT 'new' NOT NULL",
+		"INSERT INTO %[1]s (code, v) VALUES (1, 1)")
 	if err != nil {
 		return err
 	}
@@ -62,7 +72,8 @@ func upsertsBesideIdentity(ctx context.Context, scratch connectors.Scratch) erro
 	if err := probe.Load(ctx, scratch, upsert, [][]string{{"1", "2"}, {"2", "2"}, {"2", "3"}}); err != nil {
 		return err
 	}
-	return probe.Expect(ctx, scratch, "SELECT code, v, state FROM "+table+" ORDER BY 1", []string{"1", "2", "new"}, []string{"2", "3", "new"})
+	return probe.Expect(ctx, scratch, "SELECT code, v, state FROM "+table+" ORDER BY 1",
+		[]string{"1", "2", "new"}, []string{"2", "3", "new"})
 }
 
 func createdKeyIsEnforced(ctx context.Context, scratch connectors.Scratch) error {
@@ -81,7 +92,9 @@ func createdKeyIsEnforced(ctx context.Context, scratch connectors.Scratch) error
 }
 
 // sendUnchecked loads texts into a table of one column, without the checks that would keep a bad one from the server.
-func sendUnchecked(ctx context.Context, session connectors.Session, name string, key []string, texts ...string) (refusals []connectors.Refusal, err error) {
+func sendUnchecked(
+	ctx context.Context, session connectors.Session, name string, key []string, texts ...string,
+) (refusals []connectors.Refusal, err error) {
 	table, err := session.Describe(ctx, connectors.TableName{Name: name})
 	if err != nil {
 		return nil, err
@@ -184,7 +197,8 @@ func cancelFreesLocks(ctx context.Context, scratch connectors.Scratch) error {
 	defer cancel()
 	err = scratch.Exec(bounded, "DELETE FROM "+table)
 	if bounded.Err() != nil {
-		return fmt.Errorf("the table was still locked %s after the cancel; the server may not let this user call CLOSE_SESSION", afterCancel)
+		return fmt.Errorf("the table was still locked %s after the cancel; the server may not let this user call CLOSE_SESSION",
+			afterCancel)
 	}
 	return err
 }

@@ -121,7 +121,8 @@ func (r *reader) execForResult(ctx context.Context, statement string, isQuery bo
 	return result, nil
 }
 
-// runOrRead reads a query exactly. Other statements run as written, and so do queries that cannot be a subquery, such as a meta-function's.
+// runOrRead reads a query exactly. Other statements run as written, and so do queries that cannot be a
+// subquery, such as a meta-function's.
 func (r *reader) runOrRead(ctx context.Context, statement string, isQuery bool, use rowUser) ([]resultColumn, error) {
 	var configure func(vertigo.VerticaContext) error
 	if isQuery {

@@ -92,7 +92,8 @@ func (s *session) initialize(ctx context.Context) error {
 	s.interrupt = func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*s.login.timeout)
 		defer cancel()
-		_ = s.runInOtherSession(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")") // failing that, the statement runs on, but nothing will commit it
+		// failing that, the statement runs on, but nothing will commit it
+		_ = s.runInOtherSession(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")")
 	}
 	return err
 }
@@ -118,7 +119,8 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	verb := scanned.Verb
 	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !scanned.Has("COMMIT")
 	if commits && s.loaded {
-		return result, errcode.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
+		return result, errcode.WouldCommit.Errorf(
+			"%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
 	}
 	if verb == "COPY" && fromTheClient.MatchString(strings.Join(scanned.Words, " ")) {
 		return result, errLocalCopy
@@ -164,7 +166,8 @@ func (s *session) Commit(ctx context.Context) error {
 	}
 	switch err := s.run(ctx, "COMMIT"); {
 	case err != nil && (errcode.ConnectionLost.Is(err) || ctx.Err() != nil):
-		return errcode.CommitUnknown.Errorf("the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
+		return errcode.CommitUnknown.Errorf(
+			"the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
 	case err != nil:
 		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
 	}

@@ -48,7 +48,8 @@ func TestCancelInterruptsAStatement(t *testing.T) {
 func TestAPreviewDoesNotWaitForTheWholeResult(t *testing.T) {
 	d := fakevertica.Open(t, fakevertica.Start(t, fakevertica.Options{}).URL())
 	const failsAtItsEnd = "SELECT n, 1 / (2000000 - n) AS x FROM (SELECT generate_series(1, 2000000) AS n) series"
-	read := d.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "query": "` + failsAtItsEnd + `"}}]}`)
+	read := d.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "query": "` +
+		failsAtItsEnd + `"}}]}`)
 	preview, err := d.Engine().Preview(t.Context(), read, "read", engine.PreviewOptions{Limit: 1})
 	require.NoError(t, err)
 	require.Equal(t, [][]string{{"1", "0"}}, scripttest.Texts(preview.Rows))
@@ -100,8 +101,10 @@ func TestAStatementThatAsksForInputDoesNotHang(t *testing.T) {
 func TestTheServerMovesRowsBetweenItsOwnTables(t *testing.T) {
 	d := onVertica(t)
 	d.SQL("CREATE TABLE $s.a (n numeric(30,2)); CREATE TABLE $s.b (n numeric(30,2)); INSERT INTO $s.a VALUES (1234567890123456789012.34)")
-	result := d.MustRun(d.In(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "schema": "$s", "table": "a"}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "db", "schema": "$s", "table": "b"}}], "links": [{"from": "read", "to": "load"}]}`))
+	result := d.MustRun(d.In(
+		`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "schema": "$s", "table": "a"}},
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "schema": "$s",
+			"table": "b"}}], "links": [{"from": "read", "to": "load"}]}`))
 	require.Contains(t, result.Log, "pushed down")
 	require.EqualValues(t, 1, result.Loaded)
 	require.Equal(t, []string{"1234567890123456789012.34"}, d.Rows("SELECT n FROM $s.b"))
@@ -150,7 +153,9 @@ func TestOutsideATransactionEachStatementStandsAlone(t *testing.T) {
 func TestANoticeIsPassedOnOnce(t *testing.T) {
 	d := onVertica(t)
 	var notices []string
-	session, err := vertica.Driver().Open(t.Context(), connectors.Endpoint{URL: d.Connections["db"], OnNotice: func(text string) { notices = append(notices, text) }})
+	session, err := vertica.Driver().Open(t.Context(), connectors.Endpoint{URL: d.Connections["db"], OnNotice: func(text string) {
+		notices = append(notices, text)
+	}})
 	require.NoError(t, err)
 	defer session.Close()
 	for _, statement := range []string{"DROP TABLE IF EXISTS $s.missing", "SELECT 1"} {

@@ -110,7 +110,8 @@ func typeAndCheck(native string) (record.Type, connectors.Check) {
 func unpadded(size int) connectors.Check {
 	return func(values *record.Column, row int) error {
 		if length := len(values.Bytes(row)); length < size {
-			return errcode.InvalidValue.Errorf("takes %d bytes, and binary(%d) would pad it with zeros; use a varbinary column", length, size)
+			return errcode.InvalidValue.Errorf("takes %d bytes, and binary(%d) would pad it with zeros; use a varbinary column",
+				length, size)
 		}
 		return nil
 	}

@@ -28,7 +28,8 @@ func (l *loader) createStaging(ctx context.Context) (err error) {
 		err = s.run(ctx, fmt.Sprintf(create, "LOCAL", l.staging, columns))
 	}
 	if err != nil {
-		return fmt.Errorf("upsert needs a temporary table, which takes TEMP on the database, or CREATE on the schema once the transaction has changed rows: %w", err)
+		return fmt.Errorf("upsert needs a temporary table, which takes TEMP on the database, "+
+			"or CREATE on the schema once the transaction has changed rows: %w", err)
 	}
 	return nil
 }
@@ -57,12 +58,14 @@ func (l *loader) mergeStatements() []string {
 	changes := formatEach(updated, "%[1]s = sent.%[1]s", ", ")
 	values := formatEach(names, "sent.%s", ", ")
 	if canMerge(l.load.Table) {
-		return []string{fmt.Sprintf("MERGE INTO %s kept USING (%s) sent ON %s WHEN MATCHED THEN UPDATE SET %s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)",
+		return []string{fmt.Sprintf(
+			"MERGE INTO %s kept USING (%s) sent ON %s WHEN MATCHED THEN UPDATE SET %s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)",
 			table, newest, matches, changes, columns, values)}
 	}
 	return []string{ // the UPDATE locks the table, so no other session can add a key between the two
 		fmt.Sprintf("UPDATE %s kept SET %s FROM (%s) sent WHERE %s", table, changes, newest, matches),
-		fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (%s) sent WHERE NOT EXISTS (SELECT 1 FROM %[1]s kept WHERE %[5]s)", table, columns, values, newest, matches),
+		fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (%s) sent WHERE NOT EXISTS (SELECT 1 FROM %[1]s kept WHERE %[5]s)",
+			table, columns, values, newest, matches),
 	}
 }
 

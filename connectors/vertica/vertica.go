@@ -13,14 +13,17 @@ import (
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "vertica", Title: "Vertica", DefaultPort: defaultPort, Options: options, Open: open, Probes: probes,
-		Traits: connectors.Traits{Lacks: []record.Kind{record.JSON}, UnenforcedKeys: true, ReservesLowestInteger: true, LargeText: "LONG VARCHAR(2000000)"},
+		Traits: connectors.Traits{
+			Lacks: []record.Kind{record.JSON}, UnenforcedKeys: true, ReservesLowestInteger: true, LargeText: "LONG VARCHAR(2000000)",
+		},
 	}
 }
 
 const longestName = 128 // bytes
 
 var dialect = connectors.Dialect{
-	Name: "vertica", ColumnType: columnType, HasType: hasType, Literal: literal, FoldName: connectors.FoldASCII, AfterCreate: projection, MaxNameBytes: longestName,
+	Name: "vertica", ColumnType: columnType, HasType: hasType, Literal: literal, FoldName: connectors.FoldASCII,
+	AfterCreate: projection, MaxNameBytes: longestName,
 	DDLCommits: true, EscapeStrings: true, DollarQuotes: true, Lock: lock, WritesLockTable: true,
 }
 

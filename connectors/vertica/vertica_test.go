@@ -100,7 +100,9 @@ func TestAnyBatchComesBackTheSame(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		sent := testvalues.Batch(schema, 0, 8).Draw(r, "batch")
 		back := record.NewBatch(schema)
-		loader, err := session.NewLoader(t.Context(), connectors.Load{Table: table, Columns: table.Columns, Alone: rapid.Bool().Draw(r, "alone")})
+		loader, err := session.NewLoader(t.Context(), connectors.Load{
+			Table: table, Columns: table.Columns, Alone: rapid.Bool().Draw(r, "alone"),
+		})
 		require.NoError(r, err)
 		_, err = loader.Load(t.Context(), sent, nil)
 		require.NoError(r, err)
@@ -129,7 +131,7 @@ func TestValuesThatDoubleInLengthLeaveTheirNeighboursAlone(t *testing.T) {
 		want := []string{}
 		for id := range 40 {
 			text := strings.Repeat(`|\'`, size/3+1)[:size-id%2*(size-1)]
-			csv = csv + fmt.Sprintf("%d,%s,2026-01-31T13:45:00.123456Z\n", id, text)
+			csv += fmt.Sprintf("%d,%s,2026-01-31T13:45:00.123456Z\n", id, text)
 			want = append(want, fmt.Sprintf("%d|%s|2026-01-31T13:45:00.123456Z", id, text))
 		}
 		require.Nil(t, write(d, csv, `"mode": "replace"`).Error)
@@ -140,7 +142,8 @@ func TestValuesThatDoubleInLengthLeaveTheirNeighboursAlone(t *testing.T) {
 func TestLiteralsKeepTheirValues(t *testing.T) {
 	session := openSession(t, onVertica(t))
 	for as, text := range map[record.Kind]string{
-		record.Text: `it's \ ? @x; --`, record.Decimal: "12345678901234567890.123456789", record.Binary: `\x00275c`, record.Date: "2026-01-31",
+		record.Text: `it's \ ? @x; --`, record.Decimal: "12345678901234567890.123456789",
+		record.Binary: `\x00275c`, record.Date: "2026-01-31",
 		record.TimestampTZ: "2026-01-31T13:45:00.5Z", record.Boolean: "true", record.Float: "0.25", record.TimeTZ: "12:30:00+09:00",
 	} {
 		result, err := session.Exec(t.Context(), "SELECT "+session.Dialect().Literal(record.Value{Type: record.Type{Kind: as}, Text: text}))
@@ -173,14 +176,18 @@ func TestTheCatalog(t *testing.T) {
 		require.NoError(t, err)
 		for i := 0; table != nil && i < len(table.Columns); i++ {
 			c := table.Columns[i]
-			columns = append(columns, fmt.Sprintf("%s.%s %s required=%t generated=%t", table.Name.Name, c.Name, c.Type, c.Required(), c.Generated))
+			columns = append(columns, fmt.Sprintf("%s.%s %s required=%t generated=%t", table.Name.Name,
+				c.Name, c.Type, c.Required(), c.Generated))
 		}
 		return columns
 	}
 	require.Equal(t, []string{
-		"Orders.id integer required=false generated=true", "Orders.Qty integer required=true generated=false", "Orders.state text(5) required=false generated=false",
+		"Orders.id integer required=false generated=true", "Orders.Qty integer required=true generated=false",
+		"Orders.state text(5) required=false generated=false",
 	}, describe(d.Schema, "ORDERS"))
-	require.Equal(t, []string{"big.Qty integer required=false generated=false", "big.state text(5) required=false generated=false"}, describe(d.Schema, "big"))
+	require.Equal(t, []string{
+		"big.Qty integer required=false generated=false", "big.state text(5) required=false generated=false",
+	}, describe(d.Schema, "big"))
 	require.Empty(t, describe("", "Orders"), "its schema is not on the search path")
 	require.Empty(t, describe("no_such_schema", "Orders"))
 }
@@ -188,8 +195,10 @@ func TestTheCatalog(t *testing.T) {
 func TestACopyKeepsTheSourcesTypes(t *testing.T) {
 	d := onVertica(t)
 	d.SQL("CREATE TABLE $s.original (a varchar(20000), b char(3), c long varchar(70000), d uuid, e numeric(9,2), f varchar(65000), g int)")
-	d.MustRun(d.In(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "schema": "$s", "table": "original"}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "db", "schema": "$s", "table": "t", "create": true}}], "links": [{"from": "read", "to": "load"}]}`))
+	d.MustRun(d.In(
+		`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "schema": "$s", "table": "original"}},
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "schema": "$s", "table": "t",
+			"create": true}}], "links": [{"from": "read", "to": "load"}]}`))
 	const types = "SELECT data_type FROM v_catalog.columns WHERE table_schema = '$s' AND table_name = '%s' ORDER BY ordinal_position"
 	require.Equal(t, d.Rows(fmt.Sprintf(types, "original")), d.Rows(fmt.Sprintf(types, "t")))
 }
@@ -214,7 +223,9 @@ func TestTheNumberOfColumnsIsLeftToTheServer(t *testing.T) {
 
 func TestAnInstantIsReadWhateverTheSessionsZone(t *testing.T) {
 	session := openSession(t, onVertica(t))
-	for zone, instant := range map[string]string{"America/New_York": "0001-01-01 00:00:00+00", "Asia/Tokyo": "9999-12-31 23:59:59.999999+00"} {
+	for zone, instant := range map[string]string{
+		"America/New_York": "0001-01-01 00:00:00+00", "Asia/Tokyo": "9999-12-31 23:59:59.999999+00",
+	} {
 		_, err := session.Exec(t.Context(), "SET TIME ZONE '"+zone+"'")
 		require.NoError(t, err)
 		query := "SELECT CAST('" + instant + "' AS TIMESTAMPTZ) AS a, CAST('infinity' AS TIMESTAMPTZ) AS b"

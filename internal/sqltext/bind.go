@@ -79,9 +79,11 @@ func formatValue(value record.Value, part template.Part, last Token, dialect con
 	case last.Kind == Comment:
 		return " ", nil
 	case last.Kind == DollarLiteral:
-		return refuse("stands inside $$ quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
+		return refuse("stands inside $$ quotes, where it cannot be kept a value; use ordinary quotes, or ${" +
+			part.Name + ":raw} if you trust it")
 	case last.Kind == AlternativeLiteral:
-		return refuse("stands inside q'' quotes, where it cannot be kept a value; use ordinary quotes, or ${" + part.Name + ":raw} if you trust it")
+		return refuse("stands inside q'' quotes, where it cannot be kept a value; use ordinary quotes, or ${" +
+			part.Name + ":raw} if you trust it")
 	case last.Kind == EscapedLiteral && endsInEscape(last.Text):
 		return refuse("follows a backslash, which would change its first character; double the backslash")
 	case last.Kind == EscapedLiteral && last.Text[0] == '"':

@@ -7,7 +7,8 @@ import (
 	"stevedore/connectors"
 )
 
-var blockOpening = regexp.MustCompile(`^(BEGIN|DECLARE|< <|CREATE (OR REPLACE )?((NON)?EDITIONABLE )?(PROCEDURE|FUNCTION|TRIGGER|PACKAGE|TYPE)) `)
+var blockOpening = regexp.MustCompile(
+	`^(BEGIN|DECLARE|< <|CREATE (OR REPLACE )?((NON)?EDITIONABLE )?(PROCEDURE|FUNCTION|TRIGGER|PACKAGE|TYPE)) `)
 
 // firstBlock returns the procedural block with which SQL starts, if any, and what follows it.
 // Its semicolons are its own, so it ends at a slash on a line by itself, or with the text.

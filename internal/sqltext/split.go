@@ -94,7 +94,8 @@ func checkAllowed(words []string) error {
 	first := words[0]
 	preparesTransaction := first == "PREPARE" && slices.Contains(words, "TRANSACTION")
 	if slices.Contains(transactionVerbs, first) || preparesTransaction {
-		return errcode.InvalidProperty.Errorf(`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
+		return errcode.InvalidProperty.Errorf(
+			`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
 	}
 	if first == "COPY" && (slices.Contains(words, "STDIN") || slices.Contains(words, "STDOUT")) {
 		return errcode.InvalidProperty.Errorf("COPY has no STDIN or STDOUT here; use Read file and Write table")

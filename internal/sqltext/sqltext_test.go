@@ -135,7 +135,9 @@ func TestAVariableIsEscapedForItsPlace(t *testing.T) {
 
 // FuzzAValueNeverBecomesSQL checks that, whatever stands around it, a value changes neither the words nor the statements.
 func FuzzAValueNeverBecomesSQL(f *testing.F) {
-	for _, before := range []string{"a ", "a '", "a E'", `a "`, "a /* ", "a -- ", "a [", "a q", "a q'[", "a $$", "a # ", "a --", "a `", "a E'x'\n", "begin a('"} {
+	for _, before := range []string{
+		"a ", "a '", "a E'", `a "`, "a /* ", "a -- ", "a [", "a q", "a q'[", "a $$", "a # ", "a --", "a `", "a E'x'\n", "begin a('",
+	} {
 		for _, value := range []string{`'; b; --`, `\'; b; --`, `"; b`, "*/ b", "\n/\nb", "]' b", "$$ b", "\r; b"} {
 			f.Add(before, value, "'; c")
 			f.Add(before, value, "\"*/]\n; c")

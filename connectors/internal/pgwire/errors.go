@@ -31,7 +31,8 @@ func connectError(config *pgconn.Config, err error) error {
 		err = cause
 	}
 	reason, _, _ := strings.Cut(err.Error(), "\n") // one line for each address and TLS mode tried
-	return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
+	return errcode.Unreachable.Errorf(
+		"cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
 }
 
 // Classify gives a statement's error its errcode kind.

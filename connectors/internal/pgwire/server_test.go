@@ -86,7 +86,8 @@ func startServer(t *testing.T, issued *testtls.Issued) server {
 		return err == nil
 	}, time.Minute, 20*time.Millisecond)
 	defer admin.Close(t.Context())
-	require.NoError(t, admin.Exec(t.Context(), fmt.Sprintf(`create user trusted; create user in_clear password '%s'; create user by_scram password '%[1]s';
+	require.NoError(t, admin.Exec(t.Context(),
+		fmt.Sprintf(`create user trusted; create user in_clear password '%s'; create user by_scram password '%[1]s';
 		set password_encryption = md5; create user by_md5 password '%[1]s'`, password)).Close())
 	return s
 }

@@ -101,7 +101,9 @@ func TestTLSAndPasswords(t *testing.T) {
 		require.True(t, n.carried(password))
 	})
 	t.Run("it is sent to this machine", func(t *testing.T) {
-		for _, url := range []string{plain.url(inClear, ""), fmt.Sprintf("postgres://%s@/postgres?host=%s,127.0.0.1&port=%d", inClear, plain.dir, plain.port)} {
+		for _, url := range []string{
+			plain.url(inClear, ""), fmt.Sprintf("postgres://%s@/postgres?host=%s,127.0.0.1&port=%d", inClear, plain.dir, plain.port),
+		} {
 			conn, err := pgwire.Connect(t.Context(), url, func(*pgconn.Config) {})
 			require.NoError(t, err)
 			require.NoError(t, conn.Close())

@@ -38,7 +38,8 @@ func (r Report) QueryIDWarning() string {
 	if r.QueryID < near || r.QueryID > math.MaxInt32 { // a higher one is from a SYS view, which has 64 bits
 		return ""
 	}
-	return fmt.Sprintf("the query ID %d is near %d, past which Redshift's maintenance can fail; resizing the cluster resets it", r.QueryID, math.MaxInt32)
+	return fmt.Sprintf("the query ID %d is near %d, past which Redshift's maintenance can fail; resizing the cluster resets it",
+		r.QueryID, math.MaxInt32)
 }
 
 // Row is an error row as canonical text, with nil for NULL.
@@ -75,7 +76,8 @@ func Columns() record.Schema {
 		{Name: "userid", Type: integer}, {Name: "slice", Type: integer}, {Name: "tbl", Type: integer},
 		{Name: "starttime", Type: record.Type{Kind: record.Timestamp}}, {Name: "session", Type: integer}, {Name: "query", Type: integer},
 		{Name: "filename"}, {Name: "line_number", Type: integer}, {Name: "colname"}, {Name: "type"}, {Name: "col_length"},
-		{Name: "position", Type: integer}, {Name: "raw_line"}, {Name: "raw_field_value"}, {Name: "err_code", Type: integer}, {Name: "err_reason"},
+		{Name: "position", Type: integer}, {Name: "raw_line"}, {Name: "raw_field_value"},
+		{Name: "err_code", Type: integer}, {Name: "err_reason"},
 	}
 }
 

@@ -23,7 +23,8 @@ const onStack = 0x08000000
 // swapInterruptAction returns the action for SIGINT, and sets another unless that is nil.
 func swapInterruptAction(t *testing.T, next *action) (old action) {
 	const maskBytes = 8
-	_, _, errno := syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(syscall.SIGINT), uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(&old)), maskBytes, 0, 0)
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(syscall.SIGINT),
+		uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(&old)), maskBytes, 0, 0)
 	require.Zero(t, errno)
 	return old
 }

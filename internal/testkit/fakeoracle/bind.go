@@ -128,7 +128,8 @@ func clientNumber(number string) value {
 		raise(0, "DPI-1043: invalid number")
 	}
 	significant := strings.Trim(digits, "0")
-	if power := len(strings.TrimLeft(digits, "0")) - len(fraction); len(number) > 172 || len(significant) > 40 || significant != "" && (power > 126 || power < -129) {
+	if power := len(strings.TrimLeft(digits, "0")) - len(fraction); len(number) > 172 ||
+		len(significant) > 40 || significant != "" && (power > 126 || power < -129) {
 		raise(0, "DPI-1044: value cannot be represented as an Oracle number")
 	}
 	return value{kind: numberKind, text: number}

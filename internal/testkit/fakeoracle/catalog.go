@@ -77,7 +77,8 @@ func (s *Server) describe(add func(view string, row ...value)) {
 			ofTable("ALL_TRIGGERS", texts("EACH_ROW", "ENABLED", "BEFORE EACH ROW", "INSERT")...)
 		}
 		for i, c := range t.columns {
-			ofTable("ALL_TAB_COLS", text(c.name), integer(i+1), text(c.catalogName()), integer(c.bytes()), integer(c.length), text(either(c.inCharacters, "C", "B")),
+			ofTable("ALL_TAB_COLS", text(c.name), integer(i+1), text(c.catalogName()), integer(c.bytes()),
+				integer(c.length), text(either(c.inCharacters, "C", "B")),
 				integer(c.precision).onlyIf(c.precision > 0), integer(c.scale).onlyIf(c.hasScale),
 				text(either(c.notNull, "N", "Y")), integer(1).onlyIf(c.initial != nil || c.isIdentity),
 				text(either(c.family == "XMLTYPE", "YES", "NO")), // a hidden column stores it

@@ -90,7 +90,9 @@ func (c *conn) unused(name objectName, ifReferenced int) *table {
 		raise(54, "resource busy and acquire with NOWAIT specified or timeout expired")
 	}
 	for _, other := range c.server.tables {
-		if other != t && slices.ContainsFunc(other.constraints, func(rule *constraint) bool { return slices.Contains(t.constraints, rule.parent) }) {
+		if other != t && slices.ContainsFunc(other.constraints, func(rule *constraint) bool {
+			return slices.Contains(t.constraints, rule.parent)
+		}) {
 			raise(ifReferenced, "unique/primary keys in table referenced by enabled foreign keys")
 		}
 	}

@@ -15,7 +15,8 @@ type parser struct {
 	aggregates bool
 }
 
-var tokenPattern = regexp.MustCompile(`(?s)\s+|--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"[^"]*"|[A-Za-z][\w$#]*|:\d+|\d+(?:\.\d*)?(?:e[-+]?\d+)?d?|\|\||<=|>=|<>|!=|.`)
+var tokenPattern = regexp.MustCompile(
+	`(?s)\s+|--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"[^"]*"|[A-Za-z][\w$#]*|:\d+|\d+(?:\.\d*)?(?:e[-+]?\d+)?d?|\|\||<=|>=|<>|!=|.`)
 
 func newParser(sql string) *parser {
 	p := &parser{}
@@ -102,7 +103,8 @@ func (p *parser) integer() int {
 	return n
 }
 
-var reserved = strings.Fields("AND AS BY CHECK COMMENT DATE FETCH FROM GROUP IN IS LEVEL NOT NULL NUMBER ON OR ORDER ROWS SELECT SET SIZE TABLE USER VALUES WHERE")
+var reserved = strings.Fields(
+	"AND AS BY CHECK COMMENT DATE FETCH FROM GROUP IN IS LEVEL NOT NULL NUMBER ON OR ORDER ROWS SELECT SET SIZE TABLE USER VALUES WHERE")
 
 func (p *parser) atName() bool {
 	return strings.HasPrefix(p.peek(), `"`) || isWord(p.peek()) && !slices.Contains(reserved, p.peek())

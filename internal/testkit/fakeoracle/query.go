@@ -95,7 +95,9 @@ func (p *parser) where() expression {
 	return constant(truth(true))
 }
 
-var familyOf = map[kind]string{nullKind: "VARCHAR2", textKind: "VARCHAR2", rawKind: "RAW", numberKind: "NUMBER", floatKind: "BINARY_DOUBLE", momentKind: "TIMESTAMP"}
+var familyOf = map[kind]string{
+	nullKind: "VARCHAR2", textKind: "VARCHAR2", rawKind: "RAW", numberKind: "NUMBER", floatKind: "BINARY_DOUBLE", momentKind: "TIMESTAMP",
+}
 
 func (p *parser) selectList() query {
 	if p.accept("*") {

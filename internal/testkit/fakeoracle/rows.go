@@ -85,7 +85,8 @@ func (r *rows) Next(row []driver.Value) error {
 
 func (t dataType) fetch(v value) driver.Value {
 	switch {
-	case slices.Contains([]string{"VARCHAR2", "CHAR", "NVARCHAR2", "NCHAR", "CLOB", "NCLOB", "LONG", "XMLTYPE"}, t.family): // NULL comes as the empty text
+	case slices.Contains([]string{"VARCHAR2", "CHAR", "NVARCHAR2", "NCHAR", "CLOB", "NCLOB", "LONG", "XMLTYPE"},
+		t.family): // NULL comes as the empty text
 		return v.String()
 	case v.isNull():
 		return nil

@@ -37,9 +37,11 @@ type Server struct {
 	ParallelDML bool
 	// FetchStalls has each fetch go to Intercept as "FETCH", and then wait for a break.
 	FetchStalls bool
-	// Forgets has arrays bound and counted, but not stored. It is for benchmarks: a real server's time and memory are another machine's.
+	// Forgets has arrays bound and counted, but not stored.
+	// It is for benchmarks: a real server's time and memory are another machine's.
 	Forgets bool
-	// Intercept sees each round trip: a statement, "LOGIN", "COMMIT", or "COMMITTED" for the reply. It returns an ORA number to fail it with, or 0.
+	// Intercept sees each round trip: a statement, "LOGIN", "COMMIT", or "COMMITTED" for the reply.
+	// It returns an ORA number to fail it with, or 0.
 	Intercept func(call string) int
 	// Trigger sees each row of an array, as text, before it is stored. It may wait, and returns an ORA number as Intercept does.
 	Trigger func(row []string) int

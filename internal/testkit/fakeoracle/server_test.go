@@ -34,7 +34,8 @@ func TestTheLoadCommand(t *testing.T) {
 		table := strings.ToLower(fakeoracle.NewName(t, f))
 		load := func(csv string, flags ...string) int {
 			f.Write("in.csv", csv)
-			return cli.Main(f.Workspace.Toolbox, cli.Window{}, append([]string{"load", f.Path("in.csv"), "--to", f.Connections["db"], "--table", table, "--quiet"}, flags...))
+			return cli.Main(f.Workspace.Toolbox, cli.Window{},
+				append([]string{"load", f.Path("in.csv"), "--to", f.Connections["db"], "--table", table, "--quiet"}, flags...))
 		}
 		require.Equal(t, 0, load("id,paid\n1,true\n2,false\n"))
 		require.Equal(t, 1, load("id,paid\n3,true\nfour,true\n"))

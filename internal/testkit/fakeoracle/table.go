@@ -198,7 +198,9 @@ func (c *conn) commit() {
 			if !rule.deferred || !made.row.visibleTo(c) {
 				continue
 			}
-			if cause := attempt(func() { made.table.enforce(&scope{ctx: context.Background(), conn: c}, rule, made.row.values) }); cause != nil {
+			if cause := attempt(func() {
+				made.table.enforce(&scope{ctx: context.Background(), conn: c}, rule, made.row.values)
+			}); cause != nil {
 				c.rollBack()
 				raise(2091, "transaction rolled back\n%v", cause)
 			}

@@ -186,7 +186,9 @@ func (c *Cluster) AddUser() (name, address string) {
 	defer c.mu.Unlock()
 	c.users = append(c.users, name)
 	query := url.Values{"sslrootcert": {c.rootCert}}
-	return name, (&url.URL{Scheme: "redshift", User: url.UserPassword(name, Password), Host: c.address, Path: "/dev", RawQuery: query.Encode()}).String()
+	return name, (&url.URL{
+		Scheme: "redshift", User: url.UserPassword(name, Password), Host: c.address, Path: "/dev", RawQuery: query.Encode(),
+	}).String()
 }
 
 func (c *Cluster) dropUsers() {

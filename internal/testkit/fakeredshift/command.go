@@ -112,7 +112,10 @@ func (st statement) name(at int) string {
 }
 
 func (c *command) authorize() error {
-	given := map[string]string{"aws_iam_role": c.options["iam_role"], "aws_access_key_id": c.options["access_key_id"], "aws_secret_access_key": c.options["secret_access_key"]}
+	given := map[string]string{
+		"aws_iam_role": c.options["iam_role"], "aws_access_key_id": c.options["access_key_id"],
+		"aws_secret_access_key": c.options["secret_access_key"],
+	}
 	for pair := range strings.SplitSeq(c.options["credentials"], ";") {
 		name, value, _ := strings.Cut(pair, "=")
 		given[name] = value
@@ -122,12 +125,14 @@ func (c *command) authorize() error {
 		return fault("XX000", "S3ServiceException:The provided token has expired.,Status 400,Error ExpiredToken")
 	case role == "default", role == Role, key == fakes3.AccessKey && given["aws_secret_access_key"] == fakes3.SecretKey:
 	case role == "" && key == "":
-		return fault("42601", "Invalid credentials. Must be of the format: credentials 'aws_iam_role=...' or 'aws_access_key_id=...;aws_secret_access_key=...[;token=...]'")
+		return fault("42601", "Invalid credentials. Must be of the format: "+
+			"credentials 'aws_iam_role=...' or 'aws_access_key_id=...;aws_secret_access_key=...[;token=...]'")
 	default:
 		return fault("XX000", "S3ServiceException:Access Denied,Status 403,Error AccessDenied")
 	}
 	if region := c.options["region"]; region != "" && region != fakes3.Region {
-		return fault("XX000", "S3ServiceException:The bucket you are attempting to access must be addressed using the specified endpoint.,Status 301")
+		return fault("XX000", "S3ServiceException:The bucket you are attempting to access must be addressed "+
+			"using the specified endpoint.,Status 301")
 	}
 	return nil
 }

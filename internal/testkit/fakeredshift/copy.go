@@ -79,7 +79,8 @@ func (s *session) inform(format string, args ...any) {
 }
 
 func (l *load) findColumns(ctx context.Context) error {
-	result := l.server.ExecParams(ctx, `SELECT attname, typname, atttypmod - 4, attnotnull, relname, c.oid, session_user::text::regrole::oid, has_table_privilege(c.oid, 'INSERT'),
+	result := l.server.ExecParams(ctx, `SELECT attname, typname, atttypmod - 4, attnotnull, relname, c.oid,
+		session_user::text::regrole::oid, has_table_privilege(c.oid, 'INSERT'),
 			`+isIdentity+`
 		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
 		WHERE c.oid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, [][]byte{[]byte(l.table)}, nil, nil, nil).Read()
@@ -89,7 +90,9 @@ func (l *load) findColumns(ctx context.Context) error {
 	number := func(text []byte) int { n, _ := strconv.Atoi(string(text)); return n }
 	var all []column
 	for _, row := range result.Rows {
-		all = append(all, column{name: string(row[0]), kind: string(row[1]), size: number(row[2]), notNull: row[3][0] == 't', isIdentity: row[8][0] == 't'})
+		all = append(all, column{
+			name: string(row[0]), kind: string(row[1]), size: number(row[2]), notNull: row[3][0] == 't', isIdentity: row[8][0] == 't',
+		})
 		l.name = string(row[4])
 		l.tableID = number(row[5])
 		l.userID = number(row[6])
@@ -141,7 +144,9 @@ type fieldDetail struct {
 func (l *load) noteError(slice int, url string, line line, bad *badField) {
 	details := []fieldDetail{}
 	for i, field := range line.fields[:min(bad.at+1, len(line.fields))] {
-		detail := fieldDetail{Field: i, Name: l.columns[i].name, Value: legible(field.text), Type: l.columns[i].kind, Length: l.columns[i].length()}
+		detail := fieldDetail{
+			Field: i, Name: l.columns[i].name, Value: legible(field.text), Type: l.columns[i].kind, Length: l.columns[i].length(),
+		}
 		if l.isNull(field, l.columns[i]) {
 			detail.IsNull = 1
 		}
@@ -174,7 +179,8 @@ func (l *load) keepErrors(ctx context.Context) (err error) {
 	if len(l.errors) == 0 {
 		return nil
 	}
-	names := strings.Fields(`userid slice tbl starttime session query filename line_number colname type col_length position raw_line raw_field_value
+	names := strings.Fields(
+		`userid slice tbl starttime session query filename line_number colname type col_length position raw_line raw_field_value
 		err_code err_reason fields shows_at`)
 	l.locked(func() {
 		_, err = l.admin.CopyFrom(ctx, pgx.Identifier{"standin", "errors"}, names, pgx.CopyFromRows(l.errors))

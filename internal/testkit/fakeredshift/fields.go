@@ -75,15 +75,15 @@ func readFields(text, delimiter, quote string) (fields []field, end int) {
 			if end > f.position {
 				f.text += quote
 			}
-			f.text = f.text + inside
+			f.text += inside
 			end = min(len(text), end+len(inside)+2)
 		}
 		length := strings.IndexAny(text[end:], delimiter+"\n")
 		if length < 0 {
 			length = len(text) - end
 		}
-		f.text = f.text + text[end:end+length]
-		end = end + length
+		f.text += text[end : end+length]
+		end += length
 		fields = append(fields, f)
 		if end == len(text) || text[end] == '\n' {
 			return fields, end
@@ -143,7 +143,9 @@ var (
 	decimalPattern = regexp.MustCompile(`^([-+]?)0*(\d*)(?:\.(\d*))?$`)
 	integerBits    = map[string]int{"int2": 16, "int4": 32, "int8": 64, "oid": 33}
 	timeLayouts    = map[string][]string{
-		"date": {time.DateOnly}, "timestamp": {time.DateTime, time.DateOnly}, "timestamptz": {time.DateTime + "-07", time.DateTime + "-07:00", time.DateTime},
+		"date": {time.DateOnly}, "timestamp": {time.DateTime, time.DateOnly}, "timestamptz": {
+			time.DateTime + "-07", time.DateTime + "-07:00", time.DateTime,
+		},
 		"time": {time.TimeOnly}, "timetz": {time.TimeOnly + "-07", time.TimeOnly + "-07:00"},
 	}
 )

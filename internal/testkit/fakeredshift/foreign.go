@@ -10,7 +10,8 @@ import (
 func (c *Cluster) AddForeignSchema(database, schema, sql string) {
 	storedIn := "pg_foreign_" + database + "_" + schema
 	c.Admin(fmt.Sprintf(`CREATE SCHEMA %[1]s; INSERT INTO standin.foreign_schemas VALUES ('%[2]s', '%[3]s', '%[1]s');
-		SET LOCAL search_path = %[1]s; %[4]s; GRANT USAGE ON SCHEMA %[1]s TO PUBLIC; GRANT SELECT ON ALL TABLES IN SCHEMA %[1]s TO PUBLIC`, storedIn, database, schema, sql))
+		SET LOCAL search_path = %[1]s; %[4]s; GRANT USAGE ON SCHEMA %[1]s TO PUBLIC; GRANT
+			SELECT ON ALL TABLES IN SCHEMA %[1]s TO PUBLIC`, storedIn, database, schema, sql))
 	c.locked(func() { c.foreign[database+"."+schema] = storedIn })
 	if database == "dev" { // pg_namespace lists an external schema, but pg_class none of its tables
 		c.Admin(fmt.Sprintf("CREATE SCHEMA %s; GRANT USAGE ON SCHEMA %[1]s TO PUBLIC", schema))

@@ -66,7 +66,8 @@ func (c *Cluster) serveProvisioned(w http.ResponseWriter, r *http.Request) (call
 	case r.FormValue("ClusterIdentifier") != ClusterID:
 		refuse(http.StatusNotFound, "ClusterNotFound", "Cluster not found.")
 	default:
-		fmt.Fprintf(w, "<%sResponse><%[1]sResult><DbUser>%s</DbUser><DbPassword>%s</DbPassword></%[1]sResult></%[1]sResponse>", action, user, c.issue(user))
+		fmt.Fprintf(w, "<%sResponse><%[1]sResult><DbUser>%s</DbUser><DbPassword>%s</DbPassword></%[1]sResult></%[1]sResponse>",
+			action, user, c.issue(user))
 	}
 	return r.Form.Encode()
 }

@@ -6,7 +6,8 @@ import (
 )
 
 // isIdentity is SQL about a row of pg_attribute.
-const isIdentity = `EXISTS (SELECT FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum AND pg_get_expr(adbin, adrelid) LIKE 'identity(%')`
+const isIdentity = `EXISTS (SELECT FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum
+	AND pg_get_expr(adbin, adrelid) LIKE 'identity(%')`
 
 var errIdentity = fault("0A000", "cannot set an identity column to a value")
 

@@ -29,7 +29,9 @@ import (
 func certificate(t testing.TB) (config *tls.Config, path string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	require.NoError(t, err)
 	path = filepath.Join(t.TempDir(), "root.pem")
@@ -87,7 +89,8 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 	if parameters["database"] != "dev" {
 		return fault("3D000", `database "%s" does not exist`, parameters["database"])
 	}
-	const likeRedshift = "&standard_conforming_strings=off&escape_string_warning=off&timezone=UTC&jit=off&synchronous_commit=off&default_transaction_isolation=repeatable%20read"
+	const likeRedshift = "&standard_conforming_strings=off&escape_string_warning=off&timezone=UTC&jit=off" +
+		"&synchronous_commit=off&default_transaction_isolation=repeatable%20read"
 	config, err := pgconn.ParseConfig(s.upstream + likeRedshift)
 	if err != nil {
 		return err
@@ -104,7 +107,9 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 		s.logins++
 	})
 	s.client.Send(&pgproto3.AuthenticationOk{})
-	for name, value := range map[string]string{"server_version": "8.0.2", "client_encoding": "UNICODE", "server_encoding": "UNICODE", "integer_datetimes": "on"} {
+	for name, value := range map[string]string{
+		"server_version": "8.0.2", "client_encoding": "UNICODE", "server_encoding": "UNICODE", "integer_datetimes": "on",
+	} {
 		s.client.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
 	s.client.Send(&pgproto3.BackendKeyData{ProcessID: s.server.PID(), SecretKey: []byte("none")})

@@ -43,7 +43,8 @@ func Everywhere(t *testing.T, test func(*testing.T, *Site)) {
 		}
 		s := newSite(t, address, os.Getenv("STEVEDORE_TEST_S3"))
 		t.Cleanup(func() {
-			drop := s.Parse(`{"nodes": [{"id": "drop", "type": "sql", "properties": {"connection": "db", "sql": "DROP TABLE IF EXISTS ` + s.Table + `"}}]}`)
+			drop := s.Parse(`{"nodes": [{"id": "drop", "type": "sql", "properties": {"connection": "db",
+				"sql": "DROP TABLE IF EXISTS ` + s.Table + `"}}]}`)
 			require.Nil(t, s.Engine().NewRun(drop, engine.RunOptions{}).Execute(context.WithoutCancel(t.Context())).Error)
 		})
 		test(t, s)
@@ -77,13 +78,15 @@ func (s *Site) Run(document string) scripttest.Result {
 func (s *Site) Load(csv string, members ...string) scripttest.Result {
 	s.t.Helper()
 	s.Write("in.csv", csv)
-	return s.Run(strings.NewReplacer(`"table.write"`, `"redshift.write"`, `"table": "t"`, `"table": "{t}"`).Replace(scripttest.Loading(members...)))
+	return s.Run(strings.NewReplacer(`"table.write"`, `"redshift.write"`, `"table": "t"`,
+		`"table": "{t}"`).Replace(scripttest.Loading(members...)))
 }
 
 // Select returns a query's rows, as a Redshift Reader gives them.
 func (s *Site) Select(query string) [][]string {
 	s.t.Helper()
-	read := s.Parse(fmt.Sprintf(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": %q}}]}`, s.named(query)))
+	read := s.Parse(fmt.Sprintf(
+		`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": %q}}]}`, s.named(query)))
 	preview, err := s.Engine().Preview(s.t.Context(), read, "read", engine.PreviewOptions{Whole: true})
 	require.NoError(s.t, err)
 	require.Empty(s.t, preview.Rejects)

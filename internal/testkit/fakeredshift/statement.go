@@ -164,8 +164,10 @@ func (s *session) transactionEnded(ctx context.Context, committed bool) {
 }
 
 // newerThanRedshift are keywords, functions and catalogs that came after PostgreSQL 8.0, or that Redshift dropped.
-var newerThanRedshift = strings.Fields(`returning conflict overriding lateral check format string_agg regnamespace pg_export_snapshot pg_advisory_lock
-	pg_roles pg_enum pg_sequence pg_matviews pg_partitioned_table attidentity attgenerated relispartition relrowsecurity relhastriggers relpersistence`)
+var newerThanRedshift = strings.Fields(
+	`returning conflict overriding lateral check format string_agg regnamespace pg_export_snapshot pg_advisory_lock
+	pg_roles pg_enum pg_sequence pg_matviews pg_partitioned_table attidentity attgenerated relispartition ` +
+		`relrowsecurity relhastriggers relpersistence`)
 
 // translate refuses what Redshift would, and returns the rest as PostgreSQL takes it.
 func (s *session) translate(st statement) (string, error) {
@@ -245,7 +247,8 @@ func (st statement) needsAutocommit() bool {
 		return slices.ContainsFunc(st, func(t token) bool { return strings.EqualFold(t.text, word) })
 	}
 	first := st.word(0)
-	return first == "vacuum" || first == "alter" && (has("append") || has("type")) || (first == "create" || first == "drop") && st.word(1) == "external"
+	return first == "vacuum" || first == "alter" && (has("append") || has("type")) ||
+		(first == "create" || first == "drop") && st.word(1) == "external"
 }
 
 // withoutLayout takes DISTKEY (...) and SORTKEY (...) off the end of a table's definition.
@@ -262,7 +265,9 @@ func (st statement) withoutLayout() statement {
 	return st
 }
 
-var defaultSizes = map[string]string{"text": "varchar(256)", "varchar": "varchar(256)", "decimal": "numeric(18,0)", "numeric": "numeric(18,0)", "varbyte": "varbyte(64000)"}
+var defaultSizes = map[string]string{
+	"text": "varchar(256)", "varchar": "varchar(256)", "decimal": "numeric(18,0)", "numeric": "numeric(18,0)", "varbyte": "varbyte(64000)",
+}
 
 func (st statement) translateType(at int) error {
 	name := st.word(at)

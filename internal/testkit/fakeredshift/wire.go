@@ -51,14 +51,19 @@ func fault(code, format string, args ...any) error {
 
 var relationWords = strings.NewReplacer("denied for table", "denied for relation", "denied for view", "denied for relation")
 
-var errSerialization = &pgconn.PgError{Code: "XX000", Message: "1023", Detail: "Serializable isolation violation on table - 100123, transactions forming the cycle are: 4711, 4712"}
+var errSerialization = &pgconn.PgError{
+	Code: "XX000", Message: "1023",
+	Detail: "Serializable isolation violation on table - 100123, transactions forming the cycle are: 4711, 4712",
+}
 
 func responseTo(err error) *pgproto3.ErrorResponse {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if refusal.Code == "40001" {
 			refusal = errSerialization
 		}
-		return &pgproto3.ErrorResponse{Severity: "ERROR", Code: refusal.Code, Message: relationWords.Replace(refusal.Message), Detail: refusal.Detail}
+		return &pgproto3.ErrorResponse{
+			Severity: "ERROR", Code: refusal.Code, Message: relationWords.Replace(refusal.Message), Detail: refusal.Detail,
+		}
 	}
 	return &pgproto3.ErrorResponse{Severity: "FATAL", Code: "XX000", Message: err.Error()}
 }
@@ -120,7 +125,10 @@ func (s *session) answer(ctx context.Context, request pgproto3.FrontendMessage) 
 		if len(request.Parameters) > math.MaxInt16 {
 			return fault("08P01", "a statement takes at most 32767 parameters")
 		}
-		s.portal = portal{sql: s.prepared[request.PreparedStatement], formats: slices.Clone(request.ParameterFormatCodes), resultFormats: slices.Clone(request.ResultFormatCodes)}
+		s.portal = portal{
+			sql: s.prepared[request.PreparedStatement], formats: slices.Clone(request.ParameterFormatCodes),
+			resultFormats: slices.Clone(request.ResultFormatCodes),
+		}
 		for _, value := range request.Parameters {
 			s.portal.values = append(s.portal.values, bytes.Clone(value))
 		}
@@ -159,7 +167,8 @@ func (s *session) sendFields(fields []pgconn.FieldDescription) error {
 			field.DataTypeOID = shown
 		}
 		description.Fields = append(description.Fields, pgproto3.FieldDescription{
-			Name: []byte(field.Name), DataTypeOID: field.DataTypeOID, DataTypeSize: field.DataTypeSize, TypeModifier: field.TypeModifier, Format: field.Format,
+			Name: []byte(field.Name), DataTypeOID: field.DataTypeOID, DataTypeSize: field.DataTypeSize,
+			TypeModifier: field.TypeModifier, Format: field.Format,
 		})
 	}
 	if len(fields) > 0 {

@@ -85,7 +85,9 @@ func (s *Server) Deny(method string) {
 // URL returns the URL of a connection to a folder of the bucket.
 func (s *Server) URL(folder string) string {
 	query := url.Values{"endpoint": {s.Endpoint}, "region": {Region}}
-	return (&url.URL{Scheme: "s3", User: url.UserPassword(AccessKey, SecretKey), Host: Bucket, Path: "/" + folder, RawQuery: query.Encode()}).String()
+	return (&url.URL{
+		Scheme: "s3", User: url.UserPassword(AccessKey, SecretKey), Host: Bucket, Path: "/" + folder, RawQuery: query.Encode(),
+	}).String()
 }
 
 // Put stores an object.
@@ -113,7 +115,8 @@ func (s *Server) Get(key string) (contents []byte, found bool) {
 
 // Keys lists the objects whose keys start with a prefix, in order.
 func (s *Server) Keys(prefix string) (keys []string) {
-	list, _ := s.backend.ListBucket(Bucket, &gofakes3.Prefix{HasPrefix: prefix != "", Prefix: prefix}, gofakes3.ListBucketPage{}) // the bucket exists
+	// the bucket exists
+	list, _ := s.backend.ListBucket(Bucket, &gofakes3.Prefix{HasPrefix: prefix != "", Prefix: prefix}, gofakes3.ListBucketPage{})
 	for _, object := range list.Contents {
 		keys = append(keys, object.Key)
 	}

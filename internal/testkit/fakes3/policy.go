@@ -47,8 +47,10 @@ func (s *Server) admits(w http.ResponseWriter, r *http.Request) bool {
 	case signature != "" && !strings.Contains(signature, "Credential="+AccessKey+"/"):
 		Refuse(w, r, http.StatusForbidden, "InvalidAccessKeyId", "The AWS Access Key Id you provided does not exist in our records.")
 	case signature != "" && !strings.Contains(signature, "/"+Region+"/s3/"):
-		Refuse(w, r, http.StatusMovedPermanently, "PermanentRedirect", "The bucket you are attempting to access must be addressed using the specified endpoint.")
-	case policy.RequesterPays && r.Header.Get("X-Amz-Request-Payer") != "requester", policy.NoListing && s.showsWhatExists(r), !policy.isMetBy(r):
+		Refuse(w, r, http.StatusMovedPermanently, "PermanentRedirect",
+			"The bucket you are attempting to access must be addressed using the specified endpoint.")
+	case policy.RequesterPays && r.Header.Get("X-Amz-Request-Payer") != "requester",
+		policy.NoListing && s.showsWhatExists(r), !policy.isMetBy(r):
 		deny(w, r)
 	default:
 		return true
@@ -82,7 +84,8 @@ func (s *Server) withDownloadRules(next http.Handler) http.Handler {
 			return
 		}
 		if wanted := r.Header.Get("If-Match"); wanted != "" && wanted != fmt.Sprintf(`"%x"`, object.Hash) {
-			Refuse(w, r, http.StatusPreconditionFailed, "PreconditionFailed", "At least one of the pre-conditions you specified did not hold")
+			Refuse(w, r, http.StatusPreconditionFailed, "PreconditionFailed",
+				"At least one of the pre-conditions you specified did not hold")
 			return
 		}
 		if r.Header.Get("X-Amz-Checksum-Mode") == "ENABLED" && r.Header.Get("Range") == "" {

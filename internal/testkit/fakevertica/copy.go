@@ -79,7 +79,8 @@ func (l *load) checkClauses() error {
 // prepare finds the columns' types, and returns the statement that stores the good rows.
 func (l *load) prepare() (string, error) {
 	table := l.sql.unmask(l.clause("table"))
-	types := l.db.ExecParams(l.ctx, "SELECT attname, v_catalog.type_name(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = $1::regclass",
+	types := l.db.ExecParams(l.ctx,
+		"SELECT attname, v_catalog.type_name(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = $1::regclass",
 		[][]byte{[]byte(table)}, nil, nil, nil).Read()
 	if types.Err != nil {
 		return "", inVerticasWords(types.Err)
@@ -174,12 +175,14 @@ func (l *load) keepRejects() error {
 	}
 	if table := l.sql.unmask(l.clause("rejectTable")); table != "" {
 		create := "CREATE TEMP TABLE IF NOT EXISTS " + table + " (row_number bigint, rejected_data text, rejected_reason text)"
-		if _, err := l.db.CopyFrom(l.ctx, strings.NewReader(strings.ToValidUTF8(rows.String(), "")), create+"; COPY "+table+" FROM STDIN"); err != nil {
+		if _, err := l.db.CopyFrom(l.ctx, strings.NewReader(strings.ToValidUTF8(rows.String(), "")),
+			create+"; COPY "+table+" FROM STDIN"); err != nil {
 			return inVerticasWords(err)
 		}
 	}
 	table := l.clause("table")
-	stream := fmt.Sprintf("%s\t%s\t%d\t%d\n", forPostgres(l.value("stream")), forPostgres(l.sql.value(table[strings.LastIndex(table, ".")+1:])), l.accepted, l.rejected)
+	stream := fmt.Sprintf("%s\t%s\t%d\t%d\n", forPostgres(l.value("stream")),
+		forPostgres(l.sql.value(table[strings.LastIndex(table, ".")+1:])), l.accepted, l.rejected)
 	_, err := l.db.CopyFrom(l.ctx, strings.NewReader(stream), "COPY v_monitor.load_streams FROM STDIN")
 	return inVerticasWords(err)
 }

@@ -36,7 +36,8 @@ func uniqueName() string { return "test_" + strings.ToLower(rand.Text()[:10]) }
 func (d *Database) atEnd(sql string) {
 	d.t.Cleanup(func() {
 		d.Connections["db"] = d.url
-		tidy := d.Parse(`{"nodes": [{"id": "tidy", "type": "sql", "properties": {"connection": "db", "sql": ` + string(script.Text(sql)) + `}}]}`)
+		tidy := d.Parse(`{"nodes": [{"id": "tidy", "type": "sql", "properties": {"connection": "db", "sql": ` +
+			string(script.Text(sql)) + `}}]}`)
 		require.Nil(d.t, d.Engine().NewRun(tidy, engine.RunOptions{}).Execute(context.WithoutCancel(d.t.Context())).Error)
 	})
 }
@@ -73,7 +74,8 @@ func (d *Database) Loading(component string, members ...string) string {
 // Rows returns the rows of a query as Read table gives them, with | between the values.
 func (d *Database) Rows(query string) (rows []string) {
 	d.t.Helper()
-	read := d.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "query": ` + string(script.Text(d.In(query))) + `}}]}`)
+	read := d.Parse(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "query": ` +
+		string(script.Text(d.In(query))) + `}}]}`)
 	preview, err := d.Engine().Preview(d.t.Context(), read, "read", engine.PreviewOptions{Whole: true})
 	require.NoError(d.t, err)
 	require.Empty(d.t, preview.Rejects)

@@ -109,7 +109,8 @@ func (s *session) query(verb string, sql masked) error {
 		"SELECT GET_NUM_ACCEPTED_ROWS()":                   fmt.Sprint("SELECT ", s.accepted),
 		"SELECT GET_NUM_REJECTED_ROWS()":                   fmt.Sprint("SELECT ", s.rejected),
 		"SELECT SESSION_ID FROM V_MONITOR.CURRENT_SESSION": fmt.Sprintf("SELECT 'node1:%d'", s.id),
-		"SHOW SEARCH_PATH":                                 `SELECT 'search_path' AS name, '"$user", public, v_catalog, v_monitor, v_internal' AS setting`,
+		"SHOW SEARCH_PATH": `SELECT 'search_path' AS name, '"$user", ` +
+			`public, v_catalog, v_monitor, v_internal' AS setting`,
 	}
 	if s.server.InexactPower {
 		sql.code = strings.ReplaceAll(sql.code, "POWER(", "inexact_power(")

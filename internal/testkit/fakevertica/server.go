@@ -78,7 +78,9 @@ func URL(t testing.TB) string {
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	options.Version = cmp.Or(options.Version, "24.1.0-0")
-	s := &Server{Options: options, postgres: testpg.URL(t), passwords: map[string]string{"dbadmin": Password}, spellings: map[string]string{}}
+	s := &Server{
+		Options: options, postgres: testpg.URL(t), passwords: map[string]string{"dbadmin": Password}, spellings: map[string]string{},
+	}
 	_, err := testpg.Connect(t, s.postgres).Exec(t.Context(), catalog)
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

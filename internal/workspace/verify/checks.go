@@ -105,7 +105,8 @@ func largeTextRoundTrips(ctx context.Context, s *scratch) error {
 		return fmt.Errorf("%d rows came back, of 2", len(rows))
 	}
 	if rows[0][1] != text || rows[1][1] != "é" {
-		return fmt.Errorf("texts of %d and %d bytes came back changed, with %d and %d", len(text), len("é"), len(rows[0][1]), len(rows[1][1]))
+		return fmt.Errorf("texts of %d and %d bytes came back changed, with %d and %d",
+			len(text), len("é"), len(rows[0][1]), len(rows[1][1]))
 	}
 	return nil
 }
@@ -115,7 +116,8 @@ func inexactValuesAreRejected(ctx context.Context, s *scratch) error {
 	if err != nil {
 		return err
 	}
-	rows := rowsOf([]string{"1", "1.5", "abc"}, []string{"2", "1.0051", "a"}, []string{"3", "1000", "a"}, []string{"4", "1", "abc "}, []string{null, "1", "a"})
+	rows := rowsOf([]string{"1", "1.5", "abc"}, []string{"2", "1.0051", "a"}, []string{"3", "1000", "a"},
+		[]string{"4", "1", "abc "}, []string{null, "1", "a"})
 	rejects, err := s.write(ctx, textColumns("id", "amount", "code"), rows, settings{Table: table}, s.viaStore)
 	if err != nil {
 		return err
@@ -146,7 +148,8 @@ func upserts(ctx context.Context, s *scratch) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Exec(ctx, fmt.Sprintf("INSERT INTO %s VALUES (1, 'old', 'a'); INSERT INTO %[1]s VALUES (2, 'old', 'b')", table)); err != nil {
+	oldRows := fmt.Sprintf("INSERT INTO %s VALUES (1, 'old', 'a'); INSERT INTO %[1]s VALUES (2, 'old', 'b')", table)
+	if err := s.Exec(ctx, oldRows); err != nil {
 		return err
 	}
 	rows := rowsOf([]string{"2", "new"}, []string{"3", "first"}, []string{null, "no key"}, []string{"3", "last"})

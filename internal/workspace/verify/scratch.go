@@ -169,7 +169,9 @@ func (s *scratch) Exec(ctx context.Context, sql string) error {
 }
 
 // write loads rows, with no limit on the rejects.
-func (s *scratch) write(ctx context.Context, schema record.Schema, rows [][]*string, target settings, viaStore bool) ([]record.Reject, error) {
+func (s *scratch) write(
+	ctx context.Context, schema record.Schema, rows [][]*string, target settings, viaStore bool,
+) ([]record.Reject, error) {
 	target.Connection = template.Escape(s.connection)
 	target.MaxErrors = -1
 	if viaStore {

@@ -23,8 +23,14 @@ var samples = []sample{
 	{record.Type{Kind: record.Text, Length: 4}, []string{"😀😀😀😀", "007", "1e5"}},
 	{record.Type{Kind: record.Integer}, []string{"0", "9223372036854775807", "-9223372036854775807", "9007199254740993"}},
 	{record.Type{Kind: record.Decimal, Precision: 12, Scale: 2}, []string{"0.00", "-0.01", "9999999999.99"}},
-	{record.Type{Kind: record.Decimal, Precision: 38, Scale: 18}, []string{"99999999999999999999.999999999999999999", "-0.000000000000000001"}},
-	{record.Type{Kind: record.Float}, []string{"0.30000000000000004", "1.489968353486419", "-1.7976931348623157e+308", "2.2250738585072014e-308", "0"}},
+	{
+		record.Type{Kind: record.Decimal, Precision: 38, Scale: 18},
+		[]string{"99999999999999999999.999999999999999999", "-0.000000000000000001"},
+	},
+	{
+		record.Type{Kind: record.Float},
+		[]string{"0.30000000000000004", "1.489968353486419", "-1.7976931348623157e+308", "2.2250738585072014e-308", "0"},
+	},
 	{record.Type{Kind: record.Boolean}, []string{"true", "false", "true"}},
 	{record.Type{Kind: record.Date}, []string{"0001-01-01", "1582-10-04", "2024-02-29", "9999-12-31"}},
 	{record.Type{Kind: record.Time}, []string{"00:00:00", "23:59:59.999999"}},

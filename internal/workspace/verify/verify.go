@@ -54,7 +54,8 @@ func (r Report) Summary() string {
 }
 
 // Plan is what a user is told before anything is done.
-const Plan = "This creates small tables named " + tablePrefix + "… in the connection's default schema, loads them, reads them back and drops them. It touches no other table."
+const Plan = "This creates small tables named " + tablePrefix +
+	"… in the connection's default schema, loads them, reads them back and drops them. It touches no other table."
 
 // Check is one claim, and the way to try it.
 type Check struct {
@@ -79,7 +80,8 @@ func New(ctx context.Context, e *engine.Engine, connection, store string) (*Veri
 		return nil, e.Secrets.Error(err)
 	}
 	if driver.Open == nil {
-		return nil, errcode.WrongUsage.Errorf("%s has no tables to verify; test it instead, or name it as the store when you verify a database", driver.Title)
+		return nil, errcode.WrongUsage.Errorf(
+			"%s has no tables to verify; test it instead, or name it as the store when you verify a database", driver.Title)
 	}
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: url})
 	if err != nil {
@@ -168,7 +170,8 @@ func (v *Verifier) Run(ctx context.Context, onResult func(Result)) (Report, erro
 		return report, ctx.Err()
 	}
 	if created.Outcome != Held {
-		return report, errcode.SQLFailed.Errorf("a scratch table cannot be created in the connection's default schema, so nothing was tried: %s", created.Detail)
+		return report, errcode.SQLFailed.Errorf(
+			"a scratch table cannot be created in the connection's default schema, so nothing was tried: %s", created.Detail)
 	}
 	if len(leftBehind) > 0 {
 		return report, errcode.SQLFailed.Errorf("the scratch table %s cannot be dropped, so no more were created", leftBehind[0])
