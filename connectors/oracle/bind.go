@@ -15,7 +15,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// binder turns one column of a run of rows into the typed slice that the driver takes. It reuses its slices.
+// binder turns one column of a chunk of rows into the typed slice that the driver takes. It reuses its slices.
 type binder struct {
 	connectors.Column
 	source int // in the batch
@@ -46,8 +46,8 @@ func (b *binder) isSized() bool {
 	return !b.Untyped && (kind == record.Text || kind == record.JSON || kind == record.Binary)
 }
 
-// place orders the binds: the server wants the long ones last, and the driver makes a long one of any text from 8192 bytes.
-func (b *binder) place() int {
+// bindOrder orders the binds: the server wants the long ones last, and the driver makes a long one of any text from 8192 bytes.
+func (b *binder) bindOrder() int {
 	const alwaysShort = 8191 / utf8.UTFMax
 	switch {
 	case b.isLOB(), b.Native == "LONG", b.Native == "LONG RAW":
@@ -94,7 +94,9 @@ func (b *binder) array(values *record.Column, from, to int, asLOB bool) driver.V
 	case kind == record.Integer, kind == record.Boolean: // the driver makes true of every []bool value after the first true one
 		return fill(&b.ints, values, from, to, func(row int) sql.NullInt64 { return sql.NullInt64{Int64: values.Ints[row], Valid: true} })
 	case kind == record.Float:
-		return fill(&b.floats, values, from, to, func(row int) sql.NullFloat64 { return sql.NullFloat64{Float64: values.Floats[row], Valid: true} })
+		return fill(&b.floats, values, from, to, func(row int) sql.NullFloat64 {
+			return sql.NullFloat64{Float64: values.Floats[row], Valid: true}
+		})
 	case kind == record.Timestamp, kind == record.TimestampTZ: // in a []time.Time, the first day of year 1 would be NULL
 		return fill(&b.times, values, from, to, func(row int) sql.NullTime {
 			return sql.NullTime{Time: time.UnixMicro(values.Ints[row]).UTC(), Valid: true}
@@ -121,7 +123,7 @@ func fill[T any](array *[]T, values *record.Column, from, to int, value func(row
 	return *array
 }
 
-// asStrings makes one string of a run's values, and returns the function that cuts them off it in order.
+// asStrings makes one string of a chunk's values, and returns the function that cuts them off it in order.
 func (b *binder) asStrings(values *record.Column, from, to int) func(row int) string {
 	b.scratch = b.scratch[:0]
 	for row := from; row < to; row++ {
@@ -130,7 +132,8 @@ func (b *binder) asStrings(values *record.Column, from, to int) func(row int) st
 	rest := string(b.scratch)
 	return func(row int) (value string) {
 		size := len(values.Bytes(row))
-		value, rest = rest[:size], rest[size:]
+		value = rest[:size]
+		rest = rest[size:]
 		return value
 	}
 }
@@ -163,9 +166,10 @@ const (
 	longestPlain = 2000     // bytes that a LOB column takes as plain text or RAW, at a fraction of a LOB's cost
 )
 
-// nextRun returns the end of the rows that go in one call, and whether they need temporary LOBs.
-func nextRun(binders []*binder, batch *record.Batch, from, end int) (to int, asLOB bool) {
-	to, lobCount := min(end, from+mostRows), 0
+// nextChunk returns the end of the rows that go in one call, and whether they need temporary LOBs.
+func nextChunk(binders []*binder, batch *record.Batch, from, end int) (to int, asLOB bool) {
+	to = min(end, from+mostRows)
+	lobCount := 0
 	for _, b := range binders {
 		if b.isLOB() {
 			lobCount++
@@ -181,7 +185,8 @@ func nextRun(binders []*binder, batch *record.Batch, from, end int) (to int, asL
 		if !b.isSized() || asLOB && b.isLOB() {
 			continue
 		}
-		longest, isLOB := 0, b.isLOB()
+		longest := 0
+		isLOB := b.isLOB()
 		for row := from; row < to; row++ {
 			size := len(batch.Columns[b.source].Bytes(row))
 			if isLOB && size > longestPlain {

@@ -41,9 +41,11 @@ func connectError(ctx context.Context, server, libDir string, err error) error {
 	case code == 1005, code == 1017, code == 1045, code == 28000, code == 28001, code == 28009:
 		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user and password", server, text)
 	case code == 12154:
-		return errcode.Unreachable.Errorf("cannot find %s (%s); check the alias, and that config_dir or TNS_ADMIN is the folder of tnsnames.ora", server, text)
+		return errcode.Unreachable.Errorf(
+			"cannot find %s (%s); check the alias, and that config_dir or TNS_ADMIN is the folder of tnsnames.ora", server, text)
 	default:
-		return errcode.Unreachable.Errorf("cannot reach %s (%s); check the host, the port and the service, and that the listener is running", server, text)
+		return errcode.Unreachable.Errorf(
+			"cannot reach %s (%s); check the host, the port and the service, and that the listener is running", server, text)
 	}
 }
 
@@ -57,21 +59,23 @@ func clientMissing(libDir, cause string) error {
 		from = " from " + libDir
 	}
 	cause, _, _ = strings.Cut(cause, ". See ")
-	return errcode.OracleClientMissing.Errorf("Oracle Instant Client cannot be loaded%s. Download its Basic package from https://www.oracle.com/database/technologies/instant-client.html, "+
+	return errcode.OracleClientMissing.Errorf("Oracle Instant Client cannot be loaded%s. "+
+		"Download its Basic package from https://www.oracle.com/database/technologies/instant-client.html, "+
 		"unpack it, %s; then start Stevedore again (%s)", from, where, cause)
 }
 
-var statementFaults = map[int]*errcode.Kind{
+var statementErrorKinds = map[int]*errcode.Kind{
 	60: errcode.Deadlock, cannotSerialize: errcode.Deadlock,
 	54: errcode.DatabaseLocked, 30006: errcode.DatabaseLocked,
 	942: errcode.TableNotFound, 972: errcode.InvalidName,
 	1031: errcode.PermissionDenied, 1950: errcode.PermissionDenied, 41900: errcode.PermissionDenied,
-	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace, 1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
+	1536: errcode.OutOfSpace, 1653: errcode.OutOfSpace, 1654: errcode.OutOfSpace, 1688: errcode.OutOfSpace,
+	1691: errcode.OutOfSpace, 30036: errcode.OutOfSpace,
 }
 
-// explain files an error of a statement in the message catalogue.
-func explain(ctx context.Context, err error) error {
-	switch kind := statementFaults[codeOf(err)]; {
+// classify gives a statement's error its errcode kind.
+func classify(ctx context.Context, err error) error {
+	switch kind := statementErrorKinds[codeOf(err)]; {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
@@ -80,27 +84,33 @@ func explain(ctx context.Context, err error) error {
 		return errcode.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %s", describe(err))
 	case codeOf(err) == zoneFilesDiffer:
 		return errcode.SQLFailed.Errorf("%s; the time zone files of Instant Client and the server differ. "+
-			"Set ORA_TZFILE to a file of the server's version, or read the column in a query as column AT TIME ZONE '+00:00'", describe(err))
+			"Set ORA_TZFILE to a file of the server's version, or read the column in a query as column AT TIME ZONE '+00:00'",
+			describe(err))
 	case kind != nil:
 		return kind.Errorf("%s", describe(err))
 	}
 	return errcode.SQLFailed.Errorf("%s", describe(err))
 }
 
-// leavesCommitUnknown tells a fault of the connection or the server from the server's refusal to commit.
+// leavesCommitUnknown tells a failure of the connection or the server from the server's refusal to commit.
 func leavesCommitUnknown(err error) bool {
 	code := codeOf(err)
 	between := func(lowest, highest int) bool { return lowest <= code && code <= highest }
-	return godror.IsBadConn(err) ||
-		code == 0 || // the client library's own
-		code == 600 || code == 7445 || code == 1013 || // an internal error, or a break
-		between(2050, 2068) || // a distributed transaction
-		between(3100, 3199) || between(12150, 12299) || between(12500, 12699) || between(28750, 29249) || // the network, and TLS
-		between(25400, 25425) // a failover
+	switch {
+	case godror.IsBadConn(err):
+	case code == 0: // the client library's own
+	case code == 600, code == 7445, code == 1013: // an internal error, or a break
+	case between(2050, 2068): // a distributed transaction
+	case between(3100, 3199), between(12150, 12299), between(12500, 12699), between(28750, 29249): // the network, and TLS
+	case between(25400, 25425): // a failover
+	default:
+		return false
+	}
+	return true
 }
 
-// explainAsSubquery adds the reasons why a query that runs by itself may fail as a subquery.
-func explainAsSubquery(err error) error {
+// adviseOnSubquery adds the reasons why a query that runs by itself may fail as a subquery.
+func adviseOnSubquery(err error) error {
 	if !errcode.SQLFailed.Is(err) {
 		return err
 	}
@@ -114,7 +124,7 @@ func explainAsSubquery(err error) error {
 	return err
 }
 
-var rowFaults = map[int]*errcode.Kind{
+var rowErrorKinds = map[int]*errcode.Kind{
 	1: errcode.DuplicateKey, 1400: errcode.NullNotAllowed, 1407: errcode.NullNotAllowed,
 	1426: errcode.OutOfRange, 1438: errcode.OutOfRange, 1873: errcode.OutOfRange, 1722: errcode.InvalidNumber,
 	1830: errcode.InvalidDate, 1867: errcode.InvalidValue, 40441: errcode.InvalidJSON, 31011: errcode.InvalidValue,
@@ -124,10 +134,10 @@ var rowFaults = map[int]*errcode.Kind{
 	12899: errcode.TooLong, 14400: errcode.ServerRefused, 14300: errcode.ServerRefused, // no partition takes the row
 }
 
-// rowFault returns the reason for a reject if a row's values caused the error, or else nil.
-func rowFault(err error) error {
+// rowError returns the reason for a reject if a row's values caused the error, or else nil.
+func rowError(err error) error {
 	code := codeOf(err)
-	kind := rowFaults[code]
+	kind := rowErrorKinds[code]
 	switch {
 	case 1839 <= code && code <= 1861, 1874 <= code && code <= 1878:
 		kind = errcode.InvalidDate

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
 )
 
@@ -33,7 +33,8 @@ func (d declaration) column(set *charset) connectors.Column {
 		if d.inCharacters {
 			c.Native = fmt.Sprintf("%s(%d CHAR)", d.name, d.characters)
 		}
-		c.Type.Length, c.Check = d.characters, set.check(d.bytes)
+		c.Type.Length = d.characters
+		c.Check = set.check(d.bytes)
 	case "NVARCHAR2", "NCHAR":
 		c.Native = fmt.Sprintf("%s(%d)", d.name, d.characters)
 		c.Type.Length = d.characters
@@ -46,27 +47,30 @@ func (d declaration) column(set *charset) connectors.Column {
 	case "BINARY_DOUBLE":
 		c.Type.Kind = record.Float
 	case "BINARY_FLOAT":
-		c.Type.Kind, c.Check = record.Float, limit.SinglePrecision
+		c.Type.Kind = record.Float
+		c.Check = columncheck.SinglePrecision
 	case "BOOLEAN":
 		c.Type.Kind = record.Boolean
 	case "DATE", "TIMESTAMP":
-		c.Type.Kind, c.Check = record.Timestamp, inCalendar
+		c.Type.Kind = record.Timestamp
+		c.Check = inCalendar
 		if strings.HasSuffix(d.name, "TIME ZONE") {
 			c.Type.Kind = record.TimestampTZ
 		}
-		if digits := limit.SecondDigits(d.scale); digits != nil {
-			c.Check = limit.All(inCalendar, digits)
+		if digits := columncheck.SecondDigits(d.scale); digits != nil {
+			c.Check = columncheck.All(inCalendar, digits)
 		}
 	case "INTERVAL DAY":
 		c.Check = intervalDigits(d.scale)
 	case "RAW":
 		c.Native = fmt.Sprintf("RAW(%d)", d.bytes)
 		c.Type.Kind = record.Binary
-		c.Check = limit.Bytes(d.bytes)
+		c.Check = columncheck.Bytes(d.bytes)
 	case "BLOB", "LONG RAW":
 		c.Type.Kind = record.Binary
 	case "JSON":
-		c.Type.Kind, c.Check = record.JSON, set.check(math.MaxInt)
+		c.Type.Kind = record.JSON
+		c.Check = set.check(math.MaxInt)
 	default: // CLOB, and whatever the server can make from text
 		c.Check = set.check(math.MaxInt)
 	}
@@ -89,10 +93,15 @@ func numberType(precision, scale int) record.Type {
 
 func (d declaration) number() connectors.Column {
 	if !d.hasScale {
-		return connectors.Column{Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name, Check: limit.All(significantDigits(2*mostPairs), inDigitPairs)}
+		return connectors.Column{
+			Field: record.Field{Type: record.Type{Kind: record.Decimal}}, Native: d.name,
+			Check: columncheck.All(significantDigits(2*mostPairs), inDigitPairs),
+		}
 	}
 	precision := cmp.Or(d.precision, mostDigits) // INTEGER declares only its scale
-	c := connectors.Column{Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale)}
+	c := connectors.Column{
+		Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale),
+	}
 	switch {
 	case precision == 1 && d.scale == 0: // what a boolean is before 23ai, so it takes both
 		c.Type = record.Type{}
@@ -106,7 +115,7 @@ func (d declaration) number() connectors.Column {
 		}
 	case c.Type.Kind == record.Integer && precision < integerDigits:
 		highest, _ := strconv.ParseInt(strings.Repeat("9", precision), 10, 64)
-		c.Check = limit.Range(c.Native, -highest, highest)
+		c.Check = columncheck.Range(c.Native, -highest, highest)
 	case d.scale < 0 || d.scale > precision:
 		c.Check = digitsBetween(c.Native, -d.scale, precision-d.scale)
 	}
@@ -122,7 +131,7 @@ func isEmpty(values *record.Column, row int) bool {
 func digitOf(values *record.Column, row int) (int64, error) {
 	const highest = 9
 	var buffer [8]byte
-	switch text := values.Format(buffer[:0], row); { // the usual spellings, without the cost of parsing
+	switch text := values.Format(buffer[:0], row); { // the usual formats, without the cost of parsing
 	case string(text) == "true":
 		return 1, nil
 	case string(text) == "false":
@@ -143,8 +152,8 @@ func digitOf(values *record.Column, row int) (int64, error) {
 	return 0, errcode.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
 }
 
-// span returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
-func span(text []byte) (lowest, highest int, isZero bool) {
+// digitSpan returns the powers of ten between which a decimal's digits lie: from 10^lowest up to, but without, 10^highest.
+func digitSpan(text []byte) (lowest, highest int, isZero bool) {
 	const significant = "123456789"
 	first := bytes.IndexAny(text, significant)
 	last := bytes.LastIndexAny(text, significant)
@@ -164,7 +173,7 @@ func span(text []byte) (lowest, highest int, isZero bool) {
 // significantDigits bounds a NUMBER with no declared size. The driver would fail a whole batch over one that is out of range.
 func significantDigits(kept int) connectors.Check {
 	return func(values *record.Column, row int) error {
-		switch lowest, highest, isZero := span(values.Bytes(row)); {
+		switch lowest, highest, isZero := digitSpan(values.Bytes(row)); {
 		case isZero:
 		case highest > 126 || highest < -129:
 			return errcode.OutOfRange.Errorf("is outside the range of a NUMBER, 1e-130 to 1e126")
@@ -179,10 +188,11 @@ func significantDigits(kept int) connectors.Check {
 const mostPairs = 20
 
 func inDigitPairs(values *record.Column, row int) error {
-	lowest, highest, isZero := span(values.Bytes(row))
+	lowest, highest, isZero := digitSpan(values.Bytes(row))
 	kept := 2*mostPairs - highest&1 // a first pair that starts with a zero holds only one
 	if !isZero && highest-lowest > kept {
-		return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size", highest-lowest, kept)
+		return errcode.WouldRound.Errorf("has %d significant digits, and the column keeps %d of a number of that size",
+			highest-lowest, kept)
 	}
 	return nil
 }
@@ -190,7 +200,7 @@ func inDigitPairs(values *record.Column, row int) error {
 // digitsBetween bounds a NUMBER whose scale is negative, or above its precision.
 func digitsBetween(native string, from, to int) connectors.Check {
 	return func(values *record.Column, row int) error {
-		switch lowest, highest, isZero := span(values.Bytes(row)); {
+		switch lowest, highest, isZero := digitSpan(values.Bytes(row)); {
 		case isZero:
 		case highest > to:
 			return errcode.OutOfRange.Errorf("is too large for %s", native)

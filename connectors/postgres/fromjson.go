@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/record"
 )
 
@@ -48,7 +48,7 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if as, _ := t.scalarRules(); as.Kind == record.Integer {
+	if as, _ := t.scalarTypeAndCheck(); as.Kind == record.Integer {
 		if whole, err := record.ParseValue(string(text), as); err == nil { // such as 1.0; the server refuses any other
 			return []byte(whole.Text), nil
 		}
@@ -60,10 +60,10 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("holds %.60q, which %w", text, err)
 	}
-	return t.money.spell([]byte(amount.Text)), nil
+	return t.money.format([]byte(amount.Text)), nil
 }
 
-// unquote refuses half a surrogate pair, which the decoder would replace without a word.
+// unquote refuses half a surrogate pair, which the decoder would replace silently.
 func unquote(value json.RawMessage) ([]byte, error) {
 	var text string
 	if err := json.Unmarshal(value, &text); err != nil {
@@ -87,7 +87,8 @@ func (t *valueType) appendArray(out []byte, list json.RawMessage, dimension int)
 		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
 	if dimension > mostDimensions || dimension > 1 && len(items) == 0 {
-		return nil, errcode.InvalidValue.Errorf("has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
+		return nil, errcode.InvalidValue.Errorf(
+			"has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
 	}
 	element := t.parts[0]
 	out = append(out, '{')
@@ -116,7 +117,7 @@ func (t *valueType) appendPart(out []byte, value json.RawMessage) ([]byte, error
 	return appendQuoted(out, text), err
 }
 
-var distinctFields = limit.DistinctKeys("a composite has each field once")
+var distinctFields = columncheck.DistinctKeys("a composite has each field once")
 
 func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 	var whole record.Column
@@ -130,7 +131,8 @@ func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 	}
 	for name := range members {
 		if !slices.Contains(t.fieldNames, name) {
-			return nil, errcode.InvalidValue.Errorf("has the key %q, and %s has only the fields %s", name, t.name, strings.Join(t.fieldNames, ", "))
+			return nil, errcode.InvalidValue.Errorf("has the key %q, and %s has only the fields %s",
+				name, t.name, strings.Join(t.fieldNames, ", "))
 		}
 	}
 	out := []byte{'('}

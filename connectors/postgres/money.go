@@ -21,8 +21,8 @@ type moneyFormat struct {
 	mark   byte // the decimal mark
 }
 
-func (s *session) moneyFormat(ctx context.Context) (moneyFormat, error) {
-	rows, err := s.Rows(ctx, "SELECT scale(1::money::numeric), 7::money")
+func (c catalog) moneyFormat(ctx context.Context) (moneyFormat, error) {
+	rows, err := c.Rows(ctx, "SELECT scale(1::money::numeric), 7::money")
 	if err != nil {
 		return moneyFormat{}, err
 	}
@@ -46,8 +46,8 @@ func (f moneyFormat) appendDecimal(out, units []byte) []byte {
 	return append(out, new(big.Rat).SetFrac(count, unitsInOne).FloatString(f.places)...)
 }
 
-// spell writes a canonical decimal as the server reads money. Brackets mean a negative amount in every locale.
-func (f moneyFormat) spell(decimal []byte) []byte {
+// format writes a canonical decimal as the server reads money. Brackets mean a negative amount in every locale.
+func (f moneyFormat) format(decimal []byte) []byte {
 	digits, isNegative := bytes.CutPrefix(decimal, []byte("-"))
 	digits = bytes.Replace(digits, []byte("."), []byte{f.mark}, 1)
 	if isNegative {
@@ -66,17 +66,22 @@ var (
 func (f moneyFormat) check(text []byte) error {
 	text = bytes.TrimSpace(text)
 	if plain := plainAmount.FindSubmatch(text); plain != nil {
-		mark, fraction := plain[1], bytes.TrimRight(plain[2], "0")
+		mark := plain[1]
+		fraction := bytes.TrimRight(plain[2], "0")
 		if len(mark) == 0 || f.places > 0 && mark[0] == f.mark && len(fraction) <= f.places {
 			return nil
 		}
 	} else if end := amountsEnd.FindSubmatch(text); end != nil {
 		// It has a currency's symbol or groups of digits, as the server writes it.
 		const groupDigits = 3
-		mark, digits := end[1][0], len(end[2])
-		if f.places > 0 && mark == f.mark && digits == f.places || f.places == 0 && (digits == groupDigits || mark != '.' && mark != ',') {
+		mark := end[1][0]
+		digits := len(end[2])
+		endsInFraction := f.places > 0 && mark == f.mark && digits == f.places
+		isWhole := f.places == 0 && (digits == groupDigits || mark != '.' && mark != ',')
+		if endsInFraction || isWhole {
 			return nil
 		}
 	}
-	return errcode.WouldRound.Errorf("is not an amount as this server writes it, with %d places after %q; a JSON list of numbers is read in every locale", f.places, f.mark)
+	return errcode.WouldRound.Errorf("is not an amount as this server writes it, with %d places after %q; "+
+		"a JSON list of numbers is read in every locale", f.places, f.mark)
 }

@@ -13,12 +13,12 @@ import (
 
 // This file checks each value inside an array, range or composite as a column of its own type would.
 
-// mayChange tells whether the server would round or cut some values of the type, or of a part of it, without a word.
+// mayChange tells whether the server would round or cut some values of the type, or of a part of it, silently.
 func (t *valueType) mayChange() bool {
 	if len(t.parts) > 0 {
 		return slices.ContainsFunc(t.parts, (*valueType).mayChange)
 	}
-	switch as, _ := t.scalarRules(); as.Kind {
+	switch as, _ := t.scalarTypeAndCheck(); as.Kind {
 	case record.Boolean, record.Binary:
 		return false
 	case record.Integer:
@@ -75,7 +75,7 @@ func (t *valueType) checkScalar(text []byte) (err error) {
 	if t.oid == moneyOID {
 		err = t.money.check(text)
 	} else {
-		as, check := t.scalarRules()
+		as, check := t.scalarTypeAndCheck()
 		value := record.Column{Type: as}
 		err = value.AppendSpecial(text)
 		if err == nil && check != nil {
@@ -83,7 +83,8 @@ func (t *valueType) checkScalar(text []byte) (err error) {
 		}
 	}
 	if errcode.TimeZoneMismatch.Is(err) && t.oid == pgtype.TimestamptzOID {
-		err = errcode.TimeZoneMismatch.Errorf("has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
+		err = errcode.TimeZoneMismatch.Errorf(
+			"has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
 	}
 	if err != nil {
 		return fmt.Errorf("holds %.60q, which %w", text, err)

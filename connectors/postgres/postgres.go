@@ -28,10 +28,27 @@ func Driver() connectors.Driver {
 
 type session struct {
 	pgwire.Conn
+	catalog
+	monitor
+
 	executing    bool // a statement given to Exec, whose notices are passed on
 	hasSavepoint bool
 	stagingCount int
 }
+
+var (
+	_ connectors.Reader             = (*session)(nil)
+	_ connectors.Browser            = (*session)(nil)
+	_ connectors.Snapshotter        = (*session)(nil)
+	_ connectors.TypeFinder         = (*session)(nil)
+	_ connectors.BatchWriter        = (*session)(nil)
+	_ connectors.CommitVerifier     = (*session)(nil)
+	_ connectors.Rehearser          = (*session)(nil)
+	_ connectors.InstanceIdentifier = (*session)(nil)
+	_ connectors.TransactionLister  = (*session)(nil)
+	_ connectors.LockInspector      = (*session)(nil)
+	_ connectors.DryRunSession      = (*dryRunSession)(nil)
+)
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (_ connectors.Session, err error) {
 	s := &session{}
@@ -46,6 +63,9 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (_ connectors.Sessi
 	if err != nil {
 		return nil, err
 	}
+
+	s.catalog = catalog{s.Conn}
+	s.monitor = monitor{s.Conn}
 	return s, nil
 }
 
@@ -54,13 +74,15 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	defer func() { s.executing = false }()
 	result, err := s.Conn.Exec(ctx, statement)
 	const insideTransaction, endsTransaction = "25001", "2D000"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.Code == insideTransaction || refusal.Code == endsTransaction) {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if refused && (refusal.Code == insideTransaction || refusal.Code == endsTransaction) {
 		err = fmt.Errorf("%w; run it in an Execute SQL with autocommit on", err)
 	}
 	return result, err
 }
 
-// settings make the server spell values as we do. They last for one transaction, so that a connection pooler cannot pass them on.
+// settings make the server format values as we do.
+// They last for one transaction, so that a connection pooler cannot pass them on.
 const settings = "; SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL array_nulls = on"
 
 func (s *session) Begin(ctx context.Context) error {
@@ -68,7 +90,7 @@ func (s *session) Begin(ctx context.Context) error {
 	return s.Run(ctx, "BEGIN"+settings)
 }
 
-func (*session) Dialect() connectors.Dialect {
+func (catalog) Dialect() connectors.Dialect {
 	return connectors.Dialect{
 		Name: kind, ColumnType: columnType, Literal: literal, KeepsUnset: true, MaxNameBytes: 63, MaxColumns: 1600,
 		EscapeStrings: true, DollarQuotes: true, NestedComments: true,

@@ -40,7 +40,9 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 	schema := make(record.Schema, len(fields))
 	for i, field := range fields {
 		as, _ := pgwire.TypeOf(field.DataTypeOID, field.TypeModifier)
-		source := record.SourceType{Database: kind, Name: names[i][0], UserDefined: names[i][1] == "t", SpecialValues: as.Kind.HasSpecialValues()}
+		source := record.SourceType{
+			Database: kind, Name: names[i][0], UserDefined: names[i][1] == "t", SpecialValues: as.Kind.HasSpecialValues(),
+		}
 		if field.DataTypeOID == moneyOID {
 			as = money.valueType()
 		}
@@ -50,10 +52,10 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 }
 
 // moneyFormatOf asks the server only if some field is money.
-func (s *session) moneyFormatOf(ctx context.Context, fields []pgconn.FieldDescription) (moneyFormat, error) {
+func (c catalog) moneyFormatOf(ctx context.Context, fields []pgconn.FieldDescription) (moneyFormat, error) {
 	for _, field := range fields {
 		if field.DataTypeOID == moneyOID {
-			return s.moneyFormat(ctx)
+			return c.moneyFormat(ctx)
 		}
 	}
 	return moneyFormat{}, nil
@@ -75,7 +77,7 @@ func (s *session) Read(ctx context.Context, query string, _ record.Schema, use f
 	return s.Run(ctx, "ROLLBACK")
 }
 
-// stream gives values in spellings that mean the same on every server. It needs a transaction.
+// stream gives values in formats that mean the same on every server. It needs a transaction.
 func (s *session) stream(ctx context.Context, query string, use func([][]byte) error) error {
 	fields, err := s.Fields(ctx, query)
 	if err != nil {
@@ -116,15 +118,15 @@ func withDecimalMoney(format moneyFormat, columns []int, use func([][]byte) erro
 }
 
 // hasStandardIntervals tells the one style whose output another server may misread: it writes one sign for all the fields.
-func (s *session) hasStandardIntervals() bool {
-	return s.Wire.ParameterStatus("IntervalStyle") == "sql_standard"
+func (c catalog) hasStandardIntervals() bool {
+	return c.Wire.ParameterStatus("IntervalStyle") == "sql_standard"
 }
 
 // streamWithSignedIntervals changes the style only after the query is parsed, so that its own literals keep their meaning.
 func (s *session) streamWithSignedIntervals(ctx context.Context, query string, use func([][]byte) error, formats []int16) error {
 	const name = "stevedore_read"
 	if _, err := s.Wire.Prepare(ctx, name, query, nil); err != nil {
-		return pgwire.Explain(ctx, err)
+		return pgwire.Classify(ctx, err)
 	}
 	if err := s.Run(ctx, "SET LOCAL intervalstyle = postgres"); err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 // form is how a type is built from others.
 type form string
 
-// The forms, most of them as pg_type.typtype spells them.
+// The forms, most of them as pg_type.typtype writes them.
 const (
 	scalarForm     form = "b"
 	enumForm       form = "e"
@@ -43,7 +43,7 @@ type valueType struct {
 
 // typeFinder looks each type up once.
 type typeFinder struct {
-	session *session
+	catalog catalog
 	found   map[typeKey]*valueType
 }
 
@@ -65,11 +65,11 @@ func (f *typeFinder) find(ctx context.Context, key typeKey, name string) (t *val
 	t = &valueType{oid: key.oid, modifier: key.modifier, name: name, form: scalarForm}
 	switch _, isScalar := pgwire.TypeOf(key.oid, key.modifier); {
 	case key.oid == moneyOID:
-		t.money, err = f.session.moneyFormat(ctx)
+		t.money, err = f.catalog.moneyFormat(ctx)
 	case key.oid == pgtype.IntervalOID:
-		t.standardIntervals = f.session.hasStandardIntervals()
+		t.standardIntervals = f.catalog.hasStandardIntervals()
 	case key.oid == pgtype.QCharOID:
-		major, _, _ := strings.Cut(f.session.Wire.ParameterStatus("server_version"), ".")
+		major, _, _ := strings.Cut(f.catalog.Wire.ParameterStatus("server_version"), ".")
 		t.readsOctalBytes = parseInteger(major) >= 15
 	case !isScalar:
 		t, err = f.lookUp(ctx, t)
@@ -81,23 +81,26 @@ func (f *typeFinder) find(ctx context.Context, key typeKey, name string) (t *val
 // partsQuery gives a type's form and delimiter, and then the name, type, modifier and type name of each part.
 // An array's modifier is its elements'. to_jsonb reaches a column that servers before 14 lack.
 const partsQuery = `
-SELECT CASE typinput WHEN 'array_in'::regproc THEN 'a' ELSE typtype::text END, typdelim, part.name, part.type, part.modifier, format_type(part.type, part.modifier)
+SELECT CASE typinput WHEN 'array_in'::regproc THEN 'a' ELSE typtype::text END, typdelim,
+	part.name, part.type, part.modifier, format_type(part.type, part.modifier)
 FROM pg_type t LEFT JOIN LATERAL (
 	SELECT 0 AS place, '' AS name, typbasetype AS type, greatest(typtypmod, $2::int) AS modifier WHERE typtype = 'd'
 	UNION ALL SELECT 0, '', typelem, $2::int WHERE typinput = 'array_in'::regproc
 	UNION ALL SELECT 0, '', rngsubtype, -1 FROM pg_range WHERE rngtypid = t.oid
 	UNION ALL SELECT 0, '', rngtypid, -1 FROM pg_range r WHERE typtype = 'm' AND to_jsonb(r) ->> 'rngmultitypid' = t.oid::text
-	UNION ALL SELECT attnum, attname::text, atttypid, atttypmod FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+	UNION ALL SELECT attnum, attname::text, atttypid, atttypmod FROM pg_attribute WHERE attrelid = typrelid
+		AND attnum > 0 AND NOT attisdropped
 ) part ON true
 WHERE t.oid = $1::oid ORDER BY part.place`
 
 func (f *typeFinder) lookUp(ctx context.Context, t *valueType) (*valueType, error) {
-	rows, err := f.session.Rows(ctx, partsQuery, strconv.FormatUint(uint64(t.oid), 10), strconv.Itoa(int(t.modifier)))
+	rows, err := f.catalog.Rows(ctx, partsQuery, strconv.FormatUint(uint64(t.oid), 10), strconv.Itoa(int(t.modifier)))
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
-		t.form, t.delimiter = form(row[0]), row[1][0]
+		t.form = form(row[0])
+		t.delimiter = row[1][0]
 		if row[3] == "" {
 			continue
 		}

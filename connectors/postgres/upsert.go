@@ -12,11 +12,10 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
 )
 
-// upserter moves each run of rows from a temporary staging table into its target.
+// upserter moves each chunk of rows from a temporary staging table into its target.
 type upserter struct {
 	session *session
 	rounds  rounds
@@ -24,8 +23,8 @@ type upserter struct {
 	// before, if set, is run once the rows are staged.
 	before string
 
-	staged    *record.Batch // the run's rows, with the staging table's own columns
-	hasUnset  bool          // in the run
+	staged    *record.Batch // the chunk's rows, with the staging table's own columns
+	hasUnset  bool          // in the chunk
 	isIndexed bool
 }
 
@@ -39,14 +38,16 @@ var stagingColumns = []struct {
 	{record.Field{Name: "stevedore_unset"}, pgtype.TextOID}, // a 1 for each column whose stored value is to stay, and a 0 for the others
 }
 
-func (s *session) newUpserter(ctx context.Context, load connectors.Load, attributes []attribute, does behaviour) (*upserter, error) {
+func (s *session) newUpserter(
+	ctx context.Context, load connectors.Load, attributes []attribute, features tableFeatures,
+) (*upserter, error) {
 	s.stagingCount++
-	u := &upserter{session: s, sql: newMergeSQL(s.Dialect(), load, attributes, does, "stevedore_upsert_"+strconv.Itoa(s.stagingCount))}
+	u := &upserter{session: s, sql: newMergeSQL(s.Dialect(), load, attributes, features, "stevedore_upsert_"+strconv.Itoa(s.stagingCount))}
 	schema := connectors.SchemaOf(load.Columns)
 	for _, name := range load.Key {
 		u.rounds.key = append(u.rounds.key, slices.Index(schema.Names(), name))
 	}
-	u.rounds.maySkip = !does.hasTriggers && !does.hasRules && !does.isView && !u.sql.mayRefuse()
+	u.rounds.maySkip = !features.hasTriggers && !features.hasRules && !features.isView && !u.sql.mayRefuse()
 	for _, column := range stagingColumns {
 		schema = append(schema, column.Field)
 	}
@@ -54,12 +55,12 @@ func (s *session) newUpserter(ctx context.Context, load connectors.Load, attribu
 
 	// Planning the merge finds a missing index or privilege before any row is sent.
 	statements := u.sql.createStaging() + "; EXPLAIN " + u.sql.update(0)
-	if !does.isView && !does.hasRules {
+	if !features.isView && !features.hasRules {
 		statements += "; " + u.sql.checkIndex()
 	}
 	err := s.Run(ctx, statements)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "42P10" {
-		err = upsert.NoIndex(load)
+		err = load.MissingKeyIndex()
 	}
 	return u, err
 }
@@ -107,7 +108,8 @@ func unsetMask(batch *record.Batch, row int) []byte {
 	return mask
 }
 
-// errRepeatedKey is a refusal that has a run sent again in smaller ones, down to single rows, which are merged in their order.
+// errRepeatedKey is a refusal that makes the loader send a chunk again in smaller ones, down to single
+// rows, which are merged in their order.
 var errRepeatedKey = &pgconn.PgError{Code: "21000", Message: "two rows of one run have the same key"}
 
 // merge returns the server's error as it is, since a row may have caused it.
@@ -160,15 +162,19 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 		return err
 	}
 	found, repeats := twoCounts(results[1])
-	inserted, conflicts := results[3].CommandTag.RowsAffected(), int64(0)
+	inserted := results[3].CommandTag.RowsAffected()
+	conflicts := int64(0)
 	if countsConflicts {
 		inserted, conflicts = twoCounts(results[3])
 	}
 	if repeats > 0 || conflicts > 0 && found > 0 {
 		return errRepeatedKey
 	}
-	if updated := results[4].CommandTag.RowsAffected(); updated > found || updated < found && !m.does.skipsIdleUpdates {
-		return &loadError{errcode.Unbalanced.Errorf("%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
+
+	updated := results[4].CommandTag.RowsAffected()
+	if updated > found || updated < found && !m.features.skipsNoOpUpdates {
+		return &loadError{errcode.Unbalanced.Errorf(
+			"%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
 			found, m.table, updated)}
 	}
 	done.loaded += found + inserted
@@ -184,8 +190,10 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 func (u *upserter) insertStatement(round int) (statement string, countsConflicts bool) {
 	m := u.sql
 	isAlone := u.staged.Len() == 1
-	canCount := m.does.showsSystemColumns
-	if !m.takesOnConflict() || m.mayRefuse() || len(m.changed) == 0 || !isAlone && (u.hasUnset || !canCount) {
+	canCount := m.features.showsSystemColumns
+	canUpdate := m.takesOnConflict() && !m.mayRefuse() && len(m.changed) > 0
+	needsSingleRows := u.hasUnset || !canCount
+	if !canUpdate || needsSingleRows && !isAlone {
 		return m.insert(round), false
 	}
 	given := slices.DeleteFunc(slices.Clone(m.changed), func(name string) bool {
@@ -201,10 +209,11 @@ func (u *upserter) insertStatement(round int) (statement string, countsConflicts
 func (u *upserter) refusal(row int, isNew bool) connectors.Refusal {
 	if isNew {
 		return connectors.Refusal{Row: row, Err: errcode.NullNotAllowed.Errorf(
-			"has a new key, and a new row needs a value for %s, which the input lacks", strings.Join(u.sql.lacking, ", "))}
+			"has a new key, and a new row needs a value for %s, which the input lacks", strings.Join(u.sql.missingRequired, ", "))}
 	}
 	return connectors.Refusal{Row: row, Column: u.sql.fixed[0], Err: errcode.ServerRefused.Errorf(
-		"differs from the stored row's, and a column that is GENERATED ALWAYS cannot be changed; leave it out of the load to keep the stored one")}
+		"differs from the stored row's, and a column that is GENERATED ALWAYS cannot be changed; " +
+			"leave it out of the load to keep the stored one")}
 }
 
 // loadError is a fault that the loader found by itself.
@@ -212,9 +221,9 @@ type loadError struct{ error }
 
 func (e *loadError) Unwrap() error { return e.error }
 
-func stagingForms() (forms []appendValue) {
+func stagingEncoders() (forms []appendValue) {
 	for _, column := range stagingColumns {
-		forms = append(forms, (&valueType{oid: column.oid}).binaryForm())
+		forms = append(forms, (&valueType{oid: column.oid}).binaryEncoder())
 	}
 	return forms
 }

@@ -25,10 +25,12 @@ type copyRun struct {
 	failure   error  // the server's refusal
 }
 
-func (s *session) Copy(ctx context.Context, command string, keepWithErrors bool, use func(copyreport.Row) error) (copyreport.Report, error) {
+func (s *session) Copy(
+	ctx context.Context, command string, keepWithErrors bool, use func(copyreport.Row) error,
+) (copyreport.Report, error) {
 	run, err := s.runCopy(ctx, command)
 	if err == nil && (run.failure != nil || run.HasErrors && !keepWithErrors) {
-		err = s.undo(ctx)
+		err = s.rollBack(ctx)
 	}
 	// The error views are slow, so they are left alone if the server has said that all went well.
 	isUnconfirmed := run.failure == nil && !loadedCount.MatchString(run.Message)
@@ -52,16 +54,18 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	if err := s.markStart(ctx, run); err != nil {
 		return run, err
 	}
-	s.tx.noteLoad(command)
+	s.tx.noteLoad(command, s.Dialect())
 	err := s.sendWithKeys(ctx, command)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if refused && refusal.Severity == "ERROR" && ctx.Err() == nil {
-		s.hear(refusal.Message)
-		run.Message, run.HasErrors, run.failure = pgwire.Describe(refusal), badLoad.MatchString(refusal.Message), s.explainLoad(ctx, err)
+		s.recordNotice(refusal.Message)
+		run.Message = pgwire.Describe(refusal)
+		run.HasErrors = badLoad.MatchString(refusal.Message)
+		run.failure = s.classifyLoadError(ctx, err)
 		return run, nil
 	}
 	if err != nil {
-		return run, pgwire.Explain(ctx, err)
+		return run, pgwire.Classify(ctx, err)
 	}
 	run.Message = cmp.Or(strings.Join(s.notices, "\n"), "COPY")
 	if counted := refusedCount.FindStringSubmatch(run.Message); counted != nil {
@@ -76,12 +80,12 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	return run, err
 }
 
-func (s *session) markStart(ctx context.Context, run *copyRun) error {
+func (c *conn) markStart(ctx context.Context, run *copyRun) error {
 	// The server's clock is read in whole seconds, and this session's earlier error rows must fall before it.
-	if err := pause(ctx, time.Until(s.lastBadLoad.Add(time.Second))); err != nil {
+	if err := pause(ctx, time.Until(c.lastBadLoad.Add(time.Second))); err != nil {
 		return err
 	}
-	rows, err := s.Rows(ctx, "SELECT pg_backend_pid(), CAST(getdate() AS timestamptz)")
+	rows, err := c.Rows(ctx, "SELECT pg_backend_pid(), CAST(getdate() AS timestamptz)")
 	if err != nil {
 		return err
 	}
@@ -101,17 +105,18 @@ func pause(ctx context.Context, length time.Duration) error {
 
 var deniedRelation = regexp.MustCompile(`^permission denied for (?:relation|table) (.+)`)
 
-// explainLoad files the error of a COPY or an INSERT.
-func (s *session) explainLoad(ctx context.Context, err error) error {
+// classifyLoadError gives the error of a COPY or an INSERT its errcode kind.
+func (c *conn) classifyLoadError(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	if !refused || ctx.Err() != nil {
-		return pgwire.Explain(ctx, err)
+		return pgwire.Classify(ctx, err)
 	}
 	if table := deniedRelation.FindStringSubmatch(refusal.Message); table != nil {
-		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; have its owner run GRANT INSERT ON %[2]s TO %[1]s", s.settings.user, table[1])
+		return errcode.PermissionDenied.Errorf("the user %[1]s lacks the INSERT privilege on %[2]s; "+
+			"have its owner run GRANT INSERT ON %[2]s TO %[1]s", c.settings.user, table[1])
 	}
 	if badLoad.MatchString(refusal.Message) {
 		return errcode.CopyFailed.Errorf("%s", refusal.Message)
 	}
-	return pgwire.Explain(ctx, err)
+	return pgwire.Classify(ctx, err)
 }

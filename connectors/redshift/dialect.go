@@ -5,16 +5,16 @@ import (
 	"strings"
 
 	"stevedore/connectors"
-	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
 const dialectName = "redshift"
 
-func (s *session) Dialect() connectors.Dialect {
+func (c *conn) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		Name: dialectName, ColumnType: s.columnType, Literal: s.quoting.literal, FoldName: ascii.Lower, MaxNameBytes: 127, MaxColumns: 1600,
-		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: s.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
+		Name: dialectName, ColumnType: c.columnType, Literal: c.quoting.literal, FoldName: connectors.FoldASCII,
+		MaxNameBytes: 127, MaxColumns: 1600,
+		LoadsFromStore: true, TruncateCommits: true, BackslashEscapes: c.quoting.backslashEscapes, DollarQuotes: true, NestedComments: true,
 		Lock: lock, FixesSnapshot: true, Layout: layout, HasType: hasType,
 	}
 }
@@ -32,20 +32,22 @@ func layout(distributionKey string, sortKey []string) string {
 
 func hasType(column connectors.Column, native string) bool { return shortName(column.Native) == native }
 
-// shortName respells a type of the catalog as a new table's definition has it.
+// shortName rewrites a type of the catalog as a new table's definition has it.
 var shortName = strings.NewReplacer(
 	"character varying", "varchar", "character", "char", "binary varying", "varbyte", " without time zone", "", " with time zone", "tz",
 ).Replace
 
 // columnType keeps a time with an offset as text, unless the user lets TIMETZ shift it.
-func (s *session) columnType(t record.Type) string {
-	if t.Kind == record.TimeTZ && !s.settings.shiftsTimes {
+func (c *conn) columnType(t record.Type) string {
+	if t.Kind == record.TimeTZ && !c.settings.shiftsTimes {
 		return fmt.Sprintf("varchar(%d)", len("23:59:59.999999+15:59:59"))
 	}
 	return nativeType(t)
 }
 
-var nativeNames = map[record.Kind]string{record.Integer: "bigint", record.Float: "double precision", record.Binary: "varbyte(1024000)", record.JSON: "super"}
+var nativeNames = map[record.Kind]string{
+	record.Integer: "bigint", record.Float: "double precision", record.Binary: "varbyte(1024000)", record.JSON: "super",
+}
 
 func nativeType(t record.Type) string {
 	const bytesInCharacter, mostDigits, mostPlaces = 4, 38, 37
@@ -68,7 +70,7 @@ func nativeType(t record.Type) string {
 	return t.Kind.String()
 }
 
-// quoting writes literals. On Redshift a backslash always escapes, but a server that says otherwise is believed.
+// quoting writes literals. On Redshift a backslash always escapes, but a server may report otherwise.
 type quoting struct{ backslashEscapes bool }
 
 func (q quoting) append(out, text []byte) []byte {

@@ -103,7 +103,11 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 		return credentials{}, errcode.InvalidURL.Errorf("neither the host nor the AWS settings name a region; set region")
 	}
 	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return credentials{}, cmp.Or(ctx.Err(), errcode.LoginFailed.Errorf("found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err))
+		if ctx.Err() != nil {
+			return credentials{}, ctx.Err()
+		}
+		return credentials{}, errcode.LoginFailed.Errorf(
+			"found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
 	}
 	switch {
 	case l.workgroup != "":
@@ -115,9 +119,11 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 }
 
 func (l *iamLogin) forWorkgroup(ctx context.Context, settings aws.Config) (credentials, error) {
-	reply, err := redshiftserverless.NewFromConfig(settings).GetCredentials(ctx, &redshiftserverless.GetCredentialsInput{WorkgroupName: &l.workgroup, DbName: &l.database})
+	reply, err := redshiftserverless.NewFromConfig(settings).GetCredentials(ctx, &redshiftserverless.GetCredentialsInput{
+		WorkgroupName: &l.workgroup, DbName: &l.database,
+	})
 	if err != nil {
-		return credentials{}, l.explain(ctx, err, "redshift-serverless:GetCredentials")
+		return credentials{}, l.classify(ctx, err, "redshift-serverless:GetCredentials")
 	}
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
@@ -127,29 +133,33 @@ func (l *iamLogin) forUser(ctx context.Context, settings aws.Config) (credential
 		ClusterIdentifier: &l.cluster, DbName: &l.database, DbUser: &l.user, DbGroups: l.groups, AutoCreate: &l.createsUser,
 	})
 	if err != nil {
-		return credentials{}, l.explain(ctx, err, "redshift:GetClusterCredentials")
+		return credentials{}, l.classify(ctx, err, "redshift:GetClusterCredentials")
 	}
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
 
 func (l *iamLogin) forIdentity(ctx context.Context, settings aws.Config) (credentials, error) {
-	reply, err := redshift.NewFromConfig(settings).GetClusterCredentialsWithIAM(ctx, &redshift.GetClusterCredentialsWithIAMInput{ClusterIdentifier: &l.cluster, DbName: &l.database})
+	reply, err := redshift.NewFromConfig(settings).GetClusterCredentialsWithIAM(ctx, &redshift.GetClusterCredentialsWithIAMInput{
+		ClusterIdentifier: &l.cluster, DbName: &l.database,
+	})
 	if err != nil {
-		return credentials{}, l.explain(ctx, err, "redshift:GetClusterCredentialsWithIAM")
+		return credentials{}, l.classify(ctx, err, "redshift:GetClusterCredentialsWithIAM")
 	}
 	return credentials{aws.ToString(reply.DbUser), aws.ToString(reply.DbPassword)}, nil
 }
 
-// explain files an error in the message catalogue. action is the permission that the request needs.
-func (l *iamLogin) explain(ctx context.Context, err error, action string) error {
+// classify gives an error its errcode kind. action is the permission that the request needs.
+func (l *iamLogin) classify(ctx context.Context, err error, action string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	name := cmp.Or(l.cluster, l.workgroup)
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
-	if !refused || replied && reply.HTTPStatusCode() >= 500 || strings.HasPrefix(refusal.ErrorCode(), "Throttling") {
+	serverFailed := replied && reply.HTTPStatusCode() >= 500
+	if !refused || serverFailed || strings.HasPrefix(refusal.ErrorCode(), "Throttling") {
 		return errcode.Unreachable.Errorf("cannot ask AWS for a password for %s: %w", name, err)
 	}
-	return errcode.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s", name, refusal.ErrorCode(), refusal.ErrorMessage(), action)
+	return errcode.LoginFailed.Errorf("AWS gave no password for %s (%s: %s); check its name and region, and allow %s",
+		name, refusal.ErrorCode(), refusal.ErrorMessage(), action)
 }

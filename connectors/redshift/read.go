@@ -11,8 +11,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schema, error) {
-	fields, err := s.Fields(ctx, query)
+func (c *conn) DescribeQuery(ctx context.Context, query string) (record.Schema, error) {
+	fields, err := c.Fields(ctx, query)
 	schema := make(record.Schema, len(fields))
 	for i, field := range fields {
 		schema[i] = record.Field{Name: field.Name, Type: typeOf(field.DataTypeOID, field.TypeModifier)}
@@ -37,25 +37,25 @@ func (s *session) Read(ctx context.Context, query string, schema record.Schema, 
 }
 
 // stream asks for floats in binary, since Redshift's text keeps too few digits of a REAL. All else is safer as text.
-func (s *session) stream(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
+func (c *conn) stream(ctx context.Context, query string, schema record.Schema, use func([][]byte) error) error {
 	formats := make([]int16, len(schema))
-	spelled := make([][]byte, len(schema))
+	texts := make([][]byte, len(schema))
 	for i, field := range schema {
 		if field.Type.Kind == record.Float {
 			formats[i] = pgtype.BinaryFormatCode
 		}
 	}
-	return s.Stream(ctx, query, func(cells [][]byte) error {
+	return c.Stream(ctx, query, func(cells [][]byte) error {
 		for i, cell := range cells {
 			switch kind := schema[i].Type.Kind; {
 			case cell != nil && kind == record.Float:
-				spelled[i] = appendFloat(spelled[i][:0], cell)
+				texts[i] = appendFloat(texts[i][:0], cell)
 			case cell != nil && kind == record.Binary:
-				spelled[i] = append(append(spelled[i][:0], `\x`...), cell...)
+				texts[i] = append(append(texts[i][:0], `\x`...), cell...)
 			default:
 				continue
 			}
-			cells[i] = spelled[i]
+			cells[i] = texts[i]
 		}
 		return use(cells)
 	}, formats...)

@@ -7,13 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"stevedore/connectors/redshift"
+
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
 	"stevedore/connectors/connectortest"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/testkit/fakeredshift"
-	"stevedore/internal/testkit/scripttest"
 )
 
 type (
@@ -32,16 +33,17 @@ func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
 
 func TestConformance(t *testing.T) {
 	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
-		subject := connectortest.Subject{URL: func(*testing.T) string { return s.Connections["db"] }}
-		subject.LoseCommitReply = func(t *testing.T, _ *scripttest.Folder) {
-			if s.Cluster == nil {
-				t.Skip("only the stand-in can lose a reply")
+		subject := connectortest.Subject{Driver: redshift.Driver(), URL: s.Connections["db"]}
+		if s.Cluster != nil { // only the fake can lose a reply
+			subject.LoseCommitReply = func(*testing.T) string {
+				s.Cluster.LoseCommitReply()
+				return s.Connections["db"]
 			}
-			s.Cluster.LoseCommitReply()
 		}
 		t.Run("by INSERT", func(t *testing.T) { connectortest.Run(t, subject) })
-		subject.Writer = s.Staged()
-		subject.Setup = func(f *scripttest.Folder) { f.Connections["s3"] = s.Connections["s3"] }
+
+		s.Staged() // skips the rest if there is no bucket
+		subject.StoreURL = s.Connections["s3"]
 		t.Run("through S3", func(t *testing.T) { connectortest.Run(t, subject) })
 		if s.Cluster != nil {
 			require.NotEmpty(t, s.Cluster.Statements("COPY"))
@@ -62,8 +64,11 @@ func TestLoggingIn(t *testing.T) {
 		s := fakeredshift.On(t, switches{SHA256Passwords: sha256})
 		address, _ := url.Parse(s.Cluster.URL)
 		bare := strings.TrimSuffix(s.Cluster.URL, "?"+address.RawQuery)
-		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s", address.Host, s.Cluster.User, fakeredshift.Password, address.Query().Get("sslrootcert"))
-		for _, good := range []string{s.Cluster.URL, bare + "?sslmode=require", jdbc + ";ssl=true;tcpKeepAlive=true;loginTimeout=5;ApplicationName=nightly"} {
+		jdbc := fmt.Sprintf("jdbc:redshift://%s/dev;UID=%s;PWD=%s;SSLRootCert=%s",
+			address.Host, s.Cluster.User, fakeredshift.Password, address.Query().Get("sslrootcert"))
+		for _, good := range []string{
+			s.Cluster.URL, bare + "?sslmode=require", jdbc + ";ssl=true;tcpKeepAlive=true;loginTimeout=5;ApplicationName=nightly",
+		} {
 			found, err := version(t, s, good)
 			require.NoError(t, err)
 			require.Equal(t, "Amazon Redshift 1.0.99999", found)
@@ -72,7 +77,9 @@ func TestLoggingIn(t *testing.T) {
 			kind   *errcode.Kind
 			reason string
 		}{
-			strings.Replace(s.Cluster.URL, fakeredshift.Password, "wrong-secret", 1): {errcode.LoginFailed, "password authentication failed"},
+			strings.Replace(s.Cluster.URL, fakeredshift.Password, "wrong-secret", 1): {
+				errcode.LoginFailed, "password authentication failed",
+			},
 			bare:                       {errcode.Unreachable, "unknown authority"},
 			bare + "?ssl=false":        {errcode.LoginFailed, "SSL off"},
 			bare + "?plugin_name=Okta": {errcode.InvalidURL, `no option "plugin_name"`},
@@ -124,7 +131,8 @@ func TestBrowsing(t *testing.T) {
 func TestExternalAndSharedTablesAreBrowsedAndRead(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Cluster.AddForeignSchema("dev", "spectrum", "CREATE TABLE clicks (id int, page varchar(9)); INSERT INTO clicks VALUES (1, 'home')")
-	s.Cluster.AddForeignSchema("sales_share", "public", "CREATE TABLE orders (id int, total numeric(5,2)); INSERT INTO orders VALUES (2, 9.5)")
+	s.Cluster.AddForeignSchema("sales_share", "public",
+		"CREATE TABLE orders (id int, total numeric(5,2)); INSERT INTO orders VALUES (2, 9.5)")
 	s.Exec("CREATE TABLE orders (id int); INSERT INTO orders VALUES (3)")
 	require.NoError(t, s.Workspace.Browse(t.Context(), s.Setup, "db", func(browser connectors.Browser) error {
 		schemas, err := browser.Schemas(t.Context())
@@ -159,7 +167,8 @@ func exporting(path string, members ...string) string {
 func TestPushdown(t *testing.T) {
 	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id int PRIMARY KEY, doc super); INSERT INTO {t} VALUES (1, JSON_PARSE('[1]')), (2, NULL)")
-		result := s.Run(`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [
+		result := s.Run(
+			`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [
 			{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "id = $least"}},
 			{"id": "load", "type": "redshift.write", "properties": {"connection": "db", "table": "{t}"}}]}`)
 		require.Contains(t, result.Log, "pushed down")
@@ -171,9 +180,11 @@ func TestPushdown(t *testing.T) {
 func TestAReadCanBeCutShortAndChangesNothing(t *testing.T) {
 	s := fakeredshift.On(t, switches{})
 	s.Exec("CREATE TABLE {t} AS SELECT generate_series(1, 100000) AS id")
-	result := s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "{t}", "where": "limit 10", "split_pk": "id"}}]}`)
+	result := s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db",
+		"table": "{t}", "where": "limit 10", "split_pk": "id"}}]}`)
 	require.EqualValues(t, 10, result.Read)
-	result = s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": "SELECT id INTO copied FROM {t}"}}]}`)
+	result = s.Run(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db",
+		"query": "SELECT id INTO copied FROM {t}"}}]}`)
 	require.NotNil(t, result.Error)
 	require.Equal(t, "0", s.Exec("SELECT count(*) FROM pg_class WHERE relname = 'copied'"))
 }

@@ -9,18 +9,19 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
-// transaction is what lies between Begin and Commit. The server hears BEGIN only with the first statement that is no mere read, because:
+// transaction is what lies between Begin and Commit.
+// The server gets BEGIN only with the first statement that is no mere read, because:
 //   - a read would fix the snapshot, and a later LOCK would not show the keys that others have committed since;
 //   - Serverless bills an open transaction, even while the rows are only being uploaded.
 type transaction struct {
-	isBegun     bool
-	isOpen      bool // on the server
-	hasSnapshot bool // it has run more than LOCK
-	hasChanges  bool // to rows
-	isUndone    bool // it was rolled back, to bring its error rows to light
+	isBegun      bool
+	isOpen       bool // on the server
+	hasSnapshot  bool // it has run more than LOCK
+	hasChanges   bool // to rows
+	isRolledBack bool // it was rolled back, so that its error rows become visible
 	// named has the words of its statements other than queries, in lower case.
 	named map[string]bool
 }
@@ -29,9 +30,10 @@ type transaction struct {
 func (t *transaction) noteUse() { t.hasSnapshot = t.hasSnapshot || t.isOpen }
 
 // noteLoad takes SQL that names the table.
-func (t *transaction) noteLoad(sql string) {
-	t.hasChanges, t.hasSnapshot = true, true
-	t.noteNames(sql)
+func (t *transaction) noteLoad(sql string, dialect connectors.Dialect) {
+	t.hasChanges = true
+	t.hasSnapshot = true
+	t.noteNames(sql, dialect)
 }
 
 func (s *session) Begin(context.Context) error {
@@ -60,7 +62,7 @@ func (s *session) Commit(ctx context.Context) error {
 	ended := s.tx
 	s.tx = transaction{}
 	switch {
-	case ended.isUndone:
+	case ended.isRolledBack:
 		return errcode.CommitFailed.Errorf("a COPY failed, so the transaction was rolled back")
 	case !ended.isOpen:
 		return nil
@@ -68,62 +70,70 @@ func (s *session) Commit(ctx context.Context) error {
 	return s.Conn.Commit(ctx)
 }
 
-// undo rolls back at once, which frees the table's lock and shows any error rows that wait for the transaction's end.
-func (s *session) undo(ctx context.Context) error {
-	s.tx.isUndone = true
+// rollBack rolls back at once, which frees the table's lock and shows any error rows that wait for the transaction's end.
+func (s *session) rollBack(ctx context.Context) error {
+	s.tx.isRolledBack = true
 	return s.Run(ctx, "ROLLBACK; BEGIN")
 }
 
 var changingWords = []string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}
 
-func changesRows(words []string) bool {
-	isChange := func(word string) bool { return slices.Contains(changingWords, word) }
-	return isChange(words[0]) || words[0] == "WITH" && slices.ContainsFunc(words, isChange)
+func changesRows(statement sqlscan.Statement) bool {
+	if statement.Verb == "WITH" {
+		return slices.ContainsFunc(changingWords, statement.Has)
+	}
+	return slices.Contains(changingWords, statement.Verb)
 }
 
 // Exec guards the transaction against TRUNCATE, which commits it.
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
-	words := append(sqltext.Words(statement, s.Dialect()), "") // so that there is a first
-	truncates := words[0] == "TRUNCATE"
+	scanned := sqlscan.Scan(statement, s.Dialect())
+	truncates := scanned.Verb == "TRUNCATE"
 	if truncates && s.tx.isBegun && s.tx.hasChanges {
-		return connectors.Result{}, errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
-			"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
+		return connectors.Result{},
+			errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
+				"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
 	}
 	if err := s.open(ctx); err != nil {
 		return connectors.Result{}, err
 	}
-	lockedLate := s.tx.lateLock(statement)
-	s.noteStatement(statement, words)
+	lockedLate := s.tx.lateLock(statement, s.Dialect())
+	s.noteStatement(statement, scanned)
 	if lockedLate != "" {
 		return connectors.Result{First: record.Value{Null: true}}, s.lockLate(ctx, lockedLate)
 	}
 
-	s.notices, s.executing = nil, true
+	s.notices = nil
+	s.executing = true
 	result, err := s.Conn.Exec(ctx, statement)
 	s.executing = false
 	switch {
 	case err != nil:
 		err = withAdvice(err)
-	case words[0] == "COPY":
+	case scanned.Verb == "COPY":
 		result.Rows, err = s.rowsMoved(ctx, loadedCount, "pg_last_copy_count()")
 	case !s.InTransaction():
-		s.tx = transaction{isBegun: s.tx.isBegun, isUndone: s.tx.isUndone}
+		s.tx = transaction{isBegun: s.tx.isBegun, isRolledBack: s.tx.isRolledBack}
 	case truncates && s.tx.isOpen: // the server has begun another, which is still empty
-		s.tx = transaction{isBegun: true, isUndone: s.tx.isUndone}
+		s.tx = transaction{isBegun: true, isRolledBack: s.tx.isRolledBack}
 		err = s.Run(ctx, "COMMIT")
 	}
 	return result, err
 }
 
-func (s *session) noteStatement(statement string, words []string) {
-	first, changes := words[0], changesRows(words)
-	s.tx.hasChanges = s.tx.hasChanges || changes
-	s.hasState = s.hasState || !changes && first != "TRUNCATE" && first != "LOCK"
-	if first != "LOCK" {
+func (s *session) noteStatement(statement string, scanned sqlscan.Statement) {
+	switch {
+	case changesRows(scanned):
+		s.tx.hasChanges = true
+	case scanned.Verb != "TRUNCATE" && scanned.Verb != "LOCK":
+		s.hasState = true
+	}
+
+	if scanned.Verb != "LOCK" {
 		s.tx.noteUse()
 	}
-	if first != "SELECT" || slices.Contains(words, "INTO") {
-		s.tx.noteNames(statement)
+	if scanned.Verb != "SELECT" || scanned.Has("INTO") {
+		s.tx.noteNames(statement, s.Dialect())
 	}
 }
 

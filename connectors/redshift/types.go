@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"stevedore/connectors"
+	"stevedore/connectors/columncheck"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/limit"
 	"stevedore/connectors/internal/pgwire"
 	"stevedore/connectors/record"
 )
@@ -40,12 +40,24 @@ func typeOf(oid uint32, modifier int32) record.Type {
 }
 
 var plainNames = map[uint32]string{
-	pgtype.Int2OID: "smallint", pgtype.Int4OID: "integer", pgtype.Int8OID: "bigint", pgtype.Float4OID: "real", pgtype.Float8OID: "double precision",
-	pgtype.BoolOID: "boolean", pgtype.DateOID: "date", pgtype.TimeOID: "time", pgtype.TimetzOID: "timetz", pgtype.TimestampOID: "timestamp", pgtype.TimestamptzOID: "timestamptz",
-	superOID: "super", geometryOID: "geometry", geometryHexOID: "geometry", geographyOID: "geography",
+	pgtype.Int2OID:        "smallint",
+	pgtype.Int4OID:        "integer",
+	pgtype.Int8OID:        "bigint",
+	pgtype.Float4OID:      "real",
+	pgtype.Float8OID:      "double precision",
+	pgtype.BoolOID:        "boolean",
+	pgtype.DateOID:        "date",
+	pgtype.TimeOID:        "time",
+	pgtype.TimetzOID:      "timetz",
+	pgtype.TimestampOID:   "timestamp",
+	pgtype.TimestamptzOID: "timestamptz",
+	superOID:              "super",
+	geometryOID:           "geometry",
+	geometryHexOID:        "geometry",
+	geographyOID:          "geography",
 }
 
-// nativeOf spells the type of a query's column for a new table. It returns nothing for one of no stated size.
+// nativeOf writes the type of a query's column for a new table. It returns nothing for one of no stated size.
 func nativeOf(oid uint32, modifier int32) string {
 	switch as := typeOf(oid, modifier); {
 	case oid == pgtype.VarcharOID && as.Length > 0:
@@ -60,38 +72,39 @@ func nativeOf(oid uint32, modifier int32) string {
 	return plainNames[oid]
 }
 
-// checkFor finds the values that a column would refuse or change. With no savepoints, one that got through would fail the whole load.
-func (s *session) checkFor(column connectors.Column, oid uint32, modifier int32) connectors.Check {
+// checkFor finds the values that a column would refuse or change.
+// With no savepoints, one that got through would fail the whole load.
+func (c catalog) checkFor(column connectors.Column, oid uint32, modifier int32) connectors.Check {
 	const largestShape, largestSuper = 1_048_447, 16_384_000
 	switch as := column.Type; {
 	case oid == pgtype.Int2OID:
-		return limit.Range(column.Native, math.MinInt16, math.MaxInt16)
+		return columncheck.Range(column.Native, math.MinInt16, math.MaxInt16)
 	case oid == pgtype.Int4OID:
-		return limit.Range(column.Native, math.MinInt32, math.MaxInt32)
+		return columncheck.Range(column.Native, math.MinInt32, math.MaxInt32)
 	case oid == pgtype.OIDOID:
-		return limit.Range(column.Native, 0, math.MaxUint32)
+		return columncheck.Range(column.Native, 0, math.MaxUint32)
 	case oid == pgtype.Float4OID:
-		return limit.SinglePrecision
-	case oid == pgtype.TimetzOID && s.settings.shiftsTimes:
+		return columncheck.SinglePrecision
+	case oid == pgtype.TimetzOID && c.settings.shiftsTimes:
 		return offsetUnder15Hours
 	case oid == pgtype.TimetzOID:
 		return inUTC
 	case oid == superOID:
-		return limit.All(limit.Bytes(largestSuper), limit.DistinctKeys("SUPER takes each key once"), shortScalars)
+		return columncheck.All(columncheck.Bytes(largestSuper), columncheck.DistinctKeys("SUPER takes each key once"), shortScalars)
 	case oid == varbyteOID && modifier > 4:
-		return limit.Bytes(int(modifier) - 4)
+		return columncheck.Bytes(int(modifier) - 4)
 	case oid == geometryOID, oid == geographyOID:
-		return limit.All(limit.Bytes(largestShape), wellKnownBinary)
+		return columncheck.All(columncheck.Bytes(largestShape), wellKnownBinary)
 	case strings.HasPrefix(column.Native, "interval"):
-		return limit.All(limit.NoNUL, limit.Interval(strings.Replace(column.Native, "y2m", " year to month", 1)))
+		return columncheck.All(columncheck.NoNUL, columncheck.Interval(strings.Replace(column.Native, "y2m", " year to month", 1)))
 	case as.Kind == record.Decimal && as.Precision == int64Digits:
 		return fitsInt64
 	case oid == pgtype.BPCharOID && as.Length > 0:
-		return limit.All(limit.NoNUL, onlyASCII)
+		return columncheck.All(columncheck.NoNUL, onlyASCII)
 	case as.Kind == record.Text && as.Length > 0:
-		return limit.All(limit.NoNUL, limit.Bytes(as.Length))
+		return columncheck.All(columncheck.NoNUL, columncheck.Bytes(as.Length))
 	case as.Kind == record.Text:
-		return limit.NoNUL
+		return columncheck.NoNUL
 	}
 	return nil
 }
@@ -105,7 +118,8 @@ func onlyASCII(values *record.Column, row int) error {
 
 func inUTC(values *record.Column, row int) error {
 	if !bytes.HasSuffix(values.Bytes(row), []byte("+00:00")) {
-		return errcode.InvalidValue.Errorf("has a UTC offset, which TIMETZ on Redshift does not keep; use a VARCHAR column, or let the time be shifted with the connection's timetz_offsets=utc")
+		return errcode.InvalidValue.Errorf("has a UTC offset, which TIMETZ on Redshift does not keep; " +
+			"use a VARCHAR column, or let the time be shifted with the connection's timetz_offsets=utc")
 	}
 	return nil
 }

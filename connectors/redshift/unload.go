@@ -14,37 +14,37 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/internal/pgwire"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
 const readsDirectly = "reading directly and not through S3, because "
 
 // Unload has the server write Parquet, since its text formats cut the digits of floats.
 func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func([][]byte) error) error {
-	words := sqltext.Words(unload.Query, s.Dialect())
+	scanned := sqlscan.Scan(unload.Query, s.Dialect())
 	fields, err := s.Fields(ctx, unload.Query)
 	if err != nil {
 		return err
 	}
-	obstacle, err := s.unloadObstacle(ctx, words, fields)
+	reason, err := s.whyCannotUnload(ctx, scanned, fields)
 	if err != nil {
 		return err
 	}
-	if obstacle != "" {
-		unload.Log(slog.LevelInfo, readsDirectly+obstacle)
+	if reason != "" {
+		unload.Log(slog.LevelInfo, readsDirectly+reason)
 		return s.Read(ctx, unload.Query, unload.Schema, use)
 	}
 
-	stager, folder, err := newFolder(unload.Store)
+	transferStore, folder, err := newFolder(unload.Store)
 	if err != nil {
 		return err
 	}
 	defer deleteFolder(ctx, unload, folder)
-	grant, err := stager.Grant(ctx)
+	access, err := transferStore.Credentials(ctx)
 	if err != nil {
 		return err
 	}
-	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, grant, slices.Contains(words, "ORDER")))
+	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, access, scanned.Has("ORDER")))
 	if err != nil {
 		return err
 	}
@@ -65,14 +65,15 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 		found += rows
 	}
 	if found != expected {
-		return errcode.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; does anything else move or delete files there?", expected, folder, found)
+		return errcode.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; "+
+			"does anything else move or delete files there?", expected, folder, found)
 	}
 	return nil
 }
 
-// unloadObstacle returns why UNLOAD could not give a query's rows exactly, or nothing.
-func (s *session) unloadObstacle(ctx context.Context, words []string, fields []pgconn.FieldDescription) (string, error) {
-	if slices.Contains(words, "LIMIT") || slices.Contains(words, "TOP") {
+// whyCannotUnload returns why UNLOAD could not give a query's rows exactly, or nothing.
+func (c *conn) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fields []pgconn.FieldDescription) (string, error) {
+	if query.Has("LIMIT") || query.Has("TOP") {
 		return "UNLOAD takes no LIMIT", nil
 	}
 	hasInstants := false
@@ -85,20 +86,21 @@ func (s *session) unloadObstacle(ctx context.Context, words []string, fields []p
 	if !hasInstants {
 		return "", nil
 	}
-	zone, err := s.Conn.Exec(ctx, "SELECT current_setting('timezone')")
+	zone, err := c.Exec(ctx, "SELECT current_setting('timezone')")
 	if err != nil || strings.EqualFold(zone.First.Text, "UTC") {
 		return "", err
 	}
 	return "UNLOAD leaves out the offset of a TIMESTAMPTZ, and the session's time zone is not UTC", nil
 }
 
-func (s *session) unloadCommand(query, folder string, grant connectors.Grant, isOrdered bool) string {
-	quote := s.quoting.quote
-	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB", quote(query+"\n"), quote(folder), s.quoting.access(grant))
+func (c *conn) unloadCommand(query, folder string, access connectors.StoreCredentials, isOrdered bool) string {
+	quote := c.quoting.quote
+	command := fmt.Sprintf("UNLOAD (%s) TO %s %s FORMAT AS PARQUET MAXFILESIZE 256 MB",
+		quote(query+"\n"), quote(folder), c.quoting.access(access))
 	switch {
-	case grant.KMSKey != "":
-		command += " KMS_KEY_ID " + quote(grant.KMSKey) + " ENCRYPTED"
-	case grant.UsesKMS:
+	case access.KMSKey != "":
+		command += " KMS_KEY_ID " + quote(access.KMSKey) + " ENCRYPTED"
+	case access.UsesKMS:
 		command += " ENCRYPTED AUTO"
 	}
 	if isOrdered {
@@ -108,14 +110,14 @@ func (s *session) unloadCommand(query, folder string, grant connectors.Grant, is
 }
 
 // runUnload returns the rows that the server wrote.
-func (s *session) runUnload(ctx context.Context, command string) (int64, error) {
-	if err := s.Exposure.CheckStatement(command); err != nil {
+func (c *conn) runUnload(ctx context.Context, command string) (int64, error) {
+	if err := c.Exposure.CheckStatement(command); err != nil {
 		return 0, err
 	}
-	if err := s.sendWithKeys(ctx, command); err != nil {
-		return 0, explainExpiry(pgwire.Explain(ctx, err))
+	if err := c.sendWithKeys(ctx, command); err != nil {
+		return 0, adviseOnExpiry(pgwire.Classify(ctx, err))
 	}
-	return s.rowsMoved(ctx, unloadedCount, "pg_last_unload_count()")
+	return c.rowsMoved(ctx, unloadedCount, "pg_last_unload_count()")
 }
 
 // deleteFolder lists the files again, since an UNLOAD that failed may have written some.

@@ -26,17 +26,29 @@ var options = []connectors.Option{
 	{Name: "region", Label: "Region", Help: "Where to ask first, such as eu-west-1. Each bucket's own region is found from there."},
 	{Name: "endpoint", Label: "Endpoint", Help: "The URL of a store other than Amazon's. http:// turns TLS off."},
 	{Name: "ca_file", Label: "CA certificate file", File: true, Help: "A PEM file to trust in place of the system's authorities."},
-	{Name: "profile", Label: "AWS profile", Help: "With no keys, credentials come from the environment, this profile or the machine's role."},
+	{
+		Name: "profile", Label: "AWS profile",
+		Help: "With no keys, credentials come from the environment, this profile or the machine's role.",
+	},
 	{Name: "session_token", Label: "Session token", Secret: true, Help: "For temporary keys."},
 	{Name: "anonymous", Label: "Anonymous", Choices: []string{"false", "true"}, Help: "Sends no credentials, for a public bucket."},
-	{Name: "iam_role", Label: "Role for Redshift", Help: "An ARN, or default. With none, COPY and UNLOAD are given this connection's keys."},
-	{Name: "sse", Label: "Encryption", Choices: []string{bucketDefault, "AES256", "aws:kms", "aws:kms:dsse"}, Help: "The server-side encryption of new objects."},
+	{
+		Name: "iam_role", Label: "Role for Redshift",
+		Help: "An ARN, or default. With none, COPY and UNLOAD are given this connection's keys.",
+	},
+	{
+		Name: "sse", Label: "Encryption", Choices: []string{bucketDefault, "AES256", "aws:kms", "aws:kms:dsse"},
+		Help: "The server-side encryption of new objects.",
+	},
 	{Name: "kms_key", Label: "KMS key", Help: "A key's ID, ARN or alias. It turns aws:kms on."},
 	{
 		Name: "acl", Label: "ACL", Help: "The canned ACL of new objects.",
 		Choices: []string{bucketDefault, "bucket-owner-full-control", "bucket-owner-read", "private", "authenticated-read", "public-read"},
 	},
-	{Name: "requester_pays", Label: "Requester pays", Choices: []string{"false", "true"}, Help: "Accepts the charges of a Requester Pays bucket."},
+	{
+		Name: "requester_pays", Label: "Requester pays", Choices: []string{"false", "true"},
+		Help: "Accepts the charges of a Requester Pays bucket.",
+	},
 }
 
 func checkOptions(query url.Values) error {
@@ -53,7 +65,9 @@ func checkOptions(query url.Values) error {
 			return errcode.InvalidURL.Errorf("an S3 connection has no option %q; use %s", name, strings.Join(known, ", "))
 		}
 	}
-	if endpoint := query.Get("endpoint"); query.Has("endpoint") && !strings.HasPrefix(endpoint, "https://") && !strings.HasPrefix(endpoint, "http://") {
+	endpoint := query.Get("endpoint")
+	hasScheme := strings.HasPrefix(endpoint, "https://") || strings.HasPrefix(endpoint, "http://")
+	if query.Has("endpoint") && !hasScheme {
 		return errcode.InvalidURL.Errorf("the endpoint must start with https:// or http://")
 	}
 	if query.Get("kms_key") != "" && query.Get("sse") == "AES256" {
@@ -62,16 +76,17 @@ func checkOptions(query url.Values) error {
 	return nil
 }
 
-// protection is what each new object is given. An empty part is left to the bucket.
-type protection struct {
+// objectSettings is what each new object is given. An empty part is left to the bucket.
+type objectSettings struct {
 	encryption types.ServerSideEncryption
 	kmsKey     *string
 	acl        types.ObjectCannedACL
 }
 
-func readProtection(query url.Values) (p protection) {
+func readObjectSettings(query url.Values) (p objectSettings) {
 	if key := query.Get("kms_key"); key != "" {
-		p.encryption, p.kmsKey = types.ServerSideEncryptionAwsKms, &key
+		p.encryption = types.ServerSideEncryptionAwsKms
+		p.kmsKey = &key
 	}
 	if sse := query.Get("sse"); sse != "" && sse != bucketDefault {
 		p.encryption = types.ServerSideEncryption(sse)
@@ -100,7 +115,8 @@ func configSources(address *url.URL) ([]func(*config.LoadOptions) error, error) 
 	case anonymous:
 		sources = append(sources, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 	case secret != "":
-		sources = append(sources, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(keyID, secret, query.Get("session_token"))))
+		keys := credentials.NewStaticCredentialsProvider(keyID, secret, query.Get("session_token"))
+		sources = append(sources, config.WithCredentialsProvider(keys))
 	}
 	if path := query.Get("ca_file"); path != "" {
 		certificates, err := readAuthorities(path)

@@ -49,18 +49,19 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 		Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
 	}, withoutChecksums)
 	if err != nil {
-		return "", s.explain(ctx, err, "s3:PutObject", path)
+		return "", s.classify(ctx, err, "s3:PutObject", path)
 	}
 	u.ID = aws.ToString(started.UploadId)
 	u.ETags, err = at.uploadParts(ctx, s3.UploadPartInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID}, contents)
 	if err != nil || len(u.ETags) == 0 {
 		soon, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_, _ = at.client.AbortMultipartUpload(soon, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID}) // its parts are not visible
+		// its parts are not visible
+		_, _ = at.client.AbortMultipartUpload(soon, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID})
 		u.ID = ""
 	}
 	if err != nil {
-		return "", s.explain(ctx, err, "s3:PutObject", path)
+		return "", s.classify(ctx, err, "s3:PutObject", path)
 	}
 	name, err := json.Marshal(u)
 	return string(name), err
@@ -84,7 +85,8 @@ func (at location) uploadParts(ctx context.Context, request s3.UploadPartInput, 
 				return err
 			}
 			part := request
-			part.PartNumber, part.ContentLength = new(int32(i+1)), &length
+			part.PartNumber = new(int32(i + 1))
+			part.ContentLength = &length
 			part.Body = io.NewSectionReader(contents, start, length)
 			part.ContentMD5 = new(base64.StdEncoding.EncodeToString(digest.Sum(nil)))
 			reply, err := at.client.UploadPart(ctx, &part, withoutChecksums)
@@ -112,9 +114,10 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 	}
 	if u.ID == "" {
 		_, err = at.client.PutObject(ctx, &s3.PutObjectInput{
-			Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), Body: strings.NewReader(""), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
+			Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), Body: strings.NewReader(""),
+			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
 		})
-		return s.explain(ctx, err, "s3:PutObject", path)
+		return s.classify(ctx, err, "s3:PutObject", path)
 	}
 	parts := make([]types.CompletedPart, len(u.ETags))
 	for i := range parts {
@@ -124,7 +127,7 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 		Bucket: at.bucket, Key: at.key, UploadId: &u.ID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	}, withoutChecksums)
 	if !isGone(err) {
-		return s.explain(ctx, err, "s3:PutObject", path)
+		return s.classify(ctx, err, "s3:PutObject", path)
 	}
 	if at.isFrom(ctx, u) {
 		return nil
@@ -147,7 +150,7 @@ func (s *store) Abandon(ctx context.Context, path, name string) (published bool,
 	if isGone(err) {
 		return false, errcode.CommitUnknown.Errorf("the upload of %s is gone, and the object that is there now is not from it", path)
 	}
-	return false, s.explain(ctx, err, "s3:AbortMultipartUpload", path)
+	return false, s.classify(ctx, err, "s3:AbortMultipartUpload", path)
 }
 
 func isGone(err error) bool {

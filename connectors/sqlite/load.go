@@ -12,7 +12,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/upsert"
 	"stevedore/connectors/record"
 )
 
@@ -21,11 +20,11 @@ const rowsPerStatement = 10
 
 // loader inserts several rows at a time, and one at a time where a statement is refused.
 type loader struct {
-	session   *session
-	load      connectors.Load
-	many, one *sqlite3.SQLiteStmt
-	keeping   *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
-	timeKeys  *timeKeys           // nil unless some stored keys are spelled in another way
+	session       *session
+	load          connectors.Load
+	many, one     *sqlite3.SQLiteStmt
+	partialUpsert *sqlite3.SQLiteStmt // upserts one row that has unset values; nil until it is needed
+	timeKeys      *timeKeys           // nil unless some stored keys are written in another way
 	// hasTriggers says that a refused statement may leave work behind, as RAISE(FAIL) does.
 	hasTriggers bool
 	args        []driver.NamedValue
@@ -37,7 +36,9 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{session: s, load: load, hasTriggers: len(triggers) > 0, args: make([]driver.NamedValue, rowsPerStatement*len(load.Columns))}
+	l := &loader{
+		session: s, load: load, hasTriggers: len(triggers) > 0, args: make([]driver.NamedValue, rowsPerStatement*len(load.Columns)),
+	}
 	for i := range l.args {
 		l.args[i].Ordinal = i + 1
 	}
@@ -66,9 +67,10 @@ func (l *loader) prepare(ctx context.Context, rows int) (*sqlite3.SQLiteStmt, er
 func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt, error) {
 	statement, err := l.session.conn.PrepareContext(ctx, text)
 	if err != nil && strings.HasPrefix(err.Error(), "ON CONFLICT clause does not match") {
-		return nil, upsert.NoIndex(l.load)
-	} else if err != nil {
-		return nil, l.session.explain(ctx, err)
+		return nil, l.load.MissingKeyIndex()
+	}
+	if err != nil {
+		return nil, l.session.classify(ctx, err)
 	}
 	l.session.statements = append(l.session.statements, statement)
 	return statement.(*sqlite3.SQLiteStmt), nil
@@ -76,21 +78,23 @@ func (l *loader) compile(ctx context.Context, text string) (*sqlite3.SQLiteStmt,
 
 func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(connectors.Refusal) error) (loaded int64, err error) {
 	hasUnset := slices.ContainsFunc(batch.Columns, func(c record.Column) bool { return c.HasUnset() })
-	keepsValues := len(l.load.Key) > 0 && (hasUnset || len(l.lacking()) > 0)
-	if keepsValues && l.keeping == nil {
-		l.keeping, err = l.compile(ctx, l.keepingStatement())
+	keepsValues := len(l.load.Key) > 0 && (hasUnset || len(l.missingRequired()) > 0)
+	if keepsValues && l.partialUpsert == nil {
+		l.partialUpsert, err = l.compile(ctx, l.partialUpsertSQL())
 		if err != nil {
 			return 0, err
 		}
 	}
 	for row, singlyUntil := 0, 0; row < batch.Len() && ctx.Err() == nil; {
-		statement, rows := l.many, rowsPerStatement
+		statement := l.many
+		rows := rowsPerStatement
 		if row < singlyUntil || row+rows > batch.Len() || l.timeKeys != nil {
-			statement, rows = l.one, 1
+			statement = l.one
+			rows = 1
 		}
 		var args []driver.NamedValue
 		if keepsValues {
-			statement = l.keeping
+			statement = l.partialUpsert
 			rows = 1
 			args = l.bindWithFlags(batch, row)
 		} else {
@@ -106,12 +110,13 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 			refusal.Row = row
 			err = refuse(refusal)
 		default:
-			err = l.session.explain(ctx, err)
+			err = l.session.classify(ctx, err)
 		}
 		if err != nil {
 			return loaded, err
 		}
-		loaded, row = loaded+count, row+rows
+		loaded += count
+		row += rows
 	}
 	return loaded, ctx.Err()
 }
@@ -120,10 +125,12 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue) (count int64, err error) {
 	ctx := context.Background()
 	if l.timeKeys != nil {
-		if matches, err := l.timeKeys.respell(args); err != nil {
+		matches, err := l.timeKeys.useStoredFormat(args)
+		if err != nil {
 			return 0, err
-		} else if matches > 1 {
-			return 0, errTwoSpellings
+		}
+		if matches > 1 {
+			return 0, errKeyInTwoFormats
 		}
 	}
 	if l.hasTriggers {
@@ -174,16 +181,21 @@ func (l *loader) stored(column *connectors.Column, values *record.Column, row in
 }
 
 var constraintKinds = map[sqlite3.ErrNoExtended]*errcode.Kind{
-	sqlite3.ErrConstraintUnique: errcode.DuplicateKey, sqlite3.ErrConstraintPrimaryKey: errcode.DuplicateKey, sqlite3.ErrConstraintRowID: errcode.DuplicateKey,
-	sqlite3.ErrConstraintCheck: errcode.CheckViolation, sqlite3.ErrConstraintForeignKey: errcode.ForeignKey, sqlite3.ErrConstraintNotNull: errcode.NullNotAllowed,
+	sqlite3.ErrConstraintUnique:     errcode.DuplicateKey,
+	sqlite3.ErrConstraintPrimaryKey: errcode.DuplicateKey,
+	sqlite3.ErrConstraintRowID:      errcode.DuplicateKey,
+	sqlite3.ErrConstraintCheck:      errcode.CheckViolation,
+	sqlite3.ErrConstraintForeignKey: errcode.ForeignKey,
+	sqlite3.ErrConstraintNotNull:    errcode.NullNotAllowed,
 }
 
 func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
-	if errors.Is(err, errTwoSpellings) {
+	if errors.Is(err, errKeyInTwoFormats) {
 		return connectors.Refusal{Err: err}, true
 	}
 	failure, _ := errors.AsType[sqlite3.Error](err)
-	if failure.Code != sqlite3.ErrConstraint && failure.Code != sqlite3.ErrMismatch && failure.Code != sqlite3.ErrTooBig || l.session.conn.AutoCommit() {
+	isAboutTheRow := failure.Code == sqlite3.ErrConstraint || failure.Code == sqlite3.ErrMismatch || failure.Code == sqlite3.ErrTooBig
+	if !isAboutTheRow || l.session.conn.AutoCommit() { // the second means that the whole transaction was rolled back
 		return refusal, false
 	}
 	kind := constraintKinds[failure.ExtendedCode]

@@ -2,7 +2,6 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -17,7 +16,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/ascii"
 	"stevedore/connectors/record"
 )
 
@@ -31,7 +29,7 @@ type session struct {
 	path       string
 	readOnly   bool
 	rehearsal  bool
-	witnessed  bool // a notebook is attached
+	hasMarker  bool // the marker file of TransactionID is attached
 	conn       *sqlite3.SQLiteConn
 	inMemory   bool // stands in for a file that does not exist, until a transaction creates it
 	statements []driver.Stmt
@@ -39,6 +37,13 @@ type session struct {
 	temporaryTables []string
 	reportWait      func(text string) // may be nil
 }
+
+var (
+	_ connectors.Reader         = (*session)(nil)
+	_ connectors.Browser        = (*session)(nil)
+	_ connectors.CommitVerifier = (*session)(nil)
+	_ connectors.Rehearser      = (*session)(nil)
+)
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 	_, path, _ := strings.Cut(endpoint.URL, ":")
@@ -64,28 +69,33 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 		address.Path = "" // a temporary database, which a rehearsal may fill past what memory holds
 	}
 	var conn driver.Conn
-	err := s.waiting(ctx, func() (err error) {
+	err := s.retryWhileLocked(ctx, func() (err error) {
 		conn, err = (&sqlite3.SQLiteDriver{ConnectHook: addFunctions}).Open(address.String())
 		return err
 	})
 	if err != nil {
-		return s.explain(ctx, err)
+		return s.classify(ctx, err)
 	}
 	if s.conn != nil {
 		_ = s.conn.Close()
 	}
-	s.conn, s.inMemory = conn.(*sqlite3.SQLiteConn), inMemory
+	s.conn = conn.(*sqlite3.SQLiteConn)
+	s.inMemory = inMemory
 	return nil
 }
 
 func addFunctions(conn *sqlite3.SQLiteConn) error {
-	return cmp.Or(conn.RegisterFunc(timeFunction, canonicalTime, true), conn.RegisterFunc(spellingFunction, ownSpelling, true))
+	if err := conn.RegisterFunc(timeFunction, canonicalTime, true); err != nil {
+		return err
+	}
+	return conn.RegisterFunc(reformatFunction, reformatTime, true)
 }
 
 func (*session) Dialect() connectors.Dialect {
 	return connectors.Dialect{
-		ColumnType: columnType, Literal: literal, FoldName: ascii.Lower, TimeOrder: timeOrder, DecimalOrder: decimalOrder,
-		MaxColumns: 2000, BracketNames: true, KeepsUnset: true,
+		ColumnType: columnType, Literal: literal, FoldName: connectors.FoldASCII, TimeOrder: timeOrder, DecimalOrder: decimalOrder,
+		MaxColumns: 2000, KeepsUnset: true,
+		BacktickNames: true, BracketNames: true, CommentsEndAtLF: true,
 	}
 }
 
@@ -103,7 +113,7 @@ func (s *session) Begin(ctx context.Context) error {
 
 func (s *session) Commit(ctx context.Context) error {
 	s.closeStatements()
-	err := s.explain(ctx, s.waiting(connectors.CancelOfCommit(ctx), func() error {
+	err := s.classify(ctx, s.retryWhileLocked(connectors.CancelOfCommit(ctx), func() error {
 		_, err := s.conn.ExecContext(ctx, "COMMIT", nil)
 		return err
 	}))
@@ -114,13 +124,14 @@ func (s *session) Commit(ctx context.Context) error {
 		return err
 	}
 	// The commit stands, whatever becomes of these.
-	if s.witnessed {
-		_ = s.run(ctx, "DETACH "+witnessSchema)
+	if s.hasMarker {
+		_ = s.run(ctx, "DETACH "+markerSchema)
 	}
 	for _, table := range s.temporaryTables {
 		_ = s.run(ctx, "DROP TABLE temp."+table)
 	}
-	s.witnessed, s.temporaryTables = false, nil
+	s.hasMarker = false
+	s.temporaryTables = nil
 	return nil
 }
 
@@ -138,11 +149,11 @@ func (s *session) closeStatements() {
 
 func (s *session) run(ctx context.Context, statements string) error {
 	_, err := s.conn.ExecContext(ctx, statements, nil)
-	return s.explain(ctx, err)
+	return s.classify(ctx, err)
 }
 
 func (s *session) runWaiting(ctx context.Context, statement string) error {
-	return s.explain(ctx, s.waiting(ctx, func() error {
+	return s.classify(ctx, s.retryWhileLocked(ctx, func() error {
 		_, err := s.conn.ExecContext(ctx, statement, nil)
 		return err
 	}))
@@ -175,13 +186,16 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 // each runs one statement and passes on its rows as SQLite holds them.
 func (s *session) each(ctx context.Context, query string, args []string, use func([]driver.Value) error) error {
 	var useErr error
-	err := s.waiting(ctx, func() error { // a statement takes its locks before its first row
+	err := s.retryWhileLocked(ctx, func() error { // a statement takes its locks before its first row
 		return s.step(ctx, query, args, func(values []driver.Value) bool {
 			useErr = use(values)
 			return useErr == nil
 		})
 	})
-	return cmp.Or(useErr, s.explain(ctx, err))
+	if useErr != nil {
+		return useErr
+	}
+	return s.classify(ctx, err)
 }
 
 func (s *session) step(ctx context.Context, query string, args []string, use func([]driver.Value) (more bool)) error {
@@ -199,14 +213,16 @@ func (s *session) step(ctx context.Context, query string, args []string, use fun
 		return err
 	}
 	defer rows.Close()
-	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot parse, unless it sees no declared types.
+	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot
+	// parse, unless it sees no declared types.
 	clear(rows.(*sqlite3.SQLiteRows).DeclTypes())
 	values := make([]driver.Value, len(rows.Columns()))
 	for ctx.Err() == nil {
 		err := rows.Next(values)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil || !use(values) {
+		}
+		if err != nil || !use(values) {
 			return err
 		}
 	}
@@ -226,7 +242,7 @@ func (s *session) rows(ctx context.Context, query string, args ...string) (rows 
 	return rows, err
 }
 
-func (s *session) explain(ctx context.Context, err error) error {
+func (s *session) classify(ctx context.Context, err error) error {
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	switch {
 	case err == nil:
@@ -234,13 +250,22 @@ func (s *session) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case failure.Code == sqlite3.ErrBusy, failure.Code == sqlite3.ErrLocked:
-		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later", s.path, describe(lockHolders(s.path)))
+		return errcode.DatabaseLocked.Errorf("another program has locked %s (%s); close it, or run later",
+			s.path, describeHolders(lockHolders(s.path)))
 	case failure.Code == sqlite3.ErrNotADB, failure.Code == sqlite3.ErrCorrupt:
 		return errcode.FileUnreadable.Errorf("%s is not a sound SQLite database: %w", s.path, err)
-	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:
+	case failure.Code == sqlite3.ErrCantOpen, failure.Code == sqlite3.ErrReadonly, failure.Code == sqlite3.ErrFull,
+		failure.Code == sqlite3.ErrIoErr:
 		return errcode.FileUnwritable.Errorf("%s: %w", s.path, err)
 	case strings.HasPrefix(err.Error(), "no such table"):
 		return errcode.TableNotFound.Errorf("%w", err)
 	}
 	return errcode.SQLFailed.Errorf("%w", err)
+}
+
+// Rehearse has everything run as it is: a rollback undoes all that SQLite can do.
+func (s *session) Rehearse(unchecked func(what string)) connectors.Session {
+	unchecked(filepath.Base(s.path) +
+		": foreign keys that are deferred to the commit. Its triggers and all SQL did run, and were rolled back")
+	return s
 }

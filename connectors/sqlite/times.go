@@ -12,7 +12,7 @@ import (
 const timeFunction = "stevedore_time"
 
 // timeOrder returns SQL that gives what canonicalTime does. A call of that costs several times more than reading the row,
-// so SQLite's own datetime takes the usual spellings. It would round a fraction of a second, which is therefore kept apart.
+// so SQLite's own datetime takes the usual formats. It would round a fraction of a second, which is therefore kept apart.
 func timeOrder(expression string) string {
 	return fmt.Sprintf(`CASE WHEN typeof(%s) = 'text' AND %[1]s GLOB '[0-9][0-9][0-9][0-9]-*' THEN coalesce(CASE
 		WHEN substr(%[1]s, 20, 1) <> '.' THEN datetime(%[1]s)
@@ -21,7 +21,8 @@ func timeOrder(expression string) string {
 		END, nullif(%s(%[1]s), '')) END`, expression, timeFunction)
 }
 
-// canonicalTime returns a date or timestamp as a timestamp in UTC, whose text sorts as it does, or nothing if the text is neither.
+// canonicalTime returns a date or timestamp as a timestamp in UTC, whose text sorts as it does, or
+// nothing if the text is neither.
 func canonicalTime(text string) string {
 	parsed := record.Column{Type: record.Type{Kind: record.Timestamp}}
 	if parsed.AppendText([]byte(text)) == nil {
@@ -39,22 +40,22 @@ func isTime(kind record.Kind) bool {
 	return kind == record.Date || kind == record.Time || kind == record.Timestamp || kind == record.TimestampTZ
 }
 
-const spellingFunction = "stevedore_spelling"
+const reformatFunction = "stevedore_spelling"
 
-// ownSpelling returns a stored time as a load would write it into a column of that kind. Any other text is returned as it is.
-func ownSpelling(text string, kind int64) string {
+// reformatTime returns a stored time as a load would write it into a column of that kind. Any other text is returned as it is.
+func reformatTime(text string, kind int64) string {
 	as := record.Type{Kind: record.Kind(kind)}
-	spellings := []string{text}
+	candidates := []string{text}
 	switch moment := canonicalTime(text); as.Kind {
 	case record.Date:
-		spellings = append(spellings, strings.TrimSuffix(moment, " 00:00:00"))
+		candidates = append(candidates, strings.TrimSuffix(moment, " 00:00:00"))
 	case record.Timestamp:
-		spellings = append(spellings, moment)
+		candidates = append(candidates, moment)
 	case record.TimestampTZ: // SQLite's own functions give UTC, with no offset
-		spellings = append(spellings, moment+"Z")
+		candidates = append(candidates, moment+"Z")
 	}
-	for _, spelling := range spellings {
-		if value, err := record.ParseValue(spelling, as); err == nil {
+	for _, candidate := range candidates {
+		if value, err := record.ParseValue(candidate, as); err == nil {
 			return value.Text
 		}
 	}

@@ -66,12 +66,14 @@ func columnOf(name, native string, strict bool) connectors.Column {
 	column := connectors.Column{Field: record.Field{Name: name}, Native: native}
 	upper := strings.ToUpper(native)
 	if upper == "" || upper == "ANY" && strict {
-		column.Untyped, column.Check = true, notNaN
+		column.Untyped = true
+		column.Check = notNaN
 		return column
 	}
 	for _, rule := range declared {
 		if rule.pattern.MatchString(upper) {
-			column.Type.Kind, column.Check = rule.kind, rule.check
+			column.Type.Kind = rule.kind
+			column.Check = rule.check
 			break
 		}
 	}
@@ -94,7 +96,9 @@ var numberPattern = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)
 // notNumeric guards text in a column whose declared type makes SQLite convert whatever looks like a number.
 func notNumeric(values *record.Column, row int) error {
 	text := values.Bytes(row)
-	if whole, err := strconv.ParseInt(string(text), 10, 64); numberPattern.Match(text) && (err != nil || strconv.FormatInt(whole, 10) != string(text)) {
+	whole, err := strconv.ParseInt(string(text), 10, 64)
+	comesBackTheSame := err == nil && strconv.FormatInt(whole, 10) == string(text)
+	if numberPattern.Match(text) && !comesBackTheSame {
 		return errcode.InvalidValue.Errorf("would be turned into a number by this SQLite column; declare it as TEXT")
 	}
 	return nil
@@ -110,7 +114,8 @@ func survivesAsNumber(values *record.Column, row int) error {
 	}
 	digits := bytes.Trim(bytes.Replace(text, []byte("."), nil, 1), "-0")
 	if _, err := record.ParseValue(string(text), record.Type{Kind: record.Float}); err != nil || len(digits) > floatDigits {
-		return errcode.WouldRound.Errorf("has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
+		return errcode.WouldRound.Errorf(
+			"has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
 	}
 	return nil
 }

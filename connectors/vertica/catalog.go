@@ -8,7 +8,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/ascii"
 )
 
 func (s *session) Version(context.Context) (string, error) { return "Vertica " + s.version, nil }
@@ -23,10 +22,11 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
+	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION "+
+		"SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
 	var names []string
 	for _, row := range rows {
-		if slices.Contains(schemas, ascii.Lower(row[0])) {
+		if slices.Contains(schemas, connectors.FoldASCII(row[0])) {
 			names = append(names, row[1])
 		}
 	}
@@ -36,7 +36,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 // schemasFor returns, folded, the schemas in which the server looks for a table: the one given, or else the search path.
 func (s *session) schemasFor(ctx context.Context, schema string) ([]string, error) {
 	if schema != "" {
-		return []string{ascii.Lower(schema)}, nil
+		return []string{connectors.FoldASCII(schema)}, nil
 	}
 	settings, err := s.rows(ctx, "SHOW SEARCH_PATH")
 	schemas := []string{"v_temp_schema"}
@@ -46,7 +46,7 @@ func (s *session) schemasFor(ctx context.Context, schema string) ([]string, erro
 			if name == "$user" {
 				name = s.user()
 			}
-			schemas = append(schemas, ascii.Lower(name))
+			schemas = append(schemas, connectors.FoldASCII(name))
 		}
 	}
 	return schemas, err
@@ -65,13 +65,14 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	for _, schema := range schemas {
 		table := connectors.Table{Unconstrained: true} // an enforced constraint never refuses one row: it fails the statement
 		for _, row := range rows {
-			if ascii.Lower(row[0]) == schema && ascii.Lower(row[1]) == ascii.Lower(name.Name) {
+			if connectors.FoldASCII(row[0]) == schema && connectors.FoldASCII(row[1]) == connectors.FoldASCII(name.Name) {
 				column := newColumn(row[2], row[3])
 				column.NotNull = row[4] == "false"
 				column.Generated = row[5] == "true"
 				column.HasDefault = row[6] != ""
 				column.CannotRead = s.checkNestedFloats(column)
-				table.Name, table.Columns = connectors.TableName{Schema: row[0], Name: row[1]}, append(table.Columns, column)
+				table.Name = connectors.TableName{Schema: row[0], Name: row[1]}
+				table.Columns = append(table.Columns, column)
 			}
 		}
 		if table.Columns != nil {
@@ -82,8 +83,9 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 }
 
 func newColumn(name, native string) (column connectors.Column) {
-	column.Name, column.Native = name, native
-	column.Type, column.Check = rules(native)
+	column.Name = name
+	column.Native = native
+	column.Type, column.Check = typeAndCheck(native)
 	return column
 }
 
@@ -110,7 +112,8 @@ func (s *session) nameMissingGrant(err error, table connectors.TableName, privil
 	}
 	lacks := func(privileges, object, inSQL string) error {
 		grant := fmt.Sprintf("GRANT %s ON %s TO %s", privileges, inSQL, dialect.Quote(s.user()))
-		return errcode.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s", err, s.user(), privileges, object, grant)
+		return errcode.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s",
+			err, s.user(), privileges, object, grant)
 	}
 	_, object, _ := strings.Cut(err.Error(), "denied for ")
 	switch kind, name, _ := strings.Cut(object, " "); kind {

@@ -1,24 +1,21 @@
 package vertica
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	vertigo "github.com/vertica/vertica-sql-go"
 
-	"stevedore/connectors/internal/cleartext"
+	"stevedore/connectors/cleartext"
 )
 
-// farewell bounds the wait for a server that may no longer be listening.
-const farewell = 2 * time.Second
+// closeTimeout bounds the wait for a server that may no longer be listening.
+const closeTimeout = 2 * time.Second
 
 // conn is a connection of the driver. Each statement runs in a goroutine that can be
 // left behind, because the driver has no timeouts and its socket cannot be closed under it.
@@ -32,7 +29,7 @@ type conn struct {
 	rolledBack bool // an error has undone the whole transaction, and not just its statement
 }
 
-// call is a statement in the driver's hands. Its rows and error are set once it is done.
+// call is a statement that the driver is running. Its rows and error are set once it is done.
 type call struct {
 	done chan struct{}
 	rows driver.Rows
@@ -42,56 +39,28 @@ type call struct {
 // start hands a statement to the driver, with any options that it needs.
 func (c *conn) start(statement string, configure func(vertigo.VerticaContext) error) (*call, error) {
 	if c.closed {
-		return nil, c.explain(errors.New("the session has ended"))
+		return nil, c.classify(errors.New("the session has ended"))
 	}
-	if err := cmp.Or(c.exposure.CheckStatement(statement), checkSendable(statement)); err != nil {
+	if err := c.exposure.CheckStatement(statement); err != nil {
 		return nil, err
 	}
-	// The driver never sees a cancel: it would write its request in the buffer that the statement is using.
-	options := vertigo.NewVerticaContext(context.Background())
+	if err := checkSendable(statement); err != nil {
+		return nil, err
+	}
 	running := &call{done: make(chan struct{})}
-	_ = options.SetCopyInputStream(strings.NewReader("")) // the default is our standard input
 	c.last = running
 	go func() {
 		defer close(running.done)
-		defer func() {
-			if fault := recover(); fault != nil { // it trusts the server's messages to be well formed
-				running.err = fmt.Errorf("the driver failed: %v", fault)
-			}
-		}()
-		var prepared driver.Stmt // on this side only, so there is nothing to close
-		prepared, running.err = c.driver.Prepare(shielded(statement))
-		if running.err == nil && configure != nil {
-			running.err = configure(options)
-		}
-		if running.err == nil {
-			running.rows, running.err = prepared.(driver.StmtQueryContext).QueryContext(options, nil)
-		}
+		running.rows, running.err = queryThroughDriver(c.driver, statement, configure)
 	}()
 	return running, nil
-}
-
-var (
-	quotedOrComment = regexp.MustCompile(`(?s)"[^"]*"|--[^\n]*|/\*.*?\*/|\B\$\w*\$.*?\$\w*\$|\b[eE]'(?:[^'\\]|''|\\.)*'|'[^']*'`)
-	doubleTheQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `''`)
-)
-
-// shielded keeps the driver from changing a statement. It takes \' for the end of an E'literal', and it takes
-// ? and @ for parameters even in a quoted name, unless the SQL holds an e-mail address. It strips our comment.
-func shielded(statement string) string {
-	return quotedOrComment.ReplaceAllStringFunc(statement, func(token string) string {
-		if token[0] == 'e' || token[0] == 'E' {
-			return doubleTheQuotes.Replace(token)
-		}
-		return token
-	}) + "\n-- no@parameters.invalid"
 }
 
 // await returns a call's rows, which the caller must close. If ctx ends first, so does the session.
 func (c *conn) await(ctx context.Context, running *call) (driver.Rows, error) {
 	select {
 	case <-running.done:
-		return running.rows, c.explain(running.err)
+		return running.rows, c.classify(running.err)
 	case <-ctx.Done():
 		c.close()
 		return nil, ctx.Err()
@@ -104,13 +73,14 @@ func (c *conn) close() {
 		return
 	}
 	c.closed = true
-	ended, last := make(chan struct{}), c.last
+	ended := make(chan struct{})
+	last := c.last
 	go func() {
 		defer close(ended)
 		if last != nil {
 			select {
 			case <-last.done:
-			case <-time.After(farewell / 20): // a COPY whose input has failed usually ends by itself
+			case <-time.After(closeTimeout / 20): // a COPY whose input has failed usually ends by itself
 				if c.interrupt != nil {
 					c.interrupt()
 				}
@@ -124,12 +94,14 @@ func (c *conn) close() {
 	}()
 	select {
 	case <-ended:
-	case <-time.After(farewell):
+	case <-time.After(closeTimeout):
 	}
 }
 
 // query runs one statement, and passes each row to use as text, with nil for NULL. The cells are valid until use returns.
-func (c *conn) query(ctx context.Context, statement string, configure func(vertigo.VerticaContext) error, use rowUser) ([]resultColumn, error) {
+func (c *conn) query(
+	ctx context.Context, statement string, configure func(vertigo.VerticaContext) error, use rowUser,
+) ([]resultColumn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -150,9 +122,15 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 	cells := make([][]byte, len(columns))
 	text := make([]byte, 0, 1<<10)
 	for given := int64(0); ; given++ {
-		if err := cmp.Or(ctx.Err(), rows.Next(values)); errors.Is(err, io.EOF) {
-			return columns, checkAllGiven(rows, given)
-		} else if err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+
+		err := rows.Next(values)
+		if errors.Is(err, io.EOF) {
+			return columns, checkAllRowsRead(rows, given)
+		}
+		if err != nil {
 			return nil, err
 		}
 		text = text[:0]
@@ -168,14 +146,6 @@ func (c *conn) query(ctx context.Context, statement string, configure func(verti
 			return nil, err
 		}
 	}
-}
-
-// lastNotice is all that the driver keeps of the server's notices. It must not be asked while a statement may be running.
-func (c *conn) lastNotice() string {
-	if c.closed {
-		return ""
-	}
-	return c.driver.(interface{ LastNotice() string }).LastNotice()
 }
 
 type rowUser func(cells [][]byte) error

@@ -12,8 +12,9 @@ import (
 const textFormat = `DELIMITER '|' ENCLOSED BY ''''`
 
 const (
-	delimiter, quote = '|', '\''
-	escaped          = "\\|\n'"
+	delimiter = '|'
+	quote     = '\''
+	escaped   = "\\|\n'"
 )
 
 // encoder makes COPY's input.
@@ -23,7 +24,7 @@ type encoder struct {
 }
 
 // appendRows adds a line for each row. The row's number comes first, so that a reject
-// names its source, and so that no line is empty: the server would skip such a one without a word.
+// names its source, and so that no line is empty: the server would skip such a one silently.
 func (e *encoder) appendRows(out []byte, firstNumber int64, batch *record.Batch) []byte {
 	longest := e.measure(batch)
 	for first := 0; first < batch.Len(); first += e.lines.Len() {
@@ -48,8 +49,8 @@ func (e *encoder) measure(batch *record.Batch) (longest int) {
 		if needsEscapes {
 			size *= 2
 		}
-		longest = longest + len("|''") + size
-		e.needsEscapes = append(e.needsEscapes, needsEscapes) // +00 too takes two more than Z
+		longest += len("|''") + size // +00 too takes two more than Z
+		e.needsEscapes = append(e.needsEscapes, needsEscapes)
 	}
 	return longest
 }

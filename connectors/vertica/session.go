@@ -7,12 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	vertigo "github.com/vertica/vertica-sql-go"
-
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/sqltext"
+	"stevedore/connectors/sqlscan"
 )
 
 // The major versions at which the server changed in ways that matter here.
@@ -25,13 +23,12 @@ const (
 
 type session struct {
 	*conn
+	*reader
 	login   login
 	version string
 	major   int
-	limit   string // the clause that ends each Read of a preview
 
-	onNotice      func(text string) // may be nil
-	floatsChecked bool
+	onNotice func(text string) // may be nil
 
 	begun   bool
 	changed bool // the transaction holds changes, which any DDL would commit
@@ -39,6 +36,13 @@ type session struct {
 	// Scratch tables wait for the transaction's end, since dropping one would commit it. Only local ones die with the session.
 	localTables, sharedTables []string
 }
+
+var (
+	_ connectors.Reader   = (*session)(nil)
+	_ connectors.Browser  = (*session)(nil)
+	_ connectors.Sampler  = (*session)(nil)
+	_ connectors.Streamer = (*session)(nil)
+)
 
 // settings make the server read and write SQL as we do, whatever the database's defaults are.
 var settings = []string{"SET SESSION AUTOCOMMIT TO OFF", "SET STANDARD_CONFORMING_STRINGS TO ON", "SET DATESTYLE TO ISO"}
@@ -50,19 +54,24 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, err
 	}
-	s := &session{login: login, onNotice: endpoint.OnNotice}
-	s.conn, err = login.connect(ctx)
+	return openSession(ctx, login, endpoint.OnNotice)
+}
+
+func openSession(ctx context.Context, login login, onNotice func(string)) (connectors.Session, error) {
+	c, err := login.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.greet(ctx); err != nil {
+
+	s := &session{conn: c, reader: &reader{conn: c, roundsFloats: login.roundsFloats()}, login: login, onNotice: onNotice}
+	if err := s.initialize(ctx); err != nil {
 		_ = s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *session) greet(ctx context.Context) error {
+func (s *session) initialize(ctx context.Context) error {
 	banner, err := s.value(ctx, "SELECT VERSION()")
 	if err != nil {
 		return err
@@ -83,7 +92,8 @@ func (s *session) greet(ctx context.Context) error {
 	s.interrupt = func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*s.login.timeout)
 		defer cancel()
-		_ = s.runApart(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")") // failing that, the statement runs on, but nothing will commit it
+		// failing that, the statement runs on, but nothing will commit it
+		_ = s.runInOtherSession(ctx, "SELECT CLOSE_SESSION("+quoteText(id)+")")
 	}
 	return err
 }
@@ -105,20 +115,21 @@ var (
 
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
 	result := connectors.Result{First: record.Value{Null: true}}
-	words := sqltext.Words(statement, dialect)
-	verb := append(words, "")[0]
-	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !slices.Contains(words, "COMMIT")
+	scanned := sqlscan.Scan(statement, dialect)
+	verb := scanned.Verb
+	commits := slices.Contains(definingVerbs, verb) || verb == "COPY" && !scanned.Has("COMMIT")
 	if commits && s.loaded {
-		return result, errcode.WouldCommit.Errorf("%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
+		return result, errcode.WouldCommit.Errorf(
+			"%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
 	}
-	if verb == "COPY" && fromTheClient.MatchString(strings.Join(words, " ")) {
+	if verb == "COPY" && fromTheClient.MatchString(strings.Join(scanned.Words, " ")) {
 		return result, errLocalCopy
 	}
 	if !commits && !slices.Contains([]string{"SELECT", "SHOW", "SET"}, verb) {
 		s.noteChange()
 	}
 	earlierNotice := s.lastNotice()
-	result, err := s.answer(ctx, statement, slices.Contains([]string{"SELECT", "WITH", "("}, verb))
+	result, err := s.execForResult(ctx, statement, slices.Contains([]string{"SELECT", "WITH", "("}, verb))
 	if notice := s.lastNotice(); notice != earlierNotice && notice != "" && s.onNotice != nil {
 		s.onNotice(notice)
 	}
@@ -136,51 +147,10 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, s.Commit(ctx) // also after a SELECT, which may hold locks
 }
 
-// answer runs a statement for its number of rows and its first value.
-func (s *session) answer(ctx context.Context, statement string, isQuery bool) (result connectors.Result, err error) {
-	result.First.Null = true
-	count := func(cells [][]byte) error {
-		result.Rows++
-		if result.Rows == 1 && len(cells) > 0 && cells[0] != nil {
-			result.First = record.TextValue(string(cells[0]))
-		}
-		return nil
-	}
-	columns, err := s.runOrRead(ctx, statement, isQuery, count)
-	if err != nil || len(columns) == 0 {
-		return result, err
-	}
-	if result.First.Null {
-		result.First.Type = columns[0].Type
-	} else if value, err := record.ParseValue(result.First.Text, columns[0].Type); err == nil { // the timestamp "infinity" stays text
-		result.First = value
-	}
-	return result, nil
-}
-
-// runOrRead reads a query exactly. Other statements run as written, and so do queries that cannot be a subquery, such as a meta-function's.
-func (s *session) runOrRead(ctx context.Context, statement string, isQuery bool, use rowUser) ([]resultColumn, error) {
-	var configure func(vertigo.VerticaContext) error
-	if isQuery {
-		columns, err := s.columns(ctx, statement)
-		if err == nil {
-			return columns, s.readExactly(ctx, statement, columns, "", use)
-		}
-		if !errcode.SQLFailed.Is(err) {
-			return nil, err
-		}
-		configure = onDisk
-	}
-	columns, err := s.query(ctx, statement, configure, use)
-	if len(columns) > 0 && s.needsCast(columns[0]) {
-		return nil, errInexact
-	}
-	return columns, err
-}
-
 func (s *session) noteChange() {
 	if !s.changed {
-		s.changed, s.rolledBack = true, false
+		s.changed = true
+		s.rolledBack = false
 	}
 }
 
@@ -196,7 +166,8 @@ func (s *session) Commit(ctx context.Context) error {
 	}
 	switch err := s.run(ctx, "COMMIT"); {
 	case err != nil && (errcode.ConnectionLost.Is(err) || ctx.Err() != nil):
-		return errcode.CommitUnknown.Errorf("the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
+		return errcode.CommitUnknown.Errorf(
+			"the reply to COMMIT was lost on the way from %s; look in the table before you run again", s.node)
 	case err != nil:
 		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
 	}
@@ -216,23 +187,24 @@ func (s *session) rollBack(ctx context.Context) {
 	if s.changed {
 		_ = s.run(ctx, "ROLLBACK")
 	}
-	s.changed, s.loaded = false, false
+	s.changed = false
+	s.loaded = false
 }
 
 func (s *session) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	s.rollBack(ctx) // frees the locks before Close returns; hanging up does the rest
+	s.rollBack(ctx) // frees the locks before Close returns; disconnecting does the rest
 	s.close()
 	for _, table := range s.sharedTables {
-		_ = s.runApart(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows
+		_ = s.runInOtherSession(ctx, "DROP TABLE IF EXISTS "+table) // it holds no rows
 	}
 	s.sharedTables = nil
 	return nil
 }
 
-// runApart runs a statement in another session, where DDL cannot commit this one's changes.
-func (s *session) runApart(ctx context.Context, statement string) error {
+// runInOtherSession runs a statement in another session, where DDL cannot commit this one's changes.
+func (s *session) runInOtherSession(ctx context.Context, statement string) error {
 	other, err := s.login.connect(ctx)
 	if err != nil {
 		return err

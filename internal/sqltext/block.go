@@ -7,7 +7,8 @@ import (
 	"stevedore/connectors"
 )
 
-var blockOpening = regexp.MustCompile(`^(BEGIN|DECLARE|< <|CREATE (OR REPLACE )?((NON)?EDITIONABLE )?(PROCEDURE|FUNCTION|TRIGGER|PACKAGE|TYPE)) `)
+var blockOpening = regexp.MustCompile(
+	`^(BEGIN|DECLARE|< <|CREATE (OR REPLACE )?((NON)?EDITIONABLE )?(PROCEDURE|FUNCTION|TRIGGER|PACKAGE|TYPE)) `)
 
 // firstBlock returns the procedural block with which SQL starts, if any, and what follows it.
 // Its semicolons are its own, so it ends at a slash on a line by itself, or with the text.
@@ -17,10 +18,10 @@ func firstBlock(sql string, dialect connectors.Dialect) (block, rest string) {
 	}
 	for end := 0; end < len(sql); {
 		t := firstToken(sql[end:], dialect)
-		if t.text == "/" && isAlone(sql, end) {
+		if t.Text == "/" && isAlone(sql, end) {
 			return strings.TrimSpace(sql[:end]), sql[end+1:]
 		}
-		end += len(t.text)
+		end += len(t.Text)
 	}
 	return strings.TrimSpace(sql), ""
 }

@@ -17,7 +17,8 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 	}
 	for sql != "" {
 		if block, rest := firstBlock(sql, dialect); block != "" {
-			statements, sql = append(statements, block), rest
+			statements = append(statements, block)
+			sql = rest
 			continue
 		}
 		text, words, err := firstStatement(sql, dialect)
@@ -36,6 +37,7 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 }
 
 // Words returns the keywords, names and symbols of SQL's first statement, in upper case.
+// Each literal or quoted name is an empty text.
 func Words(sql string, dialect connectors.Dialect) []string {
 	_, words, _ := firstStatement(sql, dialect) // Statements reports what is malformed
 	return words
@@ -48,19 +50,19 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 	end := 0
 	for end < len(sql) {
 		t := firstToken(sql[end:], dialect)
-		end += len(t.text)
-		if t.open && !strings.HasPrefix(t.text, "--") {
+		end += len(t.Text)
+		if t.unclosed && !startsLineComment(t.Text, dialect) {
 			return "", nil, errcode.InvalidProperty.Errorf("a quote or comment in the SQL is never closed")
 		}
-		if t.text == ";" && depth <= 0 {
+		if t.Text == ";" && depth <= 0 {
 			break
 		}
-		if t.kind == space || t.kind == comment {
+		if t.Kind == Space || t.Kind == Comment {
 			continue
 		}
 		upper := ""
-		if t.kind == word || t.kind == symbol {
-			upper = strings.ToUpper(t.text)
+		if t.Kind == Word || t.Kind == Digits || t.Kind == Symbol {
+			upper = strings.ToUpper(t.Text)
 		}
 		words = append(words, upper)
 		switch upper {
@@ -83,14 +85,17 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 	return sql[:end], words, nil
 }
 
+var transactionVerbs = []string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE"}
+
 func checkAllowed(words []string) error {
 	if len(words) == 0 {
 		return nil
 	}
 	first := words[0]
-	if slices.Contains([]string{"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE"}, first) ||
-		first == "PREPARE" && slices.Contains(words, "TRANSACTION") {
-		return errcode.InvalidProperty.Errorf(`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
+	preparesTransaction := first == "PREPARE" && slices.Contains(words, "TRANSACTION")
+	if slices.Contains(transactionVerbs, first) || preparesTransaction {
+		return errcode.InvalidProperty.Errorf(
+			`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
 	}
 	if first == "COPY" && (slices.Contains(words, "STDIN") || slices.Contains(words, "STDOUT")) {
 		return errcode.InvalidProperty.Errorf("COPY has no STDIN or STDOUT here; use Read file and Write table")

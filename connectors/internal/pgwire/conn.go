@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"stevedore/connectors"
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 	"stevedore/connectors/record"
 )
 
@@ -51,10 +51,17 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	configure(config)
 	guard := guardPassword(config)
 	wire, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
-		return Conn{}, cmp.Or(ctx.Err(), guard.explain(config, err), connectError(ctx, config, err))
+	if err == nil {
+		return Conn{Wire: wire, Exposure: guard.latest}, nil
 	}
-	return Conn{Wire: wire, Exposure: guard.latest}, nil
+
+	if ctx.Err() != nil {
+		return Conn{}, ctx.Err()
+	}
+	if tlsErr := guard.classify(config, err); tlsErr != nil {
+		return Conn{}, tlsErr
+	}
+	return Conn{}, connectError(config, err)
 }
 
 // Exec runs one statement. The extended protocol makes the server refuse a second one.
@@ -71,7 +78,7 @@ func (c Conn) Exec(ctx context.Context, statement string) (connectors.Result, er
 	}
 	tag, err := reader.Close()
 	result.Rows = max(result.Rows, tag.RowsAffected())
-	return result, Explain(ctx, err)
+	return result, Classify(ctx, err)
 }
 
 func valueOf(field pgconn.FieldDescription, text []byte) record.Value {
@@ -98,7 +105,7 @@ func (c Conn) Rows(ctx context.Context, query string, args ...string) ([][]strin
 			rows[i] = append(rows[i], string(value))
 		}
 	}
-	return rows, Explain(ctx, result.Err)
+	return rows, Classify(ctx, result.Err)
 }
 
 // List returns the first column of a small result.
@@ -113,7 +120,7 @@ func (c Conn) List(ctx context.Context, query string, args ...string) ([]string,
 
 // Run sends statements of our own, in one round trip.
 func (c Conn) Run(ctx context.Context, statements string) error {
-	return Explain(ctx, c.Wire.Exec(ctx, statements).Close())
+	return Classify(ctx, c.Wire.Exec(ctx, statements).Close())
 }
 
 // Begin starts a transaction.
@@ -128,7 +135,7 @@ func (c Conn) Commit(ctx context.Context) error {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case refused && isConflict(refusal):
-		return Explain(ctx, err)
+		return Classify(ctx, err)
 	case refused && refusal.Severity != "FATAL" && refusal.Severity != "PANIC":
 		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", Describe(refusal))
 	case err != nil:
@@ -144,7 +151,7 @@ func (c Conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	if !c.Wire.IsClosed() && !c.Wire.IsBusy() && c.InTransaction() {
-		_ = c.Run(ctx, "ROLLBACK") // frees the locks before Close returns; hanging up does the rest
+		_ = c.Run(ctx, "ROLLBACK") // frees the locks before Close returns; disconnecting does the rest
 	}
 	err := c.Wire.Close(ctx)
 	select { // a cancelled statement is being stopped in the background

@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"stevedore/connectors"
+	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/internal/cleartext"
 )
 
 // CAOption is the connection form's choice of whom to trust.
@@ -25,7 +25,7 @@ var CAOption = connectors.Option{
 	Help: "For verify-full and verify-ca, a PEM file. Empty trusts ~/.postgresql/root.crt, or else the system's authorities.",
 }
 
-// escapeSpaces spells the spaces in a URL's options as pgconn reads them. To it, a + is a plus.
+// escapeSpaces writes the spaces in a URL's options as pgconn reads them. To it, a + is a plus.
 func escapeSpaces(url string) string {
 	address, options, found := strings.Cut(url, "?")
 	if !found {
@@ -86,8 +86,8 @@ func (c *guardedConn) Write(data []byte) (int, error) {
 	return c.Conn.Write(data)
 }
 
-// explain names the option that would mend a failure to do with TLS. For any other it returns nil.
-func (g *passwordGuard) explain(config *pgconn.Config, err error) error {
+// classify names the option that would fix a failure to do with TLS. For any other it returns nil.
+func (g *passwordGuard) classify(config *pgconn.Config, err error) error {
 	const wrongPassword = "28P01"
 	refusal, serverRefused := errors.AsType[*pgconn.PgError](err)
 	if g.refusal != nil && (!serverRefused || refusal.Code != wrongPassword) {
@@ -98,14 +98,17 @@ func (g *passwordGuard) explain(config *pgconn.Config, err error) error {
 	}
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
-		return errcode.Unreachable.Errorf("cannot trust %s (%s); use a name that its certificate has, or sslmode=verify-ca", server, mismatch)
+		return errcode.Unreachable.Errorf("cannot trust %s (%s); use a name that its certificate has, or sslmode=verify-ca",
+			server, mismatch)
 	}
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return errcode.Unreachable.Errorf("cannot trust %s (%s); name the file of its CA certificate in sslrootcert", server, unknown)
 	}
-	insistsOnTLS := config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, func(host *pgconn.FallbackConfig) bool { return host.TLSConfig == nil })
+	lacksTLS := func(host *pgconn.FallbackConfig) bool { return host.TLSConfig == nil }
+	insistsOnTLS := config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, lacksTLS)
 	if insistsOnTLS && strings.Contains(err.Error(), "server refused TLS connection") { // pgconn has no type for it
-		return errcode.Unreachable.Errorf("%s offers no TLS; turn it on in the server, or set sslmode=disable if you trust the network", server)
+		return errcode.Unreachable.Errorf(
+			"%s offers no TLS; turn it on in the server, or set sslmode=disable if you trust the network", server)
 	}
 	return nil
 }

@@ -67,7 +67,8 @@ func (n *network) connect(t *testing.T, url string) (pgwire.Conn, error) {
 func TestTLSAndPasswords(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	issued := testtls.Issue(t)
-	plain, secure := startServer(t, nil), startServer(t, &issued)
+	plain := startServer(t, nil)
+	secure := startServer(t, &issued)
 	const inClear = "in_clear:" + password
 
 	requireRefused := func(t *testing.T, url string) {
@@ -100,7 +101,9 @@ func TestTLSAndPasswords(t *testing.T) {
 		require.True(t, n.carried(password))
 	})
 	t.Run("it is sent to this machine", func(t *testing.T) {
-		for _, url := range []string{plain.url(inClear, ""), fmt.Sprintf("postgres://%s@/postgres?host=%s,127.0.0.1&port=%d", inClear, plain.dir, plain.port)} {
+		for _, url := range []string{
+			plain.url(inClear, ""), fmt.Sprintf("postgres://%s@/postgres?host=%s,127.0.0.1&port=%d", inClear, plain.dir, plain.port),
+		} {
 			conn, err := pgwire.Connect(t.Context(), url, func(*pgconn.Config) {})
 			require.NoError(t, err)
 			require.NoError(t, conn.Close())

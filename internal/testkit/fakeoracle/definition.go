@@ -90,7 +90,9 @@ func (c *conn) unused(name objectName, ifReferenced int) *table {
 		raise(54, "resource busy and acquire with NOWAIT specified or timeout expired")
 	}
 	for _, other := range c.server.tables {
-		if other != t && slices.ContainsFunc(other.constraints, func(rule *constraint) bool { return slices.Contains(t.constraints, rule.parent) }) {
+		if other != t && slices.ContainsFunc(other.constraints, func(rule *constraint) bool {
+			return slices.Contains(t.constraints, rule.parent)
+		}) {
 			raise(ifReferenced, "unique/primary keys in table referenced by enabled foreign keys")
 		}
 	}
@@ -173,10 +175,12 @@ func (p *parser) newColumn(t *table, parents map[*constraint]objectName) {
 		case p.accept("UNIQUE"):
 			rule.kind = "U"
 		case p.accept("CHECK"):
-			rule.kind, rule.holds = "C", p.primary()
+			rule.kind = "C"
+			rule.holds = p.primary()
 		default:
 			p.expect("REFERENCES")
-			rule.kind, parents[rule] = "R", p.objectName()
+			rule.kind = "R"
+			parents[rule] = p.objectName()
 			if p.peek() == "(" {
 				p.names()
 			}

@@ -37,9 +37,11 @@ type Server struct {
 	ParallelDML bool
 	// FetchStalls has each fetch go to Intercept as "FETCH", and then wait for a break.
 	FetchStalls bool
-	// Forgets has arrays bound and counted, but not stored. It is for benchmarks: a real server's time and memory are another machine's.
+	// Forgets has arrays bound and counted, but not stored.
+	// It is for benchmarks: a real server's time and memory are another machine's.
 	Forgets bool
-	// Intercept sees each round trip: a statement, "LOGIN", "COMMIT", or "COMMITTED" for the reply. It returns an ORA number to fail it with, or 0.
+	// Intercept sees each round trip: a statement, "LOGIN", "COMMIT", or "COMMITTED" for the reply.
+	// It returns an ORA number to fail it with, or 0.
 	Intercept func(call string) int
 	// Trigger sees each row of an array, as text, before it is stored. It may wait, and returns an ORA number as Intercept does.
 	Trigger func(row []string) int
@@ -94,11 +96,11 @@ func (s *Server) Record() Record {
 // Driver returns the real connector, with this server behind it.
 func (s *Server) Driver() connectors.Driver {
 	genuine := oracle.Driver()
-	standIn := genuine
-	standIn.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
+	fake := genuine
+	fake.Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 		return genuine.Open(oraclient.WithDialer(ctx, s.login), endpoint)
 	}
-	return standIn
+	return fake
 }
 
 // Serve makes this server a folder's connection "db".
@@ -156,7 +158,7 @@ func LiveURL(t testing.TB) string {
 	return url
 }
 
-// OnBoth runs a test with "db" on a stand-in, and again on a real server if there is one.
+// OnBoth runs a test with "db" on a fake, and again on a real server if there is one.
 func OnBoth(t *testing.T, test func(*testing.T, *scripttest.Folder)) {
 	t.Run("stand-in", func(t *testing.T) {
 		f := scripttest.New(t)

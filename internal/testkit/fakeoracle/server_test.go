@@ -11,8 +11,8 @@ import (
 	"stevedore/internal/testkit/scripttest"
 )
 
-// The connector's checks are tested against these changes. On a real server, this test also checks the stand-in.
-func TestTheServerChangesValuesWithoutAWord(t *testing.T) {
+// The connector's checks are tested against these changes. On a real server, this test also checks the fake.
+func TestTheServerChangesValuesSilently(t *testing.T) {
 	fakeoracle.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		for _, c := range []struct{ column, given, stored string }{
 			{"NUMBER(5,2)", "1.005", "1.01"},
@@ -34,7 +34,8 @@ func TestTheLoadCommand(t *testing.T) {
 		table := strings.ToLower(fakeoracle.NewName(t, f))
 		load := func(csv string, flags ...string) int {
 			f.Write("in.csv", csv)
-			return cli.Main(f.Workspace.Toolbox, cli.Window{}, append([]string{"load", f.Path("in.csv"), "--to", f.Connections["db"], "--table", table, "--quiet"}, flags...))
+			return cli.Main(f.Workspace.Toolbox, cli.Window{},
+				append([]string{"load", f.Path("in.csv"), "--to", f.Connections["db"], "--table", table, "--quiet"}, flags...))
 		}
 		require.Equal(t, 0, load("id,paid\n1,true\n2,false\n"))
 		require.Equal(t, 1, load("id,paid\n3,true\nfour,true\n"))

@@ -29,7 +29,9 @@ import (
 func certificate(t testing.TB) (config *tls.Config, path string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	require.NoError(t, err)
 	path = filepath.Join(t.TempDir(), "root.pem")
@@ -87,7 +89,8 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 	if parameters["database"] != "dev" {
 		return fault("3D000", `database "%s" does not exist`, parameters["database"])
 	}
-	const likeRedshift = "&standard_conforming_strings=off&escape_string_warning=off&timezone=UTC&jit=off&synchronous_commit=off&default_transaction_isolation=repeatable%20read"
+	const likeRedshift = "&standard_conforming_strings=off&escape_string_warning=off&timezone=UTC&jit=off" +
+		"&synchronous_commit=off&default_transaction_isolation=repeatable%20read"
 	config, err := pgconn.ParseConfig(s.upstream + likeRedshift)
 	if err != nil {
 		return err
@@ -104,7 +107,9 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 		s.logins++
 	})
 	s.client.Send(&pgproto3.AuthenticationOk{})
-	for name, value := range map[string]string{"server_version": "8.0.2", "client_encoding": "UNICODE", "server_encoding": "UNICODE", "integer_datetimes": "on"} {
+	for name, value := range map[string]string{
+		"server_version": "8.0.2", "client_encoding": "UNICODE", "server_encoding": "UNICODE", "integer_datetimes": "on",
+	} {
 		s.client.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
 	s.client.Send(&pgproto3.BackendKeyData{ProcessID: s.server.PID(), SecretKey: []byte("none")})
@@ -114,7 +119,8 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 func (s *session) challengeMD5(password string) bool {
 	salt := rand.Text()[:4]
 	s.client.Send(&pgproto3.AuthenticationMD5Password{Salt: [4]byte([]byte(salt))})
-	_, _ = s.client.Flush(), s.client.SetAuthType(pgproto3.AuthTypeMD5Password)
+	_ = s.client.Flush()
+	_ = s.client.SetAuthType(pgproto3.AuthTypeMD5Password)
 	reply, _ := s.client.Receive()
 	answer, ok := reply.(*pgproto3.PasswordMessage)
 	return ok && answer.Password == fmt.Sprintf("md5%x", md5.Sum(fmt.Appendf(nil, "%x%s", md5.Sum([]byte(password+s.user)), salt)))
@@ -123,7 +129,8 @@ func (s *session) challengeMD5(password string) bool {
 // challengeSHA256 asks as AWS's JDBC driver expects to be asked. The answer has the letter of CopyData.
 func (s *session) challengeSHA256(password string) bool {
 	word := func(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
-	salt, nonce := []byte(rand.Text()), []byte(rand.Text()[:9])
+	salt := []byte(rand.Text())
+	nonce := []byte(rand.Text()[:9])
 	body := slices.Concat(word(13), word(0), word(len(salt)), salt, word(len(nonce)), nonce)
 	_, _ = s.conn.Write(slices.Concat([]byte{'R'}, word(4+len(body)), body))
 	reply, _ := s.client.Receive()

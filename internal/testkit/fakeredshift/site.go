@@ -25,7 +25,7 @@ type Site struct {
 	t     *testing.T
 }
 
-// On returns a site on a stand-in.
+// On returns a site on a fake.
 func On(t *testing.T, switches Switches) *Site {
 	cluster := Start(t, switches)
 	s := newSite(t, cluster.URL, cluster.S3.URL("stage"))
@@ -33,7 +33,7 @@ func On(t *testing.T, switches Switches) *Site {
 	return s
 }
 
-// Everywhere runs a test on a stand-in, and on a real cluster if there is one.
+// Everywhere runs a test on a fake, and on a real cluster if there is one.
 func Everywhere(t *testing.T, test func(*testing.T, *Site)) {
 	t.Run("stand-in", func(t *testing.T) { test(t, On(t, Switches{})) })
 	t.Run("live", func(t *testing.T) {
@@ -43,7 +43,8 @@ func Everywhere(t *testing.T, test func(*testing.T, *Site)) {
 		}
 		s := newSite(t, address, os.Getenv("STEVEDORE_TEST_S3"))
 		t.Cleanup(func() {
-			drop := s.Parse(`{"nodes": [{"id": "drop", "type": "sql", "properties": {"connection": "db", "sql": "DROP TABLE IF EXISTS ` + s.Table + `"}}]}`)
+			drop := s.Parse(`{"nodes": [{"id": "drop", "type": "sql", "properties": {"connection": "db",
+				"sql": "DROP TABLE IF EXISTS ` + s.Table + `"}}]}`)
 			require.Nil(t, s.Engine().NewRun(drop, engine.RunOptions{}).Execute(context.WithoutCancel(t.Context())).Error)
 		})
 		test(t, s)
@@ -77,13 +78,15 @@ func (s *Site) Run(document string) scripttest.Result {
 func (s *Site) Load(csv string, members ...string) scripttest.Result {
 	s.t.Helper()
 	s.Write("in.csv", csv)
-	return s.Run(strings.NewReplacer(`"table.write"`, `"redshift.write"`, `"table": "t"`, `"table": "{t}"`).Replace(scripttest.Loading(members...)))
+	return s.Run(strings.NewReplacer(`"table.write"`, `"redshift.write"`, `"table": "t"`,
+		`"table": "{t}"`).Replace(scripttest.Loading(members...)))
 }
 
 // Select returns a query's rows, as a Redshift Reader gives them.
 func (s *Site) Select(query string) [][]string {
 	s.t.Helper()
-	read := s.Parse(fmt.Sprintf(`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": %q}}]}`, s.named(query)))
+	read := s.Parse(fmt.Sprintf(
+		`{"nodes": [{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "query": %q}}]}`, s.named(query)))
 	preview, err := s.Engine().Preview(s.t.Context(), read, "read", engine.PreviewOptions{Whole: true})
 	require.NoError(s.t, err)
 	require.Empty(s.t, preview.Rejects)
@@ -110,7 +113,7 @@ func (s *Site) Upload(name, contents string) (path, access string) {
 	require.NoError(s.t, store.Put(ctx, path, strings.NewReader(contents)))
 	s.t.Cleanup(func() { require.NoError(s.t, store.Delete(ctx, []string{path})) })
 
-	grant, err := store.(connectors.TransferStore).Grant(ctx)
+	grant, err := store.(connectors.TransferStore).Credentials(ctx)
 	require.NoError(s.t, err)
 	access = "CREDENTIALS 'aws_iam_role=" + grant.Role
 	if grant.Role == "" {

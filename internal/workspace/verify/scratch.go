@@ -23,8 +23,9 @@ const tablePrefix = "stevedore_verify_"
 // scratch runs one check's scripts, and remembers its tables.
 type scratch struct {
 	*Verifier
-	staged bool
-	tables []string
+	viaStore bool
+	tables   []string
+	stores   []connectors.Store
 }
 
 var _ connectors.Scratch = (*scratch)(nil)
@@ -78,6 +79,22 @@ func (s *scratch) OpenSession(ctx context.Context) (connectors.Session, error) {
 		return nil, err
 	}
 	return driver.Open(ctx, connectors.Endpoint{URL: url})
+}
+
+func (s *scratch) OpenStore(ctx context.Context) (connectors.Store, error) {
+	store, err := s.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	s.stores = append(s.stores, store)
+	return store, nil
+}
+
+func (s *scratch) closeStores() {
+	for _, store := range s.stores {
+		closeStore(store)
+	}
 }
 
 // settings are the properties of the components that the checks use.
@@ -152,17 +169,20 @@ func (s *scratch) Exec(ctx context.Context, sql string) error {
 }
 
 // write loads rows, with no limit on the rejects.
-func (s *scratch) write(ctx context.Context, schema record.Schema, rows [][]*string, target settings, staged bool) ([]record.Reject, error) {
+func (s *scratch) write(
+	ctx context.Context, schema record.Schema, rows [][]*string, target settings, viaStore bool,
+) ([]record.Reject, error) {
 	target.Connection = template.Escape(s.connection)
 	target.MaxErrors = -1
-	if staged {
+	if viaStore {
 		target.Store = template.Escape(s.store)
 	}
 	return s.run(ctx, step{"rows", settings{Columns: schema, Rows: rows}}, step{"table.write", target})
 }
 
 func (s *scratch) Load(ctx context.Context, load connectors.ScratchLoad) (rejected []int, err error) {
-	rejects, err := s.write(ctx, textColumns(load.Columns...), load.Rows, settings{Table: load.Table, Mode: load.Mode, Key: load.Key, ExplicitIDs: load.ExplicitIDs}, load.Staged)
+	target := settings{Table: load.Table, Mode: load.Mode, Key: load.Key, ExplicitIDs: load.ExplicitIDs}
+	rejects, err := s.write(ctx, textColumns(load.Columns...), load.Rows, target, load.ViaStore)
 	for _, reject := range rejects {
 		rejected = append(rejected, int(reject.Line)-1)
 	}

@@ -1,4 +1,4 @@
-// Package verify proves a connector on a user's own server, in tables that it creates and drops.
+// Package verify checks a connector against a user's own server, in tables that it creates and drops.
 // The conformance suite runs the same checks.
 package verify
 
@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"stevedore/connectors"
@@ -53,14 +54,15 @@ func (r Report) Summary() string {
 }
 
 // Plan is what a user is told before anything is done.
-const Plan = "This creates small tables named " + tablePrefix + "… in the connection's default schema, loads them, reads them back and drops them. It touches no other table."
+const Plan = "This creates small tables named " + tablePrefix +
+	"… in the connection's default schema, loads them, reads them back and drops them. It touches no other table."
 
 // Check is one claim, and the way to try it.
 type Check struct {
 	Claim string
-	// Staged says that its rows go through the store.
-	Staged bool
-	run    func(ctx context.Context, s *scratch) error
+	// ViaStore says that its rows go through the store.
+	ViaStore bool
+	run      func(ctx context.Context, s *scratch) error
 }
 
 // Verifier tries one connection.
@@ -71,14 +73,15 @@ type Verifier struct {
 	dialect           connectors.Dialect
 }
 
-// New connects once, and changes nothing. The store is the connection through which rows can be staged, or empty.
+// New connects once, and changes nothing. The store is the connection through which rows can be loaded, or empty.
 func New(ctx context.Context, e *engine.Engine, connection, store string) (*Verifier, error) {
 	driver, url, err := e.Host.Connection(ctx, connection)
 	if err != nil {
 		return nil, e.Secrets.Error(err)
 	}
 	if driver.Open == nil {
-		return nil, errcode.WrongUsage.Errorf("%s has no tables to verify; test it instead, or name it as the store when you verify a database", driver.Title)
+		return nil, errcode.WrongUsage.Errorf(
+			"%s has no tables to verify; test it instead, or name it as the store when you verify a database", driver.Title)
 	}
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: url})
 	if err != nil {
@@ -89,14 +92,26 @@ func New(ctx context.Context, e *engine.Engine, connection, store string) (*Veri
 		return nil, errcode.WrongUsage.Errorf("%s cannot fetch rows from a store; name none", driver.Title)
 	}
 	v := &Verifier{engine: e, connection: connection, store: store, driver: driver, dialect: session.Dialect()}
-	if store != "" {
-		_, err = v.OpenStore(ctx)
+	if store == "" {
+		return v, nil
 	}
-	return v, e.Secrets.Error(err)
+
+	opened, err := v.openStore(ctx)
+	if err != nil {
+		return nil, e.Secrets.Error(err)
+	}
+	closeStore(opened)
+	return v, nil
 }
 
-// OpenStore opens the store that was named.
-func (v *Verifier) OpenStore(ctx context.Context) (connectors.Store, error) {
+func closeStore(store connectors.Store) {
+	if closer, ok := store.(io.Closer); ok {
+		_ = closer.Close() // no check depends on it
+	}
+}
+
+// openStore opens the store that was named.
+func (v *Verifier) openStore(ctx context.Context) (connectors.Store, error) {
 	driver, url, err := v.engine.Host.Connection(ctx, v.store)
 	if err != nil {
 		return nil, err
@@ -112,7 +127,7 @@ func (v *Verifier) Checks() []Check {
 	checks := slices.Concat(loadChecks, otherChecks)
 	if v.dialect.LoadsFromStore {
 		for _, check := range loadChecks {
-			checks = append(checks, Check{Claim: check.Claim + ", through the store", Staged: true, run: check.run})
+			checks = append(checks, Check{Claim: check.Claim + ", through the store", ViaStore: true, run: check.run})
 		}
 	}
 	if v.driver.Probes == nil {
@@ -120,18 +135,19 @@ func (v *Verifier) Checks() []Check {
 	}
 	for _, probe := range v.driver.Probes() {
 		run := func(ctx context.Context, s *scratch) error { return probe.Run(ctx, s) }
-		checks = append(checks, Check{Claim: probe.Claim, Staged: probe.NeedsStore, run: run})
+		checks = append(checks, Check{Claim: probe.Claim, ViaStore: probe.NeedsStore, run: run})
 	}
 	return checks
 }
 
 // Try runs one check, and drops its tables. It also returns those that it could not drop.
 func (v *Verifier) Try(ctx context.Context, check Check) (result Result, leftBehind []string) {
-	if check.Staged && v.store == "" {
+	if check.ViaStore && v.store == "" {
 		return Result{Claim: check.Claim, Outcome: NotTried, Detail: "no store was named"}, nil
 	}
-	s := &scratch{Verifier: v, staged: check.Staged}
+	s := &scratch{Verifier: v, viaStore: check.ViaStore}
 	err := check.run(ctx, s)
+	s.closeStores()
 	leftBehind = s.dropTables(ctx)
 
 	result = Result{Claim: check.Claim, Outcome: Held}
@@ -154,7 +170,8 @@ func (v *Verifier) Run(ctx context.Context, onResult func(Result)) (Report, erro
 		return report, ctx.Err()
 	}
 	if created.Outcome != Held {
-		return report, errcode.SQLFailed.Errorf("a scratch table cannot be created in the connection's default schema, so nothing was tried: %s", created.Detail)
+		return report, errcode.SQLFailed.Errorf(
+			"a scratch table cannot be created in the connection's default schema, so nothing was tried: %s", created.Detail)
 	}
 	if len(leftBehind) > 0 {
 		return report, errcode.SQLFailed.Errorf("the scratch table %s cannot be dropped, so no more were created", leftBehind[0])

@@ -1,0 +1,27 @@
+package connectors
+
+import "context"
+
+// CommitVerifier is a Session that can tell, long after, whether one of its transactions committed.
+type CommitVerifier interface {
+	// TransactionID names the open transaction, or is empty if that has changed nothing. markerPath is
+	// the path of a new local file that the session may use, which is kept as long as the id.
+	TransactionID(ctx context.Context, markerPath string) (string, error)
+	// Committed is asked on another session. It returns an error if nobody can know.
+	Committed(ctx context.Context, transactionID string) (bool, error)
+}
+
+type commitKey struct{}
+
+// ForCommit returns the context of a Commit. It is never cancelled, since breaking off a COMMIT would leave its outcome unknown.
+func ForCommit(ctx context.Context) context.Context {
+	return context.WithValue(context.WithoutCancel(ctx), commitKey{}, ctx)
+}
+
+// CancelOfCommit returns the context that ForCommit was given, for a wait that comes before anything is committed.
+func CancelOfCommit(ctx context.Context) context.Context {
+	if original, ok := ctx.Value(commitKey{}).(context.Context); ok {
+		return original
+	}
+	return ctx
+}
