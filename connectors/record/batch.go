@@ -67,7 +67,7 @@ func (b *Batch) Keep(rows []int) {
 	for i := range b.Columns {
 		b.Columns[i].Keep(rows)
 	}
-	b.Origins = keep(b.Origins, rows)
+	b.Origins = keepRows(b.Origins, rows)
 	b.Raw.Keep(rows)
 }
 

@@ -31,10 +31,10 @@ func yearAndDayOf(days int64) (year, sinceMarch uint64) {
 	return quarters/daysIn400Years*100 + inCentury/daysIn4Years, inCentury % daysIn4Years / 4
 }
 
-// spellDate returns the first eight bytes of 2026-01-31, and the last two.
-func spellDate(year, sinceMarch uint64) (start uint64, day uint16) {
+// formatDate returns the first eight bytes of 2026-01-31, and the last two.
+func formatDate(year, sinceMarch uint64) (start uint64, day uint16) {
 	d := &daysOfYear[sinceMarch]
-	return uint64(digits.Fours[(year+uint64(d.nextYear))%10_000]) | uint64(d.month)<<32, d.day
+	return uint64(digits.FourDigits[(year+uint64(d.nextYear))%10_000]) | uint64(d.month)<<32, d.day
 }
 
 var daysOfYear = func() (days [366]struct {
@@ -45,8 +45,8 @@ var daysOfYear = func() (days [366]struct {
 		for i := range min(int(m.days)+1, len(days)-int(m.sinceMarch)) {
 			if number == 2 || i < int(m.days) {
 				d := &days[int(m.sinceMarch)+i]
-				d.month = '-' | digits.Fours[number]>>16<<8 | '-'<<24
-				d.day = uint16(digits.Fours[i+1] >> 16)
+				d.month = '-' | digits.FourDigits[number]>>16<<8 | '-'<<24
+				d.day = uint16(digits.FourDigits[i+1] >> 16)
 				d.nextYear = uint16(m.beforeMarch)
 			}
 		}

@@ -166,16 +166,16 @@ func (c *Column) Truncate(n int) {
 
 // Keep drops all but the given rows, which must be in ascending order.
 func (c *Column) Keep(rows []int) {
-	c.Nulls = keep(c.Nulls, rows)
+	c.Nulls = keepRows(c.Nulls, rows)
 	if len(c.unset) > 0 {
 		marked, _ := slices.BinarySearch(rows, len(c.unset))
-		c.unset = keep(c.unset, rows[:marked])
+		c.unset = keepRows(c.unset, rows[:marked])
 	}
 	switch storageOf[c.Type.Kind] {
 	case inInts:
-		c.Ints = keep(c.Ints, rows)
+		c.Ints = keepRows(c.Ints, rows)
 	case inFloats:
-		c.Floats = keep(c.Floats, rows)
+		c.Floats = keepRows(c.Floats, rows)
 	case inBytes:
 		// Moving a value overwrites only the ends of rows already read, or leaves them as they were.
 		size := 0
@@ -187,7 +187,7 @@ func (c *Column) Keep(rows []int) {
 	}
 }
 
-func keep[T any](values []T, rows []int) []T {
+func keepRows[T any](values []T, rows []int) []T {
 	for i, row := range rows {
 		values[i] = values[row]
 	}

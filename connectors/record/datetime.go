@@ -133,12 +133,12 @@ func parseDate(text []byte) (int64, error) {
 func parseTime(text []byte) (int64, error) {
 	micros, rest, err := readClock(text)
 	if err == nil && len(rest) > 0 {
-		return 0, unwantedOffset(rest)
+		return 0, errUnwantedOffset(rest)
 	}
 	return micros, err
 }
 
-func unwantedOffset(text []byte) error {
+func errUnwantedOffset(text []byte) error {
 	if _, err := readOffset(text); err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	case !instant && len(rest) == 0:
 		return micros, nil
 	case !instant:
-		return 0, unwantedOffset(rest)
+		return 0, errUnwantedOffset(rest)
 	case len(rest) == 0:
 		return 0, errNoOffset
 	}
@@ -201,32 +201,32 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 }
 
 func appendDate(out []byte, days int64) []byte {
-	start, day := spellDate(yearAndDayOf(days))
+	start, day := formatDate(yearAndDayOf(days))
 	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(out, start), day)
 }
 
-func spellClock(seconds uint64) uint64 {
+func formatClock(seconds uint64) uint64 {
 	minutes := seconds / 60
-	return sixties[minutes/60] | sixties[minutes%60]<<24 | sixties[seconds%60]<<48 | clockZeros&clockMarks
+	return words[minutes/60] | words[minutes%60]<<24 | words[seconds%60]<<48 | clockZeros&clockMarks
 }
 
-// sixties spells 00 to 59.
-var sixties = func() (sixties [60]uint64) {
-	for n := range sixties {
-		sixties[n] = uint64(digits.Fours[n] >> 16)
+// words spells 00 to 59.
+var words = func() (words [60]uint64) {
+	for n := range words {
+		words[n] = uint64(digits.FourDigits[n] >> 16)
 	}
-	return sixties
+	return words
 }()
 
 func appendFraction(out []byte, micros uint64) []byte {
 	if micros == 0 {
 		return out
 	}
-	return trimZeros(binary.LittleEndian.AppendUint64(append(out, '.'), digits.Spell(micros*100)))
+	return trimZeros(binary.LittleEndian.AppendUint64(append(out, '.'), digits.Format(micros*100)))
 }
 
 func appendClock(out []byte, micros int64) []byte {
-	return appendFraction(binary.LittleEndian.AppendUint64(out, spellClock(uint64(micros/microsPerSecond))), uint64(micros%microsPerSecond))
+	return appendFraction(binary.LittleEndian.AppendUint64(out, formatClock(uint64(micros/microsPerSecond))), uint64(micros%microsPerSecond))
 }
 
 // splitTimestamp counts from the first day that there is, so that no division has to mind a sign.
@@ -238,5 +238,5 @@ func splitTimestamp(micros int64) (days int64, seconds, fraction uint64) {
 
 func appendTimestamp(out []byte, micros int64, separator byte) []byte {
 	days, seconds, fraction := splitTimestamp(micros)
-	return appendFraction(binary.LittleEndian.AppendUint64(append(appendDate(out, days), separator), spellClock(seconds)), fraction)
+	return appendFraction(binary.LittleEndian.AppendUint64(append(appendDate(out, days), separator), formatClock(seconds)), fraction)
 }

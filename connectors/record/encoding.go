@@ -64,7 +64,7 @@ func (b *Batch) UnmarshalBinary(data []byte) error {
 		b.Columns[i].decode(&in, rows)
 	}
 	b.Raw.decode(&in, rows)
-	if in.short || len(in.rest) > 0 {
+	if in.truncated || len(in.rest) > 0 {
 		b.Truncate(0)
 		return errors.New("the stored rows are damaged")
 	}
@@ -99,13 +99,13 @@ func decodeNumbers[T int64 | float64 | uint32](empty []T, encoded []byte) []T {
 }
 
 type decoder struct {
-	rest  []byte
-	short bool
+	rest      []byte
+	truncated bool
 }
 
 func (d *decoder) take(n int) []byte {
 	if n < 0 || n > len(d.rest) {
-		d.short = true
+		d.truncated = true
 		return nil
 	}
 	taken := d.rest[:n]

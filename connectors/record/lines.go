@@ -64,13 +64,13 @@ func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delim
 		case nulls[i]:
 			ends[i] = end + 1
 		case value < digits.WordLimit:
-			word, length := digits.Trim(digits.Spell(value))
+			word, length := digits.TrimZeros(digits.Format(value))
 			binary.LittleEndian.PutUint64(to[1:], word)
 			ends[i] = end + 1 + uint32(length)
 		case value < digits.WordLimit*digits.WordLimit:
-			word, length := digits.Trim(digits.Spell(value / digits.WordLimit))
+			word, length := digits.TrimZeros(digits.Format(value / digits.WordLimit))
 			binary.LittleEndian.PutUint64(to[1:], word)
-			binary.LittleEndian.PutUint64(to[1+length:], digits.Spell(value%digits.WordLimit))
+			binary.LittleEndian.PutUint64(to[1+length:], digits.Format(value%digits.WordLimit))
 			ends[i] = end + 1 + uint32(length) + digits.PerWord
 		default:
 			return i
@@ -85,7 +85,7 @@ func putDates(text []byte, ends []uint32, nulls []bool, values []int64, delimite
 		to := textblock.At(text, int(end))
 		to[0], end = delimiter, end+1
 		if !nulls[i] {
-			start, day := spellDate(yearAndDayOf(values[i]))
+			start, day := formatDate(yearAndDayOf(values[i]))
 			binary.LittleEndian.PutUint64(to[1:], start)
 			binary.LittleEndian.PutUint16(to[1+8:], day)
 			end += uint32(dateLength)
@@ -105,10 +105,10 @@ func putTimestamps(text []byte, ends []uint32, nulls []bool, values []int64, del
 			if fraction != 0 {
 				return i
 			}
-			start, day := spellDate(yearAndDayOf(days))
+			start, day := formatDate(yearAndDayOf(days))
 			binary.LittleEndian.PutUint64(to[1:], start)
 			binary.LittleEndian.PutUint32(to[1+8:], uint32(day)|' '<<16)
-			binary.LittleEndian.PutUint64(to[2+dateLength:], spellClock(seconds))
+			binary.LittleEndian.PutUint64(to[2+dateLength:], formatClock(seconds))
 			end += uint32(timestampLength)
 		}
 		ends[i] = end

@@ -32,7 +32,7 @@ func (c *Column) IsSpecial(row int) bool {
 	case Date:
 		return isSpecialDay(c.Ints[row])
 	case Timestamp, TimestampTZ:
-		return isSpecialMoment(c.Ints[row])
+		return isSpecialTimestamp(c.Ints[row])
 	case Time:
 		return c.Ints[row] == microsPerDay
 	case TimeTZ:
@@ -56,7 +56,7 @@ func (c *Column) HasSpecial() bool {
 
 func isSpecialDay(days int64) bool { return days < firstDay || days > lastDay }
 
-func isSpecialMoment(micros int64) bool {
+func isSpecialTimestamp(micros int64) bool {
 	return micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay
 }
 
@@ -85,7 +85,7 @@ func (c *Column) appendBeyondRange(text []byte) (ok bool) {
 	switch c.Type.Kind {
 	case Date, Timestamp, TimestampTZ:
 		var value int64
-		value, ok = parseSpecialMoment(text, c.Type.Kind)
+		value, ok = parseSpecialDateTime(text, c.Type.Kind)
 		if ok {
 			c.AppendInt(value)
 		}
@@ -115,20 +115,20 @@ const endOfDay = "24:00:00"
 
 var (
 	plainDecimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-	anyMoment    = regexp.MustCompile(`^(\d{4,7})(-\d\d-\d\d)(?:[ T]([\d:.]+)(Z|[-+][\d:]+)?)?( BC)?$`)
+	anyDateTime  = regexp.MustCompile(`^(\d{4,7})(-\d\d-\d\d)(?:[ T]([\d:.]+)(Z|[-+][\d:]+)?)?( BC)?$`)
 )
 
 // A timestamp counts from 1970, so its 64 bits end 30 years before PostgreSQL's do.
 const lastSpecialYear = 294_246
 
-func parseSpecialMoment(text []byte, kind Kind) (value int64, ok bool) {
+func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 	switch string(text) {
 	case "infinity":
 		return Infinity, true
 	case "-infinity":
 		return MinusInfinity, true
 	}
-	parts := anyMoment.FindSubmatch(text)
+	parts := anyDateTime.FindSubmatch(text)
 	if parts == nil {
 		return 0, false
 	}
@@ -162,24 +162,24 @@ func parseSpecialMoment(text []byte, kind Kind) (value int64, ok bool) {
 	return value + days*microsPerDay, err == nil
 }
 
-// appendSpecialMoment spells a date or timestamp as PostgreSQL reads it.
-func appendSpecialMoment(out []byte, value int64, kind Kind) []byte {
+// appendSpecialDateTime spells a date or timestamp as PostgreSQL reads it.
+func appendSpecialDateTime(out []byte, value int64, kind Kind) []byte {
 	switch value {
 	case Infinity:
 		return append(out, "infinity"...)
 	case MinusInfinity:
 		return append(out, "-infinity"...)
 	}
-	moment := time.UnixMicro(value).UTC()
+	instant := time.UnixMicro(value).UTC()
 	layout := "-01-02 15:04:05.999999"
 	switch kind {
 	case Date:
-		moment, layout = time.Unix(value*86_400, 0).UTC(), "-01-02"
+		instant, layout = time.Unix(value*86_400, 0).UTC(), "-01-02"
 	case TimestampTZ:
 		layout = "-01-02T15:04:05.999999Z"
 	}
-	if year := moment.Year(); year < 1 {
-		return fmt.Appendf(out, "%04d%s BC", 1-year, moment.Format(layout))
+	if year := instant.Year(); year < 1 {
+		return fmt.Appendf(out, "%04d%s BC", 1-year, instant.Format(layout))
 	}
-	return fmt.Appendf(out, "%04d%s", moment.Year(), moment.Format(layout))
+	return fmt.Appendf(out, "%04d%s", instant.Year(), instant.Format(layout))
 }

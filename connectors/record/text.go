@@ -118,19 +118,19 @@ func (c *Column) Format(out []byte, row int) []byte {
 		return strconv.AppendBool(out, c.Ints[row] != 0)
 	case Date:
 		if isSpecialDay(c.Ints[row]) {
-			return appendSpecialMoment(out, c.Ints[row], Date)
+			return appendSpecialDateTime(out, c.Ints[row], Date)
 		}
 		return appendDate(out, c.Ints[row])
 	case Time:
 		return appendClock(out, c.Ints[row])
 	case Timestamp:
-		if isSpecialMoment(c.Ints[row]) {
-			return appendSpecialMoment(out, c.Ints[row], Timestamp)
+		if isSpecialTimestamp(c.Ints[row]) {
+			return appendSpecialDateTime(out, c.Ints[row], Timestamp)
 		}
 		return appendTimestamp(out, c.Ints[row], ' ')
 	case TimestampTZ:
-		if isSpecialMoment(c.Ints[row]) {
-			return appendSpecialMoment(out, c.Ints[row], TimestampTZ)
+		if isSpecialTimestamp(c.Ints[row]) {
+			return appendSpecialDateTime(out, c.Ints[row], TimestampTZ)
 		}
 		return append(appendTimestamp(out, c.Ints[row], 'T'), 'Z')
 	case Binary:

@@ -96,11 +96,11 @@ func numberLiteral(text string) (*term, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the number has more than %d digits", maxDigits)
 	}
-	return fitted(literal), nil
+	return withNarrowestType(literal), nil
 }
 
-// fitted gives a decimal constant the narrowest type that holds it.
-func fitted(literal *term) *term {
+// withNarrowestType gives a decimal constant the narrowest type that holds it.
+func withNarrowestType(literal *term) *term {
 	literal.typ = decimalOf(decimal.Digits(literal.constant.Bytes(0)))
 	literal.constant.Type = literal.typ
 	return literal

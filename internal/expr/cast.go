@@ -22,7 +22,7 @@ func cast(t *term, to record.Type) (*term, error) {
 	}
 	run := func(c *call) error {
 		if err := convert(c); err != nil {
-			return fmt.Errorf("%s %w%s", excerpt(c.format(nil, 0)), err, remedy(err, to))
+			return fmt.Errorf("%s %w%s", excerpt(c.format(nil, 0)), err, castHint(err, to))
 		}
 		return nil
 	}
@@ -76,8 +76,8 @@ func isTimestamp(kind record.Kind) bool {
 	return kind == record.Timestamp || kind == record.TimestampTZ
 }
 
-// remedy names the function that asks for the change that a CAST refuses to make.
-func remedy(err error, to record.Type) string {
+// castHint names the function that asks for the change that a CAST refuses to make.
+func castHint(err error, to record.Type) string {
 	switch kind := errcode.Of(err); {
 	case kind == errcode.TooLong:
 		return fmt.Sprintf("; to cut it, use LEFT(x, %d)", to.Length)

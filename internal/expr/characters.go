@@ -91,8 +91,8 @@ func parseCutset(characters string) (cutset, error) {
 	return cutset{has: func(r rune) bool { return set[r] }}, nil
 }
 
-func trimmed(trim func(text []byte, characters string) []byte, trimFunc func(text []byte, drops func(rune) bool) []byte) form {
-	return takes(textType, textType).lastOptional().builds(withSetting(textType, 1, parseCutset, func(c *call, set cutset) error {
+func trimmed(trim func(text []byte, characters string) []byte, trimFunc func(text []byte, drops func(rune) bool) []byte) overload {
+	return takes(textType, textType).lastOptional().builds(withParsedArg(textType, 1, parseCutset, func(c *call, set cutset) error {
 		switch {
 		case len(c.args) == 1:
 			return c.returnBytes(trim(c.bytes(0), " "))

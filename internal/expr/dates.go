@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/base/decimal"
 )
 
-var dateOperators = map[string][]form{
+var dateOperators = map[string][]overload{
 	"+": {
 		takes(dateType, integerType).gives(dateType, addDays), takes(integerType, dateType).gives(dateType, addDays),
 		takes(dateType, timeType).gives(timestampType, func(c *call) error { return c.returnInt(c.int(0)*microsPerDay + c.int(1)) }),
@@ -27,34 +27,34 @@ var dateOperators = map[string][]form{
 func addDays(c *call) error { return c.returnChecked(checkedDate(addIntegers(c.int(0), c.int(1)))) }
 
 var dateFunctions = []function{
-	define("now()", "The instant at which the node started.", clock(instantType, 1)),
-	define("current_timestamp", "The same as now().", clock(instantType, 1)),
-	define("current_date", "The date in UTC on which the node started.", clock(dateType, microsPerDay)),
+	define("now()", "The instant at which the node started.", currentTime(timestampTZType, 1)),
+	define("current_timestamp", "The same as now().", currentTime(timestampTZType, 1)),
+	define("current_date", "The date in UTC on which the node started.", currentTime(dateType, microsPerDay)),
 	define("date(timestamp)", "The date, without the time of day.",
 		takes(textType).builds(func(args []*term) (*term, error) { return cast(args[0], dateType) }),
-		takes(instantType).gives(dateType, func(c *call) error { return c.returnInt(floorDiv(c.int(0), microsPerDay)) })),
+		takes(timestampTZType).gives(dateType, func(c *call) error { return c.returnInt(floorDiv(c.int(0), microsPerDay)) })),
 	define("year(date)", "The year, as an integer.", wholePart("year")),
 	define("month(date)", "The month, from 1 to 12.", wholePart("month")),
 	define("day(date)", "The day of the month.", wholePart("day")),
-	define("extract(part FROM date)", "A part as a decimal: "+partNames+".", partForms(itself)...),
+	define("extract(part FROM date)", "A part as a decimal: "+partNames+".", extractOverloads(identity)...),
 	define("date_part(part, date)", "The same as extract, as a float.",
-		partForms(func(args []*term) (*term, error) { return widen(args[0], record.Float) })...),
+		extractOverloads(func(args []*term) (*term, error) { return widen(args[0], record.Float) })...),
 	define("date_trunc(unit, timestamp)", "The start of the year, quarter, month, week (Monday), day, hour, minute or second.",
-		forTimestamps(func(typ record.Type) form {
-			return takes(textType, typ).builds(withSetting(typ, 0, parseUnit, func(c *call, unit interval) error {
+		forTimestamps(func(typ record.Type) overload {
+			return takes(textType, typ).builds(withParsedArg(typ, 0, parseUnit, func(c *call, unit interval) error {
 				return c.returnInt(unit.start(unit.index(c.int(1))))
 			}))
 		})...),
 	define("dateadd(unit, count, timestamp)", "The timestamp moved by a number of units.",
-		forTimestamps(func(typ record.Type) form {
-			return takes(textType, integerType, typ).builds(withSetting(typ, 0, parseUnit, func(c *call, unit interval) error {
+		forTimestamps(func(typ record.Type) overload {
+			return takes(textType, integerType, typ).builds(withParsedArg(typ, 0, parseUnit, func(c *call, unit interval) error {
 				return c.returnChecked(shift(c.int(2), unit, c.int(1)))
 			}))
 		})...),
 	define("datediff(unit, from, to)", "How many starts of a unit lie after from, up to and including to.",
-		takes(textType, instantType, instantType).builds(withSetting(integerType, 0, parseUnit, unitsBetween)),
-		takes(textType, timeType, timeType).builds(withSetting(integerType, 0, parseUnit, unitsBetween))),
-	define("last_day(date)", "The last day of the month.", takes(instantType).gives(dateType, func(c *call) error {
+		takes(textType, timestampTZType, timestampTZType).builds(withParsedArg(integerType, 0, parseUnit, unitsBetween)),
+		takes(textType, timeType, timeType).builds(withParsedArg(integerType, 0, parseUnit, unitsBetween))),
+	define("last_day(date)", "The last day of the month.", takes(timestampTZType).gives(dateType, func(c *call) error {
 		month := units["month"]
 		return c.returnInt(month.start(month.index(c.int(0))+1)/microsPerDay - 1)
 	})),
@@ -64,30 +64,30 @@ var dateFunctions = []function{
 	define("make_timestamp(year, month, day, hour, minute, second)", "A timestamp from its parts.",
 		takes(integerType, integerType, integerType, integerType, integerType, decimalType).gives(timestampType, makeTimestamp)),
 	define("timezone(zone, timestamp)", "The same as timestamp AT TIME ZONE zone.",
-		takes(textType, instantType).builds(withSetting(timestampType, 0, parseZone, func(c *call, zone *time.Location) error {
+		takes(textType, timestampTZType).builds(withParsedArg(timestampType, 0, parseZone, func(c *call, zone *time.Location) error {
 			return c.returnChecked(checkedTimestamp(c.int(1) + offsetAt(c.int(1), zone)))
 		})),
-		takes(textType, timestampType).builds(withSetting(instantType, 0, parseZone, func(c *call, zone *time.Location) error {
+		takes(textType, timestampType).builds(withParsedArg(timestampTZType, 0, parseZone, func(c *call, zone *time.Location) error {
 			return c.returnChecked(checkedTimestamp(instantOf(c.int(1), zone)))
 		}))),
 	define("to_char(date, format)", "A date, time or timestamp as text.",
-		takes(instantType, textType).builds(withSetting(textType, 1, parseLayout, formatMoment)),
-		takes(timeType, textType).builds(withSetting(textType, 1, parseLayout, formatMoment))),
+		takes(timestampTZType, textType).builds(withParsedArg(textType, 1, parseLayout, formatDateTime)),
+		takes(timeType, textType).builds(withParsedArg(textType, 1, parseLayout, formatDateTime))),
 	define("to_date(text, format)", "Reads a date.",
-		takes(textType, textType).builds(withSetting(dateType, 1, parseReadingLayout, func(c *call, l layout) error {
+		takes(textType, textType).builds(withParsedArg(dateType, 1, parseInputLayout, func(c *call, l layout) error {
 			wallClock, _, err := l.read(c.bytes(0))
 			return c.returnChecked(floorDiv(wallClock, microsPerDay), err)
 		}))),
 	define("to_timestamp(text, format)", "Reads a timestamp, or a timestamptz if the format has an offset. to_timestamp(seconds) counts from 1970 in UTC.",
 		takes(textType, textType).builds(toTimestamp),
-		takes(decimalType).gives(instantType, func(c *call) error {
+		takes(decimalType).gives(timestampTZType, func(c *call) error {
 			micros, err := microsOf(c, 0)
 			if err != nil {
 				return err
 			}
 			return c.returnChecked(checkedTimestamp(micros))
 		}),
-		takes(floatType).gives(instantType, func(c *call) error {
+		takes(floatType).gives(timestampTZType, func(c *call) error {
 			micros := math.RoundToEven(c.float(0) * 1e6)
 			if !(math.Abs(micros) < 1e18) {
 				return errDateRange
@@ -96,11 +96,11 @@ var dateFunctions = []function{
 		})),
 }
 
-func forTimestamps(each func(record.Type) form) []form {
-	return []form{each(timestampType), each(instantType)}
+func forTimestamps(each func(record.Type) overload) []overload {
+	return []overload{each(timestampType), each(timestampTZType)}
 }
 
-func clock(typ record.Type, unit int64) form {
+func currentTime(typ record.Type, unit int64) overload {
 	return takes().builds(func([]*term) (*term, error) { return intTerm(typ, time.Now().UnixMicro()/unit), nil })
 }
 
@@ -157,13 +157,13 @@ var dateParts = map[string]datePart{
 	"epoch":       {12, 6, true, time.Time.UnixMicro},
 }
 
-func wholePart(name string) form {
+func wholePart(name string) overload {
 	of := dateParts[name].of
-	return takes(instantType).gives(integerType, func(c *call) error { return c.returnInt(of(utc(c.int(0)))) })
+	return takes(timestampTZType).gives(integerType, func(c *call) error { return c.returnInt(of(utc(c.int(0)))) })
 }
 
-// partForms build EXTRACT, and hand its result to finish.
-func partForms(finish builder) []form {
+// extractOverloads build EXTRACT, and hand its result to finish.
+func extractOverloads(finish builder) []overload {
 	build := func(args []*term) (*term, error) {
 		name, err := fixedText(args, 0, "part")
 		if err != nil {
@@ -182,7 +182,7 @@ func partForms(finish builder) []form {
 			return c.returnBuilt(decimal.New(part.of(utc(c.int(0))), part.scale).Append(c.buffer()))
 		}, args[1])})
 	}
-	return []form{takes(textType, instantType).builds(build), takes(textType, timeType).builds(build)}
+	return []overload{takes(textType, timestampTZType).builds(build), takes(textType, timeType).builds(build)}
 }
 
 func makeDate(year, month, day int64) (int64, error) {

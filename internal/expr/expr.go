@@ -69,7 +69,7 @@ func compile(text string, schema record.Schema, lookup template.Lookup, finish f
 func (p *Program) Type() record.Type { return p.root.typ }
 
 // PassSpecialValues makes an expression that is one column give that column's special values, where it would fail their rows.
-func (p *Program) PassSpecialValues() { p.root = asItIs(p.root) }
+func (p *Program) PassSpecialValues() { p.root = allowSpecials(p.root) }
 
 // Eval works the expression out for every row of a sample. Rows that fail hold NULL, and are listed in
 // ascending order. The next Eval reuses both results; until then the caller may change the column.
@@ -88,26 +88,26 @@ func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
 }
 
 // EvalContext is Eval for any rows. It stops with the context's error soon after that is cancelled, or with ErrNoRoom.
-func (p *Program) EvalContext(ctx context.Context, batch *record.Batch, room *Room) (*record.Column, []Failure, error) {
+func (p *Program) EvalContext(ctx context.Context, batch *record.Batch, budget *Room) (*record.Column, []Failure, error) {
 	if batch.Len() == 1 {
-		room = nil
+		budget = nil
 	}
-	p.pass.begin(batch, meter{ctx: ctx, room: room})
+	p.pass.begin(batch, meter{ctx: ctx, budget: budget})
 	return p.evaluate()
 }
 
 func (p *Program) evaluate() (*record.Column, []Failure, error) {
 	m := &p.pass.meter
 	values := p.root.eval(&p.pass, p.pass.none)
-	if m.halted != nil {
-		return nil, nil, m.halted
+	if m.err != nil {
+		return nil, nil, m.err
 	}
 	p.result.Truncate(0)
 	p.failures = p.failures[:0]
 	if !p.pass.failed && !values.isConstant() {
 		p.result.AppendAll(values.Column)
 	}
-	for row := p.result.Len(); row < p.pass.batch.Len() && m.hasRoomFor(&p.result); row++ {
+	for row := p.result.Len(); row < p.pass.batch.Len() && m.fitsBudget(&p.result); row++ {
 		if err := p.pass.errs[row]; err != nil {
 			p.result.AppendNull()
 			p.failures = append(p.failures, Failure{Row: row, Err: errcode.ExpressionFailed.Errorf("%w", err)})
@@ -115,16 +115,16 @@ func (p *Program) evaluate() (*record.Column, []Failure, error) {
 			values.appendTo(&p.result, row)
 		}
 	}
-	m.keep(&p.result)
-	if m.halted != nil {
-		return nil, nil, m.halted
+	m.charge(&p.result)
+	if m.err != nil {
+		return nil, nil, m.err
 	}
 	return &p.result, p.failures, nil
 }
 
 // Value works out an expression over variables only. Since it cannot be cancelled, it refuses one that takes about a second or more.
 func Value(text string, lookup template.Lookup) (record.Value, error) {
-	return valueOf(text, lookup, meter{ctx: context.Background(), allowance: propertySteps})
+	return valueOf(text, lookup, meter{ctx: context.Background(), maxSteps: propertySteps})
 }
 
 // ValueContext is Value for as long as the context allows.

@@ -29,34 +29,34 @@ func Functions() []Function {
 // A builder makes the term for a call from its arguments.
 type builder func(args []*term) (*term, error)
 
-// form is one list of parameters that a function or operator takes.
-type form struct {
+// overload is one list of parameters that a function or operator takes.
+type overload struct {
 	params   []record.Type
 	optional int // how many of the last parameters may be left out
 	atLeast  int // if set, the form takes this many arguments or more, of any type
 	build    builder
 }
 
-func takes(params ...record.Type) form { return form{params: params} }
+func takes(params ...record.Type) overload { return overload{params: params} }
 
-func takesAny(atLeast int, build builder) form { return form{atLeast: atLeast, build: build} }
+func takesAny(atLeast int, build builder) overload { return overload{atLeast: atLeast, build: build} }
 
-func (f form) lastOptional() form {
+func (f overload) lastOptional() overload {
 	f.optional = 1
 	return f
 }
 
-func (f form) builds(build builder) form {
+func (f overload) builds(build builder) overload {
 	f.build = build
 	return f
 }
 
-func (f form) gives(result record.Type, run kernel) form {
+func (f overload) gives(result record.Type, run kernel) overload {
 	return f.builds(func(args []*term) (*term, error) { return strict(result, run, args...), nil })
 }
 
 // cost tells how much converting the arguments need to fit the form.
-func (f form) cost(args []*term) (cost int, fits bool) {
+func (f overload) cost(args []*term) (cost int, fits bool) {
 	if f.atLeast > 0 {
 		return 0, len(args) >= f.atLeast
 	}
@@ -65,7 +65,7 @@ func (f form) cost(args []*term) (cost int, fits bool) {
 	}
 	for i, arg := range args {
 		want := f.params[i].Kind
-		count, related := steps(arg.typ.Kind, want)
+		count, related := wideningSteps(arg.typ.Kind, want)
 		switch {
 		case related && count >= 0:
 			cost += 2 * count
@@ -83,12 +83,12 @@ func (f form) cost(args []*term) (cost int, fits bool) {
 }
 
 // resolve builds the first form that fits best. It returns no term if none fits.
-func resolve(forms []form, args []*term) (*term, error) {
-	var best *form
+func resolve(overloads []overload, args []*term) (*term, error) {
+	var best *overload
 	lowest := 0
-	for i := range forms {
-		if cost, fits := forms[i].cost(args); fits && (best == nil || cost < lowest) {
-			best, lowest = &forms[i], cost
+	for i := range overloads {
+		if cost, fits := overloads[i].cost(args); fits && (best == nil || cost < lowest) {
+			best, lowest = &overloads[i], cost
 		}
 	}
 	if best == nil {
@@ -107,24 +107,24 @@ func resolve(forms []form, args []*term) (*term, error) {
 
 type function struct {
 	Function
-	forms []form
+	overloads []overload
 }
 
-func define(signature, help string, forms ...form) function {
+func define(signature, help string, overloads ...overload) function {
 	name, _, _ := strings.Cut(signature, "(")
-	return function{Function{Name: name, Signature: signature, Help: help}, forms}
+	return function{Function{Name: name, Signature: signature, Help: help}, overloads}
 }
 
 var functions = func() map[string]function {
 	byName := map[string]function{}
-	for _, f := range slices.Concat(choiceFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions, hashFunctions, originFunctions) {
+	for _, f := range slices.Concat(conditionalFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions, hashFunctions, originFunctions) {
 		byName[f.Name] = f
 	}
 	return byName
 }()
 
-// insteadOf points from what other dialects call a function to what it is called here.
-var insteadOf = map[string]string{
+// functionHints points from what other dialects call a function to what it is called here.
+var functionHints = map[string]string{
 	"nvl": "use coalesce", "ifnull": "use coalesce", "isnull": "use coalesce, or IS NULL", "len": "use length", "instr": "use strpos",
 	"if": "use CASE", "iif": "use CASE", "getdate": "use now", "pow": "use power", "to_number": "use CAST",
 	"sum": "use an Aggregate", "count": "use an Aggregate", "avg": "use an Aggregate",
@@ -133,21 +133,21 @@ var insteadOf = map[string]string{
 
 func callFunction(name string, args []*term) (*term, error) {
 	f, ok := functions[name]
-	if hint := insteadOf[name]; hint != "" {
+	if hint := functionHints[name]; hint != "" {
 		return nil, fmt.Errorf("there is no function %s; %s", name, hint)
 	}
 	if !ok {
 		return nil, fmt.Errorf("there is no function %s; the manual's page on expressions lists them all", name)
 	}
-	result, err := resolve(f.forms, args)
+	result, err := resolve(f.overloads, args)
 	if result == nil && err == nil {
 		err = fmt.Errorf("%s cannot take %s; it is written %s, and CAST converts a value", name, describeTypes(args), f.Signature)
 	}
 	return result, err
 }
 
-// setting is a text argument that has to be parsed, such as a pattern or a time zone.
-type setting[T any] struct {
+// parsedArg is a text argument that has to be parsed, such as a pattern or a time zone.
+type parsedArg[T any] struct {
 	arg    int
 	parse  func(string) (T, error)
 	text   []byte
@@ -155,9 +155,9 @@ type setting[T any] struct {
 	parsed bool
 }
 
-// newSetting parses a constant at once, so that a mistake in it shows while designing.
-func newSetting[T any](args []*term, arg int, parse func(string) (T, error)) (*setting[T], error) {
-	s := &setting[T]{arg: arg, parse: parse}
+// newParsedArg parses a constant at once, so that a mistake in it shows while designing.
+func newParsedArg[T any](args []*term, arg int, parse func(string) (T, error)) (*parsedArg[T], error) {
+	s := &parsedArg[T]{arg: arg, parse: parse}
 	if arg < len(args) && args[arg].known() {
 		if _, err := s.read(args[arg].constant.Bytes(0)); err != nil {
 			return nil, errorAt(args[arg].at, "%v", err)
@@ -166,7 +166,7 @@ func newSetting[T any](args []*term, arg int, parse func(string) (T, error)) (*s
 	return s, nil
 }
 
-func (s *setting[T]) read(text []byte) (value T, err error) {
+func (s *parsedArg[T]) read(text []byte) (value T, err error) {
 	if !s.parsed || !bytes.Equal(text, s.text) {
 		s.value, err = s.parse(string(text))
 		s.text, s.parsed = append(s.text[:0], text...), err == nil
@@ -174,10 +174,10 @@ func (s *setting[T]) read(text []byte) (value T, err error) {
 	return s.value, err
 }
 
-// withSetting builds a strict function whose kernel needs one argument parsed.
-func withSetting[T any](result record.Type, arg int, parse func(string) (T, error), run func(*call, T) error) builder {
+// withParsedArg builds a strict function whose kernel needs one argument parsed.
+func withParsedArg[T any](result record.Type, arg int, parse func(string) (T, error), run func(*call, T) error) builder {
 	return func(args []*term) (*term, error) {
-		s, err := newSetting(args, arg, parse)
+		s, err := newParsedArg(args, arg, parse)
 		if err != nil {
 			return nil, err
 		}

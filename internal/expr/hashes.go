@@ -18,11 +18,11 @@ var hashFunctions = []function{
 	define("sha256(text)", "The SHA-256 hash, in hex digits.", hashed(sha256.New)...),
 	define("sha512(text)", "The SHA-512 hash, in hex digits.", hashed(sha512.New)...),
 	define("encode(binary, format)", "Binary data as text, in the format 'hex' or 'base64'.",
-		takes(binaryType, textType).builds(withSetting(textType, 1, parseEncoding, func(c *call, e encoding) error {
+		takes(binaryType, textType).builds(withParsedArg(textType, 1, parseEncoding, func(c *call, e encoding) error {
 			return c.returnBuilt(e.encode(c.buffer(), c.bytes(0)))
 		}))),
 	define("decode(text, format)", "The binary data that 'hex' or 'base64' text stands for.",
-		takes(textType, textType).builds(withSetting(binaryType, 1, parseEncoding, func(c *call, e encoding) error {
+		takes(textType, textType).builds(withParsedArg(binaryType, 1, parseEncoding, func(c *call, e encoding) error {
 			data, err := e.decode(c.buffer(), c.bytes(0))
 			if err != nil {
 				return fmt.Errorf("%s is not %s", excerpt(c.bytes(0)), c.bytes(1))
@@ -31,7 +31,7 @@ var hashFunctions = []function{
 		}))),
 }
 
-func hashed(newHash func() hash.Hash) []form {
+func hashed(newHash func() hash.Hash) []overload {
 	build := func(args []*term) (*term, error) {
 		hasher := newHash()
 		var sum []byte
@@ -42,7 +42,7 @@ func hashed(newHash func() hash.Hash) []form {
 			return c.returnBuilt(hex.AppendEncode(c.buffer(), sum))
 		}, args...), nil
 	}
-	return []form{takes(textType).builds(build), takes(binaryType).builds(build)}
+	return []overload{takes(textType).builds(build), takes(binaryType).builds(build)}
 }
 
 type encoding struct {

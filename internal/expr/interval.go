@@ -85,13 +85,13 @@ func parseInterval(text string) (total interval, err error) {
 // intervalLiteral builds INTERVAL 'text', or INTERVAL 'number' unit.
 func intervalLiteral(literal *term, unit string) (*term, error) {
 	if literal.partial {
-		return counting(nullTerm(integerType), interval{}), nil
+		return intervalTerm(nullTerm(integerType), interval{}), nil
 	}
 	length, err := parseInterval(strings.TrimSpace(string(literal.constant.Bytes(0)) + " " + unit))
-	return counting(intTerm(integerType, 1), length), err
+	return intervalTerm(intTerm(integerType, 1), length), err
 }
 
-func counting(count *term, length interval) *term {
+func intervalTerm(count *term, length interval) *term {
 	counted := *count
 	counted.interval = &length
 	return &counted
@@ -114,27 +114,27 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 		}
 	}
 	if len(args) == 1 {
-		return counting(span, length), nil
+		return intervalTerm(span, length), nil
 	}
-	forms := []form{integers(multiplyIntegers)}
+	overloads := []overload{integers(multiplyIntegers)}
 	if name != "*" {
-		forms = []form{
+		overloads = []overload{
 			takes(timestampType, integerType).gives(timestampType, shiftBy(length)),
-			takes(instantType, integerType).gives(instantType, shiftBy(length)),
+			takes(timestampTZType, integerType).gives(timestampTZType, shiftBy(length)),
 			takes(timeType, integerType).gives(timeType, func(c *call) error {
 				scaled, err := length.times(c.int(1))
 				return c.returnChecked(floorMod(c.int(0)+scaled.micros%microsPerDay, microsPerDay), err)
 			}),
 		}
 	}
-	result, err := resolve(forms, []*term{other, span})
+	result, err := resolve(overloads, []*term{other, span})
 	switch {
 	case err != nil:
 		return nil, err
 	case result == nil:
 		return nil, errors.New(misplacedInterval)
 	case result.typ.Kind == record.Integer:
-		return counting(result, length), nil
+		return intervalTerm(result, length), nil
 	}
 	return result, nil
 }

@@ -25,7 +25,7 @@ const (
 	weekdaySlot
 	hourSlot
 	hour12Slot
-	halfSlot
+	amPmSlot
 	minuteSlot
 	secondSlot
 	fractionSlot
@@ -45,11 +45,11 @@ type code struct {
 var (
 	monthNames = strings.Split(",January,February,March,April,May,June,July,August,September,October,November,December", ",")
 	dayNames   = strings.Split("Sunday,Monday,Tuesday,Wednesday,Thursday,Friday,Saturday", ",")
-	halfNames  = []string{"AM", "PM"}
+	amPmNames  = []string{"AM", "PM"}
 )
 
 func hour12(t time.Time) int64 { return int64(t.Hour()+11)%12 + 1 }
-func half(t time.Time) int64   { return int64(t.Hour() / 12) }
+func amPm(t time.Time) int64   { return int64(t.Hour() / 12) }
 func zero(time.Time) int64     { return 0 }
 
 func fraction(name string, digits int) code {
@@ -83,8 +83,8 @@ var codes = []code{
 	{"MI", 2, minuteSlot, dateParts["minute"].of, nil},
 	{"SS", 2, secondSlot, func(t time.Time) int64 { return int64(t.Second()) }, nil},
 	fraction("MS", 3), fraction("US", 6), fraction("FF3", 3), fraction("FF6", 6),
-	{"AM", 2, halfSlot, half, halfNames},
-	{"PM", 2, halfSlot, half, halfNames},
+	{"AM", 2, amPmSlot, amPm, amPmNames},
+	{"PM", 2, amPmSlot, amPm, amPmNames},
 	{"TZH:TZM", 6, offsetSlot, zero, []string{"+00:00"}},
 	{"TZH", 3, offsetSlot, zero, []string{"+00"}},
 	{"OF", 3, offsetSlot, zero, []string{"+00"}},
@@ -146,7 +146,7 @@ func (c *code) wordsLike(written string) []string {
 	return words
 }
 
-func formatMoment(c *call, l layout) error {
+func formatDateTime(c *call, l layout) error {
 	moment, out := utc(c.int(0)), c.buffer()
 	for _, item := range l {
 		if item.code == nil {
@@ -174,7 +174,7 @@ func (l layout) has(s slot) bool {
 	return slices.ContainsFunc(l, func(i item) bool { return i.code != nil && i.code.slot == s })
 }
 
-func parseReadingLayout(format string) (layout, error) {
+func parseInputLayout(format string) (layout, error) {
 	l, err := parseLayout(format)
 	switch {
 	case err != nil:
@@ -194,9 +194,9 @@ func toTimestamp(args []*term) (*term, error) {
 	}
 	typ := timestampType
 	if l, _ := parseLayout(format); l.has(offsetSlot) {
-		typ = instantType
+		typ = timestampTZType
 	}
-	return withSetting(typ, 1, parseReadingLayout, func(c *call, l layout) error {
+	return withParsedArg(typ, 1, parseInputLayout, func(c *call, l layout) error {
 		wallClock, offset, err := l.read(c.bytes(0))
 		if err != nil {
 			return err
@@ -291,7 +291,7 @@ func assemble(values *[slots]int64, seen *[slots]bool) (int64, error) {
 		if hour < 1 || hour > 12 {
 			return 0, fmt.Errorf("hour %d is not on a 12-hour clock; use HH24", hour)
 		}
-		hour = hour%12 + 12*values[halfSlot]
+		hour = hour%12 + 12*values[amPmSlot]
 	}
 	days, err := makeDate(year, values[monthSlot], values[daySlot])
 	if err != nil {

@@ -17,10 +17,10 @@ var (
 	errDecimalRange   = fmt.Errorf("the result has more than %d digits", maxDigits)
 )
 
-var numberOperators = map[string][]form{
+var numberOperators = map[string][]overload{
 	"+": {
 		integers(addIntegers), decimals(sumType, decimal.Number.Add), floats(func(a, b float64) (float64, error) { return inRange(a+b, a, b, true) }),
-		takes(integerType).builds(itself), takes(decimalType).builds(itself), takes(floatType).builds(itself),
+		takes(integerType).builds(identity), takes(decimalType).builds(identity), takes(floatType).builds(identity),
 	},
 	"-": {
 		integers(subtractIntegers),
@@ -35,11 +35,11 @@ var numberOperators = map[string][]form{
 		floats(func(a, b float64) (float64, error) { return inRange(a*b, a, b, a == 0 || b == 0) }),
 	},
 	"/": {integers(divideIntegers), takes(decimalType, decimalType).gives(decimalType, divideDecimals), floats(divideFloats)},
-	"%": remainderForms,
+	"%": remainderOverloads,
 	"^": {floats(power)},
 }
 
-var remainderForms = []form{
+var remainderOverloads = []overload{
 	integers(func(a, b int64) (int64, error) {
 		if b == 0 {
 			return 0, errDivisionByZero
@@ -79,7 +79,7 @@ var numberFunctions = []function{
 	define("floor(number)", "The nearest whole number at or below it.", rounded(decimal.Floor, math.Floor)[:2]...),
 	define("ceil(number)", "The nearest whole number at or above it.", rounded(decimal.Ceiling, math.Ceil)[:2]...),
 	define("ceiling(number)", "The same as ceil.", rounded(decimal.Ceiling, math.Ceil)[:2]...),
-	define("mod(number, divisor)", "The remainder, with the sign of the number.", remainderForms...),
+	define("mod(number, divisor)", "The remainder, with the sign of the number.", remainderOverloads...),
 	define("power(number, exponent)", "The number raised to a power, as a float.", floats(power)),
 	define("sqrt(number)", "The square root, as a float.", floatWithin(math.Sqrt, "a negative number has no square root")),
 	define("exp(number)", "e raised to a power, as a float.", takes(floatType).gives(floatType, func(c *call) error {
@@ -104,15 +104,15 @@ func log10(x float64) float64 {
 	return result
 }
 
-func itself(args []*term) (*term, error) { return args[0], nil }
+func identity(args []*term) (*term, error) { return args[0], nil }
 
-func integers(operation func(a, b int64) (int64, error)) form {
+func integers(operation func(a, b int64) (int64, error)) overload {
 	return takes(integerType, integerType).gives(integerType, func(c *call) error {
 		return c.returnChecked(operation(c.int(0), c.int(1)))
 	})
 }
 
-func oneInteger(operation func(int64) (int64, error)) form {
+func oneInteger(operation func(int64) (int64, error)) overload {
 	return takes(integerType).gives(integerType, func(c *call) error { return c.returnChecked(operation(c.int(0))) })
 }
 
@@ -162,7 +162,7 @@ func productType(a, b record.Type) record.Type {
 	return decimalOf(wholeDigits(a)+wholeDigits(b), a.Scale+b.Scale)
 }
 
-func decimals(resultType func(a, b record.Type) record.Type, operation func(a, b decimal.Number) decimal.Number) form {
+func decimals(resultType func(a, b record.Type) record.Type, operation func(a, b decimal.Number) decimal.Number) overload {
 	return takes(decimalType, decimalType).builds(func(args []*term) (*term, error) {
 		typ := decimalType
 		if a, b := args[0].typ, args[1].typ; a.Precision > 0 && b.Precision > 0 {
@@ -175,7 +175,7 @@ func decimals(resultType func(a, b record.Type) record.Type, operation func(a, b
 }
 
 // oneDecimal is a form whose result has the type of its argument.
-func oneDecimal(run kernel) form {
+func oneDecimal(run kernel) overload {
 	return takes(decimalType).builds(func(args []*term) (*term, error) { return strict(args[0].typ, run, args...), nil })
 }
 
@@ -197,7 +197,7 @@ func divideDecimals(c *call) error {
 }
 
 // rounded returns the forms for a decimal and a float, and then those that take places.
-func rounded(rounding decimal.Rounding, toWhole func(float64) float64) []form {
+func rounded(rounding decimal.Rounding, toWhole func(float64) float64) []overload {
 	build := func(args []*term) (*term, error) {
 		value := args[0]
 		if value.typ.Kind == record.Float {
@@ -214,13 +214,13 @@ func rounded(rounding decimal.Rounding, toWhole func(float64) float64) []form {
 			return c.returnDecimal(decimal.AppendRounded(c.buffer(), c.bytes(0), places, rounding))
 		}, append([]*term{value}, args[1:]...)...), nil
 	}
-	return []form{
+	return []overload{
 		takes(decimalType).builds(build), oneFloat(toWhole),
 		takes(decimalType, integerType).builds(build), takes(floatType, integerType).builds(build),
 	}
 }
 
-func floats(operation func(a, b float64) (float64, error)) form {
+func floats(operation func(a, b float64) (float64, error)) overload {
 	return takes(floatType, floatType).gives(floatType, func(c *call) error {
 		result, err := operation(c.float(0), c.float(1))
 		if err != nil {
@@ -230,12 +230,12 @@ func floats(operation func(a, b float64) (float64, error)) form {
 	})
 }
 
-func oneFloat(operation func(float64) float64) form {
+func oneFloat(operation func(float64) float64) overload {
 	return takes(floatType).gives(floatType, func(c *call) error { return c.returnFloat(operation(c.float(0))) })
 }
 
 // floatWithin is a function that is not defined for some numbers.
-func floatWithin(operation func(float64) float64, refusal string) form {
+func floatWithin(operation func(float64) float64, refusal string) overload {
 	errOutside := errors.New(refusal)
 	return takes(floatType).gives(floatType, func(c *call) error {
 		result := operation(c.float(0))

@@ -22,11 +22,11 @@ func operate(name string, args ...*term) (*term, error) {
 	}
 	switch name {
 	case "and", "or":
-		return connect(name == "or", args...)
+		return logicalOperator(name == "or", args...)
 	case "not", "is true", "is false", "is unknown":
 		return testCondition(name, args[0])
 	case "is null":
-		return lenient(booleanType, func(c *call) error { return c.returnBool(c.null(0)) }, asItIs(args[0])), nil
+		return lenient(booleanType, func(c *call) error { return c.returnBool(c.null(0)) }, allowSpecials(args[0])), nil
 	case "is distinct from":
 		return distinct(args)
 	case "between":
@@ -38,7 +38,7 @@ func operate(name string, args ...*term) (*term, error) {
 	case "case of":
 		return simpleCase(args[0], args[1:])
 	case "||":
-		return join(args)
+		return concatOperator(args)
 	}
 	result, err := resolve(slices.Concat(numberOperators[name], dateOperators[name], patternOperators[name]), args)
 	if result != nil || err != nil {
@@ -112,7 +112,7 @@ func compare(name string, left, right *term) (*term, error) {
 	answers := comparisons[name]
 	return strict(booleanType, func(c *call) error {
 		return c.returnInt(answers[1+order(c.args[0], c.row, c.args[1], c.row)])
-	}, asOrdered(args[0]), asOrdered(args[1])), nil
+	}, allowOrderedSpecials(args[0]), allowOrderedSpecials(args[1])), nil
 }
 
 func distinct(args []*term) (*term, error) {
@@ -129,7 +129,7 @@ func distinct(args []*term) (*term, error) {
 }
 
 func between(value, low, high *term) (*term, error) {
-	return shared(value, func(value *term) (*term, error) {
+	return evalOnce(value, func(value *term) (*term, error) {
 		above, err := compare(">=", value, low)
 		if err != nil {
 			return nil, err
@@ -138,7 +138,7 @@ func between(value, low, high *term) (*term, error) {
 		if err != nil {
 			return nil, err
 		}
-		return connect(false, above, below)
+		return logicalOperator(false, above, below)
 	})
 }
 
@@ -175,11 +175,11 @@ func in(value *term, list []*term) (*term, error) {
 	}, 1, varying), nil
 }
 
-// join is ||, which takes any value beside text.
-func join(args []*term) (*term, error) {
+// concatOperator is ||, which takes any value beside text.
+func concatOperator(args []*term) (*term, error) {
 	kind, err := commonKind(args)
 	if err == nil && kind == record.Binary {
-		return resolve([]form{takes(binaryType, binaryType).gives(binaryType, func(c *call) error {
+		return resolve([]overload{takes(binaryType, binaryType).gives(binaryType, func(c *call) error {
 			return c.returnBuilt(append(append(c.buffer(), c.bytes(0)...), c.bytes(1)...))
 		})}, args)
 	}

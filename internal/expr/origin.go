@@ -12,7 +12,7 @@ var originFunctions = []function{
 	})),
 }
 
-func fromOrigin(typ record.Type, add func(*call, record.Origin)) form {
+func fromOrigin(typ record.Type, add func(*call, record.Origin)) overload {
 	return takes().builds(func([]*term) (*term, error) {
 		c := &call{out: record.Column{Type: typ}}
 		return &term{typ: typ, eval: func(p *pass, _ []bool) vector {

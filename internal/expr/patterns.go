@@ -12,18 +12,18 @@ import (
 	"stevedore/connectors/record"
 )
 
-var patternOperators = map[string][]form{
+var patternOperators = map[string][]overload{
 	"like":  {like(false)},
 	"ilike": {like(true)},
-	"~":     {takes(textType, textType).builds(withSetting(booleanType, 1, regexpWith(""), matches))},
-	"~*":    {takes(textType, textType).builds(withSetting(booleanType, 1, regexpWith("i"), matches))},
+	"~":     {takes(textType, textType).builds(withParsedArg(booleanType, 1, regexpWith(""), matches))},
+	"~*":    {takes(textType, textType).builds(withParsedArg(booleanType, 1, regexpWith("i"), matches))},
 }
 
 var patternFunctions = []function{
 	define("regexp_like(text, pattern [, flags])", "Whether the pattern matches anywhere in the text.",
 		takes(textType, textType, textType).lastOptional().builds(withFlags(booleanType, 2, matches))),
 	define("regexp_count(text, pattern)", "How many times the pattern matches.",
-		takes(textType, textType).builds(withFlags(integerType, 2, func(c *call, pattern *searcher) error {
+		takes(textType, textType).builds(withFlags(integerType, 2, func(c *call, pattern *cancellableRegexp) error {
 			var count int64
 			err := pattern.each(c.meter, c.bytes(0), func([]int) bool { count++; return true })
 			return c.returnChecked(count, err)
@@ -38,7 +38,7 @@ var patternFunctions = []function{
 // In a parsed LIKE pattern, these stand for % and _.
 const anyRun, anyOne rune = -1, -2
 
-func like(foldCase bool) form {
+func like(foldCase bool) overload {
 	return takes(textType, textType, textType).lastOptional().builds(func(args []*term) (*term, error) {
 		escape, err := fixedText(args, 2, "escape character")
 		if len(args) == 2 {
@@ -58,7 +58,7 @@ func like(foldCase bool) form {
 			}
 			return likePattern{parsed, piecesOf(parsed)}, err
 		}
-		return withSetting(booleanType, 1, parse, func(c *call, pattern likePattern) error {
+		return withParsedArg(booleanType, 1, parse, func(c *call, pattern likePattern) error {
 			text := c.bytes(0)
 			if err := c.meter.spend(len(text)); err != nil {
 				return err
@@ -177,7 +177,7 @@ func matchLike(m *meter, text []byte, pattern []rune, foldCase bool) (bool, erro
 	return next == len(pattern), nil
 }
 
-func regexpWith(flags string) func(string) (*searcher, error) {
+func regexpWith(flags string) func(string) (*cancellableRegexp, error) {
 	mode := "(?s)"
 	if strings.Contains(flags, "n") {
 		mode = "(?m)"
@@ -185,11 +185,11 @@ func regexpWith(flags string) func(string) (*searcher, error) {
 	if strings.Contains(flags, "i") {
 		mode += "(?i)"
 	}
-	return func(pattern string) (*searcher, error) {
+	return func(pattern string) (*cancellableRegexp, error) {
 		if len(pattern) > maxLength {
 			return nil, fmt.Errorf("a regular expression may have at most %d bytes", maxLength)
 		}
-		compiled, err := newSearcher(mode + pattern)
+		compiled, err := compileRegexp(mode + pattern)
 		if err != nil {
 			return nil, errors.New(strings.Replace(err.Error(), mode, "", 1))
 		}
@@ -198,7 +198,7 @@ func regexpWith(flags string) func(string) (*searcher, error) {
 }
 
 // withFlags builds a function of text and a pattern, whose flags are at the given argument if it is there.
-func withFlags(result record.Type, arg int, run func(*call, *searcher) error) builder {
+func withFlags(result record.Type, arg int, run func(*call, *cancellableRegexp) error) builder {
 	return func(args []*term) (*term, error) {
 		flags, err := fixedText(args, arg, "flags")
 		if err != nil {
@@ -207,11 +207,11 @@ func withFlags(result record.Type, arg int, run func(*call, *searcher) error) bu
 		if strings.Trim(flags, "gin") != "" {
 			return nil, errorAt(args[arg].at, "the flags are i (ignore case), g (every match) and n (^ and $ match at each line)")
 		}
-		return withSetting(result, 1, regexpWith(flags), run)(args)
+		return withParsedArg(result, 1, regexpWith(flags), run)(args)
 	}
 }
 
-func matches(c *call, pattern *searcher) error {
+func matches(c *call, pattern *cancellableRegexp) error {
 	found, err := pattern.matches(c.meter, c.bytes(0))
 	if err != nil {
 		return err
@@ -219,8 +219,8 @@ func matches(c *call, pattern *searcher) error {
 	return c.returnBool(found)
 }
 
-func matchOf(group int) func(*call, *searcher) error {
-	return func(c *call, pattern *searcher) error {
+func matchOf(group int) func(*call, *cancellableRegexp) error {
+	return func(c *call, pattern *cancellableRegexp) error {
 		match, err := pattern.find(c.meter, c.bytes(0), 0)
 		if err != nil {
 			return err
@@ -233,7 +233,7 @@ func matchOf(group int) func(*call, *searcher) error {
 	}
 }
 
-func replaceMatches(c *call, pattern *searcher) error {
+func replaceMatches(c *call, pattern *cancellableRegexp) error {
 	text := c.bytes(0)
 	replacement := c.bytes(2)
 	all := bytes.ContainsRune(c.bytesOr(3, nil), 'g')

@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 )
 
-// searcher is a regular expression whose searches can be halted. Those of the regexp package cannot,
+// cancellableRegexp is a regular expression whose searches can be halted. Those of the regexp package cannot,
 // and they take time in proportion to the text times the pattern, for each match.
-type searcher struct {
+type cancellableRegexp struct {
 	*regexp.Regexp
 	parsed       *resyntax.Regexp
 	instructions int
@@ -19,14 +19,14 @@ type searcher struct {
 	afterOne    *regexp.Regexp // any character, and then the pattern as group 1; nil until it is needed
 }
 
-func newSearcher(pattern string) (*searcher, error) {
+func compileRegexp(pattern string) (*cancellableRegexp, error) {
 	compiled, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, err
 	}
 	parsed, _ := resyntax.Parse(pattern, resyntax.Perl) // it has just compiled
 	program, _ := resyntax.Compile(parsed.Simplify())
-	s := &searcher{Regexp: compiled, parsed: parsed, instructions: len(program.Inst)}
+	s := &cancellableRegexp{Regexp: compiled, parsed: parsed, instructions: len(program.Inst)}
 	s.looksBehind = slices.ContainsFunc(program.Inst, func(inst resyntax.Inst) bool {
 		return inst.Op == resyntax.InstEmptyWidth && resyntax.EmptyOp(inst.Arg)&^(resyntax.EmptyEndLine|resyntax.EmptyEndText) != 0
 	})
@@ -36,22 +36,22 @@ func newSearcher(pattern string) (*searcher, error) {
 	return s, nil
 }
 
-// isBrief tells whether a search may run to its end unwatched, which is several times faster. An allowance needs the exact steps.
-func (s *searcher) isBrief(m *meter, text []byte) bool {
+// isShortSearch tells whether a search may run to its end unwatched, which is several times faster. An allowance needs the exact steps.
+func (s *cancellableRegexp) isShortSearch(m *meter, text []byte) bool {
 	const mostSteps = 1 << 24
-	return m.allowance == 0 && len(text)*s.instructions <= mostSteps
+	return m.maxSteps == 0 && len(text)*s.instructions <= mostSteps
 }
 
-func (s *searcher) matches(m *meter, text []byte) (bool, error) {
-	if s.isBrief(m, text) {
+func (s *cancellableRegexp) matches(m *meter, text []byte) (bool, error) {
+	if s.isShortSearch(m, text) {
 		return s.Match(text), m.spend(len(text) * s.instructions)
 	}
 	found := s.MatchReader(&meteredText{text, m, s.instructions})
-	return found, m.halted
+	return found, m.err
 }
 
 // find returns the places of the first match at or after an offset, and of its groups, or nil.
-func (s *searcher) find(m *meter, text []byte, from int) (match []int, err error) {
+func (s *cancellableRegexp) find(m *meter, text []byte, from int) (match []int, err error) {
 	pattern := s.Regexp
 	if from > 0 && s.looksBehind {
 		if s.afterOne == nil {
@@ -64,12 +64,12 @@ func (s *searcher) find(m *meter, text []byte, from int) (match []int, err error
 		pattern, from = s.afterOne, from-size
 	}
 
-	if rest := text[from:]; s.isBrief(m, rest) {
+	if rest := text[from:]; s.isShortSearch(m, rest) {
 		match = pattern.FindSubmatchIndex(rest)
 		err = m.spend(len(rest) * s.instructions)
 	} else {
 		match = pattern.FindReaderSubmatchIndex(&meteredText{rest, m, s.instructions})
-		err = m.halted
+		err = m.err
 	}
 	if match == nil || err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (s *searcher) find(m *meter, text []byte, from int) (match []int, err error
 }
 
 // each passes on the matches that FindAllSubmatchIndex would return, for as long as use returns true.
-func (s *searcher) each(m *meter, text []byte, use func(match []int) bool) error {
+func (s *cancellableRegexp) each(m *meter, text []byte, use func(match []int) bool) error {
 	for from, lastEnd := 0, -1; from <= len(text); {
 		match, err := s.find(m, text, from)
 		if match == nil {

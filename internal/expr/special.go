@@ -31,18 +31,18 @@ func withoutSpecials(whole *term, name string) *term {
 	}}
 }
 
-// asItIs lets a column's special values through, where they are only passed on or tested for NULL.
-func asItIs(t *term) *term {
+// allowSpecials lets a column's special values through, where they are only passed on or tested for NULL.
+func allowSpecials(t *term) *term {
 	if t.withSpecials != nil && t.withSpecials.typ.Kind == t.typ.Kind {
 		return t.withSpecials
 	}
 	return t
 }
 
-// asOrdered lets them through to a comparison, unless they are decimals.
-func asOrdered(t *term) *term {
+// allowOrderedSpecials lets them through to a comparison, unless they are decimals.
+func allowOrderedSpecials(t *term) *term {
 	if t.typ.Kind == record.Decimal {
 		return t
 	}
-	return asItIs(t)
+	return allowSpecials(t)
 }

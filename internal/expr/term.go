@@ -168,7 +168,7 @@ func (c *call) returnFloat(value float64) error {
 func (c *call) returnBytes(value []byte) error {
 	switch {
 	case c.meter.spend(len(value)) != nil:
-		return c.meter.halted
+		return c.meter.err
 	case len(value) > maxValueBytes:
 		return errValueTooLong
 	}
@@ -207,7 +207,7 @@ func apply(typ record.Type, run kernel, required int, args []*term) *term {
 		for len(c.out.Nulls) < len(skip) { // it has halted
 			c.out.AppendNull()
 		}
-		c.meter.keep(&c.out)
+		c.meter.charge(&c.out)
 		return columnVector(&c.out)
 	}})
 }
@@ -216,7 +216,7 @@ func (c *call) runOnRows(run kernel, p *pass, skip []bool, required []vector) {
 	kind := c.out.Type.Kind
 	hasAnySize := kind == record.Text || kind == record.Binary || kind == record.JSON
 	for row, absent := range skip {
-		if hasAnySize && !c.meter.hasRoomFor(&c.out) {
+		if hasAnySize && !c.meter.fitsBudget(&c.out) {
 			return
 		}
 		for _, arg := range required {
@@ -230,7 +230,7 @@ func (c *call) runOnRows(run kernel, p *pass, skip []bool, required []vector) {
 		if err := run(c); err != nil {
 			c.out.AppendNull()
 			p.fail(row, err)
-			if c.meter.halted != nil {
+			if c.meter.err != nil {
 				return
 			}
 		}
@@ -245,15 +245,15 @@ func folded(args []*term, t *term) *term {
 		return t
 	}
 	var p pass
-	p.begin(oneRow(), meter{ctx: context.Background(), allowance: foldingSteps})
-	if result := t.eval(&p, p.none); !p.failed && p.meter.halted == nil && result.Size() <= worthKeeping {
+	p.begin(oneRow(), meter{ctx: context.Background(), maxSteps: foldingSteps})
+	if result := t.eval(&p, p.none); !p.failed && p.meter.err == nil && result.Size() <= worthKeeping {
 		return constantTerm(result.Column)
 	}
 	return t
 }
 
-// shared lets body use a value several times while it is worked out once.
-func shared(value *term, body func(*term) (*term, error)) (*term, error) {
+// evalOnce lets body use a value several times while it is worked out once.
+func evalOnce(value *term, body func(*term) (*term, error)) (*term, error) {
 	if value.constant != nil {
 		return body(value)
 	}

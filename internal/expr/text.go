@@ -9,22 +9,22 @@ import (
 )
 
 var (
-	lengthForms = []form{
+	lengthOverloads = []overload{
 		takes(textType).gives(integerType, func(c *call) error { return c.returnInt(runeCount(c.bytes(0))) }),
 		takes(binaryType).gives(integerType, byteLength),
 	}
-	substringForm = takes(textType, integerType, integerType).lastOptional().gives(textType, substring)
-	space         = []byte(" ")
+	substringOverload = takes(textType, integerType, integerType).lastOptional().gives(textType, substring)
+	space             = []byte(" ")
 )
 
 var textFunctions = []function{
-	define("length(text)", "The number of characters, or of bytes in binary data.", lengthForms...),
-	define("char_length(text)", "The same as length.", lengthForms...),
+	define("length(text)", "The number of characters, or of bytes in binary data.", lengthOverloads...),
+	define("char_length(text)", "The same as length.", lengthOverloads...),
 	define("octet_length(text)", "The number of bytes, in UTF-8.",
 		takes(textType).gives(integerType, byteLength), takes(binaryType).gives(integerType, byteLength)),
-	define("lower(text)", "The text in lower case.", recased(func(r, _ rune) rune { return unicode.ToLower(r) })),
-	define("upper(text)", "The text in upper case.", recased(func(r, _ rune) rune { return unicode.ToUpper(r) })),
-	define("initcap(text)", "Each word with a capital first letter, and the rest in lower case.", recased(func(r, previous rune) rune {
+	define("lower(text)", "The text in lower case.", changeCase(func(r, _ rune) rune { return unicode.ToLower(r) })),
+	define("upper(text)", "The text in upper case.", changeCase(func(r, _ rune) rune { return unicode.ToUpper(r) })),
+	define("initcap(text)", "Each word with a capital first letter, and the rest in lower case.", changeCase(func(r, previous rune) rune {
 		if unicode.IsLetter(previous) || unicode.IsDigit(previous) {
 			return unicode.ToLower(r)
 		}
@@ -50,8 +50,8 @@ var textFunctions = []function{
 			}
 			return c.returnBytes(text[skipRunes(text, skip):])
 		})),
-	define("substring(text, start [, count])", "The characters from a position, counted from 1.", substringForm),
-	define("substr(text, start [, count])", "The same as substring.", substringForm),
+	define("substring(text, start [, count])", "The characters from a position, counted from 1.", substringOverload),
+	define("substr(text, start [, count])", "The same as substring.", substringOverload),
 	define("strpos(text, part)", "Where the part first stands, counted from 1, or 0.", positionOf(1, 0)),
 	define("position(part IN text)", "The same as strpos.", positionOf(0, 1)),
 	define("starts_with(text, prefix)", "Whether the text starts with the prefix.",
@@ -96,7 +96,7 @@ func skipRunes(text []byte, count int64) int {
 	return at
 }
 
-func recased(change func(r, previous rune) rune) form {
+func changeCase(change func(r, previous rune) rune) overload {
 	return takes(textType).gives(textType, func(c *call) error {
 		out, previous := c.buffer(), ' '
 		for _, r := range string(c.bytes(0)) {
@@ -122,7 +122,7 @@ func substring(c *call) error {
 	return c.returnBytes(text[:skipRunes(text, count)])
 }
 
-func positionOf(part, text int) form {
+func positionOf(part, text int) overload {
 	return takes(textType, textType).gives(integerType, func(c *call) error {
 		at := bytes.Index(c.bytes(text), c.bytes(part))
 		if at < 0 {
@@ -170,7 +170,7 @@ func splitPart(c *call) error {
 	return c.returnBytes(nil)
 }
 
-func padded(atStart bool) form {
+func padded(atStart bool) overload {
 	return takes(textType, integerType, textType).lastOptional().gives(textType, func(c *call) error {
 		text := c.bytes(0)
 		length := max(c.int(1), 0)

@@ -12,16 +12,16 @@ import (
 const maxDigits, integerDigits = 1000, 19
 
 var (
-	textType      = record.Type{Kind: record.Text}
-	integerType   = record.Type{Kind: record.Integer}
-	decimalType   = record.Type{Kind: record.Decimal}
-	floatType     = record.Type{Kind: record.Float}
-	booleanType   = record.Type{Kind: record.Boolean}
-	dateType      = record.Type{Kind: record.Date}
-	timeType      = record.Type{Kind: record.Time}
-	timestampType = record.Type{Kind: record.Timestamp}
-	instantType   = record.Type{Kind: record.TimestampTZ}
-	binaryType    = record.Type{Kind: record.Binary}
+	textType        = record.Type{Kind: record.Text}
+	integerType     = record.Type{Kind: record.Integer}
+	decimalType     = record.Type{Kind: record.Decimal}
+	floatType       = record.Type{Kind: record.Float}
+	booleanType     = record.Type{Kind: record.Boolean}
+	dateType        = record.Type{Kind: record.Date}
+	timeType        = record.Type{Kind: record.Time}
+	timestampType   = record.Type{Kind: record.Timestamp}
+	timestampTZType = record.Type{Kind: record.TimestampTZ}
+	binaryType      = record.Type{Kind: record.Binary}
 )
 
 // decimalOf returns the type with room for these digits before and after the point.
@@ -34,16 +34,16 @@ func decimalOf(whole, scale int) record.Type {
 
 func wholeDigits(t record.Type) int { return t.Precision - t.Scale }
 
-// ladders list the kinds that widen, unasked, to those after them.
-var ladders = [][]record.Kind{
+// wideningOrders list the kinds that widen, unasked, to those after them.
+var wideningOrders = [][]record.Kind{
 	{record.Integer, record.Decimal, record.Float},
 	{record.Date, record.Timestamp, record.TimestampTZ},
 }
 
-// steps returns how far one kind widens to reach another. It is negative if that would narrow it.
-func steps(from, to record.Kind) (count int, related bool) {
-	for _, ladder := range ladders {
-		if i, j := slices.Index(ladder, from), slices.Index(ladder, to); i >= 0 && j >= 0 {
+// wideningSteps returns how far one kind widens to reach another. It is negative if that would narrow it.
+func wideningSteps(from, to record.Kind) (count int, related bool) {
+	for _, order := range wideningOrders {
+		if i, j := slices.Index(order, from), slices.Index(order, to); i >= 0 && j >= 0 {
 			return j - i, true
 		}
 	}
@@ -52,7 +52,7 @@ func steps(from, to record.Kind) (count int, related bool) {
 
 // CommonType returns the type in which values of two types meet, as in the branches of a CASE.
 func CommonType(a, b record.Type) (common record.Type, ok bool) {
-	count, related := steps(a.Kind, b.Kind)
+	count, related := wideningSteps(a.Kind, b.Kind)
 	if count < 0 {
 		a, b = b, a
 	}
@@ -85,7 +85,7 @@ func commonKind(terms []*term) (record.Kind, error) {
 		if t.untyped {
 			continue
 		}
-		count, related := steps(kind, t.typ.Kind)
+		count, related := wideningSteps(kind, t.typ.Kind)
 		if found && !related {
 			return kind, errorAt(t.at, "%s and %s do not mix; CAST one of them", kind, t.typ.Kind)
 		}
@@ -163,7 +163,7 @@ func widen(t *term, kind record.Kind) (*term, error) {
 	}
 	widened, err := cast(t, record.Type{Kind: kind})
 	if err == nil && kind == record.Decimal && widened.known() {
-		return fitted(widened), nil
+		return withNarrowestType(widened), nil
 	}
 	return widened, err
 }

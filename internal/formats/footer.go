@@ -5,29 +5,29 @@ func WithoutFooter(next Sink, count int, omitted *Omissions) Sink {
 	if count == 0 {
 		return next
 	}
-	return &footless{next: next, count: count, omitted: omitted}
+	return &footerSkipper{next: next, count: count, omitted: omitted}
 }
 
-type footless struct {
+type footerSkipper struct {
 	next    Sink
 	count   int
 	omitted *Omissions
 	held    RowQueue // the rows that may turn out to be the footer
 }
 
-func (f *footless) Row(row *Row) error {
+func (f *footerSkipper) Row(row *Row) error {
 	f.held.Push(row)
 	return f.release(f.count)
 }
 
-func (f *footless) release(keep int) (err error) {
+func (f *footerSkipper) release(keep int) (err error) {
 	for f.held.Len() > keep && err == nil {
 		err = f.next.Row(f.held.Pop())
 	}
 	return err
 }
 
-func (f *footless) Block(block *Block) error {
+func (f *footerSkipper) Block(block *Block) error {
 	given := block.Len() - f.count
 	if given <= 0 {
 		return RowSink(f.Row).Block(block)
@@ -41,13 +41,13 @@ func (f *footless) Block(block *Block) error {
 	return RowSink(f.Row).Block(block.Slice(given, block.Len()))
 }
 
-func (f *footless) End() error {
+func (f *footerSkipper) End() error {
 	if err := f.next.End(); err != nil {
 		return err
 	}
 	for f.held.Len() > 0 {
 		row := f.held.Pop()
-		f.omitted.Add(row.Line, Footer, row.Raw)
+		f.omitted.Add(row.Line, footerReason, row.Raw)
 	}
 	return nil
 }

@@ -8,10 +8,10 @@ import (
 // Why a line is left out.
 const (
 	AboveHeader    = "above the header"
-	Footer         = "skip_footer"
+	footerReason   = "skip_footer"
 	RepeatedHeader = "the header again"
 	RepeatedTitle  = "the title again"
-	Rule           = "a drawn line"
+	SeparatorLine  = "a drawn line"
 	Totals         = "totals"
 	Note           = "a note"
 	OutsideRecords = "outside the records"
@@ -23,8 +23,8 @@ type Omission struct {
 	Reason, Text string
 }
 
-// MostOmissions is how many lines of one file are listed. Any more are only counted.
-const MostOmissions = 10_000
+// MaxOmissions is how many lines of one file are listed. Any more are only counted.
+const MaxOmissions = 10_000
 
 // Omissions is what one reading of a file has left out so far.
 type Omissions struct {
@@ -36,7 +36,7 @@ type Omissions struct {
 // Add counts a line, and lists the start of its text.
 func (o *Omissions) Add(line int64, reason string, text []byte) {
 	o.Count++
-	if len(o.Lines) < MostOmissions {
+	if len(o.Lines) < MaxOmissions {
 		o.Lines = append(o.Lines, Omission{Line: line, Reason: reason, Text: Excerpt(text, 1000)})
 	}
 }

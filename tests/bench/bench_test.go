@@ -47,10 +47,10 @@ func needPeer(b *testing.B, program string) {
 	}
 }
 
-// contender is one way to do a job.
-type contender func() testbinary.Outcome
+// job is one way to do a job.
+type job func() testbinary.Outcome
 
-func running(b *testing.B, dir string, exitCode int, program string, args ...string) contender {
+func running(b *testing.B, dir string, exitCode int, program string, args ...string) job {
 	return func() testbinary.Outcome {
 		outcome := testbinary.Run(b, dir, program, args...)
 		require.Equal(b, exitCode, outcome.ExitCode, outcome.Stderr)
@@ -62,12 +62,12 @@ func running(b *testing.B, dir string, exitCode int, program string, args ...str
 type figures struct{ wall, cpu, peakMB float64 }
 
 // interleave runs each contender in turn, round after round, so that they meet the same noise.
-func interleave(rounds int, contenders ...contender) []figures {
-	walls := make([][]float64, len(contenders))
-	cpus := make([][]float64, len(contenders))
-	all := make([]figures, len(contenders))
+func interleave(rounds int, jobs ...job) []figures {
+	walls := make([][]float64, len(jobs))
+	cpus := make([][]float64, len(jobs))
+	all := make([]figures, len(jobs))
 	for range rounds {
-		for i, run := range contenders {
+		for i, run := range jobs {
 			outcome := run()
 			walls[i] = append(walls[i], outcome.Wall.Seconds())
 			cpus[i] = append(cpus[i], outcome.CPU.Seconds())
@@ -79,14 +79,14 @@ func interleave(rounds int, contenders ...contender) []figures {
 
 const rounds = 5
 
-// race runs the two in turn, and judges ours.
-func race(b *testing.B, ours, peer contender, targetRatio, targetMB float64) {
+// runBeside runs the two in turn, and judges ours.
+func runBeside(b *testing.B, ours, peer job, targetRatio, targetMB float64) {
 	both := interleave(rounds, peer, ours)
-	judge(b, both[1], both[0], targetRatio, targetMB)
+	checkTargets(b, both[1], both[0], targetRatio, targetMB)
 }
 
-// judge reports the figures, and fails if ours are past their targets: a ratio of wall times, and megabytes.
-func judge(b *testing.B, ours, peer figures, targetRatio, targetMB float64) {
+// checkTargets reports the figures, and fails if ours are past their targets: a ratio of wall times, and megabytes.
+func checkTargets(b *testing.B, ours, peer figures, targetRatio, targetMB float64) {
 	ratio := ours.wall / peer.wall
 	report(b, map[string]float64{
 		"s": ours.wall, "cpu-s": ours.cpu, "peak-MB": ours.peakMB, "x-peer": ratio, "peer-s": peer.wall, "peer-cpu-s": peer.cpu, "peer-MB": peer.peakMB,

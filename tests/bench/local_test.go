@@ -15,14 +15,14 @@ func BenchmarkCSVToSQLite(b *testing.B) {
 	needPeer(b, "sqlite3")
 	dir := b.TempDir()
 	testorders.Write(b, filepath.Join(dir, "clean.csv"), orderRows, 0)
-	filling := func(database, program string, args ...string) contender {
+	filling := func(database, program string, args ...string) job {
 		return func() testbinary.Outcome {
 			require.NoError(b, os.RemoveAll(filepath.Join(dir, database)))
 			running(b, dir, 0, "sqlite3", database, "CREATE TABLE t ("+testorders.Columns+")")()
 			return running(b, dir, 0, program, args...)()
 		}
 	}
-	race(b,
+	runBeside(b,
 		filling("ours.db", build(b, "headless"), "load", "clean.csv", "--to", "sqlite:ours.db", "--table", "t"),
 		filling("theirs.db", "sqlite3", "theirs.db", ".import --csv --skip 1 clean.csv t"),
 		1.1, headlessMB)
@@ -52,6 +52,6 @@ func BenchmarkFilterAndCompute(b *testing.B) {
 	const query = `SET threads = 2; COPY (SELECT *, amount * quantity AS total FROM read_csv('clean.csv', header = true, auto_detect = false, escape = '"', columns = {
 		order_id: 'bigint', customer_id: 'integer', quantity: 'integer', amount: 'decimal(12,2)', order_date: 'date', updated_at: 'timestamp',
 		paid: 'boolean', status: 'text', city: 'text', note: 'text'}) WHERE paid AND amount > 5000) TO 'theirs.csv'`
-	race(b, running(b, dir, 0, build(b, "headless"), "run", "script.json"), running(b, dir, 0, "duckdb", "-c", query), 0.8, headlessMB)
+	runBeside(b, running(b, dir, 0, build(b, "headless"), "run", "script.json"), running(b, dir, 0, "duckdb", "-c", query), 0.8, headlessMB)
 	running(b, dir, 0, "cmp", "ours.csv", "theirs.csv")()
 }

@@ -80,7 +80,7 @@ func mostHeld(b *testing.B, f *scripttest.Folder, server *fakeoracle.Server, scr
 func BenchmarkParallelLoadToPostgres(b *testing.B) {
 	w := newWarehouse(b, "")
 	require.NoError(b, os.WriteFile(filepath.Join(w.dir, "load.json"), []byte(parallelScript("parallel.load", "ours", 4)), 0o600))
-	race(b,
+	runBeside(b,
 		w.filling("ours", 0, w.program, "run", "load.json", "--connection", "db="+w.url),
 		w.copying("clean.csv"),
 		1.5, 100)

@@ -46,7 +46,7 @@ func (w warehouse) exec(sql string, args ...any) {
 }
 
 // filling returns a contender that starts from an empty table and a fresh checkpoint.
-func (w warehouse) filling(table string, exitCode int, program string, args ...string) contender {
+func (w warehouse) filling(table string, exitCode int, program string, args ...string) job {
 	return func() testbinary.Outcome {
 		w.exec("TRUNCATE " + table)
 		w.exec("CHECKPOINT")
@@ -54,11 +54,11 @@ func (w warehouse) filling(table string, exitCode int, program string, args ...s
 	}
 }
 
-func (w warehouse) loading(exitCode int, file string, flags ...string) contender {
+func (w warehouse) loading(exitCode int, file string, flags ...string) job {
 	return w.filling("ours", exitCode, w.program, append([]string{"load", file, "--to", w.url, "--table", "ours"}, flags...)...)
 }
 
-func (w warehouse) copying(file string) contender {
+func (w warehouse) copying(file string) job {
 	return w.filling("theirs", 0, "psql", w.url, "-c", `\copy theirs from `+file+` csv header`)
 }
 
@@ -71,7 +71,7 @@ func (w warehouse) requireSameRows() {
 
 func BenchmarkCSVToPostgres(b *testing.B) {
 	w := newWarehouse(b, "headless")
-	race(b, w.loading(0, "clean.csv"), w.copying("clean.csv"), 0.85, headlessMB)
+	runBeside(b, w.loading(0, "clean.csv"), w.copying("clean.csv"), 0.85, headlessMB)
 	w.requireSameRows()
 }
 
@@ -79,7 +79,7 @@ func BenchmarkCSVToPostgres(b *testing.B) {
 func BenchmarkDirtyCSVToPostgres(b *testing.B) {
 	w := newWarehouse(b, "")
 	badLines := testorders.Write(b, w.path("dirty.csv"), orderRows, 0.01)
-	race(b, w.loading(3, "dirty.csv", "--max-errors", "-1", "--rejects", "rejects.jsonl", "--project", "bench.stv"), w.copying("clean.csv"), 0.85, fullMB)
+	runBeside(b, w.loading(3, "dirty.csv", "--max-errors", "-1", "--rejects", "rejects.jsonl", "--project", "bench.stv"), w.copying("clean.csv"), 0.85, fullMB)
 	w.requireAllBut(badLines)
 }
 
@@ -96,7 +96,7 @@ func BenchmarkDuplicateKeysToPostgres(b *testing.B) {
 		}
 		return lines[i]
 	})
-	race(b, w.loading(3, "repeats.csv", "--max-errors", "-1", "--rejects", "rejects.jsonl"), w.copying("clean.csv"), 2, headlessMB)
+	runBeside(b, w.loading(3, "repeats.csv", "--max-errors", "-1", "--rejects", "rejects.jsonl"), w.copying("clean.csv"), 2, headlessMB)
 	w.requireAllBut(repeats)
 }
 
@@ -107,7 +107,7 @@ func BenchmarkPgloader(b *testing.B) {
 	require.NoError(b, os.WriteFile(w.path("orders.load"), []byte(`LOAD CSV FROM 'clean.csv' INTO `+w.url+` TARGET TABLE theirs
 		WITH skip header = 1, fields optionally enclosed by '"', fields escaped by double-quote, fields terminated by ',';`), 0o600))
 	peer := interleave(1, w.filling("theirs", 0, "pgloader", "--root-dir", w.dir+"/", "orders.load"))
-	judge(b, interleave(rounds, w.loading(0, "clean.csv"))[0], peer[0], 1.0/20, headlessMB)
+	checkTargets(b, interleave(rounds, w.loading(0, "clean.csv"))[0], peer[0], 1.0/20, headlessMB)
 	w.requireSameRows()
 }
 
@@ -117,7 +117,7 @@ func BenchmarkTenMillionRows(b *testing.B) {
 	w := newWarehouse(b, "headless")
 	testorders.Write(b, w.path("long.csv"), 10*orderRows, 0)
 	both := interleave(3, w.loading(0, "clean.csv"), w.loading(0, "long.csv"))
-	judge(b, both[1], both[0], 11, min(headlessMB, sameMemory*both[0].peakMB))
+	checkTargets(b, both[1], both[0], 11, min(headlessMB, sameMemory*both[0].peakMB))
 	w.copying("long.csv")()
 	w.requireSameRows()
 }
@@ -146,7 +146,7 @@ func BenchmarkPostgresToPostgres(b *testing.B) {
 	require.NoError(b, os.WriteFile(w.path("copy.json"), []byte(`{"format": 1, "nodes": [
 		{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "theirs"}},
 		{"id": "load", "type": "table.write", "properties": {"connection": "to", "table": "ours"}}], "links": [{"from": "read", "to": "load"}]}`), 0o600))
-	race(b,
+	runBeside(b,
 		w.filling("ours", 0, w.program, "run", "copy.json", "--connection", "from="+source.url, "--connection", "to="+w.url),
 		w.filling("theirs", 0, "sh", "-c", `psql "$0" -c 'copy theirs to stdout' | psql "$1" -c 'copy theirs from stdin'`, source.url, w.url),
 		1, fullMB)

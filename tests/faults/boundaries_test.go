@@ -24,8 +24,8 @@ const night = `{"nodes": [
 	"links": [{"from": "read", "to": "first"}, {"from": "read", "to": "copy"}, {"from": "read", "to": "second", "held": true},
 	{"from": "second.success", "to": "count"}, {"from": "parts", "to": "each"}]}`
 
-// setUpNight writes an input in which every hundredth row is bad, and returns the check of a finished night.
-func (s *site) setUpNight(rows int) (check func()) {
+// setUpNightlyScript writes an input in which every hundredth row is bad, and returns the check of a finished night.
+func (s *site) setUpNightlyScript(rows int) (check func()) {
 	s.Exec("create table first (n integer, note text); create table second (n integer, note text); create table notes (n integer)")
 	s.script("night.json", night)
 	s.script("note.json", `{"variables": [{"name": "n", "type": "integer"}], "nodes": [{"id": "note", "type": "sql", "properties": {"connection": "db", "sql": "insert into notes values (${n})"}}]}`)
@@ -61,7 +61,7 @@ func TestResumingAfterAKillAtEachCommitBoundary(t *testing.T) {
 	onBoth(t, func(t *testing.T, database string) {
 		for boundary := 1; ; boundary++ {
 			s := newSite(t, database)
-			check := s.setUpNight(200)
+			check := s.setUpNightlyScript(200)
 			if !s.killedAt(boundary, "run", "night.json") {
 				require.Equal(t, 11, boundary, "the night has five commits")
 				return
@@ -131,7 +131,7 @@ func TestWhereNoDatabaseCanTellAPersonMust(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, wal.Ping())
 	require.NoError(t, wal.Close())
-	check := s.setUpNight(200)
+	check := s.setUpNightlyScript(200)
 	require.True(t, s.killedAt(1, "run", "night.json"))
 	require.Contains(t, s.run("resume", "1").Stderr, "--assume committed or --assume rolled-back")
 	s.succeeds("resume", "1", "--assume", "rolled-back")

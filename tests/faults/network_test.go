@@ -34,7 +34,7 @@ func afterBytes(limit int64) func(bool, []byte) bool {
 func TestAConnectionCutInMidCopyIsRetried(t *testing.T) {
 	for _, limit := range []int64{600_000, 1_800_000} { // in the first stage, and in the one that reads held rows
 		s := newSite(t, "postgres")
-		check := s.setUpNight(40_000)
+		check := s.setUpNightlyScript(40_000)
 		s.relay(afterBytes(limit))
 		r := s.succeeds("run", "night.json", "--rejects", "rejects.jsonl")
 		require.Equal(t, 1, strings.Count(r.Stderr, "trying again"), r.Stderr)
@@ -46,7 +46,7 @@ func TestAConnectionCutInMidCopyIsRetried(t *testing.T) {
 func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
 	for i := range int64(4) { // the first commit has a file with it
 		s := newSite(t, "postgres")
-		check := s.setUpNight(200)
+		check := s.setUpNightlyScript(200)
 		s.relay(testpg.AtCommit(1+i/2, i%2 == 0))
 		r := s.run("run", "night.json")
 		require.Equal(t, 1, r.ExitCode)
@@ -60,7 +60,7 @@ func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
 
 func TestAWrongPasswordIsNeverRetried(t *testing.T) {
 	s := newSite(t, "postgres")
-	s.setUpNight(100)
+	s.setUpNightlyScript(100)
 	var logins atomic.Int64
 	s.relay(func(_ bool, data []byte) bool {
 		if bytes.Contains(data, []byte("application_name\x00stevedore")) {
@@ -88,7 +88,7 @@ func TestALoadOutlivesAServerRestart(t *testing.T) {
 	s.Connections["db"], s.url = lines.Text(), lines.Text()
 	require.True(t, lines.Scan())
 
-	check := s.setUpNight(40_000)
+	check := s.setUpNightlyScript(40_000)
 	midway := afterBytes(600_000)
 	restarted := make(chan error, 1)
 	s.relay(func(toServer bool, data []byte) bool {

@@ -53,12 +53,12 @@ type fullSession interface {
 	connectors.CommitVerifier
 }
 
-type mortalSession struct {
+type crashingSession struct {
 	fullSession
 	pass func()
 }
 
-func (s mortalSession) Commit(ctx context.Context) error {
+func (s crashingSession) Commit(ctx context.Context) error {
 	s.pass()
 	defer s.pass()
 	return s.fullSession.Commit(ctx)
@@ -69,9 +69,9 @@ type serverSession interface {
 	connectors.TransactionLister
 }
 
-// mortalServerSession keeps what else PostgreSQL's sessions can do.
-type mortalServerSession struct {
-	mortalSession
+// crashingServerSession keeps what else PostgreSQL's sessions can do.
+type crashingServerSession struct {
+	crashingSession
 	serverSession
 }
 
@@ -90,9 +90,9 @@ func mainUntil(boundary int) {
 			if err != nil {
 				return nil, err
 			}
-			mortal := mortalSession{session.(fullSession), pass}
+			mortal := crashingSession{session.(fullSession), pass}
 			if server, ok := session.(serverSession); ok {
-				return mortalServerSession{mortal, server}, nil
+				return crashingServerSession{mortal, server}, nil
 			}
 			return mortal, nil
 		}

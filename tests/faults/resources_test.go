@@ -42,7 +42,7 @@ func TestAFullDiskCommitsNothingAndCanBeResumed(t *testing.T) {
 func TestALockedSQLiteFileIsNamed(t *testing.T) {
 	t.Parallel() // it spends its time waiting
 	s := newSite(t, "sqlite")
-	check := s.setUpNight(100)
+	check := s.setUpNightlyScript(100)
 	other, err := sql.Open("sqlite3", s.Path("db.sqlite")+"?_txlock=exclusive")
 	require.NoError(t, err)
 	defer other.Close()

@@ -21,13 +21,13 @@ func TestSoak(t *testing.T) {
 	const rows = 20_000
 	trials, _ := strconv.Atoi(os.Getenv("STEVEDORE_SOAK"))
 	calm := newSite(t, "postgres")
-	calm.setUpNight(rows)
+	calm.setUpNightlyScript(rows)
 	span, met := calm.succeeds("run", "night.json").Wall, 0
 	for seed := 0; met < cmp.Or(trials, 8); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			s := newSite(t, []string{"sqlite", "postgres", "postgres"}[seed%3])
-			check := s.setUpNight(rows)
+			check := s.setUpNightlyScript(rows)
 			signal := []syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT}[random.IntN(5)]
 			if seed%3 == 2 {
 				signal = 0

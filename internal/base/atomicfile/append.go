@@ -10,10 +10,10 @@ import (
 )
 
 // Append adds durably to the end of a file, or leaves it as it was. With afresh, it starts a new file.
-func Append(path string, afresh bool, write func(io.Writer) error) error {
+func Append(path string, startNew bool, write func(io.Writer) error) error {
 	f := &File{path: path}
 	flags := os.O_WRONLY
-	if afresh {
+	if startNew {
 		flags |= os.O_CREATE | os.O_TRUNC
 	}
 	var err error

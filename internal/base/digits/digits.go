@@ -50,22 +50,22 @@ func ValueOf(word uint64) int64 {
 	return int64(word * (10_000<<32 + 1) >> 32)
 }
 
-// Fours spells 0000 to 9999.
-var Fours = func() (fours [10_000]uint32) {
-	for n := range uint32(len(fours)) {
-		fours[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24 | zeros>>32
+// FourDigits spells 0000 to 9999.
+var FourDigits = func() (table [10_000]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24 | zeros>>32
 	}
-	return fours
+	return table
 }()
 
-// Spell returns the eight digits of a number below WordLimit.
-func Spell(value uint64) uint64 {
+// Format returns the eight digits of a number below WordLimit.
+func Format(value uint64) uint64 {
 	high := value * (1<<40/10_000 + 1) >> 40 // a division by 10,000 that is right in this range
-	return uint64(Fours[high]) | uint64(Fours[value-high*10_000])<<32
+	return uint64(FourDigits[high]) | uint64(FourDigits[value-high*10_000])<<32
 }
 
-// Trim drops the leading zeros of a spelt number, and returns how many digits are left.
-func Trim(word uint64) (trimmed uint64, length int) {
+// TrimZeros drops the leading zeros of a spelt number, and returns how many digits are left.
+func TrimZeros(word uint64) (trimmed uint64, length int) {
 	zeroBits := bits.TrailingZeros64(word^zeros|1<<56) & 56
 	return word >> zeroBits, PerWord - zeroBits>>3
 }
@@ -75,10 +75,10 @@ func Append(out []byte, value int64) []byte {
 	size := uint64(value)
 	switch {
 	case size < WordLimit:
-		word, length := Trim(Spell(size))
+		word, length := TrimZeros(Format(size))
 		return binary.LittleEndian.AppendUint64(out, word)[:len(out)+length]
 	case size < WordLimit*WordLimit:
-		return binary.LittleEndian.AppendUint64(Append(out, value/WordLimit), Spell(size%WordLimit))
+		return binary.LittleEndian.AppendUint64(Append(out, value/WordLimit), Format(size%WordLimit))
 	}
 	return strconv.AppendInt(out, value, 10)
 }

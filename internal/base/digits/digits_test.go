@@ -29,7 +29,7 @@ func TestAppendAgreesWithStrconv(t *testing.T) {
 func TestSpellDividesExactlyOnEachSideOfEveryTenThousand(t *testing.T) {
 	for high := range uint64(10_000) {
 		for _, low := range []uint64{0, 9999} {
-			spelt := binary.LittleEndian.AppendUint64(nil, digits.Spell(high*10_000+low))
+			spelt := binary.LittleEndian.AppendUint64(nil, digits.Format(high*10_000+low))
 			require.Equal(t, fmt.Sprintf("%04d%04d", high, low), string(spelt))
 		}
 	}

@@ -42,7 +42,7 @@ type walk struct {
 	root    string
 	found   map[string]bool
 	entered map[visit]bool
-	links   []link // that it has met
+	links   []searchRoot // that it has met
 }
 
 func newWalk(ctx context.Context, root string) *walk {
@@ -82,12 +82,12 @@ func (w *walk) enter(folder string, patterns []string) error {
 		if err := w.ctx.Err(); err != nil {
 			return err
 		}
-		if !fits(patterns[0], entry.Name()) {
+		if !matchesName(patterns[0], entry.Name()) {
 			continue
 		}
 		relative := path.Join(folder, entry.Name())
 		if entry.Type()&fs.ModeSymlink != 0 {
-			w.links = append(w.links, link{filepath.Join(w.root, relative), rest})
+			w.links = append(w.links, searchRoot{filepath.Join(w.root, relative), rest})
 		}
 		switch isFolder := w.isFolder(relative, entry); {
 		case isFolder && len(rest) > 0:

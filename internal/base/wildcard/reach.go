@@ -10,10 +10,10 @@ import (
 )
 
 // Reach is every place on this machine where a pattern would find a file, whether or not one is there yet.
-type Reach struct{ starts []link }
+type Reach struct{ starts []searchRoot }
 
-// link is a path that a walk has come to, and the names that are still to be matched below it.
-type link struct {
+// searchRoot is a path that a walk has come to, and the names that are still to be matched below it.
+type searchRoot struct {
 	path string
 	rest []string
 }
@@ -22,7 +22,7 @@ type link struct {
 func (p Pattern) Reach(root string) Reach {
 	w := newWalk(context.Background(), root)
 	_ = w.enter("", p.names) // whoever reads the files reports a folder that cannot be listed
-	starts := append([]link{{root, p.names}}, w.links...)
+	starts := append([]searchRoot{{root, p.names}}, w.links...)
 	for i := range starts {
 		starts[i].path = fileid.Resolve(starts[i].path)
 	}
@@ -32,7 +32,7 @@ func (p Pattern) Reach(root string) Reach {
 // Includes tells whether Find would return a file at this path, which has no symbolic link in it.
 func (r Reach) Includes(path string) bool {
 	const separator = string(filepath.Separator)
-	return slices.ContainsFunc(r.starts, func(start link) bool {
+	return slices.ContainsFunc(r.starts, func(start searchRoot) bool {
 		if len(start.rest) == 0 {
 			return start.path == path
 		}

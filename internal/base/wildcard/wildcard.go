@@ -66,7 +66,7 @@ func match(patterns, names []string) (partitions []Partition, ok bool) {
 		}
 		rest = patterns
 	}
-	if !fits(patterns[0], names[0]) {
+	if !matchesName(patterns[0], names[0]) {
 		return nil, false
 	}
 	partitions, ok = match(rest, names[1:])
@@ -78,24 +78,24 @@ func match(patterns, names []string) (partitions []Partition, ok bool) {
 
 var literals = strings.NewReplacer("[", "[[]", `\`, `\\`)
 
-func fits(pattern, name string) bool {
+func matchesName(pattern, name string) bool {
 	if !Has(pattern) {
 		return pattern == name
 	}
 	matches, _ := path.Match(literals.Replace(pattern), name) // the pattern is sound
-	return matches && name != "" && !IsByProduct(name)
+	return matches && name != "" && !isIgnored(name)
 }
 
-// IsByProduct tells hidden files and folders, Excel's lock files, and what Spark leaves beside its data.
-func IsByProduct(name string) bool {
+// isIgnored tells hidden files and folders, Excel's lock files, and what Spark leaves beside its data.
+func isIgnored(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_SUCCESS" || name == "_temporary"
 }
 
-var companion = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
+var sidecarName = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
 	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
 
 // IsCompanion tells the name of a file that lies beside data, and is none. Reading a whole folder leaves it out.
-func IsCompanion(name string) bool { return companion.MatchString(name) }
+func IsCompanion(name string) bool { return sidecarName.MatchString(name) }
 
 // partitionOf reads a folder's name as Hive and Spark write it.
 func partitionOf(folder string) (p Partition, ok bool) {

@@ -10,7 +10,7 @@ import (
 )
 
 // A small block stays in the processor's cache while each of its columns is read. Long rows need a larger one, to be worth a loop for each column.
-const smallBlock, largeBlock, wantedRows = 32 << 10, usualBufferSize, 32
+const smallBlock, largeBlock, wantedRows = 32 << 10, fullBufferSize, 32
 
 // blockSplitter cuts the usual records: those on one line, of the right width, with quotes only around whole cells.
 // It stops at any other, which the scanner then takes.
@@ -31,8 +31,8 @@ func newBlockSplitter(shape Shape) *blockSplitter {
 	return &blockSplitter{Block: formats.Block{Width: shape.Width, Columns: shape.Columns, Quote: shape.Quote}, sought: seek(shape.Delimiter[0], shape.Quote)}
 }
 
-// roomAfter returns the capacity that split needs after a text, for the cells that hold quotes.
-func roomAfter(size int) int { return min(size, largeBlock) + textblock.Slack }
+// spareCapacity returns the capacity that split needs after a text, for the cells that hold quotes.
+func spareCapacity(size int) int { return min(size, largeBlock) + textblock.Slack }
 
 // split fills the Block from the start of the text, and returns how many bytes its rows take.
 func (b *blockSplitter) split(text []byte) (taken int) {
@@ -71,16 +71,16 @@ func (b *blockSplitter) findCells(text []byte) (taken int) {
 		afterReturn = afterReturn | returns<<1
 		openings := m.quotes & inside
 		unusual := m.lineFeeds&inside | openings&^(afterEnd|afterClosing) | afterClosing&^(ends|openings|returns) | afterReturn&^m.lineFeeds
-		lineFeeds := m.lineFeeds & before(unusual)
+		lineFeeds := m.lineFeeds & bitsBelow(unusual)
 
 		first := len(b.Spans)
 		b.Spans = slices.Grow(b.Spans, window)[:first+bits.OnesCount64(ends)]
 		start = fillSpans(b.Spans[first:], ends, uint32(base), start)
 		for ; openings != 0; openings &= openings - 1 {
-			b.openings = append(b.openings, first+bits.OnesCount64(ends&before(openings)))
+			b.openings = append(b.openings, first+bits.OnesCount64(ends&bitsBelow(openings)))
 		}
 		for ; lineFeeds != 0; lineFeeds &= lineFeeds - 1 {
-			if !b.endLine(first + bits.OnesCount64(ends&before(lineFeeds))) {
+			if !b.endLine(first + bits.OnesCount64(ends&bitsBelow(lineFeeds))) {
 				return taken
 			}
 			taken = base + bits.TrailingZeros64(lineFeeds) + 1
@@ -102,8 +102,8 @@ func betweenQuotes(quotes uint64) uint64 {
 	return quotes ^ quotes<<32
 }
 
-// before has the bits below the lowest that is set, or all of them.
-func before(set uint64) uint64 { return (set - 1) &^ set }
+// bitsBelow has the bits below the lowest that is set, or all of them.
+func bitsBelow(set uint64) uint64 { return (set - 1) &^ set }
 
 // fillSpans makes a span up to each of the ends, and returns where the next one starts.
 // On its own, its loop has registers enough.

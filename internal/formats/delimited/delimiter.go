@@ -95,15 +95,15 @@ func closingQuote(sample []byte, opening int, dialect Dialect) int {
 	return opening
 }
 
-// trial is how well one candidate splits the records.
-type trial struct {
+// candidateFit is how well one candidate splits the records.
+type candidateFit struct {
 	usage
 	fields, agree int // the commonest number of fields above one, and the records that have it
 	split, run    int // the records that it splits at all, and the most in a row that agree
 }
 
-func newTrial(u usage) trial {
-	t, records := trial{usage: u}, map[int]int{}
+func newCandidateFit(u usage) candidateFit {
+	t, records := candidateFit{usage: u}, map[int]int{}
 	for _, count := range u.counts {
 		if count == 0 {
 			continue
@@ -125,13 +125,13 @@ func newTrial(u usage) trial {
 	return t
 }
 
-func (t trial) splitsFirst() bool { return len(t.counts) > 0 && t.counts[0] > 0 }
+func (t candidateFit) splitsFirst() bool { return len(t.counts) > 0 && t.counts[0] > 0 }
 
 // fitsFirst tells whether the first record has as many fields as most.
-func (t trial) fitsFirst() bool { return t.splitsFirst() && t.counts[0]+1 == t.fields }
+func (t candidateFit) fitsFirst() bool { return t.splitsFirst() && t.counts[0]+1 == t.fields }
 
 // isPossible tells a delimiter from a character that a few values hold.
-func (t trial) isPossible(needsFirst bool) bool {
+func (t candidateFit) isPossible(needsFirst bool) bool {
 	if t.splitsFirst() {
 		return t.split > 1 || len(t.counts) <= 2
 	}
@@ -139,7 +139,7 @@ func (t trial) isPossible(needsFirst bool) bool {
 }
 
 // score puts consistency first. A delimiter that fits the first line needs no title to explain that, and so wins a tie.
-func (t trial) score() int {
+func (t candidateFit) score() int {
 	if t.fitsFirst() {
 		return 2*max(t.agree, t.split*3/4) + 1
 	} else if t.splitsFirst() {
@@ -150,39 +150,39 @@ func (t trial) score() int {
 
 // findDelimiter returns nothing for a file of one column. With startsAtHeader, the first record is known not to be a title.
 func findDelimiter(sample []byte, dialect Dialect, suggested string, startsAtHeader bool) (string, error) {
-	var trials []trial
+	var fits []candidateFit
 	for _, u := range countUsages(sample, dialect) {
-		t, isSuggested := newTrial(u), string(u.delimiter) == suggested
+		t, isSuggested := newCandidateFit(u), string(u.delimiter) == suggested
 		switch {
 		case !t.isPossible(startsAtHeader || suggested != "" && !isSuggested):
 		case isSuggested:
 			return suggested, nil
 		default:
-			trials = append(trials, t)
+			fits = append(fits, t)
 		}
 	}
-	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(b.score(), a.score()) })
+	slices.SortStableFunc(fits, func(a, b candidateFit) int { return cmp.Compare(b.score(), a.score()) })
 	switch {
-	case len(trials) == 0:
+	case len(fits) == 0:
 		return "", nil
-	case len(trials) == 1 || !trials[0].isRivalledBy(trials[1]):
-		return string(trials[0].delimiter), nil
+	case len(fits) == 1 || !fits[0].tiesWith(fits[1]):
+		return string(fits[0].delimiter), nil
 	}
-	return settleTie(trials[0], trials[1])
+	return breakTie(fits[0], fits[1])
 }
 
-// isRivalledBy also lets a delimiter that lacks only the first line rival commas that may be decimal ones.
-func (t trial) isRivalledBy(other trial) bool {
+// tiesWith also lets a delimiter that lacks only the first line rival commas that may be decimal ones.
+func (t candidateFit) tiesWith(other candidateFit) bool {
 	return other.score() == t.score() || other.agree >= t.agree && t.agree < len(t.counts) && t.mayBeInValues()
 }
 
 // mayBeInValues tells commas that could all be those of numbers or of sentences.
-func (t trial) mayBeInValues() bool {
+func (t candidateFit) mayBeInValues() bool {
 	return t.delimiter == ',' && t.inNumbers+t.beforeSpace >= t.total-t.counts[0]
 }
 
-// settleTie takes the comma of a valid RFC 4180 file, unless tabs split it too, or every comma could belong to a value.
-func settleTie(first, second trial) (string, error) {
+// breakTie takes the comma of a valid RFC 4180 file, unless tabs split it too, or every comma could belong to a value.
+func breakTie(first, second candidateFit) (string, error) {
 	isStandard := first.delimiter == ',' && first.agree == len(first.counts)
 	switch {
 	case isStandard && second.delimiter != '\t' && !first.mayBeInValues():
@@ -193,7 +193,7 @@ func settleTie(first, second trial) (string, error) {
 	case first.fields > second.fields && !first.mayBeInValues():
 		return string(first.delimiter), nil
 	}
-	answer := func(t trial) errcode.Answer {
+	answer := func(t candidateFit) errcode.Answer {
 		name := delimiterNames[t.delimiter]
 		return errcode.Setting("Split at each "+name, "delimiter", name)
 	}

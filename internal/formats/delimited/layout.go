@@ -47,13 +47,13 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	if err != nil {
 		return nil, err
 	}
-	records, err := l.outlines(sample)
+	records, err := l.sampleRows(sample)
 	if err != nil {
 		return nil, err
 	} else if len(records) == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
-	if given.Delimiter == "" && usualWidth(records, fewestFields) == 1 {
+	if given.Delimiter == "" && commonestWidth(records, fewestFields) == 1 {
 		if err := checkIsOneColumn(sample, records); err != nil {
 			return nil, err
 		}
@@ -67,16 +67,16 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	if l.Padded {
 		l.Notes = append(l.Notes, fmt.Sprintf("a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
-	l.QuotesAll = !slices.ContainsFunc(records, func(o headerline.Outline) bool { return o.Bare }) &&
-		slices.ContainsFunc(records, func(o headerline.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
+	l.QuotesAll = !slices.ContainsFunc(records, func(o headerline.SampleRow) bool { return o.HasUnquoted }) &&
+		slices.ContainsFunc(records, func(o headerline.SampleRow) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
 	return l, nil
 }
 
 // separatorHint is the first line with which a file tells Excel its delimiter.
 var separatorHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
 
-func isPadded(records []headerline.Outline, width int) bool {
-	return len(records) > 1 && records[0].Spaced && !slices.ContainsFunc(records, func(o headerline.Outline) bool { return len(o.Cells) == width && o.Tight })
+func isPadded(records []headerline.SampleRow, width int) bool {
+	return len(records) > 1 && records[0].HasLeadingSpace && !slices.ContainsFunc(records, func(o headerline.SampleRow) bool { return len(o.Cells) == width && o.LacksLeadingSpace })
 }
 
 // chooseDelimiter returns the fewest fields that a row of the table can have: two if the delimiter was found in the text.
@@ -99,12 +99,12 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields 
 	return 2, nil
 }
 
-// outlines returns the first records that are not blank.
-func (l *Layout) outlines(sample []byte) ([]headerline.Outline, error) {
+// sampleRows returns the first records that are not blank.
+func (l *Layout) sampleRows(sample []byte) ([]headerline.SampleRow, error) {
 	s := scanBytes(sample, l.Dialect)
 	_ = s.skipLines(l.lastSkip, &formats.Omissions{})
-	records := headerline.Sample{Rows: make([]headerline.Outline, 0, min(headerline.Enough, bytes.Count(sample, []byte("\n"))+1))}
-	for len(s.unread) > 0 && len(records.Rows) < headerline.Enough {
+	records := headerline.Sample{Rows: make([]headerline.SampleRow, 0, min(headerline.SampleSize, bytes.Count(sample, []byte("\n"))+1))}
+	for len(s.unread) > 0 && len(records.Rows) < headerline.SampleSize {
 		row, err := s.next()
 		if err != nil {
 			return nil, err
@@ -119,18 +119,18 @@ func (l *Layout) outlines(sample []byte) ([]headerline.Outline, error) {
 	return records.Rows, nil
 }
 
-func noteSpacing(o *headerline.Outline, row *formats.Row) {
+func noteSpacing(o *headerline.SampleRow, row *formats.Row) {
 	for i, cell := range row.Cells {
-		o.Bare = o.Bare || !cell.Quoted
+		o.HasUnquoted = o.HasUnquoted || !cell.Quoted
 		if i > 0 && !cell.Quoted && len(cell.Text) > 0 {
-			o.Spaced = o.Spaced || cell.Text[0] == ' '
-			o.Tight = o.Tight || cell.Text[0] != ' '
+			o.HasLeadingSpace = o.HasLeadingSpace || cell.Text[0] == ' '
+			o.LacksLeadingSpace = o.LacksLeadingSpace || cell.Text[0] != ' '
 		}
 	}
 }
 
-// usualWidth returns the commonest number of fields, of at least so many. The wider wins a tie.
-func usualWidth(records []headerline.Outline, fewest int) (width int) {
+// commonestWidth returns the commonest number of fields, of at least so many. The wider wins a tie.
+func commonestWidth(records []headerline.SampleRow, fewest int) (width int) {
 	counts := map[int]int{}
 	for _, record := range records {
 		if n := len(record.Cells); !record.Faulty && n >= fewest {
@@ -144,13 +144,13 @@ func usualWidth(records []headerline.Outline, fewest int) (width int) {
 }
 
 // findHeader sets the names and the width, and returns the first record of the table.
-func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (first int, err error) {
-	width := usualWidth(records, fewestFields)
+func (l *Layout) findHeader(records []headerline.SampleRow, fewestFields int) (first int, err error) {
+	width := commonestWidth(records, fewestFields)
 	if l.PadShort {
-		width = len(slices.MaxFunc(records, func(a, b headerline.Outline) int { return len(a.Cells) - len(b.Cells) }).Cells)
+		width = len(slices.MaxFunc(records, func(a, b headerline.SampleRow) int { return len(a.Cells) - len(b.Cells) }).Cells)
 	}
-	isQuoted := func(o headerline.Outline) bool { return len(o.Cells) > 1 && !o.Bare }
-	l.Unmistakable = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
+	isQuoted := func(o headerline.SampleRow) bool { return len(o.Cells) > 1 && !o.HasUnquoted }
+	l.DelimiterIsCertain = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
 	found, err := headerline.Find(records, width, l.Options)
 	if err != nil {
 		return 0, err
@@ -170,7 +170,7 @@ func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (fir
 	return found.Header, nil
 }
 
-func (l *Layout) checkHeader(header headerline.Outline) error {
+func (l *Layout) checkHeader(header headerline.SampleRow) error {
 	switch {
 	case header.Faulty:
 		return errcode.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
@@ -181,7 +181,7 @@ func (l *Layout) checkHeader(header headerline.Outline) error {
 }
 
 // dropLastDelimiter makes no column of a delimiter at the end of each line.
-func (l *Layout) dropLastDelimiter(table, data []headerline.Outline) {
+func (l *Layout) dropLastDelimiter(table, data []headerline.SampleRow) {
 	reach := 0
 	for _, record := range table {
 		if len(record.Cells) == l.Width {
@@ -189,7 +189,7 @@ func (l *Layout) dropLastDelimiter(table, data []headerline.Outline) {
 		}
 	}
 	l.Names = l.Names[:reach]
-	if width := usualWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o headerline.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
+	if width := commonestWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o headerline.SampleRow) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
 		l.Width = width
 	}
 }

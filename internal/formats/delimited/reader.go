@@ -13,7 +13,7 @@ type reader struct {
 	blocks  *blockSplitter // nil if the dialect is not for it
 	omitted formats.Omissions
 	// misses counts the tries in a row that gave no block worth having. After each, as many rows are left to Next.
-	misses, rest int
+	misses, rowsToSkip int
 
 	checkedFill int // the filling of the scanner's buffer that garbled is about
 	garbled     bool
@@ -55,14 +55,14 @@ func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
 
 func (r *reader) NextBlock() *formats.Block {
 	const fewRows, longestRest = 4, 64
-	if r.blocks == nil || r.rest > 0 || r.mayBeGarbled(nil) {
+	if r.blocks == nil || r.rowsToSkip > 0 || r.mayBeGarbled(nil) {
 		return nil
 	}
 	s, block := r.scanner, &r.blocks.Block
 	taken := r.blocks.split(s.unread)
 	if block.Len() >= fewRows {
 		r.misses = 0
-	} else if r.rest, r.misses = r.misses, min(r.misses+1, longestRest); taken == 0 {
+	} else if r.rowsToSkip, r.misses = r.misses, min(r.misses+1, longestRest); taken == 0 {
 		return nil
 	}
 	block.FirstLine, s.line, s.unread = s.line, s.line+int64(block.Len()), s.unread[taken:]
@@ -79,7 +79,7 @@ func (r *reader) Next() (*formats.Row, error) {
 		if row.Fault != nil {
 			return row, nil
 		}
-		r.rest = max(0, r.rest-1)
+		r.rowsToSkip = max(0, r.rowsToSkip-1)
 		if r.blocks != nil {
 			r.blocks.rowBytes = len(row.Raw)
 		}

@@ -64,7 +64,7 @@ const (
 	complete outcome = iota
 	incomplete
 	strayQuote
-	overrun // it has more lines than one, and the wrong number of fields
+	wrongFieldCount // it has more lines than one, and the wrong number of fields
 )
 
 var errStrayQuote = errcode.StrayQuote.Errorf(`has a quote that is not closed just before a delimiter or the line's end; double any quote inside a value, or set escape or quote`)
@@ -96,7 +96,7 @@ func (s *scanner) next() (*formats.Row, error) {
 				}
 				continue
 			}
-			s.blameQuote(end)
+			s.markStrayQuote(end)
 		}
 		s.row.Line, s.row.Raw = s.line, s.unread[:end]
 		s.line += 1 + lines
@@ -105,25 +105,25 @@ func (s *scanner) next() (*formats.Row, error) {
 	}
 }
 
-// blameQuote marks the cell that starts on the first line and does not end properly there.
-func (s *scanner) blameQuote(lineEnd int) {
-	blamed, start := 0, 0
-	for ; blamed < len(s.row.Cells) && s.row.Cells[blamed].End < lineEnd; blamed++ {
-		start = s.row.Cells[blamed].End + len(s.Delimiter)
+// markStrayQuote marks the cell that starts on the first line and does not end properly there.
+func (s *scanner) markStrayQuote(lineEnd int) {
+	bad, start := 0, 0
+	for ; bad < len(s.row.Cells) && s.row.Cells[bad].End < lineEnd; bad++ {
+		start = s.row.Cells[bad].End + len(s.Delimiter)
 	}
 	start = min(start, lineEnd)
-	s.row.Cells = append(s.row.Cells[:blamed], formats.Cell{Text: s.unread[start:lineEnd], Start: start, End: lineEnd})
-	s.row.Fault, s.row.FaultCell = errStrayQuote, blamed
+	s.row.Cells = append(s.row.Cells[:bad], formats.Cell{Text: s.unread[start:lineEnd], Start: start, End: lineEnd})
+	s.row.Fault, s.row.FaultCell = errStrayQuote, bad
 }
 
 // A small file gets a small buffer.
-const firstBufferSize, usualBufferSize = 4 << 10, 256 << 10
+const firstBufferSize, fullBufferSize = 4 << 10, 256 << 10
 
-func newBuffer(size int) []byte { return make([]byte, size, size+roomAfter(size)) }
+func newBuffer(size int) []byte { return make([]byte, size, size+spareCapacity(size)) }
 
 // fill reads more after the unread text, in a buffer of twice the size if that text fills half of it.
 func (s *scanner) fill() error {
-	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes || s.line > 1 && len(s.buffer) < usualBufferSize {
+	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes || s.line > 1 && len(s.buffer) < fullBufferSize {
 		s.buffer = newBuffer(2 * len(s.buffer))
 	}
 	kept := copy(s.buffer, s.unread)
@@ -188,7 +188,7 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 				return 0, 0, result
 			}
 		} else {
-			cell.Text, cell.Quoted, at = s.plain(text, at)
+			cell.Text, cell.Quoted, at = s.unquoted(text, at)
 		}
 		// A delimiter or CRLF may lie across the buffer's end.
 		if !s.atEOF && at+len(s.Delimiter) >= len(text) {
@@ -204,13 +204,13 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		cell.End = at
 		s.row.Cells = append(s.row.Cells, cell)
 		if count := len(s.row.Cells); lines > 0 && s.width > 0 && (count > s.width || !more && count < s.width && !s.mayBeShort) {
-			return 0, 0, overrun
+			return 0, 0, wrongFieldCount
 		}
 		if !more {
 			return at, lines, complete
 		}
 	}
-	return 0, 0, overrun
+	return 0, 0, wrongFieldCount
 }
 
 func (s *scanner) lineBreaks(text []byte) int64 {
@@ -221,8 +221,8 @@ func (s *scanner) lineBreaks(text []byte) int64 {
 	return int64(count)
 }
 
-// plain reads a field with no quotes around it.
-func (s *scanner) plain(text []byte, start int) (value []byte, escaped bool, end int) {
+// unquoted reads a field with no quotes around it.
+func (s *scanner) unquoted(text []byte, start int) (value []byte, escaped bool, end int) {
 	for end = start; ; end++ {
 		for end < len(text) && !s.special[text[end]] {
 			end++

@@ -23,7 +23,7 @@ type writer struct {
 	WriteOptions
 	out            io.Writer
 	needsQuotes    [256]bool
-	asItIs         []bool // by column
+	neverQuoted    []bool // by column
 	lines, scratch []byte
 }
 
@@ -55,9 +55,9 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 }
 
 func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error) error) error {
-	w.asItIs = w.asItIs[:0]
+	w.neverQuoted = w.neverQuoted[:0]
 	for i := range batch.Columns {
-		w.asItIs = append(w.asItIs, w.neverNeedsQuotes(batch.Columns[i].Type.Kind))
+		w.neverQuoted = append(w.neverQuoted, w.neverNeedsQuotes(batch.Columns[i].Type.Kind))
 	}
 	for row := range batch.Len() {
 		w.lines = w.appendRow(w.lines, batch.Columns, row)
@@ -84,7 +84,7 @@ func (w *writer) appendRow(out []byte, columns []record.Column, row int) []byte 
 		}
 		switch values := &columns[i]; {
 		case values.Nulls[row]:
-		case w.asItIs[i]:
+		case w.neverQuoted[i]:
 			out = values.Format(out, row)
 		case values.Type.Kind == record.Text:
 			out = w.appendText(out, values.Bytes(row), false)

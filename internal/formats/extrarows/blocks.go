@@ -31,7 +31,7 @@ func (t *table) unlabelledUpTo(block *formats.Block, first, limit int) int {
 		if !t.isPlain(block, row+1) {
 			return row
 		}
-		for _, column := range t.watched {
+		for _, column := range t.labelColumns {
 			span := block.Spans[row*block.Width+column]
 			if labelOf(block.Text[span.Start:span.End]) != noLabel {
 				return row
@@ -45,7 +45,7 @@ func (t *table) unlabelledUpTo(block *formats.Block, first, limit int) int {
 func (t *table) addUpToSum(block *formats.Block, first, limit int) int {
 	t.tried = append(t.tried[:0], t.open...)
 	for i, column := range t.numeric {
-		if end := t.tried[i].addCells(block, column, t.marks[i], first, limit); end < limit {
+		if end := t.tried[i].addCells(block, column, t.decimalMarks[i], first, limit); end < limit {
 			return t.addUpToSum(block, first, end)
 		}
 	}

@@ -64,7 +64,7 @@ func (f *Filter) Row(row *formats.Row) error {
 	}
 	f.sample.Push(row)
 	f.sampleSize += len(row.Raw) + len(row.Cells)
-	if f.sample.Len() < headerline.Enough && f.sampleSize < sampleBytes {
+	if f.sample.Len() < headerline.SampleSize && f.sampleSize < sampleBytes {
 		return nil
 	}
 	return f.takeSample()
@@ -74,7 +74,7 @@ func (f *Filter) Row(row *formats.Row) error {
 func (f *Filter) Block(block *formats.Block) error {
 	for row := 0; row < block.Len(); row++ {
 		if f.holdsData && f.held.Len() == 1 && f.table.isPlain(block, row) {
-			if err := f.release(); err != nil {
+			if err := f.flushHeld(); err != nil {
 				return err
 			}
 			end := f.table.addPlainRows(block, row)
@@ -108,7 +108,7 @@ func (f *Filter) End() error {
 func (f *Filter) takeSample() (err error) {
 	f.table = newTable(f.Head, f.sample)
 	if f.Reread != nil && f.Policy != Keep && f.sample.Len() > 1 {
-		err = f.settleFirstRow()
+		err = f.dropLeadingTotals()
 	}
 	for f.sample.Len() > 0 && err == nil {
 		err = f.take(f.sample.Pop())
@@ -123,8 +123,8 @@ func (f *Filter) takeSample() (err error) {
 func (f *Filter) take(row *formats.Row) error {
 	t := f.table
 	switch {
-	case headerline.IsRule(row):
-		f.Omitted.Add(row.Line, formats.Rule, row.Raw)
+	case headerline.IsSeparatorLine(row):
+		f.Omitted.Add(row.Line, formats.SeparatorLine, row.Raw)
 		return nil
 	case f.Policy != Keep && isRowCount(row):
 		f.Omitted.Add(row.Line, formats.Note, row.Raw)
@@ -133,16 +133,16 @@ func (f *Filter) take(row *formats.Row) error {
 		return f.takeHeader(row)
 	case f.mayBeNote(row):
 		if f.held.Len() == mostNotes {
-			if err := f.release(); err != nil {
+			if err := f.flushHeld(); err != nil {
 				return err
 			}
 		}
 		f.held.Push(row)
 		return nil
-	case row.Fault == nil && f.Policy != Keep && t.isOtherHeader(row, f.isSetApart(row)):
+	case row.Fault == nil && f.Policy != Keep && t.isOtherHeader(row, f.followsGap(row)):
 		return errOtherTable(row)
 	}
-	if err := f.release(); err != nil {
+	if err := f.flushHeld(); err != nil {
 		return err
 	}
 	f.held.Push(row)
@@ -154,23 +154,23 @@ func (f *Filter) mayBeNote(row *formats.Row) bool {
 	if len(row.Raw) > longestNote {
 		return false
 	}
-	return errcode.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles) || f.isSetApart(row) && isSignature(row)
+	return errcode.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles) || f.followsGap(row) && isLabelledNote(row)
 }
 
-// isSetApart tells whether a gap, with perhaps a title, stands between the data so far and this row.
-func (f *Filter) isSetApart(row *formats.Row) bool {
+// followsGap tells whether a gap, with perhaps a title, stands between the data so far and this row.
+func (f *Filter) followsGap(row *formats.Row) bool {
 	last := f.held.Len() - 1
 	belowTitle := last > 0 && f.held.At(last).AfterBlank
-	return f.table.gapsMark && last >= 0 && (row.AfterBlank || belowTitle)
+	return f.table.gapsAreRare && last >= 0 && (row.AfterBlank || belowTitle)
 }
 
 // takeHeader leaves out a repeated header. The only name of a list of words may also be one of them.
 func (f *Filter) takeHeader(row *formats.Row) error {
 	if len(f.Names) == 1 && !f.table.columns[0].class.IsValue() && f.Policy != Skip {
 		if f.Policy == Auto {
-			return errDoubt(row, "could be the header again, or data", "")
+			return errAmbiguousRow(row, "could be the header again, or data", "")
 		}
-		if err := f.release(); err != nil {
+		if err := f.flushHeld(); err != nil {
 			return err
 		}
 		return f.next.Row(row)
@@ -189,25 +189,25 @@ func (g *groups) hasOpenSums() bool {
 	return slices.ContainsFunc(g.open, func(s sum) bool { return s.terms > 0 })
 }
 
-// release passes on the held rows, since more data follows them.
-func (f *Filter) release() (err error) {
+// flushHeld passes on the held rows, since more data follows them.
+func (f *Filter) flushHeld() (err error) {
 	for f.held.Len() > 0 && err == nil {
 		f.sparse = f.sparse || !f.holdsData && f.held.At(0).Fault == nil
-		_, err = f.settle(f.held.Pop(), middle)
+		_, err = f.passUnlessTotals(f.held.Pop(), middle)
 		f.holdsData = false
 	}
 	return err
 }
 
-// settle passes a row on, unless it holds totals.
-func (f *Filter) settle(row *formats.Row, at place) (leftOut bool, err error) {
+// passUnlessTotals passes a row on, unless it holds totals.
+func (f *Filter) passUnlessTotals(row *formats.Row, at rowPosition) (leftOut bool, err error) {
 	t := f.table
 	if row.Fault != nil || f.Policy == Keep {
 		return false, f.next.Row(row)
 	}
 	t.readValues(row)
-	if at != middle || t.standsOut(row) {
-		verdict, covered := t.judge(row, at)
+	if at != middle || t.hasLabelOrSum(row) {
+		verdict, covered := t.classify(row, at)
 		leftOut, err = f.leaveOutTotals(row, verdict)
 		if leftOut {
 			t.close(covered)
@@ -228,8 +228,8 @@ func (f *Filter) leaveOutTotals(row *formats.Row, v verdict) (leftOut bool, err 
 	case v == coversSubtotals:
 		return false, errcode.WithAnswers(errcode.FileLayout.Errorf(
 			"line %d, %s, is half of the sum above it, so some of those rows are subtotals; save the table without them, or set extra_rows to keep to read every row", row.Line, quoted(row)), keepAnswer)
-	case v == inDoubt && f.Policy == Auto:
-		return false, errDoubt(row, "looks like a row of totals, but its sums differ or could match by chance", " (or skip_footer, if it is at the end)")
+	case v == isAmbiguous && f.Policy == Auto:
+		return false, errAmbiguousRow(row, "looks like a row of totals, but its sums differ or could match by chance", " (or skip_footer, if it is at the end)")
 	}
 	f.Omitted.Add(row.Line, formats.Totals, row.Raw)
 	return true, nil
@@ -239,32 +239,32 @@ var errNote = errcode.NotData.Errorf("looks like a note below the table; set ski
 
 // endTable settles the held rows, at the file's end or above a repeated header.
 func (f *Filter) endTable(aboveHeader bool) (err error) {
-	setApart := aboveHeader && len(f.Titles) > 0
+	afterGap := aboveHeader && len(f.Titles) > 0
 	if f.holdsData {
 		f.holdsData = false
-		leftOut, err := f.settle(f.held.Pop(), lastRow)
+		leftOut, err := f.passUnlessTotals(f.held.Pop(), lastRow)
 		if err != nil {
 			return err
 		}
-		setApart = setApart || leftOut
+		afterGap = afterGap || leftOut
 	}
 	for f.held.Len() > 0 && err == nil {
 		row := f.held.Pop()
-		setApart = setApart || row.AfterBlank && f.table.gapsMark
-		isNote := f.Policy != Keep && (setApart || !f.sparse) && f.table.readsAsNote(row, setApart)
-		setApart = setApart || isNote
+		afterGap = afterGap || row.AfterBlank && f.table.gapsAreRare
+		isNote := f.Policy != Keep && (afterGap || !f.sparse) && f.table.readsAsNote(row, afterGap)
+		afterGap = afterGap || isNote
 		switch {
 		case aboveHeader && holdsAny(row, f.Titles):
 			f.Omitted.Add(row.Line, formats.RepeatedTitle, row.Raw)
-		case f.Policy == Skip && (isNote || setApart && row.Fault != nil):
+		case f.Policy == Skip && (isNote || afterGap && row.Fault != nil):
 			f.Omitted.Add(row.Line, formats.Note, row.Raw)
 		case isNote && aboveHeader && row.Fault == nil:
-			err = errDoubt(row, "looks like the title of another table with the same header", "")
+			err = errAmbiguousRow(row, "looks like the title of another table with the same header", "")
 		case isNote:
 			row.Fail(-1, errNote)
 			err = f.next.Row(row)
 		default:
-			_, err = f.settle(row, lastRow)
+			_, err = f.passUnlessTotals(row, lastRow)
 		}
 	}
 	return err
@@ -274,7 +274,7 @@ func quoted(row *formats.Row) string { return strconv.Quote(formats.Excerpt(row.
 
 var keepAnswer = errcode.Setting("Read such rows as data", "extra_rows", Keep)
 
-func errDoubt(row *formats.Row, what, otherWay string) error {
+func errAmbiguousRow(row *formats.Row, what, otherWay string) error {
 	return errcode.WithAnswers(
 		errcode.FileLayout.Errorf("line %d, %s, %s; to leave it out set extra_rows to skip%s, and to read it as data set extra_rows to keep", row.Line, quoted(row), what, otherWay),
 		errcode.Setting("Leave such rows out", "extra_rows", Skip), keepAnswer)

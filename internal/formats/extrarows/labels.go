@@ -29,18 +29,18 @@ const (
 		المجموع, الإجمالي, الاجمالي, إجمالي, مجموع, جمع کل, סה"כ, סה״כ, סך הכל, कुल, कुल योग, মোট, மொத்தம், รวม, รวมทั้งหมด, ยอดรวม,
 		tổng, tổng cộng, jumlah, kabuuan, jumla, cyfanswm, iomlán, guztira,
 		合計, 合计, 総計, 总计, 總計, 小計, 小计, 共计, 共計, 総合計, 总和, 总数, 総数, 합계, 총계, 소계, 총합계`
-	// sharedWords also serve as names or as values.
-	sharedWords = `sum, sums, suma, summa, soma, somma, somme, сумма, сума, összeg, ergebnis, viso, cộng, योग, جمع, 計, 计, 계, all, overall, average, mean`
+	// ambiguousWords also serve as names or as values.
+	ambiguousWords = `sum, sums, suma, summa, soma, somma, somme, сумма, сума, összeg, ergebnis, viso, cộng, योग, جمع, 計, 计, 계, all, overall, average, mean`
 )
 
 var (
 	labelByWord = map[string]label{}
 	// The first and last three bytes of each word rule most texts out before the map.
-	starts, ends startSet
+	starts, ends prefixFilter
 )
 
 func init() {
-	for list, kind := range map[string]label{totalWords: saysTotal, sharedWords: mayBeTotal} {
+	for list, kind := range map[string]label{totalWords: saysTotal, ambiguousWords: mayBeTotal} {
 		for word := range strings.SplitSeq(list, ",") {
 			word = strings.TrimSpace(word)
 			labelByWord[word] = kind
@@ -55,8 +55,8 @@ func init() {
 
 const keyBytes = 3
 
-// startSet is a filter on the first bytes of texts, in either case. It may hold a text that was never added.
-type startSet [1 << 14 / 64]uint64
+// prefixFilter is a filter on the first bytes of texts, in either case. It may hold a text that was never added.
+type prefixFilter [1 << 14 / 64]uint64
 
 func keyOf(text []byte) (word int, bit uint64) {
 	var key uint32
@@ -69,12 +69,12 @@ func keyOf(text []byte) (word int, bit uint64) {
 	return int(key / 64), 1 << (key % 64)
 }
 
-func (s *startSet) add(text []byte) {
+func (s *prefixFilter) add(text []byte) {
 	word, bit := keyOf(text)
 	s[word] |= bit
 }
 
-func (s *startSet) mayHold(text []byte) bool {
+func (s *prefixFilter) mayHold(text []byte) bool {
 	word, bit := keyOf(text)
 	return s[word]&bit != 0
 }

@@ -19,12 +19,12 @@ func isRowCount(row *formats.Row) bool {
 	return len(text) <= longest && bytes.Contains(text, []byte(" row")) && rowCount.Match(text)
 }
 
-var signatureStart = regexp.MustCompile(`(?i)^(.+:|(generated|exported|printed)( by| on| at)?)$`)
+var noteLabel = regexp.MustCompile(`(?i)^(.+:|(generated|exported|printed)( by| on| at)?)$`)
 
-// isSignature tells a remark that has its label and its text in separate cells.
-func isSignature(row *formats.Row) bool {
+// isLabelledNote tells a remark that has its label and its text in separate cells.
+func isLabelledNote(row *formats.Row) bool {
 	first := textOf(row, 0)
-	return signatureStart.Match(first) && labelOf(first) == noLabel
+	return noteLabel.Match(first) && labelOf(first) == noLabel
 }
 
 // loneCell returns the only cell that a row fills, or -1.
@@ -45,8 +45,8 @@ func loneCell(row *formats.Row) int {
 var noteStart = regexp.MustCompile(`(?i)^([*#(©]|[\pL ]+: |(source|notes?|generated|exported|printed|end of|page \d)\b|\d+ (rows?|records?)\b)`)
 
 // readsAsNote tells whether a row is a remark, and not a row of data whose other values are missing.
-func (t *table) readsAsNote(row *formats.Row, setApart bool) bool {
-	if setApart && isSignature(row) {
+func (t *table) readsAsNote(row *formats.Row, afterGap bool) bool {
+	if afterGap && isLabelledNote(row) {
 		return true
 	}
 	at := loneCell(row)
@@ -59,5 +59,5 @@ func (t *table) readsAsNote(row *formats.Row, setApart bool) bool {
 	}
 	const wordsOfName = 4
 	isSentence := len(bytes.Fields(text)) > max(wordsOfName, 2*own.words) || own.shape != "" && bytes.ContainsRune(text, ' ') && codeShape(text) != own.shape
-	return setApart || own.class.IsValue() || isSentence || noteStart.Match(text)
+	return afterGap || own.class.IsValue() || isSentence || noteStart.Match(text)
 }

@@ -37,11 +37,11 @@ func (s *sum) roundsTo(value float64) bool {
 	return math.Abs(value-s.total) <= min(float64(s.terms+1)*lastPlace/2, mostShare*s.magnitude)
 }
 
-// isThirdStep tells 3 after 1 and 2, or 30 after 10 and 20, which is how rows are numbered and not how they are totalled.
-func (s *sum) isThirdStep() bool { return s.terms == 2 && s.equals(1.5*s.latest) }
+// isRowNumbering tells 3 after 1 and 2, or 30 after 10 and 20, which is how rows are numbered and not how they are totalled.
+func (s *sum) isRowNumbering() bool { return s.terms == 2 && s.equals(1.5*s.latest) }
 
-// proof is how a row's numbers compare with the sums of some rows above it.
-type proof struct {
+// sumComparison is how a row's numbers compare with the sums of some rows above it.
+type sumComparison struct {
 	matches, misses int
 	// digits counts the significant digits of the matches. Each makes a coincidence ten times less likely.
 	digits int
@@ -57,8 +57,8 @@ type proof struct {
 }
 
 // compare takes NaN for a cell that holds no number.
-func compare(values []float64, sums []sum, labelled bool) proof {
-	p := proof{nearest: 1}
+func compare(values []float64, sums []sum, labelled bool) sumComparison {
+	p := sumComparison{nearest: 1}
 	var shares []float64 // that the latest term has of each independent match
 	for i, value := range values {
 		s := &sums[i]
@@ -73,7 +73,7 @@ func compare(values []float64, sums []sum, labelled bool) proof {
 				p.rounded = p.rounded || s.roundsTo(value)
 				p.doubled = p.doubled || s.terms > 3 && s.equals(2*value) && significantDigits(value) > 2
 			}
-		case labelled || s.terms > 1 && !s.isThirdStep():
+		case labelled || s.terms > 1 && !s.isRowNumbering():
 			p.matches, p.digits, p.terms = p.matches+1, p.digits+significantDigits(value), max(p.terms, s.terms)
 			p.mixedSigns = p.mixedSigns || !oneSign
 			share := s.latest / value
@@ -99,8 +99,8 @@ type groups struct {
 	closed [][]sum
 }
 
-// prove compares the values with the open group, and then with ever more of those before it.
-func (g *groups) prove(values []float64, labelled bool) proof {
+// bestComparison compares the values with the open group, and then with ever more of those before it.
+func (g *groups) bestComparison(values []float64, labelled bool) sumComparison {
 	best := compare(values, g.open, labelled)
 	if len(g.closed) == 0 {
 		return best

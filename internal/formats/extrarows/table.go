@@ -13,15 +13,15 @@ import (
 // table is what a file's first rows tell about the rest, and the sums of its numbers so far.
 type table struct {
 	formats.Head
-	columns  []column
-	gapsMark bool // few rows follow a blank one
+	columns     []column
+	gapsAreRare bool // few rows follow a blank one
 
-	numeric []int  // the columns that are summed
-	marks   []byte // the decimal mark of each of them
-	watched []int  // the columns in which a label is looked for, in every row
+	numeric      []int  // the columns that are summed
+	decimalMarks []byte // the decimal mark of each of them
+	labelColumns []int  // the columns in which a label is looked for, in every row
 	// nameColumn is the first that has a name, and nameStarts holds every cell of the header and the titles.
 	nameColumn int
-	nameStarts startSet
+	nameStarts prefixFilter
 
 	groups
 	values     []float64 // of the latest row, for each numeric column
@@ -49,9 +49,9 @@ func newTable(head formats.Head, sample *formats.RowQueue) *table {
 			rows = append(rows, row)
 		}
 	}
-	t.gapsMark = gaps <= 1 || gaps*2 < sample.Len()
+	t.gapsAreRare = gaps <= 1 || gaps*2 < sample.Len()
 	for i := range t.columns {
-		t.studyColumn(i, rows)
+		t.inspectColumn(i, rows)
 	}
 	t.open, t.values = make([]sum, len(t.numeric)), make([]float64, len(t.numeric))
 	t.nameColumn = max(0, slices.IndexFunc(t.Names, func(name string) bool { return name != "" }))
@@ -63,7 +63,7 @@ func newTable(head formats.Head, sample *formats.RowQueue) *table {
 	return t
 }
 
-func (t *table) studyColumn(i int, rows []*formats.Row) {
+func (t *table) inspectColumn(i int, rows []*formats.Row) {
 	const enough = 15
 	texts := make([][]byte, 0, enough)
 	filled, labelled := 0, false
@@ -78,13 +78,13 @@ func (t *table) studyColumn(i int, rows []*formats.Row) {
 		}
 	}
 	c := &t.columns[i]
-	c.dense, c.class = filled*3 >= len(rows)*2, usualClass(texts)
+	c.dense, c.class = filled*3 >= len(rows)*2, majorityClass(texts)
 	isFirstText := c.class == locale.Words && !slices.ContainsFunc(t.columns[:i], func(other column) bool { return other.class == locale.Words })
 	if i == 0 || isFirstText || labelled {
-		t.watched = append(t.watched, i)
+		t.labelColumns = append(t.labelColumns, i)
 	}
 	if c.class == locale.Number && !countsUp(texts) {
-		t.numeric, t.marks = append(t.numeric, i), append(t.marks, markOf(texts))
+		t.numeric, t.decimalMarks = append(t.numeric, i), append(t.decimalMarks, markOf(texts))
 	} else if isFirstText {
 		c.shape = sharedShape(texts)
 	}
@@ -93,8 +93,8 @@ func (t *table) studyColumn(i int, rows []*formats.Row) {
 	}
 }
 
-// usualClass returns the kind of value that at least half of the texts are, or Words.
-func usualClass(texts [][]byte) locale.Class {
+// majorityClass returns the kind of value that at least half of the texts are, or Words.
+func majorityClass(texts [][]byte) locale.Class {
 	var counts [locale.Boolean + 1]int
 	for _, text := range texts {
 		class := locale.ClassOf(text)
@@ -164,7 +164,7 @@ func textOf(row *formats.Row, column int) []byte {
 // readValues fills values from a row.
 func (t *table) readValues(row *formats.Row) {
 	for i, column := range t.numeric {
-		mark := t.marks[i]
+		mark := t.decimalMarks[i]
 		if row.Cells[column].Form == formats.Number {
 			mark = '.'
 		}
@@ -188,14 +188,14 @@ func (t *table) addValues() {
 // isSum tells a value that makes its row worth judging.
 func (s *sum) isSum(value float64) bool { return s.terms > 1 && value != 0 && s.equals(value) }
 
-// standsOut tells whether a row, whose values have been read, has a label or a sum.
-func (t *table) standsOut(row *formats.Row) bool {
+// hasLabelOrSum tells whether a row, whose values have been read, has a label or a sum.
+func (t *table) hasLabelOrSum(row *formats.Row) bool {
 	for i, value := range t.values {
 		if t.open[i].isSum(value) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(t.watched, func(column int) bool { return labelOf(row.Cells[column].Text) != noLabel })
+	return slices.ContainsFunc(t.labelColumns, func(column int) bool { return labelOf(row.Cells[column].Text) != noLabel })
 }
 
 // mayBeNames tells from one cell whether a row may repeat the header or a title.
@@ -215,7 +215,7 @@ func isAmong(text []byte, lines [][]string) bool {
 
 // nameIn also takes off the byte order mark, and the quotes behind it, of a file that was joined to another.
 func nameIn(text []byte) []byte {
-	if rest, marked := bytes.CutPrefix(text, []byte("\uFEFF")); marked {
+	if rest, hasBOM := bytes.CutPrefix(text, []byte("\uFEFF")); hasBOM {
 		text = bytes.Trim(rest, `"`)
 	}
 	return bytes.TrimSpace(text)
@@ -242,8 +242,8 @@ func holdsAny(row *formats.Row, lines [][]string) bool {
 func (t *table) repeatsHeader(row *formats.Row) bool { return holdsAny(row, t.HeaderRows) }
 
 // isOtherHeader tells a row of names that are not the header's own, or not in its order.
-func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
-	if !setApart && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
+func (t *table) isOtherHeader(row *formats.Row, afterGap bool) bool {
+	if !afterGap && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
 		return false
 	}
 	filled := 0
@@ -263,5 +263,5 @@ func (t *table) isOtherHeader(row *formats.Row, setApart bool) bool {
 		}
 		filled, aboveValues = filled+1, aboveValues || c.class.IsValue()
 	}
-	return filled > 1 && (len(shared) == len(t.columns) || namesValues || setApart && (aboveValues || len(shared) > 1))
+	return filled > 1 && (len(shared) == len(t.columns) || namesValues || afterGap && (aboveValues || len(shared) > 1))
 }

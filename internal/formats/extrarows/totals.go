@@ -15,16 +15,16 @@ type verdict uint8
 
 const (
 	isData verdict = iota
-	inDoubt
+	isAmbiguous
 	isTotal
 	coversSubtotals // it is a total, and half of the sum above it
 )
 
-// place is where a row stands. Totals are commonest in the last row, and by chance a sum is met soonest in the middle.
-type place uint8
+// rowPosition is where a row stands. Totals are commonest in the last row, and by chance a sum is met soonest in the middle.
+type rowPosition uint8
 
 const (
-	middle place = iota
+	middle rowPosition = iota
 	firstRow
 	lastRow
 )
@@ -32,8 +32,8 @@ const (
 // The matching digits that make a coincidence unlikely, and that rule one out.
 const unlikely, ruledOut = 3, 5
 
-// form is how a row's cells differ from those of data.
-type form struct {
+// rowTraits is how a row's cells differ from those of data.
+type rowTraits struct {
 	label      label
 	texts      int
 	textAfter  bool // some text follows the label or, with none, a number
@@ -44,9 +44,9 @@ type form struct {
 	hasNumbers bool
 }
 
-func (f form) isMarked() bool { return f.misplaced || f.lacksText }
+func (f rowTraits) isUnlikeData() bool { return f.misplaced || f.lacksText }
 
-func (t *table) formOf(row *formats.Row) (f form) {
+func (t *table) traitsOf(row *formats.Row) (f rowTraits) {
 	isAside := false
 	for i, c := range t.columns {
 		text := textOf(row, i)
@@ -55,7 +55,7 @@ func (t *table) formOf(row *formats.Row) (f form) {
 			f.lacksText = f.lacksText || c.dense && (i == 0 || c.class != locale.Number)
 		case locale.Number:
 			f.hasNumbers = true
-		case locale.Moment, locale.Boolean:
+		case locale.DateTime, locale.Boolean:
 			f.dated = true
 		case locale.Words:
 			if f.label != noLabel && isQuantity(text) {
@@ -83,31 +83,31 @@ func isQuantity(text []byte) bool {
 	return isDigit(text[0]) || isDigit(text[len(text)-1]) && bytes.ContainsRune(text, ' ')
 }
 
-// judge takes a row whose values have been read. It also returns how many closed groups a total covers.
-func (t *table) judge(row *formats.Row, at place) (verdict, int) {
-	f := t.formOf(row)
+// classify takes a row whose values have been read. It also returns how many closed groups a total covers.
+func (t *table) classify(row *formats.Row, at rowPosition) (verdict, int) {
+	f := t.traitsOf(row)
 	if f.label != noLabel {
-		p := t.prove(t.values, true)
-		return t.judgeLabelled(f, p, at), p.groups
+		p := t.bestComparison(t.values, true)
+		return t.classifyLabelled(f, p, at), p.groups
 	}
-	if f.textAfter || f.texts > 2 || (f.texts == 2 || f.dated) && !f.isMarked() {
+	if f.textAfter || f.texts > 2 || (f.texts == 2 || f.dated) && !f.isUnlikeData() {
 		return isData, 0
 	}
-	p := t.prove(t.values, false)
+	p := t.bestComparison(t.values, false)
 	var v verdict
 	if at == middle {
-		v = t.judgeSubtotal(f, p)
+		v = t.classifySubtotal(f, p)
 	} else {
-		v = t.judgeOuterRow(f, p, at)
+		v = t.classifyOuterRow(f, p, at)
 	}
-	if v == isTotal && t.mayBeMeant(f, p, at) {
-		v = inDoubt
+	if v == isTotal && t.mayBeDataAnyway(f, p, at) {
+		v = isAmbiguous
 	}
 	return v, p.groups
 }
 
-// mayBeMeant tells a row that could be data although it holds the sums, as a payout does of its charges, or a bundle of its parts.
-func (t *table) mayBeMeant(f form, p proof, at place) bool {
+// mayBeDataAnyway tells a row that could be data although it holds the sums, as a payout does of its charges, or a bundle of its parts.
+func (t *table) mayBeDataAnyway(f rowTraits, p sumComparison, at rowPosition) bool {
 	const moreThanABundle = 6
 	switch {
 	case f.texts == 0:
@@ -115,10 +115,10 @@ func (t *table) mayBeMeant(f form, p proof, at place) bool {
 	case f.dated, at == middle && !t.totalFound && !f.misplaced:
 		return true
 	}
-	return !f.isMarked() && p.independent < 2 && p.terms < moreThanABundle
+	return !f.isUnlikeData() && p.independent < 2 && p.terms < moreThanABundle
 }
 
-func (t *table) judgeLabelled(f form, p proof, at place) verdict {
+func (t *table) classifyLabelled(f rowTraits, p sumComparison, at rowPosition) verdict {
 	isSure := f.label == saysTotal
 	hasValues := slices.ContainsFunc(t.values, func(value float64) bool { return !math.IsNaN(value) })
 	switch {
@@ -131,24 +131,24 @@ func (t *table) judgeLabelled(f form, p proof, at place) verdict {
 	case isSure && p.doubled && p.matches == 0:
 		return coversSubtotals
 	case p.averaged && at == lastRow && f.texts == 1 && !f.dated:
-		return inDoubt
-	case isSure && (p.matches > 0 || f.isMarked() || t.totalFound || f.hasNumbers && !f.textAfter):
-		return inDoubt
-	case isSure && at == lastRow && (f.texts == 1 || f.hasNumbers && !f.dated && t.isLarge()):
-		return inDoubt
-	case !f.textAfter && !f.dated && (t.totalFound || at == lastRow && f.texts == 1 && (f.isMarked() || t.isLarge()) || p.nearest < nearMiss):
-		return inDoubt
+		return isAmbiguous
+	case isSure && (p.matches > 0 || f.isUnlikeData() || t.totalFound || f.hasNumbers && !f.textAfter):
+		return isAmbiguous
+	case isSure && at == lastRow && (f.texts == 1 || f.hasNumbers && !f.dated && t.hasLargeValue()):
+		return isAmbiguous
+	case !f.textAfter && !f.dated && (t.totalFound || at == lastRow && f.texts == 1 && (f.isUnlikeData() || t.hasLargeValue()) || p.nearest < nearMiss):
+		return isAmbiguous
 	}
 	return isData
 }
 
-// isLong tells whether some sum has too many terms for one ordinary value to come near it.
-func (t *table) isLong() bool {
+// hasLongSum tells whether some sum has too many terms for one ordinary value to come near it.
+func (t *table) hasLongSum() bool {
 	return slices.ContainsFunc(t.open, func(s sum) bool { return s.terms > 2 })
 }
 
-// isLarge tells whether some value of the latest row is well above its column's mean, as a total would be.
-func (t *table) isLarge() bool {
+// hasLargeValue tells whether some value of the latest row is well above its column's mean, as a total would be.
+func (t *table) hasLargeValue() bool {
 	for i, value := range t.values {
 		if s := t.open[i]; math.Abs(value)*float64(s.terms) > 1.2*s.magnitude {
 			return true
@@ -160,39 +160,39 @@ func (t *table) isLarge() bool {
 // The share by which a total is off when a few rows are missing, and when it counts something that rows can share, such as visitors.
 const nearMiss, farMiss = 0.05, 0.2
 
-// judgeOuterRow is for the first or last row, with no label that is known.
-func (t *table) judgeOuterRow(f form, p proof, at place) verdict {
-	marked, named := f.isMarked(), f.texts > 0 && !f.isCode
+// classifyOuterRow is for the first or last row, with no label that is known.
+func (t *table) classifyOuterRow(f rowTraits, p sumComparison, at rowPosition) verdict {
+	unlikeData, named := f.isUnlikeData(), f.texts > 0 && !f.isCode
 	switch {
-	case p.matches > 0 && p.misses == 0 && (marked && p.digits >= unlikely || named && p.digits >= ruledOut):
+	case p.matches > 0 && p.misses == 0 && (unlikeData && p.digits >= unlikely || named && p.digits >= ruledOut):
 		return isTotal
-	case p.matches > 0 && (marked && p.digits >= ruledOut || named && p.digits >= 2*ruledOut):
+	case p.matches > 0 && (unlikeData && p.digits >= ruledOut || named && p.digits >= 2*ruledOut):
 		return isTotal
-	case p.digits >= ruledOut, p.digits >= unlikely && (marked || named && p.misses == 0):
-		return inDoubt
+	case p.digits >= ruledOut, p.digits >= unlikely && (unlikeData || named && p.misses == 0):
+		return isAmbiguous
 	case at == firstRow:
 		return isData
-	case p.matches > 0 && !f.isCode && (marked || named && p.misses == 0):
-		return inDoubt
-	case marked && !f.isCode && p.nearest < nearMiss, (marked || named) && (p.doubled || p.rounded):
-		return inDoubt
-	case f.misplaced && f.lacksText && f.hasNumbers, f.lacksText && f.texts == 0 && p.nearest < farMiss && t.isLong():
-		return inDoubt
+	case p.matches > 0 && !f.isCode && (unlikeData || named && p.misses == 0):
+		return isAmbiguous
+	case unlikeData && !f.isCode && p.nearest < nearMiss, (unlikeData || named) && (p.doubled || p.rounded):
+		return isAmbiguous
+	case f.misplaced && f.lacksText && f.hasNumbers, f.lacksText && f.texts == 0 && p.nearest < farMiss && t.hasLongSum():
+		return isAmbiguous
 	}
 	return isData
 }
 
-// judgeSubtotal is for a row in the middle, with no label that is known.
-func (t *table) judgeSubtotal(f form, p proof) verdict {
+// classifySubtotal is for a row in the middle, with no label that is known.
+func (t *table) classifySubtotal(f rowTraits, p sumComparison) verdict {
 	switch {
 	case p.matches == 0 || p.mixedSigns && !f.misplaced:
 		return isData
-	case f.isMarked() && p.misses == 0 && (p.digits >= ruledOut || t.totalFound):
+	case f.isUnlikeData() && p.misses == 0 && (p.digits >= ruledOut || t.totalFound):
 		return isTotal
-	case f.isMarked() && !f.isCode && (p.digits >= unlikely || p.misses == 0 && (p.digits > 1 || f.misplaced)):
-		return inDoubt
+	case f.isUnlikeData() && !f.isCode && (p.digits >= unlikely || p.misses == 0 && (p.digits > 1 || f.misplaced)):
+		return isAmbiguous
 	case p.digits > ruledOut && p.terms > 2 && p.misses == 0:
-		return inDoubt
+		return isAmbiguous
 	}
 	return isData
 }

@@ -27,7 +27,7 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
 	}
-	outlines, lines, err := l.readSample(text)
+	rows, lines, err := l.readSample(text)
 	switch {
 	case err != nil:
 		return nil, err
@@ -37,16 +37,16 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 		l.Names = make([]string, len(l.Widths))
 		return l, nil
 	}
-	found, err := l.findHeader(outlines, lines)
+	found, err := l.findHeader(rows, lines)
 	if err != nil {
 		return nil, err
 	}
 	for i := found.Header; i < found.Data; i++ {
 		if formats.IsGarbled(lines[i], l.Decoded) {
-			return nil, errcode.FileLayout.Errorf("line %d, the header, %w", outlines[i].Line, formats.ErrEncoding)
+			return nil, errcode.FileLayout.Errorf("line %d, the header, %w", rows[i].Line, formats.ErrEncoding)
 		}
-		l.lastSkip = outlines[found.Header].Line - 1
-		l.headerEnd = outlines[i].Line
+		l.lastSkip = rows[found.Header].Line - 1
+		l.headerEnd = rows[i].Line
 	}
 	l.Head, l.Ragged = found.Head, options.PadShortRows
 	if !l.Ragged && l.areRagged(lines[found.Data:]) {
@@ -55,12 +55,12 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 	return l, nil
 }
 
-func (l *Layout) readSample(text io.Reader) (outlines []headerline.Outline, lines [][]byte, err error) {
+func (l *Layout) readSample(text io.Reader) (rows []headerline.SampleRow, lines [][]byte, err error) {
 	const sampleBytes = 4 << 20
 	var sample headerline.Sample
-	rows := &reader{Layout: l, lines: formats.NewLines(text)}
-	for size := 0; len(lines) < headerline.Enough && size < sampleBytes; {
-		row, err := rows.Next()
+	r := &reader{Layout: l, lines: formats.NewLines(text)}
+	for size := 0; len(lines) < headerline.SampleSize && size < sampleBytes; {
+		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -74,9 +74,9 @@ func (l *Layout) readSample(text io.Reader) (outlines []headerline.Outline, line
 }
 
 // findHeader first tries the lines at the top that ignore the columns as titles, each one text.
-func (l *Layout) findHeader(outlines []headerline.Outline, lines [][]byte) (headerline.Found, error) {
-	whole, count := slices.Clone(outlines), 0
-	for ; count < len(lines)-1 && (outlines[count].Filled == 1 || l.mayBeTitle(lines[count], outlines[count], outlines[count+1])); count++ {
+func (l *Layout) findHeader(rows []headerline.SampleRow, lines [][]byte) (headerline.Found, error) {
+	whole, count := slices.Clone(rows), 0
+	for ; count < len(lines)-1 && (rows[count].Filled == 1 || l.mayBeTitle(lines[count], rows[count], rows[count+1])); count++ {
 		whole[count].Cells = []string{strings.TrimSpace(string(lines[count]))}
 		whole[count].Filled = 1
 		whole[count].Span = 1
@@ -84,11 +84,11 @@ func (l *Layout) findHeader(outlines []headerline.Outline, lines [][]byte) (head
 	if found, err := headerline.Find(whole, len(l.Widths), l.Options); err == nil && l.Header && found.Header >= count {
 		return found, nil
 	}
-	return headerline.Find(outlines, len(l.Widths), l.Options)
+	return headerline.Find(rows, len(l.Widths), l.Options)
 }
 
 // mayBeTitle tells a line that stands above a gap, or has a word across two columns and the wrong length.
-func (s *Shape) mayBeTitle(line []byte, own, next headerline.Outline) bool {
+func (s *Shape) mayBeTitle(line []byte, own, next headerline.SampleRow) bool {
 	if next.AfterGap && own.Filled < len(s.Widths) {
 		return true
 	}

@@ -24,7 +24,7 @@ func (e evidence) names() int { return e.words + e.periods }
 func (e evidence) provesNames() bool { return e.names() > 0 && e.values == 0 }
 
 // cellsBelow returns the first texts of a column under rows[0], without those of a repeated header.
-func cellsBelow(rows []Outline, column int) (cells []string) {
+func cellsBelow(rows []SampleRow, column int) (cells []string) {
 	const enough = 15
 	for i := 1; i < len(rows) && len(cells) < enough; i++ {
 		if text := rows[i].cell(column); text != "" && !rows[i].repeats(&rows[0]) {
@@ -35,7 +35,7 @@ func cellsBelow(rows []Outline, column int) (cells []string) {
 }
 
 // repeats tells whether a row has every text of another, in the same columns.
-func (o *Outline) repeats(other *Outline) bool {
+func (o *SampleRow) repeats(other *SampleRow) bool {
 	for column, text := range other.Cells {
 		if text != "" && o.cell(column) != text {
 			return false
@@ -46,8 +46,8 @@ func (o *Outline) repeats(other *Outline) bool {
 
 func classOf(text string) locale.Class { return locale.ClassOf([]byte(text)) }
 
-// usualClass returns the class of more than half of the cells, Words if none has so many, and Missing if there are none.
-func usualClass(cells []string) locale.Class {
+// majorityClass returns the class of more than half of the cells, Words if none has so many, and Missing if there are none.
+func majorityClass(cells []string) locale.Class {
 	var counts [locale.Boolean + 1]int
 	for _, text := range cells {
 		counts[classOf(text)]++
@@ -67,11 +67,11 @@ func usualClass(cells []string) locale.Class {
 var yearPattern = regexp.MustCompile(`^(18|19|20|21)\d\d$`)
 
 func isPeriod(text string) bool {
-	return yearPattern.MatchString(text) || classOf(text) == locale.Moment
+	return yearPattern.MatchString(text) || classOf(text) == locale.DateTime
 }
 
-// weigh compares rows[0] with the rest.
-func weigh(rows []Outline) (e evidence) {
+// evidenceOf compares rows[0] with the rest.
+func evidenceOf(rows []SampleRow) (e evidence) {
 	row := &rows[0]
 	for column, text := range row.Cells {
 		class := classOf(text)
@@ -79,13 +79,13 @@ func weigh(rows []Outline) (e evidence) {
 			continue
 		}
 		below := cellsBelow(rows, column)
-		switch usual := usualClass(below); {
-		case class == locale.Words && usual.IsValue():
+		switch majority := majorityClass(below); {
+		case class == locale.Words && majority.IsValue():
 			e.words++
 		case class == locale.Words:
-		case namesPeriod(row, column, below, usual):
+		case namesPeriod(row, column, below, majority):
 			e.periods++
-		case usual == class, usual == locale.Missing:
+		case majority == class, majority == locale.Missing:
 			e.values++
 		}
 	}
@@ -93,17 +93,17 @@ func weigh(rows []Outline) (e evidence) {
 }
 
 // namesPeriod tells a year, a date or a running number that is unlike the cells below it.
-func namesPeriod(row *Outline, column int, below []string, usual locale.Class) bool {
+func namesPeriod(row *SampleRow, column int, below []string, majority locale.Class) bool {
 	text := row.Cells[column]
 	besideAnother := column > 0 && isPeriod(row.cell(column-1)) || isPeriod(row.cell(column+1))
 	switch {
 	case !isPeriod(text):
 		isWhole := func(text string) bool { _, err := strconv.Atoi(text); return err == nil }
-		return isInCount(row, column) && len(below) > 0 && !slices.ContainsFunc(below, isWhole)
-	case usual == locale.Missing:
+		return isInSequence(row, column) && len(below) > 0 && !slices.ContainsFunc(below, isWhole)
+	case majority == locale.Missing:
 		return besideAnother
-	case classOf(text) == locale.Moment:
-		return usual != locale.Moment
+	case classOf(text) == locale.DateTime:
+		return majority != locale.DateTime
 	}
 	years := 0
 	for _, other := range below {
@@ -131,17 +131,17 @@ func liesAmong(text string, cells []string) bool {
 	return less && greater
 }
 
-// isInCount tells a number in a run of three or more that count up by one.
-func isInCount(row *Outline, column int) bool {
+// isInSequence tells a number in a run of three or more that count up by one.
+func isInSequence(row *SampleRow, column int) bool {
 	own, err := strconv.Atoi(row.Cells[column])
 	fits := func(step int) bool { return column+step >= 0 && row.cell(column+step) == strconv.Itoa(own+step) }
 	return err == nil && (fits(-1) && (fits(-2) || fits(1)) || fits(1) && fits(2))
 }
 
 // readsAsData tells whether rows[0] is more like the rows below it than like their names.
-func readsAsData(rows []Outline) bool {
+func readsAsData(rows []SampleRow) bool {
 	row := &rows[0]
-	switch e := weigh(rows); {
+	switch e := evidenceOf(rows); {
 	case e.values == 0 && (e.words > 0 || e.periods > 1):
 		return false
 	case e.values == 0:
@@ -150,7 +150,7 @@ func readsAsData(rows []Outline) bool {
 		return false
 	case e.words > 0:
 		for column, text := range row.Cells {
-			if classOf(text).IsValue() && !isPeriod(text) && !isInCount(row, column) {
+			if classOf(text).IsValue() && !isPeriod(text) && !isInSequence(row, column) {
 				return true
 			}
 		}
@@ -162,7 +162,7 @@ func readsAsData(rows []Outline) bool {
 var addressPattern = regexp.MustCompile(`^(\S+@\S+\.\w+|https?://\S+)$`)
 
 // hasTextLikeData finds a cell of rows[0] that comes again below, or is an address or a code as those below are.
-func hasTextLikeData(rows []Outline) bool {
+func hasTextLikeData(rows []SampleRow) bool {
 	row := &rows[0]
 	for column, text := range row.Cells {
 		below := cellsBelow(rows, column)
@@ -185,12 +185,12 @@ func isCodeLike(text string, below []string) bool {
 }
 
 // isNumberedName tells col1 beside col2.
-func isNumberedName(row *Outline, column int) bool {
+func isNumberedName(row *SampleRow, column int) bool {
 	stem := func(column int) string { return strings.TrimRight(row.cell(column), "0123456789") }
 	return column > 0 && stem(column-1) == stem(column) || stem(column+1) == stem(column)
 }
 
 // hasValues tells whether any cell is a number, a date or a boolean.
-func (o *Outline) hasValues() bool {
+func (o *SampleRow) hasValues() bool {
 	return slices.ContainsFunc(o.Cells, func(text string) bool { return classOf(text).IsValue() })
 }

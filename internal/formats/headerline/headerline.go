@@ -21,8 +21,8 @@ type Options struct {
 	PadShortRows  bool
 	// IsColumn, if set, tells the names that the user or the table has given.
 	IsColumn func(name string) bool
-	// Unmistakable says that the delimiter is not one that a list's values would hold.
-	Unmistakable bool
+	// DelimiterIsCertain says that the delimiter is not one that a list's values would hold.
+	DelimiterIsCertain bool
 }
 
 // Found is where a table starts, among the rows that Find was given.
@@ -33,12 +33,12 @@ type Found struct {
 
 type finder struct {
 	Options
-	rows  []Outline
+	rows  []SampleRow
 	width int
 }
 
 // Find takes at least one row, and the number of cells that most rows have.
-func Find(rows []Outline, width int, options Options) (found Found, err error) {
+func Find(rows []SampleRow, width int, options Options) (found Found, err error) {
 	f := &finder{Options: options, rows: rows, width: width}
 	if !options.Header {
 		found.Names = make([]string, width)
@@ -83,17 +83,17 @@ func (f *finder) findHeader() (first, lines int, err error) {
 			return 0, 0, err
 		}
 	}
-	return first, lines, cmp.Or(f.checkIsOneTable(first, first+lines), f.checkNamesEnough(first, first+lines))
+	return first, lines, cmp.Or(f.checkIsOneTable(first, first+lines), f.checkSparseHeader(first, first+lines))
 }
 
-// checkNamesEnough finds, close below a header that leaves most columns blank, a row that names them.
-func (f *finder) checkNamesEnough(header, data int) error {
+// checkSparseHeader finds, close below a header that leaves most columns blank, a row that names them.
+func (f *finder) checkSparseHeader(header, data int) error {
 	const near = 10
 	if f.HeaderLines > 0 || data > header+1 || f.rows[header].Filled*2 > f.width {
 		return nil
 	}
 	for i := data; i < min(data+near, len(f.rows)); i++ {
-		if e := weigh(f.rows[i:]); f.rows[i].Filled > f.rows[header].Filled && e.words > 1 && e.words > e.values {
+		if e := evidenceOf(f.rows[i:]); f.rows[i].Filled > f.rows[header].Filled && e.words > 1 && e.words > e.values {
 			return f.errTitle(i)
 		}
 	}
@@ -115,7 +115,7 @@ func (o *Options) AreColumns(cells []string) bool {
 	return known*2 > filled
 }
 
-func (f *finder) isKnown(row *Outline) bool { return f.AreColumns(row.Cells) }
+func (f *finder) isKnown(row *SampleRow) bool { return f.AreColumns(row.Cells) }
 
 // checkFirstRow finds a title in a table with no header.
 func (f *finder) checkFirstRow() error {
@@ -125,18 +125,18 @@ func (f *finder) checkFirstRow() error {
 	if f.rows[1].Filled == 1 && !f.gapBelow(0) || len(f.rows[0].Cells) < f.width && !f.PadShortRows { // the second kind is rejected
 		return nil
 	}
-	if weigh(f.rows).words == 0 && (!f.gapBelow(0) || !gapsAreRare(f.rows)) {
+	if evidenceOf(f.rows).words == 0 && (!f.gapBelow(0) || !gapsAreRare(f.rows)) {
 		return nil
 	}
 	return errcode.WithAnswers(errcode.FileLayout.Errorf("line %d, %s, could be a title or data; set skip_lines to %d if it is a title, or to %d if it is data",
-		f.rows[0].Line, f.quoted(0), f.above(1), f.above(0)), f.skipping("It is a title", 1), f.skipping("It is data", 0))
+		f.rows[0].Line, f.quoted(0), f.linesAbove(1), f.linesAbove(0)), f.skipLinesAnswer("It is a title", 1), f.skipLinesAnswer("It is data", 0))
 }
 
 // checkIsOneTable finds a second header over rows of another width.
 func (f *finder) checkIsOneTable(header, data int) error {
 	own := &f.rows[data-1]
 	span := max(own.Span, f.rows[header].Span)
-	gapsMark := gapsAreRare(f.rows[header:])
+	rareGaps := gapsAreRare(f.rows[header:])
 	for i := data; i+1 < len(f.rows); i++ {
 		row, next := &f.rows[i], &f.rows[i+1]
 		isWider := row.Span > span && next.Span > span
@@ -147,56 +147,56 @@ func (f *finder) checkIsOneTable(header, data int) error {
 		if !isWider && !isOtherWidth || len(next.Cells) != len(row.Cells) || row.Filled < 2 || row.Faulty || row.hasValues() {
 			continue
 		}
-		isSetApart := gapsMark && (row.AfterGap || f.rows[i-1].AfterGap && f.rows[i-1].Filled == 1)
-		if isSetApart || isWider && weigh(f.rows[i:]).provesNames() {
+		isSetApart := rareGaps && (row.AfterGap || f.rows[i-1].AfterGap && f.rows[i-1].Filled == 1)
+		if isSetApart || isWider && evidenceOf(f.rows[i:]).provesNames() {
 			return errcode.WithAnswers(errcode.FileLayout.Errorf(
 				"line %d, %s, starts a second table; set skip_lines to %d to read that one, or to %d with skip_footer to read the one above it",
-				row.Line, f.quoted(i), f.above(i), f.above(header)), f.skipping("Read the table from line "+lineOf(row), i))
+				row.Line, f.quoted(i), f.linesAbove(i), f.linesAbove(header)), f.skipLinesAnswer("Read the table from line "+lineOf(row), i))
 		}
 	}
 	return nil
 }
 
 func (f *finder) errData(first int) error {
-	noHeader := f.skipping("It is data", first)
+	noHeader := f.skipLinesAnswer("It is data", first)
 	noHeader.Properties["header"] = "false"
 	advice := "turn header off"
 	if first > 0 {
-		advice += " and set skip_lines to " + strconv.FormatInt(f.above(first), 10)
+		advice += " and set skip_lines to " + strconv.FormatInt(f.linesAbove(first), 10)
 	}
-	answers := []errcode.Answer{noHeader, f.skipping("It is the header", first)}
+	answers := []errcode.Answer{noHeader, f.skipLinesAnswer("It is the header", first)}
 	other := ""
 	if first > 0 && len(f.rows[0].Cells) == 1 {
 		answers = append(answers, f.firstAsHeader())
 		other = "; for a list of one column, set delimiter to tab"
 	}
 	return errcode.WithAnswers(errcode.FileLayout.Errorf("line %d, %s, reads as data and not as names; if the file has no header, %s, and if this is the header, set skip_lines to %d%s",
-		f.rows[first].Line, f.quoted(first), advice, f.above(first), other), answers...)
+		f.rows[first].Line, f.quoted(first), advice, f.linesAbove(first), other), answers...)
 }
 
 func (f *finder) errTitle(count int) error {
 	return errcode.WithAnswers(errcode.FileLayout.Errorf(
 		"line %d, %s, could be a title or the header; set skip_lines to %d if the header is line %d, or to %d if it is this one; for a list of one column, also set delimiter to tab",
-		f.rows[0].Line, f.quoted(0), f.above(count), f.rows[count].Line, f.above(0)), f.headerAt(count), f.firstAsHeader())
+		f.rows[0].Line, f.quoted(0), f.linesAbove(count), f.rows[count].Line, f.linesAbove(0)), f.headerAt(count), f.firstAsHeader())
 }
 
 const mostHeaderLines = 5
 
 func (f *finder) errSecondLine(first int) error {
 	lines, label := 2, "Both are the header"
-	for first+lines+1 < len(f.rows) && lines < mostHeaderLines && weigh(f.rows[first+lines:]).provesNames() {
+	for first+lines+1 < len(f.rows) && lines < mostHeaderLines && evidenceOf(f.rows[first+lines:]).provesNames() {
 		lines++
 		label = "The header has " + strconv.Itoa(lines) + " lines"
 	}
-	both := f.skipping(label, first)
+	both := f.skipLinesAnswer(label, first)
 	both.Properties["header_lines"] = strconv.Itoa(lines)
 	return errcode.WithAnswers(errcode.FileLayout.Errorf(
 		"line %d, %s, reads as names too; set skip_lines to %d if it is the header, header_lines to %d if it is part of the header, or header_lines to 1 if it is data",
-		f.rows[first+1].Line, f.quoted(first+1), f.above(first+1), lines), f.headerAt(first+1), both, errcode.Setting("It is data", "header_lines", "1"))
+		f.rows[first+1].Line, f.quoted(first+1), f.linesAbove(first+1), lines), f.headerAt(first+1), both, errcode.Setting("It is data", "header_lines", "1"))
 }
 
 func (f *finder) headerAt(i int) errcode.Answer {
-	return f.skipping("Line "+lineOf(&f.rows[i])+" is the header", i)
+	return f.skipLinesAnswer("Line "+lineOf(&f.rows[i])+" is the header", i)
 }
 
 // firstAsHeader takes a first line with no delimiter for the name of a list, whose values may then hold any but a tab.
@@ -209,14 +209,14 @@ func (f *finder) firstAsHeader() errcode.Answer {
 	return answer
 }
 
-func (f *finder) skipping(label string, first int) errcode.Answer {
-	return errcode.Setting(label, "skip_lines", strconv.FormatInt(f.above(first), 10))
+func (f *finder) skipLinesAnswer(label string, first int) errcode.Answer {
+	return errcode.Setting(label, "skip_lines", strconv.FormatInt(f.linesAbove(first), 10))
 }
 
-// above returns the number of lines before a row.
-func (f *finder) above(i int) int64 { return f.rows[i].Line - 1 }
+// linesAbove returns the number of lines before a row.
+func (f *finder) linesAbove(i int) int64 { return f.rows[i].Line - 1 }
 
-func lineOf(row *Outline) string { return strconv.FormatInt(row.Line, 10) }
+func lineOf(row *SampleRow) string { return strconv.FormatInt(row.Line, 10) }
 
 func (f *finder) quoted(i int) string {
 	filled := slices.DeleteFunc(slices.Clone(f.rows[i].Cells), func(text string) bool { return text == "" })

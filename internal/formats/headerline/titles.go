@@ -33,7 +33,7 @@ func (f *finder) belowTitles() (int, error) {
 		return 0, nil
 	case readsAsData(table):
 		return 0, f.errData(count)
-	case weigh(table).names() > 0, f.areSetApart(count):
+	case evidenceOf(table).names() > 0, f.areSetApart(count):
 		return count, nil
 	}
 	return 0, f.errTitle(count)
@@ -53,10 +53,10 @@ func (f *finder) mayBeTitle(i int) bool {
 	case isComment(row):
 		return len(row.Cells) != f.width || isComment(next) || next.AfterGap
 	case isLabelled(row):
-		return f.width > 2 || isLabelled(next) || next.AfterGap || row.hasValues() || weigh(f.rows[i+1:]).provesNames()
+		return f.width > 2 || isLabelled(next) || next.AfterGap || row.hasValues() || evidenceOf(f.rows[i+1:]).provesNames()
 	}
-	isProse := row.Spaced && !row.Tight && f.rows[len(f.rows)-1].Tight
-	if len(row.Cells) < f.width && weigh(f.rows[i+1:]).provesNames() {
+	isProse := row.HasLeadingSpace && !row.LacksLeadingSpace && f.rows[len(f.rows)-1].LacksLeadingSpace
+	if len(row.Cells) < f.width && evidenceOf(f.rows[i+1:]).provesNames() {
 		return true
 	}
 	return (isProse || len(row.Cells) < f.width || row.Filled*2 <= f.width) && next.AfterGap
@@ -64,10 +64,10 @@ func (f *finder) mayBeTitle(i int) bool {
 
 func (f *finder) gapBelow(i int) bool { return i+1 < len(f.rows) && f.rows[i+1].AfterGap }
 
-func isComment(row *Outline) bool { return strings.HasPrefix(row.Cells[0], "#") }
+func isComment(row *SampleRow) bool { return strings.HasPrefix(row.Cells[0], "#") }
 
 // isLabelled tells a line such as "Account:,12345".
-func isLabelled(row *Outline) bool {
+func isLabelled(row *SampleRow) bool {
 	return row.Filled == 2 && strings.HasSuffix(row.firstText(), ":") && !strings.HasSuffix(row.Cells[row.Span-1], ":")
 }
 
@@ -88,20 +88,20 @@ func (f *finder) continuesTable(count int) bool {
 func (f *finder) areSetApart(count int) bool {
 	titles, header := f.rows[:count], &f.rows[count]
 	switch {
-	case !slices.ContainsFunc(titles, func(title Outline) bool { return !isComment(&title) && !isLabelled(&title) }):
+	case !slices.ContainsFunc(titles, func(title SampleRow) bool { return !isComment(&title) && !isLabelled(&title) }):
 		return true
-	case slices.ContainsFunc(titles, func(title Outline) bool {
+	case slices.ContainsFunc(titles, func(title SampleRow) bool {
 		return title.Filled > 1 && len(title.Cells) == f.width && !isLabelled(&title)
 	}):
 		return false
 	case header.AfterGap:
-		return !header.Spaced
+		return !header.HasLeadingSpace
 	}
-	return count == 1 && len(titles[0].Cells) < f.width && f.Unmistakable
+	return count == 1 && len(titles[0].Cells) < f.width && f.DelimiterIsCertain
 }
 
 // hasList finds lines of one cell that read as a table of their own: a name, and then values of one kind.
-func hasList(titles []Outline) bool {
+func hasList(titles []SampleRow) bool {
 	start := 0
 	for end := 1; end <= len(titles); end++ {
 		if end < len(titles) && !titles[end].AfterGap {
@@ -115,7 +115,7 @@ func hasList(titles []Outline) bool {
 	return false
 }
 
-func isList(block []Outline) bool {
+func isList(block []SampleRow) bool {
 	const longestTitle = 8
 	var words []int
 	for i := range block {

@@ -28,14 +28,14 @@ func newDocument(text io.Reader, path string) *document {
 	return &document{in: bufio.NewReaderSize(text, 64<<10), path: path, line: 1}
 }
 
-func (d *document) broken(what string) error {
+func (d *document) syntaxError(what string) error {
 	return errcode.FileLayout.Errorf("line %d is not valid JSON: %s", d.line, what)
 }
 
-// within turns the end of the text, where more must come, into a failure.
-func (d *document) within(err error) error {
+// unexpectedEOF turns the end of the text, where more must come, into a failure.
+func (d *document) unexpectedEOF(err error) error {
 	if errors.Is(err, io.EOF) {
-		return d.broken("the file ends before its brackets close, so it may have been cut short")
+		return d.syntaxError("the file ends before its brackets close, so it may have been cut short")
 	}
 	return err
 }
@@ -64,20 +64,20 @@ func (d *document) peek() (byte, error) {
 
 func (d *document) skipByte() { _, _ = d.in.Discard(1) } // peek has buffered it
 
-// pass reads until as many brackets as are open have closed or, with none, to the end of one value.
-func (d *document) pass(open int, keep bool) error {
+// scanValue reads until as many brackets as are open have closed or, with none, to the end of one value.
+func (d *document) scanValue(open int, keep bool) error {
 	n, first := nesting{depth: open}, d.line
 	d.value = d.value[:0]
 	for scalar, started := false, open > 0; ; {
 		if _, err := d.in.Peek(1); scalar && errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return d.within(err)
+			return d.unexpectedEOF(err)
 		}
 		chunk, _ := d.in.Peek(d.in.Buffered())
 		if !started {
 			if strings.IndexByte(`{["-0123456789tfnNI`, chunk[0]) < 0 {
-				return d.broken(fmt.Sprintf("no value starts with %.2q", chunk))
+				return d.syntaxError(fmt.Sprintf("no value starts with %.2q", chunk))
 			}
 			scalar, started = strings.IndexByte(`{["`, chunk[0]) < 0, true
 		}
@@ -89,7 +89,7 @@ func (d *document) pass(open int, keep bool) error {
 				break
 			}
 			if n.inString && (b == '\n' || b == '\r') {
-				return d.broken("a quote is not closed")
+				return d.syntaxError("a quote is not closed")
 			}
 			d.countLine(b)
 			done = !scalar && n.closes(b)
@@ -110,29 +110,29 @@ func (d *document) pass(open int, keep bool) error {
 func (d *document) member() (key string, start byte, err error) {
 	start, err = d.peek()
 	if err != nil {
-		return "", 0, d.within(err)
+		return "", 0, d.unexpectedEOF(err)
 	} else if start == '}' {
 		d.skipByte()
 		return "", 0, nil
 	} else if start != '"' {
-		return "", 0, d.broken("a key in double quotes must come here")
+		return "", 0, d.syntaxError("a key in double quotes must come here")
 	}
-	err = d.pass(0, true)
+	err = d.scanValue(0, true)
 	if err != nil {
 		return "", 0, err
 	}
 	name, keyErr := readString(d.value, 0)
 	if colon, err := d.peek(); err != nil {
-		return "", 0, d.within(err)
+		return "", 0, d.unexpectedEOF(err)
 	} else if colon != ':' || keyErr != nil {
-		return "", 0, d.broken("a key and a colon must come here")
+		return "", 0, d.syntaxError("a key and a colon must come here")
 	}
 	d.skipByte()
 	start, err = d.peek()
 	if err == nil && start == 0 {
-		err = d.broken("it has a NUL byte")
+		err = d.syntaxError("it has a NUL byte")
 	}
-	return string(name.Text), start, d.within(err)
+	return string(name.Text), start, d.unexpectedEOF(err)
 }
 
 // seek goes from the start of an object to the start of the array at the path.
@@ -152,7 +152,7 @@ func (d *document) seek() error {
 			d.skipByte()
 			rest, d.enclosing = below, d.enclosing+1
 		default:
-			if err := d.pass(0, false); err != nil {
+			if err := d.scanValue(0, false); err != nil {
 				return err
 			}
 		}
@@ -166,13 +166,13 @@ func (d *document) next() (raw []byte, line int64, err error) {
 		start, err = d.peek()
 		switch {
 		case err != nil && d.inArray:
-			err = d.within(err)
+			err = d.unexpectedEOF(err)
 		case err != nil:
 		case d.inArray && start == ']':
 			d.skipByte()
 			d.inArray = false
 			if d.enclosing > 0 {
-				err = d.pass(d.enclosing, false)
+				err = d.scanValue(d.enclosing, false)
 			}
 		case !d.inArray && d.path != "" && start != '{':
 			err = errcode.FileLayout.Errorf("line %d is not in an object, so it has no array at %q; check records", d.line, d.path)
@@ -187,22 +187,22 @@ func (d *document) next() (raw []byte, line int64, err error) {
 			d.inArray = true
 		default:
 			line = d.line
-			err = d.pass(0, true)
+			err = d.scanValue(0, true)
 			return d.value, line, err
 		}
 	}
 	return nil, 0, err
 }
 
-// wrapper is the members of a text that is one object, by their paths.
-type wrapper struct {
+// envelope is the members of a text that is one object, by their paths.
+type envelope struct {
 	arrays []string // of objects
 	empty  []string // arrays, which are among the others too
 	others []formats.Omission
 }
 
 // takeEmptyPage takes an empty array for that of the records, if there is no other and nothing else in the object can be data.
-func (w *wrapper) takeEmptyPage() {
+func (w *envelope) takeEmptyPage() {
 	data := slices.DeleteFunc(slices.Clone(w.others), func(member formats.Omission) bool { return envelopeKey.MatchString(member.Text) })
 	if len(w.arrays) == 0 && len(data) == 1 && slices.Contains(w.empty, data[0].Text) {
 		w.arrays = []string{data[0].Text}
@@ -210,22 +210,22 @@ func (w *wrapper) takeEmptyPage() {
 	}
 }
 
-// wrapper is empty unless the text is one object.
-func (d *document) wrapper() (w wrapper, err error) {
+// readEnvelope is empty unless the text is one object.
+func (d *document) readEnvelope() (w envelope, err error) {
 	if start, err := d.peek(); err != nil || start != '{' {
 		return w, nil //nolint:nilerr // Reading the records meets the same error.
 	}
 	if err := d.addMembers("", 1, &w); err != nil {
-		return wrapper{}, err
+		return envelope{}, err
 	}
 	if _, err := d.peek(); !errors.Is(err, io.EOF) {
-		return wrapper{}, err // each object is a record
+		return envelope{}, err // each object is a record
 	}
 	w.takeEmptyPage()
 	return w, nil
 }
 
-func (d *document) addMembers(prefix string, depth int, w *wrapper) error {
+func (d *document) addMembers(prefix string, depth int, w *envelope) error {
 	const deepest, enough = 8, 10
 	for d.skipByte(); ; {
 		key, start, err := d.member()
@@ -242,19 +242,19 @@ func (d *document) addMembers(prefix string, depth int, w *wrapper) error {
 		case start == '[':
 			d.skipByte()
 			first, _ := d.peek()
-			holdsRecords, err = first == '{', d.pass(1, false)
+			holdsRecords, err = first == '{', d.scanValue(1, false)
 			if first == ']' && len(w.empty) < enough {
 				w.empty = append(w.empty, prefix+key)
 			}
 		default:
-			err = d.pass(0, false)
+			err = d.scanValue(0, false)
 		}
 		switch {
 		case err != nil:
 			return err
 		case holdsRecords && len(w.arrays) < enough:
 			w.arrays = append(w.arrays, prefix+key)
-		case !holdsRecords && len(w.others) < formats.MostOmissions:
+		case !holdsRecords && len(w.others) < formats.MaxOmissions:
 			w.others = append(w.others, formats.Omission{Line: line, Text: formats.Excerpt([]byte(prefix+key), 200)})
 		}
 	}

@@ -18,25 +18,25 @@ var errTooManyKeys = errcode.FileLayout.Errorf("its records have more than %d di
 type keyFinder struct {
 	*Layout
 	keys   map[string]*foundKey
-	folded map[string]*spellings
+	folded map[string]*caseVariants
 	record int // the number of the present one, from 1
 }
 
 type foundKey struct {
-	hasValue  bool
-	spellings *spellings
+	hasValue bool
+	variants *caseVariants
 }
 
-// spellings is what the keys that differ only in case have in common.
-type spellings struct {
-	record int // the latest that has one of them, and which
-	key    *foundKey
-	apart  bool
+// caseVariants is what the keys that differ only in case have in common.
+type caseVariants struct {
+	record   int // the latest that has one of them, and which
+	key      *foundKey
+	distinct bool
 }
 
 func (l *Layout) findKeys(text io.Reader, limit int) error {
 	r := l.newReader(text)
-	f := &keyFinder{Layout: l, keys: map[string]*foundKey{}, folded: map[string]*spellings{}}
+	f := &keyFinder{Layout: l, keys: map[string]*foundKey{}, folded: map[string]*caseVariants{}}
 	var firstFault error
 	for f.record = 1; limit == 0 || f.record <= limit; f.record++ {
 		raw, line, err := r.record()
@@ -84,15 +84,15 @@ func (f *keyFinder) addField(name []byte, value formats.Cell) error {
 		}
 		lower := strings.ToLower(string(name))
 		if f.folded[lower] == nil {
-			f.folded[lower] = &spellings{}
+			f.folded[lower] = &caseVariants{}
 		}
-		key = &foundKey{spellings: f.folded[lower]}
+		key = &foundKey{variants: f.folded[lower]}
 		f.keys[string(name)], f.Keys = key, append(f.Keys, string(name))
 	}
 	key.hasValue = key.hasValue || !isNull(value)
-	s := key.spellings
-	if s.record == f.record && s.key != key && !s.apart {
-		s.apart = true
+	s := key.variants
+	if s.record == f.record && s.key != key && !s.distinct {
+		s.distinct = true
 		f.Apart = append(f.Apart, strings.ToLower(string(name)))
 	}
 	s.record, s.key = f.record, key

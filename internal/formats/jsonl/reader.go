@@ -12,8 +12,8 @@ import (
 	"stevedore/internal/formats"
 )
 
-// TopLevel is the Records that takes each top-level object as a row.
-const TopLevel = "."
+// topLevel is the Records that takes each top-level object as a row.
+const topLevel = "."
 
 // Options is what the user said about a file.
 type Options struct {
@@ -37,7 +37,7 @@ type Layout struct {
 // FindLayout finds the records and their keys. Of the shape, all but the Keys is given.
 func FindLayout(text formats.Text, given Shape, options Options) (*Layout, error) {
 	l := &Layout{Shape: given}
-	if options.Records != TopLevel {
+	if options.Records != topLevel {
 		l.path = options.Records
 	}
 	err := text(func(text io.Reader) error {
@@ -77,7 +77,7 @@ var envelopeKey = regexp.MustCompile(`(?i)count|total|page|paging|pagination|nex
 	`^code$|version|meta|link|href|url|type$|^kind$|^object$|generated|exported|updated|timestamp|source|query|request|schema|took|^@|^crs|^bbox`)
 
 func (l *Layout) findRecords(text io.Reader) error {
-	w, err := newDocument(text, "").wrapper()
+	w, err := newDocument(text, "").readEnvelope()
 	if err != nil || len(w.arrays) == 0 {
 		return err
 	}
@@ -85,14 +85,14 @@ func (l *Layout) findRecords(text io.Reader) error {
 	for _, path := range w.arrays {
 		answers = append(answers, errcode.Setting("The rows are in "+path, "records", path))
 	}
-	answers = append(answers, errcode.Setting("The object is one row", "records", TopLevel))
+	answers = append(answers, errcode.Setting("The object is one row", "records", topLevel))
 	if len(w.arrays) > 1 || w.arrays[0] == "" {
 		return errcode.WithAnswers(
-			errcode.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, TopLevel), answers...)
+			errcode.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, topLevel), answers...)
 	}
 	if i := slices.IndexFunc(w.others, func(member formats.Omission) bool { return !envelopeKey.MatchString(member.Text) }); i >= 0 {
 		return errcode.WithAnswers(errcode.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; set records to %[1]q for the array's rows, or to %[3]s for the object itself",
-			w.arrays[0], w.others[i].Text, TopLevel), answers...)
+			w.arrays[0], w.others[i].Text, topLevel), answers...)
 	}
 	l.path, l.outside = w.arrays[0], w.others
 	l.Notes = append(l.Notes, fmt.Sprintf("the rows are taken from %q", l.path))
@@ -100,7 +100,7 @@ func (l *Layout) findRecords(text io.Reader) error {
 }
 
 type reader struct {
-	cutter   *cutter
+	splitter *splitter
 	lines    *formats.Lines
 	document *document
 	omitted  formats.Omissions
@@ -111,9 +111,9 @@ func (l *Layout) NewReader(text io.Reader) (formats.Reader, error) { return l.ne
 
 func (l *Layout) newReader(text io.Reader) *reader {
 	if l.lines {
-		return &reader{cutter: l.newCutter(), lines: formats.NewLines(text)}
+		return &reader{splitter: l.newSplitter(), lines: formats.NewLines(text)}
 	}
-	r := &reader{cutter: l.newCutter(), document: newDocument(text, l.path)}
+	r := &reader{splitter: l.newSplitter(), document: newDocument(text, l.path)}
 	for _, member := range l.outside {
 		r.omitted.Add(member.Line, formats.OutsideRecords, []byte(member.Text))
 	}
@@ -140,7 +140,7 @@ func (r *reader) Next() (*formats.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	row := r.cutter.cut(raw)
+	row := r.splitter.split(raw)
 	row.Line = line
 	return row, nil
 }

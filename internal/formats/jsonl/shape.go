@@ -41,17 +41,17 @@ func (s *Shape) eachField(raw []byte, use func(name []byte, value formats.Cell) 
 func isNull(cell formats.Cell) bool { return len(cell.Text) == 0 && !cell.Quoted }
 
 // Cut takes the text of one record.
-func (s *Shape) Cut(raw []byte) *formats.Row { return s.newCutter().cut(raw) }
+func (s *Shape) Cut(raw []byte) *formats.Row { return s.newSplitter().split(raw) }
 
-type cutter struct {
+type splitter struct {
 	*Shape
 	columns map[string]int
 	members map[string][]int // the columns that are flattened from each object
 	row     formats.Row
 }
 
-func (s *Shape) newCutter() *cutter {
-	c := &cutter{Shape: s, columns: make(map[string]int, len(s.Keys)), row: formats.Row{Cells: make([]formats.Cell, len(s.Keys))}}
+func (s *Shape) newSplitter() *splitter {
+	c := &splitter{Shape: s, columns: make(map[string]int, len(s.Keys)), row: formats.Row{Cells: make([]formats.Cell, len(s.Keys))}}
 	for i, key := range s.Keys {
 		c.columns[key] = i
 	}
@@ -76,7 +76,7 @@ func membersOf(keys []string) map[string][]int {
 	return members
 }
 
-func (c *cutter) cut(raw []byte) *formats.Row {
+func (c *splitter) split(raw []byte) *formats.Row {
 	row := &c.row
 	row.Raw = raw
 	row.Fault = nil

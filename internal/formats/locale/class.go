@@ -17,7 +17,7 @@ const (
 	Missing Class = iota // nothing, or a usual word for nothing, such as n/a
 	Words
 	Number
-	Moment
+	DateTime
 	Boolean
 )
 
@@ -42,16 +42,16 @@ func ClassOf(text []byte) Class {
 			return class
 		}
 	}
-	if n, ok := unwrap(bytes.TrimSuffix(text, []byte("%"))); ok {
+	if n, ok := stripAffixes(bytes.TrimSuffix(text, []byte("%"))); ok {
 		var scratch [32]byte
-		for _, mark := range marks {
+		for _, mark := range decimalMarks {
 			if _, fits := n.read(scratch[:0], mark); fits {
 				return Number
 			}
 		}
 	}
-	if _, ok := readMoment(text); ok {
-		return Moment
+	if _, ok := readDateTime(text); ok {
+		return DateTime
 	}
 	return Words
 }
@@ -62,7 +62,7 @@ func Amount(text []byte, mark byte) (value float64, ok bool) {
 	if ok || len(text) == 0 {
 		return value, ok
 	}
-	n, ok := unwrap(bytes.TrimSuffix(bytes.TrimSpace(text), []byte("%")))
+	n, ok := stripAffixes(bytes.TrimSuffix(bytes.TrimSpace(text), []byte("%")))
 	if !ok {
 		return 0, false
 	}
@@ -109,7 +109,7 @@ func plainAmount(text []byte, mark byte) (value float64, ok bool) {
 
 // MarkOf returns the only decimal mark with which a text is a number, or 0.
 func MarkOf(text []byte) byte {
-	n, ok := unwrap(text)
+	n, ok := stripAffixes(text)
 	if !ok {
 		return 0
 	}

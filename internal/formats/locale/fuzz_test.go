@@ -17,7 +17,7 @@ func FuzzPropose(f *testing.F) {
 		f.Add([]byte(seed), uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, column []byte, choice uint8) {
-		options := Options{DecimalMark: []byte{0, '.', ','}[choice%3], DateOrder: []DateOrder{"", DayFirst, MonthFirst}[choice/3%3], CommaLikely: choice > 127}
+		options := Options{DecimalMark: []byte{0, '.', ','}[choice%3], DateOrder: []DateOrder{"", dayFirstOrder, monthFirstOrder}[choice/3%3], CommaLikely: choice > 127}
 		var profile Profile
 		var values [][]byte
 		for value := range bytes.SplitSeq(column, []byte("|")) {

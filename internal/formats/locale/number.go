@@ -13,9 +13,9 @@ type number struct {
 	body     []byte
 	negative bool
 	plus     bool
-	// ledger says that brackets or a minus behind the digits made it negative, as only amounts are written.
-	ledger   bool
-	currency rune
+	// accounting says that brackets or a minus behind the digits made it negative, as only amounts are written.
+	accounting bool
+	currency   rune
 }
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
@@ -28,8 +28,8 @@ func afterDigits(text []byte) []byte {
 	return text
 }
 
-// narrowed gives ASCII for the full-width digits and signs that East Asian keyboards type.
-func narrowed(text []byte) []byte {
+// foldWidth gives ASCII for the full-width digits and signs that East Asian keyboards type.
+func foldWidth(text []byte) []byte {
 	const fullWidthLead = 0xef
 	if len(text) == 0 || text[0] != fullWidthLead {
 		return text
@@ -37,9 +37,9 @@ func narrowed(text []byte) []byte {
 	return width.Fold.Bytes(text)
 }
 
-// unwrap takes off a sign or brackets and a currency symbol, on either side.
-func unwrap(text []byte) (n number, ok bool) {
-	text = narrowed(text)
+// stripAffixes takes off a sign or brackets and a currency symbol, on either side.
+func stripAffixes(text []byte) (n number, ok bool) {
+	text = foldWidth(text)
 	take := func(r rune) bool {
 		switch {
 		case (r == '-' || r == '−') && !n.negative && !n.plus:
@@ -53,7 +53,7 @@ func unwrap(text []byte) (n number, ok bool) {
 	}
 	if last := len(text) - 1; last > 0 && text[0] == '(' && text[last] == ')' {
 		n.negative = true
-		n.ledger = true
+		n.accounting = true
 		text = text[1:last]
 	} else if last > 0 && text[0] == '+' {
 		n.plus, text = true, text[1:]
@@ -73,12 +73,12 @@ func unwrap(text []byte) (n number, ok bool) {
 		}
 		text = text[:len(text)-size]
 	}
-	n.body, n.ledger = text, n.ledger || n.negative && !signedBefore
+	n.body, n.accounting = text, n.accounting || n.negative && !signedBefore
 	return n, len(text) > 0 && (isDigit(text[0]) || text[0] == '.' || text[0] == ',')
 }
 
-// figures is a number as one decimal mark reads it.
-type figures struct {
+// parsedNumber is a number as one decimal mark reads it.
+type parsedNumber struct {
 	text         []byte // canonical
 	whole, scale int
 	exponent     bool
@@ -88,7 +88,7 @@ type figures struct {
 }
 
 // read appends the number to out, if it is well formed with this decimal mark.
-func (n number) read(out []byte, mark byte) (f figures, ok bool) {
+func (n number) read(out []byte, mark byte) (f parsedNumber, ok bool) {
 	if n.negative {
 		out = append(out, '-')
 	}
@@ -144,7 +144,7 @@ func isGroupSeparator(r rune) bool {
 }
 
 // looksLikeCode tells a number whose spelling would be lost, as in 007, +4420 or 12E4.
-func (n number) looksLikeCode(f figures) bool {
+func (n number) looksLikeCode(f parsedNumber) bool {
 	return f.whole > 1 && n.body[0] == '0' || f.scale == 0 && (n.plus || f.exponent && !bytes.ContainsAny(n.body, "+-"))
 }
 
@@ -155,10 +155,10 @@ func isCode(text []byte) bool {
 	if startsPlainly && !hasExponent(text) {
 		return false
 	}
-	n, ok := unwrap(text)
+	n, ok := stripAffixes(text)
 	var scratch [32]byte
-	for i := 0; ok && i < len(marks); i++ {
-		if f, fits := n.read(scratch[:0], marks[i]); fits {
+	for i := 0; ok && i < len(decimalMarks); i++ {
+		if f, fits := n.read(scratch[:0], decimalMarks[i]); fits {
 			return n.looksLikeCode(f)
 		}
 	}

@@ -2,9 +2,9 @@ package locale
 
 import "bytes"
 
-// readNumericMoment is a short cut through readMoment's patterns for the commonest spellings,
+// readNumericDateTime is a short cut through readMoment's patterns for the commonest spellings,
 // such as 31.01.2026 and 2026/1/31 13:45:00. It returns false for any other.
-func readNumericMoment(text []byte) (m moment, ok bool) {
+func readNumericDateTime(text []byte) (m dateTime, ok bool) {
 	date, clock, hasClock := bytes.Cut(text, []byte(" "))
 	var values, widths [3]int
 	part, separator := 0, byte(0)
@@ -23,9 +23,9 @@ func readNumericMoment(text []byte) (m moment, ok bool) {
 	case widths[1] > 2 || widths[2] == 0 || hasClock && !isPlainClock(clock):
 		return m, false
 	case widths[0] == 4 && widths[2] <= 2:
-		m = moment{year: values[0], month: values[1], day: values[2]}
+		m = dateTime{year: values[0], month: values[1], day: values[2]}
 	case widths[0] <= 2 && widths[2] == 4:
-		m = moment{year: values[2], month: values[1], day: values[0], swappable: true}
+		m = dateTime{year: values[2], month: values[1], day: values[0], swappable: true}
 	}
 	m.clock = string(clock)
 	return m, m.year > 0

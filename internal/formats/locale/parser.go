@@ -17,8 +17,8 @@ type DateOrder string
 
 // The orders.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
+	dayFirstOrder   DateOrder = "dmy"
+	monthFirstOrder DateOrder = "mdy"
 )
 
 // Options is what the user has settled. Zero values are open.
@@ -75,7 +75,7 @@ func (p *Parser) Append(column *record.Column, text []byte) error {
 	case record.Decimal, record.Float:
 		return p.appendNumber(column, text)
 	case record.Date, record.Time, record.TimeTZ, record.Timestamp, record.TimestampTZ:
-		return p.appendMoment(column, text)
+		return p.appendDateTime(column, text)
 	}
 	return column.AppendText(text)
 }
@@ -100,7 +100,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
 		return nil
 	}
-	n, ok := unwrap(text)
+	n, ok := stripAffixes(text)
 	if !ok {
 		return column.AppendText(text)
 	}
@@ -139,7 +139,7 @@ var (
 	errCode       = errcode.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; store it as text or, if it is a number, give its column that type where it is read")
 	errThousands  = errcode.AmbiguousValue.Errorf("could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
 	errCurrencies = errcode.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
-	errLedger     = errcode.AmbiguousValue.Errorf("could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
+	errAccounting = errcode.AmbiguousValue.Errorf("could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
 	errGrouped    = errcode.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
 	errCommaList  = errcode.AmbiguousValue.Errorf("could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
 )
@@ -162,13 +162,13 @@ func CheckPlainNumber(text []byte, to record.Type) error {
 }
 
 // checkIsNumber refuses a value that, with the rest of its column, would be proposed as text.
-func (p *Parser) checkIsNumber(n number, point, comma figures, pointFits bool) error {
+func (p *Parser) checkIsNumber(n number, point, comma parsedNumber, pointFits bool) error {
 	switch {
 	case n.currency != 0 && p.Whole().MixedCurrencies:
 		return errCurrencies
 	case p.IsNumber:
-	case n.ledger && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
-		return errLedger
+	case n.accounting && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
+		return errAccounting
 	case p.DecimalMark != 0:
 	case (point.separator == ' ' || comma.separator == '.' && comma.groups > 1) && p.Whole().GroupedCodes:
 		return errGrouped
@@ -178,7 +178,7 @@ func (p *Parser) checkIsNumber(n number, point, comma figures, pointFits bool) e
 	return nil
 }
 
-func (p *Parser) appendMoment(column *record.Column, text []byte) error {
+func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	err := p.appendISO(column, text)
 	if err == nil {
 		return nil
@@ -186,7 +186,7 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	if len(text) == len("20260131") && len(afterDigits(text)) == 0 {
 		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
 	}
-	m, ok := readMoment(text)
+	m, ok := readDateTime(text)
 	if !ok && column.Type.Kind != record.Time && column.Type.Kind != record.TimeTZ && countPattern.Match(text) {
 		return errCount
 	} else if !ok {
@@ -198,7 +198,7 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	order := p.DateOrder
 	if m.swappable && order == "" {
 		habits := p.Whole()
-		order = cmp.Or(habits.Order, m.evidence())
+		order = cmp.Or(habits.Order, m.onlyOrder())
 		if habits.MixedOrders && m.isAmbiguous() {
 			return errMixedOrders
 		}

@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/base/digits"
 )
 
-var marks = [2]byte{'.', ','}
+var decimalMarks = [2]byte{'.', ','}
 
 // Profile is what a column's values have in common.
 type Profile struct {
@@ -29,7 +29,7 @@ type Profile struct {
 	currency        rune
 	mixedCurrencies bool
 	amounts         bool    // some number has a currency, thousands or decimals
-	ledger          example // a value such as (12) or 12-
+	accounting      example // a value such as (12) or 12-
 	textNumber      example // a number that its file stores as text
 	textNumbers     int
 	commaDecimal    example // a value such as 4,6
@@ -40,7 +40,7 @@ type Profile struct {
 	eitherOrder, shortYears example
 	bareClock               example // a value such as 3:45
 	sureClock               bool    // some value has seconds, AM or PM, or an offset
-	momentStyles            momentStyles
+	momentStyles            dateTimeStyles
 
 	trues, falses, yeses, nos int
 	booleanStyles             booleanStyles
@@ -68,7 +68,7 @@ type grouping struct {
 	first         example
 }
 
-func (g *grouping) note(f figures, text []byte, line int64) {
+func (g *grouping) note(f parsedNumber, text []byte, line int64) {
 	if isCode := f.scale == 0 && (f.separator == ' ' || f.separator == '.' && f.groups > 1); isCode && isDigit(text[0]) && isDigit(text[len(text)-1]) && (g.count == 0 || g.groups == f.groups) {
 		g.count, g.groups = g.count+1, f.groups
 		g.first.note(text, line)
@@ -111,7 +111,7 @@ func (p *Profile) addUsual(text []byte) bool {
 		return false
 	}
 	if _, isWhole := digits.Read(text); isWhole {
-		f := figures{whole: len(text)}
+		f := parsedNumber{whole: len(text)}
 		p.numbers[0].add(f, false)
 		p.numbers[1].add(f, false)
 		p.numbers[0].styles.notePlain(text, f)
@@ -125,7 +125,7 @@ func (p *Profile) addUsual(text []byte) bool {
 	if _, isFraction := digits.Read(fraction); !isWhole || !isFraction || len(fraction) == len("000") {
 		return false
 	}
-	f := figures{whole: len(whole), scale: len(fraction)}
+	f := parsedNumber{whole: len(whole), scale: len(fraction)}
 	p.numbers[0].add(f, false)
 	p.numbers[0].styles.notePlain(text, f)
 	p.noteSerial(text, f)
@@ -177,7 +177,7 @@ func (p *Profile) AddExact(text []byte) {
 	}
 }
 
-func (p *Profile) noteSerial(text []byte, f figures) {
+func (p *Profile) noteSerial(text []byte, f parsedNumber) {
 	if f.whole == len("40000") && text[0] == '4' && f.groups == 0 {
 		p.serials++
 	}
@@ -186,19 +186,19 @@ func (p *Profile) noteSerial(text []byte, f figures) {
 // MayBeExcelDates tells whether every value is a number that Excel gives a day from 2009 to 2036.
 func (p *Profile) MayBeExcelDates() bool { return p.serials > 0 && p.serials == p.values }
 
-func (n *numberProfile) add(f figures, notFloat bool) {
+func (n *numberProfile) add(f parsedNumber, notFloat bool) {
 	n.fits++
 	n.whole, n.scale, n.exponents, n.notFloat = max(n.whole, f.whole), max(n.scale, f.scale), n.exponents || f.exponent, n.notFloat || notFloat
 }
 
 func (p *Profile) addNumber(text []byte, line int64) bool {
-	n, ok := unwrap(text)
+	n, ok := stripAffixes(text)
 	if !ok {
 		return false
 	}
-	var read [2]figures
+	var read [2]parsedNumber
 	var fits [2]bool
-	for i, mark := range marks {
+	for i, mark := range decimalMarks {
 		read[i], fits[i] = n.read(p.scratch[i][:0], mark)
 		if !fits[i] {
 			continue
@@ -233,8 +233,8 @@ func (p *Profile) addNumber(text []byte, line int64) bool {
 	}
 	p.noteSerial(text, f)
 	p.amounts = p.amounts || n.currency != 0 || f.scale > 0 || f.groups > 0
-	if n.ledger {
-		p.ledger.note(text, line)
+	if n.accounting {
+		p.accounting.note(text, line)
 	}
 	p.grouped.note(f, text, line)
 	if n.currency != 0 {
@@ -277,18 +277,18 @@ func (p *Profile) countMoment(text []byte, line int64) bool {
 	if p.addISO(text) {
 		return true
 	}
-	m, ok := readMoment(text)
+	m, ok := readDateTime(text)
 	if !ok {
 		return false
 	}
-	p.scratch[0] = m.appendISO(p.scratch[0][:0], m.evidence())
+	p.scratch[0] = m.appendISO(p.scratch[0][:0], m.onlyOrder())
 	if !p.addISO(p.scratch[0]) {
 		return false
 	}
 	switch {
-	case m.evidence() == DayFirst:
+	case m.onlyOrder() == dayFirstOrder:
 		p.dayFirst++
-	case m.evidence() == MonthFirst:
+	case m.onlyOrder() == monthFirstOrder:
 		p.monthFirst++
 	case m.isAmbiguous():
 		p.eitherOrder.note(text, line)
@@ -333,7 +333,7 @@ func (p *Profile) pointMayGroup() bool {
 
 // order returns the date order that most of the telling values have, or nothing.
 func (p *Profile) order() DateOrder {
-	return [...]DateOrder{MonthFirst, "", DayFirst}[1+cmp.Compare(p.dayFirst, p.monthFirst)]
+	return [...]DateOrder{monthFirstOrder, "", dayFirstOrder}[1+cmp.Compare(p.dayFirst, p.monthFirst)]
 }
 
 // Habits returns what the values so far tell.
@@ -371,7 +371,7 @@ func (p *Profile) hasGroupedCodes() bool {
 
 // hasDecimals tells whether the column is one of numbers that are written with one of the marks.
 func (p *Profile) hasDecimals(mark int) bool {
-	return p.mark() == marks[mark] && p.numbers[mark].fits*2 > p.values
+	return p.mark() == decimalMarks[mark] && p.numbers[mark].fits*2 > p.values
 }
 
 // Compare lets the columns of one file bear on each other, and tells whether any has decimal commas.

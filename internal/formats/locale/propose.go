@@ -145,8 +145,8 @@ func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) 
 	switch {
 	case p.codes || p.mixedCurrencies:
 		return as, ""
-	case p.ledger.line != 0 && !p.amounts && !options.IsNumber:
-		return as, fmt.Sprintf("%s %v", p.ledger, errLedger)
+	case p.accounting.line != 0 && !p.amounts && !options.IsNumber:
+		return as, fmt.Sprintf("%s %v", p.accounting, errAccounting)
 	case options.DecimalMark == 0 && p.hasGroupedCodes():
 		return as, fmt.Sprintf("%s %v", p.grouped.first, errGrouped)
 	case options.DecimalMark == 0 && p.commaMayList:
@@ -180,7 +180,7 @@ func (p *Profile) proposeMoment(options Options, count int) (as record.Type, dou
 	switch {
 	case p.shortYears.line != 0 && options.DateOrder == "":
 		return as, fmt.Sprintf("%s %v", p.shortYears, errShortYear)
-	case p.dayFirst > 0 && order != DayFirst, p.monthFirst > 0 && order != MonthFirst:
+	case p.dayFirst > 0 && order != dayFirstOrder, p.monthFirst > 0 && order != monthFirstOrder:
 		return as, "not all its dates have day and month in the same order; give it a type and set date_order to reject the others"
 	case order == "" && p.eitherOrder.line != 0:
 		return as, fmt.Sprintf("%s %v", p.eitherOrder, errDateOrder)

@@ -7,13 +7,13 @@ import (
 
 // This file follows whether a column's values are all spelled in one style. If they are, no two different texts can have the same value.
 
-// first remembers the first of some things, and whether a later one differs.
-type first[T comparable] struct {
+// firstSeen remembers the first of some things, and whether a later one differs.
+type firstSeen[T comparable] struct {
 	value        T
 	seen, differ bool
 }
 
-func (f *first[T]) note(value T) {
+func (f *firstSeen[T]) note(value T) {
 	if !f.seen {
 		f.value, f.seen = value, true
 	}
@@ -22,7 +22,7 @@ func (f *first[T]) note(value T) {
 
 // fractions follows the digits after a point. Their number may be fixed, or the fewest that will do, with or without a lone zero.
 type fractions struct {
-	scale                 first[int]
+	scale                 firstSeen[int]
 	none, loneZero, zeros bool
 }
 
@@ -43,12 +43,12 @@ type affixes struct {
 
 type numberStyles struct {
 	fractions
-	positive, negative first[affixes]
-	separator          first[rune] // of thousands; 0 where a long number has none
+	positive, negative firstSeen[affixes]
+	separator          firstSeen[rune] // of thousands; 0 where a long number has none
 	irregular          bool
 }
 
-func (s *numberStyles) notePlain(text []byte, f figures) {
+func (s *numberStyles) notePlain(text []byte, f parsedNumber) {
 	s.fractions.note(f.scale, text[len(text)-1])
 	s.positive.note(affixes{})
 	if f.whole > len("999") {
@@ -56,7 +56,7 @@ func (s *numberStyles) notePlain(text []byte, f figures) {
 	}
 }
 
-func (s *numberStyles) note(text []byte, n number, f figures) {
+func (s *numberStyles) note(text []byte, n number, f parsedNumber) {
 	s.fractions.note(f.scale, n.body[len(n.body)-1])
 	around := affixes{size: len(text) - len(n.body)}
 	if !isDigit(text[0]) {
@@ -97,7 +97,7 @@ func (s *booleanStyles) note(text []byte, value bool) {
 	s.differ = s.differ || *word != string(text)
 }
 
-type momentStyles struct {
+type dateTimeStyles struct {
 	fractions
 	layout       []byte // of the first value: its marks, with 9 for each run of digits
 	latest       []byte
@@ -105,7 +105,7 @@ type momentStyles struct {
 	padded, bare uint64 // a bit for each run of digits that is like 07, and like 7
 }
 
-func (s *momentStyles) note(text []byte) {
+func (s *dateTimeStyles) note(text []byte) {
 	if len(text) >= len("2026-01-31") && text[4] == '-' && text[7] == '-' && s.isLikeFirstISO(text) {
 		s.fractions.note(0, 0)
 		s.padded = ^uint64(0)
@@ -144,7 +144,7 @@ func (s *momentStyles) note(text []byte) {
 }
 
 // isLikeFirstISO is a short cut for the commonest columns, whose layout need not be worked out again.
-func (s *momentStyles) isLikeFirstISO(text []byte) bool {
+func (s *dateTimeStyles) isLikeFirstISO(text []byte) bool {
 	switch len(text) {
 	case len("2026-01-31"):
 		return string(s.layout) == "Y-9-9"
@@ -155,7 +155,7 @@ func (s *momentStyles) isLikeFirstISO(text []byte) bool {
 	return false
 }
 
-func (s *momentStyles) noteRun(digits []byte, run uint64) {
+func (s *dateTimeStyles) noteRun(digits []byte, run uint64) {
 	switch {
 	case len(digits) == len("2026"):
 		s.latest = append(s.latest, 'Y')
@@ -179,6 +179,6 @@ func shapeOfMark(b byte) byte {
 	return b
 }
 
-func (s *momentStyles) differ() bool {
+func (s *dateTimeStyles) differ() bool {
 	return s.otherLayout || s.padded&s.bare != 0 || s.fractions.differ()
 }

@@ -13,8 +13,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// longestBound is the most bytes of a least or greatest value that the footer keeps.
-const longestBound = 256
+// maxBoundBytes is the most bytes of a least or greatest value that the footer keeps.
+const maxBoundBytes = 256
 
 // chunk is one column's part of the row group that is being written.
 type chunk struct {
@@ -30,7 +30,7 @@ type chunk struct {
 func (c *chunk) noteBounds(as parquet.Type, value parquet.Value) {
 	switch kind := value.Kind(); {
 	case c.hasNoBounds:
-	case kind == parquet.ByteArray && len(value.ByteArray()) > longestBound, kind == parquet.Double && math.IsNaN(value.Double()):
+	case kind == parquet.ByteArray && len(value.ByteArray()) > maxBoundBytes, kind == parquet.Double && math.IsNaN(value.Double()):
 		c.hasNoBounds = true
 	case c.least.IsNull():
 		c.least, c.greatest = value.Clone(), value.Clone()

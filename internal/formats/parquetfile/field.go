@@ -89,14 +89,14 @@ func (w *schemaWalk) leaf(column *parquet.Column, element format.SchemaElement) 
 
 func (f *field) isNested() bool { return f.repeated || f.children != nil }
 
-// assembly holds the values of one row that are yet to be used, for each stored column.
-type assembly struct {
+// rowAssembler holds the values of one row that are yet to be used, for each stored column.
+type rowAssembler struct {
 	values  [][]parquet.Value
 	scratch []byte
 }
 
 // skipAbsent passes over a field that this row lacks, for which each of its columns has one placeholder.
-func (a *assembly) skipAbsent(f *field) bool {
+func (a *rowAssembler) skipAbsent(f *field) bool {
 	if a.values[f.first][0].DefinitionLevel() >= f.definition {
 		return false
 	}
@@ -106,7 +106,7 @@ func (a *assembly) skipAbsent(f *field) bool {
 	return true
 }
 
-func (a *assembly) appendJSON(out []byte, f *field) []byte {
+func (a *rowAssembler) appendJSON(out []byte, f *field) []byte {
 	switch {
 	case f.repeated:
 		return append(a.appendEach(append(out, '['), f, a.appendOne), ']')
@@ -116,7 +116,7 @@ func (a *assembly) appendJSON(out []byte, f *field) []byte {
 	return a.appendOne(out, f)
 }
 
-func (a *assembly) appendEach(out []byte, f *field, appendItem func([]byte, *field) []byte) []byte {
+func (a *rowAssembler) appendEach(out []byte, f *field, appendItem func([]byte, *field) []byte) []byte {
 	if a.skipAbsent(f) {
 		return out
 	}
@@ -126,7 +126,7 @@ func (a *assembly) appendEach(out []byte, f *field, appendItem func([]byte, *fie
 	return out
 }
 
-func (a *assembly) appendOne(out []byte, f *field) []byte {
+func (a *rowAssembler) appendOne(out []byte, f *field) []byte {
 	switch {
 	case f.children == nil:
 		return a.appendLeaf(out, f)
@@ -147,7 +147,7 @@ func (a *assembly) appendOne(out []byte, f *field) []byte {
 	return append(out, '}')
 }
 
-func (a *assembly) appendPair(out []byte, pair *field) []byte {
+func (a *rowAssembler) appendPair(out []byte, pair *field) []byte {
 	key := a.appendJSON(nil, pair.children[0])
 	if key[0] != '"' {
 		key = jsonl.AppendString(nil, key)
@@ -155,7 +155,7 @@ func (a *assembly) appendPair(out []byte, pair *field) []byte {
 	return a.appendJSON(append(append(out, key...), ':'), pair.children[1])
 }
 
-func (a *assembly) appendLeaf(out []byte, f *field) []byte {
+func (a *rowAssembler) appendLeaf(out []byte, f *field) []byte {
 	a.scratch = f.append(a.scratch[:0], a.values[f.first][0])
 	a.values[f.first] = a.values[f.first][1:]
 	if kind := f.as.Kind; (f.form == formats.Number || kind == record.Boolean || kind == record.JSON) && json.Valid(a.scratch) {

@@ -49,8 +49,8 @@ func leafOf(stored parquet.Type) (leaf, error) {
 		}}, nil
 	case *format.TimeType: // writers set isAdjustedToUTC on plain times, so it says nothing
 		return leaf{as: record.Type{Kind: record.Time}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
-			if moment := momentOf(integerOf(value), logical.Unit); moment.Unix() >= 0 && moment.Unix() < secondsPerDay {
-				return moment.AppendFormat(out, "15:04:05.999999999")
+			if instant := timeOf(integerOf(value), logical.Unit); instant.Unix() >= 0 && instant.Unix() < secondsPerDay {
+				return instant.AppendFormat(out, "15:04:05.999999999")
 			}
 			return strconv.AppendInt(out, integerOf(value), 10) // which is rejected, and does not wrap round
 		}}, nil
@@ -60,7 +60,7 @@ func leafOf(stored parquet.Type) (leaf, error) {
 			kind, layout = record.TimestampTZ, time.RFC3339Nano
 		}
 		return leaf{as: record.Type{Kind: kind}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
-			return momentOf(value.Int64(), logical.Unit).AppendFormat(out, layout)
+			return timeOf(value.Int64(), logical.Unit).AppendFormat(out, layout)
 		}}, nil
 	case *format.IntType:
 		if !logical.IsSigned {
@@ -171,7 +171,7 @@ func integerOf(value parquet.Value) int64 {
 	return value.Int64()
 }
 
-func momentOf(count int64, unit format.TimeUnit) time.Time {
+func timeOf(count int64, unit format.TimeUnit) time.Time {
 	perSecond := int64(time.Second / unit.Value.Duration())
 	return time.Unix(count/perSecond, count%perSecond*int64(unit.Value.Duration())).UTC()
 }

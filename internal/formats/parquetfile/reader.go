@@ -22,15 +22,15 @@ type Reader struct {
 	groups []parquet.RowGroup
 	total  int64
 
-	cursors  []cursor // for each stored column
-	isOpen   bool     // a group
-	assembly assembly
-	row      formats.Row
-	text     []byte
+	cursors   []cursor // for each stored column
+	isOpen    bool     // a group
+	assembler rowAssembler
+	row       formats.Row
+	text      []byte
 }
 
-// explain is deferred. The library trusts what a file says about itself, and may panic on a damaged one.
-func explain(err *error) {
+// recoverAsError is deferred. The library trusts what a file says about itself, and may panic on a damaged one.
+func recoverAsError(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
@@ -41,7 +41,7 @@ func explain(err *error) {
 
 // NewReader reads the file's schema.
 func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
-	defer explain(&err)
+	defer recoverAsError(&err)
 	const headerBytes = 512 // each column has such a buffer; a page's body is read past it
 	file, err := parquet.OpenFile(contents, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(headerBytes))
 	if err != nil {
@@ -69,7 +69,7 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 		}
 	}
 	r.total = max(r.total, file.NumRows()) // some writers leave the file's own count at 0
-	r.assembly.values, r.row.Cells = make([][]parquet.Value, walk.leaves), make([]formats.Cell, len(r.fields))
+	r.assembler.values, r.row.Cells = make([][]parquet.Value, walk.leaves), make([]formats.Cell, len(r.fields))
 	for _, f := range r.fields {
 		as := f.as
 		if f.isNested() {
@@ -85,7 +85,7 @@ func (*Reader) Omitted() *formats.Omissions { return &formats.Omissions{} }
 
 // Next returns io.EOF after the last row.
 func (r *Reader) Next() (row *formats.Row, err error) {
-	defer explain(&err)
+	defer recoverAsError(&err)
 	if err := r.fetch(); err != nil {
 		return nil, err
 	}
@@ -138,11 +138,11 @@ func (r *Reader) fetch() error {
 // takeRow returns the number of columns that have no more rows in this group.
 func (r *Reader) takeRow() (ended int, err error) {
 	for i := range r.cursors {
-		r.assembly.values[i], err = r.cursors[i].row()
+		r.assembler.values[i], err = r.cursors[i].row()
 		if err != nil {
 			return 0, err
 		}
-		if len(r.assembly.values[i]) == 0 {
+		if len(r.assembler.values[i]) == 0 {
 			ended++
 		}
 	}
@@ -168,15 +168,15 @@ var errNotText = errcode.UnreadableCell.Errorf("is stored as text, but is not UT
 func (r *Reader) readCell(i int, f *field) {
 	cell, start := &r.row.Cells[i], len(r.text)
 	switch {
-	case f.optional && r.assembly.skipAbsent(f):
+	case f.optional && r.assembler.skipAbsent(f):
 		*cell = formats.Cell{}
 		return
 	case f.repeated:
-		r.text, cell.Form = r.assembly.appendJSON(r.text, f), formats.Nested
+		r.text, cell.Form = r.assembler.appendJSON(r.text, f), formats.Nested
 	case f.isNested():
-		r.text, cell.Form = r.assembly.appendOne(r.text, f), formats.Nested
+		r.text, cell.Form = r.assembler.appendOne(r.text, f), formats.Nested
 	default:
-		r.text = f.append(r.text, r.assembly.values[f.first][0])
+		r.text = f.append(r.text, r.assembler.values[f.first][0])
 		cell.Form = f.form
 	}
 	cell.Text, cell.Quoted = r.text[start:], len(r.text) == start

@@ -29,28 +29,28 @@ func FormatOf(path string) (string, error) {
 // The options apply to csv, whose delimiter follows the path if it is empty.
 func NewWriter(out io.Writer, path, format string, schema record.Schema, options delimited.WriteOptions) (formats.Writer, error) {
 	naming := formats.NamingOf(path)
-	packer, err := formats.Pack(out, naming.Compression)
+	compressor, err := formats.Compress(out, naming.Compression)
 	if err != nil {
 		return nil, err
 	}
-	w := packed{packer: packer}
+	w := compressedWriter{compressor: compressor}
 	switch format {
 	case formats.JSONLines, formats.JSON:
-		w.Writer = jsonl.NewWriter(packer, schema, format == formats.JSON)
+		w.Writer = jsonl.NewWriter(compressor, schema, format == formats.JSON)
 	case formats.Excel:
-		w.Writer, err = xlsx.NewWriter(packer, schema)
+		w.Writer, err = xlsx.NewWriter(compressor, schema)
 	case formats.Parquet:
-		w.Writer, err = parquetfile.NewWriter(packer, schema)
+		w.Writer, err = parquetfile.NewWriter(compressor, schema)
 	default:
 		options.Delimiter = cmp.Or(options.Delimiter, naming.Delimiter, ",")
-		w.Writer = delimited.NewWriter(packer, schema, options)
+		w.Writer = delimited.NewWriter(compressor, schema, options)
 	}
 	return w, err
 }
 
-type packed struct {
+type compressedWriter struct {
 	formats.Writer
-	packer io.Closer
+	compressor io.Closer
 }
 
-func (p packed) Close() error { return cmp.Or(p.Writer.Close(), p.packer.Close()) }
+func (p compressedWriter) Close() error { return cmp.Or(p.Writer.Close(), p.compressor.Close()) }

@@ -24,7 +24,7 @@ type merge struct {
 var mergeElement = regexp.MustCompile(`^(?:\w+:)?mergeCell\s[^>]*ref=["']((\w+):(\w+))`)
 
 // merges lists a sheet's blocks from the top. They come after its rows, and parsing those as XML would double the time.
-func (b *book) merges(entry sheetEntry) (merges []merge, err error) {
+func (b *workbook) merges(entry sheetEntry) (merges []merge, err error) {
 	const most = 1 << 20
 	t, err := b.open(entry.part)
 	if err != nil {
@@ -54,10 +54,10 @@ func (b *book) merges(entry sheetEntry) (merges []merge, err error) {
 	return merges, nil
 }
 
-// filler gives every cell of a block its value.
-type filler struct{ waiting, open []merge }
+// mergeFiller gives every cell of a block its value.
+type mergeFiller struct{ waiting, open []merge }
 
-func (f *filler) fill(row *formats.Row, width int) {
+func (f *mergeFiller) fill(row *formats.Row, width int) {
 	line := int(row.Line)
 	for ; len(f.waiting) > 0 && f.waiting[0].top <= line; f.waiting = f.waiting[1:] {
 		if block := f.waiting[0]; block.top == line && block.left < len(row.Cells) {

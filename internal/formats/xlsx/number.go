@@ -87,7 +87,7 @@ func styleOf(code string) style {
 	return style{elapsed: elapsedCode.MatchString(code), clock: clock, date: strings.ContainsAny(bare, "yd") || !clock && strings.Contains(bare, "m")}
 }
 
-func (b *book) readStyles(part string) error {
+func (b *workbook) readStyles(part string) error {
 	type format struct {
 		ID   int    `xml:"numFmtId,attr"`
 		Code string `xml:"formatCode,attr"`
@@ -125,7 +125,7 @@ var (
 )
 
 // appendNumber adds the text of a stored number: the shortest that gives the same float, or the date or time that it stands for.
-func (b *book) appendNumber(out, stored []byte, s style) ([]byte, formats.Form, error) {
+func (b *workbook) appendNumber(out, stored []byte, s style) ([]byte, formats.Form, error) {
 	value, err := strconv.ParseFloat(string(stored), 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 		return out, formats.Broken, errors.New("is stored as a number, but is none")
@@ -134,7 +134,7 @@ func (b *book) appendNumber(out, stored []byte, s style) ([]byte, formats.Form, 
 	case s.elapsed && size < 1e6:
 		return appendElapsed(out, value), formats.Written, nil
 	case s.date || s.clock:
-		out, err = b.appendMoment(out, value, s)
+		out, err = b.appendDateTime(out, value, s)
 		return out, formats.Moment, err
 	case s.masks != nil && value >= 0 && value == math.Trunc(value) && value < 1e15:
 		return appendMasked(out, int64(value), s.masks), formats.Written, nil
@@ -154,8 +154,8 @@ func appendElapsed(out []byte, days float64) []byte {
 	return time.UnixMilli(millis).UTC().AppendFormat(fmt.Appendf(out, "%02d", millis/3_600_000), ":04:05.999")
 }
 
-func (b *book) appendMoment(out []byte, serial float64, s style) ([]byte, error) {
-	moment, ok := MomentOf(serial, b.is1904)
+func (b *workbook) appendDateTime(out []byte, serial float64, s style) ([]byte, error) {
+	instant, ok := MomentOf(serial, b.is1904)
 	millis := math.Round(serial * millisPerDay)
 	switch {
 	case millis >= 0 && millis < millisPerDay && (!s.date || millis > 0 && !b.is1904):
@@ -163,26 +163,26 @@ func (b *book) appendMoment(out []byte, serial float64, s style) ([]byte, error)
 	case !ok:
 		return out, errNoSuchDate
 	case s.clock || math.Mod(millis, millisPerDay) != 0: // a format may hide the time, but it is there
-		return moment.AppendFormat(out, "2006-01-02 15:04:05.999"), nil
+		return instant.AppendFormat(out, "2006-01-02 15:04:05.999"), nil
 	}
-	return moment.AppendFormat(out, time.DateOnly), nil
+	return instant.AppendFormat(out, time.DateOnly), nil
 }
 
 // MomentOf returns the wall clock that a serial number stands for, to the millisecond, which is all that Excel keeps.
-func MomentOf(serial float64, is1904 bool) (moment time.Time, ok bool) {
+func MomentOf(serial float64, is1904 bool) (instant time.Time, ok bool) {
 	const pastYear9999 = 3e6
 	if !(serial >= 0 && serial < pastYear9999) {
-		return moment, false
+		return instant, false
 	}
 	millis, epoch := int64(math.Round(serial*millisPerDay)), epoch1900
 	switch day := millis / millisPerDay; {
 	case is1904:
 		epoch = epoch1904
 	case day == 0, day == falseLeapDay:
-		return moment, false
+		return instant, false
 	case day < falseLeapDay:
 		millis += millisPerDay
 	}
-	moment = time.UnixMilli(epoch.UnixMilli() + millis).UTC()
-	return moment, moment.Year() <= 9999
+	instant = time.UnixMilli(epoch.UnixMilli() + millis).UTC()
+	return instant, instant.Year() <= 9999
 }

@@ -15,7 +15,7 @@ func TestAPlainCellIsReadAsTheDecoderReadsIt(t *testing.T) {
 	cells := rapid.StringMatching(`<c( r="(B7|&#66;7)")?( s="1")?( t="(s|inlineStr)")?( s="2")?>(<f>1</f>)?(<v>` + text + `</v>|<is><t>` + text + `</t></is>)</c>`)
 	afterRow := func(t *rapid.T, cell string) *sheet {
 		s := &sheet{tokens: newTokens(io.NopCloser(strings.NewReader("<row>" + cell + "</row>")))}
-		_, err := s.inside()
+		_, err := s.nextToken()
 		require.NoError(t, err)
 		return s
 	}
@@ -28,13 +28,13 @@ func TestAPlainCellIsReadAsTheDecoderReadsIt(t *testing.T) {
 				continue
 			}
 			taken++
-			start, _ := careful.inside()
+			start, _ := careful.nextToken()
 			want, err := careful.decodeCell(start.(xml.StartElement))
 			require.NoError(t, err, cell)
 			require.Equal(t, string(want.value), string(got.value), cell)
 			want.value = got.value
 			require.Equal(t, want, got, cell)
-			next, _ := quick.inside()
+			next, _ := quick.nextToken()
 			require.Equal(t, xml.EndElement{Name: xml.Name{Local: "row"}}, next)
 		}
 	})

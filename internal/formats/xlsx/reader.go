@@ -39,7 +39,7 @@ type Layout struct {
 
 // FindLayout finds the sheet, the header and the columns.
 func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) {
-	b, err := openBook(file, size)
+	b, err := openWorkbook(file, size)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
-	rows, err := b.outlines(l.sheet, l.lastSkip, headerline.Enough)
+	rows, err := b.sampleRows(l.sheet, l.lastSkip, headerline.SampleSize)
 	if err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
@@ -84,8 +84,8 @@ func (l *Layout) checkMerges() error {
 		errcode.Setting("Repeat the value", "fill_merged", "true"), errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
 }
 
-// outlines returns the first rows that are not blank.
-func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerline.Outline, error) {
+// sampleRows returns the first rows that are not blank.
+func (b *workbook) sampleRows(entry sheetEntry, lastSkip int64, count int) ([]headerline.SampleRow, error) {
 	s, err := b.openSheet(entry)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerli
 }
 
 // extent returns the first column that any of the rows fills, and the one after the last.
-func extent(rows []headerline.Outline) (left, right int) {
+func extent(rows []headerline.SampleRow) (left, right int) {
 	left = formats.MaxColumns
 	for _, row := range rows {
 		left = min(left, slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" }))
@@ -117,15 +117,15 @@ func extent(rows []headerline.Outline) (left, right int) {
 	return left, right
 }
 
-func within[T any](cells []T, left, right int) []T {
+func padAndSlice[T any](cells []T, left, right int) []T {
 	return append(cells, make([]T, max(0, right-len(cells)))...)[left:right]
 }
 
-func (l *Layout) findTable(rows []headerline.Outline) error {
+func (l *Layout) findTable(rows []headerline.SampleRow) error {
 	left, right := extent(rows)
 	aligned := slices.Clone(rows)
 	for i := range aligned {
-		aligned[i].Cells = within(aligned[i].Cells, left, right)
+		aligned[i].Cells = padAndSlice(aligned[i].Cells, left, right)
 		aligned[i].Span = aligned[i].Span - left
 	}
 	found, err := headerline.Find(aligned, right-left, l.options.Options)
@@ -150,7 +150,7 @@ func (l *Layout) findTable(rows []headerline.Outline) error {
 type reader struct {
 	*Layout
 	sheet    *sheet
-	filler   filler
+	filler   mergeFiller
 	row      formats.Row
 	previous int64 // the last row that was given
 	omitted  formats.Omissions
@@ -158,13 +158,13 @@ type reader struct {
 
 // NewReader returns the data rows of the workbook whose layout this is. A row's Line is its number on the sheet.
 func (l *Layout) NewReader(file io.ReaderAt, size int64) (formats.Reader, error) {
-	b, err := openBook(file, size)
+	b, err := openWorkbook(file, size)
 	if err != nil {
 		return nil, err
 	}
 	b.stopped = l.options.Stopped
 	s, err := b.openSheet(l.sheet)
-	return &reader{Layout: l, sheet: s, filler: filler{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
+	return &reader{Layout: l, sheet: s, filler: mergeFiller{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
 }
 
 func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
@@ -207,7 +207,7 @@ func (r *reader) cut(stored *formats.Row) *formats.Row {
 			left, right = min(left, column), max(right, column+1)
 		}
 	}
-	row.Cells = within(stored.Cells, left, right)
+	row.Cells = padAndSlice(stored.Cells, left, right)
 	for i, cell := range row.Cells {
 		if cell.Form != formats.Broken {
 			continue

@@ -155,7 +155,7 @@ func TestDamageIsNeverTheSheetsEnd(t *testing.T) {
 func TestAHugeWorkbookIsRefusedBeforeItIsUnpacked(t *testing.T) {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/s.xml", Method: zip.Deflate, UncompressedSize64: MaxBytes + 1})
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/s.xml", Method: zip.Deflate, UncompressedSize64: maxBytes + 1})
 	require.NoError(t, errors.Join(err, archive.Close()))
 	_, err = read(bytes.NewReader(out.Bytes()))
 	require.ErrorContains(t, err, "unpacks to more than 4.0 GiB")

@@ -18,7 +18,7 @@ import (
 // sheet gives the rows that a sheet stores, each with its cells from column A to the last that has a value.
 type sheet struct {
 	*tokens
-	book *book
+	book *workbook
 	name string
 
 	row          formats.Row
@@ -26,7 +26,7 @@ type sheet struct {
 	text, stored []byte
 }
 
-func (b *book) openSheet(entry sheetEntry) (*sheet, error) {
+func (b *workbook) openSheet(entry sheetEntry) (*sheet, error) {
 	t, err := b.open(entry.part)
 	if err != nil {
 		return nil, damaged(err)
@@ -55,7 +55,7 @@ func (s *sheet) next() (*formats.Row, error) {
 		}
 	}
 	for {
-		token, err := s.inside()
+		token, err := s.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			if token.Name.Local == "row" {
@@ -79,7 +79,7 @@ func (s *sheet) next() (*formats.Row, error) {
 }
 
 func (s *sheet) readRow(start xml.StartElement) error {
-	s.allowMore()
+	s.resetLimit()
 	line := s.row.Line + 1
 	if number := attribute(start, "r"); number != "" {
 		line, _ = strconv.ParseInt(number, 10, 64) // 0 is refused next
@@ -113,7 +113,7 @@ func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
 	}
 	for err == nil {
 		var token xml.Token
-		token, err = s.inside()
+		token, err = s.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			if token.Name.Local == "c" {
@@ -145,7 +145,7 @@ func (s *sheet) decodeCell(start xml.StartElement) (cell storedCell, err error) 
 	cell = storedCell{address: attribute(start, "r"), kind: attribute(start, "t"), style: attribute(start, "s")}
 	for err == nil {
 		var token xml.Token
-		token, err = s.inside()
+		token, err = s.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			switch name := token.Name.Local; name {

@@ -119,17 +119,17 @@ func cellOf(value record.Value) (any, error) {
 		return nil, errcode.TooLong.Errorf("is longer than the %d characters that a cell holds", excelize.TotalCellChars)
 	case strings.ContainsFunc(value.Text, isControl):
 		return nil, errcode.InvalidValue.Errorf("holds a control character, which a cell cannot")
-	case isMangled(value.Text):
-		return nil, errcode.InvalidValue.Errorf("holds %+q, which a cell would change", mangled.FindString(value.Text))
+	case isUnstable(value.Text):
+		return nil, errcode.InvalidValue.Errorf("holds %+q, which a cell would change", unstableText.FindString(value.Text))
 	}
 	return value.Text, nil
 }
 
-// mangled is the text that would not be read back as it is: non-characters, and escapes that share an underscore.
-var mangled = regexp.MustCompile(`[\x{FFFE}\x{FFFF}]|_x[0-9A-Fa-f]{4}_x[0-9A-Fa-f]{4}_`)
+// unstableText is the text that would not be read back as it is: non-characters, and escapes that share an underscore.
+var unstableText = regexp.MustCompile(`[\x{FFFE}\x{FFFF}]|_x[0-9A-Fa-f]{4}_x[0-9A-Fa-f]{4}_`)
 
-func isMangled(text string) bool {
-	return (strings.Contains(text, "_x") || strings.Contains(text, "\xef\xbf")) && mangled.MatchString(text)
+func isUnstable(text string) bool {
+	return (strings.Contains(text, "_x") || strings.Contains(text, "\xef\xbf")) && unstableText.MatchString(text)
 }
 
 func isControl(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
@@ -140,7 +140,7 @@ func Legible(text string) string {
 	if short := fmt.Sprintf("%.*s", longest, text); len(short) < len(text) {
 		text = short + "…"
 	}
-	if isMangled(text) {
+	if isUnstable(text) {
 		text = strings.NewReplacer("_x", "＿x", "\uFFFE", "\uFFFD", "\uFFFF", "\uFFFD").Replace(text)
 	}
 	return strings.Map(func(r rune) rune {

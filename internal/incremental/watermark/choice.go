@@ -26,17 +26,17 @@ func (f Feed) Choose(stored []Feed, onChange string) (choice Choice) {
 	var own []*Feed
 	for i := range stored {
 		other := &stored[i]
-		if !f.Target.hasNameOf(other.Target) || differing(f.Equalities, other.Equalities) != "" {
+		if !f.Target.hasNameOf(other.Target) || firstDifference(f.Equalities, other.Equalities) != "" {
 			continue
 		}
-		variable := differing(f.Filters, other.Filters)
+		variable := firstDifference(f.Filters, other.Filters)
 		switch {
 		case onChange == NewMark:
-			if f.isVerySame(*other) && variable == "" {
+			if f.isIdenticalTo(*other) && variable == "" {
 				own = append(own, other)
 			}
 		case !f.continues(*other):
-			if doubt := f.doubtAbout(*other); doubt != "" {
+			if doubt := f.differenceFrom(*other); doubt != "" {
 				choice = Choice{Alike: other, Doubt: doubt}
 			}
 		case variable != "" && onChange != SameMark:
@@ -54,14 +54,14 @@ func (f Feed) Choose(stored []Feed, onChange string) (choice Choice) {
 func (f Feed) newestOf(own []*Feed) Choice {
 	newest := own[len(own)-1]
 	for _, other := range own {
-		if column := differing(newest.Equalities, other.Equalities); column != "" {
+		if column := firstDifference(newest.Equalities, other.Equalities); column != "" {
 			return Choice{Alike: newest, Doubt: "each value of " + column + " has had a mark of its own, and the condition now takes in several", IsSplit: true}
 		}
 	}
 	choice := Choice{Own: newest}
 	// A mark of more rows stays, since the other values of an equality go on from it too.
 	for _, other := range slices.Backward(own) {
-		if f.takesIn(*other) {
+		if f.hasEqualitiesIn(*other) {
 			choice.Replaces = other.ID
 			break
 		}
@@ -69,8 +69,8 @@ func (f Feed) newestOf(own []*Feed) Choice {
 	return choice
 }
 
-// takesIn tells whether the other feed has each of this one's equalities.
-func (f Feed) takesIn(other Feed) bool {
+// hasEqualitiesIn tells whether the other feed has each of this one's equalities.
+func (f Feed) hasEqualitiesIn(other Feed) bool {
 	for column := range f.Equalities {
 		if _, fixed := other.Equalities[column]; !fixed {
 			return false
@@ -79,8 +79,8 @@ func (f Feed) takesIn(other Feed) bool {
 	return true
 }
 
-// differing returns a name that has one value in each map, or nothing.
-func differing(a, b map[string]string) string {
+// firstDifference returns a name that has one value in each map, or nothing.
+func firstDifference(a, b map[string]string) string {
 	for _, name := range slices.Sorted(maps.Keys(a)) {
 		if value, has := b[name]; has && value != a[name] {
 			return name
@@ -94,10 +94,10 @@ func (f Feed) HasNodeOf(other Feed) bool { return f.Script == other.Script && f.
 
 // HasRowsOf tells whether both feeds read the same rows, wherever they put them.
 func (f Feed) HasRowsOf(other Feed) bool {
-	return f.Source.Is(other.Source) && f.hasConditionOf(other) && differing(f.Equalities, other.Equalities) == ""
+	return f.Source.Is(other.Source) && f.hasConditionOf(other) && firstDifference(f.Equalities, other.Equalities) == ""
 }
 
-func (f Feed) hasEndsOf(other Feed) bool {
+func (f Feed) hasDatasetsOf(other Feed) bool {
 	return f.Source.Is(other.Source) && f.Target.Is(other.Target)
 }
 
@@ -105,27 +105,27 @@ func (f Feed) hasConditionOf(other Feed) bool {
 	return f.Selection == other.Selection && f.Column == other.Column
 }
 
-func (f Feed) isVerySame(other Feed) bool {
+func (f Feed) isIdenticalTo(other Feed) bool {
 	hasSameValues := other.Progress.Reach == "" || f.Progress.Condition == other.Progress.Condition
-	return f.hasEndsOf(other) && f.hasConditionOf(other) && f.HasNodeOf(other) && hasSameValues
+	return f.hasDatasetsOf(other) && f.hasConditionOf(other) && f.HasNodeOf(other) && hasSameValues
 }
 
 // continues tells whether the feed is the other after an edit of its condition, or under a new name.
 func (f Feed) continues(other Feed) bool {
-	if !f.hasEndsOf(other) || f.Column != other.Column {
+	if !f.hasDatasetsOf(other) || f.Column != other.Column {
 		return false
 	}
 	return f.HasNodeOf(other) || f.hasConditionOf(other) && f.Route == other.Route
 }
 
-// doubtAbout says why a feed that this one does not continue may still have had its rows, or nothing.
-func (f Feed) doubtAbout(other Feed) string {
+// differenceFrom says why a feed that this one does not continue may still have had its rows, or nothing.
+func (f Feed) differenceFrom(other Feed) string {
 	sameScript := f.Script == other.Script && f.Environment == other.Environment
 	mayHavePlaces := f.Source.mayBe(other.Source.Location, sameScript) && f.Target.mayBe(other.Target.Location, sameScript)
 	switch {
-	case f.hasEndsOf(other) && f.hasConditionOf(other):
+	case f.hasDatasetsOf(other) && f.hasConditionOf(other):
 		return fmt.Sprintf("%s of %s has a mark for these two tables, and has other nodes between them", other.Node, other.Script)
-	case f.hasEndsOf(other) && f.HasNodeOf(other):
+	case f.hasDatasetsOf(other) && f.HasNodeOf(other):
 		return "its mark goes by the column " + other.Column
 	case mayHavePlaces && f.HasNodeOf(other) && f.Source.isQuery() != other.Source.isQuery():
 		return fmt.Sprintf("its mark is of %s, and this run reads %s", other.Source.title(), f.Source.title())

@@ -78,35 +78,35 @@ type Ambiguity struct{ Row int64 } // the number of one of them
 
 func (Ambiguity) Error() string { return "some rows may be new or changed" }
 
-// group is the fingerprints and rows that have one identity.
-type group struct {
+// sameIdentity is the fingerprints and rows that have one identity.
+type sameIdentity struct {
 	known, missed int     // fingerprints, and those of them that no row matched
 	unmatched     []int64 // the first rows that matched no fingerprint
 	overflowed    bool    // there were more
 	standing      Standing
 }
 
-// match is those of a group that also have the same contents.
-type match struct {
+// sameContents is those of a group that also have the same contents.
+type sameContents struct {
 	fingerprint Fingerprint
 	live, gone  int // fingerprints that no row has matched yet
 }
 
 // Finish sets New. It passes on the fingerprints whose rows were not read this time, marked as gone.
 func (c *Comparison) Finish(ctx context.Context, missed func(Fingerprint) error) error {
-	var g group
-	var m match
+	var g sameIdentity
+	var m sameContents
 	err := c.sorter.Drain(ctx, func(key, value []byte) error {
 		if !bytes.Equal(key[:contentsEnd], m.fingerprint[:contentsEnd]) {
-			err := c.endMatch(&g, m, missed)
+			err := c.endContents(&g, m, missed)
 			if err == nil && !bytes.Equal(key[:identityEnd], m.fingerprint[:identityEnd]) {
-				err = c.endGroup(g)
-				g = group{unmatched: g.unmatched[:0]}
+				err = c.endIdentity(g)
+				g = sameIdentity{unmatched: g.unmatched[:0]}
 			}
 			if err != nil {
 				return err
 			}
-			m = match{}
+			m = sameContents{}
 			copy(m.fingerprint[:], key[:contentsEnd])
 			copy(m.fingerprint[contentsEnd:positionEnd], value) // a fingerprint comes first, if there is one
 		}
@@ -114,15 +114,15 @@ func (c *Comparison) Finish(ctx context.Context, missed func(Fingerprint) error)
 		return nil
 	})
 	if err == nil {
-		err = c.endMatch(&g, m, missed)
+		err = c.endContents(&g, m, missed)
 	}
 	if err != nil {
 		return err
 	}
-	return c.endGroup(g)
+	return c.endIdentity(g)
 }
 
-func (c *Comparison) count(g *group, m *match, kind byte, value []byte) {
+func (c *Comparison) count(g *sameIdentity, m *sameContents, kind byte, value []byte) {
 	const mostRemembered = 1 << 20
 	switch {
 	case kind == known:
@@ -148,7 +148,7 @@ func (c *Comparison) count(g *group, m *match, kind byte, value []byte) {
 	}
 }
 
-func (c *Comparison) endMatch(g *group, m match, missed func(Fingerprint) error) error {
+func (c *Comparison) endContents(g *sameIdentity, m sameContents, missed func(Fingerprint) error) error {
 	g.missed += m.live
 	if c.HasKey {
 		g.missed += m.gone
@@ -162,8 +162,8 @@ func (c *Comparison) endMatch(g *group, m match, missed func(Fingerprint) error)
 	return nil
 }
 
-// endGroup decides about the rows that matched nothing, where some fingerprints were left over too.
-func (c *Comparison) endGroup(g group) error {
+// endIdentity decides about the rows that matched nothing, where some fingerprints were left over too.
+func (c *Comparison) endIdentity(g sameIdentity) error {
 	if g.missed == 0 || len(g.unmatched) == 0 || c.TakesChanged {
 		return nil
 	}

@@ -31,11 +31,11 @@ type Cache struct {
 
 // entry is the start of one version of an object.
 type entry struct {
-	object   connectors.Object
-	extents  []extent
-	kept     int64
-	isFinal  bool // no more of it is to be kept
-	checksum *connectors.Checksum
+	object      connectors.Object
+	extents     []extent
+	cachedBytes int64
+	isFinal     bool // no more of it is to be kept
+	checksum    *connectors.Checksum
 }
 
 // extent is where a run of an object's bytes lies in the file. It ends where the next begins.
@@ -81,7 +81,7 @@ func (c *Cache) entryOf(object connectors.Object) *entry {
 
 // Open asks the store for nothing until the kept bytes have been read.
 func (c *Cache) Open(ctx context.Context, object connectors.Object, offset int64) (io.ReadCloser, error) {
-	return &reading{ctx: ctx, cache: c, entry: c.entryOf(object), offset: offset}, nil
+	return &cachedReader{ctx: ctx, cache: c, entry: c.entryOf(object), offset: offset}, nil
 }
 
 // Close frees the temporary space.
@@ -100,15 +100,15 @@ func (c *Cache) discard() {
 	c.file, c.limit = nil, 0
 }
 
-// readKept returns 0 if the bytes at an offset must come from the store.
-func (c *Cache) readKept(e *entry, p []byte, offset int64) int {
+// readCached returns 0 if the bytes at an offset must come from the store.
+func (c *Cache) readCached(e *entry, p []byte, offset int64) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.file == nil || offset >= e.kept {
+	if c.file == nil || offset >= e.cachedBytes {
 		return 0
 	}
 	next := sort.Search(len(e.extents), func(i int) bool { return e.extents[i].inObject > offset })
-	found, end := e.extents[next-1], e.kept
+	found, end := e.extents[next-1], e.cachedBytes
 	if next < len(e.extents) {
 		end = e.extents[next].inObject
 	}
@@ -116,11 +116,11 @@ func (c *Cache) readKept(e *entry, p []byte, offset int64) int {
 	return n
 }
 
-// keep takes the bytes at an offset, if they follow those that are kept.
-func (c *Cache) keep(e *entry, data []byte, offset int64) {
+// store takes the bytes at an offset, if they follow those that are kept.
+func (c *Cache) store(e *entry, data []byte, offset int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(data) == 0 || e.isFinal || offset != e.kept || c.used+int64(len(data)) > c.limit {
+	if len(data) == 0 || e.isFinal || offset != e.cachedBytes || c.used+int64(len(data)) > c.limit {
 		return
 	}
 	if c.write(data) != nil {
@@ -131,7 +131,7 @@ func (c *Cache) keep(e *entry, data []byte, offset int64) {
 	if last < 0 || e.extents[last].inFile+offset-e.extents[last].inObject != c.used {
 		e.extents = append(e.extents, extent{inObject: offset, inFile: c.used})
 	}
-	e.kept += int64(len(data))
+	e.cachedBytes += int64(len(data))
 	c.used += int64(len(data))
 }
 
@@ -146,8 +146,8 @@ func (c *Cache) write(data []byte) (err error) {
 	return err
 }
 
-// reading gives the kept bytes, and then those of the store.
-type reading struct {
+// cachedReader gives the kept bytes, and then those of the store.
+type cachedReader struct {
 	ctx    context.Context
 	cache  *Cache
 	entry  *entry
@@ -159,7 +159,7 @@ type reading struct {
 	expected []byte
 }
 
-func (r *reading) Read(p []byte) (int, error) {
+func (r *cachedReader) Read(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
@@ -178,9 +178,9 @@ func (r *reading) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (r *reading) next(p []byte) (int, error) {
+func (r *cachedReader) next(p []byte) (int, error) {
 	if r.rest == nil {
-		if n := r.cache.readKept(r.entry, p, r.offset); n > 0 {
+		if n := r.cache.readCached(r.entry, p, r.offset); n > 0 {
 			return n, nil
 		}
 		if r.offset > 0 && r.offset == r.entry.object.Size {
@@ -191,11 +191,11 @@ func (r *reading) next(p []byte) (int, error) {
 		}
 	}
 	n, err := r.rest.Read(p)
-	r.cache.keep(r.entry, p[:n], r.offset)
+	r.cache.store(r.entry, p[:n], r.offset)
 	return n, err
 }
 
-func (r *reading) openRest() error {
+func (r *cachedReader) openRest() error {
 	rest, err := r.cache.Store.Open(r.ctx, r.entry.object, r.offset)
 	if err != nil {
 		return err
@@ -209,7 +209,7 @@ func (r *reading) openRest() error {
 	return nil
 }
 
-func (r *reading) startDigest() {
+func (r *cachedReader) startDigest() {
 	r.cache.mu.Lock()
 	defer r.cache.mu.Unlock()
 	if checksum := r.entry.checksum; checksum != nil {
@@ -217,7 +217,7 @@ func (r *reading) startDigest() {
 	}
 }
 
-func (r *reading) Close() error {
+func (r *cachedReader) Close() error {
 	if r.rest == nil {
 		return nil
 	}

@@ -21,7 +21,7 @@ func ToFile(ctx context.Context, store connectors.Store, object connectors.Objec
 	defer contents.Close()
 	file, err := tempfile.New("download")
 	if err != nil {
-		return nil, noRoom(object, err)
+		return nil, spillError(object, err)
 	}
 	_, err = io.Copy(file, contents)
 	if err == nil {
@@ -29,11 +29,11 @@ func ToFile(ctx context.Context, store connectors.Store, object connectors.Objec
 	}
 	_ = file.Close()
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && errcode.Unexpected.Is(err) {
-		return nil, noRoom(object, failure.Err)
+		return nil, spillError(object, failure.Err)
 	}
 	return nil, err
 }
 
-func noRoom(object connectors.Object, cause error) error {
+func spillError(object connectors.Object, cause error) error {
 	return errcode.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", object.Path, cause)
 }

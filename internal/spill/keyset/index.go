@@ -86,7 +86,7 @@ type Index struct {
 func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	file, err := tempfile.New("keys")
 	if err != nil {
-		return nil, notKept(err)
+		return nil, spillError(err)
 	}
 	index := &Index{file: file}
 	out := bufio.NewWriter(file)
@@ -97,9 +97,9 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 		}
 		size += entrySize
 		_, err := out.Write(binary.BigEndian.AppendUint64(key[:], uint64(rank)))
-		return notKept(err)
+		return spillError(err)
 	})
-	err = cmp.Or(err, notKept(out.Flush()))
+	err = cmp.Or(err, spillError(out.Flush()))
 	if err != nil {
 		index.Close()
 		return nil, err
@@ -107,7 +107,7 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	return index, nil
 }
 
-func notKept(err error) error {
+func spillError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (x *Index) Newest(key Key) (Rank, error) {
 	}
 	size, err := x.file.ReadAt(x.block[:], int64(number)*blockSize)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return 0, notKept(err)
+		return 0, spillError(err)
 	}
 	at, found := sort.Find(size/entrySize, func(i int) int { return bytes.Compare(key[:], x.block[i*entrySize:][:Size]) })
 	if !found {

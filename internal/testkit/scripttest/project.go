@@ -58,8 +58,8 @@ func (f *Folder) start(document string, rehearse bool) Result {
 	})
 }
 
-// given is what a person must give again for a later attempt: the connections, for their passwords.
-func (f *Folder) given() workspace.Setup {
+// credentials is what a person must give again for a later attempt: the connections, for their passwords.
+func (f *Folder) credentials() workspace.Setup {
 	return workspace.Setup{Connections: f.Connections, Unsaved: f.Unsaved}
 }
 
@@ -68,7 +68,7 @@ func (f *Folder) Resolve(waiting Result, answer string) Result {
 	f.t.Helper()
 	require.NotNil(f.t, waiting.Task, "%+v", waiting.Error)
 	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ResolveJob(f.t.Context(), *waiting.Task, answer, f.given(), options)
+		return f.Workspace.ResolveJob(f.t.Context(), *waiting.Task, answer, f.credentials(), options)
 	})
 }
 
@@ -76,7 +76,7 @@ func (f *Folder) Resolve(waiting Result, answer string) Result {
 func (f *Folder) Resume(earlier Result, how workspace.Resumption) Result {
 	f.t.Helper()
 	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ResumeJob(f.t.Context(), *earlier.Run, f.given(), how, options)
+		return f.Workspace.ResumeJob(f.t.Context(), *earlier.Run, f.credentials(), how, options)
 	})
 }
 
@@ -84,7 +84,7 @@ func (f *Folder) Resume(earlier Result, how workspace.Resumption) Result {
 func (f *Folder) Replay(parent Result) Result {
 	f.t.Helper()
 	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ReplayJob(f.t.Context(), projectstore.RejectQuery{Run: *parent.Run}, f.given(), engine.NoVerdict, options)
+		return f.Workspace.ReplayJob(f.t.Context(), projectstore.RejectQuery{Run: *parent.Run}, f.credentials(), engine.NoVerdict, options)
 	})
 }
 

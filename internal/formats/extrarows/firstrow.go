@@ -6,8 +6,8 @@ import (
 
 // This file finds totals that stand above their rows, as in many tables of statistics.
 
-// settleFirstRow takes the first row out of the sample if it holds totals.
-func (f *Filter) settleFirstRow() error {
+// dropLeadingTotals takes the first row out of the sample if it holds totals.
+func (f *Filter) dropLeadingTotals() error {
 	first := f.sample.At(0)
 	if first.Fault != nil || !f.mayTotalSample(first) {
 		return nil
@@ -19,7 +19,7 @@ func (f *Filter) settleFirstRow() error {
 	}
 	rest.table.totalFound = false
 	rest.table.readValues(first)
-	verdict, _ := rest.table.judge(first, firstRow)
+	verdict, _ := rest.table.classify(first, firstRow)
 	leftOut, err := f.leaveOutTotals(first, verdict)
 	if leftOut {
 		f.sample.Pop()
@@ -30,10 +30,10 @@ func (f *Filter) settleFirstRow() error {
 // mayTotalSample rules out nearly every first row without reading the file again.
 func (f *Filter) mayTotalSample(first *formats.Row) bool {
 	t := f.table
-	form := t.formOf(first)
-	if form.label != noLabel {
+	traits := t.traitsOf(first)
+	if traits.label != noLabel {
 		return true
-	} else if form.textAfter || form.texts > 1 || form.dated {
+	} else if traits.textAfter || traits.texts > 1 || traits.dated {
 		return false
 	}
 	defer clear(t.open)

@@ -57,32 +57,32 @@ func NamingOf(path string) Naming {
 }
 
 // Unpack reads through a compression. Closing the result leaves packed open.
-func Unpack(packed io.Reader, compression string) (io.ReadCloser, error) {
+func Unpack(compressed io.Reader, compression string) (io.ReadCloser, error) {
 	switch compression {
 	case Gzip:
-		return gzip.NewReader(packed)
+		return gzip.NewReader(compressed)
 	case Zstd:
 		const widestWindow = 256 << 20 // twice what zstd --long takes by default
-		decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(widestWindow))
+		decoder, err := zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(widestWindow))
 		if err != nil {
 			return nil, err
 		}
 		return decoder.IOReadCloser(), nil
 	}
-	return io.NopCloser(packed), nil
+	return io.NopCloser(compressed), nil
 }
 
-// Pack writes through a compression. Closing the result completes it, and leaves out open.
-func Pack(out io.Writer, compression string) (io.WriteCloser, error) {
+// Compress writes through a compression. Closing the result completes it, and leaves out open.
+func Compress(out io.Writer, compression string) (io.WriteCloser, error) {
 	switch compression {
 	case Gzip:
 		return gzip.NewWriter(out), nil
 	case Zstd:
 		return zstd.NewWriter(out, zstd.WithEncoderConcurrency(1))
 	}
-	return unpacked{out}, nil
+	return nopWriteCloser{out}, nil
 }
 
-type unpacked struct{ io.Writer }
+type nopWriteCloser struct{ io.Writer }
 
-func (unpacked) Close() error { return nil }
+func (nopWriteCloser) Close() error { return nil }

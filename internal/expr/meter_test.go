@@ -74,10 +74,10 @@ func TestASearcherFindsWhatTheRegexpPackageFinds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := rapid.SampledFrom([]string{"(?s)", "(?m)", "(?s)(?i)"}).Draw(t, "mode") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 4).Draw(t, "pattern"), "")
 		text := []byte(rapid.StringOfN(rapid.SampledFrom([]rune("abAé \n")), 0, 10, -1).Draw(t, "text"))
-		s, err := newSearcher(pattern)
+		s, err := compileRegexp(pattern)
 		require.NoError(t, err)
 		for _, allowance := range []int{0, propertySteps} { // by bytes, and by a reader
-			m := &meter{ctx: context.Background(), allowance: allowance}
+			m := &meter{ctx: context.Background(), maxSteps: allowance}
 			var found [][]int
 			require.NoError(t, s.each(m, text, func(match []int) bool { found = append(found, match); return true }))
 			require.Equal(t, regexp.MustCompile(pattern).FindAllSubmatchIndex(text, -1), found)

@@ -5,7 +5,7 @@ type MomentFormat struct{ layout layout }
 
 // ParseMomentFormat accepts a format that has a year.
 func ParseMomentFormat(format string) (MomentFormat, error) {
-	l, err := parseReadingLayout(format)
+	l, err := parseInputLayout(format)
 	return MomentFormat{l}, err
 }
 

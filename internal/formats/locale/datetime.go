@@ -13,8 +13,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// moment is a date, a time of day, or both, in a spelling other than ISO's.
-type moment struct {
+// dateTime is a date, a time of day, or both, in a spelling other than ISO's.
+type dateTime struct {
 	year, month, day int  // all 0 if it is only a time
 	swappable        bool // day and month came as two numbers, and are held day first
 	shortYear        bool
@@ -24,11 +24,11 @@ type moment struct {
 const weekday = `(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?`
 
 var (
-	yearFirst  = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?`)
-	yearLast   = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)([-/.]) ?(\d{4}|\d\d)`)
-	dayFirst   = regexp.MustCompile(`(?i)^` + weekday + `(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)`)
-	monthFirst = regexp.MustCompile(`(?i)^` + weekday + `([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?,?[- /](\d{4})`)
-	clock      = regexp.MustCompile(`(?i)^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])\.?m\.?)?( ?(?:z|utc|gmt|[-+][\d:]+))?$`)
+	yearFirstPattern  = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?`)
+	yearLastPattern   = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)([-/.]) ?(\d{4}|\d\d)`)
+	dayFirstPattern   = regexp.MustCompile(`(?i)^` + weekday + `(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)`)
+	monthFirstPattern = regexp.MustCompile(`(?i)^` + weekday + `([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?,?[- /](\d{4})`)
+	clockPattern      = regexp.MustCompile(`(?i)^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])\.?m\.?)?( ?(?:z|utc|gmt|[-+][\d:]+))?$`)
 )
 
 func atoi(digits string) int {
@@ -45,37 +45,37 @@ func monthNamed(name string) int {
 	return 0
 }
 
-func readMoment(raw []byte) (m moment, ok bool) {
-	m, ok = readNumericMoment(raw)
+func readDateTime(raw []byte) (m dateTime, ok bool) {
+	m, ok = readNumericDateTime(raw)
 	if ok {
 		return m, true
 	}
-	return matchMoment(raw)
+	return matchDateTime(raw)
 }
 
-func matchMoment(raw []byte) (m moment, ok bool) {
+func matchDateTime(raw []byte) (m dateTime, ok bool) {
 	const longest = 64
-	raw = narrowed(raw)
+	raw = foldWidth(raw)
 	if len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
 		return m, false
 	}
 	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""
 	var parts []string
-	parts = yearFirst.FindStringSubmatch(text)
+	parts = yearFirstPattern.FindStringSubmatch(text)
 	if parts != nil {
 		year = parts[1]
 		m.month = atoi(parts[2])
 		m.day = atoi(parts[3])
-	} else if parts = yearLast.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
+	} else if parts = yearLastPattern.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
 		year = parts[5]
 		m.month = atoi(parts[3])
 		m.day = atoi(parts[1])
 		m.swappable = true
-	} else if parts = dayFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
+	} else if parts = dayFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
 		year = parts[3]
 		m.month = monthNamed(parts[2])
 		m.day = atoi(parts[1])
-	} else if parts = monthFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
+	} else if parts = monthFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
 		year = parts[3]
 		m.month = monthNamed(parts[1])
 		m.day = atoi(parts[2])
@@ -97,7 +97,7 @@ func matchMoment(raw []byte) (m moment, ok bool) {
 }
 
 func readClock(text string) (iso string, ok bool) {
-	parts := clock.FindStringSubmatch(text)
+	parts := clockPattern.FindStringSubmatch(text)
 	if parts == nil {
 		return "", false
 	}
@@ -114,26 +114,26 @@ func readClock(text string) (iso string, ok bool) {
 	return fmt.Sprintf("%02d%s%s", hour, strings.Replace(parts[2], ",", ".", 1), strings.ToUpper(parts[4])), true
 }
 
-// evidence returns the one order in which the moment can be a date. It is empty if both or neither will do.
-func (m moment) evidence() DateOrder {
+// onlyOrder returns the one order in which the moment can be a date. It is empty if both or neither will do.
+func (m dateTime) onlyOrder() DateOrder {
 	switch {
 	case m.swappable && m.day > 12 && m.day <= 31 && m.month <= 12:
-		return DayFirst
+		return dayFirstOrder
 	case m.swappable && m.month > 12 && m.month <= 31 && m.day <= 12:
-		return MonthFirst
+		return monthFirstOrder
 	}
 	return ""
 }
 
-func (m moment) isAmbiguous() bool {
+func (m dateTime) isAmbiguous() bool {
 	return m.swappable && m.day <= 12 && m.month <= 12 && m.day != m.month
 }
 
-func (m moment) appendISO(out []byte, order DateOrder) []byte {
+func (m dateTime) appendISO(out []byte, order DateOrder) []byte {
 	if m.year == 0 {
 		return append(out, m.clock...)
 	}
-	if m.swappable && order == MonthFirst {
+	if m.swappable && order == monthFirstOrder {
 		m.day, m.month = m.month, m.day
 	}
 	two := func(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }

@@ -15,11 +15,11 @@ import (
 // otherSheet is one that shows and has values, but is not the first such.
 type otherSheet struct {
 	name string
-	rows []headerline.Outline
+	rows []headerline.SampleRow
 }
 
 // chooseSheet also returns the sheets that it passed over, unless the user named one.
-func (l *Layout) chooseSheet(b *book) (others []otherSheet, err error) {
+func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
 	var names []string
 	for _, entry := range b.sheets {
 		names = append(names, entry.Name)
@@ -41,7 +41,7 @@ func (l *Layout) chooseSheet(b *book) (others []otherSheet, err error) {
 		if entry.State != "" && entry.State != "visible" {
 			continue
 		}
-		switch rows, err := b.outlines(entry, 0, enoughToTell); {
+		switch rows, err := b.sampleRows(entry, 0, enoughToTell); {
 		case err != nil:
 			return nil, err
 		case len(rows) > 0 && found:
@@ -59,27 +59,27 @@ func (l *Layout) chooseSheet(b *book) (others []otherSheet, err error) {
 // checkOtherSheets stops if another sheet may be the table, or more of it. The names of the target's columns can show that the first is meant.
 func (l *Layout) checkOtherSheets(others []otherSheet) error {
 	isMeant := l.options.AreColumns(l.Names)
-	rivals, passed := []string{l.sheet.Name}, []string{}
+	candidates, passed := []string{l.sheet.Name}, []string{}
 	for _, other := range others {
-		hasNames := slices.ContainsFunc(other.rows, func(row headerline.Outline) bool {
+		hasNames := slices.ContainsFunc(other.rows, func(row headerline.SampleRow) bool {
 			return row.Filled >= min(2, len(l.Names)) && l.options.AreColumns(row.Cells)
 		})
 		if hasNames || !isMeant && other.holdsTable(len(l.Names)) {
-			rivals = append(rivals, other.name)
+			candidates = append(candidates, other.name)
 		}
 		passed = append(passed, other.name)
 	}
-	if len(rivals) == 1 || l.options.AnySheet {
+	if len(candidates) == 1 || l.options.AnySheet {
 		if len(passed) > 0 {
 			l.Notes = append(l.Notes, fmt.Sprintf("the sheet %q is read, and not %q", l.sheet.Name, passed))
 		}
 		return nil
 	}
 	var answers []errcode.Answer
-	for _, name := range rivals {
+	for _, name := range candidates {
 		answers = append(answers, errcode.Setting("Read "+name, "sheet", name))
 	}
-	return errcode.WithAnswers(errcode.FileLayout.Errorf("each of the sheets %q may hold the table; set sheet to the one to read", rivals), answers...)
+	return errcode.WithAnswers(errcode.FileLayout.Errorf("each of the sheets %q may hold the table; set sheet to the one to read", candidates), answers...)
 }
 
 // holdsTable is false for notes, which fill one cell of each row, unless the first sheet is no wider.

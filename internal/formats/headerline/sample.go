@@ -8,30 +8,30 @@ import (
 	"stevedore/internal/formats"
 )
 
-// Enough is how many rows Find should be given.
-const Enough = 200
+// SampleSize is how many rows Find should be given.
+const SampleSize = 200
 
-// Outline is what matters about one of a table's first rows.
-type Outline struct {
+// SampleRow is what matters about one of a table's first rows.
+type SampleRow struct {
 	Line         int64
 	Cells        []string // trimmed
 	Filled, Span int      // the cells that hold text, and how far they reach
 	Faulty       bool
 	AfterGap     bool // a blank row or a drawn line comes just before it
 	// In delimited text: whether some field has no quotes, and whether one of those follows its delimiter with a space, or without.
-	Bare, Spaced, Tight bool
+	HasUnquoted, HasLeadingSpace, LacksLeadingSpace bool
 }
 
 // Sample gathers a table's first rows, without blank rows and drawn lines.
 type Sample struct {
-	Rows   []Outline
+	Rows   []SampleRow
 	gap    bool
 	joined []byte
 }
 
 // Add copies what it needs from the row. It returns the new outline, or nil if the row is only a gap.
-func (s *Sample) Add(row *formats.Row) *Outline {
-	o := Outline{Line: row.Line, Faulty: row.Fault != nil, AfterGap: s.gap || row.AfterBlank, Cells: make([]string, len(row.Cells))}
+func (s *Sample) Add(row *formats.Row) *SampleRow {
+	o := SampleRow{Line: row.Line, Faulty: row.Fault != nil, AfterGap: s.gap || row.AfterBlank, Cells: make([]string, len(row.Cells))}
 	s.joined = s.joined[:0]
 	for _, cell := range row.Cells {
 		s.joined = append(s.joined, cell.Text...)
@@ -44,7 +44,7 @@ func (s *Sample) Add(row *formats.Row) *Outline {
 			o.Filled, o.Span = o.Filled+1, i+1
 		}
 	}
-	s.gap = o.Filled == 0 || IsRule(row)
+	s.gap = o.Filled == 0 || IsSeparatorLine(row)
 	if s.gap {
 		return nil
 	}
@@ -52,8 +52,8 @@ func (s *Sample) Add(row *formats.Row) *Outline {
 	return &s.Rows[len(s.Rows)-1]
 }
 
-// IsRule tells a line that is drawn with dashes or the like, as reports have under a header and above totals.
-func IsRule(row *formats.Row) bool {
+// IsSeparatorLine tells a line that is drawn with dashes or the like, as reports have under a header and above totals.
+func IsSeparatorLine(row *formats.Row) bool {
 	const strokes, shortest = "-=_+ ", 4
 	longest := 0
 	for i := range row.Cells {
@@ -65,7 +65,7 @@ func IsRule(row *formats.Row) bool {
 	return longest >= shortest
 }
 
-func (o *Outline) cell(column int) string {
+func (o *SampleRow) cell(column int) string {
 	if column < len(o.Cells) {
 		return o.Cells[column]
 	}
@@ -73,12 +73,12 @@ func (o *Outline) cell(column int) string {
 }
 
 // firstText returns the first cell that is filled.
-func (o *Outline) firstText() string {
+func (o *SampleRow) firstText() string {
 	return o.Cells[slices.IndexFunc(o.Cells, func(cell string) bool { return cell != "" })]
 }
 
 // gapsAreRare is false where a blank line follows most rows, and so marks nothing.
-func gapsAreRare(rows []Outline) bool {
+func gapsAreRare(rows []SampleRow) bool {
 	gaps := 0
 	for _, row := range rows {
 		if row.AfterGap {

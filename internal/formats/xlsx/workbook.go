@@ -24,11 +24,11 @@ import (
 
 // The limits on a workbook, unpacked. The shared texts are held in memory.
 const (
-	MaxBytes       = 4 << 30
-	MaxSharedBytes = 512 << 20
+	maxBytes       = 4 << 30
+	maxSharedBytes = 512 << 20
 )
 
-type book struct {
+type workbook struct {
 	parts      map[string]*zip.File // by name in lower case
 	sheets     []sheetEntry
 	is1904     bool
@@ -54,7 +54,7 @@ func damaged(cause error) error {
 	return errcode.FileUnreadable.Errorf("the workbook is damaged: %w", cause)
 }
 
-func openBook(file io.ReaderAt, size int64) (*book, error) {
+func openWorkbook(file io.ReaderAt, size int64) (*workbook, error) {
 	archive, err := zip.NewReader(file, size)
 	if size == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
@@ -62,11 +62,11 @@ func openBook(file io.ReaderAt, size int64) (*book, error) {
 		return nil, errcode.FileLayout.Errorf("it is not an .xlsx workbook; if it was cut short, fetch it again; if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
-	b, total := &book{parts: map[string]*zip.File{}}, uint64(0)
+	b, total := &workbook{parts: map[string]*zip.File{}}, uint64(0)
 	for _, part := range archive.File { // the zip reader holds each part to the size that it declares
-		total += min(part.UncompressedSize64, MaxBytes+1)
-		if total > MaxBytes {
-			return nil, errcode.FileLayout.Errorf("the workbook unpacks to more than %s; save it as CSV", humanize.IBytes(MaxBytes))
+		total += min(part.UncompressedSize64, maxBytes+1)
+		if total > maxBytes {
+			return nil, errcode.FileLayout.Errorf("the workbook unpacks to more than %s; save it as CSV", humanize.IBytes(maxBytes))
 		}
 		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 	}
@@ -83,7 +83,7 @@ type relationship struct {
 }
 
 // related returns the parts that one refers to, by their id and by their kind.
-func (b *book) related(part string) (byID, byKind map[string]string, err error) {
+func (b *workbook) related(part string) (byID, byKind map[string]string, err error) {
 	var list struct {
 		Items []relationship `xml:"Relationship"`
 	}
@@ -100,7 +100,7 @@ func (b *book) related(part string) (byID, byKind map[string]string, err error) 
 	return byID, byKind, err
 }
 
-func (b *book) readIndex() error {
+func (b *workbook) readIndex() error {
 	_, top, err := b.related("")
 	main := top["officeDocument"]
 	if err != nil || !strings.HasSuffix(main, ".xml") {
@@ -139,10 +139,10 @@ type tokens struct {
 	*xml.Decoder
 	buffered  *bufio.Reader // the decoder reads from it a byte at a time, and keeps none back after a tag
 	contents  io.ReadCloser
-	allowance int
+	bytesLeft int
 }
 
-func (b *book) open(name string) (*tokens, error) {
+func (b *workbook) open(name string) (*tokens, error) {
 	part := b.parts[strings.ToLower(name)]
 	if part == nil {
 		return nil, errors.New("it lacks the part " + strconv.Quote(name))
@@ -155,23 +155,23 @@ func newTokens(contents io.ReadCloser) *tokens {
 	t := &tokens{contents: contents}
 	t.buffered = bufio.NewReaderSize(t, 32<<10)
 	t.Decoder = xml.NewDecoder(t.buffered)
-	t.allowMore()
+	t.resetLimit()
 	return t
 }
 
-func (t *tokens) allowMore() { t.allowance = formats.MaxRowBytes }
+func (t *tokens) resetLimit() { t.bytesLeft = formats.MaxRowBytes }
 
 func (t *tokens) Read(p []byte) (int, error) {
-	if t.allowance <= 0 {
+	if t.bytesLeft <= 0 {
 		return 0, errcode.FileLayout.Errorf("a row or a setting of the workbook unpacks to more than %s", humanize.IBytes(formats.MaxRowBytes))
 	}
 	n, err := t.contents.Read(p)
-	t.allowance -= n
+	t.bytesLeft -= n
 	return n, err
 }
 
-// inside returns the next token of an element that has not ended.
-func (t *tokens) inside() (xml.Token, error) {
+// nextToken returns the next token of an element that has not ended.
+func (t *tokens) nextToken() (xml.Token, error) {
 	token, err := t.RawToken()
 	if errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
@@ -183,17 +183,17 @@ func (t *tokens) inside() (xml.Token, error) {
 func (t *tokens) appendText(out []byte, rich bool) ([]byte, error) {
 	start := len(out)
 	counts := !rich
-	inReading := false
+	inPhonetic := false
 	for depth := 1; depth > 0; {
-		token, err := t.inside()
+		token, err := t.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			depth++
-			inReading = inReading || token.Name.Local == "rPh"
-			counts = token.Name.Local == "t" && !inReading
+			inPhonetic = inPhonetic || token.Name.Local == "rPh"
+			counts = token.Name.Local == "t" && !inPhonetic
 		case xml.EndElement:
 			depth--
-			counts, inReading = false, inReading && token.Name.Local != "rPh"
+			counts, inPhonetic = false, inPhonetic && token.Name.Local != "rPh"
 		case xml.CharData:
 			if counts {
 				out = append(out, token...)
@@ -220,7 +220,7 @@ func unescape(run []byte) []byte {
 	return []byte(string(utf16.Decode(units)))
 }
 
-func (b *book) decode(part string, into any) error {
+func (b *workbook) decode(part string, into any) error {
 	t, err := b.open(part)
 	if err != nil {
 		return err
@@ -229,9 +229,9 @@ func (b *book) decode(part string, into any) error {
 	return t.Decode(into)
 }
 
-func (b *book) readShared(part string) error {
-	if b.parts[part].UncompressedSize64 > MaxSharedBytes {
-		return errcode.FileLayout.Errorf("the workbook's texts unpack to more than %s; save it as CSV", humanize.IBytes(MaxSharedBytes))
+func (b *workbook) readShared(part string) error {
+	if b.parts[part].UncompressedSize64 > maxSharedBytes {
+		return errcode.FileLayout.Errorf("the workbook's texts unpack to more than %s; save it as CSV", humanize.IBytes(maxSharedBytes))
 	}
 	t, err := b.open(part)
 	if err != nil {
@@ -241,7 +241,7 @@ func (b *book) readShared(part string) error {
 	for {
 		token, err := t.RawToken()
 		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "si" {
-			t.allowMore()
+			t.resetLimit()
 			b.shared, err = t.appendText(b.shared, true)
 			b.sharedEnds = append(b.sharedEnds, uint32(len(b.shared)))
 		}
@@ -253,7 +253,7 @@ func (b *book) readShared(part string) error {
 	}
 }
 
-func (b *book) sharedText(index []byte) ([]byte, error) {
+func (b *workbook) sharedText(index []byte) ([]byte, error) {
 	i, err := strconv.Atoi(string(bytes.TrimSpace(index)))
 	if err != nil || i < 0 || i >= len(b.sharedEnds) {
 		return nil, errors.New("a cell refers to a text that is not there")

@@ -7,16 +7,16 @@ import (
 	"stevedore/connectors/record"
 )
 
-var choiceFunctions = []function{
+var conditionalFunctions = []function{
 	define("coalesce(value, ...)", "The first value that is not NULL.", takesAny(1, coalesce)),
 	define("nullif(value, other)", "NULL if the two are equal, and otherwise the first.", takesAny(2, nullIf)),
 	define("greatest(value, ...)", "The largest value. NULLs are ignored.", takesAny(1, extreme(1))),
 	define("least(value, ...)", "The smallest value. NULLs are ignored.", takesAny(1, extreme(-1))),
 }
 
-// connect builds AND, which false decides, or OR, which true decides. A row
+// logicalOperator builds AND, which false decides, or OR, which true decides. A row
 // that the left side decides never reaches the right, and so cannot fail there.
-func connect(deciding bool, args ...*term) (*term, error) {
+func logicalOperator(deciding bool, args ...*term) (*term, error) {
 	args, err := mapTerms(args, asCondition)
 	if err != nil {
 		return nil, err
@@ -59,9 +59,9 @@ func testCondition(name string, operand *term) (*term, error) {
 	}
 }
 
-// choose gives each row the first result whose condition is true. A result with
+// conditional gives each row the first result whose condition is true. A result with
 // no condition is taken if it is not NULL. Rows reach only the terms that they need.
-func choose(conditions, results []*term) (*term, error) {
+func conditional(conditions, results []*term) (*term, error) {
 	results, typ, err := unify(results)
 	if err != nil {
 		return nil, err
@@ -96,23 +96,23 @@ func choose(conditions, results []*term) (*term, error) {
 		}
 		out.Truncate(0)
 		for row, i := range chosen {
-			if i == none || !p.meter.hasRoomFor(out) {
+			if i == none || !p.meter.fitsBudget(out) {
 				out.AppendNull()
 			} else {
 				values[i].appendTo(out, row)
 			}
 		}
-		p.meter.keep(out)
+		p.meter.charge(out)
 		return columnVector(out)
 	}}), nil
 }
 
-func coalesce(args []*term) (*term, error) { return choose(nil, args) }
+func coalesce(args []*term) (*term, error) { return conditional(nil, args) }
 
 func searchedCase(args []*term) (*term, error) { return buildCase(args, asCondition) }
 
 func simpleCase(subject *term, args []*term) (*term, error) {
-	return shared(subject, func(subject *term) (*term, error) {
+	return evalOnce(subject, func(subject *term) (*term, error) {
 		return buildCase(args, func(when *term) (*term, error) { return compare("=", subject, when) })
 	})
 }
@@ -127,7 +127,7 @@ func buildCase(args []*term, condition func(when *term) (*term, error)) (*term, 
 	if err != nil {
 		return nil, err
 	}
-	return choose(conditions, append(results, args[0]))
+	return conditional(conditions, append(results, args[0]))
 }
 
 func nullIf(args []*term) (*term, error) {
@@ -136,13 +136,13 @@ func nullIf(args []*term) (*term, error) {
 	}
 	// As in PostgreSQL, a number takes the wider type of the two, so that nullif(n, 0.0) divides as a decimal.
 	if first := args[0].typ.Kind; first == record.Date || isTimestamp(first) {
-		return shared(args[0], func(value *term) (*term, error) { return nullWhenEqual(value, args[1]) })
+		return evalOnce(args[0], func(value *term) (*term, error) { return nullWhenEqual(value, args[1]) })
 	}
 	args, _, err := toCompare(args...)
 	if err != nil {
 		return nil, err
 	}
-	return shared(args[0], func(value *term) (*term, error) { return nullWhenEqual(value, args[1]) })
+	return evalOnce(args[0], func(value *term) (*term, error) { return nullWhenEqual(value, args[1]) })
 }
 
 func nullWhenEqual(value, other *term) (*term, error) {

@@ -12,8 +12,8 @@ func TestTheShortCutAgreesWithThePatterns(t *testing.T) {
 	near := rapid.StringMatching(`(\d{4}[-/.]\d{0,3}[-/.]\d{0,3}|\d{0,3}/\d\d?/\d{2,5}|\d\d\.\d\d\.\d{4}[.x]?)( \d\d?:\d\d(:\d\d)?( pm)?| )?`)
 	rapid.Check(t, func(t *rapid.T) {
 		for _, text := range rapid.SliceOfN(near, 20, 20).Draw(t, "texts") {
-			if quick, ok := readNumericMoment([]byte(text)); ok {
-				matched, ok := matchMoment([]byte(text))
+			if quick, ok := readNumericDateTime([]byte(text)); ok {
+				matched, ok := matchDateTime([]byte(text))
 				require.True(t, ok, text)
 				require.Equal(t, matched, quick, text)
 				taken++

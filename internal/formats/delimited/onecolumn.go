@@ -14,13 +14,13 @@ import (
 // This file looks for columns in a text that has none of the usual delimiters.
 
 var (
-	ruler     = regexp.MustCompile(`(?m)^-+( +-+)+`)
-	rulerPart = regexp.MustCompile(`-+ *`)
-	wideGap   = regexp.MustCompile(`\S  +\S`)
+	dashLine = regexp.MustCompile(`(?m)^-+( +-+)+`)
+	dashRun  = regexp.MustCompile(`-+ *`)
+	wideGap  = regexp.MustCompile(`\S  +\S`)
 )
 
 // checkIsOneColumn takes the sample, and its records of one field each.
-func checkIsOneColumn(sample []byte, records []headerline.Outline) error {
+func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 	var lines []string
 	for _, record := range records {
 		lines = append(lines, record.Cells[0])
@@ -28,7 +28,7 @@ func checkIsOneColumn(sample []byte, records []headerline.Outline) error {
 	if len(lines) < 2 {
 		return nil
 	}
-	if widths := rulerWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
+	if widths := dashLineWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
 		return errcode.WithAnswers(errcode.FileLayout.Errorf("its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths),
 			errcode.Setting("Read it as fixed width", "widths", widths), oneColumn)
 	}
@@ -46,11 +46,11 @@ func checkIsOneColumn(sample []byte, records []headerline.Outline) error {
 
 var oneColumn = errcode.Setting("It is a list of one column", "delimiter", "tab")
 
-// rulerWidths measures the line of dashes that a query tool draws under its header.
-func rulerWidths(sample []byte) string {
+// dashLineWidths measures the line of dashes that a query tool draws under its header.
+func dashLineWidths(sample []byte) string {
 	const nearTheStart = 8 << 10
 	var widths []string
-	for _, part := range rulerPart.FindAll(ruler.Find(sample[:min(len(sample), nearTheStart)]), -1) {
+	for _, part := range dashRun.FindAll(dashLine.Find(sample[:min(len(sample), nearTheStart)]), -1) {
 		widths = append(widths, strconv.Itoa(len(part)))
 	}
 	return strings.Join(widths, ",")

@@ -17,7 +17,7 @@ func (f *finder) headerLines(first int) (int, error) {
 	if len(lower.Cells) != len(upper.Cells) || slices.Equal(upper.Cells, lower.Cells) || slices.ContainsFunc(lower.Cells, isData) {
 		return 1, nil
 	}
-	e := weigh(f.rows[first+1:])
+	e := evidenceOf(f.rows[first+1:])
 	repeats := repeatedNames(f.rows[first+1:])
 	inner, last := gapsFilled(upper, lower)
 	isSetApart := lower.AfterGap && gapsAreRare(f.rows[first:])
@@ -40,7 +40,7 @@ var pageStamp = regexp.MustCompile(`(?i)^(page \d+( of \d+)?|(printed|generated|
 func isData(text string) bool { return classOf(text).IsValue() && !isPeriod(text) }
 
 // gapsFilled counts the blank cells of the upper row that the lower one fills: those before its last name, and those after it.
-func gapsFilled(upper, lower *Outline) (inner, last int) {
+func gapsFilled(upper, lower *SampleRow) (inner, last int) {
 	for column, text := range upper.Cells {
 		switch {
 		case text != "" || lower.Cells[column] == "":
@@ -54,10 +54,10 @@ func gapsFilled(upper, lower *Outline) (inner, last int) {
 }
 
 // repeatedNames counts the cells of rows[0] whose text it has more than once, and their own columns never.
-func repeatedNames(rows []Outline) (count int) {
+func repeatedNames(rows []SampleRow) (count int) {
 	uses := countTexts(rows[0].Cells)
 	for column, text := range rows[0].Cells {
-		comesAgain := func(row Outline) bool { return row.cell(column) == text }
+		comesAgain := func(row SampleRow) bool { return row.cell(column) == text }
 		if text != "" && uses[text] > 1 && !slices.ContainsFunc(rows[1:], comesAgain) {
 			count++
 		}
@@ -74,7 +74,7 @@ func countTexts(cells []string) map[string]int {
 }
 
 // joinNames puts the cells of each column together, from the top. A blank one stands for the group on its left, where the name needs that to be distinct.
-func joinNames(lines []Outline) []string {
+func joinNames(lines []SampleRow) []string {
 	names := slices.Clone(lines[len(lines)-1].Cells)
 	for _, upper := range slices.Backward(lines[:len(lines)-1]) {
 		uses, group := countTexts(names), ""

@@ -18,12 +18,12 @@ var errTooSlow = errors.New("it takes too long for a property or a default; work
 
 // meter counts the steps of one evaluation, and halts it once it is cancelled or has used its allowance.
 type meter struct {
-	ctx       context.Context
-	allowance int   // 0 is no limit
-	room      *Room // nil is no limit
+	ctx      context.Context
+	maxSteps int   // 0 is no limit
+	budget   *Room // nil is no limit
 
 	steps, nextCheck int
-	halted           error
+	err              error
 }
 
 // spend is cheap enough for each row.
@@ -36,17 +36,17 @@ func (m *meter) spend(steps int) error {
 }
 
 func (m *meter) check() error {
-	if m.halted != nil {
-		return m.halted
+	if m.err != nil {
+		return m.err
 	}
-	m.halted = m.ctx.Err()
-	if m.allowance > 0 && m.steps > m.allowance {
-		m.halted = errTooSlow
+	m.err = m.ctx.Err()
+	if m.maxSteps > 0 && m.steps > m.maxSteps {
+		m.err = errTooSlow
 	}
-	if m.halted == nil {
+	if m.err == nil {
 		m.nextCheck = m.steps + stepsBetweenChecks
 	}
-	return m.halted
+	return m.err
 }
 
 // Room is the bytes that some evaluations over one batch may build between them.
@@ -55,17 +55,17 @@ type Room struct{ Bytes int }
 // ErrNoRoom says that a batch must be evaluated in smaller parts. It never comes for a single row.
 var ErrNoRoom = errors.New("the results for these rows take too much memory at once")
 
-// hasRoomFor halts the evaluation if a column that is being built has outgrown the room.
-func (m *meter) hasRoomFor(values *record.Column) bool {
-	if m.room != nil && m.halted == nil && values.Size() > m.room.Bytes {
-		m.halted, m.nextCheck = ErrNoRoom, 0
+// fitsBudget halts the evaluation if a column that is being built has outgrown the room.
+func (m *meter) fitsBudget(values *record.Column) bool {
+	if m.budget != nil && m.err == nil && values.Size() > m.budget.Bytes {
+		m.err, m.nextCheck = ErrNoRoom, 0
 	}
-	return m.halted == nil
+	return m.err == nil
 }
 
-// keep takes a finished column's bytes out of the room.
-func (m *meter) keep(values *record.Column) {
-	if m.hasRoomFor(values) && m.room != nil {
-		m.room.Bytes -= values.Size()
+// charge takes a finished column's bytes out of the room.
+func (m *meter) charge(values *record.Column) {
+	if m.fitsBudget(values) && m.budget != nil {
+		m.budget.Bytes -= values.Size()
 	}
 }

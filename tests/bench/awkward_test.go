@@ -17,18 +17,18 @@ import (
 	"stevedore/internal/testkit/testorders"
 )
 
-// BenchmarkCliffs sets each awkward load beside \copy of the same values in one clean file.
+// BenchmarkAwkwardLoads sets each awkward load beside \copy of the same values in one clean file.
 // The bounds are loose: they are there to catch a cost of another order.
-func BenchmarkCliffs(b *testing.B) {
+func BenchmarkAwkwardLoads(b *testing.B) {
 	const rows, rounds = orderRows / 4, 3
 	orders := func(b *testing.B) warehouse {
 		w := newEmptyWarehouse(b, "headless", testorders.Columns)
 		testorders.Write(b, w.path("clean.csv"), rows, 0)
 		return w
 	}
-	against := func(w warehouse, ours contender, mostRatio, mostMB float64) {
+	against := func(w warehouse, ours job, mostRatio, mostMB float64) {
 		both := interleave(rounds, w.copying("clean.csv"), ours)
-		judge(w.b, both[1], both[0], mostRatio, mostMB)
+		checkTargets(w.b, both[1], both[0], mostRatio, mostMB)
 	}
 
 	b.Run("every_row_bad", func(b *testing.B) {
@@ -100,7 +100,7 @@ func BenchmarkCliffs(b *testing.B) {
 	})
 }
 
-func (w warehouse) rejecting(rows int, load contender) contender {
+func (w warehouse) rejecting(rows int, load job) job {
 	return func() testbinary.Outcome {
 		outcome := load()
 		require.Contains(w.b, strings.ReplaceAll(outcome.Stdout, ",", ""), fmt.Sprintf(" %d rejected", rows))
