@@ -6,7 +6,7 @@ type Origin struct {
 	Line int64  // the physical line on which the row starts; the first is 1
 }
 
-// Batch is a run of rows, held by column and reused from one run to the next.
+// Batch is a group of rows, stored by column. Its memory is reused for the next group.
 // Every column, and Origins, has one entry for each row.
 type Batch struct {
 	Schema  Schema
@@ -84,7 +84,8 @@ func (b *Batch) Size() int {
 // Row returns a row as canonical text, with nil for NULL.
 func (b *Batch) Row(row int) []*string {
 	// One string holds them all, since an input may have millions of rejects.
-	joined, ends := make([]byte, 0, 256), make([]int, 0, 32)
+	joined := make([]byte, 0, 256)
+	ends := make([]int, 0, 32)
 	for i := range b.Columns {
 		joined = b.Columns[i].Format(joined, row)
 		ends = append(ends, len(joined))
@@ -111,13 +112,13 @@ type Reject struct {
 	Code   string `json:"code"`
 	Reason string `json:"reason"`
 	Raw    string `json:"raw"`
-	// Row is the row as it entered the node, in canonical text. It is nil if a source could not cut Raw into fields.
+	// Row is the row as it entered the node, in canonical text. It is nil if a source could not split Raw into fields.
 	Row []*string `json:"row,omitempty"`
 	// AsWritten lists the values of Row that are not canonical: they are as the source, or a user's fix, spells them.
 	AsWritten []int `json:"-"`
 	// Unset lists the NULLs of Row for which the source had no key.
 	Unset []int `json:"-"`
-	// Layout is what the source needs to cut Raw into fields again, in a form of its own.
+	// Layout is what the source needs to split Raw into fields again, in a form of its own.
 	Layout string `json:"-"`
 	// Mark is the range of bytes in Raw that holds the bad field, where that is known.
 	Mark [2]int `json:"mark,omitzero"`

@@ -73,16 +73,16 @@ func (c *Column) AppendUnset() {
 	c.MarkUnset(c.Len() - 1)
 }
 
-// MarkUnset makes a NULL one of those.
+// MarkUnset turns a NULL into one that AppendUnset would have added.
 func (c *Column) MarkUnset(row int) {
 	c.unset = append(c.unset, make([]bool, max(0, row+1-len(c.unset)))...)
 	c.unset[row] = true
 }
 
-// IsUnset tells whether a value is such a NULL.
+// IsUnset tells whether a value is a NULL that stands for no value having been given.
 func (c *Column) IsUnset(row int) bool { return row < len(c.unset) && c.unset[row] }
 
-// HasUnset tells whether any is.
+// HasUnset tells whether IsUnset is true for any row.
 func (c *Column) HasUnset() bool { return slices.Contains(c.unset, true) }
 
 // appendNullFrom copies a NULL of either kind.
@@ -112,7 +112,7 @@ func (c *Column) AppendBytes(value []byte) {
 	c.data = append(c.data, value...)
 }
 
-// endValue takes c.data with one more value on its end.
+// endValue adds the value that the caller has appended to c.data, given the result of that append.
 func (c *Column) endValue(data []byte) {
 	c.data = data
 	c.AppendBytes(nil)
@@ -137,7 +137,8 @@ func (c *Column) AppendFrom(source *Column, row int) {
 // AppendAll copies every value of a column of the same kind, unchecked.
 func (c *Column) AppendAll(source *Column) {
 	if len(source.unset) > 0 {
-		c.unset = append(append(c.unset, make([]bool, c.Len()-len(c.unset))...), source.unset...)
+		c.unset = append(c.unset, make([]bool, c.Len()-len(c.unset))...)
+		c.unset = append(c.unset, source.unset...)
 	}
 	c.Nulls = append(c.Nulls, source.Nulls...)
 	c.Ints = append(c.Ints, source.Ints...)
@@ -183,7 +184,8 @@ func (c *Column) Keep(rows []int) {
 			size += copy(c.data[size:], c.Bytes(row))
 			c.ends[i] = uint32(size)
 		}
-		c.data, c.ends = c.data[:size], c.ends[:len(rows)]
+		c.data = c.data[:size]
+		c.ends = c.ends[:len(rows)]
 	}
 }
 

@@ -19,7 +19,8 @@ func (t Type) ConversionTo(to Type) Conversion {
 	case to.Kind == Text:
 		always = to.Length == 0 || from == Text && t.Length > 0 && t.Length <= to.Length
 	case from == Decimal && to.Kind == Decimal:
-		always = to.Precision == 0 || t.Precision > 0 && t.Scale <= to.Scale && t.Precision-t.Scale <= to.Precision-to.Scale
+		keepsDigits := t.Scale <= to.Scale && t.Precision-t.Scale <= to.Precision-to.Scale
+		always = to.Precision == 0 || t.Precision > 0 && keepsDigits
 	case from == Integer && to.Kind == Decimal:
 		always = to.Precision == 0 || to.Precision-to.Scale >= int64Digits
 	case from == to.Kind, from == Date && to.Kind == Timestamp, from == Boolean && (to.Kind == Integer || to.Kind == JSON):

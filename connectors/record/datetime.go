@@ -155,7 +155,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	var clock int64
 	rest := text[dateLength:]
 	if len(rest) > 0 {
-		if rest[0] != ' ' && rest[0]|0x20 != 't' {
+		if rest[0] != ' ' && rest[0] != 'T' && rest[0] != 't' {
 			return 0, errcode.InvalidDate.Errorf("is not a date and time such as 2026-01-31 13:45:00")
 		}
 		clock, rest, err = readClock(rest[1:])
@@ -196,13 +196,16 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}
-	out = appendClock(append(appendClock(out, micros), sign), offset*microsPerSecond)
+	out = appendClock(out, micros)
+	out = append(out, sign)
+	out = appendClock(out, offset*microsPerSecond)
 	return bytes.TrimSuffix(out, []byte(":00")), nil
 }
 
 func appendDate(out []byte, days int64) []byte {
 	start, day := formatDate(yearAndDayOf(days))
-	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(out, start), day)
+	out = binary.LittleEndian.AppendUint64(out, start)
+	return binary.LittleEndian.AppendUint16(out, day)
 }
 
 func formatClock(seconds uint64) uint64 {
@@ -210,7 +213,7 @@ func formatClock(seconds uint64) uint64 {
 	return words[minutes/60] | words[minutes%60]<<24 | words[seconds%60]<<48 | clockZeros&clockMarks
 }
 
-// words spells 00 to 59.
+// twoDigitWords has the text of 00 to 59.
 var words = func() (words [60]uint64) {
 	for n := range words {
 		words[n] = uint64(digits.FourDigits[n] >> 16)
@@ -222,11 +225,14 @@ func appendFraction(out []byte, micros uint64) []byte {
 	if micros == 0 {
 		return out
 	}
-	return trimZeros(binary.LittleEndian.AppendUint64(append(out, '.'), digits.Format(micros*100)))
+	out = append(out, '.')
+	out = binary.LittleEndian.AppendUint64(out, digits.Format(micros*100))
+	return trimZeros(out)
 }
 
 func appendClock(out []byte, micros int64) []byte {
-	return appendFraction(binary.LittleEndian.AppendUint64(out, formatClock(uint64(micros/microsPerSecond))), uint64(micros%microsPerSecond))
+	out = binary.LittleEndian.AppendUint64(out, formatClock(uint64(micros/microsPerSecond)))
+	return appendFraction(out, uint64(micros%microsPerSecond))
 }
 
 // splitTimestamp counts from the first day that there is, so that no division has to mind a sign.
@@ -238,5 +244,8 @@ func splitTimestamp(micros int64) (days int64, seconds, fraction uint64) {
 
 func appendTimestamp(out []byte, micros int64, separator byte) []byte {
 	days, seconds, fraction := splitTimestamp(micros)
-	return appendFraction(binary.LittleEndian.AppendUint64(append(appendDate(out, days), separator), formatClock(seconds)), fraction)
+	out = appendDate(out, days)
+	out = append(out, separator)
+	out = binary.LittleEndian.AppendUint64(out, formatClock(seconds))
+	return appendFraction(out, fraction)
 }

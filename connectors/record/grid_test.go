@@ -85,7 +85,8 @@ func TestLinesHoldWhatFormatWrites(t *testing.T) {
 		for range 5 {
 			column := drawColumn(t)
 			quote := rapid.SampledFrom([]string{"", "'"}).Draw(t, "quote")
-			first, want := rapid.IntRange(0, column.Len()-1).Draw(t, "first"), ""
+			first := rapid.IntRange(0, column.Len()-1).Draw(t, "first")
+			want := ""
 			for row := first; row < column.Len(); row++ {
 				text := string(column.Format(nil, row))
 				require.LessOrEqual(t, len(text), column.Longest())

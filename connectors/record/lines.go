@@ -26,7 +26,8 @@ func (c *Column) Longest() int {
 	return int(longest)
 }
 
-// FormatLines is Format for the rows from first on, one to each line and after the delimiter. A quote other than 0 goes around text as it stands.
+// FormatLines is Format for the rows from first on, one to each line and after the delimiter.
+// A quote other than 0 goes around text as it stands.
 // It is for Stevedore's own writers.
 func (c *Column) FormatLines(lines *textblock.Lines, first int, delimiter, quote byte) {
 	nulls := c.Nulls[first:][:lines.Len()]

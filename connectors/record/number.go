@@ -47,7 +47,7 @@ func splitNumber(text []byte) (n number, ok bool) {
 		return n, false
 	}
 	if end < len(text) {
-		if text[end]|0x20 != 'e' {
+		if text[end] != 'e' && text[end] != 'E' {
 			return n, false
 		}
 		exponent, err := strconv.Atoi(string(text[end+1:]))
@@ -67,7 +67,8 @@ func (n *number) shift(exponent int) {
 	before := bytes.Repeat([]byte{'0'}, max(0, -point))
 	after := bytes.Repeat([]byte{'0'}, max(0, exponent-len(n.fraction)))
 	digits := bytes.Join([][]byte{before, n.whole, n.fraction, after}, nil)
-	n.whole, n.fraction = digits[:max(0, point)], digits[max(0, point):]
+	n.whole = digits[:max(0, point)]
+	n.fraction = digits[max(0, point):]
 }
 
 func trimZeros(digits []byte) []byte {
@@ -84,9 +85,10 @@ func (n number) significant() []byte {
 
 func parseInteger(text []byte) (int64, error) {
 	unsigned, negative := bytes.CutPrefix(text, []byte("-"))
-	if value, ok := digits.Read(unsigned); ok && negative {
-		return -value, nil
-	} else if ok {
+	if value, ok := digits.Read(unsigned); ok {
+		if negative {
+			return -value, nil
+		}
 		return value, nil
 	}
 	n, ok := splitNumber(text)
@@ -131,7 +133,8 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 	case len(needed) > scale:
 		return nil, errcode.WouldRound.Errorf("has %s, and %s keeps %d", plural(len(needed), "decimal places"), as, scale)
 	case len(n.whole) > as.Precision-scale:
-		return nil, errcode.OutOfRange.Errorf("has %s before the point, and %s holds %d", plural(len(n.whole), "digits"), as, as.Precision-scale)
+		return nil, errcode.OutOfRange.Errorf("has %s before the point, and %s holds %d",
+			plural(len(n.whole), "digits"), as, as.Precision-scale)
 	}
 	if n.negative && len(n.whole)+len(needed) > 0 {
 		out = append(out, '-')
@@ -168,7 +171,8 @@ func parseFloat(text []byte) (float64, error) {
 		return value, nil
 	}
 	for _, precision := range []int{-1, len(digits) - 1} {
-		if back, _ := splitNumber(strconv.AppendFloat(nil, value, 'e', precision, 64)); bytes.Equal(back.significant(), digits) {
+		back, _ := splitNumber(strconv.AppendFloat(nil, value, 'e', precision, 64))
+		if bytes.Equal(back.significant(), digits) {
 			return value, nil
 		}
 	}

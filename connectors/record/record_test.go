@@ -32,7 +32,8 @@ func TestABatchSurvivesTheDiskAndBeingThinned(t *testing.T) {
 		var want [][]*string
 		for i, row := range rowsOf(batch) {
 			if rapid.Bool().Draw(t, "keep") {
-				kept, want = append(kept, i), append(want, row)
+				kept = append(kept, i)
+				want = append(want, row)
 			}
 		}
 		copied.Keep(kept)
@@ -56,12 +57,15 @@ func TestCanonicalTextReadsBackAsTheSameValue(t *testing.T) {
 
 func TestAConversionIsExactOrRefused(t *testing.T) {
 	for _, c := range []struct{ text, from, to, want string }{
-		{"1.50", "decimal", "decimal(3,1)", "1.5"}, {"1.55", "decimal", "decimal(3,1)", "would_round"}, {"100", "integer", "decimal(3,1)", "out_of_range"},
+		{"1.50", "decimal", "decimal(3,1)", "1.5"}, {"1.55", "decimal", "decimal(3,1)", "would_round"},
+		{"100", "integer", "decimal(3,1)", "out_of_range"},
 		{"2.0", "decimal", "integer", "2"}, {"9223372036854775808", "decimal", "integer", "out_of_range"},
 		{"9007199254740993", "integer", "float", "would_round"}, {"0.1", "decimal", "float", "0.1"},
 		{"abcdé", "text", "text(5)", "abcdé"}, {"abcdef", "text", "text(5)", "too_long"},
-		{"2026-02-29", "text", "date", "invalid_date"}, {"2026-01-31 00:00:00", "timestamp", "date", "2026-01-31"}, {"2026-01-31 00:00:01", "timestamp", "date", "would_round"},
-		{"2026-01-31 10:00:00.1234567", "text", "timestamp", "would_round"}, {"2026-01-31 10:00:00+02", "text", "timestamp", "time_zone_mismatch"},
+		{"2026-02-29", "text", "date", "invalid_date"}, {"2026-01-31 00:00:00", "timestamp", "date", "2026-01-31"},
+		{"2026-01-31 00:00:01", "timestamp", "date", "would_round"},
+		{"2026-01-31 10:00:00.1234567", "text", "timestamp", "would_round"},
+		{"2026-01-31 10:00:00+02", "text", "timestamp", "time_zone_mismatch"},
 		{"2026-01-31 10:00:00", "text", "timestamptz", "time_zone_mismatch"}, {"{", "text", "json", "invalid_json"},
 	} {
 		from, err := record.ParseType(c.from)

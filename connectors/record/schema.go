@@ -21,7 +21,7 @@ type SourceType struct {
 	Name string `json:"name,omitempty"`
 	// UserDefined says that another database of the same kind may lack the type.
 	UserDefined bool `json:"user_defined,omitempty"`
-	// SpecialValues says that the column may hold those that IsSpecial tells.
+	// SpecialValues says that the column may hold values for which IsSpecial is true.
 	SpecialValues bool `json:"special_values,omitempty"`
 }
 

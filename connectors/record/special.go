@@ -21,12 +21,12 @@ const (
 	MinusInfinity = math.MinInt64
 )
 
-// HasSpecialValues tells whether a kind has any.
+// HasSpecialValues tells whether a kind has special values, such as an infinite date.
 func (k Kind) HasSpecialValues() bool {
 	return k == Decimal || k == Date || k == Time || k == TimeTZ || k == Timestamp || k == TimestampTZ
 }
 
-// IsSpecial tells whether a value is one. A NULL is not.
+// IsSpecial tells whether a value lies beyond the usual range of its type. A NULL does not.
 func (c *Column) IsSpecial(row int) bool {
 	switch c.Type.Kind {
 	case Date:
@@ -44,7 +44,7 @@ func (c *Column) IsSpecial(row int) bool {
 	return false
 }
 
-// HasSpecial tells whether any value is one.
+// HasSpecial tells whether IsSpecial is true for any row.
 func (c *Column) HasSpecial() bool {
 	for row := range c.Len() {
 		if c.IsSpecial(row) {
@@ -60,7 +60,7 @@ func isSpecialTimestamp(micros int64) bool {
 	return micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay
 }
 
-// IsNamedNumber tells NaN, Infinity and -Infinity among a Decimal's values.
+// IsNamedNumber tells whether a Decimal's value is NaN, Infinity or -Infinity.
 func IsNamedNumber(text []byte) bool { return len(text) > 0 && text[len(text)-1] > '9' }
 
 func countDigits(text []byte) int {
@@ -69,8 +69,9 @@ func countDigits(text []byte) int {
 }
 
 // ErrSpecial is the reason for a reject whose special value can go no further.
-var ErrSpecial = errcode.OutOfRange.Errorf("is a value that only a PostgreSQL column of the same kind can take, and that cannot be worked with; " +
-	"replace it, or cast its column to text, in Read table's query")
+var ErrSpecial = errcode.OutOfRange.Errorf(
+	"is a value that only a PostgreSQL column of the same kind can take, and that cannot be worked with; " +
+		"replace it, or cast its column to text, in Read table's query")
 
 // AppendSpecial is AppendText for a text that may also be a special value, as PostgreSQL or Format writes it.
 func (c *Column) AppendSpecial(text []byte) error {
@@ -136,7 +137,10 @@ func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 	offset := parts[4]
 	isBC := len(parts[5]) > 0
 	year, _ := strconv.Atoi(string(parts[1]))
-	if year == 0 || (len(offset) > 0) != (kind == TimestampTZ) || kind == Date && len(clock) > 0 || kind != Date && year > lastSpecialYear {
+	offsetSuitsKind := (len(offset) > 0) == (kind == TimestampTZ)
+	dateHasClock := kind == Date && len(clock) > 0
+	isTooLate := kind != Date && year > lastSpecialYear
+	if year == 0 || !offsetSuitsKind || dateHasClock || isTooLate {
 		return 0, false
 	}
 	if isBC {
@@ -162,7 +166,7 @@ func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 	return value + days*microsPerDay, err == nil
 }
 
-// appendSpecialDateTime spells a date or timestamp as PostgreSQL reads it.
+// appendSpecialDateTime writes a date or timestamp as PostgreSQL reads it.
 func appendSpecialDateTime(out []byte, value int64, kind Kind) []byte {
 	switch value {
 	case Infinity:
@@ -174,7 +178,8 @@ func appendSpecialDateTime(out []byte, value int64, kind Kind) []byte {
 	layout := "-01-02 15:04:05.999999"
 	switch kind {
 	case Date:
-		instant, layout = time.Unix(value*86_400, 0).UTC(), "-01-02"
+		instant = time.Unix(value*86_400, 0).UTC()
+		layout = "-01-02"
 	case TimestampTZ:
 		layout = "-01-02T15:04:05.999999Z"
 	}

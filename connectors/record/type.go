@@ -1,5 +1,5 @@
-// Package record is the ground floor: types, schemas, column batches and the
-// exact conversions between them. Nothing here rounds, cuts or shifts a value.
+// Package record holds the data that flows between components: types, schemas, batches of columns, and the exact
+// conversions between types. Nothing here rounds, cuts or shifts a value.
 package record
 
 import (
@@ -72,7 +72,8 @@ func ParseType(text string) (Type, error) {
 	}
 	kind, known := kindAliases[match[1]]
 	if i := slices.Index(kindNames, match[1]); i >= 0 {
-		kind, known = Kind(i), true
+		kind = Kind(i)
+		known = true
 	}
 	first, _ := strconv.Atoi(match[2])
 	second, _ := strconv.Atoi(match[3])

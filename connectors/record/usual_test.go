@@ -14,7 +14,8 @@ func TestTheShortCutNeverDisagreesWithAppendText(t *testing.T) {
 	usual := map[string]record.Type{
 		"1234567890": {Kind: record.Integer}, "7": {Kind: record.Integer}, "-1234567890123456": {Kind: record.Integer},
 		"120.50": {Kind: record.Decimal, Precision: 5, Scale: 2},
-		"true":   {Kind: record.Boolean}, "false": {Kind: record.Boolean}, "t": {Kind: record.Boolean}, "f": {Kind: record.Boolean}, "abc": {Length: 3},
+		"true":   {Kind: record.Boolean}, "false": {Kind: record.Boolean}, "t": {Kind: record.Boolean}, "f": {Kind: record.Boolean},
+		"abc":        {Length: 3},
 		"2024-02-28": {Kind: record.Date}, "0001-12-31": {Kind: record.Date}, "2026-10-30 23:50:50": {Kind: record.Timestamp},
 	}
 	for spelling, as := range usual {
@@ -24,7 +25,8 @@ func TestTheShortCutNeverDisagreesWithAppendText(t *testing.T) {
 				for _, rest := range []string{spelling[at:], spelling[min(at+1, len(spelling)):]} { // inserted, and in place of another
 					text := append(append([]byte(spelling[:at]), byte(b)), rest...)
 					quick := record.Column{Type: as}
-					taken, inBulk := quick.AppendUsual(text), record.Column{Type: as}
+					taken := quick.AppendUsual(text)
+					inBulk := record.Column{Type: as}
 					require.Equal(t, taken, inBulk.AppendUsualCells(cellsOf(string(text))) == 1, "%q", text)
 					if !taken {
 						require.Zero(t, inBulk.Len())

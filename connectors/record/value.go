@@ -32,7 +32,8 @@ func ParseValue(text string, as Type) (Value, error) {
 
 // Convert returns the same value in another type, or says why it does not fit.
 func (v Value) Convert(to Type) (Value, error) {
-	source, result := Column{Type: v.Type}, Column{Type: to}
+	source := Column{Type: v.Type}
+	result := Column{Type: to}
 	err := source.AppendValue(v)
 	if err == nil {
 		err = result.AppendConverted(&source, 0)

@@ -13,7 +13,7 @@ import (
 	"stevedore/internal/script/template"
 )
 
-// scope turns syntax into terms.
+// scope has the columns and variables that an expression may name. It binds a syntax tree to them, which gives terms.
 type scope struct {
 	schema record.Schema
 	lookup template.Lookup
@@ -123,7 +123,8 @@ func (s scope) stringLiteral(parts []template.Part) (*term, error) {
 			if err != nil {
 				return nil, err
 			}
-			text, partial = append(text, value.Text...), partial || value.Null
+			text = append(text, value.Text...)
+			partial = partial || value.Null
 		}
 		if len(text) > maxValueBytes {
 			return nil, errValueTooLong
@@ -139,7 +140,8 @@ func (s scope) column(name string, exact bool) (*term, error) {
 	index := s.schema.Index(name)
 	switch {
 	case len(s.schema) == 0:
-		return nil, fmt.Errorf("there is no column %q, as no rows come in here; write ${%s} for a variable, or '%[2]s' for text", name, name)
+		return nil, fmt.Errorf("there is no column %q, as no rows come in here; write ${%s} for a variable, or '%[2]s' for text",
+			name, name)
 	case index < 0:
 		names := s.schema.Names()
 		if len(names) > listed {
@@ -147,10 +149,13 @@ func (s scope) column(name string, exact bool) (*term, error) {
 		}
 		return nil, fmt.Errorf("there is no column %q (text takes 'single quotes'); the columns are %s", name, strings.Join(names, ", "))
 	case exact && s.schema[index].Name != name:
-		return nil, fmt.Errorf("there is no column %q, and a quoted name must match exactly; write %s", name, QuoteColumn(s.schema[index].Name))
+		return nil, fmt.Errorf("there is no column %q, and a quoted name must match exactly; write %s",
+			name, QuoteColumn(s.schema[index].Name))
 	}
 	field := s.schema[index]
-	column := &term{typ: field.Type, eval: func(p *pass, _ []bool) vector { return columnVector(&p.batch.Columns[index]) }}
+	column := &term{typ: field.Type, eval: func(p *pass, _ []bool) vector {
+		return columnVector(&p.batch.Columns[index])
+	}}
 	if field.Source.SpecialValues {
 		return withoutSpecials(column, field.Name), nil
 	}

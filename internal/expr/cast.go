@@ -27,7 +27,8 @@ func cast(t *term, to record.Type) (*term, error) {
 		return nil
 	}
 	if t.untyped {
-		if err := run(&call{args: []vector{{Column: t.constant}}, out: record.Column{Type: to}, meter: &meter{ctx: context.Background()}}); err != nil {
+		trial := &call{args: []vector{{Column: t.constant}}, out: record.Column{Type: to}, meter: &meter{ctx: context.Background()}}
+		if err := run(trial); err != nil {
 			return nil, errorAt(t.at, "%v", err)
 		}
 	}

@@ -18,7 +18,8 @@ type translation struct {
 const untranslated, dropped rune = -1, -2
 
 func (t *translation) build(from, to []byte) {
-	t.from, t.to = append(t.from[:0], from...), append(t.to[:0], to...)
+	t.from = append(t.from[:0], from...)
+	t.to = append(t.to[:0], to...)
 	t.others = map[rune]rune{}
 	for i := range t.ascii {
 		t.ascii[i] = untranslated

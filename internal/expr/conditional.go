@@ -14,7 +14,7 @@ var conditionalFunctions = []function{
 	define("least(value, ...)", "The smallest value. NULLs are ignored.", takesAny(1, extreme(-1))),
 }
 
-// logicalOperator builds AND, which false decides, or OR, which true decides. A row
+// logicalOperator builds AND if the deciding value is false, and OR if it is true. A row
 // that the left side decides never reaches the right, and so cannot fail there.
 func logicalOperator(deciding bool, args ...*term) (*term, error) {
 	args, err := mapTerms(args, asCondition)
@@ -121,7 +121,8 @@ func simpleCase(subject *term, args []*term) (*term, error) {
 func buildCase(args []*term, condition func(when *term) (*term, error)) (*term, error) {
 	var whens, results []*term
 	for ; len(args) > 1; args = args[2:] {
-		whens, results = append(whens, args[0]), append(results, args[1])
+		whens = append(whens, args[0])
+		results = append(results, args[1])
 	}
 	conditions, err := mapTerms(whens, condition)
 	if err != nil {

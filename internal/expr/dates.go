@@ -58,9 +58,10 @@ var dateFunctions = []function{
 		month := units["month"]
 		return c.returnInt(month.start(month.index(c.int(0))+1)/microsPerDay - 1)
 	})),
-	define("make_date(year, month, day)", "A date from its parts.", takes(integerType, integerType, integerType).gives(dateType, func(c *call) error {
-		return c.returnChecked(makeDate(c.int(0), c.int(1), c.int(2)))
-	})),
+	define("make_date(year, month, day)", "A date from its parts.",
+		takes(integerType, integerType, integerType).gives(dateType, func(c *call) error {
+			return c.returnChecked(makeDate(c.int(0), c.int(1), c.int(2)))
+		})),
 	define("make_timestamp(year, month, day, hour, minute, second)", "A timestamp from its parts.",
 		takes(integerType, integerType, integerType, integerType, integerType, decimalType).gives(timestampType, makeTimestamp)),
 	define("timezone(zone, timestamp)", "The same as timestamp AT TIME ZONE zone.",
@@ -78,7 +79,8 @@ var dateFunctions = []function{
 			wallClock, _, err := l.read(c.bytes(0))
 			return c.returnChecked(floorDiv(wallClock, microsPerDay), err)
 		}))),
-	define("to_timestamp(text, format)", "Reads a timestamp, or a timestamptz if the format has an offset. to_timestamp(seconds) counts from 1970 in UTC.",
+	define("to_timestamp(text, format)",
+		"Reads a timestamp, or a timestamptz if the format has an offset. to_timestamp(seconds) counts from 1970 in UTC.",
 		takes(textType, textType).builds(toTimestamp),
 		takes(decimalType).gives(timestampTZType, func(c *call) error {
 			micros, err := microsOf(c, 0)
@@ -128,23 +130,34 @@ func unitsBetween(c *call, unit interval) error {
 	return c.returnInt(unit.index(c.int(2)) - unit.index(c.int(1)))
 }
 
-// datePart is a number in a moment, as a coefficient of a decimal type.
+// datePart is a number in a date or time, as a coefficient of a decimal type.
 type datePart struct {
 	whole, scale int
 	ofClock      bool // a time of day has it too
 	of           func(time.Time) int64
 }
 
-const partNames = "year, quarter, month, week, day, dow (Sunday is 0), isodow, doy, isoyear, hour, minute, second, millisecond, microsecond or epoch"
+const partNames = "year, quarter, month, week, day, dow (Sunday is 0), isodow, doy, isoyear, hour, minute, second, millisecond, " +
+	"microsecond or epoch"
 
 func microsOfMinute(t time.Time) int64 { return floorMod(t.UnixMicro(), microsPerMinute) }
+
+func isoWeek(t time.Time) int64 {
+	_, week := t.ISOWeek()
+	return int64(week)
+}
+
+func isoYear(t time.Time) int64 {
+	year, _ := t.ISOWeek()
+	return int64(year)
+}
 
 var dateParts = map[string]datePart{
 	"year":        {4, 0, false, func(t time.Time) int64 { return int64(t.Year()) }},
 	"quarter":     {1, 0, false, func(t time.Time) int64 { return int64(t.Month()+2) / 3 }},
 	"month":       {2, 0, false, func(t time.Time) int64 { return int64(t.Month()) }},
-	"week":        {2, 0, false, func(t time.Time) int64 { _, week := t.ISOWeek(); return int64(week) }},
-	"isoyear":     {4, 0, false, func(t time.Time) int64 { year, _ := t.ISOWeek(); return int64(year) }},
+	"week":        {2, 0, false, isoWeek},
+	"isoyear":     {4, 0, false, isoYear},
 	"day":         {2, 0, false, func(t time.Time) int64 { return int64(t.Day()) }},
 	"dow":         {1, 0, false, func(t time.Time) int64 { return int64(t.Weekday()) }},
 	"isodow":      {1, 0, false, func(t time.Time) int64 { return int64(t.Weekday()+6)%7 + 1 }},

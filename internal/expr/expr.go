@@ -71,6 +71,8 @@ func (p *Program) Type() record.Type { return p.root.typ }
 // PassSpecialValues makes an expression that is one column give that column's special values, where it would fail their rows.
 func (p *Program) PassSpecialValues() { p.root = allowSpecials(p.root) }
 
+var errTooLongToShow = errcode.ExpressionFailed.Errorf("the results are too long to show; a run takes fewer rows at a time")
+
 // Eval works the expression out for every row of a sample. Rows that fail hold NULL, and are listed in
 // ascending order. The next Eval reuses both results; until then the caller may change the column.
 func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
@@ -82,12 +84,12 @@ func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
 	p.result.Truncate(0)
 	for row := range batch.Len() {
 		p.result.AppendNull()
-		failures = append(failures, Failure{Row: row, Err: errcode.ExpressionFailed.Errorf("the results are too long to show; a run takes fewer rows at a time")})
+		failures = append(failures, Failure{Row: row, Err: errTooLongToShow})
 	}
 	return &p.result, failures
 }
 
-// EvalContext is Eval for any rows. It stops with the context's error soon after that is cancelled, or with ErrNoRoom.
+// EvalContext is Eval for any rows. It stops with the context's error soon after that is cancelled, or with ErrOverBudget.
 func (p *Program) EvalContext(ctx context.Context, batch *record.Batch, budget *Room) (*record.Column, []Failure, error) {
 	if batch.Len() == 1 {
 		budget = nil

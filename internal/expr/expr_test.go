@@ -209,7 +209,8 @@ func TestNamesInAnExpression(t *testing.T) {
 
 func TestAQuotedColumnReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		name := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"end", "null", "date", "case", "current_date", "1a", "a -- b"})).Draw(t, "name")
+		name := rapid.OneOf(rapid.String(),
+			rapid.SampledFrom([]string{"end", "null", "date", "case", "current_date", "1a", "a -- b"})).Draw(t, "name")
 		read, plain := PlainColumn(QuoteColumn(name))
 		require.True(t, plain)
 		require.Equal(t, name, read)

@@ -33,7 +33,7 @@ type builder func(args []*term) (*term, error)
 type overload struct {
 	params   []record.Type
 	optional int // how many of the last parameters may be left out
-	atLeast  int // if set, the form takes this many arguments or more, of any type
+	atLeast  int // if set, the overload takes this many arguments or more, of any type
 	build    builder
 }
 
@@ -55,7 +55,7 @@ func (f overload) gives(result record.Type, run kernel) overload {
 	return f.builds(func(args []*term) (*term, error) { return strict(result, run, args...), nil })
 }
 
-// cost tells how much converting the arguments need to fit the form.
+// cost tells how much converting the arguments need to fit the overload.
 func (f overload) cost(args []*term) (cost int, fits bool) {
 	if f.atLeast > 0 {
 		return 0, len(args) >= f.atLeast
@@ -82,7 +82,7 @@ func (f overload) cost(args []*term) (cost int, fits bool) {
 	return cost, true
 }
 
-// resolve builds the first form that fits best. It returns no term if none fits.
+// resolve builds the first overload that fits best. It returns no term if none fits.
 func resolve(overloads []overload, args []*term) (*term, error) {
 	var best *overload
 	lowest := 0
@@ -117,7 +117,10 @@ func define(signature, help string, overloads ...overload) function {
 
 var functions = func() map[string]function {
 	byName := map[string]function{}
-	for _, f := range slices.Concat(conditionalFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions, hashFunctions, originFunctions) {
+	all := slices.Concat(
+		conditionalFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions, hashFunctions, originFunctions,
+	)
+	for _, f := range all {
 		byName[f.Name] = f
 	}
 	return byName
@@ -169,7 +172,8 @@ func newParsedArg[T any](args []*term, arg int, parse func(string) (T, error)) (
 func (s *parsedArg[T]) read(text []byte) (value T, err error) {
 	if !s.parsed || !bytes.Equal(text, s.text) {
 		s.value, err = s.parse(string(text))
-		s.text, s.parsed = append(s.text[:0], text...), err == nil
+		s.text = append(s.text[:0], text...)
+		s.parsed = err == nil
 	}
 	return s.value, err
 }

@@ -29,14 +29,16 @@ type interval struct{ months, micros int64 }
 var units = map[string]interval{
 	"year": {months: 12}, "quarter": {months: 3}, "month": {months: 1}, "mon": {months: 1},
 	"week": {micros: 7 * microsPerDay}, "day": {micros: microsPerDay}, "hour": {micros: microsPerHour},
-	"minute": {micros: microsPerMinute}, "min": {micros: microsPerMinute}, "second": {micros: microsPerSecond}, "sec": {micros: microsPerSecond},
+	"minute": {micros: microsPerMinute}, "min": {micros: microsPerMinute},
+	"second": {micros: microsPerSecond}, "sec": {micros: microsPerSecond},
 	"millisecond": {micros: 1000}, "microsecond": {micros: 1},
 }
 
 func parseUnit(name string) (interval, error) {
 	unit, ok := units[strings.TrimSuffix(strings.ToLower(name), "s")]
 	if !ok {
-		return unit, fmt.Errorf("%q is not a unit of time; use year, quarter, month, week, day, hour, minute, second, millisecond or microsecond", name)
+		return unit, fmt.Errorf("%q is not a unit of time; use year, quarter, month, week, day, hour, minute, second, "+
+			"millisecond or microsecond", name)
 	}
 	return unit, nil
 }
@@ -58,7 +60,7 @@ func parseInterval(text string) (total interval, err error) {
 		part, partErr := unit.times(count)
 		months, monthsErr := addIntegers(total.months, part.months)
 		micros, microsErr := addIntegers(total.micros, part.micros)
-		total = (interval{months, micros})
+		total = interval{months, micros}
 		if errors.Join(partErr, monthsErr, microsErr) != nil {
 			err = errors.New("the interval is too long")
 		}

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 )
 
-// slot is the part of a moment that a code sets when text is read.
+// slot is the part of a timestamp that a code sets when text is read.
 type slot uint8
 
 const (
@@ -115,9 +115,11 @@ func parseLayout(format string) (l layout, err error) {
 			l = append(l, item{code: &codes[i], compact: compact, words: codes[i].wordsLike(rest[:size])})
 		case first == '"':
 			text, after, _ := strings.Cut(rest[1:], `"`)
-			l, size = append(l, item{text: text}), len(rest)-len(after)
+			l = append(l, item{text: text})
+			size = len(rest) - len(after)
 		case first < utf8.RuneSelf && unicode.IsLetter(first) && first != 'T' && first != 'Z':
-			return nil, fmt.Errorf(`the format has no code at %s; use codes such as YYYY, MM, DD, HH24, MI and SS, and put other letters in "double quotes"`, excerpt([]byte(rest)))
+			return nil, fmt.Errorf(`the format has no code at %s; `+
+				`use codes such as YYYY, MM, DD, HH24, MI and SS, and put other letters in "double quotes"`, excerpt([]byte(rest)))
 		default:
 			l = append(l, item{text: rest[:size]})
 		}
@@ -147,13 +149,13 @@ func (c *code) wordsLike(written string) []string {
 }
 
 func formatDateTime(c *call, l layout) error {
-	moment, out := utc(c.int(0)), c.buffer()
+	timestamp, out := utc(c.int(0)), c.buffer()
 	for _, item := range l {
 		if item.code == nil {
 			out = append(out, item.text...)
 			continue
 		}
-		value, start := item.code.of(moment), len(out)
+		value, start := item.code.of(timestamp), len(out)
 		if item.words != nil {
 			out = append(out, item.words[value]...)
 		} else {
@@ -253,13 +255,14 @@ func (i *item) read(text []byte) (value int64, rest []byte, ok bool) {
 	for place := digits; i.code.slot == fractionSlot && place < 6; place++ {
 		value *= 10
 	}
-	// A short year under YYYY would land in the first century without a word.
+	// A short year under YYYY would silently land in the first century.
 	return value, rest, i.words == nil && digits > 0 && (i.code.slot != yearSlot || digits == 4)
 }
 
 func readDigits(text []byte, most int) (value int64, rest []byte) {
 	for ; most > 0 && len(text) > 0 && isDigit(rune(text[0])); most-- {
-		value, text = value*10+int64(text[0]-'0'), text[1:]
+		value = value*10 + int64(text[0]-'0')
+		text = text[1:]
 	}
 	return value, text
 }

@@ -39,7 +39,8 @@ type lexer struct {
 func tokenize(text string) ([]token, error) {
 	switch {
 	case len(text) > maxLength:
-		return nil, errorAt(0, "the expression has %d bytes, and the limit is %d; for a long list of values use a Lookup", len(text), maxLength)
+		return nil, errorAt(0, "the expression has %d bytes, and the limit is %d; for a long list of values use a Lookup",
+			len(text), maxLength)
 	case !utf8.ValidString(text):
 		return nil, errorAt(0, "the expression is not valid UTF-8")
 	}
@@ -132,7 +133,8 @@ func (l *lexer) next() (tokenKind, string, error) {
 	if i := slices.IndexFunc(symbols, l.accept); i >= 0 {
 		return symbolToken, symbols[i], nil
 	}
-	return 0, "", errorAt(start, `%q has no meaning here; put text in 'single quotes' and unusual column names in "double quotes"`, string(first))
+	return 0, "", errorAt(start, `%q has no meaning here; put text in 'single quotes' and unusual column names in "double quotes"`,
+		string(first))
 }
 
 func (l *lexer) quoted(kind tokenKind, what string) (tokenKind, string, error) {

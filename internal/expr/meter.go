@@ -7,7 +7,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// Work is counted in steps: a byte built, a row visited, or one instruction of a pattern tried on one character.
+// The work of an evaluation is counted in steps: a byte built, a row visited, or one instruction of a pattern tried on one character.
 const (
 	stepsBetweenChecks = 1 << 16
 	// Where nothing could cancel an evaluation, it may take only so many.
@@ -16,7 +16,7 @@ const (
 
 var errTooSlow = errors.New("it takes too long for a property or a default; work it out in Set variables, and use the variable")
 
-// meter counts the steps of one evaluation, and halts it once it is cancelled or has used its allowance.
+// meter counts the steps of one evaluation, and halts it once it is cancelled or has passed a limit.
 type meter struct {
 	ctx      context.Context
 	maxSteps int   // 0 is no limit
@@ -49,13 +49,13 @@ func (m *meter) check() error {
 	return m.err
 }
 
-// Room is the bytes that some evaluations over one batch may build between them.
+// Room is the memory that the evaluations over one batch may use for their results, all together.
 type Room struct{ Bytes int }
 
 // ErrNoRoom says that a batch must be evaluated in smaller parts. It never comes for a single row.
 var ErrNoRoom = errors.New("the results for these rows take too much memory at once")
 
-// fitsBudget halts the evaluation if a column that is being built has outgrown the room.
+// fitsBudget halts the evaluation if a column that is being built has outgrown the budget.
 func (m *meter) fitsBudget(values *record.Column) bool {
 	if m.budget != nil && m.err == nil && values.Size() > m.budget.Bytes {
 		m.err, m.nextCheck = ErrNoRoom, 0
@@ -63,7 +63,7 @@ func (m *meter) fitsBudget(values *record.Column) bool {
 	return m.err == nil
 }
 
-// charge takes a finished column's bytes out of the room.
+// charge takes a finished column's bytes out of the budget.
 func (m *meter) charge(values *record.Column) {
 	if m.fitsBudget(values) && m.budget != nil {
 		m.budget.Bytes -= values.Size()

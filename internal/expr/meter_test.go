@@ -72,7 +72,8 @@ func TestLongSetsAndPatternsTakeLinearWork(t *testing.T) {
 func TestASearcherFindsWhatTheRegexpPackageFinds(t *testing.T) {
 	parts := []string{"a", "b", "é", " ", ".", "^", "$", `\b`, `\B`, `\A`, "a*", "b+?", "(a|)", "(b)?", "|", `\n`, "[^a]", `\Qa`}
 	rapid.Check(t, func(t *rapid.T) {
-		pattern := rapid.SampledFrom([]string{"(?s)", "(?m)", "(?s)(?i)"}).Draw(t, "mode") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 4).Draw(t, "pattern"), "")
+		pattern := rapid.SampledFrom([]string{"(?s)", "(?m)", "(?s)(?i)"}).Draw(t, "mode") +
+			strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 4).Draw(t, "pattern"), "")
 		text := []byte(rapid.StringOfN(rapid.SampledFrom([]rune("abAé \n")), 0, 10, -1).Draw(t, "text"))
 		s, err := compileRegexp(pattern)
 		require.NoError(t, err)
@@ -92,7 +93,8 @@ func TestLikeByPiecesAgreesWithLikeByCharacters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := []byte(rapid.StringOfN(rapid.SampledFrom([]rune("abÉé%")), 0, 8, -1).Draw(t, "text"))
 		foldCase := rapid.Bool().Draw(t, "foldCase")
-		pattern, err := parseLike(strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "É", "%", "%", `\%`}), 0, 6).Draw(t, "pattern"), ""), `\`, foldCase)
+		parts := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "É", "%", "%", `\%`}), 0, 6).Draw(t, "pattern")
+		pattern, err := parseLike(strings.Join(parts, ""), `\`, foldCase)
 		require.NoError(t, err)
 		want, err := matchLike(&meter{ctx: context.Background()}, text, pattern, foldCase)
 		require.NoError(t, err)

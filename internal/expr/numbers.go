@@ -19,7 +19,9 @@ var (
 
 var numberOperators = map[string][]overload{
 	"+": {
-		integers(addIntegers), decimals(sumType, decimal.Number.Add), floats(func(a, b float64) (float64, error) { return inRange(a+b, a, b, true) }),
+		integers(addIntegers),
+		decimals(sumType, decimal.Number.Add),
+		floats(func(a, b float64) (float64, error) { return inRange(a+b, a, b, true) }),
 		takes(integerType).builds(identity), takes(decimalType).builds(identity), takes(floatType).builds(identity),
 	},
 	"-": {
@@ -138,7 +140,11 @@ func subtractIntegers(a, b int64) (int64, error) {
 }
 
 func multiplyIntegers(a, b int64) (int64, error) {
-	if small := int64(int32(a)) == a && int64(int32(b)) == b; !small && b != 0 && (a*b/b != a || a == math.MinInt64 && b == -1) {
+	bothSmall := int64(int32(a)) == a && int64(int32(b)) == b
+	if bothSmall || b == 0 { // this spares most rows a division
+		return a * b, nil
+	}
+	if a*b/b != a || a == math.MinInt64 && b == -1 {
 		return 0, errIntegerRange
 	}
 	return a * b, nil
@@ -174,7 +180,7 @@ func decimals(resultType func(a, b record.Type) record.Type, operation func(a, b
 	})
 }
 
-// oneDecimal is a form whose result has the type of its argument.
+// oneDecimal is an overload whose result has the type of its argument.
 func oneDecimal(run kernel) overload {
 	return takes(decimalType).builds(func(args []*term) (*term, error) { return strict(args[0].typ, run, args...), nil })
 }
@@ -196,7 +202,7 @@ func divideDecimals(c *call) error {
 	return c.returnDecimal(c.number(0).AppendQuotient(c.buffer(), divisor))
 }
 
-// rounded returns the forms for a decimal and a float, and then those that take places.
+// rounded returns the overloads for a decimal and a float, and then those that take places.
 func rounded(rounding decimal.Rounding, toWhole func(float64) float64) []overload {
 	build := func(args []*term) (*term, error) {
 		value := args[0]

@@ -177,7 +177,8 @@ func (p *parser) expression(lowest int) *syntax {
 		if level == compareLevel && previous == compareLevel {
 			p.fail(next.at, "comparisons cannot be chained; join them with AND, or use BETWEEN")
 		}
-		left, previous = p.infix(left, p.take(), level), level
+		left = p.infix(left, p.take(), level)
+		previous = level
 	}
 }
 
@@ -189,7 +190,7 @@ func (p *parser) prefixed() *syntax {
 		return p.operator(at, "+", p.expression(signLevel))
 	case p.accept("-"):
 		operand := p.expression(signLevel)
-		// The lowest integer has no positive twin, so the sign is part of the literal.
+		// The lowest integer has no positive counterpart, so the sign is part of the literal.
 		if operand.kind == numberSyntax && operand.text[0] != '-' {
 			return &syntax{kind: numberSyntax, at: at, text: "-" + operand.text}
 		}

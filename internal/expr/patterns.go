@@ -25,13 +25,18 @@ var patternFunctions = []function{
 	define("regexp_count(text, pattern)", "How many times the pattern matches.",
 		takes(textType, textType).builds(withFlags(integerType, 2, func(c *call, pattern *cancellableRegexp) error {
 			var count int64
-			err := pattern.each(c.meter, c.bytes(0), func([]int) bool { count++; return true })
+			err := pattern.each(c.meter, c.bytes(0), func([]int) bool {
+				count++
+				return true
+			})
 			return c.returnChecked(count, err)
 		}))),
-	define("regexp_substr(text, pattern)", "The first match, or NULL.", takes(textType, textType).builds(withFlags(textType, 2, matchOf(0)))),
+	define("regexp_substr(text, pattern)", "The first match, or NULL.",
+		takes(textType, textType).builds(withFlags(textType, 2, matchOf(0)))),
 	define("regexp_extract(text, pattern)", "What the first bracketed group matched, or the whole match if there is no group, or NULL.",
 		takes(textType, textType).builds(withFlags(textType, 2, matchOf(1)))),
-	define("regexp_replace(text, pattern, replacement [, flags])", `Replaces the first match, or all with the flag g. \1 to \9 are the groups, and \& the match.`,
+	define("regexp_replace(text, pattern, replacement [, flags])",
+		`Replaces the first match, or all with the flag g. \1 to \9 are the groups, and \& the match.`,
 		takes(textType, textType, textType, textType).lastOptional().builds(withFlags(textType, 3, replaceMatches))),
 }
 
@@ -90,7 +95,8 @@ func piecesOf(pattern []rune) [][]byte {
 	}
 	pieces := [][]byte{nil}
 	for _, r := range pattern {
-		if last := len(pieces) - 1; r != anyRun {
+		last := len(pieces) - 1
+		if r != anyRun {
 			pieces[last] = utf8.AppendRune(pieces[last], r)
 		} else if last == 0 || pieces[last] != nil { // %% is %
 			pieces = append(pieces, nil)
@@ -106,7 +112,7 @@ func appendLower(out, text []byte) []byte {
 	return out
 }
 
-// matchPieces takes linear time.
+// matchPieces matches a pattern that has no _ in linear time, where matchLike takes the text times the pattern.
 func matchPieces(text []byte, pieces [][]byte) bool {
 	last := len(pieces) - 1
 	text, found := bytes.CutPrefix(text, pieces[0])
@@ -133,7 +139,8 @@ func parseLike(pattern, escape string, foldCase bool) (parsed []rune, err error)
 		case foldCase:
 			r = unicode.ToLower(r)
 		}
-		parsed, escaped = append(parsed, r), false
+		parsed = append(parsed, r)
+		escaped = false
 	}
 	if escaped {
 		return nil, fmt.Errorf("a LIKE pattern cannot end in its escape character; write %s twice", escape)
@@ -160,7 +167,8 @@ func matchLike(m *meter, text []byte, pattern []rune, foldCase bool) (bool, erro
 			}
 			runAt, runNext = at, next
 		case next < len(pattern) && (pattern[next] == r || pattern[next] == anyOne):
-			at, next = at+size, next+1
+			at += size
+			next++
 		case runNext < 0:
 			return false, nil
 		default:

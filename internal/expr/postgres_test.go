@@ -43,7 +43,10 @@ var sampleColumns = []struct{ name, ours, theirs, values string }{
 	{"d", "date", "date", dateSamples}, {"e", "date", "date", dateSamples},
 	{"k", "time", "time", "00:00:00|12:00:00|23:59:59.999999|01:02:03.04"},
 	{"z", "timetz", "timetz", zonedSamples}, {"w", "timetz", "timetz", zonedSamples},
-	{"m", "timestamp", "timestamp", "2024-02-29 00:00:00|2025-03-30 02:30:00|2025-10-26 02:30:00|1969-12-31 23:59:59.25|2025-11-02 01:30:00|2023-08-31 12:00:00"},
+	{
+		"m", "timestamp", "timestamp", "2024-02-29 00:00:00|2025-03-30 02:30:00|2025-10-26 02:30:00|" +
+			"1969-12-31 23:59:59.25|2025-11-02 01:30:00|2023-08-31 12:00:00",
+	},
 	{"u", "timestamptz", "timestamptz", "2025-10-26T00:30:00Z|2025-03-09T07:00:00Z|1999-12-31T23:59:59.999999Z"},
 }
 
@@ -57,7 +60,8 @@ func sampleRows(t *testing.T, server *pgx.Conn, random *rand.Rand, count int) *r
 		schema = append(schema, record.Field{Name: column.name, Type: typ})
 		columns = append(columns, strconv.Quote(column.name)+" "+column.theirs)
 	}
-	batch, rows := record.NewBatch(schema), make([]string, count)
+	batch := record.NewBatch(schema)
+	rows := make([]string, count)
 	for row := range rows {
 		literals := []string{strconv.Itoa(row)}
 		for i, column := range sampleColumns {
@@ -73,7 +77,8 @@ func sampleRows(t *testing.T, server *pgx.Conn, random *rand.Rand, count int) *r
 		batch.EndRow(record.Origin{}, nil)
 		rows[row] = "(" + strings.Join(literals, ", ") + ")"
 	}
-	_, err := server.Exec(t.Context(), fmt.Sprintf("CREATE TABLE samples (%s); INSERT INTO samples VALUES %s", strings.Join(columns, ", "), strings.Join(rows, ", ")))
+	_, err := server.Exec(t.Context(), fmt.Sprintf("CREATE TABLE samples (%s); INSERT INTO samples VALUES %s",
+		strings.Join(columns, ", "), strings.Join(rows, ", ")))
 	require.NoError(t, err)
 	return batch
 }

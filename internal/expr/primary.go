@@ -209,7 +209,8 @@ func (p *parser) substringArguments() []*syntax {
 	if p.accept("from") {
 		args = append(args, p.expression(orLevel))
 	}
-	if at := p.tokens[0].at; p.accept("for") {
+	at := p.tokens[0].at
+	if p.accept("for") {
 		if len(args) == 1 {
 			args = append(args, &syntax{kind: numberSyntax, at: at, text: "1"})
 		}

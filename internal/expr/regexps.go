@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// cancellableRegexp is a regular expression whose searches can be halted. Those of the regexp package cannot,
+// cancellableRegexp is a regular expression whose searches can be cancelled. Those of the regexp package cannot,
 // and they take time in proportion to the text times the pattern, for each match.
 type cancellableRegexp struct {
 	*regexp.Regexp
@@ -36,7 +36,8 @@ func compileRegexp(pattern string) (*cancellableRegexp, error) {
 	return s, nil
 }
 
-// isShortSearch tells whether a search may run to its end unwatched, which is several times faster. An allowance needs the exact steps.
+// isShortSearch tells whether a search may run with no check for cancellation, which is several times faster.
+// A meter with maxSteps needs the exact steps.
 func (s *cancellableRegexp) isShortSearch(m *meter, text []byte) bool {
 	const mostSteps = 1 << 24
 	return m.maxSteps == 0 && len(text)*s.instructions <= mostSteps
@@ -61,7 +62,8 @@ func (s *cancellableRegexp) find(m *meter, text []byte, from int) (match []int, 
 			}
 		}
 		_, size := utf8.DecodeLastRune(text[:from])
-		pattern, from = s.afterOne, from-size
+		pattern = s.afterOne
+		from -= size
 	}
 
 	if rest := text[from:]; s.isShortSearch(m, rest) {

@@ -7,7 +7,7 @@ import (
 )
 
 // withoutSpecials returns a column's term that fails the rows with a special value, such as an infinite date.
-// The term that lets them through stays within reach, for what is right on them too.
+// The original term stays in withSpecials, for the operations that are right on such values too.
 func withoutSpecials(whole *term, name string) *term {
 	usual := record.Column{Type: whole.typ}
 	fault := fmt.Errorf("%s %w", name, record.ErrSpecial)

@@ -64,7 +64,8 @@ func (p *pass) begin(batch *record.Batch, m meter) {
 	p.batch = batch
 	p.failed = false
 	p.meter = m
-	p.errs, p.none = resize(p.errs, batch.Len()), resize(p.none, batch.Len())
+	p.errs = resize(p.errs, batch.Len())
+	p.none = resize(p.none, batch.Len())
 }
 
 func (p *pass) fail(row int, err error) {

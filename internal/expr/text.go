@@ -44,7 +44,8 @@ var textFunctions = []function{
 		})),
 	define("right(text, count)", "The last characters. A negative count leaves that many off the start.",
 		takes(textType, integerType).gives(textType, func(c *call) error {
-			text, skip := c.bytes(0), -max(c.int(1), -maxValueBytes<<8)
+			text := c.bytes(0)
+			skip := -max(c.int(1), -maxValueBytes<<8)
 			if skip <= 0 {
 				skip += runeCount(text)
 			}
@@ -71,7 +72,10 @@ var textFunctions = []function{
 		takesAny(2, func(args []*term) (*term, error) { return apply(textType, concatWithSeparator, 1, args), nil })),
 	define("ascii(text)", "The code point of the first character.", takes(textType).gives(integerType, func(c *call) error {
 		r, size := utf8.DecodeRune(c.bytes(0))
-		return c.returnInt(int64(r) * int64(min(size, 1)))
+		if size == 0 {
+			return c.returnInt(0)
+		}
+		return c.returnInt(int64(r))
 	})),
 	define("chr(code)", "The character with a code point.", takes(integerType).gives(textType, func(c *call) error {
 		code := c.int(0)
@@ -100,7 +104,8 @@ func changeCase(change func(r, previous rune) rune) overload {
 	return takes(textType).gives(textType, func(c *call) error {
 		out, previous := c.buffer(), ' '
 		for _, r := range string(c.bytes(0)) {
-			out, previous = utf8.AppendRune(out, change(r, previous)), r
+			out = utf8.AppendRune(out, change(r, previous))
+			previous = r
 		}
 		return c.returnBuilt(out)
 	})
@@ -141,7 +146,8 @@ func replace(c *call) error {
 		if !found {
 			break
 		}
-		out, text = append(append(out, before...), c.bytes(2)...), after
+		out = append(append(out, before...), c.bytes(2)...)
+		text = after
 	}
 	return c.returnBuilt(append(out, text...))
 }
@@ -248,7 +254,8 @@ func concatWithSeparator(c *call) error {
 		if !first {
 			out = c.format(out, 0)
 		}
-		out, first = c.format(out, i), false
+		out = c.format(out, i)
+		first = false
 	}
 	return c.returnBuilt(out)
 }

@@ -58,12 +58,15 @@ func (b *Block) Row(row int) *Row {
 	if len(b.row.Cells) != b.Columns {
 		b.row = Row{Cells: make([]Cell, b.Columns), FaultCell: -1}
 	}
-	b.row.Line, b.row.Raw = b.FirstLine+int64(row), b.Raw(row)
+	b.row.Line = b.FirstLine + int64(row)
+	b.row.Raw = b.Raw(row)
 	at := 0
 	for i, span := range b.Spans[row*b.Width:][:b.Columns] {
 		cell := &b.row.Cells[i]
-		cell.Text, cell.Quoted = b.Text[span.Start:span.End], b.Text[span.End] == b.Quote
-		cell.Start, cell.End = at, at+len(cell.Text)
+		cell.Text = b.Text[span.Start:span.End]
+		cell.Quoted = b.Text[span.End] == b.Quote
+		cell.Start = at
+		cell.End = at + len(cell.Text)
 		if cell.Quoted {
 			cell.End += 2 + bytes.Count(cell.Text, []byte{b.Quote})
 		}

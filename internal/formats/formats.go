@@ -1,6 +1,6 @@
 // Package formats is what every file format has in common: a Reader gives rows
 // of text cells, and a Writer takes batches. Each format is a sub-package, and
-// spelling turns the cells into typed values.
+// locale turns the cells into typed values.
 package formats
 
 import "stevedore/connectors/record"
@@ -17,9 +17,9 @@ type Form uint8
 
 // The forms.
 const (
-	Written Form = iota // as a person or program spelled it
+	Written Form = iota // free text, as a person or a program wrote it
 	Number              // with a decimal point and no grouping, whatever the rest of the column has
-	Moment              // a date or time that is stored as one, in ISO's spelling
+	Moment              // a date or time that is stored as one, in ISO 8601
 	Nested              // a JSON object or array
 	Hex                 // bytes, as \x and hex digits
 	Broken              // no value, such as #N/A; its row has a Fault
@@ -62,7 +62,7 @@ type Head struct {
 	Notes              []string // what was decided about the file, for the log
 }
 
-// Cutter cuts one row's raw text into cells, away from its file.
+// Cutter splits one row's raw text into cells, away from its file.
 type Cutter interface {
 	Cut(raw []byte) *Row
 }

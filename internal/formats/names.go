@@ -56,7 +56,7 @@ func NamingOf(path string) Naming {
 	return n
 }
 
-// Unpack reads through a compression. Closing the result leaves packed open.
+// Unpack reads through a compression. Closing the result leaves the compressed reader open.
 func Unpack(compressed io.Reader, compression string) (io.ReadCloser, error) {
 	switch compression {
 	case Gzip:

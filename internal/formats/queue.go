@@ -29,7 +29,8 @@ func (q *RowQueue) Push(row *Row) {
 	cells := copied.Cells[:0]
 	cells = append(cells, row.Cells...)
 	copied.Row, copied.text = *row, copied.text[:0]
-	copied.Raw, copied.Cells = copied.keep(row.Raw), cells
+	copied.Raw = copied.keep(row.Raw)
+	copied.Cells = cells
 	for i := range cells {
 		cells[i].Text = copied.keep(cells[i].Text)
 	}
@@ -45,9 +46,11 @@ func (c *copiedRow) keep(text []byte) []byte {
 // Pop removes the oldest row, which is valid until the next Push.
 func (q *RowQueue) Pop() *Row {
 	oldest := q.rows[q.first]
-	q.spare, q.first = append(q.spare, oldest), q.first+1
+	q.spare = append(q.spare, oldest)
+	q.first++
 	if q.first >= q.Len() {
-		q.rows, q.first = append(q.rows[:0], q.rows[q.first:]...), 0
+		q.rows = append(q.rows[:0], q.rows[q.first:]...)
+		q.first = 0
 	}
 	return &oldest.Row
 }

@@ -13,18 +13,19 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// Text lends a file's contents as UTF-8, from the start each time.
+// Text calls use with a file's contents as UTF-8, from the start each time.
 type Text func(use func(io.Reader) error) error
 
 // ErrEncoding is the fault of a row with bytes that are not text.
-var ErrEncoding = errcode.InvalidEncoding.Errorf("has bytes that are not text in this encoding; set encoding, such as to windows-1252 or shift_jis")
+var ErrEncoding = errcode.InvalidEncoding.Errorf(
+	"has bytes that are not text in this encoding; set encoding, such as to windows-1252 or shift_jis")
 
-// IsGarbled finds bytes that were not text. If the text was decoded, U+FFFD stands in their place.
+// IsGarbled finds bytes that are invalid in the encoding. If the text was decoded, U+FFFD stands in their place.
 func IsGarbled(text []byte, decoded bool) bool {
 	return !utf8.Valid(text) || decoded && bytes.Contains(text, []byte("\uFFFD"))
 }
 
-// CheckEncoding fails a row that is garbled.
+// CheckEncoding fails a row that has such bytes.
 func (r *Row) CheckEncoding(decoded bool) {
 	if r.Fault == nil && IsGarbled(r.Raw, decoded) {
 		r.Fail(slices.IndexFunc(r.Cells, func(cell Cell) bool { return IsGarbled(cell.Text, decoded) }), ErrEncoding)

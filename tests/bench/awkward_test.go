@@ -40,7 +40,8 @@ func BenchmarkAwkwardLoads(b *testing.B) {
 		w := orders(b)
 		w.addKeys()
 		w.loading(0, "clean.csv")()
-		against(w, w.rejecting(rows, running(b, w.dir, 3, w.program, "load", "clean.csv", "--to", w.url, "--table", "ours", "--max-errors", "-1")), 5, fullMB)
+		against(w, w.rejecting(rows, running(b, w.dir, 3, w.program, "load", "clean.csv", "--to", w.url, "--table", "ours",
+			"--max-errors", "-1")), 5, fullMB)
 		w.requireSameRows()
 	})
 	b.Run("500_columns", func(b *testing.B) {
@@ -50,7 +51,9 @@ func BenchmarkAwkwardLoads(b *testing.B) {
 			names[i] = fmt.Sprint("c", i)
 		}
 		w := newEmptyWarehouse(b, "headless", strings.Join(names, " integer, ")+" text")
-		writeLines(b, w.path("clean.csv"), strings.Join(names, ","), 20_000, func(i int) string { return strings.Repeat(fmt.Sprint(i, ","), columns-1) + "last" })
+		writeLines(b, w.path("clean.csv"), strings.Join(names, ","), 20_000, func(i int) string {
+			return strings.Repeat(fmt.Sprint(i, ","), columns-1) + "last"
+		})
 		against(w, w.loading(0, "clean.csv"), 2, fullMB)
 		w.requireSameRows()
 	})
@@ -67,7 +70,9 @@ func BenchmarkAwkwardLoads(b *testing.B) {
 		w := orders(b)
 		header, lines := linesOf(b, w.path("clean.csv"))
 		for file := range files {
-			writeLines(b, w.path(fmt.Sprintf("part-%05d.csv", file)), header, rows/files, func(i int) string { return lines[file*rows/files+i] })
+			writeLines(b, w.path(fmt.Sprintf("part-%05d.csv", file)), header, rows/files, func(i int) string {
+				return lines[file*rows/files+i]
+			})
 		}
 		against(w, w.loading(0, "part-*.csv"), 8, fullMB)
 		w.requireSameRows()
@@ -125,7 +130,9 @@ func inGerman(line string) string {
 		amount = amount[:thousands] + "." + amount[thousands:]
 	}
 	dayFirst := func(iso string) string { return iso[8:10] + "." + iso[5:7] + "." + iso[:4] + iso[10:] }
-	fields[3], fields[4], fields[5] = amount, dayFirst(fields[4]), dayFirst(fields[5])
+	fields[3] = amount
+	fields[4] = dayFirst(fields[4])
+	fields[5] = dayFirst(fields[5])
 	return strings.Join(fields, ";")
 }
 

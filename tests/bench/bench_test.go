@@ -89,10 +89,17 @@ func runBeside(b *testing.B, ours, peer job, targetRatio, targetMB float64) {
 func checkTargets(b *testing.B, ours, peer figures, targetRatio, targetMB float64) {
 	ratio := ours.wall / peer.wall
 	report(b, map[string]float64{
-		"s": ours.wall, "cpu-s": ours.cpu, "peak-MB": ours.peakMB, "x-peer": ratio, "peer-s": peer.wall, "peer-cpu-s": peer.cpu, "peer-MB": peer.peakMB,
+		"s":          ours.wall,
+		"cpu-s":      ours.cpu,
+		"peak-MB":    ours.peakMB,
+		"x-peer":     ratio,
+		"peer-s":     peer.wall,
+		"peer-cpu-s": peer.cpu,
+		"peer-MB":    peer.peakMB,
 	})
 	if ratio > targetRatio || ours.peakMB > targetMB {
-		b.Errorf("took %.2f s (%.2f s of CPU), %.4g times the peer's, in %.0f MB; the target is %g times in %.0f MB", ours.wall, ours.cpu, ratio, ours.peakMB, targetRatio, targetMB)
+		b.Errorf("took %.2f s (%.2f s of CPU), %.4g times the peer's, in %.0f MB; the target is %g times in %.0f MB",
+			ours.wall, ours.cpu, ratio, ours.peakMB, targetRatio, targetMB)
 	}
 }
 

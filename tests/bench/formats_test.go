@@ -59,7 +59,8 @@ func BenchmarkMemoryInBytes(b *testing.B) {
 	program, dir := build(b, "headless"), b.TempDir()
 	peak := func(b *testing.B, from, mapping, to string) float64 {
 		script := fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": %q}},
-			{"id": "map", "type": "mapper", "properties": {"keep_input": true, "columns": [%s]}}, {"id": "write", "type": "file.write", "properties": {"path": %q}}],
+			{"id": "map", "type": "mapper", "properties": {"keep_input": true, "columns": [%s]}},
+			{"id": "write", "type": "file.write", "properties": {"path": %q}}],
 			"links": [{"from": "read", "to": "map"}, {"from": "map", "to": "write"}]}`, from, mapping, to)
 		require.NoError(b, os.WriteFile(filepath.Join(dir, "script.json"), []byte(script), 0o600))
 		outcome := testbinary.Run(b, dir, program, "run", "script.json")
@@ -95,10 +96,17 @@ func BenchmarkMemoryInBytes(b *testing.B) {
 				written = append(written, peak(b, "in.csv", c.mapping, "out.parquet"))
 				read = append(read, peak(b, "out.parquet", "", "out.csv"))
 			}
-			report(b, map[string]float64{"csv-MB": plain[1], "write-MB": written[0], "write-4x-MB": written[1], "read-MB": read[0], "read-4x-MB": read[1]})
+			report(b, map[string]float64{
+				"csv-MB":      plain[1],
+				"write-MB":    written[0],
+				"write-4x-MB": written[1],
+				"read-MB":     read[0],
+				"read-4x-MB":  read[1],
+			})
 			for job, peaks := range map[string][]float64{"write": written, "read": read} {
 				if peaks[1] > allowedGrowth*peaks[0] || peaks[1] > c.mostRatio*plain[1] {
-					b.Errorf("to %s took %.0f MB, and %.0f MB for four times the rows, against %.0f MB for CSV", job, peaks[0], peaks[1], plain[1])
+					b.Errorf("to %s took %.0f MB, and %.0f MB for four times the rows, against %.0f MB for CSV",
+						job, peaks[0], peaks[1], plain[1])
 				}
 			}
 		})

@@ -52,8 +52,10 @@ func BenchmarkQuietNight(b *testing.B) {
 	for i := range files {
 		write(fmt.Sprintf("part-%d.csv", i), "n\n"+strings.Repeat(fmt.Sprintln(i), 10))
 	}
-	write("stage.json", `{"format": 1, "sources": [{"name": "s", "location": ".", "schemas": [{"name": "parts", "files": "part-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]}]}],
-		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [{"schema": "parts", "target_table": "parts", "skip_old_files": true, "bulk": true}]}}]}`)
+	write("stage.json", `{"format": 1, "sources": [{"name": "s", "location": ".", "schemas": [{"name": "parts",
+		"files": "part-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]}]}],
+		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db",
+		"schemas": [{"schema": "parts", "target_table": "parts", "skip_old_files": true, "bulk": true}]}}]}`)
 	night := func() testbinary.Outcome {
 		return testbinary.Run(b, dir, program, "run", "stage.json", "--connection", "db=sqlite:t.db", "--project", "p.stv", "--json")
 	}
@@ -61,7 +63,13 @@ func BenchmarkQuietNight(b *testing.B) {
 	require.Contains(b, first.Stdout, `"loaded":100000`, first.Stderr)
 	require.Contains(b, quiet.Stdout, `"file_count":0`)
 	require.Contains(b, quiet.Stdout, `"skipped_count":10000`)
-	for unit, value := range map[string]float64{"ns/op": 0, "first-s": first.Wall.Seconds(), "first-MB": first.PeakMB, "s": quiet.Wall.Seconds(), "x-first": quiet.Wall.Seconds() / first.Wall.Seconds()} {
+	for unit, value := range map[string]float64{
+		"ns/op":    0,
+		"first-s":  first.Wall.Seconds(),
+		"first-MB": first.PeakMB,
+		"s":        quiet.Wall.Seconds(),
+		"x-first":  quiet.Wall.Seconds() / first.Wall.Seconds(),
+	} {
 		b.ReportMetric(value, unit)
 	}
 }
@@ -73,7 +81,8 @@ func BenchmarkTies(b *testing.B) {
 	nights := func(rows int) (first, second testbinary.Outcome) {
 		source := scripttest.New(b)
 		source.Exec(fmt.Sprintf(`create table src (id integer, day date);
-			with recursive n(id) as (select 1 union all select id + 1 from n where id < %d) insert into src select id, '2025-01-01' from n`, rows))
+			with recursive n(id) as (select 1 union all select id + 1 from n where id < %d)
+			insert into src select id, '2025-01-01' from n`, rows))
 		source.Write("feed.json", `{"format": 1, "links": [{"from": "read", "to": "write"}], "nodes": [
 			{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "day"}},
 			{"id": "write", "type": "table.write", "properties": {"connection": "to", "table": "t", "create": true}}]}`)
@@ -89,7 +98,11 @@ func BenchmarkTies(b *testing.B) {
 	_, tenth := nights(ties / 10)
 	first, second := nights(ties)
 	report(b, map[string]float64{
-		"first-s": first.Wall.Seconds(), "first-MB": first.PeakMB, "s": second.Wall.Seconds(), "peak-MB": second.PeakMB, "x-tenth-MB": second.PeakMB / tenth.PeakMB,
+		"first-s":    first.Wall.Seconds(),
+		"first-MB":   first.PeakMB,
+		"s":          second.Wall.Seconds(),
+		"peak-MB":    second.PeakMB,
+		"x-tenth-MB": second.PeakMB / tenth.PeakMB,
 	})
 	require.Less(b, max(first.PeakMB, second.PeakMB), 1.5*tenth.PeakMB)
 }

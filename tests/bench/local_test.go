@@ -30,7 +30,8 @@ func BenchmarkCSVToSQLite(b *testing.B) {
 	// .import keeps an empty field as the empty text, and a boolean as its word. Its floats may be a bit off.
 	const same = `ATTACH 'theirs.db' AS theirs; SELECT count(*), sum(
 		(o.order_id, o.customer_id, o.quantity, round(o.amount * 100), o.order_date, o.updated_at, o.paid, o.status, o.city, o.note) IS
-		(t.order_id, nullif(t.customer_id, ''), t.quantity, round(t.amount * 100), t.order_date, t.updated_at, t.paid = 'true', t.status, nullif(t.city, ''), nullif(t.note, ''))
+		(t.order_id, nullif(t.customer_id, ''), t.quantity, round(t.amount * 100), t.order_date, t.updated_at, t.paid = 'true',
+		t.status, nullif(t.city, ''), nullif(t.note, ''))
 		) FROM main.t o LEFT JOIN theirs.t t ON t.rowid = o.rowid`
 	require.Equal(b, "1000000|1000000\n", running(b, dir, 0, "sqlite3", "ours.db", same)().Stdout)
 }
@@ -43,14 +44,19 @@ func BenchmarkFilterAndCompute(b *testing.B) {
 	require.NoError(b, os.WriteFile(filepath.Join(dir, "script.json"), []byte(`{"format": 1, "nodes": [
 		{"id": "read", "type": "file.read", "properties": {"path": "clean.csv", "columns": [
 			{"name": "order_id", "type": "integer"}, {"name": "customer_id", "type": "integer"}, {"name": "quantity", "type": "integer"},
-			{"name": "amount", "type": "decimal(12,2)"}, {"name": "order_date", "type": "date"}, {"name": "updated_at", "type": "timestamp"},
-			{"name": "paid", "type": "boolean"}, {"name": "status", "type": "text"}, {"name": "city", "type": "text"}, {"name": "note", "type": "text"}]}},
+			{"name": "amount", "type": "decimal(12,2)"}, {"name": "order_date", "type": "date"},
+			{"name": "updated_at", "type": "timestamp"},
+			{"name": "paid", "type": "boolean"}, {"name": "status", "type": "text"}, {"name": "city", "type": "text"},
+			{"name": "note", "type": "text"}]}},
 		{"id": "keep", "type": "filter", "properties": {"condition": "paid AND amount > 5000"}},
-		{"id": "compute", "type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "total", "expr": "amount * quantity"}]}},
+		{"id": "compute", "type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "total",
+		"expr": "amount * quantity"}]}},
 		{"id": "write", "type": "file.write", "properties": {"path": "ours.csv"}}],
 		"links": [{"from": "read", "to": "keep"}, {"from": "keep", "to": "compute"}, {"from": "compute", "to": "write"}]}`), 0o600))
-	const query = `SET threads = 2; COPY (SELECT *, amount * quantity AS total FROM read_csv('clean.csv', header = true, auto_detect = false, escape = '"', columns = {
-		order_id: 'bigint', customer_id: 'integer', quantity: 'integer', amount: 'decimal(12,2)', order_date: 'date', updated_at: 'timestamp',
+	const query = `SET threads = 2; COPY (SELECT *, amount * quantity AS total FROM read_csv('clean.csv', header = true,
+		auto_detect = false, escape = '"', columns = {
+		order_id: 'bigint', customer_id: 'integer', quantity: 'integer', amount: 'decimal(12,2)', order_date: 'date',
+		updated_at: 'timestamp',
 		paid: 'boolean', status: 'text', city: 'text', note: 'text'}) WHERE paid AND amount > 5000) TO 'theirs.csv'`
 	runBeside(b, running(b, dir, 0, build(b, "headless"), "run", "script.json"), running(b, dir, 0, "duckdb", "-c", query), 0.8, headlessMB)
 	running(b, dir, 0, "cmp", "ours.csv", "theirs.csv")()

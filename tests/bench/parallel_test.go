@@ -19,12 +19,14 @@ import (
 	"stevedore/internal/testkit/testorders"
 )
 
-const oracleOrders = `CREATE TABLE orders (order_id NUMBER(19), customer_id NUMBER(10), quantity NUMBER(10), amount NUMBER(12,2), order_date DATE,
+const oracleOrders = `CREATE TABLE orders (order_id NUMBER(19), customer_id NUMBER(10), quantity NUMBER(10), amount NUMBER(12,2),
+	order_date DATE,
 	updated_at TIMESTAMP, paid NUMBER(1), status VARCHAR2(20), city VARCHAR2(40), note VARCHAR2(200))`
 
 func parallelScript(component, table string, threads int) string {
 	return fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "clean.csv"}},
-		{"id": "load", "type": %q, "properties": {"connection": "db", "table": %q, "threads": %d}}], "links": [{"from": "read", "to": "load"}]}`, component, table, threads)
+		{"id": "load", "type": %q, "properties": {"connection": "db", "table": %q, "threads": %d}}],
+		"links": [{"from": "read", "to": "load"}]}`, component, table, threads)
 }
 
 func BenchmarkOracleThreads(b *testing.B) {
@@ -33,7 +35,8 @@ func BenchmarkOracleThreads(b *testing.B) {
 	server.Serve(f)
 	f.Exec(oracleOrders)
 	testorders.Write(b, f.Path("clean.csv"), rows, 0)
-	server.Latency, server.Forgets = 5*time.Millisecond, true
+	server.Latency = 5 * time.Millisecond
+	server.Forgets = true
 	load := func(threads int) float64 {
 		began, before := time.Now(), server.Record().Forgotten
 		require.EqualValues(b, rows, f.MustRun(parallelScript("oracle.load", "orders", threads)).Loaded)
@@ -42,16 +45,25 @@ func BenchmarkOracleThreads(b *testing.B) {
 	}
 	var one, many []float64
 	for range rounds {
-		one, many = append(one, load(1)), append(many, load(threads))
+		one = append(one, load(1))
+		many = append(many, load(threads))
 	}
 	speedUp := median(one) / median(many)
 	held, liveMB := mostHeld(b, f, server, parallelScript("oracle.load", "orders", threads))
 
-	for unit, value := range map[string]float64{"ns/op": 0, "1-thread-s": median(one), "8-threads-s": median(many), "x-faster": speedUp, "rows-held": float64(held), "live-MB": liveMB} {
+	for unit, value := range map[string]float64{
+		"ns/op":       0,
+		"1-thread-s":  median(one),
+		"8-threads-s": median(many),
+		"x-faster":    speedUp,
+		"rows-held":   float64(held),
+		"live-MB":     liveMB,
+	} {
 		b.ReportMetric(value, unit)
 	}
 	if bound := int64(threads * capacity * 2); speedUp < leastSpeedUp || held > bound {
-		b.Errorf("%d threads were %.1f times as fast as one, holding %d rows; the target is %d times, within %d rows", threads, speedUp, held, leastSpeedUp, bound)
+		b.Errorf("%d threads were %.1f times as fast as one, holding %d rows; the target is %d times, within %d rows",
+			threads, speedUp, held, leastSpeedUp, bound)
 	}
 }
 

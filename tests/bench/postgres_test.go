@@ -25,7 +25,8 @@ type warehouse struct {
 func newEmptyWarehouse(b *testing.B, tags, columns string) warehouse {
 	w := warehouse{b: b, url: testpg.URL(b), dir: b.TempDir(), program: build(b, tags)}
 	w.conn = testpg.Connect(b, w.url)
-	w.exec("CREATE TABLE ours (" + columns + ") WITH (autovacuum_enabled = off); CREATE TABLE theirs (LIKE ours) WITH (autovacuum_enabled = off)")
+	w.exec("CREATE TABLE ours (" + columns +
+		") WITH (autovacuum_enabled = off); CREATE TABLE theirs (LIKE ours) WITH (autovacuum_enabled = off)")
 	return w
 }
 
@@ -79,7 +80,8 @@ func BenchmarkCSVToPostgres(b *testing.B) {
 func BenchmarkDirtyCSVToPostgres(b *testing.B) {
 	w := newWarehouse(b, "")
 	badLines := testorders.Write(b, w.path("dirty.csv"), orderRows, 0.01)
-	runBeside(b, w.loading(3, "dirty.csv", "--max-errors", "-1", "--rejects", "rejects.jsonl", "--project", "bench.stv"), w.copying("clean.csv"), 0.85, fullMB)
+	runBeside(b, w.loading(3, "dirty.csv", "--max-errors", "-1", "--rejects", "rejects.jsonl", "--project", "bench.stv"),
+		w.copying("clean.csv"), 0.85, fullMB)
 	w.requireAllBut(badLines)
 }
 
@@ -145,10 +147,12 @@ func BenchmarkPostgresToPostgres(b *testing.B) {
 	source.exec("VACUUM FREEZE theirs")
 	require.NoError(b, os.WriteFile(w.path("copy.json"), []byte(`{"format": 1, "nodes": [
 		{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "theirs"}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "to", "table": "ours"}}], "links": [{"from": "read", "to": "load"}]}`), 0o600))
+		{"id": "load", "type": "table.write", "properties": {"connection": "to", "table": "ours"}}],
+		"links": [{"from": "read", "to": "load"}]}`), 0o600))
 	runBeside(b,
 		w.filling("ours", 0, w.program, "run", "copy.json", "--connection", "from="+source.url, "--connection", "to="+w.url),
-		w.filling("theirs", 0, "sh", "-c", `psql "$0" -c 'copy theirs to stdout' | psql "$1" -c 'copy theirs from stdin'`, source.url, w.url),
+		w.filling("theirs", 0, "sh", "-c", `psql "$0" -c 'copy theirs to stdout' | psql "$1" -c 'copy theirs from stdin'`,
+			source.url, w.url),
 		1, fullMB)
 	w.requireSameRows()
 }

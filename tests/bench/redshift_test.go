@@ -23,12 +23,14 @@ func BenchmarkRedshiftMemory(b *testing.B) {
 	f.Write("insert.json", `{"format": 1, `+scripttest.Loading(`"mode": "replace"`)[1:])
 	f.Write("stage.json", `{"format": 1, `+scripttest.Loading(`"mode": "replace", "s3_connection": "s3"`)[1:])
 	f.Write("read.json", `{"format": 1, "links": [{"from": "read", "to": "out"}], "nodes": [
-		{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "t"}}, {"id": "out", "type": "file.write", "properties": {"path": "out.csv"}}]}`)
+		{"id": "read", "type": "redshift.read", "properties": {"connection": "db", "table": "t"}},
+		{"id": "out", "type": "file.write", "properties": {"path": "out.csv"}}]}`)
 	peaks := map[string][]float64{}
 	for _, rows := range []int{fewer, orderRows} {
 		testorders.Write(b, f.Path("in.csv"), rows, 0)
 		for _, job := range []string{"insert", "stage", "read"} {
-			outcome := testbinary.Run(b, f.Dir, program, "run", job+".json", "--json", "--connection", "db="+cluster.URL, "--connection", "s3="+cluster.S3.URL("stage"))
+			outcome := testbinary.Run(b, f.Dir, program, "run", job+".json", "--json", "--connection",
+				"db="+cluster.URL, "--connection", "s3="+cluster.S3.URL("stage"))
 			require.Regexp(b, fmt.Sprintf(`"loaded": ?%d\b`, rows), outcome.Stdout, outcome.Stderr)
 			peaks[job] = append(peaks[job], outcome.PeakMB)
 		}

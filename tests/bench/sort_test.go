@@ -46,7 +46,12 @@ func (j massJob) start(b *testing.B, component, properties string) (*os.Process,
 
 // check fails if the run passed the budget or left a file behind.
 func (j massJob) check(b *testing.B, outcome testbinary.Outcome, status engine.Status) (report engine.Report) {
-	for unit, value := range map[string]float64{"ns/op": 0, "s": outcome.Wall.Seconds(), "cpu-s": outcome.CPU.Seconds(), "peak-MB": outcome.PeakMB} {
+	for unit, value := range map[string]float64{
+		"ns/op":   0,
+		"s":       outcome.Wall.Seconds(),
+		"cpu-s":   outcome.CPU.Seconds(),
+		"peak-MB": outcome.PeakMB,
+	} {
 		b.ReportMetric(value, unit)
 	}
 	require.NoError(b, json.Unmarshal([]byte(outcome.Stdout), &report), outcome.Stderr)
@@ -92,7 +97,8 @@ func requireSorted(b *testing.B, path string) {
 		if slices.Compare(previous, []int{cents, id}) >= 0 || seen[row] {
 			b.Fatalf("out of place: %s", lines.Text())
 		}
-		seen[row], previous[0], previous[1] = true, cents, id
+		seen[row] = true
+		previous[0], previous[1] = cents, id
 	}
 	require.False(b, slices.Contains(seen, false), "an order is missing")
 }

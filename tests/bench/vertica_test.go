@@ -29,7 +29,8 @@ func BenchmarkCSVToVertica(b *testing.B) {
 	// Given the table's types, the peer does not have to infer them, just as the load does not.
 	columns, err := json.Marshal(d.Engine().Describe(b.Context(), d.Parse(d.Read("load.json")), true).Nodes["read"].Output)
 	require.NoError(b, err)
-	d.Write("parse.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv", "columns": `+string(columns)+`}}]}`)
+	d.Write("parse.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read",
+		"properties": {"path": "in.csv", "columns": `+string(columns)+`}}]}`)
 	run := func(script string, read, loaded int) testbinary.Outcome {
 		outcome := testbinary.Run(b, d.Dir, program, "run", script, "--connection", "db="+url, "--json")
 		require.Zero(b, outcome.ExitCode, outcome.Stderr)
@@ -54,7 +55,8 @@ func BenchmarkCSVToVertica(b *testing.B) {
 	figures := fmt.Sprintf("%.0f rows for each CPU second (%.2f s, and %.2f s to parse alone), in %.0f MB and then %.0f MB",
 		rate, median(loading), median(parsing), median(peaks), longerPeak)
 	for unit, value := range map[string]float64{
-		"ns/op": 0, "rows/cpu-s": rate, "cpu-s": median(loading), "parse-cpu-s": median(parsing), "x-parse": median(loading) / median(parsing),
+		"ns/op": 0, "rows/cpu-s": rate, "cpu-s": median(loading), "parse-cpu-s": median(parsing),
+		"x-parse": median(loading) / median(parsing),
 		"peak-MB": median(peaks), "4x-peak-MB": longerPeak, "spooled-cpu-s": median(spooling),
 	} {
 		b.ReportMetric(value, unit)

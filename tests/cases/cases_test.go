@@ -87,7 +87,8 @@ func nullAndEmpty(s *site, want expectation) {
 		return
 	}
 	// Oracle stores the empty text as NULL: that is a reject where NULL is not allowed, and a warning elsewhere.
-	want.Rows, want.RejectLines = want.Rows[1:], []int64{2}
+	want.Rows = want.Rows[1:]
+	want.RejectLines = []int64{2}
 	want.Rows[0][2] = nil
 	result := s.loadAsExpected(want, s.reading(want.File), s.create("id INTEGER, tag TEXT NOT NULL, memo TEXT"))
 	require.Contains(s.t, result.Log, "empty text")
@@ -157,7 +158,8 @@ func splitKey(s *site, want expectation) {
 	}
 	s.Exec(sql)
 	for _, workers := range []int{1, 2, 4, 16} {
-		s.loadAsExpected(want, readingTable("src", fmt.Sprintf(`"columns": ["id"], "split_pk": "k", "threads": %d`, workers)), s.create("id INTEGER"))
+		s.loadAsExpected(want, readingTable("src", fmt.Sprintf(`"columns": ["id"], "split_pk": "k", "threads": %d`, workers)),
+			s.create("id INTEGER"))
 	}
 }
 

@@ -69,7 +69,7 @@ func (s *site) on(t *testing.T) *site {
 
 func (s *site) isStaged() bool { return s.members != "" }
 
-// hasPolicy tells the components that have modes, and commit all or nothing under max_errors.
+// hasPolicy is true for the components that have modes, and commit all or nothing under max_errors.
 func (s *site) hasPolicy() bool { return strings.HasSuffix(s.component, ".write") }
 
 var nativeTypes = map[string]*strings.Replacer{

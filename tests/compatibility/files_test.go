@@ -74,7 +74,9 @@ func TestAProjectOfFormat1OpensWhole(t *testing.T) {
 		require.True(t, must(receipt.Of(project, run)).Balanced)
 		require.NotEmpty(t, must(project.Log(run.ID)))
 	}
-	require.Equal(t, []string{"run failed", "run waiting", "rehearsal succeeded", "run succeeded", "replay succeeded", "run succeeded"}, runs)
+	require.Equal(t, []string{
+		"run failed", "run waiting", "rehearsal succeeded", "run succeeded", "replay succeeded", "run succeeded",
+	}, runs)
 	first := must(workspace.ReportOf(must(project.Run(1))))
 	require.Equal(t, "1", first.Variables["loaded"].Text)
 	require.Len(t, first.Files, 1)

@@ -28,7 +28,8 @@ const night = `{"nodes": [
 func (s *site) setUpNightlyScript(rows int) (check func()) {
 	s.Exec("create table first (n integer, note text); create table second (n integer, note text); create table notes (n integer)")
 	s.script("night.json", night)
-	s.script("note.json", `{"variables": [{"name": "n", "type": "integer"}], "nodes": [{"id": "note", "type": "sql", "properties": {"connection": "db", "sql": "insert into notes values (${n})"}}]}`)
+	s.script("note.json", `{"variables": [{"name": "n", "type": "integer"}], "nodes": [{"id": "note", "type": "sql",
+		"properties": {"connection": "db", "sql": "insert into notes values (${n})"}}]}`)
 	var dirty, clean strings.Builder
 	for n := range rows + 1 {
 		line := fmt.Sprintf("%d,row number %[1]d\n", n)
@@ -52,7 +53,13 @@ func (s *site) setUpNightlyScript(rows int) (check func()) {
 		require.True(s.t, clean.String() == s.Read("copy.csv"))
 		require.Equal(s.t, rows/100, strings.Count(s.run("rejects", "1").Stdout, `"line"`))
 		report := s.run("runs", "1").Report
-		require.Equal(s.t, engine.Counts{Read: int64(rows + 2), Copied: int64(2 * good), Loaded: int64(3 * good), Rejected: int64(rows / 100), Consumed: 2}, report.Counts)
+		require.Equal(s.t, engine.Counts{
+			Read:     int64(rows + 2),
+			Copied:   int64(2 * good),
+			Loaded:   int64(3 * good),
+			Rejected: int64(rows / 100),
+			Consumed: 2,
+		}, report.Counts)
 		s.requireSoundProject()
 	}
 }
@@ -80,10 +87,13 @@ func TestResumingAfterAKillAtEachCommitBoundary(t *testing.T) {
 
 func TestStagingAgainAfterAKillAtEachCommitBoundary(t *testing.T) {
 	const script = `{"sources": [{"name": "s", "location": ".", "schemas": [
-		{"name": "keyed", "files": "day-*.csv", "strategy": "file_list", "key": ["id"], "fields": [{"name": "id", "type": "integer"}, {"name": "v", "type": "text"}]},
-		{"name": "keyless", "files": "day-*.csv", "strategy": "file_timestamp", "fields": [{"name": "id", "type": "integer"}, {"name": "v", "type": "text"}]}]}],
+		{"name": "keyed", "files": "day-*.csv", "strategy": "file_list", "key": ["id"], "fields": [{"name": "id",
+		"type": "integer"}, {"name": "v", "type": "text"}]},
+		{"name": "keyless", "files": "day-*.csv", "strategy": "file_timestamp", "fields": [{"name": "id", "type": "integer"},
+		{"name": "v", "type": "text"}]}]}],
 		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [
-			{"schema": "keyed", "target_table": "keyed", "skip_old_files": true}, {"schema": "keyless", "target_table": "keyless", "skip_old_files": true, "bulk": true}]}},
+			{"schema": "keyed", "target_table": "keyed", "skip_old_files": true},
+			{"schema": "keyless", "target_table": "keyless", "skip_old_files": true, "bulk": true}]}},
 		{"id": "later", "type": "sql", "properties": {"connection": "db", "sql": "update keyed set v = lower(v)"}}]}`
 	onBoth(t, func(t *testing.T, database string) {
 		undisturbed := ""

@@ -52,12 +52,16 @@ type dayFile struct {
 }
 
 // historyScript has every kind of target. The variable fails names the stage before which it fails, and skips leaves out a branch.
-const historyScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0}, {"name": "skips", "type": "boolean", "default": false}],
+const historyScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0},
+	{"name": "skips", "type": "boolean", "default": false}],
 	"sources": [{"name": "s", "location": "in", "schemas": [
-		{"name": "keyed", "files": "*.csv", "strategy": "file_list", "key": ["id"], "fields": [{"name": "id", "type": "integer"}, {"name": "v", "type": "text"}]},
-		{"name": "keyless", "files": "*.csv", "strategy": "file_list", "fields": [{"name": "id", "type": "integer"}, {"name": "v", "type": "text"}]}]}],
+		{"name": "keyed", "files": "*.csv", "strategy": "file_list", "key": ["id"], "fields": [{"name": "id", "type": "integer"},
+		{"name": "v", "type": "text"}]},
+		{"name": "keyless", "files": "*.csv", "strategy": "file_list", "fields": [{"name": "id", "type": "integer"},
+		{"name": "v", "type": "text"}]}]}],
 	"nodes": [
-		{"id": "new", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "changed", "look_back_rows": 2, "look_back_minutes": MINUTES}},
+		{"id": "new", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "changed",
+		"look_back_rows": 2, "look_back_minutes": MINUTES}},
 		{"id": "copies", "type": "table.write", "properties": {"connection": "db", "table": "copies", "create": true}},
 		GATE1,
 		{"id": "if", "type": "if", "properties": {"condition": "${skips}"}},
@@ -67,23 +71,29 @@ const historyScript = `{"variables": [{"name": "fails", "type": "integer", "defa
 		{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db", "schemas": [
 			{"schema": "keyed", "target_table": "keyed"}, {"schema": "keyless", "target_table": "keyless", "bulk": true}]}},
 		GATE3],
-	"links": [{"from": "new", "to": "copies"}, {"from": "new", "to": "few", "held": true}, {"from": "few", "to": "latest"}, {"from": "if.false", "to": "latest"}]}`
+	"links": [{"from": "new", "to": "copies"}, {"from": "new", "to": "few", "held": true}, {"from": "few", "to": "latest"},
+	{"from": "if.false", "to": "latest"}]}`
 
 // pricesScript has no watermark and no ledger, so its runs can overlap.
-const pricesScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0}, {"name": "skips", "type": "boolean", "default": false}], "nodes": [
+const pricesScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0},
+	{"name": "skips", "type": "boolean", "default": false}], "nodes": [
 	GATE1,
 	{"id": "read", "type": "file.read", "properties": {"path": "prices.csv", "columns": [{"name": "night", "type": "integer"}]}},
-	{"id": "prices", "type": "table.write", "properties": {"connection": "db", "table": "prices", "create": true, "mode": "upsert", "key": ["id"], "max_errors": -1}},
+	{"id": "prices", "type": "table.write", "properties": {"connection": "db", "table": "prices", "create": true,
+	"mode": "upsert", "key": ["id"], "max_errors": -1}},
 	GATE2,
 	{"id": "all", "type": "file.read", "properties": {"path": "prices.csv", "all_text": true}},
 	{"id": "snapshot", "type": "table.write", "properties": {"connection": "db", "table": "snapshot", "create": true, "mode": "replace"}},
 	GATE3], "links": [{"from": "read", "to": "prices"}, {"from": "all", "to": "snapshot"}]}`
 
 // mergeScript hands each night's new rows to SQL that appends them, so it shows a row that comes twice as well as one that is lost.
-const mergeScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0}, {"name": "skips", "type": "boolean", "default": false}], "nodes": [
+const mergeScript = `{"variables": [{"name": "fails", "type": "integer", "default": 0},
+	{"name": "skips", "type": "boolean", "default": false}], "nodes": [
 	GATE1,
-	{"id": "new", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "changed", "look_back_rows": 2, "look_back_minutes": MINUTES}},
-	{"id": "fresh", "type": "table.write", "properties": {"connection": "db", "table": "fresh", "create": true, "columns": ["id"], "mode": "replace", "only_new_rows": true}},
+	{"id": "new", "type": "table.read", "properties": {"connection": "from", "table": "src", "watermark": "changed",
+	"look_back_rows": 2, "look_back_minutes": MINUTES}},
+	{"id": "fresh", "type": "table.write", "properties": {"connection": "db", "table": "fresh", "create": true,
+	"columns": ["id"], "mode": "replace", "only_new_rows": true}},
 	GATE2,
 	{"id": "merge", "type": "sql", "properties": {"connection": "db", "sql": "insert into merged select id from fresh"}},
 	GATE3], "links": [{"from": "new", "to": "fresh"}]}`
@@ -98,7 +108,8 @@ func TestSoakHistories(t *testing.T) {
 			steps := []func(){
 				h.insert, h.insert, h.insert, h.beginLateRow, h.beginLateRow, h.commitLateRow, h.addColumn, h.dropTarget,
 				h.deliver, h.deliver, h.correctFile, h.renameFile, h.archiveFiles, h.newPrices, h.newPrices, h.appendDay,
-				h.runCleanly, h.runCleanly, h.runAndFail, h.runAndFail, h.runAndKill, h.runAndKill, h.runAndKill, h.runTwice, h.resumeOne, h.resumeOne, h.replayOne,
+				h.runCleanly, h.runCleanly, h.runAndFail, h.runAndFail, h.runAndKill, h.runAndKill, h.runAndKill, h.runTwice,
+				h.resumeOne, h.resumeOne, h.replayOne,
 			}
 			for range 30 {
 				steps[h.random.IntN(len(steps))]()
@@ -247,7 +258,8 @@ func (h *history) presentDays() []int {
 func (h *history) correctFile() {
 	if days := h.presentDays(); len(days) > 0 {
 		day := days[h.random.IntN(len(days))]
-		if !strings.Contains(h.files[day].name, "-0") || slices.Contains(h.archive, day) { // one that is renamed and changed at once is a new file
+		// One that is renamed and changed at once is a new file.
+		if !strings.Contains(h.files[day].name, "-0") || slices.Contains(h.archive, day) {
 			h.writeFile(day)
 		}
 	}

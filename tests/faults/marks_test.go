@@ -10,7 +10,8 @@ import (
 )
 
 func feeding(writer string) string {
-	return `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "src", "watermark": "id"}}, ` + writer + `],
+	return `{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "src",
+		"watermark": "id"}}, ` + writer + `],
 		"links": [{"from": "read", "to": "write"}]}`
 }
 

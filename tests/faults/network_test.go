@@ -75,17 +75,22 @@ func TestAWrongPasswordIsNeverRetried(t *testing.T) {
 
 func TestALoadOutlivesAServerRestart(t *testing.T) {
 	testpg.URL(t) // skips if there is no PostgreSQL
-	own := exec.Command("../../scripts/with-postgres", "sh", "-c", `echo "$STEVEDORE_TEST_POSTGRES"; echo "$STEVEDORE_TEST_POSTGRES_RESTART"; read end`)
+	own := exec.Command("../../scripts/with-postgres", "sh", "-c",
+		`echo "$STEVEDORE_TEST_POSTGRES"; echo "$STEVEDORE_TEST_POSTGRES_RESTART"; read end`)
 	end, err := own.StdinPipe()
 	require.NoError(t, err)
 	output, err := own.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, own.Start())
-	defer func() { _, _ = end.Close(), own.Wait() }()
+	defer func() {
+		_ = end.Close()
+		_ = own.Wait()
+	}()
 	lines := bufio.NewScanner(output)
 	s := newSite(t, "sqlite")
 	require.True(t, lines.Scan())
-	s.Connections["db"], s.url = lines.Text(), lines.Text()
+	s.Connections["db"] = lines.Text()
+	s.url = lines.Text()
 	require.True(t, lines.Scan())
 
 	check := s.setUpNightlyScript(40_000)

@@ -14,7 +14,8 @@ import (
 // A limit on the size of files fails a write as a full disk does, and needs no privilege.
 func TestAFullDiskCommitsNothingAndCanBeResumed(t *testing.T) {
 	const rows = 60_000
-	read := `{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}, {"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "max_errors": -1}}`
+	read := `{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "max_errors": -1}}`
 	for name, c := range map[string]struct{ document, badRow, failure string }{
 		"the spool": {`{"memory_mb": 1, "nodes": [` + read + `, {"id": "sort", "type": "sort", "properties": {"by": [{"column": "note"}]}}],
 			"links": [{"from": "read", "to": "sort"}, {"from": "sort", "to": "load"}]}`, "", "spill_failed"},

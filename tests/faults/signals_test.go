@@ -20,7 +20,11 @@ func TestASignalInMidLoadLeavesTheTargetUnchangedAndTheProjectIntact(t *testing.
 	input := t.TempDir() + "/orders.csv"
 	testorders.Write(t, input, 300_000, 0.01)
 	for _, database := range []string{"sqlite", "postgres"} {
-		for signal, status := range map[syscall.Signal]string{syscall.SIGKILL: "interrupted", syscall.SIGTERM: "cancelled", syscall.SIGINT: "cancelled"} {
+		for signal, status := range map[syscall.Signal]string{
+			syscall.SIGKILL: "interrupted",
+			syscall.SIGTERM: "cancelled",
+			syscall.SIGINT:  "cancelled",
+		} {
 			t.Run(database+" "+signal.String(), func(t *testing.T) {
 				f := scripttest.New(t)
 				// New rows reach the disk long before the commit.
@@ -38,7 +42,8 @@ func TestASignalInMidLoadLeavesTheTargetUnchangedAndTheProjectIntact(t *testing.
 				}
 				f.Exec("create table orders (" + testorders.Columns + "); insert into orders (order_id) values (7)")
 
-				command := exec.CommandContext(t.Context(), program, "load", input, "--to", f.Connections["db"], "--table", "orders", "--mode", "replace", "--max-errors", "-1", "--project", f.Path("p.stv"))
+				command := exec.CommandContext(t.Context(), program, "load", input, "--to", f.Connections["db"], "--table", "orders",
+					"--mode", "replace", "--max-errors", "-1", "--project", f.Path("p.stv"))
 				wait := testbinary.Start(t, command)
 				require.Eventually(t, func() bool { return size() > 1<<20 }, time.Minute, time.Millisecond)
 				require.NoError(t, command.Process.Signal(signal))

@@ -31,7 +31,11 @@ func TestSoak(t *testing.T) {
 			signal := []syscall.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT}[random.IntN(5)]
 			if seed%3 == 2 {
 				signal = 0
-				s.relay([]func(bool, []byte) bool{afterBytes(1 + random.Int64N(1_200_000)), testpg.AtCommit(1+random.Int64N(5), random.IntN(2) == 0)}[random.IntN(2)])
+				cuts := []func(bool, []byte) bool{
+					afterBytes(1 + random.Int64N(1_200_000)),
+					testpg.AtCommit(1+random.Int64N(5), random.IntN(2) == 0),
+				}
+				s.relay(cuts[random.IntN(2)])
 			}
 			command := s.command(program, "run", "night.json")
 			wait := s.start(command)

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-// Append adds durably to the end of a file, or leaves it as it was. With afresh, it starts a new file.
+// Append adds durably to the end of a file, or leaves it as it was. With startNew, it starts a new file.
 func Append(path string, startNew bool, write func(io.Writer) error) error {
 	f := &File{path: path}
 	flags := os.O_WRONLY
@@ -26,7 +26,9 @@ func Append(path string, startNew bool, write func(io.Writer) error) error {
 		_ = f.temporary.Close()
 		return f.unwritable(err)
 	}
-	err = cmp.Or(write(f), f.Flush())
+	writeErr := write(f)
+	flushErr := f.Flush() // it also closes the file
+	err = cmp.Or(writeErr, flushErr)
 	if err != nil {
 		_ = os.Truncate(path, size) // half a row would spoil the file
 	}

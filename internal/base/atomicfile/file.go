@@ -13,14 +13,14 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// File is a file being written. Commit and Flush are apart so that a database can commit between them.
+// File is a file being written. Commit and Flush are separate so that a database can commit between them.
 type File struct {
 	path, destination string // they differ if path is a symbolic link
 	temporary         *os.File
 	flushed           bool
 
 	unsynced int        // bytes
-	syncing  sync.Mutex // held while the disk catches up
+	syncing  sync.Mutex // held during a sync
 	syncErr  error      // the system tells of a failed write only once
 }
 
@@ -84,7 +84,7 @@ func (f *File) Path() string { return f.path }
 // TemporaryPath returns where it is until then.
 func (f *File) TemporaryPath() string { return f.temporary.Name() }
 
-// Write has the disk keep up with a long file, so that Flush has little left to wait for.
+// Write syncs a long file in the background as it grows, so that Flush has little left to wait for.
 func (f *File) Write(data []byte) (int, error) {
 	const syncBytes = 8 << 20
 	n, err := f.temporary.Write(data)
@@ -93,7 +93,10 @@ func (f *File) Write(data []byte) (int, error) {
 		f.unsynced = 0
 		go func() {
 			defer f.syncing.Unlock()
-			f.syncErr = cmp.Or(f.syncErr, f.temporary.Sync())
+			err := f.temporary.Sync()
+			if f.syncErr == nil {
+				f.syncErr = err
+			}
 		}()
 	}
 	return n, f.unwritable(err)
@@ -107,7 +110,9 @@ func (f *File) Flush() error {
 	f.flushed = true
 	f.syncing.Lock()
 	defer f.syncing.Unlock()
-	return f.unwritable(cmp.Or(f.syncErr, f.temporary.Sync(), f.temporary.Close()))
+	syncErr := f.temporary.Sync()
+	closeErr := f.temporary.Close()
+	return f.unwritable(cmp.Or(f.syncErr, syncErr, closeErr))
 }
 
 // Commit moves the file into place.

@@ -12,9 +12,10 @@ import (
 )
 
 // canonical draws numbers on both sides of what an int64 holds.
-var canonical = rapid.StringMatching(`-?(0|9{17,19}|922337203685477580[78]|[1-9][0-9]{0,24})(\.[0-9]{1,20})?`).Filter(func(text string) bool {
-	return text[0] != '-' || strings.Trim(text, "-0.") != ""
-})
+var canonical = rapid.StringMatching(`-?(0|9{17,19}|922337203685477580[78]|[1-9][0-9]{0,24})(\.[0-9]{1,20})?`).Filter(
+	func(text string) bool {
+		return text[0] != '-' || strings.Trim(text, "-0.") != ""
+	})
 
 func exactly(text []byte) *big.Rat {
 	value, _ := new(big.Rat).SetString(string(text))

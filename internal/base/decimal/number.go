@@ -128,8 +128,11 @@ func (n Number) widen(scale int) Number {
 
 // Add returns n + m, at the larger of their scales.
 func (n Number) Add(m Number) Number {
-	n, m = n.widen(m.scale), m.widen(n.scale)
-	if sum := n.small + m.small; n.large == nil && m.large == nil && (sum > n.small) == (m.small > 0) {
+	n = n.widen(m.scale)
+	m = m.widen(n.scale)
+	sum := n.small + m.small
+	overflows := (sum > n.small) != (m.small > 0)
+	if n.large == nil && m.large == nil && !overflows {
 		return Number{small: sum, scale: n.scale}
 	}
 	return Number{large: new(big.Int).Add(n.big(), m.big()), scale: n.scale}
@@ -137,7 +140,8 @@ func (n Number) Add(m Number) Number {
 
 // Rem returns what is left of n after dividing by m, which must not be zero. It has the sign of n.
 func (n Number) Rem(m Number) Number {
-	n, m = n.widen(m.scale), m.widen(n.scale)
+	n = n.widen(m.scale)
+	m = m.widen(n.scale)
 	if n.large == nil && m.large == nil {
 		return Number{small: n.small % m.small, scale: n.scale}
 	}

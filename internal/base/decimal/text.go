@@ -59,7 +59,9 @@ func AppendKey(out, text []byte) []byte {
 	negative, whole, fraction := split(text)
 	start := len(out)
 	out = append(out, 0x80|byte(len(whole)>>8), byte(len(whole)))
-	out = append(append(append(out, whole...), trimZeros(fraction)...), 0)
+	out = append(out, whole...)
+	out = append(out, trimZeros(fraction)...)
+	out = append(out, 0)
 	if negative {
 		for i := start; i < len(out); i++ {
 			out[i] = ^out[i]
@@ -85,10 +87,14 @@ func AppendRounded(out, text []byte, places int, rounding Rounding) []byte {
 	var buffer [64]byte
 	// The zeros in front take a carry, and give every rounded place a digit.
 	digits := appendZeros(buffer[:0], 1+max(0, -places))
-	digits = appendZeros(append(append(digits, whole...), fraction...), places-len(fraction))
+	digits = append(digits, whole...)
+	digits = append(digits, fraction...)
+	digits = appendZeros(digits, places-len(fraction))
 	keep := len(digits) - max(0, len(fraction)-places)
 	if dropped := trimZeros(digits[keep:]); len(dropped) > 0 {
-		if rounding == HalfAwayFromZero && dropped[0] >= '5' || rounding == Floor && negative || rounding == Ceiling && !negative {
+		isHalfOrMore := rounding == HalfAwayFromZero && dropped[0] >= '5'
+		isAwayFromZero := rounding == Floor && negative || rounding == Ceiling && !negative
+		if isHalfOrMore || isAwayFromZero {
 			increment(digits[:keep])
 		}
 	}
@@ -127,5 +133,7 @@ func appendScaled(out []byte, negative bool, digits []byte, scale int) []byte {
 	if scale == 0 {
 		return out
 	}
-	return append(appendZeros(append(out, '.'), scale-len(digits)), digits[point:]...)
+	out = append(out, '.')
+	out = appendZeros(out, scale-len(digits))
+	return append(out, digits[point:]...)
 }

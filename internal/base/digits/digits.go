@@ -26,7 +26,8 @@ func Read(text []byte) (value int64, ok bool) {
 	case n == 0 || n > 2*PerWord:
 		return 0, false
 	case n > PerWord:
-		high, low := First(text, n-PerWord), First(text[n-PerWord:], PerWord)
+		high := First(text, n-PerWord)
+		low := First(text[n-PerWord:], PerWord)
 		return ValueOf(high)*WordLimit + ValueOf(low), AllBelowTen(high) && AllBelowTen(low)
 	case cap(text) < PerWord:
 		text = append(make([]byte, 0, PerWord), text...)
@@ -50,7 +51,7 @@ func ValueOf(word uint64) int64 {
 	return int64(word * (10_000<<32 + 1) >> 32)
 }
 
-// FourDigits spells 0000 to 9999.
+// FourDigits has the text of 0000 to 9999.
 var FourDigits = func() (table [10_000]uint32) {
 	for n := range uint32(len(table)) {
 		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24 | zeros>>32
@@ -64,7 +65,7 @@ func Format(value uint64) uint64 {
 	return uint64(FourDigits[high]) | uint64(FourDigits[value-high*10_000])<<32
 }
 
-// TrimZeros drops the leading zeros of a spelt number, and returns how many digits are left.
+// TrimZeros drops the leading zeros of what Format returned, and returns how many digits are left.
 func TrimZeros(word uint64) (trimmed uint64, length int) {
 	zeroBits := bits.TrailingZeros64(word^zeros|1<<56) & 56
 	return word >> zeroBits, PerWord - zeroBits>>3

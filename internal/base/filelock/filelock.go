@@ -13,9 +13,11 @@ import (
 func Try(path string) (release func(), err error) {
 	for {
 		lock := flock.New(path)
-		if free, err := lock.TryLock(); err != nil {
+		free, err := lock.TryLock()
+		if err != nil {
 			return nil, errcode.FileUnwritable.Errorf("cannot make a lock file: %w", err)
-		} else if !free {
+		}
+		if !free {
 			return nil, errcode.Busy.Errorf("another run is still at it; let that end first")
 		}
 		// The last holder removes the file, perhaps just after we opened it.

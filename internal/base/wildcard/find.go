@@ -18,11 +18,8 @@ type File struct {
 	Partitions []Partition
 }
 
-// Find returns the files that match below a folder of this machine, which stands for the Root, in the order of their paths.
+// FindContext returns the files that match below a local folder, which stands for the Root, in the order of their paths.
 // A folder that cannot be read is an error, since its files would be missed.
-func (p Pattern) Find(root string) ([]File, error) { return p.FindContext(context.Background(), root) }
-
-// FindContext is Find, for as long as the context allows.
 func (p Pattern) FindContext(ctx context.Context, root string) ([]File, error) {
 	w := newWalk(ctx, root)
 	if err := w.enter("", p.names); err != nil {
@@ -42,14 +39,15 @@ type walk struct {
 	root    string
 	found   map[string]bool
 	entered map[visit]bool
-	links   []searchRoot // that it has met
+	links   []searchRoot // the symbolic links that it has met
 }
 
 func newWalk(ctx context.Context, root string) *walk {
 	return &walk{ctx: ctx, root: root, found: map[string]bool{}, entered: map[visit]bool{}}
 }
 
-// visit is a real folder, with how many of the pattern's names were left on reaching it. A link must not lead to its files twice, or round in a circle.
+// visit is a real folder, with how many of the pattern's names were left on reaching it.
+// A link must not lead to its files twice, or round in a circle.
 type visit struct {
 	folder string
 	left   int
@@ -61,7 +59,8 @@ func (w *walk) enter(folder string, patterns []string) error {
 	if err == nil {
 		entries, err = os.ReadDir(resolved)
 	}
-	switch here := (visit{resolved, len(patterns)}); {
+	here := visit{resolved, len(patterns)}
+	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), w.entered[here], len(patterns) == 0:
 		return nil
 	case err != nil:

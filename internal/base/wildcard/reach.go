@@ -12,7 +12,7 @@ import (
 // Reach is every place on this machine where a pattern would find a file, whether or not one is there yet.
 type Reach struct{ starts []searchRoot }
 
-// searchRoot is a path that a walk has come to, and the names that are still to be matched below it.
+// searchRoot is a path from which a search goes on, and the names that are still to be matched below it.
 type searchRoot struct {
 	path string
 	rest []string

@@ -70,7 +70,9 @@ func match(patterns, names []string) (partitions []Partition, ok bool) {
 		return nil, false
 	}
 	partitions, ok = match(rest, names[1:])
-	if partition, isOne := partitionOf(names[0]); ok && isOne && len(names) > 1 && Has(patterns[0]) {
+	partition, isPartition := partitionOf(names[0])
+	isWildcardFolder := len(names) > 1 && Has(patterns[0])
+	if ok && isPartition && isWildcardFolder {
 		partitions = append([]Partition{partition}, partitions...)
 	}
 	return partitions, ok
@@ -86,7 +88,7 @@ func matchesName(pattern, name string) bool {
 	return matches && name != "" && !isIgnored(name)
 }
 
-// isIgnored tells hidden files and folders, Excel's lock files, and what Spark leaves beside its data.
+// isIgnored is true for hidden files and folders, Excel's lock files, and what Spark leaves beside its data.
 func isIgnored(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_SUCCESS" || name == "_temporary"
 }
@@ -94,7 +96,8 @@ func isIgnored(name string) bool {
 var sidecarName = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
 	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
 
-// IsCompanion tells the name of a file that lies beside data, and is none. Reading a whole folder leaves it out.
+// IsCompanion is true for a file that lies beside data files and holds no data, such as a README or a checksum.
+// Reading a whole folder leaves it out.
 func IsCompanion(name string) bool { return sidecarName.MatchString(name) }
 
 // partitionOf reads a folder's name as Hive and Spark write it.

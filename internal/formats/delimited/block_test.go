@@ -24,7 +24,12 @@ func TestMarksAreFoundAlikeOnEveryProcessor(t *testing.T) {
 		sought := seek(delimiter, quote)
 		var want, native, byWords marks
 		for i, b := range text {
-			for found, wanted := range map[*uint64]byte{&want.delimiters: delimiter, &want.quotes: quote, &want.lineFeeds: '\n', &want.returns: '\r'} {
+			for found, wanted := range map[*uint64]byte{
+				&want.delimiters: delimiter,
+				&want.quotes:     quote,
+				&want.lineFeeds:  '\n',
+				&want.returns:    '\r',
+			} {
 				if b == wanted {
 					*found |= 1 << i
 				}
@@ -70,8 +75,13 @@ func requireBlocksChangeNothing(t require.TestingT, shape Shape, text []byte) (i
 }
 
 var (
-	usualCells = []string{"", "", "a", "é", "long enough", strings.Repeat("w", 63), `""`, `"a,b"`, `"say ""hi"""`, `""""`, `"` + strings.Repeat(`q,""`, 20) + `"`}
-	oddCells   = []string{`"`, `5" disk`, ` "a"`, `"a" `, `"a"b`, `"a"b"c"`, "\"a\nb\"", "\"a\"\r", "\"a\"\rb", "\r", "\n", " ", ",", "\x00", "\xff"}
+	usualCells = []string{
+		"", "", "a", "é", "long enough", strings.Repeat("w", 63), `""`, `"a,b"`, `"say ""hi"""`, `""""`,
+		`"` + strings.Repeat(`q,""`, 20) + `"`,
+	}
+	oddCells = []string{
+		`"`, `5" disk`, ` "a"`, `"a" `, `"a"b`, `"a"b"c"`, "\"a\nb\"", "\"a\"\r", "\"a\"\rb", "\r", "\n", " ", ",", "\x00", "\xff",
+	}
 )
 
 func TestACellMayLieAcrossTwoWindowsAtAnyByte(t *testing.T) {
@@ -96,7 +106,8 @@ func TestBlocksGiveTheRowsThatTheScannerDoes(t *testing.T) {
 		var text []byte
 		for range 80 {
 			row := rapid.SliceOfN(cells, shape.Width, shape.Width).Draw(t, "row")
-			text = append(append(text, strings.Join(row, shape.Delimiter)...), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")...)
+			text = append(append(text, strings.Join(row, shape.Delimiter)...),
+				rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")...)
 		}
 		if rapid.IntRange(0, 4).Draw(t, "garbled") > 0 {
 			text = bytes.ToValidUTF8(text, nil)

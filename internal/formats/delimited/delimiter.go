@@ -23,7 +23,8 @@ type usage struct {
 	total, inNumbers, beforeSpace int
 }
 
-// countUsages splits the sample once for all candidates. A quote opens a field after any of them, so none is counted inside another's quoted field.
+// countUsages splits the sample once for all candidates. A quote opens a field after any of them, so none is counted
+// inside another's quoted field.
 func countUsages(sample []byte, dialect Dialect) []usage {
 	usages := make([]usage, len(candidates))
 	for i := range usages {
@@ -38,7 +39,8 @@ func countUsages(sample []byte, dialect Dialect) []usage {
 			}
 		}
 		clear(counts[:])
-		start, atField = end+1, true
+		start = end + 1
+		atField = true
 	}
 	for at := 0; at < len(sample); at++ {
 		switch b := sample[at]; {
@@ -46,12 +48,15 @@ func countUsages(sample []byte, dialect Dialect) []usage {
 			endRecord(at)
 		case isCandidate[b]:
 			i := strings.IndexByte(candidates, b)
-			counts[i], atField = counts[i]+1, true
+			counts[i]++
+			atField = true
 			usages[i].note(sample, at)
 		case b == dialect.Quote && b != 0 && atField:
-			at, atField = closingQuote(sample, at, dialect), false
+			at = closingQuote(sample, at, dialect)
+			atField = false
 		case b == dialect.Escape && b != 0 && b != dialect.Quote:
-			at, atField = at+1, false
+			at++
+			atField = false
 		case b != ' ':
 			atField = false
 		}
@@ -111,7 +116,8 @@ func newCandidateFit(u usage) candidateFit {
 		t.split++
 		records[count]++
 		if records[count] > t.agree || records[count] == t.agree && count+1 > t.fields {
-			t.fields, t.agree = count+1, records[count]
+			t.fields = count + 1
+			t.agree = records[count]
 		}
 	}
 	run := 0
@@ -142,7 +148,8 @@ func (t candidateFit) isPossible(needsFirst bool) bool {
 func (t candidateFit) score() int {
 	if t.fitsFirst() {
 		return 2*max(t.agree, t.split*3/4) + 1
-	} else if t.splitsFirst() {
+	}
+	if t.splitsFirst() {
 		return 2 * max(t.agree, t.split*3/4)
 	}
 	return 2 * t.agree
@@ -152,7 +159,8 @@ func (t candidateFit) score() int {
 func findDelimiter(sample []byte, dialect Dialect, suggested string, startsAtHeader bool) (string, error) {
 	var fits []candidateFit
 	for _, u := range countUsages(sample, dialect) {
-		t, isSuggested := newCandidateFit(u), string(u.delimiter) == suggested
+		t := newCandidateFit(u)
+		isSuggested := string(u.delimiter) == suggested
 		switch {
 		case !t.isPossible(startsAtHeader || suggested != "" && !isSuggested):
 		case isSuggested:
@@ -171,12 +179,12 @@ func findDelimiter(sample []byte, dialect Dialect, suggested string, startsAtHea
 	return breakTie(fits[0], fits[1])
 }
 
-// tiesWith also lets a delimiter that lacks only the first line rival commas that may be decimal ones.
+// tiesWith is also true if this is a comma that may be a decimal mark, and the other fits every line but the first.
 func (t candidateFit) tiesWith(other candidateFit) bool {
 	return other.score() == t.score() || other.agree >= t.agree && t.agree < len(t.counts) && t.mayBeInValues()
 }
 
-// mayBeInValues tells commas that could all be those of numbers or of sentences.
+// mayBeInValues tells whether these are commas that could all be those of numbers or of sentences.
 func (t candidateFit) mayBeInValues() bool {
 	return t.delimiter == ',' && t.inNumbers+t.beforeSpace >= t.total-t.counts[0]
 }
@@ -197,6 +205,7 @@ func breakTie(first, second candidateFit) (string, error) {
 		name := delimiterNames[t.delimiter]
 		return errcode.Setting("Split at each "+name, "delimiter", name)
 	}
-	return "", errcode.WithAnswers(
-		errcode.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter", string(first.delimiter), string(second.delimiter)), answer(first), answer(second))
+	err := errcode.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter",
+		string(first.delimiter), string(second.delimiter))
+	return "", errcode.WithAnswers(err, answer(first), answer(second))
 }

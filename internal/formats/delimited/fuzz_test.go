@@ -14,12 +14,14 @@ import (
 )
 
 var seeds = []string{
-	"a,b\n1,2\n", "a;b\r\n\"x\r\ny\";\"\"\"\"\r\n", "title\n\na|b|\n1|2|\n", "a\rb\r\"c\rd\"\r", "a,b\n\"5 disk,1\n2,3\n4,\"x\"y\n", "sep=;\na;b\n",
+	"a,b\n1,2\n", "a;b\r\n\"x\r\ny\";\"\"\"\"\r\n", "title\n\na|b|\n1|2|\n", "a\rb\r\"c\rd\"\r", "a,b\n\"5 disk,1\n2,3\n4,\"x\"y\n",
+	"sep=;\na;b\n",
 	"a, b\n1, \"x\"\n", "a::b\n\"\\\"\"::\\::\n", "a,b\n\xff,\x00\n , \n",
 }
 
 var dialects = []Dialect{
-	{Delimiter: ",", Quote: '"'}, {Delimiter: "::", Quote: '"', Escape: '\\'}, {Delimiter: " ", Quote: '\''}, {Delimiter: "\t"}, {Delimiter: ",", Quote: '"', CREndsLine: true},
+	{Delimiter: ",", Quote: '"'}, {Delimiter: "::", Quote: '"', Escape: '\\'}, {Delimiter: " ", Quote: '\''}, {Delimiter: "\t"},
+	{Delimiter: ",", Quote: '"', CREndsLine: true},
 }
 
 func describe(row *formats.Row) string {
@@ -39,7 +41,8 @@ func FuzzScanner(f *testing.F) {
 		d := dialects[int(dialect)%len(dialects)]
 		whole := scanBytes(text, d)
 		pieces := newScanner(bytes.NewReader(text), d, 4+int(size))
-		whole.width, pieces.width = int(size%4), int(size%4)
+		whole.width = int(size % 4)
+		pieces.width = int(size % 4)
 		for rest, line := text, int64(1); ; {
 			row, err := whole.next()
 			other, otherErr := pieces.next()

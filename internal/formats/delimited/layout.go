@@ -27,13 +27,20 @@ type Layout struct {
 	headerEnd int64 // the line on which the header's last record starts, or 0
 }
 
-// FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
+// FindLayout finds the delimiter, the header and the width from a file's first bytes.
+// Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
 // The delimiter that the file's name suggests, if any, decides where the text leaves doubt.
 func FindLayout(sample []byte, given Shape, suggested string, options headerline.Options) (*Layout, error) {
 	firstEnding := bytes.IndexAny(sample, "\r\n")
-	given.CREndsLine = firstEnding >= 0 && bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) >= max(1, bytes.Count(sample, []byte("\n")))
-	if firstLine := sample[:max(0, firstEnding)]; bytes.IndexByte(firstLine, 0) >= 0 || firstEnding < 0 && bytes.IndexByte(sample, 0) >= 0 {
-		return nil, errcode.FileLayout.Errorf("it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
+	bareReturns := bytes.Count(sample, []byte("\r")) - bytes.Count(sample, []byte("\r\n"))
+	given.CREndsLine = bareReturns >= max(1, bytes.Count(sample, []byte("\n")))
+	firstLine := sample
+	if firstEnding >= 0 {
+		firstLine = sample[:firstEnding]
+	}
+	if bytes.IndexByte(firstLine, 0) >= 0 {
+		return nil, errcode.FileLayout.Errorf(
+			"it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
 	}
 	l := &Layout{Shape: given, Options: options}
 	l.PadShort = options.PadShortRows
@@ -41,7 +48,8 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 		l.lastSkip = int64(*options.SkipLines)
 	}
 	if hint := separatorHint.FindSubmatch(sample); hint != nil && options.SkipLines == nil {
-		l.Delimiter, l.lastSkip = cmp.Or(l.Delimiter, string(hint[1])), 1
+		l.Delimiter = cmp.Or(l.Delimiter, string(hint[1]))
+		l.lastSkip = 1
 	}
 	fewestFields, err := l.chooseDelimiter(sample, suggested)
 	if err != nil {
@@ -50,7 +58,8 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	records, err := l.sampleRows(sample)
 	if err != nil {
 		return nil, err
-	} else if len(records) == 0 {
+	}
+	if len(records) == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
 	if given.Delimiter == "" && commonestWidth(records, fewestFields) == 1 {
@@ -65,10 +74,12 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	records = records[first:]
 	l.Padded = given.Delimiter == "" && isPadded(records, l.Width)
 	if l.Padded {
-		l.Notes = append(l.Notes, fmt.Sprintf("a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
+		l.Notes = append(l.Notes, fmt.Sprintf(
+			"a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
-	l.QuotesAll = !slices.ContainsFunc(records, func(o headerline.SampleRow) bool { return o.HasUnquoted }) &&
-		slices.ContainsFunc(records, func(o headerline.SampleRow) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
+	hasUnquoted := func(o headerline.SampleRow) bool { return o.HasUnquoted }
+	hasEmpty := func(o headerline.SampleRow) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") }
+	l.QuotesAll = !slices.ContainsFunc(records, hasUnquoted) && slices.ContainsFunc(records, hasEmpty)
 	return l, nil
 }
 
@@ -76,7 +87,8 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 var separatorHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
 
 func isPadded(records []headerline.SampleRow, width int) bool {
-	return len(records) > 1 && records[0].HasLeadingSpace && !slices.ContainsFunc(records, func(o headerline.SampleRow) bool { return len(o.Cells) == width && o.LacksLeadingSpace })
+	isUnpadded := func(o headerline.SampleRow) bool { return len(o.Cells) == width && o.LacksLeadingSpace }
+	return len(records) > 1 && records[0].HasLeadingSpace && !slices.ContainsFunc(records, isUnpadded)
 }
 
 // chooseDelimiter returns the fewest fields that a row of the table can have: two if the delimiter was found in the text.
@@ -109,7 +121,8 @@ func (l *Layout) sampleRows(sample []byte) ([]headerline.SampleRow, error) {
 		if err != nil {
 			return nil, err
 		}
-		if cut := len(s.unread) == 0 && len(sample) >= SampleBytes; cut && len(records.Rows) > 0 {
+		isCutShort := len(s.unread) == 0 && len(sample) >= SampleBytes
+		if isCutShort && len(records.Rows) > 0 {
 			break
 		}
 		if o := records.Add(row); o != nil {
@@ -160,7 +173,8 @@ func (l *Layout) findHeader(records []headerline.SampleRow, fewestFields int) (f
 			return 0, err
 		}
 	}
-	l.Head, l.Width = found.Head, len(found.Names)
+	l.Head = found.Head
+	l.Width = len(found.Names)
 	if l.Header {
 		l.lastSkip = records[found.Header].Line - 1
 		l.headerEnd = records[found.Data-1].Line
@@ -189,7 +203,9 @@ func (l *Layout) dropLastDelimiter(table, data []headerline.SampleRow) {
 		}
 	}
 	l.Names = l.Names[:reach]
-	if width := commonestWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o headerline.SampleRow) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
+	usesLastField := func(o headerline.SampleRow) bool { return o.Span > reach || len(o.Cells) == l.Width }
+	width := commonestWidth(data, 1)
+	if width == l.Width+1 && !slices.ContainsFunc(data, usesLastField) {
 		l.Width = width
 	}
 }

@@ -20,7 +20,9 @@ func seek(delimiter, quote byte) (s sought) {
 
 // findMarksByWords is findMarks for any processor.
 func findMarksByWords(text *[window]byte, bytes *sought, found *marks) {
-	*found = marks{positionsOf(text, bytes[0][0]), positionsOf(text, bytes[1][0]), positionsOf(text, bytes[2][0]), positionsOf(text, bytes[3][0])}
+	*found = marks{
+		positionsOf(text, bytes[0][0]), positionsOf(text, bytes[1][0]), positionsOf(text, bytes[2][0]), positionsOf(text, bytes[3][0]),
+	}
 }
 
 // positionsOf compares eight bytes at a time.

@@ -29,16 +29,19 @@ func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 		return nil
 	}
 	if widths := dashLineWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
-		return errcode.WithAnswers(errcode.FileLayout.Errorf("its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths),
-			errcode.Setting("Read it as fixed width", "widths", widths), oneColumn)
+		err := errcode.FileLayout.Errorf(
+			"its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths)
+		return errcode.WithAnswers(err, errcode.Setting("Read it as fixed width", "widths", widths), oneColumn)
 	}
 	if !slices.ContainsFunc(lines, func(line string) bool { return !wideGap.MatchString(line) }) {
-		return errcode.WithAnswers(errcode.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column"), oneColumn)
+		err := errcode.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column")
+		return errcode.WithAnswers(err, oneColumn)
 	}
 	for _, delimiter := range []string{"^", "~", "\x01", "\x1f", "¦", " "} {
 		if splitsEvenly(lines, delimiter) && (delimiter != " " || hasSpacedNumbers(lines)) {
-			return errcode.WithAnswers(errcode.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter),
-				errcode.Setting("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter), oneColumn)
+			err := errcode.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter)
+			return errcode.WithAnswers(err, errcode.Setting("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter),
+				oneColumn)
 		}
 	}
 	return nil
@@ -61,7 +64,8 @@ func splitsEvenly(lines []string, delimiter string) bool {
 	return count > 0 && !slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, delimiter) != count })
 }
 
-// hasSpacedNumbers tells lines whose last word is a number, below a header of three words or more. Addresses and names have no such header.
+// hasSpacedNumbers is true for lines whose last word is a number, below a header of three words or more.
+// Addresses and names have no such header.
 func hasSpacedNumbers(lines []string) bool {
 	endsInWords := func(line string) bool {
 		return locale.ClassOf([]byte(line[strings.LastIndexByte(line, ' ')+1:])) != locale.Number

@@ -12,7 +12,7 @@ type reader struct {
 	scanner *scanner
 	blocks  *blockSplitter // nil if the dialect is not for it
 	omitted formats.Omissions
-	// misses counts the tries in a row that gave no block worth having. After each, as many rows are left to Next.
+	// NextBlock backs off: misses counts its tries in a row that gave too few rows, and after each it leaves as many rows to Next.
 	misses, rowsToSkip int
 
 	checkedFill int // the filling of the scanner's buffer that garbled is about
@@ -54,7 +54,7 @@ func (s *scanner) skipLines(count int64, omitted *formats.Omissions) error {
 func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
 
 func (r *reader) NextBlock() *formats.Block {
-	const fewRows, longestRest = 4, 64
+	const fewRows, maxBackoff = 4, 64
 	if r.blocks == nil || r.rowsToSkip > 0 || r.mayBeGarbled(nil) {
 		return nil
 	}
@@ -62,10 +62,16 @@ func (r *reader) NextBlock() *formats.Block {
 	taken := r.blocks.split(s.unread)
 	if block.Len() >= fewRows {
 		r.misses = 0
-	} else if r.rowsToSkip, r.misses = r.misses, min(r.misses+1, longestRest); taken == 0 {
+	} else {
+		r.rowsToSkip = r.misses
+		r.misses = min(r.misses+1, maxBackoff)
+	}
+	if taken == 0 {
 		return nil
 	}
-	block.FirstLine, s.line, s.unread = s.line, s.line+int64(block.Len()), s.unread[taken:]
+	block.FirstLine = s.line
+	s.line += int64(block.Len())
+	s.unread = s.unread[taken:]
 	return block
 }
 
@@ -106,7 +112,8 @@ func (r *reader) mayBeGarbled(justRead []byte) bool {
 		if !s.atEOF {
 			ahead = ahead[:bytes.LastIndexAny(ahead, "\r\n")+1]
 		}
-		r.checkedFill, r.garbled = s.fills, formats.IsGarbled(justRead, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
+		r.checkedFill = s.fills
+		r.garbled = formats.IsGarbled(justRead, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
 	}
 	return r.garbled
 }

@@ -42,7 +42,9 @@ type scanner struct {
 
 func newScanner(source io.Reader, dialect Dialect, bufferSize int) *scanner {
 	s := &scanner{Dialect: dialect, source: source, line: 1, buffer: newBuffer(bufferSize)}
-	s.special['\n'], s.special['\r'], s.special[dialect.Delimiter[0]] = true, true, true
+	s.special['\n'] = true
+	s.special['\r'] = true
+	s.special[dialect.Delimiter[0]] = true
 	if s.Escape == s.Quote { // doubling a quote is always understood
 		s.Escape = 0
 	}
@@ -67,7 +69,8 @@ const (
 	wrongFieldCount // it has more lines than one, and the wrong number of fields
 )
 
-var errStrayQuote = errcode.StrayQuote.Errorf(`has a quote that is not closed just before a delimiter or the line's end; double any quote inside a value, or set escape or quote`)
+var errStrayQuote = errcode.StrayQuote.Errorf(
+	`has a quote that is not closed just before a delimiter or the line's end; double any quote inside a value, or set escape or quote`)
 
 func (s *scanner) next() (*formats.Row, error) {
 	for {
@@ -87,10 +90,13 @@ func (s *scanner) next() (*formats.Row, error) {
 		s.row.Fault, s.row.FaultCell = nil, -1
 		if result != complete {
 			// Only the first line is given up, so that one quote cannot swallow the rows after it.
-			end, lines = s.lineEnd(s.unread), 0
+			end = s.lineEnd(s.unread)
+			lines = 0
 			if end < 0 && len(s.unread) >= formats.MaxRowBytes {
-				return nil, errcode.FileLayout.Errorf("line %d is longer than %s; check that this is a delimited text file", s.line, humanize.IBytes(formats.MaxRowBytes))
-			} else if end < 0 {
+				return nil, errcode.FileLayout.Errorf("line %d is longer than %s; check that this is a delimited text file",
+					s.line, humanize.IBytes(formats.MaxRowBytes))
+			}
+			if end < 0 {
 				if err := s.fill(); err != nil {
 					return nil, err
 				}
@@ -123,13 +129,16 @@ func newBuffer(size int) []byte { return make([]byte, size, size+spareCapacity(s
 
 // fill reads more after the unread text, in a buffer of twice the size if that text fills half of it.
 func (s *scanner) fill() error {
-	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes || s.line > 1 && len(s.buffer) < fullBufferSize {
+	isHalfFull := len(s.unread) > len(s.buffer)/2 && len(s.buffer) < 2*formats.MaxRowBytes
+	isStillGrowing := s.line > 1 && len(s.buffer) < fullBufferSize
+	if isHalfFull || isStillGrowing {
 		s.buffer = newBuffer(2 * len(s.buffer))
 	}
 	kept := copy(s.buffer, s.unread)
 	for kept < len(s.buffer) && !s.atEOF { // not io.ReadFull, which would hide a truncated gzip stream's error
 		n, err := s.source.Read(s.buffer[kept:])
-		kept, s.atEOF = kept+n, errors.Is(err, io.EOF)
+		kept += n
+		s.atEOF = errors.Is(err, io.EOF)
 		if err != nil && !s.atEOF {
 			return err
 		}
@@ -170,7 +179,8 @@ func (s *scanner) lineEnd(text []byte) int {
 }
 
 func (s *scanner) delimiterAt(text []byte, at int) bool {
-	return at < len(text) && text[at] == s.Delimiter[0] && (len(s.Delimiter) == 1 || bytes.HasPrefix(text[at:], []byte(s.Delimiter)))
+	return at < len(text) && text[at] == s.Delimiter[0] &&
+		(len(s.Delimiter) == 1 || bytes.HasPrefix(text[at:], []byte(s.Delimiter)))
 }
 
 // split finds the cells of the first record, where it ends, and the line breaks inside it.
@@ -203,7 +213,7 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		}
 		cell.End = at
 		s.row.Cells = append(s.row.Cells, cell)
-		if count := len(s.row.Cells); lines > 0 && s.width > 0 && (count > s.width || !more && count < s.width && !s.mayBeShort) {
+		if lines > 0 && s.hasWrongWidth(more) {
 			return 0, 0, wrongFieldCount
 		}
 		if !more {
@@ -211,6 +221,13 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		}
 	}
 	return 0, 0, wrongFieldCount
+}
+
+// hasWrongWidth tells whether the cells so far are too many or, if no more follow, too few.
+func (s *scanner) hasWrongWidth(more bool) bool {
+	count := len(s.row.Cells)
+	isShort := !more && count < s.width && !s.mayBeShort
+	return s.width > 0 && (count > s.width || isShort)
 }
 
 func (s *scanner) lineBreaks(text []byte) int64 {
@@ -265,7 +282,8 @@ func (s *scanner) quoted(text []byte, start int) (value []byte, end int, result 
 			if escaped {
 				value = s.unescaped(value, true)
 			}
-			for at++; at < len(text) && text[at] == ' ' && !s.special[' ']; {
+			at++
+			for at < len(text) && text[at] == ' ' && !s.special[' '] {
 				at++
 			}
 			return value, at, complete

@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/formats"
 )
 
-// Shape is all that it takes to cut and check a row, so any part of a file can be read on its own.
+// Shape is all that it takes to split and check a row, so any part of a file can be read on its own.
 type Shape struct {
 	Dialect
 	Columns int
@@ -32,7 +32,8 @@ func (s *Shape) Cut(raw []byte) *formats.Row {
 	case err != nil:
 		return &formats.Row{Raw: raw, Fault: err, FaultCell: -1}
 	case row.Fault == nil && len(bytes.TrimSpace(scanner.unread)) > 0:
-		return &formats.Row{Raw: raw, Fault: errcode.FieldCount.Errorf("is more than one row; quote values that hold a line break"), FaultCell: -1}
+		fault := errcode.FieldCount.Errorf("is more than one row; quote values that hold a line break")
+		return &formats.Row{Raw: raw, Fault: fault, FaultCell: -1}
 	}
 	row.Raw = raw
 	if row.Fault == nil {
@@ -59,7 +60,8 @@ func (s *Shape) checkWidth(row *formats.Row) {
 	if len(row.Cells) > s.Columns {
 		advice = "quote values that hold " + strconv.Quote(s.Delimiter)
 	}
-	row.Fail(-1, errcode.FieldCount.Errorf("has %d fields where %d are expected; %s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
+	row.Fail(-1, errcode.FieldCount.Errorf("has %d fields where %d are expected; "+
+		"%s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
 }
 
 func unpad(row *formats.Row) {
@@ -70,7 +72,7 @@ func unpad(row *formats.Row) {
 	}
 }
 
-// isBlank tells cells with no text. A lone "" is a value, since that is how a file of one column writes the empty text.
+// isBlank is true for cells with no text. A lone "" is a value, since that is how a file of one column writes the empty text.
 func isBlank(cells []formats.Cell) bool {
 	if len(cells) == 1 {
 		return !cells[0].Quoted && len(bytes.TrimSpace(cells[0].Text)) == 0

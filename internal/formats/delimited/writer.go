@@ -65,7 +65,7 @@ func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error
 	return w.Close()
 }
 
-// neverNeedsQuotes tells the kinds whose every value is digits, letters and a few marks, if none of those is special here.
+// neverNeedsQuotes is true for the kinds whose every value is digits, letters and a few marks, if none of those is special here.
 func (w *writer) neverNeedsQuotes(kind record.Kind) bool {
 	isSpecial := func(r rune) bool { return w.needsQuotes[r] }
 	switch kind {
@@ -100,15 +100,25 @@ func (w *writer) appendText(out, text []byte, quote bool) []byte {
 	if w.GuardFormulas && isFormula(text) {
 		text = append([]byte{'\''}, text...)
 	}
-	quote = quote || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] >= 0xc2 && (len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF")))
-	if !quote && !slices.ContainsFunc(text, func(b byte) bool { return w.needsQuotes[b] }) {
+	if !quote && !hasFragileEdge(text) && !slices.ContainsFunc(text, func(b byte) bool { return w.needsQuotes[b] }) {
 		return append(out, text...)
 	}
 	out = append(out, '"')
 	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
-		out, text = append(append(out, text[:at+1]...), '"'), text[at+1:]
+		out = append(out, text[:at+1]...)
+		out = append(out, '"')
+		text = text[at+1:]
 	}
 	return append(append(out, text...), '"')
+}
+
+// hasFragileEdge tells whether a reader could take the text, unquoted, for NULL, or trim something off it.
+func hasFragileEdge(text []byte) bool {
+	if len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' {
+		return true
+	}
+	const firstMultibyteLead = 0xc2
+	return text[0] >= firstMultibyteLead && (len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF")))
 }
 
 func isFormula(text []byte) bool {

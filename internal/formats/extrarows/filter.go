@@ -1,4 +1,5 @@
-// Package extrarows keeps out of a table the rows that a person or a report put among its data: totals, the header again, and notes.
+// Package extrarows keeps out of a table the rows that a person or a report put among its data:
+// totals, the header again, and notes.
 // It leaves out what is proved to be such, and stops at what only looks like it.
 package extrarows
 
@@ -37,7 +38,8 @@ type Filter struct {
 	sampleSize int
 	table      *table
 
-	// held has the latest row of data, if holdsData, and then the rows below it that may be notes. What comes next tells whether it was the last.
+	// held has the latest row of data, if holdsData, and then the rows below it that may be notes.
+	// The rows that follow tell whether it was the last of the table.
 	held      formats.RowQueue
 	holdsData bool
 	sparse    bool // some row that fills one cell has turned out to be data
@@ -92,7 +94,7 @@ func (f *Filter) Block(block *formats.Block) error {
 	return nil
 }
 
-// End settles the last rows.
+// End decides about the held rows, which are the last.
 func (f *Filter) End() error {
 	if f.table == nil {
 		if err := f.takeSample(); err != nil {
@@ -154,7 +156,8 @@ func (f *Filter) mayBeNote(row *formats.Row) bool {
 	if len(row.Raw) > longestNote {
 		return false
 	}
-	return errcode.FieldCount.Is(row.Fault) || len(f.Names) > 1 && loneCell(row) >= 0 || holdsAny(row, f.Titles) || f.followsGap(row) && isLabelledNote(row)
+	fillsOneCell := len(f.Names) > 1 && loneCell(row) >= 0
+	return errcode.FieldCount.Is(row.Fault) || fillsOneCell || holdsAny(row, f.Titles) || f.followsGap(row) && isLabelledNote(row)
 }
 
 // followsGap tells whether a gap, with perhaps a title, stands between the data so far and this row.
@@ -164,7 +167,7 @@ func (f *Filter) followsGap(row *formats.Row) bool {
 	return f.table.gapsAreRare && last >= 0 && (row.AfterBlank || belowTitle)
 }
 
-// takeHeader leaves out a repeated header. The only name of a list of words may also be one of them.
+// takeHeader leaves out a repeated header. In a single column of text, a value may equal the header by chance.
 func (f *Filter) takeHeader(row *formats.Row) error {
 	if len(f.Names) == 1 && !f.table.columns[0].class.IsValue() && f.Policy != Skip {
 		if f.Policy == Auto {
@@ -226,18 +229,22 @@ func (f *Filter) leaveOutTotals(row *formats.Row, v verdict) (leftOut bool, err 
 	case v == isData:
 		return false, nil
 	case v == coversSubtotals:
-		return false, errcode.WithAnswers(errcode.FileLayout.Errorf(
-			"line %d, %s, is half of the sum above it, so some of those rows are subtotals; save the table without them, or set extra_rows to keep to read every row", row.Line, quoted(row)), keepAnswer)
+		err := errcode.FileLayout.Errorf(
+			"line %d, %s, is half of the sum above it, so some of those rows are subtotals; "+
+				"save the table without them, or set extra_rows to keep to read every row", row.Line, quoted(row))
+		return false, errcode.WithAnswers(err, keepAnswer)
 	case v == isAmbiguous && f.Policy == Auto:
-		return false, errAmbiguousRow(row, "looks like a row of totals, but its sums differ or could match by chance", " (or skip_footer, if it is at the end)")
+		return false, errAmbiguousRow(row, "looks like a row of totals, but its sums differ or could match by chance",
+			" (or skip_footer, if it is at the end)")
 	}
 	f.Omitted.Add(row.Line, formats.Totals, row.Raw)
 	return true, nil
 }
 
-var errNote = errcode.NotData.Errorf("looks like a note below the table; set skip_footer, or extra_rows to skip, to leave it out, or extra_rows to keep if it is data")
+var errNote = errcode.NotData.Errorf("looks like a note below the table; " +
+	"set skip_footer, or extra_rows to skip, to leave it out, or extra_rows to keep if it is data")
 
-// endTable settles the held rows, at the file's end or above a repeated header.
+// endTable decides about the held rows, at the file's end or above a repeated header.
 func (f *Filter) endTable(aboveHeader bool) (err error) {
 	afterGap := aboveHeader && len(f.Titles) > 0
 	if f.holdsData {
@@ -275,15 +282,16 @@ func quoted(row *formats.Row) string { return strconv.Quote(formats.Excerpt(row.
 var keepAnswer = errcode.Setting("Read such rows as data", "extra_rows", Keep)
 
 func errAmbiguousRow(row *formats.Row, what, otherWay string) error {
-	return errcode.WithAnswers(
-		errcode.FileLayout.Errorf("line %d, %s, %s; to leave it out set extra_rows to skip%s, and to read it as data set extra_rows to keep", row.Line, quoted(row), what, otherWay),
-		errcode.Setting("Leave such rows out", "extra_rows", Skip), keepAnswer)
+	err := errcode.FileLayout.Errorf("line %d, %s, %s; to leave it out set extra_rows to skip%s, "+
+		"and to read it as data set extra_rows to keep", row.Line, quoted(row), what, otherWay)
+	return errcode.WithAnswers(err, errcode.Setting("Leave such rows out", "extra_rows", Skip), keepAnswer)
 }
 
 func errOtherTable(row *formats.Row) error {
 	above := strconv.FormatInt(row.Line-1, 10)
-	return errcode.WithAnswers(
-		errcode.FileLayout.Errorf("line %d, %s, looks like the header of a second table; set skip_lines to %s to read that one, skip_footer to read the one above it, or extra_rows to keep if it is data",
-			row.Line, quoted(row), above),
-		errcode.Setting("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above), keepAnswer)
+	err := errcode.FileLayout.Errorf("line %d, %s, looks like the header of a second table; "+
+		"set skip_lines to %s to read that one, skip_footer to read the one above it, or extra_rows to keep if it is data",
+		row.Line, quoted(row), above)
+	return errcode.WithAnswers(err, errcode.Setting("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above),
+		keepAnswer)
 }

@@ -12,7 +12,8 @@ func (f *Filter) dropLeadingTotals() error {
 	if first.Fault != nil || !f.mayTotalSample(first) {
 		return nil
 	}
-	rest := NewFilter(formats.RowSink(func(*formats.Row) error { return nil }), Options{Head: f.Head, Policy: f.Policy, Omitted: &formats.Omissions{}})
+	discard := formats.RowSink(func(*formats.Row) error { return nil })
+	rest := NewFilter(discard, Options{Head: f.Head, Policy: f.Policy, Omitted: &formats.Omissions{}})
 	rest.table = newTable(f.Head, f.sample)
 	if err := f.Reread(&withoutFirst{Sink: rest}); err != nil {
 		return err
@@ -33,7 +34,8 @@ func (f *Filter) mayTotalSample(first *formats.Row) bool {
 	traits := t.traitsOf(first)
 	if traits.label != noLabel {
 		return true
-	} else if traits.textAfter || traits.texts > 1 || traits.dated {
+	}
+	if traits.textAfter || traits.texts > 1 || traits.dated {
 		return false
 	}
 	defer clear(t.open)

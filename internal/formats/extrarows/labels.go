@@ -20,17 +20,20 @@ const (
 const (
 	// totalWords mean nothing else, on their own.
 	totalWords = `total, totals, subtotal, subtotals, sub-total, sub total, grand total, grandtotal, sum total, overall total,
-		totaux, sous-total, total général, total general, total geral, totales, gran total, totale, subtotale, totale complessivo, totale generale,
+		totaux, sous-total, total général, total general, total geral, totales, gran total,
+		totale, subtotale, totale complessivo, totale generale,
 		totaal, subtotaal, eindtotaal, totalt, totalsum, totalsumma, delsumma, delsum, i alt, ialt, hovedtotal, samtals,
 		summe, gesamt, gesamtsumme, zwischensumme, endsumme, insgesamt, gesamtergebnis, gesamtbetrag,
-		yhteensä, kaikki yhteensä, välisumma, kokku, kopā, iš viso, razem, ogółem, łącznie, suma końcowa, celkem, součet, celkový součet, spolu, celkom,
+		yhteensä, kaikki yhteensä, välisumma, kokku, kopā, iš viso, razem, ogółem, łącznie, suma końcowa,
+		celkem, součet, celkový součet, spolu, celkom,
 		összesen, végösszeg, skupaj, ukupno, укупно, вкупно, общо, всичко, итого, всего, общий итог, итог, разом, усього, всього,
 		σύνολο, συνολο, γενικό σύνολο, toplam, genel toplam, ara toplam, gjithsej, cəmi, jami, барлығы, нийт, სულ, ընդամենը,
 		المجموع, الإجمالي, الاجمالي, إجمالي, مجموع, جمع کل, סה"כ, סה״כ, סך הכל, कुल, कुल योग, মোট, மொத்தம், รวม, รวมทั้งหมด, ยอดรวม,
 		tổng, tổng cộng, jumlah, kabuuan, jumla, cyfanswm, iomlán, guztira,
 		合計, 合计, 総計, 总计, 總計, 小計, 小计, 共计, 共計, 総合計, 总和, 总数, 総数, 합계, 총계, 소계, 총합계`
 	// ambiguousWords also serve as names or as values.
-	ambiguousWords = `sum, sums, suma, summa, soma, somma, somme, сумма, сума, összeg, ergebnis, viso, cộng, योग, جمع, 計, 计, 계, all, overall, average, mean`
+	ambiguousWords = `sum, sums, suma, summa, soma, somma, somme, сумма, сума, összeg, ergebnis,
+		viso, cộng, योग, جمع, 計, 计, 계, all, overall, average, mean`
 )
 
 var (
@@ -55,7 +58,7 @@ func init() {
 
 const keyBytes = 3
 
-// prefixFilter is a filter on the first bytes of texts, in either case. It may hold a text that was never added.
+// prefixFilter is a Bloom filter on the first bytes of texts, in upper or lower case. It may hold a text that was never added.
 type prefixFilter [1 << 14 / 64]uint64
 
 func keyOf(text []byte) (word int, bit uint64) {

@@ -21,7 +21,7 @@ func isRowCount(row *formats.Row) bool {
 
 var noteLabel = regexp.MustCompile(`(?i)^(.+:|(generated|exported|printed)( by| on| at)?)$`)
 
-// isLabelledNote tells a remark that has its label and its text in separate cells.
+// isLabelledNote is true for a remark that has its label and its text in separate cells.
 func isLabelledNote(row *formats.Row) bool {
 	first := textOf(row, 0)
 	return noteLabel.Match(first) && labelOf(first) == noLabel
@@ -42,7 +42,8 @@ func loneCell(row *formats.Row) int {
 }
 
 // noteStart is how footnotes and the closing lines of reports begin.
-var noteStart = regexp.MustCompile(`(?i)^([*#(©]|[\pL ]+: |(source|notes?|generated|exported|printed|end of|page \d)\b|\d+ (rows?|records?)\b)`)
+var noteStart = regexp.MustCompile(
+	`(?i)^([*#(©]|[\pL ]+: |(source|notes?|generated|exported|printed|end of|page \d)\b|\d+ (rows?|records?)\b)`)
 
 // readsAsNote tells whether a row is a remark, and not a row of data whose other values are missing.
 func (t *table) readsAsNote(row *formats.Row, afterGap bool) bool {
@@ -58,6 +59,7 @@ func (t *table) readsAsNote(row *formats.Row, afterGap bool) bool {
 		return false
 	}
 	const wordsOfName = 4
-	isSentence := len(bytes.Fields(text)) > max(wordsOfName, 2*own.words) || own.shape != "" && bytes.ContainsRune(text, ' ') && codeShape(text) != own.shape
-	return afterGap || own.class.IsValue() || isSentence || noteStart.Match(text)
+	isWordy := len(bytes.Fields(text)) > max(wordsOfName, 2*own.words)
+	isUnlikeCodes := own.shape != "" && bytes.ContainsRune(text, ' ') && codeShape(text) != own.shape
+	return afterGap || own.class.IsValue() || isWordy || isUnlikeCodes || noteStart.Match(text)
 }

@@ -17,27 +17,30 @@ type sum struct {
 
 func (s *sum) add(value float64) {
 	if value != 0 {
-		s.total, s.magnitude, s.terms, s.latest = s.total+value, s.magnitude+math.Abs(value), s.terms+1, value
+		s.total += value
+		s.magnitude += math.Abs(value)
+		s.terms++
+		s.latest = value
 	}
 }
 
 func (s *sum) join(earlier sum) {
-	s.total = s.total + earlier.total
-	s.magnitude = s.magnitude + earlier.magnitude
-	s.terms = s.terms + earlier.terms
+	s.total += earlier.total
+	s.magnitude += earlier.magnitude
+	s.terms += earlier.terms
 }
 
 // equals allows for the rounding of floats, and no more.
 func (s *sum) equals(value float64) bool { return math.Abs(value-s.total) <= s.magnitude*1e-11 }
 
-// roundsTo tells a total that was added up before its terms were rounded to the digits that it has.
+// roundsTo is true for a total that was added up before its terms were rounded to the digits that it has.
 func (s *sum) roundsTo(value float64) bool {
 	const mostShare = 0.002
 	lastPlace := math.Pow(10, math.Floor(math.Log10(math.Abs(value)))-float64(significantDigits(value)-1))
 	return math.Abs(value-s.total) <= min(float64(s.terms+1)*lastPlace/2, mostShare*s.magnitude)
 }
 
-// isRowNumbering tells 3 after 1 and 2, or 30 after 10 and 20, which is how rows are numbered and not how they are totalled.
+// isRowNumbering is true for 3 after 1 and 2, or 30 after 10 and 20, which is how rows are numbered and not how they are totalled.
 func (s *sum) isRowNumbering() bool { return s.terms == 2 && s.equals(1.5*s.latest) }
 
 // sumComparison is how a row's numbers compare with the sums of some rows above it.
@@ -74,10 +77,14 @@ func compare(values []float64, sums []sum, labelled bool) sumComparison {
 				p.doubled = p.doubled || s.terms > 3 && s.equals(2*value) && significantDigits(value) > 2
 			}
 		case labelled || s.terms > 1 && !s.isRowNumbering():
-			p.matches, p.digits, p.terms = p.matches+1, p.digits+significantDigits(value), max(p.terms, s.terms)
+			p.matches++
+			p.digits += significantDigits(value)
+			p.terms = max(p.terms, s.terms)
 			p.mixedSigns = p.mixedSigns || !oneSign
 			share := s.latest / value
-			if !isNear(share*float64(s.terms), 1) && !slices.ContainsFunc(shares, func(other float64) bool { return isNear(share, other) }) {
+			isMean := isNear(share*float64(s.terms), 1)
+			isRepeated := slices.ContainsFunc(shares, func(other float64) bool { return isNear(share, other) })
+			if !isMean && !isRepeated {
 				shares = append(shares, share)
 			}
 			p.independent = len(shares)
@@ -125,7 +132,8 @@ func (g *groups) close(covered int) {
 	for _, earlier := range g.closed[kept:] {
 		joinAll(g.open, earlier)
 	}
-	g.closed, g.open = append(g.closed[:kept], g.open), make([]sum, len(g.open))
+	g.closed = append(g.closed[:kept], g.open)
+	g.open = make([]sum, len(g.open))
 	if len(g.closed) > most {
 		joinAll(g.closed[1], g.closed[0])
 		g.closed = g.closed[1:]

@@ -53,7 +53,8 @@ func newTable(head formats.Head, sample *formats.RowQueue) *table {
 	for i := range t.columns {
 		t.inspectColumn(i, rows)
 	}
-	t.open, t.values = make([]sum, len(t.numeric)), make([]float64, len(t.numeric))
+	t.open = make([]sum, len(t.numeric))
+	t.values = make([]float64, len(t.numeric))
 	t.nameColumn = max(0, slices.IndexFunc(t.Names, func(name string) bool { return name != "" }))
 	for _, names := range slices.Concat(t.HeaderRows, t.Titles) {
 		for _, name := range names {
@@ -72,19 +73,23 @@ func (t *table) inspectColumn(i int, rows []*formats.Row) {
 		if len(text) == 0 {
 			continue
 		}
-		filled, labelled = filled+1, labelled || labelOf(text) != noLabel
+		filled++
+		labelled = labelled || labelOf(text) != noLabel
 		if len(texts) < enough {
 			texts = append(texts, text)
 		}
 	}
 	c := &t.columns[i]
-	c.dense, c.class = filled*3 >= len(rows)*2, majorityClass(texts)
-	isFirstText := c.class == locale.Words && !slices.ContainsFunc(t.columns[:i], func(other column) bool { return other.class == locale.Words })
+	c.dense = filled*3 >= len(rows)*2
+	c.class = majorityClass(texts)
+	isText := func(other column) bool { return other.class == locale.Words }
+	isFirstText := isText(*c) && !slices.ContainsFunc(t.columns[:i], isText)
 	if i == 0 || isFirstText || labelled {
 		t.labelColumns = append(t.labelColumns, i)
 	}
 	if c.class == locale.Number && !countsUp(texts) {
-		t.numeric, t.decimalMarks = append(t.numeric, i), append(t.decimalMarks, markOf(texts))
+		t.numeric = append(t.numeric, i)
+		t.decimalMarks = append(t.decimalMarks, markOf(texts))
 	} else if isFirstText {
 		c.shape = sharedShape(texts)
 	}
@@ -111,7 +116,7 @@ func majorityClass(texts [][]byte) locale.Class {
 	return locale.Words
 }
 
-// countsUp tells a long run of row numbers, whose sum nobody wants.
+// countsUp is true for a long run of row numbers, whose sum nobody wants.
 func countsUp(texts [][]byte) bool {
 	const long = 10
 	if len(texts) < long {
@@ -185,7 +190,7 @@ func (t *table) addValues() {
 	}
 }
 
-// isSum tells a value that makes its row worth judging.
+// isSum is true for a value that makes its row worth a closer look.
 func (s *sum) isSum(value float64) bool { return s.terms > 1 && value != 0 && s.equals(value) }
 
 // hasLabelOrSum tells whether a row, whose values have been read, has a label or a sum.
@@ -241,7 +246,7 @@ func holdsAny(row *formats.Row, lines [][]string) bool {
 
 func (t *table) repeatsHeader(row *formats.Row) bool { return holdsAny(row, t.HeaderRows) }
 
-// isOtherHeader tells a row of names that are not the header's own, or not in its order.
+// isOtherHeader is true for a row of names that are not the header's own, or not in its order.
 func (t *table) isOtherHeader(row *formats.Row, afterGap bool) bool {
 	if !afterGap && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
 		return false
@@ -261,7 +266,10 @@ func (t *table) isOtherHeader(row *formats.Row, afterGap bool) bool {
 		case class.IsValue():
 			return false
 		}
-		filled, aboveValues = filled+1, aboveValues || c.class.IsValue()
+		filled++
+		aboveValues = aboveValues || c.class.IsValue()
 	}
-	return filled > 1 && (len(shared) == len(t.columns) || namesValues || afterGap && (aboveValues || len(shared) > 1))
+	hasAllNames := len(shared) == len(t.columns)
+	startsTable := afterGap && (aboveValues || len(shared) > 1)
+	return filled > 1 && (hasAllNames || namesValues || startsTable)
 }

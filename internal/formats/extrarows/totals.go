@@ -9,7 +9,7 @@ import (
 	"stevedore/internal/formats/locale"
 )
 
-// This file judges whether a row holds totals.
+// This file decides whether a row holds totals.
 
 type verdict uint8
 
@@ -44,6 +44,7 @@ type rowTraits struct {
 	hasNumbers bool
 }
 
+// isUnlikeData is true for a row with text among the values, or with a blank where rows have text.
 func (f rowTraits) isUnlikeData() bool { return f.misplaced || f.lacksText }
 
 func (t *table) traitsOf(row *formats.Row) (f rowTraits) {
@@ -62,7 +63,8 @@ func (t *table) traitsOf(row *formats.Row) (f rowTraits) {
 				f.hasNumbers = true
 				continue
 			}
-			f.texts, f.misplaced = f.texts+1, f.misplaced || c.class.IsValue() && !f.hasNumbers
+			f.texts++
+			f.misplaced = f.misplaced || c.class.IsValue() && !f.hasNumbers
 			f.textAfter = f.textAfter || f.label != noLabel || f.hasNumbers
 			f.isCode = f.isCode || c.shape != "" && codeShape(text) == c.shape
 			if own := labelOf(text); own > f.label {
@@ -78,7 +80,7 @@ func (t *table) traitsOf(row *formats.Row) (f rowTraits) {
 	return f
 }
 
-// isQuantity tells a number with its unit, such as 30 kg or EUR 12,50.
+// isQuantity is true for a number with its unit, such as 30 kg or EUR 12,50.
 func isQuantity(text []byte) bool {
 	return isDigit(text[0]) || isDigit(text[len(text)-1]) && bytes.ContainsRune(text, ' ')
 }
@@ -106,7 +108,8 @@ func (t *table) classify(row *formats.Row, at rowPosition) (verdict, int) {
 	return v, p.groups
 }
 
-// mayBeDataAnyway tells a row that could be data although it holds the sums, as a payout does of its charges, or a bundle of its parts.
+// mayBeDataAnyway is true for a row that could be data although it holds the sums, as a payout does of its charges, or
+// a bundle of its parts.
 func (t *table) mayBeDataAnyway(f rowTraits, p sumComparison, at rowPosition) bool {
 	const moreThanABundle = 6
 	switch {
@@ -120,11 +123,14 @@ func (t *table) mayBeDataAnyway(f rowTraits, p sumComparison, at rowPosition) bo
 
 func (t *table) classifyLabelled(f rowTraits, p sumComparison, at rowPosition) verdict {
 	isSure := f.label == saysTotal
+	hasUnlikelyMatch := p.digits >= unlikely && (isSure || p.terms > 1)
+	mostlyMatches := isSure && p.matches >= p.misses && !f.textAfter
+	isOddLastRow := at == lastRow && f.texts == 1 && (f.isUnlikeData() || t.hasLargeValue())
 	hasValues := slices.ContainsFunc(t.values, func(value float64) bool { return !math.IsNaN(value) })
 	switch {
 	case isSure && p.misses == 0 && hasValues && !f.textAfter:
 		return isTotal
-	case p.matches > 0 && (p.digits >= unlikely && (isSure || p.terms > 1) || isSure && p.matches >= p.misses && !f.textAfter):
+	case p.matches > 0 && (hasUnlikelyMatch || mostlyMatches):
 		return isTotal
 	case p.matches > 0 && p.misses == 0 && (t.totalFound || p.terms > 1 && !f.textAfter):
 		return isTotal
@@ -136,7 +142,7 @@ func (t *table) classifyLabelled(f rowTraits, p sumComparison, at rowPosition) v
 		return isAmbiguous
 	case isSure && at == lastRow && (f.texts == 1 || f.hasNumbers && !f.dated && t.hasLargeValue()):
 		return isAmbiguous
-	case !f.textAfter && !f.dated && (t.totalFound || at == lastRow && f.texts == 1 && (f.isUnlikeData() || t.hasLargeValue()) || p.nearest < nearMiss):
+	case !f.textAfter && !f.dated && (t.totalFound || isOddLastRow || p.nearest < nearMiss):
 		return isAmbiguous
 	}
 	return isData
@@ -162,7 +168,8 @@ const nearMiss, farMiss = 0.05, 0.2
 
 // classifyOuterRow is for the first or last row, with no label that is known.
 func (t *table) classifyOuterRow(f rowTraits, p sumComparison, at rowPosition) verdict {
-	unlikeData, named := f.isUnlikeData(), f.texts > 0 && !f.isCode
+	unlikeData := f.isUnlikeData()
+	named := f.texts > 0 && !f.isCode
 	switch {
 	case p.matches > 0 && p.misses == 0 && (unlikeData && p.digits >= unlikely || named && p.digits >= ruledOut):
 		return isTotal

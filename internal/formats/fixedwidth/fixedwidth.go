@@ -10,7 +10,7 @@ import (
 	"stevedore/internal/formats"
 )
 
-// Shape is all that it takes to cut and check a row.
+// Shape is all that it takes to split and check a row.
 type Shape struct {
 	Widths []int
 	// Ragged says that the file leaves out the spaces at the ends of lines. In any other, a short line has lost something.
@@ -49,7 +49,9 @@ func (s *Shape) cut(raw []byte, row *formats.Row) {
 	}
 	row.CheckEncoding(s.Decoded)
 	if short && !s.Ragged || len(bytes.TrimRight(raw[at:], " ")) > 0 {
-		row.Fail(-1, errcode.FieldCount.Errorf("has %d characters where the widths add up to %d; check widths, turn on pad_short_rows if it only lacks spaces, or set skip_lines or skip_footer if it is not data", utf8.RuneCount(raw), s.length()))
+		row.Fail(-1, errcode.FieldCount.Errorf("has %d characters where the widths add up to %d; "+
+			"check widths, turn on pad_short_rows if it only lacks spaces, or set skip_lines or skip_footer if it is not data",
+			utf8.RuneCount(raw), s.length()))
 	}
 }
 

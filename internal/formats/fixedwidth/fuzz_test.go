@@ -13,7 +13,8 @@ import (
 func FuzzReader(f *testing.F) {
 	f.Add([]byte("id name\r\n 1 Zoë \r\n\r\n22\r333 long one"), uint8(2), uint8(3), true)
 	f.Fuzz(func(t *testing.T, text []byte, first, second uint8, header bool) {
-		layout, err := FindLayout(bytes.NewReader(text), Shape{Widths: []int{1 + int(first%8), 1 + int(second%8)}}, headerline.Options{Header: header})
+		layout, err := FindLayout(bytes.NewReader(text), Shape{Widths: []int{1 + int(first%8), 1 + int(second%8)}},
+			headerline.Options{Header: header})
 		if err != nil {
 			return
 		}

@@ -50,7 +50,9 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 	}
 	l.Head, l.Ragged = found.Head, options.PadShortRows
 	if !l.Ragged && l.areRagged(lines[found.Data:]) {
-		l.Ragged, l.Notes = true, append(l.Notes, "its lines leave out their last spaces, so those shorter than the widths are read as if spaces filled them")
+		l.Ragged = true
+		l.Notes = append(l.Notes, "its lines leave out their last spaces, "+
+			"so those shorter than the widths are read as if spaces filled them")
 	}
 	return l, nil
 }
@@ -67,7 +69,8 @@ func (l *Layout) readSample(text io.Reader) (rows []headerline.SampleRow, lines 
 			return nil, nil, err
 		}
 		if sample.Add(row) != nil {
-			lines, size = append(lines, bytes.Clone(row.Raw)), size+len(row.Raw)
+			lines = append(lines, bytes.Clone(row.Raw))
+			size += len(row.Raw)
 		}
 	}
 	return sample.Rows, lines, nil
@@ -76,7 +79,10 @@ func (l *Layout) readSample(text io.Reader) (rows []headerline.SampleRow, lines 
 // findHeader first tries the lines at the top that ignore the columns as titles, each one text.
 func (l *Layout) findHeader(rows []headerline.SampleRow, lines [][]byte) (headerline.Found, error) {
 	whole, count := slices.Clone(rows), 0
-	for ; count < len(lines)-1 && (rows[count].Filled == 1 || l.mayBeTitle(lines[count], rows[count], rows[count+1])); count++ {
+	for ; count < len(lines)-1; count++ {
+		if rows[count].Filled != 1 && !l.mayBeTitle(lines[count], rows[count], rows[count+1]) {
+			break
+		}
 		whole[count].Cells = []string{strings.TrimSpace(string(lines[count]))}
 		whole[count].Filled = 1
 		whole[count].Span = 1
@@ -87,7 +93,7 @@ func (l *Layout) findHeader(rows []headerline.SampleRow, lines [][]byte) (header
 	return headerline.Find(rows, len(l.Widths), l.Options)
 }
 
-// mayBeTitle tells a line that stands above a gap, or has a word across two columns and the wrong length.
+// mayBeTitle is true for a line that stands above a gap, or has a word across two columns and the wrong length.
 func (s *Shape) mayBeTitle(line []byte, own, next headerline.SampleRow) bool {
 	if next.AfterGap && own.Filled < len(s.Widths) {
 		return true

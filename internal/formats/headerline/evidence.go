@@ -20,7 +20,7 @@ type evidence struct {
 
 func (e evidence) names() int { return e.words + e.periods }
 
-// provesNames tells a row that can only be a header.
+// provesNames is true for a row that can only be a header.
 func (e evidence) provesNames() bool { return e.names() > 0 && e.values == 0 }
 
 // cellsBelow returns the first texts of a column under rows[0], without those of a repeated header.
@@ -92,13 +92,16 @@ func evidenceOf(rows []SampleRow) (e evidence) {
 	return e
 }
 
-// namesPeriod tells a year, a date or a running number that is unlike the cells below it.
+// namesPeriod is true for a year, a date or a running number that is unlike the cells below it.
 func namesPeriod(row *SampleRow, column int, below []string, majority locale.Class) bool {
 	text := row.Cells[column]
 	besideAnother := column > 0 && isPeriod(row.cell(column-1)) || isPeriod(row.cell(column+1))
 	switch {
 	case !isPeriod(text):
-		isWhole := func(text string) bool { _, err := strconv.Atoi(text); return err == nil }
+		isWhole := func(text string) bool {
+			_, err := strconv.Atoi(text)
+			return err == nil
+		}
 		return isInSequence(row, column) && len(below) > 0 && !slices.ContainsFunc(below, isWhole)
 	case majority == locale.Missing:
 		return besideAnother
@@ -126,12 +129,13 @@ func liesAmong(text string, cells []string) bool {
 		if err != nil {
 			return false
 		}
-		less, greater = less || other < own, greater || other > own
+		less = less || other < own
+		greater = greater || other > own
 	}
 	return less && greater
 }
 
-// isInSequence tells a number in a run of three or more that count up by one.
+// isInSequence is true for a number in a run of three or more that count up by one.
 func isInSequence(row *SampleRow, column int) bool {
 	own, err := strconv.Atoi(row.Cells[column])
 	fits := func(step int) bool { return column+step >= 0 && row.cell(column+step) == strconv.Itoa(own+step) }
@@ -184,7 +188,7 @@ func isCodeLike(text string, below []string) bool {
 	return strings.Contains(shape, "9") && !slices.ContainsFunc(below, func(other string) bool { return locale.ShapeOf(other) != shape })
 }
 
-// isNumberedName tells col1 beside col2.
+// isNumberedName is true for col1 beside col2.
 func isNumberedName(row *SampleRow, column int) bool {
 	stem := func(column int) string { return strings.TrimRight(row.cell(column), "0123456789") }
 	return column > 0 && stem(column-1) == stem(column) || stem(column+1) == stem(column)

@@ -3,7 +3,6 @@
 package headerline
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,7 @@ type Options struct {
 	HeaderLines   int  // 0 has them found
 	KeepBlankRows bool
 	PadShortRows  bool
-	// IsColumn, if set, tells the names that the user or the table has given.
+	// IsColumn, if set, is true for the names that the user or the table has given.
 	IsColumn func(name string) bool
 	// DelimiterIsCertain says that the delimiter is not one that a list's values would hold.
 	DelimiterIsCertain bool
@@ -83,7 +82,10 @@ func (f *finder) findHeader() (first, lines int, err error) {
 			return 0, 0, err
 		}
 	}
-	return first, lines, cmp.Or(f.checkIsOneTable(first, first+lines), f.checkSparseHeader(first, first+lines))
+	if err := f.checkIsOneTable(first, first+lines); err != nil {
+		return first, lines, err
+	}
+	return first, lines, f.checkSparseHeader(first, first+lines)
 }
 
 // checkSparseHeader finds, close below a header that leaves most columns blank, a row that names them.
@@ -122,14 +124,17 @@ func (f *finder) checkFirstRow() error {
 	if f.SkipLines != nil || len(f.rows) < 2 || f.width < 2 || f.rows[0].Filled > 1 {
 		return nil
 	}
-	if f.rows[1].Filled == 1 && !f.gapBelow(0) || len(f.rows[0].Cells) < f.width && !f.PadShortRows { // the second kind is rejected
+	isLikeNext := f.rows[1].Filled == 1 && !f.gapBelow(0)
+	willBeRejected := len(f.rows[0].Cells) < f.width && !f.PadShortRows
+	if isLikeNext || willBeRejected {
 		return nil
 	}
 	if evidenceOf(f.rows).words == 0 && (!f.gapBelow(0) || !gapsAreRare(f.rows)) {
 		return nil
 	}
-	return errcode.WithAnswers(errcode.FileLayout.Errorf("line %d, %s, could be a title or data; set skip_lines to %d if it is a title, or to %d if it is data",
-		f.rows[0].Line, f.quoted(0), f.linesAbove(1), f.linesAbove(0)), f.skipLinesAnswer("It is a title", 1), f.skipLinesAnswer("It is data", 0))
+	err := errcode.FileLayout.Errorf("line %d, %s, could be a title or data; set skip_lines to %d if it is a title, or to %d if it is data",
+		f.rows[0].Line, f.quoted(0), f.linesAbove(1), f.linesAbove(0))
+	return errcode.WithAnswers(err, f.skipLinesAnswer("It is a title", 1), f.skipLinesAnswer("It is data", 0))
 }
 
 // checkIsOneTable finds a second header over rows of another width.
@@ -149,9 +154,11 @@ func (f *finder) checkIsOneTable(header, data int) error {
 		}
 		isSetApart := rareGaps && (row.AfterGap || f.rows[i-1].AfterGap && f.rows[i-1].Filled == 1)
 		if isSetApart || isWider && evidenceOf(f.rows[i:]).provesNames() {
-			return errcode.WithAnswers(errcode.FileLayout.Errorf(
-				"line %d, %s, starts a second table; set skip_lines to %d to read that one, or to %d with skip_footer to read the one above it",
-				row.Line, f.quoted(i), f.linesAbove(i), f.linesAbove(header)), f.skipLinesAnswer("Read the table from line "+lineOf(row), i))
+			err := errcode.FileLayout.Errorf(
+				"line %d, %s, starts a second table; set skip_lines to %d to read that one, "+
+					"or to %d with skip_footer to read the one above it",
+				row.Line, f.quoted(i), f.linesAbove(i), f.linesAbove(header))
+			return errcode.WithAnswers(err, f.skipLinesAnswer("Read the table from line "+lineOf(row), i))
 		}
 	}
 	return nil
@@ -170,14 +177,18 @@ func (f *finder) errData(first int) error {
 		answers = append(answers, f.firstAsHeader())
 		other = "; for a list of one column, set delimiter to tab"
 	}
-	return errcode.WithAnswers(errcode.FileLayout.Errorf("line %d, %s, reads as data and not as names; if the file has no header, %s, and if this is the header, set skip_lines to %d%s",
-		f.rows[first].Line, f.quoted(first), advice, f.linesAbove(first), other), answers...)
+	err := errcode.FileLayout.Errorf("line %d, %s, reads as data and not as names; "+
+		"if the file has no header, %s, and if this is the header, set skip_lines to %d%s",
+		f.rows[first].Line, f.quoted(first), advice, f.linesAbove(first), other)
+	return errcode.WithAnswers(err, answers...)
 }
 
 func (f *finder) errTitle(count int) error {
-	return errcode.WithAnswers(errcode.FileLayout.Errorf(
-		"line %d, %s, could be a title or the header; set skip_lines to %d if the header is line %d, or to %d if it is this one; for a list of one column, also set delimiter to tab",
-		f.rows[0].Line, f.quoted(0), f.linesAbove(count), f.rows[count].Line, f.linesAbove(0)), f.headerAt(count), f.firstAsHeader())
+	err := errcode.FileLayout.Errorf(
+		"line %d, %s, could be a title or the header; set skip_lines to %d if the header is line %d, or to %d if it is this one; "+
+			"for a list of one column, also set delimiter to tab",
+		f.rows[0].Line, f.quoted(0), f.linesAbove(count), f.rows[count].Line, f.linesAbove(0))
+	return errcode.WithAnswers(err, f.headerAt(count), f.firstAsHeader())
 }
 
 const mostHeaderLines = 5
@@ -190,9 +201,11 @@ func (f *finder) errSecondLine(first int) error {
 	}
 	both := f.skipLinesAnswer(label, first)
 	both.Properties["header_lines"] = strconv.Itoa(lines)
-	return errcode.WithAnswers(errcode.FileLayout.Errorf(
-		"line %d, %s, reads as names too; set skip_lines to %d if it is the header, header_lines to %d if it is part of the header, or header_lines to 1 if it is data",
-		f.rows[first+1].Line, f.quoted(first+1), f.linesAbove(first+1), lines), f.headerAt(first+1), both, errcode.Setting("It is data", "header_lines", "1"))
+	err := errcode.FileLayout.Errorf(
+		"line %d, %s, reads as names too; set skip_lines to %d if it is the header, header_lines to %d if it is part of the header, "+
+			"or header_lines to 1 if it is data",
+		f.rows[first+1].Line, f.quoted(first+1), f.linesAbove(first+1), lines)
+	return errcode.WithAnswers(err, f.headerAt(first+1), both, errcode.Setting("It is data", "header_lines", "1"))
 }
 
 func (f *finder) headerAt(i int) errcode.Answer {

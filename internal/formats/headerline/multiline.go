@@ -22,13 +22,14 @@ func (f *finder) headerLines(first int) (int, error) {
 	inner, last := gapsFilled(upper, lower)
 	isSetApart := lower.AfterGap && gapsAreRare(f.rows[first:])
 	mayBeTitle := f.width == 1 && strings.Contains(upper.Cells[0], " ") && !f.isKnown(upper)
+	upperLooksLikeTitle := isSetApart && (inner > 0 || mayBeTitle) || slices.ContainsFunc(upper.Cells, pageStamp.MatchString)
+	lowerLooksLikeNames := f.isKnown(lower) && !f.isKnown(upper) || e.names() > 1 || inner > 1 && repeats > 0
+	hasOtherHint := inner+last > 0 || lower.Cells[0] == "" || isSetApart || mayBeTitle || upper.hasValues()
 	switch {
 	case e.values > 0:
 	case inner > 0 && !lower.AfterGap && repeats >= 2 && e.words+repeats >= 4:
 		return 2, nil
-	case isSetApart && inner > 0, slices.ContainsFunc(upper.Cells, pageStamp.MatchString), f.isKnown(lower) && !f.isKnown(upper),
-		e.names() > 1, inner > 1 && repeats > 0, mayBeTitle && isSetApart,
-		e.names() == 1 && (inner+last > 0 || lower.Cells[0] == "" || isSetApart || mayBeTitle || upper.hasValues()):
+	case upperLooksLikeTitle, lowerLooksLikeNames, e.names() == 1 && hasOtherHint:
 		return 0, f.errSecondLine(first)
 	}
 	return 1, nil
@@ -73,14 +74,16 @@ func countTexts(cells []string) map[string]int {
 	return uses
 }
 
-// joinNames puts the cells of each column together, from the top. A blank one stands for the group on its left, where the name needs that to be distinct.
+// joinNames puts the cells of each column together, from the top.
+// A blank one stands for the group on its left, where the name needs that to be distinct.
 func joinNames(lines []SampleRow) []string {
 	names := slices.Clone(lines[len(lines)-1].Cells)
 	for _, upper := range slices.Backward(lines[:len(lines)-1]) {
 		uses, group := countTexts(names), ""
 		for column, name := range names {
 			if own := upper.cell(column); own != "" {
-				group, names[column] = own, strings.TrimSpace(own+" "+name)
+				group = own
+				names[column] = strings.TrimSpace(own + " " + name)
 			} else if name != "" && uses[name] > 1 {
 				names[column] = strings.TrimSpace(group + " " + name)
 			}

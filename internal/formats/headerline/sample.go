@@ -11,14 +11,15 @@ import (
 // SampleSize is how many rows Find should be given.
 const SampleSize = 200
 
-// SampleRow is what matters about one of a table's first rows.
+// SampleRow summarises one of a table's first rows.
 type SampleRow struct {
 	Line         int64
 	Cells        []string // trimmed
-	Filled, Span int      // the cells that hold text, and how far they reach
+	Filled, Span int      // the cells that hold text, and the position after the last of them
 	Faulty       bool
 	AfterGap     bool // a blank row or a drawn line comes just before it
-	// In delimited text: whether some field has no quotes, and whether one of those follows its delimiter with a space, or without.
+	// These are for delimited text. HasUnquoted says that some field has no quotes. HasLeadingSpace says that
+	// such a field has a space after its delimiter, and LacksLeadingSpace that one has none.
 	HasUnquoted, HasLeadingSpace, LacksLeadingSpace bool
 }
 
@@ -29,7 +30,7 @@ type Sample struct {
 	joined []byte
 }
 
-// Add copies what it needs from the row. It returns the new outline, or nil if the row is only a gap.
+// Add copies what it needs from the row. It returns the new SampleRow, or nil if the row is only a gap.
 func (s *Sample) Add(row *formats.Row) *SampleRow {
 	o := SampleRow{Line: row.Line, Faulty: row.Fault != nil, AfterGap: s.gap || row.AfterBlank, Cells: make([]string, len(row.Cells))}
 	s.joined = s.joined[:0]
@@ -41,7 +42,8 @@ func (s *Sample) Add(row *formats.Row) *SampleRow {
 		o.Cells[i] = strings.TrimSpace(rest[:len(cell.Text)])
 		rest = rest[len(cell.Text):]
 		if o.Cells[i] != "" {
-			o.Filled, o.Span = o.Filled+1, i+1
+			o.Filled++
+			o.Span = i + 1
 		}
 	}
 	s.gap = o.Filled == 0 || IsSeparatorLine(row)
@@ -52,7 +54,7 @@ func (s *Sample) Add(row *formats.Row) *SampleRow {
 	return &s.Rows[len(s.Rows)-1]
 }
 
-// IsSeparatorLine tells a line that is drawn with dashes or the like, as reports have under a header and above totals.
+// IsSeparatorLine is true for a line that is drawn with dashes or the like, as reports have under a header and above totals.
 func IsSeparatorLine(row *formats.Row) bool {
 	const strokes, shortest = "-=_+ ", 4
 	longest := 0

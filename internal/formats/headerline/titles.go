@@ -66,7 +66,7 @@ func (f *finder) gapBelow(i int) bool { return i+1 < len(f.rows) && f.rows[i+1].
 
 func isComment(row *SampleRow) bool { return strings.HasPrefix(row.Cells[0], "#") }
 
-// isLabelled tells a line such as "Account:,12345".
+// isLabelled is true for a line such as "Account:,12345".
 func isLabelled(row *SampleRow) bool {
 	return row.Filled == 2 && strings.HasSuffix(row.firstText(), ":") && !strings.HasSuffix(row.Cells[row.Span-1], ":")
 }
@@ -84,7 +84,7 @@ func (f *finder) continuesTable(count int) bool {
 	return readsAsData(f.rows[count:])
 }
 
-// areSetApart tells titles that cannot be the header of a one-column list, although the table below them is all text.
+// areSetApart is true for titles that cannot be the header of a one-column list, although the table below them is all text.
 func (f *finder) areSetApart(count int) bool {
 	titles, header := f.rows[:count], &f.rows[count]
 	switch {

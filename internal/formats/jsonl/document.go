@@ -79,7 +79,8 @@ func (d *document) scanValue(open int, keep bool) error {
 			if strings.IndexByte(`{["-0123456789tfnNI`, chunk[0]) < 0 {
 				return d.syntaxError(fmt.Sprintf("no value starts with %.2q", chunk))
 			}
-			scalar, started = strings.IndexByte(`{["`, chunk[0]) < 0, true
+			scalar = strings.IndexByte(`{["`, chunk[0]) < 0
+			started = true
 		}
 		end, done := 0, false
 		for ; end < len(chunk) && !done; end++ {
@@ -150,7 +151,8 @@ func (d *document) seek() error {
 			return nil
 		case start == '{' && leads:
 			d.skipByte()
-			rest, d.enclosing = below, d.enclosing+1
+			rest = below
+			d.enclosing++
 		default:
 			if err := d.scanValue(0, false); err != nil {
 				return err
@@ -194,7 +196,7 @@ func (d *document) next() (raw []byte, line int64, err error) {
 	return nil, 0, err
 }
 
-// envelope is the members of a text that is one object, by their paths.
+// envelope lists, by path, the members of a JSON text that is one object, such as an API puts around its records.
 type envelope struct {
 	arrays []string // of objects
 	empty  []string // arrays, which are among the others too
@@ -242,7 +244,8 @@ func (d *document) addMembers(prefix string, depth int, w *envelope) error {
 		case start == '[':
 			d.skipByte()
 			first, _ := d.peek()
-			holdsRecords, err = first == '{', d.scanValue(1, false)
+			holdsRecords = first == '{'
+			err = d.scanValue(1, false)
 			if first == ']' && len(w.empty) < enough {
 				w.empty = append(w.empty, prefix+key)
 			}

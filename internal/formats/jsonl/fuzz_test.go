@@ -14,18 +14,22 @@ import (
 // FuzzReader checks each row against encoding/json, and that no record of a valid array is lost.
 func FuzzReader(f *testing.F) {
 	for _, seed := range []string{
-		`{"a":1,"b":"x\n\u00e9"}` + "\n" + `{"b":null,"c":[1,{"d":"]"}]}`, `[{"a":1.50},` + "\r\n" + `{"a":{"b":{}}}, 3]`, `{"meta":{"n":1},"data":[{"a":true}]}`,
+		`{"a":1,"b":"x\n\u00e9"}` + "\n" + `{"b":null,"c":[1,{"d":"]"}]}`, `[{"a":1.50},` + "\r\n" + `{"a":{"b":{}}}, 3]`,
+		`{"meta":{"n":1},"data":[{"a":true}]}`,
 		"{\n\"a\": NaN\n}\n{\n\"a\": \"\\ud83d\",}", `{"a":1,"a":2}`,
 	} {
 		f.Add([]byte(seed), false, false)
 		f.Add([]byte(seed), true, true)
 	}
 	f.Fuzz(func(t *testing.T, text []byte, lines, flatten bool) {
-		layout, err := FindLayout(func(use func(io.Reader) error) error { return use(bytes.NewReader(text)) }, Shape{Flatten: flatten}, Options{Lines: lines})
+		layout, err := FindLayout(func(use func(io.Reader) error) error {
+			return use(bytes.NewReader(text))
+		}, Shape{Flatten: flatten}, Options{Lines: lines})
 		if err != nil {
 			return
 		}
-		rows, count := layout.newReader(bytes.NewReader(text)), 0
+		rows := layout.newReader(bytes.NewReader(text))
+		count := 0
 		for row, err := rows.Next(); err != io.EOF; row, err = rows.Next() { //nolint:errorlint // The end is never wrapped.
 			require.NoError(t, err, "finding the keys has read it all")
 			var members map[string]json.RawMessage

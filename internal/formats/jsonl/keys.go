@@ -12,7 +12,8 @@ import (
 
 // This file finds the keys that make a file's columns.
 
-var errTooManyKeys = errcode.FileLayout.Errorf("its records have more than %d different keys; set records to the array that holds the rows, or turn flatten off", formats.MaxColumns)
+var errTooManyKeys = errcode.FileLayout.Errorf("its records have more than %d different keys; "+
+	"set records to the array that holds the rows, or turn flatten off", formats.MaxColumns)
 
 // keyFinder gathers the keys of one record after another.
 type keyFinder struct {
@@ -57,7 +58,8 @@ func (l *Layout) findKeys(text io.Reader, limit int) error {
 	}
 	// An object that is null in some records needs no column besides those of its members.
 	l.Keys = slices.DeleteFunc(slices.Clone(l.Keys), func(key string) bool {
-		return l.Flatten && !f.keys[key].hasValue && slices.ContainsFunc(l.Keys, func(other string) bool { return strings.HasPrefix(other, key+".") })
+		isMember := func(other string) bool { return strings.HasPrefix(other, key+".") }
+		return l.Flatten && !f.keys[key].hasValue && slices.ContainsFunc(l.Keys, isMember)
 	})
 	return nil
 }
@@ -87,7 +89,8 @@ func (f *keyFinder) addField(name []byte, value formats.Cell) error {
 			f.folded[lower] = &caseVariants{}
 		}
 		key = &foundKey{variants: f.folded[lower]}
-		f.keys[string(name)], f.Keys = key, append(f.Keys, string(name))
+		f.keys[string(name)] = key
+		f.Keys = append(f.Keys, string(name))
 	}
 	key.hasValue = key.hasValue || !isNull(value)
 	s := key.variants

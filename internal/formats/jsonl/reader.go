@@ -12,7 +12,7 @@ import (
 	"stevedore/internal/formats"
 )
 
-// topLevel is the Records that takes each top-level object as a row.
+// topLevel is the value of Records that takes each top-level object as a row.
 const topLevel = "."
 
 // Options is what the user said about a file.
@@ -60,7 +60,8 @@ func FindLayout(text formats.Text, given Shape, options Options) (*Layout, error
 func holdsLines(sample []byte, named bool) bool {
 	first, rest := bytes.TrimSpace(sample), []byte(nil)
 	if end := bytes.IndexAny(first, "\r\n"); end >= 0 {
-		first, rest = bytes.TrimSpace(first[:end]), bytes.TrimSpace(first[end:])
+		rest = bytes.TrimSpace(first[end:])
+		first = bytes.TrimSpace(first[:end])
 	}
 	if len(first) == 0 {
 		return true
@@ -73,8 +74,9 @@ func holdsLines(sample []byte, named bool) bool {
 }
 
 // envelopeKey is what an API or an export puts around its records. Any other member may be data.
-var envelopeKey = regexp.MustCompile(`(?i)count|total|page|paging|pagination|next|prev|offset|limit|cursor|more|last$|size|status|^ok$|^done$|success|error|warning|message|` +
-	`^code$|version|meta|link|href|url|type$|^kind$|^object$|generated|exported|updated|timestamp|source|query|request|schema|took|^@|^crs|^bbox`)
+var envelopeKey = regexp.MustCompile(`(?i)count|total|page|paging|pagination|next|prev|offset|limit|cursor|more|last$|size|` +
+	`status|^ok$|^done$|success|error|warning|message|^code$|version|meta|link|href|url|type$|^kind$|^object$|` +
+	`generated|exported|updated|timestamp|source|query|request|schema|took|^@|^crs|^bbox`)
 
 func (l *Layout) findRecords(text io.Reader) error {
 	w, err := newDocument(text, "").readEnvelope()
@@ -87,12 +89,16 @@ func (l *Layout) findRecords(text io.Reader) error {
 	}
 	answers = append(answers, errcode.Setting("The object is one row", "records", topLevel))
 	if len(w.arrays) > 1 || w.arrays[0] == "" {
-		return errcode.WithAnswers(
-			errcode.FileLayout.Errorf("it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, topLevel), answers...)
+		err := errcode.FileLayout.Errorf(
+			"it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, topLevel)
+		return errcode.WithAnswers(err, answers...)
 	}
-	if i := slices.IndexFunc(w.others, func(member formats.Omission) bool { return !envelopeKey.MatchString(member.Text) }); i >= 0 {
-		return errcode.WithAnswers(errcode.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; set records to %[1]q for the array's rows, or to %[3]s for the object itself",
-			w.arrays[0], w.others[i].Text, topLevel), answers...)
+	mayBeData := func(member formats.Omission) bool { return !envelopeKey.MatchString(member.Text) }
+	if i := slices.IndexFunc(w.others, mayBeData); i >= 0 {
+		err := errcode.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; "+
+			"set records to %[1]q for the array's rows, or to %[3]s for the object itself",
+			w.arrays[0], w.others[i].Text, topLevel)
+		return errcode.WithAnswers(err, answers...)
 	}
 	l.path, l.outside = w.arrays[0], w.others
 	l.Notes = append(l.Notes, fmt.Sprintf("the rows are taken from %q", l.path))

@@ -7,7 +7,7 @@ import (
 	"stevedore/internal/formats"
 )
 
-// Shape is all that it takes to cut and check a record.
+// Shape is all that it takes to split and check a record.
 type Shape struct {
 	Keys []string
 	// Aliases gives, for a key in another case, the one among Keys that it stands for.
@@ -84,7 +84,8 @@ func (c *splitter) split(raw []byte) *formats.Row {
 	clear(row.Cells)
 	next := 0
 	err := c.eachField(raw, func(name []byte, value formats.Cell) error {
-		at, known := next, next < len(c.Keys) && c.Keys[next] == string(name) // most records keep one order
+		at := next
+		known := next < len(c.Keys) && c.Keys[next] == string(name) // most records keep one order
 		if !known {
 			at, known = c.columns[string(name)]
 		}
@@ -98,11 +99,13 @@ func (c *splitter) split(raw []byte) *formats.Row {
 		switch {
 		case !known && isNull(value):
 		case !known:
-			return errcode.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; a preview takes them from the first records, and a run from all", name)
+			return errcode.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; "+
+				"a preview takes them from the first records, and a run from all", name)
 		case row.Cells[at].End > 0:
 			return errcode.InvalidRecord.Errorf("has the key %.80q twice; remove one", name)
 		default:
-			row.Cells[at], next = value, at+1
+			row.Cells[at] = value
+			next = at + 1
 		}
 		return nil
 	})

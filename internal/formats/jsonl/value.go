@@ -8,7 +8,7 @@ import (
 	"stevedore/internal/formats"
 )
 
-// This file cuts JSON text into values. encoding/json would give neither their places nor a repeated key, and refuses Python's NaN.
+// This file splits JSON text into values. encoding/json would give neither their places nor a repeated key, and refuses Python's NaN.
 
 var (
 	errSyntax    = errcode.InvalidRecord.Errorf("is not valid JSON; look for a missing quote, comma or bracket")
@@ -39,7 +39,8 @@ func (n *nesting) closes(b byte) bool {
 	case n.escaped:
 		n.escaped = false
 	case n.inString:
-		n.escaped, n.inString = b == '\\', b != '"'
+		n.escaped = b == '\\'
+		n.inString = b != '"'
 		return !n.inString && n.depth == 0
 	case b == '"':
 		n.inString = true
@@ -68,7 +69,7 @@ func readValue(text []byte, at int) (cell formats.Cell, err error) {
 	for end < len(text) && !endsScalar(text[end]) {
 		end++
 	}
-	cell = (formats.Cell{Text: text[at:end], Start: at, End: end})
+	cell = formats.Cell{Text: text[at:end], Start: at, End: end}
 	switch string(cell.Text) {
 	case "null":
 		cell.Text = nil
@@ -92,7 +93,7 @@ func readNested(text []byte, start int) (cell formats.Cell, err error) {
 	var n nesting
 	for at := start; at < len(text) && n.deepest <= formats.MaxNesting; at++ {
 		if n.closes(text[at]) {
-			cell = (formats.Cell{Text: text[start : at+1], Form: formats.Nested, Start: start, End: at + 1})
+			cell = formats.Cell{Text: text[start : at+1], Form: formats.Nested, Start: start, End: at + 1}
 			if json.Valid(cell.Text) {
 				return cell, nil
 			}
@@ -113,7 +114,7 @@ func readString(text []byte, start int) (cell formats.Cell, err error) {
 			escaped = true
 			at++
 		case '"':
-			cell = (formats.Cell{Text: text[start+1 : at], Quoted: at == start+1, Start: start, End: at + 1})
+			cell = formats.Cell{Text: text[start+1 : at], Quoted: at == start+1, Start: start, End: at + 1}
 			if escaped {
 				cell.Text, err = unquote(text[start : at+1])
 			}
@@ -130,15 +131,19 @@ func unquote(quoted []byte) ([]byte, error) {
 	}
 	// The decoder puts U+FFFD in place of half a pair.
 	value, replacement := []byte(text), []byte("\uFFFD")
-	if count := bytes.Count(value, replacement); count > 0 && count > bytes.Count(quoted, replacement)+bytes.Count(bytes.ToLower(quoted), []byte(`\ufffd`)) {
-		return nil, errSurrogate
+	if count := bytes.Count(value, replacement); count > 0 {
+		written := bytes.Count(quoted, replacement) + bytes.Count(bytes.ToLower(quoted), []byte(`\ufffd`))
+		if count > written {
+			return nil, errSurrogate
+		}
 	}
 	return value, nil
 }
 
 // eachItem passes on the values of the object or array at text[at], and returns where it ends. A comma may follow the last.
 func eachItem(text []byte, at int, use func(key []byte, value formats.Cell) error) (end int, err error) {
-	isObject, closing := text[at] == '{', text[at]+('}'-'{') // the brackets lie as far apart as the braces
+	isObject := text[at] == '{'
+	closing := text[at] + ('}' - '{') // the brackets lie as far apart as the braces
 	for at = skipSpace(text, at+1); at < len(text) && text[at] != closing; {
 		var key, value formats.Cell
 		if isObject {

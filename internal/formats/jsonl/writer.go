@@ -68,7 +68,8 @@ func (w *writer) writeValue(values *record.Column, row int) error {
 		w.lines.WriteString("null")
 	case kind == record.JSON:
 		return json.Compact(&w.lines, w.scratch) // it must fit on one line
-	case kind == record.Integer, kind == record.Decimal, kind == record.Boolean, kind == record.Float && math.Abs(values.Floats[row]) <= math.MaxFloat64:
+	case kind == record.Integer, kind == record.Decimal, kind == record.Boolean,
+		kind == record.Float && math.Abs(values.Floats[row]) <= math.MaxFloat64:
 		w.lines.Write(w.scratch)
 	default:
 		w.lines.Write(AppendString(w.lines.AvailableBuffer(), w.scratch))

@@ -21,11 +21,12 @@ const (
 	Boolean
 )
 
-// IsValue tells the classes that a name seldom has.
+// IsValue is true for the classes that a name seldom has.
 func (c Class) IsValue() bool { return c > Words }
 
 var classByWord = map[string]Class{
-	`\n`: Missing, "na": Missing, "n/a": Missing, "n.a.": Missing, "#n/a": Missing, "nan": Missing, "null": Missing, "nil": Missing, "none": Missing, "tbd": Missing, "unknown": Missing,
+	`\n`: Missing, "na": Missing, "n/a": Missing, "n.a.": Missing, "#n/a": Missing,
+	"nan": Missing, "null": Missing, "nil": Missing, "none": Missing, "tbd": Missing, "unknown": Missing,
 	"true": Boolean, "false": Boolean,
 }
 
@@ -69,7 +70,7 @@ func Amount(text []byte, mark byte) (value float64, ok bool) {
 	var scratch [32]byte
 	f, fits := n.read(scratch[:0], mark)
 	if !fits {
-		f, fits = n.read(scratch[:0], '.'+','-mark)
+		f, fits = n.read(scratch[:0], otherMark(mark))
 	}
 	if !fits {
 		return 0, false
@@ -82,6 +83,13 @@ func Amount(text []byte, mark byte) (value float64, ok bool) {
 		return 0, false
 	}
 	return value, true
+}
+
+func otherMark(mark byte) byte {
+	if mark == '.' {
+		return ','
+	}
+	return '.'
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16}

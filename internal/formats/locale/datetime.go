@@ -13,7 +13,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// dateTime is a date, a time of day, or both, in a spelling other than ISO's.
+// dateTime is a date, a time of day, or both, in a form other than ISO 8601.
 type dateTime struct {
 	year, month, day int  // all 0 if it is only a time
 	swappable        bool // day and month came as two numbers, and are held day first
@@ -59,41 +59,41 @@ func matchDateTime(raw []byte) (m dateTime, ok bool) {
 	if len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
 		return m, false
 	}
-	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""
-	var parts []string
-	parts = yearFirstPattern.FindStringSubmatch(text)
-	if parts != nil {
-		year = parts[1]
-		m.month = atoi(parts[2])
-		m.day = atoi(parts[3])
-	} else if parts = yearLastPattern.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
-		year = parts[5]
-		m.month = atoi(parts[3])
-		m.day = atoi(parts[1])
-		m.swappable = true
-	} else if parts = dayFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
-		year = parts[3]
-		m.month = monthNamed(parts[2])
-		m.day = atoi(parts[1])
-	} else if parts = monthFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
-		year = parts[3]
-		m.month = monthNamed(parts[1])
-		m.day = atoi(parts[2])
-	} else {
+	text := strings.ReplaceAll(string(raw), "\u202f", " ")
+	m, year, size := matchDate(text)
+	if size == 0 {
 		m.clock, ok = readClock(text)
 		return m, ok
 	}
-	m.year, m.shortYear = atoi(year), len(year) == 2
+	m.year = atoi(year)
+	m.shortYear = len(year) == 2
 	if m.shortYear {
 		m.year = 1969 + (m.year+31)%100 // POSIX's window
 	}
-	rest := text[len(parts[0]):]
+	rest := text[size:]
 	if rest == "" {
 		return m, m.year > 0
 	}
 	after := strings.TrimLeft(rest, " ,T")
 	m.clock, ok = readClock(after)
 	return m, ok && after != rest && m.year > 0
+}
+
+// matchDate reads the day and the month of the date with which text starts. The date's size is 0 if there is none.
+func matchDate(text string) (m dateTime, year string, size int) {
+	if parts := yearFirstPattern.FindStringSubmatch(text); parts != nil {
+		return dateTime{month: atoi(parts[2]), day: atoi(parts[3])}, parts[1], len(parts[0])
+	}
+	if parts := yearLastPattern.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
+		return dateTime{month: atoi(parts[3]), day: atoi(parts[1]), swappable: true}, parts[5], len(parts[0])
+	}
+	if parts := dayFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
+		return dateTime{month: monthNamed(parts[2]), day: atoi(parts[1])}, parts[3], len(parts[0])
+	}
+	if parts := monthFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
+		return dateTime{month: monthNamed(parts[1]), day: atoi(parts[2])}, parts[3], len(parts[0])
+	}
+	return m, "", 0
 }
 
 func readClock(text string) (iso string, ok bool) {
@@ -114,7 +114,7 @@ func readClock(text string) (iso string, ok bool) {
 	return fmt.Sprintf("%02d%s%s", hour, strings.Replace(parts[2], ",", ".", 1), strings.ToUpper(parts[4])), true
 }
 
-// onlyOrder returns the one order in which the moment can be a date. It is empty if both or neither will do.
+// onlyOrder returns the one order in which the value can be a date. It is empty if both or neither will do.
 func (m dateTime) onlyOrder() DateOrder {
 	switch {
 	case m.swappable && m.day > 12 && m.day <= 31 && m.month <= 12:
@@ -137,7 +137,10 @@ func (m dateTime) appendISO(out []byte, order DateOrder) []byte {
 		m.day, m.month = m.month, m.day
 	}
 	two := func(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }
-	out = two(append(two(append(two(two(out, m.year/100), m.year%100), '-'), m.month), '-'), m.day)
+	out = two(out, m.year/100)
+	out = two(out, m.year%100)
+	out = two(append(out, '-'), m.month)
+	out = two(append(out, '-'), m.day)
 	if m.clock == "" {
 		return out
 	}

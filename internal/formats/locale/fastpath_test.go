@@ -7,9 +7,10 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestTheShortCutAgreesWithThePatterns(t *testing.T) {
+func TestTheFastPathAgreesWithThePatterns(t *testing.T) {
 	taken := 0
-	near := rapid.StringMatching(`(\d{4}[-/.]\d{0,3}[-/.]\d{0,3}|\d{0,3}/\d\d?/\d{2,5}|\d\d\.\d\d\.\d{4}[.x]?)( \d\d?:\d\d(:\d\d)?( pm)?| )?`)
+	near := rapid.StringMatching(`(\d{4}[-/.]\d{0,3}[-/.]\d{0,3}|\d{0,3}/\d\d?/\d{2,5}|\d\d\.\d\d\.\d{4}[.x]?)` +
+		`( \d\d?:\d\d(:\d\d)?( pm)?| )?`)
 	rapid.Check(t, func(t *rapid.T) {
 		for _, text := range rapid.SliceOfN(near, 20, 20).Draw(t, "texts") {
 			if quick, ok := readNumericDateTime([]byte(text)); ok {
@@ -23,15 +24,18 @@ func TestTheShortCutAgreesWithThePatterns(t *testing.T) {
 	require.Positive(t, taken)
 }
 
-func TestAProfilesShortCutNotesWhatTheLongWayDoes(t *testing.T) {
+func TestAProfilesFastPathNotesWhatThePlainOneDoes(t *testing.T) {
 	near := rapid.StringMatching(`[04-9]\d{0,16}|[04]\d{0,4}[.,]\d{0,4}|202\d-[01]\d-[0-3]\d([ T][0-2]\d:30:00Z?)?`)
 	rapid.Check(t, func(t *rapid.T) {
 		for _, text := range rapid.SliceOfN(near, 20, 20).Draw(t, "texts") {
 			var quick, long Profile
-			if text := []byte(text); quick.addUsual(text) {
-				require.True(t, long.addNumber(text, 1) || long.addMoment(text, 1))
+			if text := []byte(text); quick.addFast(text) {
+				long.addAny(text, 1)
 			}
-			quick.scratch, quick.probe = long.scratch, long.probe
+			quick.numbers.scratch = long.numbers.scratch
+			quick.numbers.probe = long.numbers.probe
+			quick.dateTimes.scratch = long.dateTimes.scratch
+			quick.dateTimes.probe = long.dateTimes.probe
 			require.Equal(t, long, quick, text)
 		}
 	})

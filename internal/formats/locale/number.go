@@ -73,7 +73,8 @@ func stripAffixes(text []byte) (n number, ok bool) {
 		}
 		text = text[:len(text)-size]
 	}
-	n.body, n.accounting = text, n.accounting || n.negative && !signedBefore
+	n.body = text
+	n.accounting = n.accounting || n.negative && !signedBefore
 	return n, len(text) > 0 && (isDigit(text[0]) || text[0] == '.' || text[0] == ',')
 }
 
@@ -100,8 +101,8 @@ func (n number) read(out []byte, mark byte) (f parsedNumber, ok bool) {
 		if isDigit(rest[0]) {
 			out = append(out, rest[0])
 			rest = rest[1:]
-			group = group + 1
-			f.whole = f.whole + 1
+			group++
+			f.whole++
 			continue
 		}
 		r, size := utf8.DecodeRune(rest)
@@ -113,7 +114,7 @@ func (n number) read(out []byte, mark byte) (f parsedNumber, ok bool) {
 		f.indian = f.indian || isLater && group == 2
 		rest = rest[size:]
 		group = 0
-		groups = groups + 1
+		groups++
 		separator = r
 	}
 	if groups > 0 && group != 3 {
@@ -143,12 +144,12 @@ func isGroupSeparator(r rune) bool {
 	return r == ',' || r == '.' || r == ' ' || r == '\'' || r == '’' || r == '\u00a0' || r == '\u202f'
 }
 
-// looksLikeCode tells a number whose spelling would be lost, as in 007, +4420 or 12E4.
+// looksLikeCode is true for a number whose spelling would be lost, as in 007, +4420 or 12E4.
 func (n number) looksLikeCode(f parsedNumber) bool {
 	return f.whole > 1 && n.body[0] == '0' || f.scale == 0 && (n.plus || f.exponent && !bytes.ContainsAny(n.body, "+-"))
 }
 
-// isCode tells a text that a number would not give back, such as 007, +4420 or 12E4.
+// isCode is true for a text that a number would not give back, such as 007, +4420 or 12E4.
 func isCode(text []byte) bool {
 	digits := bytes.TrimPrefix(text, []byte("-"))
 	startsPlainly := len(digits) > 0 && isDigit(digits[0]) && (digits[0] != '0' || len(digits) == 1 || !isDigit(digits[1]))

@@ -32,11 +32,11 @@ type Options struct {
 	IsNumber bool
 }
 
-// Habits is what a column's values tell about those that can be read in two ways.
+// Habits is the conventions that a column's unambiguous values follow. They decide how the ambiguous ones are read.
 type Habits struct {
-	Mark  byte      `json:",omitempty"` // as most of the telling values have it
+	Mark  byte      `json:",omitempty"` // as most of the unambiguous values have it
 	Order DateOrder `json:",omitempty"`
-	// Too many tell otherwise for that to settle a value.
+	// MixedMarks and MixedOrders say that too many values disagree for those to settle an ambiguous one.
 	MixedMarks, MixedOrders bool `json:",omitempty"`
 	MixedCurrencies         bool `json:",omitempty"`
 	// Amounts says that some value has a currency, thousands or decimals, among which (12) and 12- are negative.
@@ -53,7 +53,7 @@ type Habits struct {
 type Parser struct {
 	Options
 	Sample Habits
-	// Whole returns the habits of the whole column. It is called only if a value needs them.
+	// Whole returns the conventions of the whole column. It is called only if a value needs them.
 	Whole func() Habits
 	// Rounded, if set, allows rounding, and counts the values that it changes.
 	Rounded *int64
@@ -117,15 +117,16 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	same := pointFits && commaFits && bytes.Equal(point.text, comma.text)
 	doubtful := p.CommaLikely || isWhole(column.Type)
 	if mark == 0 && !same {
-		habits := p.Whole()
-		doubtful = doubtful || habits.PointMayGroup
-		mark = habits.Mark
-		if habits.MixedMarks && pointFits && commaFits {
+		conventions := p.Whole()
+		doubtful = doubtful || conventions.PointMayGroup
+		mark = conventions.Mark
+		if conventions.MixedMarks && pointFits && commaFits {
 			mark, doubtful = 0, true
 		}
 	}
+	pointIsLikely := !commaFits || point.scale > 0 && !doubtful
 	switch {
-	case pointFits && (same || mark == '.' || mark == 0 && (!commaFits || point.scale > 0 && !doubtful)):
+	case pointFits && (same || mark == '.' || mark == 0 && pointIsLikely):
 		return p.AppendExact(column, point.text)
 	case commaFits && (mark == ',' || mark == 0 && !pointFits):
 		return p.AppendExact(column, comma.text)
@@ -136,12 +137,17 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 }
 
 var (
-	errCode       = errcode.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; store it as text or, if it is a number, give its column that type where it is read")
-	errThousands  = errcode.AmbiguousValue.Errorf("could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
-	errCurrencies = errcode.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
-	errAccounting = errcode.AmbiguousValue.Errorf("could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
-	errGrouped    = errcode.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
-	errCommaList  = errcode.AmbiguousValue.Errorf("could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
+	errCode = errcode.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; " +
+		"store it as text or, if it is a number, give its column that type where it is read")
+	errThousands = errcode.AmbiguousValue.Errorf(
+		"could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
+	errCurrencies = errcode.AmbiguousValue.Errorf(
+		"has a currency symbol that a number would lose, and the column holds several; read it as text")
+	errAccounting = errcode.AmbiguousValue.Errorf(
+		"could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
+	errGrouped   = errcode.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
+	errCommaList = errcode.AmbiguousValue.Errorf(
+		"could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
 )
 
 func isWhole(t record.Type) bool { return t.Kind == record.Integer || t.Precision > 0 && t.Scale == 0 }
@@ -189,7 +195,8 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	m, ok := readDateTime(text)
 	if !ok && column.Type.Kind != record.Time && column.Type.Kind != record.TimeTZ && countPattern.Match(text) {
 		return errCount
-	} else if !ok {
+	}
+	if !ok {
 		return err
 	}
 	if m.shortYear && p.DateOrder == "" {
@@ -197,9 +204,9 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	}
 	order := p.DateOrder
 	if m.swappable && order == "" {
-		habits := p.Whole()
-		order = cmp.Or(habits.Order, m.onlyOrder())
-		if habits.MixedOrders && m.isAmbiguous() {
+		conventions := p.Whole()
+		order = cmp.Or(conventions.Order, m.onlyOrder())
+		if conventions.MixedOrders && m.isAmbiguous() {
 			return errMixedOrders
 		}
 	}
@@ -213,8 +220,10 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 var countPattern = regexp.MustCompile(`^\d{5,}([.,]\d+)?$`)
 
 var (
-	errCount       = errcode.InvalidDate.Errorf("is a number, not a date; if it counts days or seconds, set the column's format to excel, unix or unix_ms")
-	errDateOrder   = errcode.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
+	errCount = errcode.InvalidDate.Errorf(
+		"is a number, not a date; if it counts days or seconds, set the column's format to excel, unix or unix_ms")
+	errDateOrder = errcode.AmbiguousValue.Errorf(
+		"could have the day or the month first, and no other value of the column tells; set date_order")
 	errMixedOrders = errcode.AmbiguousValue.Errorf("could have the day or the month first, and the column has both; set date_order")
 	errShortYear   = errcode.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")
 )

@@ -1,7 +1,6 @@
 package locale
 
 import (
-	"cmp"
 	"fmt"
 
 	"stevedore/connectors/record"
@@ -10,7 +9,7 @@ import (
 // floatDigits is the most digits that survive a float, and so a NUMERIC column of SQLite.
 const floatDigits = 15
 
-// Part is a column's values in the files that spell alike, with what is settled about them.
+// Part is a column's values in the files that follow the same conventions, with what is settled about them.
 type Part struct {
 	*Profile
 	Options Options
@@ -21,7 +20,8 @@ type Proposal struct {
 	Type record.Type
 	// Doubt says why a column only just stays text, and what would settle it.
 	Doubt string
-	// MayMerge says that the values are spelled in more than one way, so the type may make two different texts equal. Only comparing them tells.
+	// MayMerge says that the values are written in more than one way, so the type may make two different texts equal.
+	// Only comparing them tells.
 	MayMerge bool
 }
 
@@ -38,10 +38,10 @@ func Propose(parts []Part) (all Proposal) {
 		if as.Kind == record.Text {
 			return Proposal{Doubt: doubt}
 		}
-		numbers := &part.numbers[part.markIndex(part.Options)]
+		numbers := &part.numbers.byMark[part.numbers.markIndex(part.Options)]
 		whole = max(whole, numbers.whole)
 		notFloat = notFloat || numbers.notFloat
-		all.MayMerge = found || numbers.styles.differ() || part.momentStyles.differ() || part.booleanStyles.differ
+		all.MayMerge = found || numbers.styles.differ() || part.dateTimes.styles.differ() || part.booleans.styles.differ
 		if found && as != all.Type {
 			as = widen(all.Type, as, whole, notFloat)
 		}
@@ -88,23 +88,17 @@ func decimalFor(whole, scale int) record.Type {
 	return record.Type{}
 }
 
-// markIndex returns which of the marks reads the column's numbers.
-func (p *Profile) markIndex(options Options) int {
-	if cmp.Or(options.DecimalMark, p.mark()) == ',' {
-		return 1
-	}
-	return 0
-}
-
 func (p *Profile) propose(options Options) (as record.Type, doubt string) {
 	as, fitting, doubt := p.Likeliest(options)
 	switch {
-	case p.textNumber.line != 0 && !options.IsNumber && p.numbers[0].fits+p.numbers[1].only > p.textNumbers:
-		return record.Type{}, fmt.Sprintf("%s is stored as text, and others as numbers; give it a type to read them all as numbers", p.textNumber)
+	case p.textNumber.line != 0 && !options.IsNumber && p.numbers.count() > p.textNumbers:
+		return record.Type{}, fmt.Sprintf("%s is stored as text, and others as numbers; give it a type to read them all as numbers",
+			p.textNumber)
 	case p.textNumber.line != 0 && !options.IsNumber:
 		return record.Type{}, ""
-	case as.Kind == record.Time && p.bareClock.line != 0 && !p.sureClock:
-		return record.Type{}, fmt.Sprintf("%s could be a time of day, a duration or a score; give it the type time if it is the first", p.bareClock)
+	case as.Kind == record.Time && p.dateTimes.bareClock.line != 0 && !p.dateTimes.sureClock:
+		return record.Type{}, fmt.Sprintf("%s could be a time of day, a duration or a score; give it the type time if it is the first",
+			p.dateTimes.bareClock)
 	case as.Kind == record.Text || fitting == p.values:
 		return as, doubt
 	}
@@ -116,15 +110,13 @@ func (p *Profile) propose(options Options) (as record.Type, doubt string) {
 
 // Likeliest returns the type that more than half of the values have, and how many have it. Failing that it is text.
 func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt string) {
-	booleans := p.trues + p.falses
-	if p.yeses > 0 && p.nos > 0 { // NO alone may be Norway
-		booleans += p.yeses + p.nos
+	booleans := p.booleans.trues + p.booleans.falses
+	if p.booleans.yeses > 0 && p.booleans.nos > 0 { // NO alone may be Norway
+		booleans += p.booleans.yeses + p.booleans.nos
 	}
-	numbers, moments := max(p.numbers[0].fits, p.numbers[1].fits), 0
-	for _, count := range p.moments {
-		moments += count
-	}
-	most := max(booleans, numbers, moments, p.nested)
+	numbers := p.numbers.mostFitting()
+	dateTimes := p.dateTimes.total()
+	most := max(booleans, numbers, dateTimes, p.nested)
 	switch {
 	case most*2 <= p.values:
 		return as, 0, ""
@@ -133,62 +125,9 @@ func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt
 	case most == booleans:
 		as.Kind = record.Boolean
 	case most == numbers:
-		as, doubt = p.proposeNumber(options)
+		as, doubt = p.numbers.propose(options)
 	default:
-		as, doubt = p.proposeMoment(options, moments)
+		as, doubt = p.dateTimes.propose(options, dateTimes)
 	}
 	return as, most, doubt
-}
-
-func (p *Profile) proposeNumber(options Options) (as record.Type, doubt string) {
-	mark := cmp.Or(options.DecimalMark, p.mark())
-	switch {
-	case p.codes || p.mixedCurrencies:
-		return as, ""
-	case p.accounting.line != 0 && !p.amounts && !options.IsNumber:
-		return as, fmt.Sprintf("%s %v", p.accounting, errAccounting)
-	case options.DecimalMark == 0 && p.hasGroupedCodes():
-		return as, fmt.Sprintf("%s %v", p.grouped.first, errGrouped)
-	case options.DecimalMark == 0 && p.commaMayList:
-		return as, fmt.Sprintf("%s %v", p.commaDecimal, errCommaList)
-	case mark == 0 && p.thousands.line != 0:
-		return as, fmt.Sprintf("%s could have a decimal comma or a thousands separator; set decimal_mark", p.thousands)
-	case mark == 0 && p.decimals.line != 0 && (options.CommaLikely || p.pointMayGroup()):
-		return as, fmt.Sprintf("%s could have a decimal point or a thousands separator; set decimal_mark", p.decimals)
-	}
-	profile, other := p.numbers[0], p.numbers[1]
-	if mark == ',' {
-		profile, other = other, profile
-	}
-	switch {
-	case other.only > 0:
-		return as, "not all its numbers have the same decimal mark; give it a type to reject the others"
-	case profile.exponents && profile.notFloat:
-		return as, ""
-	case profile.exponents:
-		as.Kind = record.Float
-	case profile.scale == 0 && !p.wide:
-		as.Kind = record.Integer
-	default:
-		as = decimalFor(profile.whole, profile.scale)
-	}
-	return as, ""
-}
-
-func (p *Profile) proposeMoment(options Options, count int) (as record.Type, doubt string) {
-	order := cmp.Or(options.DateOrder, p.order())
-	switch {
-	case p.shortYears.line != 0 && options.DateOrder == "":
-		return as, fmt.Sprintf("%s %v", p.shortYears, errShortYear)
-	case p.dayFirst > 0 && order != dayFirstOrder, p.monthFirst > 0 && order != monthFirstOrder:
-		return as, "not all its dates have day and month in the same order; give it a type and set date_order to reject the others"
-	case order == "" && p.eitherOrder.line != 0:
-		return as, fmt.Sprintf("%s %v", p.eitherOrder, errDateOrder)
-	}
-	for i, fitting := range p.moments {
-		if kind := record.Kind(i); fitting == count || kind == record.Timestamp && fitting+p.moments[record.Date] == count {
-			return record.Type{Kind: kind}, ""
-		}
-	}
-	return as, "it mixes times of several kinds, such as with and without a UTC offset"
 }

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// This file follows whether a column's values are all spelled in one style. If they are, no two different texts can have the same value.
+// This file tracks whether a column's values are all written in one style.
+// If they are, no two different texts can have the same value.
 
 // firstSeen remembers the first of some things, and whether a later one differs.
 type firstSeen[T comparable] struct {
@@ -117,12 +118,15 @@ func (s *dateTimeStyles) note(text []byte) {
 	last := byte(0)
 	for run := uint64(1); len(text) > 0; {
 		rest := afterDigits(text)
-		digits, end := text[:len(text)-len(rest)], len(s.latest)-1
+		digits := text[:len(text)-len(rest)]
+		end := len(s.latest) - 1
 		switch {
 		case colons > 0 && (text[0] == '+' || text[0] == '-'): // another offset can name the same instant
-			s.latest, rest = append(s.latest, text...), nil
+			s.latest = append(s.latest, text...)
+			rest = nil
 		case len(digits) == 0:
-			s.latest, rest = append(s.latest, shapeOfMark(text[0])), text[1:]
+			s.latest = append(s.latest, shapeOfMark(text[0]))
+			rest = text[1:]
 			if text[0] == ':' {
 				colons++
 			}

@@ -33,7 +33,8 @@ func (c *chunk) noteBounds(as parquet.Type, value parquet.Value) {
 	case kind == parquet.ByteArray && len(value.ByteArray()) > maxBoundBytes, kind == parquet.Double && math.IsNaN(value.Double()):
 		c.hasNoBounds = true
 	case c.least.IsNull():
-		c.least, c.greatest = value.Clone(), value.Clone()
+		c.least = value.Clone()
+		c.greatest = value.Clone()
 	case as.Compare(value, c.greatest) > 0:
 		c.greatest = value.Clone()
 	case as.Compare(value, c.least) < 0:
@@ -78,9 +79,17 @@ func (e *pageEncoder) appendPage(out []byte, column *record.Column, as parquet.T
 	}
 
 	header := format.PageHeader{
-		Type: format.DataPage, UncompressedPageSize: int32(len(e.body)), CompressedPageSize: int32(len(e.block)), CRC: int32(crc32.ChecksumIEEE(e.block)),
+		Type:                 format.DataPage,
+		UncompressedPageSize: int32(len(e.body)),
+		CompressedPageSize:   int32(len(e.block)),
+		CRC:                  int32(crc32.ChecksumIEEE(e.block)),
 	}
-	page := format.DataPageHeader{NumValues: int32(column.Len()), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
+	page := format.DataPageHeader{
+		NumValues:               int32(column.Len()),
+		Encoding:                format.Plain,
+		DefinitionLevelEncoding: format.RLE,
+		RepetitionLevelEncoding: format.RLE,
+	}
 	for _, level := range e.levels {
 		page.Statistics.NullCount += int64(1 - level)
 	}

@@ -62,13 +62,16 @@ func (c *cursor) fill() error {
 		if err != nil {
 			return err
 		}
-		c.page, c.source, c.unread = page, page.Values(), page.NumValues()
+		c.page = page
+		c.source = page.Values()
+		c.unread = page.NumValues()
 	}
 	if c.next > 0 {
 		c.values = slices.Delete(c.values, 0, c.next)
 		c.next = 0
 	}
-	kept, wanted := len(c.values), int(min(c.unread, valuesAtOnce))
+	kept := len(c.values)
+	wanted := int(min(c.unread, valuesAtOnce))
 	c.values = slices.Grow(c.values, wanted)[:kept+wanted]
 	count, err := c.source.ReadValues(c.values[kept:])
 	c.values = c.values[:kept+count]

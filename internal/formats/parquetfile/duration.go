@@ -106,7 +106,8 @@ func durationLeaf(places int) leaf {
 	return leaf{append: func(out []byte, value parquet.Value) []byte {
 		count := uint64(value.Int64())
 		if value.Int64() < 0 {
-			out, count = append(out, '-'), -count
+			out = append(out, '-')
+			count = -count
 		}
 		seconds := count / perSecond
 		out = fmt.Appendf(out, "%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)

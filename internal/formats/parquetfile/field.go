@@ -120,7 +120,8 @@ func (a *rowAssembler) appendEach(out []byte, f *field, appendItem func([]byte, 
 	if a.skipAbsent(f) {
 		return out
 	}
-	for out = appendItem(out, f); len(a.values[f.first]) > 0 && a.values[f.first][0].RepetitionLevel() == f.repetition; {
+	out = appendItem(out, f)
+	for len(a.values[f.first]) > 0 && a.values[f.first][0].RepetitionLevel() == f.repetition {
 		out = appendItem(append(out, ','), f)
 	}
 	return out
@@ -134,14 +135,21 @@ func (a *rowAssembler) appendOne(out []byte, f *field) []byte {
 		return append(a.appendEach(append(out, '{'), f.children[0], a.appendPair), '}')
 	case f.isList:
 		items := f.children[0]
-		if len(items.children) != 1 || items.name == "array" || items.name == f.name+"_tuple" { // the older form has no wrapper round an element
+		// The older form has no wrapper round an element.
+		if len(items.children) != 1 || items.name == "array" || items.name == f.name+"_tuple" {
 			return a.appendJSON(out, items)
 		}
-		return append(a.appendEach(append(out, '['), items, func(out []byte, wrapper *field) []byte { return a.appendJSON(out, wrapper.children[0]) }), ']')
+		appendElement := func(out []byte, wrapper *field) []byte { return a.appendJSON(out, wrapper.children[0]) }
+		out = append(out, '[')
+		out = a.appendEach(out, items, appendElement)
+		return append(out, ']')
 	}
 	separator := byte('{')
 	for _, child := range f.children {
-		out = a.appendJSON(append(jsonl.AppendString(append(out, separator), []byte(child.name)), ':'), child)
+		out = append(out, separator)
+		out = jsonl.AppendString(out, []byte(child.name))
+		out = append(out, ':')
+		out = a.appendJSON(out, child)
 		separator = ','
 	}
 	return append(out, '}')

@@ -75,20 +75,28 @@ const wallClock = "2006-01-02 15:04:05.999999999"
 func physicalLeaf(kind parquet.Kind) leaf {
 	switch kind {
 	case parquet.Boolean:
-		return leaf{as: record.Type{Kind: record.Boolean}, append: func(out []byte, value parquet.Value) []byte { return strconv.AppendBool(out, value.Boolean()) }}
+		return leaf{as: record.Type{Kind: record.Boolean}, append: func(out []byte, value parquet.Value) []byte {
+			return strconv.AppendBool(out, value.Boolean())
+		}}
 	case parquet.Int32, parquet.Int64:
-		return leaf{record.Type{Kind: record.Integer}, formats.Number, func(out []byte, value parquet.Value) []byte { return strconv.AppendInt(out, integerOf(value), 10) }}
+		return leaf{record.Type{Kind: record.Integer}, formats.Number, func(out []byte, value parquet.Value) []byte {
+			return strconv.AppendInt(out, integerOf(value), 10)
+		}}
 	case parquet.Float:
 		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte {
 			return digits.AppendFloat(out, float64(value.Float()), 32)
 		}}
 	case parquet.Double:
-		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte { return digits.AppendFloat(out, value.Double(), 64) }}
+		return leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte {
+			return digits.AppendFloat(out, value.Double(), 64)
+		}}
 	case parquet.Int96: // the timestamp of Hive and Spark: nanoseconds, then a Julian day
 		return leaf{as: record.Type{Kind: record.Timestamp}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
 			const julian1970 = 2_440_588
 			parts := value.Int96()
-			return time.Unix((int64(parts[2])-julian1970)*secondsPerDay, int64(parts[1])<<32|int64(parts[0])).UTC().AppendFormat(out, wallClock)
+			days := int64(parts[2]) - julian1970
+			nanoseconds := int64(parts[1])<<32 | int64(parts[0])
+			return time.Unix(days*secondsPerDay, nanoseconds).UTC().AppendFormat(out, wallClock)
 		}}
 	}
 	return leaf{record.Type{Kind: record.Binary}, formats.Hex, func(out []byte, value parquet.Value) []byte {
@@ -98,7 +106,8 @@ func physicalLeaf(kind parquet.Kind) leaf {
 
 var halfLeaf = leaf{record.Type{Kind: record.Float}, formats.Number, func(out []byte, value parquet.Value) []byte {
 	bits := binary.LittleEndian.Uint16(value.ByteArray())
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
 	number := math.Ldexp(1024+fraction, exponent-25)
 	switch {
 	case exponent == 0:
@@ -113,7 +122,9 @@ var halfLeaf = leaf{record.Type{Kind: record.Float}, formats.Number, func(out []
 
 func unsignedLeaf(bits int8) leaf {
 	if bits == 64 {
-		return leaf{record.Type{Kind: record.Decimal, Precision: 20}, formats.Number, func(out []byte, value parquet.Value) []byte { return strconv.AppendUint(out, value.Uint64(), 10) }}
+		return leaf{record.Type{Kind: record.Decimal, Precision: 20}, formats.Number, func(out []byte, value parquet.Value) []byte {
+			return strconv.AppendUint(out, value.Uint64(), 10)
+		}}
 	}
 	return leaf{record.Type{Kind: record.Integer}, formats.Number, func(out []byte, value parquet.Value) []byte {
 		return strconv.AppendUint(out, uint64(value.Uint32()), 10)
@@ -148,7 +159,8 @@ func DecimalAppender(scale int) func(out []byte, value parquet.Value) []byte {
 
 func appendScaled(out, digits []byte, scale int) []byte {
 	if digits[0] == '-' {
-		out, digits = append(out, '-'), digits[1:]
+		out = append(out, '-')
+		digits = digits[1:]
 	}
 	whole := max(0, len(digits)-scale)
 	out = append(out, digits[:whole]...)

@@ -43,7 +43,8 @@ func recoverAsError(err *error) {
 func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	defer recoverAsError(&err)
 	const headerBytes = 512 // each column has such a buffer; a page's body is read past it
-	file, err := parquet.OpenFile(contents, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(headerBytes))
+	file, err := parquet.OpenFile(contents, size,
+		parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(headerBytes))
 	if err != nil {
 		return nil, fmt.Errorf("%w", err)
 	}
@@ -65,17 +66,20 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	r.addCursors(root)
 	for _, group := range file.RowGroups() {
 		if group.NumRows() > 0 { // an empty one may point to no page
-			r.groups, r.total = append(r.groups, group), r.total+group.NumRows()
+			r.groups = append(r.groups, group)
+			r.total += group.NumRows()
 		}
 	}
 	r.total = max(r.total, file.NumRows()) // some writers leave the file's own count at 0
-	r.assembler.values, r.row.Cells = make([][]parquet.Value, walk.leaves), make([]formats.Cell, len(r.fields))
+	r.assembler.values = make([][]parquet.Value, walk.leaves)
+	r.row.Cells = make([]formats.Cell, len(r.fields))
 	for _, f := range r.fields {
 		as := f.as
 		if f.isNested() {
 			as = record.Type{Kind: record.JSON}
 		}
-		r.Names, r.Types = append(r.Names, f.name), append(r.Types, as)
+		r.Names = append(r.Names, f.name)
+		r.Types = append(r.Types, as)
 	}
 	return r, nil
 }
@@ -90,7 +94,7 @@ func (r *Reader) Next() (row *formats.Row, err error) {
 		return nil, err
 	}
 	r.text = r.text[:0]
-	r.row.Line = r.row.Line + 1
+	r.row.Line++
 	r.row.Fault = nil
 	r.row.FaultCell = -1
 	for i, f := range r.fields {
@@ -112,7 +116,7 @@ func (r *Reader) addCursors(f *field) {
 	}
 }
 
-// fetch gives the assembly the next row's values.
+// fetch gives the assembler the next row's values.
 func (r *Reader) fetch() error {
 	for r.isOpen || len(r.groups) > 0 {
 		if !r.isOpen {
@@ -172,14 +176,17 @@ func (r *Reader) readCell(i int, f *field) {
 		*cell = formats.Cell{}
 		return
 	case f.repeated:
-		r.text, cell.Form = r.assembler.appendJSON(r.text, f), formats.Nested
+		r.text = r.assembler.appendJSON(r.text, f)
+		cell.Form = formats.Nested
 	case f.isNested():
-		r.text, cell.Form = r.assembler.appendOne(r.text, f), formats.Nested
+		r.text = r.assembler.appendOne(r.text, f)
+		cell.Form = formats.Nested
 	default:
 		r.text = f.append(r.text, r.assembler.values[f.first][0])
 		cell.Form = f.form
 	}
-	cell.Text, cell.Quoted = r.text[start:], len(r.text) == start
+	cell.Text = r.text[start:]
+	cell.Quoted = len(r.text) == start
 	if cell.Form != formats.Number && !utf8.Valid(cell.Text) {
 		r.row.Fail(i, errNotText)
 	}

@@ -17,7 +17,7 @@ import (
 // The widest decimals that fit 4 and 8 bytes, and that other programs read.
 const smallDigits, narrowDigits, wideDigits, wideBytes = 9, 18, 38, 16
 
-// emptyFooter describes a schema. The library spells each type, in a file with one column and no rows.
+// emptyFooter describes a schema. The library encodes each type, in a file with one column and no rows.
 func emptyFooter(schema record.Schema) (format.FileMetaData, error) {
 	root := format.SchemaElement{Name: "rows"}
 	root.NumChildren.Set(int32(len(schema)))

@@ -118,7 +118,10 @@ func (w *writer) writeGroup() error {
 		return nil
 	}
 	group := format.RowGroup{
-		Columns: make([]format.ColumnChunk, len(w.chunks)), NumRows: w.chunks[0].values, FileOffset: w.offset, Ordinal: int16(len(w.footer.RowGroups)),
+		Columns:    make([]format.ColumnChunk, len(w.chunks)),
+		NumRows:    w.chunks[0].values,
+		FileOffset: w.offset,
+		Ordinal:    int16(len(w.footer.RowGroups)),
 	}
 	for i := range w.chunks {
 		c := &w.chunks[i]

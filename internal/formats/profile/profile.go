@@ -59,7 +59,8 @@ type Example struct {
 
 func ranked(counts map[record.Kind]int) []Seen {
 	seen := []Seen{}
-	for _, kind := range slices.SortedFunc(maps.Keys(counts), func(a, b record.Kind) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+	commonestFirst := func(a, b record.Kind) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	for _, kind := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
 		seen = append(seen, Seen{kind.String(), int64(counts[kind])})
 	}
 	return seen

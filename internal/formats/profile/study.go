@@ -21,7 +21,8 @@ type Reading struct {
 	Options locale.Options
 }
 
-// Study makes a column's profile in two passes: See each cell, Plan, and then Try each cell.
+// Study makes a column's profile in two passes. The first observes each cell. Plan then chooses the ways to read
+// the column that are worth trying, and the second pass tries them on each cell.
 type Study struct {
 	Spellings locale.Profile
 
@@ -36,7 +37,7 @@ func NewStudy(field record.Field) *Study {
 	return &Study{Spellings: locale.Profile{Thorough: true}, column: Column{Field: field, Fixes: []Fix{}}}
 }
 
-// See takes a cell of the first pass. The caller adds it to Spellings.
+// See takes a cell of the first pass. The caller also adds it to the locale.Profile.
 func (s *Study) See(cell *formats.Cell, isNull bool) {
 	if isNull {
 		s.column.Nulls++
@@ -63,7 +64,11 @@ type Appender func(values *record.Column, cell *formats.Cell, raw []byte) error
 func (s *Study) Plan(options locale.Options, appender func(Reading) Appender) {
 	add := func(reading Reading, setting map[string]string, how string) {
 		s.trials = append(s.trials, &trial{
-			append: appender(reading), values: record.Column{Type: reading.Type}, bounds: [2]record.Column{{Type: reading.Type}, {Type: reading.Type}}, setting: setting, how: how,
+			append:  appender(reading),
+			values:  record.Column{Type: reading.Type},
+			bounds:  [2]record.Column{{Type: reading.Type}, {Type: reading.Type}},
+			setting: setting,
+			how:     how,
 		})
 	}
 	add(Reading{s.column.Type, options}, nil, "")
@@ -99,7 +104,8 @@ func (s *Study) Try(cell *formats.Cell, file string, row *formats.Row) {
 // Column returns the result. The text rules that are on already are not suggested.
 func (s *Study) Column(trims, stripsNUL bool) Column {
 	c, present := s.column, s.trials[0]
-	c.Seen, c.Misfits = ranked(s.Spellings.Seen()), present.rejects
+	c.Seen = ranked(s.Spellings.Seen())
+	c.Misfits = present.rejects
 	ranged := present
 	if c.Type.Kind == record.Text && len(s.trials) == 2 {
 		ranged = s.trials[1]

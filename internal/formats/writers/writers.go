@@ -22,7 +22,8 @@ func FormatOf(path string) (string, error) {
 	if naming := formats.NamingOf(path); naming.Format != "" && naming.Ending != ".xlsm" {
 		return naming.Format, nil
 	}
-	return "", errcode.InvalidProperty.Errorf("the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
+	return "", errcode.InvalidProperty.Errorf(
+		"the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
 }
 
 // NewWriter returns a writer of one of the Formats, compressed if the path's ending says so.
@@ -53,4 +54,8 @@ type compressedWriter struct {
 	compressor io.Closer
 }
 
-func (p compressedWriter) Close() error { return cmp.Or(p.Writer.Close(), p.compressor.Close()) }
+func (w compressedWriter) Close() error {
+	writerErr := w.Writer.Close()
+	compressorErr := w.compressor.Close()
+	return cmp.Or(writerErr, compressorErr)
+}

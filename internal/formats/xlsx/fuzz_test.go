@@ -12,7 +12,8 @@ import (
 
 // FuzzSheet checks that any XML gives an error, or rows in order that fit the columns or have a fault.
 func FuzzSheet(f *testing.F) {
-	f.Add(`<sheetData><row r="2"><c r="B2" t="s"><v>0</v></c><c t="inlineStr"><is><t>b</t></is></c></row><row><c r="B3" s="1"><v>45000.5</v></c><c t="e"><f>1/0</f><v>#DIV/0!</v></c></row>`+
+	f.Add(`<sheetData><row r="2"><c r="B2" t="s"><v>0</v></c><c t="inlineStr"><is><t>b</t></is></c></row>`+
+		`<row><c r="B3" s="1"><v>45000.5</v></c><c t="e"><f>1/0</f><v>#DIV/0!</v></c></row>`+
 		`<row r="5"><c t="b"><v>1</v></c></row></sheetData><mergeCells><mergeCell ref="B3:C5"/></mergeCells>`, "yyyy-mm-dd", true)
 	f.Fuzz(func(t *testing.T, sheet, format string, fill bool) {
 		file := book1900(t, sheet, format)

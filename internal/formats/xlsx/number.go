@@ -84,7 +84,8 @@ func styleOf(code string) style {
 		return style{}
 	}
 	clock := strings.ContainsAny(bare, "hs")
-	return style{elapsed: elapsedCode.MatchString(code), clock: clock, date: strings.ContainsAny(bare, "yd") || !clock && strings.Contains(bare, "m")}
+	date := strings.ContainsAny(bare, "yd") || !clock && strings.Contains(bare, "m")
+	return style{elapsed: elapsedCode.MatchString(code), clock: clock, date: date}
 }
 
 func (b *workbook) readStyles(part string) error {
@@ -138,7 +139,8 @@ func (b *workbook) appendNumber(out, stored []byte, s style) ([]byte, formats.Fo
 		return out, formats.Moment, err
 	case s.masks != nil && value >= 0 && value == math.Trunc(value) && value < 1e15:
 		return appendMasked(out, int64(value), s.masks), formats.Written, nil
-	case size >= 1e15 && stored[0] != '0' && len(bytes.Trim(stored, "-0123456789")) == 0: // other programs store more digits than a float has
+	case size >= 1e15 && stored[0] != '0' && len(bytes.Trim(stored, "-0123456789")) == 0:
+		// Other programs store more digits than a float has.
 		return append(out, stored...), formats.Number, nil
 	case size != 0 && (size < 1e-15 || size >= 1e21):
 		return strconv.AppendFloat(out, value, 'e', -1, 64), formats.Number, nil
@@ -174,7 +176,8 @@ func MomentOf(serial float64, is1904 bool) (instant time.Time, ok bool) {
 	if !(serial >= 0 && serial < pastYear9999) {
 		return instant, false
 	}
-	millis, epoch := int64(math.Round(serial*millisPerDay)), epoch1900
+	millis := int64(math.Round(serial * millisPerDay))
+	epoch := epoch1900
 	switch day := millis / millisPerDay; {
 	case is1904:
 		epoch = epoch1904

@@ -55,7 +55,7 @@ func cutAttribute(text []byte, opening string) (value string, rest []byte) {
 	return string(rest[:end]), rest[end+1:]
 }
 
-// isLiteral tells text that XML and the workbook's own escapes are sure to leave as it is.
+// isLiteral is true for text that XML and the workbook's own escapes are sure to leave as it is.
 func isLiteral(text []byte) bool {
 	const leadOfNonCharacters = 0xef
 	for i, b := range text {

@@ -12,7 +12,8 @@ import (
 
 func TestAPlainCellIsReadAsTheDecoderReadsIt(t *testing.T) {
 	const text = `(1|\.5|a| |é|_|x|_x0041_|&amp;|\]\]>|\r|"|\x{FFFE}){0,3}`
-	cells := rapid.StringMatching(`<c( r="(B7|&#66;7)")?( s="1")?( t="(s|inlineStr)")?( s="2")?>(<f>1</f>)?(<v>` + text + `</v>|<is><t>` + text + `</t></is>)</c>`)
+	cells := rapid.StringMatching(`<c( r="(B7|&#66;7)")?( s="1")?( t="(s|inlineStr)")?( s="2")?>(<f>1</f>)?(<v>` + text +
+		`</v>|<is><t>` + text + `</t></is>)</c>`)
 	afterRow := func(t *rapid.T, cell string) *sheet {
 		s := &sheet{tokens: newTokens(io.NopCloser(strings.NewReader("<row>" + cell + "</row>")))}
 		_, err := s.nextToken()

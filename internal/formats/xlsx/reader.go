@@ -2,7 +2,6 @@
 package xlsx
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -59,8 +58,11 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 		return nil, errcode.FileLayout.Errorf("the sheet %q is empty, so its columns are not known", l.sheet.Name)
 	}
 	tableErr := l.findTable(rows)
-	if err := cmp.Or(l.checkOtherSheets(others), tableErr); err != nil {
+	if err := l.checkOtherSheets(others); err != nil { // another sheet may explain that error
 		return nil, err
+	}
+	if tableErr != nil {
+		return nil, tableErr
 	}
 	l.merges, err = b.merges(l.sheet)
 	if err != nil || options.FillMerged {
@@ -79,9 +81,10 @@ func (l *Layout) checkMerges() error {
 	if i < 0 || l.options.MergedAsNull {
 		return nil
 	}
-	return errcode.WithAnswers(
-		errcode.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name),
-		errcode.Setting("Repeat the value", "fill_merged", "true"), errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
+	err := errcode.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; "+
+		"turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name)
+	return errcode.WithAnswers(err, errcode.Setting("Repeat the value", "fill_merged", "true"),
+		errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
 }
 
 // sampleRows returns the first rows that are not blank.
@@ -100,7 +103,8 @@ func (b *workbook) sampleRows(entry sheetEntry, lastSkip int64, count int) ([]he
 			return nil, err
 		}
 		if row.Line > lastSkip {
-			row.AfterBlank, previous = row.Line > previous+1, row.Line
+			row.AfterBlank = row.Line > previous+1
+			previous = row.Line
 			sample.Add(row)
 		}
 	}
@@ -126,7 +130,7 @@ func (l *Layout) findTable(rows []headerline.SampleRow) error {
 	aligned := slices.Clone(rows)
 	for i := range aligned {
 		aligned[i].Cells = padAndSlice(aligned[i].Cells, left, right)
-		aligned[i].Span = aligned[i].Span - left
+		aligned[i].Span -= left
 	}
 	found, err := headerline.Find(aligned, right-left, l.options.Options)
 	if err != nil {
@@ -196,15 +200,20 @@ func (r *reader) Next() (*formats.Row, error) {
 
 // cut takes the table's columns from a row of the sheet.
 func (r *reader) cut(stored *formats.Row) *formats.Row {
-	row, left, right := &r.row, r.left, r.left+len(r.Names)
+	row := &r.row
+	left := r.left
+	right := r.left + len(r.Names)
 	row.Line = stored.Line
 	row.Fault = nil
 	row.FaultCell = -1
-	row.AfterBlank, r.previous = stored.Line > r.previous+1, stored.Line
+	row.AfterBlank = stored.Line > r.previous+1
+	r.previous = stored.Line
 	for column, cell := range stored.Cells {
 		if (column < r.left || column >= r.left+len(r.Names)) && len(strings.TrimSpace(string(cell.Text))) > 0 {
-			row.Fail(-1, errcode.FieldCount.Errorf("has a value in %s, outside the table; name that column in the header, or clear the cell", r.sheet.address(column)))
-			left, right = min(left, column), max(right, column+1)
+			row.Fail(-1, errcode.FieldCount.Errorf(
+				"has a value in %s, outside the table; name that column in the header, or clear the cell", r.sheet.address(column)))
+			left = min(left, column)
+			right = max(right, column+1)
 		}
 	}
 	row.Cells = padAndSlice(stored.Cells, left, right)

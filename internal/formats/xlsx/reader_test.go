@@ -21,10 +21,12 @@ func parts(sheet, format string) map[string]string {
 		"_rels/.rels":     `<Relationships><Relationship Id="a" Type="x/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
 		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="S" r:id="a"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="x/worksheet" Target="/xl/s.xml"/>
-			<Relationship Id="b" Type="x/styles" Target="styles.xml"/><Relationship Id="c" Type="x/sharedStrings" Target="t.xml"/></Relationships>`,
+			<Relationship Id="b" Type="x/styles" Target="styles.xml"/>
+			<Relationship Id="c" Type="x/sharedStrings" Target="t.xml"/></Relationships>`,
 		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="` + html.EscapeString(format) + `"/></numFmts>
 			<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
-		"xl/t.xml": `<sst><si><t>a</t></si><si><r><rPr><b/></rPr><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh></si><si><t/></si><si><t>a_x000D_b_x005F_x000D_</t></si></sst>`,
+		"xl/t.xml": `<sst><si><t>a</t></si><si><r><rPr><b/></rPr><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh></si>` +
+			`<si><t/></si><si><t>a_x000D_b_x005F_x000D_</t></si></sst>`,
 		"xl/s.xml": "<worksheet>" + sheet + "</worksheet>",
 	}
 }

@@ -172,8 +172,10 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 	begin := len(s.text)
 	var cell formats.Cell
 	var fault error
-	switch isText := kind == "str" || kind == "inlineStr"; {
-	case formula != nil && (!hasValue || !isText && (len(value) == 0 || s.book.uncalculated && string(value) == "0")):
+	isText := kind == "str" || kind == "inlineStr"
+	isPlaceholder := len(value) == 0 || s.book.uncalculated && string(value) == "0"
+	switch {
+	case formula != nil && (!hasValue || !isText && isPlaceholder):
 		s.text = append(s.text, formula...)
 		fault = errors.New("has a formula with no stored result; open the workbook in a spreadsheet program and save it")
 	case len(value) == 0 && (formula != nil || !hasValue || !isText): // a formula that gives "" stands for a blank
@@ -207,7 +209,8 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 	if len(s.text) > formats.MaxRowBytes {
 		return formats.TooLong(s.row.Line)
 	}
-	cell.Text, cell.Quoted = s.text[begin:], len(s.text) == begin
+	cell.Text = s.text[begin:]
+	cell.Quoted = len(s.text) == begin
 	if fault != nil {
 		cell.Form = formats.Broken
 		s.faults[column] = errcode.UnreadableCell.Errorf("in %s %w", s.address(column), fault)

@@ -25,7 +25,8 @@ func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
 		names = append(names, entry.Name)
 	}
 	if wanted := l.options.Sheet; wanted != "" {
-		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) })
+		isWanted := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) }
+		i := slices.IndexFunc(names, isWanted)
 		if number, err := strconv.Atoi(wanted); i < 0 && err == nil && number <= len(names) {
 			i = number - 1
 		}
@@ -56,10 +57,12 @@ func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
 	return others, nil
 }
 
-// checkOtherSheets stops if another sheet may be the table, or more of it. The names of the target's columns can show that the first is meant.
+// checkOtherSheets stops if another sheet may be the table, or more of it.
+// The names of the target's columns can show that the first is meant.
 func (l *Layout) checkOtherSheets(others []otherSheet) error {
 	isMeant := l.options.AreColumns(l.Names)
-	candidates, passed := []string{l.sheet.Name}, []string{}
+	candidates := []string{l.sheet.Name}
+	passed := []string{}
 	for _, other := range others {
 		hasNames := slices.ContainsFunc(other.rows, func(row headerline.SampleRow) bool {
 			return row.Filled >= min(2, len(l.Names)) && l.options.AreColumns(row.Cells)
@@ -79,7 +82,8 @@ func (l *Layout) checkOtherSheets(others []otherSheet) error {
 	for _, name := range candidates {
 		answers = append(answers, errcode.Setting("Read "+name, "sheet", name))
 	}
-	return errcode.WithAnswers(errcode.FileLayout.Errorf("each of the sheets %q may hold the table; set sheet to the one to read", candidates), answers...)
+	err := errcode.FileLayout.Errorf("each of the sheets %q may hold the table; set sheet to the one to read", candidates)
+	return errcode.WithAnswers(err, answers...)
 }
 
 // holdsTable is false for notes, which fill one cell of each row, unless the first sheet is no wider.

@@ -94,7 +94,7 @@ func (s *sheetWriter) writeValue(cell any) {
 	}
 }
 
-// characterEscape is how a workbook spells a character by its number. Text that looks like one has its underscore spelled so.
+// characterEscape is how a workbook writes a character by its number. Text that looks like one has its underscore escaped.
 var characterEscape = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 func (s *sheetWriter) writeText(text string) {

@@ -20,7 +20,8 @@ import (
 	"stevedore/internal/formats"
 )
 
-// Sheets are read from the XML, not through excelize: its row iterator tells neither a cell's type nor its style, and takes broken XML for the sheet's end.
+// Sheets are read from the XML, not through excelize: its row iterator tells neither a cell's type nor its style, and
+// takes broken XML for the sheet's end.
 
 // The limits on a workbook, unpacked. The shared texts are held in memory.
 const (
@@ -55,14 +56,17 @@ func damaged(cause error) error {
 }
 
 func openWorkbook(file io.ReaderAt, size int64) (*workbook, error) {
-	archive, err := zip.NewReader(file, size)
 	if size == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
-	} else if err != nil {
-		return nil, errcode.FileLayout.Errorf("it is not an .xlsx workbook; if it was cut short, fetch it again; if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
+	}
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return nil, errcode.FileLayout.Errorf("it is not an .xlsx workbook; if it was cut short, fetch it again; " +
+			"if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
-	b, total := &workbook{parts: map[string]*zip.File{}}, uint64(0)
+	b := &workbook{parts: map[string]*zip.File{}}
+	total := uint64(0)
 	for _, part := range archive.File { // the zip reader holds each part to the size that it declares
 		total += min(part.UncompressedSize64, maxBytes+1)
 		if total > maxBytes {
@@ -89,7 +93,8 @@ func (b *workbook) related(part string) (byID, byKind map[string]string, err err
 	}
 	folder, name := path.Split(part)
 	err = b.decode(folder+"_rels/"+name+".rels", &list)
-	byID, byKind = map[string]string{}, map[string]string{}
+	byID = map[string]string{}
+	byKind = map[string]string{}
 	for _, item := range list.Items {
 		target, absolute := strings.CutPrefix(item.Target, "/")
 		if !absolute {
@@ -163,7 +168,8 @@ func (t *tokens) resetLimit() { t.bytesLeft = formats.MaxRowBytes }
 
 func (t *tokens) Read(p []byte) (int, error) {
 	if t.bytesLeft <= 0 {
-		return 0, errcode.FileLayout.Errorf("a row or a setting of the workbook unpacks to more than %s", humanize.IBytes(formats.MaxRowBytes))
+		return 0, errcode.FileLayout.Errorf("a row or a setting of the workbook unpacks to more than %s",
+			humanize.IBytes(formats.MaxRowBytes))
 	}
 	n, err := t.contents.Read(p)
 	t.bytesLeft -= n
@@ -179,7 +185,7 @@ func (t *tokens) nextToken() (xml.Token, error) {
 	return token, err
 }
 
-// appendText adds the text up to the end of the element that has begun. In rich text only <t> counts, and not the readings in <rPh>.
+// appendText adds the text up to the end of the element that has begun. In rich text only <t> counts, and not the phonetic guides in <rPh>.
 func (t *tokens) appendText(out []byte, rich bool) ([]byte, error) {
 	start := len(out)
 	counts := !rich
@@ -193,7 +199,8 @@ func (t *tokens) appendText(out []byte, rich bool) ([]byte, error) {
 			counts = token.Name.Local == "t" && !inPhonetic
 		case xml.EndElement:
 			depth--
-			counts, inPhonetic = false, inPhonetic && token.Name.Local != "rPh"
+			counts = false
+			inPhonetic = inPhonetic && token.Name.Local != "rPh"
 		case xml.CharData:
 			if counts {
 				out = append(out, token...)

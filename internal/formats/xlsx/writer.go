@@ -48,9 +48,11 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, wide := make([]any, len(schema)), make([]bool, len(schema))
+	names := make([]any, len(schema))
+	wide := make([]bool, len(schema))
 	for i, field := range schema {
-		names[i], wide[i] = field.Name, w.styles[field.Type.Kind] != 0
+		names[i] = field.Name
+		wide[i] = w.styles[field.Type.Kind] != 0
 	}
 	w.sheet = newSheetWriter(part, wide)
 	return w, w.sheet.addRow(names)

@@ -6,17 +6,20 @@ import (
 	"slices"
 )
 
-// Choice is what the stored feeds say about one that is about to run.
+// Choice is the result of looking for a feed among the stored ones.
 type Choice struct {
-	// Own is the feed whose mark it goes on from, if any, and Replaces the one that its next mark takes the place of.
-	Own      *Feed
+	// Own is the stored feed whose mark this one continues, if any.
+	Own *Feed
+	// Replaces is the ID of the stored feed that its next mark takes the place of.
 	Replaces int64
-	// Otherwise Alike may be its earlier self, or another feed. Doubt says how they differ.
+
+	// Alike is set in place of that if a stored feed may be this one before an edit, or may be another.
 	Alike *Feed
+	// Doubt says how the two differ, for the user.
 	Doubt string
-	// IsSplit says that Alike is one of several marks, each of a part of the rows.
+	// IsSplit says that the similar feed is one of several, each of a part of the rows.
 	IsSplit bool
-	// IsFiltered says that Alike differs in a variable of a Filter, which may have a new value each night.
+	// IsFiltered says that it differs in a variable of a Filter, which may have a new value each night.
 	IsFiltered bool
 }
 
@@ -40,7 +43,8 @@ func (f Feed) Choose(stored []Feed, onChange string) (choice Choice) {
 				choice = Choice{Alike: other, Doubt: doubt}
 			}
 		case variable != "" && onChange != SameMark:
-			choice = Choice{Alike: other, Doubt: "its mark is of the rows that a Filter let through with another " + variable, IsFiltered: true}
+			doubt := "its mark is of the rows that a Filter let through with another " + variable
+			choice = Choice{Alike: other, Doubt: doubt, IsFiltered: true}
 		default:
 			own = append(own, other)
 		}
@@ -55,7 +59,8 @@ func (f Feed) newestOf(own []*Feed) Choice {
 	newest := own[len(own)-1]
 	for _, other := range own {
 		if column := firstDifference(newest.Equalities, other.Equalities); column != "" {
-			return Choice{Alike: newest, Doubt: "each value of " + column + " has had a mark of its own, and the condition now takes in several", IsSplit: true}
+			doubt := "each value of " + column + " has had a mark of its own, and the condition now takes in several"
+			return Choice{Alike: newest, Doubt: doubt, IsSplit: true}
 		}
 	}
 	choice := Choice{Own: newest}
@@ -79,7 +84,7 @@ func (f Feed) hasEqualitiesIn(other Feed) bool {
 	return true
 }
 
-// firstDifference returns a name that has one value in each map, or nothing.
+// firstDifference returns the first name that both maps have with different values, or nothing.
 func firstDifference(a, b map[string]string) string {
 	for _, name := range slices.Sorted(maps.Keys(a)) {
 		if value, has := b[name]; has && value != a[name] {
@@ -118,19 +123,20 @@ func (f Feed) continues(other Feed) bool {
 	return f.HasNodeOf(other) || f.hasConditionOf(other) && f.Route == other.Route
 }
 
-// differenceFrom says why a feed that this one does not continue may still have had its rows, or nothing.
+// differenceFrom describes how a feed differs that this one does not continue, if it may still have loaded the same rows.
 func (f Feed) differenceFrom(other Feed) string {
 	sameScript := f.Script == other.Script && f.Environment == other.Environment
-	mayHavePlaces := f.Source.mayBe(other.Source.Location, sameScript) && f.Target.mayBe(other.Target.Location, sameScript)
+	mayHaveLocations := f.Source.mayBe(other.Source.Location, sameScript) && f.Target.mayBe(other.Target.Location, sameScript)
 	switch {
 	case f.hasDatasetsOf(other) && f.hasConditionOf(other):
 		return fmt.Sprintf("%s of %s has a mark for these two tables, and has other nodes between them", other.Node, other.Script)
 	case f.hasDatasetsOf(other) && f.HasNodeOf(other):
 		return "its mark goes by the column " + other.Column
-	case mayHavePlaces && f.HasNodeOf(other) && f.Source.isQuery() != other.Source.isQuery():
+	case mayHaveLocations && f.HasNodeOf(other) && f.Source.isQuery() != other.Source.isQuery():
 		return fmt.Sprintf("its mark is of %s, and this run reads %s", other.Source.title(), f.Source.title())
-	case mayHavePlaces && f.Source.hasNameOf(other.Source) && f.hasConditionOf(other):
-		return fmt.Sprintf("its mark is from %s to %s, and this run is from %s to %s", other.Source.Address, other.Target.Address, f.Source.Address, f.Target.Address)
+	case mayHaveLocations && f.Source.hasNameOf(other.Source) && f.hasConditionOf(other):
+		return fmt.Sprintf("its mark is from %s to %s, and this run is from %s to %s",
+			other.Source.Address, other.Target.Address, f.Source.Address, f.Target.Address)
 	}
 	return ""
 }

@@ -9,10 +9,10 @@ import (
 	"stevedore/internal/spill/spool"
 )
 
-// Standing is where a row's value lies, as its server compares it with a mark.
+// Standing is where a row's value lies relative to a mark, as the source's server compares them.
 type Standing byte
 
-// The standings, as the digits that a query gives.
+// The positions, as the digits that the source query returns.
 const (
 	BelowFloor Standing = '0' + iota
 	BelowValue
@@ -25,11 +25,12 @@ const (
 type Comparison struct {
 	// TakesChanged makes a row new if its contents have changed and its value has not.
 	TakesChanged bool
-	// HasKey and Partial are those of the mark's Basis. IsDate says that many rows may come and go at one value.
+	// HasKey says that the fingerprints identify rows by a key, and Partial is that of the Fingerprinter.
+	// IsDate says that many rows may come and go at one value.
 	HasKey, Partial, IsDate bool
 	// New has the numbers of the new rows, after Finish.
 	New Lines
-	// These count the fingerprints, the rows that are just as one has them, and those that were taken for old rows with other contents.
+	// Known counts the fingerprints, Matched the rows that equal one, and Changed the old rows that have other contents.
 	Known, Matched, Changed int
 
 	sorter *extsort.Sorter
@@ -86,7 +87,7 @@ type sameIdentity struct {
 	standing      Standing
 }
 
-// sameContents is those of a group that also have the same contents.
+// sameContents is the part of a sameIdentity that also has the same contents.
 type sameContents struct {
 	fingerprint Fingerprint
 	live, gone  int // fingerprints that no row has matched yet
@@ -141,7 +142,8 @@ func (c *Comparison) count(g *sameIdentity, m *sameContents, kind byte, value []
 	default:
 		number := int64(binary.BigEndian.Uint64(value))
 		c.New.Set(number, true)
-		g.standing, g.overflowed = Standing(value[8]), len(g.unmatched) == mostRemembered
+		g.standing = Standing(value[8])
+		g.overflowed = len(g.unmatched) == mostRemembered
 		if !g.overflowed {
 			g.unmatched = append(g.unmatched, number)
 		}
@@ -171,9 +173,10 @@ func (c *Comparison) endIdentity(g sameIdentity) error {
 	if g.standing == NoValue && !c.HasKey && !c.Partial {
 		return nil
 	}
-	// Rows are seldom added at a value that the column has passed, or that is one row's alone.
+	// Rows are seldom added at a value that the column has passed, or at one that only a single row had.
 	isClosed := g.standing == BelowValue || g.known == 1 && !c.IsDate
-	if areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial); !areOld || g.overflowed {
+	areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial)
+	if !areOld || g.overflowed {
 		return Ambiguity{Row: g.unmatched[0]}
 	}
 	c.Changed += len(g.unmatched)

@@ -19,7 +19,8 @@ func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {
 	fingerprint := func(row byte) Fingerprint { return basis.Of([][]byte{{row}}, []byte{row / 3}, float64(row/3)) }
 	rows := rapid.SliceOf(rapid.ByteRange(0, 8))
 	rapid.Check(t, func(r *rapid.T) {
-		old, added := rows.Draw(r, "old"), rows.Draw(r, "added")
+		old := rows.Draw(r, "old")
+		added := rows.Draw(r, "added")
 		var known spool.Records
 		for _, row := range old {
 			f := fingerprint(row)

@@ -22,7 +22,8 @@ type Delivery struct {
 	Users []User `json:"users,omitempty"`
 }
 
-// User is such a step, by the key of its stage and, if it calls a script, the beginning of the keys of its calls.
+// User is a step that may use a Delivery. It is known by the key of its stage and, if it calls a script,
+// by the prefix of the keys of its calls.
 type User struct {
 	Node  string `json:"node"`
 	Stage string `json:"stage"` // empty if the node is disabled

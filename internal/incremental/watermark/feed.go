@@ -15,24 +15,26 @@ type Location struct {
 	Connection string `json:"connection,omitempty"`
 }
 
-// Is tells whether two places are certainly one.
+// Is tells whether two locations are certainly the same.
 func (p Location) Is(other Location) bool {
 	return p.Address == other.Address || p.Origin != "" && p.Instance == other.Instance
 }
 
 // mayBe also allows for a server that has moved, which cannot be told from a copy of it.
 func (p Location) mayBe(other Location, sameScript bool) bool {
-	return p.Is(other) || p.Origin != "" && p.Origin == other.Origin || sameScript && p.Connection != "" && p.Connection == other.Connection
+	hasSameOrigin := p.Origin != "" && p.Origin == other.Origin
+	hasSameConnection := sameScript && p.Connection != "" && p.Connection == other.Connection
+	return p.Is(other) || hasSameOrigin || hasSameConnection
 }
 
-// End is a table, a query or a file.
+// End is the source or the target of a Feed: a table, a query or a file.
 type End struct {
 	Location
 	Schema string `json:"schema,omitempty"`
 	Name   string `json:"name"`
 }
 
-// Is tells whether two ends are certainly one.
+// Is tells whether two datasets are certainly the same.
 func (e End) Is(other End) bool { return e.hasNameOf(other) && e.Location.Is(other.Location) }
 
 func (e End) hasNameOf(other End) bool { return e.Schema == other.Schema && e.Name == other.Name }
@@ -44,9 +46,9 @@ type Feed struct {
 	Selection  string            `json:"selection"`
 	Equalities map[string]string `json:"equalities,omitempty"`
 	Target     End               `json:"target"`
-	// Route stands for the nodes between the two.
+	// Route is a digest of the nodes between the source and the target.
 	Route string `json:"route"`
-	// Filters has a digest of each variable by which one of those holds rows back.
+	// Filters has a digest of each variable by which a Filter among those nodes drops rows.
 	Filters map[string]string `json:"filters,omitempty"`
 	// Delivery is set if the target holds only new rows, and has some.
 	Delivery *Delivery `json:"delivery,omitempty"`
@@ -61,7 +63,7 @@ type Feed struct {
 	TableID       string `json:"table_id,omitempty"`
 	SchemaVersion string `json:"schema_version,omitempty"`
 
-	// The project has these beside the document.
+	// The project stores these in columns of their own, beside the JSON.
 	ID          int64  `json:"-"`
 	Script      string `json:"-"`
 	Environment string `json:"-"`

@@ -60,7 +60,8 @@ func NewBasis(progress Progress, read record.Schema) (*Basis, error) {
 	for _, name := range progress.Key {
 		at := read.Index(name)
 		if at < 0 {
-			return nil, errcode.UnknownColumn.Errorf("the mark knows its rows by %q, which is no longer read; read it too, or move the mark with `stevedore watermarks reset --to`", name)
+			return nil, errcode.UnknownColumn.Errorf("the mark knows its rows by %q, which is no longer read; "+
+				"read it too, or move the mark with `stevedore watermarks reset --to`", name)
 		}
 		b.key = append(b.key, at)
 	}

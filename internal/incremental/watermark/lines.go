@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Lines is a set of row numbers, one bit for each. The zero value is empty. It is safe for concurrent use.
+// Lines is a set of line numbers, one bit for each. The zero value is empty. It is safe for concurrent use.
 type Lines struct {
 	mu   sync.Mutex
 	bits []byte

@@ -23,7 +23,7 @@ type Request struct {
 	Origin     string               // as its rows name it
 	Table      connectors.TableName // as the catalog spells it; empty for a query
 	Column     string
-	// Selection stands for the where or the query as it is written, and Condition is that as it is sent.
+	// Selection is a digest of the where or the query as it is written. Condition is its text as it is sent.
 	Selection, Condition string
 	// Equalities has a digest of the one value that the condition allows in a column, by the column's name.
 	Equalities map[string]string
@@ -31,7 +31,7 @@ type Request struct {
 	OnChange, AfterFailure string
 	TakesChanged, IsDate   bool
 
-	// Format1Key is where such a project has the mark. If Varies, it was under another key for each value of a variable.
+	// Format1Key is the key of the mark in a project of format 1. If Varies, each value of a variable had another key.
 	Format1Key string
 	Varies     bool
 	SplitsRows bool // each value of such a variable has rows of its own
@@ -52,7 +52,7 @@ type Reading struct {
 	IsComplete   bool          `json:"is_complete"`
 }
 
-// Cursor is the place of the targets that have had the same rows.
+// Cursor is where reading starts for a group of targets that have had the same rows.
 type Cursor struct {
 	Mark         Mark         `json:"mark"`
 	Fingerprints spool.Chunks `json:"-"` // nil without a mark
@@ -61,25 +61,28 @@ type Cursor struct {
 	Overwrites bool `json:"-"`
 	// IsReworded says that the where or the query is not written as it was for the mark.
 	IsReworded bool `json:"-"`
-	// Had is the lines that were sent only for other cursors.
+	// Had is the lines that these targets have had already, and that were sent only for other cursors.
 	Had Lines `json:"had"`
 
-	// MayLeaveRows has Taken filled: the fingerprint and the line of each row that is new here.
-	MayLeaveRows bool          `json:"may_leave_rows"`
-	Taken        spool.Records `json:"-"`
+	// MayLeaveRows says that a target may deal with only some of the rows. The source must then list each new row.
+	MayLeaveRows bool `json:"may_leave_rows"`
+	// Taken has the fingerprint and the line of each of those.
+	Taken spool.Records `json:"-"`
 }
 
-// NoteKey takes the key by which a target is merged, if it has one.
+// NoteKey sets InOrder if a target is merged by a key that does not include the source's own.
 func (r *Reading) NoteKey(key []string) {
 	isInKey := func(name string) bool {
 		return slices.ContainsFunc(key, func(other string) bool { return strings.EqualFold(name, other) })
 	}
 	own := r.Next.Progress.Key
 	isOwnKey := len(own) > 0 && !slices.ContainsFunc(own, func(name string) bool { return !isInKey(name) })
-	r.InOrder = r.InOrder || len(key) > 0 && !isOwnKey
+	if len(key) > 0 && !isOwnKey {
+		r.InOrder = true
+	}
 }
 
-// Take notes a row that is new here.
+// Take lists a row that is new to these targets.
 func (c *Cursor) Take(f Fingerprint, line int64) error {
 	return c.Taken.Add(binary.BigEndian.AppendUint64(f[:], uint64(line)))
 }

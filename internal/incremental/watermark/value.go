@@ -2,12 +2,12 @@ package watermark
 
 import "stevedore/connectors/record"
 
-// IsMoment tells the kinds whose values can lie in the future.
+// IsMoment is true for the kinds whose values can lie in the future.
 func IsMoment(kind record.Kind) bool {
 	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
 }
 
-// ParseValue reads a mark's value as a server or a user spells it. A time with no offset is in UTC.
+// ParseValue reads a mark's value as a server or a user writes it. A time with no offset is in UTC.
 func ParseValue(text string, as record.Type) (record.Column, error) {
 	values := record.Column{Type: as}
 	err := values.AppendText([]byte(text))

@@ -1,8 +1,27 @@
-// Package watermark is how far a table has been read into one target.
+// Package watermark records how far a table has been read into one target, so that the next run loads only new rows.
 //
-// A mark has a floor. Every row below it has been dealt with, and none can still commit there. From the floor up,
+// A mark has a floor: every row below that value has been dealt with, and none can still commit there. From the floor up,
 // and for the rows with no value, the mark has a fingerprint of each row. A run reads those rows again, and takes
 // the ones that have no fingerprint. That is how a tie, a late commit and a value from the future all arrive once.
+//
+// What a project stores:
+//
+//   - Mark: the greatest value that was read, and the floor.
+//   - Fingerprint: digests of one row's identity and contents. A Fingerprinter makes them.
+//   - Feed: one flow of rows from a source to a target, with its Mark.
+//   - Dataset: a feed's source or target, which is a table, a query or a file.
+//   - Location: the server, database or folder in which a Dataset is.
+//   - Delivery: rows that a run handed on in a file or a work table, and the Consumers that have yet to use them.
+//
+// What one run works with, in this order:
+//
+//   - Request: the source's description of itself, by which the engine looks for its feeds.
+//   - Match: which stored feed, if any, a feed continues.
+//   - Scan: the run's one pass over the source, for all its targets.
+//   - Cursor: where the Scan starts for the targets that have had the same rows.
+//   - Comparison: finds the new rows among those that are read again, given the RelativePosition of each to the mark.
+//
+// Projects store these types as JSON, so a field's tag must not change.
 package watermark
 
 import (
@@ -39,9 +58,10 @@ type Progress struct {
 	// Types are the one that the value is compared in, and then the key's.
 	Types []record.Type `json:"types,omitempty"`
 
-	// Condition is the where or the query as it was sent. Reach changes whenever it could take in other rows below the floor.
+	// Condition is the where or the query as it was sent.
 	Condition string `json:"condition,omitempty"`
-	Reach     string `json:"reach,omitempty"`
+	// Reach is a digest that changes whenever the condition could take in other rows below the floor.
+	Reach string `json:"reach,omitempty"`
 }
 
 // Floor returns the least value that the next run reads, or nil.
@@ -65,7 +85,7 @@ func (m Mark) IsReset() bool {
 	return m.Value != nil && m.Progress.Version != "" && m.Progress.Reach == ""
 }
 
-// Digest stands for some texts.
+// Digest returns a short hash of some texts.
 func Digest(texts ...string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", texts)))
 }

@@ -17,7 +17,7 @@ import (
 // DefaultLimit is the temporary space that a Cache may take.
 const DefaultLimit = 4 << 30
 
-// Cache is a Store that keeps as much of each object as has been read, so that the next reading downloads only the rest.
+// Cache is a Store that keeps as much of each object as has been read, so that the next read downloads only the rest.
 // Past its limit, or without temporary space, it downloads again.
 type Cache struct {
 	connectors.Store
@@ -60,7 +60,7 @@ func (c *Cache) Stat(ctx context.Context, path string) (connectors.Object, error
 	return c.Store.Stat(ctx, path)
 }
 
-// StopKeeping is for an object whose next reading is expected to be its last.
+// StopKeeping is for an object whose next read is expected to be its last.
 func (c *Cache) StopKeeping(object connectors.Object) {
 	e := c.entryOf(object)
 	c.mu.Lock()
@@ -92,7 +92,7 @@ func (c *Cache) Close() error {
 	return nil
 }
 
-// discard also keeps anything more from being kept.
+// discard frees the file, and turns caching off.
 func (c *Cache) discard() {
 	if c.file != nil {
 		_ = c.file.Close() // nothing in it is needed
@@ -116,7 +116,7 @@ func (c *Cache) readCached(e *entry, p []byte, offset int64) int {
 	return n
 }
 
-// store takes the bytes at an offset, if they follow those that are kept.
+// store caches the bytes at an offset, if they follow those that are cached.
 func (c *Cache) store(e *entry, data []byte, offset int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,7 +124,7 @@ func (c *Cache) store(e *entry, data []byte, offset int64) {
 		return
 	}
 	if c.write(data) != nil {
-		c.discard() // the space is better left to those who cannot do without
+		c.discard() // a sort or a spool needs the space more than a cache does
 		return
 	}
 	last := len(e.extents) - 1
@@ -173,7 +173,8 @@ func (r *cachedReader) Read(p []byte) (int, error) {
 	}
 	r.digest.Write(p[:n])
 	if errors.Is(err, io.EOF) && !bytes.Equal(r.digest.Sum(nil), r.expected) {
-		err = errcode.FileUnreadable.Errorf("the download does not match the checksum that the store has for it; run again, and if it fails again, upload it anew")
+		err = errcode.FileUnreadable.Errorf(
+			"the download does not match the checksum that the store has for it; run again, and if it fails again, upload it anew")
 	}
 	return n, err
 }
@@ -213,7 +214,8 @@ func (r *cachedReader) startDigest() {
 	r.cache.mu.Lock()
 	defer r.cache.mu.Unlock()
 	if checksum := r.entry.checksum; checksum != nil {
-		r.digest, r.expected = checksum.New(), checksum.Sum
+		r.digest = checksum.New()
+		r.expected = checksum.Sum
 	}
 }
 

@@ -70,7 +70,8 @@ func (s *Sorter) Add(key, value []byte) error {
 		chunk: uint32(last), offset: uint32(len(s.chunks[last])),
 	})
 	s.chunks[last] = appendPair(s.chunks[last], key, value)
-	s.used, s.largest = s.used+size+entrySize, max(s.largest, size)
+	s.used = s.used + size + entrySize
+	s.largest = max(s.largest, size)
 	return nil
 }
 
@@ -83,7 +84,8 @@ func (s *Sorter) chunkWithRoom(size int) int {
 		s.used += room
 	}
 	if last := len(s.spare) - 1; last >= 0 && size <= s.blockSize() {
-		s.chunks, s.spare = append(s.chunks, s.spare[last]), s.spare[:last]
+		s.chunks = append(s.chunks, s.spare[last])
+		s.spare = s.spare[:last]
 	} else {
 		// An outsize pair takes the place of as many spare chunks as it would fill.
 		s.spare = slices.Delete(s.spare, max(0, len(s.spare)-size/s.blockSize()), len(s.spare))

@@ -19,7 +19,8 @@ import (
 func TestPairsComeBackInStableOrderAtAnyBudget(t *testing.T) {
 	// Keys share prefixes, and have lengths on both sides of what an entry holds.
 	keys := rapid.Custom(func(t *rapid.T) string {
-		return strings.Repeat("\x00", rapid.SampledFrom([]int{0, 7, 14, 300}).Draw(t, "prefix")) + rapid.StringMatching("[\x00ab]{0,3}").Draw(t, "rest")
+		return strings.Repeat("\x00", rapid.SampledFrom([]int{0, 7, 14, 300}).Draw(t, "prefix")) +
+			rapid.StringMatching("[\x00ab]{0,3}").Draw(t, "rest")
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		sorter := New(rapid.SampledFrom([]int{1, 500, 5000, 1 << 20}).Draw(t, "budget"), true)

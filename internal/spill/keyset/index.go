@@ -3,7 +3,6 @@ package keyset
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -21,7 +20,7 @@ type Rank uint64
 // Builder gathers keys for an Index.
 type Builder struct{ sorter *extsort.Sorter }
 
-// NewBuilder returns an empty one.
+// NewBuilder returns an empty Builder.
 func NewBuilder() *Builder {
 	const budget = 16 << 20
 	return &Builder{sorter: extsort.New(budget, true)}
@@ -56,9 +55,14 @@ func (b *Builder) Drain(ctx context.Context, use func(Key, Rank) error) error {
 			if err := pass(); err != nil {
 				return err
 			}
-			current, count = append(current[:0], entry...), 0
+			current = append(current[:0], entry...)
+			count = 0
 		}
-		count += 2*int(added[0]) - 1
+		if added[0] == 1 {
+			count++
+		} else {
+			count--
+		}
 		return nil
 	})
 	if err != nil {
@@ -99,7 +103,9 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 		_, err := out.Write(binary.BigEndian.AppendUint64(key[:], uint64(rank)))
 		return spillError(err)
 	})
-	err = cmp.Or(err, spillError(out.Flush()))
+	if err == nil {
+		err = spillError(out.Flush())
+	}
 	if err != nil {
 		index.Close()
 		return nil, err

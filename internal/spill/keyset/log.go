@@ -18,7 +18,7 @@ const logEntrySize = Size + 4 + 8
 // Sent adds a row.
 func (l *Log) Sent(key Key, origin record.Origin) error { return l.add(key, origin.File, origin.Line) }
 
-// Refused takes one back.
+// Refused undoes Sent, for a row that the target refused.
 func (l *Log) Refused(key Key, origin record.Origin) error {
 	return l.add(key, origin.File, ^origin.Line)
 }
@@ -38,7 +38,7 @@ type Newer struct {
 	index   *Index
 }
 
-// NewNewer returns one that knows no row. The caller must close it.
+// NewNewer returns a Newer that knows no row. The caller must close it.
 func NewNewer() *Newer { return &Newer{builder: NewBuilder(), files: map[uint32]Rank{}} }
 
 // A rank is a file's place in the load, and then a line. Later loads rank above all of them.
@@ -76,7 +76,7 @@ func (n *Newer) addLog(log spool.Chunks, rankOf func(file uint32) Rank) error {
 	})
 }
 
-// Build ends the adding.
+// Build makes the index that Exists needs. Nothing may be added after it.
 func (n *Newer) Build(ctx context.Context) (err error) {
 	n.index, err = n.builder.Build(ctx)
 	return err

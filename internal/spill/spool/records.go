@@ -52,7 +52,8 @@ func (r *Records) Chunks(use func(chunk []byte) error) error {
 	if r.queue != nil {
 		defer r.queue.Rewind()
 	}
-	for batch := record.NewBatch(chunkSchema); r.queue != nil && !r.queue.Empty(); {
+	batch := record.NewBatch(chunkSchema)
+	for r.queue != nil && !r.queue.Empty() {
 		if _, err := r.queue.Pop(batch); err != nil {
 			return err
 		}

@@ -52,11 +52,13 @@ func (q *Queue) Push(batch *record.Batch) error {
 	if q.readAt == q.writeAt && q.bytes+batch.Size() <= q.budget {
 		kept := record.NewBatch(q.schema)
 		kept.AppendAll(batch)
-		q.memory, q.bytes = append(q.memory, kept), q.bytes+kept.Size()
+		q.memory = append(q.memory, kept)
+		q.bytes += kept.Size()
 		return nil
 	}
 	if !q.spill {
-		return errcode.MemoryLimit.Errorf("the rows need more than this node's %d MB of memory; turn mass_data on, or raise the script's memory_mb", q.budget>>20)
+		return errcode.MemoryLimit.Errorf(
+			"the rows need more than this node's %d MB of memory; turn mass_data on, or raise the script's memory_mb", q.budget>>20)
 	}
 	if err := q.write(batch); err != nil {
 		return errcode.SpillFailed.Errorf("cannot keep rows in the temporary folder (set TMPDIR to use another): %w", err)
@@ -73,7 +75,8 @@ func (q *Queue) write(batch *record.Batch) (err error) {
 	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer, err = batch.AppendBinary(append((*buffer)[:0], make([]byte, headerSize)...))
+	*buffer = append((*buffer)[:0], make([]byte, headerSize)...)
+	*buffer, err = batch.AppendBinary(*buffer)
 	if err != nil {
 		return err
 	}
@@ -98,7 +101,8 @@ func (q *Queue) Pop(into *record.Batch) (bool, error) {
 		return true, nil
 	case !q.keepsRead && len(q.memory) > 0:
 		*into, q.memory[0] = *q.memory[0], nil
-		q.memory, q.bytes = q.memory[1:], q.bytes-into.Size()
+		q.memory = q.memory[1:]
+		q.bytes -= into.Size()
 		return true, nil
 	}
 	if err := q.read(into); err != nil {

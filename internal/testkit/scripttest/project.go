@@ -21,7 +21,10 @@ const ProjectName = "project.stv"
 func (f *Folder) WithProject() *Folder {
 	project, err := projectstore.OpenOrCreate(f.Path(ProjectName))
 	require.NoError(f.t, err)
-	f.t.Cleanup(func() { f.Workspace.Project, _ = nil, project.Close() })
+	f.t.Cleanup(func() {
+		f.Workspace.Project = nil
+		_ = project.Close()
+	})
 	f.Workspace.Project = project
 	return f
 }
@@ -31,9 +34,15 @@ func (f *Folder) Job(newJob func(engine.RunOptions) (*workspace.Job, error)) Res
 	f.t.Helper()
 	var result Result
 	job, err := newJob(engine.RunOptions{
-		OnReject:  func(reject record.Reject) error { result.Rejects = append(result.Rejects, reject); return nil },
-		OnRetract: func(kept int64) error { result.Rejects = result.Rejects[:kept]; return nil },
-		OnLog:     func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
+		OnReject: func(reject record.Reject) error {
+			result.Rejects = append(result.Rejects, reject)
+			return nil
+		},
+		OnRetract: func(kept int64) error {
+			result.Rejects = result.Rejects[:kept]
+			return nil
+		},
+		OnLog: func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
 	})
 	if err != nil {
 		return Result{Report: engine.FailedReport(engine.NewFailure(err))}

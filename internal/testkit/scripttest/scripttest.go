@@ -89,11 +89,15 @@ func (f *Folder) Run(document string) Result {
 	f.t.Helper()
 	var result Result
 	result.Report = f.Engine().NewRun(f.Parse(document), engine.RunOptions{
-		OnReject: func(reject record.Reject) error { result.Rejects = append(result.Rejects, reject); return nil },
-		OnLog:    func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
+		OnReject: func(reject record.Reject) error {
+			result.Rejects = append(result.Rejects, reject)
+			return nil
+		},
+		OnLog: func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
 	}).Execute(f.t.Context())
 	c := result.Counts
-	require.Equal(f.t, c.Read+c.Copied, c.Loaded+c.Rejected+c.Filtered+c.Consumed+c.RolledBack+c.Unattempted+c.InDoubt, "the counts must balance: %+v", c)
+	require.Equal(f.t, c.Read+c.Copied, c.Loaded+c.Rejected+c.Filtered+c.Consumed+c.RolledBack+c.Unattempted+c.InDoubt,
+		"the counts must balance: %+v", c)
 	return result
 }
 
@@ -108,14 +112,16 @@ func (f *Folder) MustRun(document string) Result {
 // Exec runs SQL on "db", and returns the first value of its last statement, or "NULL".
 func (f *Folder) Exec(sql string) string {
 	f.t.Helper()
-	result := f.MustRun(`{"nodes": [{"id": "sql", "type": "sql", "properties": {"connection": "db", "sql": ` + string(script.Text(sql)) + `}}]}`)
+	result := f.MustRun(`{"nodes": [{"id": "sql", "type": "sql", "properties": {"connection": "db", "sql": ` +
+		string(script.Text(sql)) + `}}]}`)
 	return result.Variable("sql.result")
 }
 
 // Loading returns a script that loads in.csv into the table t of "db", with more properties as JSON members.
 func Loading(members ...string) string {
+	properties := strings.Join(append(members, `"connection": "db", "table": "t"`), ", ")
 	return `{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-		{"id": "load", "type": "table.write", "properties": {` + strings.Join(append(members, `"connection": "db", "table": "t"`), ", ") + `}}],
+		{"id": "load", "type": "table.write", "properties": {` + properties + `}}],
 		"links": [{"from": "read", "to": "load"}]}`
 }
 

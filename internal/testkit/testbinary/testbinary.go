@@ -26,7 +26,8 @@ func Build(t testing.TB, tags string) string {
 
 // BuildAt is Build for a whole package of tests.
 func BuildAt(ctx context.Context, path, tags string) error {
-	if output, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", tags, "-o", path, "stevedore").CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", tags, "-o", path, "stevedore")
+	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil
@@ -50,14 +51,16 @@ func Start(t testing.TB, command *exec.Cmd) (wait func() Outcome) {
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	began := time.Now()
 	require.NoError(t, command.Start())
-	inherited, watched := peakMB(os.Getpid()), make(chan float64, 1)
+	inherited := peakMB(os.Getpid())
+	watched := make(chan float64, 1)
 	go func() { watched <- watchPeak(command.Process.Pid) }()
 	return func() Outcome {
 		_ = command.Wait() // the exit code tells
 		state := command.ProcessState
 		outcome := Outcome{
 			ExitCode: state.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String(),
-			Wall: time.Since(began), CPU: state.UserTime() + state.SystemTime(), PeakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
+			Wall: time.Since(began), CPU: state.UserTime() + state.SystemTime(),
+			PeakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
 		}
 		if outcome.PeakMB <= inherited { // it may be the parent's
 			outcome.PeakMB = <-watched

@@ -22,7 +22,8 @@ var (
 	statuses = []string{"new", "packed", "shipped", "delivered", "returned"}
 	cities   = []string{"Rotterdam", "São Paulo", "Malmö", "横浜", "Durban", "Gdańsk", "Oakland", "Busan"}
 	notes    = []string{
-		`"Leave at gate, ring twice"`, `"Marked ""fragile"", keep upright"`, `"Call first, then deliver to dock 4"`, `"Pallets, shrink-wrapped"`,
+		`"Leave at gate, ring twice"`, `"Marked ""fragile"", keep upright"`, `"Call first, then deliver to dock 4"`,
+		`"Pallets, shrink-wrapped"`,
 	}
 )
 

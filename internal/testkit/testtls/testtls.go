@@ -34,8 +34,18 @@ func Issue(t testing.TB) Issued {
 	require.NoError(t, err)
 
 	expiry := time.Now().Add(time.Hour)
-	ca := &x509.Certificate{Subject: pkix.Name{CommonName: "Test CA"}, NotAfter: expiry, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
-	server := &x509.Certificate{Subject: pkix.Name{CommonName: "Test server"}, NotAfter: expiry, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	ca := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: "Test CA"},
+		NotAfter:              expiry,
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
+	}
+	server := &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "Test server"},
+		NotAfter:    expiry,
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	}
 	sign := func(template *x509.Certificate, owner *ecdsa.PrivateKey) []byte {
 		signed, err := x509.CreateCertificate(rand.Reader, template, ca, &owner.PublicKey, caKey)
 		require.NoError(t, err)
@@ -44,7 +54,11 @@ func Issue(t testing.TB) Issued {
 	private, err := x509.MarshalPKCS8PrivateKey(key)
 	require.NoError(t, err)
 
-	issued := Issued{CAFile: filepath.Join(t.TempDir(), "test ca.pem"), CertPEM: sign(server, key), KeyPEM: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})}
+	issued := Issued{
+		CAFile:  filepath.Join(t.TempDir(), "test ca.pem"),
+		CertPEM: sign(server, key),
+		KeyPEM:  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
+	}
 	require.NoError(t, os.WriteFile(issued.CAFile, sign(ca, caKey), 0o600))
 	issued.Certificate, err = tls.X509KeyPair(issued.CertPEM, issued.KeyPEM)
 	require.NoError(t, err)

@@ -37,7 +37,7 @@ func Of(as record.Type) *rapid.Generator[record.Value] {
 		if rapid.IntRange(0, 7).Draw(t, "null") == 7 {
 			return record.Value{Type: as, Null: true}
 		}
-		value, err := record.ParseValue(spell(t, as), as)
+		value, err := record.ParseValue(drawText(t, as), as)
 		if err != nil {
 			t.Fatalf("a drawn %s %v", as, err)
 		}
@@ -45,9 +45,9 @@ func Of(as record.Type) *rapid.Generator[record.Value] {
 	})
 }
 
-func spell(t *rapid.T, as record.Type) string {
+func drawText(t *rapid.T, as record.Type) string {
 	const firstMicro, lastMicro = -62_135_596_800_000_000, 253_402_300_799_999_999
-	moment := func(layout string) string {
+	instant := func(layout string) string {
 		return time.UnixMicro(rapid.Int64Range(firstMicro, lastMicro).Draw(t, "moment")).UTC().Format(layout)
 	}
 	switch as.Kind {
@@ -60,20 +60,21 @@ func spell(t *rapid.T, as record.Type) string {
 	case record.Boolean:
 		return fmt.Sprint(rapid.Bool().Draw(t, "boolean"))
 	case record.Date:
-		return moment(time.DateOnly)
+		return instant(time.DateOnly)
 	case record.Time:
-		return moment("15:04:05.000000")
+		return instant("15:04:05.000000")
 	case record.TimeTZ:
-		return moment("15:04:05.000000") + rapid.SampledFrom([]string{"Z", "+09:00", "-03:30", "+14:00"}).Draw(t, "offset")
+		return instant("15:04:05.000000") + rapid.SampledFrom([]string{"Z", "+09:00", "-03:30", "+14:00"}).Draw(t, "offset")
 	case record.Timestamp:
-		return moment("2006-01-02 15:04:05.000000")
+		return instant("2006-01-02 15:04:05.000000")
 	case record.TimestampTZ:
-		return moment(time.RFC3339Nano)
+		return instant(time.RFC3339Nano)
 	case record.Binary:
 		return fmt.Sprintf(`\x%x`, rapid.SliceOfN(rapid.Byte(), 0, 12).Draw(t, "binary"))
 	case record.JSON:
 		text, _ := json.Marshal(Text().Draw(t, "member"))
-		return strings.ReplaceAll(rapid.SampledFrom([]string{`{"k":?}`, `[?,12345678901234567890]`, `[]`}).Draw(t, "json"), "?", string(text))
+		form := rapid.SampledFrom([]string{`{"k":?}`, `[?,12345678901234567890]`, `[]`}).Draw(t, "json")
+		return strings.ReplaceAll(form, "?", string(text))
 	}
 	return Text().Draw(t, "text")
 }
