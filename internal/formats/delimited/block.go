@@ -18,8 +18,8 @@ const smallBlock, largeBlock, wantedRows = 32 << 10, fullBufferSize, 32
 // Without it, a load of CSV takes 1.7 to 1.9 times the CPU.
 type blockSplitter struct {
 	formats.Block
-	sought   sought
-	rowBytes int // the length of a recent row
+	delimiter byte
+	rowBytes  int // the length of a recent row
 	// openings has the cell of each opening quote. The second of a doubled quote counts as one.
 	openings []int
 }
@@ -31,8 +31,8 @@ func newBlockSplitter(shape Shape) *blockSplitter {
 	if !hasSimpleDelimiter || escapes || shape.CREndsLine || shape.Padded {
 		return nil
 	}
-	return &blockSplitter{Block: formats.Block{Width: shape.Width, Columns: shape.Columns, Quote: shape.Quote},
-		sought: seek(shape.Delimiter[0], shape.Quote)}
+	block := formats.Block{Width: shape.Width, Columns: shape.Columns, Quote: shape.Quote}
+	return &blockSplitter{Block: block, delimiter: shape.Delimiter[0]}
 }
 
 // spareCapacity returns the capacity that split needs after a text, for the cells that hold quotes.
@@ -55,31 +55,42 @@ func (b *blockSplitter) split(text []byte) (taken int) {
 
 // findCells works on a window at a time, with a bit for each byte.
 func (b *blockSplitter) findCells(text []byte) (taken int) {
-	var m marks
-	var inside, closings, returns uint64 // the top bit of each carries into the next window
+	// Many texts have neither, and one search of the whole is far cheaper than one of each window.
+	hasQuotes := b.Quote != 0 && bytes.IndexByte(text, b.Quote) >= 0
+	hasReturns := bytes.IndexByte(text, '\r') >= 0
+
+	// These masks have the bytes inside quotes, the closing quotes, the CRs and the ends of cells.
+	// The top bit of each carries into the next window.
+	var inside, closings, returns uint64
 	ends, start := uint64(1<<63), uint32(0)
 	for base := 0; base+window <= len(text); base += window {
-		findMarks((*[window]byte)(text[base:]), &b.sought, &m)
-		if b.Quote == 0 {
-			m.quotes = 0
+		part := (*[window]byte)(text[base:])
+		delimiters := positionsOf(part, b.delimiter)
+		lineFeeds := positionsOf(part, '\n')
+		var quotes uint64
+		if hasQuotes {
+			quotes = positionsOf(part, b.Quote)
 		}
+
 		afterEnd := ends >> 63
 		afterClosing := closings >> 63
 		afterReturn := returns >> 63
-		inside = betweenQuotes(m.quotes) ^ -(inside >> 63)
-		ends = (m.delimiters | m.lineFeeds) &^ inside
-		closings = m.quotes &^ inside
-		returns = m.returns
+		inside = betweenQuotes(quotes) ^ -(inside >> 63)
+		ends = (delimiters | lineFeeds) &^ inside
+		closings = quotes &^ inside
+		if hasReturns {
+			returns = positionsOf(part, '\r')
+		}
 		afterEnd |= ends << 1
 		afterClosing |= closings << 1
 		afterReturn |= returns << 1
-		openings := m.quotes & inside
+		openings := quotes & inside
 		// The scanner must take a line break inside quotes, a quote inside a cell, and a bare CR.
-		unusual := m.lineFeeds & inside
+		unusual := lineFeeds & inside
 		unusual |= openings &^ (afterEnd | afterClosing)
 		unusual |= afterClosing &^ (ends | openings | returns)
-		unusual |= afterReturn &^ m.lineFeeds
-		lineFeeds := m.lineFeeds & bitsBelow(unusual)
+		unusual |= afterReturn &^ lineFeeds
+		lineFeeds &= bitsBelow(unusual)
 
 		first := len(b.Spans)
 		b.Spans = slices.Grow(b.Spans, window)[:first+bits.OnesCount64(ends)]
@@ -99,19 +110,6 @@ func (b *blockSplitter) findCells(text []byte) (taken int) {
 	}
 	return taken
 }
-
-// betweenQuotes has the bits from each first quote of a pair up to the second.
-func betweenQuotes(quotes uint64) uint64 {
-	quotes ^= quotes << 1
-	quotes ^= quotes << 2
-	quotes ^= quotes << 4
-	quotes ^= quotes << 8
-	quotes ^= quotes << 16
-	return quotes ^ quotes<<32
-}
-
-// bitsBelow has the bits below the lowest that is set, or all of them.
-func bitsBelow(set uint64) uint64 { return (set - 1) &^ set }
 
 // fillSpans makes a span up to each of the ends, and returns where the next one starts.
 // Inlined into findCells, its loop would run out of registers.

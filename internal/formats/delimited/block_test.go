@@ -12,32 +12,21 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/formats"
-	_ "stevedore/internal/testkit/testvalues" // for its fixed seed
+	_ "stevedore/internal/testkit/testseed"
 )
 
-func TestMarksAreFoundAlikeOnEveryProcessor(t *testing.T) {
+func TestAMaskHasABitForEachEqualByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		delimiter := rapid.Byte().Draw(t, "delimiter")
-		quote := rapid.Byte().Draw(t, "quote")
-		some := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte{delimiter, quote, '\n', '\r', delimiter ^ 0x80, quote + 1}))
+		wanted := rapid.Byte().Draw(t, "wanted")
+		some := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte{wanted, wanted ^ 0x80, wanted + 1}))
 		text := [window]byte(rapid.SliceOfN(some, window, window).Draw(t, "text"))
-		sought := seek(delimiter, quote)
-		var want, native, byWords marks
+		var want uint64
 		for i, b := range text {
-			for found, wanted := range map[*uint64]byte{
-				&want.delimiters: delimiter,
-				&want.quotes:     quote,
-				&want.lineFeeds:  '\n',
-				&want.returns:    '\r',
-			} {
-				if b == wanted {
-					*found |= 1 << i
-				}
+			if b == wanted {
+				want |= 1 << i
 			}
 		}
-		findMarks(&text, &sought, &native)
-		findMarksByWords(&text, &sought, &byWords)
-		require.Equal(t, []marks{want, want}, []marks{native, byWords})
+		require.Equal(t, want, positionsOf(&text, wanted))
 	})
 }
 

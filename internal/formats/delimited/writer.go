@@ -65,7 +65,8 @@ func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error
 	return w.Close()
 }
 
-// neverNeedsQuotes is true for the kinds whose every value is digits, letters and a few marks, if none of those is special here.
+// neverNeedsQuotes is true for the kinds whose values are made of characters that are not special here.
+// Checking each such value would add a tenth to the CPU of a job from CSV to CSV.
 func (w *writer) neverNeedsQuotes(kind record.Kind) bool {
 	isSpecial := func(r rune) bool { return w.needsQuotes[r] }
 	switch kind {

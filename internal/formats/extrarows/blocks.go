@@ -3,7 +3,6 @@ package extrarows
 import (
 	"bytes"
 
-	"stevedore/internal/base/digits"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/locale"
 )
@@ -59,34 +58,13 @@ func (s *sum) addCells(block *formats.Block, column int, mark byte, first, limit
 	for row := first; row < limit; row++ {
 		span := block.Spans[row*block.Width+column]
 		text := block.Text[span.Start:span.End]
-		value, isNumber := shortAmount(text, mark)
-		if !isNumber {
-			value, _ = locale.Amount(text, mark)
-		}
+		value, _ := locale.Amount(text, mark)
 		if s.isSum(value) {
 			return row
 		}
 		s.add(value)
 	}
 	return limit
-}
-
-// shortAmount is a short cut for a few digits, with two decimals or none. A block's text has room after each cell.
-func shortAmount(text []byte, mark byte) (value float64, ok bool) {
-	size, cents := len(text), byte(0)
-	if size > len(".00") && text[size-3] == mark {
-		tens, ones := text[size-2]-'0', text[size-1]-'0'
-		if tens > 9 || ones > 9 {
-			return 0, false
-		}
-		size -= 3
-		cents = tens*10 + ones
-	}
-	if size == 0 || size > digits.PerWord || cap(text) < digits.PerWord {
-		return 0, false
-	}
-	word := digits.First(text, size)
-	return float64(digits.ValueOf(word)) + float64(cents)*0.01, digits.AllBelowTen(word)
 }
 
 // isPlain is true for a row that is no note, title or header, and so shows that the table goes on.

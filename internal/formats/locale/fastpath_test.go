@@ -1,10 +1,15 @@
 package locale
 
 import (
+	"math"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestTheFastPathAgreesWithThePatterns(t *testing.T) {
@@ -39,4 +44,26 @@ func TestAProfilesFastPathNotesWhatThePlainOneDoes(t *testing.T) {
 			require.Equal(t, long, quick, text)
 		}
 	})
+}
+
+func TestAPlainAmountIsReadAsAnyOtherIs(t *testing.T) {
+	taken := 0
+	near := rapid.StringMatching(`[-+]?\d{0,18}([.,]\d{0,18})?[x.]?`)
+	rapid.Check(t, func(t *rapid.T) {
+		mark := rapid.SampledFrom(decimalMarks[:]).Draw(t, "mark")
+		for _, text := range rapid.SliceOfN(near, 20, 20).Draw(t, "texts") {
+			quick, ok := plainAmount([]byte(text), mark)
+			if !ok {
+				continue
+			}
+			taken++
+			want, ok := anyAmount([]byte(text), mark)
+			require.True(t, ok, text)
+			require.Equal(t, want, quick, text)
+			nearest, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+			require.NoError(t, err)
+			require.InDelta(t, nearest, quick, math.Abs(nearest)*1e-15, text)
+		}
+	})
+	require.Positive(t, taken)
 }

@@ -66,30 +66,12 @@ type Parser struct {
 // Append adds text, which is not empty, as a value of the column's type.
 func (p *Parser) Append(column *record.Column, text []byte) error {
 	switch column.Type.Kind {
-	case record.Integer:
-		if value, ok := bareDigits(text); ok && (text[0] != '0' || len(text) == 1 || p.IsNumber || p.Padded) {
-			column.AppendInt(value)
-			return nil
-		}
-		return p.appendNumber(column, text)
-	case record.Decimal, record.Float:
+	case record.Integer, record.Decimal, record.Float:
 		return p.appendNumber(column, text)
 	case record.Date, record.Time, record.TimeTZ, record.Timestamp, record.TimestampTZ:
 		return p.appendDateTime(column, text)
 	}
 	return column.AppendText(text)
-}
-
-// bareDigits reads the commonest number, which every convention spells alike.
-func bareDigits(text []byte) (value int64, ok bool) {
-	const alwaysFits = 18
-	for _, b := range text {
-		if !isDigit(b) {
-			return 0, false
-		}
-		value = value*10 + int64(b-'0')
-	}
-	return value, len(text) > 0 && len(text) <= alwaysFits
 }
 
 func (p *Parser) appendNumber(column *record.Column, text []byte) error {

@@ -107,11 +107,6 @@ type dateTimeStyles struct {
 }
 
 func (s *dateTimeStyles) note(text []byte) {
-	if len(text) >= len("2026-01-31") && text[4] == '-' && text[7] == '-' && s.isLikeFirstISO(text) {
-		s.fractions.note(0, 0)
-		s.padded = ^uint64(0)
-		return
-	}
 	s.latest = s.latest[:0]
 	colons := 0
 	scale := 0
@@ -145,18 +140,6 @@ func (s *dateTimeStyles) note(text []byte) {
 		s.layout = slices.Clone(s.latest)
 	}
 	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, s.latest)
-}
-
-// isLikeFirstISO is a short cut for the commonest columns, whose layout need not be worked out again.
-func (s *dateTimeStyles) isLikeFirstISO(text []byte) bool {
-	switch len(text) {
-	case len("2026-01-31"):
-		return string(s.layout) == "Y-9-9"
-	case len("2026-01-31 13:45:00"):
-		return text[16] == ':' && text[13] == ':' && isDigit(text[18]) &&
-			(text[10] == ' ' && string(s.layout) == "Y-9-9 9:9:9" || text[10] == 'T' && string(s.layout) == "Y-9-9A9:9:9")
-	}
-	return false
 }
 
 func (s *dateTimeStyles) noteRun(digits []byte, run uint64) {

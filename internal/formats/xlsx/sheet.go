@@ -106,6 +106,13 @@ func (s *sheet) readRow(start xml.StartElement) error {
 	}
 }
 
+// storedCell is a <c> element.
+type storedCell struct {
+	address, kind, style string
+	value, formula       []byte
+	hasValue             bool
+}
+
 // nextCell returns false at the row's end.
 func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
 	if cell, ok := s.takePlainCell(); ok {

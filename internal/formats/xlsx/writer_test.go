@@ -16,6 +16,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func writeRow(t require.TestingT, w formats.Writer, schema record.Schema, cells ...string) {

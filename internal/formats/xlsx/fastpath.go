@@ -6,20 +6,14 @@ import (
 	"unicode/utf8"
 )
 
-// storedCell is a <c> element.
-type storedCell struct {
-	address, kind, style string
-	value, formula       []byte
-	hasValue             bool
-}
-
 // plainForms are what stands around the value in nearly every cell.
 var plainForms = [][2][]byte{
 	{[]byte("><v>"), []byte("</v></c>")},
 	{[]byte("><is><t>"), []byte("</t></is></c>")},
 }
 
-// takePlainCell reads the next cell if it has one of the plain forms and no escape, as the XML decoder would, in a tenth of the time.
+// takePlainCell is the fast path beside decodeCell. It reads the next cell if that has one of the plain forms and no escape.
+// Without it, a copy of a workbook to CSV takes 1.6 times the CPU.
 // The decoder must have just read a tag. The value is valid until more is read.
 func (t *tokens) takePlainCell() (cell storedCell, ok bool) {
 	ahead, _ := t.buffered.Peek(t.buffered.Buffered())

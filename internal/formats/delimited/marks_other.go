@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package delimited
-
-func findMarks(text *[window]byte, bytes *sought, found *marks) { findMarksByWords(text, bytes, found) }
