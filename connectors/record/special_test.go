@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestEveryDayAndMomentReadsBackAsItIsWritten(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestTheShortCutNeverDisagreesWithAppendText(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 const hostile = `'; drop table x; --`

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "stevedore/internal/testkit/testseed"
 )
 
 // cancelledLater is a context that is cancelled once it has been asked some number of times.
@@ -69,7 +71,7 @@ func TestLongSetsAndPatternsTakeLinearWork(t *testing.T) {
 	}
 }
 
-func TestASearcherFindsWhatTheRegexpPackageFinds(t *testing.T) {
+func TestACancellableRegexpFindsWhatTheRegexpPackageFinds(t *testing.T) {
 	parts := []string{"a", "b", "é", " ", ".", "^", "$", `\b`, `\B`, `\A`, "a*", "b+?", "(a|)", "(b)?", "|", `\n`, "[^a]", `\Qa`}
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := rapid.SampledFrom([]string{"(?s)", "(?m)", "(?s)(?i)"}).Draw(t, "mode") +

@@ -2,13 +2,14 @@ package decimal
 
 import (
 	"bytes"
-	"flag"
 	"math/big"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "stevedore/internal/testkit/testseed"
 )
 
 // canonical draws numbers on both sides of what an int64 holds.
@@ -23,7 +24,6 @@ func exactly(text []byte) *big.Rat {
 }
 
 func TestArithmeticAgreesWithFractions(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			aText := []byte(canonical.Draw(t, "a"))

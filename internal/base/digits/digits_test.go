@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/base/digits"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestAppendAgreesWithStrconv(t *testing.T) {

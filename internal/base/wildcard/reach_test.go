@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/base/fileid"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestReachForetellsWhatFindWillFind(t *testing.T) {

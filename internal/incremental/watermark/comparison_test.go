@@ -10,7 +10,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/spill/spool"
-	_ "stevedore/internal/testkit/testvalues" // seeds rapid
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {

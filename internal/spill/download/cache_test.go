@@ -12,6 +12,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/internal/spill/download"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 // memory is a store that counts the bytes that it gives.

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/errcode"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestPairsComeBackInStableOrderAtAnyBudget(t *testing.T) {

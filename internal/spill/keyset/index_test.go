@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	_ "stevedore/internal/testkit/testvalues" // seeds rapid
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestAnIndexGivesEachKeysNewestRowThatWasNotTakenBack(t *testing.T) {

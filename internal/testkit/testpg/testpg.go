@@ -11,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+
+	"stevedore/internal/testkit/testenv"
 )
 
 // URL creates an empty database that is dropped when the test ends, and returns its URL.
@@ -18,7 +20,7 @@ func URL(t testing.TB) string {
 	t.Helper()
 	server := os.Getenv("STEVEDORE_TEST_POSTGRES")
 	if server == "" {
-		t.Skip("STEVEDORE_TEST_POSTGRES is not set: run `make test`, or `scripts/with-postgres go test ...`")
+		testenv.Missing(t, "STEVEDORE_TEST_POSTGRES is not set: run `make test`, or `scripts/with-postgres go test ...`")
 	}
 	admin := Connect(t, server)
 	name := "test_" + strings.ToLower(rand.Text())

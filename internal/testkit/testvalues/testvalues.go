@@ -3,7 +3,6 @@ package testvalues
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"math"
 	"strings"
@@ -12,10 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
+	_ "stevedore/internal/testkit/testseed"
 )
-
-// A fixed seed makes every run the same. -rapid.seed chooses another.
-func init() { _ = flag.Set("rapid.seed", "1") }
 
 // Types is one type of each kind, and the decimals that databases store in different ways.
 var Types = []record.Type{
