@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"stevedore/internal/base/calendar"
+	"stevedore/internal/base/decimal"
 	"stevedore/internal/base/digits"
 	"stevedore/internal/base/textblock"
 )
@@ -122,7 +124,7 @@ func readDates(cells *textblock.Cells, nulls []bool, values []int64, size int) i
 		if span.Len() != size || !isDateShaped(year, monthDay) {
 			return row
 		}
-		days, ok := usualDays(datePairs(year, monthDay))
+		days, ok := calendar.Days(datePairs(year, monthDay))
 		values[row] = days
 		if !ok {
 			return row
@@ -160,7 +162,8 @@ func countShort(cells *textblock.Cells, mostBytes int) int {
 
 func countCanonical(cells *textblock.Cells, as *Type) int {
 	for row := range cells.Rows {
-		if span := cells.Spans[row*cells.Step]; span.Len() > 0 && !isCanonical(cells.Text[span.Start:span.End], as) {
+		if span := cells.Spans[row*cells.Step]; span.Len() > 0 &&
+			!decimal.IsCanonical(cells.Text[span.Start:span.End], as.Precision, as.Scale) {
 			return row
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/calendar"
 	"stevedore/internal/base/digits"
 )
 
@@ -15,8 +16,7 @@ const (
 	dateLength      = len("2006-01-02")
 	timestampLength = len("2006-01-02 15:04:05")
 
-	// The years 1 to 9999, as days since 1970: what every supported database holds.
-	firstDay, lastDay = -719_162, 2_932_896
+	firstDay, lastDay = calendar.FirstDay, calendar.LastDay
 )
 
 // twoDigits returns the number at text[at:at+2], or -1.
@@ -45,14 +45,10 @@ func readDate(text []byte) (days int64, err error) {
 	if month < 1 || month > 12 {
 		return 0, errcode.InvalidDate.Errorf("is not a date: there is no month %d", month)
 	}
-	length := int(months[month].days)
-	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
-		length++
-	}
-	if day < 1 || day > length {
+	if day < 1 || day > calendar.MonthLength(year, month) {
 		return 0, errcode.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
 	}
-	days, _ = usualDays(uint64(year), uint64(month), uint64(day))
+	days, _ = calendar.Days(uint64(year), uint64(month), uint64(day))
 	return days, nil
 }
 
@@ -202,15 +198,11 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	return bytes.TrimSuffix(out, []byte(":00")), nil
 }
 
-func appendDate(out []byte, days int64) []byte {
-	start, day := formatDate(yearAndDayOf(days))
-	out = binary.LittleEndian.AppendUint64(out, start)
-	return binary.LittleEndian.AppendUint16(out, day)
-}
-
+// formatClock returns the eight bytes of HH:MM:SS as a little-endian word.
 func formatClock(seconds uint64) uint64 {
+	const colons = ':'<<16 | ':'<<40
 	minutes := seconds / 60
-	return words[minutes/60] | words[minutes%60]<<24 | words[seconds%60]<<48 | clockZeros&clockMarks
+	return words[minutes/60] | words[minutes%60]<<24 | words[seconds%60]<<48 | colons
 }
 
 // twoDigitWords has the text of 00 to 59.
@@ -244,7 +236,7 @@ func splitTimestamp(micros int64) (days int64, seconds, fraction uint64) {
 
 func appendTimestamp(out []byte, micros int64, separator byte) []byte {
 	days, seconds, fraction := splitTimestamp(micros)
-	out = appendDate(out, days)
+	out = calendar.AppendDate(out, days)
 	out = append(out, separator)
 	out = binary.LittleEndian.AppendUint64(out, formatClock(seconds))
 	return appendFraction(out, fraction)

@@ -38,10 +38,6 @@ func (c *Column) FormatLines(lines *textblock.Lines, first int, delimiter, quote
 		switch c.Type.Kind {
 		case Integer:
 			i += putIntegers(text, ends, nulls[i:], c.Ints[row:], delimiter)
-		case Date:
-			i += putDates(text, ends, nulls[i:], c.Ints[row:], delimiter)
-		case Timestamp:
-			i += putTimestamps(text, ends, nulls[i:], c.Ints[row:], delimiter)
 		case Text, JSON:
 			i += c.putBytes(lines, row, delimiter, quote)
 		case Decimal:
@@ -76,43 +72,6 @@ func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delim
 		default:
 			return i
 		}
-	}
-	return len(ends)
-}
-
-func putDates(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
-	nulls, values = nulls[:len(ends)], values[:len(ends)]
-	for i, end := range ends {
-		to := textblock.At(text, int(end))
-		to[0], end = delimiter, end+1
-		if !nulls[i] {
-			start, day := formatDate(yearAndDayOf(values[i]))
-			binary.LittleEndian.PutUint64(to[1:], start)
-			binary.LittleEndian.PutUint16(to[1+8:], day)
-			end += uint32(dateLength)
-		}
-		ends[i] = end
-	}
-	return len(ends)
-}
-
-func putTimestamps(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
-	nulls, values = nulls[:len(ends)], values[:len(ends)]
-	for i, end := range ends {
-		to := textblock.At(text, int(end))
-		to[0], end = delimiter, end+1
-		if !nulls[i] {
-			days, seconds, fraction := splitTimestamp(values[i])
-			if fraction != 0 {
-				return i
-			}
-			start, day := formatDate(yearAndDayOf(days))
-			binary.LittleEndian.PutUint64(to[1:], start)
-			binary.LittleEndian.PutUint32(to[1+8:], uint32(day)|' '<<16)
-			binary.LittleEndian.PutUint64(to[2+dateLength:], formatClock(seconds))
-			end += uint32(timestampLength)
-		}
-		ends[i] = end
 	}
 	return len(ends)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/decimal"
 	"stevedore/internal/base/digits"
 )
 
@@ -106,18 +107,8 @@ func parseInteger(text []byte) (int64, error) {
 	return value, nil
 }
 
-// isCanonical tells whether text is a decimal of 1 or more that is spelt just as the type stores it.
-func isCanonical(text []byte, as *Type) bool {
-	point := len(text) - 1 - as.Scale
-	if point < 1 || point > as.Precision-as.Scale || as.Scale == 0 || text[point] != '.' || text[0] == '0' {
-		return false
-	}
-	_, isWhole := digits.Read(text[:point])
-	return isWhole && digitsEnd(text, point+1) == len(text)
-}
-
 func appendDecimal(out, text []byte, as Type) ([]byte, error) {
-	if isCanonical(text, &as) {
+	if decimal.IsCanonical(text, as.Precision, as.Scale) {
 		return append(out, text...), nil
 	}
 	n, ok := splitNumber(text)

@@ -81,3 +81,18 @@ func TestAConversionIsExactOrRefused(t *testing.T) {
 		require.Equal(t, c.want, value.Text, "%+v", c)
 	}
 }
+
+func TestHoldsAnyLooksOnlyAtTheValuesThatAreKept(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "b|", "'"}), 1, 5).Draw(t, "values")
+		kept := rapid.IntRange(0, len(values)).Draw(t, "kept")
+		column := record.Column{}
+		want := false
+		for i, value := range values {
+			column.AppendBytes([]byte(value))
+			want = want || i < kept && value != "" && value != "a"
+		}
+		column.Truncate(kept)
+		require.Equal(t, want, column.HoldsAny("|'"))
+	})
+}

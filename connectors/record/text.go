@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/calendar"
 	"stevedore/internal/base/digits"
 )
 
@@ -120,7 +121,7 @@ func (c *Column) Format(out []byte, row int) []byte {
 		if isSpecialDay(c.Ints[row]) {
 			return appendSpecialDateTime(out, c.Ints[row], Date)
 		}
-		return appendDate(out, c.Ints[row])
+		return calendar.AppendDate(out, c.Ints[row])
 	case Time:
 		return appendClock(out, c.Ints[row])
 	case Timestamp:

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"stevedore/internal/base/calendar"
+	"stevedore/internal/base/decimal"
 	"stevedore/internal/base/digits"
 )
 
@@ -17,7 +19,7 @@ func (c *Column) AppendUsual(text []byte) bool {
 		if c.Type.Kind == Text {
 			ok = c.Type.Length == 0 || len(text) <= c.Type.Length
 		} else {
-			ok = isCanonical(text, &c.Type)
+			ok = decimal.IsCanonical(text, c.Type.Precision, c.Type.Scale)
 		}
 		if ok {
 			c.AppendBytes(text)
@@ -67,7 +69,7 @@ func usualDate(text []byte) (days int64, ok bool) {
 	if !isDateShaped(start, day) {
 		return 0, false
 	}
-	return usualDays(datePairs(start, day))
+	return calendar.Days(datePairs(start, day))
 }
 
 func dateWords(text *[dateLength]byte) (start, day uint64) {
@@ -84,12 +86,6 @@ func pairsIn(word uint64) uint64 { return word*10 + word>>8 }
 func datePairs(startWord, dayWord uint64) (year, month, day uint64) {
 	pairs := pairsIn(startWord)
 	return pairs&0xff*100 + pairs>>16&0xff, pairs >> 40 & 0xff, pairsIn(dayWord) & 0xff
-}
-
-// usualDays leaves 29 February to readDate.
-func usualDays(year, month, day uint64) (days int64, ok bool) {
-	m := months[month]
-	return marchOf(year-uint64(m.beforeMarch)) + int64(m.sinceMarch) + int64(day-1), year > 0 && day-1 < uint64(m.days)
 }
 
 func isClockShaped(word uint64) bool { return digits.AllBelowTen(word) && word&clockMarks == 0 }

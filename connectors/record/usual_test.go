@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
 	_ "stevedore/internal/testkit/testseed"
@@ -58,19 +57,4 @@ func TestEveryDayIsWrittenAndReadAsTheStandardLibraryHasIt(t *testing.T) {
 			t.Fatalf("%s was read as day %d, and written as %s", want, column.Ints[0], got)
 		}
 	}
-}
-
-func TestHoldsAnyLooksOnlyAtTheValuesThatAreKept(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "b|", "'"}), 1, 5).Draw(t, "values")
-		kept := rapid.IntRange(0, len(values)).Draw(t, "kept")
-		column := record.Column{}
-		want := false
-		for i, value := range values {
-			column.AppendBytes([]byte(value))
-			want = want || i < kept && value != "" && value != "a"
-		}
-		column.Truncate(kept)
-		require.Equal(t, want, column.HoldsAny("|'"))
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/base/calendar"
 )
 
 const (
@@ -16,9 +17,6 @@ const (
 	microsPerMinute = 60 * microsPerSecond
 	microsPerHour   = 60 * microsPerMinute
 	microsPerDay    = 24 * microsPerHour
-
-	// The years 1 to 9999, as days since 1970.
-	firstDay, lastDay = -719_162, 2_932_896
 )
 
 var errDateRange = errors.New("the result is outside the years 1 to 9999")
@@ -170,7 +168,7 @@ func checkedTimestamp(micros int64) (int64, error) {
 }
 
 func checkedDate(days int64, err error) (int64, error) {
-	if err != nil || days < firstDay || days > lastDay {
+	if err != nil || days < calendar.FirstDay || days > calendar.LastDay {
 		return 0, errDateRange
 	}
 	return days, nil

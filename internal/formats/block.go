@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 
+	"stevedore/connectors/record"
 	"stevedore/internal/base/textblock"
 )
 
@@ -41,6 +42,13 @@ func (b *Block) Slice(first, end int) *Block {
 
 // Raw returns a row's line.
 func (b *Block) Raw(row int) []byte { return b.Text[b.Lines[row].Start:b.Lines[row].End] }
+
+// EndRows is the batch's EndRow for each of the rows from first up to end.
+func (b *Block) EndRows(batch *record.Batch, file string, first, end int) {
+	for row := first; row < end; row++ {
+		batch.EndRow(record.Origin{File: file, Line: b.FirstLine + int64(row)}, b.Raw(row))
+	}
+}
 
 // Column returns one cell of each of the rows from first up to end.
 func (b *Block) Column(cell, first, end int) textblock.Cells {

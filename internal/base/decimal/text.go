@@ -3,6 +3,8 @@ package decimal
 import (
 	"bytes"
 	"cmp"
+
+	"stevedore/internal/base/digits"
 )
 
 func split(text []byte) (negative bool, whole, fraction []byte) {
@@ -32,6 +34,22 @@ func Digits(text []byte) (whole, scale int) {
 		return 0, len(after)
 	}
 	return len(before), len(after)
+}
+
+// IsCanonical tells whether text is a decimal of 1 or more that is written just as a column of this type stores it.
+// It is false for some that are, such as those with no decimal places.
+func IsCanonical(text []byte, precision, scale int) bool {
+	point := len(text) - 1 - scale
+	if point < 1 || point > precision-scale || scale == 0 || text[point] != '.' || text[0] == '0' {
+		return false
+	}
+	_, isWhole := digits.Read(text[:point])
+	for _, b := range text[point+1:] {
+		if b-'0' > 9 {
+			return false
+		}
+	}
+	return isWhole
 }
 
 // Compare orders two canonical texts by value.

@@ -10,6 +10,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/formats/fastparse"
 )
 
 // DateOrder says whether 01/02/2026 is in February or January.
@@ -211,7 +212,7 @@ var (
 )
 
 func (p *Parser) appendISO(column *record.Column, text []byte) error {
-	if column.AppendUsual(text) {
+	if fastparse.Append(column, text) {
 		return nil
 	}
 	err := column.AppendText(text)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/formats/fastparse"
 )
 
 // dateTimeProfile is what the dates and times among a column's values have in common.
@@ -37,7 +38,7 @@ func (p *dateTimeProfile) addFast(text []byte) bool {
 	p.probe.Ints = p.probe.Ints[:0]
 	p.probe.Nulls = p.probe.Nulls[:0]
 	p.probe.Type.Kind = kind
-	if !p.probe.AppendUsual(text) {
+	if !fastparse.Append(&p.probe, text) {
 		return false
 	}
 	p.counts[kind]++
