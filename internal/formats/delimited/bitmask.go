@@ -9,15 +9,25 @@ const window = 64
 
 // positionsOf returns the mask of the bytes that equal b. It compares eight at a time.
 func positionsOf(text *[window]byte, b byte) uint64 {
-	const eachByte, low7, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	const eachByte, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	wanted := eachByte * uint64(b)
-	// The top bit of a byte of the sum is set if the byte differs. The product gathers those eight bits in its top byte.
-	differing := func(at int) uint64 {
-		difference := binary.LittleEndian.Uint64(text[at:]) ^ wanted
+	// differing sets bit number `word` in each byte of that word which is not b.
+	differing := func(word int) uint64 {
+		difference := binary.LittleEndian.Uint64(text[8*word:]) ^ wanted
 		topBits := (difference&low7 + low7 | difference) &^ low7
-		return topBits * gather >> 56 << at
+		return topBits >> (7 - word)
 	}
-	return ^(differing(0) | differing(8) | differing(16) | differing(24) | differing(32) | differing(40) | differing(48) | differing(56))
+	return ^transpose(differing(0) | differing(1) | differing(2) | differing(3) | differing(4) | differing(5) | differing(6) | differing(7))
+}
+
+// transpose moves bit j of byte i to bit i of byte j.
+func transpose(bits uint64) uint64 {
+	swapped := (bits ^ bits>>7) & 0x00aa00aa00aa00aa
+	bits ^= swapped ^ swapped<<7
+	swapped = (bits ^ bits>>14) & 0x0000cccc0000cccc
+	bits ^= swapped ^ swapped<<14
+	swapped = (bits ^ bits>>28) & 0x00000000f0f0f0f0
+	return bits ^ swapped ^ swapped<<28
 }
 
 // betweenQuotes has the bits from each first quote of a pair up to the second.

@@ -87,7 +87,7 @@ func (p *Profile) Add(text []byte, line int64) {
 func (p *Profile) isPlainlyText() bool {
 	const enoughToTell = 1000
 	return p.values > enoughToTell && p.other.line != 0 &&
-		p.numbers.fits()+p.booleans.trues+p.booleans.yeses == 0 && p.dateTimes.total() == 0
+		p.numbers.fits()+p.booleans.trues+p.booleans.yeses == 0 && p.dateTimes.total == 0
 }
 
 // addFast is the fast path beside addAny, for plain numbers and ISO dates.

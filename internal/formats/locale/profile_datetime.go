@@ -12,7 +12,8 @@ import (
 // dateTimeProfile is what the dates and times among a column's values have in common.
 type dateTimeProfile struct {
 	counts                  [record.TimestampTZ + 1]int // by kind
-	dayFirst, monthFirst    int                         // the values that can only be read in that order
+	total                   int
+	dayFirst, monthFirst    int // the values that can only be read in that order
 	eitherOrder, shortYears example
 	bareClock               example // a value such as 3:45
 	sureClock               bool    // some value has seconds, AM or PM, or an offset
@@ -20,13 +21,6 @@ type dateTimeProfile struct {
 
 	scratch []byte
 	probe   record.Column
-}
-
-func (p *dateTimeProfile) total() (total int) {
-	for _, count := range p.counts {
-		total += count
-	}
-	return total
 }
 
 // addFast takes only ISO dates, and timestamps in whole seconds.
@@ -42,6 +36,7 @@ func (p *dateTimeProfile) addFast(text []byte) bool {
 		return false
 	}
 	p.counts[kind]++
+	p.total++
 	p.sureClock = true
 	p.styles.note(text)
 	return true
@@ -100,6 +95,7 @@ func (p *dateTimeProfile) addISO(text []byte) bool {
 	for _, kind := range kinds {
 		if parses(&p.probe, text, kind) {
 			p.counts[kind]++
+			p.total++
 			return true
 		}
 	}

@@ -44,7 +44,7 @@ type markProfile struct {
 	styles       numberStyles
 }
 
-func (m *markProfile) add(f parsedNumber, notFloat bool) {
+func (m *markProfile) add(f *parsedNumber, notFloat bool) {
 	m.fits++
 	m.whole = max(m.whole, f.whole)
 	m.scale = max(m.scale, f.scale)
@@ -84,11 +84,11 @@ func (p *numberProfile) addFast(text []byte) bool {
 	}
 	if _, isWhole := digits.Read(text); isWhole {
 		f := parsedNumber{whole: len(text)}
-		p.byMark[0].add(f, false)
-		p.byMark[1].add(f, false)
-		p.byMark[0].styles.notePlain(text, f)
-		p.byMark[1].styles.notePlain(text, f)
-		p.noteSerial(text, f)
+		p.byMark[0].add(&f, false)
+		p.byMark[1].add(&f, false)
+		p.byMark[0].styles.notePlain(text, &f)
+		p.byMark[1].styles.notePlain(text, &f)
+		p.noteSerial(text, &f)
 		p.integers++
 		return true
 	}
@@ -98,9 +98,9 @@ func (p *numberProfile) addFast(text []byte) bool {
 		return false
 	}
 	f := parsedNumber{whole: len(whole), scale: len(fraction)}
-	p.byMark[0].add(f, false)
-	p.byMark[0].styles.notePlain(text, f)
-	p.noteSerial(text, f)
+	p.byMark[0].add(&f, false)
+	p.byMark[0].styles.notePlain(text, &f)
+	p.noteSerial(text, &f)
 	p.byMark[0].only++
 	p.amounts = true
 	return true
@@ -115,14 +115,14 @@ func (p *numberProfile) addExact(text []byte) {
 	}
 	f.exponent = f.exponent || !isFinite
 	p.scratch[0] = f.text
-	p.noteSerial(text, f)
+	p.noteSerial(text, &f)
 	notFloat := (f.exponent || f.whole+f.scale > floatDigits) && !parses(&p.probe, text, record.Float)
 	for i := range p.byMark {
-		p.byMark[i].add(f, notFloat)
+		p.byMark[i].add(&f, notFloat)
 	}
 }
 
-func (p *numberProfile) noteSerial(text []byte, f parsedNumber) {
+func (p *numberProfile) noteSerial(text []byte, f *parsedNumber) {
 	if f.whole == len("40000") && text[0] == '4' && f.groups == 0 {
 		p.serials++
 	}
@@ -143,7 +143,7 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 		f := read[i]
 		p.scratch[i] = f.text
 		p.codes = p.codes || n.looksLikeCode(f)
-		p.byMark[i].add(f, (f.exponent || f.whole+f.scale > floatDigits) && !parses(&p.probe, f.text, record.Float))
+		p.byMark[i].add(&f, (f.exponent || f.whole+f.scale > floatDigits) && !parses(&p.probe, f.text, record.Float))
 		p.byMark[i].styles.note(text, n, f)
 		p.byMark[i].money = p.byMark[i].money || n.currency != 0 || f.groups > 0 && f.scale > 0
 		// More digits than an integer holds make an identifier.
@@ -169,7 +169,7 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 	if f.scale == 0 && !f.exponent {
 		p.integers++
 	}
-	p.noteSerial(text, f)
+	p.noteSerial(text, &f)
 	p.amounts = p.amounts || n.currency != 0 || f.scale > 0 || f.groups > 0
 	if n.accounting {
 		p.accounting.note(text, line)

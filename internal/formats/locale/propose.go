@@ -115,7 +115,7 @@ func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt
 		booleans += p.booleans.yeses + p.booleans.nos
 	}
 	numbers := p.numbers.mostFitting()
-	dateTimes := p.dateTimes.total()
+	dateTimes := p.dateTimes.total
 	most := max(booleans, numbers, dateTimes, p.nested)
 	switch {
 	case most*2 <= p.values:

@@ -49,7 +49,7 @@ type numberStyles struct {
 	irregular          bool
 }
 
-func (s *numberStyles) notePlain(text []byte, f parsedNumber) {
+func (s *numberStyles) notePlain(text []byte, f *parsedNumber) {
 	s.fractions.note(f.scale, text[len(text)-1])
 	s.positive.note(affixes{})
 	if f.whole > len("999") {
@@ -107,52 +107,59 @@ type dateTimeStyles struct {
 }
 
 func (s *dateTimeStyles) note(text []byte) {
-	s.latest = s.latest[:0]
+	layout := s.latest[:0]
 	colons := 0
-	scale := 0
-	last := byte(0)
-	for run := uint64(1); len(text) > 0; {
-		rest := afterDigits(text)
-		digits := text[:len(text)-len(rest)]
-		end := len(s.latest) - 1
-		switch {
-		case colons > 0 && (text[0] == '+' || text[0] == '-'): // another offset can name the same instant
-			s.latest = append(s.latest, text...)
-			rest = nil
-		case len(digits) == 0:
-			s.latest = append(s.latest, shapeOfMark(text[0]))
-			rest = text[1:]
-			if text[0] == ':' {
+	run := uint64(1) // the bit of the next run of digits
+	var fraction []byte
+	for at := 0; at < len(text); {
+		b := text[at]
+		if !isDigit(b) {
+			if colons > 0 && (b == '+' || b == '-') { // another offset can name the same instant
+				layout = append(layout, text[at:]...)
+				break
+			}
+			if b == ':' {
 				colons++
 			}
-		case colons == 2 && s.latest[end] == '.':
-			s.latest = s.latest[:end]
-			scale = len(digits)
-			last = digits[len(digits)-1]
-		default:
-			s.noteRun(digits, run)
+			layout = append(layout, shapeOfMark(b))
+			at++
+			continue
+		}
+
+		start := at
+		at = len(text) - len(afterDigits(text[at+1:]))
+		if colons == 2 && layout[len(layout)-1] == '.' {
+			layout = layout[:len(layout)-1]
+			fraction = text[start:at]
+		} else {
+			layout = append(layout, s.noteRun(text[start:at], run))
 			run <<= 1
 		}
-		text = rest
 	}
-	s.fractions.note(scale, last)
+
+	if len(fraction) == 0 {
+		s.fractions.note(0, 0)
+	} else {
+		s.fractions.note(len(fraction), fraction[len(fraction)-1])
+	}
 	if s.layout == nil {
-		s.layout = slices.Clone(s.latest)
+		s.layout = slices.Clone(layout)
 	}
-	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, s.latest)
+	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, layout)
+	s.latest = layout
 }
 
-func (s *dateTimeStyles) noteRun(digits []byte, run uint64) {
+// noteRun returns the character that stands for a run of digits in a layout.
+func (s *dateTimeStyles) noteRun(digits []byte, run uint64) byte {
 	switch {
 	case len(digits) == len("2026"):
-		s.latest = append(s.latest, 'Y')
-		return
+		return 'Y'
 	case len(digits) == 1:
 		s.bare |= run
 	case digits[0] == '0':
 		s.padded |= run
 	}
-	s.latest = append(s.latest, '9')
+	return '9'
 }
 
 // shapeOfMark keeps the case of a letter, but not which it is.
