@@ -2,8 +2,11 @@ LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
 BENCH ?= .
+PACKAGES ?= ./...
+# These are tested under the race detector, and the others without it.
+RACE_PACKAGES := ./internal/engine/... ./components/... ./connectors/... ./internal/spill/...
 
-.PHONY: build headless run test lint bench soak package screenshots docs
+.PHONY: build headless run test fuzz lint bench soak package screenshots docs
 
 build:
 	scripts/install-packages build
@@ -24,7 +27,13 @@ test:
 	scripts/install-packages test
 	go mod download # a test builds another module on this one, with no network
 	$(MAKE) lint
-	scripts/with-postgres go test -timeout 30m ./...
+	scripts/with-postgres go test -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(RACE_PACKAGES))")
+	scripts/with-postgres go test -timeout 30m -race $(RACE_PACKAGES)
+
+# The property tests with a fresh seed, and then each fuzz target. scripts/fuzz describes FUZZTIME, CHECKS and SEED.
+fuzz:
+	scripts/install-packages test
+	scripts/with-postgres scripts/fuzz $(PACKAGES)
 
 lint: $(LINT)
 	go vet ./...
