@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/base/digits"
 )
 
-// These are made once, since a reader meets one for every number that is spelled in a local way.
+// These are made once, since a reader meets one for every number that is written in a local way.
 var (
 	errNotANumber = errcode.InvalidNumber.Errorf("is not a number")
 	errNotWhole   = errcode.InvalidInteger.Errorf("is not a whole number")

@@ -112,10 +112,12 @@ func (d *document) member() (key string, start byte, err error) {
 	start, err = d.peek()
 	if err != nil {
 		return "", 0, d.unexpectedEOF(err)
-	} else if start == '}' {
+	}
+	if start == '}' {
 		d.skipByte()
 		return "", 0, nil
-	} else if start != '"' {
+	}
+	if start != '"' {
 		return "", 0, d.syntaxError("a key in double quotes must come here")
 	}
 	err = d.scanValue(0, true)
@@ -123,9 +125,11 @@ func (d *document) member() (key string, start byte, err error) {
 		return "", 0, err
 	}
 	name, keyErr := readString(d.value, 0)
-	if colon, err := d.peek(); err != nil {
+	colon, err := d.peek()
+	if err != nil {
 		return "", 0, d.unexpectedEOF(err)
-	} else if colon != ':' || keyErr != nil {
+	}
+	if colon != ':' || keyErr != nil {
 		return "", 0, d.syntaxError("a key and a colon must come here")
 	}
 	d.skipByte()

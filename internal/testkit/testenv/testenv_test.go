@@ -13,8 +13,12 @@ type recorder struct {
 	ending string
 }
 
-func (r *recorder) Fatalf(format string, args ...any) { r.ending = "fail: " + fmt.Sprintf(format, args...) }
-func (r *recorder) Skipf(format string, args ...any)  { r.ending = "skip: " + fmt.Sprintf(format, args...) }
+func (r *recorder) Fatalf(format string, args ...any) {
+	r.ending = "fail: " + fmt.Sprintf(format, args...)
+}
+func (r *recorder) Skipf(format string, args ...any) {
+	r.ending = "skip: " + fmt.Sprintf(format, args...)
+}
 
 func TestAMissingServerFailsATestOnlyInCI(t *testing.T) {
 	for ci, want := range map[string]string{"": "skip: no pgbouncer", "true": "fail: no pgbouncer"} {
