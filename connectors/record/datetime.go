@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/calendar"
 	"stevedore/internal/base/digits"
 )
 
@@ -15,8 +16,7 @@ const (
 	dateLength      = len("2006-01-02")
 	timestampLength = len("2006-01-02 15:04:05")
 
-	// The years 1 to 9999, as days since 1970: what every supported database holds.
-	firstDay, lastDay = -719_162, 2_932_896
+	firstDay, lastDay = calendar.FirstDay, calendar.LastDay
 )
 
 // twoDigits returns the number at text[at:at+2], or -1.
@@ -45,14 +45,10 @@ func readDate(text []byte) (days int64, err error) {
 	if month < 1 || month > 12 {
 		return 0, errcode.InvalidDate.Errorf("is not a date: there is no month %d", month)
 	}
-	length := int(months[month].days)
-	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
-		length++
-	}
-	if day < 1 || day > length {
+	if day < 1 || day > calendar.MonthLength(year, month) {
 		return 0, errcode.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
 	}
-	days, _ = usualDays(uint64(year), uint64(month), uint64(day))
+	days, _ = calendar.Days(uint64(year), uint64(month), uint64(day))
 	return days, nil
 }
 
@@ -133,12 +129,12 @@ func parseDate(text []byte) (int64, error) {
 func parseTime(text []byte) (int64, error) {
 	micros, rest, err := readClock(text)
 	if err == nil && len(rest) > 0 {
-		return 0, unwantedOffset(rest)
+		return 0, errUnwantedOffset(rest)
 	}
 	return micros, err
 }
 
-func unwantedOffset(text []byte) error {
+func errUnwantedOffset(text []byte) error {
 	if _, err := readOffset(text); err != nil {
 		return err
 	}
@@ -155,7 +151,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	var clock int64
 	rest := text[dateLength:]
 	if len(rest) > 0 {
-		if rest[0] != ' ' && rest[0]|0x20 != 't' {
+		if rest[0] != ' ' && rest[0] != 'T' && rest[0] != 't' {
 			return 0, errcode.InvalidDate.Errorf("is not a date and time such as 2026-01-31 13:45:00")
 		}
 		clock, rest, err = readClock(rest[1:])
@@ -168,7 +164,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	case !instant && len(rest) == 0:
 		return micros, nil
 	case !instant:
-		return 0, unwantedOffset(rest)
+		return 0, errUnwantedOffset(rest)
 	case len(rest) == 0:
 		return 0, errNoOffset
 	}
@@ -196,37 +192,39 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}
-	out = appendClock(append(appendClock(out, micros), sign), offset*microsPerSecond)
+	out = appendClock(out, micros)
+	out = append(out, sign)
+	out = appendClock(out, offset*microsPerSecond)
 	return bytes.TrimSuffix(out, []byte(":00")), nil
 }
 
-func appendDate(out []byte, days int64) []byte {
-	start, day := spellDate(yearAndDayOf(days))
-	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(out, start), day)
-}
-
-func spellClock(seconds uint64) uint64 {
+// formatClock returns the eight bytes of HH:MM:SS as a little-endian word.
+func formatClock(seconds uint64) uint64 {
+	const colons = ':'<<16 | ':'<<40
 	minutes := seconds / 60
-	return sixties[minutes/60] | sixties[minutes%60]<<24 | sixties[seconds%60]<<48 | clockZeros&clockMarks
+	return words[minutes/60] | words[minutes%60]<<24 | words[seconds%60]<<48 | colons
 }
 
-// sixties spells 00 to 59.
-var sixties = func() (sixties [60]uint64) {
-	for n := range sixties {
-		sixties[n] = uint64(digits.Fours[n] >> 16)
+// twoDigitWords has the text of 00 to 59.
+var words = func() (words [60]uint64) {
+	for n := range words {
+		words[n] = uint64(digits.FourDigits[n] >> 16)
 	}
-	return sixties
+	return words
 }()
 
 func appendFraction(out []byte, micros uint64) []byte {
 	if micros == 0 {
 		return out
 	}
-	return trimZeros(binary.LittleEndian.AppendUint64(append(out, '.'), digits.Spell(micros*100)))
+	out = append(out, '.')
+	out = binary.LittleEndian.AppendUint64(out, digits.Format(micros*100))
+	return trimZeros(out)
 }
 
 func appendClock(out []byte, micros int64) []byte {
-	return appendFraction(binary.LittleEndian.AppendUint64(out, spellClock(uint64(micros/microsPerSecond))), uint64(micros%microsPerSecond))
+	out = binary.LittleEndian.AppendUint64(out, formatClock(uint64(micros/microsPerSecond)))
+	return appendFraction(out, uint64(micros%microsPerSecond))
 }
 
 // splitTimestamp counts from the first day that there is, so that no division has to mind a sign.
@@ -238,5 +236,8 @@ func splitTimestamp(micros int64) (days int64, seconds, fraction uint64) {
 
 func appendTimestamp(out []byte, micros int64, separator byte) []byte {
 	days, seconds, fraction := splitTimestamp(micros)
-	return appendFraction(binary.LittleEndian.AppendUint64(append(appendDate(out, days), separator), spellClock(seconds)), fraction)
+	out = calendar.AppendDate(out, days)
+	out = append(out, separator)
+	out = binary.LittleEndian.AppendUint64(out, formatClock(seconds))
+	return appendFraction(out, fraction)
 }

@@ -26,7 +26,8 @@ func (c *Column) Longest() int {
 	return int(longest)
 }
 
-// FormatLines is Format for the rows from first on, one to each line and after the delimiter. A quote other than 0 goes around text as it stands.
+// FormatLines is Format for the rows from first on, one to each line and after the delimiter.
+// A quote other than 0 goes around text as it stands.
 // It is for Stevedore's own writers.
 func (c *Column) FormatLines(lines *textblock.Lines, first int, delimiter, quote byte) {
 	nulls := c.Nulls[first:][:lines.Len()]
@@ -37,10 +38,6 @@ func (c *Column) FormatLines(lines *textblock.Lines, first int, delimiter, quote
 		switch c.Type.Kind {
 		case Integer:
 			i += putIntegers(text, ends, nulls[i:], c.Ints[row:], delimiter)
-		case Date:
-			i += putDates(text, ends, nulls[i:], c.Ints[row:], delimiter)
-		case Timestamp:
-			i += putTimestamps(text, ends, nulls[i:], c.Ints[row:], delimiter)
 		case Text, JSON:
 			i += c.putBytes(lines, row, delimiter, quote)
 		case Decimal:
@@ -64,54 +61,17 @@ func putIntegers(text []byte, ends []uint32, nulls []bool, values []int64, delim
 		case nulls[i]:
 			ends[i] = end + 1
 		case value < digits.WordLimit:
-			word, length := digits.Trim(digits.Spell(value))
+			word, length := digits.TrimZeros(digits.Format(value))
 			binary.LittleEndian.PutUint64(to[1:], word)
 			ends[i] = end + 1 + uint32(length)
 		case value < digits.WordLimit*digits.WordLimit:
-			word, length := digits.Trim(digits.Spell(value / digits.WordLimit))
+			word, length := digits.TrimZeros(digits.Format(value / digits.WordLimit))
 			binary.LittleEndian.PutUint64(to[1:], word)
-			binary.LittleEndian.PutUint64(to[1+length:], digits.Spell(value%digits.WordLimit))
+			binary.LittleEndian.PutUint64(to[1+length:], digits.Format(value%digits.WordLimit))
 			ends[i] = end + 1 + uint32(length) + digits.PerWord
 		default:
 			return i
 		}
-	}
-	return len(ends)
-}
-
-func putDates(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
-	nulls, values = nulls[:len(ends)], values[:len(ends)]
-	for i, end := range ends {
-		to := textblock.At(text, int(end))
-		to[0], end = delimiter, end+1
-		if !nulls[i] {
-			start, day := spellDate(yearAndDayOf(values[i]))
-			binary.LittleEndian.PutUint64(to[1:], start)
-			binary.LittleEndian.PutUint16(to[1+8:], day)
-			end += uint32(dateLength)
-		}
-		ends[i] = end
-	}
-	return len(ends)
-}
-
-func putTimestamps(text []byte, ends []uint32, nulls []bool, values []int64, delimiter byte) int {
-	nulls, values = nulls[:len(ends)], values[:len(ends)]
-	for i, end := range ends {
-		to := textblock.At(text, int(end))
-		to[0], end = delimiter, end+1
-		if !nulls[i] {
-			days, seconds, fraction := splitTimestamp(values[i])
-			if fraction != 0 {
-				return i
-			}
-			start, day := spellDate(yearAndDayOf(days))
-			binary.LittleEndian.PutUint64(to[1:], start)
-			binary.LittleEndian.PutUint32(to[1+8:], uint32(day)|' '<<16)
-			binary.LittleEndian.PutUint64(to[2+dateLength:], spellClock(seconds))
-			end += uint32(timestampLength)
-		}
-		ends[i] = end
 	}
 	return len(ends)
 }

@@ -21,18 +21,18 @@ const (
 	MinusInfinity = math.MinInt64
 )
 
-// HasSpecialValues tells whether a kind has any.
+// HasSpecialValues tells whether a kind has special values, such as an infinite date.
 func (k Kind) HasSpecialValues() bool {
 	return k == Decimal || k == Date || k == Time || k == TimeTZ || k == Timestamp || k == TimestampTZ
 }
 
-// IsSpecial tells whether a value is one. A NULL is not.
+// IsSpecial tells whether a value lies beyond the usual range of its type. A NULL does not.
 func (c *Column) IsSpecial(row int) bool {
 	switch c.Type.Kind {
 	case Date:
 		return isSpecialDay(c.Ints[row])
 	case Timestamp, TimestampTZ:
-		return isSpecialMoment(c.Ints[row])
+		return isSpecialTimestamp(c.Ints[row])
 	case Time:
 		return c.Ints[row] == microsPerDay
 	case TimeTZ:
@@ -44,7 +44,7 @@ func (c *Column) IsSpecial(row int) bool {
 	return false
 }
 
-// HasSpecial tells whether any value is one.
+// HasSpecial tells whether IsSpecial is true for any row.
 func (c *Column) HasSpecial() bool {
 	for row := range c.Len() {
 		if c.IsSpecial(row) {
@@ -56,11 +56,11 @@ func (c *Column) HasSpecial() bool {
 
 func isSpecialDay(days int64) bool { return days < firstDay || days > lastDay }
 
-func isSpecialMoment(micros int64) bool {
+func isSpecialTimestamp(micros int64) bool {
 	return micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay
 }
 
-// IsNamedNumber tells NaN, Infinity and -Infinity among a Decimal's values.
+// IsNamedNumber tells whether a Decimal's value is NaN, Infinity or -Infinity.
 func IsNamedNumber(text []byte) bool { return len(text) > 0 && text[len(text)-1] > '9' }
 
 func countDigits(text []byte) int {
@@ -69,8 +69,9 @@ func countDigits(text []byte) int {
 }
 
 // ErrSpecial is the reason for a reject whose special value can go no further.
-var ErrSpecial = errcode.OutOfRange.Errorf("is a value that only a PostgreSQL column of the same kind can take, and that cannot be worked with; " +
-	"replace it, or cast its column to text, in Read table's query")
+var ErrSpecial = errcode.OutOfRange.Errorf(
+	"is a value that only a PostgreSQL column of the same kind can take, and that cannot be worked with; " +
+		"replace it, or cast its column to text, in Read table's query")
 
 // AppendSpecial is AppendText for a text that may also be a special value, as PostgreSQL or Format writes it.
 func (c *Column) AppendSpecial(text []byte) error {
@@ -85,7 +86,7 @@ func (c *Column) appendBeyondRange(text []byte) (ok bool) {
 	switch c.Type.Kind {
 	case Date, Timestamp, TimestampTZ:
 		var value int64
-		value, ok = parseSpecialMoment(text, c.Type.Kind)
+		value, ok = parseSpecialDateTime(text, c.Type.Kind)
 		if ok {
 			c.AppendInt(value)
 		}
@@ -115,20 +116,20 @@ const endOfDay = "24:00:00"
 
 var (
 	plainDecimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-	anyMoment    = regexp.MustCompile(`^(\d{4,7})(-\d\d-\d\d)(?:[ T]([\d:.]+)(Z|[-+][\d:]+)?)?( BC)?$`)
+	anyDateTime  = regexp.MustCompile(`^(\d{4,7})(-\d\d-\d\d)(?:[ T]([\d:.]+)(Z|[-+][\d:]+)?)?( BC)?$`)
 )
 
 // A timestamp counts from 1970, so its 64 bits end 30 years before PostgreSQL's do.
 const lastSpecialYear = 294_246
 
-func parseSpecialMoment(text []byte, kind Kind) (value int64, ok bool) {
+func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 	switch string(text) {
 	case "infinity":
 		return Infinity, true
 	case "-infinity":
 		return MinusInfinity, true
 	}
-	parts := anyMoment.FindSubmatch(text)
+	parts := anyDateTime.FindSubmatch(text)
 	if parts == nil {
 		return 0, false
 	}
@@ -136,7 +137,10 @@ func parseSpecialMoment(text []byte, kind Kind) (value int64, ok bool) {
 	offset := parts[4]
 	isBC := len(parts[5]) > 0
 	year, _ := strconv.Atoi(string(parts[1]))
-	if year == 0 || (len(offset) > 0) != (kind == TimestampTZ) || kind == Date && len(clock) > 0 || kind != Date && year > lastSpecialYear {
+	offsetSuitsKind := (len(offset) > 0) == (kind == TimestampTZ)
+	dateHasClock := kind == Date && len(clock) > 0
+	isTooLate := kind != Date && year > lastSpecialYear
+	if year == 0 || !offsetSuitsKind || dateHasClock || isTooLate {
 		return 0, false
 	}
 	if isBC {
@@ -162,24 +166,25 @@ func parseSpecialMoment(text []byte, kind Kind) (value int64, ok bool) {
 	return value + days*microsPerDay, err == nil
 }
 
-// appendSpecialMoment spells a date or timestamp as PostgreSQL reads it.
-func appendSpecialMoment(out []byte, value int64, kind Kind) []byte {
+// appendSpecialDateTime writes a date or timestamp as PostgreSQL reads it.
+func appendSpecialDateTime(out []byte, value int64, kind Kind) []byte {
 	switch value {
 	case Infinity:
 		return append(out, "infinity"...)
 	case MinusInfinity:
 		return append(out, "-infinity"...)
 	}
-	moment := time.UnixMicro(value).UTC()
+	instant := time.UnixMicro(value).UTC()
 	layout := "-01-02 15:04:05.999999"
 	switch kind {
 	case Date:
-		moment, layout = time.Unix(value*86_400, 0).UTC(), "-01-02"
+		instant = time.Unix(value*86_400, 0).UTC()
+		layout = "-01-02"
 	case TimestampTZ:
 		layout = "-01-02T15:04:05.999999Z"
 	}
-	if year := moment.Year(); year < 1 {
-		return fmt.Appendf(out, "%04d%s BC", 1-year, moment.Format(layout))
+	if year := instant.Year(); year < 1 {
+		return fmt.Appendf(out, "%04d%s BC", 1-year, instant.Format(layout))
 	}
-	return fmt.Appendf(out, "%04d%s", moment.Year(), moment.Format(layout))
+	return fmt.Appendf(out, "%04d%s", instant.Year(), instant.Format(layout))
 }

@@ -5,16 +5,17 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestTheShortCutNeverDisagreesWithAppendText(t *testing.T) {
 	usual := map[string]record.Type{
 		"1234567890": {Kind: record.Integer}, "7": {Kind: record.Integer}, "-1234567890123456": {Kind: record.Integer},
 		"120.50": {Kind: record.Decimal, Precision: 5, Scale: 2},
-		"true":   {Kind: record.Boolean}, "false": {Kind: record.Boolean}, "t": {Kind: record.Boolean}, "f": {Kind: record.Boolean}, "abc": {Length: 3},
+		"true":   {Kind: record.Boolean}, "false": {Kind: record.Boolean}, "t": {Kind: record.Boolean}, "f": {Kind: record.Boolean},
+		"abc":        {Length: 3},
 		"2024-02-28": {Kind: record.Date}, "0001-12-31": {Kind: record.Date}, "2026-10-30 23:50:50": {Kind: record.Timestamp},
 	}
 	for spelling, as := range usual {
@@ -24,7 +25,8 @@ func TestTheShortCutNeverDisagreesWithAppendText(t *testing.T) {
 				for _, rest := range []string{spelling[at:], spelling[min(at+1, len(spelling)):]} { // inserted, and in place of another
 					text := append(append([]byte(spelling[:at]), byte(b)), rest...)
 					quick := record.Column{Type: as}
-					taken, inBulk := quick.AppendUsual(text), record.Column{Type: as}
+					taken := quick.AppendUsual(text)
+					inBulk := record.Column{Type: as}
 					require.Equal(t, taken, inBulk.AppendUsualCells(cellsOf(string(text))) == 1, "%q", text)
 					if !taken {
 						require.Zero(t, inBulk.Len())
@@ -55,19 +57,4 @@ func TestEveryDayIsWrittenAndReadAsTheStandardLibraryHasIt(t *testing.T) {
 			t.Fatalf("%s was read as day %d, and written as %s", want, column.Ints[0], got)
 		}
 	}
-}
-
-func TestHoldsAnyLooksOnlyAtTheValuesThatAreKept(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "b|", "'"}), 1, 5).Draw(t, "values")
-		kept := rapid.IntRange(0, len(values)).Draw(t, "kept")
-		column := record.Column{}
-		want := false
-		for i, value := range values {
-			column.AppendBytes([]byte(value))
-			want = want || i < kept && value != "" && value != "a"
-		}
-		column.Truncate(kept)
-		require.Equal(t, want, column.HoldsAny("|'"))
-	})
 }

@@ -22,12 +22,13 @@ func cast(t *term, to record.Type) (*term, error) {
 	}
 	run := func(c *call) error {
 		if err := convert(c); err != nil {
-			return fmt.Errorf("%s %w%s", excerpt(c.format(nil, 0)), err, remedy(err, to))
+			return fmt.Errorf("%s %w%s", excerpt(c.format(nil, 0)), err, castHint(err, to))
 		}
 		return nil
 	}
 	if t.untyped {
-		if err := run(&call{args: []vector{{Column: t.constant}}, out: record.Column{Type: to}, meter: &meter{ctx: context.Background()}}); err != nil {
+		trial := &call{args: []vector{{Column: t.constant}}, out: record.Column{Type: to}, meter: &meter{ctx: context.Background()}}
+		if err := run(trial); err != nil {
 			return nil, errorAt(t.at, "%v", err)
 		}
 	}
@@ -76,8 +77,8 @@ func isTimestamp(kind record.Kind) bool {
 	return kind == record.Timestamp || kind == record.TimestampTZ
 }
 
-// remedy names the function that asks for the change that a CAST refuses to make.
-func remedy(err error, to record.Type) string {
+// castHint names the function that asks for the change that a CAST refuses to make.
+func castHint(err error, to record.Type) string {
 	switch kind := errcode.Of(err); {
 	case kind == errcode.TooLong:
 		return fmt.Sprintf("; to cut it, use LEFT(x, %d)", to.Length)

@@ -18,7 +18,8 @@ type translation struct {
 const untranslated, dropped rune = -1, -2
 
 func (t *translation) build(from, to []byte) {
-	t.from, t.to = append(t.from[:0], from...), append(t.to[:0], to...)
+	t.from = append(t.from[:0], from...)
+	t.to = append(t.to[:0], to...)
 	t.others = map[rune]rune{}
 	for i := range t.ascii {
 		t.ascii[i] = untranslated
@@ -91,8 +92,8 @@ func parseCutset(characters string) (cutset, error) {
 	return cutset{has: func(r rune) bool { return set[r] }}, nil
 }
 
-func trimmed(trim func(text []byte, characters string) []byte, trimFunc func(text []byte, drops func(rune) bool) []byte) form {
-	return takes(textType, textType).lastOptional().builds(withSetting(textType, 1, parseCutset, func(c *call, set cutset) error {
+func trimmed(trim func(text []byte, characters string) []byte, trimFunc func(text []byte, drops func(rune) bool) []byte) overload {
+	return takes(textType, textType).lastOptional().builds(withParsedArg(textType, 1, parseCutset, func(c *call, set cutset) error {
 		switch {
 		case len(c.args) == 1:
 			return c.returnBytes(trim(c.bytes(0), " "))

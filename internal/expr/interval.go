@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/base/calendar"
 )
 
 const (
@@ -16,9 +17,6 @@ const (
 	microsPerMinute = 60 * microsPerSecond
 	microsPerHour   = 60 * microsPerMinute
 	microsPerDay    = 24 * microsPerHour
-
-	// The years 1 to 9999, as days since 1970.
-	firstDay, lastDay = -719_162, 2_932_896
 )
 
 var errDateRange = errors.New("the result is outside the years 1 to 9999")
@@ -29,14 +27,16 @@ type interval struct{ months, micros int64 }
 var units = map[string]interval{
 	"year": {months: 12}, "quarter": {months: 3}, "month": {months: 1}, "mon": {months: 1},
 	"week": {micros: 7 * microsPerDay}, "day": {micros: microsPerDay}, "hour": {micros: microsPerHour},
-	"minute": {micros: microsPerMinute}, "min": {micros: microsPerMinute}, "second": {micros: microsPerSecond}, "sec": {micros: microsPerSecond},
+	"minute": {micros: microsPerMinute}, "min": {micros: microsPerMinute},
+	"second": {micros: microsPerSecond}, "sec": {micros: microsPerSecond},
 	"millisecond": {micros: 1000}, "microsecond": {micros: 1},
 }
 
 func parseUnit(name string) (interval, error) {
 	unit, ok := units[strings.TrimSuffix(strings.ToLower(name), "s")]
 	if !ok {
-		return unit, fmt.Errorf("%q is not a unit of time; use year, quarter, month, week, day, hour, minute, second, millisecond or microsecond", name)
+		return unit, fmt.Errorf("%q is not a unit of time; use year, quarter, month, week, day, hour, minute, second, "+
+			"millisecond or microsecond", name)
 	}
 	return unit, nil
 }
@@ -58,7 +58,7 @@ func parseInterval(text string) (total interval, err error) {
 		part, partErr := unit.times(count)
 		months, monthsErr := addIntegers(total.months, part.months)
 		micros, microsErr := addIntegers(total.micros, part.micros)
-		total = (interval{months, micros})
+		total = interval{months, micros}
 		if errors.Join(partErr, monthsErr, microsErr) != nil {
 			err = errors.New("the interval is too long")
 		}
@@ -85,13 +85,13 @@ func parseInterval(text string) (total interval, err error) {
 // intervalLiteral builds INTERVAL 'text', or INTERVAL 'number' unit.
 func intervalLiteral(literal *term, unit string) (*term, error) {
 	if literal.partial {
-		return counting(nullTerm(integerType), interval{}), nil
+		return intervalTerm(nullTerm(integerType), interval{}), nil
 	}
 	length, err := parseInterval(strings.TrimSpace(string(literal.constant.Bytes(0)) + " " + unit))
-	return counting(intTerm(integerType, 1), length), err
+	return intervalTerm(intTerm(integerType, 1), length), err
 }
 
-func counting(count *term, length interval) *term {
+func intervalTerm(count *term, length interval) *term {
 	counted := *count
 	counted.interval = &length
 	return &counted
@@ -114,27 +114,27 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 		}
 	}
 	if len(args) == 1 {
-		return counting(span, length), nil
+		return intervalTerm(span, length), nil
 	}
-	forms := []form{integers(multiplyIntegers)}
+	overloads := []overload{integers(multiplyIntegers)}
 	if name != "*" {
-		forms = []form{
+		overloads = []overload{
 			takes(timestampType, integerType).gives(timestampType, shiftBy(length)),
-			takes(instantType, integerType).gives(instantType, shiftBy(length)),
+			takes(timestampTZType, integerType).gives(timestampTZType, shiftBy(length)),
 			takes(timeType, integerType).gives(timeType, func(c *call) error {
 				scaled, err := length.times(c.int(1))
 				return c.returnChecked(floorMod(c.int(0)+scaled.micros%microsPerDay, microsPerDay), err)
 			}),
 		}
 	}
-	result, err := resolve(forms, []*term{other, span})
+	result, err := resolve(overloads, []*term{other, span})
 	switch {
 	case err != nil:
 		return nil, err
 	case result == nil:
 		return nil, errors.New(misplacedInterval)
 	case result.typ.Kind == record.Integer:
-		return counting(result, length), nil
+		return intervalTerm(result, length), nil
 	}
 	return result, nil
 }
@@ -168,7 +168,7 @@ func checkedTimestamp(micros int64) (int64, error) {
 }
 
 func checkedDate(days int64, err error) (int64, error) {
-	if err != nil || days < firstDay || days > lastDay {
+	if err != nil || days < calendar.FirstDay || days > calendar.LastDay {
 		return 0, errDateRange
 	}
 	return days, nil

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 )
 
-// slot is the part of a moment that a code sets when text is read.
+// slot is the part of a timestamp that a code sets when text is read.
 type slot uint8
 
 const (
@@ -25,7 +25,7 @@ const (
 	weekdaySlot
 	hourSlot
 	hour12Slot
-	halfSlot
+	amPmSlot
 	minuteSlot
 	secondSlot
 	fractionSlot
@@ -45,11 +45,11 @@ type code struct {
 var (
 	monthNames = strings.Split(",January,February,March,April,May,June,July,August,September,October,November,December", ",")
 	dayNames   = strings.Split("Sunday,Monday,Tuesday,Wednesday,Thursday,Friday,Saturday", ",")
-	halfNames  = []string{"AM", "PM"}
+	amPmNames  = []string{"AM", "PM"}
 )
 
 func hour12(t time.Time) int64 { return int64(t.Hour()+11)%12 + 1 }
-func half(t time.Time) int64   { return int64(t.Hour() / 12) }
+func amPm(t time.Time) int64   { return int64(t.Hour() / 12) }
 func zero(time.Time) int64     { return 0 }
 
 func fraction(name string, digits int) code {
@@ -83,8 +83,8 @@ var codes = []code{
 	{"MI", 2, minuteSlot, dateParts["minute"].of, nil},
 	{"SS", 2, secondSlot, func(t time.Time) int64 { return int64(t.Second()) }, nil},
 	fraction("MS", 3), fraction("US", 6), fraction("FF3", 3), fraction("FF6", 6),
-	{"AM", 2, halfSlot, half, halfNames},
-	{"PM", 2, halfSlot, half, halfNames},
+	{"AM", 2, amPmSlot, amPm, amPmNames},
+	{"PM", 2, amPmSlot, amPm, amPmNames},
 	{"TZH:TZM", 6, offsetSlot, zero, []string{"+00:00"}},
 	{"TZH", 3, offsetSlot, zero, []string{"+00"}},
 	{"OF", 3, offsetSlot, zero, []string{"+00"}},
@@ -115,9 +115,11 @@ func parseLayout(format string) (l layout, err error) {
 			l = append(l, item{code: &codes[i], compact: compact, words: codes[i].wordsLike(rest[:size])})
 		case first == '"':
 			text, after, _ := strings.Cut(rest[1:], `"`)
-			l, size = append(l, item{text: text}), len(rest)-len(after)
+			l = append(l, item{text: text})
+			size = len(rest) - len(after)
 		case first < utf8.RuneSelf && unicode.IsLetter(first) && first != 'T' && first != 'Z':
-			return nil, fmt.Errorf(`the format has no code at %s; use codes such as YYYY, MM, DD, HH24, MI and SS, and put other letters in "double quotes"`, excerpt([]byte(rest)))
+			return nil, fmt.Errorf(`the format has no code at %s; `+
+				`use codes such as YYYY, MM, DD, HH24, MI and SS, and put other letters in "double quotes"`, excerpt([]byte(rest)))
 		default:
 			l = append(l, item{text: rest[:size]})
 		}
@@ -146,14 +148,14 @@ func (c *code) wordsLike(written string) []string {
 	return words
 }
 
-func formatMoment(c *call, l layout) error {
-	moment, out := utc(c.int(0)), c.buffer()
+func formatDateTime(c *call, l layout) error {
+	timestamp, out := utc(c.int(0)), c.buffer()
 	for _, item := range l {
 		if item.code == nil {
 			out = append(out, item.text...)
 			continue
 		}
-		value, start := item.code.of(moment), len(out)
+		value, start := item.code.of(timestamp), len(out)
 		if item.words != nil {
 			out = append(out, item.words[value]...)
 		} else {
@@ -174,7 +176,7 @@ func (l layout) has(s slot) bool {
 	return slices.ContainsFunc(l, func(i item) bool { return i.code != nil && i.code.slot == s })
 }
 
-func parseReadingLayout(format string) (layout, error) {
+func parseInputLayout(format string) (layout, error) {
 	l, err := parseLayout(format)
 	switch {
 	case err != nil:
@@ -194,9 +196,9 @@ func toTimestamp(args []*term) (*term, error) {
 	}
 	typ := timestampType
 	if l, _ := parseLayout(format); l.has(offsetSlot) {
-		typ = instantType
+		typ = timestampTZType
 	}
-	return withSetting(typ, 1, parseReadingLayout, func(c *call, l layout) error {
+	return withParsedArg(typ, 1, parseInputLayout, func(c *call, l layout) error {
 		wallClock, offset, err := l.read(c.bytes(0))
 		if err != nil {
 			return err
@@ -253,13 +255,14 @@ func (i *item) read(text []byte) (value int64, rest []byte, ok bool) {
 	for place := digits; i.code.slot == fractionSlot && place < 6; place++ {
 		value *= 10
 	}
-	// A short year under YYYY would land in the first century without a word.
+	// A short year under YYYY would silently land in the first century.
 	return value, rest, i.words == nil && digits > 0 && (i.code.slot != yearSlot || digits == 4)
 }
 
 func readDigits(text []byte, most int) (value int64, rest []byte) {
 	for ; most > 0 && len(text) > 0 && isDigit(rune(text[0])); most-- {
-		value, text = value*10+int64(text[0]-'0'), text[1:]
+		value = value*10 + int64(text[0]-'0')
+		text = text[1:]
 	}
 	return value, text
 }
@@ -291,7 +294,7 @@ func assemble(values *[slots]int64, seen *[slots]bool) (int64, error) {
 		if hour < 1 || hour > 12 {
 			return 0, fmt.Errorf("hour %d is not on a 12-hour clock; use HH24", hour)
 		}
-		hour = hour%12 + 12*values[halfSlot]
+		hour = hour%12 + 12*values[amPmSlot]
 	}
 	days, err := makeDate(year, values[monthSlot], values[daySlot])
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 )
 
 // withoutSpecials returns a column's term that fails the rows with a special value, such as an infinite date.
-// The term that lets them through stays within reach, for what is right on them too.
+// The original term stays in withSpecials, for the operations that are right on such values too.
 func withoutSpecials(whole *term, name string) *term {
 	usual := record.Column{Type: whole.typ}
 	fault := fmt.Errorf("%s %w", name, record.ErrSpecial)
@@ -31,18 +31,18 @@ func withoutSpecials(whole *term, name string) *term {
 	}}
 }
 
-// asItIs lets a column's special values through, where they are only passed on or tested for NULL.
-func asItIs(t *term) *term {
+// allowSpecials lets a column's special values through, where they are only passed on or tested for NULL.
+func allowSpecials(t *term) *term {
 	if t.withSpecials != nil && t.withSpecials.typ.Kind == t.typ.Kind {
 		return t.withSpecials
 	}
 	return t
 }
 
-// asOrdered lets them through to a comparison, unless they are decimals.
-func asOrdered(t *term) *term {
+// allowOrderedSpecials lets them through to a comparison, unless they are decimals.
+func allowOrderedSpecials(t *term) *term {
 	if t.typ.Kind == record.Decimal {
 		return t
 	}
-	return asItIs(t)
+	return allowSpecials(t)
 }

@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 
+	"stevedore/connectors/record"
 	"stevedore/internal/base/textblock"
 )
 
@@ -42,6 +43,13 @@ func (b *Block) Slice(first, end int) *Block {
 // Raw returns a row's line.
 func (b *Block) Raw(row int) []byte { return b.Text[b.Lines[row].Start:b.Lines[row].End] }
 
+// EndRows is the batch's EndRow for each of the rows from first up to end.
+func (b *Block) EndRows(batch *record.Batch, file string, first, end int) {
+	for row := first; row < end; row++ {
+		batch.EndRow(record.Origin{File: file, Line: b.FirstLine + int64(row)}, b.Raw(row))
+	}
+}
+
 // Column returns one cell of each of the rows from first up to end.
 func (b *Block) Column(cell, first, end int) textblock.Cells {
 	return textblock.Cells{Text: b.Text, Spans: b.Spans[first*b.Width+cell:], Step: b.Width, Rows: end - first, Quote: b.Quote}
@@ -58,12 +66,15 @@ func (b *Block) Row(row int) *Row {
 	if len(b.row.Cells) != b.Columns {
 		b.row = Row{Cells: make([]Cell, b.Columns), FaultCell: -1}
 	}
-	b.row.Line, b.row.Raw = b.FirstLine+int64(row), b.Raw(row)
+	b.row.Line = b.FirstLine + int64(row)
+	b.row.Raw = b.Raw(row)
 	at := 0
 	for i, span := range b.Spans[row*b.Width:][:b.Columns] {
 		cell := &b.row.Cells[i]
-		cell.Text, cell.Quoted = b.Text[span.Start:span.End], b.Text[span.End] == b.Quote
-		cell.Start, cell.End = at, at+len(cell.Text)
+		cell.Text = b.Text[span.Start:span.End]
+		cell.Quoted = b.Text[span.End] == b.Quote
+		cell.Start = at
+		cell.End = at + len(cell.Text)
 		if cell.Quoted {
 			cell.End += 2 + bytes.Count(cell.Text, []byte{b.Quote})
 		}

@@ -34,7 +34,7 @@ func afterBytes(limit int64) func(bool, []byte) bool {
 func TestAConnectionCutInMidCopyIsRetried(t *testing.T) {
 	for _, limit := range []int64{600_000, 1_800_000} { // in the first stage, and in the one that reads held rows
 		s := newSite(t, "postgres")
-		check := s.setUpNight(40_000)
+		check := s.setUpNightlyScript(40_000)
 		s.relay(afterBytes(limit))
 		r := s.succeeds("run", "night.json", "--rejects", "rejects.jsonl")
 		require.Equal(t, 1, strings.Count(r.Stderr, "trying again"), r.Stderr)
@@ -46,7 +46,7 @@ func TestAConnectionCutInMidCopyIsRetried(t *testing.T) {
 func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
 	for i := range int64(4) { // the first commit has a file with it
 		s := newSite(t, "postgres")
-		check := s.setUpNight(200)
+		check := s.setUpNightlyScript(200)
 		s.relay(testpg.AtCommit(1+i/2, i%2 == 0))
 		r := s.run("run", "night.json")
 		require.Equal(t, 1, r.ExitCode)
@@ -60,7 +60,7 @@ func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
 
 func TestAWrongPasswordIsNeverRetried(t *testing.T) {
 	s := newSite(t, "postgres")
-	s.setUpNight(100)
+	s.setUpNightlyScript(100)
 	var logins atomic.Int64
 	s.relay(func(_ bool, data []byte) bool {
 		if bytes.Contains(data, []byte("application_name\x00stevedore")) {
@@ -75,20 +75,25 @@ func TestAWrongPasswordIsNeverRetried(t *testing.T) {
 
 func TestALoadOutlivesAServerRestart(t *testing.T) {
 	testpg.URL(t) // skips if there is no PostgreSQL
-	own := exec.Command("../../scripts/with-postgres", "sh", "-c", `echo "$STEVEDORE_TEST_POSTGRES"; echo "$STEVEDORE_TEST_POSTGRES_RESTART"; read end`)
+	own := exec.Command("../../scripts/with-postgres", "sh", "-c",
+		`echo "$STEVEDORE_TEST_POSTGRES"; echo "$STEVEDORE_TEST_POSTGRES_RESTART"; read end`)
 	end, err := own.StdinPipe()
 	require.NoError(t, err)
 	output, err := own.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, own.Start())
-	defer func() { _, _ = end.Close(), own.Wait() }()
+	defer func() {
+		_ = end.Close()
+		_ = own.Wait()
+	}()
 	lines := bufio.NewScanner(output)
 	s := newSite(t, "sqlite")
 	require.True(t, lines.Scan())
-	s.Connections["db"], s.url = lines.Text(), lines.Text()
+	s.Connections["db"] = lines.Text()
+	s.url = lines.Text()
 	require.True(t, lines.Scan())
 
-	check := s.setUpNight(40_000)
+	check := s.setUpNightlyScript(40_000)
 	midway := afterBytes(600_000)
 	restarted := make(chan error, 1)
 	s.relay(func(toServer bool, data []byte) bool {

@@ -2,19 +2,21 @@ package decimal
 
 import (
 	"bytes"
-	"flag"
 	"math/big"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "stevedore/internal/testkit/testseed"
 )
 
 // canonical draws numbers on both sides of what an int64 holds.
-var canonical = rapid.StringMatching(`-?(0|9{17,19}|922337203685477580[78]|[1-9][0-9]{0,24})(\.[0-9]{1,20})?`).Filter(func(text string) bool {
-	return text[0] != '-' || strings.Trim(text, "-0.") != ""
-})
+var canonical = rapid.StringMatching(`-?(0|9{17,19}|922337203685477580[78]|[1-9][0-9]{0,24})(\.[0-9]{1,20})?`).Filter(
+	func(text string) bool {
+		return text[0] != '-' || strings.Trim(text, "-0.") != ""
+	})
 
 func exactly(text []byte) *big.Rat {
 	value, _ := new(big.Rat).SetString(string(text))
@@ -22,7 +24,6 @@ func exactly(text []byte) *big.Rat {
 }
 
 func TestArithmeticAgreesWithFractions(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			aText := []byte(canonical.Draw(t, "a"))

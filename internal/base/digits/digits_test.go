@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/base/digits"
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestAppendAgreesWithStrconv(t *testing.T) {
@@ -29,7 +30,7 @@ func TestAppendAgreesWithStrconv(t *testing.T) {
 func TestSpellDividesExactlyOnEachSideOfEveryTenThousand(t *testing.T) {
 	for high := range uint64(10_000) {
 		for _, low := range []uint64{0, 9999} {
-			spelt := binary.LittleEndian.AppendUint64(nil, digits.Spell(high*10_000+low))
+			spelt := binary.LittleEndian.AppendUint64(nil, digits.Format(high*10_000+low))
 			require.Equal(t, fmt.Sprintf("%04d%04d", high, low), string(spelt))
 		}
 	}

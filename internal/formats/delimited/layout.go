@@ -27,13 +27,20 @@ type Layout struct {
 	headerEnd int64 // the line on which the header's last record starts, or 0
 }
 
-// FindLayout finds the delimiter, the header and the width from a file's first bytes. Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
+// FindLayout finds the delimiter, the header and the width from a file's first bytes.
+// Of the shape, the Dialect and Decoded are given; an empty Delimiter is to be found.
 // The delimiter that the file's name suggests, if any, decides where the text leaves doubt.
 func FindLayout(sample []byte, given Shape, suggested string, options headerline.Options) (*Layout, error) {
 	firstEnding := bytes.IndexAny(sample, "\r\n")
-	given.CREndsLine = firstEnding >= 0 && bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) >= max(1, bytes.Count(sample, []byte("\n")))
-	if firstLine := sample[:max(0, firstEnding)]; bytes.IndexByte(firstLine, 0) >= 0 || firstEnding < 0 && bytes.IndexByte(sample, 0) >= 0 {
-		return nil, errcode.FileLayout.Errorf("it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
+	bareReturns := bytes.Count(sample, []byte("\r")) - bytes.Count(sample, []byte("\r\n"))
+	given.CREndsLine = bareReturns >= max(1, bytes.Count(sample, []byte("\n")))
+	firstLine := sample
+	if firstEnding >= 0 {
+		firstLine = sample[:firstEnding]
+	}
+	if bytes.IndexByte(firstLine, 0) >= 0 {
+		return nil, errcode.FileLayout.Errorf(
+			"it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
 	}
 	l := &Layout{Shape: given, Options: options}
 	l.PadShort = options.PadShortRows
@@ -41,19 +48,21 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 		l.lastSkip = int64(*options.SkipLines)
 	}
 	if hint := separatorHint.FindSubmatch(sample); hint != nil && options.SkipLines == nil {
-		l.Delimiter, l.lastSkip = cmp.Or(l.Delimiter, string(hint[1])), 1
+		l.Delimiter = cmp.Or(l.Delimiter, string(hint[1]))
+		l.lastSkip = 1
 	}
 	fewestFields, err := l.chooseDelimiter(sample, suggested)
 	if err != nil {
 		return nil, err
 	}
-	records, err := l.outlines(sample)
+	records, err := l.sampleRows(sample)
 	if err != nil {
 		return nil, err
-	} else if len(records) == 0 {
+	}
+	if len(records) == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
-	if given.Delimiter == "" && usualWidth(records, fewestFields) == 1 {
+	if given.Delimiter == "" && commonestWidth(records, fewestFields) == 1 {
 		if err := checkIsOneColumn(sample, records); err != nil {
 			return nil, err
 		}
@@ -65,18 +74,21 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	records = records[first:]
 	l.Padded = given.Delimiter == "" && isPadded(records, l.Width)
 	if l.Padded {
-		l.Notes = append(l.Notes, fmt.Sprintf("a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
+		l.Notes = append(l.Notes, fmt.Sprintf(
+			"a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
-	l.QuotesAll = !slices.ContainsFunc(records, func(o headerline.Outline) bool { return o.Bare }) &&
-		slices.ContainsFunc(records, func(o headerline.Outline) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") })
+	hasUnquoted := func(o headerline.SampleRow) bool { return o.HasUnquoted }
+	hasEmpty := func(o headerline.SampleRow) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") }
+	l.QuotesAll = !slices.ContainsFunc(records, hasUnquoted) && slices.ContainsFunc(records, hasEmpty)
 	return l, nil
 }
 
 // separatorHint is the first line with which a file tells Excel its delimiter.
 var separatorHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
 
-func isPadded(records []headerline.Outline, width int) bool {
-	return len(records) > 1 && records[0].Spaced && !slices.ContainsFunc(records, func(o headerline.Outline) bool { return len(o.Cells) == width && o.Tight })
+func isPadded(records []headerline.SampleRow, width int) bool {
+	isUnpadded := func(o headerline.SampleRow) bool { return len(o.Cells) == width && o.LacksLeadingSpace }
+	return len(records) > 1 && records[0].HasLeadingSpace && !slices.ContainsFunc(records, isUnpadded)
 }
 
 // chooseDelimiter returns the fewest fields that a row of the table can have: two if the delimiter was found in the text.
@@ -99,17 +111,18 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields 
 	return 2, nil
 }
 
-// outlines returns the first records that are not blank.
-func (l *Layout) outlines(sample []byte) ([]headerline.Outline, error) {
+// sampleRows returns the first records that are not blank.
+func (l *Layout) sampleRows(sample []byte) ([]headerline.SampleRow, error) {
 	s := scanBytes(sample, l.Dialect)
 	_ = s.skipLines(l.lastSkip, &formats.Omissions{})
-	records := headerline.Sample{Rows: make([]headerline.Outline, 0, min(headerline.Enough, bytes.Count(sample, []byte("\n"))+1))}
-	for len(s.unread) > 0 && len(records.Rows) < headerline.Enough {
+	records := headerline.Sample{Rows: make([]headerline.SampleRow, 0, min(headerline.SampleSize, bytes.Count(sample, []byte("\n"))+1))}
+	for len(s.unread) > 0 && len(records.Rows) < headerline.SampleSize {
 		row, err := s.next()
 		if err != nil {
 			return nil, err
 		}
-		if cut := len(s.unread) == 0 && len(sample) >= SampleBytes; cut && len(records.Rows) > 0 {
+		isCutShort := len(s.unread) == 0 && len(sample) >= SampleBytes
+		if isCutShort && len(records.Rows) > 0 {
 			break
 		}
 		if o := records.Add(row); o != nil {
@@ -119,18 +132,18 @@ func (l *Layout) outlines(sample []byte) ([]headerline.Outline, error) {
 	return records.Rows, nil
 }
 
-func noteSpacing(o *headerline.Outline, row *formats.Row) {
+func noteSpacing(o *headerline.SampleRow, row *formats.Row) {
 	for i, cell := range row.Cells {
-		o.Bare = o.Bare || !cell.Quoted
+		o.HasUnquoted = o.HasUnquoted || !cell.Quoted
 		if i > 0 && !cell.Quoted && len(cell.Text) > 0 {
-			o.Spaced = o.Spaced || cell.Text[0] == ' '
-			o.Tight = o.Tight || cell.Text[0] != ' '
+			o.HasLeadingSpace = o.HasLeadingSpace || cell.Text[0] == ' '
+			o.LacksLeadingSpace = o.LacksLeadingSpace || cell.Text[0] != ' '
 		}
 	}
 }
 
-// usualWidth returns the commonest number of fields, of at least so many. The wider wins a tie.
-func usualWidth(records []headerline.Outline, fewest int) (width int) {
+// commonestWidth returns the commonest number of fields, of at least so many. The wider wins a tie.
+func commonestWidth(records []headerline.SampleRow, fewest int) (width int) {
 	counts := map[int]int{}
 	for _, record := range records {
 		if n := len(record.Cells); !record.Faulty && n >= fewest {
@@ -144,13 +157,13 @@ func usualWidth(records []headerline.Outline, fewest int) (width int) {
 }
 
 // findHeader sets the names and the width, and returns the first record of the table.
-func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (first int, err error) {
-	width := usualWidth(records, fewestFields)
+func (l *Layout) findHeader(records []headerline.SampleRow, fewestFields int) (first int, err error) {
+	width := commonestWidth(records, fewestFields)
 	if l.PadShort {
-		width = len(slices.MaxFunc(records, func(a, b headerline.Outline) int { return len(a.Cells) - len(b.Cells) }).Cells)
+		width = len(slices.MaxFunc(records, func(a, b headerline.SampleRow) int { return len(a.Cells) - len(b.Cells) }).Cells)
 	}
-	isQuoted := func(o headerline.Outline) bool { return len(o.Cells) > 1 && !o.Bare }
-	l.Unmistakable = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
+	isQuoted := func(o headerline.SampleRow) bool { return len(o.Cells) > 1 && !o.HasUnquoted }
+	l.DelimiterIsCertain = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
 	found, err := headerline.Find(records, width, l.Options)
 	if err != nil {
 		return 0, err
@@ -160,7 +173,8 @@ func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (fir
 			return 0, err
 		}
 	}
-	l.Head, l.Width = found.Head, len(found.Names)
+	l.Head = found.Head
+	l.Width = len(found.Names)
 	if l.Header {
 		l.lastSkip = records[found.Header].Line - 1
 		l.headerEnd = records[found.Data-1].Line
@@ -170,7 +184,7 @@ func (l *Layout) findHeader(records []headerline.Outline, fewestFields int) (fir
 	return found.Header, nil
 }
 
-func (l *Layout) checkHeader(header headerline.Outline) error {
+func (l *Layout) checkHeader(header headerline.SampleRow) error {
 	switch {
 	case header.Faulty:
 		return errcode.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
@@ -181,7 +195,7 @@ func (l *Layout) checkHeader(header headerline.Outline) error {
 }
 
 // dropLastDelimiter makes no column of a delimiter at the end of each line.
-func (l *Layout) dropLastDelimiter(table, data []headerline.Outline) {
+func (l *Layout) dropLastDelimiter(table, data []headerline.SampleRow) {
 	reach := 0
 	for _, record := range table {
 		if len(record.Cells) == l.Width {
@@ -189,7 +203,9 @@ func (l *Layout) dropLastDelimiter(table, data []headerline.Outline) {
 		}
 	}
 	l.Names = l.Names[:reach]
-	if width := usualWidth(data, 1); width == l.Width+1 && !slices.ContainsFunc(data, func(o headerline.Outline) bool { return o.Span > reach || len(o.Cells) == l.Width }) {
+	usesLastField := func(o headerline.SampleRow) bool { return o.Span > reach || len(o.Cells) == l.Width }
+	width := commonestWidth(data, 1)
+	if width == l.Width+1 && !slices.ContainsFunc(data, usesLastField) {
 		l.Width = width
 	}
 }

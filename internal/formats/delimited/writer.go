@@ -23,7 +23,7 @@ type writer struct {
 	WriteOptions
 	out            io.Writer
 	needsQuotes    [256]bool
-	asItIs         []bool // by column
+	neverQuoted    []bool // by column
 	lines, scratch []byte
 }
 
@@ -55,9 +55,9 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 }
 
 func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error) error) error {
-	w.asItIs = w.asItIs[:0]
+	w.neverQuoted = w.neverQuoted[:0]
 	for i := range batch.Columns {
-		w.asItIs = append(w.asItIs, w.neverNeedsQuotes(batch.Columns[i].Type.Kind))
+		w.neverQuoted = append(w.neverQuoted, w.neverNeedsQuotes(batch.Columns[i].Type.Kind))
 	}
 	for row := range batch.Len() {
 		w.lines = w.appendRow(w.lines, batch.Columns, row)
@@ -65,7 +65,8 @@ func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error
 	return w.Close()
 }
 
-// neverNeedsQuotes tells the kinds whose every value is digits, letters and a few marks, if none of those is special here.
+// neverNeedsQuotes is true for the kinds whose values are made of characters that are not special here.
+// Checking each such value would add a tenth to the CPU of a job from CSV to CSV.
 func (w *writer) neverNeedsQuotes(kind record.Kind) bool {
 	isSpecial := func(r rune) bool { return w.needsQuotes[r] }
 	switch kind {
@@ -84,7 +85,7 @@ func (w *writer) appendRow(out []byte, columns []record.Column, row int) []byte 
 		}
 		switch values := &columns[i]; {
 		case values.Nulls[row]:
-		case w.asItIs[i]:
+		case w.neverQuoted[i]:
 			out = values.Format(out, row)
 		case values.Type.Kind == record.Text:
 			out = w.appendText(out, values.Bytes(row), false)
@@ -100,15 +101,25 @@ func (w *writer) appendText(out, text []byte, quote bool) []byte {
 	if w.GuardFormulas && isFormula(text) {
 		text = append([]byte{'\''}, text...)
 	}
-	quote = quote || len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' || text[0] >= 0xc2 && (len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF")))
-	if !quote && !slices.ContainsFunc(text, func(b byte) bool { return w.needsQuotes[b] }) {
+	if !quote && !hasFragileEdge(text) && !slices.ContainsFunc(text, func(b byte) bool { return w.needsQuotes[b] }) {
 		return append(out, text...)
 	}
 	out = append(out, '"')
 	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
-		out, text = append(append(out, text[:at+1]...), '"'), text[at+1:]
+		out = append(out, text[:at+1]...)
+		out = append(out, '"')
+		text = text[at+1:]
 	}
 	return append(append(out, text...), '"')
+}
+
+// hasFragileEdge tells whether a reader could take the text, unquoted, for NULL, or trim something off it.
+func hasFragileEdge(text []byte) bool {
+	if len(text) == 0 || text[0] <= ' ' || text[len(text)-1] <= ' ' {
+		return true
+	}
+	const firstMultibyteLead = 0xc2
+	return text[0] >= firstMultibyteLead && (len(bytes.TrimSpace(text)) == 0 || bytes.HasPrefix(text, []byte("\uFEFF")))
 }
 
 func isFormula(text []byte) bool {

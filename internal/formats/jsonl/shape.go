@@ -7,7 +7,7 @@ import (
 	"stevedore/internal/formats"
 )
 
-// Shape is all that it takes to cut and check a record.
+// Shape is all that it takes to split and check a record.
 type Shape struct {
 	Keys []string
 	// Aliases gives, for a key in another case, the one among Keys that it stands for.
@@ -41,17 +41,17 @@ func (s *Shape) eachField(raw []byte, use func(name []byte, value formats.Cell) 
 func isNull(cell formats.Cell) bool { return len(cell.Text) == 0 && !cell.Quoted }
 
 // Cut takes the text of one record.
-func (s *Shape) Cut(raw []byte) *formats.Row { return s.newCutter().cut(raw) }
+func (s *Shape) Cut(raw []byte) *formats.Row { return s.newSplitter().split(raw) }
 
-type cutter struct {
+type splitter struct {
 	*Shape
 	columns map[string]int
 	members map[string][]int // the columns that are flattened from each object
 	row     formats.Row
 }
 
-func (s *Shape) newCutter() *cutter {
-	c := &cutter{Shape: s, columns: make(map[string]int, len(s.Keys)), row: formats.Row{Cells: make([]formats.Cell, len(s.Keys))}}
+func (s *Shape) newSplitter() *splitter {
+	c := &splitter{Shape: s, columns: make(map[string]int, len(s.Keys)), row: formats.Row{Cells: make([]formats.Cell, len(s.Keys))}}
 	for i, key := range s.Keys {
 		c.columns[key] = i
 	}
@@ -76,7 +76,7 @@ func membersOf(keys []string) map[string][]int {
 	return members
 }
 
-func (c *cutter) cut(raw []byte) *formats.Row {
+func (c *splitter) split(raw []byte) *formats.Row {
 	row := &c.row
 	row.Raw = raw
 	row.Fault = nil
@@ -84,7 +84,8 @@ func (c *cutter) cut(raw []byte) *formats.Row {
 	clear(row.Cells)
 	next := 0
 	err := c.eachField(raw, func(name []byte, value formats.Cell) error {
-		at, known := next, next < len(c.Keys) && c.Keys[next] == string(name) // most records keep one order
+		at := next
+		known := next < len(c.Keys) && c.Keys[next] == string(name) // most records keep one order
 		if !known {
 			at, known = c.columns[string(name)]
 		}
@@ -98,11 +99,13 @@ func (c *cutter) cut(raw []byte) *formats.Row {
 		switch {
 		case !known && isNull(value):
 		case !known:
-			return errcode.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; a preview takes them from the first records, and a run from all", name)
+			return errcode.InvalidRecord.Errorf("has the key %.80q, which is not among the columns; "+
+				"a preview takes them from the first records, and a run from all", name)
 		case row.Cells[at].End > 0:
 			return errcode.InvalidRecord.Errorf("has the key %.80q twice; remove one", name)
 		default:
-			row.Cells[at], next = value, at+1
+			row.Cells[at] = value
+			next = at + 1
 		}
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/formats/fastparse"
 )
 
 // DateOrder says whether 01/02/2026 is in February or January.
@@ -17,8 +18,8 @@ type DateOrder string
 
 // The orders.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
+	dayFirstOrder   DateOrder = "dmy"
+	monthFirstOrder DateOrder = "mdy"
 )
 
 // Options is what the user has settled. Zero values are open.
@@ -32,11 +33,11 @@ type Options struct {
 	IsNumber bool
 }
 
-// Habits is what a column's values tell about those that can be read in two ways.
+// Habits is the conventions that a column's unambiguous values follow. They decide how the ambiguous ones are read.
 type Habits struct {
-	Mark  byte      `json:",omitempty"` // as most of the telling values have it
+	Mark  byte      `json:",omitempty"` // as most of the unambiguous values have it
 	Order DateOrder `json:",omitempty"`
-	// Too many tell otherwise for that to settle a value.
+	// MixedMarks and MixedOrders say that too many values disagree for those to settle an ambiguous one.
 	MixedMarks, MixedOrders bool `json:",omitempty"`
 	MixedCurrencies         bool `json:",omitempty"`
 	// Amounts says that some value has a currency, thousands or decimals, among which (12) and 12- are negative.
@@ -53,7 +54,7 @@ type Habits struct {
 type Parser struct {
 	Options
 	Sample Habits
-	// Whole returns the habits of the whole column. It is called only if a value needs them.
+	// Whole returns the conventions of the whole column. It is called only if a value needs them.
 	Whole func() Habits
 	// Rounded, if set, allows rounding, and counts the values that it changes.
 	Rounded *int64
@@ -66,30 +67,12 @@ type Parser struct {
 // Append adds text, which is not empty, as a value of the column's type.
 func (p *Parser) Append(column *record.Column, text []byte) error {
 	switch column.Type.Kind {
-	case record.Integer:
-		if value, ok := bareDigits(text); ok && (text[0] != '0' || len(text) == 1 || p.IsNumber || p.Padded) {
-			column.AppendInt(value)
-			return nil
-		}
-		return p.appendNumber(column, text)
-	case record.Decimal, record.Float:
+	case record.Integer, record.Decimal, record.Float:
 		return p.appendNumber(column, text)
 	case record.Date, record.Time, record.TimeTZ, record.Timestamp, record.TimestampTZ:
-		return p.appendMoment(column, text)
+		return p.appendDateTime(column, text)
 	}
 	return column.AppendText(text)
-}
-
-// bareDigits reads the commonest number, which every convention spells alike.
-func bareDigits(text []byte) (value int64, ok bool) {
-	const alwaysFits = 18
-	for _, b := range text {
-		if !isDigit(b) {
-			return 0, false
-		}
-		value = value*10 + int64(b-'0')
-	}
-	return value, len(text) > 0 && len(text) <= alwaysFits
 }
 
 func (p *Parser) appendNumber(column *record.Column, text []byte) error {
@@ -100,7 +83,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
 		return nil
 	}
-	n, ok := unwrap(text)
+	n, ok := stripAffixes(text)
 	if !ok {
 		return column.AppendText(text)
 	}
@@ -117,15 +100,16 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	same := pointFits && commaFits && bytes.Equal(point.text, comma.text)
 	doubtful := p.CommaLikely || isWhole(column.Type)
 	if mark == 0 && !same {
-		habits := p.Whole()
-		doubtful = doubtful || habits.PointMayGroup
-		mark = habits.Mark
-		if habits.MixedMarks && pointFits && commaFits {
+		conventions := p.Whole()
+		doubtful = doubtful || conventions.PointMayGroup
+		mark = conventions.Mark
+		if conventions.MixedMarks && pointFits && commaFits {
 			mark, doubtful = 0, true
 		}
 	}
+	pointIsLikely := !commaFits || point.scale > 0 && !doubtful
 	switch {
-	case pointFits && (same || mark == '.' || mark == 0 && (!commaFits || point.scale > 0 && !doubtful)):
+	case pointFits && (same || mark == '.' || mark == 0 && pointIsLikely):
 		return p.AppendExact(column, point.text)
 	case commaFits && (mark == ',' || mark == 0 && !pointFits):
 		return p.AppendExact(column, comma.text)
@@ -136,12 +120,17 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 }
 
 var (
-	errCode       = errcode.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; store it as text or, if it is a number, give its column that type where it is read")
-	errThousands  = errcode.AmbiguousValue.Errorf("could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
-	errCurrencies = errcode.AmbiguousValue.Errorf("has a currency symbol that a number would lose, and the column holds several; read it as text")
-	errLedger     = errcode.AmbiguousValue.Errorf("could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
-	errGrouped    = errcode.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
-	errCommaList  = errcode.AmbiguousValue.Errorf("could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
+	errCode = errcode.AmbiguousValue.Errorf("looks like a code, whose spelling a number would lose; " +
+		"store it as text or, if it is a number, give its column that type where it is read")
+	errThousands = errcode.AmbiguousValue.Errorf(
+		"could have a decimal point or a thousands separator; give its column a type where it is read, and set decimal_mark")
+	errCurrencies = errcode.AmbiguousValue.Errorf(
+		"has a currency symbol that a number would lose, and the column holds several; read it as text")
+	errAccounting = errcode.AmbiguousValue.Errorf(
+		"could be a negative amount or a code, and no other value of the column is plainly an amount; give the column a type if it is")
+	errGrouped   = errcode.AmbiguousValue.Errorf("could be a number in groups of thousands, or a code; set decimal_mark to read numbers")
+	errCommaList = errcode.AmbiguousValue.Errorf(
+		"could be a list or have a decimal comma, and the file's other numbers have points; set decimal_mark, or the column's format")
 )
 
 func isWhole(t record.Type) bool { return t.Kind == record.Integer || t.Precision > 0 && t.Scale == 0 }
@@ -162,13 +151,13 @@ func CheckPlainNumber(text []byte, to record.Type) error {
 }
 
 // checkIsNumber refuses a value that, with the rest of its column, would be proposed as text.
-func (p *Parser) checkIsNumber(n number, point, comma figures, pointFits bool) error {
+func (p *Parser) checkIsNumber(n number, point, comma parsedNumber, pointFits bool) error {
 	switch {
 	case n.currency != 0 && p.Whole().MixedCurrencies:
 		return errCurrencies
 	case p.IsNumber:
-	case n.ledger && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
-		return errLedger
+	case n.accounting && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
+		return errAccounting
 	case p.DecimalMark != 0:
 	case (point.separator == ' ' || comma.separator == '.' && comma.groups > 1) && p.Whole().GroupedCodes:
 		return errGrouped
@@ -178,7 +167,7 @@ func (p *Parser) checkIsNumber(n number, point, comma figures, pointFits bool) e
 	return nil
 }
 
-func (p *Parser) appendMoment(column *record.Column, text []byte) error {
+func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	err := p.appendISO(column, text)
 	if err == nil {
 		return nil
@@ -186,10 +175,11 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	if len(text) == len("20260131") && len(afterDigits(text)) == 0 {
 		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
 	}
-	m, ok := readMoment(text)
+	m, ok := readDateTime(text)
 	if !ok && column.Type.Kind != record.Time && column.Type.Kind != record.TimeTZ && countPattern.Match(text) {
 		return errCount
-	} else if !ok {
+	}
+	if !ok {
 		return err
 	}
 	if m.shortYear && p.DateOrder == "" {
@@ -197,9 +187,9 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 	}
 	order := p.DateOrder
 	if m.swappable && order == "" {
-		habits := p.Whole()
-		order = cmp.Or(habits.Order, m.evidence())
-		if habits.MixedOrders && m.isAmbiguous() {
+		conventions := p.Whole()
+		order = cmp.Or(conventions.Order, m.onlyOrder())
+		if conventions.MixedOrders && m.isAmbiguous() {
 			return errMixedOrders
 		}
 	}
@@ -213,14 +203,16 @@ func (p *Parser) appendMoment(column *record.Column, text []byte) error {
 var countPattern = regexp.MustCompile(`^\d{5,}([.,]\d+)?$`)
 
 var (
-	errCount       = errcode.InvalidDate.Errorf("is a number, not a date; if it counts days or seconds, set the column's format to excel, unix or unix_ms")
-	errDateOrder   = errcode.AmbiguousValue.Errorf("could have the day or the month first, and no other value of the column tells; set date_order")
+	errCount = errcode.InvalidDate.Errorf(
+		"is a number, not a date; if it counts days or seconds, set the column's format to excel, unix or unix_ms")
+	errDateOrder = errcode.AmbiguousValue.Errorf(
+		"could have the day or the month first, and no other value of the column tells; set date_order")
 	errMixedOrders = errcode.AmbiguousValue.Errorf("could have the day or the month first, and the column has both; set date_order")
 	errShortYear   = errcode.AmbiguousValue.Errorf("has a two-digit year; set date_order, and it is read as 1969 to 2068")
 )
 
 func (p *Parser) appendISO(column *record.Column, text []byte) error {
-	if column.AppendUsual(text) {
+	if fastparse.Append(column, text) {
 		return nil
 	}
 	err := column.AppendText(text)

@@ -5,15 +5,16 @@ import (
 	"slices"
 )
 
-// This file follows whether a column's values are all spelled in one style. If they are, no two different texts can have the same value.
+// This file tracks whether a column's values are all written in one style.
+// If they are, no two different texts can have the same value.
 
-// first remembers the first of some things, and whether a later one differs.
-type first[T comparable] struct {
+// firstSeen remembers the first of some things, and whether a later one differs.
+type firstSeen[T comparable] struct {
 	value        T
 	seen, differ bool
 }
 
-func (f *first[T]) note(value T) {
+func (f *firstSeen[T]) note(value T) {
 	if !f.seen {
 		f.value, f.seen = value, true
 	}
@@ -22,7 +23,7 @@ func (f *first[T]) note(value T) {
 
 // fractions follows the digits after a point. Their number may be fixed, or the fewest that will do, with or without a lone zero.
 type fractions struct {
-	scale                 first[int]
+	scale                 firstSeen[int]
 	none, loneZero, zeros bool
 }
 
@@ -43,12 +44,12 @@ type affixes struct {
 
 type numberStyles struct {
 	fractions
-	positive, negative first[affixes]
-	separator          first[rune] // of thousands; 0 where a long number has none
+	positive, negative firstSeen[affixes]
+	separator          firstSeen[rune] // of thousands; 0 where a long number has none
 	irregular          bool
 }
 
-func (s *numberStyles) notePlain(text []byte, f figures) {
+func (s *numberStyles) notePlain(text []byte, f *parsedNumber) {
 	s.fractions.note(f.scale, text[len(text)-1])
 	s.positive.note(affixes{})
 	if f.whole > len("999") {
@@ -56,7 +57,7 @@ func (s *numberStyles) notePlain(text []byte, f figures) {
 	}
 }
 
-func (s *numberStyles) note(text []byte, n number, f figures) {
+func (s *numberStyles) note(text []byte, n number, f parsedNumber) {
 	s.fractions.note(f.scale, n.body[len(n.body)-1])
 	around := affixes{size: len(text) - len(n.body)}
 	if !isDigit(text[0]) {
@@ -97,7 +98,7 @@ func (s *booleanStyles) note(text []byte, value bool) {
 	s.differ = s.differ || *word != string(text)
 }
 
-type momentStyles struct {
+type dateTimeStyles struct {
 	fractions
 	layout       []byte // of the first value: its marks, with 9 for each run of digits
 	latest       []byte
@@ -105,67 +106,60 @@ type momentStyles struct {
 	padded, bare uint64 // a bit for each run of digits that is like 07, and like 7
 }
 
-func (s *momentStyles) note(text []byte) {
-	if len(text) >= len("2026-01-31") && text[4] == '-' && text[7] == '-' && s.isLikeFirstISO(text) {
-		s.fractions.note(0, 0)
-		s.padded = ^uint64(0)
-		return
-	}
-	s.latest = s.latest[:0]
+func (s *dateTimeStyles) note(text []byte) {
+	layout := s.latest[:0]
 	colons := 0
-	scale := 0
-	last := byte(0)
-	for run := uint64(1); len(text) > 0; {
-		rest := afterDigits(text)
-		digits, end := text[:len(text)-len(rest)], len(s.latest)-1
-		switch {
-		case colons > 0 && (text[0] == '+' || text[0] == '-'): // another offset can name the same instant
-			s.latest, rest = append(s.latest, text...), nil
-		case len(digits) == 0:
-			s.latest, rest = append(s.latest, shapeOfMark(text[0])), text[1:]
-			if text[0] == ':' {
+	run := uint64(1) // the bit of the next run of digits
+	var fraction []byte
+	for at := 0; at < len(text); {
+		b := text[at]
+		if !isDigit(b) {
+			if colons > 0 && (b == '+' || b == '-') { // another offset can name the same instant
+				layout = append(layout, text[at:]...)
+				break
+			}
+			if b == ':' {
 				colons++
 			}
-		case colons == 2 && s.latest[end] == '.':
-			s.latest = s.latest[:end]
-			scale = len(digits)
-			last = digits[len(digits)-1]
-		default:
-			s.noteRun(digits, run)
+			layout = append(layout, shapeOfMark(b))
+			at++
+			continue
+		}
+
+		start := at
+		at = len(text) - len(afterDigits(text[at+1:]))
+		if colons == 2 && layout[len(layout)-1] == '.' {
+			layout = layout[:len(layout)-1]
+			fraction = text[start:at]
+		} else {
+			layout = append(layout, s.noteRun(text[start:at], run))
 			run <<= 1
 		}
-		text = rest
 	}
-	s.fractions.note(scale, last)
+
+	if len(fraction) == 0 {
+		s.fractions.note(0, 0)
+	} else {
+		s.fractions.note(len(fraction), fraction[len(fraction)-1])
+	}
 	if s.layout == nil {
-		s.layout = slices.Clone(s.latest)
+		s.layout = slices.Clone(layout)
 	}
-	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, s.latest)
+	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, layout)
+	s.latest = layout
 }
 
-// isLikeFirstISO is a short cut for the commonest columns, whose layout need not be worked out again.
-func (s *momentStyles) isLikeFirstISO(text []byte) bool {
-	switch len(text) {
-	case len("2026-01-31"):
-		return string(s.layout) == "Y-9-9"
-	case len("2026-01-31 13:45:00"):
-		return text[16] == ':' && text[13] == ':' && isDigit(text[18]) &&
-			(text[10] == ' ' && string(s.layout) == "Y-9-9 9:9:9" || text[10] == 'T' && string(s.layout) == "Y-9-9A9:9:9")
-	}
-	return false
-}
-
-func (s *momentStyles) noteRun(digits []byte, run uint64) {
+// noteRun returns the character that stands for a run of digits in a layout.
+func (s *dateTimeStyles) noteRun(digits []byte, run uint64) byte {
 	switch {
 	case len(digits) == len("2026"):
-		s.latest = append(s.latest, 'Y')
-		return
+		return 'Y'
 	case len(digits) == 1:
 		s.bare |= run
 	case digits[0] == '0':
 		s.padded |= run
 	}
-	s.latest = append(s.latest, '9')
+	return '9'
 }
 
 // shapeOfMark keeps the case of a letter, but not which it is.
@@ -179,6 +173,6 @@ func shapeOfMark(b byte) byte {
 	return b
 }
 
-func (s *momentStyles) differ() bool {
+func (s *dateTimeStyles) differ() bool {
 	return s.otherLayout || s.padded&s.bare != 0 || s.fractions.differ()
 }

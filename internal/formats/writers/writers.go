@@ -22,35 +22,40 @@ func FormatOf(path string) (string, error) {
 	if naming := formats.NamingOf(path); naming.Format != "" && naming.Ending != ".xlsm" {
 		return naming.Format, nil
 	}
-	return "", errcode.InvalidProperty.Errorf("the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
+	return "", errcode.InvalidProperty.Errorf(
+		"the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
 }
 
 // NewWriter returns a writer of one of the Formats, compressed if the path's ending says so.
 // The options apply to csv, whose delimiter follows the path if it is empty.
 func NewWriter(out io.Writer, path, format string, schema record.Schema, options delimited.WriteOptions) (formats.Writer, error) {
 	naming := formats.NamingOf(path)
-	packer, err := formats.Pack(out, naming.Compression)
+	compressor, err := formats.Compress(out, naming.Compression)
 	if err != nil {
 		return nil, err
 	}
-	w := packed{packer: packer}
+	w := compressedWriter{compressor: compressor}
 	switch format {
 	case formats.JSONLines, formats.JSON:
-		w.Writer = jsonl.NewWriter(packer, schema, format == formats.JSON)
+		w.Writer = jsonl.NewWriter(compressor, schema, format == formats.JSON)
 	case formats.Excel:
-		w.Writer, err = xlsx.NewWriter(packer, schema)
+		w.Writer, err = xlsx.NewWriter(compressor, schema)
 	case formats.Parquet:
-		w.Writer, err = parquetfile.NewWriter(packer, schema)
+		w.Writer, err = parquetfile.NewWriter(compressor, schema)
 	default:
 		options.Delimiter = cmp.Or(options.Delimiter, naming.Delimiter, ",")
-		w.Writer = delimited.NewWriter(packer, schema, options)
+		w.Writer = delimited.NewWriter(compressor, schema, options)
 	}
 	return w, err
 }
 
-type packed struct {
+type compressedWriter struct {
 	formats.Writer
-	packer io.Closer
+	compressor io.Closer
 }
 
-func (p packed) Close() error { return cmp.Or(p.Writer.Close(), p.packer.Close()) }
+func (w compressedWriter) Close() error {
+	writerErr := w.Writer.Close()
+	compressorErr := w.compressor.Close()
+	return cmp.Or(writerErr, compressorErr)
+}

@@ -2,7 +2,6 @@
 package xlsx
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -39,7 +38,7 @@ type Layout struct {
 
 // FindLayout finds the sheet, the header and the columns.
 func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) {
-	b, err := openBook(file, size)
+	b, err := openWorkbook(file, size)
 	if err != nil {
 		return nil, err
 	}
@@ -52,15 +51,18 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
-	rows, err := b.outlines(l.sheet, l.lastSkip, headerline.Enough)
+	rows, err := b.sampleRows(l.sheet, l.lastSkip, headerline.SampleSize)
 	if err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
 		return nil, errcode.FileLayout.Errorf("the sheet %q is empty, so its columns are not known", l.sheet.Name)
 	}
 	tableErr := l.findTable(rows)
-	if err := cmp.Or(l.checkOtherSheets(others), tableErr); err != nil {
+	if err := l.checkOtherSheets(others); err != nil { // another sheet may explain that error
 		return nil, err
+	}
+	if tableErr != nil {
+		return nil, tableErr
 	}
 	l.merges, err = b.merges(l.sheet)
 	if err != nil || options.FillMerged {
@@ -79,13 +81,14 @@ func (l *Layout) checkMerges() error {
 	if i < 0 || l.options.MergedAsNull {
 		return nil
 	}
-	return errcode.WithAnswers(
-		errcode.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name),
-		errcode.Setting("Repeat the value", "fill_merged", "true"), errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
+	err := errcode.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; "+
+		"turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name)
+	return errcode.WithAnswers(err, errcode.Setting("Repeat the value", "fill_merged", "true"),
+		errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
 }
 
-// outlines returns the first rows that are not blank.
-func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerline.Outline, error) {
+// sampleRows returns the first rows that are not blank.
+func (b *workbook) sampleRows(entry sheetEntry, lastSkip int64, count int) ([]headerline.SampleRow, error) {
 	s, err := b.openSheet(entry)
 	if err != nil {
 		return nil, err
@@ -100,7 +103,8 @@ func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerli
 			return nil, err
 		}
 		if row.Line > lastSkip {
-			row.AfterBlank, previous = row.Line > previous+1, row.Line
+			row.AfterBlank = row.Line > previous+1
+			previous = row.Line
 			sample.Add(row)
 		}
 	}
@@ -108,7 +112,7 @@ func (b *book) outlines(entry sheetEntry, lastSkip int64, count int) ([]headerli
 }
 
 // extent returns the first column that any of the rows fills, and the one after the last.
-func extent(rows []headerline.Outline) (left, right int) {
+func extent(rows []headerline.SampleRow) (left, right int) {
 	left = formats.MaxColumns
 	for _, row := range rows {
 		left = min(left, slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" }))
@@ -117,16 +121,16 @@ func extent(rows []headerline.Outline) (left, right int) {
 	return left, right
 }
 
-func within[T any](cells []T, left, right int) []T {
+func padAndSlice[T any](cells []T, left, right int) []T {
 	return append(cells, make([]T, max(0, right-len(cells)))...)[left:right]
 }
 
-func (l *Layout) findTable(rows []headerline.Outline) error {
+func (l *Layout) findTable(rows []headerline.SampleRow) error {
 	left, right := extent(rows)
 	aligned := slices.Clone(rows)
 	for i := range aligned {
-		aligned[i].Cells = within(aligned[i].Cells, left, right)
-		aligned[i].Span = aligned[i].Span - left
+		aligned[i].Cells = padAndSlice(aligned[i].Cells, left, right)
+		aligned[i].Span -= left
 	}
 	found, err := headerline.Find(aligned, right-left, l.options.Options)
 	if err != nil {
@@ -150,7 +154,7 @@ func (l *Layout) findTable(rows []headerline.Outline) error {
 type reader struct {
 	*Layout
 	sheet    *sheet
-	filler   filler
+	filler   mergeFiller
 	row      formats.Row
 	previous int64 // the last row that was given
 	omitted  formats.Omissions
@@ -158,13 +162,13 @@ type reader struct {
 
 // NewReader returns the data rows of the workbook whose layout this is. A row's Line is its number on the sheet.
 func (l *Layout) NewReader(file io.ReaderAt, size int64) (formats.Reader, error) {
-	b, err := openBook(file, size)
+	b, err := openWorkbook(file, size)
 	if err != nil {
 		return nil, err
 	}
 	b.stopped = l.options.Stopped
 	s, err := b.openSheet(l.sheet)
-	return &reader{Layout: l, sheet: s, filler: filler{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
+	return &reader{Layout: l, sheet: s, filler: mergeFiller{waiting: l.merges}, previous: max(l.lastSkip, l.headerEnd)}, err
 }
 
 func (r *reader) Omitted() *formats.Omissions { return &r.omitted }
@@ -196,18 +200,23 @@ func (r *reader) Next() (*formats.Row, error) {
 
 // cut takes the table's columns from a row of the sheet.
 func (r *reader) cut(stored *formats.Row) *formats.Row {
-	row, left, right := &r.row, r.left, r.left+len(r.Names)
+	row := &r.row
+	left := r.left
+	right := r.left + len(r.Names)
 	row.Line = stored.Line
 	row.Fault = nil
 	row.FaultCell = -1
-	row.AfterBlank, r.previous = stored.Line > r.previous+1, stored.Line
+	row.AfterBlank = stored.Line > r.previous+1
+	r.previous = stored.Line
 	for column, cell := range stored.Cells {
 		if (column < r.left || column >= r.left+len(r.Names)) && len(strings.TrimSpace(string(cell.Text))) > 0 {
-			row.Fail(-1, errcode.FieldCount.Errorf("has a value in %s, outside the table; name that column in the header, or clear the cell", r.sheet.address(column)))
-			left, right = min(left, column), max(right, column+1)
+			row.Fail(-1, errcode.FieldCount.Errorf(
+				"has a value in %s, outside the table; name that column in the header, or clear the cell", r.sheet.address(column)))
+			left = min(left, column)
+			right = max(right, column+1)
 		}
 	}
-	row.Cells = within(stored.Cells, left, right)
+	row.Cells = padAndSlice(stored.Cells, left, right)
 	for i, cell := range row.Cells {
 		if cell.Form != formats.Broken {
 			continue

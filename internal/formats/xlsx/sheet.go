@@ -18,7 +18,7 @@ import (
 // sheet gives the rows that a sheet stores, each with its cells from column A to the last that has a value.
 type sheet struct {
 	*tokens
-	book *book
+	book *workbook
 	name string
 
 	row          formats.Row
@@ -26,7 +26,7 @@ type sheet struct {
 	text, stored []byte
 }
 
-func (b *book) openSheet(entry sheetEntry) (*sheet, error) {
+func (b *workbook) openSheet(entry sheetEntry) (*sheet, error) {
 	t, err := b.open(entry.part)
 	if err != nil {
 		return nil, damaged(err)
@@ -55,7 +55,7 @@ func (s *sheet) next() (*formats.Row, error) {
 		}
 	}
 	for {
-		token, err := s.inside()
+		token, err := s.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			if token.Name.Local == "row" {
@@ -79,7 +79,7 @@ func (s *sheet) next() (*formats.Row, error) {
 }
 
 func (s *sheet) readRow(start xml.StartElement) error {
-	s.allowMore()
+	s.resetLimit()
 	line := s.row.Line + 1
 	if number := attribute(start, "r"); number != "" {
 		line, _ = strconv.ParseInt(number, 10, 64) // 0 is refused next
@@ -106,6 +106,13 @@ func (s *sheet) readRow(start xml.StartElement) error {
 	}
 }
 
+// storedCell is a <c> element.
+type storedCell struct {
+	address, kind, style string
+	value, formula       []byte
+	hasValue             bool
+}
+
 // nextCell returns false at the row's end.
 func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
 	if cell, ok := s.takePlainCell(); ok {
@@ -113,7 +120,7 @@ func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
 	}
 	for err == nil {
 		var token xml.Token
-		token, err = s.inside()
+		token, err = s.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			if token.Name.Local == "c" {
@@ -145,7 +152,7 @@ func (s *sheet) decodeCell(start xml.StartElement) (cell storedCell, err error) 
 	cell = storedCell{address: attribute(start, "r"), kind: attribute(start, "t"), style: attribute(start, "s")}
 	for err == nil {
 		var token xml.Token
-		token, err = s.inside()
+		token, err = s.nextToken()
 		switch token := token.(type) {
 		case xml.StartElement:
 			switch name := token.Name.Local; name {
@@ -172,8 +179,10 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 	begin := len(s.text)
 	var cell formats.Cell
 	var fault error
-	switch isText := kind == "str" || kind == "inlineStr"; {
-	case formula != nil && (!hasValue || !isText && (len(value) == 0 || s.book.uncalculated && string(value) == "0")):
+	isText := kind == "str" || kind == "inlineStr"
+	isPlaceholder := len(value) == 0 || s.book.uncalculated && string(value) == "0"
+	switch {
+	case formula != nil && (!hasValue || !isText && isPlaceholder):
 		s.text = append(s.text, formula...)
 		fault = errors.New("has a formula with no stored result; open the workbook in a spreadsheet program and save it")
 	case len(value) == 0 && (formula != nil || !hasValue || !isText): // a formula that gives "" stands for a blank
@@ -207,7 +216,8 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 	if len(s.text) > formats.MaxRowBytes {
 		return formats.TooLong(s.row.Line)
 	}
-	cell.Text, cell.Quoted = s.text[begin:], len(s.text) == begin
+	cell.Text = s.text[begin:]
+	cell.Quoted = len(s.text) == begin
 	if fault != nil {
 		cell.Form = formats.Broken
 		s.faults[column] = errcode.UnreadableCell.Errorf("in %s %w", s.address(column), fault)

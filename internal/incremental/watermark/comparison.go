@@ -9,10 +9,10 @@ import (
 	"stevedore/internal/spill/spool"
 )
 
-// Standing is where a row's value lies, as its server compares it with a mark.
+// Standing is where a row's value lies relative to a mark, as the source's server compares them.
 type Standing byte
 
-// The standings, as the digits that a query gives.
+// The positions, as the digits that the source query returns.
 const (
 	BelowFloor Standing = '0' + iota
 	BelowValue
@@ -25,11 +25,12 @@ const (
 type Comparison struct {
 	// TakesChanged makes a row new if its contents have changed and its value has not.
 	TakesChanged bool
-	// HasKey and Partial are those of the mark's Basis. IsDate says that many rows may come and go at one value.
+	// HasKey says that the fingerprints identify rows by a key, and Partial is that of the Fingerprinter.
+	// IsDate says that many rows may come and go at one value.
 	HasKey, Partial, IsDate bool
 	// New has the numbers of the new rows, after Finish.
 	New Lines
-	// These count the fingerprints, the rows that are just as one has them, and those that were taken for old rows with other contents.
+	// Known counts the fingerprints, Matched the rows that equal one, and Changed the old rows that have other contents.
 	Known, Matched, Changed int
 
 	sorter *extsort.Sorter
@@ -78,35 +79,35 @@ type Ambiguity struct{ Row int64 } // the number of one of them
 
 func (Ambiguity) Error() string { return "some rows may be new or changed" }
 
-// group is the fingerprints and rows that have one identity.
-type group struct {
+// sameIdentity is the fingerprints and rows that have one identity.
+type sameIdentity struct {
 	known, missed int     // fingerprints, and those of them that no row matched
 	unmatched     []int64 // the first rows that matched no fingerprint
 	overflowed    bool    // there were more
 	standing      Standing
 }
 
-// match is those of a group that also have the same contents.
-type match struct {
+// sameContents is the part of a sameIdentity that also has the same contents.
+type sameContents struct {
 	fingerprint Fingerprint
 	live, gone  int // fingerprints that no row has matched yet
 }
 
 // Finish sets New. It passes on the fingerprints whose rows were not read this time, marked as gone.
 func (c *Comparison) Finish(ctx context.Context, missed func(Fingerprint) error) error {
-	var g group
-	var m match
+	var g sameIdentity
+	var m sameContents
 	err := c.sorter.Drain(ctx, func(key, value []byte) error {
 		if !bytes.Equal(key[:contentsEnd], m.fingerprint[:contentsEnd]) {
-			err := c.endMatch(&g, m, missed)
+			err := c.endContents(&g, m, missed)
 			if err == nil && !bytes.Equal(key[:identityEnd], m.fingerprint[:identityEnd]) {
-				err = c.endGroup(g)
-				g = group{unmatched: g.unmatched[:0]}
+				err = c.endIdentity(g)
+				g = sameIdentity{unmatched: g.unmatched[:0]}
 			}
 			if err != nil {
 				return err
 			}
-			m = match{}
+			m = sameContents{}
 			copy(m.fingerprint[:], key[:contentsEnd])
 			copy(m.fingerprint[contentsEnd:positionEnd], value) // a fingerprint comes first, if there is one
 		}
@@ -114,15 +115,15 @@ func (c *Comparison) Finish(ctx context.Context, missed func(Fingerprint) error)
 		return nil
 	})
 	if err == nil {
-		err = c.endMatch(&g, m, missed)
+		err = c.endContents(&g, m, missed)
 	}
 	if err != nil {
 		return err
 	}
-	return c.endGroup(g)
+	return c.endIdentity(g)
 }
 
-func (c *Comparison) count(g *group, m *match, kind byte, value []byte) {
+func (c *Comparison) count(g *sameIdentity, m *sameContents, kind byte, value []byte) {
 	const mostRemembered = 1 << 20
 	switch {
 	case kind == known:
@@ -141,14 +142,15 @@ func (c *Comparison) count(g *group, m *match, kind byte, value []byte) {
 	default:
 		number := int64(binary.BigEndian.Uint64(value))
 		c.New.Set(number, true)
-		g.standing, g.overflowed = Standing(value[8]), len(g.unmatched) == mostRemembered
+		g.standing = Standing(value[8])
+		g.overflowed = len(g.unmatched) == mostRemembered
 		if !g.overflowed {
 			g.unmatched = append(g.unmatched, number)
 		}
 	}
 }
 
-func (c *Comparison) endMatch(g *group, m match, missed func(Fingerprint) error) error {
+func (c *Comparison) endContents(g *sameIdentity, m sameContents, missed func(Fingerprint) error) error {
 	g.missed += m.live
 	if c.HasKey {
 		g.missed += m.gone
@@ -162,8 +164,8 @@ func (c *Comparison) endMatch(g *group, m match, missed func(Fingerprint) error)
 	return nil
 }
 
-// endGroup decides about the rows that matched nothing, where some fingerprints were left over too.
-func (c *Comparison) endGroup(g group) error {
+// endIdentity decides about the rows that matched nothing, where some fingerprints were left over too.
+func (c *Comparison) endIdentity(g sameIdentity) error {
 	if g.missed == 0 || len(g.unmatched) == 0 || c.TakesChanged {
 		return nil
 	}
@@ -171,9 +173,10 @@ func (c *Comparison) endGroup(g group) error {
 	if g.standing == NoValue && !c.HasKey && !c.Partial {
 		return nil
 	}
-	// Rows are seldom added at a value that the column has passed, or that is one row's alone.
+	// Rows are seldom added at a value that the column has passed, or at one that only a single row had.
 	isClosed := g.standing == BelowValue || g.known == 1 && !c.IsDate
-	if areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial); !areOld || g.overflowed {
+	areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial)
+	if !areOld || g.overflowed {
 		return Ambiguity{Row: g.unmatched[0]}
 	}
 	c.Changed += len(g.unmatched)

@@ -10,7 +10,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/spill/spool"
-	_ "stevedore/internal/testkit/testvalues" // seeds rapid
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {
@@ -19,7 +19,8 @@ func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {
 	fingerprint := func(row byte) Fingerprint { return basis.Of([][]byte{{row}}, []byte{row / 3}, float64(row/3)) }
 	rows := rapid.SliceOf(rapid.ByteRange(0, 8))
 	rapid.Check(t, func(r *rapid.T) {
-		old, added := rows.Draw(r, "old"), rows.Draw(r, "added")
+		old := rows.Draw(r, "old")
+		added := rows.Draw(r, "added")
 		var known spool.Records
 		for _, row := range old {
 			f := fingerprint(row)

@@ -3,7 +3,6 @@ package keyset
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -21,7 +20,7 @@ type Rank uint64
 // Builder gathers keys for an Index.
 type Builder struct{ sorter *extsort.Sorter }
 
-// NewBuilder returns an empty one.
+// NewBuilder returns an empty Builder.
 func NewBuilder() *Builder {
 	const budget = 16 << 20
 	return &Builder{sorter: extsort.New(budget, true)}
@@ -56,9 +55,14 @@ func (b *Builder) Drain(ctx context.Context, use func(Key, Rank) error) error {
 			if err := pass(); err != nil {
 				return err
 			}
-			current, count = append(current[:0], entry...), 0
+			current = append(current[:0], entry...)
+			count = 0
 		}
-		count += 2*int(added[0]) - 1
+		if added[0] == 1 {
+			count++
+		} else {
+			count--
+		}
 		return nil
 	})
 	if err != nil {
@@ -86,7 +90,7 @@ type Index struct {
 func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	file, err := tempfile.New("keys")
 	if err != nil {
-		return nil, notKept(err)
+		return nil, spillError(err)
 	}
 	index := &Index{file: file}
 	out := bufio.NewWriter(file)
@@ -97,9 +101,11 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 		}
 		size += entrySize
 		_, err := out.Write(binary.BigEndian.AppendUint64(key[:], uint64(rank)))
-		return notKept(err)
+		return spillError(err)
 	})
-	err = cmp.Or(err, notKept(out.Flush()))
+	if err == nil {
+		err = spillError(out.Flush())
+	}
 	if err != nil {
 		index.Close()
 		return nil, err
@@ -107,7 +113,7 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	return index, nil
 }
 
-func notKept(err error) error {
+func spillError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -122,7 +128,7 @@ func (x *Index) Newest(key Key) (Rank, error) {
 	}
 	size, err := x.file.ReadAt(x.block[:], int64(number)*blockSize)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return 0, notKept(err)
+		return 0, spillError(err)
 	}
 	at, found := sort.Find(size/entrySize, func(i int) int { return bytes.Compare(key[:], x.block[i*entrySize:][:Size]) })
 	if !found {

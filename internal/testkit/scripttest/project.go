@@ -21,7 +21,10 @@ const ProjectName = "project.stv"
 func (f *Folder) WithProject() *Folder {
 	project, err := projectstore.OpenOrCreate(f.Path(ProjectName))
 	require.NoError(f.t, err)
-	f.t.Cleanup(func() { f.Workspace.Project, _ = nil, project.Close() })
+	f.t.Cleanup(func() {
+		f.Workspace.Project = nil
+		_ = project.Close()
+	})
 	f.Workspace.Project = project
 	return f
 }
@@ -31,9 +34,15 @@ func (f *Folder) Job(newJob func(engine.RunOptions) (*workspace.Job, error)) Res
 	f.t.Helper()
 	var result Result
 	job, err := newJob(engine.RunOptions{
-		OnReject:  func(reject record.Reject) error { result.Rejects = append(result.Rejects, reject); return nil },
-		OnRetract: func(kept int64) error { result.Rejects = result.Rejects[:kept]; return nil },
-		OnLog:     func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
+		OnReject: func(reject record.Reject) error {
+			result.Rejects = append(result.Rejects, reject)
+			return nil
+		},
+		OnRetract: func(kept int64) error {
+			result.Rejects = result.Rejects[:kept]
+			return nil
+		},
+		OnLog: func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
 	})
 	if err != nil {
 		return Result{Report: engine.FailedReport(engine.NewFailure(err))}
@@ -58,8 +67,8 @@ func (f *Folder) start(document string, rehearse bool) Result {
 	})
 }
 
-// given is what a person must give again for a later attempt: the connections, for their passwords.
-func (f *Folder) given() workspace.Setup {
+// credentials is what a person must give again for a later attempt: the connections, for their passwords.
+func (f *Folder) credentials() workspace.Setup {
 	return workspace.Setup{Connections: f.Connections, Unsaved: f.Unsaved}
 }
 
@@ -68,7 +77,7 @@ func (f *Folder) Resolve(waiting Result, answer string) Result {
 	f.t.Helper()
 	require.NotNil(f.t, waiting.Task, "%+v", waiting.Error)
 	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ResolveJob(f.t.Context(), *waiting.Task, answer, f.given(), options)
+		return f.Workspace.ResolveJob(f.t.Context(), *waiting.Task, answer, f.credentials(), options)
 	})
 }
 
@@ -76,7 +85,7 @@ func (f *Folder) Resolve(waiting Result, answer string) Result {
 func (f *Folder) Resume(earlier Result, how workspace.Resumption) Result {
 	f.t.Helper()
 	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ResumeJob(f.t.Context(), *earlier.Run, f.given(), how, options)
+		return f.Workspace.ResumeJob(f.t.Context(), *earlier.Run, f.credentials(), how, options)
 	})
 }
 
@@ -84,7 +93,7 @@ func (f *Folder) Resume(earlier Result, how workspace.Resumption) Result {
 func (f *Folder) Replay(parent Result) Result {
 	f.t.Helper()
 	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ReplayJob(f.t.Context(), projectstore.RejectQuery{Run: *parent.Run}, f.given(), engine.NoVerdict, options)
+		return f.Workspace.ReplayJob(f.t.Context(), projectstore.RejectQuery{Run: *parent.Run}, f.credentials(), engine.NoVerdict, options)
 	})
 }
 

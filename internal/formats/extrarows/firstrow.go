@@ -6,20 +6,21 @@ import (
 
 // This file finds totals that stand above their rows, as in many tables of statistics.
 
-// settleFirstRow takes the first row out of the sample if it holds totals.
-func (f *Filter) settleFirstRow() error {
+// dropLeadingTotals takes the first row out of the sample if it holds totals.
+func (f *Filter) dropLeadingTotals() error {
 	first := f.sample.At(0)
 	if first.Fault != nil || !f.mayTotalSample(first) {
 		return nil
 	}
-	rest := NewFilter(formats.RowSink(func(*formats.Row) error { return nil }), Options{Head: f.Head, Policy: f.Policy, Omitted: &formats.Omissions{}})
+	discard := formats.RowSink(func(*formats.Row) error { return nil })
+	rest := NewFilter(discard, Options{Head: f.Head, Policy: f.Policy, Omitted: &formats.Omissions{}})
 	rest.table = newTable(f.Head, f.sample)
 	if err := f.Reread(&withoutFirst{Sink: rest}); err != nil {
 		return err
 	}
 	rest.table.totalFound = false
 	rest.table.readValues(first)
-	verdict, _ := rest.table.judge(first, firstRow)
+	verdict, _ := rest.table.classify(first, firstRow)
 	leftOut, err := f.leaveOutTotals(first, verdict)
 	if leftOut {
 		f.sample.Pop()
@@ -30,10 +31,11 @@ func (f *Filter) settleFirstRow() error {
 // mayTotalSample rules out nearly every first row without reading the file again.
 func (f *Filter) mayTotalSample(first *formats.Row) bool {
 	t := f.table
-	form := t.formOf(first)
-	if form.label != noLabel {
+	traits := t.traitsOf(first)
+	if traits.label != noLabel {
 		return true
-	} else if form.textAfter || form.texts > 1 || form.dated {
+	}
+	if traits.textAfter || traits.texts > 1 || traits.dated {
 		return false
 	}
 	defer clear(t.open)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "stevedore/internal/testkit/testseed"
 )
 
 // cancelledLater is a context that is cancelled once it has been asked some number of times.
@@ -69,15 +71,16 @@ func TestLongSetsAndPatternsTakeLinearWork(t *testing.T) {
 	}
 }
 
-func TestASearcherFindsWhatTheRegexpPackageFinds(t *testing.T) {
+func TestACancellableRegexpFindsWhatTheRegexpPackageFinds(t *testing.T) {
 	parts := []string{"a", "b", "é", " ", ".", "^", "$", `\b`, `\B`, `\A`, "a*", "b+?", "(a|)", "(b)?", "|", `\n`, "[^a]", `\Qa`}
 	rapid.Check(t, func(t *rapid.T) {
-		pattern := rapid.SampledFrom([]string{"(?s)", "(?m)", "(?s)(?i)"}).Draw(t, "mode") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 4).Draw(t, "pattern"), "")
+		pattern := rapid.SampledFrom([]string{"(?s)", "(?m)", "(?s)(?i)"}).Draw(t, "mode") +
+			strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 4).Draw(t, "pattern"), "")
 		text := []byte(rapid.StringOfN(rapid.SampledFrom([]rune("abAé \n")), 0, 10, -1).Draw(t, "text"))
-		s, err := newSearcher(pattern)
+		s, err := compileRegexp(pattern)
 		require.NoError(t, err)
 		for _, allowance := range []int{0, propertySteps} { // by bytes, and by a reader
-			m := &meter{ctx: context.Background(), allowance: allowance}
+			m := &meter{ctx: context.Background(), maxSteps: allowance}
 			var found [][]int
 			require.NoError(t, s.each(m, text, func(match []int) bool { found = append(found, match); return true }))
 			require.Equal(t, regexp.MustCompile(pattern).FindAllSubmatchIndex(text, -1), found)
@@ -92,7 +95,8 @@ func TestLikeByPiecesAgreesWithLikeByCharacters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := []byte(rapid.StringOfN(rapid.SampledFrom([]rune("abÉé%")), 0, 8, -1).Draw(t, "text"))
 		foldCase := rapid.Bool().Draw(t, "foldCase")
-		pattern, err := parseLike(strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "É", "%", "%", `\%`}), 0, 6).Draw(t, "pattern"), ""), `\`, foldCase)
+		parts := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "É", "%", "%", `\%`}), 0, 6).Draw(t, "pattern")
+		pattern, err := parseLike(strings.Join(parts, ""), `\`, foldCase)
 		require.NoError(t, err)
 		want, err := matchLike(&meter{ctx: context.Background()}, text, pattern, foldCase)
 		require.NoError(t, err)

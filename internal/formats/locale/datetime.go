@@ -13,8 +13,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// moment is a date, a time of day, or both, in a spelling other than ISO's.
-type moment struct {
+// dateTime is a date, a time of day, or both, in a form other than ISO 8601.
+type dateTime struct {
 	year, month, day int  // all 0 if it is only a time
 	swappable        bool // day and month came as two numbers, and are held day first
 	shortYear        bool
@@ -24,11 +24,11 @@ type moment struct {
 const weekday = `(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?`
 
 var (
-	yearFirst  = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?`)
-	yearLast   = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)([-/.]) ?(\d{4}|\d\d)`)
-	dayFirst   = regexp.MustCompile(`(?i)^` + weekday + `(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)`)
-	monthFirst = regexp.MustCompile(`(?i)^` + weekday + `([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?,?[- /](\d{4})`)
-	clock      = regexp.MustCompile(`(?i)^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])\.?m\.?)?( ?(?:z|utc|gmt|[-+][\d:]+))?$`)
+	yearFirstPattern  = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?`)
+	yearLastPattern   = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)([-/.]) ?(\d{4}|\d\d)`)
+	dayFirstPattern   = regexp.MustCompile(`(?i)^` + weekday + `(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)`)
+	monthFirstPattern = regexp.MustCompile(`(?i)^` + weekday + `([a-z]{3,9})\.?[- /](\d\d?)(?:st|nd|rd|th)?,?[- /](\d{4})`)
+	clockPattern      = regexp.MustCompile(`(?i)^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?([ap])\.?m\.?)?( ?(?:z|utc|gmt|[-+][\d:]+))?$`)
 )
 
 func atoi(digits string) int {
@@ -45,49 +45,32 @@ func monthNamed(name string) int {
 	return 0
 }
 
-func readMoment(raw []byte) (m moment, ok bool) {
-	m, ok = readNumericMoment(raw)
+func readDateTime(raw []byte) (m dateTime, ok bool) {
+	m, ok = readNumericDateTime(raw)
 	if ok {
 		return m, true
 	}
-	return matchMoment(raw)
+	return matchDateTime(raw)
 }
 
-func matchMoment(raw []byte) (m moment, ok bool) {
+func matchDateTime(raw []byte) (m dateTime, ok bool) {
 	const longest = 64
-	raw = narrowed(raw)
+	raw = foldWidth(raw)
 	if len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
 		return m, false
 	}
-	text, year := strings.ReplaceAll(string(raw), "\u202f", " "), ""
-	var parts []string
-	parts = yearFirst.FindStringSubmatch(text)
-	if parts != nil {
-		year = parts[1]
-		m.month = atoi(parts[2])
-		m.day = atoi(parts[3])
-	} else if parts = yearLast.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
-		year = parts[5]
-		m.month = atoi(parts[3])
-		m.day = atoi(parts[1])
-		m.swappable = true
-	} else if parts = dayFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
-		year = parts[3]
-		m.month = monthNamed(parts[2])
-		m.day = atoi(parts[1])
-	} else if parts = monthFirst.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
-		year = parts[3]
-		m.month = monthNamed(parts[1])
-		m.day = atoi(parts[2])
-	} else {
+	text := strings.ReplaceAll(string(raw), "\u202f", " ")
+	m, year, size := matchDate(text)
+	if size == 0 {
 		m.clock, ok = readClock(text)
 		return m, ok
 	}
-	m.year, m.shortYear = atoi(year), len(year) == 2
+	m.year = atoi(year)
+	m.shortYear = len(year) == 2
 	if m.shortYear {
 		m.year = 1969 + (m.year+31)%100 // POSIX's window
 	}
-	rest := text[len(parts[0]):]
+	rest := text[size:]
 	if rest == "" {
 		return m, m.year > 0
 	}
@@ -96,8 +79,25 @@ func matchMoment(raw []byte) (m moment, ok bool) {
 	return m, ok && after != rest && m.year > 0
 }
 
+// matchDate reads the day and the month of the date with which text starts. The date's size is 0 if there is none.
+func matchDate(text string) (m dateTime, year string, size int) {
+	if parts := yearFirstPattern.FindStringSubmatch(text); parts != nil {
+		return dateTime{month: atoi(parts[2]), day: atoi(parts[3])}, parts[1], len(parts[0])
+	}
+	if parts := yearLastPattern.FindStringSubmatch(text); parts != nil && parts[2] == parts[4] {
+		return dateTime{month: atoi(parts[3]), day: atoi(parts[1]), swappable: true}, parts[5], len(parts[0])
+	}
+	if parts := dayFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[2]) > 0 {
+		return dateTime{month: monthNamed(parts[2]), day: atoi(parts[1])}, parts[3], len(parts[0])
+	}
+	if parts := monthFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
+		return dateTime{month: monthNamed(parts[1]), day: atoi(parts[2])}, parts[3], len(parts[0])
+	}
+	return m, "", 0
+}
+
 func readClock(text string) (iso string, ok bool) {
-	parts := clock.FindStringSubmatch(text)
+	parts := clockPattern.FindStringSubmatch(text)
 	if parts == nil {
 		return "", false
 	}
@@ -114,30 +114,33 @@ func readClock(text string) (iso string, ok bool) {
 	return fmt.Sprintf("%02d%s%s", hour, strings.Replace(parts[2], ",", ".", 1), strings.ToUpper(parts[4])), true
 }
 
-// evidence returns the one order in which the moment can be a date. It is empty if both or neither will do.
-func (m moment) evidence() DateOrder {
+// onlyOrder returns the one order in which the value can be a date. It is empty if both or neither will do.
+func (m dateTime) onlyOrder() DateOrder {
 	switch {
 	case m.swappable && m.day > 12 && m.day <= 31 && m.month <= 12:
-		return DayFirst
+		return dayFirstOrder
 	case m.swappable && m.month > 12 && m.month <= 31 && m.day <= 12:
-		return MonthFirst
+		return monthFirstOrder
 	}
 	return ""
 }
 
-func (m moment) isAmbiguous() bool {
+func (m dateTime) isAmbiguous() bool {
 	return m.swappable && m.day <= 12 && m.month <= 12 && m.day != m.month
 }
 
-func (m moment) appendISO(out []byte, order DateOrder) []byte {
+func (m dateTime) appendISO(out []byte, order DateOrder) []byte {
 	if m.year == 0 {
 		return append(out, m.clock...)
 	}
-	if m.swappable && order == MonthFirst {
+	if m.swappable && order == monthFirstOrder {
 		m.day, m.month = m.month, m.day
 	}
 	two := func(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }
-	out = two(append(two(append(two(two(out, m.year/100), m.year%100), '-'), m.month), '-'), m.day)
+	out = two(out, m.year/100)
+	out = two(out, m.year%100)
+	out = two(append(out, '-'), m.month)
+	out = two(append(out, '-'), m.day)
 	if m.clock == "" {
 		return out
 	}

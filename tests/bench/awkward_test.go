@@ -17,18 +17,18 @@ import (
 	"stevedore/internal/testkit/testorders"
 )
 
-// BenchmarkCliffs sets each awkward load beside \copy of the same values in one clean file.
+// BenchmarkAwkwardLoads sets each awkward load beside \copy of the same values in one clean file.
 // The bounds are loose: they are there to catch a cost of another order.
-func BenchmarkCliffs(b *testing.B) {
+func BenchmarkAwkwardLoads(b *testing.B) {
 	const rows, rounds = orderRows / 4, 3
 	orders := func(b *testing.B) warehouse {
 		w := newEmptyWarehouse(b, "headless", testorders.Columns)
 		testorders.Write(b, w.path("clean.csv"), rows, 0)
 		return w
 	}
-	against := func(w warehouse, ours contender, mostRatio, mostMB float64) {
+	against := func(w warehouse, ours job, mostRatio, mostMB float64) {
 		both := interleave(rounds, w.copying("clean.csv"), ours)
-		judge(w.b, both[1], both[0], mostRatio, mostMB)
+		checkTargets(w.b, both[1], both[0], mostRatio, mostMB)
 	}
 
 	b.Run("every_row_bad", func(b *testing.B) {
@@ -40,7 +40,8 @@ func BenchmarkCliffs(b *testing.B) {
 		w := orders(b)
 		w.addKeys()
 		w.loading(0, "clean.csv")()
-		against(w, w.rejecting(rows, running(b, w.dir, 3, w.program, "load", "clean.csv", "--to", w.url, "--table", "ours", "--max-errors", "-1")), 5, fullMB)
+		against(w, w.rejecting(rows, running(b, w.dir, 3, w.program, "load", "clean.csv", "--to", w.url, "--table", "ours",
+			"--max-errors", "-1")), 5, fullMB)
 		w.requireSameRows()
 	})
 	b.Run("500_columns", func(b *testing.B) {
@@ -50,7 +51,9 @@ func BenchmarkCliffs(b *testing.B) {
 			names[i] = fmt.Sprint("c", i)
 		}
 		w := newEmptyWarehouse(b, "headless", strings.Join(names, " integer, ")+" text")
-		writeLines(b, w.path("clean.csv"), strings.Join(names, ","), 20_000, func(i int) string { return strings.Repeat(fmt.Sprint(i, ","), columns-1) + "last" })
+		writeLines(b, w.path("clean.csv"), strings.Join(names, ","), 20_000, func(i int) string {
+			return strings.Repeat(fmt.Sprint(i, ","), columns-1) + "last"
+		})
 		against(w, w.loading(0, "clean.csv"), 2, fullMB)
 		w.requireSameRows()
 	})
@@ -67,7 +70,9 @@ func BenchmarkCliffs(b *testing.B) {
 		w := orders(b)
 		header, lines := linesOf(b, w.path("clean.csv"))
 		for file := range files {
-			writeLines(b, w.path(fmt.Sprintf("part-%05d.csv", file)), header, rows/files, func(i int) string { return lines[file*rows/files+i] })
+			writeLines(b, w.path(fmt.Sprintf("part-%05d.csv", file)), header, rows/files, func(i int) string {
+				return lines[file*rows/files+i]
+			})
 		}
 		against(w, w.loading(0, "part-*.csv"), 8, fullMB)
 		w.requireSameRows()
@@ -100,7 +105,7 @@ func BenchmarkCliffs(b *testing.B) {
 	})
 }
 
-func (w warehouse) rejecting(rows int, load contender) contender {
+func (w warehouse) rejecting(rows int, load job) job {
 	return func() testbinary.Outcome {
 		outcome := load()
 		require.Contains(w.b, strings.ReplaceAll(outcome.Stdout, ",", ""), fmt.Sprintf(" %d rejected", rows))
@@ -125,7 +130,9 @@ func inGerman(line string) string {
 		amount = amount[:thousands] + "." + amount[thousands:]
 	}
 	dayFirst := func(iso string) string { return iso[8:10] + "." + iso[5:7] + "." + iso[:4] + iso[10:] }
-	fields[3], fields[4], fields[5] = amount, dayFirst(fields[4]), dayFirst(fields[5])
+	fields[3] = amount
+	fields[4] = dayFirst(fields[4])
+	fields[5] = dayFirst(fields[5])
 	return strings.Join(fields, ";")
 }
 
