@@ -21,7 +21,7 @@ func Import(data []byte) (s *Script, warnings []string, err error) {
 		return s, nil, err
 	}
 	im := &importer{script: New(""), ids: map[string]string{}}
-	im.text, im.warnings = tighten(data)
+	im.text, im.warnings = repairJSON(data)
 	if hasFormat(im.text) {
 		s, err = Parse(data)
 		return s, nil, err
@@ -64,8 +64,8 @@ type importer struct {
 	warnings []string
 }
 
-// fault returns an error at the first line that holds a piece of the text.
-func (im *importer) fault(near []byte, format string, args ...any) error {
+// errorAt returns an error at the first line that holds a piece of the text.
+func (im *importer) errorAt(near []byte, format string, args ...any) error {
 	line := 0
 	if at := bytes.Index(im.text, near); at >= 0 {
 		line = 1 + bytes.Count(im.text[:at], newline)
@@ -112,7 +112,7 @@ func (im *importer) job() (err error) {
 	for _, hop := range job.Order.Hops {
 		for _, name := range []string{hop.From, hop.To} {
 			if im.ids[name] == "" {
-				return im.fault([]byte(`"hops"`), "a hop names the step %q, and there is none", name)
+				return im.errorAt([]byte(`"hops"`), "a hop names the step %q, and there is none", name)
 			}
 		}
 		im.script.Links = append(im.script.Links, Link{From: im.ids[hop.From], To: im.ids[hop.To]})
@@ -137,11 +137,11 @@ func (im *importer) node(step dataWorksStep) (Node, error) {
 	step.Name = cmp.Or(step.Name, category)
 	switch {
 	case family == "":
-		return Node{}, im.fault(Text(step.StepType), "the stepType %q cannot be imported; use redshift or postgresql", step.StepType)
+		return Node{}, im.errorAt(Text(step.StepType), "the stepType %q cannot be imported; use redshift or postgresql", step.StepType)
 	case ending == "":
-		return Node{}, im.fault(Text(step.Category), "a step's category must be reader or writer, not %q", step.Category)
+		return Node{}, im.errorAt(Text(step.Category), "a step's category must be reader or writer, not %q", step.Category)
 	case im.ids[step.Name] != "":
-		return Node{}, im.fault(Text(step.Name), "two steps have the name %q", step.Name)
+		return Node{}, im.errorAt(Text(step.Name), "two steps have the name %q", step.Name)
 	}
 	node := Node{ID: notInID.ReplaceAllString(step.Name, "_"), Type: family + ending, Name: step.Name}
 	for im.script.Node(node.ID) != nil {
@@ -177,7 +177,7 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 	}
 	texts := make([]string, 1)
 	if json.Unmarshal(value, &texts[0]) != nil && json.Unmarshal(value, &texts) != nil {
-		return im.fault(value, "%s must be text, or a list of texts", name)
+		return im.errorAt(value, "%s must be text, or a list of texts", name)
 	}
 	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
 	if len(texts) == 0 {
@@ -190,9 +190,9 @@ func (im *importer) parameter(node *Node, category, name string, value json.RawM
 		}
 		node.Set("columns", marshal(texts))
 	case len(texts) > 1 && !strings.HasSuffix(name, "Sql"):
-		return im.fault(value, "%s takes one value, and this list has %d", name, len(texts))
+		return im.errorAt(value, "%s takes one value, and this list has %d", name, len(texts))
 	case name == "writeMode" && !strings.EqualFold(texts[0], "insert"):
-		return im.fault(value, "writeMode must be insert, not %q; for more, set the node's mode after the import", texts[0])
+		return im.errorAt(value, "writeMode must be insert, not %q; for more, set the node's mode after the import", texts[0])
 	case name == "table":
 		schema, table := SplitTableName(texts[0])
 		node.Set("table", Text(table))
@@ -234,7 +234,7 @@ func (im *importer) number(name string, value, ifEmpty json.RawMessage) (json.Ra
 	case err == nil:
 		return json.RawMessage(strconv.Itoa(n)), nil
 	}
-	return nil, im.fault(value, "%s must be a whole number, not %s", name, value)
+	return nil, im.errorAt(value, "%s must be a whole number, not %s", name, value)
 }
 
 var schedulingParameter = regexp.MustCompile(`\$\{([\pL_][\pL\pN_]*)\}`)

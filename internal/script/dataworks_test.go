@@ -66,7 +66,7 @@ func FuzzImport(f *testing.F) {
 	f.Add(job)
 	f.Add(`{"format": 1, "nodes": [{"id": "a", "type": "log", "properties": {"message": {"expr": "1"}}}]}`)
 	f.Fuzz(func(t *testing.T, document string) {
-		if tight, warnings := tighten([]byte(document)); json.Valid([]byte(document)) {
+		if tight, warnings := repairJSON([]byte(document)); json.Valid([]byte(document)) {
 			require.Equal(t, strings.TrimSpace(document), strings.TrimSpace(string(tight)))
 			require.Empty(t, warnings)
 		}

@@ -8,9 +8,9 @@ import (
 
 var looseToken = regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/|[\w.+-]+|\S`)
 
-// tighten turns JSON as DataWorks' examples write it into real JSON, with every line where it was. It drops
+// repairJSON turns JSON as DataWorks' examples write it into real JSON, with every line where it was. It drops
 // comments and trailing commas, and supplies a comma that is missing at the end of a line, with a warning.
-func tighten(loose []byte) (tight []byte, warnings []string) {
+func repairJSON(loose []byte) (tight []byte, warnings []string) {
 	var previous byte // the first byte of the last token
 	line := 1
 	previousLine := 1

@@ -19,7 +19,7 @@ import (
 // maxBytes bounds a script file. A script of a thousand nodes takes under 1 MB.
 const maxBytes = 16 << 20
 
-// SyntaxError is a fault in a script's JSON.
+// SyntaxError is an error in a script's JSON.
 type SyntaxError struct {
 	Line   int // 0 if unknown
 	Reason string
@@ -65,7 +65,8 @@ func Parse(data []byte) (*Script, error) {
 		return nil, syntaxError(data, err)
 	}
 	if head.Format > Format {
-		return nil, errcode.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore", head.Format, Format)
+		return nil, errcode.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore",
+			head.Format, Format)
 	}
 	if head.Format < 1 {
 		return nil, errcode.InvalidScript.Errorf(`this is not a Stevedore script: it needs "format": %d`, Format)
@@ -80,7 +81,8 @@ func Parse(data []byte) (*Script, error) {
 }
 
 func syntaxError(data []byte, err error) error {
-	offset, reason := -1, strings.TrimPrefix(err.Error(), "json: ")
+	offset := -1
+	reason := strings.TrimPrefix(err.Error(), "json: ")
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = int(e.Offset) - 1
 	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

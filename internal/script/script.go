@@ -153,7 +153,8 @@ func (s *Script) Clone() *Script {
 	clone.Nodes = slices.Clone(s.Nodes)
 	for i := range clone.Nodes {
 		node := &clone.Nodes[i]
-		node.Properties, node.Assign = maps.Clone(node.Properties), maps.Clone(node.Assign)
+		node.Properties = maps.Clone(node.Properties)
+		node.Assign = maps.Clone(node.Assign)
 	}
 	return &clone
 }

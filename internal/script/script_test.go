@@ -48,9 +48,9 @@ func TestOneChangeChangesOneLine(t *testing.T) {
 
 func lineOf(t *testing.T, document string) int {
 	_, _, err := Import([]byte(document))
-	fault, ok := errors.AsType[*SyntaxError](err)
+	syntax, ok := errors.AsType[*SyntaxError](err)
 	require.True(t, ok, "%v", err)
-	return fault.Line
+	return syntax.Line
 }
 
 func TestAFaultIsReportedAtItsLine(t *testing.T) {

@@ -3,6 +3,7 @@ package script
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +16,8 @@ type Secrecy struct {
 	decided map[string]bool // the rest go by their names
 }
 
-// Secrecy goes by each variable's declaration, or else its name. One that stands where a key or a password belongs is secret whatever those say.
+// Secrecy goes by each variable's declaration, or else its name.
+// A variable that stands where a key or a password belongs is always secret.
 func (s *Script) Secrecy() Secrecy {
 	decided := map[string]bool{}
 	for _, variable := range s.Variables {
@@ -36,7 +38,7 @@ func (s Secrecy) IsSecret(name string) bool {
 	if isSecret, decided := s.decided[name]; decided {
 		return isSecret
 	}
-	// A node's id says nothing of its variables, and the Redactor judges the environment's names.
+	// A node's id says nothing of its variables, and the Redactor decides for ${env:NAME}.
 	return !strings.ContainsAny(name, ".:") && secret.IsName(name)
 }
 
@@ -45,10 +47,14 @@ var constant = regexp.MustCompile(`^\s*(?:'((?:[^']|'')+)'|(-?[\d.]+))\s*$`)
 // constantIn returns the text or the number that an expression consists of, or nothing.
 func constantIn(expression string) string {
 	match := constant.FindStringSubmatch(expression)
-	if match == nil || match[1] != secret.Mask && !secret.IsTyped(match[1]+match[2]) {
+	if match == nil {
 		return ""
 	}
-	return strings.ReplaceAll(match[1], "''", "'") + match[2]
+	text, number := match[1], match[2]
+	if text != secret.Mask && !secret.IsTyped(text+number) {
+		return ""
+	}
+	return strings.ReplaceAll(text, "''", "'") + number
 }
 
 // TypedDefault returns the default if it is written out, and does not come from other variables.
@@ -68,14 +74,14 @@ func (v Variable) TypedDefault() string {
 	return text
 }
 
-func (s Secrecy) hasTypedDefault(v Variable) bool {
+func (s Secrecy) hasLiteralDefault(v Variable) bool {
 	return s.IsSecret(v.Name) && v.TypedDefault() != ""
 }
 
 // HasMaskedDefault tells whether Masked has hidden the variable's default, or a part of it.
 func (s Secrecy) HasMaskedDefault(v Variable) bool {
-	isMask := bytes.Equal(v.Default, Text(secret.Mask))
-	return isMask && s.IsSecret(v.Name) || slices.ContainsFunc(textsIn(v.Default), secret.HoldsMask)
+	whollyMasked := bytes.Equal(v.Default, Text(secret.Mask)) && s.IsSecret(v.Name)
+	return whollyMasked || slices.ContainsFunc(textsIn(v.Default), secret.HoldsMask)
 }
 
 // assignmentsProperty is the list of names and expressions by which Set variables and Run script give values to variables.
@@ -103,19 +109,19 @@ func (s Secrecy) constantAssignments(node *Node) (found []assignment) {
 	return found
 }
 
-func (s Secrecy) typedAssignments(node *Node) []assignment {
+func (s Secrecy) literalAssignments(node *Node) []assignment {
 	return slices.DeleteFunc(s.constantAssignments(node), func(a assignment) bool { return a.constant == secret.Mask })
 }
 
 func (s Secrecy) maskAssignments(node *Node) {
-	typed := s.typedAssignments(node)
-	if len(typed) == 0 {
+	literals := s.literalAssignments(node)
+	if len(literals) == 0 {
 		return
 	}
 	var items []json.RawMessage
 	_ = json.Unmarshal(node.Properties[assignmentsProperty], &items) // it has just been read as a list
-	for _, item := range typed {
-		items[item.index] = slices.Concat([]byte(`{"name":`), Text(item.variable), []byte(`,"value":`), Text("'"+secret.Mask+"'"), []byte("}"))
+	for _, item := range literals {
+		items[item.index] = fmt.Appendf(nil, `{"name":%s,"value":%s}`, Text(item.variable), Text("'"+secret.Mask+"'"))
 	}
 	node.Properties[assignmentsProperty] = marshal(items)
 }

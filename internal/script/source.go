@@ -82,17 +82,18 @@ func (s *Source) Check() error {
 		return errcode.InvalidScript.Errorf("a data source needs a name")
 	}
 	for i := range s.Schemas {
-		if problem := s.problemOf(&s.Schemas[i]); problem != "" {
+		if problem := s.schemaProblem(&s.Schemas[i]); problem != "" {
 			return errcode.InvalidScript.Errorf("data source %s, schema %q: %s", s.Name, s.Schemas[i].Name, problem)
 		}
 	}
 	return nil
 }
 
-func (s *Source) problemOf(d *DataSchema) string {
+func (s *Source) schemaProblem(d *DataSchema) string {
 	columns := d.Columns()
 	names := slices.Compact(slices.Sorted(slices.Values(columns.Names())))
-	switch unknownKey := slices.IndexFunc(d.Key, func(name string) bool { return columns.Index(name) < 0 }); {
+	unknownKey := slices.IndexFunc(d.Key, func(name string) bool { return columns.Index(name) < 0 })
+	switch {
 	case d.Name == "" || s.Schema(d.Name) != d:
 		return "it needs a name of its own"
 	case (d.Files == "") == (d.Table == ""):

@@ -29,10 +29,11 @@ func marshal[T Script | string | []string | []json.RawMessage](value T) []byte {
 	return bytes.TrimSpace(out.Bytes())
 }
 
-// spreads tells whether the object or list at this path puts each member on its own line.
-func spreads(path []string, isList bool) bool {
+// isMultiline tells whether the object or list at this path puts each member on its own line.
+func isMultiline(path []string, isList bool) bool {
 	if len(path) > 0 && path[0] == "sources" {
-		return len(path) < 5 || len(path) == 5 && path[4] == "fields"
+		isFieldList := len(path) == 5 && path[4] == "fields"
+		return len(path) < 5 || isFieldList
 	}
 	switch len(path) {
 	case 0, 1:
@@ -49,16 +50,19 @@ func spreads(path []string, isList bool) bool {
 func writeValue(out *bytes.Buffer, value []byte, path []string) {
 	const deepest = 8
 	isList := value[0] == '['
-	if !isList && value[0] != '{' || len(value) == 2 || len(path) > deepest {
+	isScalar := !isList && value[0] != '{'
+	isEmpty := len(value) == len("{}")
+	if isScalar || isEmpty || len(path) > deepest {
 		out.Write(value)
 		return
 	}
 	before := ""
 	between := " "
 	after := ""
-	if spreads(path, isList) {
+	if isMultiline(path, isList) {
 		after = "\n" + strings.Repeat("  ", len(path))
-		before, between = after+"  ", after+"  "
+		before = after + "  "
+		between = before
 	}
 	out.WriteByte(value[0])
 	decoder := json.NewDecoder(bytes.NewReader(value))

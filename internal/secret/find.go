@@ -17,9 +17,15 @@ type key struct {
 	span
 	keyword string // in lower case
 	value   string // without the escapes of SQL
-	// A variable cannot stand bare or in $$ quotes. It needs requote around it, in place of so many bytes of dollarQuote.
+	// A variable that replaces the key cannot stand bare or in $$ quotes. requote is the quote to put around it,
+	// and dollarQuote is the length of the $$ or $tag$ to remove on each side.
 	requote     string
 	dollarQuote int
+}
+
+// follows tells whether a key starts after an earlier one has ended, dollar quotes included.
+func (k key) follows(earlier key) bool {
+	return k.start-k.dollarQuote >= earlier.end+earlier.dollarQuote
 }
 
 const passwordKeyword = "password"
@@ -36,7 +42,7 @@ func spansOf(keys []key) []span {
 // The text may be SQL inside an expression or be cut short in a server's error, so quotes may be doubled or missing.
 func findKeys(text string) []key {
 	var all []key
-	// Most text is spared the regular expressions.
+	// These cheap tests keep the regular expressions from running on most text.
 	lower := strings.ToLower(text)
 	if strings.Contains(lower, "_key") || strings.Contains(lower, "token") {
 		all = append(all, cloudKeys(text)...)
@@ -54,7 +60,7 @@ func findKeys(text string) []key {
 	slices.SortStableFunc(all, func(a, b key) int { return cmp.Compare(a.start, b.start) })
 	var keys []key
 	for _, k := range all {
-		if len(keys) == 0 || k.start-k.dollarQuote >= keys[len(keys)-1].end+keys[len(keys)-1].dollarQuote {
+		if len(keys) == 0 || k.follows(keys[len(keys)-1]) {
 			keys = append(keys, k)
 		}
 	}

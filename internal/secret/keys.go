@@ -8,24 +8,25 @@ import (
 	"stevedore/internal/script/template"
 )
 
-// In this package, a key is a secret that its place gives away: a cloud key or a password in SQL, or a password in a URL.
+// In this package, a key is a secret that can be recognised by the text around it:
+// a cloud key or a password in SQL, or a password in a URL.
 
 var (
 	reference      = regexp.MustCompile(`\$\{[^}]*\}`)
 	onlyReferences = regexp.MustCompile(`^(\$\{[^}]*\}|\*)*$`)
 )
 
-// typedKeys returns the keys that are written out, and so are neither variables nor masks.
-func typedKeys(text string) []key {
+// literalKeys returns the keys that are written out, and so are neither variables nor masks.
+func literalKeys(text string) []key {
 	return slices.DeleteFunc(findKeys(text), func(k key) bool { return onlyReferences.MatchString(k.in(text)) })
 }
 
-// MaskKeys hides the keys typed into a text.
-func MaskKeys(text string) string { return maskSpans(text, spansOf(typedKeys(text))) }
+// MaskKeys hides the keys that are written out in a text.
+func MaskKeys(text string) string { return maskSpans(text, spansOf(literalKeys(text))) }
 
 // TypedKeys returns the keys that are written out in a text, as a server would read them.
 func TypedKeys(text string) (values []string) {
-	for _, k := range typedKeys(text) {
+	for _, k := range literalKeys(text) {
 		values = append(values, k.value)
 	}
 	return values
@@ -33,7 +34,7 @@ func TypedKeys(text string) (values []string) {
 
 // HoldsPassword tells whether a password, as against a cloud key, is written out in a text.
 func HoldsPassword(text string) bool {
-	return slices.ContainsFunc(typedKeys(text), func(k key) bool { return k.keyword == passwordKeyword })
+	return slices.ContainsFunc(literalKeys(text), func(k key) bool { return k.keyword == passwordKeyword })
 }
 
 // HoldsMask tells whether the mask stands where a key belongs.
@@ -65,7 +66,7 @@ func KeysIn(sql string) *Redactor {
 func ReplaceKeys(text string, replace func(keyword, key string) string) string {
 	var out strings.Builder
 	copied := 0
-	for _, k := range typedKeys(text) {
+	for _, k := range literalKeys(text) {
 		out.WriteString(text[copied : k.start-k.dollarQuote])
 		out.WriteString(k.requote + replace(k.keyword, k.value) + k.requote)
 		copied = min(k.end+k.dollarQuote, len(text))

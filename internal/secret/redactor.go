@@ -28,9 +28,9 @@ type Redactor struct {
 	// A loop may add a secret for each row, so a search must not go through them all.
 	secrets map[string]bool
 	lengths map[byte][]int // of the secrets, by their first byte
-	// beginnings are those of long secrets, in whole steps, since a message may cut a value short.
-	beginnings map[string]bool
-	starts     [256]bool // the keys of lengths, which are quicker to ask
+	// prefixes are those of long secrets, in multiples of prefixStep, since a message may truncate a value.
+	prefixes map[string]bool
+	starts   [256]bool // the keys of lengths, as an array for speed
 }
 
 // Child returns a Redactor that also knows this one's secrets, but keeps its own to itself.
@@ -53,23 +53,24 @@ func (r *Redactor) Add(secret string) {
 	if r.secrets == nil {
 		r.secrets = map[string]bool{}
 		r.lengths = map[byte][]int{}
-		r.beginnings = map[string]bool{}
+		r.prefixes = map[string]bool{}
 	}
 	for _, form := range forms {
 		first := form[0]
-		r.secrets[form], r.starts[first] = true, true
+		r.secrets[form] = true
+		r.starts[first] = true
 		if !slices.Contains(r.lengths[first], len(form)) {
 			r.lengths[first] = append(r.lengths[first], len(form))
 		}
-		for end := step; end < len(form); end += step {
-			r.beginnings[form[:end]] = true
+		for end := prefixStep; end < len(form); end += prefixStep {
+			r.prefixes[form[:end]] = true
 		}
 	}
 }
 
 // AddKeys remembers the keys that are written out in a text.
 func (r *Redactor) AddKeys(text string) {
-	for _, k := range typedKeys(text) {
+	for _, k := range literalKeys(text) {
 		r.Add(k.value)
 		r.Add(k.in(text))
 	}
@@ -112,29 +113,33 @@ func (r *Redactor) occurrences(text string) (spans []span) {
 	return spans
 }
 
-// A secret that is cut short counts from one step on if an ellipsis follows, and otherwise from sureLength on.
-const step, sureLength = 8, 32
+// A truncated secret is masked if it has prefixStep bytes and an ellipsis follows, or else if it has unambiguousLength bytes.
+const (
+	prefixStep        = 8
+	unambiguousLength = 32
+)
 
-// restOfCut finds what is left after the last whole step: up to an ellipsis, or else to the end of the word.
-var restOfCut = regexp.MustCompile(`^(?:(.{0,8}?)(\.\.\.|…)|([^\s"',)]{0,8}))`)
+// truncatedTail finds what is left after the longest known prefix: up to an ellipsis, or else to the end of the word.
+var truncatedTail = regexp.MustCompile(`^(?:(.{0,8}?)(\.\.\.|…)|([^\s"',)]{0,8}))`)
 
-// cutOccurrences returns where the beginnings of known secrets stand in a text.
-func (r *Redactor) cutOccurrences(text string) (spans []span) {
+// truncatedOccurrences returns where the prefixes of known secrets stand in a text.
+func (r *Redactor) truncatedOccurrences(text string) (spans []span) {
 	if r.parent != nil {
-		spans = r.parent.cutOccurrences(text)
+		spans = r.parent.truncatedOccurrences(text)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for start := 0; start < len(text) && r.secrets != nil; start++ {
 		end := start
-		for r.starts[text[start]] && end+step <= len(text) && r.beginnings[text[start:end+step]] {
-			end += step
+		for r.starts[text[start]] && end+prefixStep <= len(text) && r.prefixes[text[start:end+prefixStep]] {
+			end += prefixStep
 		}
 		if end == start {
 			continue
 		}
-		rest := restOfCut.FindStringSubmatchIndex(text[end:])
-		if hasEllipsis := rest[4] >= 0; hasEllipsis || end-start >= sureLength {
+		rest := truncatedTail.FindStringSubmatchIndex(text[end:])
+		hasEllipsis := rest[4] >= 0
+		if hasEllipsis || end-start >= unambiguousLength {
 			spans = append(spans, span{start, end + max(rest[3], rest[7])})
 		}
 	}
@@ -153,7 +158,7 @@ func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 // The result is for people to read, and must never be used in the text's place.
 func (r *Redactor) Redact(text string) string {
 	spans := slices.DeleteFunc(r.occurrences(text), func(s span) bool { return IsShort(s.in(text)) && !s.isWholeWord(text) })
-	return maskSpans(text, slices.Concat(spans, r.cutOccurrences(text), spansOf(typedKeys(text))))
+	return maskSpans(text, slices.Concat(spans, r.truncatedOccurrences(text), spansOf(literalKeys(text))))
 }
 
 // Known returns the known secrets that a value holds. Short ones do not count, since many a count or code equals one.
@@ -168,7 +173,7 @@ func (r *Redactor) Known(value string) (secrets []string) {
 
 // Holds tells whether a value holds a key, or a secret that Known would return.
 func (r *Redactor) Holds(value string) bool {
-	return len(r.Known(value)) > 0 || len(typedKeys(value)) > 0
+	return len(r.Known(value)) > 0 || len(literalKeys(value)) > 0
 }
 
 // maskSpans puts one mask in the place of each run of overlapping spans.
@@ -191,10 +196,14 @@ func maskSpans(text string, spans []span) string {
 
 // Error returns err with a redacted text. Its kind can still be found.
 func (r *Redactor) Error(err error) error {
-	if err == nil || r.Redact(err.Error()) == err.Error() {
+	if err == nil {
+		return nil
+	}
+	text := r.Redact(err.Error())
+	if text == err.Error() {
 		return err
 	}
-	return &redacted{text: r.Redact(err.Error()), cause: err}
+	return &redacted{text: text, cause: err}
 }
 
 type redacted struct {

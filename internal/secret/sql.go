@@ -14,7 +14,8 @@ var (
 		`|\b(identified)` + gap + `(?:with` + gap + `\w+` + gap + `)?by` + gap + `(?:values` + gap + `)?`)
 	beforeOldPassword = regexp.MustCompile(`(?is)^['"]*` + gap + `replace` + gap)
 	// takesPassword tells a statement from prose such as "orders are identified by number".
-	takesPassword = regexp.MustCompile(`(?is)\b(?:(?:create|alter|set)` + gap + `(?:user|role)|grant|connect` + gap + `to|administer)\b[^;]*$`)
+	takesPassword = regexp.MustCompile(`(?is)\b(?:(?:create|alter|set)` + gap + `(?:user|role)|grant|connect` + gap +
+		`to|administer)\b[^;]*$`)
 
 	openingQuote  = regexp.MustCompile(`^(?i)(e|n|u&)?'`)
 	openingDollar = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
@@ -53,7 +54,8 @@ func passwordAt(text string, at int, mayBeName bool) (password key, found bool) 
 	}
 	if tag := openingDollar.FindString(rest); tag != "" {
 		password = passwordUntil(text, at+len(tag), tag)
-		password.requote, password.dollarQuote = "'", len(tag)
+		password.requote = "'"
+		password.dollarQuote = len(tag)
 		return password, true
 	}
 	if variable := leadingReference.FindString(rest); variable != "" {

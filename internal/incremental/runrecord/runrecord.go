@@ -1,4 +1,4 @@
-// Package runrecord has the records that the engine and the project hand each other.
+// Package runrecord has the records of a run that the engine writes and the project stores, so that neither imports the other.
 package runrecord
 
 import "stevedore/internal/spill/spool"

@@ -39,12 +39,12 @@ func Replace(label string, version *script.Script) Command {
 func Applied(c Command, s *script.Script) *script.Script {
 	next := s.Clone()
 	c.apply(next)
-	return tidy(next)
+	return normalize(next)
 }
 
-// reshape is a command that changes the graph. It first fixes the automatic
-// positions, which would otherwise jump about under the user's hand.
-func reshape(label string, apply func(*script.Script)) Command {
+// graphCommand is a command that changes the graph. It first stores the automatic
+// positions, so that the other nodes do not move.
+func graphCommand(label string, apply func(*script.Script)) Command {
 	return Command{label: label, apply: func(s *script.Script) {
 		s.Layout = Positions(s)
 		apply(s)
@@ -69,23 +69,24 @@ func freeID(s *script.Script, base string) string {
 
 // AddNode adds a node whose id is free.
 func AddNode(node script.Node, at Position) Command {
-	return reshape("add component", func(s *script.Script) {
+	return graphCommand("add component", func(s *script.Script) {
 		if s.Node(node.ID) == nil {
-			s.Nodes, s.Layout[node.ID] = append(s.Nodes, node), at
+			s.Nodes = append(s.Nodes, node)
+			s.Layout[node.ID] = at
 		}
 	})
 }
 
 // RemoveNodes removes nodes with their links, and notes.
 func RemoveNodes(ids ...string) Command {
-	return reshape("delete", func(s *script.Script) {
+	return graphCommand("delete", func(s *script.Script) {
 		keepOnly(s, func(id string) bool { return !slices.Contains(ids, id) })
 	})
 }
 
 // MoveNodes gives nodes and notes new positions.
 func MoveNodes(to map[string]Position) Command {
-	return reshape("move", func(s *script.Script) {
+	return graphCommand("move", func(s *script.Script) {
 		for id, position := range to {
 			if s.Node(id) != nil {
 				s.Layout[id] = position
@@ -111,7 +112,7 @@ func FindLink(s *script.Script, from, to script.End) int {
 
 // PutLink adds a link, or replaces the one with the same ends.
 func PutLink(link script.Link) Command {
-	return reshape("link", func(s *script.Script) {
+	return graphCommand("link", func(s *script.Script) {
 		if i := FindLink(s, link.Source(), link.Target()); i >= 0 {
 			s.Links[i] = link
 		} else if s.Node(link.Source().Node) != nil && s.Node(link.Target().Node) != nil {
@@ -122,7 +123,7 @@ func PutLink(link script.Link) Command {
 
 // RemoveLink removes the link with the same ends.
 func RemoveLink(link script.Link) Command {
-	return reshape("delete link", func(s *script.Script) {
+	return graphCommand("delete link", func(s *script.Script) {
 		if i := FindLink(s, link.Source(), link.Target()); i >= 0 {
 			s.Links = slices.Delete(s.Links, i, i+1)
 		}

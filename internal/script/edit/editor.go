@@ -35,7 +35,7 @@ type step struct {
 
 // Open starts to edit a script that is saved as it stands.
 func Open(s *script.Script) *Editor {
-	version := tidy(s.Clone())
+	version := normalize(s.Clone())
 	return &Editor{current: version, saved: version, now: time.Now}
 }
 
@@ -55,22 +55,24 @@ func (e *Editor) Do(c Command) bool {
 	}
 	e.redo = nil
 	e.moveTo(next)
-	e.typingIn, e.typedAt = c.field, e.now()
+	e.typingIn = c.field
+	e.typedAt = e.now()
 	return true
 }
 
 func (e *Editor) moveTo(version *script.Script) {
-	e.current, e.typingIn = version, ""
+	e.current = version
+	e.typingIn = ""
 	e.dirty = !reflect.DeepEqual(e.current, e.saved)
 }
 
 // Undo takes back the last command, and reports whether there was one.
-func (e *Editor) Undo() bool { return e.travel(&e.undo, &e.redo) }
+func (e *Editor) Undo() bool { return e.undoOrRedo(&e.undo, &e.redo) }
 
 // Redo applies the last undone command again, and reports whether there was one.
-func (e *Editor) Redo() bool { return e.travel(&e.redo, &e.undo) }
+func (e *Editor) Redo() bool { return e.undoOrRedo(&e.redo, &e.undo) }
 
-func (e *Editor) travel(from, back *[]step) bool {
+func (e *Editor) undoOrRedo(from, back *[]step) bool {
 	if len(*from) == 0 {
 		return false
 	}
@@ -117,7 +119,8 @@ func (e *Editor) Rewrite(c Command) {
 		}
 		return Applied(c, version)
 	}
-	e.current, e.saved = renamed(e.current), renamed(e.saved)
+	e.current = renamed(e.current)
+	e.saved = renamed(e.saved)
 	for _, steps := range [][]step{e.undo, e.redo} {
 		for i := range steps {
 			steps[i].version = renamed(steps[i].version)
@@ -125,13 +128,18 @@ func (e *Editor) Rewrite(c Command) {
 	}
 }
 
-// tidy makes empty collections nil, so that versions that are saved alike also compare equal.
-func tidy(s *script.Script) *script.Script {
-	s.Nodes, s.Links, s.Variables = listOrNil(s.Nodes), listOrNil(s.Links), listOrNil(s.Variables)
-	s.Layout, s.Notes, s.Sources = mapOrNil(s.Layout), listOrNil(s.Notes), listOrNil(s.Sources)
+// normalize makes empty collections nil, so that versions that are saved alike also compare equal.
+func normalize(s *script.Script) *script.Script {
+	s.Nodes = listOrNil(s.Nodes)
+	s.Links = listOrNil(s.Links)
+	s.Variables = listOrNil(s.Variables)
+	s.Layout = mapOrNil(s.Layout)
+	s.Notes = listOrNil(s.Notes)
+	s.Sources = listOrNil(s.Sources)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
-		node.Properties, node.Assign = mapOrNil(node.Properties), mapOrNil(node.Assign)
+		node.Properties = mapOrNil(node.Properties)
+		node.Assign = mapOrNil(node.Assign)
 	}
 	return s
 }

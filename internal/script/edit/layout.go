@@ -10,9 +10,9 @@ import (
 type Position = [2]float64
 
 const (
-	margin      = 40
-	columnPitch = 240
-	rowPitch    = 140
+	margin        = 40
+	columnSpacing = 240
+	rowSpacing    = 140
 )
 
 // Positions returns where every node stands. Those that the script's layout leaves out are
@@ -23,20 +23,22 @@ func Positions(s *script.Script) map[string]Position {
 	top := float64(margin)
 	for _, node := range s.Nodes {
 		if at, ok := s.Layout[node.ID]; ok {
-			positions[node.ID], top = at, max(top, at[1]+rowPitch)
+			positions[node.ID] = at
+			top = max(top, at[Y]+rowSpacing)
 		} else {
 			a.into[node.ID] = nil
 		}
 	}
 	for _, link := range s.Links {
-		if from, to := link.Source(), link.Target().Node; a.arranges(from.Node) && a.arranges(to) {
+		from, to := link.Source(), link.Target().Node
+		if a.arranges(from.Node) && a.arranges(to) {
 			a.into[to] = append(a.into[to], from)
 		}
 	}
 	for _, node := range s.Nodes {
 		if a.arranges(node.ID) {
 			c := a.place(node.ID)
-			positions[node.ID] = Position{margin + float64(c.column)*columnPitch, top + float64(c.row)*rowPitch}
+			positions[node.ID] = Position{margin + float64(c.column)*columnSpacing, top + float64(c.row)*rowSpacing}
 		}
 	}
 	return positions
@@ -74,6 +76,7 @@ func (a *arrangement) place(id string) cell {
 	for a.taken[c] {
 		c.row++
 	}
-	a.cells[id], a.taken[c] = c, true
+	a.cells[id] = c
+	a.taken[c] = true
 	return c
 }

@@ -62,7 +62,7 @@ func mapTexts(value json.RawMessage, change func(string) string) json.RawMessage
 }
 
 // mapProperties changes the text of a node's chosen properties, those inside lists too.
-func mapProperties(node *script.Node, specs *components.Registry, chosen func(components.Property) bool, change func(string) string) {
+func mapProperties(node *script.Node, specs *components.Registry, chosen propertyFilter, change func(string) string) {
 	if spec := specs.Spec(node.Type); spec != nil {
 		for _, p := range spec.Properties {
 			node.Set(p.Name, mapProperty(p, node.Properties[p.Name], chosen, change))
@@ -70,7 +70,10 @@ func mapProperties(node *script.Node, specs *components.Registry, chosen func(co
 	}
 }
 
-func mapProperty(p components.Property, value json.RawMessage, chosen func(components.Property) bool, change func(string) string) json.RawMessage {
+// propertyFilter chooses the properties to change.
+type propertyFilter func(components.Property) bool
+
+func mapProperty(p components.Property, value json.RawMessage, chosen propertyFilter, change func(string) string) json.RawMessage {
 	if chosen(p) {
 		return mapTexts(value, change)
 	}

@@ -42,7 +42,7 @@ func declares(s *script.Script, name string) bool {
 
 // ChangeID gives a node another id, in its links and in references to its variables too.
 func ChangeID(specs *components.Registry, from, to string) Command {
-	return reshape(changeIDLabel, func(s *script.Script) { changeIDs(s, specs, map[string]string{from: to}) })
+	return graphCommand(changeIDLabel, func(s *script.Script) { changeIDs(s, specs, map[string]string{from: to}) })
 }
 
 // changeIDs makes all the changes at once, so one node may take the id that another gives up.
@@ -61,7 +61,8 @@ func changeIDs(s *script.Script, specs *components.Registry, ids map[string]stri
 		return next(id) + name[len(id):]
 	}
 	for i := range s.Links {
-		s.Links[i].From, s.Links[i].To = qualified(s.Links[i].From), qualified(s.Links[i].To)
+		s.Links[i].From = qualified(s.Links[i].From)
+		s.Links[i].To = qualified(s.Links[i].To)
 	}
 	mapReferences(s, specs, func(name string) string {
 		if !strings.Contains(name, ".") { // a script variable, which may be named like a node
@@ -91,14 +92,18 @@ func RenameVariable(specs *components.Registry, from, to string) Command {
 // A name counts as renamed if a new one stands in its place in a list of the same length.
 func FollowCalled(specs *components.Registry, before, after *script.Script) Command {
 	return Command{label: "rename in " + after.Name, apply: func(s *script.Script) {
+		ids := renamed(before.Nodes, after.Nodes, func(n script.Node) string { return n.ID })
+		variables := renamed(before.Variables, after.Variables, func(v script.Variable) string { return v.Name })
 		for i := range s.Nodes {
-			if node := &s.Nodes[i]; calls(node, specs, after.Name) {
-				for from, to := range renamed(before.Nodes, after.Nodes, func(n script.Node) string { return n.ID }) {
-					replaceName(node, specs, components.CalledNode, from, to)
-				}
-				for from, to := range renamed(before.Variables, after.Variables, func(v script.Variable) string { return v.Name }) {
-					replaceName(node, specs, components.CalledVariable, from, to)
-				}
+			node := &s.Nodes[i]
+			if !calls(node, specs, after.Name) {
+				continue
+			}
+			for from, to := range ids {
+				replaceName(node, specs, components.CalledNode, from, to)
+			}
+			for from, to := range variables {
+				replaceName(node, specs, components.CalledVariable, from, to)
 			}
 		}
 	}}
@@ -119,7 +124,11 @@ func renamed[T any](before, after []T, name func(T) string) map[string]string {
 	}
 	for i := range before {
 		from, to := name(before[i]), name(after[i])
-		if from != to && from != "" && to != "" && !slices.ContainsFunc(after, func(other T) bool { return name(other) == from }) {
+		if from == to || from == "" || to == "" {
+			continue
+		}
+		onlyMoved := slices.ContainsFunc(after, func(other T) bool { return name(other) == from })
+		if !onlyMoved {
 			names[from] = to
 		}
 	}

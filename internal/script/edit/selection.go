@@ -21,10 +21,14 @@ func NoteID(index int) string { return notePrefix + strconv.Itoa(index) }
 // Note returns the note with an id, or nil.
 func Note(s *script.Script, id string) *script.Note {
 	number, isNote := strings.CutPrefix(id, notePrefix)
-	if i, err := strconv.Atoi(number); isNote && err == nil && i >= 0 && i < len(s.Notes) {
-		return &s.Notes[i]
+	if !isNote {
+		return nil
 	}
-	return nil
+	i, err := strconv.Atoi(number)
+	if err != nil || i < 0 || i >= len(s.Notes) {
+		return nil
+	}
+	return &s.Notes[i]
 }
 
 // AddNote adds an empty note.
@@ -65,7 +69,8 @@ func Copy(s *script.Script, specs *components.Registry, ids []string) *script.Sc
 	part.Layout = Positions(s)
 	keepOnly(part, func(id string) bool { return slices.Contains(ids, id) })
 	for found := true; found; { // a variable's default may use another
-		used, count := UsedVariables(part, specs), len(part.Variables)
+		used := UsedVariables(part, specs)
+		count := len(part.Variables)
 		part.Variables = slices.DeleteFunc(slices.Clone(s.Variables), func(v script.Variable) bool { return !used[v.Name] })
 		found = len(part.Variables) > count
 	}
@@ -75,14 +80,14 @@ func Copy(s *script.Script, specs *components.Registry, ids []string) *script.Sc
 // Corner is the top left corner of all that a script shows.
 func Corner(s *script.Script) Position {
 	corner := Position{math.Inf(1), math.Inf(1)}
-	for _, at := range places(s) {
+	for _, at := range allPositions(s) {
 		corner = Position{min(corner[0], at[0]), min(corner[1], at[1])}
 	}
 	return corner
 }
 
-// places are the positions of the nodes and the notes.
-func places(s *script.Script) map[string]Position {
+// allPositions returns the positions of the nodes and the notes.
+func allPositions(s *script.Script) map[string]Position {
 	all := Positions(s)
 	for i, note := range s.Notes {
 		all[NoteID(i)] = note.At
@@ -92,8 +97,10 @@ func places(s *script.Script) map[string]Position {
 
 // Paste adds a copied part to a script, with its corner at a position. It also returns the ids that the part gets there.
 func Paste(into, part *script.Script, specs *components.Registry, at Position) (Command, []string) {
-	part, taken := part.Clone(), into.Clone()
-	corner, ids := Corner(part), map[string]string{}
+	part = part.Clone()
+	taken := into.Clone()
+	corner := Corner(part)
+	ids := map[string]string{}
 	shifted := func(p Position) Position { return Position{p[0] - corner[0] + at[0], p[1] - corner[1] + at[1]} }
 	var pasted []string
 	for _, node := range part.Nodes {
@@ -111,8 +118,10 @@ func Paste(into, part *script.Script, specs *components.Registry, at Position) (
 	}
 	part.Layout = Positions(part)
 	changeIDs(part, specs, ids)
-	return reshape("paste", func(s *script.Script) {
-		s.Nodes, s.Links, s.Notes = append(s.Nodes, part.Nodes...), append(s.Links, part.Links...), append(s.Notes, part.Notes...)
+	return graphCommand("paste", func(s *script.Script) {
+		s.Nodes = append(s.Nodes, part.Nodes...)
+		s.Links = append(s.Links, part.Links...)
+		s.Notes = append(s.Notes, part.Notes...)
 		for id, p := range part.Layout {
 			s.Layout[id] = shifted(p)
 		}
@@ -135,24 +144,29 @@ const (
 
 // Align gives nodes and notes the least position that any of them has on an axis.
 func Align(ids []string, axis Axis) Command {
-	return spread("align", ids, axis, func(first, _, _ float64) float64 { return first })
+	return reposition("align", ids, axis, func(first, _, _ float64) float64 { return first })
 }
 
 // Distribute spaces nodes and notes evenly between the outer two.
 func Distribute(ids []string, axis Axis) Command {
-	return spread("distribute", ids, axis, func(first, last, share float64) float64 { return math.Round(first + share*(last-first)) })
+	return reposition("distribute", ids, axis, func(first, last, share float64) float64 {
+		return math.Round(first + share*(last-first))
+	})
 }
 
-func spread(label string, ids []string, axis Axis, place func(first, last, share float64) float64) Command {
-	return reshape(label, func(s *script.Script) {
+func reposition(label string, ids []string, axis Axis, place func(first, last, share float64) float64) Command {
+	return graphCommand(label, func(s *script.Script) {
 		if len(ids) < 2 {
 			return
 		}
-		all, to := places(s), map[string]Position{}
+		all := allPositions(s)
+		to := map[string]Position{}
 		order := slices.SortedStableFunc(slices.Values(ids), func(a, b string) int { return cmp.Compare(all[a][axis], all[b][axis]) })
+		first := all[order[0]][axis]
+		last := all[order[len(order)-1]][axis]
 		for i, id := range order {
 			at := all[id]
-			at[axis] = place(all[order[0]][axis], all[order[len(order)-1]][axis], float64(i)/float64(len(order)-1))
+			at[axis] = place(first, last, float64(i)/float64(len(order)-1))
 			to[id] = at
 		}
 		MoveNodes(to).apply(s)
@@ -161,7 +175,7 @@ func spread(label string, ids []string, axis Axis, place func(first, last, share
 
 // Splice puts a node into a link. What follows it moves right, if that is needed to make room.
 func Splice(link script.Link, inlet, outlet script.End) Command {
-	return reshape("insert", func(s *script.Script) {
+	return graphCommand("insert", func(s *script.Script) {
 		i := FindLink(s, link.Source(), link.Target())
 		if i < 0 || s.Node(inlet.Node) == nil {
 			return
@@ -173,13 +187,13 @@ func Splice(link script.Link, inlet, outlet script.End) Command {
 		at := s.Layout[inlet.Node]
 		from := s.Layout[link.Source().Node]
 		to := s.Layout[link.Target().Node]
-		if to[X] <= from[X] || math.Abs(to[Y]-from[Y]) >= rowPitch {
+		if to[X] <= from[X] || math.Abs(to[Y]-from[Y]) >= rowSpacing {
 			return
 		}
-		at[X] = max(at[X], from[X]+columnPitch)
+		at[X] = max(at[X], from[X]+columnSpacing)
 		for id, other := range s.Layout {
 			if other[X] >= to[X] {
-				s.Layout[id] = Position{other[X] + max(at[X]+columnPitch-to[X], 0), other[Y]}
+				s.Layout[id] = Position{other[X] + max(at[X]+columnSpacing-to[X], 0), other[Y]}
 			}
 		}
 		s.Layout[inlet.Node] = at

@@ -40,7 +40,8 @@ func Parse(text string) ([]Part, error) {
 			return parts, nil
 		}
 		if strings.HasSuffix(before, "$") {
-			parts, text = append(parts, Part{Text: before + "{"}), rest
+			parts = append(parts, Part{Text: before + "{"})
+			text = rest
 			continue
 		}
 		if before != "" {
@@ -50,7 +51,8 @@ func Parse(text string) ([]Part, error) {
 		if !closed || name == "" {
 			return nil, errcode.InvalidVariable.Errorf("a ${ has no name and closing }; write $${ for a literal ${")
 		}
-		parts, text = append(parts, reference(name)), rest
+		parts = append(parts, reference(name))
+		text = rest
 	}
 }
 
@@ -69,6 +71,9 @@ func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 // Expand replaces each reference with its value's text, and a NULL with nothing.
 func Expand(text string, lookup Lookup) (string, error) {
 	parts, err := Parse(text)
+	if err != nil {
+		return "", err
+	}
 	var out strings.Builder
 	for _, part := range parts {
 		out.WriteString(part.Text)
@@ -80,5 +85,5 @@ func Expand(text string, lookup Lookup) (string, error) {
 			out.WriteString(value.Text)
 		}
 	}
-	return out.String(), err
+	return out.String(), nil
 }

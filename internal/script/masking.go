@@ -50,7 +50,8 @@ func (s *Script) valueTexts() (texts []string) {
 	return texts
 }
 
-// AddTypedSecrets tells a Redactor of the secrets that are written out in the script, since a server may quote one without its keyword.
+// AddTypedSecrets tells a Redactor of the secrets that are written out in the script,
+// since a server may quote one without its keyword.
 func (s *Script) AddTypedSecrets(to *secret.Redactor) {
 	for _, text := range s.valueTexts() {
 		to.AddKeys(text)
@@ -62,15 +63,16 @@ func (s *Script) AddTypedSecrets(to *secret.Redactor) {
 	}
 	secrecy := s.Secrecy()
 	for i := range s.Nodes {
-		for _, item := range secrecy.typedAssignments(&s.Nodes[i]) {
+		for _, item := range secrecy.literalAssignments(&s.Nodes[i]) {
 			to.Add(item.constant)
 		}
 	}
 }
 
-// Masked returns the script with each typed-in secret hidden.
+// Masked returns the script with each secret that is written out in it hidden.
 func (s *Script) Masked() *Script {
-	masked, secrecy := s.Clone(), s.Secrecy()
+	masked := s.Clone()
+	secrecy := s.Secrecy()
 	masked.Comment = secret.MaskKeys(s.Comment)
 	for i := range masked.Notes {
 		masked.Notes[i].Text = secret.MaskKeys(masked.Notes[i].Text)
@@ -80,7 +82,8 @@ func (s *Script) Masked() *Script {
 	}
 	for i := range masked.Nodes {
 		node := &masked.Nodes[i]
-		node.Name, node.Comment = secret.MaskKeys(node.Name), secret.MaskKeys(node.Comment)
+		node.Name = secret.MaskKeys(node.Name)
+		node.Comment = secret.MaskKeys(node.Comment)
 		secrecy.maskAssignments(node)
 		for name, value := range node.Properties {
 			node.Properties[name] = mapTexts(value, secret.MaskKeys)
@@ -89,7 +92,7 @@ func (s *Script) Masked() *Script {
 	for i := range masked.Variables {
 		variable := &masked.Variables[i]
 		variable.Comment = secret.MaskKeys(variable.Comment)
-		if secrecy.hasTypedDefault(*variable) {
+		if secrecy.hasLiteralDefault(*variable) {
 			variable.Default = Text(secret.Mask)
 		} else if variable.Default != nil {
 			variable.Default = mapTexts(variable.Default, secret.MaskKeys)
@@ -145,19 +148,20 @@ func (s *Script) MaskedProperty(node *Node, secrecy Secrecy) string {
 	return ""
 }
 
-// TypedKey is a place in a script that holds a secret. It is also the advice on what to do.
+// TypedKey is a place in a script that holds a secret as literal text. As an error, it says what to do instead.
 type TypedKey struct {
 	Node, Property string // empty for a variable's default, a data source or the script's comment
 	Variable       string // the secret variable that is given the value, if any
 	Source         string // the data source that holds it, if any
-	Password       bool   // it is no cloud key
+	Password       bool   // a password, as against a cloud key
 }
 
 func (k *TypedKey) Error() string {
 	const advice = "which is never saved; put it in an environment variable, and write ${env:NAME} in its place"
 	switch {
 	case k.Variable != "":
-		return fmt.Sprintf(`holds a value for the secret variable %s, %s. If it is no secret, declare %[1]s with "secret": false`, k.Variable, advice)
+		return fmt.Sprintf(`holds a value for the secret variable %s, %s. If it is no secret, declare %[1]s with "secret": false`,
+			k.Variable, advice)
 	case k.Source != "":
 		return "holds a secret, which is never saved; give the data source a connection instead"
 	case k.Password:
@@ -179,7 +183,7 @@ func keyAmong(place TypedKey, texts ...string) *TypedKey {
 func (s *Script) TypedKey() *TypedKey {
 	secrecy := s.Secrecy()
 	for i := range s.Nodes {
-		if key := s.Nodes[i].typedKey(secrecy); key != nil {
+		if key := s.Nodes[i].literalSecret(secrecy); key != nil {
 			return key
 		}
 	}
@@ -190,10 +194,11 @@ func (s *Script) TypedKey() *TypedKey {
 	}
 	texts := []string{s.Comment}
 	for _, variable := range s.Variables {
-		if secrecy.hasTypedDefault(variable) {
+		if secrecy.hasLiteralDefault(variable) {
 			return &TypedKey{Variable: variable.Name}
 		}
-		texts = append(append(texts, variable.Comment), textsIn(variable.Default)...)
+		texts = append(texts, variable.Comment)
+		texts = append(texts, textsIn(variable.Default)...)
 	}
 	for _, note := range s.Notes {
 		texts = append(texts, note.Text)
@@ -201,9 +206,9 @@ func (s *Script) TypedKey() *TypedKey {
 	return keyAmong(TypedKey{}, texts...)
 }
 
-func (n *Node) typedKey(secrecy Secrecy) *TypedKey {
-	if typed := secrecy.typedAssignments(n); len(typed) > 0 {
-		return &TypedKey{Node: n.ID, Property: assignmentsProperty, Variable: typed[0].variable}
+func (n *Node) literalSecret(secrecy Secrecy) *TypedKey {
+	if literals := secrecy.literalAssignments(n); len(literals) > 0 {
+		return &TypedKey{Node: n.ID, Property: assignmentsProperty, Variable: literals[0].variable}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Properties)) {
 		if key := keyAmong(TypedKey{Node: n.ID, Property: name}, textsIn(n.Properties[name])...); key != nil {
@@ -215,7 +220,8 @@ func (n *Node) typedKey(secrecy Secrecy) *TypedKey {
 
 // CheckStorable returns why the script may not be saved or exported, or nil.
 func (s *Script) CheckStorable() error {
-	switch key := s.TypedKey(); {
+	key := s.TypedKey()
+	switch {
 	case key == nil:
 		return nil
 	case key.Node != "":
