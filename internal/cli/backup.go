@@ -7,23 +7,40 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (p *program) backupCommand() *cobra.Command {
-	var path string
-	command := p.projectCommand("backup -o FILE.stv", "Copy the project, even while it is in use", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		setup, err := p.setup("")
-		if err != nil {
-			return err
-		}
-		if err := p.Backup(ctx, setup, path); err != nil {
-			return err
-		}
-		if p.asJSON {
-			return p.printJSON(map[string]string{"file": path})
-		}
-		_, err = fmt.Fprintf(p.out, "Copied the project to %s.\n", printable(path))
-		return err
+func init() { register(newBackupCommand) }
+
+type backupCommand struct {
+	*invocation
+	output string
+}
+
+func newBackupCommand(inv *invocation) *cobra.Command {
+	c := &backupCommand{invocation: inv}
+	command := inv.newCommand(definition{
+		use:          "backup -o FILE.stv",
+		short:        "Copy the project, even while it is in use",
+		args:         cobra.NoArgs,
+		needsProject: true,
+		hasTimeout:   true,
+		run:          c.run,
 	})
-	command.Flags().StringVarP(&path, "output", "o", "", "the `FILE.stv` to write; it may be an earlier backup")
+	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE.stv` to write; it may be an earlier backup")
 	_ = command.MarkFlagRequired("output") // the flag exists
 	return command
+}
+
+func (c *backupCommand) run(ctx context.Context, _ []string) error {
+	setup, err := c.setup("", variableFlags{})
+	if err != nil {
+		return err
+	}
+	if err := c.workspace.Backup(ctx, setup, c.output); err != nil {
+		return err
+	}
+
+	if c.asJSON {
+		return c.printSavedFile(c.output)
+	}
+	_, err = fmt.Fprintf(c.out, "Copied the project to %s.\n", printable(c.output))
+	return err
 }

@@ -12,21 +12,22 @@ import (
 
 // breakpoints pauses a run before chosen stages, and shows its variables.
 type breakpoints struct {
-	program  *program
+	*console
+	nodes    []string // of --break
 	snapshot func() engine.Report
 	answers  *bufio.Reader
 	stepping bool
 }
 
 func (b *breakpoints) beforeStage(ctx context.Context, nodes []string) {
-	p := b.program
-	if !b.stepping && !slices.ContainsFunc(nodes, func(id string) bool { return slices.Contains(p.breakAt, id) }) {
+	hasBreakpoint := slices.ContainsFunc(nodes, func(id string) bool { return slices.Contains(b.nodes, id) })
+	if !hasBreakpoint && !b.stepping {
 		return
 	}
-	p.terminal.interrupt(func() {
-		fmt.Fprintln(p.log, "Paused before", strings.Join(nodes, ", "))
-		_ = printVariables(p.log, b.snapshot())
-		fmt.Fprint(p.log, "Enter continues; s, then Enter, steps: ")
+	b.terminal.interrupt(func() {
+		fmt.Fprintln(b.log, "Paused before", strings.Join(nodes, ", "))
+		_ = printVariables(b.log, b.snapshot())
+		fmt.Fprint(b.log, "Enter continues; s, then Enter, steps: ")
 		b.stepping = strings.TrimSpace(readLine(ctx, b.answers)) == "s"
 	})
 }

@@ -16,7 +16,6 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
-	"stevedore/internal/workspace"
 )
 
 // shell runs commands in a folder of its own.
@@ -45,7 +44,7 @@ func (s *shell) read(name string) string {
 func (s *shell) run(exitCode int, words string, more ...string) string {
 	s.t.Helper()
 	var out, log strings.Builder
-	p := &program{Workspace: workspace.Workspace{Toolbox: scripttest.Toolbox(s.t)}, in: strings.NewReader(s.input), out: &out, log: &log}
+	p := newInvocation(scripttest.Toolbox(s.t), Window{}, console{in: strings.NewReader(s.input), out: &out, log: &log})
 	code := p.main(s.t.Context(), append(strings.Fields(words), more...))
 	s.out, s.log = out.String(), log.String()
 	require.Equal(s.t, exitCode, code, "%s\n%s%s", words, s.out, s.log)

@@ -10,7 +10,7 @@ import (
 )
 
 // addCompletions has the shell offer what the project holds, by the name of each command's first argument.
-func (p *program) addCompletions(root *cobra.Command) {
+func addCompletions(root *cobra.Command, inv *invocation) {
 	_ = root.MarkPersistentFlagFilename("project", "stv") // the flag exists
 	for _, command := range root.Commands() {
 		_, arguments, _ := strings.Cut(command.Use, " ")
@@ -22,35 +22,36 @@ func (p *program) addCompletions(root *cobra.Command) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return p.offers(first), cobra.ShellCompDirectiveDefault
+			return completionsOf(first, inv), cobra.ShellCompDirectiveDefault
 		}
 	}
 }
 
-// offers keeps quiet about faults, which the command itself will report.
-func (p *program) offers(argument string) (offers []cobra.Completion) {
+// completionsOf ignores errors, which the command itself will report.
+func completionsOf(argument string, inv *invocation) (completions []cobra.Completion) {
 	if argument == "TYPE" {
-		for _, spec := range p.Components.Specs() {
-			offers = append(offers, cobra.CompletionWithDesc(spec.Type, spec.Summary))
+		for _, spec := range inv.workspace.Components.Specs() {
+			completions = append(completions, cobra.CompletionWithDesc(spec.Type, spec.Summary))
 		}
 	}
-	if p.requireProject(projectstore.Open) != nil {
-		return offers
+	if inv.requireProject(projectstore.Open) != nil {
+		return completions
 	}
+
 	switch argument {
 	case "SCRIPT":
-		offers, _ = p.Project.Scripts()
+		completions, _ = inv.workspace.Project.Scripts()
 	case "RUN":
 		const latest = 20
-		runs, _ := p.Project.Runs("", latest)
+		runs, _ := inv.workspace.Project.Runs("", latest)
 		for _, run := range runs {
-			offers = append(offers, cobra.CompletionWithDesc(strconv.FormatInt(run.ID, 10), run.Script+", "+run.Status))
+			completions = append(completions, cobra.CompletionWithDesc(strconv.FormatInt(run.ID, 10), run.Script+", "+run.Status))
 		}
 	case "TASK":
-		tasks, _ := p.Tasks()
+		tasks, _ := inv.workspace.Tasks()
 		for _, task := range tasks {
-			offers = append(offers, cobra.CompletionWithDesc(strconv.FormatInt(task.ID, 10), task.Reason))
+			completions = append(completions, cobra.CompletionWithDesc(strconv.FormatInt(task.ID, 10), task.Reason))
 		}
 	}
-	return offers
+	return completions
 }

@@ -7,42 +7,58 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/record"
 )
 
-func (p *program) componentsCommand() *cobra.Command {
-	return p.command("components [TYPE]", "List the components, or one's properties and variables", cobra.MaximumNArgs(1), func(_ context.Context, args []string) error {
-		specs := p.Components.Specs()
-		if len(args) == 1 {
-			specs = []*components.Spec{p.Components.Spec(args[0])}
-			if specs[0] == nil {
-				return usagef("there is no component %q; `stevedore components` lists them", args[0])
-			}
-		}
-		if p.asJSON {
-			described := make([]componentJSON, len(specs))
-			for i, spec := range specs {
-				described[i] = describeComponent(spec)
-			}
-			return p.printJSON(described)
-		}
-		if len(args) == 1 {
-			return p.printComponent(specs[0])
-		}
-		list := newTable(p.out, "TYPE", "NAME", "CATEGORY", "WHAT IT DOES")
-		for _, spec := range specs {
-			list.row(spec.Type, spec.Title, string(spec.Category), spec.Summary)
-		}
-		return list.Flush()
+func init() { register(newComponentsCommand) }
+
+type componentsCommand struct{ *invocation }
+
+func newComponentsCommand(inv *invocation) *cobra.Command {
+	return inv.newCommand(definition{
+		use:   "components [TYPE]",
+		short: "List the components, or one's properties and variables",
+		args:  cobra.MaximumNArgs(1),
+		run:   componentsCommand{inv}.run,
 	})
 }
 
-func (p *program) printComponent(spec *components.Spec) error {
-	list := newTable(p.out, spec.Title+": "+spec.Help)
+func (c componentsCommand) run(_ context.Context, args []string) error {
+	specs := c.workspace.Components.Specs()
+	if len(args) == 1 {
+		spec := c.workspace.Components.Spec(args[0])
+		if spec == nil {
+			return usagef("there is no component %q; `stevedore components` lists them", args[0])
+		}
+		specs = []*components.Spec{spec}
+	}
+
+	if c.asJSON {
+		described := make([]componentJSON, len(specs))
+		for i, spec := range specs {
+			described[i] = describeComponent(spec, c.workspace.Drivers)
+		}
+		return c.printJSON(described)
+	}
+	if len(args) == 1 {
+		return c.printOne(specs[0])
+	}
+
+	list := newTable(c.out, "TYPE", "NAME", "CATEGORY", "WHAT IT DOES")
+	for _, spec := range specs {
+		list.row(spec.Type, spec.Title, string(spec.Category), spec.Summary)
+	}
+	return list.Flush()
+}
+
+func (c componentsCommand) printOne(spec *components.Spec) error {
+	list := newTable(c.out, spec.Title+": "+spec.Help)
 	list.row()
 	list.row("PROPERTY", "KIND", "DEFAULT", "MEANING")
 	for _, property := range spec.Properties {
-		kind, initial := string(property.Kind), property.Default
+		kind := string(property.Kind)
+		initial := property.Default
 		if property.Kind == components.Choice {
 			kind = strings.Join(property.Choices, "|")
 		}
@@ -88,10 +104,15 @@ type variableJSON struct {
 	Help string      `json:"help"`
 }
 
-func describeComponent(spec *components.Spec) componentJSON {
+func describeComponent(spec *components.Spec, drivers []connectors.Driver) componentJSON {
 	c := componentJSON{
-		Type: spec.Type, Title: spec.Title, Category: string(spec.Category), Help: spec.Help,
-		Inputs: portNames(spec.Inputs), Outputs: append(portNames(spec.Outputs), spec.Branches...), Properties: describeProperties(spec.Properties),
+		Type:       spec.Type,
+		Title:      spec.Title,
+		Category:   string(spec.Category),
+		Help:       spec.Help,
+		Inputs:     portNames(spec.Inputs),
+		Outputs:    append(portNames(spec.Outputs), spec.Branches...),
+		Properties: describeProperties(spec.Properties, drivers),
 	}
 	if spec.HasErrors() {
 		c.Outputs = append(c.Outputs, "errors")
@@ -112,13 +133,23 @@ func portNames(ports []components.Port) []string {
 
 var defaultKinds = map[components.PropertyKind]record.Kind{components.Integer: record.Integer, components.Boolean: record.Boolean}
 
-func describeProperties(properties []components.Property) []propertyJSON {
+func describeProperties(properties []components.Property, drivers []connectors.Driver) []propertyJSON {
 	described := make([]propertyJSON, len(properties))
 	for i, p := range properties {
+		choices := p.Choices
+		if p.Kind == components.Connection {
+			choices = p.ConnectionKinds(drivers)
+		}
 		described[i] = propertyJSON{
-			Name: p.Name, Label: p.Label, Kind: string(p.Kind), Required: p.Required, Choices: p.Choices, Help: p.Help, Fields: describeProperties(p.Fields),
+			Name:      p.Name,
+			Label:     p.Label,
+			Kind:      string(p.Kind),
 			Default:   record.Value{Type: record.Type{Kind: defaultKinds[p.Kind]}, Null: p.Default == "", Text: p.Default},
+			Required:  p.Required,
 			Variables: p.Variables || p.Kind == components.SQL || p.Kind == components.Expression,
+			Choices:   choices,
+			Help:      p.Help,
+			Fields:    describeProperties(p.Fields, drivers),
 		}
 	}
 	return described

@@ -14,39 +14,102 @@ import (
 	"stevedore/projectstore"
 )
 
-func (p *program) connectionsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "connections", Short: "List, add, test, verify or delete the project's connections"}
-	list := p.command("list", "List the project's connections", cobra.NoArgs, p.listConnections)
-	command.Args, command.RunE = list.Args, list.RunE
-	command.AddCommand(list,
-		p.command("add NAME=URL...", "Add or replace connections; a password goes to the keyring", cobra.MinimumNArgs(1), func(_ context.Context, args []string) error {
-			if _, err := pairs("connection", args); err != nil {
-				return usagef("write each connection as NAME=URL, such as dw=sqlite:dw.sqlite")
-			}
-			p.connections = append(p.connections, args...)
-			if err := p.requireProject(projectstore.OpenOrCreate); err != nil {
-				return err
-			}
-			if err := p.saveConnections(); err != nil {
-				return err
-			}
-			return p.printConnections()
+func init() { register(newConnectionsCommand) }
+
+// connectionsCommand has the subcommands that take no options.
+type connectionsCommand struct{ *invocation }
+
+func newConnectionsCommand(inv *invocation) *cobra.Command {
+	c := connectionsCommand{inv}
+	command := inv.newCommand(definition{
+		use:          "connections",
+		short:        "List, add, test, verify or delete the project's connections",
+		args:         cobra.NoArgs,
+		needsProject: true,
+		run:          c.list,
+	})
+	command.AddCommand(
+		inv.newCommand(definition{
+			use:          "list",
+			short:        "List the project's connections",
+			args:         cobra.NoArgs,
+			needsProject: true,
+			run:          c.list,
 		}),
-		p.command("test NAME|URL", "Connect, and show the server's version", cobra.ExactArgs(1), p.testConnection),
-		p.verifyCommand(),
-		p.command("delete NAME", "Delete a connection, and its password", cobra.ExactArgs(1), p.deleteConnection))
+		inv.newCommand(definition{
+			use:   "add NAME=URL...",
+			short: "Add or replace connections; a password goes to the keyring",
+			args:  cobra.MinimumNArgs(1),
+			run:   c.add,
+		}),
+		inv.newCommand(definition{
+			use:        "test NAME|URL",
+			short:      "Connect, and show the server's version",
+			args:       cobra.ExactArgs(1),
+			hasTimeout: true,
+			run:        c.test,
+		}),
+		newVerifyCommand(inv),
+		inv.newCommand(definition{
+			use:          "delete NAME",
+			short:        "Delete a connection, and its password",
+			args:         cobra.ExactArgs(1),
+			needsProject: true,
+			run:          c.delete,
+		}),
+	)
 	return command
 }
 
-func (p *program) listConnections(context.Context, []string) error {
-	if err := p.requireProject(projectstore.Open); err != nil {
+func (c connectionsCommand) list(context.Context, []string) error { return c.print() }
+
+func (c connectionsCommand) add(_ context.Context, args []string) error {
+	if _, err := parsePairs("connection", args); err != nil {
+		return usagef("write each connection as NAME=URL, such as dw=sqlite:dw.sqlite")
+	}
+	if err := c.requireProject(projectstore.OpenOrCreate); err != nil {
 		return err
 	}
-	return p.printConnections()
+	if err := saveConnections(c.invocation, slices.Concat(c.connections, args)); err != nil {
+		return err
+	}
+	return c.print()
 }
 
-func (p *program) connectionURLs() (map[string]string, error) {
-	stored, err := p.Project.Connections()
+func (c connectionsCommand) test(ctx context.Context, args []string) error {
+	setup, name, err := setupForConnection(c.invocation, args[0])
+	if err != nil {
+		return err
+	}
+	version, err := c.workspace.TestNamedConnection(ctx, setup, name)
+	if err != nil {
+		return err
+	}
+
+	if c.asJSON {
+		return c.printJSON(map[string]string{"version": version})
+	}
+	_, err = fmt.Fprintln(c.out, "Connected:", printable(version))
+	return err
+}
+
+func (c connectionsCommand) delete(_ context.Context, args []string) error {
+	name := args[0]
+	urls, err := c.storedURLs()
+	if err != nil {
+		return err
+	}
+	if urls[name] == "" {
+		return usagef("the project has no connection %q", name)
+	}
+	if err := c.workspace.DeleteConnection(name); err != nil {
+		return err
+	}
+	return c.print()
+}
+
+func (c connectionsCommand) storedURLs() (map[string]string, error) {
+	stored, err := c.workspace.Project.Connections()
 	urls := map[string]string{}
 	for _, connection := range stored {
 		urls[connection.Name] = connection.URL
@@ -54,91 +117,71 @@ func (p *program) connectionURLs() (map[string]string, error) {
 	return urls, err
 }
 
-func (p *program) printConnections() error {
-	urls, err := p.connectionURLs()
+func (c connectionsCommand) print() error {
+	urls, err := c.storedURLs()
 	if err != nil {
 		return err
 	}
-	if p.asJSON {
-		return p.printJSON(urls)
+	if c.asJSON {
+		return c.printJSON(urls)
 	}
-	list := newTable(p.out, "NAME", "URL")
+
+	list := newTable(c.out, "NAME", "URL")
 	for _, name := range slices.Sorted(maps.Keys(urls)) {
 		list.row(name, urls[name])
 	}
 	return list.Flush()
 }
 
-// setupFor takes a connection's name or a URL, and returns the name by which the set-up knows it.
-func (p *program) setupFor(given string) (setup workspace.Setup, name string, err error) {
-	setup, err = p.setup(".")
+// setupForConnection takes a connection's name or a URL, and returns the name by which the setup knows it.
+func setupForConnection(inv *invocation, nameOrURL string) (setup workspace.Setup, name string, err error) {
+	setup, err = inv.setup(".", variableFlags{})
 	if err != nil {
 		return setup, "", err
 	}
-	name = given
-	if strings.Contains(given, ":") {
+	name = nameOrURL
+	if strings.Contains(nameOrURL, ":") {
 		name = "given"
-		setup.Connections[name] = given
+		setup.Connections[name] = nameOrURL
 	}
-	p.askForPasswords()
-	return setup, name, p.openProject(projectstore.Open)
+	inv.promptForPasswords()
+	return setup, name, inv.openProject(projectstore.Open)
 }
 
-func (p *program) testConnection(ctx context.Context, args []string) error {
-	setup, name, err := p.setupFor(args[0])
+// saveConnections adds connections, each given as NAME=URL, to the project.
+func saveConnections(inv *invocation, pairs []string) error {
+	urls, err := parsePairs("connection", pairs)
 	if err != nil {
 		return err
 	}
-	version, err := p.TestNamedConnection(ctx, setup, name)
-	if err != nil {
-		return err
-	}
-	if p.asJSON {
-		return p.printJSON(map[string]string{"version": version})
-	}
-	_, err = fmt.Fprintln(p.out, "Connected:", printable(version))
-	return err
-}
-
-func (p *program) deleteConnection(_ context.Context, args []string) error {
-	if err := p.requireProject(projectstore.Open); err != nil {
-		return err
-	}
-	urls, err := p.connectionURLs()
-	if err == nil && urls[args[0]] == "" {
-		err = usagef("the project has no connection %q", args[0])
-	}
-	if err == nil {
-		err = p.DeleteConnection(args[0])
-	}
-	if err != nil {
-		return err
-	}
-	return p.printConnections()
-}
-
-// saveConnections adds those given with --connection to the project.
-func (p *program) saveConnections() error {
-	given, err := pairs("connection", p.connections)
-	for name, url := range given {
-		address, err := p.ParseAddress(url)
-		if err == nil && address.Path != "" && !strings.HasPrefix(address.Path, "$") && !filepath.IsAbs(address.Path) {
-			// It was typed for this folder, and will be read from the project's.
-			address.Path, err = filepath.Abs(address.Path)
-			if err == nil {
-				address.Path, err = filepath.Rel(p.Dir(), address.Path)
-			}
-		}
-		saved := false
-		if err == nil {
-			saved, err = p.SaveConnection(name, address)
-		}
+	for name, text := range urls {
+		passwordSaved, err := saveConnection(inv.workspace, name, text)
 		if err != nil {
 			return fmt.Errorf("connection %s: %w", name, err)
 		}
-		if !saved {
-			fmt.Fprintf(p.log, "warning: there is no keyring, so the password of %s was not saved; write ${env:NAME} in its place\n", printable(name))
+		if !passwordSaved {
+			fmt.Fprintf(inv.log, "warning: there is no keyring, so the password of %s was not saved; write ${env:NAME} in its place\n",
+				printable(name))
 		}
 	}
-	return err
+	return nil
+}
+
+func saveConnection(w *workspace.Workspace, name, text string) (passwordSaved bool, err error) {
+	address, err := w.ParseAddress(text)
+	if err != nil {
+		return false, err
+	}
+	if address.Path != "" && !strings.HasPrefix(address.Path, "$") && !filepath.IsAbs(address.Path) {
+		// It was typed for this folder, and will be read from the project's.
+		absolute, err := filepath.Abs(address.Path)
+		if err != nil {
+			return false, err
+		}
+		address.Path, err = filepath.Rel(w.Dir(), absolute)
+		if err != nil {
+			return false, err
+		}
+	}
+	return w.SaveConnection(name, address)
 }

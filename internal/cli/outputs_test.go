@@ -14,7 +14,6 @@ import (
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testbinary"
 	"stevedore/internal/testkit/testpg"
-	"stevedore/internal/workspace"
 )
 
 // query runs SQL through a script, and returns the first value of its last statement.
@@ -102,7 +101,7 @@ func TestALoadDoesNotCommitIfItsRejectsFileCannotBeMovedIntoPlace(t *testing.T) 
 	s.write("load.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
 		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "max_errors": -1}}], "links": [{"from": "read", "to": "load"}]}`)
 	var log strings.Builder
-	p := &program{Workspace: workspace.Workspace{Toolbox: scripttest.Toolbox(t)}, out: &log, log: &log, in: onRead(func() { _ = os.Mkdir("bad.csv", 0o700) })}
+	p := newInvocation(scripttest.Toolbox(t), Window{}, console{out: &log, log: &log, in: onRead(func() { _ = os.Mkdir("bad.csv", 0o700) })})
 	require.Equal(t, 1, p.main(t.Context(), strings.Fields("run load.json --break load --rejects bad.csv --connection db=sqlite:t.db")), log.String())
 	require.Equal(t, "0", s.query("sqlite:t.db", "select count(*) from t"))
 }
@@ -214,7 +213,7 @@ func TestACancelledValidationIsNoVerdict(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	var out strings.Builder
-	p := &program{Workspace: workspace.Workspace{Toolbox: scripttest.Toolbox(t)}, out: &out, log: &out}
+	p := newInvocation(scripttest.Toolbox(t), Window{}, console{out: &out, log: &out})
 	require.Equal(t, 1, p.main(ctx, []string{"validate", "s.json"}))
 	require.Equal(t, "stevedore: it was cancelled\n", out.String())
 }

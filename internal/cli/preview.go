@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,81 +15,125 @@ import (
 	"stevedore/projectstore"
 )
 
-func (p *program) previewCommand() *cobra.Command {
-	var limit int
-	var nodeID string
-	var profiled bool
-	var command *cobra.Command
-	command = p.command("preview FILE", "Show a file's columns, first rows and rejects, or those of a script's node", cobra.ExactArgs(1), func(ctx context.Context, args []string) (err error) {
-		if limit < 0 {
-			return usagef("--limit takes a number of rows, or 0 for all")
-		}
-		s := script.New("Preview")
-		setup := workspace.Setup{}
-		options := engine.PreviewOptions{Limit: limit, Whole: nodeID == "" || limit == 0}
-		if nodeID != "" {
-			s, setup, err = p.findScript(args[0], projectstore.Open)
-		} else {
-			s.Nodes = make([]script.Node, 1)
-			s.Nodes[0], err = p.readNode(command, args)
-			nodeID, p.answersAreFlags = s.Nodes[0].ID, true
-		}
-		if err != nil {
-			return err
-		}
-		e, err := p.Engine(setup)
-		if err != nil {
-			return err
-		}
-		if profiled {
-			if !command.Flags().Changed("limit") {
-				limit = 0
-			}
-			return p.showProfile(ctx, e, s, nodeID, limit)
-		}
-		preview, err := e.Preview(ctx, s, nodeID, options)
-		if err != nil {
-			return err
-		}
-		return p.printPreview(preview)
+func init() { register(newPreviewCommand) }
+
+type previewCommand struct {
+	*invocation
+	variables variableFlags
+	read      readFlags
+	isGiven   func(flag string) bool
+
+	limit   int
+	nodeID  string
+	profile bool
+}
+
+func newPreviewCommand(inv *invocation) *cobra.Command {
+	c := &previewCommand{invocation: inv}
+	command := inv.newCommand(definition{
+		use:        "preview FILE",
+		short:      "Show a file's columns, first rows and rejects, or those of a script's node",
+		args:       cobra.ExactArgs(1),
+		hasTimeout: true,
+		run:        c.run,
 	})
-	command.Flags().IntVar(&limit, "limit", 20, "show `N` rows; 0 is every row")
-	command.Flags().StringVar(&nodeID, "node", "", "take FILE as a script, and show the rows of the node with this `ID`")
-	command.Flags().BoolVar(&profiled, "profile", false, "describe each column's values and suggest fixes, over every row unless --limit is given")
-	p.addVariableFlags(command)
-	p.addReadFlags(command)
+
+	flags := command.Flags()
+	flags.IntVar(&c.limit, "limit", 20, "show `N` rows; 0 is every row")
+	flags.StringVar(&c.nodeID, "node", "", "take FILE as a script, and show the rows of the node with this `ID`")
+	flags.BoolVar(&c.profile, "profile", false, "describe each column's values and suggest fixes, over every row unless --limit is given")
+	c.variables.addTo(command)
+	c.read = addReadFlags(command, inv.workspace.Components)
+	c.isGiven = flags.Changed
 	return command
 }
 
-func (p *program) printPreview(preview engine.Preview) error {
+func (c *previewCommand) run(ctx context.Context, args []string) error {
+	if c.limit < 0 {
+		return usagef("--limit takes a number of rows, or 0 for all")
+	}
+	s, setup, err := c.scriptFor(args[0])
+	if err != nil {
+		return err
+	}
+	e, err := c.workspace.Engine(setup)
+	if err != nil {
+		return err
+	}
+
+	isFile := c.nodeID == ""
+	nodeID := c.nodeID
+	if isFile {
+		nodeID = s.Nodes[0].ID
+	}
+	if c.profile {
+		return c.showProfile(ctx, e, s, nodeID)
+	}
+
+	preview, err := e.Preview(ctx, s, nodeID, engine.PreviewOptions{Limit: c.limit, Whole: isFile || c.limit == 0})
+	if err != nil {
+		return err
+	}
+	return printPreview(&c.console, preview)
+}
+
+// scriptFor returns the script that the argument names or, without --node, one that only reads that file.
+func (c *previewCommand) scriptFor(argument string) (*script.Script, workspace.Setup, error) {
+	if c.nodeID != "" {
+		return c.findScript(argument, projectstore.Open, c.variables)
+	}
+
+	c.flagsForAnswer = c.read.flagsFor
+	read, err := c.read.node([]string{argument})
+	s := script.New("Preview")
+	s.Nodes = []script.Node{read}
+	return s, workspace.Setup{}, err
+}
+
+type previewJSON struct {
+	Schema  record.Schema   `json:"schema"`
+	Rows    [][]*string     `json:"rows"`
+	Rejects []record.Reject `json:"rejects"`
+}
+
+func printPreview(c *console, preview engine.Preview) error {
 	for _, warning := range preview.Warnings {
-		fmt.Fprintln(p.log, "warning:", printable(warning))
+		fmt.Fprintln(c.log, "warning:", printable(warning))
 	}
 	for _, note := range preview.Notes {
-		fmt.Fprintln(p.log, "note:", printable(note))
+		fmt.Fprintln(c.log, "note:", printable(note))
 	}
-	schema := preview.Rows.Schema
+
 	rows := make([][]*string, preview.Rows.Len())
 	for i := range rows {
 		rows[i] = preview.Rows.Row(i)
 	}
-	if p.asJSON {
-		schema = slices.Clone(schema)
+	if c.asJSON {
+		schema := slices.Clone(preview.Rows.Schema)
 		for i := range schema {
-			schema[i].Source = record.SourceType{} // which is for the engine
+			schema[i].Source = record.SourceType{} // only the engine needs it
 		}
-		return p.printJSON(struct {
-			Schema  record.Schema   `json:"schema"`
-			Rows    [][]*string     `json:"rows"`
-			Rejects []record.Reject `json:"rejects"`
-		}{schema, rows, preview.Rejects})
+		return c.printJSON(previewJSON{Schema: schema, Rows: rows, Rejects: preview.Rejects})
 	}
-	grid := newTable(p.out, schema.Names()...)
+
+	if err := printRows(c.out, preview.Rows.Schema, rows); err != nil {
+		return err
+	}
+	if len(preview.Rejects) == 0 {
+		return nil
+	}
+	fmt.Fprintf(c.out, "\nRejected so far: %d\n", len(preview.Rejects))
+	return printRejects(c.out, preview.Rejects[:min(shownRejects, len(preview.Rejects))])
+}
+
+func printRows(out io.Writer, schema record.Schema, rows [][]*string) error {
+	list := newTable(out, schema.Names()...)
 	cells := make([]string, len(schema))
 	for i, field := range schema {
 		cells[i] = field.Type.String()
 	}
-	grid.row(cells...)
+	list.row(cells...)
+
 	for _, row := range rows {
 		for i, value := range row {
 			cells[i] = "∅"
@@ -96,15 +141,7 @@ func (p *program) printPreview(preview engine.Preview) error {
 				cells[i] = shortened(*value)
 			}
 		}
-		grid.row(cells...)
+		list.row(cells...)
 	}
-	if err := grid.Flush(); err != nil || len(preview.Rejects) == 0 {
-		return err
-	}
-	fmt.Fprintf(p.out, "\nRejected so far: %d\n", len(preview.Rejects))
-	rejects := newRejectTable(p.out)
-	for _, reject := range preview.Rejects[:min(shownRejects, len(preview.Rejects))] {
-		rejects.reject(reject)
-	}
-	return rejects.Flush()
+	return list.Flush()
 }

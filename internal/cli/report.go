@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -16,17 +15,29 @@ import (
 	"stevedore/internal/workspace/receipt"
 )
 
-func (p *program) logEntry(entry engine.LogEntry) {
-	if entry.Level == slog.LevelDebug.String() || p.quiet && entry.Level == slog.LevelInfo.String() {
-		return
-	}
-	if entry.Level == slog.LevelError.String() {
-		p.lastError = entry.Message
-	}
-	p.terminal.interrupt(func() { fmt.Fprintln(p.log, formatEntry(entry)) })
+// runPrinter prints one run: its log as it goes, and then its report.
+type runPrinter struct {
+	*console
+	projectPath string
+	rejectsPath string // empty if there is no such file, or it is incomplete
+	lastError   string // that the log has shown
 }
 
-func formatEntry(entry engine.LogEntry) string {
+func (p *runPrinter) printLogEntry(entry engine.LogEntry) {
+	switch entry.Level {
+	case slog.LevelDebug.String():
+		return
+	case slog.LevelInfo.String():
+		if p.quiet {
+			return
+		}
+	case slog.LevelError.String():
+		p.lastError = entry.Message
+	}
+	p.terminal.interrupt(func() { fmt.Fprintln(p.log, formatLogEntry(entry)) })
+}
+
+func formatLogEntry(entry engine.LogEntry) string {
 	text := entry.Message
 	if entry.Node != "" {
 		text = entry.Node + ": " + text
@@ -34,23 +45,10 @@ func formatEntry(entry engine.LogEntry) string {
 	return fmt.Sprintf("%s %-5s %s", entry.Time.Local().Format(time.TimeOnly), entry.Level, printable(text))
 }
 
-// printFailure keeps the indented lines of a list of problems, which cannot pass for lines of the log.
-func (p *program) printFailure(failure *engine.Failure) {
-	fmt.Fprintln(p.log, "stevedore:", strings.ReplaceAll(printable(failure.Message), `\n  `, "\n  "))
-}
-
-// printAnswers shows the flags that would settle a doubt about a file, for a command that takes them.
-func (p *program) printAnswers(failure *engine.Failure) {
-	if failure == nil || !p.answersAreFlags {
-		return
+func (p *runPrinter) printReport(report engine.Report, firstRejects []record.Reject) error {
+	if wroteRowsToStdout(report) {
+		p.out = p.log // so that a pipe gets only the rows
 	}
-	for _, answer := range failure.Answers {
-		fmt.Fprintf(p.log, "  %s\n", printable(answer.Label+": "+strings.Join(p.flagsFor(answer.Properties), " ")))
-	}
-}
-
-func (p *program) printReport(report engine.Report, first []record.Reject, rejectsPath string) error {
-	p.leaveOutputToRows(report)
 	if report.Error != nil && report.Error.Message != p.lastError && report.Task == nil {
 		p.printFailure(report.Error)
 	}
@@ -61,36 +59,61 @@ func (p *program) printReport(report engine.Report, first []record.Reject, rejec
 	if report.Error != nil && report.Read == 0 && report.Rehearsal == nil {
 		return nil
 	}
+
+	p.printSummary(report)
+	err := p.printFirstRejects(report, firstRejects)
+	if report.Task != nil {
+		fmt.Fprintf(p.out, "\nAnswer it: stevedore resolve %d ANSWER --project %s\n", *report.Task, p.projectPath)
+	}
+	if report.Rehearsal != nil {
+		p.printSection("SQL that it would send", report.Rehearsal.SQL)
+		p.printSection("Not checked", report.Rehearsal.Unchecked)
+	}
+	return err
+}
+
+func wroteRowsToStdout(report engine.Report) bool {
+	for _, node := range report.Nodes {
+		if node.Variables["file_path"].Text == "-" {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *runPrinter) printSummary(report engine.Report) {
 	title := "The run"
 	if report.Run != nil {
 		title = fmt.Sprintf("Run %d", *report.Run)
 	}
+	counts := describeCounts(report.Counts)
 	if report.Rehearsal != nil {
-		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", rehearsedEnding(report.Status), describeCounts(report.Counts))
-		defer p.printRehearsal(report.Rehearsal)
+		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", rehearsedEnding(report.Status), counts)
 	} else {
-		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, describeCounts(report.Counts)+describeLeftOut(report.Files))
+		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, counts+describeLeftOut(report.Files))
 	}
 	if shortfall := receipt.Shortfall(report); shortfall != "" {
 		fmt.Fprintln(p.out, printable(shortfall))
 	}
-	if report.Task != nil {
-		defer fmt.Fprintf(p.out, "\nAnswer it: stevedore resolve %d ANSWER --project %s\n", *report.Task, p.projectPath)
-	}
+}
+
+// printFirstRejects also says where the rest are.
+func (p *runPrinter) printFirstRejects(report engine.Report, first []record.Reject) error {
 	if len(first) == 0 {
 		return nil
 	}
+	slices.SortStableFunc(first, func(a, b record.Reject) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	fmt.Fprintln(p.out)
-	slices.SortStableFunc(first, func(a, b record.Reject) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
-	rejects := newRejectTable(p.out)
-	for _, reject := range first {
-		rejects.reject(reject)
-	}
-	err := rejects.Flush()
-	switch more := humanize.Comma(report.Rejected - int64(len(first))); {
-	case more == "0":
-	case rejectsPath != "":
-		fmt.Fprintf(p.out, "… and %s more, in %s\n", more, rejectsPath)
+	err := printRejects(p.out, first)
+
+	unshown := report.Rejected - int64(len(first))
+	more := humanize.Comma(unshown)
+	switch {
+	case unshown == 0:
+	case p.rejectsPath != "":
+		fmt.Fprintf(p.out, "… and %s more, in %s\n", more, p.rejectsPath)
 	case report.Run != nil:
 		fmt.Fprintf(p.out, "… and %s more: stevedore rejects %d --project %s\n", more, *report.Run, p.projectPath)
 	default:
@@ -99,17 +122,12 @@ func (p *program) printReport(report engine.Report, first []record.Reject, rejec
 	return err
 }
 
-func (p *program) printRehearsal(rehearsal *engine.Rehearsal) {
-	for _, section := range []struct {
-		title string
-		lines []string
-	}{{"SQL that it would send", rehearsal.SQL}, {"Not checked", rehearsal.Unchecked}} {
-		if len(section.lines) > 0 {
-			fmt.Fprintf(p.out, "\n%s:\n", section.title)
-		}
-		for _, line := range section.lines {
-			fmt.Fprintln(p.out, " ", printable(line))
-		}
+func (p *runPrinter) printSection(title string, lines []string) {
+	if len(lines) > 0 {
+		fmt.Fprintf(p.out, "\n%s:\n", title)
+	}
+	for _, line := range lines {
+		fmt.Fprintln(p.out, " ", printable(line))
 	}
 }
 

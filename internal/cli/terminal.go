@@ -43,7 +43,7 @@ func (t *terminal) interrupt(write func()) {
 	write()
 }
 
-// ask reads a line, unseen if it is secret. Ctrl-C gives up.
+// ask reads a line, without echo if it is secret. Ctrl-C gives up.
 func (t *terminal) ask(ctx context.Context, prompt string, secret bool) (answer string, given bool) {
 	t.interrupt(func() {
 		input := int(os.Stdin.Fd())
@@ -54,13 +54,8 @@ func (t *terminal) ask(ctx context.Context, prompt string, secret bool) (answer 
 		answers := make(chan string, 1)
 		go func() {
 			defer close(answers)
-			if !secret {
-				if line, err := bufio.NewReader(os.Stdin).ReadString('\n'); err == nil {
-					answers <- strings.TrimRight(line, "\r\n")
-				}
-			} else if line, err := term.ReadPassword(input); err == nil {
-				fmt.Fprintln(os.Stderr)
-				answers <- string(line)
+			if line, err := readAnswer(secret); err == nil {
+				answers <- line
 			}
 		}()
 		select {
@@ -69,6 +64,18 @@ func (t *terminal) ask(ctx context.Context, prompt string, secret bool) (answer 
 		}
 	})
 	return answer, given
+}
+
+func readAnswer(secret bool) (string, error) {
+	if !secret {
+		line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+		return strings.TrimRight(line, "\r\n"), err
+	}
+	line, err := term.ReadPassword(int(os.Stdin.Fd()))
+	if err == nil {
+		fmt.Fprintln(os.Stderr) // the Enter was not echoed
+	}
+	return string(line), err
 }
 
 // showProgress draws a bar until stop is called.

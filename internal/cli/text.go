@@ -11,7 +11,7 @@ import (
 	"stevedore/connectors/record"
 )
 
-// printable spells out control characters, so that data cannot forge a line of the log or steer the terminal.
+// printable escapes control characters, so that data cannot forge a line of the log or send the terminal a command.
 func printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
@@ -49,10 +49,17 @@ func shortened(text string) string {
 	return text
 }
 
-func newRejectTable(out io.Writer) table {
-	return newTable(out, "FILE", "LINE", "FIELD", "VALUE", "REASON")
+func textOrEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
 }
 
-func (t table) reject(r record.Reject) {
-	t.row(r.File, strconv.FormatInt(r.Line, 10), r.Field, shortened(r.Value), r.Reason)
+func printRejects(out io.Writer, rejects []record.Reject) error {
+	list := newTable(out, "FILE", "LINE", "FIELD", "VALUE", "REASON")
+	for _, r := range rejects {
+		list.row(r.File, strconv.FormatInt(r.Line, 10), r.Field, shortened(r.Value), r.Reason)
+	}
+	return list.Flush()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,19 +11,19 @@ import (
 	"stevedore/connectors/errcode"
 )
 
-// timeLimit is the value of --timeout. 0 is none.
-type timeLimit time.Duration
+// timeoutFlag is --timeout. 0 is none.
+type timeoutFlag time.Duration
 
-func (*timeLimit) Type() string { return "DURATION" }
+func (*timeoutFlag) Type() string { return "DURATION" }
 
-func (l *timeLimit) String() string {
-	if *l == 0 {
+func (t *timeoutFlag) String() string {
+	if *t == 0 {
 		return ""
 	}
-	return time.Duration(*l).String()
+	return time.Duration(*t).String()
 }
 
-func (l *timeLimit) Set(text string) error {
+func (t *timeoutFlag) Set(text string) error {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
 	}
@@ -32,31 +31,23 @@ func (l *timeLimit) Set(text string) error {
 	if err != nil || limit < 0 {
 		return errors.New("give a length of time, such as 90s, 20m or 1h30m")
 	}
-	*l = timeLimit(limit)
+	*t = timeoutFlag(limit)
 	return nil
 }
 
-// timedCommands read data or wait for a server.
-var timedCommands = []string{
-	"demo", "load", "run", "resume", "resolve", "replay", "preview", "validate", "schema", "ddl", "backup",
-	"connections test", "sources sample", "ledger forget",
-}
-
-func (p *program) addTimeoutFlags(root *cobra.Command) {
-	for _, name := range timedCommands {
-		command, _, _ := root.Find(strings.Fields(name)) // each exists
-		command.Flags().Var(&p.timeout, "timeout", "cancel it after this `DURATION`, such as 90s, 20m or 1h30m; a bare number is seconds")
-	}
+func (t *timeoutFlag) addTo(command *cobra.Command) {
+	command.Flags().Var(t, "timeout", "cancel it after this `DURATION`, such as 90s, 20m or 1h30m; a bare number is seconds")
 }
 
 // limit cancels with a cause, not with a deadline, so that everything ends as it does for Ctrl-C.
-func (l timeLimit) limit(ctx context.Context) (_ context.Context, release func()) {
-	if l == 0 {
+func (t timeoutFlag) limit(ctx context.Context) (_ context.Context, release func()) {
+	if t == 0 {
 		return ctx, func() {}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(time.Duration(l), func() {
-		cancel(errcode.Cancelled.Errorf("it took longer than --timeout %s, so it was cancelled, and its open work rolled back", time.Duration(l)))
+	timer := time.AfterFunc(time.Duration(t), func() {
+		const text = "it took longer than --timeout %s, so it was cancelled, and its open work rolled back"
+		cancel(errcode.Cancelled.Errorf(text, time.Duration(t)))
 	})
 	return ctx, func() {
 		timer.Stop()
@@ -64,7 +55,7 @@ func (l timeLimit) limit(ctx context.Context) (_ context.Context, release func()
 	}
 }
 
-// whyCancelled returns nil while the command may go on.
+// whyCancelled tells a timeout from a signal.
 func whyCancelled(ctx context.Context) error {
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
 		return cause

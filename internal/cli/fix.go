@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"stevedore/internal/workspace"
+)
+
+func init() { register(newFixCommand) }
+
+type fixCommand struct {
+	*invocation
+	filter rejectFilterFlags
+	fix    workspace.Fix
+}
+
+func newFixCommand(inv *invocation) *cobra.Command {
+	c := &fixCommand{invocation: inv}
+	command := inv.newCommand(definition{
+		use:          "fix RUN --to TEXT",
+		short:        "Correct open rejects, for their replay",
+		args:         cobra.ExactArgs(1),
+		needsProject: true,
+		run:          c.run,
+	})
+
+	c.filter.addTo(command)
+	flags := command.Flags()
+	flags.StringVar(&c.fix.Text, "to", "", "the new `TEXT`; an empty value is NULL")
+	flags.StringVar(&c.fix.Find, "find", "", "replace only this `TEXT` inside the value")
+	flags.StringVar(&c.fix.Field, "in", "", "change the field of this `NAME`, not the bad one")
+	flags.BoolVar(&c.fix.Raw, "raw", false, "change the row's source text, not a field")
+	_ = command.MarkFlagRequired("to") // the flag exists
+	return command
+}
+
+func (c *fixCommand) run(_ context.Context, args []string) error {
+	run, err := c.findRun(args[0])
+	if err != nil {
+		return err
+	}
+	changed, err := c.workspace.FixRejects(c.filter.query(run.ID), c.fix)
+	if err != nil {
+		return err
+	}
+	return c.printChanged("Rejects fixed", int64(changed))
+}
