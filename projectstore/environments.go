@@ -7,18 +7,21 @@ type Environment struct {
 	Connections map[string]string `json:"connections"` // the connection to use in place of each
 }
 
-// Environments returns the environments, by name.
-func (s *Store) Environments() ([]Environment, error) {
-	return query(s, func(e *Environment) []any { return []any{&e.Name, asJSON(&e.Variables), asJSON(&e.Connections)} },
+// Environments is the project's environments.
+type Environments struct{ db *database }
+
+// All returns the environments, by name.
+func (t Environments) All() ([]Environment, error) {
+	return query(t.db, func(e *Environment) []any { return []any{&e.Name, asJSON(&e.Variables), asJSON(&e.Connections)} },
 		"SELECT name, variables, connections FROM environments ORDER BY name")
 }
 
-// SaveEnvironment adds an environment, or replaces the one of that name.
-func (s *Store) SaveEnvironment(e Environment) error {
-	return s.save("REPLACE INTO environments VALUES (?, ?, ?)", e.Name, asJSON(&e.Variables), asJSON(&e.Connections))
+// Save adds an environment, or replaces the one of that name.
+func (t Environments) Save(e Environment) error {
+	return t.db.save("REPLACE INTO environments VALUES (?, ?, ?)", e.Name, asJSON(&e.Variables), asJSON(&e.Connections))
 }
 
-// DeleteEnvironment removes an environment.
-func (s *Store) DeleteEnvironment(name string) error {
-	return s.save("DELETE FROM environments WHERE name = ?", name)
+// Delete removes an environment.
+func (t Environments) Delete(name string) error {
+	return t.db.save("DELETE FROM environments WHERE name = ?", name)
 }

@@ -15,57 +15,53 @@ import (
 	"stevedore/internal/base/fileid"
 )
 
-// This file is about the project as a file that people copy.
+// This file keeps the project safe to copy as a single file, and makes backups of it.
 
 // checkpointWait is how long a save waits for readers that still see the project as it was before.
 var checkpointWait = 5 * time.Second
 
 // Checkpoint moves all that has been written out of the write-ahead log, so that the project's file holds it by itself.
-func (s *Store) Checkpoint() error {
+func (s *Store) Checkpoint() error { return s.db.checkpoint() }
+
+func (db *database) checkpoint() error {
 	deadline := time.Now().Add(checkpointWait)
 	for {
-		complete, err := s.checkpointOnce()
+		complete, err := db.checkpointOnce()
 		if complete || err != nil {
-			return s.failed(err)
+			return db.failed(err)
 		}
 		if time.Now().After(deadline) {
-			return errcode.SaveIncomplete.Errorf("another program is reading %s, so the change is only in its -wal file, and a copy of the project would lack it; "+
-				"close that program and save again, or copy the project with `stevedore backup`", s.path)
+			return errcode.SaveIncomplete.Errorf("another program is reading %s, so the change is only in its -wal file, "+
+				"and a copy of the project would lack it; close that program and save again, "+
+				"or copy the project with `stevedore backup`", db.path)
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
 }
 
 // checkpointOnce is passive, since the other modes keep a run from writing while they wait.
-func (s *Store) checkpointOnce() (complete bool, err error) {
+func (db *database) checkpointOnce() (complete bool, err error) {
 	var busy bool
 	var logged, moved int
-	err = s.db.QueryRow("PRAGMA main.wal_checkpoint(PASSIVE)").Scan(&busy, &logged, &moved)
+	err = db.QueryRow("PRAGMA main.wal_checkpoint(PASSIVE)").Scan(&busy, &logged, &moved)
 	return err == nil && !busy && moved == logged, err
 }
 
 // tryCheckpoint is for history, which is safe in the log and is not worth waiting for.
-func (s *Store) tryCheckpoint() { _, _ = s.checkpointOnce() }
+func (db *database) tryCheckpoint() { _, _ = db.checkpointOnce() }
 
 // save runs a statement that changes what the user has designed.
-func (s *Store) save(statement string, args ...any) error {
-	if err := s.exec(statement, args...); err != nil {
+func (db *database) save(statement string, args ...any) error {
+	if err := db.exec(statement, args...); err != nil {
 		return err
 	}
-	return s.Checkpoint()
+	return db.checkpoint()
 }
 
-// CopyTo is Backup, but does nothing if the path is the project's own.
-func (s *Store) CopyTo(path string) error {
-	if fileid.Of(path).Same(fileid.Of(s.path)) {
-		return nil
-	}
-	return s.Backup(context.Background(), path)
-}
-
-// Backup writes the project as it is at one moment to another file, which only its owner may read. Other programs may be at work on it.
+// Backup writes the project as it is at one moment to another file, which only its owner may read.
+// Other programs may be using the project.
 func (s *Store) Backup(ctx context.Context, path string) error {
-	if fileid.Of(path).Same(fileid.Of(s.path)) {
+	if fileid.Of(path).Same(fileid.Of(s.db.path)) {
 		return errcode.OutputConflict.Errorf("%s is the project itself; choose another path", path)
 	}
 	if err := checkReplaceable(path); err != nil {
@@ -96,7 +92,7 @@ func checkReplaceable(path string) error {
 		return nil
 	}
 	// In a project that is open, each connection holds a shared lock, which keeps this one from its exclusive lock.
-	db, err := sql.Open("sqlite3", address(fileid.Resolve(path), 0, "mode=rw&_locking_mode=exclusive"))
+	db, err := sql.Open("sqlite3", dataSourceName(fileid.Resolve(path), 0, "mode=rw&_locking_mode=exclusive"))
 	if err != nil {
 		return err
 	}
@@ -107,7 +103,8 @@ func checkReplaceable(path string) error {
 		return errcode.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
 	}
 	if err != nil || id != applicationID {
-		return errcode.OutputConflict.Errorf("%s is not a Stevedore project, so it was left as it is; choose another path, or delete it first", path)
+		return errcode.OutputConflict.Errorf("%s is not a Stevedore project, so it was left as it is; "+
+			"choose another path, or delete it first", path)
 	}
 	return nil
 }
@@ -117,5 +114,5 @@ var runFileEnding = regexp.MustCompile(`-run\d+(-commit-.+)?$`)
 // IsRunFile tells whether a path is that of a run's lock or commit marker, which lie beside the project.
 func (s *Store) IsRunFile(path string) bool {
 	project := runFileEnding.ReplaceAllString(path, "")
-	return project != path && fileid.Of(project).Same(fileid.Of(s.path))
+	return project != path && fileid.Of(project).Same(fileid.Of(s.db.path))
 }

@@ -174,13 +174,13 @@ INSERT INTO settings SELECT 'last_run_without_writes', max(id) FROM runs HAVING 
 `}
 
 // migrate brings the file up to date in one transaction, so a crash leaves the old format whole.
-func (s *Store) migrate(steps []string) error {
+func (db *database) migrate(steps []string) error {
 	var version int
-	if err := s.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return s.failed(err)
+	if err := db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+		return db.failed(err)
 	}
 	if version < len(steps) {
-		err := s.transact(func(tx *sql.Tx) error {
+		err := db.transact(func(tx *sql.Tx) error {
 			// Another program may have got there first.
 			if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil || version >= len(steps) {
 				return err
@@ -198,6 +198,6 @@ func (s *Store) migrate(steps []string) error {
 		}
 	}
 	// With a write-ahead log, browsing never blocks a run. A file that is read-only or busy works without one.
-	_, _ = s.db.Exec("PRAGMA journal_mode = WAL")
+	_, _ = db.Exec("PRAGMA journal_mode = WAL")
 	return nil
 }

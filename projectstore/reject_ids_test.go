@@ -15,7 +15,7 @@ func TestRejectIDsComeInTheOrderOfTheRows(t *testing.T) {
 	store, err := projectstore.OpenOrCreate(filepath.Join(t.TempDir(), "p.stv"))
 	require.NoError(t, err)
 	defer store.Close()
-	run, err := store.StartRun(projectstore.Run{Kind: projectstore.Ordinary, Script: "s", Document: []byte("{}"), Setup: []byte("{}")})
+	run, err := store.Runs.Start(projectstore.Run{Kind: projectstore.Ordinary, Script: "s", Document: []byte("{}"), Setup: []byte("{}")})
 	require.NoError(t, err)
 	scene, err := run.SaveRejectContext("stage", []byte("{}"))
 	require.NoError(t, err)
@@ -24,11 +24,13 @@ func TestRejectIDsComeInTheOrderOfTheRows(t *testing.T) {
 	}
 	require.NoError(t, run.Finish("succeeded", nil))
 
-	for q, count := range map[*projectstore.RejectQuery]int{{}: 5, {SortBy: "value"}: 5, {SortBy: "value", Descending: true}: 5, {Search: "A"}: 2, {Search: "z"}: 0} {
+	for q, count := range map[*projectstore.RejectQuery]int{
+		{}: 5, {SortBy: "value"}: 5, {SortBy: "value", Descending: true}: 5, {Search: "A"}: 2, {Search: "z"}: 0,
+	} {
 		q.Run = run.ID
 		want := []int64{} // not nil, which as a query's IDs would pick every row
-		require.NoError(t, store.EachReject(*q, 0, -1, func(r projectstore.Reject) error { want = append(want, r.ID); return nil }))
-		ids, err := store.RejectIDs(t.Context(), *q)
+		require.NoError(t, store.Rejects.Each(*q, 0, -1, func(r projectstore.Reject) error { want = append(want, r.ID); return nil }))
+		ids, err := store.Rejects.IDs(t.Context(), *q)
 		require.NoError(t, err)
 		require.Len(t, ids, count)
 		require.Equal(t, want, ids)
@@ -36,6 +38,6 @@ func TestRejectIDsComeInTheOrderOfTheRows(t *testing.T) {
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = store.RejectIDs(cancelled, projectstore.RejectQuery{Run: run.ID})
+	_, err = store.Rejects.IDs(cancelled, projectstore.RejectQuery{Run: run.ID})
 	require.Error(t, err)
 }

@@ -14,7 +14,7 @@ import (
 
 // appendStored adds the values of rejectNames.
 func appendStored(args []any, r *Reject) []any {
-	return append(args, r.Scene, r.Node, r.File, r.Line, r.Field, r.Value, r.Code, r.Reason, r.Raw,
+	return append(args, r.ContextID, r.Node, r.File, r.Line, r.Field, r.Value, r.Code, r.Reason, r.Raw,
 		listJSON(r.Row), listJSON(flagsOf(&r.Reject)), r.Layout, int64(r.Mark[0]), int64(r.Mark[1]))
 }
 
@@ -33,7 +33,8 @@ type flagsColumn struct{ reject *record.Reject }
 func (c flagsColumn) Scan(stored any) error {
 	var flags []int
 	err := asJSON(&flags).Scan(stored)
-	c.reject.AsWritten, c.reject.Unset = nil, nil
+	c.reject.AsWritten = nil
+	c.reject.Unset = nil
 	for _, flag := range flags {
 		if flag < 0 {
 			c.reject.Unset = append(c.reject.Unset, ^flag)
@@ -49,25 +50,26 @@ func listJSON[T *string | int](list []T) string {
 	return string(text)
 }
 
-func insertRejects(tx *sql.Tx, run int64, rejects []Reject) error {
+func insertRejects(tx *sql.Tx, run int64, rejects []Reject) (err error) {
 	const perStatement = 20
 	var insert *sql.Stmt // closed with the transaction
 	var args []any
 	for some := range slices.Chunk(rejects, perStatement) {
 		args = args[:0]
 		for i := range some {
-			args = append(appendStored(args, &some[i]), run)
+			args = appendStored(args, &some[i])
+			args = append(args, run)
 		}
-		var err error
 		if insert == nil || len(some) < perStatement {
 			// With OR FAIL, SQLite keeps no journal to undo one statement. Any failure rolls back the transaction.
 			row := ",(?" + strings.Repeat(",?", len(args)/len(some)-1) + ")"
-			insert, err = tx.Prepare("INSERT OR FAIL INTO rejects (" + rejectNames + ", run) VALUES " + strings.Repeat(row, len(some))[1:])
+			rows := strings.TrimPrefix(strings.Repeat(row, len(some)), ",")
+			insert, err = tx.Prepare("INSERT OR FAIL INTO rejects (" + rejectNames + ", run) VALUES " + rows)
+			if err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			_, err = insert.Exec(args...)
-		}
-		if err != nil {
+		if _, err := insert.Exec(args...); err != nil {
 			return err
 		}
 	}
@@ -94,9 +96,10 @@ func plainRow(text string) []*string {
 	}
 	values := make([]string, 0, strings.Count(text, `"`)/2)
 	row := make([]*string, 0, cap(values))
-	for more := true; more; rest, more = strings.CutPrefix(rest, ",") {
+	for more := true; more; rest, more = strings.CutPrefix(rest, ",") { // one value each time, until no comma follows
 		if after, isNull := strings.CutPrefix(rest, "null"); isNull {
-			row, rest = append(row, nil), after
+			row = append(row, nil)
+			rest = after
 			continue
 		}
 		inside, opened := strings.CutPrefix(rest, `"`)
@@ -105,7 +108,8 @@ func plainRow(text string) []*string {
 			return nil
 		}
 		values = append(values, value)
-		row, rest = append(row, &values[len(values)-1]), after
+		row = append(row, &values[len(values)-1])
+		rest = after
 	}
 	if rest != "]" {
 		return nil

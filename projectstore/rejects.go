@@ -22,7 +22,8 @@ type Reject struct {
 	record.Reject
 	State string `json:"state"`
 	Fixed bool   `json:"fixed"` // edited since it last failed
-	Scene int64  `json:"-"`
+	// ContextID finds what it has in common with the other rejects of its node. The file's tables call that a scene.
+	ContextID int64 `json:"-"`
 }
 
 const rejectNames = "scene, node, file, line, field, value, code, reason, raw, row, as_written, layout, mark_start, mark_end"
@@ -31,7 +32,8 @@ const selectRejects = "SELECT " + rejectNames + ", id, state, fixed FROM rejects
 
 func storedColumns(r *Reject) []any {
 	return []any{
-		&r.Scene, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw, rowColumn{&r.Row}, flagsColumn{&r.Reject}, &r.Layout, &r.Mark[0], &r.Mark[1],
+		&r.ContextID, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw,
+		rowColumn{&r.Row}, flagsColumn{&r.Reject}, &r.Layout, &r.Mark[0], &r.Mark[1],
 		&r.ID, &r.State, &r.Fixed,
 	}
 }
@@ -48,7 +50,7 @@ type RejectQuery struct {
 	SortBy     string
 	Descending bool
 
-	scene, replay int64
+	contextID, replay int64
 }
 
 // RejectOrders returns what error data can be sorted by.
@@ -57,7 +59,8 @@ func RejectOrders() []string {
 }
 
 func (q RejectQuery) where() (string, []any) {
-	conditions, args := []string{"run = ?"}, []any{q.Run}
+	conditions := []string{"run = ?"}
+	args := []any{q.Run}
 	add := func(applies bool, condition string, values ...any) {
 		if applies {
 			conditions = append(conditions, condition)
@@ -71,11 +74,11 @@ func (q RejectQuery) where() (string, []any) {
 	add(q.Field != nil, "field = ?", q.Field)
 	add(q.Value != nil, "value = ?", q.Value)
 	add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file)), lower(?))", q.Search)
-	add(q.scene != 0, "scene = ? AND replay = ?", q.scene, q.replay)
+	add(q.contextID != 0, "scene = ? AND replay = ?", q.contextID, q.replay)
 	if q.At != nil {
 		add(true, "file = ? AND line = ?", q.At.File, q.At.Line)
 	}
-	if q.IDs != nil { // or the run's index would win, and be read whole
+	if q.IDs != nil { // the + keeps SQLite from scanning the run's index instead of looking up the ids
 		conditions[0] = "+run = ?"
 	}
 	return "WHERE " + strings.Join(conditions, " AND "), args
@@ -92,21 +95,25 @@ func (q RejectQuery) order() string {
 	return " ORDER BY " + strings.Join(columns, ", ")
 }
 
-// CountRejects returns the number of rows that a query picks.
-func (s *Store) CountRejects(q RejectQuery) (count int, err error) {
+// Rejects is the error data of all runs.
+type Rejects struct{ db *database }
+
+// Count returns the number of rows that a query picks.
+func (t Rejects) Count(q RejectQuery) (count int, err error) {
 	where, args := q.where()
-	err = s.db.QueryRow("SELECT count(*) FROM rejects "+where, args...).Scan(&count)
-	return count, s.failed(err)
+	err = t.db.QueryRow("SELECT count(*) FROM rejects "+where, args...).Scan(&count)
+	return count, t.db.failed(err)
 }
 
-// EachReject passes a page of them to use. A limit of -1 is all the rest.
-func (s *Store) EachReject(q RejectQuery, offset, limit int, use func(Reject) error) error {
+// Each passes a page of them to use. A limit of -1 is all the rest.
+func (t Rejects) Each(q RejectQuery, offset, limit int, use func(Reject) error) error {
 	where, args := q.where()
 	if limit < 0 {
-		return each(s, storedColumns, use, selectRejects+where+q.order()+" LIMIT -1 OFFSET ?", append(args, offset)...)
+		return each(t.db, storedColumns, use, selectRejects+where+q.order()+" LIMIT -1 OFFSET ?", append(args, offset)...)
 	}
 	// Skipping ids alone is much faster than skipping rows.
-	return each(s, storedColumns, use, selectRejects+"WHERE id IN (SELECT id FROM rejects "+where+q.order()+" LIMIT ? OFFSET ?)"+q.order(), append(args, limit, offset)...)
+	page := "SELECT id FROM rejects " + where + q.order() + " LIMIT ? OFFSET ?"
+	return each(t.db, storedColumns, use, selectRejects+"WHERE id IN ("+page+")"+q.order(), append(args, limit, offset)...)
 }
 
 // RejectGroup is the rejects that one node has for one reason in one field.
@@ -119,40 +126,50 @@ type RejectGroup struct {
 	Open   int    `json:"open"`
 }
 
-// RejectGroups returns the groups among the rows that a query picks, largest first.
-func (s *Store) RejectGroups(q RejectQuery) ([]RejectGroup, error) {
+// Groups returns the groups among the rows that a query picks, largest first.
+func (t Rejects) Groups(q RejectQuery) ([]RejectGroup, error) {
 	where, args := q.where()
-	return query(s, func(g *RejectGroup) []any {
+	return query(t.db, func(g *RejectGroup) []any {
 		return []any{&g.Node, &g.Field, &g.Code, &g.Reason, &g.Count, &g.Open, new(int64)}
-	}, "SELECT node, field, code, reason, count(*), sum(state = 'open'), min(id) FROM rejects "+where+" GROUP BY 1, 2, 3 ORDER BY 5 DESC, 7", args...)
+	}, "SELECT node, field, code, reason, count(*), sum(state = 'open'), min(id) FROM rejects "+where+
+		" GROUP BY 1, 2, 3 ORDER BY 5 DESC, 7", args...)
 }
 
 // changeable leaves out the rows that are loaded, or in a replay whose end is not known yet.
 const changeable = " AND state <> 'replayed' AND replay = 0"
 
-// SetRejectState dismisses rejects or opens them again, and returns how many changed.
-func (s *Store) SetRejectState(q RejectQuery, state string) (changed int64, err error) {
+// SetState dismisses rejects or opens them again, and returns how many changed.
+func (t Rejects) SetState(q RejectQuery, state string) (changed int64, err error) {
 	if state != StateOpen && state != StateDismissed {
 		return 0, errcode.WrongUsage.Errorf("a reject can be made open or dismissed, not %q", state)
 	}
 	where, args := q.where()
-	result, err := s.db.Exec("UPDATE rejects SET state = '"+state+"' "+where+changeable+" AND state <> '"+state+"'", args...)
-	if err == nil {
-		changed, err = result.RowsAffected()
+	result, err := t.db.Exec("UPDATE rejects SET state = '"+state+"' "+where+changeable+" AND state <> '"+state+"'", args...)
+	if err != nil {
+		return 0, t.db.failed(err)
 	}
-	return changed, s.failed(err)
+	changed, err = result.RowsAffected()
+	return changed, t.db.failed(err)
 }
 
-// EditRejects runs edits in one transaction. Each call of edit passes the rejects that a query picks to change, and stores those that it changed.
-func (s *Store) EditRejects(edits func(edit func(q RejectQuery, change func(*Reject) (changed bool, err error)) error) error) error {
-	return s.transact(func(tx *sql.Tx) error {
+// EditFunc passes each reject that a query picks to change, and stores those that it changed.
+type EditFunc func(q RejectQuery, change func(*Reject) (changed bool, err error)) error
+
+// Edit runs any number of edits in one transaction.
+func (t Rejects) Edit(edits func(edit EditFunc) error) error {
+	return t.db.transact(func(tx *sql.Tx) error {
 		return edits(func(q RejectQuery, change func(*Reject) (bool, error)) error {
 			where, args := q.where()
-			ids, err := queryIn(s, tx, func(id *int64) []any { return []any{id} }, "SELECT id FROM rejects "+where+changeable, args...)
-			for i := 0; i < len(ids) && err == nil; i++ {
-				err = editReject(tx, ids[i], change)
+			ids, err := queryIn(t.db, tx, func(id *int64) []any { return []any{id} }, "SELECT id FROM rejects "+where+changeable, args...)
+			if err != nil {
+				return err
 			}
-			return err
+			for _, id := range ids {
+				if err := editReject(tx, id, change); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	})
 }
@@ -165,11 +182,20 @@ func editReject(tx *sql.Tx, id int64, change func(*Reject) (bool, error)) error 
 	if changed, err := change(&r); !changed || err != nil {
 		return err
 	}
-	_, err := tx.Exec("UPDATE rejects SET ("+rejectNames+", fixed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, true) WHERE id = ?", append(appendStored(nil, &r), id)...)
+	_, err := tx.Exec("UPDATE rejects SET ("+rejectNames+", fixed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, true) WHERE id = ?",
+		append(appendStored(nil, &r), id)...)
 	return err
 }
 
-// Scene returns what a reject has in common with the others of its node.
-func (s *Store) Scene(id int64) ([]byte, error) {
-	return s.document("SELECT document FROM scenes WHERE id = ?", id)
+// Context returns what a reject has in common with the others of its node.
+func (t Rejects) Context(id int64) ([]byte, error) {
+	return t.db.document("SELECT document FROM scenes WHERE id = ?", id)
+}
+
+// OpenContexts returns the ids of the contexts of the open rejects that a query picks.
+func (t Rejects) OpenContexts(q RejectQuery) ([]int64, error) {
+	q.State = StateOpen
+	where, args := q.where()
+	return query(t.db, func(id *int64) []any { return []any{id} },
+		"SELECT DISTINCT scene FROM rejects "+where+" ORDER BY 1", args...)
 }

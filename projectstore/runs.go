@@ -48,37 +48,45 @@ const (
 	interrupted = "interrupted"
 )
 
-// Runs returns up to limit runs of a script, or of all if script is empty, newest first.
-func (s *Store) Runs(script string, limit int) ([]Run, error) {
-	return s.runs("WHERE ? IN ('', script) ORDER BY id DESC LIMIT ?", script, limit)
+// Runs is the project's history of runs, with their logs, stages and tasks.
+type Runs struct{ db *database }
+
+// List returns up to limit runs of a script, or of all if script is empty, newest first.
+func (t Runs) List(script string, limit int) ([]Run, error) {
+	return t.find("WHERE ? IN ('', script) ORDER BY id DESC LIMIT ?", script, limit)
 }
 
-// Run returns one run.
-func (s *Store) Run(id int64) (Run, error) {
-	runs, err := s.runs("WHERE id = ?", id)
-	if err == nil && len(runs) == 0 {
-		err = errcode.RunNotFound.Errorf("the project has no run %d; `stevedore runs` lists them", id)
-	}
+// Get returns one run.
+func (t Runs) Get(id int64) (Run, error) {
+	runs, err := t.find("WHERE id = ?", id)
 	if err != nil {
 		return Run{}, err
+	}
+	if len(runs) == 0 {
+		return Run{}, errcode.RunNotFound.Errorf("the project has no run %d; `stevedore runs` lists them", id)
 	}
 	return runs[0], nil
 }
 
-func (s *Store) runs(where string, args ...any) ([]Run, error) {
-	if err := s.markInterrupted(); err != nil {
+func (t Runs) find(where string, args ...any) ([]Run, error) {
+	if err := t.markInterrupted(); err != nil {
 		return nil, err
 	}
-	return query(s, func(r *Run) []any {
-		return []any{&r.ID, &r.Kind, &r.Parent, &r.Script, &r.Revision, &r.Document, &r.Environment, &r.Setup, &r.Started, &r.Status, &r.Report}
-	}, "SELECT id, kind, coalesce(parent, 0), script, revision, document, environment, setup, started, status, report FROM runs "+where, args...)
+	const names = "id, kind, coalesce(parent, 0), script, revision, document, environment, setup, started, status, report"
+	return query(t.db, runColumns, "SELECT "+names+" FROM runs "+where, args...)
+}
+
+func runColumns(r *Run) []any {
+	return []any{
+		&r.ID, &r.Kind, &r.Parent, &r.Script, &r.Revision, &r.Document, &r.Environment, &r.Setup, &r.Started, &r.Status, &r.Report,
+	}
 }
 
 // lockOf returns the lock that a live run holds. The system frees it however the process ends.
-func (s *Store) lockOf(run int64) *flock.Flock {
+func (t Runs) lockOf(run int64) *flock.Flock {
 	// A project reached through a link must find the same lock, or it would take the run for a dead one.
-	target, _ := filepath.EvalSymlinks(s.path)
-	return flock.New(fmt.Sprintf("%s-run%d", cmp.Or(target, s.path), run))
+	target, _ := filepath.EvalSymlinks(t.db.path)
+	return flock.New(fmt.Sprintf("%s-run%d", cmp.Or(target, t.db.path), run))
 }
 
 func release(lock *flock.Flock) {
@@ -86,12 +94,13 @@ func release(lock *flock.Flock) {
 	_ = os.Remove(lock.Path())
 }
 
-func (s *Store) markInterrupted() error {
-	ids, err := query(s, func(id *int64) []any { return []any{id} }, "SELECT id FROM runs WHERE status = ?", running)
+// markInterrupted gives that status to the runs whose process has died.
+func (t Runs) markInterrupted() error {
+	ids, err := query(t.db, func(id *int64) []any { return []any{id} }, "SELECT id FROM runs WHERE status = ?", running)
 	for _, id := range ids {
-		lock := s.lockOf(id)
+		lock := t.lockOf(id)
 		if free, _ := lock.TryLock(); free {
-			err = s.exec("UPDATE runs SET status = ? WHERE id = ? AND status = ?", interrupted, id, running)
+			err = t.db.exec("UPDATE runs SET status = ? WHERE id = ? AND status = ?", interrupted, id, running)
 			release(lock)
 		}
 	}
@@ -99,37 +108,37 @@ func (s *Store) markInterrupted() error {
 }
 
 // Log returns a run's log.
-func (s *Store) Log(run int64) ([]LogLine, error) {
-	return query(s, func(l *LogLine) []any { return []any{&l.Time, &l.Level, &l.Node, &l.Message} },
+func (t Runs) Log(run int64) ([]LogLine, error) {
+	return query(t.db, func(l *LogLine) []any { return []any{&l.Time, &l.Level, &l.Node, &l.Message} },
 		"SELECT at, level, node, message FROM log WHERE run = ? ORDER BY rowid", run)
 }
 
 const keepDays = "keep_days"
 
 // KeepDays returns how long runs are kept, or 0 if for ever.
-func (s *Store) KeepDays() (days int, err error) {
-	err = s.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = ?", keepDays).Scan(&days)
-	return days, s.failed(err)
+func (t Runs) KeepDays() (days int, err error) {
+	err = t.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = ?", keepDays).Scan(&days)
+	return days, t.db.failed(err)
 }
 
-// SetKeepDays sets that, and deletes the runs that are older.
-func (s *Store) SetKeepDays(days int) error {
-	if err := s.exec("REPLACE INTO settings VALUES (?, ?)", keepDays, days); err != nil {
+// SetKeepDays sets how long runs are kept, and deletes the runs that are older.
+func (t Runs) SetKeepDays(days int) error {
+	if err := t.db.exec("REPLACE INTO settings VALUES (?, ?)", keepDays, days); err != nil {
 		return err
 	}
-	if err := s.prune(); err != nil {
+	if err := t.prune(); err != nil {
 		return err
 	}
-	return s.Checkpoint()
+	return t.db.checkpoint()
 }
 
-// prune spares a run that is still at work or waits for a decision. A replay goes with its parent.
-func (s *Store) prune() error {
-	days, err := s.KeepDays()
+// prune deletes old runs, but none that is running or waits for a decision. A replay goes with its parent.
+func (t Runs) prune() error {
+	days, err := t.KeepDays()
 	if err != nil || days <= 0 {
 		return err
 	}
-	return s.exec(`DELETE FROM runs WHERE parent IS NULL AND NOT EXISTS (
+	return t.db.exec(`DELETE FROM runs WHERE parent IS NULL AND NOT EXISTS (
 		SELECT 1 FROM runs r WHERE (r.id = runs.id OR r.parent = runs.id) AND (r.started >= ? OR r.status IN (?, ?)))`,
 		time.Now().UTC().AddDate(0, 0, -days), running, waiting)
 }

@@ -14,33 +14,36 @@ type Revision struct {
 	Document []byte // the script's JSON form
 }
 
-// Scripts returns the scripts' names, oldest first.
-func (s *Store) Scripts() ([]string, error) {
-	return query(s, func(name *string) []any { return []any{name} }, "SELECT name FROM scripts ORDER BY id")
+// Scripts is the project's scripts, with their revisions.
+type Scripts struct{ db *database }
+
+// Names returns the scripts' names, oldest first.
+func (t Scripts) Names() ([]string, error) {
+	return query(t.db, func(name *string) []any { return []any{name} }, "SELECT name FROM scripts ORDER BY id")
 }
 
-// Script returns a script's newest revision.
-func (s *Store) Script(name string) (Revision, error) {
-	revisions, err := s.Revisions(name, 1)
-	if err == nil && len(revisions) == 0 {
-		err = errcode.ScriptNotFound.Errorf("the project has no script %q", name)
-	}
+// Latest returns a script's newest revision.
+func (t Scripts) Latest(name string) (Revision, error) {
+	revisions, err := t.Revisions(name, 1)
 	if err != nil {
 		return Revision{}, err
+	}
+	if len(revisions) == 0 {
+		return Revision{}, errcode.ScriptNotFound.Errorf("the project has no script %q", name)
 	}
 	return revisions[0], nil
 }
 
 // Revisions returns up to limit of a script's revisions, newest first.
-func (s *Store) Revisions(name string, limit int) ([]Revision, error) {
-	return query(s, func(r *Revision) []any { return []any{&r.Number, &r.Saved, &r.Document} },
+func (t Scripts) Revisions(name string, limit int) ([]Revision, error) {
+	return query(t.db, func(r *Revision) []any { return []any{&r.Number, &r.Saved, &r.Document} },
 		`SELECT number, saved, document FROM revisions JOIN scripts ON id = script
 		WHERE name = ? ORDER BY number DESC LIMIT ?`, name, limit)
 }
 
-// SaveScript adds a revision, unless the newest is the same, and returns its number.
-func (s *Store) SaveScript(name string, document []byte) (revision int, err error) {
-	err = s.transact(func(tx *sql.Tx) error {
+// Save adds a revision, unless the newest is the same, and returns its number.
+func (t Scripts) Save(name string, document []byte) (revision int, err error) {
+	err = t.db.transact(func(tx *sql.Tx) error {
 		var id int64
 		var same bool
 		if _, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name); err != nil {
@@ -58,15 +61,15 @@ func (s *Store) SaveScript(name string, document []byte) (revision int, err erro
 	if err != nil {
 		return 0, err
 	}
-	return revision, s.Checkpoint()
+	return revision, t.db.checkpoint()
 }
 
-// RenameScript gives a script another name. Its revisions, runs and watermarks go with it.
-func (s *Store) RenameScript(from, to string) error {
-	if _, err := s.Script(to); err == nil {
+// Rename gives a script another name. Its revisions, runs and watermarks go with it.
+func (t Scripts) Rename(from, to string) error {
+	if _, err := t.Latest(to); err == nil {
 		return errcode.InvalidScript.Errorf("the project already has a script %q", to)
 	}
-	err := s.transact(func(tx *sql.Tx) error {
+	err := t.db.transact(func(tx *sql.Tx) error {
 		return execAll(tx, []any{to, from},
 			"UPDATE scripts SET name = ? WHERE name = ?", "UPDATE runs SET script = ? WHERE script = ?",
 			"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?")
@@ -74,10 +77,10 @@ func (s *Store) RenameScript(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return s.Checkpoint()
+	return t.db.checkpoint()
 }
 
-// DeleteScript removes a script and its revisions. Its runs stay.
-func (s *Store) DeleteScript(name string) error {
-	return s.save("DELETE FROM scripts WHERE name = ?", name)
+// Delete removes a script and its revisions. Its runs stay.
+func (t Scripts) Delete(name string) error {
+	return t.db.save("DELETE FROM scripts WHERE name = ?", name)
 }

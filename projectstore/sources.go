@@ -1,16 +1,19 @@
 package projectstore
 
-// Sources returns the data sources' JSON, by name.
-func (s *Store) Sources() ([][]byte, error) {
-	return query(s, func(document *[]byte) []any { return []any{document} }, "SELECT document FROM sources ORDER BY name")
+// Sources is the project's data sources.
+type Sources struct{ db *database }
+
+// All returns the data sources' JSON, by name.
+func (t Sources) All() ([][]byte, error) {
+	return query(t.db, func(document *[]byte) []any { return []any{document} }, "SELECT document FROM sources ORDER BY name")
 }
 
-// SaveSource adds a data source, or replaces the one of that name.
-func (s *Store) SaveSource(name string, document []byte) error {
-	return s.save("REPLACE INTO sources VALUES (?, ?)", name, string(document))
+// Save adds a data source, or replaces the one of that name.
+func (t Sources) Save(name string, document []byte) error {
+	return t.db.save("REPLACE INTO sources VALUES (?, ?)", name, string(document))
 }
 
-// DeleteSource removes a data source.
-func (s *Store) DeleteSource(name string) error {
-	return s.save("DELETE FROM sources WHERE name = ?", name)
+// Delete removes a data source.
+func (t Sources) Delete(name string) error {
+	return t.db.save("DELETE FROM sources WHERE name = ?", name)
 }

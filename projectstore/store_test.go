@@ -31,10 +31,14 @@ func TestAForeignOrNewerFileIsRefusedUntouched(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, db.Close())
 	newer := newStore(t)
-	require.NoError(t, newer.exec("PRAGMA user_version = 99"))
+	require.NoError(t, newer.db.exec("PRAGMA user_version = 99"))
 	require.NoError(t, newer.Close())
 
-	for path, kind := range map[string]*errcode.Kind{text: errcode.NotAProject, database: errcode.NotAProject, newer.Path(): errcode.NewerFormat} {
+	for path, kind := range map[string]*errcode.Kind{
+		text:         errcode.NotAProject,
+		database:     errcode.NotAProject,
+		newer.Path(): errcode.NewerFormat,
+	} {
 		before, err := os.ReadFile(path)
 		require.NoError(t, err)
 		_, err = OpenOrCreate(path)
@@ -47,61 +51,67 @@ func TestAForeignOrNewerFileIsRefusedUntouched(t *testing.T) {
 
 func TestAMigrationAppliesWholeOrNotAtAll(t *testing.T) {
 	s := newStore(t)
-	_, err := s.SaveScript("kept", []byte("{}"))
+	_, err := s.Scripts.Save("kept", []byte("{}"))
 	require.NoError(t, err)
 	next := append(slices.Clone(migrations), "ALTER TABLE scripts ADD COLUMN colour")
-	require.Error(t, s.migrate(append(slices.Clone(next), "NOT SQL")))
-	require.Error(t, s.exec("SELECT colour FROM scripts"))
-	require.NoError(t, s.migrate(next))
-	require.NoError(t, s.exec("SELECT colour FROM scripts"))
-	_, err = s.Script("kept")
+	require.Error(t, s.db.migrate(append(slices.Clone(next), "NOT SQL")))
+	require.Error(t, s.db.exec("SELECT colour FROM scripts"))
+	require.NoError(t, s.db.migrate(next))
+	require.NoError(t, s.db.exec("SELECT colour FROM scripts"))
+	_, err = s.Scripts.Latest("kept")
 	require.NoError(t, err)
 }
 
 func TestOnlyAChangeMakesARevision(t *testing.T) {
 	s := newStore(t)
 	for i, document := range []string{"one", "one", "two"} {
-		revision, err := s.SaveScript("a", []byte(document))
+		revision, err := s.Scripts.Save("a", []byte(document))
 		require.NoError(t, err)
 		require.Equal(t, max(1, i), revision)
 	}
-	require.NoError(t, s.RenameScript("a", "b"))
-	revisions, err := s.Revisions("b", -1)
+	require.NoError(t, s.Scripts.Rename("a", "b"))
+	revisions, err := s.Scripts.Revisions("b", -1)
 	require.NoError(t, err)
 	require.Equal(t, []string{"two", "one"}, []string{string(revisions[0].Document), string(revisions[1].Document)})
 }
 
 func TestACopyHoldsRunsWithTheirErrorData(t *testing.T) {
 	s := newStore(t)
-	recording, err := s.StartRun(Run{Script: "a"})
+	recording, err := s.Runs.Start(Run{Script: "a"})
 	require.NoError(t, err)
-	rejects := []record.Reject{{File: "a.csv", Line: 9, Row: []*string{nil, new("")}}, {File: "a.csv", Line: 2, Raw: "1,x", Mark: [2]int{2, 3}}}
+	rejects := []record.Reject{
+		{File: "a.csv", Line: 9, Row: []*string{nil, new("")}},
+		{File: "a.csv", Line: 2, Raw: "1,x", Mark: [2]int{2, 3}},
+	}
 	for _, reject := range rejects {
 		require.NoError(t, recording.SaveReject(reject, 1))
 	}
 	require.NoError(t, recording.Finish("succeeded", []byte("{}")))
 
 	path := filepath.Join(t.TempDir(), "copy.stv")
-	require.NoError(t, s.CopyTo(path))
+	require.NoError(t, s.Backup(t.Context(), path))
 	copied, err := Open(path)
 	require.NoError(t, err)
 	defer copied.Close()
 	var found []record.Reject
-	require.NoError(t, copied.EachReject(RejectQuery{Run: recording.ID}, 0, -1, func(r Reject) error { found = append(found, r.Reject); return nil }))
+	require.NoError(t, copied.Rejects.Each(RejectQuery{Run: recording.ID}, 0, -1, func(r Reject) error {
+		found = append(found, r.Reject)
+		return nil
+	}))
 	require.Equal(t, []record.Reject{rejects[1], rejects[0]}, found)
 }
 
 func TestARunIsInterruptedOnlyOnceItsProcessIsGone(t *testing.T) {
 	s := newStore(t)
-	recording, err := s.StartRun(Run{Script: "a"})
+	recording, err := s.Runs.Start(Run{Script: "a"})
 	require.NoError(t, err)
 	link := filepath.Join(t.TempDir(), "link.stv")
-	require.NoError(t, os.Symlink(s.path, link))
+	require.NoError(t, os.Symlink(s.Path(), link))
 	linked, err := Open(link)
 	require.NoError(t, err)
 	defer linked.Close()
 	for _, want := range []string{running, interrupted} {
-		run, err := linked.Run(recording.ID)
+		run, err := linked.Runs.Get(recording.ID)
 		require.NoError(t, err)
 		require.Equal(t, want, run.Status)
 		require.NoError(t, recording.lock.Unlock())
@@ -122,6 +132,6 @@ func TestAProjectKilledWhileItWasCreatedIsCreatedAgain(t *testing.T) {
 	s, err := OpenOrCreate(killed)
 	require.NoError(t, err)
 	defer s.Close()
-	_, err = s.StartRun(Run{Script: "a"})
+	_, err = s.Runs.Start(Run{Script: "a"})
 	require.NoError(t, err)
 }

@@ -8,10 +8,11 @@ import (
 
 // This file records which tables each run wrote, so that an older run's rows never follow a newer one's.
 
-func (r *Recording) insertWrite(tx *sql.Tx, w runrecord.Write, intent int64) error {
+func insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
 	var id int64
-	err := tx.QueryRow("INSERT INTO writes (run, intent, stage, target, as_of, document) VALUES (?, nullif(?, 0), ?, ?, ?, ?) RETURNING id",
-		r.ID, intent, w.Stage, w.Target, w.AsOf, string(w.Document)).Scan(&id)
+	err := tx.QueryRow(`INSERT INTO writes (run, intent, stage, target, as_of, document)
+		VALUES (?, nullif(?, 0), ?, ?, ?, ?) RETURNING id`,
+		run, intent, w.Stage, w.Target, w.AsOf, string(w.Document)).Scan(&id)
 	if err != nil || w.Keys == nil {
 		return err
 	}
@@ -22,7 +23,8 @@ func (r *Recording) insertWrite(tx *sql.Tx, w runrecord.Write, intent int64) err
 	if err != nil {
 		return err
 	}
-	const outdated = "target = ?1 AND has_keys AND run NOT IN (SELECT DISTINCT run FROM writes WHERE target = ?1 ORDER BY run DESC LIMIT ?2)"
+	const outdated = "target = ?1 AND has_keys AND run NOT IN " +
+		"(SELECT DISTINCT run FROM writes WHERE target = ?1 ORDER BY run DESC LIMIT ?2)"
 	err = execAll(tx, []any{w.Target, keptRuns},
 		"DELETE FROM written_keys WHERE write IN (SELECT id FROM writes WHERE "+outdated+")",
 		"UPDATE writes SET has_keys = false WHERE "+outdated)
@@ -35,32 +37,35 @@ func (r *Recording) insertWrite(tx *sql.Tx, w runrecord.Write, intent int64) err
 	return execAll(tx, []any{id}, "UPDATE writes SET has_keys = true WHERE id = ?")
 }
 
+// writeLog is the part of a Recording that reads the writes of all runs.
+type writeLog struct{ db *database }
+
 // Writes returns those to a target, oldest first, with the ones whose commit is still open.
-func (r *Recording) Writes(target string) ([]runrecord.Write, error) {
+func (l writeLog) Writes(target string) ([]runrecord.Write, error) {
 	type stored struct {
 		runrecord.Write
 		hasKeys bool
 	}
-	all, err := query(r.store, func(w *stored) []any { return []any{&w.ID, &w.Run, &w.Stage, &w.AsOf, &w.Document, &w.hasKeys} },
+	all, err := query(l.db, func(w *stored) []any { return []any{&w.ID, &w.Run, &w.Stage, &w.AsOf, &w.Document, &w.hasKeys} },
 		"SELECT id, run, stage, as_of, document, has_keys FROM writes WHERE target = ? ORDER BY id", target)
 	writes := make([]runrecord.Write, len(all))
 	for i, w := range all {
 		writes[i] = w.Write
 		if w.hasKeys {
-			writes[i].Keys = r.store.chunks("SELECT chunk FROM written_keys WHERE write = ? ORDER BY rowid", w.ID)
+			writes[i].Keys = l.db.chunks("SELECT chunk FROM written_keys WHERE write = ? ORDER BY rowid", w.ID)
 		}
 	}
 	return writes, err
 }
 
 // LastWrite returns the id of the project's latest write, or 0.
-func (r *Recording) LastWrite() (id int64, err error) {
-	err = r.store.db.QueryRow("SELECT coalesce(max(id), 0) FROM writes").Scan(&id)
-	return id, r.store.failed(err)
+func (l writeLog) LastWrite() (id int64, err error) {
+	err = l.db.QueryRow("SELECT coalesce(max(id), 0) FROM writes").Scan(&id)
+	return id, l.db.failed(err)
 }
 
-// LastRunWithoutWrites returns the last run of format 1, which did not record them, or 0.
-func (s *Store) LastRunWithoutWrites() (id int64, err error) {
-	err = s.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = 'last_run_without_writes'").Scan(&id)
-	return id, s.failed(err)
+// LastWithoutWrites returns the last run of project format 1, which did not record writes, or 0.
+func (t Runs) LastWithoutWrites() (id int64, err error) {
+	err = t.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = 'last_run_without_writes'").Scan(&id)
+	return id, t.db.failed(err)
 }

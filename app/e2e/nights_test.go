@@ -32,7 +32,7 @@ func openShop(t *testing.T, kind string) *shop {
 		db := s.newDatabase("")
 		store, err := projectstore.Open(s.project)
 		require.NoError(t, err)
-		require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "warehouse", URL: db.url}))
+		require.NoError(t, store.Connections.Save(projectstore.Connection{Name: "warehouse", URL: db.url}))
 		require.NoError(t, store.Close())
 		s.totals = func() string { return db.text(shopTotals) }
 	}

@@ -11,6 +11,7 @@ import (
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
+	"stevedore/internal/workspace/loadstate"
 )
 
 func plainly(schema, more string) string {
@@ -47,7 +48,7 @@ func TestARenamedFileDoesNotLoadAgain(t *testing.T) {
 			succeeds(t, f.Record(script))
 			require.Equal(t, "a b", f.Rows("select page from lines order by 1"))
 		}
-		entries, err := f.Workspace.Ledger()
+		entries, err := loadstate.Of(f.Workspace).Ledger()
 		require.NoError(t, err)
 		require.Equal(t, "lines-it's {old}.csv", entries[0].Name)
 	})
@@ -187,9 +188,9 @@ func TestForgettingATableDoublesNoRow(t *testing.T) {
 		succeeds(t, f.Record(script))
 		source.Exec("insert into src values (2)")
 		succeeds(t, f.Record(script))
-		entries, err := f.Workspace.Ledger()
+		entries, err := loadstate.Of(f.Workspace).Ledger()
 		require.NoError(t, err)
-		require.NoError(t, f.Workspace.Forget(t.Context(), f.Setup, entries[1]))
+		require.NoError(t, loadstate.Of(f.Workspace).Forget(t.Context(), f.Setup, entries[1]))
 		require.EqualValues(t, 2, succeeds(t, f.Record(script)).Loaded)
 		require.Zero(t, succeeds(t, f.Record(script)).Loaded)
 		require.Equal(t, "1 2", f.Rows("select id from events order by 1"))

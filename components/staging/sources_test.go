@@ -10,7 +10,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 func TestATableIsStagedByItsWatermark(t *testing.T) {
@@ -45,13 +45,13 @@ func TestTwoRunsOfOneActivityCannotOverlap(t *testing.T) {
 	for _, f := range []*scripttest.Folder{scripttest.New(t), scripttest.New(t).WithProject()} {
 		deliver(t, f, "visits-1.csv", 1, "page\na\n")
 		var second scripttest.Result
-		succeeds(t, f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+		succeeds(t, f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 			options.BeforeStage = func(_ context.Context, nodes []string) {
 				if nodes[0] == "later" {
 					second = f.Record(script)
 				}
 			}
-			return f.Workspace.NewJob(f.Parse(script), f.Setup, options)
+			return jobs.Of(f.Workspace).New(f.Parse(script), f.Setup, options)
 		}))
 		require.Equal(t, "activity_busy", second.FailureType())
 		succeeds(t, f.Record(script))

@@ -11,7 +11,8 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/loadstate"
 )
 
 const shop = `{"name": "shop", "location": "in", "schemas": [
@@ -142,19 +143,19 @@ func TestAFileCountsOnlyOnceItsRunHasSucceeded(t *testing.T) {
 		f.Variables["then"] = "select broken"
 		failed := f.Record(script)
 		require.EqualValues(t, 2, failed.Loaded)
-		entries, err := f.Workspace.Ledger()
+		entries, err := loadstate.Of(f.Workspace).Ledger()
 		require.NoError(t, err)
 		require.Empty(t, entries)
 
 		delete(f.Variables, "then")
 		require.EqualValues(t, 2, succeeds(t, f.Record(script)).Loaded)
 		require.Equal(t, "a a", f.Rows("select page from visits"))
-		require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
+		require.Equal(t, "not_resumable", f.Resume(failed, jobs.Resumption{}).FailureType())
 
-		entries, err = f.Workspace.Ledger()
+		entries, err = loadstate.Of(f.Workspace).Ledger()
 		require.NoError(t, err)
 		require.Len(t, entries, 1)
-		require.NoError(t, f.Workspace.Forget(t.Context(), f.Setup, entries[0]))
+		require.NoError(t, loadstate.Of(f.Workspace).Forget(t.Context(), f.Setup, entries[0]))
 		require.EqualValues(t, 2, succeeds(t, f.Record(script)).Loaded)
 		require.Equal(t, "a a", f.Rows("select page from visits"))
 	})

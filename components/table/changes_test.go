@@ -11,7 +11,8 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/loadstate"
 )
 
 // These tests change a feed between two runs: its source, its condition, its target or its mark.
@@ -195,10 +196,10 @@ func TestTheNewestRowOfAKeyWinsAnUpsert(t *testing.T) {
 func TestResettingAMarkToAValue(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), "create table src (id integer, step integer); insert into src values (1, 1), (2, 2), (3, null)")
 	f.loads(byColumn("step"), "1 2 3")
-	marks, err := f.Workspace.Watermarks()
+	marks, err := loadstate.Of(f.Workspace).Watermarks()
 	require.NoError(t, err)
-	require.ErrorContains(t, f.Workspace.SetWatermark(marks[0], "abc"), "whole number")
-	require.NoError(t, f.Workspace.SetWatermark(marks[0], "2"))
+	require.ErrorContains(t, loadstate.Of(f.Workspace).SetWatermark(marks[0], "abc"), "whole number")
+	require.NoError(t, loadstate.Of(f.Workspace).SetWatermark(marks[0], "2"))
 	f.loads(byColumn("step"), "1 2 2 3")
 }
 
@@ -220,14 +221,14 @@ func TestHeldRowsDoNotOverwriteThoseThatWereReadLater(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), "create table src (id integer, v text); insert into src values (1, 'old')")
 	script := graph("read>>dst", `{"id": "read", "type": "table.read", "properties": {"connection": "from", "table": "src"}}`,
 		writing("dst", `"mode": "upsert", "key": ["id"]`))
-	overtaken := f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+	overtaken := f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		options.BeforeStage = func(_ context.Context, nodes []string) {
 			if nodes[0] == "dst" {
 				f.source.Exec("update src set v = 'new'")
 				require.Nil(t, f.Record(script).Error)
 			}
 		}
-		return f.Workspace.NewJob(f.Parse(script), f.Setup, options)
+		return jobs.Of(f.Workspace).New(f.Parse(script), f.Setup, options)
 	})
 	require.Equal(t, "activity_busy", overtaken.FailureType())
 	require.Equal(t, "new", f.Rows("select v from dst"))

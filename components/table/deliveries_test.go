@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 // These tests hand new rows on through the table dst. A node fails while its table gate is missing.
@@ -87,10 +87,10 @@ func TestNewRowsReachTheirMergeOnceWhateverFails(t *testing.T) {
 func TestNewRowsThatAResumedRunHasMergedAreNotReadAgain(t *testing.T) {
 	f := withGate(t, scripttest.New(t))
 	script := graph("read>dst dst.success>merge", reading("id"), writing("dst", replacing), statement("merge", merging))
-	require.Nil(t, f.Resume(f.night(script, 1, false), workspace.Resumption{}).Error)
+	require.Nil(t, f.Resume(f.night(script, 1, false), jobs.Resumption{}).Error)
 	failed := f.night(script, 2, false)
 	require.Nil(t, f.night(script, 3, true).Error)
-	require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
+	require.Equal(t, "not_resumable", f.Resume(failed, jobs.Resumption{}).FailureType())
 	f.holds("final", "1 2 3")
 }
 
@@ -162,7 +162,7 @@ func TestNewRowsThatMayHaveBeenUsedStopTheNextRunUntilTheirOwnIsResumed(t *testi
 			require.Nil(t, f.night(script, 1, true).Error)
 			failed := f.night(script, 2, false)
 			f.stops(script, "after_failure")
-			require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
+			require.Nil(t, f.Resume(failed, jobs.Resumption{}).Error)
 			require.Nil(t, f.night(script, 3, true).Error)
 			f.holds("final", "1 2 3")
 		})
@@ -237,7 +237,7 @@ func TestResumeDoesNotMergeATableThatTheFailedRunHasCleared(t *testing.T) {
 		f := withGate(t, scripttest.New(t))
 		script := graph("read>dst dst.success>merge merge."+port+">clear", reading("id"), writing("dst", replacing),
 			statement("merge", merging), statement("clear", "delete from dst"))
-		require.Equal(t, "not_resumable", f.Resume(f.night(script, 1, false), workspace.Resumption{}).FailureType())
+		require.Equal(t, "not_resumable", f.Resume(f.night(script, 1, false), jobs.Resumption{}).FailureType())
 		require.Nil(t, f.night(script, 2, true).Error)
 		f.holds("final", "1 2")
 	}

@@ -11,7 +11,8 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/loadstate"
 	"stevedore/projectstore"
 )
 
@@ -147,7 +148,7 @@ func TestADatabaseThatMayHaveMovedIsADoubt(t *testing.T) {
 	f := newFeed(t, scripttest.New(t), fourIDs)
 	delete(f.Connections, "from")
 	pointAt := func(path string) {
-		require.NoError(t, f.Workspace.Project.SaveConnection(projectstore.Connection{Name: "from", URL: "sqlite:" + path}))
+		require.NoError(t, f.Workspace.Project.Connections.Save(projectstore.Connection{Name: "from", URL: "sqlite:" + path}))
 	}
 	pointAt(f.source.Path("db.sqlite"))
 	f.loads(byColumn("id"), "1 2 3 4")
@@ -244,7 +245,7 @@ func TestHeldRowsMoveTheirMarkWhenTheRunIsResumed(t *testing.T) {
 			`{"id": "then", "type": "sql", "properties": {"connection": "db", "sql": "select * from gate"}}`, writing("dst"))
 		failed := f.Record(script)
 		f.Exec("create table gate (n integer)")
-		require.Nil(f.t, f.Resume(failed, workspace.Resumption{}).Error)
+		require.Nil(f.t, f.Resume(failed, jobs.Resumption{}).Error)
 		f.loads(script, "1 2 3 4")
 	})
 }
@@ -344,7 +345,7 @@ func TestAValueFromTheFutureDoesNotStopTheFeed(t *testing.T) {
 		f.loads(byColumn("changed"), "1 2 3 4")
 		f.source.Exec("insert into src values (5, '2025-01-02 00:00:00')")
 		f.loads(byColumn("changed"), "1 2 3 4 5")
-		marks, err := f.Workspace.Watermarks()
+		marks, err := loadstate.Of(f.Workspace).Watermarks()
 		require.NoError(f.t, err)
 		require.Equal(f.t, "2025-01-02 00:00:00", *marks[0].Value)
 	})

@@ -8,7 +8,9 @@ import (
 
 	scriptfile "stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
+	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/loadstate"
 	"stevedore/projectstore"
 )
 
@@ -21,7 +23,7 @@ func recordLoad(f *scripttest.Folder, csv string, members ...string) scripttest.
 
 // replayAs gives every reject of a run one value, and replays them.
 func replayAs(t *testing.T, f *scripttest.Folder, run scripttest.Result, value string) scripttest.Result {
-	_, err := f.Workspace.FixRejects(projectstore.RejectQuery{Run: *run.Run}, workspace.Fix{Field: "qty", Text: value})
+	_, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *run.Run}, errordata.Fix{Field: "qty", Text: value})
 	require.NoError(t, err)
 	return f.Replay(run)
 }
@@ -90,7 +92,7 @@ func TestResumeAfterALaterRun(t *testing.T) {
 			f.Write(c.laterFile, "id,qty\n"+c.laterRows)
 			f.Variables["v"] = c.laterFile
 			require.Nil(t, f.Record(script).Error)
-			require.Equal(t, c.failure, f.Resume(failed, workspace.Resumption{}).FailureType())
+			require.Equal(t, c.failure, f.Resume(failed, jobs.Resumption{}).FailureType())
 			require.Equal(t, c.want, f.Rows("select * from t order by 1"))
 		})
 	}
@@ -106,8 +108,8 @@ func TestResumeDoesNotRepeatALaterRunsSQL(t *testing.T) {
 	}
 	f.Exec("create table t (day text)")
 	require.Nil(t, f.Record(script).Error)
-	require.Nil(t, f.Resume(failed[0], workspace.Resumption{}).Error)
-	require.Equal(t, "not_resumable", f.Resume(failed[1], workspace.Resumption{}).FailureType())
+	require.Nil(t, f.Resume(failed[0], jobs.Resumption{}).Error)
+	require.Equal(t, "not_resumable", f.Resume(failed[1], jobs.Resumption{}).FailureType())
 	require.Equal(t, "mon tue", f.Rows("select day from t order by 1"))
 }
 
@@ -146,9 +148,9 @@ func TestAReplayIsRefusedAfterItsRowsHaveBeenReadAgain(t *testing.T) {
 		func(f *feed) { f.Exec("drop table dst") },
 		func(f *feed) {
 			f.Exec("delete from dst")
-			marks, err := f.Workspace.Watermarks()
+			marks, err := loadstate.Of(f.Workspace).Watermarks()
 			require.NoError(t, err)
-			require.NoError(t, f.Workspace.SetWatermark(marks[0], "1"))
+			require.NoError(t, loadstate.Of(f.Workspace).SetWatermark(marks[0], "1"))
 		},
 	} {
 		f := newFeed(t, scripttest.New(t), oneBadQuantity)

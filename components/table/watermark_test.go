@@ -11,6 +11,7 @@ import (
 
 	"stevedore/internal/testkit/scripttest"
 	_ "stevedore/internal/testkit/testvalues"
+	"stevedore/internal/workspace/loadstate"
 )
 
 func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {
@@ -34,14 +35,14 @@ func TestRowsThatTieAtTheWatermarkAreNeitherLostNorDoubled(t *testing.T) {
 
 		f.Connections["renamed"] = f.Connections["db"]
 		script = strings.ReplaceAll(script, `"db"`, `"renamed"`)
-		require.NoError(t, f.Workspace.ConnectionRenamed("db", "renamed"))
+		require.NoError(t, loadstate.Of(f.Workspace).RenameConnection("db", "renamed"))
 		loads("1 2 3")
 
-		marks, err := f.Workspace.Watermarks()
+		marks, err := loadstate.Of(f.Workspace).Watermarks()
 		require.NoError(t, err)
 		require.Len(t, marks, 1)
 		require.Contains(t, *marks[0].Value, "10:00:00.2509")
-		require.NoError(t, f.Workspace.SetWatermark(marks[0], ""))
+		require.NoError(t, loadstate.Of(f.Workspace).SetWatermark(marks[0], ""))
 		loads("1 1 2 2 3 3")
 		require.Equal(t, "project_needed", f.Run(script).FailureType())
 	})

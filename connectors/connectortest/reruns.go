@@ -15,7 +15,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testvalues"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
@@ -63,7 +63,7 @@ func rehearseLoadAndReplay(s *suite) {
 
 	run := s.Record(load)
 	require.Equal(s.t, rehearsal.Counts, run.Counts)
-	_, err := s.Workspace.FixRejects(projectstore.RejectQuery{Run: *run.Run}, workspace.Fix{Text: "ab"})
+	_, err := errordata.Of(s.Workspace).Fix(projectstore.RejectQuery{Run: *run.Run}, errordata.Fix{Text: "ab"})
 	require.NoError(s.t, err)
 	require.Nil(s.t, s.Replay(run).Error)
 	require.Equal(s.t, "1 2", s.firstColumn())

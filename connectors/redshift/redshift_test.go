@@ -55,7 +55,7 @@ func TestConformance(t *testing.T) {
 func version(t *testing.T, s *site, address string) (string, error) {
 	parsed, err := s.Workspace.ParseAddress(address)
 	require.NoError(t, err)
-	return s.Workspace.TestConnection(t.Context(), parsed)
+	return s.Workspace.Connections().Test(t.Context(), parsed)
 }
 
 func TestLoggingIn(t *testing.T) {

@@ -156,16 +156,16 @@ func TestTestingAConnection(t *testing.T) {
 	f, server := onS3(t)
 	address, err := f.Workspace.ParseAddress(server.URL("stage"))
 	require.NoError(t, err)
-	reached, err := f.Workspace.TestConnection(t.Context(), address)
+	reached, err := f.Workspace.Connections().Test(t.Context(), address)
 	require.NoError(t, err)
 	require.Equal(t, "S3 bucket loads in eu-west-1", reached)
 
 	server.Deny(http.MethodGet)
-	_, err = f.Workspace.TestConnection(t.Context(), address)
+	_, err = f.Workspace.Connections().Test(t.Context(), address)
 	require.ErrorContains(t, err, "allow s3:ListBucket")
 	server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.WriteHeader(http.StatusMovedPermanently)
 	})
-	_, err = f.Workspace.TestConnection(t.Context(), address)
+	_, err = f.Workspace.Connections().Test(t.Context(), address)
 	require.ErrorContains(t, err, "is in eu-west-1, but does not serve it there")
 }

@@ -23,7 +23,7 @@ func testConnection(t *testing.T, url string) (string, error) {
 	workspace := scripttest.New(t).Workspace
 	address, err := workspace.ParseAddress(url)
 	require.NoError(t, err)
-	return workspace.TestConnection(t.Context(), address)
+	return workspace.Connections().Test(t.Context(), address)
 }
 
 func requireFailure(t *testing.T, url string, kind *errcode.Kind, parts ...string) {

@@ -70,7 +70,8 @@ func TestTheExitCodeTellsCleanFromRejectsFromFailure(t *testing.T) {
 	require.Contains(t, s.out, `"insert_count":1`)
 	require.Contains(t, s.read("bad.csv"), "read,dirty.csv,3,qty,x,invalid_integer,")
 
-	require.Contains(t, s.run(0, "rejects 2 --project p.stv --json"), `"line":3,"field":"qty","value":"x"`, "a rollback keeps the error data")
+	require.Contains(t, s.run(0, "rejects 2 --project p.stv --json"),
+		`"line":3,"field":"qty","value":"x"`, "a rollback keeps the error data")
 	require.Len(t, strings.Split(strings.TrimSpace(s.run(0, "runs --project p.stv")), "\n"), 4)
 	require.Regexp(t, `load.insert_count +1`, s.run(0, "runs 3 --project p.stv"))
 }
@@ -114,7 +115,8 @@ func TestEachCommonMistakeGivesOneClearMessage(t *testing.T) {
 func TestPreviewTellsNULLFromEmpty(t *testing.T) {
 	s := newShell(t)
 	s.write("in.csv", "1;\"\"\n2;\n")
-	require.JSONEq(t, `{"schema": [{"name": "id", "type": "integer"}, {"name": "note", "type": "text"}], "rows": [["1", ""], ["2", null]], "rejects": []}`,
+	require.JSONEq(t, `{"schema": [{"name": "id", "type": "integer"}, {"name": "note", "type": "text"}],
+			"rows": [["1", ""], ["2", null]], "rejects": []}`,
 		s.run(0, "preview in.csv --no-header --column id --column note:text --json"))
 }
 
@@ -141,14 +143,16 @@ func TestAScriptGoesIntoAProjectAndComesOutTheSame(t *testing.T) {
 	s.run(0, "run stock --project p.stv")
 
 	require.Contains(t, s.run(0, "connections test db --project p.stv"), "SQLite")
-	require.JSONEq(t, `{"db": "sqlite:a.db", "dw": "postgres://ann@127.0.0.1/shop"}`, s.run(0, "connections add dw=postgres://ann:hush@127.0.0.1/shop --project p.stv --json"))
+	require.JSONEq(t, `{"db": "sqlite:a.db", "dw": "postgres://ann@127.0.0.1/shop"}`,
+		s.run(0, "connections add dw=postgres://ann:hush@127.0.0.1/shop --project p.stv --json"))
 	require.Contains(t, s.run(2, "connections add dw sqlite:c.db --project p.stv --json"), "write each connection as NAME=URL")
 	require.NotContains(t, s.run(0, "connections delete db --project p.stv"), "a.db")
 }
 
 func TestATypedKeyRunsButIsNeverStored(t *testing.T) {
 	s := newShell(t)
-	s.write("key.json", `{"format": 1, "nodes": [{"id": "a", "type": "sql", "properties": {"connection": "db", "sql": "select 1 secret_access_key 'hush'"}}]}`)
+	s.write("key.json", `{"format": 1, "nodes": [{"id": "a", "type": "sql",
+		"properties": {"connection": "db", "sql": "select 1 secret_access_key 'hush'"}}]}`)
 	for command, code := range map[string]int{"import key.json": 2, "export key.json": 2, "run key.json --connection db=sqlite:a.db": 1} {
 		s.run(0, "connections add other=sqlite:b.db --project p.stv")
 		s.run(code, command+" --project p.stv")
@@ -170,22 +174,26 @@ func TestABreakpointShowsTheVariablesAndSteps(t *testing.T) {
 func TestADataWorksJobRunsAsItIs(t *testing.T) {
 	f := scripttest.New(t)
 	f.Connections["db"] = testpg.URL(t)
-	f.Exec("create table a as select n as id, date '2026-01-01' + n as made from generate_series(1, 100) n; create table b (day date, key int check (key <> 99))")
+	f.Exec("create table a as select n as id, date '2026-01-01' + n as made from generate_series(1, 100) n; " +
+		"create table b (day date, key int check (key <> 99))")
 	s := newShell(t)
 	s.write("job.json", `{"steps": [
 		{"stepType": "postgresql", "category": "reader", "name": "Reader", "parameter": {
 			"datasource": "dw", "table": "a", "column": ["made", "id"], "where": "made > $bizdate", // yesterday
 			"splitPk": "id"}}
-		{"stepType": "postgresql", "category": "writer", "name": "Writer", "parameter": {"datasource": "dw", "table": "public.b", "column": ["*"], "preSql": ["delete from b"],}}],
+		{"stepType": "postgresql", "category": "writer", "name": "Writer",
+			"parameter": {"datasource": "dw", "table": "public.b", "column": ["*"], "preSql": ["delete from b"],}}],
 		"setting": {"errorLimit": {"record": "1"}, "speed": {"concurrent": "2"}}, "order": {"hops": [{"from": "Reader", "to": "Writer"}]}}`)
-	require.Equal(t, engine.Counts{Read: 10, Loaded: 9, Rejected: 1}, s.report(3, "run job.json --var bizdate=20260401 --connection dw="+f.Connections["db"]).Counts)
+	require.Equal(t, engine.Counts{Read: 10, Loaded: 9, Rejected: 1},
+		s.report(3, "run job.json --var bizdate=20260401 --connection dw="+f.Connections["db"]).Counts)
 	require.Contains(t, s.log, "line 4: a comma is missing")
 	require.Equal(t, "2026-04-02", f.Exec("select day from b where key = 91"))
 }
 
 func TestComponentsDescribesEachProperty(t *testing.T) {
 	s := newShell(t)
-	require.Contains(t, s.run(0, "components table.write --json"), `{"name":"batch_size","label":"Rows in one INSERT","kind":"integer","default":2048,`)
+	require.Contains(t, s.run(0, "components table.write --json"),
+		`{"name":"batch_size","label":"Rows in one INSERT","kind":"integer","default":2048,`)
 	require.Contains(t, s.run(0, "components"), "file.read")
 }
 
@@ -194,7 +202,8 @@ func TestAColleagueCorrectsExportedRejects(t *testing.T) {
 	s.write("in.csv", "id,qty\n1,10\n2,=2+3\n3,x,y\n4,nine\n5,-\n")
 	s.run(3, "load in.csv --to sqlite:a.db --table t --column qty:integer --max-errors -1 --project p.stv")
 	s.run(0, "rejects 1 --project p.stv -o bad.xlsx")
-	require.EqualValues(t, 4, s.report(3, "replay 1 --project p.stv --fixed bad.xlsx").Rejected, "an export that comes back as it went changes nothing")
+	require.EqualValues(t, 4, s.report(3, "replay 1 --project p.stv --fixed bad.xlsx").Rejected,
+		"an export that comes back as it went changes nothing")
 	s.run(0, "rejects 1 --project p.stv -o bad.csv")
 	corrected := strings.NewReplacer(",qty,'=2+3,", ",qty,5,", `"3,x,y"`, `"3,30"`).Replace(s.read("bad.csv"))
 	s.write("bad.csv", regexp.MustCompile(`.*nine.*\n`).ReplaceAllString(corrected, ""))
@@ -238,7 +247,8 @@ func TestOneRunsOrScriptsThingsNeverPassForAnothers(t *testing.T) {
 	s := newShell(t)
 	const project = " --project sample.stv"
 	s.run(0, "demo .")
-	s.write("other.json", strings.NewReplacer("Stage the shop", "Other", `"incoming"`, `"night-2"`).Replace(s.run(0, "export"+project, "Stage the shop")))
+	s.write("other.json",
+		strings.NewReplacer("Stage the shop", "Other", `"incoming"`, `"night-2"`).Replace(s.run(0, "export"+project, "Stage the shop")))
 	s.run(2, "import other.json"+project)
 	s.run(0, "import other.json --replace-sources"+project)
 

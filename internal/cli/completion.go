@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -40,15 +41,15 @@ func completionsOf(argument string, inv *invocation) (completions []cobra.Comple
 
 	switch argument {
 	case "SCRIPT":
-		completions, _ = inv.workspace.Project.Scripts()
+		completions, _ = inv.workspace.Project.Scripts.Names()
 	case "RUN":
 		const latest = 20
-		runs, _ := inv.workspace.Project.Runs("", latest)
+		runs, _ := inv.workspace.Project.Runs.List("", latest)
 		for _, run := range runs {
 			completions = append(completions, cobra.CompletionWithDesc(strconv.FormatInt(run.ID, 10), run.Script+", "+run.Status))
 		}
 	case "TASK":
-		tasks, _ := inv.workspace.Tasks()
+		tasks, _ := jobs.Of(inv.workspace).Tasks()
 		for _, task := range tasks {
 			completions = append(completions, cobra.CompletionWithDesc(strconv.FormatInt(task.ID, 10), task.Reason))
 		}

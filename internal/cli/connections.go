@@ -102,14 +102,14 @@ func (c connectionsCommand) delete(_ context.Context, args []string) error {
 	if urls[name] == "" {
 		return usagef("the project has no connection %q", name)
 	}
-	if err := c.workspace.DeleteConnection(name); err != nil {
+	if err := c.workspace.Connections().Delete(name); err != nil {
 		return err
 	}
 	return c.print()
 }
 
 func (c connectionsCommand) storedURLs() (map[string]string, error) {
-	stored, err := c.workspace.Project.Connections()
+	stored, err := c.workspace.Project.Connections.All()
 	urls := map[string]string{}
 	for _, connection := range stored {
 		urls[connection.Name] = connection.URL
@@ -183,5 +183,5 @@ func saveConnection(w *workspace.Workspace, name, text string) (passwordSaved bo
 			return false, err
 		}
 	}
-	return w.SaveConnection(name, address)
+	return w.Connections().Save(name, address)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 // continuation is what resume, resolve and replay share. Each continues an earlier run.
@@ -37,12 +38,12 @@ func (c *continuation) askForSecrets(ctx context.Context, runID int64, given wor
 	if !c.terminal.canAsk() {
 		return
 	}
-	run, err := c.workspace.Project.Run(runID)
+	run, err := c.workspace.Project.Runs.Get(runID)
 	if err != nil {
 		return
 	}
 
-	missing, _ := c.workspace.ForgottenSecrets(run, given)
+	missing, _ := jobs.Of(c.workspace).MissingSecrets(run, given)
 	for _, variable := range missing {
 		answer, answered := c.terminal.ask(ctx, "Secret "+variable.Name, true)
 		if !answered || answer == "" { // an empty value would have been kept with the run

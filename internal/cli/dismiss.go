@@ -42,7 +42,7 @@ func (c *dismissCommand) run(_ context.Context, args []string) error {
 		state = projectstore.StateOpen
 		label = "Rejects opened again"
 	}
-	changed, err := c.workspace.Project.SetRejectState(c.filter.query(run.ID), state)
+	changed, err := c.workspace.Project.Rejects.SetState(c.filter.query(run.ID), state)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 // jobOptions are the flags of the commands that run a job. Each command has those that apply to it.
@@ -29,12 +30,12 @@ func (o *jobOptions) addRehearseFlag(command *cobra.Command) {
 }
 
 // jobMaker makes a job that reports to the command line through these options.
-type jobMaker func(engine.RunOptions) (*workspace.Job, error)
+type jobMaker func(engine.RunOptions) (*jobs.Job, error)
 
 // runScript runs a script, prints its log and its result, and sets the exit code.
 func (inv *invocation) runScript(ctx context.Context, s *script.Script, setup workspace.Setup, options jobOptions) error {
-	return inv.runJob(ctx, setup, options, func(runOptions engine.RunOptions) (*workspace.Job, error) {
-		return inv.workspace.NewJob(s, setup, runOptions)
+	return inv.runJob(ctx, setup, options, func(runOptions engine.RunOptions) (*jobs.Job, error) {
+		return jobs.Of(inv.workspace).New(s, setup, runOptions)
 	})
 }
 

@@ -36,7 +36,7 @@ func (c *exportCommand) run(_ context.Context, args []string) error {
 		return err
 	}
 
-	document := c.workspace.WithSources(s).JSON()
+	document := c.workspace.DataSources().EmbedIn(s).JSON()
 	if c.output != "" {
 		return c.writeFile(c.output, document)
 	}

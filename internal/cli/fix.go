@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 )
 
 func init() { register(newFixCommand) }
@@ -13,7 +13,7 @@ func init() { register(newFixCommand) }
 type fixCommand struct {
 	*invocation
 	filter rejectFilterFlags
-	fix    workspace.Fix
+	fix    errordata.Fix
 }
 
 func newFixCommand(inv *invocation) *cobra.Command {
@@ -41,7 +41,7 @@ func (c *fixCommand) run(_ context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	changed, err := c.workspace.FixRejects(c.filter.query(run.ID), c.fix)
+	changed, err := errordata.Of(c.workspace).Fix(c.filter.query(run.ID), c.fix)
 	if err != nil {
 		return err
 	}

@@ -35,9 +35,9 @@ func (c *historyCommand) run(context.Context, []string) (err error) {
 		return usagef("--keep-days takes a number of days, or 0 for ever")
 	}
 	if c.isGiven("keep-days") {
-		err = c.workspace.Project.SetKeepDays(days)
+		err = c.workspace.Project.Runs.SetKeepDays(days)
 	} else {
-		days, err = c.workspace.Project.KeepDays()
+		days, err = c.workspace.Project.Runs.KeepDays()
 	}
 	if err != nil {
 		return err

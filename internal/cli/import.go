@@ -70,7 +70,7 @@ func (c *importCommand) run(_ context.Context, paths []string) (err error) {
 }
 
 func (c *importCommand) read(path string) (*script.Script, error) {
-	s, _, err := c.workspace.FindScript(path, ".")
+	s, _, err := c.workspace.Scripts().Find(path, ".")
 	if err != nil {
 		return nil, err
 	}
@@ -86,10 +86,10 @@ func (c *importCommand) read(path string) (*script.Script, error) {
 func (c *importCommand) save(s *script.Script) (revision int, err error) {
 	if c.replaceSources {
 		for _, source := range s.Sources {
-			if err := c.workspace.SaveSource(source); err != nil {
+			if err := c.workspace.DataSources().Save(source); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return c.workspace.SaveScript(s)
+	return c.workspace.Scripts().Save(s)
 }

@@ -67,7 +67,7 @@ func (inv *invocation) findScript(name string, open projectOpener, flags variabl
 	if err := inv.openProject(open); err != nil {
 		return nil, workspace.Setup{}, err
 	}
-	s, dir, err := inv.workspace.FindScript(name, ".")
+	s, dir, err := inv.workspace.Scripts().Find(name, ".")
 	if err != nil {
 		return nil, workspace.Setup{}, err
 	}
@@ -113,7 +113,7 @@ func (inv *invocation) findRun(number string) (projectstore.Run, error) {
 	if err != nil {
 		return projectstore.Run{}, err
 	}
-	return inv.workspace.Project.Run(id)
+	return inv.workspace.Project.Runs.Get(id)
 }
 
 // writeFile is for -o. It refuses to replace the project or a database.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/incremental/ledger"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/loadstate"
 )
 
 func init() { register(newLedgerCommand) }
@@ -64,7 +64,7 @@ func (c *ledgerCommand) forget(ctx context.Context, args []string) error {
 		return err
 	}
 
-	latest := map[string]workspace.LedgerEntry{} // of each activity
+	latest := map[string]loadstate.LedgerEntry{} // of each activity
 	for _, entry := range entries {
 		if entry.Name == args[0] {
 			latest[entry.Script+entry.Connection+entry.ID()] = entry
@@ -74,9 +74,9 @@ func (c *ledgerCommand) forget(ctx context.Context, args []string) error {
 		return usagef("the ledger has no file %q; `stevedore ledger` lists them", args[0])
 	}
 
-	var forgotten []workspace.LedgerEntry
+	var forgotten []loadstate.LedgerEntry
 	for _, entry := range latest {
-		if err := c.workspace.Forget(ctx, setup, entry); err != nil {
+		if err := loadstate.Of(c.workspace).Forget(ctx, setup, entry); err != nil {
 			return err
 		}
 		entry.State = ledger.Forgotten
@@ -86,19 +86,19 @@ func (c *ledgerCommand) forget(ctx context.Context, args []string) error {
 }
 
 // entries returns those that pass the filters.
-func (c *ledgerCommand) entries() ([]workspace.LedgerEntry, error) {
-	all, err := c.workspace.Ledger()
+func (c *ledgerCommand) entries() ([]loadstate.LedgerEntry, error) {
+	all, err := loadstate.Of(c.workspace).Ledger()
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(all, func(e workspace.LedgerEntry) bool {
+	return slices.DeleteFunc(all, func(e loadstate.LedgerEntry) bool {
 		otherScript := c.script != "" && e.Script != c.script
 		otherSchema := c.schema != "" && e.Schema != c.schema
 		return otherScript || otherSchema || e.Environment != c.environment
 	}), nil
 }
 
-func (c *ledgerCommand) print(entries []workspace.LedgerEntry) error {
+func (c *ledgerCommand) print(entries []loadstate.LedgerEntry) error {
 	if c.asJSON {
 		return c.printJSON(entries)
 	}

@@ -19,7 +19,8 @@ import (
 // query runs SQL through a script, and returns the first value of its last statement.
 func (s *shell) query(url, statements string) string {
 	s.t.Helper()
-	s.write("query.json", fmt.Sprintf(`{"format": 1, "nodes": [{"id": "q", "type": "sql", "properties": {"connection": "db", "sql": %q}}]}`, statements))
+	s.write("query.json", fmt.Sprintf(`{"format": 1, "nodes": [
+		{"id": "q", "type": "sql", "properties": {"connection": "db", "sql": %q}}]}`, statements))
 	return s.report(0, "run query.json --connection db="+url).Nodes["q"].Variables["result"].Text
 }
 
@@ -76,7 +77,8 @@ func TestALoadDoesNotCommitIfItsRejectsFileCannotBeWritten(t *testing.T) {
 		s.write(name, "yesterday")
 		for _, command := range []string{"load in.csv --table t --max-errors -1 --to " + url, "run load.json --connection db=" + url} {
 			// A limit on the size of files stands in for a full disk.
-			args := append([]string{"-c", `ulimit -f 32 && exec "$@"`, "sh", program, "--json", "--rejects", name}, strings.Fields(command)...)
+			args := append([]string{"-c", `ulimit -f 32 && exec "$@"`, "sh", program, "--json", "--rejects", name},
+				strings.Fields(command)...)
 			outcome := testbinary.Run(t, ".", "sh", args...)
 			require.Equal(t, 1, outcome.ExitCode, outcome.Stderr)
 			require.Contains(t, outcome.Stdout, `"type":"file_unwritable"`)
@@ -99,10 +101,13 @@ func TestALoadDoesNotCommitIfItsRejectsFileCannotBeMovedIntoPlace(t *testing.T) 
 	s.query("sqlite:t.db", "create table t (id int, v int)")
 	s.write("in.csv", everyFourthBad(8))
 	s.write("load.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "max_errors": -1}}], "links": [{"from": "read", "to": "load"}]}`)
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "max_errors": -1}}],
+		"links": [{"from": "read", "to": "load"}]}`)
 	var log strings.Builder
-	p := newInvocation(scripttest.Toolbox(t), Window{}, console{out: &log, log: &log, in: onRead(func() { _ = os.Mkdir("bad.csv", 0o700) })})
-	require.Equal(t, 1, p.main(t.Context(), strings.Fields("run load.json --break load --rejects bad.csv --connection db=sqlite:t.db")), log.String())
+	p := newInvocation(scripttest.Toolbox(t), Window{},
+		console{out: &log, log: &log, in: onRead(func() { _ = os.Mkdir("bad.csv", 0o700) })})
+	require.Equal(t, 1, p.main(t.Context(),
+		strings.Fields("run load.json --break load --rejects bad.csv --connection db=sqlite:t.db")), log.String())
 	require.Equal(t, "0", s.query("sqlite:t.db", "select count(*) from t"))
 }
 
@@ -133,7 +138,10 @@ func TestNoCommandReplacesTheProjectADatabaseOrAnInput(t *testing.T) {
 	s.write("s.json", `{"format": 1, "name": "S", "nodes": []}`)
 	require.NoError(t, os.Symlink("p.stv", "project.csv"))
 	require.NoError(t, os.Link("t.db", "database.csv"))
-	for _, command := range []string{"receipt 1 --project p.stv -o ", "rejects 1 --project p.stv -o ", "export s.json --project p.stv -o ", "backup --project p.stv -o ", load + " --rejects "} {
+	for _, command := range []string{
+		"receipt 1 --project p.stv -o ", "rejects 1 --project p.stv -o ", "export s.json --project p.stv -o ",
+		"backup --project p.stv -o ", load + " --rejects ",
+	} {
 		for _, path := range []string{"p.stv", "in/../p.stv-wal", "project.csv", "database.csv", "t.db-journal"} {
 			require.Equal(t, "output_conflict", s.report(2, command+path).Error.Type)
 		}
@@ -156,7 +164,8 @@ func TestTheRejectsFileSparesAnInputThatOnlyTheRunNames(t *testing.T) {
 	s.write("in.csv", "id\n1\n")
 	s.write("read.json", `{"format": 1, "nodes": [{"id": "r", "type": "file.read"}]}`)
 	s.write("each.json", `{"format": 1, "nodes": [{"id": "list", "type": "file.read", "properties": {"path": "list.csv"}},
-		{"id": "each", "type": "script.run", "properties": {"script": "read.json", "inject": [{"node": "r", "property": "path", "value": "name"}]}}],
+		{"id": "each", "type": "script.run", "properties": {"script": "read.json",
+			"inject": [{"node": "r", "property": "path", "value": "name"}]}}],
 		"links": [{"from": "list", "to": "each"}]}`)
 	require.Contains(t, s.report(2, "run each.json --rejects in.csv").Error.Message, "--rejects would replace in.csv, which each/r reads")
 	require.Equal(t, "id\n1\n", s.read("in.csv"))
@@ -167,7 +176,8 @@ func TestValidateRefusesAMissingCalleeAndTwoWritersOfOneFile(t *testing.T) {
 	s.write("in.csv", "id\n1\n")
 	s.write("call.json", `{"format": 1, "nodes": [{"id": "call", "type": "script.run", "properties": {"script": "missing.json"}}]}`)
 	s.write("twice.json", `{"format": 1, "nodes": [{"id": "a", "type": "file.read", "properties": {"path": "in.csv"}},
-		{"id": "x", "type": "file.write", "properties": {"path": "out.csv"}}, {"id": "y", "type": "file.write", "properties": {"path": "out.csv"}}],
+		{"id": "x", "type": "file.write", "properties": {"path": "out.csv"}},
+		{"id": "y", "type": "file.write", "properties": {"path": "out.csv"}}],
 		"links": [{"from": "a", "to": "x"}, {"from": "a", "to": "y", "held": true}]}`)
 	require.Contains(t, s.run(2, "validate call.json"), "missing.json")
 	require.Contains(t, s.run(2, "validate twice.json"), "x also writes out.csv")

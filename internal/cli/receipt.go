@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
@@ -50,7 +51,7 @@ func (c *receiptCommand) run(_ context.Context, args []string) error {
 }
 
 func (c *receiptCommand) save(run projectstore.Run, r receipt.Receipt) error {
-	if err := c.workspace.CheckNotInput(run.ID, c.output); err != nil {
+	if err := jobs.Of(c.workspace).CheckNotInput(run.ID, c.output); err != nil {
 		return err
 	}
 	var page bytes.Buffer
@@ -96,7 +97,9 @@ func (c *receiptCommand) printNodesAndFiles(r receipt.Receipt) error {
 	list := newTable(c.out, "NODE", "STATUS", "TAKEN", "PASSED ON", "LOADED", "REJECTED", "FILTERED", "USED UP", "NOT KEPT", "SECONDS")
 	for _, line := range r.Lines {
 		cells := []string{line.ID, string(line.Status)}
-		for _, count := range []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()} {
+		for _, count := range []int64{
+			line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept(),
+		} {
 			cells = append(cells, humanize.Comma(count))
 		}
 		cells = append(cells, fmt.Sprintf("%.2f", line.Seconds))

@@ -13,6 +13,8 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/workspace/errordata"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -79,7 +81,7 @@ func (c *rejectsCommand) list(query projectstore.RejectQuery) error {
 	const rowsAligned = 1000 // aligning holds them in memory
 	list := newTable(c.out, "ID", "STATE", "FILE", "LINE", "FIELD", "VALUE", "REASON")
 	count := 0
-	err := c.workspace.Project.EachReject(query, 0, -1, func(r projectstore.Reject) error {
+	err := c.workspace.Project.Rejects.Each(query, 0, -1, func(r projectstore.Reject) error {
 		if r.Fixed && r.State == projectstore.StateOpen {
 			r.State += ", fixed"
 		}
@@ -98,7 +100,7 @@ func (c *rejectsCommand) list(query projectstore.RejectQuery) error {
 func (c *rejectsCommand) streamJSON(query projectstore.RejectQuery) error {
 	fmt.Fprint(c.out, "[")
 	separator := ""
-	err := c.workspace.Project.EachReject(query, 0, -1, func(reject projectstore.Reject) error {
+	err := c.workspace.Project.Rejects.Each(query, 0, -1, func(reject projectstore.Reject) error {
 		fmt.Fprint(c.out, separator)
 		separator = ","
 		return c.printJSON(reject)
@@ -108,7 +110,7 @@ func (c *rejectsCommand) streamJSON(query projectstore.RejectQuery) error {
 }
 
 func (c *rejectsCommand) printGroups(query projectstore.RejectQuery) error {
-	groups, err := c.workspace.Project.RejectGroups(query)
+	groups, err := c.workspace.Project.Rejects.Groups(query)
 	if err != nil {
 		return err
 	}
@@ -132,7 +134,7 @@ func (c *rejectsCommand) save(query projectstore.RejectQuery) error {
 	if err := c.workspace.CheckOutput(setup, c.output); err != nil {
 		return err
 	}
-	if err := c.workspace.ExportRejects(query, c.output); err != nil {
+	if err := errordata.Of(c.workspace).Export(query, c.output); err != nil {
 		return err
 	}
 	return c.printSavedFile(c.output)
@@ -140,7 +142,7 @@ func (c *rejectsCommand) save(query projectstore.RejectQuery) error {
 
 func (c *rejectsCommand) explainOne(ctx context.Context, run projectstore.Run, query projectstore.RejectQuery) error {
 	var reject *record.Reject
-	err := c.workspace.Project.EachReject(query, c.explain-1, 1, func(found projectstore.Reject) error {
+	err := c.workspace.Project.Rejects.Each(query, c.explain-1, 1, func(found projectstore.Reject) error {
 		reject = &found.Reject
 		return nil
 	})
@@ -159,7 +161,7 @@ func (c *rejectsCommand) explainOne(ctx context.Context, run projectstore.Run, q
 	if err != nil {
 		return err
 	}
-	setup, err := c.workspace.Recall(run, given)
+	setup, err := jobs.Of(c.workspace).Recall(run, given)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 )
 
 // shownRejects is how much of the error data a summary shows.
@@ -20,7 +21,7 @@ type rejectSink struct {
 	first []record.Reject
 
 	mu   sync.Mutex
-	file *workspace.RejectFile // nil without --rejects
+	file *errordata.File // nil without --rejects
 }
 
 // open checks that the file can be written. The caller must discard it in the end.
@@ -28,7 +29,7 @@ func (s *rejectSink) open(w *workspace.Workspace, setup workspace.Setup, path st
 	if err := w.CheckOutput(setup, path); err != nil {
 		return err
 	}
-	s.file, err = workspace.NewRejectFile(path)
+	s.file, err = errordata.NewFile(path)
 	return err
 }
 
@@ -36,16 +37,16 @@ func (s *rejectSink) add(reject record.Reject) error {
 	if len(s.first) < shownRejects {
 		s.first = append(s.first, reject)
 	}
-	return s.withFile(func(file *workspace.RejectFile) error { return file.Add(reject) })
+	return s.withFile(func(file *errordata.File) error { return file.Add(reject) })
 }
 
 func (s *rejectSink) retract(kept int64) error {
 	s.first = s.first[:min(int(kept), len(s.first))]
-	return s.withFile(func(file *workspace.RejectFile) error { return file.Retract(kept) })
+	return s.withFile(func(file *errordata.File) error { return file.Retract(kept) })
 }
 
 func (s *rejectSink) save(ctx context.Context) error {
-	return s.withFile(func(file *workspace.RejectFile) error { return file.Save(ctx) })
+	return s.withFile(func(file *errordata.File) error { return file.Save(ctx) })
 }
 
 // close completes the file. After a cancel it gets only a moment, since all that is unsaved is of work that was rolled back.
@@ -61,7 +62,7 @@ func (s *rejectSink) close(ctx context.Context, report engine.Report) error {
 	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, cancel) })
 	defer stopWatching()
 
-	return s.withFile(func(file *workspace.RejectFile) error {
+	return s.withFile(func(file *errordata.File) error {
 		err := file.Close(closing)
 		if err != nil && closing.Err() != nil {
 			return fmt.Errorf("there was no time to write the rejects of the work that was rolled back: %w", err)
@@ -70,7 +71,7 @@ func (s *rejectSink) close(ctx context.Context, report engine.Report) error {
 	})
 }
 
-func (s *rejectSink) withFile(use func(*workspace.RejectFile) error) error {
+func (s *rejectSink) withFile(use func(*errordata.File) error) error {
 	if s.file == nil {
 		return nil
 	}

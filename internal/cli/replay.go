@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
+	"stevedore/internal/workspace/jobs"
 )
 
 func init() { register(newReplayCommand) }
@@ -41,16 +42,16 @@ func (c *replayCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*workspace.Job, error) {
+	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*jobs.Job, error) {
 		query := c.filter.query(runID)
 		if c.fixedPath != "" {
-			listed, err := c.workspace.TakeFixes(ctx, runID, c.fixedPath)
+			listed, err := errordata.Of(c.workspace).ImportFixes(ctx, runID, c.fixedPath)
 			if err != nil {
 				return nil, err
 			}
 			query.IDs = listed
 		}
 		c.askForSecrets(ctx, runID, given)
-		return c.workspace.ReplayJob(ctx, query, given, c.assume.verdict, options)
+		return jobs.Of(c.workspace).Replay(ctx, query, given, c.assume.verdict, options)
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 func init() { register(newResolveCommand) }
@@ -35,16 +36,16 @@ func (c *resolveCommand) run(ctx context.Context, args []string) error {
 	}
 	answer := strings.ToLower(args[1])
 
-	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*workspace.Job, error) {
+	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*jobs.Job, error) {
 		if answer != engine.Abort {
 			c.askForTaskSecrets(ctx, taskID, given)
 		}
-		return c.workspace.ResolveJob(ctx, taskID, answer, given, options)
+		return jobs.Of(c.workspace).Resolve(ctx, taskID, answer, given, options)
 	})
 }
 
 func (c *resolveCommand) askForTaskSecrets(ctx context.Context, taskID int64, given workspace.Setup) {
-	tasks, _ := c.workspace.Tasks() // the job will report an error
+	tasks, _ := jobs.Of(c.workspace).Tasks() // the job will report an error
 	for _, task := range tasks {
 		if task.ID == taskID {
 			c.askForSecrets(ctx, task.Run, given)

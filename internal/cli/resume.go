@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 func init() { register(newResumeCommand) }
@@ -38,9 +38,9 @@ func (c *resumeCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*workspace.Job, error) {
+	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*jobs.Job, error) {
 		c.askForSecrets(ctx, runID, given)
-		how := workspace.Resumption{Latest: c.latest, Verdict: c.assume.verdict}
-		return c.workspace.ResumeJob(ctx, runID, given, how, options)
+		how := jobs.Resumption{Latest: c.latest, Verdict: c.assume.verdict}
+		return jobs.Of(c.workspace).Resume(ctx, runID, given, how, options)
 	})
 }

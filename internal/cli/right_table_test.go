@@ -57,9 +57,11 @@ func TestFilesThatNeedNoOption(t *testing.T) {
 		{"a header among the rows", "in.csv", "item,city\nhook,Oakby\nitem,city\nrope,Elmford\n", "'hook','Oakby' / 'rope','Elmford'"},
 		{"blank last names", "in.csv", "sku,town,,\nA1,Elmford,call first,x\nB2,Oakby,closed,y\nC3,Ashwick,new,z\n",
 			"'A1','Elmford','call first','x' / 'B2','Oakby','closed','y' / 'C3','Ashwick','new','z'"},
-		{"a delimiter inside quotes", "in.csv", "id,comment\n1,hello\n2,bye\n3,\"prices:\nitem|size|cost\ntea|s|2\ntea|l|3\nbun|s|1\nbun|l|2\npie|s|4\"\n",
+		{"a delimiter inside quotes", "in.csv",
+			"id,comment\n1,hello\n2,bye\n3,\"prices:\nitem|size|cost\ntea|s|2\ntea|l|3\nbun|s|1\nbun|l|2\npie|s|4\"\n",
 			"1,'hello' / 2,'bye' / 3,'prices:\nitem|size|cost\ntea|s|2\ntea|l|3\nbun|s|1\nbun|l|2\npie|s|4'"},
-		{"lists are no decimals", "in.csv", "site,refs,depth\nA,4,1.5\nB,\"4,6\",2.25\nC,\"18,19\",3.5\n", "'A','4',1.5 / 'B','4,6',2.25 / 'C','18,19',3.5"},
+		{"lists are no decimals", "in.csv", "site,refs,depth\nA,4,1.5\nB,\"4,6\",2.25\nC,\"18,19\",3.5\n",
+			"'A','4',1.5 / 'B','4,6',2.25 / 'C','18,19',3.5"},
 		{"versions stay apart", "in.csv", "id,version\n1,1.1\n2,1.10\n", "1,'1.1' / 2,'1.10'"},
 		{"JSON strings stay text", "in.jsonl", `{"id":1,"build":"2.50"}` + "\n" + `{"id":2,"build":"3.75"}`, "1,'2.50' / 2,'3.75'"},
 		{"codes are no negatives", "in.csv", "pupil,grade,area\nA,2-,(415)\nB,3,(212)\n", "'A','2-','(415)' / 'B','3','(212)'"},
@@ -76,7 +78,8 @@ func TestFilesThatNeedNoOption(t *testing.T) {
 func TestFilesThatStopAndPrintTheFlagThatSettlesThem(t *testing.T) {
 	for _, c := range []struct{ name, text, flag, want string }{
 		{"no header", "1,5.5\n2,6.5\n3,7.5\n", "--no-header", "1,5.5 / 2,6.5 / 3,7.5"},
-		{"a first table is no title", "sku,town,,,\nA1,Elmford,,,\nB2,Oakby,,,\nC3,Ashwick,,,\n,,,,\nReturns,,,,\nsku,town,why,when,who\nD4,Firley,dent,May,shop\nE5,Yewton,late,May,mill\n",
+		{"a first table is no title", "sku,town,,,\nA1,Elmford,,,\nB2,Oakby,,,\nC3,Ashwick,,,\n,,,,\n" +
+			"Returns,,,,\nsku,town,why,when,who\nD4,Firley,dent,May,shop\nE5,Yewton,late,May,mill\n",
 			"--skip-lines 6", "'D4','Firley','dent','May','shop' / 'E5','Yewton','late','May','mill'"},
 		{"totals that do not add up", "item,qty\nhook,3\nrope,2\nTotal,6\n", "--extra-rows skip", "'hook',3 / 'rope',2"},
 	} {
@@ -102,7 +105,11 @@ func TestShortRows(t *testing.T) {
 
 func TestCodesDoNotBecomeNumbersInYesterdaysColumn(t *testing.T) {
 	s := newShell(t)
-	s.writeAll(map[string]string{"mon.csv": "id,zip\n1,12345\n", "tue.csv": "id,zip\n2,01234\n3,12E4\n4,+4420123\n5,12.000\n", "wed.csv": "id,zip\n6,00042\n"})
+	s.writeAll(map[string]string{
+		"mon.csv": "id,zip\n1,12345\n",
+		"tue.csv": "id,zip\n2,01234\n3,12E4\n4,+4420123\n5,12.000\n",
+		"wed.csv": "id,zip\n6,00042\n",
+	})
 	s.run(0, "load mon.csv"+intoSQLite)
 	s.run(1, "load tue.csv"+intoSQLite)
 	require.EqualValues(t, 4, s.report(3, "load tue.csv --max-errors 9"+intoSQLite).Rejected)
@@ -116,9 +123,12 @@ func TestFolders(t *testing.T) {
 		name, path, want string
 		files            map[string]string
 	}{
-		{"one file's decimal mark is not another's", "in", "1,2.5 / 2,1.5", map[string]string{"in/eu.csv": "id;n\n1;2,5\n", "in/us.csv": "id,n\n2,1.500\n"}},
-		{"two stars reach every folder", "in/**/*.csv", "1 / 2 / 3", map[string]string{"in/a.csv": "id\n1\n", "in/x/b.csv": "id\n2\n", "in/x/y/c.csv": "id\n3\n"}},
-		{"partition folders are columns", "in/*/*.csv", "1,2030 / 2,2031", map[string]string{"in/year=2030/a.csv": "qty\n1\n", "in/year=2031/a.csv": "qty\n2\n"}},
+		{"one file's decimal mark is not another's", "in", "1,2.5 / 2,1.5",
+			map[string]string{"in/eu.csv": "id;n\n1;2,5\n", "in/us.csv": "id,n\n2,1.500\n"}},
+		{"two stars reach every folder", "in/**/*.csv", "1 / 2 / 3",
+			map[string]string{"in/a.csv": "id\n1\n", "in/x/b.csv": "id\n2\n", "in/x/y/c.csv": "id\n3\n"}},
+		{"partition folders are columns", "in/*/*.csv", "1,2030 / 2,2031",
+			map[string]string{"in/year=2030/a.csv": "qty\n1\n", "in/year=2031/a.csv": "qty\n2\n"}},
 		{"a folder that is named gives none", "in/year=2030/*.csv", "1", map[string]string{"in/year=2030/a.csv": "qty\n1\n"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

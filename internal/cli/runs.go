@@ -14,7 +14,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -44,7 +44,7 @@ func (c *runsCommand) run(_ context.Context, args []string) error {
 	}
 
 	const noLimit = -1
-	runs, err := c.workspace.Project.Runs("", cmp.Or(c.limit, noLimit))
+	runs, err := c.workspace.Project.Runs.List("", cmp.Or(c.limit, noLimit))
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (c *runsCommand) show(number string) error {
 	if err != nil {
 		return err
 	}
-	lines, err := c.workspace.Project.Log(run.ID)
+	lines, err := c.workspace.Project.Runs.Log(run.ID)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ type runJSON struct {
 }
 
 func describeRun(run projectstore.Run) (runJSON, error) {
-	report, err := workspace.ReportOf(run)
+	report, err := jobs.ReportOf(run)
 	return runJSON{Report: report, Kind: run.Kind, Parent: run.Parent, Script: run.Script, Environment: run.Environment}, err
 }
 

@@ -10,9 +10,14 @@ func TestNoCommandShowsOrKeepsASecret(t *testing.T) {
 	s := newShell(t)
 	s.write("s.json", `{"format": 1, "variables": [{"name": "db_password"}], "nodes": [
 		{"id": "use", "type": "sql", "properties": {"connection": "db", "sql": "insert into t values (${db_password})"}}]}`)
-	s.write("make.json", `{"format": 1, "nodes": [{"id": "make", "type": "sql", "properties": {"connection": "db", "sql": "create table t (v text)"}}]}`)
+	s.write("make.json", `{"format": 1, "nodes": [
+		{"id": "make", "type": "sql", "properties": {"connection": "db", "sql": "create table t (v text)"}}]}`)
 	s.write("typed.json", `{"format": 1, "variables": [{"name": "db_password", "default": "Zebra666"}]}`)
-	const db, secret, path = " --connection db=sqlite:a.db --project p.stv", " --var db_password=Zebra666", " https://ann:Zebra666@localhost/a.csv"
+	const (
+		db     = " --connection db=sqlite:a.db --project p.stv"
+		secret = " --var db_password=Zebra666"
+		path   = " https://ann:Zebra666@localhost/a.csv"
+	)
 	for _, step := range []struct {
 		exitCode int
 		words    string
@@ -35,6 +40,7 @@ func TestNoCommandShowsOrKeepsASecret(t *testing.T) {
 		require.NotContains(t, s.out+s.log, "Zebra666", step.words)
 		require.NotContains(t, s.read("p.stv"), "Zebra666", step.words)
 	}
-	s.write("get.json", `{"format": 1, "nodes": [{"id": "get", "type": "sql", "properties": {"connection": "db", "sql": "select v from t"}}]}`)
+	s.write("get.json", `{"format": 1, "nodes": [
+		{"id": "get", "type": "sql", "properties": {"connection": "db", "sql": "select v from t"}}]}`)
 	require.Contains(t, s.run(exitSucceeded, "run get.json --json --connection db=sqlite:a.db"), `"result":"Zebra666"`)
 }

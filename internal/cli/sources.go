@@ -38,17 +38,17 @@ func newSourcesCommand(inv *invocation) *cobra.Command {
 func (c sourcesCommand) list(context.Context, []string) error { return c.print() }
 
 func (c sourcesCommand) delete(_ context.Context, args []string) error {
-	if _, err := c.workspace.Source(args[0]); err != nil {
+	if _, err := c.workspace.DataSources().Get(args[0]); err != nil {
 		return err
 	}
-	if err := c.workspace.Project.DeleteSource(args[0]); err != nil {
+	if err := c.workspace.Project.Sources.Delete(args[0]); err != nil {
 		return err
 	}
 	return c.print()
 }
 
 func (c sourcesCommand) print() error {
-	sources, err := c.workspace.Sources()
+	sources, err := c.workspace.DataSources().All()
 	if err != nil {
 		return err
 	}

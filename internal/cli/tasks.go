@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"stevedore/internal/workspace/jobs"
 )
 
 func init() { register(newTasksCommand) }
@@ -24,7 +26,7 @@ func newTasksCommand(inv *invocation) *cobra.Command {
 }
 
 func (c tasksCommand) run(context.Context, []string) error {
-	tasks, err := c.workspace.Tasks()
+	tasks, err := jobs.Of(c.workspace).Tasks()
 	if err != nil {
 		return err
 	}

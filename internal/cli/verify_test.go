@@ -23,7 +23,8 @@ func TestVerifySaysWhatHeldAndLeavesNothing(t *testing.T) {
 	_, err = server.Exec(t.Context(), `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.memo = trim(new.memo);
 			IF new.memo = 'last' THEN RAISE 'the password is `+password+`'; END IF; RETURN new; END $$;
 		CREATE FUNCTION watch() RETURNS event_trigger LANGUAGE plpgsql AS $$ DECLARE made text; BEGIN
-			FOR made IN SELECT object_identity FROM pg_event_trigger_ddl_commands() JOIN pg_attribute ON attrelid = objid AND attname = 'memo' WHERE object_type = 'table' LOOP
+			FOR made IN SELECT object_identity FROM pg_event_trigger_ddl_commands()
+				JOIN pg_attribute ON attrelid = objid AND attname = 'memo' WHERE object_type = 'table' LOOP
 				EXECUTE format('CREATE TRIGGER spoil BEFORE INSERT OR UPDATE ON %s FOR EACH ROW EXECUTE FUNCTION spoil()', made);
 			END LOOP; END $$;
 		CREATE EVENT TRIGGER watch ON ddl_command_end WHEN TAG IN ('CREATE TABLE') EXECUTE FUNCTION watch()`)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/loadstate"
 )
 
 func init() { register(newWatermarksCommand) }
@@ -26,7 +26,7 @@ func newWatermarksCommand(inv *invocation) *cobra.Command {
 }
 
 func printWatermarks(inv *invocation) error {
-	marks, err := inv.workspace.Watermarks()
+	marks, err := loadstate.Of(inv.workspace).Watermarks()
 	if err != nil {
 		return err
 	}
@@ -68,11 +68,11 @@ func newResetCommand(inv *invocation) *cobra.Command {
 }
 
 func (c *resetCommand) run(_ context.Context, args []string) error {
-	marks, err := c.workspace.Watermarks()
+	marks, err := loadstate.Of(c.workspace).Watermarks()
 	if err != nil {
 		return err
 	}
-	marks = slices.DeleteFunc(marks, func(m workspace.Watermark) bool {
+	marks = slices.DeleteFunc(marks, func(m loadstate.Watermark) bool {
 		otherNode := len(args) > 1 && m.Node != args[1]
 		otherTarget := !strings.HasPrefix(m.Target, c.target)
 		return m.Script != args[0] || m.Environment != c.environment || otherNode || otherTarget
@@ -82,7 +82,7 @@ func (c *resetCommand) run(_ context.Context, args []string) error {
 	}
 
 	for _, mark := range marks {
-		if err := c.workspace.SetWatermark(mark, c.to); err != nil {
+		if err := loadstate.Of(c.workspace).SetWatermark(mark, c.to); err != nil {
 			return err
 		}
 	}

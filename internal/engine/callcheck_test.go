@@ -8,7 +8,7 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 func calling(properties string) string {
@@ -105,7 +105,7 @@ func TestAResumedRunIsCheckedWithItsScriptsAsTheyRan(t *testing.T) {
 	require.Equal(t, engine.Failed, failed.Status)
 	f.Exec("create table t (id integer)")
 	require.NoError(t, os.Remove(f.Path("add.json")))
-	require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
+	require.Nil(t, f.Resume(failed, jobs.Resumption{}).Error)
 	require.Equal(t, "1", f.Exec("select count(*) from t"))
 }
 

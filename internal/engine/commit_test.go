@@ -17,7 +17,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 func loadingAndUploading(bucket string) string {
@@ -86,7 +86,7 @@ func TestResumeOnlyFinishesAnUploadWhoseDatabaseHasCommitted(t *testing.T) {
 		require.Equal(t, engine.Partial, partial.Status)
 
 		store.Deny(http.MethodPut)
-		require.Nil(t, f.Resume(partial, workspace.Resumption{}).Error)
+		require.Nil(t, f.Resume(partial, jobs.Resumption{}).Error)
 		contents, _ := store.Get("out.csv")
 		require.Equal(t, "id\n1\n", string(contents))
 		require.Equal(t, "1", f.Rows("select id from t"))
@@ -128,7 +128,7 @@ func TestAnUnclassifiedErrorFromCommitIsUnknownAndIsLookedInto(t *testing.T) {
 	lost := f.Record(scripttest.Loading())
 	require.Equal(t, engine.Unknown, lost.Status)
 	driver.Open = open
-	require.Nil(t, f.Resume(lost, workspace.Resumption{}).Error)
+	require.Nil(t, f.Resume(lost, jobs.Resumption{}).Error)
 	require.Equal(t, "1", f.Rows("select id from t"))
 }
 

@@ -15,7 +15,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 // problemsOf returns the errors and the warnings of validation, a line for each.
@@ -197,7 +197,7 @@ func TestALoopThatWritesOnePathStopsAndStaysStoppedOnResume(t *testing.T) {
 	require.Contains(t, warnings, "each call would write out.csv")
 	stopped := f.Record(loop)
 	require.Contains(t, stopped.Error.Message, "an earlier call has written out.csv")
-	require.Equal(t, "output_conflict", f.Resume(stopped, workspace.Resumption{}).FailureType())
+	require.Equal(t, "output_conflict", f.Resume(stopped, jobs.Resumption{}).FailureType())
 	require.Equal(t, "n\n1\n", f.Read("out.csv"))
 
 	part("out-${n}.csv")
@@ -213,7 +213,7 @@ func TestAResumedRunWritesItsOwnFileAgain(t *testing.T) {
 		"a > x", "b > y", "y.errors > bad"))
 	require.Equal(t, "too_many_errors", failed.FailureType())
 	f.Write("in/a.csv", "id\n7\n")
-	require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
+	require.Nil(t, f.Resume(failed, jobs.Resumption{}).Error)
 	require.Equal(t, "id\n7\n", f.Read("second.csv"))
 	require.NotContains(t, f.Read("bad.csv"), "2,3")
 }

@@ -13,19 +13,19 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
-func fix(t *testing.T, f *scripttest.Folder, parent scripttest.Result, file string, line int64, change workspace.Fix) {
+func fix(t *testing.T, f *scripttest.Folder, parent scripttest.Result, file string, line int64, change errordata.Fix) {
 	t.Helper()
-	changed, err := f.Workspace.FixRejects(projectstore.RejectQuery{Run: *parent.Run, At: &record.Origin{File: file, Line: line}}, change)
+	changed, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *parent.Run, At: &record.Origin{File: file, Line: line}}, change)
 	require.NoError(t, err)
 	require.Equal(t, 1, changed)
 }
 
 func states(t *testing.T, f *scripttest.Folder, parent scripttest.Result) (states []string) {
-	require.NoError(t, f.Workspace.Project.EachReject(projectstore.RejectQuery{Run: *parent.Run}, 0, -1, func(r projectstore.Reject) error {
+	require.NoError(t, f.Workspace.Project.Rejects.Each(projectstore.RejectQuery{Run: *parent.Run}, 0, -1, func(r projectstore.Reject) error {
 		states = append(states, r.State+" "+r.Code)
 		return nil
 	}))
@@ -47,16 +47,16 @@ func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 		names := []string{"id", "region", "qty", "amount", "note", "day"}
 		clean := strings.Join(names, ",") + "\n"
 		dirty := strings.Join(names, ",") + "\n"
-		fixes := map[int64]workspace.Fix{}
+		fixes := map[int64]errordata.Fix{}
 		random := rand.New(rand.NewPCG(1, 0))
 		for i := range 200 {
 			row := []string{fmt.Sprint(i), "north", fmt.Sprint(1 + i%9), "4.50", "ok", "2026-01-31"}
 			clean += strings.Join(row, ",") + "\n"
 			if spoil := random.IntN(20); i > 0 && spoil < 7 {
 				column := []int{0, 1, 2, 2, 4, 0, 5}[spoil]
-				fixes[int64(i+2)] = workspace.Fix{Field: names[column], Text: row[column]}
+				fixes[int64(i+2)] = errordata.Fix{Field: names[column], Text: row[column]}
 				if spoil == 6 {
-					fixes[int64(i+2)] = workspace.Fix{Raw: true, Text: strings.Join(row, ",")}
+					fixes[int64(i+2)] = errordata.Fix{Raw: true, Text: strings.Join(row, ",")}
 				}
 				row[column] = []string{"0", "west", "0", "100", "too long", "", "1,2"}[spoil]
 			}
@@ -101,13 +101,13 @@ func TestARejectStaysOpenUntilItLoadsOrIsDismissed(t *testing.T) {
 	f.Write("in.csv", "id,day\n1,2026-01-31\nx,2026-01-31\ny,2026-01-31\n4,01/02/2026\n")
 	document := strings.Replace(scripttest.Loading(`"max_errors": 5`), "{", `{"name": "s", `, 1)
 	parent := f.Record(document)
-	fix(t, f, parent, "in.csv", 3, workspace.Fix{Text: "1"})
-	_, err := f.Workspace.Project.SetRejectState(projectstore.RejectQuery{Run: *parent.Run, Value: new("y")}, projectstore.StateDismissed)
+	fix(t, f, parent, "in.csv", 3, errordata.Fix{Text: "1"})
+	_, err := f.Workspace.Project.Rejects.SetState(projectstore.RejectQuery{Run: *parent.Run, Value: new("y")}, projectstore.StateDismissed)
 	require.NoError(t, err)
 	require.EqualValues(t, 2, f.Replay(parent).Rejected)
 	require.Equal(t, []string{"open duplicate_key", "dismissed invalid_integer", "open ambiguous_value"}, states(t, f, parent))
 
-	fix(t, f, parent, "in.csv", 3, workspace.Fix{Find: "1", Text: "2"})
+	fix(t, f, parent, "in.csv", 3, errordata.Fix{Find: "1", Text: "2"})
 	f.Unsaved = map[string]*script.Script{"s": f.Parse(strings.Replace(document, `"in.csv"`, `"in.csv", "date_order": "dmy"`, 1))}
 	require.EqualValues(t, 2, f.Replay(parent).Loaded)
 	require.Equal(t, "1,2026-01-31 2,2026-01-31 4,2026-02-01", f.Rows("select * from t order by 1"))
@@ -146,7 +146,7 @@ func TestRejectsOfALoopGoBackToTheirOwnTables(t *testing.T) {
 	parent := f.Record(scriptOf("", []string{read("tables", "tables.csv"), node("each", "script.run", `"script": "one.json",
 		"variables": [{"name": "table", "value": "name"}], "inject": [{"node": "read", "property": "path", "value": "name || '.csv'"}]`)}, "tables > each"))
 	require.EqualValues(t, 2, parent.Called["each/read"].Rejected)
-	changed, err := f.Workspace.FixRejects(projectstore.RejectQuery{Run: *parent.Run, Value: new("ten")}, workspace.Fix{Text: "10"})
+	changed, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *parent.Run, Value: new("ten")}, errordata.Fix{Text: "10"})
 	require.NoError(t, err)
 	require.Equal(t, 2, changed)
 	require.EqualValues(t, 2, f.Replay(parent).Loaded)
@@ -169,9 +169,9 @@ func TestAFixThatCouldBeMeantTwoWaysIsNotGuessed(t *testing.T) {
 	f.Exec("create table t (id integer, price decimal(10,3))")
 	f.Write("in.csv", "id;price\n1;1.234,5\n2;tbd\n")
 	parent := f.Record(scripttest.Loading(`"max_errors": 1`))
-	fix(t, f, parent, "in.csv", 3, workspace.Fix{Text: "2.375"})
+	fix(t, f, parent, "in.csv", 3, errordata.Fix{Text: "2.375"})
 	require.Equal(t, "ambiguous_value", f.Replay(parent).RejectCodes())
-	fix(t, f, parent, "in.csv", 3, workspace.Fix{Text: "2,375"})
+	fix(t, f, parent, "in.csv", 3, errordata.Fix{Text: "2,375"})
 	require.Empty(t, f.Replay(parent).Rejects)
 	require.Equal(t, "1234.500 2.375", f.Rows("select price from t order by id"))
 }

@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -37,7 +37,7 @@ func TestAWaitingRunGoesOnWithItsHeldRowsVariablesAndScripts(t *testing.T) {
 	require.Contains(t, ended.Log, "end/tell: as it was\n")
 	require.Equal(t, engine.Counts{Read: 2, Copied: 2, Loaded: 3, Rejected: 1}, ended.Counts)
 	require.Equal(t, "2", f.Exec("select count(*) from first"))
-	count, err := f.Workspace.Project.CountRejects(projectstore.RejectQuery{Run: *ended.Run})
+	count, err := f.Workspace.Project.Rejects.Count(projectstore.RejectQuery{Run: *ended.Run})
 	require.NoError(t, err)
 	require.Equal(t, 1, count)
 }
@@ -65,12 +65,12 @@ func TestAResumedLoopSkipsTheCallsThatCommitted(t *testing.T) {
 
 	f.Write("b.csv", "n\n2\n")
 	f.Write("files.csv", "name\nb.csv\na.csv\nc.csv\na.csv\n")
-	resumed := f.Resume(failed, workspace.Resumption{})
+	resumed := f.Resume(failed, jobs.Resumption{})
 	require.Nil(t, resumed.Error)
 	require.Equal(t, "always", marks(resumed.Log))
 	require.EqualValues(t, 4, resumed.Loaded)
 	require.Equal(t, "1 1 2 3", f.Rows("select n from t order by 1"))
-	require.Equal(t, "wrong_usage", f.Resume(failed, workspace.Resumption{}).FailureType())
+	require.Equal(t, "wrong_usage", f.Resume(failed, jobs.Resumption{}).FailureType())
 }
 
 func TestResumingWithACorrectedScript(t *testing.T) {
@@ -79,8 +79,8 @@ func TestResumingWithACorrectedScript(t *testing.T) {
 	document := scriptOf(`"name": "s"`, []string{sql("a", "insert into t values (1)"), sql("b", "insert into typo values (2)")})
 	failed := f.Record(document)
 	f.Unsaved = map[string]*script.Script{"s": f.Parse(strings.Replace(document, "typo", "t", 1))}
-	require.Equal(t, "table_not_found", f.Resume(failed, workspace.Resumption{}).FailureType())
-	require.Nil(t, f.Resume(failed, workspace.Resumption{Latest: true}).Error)
+	require.Equal(t, "table_not_found", f.Resume(failed, jobs.Resumption{}).FailureType())
+	require.Nil(t, f.Resume(failed, jobs.Resumption{Latest: true}).Error)
 	require.Equal(t, "1 2", f.Rows("select n from t order by 1"))
 }
 
@@ -91,8 +91,8 @@ func TestAParallelLoadIsNotResumedOnceABatchHasCommitted(t *testing.T) {
 	failed := f.Record(scriptOf("", []string{read("read", "in.csv"),
 		node("load", "parallel.load", `"connection": "db", "table": "t", "batch_size": 1, "threads": 1, "on_error": "stop"`)}, "read > load"))
 	f.Exec("create table t (n int check (n < 5))")
-	require.EqualValues(t, 1, f.Resume(failed, workspace.Resumption{}).Loaded, "it had not begun")
-	require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{}).FailureType())
+	require.EqualValues(t, 1, f.Resume(failed, jobs.Resumption{}).Loaded, "it had not begun")
+	require.Equal(t, "not_resumable", f.Resume(failed, jobs.Resumption{}).FailureType())
 	require.Equal(t, "1", f.Rows("select n from t"))
 }
 
@@ -101,9 +101,9 @@ func TestResumingRepeatsNoStageThatCommittedAfterTheFailure(t *testing.T) {
 	f.Exec("create table notes (what text)")
 	note := func(id string) string { return sql(id, "insert into notes values ('"+id+"')") }
 	failed := f.Record(scriptOf("", []string{sql("a", "insert into t values (1)"), note("always"), note("failure")}, "a.always > always", "a.failure > failure"))
-	require.NotNil(t, f.Resume(failed, workspace.Resumption{}).Error)
+	require.NotNil(t, f.Resume(failed, jobs.Resumption{}).Error)
 	f.Exec("create table t (n integer)")
-	require.Nil(t, f.Resume(failed, workspace.Resumption{}).Error)
+	require.Nil(t, f.Resume(failed, jobs.Resumption{}).Error)
 	require.Equal(t, "always failure failure", f.Rows("select * from notes order by 1"))
 }
 
@@ -117,7 +117,7 @@ func TestAChangedScriptNeverRepeatsAStageThatCommitted(t *testing.T) {
 			node("each", "script.run", `"script": "add.json", "variables": [{"name": "n", "value": "n"}]`)}, "read > each")
 		failed := f.Record(document)
 		f.Unsaved = map[string]*script.Script{"s": f.Parse(strings.Replace(document, old, changed, 1))}
-		require.Equal(t, "not_resumable", f.Resume(failed, workspace.Resumption{Latest: true}).FailureType())
+		require.Equal(t, "not_resumable", f.Resume(failed, jobs.Resumption{Latest: true}).FailureType())
 		require.Equal(t, "1 2", f.Rows("select n from t order by 1"))
 	}
 }
@@ -132,6 +132,6 @@ func TestASecretIsNeitherKeptWithARunNorSilentlyLeftOut(t *testing.T) {
 		node("set", "variables.set", `"variables": [{"name": "key", "value": "${env:API_TOKEN}"}]`),
 		node("call", "script.run", `"script": "one.json", "inject": [{"node": "tell", "property": "message", "value": "${key}"}]`), sql("use", "select ${key} from missing"),
 	}))
-	require.Contains(t, f.Resume(failed, workspace.Resumption{}).Error.Message, "${key} held a secret")
+	require.Contains(t, f.Resume(failed, jobs.Resumption{}).Error.Message, "${key} held a secret")
 	require.Zero(t, strings.Count(f.Read(scripttest.ProjectName)+f.Read(scripttest.ProjectName+"-wal"), "cword")+strings.Count(f.Read(scripttest.ProjectName+"-wal"), "<word"))
 }

@@ -16,6 +16,8 @@ import (
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -37,16 +39,16 @@ func requireHidden(t require.TestingT, f *scripttest.Folder, secret string, resu
 }
 
 func resumeWith(t *testing.T, f *scripttest.Folder, earlier scripttest.Result, variables map[string]string) scripttest.Result {
-	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		given := workspace.Setup{Connections: f.Connections, Variables: variables}
-		return f.Workspace.ResumeJob(t.Context(), *earlier.Run, given, workspace.Resumption{}, options)
+		return jobs.Of(f.Workspace).Resume(t.Context(), *earlier.Run, given, jobs.Resumption{}, options)
 	})
 }
 
 func replayWith(t *testing.T, f *scripttest.Folder, parent scripttest.Result, variables map[string]string) scripttest.Result {
-	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		given := workspace.Setup{Connections: f.Connections, Variables: variables}
-		return f.Workspace.ReplayJob(t.Context(), projectstore.RejectQuery{Run: *parent.Run}, given, engine.NoVerdict, options)
+		return jobs.Of(f.Workspace).Replay(t.Context(), projectstore.RejectQuery{Run: *parent.Run}, given, engine.NoVerdict, options)
 	})
 }
 
@@ -105,7 +107,7 @@ func TestAVariableThatIsDeclaredNoSecretIsShownAndResumed(t *testing.T) {
 	failed := f.Record(scriptOf(`"variables": [{"name": "sort_key", "secret": false}]`, []string{gate, say("tell", "by ${sort_key}")}))
 	require.Equal(t, "order_id", failed.Variable("sort_key"))
 	f.Exec("create table gate (n int)")
-	require.Contains(t, f.Resume(failed, workspace.Resumption{}).Log, "by order_id")
+	require.Contains(t, f.Resume(failed, jobs.Resumption{}).Log, "by order_id")
 }
 
 func TestAVariableInAPasswordsPlaceIsSecretWhateverItsDeclaration(t *testing.T) {
@@ -159,13 +161,13 @@ func TestAResumedRunNeverUsesTheMask(t *testing.T) {
 			failed := f.Record(document)
 			f.Exec("create table gate (n int)")
 
-			refused := f.Resume(failed, workspace.Resumption{})
+			refused := f.Resume(failed, jobs.Resumption{})
 			require.Equal(t, "secret_not_kept", refused.FailureType())
 			require.Contains(t, refused.Error.Message, "--latest")
 			require.Empty(t, f.Rows("select v from t"))
 
 			f.Unsaved = map[string]*script.Script{"s": f.Parse(document)}
-			resumed := f.Resume(failed, workspace.Resumption{Latest: true})
+			resumed := f.Resume(failed, jobs.Resumption{Latest: true})
 			require.Nil(t, resumed.Error)
 			require.Equal(t, c.want, f.Rows("select v from t"))
 			requireHidden(t, f, "Zebra666", failed, refused, resumed)
@@ -207,8 +209,8 @@ func TestAnEnvironmentDoesNotStandInForASecretThatWasGiven(t *testing.T) {
 	given := f.Record(document)
 	f.Exec("create table gate (n int)")
 
-	require.Equal(t, "secret_not_kept", f.Resume(given, workspace.Resumption{}).FailureType())
-	require.Nil(t, f.Resume(fromEnvironment, workspace.Resumption{}).Error)
+	require.Equal(t, "secret_not_kept", f.Resume(given, jobs.Resumption{}).FailureType())
+	require.Nil(t, f.Resume(fromEnvironment, jobs.Resumption{}).Error)
 	require.Equal(t, "of the environment", f.Rows("select v from t"))
 	requireHidden(t, f, "of the environment")
 }
@@ -236,11 +238,11 @@ func stamping(variables, expression string) string {
 
 func fixFirstReject(t *testing.T, f *scripttest.Folder, run scripttest.Result, field, text string) {
 	var id int64
-	require.NoError(t, f.Workspace.Project.EachReject(projectstore.RejectQuery{Run: *run.Run}, 0, 1, func(r projectstore.Reject) error {
+	require.NoError(t, f.Workspace.Project.Rejects.Each(projectstore.RejectQuery{Run: *run.Run}, 0, 1, func(r projectstore.Reject) error {
 		id = r.ID
 		return nil
 	}))
-	_, err := f.Workspace.FixRejects(projectstore.RejectQuery{Run: *run.Run, IDs: []int64{id}}, workspace.Fix{Field: field, Text: text})
+	_, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *run.Run, IDs: []int64{id}}, errordata.Fix{Field: field, Text: text})
 	require.NoError(t, err)
 }
 

@@ -5,19 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"stevedore/connectors/errcode"
 )
 
-// maxBytes bounds a script file. A script of a thousand nodes takes under 1 MB.
-const maxBytes = 16 << 20
+// MaxBytes bounds a script file. A script of a thousand nodes takes under 1 MB.
+const MaxBytes = 16 << 20
 
 // SyntaxError is an error in a script's JSON.
 type SyntaxError struct {
@@ -32,37 +26,15 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("line %d: %s", e.Line, e.Reason)
 }
 
-// ReadFile reads a script, or a DataWorks job, from a JSON file.
-func ReadFile(path string) (*Script, error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errcode.ScriptNotFound.Errorf("there is no script file %q", path)
-	}
-	if err != nil {
-		return nil, errcode.FileUnreadable.Errorf("cannot read the script: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if err != nil {
-		return nil, errcode.FileUnreadable.Errorf("cannot read the script: %w", err)
-	}
-	script, warnings, err := Import(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	script.Path, script.Warnings = path, warnings
-	return script, nil
-}
-
 // Parse reads a script's JSON form. It checks the shape only; the engine checks the meaning.
 func Parse(data []byte) (*Script, error) {
-	if len(data) > maxBytes {
-		return nil, errcode.InvalidScript.Errorf("a script may be at most %d MB", maxBytes>>20)
+	if len(data) > MaxBytes {
+		return nil, errcode.InvalidScript.Errorf("a script may be at most %d MB", MaxBytes>>20)
 	}
 	// The version comes first, because a newer script may hold keys that this program would refuse.
 	var head struct{ Format int }
 	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, syntaxError(data, err)
+		return nil, LocateError(data, err)
 	}
 	if head.Format > Format {
 		return nil, errcode.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore",
@@ -75,12 +47,13 @@ func Parse(data []byte) (*Script, error) {
 	decoder.DisallowUnknownFields()
 	var script Script
 	if err := decoder.Decode(&script); err != nil {
-		return nil, syntaxError(data, err)
+		return nil, LocateError(data, err)
 	}
 	return &script, nil
 }
 
-func syntaxError(data []byte, err error) error {
+// LocateError turns an error from decoding some JSON into one that has a SyntaxError, with the line if that can be found.
+func LocateError(data []byte, err error) error {
 	offset := -1
 	reason := strings.TrimPrefix(err.Error(), "json: ")
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {

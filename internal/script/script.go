@@ -174,6 +174,9 @@ func (n *Node) Set(property string, value json.RawMessage) {
 // Text returns a string as a JSON value.
 func Text(text string) json.RawMessage { return marshal(text) }
 
+// Texts returns strings as a JSON list.
+func Texts(texts []string) json.RawMessage { return marshal(texts) }
+
 // Plain returns text as the value of a property that accepts variables, so that a ${ in it is no reference.
 func Plain(text string) json.RawMessage { return Text(template.Escape(text)) }
 

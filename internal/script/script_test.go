@@ -18,7 +18,10 @@ func TestAScriptSurvivesBeingSaved(t *testing.T) {
 		text := func() string { return testvalues.Text().Draw(t, "text") }
 		s := New(text())
 		s.Variables = []Variable{{Name: text(), Default: Text(text())}}
-		s.Nodes = []Node{{ID: text(), Type: "from.the.future", Comment: text(), Properties: map[string]json.RawMessage{text(): Text(text()), "n": []byte("1.000000000000000000001")}}}
+		s.Nodes = []Node{{ID: text(), Type: "from.the.future", Comment: text(), Properties: map[string]json.RawMessage{
+			text(): Text(text()),
+			"n":    []byte("1.000000000000000000001"),
+		}}}
 		s.Links = []Link{{From: text(), To: text(), Held: true}}
 		s.Layout = map[string][2]float64{text(): {1.5, -2}}
 		reopened, err := Parse(s.JSON())
@@ -47,7 +50,7 @@ func TestOneChangeChangesOneLine(t *testing.T) {
 }
 
 func lineOf(t *testing.T, document string) int {
-	_, _, err := Import([]byte(document))
+	_, err := Parse([]byte(document))
 	syntax, ok := errors.AsType[*SyntaxError](err)
 	require.True(t, ok, "%v", err)
 	return syntax.Line
@@ -59,13 +62,9 @@ func TestAFaultIsReportedAtItsLine(t *testing.T) {
 	require.Equal(t, 3, lineOf(t, "{\"format\": 1,\n\n\"nodez\": []}"))
 }
 
-func TestANewerOrOversizedScriptIsRefused(t *testing.T) {
+func TestANewerScriptIsRefused(t *testing.T) {
 	_, err := Parse([]byte(`{"format": 2, "novelty": true}`))
 	require.True(t, errcode.NewerFormat.Is(err))
-	for _, document := range []string{strings.Repeat(" ", maxBytes+1), `{"steps": ` + strings.Repeat("[", 100_000)} {
-		_, _, err = Import([]byte(document))
-		require.True(t, errcode.InvalidScript.Is(err))
-	}
 }
 
 func TestACloudKeyIsMaskedAndNeverStorable(t *testing.T) {
@@ -77,9 +76,14 @@ func TestACloudKeyIsMaskedAndNeverStorable(t *testing.T) {
 		return s
 	}
 	for _, s := range []*Script{
-		withCommand("SECRET_ACCESS_KEY\n'hush'", ""), withCommand("session_token /* old */ AS 'hush'", ""), withCommand("Master_Symmetric_Key 'hush'", ""),
-		withCommand("CREDENTIALS 'aws_access_key_id=AKIA;aws_secret_access_key=hush/+;token=hush=='", ""), withCommand("CREDENTIALS 'token=hush;aws_iam_role=r'", ""),
-		withCommand("SECRET_ACCESS_KEY '${cipher}'", "hush"), withCommand("SECRET_ACCESS_KEY ${cipher}", "hush"), withCommand("CREDENTIALS '${cipher}'", "aws_secret_access_key=hush"),
+		withCommand("SECRET_ACCESS_KEY\n'hush'", ""),
+		withCommand("session_token /* old */ AS 'hush'", ""),
+		withCommand("Master_Symmetric_Key 'hush'", ""),
+		withCommand("CREDENTIALS 'aws_access_key_id=AKIA;aws_secret_access_key=hush/+;token=hush=='", ""),
+		withCommand("CREDENTIALS 'token=hush;aws_iam_role=r'", ""),
+		withCommand("SECRET_ACCESS_KEY '${cipher}'", "hush"),
+		withCommand("SECRET_ACCESS_KEY ${cipher}", "hush"),
+		withCommand("CREDENTIALS '${cipher}'", "aws_secret_access_key=hush"),
 	} {
 		require.ErrorContains(t, s.CheckStorable(), "${env:NAME}", "%s", s.JSON())
 		require.NotContains(t, string(s.Masked().JSON()), "hush")

@@ -111,7 +111,8 @@ func TestAnyQuotedPasswordIsReadWhole(t *testing.T) {
 
 func TestNoTextUpsetsTheSearchForKeys(t *testing.T) {
 	piece := rapid.SampledFrom([]string{
-		"password ", "alter user a identified by ", " replace ", "'", "''", `"`, "$$", `\`, "e'", "${a}", "ab://", ":", "@", "?pwd=", ";token=", "x", " ", "İ",
+		"password ", "alter user a identified by ", " replace ", "'", "''", `"`, "$$", `\`, "e'",
+		"${a}", "ab://", ":", "@", "?pwd=", ";token=", "x", " ", "İ",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(piece, 0, 10).Draw(t, "pieces"), "")

@@ -1,18 +1,16 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/atomicfile"
 	"stevedore/internal/base/fileid"
-	"stevedore/internal/script"
+	"stevedore/internal/workspace/connections"
+	"stevedore/internal/workspace/projectview"
 )
 
 // CheckOutput says why no output may go to a path: it is the project, a database, or a file that belongs to one of them.
@@ -44,8 +42,14 @@ func (w *Workspace) Backup(ctx context.Context, setup Setup, path string) error 
 	return w.Project.Backup(ctx, path)
 }
 
-func (h *host) CheckOutput(path string) error {
-	if err := h.checkNotInUse(path); err != nil {
+// outputGuard keeps an output file from replacing the project or a database.
+type outputGuard struct {
+	project  projectview.View
+	resolver *connections.Resolver
+}
+
+func (g outputGuard) CheckOutput(path string) error {
+	if err := g.checkNotInUse(path); err != nil {
 		return err
 	}
 	// A script's SQL may attach a database that no connection names.
@@ -55,20 +59,21 @@ func (h *host) CheckOutput(path string) error {
 	return nil
 }
 
-func (h *host) checkNotInUse(path string) error {
-	if what := h.titleOf(path); what != "" {
+func (g outputGuard) checkNotInUse(path string) error {
+	if what := g.describeUse(path); what != "" {
 		return errReplaces(path, what)
 	}
 	resolved := fileid.Resolve(path)
-	if project := h.workspace.Project; project != nil && project.IsRunFile(resolved) {
+	if g.project.IsRunFile(resolved) {
 		return errReplaces(path, "a file of the open project")
 	}
+
 	for _, ending := range []string{"-wal", "-shm", "-journal"} {
 		database, isBeside := strings.CutSuffix(resolved, ending)
 		if !isBeside {
 			continue
 		}
-		if what := h.titleOf(database); what != "" {
+		if what := g.describeUse(database); what != "" {
 			return errReplaces(path, "a file of "+what)
 		}
 		if isDatabase(database) {
@@ -78,31 +83,23 @@ func (h *host) checkNotInUse(path string) error {
 	return nil
 }
 
-func errReplaces(path, what string) error {
-	return errcode.OutputConflict.Errorf("%s is %s, which no output may replace; choose another path", path, what)
-}
-
-// titleOf names the project or the connection whose file this is, whether or not that exists yet.
-func (h *host) titleOf(path string) string {
-	w, file := h.workspace, fileid.Of(path)
-	if w.Project != nil && file.Same(fileid.Of(w.Project.Path())) {
+// describeUse names the project or the connection whose file this is, whether or not that exists yet.
+func (g outputGuard) describeUse(path string) string {
+	if g.project.IsProjectFile(path) {
 		return "the open project"
 	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(h.setup.Connections)), slices.Sorted(maps.Keys(h.stored))) {
-		_, address, dir, err := h.find(name)
-		if err != nil || address.Path == "" {
-			continue
-		}
-		_, url, err := w.endpoint(address, dir)
-		_, database, _ := strings.Cut(url, ":")
-		if err == nil && file.Same(fileid.Of(database)) {
-			return "the database of the connection " + name
-		}
+	if name := g.resolver.NameOfFile(path); name != "" {
+		return "the database of the connection " + name
 	}
 	return ""
 }
 
-// isDatabase must not be asked about a database that this program has open, since closing a file drops all the program's locks on it.
+func errReplaces(path, what string) error {
+	return errcode.OutputConflict.Errorf("%s is %s, which no output may replace; choose another path", path, what)
+}
+
+// isDatabase must not be asked about a database that this program has open,
+// since closing a file drops all the program's locks on it.
 func isDatabase(path string) bool {
 	const signature = "SQLite format 3\x00"
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -113,22 +110,8 @@ func isDatabase(path string) bool {
 		return false
 	}
 	defer file.Close()
+
 	start := make([]byte, len(signature))
 	_, err = io.ReadFull(file, start)
 	return err == nil && string(start) == signature
-}
-
-// CheckNotInput says why an export of a run may not go to a path: the run's script reads it, or would find it with a wildcard.
-func (w *Workspace) CheckNotInput(id int64, path string) error {
-	run, err := w.Project.Run(id)
-	if err != nil {
-		return err
-	}
-	s, parseErr := script.Parse(run.Document)
-	setup, recallErr := w.Recall(run, Setup{})
-	e, err := w.Engine(setup)
-	if cmp.Or(parseErr, recallErr, err) != nil {
-		return nil // a run that could not be repeated can still be exported
-	}
-	return e.CheckExport(s, run.Started, path)
 }

@@ -9,6 +9,7 @@ import (
 	"stevedore/assets"
 	"stevedore/internal/base/atomicfile"
 	"stevedore/internal/script"
+	"stevedore/internal/workspace/library"
 	"stevedore/projectstore"
 )
 
@@ -23,16 +24,22 @@ func WriteSample(dir string) (projectPath string, err error) {
 			return err
 		}
 		contents, err := fs.ReadFile(assets.Sample(), name)
-		if path := filepath.Join(dir, name); filepath.Ext(path) == ".json" {
-			documents = append(documents, contents)
-		} else if err == nil && isMissing(path) {
-			err = atomicfile.WriteFile(path, contents)
+		if err != nil {
+			return err
 		}
-		return err
+
+		path := filepath.Join(dir, name)
+		if filepath.Ext(path) == ".json" {
+			documents = append(documents, contents)
+		} else if isMissing(path) {
+			return atomicfile.WriteFile(path, contents)
+		}
+		return nil
 	})
 	if err != nil {
 		return "", err
 	}
+
 	projectPath = filepath.Join(dir, "sample.stv")
 	if isMissing(projectPath) {
 		err = writeSampleProject(projectPath, documents)
@@ -50,19 +57,35 @@ func writeSampleProject(path string, documents [][]byte) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{
-		project.SaveConnection(projectstore.Connection{Name: "warehouse", URL: "sqlite:warehouse.db"}),
-		project.SaveConnection(projectstore.Connection{Name: "scratch", URL: "sqlite:scratch.db"}),
-		project.SaveEnvironment(projectstore.Environment{
-			Name: "development", Connections: map[string]string{"warehouse": "scratch"}, Variables: map[string]string{"max_quantity": "1000"},
-		}),
+	fillErr := fillSampleProject(project, documents)
+	closeErr := project.Close()
+	return errors.Join(fillErr, closeErr)
+}
+
+func fillSampleProject(project *projectstore.Store, documents [][]byte) error {
+	for _, name := range []string{"warehouse", "scratch"} {
+		if err := project.Connections.Save(projectstore.Connection{Name: name, URL: "sqlite:" + name + ".db"}); err != nil {
+			return err
+		}
 	}
+
+	err := project.Environments.Save(projectstore.Environment{
+		Name:        "development",
+		Connections: map[string]string{"warehouse": "scratch"},
+		Variables:   map[string]string{"max_quantity": "1000"},
+	})
+	if err != nil {
+		return err
+	}
+
 	for _, document := range documents {
 		s, err := script.Parse(document)
-		if err == nil {
-			_, err = (&Workspace{Project: project}).SaveScript(s)
+		if err != nil {
+			return err
 		}
-		errs = append(errs, err)
+		if _, err := library.ScriptsOf(project).Save(s); err != nil {
+			return err
+		}
 	}
-	return errors.Join(append(errs, project.Close())...)
+	return nil
 }

@@ -11,8 +11,10 @@ import (
 
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
+	"stevedore/internal/script/scriptfile"
 	"stevedore/internal/testkit/scripttest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/loadstate"
 	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
@@ -24,7 +26,7 @@ func TestScriptsOfFormat1OpenWhole(t *testing.T) {
 	for _, path := range paths {
 		written, err := os.ReadFile(path)
 		require.NoError(t, err)
-		s, err := script.ReadFile(path)
+		s, err := scriptfile.Read(path)
 		require.NoError(t, err)
 		require.JSONEq(t, string(written), string(s.JSON()), path)
 	}
@@ -53,36 +55,36 @@ func must[T any](value T, err error) T {
 func TestAProjectOfFormat1OpensWhole(t *testing.T) {
 	f := format1(t)
 	w, project := f.Workspace, f.Workspace.Project
-	require.Equal(t, []string{"Ask", "Load", "Say", "Stage"}, must(project.Scripts()))
-	require.Len(t, must(project.Revisions("Say", -1)), 2)
+	require.Equal(t, []string{"Ask", "Load", "Say", "Stage"}, must(project.Scripts.Names()))
+	require.Len(t, must(project.Scripts.Revisions("Say", -1)), 2)
 	for _, name := range []string{"Load", "Stage"} {
-		require.JSONEq(t, f.Read(strings.ToLower(name)+".json"), string(w.WithSources(must(w.Script(name))).JSON()))
+		require.JSONEq(t, f.Read(strings.ToLower(name)+".json"), string(w.DataSources().EmbedIn(must(w.Scripts().Get(name))).JSON()))
 	}
 	require.Equal(t, []projectstore.Connection{
 		{Name: "dw", URL: "sqlite:warehouse.db"}, {Name: "server", URL: "postgres://loader@127.0.0.1/shop", HasPassword: true},
-	}, must(project.Connections()))
+	}, must(project.Connections.All()))
 	require.Equal(t, []projectstore.Environment{
 		{Name: "production", Variables: map[string]string{"limit": "0"}, Connections: map[string]string{"dw": "server"}},
-	}, must(project.Environments()))
-	require.Equal(t, 36500, must(project.KeepDays()))
-	require.Equal(t, "1", *must(w.Watermarks())[0].Value)
-	require.Equal(t, "orders-1.csv", must(w.Ledger())[0].Name)
+	}, must(project.Environments.All()))
+	require.Equal(t, 36500, must(project.Runs.KeepDays()))
+	require.Equal(t, "1", *must(loadstate.Of(w).Watermarks())[0].Value)
+	require.Equal(t, "orders-1.csv", must(loadstate.Of(w).Ledger())[0].Name)
 
 	var runs []string
-	for _, run := range must(project.Runs("", -1)) {
+	for _, run := range must(project.Runs.List("", -1)) {
 		runs = append(runs, run.Kind+" "+run.Status)
 		require.True(t, must(receipt.Of(project, run)).Balanced)
-		require.NotEmpty(t, must(project.Log(run.ID)))
+		require.NotEmpty(t, must(project.Runs.Log(run.ID)))
 	}
 	require.Equal(t, []string{
 		"run failed", "run waiting", "rehearsal succeeded", "run succeeded", "replay succeeded", "run succeeded",
 	}, runs)
-	first := must(workspace.ReportOf(must(project.Run(1))))
+	first := must(jobs.ReportOf(must(project.Runs.Get(1))))
 	require.Equal(t, "1", first.Variables["loaded"].Text)
 	require.Len(t, first.Files, 1)
 
 	var rejects []string
-	require.NoError(t, project.EachReject(projectstore.RejectQuery{Run: 1}, 0, -1, func(r projectstore.Reject) error {
+	require.NoError(t, project.Rejects.Each(projectstore.RejectQuery{Run: 1}, 0, -1, func(r projectstore.Reject) error {
 		rejects = append(rejects, r.Raw+" "+r.Value+" "+r.State)
 		return nil
 	}))
@@ -95,9 +97,12 @@ func TestItsUnfinishedWorkGoesOn(t *testing.T) {
 	require.Nil(t, f.Replay(run(1)).Error)
 	require.Equal(t, "1,5 2,6 3,7", f.Rows("select * from orders order by 1"))
 
-	require.Nil(t, f.Resolve(scripttest.Result{Report: engine.Report{Task: &must(f.Workspace.Tasks())[0].ID}}, engine.Proceed).Error)
+	require.Nil(
+		t,
+		f.Resolve(scripttest.Result{Report: engine.Report{Task: &must(jobs.Of(f.Workspace).Tasks())[0].ID}}, engine.Proceed).Error,
+	)
 	require.Equal(t, "1,1.50,2026-01-31,0.25, 2,NULL,NULL,NULL,é", f.Rows("select * from asked order by 1"))
-	require.Equal(t, "not_resumable", f.Resume(run(6), workspace.Resumption{}).FailureType())
+	require.Equal(t, "not_resumable", f.Resume(run(6), jobs.Resumption{}).FailureType())
 
 	require.Zero(t, f.Record(f.Read("stage.json")).Read, "the ledger still counts")
 	f.Write("none.csv", "id,qty\n")

@@ -71,11 +71,11 @@ func (c *answerController) applyToSource(answer errcode.Answer, done func()) {
 	}
 
 	c.docs.Project.ChangeSettings(func(w *workspace.Workspace) error {
-		source, err := w.Source(answer.Source)
+		source, err := w.DataSources().Get(answer.Source)
 		if err != nil {
 			return err
 		}
-		return w.SaveSource(answeredSource(registry, source, answer))
+		return w.DataSources().Save(answeredSource(registry, source, answer))
 	}, func(err error) {
 		if !c.failed("The data source was not changed", err) {
 			done()

@@ -42,9 +42,9 @@ func TestAnAnswerForStagingGoesToItsDataSource(t *testing.T) {
 			store := f.store("loads.stv")
 			s, err := script.Parse([]byte(`{"format": 1, ` + stageOrders("abort") + `}`))
 			require.NoError(t, err)
-			require.NoError(t, (&workspace.Workspace{Project: store}).SaveSource(s.Sources[0]))
+			require.NoError(t, (&workspace.Workspace{Project: store}).DataSources().Save(s.Sources[0]))
 			s.Sources = nil
-			_, err = store.SaveScript(s.Name, s.JSON())
+			_, err = store.Scripts.Save(s.Name, s.JSON())
 			require.NoError(t, err)
 		}
 		f.writeFile("orders.csv", totalsInDoubt)

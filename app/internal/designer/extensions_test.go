@@ -69,7 +69,7 @@ func openExtended(t *testing.T) *fixture {
 	f.toolbox.Components, err = components.NewRegistry(append(builtin.Specs(), routeSpec)...)
 	require.NoError(t, err)
 	f.toolbox.Drivers = append(f.toolbox.Drivers, mailDriver)
-	require.NoError(t, f.store("loads.stv").SaveConnection(projectstore.Connection{Name: "post", URL: "testmail://mail.invalid"}))
+	require.NoError(t, f.store("loads.stv").Connections.Save(projectstore.Connection{Name: "post", URL: "testmail://mail.invalid"}))
 	f.show()
 	return f
 }

@@ -43,11 +43,11 @@ func newFixture(t *testing.T, scripts ...string) *fixture {
 	f := &fixture{UI: uitest.New(t), t: t, prefs: &prefs.Store{}, dir: t.TempDir(), toolbox: toolbox}
 	require.NoError(t, os.WriteFile(f.path("orders.csv"), []byte(ordersFile), 0o600))
 	store := f.store("loads.stv")
-	require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
+	require.NoError(t, store.Connections.Save(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
 	for _, text := range scripts {
 		s, err := script.Parse([]byte(`{"format": 1, ` + text + `}`))
 		require.NoError(t, err)
-		_, err = store.SaveScript(s.Name, s.JSON())
+		_, err = store.Scripts.Save(s.Name, s.JSON())
 		require.NoError(t, err)
 	}
 	return f

@@ -123,7 +123,7 @@ func (c *frameController) showHeader() {
 // showLists fills the sidebar's lists and the strip of tabs.
 func (c *frameController) showLists() {
 	var connections []frame.Entry
-	for _, connection := range c.docs.Project.Connections {
+	for _, connection := range c.docs.Project.Settings.Connections {
 		connections = append(connections, frame.Entry{Name: connection.Name, Note: connection.Title})
 	}
 	c.sidebar.Set(c.scriptEntries(c.docs.Project.Documents), connections)

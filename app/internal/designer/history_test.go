@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -17,7 +18,7 @@ func (f *fixture) runElsewhere(text string) engine.Report {
 	s, err := script.Parse([]byte(`{"format": 1, ` + text + `}`))
 	require.NoError(f.t, err)
 	w := &workspace.Workspace{Toolbox: f.toolbox, Project: f.store("loads.stv")}
-	job, err := w.NewJob(s, workspace.Setup{Dir: f.dir}, engine.RunOptions{})
+	job, err := jobs.Of(w).New(s, workspace.Setup{Dir: f.dir}, engine.RunOptions{})
 	require.NoError(f.t, err)
 	report, err := job.Execute(f.t.Context())
 	require.NoError(f.t, err)
@@ -90,11 +91,11 @@ func TestARunIsResumedWithTheScriptAsItIsNow(t *testing.T) {
 
 func TestAnUnknowableCommitIsPutToTheUser(t *testing.T) {
 	f := newFixture(t, loadOrders)
-	s, err := (&workspace.Workspace{Toolbox: f.toolbox, Project: f.store("loads.stv")}).Script("Load")
+	s, err := (&workspace.Workspace{Toolbox: f.toolbox, Project: f.store("loads.stv")}).Scripts().Get("Load")
 	require.NoError(t, err)
 	setup := []byte(`{"Dir": ` + string(script.Text(f.dir)) + `}`)
 	run := projectstore.Run{Kind: projectstore.Ordinary, Script: "Load", Document: s.JSON(), Setup: setup}
-	recording, err := f.store("loads.stv").StartRun(run)
+	recording, err := f.store("loads.stv").Runs.Start(run)
 	require.NoError(t, err)
 	// It has no transaction id that the database could be asked about.
 	_, err = recording.BeginCommit([]byte(`{"tickets": [{"connection": "dw"}]}`), nil, nil)

@@ -40,7 +40,7 @@ func TestAfterSaveACopyOfTheFileHasTheChange(t *testing.T) {
 	f.Click("File", "Save")
 	f.Expect("loads / Load Saved")
 	require.NoError(t, exec.CommandContext(t.Context(), "cp", f.path("loads.stv"), f.path("copy.stv")).Run())
-	revision, err := f.store("copy.stv").Script("Load")
+	revision, err := f.store("copy.stv").Scripts.Latest("Load")
 	require.NoError(t, err)
 	require.Contains(t, string(revision.Document), `"table": "sales"`)
 }
@@ -56,7 +56,7 @@ func TestBackUpCopiesTheProjectAndStaysWithIt(t *testing.T) {
 	f.Click("Back up")
 	f.Expect("Backed up to monday.stv")
 	f.Expect("loads / Load")
-	_, err := f.store("monday.stv").Script("Load")
+	_, err := f.store("monday.stv").Scripts.Latest("Load")
 	require.NoError(t, err)
 }
 

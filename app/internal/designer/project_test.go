@@ -33,7 +33,7 @@ func TestOpeningConnectsToNothingAndAMissingPasswordIsAskedFor(t *testing.T) {
 	f := newFixture(t, loadOrders)
 	tried := f.addServer()
 	locked := projectstore.Connection{Name: "dw", URL: "locked://ann@db/sales", HasPassword: true}
-	require.NoError(t, f.store("loads.stv").SaveConnection(locked))
+	require.NoError(t, f.store("loads.stv").Connections.Save(locked))
 	f.show()
 	f.Click("Store")
 	f.Expect("3 note text")
@@ -68,7 +68,7 @@ func TestAConnectionIsAddedFromTheInspectorAndItsPasswordStaysOutOfTheProject(t 
 	f.requireNotStored("hunter2")
 
 	f.Click("File", "Connections…", "sales", "Delete", "Delete")
-	f.Until("the deletion", func() bool { return len(f.project.Connections) == 1 })
+	f.Until("the deletion", func() bool { return len(f.project.Settings.Connections) == 1 })
 }
 
 func TestTablesAreListedFromTheConnection(t *testing.T) {
@@ -90,7 +90,7 @@ func TestSaveAsLeavesTheOldProjectAsItWas(t *testing.T) {
 	f.Click("Save")
 	f.Expect("copy / Load Saved")
 	for file, table := range map[string]string{"loads.stv": `"table": "orders"`, "copy.stv": `"table": "sales"`} {
-		revision, err := f.store(file).Script("Load")
+		revision, err := f.store(file).Scripts.Latest("Load")
 		require.NoError(t, err)
 		require.Contains(t, string(revision.Document), table)
 	}
@@ -111,7 +111,7 @@ func TestLeavingAsksAboutChangesAndAForeignFileIsRefused(t *testing.T) {
 	f.Fill("File", "fresh")
 	f.Click("Create")
 	f.Expect("fresh / New script")
-	revision, err := f.store("loads.stv").Script("Load")
+	revision, err := f.store("loads.stv").Scripts.Latest("Load")
 	require.NoError(t, err)
 	require.Contains(t, string(revision.Document), "sales")
 }
@@ -130,7 +130,7 @@ func TestScriptsAreRenamedDuplicatedAndDeleted(t *testing.T) {
 	f.Expect("loads / Nightly 2 Saved")
 	f.Click("Nightly", "Script", "Delete script…", "Delete")
 	f.Expect("loads / Nightly 2")
-	names, err := f.project.Project.Scripts()
+	names, err := f.project.Project.Scripts.Names()
 	require.NoError(t, err)
 	require.Equal(t, []string{"Nightly 2"}, names)
 }

@@ -5,7 +5,7 @@ import (
 	"stevedore/app/internal/session/runs"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -60,7 +60,7 @@ func (c *runController) replay(rows projectstore.RejectQuery) {
 	c.whenReady(func() { c.launcher.Replay(rows) })
 }
 
-func (c *runController) answerTask(task workspace.Task, answer string) {
+func (c *runController) answerTask(task jobs.Task, answer string) {
 	c.open(task.Run, func() {
 		c.whenReady(func() { c.launcher.AnswerTask(task, answer) })
 	})

@@ -31,7 +31,7 @@ func TestAScriptWithProblemsIsNotRun(t *testing.T) {
 	f := open(t, `"name": "Broken", "nodes": [{"id": "read", "type": "file.read"}]`)
 	f.Click("Run")
 	f.Expect("File is required")
-	runs, err := f.project.Project.Runs("", 1)
+	runs, err := f.project.Project.Runs.List("", 1)
 	require.NoError(t, err)
 	require.Empty(t, runs)
 }

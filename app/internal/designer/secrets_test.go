@@ -50,7 +50,7 @@ func TestAVariableIsDeclaredSecretOrNot(t *testing.T) {
 	f.Fill("Default", "name")
 	f.Click("File", "Save", "It is no secret")
 	f.Find("Saved")
-	saved, err := f.project.Script("Sort")
+	saved, err := f.project.Scripts().Get("Sort")
 	require.NoError(t, err)
 	require.Contains(t, string(saved.JSON()), `"default": "name", "secret": false`)
 
@@ -78,7 +78,7 @@ func TestARenameReachesASavedScriptWhoseDefaultCountsAsASecret(t *testing.T) {
 	f.Fill("Name", "warehouse")
 	f.Click("Save")
 	f.expectNo("Edit the connection")
-	saved, err := f.project.Script("Rotate")
+	saved, err := f.project.Scripts().Get("Rotate")
 	require.NoError(t, err)
 	require.JSONEq(t, `"warehouse"`, string(saved.Node("use").Properties["connection"]))
 }
@@ -86,7 +86,7 @@ func TestARenameReachesASavedScriptWhoseDefaultCountsAsASecret(t *testing.T) {
 func TestAnEnvironmentTakesNoTypedSecret(t *testing.T) {
 	f := newFixture(t, usesPassword)
 	old := projectstore.Environment{Name: "old", Variables: map[string]string{"db_password": "Giraffe7"}}
-	require.NoError(t, f.store("loads.stv").SaveEnvironment(old))
+	require.NoError(t, f.store("loads.stv").Environments.Save(old))
 	f.show()
 	f.Click("No environment", "Edit environments…")
 	f.Expect("db_password = ******")
@@ -101,7 +101,7 @@ func TestAnEnvironmentTakesNoTypedSecret(t *testing.T) {
 func TestANewConnectionChecksCertificatesAndASavedOneKeepsItsMeaning(t *testing.T) {
 	keyring.MockInit()
 	f := newFixture(t, loadOrders)
-	require.NoError(t, f.store("loads.stv").SaveConnection(projectstore.Connection{Name: "old", URL: "postgres://ann@localhost/shop"}))
+	require.NoError(t, f.store("loads.stv").Connections.Save(projectstore.Connection{Name: "old", URL: "postgres://ann@localhost/shop"}))
 	f.show()
 	urlOf := func(name string) string {
 		connection, _ := f.project.FindConnection(name)

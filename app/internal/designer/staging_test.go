@@ -137,7 +137,7 @@ func TestADatabaseIsADataSource(t *testing.T) {
 	f.Expect("The sample has 2 fields")
 	f.Click("Save")
 	f.Expect("app dw news")
-	source, err := f.project.Source("app")
+	source, err := f.project.DataSources().Get("app")
 	require.NoError(t, err)
 	schema := source.Schemas[0]
 	require.Equal(t, []string{script.Watermark, "changed", "events"}, []string{schema.Strategy, schema.Watermark, schema.Table})

@@ -22,7 +22,7 @@ func TestATypedKeyIsReplacedOnSavingAndNoWorkIsLost(t *testing.T) {
 
 	f.Click("File", "Save")
 	f.Expect("Copy in is not saved yet")
-	other, err := f.project.Script("Load")
+	other, err := f.project.Scripts().Get("Load")
 	require.NoError(t, err)
 	require.JSONEq(t, `"kept"`, string(other.Node("load").Properties["table"]), "the other scripts are saved")
 	f.Click("Show me")

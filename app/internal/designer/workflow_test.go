@@ -59,7 +59,7 @@ func TestComponentsArePastedIntoAnotherTab(t *testing.T) {
 func TestARenamedConnectionOrScriptIsFollowedInTheFileAtOnce(t *testing.T) {
 	f := newFixture(t, loadOrders, `"name": "Caller", "nodes": [{"id": "call", "type": "script.run", "properties": {"script": "Load"}}]`)
 	environment := projectstore.Environment{Name: "test", Connections: map[string]string{"dw": "other"}}
-	require.NoError(t, f.store("loads.stv").SaveEnvironment(environment))
+	require.NoError(t, f.store("loads.stv").Environments.Save(environment))
 	f.show()
 	f.Click("Store")
 	f.Fill("Table", "unsaved")
@@ -70,11 +70,11 @@ func TestARenamedConnectionOrScriptIsFollowedInTheFileAtOnce(t *testing.T) {
 	f.Click("Rename")
 	f.Expect("loads / Nightly")
 
-	saved, err := f.project.Script("Nightly")
+	saved, err := f.project.Scripts().Get("Nightly")
 	require.NoError(t, err)
 	require.Contains(t, string(saved.JSON()), `"connection": "warehouse"`)
 	require.NotContains(t, string(saved.JSON()), "unsaved")
-	caller, err := f.project.Script("Caller")
+	caller, err := f.project.Scripts().Get("Caller")
 	require.NoError(t, err)
 	require.Contains(t, string(caller.JSON()), `"script": "Nightly"`)
 	require.Equal(t, map[string]string{"warehouse": "other"}, f.project.Environments[0].Connections)
@@ -89,7 +89,7 @@ func TestARenamedVariableIsFollowedByCallersAndEnvironments(t *testing.T) {
 		`"name": "Caller", "nodes": [{"id": "call", "type": "script.run",
 			"properties": {"script": "Called", "variables": [{"name": "day", "value": "1"}]}}]`)
 	environment := projectstore.Environment{Name: "test", Variables: map[string]string{"day": "monday"}}
-	require.NoError(t, f.store("loads.stv").SaveEnvironment(environment))
+	require.NoError(t, f.store("loads.stv").Environments.Save(environment))
 	f.show()
 	passed := func() string { return string(f.project.Document("Caller").Script().Nodes[0].Properties["variables"]) }
 	f.Click("Rename…")

@@ -23,10 +23,13 @@ func parse(t *testing.T, members string) *script.Script {
 }
 
 const referring = `"name": "S",
-	"variables": [{"name": "load", "type": "text"}, {"name": "loads", "type": "text", "default": "${load}"}, {"name": "idle", "type": "text"}],
+	"variables": [{"name": "load", "type": "text"}, {"name": "loads", "type": "text", "default": "${load}"},
+		{"name": "idle", "type": "text"}],
 	"nodes": [
-		{"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": {"expr": "${load} || 'x'"}}, "assign": {"insert_count": "load"}},
-		{"id": "tidy", "type": "sql", "properties": {"connection": "dw2", "sql": "${load:ident} $${load} ${loads} ${load.insert_count} ${env:load} dw"}},
+		{"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": {"expr": "${load} || 'x'"}},
+			"assign": {"insert_count": "load"}},
+		{"id": "tidy", "type": "sql",
+			"properties": {"connection": "dw2", "sql": "${load:ident} $${load} ${loads} ${load.insert_count} ${env:load} dw"}},
 		{"id": "data", "type": "rows", "properties": {"rows": [["${load}"]]}},
 		{"id": "map", "type": "mapper", "properties": {"columns": [{"name": "a", "expr": "${load}"}]}}],
 	"links": [{"from": "load.success", "to": "tidy"}], "notes": [{"text": "why", "at": [0, 400]}]`
@@ -85,7 +88,8 @@ func TestNodesAreAlignedSpacedAndSpliced(t *testing.T) {
 	s := parse(t, `"name": "S", "nodes": [{"id": "a", "type": "rows"}, {"id": "b", "type": "log"}, {"id": "c", "type": "sort"}],
 		"links": [{"from": "a", "to": "b", "held": true}], "layout": {"a": [0, 10], "b": [240, 0], "c": [30, 50]}`)
 	all := []string{"a", "b", "c"}
-	require.Equal(t, map[string]Position{"a": {0, 0}, "b": {240, 0}, "c": {120, 0}}, Applied(All("", Align(all, Y), Distribute(all, X)), s).Layout)
+	require.Equal(t, map[string]Position{"a": {0, 0}, "b": {240, 0}, "c": {120, 0}},
+		Applied(All("", Align(all, Y), Distribute(all, X)), s).Layout)
 
 	spliced := Applied(Splice(s.Links[0], script.End{Node: "c", Port: script.In}, script.End{Node: "c", Port: script.Out}), s)
 	require.Equal(t, []script.Link{{From: "a", To: "c", Held: true}, {From: "c", To: "b"}}, spliced.Links)

@@ -11,6 +11,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -30,7 +31,7 @@ func (f *Folder) WithProject() *Folder {
 }
 
 // Job runs a job as the window and the command line do, and checks that its counts balance.
-func (f *Folder) Job(newJob func(engine.RunOptions) (*workspace.Job, error)) Result {
+func (f *Folder) Job(newJob func(engine.RunOptions) (*jobs.Job, error)) Result {
 	f.t.Helper()
 	var result Result
 	job, err := newJob(engine.RunOptions{
@@ -61,9 +62,9 @@ func (f *Folder) Rehearse(document string) Result { return f.start(document, tru
 
 func (f *Folder) start(document string, rehearse bool) Result {
 	f.t.Helper()
-	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
+	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		options.Rehearse = rehearse
-		return f.Workspace.NewJob(f.Parse(document), f.Setup, options)
+		return jobs.Of(f.Workspace).New(f.Parse(document), f.Setup, options)
 	})
 }
 
@@ -76,24 +77,32 @@ func (f *Folder) credentials() workspace.Setup {
 func (f *Folder) Resolve(waiting Result, answer string) Result {
 	f.t.Helper()
 	require.NotNil(f.t, waiting.Task, "%+v", waiting.Error)
-	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ResolveJob(f.t.Context(), *waiting.Task, answer, f.credentials(), options)
+	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
+		return jobs.Of(f.Workspace).Resolve(f.t.Context(), *waiting.Task, answer, f.credentials(), options)
 	})
 }
 
 // Resume goes on with a run.
-func (f *Folder) Resume(earlier Result, how workspace.Resumption) Result {
+func (f *Folder) Resume(earlier Result, how jobs.Resumption) Result {
 	f.t.Helper()
-	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ResumeJob(f.t.Context(), *earlier.Run, f.credentials(), how, options)
+	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
+		return jobs.Of(f.Workspace).Resume(f.t.Context(), *earlier.Run, f.credentials(), how, options)
 	})
 }
 
 // Replay replays a run's open rejects.
 func (f *Folder) Replay(parent Result) Result {
 	f.t.Helper()
-	return f.Job(func(options engine.RunOptions) (*workspace.Job, error) {
-		return f.Workspace.ReplayJob(f.t.Context(), projectstore.RejectQuery{Run: *parent.Run}, f.credentials(), engine.NoVerdict, options)
+	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
+		return jobs.Of(
+			f.Workspace,
+		).Replay(
+			f.t.Context(),
+			projectstore.RejectQuery{Run: *parent.Run},
+			f.credentials(),
+			engine.NoVerdict,
+			options,
+		)
 	})
 }
 

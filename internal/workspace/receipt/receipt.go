@@ -17,7 +17,7 @@ import (
 	"stevedore/components"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -50,7 +50,8 @@ func (l Line) Passed() int64 { return l.Out }
 // NotKept returns the rows that a failure or a limit left out.
 func (l Line) NotKept() int64 { return l.RolledBack + l.Unattempted + l.InDoubt }
 
-// Shortfall says of an incomplete run which loads stopped early, and how many rows were never attempted. For any other it is empty.
+// Shortfall says of an incomplete run which loads stopped early, and how many rows were never attempted.
+// For any other it is empty.
 func Shortfall(report engine.Report) string {
 	if report.Status != engine.Incomplete {
 		return ""
@@ -84,7 +85,9 @@ type Omission struct{ File, Line, Reason, Text string }
 // Omissions lists what was left out of the files.
 func (r Receipt) Omissions() (list []Omission) {
 	for _, file := range r.Files {
-		for _, line := range slices.SortedStableFunc(slices.Values(file.LeftOutLines), func(a, b components.LeftOutLine) int { return cmp.Compare(a.Line, b.Line) }) {
+		lines := slices.Clone(file.LeftOutLines)
+		slices.SortStableFunc(lines, func(a, b components.LeftOutLine) int { return cmp.Compare(a.Line, b.Line) })
+		for _, line := range lines {
 			list = append(list, Omission{file.Name, strconv.FormatInt(line.Line, 10), line.Reason, line.Text})
 		}
 		if unlisted := file.LeftOut - int64(len(file.LeftOutLines)); unlisted > 0 {
@@ -99,7 +102,7 @@ func (r Receipt) Omissions() (list []Omission) {
 
 // Of returns a recorded run's receipt.
 func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
-	report, err := workspace.ReportOf(run)
+	report, err := jobs.ReportOf(run)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -107,17 +110,27 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	r := Receipt{Report: report, Kind: run.Kind, Parent: run.Parent, Script: run.Script, Revision: run.Revision, Environment: run.Environment}
-	r.Balanced = len(run.Report) > 0 && report.Balanced() && (report.Error == nil || report.Error.Type != "rows_unaccounted")
+
+	hasEnded := len(run.Report) > 0
+	lostRows := report.Error != nil && report.Error.Type == "rows_unaccounted"
+	r := Receipt{
+		Report:      report,
+		Kind:        run.Kind,
+		Parent:      run.Parent,
+		Script:      run.Script,
+		Revision:    run.Revision,
+		Environment: run.Environment,
+		Balanced:    hasEnded && report.Balanced() && !lostRows,
+	}
 	for _, node := range s.Nodes {
 		if figures, known := report.Nodes[node.ID]; known {
 			r.Lines = append(r.Lines, Line{ID: node.ID, Name: node.Name, Type: node.Type, NodeReport: figures})
 		}
 	}
-	for _, place := range slices.Sorted(maps.Keys(report.Called)) {
-		r.Lines = append(r.Lines, Line{ID: place, NodeReport: report.Called[place]})
+	for _, nodePath := range slices.Sorted(maps.Keys(report.Called)) {
+		r.Lines = append(r.Lines, Line{ID: nodePath, NodeReport: report.Called[nodePath]})
 	}
-	r.Rejects, err = project.RejectGroups(projectstore.RejectQuery{Run: run.ID})
+	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
 	return r, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
+	"stevedore/internal/script/scriptfile"
 )
 
 // TypingDelay is how long the user must stop typing before the text is parsed, or the script checked.
@@ -85,7 +86,7 @@ func (c *Code) parse() {
 	c.Discard()
 	c.lines = indexLines(c.text)
 
-	typed, warnings, err := script.Import([]byte(c.text))
+	typed, warnings, err := scriptfile.Parse([]byte(c.text))
 	if syntax, located := errors.AsType[*script.SyntaxError](err); located {
 		c.Error = &Diagnostic{Line: syntax.Line, Text: syntax.Reason}
 	} else if err != nil {

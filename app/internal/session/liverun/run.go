@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"stevedore/internal/engine"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 )
 
 // maxLogLines bounds the log that is held while a run goes on. The project keeps all of it.
@@ -26,7 +26,7 @@ type State struct {
 // Run is a run in progress. Its methods may be called from any goroutine.
 type Run struct {
 	mu          sync.Mutex
-	job         *workspace.Job
+	job         *jobs.Job
 	breakpoints map[string]bool
 	stepping    bool
 	pausedAt    []string
@@ -42,7 +42,7 @@ func New(breakpoints map[string]bool, stepping bool) *Run {
 }
 
 // NewJob readies what is to run, with the options through which it is watched.
-type NewJob func(context.Context, engine.RunOptions) (*workspace.Job, error)
+type NewJob func(context.Context, engine.RunOptions) (*jobs.Job, error)
 
 // Execute runs a job to its end. If there was none to record, the report has no run's number.
 func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error) {

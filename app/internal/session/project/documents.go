@@ -78,7 +78,7 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	renamed := false
 	rename := edit.Repoint(p.Components, components.ScriptName, old, name)
 	p.writes.Add(func() error {
-		err := w.Project.RenameScript(old, name)
+		err := w.Project.Scripts.Rename(old, name)
 		renamed = wasWritten(err)
 		if !renamed {
 			return err
@@ -103,7 +103,7 @@ func wasWritten(err error) bool { return err == nil || errcode.SaveIncomplete.Is
 func (p *Project) Delete(d *Document, done func(error)) {
 	store := p.Project
 	name := d.Name()
-	p.writes.Add(func() error { return store.DeleteScript(name) }, func(err error) {
+	p.writes.Add(func() error { return store.Scripts.Delete(name) }, func(err error) {
 		if wasWritten(err) {
 			p.Documents = slices.DeleteFunc(p.Documents, func(other *Document) bool { return other == d })
 		}

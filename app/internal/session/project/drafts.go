@@ -20,7 +20,7 @@ func (p *Project) Draft() prefs.Draft {
 		draft.Project = p.Project.Path()
 		return draft
 	}
-	for _, c := range p.Connections {
+	for _, c := range p.Settings.Connections {
 		draft.Connections = append(draft.Connections, c.Connection)
 	}
 	draft.Environments = p.Environments
@@ -32,13 +32,13 @@ func (p *Project) Draft() prefs.Draft {
 func (p *Project) Recover(draft prefs.Draft, done func(error)) {
 	p.ChangeSettings(func(w *workspace.Workspace) (err error) {
 		for _, c := range draft.Connections {
-			err = errors.Join(err, w.Project.SaveConnection(c))
+			err = errors.Join(err, w.Project.Connections.Save(c))
 		}
 		for _, e := range draft.Environments {
-			err = errors.Join(err, w.Project.SaveEnvironment(e))
+			err = errors.Join(err, w.Project.Environments.Save(e))
 		}
 		for _, source := range draft.Sources {
-			err = errors.Join(err, w.SaveSource(source))
+			err = errors.Join(err, w.DataSources().Save(source))
 		}
 		return err
 	}, func(err error) {

@@ -74,12 +74,12 @@ func Untitled(toolbox workspace.Toolbox) (*Project, error) {
 }
 
 func (p *Project) read() error {
-	names, err := p.Project.Scripts()
+	names, err := p.Project.Scripts.Names()
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		if s, err := p.Script(name); err == nil {
+		if s, err := p.Scripts().Get(name); err == nil {
 			p.Documents = append(p.Documents, &Document{Editor: edit.Open(s), Breakpoints: map[string]bool{}, stored: true})
 		} else {
 			p.Unreadable = errors.Join(p.Unreadable, fmt.Errorf("%s: %w", name, err))
@@ -134,7 +134,7 @@ func (p *Project) Portable(path string) string {
 // Unsaved reports whether closing would lose anything.
 func (p *Project) Unsaved() bool {
 	// An untitled project's settings are only in its temporary file.
-	hasSettings := len(p.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
+	hasSettings := len(p.Settings.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
 	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && hasSettings
 }
 
@@ -158,7 +158,7 @@ func (p *Project) prepareSave() (write func(*workspace.Workspace) error, mark fu
 	}
 	write = func(w *workspace.Workspace) error {
 		for _, d := range order {
-			if _, err := w.SaveScript(versions[d]); err != nil {
+			if _, err := w.Scripts().Save(versions[d]); err != nil {
 				return err
 			}
 		}

@@ -8,19 +8,20 @@ import (
 	"stevedore/components"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/loadstate"
 )
 
 // renameInStored adds a revision to each saved script that a rename touches. The old name is gone from the file at once,
 // so the saved scripts would otherwise stop running until the next Save.
 func renameInStored(w *workspace.Workspace, rename edit.Command) error {
-	names, err := w.Project.Scripts()
+	names, err := w.Project.Scripts.Names()
 	for _, name := range names {
-		s, unreadable := w.Script(name)
+		s, unreadable := w.Scripts().Get(name)
 		if unreadable != nil { // reported when the project was opened
 			continue
 		}
 		if next := edit.Applied(rename, s); !slices.Equal(next.JSON(), s.JSON()) {
-			_, saveErr := w.Project.SaveScript(name, next.JSON()) // a rename adds no secret that the project does not hold already
+			_, saveErr := w.Project.Scripts.Save(name, next.JSON()) // a rename adds no secret that the project does not hold already
 			err = errors.Join(err, saveErr)
 		}
 	}
@@ -40,19 +41,19 @@ func (p *Project) RenameConnection(from, to string, done func(error)) {
 	settings := p.Settings
 	p.renameInOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
-		err := errors.Join(renameInStored(w, rename), w.ConnectionRenamed(from, to))
+		err := errors.Join(renameInStored(w, rename), loadstate.Of(w).RenameConnection(from, to))
 		for _, e := range settings.Environments {
 			swaps := map[string]string{}
 			for name, other := range e.Connections {
 				swaps[replaced(name, from, to)] = replaced(other, from, to)
 			}
 			e.Connections = swaps
-			err = errors.Join(err, w.Project.SaveEnvironment(e))
+			err = errors.Join(err, w.Project.Environments.Save(e))
 		}
 		if err != nil {
 			return err
 		}
-		return w.DeleteConnection(from)
+		return w.Connections().Delete(from)
 	}, done)
 }
 
@@ -73,7 +74,7 @@ func (p *Project) CopyVariableValues(from, to string, done func(error)) {
 			if value, given := e.Variables[from]; given && !taken {
 				e.Variables = maps.Clone(e.Variables)
 				e.Variables[to] = value
-				err = errors.Join(err, w.Project.SaveEnvironment(e))
+				err = errors.Join(err, w.Project.Environments.Save(e))
 			}
 		}
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/connurl"
 	"stevedore/projectstore"
 )
 
@@ -19,13 +20,13 @@ type Settings struct {
 // Connection is a stored connection, with its URL in parts.
 type Connection struct {
 	projectstore.Connection
-	workspace.Address
+	connurl.Address
 	// Title names its kind. For one that this program lacks, the Address is empty.
 	Title string
 }
 
 func readSettings(w *workspace.Workspace) (s Settings, err error) {
-	stored, err := w.Project.Connections()
+	stored, err := w.Project.Connections.All()
 	if err != nil {
 		return s, err
 	}
@@ -37,11 +38,11 @@ func readSettings(w *workspace.Workspace) (s Settings, err error) {
 		}
 		s.Connections = append(s.Connections, connection)
 	}
-	s.Sources, err = w.Sources()
+	s.Sources, err = w.DataSources().All()
 	if err != nil {
 		return s, err
 	}
-	s.Environments, err = w.Project.Environments()
+	s.Environments, err = w.Project.Environments.All()
 	return s, err
 }
 

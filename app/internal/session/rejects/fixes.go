@@ -6,6 +6,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/connectors/record"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
@@ -15,11 +16,11 @@ func (m *Model) Only(r projectstore.Reject) projectstore.RejectQuery {
 }
 
 // Fix applies corrections to some rows, in order, and stops at the first that fails. changed counts the rows of each.
-func (m *Model) Fix(rows projectstore.RejectQuery, fixes []workspace.Fix, done func(changed int, err error)) {
+func (m *Model) Fix(rows projectstore.RejectQuery, fixes []errordata.Fix, done func(changed int, err error)) {
 	changed := 0
 	m.write(func(w *workspace.Workspace) error {
 		for _, fix := range fixes {
-			count, err := w.FixRejects(rows, fix)
+			count, err := errordata.Of(w).Fix(rows, fix)
 			if err != nil {
 				return err
 			}
@@ -33,7 +34,7 @@ func (m *Model) Fix(rows projectstore.RejectQuery, fixes []workspace.Fix, done f
 func (m *Model) SetState(rows projectstore.RejectQuery, state string, done func(changed int64, err error)) {
 	var changed int64
 	m.write(func(w *workspace.Workspace) (err error) {
-		changed, err = w.Project.SetRejectState(rows, state)
+		changed, err = w.Project.Rejects.SetState(rows, state)
 		return err
 	}, func(err error) {
 		if !m.closed {
@@ -51,7 +52,7 @@ func (m *Model) AfterWrites(done func()) {
 // ReadColumns finds the names and types of a reject's fields.
 func (m *Model) ReadColumns(r projectstore.Reject, done func(record.Schema, error)) {
 	w := m.Source.Workspace
-	background.Run(new(background.Job), func(context.Context) (record.Schema, error) { return w.RejectColumns(r) }, done)
+	background.Run(new(background.Job), func(context.Context) (record.Schema, error) { return errordata.Of(w).Columns(r) }, done)
 }
 
 // write changes error data off the UI thread, in the order asked, and then reads the listed rows again.
@@ -67,15 +68,19 @@ func (m *Model) write(change func(*workspace.Workspace) error, done func(error))
 func (m *Model) Export(rows projectstore.RejectQuery, path string, done func(count int, err error)) {
 	w := m.Source.Workspace
 	background.Run(new(background.Job), func(context.Context) (int, error) {
-		if err := w.ExportRejects(rows, path); err != nil {
+		if err := errordata.Of(w).Export(rows, path); err != nil {
 			return 0, err
 		}
-		return w.Project.CountRejects(rows)
+		return w.Project.Rejects.Count(rows)
 	}, done)
 }
 
 // ImportFixes takes the corrections from an exported file, and gives done the ids of the open rows that it lists.
 func (m *Model) ImportFixes(run int64, path string, done func(ids []int64, err error)) {
 	w := m.Source.Workspace
-	background.Run(new(background.Job), func(ctx context.Context) ([]int64, error) { return w.TakeFixes(ctx, run, path) }, done)
+	background.Run(
+		new(background.Job),
+		func(ctx context.Context) ([]int64, error) { return errordata.Of(w).ImportFixes(ctx, run, path) },
+		done,
+	)
 }

@@ -61,7 +61,7 @@ func (l *List) Load(store *projectstore.Store, query projectstore.RejectQuery) {
 	l.Query = query
 
 	background.Run(&l.listing, func(ctx context.Context) ([]int64, error) {
-		return store.RejectIDs(ctx, query)
+		return store.Rejects.IDs(ctx, query)
 	}, func(ids []int64, err error) {
 		switch {
 		case err != nil:
@@ -124,7 +124,7 @@ func (l *List) resetPager() {
 // readPage returns the rejects in the order of their ids in the list.
 func readPage(store *projectstore.Store, run int64, ids []int64) ([]projectstore.Reject, error) {
 	page := make([]projectstore.Reject, len(ids))
-	err := store.EachReject(projectstore.RejectQuery{Run: run, IDs: ids}, 0, -1, func(r projectstore.Reject) error {
+	err := store.Rejects.Each(projectstore.RejectQuery{Run: run, IDs: ids}, 0, -1, func(r projectstore.Reject) error {
 		page[slices.Index(ids, r.ID)] = r
 		return nil
 	})

@@ -113,7 +113,7 @@ func (m *Model) search(text string) {
 
 	store := m.Source.Workspace.Project
 	query := projectstore.RejectQuery{Run: m.Source.Run, Search: text}
-	background.Run(&m.searching, func(ctx context.Context) ([]int64, error) { return store.RejectIDs(ctx, query) }, found)
+	background.Run(&m.searching, func(ctx context.Context) ([]int64, error) { return store.Rejects.IDs(ctx, query) }, found)
 }
 
 // FilterState lists only the rejects in one of projectstore's states, or all of them if it is empty.
@@ -214,12 +214,12 @@ type counts struct {
 }
 
 func readCounts(store *projectstore.Store, query projectstore.RejectQuery) (counts, error) {
-	groups, err := store.RejectGroups(query)
+	groups, err := store.Rejects.Groups(query)
 	filtered := query.IDs != nil || query.State != ""
 	if err != nil || !filtered {
 		return counts{groups, Total(groups).Open}, err
 	}
 
-	open, err := store.CountRejects(projectstore.RejectQuery{Run: query.Run, State: projectstore.StateOpen})
+	open, err := store.Rejects.Count(projectstore.RejectQuery{Run: query.Run, State: projectstore.StateOpen})
 	return counts{groups, open}, err
 }

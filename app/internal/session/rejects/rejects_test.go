@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/app/internal/uitest/modeltest"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
@@ -72,7 +72,7 @@ func TestARowThatWasFoundStaysListedWhenItIsCorrected(t *testing.T) {
 	require.Equal(t, []int64{3}, f.lines())
 	require.Equal(t, 4, f.model.OpenCount, "the search does not narrow it")
 
-	f.model.Fix(f.model.Query(), []workspace.Fix{{Text: "6"}}, func(changed int, err error) {
+	f.model.Fix(f.model.Query(), []errordata.Fix{{Text: "6"}}, func(changed int, err error) {
 		require.NoError(t, err)
 		require.Equal(t, 1, changed)
 	})

@@ -7,7 +7,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/internal/engine"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -19,7 +19,7 @@ type Inbox struct {
 	// OnChange reports that the tasks have been read. They may be the same as before.
 	OnChange func()
 
-	Tasks []workspace.Task
+	Tasks []jobs.Task
 	// Store is the project file that the Tasks came from.
 	Store *projectstore.Store
 
@@ -33,7 +33,7 @@ func NewInbox(runs *Model) *Inbox { return &Inbox{runs: runs} }
 // Poll reads the tasks now, and at intervals from then on.
 func (in *Inbox) Poll() {
 	w := in.runs.documents.Project.Workspace
-	background.Run(&in.job, func(context.Context) ([]workspace.Task, error) { return w.Tasks() }, func(tasks []workspace.Task, err error) {
+	background.Run(&in.job, func(context.Context) ([]jobs.Task, error) { return jobs.Of(w).Tasks() }, func(tasks []jobs.Task, err error) {
 		if err != nil { // the project has been closed, or the next run will say what is wrong with it
 			return
 		}
@@ -55,7 +55,7 @@ func (in *Inbox) shownMayBeStale() bool {
 	}
 
 	shown := in.runs.Shown
-	hasTask := slices.ContainsFunc(in.Tasks, func(task workspace.Task) bool { return task.Run == shown.ID() })
+	hasTask := slices.ContainsFunc(in.Tasks, func(task jobs.Task) bool { return task.Run == shown.ID() })
 	answered := shown.Status == engine.Waiting && !hasTask
 	return shown.Status == engine.Running || answered
 }

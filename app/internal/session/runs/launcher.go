@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -66,9 +67,9 @@ func (l *Launcher) runScript(r request) {
 	r.notStarted = func(err error) { l.runs.failed(notRecorded, err) }
 
 	start := func(w *workspace.Workspace, setup workspace.Setup) {
-		r.newJob = func(_ context.Context, options engine.RunOptions) (*workspace.Job, error) {
+		r.newJob = func(_ context.Context, options engine.RunOptions) (*jobs.Job, error) {
 			options.Rehearse = r.kind == projectstore.Rehearsal
-			return w.NewJob(r.script, setup, options)
+			return jobs.Of(w).New(r.script, setup, options)
 		}
 		l.start(r)
 	}

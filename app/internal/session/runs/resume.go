@@ -8,6 +8,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -16,7 +17,7 @@ type continuation struct {
 	run        int64
 	kind       string // of the run that it starts
 	errorTitle string
-	newJob     func(context.Context, attempt, engine.RunOptions) (*workspace.Job, error)
+	newJob     func(context.Context, attempt, engine.RunOptions) (*jobs.Job, error)
 }
 
 // attempt is what the user has supplied for one try at a continuation.
@@ -32,8 +33,8 @@ func (l *Launcher) Resume(run int64, latest bool) {
 		run:        run,
 		kind:       projectstore.Ordinary,
 		errorTitle: "The run cannot be resumed",
-		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*workspace.Job, error) {
-			return a.workspace.ResumeJob(ctx, run, a.setup, workspace.Resumption{Latest: latest, Verdict: a.verdict}, options)
+		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
+			return jobs.Of(a.workspace).Resume(ctx, run, a.setup, jobs.Resumption{Latest: latest, Verdict: a.verdict}, options)
 		},
 	})
 }
@@ -44,20 +45,20 @@ func (l *Launcher) Replay(rejects projectstore.RejectQuery) {
 		run:        rejects.Run,
 		kind:       projectstore.Replay,
 		errorTitle: "These rejects cannot be replayed",
-		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*workspace.Job, error) {
-			return a.workspace.ReplayJob(ctx, rejects, a.setup, a.verdict, options)
+		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
+			return jobs.Of(a.workspace).Replay(ctx, rejects, a.setup, a.verdict, options)
 		},
 	})
 }
 
 // AnswerTask goes on with a run that waits for a decision.
-func (l *Launcher) AnswerTask(task workspace.Task, answer string) {
+func (l *Launcher) AnswerTask(task jobs.Task, answer string) {
 	l.continueRun(continuation{
 		run:        task.Run,
 		kind:       projectstore.Ordinary,
 		errorTitle: "The task was not answered",
-		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*workspace.Job, error) {
-			return a.workspace.ResolveJob(ctx, task.ID, answer, a.setup, options)
+		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
+			return jobs.Of(a.workspace).Resolve(ctx, task.ID, answer, a.setup, options)
 		},
 	})
 }
@@ -83,7 +84,7 @@ func (l *Launcher) try(c continuation, a attempt) {
 	l.start(request{
 		script: l.runs.documents.Script(),
 		kind:   c.kind,
-		newJob: func(ctx context.Context, options engine.RunOptions) (*workspace.Job, error) {
+		newJob: func(ctx context.Context, options engine.RunOptions) (*jobs.Job, error) {
 			return c.newJob(ctx, a, options)
 		},
 		notStarted: func(err error) {
@@ -103,12 +104,12 @@ func (l *Launcher) try(c continuation, a attempt) {
 
 // missingVariables returns the variables whose values a recorded run did not keep, such as its secrets.
 func missingVariables(w *workspace.Workspace, id int64, given workspace.Setup) ([]script.Variable, error) {
-	run, err := w.Project.Run(id)
+	run, err := w.Project.Runs.Get(id)
 	if err != nil {
 		return nil, err
 	}
 
-	secrets, err := w.ForgottenSecrets(run, given)
+	secrets, err := jobs.Of(w).MissingSecrets(run, given)
 	if err != nil || len(secrets) > 0 {
 		return secrets, err
 	}
@@ -117,7 +118,7 @@ func missingVariables(w *workspace.Workspace, id int64, given workspace.Setup) (
 	if err != nil {
 		return nil, err
 	}
-	setup, err := w.Recall(run, given)
+	setup, err := jobs.Of(w).Recall(run, given)
 	if err != nil {
 		return nil, err
 	}

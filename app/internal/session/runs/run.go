@@ -7,7 +7,7 @@ import (
 	"stevedore/app/internal/session/liverun"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -49,7 +49,7 @@ func comparableJSON(s *script.Script) []byte {
 }
 
 func readByID(store *projectstore.Store, id int64) (*Run, error) {
-	stored, err := store.Run(id)
+	stored, err := store.Runs.Get(id)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func readByID(store *projectstore.Store, id int64) (*Run, error) {
 
 // readLatest returns nil if the script has never run.
 func readLatest(store *projectstore.Store, scriptName string) (*Run, error) {
-	latest, err := store.Runs(scriptName, 1)
+	latest, err := store.Runs.List(scriptName, 1)
 	if len(latest) == 0 {
 		return nil, err
 	}
@@ -70,10 +70,10 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 		Recorded:    true,
 		Environment: stored.Environment,
 		Kind:        stored.Kind,
-		Resumable:   workspace.CanResume(stored),
+		Resumable:   jobs.CanResume(stored),
 		RejectsRun:  cmp.Or(stored.Parent, stored.ID),
 	}
-	run.Report, err = workspace.ReportOf(stored)
+	run.Report, err = jobs.ReportOf(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +84,12 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 	}
 	run.Script.Name = stored.Script // it may have been renamed since
 
-	run.RejectCount, err = store.CountRejects(projectstore.RejectQuery{Run: run.RejectsRun})
+	run.RejectCount, err = store.Rejects.Count(projectstore.RejectQuery{Run: run.RejectsRun})
 	if err != nil {
 		return nil, err
 	}
 
-	lines, err := store.Log(stored.ID)
+	lines, err := store.Runs.Log(stored.ID)
 	for _, line := range lines {
 		run.Log = append(run.Log, engine.LogEntry(line))
 	}

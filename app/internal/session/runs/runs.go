@@ -82,7 +82,7 @@ func (m *Model) reloadIfChanged() {
 	store := m.documents.Project.Project
 	shown := m.Shown
 	background.Run(&m.loading, func(context.Context) (*Run, error) {
-		stored, err := store.Run(shown.ID())
+		stored, err := store.Runs.Get(shown.ID())
 		if err != nil || stored.Status == string(shown.Status) {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
@@ -85,7 +85,7 @@ func TestARunIsShownAndItsRejectsAreReplayed(t *testing.T) {
 	require.True(t, f.runs.CanReplay())
 
 	rows := projectstore.RejectQuery{Run: first.ID()}
-	_, err := f.Project.FixRejects(rows, workspace.Fix{Text: "6"})
+	_, err := errordata.Of(f.Project.Workspace).Fix(rows, errordata.Fix{Text: "6"})
 	require.NoError(t, err)
 	replay := f.complete(func() { f.launcher.Replay(rows) })
 	require.EqualValues(t, 1, replay.Loaded)

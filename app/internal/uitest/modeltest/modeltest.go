@@ -16,6 +16,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -46,11 +47,11 @@ func New(t *testing.T, scripts ...string) *Fixture {
 	path := filepath.Join(t.TempDir(), "loads.stv")
 	store, err := projectstore.OpenOrCreate(path)
 	require.NoError(t, err)
-	require.NoError(t, store.SaveConnection(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
+	require.NoError(t, store.Connections.Save(projectstore.Connection{Name: "dw", URL: "sqlite:dw.db"}))
 	for _, text := range scripts {
 		s, err := script.Parse([]byte(`{"format": 1, ` + text + `}`))
 		require.NoError(t, err)
-		_, err = store.SaveScript(s.Name, s.JSON())
+		_, err = store.Scripts.Save(s.Name, s.JSON())
 		require.NoError(t, err)
 	}
 	require.NoError(t, store.Close())
@@ -72,7 +73,7 @@ func (f *Fixture) WriteFile(name, content string) {
 
 // Run runs a script as the command line would, behind the back of the models.
 func (f *Fixture) Run(name string) engine.Report {
-	job, err := f.Project.NewJob(f.Project.Document(name).Script(), f.Project.Setup(), engine.RunOptions{})
+	job, err := jobs.Of(f.Project.Workspace).New(f.Project.Document(name).Script(), f.Project.Setup(), engine.RunOptions{})
 	require.NoError(f.t, err)
 	report, err := job.Execute(f.t.Context())
 	require.NoError(f.t, err)

@@ -20,6 +20,7 @@ import (
 	"stevedore/canvas/draw"
 	"stevedore/connectors"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/connurl"
 )
 
 // connectionForm is generated from a Driver, so a new connector needs no dialog of its own.
@@ -27,7 +28,7 @@ type connectionForm struct {
 	Dialogs
 	original project.Connection
 	name     string
-	address  workspace.Address
+	address  connurl.Address
 	kind     *kit.Select
 	url      *kit.Entry
 	fields   *fyne.Container
@@ -214,7 +215,7 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 }
 
 // typedAddress is the address as it stands, without what was typed for another kind.
-func (f *connectionForm) typedAddress() (workspace.Address, error) {
+func (f *connectionForm) typedAddress() (connurl.Address, error) {
 	a := f.address
 	if driver := f.Project.Driver(a.Kind); !driver.File {
 		a.Path = ""
@@ -230,13 +231,13 @@ func (f *connectionForm) typedAddress() (workspace.Address, error) {
 	if f.Project.IsUntitled() && !strings.HasPrefix(a.Path, "${") { // its own folder is a temporary one
 		a.Path = f.Project.Absolute(a.Path)
 	}
-	return workspace.Address{Kind: a.Kind, Path: a.Path}, nil
+	return connurl.Address{Kind: a.Kind, Path: a.Path}, nil
 }
 
 func (f *connectionForm) fail(err error) { showFailure(f.outcome, err) }
 
 // validAddress returns the address as it stands, or shows what is wrong with it.
-func (f *connectionForm) validAddress() (address workspace.Address, ok bool) {
+func (f *connectionForm) validAddress() (address connurl.Address, ok bool) {
 	if !f.applyURL() {
 		return address, false
 	}
@@ -261,7 +262,7 @@ func (f *connectionForm) test() {
 	w := f.Project.Workspace
 	f.outcome.SetStyled("Connecting…", draw.Small)
 	background.Run(&f.testing, func(ctx context.Context) (string, error) {
-		return w.TestConnection(ctx, address)
+		return w.Connections().Test(ctx, address)
 	}, func(version string, err error) {
 		if err != nil {
 			f.fail(err)
@@ -301,10 +302,10 @@ func (f *connectionForm) save(done func(name string)) {
 	})
 }
 
-func (f *connectionForm) store(name string, address workspace.Address, done func(name string)) {
+func (f *connectionForm) store(name string, address connurl.Address, done func(name string)) {
 	var inKeyring bool
 	f.Project.ChangeSettings(func(w *workspace.Workspace) (err error) {
-		inKeyring, err = w.SaveConnection(name, address)
+		inKeyring, err = w.Connections().Save(name, address)
 		return err
 	}, func(err error) {
 		if err != nil {

@@ -12,7 +12,7 @@ func (d Connections) List() {
 		title: "Connections", emptyText: "The project has no connections yet. Add one to load into a database.",
 		headings: kit.Headings("Name", "Kind", "Address"),
 		rows: func() (rows [][]kit.Cell) {
-			for _, c := range d.Project.Connections {
+			for _, c := range d.Project.Settings.Connections {
 				rows = append(rows, []kit.Cell{{Text: c.Name}, {Text: c.Title, Style: kit.Dim}, {Text: c.Connection.URL, Style: kit.Data}})
 			}
 			return rows
@@ -39,7 +39,7 @@ func (d Connections) Delete(name string, done func()) {
 	text := "Scripts that use " + name + " will not run until they are given another. The database itself is not touched."
 	kit.NewMessage(d.Window, "Delete the connection?", text).
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
-		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.DeleteConnection(name) }, d.deleted(done))
+		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Connections().Delete(name) }, d.deleted(done))
 	}).Open()
 }
 

@@ -35,7 +35,7 @@ func (d Environments) List() {
 		remove: func(name string, done func()) {
 			kit.NewMessage(d.Window, "Delete the environment?", "The values that "+name+" gives will be lost.").Cancel("Cancel").
 				Answer("Delete", kit.Danger, func() {
-					remove := func(w *workspace.Workspace) error { return w.Project.DeleteEnvironment(name) }
+					remove := func(w *workspace.Workspace) error { return w.Project.Environments.Delete(name) }
 					d.Project.ChangeSettings(remove, d.deleted(done))
 				}).Open()
 		},
@@ -111,12 +111,12 @@ func (d Environments) variableOverrides(values map[string]string) fyne.CanvasObj
 
 func (d Environments) connectionOverrides(values map[string]string) fyne.CanvasObject {
 	var names []string
-	for _, c := range d.Project.Connections {
+	for _, c := range d.Project.Settings.Connections {
 		names = append(names, c.Name)
 	}
 	return overrides(values, names, "The project has no connections yet.", func(name string, set func(string)) fyne.CanvasObject {
 		options := []kit.Option{{Label: "As it is"}}
-		for _, c := range d.Project.Connections {
+		for _, c := range d.Project.Settings.Connections {
 			if c.Name != name {
 				options = append(options, kit.Option{Value: c.Name, Label: "Use " + c.Name, Hint: c.Title})
 			}
@@ -153,7 +153,7 @@ func (d Environments) openForm(title string, original projectstore.Environment, 
 			if original.Name == "" || original.Name == saved.Name {
 				return nil
 			}
-			return w.Project.DeleteEnvironment(original.Name)
+			return w.Project.Environments.Delete(original.Name)
 		}, func(err error) {
 			if err != nil {
 				problem.Set(kit.Sentence(err.Error()))

@@ -17,6 +17,7 @@ import (
 	"stevedore/canvas/draw"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/loadstate"
 )
 
 // This file shows and resets the state of incremental loads: the ledger of staged files, and the watermarks.
@@ -103,28 +104,28 @@ func (r *searchDialog[T]) enable() {
 func (d Incremental) Ledger() {
 	w := d.Project.Workspace
 	setup := d.Project.Setup()
-	r := &searchDialog[workspace.LedgerEntry]{
+	r := &searchDialog[loadstate.LedgerEntry]{
 		title:     "Loaded files",
 		about:     "The ledger of what successful runs have staged. A file that you forget is loaded again by the next run.",
 		emptyText: "Nothing has been staged yet. Each file that a Staging component loads is listed here.",
 		headings:  kit.Headings("File", "State", "Schema", "Rows", "Bytes", "Run", "Script", "Environment", "Watermark"),
 		cells:     ledgerCells,
-		read: func() ([]workspace.LedgerEntry, error) {
-			entries, err := w.Ledger()
-			slices.SortStableFunc(entries, func(a, b workspace.LedgerEntry) int {
+		read: func() ([]loadstate.LedgerEntry, error) {
+			entries, err := loadstate.Of(w).Ledger()
+			slices.SortStableFunc(entries, func(a, b loadstate.LedgerEntry) int {
 				return cmp.Or(cmp.Compare(b.Run, a.Run), cmp.Compare(b.Number, a.Number))
 			})
 			return entries, err
 		},
 	}
-	r.button("Forget…", func(e workspace.LedgerEntry) bool { return e.State != ledger.Forgotten }, func(e workspace.LedgerEntry) {
+	r.button("Forget…", func(e loadstate.LedgerEntry) bool { return e.State != ledger.Forgotten }, func(e loadstate.LedgerEntry) {
 		e = latestOf(e, r.all)
 		text := "The next run of " + e.Script + " loads it again, without doubling its rows. " +
 			"This changes the ledger in " + e.Connection + "."
 		kit.NewMessage(d.Window, "Forget "+e.Name+"?", text).
 			Cancel("Cancel").Answer("Forget", kit.Danger, func() {
 			background.Do(new(background.Job), func(ctx context.Context) error {
-				return w.Forget(project.AllowPrompt(ctx, true), setup, e)
+				return loadstate.Of(w).Forget(project.AllowPrompt(ctx, true), setup, e)
 			}, func(err error) {
 				r.load()
 				if err != nil {
@@ -137,7 +138,7 @@ func (d Incremental) Ledger() {
 }
 
 // latestOf returns the last load of an entry's file, which is the one that a run goes by.
-func latestOf(entry workspace.LedgerEntry, all []workspace.LedgerEntry) workspace.LedgerEntry {
+func latestOf(entry loadstate.LedgerEntry, all []loadstate.LedgerEntry) loadstate.LedgerEntry {
 	for _, e := range all {
 		sameLedger := e.Connection == entry.Connection && e.Environment == entry.Environment
 		sameFile := e.Name == entry.Name && e.Activity == entry.Activity
@@ -148,7 +149,7 @@ func latestOf(entry workspace.LedgerEntry, all []workspace.LedgerEntry) workspac
 	return entry
 }
 
-func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
+func ledgerCells(e loadstate.LedgerEntry) []kit.Cell {
 	state := kit.Cell{Text: "Loaded", Icon: "done", Color: draw.Green}
 	if e.State == ledger.Forgotten {
 		state = kit.Cell{Text: "Forgotten", Icon: "skip", Color: draw.Muted}
@@ -162,13 +163,22 @@ func ledgerCells(e workspace.LedgerEntry) []kit.Cell {
 
 // Watermarks lists how far each Read table has got.
 func (d Incremental) Watermarks() {
-	r := &searchDialog[workspace.Watermark]{
+	r := &searchDialog[loadstate.Watermark]{
 		title: "Watermarks",
 		about: "The greatest value that each Read table has loaded into each target. " +
 			"Its next run reads only the rows that the target has not had.",
 		emptyText: "There are no watermarks yet. Give a Read table a watermark column, and run its script.",
-		headings:  kit.Headings("Script", "Component", "Environment", "Table", "Column", "Mark", "Target"), read: d.Project.Watermarks,
-		cells: func(m workspace.Watermark) []kit.Cell {
+		headings: kit.Headings(
+			"Script",
+			"Component",
+			"Environment",
+			"Table",
+			"Column",
+			"Mark",
+			"Target",
+		),
+		read: loadstate.Of(d.Project.Workspace).Watermarks,
+		cells: func(m loadstate.Watermark) []kit.Cell {
 			node := m.Node
 			if document := d.Project.Document(m.Script); document != nil {
 				node = diagram.TitleIn(document.Script(), d.Project.Components, m.Node)
@@ -183,16 +193,16 @@ func (d Incremental) Watermarks() {
 			}
 		},
 	}
-	set := func(mark workspace.Watermark, from string) {
-		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.SetWatermark(mark, from) }, func(err error) {
+	set := func(mark loadstate.Watermark, from string) {
+		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return loadstate.Of(w).SetWatermark(mark, from) }, func(err error) {
 			r.load()
 			if err != nil {
 				kit.ShowMessage(d.Window, "The watermark was not changed", kit.Sentence(err.Error()))
 			}
 		})
 	}
-	always := func(workspace.Watermark) bool { return true }
-	r.button("Set…", always, func(mark workspace.Watermark) {
+	always := func(loadstate.Watermark) bool { return true }
+	r.button("Set…", always, func(mark loadstate.Watermark) {
 		current := *cmp.Or(mark.Value, new(""))
 		kit.AskText(d.Window, "Set the watermark", "Read from this "+mark.Column+" on", current, "Set", func(from string) error {
 			if from == "" {
@@ -202,7 +212,7 @@ func (d Incremental) Watermarks() {
 			return nil
 		})
 	})
-	r.button("Reset…", always, func(mark workspace.Watermark) {
+	r.button("Reset…", always, func(mark loadstate.Watermark) {
 		text := "The next run of " + mark.Script + " reads every row of " + mark.Table + ". " +
 			"A target that appends them gets the old ones again."
 		kit.NewMessage(d.Window, "Reset the watermark?", text).

@@ -14,6 +14,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/connurl"
 )
 
 // destinationFields edit where rows go. The extra options follow the project's connections.
@@ -123,19 +124,19 @@ func (d Loading) LoadFile(
 }
 
 // databaseBeside is a database file next to a data file, so that a first load needs no server.
-func (d Loading) databaseBeside(path string) (workspace.Address, []kit.Option) {
+func (d Loading) databaseBeside(path string) (connurl.Address, []kit.Option) {
 	name := cmp.Or(starters.TableName(path), "data") + ".db"
 	for _, driver := range d.Project.Drivers {
 		if driver.File && driver.Offers(connectors.Database) {
-			return workspace.Address{Kind: driver.Kind, Path: d.Project.Portable(filepath.Join(filepath.Dir(path), name))},
+			return connurl.Address{Kind: driver.Kind, Path: d.Project.Portable(filepath.Join(filepath.Dir(path), name))},
 				[]kit.Option{{Label: name + ", beside the file", Hint: driver.Title}}
 		}
 	}
-	return workspace.Address{}, nil
+	return connurl.Address{}, nil
 }
 
 // connectTo makes a database file the destination, and adds a connection unless the project has one to it.
-func (d Loading) connectTo(file workspace.Address, to *starters.Destination, done func(error)) {
+func (d Loading) connectTo(file connurl.Address, to *starters.Destination, done func(error)) {
 	name := filepath.Base(file.Path)
 	for {
 		c, taken := d.Project.FindConnection(name)
@@ -145,7 +146,7 @@ func (d Loading) connectTo(file workspace.Address, to *starters.Destination, don
 		name = "other " + name
 	}
 	d.Project.ChangeSettings(func(w *workspace.Workspace) error {
-		_, err := w.SaveConnection(name, file)
+		_, err := w.Connections().Save(name, file)
 		return err
 	}, func(err error) {
 		if err == nil {

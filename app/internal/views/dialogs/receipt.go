@@ -23,6 +23,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
@@ -40,7 +41,7 @@ func (d Runs) Receipt(id int64) {
 	waiting.After(noticeable, func() { d.OnInfo("Counting the run's rejects for its receipt…") })
 	store := d.Project.Project
 	background.Run(new(background.Job), func(context.Context) (a runReceipt, err error) {
-		run, err := store.Run(id)
+		run, err := store.Runs.Get(id)
 		if err == nil {
 			a.Receipt, err = receipt.Of(store, run)
 		}
@@ -278,7 +279,7 @@ func (d Runs) saveReceipt(r receipt.Receipt, saved *kit.Text) {
 		Chosen: func(path string) {
 			w := d.Project.Workspace
 			background.Do(new(background.Job), func(context.Context) error {
-				if err := w.CheckNotInput(*r.Run, path); err != nil {
+				if err := jobs.Of(w).CheckNotInput(*r.Run, path); err != nil {
 					return err
 				}
 				var page bytes.Buffer

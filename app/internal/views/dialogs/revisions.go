@@ -60,7 +60,7 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 	h.list.ShowEmpty("Reading the revisions…")
 	store := d.Project.Project
 	background.Run(&h.job, func(context.Context) ([]projectstore.Revision, error) {
-		return store.Revisions(current.Name, maxRevisionsListed)
+		return store.Scripts.Revisions(current.Name, maxRevisionsListed)
 	}, func(revisions []projectstore.Revision, err error) {
 		h.show(revisions, err)
 		button.SetEnabled(len(h.revisions) > 0)

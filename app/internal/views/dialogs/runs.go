@@ -18,6 +18,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
@@ -155,12 +156,12 @@ func (v *runsDialog) load() {
 	name := v.script
 	limit := v.limit
 	background.Run(&v.job, func(context.Context) (h runHistory, err error) {
-		runs, err := store.Runs(name, limit)
+		runs, err := store.Runs.List(name, limit)
 		for _, run := range runs {
 			h.runs = append(h.runs, listRun(run))
 		}
 		if err == nil {
-			h.keepDays, err = store.KeepDays()
+			h.keepDays, err = store.Runs.KeepDays()
 		}
 		return h, err
 	}, func(h runHistory, err error) {
@@ -191,7 +192,7 @@ func (v *runsDialog) load() {
 func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
 
 func listRun(run projectstore.Run) listedRun {
-	report, _ := workspace.ReportOf(run) // a damaged report still has its status
+	report, _ := jobs.ReportOf(run) // a damaged report still has its status
 	style := diagram.StyleOf(report.Status)
 	status := Outcome(run.Kind, report.Status)
 	loaded := kit.Cell{Text: humanize.Comma(report.Loaded)}
@@ -206,7 +207,7 @@ func listRun(run projectstore.Run) listedRun {
 	} else if run.Kind == projectstore.Rehearsal {
 		loaded = kit.Cell{Text: "would load " + loaded.Text, Style: kit.Dim}
 	}
-	listed := listedRun{id: run.ID, script: run.Script, resumable: workspace.CanResume(run), cells: []kit.Cell{
+	listed := listedRun{id: run.ID, script: run.Script, resumable: jobs.CanResume(run), cells: []kit.Cell{
 		{Text: runName(run.ID)},
 		{Text: kit.Timestamp(run.Started), Style: kit.Dim},
 		{Text: run.Script},
@@ -242,7 +243,7 @@ func (v *runsDialog) askRetention() {
 			problem.Set(kit.Sentence(err.Error()))
 			return
 		}
-		v.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.SetKeepDays(days) }, func(err error) {
+		v.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.Runs.SetKeepDays(days) }, func(err error) {
 			if err != nil {
 				problem.Set(kit.Sentence(err.Error()))
 				return

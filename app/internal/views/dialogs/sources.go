@@ -50,7 +50,7 @@ func (d Sources) remove(name string, done func()) {
 	text := "Scripts that stage " + name + " will not run until they are given another. Its files and tables are not touched."
 	kit.NewMessage(d.Window, "Delete the data source?", text).
 		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
-		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.DeleteSource(name) }, d.deleted(done))
+		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.Sources.Delete(name) }, d.deleted(done))
 	}).Open()
 }
 
@@ -146,7 +146,7 @@ func (f *sourceForm) showLocation() {
 	if f.kind == database {
 		needs = connectors.Database
 	}
-	for _, c := range f.Project.Connections {
+	for _, c := range f.Project.Settings.Connections {
 		if driver := f.Project.Driver(c.Kind); driver != nil && driver.Offers(needs) {
 			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
 		}
@@ -249,13 +249,13 @@ func (f *sourceForm) save(saved func(name string)) {
 	}
 	write := func() {
 		f.Project.ChangeSettings(func(w *workspace.Workspace) error {
-			if err := w.SaveSource(source); err != nil {
+			if err := w.DataSources().Save(source); err != nil {
 				return err
 			}
 			if f.original == "" || f.original == source.Name {
 				return nil
 			}
-			return w.Project.DeleteSource(f.original)
+			return w.Project.Sources.Delete(f.original)
 		}, func(err error) {
 			if err != nil {
 				f.fail(err)

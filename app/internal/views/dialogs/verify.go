@@ -11,14 +11,14 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/connectors"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/connurl"
 	"stevedore/internal/workspace/verify"
 )
 
 // verifyDialog is the dialog that tests a connector against the server that a connection form names.
 type verifyDialog struct {
 	Dialogs
-	address workspace.Address
+	address connurl.Address
 	store   string
 
 	results *fyne.Container
@@ -26,7 +26,7 @@ type verifyDialog struct {
 	job     background.Job
 }
 
-func openVerification(d Dialogs, address workspace.Address) {
+func openVerification(d Dialogs, address connurl.Address) {
 	v := &verifyDialog{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
 	body := kit.Column(12, kit.NewNote(verify.Plan, draw.Body))
 	if stores := v.storeOptions(); len(stores) > 1 {
@@ -46,7 +46,7 @@ func (v *verifyDialog) storeOptions() []kit.Option {
 	if probes == nil || !slices.ContainsFunc(probes(), func(p connectors.Probe) bool { return p.NeedsStore }) {
 		return options
 	}
-	for _, connection := range v.Project.Connections {
+	for _, connection := range v.Project.Settings.Connections {
 		if driver := v.Project.Driver(connection.Kind); driver != nil && driver.Offers(connectors.FileStore) {
 			options = append(options, kit.Option{Value: connection.Name, Label: connection.Name})
 		}

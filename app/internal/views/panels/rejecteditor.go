@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
@@ -25,7 +25,7 @@ type rejectEditor struct {
 
 func (e *rejectEditor) window() fyne.Canvas { return kit.CanvasOf(e.grid.Box) }
 
-func (e *rejectEditor) fix(row projectstore.RejectQuery, fixes ...workspace.Fix) {
+func (e *rejectEditor) fix(row projectstore.RejectQuery, fixes ...errordata.Fix) {
 	e.model.Fix(row, fixes, func(_ int, err error) { e.failed(err) })
 }
 
@@ -42,7 +42,7 @@ func hasValue(r projectstore.Reject) bool { return r.Field != "" && r.Row != nil
 func (e *rejectEditor) editValue(r projectstore.Reject) {
 	query := e.model.Only(r)
 	column := slices.IndexFunc(e.grid.columns, func(c rejectColumn) bool { return c.order == "value" })
-	e.grid.Edit(e.grid.Selected(), column, r.Value, func(text string) { e.fix(query, workspace.Fix{Text: text}) })
+	e.grid.Edit(e.grid.Selected(), column, r.Value, func(text string) { e.fix(query, errordata.Fix{Text: text}) })
 }
 
 // editRow corrects any field of a row or, where it could not be cut into fields, its source text.
@@ -62,7 +62,7 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 	grid := kit.NewEditableGrid()
 	values := slices.Clone(r.Row)
 	query := e.model.Only(r)
-	var fixes []workspace.Fix
+	var fixes []errordata.Fix
 	grid.SetSource(kit.Headings("Field", "Type", "Value"), len(columns), func(i int) []kit.Cell {
 		value := kit.Value(values[i])
 		if columns[i].Name == r.Field && values[i] == r.Row[i] && values[i] != nil && !r.Fixed {
@@ -76,7 +76,7 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 			if text == "" {
 				values[i] = nil
 			}
-			fixes = append(fixes, workspace.Fix{Field: columns[i].Name, Text: text})
+			fixes = append(fixes, errordata.Fix{Field: columns[i].Name, Text: text})
 			grid.Refresh()
 		})
 	}
@@ -102,7 +102,7 @@ func (e *rejectEditor) editRaw(r projectstore.Reject) {
 		kit.Labelled("Source text", entry, note))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
 		if entry.Text != r.Raw {
-			e.fix(query, workspace.Fix{Raw: true, Text: entry.Text})
+			e.fix(query, errordata.Fix{Raw: true, Text: entry.Text})
 		}
 	}).Open()
 	e.window().Focus(entry)
@@ -176,7 +176,7 @@ func (e *rejectEditor) replaceValues() {
 	busy := false
 	dialog.Button("Replace", kit.Primary, func() {
 		query := e.model.Query()
-		fix := workspace.Fix{Text: with.Text, Raw: how == inRawText}
+		fix := errordata.Fix{Text: with.Text, Raw: how == inRawText}
 		switch {
 		case busy:
 			return
@@ -190,7 +190,7 @@ func (e *rejectEditor) replaceValues() {
 		}
 		busy = true
 		problem.SetStyled("Replacing… Many rows take a while, and closing this does not stop it.", draw.Small)
-		e.model.Fix(query, []workspace.Fix{fix}, func(changed int, err error) {
+		e.model.Fix(query, []errordata.Fix{fix}, func(changed int, err error) {
 			busy = false
 			switch {
 			case err != nil:

@@ -12,17 +12,17 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/internal/engine"
-	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
 // Tasks is the inbox: every run of the project that waits for a decision, with the records that it dropped.
 type Tasks struct {
 	kit.Tab
-	OnAnswer func(task workspace.Task, answer string)
+	OnAnswer func(task jobs.Task, answer string)
 
 	store  *projectstore.Store
-	tasks  []workspace.Task
+	tasks  []jobs.Task
 	picked int64 // a task's id
 
 	inbox         *pickList
@@ -56,9 +56,9 @@ func newTasks() *Tasks {
 }
 
 // ShowTasks lists a project's open tasks, and counts them on the tab. title names a node of a script.
-func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, title func(script, node string) string) {
+func (p *Panels) ShowTasks(store *projectstore.Store, tasks []jobs.Task, title func(script, node string) string) {
 	t := p.Tasks
-	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b workspace.Task) bool { return a.ID == b.ID }) {
+	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b jobs.Task) bool { return a.ID == b.ID }) {
 		return
 	}
 	t.store = store
@@ -69,13 +69,13 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []workspace.Task, ti
 	kit.SetVisible(t.body, len(tasks) > 0)
 	t.dropped.list.Clear()
 	if len(tasks) > 0 {
-		t.pick(max(slices.IndexFunc(tasks, func(task workspace.Task) bool { return task.ID == t.picked }), 0))
+		t.pick(max(slices.IndexFunc(tasks, func(task jobs.Task) bool { return task.ID == t.picked }), 0))
 	}
 }
 
 // Pick selects a run's task, if it has one.
 func (t *Tasks) Pick(run int64) {
-	index := slices.IndexFunc(t.tasks, func(task workspace.Task) bool { return task.Run == run })
+	index := slices.IndexFunc(t.tasks, func(task jobs.Task) bool { return task.Run == run })
 	if index >= 0 {
 		t.pick(index)
 	}

@@ -1,0 +1,70 @@
+package connections
+
+import (
+	"cmp"
+	"net"
+	"strconv"
+	"strings"
+
+	"stevedore/connectors"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script/template"
+	"stevedore/internal/workspace/connurl"
+)
+
+// Location returns where a connection leads, as far as its URL tells. It connects to nothing.
+func (r *Resolver) Location(name string) watermark.Location {
+	if cached, isCached := r.locations.Load(name); isCached {
+		return cached.(watermark.Location)
+	}
+	location := r.locate(name)
+	r.locations.Store(name, location)
+	return location
+}
+
+// locate ignores errors, which whoever connects will report.
+func (r *Resolver) locate(name string) (location watermark.Location) {
+	c, err := r.resolve(name)
+	if err != nil {
+		return location
+	}
+	if r.OverrideURL(name) == "" {
+		location.Connection = name
+	}
+
+	m := r.manager
+	c.address.Password = ""
+	address := c.address.Map(func(part string) string {
+		expanded, _ := template.Expand(part, EnvLookup(m.config.Secrets))
+		return expanded
+	})
+	if driver := m.config.Drivers.Find(address.Kind); driver.File {
+		location.Address = address.Kind + ":" + m.project.FileAddress(m.Portable(address, c.dir).Path)
+	} else {
+		location.Address = serverAddress(address, driver)
+	}
+	return location
+}
+
+// serverAddress gives all the URLs of one database the same form. libpq's URLs may name its parts among the options.
+func serverAddress(a connurl.Address, driver *connectors.Driver) string {
+	if driver.OpenStore != nil { // a store's paths name the rest
+		return a.Kind + "://" + a.Options["endpoint"]
+	}
+
+	host := strings.ToLower(cmp.Or(a.Options["host"], a.Host))
+	ip := net.ParseIP(host)
+	if host == "" || ip.Equal(net.IPv4(127, 0, 0, 1)) || ip.Equal(net.IPv6loopback) {
+		host = "localhost"
+	}
+	port := cmp.Or(a.Options["port"], a.Port, strconv.Itoa(driver.DefaultPort))
+	database := cmp.Or(a.Options["dbname"], a.Database, a.User)
+	return a.Kind + "://" + net.JoinHostPort(host, port) + "/" + database
+}
+
+// IsProject tells whether a connection is the open project's own file.
+func (r *Resolver) IsProject(name string) bool {
+	project := r.manager.project
+	_, path, _ := strings.Cut(r.Location(name).Address, ":")
+	return project.IsProjectFile(project.Folder().Expand(path))
+}

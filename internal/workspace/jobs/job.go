@@ -1,0 +1,92 @@
+// Package jobs starts runs and records them in the project. It also continues recorded runs:
+// it resumes one that failed, answers the task of one that waits, and replays rejects.
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+
+	"stevedore/internal/engine"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/projectview"
+	"stevedore/projectstore"
+)
+
+// Manager makes the jobs of a workspace. All but New need a project.
+type Manager struct {
+	workspace *workspace.Workspace
+	project   *projectstore.Store
+	folder    projectview.Folder
+}
+
+// Of returns a workspace's Manager.
+func Of(w *workspace.Workspace) Manager {
+	return Manager{workspace: w, project: w.Project, folder: projectview.Folder(w.Dir())}
+}
+
+// Job is a run that is recorded in the project, if there is one. Whoever makes one must Execute it.
+type Job struct {
+	// Script is what runs.
+	Script *script.Script
+
+	run      execution
+	recorder recorder
+}
+
+// execution is an engine's run, or an endedRun.
+type execution interface {
+	Snapshot() engine.Report
+	Execute(ctx context.Context) engine.Report
+}
+
+// endedRun is for a job with nothing to run, such as the answer to abort.
+type endedRun struct{ report engine.Report }
+
+func (r endedRun) Snapshot() engine.Report               { return r.report }
+func (r endedRun) Execute(context.Context) engine.Report { return r.report }
+
+// New prepares a run or a rehearsal, and gives it its number. The script must not change until it ends.
+func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.RunOptions) (*Job, error) {
+	e, err := m.workspace.Engine(setup)
+	if err != nil {
+		return nil, err
+	}
+	if m.project == nil {
+		return m.newJob(s, e, options, noRecorder{}), nil
+	}
+
+	run := m.describeRun(s, setup, e)
+	if options.Rehearse {
+		run.Kind = projectstore.Rehearsal
+	}
+	recording, err := m.project.Runs.Start(run)
+	if err != nil {
+		return nil, err
+	}
+	return m.newJob(s, e, options, m.newRecorder(recording)), nil
+}
+
+func (m Manager) newJob(s *script.Script, e *engine.Engine, options engine.RunOptions, r recorder) *Job {
+	e.Host = &pinningHost{Host: e.Host, folder: m.folder, recorder: r, pinned: map[string]calledScript{}}
+	return &Job{Script: s, run: e.NewRun(s, r.attach(options)), recorder: r}
+}
+
+// Snapshot returns the run's state. It does no I/O, and may be called from any goroutine.
+func (j *Job) Snapshot() engine.Report { return j.run.Snapshot() }
+
+// Execute runs the job. The report says how the run ended; an error says only that its history is incomplete.
+func (j *Job) Execute(ctx context.Context) (engine.Report, error) {
+	report := j.run.Execute(ctx)
+	return report, j.recorder.finish(report)
+}
+
+// ReportOf returns a recorded run's report. One that never ended has only its number, start and status.
+func ReportOf(run projectstore.Run) (engine.Report, error) {
+	report := engine.Report{Run: &run.ID, Started: run.Started, Status: engine.Status(run.Status)}
+	if len(run.Report) == 0 {
+		return report, nil
+	}
+	err := json.Unmarshal(run.Report, &report)
+	return report, err
+}
