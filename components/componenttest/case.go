@@ -13,6 +13,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 )
@@ -57,7 +58,7 @@ func (k *Kit) Run(c Case) Result {
 			run.Rejects = append(run.Rejects, reject)
 			return nil
 		},
-		OnLog: func(entry engine.LogEntry) { run.Log += entry.Node + ": " + entry.Message + "\n" },
+		OnLog: func(entry runreport.LogEntry) { run.Log += entry.Node + ": " + entry.Message + "\n" },
 	}).Execute(ctx)
 	require.True(k.t, run.Balanced(), "the counts must balance: %+v", run.Counts)
 

@@ -82,7 +82,7 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 func (s *statements) skip(node components.Node, dialect connectors.Dialect) error {
 	all, err := sqltext.Statements(s.SQL, dialect, node.Variable)
 	for _, statement := range all {
-		usersql.Skip(node, statement)
+		usersql.Skip(node, statement, dialect)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/testpg"
 	_ "stevedore/internal/testkit/testvalues"
 )
@@ -23,7 +24,7 @@ func TestEveryRecordInserts(t *testing.T) {
 	onEach(t, func(t *testing.T, s *site) {
 		s.create()
 		result := s.load(orders(2550, nil), fourThreads)
-		require.Equal(t, engine.Succeeded, result.Status)
+		require.Equal(t, runreport.Succeeded, result.Status)
 		require.EqualValues(t, 2550, result.Loaded)
 		require.Empty(t, result.Rejects)
 		require.Equal(t, "false", result.Variable("load.stopped_early"))
@@ -34,7 +35,7 @@ func TestSomeFailWithinTheMaximum(t *testing.T) {
 	onEach(t, func(t *testing.T, s *site) {
 		s.create()
 		result := s.load(orders(2550, map[int]string{1: "0", 100: "many", 101: "123456", 2550: "-1"}), fourThreads, `"max_errors": 4`)
-		require.Equal(t, engine.Succeeded, result.Status)
+		require.Equal(t, runreport.Succeeded, result.Status)
 		require.EqualValues(t, 2546, result.Loaded)
 		require.Equal(t, []int64{2, 101, 102, 2551}, result.RejectLines())
 		require.Equal(t, "false", result.Variable("load.stopped_early"))
@@ -46,8 +47,8 @@ func TestPastTheMaximumItEndsEarly(t *testing.T) {
 		s.create()
 		for _, quantity := range []string{"0", "many"} { // which the server refuses, and which the reader does
 			result := s.load(orders(20_000, every(50, 400, quantity)), fourThreads, `"max_errors": 10, "truncate": true`)
-			require.Equal(t, engine.Incomplete, result.Status)
-			require.Equal(t, engine.Succeeded, result.Nodes["load"].Status)
+			require.Equal(t, runreport.Incomplete, result.Status)
+			require.Equal(t, runreport.Succeeded, result.Nodes["load"].Status)
 			require.Equal(t, "true", result.Variable("load.stopped_early"))
 			require.Contains(t, result.Log, "stopped early")
 			require.GreaterOrEqual(t, len(result.Rejects), 11)
@@ -79,7 +80,7 @@ func TestAnErrorBeyondOneRecordFails(t *testing.T) {
 		require.Equal(t, []int64{999, 100}, []int64{result.Loaded, result.RolledBack})
 
 		result = s.load(csv, fourThreads, `"truncate": true`)
-		require.Equal(t, engine.Failed, result.Status)
+		require.Equal(t, runreport.Failed, result.Status)
 		require.Equal(t, failure, result.FailureType())
 		require.Positive(t, result.Loaded)
 		require.Equal(t, "0", s.sql("SELECT count(*) FROM @ WHERE id > 1000 AND id <= 1100"))
@@ -127,7 +128,7 @@ func TestALostReplyToCommitIsUnknown(t *testing.T) {
 	check := func(t *testing.T, s *site) {
 		s.Write("in.csv", orders(1000, map[int]string{250: "0"}))
 		result := s.Run(s.script(`"threads": 1, "batch_size": 100`))
-		require.Equal(t, engine.Unknown, result.Status)
+		require.Equal(t, runreport.Unknown, result.Status)
 		require.Equal(t, []int64{200, 99, 1}, []int64{result.Loaded, result.InDoubt, result.Rejected})
 		require.Equal(t, "200", result.Variable("load.insert_count"))
 		require.Contains(t, result.Error.Message, "lines 202 to 301")
@@ -177,7 +178,7 @@ func TestACancelKeepsTheCountExact(t *testing.T) {
 		defer cancel()
 		report := s.Engine().NewRun(s.Parse(s.script(fourThreads)),
 			engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
-		require.Equal(t, engine.Cancelled, report.Status)
+		require.Equal(t, runreport.Cancelled, report.Status)
 		require.Equal(t, s.sql("SELECT count(*) FROM @"), fmt.Sprint(report.Loaded))
 		require.Less(t, report.Loaded, int64(49_999))
 	})
@@ -193,7 +194,7 @@ func TestACancelEndsAWaitOnAnotherProgramsLock(t *testing.T) {
 	defer cancel()
 	report := s.Engine().NewRun(s.Parse(s.script(fourThreads)),
 		engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
-	require.Equal(t, engine.Cancelled, report.Status)
+	require.Equal(t, runreport.Cancelled, report.Status)
 	require.EqualValues(t, 99, report.Loaded)
 }
 

@@ -9,7 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/loadstate"
@@ -54,7 +55,7 @@ func TestThreeNightsUnderEachAnswer(t *testing.T) {
 	const twoNights, threeNights = "1,5 2,9 3,1", "1,5 2,9 3,1 4,4"
 	script := staging(into("visits", ""), into("orders", `, "fields": ["qty", "id"], "bulk": true, "over_limit": "ask"`))
 	for answer, want := range map[string]struct{ orders, visits string }{
-		engine.Abort: {twoNights, "a b"}, engine.Proceed: {threeNights, "a b c"}, engine.Retry: {threeNights + " 5,2", "a b c"},
+		history.Abort: {twoNights, "a b"}, history.Proceed: {threeNights, "a b c"}, history.Retry: {threeNights + " 5,2", "a b c"},
 	} {
 		t.Run(answer, func(t *testing.T) {
 			scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
@@ -72,26 +73,26 @@ func TestThreeNightsUnderEachAnswer(t *testing.T) {
 				deliver(t, f, "orders-3.csv", 3, "id,qty\n4,4\n5,\n")
 				deliver(t, f, "visits-3.csv", 3, "page\nc\n")
 				third := f.Record(script)
-				require.Equal(t, engine.Waiting, third.Status)
+				require.Equal(t, runreport.Waiting, third.Status)
 				require.Equal(t, "null_not_allowed", third.RejectCodes())
-				require.Equal(t, engine.Skipped, third.Nodes["later"].Status)
+				require.Equal(t, runreport.Skipped, third.Nodes["later"].Status)
 				require.Equal(t, "a b", f.Rows("select page from visits order by 1"), "every schema is rolled back")
 				require.Equal(t, "activity_busy", f.Record(script).FailureType())
 
-				if answer == engine.Retry {
+				if answer == history.Retry {
 					third = f.Resolve(third, answer)
-					require.Equal(t, engine.Waiting, third.Status, "the limit is the same")
+					require.Equal(t, runreport.Waiting, third.Status, "the limit is the same")
 					deliver(t, f, "orders-3.csv", 4, "id,qty\n4,4\n5,2\n")
 				}
 				ended := f.Resolve(third, answer)
-				require.Equal(t, answer == engine.Abort, ended.Status == engine.Failed, ended.Error)
+				require.Equal(t, answer == history.Abort, ended.Status == runreport.Failed, ended.Error)
 				require.Equal(t, third.Run, ended.Run)
 				require.Equal(t, want.orders, f.Rows("select * from orders order by 1"))
 				require.Equal(t, want.visits, f.Rows("select page from visits order by 1"))
 				require.Equal(t, "task_not_found", f.Resolve(third, answer).FailureType())
 				next := f.Record(script)
-				if answer == engine.Abort {
-					require.Equal(t, engine.Waiting, next.Status)
+				if answer == history.Abort {
+					require.Equal(t, runreport.Waiting, next.Status)
 				} else {
 					require.Zero(t, succeeds(t, next).Read, "an empty night")
 				}
@@ -106,32 +107,32 @@ func TestProceedingTakesTheSameFilesOrAsksAgain(t *testing.T) {
 	deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,1,\n2,x,\n")
 	waiting := f.Record(script)
 	deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,7,\n2,x,\n")
-	waiting = f.Resolve(waiting, engine.Proceed)
+	waiting = f.Resolve(waiting, history.Proceed)
 	require.Contains(t, waiting.Error.Message, "the input has changed")
 
 	deliver(t, f, "orders-2.csv", 2, "id,qty,note\n3,3,\n")
-	succeeds(t, f.Resolve(waiting, engine.Proceed))
+	succeeds(t, f.Resolve(waiting, history.Proceed))
 	require.Equal(t, "1,7", f.Rows("select id, qty from orders"))
 	require.EqualValues(t, 1, succeeds(t, f.Record(script)).Loaded)
 }
 
 func TestTheActionOnDroppedRecords(t *testing.T) {
-	for settings, want := range map[string]engine.Status{
-		`"max_errors": 5, "over_limit": "proceed"`: engine.Failed, // without bulk load they do not apply
-		`"bulk": true`:                                      engine.Failed,
-		`"bulk": true, "max_errors": 1`:                     engine.Succeeded,
-		`"bulk": true, "over_limit": "proceed"`:             engine.Succeeded,
-		`"bulk": true, "over_limit": "ask_strict"`:          engine.Waiting,
-		`"bulk": true, "over_limit": "ask", "max_errors":1`: engine.Succeeded,
+	for settings, want := range map[string]runreport.Status{
+		`"max_errors": 5, "over_limit": "proceed"`: runreport.Failed, // without bulk load they do not apply
+		`"bulk": true`:                                      runreport.Failed,
+		`"bulk": true, "max_errors": 1`:                     runreport.Succeeded,
+		`"bulk": true, "over_limit": "proceed"`:             runreport.Succeeded,
+		`"bulk": true, "over_limit": "ask_strict"`:          runreport.Waiting,
+		`"bulk": true, "over_limit": "ask", "max_errors":1`: runreport.Succeeded,
 	} {
 		f := scripttest.New(t).WithProject()
 		deliver(t, f, "orders-1.csv", 1, "id,qty,note\n1,1,\n,2,\n")
 		result := f.Record(staging(`{"schema": "orders", ` + settings + `}`))
 		require.Equal(t, want, result.Status, settings)
 		require.Equal(t, []int64{3}, result.RejectLines())
-		require.Equal(t, want == engine.Waiting, result.Task != nil)
-		if want == engine.Waiting {
-			require.Equal(t, "wrong_usage", f.Resolve(result, engine.Proceed).FailureType())
+		require.Equal(t, want == runreport.Waiting, result.Task != nil)
+		if want == runreport.Waiting {
+			require.Equal(t, "wrong_usage", f.Resolve(result, history.Proceed).FailureType())
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace/jobs"
@@ -112,7 +112,7 @@ func TestNewRowsThatOnlySomeStagesHaveUsedAreADoubt(t *testing.T) {
 			return graph("read>dst dst.success>count count.success>merge", reading("id", members...), writing("dst", replacing),
 				statement("count", "select count(*) from dst"), statement("merge", merging))
 		}
-		require.Equal(t, engine.Failed, f.night(script(), 1, false).Status)
+		require.Equal(t, runreport.Failed, f.night(script(), 1, false).Status)
 		f.stops(script(), "after_failure")
 		require.Nil(t, f.night(script(`"after_failure": "`+answer+`"`), 2, true).Error)
 		f.holds("final", want)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace/jobs"
@@ -88,7 +88,7 @@ func TestAMarkMovesWithItsRowsAndNotWithTheRun(t *testing.T) {
 	onBothSources(t, fourIDs, func(f *feed) {
 		script := graph("read>dst dst.success>then", reading("id"), writing("dst"), laterSQL)
 		f.Variables["v"] = "select * from missing"
-		require.Equal(f.t, engine.Failed, f.Record(script).Status)
+		require.Equal(f.t, runreport.Failed, f.Record(script).Status)
 		delete(f.Variables, "v")
 		f.loads(script, "1 2 3 4")
 	})
@@ -279,7 +279,7 @@ func TestALoopThatFailsGoesOnFromTheRowThatFailed(t *testing.T) {
 		`"properties": {"connection": "db", "sql": "insert into dst values (${id})"}}]}`)
 	script := graph("read>each", reading("id"),
 		`{"id": "each", "type": "script.run", "properties": {"script": "one.json", "variables": [{"name": "id", "value": "id"}]}}`)
-	require.Equal(t, engine.Failed, f.Record(script).Status)
+	require.Equal(t, runreport.Failed, f.Record(script).Status)
 	f.Exec("drop trigger no_3")
 	f.loads(script, "1 2 3 4")
 	f.loads(script, "1 2 3 4")
@@ -291,10 +291,10 @@ func TestAParallelLoadThatStopsEarlyLosesNothing(t *testing.T) {
 	f.Connections["from"] = f.Connections["db"]
 	script := graph("read>dst", reading("id"), `{"id": "dst", "type": "parallel.load", "properties": {"connection": "db", "table": "dst"}}`)
 	first := f.Record(script)
-	require.Equal(t, engine.Incomplete, first.Status)
+	require.Equal(t, runreport.Incomplete, first.Status)
 	f.Exec("update src set v = '1'")
 	second := f.Record(script)
-	require.Equal(t, engine.Succeeded, second.Status)
+	require.Equal(t, runreport.Succeeded, second.Status)
 	require.Equal(t, first.Unattempted, second.Loaded)
 	require.Equal(t, "49940,49940", f.Rows("select count(*) as n, count(distinct id) as d from dst where id > 60"))
 	require.Zero(t, f.Record(script).Read)

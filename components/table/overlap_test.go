@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
 )
@@ -91,12 +92,12 @@ func TestAConflictIsRetried(t *testing.T) {
 }
 
 // runWhileLocked starts a load, and calls release once it has logged a wait. It returns the line of the log.
-func runWhileLocked(t *testing.T, f *scripttest.Folder, release func(cancel func())) (engine.Report, string) {
+func runWhileLocked(t *testing.T, f *scripttest.Folder, release func(cancel func())) (runreport.Report, string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var line string
 	f.Write("in.csv", "id\n1\n")
-	report := f.Engine().NewRun(f.Parse(scripttest.Loading()), engine.RunOptions{OnLog: func(entry engine.LogEntry) {
+	report := f.Engine().NewRun(f.Parse(scripttest.Loading()), engine.RunOptions{OnLog: func(entry runreport.LogEntry) {
 		if strings.Contains(entry.Message, "waiting for") {
 			line = entry.Message
 			release(cancel)
@@ -111,7 +112,7 @@ func TestAWaitForALockIsLoggedWithItsHolder(t *testing.T) {
 	_, err := other.Exec(t.Context(), "begin; lock table t")
 	require.NoError(t, err)
 	report, line := runWhileLocked(t, f, func(func()) { _, _ = other.Exec(t.Context(), "rollback") })
-	require.Equal(t, engine.Succeeded, report.Status)
+	require.Equal(t, runreport.Succeeded, report.Status)
 	require.Contains(t, line, fmt.Sprintf("process %d, user stevedore, application reports", other.PgConn().PID()))
 }
 
@@ -124,7 +125,7 @@ func TestAWaitForASQLiteLockCanBeCancelled(t *testing.T) {
 		_, err = other.ExecContext(t.Context(), holding)
 		require.NoError(t, err)
 		report, line := runWhileLocked(t, f, func(cancel func()) { cancel() })
-		require.Equal(t, engine.Cancelled, report.Status)
+		require.Equal(t, runreport.Cancelled, report.Status)
 		require.Contains(t, line, "db.sqlite")
 		require.NoError(t, other.Close())
 		require.Empty(t, f.Rows("select id from t"))

@@ -10,6 +10,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 func serverRejectsKeepTheirLines(s *suite) {
@@ -98,7 +99,7 @@ func cancelRollsBack(s *suite) {
 	e := s.Engine()
 	e.QueueBytes = 1 // so the target has had most rows when the reader meets the bad one
 	report := e.NewRun(load, engine.RunOptions{OnReject: func(record.Reject) error { cancel(); return nil }}).Execute(ctx)
-	require.Equal(s.t, engine.Cancelled, report.Status)
+	require.Equal(s.t, runreport.Cancelled, report.Status)
 	require.Zero(s.t, report.Loaded)
 	s.requireRows([]string{"7", "old"})
 }
@@ -120,8 +121,8 @@ func lostCommitReply(s *suite) {
 	s.createWithOldRow()
 	s.Connections["db"] = s.subject.LoseCommitReply(s.t)
 	result := s.Run(`{"retries": 3, ` + s.loading(s.csv("id,memo\n1,a\n2,b\n"))[1:])
-	require.Equal(s.t, engine.Unknown, result.Status)
+	require.Equal(s.t, runreport.Unknown, result.Status)
 	require.Equal(s.t, "commit_unknown", result.FailureType())
-	require.Equal(s.t, engine.Counts{Read: 2, InDoubt: 2}, result.Counts)
+	require.Equal(s.t, runreport.Counts{Read: 2, InDoubt: 2}, result.Counts)
 	s.requireRows([]string{"1", "a"}, []string{"2", "b"}, []string{"7", "old"})
 }

@@ -13,6 +13,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testvalues"
 	"stevedore/internal/workspace/errordata"
@@ -58,7 +59,7 @@ func rehearseLoadAndReplay(s *suite) {
 	s.create("n integer, note varchar(3)")
 	load := s.loading(s.csv("n,note\n1,abc\n2,abcd\n"), `"mode": "replace", "max_errors": 1`)
 	rehearsal := s.Rehearse(load)
-	require.Equal(s.t, engine.Counts{Read: 2, Loaded: 1, Rejected: 1}, rehearsal.Counts, rehearsal.Error)
+	require.Equal(s.t, runreport.Counts{Read: 2, Loaded: 1, Rejected: 1}, rehearsal.Counts, rehearsal.Error)
 	require.Empty(s.t, s.firstColumn())
 
 	run := s.Record(load)

@@ -15,8 +15,6 @@ import (
 type SourceRunner interface {
 	// RunSource takes a source's step through its whole life, from Prepare to Close.
 	RunSource(ctx context.Context, source NestedSource) error
-	// NewStep makes the step of another component. RunSource is built on it.
-	NewStep(componentType string, properties map[string]json.RawMessage) (components.Step, error)
 	// Resolve returns what one of another component's properties stands for, as its step would get it.
 	Resolve(componentType, property string, written json.RawMessage) (json.RawMessage, error)
 }

@@ -7,7 +7,7 @@ type RehearsalTracker interface {
 	// FailAtEnd has a rehearsal read to the end, and then fail as a run would have.
 	FailAtEnd(err error)
 	// SkippedSQL tells a rehearsal of a statement that it did not run.
-	SkippedSQL(statement string)
+	SkippedSQL(statement string, dialect connectors.Dialect)
 	// MayDefine tells whether such a statement could have created or altered a table.
 	MayDefine(table string) bool
 }

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // breakpoints pauses a run before chosen stages, and shows its variables.
 type breakpoints struct {
 	*console
 	nodes    []string // of --break
-	snapshot func() engine.Report
+	snapshot func() runreport.Report
 	answers  *bufio.Reader
 	stepping bool
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/connectors/errcode"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -70,11 +70,11 @@ func (inv *invocation) main(ctx context.Context, args []string) int {
 
 // fail prints a command's error, and returns the exit code for it.
 func (inv *invocation) fail(err error) int {
-	failure := engine.NewFailure(inv.workspace.Secrets.Error(err))
+	failure := runreport.NewFailure(inv.workspace.Secrets.Error(err))
 	inv.printFailure(failure)
 	inv.printAnswers(failure)
 	if inv.asJSON {
-		_ = inv.printJSON(engine.FailedReport(failure)) // the exit code still tells
+		_ = inv.printJSON(runreport.FailedReport(failure)) // the exit code still tells
 	}
 
 	if failure.Category == errcode.InvalidScript.Category || errcode.InvalidURL.Is(err) || errcode.UnknownConnection.Is(err) {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zalando/go-keyring"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
 )
@@ -51,7 +51,7 @@ func (s *shell) run(exitCode int, words string, more ...string) string {
 	return s.out
 }
 
-func (s *shell) report(exitCode int, words string, more ...string) (report engine.Report) {
+func (s *shell) report(exitCode int, words string, more ...string) (report runreport.Report) {
 	s.t.Helper()
 	require.NoError(s.t, json.Unmarshal([]byte(s.run(exitCode, words+" --json", more...)), &report))
 	return report
@@ -63,9 +63,9 @@ func TestTheExitCodeTellsCleanFromRejectsFromFailure(t *testing.T) {
 	s.write("dirty.csv", "id,qty\n2,20\n3,x\n")
 	const target = " --to sqlite:shop.db --table stock --project p.stv"
 	require.EqualValues(t, 1, s.report(0, "load clean.csv"+target).Loaded)
-	require.Equal(t, engine.Failed, s.report(1, "load dirty.csv"+target).Status)
+	require.Equal(t, runreport.Failed, s.report(1, "load dirty.csv"+target).Status)
 	report := s.report(3, "load dirty.csv --max-errors 1 --rejects bad.csv"+target)
-	require.Equal(t, engine.Counts{Read: 2, Loaded: 1, Rejected: 1}, report.Counts)
+	require.Equal(t, runreport.Counts{Read: 2, Loaded: 1, Rejected: 1}, report.Counts)
 	require.EqualValues(t, 3, *report.Run)
 	require.Contains(t, s.out, `"insert_count":1`)
 	require.Contains(t, s.read("bad.csv"), "read,dirty.csv,3,qty,x,invalid_integer,")
@@ -108,7 +108,7 @@ func TestEachCommonMistakeGivesOneClearMessage(t *testing.T) {
 		require.Equal(t, 1, strings.Count(s.log, c.want), "%s\n%s", c.command, s.log)
 		require.NotContains(t, s.log, "hush")
 		require.NotContains(t, s.log, "goroutine")
-		require.Equal(t, engine.Failed, s.report(c.code, c.command).Status)
+		require.Equal(t, runreport.Failed, s.report(c.code, c.command).Status)
 	}
 }
 
@@ -184,7 +184,7 @@ func TestADataWorksJobRunsAsItIs(t *testing.T) {
 		{"stepType": "postgresql", "category": "writer", "name": "Writer",
 			"parameter": {"datasource": "dw", "table": "public.b", "column": ["*"], "preSql": ["delete from b"],}}],
 		"setting": {"errorLimit": {"record": "1"}, "speed": {"concurrent": "2"}}, "order": {"hops": [{"from": "Reader", "to": "Writer"}]}}`)
-	require.Equal(t, engine.Counts{Read: 10, Loaded: 9, Rejected: 1},
+	require.Equal(t, runreport.Counts{Read: 10, Loaded: 9, Rejected: 1},
 		s.report(3, "run job.json --var bizdate=20260401 --connection dw="+f.Connections["db"]).Counts)
 	require.Contains(t, s.log, "line 4: a comma is missing")
 	require.Equal(t, "2026-04-02", f.Exec("select day from b where key = 91"))
@@ -207,8 +207,8 @@ func TestAColleagueCorrectsExportedRejects(t *testing.T) {
 	s.run(0, "rejects 1 --project p.stv -o bad.csv")
 	corrected := strings.NewReplacer(",qty,'=2+3,", ",qty,5,", `"3,x,y"`, `"3,30"`).Replace(s.read("bad.csv"))
 	s.write("bad.csv", regexp.MustCompile(`.*nine.*\n`).ReplaceAllString(corrected, ""))
-	require.Equal(t, engine.Counts{Read: 3, Loaded: 2, Rejected: 1}, s.report(3, "replay 1 --project p.stv --fixed bad.csv").Counts)
-	require.Equal(t, engine.Counts{Read: 1, Rejected: 1}, s.report(3, "replay 1 --project p.stv --fixed bad.csv").Counts)
+	require.Equal(t, runreport.Counts{Read: 3, Loaded: 2, Rejected: 1}, s.report(3, "replay 1 --project p.stv --fixed bad.csv").Counts)
+	require.Equal(t, runreport.Counts{Read: 1, Rejected: 1}, s.report(3, "replay 1 --project p.stv --fixed bad.csv").Counts)
 	require.Contains(t, s.run(0, "rejects 1 --project p.stv --groups --json"), `"count":3,"open":2`)
 
 	s.write("other.csv", "file,line,field,value\nin.csv,99,qty,1\n")

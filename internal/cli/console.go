@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // console is a command's input and output. Results go to out, and everything else to log.
@@ -45,12 +45,12 @@ func (c *console) printChanged(label string, count int64) error {
 }
 
 // printFailure keeps the indented lines of a list of problems, which cannot pass for lines of the log.
-func (c *console) printFailure(failure *engine.Failure) {
+func (c *console) printFailure(failure *runreport.Failure) {
 	fmt.Fprintln(c.log, "stevedore:", strings.ReplaceAll(printable(failure.Message), `\n  `, "\n  "))
 }
 
 // printAnswers shows the flags that would say how to read an ambiguous file, for a command that takes them.
-func (c *console) printAnswers(failure *engine.Failure) {
+func (c *console) printAnswers(failure *runreport.Failure) {
 	if failure == nil || c.flagsForAnswer == nil {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -87,15 +88,15 @@ func (inv *invocation) runJob(ctx context.Context, setup workspace.Setup, option
 	return printer.printReport(report, rejects.first)
 }
 
-func exitCodeOf(report engine.Report) int {
+func exitCodeOf(report runreport.Report) int {
 	switch {
-	case report.Status == engine.Waiting:
+	case report.Status == runreport.Waiting:
 		return exitWaiting
-	case report.Status == engine.Incomplete:
+	case report.Status == runreport.Incomplete:
 		return exitIncomplete
 	case report.Error != nil && report.Error.Invalid:
 		return exitUsage
-	case report.Status != engine.Succeeded:
+	case report.Status != runreport.Succeeded:
 		return exitFailed
 	case report.Rejected > 0:
 		return exitWithRejects

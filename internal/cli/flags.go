@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
 	"stevedore/projectstore"
 )
 
@@ -46,7 +46,7 @@ func parseID(text string) (int64, error) {
 }
 
 // assumeFlag is --assume.
-type assumeFlag struct{ verdict engine.Verdict }
+type assumeFlag struct{ verdict commit.Verdict }
 
 func (f *assumeFlag) addTo(command *cobra.Command) {
 	command.Flags().Var(f, "assume", "how a commit that was cut off ended, where the database cannot tell: committed or rolled-back")
@@ -56,8 +56,8 @@ func (f *assumeFlag) String() string { return string(f.verdict) }
 func (*assumeFlag) Type() string     { return "OUTCOME" }
 
 func (f *assumeFlag) Set(text string) error {
-	f.verdict = engine.Verdict(text)
-	if f.verdict != engine.AssumeCommitted && f.verdict != engine.AssumeRolledBack {
+	f.verdict = commit.Verdict(text)
+	if f.verdict != commit.AssumeCommitted && f.verdict != commit.AssumeRolledBack {
 		return usagef("use committed or rolled-back")
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/resolve"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -83,7 +84,7 @@ func checkVariablesExist(s *script.Script, given map[string]string) error {
 	for _, variable := range s.Variables {
 		known = append(known, variable.Name)
 	}
-	for _, variable := range engine.BuiltInVariables() {
+	for _, variable := range resolve.BuiltInVariables() {
 		known = append(known, variable.Name)
 	}
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testbinary"
 	"stevedore/internal/testkit/testpg"
@@ -51,9 +51,9 @@ func TestALoadThatStopsEarlyIsIncompleteEverywhere(t *testing.T) {
 	const shortfall = "1,991 rows were never attempted, because load passed the maximum error count and stopped early."
 
 	report := s.report(5, "run load.json"+flags)
-	require.Equal(t, engine.Incomplete, report.Status)
-	require.Equal(t, engine.Succeeded, report.Nodes["load"].Status)
-	require.Equal(t, engine.Counts{Read: 2000, Loaded: 6, Rejected: 3, Unattempted: 1991}, report.Counts)
+	require.Equal(t, runreport.Incomplete, report.Status)
+	require.Equal(t, runreport.Succeeded, report.Nodes["load"].Status)
+	require.Equal(t, runreport.Counts{Read: 2000, Loaded: 6, Rejected: 3, Unattempted: 1991}, report.Counts)
 	require.Contains(t, s.log, "the link fired")
 	require.Contains(t, s.run(5, "run load.json"+flags), "Run 2 ended incomplete in ")
 	require.Contains(t, s.out, shortfall)
@@ -208,7 +208,7 @@ func TestTimeoutCancelsAndSaysWhy(t *testing.T) {
 	os.Stdin = silent
 
 	report := s.report(1, "load - --to sqlite:t.db --table t --project p.stv --timeout 50ms")
-	require.Equal(t, engine.Cancelled, report.Status)
+	require.Equal(t, runreport.Cancelled, report.Status)
 	require.Contains(t, report.Error.Message, "--timeout 50ms")
 	require.Contains(t, s.report(1, "resume 1 --project p.stv --timeout 0.05").Error.Message, "--timeout 50ms")
 	require.Contains(t, s.report(1, "preview - --timeout 50ms").Error.Message, "--timeout 50ms")

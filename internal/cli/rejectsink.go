@@ -8,7 +8,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/errordata"
 )
@@ -50,7 +50,7 @@ func (s *rejectSink) save(ctx context.Context) error {
 }
 
 // close completes the file. After a cancel it gets only a moment, since all that is unsaved is of work that was rolled back.
-func (s *rejectSink) close(ctx context.Context, report engine.Report) error {
+func (s *rejectSink) close(ctx context.Context, report runreport.Report) error {
 	// A run that never read a row leaves an older file alone, and so does one that found the path in other use.
 	if report.Error != nil && (report.Read == 0 || report.Error.Type == errcode.WrongUsage.Name) {
 		return nil

@@ -11,7 +11,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/receipt"
 )
 
@@ -23,7 +23,7 @@ type runPrinter struct {
 	lastError   string // that the log has shown
 }
 
-func (p *runPrinter) printLogEntry(entry engine.LogEntry) {
+func (p *runPrinter) printLogEntry(entry runreport.LogEntry) {
 	switch entry.Level {
 	case slog.LevelDebug.String():
 		return
@@ -37,7 +37,7 @@ func (p *runPrinter) printLogEntry(entry engine.LogEntry) {
 	p.terminal.interrupt(func() { fmt.Fprintln(p.log, formatLogEntry(entry)) })
 }
 
-func formatLogEntry(entry engine.LogEntry) string {
+func formatLogEntry(entry runreport.LogEntry) string {
 	text := entry.Message
 	if entry.Node != "" {
 		text = entry.Node + ": " + text
@@ -45,7 +45,7 @@ func formatLogEntry(entry engine.LogEntry) string {
 	return fmt.Sprintf("%s %-5s %s", entry.Time.Local().Format(time.TimeOnly), entry.Level, printable(text))
 }
 
-func (p *runPrinter) printReport(report engine.Report, firstRejects []record.Reject) error {
+func (p *runPrinter) printReport(report runreport.Report, firstRejects []record.Reject) error {
 	if wroteRowsToStdout(report) {
 		p.out = p.log // so that a pipe gets only the rows
 	}
@@ -72,7 +72,7 @@ func (p *runPrinter) printReport(report engine.Report, firstRejects []record.Rej
 	return err
 }
 
-func wroteRowsToStdout(report engine.Report) bool {
+func wroteRowsToStdout(report runreport.Report) bool {
 	for _, node := range report.Nodes {
 		if node.Variables["file_path"].Text == "-" {
 			return true
@@ -81,7 +81,7 @@ func wroteRowsToStdout(report engine.Report) bool {
 	return false
 }
 
-func (p *runPrinter) printSummary(report engine.Report) {
+func (p *runPrinter) printSummary(report runreport.Report) {
 	title := "The run"
 	if report.Run != nil {
 		title = fmt.Sprintf("Run %d", *report.Run)
@@ -98,7 +98,7 @@ func (p *runPrinter) printSummary(report engine.Report) {
 }
 
 // printFirstRejects also says where the rest are.
-func (p *runPrinter) printFirstRejects(report engine.Report, first []record.Reject) error {
+func (p *runPrinter) printFirstRejects(report runreport.Report, first []record.Reject) error {
 	if len(first) == 0 {
 		return nil
 	}
@@ -131,16 +131,16 @@ func (p *runPrinter) printSection(title string, lines []string) {
 	}
 }
 
-var endings = map[engine.Status]string{
-	engine.Succeeded: "succeeded", engine.Incomplete: "ended incomplete", engine.Failed: "failed", engine.Cancelled: "was cancelled",
-	engine.Waiting: "stopped to wait for a decision", engine.Partial: "was only partly committed", engine.Unknown: "has an unknown outcome",
+var endings = map[runreport.Status]string{
+	runreport.Succeeded: "succeeded", runreport.Incomplete: "ended incomplete", runreport.Failed: "failed", runreport.Cancelled: "was cancelled",
+	runreport.Waiting: "stopped to wait for a decision", runreport.Partial: "was only partly committed", runreport.Unknown: "has an unknown outcome",
 }
 
-func rehearsedEnding(status engine.Status) string {
+func rehearsedEnding(status runreport.Status) string {
 	switch status {
-	case engine.Incomplete:
+	case runreport.Incomplete:
 		return endings[status]
-	case engine.Cancelled:
+	case runreport.Cancelled:
 		return "been cancelled"
 	}
 	return string(status)
@@ -160,7 +160,7 @@ func describeLeftOut(files []components.InputFile) string {
 	return "; " + humanize.Comma(lines) + " lines left out"
 }
 
-func describeCounts(c engine.Counts) string {
+func describeCounts(c runreport.Counts) string {
 	text := fmt.Sprintf("%s read, %s loaded, %s rejected", humanize.Comma(c.Read), humanize.Comma(c.Loaded), humanize.Comma(c.Rejected))
 	for _, part := range []struct {
 		count int64

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
 )
@@ -37,7 +38,7 @@ func (c *resolveCommand) run(ctx context.Context, args []string) error {
 	answer := strings.ToLower(args[1])
 
 	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*jobs.Job, error) {
-		if answer != engine.Abort {
+		if answer != history.Abort {
 			c.askForTaskSecrets(ctx, taskID, given)
 		}
 		return jobs.Of(c.workspace).Resolve(ctx, taskID, answer, given, options)

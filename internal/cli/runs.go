@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
@@ -65,7 +65,7 @@ func (c *runsCommand) show(number string) error {
 		return err
 	}
 	for _, line := range lines {
-		described.Log = append(described.Log, engine.LogEntry(line))
+		described.Log = append(described.Log, runreport.LogEntry(line))
 	}
 	if c.asJSON {
 		return c.printJSON(described)
@@ -83,12 +83,12 @@ func (c *runsCommand) show(number string) error {
 }
 
 type runJSON struct {
-	engine.Report
-	Kind        string            `json:"kind"`
-	Parent      int64             `json:"parent,omitempty"`
-	Script      string            `json:"script"`
-	Environment string            `json:"environment"`
-	Log         []engine.LogEntry `json:"log,omitempty"`
+	runreport.Report
+	Kind        string               `json:"kind"`
+	Parent      int64                `json:"parent,omitempty"`
+	Script      string               `json:"script"`
+	Environment string               `json:"environment"`
+	Log         []runreport.LogEntry `json:"log,omitempty"`
 }
 
 func describeRun(run projectstore.Run) (runJSON, error) {
@@ -125,7 +125,7 @@ func printRuns(c *console, runs []projectstore.Run) (err error) {
 	return list.Flush()
 }
 
-func printVariables(out io.Writer, report engine.Report) error {
+func printVariables(out io.Writer, report runreport.Report) error {
 	all := map[string]record.Value{}
 	maps.Copy(all, report.Variables)
 	for id, node := range report.Nodes {

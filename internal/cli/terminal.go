@@ -13,7 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // terminal is standard error when a person is watching it. Its lock keeps the progress bar out of other output.
@@ -79,7 +79,7 @@ func readAnswer(secret bool) (string, error) {
 }
 
 // showProgress draws a bar until stop is called.
-func (t *terminal) showProgress(snapshot func() engine.Report) (stop func()) {
+func (t *terminal) showProgress(snapshot func() runreport.Report) (stop func()) {
 	const steps = 1000
 	t.bar = progressbar.NewOptions(steps+1, // one more, since a full bar is never drawn again and a later stage may follow
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(24),

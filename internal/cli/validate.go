@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/projectstore"
 )
 
@@ -34,8 +34,8 @@ func newValidateCommand(inv *invocation) *cobra.Command {
 }
 
 type validationJSON struct {
-	Valid    bool             `json:"valid"`
-	Problems []engine.Problem `json:"problems"`
+	Valid    bool                `json:"valid"`
+	Problems []runreport.Problem `json:"problems"`
 }
 
 func (c *validateCommand) run(ctx context.Context, args []string) error {
@@ -52,12 +52,12 @@ func (c *validateCommand) run(ctx context.Context, args []string) error {
 	if ctx.Err() != nil { // the check was cut short
 		return ctx.Err()
 	}
-	valid := !slices.ContainsFunc(problems, func(problem engine.Problem) bool { return !problem.Warning })
+	valid := !slices.ContainsFunc(problems, func(problem runreport.Problem) bool { return !problem.Warning })
 	if !valid {
 		c.exitCode = exitUsage
 	}
 	if c.asJSON {
-		return c.printJSON(validationJSON{Valid: valid, Problems: append([]engine.Problem{}, problems...)}) // never null
+		return c.printJSON(validationJSON{Valid: valid, Problems: append([]runreport.Problem{}, problems...)}) // never null
 	}
 
 	for _, problem := range problems {

@@ -16,7 +16,8 @@ func called(f *scripttest.Folder, name, document string) {
 
 func TestOneTemplateLoadsFortyTablesWithTheirOwnMappings(t *testing.T) {
 	f := scripttest.New(t)
-	called(f, "template.json", scriptOf("", []string{read("read", "none"), node("map", "mapper", ""), load("load", "none", `"create": true`)}, "read > map", "map > load"))
+	called(f, "template.json", scriptOf("",
+		[]string{read("read", "none"), node("map", "mapper", ""), load("load", "none", `"create": true`)}, "read > map", "map > load"))
 	tables, fields := "tbl\n", "tbl,name,expr\n"
 	for i := range 40 {
 		f.Write(fmt.Sprintf("t%d.csv", i), "n\n1\n2\n")
@@ -25,8 +26,10 @@ func TestOneTemplateLoadsFortyTablesWithTheirOwnMappings(t *testing.T) {
 	}
 	f.Write("tables.csv", tables)
 	f.Write("fields.csv", fields)
-	result := f.MustRun(scriptOf("", []string{read("tables", "tables.csv"), read("fields", "fields.csv"), node("each", "script.run", `"script": "template.json", "items_key": "tbl", "inject": [
-		{"node": "read", "property": "path", "value": "tbl || '.csv'"}, {"node": "load", "property": "table", "value": "tbl"}, {"node": "map", "property": "columns"}]`)},
+	result := f.MustRun(scriptOf("", []string{read("tables", "tables.csv"), read("fields", "fields.csv"),
+		node("each", "script.run", `"script": "template.json", "items_key": "tbl", "inject": [
+		{"node": "read", "property": "path", "value": "tbl || '.csv'"}, {"node": "load", "property": "table", "value": "tbl"},
+			{"node": "map", "property": "columns"}]`)},
 		"tables > each", "fields > each.items"))
 	require.Equal(t, "40", result.Variable("each.call_count"))
 	require.EqualValues(t, 80, result.Loaded)
@@ -39,7 +42,8 @@ func TestInjectedDataIsNeverAReference(t *testing.T) {
 	called(f, "say.json", scriptOf("", []string{say("tell", "")}))
 	f.Write("in.csv", "text\n${env:SOMETHING}\n")
 	result := f.MustRun(scriptOf("", []string{read("read", "in.csv"),
-		node("each", "script.run", `"script": "say.json", "inject": [{"node": "tell", "property": "message", "value": "text"}]`)}, "read > each"))
+		node("each", "script.run", `"script": "say.json", "inject": [{"node": "tell", "property": "message", "value": "text"}]`)},
+		"read > each"))
 	require.Contains(t, result.Log, "each/tell: ${env:SOMETHING}\n")
 }
 

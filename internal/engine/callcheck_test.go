@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace/jobs"
 )
@@ -22,19 +22,34 @@ func TestValidationLooksAtCalledScripts(t *testing.T) {
 	called(f, "sub/middle.json", calling(`"script": "../broken.json"`))
 	called(f, "needs.json", scriptOf(`"variables": [{"name": "n", "type": "integer", "required": true}]`, []string{mark("m")}))
 	called(f, "copy.json", copying("in.csv", "out.csv"))
-	for properties, want := range map[string]string{
-		`"script": "missing.json"`:    "call: script: ",
-		`"script": "Missing"`:         `the project has no script "Missing"`,
-		`"script": "sub/middle.json"`: `call: script: in sub/middle.json: call: script: in ../broken.json: n: there is no component of the type "nothing"`,
-		`"script": "needs.json"`:      "needs.json requires ${n}",
-		`"script": "needs.json", "variables": [{"name": "m", "value": "1"}]`:                        `call: variables, item 1: needs.json declares no variable "m"`,
-		`"script": "needs.json", "variables": [{"name": "n", "value": "'x'"}]`:                      "${n} is of type integer",
-		`"script": "copy.json", "inject": [{"node": "z", "property": "path", "value": "'a'"}]`:      `call: inject, item 1: cannot set z.path in copy.json`,
-		`"script": "copy.json", "inject": [{"node": "w", "property": "format", "value": "'doc'"}]`:  `in copy.json: w: format: "doc" is not one of`,
-		`"script": "copy.json", "inject": [{"node": "w", "property": "path", "value": "'in.csv'"}]`: "call/w would replace in.csv, which call/r reads",
+	for _, test := range []struct{ properties, want string }{
+		{`"script": "missing.json"`, "call: script: "},
+		{`"script": "Missing"`, `the project has no script "Missing"`},
+		{
+			`"script": "sub/middle.json"`,
+			`call: script: in sub/middle.json: call: script: in ../broken.json: n: there is no component of the type "nothing"`,
+		},
+		{`"script": "needs.json"`, "needs.json requires ${n}"},
+		{
+			`"script": "needs.json", "variables": [{"name": "m", "value": "1"}]`,
+			`call: variables, item 1: needs.json declares no variable "m"`,
+		},
+		{`"script": "needs.json", "variables": [{"name": "n", "value": "'x'"}]`, "${n} is of type integer"},
+		{
+			`"script": "copy.json", "inject": [{"node": "z", "property": "path", "value": "'a'"}]`,
+			`call: inject, item 1: cannot set z.path in copy.json`,
+		},
+		{
+			`"script": "copy.json", "inject": [{"node": "w", "property": "format", "value": "'doc'"}]`,
+			`in copy.json: w: format: "doc" is not one of`,
+		},
+		{
+			`"script": "copy.json", "inject": [{"node": "w", "property": "path", "value": "'in.csv'"}]`,
+			"call/w would replace in.csv, which call/r reads",
+		},
 	} {
-		requireRefused(t, f, calling(properties), want)
-		require.Empty(t, marks(f.Run(calling(properties)).Log))
+		requireRefused(t, f, calling(test.properties), test.want)
+		require.Empty(t, marks(f.Run(calling(test.properties)).Log))
 	}
 	twice := scriptOf("", []string{node("a", "script.run", `"script": "copy.json"`), node("b", "script.run", `"script": "copy.json"`)})
 	requireRefused(t, f, twice, "b: script: in copy.json: w: path: a/w also writes out.csv")
@@ -42,9 +57,11 @@ func TestValidationLooksAtCalledScripts(t *testing.T) {
 
 func TestWhatOnlyTheRunKnowsIsNotHeldAgainstACall(t *testing.T) {
 	f := withInputs(t)
-	called(f, "template.json", scriptOf("", []string{node("r", "file.read", ""), node("m", "mapper", `"columns": [{"name": "n", "expr": "id"}]`), node("w", "file.write", "")}, "r > m", "m > w"))
+	called(f, "template.json", scriptOf("", []string{node("r", "file.read", ""),
+		node("m", "mapper", `"columns": [{"name": "n", "expr": "id"}]`), node("w", "file.write", "")}, "r > m", "m > w"))
 	loop := scriptOf("", []string{read("ids", "in.csv"), node("each", "script.run", `"script": "template.json", "inject": [
-		{"node": "r", "property": "path", "value": "'in/a.csv'"}, {"node": "w", "property": "path", "value": "id || '.csv'"}]`)}, "ids > each")
+		{"node": "r", "property": "path", "value": "'in/a.csv'"}, {"node": "w", "property": "path", "value": "id || '.csv'"}]`)},
+		"ids > each")
 	require.Empty(t, f.Engine().Describe(t.Context(), f.Parse(loop), true).Problems)
 	require.EqualValues(t, 2, f.MustRun(loop).Loaded)
 
@@ -59,7 +76,8 @@ func TestWhatOnlyTheRunKnowsIsNotHeldAgainstACall(t *testing.T) {
 
 func TestDescribeLooksAtTheColumnsOfACalledScript(t *testing.T) {
 	f := withInputs(t)
-	called(f, "map.json", scriptOf("", []string{read("r", "in.csv"), node("m", "mapper", `"columns": [{"name": "n", "expr": "qty"}]`), write("w", "out.csv")}, "r > m", "m > w"))
+	called(f, "map.json", scriptOf("", []string{read("r", "in.csv"), node("m", "mapper", `"columns": [{"name": "n", "expr": "qty"}]`),
+		write("w", "out.csv")}, "r > m", "m > w"))
 	problems := f.Engine().Describe(t.Context(), f.Parse(calling(`"script": "map.json"`)), false).Problems
 	require.Len(t, problems, 1)
 	require.False(t, problems[0].Warning)
@@ -72,7 +90,8 @@ func TestAScriptThatAnEarlierStageWritesIsCalledAsItIsThen(t *testing.T) {
 	document := func(path string) string {
 		return scriptOf(`"variables": [{"name": "name"}]`, []string{
 			node("set", "variables.set", `"variables": [{"name": "name", "value": "'made'"}]`),
-			node("r", "file.read", `"path": "line.txt", "format": "jsonl"`), node("w", "file.write", `"format": "jsonl", "path": "`+path+`"`),
+			node("r", "file.read", `"path": "line.txt", "format": "jsonl"`),
+			node("w", "file.write", `"format": "jsonl", "path": "`+path+`"`),
 			node("call", "script.run", `"script": "made.json"`),
 		}, "r > w")
 	}
@@ -102,7 +121,7 @@ func TestAResumedRunIsCheckedWithItsScriptsAsTheyRan(t *testing.T) {
 	f := withInputs(t)
 	called(f, "add.json", scriptOf("", []string{sql("add", "insert into t values (1)")}))
 	failed := f.Record(calling(`"script": "add.json"`))
-	require.Equal(t, engine.Failed, failed.Status)
+	require.Equal(t, runreport.Failed, failed.Status)
 	f.Exec("create table t (id integer)")
 	require.NoError(t, os.Remove(f.Path("add.json")))
 	require.Nil(t, f.Resume(failed, jobs.Resumption{}).Error)
@@ -113,7 +132,8 @@ func TestACallSetsTodayAndBizdateFollows(t *testing.T) {
 	f := scripttest.New(t)
 	called(f, "inner.json", scriptOf("", []string{say("say", "${today} ${bizdate}")}))
 	called(f, "outer.json", scriptOf("", []string{node("call", "script.run", `"script": "inner.json"`)}))
-	f.Variables["today"], f.Variables["bizdate"] = "2026-01-10", "20250101"
+	f.Variables["today"] = "2026-01-10"
+	f.Variables["bizdate"] = "20250101"
 	for variables, want := range map[string]string{
 		``: "2026-01-10 20250101",
 		`{"name": "today", "value": "'2024-03-01'"}`:                                             "2024-03-01 20240229",
@@ -125,5 +145,6 @@ func TestACallSetsTodayAndBizdateFollows(t *testing.T) {
 		require.Equal(t, "2026-01-10", result.Variable("today"))
 	}
 	requireRefused(t, f, calling(`"script": "outer.json", "variables": [{"name": "today", "value": "'soon'"}]`), "${today} is of type date")
-	require.Contains(t, f.Run(calling(`"script": "outer.json", "variables": [{"name": "today", "value": "NULL"}]`)).Error.Message, "is NULL")
+	require.Contains(t, f.Run(calling(`"script": "outer.json", "variables": [{"name": "today", "value": "NULL"}]`)).Error.Message,
+		"is NULL")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 func TestACancelEndsEveryNodeThatIsInAnEndlessExpression(t *testing.T) {
@@ -22,12 +23,13 @@ func TestACancelEndsEveryNodeThatIsInAnEndlessExpression(t *testing.T) {
 		transform("filter", `"condition": `+endless),
 		transform("validate", `"rules": [{"condition": `+endless+`}]`),
 		scriptOf("", []string{node("n", "if", `"condition": `+endless)}),
-		scriptOf(`"variables": [{"name": "v"}]`, []string{node("n", "variables.set", `"variables": [{"name": "v", "value": `+endless+`}]`)}),
+		scriptOf(`"variables": [{"name": "v"}]`,
+			[]string{node("n", "variables.set", `"variables": [{"name": "v", "value": `+endless+`}]`)}),
 		scriptOf("", []string{node("n", "script.run", `"script": "inner.json", "variables": [{"name": "v", "value": `+endless+`}]`)}),
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		options := engine.RunOptions{BeforeStage: func(context.Context, []string) { time.AfterFunc(50*time.Millisecond, cancel) }}
-		require.Equal(t, engine.Cancelled, f.Engine().NewRun(f.Parse(document), options).Execute(ctx).Status, document)
+		require.Equal(t, runreport.Cancelled, f.Engine().NewRun(f.Parse(document), options).Execute(ctx).Status, document)
 		cancel()
 	}
 }

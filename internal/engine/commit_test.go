@@ -15,6 +15,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace/jobs"
@@ -41,7 +42,7 @@ func completesUpload(r *http.Request) bool {
 
 func TestAnUploadThatFailsCommitsNothing(t *testing.T) {
 	f, _ := withLake(t)
-	require.Equal(t, engine.Failed, f.Record(loadingAndUploading("mistyped")).Status)
+	require.Equal(t, runreport.Failed, f.Record(loadingAndUploading("mistyped")).Status)
 	require.Empty(t, f.Rows("select id from t"))
 }
 
@@ -57,14 +58,16 @@ func TestAnUploadCanBeCancelled(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	})
-	require.Equal(t, engine.Cancelled, f.Engine().NewRun(f.Parse(loadingAndUploading(fakes3.Bucket)), engine.RunOptions{}).Execute(ctx).Status)
+	require.Equal(t, runreport.Cancelled,
+		f.Engine().NewRun(f.Parse(loadingAndUploading(fakes3.Bucket)), engine.RunOptions{}).Execute(ctx).Status)
 	require.Empty(t, f.Rows("select id from t"))
 	require.Empty(t, store.Keys(""))
 }
 
 func TestAnUploadIsNotVisibleIfTheDatabaseRefusesToCommit(t *testing.T) {
 	f, store := withLake(t)
-	f.Exec("drop table t; create table parent (id integer primary key); create table t (id integer references parent deferrable initially deferred)")
+	f.Exec("drop table t; create table parent (id integer primary key); " +
+		"create table t (id integer references parent deferrable initially deferred)")
 	require.Equal(t, "commit_failed", f.Record(loadingAndUploading(fakes3.Bucket)).FailureType())
 	require.Empty(t, store.Keys(""))
 }
@@ -83,7 +86,7 @@ func TestResumeOnlyFinishesAnUploadWhoseDatabaseHasCommitted(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 		})
 		partial := f.Record(loadingAndUploading(fakes3.Bucket))
-		require.Equal(t, engine.Partial, partial.Status)
+		require.Equal(t, runreport.Partial, partial.Status)
 
 		store.Deny(http.MethodPut)
 		require.Nil(t, f.Resume(partial, jobs.Resumption{}).Error)
@@ -99,7 +102,8 @@ func TestAnEmptyOrALargeObjectIsUploadedWhole(t *testing.T) {
 		line := strings.Repeat("x", 99) + "\n"
 		f.Write("in.csv", "note\n"+strings.Repeat(line, rows))
 		f.MustRun(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
-			{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false, "path": "s3://` + fakes3.Bucket + `/out.csv"}}], "links": [{"from": "read", "to": "out"}]}`)
+			{"id": "out", "type": "file.write", "properties": {"connection": "lake", "header": false,
+				"path": "s3://` + fakes3.Bucket + `/out.csv"}}], "links": [{"from": "read", "to": "out"}]}`)
 		contents, found := store.Get("out.csv")
 		require.True(t, found && string(contents) == strings.Repeat(line, rows))
 	}
@@ -126,7 +130,7 @@ func TestAnUnclassifiedErrorFromCommitIsUnknownAndIsLookedInto(t *testing.T) {
 	}
 	f.Write("in.csv", "id\n1\n")
 	lost := f.Record(scripttest.Loading())
-	require.Equal(t, engine.Unknown, lost.Status)
+	require.Equal(t, runreport.Unknown, lost.Status)
 	driver.Open = open
 	require.Nil(t, f.Resume(lost, jobs.Resumption{}).Error)
 	require.Equal(t, "1", f.Rows("select id from t"))
@@ -144,11 +148,13 @@ func (*misrouter) Run(ctx context.Context, node components.Node) error {
 }
 
 func TestAComponentCannotLoseRowsOrPropertiesByAMistypedName(t *testing.T) {
-	spec := components.Spec{Type: "faulty", Inputs: []components.Port{{Name: "in"}}, Outputs: []components.Port{{Name: "out"}}, New: func() components.Step { return &misrouter{} }}
+	spec := components.Spec{Type: "faulty", Inputs: []components.Port{{Name: "in"}}, Outputs: []components.Port{{Name: "out"}},
+		New: func() components.Step { return &misrouter{} }}
 	f := scripttest.New(t)
 	withComponents(t, f, spec)
 	f.Write("in.csv", "n\n1\n")
-	result := f.Run(scriptOf("", []string{read("read", "in.csv"), `{"id": "bad", "type": "faulty"}`, write("out", "out.csv")}, "read > bad", "bad > out"))
+	result := f.Run(scriptOf("", []string{read("read", "in.csv"), `{"id": "bad", "type": "faulty"}`, write("out", "out.csv")},
+		"read > bad", "bad > out"))
 	require.Contains(t, result.Error.Message, `the port "output"`)
 
 	spec.Properties = []components.Property{{Name: "keep", Kind: components.Integer}}

@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,193 +11,140 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/base/fileid"
+	"stevedore/internal/base/atomicfile"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/paths"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
 // crossCheck goes through a script in the order of its stages, and into the scripts that it calls.
 // It finds what no node shows by itself: files that clash, and calls that cannot work.
 type crossCheck struct {
-	run      *Run
-	problems []Problem
-	paths    pathIndex
+	// run is a design context, in which the scripts are never executed.
+	run      *runContext
+	problems []runreport.Problem
+	paths    paths.Index
 	callees  []*visit
 
 	// The rest is what the stages so far could write beyond their known paths.
 	unknownEndings []string // of the outputs whose paths are not known
-	commands       []string // the properties of actions, which could name any file
+	actions        []string // the properties of each, which could name any file
 }
 
-// visit is the check of one script, as it is called from one place.
-type visit struct {
-	*execution
-	parent *visit
-	call   *plannedCall // nil for the run's own script
-
-	conditions conditions
-	repeats    bool         // it is in a loop
-	sharedTx   *transaction // stands for the transaction that spans its stages, if there is one
-	changing   map[string]bool
-}
-
-// checkedPlan is validatedPlan with the errors of the cross-check. Its warnings are left out, since the run logs those of each script that it calls.
-// The error is of a file that a valid script cannot write.
-func (r *Run) checkedPlan() (*plan, error) {
-	p, c := r.engine.validatedPlan(r.script), r.crossCheck()
-	for _, problem := range c.problems {
-		if !problem.Warning {
-			p.problems = append(p.problems, problem)
+// crossCheck checks a script for a run with some options. The access is that of describeCallees.
+func (e *Engine) crossCheck(s *script.Script, options RunOptions, access connect.Access) *crossCheck {
+	c := &crossCheck{run: e.newDesignContext(s, options, access)}
+	for _, use := range ownPaths(s, options) {
+		for _, conflict := range c.paths.Conflicts(use) {
+			c.problems = append(c.problems, runreport.NewProblem("", conflict.Err))
 		}
+		c.paths.Add(use)
 	}
-	if p.refusal() != nil {
-		return p, nil
-	}
-	return p, r.checkErrorFiles(c)
-}
 
-// CheckExport says why something about a run of a script may not be written to a path: the script would take it for an input.
-func (e *Engine) CheckExport(s *script.Script, started time.Time, path string) error {
-	export := &pathUse{savedPath: savedPath{Place: "the export", Name: path, Writes: true}, file: fileid.Of(path)}
-	conflicts := e.NewRun(s, RunOptions{Started: started}).crossCheck().paths.conflicts(export)
-	switch {
-	case len(conflicts) == 0:
-		return nil
-	case conflicts[0].earlier.Writes:
-		return errcode.OutputConflict.Errorf("the export would replace %s, which %s writes; choose another path", path, conflicts[0].earlier.Place)
-	}
-	return conflicts[0].err
-}
-
-func (r *Run) crossCheck() *crossCheck {
-	c := &crossCheck{run: r}
-	for _, use := range r.ownPaths() {
-		for _, conflict := range c.paths.conflicts(use) {
-			c.problems = append(c.problems, newProblem("", conflict.err))
-		}
-		c.paths.add(use)
-	}
-	e := r.engine
-	root, _ := c.newVisit(newPlan(e.Components, r.script), e.givenVariables(), e.Dir) // a run or a description reports a bad value
+	root, _ := c.newVisit(plan.Build(e.Components, s), resolve.TextValues(e.Variables), e.Dir, "") // a run or a design reports a bad value
 	c.walk(root)
 	return c
 }
 
-// newVisit works on a run of its own, which is never executed.
-func (c *crossCheck) newVisit(p *plan, given map[string]record.Value, dir string) (*visit, error) {
-	run := c.run.engine.NewRun(p.script, RunOptions{ID: c.run.options.ID, Started: c.run.firstStarted()})
-	run.designing = true
-	_, err := newScope(run, p, given)
-	x, _ := run.newExecution(p, given, dir, nil) // its error would list the plan's problems too
-	return &visit{execution: x, changing: p.assignedVariables()}, err
+// ownPaths returns the files of a run as a whole.
+func ownPaths(s *script.Script, options RunOptions) (uses []*paths.Use) {
+	if s.Path != "" {
+		uses = append(uses, paths.NewFileUse(history.Path{User: "the run", Name: s.Path}))
+	}
+	if options.RejectsPath != "" {
+		rejects := history.Path{User: paths.RejectsFlag, Name: options.RejectsPath, Writes: true, ErrorData: true}
+		uses = append(uses, paths.NewFileUse(rejects))
+	}
+	return uses
+}
+
+// initialPaths returns the paths that a run must keep its outputs from, before any stage has started.
+func (e *Engine) initialPaths(s *script.Script, options RunOptions) []*paths.Use {
+	uses := ownPaths(s, options)
+	if options.Replay == nil {
+		return uses
+	}
+	// A replay reads no file, but the script's next run will.
+	for _, use := range e.crossCheck(s, options, connect.Offline).paths.All {
+		if !use.Writes {
+			uses = append(uses, use.Detached())
+		}
+	}
+	return uses
+}
+
+// CheckExport says why something about a run of a script may not be written to a path: the script would take it for an input.
+func (e *Engine) CheckExport(s *script.Script, started time.Time, path string) error {
+	export := paths.NewFileUse(history.Path{User: "the export", Name: path, Writes: true})
+	conflicts := e.crossCheck(s, RunOptions{Started: started}, connect.Offline).paths.Conflicts(export)
+	if len(conflicts) == 0 {
+		return nil
+	}
+	if earlier := conflicts[0].Earlier; earlier.Writes {
+		return errcode.OutputConflict.Errorf("the export would replace %s, which %s writes; choose another path", path, earlier.User)
+	}
+	return conflicts[0].Err
+}
+
+// tryErrorFiles tries the files that errors ports lead to, since their stages start only once the load has committed.
+func (c *crossCheck) tryErrorFiles() error {
+	for _, output := range c.paths.Outputs {
+		if !output.ErrorData || !output.IsLocalOutput() || !output.Conditions.HoldWithoutFailure() {
+			continue
+		}
+		if err := atomicfile.Check(output.File.Path); err != nil {
+			return fmt.Errorf("%s: %w; nothing was loaded, since its error data would be lost", output.User, err)
+		}
+	}
+	return nil
+}
+
+func (c *crossCheck) newVisit(p *plan.Plan, given map[string]record.Value, dir, nodePrefix string) (*visit, error) {
+	x, err := c.run.newExecution(executionOptions{plan: p, given: given, dir: dir, followUps: &followUps{}, nodePrefix: nodePrefix})
+	return &visit{execution: x, assigned: assignedVariables(p)}, err
 }
 
 func (c *crossCheck) walk(v *visit) {
-	if v.sharedTx == nil && v.plan.script.SharesTransaction() {
-		v.sharedTx = v.run.newTransaction()
+	if v.spanningTx == nil && v.plan.Script.SharesTransaction() {
+		v.spanningTx = c.run.commits.NewTransaction()
 	}
-	needs := conditionsOf(v.plan, v.prefix, v.conditions)
-	for _, planned := range v.plan.stages {
-		tx := v.sharedTx
+	conditions := v.plan.Conditions(v.nodePrefix, v.conditions)
+	for _, planned := range v.plan.Stages {
+		tx := v.spanningTx
 		if tx == nil {
-			tx = v.run.newTransaction()
+			tx = c.run.commits.NewTransaction()
 		}
-		for _, n := range v.newStage(planned).nodes {
+		for _, n := range v.newStageRun(planned).nodes {
 			n.tx = tx
-			if n.spec != nil && !n.idle {
-				c.checkNode(v, n, needs[planned])
+			if n.Spec != nil && !n.SchemaOnly {
+				c.checkNode(v, n, conditions[planned])
 			}
 		}
 	}
 }
 
-func (c *crossCheck) checkNode(v *visit, n *node, needs conditions) {
-	switch step := n.spec.New().(type) {
+// checkNode takes the conditions under which the node runs.
+func (c *crossCheck) checkNode(v *visit, n *node, conditions plan.Conditions) {
+	step := n.Spec.New()
+	switch declaring := step.(type) {
 	case builtinapi.PathUser:
-		unknown := v.configure(n, step)
+		unknown := v.setKnownProperties(n, step)
 		c.noteUnknownOutputs(n, unknown)
-		c.checkPaths(v, n, step, unknown, needs)
+		c.checkPaths(v, n, declaring.Paths(n.api), unknown, conditions)
 	case builtinapi.Caller:
-		unknown := v.configure(n, step)
-		c.checkCall(v, n, step.PlannedCall(), unknown, needs)
+		unknown := v.setKnownProperties(n, step)
+		c.checkCall(v, newPlannedCall(v, n, declaring.PlannedCall(), conditions), unknown)
 	default:
-		if n.has(components.Action) {
+		if n.Is(components.Action) {
 			encoded, _ := json.Marshal(n.Properties) // they were read as JSON
-			c.commands = append(c.commands, string(encoded))
+			c.actions = append(c.actions, string(encoded))
 		}
 	}
-}
-
-// configure sets those of a step's properties that are known before the run, and returns the others.
-func (v *visit) configure(n *node, step any) (unknown []*components.Property) {
-	r := resolver{lookup: v.lookup, designing: true, checkConnection: v.run.engine.checkConnection, declared: v.plan.declares}
-	resolved, errs := r.object(n.spec.Properties, n.Properties)
-	names := slices.Clone(n.injectedLater)
-	for _, err := range errs {
-		if fault, ok := errors.AsType[*components.PropertyError](err); ok {
-			names = append(names, fault.Property)
-		}
-	}
-	for _, name := range names {
-		delete(resolved, name)
-		unknown = append(unknown, n.spec.Property(name))
-	}
-	settings, _ := json.Marshal(resolved) // each is JSON already
-	_ = json.Unmarshal(settings, step)    // the run reports a fault
-	return unknown
-}
-
-// lookup gives only the values that a variable is sure to have when it is read.
-func (v *visit) lookup(name string) (record.Value, error) {
-	value, err := v.scope.lookup(name)
-	switch {
-	case err != nil:
-		return value, err
-	case name == "run_id" && value.Null: // any number would clash in the same way
-		return record.TextValue("${run_id}"), nil
-	case value.Null, v.changing[name]:
-		return value, errNotYetKnown
-	}
-	return value, nil
-}
-
-// assignedVariables returns the script variables that some node sets.
-func (p *plan) assignedVariables() map[string]bool {
-	assigned := map[string]bool{}
-	var gather func(declared []components.Property, given properties)
-	gather = func(declared []components.Property, given properties) {
-		for _, property := range declared {
-			var name string
-			if property.Kind == components.ScriptVariable && json.Unmarshal(given[property.Name], &name) == nil {
-				assigned[name] = true
-			}
-			var items []properties
-			if property.Fields != nil && json.Unmarshal(given[property.Name], &items) == nil {
-				for _, item := range items {
-					gather(property.Fields, item)
-				}
-			}
-		}
-	}
-	for _, v := range p.vertices {
-		for _, name := range v.Assign {
-			assigned[name] = true
-		}
-		if v.spec == nil {
-			continue
-		}
-		gather(v.spec.Properties, v.Properties)
-		if slices.ContainsFunc(v.injectedLater, func(name string) bool { return namesVariables(*v.spec.Property(name)) }) {
-			for _, variable := range p.script.Variables {
-				assigned[variable.Name] = true
-			}
-		}
-	}
-	return assigned
-}
-
-func namesVariables(p components.Property) bool {
-	return p.Kind == components.ScriptVariable || slices.ContainsFunc(p.Fields, namesVariables)
 }
 
 func (c *crossCheck) noteUnknownOutputs(n *node, unknown []*components.Property) {
@@ -204,68 +152,75 @@ func (c *crossCheck) noteUnknownOutputs(n *node, unknown []*components.Property)
 		if property.Kind != components.OutputPath {
 			continue
 		}
-		var written string
-		_ = json.Unmarshal(n.Properties[property.Name], &written) // an expression could end in anything
-		c.unknownEndings = append(c.unknownEndings, written[strings.LastIndex(written, "}")+1:])
+		written := resolve.String(n.Properties[property.Name]) // an expression could end in anything
+		afterLastVariable := written[strings.LastIndex(written, "}")+1:]
+		c.unknownEndings = append(c.unknownEndings, afterLastVariable)
 	}
 }
 
-func (c *crossCheck) checkPaths(v *visit, n *node, step builtinapi.PathUser, unknown []*components.Property, needs conditions) {
+func (c *crossCheck) checkPaths(
+	v *visit, n *node, declared []builtinapi.PathUse, unknown []*components.Property, conditions plan.Conditions,
+) {
 	storeIsUnknown := slices.ContainsFunc(unknown, func(p *components.Property) bool { return p.Kind == components.Connection })
-	for _, declared := range step.Paths(n) {
-		use := n.pathUse(declared)
-		if use == nil || storeIsUnknown && inStore(use.Name) {
+	for _, one := range declared {
+		if !namesFile(one) || storeIsUnknown && paths.InStore(one.Path) {
 			continue
 		}
-		use.conditions = needs
+		use := n.files.newUse(one)
+		use.Conditions = conditions
 		if use.Writes {
-			use.conditions = needs.with(v.prefix+n.stage.name, script.Success)
+			use.Conditions = conditions.WithEnding(v.nodePrefix+n.Stage.Name, script.Success)
 		}
 		c.checkPath(v, n, use)
+		c.paths.Add(use)
 	}
 }
 
-func (c *crossCheck) checkPath(v *visit, n *node, use *pathUse) {
-	defer c.paths.add(use)
-	report := func(warning bool, err error) {
-		problem := newProblem(n.ID, &components.PropertyError{Property: use.property, Err: err})
-		problem.Warning = warning
+func (c *crossCheck) checkPath(v *visit, n *node, use *paths.Use) {
+	report := func(isWarning bool, err error) {
+		problem := runreport.NewProblem(n.ID, &components.PropertyError{Property: use.Property, Err: err})
+		problem.Warning = isWarning
 		c.report(v, problem)
 	}
-	if err := c.run.engine.checkOutput(use); err != nil {
-		report(false, err)
-		return
-	}
-	for _, conflict := range c.paths.conflicts(use) {
-		theirs := conflict.earlier.conditions
-		switch {
-		case conflict.earlier.owner == use.owner && use.Writes: // its step says that better
-		case conflict.ofPattern, theirs == nil:
-			report(false, conflict.err)
+	if use.IsLocalOutput() {
+		if err := c.run.engine.Host.CheckOutput(use.File.Path); err != nil {
+			report(false, err)
 			return
-		case theirs.excludes(use.conditions):
-		case theirs.implies(use.conditions), use.conditions.implies(theirs), !conflict.earlier.Writes:
-			report(false, conflict.err)
-			return
-		default:
-			report(true, errors.New("a run stops if it comes to both: "+conflict.err.Error()))
 		}
 	}
-	if use.Writes && v.repeats {
+
+	for _, conflict := range c.paths.Conflicts(use) {
+		theirs := conflict.Earlier.Conditions
+		switch {
+		case conflict.Earlier.Owner == use.Owner && use.Writes: // its step says that better
+		case conflict.OfPattern, theirs == nil:
+			report(false, conflict.Err)
+			return
+		case theirs.Excludes(use.Conditions): // no run comes to both
+		case theirs.Implies(use.Conditions), use.Conditions.Implies(theirs), !conflict.Earlier.Writes:
+			report(false, conflict.Err)
+			return
+		default:
+			report(true, errors.New("a run stops if it comes to both: "+conflict.Err.Error()))
+		}
+	}
+	if use.Writes && v.isInLoop {
 		report(true, errors.New("each call would write "+use.Name+", so a second one stops the run; put a variable in the path"))
 	}
 }
 
 // report files a problem of a called script under the node of the run's own script that leads to it.
-func (c *crossCheck) report(v *visit, problem Problem) {
-	for ; v.call != nil; v = v.parent {
-		problem = Problem{
-			Warning: problem.Warning || v.call.doubtful,
-			Node:    v.call.node.ID, Property: v.call.property, Message: "in " + v.call.Script + ": " + problem.String(),
+func (c *crossCheck) report(v *visit, problem runreport.Problem) {
+	for ; v.via != nil; v = v.parent {
+		problem = runreport.Problem{
+			Warning:  problem.Warning || v.via.isDoubtful,
+			Node:     v.via.node.ID,
+			Property: v.via.property,
+			Message:  "in " + v.via.Script + ": " + problem.String(),
 		}
 	}
 	problem.Message = c.run.engine.Secrets.Redact(problem.Message)
-	if !slices.ContainsFunc(c.problems, func(other Problem) bool { return other.String() == problem.String() }) {
+	if !slices.ContainsFunc(c.problems, func(other runreport.Problem) bool { return other.String() == problem.String() }) {
 		c.problems = append(c.problems, problem)
 	}
 }

@@ -7,13 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 )
 
 func doubling(mapperSettings string) string {
 	return scriptOf("", []string{
-		read("read", "in.csv"), with(mapperSettings, node("map", "mapper", `"keep_input": true, "columns": [{"name": "twice", "expr": "n * 2"}]`)),
+		read("read", "in.csv"),
+		with(mapperSettings, node("map", "mapper", `"keep_input": true, "columns": [{"name": "twice", "expr": "n * 2"}]`)),
 		load("load", "t", `"create": true, "pre_sql": "create table side (n)"`), write("out", "out.csv"),
 	}, "read > map", "map > load", "map > out")
 }
@@ -48,7 +50,7 @@ func TestALinkThatCannotWorkIsRefusedWithItsReason(t *testing.T) {
 		"to itself":              {From: "map", To: "map"},
 		"in one stage":           {From: "load.success", To: "out"},
 	} {
-		require.ErrorContains(t, engine.CanLink(f.Workspace.Components, s, link), reason)
+		require.ErrorContains(t, plan.CanLink(f.Workspace.Components, s, link), reason)
 	}
 }
 
@@ -76,7 +78,8 @@ func TestHeldRowsSpillOrFailByTheMassDataSetting(t *testing.T) {
 		f.Write("in.csv", "n\n1\n2\n3\n")
 		e := f.Engine()
 		e.MemoryBytes = 10
-		s := f.Parse(scriptOf("", []string{with(`"mass_data": "`+setting+`"`, read("read", "in.csv")), write("out", "out.csv")}, "read >> out"))
+		s := f.Parse(
+			scriptOf("", []string{with(`"mass_data": "`+setting+`"`, read("read", "in.csv")), write("out", "out.csv")}, "read >> out"))
 		result := scripttest.Result{Report: e.NewRun(s, engine.RunOptions{}).Execute(t.Context())}
 		require.Equal(t, failure, result.FailureType())
 		if failure == "" {

@@ -1,125 +1,225 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 
+	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/lookahead"
+	"stevedore/internal/engine/marks"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/rehearse"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
-// execution is one pass through one script: the run's own, or one that it calls.
-type execution struct {
-	run    *Run
-	plan   *plan
-	scope  *scope
-	dir    string
+// executionOptions say which script to execute, and where it stands in its run.
+type executionOptions struct {
+	plan      *plan.Plan
+	given     map[string]record.Value
+	dir       string     // where its relative paths start
+	followUps *followUps // where its stages leave theirs
+
+	// nodePrefix starts the paths of its nodes, in the log and in error data. keyPrefix starts the keys of its stages.
+	nodePrefix, keyPrefix string
+	// call is how another script called it, without secrets. callerDir is that script's folder, from the run's.
+	call      *script.Call
+	callerDir string
+	// caller is the node that is waiting for it. A replay has a call, but no caller.
 	caller *node
-	// prefix is put before the ids of a called script's nodes, in the log and in error data. path is put before its stages' keys.
-	prefix, path string
-	call         *script.Call
-	callerDir    string
-	replaying    bool
-	nodes        map[*vertex]*node
-	readings     map[string]*reading // of the sources that have a watermark, by their ids
-	// shared is the transaction that spans stages, if there is one: this script's, or a caller's.
-	shared *transaction
+	replay *replayPlan
 }
 
-// newExecution returns an execution even with an error, so that its state can be shown.
-func (r *Run) newExecution(p *plan, given map[string]record.Value, dir string, caller *node) (*execution, error) {
-	scope, err := newScope(r, p, given)
-	x := &execution{run: r, plan: p, scope: scope, dir: dir, caller: caller, nodes: map[*vertex]*node{}, readings: map[string]*reading{}}
-	for _, v := range p.vertices {
-		x.nodes[v] = newNode(x, v)
+// execution is one pass through one script: the run's own, or one that it calls.
+type execution struct {
+	executionOptions
+	run        *runContext
+	scope      *resolve.Scope
+	rowSecrets *resolve.RowSecrets
+	resolver   resolve.Resolver
+	counts     *account.Script
+	marks      *marks.Script
+	nodes      map[*plan.Node]*node
+	// scriptTx is the transaction that spans stages, if there is one: this script's, or a caller's.
+	scriptTx *commit.Transaction
+}
+
+// newExecution returns an execution even if a variable has a bad value, so that its state can be shown.
+func (c *runContext) newExecution(options executionOptions) (*execution, error) {
+	p := options.plan
+	scopeOptions := c.engine.scopeOptions(p, options.given)
+	scopeOptions.RunID = c.options.ID
+	scopeOptions.Started = c.options.Started
+	scopeOptions.Mode = c.resolveMode
+	scopeOptions.IsCalled = options.call != nil
+	scopeOptions.IsReplay = c.options.Replay != nil
+	scope, err := resolve.NewScope(scopeOptions)
+
+	x := &execution{
+		executionOptions: options,
+		run:              c,
+		scope:            scope,
+		rowSecrets:       resolve.NewRowSecrets(scope),
+		nodes:            map[*plan.Node]*node{},
 	}
-	for _, stage := range p.stages {
-		for _, v := range stage.vertices {
-			x.nodes[v].connect()
+	x.resolver = resolve.Resolver{
+		Mode:            c.resolveMode,
+		Lookup:          scope.Lookup,
+		CheckConnection: c.engine.checkConnection,
+		IsDeclared:      p.Declares,
+	}
+	x.marks = &marks.Script{
+		Script:          &lookahead.Script{Plan: p, Scope: scope, Resolver: x.resolver, KeyPrefix: x.keyPrefix},
+		Run:             c.marks,
+		Dir:             x.dir,
+		Call:            x.call,
+		CommitsAsItGoes: x.commitsAsItGoes,
+	}
+	if caller := options.caller; caller != nil {
+		x.counts = caller.counts.Calls.Begin()
+		x.scriptTx = caller.execution.scriptTx
+		x.marks.Caller = caller.execution.marks.Script
+		x.marks.CallerStage = caller.Stage
+	} else {
+		x.counts = c.counts.NewScript(x.nodePrefix)
+	}
+
+	x.addNodes()
+	return x, err
+}
+
+func (x *execution) addNodes() {
+	onlyErrorData := x.findErrorDataNodes()
+	for _, planned := range x.plan.Nodes {
+		x.nodes[planned] = newNode(x, planned, onlyErrorData[planned])
+	}
+	for _, stage := range x.plan.Stages {
+		for _, planned := range stage.Nodes {
+			x.nodes[planned].ports.connect()
 		}
 	}
-	r.locked(func() {
-		for _, v := range p.vertices {
-			r.tallies = append(r.tallies, x.nodes[v].tally)
+}
+
+// findErrorDataNodes finds the nodes whose rows must not count in the run's totals:
+// those fed only by errors and totals ports and, in a replay, those that read a reference again.
+func (x *execution) findErrorDataNodes() map[*plan.Node]bool {
+	found := map[*plan.Node]bool{}
+	for _, stage := range x.plan.Stages {
+		for _, planned := range stage.Nodes {
+			hasErrorData, hasData := false, x.replay.sendsRejects(planned)
+			for _, link := range planned.In {
+				switch {
+				case link.Kind == plan.OrderLink:
+				case link.IsReport() || found[link.Sender]:
+					hasErrorData = true
+				default:
+					hasData = true
+				}
+			}
+			found[planned] = hasErrorData && !hasData || x.replay.isReference(planned)
 		}
-	})
-	return x, cmp.Or(p.refusal(), err)
+	}
+	return found
+}
+
+// commitsItself is false in a rehearsal or a replay, where a plain writer takes such a node's place.
+func (x *execution) commitsItself(planned *plan.Node) bool {
+	return planned.Spec != nil && planned.Spec.CommitsItself && !x.usesFallbackSteps()
+}
+
+func (x *execution) usesFallbackSteps() bool { return x.run.mode.rehearsing || x.replay != nil }
+
+// commitsAsItGoes tells a node that may have dealt with some of its rows when its stage fails.
+func (x *execution) commitsAsItGoes(planned *plan.Node) bool {
+	return x.commitsItself(planned) || planned.Is(components.Action) && x.scriptTx == nil
 }
 
 // runStages takes the stages in order, and returns the first failure that no link recovered from.
 func (x *execution) runStages(ctx context.Context) error {
 	defer x.release()
-	for _, problem := range x.plan.problems {
-		x.run.log(slog.LevelWarn, x.prefix+problem.Node, problem.Message)
+	for _, problem := range x.plan.Problems {
+		x.run.log.write(slog.LevelWarn, x.nodePrefix+problem.Node, problem.Message)
 	}
-	if err := x.checkEarlierStages(); err != nil {
+	if err := x.run.resumer.checkScript(x); err != nil {
 		return err
 	}
-	if x.caller != nil {
-		x.shared = x.caller.execution.shared
+	ownsTx := x.scriptTx == nil && x.plan.Script.SharesTransaction()
+	if ownsTx {
+		x.scriptTx = x.run.commits.NewTransaction()
 	}
-	ownsShared := x.shared == nil && x.plan.script.SharesTransaction()
-	if ownsShared {
-		x.shared = x.run.newTransaction()
-	}
-	var failure error
-	past := journal{}
-	for _, planned := range x.plan.stages {
-		runs, handler := past.decide(planned)
+
+	var firstFailure error
+	past := plan.Outcomes{}
+	for _, planned := range x.plan.Stages {
+		stage := x.newStageRun(planned)
+		runs, isHandler := past.Decide(planned)
 		if !runs {
-			x.newStage(planned).setStatus(Skipped)
+			stage.setStatus(runreport.Skipped)
 			continue
 		}
-		stage := x.newStage(planned)
-		stage.handler = handler || x.caller != nil && x.caller.within.handler
-		outcome, err := stage.execute(ctx, past)
-		outcome.handler = handler
-		if err != nil && x.shared != nil {
-			// Nothing in it can commit now, so the stages that handle the failure get transactions of their own.
-			x.shared.rollBack()
-			x.shared = nil
-		}
-		past[planned] = outcome
-		if errors.Is(err, errRehearsalEnds) {
-			return err
-		}
-		if !outcome.recovered {
-			failure = cmp.Or(failure, err)
-		}
-		if errcode.Cancelled.Is(err) || errcode.Waiting.Is(err) || err != nil && !outcome.failed {
-			return err
-		}
-	}
-	if ownsShared && x.shared != nil {
-		return x.shared.commit(ctx)
-	}
-	return failure
-}
 
-// place marks the execution as that of a called script.
-func (x *execution) place(prefix, path string) {
-	x.prefix = prefix
-	x.path = path
-	x.scope.inCall = true
-	x.run.locked(func() {
-		for _, n := range x.nodes {
-			n.tally.place = n.NodePath()
+		stage.isHandler = isHandler || x.caller != nil && x.caller.stageRun.isHandler
+		outcome, err := stage.execute(ctx, past)
+		outcome.IsHandler = isHandler
+		past[planned.Name] = outcome
+		if err == nil {
+			continue
 		}
-	})
+
+		if x.scriptTx != nil {
+			// Nothing in it can commit now, so the stages that handle the failure get transactions of their own.
+			x.scriptTx.RollBack()
+			x.scriptTx = nil
+		}
+		if !outcome.Failed || errcode.Cancelled.Is(err) || errcode.Waiting.Is(err) || errors.Is(err, rehearse.ErrCannotGoOn) {
+			return err // no link handles it
+		}
+		if !outcome.Recovered && firstFailure == nil {
+			firstFailure = err
+		}
+	}
+
+	if ownsTx && x.scriptTx != nil {
+		return x.scriptTx.Commit(ctx)
+	}
+	return firstFailure
 }
 
 func (x *execution) release() {
 	for _, n := range x.nodes {
 		n.release()
 	}
-	for _, reading := range x.readings {
-		if x.shared == nil {
-			reading.Close()
-		} else { // its marks move with a commit that is still to come
-			x.run.releases = append(x.run.releases, reading.Close)
+	if x.scriptTx == nil {
+		x.marks.Close()
+	} else { // its marks may move with a commit that is still to come
+		x.run.cleanups = append(x.run.cleanups, x.marks.Close)
+	}
+}
+
+// describeInto adds the script's variables, nodes and links to a report.
+func (x *execution) describeInto(report *runreport.Report, figures map[string]runreport.NodeReport) {
+	for _, name := range x.scope.DeclaredNames() {
+		report.Variables[name] = x.scope.Shown(name)
+	}
+	for _, planned := range x.plan.Nodes {
+		if x.replay.ownerOf(planned) != nil {
+			continue // it is not in the user's script
+		}
+		entry := figures[planned.ID]
+		entry.Variables = map[string]record.Value{}
+		for _, variable := range planned.Variables() {
+			entry.Variables[variable.Name] = x.scope.Shown(planned.ID + "." + variable.Name)
+		}
+		report.Nodes[planned.ID] = entry
+
+		for _, out := range x.nodes[planned].ports.outlets {
+			report.Links = append(report.Links, runreport.LinkReport{From: out.link.From, To: out.link.To, Rows: out.counts.Rows()})
 		}
 	}
 }

@@ -96,7 +96,8 @@ func (g *graph) grow(t *rapid.T, id string) {
 			values = slices.Concat(values, other.values)
 		}
 	case "lookup":
-		properties = `"keys": [{"column": "n", "reference": "n"}], "columns": [{"column": "n", "as": "found"}], "on_missing": "filter", "on_multiple": "first"`
+		properties = `"keys": [{"column": "n", "reference": "n"}], "columns": [{"column": "n", "as": "found"}],
+			"on_missing": "filter", "on_multiple": "first"`
 		g.nodes = append(g.nodes, node(id, kind, properties))
 		g.links = append(g.links, other.name+" > "+id+".reference", id+" > "+id+"_only")
 		id = id + "_only"
@@ -104,7 +105,8 @@ func (g *graph) grow(t *rapid.T, id string) {
 		properties = `"columns": [{"name": "n", "expr": "found"}]`
 		values = keeping(values, func(n int) bool { return slices.Contains(other.values, n) })
 	}
-	g.nodes, g.outlets = append(g.nodes, node(id, kind, properties)), append(g.outlets, outlet{id, values})
+	g.nodes = append(g.nodes, node(id, kind, properties))
+	g.outlets = append(g.outlets, outlet{id, values})
 }
 
 func TestRandomGraphsFinishWithOneBatchQueuesAndAccountForEveryRow(t *testing.T) {
@@ -120,7 +122,8 @@ func TestRandomGraphsFinishWithOneBatchQueuesAndAccountForEveryRow(t *testing.T)
 			for n := range rapid.SampledFrom([]int{90, 40, 1, 0}).Draw(t, "rows") {
 				source.values = append(source.values, n)
 			}
-			g.nodes, g.outlets = append(g.nodes, node(source.name, "counter", fmt.Sprintf(`"rows": %d`, len(source.values)))), append(g.outlets, source)
+			g.nodes = append(g.nodes, node(source.name, "counter", fmt.Sprintf(`"rows": %d`, len(source.values))))
+			g.outlets = append(g.outlets, source)
 		}
 		for i := range rapid.IntRange(3, 9).Draw(t, "transforms") {
 			g.grow(t, "step"+strconv.Itoa(i))
@@ -178,7 +181,8 @@ func TestAComponentThatPanicsOrLosesRowsCommitsNothing(t *testing.T) {
 			Properties: []components.Property{{Name: "panics", Kind: components.Boolean}}, New: func() components.Step { return &faulty{} },
 		})
 		f.Write("in.csv", "n\n1\n2\n")
-		result := f.Run(scriptOf("", []string{read("read", "in.csv"), node("bad", "faulty", `"panics": `+panics), write("out", "out.csv")}, "read > bad", "bad > out"))
+		result := f.Run(scriptOf("", []string{read("read", "in.csv"), node("bad", "faulty", `"panics": `+panics),
+			write("out", "out.csv")}, "read > bad", "bad > out"))
 		require.Equal(t, failure, result.FailureType())
 		require.Equal(t, "bad", result.Error.Node)
 		require.NoFileExists(t, f.Path("out.csv"))

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// scriptOf writes a script from its settings, its nodes, and links written as "from > to", with >> for a held one and ~> for one that recovers.
+// scriptOf writes a script from its settings, its nodes, and links written as "from > to", with >> for a held one and ~>
+// for one that recovers.
 func scriptOf(settings string, nodes []string, links ...string) string {
 	for i, link := range links {
 		parts := strings.Fields(link)

@@ -2,188 +2,184 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"maps"
 	"runtime/debug"
-	"slices"
 
-	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
 
 	"stevedore/components"
-	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
+	"stevedore/internal/engine/validate"
 	"stevedore/internal/script"
 )
 
-// This file is a node's life, in order. Its stage calls each phase for every node before the next phase.
+// This file is a node's life, in order. stageRun.work calls each phase for every node before the next phase.
 
-// guarded runs a phase, and turns its error or panic into one that names the node.
-func (n *node) guarded(ctx context.Context, phase func(*node, context.Context) error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			n.Log(slog.LevelDebug, string(debug.Stack()))
-			err = errcode.Unexpected.Errorf("the component has a defect: %v", cause)
+type phase func(context.Context, *node) error
+
+// inTurn takes nodes through a phase, one after another.
+func inTurn(ctx context.Context, nodes []*node, do phase) error {
+	for _, n := range nodes {
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		err = n.named(err)
-	}()
-	return phase(n, ctx)
+		if err := do.run(ctx, n); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// named blames the node for an error, unless that names a node of the same script already.
-func (n *node) named(err error) error {
-	if e, named := errors.AsType[*nodeError](err); err == nil || named && e.node.execution == n.execution {
-		return err
+// streamAll runs every node at once. The first failure stops the others.
+func streamAll(ctx context.Context, nodes []*node) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, n := range nodes {
+		defer context.AfterFunc(ctx, n.ports.receiver.Wake)()
+		group.Go(func() error { return phase(stream).run(ctx, n) })
 	}
-	return &nodeError{node: n, err: err}
+	return group.Wait()
+}
+
+// run turns the phase's error or panic into an error that names the node.
+func (do phase) run(ctx context.Context, n *node) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			n.log(slog.LevelDebug, string(debug.Stack()))
+			err = errcode.Unexpected.Errorf("the component has a defect: %v", cause)
+		}
+		err = n.ref.Blame(err)
+	}()
+	return do(ctx, n)
 }
 
 // configure resolves the properties and makes the step.
-func (n *node) configure(context.Context) error {
-	if n.feeds != nil {
-		n.step = &feed{owner: n.execution.nodes[n.feeds]}
+func configure(_ context.Context, n *node) error {
+	x := n.execution
+	if owner := x.replay.ownerOf(n.Node); owner != nil {
+		n.step = newReplaySource(n, x.nodes[owner], nil)
 		return nil
 	}
-	if err := n.checkSecrets(); err != nil {
+	if err := resolve.CheckNotMasked(x.scope, n.Node.Node, x.replay != nil); err != nil {
 		return err
 	}
-	step, settings, err := n.newStep(n.spec, n.Properties)
+	if !n.Is(components.Action) {
+		x.rowSecrets.Add(resolve.ExpressionParts(n.Spec, n.Properties))
+	}
+
+	step, settings, err := x.resolver.NewStep(n.Spec, n.Properties)
 	if err != nil {
 		return err
 	}
 	n.step = step
-	n.noteSettings(settings)
-	if n.has(components.Target) {
-		n.policy, err = newPolicy(n, settings)
+	n.writes.noteSettings(settings)
+	if n.Is(components.Target) {
+		n.rejects.policy, err = newPolicy(n, settings)
 	}
-	if substituter, ok := step.(components.RehearsalFallback); ok && (n.Rehearsing() || n.Replaying()) {
-		n.step, n.policy.watcher = substituter.FallbackStep(), nil
+
+	if fallback, ok := step.(components.RehearsalFallback); ok && x.usesFallbackSteps() {
+		n.step = fallback.FallbackStep()
+		n.rejects.policy.Observer = nil
 	}
-	if n.replays != nil && n.has(components.Source) {
-		rereader, _ := step.(components.RejectParser)
-		n.step = &feed{owner: n, rereader: rereader}
+	if x.replay.sendsRejects(n.Node) && n.Is(components.Source) {
+		parser, _ := step.(components.RejectParser)
+		n.step = newReplaySource(n, n, parser)
 	}
 	return err
 }
 
-func (n *node) newStep(spec *components.Spec, written properties) (step components.Step, settings []byte, err error) {
-	x := n.execution
-	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, checkConnection: x.run.engine.checkConnection, declared: x.plan.declares}
-	resolved, errs := r.object(spec.Properties, written)
-	if len(errs) > 0 {
-		return nil, nil, errs[0]
+// reservePaths stops a stage whose files clash with the run's others, before it changes anything.
+func reservePaths(_ context.Context, n *node) error {
+	if user, ok := n.step.(builtinapi.PathUser); ok && !n.SchemaOnly {
+		return n.files.reserveAll(user.Paths(n.api))
 	}
-	settings, err = json.Marshal(resolved)
-	if err != nil {
-		return nil, nil, err
-	}
-	step = spec.New()
-	if err := json.Unmarshal(settings, step); err != nil {
-		return nil, nil, errcode.InvalidProperty.Errorf("%w", err)
-	}
-	return step, settings, nil
+	return nil
 }
 
-func (n *node) NewStep(componentType string, written map[string]json.RawMessage) (components.Step, error) {
-	spec := n.execution.run.engine.Components.Spec(componentType)
-	if spec == nil {
-		return nil, errcode.InvalidScript.Errorf("it needs the component %s, which this program does not have", componentType)
-	}
-	step, _, err := n.newStep(spec, written)
-	return step, err
-}
-
-func (n *node) Resolve(componentType, property string, written json.RawMessage) (json.RawMessage, error) {
-	x := n.execution
-	spec := x.run.engine.Components.Spec(componentType)
-	if spec == nil {
-		return nil, nil // NewStep reports it
-	}
-	r := resolver{lookup: x.scope.lookup, designing: x.run.designing, checkConnection: x.run.engine.checkConnection, declared: x.plan.declares}
-	return r.property(spec.Property(property), written)
-}
-
-// wish passes the targets' columns back toward the sources.
-func (n *node) wish(ctx context.Context) (err error) {
-	for _, in := range n.outlets {
-		if in.edge.kind == RowLink && in.edge.toPort == script.In {
-			n.wanted = mergeWishes(n.wanted, in.receiver.wished)
-			n.naming = stricter(n.naming, in.receiver.naming)
+// requestColumns passes the targets' columns back toward the sources, so that a file is parsed once, into the right types.
+func requestColumns(ctx context.Context, n *node) (err error) {
+	for _, out := range n.ports.outlets {
+		if out.link.Kind == plan.RowLink && out.link.ToPort == script.In {
+			n.columns.addRequestOf(out.receiver.columns)
 		}
 	}
-	if wisher, ok := n.step.(components.ColumnRequester); ok {
-		n.wished, err = wisher.RequestColumns(ctx, n)
-	} else if n.spec.KeepsColumns {
-		n.wished = n.wanted
+	if requester, ok := n.step.(components.ColumnRequester); ok {
+		n.columns.own, err = requester.RequestColumns(ctx, n.api)
+	} else if n.Spec.KeepsColumns {
+		n.columns.own = n.columns.downstream
 	}
 	return err
 }
 
-// mergeWishes joins two targets' columns. One that they want in different types is read as text, which each converts for itself.
-func mergeWishes(first, second []connectors.Column) []connectors.Column {
-	merged, schema := slices.Clone(first), connectors.SchemaOf(first)
-	for _, column := range second {
-		if i := schema.Index(column.Name); i < 0 {
-			merged = append(merged, column)
-		} else if merged[i].Type != column.Type {
-			merged[i].Type = record.Type{}
-		}
-	}
-	return merged
-}
-
-func (n *node) prepare(ctx context.Context) (err error) {
+// prepare gives the node its schema, and opens the queues that it sends to.
+func prepare(ctx context.Context, n *node) (err error) {
 	if source, ok := n.step.(builtinapi.SpecialValueSource); ok {
 		source.AllowSpecialValues()
 	}
-	n.schema, err = n.step.Prepare(ctx, n)
+	n.schema, err = n.step.Prepare(ctx, n.api)
 	if err != nil {
 		return err
 	}
-	for _, in := range n.outlets {
-		if !in.edge.reports() {
-			in.open(n.schema)
+
+	for _, out := range n.ports.outlets {
+		if !out.link.IsReport() {
+			out.open(n.schema)
 		}
 	}
-	n.prepared = true
-	n.locator, _ = n.step.(components.FieldLocator)
+	n.hasSchema = true
+	n.rejects.locator, _ = n.step.(components.FieldLocator)
 	return nil
 }
 
-func (n *node) lock(ctx context.Context) error {
-	if n.commitsItself() && n.execution.shared != nil {
-		return errcode.InvalidScript.Errorf("%s", commitsApart)
+func trackLines(_ context.Context, n *node) error {
+	n.marks.LineTracker = n.execution.marks.TrackLines(n.Node)
+	return nil
+}
+
+// lock has the targets lock their tables before any source is read. From here on, sessions are in the transaction.
+func lock(ctx context.Context, n *node) error {
+	if n.participant.CommitsItself && n.execution.scriptTx != nil {
+		return errcode.InvalidScript.Errorf("%s", validate.SelfCommitNeedsStages)
 	}
-	n.writing = true
+	n.participant.IsPrepared = true
 	if locker, ok := n.step.(builtinapi.Locker); ok {
-		return locker.Lock(ctx, n)
+		return locker.Lock(ctx, n.api)
 	}
 	return nil
 }
 
-func (n *node) start(ctx context.Context) error {
-	if bracketer, ok := n.step.(components.StageHooks); ok && !n.idle {
-		return bracketer.Start(ctx, n)
+func checkReplay(_ context.Context, n *node) error   { return n.writes.checkReplay() }
+func checkHeldRows(_ context.Context, n *node) error { return n.writes.checkHeldRows() }
+func checkLaterRuns(_ context.Context, n *node) error {
+	return n.execution.run.resumer.checkLaterRuns(n)
+}
+
+// start is where a target runs its DDL and its SQL before the load.
+func start(ctx context.Context, n *node) error {
+	if hooks, ok := n.step.(components.StageHooks); ok && !n.SchemaOnly {
+		return hooks.Start(ctx, n.api)
 	}
 	return nil
 }
 
-func (n *node) stream(ctx context.Context) error {
-	if !n.idle {
-		if err := n.step.Run(ctx, n); err != nil && !errors.Is(err, errSampled) {
+// stream moves the rows.
+func stream(ctx context.Context, n *node) error {
+	if !n.SchemaOnly {
+		if err := n.step.Run(ctx, n.api); err != nil && !errors.Is(err, errSampleComplete) {
 			return err
 		}
 	}
-	for _, in := range n.outlets {
-		in.close()
+	for _, out := range n.ports.outlets {
+		out.queue.Close()
 	}
-	// Rows that a step left unread would block its feeders for ever. The balance reports them.
-	for _, in := range n.inlets {
+
+	// Rows that a step left unread would block its senders for ever. finish reports them.
+	for _, in := range n.ports.inlets {
 		if err := in.Each(ctx, func(*record.Batch) error { return nil }); err != nil {
 			return err
 		}
@@ -191,100 +187,14 @@ func (n *node) stream(ctx context.Context) error {
 	return nil
 }
 
-func (n *node) finish(ctx context.Context) error {
-	if missing := n.figures().unaccounted(); missing != 0 {
-		return errcode.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?", rows(missing))
+// finish checks that every row is accounted for. It is also where a target runs its SQL after the load.
+func finish(ctx context.Context, n *node) error {
+	if missing := n.counts.Figures().Unaccounted(); missing != 0 {
+		return errcode.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?",
+			runreport.Rows(missing))
 	}
-	if bracketer, ok := n.step.(components.StageHooks); ok && !n.idle {
-		return bracketer.Finish(ctx, n)
+	if hooks, ok := n.step.(components.StageHooks); ok && !n.SchemaOnly {
+		return hooks.Finish(ctx, n.api)
 	}
 	return nil
-}
-
-func (n *node) closeStep() {
-	if closer, ok := n.step.(io.Closer); ok {
-		_ = closer.Close() // whatever it wrote belongs to the transaction
-	}
-	n.step = nil
-}
-
-// release frees the step and its inputs. It may be called twice.
-func (n *node) release() {
-	n.closeStep()
-	for _, in := range n.inlets {
-		in.release()
-	}
-}
-
-// publish makes the node's variables visible, after its stage has ended with the given error or none.
-func (n *node) publish(failure error) (err error) {
-	scope, figures := n.execution.scope, n.figures()
-	if n.spec.HasErrors() {
-		n.variables["rejected_count"] = record.IntValue(figures.Rejected)
-	}
-	if n.policy != nil {
-		n.variables["rejected_count"] = record.IntValue(n.policy.rejected)
-	}
-	n.countRead(figures.Read)
-	n.countLoaded(figures.Written - figures.RolledBack - figures.InDoubt)
-	// A target's variables also tell of a failure upstream, since its ports are where a script looks.
-	if culprit, known := errors.AsType[*nodeError](failure); failure != nil && (!known || culprit.node == n || n.writes()) {
-		n.setErrorVariables(failure)
-	}
-	for name, value := range n.variables {
-		scope.set(n.ID+"."+name, value)
-	}
-	for _, name := range slices.Sorted(maps.Keys(n.Assign)) {
-		value, _ := scope.lookup(n.ID + "." + name)
-		if e := scope.assign(n.Assign[name], value); err == nil {
-			err = e
-		}
-	}
-	return err
-}
-
-func (n *node) countRead(rows int64) {
-	if n.has(components.Source) {
-		n.variables["read_count"] = record.IntValue(rows)
-	}
-}
-
-func (n *node) countLoaded(rows int64) {
-	for _, variable := range n.spec.Variables {
-		if variable.CountsLoaded {
-			n.execution.scope.set(n.ID+"."+variable.Name, record.IntValue(rows))
-		}
-	}
-}
-
-func (n *node) setErrorVariables(err error) {
-	kind, text := errcode.Of(err), err.Error()
-	if e, ok := errors.AsType[*nodeError](err); ok && e.node == n {
-		text = e.err.Error()
-	}
-	for name, value := range map[string]string{
-		"message_category": kind.Category, "message_code": kind.Code, "message_level": kind.Level,
-		"error_type": kind.Name, "error_message": text, "error_trace": errcode.Trace(err),
-	} {
-		n.variables[name] = record.TextValue(n.execution.run.engine.Secrets.Redact(value))
-	}
-}
-
-func (n *node) logResult() {
-	figures := n.figures()
-	text := "wrote " + rows(figures.Written)
-	if n.Rehearsing() {
-		text = "would write " + rows(figures.Written)
-	}
-	if n.policy.rejected > 0 {
-		text += fmt.Sprintf(", with %s rejected", humanize.Comma(n.policy.rejected))
-	}
-	n.Log(slog.LevelInfo, text)
-}
-
-func rows(n int64) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return humanize.Comma(n) + " rows"
 }

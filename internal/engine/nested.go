@@ -11,16 +11,8 @@ import (
 	"stevedore/internal/incremental/watermark"
 )
 
-// RunSource runs another component's source step for this node's step.
-func (n *node) RunSource(ctx context.Context, source builtinapi.NestedSource) error {
-	return runNestedSource(ctx, n, source)
-}
-
-func runNestedSource(ctx context.Context, parent builtinapi.Node, source builtinapi.NestedSource) error {
-	step, err := parent.NewStep(source.Type, source.Properties)
-	if err != nil {
-		return err
-	}
+// runNestedSource takes the step of a source through its whole life, for the step of the parent node.
+func runNestedSource(ctx context.Context, parent builtinapi.Node, step components.Step, source builtinapi.NestedSource) error {
 	n := &nestedNode{Node: parent, sink: source.Sink, targetConnection: source.TargetConnection, sessions: map[string]connectors.Session{}}
 	defer n.closeSessions()
 	if closer, ok := step.(io.Closer); ok {

@@ -12,7 +12,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace/jobs"
@@ -65,10 +65,12 @@ func TestTwoStagesCannotWriteOneFile(t *testing.T) {
 	require.NoError(t, os.Symlink("out.csv", f.Path("dangling.csv")))
 	for _, spelling := range []string{"out.csv", "./in/../out.csv", f.Path("out.csv"), "here/out.csv", "dangling.csv", "${name}.csv"} {
 		requireRefused(t, f, scriptOf(`"variables": [{"name": "name", "default": "out"}]`,
-			[]string{read("a", "in.csv"), write("x", "out.csv"), read("b", "in.csv"), write("y", spelling)}, "a > x", "b > y"), "y: path: x also writes ")
+			[]string{read("a", "in.csv"), write("x", "out.csv"), read("b", "in.csv"), write("y", spelling)}, "a > x", "b > y"),
+			"y: path: x also writes ")
 		require.NoFileExists(t, f.Path("out.csv"))
 	}
-	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), write("x", "${run_id}.csv"), write("y", "${run_id}.csv")}, "a > x", "a > y"), "x also writes")
+	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), write("x", "${run_id}.csv"), write("y", "${run_id}.csv")}, "a > x",
+		"a > y"), "x also writes")
 }
 
 func TestStagesThatNeverBothCommitMayShareAPath(t *testing.T) {
@@ -111,8 +113,10 @@ func TestNoOutputReplacesTheProjectOrADatabase(t *testing.T) {
 	for path, want := range map[string]string{
 		"project.stv": "is the open project", "soft": "is the open project", "project.stv-wal": "a file of the open project",
 		"project.stv-shm": "a file of the open project", "project.stv-run7": "a file of the open project",
-		"db.sqlite": "the database of the connection db", "hard": "the database of the connection db", "db.sqlite-journal": "a file of the database",
-		"unmade.db": "the connection later", "attached.db": "a SQLite database", "attached.db-wal": "a file of a SQLite database",
+		"db.sqlite":         "the database of the connection db",
+		"hard":              "the database of the connection db",
+		"db.sqlite-journal": "a file of the database",
+		"unmade.db":         "the connection later", "attached.db": "a SQLite database", "attached.db-wal": "a file of a SQLite database",
 	} {
 		output := node("w", "file.write", fmt.Sprintf(`"path": %q, "format": "csv"`, path))
 		requireRefused(t, f, scriptOf("", []string{read("r", "in.csv"), output}, "r > w"), want)
@@ -134,14 +138,18 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 	require.NoError(t, os.Link(f.Path("in.csv"), f.Path("twin.csv")))
 	for _, c := range [][3]string{
 		{"in.csv", "in.csv", "w would replace in.csv, which r reads"}, {"in.csv", "twin.csv", "w would replace twin.csv"},
-		{"in/*.csv", "in/sum.csv", "r would then find in in/*.csv"}, {"in", "in/sum.csv", "read as input"}, {"in/**.csv", "in/new/sum.csv", "read as input"},
-		{"in/*/*.csv", "out/sum.csv", "read as input"}, {"in/*.csv", "far.csv", "read as input"}, {"in/*.csv", "in/${run_id}.csv", "read as input"},
+		{"in/*.csv", "in/sum.csv", "r would then find in in/*.csv"}, {"in", "in/sum.csv", "read as input"},
+		{"in/**.csv", "in/new/sum.csv", "read as input"},
+		{"in/*/*.csv", "out/sum.csv", "read as input"}, {"in/*.csv", "far.csv", "read as input"},
+		{"in/*.csv", "in/${run_id}.csv", "read as input"},
 	} {
 		requireRefused(t, f, copying(c[0], c[1]), c[2])
 	}
-	requireRefused(t, f, scriptOf("", []string{read("r", "in/a*"), load("l", "t", `"create": true`), write("w", "in/a-bad.csv")}, "r > l", "l.errors > w"), "read as input")
+	requireRefused(t, f, scriptOf("", []string{read("r", "in/a*"), load("l", "t", `"create": true`), write("w", "in/a-bad.csv")},
+		"r > l", "l.errors > w"), "read as input")
 	requireRefused(t, f, scriptOf("", []string{read("r", "in.csv"), write("w", "in.csv")}, "r >> w"), "w would replace in.csv")
-	requireRefused(t, f, scriptOf("", []string{node("r", "file.read", `"path": "in.csv", "more_paths": ["in/a.csv"]`), write("w", "in/a.csv")}, "r > w"), "w would replace")
+	requireRefused(t, f, scriptOf("", []string{node("r", "file.read", `"path": "in.csv", "more_paths": ["in/a.csv"]`),
+		write("w", "in/a.csv")}, "r > w"), "w would replace")
 	require.Equal(t, "id\n1\n2\n", f.Read("in.csv"))
 
 	for _, c := range [][2]string{{"in/a*.csv", "in/sum.csv"}, {"in/a*.csv", "in/a.jsonl"}, {"in/a*.csv", "in/done/a.csv"}} {
@@ -152,8 +160,10 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 func TestNoOutputLandsInAStagingSource(t *testing.T) {
 	f := withInputs(t)
 	document := func(path string) string {
-		return scriptOf(`"sources": [{"name": "drop", "location": "in", "schemas": [{"name": "ids", "files": "*.csv", "fields": [{"name": "id", "type": "integer"}]}]}]`,
-			[]string{node("stage", "staging", `"source": "drop", "connection": "db", "schemas": [{"schema": "ids"}]`), write("w", path)}, "stage.errors > w")
+		return scriptOf(`"sources": [{"name": "drop", "location": "in", "schemas": [{"name": "ids", "files": "*.csv",
+			"fields": [{"name": "id", "type": "integer"}]}]}]`,
+			[]string{node("stage", "staging", `"source": "drop", "connection": "db", "schemas": [{"schema": "ids"}]`),
+				write("w", path)}, "stage.errors > w")
 	}
 	requireRefused(t, f, document("in/bad.csv"), "stage would then find in in/*.csv")
 	require.EqualValues(t, 1, f.MustRun(document("bad.csv")).Loaded)
@@ -163,7 +173,8 @@ func TestALaterStageReadsAnEarlierOutputOnPurpose(t *testing.T) {
 	f := withInputs(t)
 	require.NoError(t, os.Symlink(".", f.Path("here")))
 	document := func(settings, path string) string {
-		return scriptOf(settings, []string{read("a", "in.csv"), write("x", "mid/1.csv"), read("b", path), write("y", "out.csv")}, "a > x", "b > y")
+		return scriptOf(settings, []string{read("a", "in.csv"), write("x", "mid/1.csv"), read("b", path), write("y", "out.csv")},
+			"a > x", "b > y")
 	}
 	const shared = `"transaction": "script"`
 	for i, c := range [][2]string{{"", "mid/1.csv"}, {"", "mid/*.csv"}, {"", "mid"}, {shared, "mid/1.csv"}, {shared, "here/mid/1.csv"}} {
@@ -186,10 +197,12 @@ func TestAWildcardNeverFindsAFileThatIsStillBeingWritten(t *testing.T) {
 
 func TestALoopThatWritesOnePathStopsAndStaysStoppedOnResume(t *testing.T) {
 	f := withInputs(t)
-	loop := scriptOf("", []string{read("ids", "in.csv"), node("each", "script.run", `"script": "part.json", "variables": [{"name": "n", "value": "id"}]`)}, "ids > each")
+	loop := scriptOf("", []string{read("ids", "in.csv"),
+		node("each", "script.run", `"script": "part.json", "variables": [{"name": "n", "value": "id"}]`)}, "ids > each")
 	part := func(path string) {
 		called(f, "part.json", scriptOf(`"variables": [{"name": "n", "type": "integer"}]`,
-			[]string{read("r", "in/a.csv"), node("m", "mapper", `"columns": [{"name": "n", "expr": "${n}"}]`), write("w", path)}, "r > m", "m > w"))
+			[]string{read("r", "in/a.csv"), node("m", "mapper", `"columns": [{"name": "n", "expr": "${n}"}]`), write("w", path)},
+			"r > m", "m > w"))
 	}
 	part("out.csv")
 	faults, warnings := problemsOf(f, loop)
@@ -209,7 +222,8 @@ func TestALoopThatWritesOnePathStopsAndStaysStoppedOnResume(t *testing.T) {
 func TestAResumedRunWritesItsOwnFileAgain(t *testing.T) {
 	f := withInputs(t)
 	f.Write("in/a.csv", "id\n1\n2,3\n")
-	failed := f.Record(scriptOf("", []string{read("a", "in.csv"), write("x", "first.csv"), read("b", "in/a.csv"), write("y", "second.csv"), write("bad", "bad.csv")},
+	failed := f.Record(scriptOf("", []string{read("a", "in.csv"), write("x", "first.csv"), read("b", "in/a.csv"),
+		write("y", "second.csv"), write("bad", "bad.csv")},
 		"a > x", "b > y", "y.errors > bad"))
 	require.Equal(t, "too_many_errors", failed.FailureType())
 	f.Write("in/a.csv", "id\n7\n")
@@ -229,7 +243,8 @@ func TestARetriedStageWritesItsOwnFileAgain(t *testing.T) {
 		}
 		return open(ctx, endpoint)
 	}
-	result := f.Run(scriptOf(`"retries": 1`, []string{read("r", "in.csv"), write("w", "out.csv"), load("l", "t", `"create": true`)}, "r > w", "r > l"))
+	result := f.Run(scriptOf(`"retries": 1`, []string{read("r", "in.csv"), write("w", "out.csv"), load("l", "t", `"create": true`)},
+		"r > w", "r > l"))
 	require.Nil(t, result.Error)
 	require.Contains(t, result.Log, "trying again")
 	require.Equal(t, "id\n1\n2\n", f.Read("out.csv"))
@@ -238,7 +253,8 @@ func TestARetriedStageWritesItsOwnFileAgain(t *testing.T) {
 func TestAReplaysOutputIsNotLeftForAWildcard(t *testing.T) {
 	f := withInputs(t)
 	f.Write("rows-1.csv", "id\n1\n2,3\n")
-	first := f.Record(scriptOf("", []string{read("r", "rows-*.csv"), node("w", "file.write", `"path": "rows.csv", "max_errors": 1`)}, "r > w"))
+	first := f.Record(
+		scriptOf("", []string{read("r", "rows-*.csv"), node("w", "file.write", `"path": "rows.csv", "max_errors": 1`)}, "r > w"))
 	require.Nil(t, first.Error)
 	replayed := f.Replay(first)
 	require.Equal(t, "output_conflict", replayed.FailureType())
@@ -249,14 +265,18 @@ func TestObjectsInAStoreAreKeptApartToo(t *testing.T) {
 	f := withInputs(t)
 	server, other := fakes3.Start(t), fakes3.Start(t)
 	server.Put("in/a.csv", []byte("id\n1\n"))
-	f.Connections["one"], f.Connections["same"], f.Connections["other"] = server.URL(""), server.URL("staging"), other.URL("")
+	f.Connections["one"] = server.URL("")
+	f.Connections["same"] = server.URL("staging")
+	f.Connections["other"] = other.URL("")
 	object := func(id, componentType, connection, key string) string {
 		return node(id, componentType, fmt.Sprintf(`"connection": %q, "path": "s3://%s/%s"`, connection, fakes3.Bucket, key))
 	}
 	for _, key := range []string{"in/a.csv", "in/*.csv", "in/"} {
-		requireRefused(t, f, scriptOf("", []string{object("r", "file.read", "one", key), object("w", "file.write", "same", "in/a.csv")}, "r > w"), "w: path: w ")
+		requireRefused(t, f, scriptOf("", []string{object("r", "file.read", "one", key), object("w", "file.write", "same", "in/a.csv")},
+			"r > w"), "w: path: w ")
 	}
-	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), object("x", "file.write", "one", "o.csv"), read("b", "in.csv"), object("y", "file.write", "same", "o.csv")},
+	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), object("x", "file.write", "one", "o.csv"), read("b", "in.csv"),
+		object("y", "file.write", "same", "o.csv")},
 		"a > x", "b > y"), "x also writes s3://")
 
 	f.MustRun(scriptOf("", []string{object("r", "file.read", "one", "in/*.csv"), object("w", "file.write", "other", "in/a.csv")}, "r > w"))
@@ -271,7 +291,8 @@ func TestAnErrorsFileThatCannotBeMadeStopsTheRunBeforeTheLoad(t *testing.T) {
 	require.Equal(t, "0", f.Exec("select count(*) from t"))
 }
 
-// Whether the paths are known at the start or only once a node has set them, a run succeeds exactly when no file is written twice, or after it was read.
+// Whether the paths are known at the start or only once a node has set them, a run succeeds exactly when no file is
+// written twice, or after it was read.
 func TestValidationAndTheRunAgreeOnPaths(t *testing.T) {
 	f := scripttest.New(t)
 	names := []string{"a.csv", "b.csv", "c.csv", "d.csv", "e.csv"}
@@ -297,11 +318,12 @@ func TestValidationAndTheRunAgreeOnPaths(t *testing.T) {
 		faults, _ := problemsOf(f, scriptOf(settings, nodes, slices.Clone(links)...))
 		require.Equal(t, clashes, faults != "", faults)
 
-		late := scriptOf(settings, append([]string{node("set", "variables.set", `"variables": [{"name": "dir", "value": "'.'"}]`)}, nodes...), links...)
+		late := scriptOf(settings,
+			append([]string{node("set", "variables.set", `"variables": [{"name": "dir", "value": "'.'"}]`)}, nodes...), links...)
 		faults, _ = problemsOf(f, late)
 		require.Empty(t, faults)
 		result := f.Run(late)
-		require.Equal(t, clashes, result.Status == engine.Failed)
+		require.Equal(t, clashes, result.Status == runreport.Failed)
 		require.Equal(t, clashes, result.FailureType() == "output_conflict")
 	})
 }

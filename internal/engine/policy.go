@@ -5,127 +5,84 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"stevedore/components"
-	"stevedore/connectors/errcode"
-	"stevedore/connectors/record"
+	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
 )
 
-// policy is a target's rule for the rows rejected on the way to it.
-type policy struct {
-	OnError   string `json:"on_error"`
-	MaxErrors int64  `json:"max_errors"`
-	OverLimit string `json:"over_limit"`
-
-	own      components.ErrorRule
-	owner    *node // nil for the default, which governs nodes that lead to no target
-	watcher  components.RejectObserver
-	rejected int64
+// targetPolicy is the error policy of a target.
+type targetPolicy struct {
+	account.Policy
+	target *node // nil for the policy of the nodes that lead to no target
 }
 
-func newPolicy(target *node, settings []byte) (*policy, error) {
-	p := &policy{owner: target, MaxErrors: -1}
-	p.watcher, _ = target.step.(components.RejectObserver)
-	ruler, hasOwnRule := target.step.(components.OwnErrorRule)
-	switch {
-	case target.Replaying(): // a row that fails again stays open, and holds no other back
-	case hasOwnRule:
-		p.own = ruler.ErrorRule()
-		if p.own.Discard {
-			p.OnError = "discard"
-		}
-	default:
-		if err := json.Unmarshal(settings, p); err != nil || !p.asks() {
-			return p, err
-		}
-		if err := target.CanRequestDecision(); err != nil {
-			return p, &components.PropertyError{Property: "over_limit", Err: err}
-		}
+// newPolicy returns a policy even with an error. The settings are the target's resolved properties.
+func newPolicy(target *node, settings []byte) (*targetPolicy, error) {
+	p := &targetPolicy{target: target}
+	p.Limits = account.NoLimits
+	p.Target = &target.ref
+	p.Warn = func(text string) { target.log(slog.LevelWarn, text) }
+	p.Observer, _ = target.step.(components.RejectObserver)
+
+	if target.info.Replaying() { // a row that fails again stays open, and holds no other back
+		return p, nil
+	}
+	if own, ok := target.step.(components.OwnErrorRule); ok {
+		p.Rule = own.ErrorRule()
+		return p, nil
+	}
+
+	if err := json.Unmarshal(settings, &p.Limits); err != nil || !p.Asks() {
+		return p, err
+	}
+	if err := target.decisions.CanRequestDecision(); err != nil {
+		return p, &components.PropertyError{Property: "over_limit", Err: err}
 	}
 	return p, nil
 }
 
-func (p *policy) asks() bool { return p.OverLimit == "ask" || p.OverLimit == "ask_strict" }
+// applyPolicies puts each node of a stage under the policies of the targets that it feeds.
+func applyPolicies(s *stageRun) {
+	noTarget := &targetPolicy{} // it allows no reject
+	if s.execution.replay != nil {
+		noTarget.Limits = account.NoLimits
+	}
 
-func (p *policy) over() bool { return p.MaxErrors >= 0 && p.rejected > p.MaxErrors }
-
-// review acts on the final count, once the whole input has been read.
-func (p *policy) review() {
-	if p.over() && p.asks() {
-		p.owner.RequestDecision(p.OverLimit == "ask_strict", fmt.Sprintf("%s rejected, and max_errors allows %d", rows(p.rejected), p.MaxErrors))
-	}
-	limit := p.own.GiveUpAfter
-	if limit == nil || p.rejected <= *limit {
-		return
-	}
-	p.owner.execution.run.locked(func() { p.owner.tally.StoppedEarly = true })
-	if p.owner.Rehearsing() {
-		p.owner.Unchecked(fmt.Sprintf("a run would stop loading once more than %s had failed", rows(*limit)))
-	}
-}
-
-// applyPolicies puts each node under the policies of the targets that it feeds.
-func (s *stage) applyPolicies() {
-	fallback := &policy{}
-	if s.execution.replaying {
-		fallback.MaxErrors = -1
-	}
 	for _, n := range slices.Backward(s.nodes) {
-		if n.policy != nil {
-			n.governors = []*policy{n.policy}
+		var policies []*targetPolicy
+		if n.rejects.policy != nil {
+			policies = append(policies, n.rejects.policy)
 		}
-		for _, in := range n.outlets {
-			for _, p := range in.receiver.governors {
-				if in.edge.kind == RowLink && p.owner != nil && !slices.Contains(n.governors, p) {
-					n.governors = append(n.governors, p)
+		for _, out := range n.ports.outlets {
+			if out.link.Kind != plan.RowLink {
+				continue
+			}
+			for _, p := range out.receiver.rejects.policies {
+				if p != noTarget && !slices.Contains(policies, p) {
+					policies = append(policies, p)
 				}
 			}
 		}
-		if len(n.governors) == 0 {
-			n.governors = []*policy{fallback}
+
+		if policies == nil {
+			policies = []*targetPolicy{noTarget}
 		}
+		n.rejects.policies = policies
 	}
 }
 
-func (p *policy) stillLoading() bool {
-	return p.own.GiveUpAfter == nil || p.owner.Rehearsing() || p.rejected <= *p.own.GiveUpAfter
-}
-
-// admit counts a reject, and returns an error if the stage must stop.
-func (p *policy) admit(reject record.Reject) error {
-	p.rejected++
-	if p.watcher != nil {
-		if err := p.watcher.ObserveReject(reject); err != nil {
-			return &nodeError{node: p.owner, err: err}
-		}
+// review acts on the final count, once the whole input has been read.
+func (p *targetPolicy) review() {
+	if reason, strict := p.Question(); reason != "" {
+		p.target.decisions.RequestDecision(strict, reason)
 	}
-	switch over := p.over() && !p.asks(); {
-	case p.owner == nil && over:
-		return errcode.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
-	case p.own.Stop != "":
-		return p.fail("%s. %s", describeReject(reject), p.own.Stop)
-	case p.OnError == "stop":
-		return p.fail("%s. Nothing was committed, because on_error is stop", describeReject(reject))
-	case over && p.OverLimit != "proceed":
-		return p.fail("%s. That makes %s rejected and max_errors allows %d, so nothing was committed", describeReject(reject), rows(p.rejected), p.MaxErrors)
-	case over && p.rejected == p.MaxErrors+1:
-		p.owner.Log(slog.LevelWarn, fmt.Sprintf("more than %s rejected; going on, because over_limit is proceed", rows(p.MaxErrors)))
+	if !p.HasGivenUp() {
+		return
 	}
-	return nil
-}
-
-func (p *policy) fail(format string, args ...any) error {
-	return &nodeError{node: p.owner, err: errcode.TooManyErrors.Errorf(format, args...)}
-}
-
-func describeReject(reject record.Reject) string {
-	text := fmt.Sprintf("%s line %d", reject.File, reject.Line)
-	if reject.Field != "" {
-		text += ", " + reject.Field
+	p.target.counts.StopEarly()
+	if p.target.info.Rehearsing() {
+		p.target.info.Unchecked(fmt.Sprintf("a run would stop loading once more than %s had failed", runreport.Rows(*p.Rule.GiveUpAfter)))
 	}
-	if reject.Value != "" {
-		text += fmt.Sprintf(" %.60q", reject.Value)
-	}
-	return strings.TrimSpace(text) + ": " + strings.TrimSuffix(reject.Reason, ".")
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
+	"sync/atomic"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/script"
 )
 
@@ -35,127 +37,147 @@ type PreviewOptions struct {
 }
 
 var (
-	errSampled = errors.New("the sample is complete") // ends one source
-	errEnough  = errors.New("the preview is full")    // ends them all
+	errSampleComplete = errors.New("the sample is complete") // ends one source
+	errPreviewFull    = errors.New("the preview is full")    // ends them all
 )
 
 // Preview runs just what leads to a node, and returns the rows that it emits
 // or, for a node that emits none, the rows that it receives. It writes nothing.
 func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, options PreviewOptions) (Preview, error) {
-	d := e.newDraft(s, true)
+	d := e.newDesignRun(s, connect.ReadOnly)
 	defer d.close()
-	d.run.wholeInput = options.Whole
-	notes, logProblem := map[string][]string{}, d.run.options.OnLog
-	d.run.options.OnLog = func(entry LogEntry) {
-		logProblem(entry)
-		if entry.Level == slog.LevelInfo.String() {
-			notes[entry.Node] = append(notes[entry.Node], entry.Message)
-		}
-	}
+	d.run.mode.sampling = !options.Whole
 	d.prepareAll(ctx)
-	shown, port, err := d.previewed(id, options.Input)
+
+	shown, port, err := previewedPort(d.node(id), id, options.Input)
 	if err != nil {
 		return Preview{}, err
 	}
-	nodes, err := d.upstreamOf(shown)
+	nodes, err := d.isolateUpstream(shown)
 	if err != nil {
 		return Preview{}, err
 	}
 
-	preview := Preview{Rows: record.NewBatch(shown.schema), Rejects: []record.Reject{}}
-	d.run.options.OnReject = func(reject record.Reject) error {
-		if options.Whole || len(preview.Rejects) < sampleRows {
-			preview.Rejects = append(preview.Rejects, reject)
-			return nil
-		}
-		return errEnough
-	}
+	collector := &previewCollector{options: options, port: port}
+	collector.Rows = record.NewBatch(shown.schema)
+	collector.Rejects = []record.Reject{}
+	d.run.rejects.onReject = collector.addReject
 	for _, n := range nodes {
-		if n.has(components.Source) && !options.Whole {
-			n.tap = func(string, *record.Batch) error {
-				if n.figures().Read < sampleRows {
-					return nil
-				}
-				d.run.locked(func() { preview.Sampled = true })
-				return errSampled
-			}
+		if n.Is(components.Source) && !options.Whole {
+			n.ports.onEmit = collector.sampleOf(n)
 		}
 	}
-	shown.tap = func(from string, batch *record.Batch) error {
-		if from == port {
-			preview.Rows.AppendAll(batch)
-		}
-		if options.Limit == 0 || preview.Rows.Len() < options.Limit {
-			return nil
-		}
-		preview.Rows.Truncate(options.Limit)
-		return errEnough
-	}
-	if err := stream(ctx, nodes); err != nil && !errors.Is(err, errEnough) {
+	shown.ports.onEmit = collector.addRows
+	if err := streamAll(ctx, nodes); err != nil && !errors.Is(err, errPreviewFull) {
 		return Preview{}, e.Secrets.Error(err)
 	}
-	for _, problem := range d.problems[len(d.plan.problems):] {
-		if problem.Warning && slices.ContainsFunc(nodes, func(n *node) bool { return n.ID == problem.Node }) {
+
+	preview := collector.Preview
+	preview.Sampled = collector.wasCutShort.Load()
+	d.rowSecrets.MaskRows(preview.Rows)
+	for _, problem := range d.problems[len(d.plan.Problems):] {
+		if problem.Warning && slices.Contains(nodes, d.node(problem.Node)) {
 			preview.Warnings = append(preview.Warnings, problem.Message)
 		}
 	}
 	for _, n := range nodes {
-		preview.Notes = append(preview.Notes, notes[n.ID]...)
+		preview.Notes = append(preview.Notes, d.notes[n.ID]...)
 	}
-	d.scope.maskRows(preview.Rows)
 	return preview, nil
 }
 
-// previewed finds the node and port whose rows stand for a node's.
-func (d *draft) previewed(id string, input bool) (*node, string, error) {
-	n := d.nodes[d.plan.byID[id]]
+// previewCollector gathers a preview while its nodes run.
+type previewCollector struct {
+	Preview
+	options     PreviewOptions
+	port        string
+	wasCutShort atomic.Bool
+}
+
+func (c *previewCollector) addRows(port string, batch *record.Batch) error {
+	if port == c.port {
+		c.Rows.AppendAll(batch)
+	}
+	if c.options.Limit == 0 || c.Rows.Len() < c.options.Limit {
+		return nil
+	}
+	c.Rows.Truncate(c.options.Limit)
+	return errPreviewFull
+}
+
+func (c *previewCollector) addReject(reject record.Reject) error {
+	if !c.options.Whole && len(c.Rejects) >= sampleRows {
+		return errPreviewFull
+	}
+	c.Rejects = append(c.Rejects, reject)
+	return nil
+}
+
+// sampleOf returns the function that ends a source once it has given enough rows.
+func (c *previewCollector) sampleOf(source *node) func(string, *record.Batch) error {
+	return func(string, *record.Batch) error {
+		if source.counts.Figures().Read < sampleRows {
+			return nil
+		}
+		c.wasCutShort.Store(true)
+		return errSampleComplete
+	}
+}
+
+// previewedPort finds the node and the outlet whose rows stand for those of n, which may be nil.
+func previewedPort(n *node, id string, wantsInput bool) (sender *node, port string, err error) {
 	switch {
-	case n == nil || n.spec == nil:
+	case n == nil || n.Spec == nil:
 		return nil, "", fmt.Errorf("there is no node %q of a known type", id)
-	case n.disabled:
+	case n.Disabled:
 		return nil, "", fmt.Errorf("%s is disabled", id)
 	case n.Execution == script.ExecuteOnly:
 		return nil, "", errExecuteOnly(n)
-	case !n.writes() && !input:
-		return n, n.spec.Outputs[0].Name, nil
-	case len(n.inlets) == 0:
+	case !n.Writes() && !wantsInput && len(n.Outlets) > 0:
+		return n, n.Outlets[0].Name, nil
+	case len(n.ports.inlets) == 0:
 		return nil, "", fmt.Errorf("%s has no rows to preview", id)
 	}
-	in := n.inlets[max(0, slices.IndexFunc(n.inlets, func(in *inlet) bool { return in.edge.toPort == script.In }))]
-	if in.edge.reports() {
+
+	at := slices.IndexFunc(n.ports.inlets, func(in *inlet) bool { return in.link.EndsInDataInlet() })
+	in := n.ports.inlets[max(0, at)]
+	if in.link.IsReport() {
 		return nil, "", fmt.Errorf("%s takes error data or totals, which only a run gives", id)
 	}
-	return in.sender, in.edge.fromPort, nil
+	return in.sender, in.link.FromPort, nil
 }
 
 func errExecuteOnly(n *node) error {
 	return fmt.Errorf("%s is set to execute only, so there is no preview from there on", n.ID)
 }
 
-// upstreamOf cuts a node and all that feeds it loose from the rest, as one stage whose links all stream.
-func (d *draft) upstreamOf(last *node) ([]*node, error) {
+// isolateUpstream cuts a node and all that feeds it loose from the rest, as one stage whose links all stream.
+func (d *designRun) isolateUpstream(last *node) ([]*node, error) {
 	nodes := []*node{last}
 	for i := 0; i < len(nodes); i++ {
 		n := nodes[i]
 		switch {
 		case d.causes[n] != nil:
 			return nil, d.causes[n]
-		case !n.prepared:
+		case !n.hasSchema:
 			return nil, fmt.Errorf("%s has no preview: %s", n.ID, d.unknown[n])
-		case n.Execution == script.ExecuteOnly || n.writes():
+		case n.Execution == script.ExecuteOnly || n.Writes():
 			return nil, errExecuteOnly(n)
 		}
-		for _, in := range n.inlets {
-			if !in.edge.reports() && !slices.Contains(nodes, in.sender) {
+		for _, in := range n.ports.inlets {
+			if !in.link.IsReport() && !slices.Contains(nodes, in.sender) {
 				nodes = append(nodes, in.sender)
 			}
 		}
 	}
+
 	for _, n := range nodes {
-		n.idle = false
-		n.outlets = slices.DeleteFunc(n.outlets, func(in *inlet) bool {
-			in.held = false
-			return in.edge.kind == ErrorLink || !slices.Contains(nodes, in.receiver)
+		n.SchemaOnly = false
+		for _, out := range n.ports.outlets {
+			out.queue.Stream()
+		}
+		n.ports.outlets = slices.DeleteFunc(n.ports.outlets, func(out *inlet) bool {
+			return out.link.Kind == plan.ErrorLink || !slices.Contains(nodes, out.receiver)
 		})
 	}
 	return nodes, nil

@@ -10,14 +10,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
 )
 
 const shopTables = `
 	create table customers (id integer primary key, name varchar(5) not null);
-	create table orders (id integer primary key, customer integer references customers, code varchar(8), amount decimal(6,2) check (amount >= 0), day date);
+	create table orders (id integer primary key, customer integer references customers, code varchar(8),
+		amount decimal(6,2) check (amount >= 0), day date);
 	create unique index one_code on orders (lower(code)) where amount > 1;
 	insert into customers values (1, 'old'), (2, 'old');
 	insert into orders values (1, 1, 'C1', 5, null), (2, 2, 'C2', 5, null), (3, null, 'C3', 0, null)`
@@ -37,7 +38,8 @@ func dirtyShop(f *scripttest.Folder, seed uint64) {
 	}
 	for i := range 150 {
 		orders += strings.Join([]string{
-			usually(fmt.Sprint(i+4), "1", "2", "7", "x", ""), usually(fmt.Sprint(1+random.IntN(32)), "99", ""), usually(fmt.Sprint("N", i), "c1", "c3", "n5", "123456789"),
+			usually(fmt.Sprint(i+4), "1", "2", "7", "x", ""), usually(fmt.Sprint(1+random.IntN(32)), "99", ""),
+			usually(fmt.Sprint("N", i), "c1", "c3", "n5", "123456789"),
 			usually("12.50", "-1", "1.005", "12345.00", "0.5"), usually("2026-01-31", "2026-02-30"),
 		}, ",") + "\n"
 	}
@@ -76,7 +78,8 @@ func TestARehearsalPredictsExactlyTheRejectsOfTheRun(t *testing.T) {
 				codes[reject.Code] = true
 			}
 		}
-		for _, code := range strings.Fields("invalid_integer too_long would_round out_of_range null_not_allowed duplicate_key foreign_key_violation check_violation invalid_date") {
+		for _, code := range strings.Fields("invalid_integer too_long would_round out_of_range null_not_allowed duplicate_key " +
+			"foreign_key_violation check_violation invalid_date") {
 			require.True(t, codes[code], "the data has no %s", code)
 		}
 	})
@@ -85,22 +88,27 @@ func TestARehearsalPredictsExactlyTheRejectsOfTheRun(t *testing.T) {
 func TestARehearsalTouchesNoSequenceTriggerTableOrFile(t *testing.T) {
 	f := scripttest.New(t)
 	f.Connections["db"] = testpg.URL(t)
-	f.Exec(`create sequence calls; create function called() returns trigger language plpgsql as $$ begin perform nextval('calls'); return new; end $$;
+	f.Exec(`create sequence calls; create function called() returns trigger language plpgsql as $$ begin perform nextval('calls');
+		return new; end $$;
 		create function counted(n int) returns boolean language sql as $$ select nextval('calls') > 0 $$;
 		create table t (id serial primary key, other bigint generated always as identity, n int unique check (counted(n)));
 		create trigger audit before insert on t for each row execute function called()`)
 	f.Write("in.csv", "n\n1\n1\n2\n")
 	result := f.Rehearse(scriptOf("", []string{
-		read("read", "in.csv"), load("load", "t", `"max_errors": 1, "pre_sql": "create table side (n int)", "post_sql": "select nextval('calls')"`), write("out", "new/out.csv"),
+		read("read", "in.csv"), load("load", "t", `"max_errors": 1, "pre_sql": "create table side (n int)",
+			"post_sql": "select nextval('calls')"`), write("out", "new/out.csv"),
 		read("again", "new/out.csv"), load("made", "fresh", `"create": true`), sql("count", "select 7"),
 	}, "read > load", "read > out", "again > made"))
 	require.Nil(t, result.Error)
-	require.Equal(t, "2 3 7", result.Variable("load.insert_count")+" "+result.Variable("made.insert_count")+" "+result.Variable("count.result"))
+	require.Equal(t, "2 3 7",
+		result.Variable("load.insert_count")+" "+result.Variable("made.insert_count")+" "+result.Variable("count.result"))
 	require.Contains(t, result.Rehearsal.SQL, `CREATE TABLE "fresh" ("n" bigint)`)
-	for _, what := range []string{"the trigger audit", "the check t_n_check", "was not run: create table side", "was not run: select nextval"} {
+	for _, what := range []string{"the trigger audit", "the check t_n_check", "was not run: create table side",
+		"was not run: select nextval"} {
 		require.Contains(t, strings.Join(result.Rehearsal.Unchecked, "\n"), what)
 	}
-	require.Equal(t, "0,0,1", f.Rows(`select pg_relation_size('t') as size, (select count(last_value) from pg_sequences) as used, (select count(*) from pg_tables where schemaname = 'public') as tables`))
+	require.Equal(t, "0,0,1", f.Rows(`select pg_relation_size('t') as size, (select count(last_value) from pg_sequences) as used,
+		(select count(*) from pg_tables where schemaname = 'public') as tables`))
 	require.NoDirExists(t, f.Path("new"))
 }
 
@@ -109,7 +117,7 @@ func TestARehearsalReadsPastTheLimitAndCreatesNoDatabase(t *testing.T) {
 	f.Write("in.csv", "n\n1\n1\n1\n2\n")
 	result := f.Rehearse(scripttest.Loading(`"create": true, "key": ["n"]`))
 	require.Equal(t, "too_many_errors", result.FailureType())
-	require.Equal(t, engine.Counts{Read: 4, Rejected: 2, RolledBack: 2}, result.Counts)
+	require.Equal(t, runreport.Counts{Read: 4, Rejected: 2, RolledBack: 2}, result.Counts)
 	left, err := os.ReadDir(f.Dir)
 	require.NoError(t, err)
 	require.Len(t, left, 1)
@@ -120,7 +128,8 @@ func TestAParallelLoadIsRehearsedWithoutItsTruncate(t *testing.T) {
 	f.Connections["db"] = testpg.URL(t)
 	f.Exec("create table t (n int primary key); insert into t values (1)")
 	f.Write("in.csv", "n\n1\n2\n2\n")
-	result := f.Rehearse(scriptOf("", []string{read("read", "in.csv"), node("load", "parallel.load", `"connection": "db", "table": "t", "truncate": true`)}, "read > load"))
-	require.Equal(t, engine.Counts{Read: 3, Loaded: 2, Rejected: 1}, result.Counts)
+	result := f.Rehearse(scriptOf("", []string{read("read", "in.csv"),
+		node("load", "parallel.load", `"connection": "db", "table": "t", "truncate": true`)}, "read > load"))
+	require.Equal(t, runreport.Counts{Read: 3, Loaded: 2, Rejected: 1}, result.Counts)
 	require.Equal(t, "1", f.Rows("select n from t"))
 }

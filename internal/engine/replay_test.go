@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
@@ -19,29 +19,41 @@ import (
 
 func fix(t *testing.T, f *scripttest.Folder, parent scripttest.Result, file string, line int64, change errordata.Fix) {
 	t.Helper()
-	changed, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *parent.Run, At: &record.Origin{File: file, Line: line}}, change)
+	changed, err := errordata.Of(
+		f.Workspace,
+	).Fix(
+		projectstore.RejectQuery{Run: *parent.Run, At: &record.Origin{File: file, Line: line}},
+		change,
+	)
 	require.NoError(t, err)
 	require.Equal(t, 1, changed)
 }
 
 func states(t *testing.T, f *scripttest.Folder, parent scripttest.Result) (states []string) {
-	require.NoError(t, f.Workspace.Project.Rejects.Each(projectstore.RejectQuery{Run: *parent.Run}, 0, -1, func(r projectstore.Reject) error {
-		states = append(states, r.State+" "+r.Code)
-		return nil
-	}))
+	require.NoError(
+		t,
+		f.Workspace.Project.Rejects.Each(projectstore.RejectQuery{Run: *parent.Run}, 0, -1, func(r projectstore.Reject) error {
+			states = append(states, r.State+" "+r.Code)
+			return nil
+		}),
+	)
 	return states
 }
 
 func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 	pipeline := func(file, table string) string {
 		return scriptOf("", []string{
-			read("read", file), read("regions", "regions.csv"), node("find", "lookup", `"keys": [{"column": "region", "reference": "region"}]`),
-			node("map", "mapper", `"keep_input": true, "columns": [{"name": "each", "expr": "round(amount / qty, 2)"}]`), node("rule", "validate", `"rules": [{"condition": "qty < 100"}]`),
-			load("load", table, `"mode": "replace", "max_errors": -1, "pre_sql": "insert into audit values (1)", "post_sql": "insert into audit values (2)"`),
+			read("read", file), read("regions", "regions.csv"),
+			node("find", "lookup", `"keys": [{"column": "region", "reference": "region"}]`),
+			node("map", "mapper", `"keep_input": true, "columns": [{"name": "each", "expr": "round(amount / qty, 2)"}]`),
+			node("rule", "validate", `"rules": [{"condition": "qty < 100"}]`),
+			load("load", table, `"mode": "replace", "max_errors": -1, "pre_sql": "insert into audit values (1)",
+				"post_sql": "insert into audit values (2)"`),
 		}, "read > find", "regions > find.reference", "find > rule", "rule > map", "map >> load")
 	}
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
-		const columns = ` (id integer primary key, region text, qty integer, amount decimal(8,2), note varchar(4), day date, country text, "each" decimal(8,2));`
+		const columns = ` (id integer primary key, region text, qty integer, amount decimal(8,2), note varchar(4),
+			day date, country text, "each" decimal(8,2));`
 		f.Exec("create table clean" + columns + "create table dirty" + columns + "create table audit (n integer)")
 		f.Write("regions.csv", "region,country\nnorth,NO\nsouth,IT\n")
 		names := []string{"id", "region", "qty", "amount", "note", "day"}
@@ -67,14 +79,16 @@ func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 		require.Zero(t, f.MustRun(pipeline("clean.csv", "clean")).Rejected)
 
 		// Rows that are rejected before the held link have no target in their stage, so that gets a file.
-		parent := f.Record(strings.NewReplacer(`"nodes": [`, `"nodes": [`+node("all", "file.write", `"path": "all.csv", "max_errors": -1`)+", ",
-			`"links": [`, `"links": [{"from": "map", "to": "all"}, `).Replace(pipeline("dirty.csv", "dirty")))
+		parent := f.Record(
+			strings.NewReplacer(`"nodes": [`, `"nodes": [`+node("all", "file.write", `"path": "all.csv", "max_errors": -1`)+", ",
+				`"links": [`, `"links": [{"from": "map", "to": "all"}, `).Replace(pipeline("dirty.csv", "dirty")))
 		require.Nil(t, parent.Error)
 		require.EqualValues(t, len(fixes), parent.Rejected)
 		written := f.Read("all.csv")
 		f.Write("dirty.csv", "the file has moved on\n")
 
-		require.Equal(t, engine.Counts{Read: parent.Rejected, Rejected: parent.Rejected}, rowsOnly(f.Replay(parent).Counts), "with no fix, each fails again")
+		require.Equal(t, runreport.Counts{Read: parent.Rejected, Rejected: parent.Rejected}, rowsOnly(f.Replay(parent).Counts),
+			"with no fix, each fails again")
 		for line, change := range fixes {
 			fix(t, f, parent, "dirty.csv", line, change)
 		}
@@ -90,7 +104,7 @@ func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 }
 
 // rowsOnly leaves out what a reference adds.
-func rowsOnly(c engine.Counts) engine.Counts {
+func rowsOnly(c runreport.Counts) runreport.Counts {
 	c.Copied, c.Consumed = 0, 0
 	return c
 }
@@ -116,14 +130,17 @@ func TestARejectStaysOpenUntilItLoadsOrIsDismissed(t *testing.T) {
 
 func TestAReplayThatWouldBeWrongIsRefused(t *testing.T) {
 	through := func(middle string, links ...string) string {
-		return scriptOf("", []string{read("read", "in.csv"), read("other", "other.csv"), middle, load("load", "t", `"create": true, "max_errors": 5`)}, append(links, "it > load")...)
+		return scriptOf("", []string{read("read", "in.csv"), read("other", "other.csv"), middle,
+			load("load", "t", `"create": true, "max_errors": 5`)}, append(links, "it > load")...)
 	}
 	for reason, document := range map[string]string{
-		"was rolled back":   scripttest.Loading(`"create": true`),
-		"Aggregate":         through(node("it", "aggregate", `"aggregates": [{"name": "n", "function": "count"}]`), "read > it"),
-		"Deduplicate":       through(node("it", "deduplicate", `"key": ["a"]`), "read > it"),
-		"to the reference":  through(node("it", "lookup", `"keys": [{"column": "a", "reference": "a"}]`), "other > it", "read > it.reference"),
-		"needs all the row": through(node("it", "lookup", `"keys": [{"column": "a", "reference": "a"}], "columns": [{"column": "b", "as": "c"}]`), "read > it", "read > it.reference"),
+		"was rolled back": scripttest.Loading(`"create": true`),
+		"Aggregate":       through(node("it", "aggregate", `"aggregates": [{"name": "n", "function": "count"}]`), "read > it"),
+		"Deduplicate":     through(node("it", "deduplicate", `"key": ["a"]`), "read > it"),
+		"to the reference": through(node("it", "lookup", `"keys": [{"column": "a", "reference": "a"}]`),
+			"other > it", "read > it.reference"),
+		"needs all the row": through(node("it", "lookup", `"keys": [{"column": "a", "reference": "a"}],
+			"columns": [{"column": "b", "as": "c"}]`), "read > it", "read > it.reference"),
 	} {
 		f := scripttest.New(t).WithProject()
 		f.Write("in.csv", "a,b\n1,2\n3\n")
@@ -139,12 +156,14 @@ func TestAReplayThatWouldBeWrongIsRefused(t *testing.T) {
 func TestRejectsOfALoopGoBackToTheirOwnTables(t *testing.T) {
 	f := scripttest.New(t).WithProject()
 	f.Exec("create table a (n integer); create table b (n integer)")
-	called(f, "one.json", scriptOf(`"variables": [{"name": "table"}]`, []string{read("read", "none"), load("load", "${table}", `"max_errors": 1`)}, "read > load"))
+	called(f, "one.json", scriptOf(`"variables": [{"name": "table"}]`,
+		[]string{read("read", "none"), load("load", "${table}", `"max_errors": 1`)}, "read > load"))
 	f.Write("a.csv", "n\n1\nten\n")
 	f.Write("b.csv", "n\n2\nten\n")
 	f.Write("tables.csv", "name\na\nb\n")
 	parent := f.Record(scriptOf("", []string{read("tables", "tables.csv"), node("each", "script.run", `"script": "one.json",
-		"variables": [{"name": "table", "value": "name"}], "inject": [{"node": "read", "property": "path", "value": "name || '.csv'"}]`)}, "tables > each"))
+		"variables": [{"name": "table", "value": "name"}],
+			"inject": [{"node": "read", "property": "path", "value": "name || '.csv'"}]`)}, "tables > each"))
 	require.EqualValues(t, 2, parent.Called["each/read"].Rejected)
 	changed, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *parent.Run, Value: new("ten")}, errordata.Fix{Text: "10"})
 	require.NoError(t, err)
@@ -158,7 +177,8 @@ func TestAParallelLoadIsReplayedWithoutItsTruncate(t *testing.T) {
 	f.Connections["db"] = testpg.URL(t)
 	f.Exec("create table t (n int check (n < 5))")
 	f.Write("in.csv", "n\n1\n9\n")
-	parent := f.Record(scriptOf("", []string{read("read", "in.csv"), node("load", "parallel.load", `"connection": "db", "table": "t", "truncate": true`)}, "read > load"))
+	parent := f.Record(scriptOf("", []string{read("read", "in.csv"),
+		node("load", "parallel.load", `"connection": "db", "table": "t", "truncate": true`)}, "read > load"))
 	f.Exec("alter table t drop constraint t_n_check")
 	require.Equal(t, "1", f.Replay(parent).Variable("load.insert_count"))
 	require.Equal(t, "1 9", f.Rows("select n from t order by 1"))

@@ -7,7 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
@@ -22,20 +23,22 @@ func TestAWaitingRunGoesOnWithItsHeldRowsVariablesAndScripts(t *testing.T) {
 	called(f, "end.json", scriptOf("", []string{say("tell", "as it was")}))
 	f.Variables["who"] = "Given"
 	waiting := f.Record(scriptOf(`"variables": [{"name": "who"}, {"name": "count", "type": "integer"}]`, []string{
-		node("begin", "script.run", `"script": "end.json"`), read("read", "in.csv"), with(`"assign": {"insert_count": "count"}`, load("first", "first", "")),
-		load("load", "t", `"over_limit": "ask"`), say("tell", "${who} ${count} ${first.insert_count} ${load.insert_count}"), mark("never"), node("end", "script.run", `"script": "end.json"`),
+		node("begin", "script.run", `"script": "end.json"`), read("read", "in.csv"),
+		with(`"assign": {"insert_count": "count"}`, load("first", "first", "")),
+		load("load", "t", `"over_limit": "ask"`), say("tell", "${who} ${count} ${first.insert_count} ${load.insert_count}"),
+		mark("never"), node("end", "script.run", `"script": "end.json"`),
 	}, "read > first", "read >> load", "load.success > tell", "load.failure > never"))
-	require.Equal(t, engine.Waiting, waiting.Status)
+	require.Equal(t, runreport.Waiting, waiting.Status)
 	require.Empty(t, marks(waiting.Log))
 	require.Equal(t, "0", f.Exec("select count(*) from t"))
 
 	require.NoError(t, os.Remove(f.Path("in.csv")))
 	called(f, "end.json", scriptOf("", []string{say("tell", "edited since")}))
-	ended := f.Resolve(waiting, engine.Proceed)
+	ended := f.Resolve(waiting, history.Proceed)
 	require.Nil(t, ended.Error)
 	require.Contains(t, ended.Log, "tell: Given 2 2 1\n")
 	require.Contains(t, ended.Log, "end/tell: as it was\n")
-	require.Equal(t, engine.Counts{Read: 2, Copied: 2, Loaded: 3, Rejected: 1}, ended.Counts)
+	require.Equal(t, runreport.Counts{Read: 2, Copied: 2, Loaded: 3, Rejected: 1}, ended.Counts)
 	require.Equal(t, "2", f.Exec("select count(*) from first"))
 	count, err := f.Workspace.Project.Rejects.Count(projectstore.RejectQuery{Run: *ended.Run})
 	require.NoError(t, err)
@@ -47,13 +50,15 @@ func TestAskingNeedsAProjectAndATransactionOfItsOwn(t *testing.T) {
 	f.Write("in.csv", "n\n1\n")
 	asking := scripttest.Loading(`"create": true, "over_limit": "ask"`)
 	require.Equal(t, "project_needed", f.Run(asking).FailureType())
-	require.Contains(t, f.WithProject().Record(strings.Replace(asking, "{", `{"transaction": "script", `, 1)).Error.Message, "script-wide transaction")
+	require.Contains(t, f.WithProject().Record(strings.Replace(asking, "{", `{"transaction": "script", `, 1)).Error.Message,
+		"script-wide transaction")
 }
 
 func TestAResumedLoopSkipsTheCallsThatCommitted(t *testing.T) {
 	f := scripttest.New(t).WithProject()
 	f.Exec("create table t (n integer)")
-	called(f, "one.json", scriptOf(`"variables": [{"name": "file"}]`, []string{read("read", "${file}"), load("load", "t", "")}, "read > load"))
+	called(f, "one.json",
+		scriptOf(`"variables": [{"name": "file"}]`, []string{read("read", "${file}"), load("load", "t", "")}, "read > load"))
 	f.Write("a.csv", "n\n1\n")
 	f.Write("c.csv", "n\n3\n")
 	f.Write("files.csv", "name\na.csv\na.csv\nb.csv\nc.csv\n")
@@ -89,7 +94,8 @@ func TestAParallelLoadIsNotResumedOnceABatchHasCommitted(t *testing.T) {
 	f.Connections["db"] = testpg.URL(t)
 	f.Write("in.csv", "n\n1\n9\n")
 	failed := f.Record(scriptOf("", []string{read("read", "in.csv"),
-		node("load", "parallel.load", `"connection": "db", "table": "t", "batch_size": 1, "threads": 1, "on_error": "stop"`)}, "read > load"))
+		node("load", "parallel.load", `"connection": "db", "table": "t", "batch_size": 1, "threads": 1, "on_error": "stop"`)},
+		"read > load"))
 	f.Exec("create table t (n int check (n < 5))")
 	require.EqualValues(t, 1, f.Resume(failed, jobs.Resumption{}).Loaded, "it had not begun")
 	require.Equal(t, "not_resumable", f.Resume(failed, jobs.Resumption{}).FailureType())
@@ -100,7 +106,8 @@ func TestResumingRepeatsNoStageThatCommittedAfterTheFailure(t *testing.T) {
 	f := scripttest.New(t).WithProject()
 	f.Exec("create table notes (what text)")
 	note := func(id string) string { return sql(id, "insert into notes values ('"+id+"')") }
-	failed := f.Record(scriptOf("", []string{sql("a", "insert into t values (1)"), note("always"), note("failure")}, "a.always > always", "a.failure > failure"))
+	failed := f.Record(scriptOf("", []string{sql("a", "insert into t values (1)"), note("always"), note("failure")},
+		"a.always > always", "a.failure > failure"))
 	require.NotNil(t, f.Resume(failed, jobs.Resumption{}).Error)
 	f.Exec("create table t (n integer)")
 	require.Nil(t, f.Resume(failed, jobs.Resumption{}).Error)
@@ -111,7 +118,8 @@ func TestAChangedScriptNeverRepeatsAStageThatCommitted(t *testing.T) {
 	for old, changed := range map[string]string{`"first"`: `"renamed"`, `"value": "n"`: `"value": "n + 0"`} {
 		f := scripttest.New(t).WithProject()
 		f.Exec("create table t (n integer check (n < 3))")
-		called(f, "add.json", scriptOf(`"variables": [{"name": "n", "type": "integer"}]`, []string{sql("add", "insert into t values (${n})")}))
+		called(f, "add.json",
+			scriptOf(`"variables": [{"name": "n", "type": "integer"}]`, []string{sql("add", "insert into t values (${n})")}))
 		f.Write("in.csv", "n\n2\n3\n")
 		document := scriptOf(`"name": "s"`, []string{sql("first", "insert into t values (1)"), read("read", "in.csv"),
 			node("each", "script.run", `"script": "add.json", "variables": [{"name": "n", "value": "n"}]`)}, "read > each")
@@ -127,11 +135,14 @@ func TestASecretIsNeitherKeptWithARunNorSilentlyLeftOut(t *testing.T) {
 	t.Setenv("API_TOKEN", password)
 	f := scripttest.New(t).WithProject()
 	f.Write("in.csv", "a,b\n1\n1,2\n")
-	called(f, "one.json", scriptOf("", []string{read("read", "in.csv"), load("load", "t", `"create": true, "max_errors": 1`), say("tell", "")}, "read > load"))
+	called(f, "one.json", scriptOf("",
+		[]string{read("read", "in.csv"), load("load", "t", `"create": true, "max_errors": 1`), say("tell", "")}, "read > load"))
 	failed := f.Record(scriptOf(`"variables": [{"name": "key"}]`, []string{
 		node("set", "variables.set", `"variables": [{"name": "key", "value": "${env:API_TOKEN}"}]`),
-		node("call", "script.run", `"script": "one.json", "inject": [{"node": "tell", "property": "message", "value": "${key}"}]`), sql("use", "select ${key} from missing"),
+		node("call", "script.run", `"script": "one.json", "inject": [{"node": "tell", "property": "message", "value": "${key}"}]`),
+		sql("use", "select ${key} from missing"),
 	}))
 	require.Contains(t, f.Resume(failed, jobs.Resumption{}).Error.Message, "${key} held a secret")
-	require.Zero(t, strings.Count(f.Read(scripttest.ProjectName)+f.Read(scripttest.ProjectName+"-wal"), "cword")+strings.Count(f.Read(scripttest.ProjectName+"-wal"), "<word"))
+	require.Zero(t, strings.Count(f.Read(scripttest.ProjectName)+f.Read(scripttest.ProjectName+"-wal"),
+		"cword")+strings.Count(f.Read(scripttest.ProjectName+"-wal"), "<word"))
 }

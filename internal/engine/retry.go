@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/record"
+	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/connect"
 )
 
 const (
@@ -19,28 +19,40 @@ const (
 	defaultFirstContactRetries = 2
 )
 
-// backOff waits before another try after a passing fault, and tells whether to make one.
-func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
-	retries, what := defaultRetries, "the connection was lost"
+// retryPolicy says which errors are worth another try, and how long to wait for it.
+type retryPolicy struct {
+	limit *int // the script's own, if it has one
+	pool  *connect.Pool
+	log   *runLog
+}
+
+// backOff waits before another try, and tells whether to make one.
+func (p retryPolicy) backOff(ctx context.Context, err error, tries int) bool {
+	retries := defaultRetries
+	var reason string
 	switch {
+	case errcode.ConnectionLost.Is(err):
+		reason = "the connection was lost"
+	case errcode.Deadlock.Is(err):
+		reason = "the database undid the transaction, which clashed with another"
 	case errcode.Unreachable.Is(err):
-		what = "the server does not answer"
-		if !r.sessions.everOpened() {
+		reason = "the server does not answer"
+		if !p.pool.EverOpened() {
 			retries = defaultFirstContactRetries
 		}
-	case errcode.Deadlock.Is(err):
-		what = "the database undid the transaction, which clashed with another"
-	case !errcode.ConnectionLost.Is(err):
+	default:
 		return false
 	}
-	if r.script.Retries != nil {
-		retries = *r.script.Retries
+	if p.limit != nil {
+		retries = *p.limit
 	}
 	if tries > retries {
 		return false
 	}
+
 	delay := min(firstDelay<<min(tries-1, 10), longestDelay)
-	r.log(slog.LevelWarn, "", fmt.Sprintf("%s, and nothing was committed; trying again in %s (%d of %d)", what, delay, tries, retries))
+	p.log.write(slog.LevelWarn, "",
+		fmt.Sprintf("%s, and nothing was committed; trying again in %s (%d of %d)", reason, delay, tries, retries))
 	if errcode.Deadlock.Is(err) { // or both sides could meet again
 		delay += rand.N(delay)
 	}
@@ -52,61 +64,54 @@ func (r *Run) backOff(ctx context.Context, err error, tries int) bool {
 	}
 }
 
-func (r *Run) retrying(ctx context.Context, do func() error) error {
+func (p retryPolicy) do(ctx context.Context, work func() error) error {
 	for tries := 1; ; tries++ {
-		if err := do(); !r.backOff(ctx, err, tries) {
+		if err := work(); !p.backOff(ctx, err, tries) {
 			return err
 		}
 	}
 }
 
-// leftNoTrace tells whether the stage's failure is known to have undone all that it did.
-func (s *stage) leftNoTrace() bool {
-	return s.execution.shared == nil && !slices.ContainsFunc(s.nodes, func(n *node) bool {
-		figures := n.figures()
-		return n.unrepeatable || figures.Loaded > 0 || figures.InDoubt > 0
-	})
+// stageStart is how things stood before a stage's first try. A retry goes back to it, and a checkpoint has what came after it.
+type stageStart struct {
+	// These are the lengths of lists that a stage adds to.
+	files, followUps, workLocks, paths int
+	rejects                            int64
+
+	figures          map[*node]account.Figures // of the stage's nodes, and of those that they send rows to
+	restoreVariables func()
 }
 
-// prepareRewind returns the function that puts everything back as it is now, before the stage's first try.
-func (s *stage) prepareRewind() (rewind func() error) {
-	x, run := s.execution, s.execution.run
-	tallies, rewindVariables := map[*node]tally{}, x.scope.snapshot()
+func newStageStart(s *stageRun) stageStart {
+	x := s.execution
+	start := stageStart{
+		files:            x.counts.FileCount(),
+		followUps:        x.followUps.count(),
+		workLocks:        x.run.workLocks.Count(),
+		paths:            x.run.paths.Count(),
+		rejects:          x.run.rejects.total(),
+		figures:          map[*node]account.Figures{},
+		restoreVariables: x.scope.Snapshot(),
+	}
 	for _, n := range s.nodes {
-		tallies[n] = *n.figures()
-		for _, in := range n.outlets {
-			tallies[in.receiver] = *in.receiver.figures()
+		start.figures[n] = n.counts.Figures()
+		for _, out := range n.ports.outlets {
+			start.figures[out.receiver] = out.receiver.counts.Figures()
 		}
 	}
-	rejects := run.rejectCount
-	return func() error {
-		rewindVariables()
-		run.locked(func() {
-			for n, before := range tallies {
-				*n.tally = before
-			}
-			run.files = run.files[:s.start.files:s.start.files]
-		})
-		for _, n := range s.nodes {
-			n.attempt = attempt{variables: map[string]record.Value{}}
-			for _, in := range n.inlets {
-				if in.held {
-					in.overflow.Rewind()
-				}
-			}
-			for _, in := range n.outlets {
-				in.reset()
-			}
-		}
-		run.rejectCount = rejects
-		if run.options.OnRetract != nil {
-			if err := run.options.OnRetract(rejects); err != nil {
-				return err
-			}
-		}
-		if run.options.History == nil {
-			return nil
-		}
-		return run.options.History.ForgetStage(s.key)
+	return start
+}
+
+// rewind readies a stage for another try.
+func (start stageStart) rewind(s *stageRun) error {
+	start.restoreVariables()
+	for n, figures := range start.figures {
+		n.counts.Restore(figures)
 	}
+	s.execution.counts.TruncateFiles(start.files)
+	for _, n := range s.nodes {
+		n.newAttempt()
+		n.ports.rewind()
+	}
+	return s.execution.run.rejects.retract(s.key, start.rejects)
 }

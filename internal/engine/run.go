@@ -3,28 +3,31 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"log/slog"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/rehearse"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
-// RunOptions says who hears about a run. The callbacks may be nil, and are called from the run's goroutines.
+// RunOptions says what kind of run it is, and who hears about it. The callbacks may be nil, and are called from the run's goroutines.
 type RunOptions struct {
-	ID      int64   // the run's number in the project; 0 without one
-	History History // nil without a project
-	// Resume skips the stages that History has from earlier attempts, which began at Started. Approved is the task that was answered with Proceed, if any.
-	Resume   bool
-	Started  time.Time
-	Approved *Task
+	ID      int64         // the run's number in the project; 0 without one
+	History history.Store // nil without a project
+
+	// Resume skips the stages that History has from earlier attempts, the first of which began at Started.
+	Resume  bool
+	Started time.Time
+	// Approved is the task that was answered with Proceed, if any.
+	Approved *history.Task
 	// Rehearse reads everything and changes nothing.
 	Rehearse bool
 	Replay   *Replay
@@ -32,7 +35,7 @@ type RunOptions struct {
 	RejectsPath string
 
 	// OnLog and OnReject are each called one call at a time. An error from OnReject fails the stage.
-	OnLog    func(LogEntry)
+	OnLog    func(runreport.LogEntry)
 	OnReject func(record.Reject) error
 	// OnRetract takes back all rejects but the first so many, before their stage is tried again.
 	OnRetract func(kept int64) error
@@ -44,158 +47,155 @@ type RunOptions struct {
 
 // Run is one run of a script, together with the scripts that it calls.
 type Run struct {
-	engine    *Engine
+	shared    *runContext
 	script    *script.Script
-	options   RunOptions
-	started   time.Time
-	designing bool
-	offline   bool // no session may be opened
-	// wholeInput has sources read as in a run, although nothing is written.
-	wholeInput bool
-	sessions   sessionPool
-	waits      lockWatch
-	held       []watermark.End // the tables whose locks last for the run
-	// These are what watermarks have found out: what has become of each table's last rows, and whether earlier runs ended well.
-	fates     map[string]fate
-	wholeRuns map[int64]bool
+	began     time.Time // this attempt
+	followUps followUps
 
-	paths     pathClaims
-	claims    []claim
-	releases  []func()
-	question  *Task
-	scratch   string            // a rehearsal's folder
-	rehearsed map[string]string // the files in it, by the path that they stand in for
-
-	logMu, rejectMu sync.Mutex
-	rejectCount     int64
-	notices         atomic.Int64 // that servers have sent
-	savedRejects    int64        // its value at the last SaveRejects
-
-	mu        sync.Mutex
-	status    Status
-	failure   *Failure
-	elapsed   time.Duration
-	root      *execution
-	tallies   []*tally // of every node, those of called scripts too
-	files     []components.InputFile
-	followUps []followUp
-	rehearsal Rehearsal
-	undefined []string // the tables of the DDL that a rehearsal has not run; the empty name is any
-	task      *int64
-	anyEnded  bool // some stage has ended well
+	mu      sync.Mutex
+	root    *execution // of the run's own script
+	status  runreport.Status
+	failure *runreport.Failure
+	elapsed time.Duration
+	task    *int64
 }
 
 // NewRun readies a run. The script must not change until it ends.
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
-	r := &Run{engine: e, script: s, options: options, started: time.Now(), status: Running}
-	r.waits.run = r
-	r.fates = map[string]fate{}
-	r.wholeRuns = map[int64]bool{}
-	if options.Rehearse {
-		r.sessions.disguise = r.rehearse
-	}
-	return r
+	began := time.Now()
+	options.Started = cmp.Or(options.Started, began)
+	return &Run{shared: e.newRunContext(s, options), script: s, began: began, status: runreport.Running}
 }
 
 // Execute runs the script to its end. Cancelling ctx rolls back whatever is open.
-func (r *Run) Execute(ctx context.Context) Report {
-	stopWatching := r.waits.start(ctx)
-	err := r.work(ctx)
-	if errors.Is(err, errRehearsalEnds) {
-		err = nil
+func (r *Run) Execute(ctx context.Context) runreport.Report {
+	rowsMoved := func() int64 { return r.shared.counts.Summary(false).RowsMoved }
+	stopWatching := r.shared.pool.LockWatch.Start(ctx, rowsMoved)
+
+	var err error
+	if r.shared.options.Replay != nil {
+		err = r.replay(ctx)
+	} else {
+		err = r.runScript(ctx)
 	}
-	if err == nil {
-		err = r.followUp(ctx)
-	} else if errcode.Waiting.Is(err) {
-		err = r.wait(err)
-	} else if cause := context.Cause(ctx); errcode.Cancelled.Is(err) && errcode.Cancelled.Is(cause) && !errors.Is(cause, context.Canceled) {
-		err = cause // it says why, as for a time limit
-	}
+	err = r.conclude(ctx, err)
+
 	stopWatching()
-	r.sessions.close()
-	for _, release := range r.releases {
-		release()
-	}
-	r.locked(func() { r.end(err) })
+	r.shared.close()
+	r.end(err)
 	return r.Snapshot()
 }
 
-func (r *Run) work(ctx context.Context) error {
-	if r.options.Replay != nil {
-		return r.replay(ctx)
+func (r *Run) runScript(ctx context.Context) error {
+	e := r.shared.engine
+	p := e.validatedPlan(r.script)
+	check := e.crossCheck(r.script, r.shared.options, connect.Offline)
+	for _, problem := range check.problems {
+		if !problem.Warning { // each script logs its own warnings as it starts
+			p.Problems = append(p.Problems, problem)
+		}
 	}
-	p, unwritable := r.checkedPlan()
-	x, err := r.newExecution(p, r.engine.givenVariables(), r.engine.Dir, nil)
-	r.locked(func() { r.root = x })
-	if err := cmp.Or(err, unwritable); err != nil {
+
+	given := resolve.TextValues(e.Variables)
+	x, scopeErr := r.shared.newExecution(executionOptions{plan: p, given: given, dir: e.Dir, followUps: &r.followUps})
+	r.setRoot(x)
+	if err := p.Err(); err != nil {
 		return err
+	}
+	if scopeErr != nil {
+		return scopeErr
+	}
+	if !r.shared.mode.rehearsing {
+		if err := check.tryErrorFiles(); err != nil {
+			return err
+		}
 	}
 	return x.runStages(ctx)
 }
 
-// firstStarted is the start of the run's first attempt.
-func (r *Run) firstStarted() time.Time { return cmp.Or(r.options.Started, r.started) }
+func (r *Run) setRoot(x *execution) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.root = x
+}
+
+// conclude does what is left once the stages have ended with an error, or with nil. It returns the run's own error.
+func (r *Run) conclude(ctx context.Context, err error) error {
+	if err == nil || errors.Is(err, rehearse.ErrCannotGoOn) {
+		return r.shared.runFollowUps(ctx, r.followUps.after(0))
+	}
+	if waiting, ok := errors.AsType[*waitingError](err); ok {
+		return r.saveTask(waiting.task, err)
+	}
+
+	cause := context.Cause(ctx)
+	if errcode.Cancelled.Is(err) && errcode.Cancelled.Is(cause) && !errors.Is(cause, context.Canceled) {
+		return cause // it says why, as for a time limit
+	}
+	return err
+}
+
+// saveTask saves the question that ended the run, and returns the cause unless that fails.
+func (r *Run) saveTask(task *history.Task, cause error) error {
+	encoded, _ := json.Marshal(task) // it holds only strings and numbers
+	id, err := r.shared.project.SaveTask(encoded)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.task = &id
+	return cause
+}
 
 func (r *Run) end(err error) {
-	r.status, r.elapsed = statusAfter(err), time.Since(r.started)
-	for _, t := range r.tallies {
-		t.Unattempted += t.unaccounted()
-		if t.Status == Pending {
-			t.Status = Skipped
-		}
-	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.elapsed = time.Since(r.began)
+	r.status = runreport.StatusAfter(err)
 	if err == nil {
-		if slices.ContainsFunc(r.tallies, func(t *tally) bool { return t.StoppedEarly }) {
-			r.status = Incomplete
+		if r.shared.counts.Summary(false).StoppedEarly {
+			r.status = runreport.Incomplete
 		}
 		return
 	}
-	r.failure = NewFailure(r.engine.Secrets.Error(err))
-	r.failure.Invalid = r.failure.Category == errcode.InvalidScript.Category && !r.anyEnded
-	if e, ok := errors.AsType[*nodeError](err); ok {
-		r.failure.Node = e.node.ID
-		if _, inCall := errors.AsType[*nodeError](e.err); inCall { // the answers are for a node of another script
+
+	r.failure = runreport.NewFailure(r.shared.engine.Secrets.Error(err))
+	r.failure.Invalid = r.failure.Category == errcode.InvalidScript.Category && !r.shared.anyStageSucceeded.Load()
+	if blamed, ok := errors.AsType[*runreport.NodeError](err); ok {
+		r.failure.Node = blamed.Node.ID
+		if _, inCall := errors.AsType[*runreport.NodeError](blamed.Err); inCall { // the answers are for a node of another script
 			r.failure.Answers = nil
 		}
 	}
 }
 
-func statusAfter(err error) Status {
-	if err == nil {
-		return Succeeded
-	}
-	switch errcode.Of(err) {
-	case errcode.Cancelled:
-		return Cancelled
-	case errcode.Waiting:
-		return Waiting
-	case errcode.PartialCommit:
-		return Partial
-	case errcode.CommitUnknown:
-		return Unknown
-	}
-	return Failed
-}
-
-func (r *Run) locked(do func()) {
+// Snapshot returns the run's state. It may be called at any time, from any goroutine.
+func (r *Run) Snapshot() runreport.Report {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	do()
-}
+	hasEnded := r.status != runreport.Running
+	summary := r.shared.counts.Summary(hasEnded)
 
-func (r *Run) log(level slog.Level, node, text string) {
-	if r.options.OnLog != nil {
-		r.logMu.Lock()
-		defer r.logMu.Unlock()
-		r.options.OnLog(LogEntry{Time: time.Now().UTC(), Level: level.String(), Node: node, Message: r.engine.Secrets.Redact(text)})
+	report := runreport.New(r.status, r.shared.options.Started)
+	report.Counts = summary.Counts
+	report.Progress = summary.Progress
+	report.Files = summary.Files
+	report.Task = r.task
+	report.Error = r.failure
+	report.Seconds = time.Since(r.began).Seconds()
+	if hasEnded {
+		report.Seconds = r.elapsed.Seconds()
+		report.Called = summary.Called
 	}
+	if id := r.shared.options.ID; id != 0 {
+		report.Run = &id
+	}
+	if r.shared.mode.rehearsing {
+		report.Rehearsal = r.shared.rehearsal.Report()
+	}
+	if r.root != nil {
+		r.root.describeInto(&report, summary.Nodes)
+	}
+	return report
 }
-
-// nodeError is an error with the node in which it arose.
-type nodeError struct {
-	node *node
-	err  error
-}
-
-func (e *nodeError) Error() string { return e.node.ID + ": " + e.err.Error() }
-func (e *nodeError) Unwrap() error { return e.err }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testpg"
@@ -48,7 +49,7 @@ func resumeWith(t *testing.T, f *scripttest.Folder, earlier scripttest.Result, v
 func replayWith(t *testing.T, f *scripttest.Folder, parent scripttest.Result, variables map[string]string) scripttest.Result {
 	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		given := workspace.Setup{Connections: f.Connections, Variables: variables}
-		return jobs.Of(f.Workspace).Replay(t.Context(), projectstore.RejectQuery{Run: *parent.Run}, given, engine.NoVerdict, options)
+		return jobs.Of(f.Workspace).Replay(t.Context(), projectstore.RejectQuery{Run: *parent.Run}, given, commit.NoVerdict, options)
 	})
 }
 
@@ -81,8 +82,10 @@ func TestASecretVariableIsUsedAndNeverShownOrKept(t *testing.T) {
 			}
 			reference := "${" + variable.Name + "}"
 			nodes := []string{
-				say("tell", "it is "+reference), sql("use", "insert into t values ("+reference+")"), setting("copy", "other", "'<' || "+reference),
-				read("read", "in.csv"), load("load", "u", `"create": true, "max_errors": 1`), node("stop", "fail", `"message": "x`+reference+`"`),
+				say("tell", "it is "+reference), sql("use", "insert into t values ("+reference+")"),
+				setting("copy", "other", "'<' || "+reference),
+				read("read", "in.csv"), load("load", "u", `"create": true, "max_errors": 1`),
+				node("stop", "fail", `"message": "x`+reference+`"`),
 			}
 			if c.first != "" {
 				nodes = append([]string{c.first}, nodes...)
@@ -142,15 +145,19 @@ func TestAPasswordInAURLIsHidden(t *testing.T) {
 func TestAResumedRunNeverUsesTheMask(t *testing.T) {
 	use := sql("use", "insert into t values (${token})")
 	for name, c := range map[string]struct{ variables, first, last, want string }{
-		"a literal":            {"", mark("a"), sql("use", "insert into t values ('alter role ann password ''Zebra666''')"), "alter role ann password 'Zebra666'"},
-		"a URL":                {"", mark("a"), sql("use", "insert into t values ('ftp://ann:Zebra666@host')"), "ftp://ann:Zebra666@host"},
-		"a default":            {`{"name": "token", "default": "Zebra666"}`, mark("a"), use, "Zebra666"},
-		"a number":             {`{"name": "token", "type": "integer", "default": 97531}`, mark("a"), use, "97531"},
-		"a default of it":      {`{"name": "token", "default": "Zebra666"}, {"name": "b", "default": "x${token}"}`, mark("a"), sql("use", "insert into t values (${b})"), "xZebra666"},
-		"a URL in a default":   {`{"name": "b", "default": "ftp://ann:Zebra666@host"}`, mark("a"), sql("use", "insert into t values (${b})"), "ftp://ann:Zebra666@host"},
-		"a constant":           {`{"name": "token"}`, mark("a"), setting("set", "token", "'Zebra666'") + "," + use, "Zebra666"},
-		"a constant in a call": {"", mark("a"), node("call", "script.run", `"script": "one.json", "variables": [{"name": "token", "value": "'Zebra666'"}]`), "Zebra666"},
-		"a called script":      {"", node("call", "script.run", `"script": "two.json"`), mark("a"), "Zebra666"},
+		"a literal": {"", mark("a"), sql("use", "insert into t values ('alter role ann password ''Zebra666''')"),
+			"alter role ann password 'Zebra666'"},
+		"a URL":     {"", mark("a"), sql("use", "insert into t values ('ftp://ann:Zebra666@host')"), "ftp://ann:Zebra666@host"},
+		"a default": {`{"name": "token", "default": "Zebra666"}`, mark("a"), use, "Zebra666"},
+		"a number":  {`{"name": "token", "type": "integer", "default": 97531}`, mark("a"), use, "97531"},
+		"a default of it": {`{"name": "token", "default": "Zebra666"}, {"name": "b", "default": "x${token}"}`, mark("a"),
+			sql("use", "insert into t values (${b})"), "xZebra666"},
+		"a URL in a default": {`{"name": "b", "default": "ftp://ann:Zebra666@host"}`, mark("a"),
+			sql("use", "insert into t values (${b})"), "ftp://ann:Zebra666@host"},
+		"a constant": {`{"name": "token"}`, mark("a"), setting("set", "token", "'Zebra666'") + "," + use, "Zebra666"},
+		"a constant in a call": {"", mark("a"),
+			node("call", "script.run", `"script": "one.json", "variables": [{"name": "token", "value": "'Zebra666'"}]`), "Zebra666"},
+		"a called script": {"", node("call", "script.run", `"script": "two.json"`), mark("a"), "Zebra666"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := scripttest.New(t).WithProject()
@@ -200,7 +207,8 @@ func TestAnAssignedSecretIsNeverReplacedByTheValueThatItStartedWith(t *testing.T
 func TestAnEnvironmentDoesNotStandInForASecretThatWasGiven(t *testing.T) {
 	t.Setenv("PLAIN", "of the environment")
 	f := scripttest.New(t).WithProject()
-	require.NoError(t, f.Workspace.SaveEnvironment(projectstore.Environment{Name: "live", Variables: map[string]string{"token": "${env:PLAIN}"}}, nil))
+	require.NoError(t,
+		f.Workspace.SaveEnvironment(projectstore.Environment{Name: "live", Variables: map[string]string{"token": "${env:PLAIN}"}}, nil))
 	f.Exec("create table t (v text)")
 	f.Environment = "live"
 	document := scriptOf(`"variables": [{"name": "token"}]`, []string{gate, sql("use", "insert into t values (${token})")})
@@ -218,7 +226,8 @@ func TestAnEnvironmentDoesNotStandInForASecretThatWasGiven(t *testing.T) {
 func TestACorrectedPasswordDoesNotRepeatACommittedCall(t *testing.T) {
 	f := scripttest.New(t).WithProject()
 	f.Exec("create table t (v text)")
-	called(f, "one.json", scriptOf(`"variables": [{"name": "p"}]`, []string{sql("first", "insert into t values ('once')"), gate, sql("use", "insert into t values (${p})")}))
+	called(f, "one.json", scriptOf(`"variables": [{"name": "p"}]`,
+		[]string{sql("first", "insert into t values ('once')"), gate, sql("use", "insert into t values (${p})")}))
 	f.Variables["password"] = "mistyped"
 	failed := f.Record(scriptOf(`"variables": [{"name": "password"}]`, []string{
 		node("call", "script.run", `"script": "one.json", "variables": [{"name": "p", "value": "${password}"}]`),
@@ -232,7 +241,8 @@ func TestACorrectedPasswordDoesNotRepeatACommittedCall(t *testing.T) {
 func stamping(variables, expression string) string {
 	return scriptOf(`"variables": [`+variables+`]`, []string{
 		node("read", "file.read", `"path": "in.csv", "columns": [{"name": "n", "type": "integer"}]`),
-		node("map", "mapper", `"keep_input": true, "columns": [{"name": "v", "expr": "`+expression+`"}]`), load("load", "t", `"max_errors": -1`),
+		node("map", "mapper", `"keep_input": true, "columns": [{"name": "v", "expr": "`+expression+`"}]`),
+		load("load", "t", `"max_errors": -1`),
 	}, "read > map", "map > load")
 }
 
@@ -242,7 +252,12 @@ func fixFirstReject(t *testing.T, f *scripttest.Folder, run scripttest.Result, f
 		id = r.ID
 		return nil
 	}))
-	_, err := errordata.Of(f.Workspace).Fix(projectstore.RejectQuery{Run: *run.Run, IDs: []int64{id}}, errordata.Fix{Field: field, Text: text})
+	_, err := errordata.Of(
+		f.Workspace,
+	).Fix(
+		projectstore.RejectQuery{Run: *run.Run, IDs: []int64{id}},
+		errordata.Fix{Field: field, Text: text},
+	)
 	require.NoError(t, err)
 }
 
@@ -254,7 +269,8 @@ func TestAReplayInACalledScriptNeverUsesTheMaskOrADefault(t *testing.T) {
 		"passed":           {`, "variables": [{"name": "token", "value": "${password}"}]`, "${token}", ""},
 		"passed, derived":  {`, "variables": [{"name": "token", "value": "${password}"}]`, "${derived}", ""},
 		"passed, not read": {`, "variables": [{"name": "token", "value": "${password}"}]`, "'a'", "a a"},
-		"injected":         {`, "inject": [{"node": "load", "property": "post_sql", "value": "'select ''' || ${password} || ''''"}]`, "'a'", ""},
+		"injected": {`, "inject": [{"node": "load", "property": "post_sql", "value": "'select ''' || ${password} || ''''"}]`,
+			"'a'", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := scripttest.New(t).WithProject()
@@ -262,7 +278,8 @@ func TestAReplayInACalledScriptNeverUsesTheMaskOrADefault(t *testing.T) {
 			f.Write("in.csv", "n\n1\nx\n")
 			called(f, "one.json", stamping(own+`, {"name": "password"}`, c.expression))
 			f.Variables["password"] = "Zebra666"
-			parent := f.Record(scriptOf(`"variables": [{"name": "password"}]`, []string{node("call", "script.run", `"script": "one.json"`+c.call)}))
+			parent := f.Record(
+				scriptOf(`"variables": [{"name": "password"}]`, []string{node("call", "script.run", `"script": "one.json"`+c.call)}))
 			require.Nil(t, parent.Error)
 			fixFirstReject(t, f, parent, "n", "2")
 
@@ -324,8 +341,10 @@ func TestNoLoadedValueChangesBecauseItLooksLikeASecret(t *testing.T) {
 		f.Write("in.csv", "n,cell\n1,"+cell+"\n0,"+cell+"\n")
 		f.Variables = map[string]string{"password": password, "other": other}
 		failed := f.Record(scriptOf(`"variables": [{"name": "password"}, {"name": "other"}, {"name": "copy"}]`, []string{
-			setting("set", "copy", "${other}"), node("read", "file.read", `"path": "in.csv", "columns": [{"name": "cell", "type": "text"}]`), gate,
-			node("map", "mapper", `"keep_input": true, "columns": [{"name": "v", "expr": "${copy}"}]`), load("load", "t", `"max_errors": 1`),
+			setting("set", "copy", "${other}"),
+			node("read", "file.read", `"path": "in.csv", "columns": [{"name": "cell", "type": "text"}]`), gate,
+			node("map", "mapper", `"keep_input": true, "columns": [{"name": "v", "expr": "${copy}"}]`),
+			load("load", "t", `"max_errors": 1`),
 		}, "read >> map", "map > load", "gate.success > map"))
 		require.Equal(r, "table_not_found", failed.FailureType())
 		f.Exec("create table gate (n int)")
@@ -350,7 +369,8 @@ func TestAStageThatIsTriedAgainStillHasItsSecrets(t *testing.T) {
 	f.Exec("create sequence tries; create table t (v text)")
 	f.MustRun(scriptOf(`"retries": 1, "variables": [{"name": "token", "default": "first"}]`, []string{
 		setting("set", "token", "upper(${token})"),
-		sql("use", "select pg_terminate_backend(pg_backend_pid()) where nextval('tries') = 1; insert into t values (${token} || currval('tries'))"),
+		sql("use", "select pg_terminate_backend(pg_backend_pid()) where nextval('tries') = 1; "+
+			"insert into t values (${token} || currval('tries'))"),
 	}))
 	require.Equal(t, "FIRST2", f.Rows("select v from t"))
 }
@@ -358,7 +378,8 @@ func TestAStageThatIsTriedAgainStillHasItsSecrets(t *testing.T) {
 func TestAShortSecretLeavesCountsAlone(t *testing.T) {
 	f := scripttest.New(t)
 	f.Variables["passenger_count"] = "1"
-	result := f.MustRun(scriptOf(`"variables": [{"name": "passenger_count", "type": "integer"}, {"name": "n", "default": "1"}]`, []string{sql("one", "select 7")}))
+	result := f.MustRun(scriptOf(`"variables": [{"name": "passenger_count", "type": "integer"}, {"name": "n", "default": "1"}]`,
+		[]string{sql("one", "select 7")}))
 	require.Equal(t, "******", result.Variable("passenger_count"))
 	require.Equal(t, "1", result.Variable("n"))
 	require.Equal(t, "1", result.Variable("one.row_count"))
@@ -366,7 +387,8 @@ func TestAShortSecretLeavesCountsAlone(t *testing.T) {
 
 func TestAHalfTypedSecretIsNotMaskedInLaterRuns(t *testing.T) {
 	f := scripttest.New(t)
-	design := f.Engine().Describe(t.Context(), f.Parse(scriptOf(`"variables": [{"name": "date_key", "type": "integer", "default": 2026}]`, []string{mark("a")})), false)
+	design := f.Engine().Describe(t.Context(),
+		f.Parse(scriptOf(`"variables": [{"name": "date_key", "type": "integer", "default": 2026}]`, []string{mark("a")})), false)
 	shown, err := design.Lookup("date_key")
 	require.NoError(t, err)
 	require.Equal(t, "******", shown.Text)

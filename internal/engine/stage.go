@@ -6,292 +6,302 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"stevedore/components"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/marks"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/rehearse"
+	"stevedore/internal/engine/runreport"
 )
 
-// stage is the nodes that stream rows to one another, and commit or roll back together.
-type stage struct {
+// stageRun is one stage in one execution: the nodes that stream rows to one another, and commit or roll back together.
+type stageRun struct {
+	*plan.Stage
 	execution *execution
 	nodes     []*node // each after those that feed it
 	key       string  // the same in every attempt at the run
-	handler   bool    // it runs because of a failure
-	again     bool    // it answers a failure that an earlier attempt also answered
-	start     startingPoint
-	lastWrite *int64 // in the project when it began, if it holds rows for a later stage
+	start     stageStart
+
+	isHandler bool // it runs because of a failure
+	// handlesNewFailure is set in a resumed run, if that failure has just happened again.
+	handlesNewFailure bool
+	// lastWrite is the project's when the stage began, if it holds rows for a later stage.
+	lastWrite *int64
 }
 
-func (x *execution) newStage(planned *stagePlan) *stage {
-	s := &stage{execution: x, key: x.path + planned.name}
-	for _, v := range planned.vertices {
-		x.nodes[v].within, s.nodes = s, append(s.nodes, x.nodes[v])
+func (x *execution) newStageRun(planned *plan.Stage) *stageRun {
+	s := &stageRun{Stage: planned, execution: x, key: x.keyPrefix + planned.Name}
+	for _, member := range planned.Nodes {
+		n := x.nodes[member]
+		n.stageRun = s
+		s.nodes = append(s.nodes, n)
 	}
 	return s
 }
 
 // execute runs the stage, commits it unless a wider transaction is open, and sets its variables.
-func (s *stage) execute(ctx context.Context, past journal) (outcome, error) {
+func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcome, error) {
 	run := s.execution.run
 	for _, n := range s.nodes {
-		n.dropUndelivered(past)
+		n.ports.dropUndelivered(past)
 		defer n.release()
 	}
-	if earlier, err := s.earlier(past); err != nil {
-		return outcome{}, err
-	} else if earlier != nil {
-		return s.restore(earlier)
+	if outcome, err := run.resumer.restore(s, past); outcome.Restored || err != nil {
+		return outcome, err
 	}
-	if err := s.checkNothingCleared(); err != nil {
-		return outcome{}, err
-	}
-	s.pause(ctx)
-	s.start = run.startingPoint()
-	settle, err := s.markUnrepeatable()
+
+	s.pauseAtBreakpoint(ctx)
+	s.start = newStageStart(s)
+	endSelfCommit, err := run.recorder.beginSelfCommit(s)
 	if err != nil {
-		return outcome{}, err
+		return plan.Outcome{}, err
 	}
-	rewind := s.prepareRewind()
+
+	err = s.tryWithRetries(ctx)
+	if errors.Is(err, rehearse.ErrCannotGoOn) {
+		s.setStatus(runreport.Skipped)
+		return plan.Outcome{}, err
+	}
+	s.conclude(err)
+
+	outcome := s.outcome(err)
+	if outcome.Recovered {
+		if saveErr := run.recorder.saveFailure(s, outcome); saveErr != nil {
+			return plan.Outcome{Failed: true}, saveErr
+		}
+	}
+	if err == nil {
+		return outcome, endSelfCommit(false)
+	}
+	if outcome.Recovered || s.leftNoTrace() || s.marksTellWhatIsLeft() {
+		_ = endSelfCommit(false) // the stage's own error matters more
+	}
+	return outcome, err
+}
+
+func (s *stageRun) pauseAtBreakpoint(ctx context.Context) {
+	pause := s.execution.run.options.BeforeStage
+	if pause == nil || s.execution.nodePrefix != "" {
+		return
+	}
+	ids := make([]string, len(s.nodes))
+	for i, n := range s.nodes {
+		ids[i] = n.ID
+	}
+	pause(ctx, ids)
+}
+
+func (s *stageRun) tryWithRetries(ctx context.Context) (err error) {
 	for tries := 1; ; tries++ {
 		err = s.try(ctx)
-		if !s.leftNoTrace() || !run.backOff(ctx, err, tries) {
+		if !s.leftNoTrace() || !s.execution.run.retries.backOff(ctx, err, tries) {
 			break
 		}
-		err = rewind()
+		err = s.start.rewind(s)
 		if err != nil {
 			break
 		}
 	}
-	if err != nil && ctx.Err() != nil && statusAfter(err) == Failed {
-		err = errCancelled
+	if ctx.Err() != nil && runreport.StatusAfter(err) == runreport.Failed {
+		return runreport.ErrCancelled
 	}
-	if errors.Is(err, errRehearsalEnds) {
-		s.setStatus(Skipped)
-		return outcome{}, err
-	}
-	result := s.conclude(err)
-	if result.recovered && run.journaling() {
-		if keepErr := s.keepFailure(result); keepErr != nil {
-			return outcome{failed: true}, keepErr
-		}
-	}
-	if err == nil || result.recovered || s.leftNoTrace() || s.marksTellRest() {
-		err = cmp.Or(err, settle(false))
-	}
-	return result, err
+	return err
 }
 
-// dropUndelivered removes the inlets whose senders did not run or failed, with whatever those had sent.
-func (n *node) dropUndelivered(past journal) {
-	n.inlets = slices.DeleteFunc(n.inlets, func(in *inlet) bool {
-		if past.brings(in.edge) {
-			return false
-		}
-		in.release()
-		n.execution.run.locked(func() { n.tally.Unattempted += in.rows })
-		return true
+// leftNoTrace tells whether the stage's failure is known to have undone all that it did.
+func (s *stageRun) leftNoTrace() bool {
+	return s.execution.scriptTx == nil && !slices.ContainsFunc(s.nodes, func(n *node) bool {
+		figures := n.counts.Figures()
+		return n.state.isUnrepeatable || figures.Loaded > 0 || figures.InDoubt > 0
 	})
 }
 
-// markUnrepeatable notes a node that commits by itself before it starts, since a crash would leave no other sign of its rows.
-func (s *stage) markUnrepeatable() (settle func(bool) error, err error) {
-	run := s.execution.run
-	i := slices.IndexFunc(s.nodes, (*node).commitsItself)
-	if i < 0 || !run.journaling() {
-		return func(bool) error { return nil }, nil
-	}
-	return run.intend(intent{Unrepeatable: s.nodes[i].NodePath()}, nil, nil)
+// marksTellWhatIsLeft is true of a failed stage whose watermarks say just which rows it has committed, so that it can run again.
+func (s *stageRun) marksTellWhatIsLeft() bool {
+	return !slices.ContainsFunc(s.nodes, func(n *node) bool {
+		return n.participant.CommitsItself && (!n.marks.areExact || len(n.writes.inputs()) > 0)
+	})
 }
 
-func (s *stage) keepFailure(result outcome) error {
-	checkpoint, err := s.checkpoint(result)
-	if err == nil {
-		_, err = s.execution.run.intend(intent{}, map[string][]byte{s.key: checkpoint}, nil)
-	}
-	return err
-}
-
-func (s *stage) try(ctx context.Context) error {
+// try makes one attempt, and commits or rolls back.
+func (s *stageRun) try(ctx context.Context) error {
 	x := s.execution
-	tx := cmp.Or(x.shared, x.run.newTransaction())
-	for _, n := range s.nodes {
-		tx.enrol(n)
+	tx := x.scriptTx
+	if tx == nil {
+		tx = x.run.commits.NewTransaction()
 	}
-	s.setStatus(Running)
+	for _, n := range s.nodes {
+		n.tx = tx
+		tx.Join(n.participant)
+	}
+	s.setStatus(runreport.Running)
 
-	err := x.run.waits.watching(ctx, s.work)
-	if x.run.options.Rehearse {
-		err = s.excuse(err)
-	}
-	if err == nil {
-		tx.writes = append(tx.writes, s.writes(false)...)
-	}
-	if markErr := s.moveMarks(tx, err); err == nil {
-		err = markErr
-	}
-	for _, n := range s.nodes {
-		n.closeStep()
-		err = cmp.Or(err, n.flushErrors())
-	}
-	if err == nil {
-		err = s.publish(nil)
-	}
-	if err == nil && x.run.journaling() {
-		tx.records[s.key], err = s.checkpoint(s.outcome(nil))
-	}
+	err := x.run.pool.LockWatch.Guard(ctx, s.work)
+	err = x.run.rehearsal.ReviewError(s.nodes[0].ref.Path(), err)
+	err = s.wrapUp(tx, err)
 	if ctx.Err() != nil && !errcode.CommitUnknown.Is(err) {
-		err = errCancelled
+		err = runreport.ErrCancelled
 	}
+
 	if err != nil {
-		tx.rollBack()
-	} else if tx != x.shared {
-		err = tx.commit(ctx)
+		tx.RollBack()
+		return err
 	}
-	return err
+	if tx == x.scriptTx {
+		return nil
+	}
+	return tx.Commit(ctx)
 }
 
-var errCancelled = errcode.Cancelled.Errorf("the run was cancelled, and its open work rolled back")
-
-func (s *stage) pause(ctx context.Context) {
-	x := s.execution
-	if x.prefix == "" && x.run.options.BeforeStage != nil {
-		ids := make([]string, len(s.nodes))
-		for i, n := range s.nodes {
-			ids[i] = n.ID
-		}
-		x.run.options.BeforeStage(ctx, ids)
-	}
-}
-
-// work moves the rows: prepare, lock, start (DDL and pre-SQL), stream, check the limits, finish (post-SQL), and balance.
-func (s *stage) work(ctx context.Context) error {
-	backward := slices.Clone(s.nodes)
-	slices.Reverse(backward)
+// work takes the nodes through their phases. Every node ends one phase before any begins the next.
+func (s *stageRun) work(ctx context.Context) error {
+	targetsFirst := slices.Clone(s.nodes)
+	slices.Reverse(targetsFirst)
 	// A source may have to read a table whole before a target empties it.
-	readersFirst := slices.SortedStableFunc(slices.Values(s.nodes), func(a, b *node) int { return cmp.Compare(a.spec.Role, b.spec.Role) })
+	readersFirst := slices.SortedStableFunc(slices.Values(s.nodes), func(a, b *node) int { return cmp.Compare(a.Spec.Role, b.Spec.Role) })
+
 	if err := s.noteLastWrite(); err != nil {
 		return err
 	}
-	for _, phase := range []struct {
+	for _, step := range []struct {
 		nodes []*node
-		do    func(*node, context.Context) error
+		phase phase
 	}{
-		{s.nodes, (*node).configure}, {s.nodes, (*node).claimPaths}, {backward, (*node).wish}, {s.nodes, (*node).prepare}, {s.nodes, (*node).trackLines},
-		{s.nodes, (*node).lock}, {s.nodes, (*node).checkReplay}, {s.nodes, (*node).checkLaterRuns}, {s.nodes, (*node).checkHeldRows},
-		{readersFirst, (*node).start},
+		{s.nodes, configure},
+		{s.nodes, reservePaths},
+		{targetsFirst, requestColumns},
+		{s.nodes, prepare},
+		{s.nodes, trackLines},
+		{s.nodes, lock},
+		{s.nodes, checkReplay},
+		{s.nodes, checkLaterRuns},
+		{s.nodes, checkHeldRows},
+		{readersFirst, start},
 	} {
-		if err := each(ctx, phase.nodes, phase.do); err != nil {
+		if err := inTurn(ctx, step.nodes, step.phase); err != nil {
 			return err
 		}
 	}
-	if err := s.checkSinks(); err != nil {
+	if err := s.execution.marks.Verify(s.writers()); err != nil {
 		return err
 	}
-	if writes := s.writes(true); writes != nil { // their rows may be there from now on
-		if _, err := s.execution.run.intend(intent{}, nil, writes); err != nil {
-			return err
-		}
-	}
-	s.applyPolicies()
-	if err := stream(ctx, s.nodes); err != nil {
+	if err := s.execution.run.recorder.saveSelfCommittedWrites(s); err != nil {
 		return err
 	}
-	if err := each(ctx, s.nodes, (*node).checkLaterRuns); err != nil {
+
+	applyPolicies(s)
+	if err := streamAll(ctx, s.nodes); err != nil {
 		return err
 	}
-	if err := s.judge(); err != nil {
+
+	if err := inTurn(ctx, s.nodes, checkLaterRuns); err != nil { // the files that were read are known now
 		return err
 	}
-	return each(ctx, s.nodes, (*node).finish)
+	if err := checkLimits(s); err != nil {
+		return err
+	}
+	return inTurn(ctx, s.nodes, finish)
 }
 
-func each(ctx context.Context, nodes []*node, do func(*node, context.Context) error) error {
-	for _, n := range nodes {
-		if ctx.Err() != nil {
-			return ctx.Err()
+// wrapUp closes the steps, and gives the transaction all that must commit with the rows. It returns the first error, workErr included.
+func (s *stageRun) wrapUp(tx *commit.Transaction, workErr error) error {
+	recorder := s.execution.run.recorder
+	if workErr == nil {
+		recorder.addWrites(s, tx)
+	}
+
+	errs := []error{workErr, s.moveMarks(tx, workErr != nil)}
+	for _, n := range s.nodes {
+		n.closeStep()
+		errs = append(errs, n.reports.flushErrors())
+	}
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+
+	if err := s.publish(nil); err != nil {
+		return err
+	}
+	return recorder.addCheckpoint(s, tx)
+}
+
+func (s *stageRun) writers() (writers []marks.Writer) {
+	for _, n := range s.nodes {
+		if n.Writes() {
+			writers = append(writers, n.marks)
 		}
-		if err := n.guarded(ctx, do); err != nil {
-			return err
-		}
+	}
+	return writers
+}
+
+func (s *stageRun) moveMarks(tx *commit.Transaction, failed bool) error {
+	exact, err := s.execution.marks.Move(s.writers(), tx, failed)
+	if err != nil {
+		return err
+	}
+	for _, writer := range exact {
+		s.execution.nodes[writer.Planned()].marks.areExact = true
 	}
 	return nil
 }
 
-// stream runs every node at once. The first failure stops the others.
-func stream(ctx context.Context, nodes []*node) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, n := range nodes {
-		defer context.AfterFunc(ctx, n.mailbox.wake)()
-		group.Go(func() error { return n.guarded(ctx, (*node).stream) })
+// noteLastWrite lets a later stage see whether its held rows are out of date, since they are read before its table is locked.
+func (s *stageRun) noteLastWrite() error {
+	if !slices.ContainsFunc(s.nodes, func(n *node) bool { return n.ports.holdsRows() }) {
+		return nil
 	}
-	return group.Wait()
-}
-
-func (s *stage) setStatus(status Status) {
-	s.execution.run.locked(func() {
-		for _, n := range s.nodes {
-			n.tally.Status, n.tally.began = status, time.Now()
-		}
-	})
-}
-
-// publish sets the nodes' variables and fills their totals ports. It returns the first fault in doing so.
-func (s *stage) publish(failure error) (err error) {
-	for _, n := range s.nodes {
-		if e := n.publish(failure); e != nil && err == nil {
-			err = &nodeError{node: n, err: e}
-		}
-		err = cmp.Or(err, n.sendTotals())
-	}
+	last, err := s.execution.run.journal.LastWrite()
+	s.lastWrite = &last
 	return err
 }
 
-func (s *stage) outcome(err error) outcome {
-	result := outcome{failed: err != nil, branches: map[string]string{}}
-	recoverable := statusAfter(err) == Failed && s.execution.shared == nil
+func (s *stageRun) setStatus(status runreport.Status) {
 	for _, n := range s.nodes {
-		result.branches[n.ID] = n.branch
-		result.recovered = result.recovered || recoverable && slices.ContainsFunc(n.out, func(e *edge) bool { return e.Recover })
+		n.counts.Begin(status)
 	}
-	return result
 }
 
-func (s *stage) conclude(err error) outcome {
-	x := s.execution
-	culprit, known := errors.AsType[*nodeError](err)
-	x.run.locked(func() {
-		x.run.anyEnded = x.run.anyEnded || err == nil
-		for _, n := range s.nodes {
-			n.tally.Seconds = n.tally.elapsed()
-			switch {
-			case err != nil && n.commitsItself():
-				n.tally.Status = statusAfter(err)
-			case err == nil, n.tally.Loaded > 0:
-				n.tally.Status = Succeeded
-			case known && culprit.node != n:
-				n.tally.Status = RolledBack
-			case !known && !n.writes() && !errcode.Cancelled.Is(err):
-				n.tally.Status = RolledBack
-			default:
-				n.tally.Status = statusAfter(err)
-			}
-		}
-	})
+// publish sets the nodes' variables and fills their totals ports. It returns the first error in doing so.
+func (s *stageRun) publish(failure error) error {
+	var errs []error
 	for _, n := range s.nodes {
-		if err == nil && n.has(components.Target) {
+		errs = append(errs, n.ref.Blame(n.variables.publish(failure)))
+		errs = append(errs, n.reports.sendTotals())
+	}
+	return cmp.Or(errs...)
+}
+
+func (s *stageRun) outcome(err error) plan.Outcome {
+	outcome := plan.Outcome{Failed: err != nil, Branches: map[string]string{}}
+	isRecoverable := runreport.StatusAfter(err) == runreport.Failed && s.execution.scriptTx == nil
+	for _, n := range s.nodes {
+		outcome.Branches[n.ID] = n.variables.branch
+		if isRecoverable && n.CanRecover() {
+			outcome.Recovered = true
+		}
+	}
+	return outcome
+}
+
+// conclude sets the nodes' final statuses, and logs how the stage ended.
+func (s *stageRun) conclude(err error) {
+	x := s.execution
+	for _, n := range s.nodes {
+		n.counts.End(n.statusAfter(err))
+	}
+	if err == nil {
+		x.run.anyStageSucceeded.Store(true)
+		for _, n := range s.nodes {
 			n.logResult()
 		}
+		return
 	}
-	if err != nil {
-		_ = s.publish(err) // the stage has failed already, for a better reason
-		level := slog.LevelError
-		if errcode.Waiting.Is(err) {
-			level = slog.LevelWarn
-		}
-		x.run.log(level, "", x.prefix+err.Error())
+
+	_ = s.publish(err) // the stage has failed already, for a better reason
+	level := slog.LevelError
+	if errcode.Waiting.Is(err) {
+		level = slog.LevelWarn
 	}
-	return s.outcome(err)
+	x.run.log.write(level, "", x.nodePrefix+err.Error())
 }

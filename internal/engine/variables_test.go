@@ -13,9 +13,11 @@ func TestVariablesFillTextNumbersAndCheckboxes(t *testing.T) {
 	f := scripttest.New(t)
 	f.Write("in-20260228.csv", "n\n1\n2\n")
 	f.Variables = map[string]string{"today": "2026-03-01", "make": "yes"}
-	result := f.MustRun(scriptOf(`"variables": [{"name": "make", "type": "boolean", "required": true}, {"name": "some", "type": "integer", "default": 3}]`, []string{
+	result := f.MustRun(scriptOf(`"variables": [{"name": "make", "type": "boolean", "required": true},
+		{"name": "some", "type": "integer", "default": 3}]`, []string{
 		read("read", "in-${bizdate}.csv"), node("few", "limit", `"count": {"expr": "${some} - 2"}`),
-		with(`"assign": {"insert_count": "some"}`, load("load", "t", `"create": "${make}"`)), say("tell", "${some} of ${read.read_count}, $${kept}"),
+		with(`"assign": {"insert_count": "some"}`, load("load", "t", `"create": "${make}"`)),
+		say("tell", "${some} of ${read.read_count}, $${kept}"),
 	}, "read > few", "few > load", "load.success > tell"))
 	require.Contains(t, result.Log, "tell: 1 of 2, ${kept}\n")
 	require.Equal(t, "1", result.Variable("some"))
@@ -44,7 +46,8 @@ func TestAVariableThatCannotWorkIsRefusedBeforeAnythingRuns(t *testing.T) {
 
 func TestAnErrorSetsTheSixVariables(t *testing.T) {
 	f := scripttest.New(t)
-	result := f.Run(scriptOf("", []string{mark("fine"), read("read", "missing.csv"), write("out", "out.csv"), say("tell", "${read.error_type}")}, "read > out", "read.failure > tell"))
+	result := f.Run(scriptOf("", []string{mark("fine"), read("read", "missing.csv"), write("out", "out.csv"),
+		say("tell", "${read.error_type}")}, "read > out", "read.failure > tell"))
 	for name, want := range map[string]string{
 		"message_category": "file", "message_code": "STV-2001", "message_level": "error", "error_type": "file_not_found",
 		"error_message": "missing.csv does not exist", "error_trace": "caused by",
@@ -59,7 +62,8 @@ func TestSetVariablesGoesInOrderAndNeverRounds(t *testing.T) {
 	f := scripttest.New(t)
 	set := func(second string) string {
 		return scriptOf(`"variables": [{"name": "a", "type": "integer", "default": 1}, {"name": "b", "type": "integer"}]`,
-			[]string{node("set", "variables.set", `"variables": [{"name": "a", "value": "${a} + 1"}, {"name": "b", "value": "`+second+`"}]`)})
+			[]string{node("set", "variables.set",
+				`"variables": [{"name": "a", "value": "${a} + 1"}, {"name": "b", "value": "`+second+`"}]`)})
 	}
 	require.Equal(t, "20", f.MustRun(set("${a} * 10")).Variable("b"))
 	require.Equal(t, "invalid_variable", f.Run(set("${a} * 1.25")).FailureType())

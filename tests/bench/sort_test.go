@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/testbinary"
 	"stevedore/internal/testkit/testorders"
@@ -45,7 +45,7 @@ func (j massJob) start(b *testing.B, component, properties string) (*os.Process,
 }
 
 // check fails if the run passed the budget or left a file behind.
-func (j massJob) check(b *testing.B, outcome testbinary.Outcome, status engine.Status) (report engine.Report) {
+func (j massJob) check(b *testing.B, outcome testbinary.Outcome, status runreport.Status) (report runreport.Report) {
 	for unit, value := range map[string]float64{
 		"ns/op":   0,
 		"s":       outcome.Wall.Seconds(),
@@ -112,7 +112,7 @@ func BenchmarkMassData(b *testing.B) {
 		process, wait := job.start(b, "sort", byAmount)
 		require.Eventually(b, func() bool { return job.hasSpilled(process) }, 5*time.Minute, 10*time.Millisecond)
 		require.NoError(b, process.Signal(os.Interrupt))
-		job.check(b, wait(), engine.Cancelled)
+		job.check(b, wait(), runreport.Cancelled)
 		require.Equal(b, []string{"orders.csv", "script.json"}, namesIn(b, job.dir))
 	})
 	for _, each := range []struct{ component, properties string }{
@@ -123,7 +123,7 @@ func BenchmarkMassData(b *testing.B) {
 	} {
 		b.Run(each.component, func(b *testing.B) {
 			_, wait := job.start(b, each.component, each.properties)
-			require.EqualValues(b, massRows, job.check(b, wait(), engine.Succeeded).Loaded)
+			require.EqualValues(b, massRows, job.check(b, wait(), runreport.Succeeded).Loaded)
 			if each.component == "sort" {
 				requireSorted(b, filepath.Join(job.dir, "out.csv"))
 			}

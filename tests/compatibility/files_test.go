@@ -9,7 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
 	"stevedore/internal/testkit/scripttest"
@@ -93,13 +94,13 @@ func TestAProjectOfFormat1OpensWhole(t *testing.T) {
 
 func TestItsUnfinishedWorkGoesOn(t *testing.T) {
 	f := format1(t)
-	run := func(id int64) scripttest.Result { return scripttest.Result{Report: engine.Report{Run: &id}} }
+	run := func(id int64) scripttest.Result { return scripttest.Result{Report: runreport.Report{Run: &id}} }
 	require.Nil(t, f.Replay(run(1)).Error)
 	require.Equal(t, "1,5 2,6 3,7", f.Rows("select * from orders order by 1"))
 
 	require.Nil(
 		t,
-		f.Resolve(scripttest.Result{Report: engine.Report{Task: &must(jobs.Of(f.Workspace).Tasks())[0].ID}}, engine.Proceed).Error,
+		f.Resolve(scripttest.Result{Report: runreport.Report{Task: &must(jobs.Of(f.Workspace).Tasks())[0].ID}}, history.Proceed).Error,
 	)
 	require.Equal(t, "1,1.50,2026-01-31,0.25, 2,NULL,NULL,NULL,é", f.Rows("select * from asked order by 1"))
 	require.Equal(t, "not_resumable", f.Resume(run(6), jobs.Resumption{}).FailureType())

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // night has stages of every kind: a load with a file and held rows, SQL, and a loop. None is idempotent.
@@ -53,7 +53,7 @@ func (s *site) setUpNightlyScript(rows int) (check func()) {
 		require.True(s.t, clean.String() == s.Read("copy.csv"))
 		require.Equal(s.t, rows/100, strings.Count(s.run("rejects", "1").Stdout, `"line"`))
 		report := s.run("runs", "1").Report
-		require.Equal(s.t, engine.Counts{
+		require.Equal(s.t, runreport.Counts{
 			Read:     int64(rows + 2),
 			Copied:   int64(2 * good),
 			Loaded:   int64(3 * good),
@@ -73,7 +73,7 @@ func TestResumingAfterAKillAtEachCommitBoundary(t *testing.T) {
 				require.Equal(t, 11, boundary, "the night has five commits")
 				return
 			}
-			require.Equal(t, []engine.Status{engine.Interrupted}, s.statuses())
+			require.Equal(t, []runreport.Status{runreport.Interrupted}, s.statuses())
 			s.succeeds("resume", "1")
 			check()
 			left, err := os.ReadDir(s.Dir)

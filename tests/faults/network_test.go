@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/testpg"
 )
 
@@ -50,7 +50,7 @@ func TestALostCommitIsUnknownAndNeverRetriedBlindly(t *testing.T) {
 		s.relay(testpg.AtCommit(1+i/2, i%2 == 0))
 		r := s.run("run", "night.json")
 		require.Equal(t, 1, r.ExitCode)
-		require.Equal(t, engine.Unknown, r.Status)
+		require.Equal(t, runreport.Unknown, r.Status)
 		require.EqualValues(t, 198, r.InDoubt)
 		require.NotContains(t, r.Stderr, "trying again")
 		s.succeeds("resume", "1")

@@ -17,7 +17,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/internal/cli"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testbinary"
 	"stevedore/internal/testkit/testpg"
@@ -132,7 +132,7 @@ func (s *site) command(path string, args ...string) *exec.Cmd {
 // result is how a command ended.
 type result struct {
 	testbinary.Outcome
-	engine.Report
+	runreport.Report
 }
 
 func (s *site) start(command *exec.Cmd) (wait func() result) {
@@ -167,8 +167,8 @@ func (s *site) killedAt(boundary int, args ...string) bool {
 }
 
 // statuses returns those of the project's runs, newest first.
-func (s *site) statuses() (statuses []engine.Status) {
-	var runs []engine.Report
+func (s *site) statuses() (statuses []runreport.Status) {
+	var runs []runreport.Report
 	_ = json.Unmarshal([]byte(s.run("runs").Stdout), &runs) // there may be no project yet
 	for _, run := range runs {
 		statuses = append(statuses, run.Status)

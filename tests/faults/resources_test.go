@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // A limit on the size of files fails a write as a full disk does, and needs no privilege.
@@ -67,7 +67,7 @@ func TestSeveralRunsUseOneProjectAtOnce(t *testing.T) {
 		waits = append(waits, s.start(s.command(program, "load", "in.csv", "--to", s.url, "--table", "t", "--max-errors", "-1")))
 	}
 	for _, wait := range waits {
-		require.NotContains(t, s.statuses(), engine.Interrupted, "a live run is never taken for a dead one")
+		require.NotContains(t, s.statuses(), runreport.Interrupted, "a live run is never taken for a dead one")
 		r := wait()
 		require.Equal(t, 3, r.ExitCode, r.Stderr)
 		require.Equal(t, 5000, strings.Count(s.run("rejects", fmt.Sprint(*r.Report.Run)).Stdout, `"line"`))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/testpg"
 )
 
@@ -48,7 +48,7 @@ func TestSoak(t *testing.T) {
 			switch statuses := s.statuses(); {
 			case len(statuses) == 0:
 				s.succeeds("run", "night.json")
-			case statuses[0] != engine.Succeeded:
+			case statuses[0] != runreport.Succeeded:
 				s.succeeds("resume", "1")
 			}
 			check()

@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/views/codeview"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // codeController runs the code view, and switches between it and the canvas.
@@ -125,9 +125,9 @@ func (c *codeController) afterApplying(action func()) func() {
 }
 
 // goToNode shows a node in whichever view is open, or the script itself if there is no such node.
-func (c *codeController) goToNode(id string) { c.goToProblem(engine.Problem{Node: id}) }
+func (c *codeController) goToNode(id string) { c.goToProblem(runreport.Problem{Node: id}) }
 
-func (c *codeController) goToProblem(p engine.Problem) {
+func (c *codeController) goToProblem(p runreport.Problem) {
 	if c.visible() {
 		c.view.GoTo(c.text.LineOf(p))
 		return

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -14,7 +15,7 @@ import (
 )
 
 // runElsewhere runs a script as the command line would.
-func (f *fixture) runElsewhere(text string) engine.Report {
+func (f *fixture) runElsewhere(text string) runreport.Report {
 	s, err := script.Parse([]byte(`{"format": 1, ` + text + `}`))
 	require.NoError(f.t, err)
 	w := &workspace.Workspace{Toolbox: f.toolbox, Project: f.store("loads.stv")}
@@ -61,7 +62,7 @@ const twoSteps = `"name": "Nightly", "nodes": [
 func failedNight(t *testing.T) *fixture {
 	f := newFixture(t, loadOrders, twoSteps)
 	f.query("create table visits (n)")
-	require.Equal(t, engine.Failed, f.runElsewhere(twoSteps).Status)
+	require.Equal(t, runreport.Failed, f.runElsewhere(twoSteps).Status)
 	f.show()
 	return f
 }
@@ -100,7 +101,7 @@ func TestAnUnknowableCommitIsPutToTheUser(t *testing.T) {
 	// It has no transaction id that the database could be asked about.
 	_, err = recording.BeginCommit([]byte(`{"tickets": [{"connection": "dw"}]}`), nil, nil)
 	require.NoError(t, err)
-	require.NoError(t, recording.Finish(string(engine.Unknown), nil))
+	require.NoError(t, recording.Finish(string(runreport.Unknown), nil))
 	f.show()
 	f.Click("Resume…", "Resume")
 	f.Expect("Did the commit take effect?")

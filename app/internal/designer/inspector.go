@@ -15,7 +15,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/components"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/expr"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -136,7 +136,7 @@ func (c *inspectorController) problemsOf(id string) (problems []form.Problem) {
 }
 
 // expressionAt returns the text of the expression that a problem is about.
-func (c *inspectorController) expressionAt(p engine.Problem) string {
+func (c *inspectorController) expressionAt(p runreport.Problem) string {
 	node := c.docs.Script().Node(p.Node)
 	if node == nil {
 		return ""
@@ -163,14 +163,14 @@ func (c *inspectorController) showFigures() {
 	}
 
 	report, found := run.Nodes[node.ID]
-	if !found || report.Status == engine.Pending || report.Status == engine.Skipped {
+	if !found || report.Status == runreport.Pending || report.Status == runreport.Skipped {
 		c.view.SetFigures(nil)
 		return
 	}
 	c.view.SetFigures(figuresOf(report, c.specOf(node), run.IsRehearsal()))
 }
 
-func figuresOf(node engine.NodeReport, spec *components.Spec, rehearsed bool) []inspector.Figure {
+func figuresOf(node runreport.NodeReport, spec *components.Spec, rehearsed bool) []inspector.Figure {
 	in := inspector.Figure{Label: "Rows in", Count: node.In, Color: draw.Ink}
 	read := inspector.Figure{Label: "Read", Count: node.Read, Color: draw.Ink}
 	out := inspector.Figure{Label: "Passed", Count: node.Out, Color: draw.Green}
@@ -194,11 +194,11 @@ func figuresOf(node engine.NodeReport, spec *components.Spec, rehearsed bool) []
 	return []inspector.Figure{in, out, rejected}
 }
 
-func loadedFigure(node engine.NodeReport, rehearsed bool) inspector.Figure {
+func loadedFigure(node runreport.NodeReport, rehearsed bool) inspector.Figure {
 	switch {
 	case rehearsed:
 		return inspector.Figure{Label: "Would load", Count: node.Loaded, Color: draw.Green}
-	case node.Status == engine.Running:
+	case node.Status == runreport.Running:
 		return inspector.Figure{Label: "Written", Count: node.Written, Color: draw.Green}
 	}
 	return inspector.Figure{Label: "Loaded", Count: node.Loaded, Color: draw.Green}

@@ -12,7 +12,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/components"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
@@ -99,7 +99,7 @@ func (c *linkController) linkToNew(from script.End, node script.Node) (script.Li
 	s.Nodes = append(s.Nodes, node)
 	for _, inlet := range append([]components.Port{{Name: script.In}}, c.specOf(&node).Inputs...) {
 		link := script.NewLink(from, script.End{Node: node.ID, Port: inlet.Name})
-		if !inlet.SchemaOnly && engine.CanLink(c.toolbox.Components, s, link) == nil {
+		if !inlet.SchemaOnly && plan.CanLink(c.toolbox.Components, s, link) == nil {
 			return link, true
 		}
 	}
@@ -146,7 +146,7 @@ func (c *linkController) insertCard(id string, at fyne.Position, into canvas.Lin
 }
 
 func (c *linkController) checkLink(l canvas.Link) error {
-	if err := engine.CanLink(c.toolbox.Components, c.docs.Script(), diagram.Link(l)); err != nil {
+	if err := plan.CanLink(c.toolbox.Components, c.docs.Script(), diagram.Link(l)); err != nil {
 		return errors.New(kit.Sentence(err.Error()))
 	}
 	return nil

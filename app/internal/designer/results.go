@@ -14,7 +14,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/projectstore"
 )
 
@@ -67,7 +67,7 @@ func (c *resultsController) showFollowUp() {
 	var buttons []fyne.CanvasObject
 	switch {
 	case !c.runs.HasReceipt():
-	case c.runs.Shown.Status == engine.Waiting:
+	case c.runs.Shown.Status == runreport.Waiting:
 		buttons = append(buttons, kit.NewButton("Decide", "right", kit.Secondary, c.openTasks))
 	case c.runs.CanResume():
 		buttons = append(buttons, kit.NewButton("Resume…", "play", kit.Primary, c.runner.resume))
@@ -134,15 +134,15 @@ func (c *resultsController) bannerOf(run *runs.Run) (state frame.BannerState) {
 // outcomeDetail describes a run that has no error, and is not this window's active one.
 func outcomeDetail(run *runs.Run) string {
 	switch {
-	case run.Status == engine.Interrupted:
+	case run.Status == runreport.Interrupted:
 		return "its program ended before it did"
-	case run.Status == engine.Running:
+	case run.Status == runreport.Running:
 		return "in another program"
-	case run.IsRehearsal() && run.Status == engine.Incomplete:
+	case run.IsRehearsal() && run.Status == runreport.Incomplete:
 		return "a load would stop early"
 	case run.IsRehearsal():
 		return humanize.Comma(run.Loaded) + " would load"
-	case run.Status == engine.Incomplete:
+	case run.Status == runreport.Incomplete:
 		return humanize.Comma(run.Loaded) + " loaded  ·  " + humanize.Comma(run.Unattempted) + " never attempted"
 	}
 	return humanize.Comma(run.Loaded) + " loaded"
@@ -160,9 +160,9 @@ func (c *resultsController) openOutcome() {
 	run := c.runs.Shown
 	logExplains := run.Error != nil && run.Error.Type != errcode.TooManyErrors.Name
 	switch {
-	case run.Status == engine.Waiting:
+	case run.Status == runreport.Waiting:
 		c.openTasks()
-	case logExplains || run.Status == engine.Interrupted:
+	case logExplains || run.Status == runreport.Interrupted:
 		c.panels.Open(&c.panels.Log.Tab)
 	case run.RejectCount > 0:
 		c.panels.Open(&c.panels.Errors.Tab)

@@ -3,7 +3,7 @@ package designer
 import (
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/session/runs"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
@@ -102,7 +102,7 @@ func (p runPrompter) AskVariables(variables []script.Variable, suggested map[str
 	p.dialogs().Runs().AskVariables(variables, suggested, given)
 }
 
-func (p runPrompter) AskVerdict(unknown error, given func(engine.Verdict)) {
+func (p runPrompter) AskVerdict(unknown error, given func(commit.Verdict)) {
 	p.dialogs().Runs().AskVerdict(unknown, given)
 }
 

@@ -7,7 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
 )
@@ -62,7 +62,7 @@ func stageOrders(action string) string {
 
 func TestAStrictTaskOfAnotherProgramIsCountedAndRetried(t *testing.T) {
 	f := open(t, loadOrders, stageOrders("ask_strict"))
-	require.Equal(t, engine.Waiting, f.runElsewhere(stageOrders("ask_strict")).Status)
+	require.Equal(t, runreport.Waiting, f.runElsewhere(stageOrders("ask_strict")).Status)
 	f.Expect("1 Tasks")
 	f.Click("Tasks")
 	f.Expect("3 qty many")

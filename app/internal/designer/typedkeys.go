@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/dialogs"
 	"stevedore/app/internal/views/form"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/secret"
@@ -50,7 +50,7 @@ func (c *typedKeyController) ask(document *project.Document, done func()) {
 	question.Show = func() {
 		c.scripts.open(document)
 		if c.docs.Current == document {
-			c.code.goToProblem(engine.Problem{Node: key.Node, Property: key.Property})
+			c.code.goToProblem(runreport.Problem{Node: key.Node, Property: key.Property})
 		}
 	}
 

@@ -22,7 +22,7 @@ func Run(ctx context.Context, node components.Node, session connectors.Session, 
 			node.MarkUnrepeatable()
 		}
 		if rehearsal, ok := session.(builtinapi.RehearsalSession); ok && !rehearsal.Runs(statement) {
-			Skip(node, statement)
+			Skip(node, statement, dialect)
 		}
 	}
 	return sqltext.Run(ctx, session, sql, node.Variable)
@@ -38,7 +38,7 @@ func commitsAtOnce(dialect connectors.Dialect, firstWord string) bool {
 }
 
 // Skip tells a rehearsal of a statement that was not run.
-func Skip(node components.Node, statement string) {
+func Skip(node components.Node, statement string, dialect connectors.Dialect) {
 	node.Unchecked("the effect of its SQL, which was not run: " + statement)
-	builtinapi.Of(node).SkippedSQL(statement)
+	builtinapi.Of(node).SkippedSQL(statement, dialect)
 }

@@ -8,6 +8,8 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
@@ -43,10 +45,10 @@ func (f *Folder) Job(newJob func(engine.RunOptions) (*jobs.Job, error)) Result {
 			result.Rejects = result.Rejects[:kept]
 			return nil
 		},
-		OnLog: func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
+		OnLog: func(entry runreport.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
 	})
 	if err != nil {
-		return Result{Report: engine.FailedReport(engine.NewFailure(err))}
+		return Result{Report: runreport.FailedReport(runreport.NewFailure(err))}
 	}
 	result.Report, err = job.Execute(f.t.Context())
 	require.NoError(f.t, err)
@@ -100,7 +102,7 @@ func (f *Folder) Replay(parent Result) Result {
 			f.t.Context(),
 			projectstore.RejectQuery{Run: *parent.Run},
 			f.credentials(),
-			engine.NoVerdict,
+			commit.NoVerdict,
 			options,
 		)
 	})

@@ -14,6 +14,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
@@ -79,7 +80,7 @@ func (f *Folder) Engine() *engine.Engine {
 
 // Result is what a run gave.
 type Result struct {
-	engine.Report
+	runreport.Report
 	Rejects []record.Reject
 	Log     string
 }
@@ -93,7 +94,7 @@ func (f *Folder) Run(document string) Result {
 			result.Rejects = append(result.Rejects, reject)
 			return nil
 		},
-		OnLog: func(entry engine.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
+		OnLog: func(entry runreport.LogEntry) { result.Log += entry.Node + ": " + entry.Message + "\n" },
 	}).Execute(f.t.Context())
 	c := result.Counts
 	require.Equal(f.t, c.Read+c.Copied, c.Loaded+c.Rejected+c.Filtered+c.Consumed+c.RolledBack+c.Unattempted+c.InDoubt,

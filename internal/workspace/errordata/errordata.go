@@ -6,6 +6,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
@@ -26,7 +27,7 @@ func (m Manager) Columns(reject projectstore.Reject) (record.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engine.RejectSchema(document)
+	return history.RejectSchema(document)
 }
 
 // Export writes the error data that a query picks to a file, with each reject's id in a last column.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/projectview"
@@ -36,15 +37,15 @@ type Job struct {
 
 // execution is an engine's run, or an endedRun.
 type execution interface {
-	Snapshot() engine.Report
-	Execute(ctx context.Context) engine.Report
+	Snapshot() runreport.Report
+	Execute(ctx context.Context) runreport.Report
 }
 
 // endedRun is for a job with nothing to run, such as the answer to abort.
-type endedRun struct{ report engine.Report }
+type endedRun struct{ report runreport.Report }
 
-func (r endedRun) Snapshot() engine.Report               { return r.report }
-func (r endedRun) Execute(context.Context) engine.Report { return r.report }
+func (r endedRun) Snapshot() runreport.Report               { return r.report }
+func (r endedRun) Execute(context.Context) runreport.Report { return r.report }
 
 // New prepares a run or a rehearsal, and gives it its number. The script must not change until it ends.
 func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.RunOptions) (*Job, error) {
@@ -73,17 +74,17 @@ func (m Manager) newJob(s *script.Script, e *engine.Engine, options engine.RunOp
 }
 
 // Snapshot returns the run's state. It does no I/O, and may be called from any goroutine.
-func (j *Job) Snapshot() engine.Report { return j.run.Snapshot() }
+func (j *Job) Snapshot() runreport.Report { return j.run.Snapshot() }
 
 // Execute runs the job. The report says how the run ended; an error says only that its history is incomplete.
-func (j *Job) Execute(ctx context.Context) (engine.Report, error) {
+func (j *Job) Execute(ctx context.Context) (runreport.Report, error) {
 	report := j.run.Execute(ctx)
 	return report, j.recorder.finish(report)
 }
 
 // ReportOf returns a recorded run's report. One that never ended has only its number, start and status.
-func ReportOf(run projectstore.Run) (engine.Report, error) {
-	report := engine.Report{Run: &run.ID, Started: run.Started, Status: engine.Status(run.Status)}
+func ReportOf(run projectstore.Run) (runreport.Report, error) {
+	report := runreport.Report{Run: &run.ID, Started: run.Started, Status: runreport.Status(run.Status)}
 	if len(run.Report) == 0 {
 		return report, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors/errcode"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -30,7 +30,7 @@ func TestAJobIsRecordedOnlyInAProject(t *testing.T) {
 	require.NoError(t, err)
 	report, err := jobs.ReportOf(run)
 	require.NoError(t, err)
-	require.Equal(t, engine.Succeeded, report.Status)
+	require.Equal(t, runreport.Succeeded, report.Status)
 	require.False(t, jobs.CanResume(run))
 	require.JSONEq(t, `{"Dir": ".", "Connections": [{"Name": "db", "URL": "sqlite:db.sqlite", "HasPassword": false}]}`, string(run.Setup))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/library"
 	"stevedore/internal/workspace/projectview"
@@ -21,7 +22,7 @@ type recorder interface {
 	saveCalled(key string, called calledScript) error
 	// loadCalled returns the script that an earlier attempt called, or nil if the present version is to be used.
 	loadCalled(key string) (*calledScript, error)
-	finish(report engine.Report) error
+	finish(report runreport.Report) error
 }
 
 // noRecorder is for a job that leaves no history.
@@ -30,7 +31,7 @@ type noRecorder struct{}
 func (noRecorder) attach(options engine.RunOptions) engine.RunOptions { return options }
 func (noRecorder) saveCalled(string, calledScript) error              { return nil }
 func (noRecorder) loadCalled(string) (*calledScript, error)           { return nil, nil }
-func (noRecorder) finish(engine.Report) error                         { return nil }
+func (noRecorder) finish(runreport.Report) error                      { return nil }
 
 // projectRecorder keeps the history in the project.
 type projectRecorder struct {
@@ -50,7 +51,7 @@ func (r *projectRecorder) attach(options engine.RunOptions) engine.RunOptions {
 	onLog := options.OnLog
 	options.ID = r.recording.ID
 	options.History = r.recording
-	options.OnLog = func(entry engine.LogEntry) {
+	options.OnLog = func(entry runreport.LogEntry) {
 		r.log(projectstore.LogLine(entry))
 		if onLog != nil {
 			onLog(entry)
@@ -93,7 +94,7 @@ func (r *projectRecorder) loadCalled(key string) (*calledScript, error) {
 	return &called, nil
 }
 
-func (r *projectRecorder) finish(report engine.Report) error {
+func (r *projectRecorder) finish(report runreport.Report) error {
 	encoded, encodeErr := json.Marshal(report)
 	finishErr := r.recording.Finish(string(report.Status), encoded)
 	if err := cmp.Or(finishErr, encodeErr, r.logErr); err != nil {

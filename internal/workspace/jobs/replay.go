@@ -7,6 +7,8 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
 )
@@ -14,7 +16,7 @@ import (
 // Replay prepares a child run of the open rejects that a query picks, with their script as it is now.
 // With none open, the job succeeds at once and is not recorded.
 func (m Manager) Replay(
-	ctx context.Context, rejects projectstore.RejectQuery, given workspace.Setup, verdict engine.Verdict, options engine.RunOptions,
+	ctx context.Context, rejects projectstore.RejectQuery, given workspace.Setup, verdict commit.Verdict, options engine.RunOptions,
 ) (*Job, error) {
 	parent, err := m.replayableRun(rejects.Run)
 	if err != nil {
@@ -45,8 +47,8 @@ func (m Manager) Replay(
 		return nil, err
 	}
 	if len(replay.Groups) == 0 {
-		report := engine.FailedReport(nil)
-		report.Status = engine.Succeeded
+		report := runreport.FailedReport(nil)
+		report.Status = runreport.Succeeded
 		return &Job{Script: s, run: endedRun{report}, recorder: noRecorder{}}, nil
 	}
 
@@ -87,12 +89,12 @@ func (m Manager) replayableRun(id int64) (projectstore.Run, error) {
 }
 
 // settleReplays finds out how the replays that were cut off ended.
-func (m Manager) settleReplays(ctx context.Context, e *engine.Engine, runID int64, verdict engine.Verdict) error {
+func (m Manager) settleReplays(ctx context.Context, e *engine.Engine, runID int64, verdict commit.Verdict) error {
 	replays, err := m.project.Replays.Unsettled(runID)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(replays, func(r projectstore.Run) bool { return r.Status == string(engine.Running) }) {
+	if slices.ContainsFunc(replays, func(r projectstore.Run) bool { return r.Status == string(runreport.Running) }) {
 		return errcode.Busy.Errorf("a replay of run %d is still running; let it end first", runID)
 	}
 

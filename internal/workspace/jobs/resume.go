@@ -8,6 +8,8 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
 	"stevedore/internal/workspace"
@@ -17,13 +19,13 @@ import (
 // Resumption is how to resume a run.
 type Resumption struct {
 	Latest  bool // with the scripts as they are now, not as they ran
-	Verdict engine.Verdict
+	Verdict commit.Verdict
 }
 
 // CanResume tells whether a run has ended short of success, in a way that Resume can continue.
 func CanResume(run projectstore.Run) bool {
-	switch engine.Status(run.Status) {
-	case engine.Succeeded, engine.Incomplete, engine.Running, engine.Waiting:
+	switch runreport.Status(run.Status) {
+	case runreport.Succeeded, runreport.Incomplete, runreport.Running, runreport.Waiting:
 		return false
 	}
 	return run.Kind == projectstore.Ordinary
@@ -37,7 +39,7 @@ func (m Manager) Resume(ctx context.Context, id int64, given workspace.Setup, ho
 		return nil, err
 	case run.Kind == projectstore.Replay:
 		return nil, errcode.WrongUsage.Errorf("run %d is a replay; replay run %d again", id, run.Parent)
-	case run.Status == string(engine.Waiting):
+	case run.Status == string(runreport.Waiting):
 		return nil, errcode.WrongUsage.Errorf("run %d waits for a decision; answer its task", id)
 	case !CanResume(run):
 		return nil, errcode.WrongUsage.Errorf("there is nothing to resume: that %s's status is %s", run.Kind, run.Status)
@@ -119,8 +121,8 @@ func (m Manager) latestScript(run projectstore.Run, setup workspace.Setup) (s *s
 }
 
 // settleCommits finds out how a run's commits ended, if it was cut off during one.
-func (m Manager) settleCommits(ctx context.Context, e *engine.Engine, runID int64, verdict engine.Verdict) error {
-	recovery := engine.Recovery{Engine: e, Verdict: verdict, SettleMark: m.project.Marks.Settle}
+func (m Manager) settleCommits(ctx context.Context, e *engine.Engine, runID int64, verdict commit.Verdict) error {
+	recovery := commit.Recovery{Host: e.Host, Secrets: e.Secrets, Verdict: verdict, SettleMark: m.project.Marks.Settle}
 	err := m.project.Runs.SettleCommits(runID, func(intent []byte) (bool, error) { return recovery.Committed(ctx, intent) })
 	if err != nil {
 		return err
@@ -145,7 +147,7 @@ func (m Manager) laterSuccess(run projectstore.Run, lastID int64) int64 {
 	for _, other := range others {
 		theirs, _ := savedSetupOf(other)
 		isLater := other.ID > run.ID && other.ID <= lastID
-		succeeded := other.Kind == projectstore.Ordinary && other.Status == string(engine.Succeeded)
+		succeeded := other.Kind == projectstore.Ordinary && other.Status == string(runreport.Succeeded)
 		sameTargets := other.Environment == run.Environment && slices.Equal(own.Connections, theirs.Connections)
 		if isLater && succeeded && sameTargets {
 			return other.ID

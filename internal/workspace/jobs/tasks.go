@@ -9,6 +9,8 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/projectstore"
@@ -25,7 +27,7 @@ type Task struct {
 	Rejected int64     `json:"rejected"`
 	Answers  []string  `json:"answers"`
 
-	question engine.Task
+	question history.Task
 }
 
 // Tasks returns the open tasks, oldest first.
@@ -37,7 +39,7 @@ func (m Manager) Tasks() ([]Task, error) {
 
 	tasks := make([]Task, len(stored))
 	for i, s := range stored {
-		var question engine.Task
+		var question history.Task
 		if err := json.Unmarshal(s.Document, &question); err != nil {
 			return nil, errcode.ProjectFailed.Errorf("task %d is damaged: %w", s.ID, err)
 		}
@@ -85,9 +87,9 @@ func (m Manager) Resolve(ctx context.Context, id int64, answer string, given wor
 	}
 
 	switch answer {
-	case engine.Abort:
+	case history.Abort:
 		return m.abort(run, task)
-	case engine.Proceed:
+	case history.Proceed:
 		options.Approved = &task.question
 	}
 	return m.reopen(ctx, run, answer, given, Resumption{}, options)
@@ -102,17 +104,17 @@ func (m Manager) abort(run projectstore.Run, task Task) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	recording, err := m.project.Runs.Reopen(run, engine.Abort)
+	recording, err := m.project.Runs.Reopen(run, history.Abort)
 	if err != nil {
 		return nil, err
 	}
 
-	report.Status = engine.Failed
+	report.Status = runreport.Failed
 	report.Task = nil
-	report.Error = engine.NewFailure(errcode.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
+	report.Error = runreport.NewFailure(errcode.Aborted.Errorf("%s, and the answer was to abort", task.Reason))
 	for id, node := range report.Nodes {
-		if node.Status == engine.Waiting {
-			node.Status = engine.Failed
+		if node.Status == runreport.Waiting {
+			node.Status = runreport.Failed
 			report.Nodes[id] = node
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"stevedore/connectors/errcode"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/marks"
 	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/spill/spool"
@@ -53,34 +53,34 @@ func (m Manager) Watermarks() ([]Watermark, error) {
 		return nil, err
 	}
 
-	marks := []Watermark{}
+	found := []Watermark{}
 	for _, version := range versions {
-		feed, err := engine.DecodeFeed(version)
+		feed, err := marks.DecodeFeed(version)
 		if err != nil {
 			return nil, err
 		}
 		if version.Commit == nil {
-			marks = append(marks, describeMark(feed))
+			found = append(found, describeMark(feed))
 			continue
 		}
 
 		// A version in doubt is shown on the mark that it would replace, or on an empty one if it is the first.
-		at := slices.IndexFunc(marks, func(mark Watermark) bool { return mark.feed.ID == version.Replaces })
+		at := slices.IndexFunc(found, func(mark Watermark) bool { return mark.feed.ID == version.Replaces })
 		if at < 0 {
 			feed.ID = 0
 			feed.Value = nil
-			at = len(marks)
-			marks = append(marks, describeMark(feed))
+			at = len(found)
+			found = append(found, describeMark(feed))
 		}
-		marks[at].InDoubt = version.Run
-		marks[at].inDoubtID = version.ID
+		found[at].InDoubt = version.Run
+		found[at].inDoubtID = version.ID
 	}
 
 	older, err := m.format1Marks()
 	if err != nil {
 		return nil, err
 	}
-	return append(marks, older...), nil
+	return append(found, older...), nil
 }
 
 func (m Manager) format1Marks() (marks []Watermark, err error) {

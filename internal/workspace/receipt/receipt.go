@@ -15,7 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/components"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
@@ -23,7 +23,7 @@ import (
 
 // Receipt is a run's report, laid out for a person to check.
 type Receipt struct {
-	engine.Report
+	runreport.Report
 	Kind        string `json:"kind"`
 	Parent      int64  `json:"parent,omitempty"`
 	Script      string `json:"script"`
@@ -38,7 +38,7 @@ type Receipt struct {
 // Line is one node's part.
 type Line struct {
 	ID, Name, Type string
-	engine.NodeReport
+	runreport.NodeReport
 }
 
 // Taken returns the rows that the node read, was given or made.
@@ -52,12 +52,12 @@ func (l Line) NotKept() int64 { return l.RolledBack + l.Unattempted + l.InDoubt 
 
 // Shortfall says of an incomplete run which loads stopped early, and how many rows were never attempted.
 // For any other it is empty.
-func Shortfall(report engine.Report) string {
-	if report.Status != engine.Incomplete {
+func Shortfall(report runreport.Report) string {
+	if report.Status != runreport.Incomplete {
 		return ""
 	}
 	var stopped []string
-	for _, nodes := range []map[string]engine.NodeReport{report.Nodes, report.Called} {
+	for _, nodes := range []map[string]runreport.NodeReport{report.Nodes, report.Called} {
 		for _, id := range slices.Sorted(maps.Keys(nodes)) {
 			if nodes[id].StoppedEarly {
 				stopped = append(stopped, id)

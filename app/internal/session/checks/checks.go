@@ -11,6 +11,7 @@ import (
 	"stevedore/app/internal/session/project"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
@@ -72,7 +73,7 @@ func (m *Model) check(requested bool, done func()) {
 		return describeWithTimeout(ctx, e, s), nil
 	}, func(design engine.Design, err error) {
 		if err != nil {
-			design.Problems = []engine.Problem{{Message: err.Error()}}
+			design.Problems = []runreport.Problem{{Message: err.Error()}}
 		}
 		for i, problem := range design.Problems {
 			if errcode.PasswordNeeded.Is(problem.Err) {
@@ -98,14 +99,14 @@ func describeWithTimeout(ctx context.Context, e *engine.Engine, s *script.Script
 	}
 
 	design = e.Describe(ctx, s, false)
-	design.Problems = append(design.Problems, engine.Problem{
+	design.Problems = append(design.Problems, runreport.Problem{
 		Warning: true, Message: "the tables were not looked at, because a server is slow to answer; Validate (F6) waits for it",
 	})
 	return design
 }
 
 // CountErrors counts the problems that are not warnings.
-func CountErrors(problems []engine.Problem) (count int) {
+func CountErrors(problems []runreport.Problem) (count int) {
 	for _, problem := range problems {
 		if !problem.Warning {
 			count++

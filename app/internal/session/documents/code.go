@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/script/scriptfile"
@@ -77,7 +77,7 @@ func (c *Code) Format() string {
 }
 
 // LineOf returns the line of the text that a problem is about, or 0.
-func (c *Code) LineOf(problem engine.Problem) int {
+func (c *Code) LineOf(problem runreport.Problem) int {
 	node := slices.IndexFunc(c.documents.Script().Nodes, func(n script.Node) bool { return n.ID == problem.Node })
 	return c.lines.of(node, problem.Property, problem.Item)
 }

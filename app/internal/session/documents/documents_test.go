@@ -9,7 +9,7 @@ import (
 
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/uitest/modeltest"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
@@ -97,7 +97,7 @@ func TestTypedCodeBecomesTheScriptOnlyIfItParses(t *testing.T) {
 	code := NewCode(f.docs)
 	code.OnChange = func() { parses++ }
 	text := code.Format()
-	require.Positive(t, code.LineOf(engine.Problem{Node: "load", Property: "table"}))
+	require.Positive(t, code.LineOf(runreport.Problem{Node: "load", Property: "table"}))
 
 	code.Type("{\n\"name\": ]")
 	require.True(t, code.Flush())

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/jobs"
 )
 
@@ -17,8 +18,8 @@ const maxLogLines = 5000
 
 // State is how a run stands.
 type State struct {
-	engine.Report
-	Log []engine.LogEntry
+	runreport.Report
+	Log []runreport.LogEntry
 	// PausedAt are the nodes of the stage that the run waits to start, if it is paused.
 	PausedAt []string
 }
@@ -31,7 +32,7 @@ type Run struct {
 	stepping    bool
 	pausedAt    []string
 	resume      chan struct{}
-	log         []engine.LogEntry
+	log         []runreport.LogEntry
 	cancelled   bool
 	cancel      context.CancelFunc
 }
@@ -45,7 +46,7 @@ func New(breakpoints map[string]bool, stepping bool) *Run {
 type NewJob func(context.Context, engine.RunOptions) (*jobs.Job, error)
 
 // Execute runs a job to its end. If there was none to record, the report has no run's number.
-func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error) {
+func (r *Run) Execute(ctx context.Context, newJob NewJob) (runreport.Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r.mu.Lock()
@@ -56,7 +57,7 @@ func (r *Run) Execute(ctx context.Context, newJob NewJob) (engine.Report, error)
 	r.mu.Unlock()
 	job, err := newJob(ctx, engine.RunOptions{OnLog: r.addToLog, BeforeStage: r.beforeStage})
 	if err != nil {
-		return engine.Report{}, err
+		return runreport.Report{}, err
 	}
 	r.mu.Lock()
 	r.job = job
@@ -97,7 +98,7 @@ func (r *Run) Resume(step bool) {
 func (r *Run) State() State {
 	r.mu.Lock()
 	job := r.job
-	state := State{Report: engine.Report{Status: engine.Running}, Log: slices.Clip(r.log), PausedAt: r.pausedAt}
+	state := State{Report: runreport.Report{Status: runreport.Running}, Log: slices.Clip(r.log), PausedAt: r.pausedAt}
 	r.mu.Unlock()
 	if job != nil {
 		state.Report = job.Snapshot()
@@ -105,7 +106,7 @@ func (r *Run) State() State {
 	return state
 }
 
-func (r *Run) addToLog(entry engine.LogEntry) {
+func (r *Run) addToLog(entry runreport.LogEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.log = append(r.log[max(len(r.log)-maxLogLines+1, 0):], entry)

@@ -7,7 +7,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/liverun"
 	"stevedore/app/internal/session/project"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
@@ -80,9 +80,9 @@ func (m *Model) start(r request) {
 	m.loading.Cancel()
 	m.OnChange(Started)
 
-	background.Run(&run.executing, func(ctx context.Context) (engine.Report, error) {
+	background.Run(&run.executing, func(ctx context.Context) (runreport.Report, error) {
 		return run.Execute(project.AllowPrompt(ctx, true), r.newJob)
-	}, func(report engine.Report, err error) {
+	}, func(report runreport.Report, err error) {
 		run.polling.Cancel()
 		m.active = nil
 		m.Shown.State = liverun.State{Report: report, Log: run.State().Log}

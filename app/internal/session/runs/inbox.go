@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"stevedore/app/internal/background"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
@@ -56,6 +56,6 @@ func (in *Inbox) shownMayBeStale() bool {
 
 	shown := in.runs.Shown
 	hasTask := slices.ContainsFunc(in.Tasks, func(task jobs.Task) bool { return task.Run == shown.ID() })
-	answered := shown.Status == engine.Waiting && !hasTask
-	return shown.Status == engine.Running || answered
+	answered := shown.Status == runreport.Waiting && !hasTask
+	return shown.Status == runreport.Running || answered
 }

@@ -7,6 +7,7 @@ import (
 	"stevedore/app/internal/session/checks"
 	"stevedore/app/internal/session/project"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -28,7 +29,7 @@ type Prompter interface {
 	// AskVariables asks for the values of variables, starting from the suggested ones.
 	AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string))
 	// AskVerdict asks whether a commit took effect, where its database cannot tell.
-	AskVerdict(unknown error, given func(engine.Verdict))
+	AskVerdict(unknown error, given func(commit.Verdict))
 	// Refused says why nothing was started.
 	Refused(Refusal)
 }

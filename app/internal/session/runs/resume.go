@@ -6,6 +6,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -24,7 +25,7 @@ type continuation struct {
 type attempt struct {
 	workspace *workspace.Workspace
 	setup     workspace.Setup
-	verdict   engine.Verdict
+	verdict   commit.Verdict
 }
 
 // Resume runs the stages of a run that did not commit. With latest set, it uses the scripts as they are now.
@@ -74,7 +75,7 @@ func (l *Launcher) continueRun(c continuation) {
 			return
 		}
 		l.withVariables(missing, func(w *workspace.Workspace, setup workspace.Setup) {
-			l.try(c, attempt{workspace: w, setup: setup, verdict: engine.NoVerdict})
+			l.try(c, attempt{workspace: w, setup: setup, verdict: commit.NoVerdict})
 		})
 	})
 }
@@ -91,8 +92,8 @@ func (l *Launcher) try(c continuation, a attempt) {
 			switch {
 			case err == nil:
 				l.prompter.Refused(NothingToReplay)
-			case errcode.CommitUnknown.Is(err) && a.verdict == engine.NoVerdict:
-				l.prompter.AskVerdict(err, func(verdict engine.Verdict) {
+			case errcode.CommitUnknown.Is(err) && a.verdict == commit.NoVerdict:
+				l.prompter.AskVerdict(err, func(verdict commit.Verdict) {
 					l.try(c, attempt{workspace: a.workspace, setup: a.setup, verdict: verdict})
 				})
 			default:

@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"stevedore/app/internal/session/liverun"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
@@ -31,7 +31,7 @@ func (r *Run) IsRehearsal() bool { return r.Kind == projectstore.Rehearsal }
 
 // Fixable reports whether its rejects can be corrected for a replay.
 func (r *Run) Fixable() bool {
-	return !r.IsRehearsal() && r.Status != engine.Waiting && r.Status != engine.Running
+	return !r.IsRehearsal() && r.Status != runreport.Waiting && r.Status != runreport.Running
 }
 
 // DiffersFrom reports whether a script would do anything else than the one that ran.
@@ -91,7 +91,7 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 
 	lines, err := store.Runs.Log(stored.ID)
 	for _, line := range lines {
-		run.Log = append(run.Log, engine.LogEntry(line))
+		run.Log = append(run.Log, runreport.LogEntry(line))
 	}
 	return run, err
 }

@@ -8,7 +8,9 @@ import (
 
 	"stevedore/app/internal/session/documents"
 	"stevedore/app/internal/uitest/modeltest"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/workspace/errordata"
@@ -62,7 +64,7 @@ func (f *fixture) AskVariables(variables []script.Variable, suggested map[string
 	given(map[string]string{name: "7"})
 }
 
-func (f *fixture) AskVerdict(error, func(engine.Verdict)) {}
+func (f *fixture) AskVerdict(error, func(commit.Verdict)) {}
 
 func (f *fixture) Refused(why Refusal) { f.refusals = append(f.refusals, why) }
 
@@ -127,7 +129,7 @@ func TestAPausedRunKeepsOthersOutAndCanBeCancelled(t *testing.T) {
 	ended := false
 	f.runs.CancelThen(func() { ended = true })
 	f.Until("the end", func() bool { return ended })
-	require.Equal(t, engine.Cancelled, f.runs.Shown.Status)
+	require.Equal(t, runreport.Cancelled, f.runs.Shown.Status)
 	require.Equal(t, []Change{Started, Paused}, f.changes)
 }
 
@@ -138,7 +140,7 @@ func TestAFailedRunIsResumedAndItsAnswersAreRemembered(t *testing.T) {
 
 	f.Run("Setup")
 	resumed := f.complete(func() { f.launcher.Resume(failed.ID(), false) })
-	require.Equal(t, engine.Succeeded, resumed.Status)
+	require.Equal(t, runreport.Succeeded, resumed.Status)
 	require.False(t, f.runs.CanResume())
 
 	f.complete(f.run)
@@ -166,13 +168,13 @@ func TestAMissingRunIsAnError(t *testing.T) {
 
 func TestTheTaskOfAnotherProgramIsListedAndAnswered(t *testing.T) {
 	f := open(t, stageOrders)
-	require.Equal(t, engine.Waiting, f.Run("Stage").Status)
+	require.Equal(t, runreport.Waiting, f.Run("Stage").Status)
 	inbox := NewInbox(f.runs)
 	inbox.OnChange = func() {}
 	inbox.Poll()
 	f.Until("the task", func() bool { return len(inbox.Tasks) == 1 })
 
-	run := f.complete(func() { f.launcher.AnswerTask(inbox.Tasks[0], engine.Proceed) })
+	run := f.complete(func() { f.launcher.AnswerTask(inbox.Tasks[0], history.Proceed) })
 	require.EqualValues(t, 2, run.Loaded)
 	inbox.Poll()
 	f.Until("an empty inbox", func() bool { return len(inbox.Tasks) == 0 })

@@ -14,6 +14,7 @@ import (
 	"stevedore/builtin"
 	"stevedore/components"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -72,7 +73,7 @@ func (f *Fixture) WriteFile(name, content string) {
 }
 
 // Run runs a script as the command line would, behind the back of the models.
-func (f *Fixture) Run(name string) engine.Report {
+func (f *Fixture) Run(name string) runreport.Report {
 	job, err := jobs.Of(f.Project.Workspace).New(f.Project.Document(name).Script(), f.Project.Setup(), engine.RunOptions{})
 	require.NoError(f.t, err)
 	report, err := job.Execute(f.t.Context())

@@ -14,7 +14,7 @@ import (
 	"stevedore/canvas"
 	"stevedore/canvas/draw"
 	"stevedore/components"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/secret"
@@ -72,7 +72,7 @@ func TitleIn(s *script.Script, registry *components.Registry, id string) string 
 func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	var g canvas.Graph
 	positions := edit.Positions(s)
-	disabled := engine.Disabled(registry, s)
+	disabled := plan.Disabled(registry, s)
 	specs := map[string]*components.Spec{}
 	for _, node := range s.Nodes {
 		spec := SpecOrUnknown(registry.Spec(node.Type), node.Type)
@@ -100,7 +100,7 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 		from, to := link.Source(), link.Target()
 		wire := canvas.Wire{
 			Link:  canvas.Link{From: canvas.End{Card: from.Node, Port: from.Port}, To: canvas.End{Card: to.Node, Port: to.Port}},
-			Style: styles[engine.KindOf(link, specs[from.Node])], Disabled: disabled[from.Node] || disabled[to.Node],
+			Style: styles[plan.KindOf(link, specs[from.Node])], Disabled: disabled[from.Node] || disabled[to.Node],
 		}
 		if link.Recover {
 			wire.Label = "recover"
@@ -142,8 +142,8 @@ func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 	}
 }
 
-var styles = map[engine.LinkKind]canvas.Style{
-	engine.RowLink: canvas.Solid, engine.HeldLink: canvas.Double, engine.ErrorLink: canvas.Alert, engine.OrderLink: canvas.Dashed,
+var styles = map[plan.LinkKind]canvas.Style{
+	plan.RowLink: canvas.Solid, plan.HeldLink: canvas.Double, plan.ErrorLink: canvas.Alert, plan.OrderLink: canvas.Dashed,
 }
 
 func caption(node script.Node, spec *components.Spec) string {

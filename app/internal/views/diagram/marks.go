@@ -10,6 +10,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/receipt"
 )
 
@@ -55,7 +56,7 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 			if node.Seconds > 0 {
 				card.Detail = kit.Elapsed(node.Seconds)
 			}
-			if node.Status == engine.Succeeded && stoppedEarly(run.Report, card.ID) {
+			if node.Status == runreport.Succeeded && stoppedEarly(run.Report, card.ID) {
 				markStoppedEarly(card, run.Report)
 			}
 		}
@@ -70,7 +71,7 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 		sender := run.Nodes[wire.From.Card].Status
 		count, counted := rows[[2]string{link.From, link.To}]
 		switch {
-		case !counted || wire.Label != "" || sender == engine.Pending || sender == engine.Skipped:
+		case !counted || wire.Label != "" || sender == runreport.Pending || sender == runreport.Skipped:
 		case wire.Style == canvas.Alert && count > 0:
 			wire.Label = humanize.Comma(count) + " rejected"
 		case wire.Style == canvas.Solid || wire.Style == canvas.Double:
@@ -80,7 +81,7 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 }
 
 // stoppedEarly tells whether a node did so, or one in a script that it called.
-func stoppedEarly(report engine.Report, id string) bool {
+func stoppedEarly(report runreport.Report, id string) bool {
 	for path, node := range report.Called {
 		if node.StoppedEarly && strings.HasPrefix(path, id+"/") {
 			return true
@@ -89,7 +90,7 @@ func stoppedEarly(report engine.Report, id string) bool {
 	return report.Nodes[id].StoppedEarly
 }
 
-func markStoppedEarly(card *canvas.Card, report engine.Report) {
+func markStoppedEarly(card *canvas.Card, report runreport.Report) {
 	card.State = canvas.Warned
 	card.Status = "Stopped early"
 	card.Detail = ""
@@ -101,28 +102,28 @@ func markStoppedEarly(card *canvas.Card, report engine.Report) {
 	}
 }
 
-func stateOf(node engine.NodeReport) (canvas.State, string) {
+func stateOf(node runreport.NodeReport) (canvas.State, string) {
 	switch node.Status {
-	case engine.Pending:
+	case runreport.Pending:
 		return canvas.Waiting, "Pending"
-	case engine.Waiting:
+	case runreport.Waiting:
 		return canvas.Paused, "Needs a decision"
-	case engine.Running:
+	case runreport.Running:
 		return canvas.Running, "Running"
-	case engine.Skipped:
+	case runreport.Skipped:
 		return canvas.Skipped, "Skipped"
-	case engine.RolledBack:
+	case runreport.RolledBack:
 		return canvas.Warned, "Rolled back"
-	case engine.Cancelled:
+	case runreport.Cancelled:
 		return canvas.Skipped, "Cancelled"
-	case engine.Succeeded:
+	case runreport.Succeeded:
 		return outcomeOf(node)
 	default:
 		return canvas.Failed, StyleOf(node.Status).Word
 	}
 }
 
-func outcomeOf(node engine.NodeReport) (canvas.State, string) {
+func outcomeOf(node runreport.NodeReport) (canvas.State, string) {
 	state := canvas.Succeeded
 	if node.Rejected > 0 {
 		state = canvas.Warned

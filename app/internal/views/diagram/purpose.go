@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"stevedore/components"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/script"
 )
 
@@ -29,14 +29,14 @@ func PurposeOf(s *script.Script, registry *components.Registry, link script.Link
 		return nil
 	}
 	link.Held = false // one that is held all the same has no choice
-	switch kind := engine.KindOf(link, specAt(link.Source())); {
-	case kind == engine.OrderLink:
+	switch kind := plan.KindOf(link, specAt(link.Source())); {
+	case kind == plan.OrderLink:
 		return Order
 	case isSchemaOnly(specAt(link.Target()), link.Target().Port):
 		return Columns
-	case kind == engine.ErrorLink:
+	case kind == plan.ErrorLink:
 		return Errors
-	case kind == engine.HeldLink:
+	case kind == plan.HeldLink:
 		return Totals
 	}
 	return Rows

@@ -2,7 +2,7 @@ package diagram
 
 import (
 	"stevedore/canvas/draw"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // StatusStyle is how a run's status is shown.
@@ -12,20 +12,20 @@ type StatusStyle struct {
 	Word  string
 }
 
-var statusStyles = map[engine.Status]StatusStyle{
-	engine.Running:     {"play", draw.Blue, "Running"},
-	engine.Waiting:     {"pause", draw.Amber, "Waiting for a decision"},
-	engine.Succeeded:   {"check", draw.Green, "Succeeded"},
-	engine.Incomplete:  {"alert", draw.Amber, "Incomplete"},
-	engine.Failed:      {"close", draw.Red, "Failed"},
-	engine.Cancelled:   {"stop", draw.Muted, "Cancelled"},
-	engine.Interrupted: {"alert", draw.Amber, "Interrupted"},
-	engine.Partial:     {"alert", draw.Red, "Partly committed"},
-	engine.Unknown:     {"alert", draw.Red, "Outcome unknown"},
+var statusStyles = map[runreport.Status]StatusStyle{
+	runreport.Running:     {"play", draw.Blue, "Running"},
+	runreport.Waiting:     {"pause", draw.Amber, "Waiting for a decision"},
+	runreport.Succeeded:   {"check", draw.Green, "Succeeded"},
+	runreport.Incomplete:  {"alert", draw.Amber, "Incomplete"},
+	runreport.Failed:      {"close", draw.Red, "Failed"},
+	runreport.Cancelled:   {"stop", draw.Muted, "Cancelled"},
+	runreport.Interrupted: {"alert", draw.Amber, "Interrupted"},
+	runreport.Partial:     {"alert", draw.Red, "Partly committed"},
+	runreport.Unknown:     {"alert", draw.Red, "Outcome unknown"},
 }
 
 // StyleOf returns how a status is shown. One that a newer program recorded keeps its own word.
-func StyleOf(status engine.Status) StatusStyle {
+func StyleOf(status runreport.Status) StatusStyle {
 	if style, known := statusStyles[status]; known {
 		return style
 	}

@@ -20,7 +20,7 @@ import (
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas"
 	"stevedore/canvas/draw"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -64,7 +64,7 @@ func (d Runs) showReceipt(a runReceipt) {
 	tabs := []*kit.Tab{d.rowsTab(a), d.rejectsTab(a)}
 	if a.Kind == projectstore.Rehearsal {
 		title = "Rehearsal of " + a.Script
-		tabs = append(tabs, rehearsalTabs(*cmp.Or(a.Rehearsal, &engine.Rehearsal{}))...)
+		tabs = append(tabs, rehearsalTabs(*cmp.Or(a.Rehearsal, &runreport.Rehearsal{}))...)
 	}
 	leftOut, lines := d.leftOutTab(a)
 	pages := kit.NewTabs(append(tabs, leftOut, filesTab(a), variablesTab(a), d.canvasTab(a))...)
@@ -204,7 +204,7 @@ func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 	return tab
 }
 
-func rehearsalTabs(rehearsal engine.Rehearsal) []*kit.Tab {
+func rehearsalTabs(rehearsal runreport.Rehearsal) []*kit.Tab {
 	statements := make([]string, len(rehearsal.SQL))
 	for i, statement := range rehearsal.SQL {
 		statements[i] = strings.TrimSpace(statement)

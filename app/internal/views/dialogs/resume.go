@@ -7,11 +7,12 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/runreport"
 )
 
 // AskResume asks whether to resume a run, and with which version of its scripts.
-func (d Runs) AskResume(run engine.Report, changed bool, resume func(latest bool)) {
+func (d Runs) AskResume(run runreport.Report, changed bool, resume func(latest bool)) {
 	body := kit.Column(12)
 	if run.Error != nil {
 		body.Add(kit.NewNote(kit.Sentence(run.Error.Message), draw.Small.In(draw.Red)))
@@ -30,7 +31,7 @@ func (d Runs) AskResume(run engine.Report, changed bool, resume func(latest bool
 }
 
 // AskVerdict asks how a commit ended, where its database cannot tell. Enter gives neither answer.
-func (d Runs) AskVerdict(unknown error, given func(engine.Verdict)) {
+func (d Runs) AskVerdict(unknown error, given func(commit.Verdict)) {
 	if cause := errors.Unwrap(unknown); cause != nil && strings.HasPrefix(unknown.Error(), cause.Error()) {
 		unknown = cause // without the advice for the command line
 	}
@@ -38,6 +39,6 @@ func (d Runs) AskVerdict(unknown error, given func(engine.Verdict)) {
 		kit.NewNote("Look in the target for this stage's rows. If they are there, the stage is skipped; if not, it runs again. "+
 			"A wrong answer loses those rows or doubles them.", draw.Body.In(draw.Muted)))
 	kit.NewDialog(d.Window, "Did the commit take effect?", 560, 0, body).Cancel("Cancel").
-		Answer("The rows are not there", kit.Secondary, func() { given(engine.AssumeRolledBack) }).
-		Answer("The rows are there", kit.Secondary, func() { given(engine.AssumeCommitted) }).Open()
+		Answer("The rows are not there", kit.Secondary, func() { given(commit.AssumeRolledBack) }).
+		Answer("The rows are there", kit.Secondary, func() { given(commit.AssumeCommitted) }).Open()
 }

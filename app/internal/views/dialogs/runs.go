@@ -16,7 +16,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/receipt"
@@ -31,24 +31,24 @@ type RunActions struct {
 }
 
 // Outcome says how a run of some kind stands.
-func Outcome(kind string, status engine.Status) string {
+func Outcome(kind string, status runreport.Status) string {
 	word := diagram.StyleOf(status).Word
 	rehearsal := kind == projectstore.Rehearsal
 	replay := kind == projectstore.Replay
 	switch {
-	case rehearsal && status == engine.Running:
+	case rehearsal && status == runreport.Running:
 		return "Rehearsing"
-	case rehearsal && status == engine.Succeeded:
+	case rehearsal && status == runreport.Succeeded:
 		return "Rehearsed"
-	case rehearsal && status == engine.Failed:
+	case rehearsal && status == runreport.Failed:
 		return "Would fail"
-	case rehearsal && status == engine.Incomplete:
+	case rehearsal && status == runreport.Incomplete:
 		return "Would be incomplete"
 	case rehearsal:
 		return "Rehearsal " + strings.ToLower(word)
-	case replay && status == engine.Running:
+	case replay && status == runreport.Running:
 		return "Replaying"
-	case replay && status == engine.Succeeded:
+	case replay && status == runreport.Succeeded:
 		return "Replayed"
 	case replay:
 		return "Replay " + strings.ToLower(word)
@@ -196,13 +196,13 @@ func listRun(run projectstore.Run) listedRun {
 	style := diagram.StyleOf(report.Status)
 	status := Outcome(run.Kind, report.Status)
 	loaded := kit.Cell{Text: humanize.Comma(report.Loaded)}
-	if report.Status == engine.Incomplete && run.Kind != projectstore.Rehearsal {
+	if report.Status == runreport.Incomplete && run.Kind != projectstore.Rehearsal {
 		status += ": " + humanize.Comma(report.Unattempted) + " not attempted"
 	}
 	if run.Parent != 0 {
 		status += " (run " + strconv.FormatInt(run.Parent, 10) + ")"
 	}
-	if run.Kind == projectstore.Rehearsal && report.Status == engine.Incomplete {
+	if run.Kind == projectstore.Rehearsal && report.Status == runreport.Incomplete {
 		loaded = kit.Cell{Text: "would stop early", Style: kit.Dim}
 	} else if run.Kind == projectstore.Rehearsal {
 		loaded = kit.Cell{Text: "would load " + loaded.Text, Style: kit.Dim}

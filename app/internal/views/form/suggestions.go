@@ -10,7 +10,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/resolve"
 	"stevedore/internal/expr"
 	"stevedore/internal/script"
 )
@@ -49,7 +49,7 @@ func (f *field) calledScript() *script.Script {
 
 func (f *field) calledVariables() []kit.Option {
 	options := VariableOptions(f.calledScript())
-	for _, builtIn := range engine.CallableVariables() {
+	for _, builtIn := range resolve.CallableVariables() {
 		if !slices.ContainsFunc(options, func(o kit.Option) bool { return o.Value == builtIn.Name }) {
 			options = append(options, kit.Option{Value: builtIn.Name, Label: builtIn.Name, Hint: builtIn.Type.String() + ", built in"})
 		}

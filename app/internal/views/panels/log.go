@@ -6,14 +6,14 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // Log lists a run's log.
 type Log struct {
 	gridTab
 	Question *kit.Question
-	entries  []engine.LogEntry
+	entries  []runreport.LogEntry
 }
 
 func newLog() *Log {
@@ -24,7 +24,7 @@ func newLog() *Log {
 }
 
 // Show lists the entries, and keeps the newest in view unless the user has picked one.
-func (l *Log) Show(entries []engine.LogEntry, title func(node string) string) {
+func (l *Log) Show(entries []runreport.LogEntry, title func(node string) string) {
 	if len(entries) == 0 {
 		l.ShowEmpty("This run has logged nothing.")
 		return

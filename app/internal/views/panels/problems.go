@@ -5,16 +5,16 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 )
 
 // Problems lists what is wrong with the script. Picking one goes to its node.
 type Problems struct {
 	gridTab
 	OnValidate func()
-	OnPick     func(engine.Problem)
+	OnPick     func(runreport.Problem)
 
-	problems []engine.Problem
+	problems []runreport.Problem
 }
 
 func newProblems() *Problems {
@@ -25,9 +25,9 @@ func newProblems() *Problems {
 }
 
 // ShowProblems lists errors and then warnings, and counts them on the tab.
-func (p *Panels) ShowProblems(problems []engine.Problem, title func(node string) string) {
-	warnings := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return !p.Warning })
-	errs := slices.DeleteFunc(slices.Clone(problems), func(p engine.Problem) bool { return p.Warning })
+func (p *Panels) ShowProblems(problems []runreport.Problem, title func(node string) string) {
+	warnings := slices.DeleteFunc(slices.Clone(problems), func(p runreport.Problem) bool { return !p.Warning })
+	errs := slices.DeleteFunc(slices.Clone(problems), func(p runreport.Problem) bool { return p.Warning })
 	p.Problems.problems = slices.Concat(errs, warnings)
 	var rows [][]kit.Cell
 	for _, problem := range p.Problems.problems {

@@ -11,7 +11,7 @@ import (
 	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/history"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
@@ -36,9 +36,9 @@ var answerButtons = map[string]struct {
 	label, help string
 	look        kit.ButtonStyle
 }{
-	engine.Abort:   {"Abort", "Abort fails the run.", kit.Secondary},
-	engine.Retry:   {"Retry", "Retry reads the input again, so correct it first.", kit.Primary},
-	engine.Proceed: {"Ignore and Proceed", "Ignore and Proceed loads all but these records.", kit.Secondary},
+	history.Abort:   {"Abort", "Abort fails the run.", kit.Secondary},
+	history.Retry:   {"Retry", "Retry reads the input again, so correct it first.", kit.Primary},
+	history.Proceed: {"Ignore and Proceed", "Ignore and Proceed loads all but these records.", kit.Secondary},
 }
 
 func newTasks() *Tasks {

@@ -7,7 +7,8 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/template"
 )
@@ -39,7 +40,7 @@ func VariablesOf(s *script.Script, registry *components.Registry) (all []Variabl
 			all = append(all, Variable{Variable: components.Variable{Name: v.Name, Type: v.Type, Help: v.Comment}, Scope: "Script"})
 		}
 	}
-	for _, v := range engine.BuiltInVariables() {
+	for _, v := range resolve.BuiltInVariables() {
 		all = append(all, Variable{Variable: v, Scope: "Built in"})
 	}
 	for _, node := range s.Nodes {
@@ -66,7 +67,7 @@ func (v *Variables) ShowInitial(declared []Variable, lookup template.Lookup) {
 }
 
 // ShowRun shows the values in a run of the script that declares these variables.
-func (v *Variables) ShowRun(declared []Variable, report engine.Report) {
+func (v *Variables) ShowRun(declared []Variable, report runreport.Report) {
 	values := map[string]record.Value{}
 	maps.Copy(values, report.Variables)
 	for id, node := range report.Nodes {

@@ -1,0 +1,99 @@
+package account
+
+import (
+	"fmt"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/runreport"
+)
+
+// Limits are the properties of the error policy, which the registry gives every target that has no rule of its own.
+type Limits struct {
+	OnError string `json:"on_error"`
+	builtinapi.ErrorLimit
+}
+
+// NoLimits allow any number of rejects, and keep them all.
+var NoLimits = Limits{ErrorLimit: builtinapi.ErrorLimit{MaxErrors: -1}}
+
+// Policy counts the rows rejected on the way to a target, and says when they are too many. The caller must lock it.
+type Policy struct {
+	Limits
+	// Rule is a target's own, in place of Limits.
+	Rule components.ErrorRule
+	// Target is nil for the policy of the nodes that lead to no target.
+	Target *runreport.NodeRef
+	// Observer and Warn may be nil.
+	Observer components.RejectObserver
+	Warn     func(text string)
+
+	rejected int64
+}
+
+// Rejected returns the count so far.
+func (p *Policy) Rejected() int64 { return p.rejected }
+
+// AddRefused counts rows of which a server has told only the number.
+func (p *Policy) AddRefused(rows int64) { p.rejected += rows }
+
+// Discards tells whether rejects are only counted, and not kept as error data.
+func (p *Policy) Discards() bool { return p.OnError == "discard" || p.Rule.Discard }
+
+// HasGivenUp tells whether the target's own rule has it stop loading.
+func (p *Policy) HasGivenUp() bool {
+	return p.Rule.GiveUpAfter != nil && p.rejected > *p.Rule.GiveUpAfter
+}
+
+// Question returns why a person must decide, or "". It is asked once the whole input has been read.
+// A strict question does not offer to proceed.
+func (p *Policy) Question() (reason string, strict bool) {
+	if !p.IsPassedBy(p.rejected) || !p.Asks() {
+		return "", false
+	}
+	return fmt.Sprintf("%s rejected, and max_errors allows %d", runreport.Rows(p.rejected), p.MaxErrors), p.IsStrict()
+}
+
+// Admit counts a reject, and returns an error if the stage must stop.
+func (p *Policy) Admit(reject record.Reject) error {
+	p.rejected++
+	if p.Observer != nil {
+		if err := p.Observer.ObserveReject(reject); err != nil {
+			return p.Target.Blame(err)
+		}
+	}
+
+	isOver := p.IsPassedBy(p.rejected) && !p.Asks()
+	switch {
+	case p.Target == nil && isOver:
+		return errcode.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
+	case p.Rule.Stop != "":
+		return p.fail("%s. %s", describeReject(reject), p.Rule.Stop)
+	case p.OnError == "stop":
+		return p.fail("%s. Nothing was committed, because on_error is stop", describeReject(reject))
+	case isOver && !p.Proceeds():
+		return p.fail("%s. That makes %s rejected and max_errors allows %d, so nothing was committed",
+			describeReject(reject), runreport.Rows(p.rejected), p.MaxErrors)
+	case isOver && p.rejected == p.MaxErrors+1 && p.Warn != nil:
+		p.Warn(fmt.Sprintf("more than %s rejected; going on, because over_limit is proceed", runreport.Rows(p.MaxErrors)))
+	}
+	return nil
+}
+
+func (p *Policy) fail(format string, args ...any) error {
+	return p.Target.Blame(errcode.TooManyErrors.Errorf(format, args...))
+}
+
+func describeReject(reject record.Reject) string {
+	text := fmt.Sprintf("%s line %d", reject.File, reject.Line)
+	if reject.Field != "" {
+		text += ", " + reject.Field
+	}
+	if reject.Value != "" {
+		text += fmt.Sprintf(" %.60q", reject.Value)
+	}
+	return strings.TrimSpace(text) + ": " + strings.TrimSuffix(reject.Reason, ".")
+}

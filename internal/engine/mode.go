@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"cmp"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/marks"
+	"stevedore/internal/engine/paths"
+	"stevedore/internal/engine/rehearse"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/script"
+)
+
+// This file is where the kind of a run is chosen. The rest of the engine works with whatever it is given here.
+//
+//	             sessions and files   project             stages recorded
+//	a run        real                 if there is one     with a project
+//	a rehearsal  never commit         read, and rejects   no
+//	a design     read-only, or none   none                no
+
+// mode is what a step may ask about the kind of its run.
+type mode struct {
+	designing  bool // the script is described or previewed
+	sampling   bool // so a sample of each source will do
+	offline    bool
+	rehearsing bool
+}
+
+// runContext is what all the scripts of one run share.
+type runContext struct {
+	engine  *Engine
+	options RunOptions
+	mode    mode
+	// resolveMode says whether variables have their final values.
+	resolveMode resolve.Mode
+
+	log     *runLog
+	counts  account.Run
+	rejects *rejectLog
+	paths   *paths.Guard
+
+	pool      *connect.Pool
+	runLocks  *connect.RunLocks
+	commits   *commit.Coordinator
+	retries   retryPolicy
+	rehearsal *rehearse.Log
+
+	// project is history.Discard without one. journal is that in a rehearsal too.
+	project, journal history.RunStore
+	recorder         recorder
+	resumer          resumer
+	workLocks        *history.WorkLocks
+	marks            *marks.Run
+
+	anyStageSucceeded atomic.Bool
+	cleanups          []func() // for the end of the run
+}
+
+// newRunContext is for a run or a rehearsal.
+func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext {
+	c := e.newPlainContext(s, options)
+	connection := connect.Options{Log: func(level slog.Level, text string) { c.log.write(level, "", text) }}
+
+	if options.History != nil {
+		c.project = options.History
+		c.rejects.store = options.History
+		c.marks.Project = options.History
+	}
+	if options.Resume {
+		c.resumer = resumption{}
+	}
+
+	switch {
+	case options.Rehearse:
+		files := &rehearse.Files{Log: c.rehearsal}
+		c.mode.rehearsing = true
+		c.marks.ReadOnly = true
+		c.commits.Rehearsal = files
+		c.cleanups = append(c.cleanups, files.Remove)
+		connection.Rehearse = c.rehearsal.Wrap
+	case options.History != nil:
+		c.journal = options.History
+		c.recorder = projectRecorder{}
+		c.commits.Log = options.History
+		c.workLocks.Store = options.History
+	}
+
+	c.connect(connection)
+	return c
+}
+
+// newDesignContext is for describing or previewing a script. Its steps are prepared, and no transaction begins.
+func (e *Engine) newDesignContext(s *script.Script, options RunOptions, access connect.Access) *runContext {
+	c := e.newPlainContext(s, RunOptions{ID: options.ID, Started: cmp.Or(options.Started, time.Now())})
+	c.mode = mode{designing: true, sampling: true, offline: access == connect.Offline}
+	c.resolveMode = resolve.Provisional
+	c.connect(connect.Options{Access: access})
+	return c
+}
+
+// newPlainContext has no project, and is not connected yet.
+func (e *Engine) newPlainContext(s *script.Script, options RunOptions) *runContext {
+	c := &runContext{
+		engine:    e,
+		options:   options,
+		log:       &runLog{secrets: e.Secrets, listener: options.OnLog},
+		rejects:   newRejectLog(options),
+		rehearsal: &rehearse.Log{Secrets: e.Secrets},
+		project:   history.Discard{},
+		journal:   history.Discard{},
+		recorder:  noRecorder{},
+		resumer:   freshStart{},
+		workLocks: &history.WorkLocks{Store: history.Discard{}},
+	}
+	c.paths = &paths.Guard{
+		Dir:         e.Dir,
+		CheckOutput: func(path string) error { return e.Host.CheckOutput(path) },
+		Initial:     func() []*paths.Use { return e.initialPaths(s, options) },
+	}
+	c.commits = &commit.Coordinator{
+		BeforeCommit: c.rejects.flush,
+		Warn:         func(text string) { c.log.write(slog.LevelWarn, "", text) },
+		IsScriptWide: s.SharesTransaction(),
+	}
+	c.retries = retryPolicy{limit: s.Retries, log: c.log}
+	c.marks = &marks.Run{ID: options.ID, Host: e.Host, WorkLocks: c.workLocks, Secrets: e.Secrets}
+	return c
+}
+
+func (c *runContext) connect(options connect.Options) {
+	opener := connect.NewOpener(c.engine.Host, options)
+	c.pool = connect.NewPool(opener)
+	c.runLocks = connect.NewRunLocks(opener)
+	c.commits.Pool = c.pool
+	c.retries.pool = c.pool
+	c.marks.Opener = opener
+}
+
+func (c *runContext) close() {
+	c.pool.Close()
+	c.runLocks.Release()
+	for _, cleanup := range c.cleanups {
+		cleanup()
+	}
+}

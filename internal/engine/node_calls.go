@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/paths"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/resolve"
+	"stevedore/internal/script"
+)
+
+// nodeCalls lets a step use other scripts and other components.
+type nodeCalls struct {
+	node   *node
+	counts map[string]int // how often each call has been made, by its digest
+}
+
+func (c *nodeCalls) RunSource(ctx context.Context, source builtinapi.NestedSource) error {
+	x := c.node.execution
+	spec := x.run.engine.Components.Spec(source.Type)
+	if spec == nil {
+		return errcode.InvalidScript.Errorf("it needs the component %s, which this program does not have", source.Type)
+	}
+	step, _, err := x.resolver.NewStep(spec, source.Properties)
+	if err != nil {
+		return err
+	}
+	return runNestedSource(ctx, c.node.api, step, source)
+}
+
+func (c *nodeCalls) Resolve(componentType, property string, written json.RawMessage) (json.RawMessage, error) {
+	x := c.node.execution
+	spec := x.run.engine.Components.Spec(componentType)
+	if spec == nil {
+		return nil, nil // RunSource reports it
+	}
+	return x.resolver.Property(spec.Property(property), written)
+}
+
+func (c *nodeCalls) DataSource(name string) (script.Source, error) {
+	x := c.node.execution
+	for _, source := range x.plan.Script.Sources {
+		if source.Name == name {
+			return source, source.Check()
+		}
+	}
+	return x.run.engine.Host.DataSource(name)
+}
+
+func (c *nodeCalls) RunScript(ctx context.Context, call script.Call) error {
+	callee, err := c.prepareCall(call)
+	if callee == nil {
+		return err
+	}
+	c.node.state.MarkUnrepeatable()
+
+	// Rows that the callee writes in the caller's transaction get their final counts only when that ends.
+	callerTx := c.node.execution.scriptTx
+	if err == nil {
+		err = callee.runStages(ctx)
+	}
+	result := callee.result()
+	if callerTx == nil {
+		c.node.counts.Calls.End(callee.counts, result.Nodes)
+	}
+	if err != nil {
+		callerTx = nil // it is rolled back, and any follow-up that is left is of a stage that handled the failure
+	}
+	c.node.execution.addEffects(result, callerTx)
+
+	if err != nil && !errcode.NestingTooDeep.Is(err) {
+		return fmt.Errorf("%s: %w", call.Script, err)
+	}
+	return err
+}
+
+// prepareCall returns no execution if the call itself is wrong. It returns one with an error if the called script is.
+func (c *nodeCalls) prepareCall(call script.Call) (*execution, error) {
+	n, x := c.node, c.node.execution
+	e := x.run.engine
+	depth := 1
+	for caller := x.caller; caller != nil; caller = caller.execution.caller {
+		depth++
+	}
+	if depth > call.MaxDepth {
+		return nil, errcode.NestingTooDeep.Errorf(
+			"scripts are nested more than %d deep; end the recursion with an If, or raise max_depth", call.MaxDepth)
+	}
+
+	called, dir, err := e.calledScript(call, x.dir)
+	if err != nil {
+		return nil, err
+	}
+	p := e.validatedPlan(called)
+	if err := checkCallVariables(p, call); err != nil {
+		return nil, err
+	}
+	if called.Path != "" {
+		path, _ := filepath.Abs(called.Path) // it fails only without a working directory
+		if err := n.files.reserve(builtinapi.PathUse{Path: path}); err != nil {
+			return nil, err
+		}
+	}
+
+	callee, scopeErr := x.run.newExecution(executionOptions{
+		plan:       p,
+		given:      x.scope.ForCallee(call.Variables),
+		dir:        dir,
+		followUps:  &followUps{},
+		nodePrefix: n.ref.Path() + "/",
+		keyPrefix:  c.keyPrefixOf(call),
+		call:       &script.Call{Script: call.Script, Inject: resolve.MaskInjections(call.Inject, e.Secrets)},
+		callerDir:  paths.Relative(e.Dir, x.dir),
+		caller:     n,
+	})
+	return callee, cmp.Or(p.Err(), scopeErr)
+}
+
+// keyPrefixOf names a call by what it was given, so that a resumed loop knows it even if its input comes in another order.
+func (c *nodeCalls) keyPrefixOf(call script.Call) string {
+	n := c.node
+	call = resolve.WithoutSecrets(call, n.execution.scope, resolve.ExpressionParts(n.Spec, n.Properties))
+	encoded, _ := json.Marshal(call) // it holds only values
+	digest := fmt.Sprintf("%.12x", sha256.Sum256(encoded))
+
+	if c.counts == nil {
+		c.counts = map[string]int{}
+	}
+	c.counts[digest]++
+	return fmt.Sprintf("%s%s/%s-%s#%d/", n.execution.keyPrefix, n.ID, n.PropertiesDigest(), digest, c.counts[digest])
+}
+
+// calledScript returns a call's script with its injections made, and the folder where its paths start.
+func (e *Engine) calledScript(call script.Call, callerDir string) (*script.Script, string, error) {
+	found, dir, err := e.Host.Script(call.Script, callerDir)
+	if err != nil {
+		return nil, "", err
+	}
+	called := found.Clone()
+	for _, injection := range call.Inject {
+		if err := resolve.Inject(e.Components, called, call.Script, injection); err != nil {
+			return nil, "", err
+		}
+	}
+	return called, dir, nil
+}
+
+func checkCallVariables(called *plan.Plan, call script.Call) error {
+	for _, name := range slices.Sorted(maps.Keys(call.Variables)) {
+		if err := checkCanBeGiven(called, call.Script, name); err != nil {
+			return err
+		}
+		if !called.Declares(name) && call.Variables[name].Null {
+			return errcode.InvalidVariable.Errorf("the value for ${%s} of %s is NULL; give it a day", name, call.Script)
+		}
+	}
+	return nil
+}
+
+func checkCanBeGiven(called *plan.Plan, scriptName, variable string) error {
+	if called.Declares(variable) || resolve.IsCallable(variable) {
+		return nil
+	}
+	return errcode.InvalidVariable.Errorf("%s declares no variable %q", scriptName, variable)
+}

@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"encoding/json"
+
+	"stevedore/internal/engine/history"
+)
+
+// nodeState is what a step keeps from one run to the next, and what it says about running again.
+type nodeState struct {
+	node           *node
+	isUnrepeatable bool
+	// locksWork says that the step keeps its own account of what is done, as Staging does.
+	locksWork bool
+}
+
+func (s *nodeState) MarkUnrepeatable() { s.isUnrepeatable = true }
+
+func (s *nodeState) LockWork(key, title string) error {
+	s.locksWork = true
+	return s.node.execution.run.workLocks.Lock(key, title)
+}
+
+func (s *nodeState) LoadState(key string) (json.RawMessage, error) {
+	return s.node.execution.run.project.LoadState(key)
+}
+
+func (s *nodeState) SaveState(key string, value json.RawMessage) {
+	s.add(history.FollowUp{Key: key, Value: value})
+}
+
+func (s *nodeState) ExecOnSuccess(connection string, statements ...string) {
+	s.add(history.FollowUp{Connection: connection, Statements: statements})
+}
+
+func (s *nodeState) add(followUp history.FollowUp) {
+	x := s.node.execution
+	followUp.Node = x.keyPrefix + s.node.ID
+	x.followUps.add(s.node.tx, followUp)
+}

@@ -1,0 +1,132 @@
+// Package paths keeps a run's outputs apart from its inputs, and from one another.
+// Validation applies its rules to the paths that it can work out, and a run to each path as its stage starts.
+package paths
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/base/wildcard"
+	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
+)
+
+// RejectsFlag is the User of the file that --rejects names.
+const RejectsFlag = "--rejects"
+
+// StandardStream is the path of standard input and output, which are no files.
+const StandardStream = "-"
+
+// InStore tells whether a path is a URL.
+func InStore(path string) bool { return strings.Contains(path, "://") }
+
+// Join returns a path that starts from dir, unless it is absolute.
+func Join(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Relative returns the way from one folder to another.
+func Relative(from, to string) string {
+	from, _ = filepath.Abs(from) // each fails only without a working directory
+	to, _ = filepath.Abs(to)
+	way, _ := filepath.Rel(from, to)
+	return way
+}
+
+// Use is a file that a run writes, or a file, folder or wildcard that it reads.
+type Use struct {
+	history.Path
+	File fileid.ID
+
+	// These are left empty for what no stage of this attempt uses.
+	Property    string
+	Owner       *account.Node
+	Stage       string // any text that tells it from the run's other stages
+	Transaction int64
+	Conditions  plan.Conditions // in validation only
+
+	dir string // where Name starts
+	// includes is nil unless it is an input that could find other files than the one that it names.
+	includes func(path string) bool
+}
+
+// NewUse looks at a path, which starts from dir if it is relative.
+func NewUse(saved history.Path, dir string) *Use {
+	use := &Use{Path: saved, dir: dir}
+	if InStore(saved.Name) {
+		use.File = fileid.ID{Path: saved.Store + " " + saved.Name}
+		if !saved.Writes {
+			use.includes = objectsOf(use.File.Path)
+		}
+		return use
+	}
+
+	use.File = fileid.Of(Join(dir, saved.Name))
+	if !saved.Writes {
+		use.includes = filesOf(dir, saved.Name)
+	}
+	return use
+}
+
+// NewFileUse is NewUse for a path that names one local file, from the working directory.
+func NewFileUse(saved history.Path) *Use {
+	return &Use{Path: saved, File: fileid.Of(saved.Name)}
+}
+
+// Detached returns the use without what ties it to a stage.
+func (u *Use) Detached() *Use {
+	return &Use{Path: history.Path{User: u.User, Name: u.Name}, File: u.File, includes: u.includes}
+}
+
+// IsLocalOutput tells whether it writes a file on this machine.
+func (u *Use) IsLocalOutput() bool { return u.Writes && !InStore(u.Name) }
+
+// wasRolledBack tells an output that never took its path's place, so that another may.
+func (u *Use) wasRolledBack() bool {
+	if !u.Writes || u.Owner == nil {
+		return false
+	}
+	status := u.Owner.Figures().Status
+	return status != runreport.Running && status != runreport.Succeeded
+}
+
+func objectsOf(pattern string) func(string) bool {
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	if !wildcard.Has(pattern) {
+		return nil
+	}
+	parsed := wildcard.Parse(pattern)
+	return func(object string) bool {
+		below, isBelow := strings.CutPrefix(object, parsed.Root)
+		_, matches := parsed.Match(below)
+		return isBelow && matches
+	}
+}
+
+// filesOf lists folders only once there is an output to ask about.
+func filesOf(dir, name string) func(string) bool {
+	info, err := os.Stat(Join(dir, name))
+	if err == nil && !info.IsDir() {
+		return nil
+	}
+	if err != nil && wildcard.Has(name) {
+		pattern := wildcard.Parse(filepath.ToSlash(name))
+		reach := sync.OnceValue(func() wildcard.Reach { return pattern.Reach(Join(dir, pattern.Root)) })
+		return func(file string) bool { return reach().Includes(file) }
+	}
+
+	// What is missing may yet become a folder.
+	reach := sync.OnceValue(func() wildcard.Reach { return wildcard.Parse("**").Reach(Join(dir, name)) })
+	return func(file string) bool { return !wildcard.IsCompanion(path.Base(file)) && reach().Includes(file) }
+}

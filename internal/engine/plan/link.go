@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/internal/script"
+)
+
+// LinkKind is what a link carries.
+type LinkKind uint8
+
+// The kinds of link.
+const (
+	RowLink   LinkKind = iota // rows, streamed inside a stage
+	HeldLink                  // rows, kept whole for a later stage
+	ErrorLink                 // rejects, held and delivered even after a failure
+	OrderLink                 // no rows, only the order of stages
+)
+
+// Link is a script's link in the graph.
+type Link struct {
+	script.Link
+	Kind             LinkKind
+	Sender, Receiver *Node
+	FromPort, ToPort string
+}
+
+// KindOf tells what a link carries, given the Spec of the node that it leaves, which may be nil.
+func KindOf(link script.Link, from *components.Spec) LinkKind {
+	port := link.Source().Port
+	switch {
+	case port == script.Errors:
+		return ErrorLink
+	case port == script.Success, port == script.Failure, port == script.Always, from != nil && slices.Contains(from.Branches, port):
+		return OrderLink
+	case link.Held, IsTotalsPort(from, port):
+		return HeldLink
+	}
+	return RowLink
+}
+
+// IsTotalsPort tells whether an outlet gives a target's totals. The Spec may be nil.
+func IsTotalsPort(spec *components.Spec, port string) bool {
+	if spec == nil {
+		return false
+	}
+	outlet := findPort(spec.Outputs, port)
+	return outlet != nil && outlet.Totals
+}
+
+// IsReport tells whether the link leaves an errors or a totals port. It delivers however its sender's stage ends.
+func (l *Link) IsReport() bool {
+	return l.Kind == ErrorLink || IsTotalsPort(l.Sender.Spec, l.FromPort)
+}
+
+// SchemaOnly tells whether only the link's columns are needed.
+func (l *Link) SchemaOnly() bool {
+	inlet := l.inlet()
+	return l.Receiver.SchemaOnly || inlet != nil && inlet.SchemaOnly
+}
+
+// CarriesData tells whether the link passes on rows that a source read.
+func (l *Link) CarriesData() bool { return l.Kind != OrderLink && !l.IsReport() && !l.SchemaOnly() }
+
+// EndsInDataInlet is false for a link that brings a reference, such as the table of a lookup.
+func (l *Link) EndsInDataInlet() bool {
+	inlet := l.inlet()
+	return l.ToPort == script.In || inlet != nil && inlet.Data
+}
+
+func (l *Link) inlet() *components.Port {
+	if l.Receiver.Spec == nil {
+		return nil
+	}
+	return findPort(l.Receiver.Spec.Inputs, l.ToPort)
+}
+
+func findPort(ports []components.Port, name string) *components.Port {
+	for i := range ports {
+		if ports[i].Name == name {
+			return &ports[i]
+		}
+	}
+	return nil
+}
+
+// CanLink returns why a link cannot be added to a script, or nil if it can.
+func CanLink(registry *components.Registry, s *script.Script, link script.Link) error {
+	p := Build(registry, s)
+	if err := p.addLink(link); err != nil {
+		return err
+	}
+	if p.Stages == nil && len(p.Problems) > 0 {
+		return nil // the script's order is already broken, through no fault of this link
+	}
+
+	for _, node := range p.Nodes {
+		node.Stage = nil
+	}
+	p.dropDisabled()
+	return p.cutIntoStages()
+}
+
+func (p *Plan) addLink(written script.Link) error {
+	source, target := written.Source(), written.Target()
+	link := &Link{Link: written, Sender: p.byID[source.Node], Receiver: p.byID[target.Node], FromPort: source.Port, ToPort: target.Port}
+	switch {
+	case link.Sender == nil:
+		return fmt.Errorf("there is no node %q", source.Node)
+	case link.Receiver == nil:
+		return fmt.Errorf("there is no node %q", target.Node)
+	case link.Sender == link.Receiver:
+		return errors.New("a node cannot be linked to itself")
+	}
+
+	link.Kind = KindOf(written, link.Sender.Spec)
+	if err := link.check(); err != nil {
+		return err
+	}
+	link.Sender.Out = append(link.Sender.Out, link)
+	link.Receiver.In = append(link.Receiver.In, link)
+	return nil
+}
+
+func (l *Link) check() error {
+	from, to := l.Sender.Spec, l.Receiver.Spec
+	isSame := func(other *Link) bool { return other.Source() == l.Source() && other.ToPort == l.ToPort }
+	switch {
+	case slices.ContainsFunc(l.Receiver.In, isSame):
+		return errors.New("these ports are linked already")
+	case l.Recover && l.FromPort != script.Failure:
+		return errors.New("only a failure link can recover")
+	case from == nil || to == nil || l.Kind == OrderLink:
+		return nil
+	case l.Kind == ErrorLink && !from.HasErrors():
+		return fmt.Errorf("%s handles no rows, so it has no error data; use its failure port", from.Title)
+	case l.Kind != ErrorLink && len(l.Sender.Outlets) == 0:
+		return fmt.Errorf("%s gives no rows; to run something after it, use its success port", from.Title)
+	case l.Kind != ErrorLink && !l.Sender.HasOutlet(l.FromPort):
+		return fmt.Errorf("%s has no port %q", from.Title, l.FromPort)
+	case len(to.Inputs) == 0:
+		return fmt.Errorf("%s takes no rows; to run it afterwards, link from a success port", to.Title)
+	}
+
+	inlet := l.inlet()
+	if inlet == nil {
+		return fmt.Errorf("%s has no inlet %q", to.Title, l.ToPort)
+	}
+	if taken := l.Receiver.RowsInto(l.ToPort); len(taken) > 0 && !inlet.Many {
+		return fmt.Errorf("%s already takes its rows from %s; join several inputs with a Union", l.Receiver.ID, taken[0].Sender.ID)
+	}
+	return nil
+}

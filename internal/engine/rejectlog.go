@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"sync"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/engine/history"
+)
+
+// rejectLog hands a run's error data to the project and to the run's listener.
+// Its lock also guards the error policies and the errors ports, which several nodes of a stage share.
+type rejectLog struct {
+	sync.Mutex
+	store     history.RunStore
+	onReject  func(record.Reject) error
+	onRetract func(kept int64) error
+	// flush makes the listener's rejects durable.
+	flush func() error
+
+	count int64
+	saved int64 // the count at the last save
+}
+
+func newRejectLog(options RunOptions) *rejectLog {
+	l := &rejectLog{store: history.Discard{}, onReject: options.OnReject, onRetract: options.OnRetract, flush: options.BeforeCommit}
+	if l.onReject == nil {
+		l.onReject = func(record.Reject) error { return nil }
+	}
+	if l.onRetract == nil {
+		l.onRetract = func(int64) error { return nil }
+	}
+	if l.flush == nil {
+		l.flush = func() error { return nil }
+	}
+	return l
+}
+
+// add needs the lock to be held.
+func (l *rejectLog) add(reject record.Reject, contextID int64) error {
+	l.count++
+	if err := l.store.SaveReject(reject, contextID); err != nil {
+		return err
+	}
+	return l.onReject(reject)
+}
+
+// save makes the rejects so far durable, so that no load commits whose error data could be lost.
+func (l *rejectLog) save() error {
+	l.Lock()
+	defer l.Unlock()
+	if l.saved == l.count {
+		return nil
+	}
+	if _, err := l.store.BeginCommit(nil, nil, nil); err != nil {
+		return err
+	}
+	if err := l.flush(); err != nil {
+		return err
+	}
+	l.saved = l.count
+	return nil
+}
+
+func (l *rejectLog) total() int64 {
+	l.Lock()
+	defer l.Unlock()
+	return l.count
+}
+
+// retract takes back the rejects of a stage that is to be tried again. They are all but the first so many.
+func (l *rejectLog) retract(stageKey string, kept int64) error {
+	l.Lock()
+	defer l.Unlock()
+	l.count = kept
+	if err := l.onRetract(kept); err != nil {
+		return err
+	}
+	return l.store.ForgetStage(stageKey)
+}
