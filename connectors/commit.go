@@ -13,13 +13,13 @@ type CommitVerifier interface {
 
 type commitKey struct{}
 
-// ForCommit returns the context of a Commit. It is never cancelled, since breaking off a COMMIT would leave its outcome unknown.
-func ForCommit(ctx context.Context) context.Context {
+// CommitContext returns the context of a Commit. It is never cancelled, since breaking off a COMMIT would leave its outcome unknown.
+func CommitContext(ctx context.Context) context.Context {
 	return context.WithValue(context.WithoutCancel(ctx), commitKey{}, ctx)
 }
 
-// CancelOfCommit returns the context that ForCommit was given, for a wait that comes before anything is committed.
-func CancelOfCommit(ctx context.Context) context.Context {
+// BeforeCommitContext returns the context that CommitContext was given, for a wait that comes before anything is committed.
+func BeforeCommitContext(ctx context.Context) context.Context {
 	if original, ok := ctx.Value(commitKey{}).(context.Context); ok {
 		return original
 	}

@@ -53,8 +53,8 @@ type Dialect struct {
 	Layout func(distributionKey string, sortKey []string) string
 	// AfterCreate, if set, returns SQL to offer with a new table's definition, for the user to review.
 	AfterCreate func(table TableName, columns []string) string
-	// BareAdd says that ALTER TABLE takes ADD, and not ADD COLUMN.
-	BareAdd bool
+	// AddOmitsColumnKeyword says that ALTER TABLE takes ADD, and not ADD COLUMN.
+	AddOmitsColumnKeyword bool
 
 	// Queries and loads.
 

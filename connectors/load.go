@@ -19,8 +19,8 @@ type Load struct {
 	Replaces bool
 	// KeepSequences leaves the table's sequences as they are, where they would follow the loaded ids.
 	KeepSequences bool
-	// Alone says that nothing else writes in this transaction, so deferred constraints can be checked row by row.
-	Alone bool
+	// SoleWriter says that nothing else writes in this transaction, so deferred constraints can be checked row by row.
+	SoleWriter bool
 	// Inserts asks for INSERT statements, where the loader would otherwise take a bulk path.
 	Inserts bool
 	// BatchSize is the most rows in one INSERT, for a loader that sends INSERTs.
@@ -47,7 +47,7 @@ type Loader interface {
 }
 
 // Finisher is a Loader that learns what became of its rows only once all are sent. Its Load refuses none.
-// Unless the load is Alone, other nodes may use the session between two calls.
+// Unless the load is the SoleWriter, other nodes may use the session between two calls.
 type Finisher interface {
 	// Finish returns the number of rows that the server confirmed. Refusals
 	// come in ascending order, and their Row counts on through all the batches.
@@ -66,8 +66,8 @@ type InsertCounter interface {
 
 // CycleLoader is a Loader that can take rows which refer to one another.
 type CycleLoader interface {
-	// LoadJoined is Load, with a mark on each row that must be in one statement with the row before it. It may change the marks.
-	LoadJoined(ctx context.Context, batch *record.Batch, joined []bool, refuse func(Refusal) error) (int64, error)
+	// LoadGrouped is Load, with a mark on each row that must be in one statement with the row before it. It may change the marks.
+	LoadGrouped(ctx context.Context, batch *record.Batch, joined []bool, refuse func(Refusal) error) (int64, error)
 }
 
 // Refusal is a row that the server would not take.

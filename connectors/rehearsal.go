@@ -13,7 +13,7 @@ type Rehearser interface {
 
 // DryRunSession is a Session in a rehearsal that is given no DDL or DELETE, and is told what they would have done.
 type DryRunSession interface {
-	// PretendCreate gives it a new table, and what would stand between the brackets of its definition.
-	PretendCreate(ctx context.Context, table Table, definition string) error
-	PretendEmpty(ctx context.Context, table *Table) error
+	// SimulateCreate gives it a new table, and what would stand between the brackets of its definition.
+	SimulateCreate(ctx context.Context, table Table, definition string) error
+	SimulateEmpty(ctx context.Context, table *Table) error
 }

@@ -72,7 +72,7 @@ func TestACancelEndsAFileThatGivesNoRows(t *testing.T) {
 		{"a.json", "", "[", " "}, {"a.json", "", `[{"id": 1},`, "\n"}, {"a.jsonl", "", "", "\n"},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
-		s := &source{name: c.name, compression: formats.Plain, open: func() (io.ReadCloser, error) {
+		s := &source{name: c.name, compression: formats.Uncompressed, open: func() (io.ReadCloser, error) {
 			return io.NopCloser(io.MultiReader(strings.NewReader(c.start), &endless{t: t, text: []byte(c.filler), cancel: cancel})), nil
 		}}
 		require.ErrorIs(t, readAll(ctx, newTestReader(t, c.widths), s), context.Canceled, c)
@@ -131,7 +131,7 @@ func TestACancelEndsAWorkbookOfEmptySharedTexts(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	size, read := int64(book.Len()), new(int64)
-	s := &source{name: "a.xlsx", size: size, compression: formats.Plain, open: func() (io.ReadCloser, error) {
+	s := &source{name: "a.xlsx", size: size, compression: formats.Uncompressed, open: func() (io.ReadCloser, error) {
 		return watchedFile{section{io.NewSectionReader(bytes.NewReader(book.Bytes()), 0, size)}, read, cancel}, nil
 	}}
 	require.ErrorIs(t, readAll(ctx, newTestReader(t, ""), s), context.Canceled)

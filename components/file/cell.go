@@ -13,6 +13,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/fastparse"
 	"stevedore/internal/formats/locale"
 )
 
@@ -83,7 +84,7 @@ type converter struct {
 	normalize normalizer
 	check     connectors.Check // of the table's column, which may count its length in bytes
 	changes   *changes
-	// fastPath says that no rule gives another meaning to the spellings that AppendUsual takes.
+	// fastPath says that no rule gives another meaning to the spellings that fastparse.Append takes.
 	fastPath bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
 	jsonAsIs bool
@@ -105,7 +106,7 @@ func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c con
 	onlyParses := !c.Cut && !c.StripNUL && c.normalize == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
 	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
-		return marker != "" && (&record.Column{Type: as}).AppendUsual([]byte(marker))
+		return marker != "" && fastparse.Append(&record.Column{Type: as}, []byte(marker))
 	})
 	trimsText := as.Kind == record.Text && c.Trim
 	c.fastPath = onlyParses && !mayBeThousands && !markerIsValue && !trimsText
@@ -113,10 +114,10 @@ func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c con
 }
 
 // useLocaleOf has the converter read a column as one group of files writes it.
-func (c *converter) useLocaleOf(f *fileGroup, column int, whole func() locale.Habits) {
+func (c *converter) useLocaleOf(f *fileGroup, column int, whole func() locale.Conventions) {
 	c.parser.CommaLikely = f.commaLikely
 	c.parser.Sample = f.sample[column]
-	c.parser.Whole = whole
+	c.parser.WholeColumn = whole
 }
 
 // startFile readies the converter for one column of a file. Fixed-width text and the names of folders pad their numbers.
@@ -169,7 +170,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		return c.parser.AppendExact(values, text)
 	}
 	text = bytes.TrimSpace(text)
-	if c.normalize != nil && cell.Form != formats.Moment {
+	if c.normalize != nil && cell.Form != formats.DateTime {
 		var err error
 		text, err = c.normalize(text)
 		if err != nil {
@@ -181,7 +182,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 
 // appendQuickly is append, but most cells go no further than its fast path.
 func (c *converter) appendQuickly(values *record.Column, cell *formats.Cell, raw []byte) error {
-	if c.fastPath && cell.Form == formats.Written && len(cell.Text) > 0 && values.AppendUsual(cell.Text) {
+	if c.fastPath && cell.Form == formats.Written && len(cell.Text) > 0 && fastparse.Append(values, cell.Text) {
 		return nil
 	}
 	return c.append(values, cell, raw)
@@ -196,7 +197,7 @@ func (c *converter) appendColumn(values *record.Column, block *formats.Block, ce
 			if c.emptyIsNull {
 				cells.Quote = 0
 			}
-			taken := values.AppendUsualCells(cells)
+			taken := fastparse.AppendCells(values, cells)
 			row += taken
 			triesFastPath = taken > 0
 			if row == end {

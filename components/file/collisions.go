@@ -85,7 +85,7 @@ func (t *typeInference) addTexts(
 		if err != nil {
 			return false, err
 		}
-		converters[at].useLocaleOf(f, i, func() locale.Habits { return f.sample[i] })
+		converters[at].useLocaleOf(f, i, func() locale.Conventions { return f.sample[i] })
 	}
 	var key []byte
 	return eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {

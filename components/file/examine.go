@@ -63,11 +63,11 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 
 // Profile describes the columns over the first rows or, with a limit of 0, over all.
 func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile, err error) {
-	studies := make([]*profile.Study, len(r.columns.schema))
+	studies := make([]*profile.Profiler, len(r.columns.schema))
 	spellings := make([]*locale.Profile, len(r.columns.schema))
 	for i, field := range r.columns.schema {
-		studies[i] = profile.NewStudy(field)
-		spellings[i] = &studies[i].Spellings
+		studies[i] = profile.NewProfiler(field)
+		spellings[i] = &studies[i].Values
 	}
 	complete, err := eachRow(ctx, r.columns.sources, limit, func(s *source, row *formats.Row) error {
 		found.Rows++
@@ -77,8 +77,8 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 		}
 		for i, study := range studies {
 			c, cell := &r.parser.converters[i], s.rowLayout.cell(row, i)
-			study.See(cell, c.isNull(cell.Text, cell.Quoted, r.columns.schema[i].Type.Kind == record.Text))
-			c.addTo(&study.Spellings, cell, row.Line, false)
+			study.Observe(cell, c.isNull(cell.Text, cell.Quoted, r.columns.schema[i].Type.Kind == record.Text))
+			c.addTo(&study.Values, cell, row.Line, false)
 		}
 		return nil
 	})
@@ -90,7 +90,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 	seen.sample = seen.learnHabits(spellings)
 	var current *source
 	for i, study := range studies {
-		study.Plan(r.columns.localeOf(i, seen), func(reading profile.Reading) profile.Appender {
+		study.Plan(r.columns.localeOf(i, seen), func(reading profile.Interpretation) profile.Appender {
 			c := r.parser.converters[i]
 			c.parser.Options = reading.Options
 			if reading.Type != r.columns.schema[i].Type {
@@ -98,7 +98,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 				c.parser.IsNumber = true // as it would be once the fix is applied
 			}
 			f := seen
-			whole := func() locale.Habits { return f.sample[i] }
+			whole := func() locale.Conventions { return f.sample[i] }
 			return func(values *record.Column, cell *formats.Cell, raw []byte) error {
 				if len(r.inference.groups) > 1 {
 					f = current.group

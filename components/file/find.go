@@ -42,7 +42,7 @@ func findFiles(ctx context.Context, node components.Node, pattern string, option
 		return []*source{found}, err
 	}
 	parsed := wildcard.Parse(filepath.ToSlash(pattern))
-	files, err := parsed.FindContext(ctx, node.Path(parsed.Root))
+	files, err := parsed.Find(ctx, node.Path(parsed.Root))
 	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
 	}
@@ -70,7 +70,7 @@ func newSources(ctx context.Context, node components.Node, root string, files []
 
 // findInFolder stops at a file that may be data and would be left out.
 func findInFolder(ctx context.Context, node components.Node, folder string, options *readOptions) ([]*source, error) {
-	all, err := wildcard.Parse("**").FindContext(ctx, node.Path(folder))
+	all, err := wildcard.Parse("**").Find(ctx, node.Path(folder))
 	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
 	}
@@ -79,7 +79,7 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 		name := filepath.Join(folder, file.Path)
 		isData := options.Format != auto || options.Widths != "" || formats.NamingOf(name).Format != ""
 		switch inSubfolder := strings.Contains(file.Path, "/"); {
-		case wildcard.IsCompanion(path.Base(file.Path)):
+		case wildcard.IsSidecar(path.Base(file.Path)):
 			node.Log(slog.LevelInfo, name+" is left out, since its name is not that of data")
 		case inSubfolder:
 			return nil, errSubfolder(filepath.ToSlash(filepath.Clean(folder))+"/", name)
@@ -102,8 +102,8 @@ func errSubfolder(folder, file string) error {
 	stop := errcode.FileLayout.Errorf(
 		"the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder)
 	return errcode.WithAnswers(stop,
-		errcode.Setting("Read the subfolders too", "path", folder+"**"),
-		errcode.Setting("Leave the subfolders out", "path", folder+"*"))
+		errcode.PropertyAnswer("Read the subfolders too", "path", folder+"**"),
+		errcode.PropertyAnswer("Leave the subfolders out", "path", folder+"*"))
 }
 
 func newSource(name, path string) (*source, error) {

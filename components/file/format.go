@@ -63,7 +63,7 @@ func booleanWords(format string) (normalizer, error) {
 
 func excelSerial(text []byte) ([]byte, error) {
 	serial, err := strconv.ParseFloat(strings.Replace(string(text), ",", ".", 1), 64)
-	moment, ok := xlsx.MomentOf(serial, false)
+	moment, ok := xlsx.TimeOfSerial(serial, false)
 	if err != nil || !ok {
 		return nil, errcode.InvalidDate.Errorf("is not the number of a day in Excel, such as 46053")
 	}
@@ -102,7 +102,7 @@ func byPattern(format string, timeOnly bool) (normalizer, error) {
 		lead = []byte("2000 ")
 		layout = layout[len("2006-01-02 "):]
 	}
-	parsed, err := expr.ParseMomentFormat(codes)
+	parsed, err := expr.ParseDateTimeFormat(codes)
 	if parsed.HasOffset() {
 		layout += "-07:00"
 	}

@@ -17,7 +17,7 @@ import (
 type fileGroup struct {
 	sources       []*source
 	commaLikely   bool
-	sample, whole []locale.Habits // by column; whole is nil until it is known
+	sample, whole []locale.Conventions // by column; whole is nil until it is known
 }
 
 func (t *typeInference) groupFiles() {
@@ -29,7 +29,7 @@ func (t *typeInference) groupFiles() {
 		}
 		layout := strconv.Quote(delimiter) + strconv.FormatBool(s.storesNumbers()) + strings.Join(s.Names, "\x00")
 		if byLayout[layout] == nil {
-			byLayout[layout] = &fileGroup{commaLikely: delimiter == ";", sample: make([]locale.Habits, len(t.columns.schema))}
+			byLayout[layout] = &fileGroup{commaLikely: delimiter == ";", sample: make([]locale.Conventions, len(t.columns.schema))}
 			t.groups = append(t.groups, byLayout[layout])
 		}
 		s.group = byLayout[layout]
@@ -59,17 +59,17 @@ func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEn
 	return all, nil
 }
 
-func (f *fileGroup) learnHabits(profiles []*locale.Profile) []locale.Habits {
+func (f *fileGroup) learnHabits(profiles []*locale.Profile) []locale.Conventions {
 	f.commaLikely = locale.Compare(profiles) || f.commaLikely
-	habits := make([]locale.Habits, len(profiles))
+	habits := make([]locale.Conventions, len(profiles))
 	for i, profile := range profiles {
-		habits[i] = profile.Habits()
+		habits[i] = profile.Conventions()
 	}
 	return habits
 }
 
 // wholeHabits makes one more pass over a group, the first time that the sample cannot tell how to read a value.
-func (t *typeInference) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Habits {
+func (t *typeInference) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Conventions {
 	if f.whole == nil {
 		profiles, _, err := t.profileGroup(ctx, f, 0)
 		f.whole = f.learnHabits(profiles)

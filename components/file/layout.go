@@ -144,7 +144,7 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 	}
 	s.Head = layout.Head
 	s.hasNames = true
-	s.keysApart = layout.Apart
+	s.keysApart = layout.DistinctByCase
 	s.rowLayout.JSON = &layout.Shape
 	s.readAsText(layout.NewReader)
 	return nil

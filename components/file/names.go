@@ -81,8 +81,8 @@ func (cs *columnSet) findColumn(schema record.Schema, name string) int {
 	if at >= 0 || !cs.TidyNames {
 		return at
 	}
-	wanted := shorten(tidy(name), cs.naming.MostBytes)
-	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), cs.naming.MostBytes) == wanted })
+	wanted := shorten(tidy(name), cs.naming.MaxBytes)
+	return slices.IndexFunc(schema, func(f record.Field) bool { return shorten(tidy(f.Name), cs.naming.MaxBytes) == wanted })
 }
 
 func errNoColumn(property string, item int, input, name string, schema record.Schema) error {
@@ -124,7 +124,7 @@ func (cs *columnSet) finalNames(own, requested record.Schema) (record.Schema, er
 	}
 	for i := range names {
 		if cs.TidyNames && !renamed[i] {
-			names[i] = shorten(tidy(names[i]), cs.naming.MostBytes)
+			names[i] = shorten(tidy(names[i]), cs.naming.MaxBytes)
 		}
 	}
 	for at := range renamed {
@@ -164,7 +164,7 @@ func distinct(names []string, own, requested record.Schema, rules builtinapi.Nam
 		needsNumber := wasNumbered || taken[base]
 		for needsNumber {
 			repeats[base]++
-			name = shorten(names[i]+"_"+strconv.Itoa(repeats[base]+1), rules.MostBytes)
+			name = shorten(names[i]+"_"+strconv.Itoa(repeats[base]+1), rules.MaxBytes)
 			needsNumber = taken[fold(name)] || reserved[fold(name)]
 		}
 		schema[i].Name, taken[fold(name)] = name, true

@@ -46,14 +46,14 @@ func (p *rowParser) startFile(ctx context.Context, file *rowLayout, f *fileGroup
 	for i := range p.converters {
 		p.converters[i].startFile(file, i, p.columns.MissingKeys == keepMissing)
 		if f != p.group {
-			p.converters[i].useLocaleOf(f, i, func() locale.Habits { return p.wholeHabits(ctx, f, i) })
+			p.converters[i].useLocaleOf(f, i, func() locale.Conventions { return p.wholeHabits(ctx, f, i) })
 		}
 	}
 	p.group = f
 }
 
 // wholeHabits may learn what the layout that rejects share does not yet say.
-func (p *rowParser) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Habits {
+func (p *rowParser) wholeHabits(ctx context.Context, f *fileGroup, column int) locale.Conventions {
 	if f.whole == nil {
 		p.shared = nil
 	}

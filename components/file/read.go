@@ -206,7 +206,7 @@ func (r *reader) LocateField(reject record.Reject) (mark [2]int, ok bool) {
 		return mark, false
 	}
 	c := &r.columns.sources[i].rowLayout
-	row := c.cutter().Cut([]byte(reject.Raw))
+	row := c.cutter().SplitRow([]byte(reject.Raw))
 	if row.Fault != nil {
 		return mark, false
 	}

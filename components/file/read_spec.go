@@ -90,7 +90,7 @@ var readSpec = components.Spec{
 			"JSON: makes a column, such as address.city, of each member of a nested object."),
 		option("Other formats", "widths", "Widths", components.Text, "", "Fixed width: the characters in each column, such as 6,20,10."),
 		option("Advanced", "compression", "Compression", components.Choice, auto, "auto goes by the ending .gz or .zst.", auto,
-			formats.Plain, formats.Gzip, formats.Zstd),
+			formats.Uncompressed, formats.Gzip, formats.Zstd),
 		option("Advanced", "quote", "Quote", components.Text, `"`, "One character, or none."),
 		option("Advanced", "escape", "Escape", components.Text, "",
 			`Such as \, where a file has \" for a quote. A doubled quote always works.`),

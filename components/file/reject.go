@@ -41,7 +41,7 @@ func cellOf(value *string) *formats.Cell {
 	return &formats.Cell{Text: []byte(*value)}
 }
 
-func (c *rowLayout) cutter() formats.Cutter {
+func (c *rowLayout) cutter() formats.RowSplitter {
 	switch {
 	case c.Delimited != nil:
 		return c.Delimited
@@ -59,8 +59,8 @@ func (c *rowLayout) cutter() formats.Cutter {
 type rejectLayout struct {
 	rowLayout
 	// What the file told about spellings, by column.
-	Habits      map[int]locale.Habits `json:",omitempty"`
-	CommaLikely bool                  `json:",omitempty"`
+	Habits      map[int]locale.Conventions `json:",omitempty"`
+	CommaLikely bool                       `json:",omitempty"`
 
 	// Broken has the text of each cell that only stands for a missing value, such as #N/A.
 	Broken map[int]string `json:",omitempty"`
@@ -83,14 +83,14 @@ type sharedLayout struct {
 
 func (p *rowParser) layoutOf(c *rowLayout, row *formats.Row) string {
 	if p.shared == nil || p.shared.of != c {
-		layout := rejectLayout{rowLayout: *c, Habits: map[int]locale.Habits{}, CommaLikely: p.group.commaLikely}
+		layout := rejectLayout{rowLayout: *c, Habits: map[int]locale.Conventions{}, CommaLikely: p.group.commaLikely}
 		known := p.group.whole
 		if known == nil { // the rows past the sample may have decimal commas
 			known = p.group.sample
 			layout.CommaLikely = true
 		}
 		for i, habits := range known {
-			if habits != (locale.Habits{}) {
+			if habits != (locale.Conventions{}) {
 				layout.Habits[i] = habits
 			}
 		}

@@ -93,7 +93,7 @@ func (r *replay) useLayout(text string) (*rejectLayout, error) {
 		l.Fixed.Widths = r.columns.widths
 		l.Fixed.Ragged = l.Fixed.Ragged || r.columns.PadShortRows
 	}
-	habits := make([]locale.Habits, len(r.columns.schema))
+	habits := make([]locale.Conventions, len(r.columns.schema))
 	for i := range habits {
 		habits[i] = l.Habits[i]
 	}
@@ -114,12 +114,12 @@ func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 	// Corrected text is partly UTF-8 by now, so only the file's own bytes may be decoded.
 	if present.encoding != nil && !utf8.Valid(raw) && crc32.ChecksumIEEE(raw) == l.Checksum {
 		decoded, err := present.encoding.NewDecoder().Bytes(raw)
-		garbled = err != nil || formats.IsGarbled(decoded, true)
+		garbled = err != nil || formats.HasInvalidBytes(decoded, true)
 		if !garbled {
 			raw = decoded
 		}
 	}
-	row := l.cutter().Cut(raw)
+	row := l.cutter().SplitRow(raw)
 	if garbled {
 		row.Fail(-1, formats.ErrEncoding)
 	}

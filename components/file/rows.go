@@ -71,7 +71,7 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 		if b.parser.inference.profileErr != nil {
 			return b.parser.inference.profileErr
 		}
-		b.batch.EndLines(record.Origin{File: b.source.name, Line: block.FirstLine + int64(next)}, block.Text, block.Lines[next:next+taken])
+		block.EndRows(b.batch, b.source.name, next, next+taken)
 		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
 			return err
 		}

@@ -105,5 +105,5 @@ func checkStart(start []byte, format string, byEnding bool) error {
 	if signatures[i].format == "" {
 		return err
 	}
-	return errcode.WithAnswers(err, errcode.Setting("Read it as "+signatures[i].format, "format", signatures[i].format))
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Read it as "+signatures[i].format, "format", signatures[i].format))
 }

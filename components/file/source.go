@@ -136,8 +136,8 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
 	stored.Reset(io.TeeReader(io.MultiReader(file), p))
 	contents := stored
-	if s.compression != formats.Plain {
-		unpacked, err := formats.Unpack(stored, s.compression)
+	if s.compression != formats.Uncompressed {
+		unpacked, err := formats.Decompress(stored, s.compression)
 		if errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
 		}
@@ -173,8 +173,8 @@ func (s *source) withAccess(p *pass, use func(io.ReaderAt, int64) error) error {
 func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) error) error {
 	contents, isLocal := file.(io.ReaderAt)
 	size := s.size
-	if s.compression != formats.Plain || !isLocal {
-		unpacked, err := formats.Unpack(io.TeeReader(file, p), s.compression)
+	if s.compression != formats.Uncompressed || !isLocal {
+		unpacked, err := formats.Decompress(io.TeeReader(file, p), s.compression)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 func TestBytesAddedAfterTheEndWasReadAreNotHashed(t *testing.T) {
 	growing := bytes.NewBufferString("2,hel")
 	p := &pass{hash: newChecksum()}
-	s := source{compression: formats.Plain, open: func() (io.ReadCloser, error) { return io.NopCloser(growing), nil }}
+	s := source{compression: formats.Uncompressed, open: func() (io.ReadCloser, error) { return io.NopCloser(growing), nil }}
 	require.NoError(t, s.withBytes(p, func(contents *bufio.Reader) error {
 		_, err := io.ReadAll(contents)
 		growing.WriteString("lo\n")

@@ -16,7 +16,7 @@ import (
 
 type (
 	site     = fakeredshift.Site
-	switches = fakeredshift.Switches
+	switches = fakeredshift.Options
 )
 
 const (
@@ -96,7 +96,7 @@ func theCommitBoxDecides(t *testing.T, s *site) {
 }
 
 func TestTheCommitBoxDecides(t *testing.T) {
-	fakeredshift.Everywhere(t, theCommitBoxDecides)
+	fakeredshift.OnFakeAndLive(t, theCommitBoxDecides)
 	for name, behaviour := range map[string]switches{
 		"Serverless":               {Serverless: true, ErrorLag: 100 * time.Millisecond},
 		"Multi-AZ":                 {MultiAZ: true},
@@ -200,7 +200,7 @@ func TestAnErrorRowOpensItsDetails(t *testing.T) {
 		}
 		return scripttest.Texts(batch), nil
 	}
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		rows, err := details(t, s)
 		if s.Cluster == nil && err != nil && strings.Contains(err.Error(), "Serverless") {
 			t.Skip(err)

@@ -116,7 +116,7 @@ func (p *planner) beginsWith(ctx context.Context, d *delivery, entry ledger.Entr
 func (p *planner) findCompressedCopy(ctx context.Context, d *delivery) (string, error) {
 	compression := formats.NamingOf(d.Name).Compression
 	plain := p.byName[strings.TrimSuffix(d.Name, path.Ext(d.Name))]
-	if compression == formats.Plain || plain == nil || p.TargetTable == "" && !p.skipsOld {
+	if compression == formats.Uncompressed || plain == nil || p.TargetTable == "" && !p.skipsOld {
 		return "", nil
 	}
 	entry := p.ledger.entries[plain[len(plain)-1]]

@@ -71,7 +71,7 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 		return f.listObjects(ctx, files)
 	}
 	pattern := wildcard.Parse(path.Clean(files))
-	matches, err := pattern.FindContext(ctx, filepath.Join(f.local, pattern.Root))
+	matches, err := pattern.Find(ctx, filepath.Join(f.local, pattern.Root))
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -129,7 +129,7 @@ func (f folder) open(ctx context.Context, d *delivery) (io.ReadCloser, error) {
 
 // hashOfStart returns the SHA-256 of a file's first bytes.
 func hashOfStart(ctx context.Context, f folder, d *delivery, size int64) (string, error) {
-	return hashUnpacked(ctx, f, d, formats.Plain, size)
+	return hashUnpacked(ctx, f, d, formats.Uncompressed, size)
 }
 
 func hashUnpacked(ctx context.Context, f folder, d *delivery, compression string, size int64) (string, error) {
@@ -153,7 +153,7 @@ func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compre
 		return err
 	}
 	defer stored.Close()
-	contents, err := formats.Unpack(stored, compression)
+	contents, err := formats.Decompress(stored, compression)
 	if err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func (k *keyTracker) start(ctx context.Context, d *delivery) (err error) {
 func addKeys(builder *keyset.Builder, records spool.Chunks, rank keyset.Rank) error {
 	return records.Each(keyset.Size+1, func(key []byte) error {
 		if key[keyset.Size] == droppedRow {
-			return builder.TakeBack(keyset.Key(key), rank)
+			return builder.Remove(keyset.Key(key), rank)
 		}
 		return builder.Add(keyset.Key(key), rank)
 	})

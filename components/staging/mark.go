@@ -56,7 +56,7 @@ func (l *load) keepsSameMark() bool {
 }
 
 // OpenWatermarks gives Read table the ledger's mark, in place of one that the engine keeps.
-func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Scan, error) {
 	l := r.load
 	if request.OnChange == watermark.NewMark {
 		return nil, errcode.InvalidProperty.Errorf(
@@ -66,9 +66,9 @@ func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.R
 	stagesWholeDays := l.TargetTable == "" && request.IsDate
 	cursor := &watermark.Cursor{TakesChanged: request.TakesChanged || hasKey || stagesWholeDays, Overwrites: hasKey}
 	next.Progress.Condition = l.node.Redact(request.Condition)
-	r.marks = &watermark.Reading{Origin: request.Origin, Cursors: []*watermark.Cursor{cursor}, Next: next}
+	r.marks = &watermark.Scan{Origin: request.Origin, Cursors: []*watermark.Cursor{cursor}, Next: next}
 	r.marks.NoteKey(l.writer.Key)
-	r.feed.Source = watermark.End{Location: l.node.Location(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
+	r.feed.Source = watermark.Dataset{Location: l.node.Location(request.Connection), Schema: request.Table.Schema, Name: request.Table.Name}
 	l.cleanups = append(l.cleanups, r.marks.Close)
 
 	old, entry := l.ledger.lastMark(l.schema)
@@ -93,11 +93,11 @@ func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.R
 	return r.marks, err
 }
 
-func errOtherSource(old, now watermark.End) error {
+func errOtherSource(old, now watermark.Dataset) error {
 	err := errcode.MarkInDoubt.Errorf("the mark is of %s in %s, and this run reads %s. "+
 		"Give another source its own activity or, if this one has moved, set on_change to same_mark",
 		connectors.TableName{Schema: old.Schema, Name: old.Name}, old.Address, now.Address)
-	return errcode.WithAnswers(err, errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Go on from that mark", "on_change", watermark.SameMark))
 }
 
 // keepMark puts the next mark and its fingerprints in the delivery's entry.

@@ -63,7 +63,7 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 func (l *load) withAnswers(err error, property string, labelsAndValues ...string) error {
 	var answers []errcode.Answer
 	for pair := range slices.Chunk(labelsAndValues, 2) {
-		answer := errcode.Setting(pair[0], property, pair[1])
+		answer := errcode.PropertyAnswer(pair[0], property, pair[1])
 		answer.List = "schemas"
 		answer.Item = slices.Index(l.activity.loads, l) + 1
 		answers = append(answers, answer)

@@ -71,7 +71,7 @@ type deliveryReader struct {
 	rows    *record.Batch
 
 	// For a table with a watermark.
-	marks *watermark.Reading
+	marks *watermark.Scan
 	feed  watermark.Feed
 }
 

@@ -48,8 +48,8 @@ func conjuncts(written string, dialect connectors.Dialect) []string {
 	return andWord.Split(afterWhere.ReplaceAllString(parts[len(parts)-1], ""), -1)
 }
 
-// describeCondition fills in what the request says of the condition, and returns its watermark.Progress.Reach.
-func (r *reader) describeCondition(request *watermark.Request, lookup template.Lookup) (reach string) {
+// describeCondition fills in what the request says of the condition, and returns its watermark.Progress.ConditionDigest.
+func (r *reader) describeCondition(request *watermark.Request, lookup template.Lookup) (conditionDigest string) {
 	expand := func(text string) string {
 		expanded, _ := sqltext.Statements(text, r.dialect, lookup) // buildQuery has reported any fault
 		return strings.Join(expanded, "")
@@ -84,7 +84,7 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 // Whether the target has them from a still earlier run, nobody knows.
 func (in *incrementalRead) checkConditionChange(ctx context.Context, source connectors.Reader, c *cursor) error {
 	before := c.Mark.Progress
-	if c.floor == "" || before.Reach == "" || before.Reach == in.reach || before.Condition == "" || in.OnChange == watermark.SameMark {
+	if c.floor == "" || before.ConditionDigest == "" || before.ConditionDigest == in.conditionDigest || before.Condition == "" || in.OnChange == watermark.SameMark {
 		return nil
 	}
 	value := in.order.expression
@@ -116,6 +116,6 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 }
 
 var conditionAnswers = []errcode.Answer{
-	errcode.Setting("Keep a mark for each condition", "on_change", watermark.NewMark),
-	errcode.Setting("Read only new rows", "on_change", watermark.SameMark),
+	errcode.PropertyAnswer("Keep a mark for each condition", "on_change", watermark.NewMark),
+	errcode.PropertyAnswer("Read only new rows", "on_change", watermark.SameMark),
 }

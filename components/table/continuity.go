@@ -44,7 +44,7 @@ func (in *incrementalRead) errRestarted(c *cursor) error {
 		"the last rows that were read are gone, and every %s is now below the mark, %s. "+
 			"If its values have started again, use `stevedore watermarks reset`; "+
 			"if those rows were only deleted, set on_change to same_mark", in.column.Name, *c.Mark.Value)
-	return errcode.WithAnswers(stop, errcode.Setting("Read only new rows", "on_change", watermark.SameMark))
+	return errcode.WithAnswers(stop, errcode.PropertyAnswer("Read only new rows", "on_change", watermark.SameMark))
 }
 
 // checkComparison looks at how the rows that were read compare with a mark's fingerprints.
@@ -59,7 +59,7 @@ func (in *incrementalRead) checkComparison(c *cursor, read int64) error {
 		return nil
 	case knowsNone && in.hasRestarted:
 		return in.errRestarted(c)
-	case c.IsReworded && !compared.HasKey:
+	case c.ConditionEdited && !compared.HasKey:
 		stop := errcode.MarkInDoubt.Errorf(
 			"the condition has changed, and gives other rows at values of %s that the mark has passed. "+
 				"Set on_change to new_mark if they are new, or to same_mark if they are the old ones in another form", in.column.Name)
@@ -81,8 +81,8 @@ func (in *incrementalRead) resolveUnknownTies(c *cursor) error {
 			"For this run, set on_change to same_mark to leave both out, or turn on take_changed_rows to load both",
 			in.column.Name, *c.Mark.Value)
 		return errcode.WithAnswers(stop,
-			errcode.Setting("Leave them out", "on_change", watermark.SameMark),
-			errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
+			errcode.PropertyAnswer("Leave them out", "on_change", watermark.SameMark),
+			errcode.PropertyAnswer("Load changed rows again", "take_changed_rows", "true"))
 	}
 	for _, number := range c.unknownTies {
 		c.comparison.New.Set(number, false)

@@ -93,7 +93,7 @@ func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Rea
 	if margin.Type.Kind == record.Float { // a 4-byte float may lie just below the digits that it is written with
 		margin.Floats[0] -= math.Abs(margin.Floats[0]) * 1e-6
 	}
-	if watermark.IsMoment(order.field.Type.Kind) {
+	if watermark.IsDateOrTimestamp(order.field.Type.Kind) {
 		greatest, _ := order.parse(first) // it lies between last and now
 		if byTime := earlier(greatest, in.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime

@@ -33,11 +33,11 @@ type incrementalRead struct {
 	connection string
 	selection  *selection
 
-	column  record.Field
-	order   ordering
-	reach   string
-	reading *watermark.Reading
-	cursors []*cursor
+	column          record.Field
+	order           ordering
+	conditionDigest string
+	reading         *watermark.Scan
+	cursors         []*cursor
 
 	nextFloor string // as a literal; empty is below every value
 	filter    *newRowFilter
@@ -50,7 +50,7 @@ type incrementalRead struct {
 type cursor struct {
 	*watermark.Cursor
 	floor, value string // as literals, or empty
-	basis        *watermark.Basis
+	basis        *watermark.Fingerprinter
 	ties         watermark.Format1Ties
 	comparison   *watermark.Comparison // nil if it has no fingerprint to compare with
 
@@ -89,8 +89,8 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 			next.Progress.Key = r.table.Key
 		}
 	}
-	in.reach = r.describeCondition(&request, node.Variable)
-	next.Progress.Reach = in.reach
+	in.conditionDigest = r.describeCondition(&request, node.Variable)
+	next.Progress.ConditionDigest = in.conditionDigest
 	in.reading, err = host.OpenWatermarks(ctx, request, next)
 	if err != nil {
 		return components.ErrorIn("watermark", err)
@@ -133,7 +133,7 @@ func (in *incrementalRead) holdsTimes(ctx context.Context, node components.Node)
 	for _, c := range in.reading.Cursors {
 		if c.Mark.Value != nil {
 			types := c.Mark.Progress.Types
-			return len(types) > 0 && watermark.IsMoment(types[0].Kind), nil
+			return len(types) > 0 && watermark.IsDateOrTimestamp(types[0].Kind), nil
 		}
 	}
 	asTime := in.selection.dialect.TimeOrder(in.selection.dialect.Quote(in.column.Name))
@@ -157,13 +157,13 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 	if mark.Value == nil {
 		mark.Progress.Types = in.reading.Next.Progress.Types
 	}
-	if old := mark.Progress.Types; len(old) > 0 && !watermark.SortAlike(old[0].Kind, in.order.field.Type.Kind) {
+	if old := mark.Progress.Types; len(old) > 0 && !watermark.KeepsOrder(old[0].Kind, in.order.field.Type.Kind) {
 		return markError("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`",
 			in.column.Name, old[0], in.column.Type)
 	}
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
-	c.basis, err = watermark.NewBasis(mark.Progress, in.selection.schema)
+	c.basis, err = watermark.NewFingerprinter(mark.Progress, in.selection.schema)
 	if err != nil {
 		return components.ErrorIn("columns", err)
 	}
@@ -188,7 +188,7 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 
 func (in *incrementalRead) isInFuture(text string) bool {
 	value, err := in.order.parse(text)
-	if err != nil || !watermark.IsMoment(value.Type.Kind) {
+	if err != nil || !watermark.IsDateOrTimestamp(value.Type.Kind) {
 		return false
 	}
 	const skew = 1 // a server's clock may be somewhat ahead of ours
@@ -267,7 +267,7 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 	schema := append(slices.Clip(s.schema), in.column, in.order.field, record.Field{Type: digit})
 	wanted := []string{value + " IS NULL"}
 	for i, c := range in.cursors {
-		list += fmt.Sprintf(", %s AS stevedore_standing_%d", c.standing(value), i)
+		list += fmt.Sprintf(", %s AS stevedore_standing_%d", c.relativePosition(value), i)
 		schema = append(schema, record.Field{Type: digit})
 		if c.floor != "" {
 			wanted = append(wanted, value+" >= "+c.floor)
@@ -298,8 +298,8 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 	})
 }
 
-// standing returns the SQL that says where a row's value lies beside the mark, as a watermark.Standing.
-func (c *cursor) standing(value string) string {
+// relativePosition returns the SQL that says where a row's value lies beside the mark, as a watermark.RelativePosition.
+func (c *cursor) relativePosition(value string) string {
 	sql := fmt.Sprintf("CASE WHEN %s IS NULL THEN %c", value, watermark.NoValue)
 	if c.floor != "" {
 		sql += fmt.Sprintf(" WHEN %s < %s THEN %c", value, c.floor, watermark.BelowFloor)

@@ -18,8 +18,8 @@ import (
 type newRowFilter struct {
 	*incrementalRead
 	schema  record.Schema
-	basis   *watermark.Basis // of the next mark
-	waiting *cellQueue       // nil if no cursor has a comparison
+	basis   *watermark.Fingerprinter // of the next mark
+	waiting *cellQueue               // nil if no cursor has a comparison
 
 	mu         sync.Mutex // the ranges of a split read arrive together
 	read, sent int64
@@ -32,7 +32,7 @@ type newRowFilter struct {
 
 func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, err error) {
 	n = &newRowFilter{incrementalRead: in, schema: schema, parsed: record.Column{Type: in.order.field.Type}}
-	n.basis, err = watermark.NewBasis(in.reading.Next.Progress, schema)
+	n.basis, err = watermark.NewFingerprinter(in.reading.Next.Progress, schema)
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +54,12 @@ func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, er
 	return n, nil
 }
 
-func (n *newRowFilter) standingOf(row [][]byte, cursor int) watermark.Standing {
-	return watermark.Standing(row[len(n.schema)+standingsAt+cursor][0])
+func (n *newRowFilter) standingOf(row [][]byte, cursor int) watermark.RelativePosition {
+	return watermark.RelativePosition(row[len(n.schema)+standingsAt+cursor][0])
 }
 
 // fingerprint returns that of the row, by a basis.
-func (n *newRowFilter) fingerprint(basis *watermark.Basis, row [][]byte) watermark.Fingerprint {
+func (n *newRowFilter) fingerprint(basis *watermark.Fingerprinter, row [][]byte) watermark.Fingerprint {
 	if len(n.cells) == 0 {
 		n.normalize(row)
 	}
@@ -132,19 +132,19 @@ func (n *newRowFilter) add(row [][]byte) (goesOn bool, err error) {
 		return n.send(row, n.read)
 	}
 	for i, c := range n.cursors {
-		standing := n.standingOf(row, i)
-		if c.comparison == nil || standing == watermark.BelowFloor {
+		position := n.standingOf(row, i)
+		if c.comparison == nil || position == watermark.BelowFloor {
 			continue
 		}
 		f := n.fingerprint(c.basis, row)
-		mayTie := standing == watermark.AtValue || standing == watermark.NoValue
+		mayTie := position == watermark.AtValue || position == watermark.NoValue
 		if mayTie && c.ties != nil && n.isFormat1Tie(c, row) {
 			continue
 		}
-		if standing == watermark.AtValue && c.ties != nil {
+		if position == watermark.AtValue && c.ties != nil {
 			c.unknownTies = append(c.unknownTies, n.read)
 		}
-		if err := c.comparison.Add(f, n.read, standing); err != nil {
+		if err := c.comparison.Add(f, n.read, position); err != nil {
 			return false, err
 		}
 	}
@@ -172,9 +172,9 @@ func (n *newRowFilter) send(row [][]byte, number int64) (needed bool, err error)
 	n.sent++
 	for i, c := range n.cursors {
 		if !c.wantsRow {
-			c.Had.Set(n.sent, true)
-		} else if c.MayLeaveRows && isNew(i) {
-			takeErr := c.Take(n.fingerprint(c.basis, row), n.sent)
+			c.AlreadyLoaded.Set(n.sent, true)
+		} else if c.ListsNewRows && isNew(i) {
+			takeErr := c.AddNewRow(n.fingerprint(c.basis, row), n.sent)
 			err = cmp.Or(err, takeErr)
 		}
 	}
@@ -232,7 +232,7 @@ func (n *newRowFilter) keepUnread() func(watermark.Fingerprint) error {
 }
 
 func (n *newRowFilter) explain(err error) error {
-	ambiguity, isAmbiguous := errors.AsType[watermark.Ambiguity](err)
+	ambiguity, isAmbiguous := errors.AsType[watermark.AmbiguousRowsError](err)
 	if !isAmbiguous {
 		return err
 	}
@@ -248,7 +248,7 @@ func (n *newRowFilter) explain(err error) error {
 		"among the rows whose %s is %s, some that were loaded have changed or gone, "+
 			"and no primary key tells the changed ones from new ones. "+
 			"Load by upsert, or turn on take_changed_rows to load both", n.column.Name, value)
-	return errcode.WithAnswers(stop, errcode.Setting("Load changed rows again", "take_changed_rows", "true"))
+	return errcode.WithAnswers(stop, errcode.PropertyAnswer("Load changed rows again", "take_changed_rows", "true"))
 }
 
 func (n *newRowFilter) close() {

@@ -27,7 +27,7 @@ func newOrdering(dialect connectors.Dialect, column record.Field, holdsTimes boo
 	o := ordering{field: record.Field{Name: "stevedore_value", Type: record.Type{Kind: kind}}, dialect: dialect}
 	o.expression = dialect.Quote(column.Name)
 	switch {
-	case dialect.TimeOrder != nil && (watermark.IsMoment(kind) || holdsTimes):
+	case dialect.TimeOrder != nil && (watermark.IsDateOrTimestamp(kind) || holdsTimes):
 		o.expression = dialect.TimeOrder(o.expression)
 		o.field.Type.Kind = record.Timestamp
 	case dialect.DecimalOrder != nil && kind == record.Decimal:
@@ -66,7 +66,7 @@ func (o ordering) literal(text *string) (string, error) {
 // positionOf returns a parsed value as a float that never falls as the value grows, or NaN if only the server can compare it.
 func positionOf(values *record.Column) float64 {
 	switch kind := values.Type.Kind; {
-	case kind == record.Integer, watermark.IsMoment(kind):
+	case kind == record.Integer, watermark.IsDateOrTimestamp(kind):
 		return float64(values.Ints[0])
 	case kind == record.Float:
 		return values.Floats[0]
@@ -100,7 +100,7 @@ func (o ordering) above(low string, offset time.Duration) string {
 	if low != "" {
 		conditions = append(conditions, o.expression+" > "+low)
 	}
-	if watermark.IsMoment(o.field.Type.Kind) {
+	if watermark.IsDateOrTimestamp(o.field.Type.Kind) {
 		now := o.now(offset)
 		conditions = append(conditions, o.expression+" <= "+o.dialect.Literal(now.Value(0)))
 	}

@@ -36,7 +36,7 @@ func (r *reader) acceptPushdown() { r.pushedDown = true }
 
 // planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
 func (w *writer) planPushdown(node components.Node) {
-	source, ok := node.Input("in").(builtinapi.Input).SoleSender().(pushdownSource)
+	source, ok := node.Input("in").(builtinapi.Inlet).SoleSender().(pushdownSource)
 	if !ok || !w.Found.Unconstrained || w.Mode == tablewriter.Upsert || w.Verify {
 		return
 	}
@@ -84,7 +84,7 @@ func (w *writer) pushDown(ctx context.Context, node components.Node) error {
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		result, err := session.Exec(ctx, statement)
 		w.Written = result.Rows
-		node.Input("in").(builtinapi.Input).CountBypassed(result.Rows)
+		node.Input("in").(builtinapi.Inlet).CountBypassed(result.Rows)
 		node.Count(components.Written, int(result.Rows))
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/formats/fastparse"
 )
 
 const batchBytes = 256 << 10
@@ -76,7 +77,7 @@ func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error 
 			batch.Columns[i].AppendNull()
 		case !isText && !utf8.Valid(cell):
 			fault = errNotText
-		case !batch.Columns[i].AppendUsual(cell):
+		case !fastparse.Append(&batch.Columns[i], cell):
 			fault = appendUnusual(&batch.Columns[i], m.schema[i], cell)
 		}
 		if fault != nil {

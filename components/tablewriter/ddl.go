@@ -72,7 +72,7 @@ func (b ddlBuilder) alterScript(input record.Schema) (string, error) {
 	}
 	existing := connectors.SchemaOf(b.table.Found.Columns)
 	add := "ADD COLUMN"
-	if b.dialect.BareAdd {
+	if b.dialect.AddOmitsColumnKeyword {
 		add = "ADD"
 	}
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f record.Field) bool { return existing.Index(f.Name) >= 0 })

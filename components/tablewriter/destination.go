@@ -52,7 +52,7 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 			node.Note("connection", emptytext.Notice)
 		}
 		ignoresCase := dialect.FoldName != nil || dialect.NewName != nil
-		builtinapi.Of(node).SetNaming(builtinapi.Naming{MostBytes: dialect.MaxNameBytes, IgnoresCase: ignoresCase})
+		builtinapi.Of(node).SetNaming(builtinapi.Naming{MaxBytes: dialect.MaxNameBytes, IgnoresCase: ignoresCase})
 		d.Found, err = session.Describe(ctx, d.Name())
 		return err
 	})

@@ -21,7 +21,7 @@ func (d *Destination) pretendCreate(ctx context.Context, session connectors.Sess
 		notNull := strings.HasSuffix(parts[i], " NOT NULL")
 		table.Columns = append(table.Columns, connectors.Column{Field: field, Native: dialect.ColumnType(field.Type), NotNull: notNull})
 	}
-	if err := session.(builtinapi.RehearsalSession).PretendCreate(ctx, table, strings.Join(parts, ", ")); err != nil {
+	if err := session.(builtinapi.RehearsalSession).SimulateCreate(ctx, table, strings.Join(parts, ", ")); err != nil {
 		return err
 	}
 	d.Found, err = session.Describe(ctx, d.Name())

@@ -29,7 +29,7 @@ func (w *Writer) deleteOldRows(ctx context.Context, node components.Node, sessio
 		node.Log(slog.LevelInfo, fmt.Sprintf("old rows to be replaced: %d", result.Rows))
 	}
 	if rehearsal, ok := session.(builtinapi.RehearsalSession); ok {
-		return rehearsal.PretendEmpty(ctx, w.Found)
+		return rehearsal.SimulateEmpty(ctx, w.Found)
 	}
 	if !w.Found.MayKeepRows {
 		return nil

@@ -47,7 +47,7 @@ func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parent
 		return order.each(ctx, in, func(batch *record.Batch, joined []bool) error { return s.send(ctx, batch, joined) })
 	}
 	each := in.Each
-	if queue, ok := in.(builtinapi.Input); ok && s.sent == nil {
+	if queue, ok := in.(builtinapi.Inlet); ok && s.sent == nil {
 		each = queue.EachMerged
 	}
 	return each(ctx, func(batch *record.Batch) error { return s.send(ctx, batch, nil) })
@@ -73,7 +73,7 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 		}
 		refuse := func(refusal connectors.Refusal) error { return s.converter.Reject(batch, refusal) }
 		if cycleLoader, ok := s.loader.(connectors.CycleLoader); ok && joined != nil {
-			return s.count(cycleLoader.LoadJoined(ctx, checked, joinedAmong(joined, s.converter.kept), refuse))
+			return s.count(cycleLoader.LoadGrouped(ctx, checked, joinedAmong(joined, s.converter.kept), refuse))
 		}
 		return s.count(s.loader.Load(ctx, checked, refuse))
 	})

@@ -141,7 +141,7 @@ func (w *Writer) Run(ctx context.Context, node components.Node) error {
 func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err error) {
 	load := connectors.Load{
 		Table: w.Found, Columns: w.Converter.Columns, Key: w.Converter.Key, BatchSize: w.BatchSize, Inserts: w.Inserts,
-		Alone: in.WritesAlone && w.PostSQL == "", Log: node.Log,
+		SoleWriter: in.WritesAlone && w.PostSQL == "", Log: node.Log,
 		Replaces: w.Mode == Replace, KeepSequences: w.KeepSequences,
 	}
 	if w.TransferStore != "" && !w.Inserts {

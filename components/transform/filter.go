@@ -45,7 +45,7 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 	input := node.Input(inPort)
 	unmatched := record.NewBatch(input.Schema())
 	dropsUnmatched := node.Drops(unmatchedPort)
-	return eachInParts(ctx, input, func(batch *record.Batch, room *expr.Room) error {
+	return eachInParts(ctx, input, func(batch *record.Batch, room *expr.Budget) error {
 		results, err := f.condition.test(ctx, batch, room, &faults)
 		if err != nil {
 			return err
@@ -88,7 +88,7 @@ func compileCondition(node components.Node, schema record.Schema, text string) (
 }
 
 // test returns each row's result. A row for which there is none fails.
-func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Room, faults *rowErrors) (*record.Column, error) {
+func (c condition) test(ctx context.Context, batch *record.Batch, room *expr.Budget, faults *rowErrors) (*record.Column, error) {
 	results, failures, err := c.program.EvalContext(ctx, batch, room)
 	for _, failure := range failures {
 		faults.add(failure.Row, c.field, failure.Err)

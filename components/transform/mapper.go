@@ -159,7 +159,7 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 
 func (m *mapper) Run(ctx context.Context, node components.Node) error {
 	out := record.NewBatch(m.schema)
-	return eachInParts(ctx, node.Input(inPort), func(in *record.Batch, room *expr.Room) error {
+	return eachInParts(ctx, node.Input(inPort), func(in *record.Batch, room *expr.Budget) error {
 		m.rowErrors.reset()
 		for i, o := range m.outputs {
 			if o.program == nil {
@@ -199,7 +199,7 @@ func (o output) carryUnset(in *record.Batch, result *record.Column) {
 	}
 }
 
-func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Room, o output, name string, into *record.Column) error {
+func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Budget, o output, name string, into *record.Column) error {
 	values, failures, err := o.program.EvalContext(ctx, in, room)
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 // roomBytes is what a node's expressions may build at once, beyond a few copies of their input.
 const roomBytes, inputCopies = 4 << 20, 3
 
-// evaluation works on some rows. If it returns expr.ErrNoRoom, it must have left them as they were, and emitted and rejected none.
-type evaluation func(rows *record.Batch, room *expr.Room) error
+// evaluation works on some rows. If it returns expr.ErrOverBudget, it must have left them as they were, and emitted and rejected none.
+type evaluation func(rows *record.Batch, room *expr.Budget) error
 
 // eachInParts passes on the input's batches, cut into as many parts as their expressions' results call for.
 func eachInParts(ctx context.Context, input components.Inlet, evaluate evaluation) error {
@@ -35,9 +35,9 @@ func (p *parts) take(batch *record.Batch) error {
 		}
 		part := p.cut(batch, from, rows)
 		whole := roomBytes + inputCopies*part.Size()
-		room := expr.Room{Bytes: whole}
+		room := expr.Budget{Bytes: whole}
 		err := p.evaluate(part, &room)
-		if errors.Is(err, expr.ErrNoRoom) {
+		if errors.Is(err, expr.ErrOverBudget) {
 			p.maxRows = (rows + 1) / 2
 			continue
 		}

@@ -75,7 +75,7 @@ func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
 
 func (v *validator) Run(ctx context.Context, node components.Node) error {
 	var faults rowErrors
-	return eachInParts(ctx, node.Input(inPort), func(batch *record.Batch, room *expr.Room) error {
+	return eachInParts(ctx, node.Input(inPort), func(batch *record.Batch, room *expr.Budget) error {
 		faults.reset()
 		for _, r := range v.Rules {
 			results, err := r.condition.test(ctx, batch, room, &faults)

@@ -85,7 +85,7 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 }
 
 func (l *loader) Run(ctx context.Context, node components.Node) error {
-	load := connectors.Load{Table: l.Found, Columns: l.converter.Columns, Alone: node.WritesAlone()}
+	load := connectors.Load{Table: l.Found, Columns: l.converter.Columns, SoleWriter: node.WritesAlone()}
 	stream := connectors.Stream{Name: l.StreamName, Direct: l.Direct, Refused: func(rows int64) error { return l.countRefused(node, rows) }}
 	if l.LogLocation == onServer {
 		stream.ServerLogs = &connectors.ServerLogs{Reasons: l.ExceptionsFile, Rows: l.RejectedFile}

@@ -45,7 +45,7 @@ func (e Exposure) LoginError() error {
 
 // CheckStatement refuses SQL that holds a password or a cloud key.
 func (e Exposure) CheckStatement(statement string) error {
-	if e.Server == "" || secret.TypedKeys(statement) == nil {
+	if e.Server == "" || secret.LiteralKeys(statement) == nil {
 		return nil
 	}
 	return e.refuse("would get the statement's password or key in clear text, so it was not sent")

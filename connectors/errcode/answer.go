@@ -15,8 +15,8 @@ type Answer struct {
 	Item int    `json:"item,omitempty"`
 }
 
-// Setting returns the answer that sets one property.
-func Setting(label, property, value string) Answer {
+// PropertyAnswer returns the answer that sets one property.
+func PropertyAnswer(label, property, value string) Answer {
 	return Answer{Label: label, Properties: map[string]string{property: value}}
 }
 

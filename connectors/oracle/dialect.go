@@ -24,7 +24,7 @@ var dialect = connectors.Dialect{
 	Literal: literal, NewName: newName, MaxNameBytes: 128, MaxColumns: 1000,
 	Limit:      func(rows string) string { return "FETCH FIRST " + rows + " ROWS ONLY" },
 	Lock:       lock,
-	DDLCommits: true, EmptyIsNull: true, BareAdd: true,
+	DDLCommits: true, EmptyIsNull: true, AddOmitsColumnKeyword: true,
 	AlternativeQuotes: true, CommentsEndAtLF: true, ProceduralBlocks: true,
 }
 

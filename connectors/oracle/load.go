@@ -36,7 +36,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 			return nil, load.MissingKeyIndex()
 		}
 	}
-	if load.Alone {
+	if load.SoleWriter {
 		if err := s.checkConstraintsAtOnce(ctx, load.Table.Name); err != nil {
 			return nil, err
 		}

@@ -62,7 +62,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, features 
 	if load.Inserts || features.needsInserts() && out.upserter == nil {
 		out.insertRows = cmp.Or(load.BatchSize, mostRows)
 	}
-	if load.Alone {
+	if load.SoleWriter {
 		err = s.checkConstraintsAtOnce(ctx, table)
 	}
 	return l, err

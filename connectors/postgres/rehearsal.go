@@ -103,7 +103,7 @@ func (s *dryRunSession) nameCopy(ctx context.Context, table connectors.TableName
 	return s.Dialect().QuoteTable(tableCopy), nil
 }
 
-func (s *dryRunSession) PretendCreate(ctx context.Context, table connectors.Table, definition string) error {
+func (s *dryRunSession) SimulateCreate(ctx context.Context, table connectors.Table, definition string) error {
 	tableCopy, err := s.nameCopy(ctx, table.Name)
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (s *dryRunSession) PretendCreate(ctx context.Context, table connectors.Tabl
 	return s.Run(ctx, "CREATE TABLE "+tableCopy+" ("+definition+")")
 }
 
-func (s *dryRunSession) PretendEmpty(ctx context.Context, table *connectors.Table) error {
+func (s *dryRunSession) SimulateEmpty(ctx context.Context, table *connectors.Table) error {
 	s.startsEmpty[table.Name] = true
 	if !s.created[table.Name] {
 		s.unchecked(table.Name.String() + ": whether its old rows may be deleted")

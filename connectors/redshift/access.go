@@ -57,7 +57,7 @@ func (c *conn) sendWithKeys(ctx context.Context, command string) error {
 	c.notices = nil
 	err := c.Wire.Exec(ctx, command).Close()
 	if refusal, refused := errors.AsType[*pgconn.PgError](err); refused {
-		keys := secret.KeysIn(command)
+		keys := secret.NewKeyRedactor(command)
 		for _, text := range []*string{&refusal.Message, &refusal.Detail, &refusal.Hint, &refusal.Where} {
 			*text = keys.Redact(*text)
 		}

@@ -106,7 +106,7 @@ func TestUpsertGoesByTheKeysOwnCollation(t *testing.T) {
 
 func TestExplicitIDsAreLoadedByCOPY(t *testing.T) {
 	const explicit, csv = `"explicit_ids": true`, "id,v\n70,\\x01\n80,\\x\n90,\n"
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id bigint IDENTITY(1, 1) NOT NULL, v varbyte)")
 		require.Contains(t, s.Load(csv, explicit).Error.Message, "set s3_connection")
 		require.Contains(t, s.Load(csv, explicit, s.Staged(), `"mode": "upsert", "key": ["id"]`).Error.Message, "upsert cannot")

@@ -19,12 +19,12 @@ import (
 
 type (
 	site     = fakeredshift.Site
-	switches = fakeredshift.Switches
+	switches = fakeredshift.Options
 )
 
 // bothWays runs a test with the writer's property for each way of loading.
 func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		test(t, s, `"batch_size": 2048`)
 		s.Exec("DROP TABLE {t}")
 		test(t, s, s.Staged())
@@ -32,7 +32,7 @@ func bothWays(t *testing.T, test func(t *testing.T, s *site, way string)) {
 }
 
 func TestConformance(t *testing.T) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		subject := connectortest.Subject{Driver: redshift.Driver(), URL: s.Connections["db"]}
 		if s.Cluster != nil { // only the fake can lose a reply
 			subject.LoseCommitReply = func(*testing.T) string {
@@ -114,7 +114,7 @@ func TestALoginWaitsForAnIdleWorkgroupToResume(t *testing.T) {
 }
 
 func TestBrowsing(t *testing.T) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id int)")
 		require.NoError(t, s.Workspace.Browse(t.Context(), s.Setup, "db", func(browser connectors.Browser) error {
 			schemas, err := browser.Schemas(t.Context())
@@ -165,7 +165,7 @@ func exporting(path string, members ...string) string {
 }
 
 func TestPushdown(t *testing.T) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		s.Exec("CREATE TABLE {t} (id int PRIMARY KEY, doc super); INSERT INTO {t} VALUES (1, JSON_PARSE('[1]')), (2, NULL)")
 		result := s.Run(
 			`{"variables": [{"name": "least", "type": "integer", "default": "1"}], "links": [{"from": "read", "to": "load"}], "nodes": [

@@ -98,7 +98,7 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 }
 
 func TestAnOIDIsAnInteger(t *testing.T) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		require.Equal(t, [][]string{{"23"}}, s.Select("SELECT oid FROM pg_type WHERE typname = 'int4'"))
 	})
 	s := fakeredshift.On(t, switches{})
@@ -108,7 +108,7 @@ func TestAnOIDIsAnInteger(t *testing.T) {
 }
 
 func TestACreatedTableHoldsItsInput(t *testing.T) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		row := []string{"😀😀", strings.Repeat("x", 300), "9999999999999999999", strings.Repeat("9", 45) + ".5", "1.123456789012345678"}
 		result := s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [{"id": "rows", "type": "rows",
 			"properties": {"rows": [["` + strings.Join(row, `", "`) + `"]],

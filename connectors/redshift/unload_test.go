@@ -50,7 +50,7 @@ func TestUnloadGivesWhatADirectReadDoes(t *testing.T) {
 }
 
 func TestUnloadKeepsOrderPaddingAndLiterals(t *testing.T) {
-	fakeredshift.Everywhere(t, func(t *testing.T, s *site) {
+	fakeredshift.OnFakeAndLive(t, func(t *testing.T, s *site) {
 		s.Exec(`CREATE TABLE {t} (id smallint, code char(3), r real, memo varchar(9));
 			INSERT INTO {t} VALUES (1, 'a', 0.3, 'it''s\\'), (2, '', 'NaN', ''), (3, NULL, '-Infinity', NULL), (4, 'abc', 10.0000105, ' ')`)
 		for where, count := range map[string]int{"order by id desc": 4, `memo = 'it''s\\\\' -- a comment`: 1, "id > 9": 0} {

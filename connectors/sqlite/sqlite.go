@@ -113,7 +113,7 @@ func (s *session) Begin(ctx context.Context) error {
 
 func (s *session) Commit(ctx context.Context) error {
 	s.closeStatements()
-	err := s.classify(ctx, s.retryWhileLocked(connectors.CancelOfCommit(ctx), func() error {
+	err := s.classify(ctx, s.retryWhileLocked(connectors.BeforeCommitContext(ctx), func() error {
 		_, err := s.conn.ExecContext(ctx, "COMMIT", nil)
 		return err
 	}))

@@ -129,7 +129,7 @@ func TestADroppedCopyLeavesAnotherAlone(t *testing.T) {
 		session := openSession(t, d)
 		table, err := session.Describe(t.Context(), connectors.TableName{Schema: d.Schema, Name: "t"})
 		require.NoError(t, err)
-		loader, err := session.NewLoader(t.Context(), connectors.Load{Table: table, Columns: table.Columns, Alone: true})
+		loader, err := session.NewLoader(t.Context(), connectors.Load{Table: table, Columns: table.Columns, SoleWriter: true})
 		require.NoError(t, err)
 		batch = record.NewBatch(connectors.SchemaOf(table.Columns))
 		return loader

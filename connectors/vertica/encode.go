@@ -5,7 +5,6 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/base/digits"
-	"stevedore/internal/base/textblock"
 )
 
 // textFormat is how an encoder writes. An empty value outside quotes is NULL.
@@ -19,64 +18,55 @@ const (
 
 // encoder makes COPY's input.
 type encoder struct {
-	lines        textblock.Lines
 	needsEscapes []bool // by column
 }
 
 // appendRows adds a line for each row. The row's number comes first, so that a reject
 // names its source, and so that no line is empty: the server would skip such a one silently.
 func (e *encoder) appendRows(out []byte, firstNumber int64, batch *record.Batch) []byte {
-	longest := e.measure(batch)
-	for first := 0; first < batch.Len(); first += e.lines.Len() {
-		e.lines.Begin(batch.Len()-first, longest)
-		e.lines.Extend(func(line []byte, i int) []byte { return digits.Append(line, firstNumber+int64(first+i)) })
-		for i := range batch.Columns {
-			e.addColumn(&batch.Columns[i], first, e.needsEscapes[i])
-		}
-		out = e.lines.AppendTo(out)
+	e.findEscapes(batch)
+	for row := range batch.Len() {
+		out = digits.Append(out, firstNumber+int64(row))
+		out = e.appendValues(out, batch.Columns, row)
+		out = append(out, '\n')
 	}
 	return out
 }
 
-// measure finds the columns that need escapes, and returns a length that no line exceeds.
-func (e *encoder) measure(batch *record.Batch) (longest int) {
-	longest = len("9223372036854775807")
+// findEscapes searches each column as a whole, which is much faster than searching each value.
+func (e *encoder) findEscapes(batch *record.Batch) {
 	e.needsEscapes = e.needsEscapes[:0]
 	for i := range batch.Columns {
 		values := &batch.Columns[i]
-		size := values.Longest()
-		needsEscapes := (values.Type.Kind == record.Text || values.Type.Kind == record.JSON) && values.HoldsAny(escaped)
-		if needsEscapes {
-			size *= 2
-		}
-		longest += len("|''") + size // +00 too takes two more than Z
-		e.needsEscapes = append(e.needsEscapes, needsEscapes)
+		isText := values.Type.Kind == record.Text || values.Type.Kind == record.JSON
+		e.needsEscapes = append(e.needsEscapes, isText && values.HoldsAny(escaped))
 	}
-	return longest
 }
 
-func (e *encoder) addColumn(values *record.Column, first int, needsEscapes bool) {
-	var appendValue func(out []byte, values *record.Column, row int) []byte
-	switch kind := values.Type.Kind; {
-	case needsEscapes:
-		appendValue = appendEscaped
-	case kind == record.Binary:
-		appendValue = appendBinary
-	case kind == record.Boolean:
-		appendValue = appendBoolean
-	case kind == record.TimestampTZ:
-		appendValue = appendInstant
-	default:
-		values.FormatLines(&e.lines, first, delimiter, quote)
-		return
-	}
-	e.lines.Extend(func(line []byte, i int) []byte {
-		line = append(line, delimiter)
-		if values.Nulls[first+i] {
-			return line
+// appendValues puts a delimiter before each of a row's values.
+func (e *encoder) appendValues(out []byte, columns []record.Column, row int) []byte {
+	for i := range columns {
+		values := &columns[i]
+		out = append(out, delimiter)
+		switch kind := values.Type.Kind; {
+		case values.Nulls[row]:
+		case e.needsEscapes[i]:
+			out = appendEscaped(out, values, row)
+		case kind == record.Text, kind == record.JSON:
+			out = append(out, quote)
+			out = append(out, values.Bytes(row)...)
+			out = append(out, quote)
+		case kind == record.Binary:
+			out = appendBinary(out, values, row)
+		case kind == record.Boolean:
+			out = appendBoolean(out, values, row)
+		case kind == record.TimestampTZ:
+			out = appendInstant(out, values, row)
+		default:
+			out = values.Format(out, row)
 		}
-		return appendValue(line, values, first+i)
-	})
+	}
+	return out
 }
 
 // appendEscaped relies on a backslash making the next byte literal, even a line feed.

@@ -51,7 +51,7 @@ func (s *session) NewStreamLoader(ctx context.Context, load connectors.Load, str
 		l.rejectTable = scratchName("rejects") // under NO COMMIT the server makes it a local temporary table
 		s.localTables = append(s.localTables, l.rejectTable)
 	}
-	if load.Alone {
+	if load.SoleWriter {
 		s.noteChange()
 		l.copy, err = s.startCopy(l.statement())
 		return l, err

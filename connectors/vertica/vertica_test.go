@@ -101,7 +101,7 @@ func TestAnyBatchComesBackTheSame(t *testing.T) {
 		sent := testvalues.Batch(schema, 0, 8).Draw(r, "batch")
 		back := record.NewBatch(schema)
 		loader, err := session.NewLoader(t.Context(), connectors.Load{
-			Table: table, Columns: table.Columns, Alone: rapid.Bool().Draw(r, "alone"),
+			Table: table, Columns: table.Columns, SoleWriter: rapid.Bool().Draw(r, "alone"),
 		})
 		require.NoError(r, err)
 		_, err = loader.Load(t.Context(), sent, nil)

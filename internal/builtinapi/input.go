@@ -7,8 +7,8 @@ import (
 	"stevedore/connectors/record"
 )
 
-// Input is every input that the engine hands out.
-type Input interface {
+// Inlet is every input that the engine hands out.
+type Inlet interface {
 	// SoleSender returns the step whose every row is sure to arrive here unchanged, or nil.
 	SoleSender() components.Step
 	// CountBypassed accounts for rows that went from that step to this node inside a database.

@@ -10,6 +10,6 @@ type ColumnNamer interface {
 
 // Naming is what a database demands of the names of columns.
 type Naming struct {
-	MostBytes   int // 0 is no limit
+	MaxBytes    int // 0 is no limit
 	IgnoresCase bool
 }

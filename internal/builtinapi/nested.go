@@ -43,7 +43,7 @@ type SourceSink interface {
 	Reject(reject record.Reject, reason error) error
 	RejectRow(batch *record.Batch, row int, field string, reason error) error
 	RecordFile(file components.InputFile)
-	OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error)
+	OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Scan, error)
 }
 
 // FileListing is what a step has learned about a file by listing its folder.

@@ -11,7 +11,7 @@ import (
 // WatermarkTracker is the part of a Node that keeps track of which rows each target has had.
 type WatermarkTracker interface {
 	// OpenWatermarks finds the marks of a source's targets. Each moves on to next when its target commits.
-	OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error)
+	OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Scan, error)
 	// LeaveForNextRun says that rows will not reach the targets downstream, and so must be read again.
 	LeaveForNextRun(origins []record.Origin)
 	// MarkCommitted says that a node which commits as it goes has committed these rows.
@@ -20,8 +20,8 @@ type WatermarkTracker interface {
 	CreatedTable(connection string, table connectors.TableName) error
 }
 
-// Incremental is a source that may have a watermark.
-type Incremental interface{ HasWatermark() bool }
+// IncrementalSource is a source that may have a watermark.
+type IncrementalSource interface{ HasWatermark() bool }
 
-// Limiter is a step that calls LeaveForNextRun.
-type Limiter interface{ LeavesRowsForNextRun() }
+// RowLimiter is a step that calls LeaveForNextRun.
+type RowLimiter interface{ LeavesRowsForNextRun() }

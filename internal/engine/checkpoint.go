@@ -55,7 +55,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 	}
 
 	if !outcome.Failed {
-		c.Readings, err = x.marks.Save(s.Stage)
+		c.Scans, err = x.marks.Save(s.Stage)
 		if err != nil {
 			return nil, err
 		}
@@ -133,7 +133,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 	if err := run.workLocks.Restore(c.WorkLocks); err != nil {
 		return err
 	}
-	if err := x.marks.Restore(s.Stage, x.nodePrefix, c.Readings); err != nil {
+	if err := x.marks.Restore(s.Stage, x.nodePrefix, c.Scans); err != nil {
 		return err
 	}
 	c.Variables.Restore(x.scope)

@@ -20,7 +20,7 @@ type inlet struct {
 	counts           *account.Link
 }
 
-var _ builtinapi.Input = (*inlet)(nil)
+var _ builtinapi.Inlet = (*inlet)(nil)
 
 func newInlet(link *plan.Link, sender, receiver *node) *inlet {
 	in := &inlet{

@@ -66,7 +66,7 @@ func (n *nestedNode) RejectRow(batch *record.Batch, row int, field string, reaso
 
 func (n *nestedNode) RecordFile(file components.InputFile) { n.sink.RecordFile(file) }
 
-func (n *nestedNode) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+func (n *nestedNode) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Scan, error) {
 	return n.sink.OpenWatermarks(ctx, request, next)
 }
 

@@ -62,7 +62,7 @@ func (r *readerOf) RejectRow(_ *record.Batch, row int, field string, _ error) er
 
 func (r *readerOf) RecordFile(file components.InputFile) { r.note("file", file.Name, file.Size) }
 
-func (*readerOf) OpenWatermarks(context.Context, watermark.Request, watermark.Mark) (*watermark.Reading, error) {
+func (*readerOf) OpenWatermarks(context.Context, watermark.Request, watermark.Mark) (*watermark.Scan, error) {
 	return nil, errors.New("the sink keeps no marks")
 }
 

@@ -22,7 +22,7 @@ func (c *nodeColumns) SetNaming(rules builtinapi.Naming) { c.naming = &rules }
 func (c *nodeColumns) Naming() builtinapi.Naming {
 	if c.naming == nil {
 		// PostgreSQL's limit is the shortest, so a name that is cut to it fits any database.
-		return builtinapi.Naming{MostBytes: 63}
+		return builtinapi.Naming{MaxBytes: 63}
 	}
 	return *c.naming
 }
@@ -44,9 +44,9 @@ func stricter(a, b *builtinapi.Naming) *builtinapi.Naming {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	both := builtinapi.Naming{MostBytes: min(a.MostBytes, b.MostBytes), IgnoresCase: a.IgnoresCase || b.IgnoresCase}
-	if both.MostBytes == 0 { // one of them has no limit
-		both.MostBytes = max(a.MostBytes, b.MostBytes)
+	both := builtinapi.Naming{MaxBytes: min(a.MaxBytes, b.MaxBytes), IgnoresCase: a.IgnoresCase || b.IgnoresCase}
+	if both.MaxBytes == 0 { // one of them has no limit
+		both.MaxBytes = max(a.MaxBytes, b.MaxBytes)
 	}
 	return &both
 }

@@ -21,7 +21,7 @@ type nodeMarks struct {
 	areExact bool
 }
 
-func (m *nodeMarks) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Reading, error) {
+func (m *nodeMarks) OpenWatermarks(ctx context.Context, request watermark.Request, next watermark.Mark) (*watermark.Scan, error) {
 	return m.node.execution.marks.Open(ctx, m.node.Node, m.node.api, request, next)
 }
 

@@ -20,9 +20,9 @@ import (
 type nodeWrites struct {
 	node           *node
 	settingsDigest string
-	created        []watermark.End  // the tables that it has created
-	noted          []writelog.Write // by a step that is no components.TableWriter
-	keys           *keyset.Log      // of an upsert
+	created        []watermark.Dataset // the tables that it has created
+	noted          []writelog.Write    // by a step that is no components.TableWriter
+	keys           *keyset.Log         // of an upsert
 	sinceRejects   writelog.SinceRejects
 }
 
@@ -108,7 +108,7 @@ func (w *nodeWrites) describeAction() writelog.Write {
 	}
 
 	scriptName, environment := x.run.project.Identity()
-	target := watermark.End{Schema: environment, Name: scriptName + "/" + n.ref.Path()}
+	target := watermark.Dataset{Schema: environment, Name: scriptName + "/" + n.ref.Path()}
 	for _, property := range n.Spec.Properties {
 		if property.Kind != components.Connection {
 			continue

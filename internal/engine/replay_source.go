@@ -174,6 +174,6 @@ func appendReplayed(values *record.Column, field record.Field, text string, isAs
 	if !needsParsing {
 		return fault
 	}
-	parser := locale.Parser{Options: locale.Options{IsNumber: true}, Whole: func() (none locale.Habits) { return none }}
+	parser := locale.Parser{Options: locale.Options{IsNumber: true}, WholeColumn: func() (none locale.Conventions) { return none }}
 	return parser.Append(values, []byte(strings.TrimSpace(text)))
 }

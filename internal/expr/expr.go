@@ -77,7 +77,7 @@ var errTooLongToShow = errcode.ExpressionFailed.Errorf("the results are too long
 // ascending order. The next Eval reuses both results; until then the caller may change the column.
 func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
 	const sampleBytes = 64 << 20
-	column, failures, err := p.EvalContext(context.Background(), batch, &Room{Bytes: sampleBytes})
+	column, failures, err := p.EvalContext(context.Background(), batch, &Budget{Bytes: sampleBytes})
 	if err == nil {
 		return column, failures
 	}
@@ -90,7 +90,7 @@ func (p *Program) Eval(batch *record.Batch) (*record.Column, []Failure) {
 }
 
 // EvalContext is Eval for any rows. It stops with the context's error soon after that is cancelled, or with ErrOverBudget.
-func (p *Program) EvalContext(ctx context.Context, batch *record.Batch, budget *Room) (*record.Column, []Failure, error) {
+func (p *Program) EvalContext(ctx context.Context, batch *record.Batch, budget *Budget) (*record.Column, []Failure, error) {
 	if batch.Len() == 1 {
 		budget = nil
 	}

@@ -19,8 +19,8 @@ var errTooSlow = errors.New("it takes too long for a property or a default; work
 // meter counts the steps of one evaluation, and halts it once it is cancelled or has passed a limit.
 type meter struct {
 	ctx      context.Context
-	maxSteps int   // 0 is no limit
-	budget   *Room // nil is no limit
+	maxSteps int     // 0 is no limit
+	budget   *Budget // nil is no limit
 
 	steps, nextCheck int
 	err              error
@@ -49,16 +49,16 @@ func (m *meter) check() error {
 	return m.err
 }
 
-// Room is the memory that the evaluations over one batch may use for their results, all together.
-type Room struct{ Bytes int }
+// Budget is the memory that the evaluations over one batch may use for their results, all together.
+type Budget struct{ Bytes int }
 
-// ErrNoRoom says that a batch must be evaluated in smaller parts. It never comes for a single row.
-var ErrNoRoom = errors.New("the results for these rows take too much memory at once")
+// ErrOverBudget says that a batch must be evaluated in smaller parts. It never comes for a single row.
+var ErrOverBudget = errors.New("the results for these rows take too much memory at once")
 
 // fitsBudget halts the evaluation if a column that is being built has outgrown the budget.
 func (m *meter) fitsBudget(values *record.Column) bool {
 	if m.budget != nil && m.err == nil && values.Size() > m.budget.Bytes {
-		m.err, m.nextCheck = ErrNoRoom, 0
+		m.err, m.nextCheck = ErrOverBudget, 0
 	}
 	return m.err == nil
 }

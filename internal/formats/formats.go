@@ -17,12 +17,12 @@ type Form uint8
 
 // The forms.
 const (
-	Written Form = iota // free text, as a person or a program wrote it
-	Number              // with a decimal point and no grouping, whatever the rest of the column has
-	Moment              // a date or time that is stored as one, in ISO 8601
-	Nested              // a JSON object or array
-	Hex                 // bytes, as \x and hex digits
-	Broken              // no value, such as #N/A; its row has a Fault
+	Written  Form = iota // free text, as a person or a program wrote it
+	Number               // with a decimal point and no grouping, whatever the rest of the column has
+	DateTime             // a date or time that is stored as one, in ISO 8601
+	Nested               // a JSON object or array
+	Hex                  // bytes, as \x and hex digits
+	Broken               // no value, such as #N/A; its row has a Fault
 )
 
 // Cell is one field of a row, as text.
@@ -62,9 +62,9 @@ type Head struct {
 	Notes              []string // what was decided about the file, for the log
 }
 
-// Cutter splits one row's raw text into cells, away from its file.
-type Cutter interface {
-	Cut(raw []byte) *Row
+// RowSplitter splits one row's raw text into cells, away from its file.
+type RowSplitter interface {
+	SplitRow(raw []byte) *Row
 }
 
 // Reader gives a file's rows.

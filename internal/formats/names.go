@@ -21,9 +21,9 @@ const (
 
 // The compressions, as scripts name them.
 const (
-	Plain = "none"
-	Gzip  = "gzip"
-	Zstd  = "zstd"
+	Uncompressed = "none"
+	Gzip         = "gzip"
+	Zstd         = "zstd"
 )
 
 var (
@@ -46,7 +46,7 @@ type Naming struct {
 // NamingOf reads a path's endings.
 func NamingOf(path string) Naming {
 	path = strings.ToLower(path)
-	n := Naming{Ending: filepath.Ext(path), Compression: Plain}
+	n := Naming{Ending: filepath.Ext(path), Compression: Uncompressed}
 	if compression := compressionByEnding[n.Ending]; compression != "" {
 		n.Ending = filepath.Ext(strings.TrimSuffix(path, n.Ending))
 		n.Compression = compression
@@ -56,8 +56,8 @@ func NamingOf(path string) Naming {
 	return n
 }
 
-// Unpack reads through a compression. Closing the result leaves the compressed reader open.
-func Unpack(compressed io.Reader, compression string) (io.ReadCloser, error) {
+// Decompress reads through a compression. Closing the result leaves the compressed reader open.
+func Decompress(compressed io.Reader, compression string) (io.ReadCloser, error) {
 	switch compression {
 	case Gzip:
 		return gzip.NewReader(compressed)

@@ -20,15 +20,15 @@ type Text func(use func(io.Reader) error) error
 var ErrEncoding = errcode.InvalidEncoding.Errorf(
 	"has bytes that are not text in this encoding; set encoding, such as to windows-1252 or shift_jis")
 
-// IsGarbled finds bytes that are invalid in the encoding. If the text was decoded, U+FFFD stands in their place.
-func IsGarbled(text []byte, decoded bool) bool {
+// HasInvalidBytes finds bytes that are invalid in the encoding. If the text was decoded, U+FFFD stands in their place.
+func HasInvalidBytes(text []byte, decoded bool) bool {
 	return !utf8.Valid(text) || decoded && bytes.Contains(text, []byte("\uFFFD"))
 }
 
 // CheckEncoding fails a row that has such bytes.
 func (r *Row) CheckEncoding(decoded bool) {
-	if r.Fault == nil && IsGarbled(r.Raw, decoded) {
-		r.Fail(slices.IndexFunc(r.Cells, func(cell Cell) bool { return IsGarbled(cell.Text, decoded) }), ErrEncoding)
+	if r.Fault == nil && HasInvalidBytes(r.Raw, decoded) {
+		r.Fail(slices.IndexFunc(r.Cells, func(cell Cell) bool { return HasInvalidBytes(cell.Text, decoded) }), ErrEncoding)
 	}
 }
 

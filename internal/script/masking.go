@@ -50,9 +50,9 @@ func (s *Script) valueTexts() (texts []string) {
 	return texts
 }
 
-// AddTypedSecrets tells a Redactor of the secrets that are written out in the script,
+// AddLiteralSecrets tells a Redactor of the secrets that are written out in the script,
 // since a server may quote one without its keyword.
-func (s *Script) AddTypedSecrets(to *secret.Redactor) {
+func (s *Script) AddLiteralSecrets(to *secret.Redactor) {
 	for _, text := range s.valueTexts() {
 		to.AddKeys(text)
 	}
@@ -148,15 +148,15 @@ func (s *Script) MaskedProperty(node *Node, secrecy Secrecy) string {
 	return ""
 }
 
-// TypedKey is a place in a script that holds a secret as literal text. As an error, it says what to do instead.
-type TypedKey struct {
+// LiteralSecret is a place in a script that holds a secret as literal text. As an error, it says what to do instead.
+type LiteralSecret struct {
 	Node, Property string // empty for a variable's default, a data source or the script's comment
 	Variable       string // the secret variable that is given the value, if any
 	Source         string // the data source that holds it, if any
 	Password       bool   // a password, as against a cloud key
 }
 
-func (k *TypedKey) Error() string {
+func (k *LiteralSecret) Error() string {
 	const advice = "which is never saved; put it in an environment variable, and write ${env:NAME} in its place"
 	switch {
 	case k.Variable != "":
@@ -171,16 +171,16 @@ func (k *TypedKey) Error() string {
 }
 
 // keyAmong returns the place if any of its texts holds a key, and otherwise nil.
-func keyAmong(place TypedKey, texts ...string) *TypedKey {
-	if !slices.ContainsFunc(texts, func(text string) bool { return secret.TypedKeys(text) != nil }) {
+func keyAmong(place LiteralSecret, texts ...string) *LiteralSecret {
+	if !slices.ContainsFunc(texts, func(text string) bool { return secret.LiteralKeys(text) != nil }) {
 		return nil
 	}
 	place.Password = slices.ContainsFunc(texts, secret.HoldsPassword)
 	return &place
 }
 
-// TypedKey returns the first place that holds a secret, or nil.
-func (s *Script) TypedKey() *TypedKey {
+// LiteralSecret returns the first place that holds a secret, or nil.
+func (s *Script) LiteralSecret() *LiteralSecret {
 	secrecy := s.Secrecy()
 	for i := range s.Nodes {
 		if key := s.Nodes[i].literalSecret(secrecy); key != nil {
@@ -188,14 +188,14 @@ func (s *Script) TypedKey() *TypedKey {
 		}
 	}
 	for _, source := range s.Sources {
-		if key := keyAmong(TypedKey{Source: source.Name}, source.texts()...); key != nil {
+		if key := keyAmong(LiteralSecret{Source: source.Name}, source.texts()...); key != nil {
 			return key
 		}
 	}
 	texts := []string{s.Comment}
 	for _, variable := range s.Variables {
 		if secrecy.hasLiteralDefault(variable) {
-			return &TypedKey{Variable: variable.Name}
+			return &LiteralSecret{Variable: variable.Name}
 		}
 		texts = append(texts, variable.Comment)
 		texts = append(texts, textsIn(variable.Default)...)
@@ -203,24 +203,24 @@ func (s *Script) TypedKey() *TypedKey {
 	for _, note := range s.Notes {
 		texts = append(texts, note.Text)
 	}
-	return keyAmong(TypedKey{}, texts...)
+	return keyAmong(LiteralSecret{}, texts...)
 }
 
-func (n *Node) literalSecret(secrecy Secrecy) *TypedKey {
+func (n *Node) literalSecret(secrecy Secrecy) *LiteralSecret {
 	if literals := secrecy.literalAssignments(n); len(literals) > 0 {
-		return &TypedKey{Node: n.ID, Property: assignmentsProperty, Variable: literals[0].variable}
+		return &LiteralSecret{Node: n.ID, Property: assignmentsProperty, Variable: literals[0].variable}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Properties)) {
-		if key := keyAmong(TypedKey{Node: n.ID, Property: name}, textsIn(n.Properties[name])...); key != nil {
+		if key := keyAmong(LiteralSecret{Node: n.ID, Property: name}, textsIn(n.Properties[name])...); key != nil {
 			return key
 		}
 	}
-	return keyAmong(TypedKey{Node: n.ID}, n.Name, n.Comment)
+	return keyAmong(LiteralSecret{Node: n.ID}, n.Name, n.Comment)
 }
 
 // CheckStorable returns why the script may not be saved or exported, or nil.
 func (s *Script) CheckStorable() error {
-	key := s.TypedKey()
+	key := s.LiteralSecret()
 	switch {
 	case key == nil:
 		return nil
@@ -237,7 +237,7 @@ func (s *Script) CheckStorable() error {
 
 // CheckStorable returns why the data source may not be saved, or nil.
 func (s *Source) CheckStorable() error {
-	if key := keyAmong(TypedKey{Source: s.Name}, s.texts()...); key != nil {
+	if key := keyAmong(LiteralSecret{Source: s.Name}, s.texts()...); key != nil {
 		return errcode.InvalidScript.Errorf("the data source %s %w", s.Name, key)
 	}
 	return nil

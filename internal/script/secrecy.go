@@ -51,14 +51,14 @@ func constantIn(expression string) string {
 		return ""
 	}
 	text, number := match[1], match[2]
-	if text != secret.Mask && !secret.IsTyped(text+number) {
+	if text != secret.Mask && !secret.IsLiteral(text+number) {
 		return ""
 	}
 	return strings.ReplaceAll(text, "''", "'") + number
 }
 
-// TypedDefault returns the default if it is written out, and does not come from other variables.
-func (v Variable) TypedDefault() string {
+// LiteralDefault returns the default if it is written out, and does not come from other variables.
+func (v Variable) LiteralDefault() string {
 	var text string
 	var formula struct{ Expr string }
 	switch {
@@ -68,14 +68,14 @@ func (v Variable) TypedDefault() string {
 	default:
 		text = string(v.Default)
 	}
-	if !secret.IsTyped(text) {
+	if !secret.IsLiteral(text) {
 		return ""
 	}
 	return text
 }
 
 func (s Secrecy) hasLiteralDefault(v Variable) bool {
-	return s.IsSecret(v.Name) && v.TypedDefault() != ""
+	return s.IsSecret(v.Name) && v.LiteralDefault() != ""
 }
 
 // HasMaskedDefault tells whether Masked has hidden the variable's default, or a part of it.

@@ -24,8 +24,8 @@ func literalKeys(text string) []key {
 // MaskKeys hides the keys that are written out in a text.
 func MaskKeys(text string) string { return maskSpans(text, spansOf(literalKeys(text))) }
 
-// TypedKeys returns the keys that are written out in a text, as a server would read them.
-func TypedKeys(text string) (values []string) {
+// LiteralKeys returns the keys that are written out in a text, as a server would read them.
+func LiteralKeys(text string) (values []string) {
 	for _, k := range literalKeys(text) {
 		values = append(values, k.value)
 	}
@@ -55,8 +55,8 @@ func KeyVariables(text string) (names []string) {
 	return names
 }
 
-// KeysIn returns a Redactor of the keys in a statement. A server's error may quote one without the keyword that marks it.
-func KeysIn(sql string) *Redactor {
+// NewKeyRedactor returns a Redactor of the keys in a statement. A server's error may quote one without the keyword that marks it.
+func NewKeyRedactor(sql string) *Redactor {
 	keys := &Redactor{}
 	keys.AddKeys(sql)
 	return keys
@@ -74,8 +74,8 @@ func ReplaceKeys(text string, replace func(keyword, key string) string) string {
 	return out.String() + text[copied:]
 }
 
-// IsTyped tells whether a secret variable's text is the secret itself, and does not come from other variables.
-func IsTyped(text string) bool {
+// IsLiteral tells whether a secret variable's text is the secret itself, and does not come from other variables.
+func IsLiteral(text string) bool {
 	usesVariables := reference.MatchString(strings.ReplaceAll(text, "$${", ""))
 	return !usesVariables && text != "" && text != Mask
 }

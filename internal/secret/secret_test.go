@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "stevedore/internal/testkit/testseed"
 )
 
 func TestAPasswordIsFoundByItsPlace(t *testing.T) {
@@ -52,7 +54,7 @@ func TestAPasswordIsFoundByItsPlace(t *testing.T) {
 		}
 		require.Equal(t, masked, MaskKeys(text))
 		require.Equal(t, masked, new(Redactor).Redact(text))
-		require.Empty(t, TypedKeys(masked), masked)
+		require.Empty(t, LiteralKeys(masked), masked)
 		require.True(t, HoldsMask(masked), masked)
 		require.False(t, HoldsMask(text), text)
 	}
@@ -71,7 +73,7 @@ func TestOrdinaryTextHoldsNoKey(t *testing.T) {
 		`postgres://${env:USER}@db/shop`, `postgres://ann@[::1]:5432/a@b`, `in ('http://host:80','ann@example.com')`,
 		`replace(card, '1234', '******')`,
 	} {
-		require.Empty(t, TypedKeys(text), text)
+		require.Empty(t, LiteralKeys(text), text)
 		require.False(t, HoldsMask(text), text)
 	}
 }
@@ -104,7 +106,7 @@ func TestAnyQuotedPasswordIsReadWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		password := rapid.StringMatching(`[a-z][a-z'";,@:/ é|)-]{0,12}`).Draw(t, "password")
 		sql := "alter role ann password '" + strings.ReplaceAll(password, "'", "''") + "' valid until 'infinity'"
-		require.Equal(t, []string{password}, TypedKeys(sql))
+		require.Equal(t, []string{password}, LiteralKeys(sql))
 		require.Equal(t, "alter role ann password '******' valid until 'infinity'", MaskKeys(sql))
 	})
 }
@@ -121,7 +123,7 @@ func TestNoTextUpsetsTheSearchForKeys(t *testing.T) {
 			replaced = append(replaced, key)
 			return ""
 		})
-		require.Equal(t, TypedKeys(text), replaced)
+		require.Equal(t, LiteralKeys(text), replaced)
 		require.Equal(t, len(replaced) == 0, MaskKeys(text) == text)
 	})
 }

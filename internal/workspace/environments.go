@@ -47,10 +47,10 @@ func (w *Workspace) SaveEnvironment(e projectstore.Environment, unsaved map[stri
 	isSecret := SecretAmong(scripts)
 	for _, name := range slices.Sorted(maps.Keys(e.Variables)) {
 		text := e.Variables[name]
-		if isSecret(name) && secret.IsTyped(text) {
+		if isSecret(name) && secret.IsLiteral(text) {
 			return errcode.InvalidVariable.Errorf("the variable %s is secret, so a project never holds its value; write ${env:NAME}", name)
 		}
-		if secret.TypedKeys(text) != nil {
+		if secret.LiteralKeys(text) != nil {
 			return errcode.InvalidVariable.Errorf("the value of %s holds a password or a key, which a project never does; "+
 				"write ${env:NAME} in its place", name)
 		}

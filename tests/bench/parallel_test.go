@@ -36,11 +36,11 @@ func BenchmarkOracleThreads(b *testing.B) {
 	f.Exec(oracleOrders)
 	testorders.Write(b, f.Path("clean.csv"), rows, 0)
 	server.Latency = 5 * time.Millisecond
-	server.Forgets = true
+	server.DiscardsRows = true
 	load := func(threads int) float64 {
-		began, before := time.Now(), server.Record().Forgotten
+		began, before := time.Now(), server.Record().Discarded
 		require.EqualValues(b, rows, f.MustRun(parallelScript("oracle.load", "orders", threads)).Loaded)
-		require.Equal(b, rows, server.Record().Forgotten-before)
+		require.Equal(b, rows, server.Record().Discarded-before)
 		return time.Since(began).Seconds()
 	}
 	var one, many []float64

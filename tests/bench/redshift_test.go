@@ -16,7 +16,7 @@ import (
 func BenchmarkRedshiftMemory(b *testing.B) {
 	const fewer, mostGrowth = orderRows / 4, 1.5
 	f := scripttest.New(b)
-	cluster := fakeredshift.Start(b, fakeredshift.Switches{})
+	cluster := fakeredshift.Start(b, fakeredshift.Options{})
 	program := build(b, "headless")
 	f.Connections["db"] = cluster.URL
 	f.Exec("CREATE TABLE t (" + testorders.Columns + ")")

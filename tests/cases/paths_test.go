@@ -50,7 +50,7 @@ func (p path) open(t *testing.T) *site {
 	case "postgres":
 		s.Connections["db"] = testpg.URL(t)
 	case "redshift":
-		standIn := fakeredshift.On(t, fakeredshift.Switches{})
+		standIn := fakeredshift.On(t, fakeredshift.Options{})
 		s.Folder, s.cluster = standIn.Folder, standIn.Cluster
 	case "vertica":
 		s.Connections["db"] = fakevertica.Start(t, fakevertica.Options{}).URL()

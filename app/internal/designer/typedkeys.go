@@ -28,7 +28,9 @@ type typedKeyController struct {
 // check follows a save. It calls done if no script was left unsaved for holding a secret, and else asks to have that replaced.
 func (c *typedKeyController) check(done func()) {
 	all := c.docs.Project.Documents
-	i := slices.IndexFunc(all, func(document *project.Document) bool { return document.Dirty() && document.Script().TypedKey() != nil })
+	i := slices.IndexFunc(all, func(document *project.Document) bool {
+		return document.Dirty() && document.Script().LiteralSecret() != nil
+	})
 	if i < 0 {
 		done()
 		return
@@ -37,7 +39,7 @@ func (c *typedKeyController) check(done func()) {
 }
 
 func (c *typedKeyController) ask(document *project.Document, done func()) {
-	key := document.Script().TypedKey()
+	key := document.Script().LiteralSecret()
 	node := document.Script().Node(key.Node)
 
 	question := dialogs.KeyQuestion{Script: document.Name(), Place: "A variable or a comment", What: "a secret key"}
@@ -82,12 +84,12 @@ func (c *typedKeyController) offerForProperty(
 }
 
 // offerForVariable adds the answers for a value that was typed for a secret variable.
-func offerForVariable(question *dialogs.KeyQuestion, s *script.Script, key *script.TypedKey, changeAndSave func(edit.Command)) {
+func offerForVariable(question *dialogs.KeyQuestion, s *script.Script, key *script.LiteralSecret, changeAndSave func(edit.Command)) {
 	question.What = "a value for the secret variable " + key.Variable
 	at := slices.IndexFunc(s.Variables, func(v script.Variable) bool { return v.Name == key.Variable })
 
 	if key.Node == "" {
-		value := s.Variables[at].TypedDefault()
+		value := s.Variables[at].LiteralDefault()
 		name := strings.ToUpper(strings.ReplaceAll(key.Variable, "-", "_"))
 		question.Place = "The script"
 		question.Keys = []dialogs.Key{{Keyword: key.Variable, Value: value, Variable: name}}

@@ -94,7 +94,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 }
 
 func TestACopyCommandIsBuiltRunAndItsErrorOpened(t *testing.T) {
-	site := fakeredshift.On(t, fakeredshift.Switches{})
+	site := fakeredshift.On(t, fakeredshift.Options{})
 	site.Exec("create table {t} (id int, qty int)")
 	path, _ := site.Upload("in.csv", "1,5\n2,many\n")
 	f := open(t, `"name": "Load", "nodes": [{"id": "copy", "type": "redshift.copy", "name": "Fetch",

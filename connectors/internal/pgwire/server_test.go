@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
+	"stevedore/internal/testkit/testenv"
 	"stevedore/internal/testkit/testtls"
 )
 
@@ -41,7 +42,7 @@ type server struct {
 func startServer(t *testing.T, issued *testtls.Issued) server {
 	programs, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	if os.Getenv("STEVEDORE_TEST_POSTGRES") == "" || len(programs) == 0 {
-		t.Skip("it needs PostgreSQL's programs: run `make test`, or `scripts/with-postgres go test ...`")
+		testenv.Missing(t, "it needs PostgreSQL's programs: run `make test`, or `scripts/with-postgres go test ...`")
 	}
 	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // A socket's path must be short, and another user must reach it.
 	require.NoError(t, err)

@@ -1,16 +1,24 @@
-// Package textblock is the text of many rows, to be read or written a column at a time.
+// Package textblock describes the text of many rows, so that it can be read a column at a time.
 // A loop over one kind of value that calls no function is several times faster than a loop over rows.
 package textblock
 
-// Slack is how many bytes a text has to spare after each value, so that values can be moved whole words at a time.
+// Span is a part of a text.
+type Span struct{ Start, End uint32 }
+
+// Len returns the number of bytes.
+func (s Span) Len() int { return int(s.End - s.Start) }
+
+// Cells is one column of a text. An empty cell is NULL, unless the Quote follows it.
+type Cells struct {
+	Text  []byte
+	Spans []Span // the column's are the first, and every Step-th after it
+	Step  int
+	Rows  int
+	Quote byte
+}
+
+// Slack is how many bytes a text has to spare after each value, so that values can be read whole words at a time.
 const Slack = 32
 
 // At returns the bytes from a place in a text on, which may lie in its spare capacity.
 func At(text []byte, at int) *[Slack]byte { return (*[Slack]byte)(text[at : at+Slack : at+Slack]) }
-
-// Move copies in halves, for which the compiler makes no call.
-func Move(to, from *[Slack]byte) {
-	const half = Slack / 2
-	*(*[half]byte)(to[:]) = [half]byte(from[:])
-	*(*[half]byte)(to[half:]) = [half]byte(from[half:])
-}

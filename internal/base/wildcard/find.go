@@ -18,9 +18,9 @@ type File struct {
 	Partitions []Partition
 }
 
-// FindContext returns the files that match below a local folder, which stands for the Root, in the order of their paths.
+// Find returns the files that match below a local folder, which stands for the Root, in the order of their paths.
 // A folder that cannot be read is an error, since its files would be missed.
-func (p Pattern) FindContext(ctx context.Context, root string) ([]File, error) {
+func (p Pattern) Find(ctx context.Context, root string) ([]File, error) {
 	w := newWalk(ctx, root)
 	if err := w.enter("", p.names); err != nil {
 		return nil, err

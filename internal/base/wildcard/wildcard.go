@@ -96,9 +96,9 @@ func isIgnored(name string) bool {
 var sidecarName = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
 	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
 
-// IsCompanion is true for a file that lies beside data files and holds no data, such as a README or a checksum.
+// IsSidecar is true for a file that lies beside data files and holds no data, such as a README or a checksum.
 // Reading a whole folder leaves it out.
-func IsCompanion(name string) bool { return sidecarName.MatchString(name) }
+func IsSidecar(name string) bool { return sidecarName.MatchString(name) }
 
 // partitionOf reads a folder's name as Hive and Spark write it.
 func partitionOf(folder string) (p Partition, ok bool) {

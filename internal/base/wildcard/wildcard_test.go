@@ -24,7 +24,7 @@ func create(t require.TestingT, root string, paths ...string) {
 
 func find(t require.TestingT, root, pattern string) (paths []string) {
 	p := Parse(pattern)
-	files, err := p.FindContext(context.Background(), filepath.Join(root, p.Root))
+	files, err := p.Find(context.Background(), filepath.Join(root, p.Root))
 	require.NoError(t, err)
 	for _, file := range files {
 		paths = append(paths, p.Root+file.Path)

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "stevedore/internal/testkit/testseed"
+
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"

@@ -24,7 +24,7 @@ func (t *Transaction) Commit(ctx context.Context) error {
 		return err
 	}
 
-	ctx = connectors.ForCommit(ctx)
+	ctx = connectors.CommitContext(ctx)
 	end, err := t.recordPending(ctx)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (t *Transaction) commitSession(ctx context.Context, s *session) error {
 
 	case slices.Contains(refusals, errcode.Of(err)):
 		t.marks.settle(t.coordinator.Log, false, s.users)
-		if connectors.CancelOfCommit(ctx).Err() != nil {
+		if connectors.BeforeCommitContext(ctx).Err() != nil {
 			return runreport.ErrCancelled
 		}
 		return err

@@ -8,7 +8,7 @@ import (
 
 // tableLock is a table whose lock one of the transaction's sessions has.
 type tableLock struct {
-	table      watermark.End
+	table      watermark.Dataset
 	connection string
 	holder     *session
 }

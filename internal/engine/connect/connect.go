@@ -233,8 +233,8 @@ func (o *Opener) Location(connection string) watermark.Location {
 }
 
 // LocateTable names a table in a way that does not depend on the connection's name.
-func (o *Opener) LocateTable(connection string, table connectors.TableName) watermark.End {
-	located := watermark.End{Location: o.Location(connection), Schema: table.Schema, Name: table.Name}
+func (o *Opener) LocateTable(connection string, table connectors.TableName) watermark.Dataset {
+	located := watermark.Dataset{Location: o.Location(connection), Schema: table.Schema, Name: table.Name}
 	if kind, err := o.Host.ConnectionKind(connection); err == nil && o.Host.Driver(kind).File {
 		located.Schema = "" // a file is one schema
 	}
@@ -242,7 +242,7 @@ func (o *Opener) LocateTable(connection string, table connectors.TableName) wate
 }
 
 // LocateWrite is LocateTable for the table that a step writes, spelled as the catalog does if that is known.
-func (o *Opener) LocateWrite(write components.TableWrite) watermark.End {
+func (o *Opener) LocateWrite(write components.TableWrite) watermark.Dataset {
 	if write.Found != nil {
 		return o.LocateTable(write.Connection, write.Found.Name)
 	}

@@ -16,15 +16,15 @@ import (
 // RunLocks are the locks that last until the run ends. A rehearsal takes none.
 type RunLocks struct {
 	opener   *Opener
-	held     []watermark.End
+	held     []watermark.Dataset
 	releases []func()
 }
 
 // NewRunLocks returns an empty set.
 func NewRunLocks(opener *Opener) *RunLocks { return &RunLocks{opener: opener} }
 
-func (l *RunLocks) needs(lock watermark.End) bool {
-	isHeld := func(other watermark.End) bool { return other == lock || lock.Is(other) }
+func (l *RunLocks) needs(lock watermark.Dataset) bool {
+	isHeld := func(other watermark.Dataset) bool { return other == lock || lock.Is(other) }
 	return l.opener.options.Rehearse == nil && !slices.ContainsFunc(l.held, isHeld)
 }
 
@@ -82,7 +82,7 @@ func (l *RunLocks) lockOnOwnSession(ctx context.Context, connection string, tabl
 
 // LockOnThisMachine takes the lock of any key, or fails if another run on this machine has it.
 func (l *RunLocks) LockOnThisMachine(key, title string) error {
-	lock := watermark.End{Name: watermark.Digest(key)}
+	lock := watermark.Dataset{Name: watermark.Digest(key)}
 	if !l.needs(lock) {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (l *RunLocks) LockOnThisMachine(key, title string) error {
 	return nil
 }
 
-func (l *RunLocks) add(lock watermark.End, release func()) {
+func (l *RunLocks) add(lock watermark.Dataset, release func()) {
 	l.held = append(l.held, lock)
 	l.releases = append(l.releases, release)
 }

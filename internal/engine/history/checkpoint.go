@@ -21,8 +21,8 @@ type Checkpoint struct {
 	Nodes     map[string]account.Figures `json:"Nodes"`
 	Links     map[string]SavedLink       `json:"Links"`
 	Variables resolve.Saved              `json:"Variables"`
-	// Readings has the state of each watermark that a later stage needs, by the id of its source.
-	Readings map[string]json.RawMessage `json:"Readings,omitempty"`
+	// Scans has the state of each watermark that a later stage needs, by the id of its source.
+	Scans map[string]json.RawMessage `json:"Readings,omitempty"`
 
 	// The rest is of the stage together with the scripts that it called.
 	Called    map[string]account.Figures `json:"Called,omitempty"`

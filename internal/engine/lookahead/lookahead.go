@@ -55,7 +55,7 @@ func TableWriteOf(step components.Step) *components.TableWrite {
 
 // HasWatermark tells whether a step is a source that reads only new rows.
 func HasWatermark(step components.Step) bool {
-	incremental, ok := step.(builtinapi.Incremental)
+	incremental, ok := step.(builtinapi.IncrementalSource)
 	return ok && incremental.HasWatermark()
 }
 

@@ -51,5 +51,5 @@ func TestSQLThatEmptiesTheTableChangesWhatAWriteMeans(t *testing.T) {
 
 func TestOnlyLaterStepsThatReachDataMayUseTheRows(t *testing.T) {
 	nodes, load, write := around(t, "SELECT * FROM inbox", "INSERT INTO orders SELECT * FROM inbox")
-	require.Equal(t, []watermark.User{{Node: "after", Stage: "after", Calls: "after/", Reads: true}}, nodes.UsersOf(load, write))
+	require.Equal(t, []watermark.Consumer{{Node: "after", Stage: "after", Calls: "after/", Reads: true}}, nodes.ConsumersOf(load, write))
 }

@@ -67,33 +67,33 @@ func (nodes Nodes) WithEmptying(write components.TableWrite) components.TableWri
 	return write
 }
 
-// UsersOf returns the steps that may use a target's rows. The write is nil for a file.
-func (nodes Nodes) UsersOf(target *plan.Node, write *components.TableWrite) (users []watermark.User) {
+// ConsumersOf returns the steps that may use a target's rows. The write is nil for a file.
+func (nodes Nodes) ConsumersOf(target *plan.Node, write *components.TableWrite) (consumers []watermark.Consumer) {
 	for _, other := range nodes {
-		user := watermark.User{Node: other.ID, Reads: write != nil && sqltext.Reads(other.SQL, write.Table)}
-		isUser := false
+		consumer := watermark.Consumer{Node: other.ID, Reads: write != nil && sqltext.Reads(other.SQL, write.Table)}
+		isConsumer := false
 		switch {
 		case other.Disabled:
-			isUser = user.Reads
+			isConsumer = consumer.Reads
 		case other.Node == target:
-			isUser = write != nil && strings.TrimSpace(write.SQLAfter) != ""
-			user.Reads = isUser && sqltext.Reads(write.SQLAfter, write.Table)
+			isConsumer = write != nil && strings.TrimSpace(write.SQLAfter) != ""
+			consumer.Reads = isConsumer && sqltext.Reads(write.SQLAfter, write.Table)
 		case other.IsLater:
-			isUser = user.Reads || nodes.mayUseIndirectly(other, write)
+			isConsumer = consumer.Reads || nodes.mayUseIndirectly(other, write)
 		}
-		if !isUser {
+		if !isConsumer {
 			continue
 		}
 
 		if !other.Disabled {
-			user.Stage = other.StageKey()
+			consumer.Stage = other.StageKey()
 		}
 		if other.Is(components.Action) {
-			user.Calls = other.keyPrefix + other.ID + "/"
+			consumer.Calls = other.keyPrefix + other.ID + "/"
 		}
-		users = append(users, user)
+		consumers = append(consumers, consumer)
 	}
-	return users
+	return consumers
 }
 
 // mayUseIndirectly tells a node that could reach a write's rows by way of a view, a procedure or another table.

@@ -57,7 +57,7 @@ func leavesRows(node *plan.Node) bool {
 	if node.Spec == nil {
 		return false
 	}
-	_, leaves := node.Spec.New().(builtinapi.Limiter)
+	_, leaves := node.Spec.New().(builtinapi.RowLimiter)
 	return leaves
 }
 

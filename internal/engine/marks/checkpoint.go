@@ -9,17 +9,17 @@ import (
 	"stevedore/internal/engine/plan"
 )
 
-// The links under which a checkpoint holds a reading's fingerprints.
+// The links under which a checkpoint holds a scan's fingerprints.
 func fingerprintsLink(sourceID string) string { return "fingerprints of " + sourceID }
-func takenLink(sourceID string, cursor int) string {
+func newRowsLink(sourceID string, cursor int) string {
 	return fmt.Sprintf("taken %d of %s", cursor, sourceID)
 }
 
-// Save returns those of a stage's readings that later stages need, for its checkpoint, and stores their fingerprints.
+// Save returns those of a stage's scans that later stages need, for its checkpoint, and stores their fingerprints.
 func (s *Script) Save(stage *plan.Stage) (map[string]json.RawMessage, error) {
 	isLater := func(target *targetMark) bool { return s.Plan.Node(target.Nodes[0]).Stage.Position > stage.Position }
 	saved := map[string]json.RawMessage{}
-	for id, r := range s.readings {
+	for id, r := range s.scans {
 		from := s.Plan.Node(id)
 		if !slices.ContainsFunc(r.Targets, isLater) || !slices.ContainsFunc(stage.Nodes, from.Reaches) {
 			continue
@@ -40,7 +40,7 @@ func (s *Script) Save(stage *plan.Stage) (map[string]json.RawMessage, error) {
 	return saved, nil
 }
 
-func (s *Script) saveFingerprints(stageKey, sourceID string, r *reading) error {
+func (s *Script) saveFingerprints(stageKey, sourceID string, r *scan) error {
 	holdAs := func(link string) func([]byte) error {
 		return func(chunk []byte) error { return s.Run.Project.HoldRows(stageKey, link, chunk) }
 	}
@@ -48,17 +48,17 @@ func (s *Script) saveFingerprints(stageKey, sourceID string, r *reading) error {
 		return err
 	}
 	for i, cursor := range r.Cursors {
-		if err := cursor.Taken.Chunks(holdAs(takenLink(sourceID, i))); err != nil {
+		if err := cursor.NewRows.Chunks(holdAs(newRowsLink(sourceID, i))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Restore puts back the readings of a stage's checkpoint. The paths of the script's nodes start with nodePrefix.
+// Restore puts back the scans of a stage's checkpoint. The paths of the script's nodes start with nodePrefix.
 func (s *Script) Restore(stage *plan.Stage, nodePrefix string, saved map[string]json.RawMessage) error {
 	for id, encoded := range saved {
-		r := &reading{}
+		r := &scan{}
 		if err := json.Unmarshal(encoded, r); err != nil {
 			return history.ErrDamagedMark(err)
 		}
@@ -67,12 +67,12 @@ func (s *Script) Restore(stage *plan.Stage, nodePrefix string, saved map[string]
 				return history.ErrStageChanged(nodePrefix + id)
 			}
 		}
-		if earlier := s.readings[id]; earlier != nil {
+		if earlier := s.scans[id]; earlier != nil {
 			earlier.Targets = r.Targets
 			continue
 		}
 
-		s.setReading(id, r)
+		s.setScan(id, r)
 		if err := s.restoreFingerprints(s.KeyPrefix+stage.Name, id, r); err != nil {
 			return err
 		}
@@ -80,12 +80,12 @@ func (s *Script) Restore(stage *plan.Stage, nodePrefix string, saved map[string]
 	return nil
 }
 
-func (s *Script) restoreFingerprints(stageKey, sourceID string, r *reading) error {
+func (s *Script) restoreFingerprints(stageKey, sourceID string, r *scan) error {
 	if err := s.Run.Project.HeldRows(stageKey, fingerprintsLink(sourceID), r.Fingerprints.Add); err != nil {
 		return err
 	}
 	for i, cursor := range r.Cursors {
-		if err := s.Run.Project.HeldRows(stageKey, takenLink(sourceID, i), cursor.Taken.Add); err != nil {
+		if err := s.Run.Project.HeldRows(stageKey, newRowsLink(sourceID, i), cursor.NewRows.Add); err != nil {
 			return err
 		}
 	}

@@ -44,9 +44,9 @@ func (d deliveries) settle(ctx context.Context, mark *targetMark, old *watermark
 	case rows == stillThere:
 		err := errcode.MarkInDoubt.Errorf("run %d put new rows in %s and failed%s. They are still there, and could be used twice. "+
 			"Resume that run, or remove those that were used and set after_failure to go_on", delivery.Run, to.Name, use)
-		return errcode.WithAnswers(err, errcode.Setting("Go on with the table as it is", "after_failure", watermark.GoOn))
+		return errcode.WithAnswers(err, errcode.PropertyAnswer("Go on with the table as it is", "after_failure", watermark.GoOn))
 
-	case use.isComplete(), rows == takenAway && delivery.Users == nil:
+	case use.isComplete(), rows == takenAway && delivery.Consumers == nil:
 		return d.checkDatedFile(ctx, old, to)
 
 	case rows == discarded && use.isUnused() && !use.allPassed, isToldTo:
@@ -65,8 +65,8 @@ func (d deliveries) settle(ctx context.Context, mark *targetMark, old *watermark
 	err = errcode.MarkInDoubt.Errorf("run %d put new rows in %s, which may not have been used%s. %s after_failure to read_again or go_on",
 		delivery.Run, to.Name, use, advice)
 	return errcode.WithAnswers(err,
-		errcode.Setting("Read them again", "after_failure", watermark.ReadAgain),
-		errcode.Setting("Go on without them", "after_failure", watermark.GoOn))
+		errcode.PropertyAnswer("Read them again", "after_failure", watermark.ReadAgain),
+		errcode.PropertyAnswer("Go on without them", "after_failure", watermark.GoOn))
 }
 
 // checkDatedFile keeps a second run for one date from overwriting the first one's rows.
@@ -80,7 +80,7 @@ func (d deliveries) checkDatedFile(ctx context.Context, old *watermark.Feed, to 
 	}
 	err := errcode.MarkInDoubt.Errorf("%s has the rows of an earlier run, which would be overwritten. "+
 		"Move it away, put ${run_id} in its name, or set on_change to same_mark", to.file)
-	return errcode.WithAnswers(err, errcode.Setting("Overwrite them", "on_change", watermark.SameMark))
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Overwrite them", "on_change", watermark.SameMark))
 }
 
 // fate is what has become of the rows that a target got last, or will with this run's load.

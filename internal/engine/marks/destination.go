@@ -22,15 +22,15 @@ import (
 
 // destination is where a target's rows go, as far as that is known before its stage has begun.
 type destination struct {
-	watermark.End
+	watermark.Dataset
 	write *components.TableWrite // nil unless it is a table
 	file  string                 // the path in this run, if it is a file
 	store string                 // the connection by which that is reached, if any
 	// isDated says that a variable has put a date in the name of the file or the table.
 	isDated bool
 
-	users  []watermark.User // of its rows, if it holds only new ones
-	around lookahead.Nodes
+	consumers []watermark.Consumer // of its rows, if it holds only new ones
+	around    lookahead.Nodes
 }
 
 // nameDigest stands for the file or the table of this run. It is empty for any other target.
@@ -52,7 +52,7 @@ func (d destination) isIntermediate() bool {
 	if !d.keepsRows() {
 		return true
 	}
-	isRead := slices.ContainsFunc(d.users, func(user watermark.User) bool { return user.Reads })
+	isRead := slices.ContainsFunc(d.consumers, func(consumer watermark.Consumer) bool { return consumer.Reads })
 	return isRead && slices.ContainsFunc(d.around, func(other lookahead.Node) bool {
 		return !other.Disabled && sqltext.Deletes(other.SQL, d.write.Table)
 	})
@@ -91,7 +91,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 	own := s.script.TableWrite(target)
 	if own == nil {
 		to := s.script.fileDestination(target)
-		to.users = around.UsersOf(target, nil)
+		to.consumers = around.ConsumersOf(target, nil)
 		return to, nil
 	}
 
@@ -111,7 +111,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 		write.Key = append(write.Key, write.Found.Key...)
 	}
 
-	to := destination{End: s.run.Opener.LocateWrite(write), write: &write, users: around.UsersOf(target, &write), around: around}
+	to := destination{Dataset: s.run.Opener.LocateWrite(write), write: &write, consumers: around.ConsumersOf(target, &write), around: around}
 	for _, property := range target.Spec.Properties {
 		if property.Kind == components.TableName && property.Required {
 			to.isDated = hasMoreDates(write.Table.Name, target.Properties[property.Name])
@@ -125,7 +125,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 
 // fileDestination describes a target that is no table.
 func (s *Script) fileDestination(target *plan.Node) destination {
-	to := destination{End: s.locateFile(target)}
+	to := destination{Dataset: s.locateFile(target)}
 	resolved, _ := s.ResolverWith(s.Scope.Lookup).Object(target.Spec.Properties, target.Properties) // its own stage reports a fault
 	for _, property := range target.Spec.Properties {
 		text := resolve.String(resolved[property.Name]) // one that is not set, or not known yet, is empty
@@ -152,28 +152,28 @@ func isOutputPath(property components.Property) bool {
 
 // locateFile knows a file by its path without any date, and any other target by its type and caption.
 // A variable in the path stands for whatever each night's run is given, unless a calling script gives it.
-func (s *Script) locateFile(target *plan.Node) (end watermark.End) {
+func (s *Script) locateFile(target *plan.Node) (dataset watermark.Dataset) {
 	resolved, _ := s.ResolverWith(s.undatedLookup).Object(target.Spec.Properties, target.Properties) // its own stage reports a fault
 	for _, property := range target.Spec.Properties {
 		text := resolve.String(resolved[property.Name])
 		if property.Kind == components.Connection && text != "" {
-			end.Location = s.Run.Opener.Location(text)
+			dataset.Location = s.Run.Opener.Location(text)
 		}
 		if !isOutputPath(property) {
 			continue
 		}
-		end.Name = text
+		dataset.Name = text
 		if written := target.Properties[property.Name]; bytes.Contains(written, []byte("${")) && s.Caller == nil {
-			end.Name = cmp.Or(resolve.String(written), string(written)) // an expression stays as it is written
-			_, end.Schema = s.Run.Project.Identity()
+			dataset.Name = cmp.Or(resolve.String(written), string(written)) // an expression stays as it is written
+			_, dataset.Schema = s.Run.Project.Identity()
 		}
 	}
 
-	if end.Name == "" {
-		end.Name = target.Type + " " + resolve.String(resolved[target.Spec.Caption])
-	} else if !paths.InStore(end.Name) && end.Name != paths.StandardStream {
-		end.Name = s.Run.Host.FileAddress(paths.Join(s.Dir, end.Name))
+	if dataset.Name == "" {
+		dataset.Name = target.Type + " " + resolve.String(resolved[target.Spec.Caption])
+	} else if !paths.InStore(dataset.Name) && dataset.Name != paths.StandardStream {
+		dataset.Name = s.Run.Host.FileAddress(paths.Join(s.Dir, dataset.Name))
 	}
-	end.Name = undated(end.Name)
-	return end
+	dataset.Name = undated(dataset.Name)
+	return dataset
 }

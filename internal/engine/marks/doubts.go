@@ -15,7 +15,7 @@ import (
 // doubts stops a run that cannot tell which rows a target has.
 type doubts struct{ *source }
 
-var readOnlyNewRows = errcode.Setting("Read only new rows", "on_change", watermark.SameMark)
+var readOnlyNewRows = errcode.PropertyAnswer("Read only new rows", "on_change", watermark.SameMark)
 
 // unlessTableIsNew drops the mark of a table that someone has created again. One that was only emptied keeps it.
 func (d doubts) unlessTableIsNew(ctx context.Context, old *watermark.Feed, to destination) (*watermark.Feed, error) {
@@ -51,34 +51,34 @@ func (d doubts) unlessTableIsNew(ctx context.Context, old *watermark.Feed, to de
 }
 
 // settleSimilar decides about a mark that may be this feed's. Starting again is harmless where it can double nothing.
-func (d doubts) settleSimilar(ctx context.Context, choice watermark.Choice, to destination) (*watermark.Feed, error) {
-	canGoOn := choice.Alike.Column == d.request.Column && !choice.IsSplit
+func (d doubts) settleSimilar(ctx context.Context, match watermark.Match, to destination) (*watermark.Feed, error) {
+	canGoOn := match.Similar.Column == d.request.Column && !match.IsSplit
 	if canGoOn && d.request.OnChange == watermark.SameMark {
-		return choice.Alike, nil
+		return match.Similar, nil
 	}
-	if to.keepsRows() && !choice.IsFiltered {
+	if to.keepsRows() && !match.IsFiltered {
 		hasRows, err := d.hasRows(ctx, to)
 		if err != nil || !hasRows || to.write.Key != nil {
 			return nil, err
 		}
 	}
-	if choice.IsSplit {
+	if match.IsSplit {
 		return nil, errcode.MarkInDoubt.Errorf("%s has had some of these rows: %s. "+
-			"Put the condition back, or empty the table so that it is filled from the first row", to.Name, choice.Doubt)
+			"Put the condition back, or empty the table so that it is filled from the first row", to.Name, match.Difference)
 	}
 
 	advice := "Set on_change to new_mark to read from the first row"
-	answers := []errcode.Answer{errcode.Setting("Start from the first row", "on_change", watermark.NewMark)}
+	answers := []errcode.Answer{errcode.PropertyAnswer("Start from the first row", "on_change", watermark.NewMark)}
 	if canGoOn {
 		advice += ", or to same_mark to go on from that mark"
-		answers = append(answers, errcode.Setting("Go on from that mark", "on_change", watermark.SameMark))
+		answers = append(answers, errcode.PropertyAnswer("Go on from that mark", "on_change", watermark.SameMark))
 	}
-	err := errcode.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, choice.Doubt, advice)
+	err := errcode.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, match.Difference, advice)
 	return nil, errcode.WithAnswers(err, answers...)
 }
 
 // findRenamedTarget looks for the node's mark of a table or a SQLite file that is gone, since this one may be it under a new name.
-func (d doubts) findRenamedTarget(ctx context.Context, own watermark.Feed, to destination) (none watermark.Choice, err error) {
+func (d doubts) findRenamedTarget(ctx context.Context, own watermark.Feed, to destination) (none watermark.Match, err error) {
 	if to.write == nil || to.keepsRows() && to.write.Key != nil {
 		return none, nil
 	}
@@ -104,14 +104,14 @@ func (d doubts) findRenamedTarget(ctx context.Context, own watermark.Feed, to de
 
 		if isGone, err := d.isGone(ctx, old.Target, to); isGone || err != nil {
 			doubt := fmt.Sprintf("its mark is of %s in %s, which is gone", old.Target.Name, old.Target.Address)
-			return watermark.Choice{Alike: &old, Doubt: doubt}, err
+			return watermark.Match{Similar: &old, Difference: doubt}, err
 		}
 	}
 	return none, err
 }
 
 // isGone looks only in the present target's database, and for files.
-func (d doubts) isGone(ctx context.Context, table watermark.End, to destination) (isGone bool, err error) {
+func (d doubts) isGone(ctx context.Context, table watermark.Dataset, to destination) (isGone bool, err error) {
 	if !table.Location.Is(to.Location) {
 		_, path, _ := strings.Cut(table.Address, ":")
 		return !strings.HasPrefix(path, "//") && d.run.Host.IsMissingFile(path), nil

@@ -34,14 +34,14 @@ func (f *finder) find(ctx context.Context, mark *targetMark, to destination) (*w
 		mark.Newest = max(mark.Newest, feed.ID)
 	}
 	if to.keepsRows() && to.write.Found == nil {
-		return nil, f.noteMissing(stored, to.End)
+		return nil, f.noteMissing(stored, to.Dataset)
 	}
 
 	doubt := doubts{f.source}
-	choice := mark.Feed.Choose(stored, f.request.OnChange)
-	if choice.Own != nil {
-		mark.Replaces = choice.Replaces
-		return doubt.unlessTableIsNew(ctx, choice.Own, to)
+	match := mark.Feed.FindMatch(stored, f.request.OnChange)
+	if match.Exact != nil {
+		mark.Replaces = match.Replaces
+		return doubt.unlessTableIsNew(ctx, match.Exact, to)
 	}
 
 	migrated, err := f.migrateFormat1(mark.Feed)
@@ -53,13 +53,13 @@ func (f *finder) find(ctx context.Context, mark *targetMark, to destination) (*w
 		return migrated, nil
 	}
 
-	if choice.Alike == nil && f.request.OnChange != watermark.NewMark {
-		choice, err = doubt.findRenamedTarget(ctx, mark.Feed, to)
+	if match.Similar == nil && f.request.OnChange != watermark.NewMark {
+		match, err = doubt.findRenamedTarget(ctx, mark.Feed, to)
 	}
-	if err != nil || choice.Alike == nil {
+	if err != nil || match.Similar == nil {
 		return nil, err
 	}
-	return doubt.settleSimilar(ctx, choice, to)
+	return doubt.settleSimilar(ctx, match, to)
 }
 
 // nameMissingTable spells a table that is gone as its marks do, which have its name and schema from the catalog.
@@ -73,7 +73,7 @@ func (f *finder) nameMissingTable(mark *targetMark, to destination) error {
 		if err != nil {
 			return err
 		}
-		if isOfTable(feed, to.End) {
+		if isOfTable(feed, to.Dataset) {
 			mark.Feed.Target.Schema = feed.Target.Schema
 			mark.Feed.Target.Name = feed.Target.Name
 		}
@@ -82,12 +82,12 @@ func (f *finder) nameMissingTable(mark *targetMark, to destination) error {
 }
 
 // isOfTable takes a missing table with no schema to be in any.
-func isOfTable(feed watermark.Feed, missing watermark.End) bool {
+func isOfTable(feed watermark.Feed, missing watermark.Dataset) bool {
 	return feed.Target.Location.Is(missing.Location) && (missing.Schema == "" || strings.EqualFold(missing.Schema, feed.Target.Schema))
 }
 
 // noteMissing remembers that a table is gone. Its marks stay for now, in case it has only been renamed for a while.
-func (f *finder) noteMissing(stored []watermark.Feed, table watermark.End) error {
+func (f *finder) noteMissing(stored []watermark.Feed, table watermark.Dataset) error {
 	if f.run.ReadOnly {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (f *finder) settledFeeds(ctx context.Context, own watermark.Feed, to destin
 			feeds = append(feeds, feed)
 			continue
 		}
-		if choice := own.Choose([]watermark.Feed{feed}, f.request.OnChange); choice.Own == nil && choice.Alike == nil {
+		if match := own.FindMatch([]watermark.Feed{feed}, f.request.OnChange); match.Exact == nil && match.Similar == nil {
 			continue
 		}
 

@@ -63,16 +63,16 @@ type Script struct {
 	// CommitsAsItGoes tells a node that may have dealt with some of its rows when its stage fails.
 	CommitsAsItGoes func(*plan.Node) bool
 
-	readings map[string]*reading // by the ids of their sources
+	scans map[string]*scan // by the ids of their sources
 }
 
-// reading is one pass over a source that has a watermark. A checkpoint keeps it if a target is in a later stage.
-type reading struct {
-	*watermark.Reading `json:"reading"`
-	Targets            []*targetMark `json:"sinks"`
+// scan is one pass over a source that has a watermark. A checkpoint keeps it if a target is in a later stage.
+type scan struct {
+	*watermark.Scan `json:"reading"`
+	Targets         []*targetMark `json:"sinks"`
 }
 
-// targetMark is the mark of one target of a reading.
+// targetMark is the mark of one target of a scan.
 type targetMark struct {
 	Nodes  []string       `json:"nodes"` // that write the target, all in one stage
 	Cursor int            `json:"cursor"`
@@ -87,42 +87,42 @@ type targetMark struct {
 	Newest   int64  `json:"newest"`
 	OnChange string `json:"on_change"`
 
-	// IsIntermediate says that the target's rows may be there only for later steps, which are its Users.
-	IsIntermediate bool             `json:"hands_on,omitempty"`
-	Users          []watermark.User `json:"users,omitempty"`
+	// IsIntermediate says that the target's rows may be there only for later steps, which are its Consumers.
+	IsIntermediate bool                 `json:"hands_on,omitempty"`
+	Consumers      []watermark.Consumer `json:"users,omitempty"`
 	// GoesBack says that the rows were read from the mark before Base, since those of the last run were lost unused.
 	GoesBack bool `json:"goes_back,omitempty"`
 	// Unused is the mark before Base, if the target still has the rows since then, and nothing has used them.
 	Unused *watermark.Mark `json:"waiting,omitempty"`
 
 	// Left is the lines that a Limit kept from it.
-	Left watermark.Lines `json:"left"`
+	Left watermark.LineSet `json:"left"`
 
 	// These are for a target that commits as it goes.
-	committed, rejected watermark.Lines
+	committed, rejected watermark.LineSet
 	openMark            int64 // that stands in the project meanwhile
 }
 
 // fingerprints returns those of the mark that the target's rows are read from.
 func (t *targetMark) fingerprints(project history.Marks) spool.Chunks {
-	return watermark.Part(project.Fingerprints(t.Base), t.GoesBack)
+	return watermark.SplitFingerprints(project.Fingerprints(t.Base), t.GoesBack)
 }
 
 // isSameFeed tells whether another feed's mark would be taken for this target's.
 func (t *targetMark) isSameFeed(other watermark.Feed, onChange string) bool {
-	return t.Feed.Choose([]watermark.Feed{other}, onChange).Own != nil
+	return t.Feed.FindMatch([]watermark.Feed{other}, onChange).Exact != nil
 }
 
-func (s *Script) setReading(sourceID string, r *reading) {
-	if s.readings == nil {
-		s.readings = map[string]*reading{}
+func (s *Script) setScan(sourceID string, r *scan) {
+	if s.scans == nil {
+		s.scans = map[string]*scan{}
 	}
-	s.readings[sourceID] = r
+	s.scans[sourceID] = r
 }
 
 // Close frees the temporary files. The transactions with which the marks move must have ended.
 func (s *Script) Close() {
-	for _, r := range s.readings {
+	for _, r := range s.scans {
 		r.Close()
 	}
 }
@@ -130,7 +130,7 @@ func (s *Script) Close() {
 // Feeds returns digests of the sources with a watermark that feed a node.
 // refills are those of them that went back to rows which they had sent before.
 func (s *Script) Feeds(nodeID string) (feeds, refills []string) {
-	for _, r := range s.readings {
+	for _, r := range s.scans {
 		for _, target := range r.Targets {
 			if !slices.Contains(target.Nodes, nodeID) {
 				continue

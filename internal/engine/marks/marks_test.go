@@ -14,7 +14,7 @@ import (
 )
 
 // These documents are spelled as the checkpoints of released projects hold them.
-func TestAReadingKeepsItsJSON(t *testing.T) {
+func TestAScanKeepsItsJSON(t *testing.T) {
 	const mark = `"node": "read", "table": "orders", "column": "id", "value": "4", "progress": {"key": ["id"]}`
 	const document = `{"reading": {"origin": "orders", "tracks_lines": true, "is_complete": true, "next": {` + mark + `},
 			"cursors": [{"mark": {` + mark + `}, "takes_changed": false, "had": null, "may_leave_rows": true}]},
@@ -23,7 +23,7 @@ func TestAReadingKeepsItsJSON(t *testing.T) {
 			"feed": {` + mark + `, "source": {"address": "sqlite:a", "name": "orders"}, "target": {"address": "sqlite:b", "name": "copy"},
 				"selection": "4f53", "route": "54db"}}]}`
 
-	var decoded reading
+	var decoded scan
 	require.NoError(t, json.Unmarshal([]byte(document), &decoded))
 	encoded, err := json.Marshal(&decoded)
 	require.NoError(t, err)
@@ -45,21 +45,21 @@ func TestDatesAreTakenOutOfANameAndOtherNumbersStay(t *testing.T) {
 
 func TestANodeDropsOnlyTheRowsThatEveryTargetAfterItHasHad(t *testing.T) {
 	cursors := []*watermark.Cursor{{}, {}}
-	cursors[0].Had.Set(1, true)
-	cursors[0].Had.Set(2, true)
-	cursors[1].Had.Set(1, true)
-	read := &reading{Reading: &watermark.Reading{Origin: "orders", Cursors: cursors}}
-	bothTargets := []trackedReading{{reading: read, after: []*targetMark{{Cursor: 0}, {Cursor: 1}}}}
+	cursors[0].AlreadyLoaded.Set(1, true)
+	cursors[0].AlreadyLoaded.Set(2, true)
+	cursors[1].AlreadyLoaded.Set(1, true)
+	read := &scan{Scan: &watermark.Scan{Origin: "orders", Cursors: cursors}}
+	bothTargets := []trackedScan{{scan: read, after: []*targetMark{{Cursor: 0}, {Cursor: 1}}}}
 
 	batch := record.NewBatch(nil)
 	for line := range int64(3) {
 		batch.EndRow(record.Origin{File: "orders", Line: line + 1}, nil)
 	}
-	mapper := LineTracker{node: &plan.Node{Spec: &components.Spec{}}, readings: bothTargets}
+	mapper := LineTracker{node: &plan.Node{Spec: &components.Spec{}}, scans: bothTargets}
 	require.NoError(t, mapper.DropOldRows(batch))
 	require.Equal(t, []record.Origin{{File: "orders", Line: 2}, {File: "orders", Line: 3}}, batch.Origins)
 
 	noStep := func() components.Step { return nil }
-	aggregate := LineTracker{node: &plan.Node{Spec: &components.Spec{NeedsAllRows: true, New: noStep}}, readings: bothTargets}
+	aggregate := LineTracker{node: &plan.Node{Spec: &components.Spec{NeedsAllRows: true, New: noStep}}, scans: bothTargets}
 	require.Equal(t, errcode.MarkInDoubt, errcode.Of(aggregate.DropOldRows(batch)))
 }

@@ -31,12 +31,12 @@ type Writer interface {
 }
 
 // eachTarget passes on the marks of some writers' targets, each with the first node that writes it.
-func (s *Script) eachTarget(writers []Writer, use func(*reading, *targetMark, Writer) error) error {
+func (s *Script) eachTarget(writers []Writer, use func(*scan, *targetMark, Writer) error) error {
 	if !s.Run.movesMarks() {
 		return nil
 	}
-	for _, id := range slices.Sorted(maps.Keys(s.readings)) {
-		r := s.readings[id]
+	for _, id := range slices.Sorted(maps.Keys(s.scans)) {
+		r := s.scans[id]
 		for _, target := range r.Targets {
 			at := slices.IndexFunc(writers, func(w Writer) bool { return w.Planned().ID == target.Nodes[0] })
 			if at < 0 || !writers[at].GetsRowsOf(s.Plan.Node(id)) {
@@ -52,7 +52,7 @@ func (s *Script) eachTarget(writers []Writer, use func(*reading, *targetMark, Wr
 
 // Verify makes sure, before any row of a stage moves, that each target is the one whose mark the rows were read from.
 func (s *Script) Verify(writers []Writer) error {
-	return s.eachTarget(writers, func(_ *reading, target *targetMark, writer Writer) error {
+	return s.eachTarget(writers, func(_ *scan, target *targetMark, writer Writer) error {
 		if write := writer.TableWrite(); write != nil && write.Found != nil {
 			if err := target.setTable(s.Run.Opener.LocateWrite(*write)); err != nil {
 				return err
@@ -77,7 +77,7 @@ func (s *Script) Verify(writers []Writer) error {
 }
 
 // setTable takes the catalog's spelling of the table, now that it exists.
-func (t *targetMark) setTable(table watermark.End) error {
+func (t *targetMark) setTable(table watermark.Dataset) error {
 	expected := t.Feed.Target
 	if strings.EqualFold(undated(table.Name), expected.Name) {
 		table.Name = undated(table.Name)
@@ -131,7 +131,7 @@ func (r *Run) closeMark(target *targetMark) error {
 // Move works out each target's next mark once a stage's work has ended, and hands it to the transaction.
 // It returns the writers that commit as they go, and whose marks now say exactly which rows they have committed.
 func (s *Script) Move(writers []Writer, tx *commit.Transaction, failed bool) (exact []Writer, err error) {
-	err = s.eachTarget(writers, func(r *reading, target *targetMark, writer Writer) error {
+	err = s.eachTarget(writers, func(r *scan, target *targetMark, writer Writer) error {
 		figures := writer.Participant().Counts.Figures()
 		commitsAsItGoes := target.openMark != 0
 		if failed && !commitsAsItGoes || figures.InDoubt > 0 {
@@ -166,7 +166,7 @@ func (s *Script) Move(writers []Writer, tx *commit.Transaction, failed bool) (ex
 }
 
 // advance sets a target's next mark, and returns the fingerprints that go with it.
-func (r *Run) advance(read *reading, target *targetMark, figures account.Figures, failed bool) (fingerprints spool.Chunks) {
+func (r *Run) advance(read *scan, target *targetMark, figures account.Figures, failed bool) (fingerprints spool.Chunks) {
 	cursor := read.Cursors[target.Cursor]
 	had := target.fingerprints(r.Project) // the cursor's may be another target's, and gone by now
 	switch {
@@ -192,10 +192,10 @@ func (r *Run) advance(read *reading, target *targetMark, figures account.Figures
 	before := cursor.Mark
 	if target.Unused != nil {
 		before = *target.Unused
-		had = watermark.Part(r.Project.Fingerprints(target.Base), true)
+		had = watermark.SplitFingerprints(r.Project.Fingerprints(target.Base), true)
 	}
-	target.Feed.Delivery = &watermark.Delivery{Run: r.ID, Before: before, Users: target.Users}
-	return watermark.WithEarlier(fingerprints, had)
+	target.Feed.Delivery = &watermark.Delivery{Run: r.ID, Before: before, Consumers: target.Consumers}
+	return watermark.JoinFingerprints(fingerprints, had)
 }
 
 func (r *Run) moveWithCommit(tx *commit.Transaction, target *targetMark, writer Writer, fingerprints spool.Chunks) error {

@@ -53,19 +53,19 @@ func (s *source) hasRows(ctx context.Context, to destination) (hasRows bool, err
 // Open finds the marks of a source's targets. Each moves on to next when its target commits.
 func (s *Script) Open(
 	ctx context.Context, node *plan.Node, api SourceNode, request watermark.Request, next watermark.Mark,
-) (*watermark.Reading, error) {
+) (*watermark.Scan, error) {
 	if s.Run.Project == nil {
 		return nil, history.ErrNoProject
 	}
-	if earlier := s.readings[node.ID]; earlier != nil { // the stage is being tried again
+	if earlier := s.scans[node.ID]; earlier != nil { // the stage is being tried again
 		earlier.Close()
-		delete(s.readings, node.ID)
+		delete(s.scans, node.ID)
 	}
 
 	next.Progress.Condition = s.Run.Secrets.Redact(request.Condition)
-	r := &reading{Reading: &watermark.Reading{Origin: request.Origin, Next: next}}
+	r := &scan{Scan: &watermark.Scan{Origin: request.Origin, Next: next}}
 	from := &source{SourceNode: api, node: node, request: request, script: s, run: s.Run}
-	builder := readingBuilder{source: from, finder: &finder{source: from}, reading: r}
+	builder := scanBuilder{source: from, finder: &finder{source: from}, scan: r}
 	for _, target := range node.Downstream() {
 		if !target.Writes() {
 			continue
@@ -81,23 +81,23 @@ func (s *Script) Open(
 	if r.Cursors == nil {
 		r.Cursors = []*watermark.Cursor{{}}
 	}
-	r.TracksLines = len(r.Cursors) > 1 || r.Cursors[0].MayLeaveRows
+	r.TracksLines = len(r.Cursors) > 1 || r.Cursors[0].ListsNewRows
 	isOtherSource := func(other *plan.Node) bool { return other != node && other.Is(components.Source) }
 	if r.TracksLines && slices.ContainsFunc(s.Plan.Nodes, isOtherSource) { // a line must tell which row it is
 		r.Origin += " (" + node.ID + ")"
 	}
-	s.setReading(node.ID, r)
-	return r.Reading, nil
+	s.setScan(node.ID, r)
+	return r.Scan, nil
 }
 
-// readingBuilder adds a source's targets to its reading.
-type readingBuilder struct {
+// scanBuilder adds a source's targets to its scan.
+type scanBuilder struct {
 	*source
-	finder  *finder
-	reading *reading
+	finder *finder
+	scan   *scan
 }
 
-func (b readingBuilder) addTarget(ctx context.Context, target *plan.Node) error {
+func (b scanBuilder) addTarget(ctx context.Context, target *plan.Node) error {
 	to, err := b.destinationOf(ctx, target)
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func (b readingBuilder) addTarget(ctx context.Context, target *plan.Node) error 
 		Feed:           b.newFeed(target, to),
 		OnChange:       b.request.OnChange,
 		IsIntermediate: to.isIntermediate(),
-		Users:          to.users,
+		Consumers:      to.consumers,
 	}
 	old, err := b.lockAndFind(ctx, mark, to)
 	if err != nil {
@@ -135,16 +135,16 @@ func (b readingBuilder) addTarget(ctx context.Context, target *plan.Node) error 
 
 	mark.Cursor = b.addCursor(b.newCursor(mark, old, to))
 	if b.script.CommitsAsItGoes(target) || slices.ContainsFunc(b.node.PathTo(target), leavesRows) {
-		b.reading.Cursors[mark.Cursor].MayLeaveRows = true
+		b.scan.Cursors[mark.Cursor].ListsNewRows = true
 	}
-	b.reading.Targets = append(b.reading.Targets, mark)
+	b.scan.Targets = append(b.scan.Targets, mark)
 	return nil
 }
 
 // shareMark adds a target to the mark of an earlier one that writes to the same place, if there is one.
-func (b readingBuilder) shareMark(target *plan.Node, to destination) (shared bool, err error) {
-	for _, other := range b.reading.Targets {
-		if !other.Feed.Target.Is(to.End) {
+func (b scanBuilder) shareMark(target *plan.Node, to destination) (shared bool, err error) {
+	for _, other := range b.scan.Targets {
+		if !other.Feed.Target.Is(to.Dataset) {
 			continue
 		}
 		if b.script.Plan.Node(other.Nodes[0]).Stage != target.Stage {
@@ -158,7 +158,7 @@ func (b readingBuilder) shareMark(target *plan.Node, to destination) (shared boo
 }
 
 // lockAndFind returns the feed whose mark a target goes on from, or nil. After an error it gives the lock back.
-func (b readingBuilder) lockAndFind(ctx context.Context, mark *targetMark, to destination) (*watermark.Feed, error) {
+func (b scanBuilder) lockAndFind(ctx context.Context, mark *targetMark, to destination) (*watermark.Feed, error) {
 	locksBefore := b.run.WorkLocks.Count()
 	if err := b.lockFeed(mark); err != nil {
 		return nil, err
@@ -178,9 +178,9 @@ func (b readingBuilder) lockAndFind(ctx context.Context, mark *targetMark, to de
 }
 
 // lockFeed keeps other runs from the mark, and other sources of this one while the mark has yet to move.
-func (b readingBuilder) lockFeed(mark *targetMark) error {
+func (b scanBuilder) lockFeed(mark *targetMark) error {
 	feed := mark.Feed
-	for id, other := range b.script.readings {
+	for id, other := range b.script.scans {
 		for _, theirs := range other.Targets {
 			if mark.isSameFeed(theirs.Feed, b.request.OnChange) {
 				return invalid("%s reads the same rows into %s, so the two would share a mark; "+
@@ -194,14 +194,14 @@ func (b readingBuilder) lockFeed(mark *targetMark) error {
 }
 
 // newCursor says where the source must start for a target. old is nil if that is the first row.
-func (b readingBuilder) newCursor(mark *targetMark, old *watermark.Feed, to destination) *watermark.Cursor {
+func (b scanBuilder) newCursor(mark *targetMark, old *watermark.Feed, to destination) *watermark.Cursor {
 	cursor := &watermark.Cursor{Overwrites: to.write != nil && to.write.Key != nil}
 	// In a table that keeps only one run's rows, or a file, a second change on the same day doubles nothing.
 	cursor.TakesChanged = b.request.TakesChanged || cursor.Overwrites || !to.keepsRows() && b.request.IsDate
 	if cursor.Overwrites {
-		b.reading.NoteKey(to.write.Key)
+		b.scan.NoteKey(to.write.Key)
 		if len(to.write.Key) == 0 { // the table is yet to be made, and may have any key
-			b.reading.InOrder = true
+			b.scan.InOrder = true
 		}
 	}
 	if old == nil {
@@ -216,33 +216,33 @@ func (b readingBuilder) newCursor(mark *targetMark, old *watermark.Feed, to dest
 		cursor.Mark = old.Delivery.Before
 	}
 	cursor.Fingerprints = mark.fingerprints(b.run.Project)
-	cursor.IsReworded = old.Selection != mark.Feed.Selection
+	cursor.ConditionEdited = old.Selection != mark.Feed.Selection
 	return cursor
 }
 
-// addCursor returns the position of the cursor, or of an equal one that the reading has already.
-func (b readingBuilder) addCursor(cursor *watermark.Cursor) int {
-	for i, other := range b.reading.Cursors {
+// addCursor returns the position of the cursor, or of an equal one that the scan has already.
+func (b scanBuilder) addCursor(cursor *watermark.Cursor) int {
+	for i, other := range b.scan.Cursors {
 		if other.TakesChanged == cursor.TakesChanged && other.Overwrites == cursor.Overwrites &&
 			reflect.DeepEqual(other.Mark, cursor.Mark) {
 			return i
 		}
 	}
-	b.reading.Cursors = append(b.reading.Cursors, cursor)
-	return len(b.reading.Cursors) - 1
+	b.scan.Cursors = append(b.scan.Cursors, cursor)
+	return len(b.scan.Cursors) - 1
 }
 
-func (b readingBuilder) newFeed(target *plan.Node, to destination) watermark.Feed {
+func (b scanBuilder) newFeed(target *plan.Node, to destination) watermark.Feed {
 	var route []string
 	for _, node := range b.node.PathTo(target) {
 		route = append(route, node.Type, node.PropertiesDigest())
 	}
 	feed := watermark.Feed{
-		Mark:        b.reading.Next,
+		Mark:        b.scan.Next,
 		Source:      b.run.Opener.LocateTable(b.request.Connection, b.request.Table),
 		Selection:   b.request.Selection,
 		Equalities:  b.request.Equalities,
-		Target:      to.End,
+		Target:      to.Dataset,
 		Route:       watermark.Digest(route...),
 		Filters:     b.filtersBefore(target),
 		OnlyNewRows: !to.keepsRows(),
@@ -253,7 +253,7 @@ func (b readingBuilder) newFeed(target *plan.Node, to destination) watermark.Fee
 }
 
 // filtersBefore returns the watermark.Feed.Filters of a target. A date is left out, since each night has another.
-func (b readingBuilder) filtersBefore(target *plan.Node) map[string]string {
+func (b scanBuilder) filtersBefore(target *plan.Node) map[string]string {
 	filters := map[string]string{}
 	for _, node := range b.node.PathTo(target) {
 		if !routesRows(node) {
@@ -275,17 +275,17 @@ func (b readingBuilder) filtersBefore(target *plan.Node) map[string]string {
 }
 
 // checkDatedTable stops a feed whose every night would fill another table from the first row.
-func (b readingBuilder) checkDatedTable(to destination) error {
+func (b scanBuilder) checkDatedTable(to destination) error {
 	if !to.keepsRows() || !to.isDated || dateInName.MatchString(b.request.Table.Name) || b.request.OnChange == watermark.NewMark {
 		return nil
 	}
 	err := errcode.MarkInDoubt.Errorf("each date gives another table, as %s, and each would get every row. "+
 		"Turn on the target's only_new_rows, or set on_change to new_mark if that is intended", to.Name)
-	return errcode.WithAnswers(err, errcode.Setting("Give each table every row", "on_change", watermark.NewMark))
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Give each table every row", "on_change", watermark.NewMark))
 }
 
 // checkDisabledWriters refuses a target that shares its mark with a disabled node, if the two would get different rows.
-func (b readingBuilder) checkDisabledWriters(target *plan.Node, to destination) error {
+func (b scanBuilder) checkDisabledWriters(target *plan.Node, to destination) error {
 	if to.write == nil || !slices.ContainsFunc(b.node.PathTo(target), routesRows) {
 		return nil
 	}

@@ -44,7 +44,7 @@ func hasMark(stored []runrecord.Mark, id int64) bool {
 }
 
 // deleteMarks deletes those of a table's marks that a function picks. That is also given the run that stored each.
-func (r *Run) deleteMarks(table watermark.End, picks func(feed watermark.Feed, run int64) (bool, error)) error {
+func (r *Run) deleteMarks(table watermark.Dataset, picks func(feed watermark.Feed, run int64) (bool, error)) error {
 	stored, err := r.marksOf(table.Name)
 	if err != nil {
 		return err
@@ -91,11 +91,11 @@ func (r *Run) deleteOutdatedMarks(own *targetMark) error {
 }
 
 // CreatedTable has every source start from its first row for a table that the run has just created.
-func (s *Script) CreatedTable(table watermark.End, name connectors.TableName) error {
+func (s *Script) CreatedTable(table watermark.Dataset, name connectors.TableName) error {
 	if !s.Run.movesMarks() {
 		return nil
 	}
-	for id, r := range s.readings {
+	for id, r := range s.scans {
 		for _, target := range r.Targets {
 			if target.Base != 0 && !target.Feed.OnlyNewRows && target.Feed.Target.Is(table) {
 				return invalid("%s was dropped after %s had chosen only its new rows, so the older ones would be lost; "+

@@ -50,15 +50,15 @@ func (r *Run) usageOf(delivery *watermark.Delivery) (u usage, err error) {
 		return u, err
 	}
 
-	for _, user := range delivery.Users {
-		if u.allPassed && !user.Reads {
+	for _, consumer := range delivery.Consumers {
+		if u.allPassed && !consumer.Reads {
 			continue
 		}
-		stages, err := r.Project.StagesOf(delivery.Run, user.Stage, user.Calls)
+		stages, err := r.Project.StagesOf(delivery.Run, consumer.Stage, consumer.Calls)
 		if err != nil {
 			return u, err
 		}
-		if err := u.add(user, stages); err != nil {
+		if err := u.add(consumer, stages); err != nil {
 			return u, err
 		}
 	}
@@ -66,7 +66,7 @@ func (r *Run) usageOf(delivery *watermark.Delivery) (u usage, err error) {
 }
 
 // add takes the records of a step's stage, and of the scripts that it called.
-func (u *usage) add(user watermark.User, stages []runrecord.Stage) error {
+func (u *usage) add(consumer watermark.Consumer, stages []runrecord.Stage) error {
 	var isDone, hasBegun bool
 	for _, stage := range stages {
 		checkpoint, err := history.DecodeCheckpoint(stage.Document)
@@ -76,17 +76,17 @@ func (u *usage) add(user watermark.User, stages []runrecord.Stage) error {
 		if checkpoint.Failed {
 			continue
 		}
-		isDone = isDone || stage.Key == user.Stage && !stage.IsOpen
+		isDone = isDone || stage.Key == consumer.Stage && !stage.IsOpen
 		hasBegun = hasBegun || checkpoint.Wrote
 	}
 
 	switch {
 	case isDone:
-		u.done = append(u.done, user.Node)
+		u.done = append(u.done, consumer.Node)
 	case hasBegun:
-		u.begun = append(u.begun, user.Node)
+		u.begun = append(u.begun, consumer.Node)
 	default:
-		u.notDone = append(u.notDone, user.Node)
+		u.notDone = append(u.notDone, consumer.Node)
 	}
 	return nil
 }

@@ -16,10 +16,10 @@ func newGuard(dir string) *paths.Guard {
 }
 
 // newUse returns the use of a node that is running, in a stage of its own.
-func newUse(dir, user, name string, writes bool) *paths.Use {
-	use := paths.NewUse(history.Path{User: user, Name: name, Dir: ".", Writes: writes}, dir)
-	use.Stage = user
-	use.Owner = new(account.Run).NewScript("").NewNode(user, account.Role{})
+func newUse(dir, consumer, name string, writes bool) *paths.Use {
+	use := paths.NewUse(history.Path{User: consumer, Name: name, Dir: ".", Writes: writes}, dir)
+	use.Stage = consumer
+	use.Owner = new(account.Run).NewScript("").NewNode(consumer, account.Role{})
 	use.Owner.Begin(runreport.Running)
 	return use
 }

@@ -122,11 +122,11 @@ func filesOf(dir, name string) func(string) bool {
 	}
 	if err != nil && wildcard.Has(name) {
 		pattern := wildcard.Parse(filepath.ToSlash(name))
-		reach := sync.OnceValue(func() wildcard.Reach { return pattern.Reach(Join(dir, pattern.Root)) })
+		reach := sync.OnceValue(func() wildcard.Coverage { return pattern.Coverage(Join(dir, pattern.Root)) })
 		return func(file string) bool { return reach().Includes(file) }
 	}
 
 	// What is missing may yet become a folder.
-	reach := sync.OnceValue(func() wildcard.Reach { return wildcard.Parse("**").Reach(Join(dir, name)) })
-	return func(file string) bool { return !wildcard.IsCompanion(path.Base(file)) && reach().Includes(file) }
+	reach := sync.OnceValue(func() wildcard.Coverage { return wildcard.Parse("**").Coverage(Join(dir, name)) })
+	return func(file string) bool { return !wildcard.IsSidecar(path.Base(file)) && reach().Includes(file) }
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "stevedore/internal/testkit/testseed"
+
 	"stevedore/components"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/script"

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
+	_ "stevedore/internal/testkit/testseed"
+
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/queue"

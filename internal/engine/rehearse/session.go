@@ -103,16 +103,16 @@ func (s *session) TypeExists(ctx context.Context, name string) (bool, error) {
 	return false, nil
 }
 
-func (s *session) PretendCreate(ctx context.Context, table connectors.Table, definition string) error {
+func (s *session) SimulateCreate(ctx context.Context, table connectors.Table, definition string) error {
 	if dryRun, ok := s.Session.(connectors.DryRunSession); ok {
-		return dryRun.PretendCreate(ctx, table, definition)
+		return dryRun.SimulateCreate(ctx, table, definition)
 	}
 	return nil
 }
 
-func (s *session) PretendEmpty(ctx context.Context, table *connectors.Table) error {
+func (s *session) SimulateEmpty(ctx context.Context, table *connectors.Table) error {
 	if dryRun, ok := s.Session.(connectors.DryRunSession); ok {
-		return dryRun.PretendEmpty(ctx, table)
+		return dryRun.SimulateEmpty(ctx, table)
 	}
 	return nil
 }
@@ -143,13 +143,13 @@ func (s *columnChecksOnly) Describe(ctx context.Context, name connectors.TableNa
 	return s.Session.Describe(ctx, name)
 }
 
-func (s *columnChecksOnly) PretendCreate(_ context.Context, table connectors.Table, _ string) error {
+func (s *columnChecksOnly) SimulateCreate(_ context.Context, table connectors.Table, _ string) error {
 	s.created[table.Name] = &table
 	s.log.Unchecked(table.Name.String() + ": the limits of the types that it would be created with")
 	return nil
 }
 
-func (*columnChecksOnly) PretendEmpty(context.Context, *connectors.Table) error { return nil }
+func (*columnChecksOnly) SimulateEmpty(context.Context, *connectors.Table) error { return nil }
 
 func (s *columnChecksOnly) NewLoader(_ context.Context, load connectors.Load) (connectors.Loader, error) {
 	s.log.Unchecked(load.Table.Name.String() + ": its privileges, and any keys, constraints and triggers that this database enforces")

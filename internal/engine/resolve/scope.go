@@ -57,7 +57,7 @@ func NewScope(options ScopeOptions) (*Scope, error) {
 		assigned:   map[string]bool{},
 		notDefault: map[string]bool{},
 	}
-	options.Script.AddTypedSecrets(options.Secrets)
+	options.Script.AddLiteralSecrets(options.Secrets)
 	for name, valueType := range options.ComponentVariables {
 		s.values[name] = record.Value{Type: valueType, Null: true}
 	}
@@ -93,7 +93,7 @@ func (s *Scope) initialValue(variable script.Variable) (value record.Value, err 
 	case s.secrecy.HasMaskedDefault(variable):
 		return null, errDefaultNotKept(variable.Name)
 	default:
-		s.noteSecrets(variable.Name, variable.TypedDefault())
+		s.noteSecrets(variable.Name, variable.LiteralDefault())
 		value, err = Resolver{Mode: s.options.Mode, Lookup: s.Lookup}.Default(variable)
 	}
 

@@ -95,7 +95,7 @@ func WithoutSecrets(call script.Call, scope *Scope, expressions []template.Part)
 		if err == nil && scope.isSecretName(part.Name) && !secret.IsShort(value.Text) {
 			secrets = append(secrets, value.Text)
 		}
-		secrets = append(secrets, secret.TypedKeys(value.Text)...)
+		secrets = append(secrets, secret.LiteralKeys(value.Text)...)
 	}
 	masked := func(value record.Value) record.Value {
 		for _, text := range secrets {

@@ -38,7 +38,7 @@ func Plan(p *plan.Plan, checkConnection func(*components.Property, string) error
 	for _, warning := range p.Script.Warnings {
 		p.AddWarning("", warning)
 	}
-	if key := p.Script.TypedKey(); key != nil {
+	if key := p.Script.LiteralSecret(); key != nil {
 		v.add(runreport.Problem{Warning: true, Node: key.Node, Property: key.Property, Message: "it " + key.Error(), Err: key})
 	}
 	v.checkSettings()

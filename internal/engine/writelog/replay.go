@@ -28,7 +28,7 @@ type SinceRejects struct {
 }
 
 // CheckReplay finds the writes since some rejects failed, and refuses a replay that would put stale rows in the table.
-func (l Log) CheckReplay(rejects Rejects, target watermark.End, table components.TableWrite) (SinceRejects, error) {
+func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table components.TableWrite) (SinceRejects, error) {
 	writes, err := l.writesTo(target)
 	if err != nil {
 		return SinceRejects{}, err

@@ -16,9 +16,9 @@ import (
 
 // Write is what one node wrote to one target. Its JSON is a part of the project format.
 type Write struct {
-	Target  watermark.End `json:"target"`
-	Empties bool          `json:"empties,omitempty"`
-	Key     []string      `json:"key,omitempty"` // in lower case
+	Target  watermark.Dataset `json:"target"`
+	Empties bool              `json:"empties,omitempty"`
+	Key     []string          `json:"key,omitempty"` // in lower case
 	// Inputs are digests of where the rows came from: the settings of each source, and the names and contents of its files.
 	Inputs []string `json:"inputs,omitempty"`
 	// Feeds are digests of the sources that have a watermark. Refills are those that went back to rows which they had sent before.
@@ -47,7 +47,7 @@ type Log struct {
 }
 
 // writesTo returns every run's writes to a target, oldest first.
-func (l Log) writesTo(target watermark.End) (writes []Write, err error) {
+func (l Log) writesTo(target watermark.Dataset) (writes []Write, err error) {
 	records, err := l.Store.Writes(watermark.TargetKey(target.Name))
 	if err != nil {
 		return nil, err

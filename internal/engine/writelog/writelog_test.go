@@ -12,7 +12,7 @@ import (
 	"stevedore/internal/incremental/watermark"
 )
 
-var orders = watermark.End{Name: "orders"}
+var orders = watermark.Dataset{Name: "orders"}
 
 // project has one write for each run, in the stage "read". Both are numbered from 1.
 type project struct {

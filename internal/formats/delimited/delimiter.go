@@ -203,7 +203,7 @@ func breakTie(first, second candidateFit) (string, error) {
 	}
 	answer := func(t candidateFit) errcode.Answer {
 		name := delimiterNames[t.delimiter]
-		return errcode.Setting("Split at each "+name, "delimiter", name)
+		return errcode.PropertyAnswer("Split at each "+name, "delimiter", name)
 	}
 	err := errcode.FileLayout.Errorf("both %q and %q split its lines evenly; set delimiter",
 		string(first.delimiter), string(second.delimiter))

@@ -80,7 +80,7 @@ func FuzzLayout(f *testing.F) {
 			}
 			if row.Fault == nil {
 				require.Len(t, row.Cells, len(layout.Names))
-				require.Equal(t, describe(row), describe(layout.Cut(row.Raw)))
+				require.Equal(t, describe(row), describe(layout.SplitRow(row.Raw)))
 			}
 		}
 	})

@@ -188,7 +188,7 @@ func (l *Layout) checkHeader(header headerline.SampleRow) error {
 	switch {
 	case header.Faulty:
 		return errcode.FileLayout.Errorf("line %d, the header, %w", header.Line, errStrayQuote)
-	case formats.IsGarbled([]byte(strings.Join(header.Cells, " ")), l.Decoded):
+	case formats.HasInvalidBytes([]byte(strings.Join(header.Cells, " ")), l.Decoded):
 		return errcode.FileLayout.Errorf("line %d, the header, %w", header.Line, formats.ErrEncoding)
 	}
 	return nil

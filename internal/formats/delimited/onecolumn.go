@@ -31,7 +31,7 @@ func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 	if widths := dashLineWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
 		err := errcode.FileLayout.Errorf(
 			"its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths)
-		return errcode.WithAnswers(err, errcode.Setting("Read it as fixed width", "widths", widths), oneColumn)
+		return errcode.WithAnswers(err, errcode.PropertyAnswer("Read it as fixed width", "widths", widths), oneColumn)
 	}
 	if !slices.ContainsFunc(lines, func(line string) bool { return !wideGap.MatchString(line) }) {
 		err := errcode.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column")
@@ -40,14 +40,14 @@ func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 	for _, delimiter := range []string{"^", "~", "\x01", "\x1f", "¦", " "} {
 		if splitsEvenly(lines, delimiter) && (delimiter != " " || hasSpacedNumbers(lines)) {
 			err := errcode.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter)
-			return errcode.WithAnswers(err, errcode.Setting("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter),
+			return errcode.WithAnswers(err, errcode.PropertyAnswer("The delimiter is "+strconv.Quote(delimiter), "delimiter", delimiter),
 				oneColumn)
 		}
 	}
 	return nil
 }
 
-var oneColumn = errcode.Setting("It is a list of one column", "delimiter", "tab")
+var oneColumn = errcode.PropertyAnswer("It is a list of one column", "delimiter", "tab")
 
 // dashLineWidths measures the line of dashes that a query tool draws under its header.
 func dashLineWidths(sample []byte) string {

@@ -113,7 +113,7 @@ func (r *reader) mayBeGarbled(justRead []byte) bool {
 			ahead = ahead[:bytes.LastIndexAny(ahead, "\r\n")+1]
 		}
 		r.checkedFill = s.fills
-		r.garbled = formats.IsGarbled(justRead, r.Decoded) || formats.IsGarbled(ahead, r.Decoded)
+		r.garbled = formats.HasInvalidBytes(justRead, r.Decoded) || formats.HasInvalidBytes(ahead, r.Decoded)
 	}
 	return r.garbled
 }

@@ -17,13 +17,13 @@ type Shape struct {
 	Columns int
 	Width   int  // the fields of a row; more than Columns if every line ends in a delimiter
 	Padded  bool `json:",omitempty"` // a space follows each delimiter
-	Decoded bool `json:",omitempty"` // as for formats.IsGarbled
+	Decoded bool `json:",omitempty"` // as for formats.HasInvalidBytes
 	// PadShort says that a row may leave out its last fields, which are then empty.
 	PadShort bool `json:",omitempty"`
 }
 
-// Cut takes the text of exactly one row.
-func (s *Shape) Cut(raw []byte) *formats.Row {
+// SplitRow takes the text of exactly one row.
+func (s *Shape) SplitRow(raw []byte) *formats.Row {
 	scanner := scanBytes(raw, s.Dialect)
 	row, err := scanner.next()
 	switch {

@@ -279,12 +279,12 @@ func (f *Filter) endTable(aboveHeader bool) (err error) {
 
 func quoted(row *formats.Row) string { return strconv.Quote(formats.Excerpt(row.Raw, 60)) }
 
-var keepAnswer = errcode.Setting("Read such rows as data", "extra_rows", Keep)
+var keepAnswer = errcode.PropertyAnswer("Read such rows as data", "extra_rows", Keep)
 
 func errAmbiguousRow(row *formats.Row, what, otherWay string) error {
 	err := errcode.FileLayout.Errorf("line %d, %s, %s; to leave it out set extra_rows to skip%s, "+
 		"and to read it as data set extra_rows to keep", row.Line, quoted(row), what, otherWay)
-	return errcode.WithAnswers(err, errcode.Setting("Leave such rows out", "extra_rows", Skip), keepAnswer)
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Leave such rows out", "extra_rows", Skip), keepAnswer)
 }
 
 func errOtherTable(row *formats.Row) error {
@@ -292,6 +292,6 @@ func errOtherTable(row *formats.Row) error {
 	err := errcode.FileLayout.Errorf("line %d, %s, looks like the header of a second table; "+
 		"set skip_lines to %s to read that one, skip_footer to read the one above it, or extra_rows to keep if it is data",
 		row.Line, quoted(row), above)
-	return errcode.WithAnswers(err, errcode.Setting("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above),
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above),
 		keepAnswer)
 }

@@ -15,7 +15,7 @@ type Shape struct {
 	Widths []int
 	// Ragged says that the file leaves out the spaces at the ends of lines. In any other, a short line has lost something.
 	Ragged  bool `json:",omitempty"`
-	Decoded bool `json:",omitempty"` // as for formats.IsGarbled
+	Decoded bool `json:",omitempty"` // as for formats.HasInvalidBytes
 }
 
 func (s *Shape) length() (sum int) {
@@ -25,8 +25,8 @@ func (s *Shape) length() (sum int) {
 	return sum
 }
 
-// Cut takes the text of one row.
-func (s *Shape) Cut(raw []byte) *formats.Row {
+// SplitRow takes the text of one row.
+func (s *Shape) SplitRow(raw []byte) *formats.Row {
 	row := &formats.Row{}
 	s.cut(raw, row)
 	return row

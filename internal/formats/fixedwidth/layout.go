@@ -42,7 +42,7 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 		return nil, err
 	}
 	for i := found.Header; i < found.Data; i++ {
-		if formats.IsGarbled(lines[i], l.Decoded) {
+		if formats.HasInvalidBytes(lines[i], l.Decoded) {
 			return nil, errcode.FileLayout.Errorf("line %d, the header, %w", rows[i].Line, formats.ErrEncoding)
 		}
 		l.lastSkip = rows[found.Header].Line - 1
@@ -98,7 +98,7 @@ func (s *Shape) mayBeTitle(line []byte, own, next headerline.SampleRow) bool {
 	if next.AfterGap && own.Filled < len(s.Widths) {
 		return true
 	}
-	for _, cell := range s.Cut(line).Cells {
+	for _, cell := range s.SplitRow(line).Cells {
 		if cell.End < len(line) && line[cell.End-1] != ' ' && line[cell.End] != ' ' {
 			return own.Faulty || next.AfterGap
 		}

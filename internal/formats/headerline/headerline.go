@@ -205,7 +205,7 @@ func (f *finder) errSecondLine(first int) error {
 		"line %d, %s, reads as names too; set skip_lines to %d if it is the header, header_lines to %d if it is part of the header, "+
 			"or header_lines to 1 if it is data",
 		f.rows[first+1].Line, f.quoted(first+1), f.linesAbove(first+1), lines)
-	return errcode.WithAnswers(err, f.headerAt(first+1), both, errcode.Setting("It is data", "header_lines", "1"))
+	return errcode.WithAnswers(err, f.headerAt(first+1), both, errcode.PropertyAnswer("It is data", "header_lines", "1"))
 }
 
 func (f *finder) headerAt(i int) errcode.Answer {
@@ -223,7 +223,7 @@ func (f *finder) firstAsHeader() errcode.Answer {
 }
 
 func (f *finder) skipLinesAnswer(label string, first int) errcode.Answer {
-	return errcode.Setting(label, "skip_lines", strconv.FormatInt(f.linesAbove(first), 10))
+	return errcode.PropertyAnswer(label, "skip_lines", strconv.FormatInt(f.linesAbove(first), 10))
 }
 
 // linesAbove returns the number of lines before a row.

@@ -79,7 +79,7 @@ func (f *keyFinder) addRecord(raw []byte) error {
 func (f *keyFinder) addField(name []byte, value formats.Cell) error {
 	key := f.keys[string(name)]
 	if key == nil {
-		if formats.IsGarbled(name, f.Decoded) {
+		if formats.HasInvalidBytes(name, f.Decoded) {
 			return formats.ErrEncoding
 		} else if len(f.Keys) == formats.MaxColumns {
 			return errTooManyKeys
@@ -96,7 +96,7 @@ func (f *keyFinder) addField(name []byte, value formats.Cell) error {
 	s := key.variants
 	if s.record == f.record && s.key != key && !s.distinct {
 		s.distinct = true
-		f.Apart = append(f.Apart, strings.ToLower(string(name)))
+		f.DistinctByCase = append(f.DistinctByCase, strings.ToLower(string(name)))
 	}
 	s.record, s.key = f.record, key
 	return nil

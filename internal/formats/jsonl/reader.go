@@ -26,8 +26,8 @@ type Options struct {
 type Layout struct {
 	formats.Head
 	Shape
-	// Apart has, in lower case, the keys that one record has in several cases.
-	Apart []string
+	// DistinctByCase has, in lower case, the keys that one record has in several cases.
+	DistinctByCase []string
 
 	lines   bool
 	path    string
@@ -85,9 +85,9 @@ func (l *Layout) findRecords(text io.Reader) error {
 	}
 	var answers []errcode.Answer
 	for _, path := range w.arrays {
-		answers = append(answers, errcode.Setting("The rows are in "+path, "records", path))
+		answers = append(answers, errcode.PropertyAnswer("The rows are in "+path, "records", path))
 	}
-	answers = append(answers, errcode.Setting("The object is one row", "records", topLevel))
+	answers = append(answers, errcode.PropertyAnswer("The object is one row", "records", topLevel))
 	if len(w.arrays) > 1 || w.arrays[0] == "" {
 		err := errcode.FileLayout.Errorf(
 			"it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, topLevel)

@@ -13,7 +13,7 @@ type Shape struct {
 	// Aliases gives, for a key in another case, the one among Keys that it stands for.
 	Aliases map[string]string `json:",omitempty"`
 	Flatten bool              `json:",omitempty"` // the members of a nested object are columns, such as address.city
-	Decoded bool              `json:",omitempty"` // as for formats.IsGarbled
+	Decoded bool              `json:",omitempty"` // as for formats.HasInvalidBytes
 }
 
 // eachField passes on a record's values under the names of their columns.
@@ -40,8 +40,8 @@ func (s *Shape) eachField(raw []byte, use func(name []byte, value formats.Cell) 
 
 func isNull(cell formats.Cell) bool { return len(cell.Text) == 0 && !cell.Quoted }
 
-// Cut takes the text of one record.
-func (s *Shape) Cut(raw []byte) *formats.Row { return s.newSplitter().split(raw) }
+// SplitRow takes the text of one record.
+func (s *Shape) SplitRow(raw []byte) *formats.Row { return s.newSplitter().split(raw) }
 
 type splitter struct {
 	*Shape
@@ -119,8 +119,8 @@ func (c *splitter) split(raw []byte) *formats.Row {
 // List is the shape of a row as a JSON array, which stands for the raw text in formats that have none.
 type List struct{ Columns int }
 
-// Cut takes the text that Render made.
-func (l *List) Cut(raw []byte) *formats.Row {
+// SplitRow takes the text that Render made.
+func (l *List) SplitRow(raw []byte) *formats.Row {
 	row := &formats.Row{Raw: raw, FaultCell: -1}
 	row.Fault = eachOfRecord(raw, '[', func(_ []byte, value formats.Cell) error {
 		row.Cells = append(row.Cells, value)

@@ -33,7 +33,7 @@ func FuzzPropose(f *testing.F) {
 			}
 		}
 		as := Propose([]Part{{&profile, options}}).Type
-		parser := Parser{Options: options, Sample: profile.Habits(), Whole: profile.Habits}
+		parser := Parser{Options: options, Sample: profile.Conventions(), WholeColumn: profile.Conventions}
 		parsed := record.Column{Type: as}
 		for _, value := range values {
 			require.NoError(t, parser.Append(&parsed, value), "%q as %s", value, as)

@@ -33,8 +33,8 @@ type Options struct {
 	IsNumber bool
 }
 
-// Habits is the conventions that a column's unambiguous values follow. They decide how the ambiguous ones are read.
-type Habits struct {
+// Conventions is the conventions that a column's unambiguous values follow. They decide how the ambiguous ones are read.
+type Conventions struct {
 	Mark  byte      `json:",omitempty"` // as most of the unambiguous values have it
 	Order DateOrder `json:",omitempty"`
 	// MixedMarks and MixedOrders say that too many values disagree for those to settle an ambiguous one.
@@ -53,9 +53,9 @@ type Habits struct {
 // Parser reads the cells of one column.
 type Parser struct {
 	Options
-	Sample Habits
-	// Whole returns the conventions of the whole column. It is called only if a value needs them.
-	Whole func() Habits
+	Sample Conventions
+	// WholeColumn returns the conventions of the whole column. It is called only if a value needs them.
+	WholeColumn func() Conventions
 	// Rounded, if set, allows rounding, and counts the values that it changes.
 	Rounded *int64
 	// Padded says that the format fills a number's place with zeros and a sign, which then make no code.
@@ -100,7 +100,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	same := pointFits && commaFits && bytes.Equal(point.text, comma.text)
 	doubtful := p.CommaLikely || isWhole(column.Type)
 	if mark == 0 && !same {
-		conventions := p.Whole()
+		conventions := p.WholeColumn()
 		doubtful = doubtful || conventions.PointMayGroup
 		mark = conventions.Mark
 		if conventions.MixedMarks && pointFits && commaFits {
@@ -153,15 +153,15 @@ func CheckPlainNumber(text []byte, to record.Type) error {
 // checkIsNumber refuses a value that, with the rest of its column, would be proposed as text.
 func (p *Parser) checkIsNumber(n number, point, comma parsedNumber, pointFits bool) error {
 	switch {
-	case n.currency != 0 && p.Whole().MixedCurrencies:
+	case n.currency != 0 && p.WholeColumn().MixedCurrencies:
 		return errCurrencies
 	case p.IsNumber:
-	case n.accounting && !p.Padded && !p.Sample.Amounts && !p.Whole().Amounts:
+	case n.accounting && !p.Padded && !p.Sample.Amounts && !p.WholeColumn().Amounts:
 		return errAccounting
 	case p.DecimalMark != 0:
-	case (point.separator == ' ' || comma.separator == '.' && comma.groups > 1) && p.Whole().GroupedCodes:
+	case (point.separator == ' ' || comma.separator == '.' && comma.groups > 1) && p.WholeColumn().GroupedCodes:
 		return errGrouped
-	case !pointFits && comma.scale > 0 && p.Whole().CommaMayList:
+	case !pointFits && comma.scale > 0 && p.WholeColumn().CommaMayList:
 		return errCommaList
 	}
 	return nil
@@ -187,7 +187,7 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	}
 	order := p.DateOrder
 	if m.swappable && order == "" {
-		conventions := p.Whole()
+		conventions := p.WholeColumn()
 		order = cmp.Or(conventions.Order, m.onlyOrder())
 		if conventions.MixedOrders && m.isAmbiguous() {
 			return errMixedOrders

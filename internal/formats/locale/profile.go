@@ -133,11 +133,11 @@ func (p *Profile) MayBeExcelDates() bool {
 	return p.numbers.serials > 0 && p.numbers.serials == p.values
 }
 
-// Habits returns what the values so far tell.
-func (p *Profile) Habits() Habits {
+// Conventions returns what the values so far tell.
+func (p *Profile) Conventions() Conventions {
 	const strayShare = 20 // up to one value in so many is a mistake, and not a second convention
 	isMixed := func(a, b int) bool { return min(a, b)*strayShare > a+b }
-	return Habits{
+	return Conventions{
 		Mark:            p.numbers.mark(),
 		MixedMarks:      isMixed(p.numbers.byMark[0].only, p.numbers.byMark[1].only),
 		Order:           p.dateTimes.order(),

@@ -44,11 +44,11 @@ func leafOf(stored parquet.Type) (leaf, error) {
 	case *format.DecimalType:
 		return decimalLeaf(int(logical.Precision), int(logical.Scale))
 	case *format.DateType:
-		return leaf{as: record.Type{Kind: record.Date}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
+		return leaf{as: record.Type{Kind: record.Date}, form: formats.DateTime, append: func(out []byte, value parquet.Value) []byte {
 			return time.Unix(int64(value.Int32())*secondsPerDay, 0).UTC().AppendFormat(out, time.DateOnly)
 		}}, nil
 	case *format.TimeType: // writers set isAdjustedToUTC on plain times, so it says nothing
-		return leaf{as: record.Type{Kind: record.Time}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
+		return leaf{as: record.Type{Kind: record.Time}, form: formats.DateTime, append: func(out []byte, value parquet.Value) []byte {
 			if instant := timeOf(integerOf(value), logical.Unit); instant.Unix() >= 0 && instant.Unix() < secondsPerDay {
 				return instant.AppendFormat(out, "15:04:05.999999999")
 			}
@@ -59,7 +59,7 @@ func leafOf(stored parquet.Type) (leaf, error) {
 		if logical.IsAdjustedToUTC {
 			kind, layout = record.TimestampTZ, time.RFC3339Nano
 		}
-		return leaf{as: record.Type{Kind: kind}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
+		return leaf{as: record.Type{Kind: kind}, form: formats.DateTime, append: func(out []byte, value parquet.Value) []byte {
 			return timeOf(value.Int64(), logical.Unit).AppendFormat(out, layout)
 		}}, nil
 	case *format.IntType:
@@ -91,7 +91,7 @@ func physicalLeaf(kind parquet.Kind) leaf {
 			return digits.AppendFloat(out, value.Double(), 64)
 		}}
 	case parquet.Int96: // the timestamp of Hive and Spark: nanoseconds, then a Julian day
-		return leaf{as: record.Type{Kind: record.Timestamp}, form: formats.Moment, append: func(out []byte, value parquet.Value) []byte {
+		return leaf{as: record.Type{Kind: record.Timestamp}, form: formats.DateTime, append: func(out []byte, value parquet.Value) []byte {
 			const julian1970 = 2_440_588
 			parts := value.Int96()
 			days := int64(parts[2]) - julian1970

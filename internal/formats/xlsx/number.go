@@ -136,7 +136,7 @@ func (b *workbook) appendNumber(out, stored []byte, s style) ([]byte, formats.Fo
 		return appendElapsed(out, value), formats.Written, nil
 	case s.date || s.clock:
 		out, err = b.appendDateTime(out, value, s)
-		return out, formats.Moment, err
+		return out, formats.DateTime, err
 	case s.masks != nil && value >= 0 && value == math.Trunc(value) && value < 1e15:
 		return appendMasked(out, int64(value), s.masks), formats.Written, nil
 	case size >= 1e15 && stored[0] != '0' && len(bytes.Trim(stored, "-0123456789")) == 0:
@@ -157,7 +157,7 @@ func appendElapsed(out []byte, days float64) []byte {
 }
 
 func (b *workbook) appendDateTime(out []byte, serial float64, s style) ([]byte, error) {
-	instant, ok := MomentOf(serial, b.is1904)
+	instant, ok := TimeOfSerial(serial, b.is1904)
 	millis := math.Round(serial * millisPerDay)
 	switch {
 	case millis >= 0 && millis < millisPerDay && (!s.date || millis > 0 && !b.is1904):
@@ -170,8 +170,8 @@ func (b *workbook) appendDateTime(out []byte, serial float64, s style) ([]byte, 
 	return instant.AppendFormat(out, time.DateOnly), nil
 }
 
-// MomentOf returns the wall clock that a serial number stands for, to the millisecond, which is all that Excel keeps.
-func MomentOf(serial float64, is1904 bool) (instant time.Time, ok bool) {
+// TimeOfSerial returns the wall clock that a serial number stands for, to the millisecond, which is all that Excel keeps.
+func TimeOfSerial(serial float64, is1904 bool) (instant time.Time, ok bool) {
 	const pastYear9999 = 3e6
 	if !(serial >= 0 && serial < pastYear9999) {
 		return instant, false

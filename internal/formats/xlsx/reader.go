@@ -83,8 +83,8 @@ func (l *Layout) checkMerges() error {
 	}
 	err := errcode.FileLayout.Errorf("merged cells, such as %s, show one value for several rows; "+
 		"turn on fill_merged to repeat it, or merged_as_null to give it to the first row only", l.merges[i].name)
-	return errcode.WithAnswers(err, errcode.Setting("Repeat the value", "fill_merged", "true"),
-		errcode.Setting("Give it to the first row only", "merged_as_null", "true"))
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Repeat the value", "fill_merged", "true"),
+		errcode.PropertyAnswer("Give it to the first row only", "merged_as_null", "true"))
 }
 
 // sampleRows returns the first rows that are not blank.

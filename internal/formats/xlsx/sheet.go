@@ -200,7 +200,7 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 		fault = errors.New("holds an error, not a value; correct its formula")
 	case kind == "d":
 		s.text = append(s.text, bytes.TrimSuffix(value, []byte("Z"))...)
-		cell.Form = formats.Moment // a workbook has no time zones
+		cell.Form = formats.DateTime // a workbook has no time zones
 	case isText:
 		s.text = append(s.text, value...)
 	default:

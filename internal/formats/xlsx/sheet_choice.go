@@ -80,7 +80,7 @@ func (l *Layout) checkOtherSheets(others []otherSheet) error {
 	}
 	var answers []errcode.Answer
 	for _, name := range candidates {
-		answers = append(answers, errcode.Setting("Read "+name, "sheet", name))
+		answers = append(answers, errcode.PropertyAnswer("Read "+name, "sheet", name))
 	}
 	err := errcode.FileLayout.Errorf("each of the sheets %q may hold the table; set sheet to the one to read", candidates)
 	return errcode.WithAnswers(err, answers...)

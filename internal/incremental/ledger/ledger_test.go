@@ -114,7 +114,7 @@ func TestConfirmingCountsOnlyItsOwnAttemptAndDropsOlderMarks(t *testing.T) {
 	_, entries := d.open(sales)
 	assert.Equal(t, []string{"", "new"}, []string{entries[0].Mark, entries[1].Mark})
 
-	d.exec(table.MarkLoadedSQL(1), table.Forgetting(2))
+	d.exec(table.MarkLoadedSQL(1), table.ForgetSQL(2))
 	assert.Equal(t, []string{ledger.Loaded, ledger.Forgotten}, d.states(sales))
 }
 

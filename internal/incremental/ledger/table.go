@@ -240,7 +240,7 @@ func (t *Table) MarkLoadedSQL(entry int64) string {
 	return t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Loaded, entry)
 }
 
-// Forgetting returns the statement that has an entry's file loaded again. The entry stays, so that its rows can then be removed.
-func (t *Table) Forgetting(entry int64) string {
+// ForgetSQL returns the statement that has an entry's file loaded again. The entry stays, so that its rows can then be removed.
+func (t *Table) ForgetSQL(entry int64) string {
 	return t.sql("UPDATE {table} SET {state} = '%s' WHERE {this} AND {entry} = %d AND {part} = 0", Forgotten, entry)
 }

@@ -9,12 +9,12 @@ import (
 	"stevedore/internal/spill/spool"
 )
 
-// Standing is where a row's value lies relative to a mark, as the source's server compares them.
-type Standing byte
+// RelativePosition is where a row's value lies relative to a mark, as the source's server compares them.
+type RelativePosition byte
 
 // The positions, as the digits that the source query returns.
 const (
-	BelowFloor Standing = '0' + iota
+	BelowFloor RelativePosition = '0' + iota
 	BelowValue
 	AtValue
 	AboveValue
@@ -29,7 +29,7 @@ type Comparison struct {
 	// IsDate says that many rows may come and go at one value.
 	HasKey, Partial, IsDate bool
 	// New has the numbers of the new rows, after Finish.
-	New Lines
+	New LineSet
 	// Known counts the fingerprints, Matched the rows that equal one, and Changed the old rows that have other contents.
 	Known, Matched, Changed int
 
@@ -57,10 +57,10 @@ func (c *Comparison) Start(fingerprints spool.Chunks) error {
 }
 
 // Add takes a row that was read.
-func (c *Comparison) Add(f Fingerprint, number int64, standing Standing) error {
+func (c *Comparison) Add(f Fingerprint, number int64, position RelativePosition) error {
 	var value [9]byte
 	binary.BigEndian.PutUint64(value[:], uint64(number))
-	value[8] = byte(standing)
+	value[8] = byte(position)
 	return c.add(&f, read, value[:])
 }
 
@@ -74,17 +74,17 @@ func (c *Comparison) add(f *Fingerprint, kind byte, value []byte) error {
 // Close frees the temporary file.
 func (c *Comparison) Close() { c.sorter.Close() }
 
-// Ambiguity is the error for rows that may be new, or old ones with other contents.
-type Ambiguity struct{ Row int64 } // the number of one of them
+// AmbiguousRowsError is the error for rows that may be new, or old ones with other contents.
+type AmbiguousRowsError struct{ Row int64 } // the number of one of them
 
-func (Ambiguity) Error() string { return "some rows may be new or changed" }
+func (AmbiguousRowsError) Error() string { return "some rows may be new or changed" }
 
 // sameIdentity is the fingerprints and rows that have one identity.
 type sameIdentity struct {
 	known, missed int     // fingerprints, and those of them that no row matched
 	unmatched     []int64 // the first rows that matched no fingerprint
 	overflowed    bool    // there were more
-	standing      Standing
+	standing      RelativePosition
 }
 
 // sameContents is the part of a sameIdentity that also has the same contents.
@@ -142,7 +142,7 @@ func (c *Comparison) count(g *sameIdentity, m *sameContents, kind byte, value []
 	default:
 		number := int64(binary.BigEndian.Uint64(value))
 		c.New.Set(number, true)
-		g.standing = Standing(value[8])
+		g.standing = RelativePosition(value[8])
 		g.overflowed = len(g.unmatched) == mostRemembered
 		if !g.overflowed {
 			g.unmatched = append(g.unmatched, number)
@@ -177,7 +177,7 @@ func (c *Comparison) endIdentity(g sameIdentity) error {
 	isClosed := g.standing == BelowValue || g.known == 1 && !c.IsDate
 	areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial)
 	if !areOld || g.overflowed {
-		return Ambiguity{Row: g.unmatched[0]}
+		return AmbiguousRowsError{Row: g.unmatched[0]}
 	}
 	c.Changed += len(g.unmatched)
 	for _, number := range g.unmatched {

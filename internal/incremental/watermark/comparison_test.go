@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {
-	basis, err := NewBasis(Progress{Columns: []string{"v"}}, record.Schema{{Name: "v"}})
+	basis, err := NewFingerprinter(Progress{Columns: []string{"v"}}, record.Schema{{Name: "v"}})
 	require.NoError(t, err)
 	fingerprint := func(row byte) Fingerprint { return basis.Of([][]byte{{row}}, []byte{row / 3}, float64(row/3)) }
 	rows := rapid.SliceOf(rapid.ByteRange(0, 8))

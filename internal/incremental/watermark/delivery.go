@@ -18,13 +18,13 @@ const (
 type Delivery struct {
 	Run    int64 `json:"run"`
 	Before Mark  `json:"before"`
-	// Users are the run's later steps that may use the rows.
-	Users []User `json:"users,omitempty"`
+	// Consumers are the run's later steps that may use the rows.
+	Consumers []Consumer `json:"users,omitempty"`
 }
 
-// User is a step that may use a Delivery. It is known by the key of its stage and, if it calls a script,
+// Consumer is a step that may use a Delivery. It is known by the key of its stage and, if it calls a script,
 // by the prefix of the keys of its calls.
-type User struct {
+type Consumer struct {
 	Node  string `json:"node"`
 	Stage string `json:"stage"` // empty if the node is disabled
 	Calls string `json:"calls,omitempty"`
@@ -35,8 +35,8 @@ type User struct {
 // The fingerprints of Before are stored with the mark's own, and have this flag.
 const earlierFlag = 2
 
-// WithEarlier joins a mark's fingerprints and those of the mark Before it.
-func WithEarlier(own, earlier spool.Chunks) spool.Chunks {
+// JoinFingerprints joins a mark's fingerprints and those of the mark Before it.
+func JoinFingerprints(own, earlier spool.Chunks) spool.Chunks {
 	return func(use func([]byte) error) error {
 		if err := own(use); err != nil {
 			return err
@@ -48,8 +48,8 @@ func WithEarlier(own, earlier spool.Chunks) spool.Chunks {
 	}
 }
 
-// Part returns either half of what WithEarlier has joined.
-func Part(stored spool.Chunks, earlier bool) spool.Chunks {
+// SplitFingerprints returns either half of what JoinFingerprints has joined.
+func SplitFingerprints(stored spool.Chunks, earlier bool) spool.Chunks {
 	return rewrite(stored, func(f *Fingerprint) bool {
 		isEarlier := f[positionEnd]&earlierFlag != 0
 		f[positionEnd] &^= earlierFlag

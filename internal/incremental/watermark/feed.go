@@ -27,25 +27,27 @@ func (p Location) mayBe(other Location, sameScript bool) bool {
 	return p.Is(other) || hasSameOrigin || hasSameConnection
 }
 
-// End is the source or the target of a Feed: a table, a query or a file.
-type End struct {
+// Dataset is the source or the target of a Feed: a table, a query or a file.
+type Dataset struct {
 	Location
 	Schema string `json:"schema,omitempty"`
 	Name   string `json:"name"`
 }
 
 // Is tells whether two datasets are certainly the same.
-func (e End) Is(other End) bool { return e.hasNameOf(other) && e.Location.Is(other.Location) }
+func (e Dataset) Is(other Dataset) bool { return e.hasNameOf(other) && e.Location.Is(other.Location) }
 
-func (e End) hasNameOf(other End) bool { return e.Schema == other.Schema && e.Name == other.Name }
+func (e Dataset) hasNameOf(other Dataset) bool {
+	return e.Schema == other.Schema && e.Name == other.Name
+}
 
 // Feed is a mark with the source and the target that it belongs to.
 type Feed struct {
 	Mark
-	Source     End               `json:"source"`
+	Source     Dataset           `json:"source"`
 	Selection  string            `json:"selection"`
 	Equalities map[string]string `json:"equalities,omitempty"`
-	Target     End               `json:"target"`
+	Target     Dataset           `json:"target"`
 	// Route is a digest of the nodes between the source and the target.
 	Route string `json:"route"`
 	// Filters has a digest of each variable by which a Filter among those nodes drops rows.

@@ -39,17 +39,17 @@ func AddWithNoValue(to *spool.Records, fingerprints spool.Chunks) error {
 
 func (f *Fingerprint) isGone() bool { return f[positionEnd] == 1 }
 
-// Basis makes the fingerprints of some of a row's columns. It is for one goroutine.
-type Basis struct {
+// Fingerprinter makes the fingerprints of some of a row's columns. It is for one goroutine.
+type Fingerprinter struct {
 	columns, key []int
 	// Partial says that the source has lost some of the columns, so no row has the contents that it had.
 	Partial bool
 	encoded []byte
 }
 
-// NewBasis finds a mark's columns among those that are read. It fails if the key is not among them.
-func NewBasis(progress Progress, read record.Schema) (*Basis, error) {
-	b := &Basis{}
+// NewFingerprinter finds a mark's columns among those that are read. It fails if the key is not among them.
+func NewFingerprinter(progress Progress, read record.Schema) (*Fingerprinter, error) {
+	b := &Fingerprinter{}
 	for _, name := range progress.Columns {
 		if at := read.Index(name); at >= 0 {
 			b.columns = append(b.columns, at)
@@ -69,14 +69,14 @@ func NewBasis(progress Progress, read record.Schema) (*Basis, error) {
 }
 
 // Of returns a row's fingerprint. A nil cell or value is NULL.
-func (b *Basis) Of(cells [][]byte, value []byte, position float64) (f Fingerprint) {
+func (b *Fingerprinter) Of(cells [][]byte, value []byte, position float64) (f Fingerprint) {
 	copy(f[:identityEnd], b.digest(cells, b.key, value))
 	copy(f[identityEnd:contentsEnd], b.digest(cells, b.columns, nil))
 	binary.BigEndian.PutUint64(f[contentsEnd:], math.Float64bits(position))
 	return f
 }
 
-func (b *Basis) digest(cells [][]byte, columns []int, value []byte) []byte {
+func (b *Fingerprinter) digest(cells [][]byte, columns []int, value []byte) []byte {
 	b.encoded = appendCell(b.encoded[:0], value)
 	for _, column := range columns {
 		b.encoded = appendCell(b.encoded, cells[column])

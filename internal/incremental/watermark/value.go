@@ -2,8 +2,8 @@ package watermark
 
 import "stevedore/connectors/record"
 
-// IsMoment is true for the kinds whose values can lie in the future.
-func IsMoment(kind record.Kind) bool {
+// IsDateOrTimestamp is true for the kinds whose values can lie in the future.
+func IsDateOrTimestamp(kind record.Kind) bool {
 	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
 }
 
@@ -25,10 +25,10 @@ func ParseValue(text string, as record.Type) (record.Column, error) {
 	return values, nil
 }
 
-// SortAlike tells whether a column keeps its order when its type changes from one to the other.
-func SortAlike(a, b record.Kind) bool {
+// KeepsOrder tells whether a column keeps its order when its type changes from one to the other.
+func KeepsOrder(a, b record.Kind) bool {
 	isNumber := func(kind record.Kind) bool {
 		return kind == record.Integer || kind == record.Decimal || kind == record.Float
 	}
-	return a == b || isNumber(a) && isNumber(b) || IsMoment(a) && IsMoment(b)
+	return a == b || isNumber(a) && isNumber(b) || IsDateOrTimestamp(a) && IsDateOrTimestamp(b)
 }

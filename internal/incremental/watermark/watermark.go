@@ -60,8 +60,8 @@ type Progress struct {
 
 	// Condition is the where or the query as it was sent.
 	Condition string `json:"condition,omitempty"`
-	// Reach is a digest that changes whenever the condition could take in other rows below the floor.
-	Reach string `json:"reach,omitempty"`
+	// ConditionDigest is a digest that changes whenever the condition could take in other rows below the floor.
+	ConditionDigest string `json:"reach,omitempty"`
 }
 
 // Floor returns the least value that the next run reads, or nil.
@@ -82,7 +82,7 @@ func (m Mark) From(value string) Mark {
 
 // IsReset tells whether the mark is as From left it.
 func (m Mark) IsReset() bool {
-	return m.Value != nil && m.Progress.Version != "" && m.Progress.Reach == ""
+	return m.Value != nil && m.Progress.Version != "" && m.Progress.ConditionDigest == ""
 }
 
 // Digest returns a short hash of some texts.

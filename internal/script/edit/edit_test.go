@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "stevedore/internal/testkit/testseed"
+
 	"stevedore/internal/script"
 )
 

@@ -88,9 +88,9 @@ func RenameVariable(specs *components.Registry, from, to string) Command {
 	}}
 }
 
-// FollowCalled has a script that calls another keep up with the ids and variables that were renamed in it.
+// FollowRenamesInCalled has a script that calls another keep up with the ids and variables that were renamed in it.
 // A name counts as renamed if a new one stands in its place in a list of the same length.
-func FollowCalled(specs *components.Registry, before, after *script.Script) Command {
+func FollowRenamesInCalled(specs *components.Registry, before, after *script.Script) Command {
 	return Command{label: "rename in " + after.Name, apply: func(s *script.Script) {
 		ids := renamed(before.Nodes, after.Nodes, func(n script.Node) string { return n.ID })
 		variables := renamed(before.Variables, after.Variables, func(v script.Variable) string { return v.Name })
@@ -135,8 +135,8 @@ func renamed[T any](before, after []T, name func(T) string) map[string]string {
 	return names
 }
 
-// Repoint has a script use the new name of a connection or of another script.
-func Repoint(specs *components.Registry, kind components.PropertyKind, from, to string) Command {
+// RenameReferences has a script use the new name of a connection or of another script.
+func RenameReferences(specs *components.Registry, kind components.PropertyKind, from, to string) Command {
 	return Command{label: "rename " + string(kind), apply: func(s *script.Script) {
 		for i := range s.Nodes {
 			replaceName(&s.Nodes[i], specs, kind, from, to)

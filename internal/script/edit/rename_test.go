@@ -58,7 +58,7 @@ func TestAChangedIDIsFollowedHereAndInCallers(t *testing.T) {
 	require.Equal(t, []script.Link{{From: "store.success", To: "tidy"}}, after.Links)
 	require.Equal(t, Positions(before)["load"], after.Layout["store"])
 
-	caller := Applied(FollowCalled(specs, before, after), parse(t, `"name": "C", "nodes": [
+	caller := Applied(FollowRenamesInCalled(specs, before, after), parse(t, `"name": "C", "nodes": [
 		{"id": "this", "type": "script.run", "properties": {"script": "S", "inject": [{"node": "load"}], "variables": [{"name": "load"}]}},
 		{"id": "other", "type": "script.run", "properties": {"script": "T", "inject": [{"node": "load"}]}}]`))
 	require.JSONEq(t, `[{"node": "store"}]`, property(caller, "this", "inject"))

@@ -29,8 +29,8 @@ func NewBuilder() *Builder {
 // Add notes a row that has a key.
 func (b *Builder) Add(key Key, rank Rank) error { return b.add(key, rank, 1) }
 
-// TakeBack undoes one Add, for a row that was refused.
-func (b *Builder) TakeBack(key Key, rank Rank) error { return b.add(key, rank, 0) }
+// Remove undoes one Add, for a row that was refused.
+func (b *Builder) Remove(key Key, rank Rank) error { return b.add(key, rank, 0) }
 
 func (b *Builder) add(key Key, rank Rank, added byte) error {
 	var entry [entrySize]byte

@@ -24,7 +24,7 @@ func TestAnIndexGivesEachKeysNewestRowThatWasNotTakenBack(t *testing.T) {
 			n, rank := random.IntN(keys), Rank(1+random.IntN(5))
 			require.NoError(r, builder.Add(keyOf(n), rank))
 			if random.IntN(3) == 0 {
-				require.NoError(r, builder.TakeBack(keyOf(n), rank))
+				require.NoError(r, builder.Remove(keyOf(n), rank))
 			} else {
 				want[n] = max(want[n], rank)
 			}

@@ -70,7 +70,7 @@ func (n *Newer) addLog(log spool.Chunks, rankOf func(file uint32) Rank) error {
 		rank := rankOf(binary.BigEndian.Uint32(entry[Size:]))
 		line := int64(binary.BigEndian.Uint64(entry[Size+4:]))
 		if line < 0 {
-			return n.builder.TakeBack(Key(entry), rank+Rank(^line))
+			return n.builder.Remove(Key(entry), rank+Rank(^line))
 		}
 		return n.builder.Add(Key(entry), rank+Rank(line))
 	})

@@ -37,9 +37,9 @@ type Server struct {
 	ParallelDML bool
 	// FetchStalls has each fetch go to Intercept as "FETCH", and then wait for a break.
 	FetchStalls bool
-	// Forgets has arrays bound and counted, but not stored.
+	// DiscardsRows has arrays bound and counted, but not stored.
 	// It is for benchmarks: a real server's time and memory are another machine's.
-	Forgets bool
+	DiscardsRows bool
 	// Intercept sees each round trip: a statement, "LOGIN", "COMMIT", or "COMMITTED" for the reply.
 	// It returns an ORA number to fail it with, or 0.
 	Intercept func(call string) int
@@ -69,7 +69,7 @@ type Record struct {
 	Connected     int // now
 	MostConnected int
 	Deadlocks     int
-	Forgotten     int // rows committed under Forgets
+	Discarded     int // rows committed under DiscardsRows
 }
 
 // Array is one call with array binds.

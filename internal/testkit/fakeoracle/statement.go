@@ -95,7 +95,7 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 	if err != nil {
 		return nil, err
 	}
-	if c.server.Forgets && len(args) > 0 {
+	if c.server.DiscardsRows && len(args) > 0 {
 		c.forgotten += len(binds)
 		return driver.RowsAffected(len(binds)), nil
 	}

@@ -211,7 +211,7 @@ func (c *conn) commit() {
 		made.row.deleter = nil
 		made.row.gone = made.row.gone || made.deleted || made.table.temporary
 	}
-	c.server.record.Forgotten += c.forgotten
+	c.server.record.Discarded += c.forgotten
 	c.endTransaction()
 }
 

@@ -24,8 +24,8 @@ import (
 	"stevedore/internal/testkit/testpg"
 )
 
-// Switches choose between the ways in which a real cluster may behave. The zero value is a provisioned cluster.
-type Switches struct {
+// Options choose between the ways in which a real cluster may behave. The zero value is a provisioned cluster.
+type Options struct {
 	Serverless bool          // STL views are denied, and SYS views have query ids of their own
 	MultiAZ    bool          // the same, but STL views do not exist
 	ErrorLag   time.Duration // before an error row shows
@@ -74,7 +74,7 @@ const ExpiredToken = "expired-token"
 
 // Cluster is a running fake.
 type Cluster struct {
-	Switches
+	Options
 	S3   *fakes3.Server
 	User string
 	URL  string // logs in as User, with verify-full
@@ -118,10 +118,10 @@ func (c *Cluster) FailToSerialize() { c.locked(func() { c.commitFault = serializ
 var catalog string
 
 // Start starts a cluster with an empty database, which stops when the test ends.
-func Start(t testing.TB, switches Switches) *Cluster {
+func Start(t testing.TB, switches Options) *Cluster {
 	t.Helper()
 	c := &Cluster{
-		Switches: switches, t: t, queryID: max(switches.FirstQueryID, 1000) - 1,
+		Options: switches, t: t, queryID: max(switches.FirstQueryID, 1000) - 1,
 		sessions: map[uint32]*session{}, temporary: map[string][]string{}, foreign: map[string]string{},
 	}
 	t.Cleanup(c.dropUsers) // after their database has gone

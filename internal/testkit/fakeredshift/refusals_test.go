@@ -21,10 +21,10 @@ func connect(t *testing.T, cluster *fakeredshift.Cluster, parameters string) (*p
 }
 
 func TestItRefusesWhatRedshiftLacks(t *testing.T) {
-	cluster := fakeredshift.Start(t, fakeredshift.Switches{})
+	cluster := fakeredshift.Start(t, fakeredshift.Options{})
 	_, err := connect(t, cluster, "&standard_conforming_strings=on")
 	require.ErrorContains(t, err, "unrecognized configuration parameter")
-	_, err = connect(t, fakeredshift.Start(t, fakeredshift.Switches{SHA256Passwords: true}), "")
+	_, err = connect(t, fakeredshift.Start(t, fakeredshift.Options{SHA256Passwords: true}), "")
 	require.ErrorContains(t, err, "unknown authentication type: 13")
 
 	conn, err := connect(t, cluster, "")
@@ -62,7 +62,7 @@ func TestItRefusesWhatRedshiftLacks(t *testing.T) {
 }
 
 func TestItImitatesRedshift(t *testing.T) {
-	cluster := fakeredshift.Start(t, fakeredshift.Switches{RollbackLosesCopyID: true})
+	cluster := fakeredshift.Start(t, fakeredshift.Options{RollbackLosesCopyID: true})
 	conn, err := connect(t, cluster, "")
 	require.NoError(t, err)
 	require.Equal(t, "8.0.2", conn.ParameterStatus("server_version"))

@@ -26,16 +26,16 @@ type Site struct {
 }
 
 // On returns a site on a fake.
-func On(t *testing.T, switches Switches) *Site {
+func On(t *testing.T, switches Options) *Site {
 	cluster := Start(t, switches)
 	s := newSite(t, cluster.URL, cluster.S3.URL("stage"))
 	s.Cluster = cluster
 	return s
 }
 
-// Everywhere runs a test on a fake, and on a real cluster if there is one.
-func Everywhere(t *testing.T, test func(*testing.T, *Site)) {
-	t.Run("stand-in", func(t *testing.T) { test(t, On(t, Switches{})) })
+// OnFakeAndLive runs a test on a fake, and on a real cluster if there is one.
+func OnFakeAndLive(t *testing.T, test func(*testing.T, *Site)) {
+	t.Run("stand-in", func(t *testing.T) { test(t, On(t, Options{})) })
 	t.Run("live", func(t *testing.T) {
 		address := os.Getenv("STEVEDORE_TEST_REDSHIFT")
 		if address == "" {

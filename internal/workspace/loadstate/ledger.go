@@ -81,5 +81,5 @@ func forgetInTarget(ctx context.Context, resolver *connections.Resolver, entry L
 	if err != nil {
 		return err
 	}
-	return sqltext.Commit(ctx, session, ledgerTable.Forgetting(entry.Number))
+	return sqltext.Commit(ctx, session, ledgerTable.ForgetSQL(entry.Number))
 }

@@ -121,7 +121,7 @@ func (m Manager) SetWatermark(mark Watermark, from string) error {
 
 	var fingerprints spool.Records
 	defer fingerprints.Close()
-	if err := watermark.AddWithNoValue(&fingerprints, watermark.Part(m.project.Marks.Fingerprints(feed.ID), false)); err != nil {
+	if err := watermark.AddWithNoValue(&fingerprints, watermark.SplitFingerprints(m.project.Marks.Fingerprints(feed.ID), false)); err != nil {
 		return err
 	}
 

@@ -107,7 +107,7 @@ func (m *Model) undoOrRedo(label string, step func() bool) {
 func (m *Model) updateCallers(before *script.Script) {
 	for _, caller := range m.Project.Documents {
 		if caller != m.Current {
-			caller.Do(edit.FollowCalled(m.Project.Components, before, m.Script()))
+			caller.Do(edit.FollowRenamesInCalled(m.Project.Components, before, m.Script()))
 		}
 	}
 }

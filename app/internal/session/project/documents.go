@@ -76,7 +76,7 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	w := p.Workspace
 	old := d.Name()
 	renamed := false
-	rename := edit.Repoint(p.Components, components.ScriptName, old, name)
+	rename := edit.RenameReferences(p.Components, components.ScriptName, old, name)
 	p.writes.Add(func() error {
 		err := w.Project.Scripts.Rename(old, name)
 		renamed = wasWritten(err)

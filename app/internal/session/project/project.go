@@ -152,7 +152,7 @@ func (p *Project) Setup() workspace.Setup {
 func (p *Project) prepareSave() (write func(*workspace.Workspace) error, mark func()) {
 	versions := map[*Document]*script.Script{}
 	order := slices.Clone(p.Documents)
-	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().TypedKey() != nil })
+	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().LiteralSecret() != nil })
 	for _, d := range order {
 		versions[d] = d.Script()
 	}

@@ -37,7 +37,7 @@ func (p *Project) renameInOpen(rename edit.Command) {
 // RenameConnection has every script, environment, data source and watermark use a connection's new name, and then drops the old one.
 // The connection must have been saved under the new name.
 func (p *Project) RenameConnection(from, to string, done func(error)) {
-	rename := edit.Repoint(p.Components, components.Connection, from, to)
+	rename := edit.RenameReferences(p.Components, components.Connection, from, to)
 	settings := p.Settings
 	p.renameInOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {

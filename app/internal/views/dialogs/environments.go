@@ -53,7 +53,7 @@ func (d Environments) maskedVariables(e projectstore.Environment) map[string]str
 	isSecret := d.secretVariables()
 	for name, text := range e.Variables {
 		masked[name] = secret.MaskKeys(text)
-		if isSecret(name) && secret.IsTyped(text) {
+		if isSecret(name) && secret.IsLiteral(text) {
 			masked[name] = secret.Mask
 		}
 	}
@@ -103,7 +103,7 @@ func (d Environments) variableOverrides(values map[string]string) fyne.CanvasObj
 		entry := kit.NewEntry(values[name], "The script's default", set)
 		if isSecret(name) {
 			entry.PlaceHolder = "Secret, so only ${env:NAME}"
-			entry.Password = secret.IsTyped(values[name])
+			entry.Password = secret.IsLiteral(values[name])
 		}
 		return entry
 	})

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "stevedore/internal/testkit/testseed"
+
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/uitest"
 	"stevedore/canvas/draw"

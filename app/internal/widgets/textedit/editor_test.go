@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "stevedore/internal/testkit/testseed"
+
 	"stevedore/app/internal/uitest"
 )
 

@@ -5,14 +5,14 @@ import (
 	"sync"
 )
 
-// Lines is a set of line numbers, one bit for each. The zero value is empty. It is safe for concurrent use.
-type Lines struct {
+// LineSet is a set of line numbers, one bit for each. The zero value is empty. It is safe for concurrent use.
+type LineSet struct {
 	mu   sync.Mutex
 	bits []byte
 }
 
 // Set adds a number, or takes it out.
-func (l *Lines) Set(line int64, in bool) {
+func (l *LineSet) Set(line int64, in bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if missing := int(line/8) + 1 - len(l.bits); missing > 0 {
@@ -25,21 +25,21 @@ func (l *Lines) Set(line int64, in bool) {
 }
 
 // Has tells whether a number is in the set.
-func (l *Lines) Has(line int64) bool {
+func (l *LineSet) Has(line int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return line/8 < int64(len(l.bits)) && l.bits[line/8]&(1<<(line%8)) != 0
 }
 
 // IsEmpty tells whether no number was ever set.
-func (l *Lines) IsEmpty() bool {
+func (l *LineSet) IsEmpty() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return len(l.bits) == 0
 }
 
 // MarshalJSON writes the bits in base 64.
-func (l *Lines) MarshalJSON() ([]byte, error) { return json.Marshal(l.bits) }
+func (l *LineSet) MarshalJSON() ([]byte, error) { return json.Marshal(l.bits) }
 
 // UnmarshalJSON reads them back.
-func (l *Lines) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &l.bits) }
+func (l *LineSet) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &l.bits) }

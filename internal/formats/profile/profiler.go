@@ -15,16 +15,16 @@ import (
 	"stevedore/internal/formats/locale"
 )
 
-// Reading is one way to read a column.
-type Reading struct {
+// Interpretation is one way to read a column.
+type Interpretation struct {
 	Type    record.Type
 	Options locale.Options
 }
 
-// Study makes a column's profile in two passes. The first observes each cell. Plan then chooses the ways to read
+// Profiler makes a column's profile in two passes. The first observes each cell. Plan then chooses the ways to read
 // the column that are worth trying, and the second pass tries them on each cell.
-type Study struct {
-	Spellings locale.Profile
+type Profiler struct {
+	Values locale.Profile
 
 	column       Column
 	values       int64
@@ -32,13 +32,13 @@ type Study struct {
 	trials       []*trial
 }
 
-// NewStudy starts on a column as it is read now.
-func NewStudy(field record.Field) *Study {
-	return &Study{Spellings: locale.Profile{Thorough: true}, column: Column{Field: field, Fixes: []Fix{}}}
+// NewProfiler starts on a column as it is read now.
+func NewProfiler(field record.Field) *Profiler {
+	return &Profiler{Values: locale.Profile{Thorough: true}, column: Column{Field: field, Fixes: []Fix{}}}
 }
 
-// See takes a cell of the first pass. The caller also adds it to the locale.Profile.
-func (s *Study) See(cell *formats.Cell, isNull bool) {
+// Observe takes a cell of the first pass. The caller also adds it to the locale.Profile.
+func (s *Profiler) Observe(cell *formats.Cell, isNull bool) {
 	if isNull {
 		s.column.Nulls++
 		return
@@ -61,8 +61,8 @@ func (s *Study) See(cell *formats.Cell, isNull bool) {
 type Appender func(values *record.Column, cell *formats.Cell, raw []byte) error
 
 // Plan chooses the readings to try: the present one, and those that would give the column a better type.
-func (s *Study) Plan(options locale.Options, appender func(Reading) Appender) {
-	add := func(reading Reading, setting map[string]string, how string) {
+func (s *Profiler) Plan(options locale.Options, appender func(Interpretation) Appender) {
+	add := func(reading Interpretation, setting map[string]string, how string) {
 		s.trials = append(s.trials, &trial{
 			append:  appender(reading),
 			values:  record.Column{Type: reading.Type},
@@ -71,10 +71,10 @@ func (s *Study) Plan(options locale.Options, appender func(Reading) Appender) {
 			how:     how,
 		})
 	}
-	add(Reading{s.column.Type, options}, nil, "")
-	if as, _, _ := s.Spellings.Likeliest(options); as.Kind != record.Text {
+	add(Interpretation{s.column.Type, options}, nil, "")
+	if as, _, _ := s.Values.Likeliest(options); as.Kind != record.Text {
 		if s.column.Type.Kind == record.Text {
-			add(Reading{as, options}, nil, "")
+			add(Interpretation{as, options}, nil, "")
 		}
 		return
 	}
@@ -88,23 +88,23 @@ func (s *Study) Plan(options locale.Options, appender func(Reading) Appender) {
 		} else {
 			settled.DecimalMark = choice.value[0]
 		}
-		if as, _, _ := s.Spellings.Likeliest(settled); as.Kind != record.Text {
-			add(Reading{as, settled}, map[string]string{choice.property: choice.value}, choice.how)
+		if as, _, _ := s.Values.Likeliest(settled); as.Kind != record.Text {
+			add(Interpretation{as, settled}, map[string]string{choice.property: choice.value}, choice.how)
 		}
 	}
 }
 
 // Try takes a cell of the second pass.
-func (s *Study) Try(cell *formats.Cell, file string, row *formats.Row) {
+func (s *Profiler) Try(cell *formats.Cell, file string, row *formats.Row) {
 	for _, t := range s.trials {
 		t.try(cell, file, row)
 	}
 }
 
 // Column returns the result. The text rules that are on already are not suggested.
-func (s *Study) Column(trims, stripsNUL bool) Column {
+func (s *Profiler) Column(trims, stripsNUL bool) Column {
 	c, present := s.column, s.trials[0]
-	c.Seen = ranked(s.Spellings.Seen())
+	c.Seen = ranked(s.Values.Seen())
 	c.Misfits = present.rejects
 	ranged := present
 	if c.Type.Kind == record.Text && len(s.trials) == 2 {

@@ -6,26 +6,26 @@ import (
 	"slices"
 )
 
-// Choice is the result of looking for a feed among the stored ones.
-type Choice struct {
-	// Own is the stored feed whose mark this one continues, if any.
-	Own *Feed
+// Match is the result of looking for a feed among the stored ones.
+type Match struct {
+	// Exact is the stored feed whose mark this one continues, if any.
+	Exact *Feed
 	// Replaces is the ID of the stored feed that its next mark takes the place of.
 	Replaces int64
 
-	// Alike is set in place of that if a stored feed may be this one before an edit, or may be another.
-	Alike *Feed
-	// Doubt says how the two differ, for the user.
-	Doubt string
+	// Similar is set in place of that if a stored feed may be this one before an edit, or may be another.
+	Similar *Feed
+	// Difference says how the two differ, for the user.
+	Difference string
 	// IsSplit says that the similar feed is one of several, each of a part of the rows.
 	IsSplit bool
 	// IsFiltered says that it differs in a variable of a Filter, which may have a new value each night.
 	IsFiltered bool
 }
 
-// Choose finds a feed among the stored ones, which come oldest first.
+// FindMatch finds a feed among the stored ones, which come oldest first.
 // Under NewMark, it takes only one that the same node left under the very same condition.
-func (f Feed) Choose(stored []Feed, onChange string) (choice Choice) {
+func (f Feed) FindMatch(stored []Feed, onChange string) (match Match) {
 	var own []*Feed
 	for i := range stored {
 		other := &stored[i]
@@ -40,38 +40,38 @@ func (f Feed) Choose(stored []Feed, onChange string) (choice Choice) {
 			}
 		case !f.continues(*other):
 			if doubt := f.differenceFrom(*other); doubt != "" {
-				choice = Choice{Alike: other, Doubt: doubt}
+				match = Match{Similar: other, Difference: doubt}
 			}
 		case variable != "" && onChange != SameMark:
 			doubt := "its mark is of the rows that a Filter let through with another " + variable
-			choice = Choice{Alike: other, Doubt: doubt, IsFiltered: true}
+			match = Match{Similar: other, Difference: doubt, IsFiltered: true}
 		default:
 			own = append(own, other)
 		}
 	}
 	if own == nil {
-		return choice
+		return match
 	}
 	return f.newestOf(own)
 }
 
-func (f Feed) newestOf(own []*Feed) Choice {
+func (f Feed) newestOf(own []*Feed) Match {
 	newest := own[len(own)-1]
 	for _, other := range own {
 		if column := firstDifference(newest.Equalities, other.Equalities); column != "" {
 			doubt := "each value of " + column + " has had a mark of its own, and the condition now takes in several"
-			return Choice{Alike: newest, Doubt: doubt, IsSplit: true}
+			return Match{Similar: newest, Difference: doubt, IsSplit: true}
 		}
 	}
-	choice := Choice{Own: newest}
+	match := Match{Exact: newest}
 	// A mark of more rows stays, since the other values of an equality go on from it too.
 	for _, other := range slices.Backward(own) {
 		if f.hasEqualitiesIn(*other) {
-			choice.Replaces = other.ID
+			match.Replaces = other.ID
 			break
 		}
 	}
-	return choice
+	return match
 }
 
 // hasEqualitiesIn tells whether the other feed has each of this one's equalities.
@@ -111,7 +111,7 @@ func (f Feed) hasConditionOf(other Feed) bool {
 }
 
 func (f Feed) isIdenticalTo(other Feed) bool {
-	hasSameValues := other.Progress.Reach == "" || f.Progress.Condition == other.Progress.Condition
+	hasSameValues := other.Progress.ConditionDigest == "" || f.Progress.Condition == other.Progress.Condition
 	return f.hasDatasetsOf(other) && f.hasConditionOf(other) && f.HasNodeOf(other) && hasSameValues
 }
 
@@ -141,9 +141,9 @@ func (f Feed) differenceFrom(other Feed) string {
 	return ""
 }
 
-func (e End) isQuery() bool { return e.Name == "" }
+func (e Dataset) isQuery() bool { return e.Name == "" }
 
-func (e End) title() string {
+func (e Dataset) title() string {
 	if e.isQuery() {
 		return "a query"
 	}

@@ -37,8 +37,8 @@ type Request struct {
 	SplitsRows bool // each value of such a variable has rows of its own
 }
 
-// Reading is one run's pass over a source. The source reads for the Cursors, and fills in the rest.
-type Reading struct {
+// Scan is one run's pass over a source. The source reads for the Cursors, and fills in the rest.
+type Scan struct {
 	// Origin is the name that the rows must have. If TracksLines, their lines must count up in the order in which they are sent.
 	Origin      string    `json:"origin"`
 	TracksLines bool      `json:"tracks_lines"`
@@ -46,7 +46,7 @@ type Reading struct {
 	// InOrder says that a target overwrites rows by a key that is not the source's, so the newest row must come last.
 	InOrder bool `json:"-"`
 
-	// Next is the mark of a target that has dealt with every row. It holds once the reading IsComplete.
+	// Next is the mark of a target that has dealt with every row. It holds once the scan IsComplete.
 	Next         Mark          `json:"next"`
 	Fingerprints spool.Records `json:"-"`
 	IsComplete   bool          `json:"is_complete"`
@@ -59,19 +59,19 @@ type Cursor struct {
 	TakesChanged bool         `json:"takes_changed"`
 	// Overwrites says that its targets are merged by a key, so a row may come twice.
 	Overwrites bool `json:"-"`
-	// IsReworded says that the where or the query is not written as it was for the mark.
-	IsReworded bool `json:"-"`
-	// Had is the lines that these targets have had already, and that were sent only for other cursors.
-	Had Lines `json:"had"`
+	// ConditionEdited says that the where or the query is not written as it was for the mark.
+	ConditionEdited bool `json:"-"`
+	// AlreadyLoaded is the lines that these targets have had already, and that were sent only for other cursors.
+	AlreadyLoaded LineSet `json:"had"`
 
-	// MayLeaveRows says that a target may deal with only some of the rows. The source must then list each new row.
-	MayLeaveRows bool `json:"may_leave_rows"`
-	// Taken has the fingerprint and the line of each of those.
-	Taken spool.Records `json:"-"`
+	// ListsNewRows says that a target may deal with only some of the rows. The source must then list each new row.
+	ListsNewRows bool `json:"may_leave_rows"`
+	// NewRows has the fingerprint and the line of each of those.
+	NewRows spool.Records `json:"-"`
 }
 
 // NoteKey sets InOrder if a target is merged by a key that does not include the source's own.
-func (r *Reading) NoteKey(key []string) {
+func (r *Scan) NoteKey(key []string) {
 	isInKey := func(name string) bool {
 		return slices.ContainsFunc(key, func(other string) bool { return strings.EqualFold(name, other) })
 	}
@@ -82,9 +82,9 @@ func (r *Reading) NoteKey(key []string) {
 	}
 }
 
-// Take lists a row that is new to these targets.
-func (c *Cursor) Take(f Fingerprint, line int64) error {
-	return c.Taken.Add(binary.BigEndian.AppendUint64(f[:], uint64(line)))
+// AddNewRow lists a row that is new to these targets.
+func (c *Cursor) AddNewRow(f Fingerprint, line int64) error {
+	return c.NewRows.Add(binary.BigEndian.AppendUint64(f[:], uint64(line)))
 }
 
 // After returns the mark of a target that has dealt with only some lines, given the fingerprints that it had.
@@ -99,7 +99,7 @@ func (c *Cursor) After(had spool.Chunks, dealtWith func(line int64) bool) (Mark,
 		if err := had(all.Add); err != nil {
 			return err
 		}
-		err := spool.Chunks(c.Taken.Chunks).Each(FingerprintSize+8, func(taken []byte) error {
+		err := spool.Chunks(c.NewRows.Chunks).Each(FingerprintSize+8, func(taken []byte) error {
 			if !dealtWith(int64(binary.BigEndian.Uint64(taken[FingerprintSize:]))) {
 				return nil
 			}
@@ -113,9 +113,9 @@ func (c *Cursor) After(had spool.Chunks, dealtWith func(line int64) bool) (Mark,
 }
 
 // Close frees the temporary files.
-func (r *Reading) Close() {
+func (r *Scan) Close() {
 	r.Fingerprints.Close()
 	for _, cursor := range r.Cursors {
-		cursor.Taken.Close()
+		cursor.NewRows.Close()
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"stevedore/internal/base/fileid"
 )
 
-// Reach is every place on this machine where a pattern would find a file, whether or not one is there yet.
-type Reach struct{ starts []searchRoot }
+// Coverage is every place on this machine where a pattern would find a file, whether or not one is there yet.
+type Coverage struct{ starts []searchRoot }
 
 // searchRoot is a path from which a search goes on, and the names that are still to be matched below it.
 type searchRoot struct {
@@ -18,19 +18,19 @@ type searchRoot struct {
 	rest []string
 }
 
-// Reach lists the folders below root, which stands for the Root, to find the symbolic links that lead out of it.
-func (p Pattern) Reach(root string) Reach {
+// Coverage lists the folders below root, which stands for the Root, to find the symbolic links that lead out of it.
+func (p Pattern) Coverage(root string) Coverage {
 	w := newWalk(context.Background(), root)
 	_ = w.enter("", p.names) // whoever reads the files reports a folder that cannot be listed
 	starts := append([]searchRoot{{root, p.names}}, w.links...)
 	for i := range starts {
 		starts[i].path = fileid.Resolve(starts[i].path)
 	}
-	return Reach{starts}
+	return Coverage{starts}
 }
 
 // Includes tells whether Find would return a file at this path, which has no symbolic link in it.
-func (r Reach) Includes(path string) bool {
+func (r Coverage) Includes(path string) bool {
 	const separator = string(filepath.Separator)
 	return slices.ContainsFunc(r.starts, func(start searchRoot) bool {
 		if len(start.rest) == 0 {

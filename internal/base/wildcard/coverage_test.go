@@ -30,11 +30,11 @@ func TestReachForetellsWhatFindWillFind(t *testing.T) {
 			"", "in", "in/a", "in/new", "in/a/new", "in/.hidden", "far", "far/new", "inner",
 		}).Draw(t, "folder")
 		file := filepath.Join(dir, folder, rapid.SampledFrom([]string{"x.csv", "y.txt", ".tmp-x.csv"}).Draw(t, "name"))
-		foretold := pattern.Reach(root).Includes(file)
+		foretold := pattern.Coverage(root).Includes(file)
 
 		require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o700))
 		require.NoError(t, os.WriteFile(file, nil, 0o600))
-		found, err := pattern.FindContext(t.Context(), root)
+		found, err := pattern.Find(t.Context(), root)
 		require.NoError(t, err)
 		require.Equal(t, slices.ContainsFunc(found, func(f File) bool {
 			return fileid.Resolve(filepath.Join(root, f.Path)) == file
