@@ -10,8 +10,8 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/incremental/watermark"
-	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
 )
 

@@ -9,7 +9,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/sqltext"
 )
 

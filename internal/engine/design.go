@@ -17,8 +17,8 @@ import (
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 )
 
 // Design is what can be known about a script without running it.

@@ -9,9 +9,9 @@ import (
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/formats/profile"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 	"stevedore/internal/sqltext"
 )
 

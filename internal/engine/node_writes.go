@@ -10,9 +10,9 @@ import (
 	"stevedore/internal/engine/lookahead"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/writelog"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
-	"stevedore/internal/script/template"
 	"stevedore/internal/spill/keyset"
 )
 

@@ -10,7 +10,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/decimal"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // scope has the columns and variables that an expression may name. It binds a syntax tree to them, which gives terms.

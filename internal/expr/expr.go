@@ -11,7 +11,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Error is a fault in an expression's text.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Each operation holds a column for a whole batch, so their number is bounded as well as their depth.

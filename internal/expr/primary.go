@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // reserved are the words that name a column only in quotes.

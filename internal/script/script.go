@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Format is the version of the JSON form that this program writes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // In this package, a key is a secret that can be recognised by the text around it:

@@ -6,7 +6,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Bind replaces each ${...} with its value, escaped for where it stands. Only ${name:raw} can become SQL.

@@ -6,7 +6,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Run runs a user's SQL. It returns the rows of all its statements together, and the last one's first value.

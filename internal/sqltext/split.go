@@ -6,7 +6,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Statements binds the variables in a user's SQL, and splits it at its semicolons.

@@ -8,7 +8,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 func withLiterals(dialect connectors.Dialect) connectors.Dialect {

@@ -9,9 +9,9 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
-	"stevedore/internal/script/template"
 	"stevedore/internal/workspace"
 )
 

@@ -13,9 +13,9 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
-	"stevedore/internal/script/template"
 )
 
 // newFormContext answers the editors of one node, or of the script itself if the id is empty.

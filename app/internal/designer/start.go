@@ -18,9 +18,9 @@ import (
 	"stevedore/canvas/draw"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
-	"stevedore/internal/script/template"
 	"stevedore/internal/workspace"
 )
 

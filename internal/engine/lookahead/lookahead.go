@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Script is a script that is being executed.

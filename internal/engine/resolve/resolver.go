@@ -15,8 +15,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 )
 
 // Properties are a node's properties by name, or the fields of one item of a list.

@@ -8,7 +8,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // RowSecrets are the secrets that a script's expressions can put into rows.

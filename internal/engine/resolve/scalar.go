@@ -9,8 +9,8 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 	"stevedore/internal/secret"
 )
 

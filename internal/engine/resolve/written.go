@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"stevedore/components"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Some checks come before a property can be resolved. These functions serve them: they find properties by the

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stevedore/connectors"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/incremental/watermark"
-	"stevedore/internal/script/template"
 	"stevedore/internal/workspace/connurl"
 )
 

@@ -13,7 +13,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/secret"
 	"stevedore/internal/workspace/connurl"
 	"stevedore/internal/workspace/projectview"

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // Address is a connection's URL in parts, as its form shows them. Any part may hold ${env:NAME}.

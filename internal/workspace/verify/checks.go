@@ -10,7 +10,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // loadChecks depend on how the rows reach the server, so they are repeated through a store.

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 )
 
 // Table is a table of a connection. An empty schema is the connection's default.

@@ -16,8 +16,8 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/expr"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 )
 
 // SampleRows is how many input rows the editor has room to show results for.

@@ -8,7 +8,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 // rowCheck is what can be said of one row without running the script.

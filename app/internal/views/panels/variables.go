@@ -9,8 +9,8 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/script/template"
 )
 
 // Variables lists every script and component variable with its value.

@@ -12,7 +12,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/script/template"
+	"stevedore/internal/expr/template"
 )
 
 func TestParseSplitsTextAndReferences(t *testing.T) {
