@@ -84,7 +84,8 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 // Whether the target has them from a still earlier run, nobody knows.
 func (in *incrementalRead) checkConditionChange(ctx context.Context, source connectors.Reader, c *cursor) error {
 	before := c.Mark.Progress
-	if c.floor == "" || before.ConditionDigest == "" || before.ConditionDigest == in.conditionDigest || before.Condition == "" || in.OnChange == watermark.SameMark {
+	hasChanged := before.ConditionDigest != "" && before.ConditionDigest != in.conditionDigest
+	if c.floor == "" || !hasChanged || before.Condition == "" || in.OnChange == watermark.SameMark {
 		return nil
 	}
 	value := in.order.expression

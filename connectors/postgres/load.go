@@ -32,7 +32,9 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 	return l.LoadGrouped(ctx, batch, nil, refuse)
 }
 
-func (l *loader) LoadGrouped(ctx context.Context, batch *record.Batch, joined []bool, refuse func(connectors.Refusal) error) (int64, error) {
+func (l *loader) LoadGrouped(
+	ctx context.Context, batch *record.Batch, joined []bool, refuse func(connectors.Refusal) error,
+) (int64, error) {
 	batch = l.reformatted(batch)
 	l.joined = joined
 	if err := l.duplicates.startBatch(ctx, batch); err != nil {

@@ -132,8 +132,13 @@ func (p *runPrinter) printSection(title string, lines []string) {
 }
 
 var endings = map[runreport.Status]string{
-	runreport.Succeeded: "succeeded", runreport.Incomplete: "ended incomplete", runreport.Failed: "failed", runreport.Cancelled: "was cancelled",
-	runreport.Waiting: "stopped to wait for a decision", runreport.Partial: "was only partly committed", runreport.Unknown: "has an unknown outcome",
+	runreport.Succeeded:  "succeeded",
+	runreport.Incomplete: "ended incomplete",
+	runreport.Failed:     "failed",
+	runreport.Cancelled:  "was cancelled",
+	runreport.Waiting:    "stopped to wait for a decision",
+	runreport.Partial:    "was only partly committed",
+	runreport.Unknown:    "has an unknown outcome",
 }
 
 func rehearsedEnding(status runreport.Status) string {

@@ -100,7 +100,7 @@ func (g *graph) grow(t *rapid.T, id string) {
 			"on_missing": "filter", "on_multiple": "first"`
 		g.nodes = append(g.nodes, node(id, kind, properties))
 		g.links = append(g.links, other.name+" > "+id+".reference", id+" > "+id+"_only")
-		id = id + "_only"
+		id += "_only"
 		kind = "mapper"
 		properties = `"columns": [{"name": "n", "expr": "found"}]`
 		values = keeping(values, func(n int) bool { return slices.Contains(other.values, n) })

@@ -211,7 +211,7 @@ type formSources struct{ *shared }
 
 func (s formSources) All() []script.Source {
 	sources := slices.Clone(s.docs.Script().Sources)
-	for _, source := range s.docs.Project.Settings.Sources {
+	for _, source := range s.docs.Project.Sources {
 		if !hasSource(sources, source.Name) {
 			sources = append(sources, source)
 		}

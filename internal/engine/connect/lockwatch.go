@@ -60,8 +60,8 @@ func (w *LockWatch) add(session connectors.Session, database Database, commitsWi
 
 	const mostOpen = 400 // a loop opens sessions without end, and the old ones are closed
 	server := w.servers[at]
-	recent := server.sessions[max(0, len(server.sessions)-mostOpen):]
-	server.sessions = append(recent, inspector.SessionID())
+	server.sessions = server.sessions[max(0, len(server.sessions)-mostOpen):]
+	server.sessions = append(server.sessions, inspector.SessionID())
 	if commitsWithStage {
 		server.inStage = append(server.inStage, inspector.SessionID())
 	}
@@ -71,7 +71,7 @@ func (w *LockWatch) add(session connectors.Session, database Database, commitsWi
 func (w *LockWatch) Guard(ctx context.Context, work func(context.Context) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	ofCaller := w.setFailStage(fail)
-	defer w.setFailStage(ofCaller)
+	defer func() { w.setFailStage(ofCaller) }()
 	defer fail(nil)
 
 	err := work(ctx)

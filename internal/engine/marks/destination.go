@@ -111,7 +111,8 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 		write.Key = append(write.Key, write.Found.Key...)
 	}
 
-	to := destination{Dataset: s.run.Opener.LocateWrite(write), write: &write, consumers: around.ConsumersOf(target, &write), around: around}
+	to := destination{Dataset: s.run.Opener.LocateWrite(write), write: &write, around: around}
+	to.consumers = around.ConsumersOf(target, &write)
 	for _, property := range target.Spec.Properties {
 		if property.Kind == components.TableName && property.Required {
 			to.isDated = hasMoreDates(write.Table.Name, target.Properties[property.Name])

@@ -292,6 +292,7 @@ func errOtherTable(row *formats.Row) error {
 	err := errcode.FileLayout.Errorf("line %d, %s, looks like the header of a second table; "+
 		"set skip_lines to %s to read that one, skip_footer to read the one above it, or extra_rows to keep if it is data",
 		row.Line, quoted(row), above)
-	return errcode.WithAnswers(err, errcode.PropertyAnswer("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above),
+	return errcode.WithAnswers(err,
+		errcode.PropertyAnswer("Read the table from line "+strconv.FormatInt(row.Line, 10), "skip_lines", above),
 		keepAnswer)
 }

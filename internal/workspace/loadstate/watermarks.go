@@ -121,7 +121,8 @@ func (m Manager) SetWatermark(mark Watermark, from string) error {
 
 	var fingerprints spool.Records
 	defer fingerprints.Close()
-	if err := watermark.AddWithNoValue(&fingerprints, watermark.SplitFingerprints(m.project.Marks.Fingerprints(feed.ID), false)); err != nil {
+	stored := watermark.SplitFingerprints(m.project.Marks.Fingerprints(feed.ID), false)
+	if err := watermark.AddWithNoValue(&fingerprints, stored); err != nil {
 		return err
 	}
 

@@ -24,7 +24,7 @@ func (p *Project) Draft() prefs.Draft {
 		draft.Connections = append(draft.Connections, c.Connection)
 	}
 	draft.Environments = p.Environments
-	draft.Sources = p.Settings.Sources
+	draft.Sources = p.Sources
 	return draft
 }
 

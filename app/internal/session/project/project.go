@@ -134,7 +134,7 @@ func (p *Project) Portable(path string) string {
 // Unsaved reports whether closing would lose anything.
 func (p *Project) Unsaved() bool {
 	// An untitled project's settings are only in its temporary file.
-	hasSettings := len(p.Settings.Connections)+len(p.Environments)+len(p.Settings.Sources) > 0
+	hasSettings := len(p.Settings.Connections)+len(p.Environments)+len(p.Sources) > 0
 	return slices.ContainsFunc(p.Documents, (*Document).Dirty) || p.IsUntitled() && hasSettings
 }
 

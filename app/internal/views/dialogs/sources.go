@@ -27,7 +27,7 @@ func (d Sources) List() {
 			"One is a folder, an S3 prefix or a database, which a Staging component loads.",
 		headings: kit.Headings("Name", "Location", "Schemas"),
 		rows: func() (rows [][]kit.Cell) {
-			for _, source := range d.Project.Settings.Sources {
+			for _, source := range d.Project.Sources {
 				var names []string
 				for _, schema := range source.Schemas {
 					names = append(names, schema.Name)
@@ -89,7 +89,7 @@ type sourceForm struct {
 func (d Sources) Edit(name string, saved func(name string)) {
 	f := &sourceForm{Dialogs: d.Dialogs, location: kit.Row(12), names: kit.Column(2), page: kit.Column(12), outcome: kit.NewProblemNote()}
 	title := "Add a data source"
-	sources := d.Project.Settings.Sources
+	sources := d.Project.Sources
 	f.source.Name = name
 	if i := slices.IndexFunc(sources, func(s script.Source) bool { return s.Name == name }); i >= 0 {
 		title = "Edit the data source"
@@ -223,7 +223,7 @@ func (f *sourceForm) result() (script.Source, error) {
 	source := f.source
 	source.Name = strings.TrimSpace(source.Name)
 	source.Schemas = nil
-	taken := slices.ContainsFunc(f.Project.Settings.Sources, func(s script.Source) bool { return s.Name == source.Name })
+	taken := slices.ContainsFunc(f.Project.Sources, func(s script.Source) bool { return s.Name == source.Name })
 	if taken && source.Name != f.original {
 		return source, fmt.Errorf("the project already has a data source named %q", source.Name)
 	}
