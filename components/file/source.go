@@ -125,10 +125,11 @@ func (s *source) withBytes(p *pass, use func(*bufio.Reader) error) error {
 	return s.withFile(p, func(file io.Reader) error { return s.unpack(file, p, use) })
 }
 
-const bufferSize = 64 << 10
+// The stored bytes are read in blocks that are large enough for the checksum to take them on another core.
+const storedBufferSize, bufferSize = 256 << 10, 64 << 10
 
 // buffers spares the garbage collector where there are very many small files.
-var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, bufferSize) }}
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, storedBufferSize) }}
 
 func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) error {
 	stored := buffers.Get().(*bufio.Reader)

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/base/textblock"
+	"stevedore/internal/formats/textblock"
 )
 
 // BlockReader is a Reader that can give its well-formed rows many at a time.
@@ -16,12 +16,12 @@ type BlockReader interface {
 // Block is rows on consecutive lines, none with a Fault. It is valid until more is read.
 type Block struct {
 	Text      []byte
-	Lines     []textblock.Span // each row's Raw
+	Lines     []record.Span // each row's Raw
 	FirstLine int64
 
 	// Spans has Width cells for each row, of which the first Columns count.
 	// A quoted cell is without its quotes, and the Quote follows it in Text.
-	Spans          []textblock.Span
+	Spans          []record.Span
 	Width, Columns int
 	Quote          byte
 
@@ -45,8 +45,9 @@ func (b *Block) Raw(row int) []byte { return b.Text[b.Lines[row].Start:b.Lines[r
 
 // EndRows is the batch's EndRow for each of the rows from first up to end.
 func (b *Block) EndRows(batch *record.Batch, file string, first, end int) {
+	batch.Raw.AppendSpans(b.Text, b.Lines[first:], 1, end-first)
 	for row := first; row < end; row++ {
-		batch.EndRow(record.Origin{File: file, Line: b.FirstLine + int64(row)}, b.Raw(row))
+		batch.Origins = append(batch.Origins, record.Origin{File: file, Line: b.FirstLine + int64(row)})
 	}
 }
 

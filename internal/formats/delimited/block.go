@@ -5,8 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"stevedore/internal/base/textblock"
+	"stevedore/connectors/record"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/textblock"
 )
 
 // A small block stays in the processor's cache while each of its columns is read.
@@ -115,10 +116,10 @@ func (b *blockSplitter) findCells(text []byte) (taken int) {
 // Inlined into findCells, its loop would run out of registers.
 //
 //go:noinline
-func fillSpans(spans []textblock.Span, ends uint64, base, start uint32) uint32 {
+func fillSpans(spans []record.Span, ends uint64, base, start uint32) uint32 {
 	for i := range spans {
 		end := base + uint32(bits.TrailingZeros64(ends|1<<63))
-		spans[i] = textblock.Span{Start: start, End: end}
+		spans[i] = record.Span{Start: start, End: end}
 		start = end + 1
 		ends &= ends - 1
 	}
@@ -135,7 +136,7 @@ func (b *blockSplitter) endLine(lastCell int) bool {
 	if last.End > last.Start && b.Text[last.End-1] == '\r' {
 		last.End--
 	}
-	line := textblock.Span{Start: b.Spans[firstCell].Start, End: last.End}
+	line := record.Span{Start: b.Spans[firstCell].Start, End: last.End}
 	if b.isBlank(line, b.Spans[firstCell:lastCell+1]) || b.Width > b.Columns && last.End > last.Start {
 		return false
 	}
@@ -144,14 +145,14 @@ func (b *blockSplitter) endLine(lastCell int) bool {
 }
 
 // isBlank takes cells that still have their quotes.
-func (b *blockSplitter) isBlank(line textblock.Span, cells []textblock.Span) bool {
+func (b *blockSplitter) isBlank(line record.Span, cells []record.Span) bool {
 	if b.Width == 1 {
 		return len(bytes.TrimSpace(b.Text[line.Start:line.End])) == 0
 	}
 	if int(line.End-line.Start) >= b.Width*len(`"",`) {
 		return false
 	}
-	return !slices.ContainsFunc(cells, func(cell textblock.Span) bool { return !isEmptyField(b.Text[cell.Start:cell.End]) })
+	return !slices.ContainsFunc(cells, func(cell record.Span) bool { return !isEmptyField(b.Text[cell.Start:cell.End]) })
 }
 
 func isEmptyField(text []byte) bool { return len(text) == 0 || string(text) == `""` }
@@ -168,7 +169,7 @@ func (b *blockSplitter) unquote(room int) {
 			continue
 		}
 		copied := appendUndoubled(b.Text[:room], b.Text[span.Start:span.End], b.Quote)
-		*span = textblock.Span{Start: uint32(room), End: uint32(len(copied))}
+		*span = record.Span{Start: uint32(room), End: uint32(len(copied))}
 		room = len(append(copied, b.Quote))
 		for i < len(b.openings) && b.openings[i] == cell {
 			i++

@@ -7,7 +7,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/base/calendar"
 	"stevedore/internal/base/digits"
-	"stevedore/internal/base/textblock"
+	"stevedore/internal/formats/textblock"
 )
 
 // This file has a loop for each kind of column. Each stops at a cell that it declines, and returns how many it took.
@@ -28,16 +28,25 @@ func AppendCells(column *record.Column, cells textblock.Cells) (taken int) {
 }
 
 func copyCells(column *record.Column, cells *textblock.Cells) int {
-	takesAll := column.Type == record.Type{Kind: record.Text}
+	taken := countStoredAsWritten(cells, &column.Type)
+	first := column.Len()
+	column.AppendSpans(cells.Text, cells.Spans, cells.Step, taken)
+
+	nulls := column.Nulls[first:]
+	for row := range nulls {
+		span := cells.Spans[row*cells.Step]
+		nulls[row] = span.Len() == 0 && cells.Text[span.End] != cells.Quote
+	}
+	return taken
+}
+
+func countStoredAsWritten(cells *textblock.Cells, as *record.Type) int {
+	if *as == (record.Type{Kind: record.Text}) {
+		return cells.Rows
+	}
 	for row := range cells.Rows {
 		span := cells.Spans[row*cells.Step]
-		text := cells.Text[span.Start:span.End]
-		switch {
-		case len(text) == 0 && cells.Text[span.End] != cells.Quote:
-			column.AppendNull()
-		case takesAll || len(text) == 0 || isStoredAsWritten(text, &column.Type):
-			column.AppendBytes(text)
-		default:
+		if span.Len() > 0 && !isStoredAsWritten(cells.Text[span.Start:span.End], as) {
 			return row
 		}
 	}

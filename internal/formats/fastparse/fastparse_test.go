@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/base/textblock"
+	"stevedore/internal/formats/textblock"
 	"stevedore/internal/testkit/testvalues"
 )
 
@@ -19,7 +19,7 @@ func cellsOf(texts ...string) textblock.Cells {
 	for _, text := range texts {
 		start := uint32(len(cells.Text))
 		cells.Text = append(cells.Text, text+"99"...)
-		cells.Spans = append(cells.Spans, textblock.Span{Start: start, End: start + uint32(len(text))}, textblock.Span{End: 1})
+		cells.Spans = append(cells.Spans, record.Span{Start: start, End: start + uint32(len(text))}, record.Span{End: 1})
 	}
 	cells.Text = append(make([]byte, 0, len(cells.Text)+textblock.Slack), cells.Text...)
 	return cells
