@@ -63,16 +63,17 @@ func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int6
 	if b.stripNUL {
 		text = withoutNUL(text)
 	}
+	trimmed := bytes.TrimSpace(text)
 	switch {
-	case b.isNull(text, cell.Quoted, false):
+	case len(trimmed) == 0 || b.isMarker(trimmed): // it is NULL in any type but text
 	case cell.Form == formats.Number:
 		profile.AddExact(text)
 	case cell.Form == formats.Nested:
 		profile.AddNested()
 	case storesNumbers:
-		profile.AddText(bytes.TrimSpace(text), line)
+		profile.AddText(trimmed, line)
 	default:
-		profile.Add(bytes.TrimSpace(text), line)
+		profile.Add(trimmed, line)
 	}
 }
 

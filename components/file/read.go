@@ -130,8 +130,8 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 		return cmp.Or(ctx.Err(), err)
 	}
 	if p.hash != nil {
-		read := components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
-		node.RecordFile(withOmissions(read, omitted))
+		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
+		node.RecordFile(withOmissions(s.read, omitted))
 	}
 	return nil
 }
@@ -189,6 +189,11 @@ func (r *reader) reportChanges(node components.Node) {
 
 // Close also logs what the rules changed in a replay, whose end is told in no other way.
 func (r *reader) Close() error {
+	for _, s := range r.columns.sources {
+		if s.local != nil {
+			s.local.close()
+		}
+	}
 	for _, cache := range r.caches {
 		_ = cache.Close() // it holds only copies
 	}

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/tempfile"
 	"stevedore/internal/base/wildcard"
@@ -40,6 +42,8 @@ type source struct {
 	extraRows string // the policy for them; empty where a program laid the file out
 	// withRows calls use with the rows from the first.
 	withRows func(p *pass, use func(formats.Reader) error) error
+
+	read components.InputFile // set once its rows have been given
 }
 
 // storesNumbers tells a format that has numbers apart from text.
@@ -50,6 +54,7 @@ type pass struct {
 	position int64        // in the bytes as they are stored
 	hash     *checksum    // of all of them, if set
 	size     int64        // how many it hashed
+	limit    int64        // if set, the bytes after this many are left out
 	stopped  func() error // if set, ends a pass that gives no rows to stop at
 }
 
@@ -110,7 +115,7 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 	defer file.Close()
 	err = use(file)
 	local, isLocal := file.(statter)
-	if !isLocal {
+	if !isLocal || p.limit > 0 { // such a pass has compared the checksum already
 		return err
 	}
 	read := p.hash
@@ -134,6 +139,7 @@ var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, stored
 func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) error {
 	stored := buffers.Get().(*bufio.Reader)
 	defer buffers.Put(stored)
+	file = io.LimitReader(file, cmp.Or(p.limit, math.MaxInt64))
 	// A MultiReader keeps to the first end that it meets, so bytes that are added later are not hashed without being parsed.
 	stored.Reset(io.TeeReader(io.MultiReader(file), p))
 	contents := stored
@@ -245,7 +251,7 @@ func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, 
 		if s.extraRows != "" {
 			options := extrarows.Options{Head: s.Head, Policy: s.extraRows, Omitted: own}
 			options.Reread = func(to formats.Sink) error {
-				return s.withRows(&pass{stopped: p.stopped}, func(rows formats.Reader) error {
+				return s.withRows(&pass{limit: p.limit, stopped: p.stopped}, func(rows formats.Reader) error {
 					return formats.Copy(formats.WithoutFooter(to, s.footer, rows.Omitted()), rows)
 				})
 			}

@@ -3,7 +3,9 @@ package file
 import (
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"sync/atomic"
 
 	"stevedore/connectors/errcode"
 )
@@ -27,10 +29,11 @@ func versionOf(info fs.FileInfo) fileVersion {
 	return s
 }
 
-// localFile is a file on this machine. It is opened by its path for each pass.
+// localFile is a file on this machine. It is opened by its path for each pass, unless it is held open.
 type localFile struct {
 	path  string
 	found fileVersion
+	held  atomic.Pointer[os.File]
 }
 
 // statter is an open file of this machine.
@@ -39,7 +42,41 @@ type statter interface {
 	Stat() (fs.FileInfo, error)
 }
 
-func (f *localFile) open() (io.ReadCloser, error) { return os.Open(f.path) }
+// heldFile is one pass over a file that is held open. Closing it leaves the file open for the next.
+type heldFile struct {
+	section
+	file *os.File
+}
+
+func (f heldFile) Stat() (fs.FileInfo, error) { return f.file.Stat() }
+
+func (f *localFile) open() (io.ReadCloser, error) {
+	if file := f.held.Load(); file != nil {
+		return heldFile{section: section{io.NewSectionReader(file, 0, math.MaxInt64)}, file: file}, nil
+	}
+	return os.Open(f.path)
+}
+
+// holdOpen has every later pass read this very file, whatever becomes of its path.
+// It fails if the path no longer leads to the file that was found, since some of that may have been read.
+func (f *localFile) holdOpen() bool {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return false
+	}
+	now, err := file.Stat()
+	if err != nil || versionOf(now) != f.found || !f.held.CompareAndSwap(nil, file) {
+		_ = file.Close()
+		return false
+	}
+	return true
+}
+
+func (f *localFile) close() {
+	if file := f.held.Swap(nil); file != nil {
+		_ = file.Close()
+	}
+}
 
 // checkUnchanged is for the end of a reading. With the checksum of all that was read,
 // it also finds an overwrite that kept the size and the time.

@@ -29,7 +29,7 @@ func TestARowStaysInACycleOnlyIfTheRejectedRowsBeforeItWereInIt(t *testing.T) {
 
 func TestSentRowsAreFoundByTheirNumberAcrossBatches(t *testing.T) {
 	schema := record.Schema{{Name: "n", Type: record.Type{Kind: record.Integer}}}
-	sent := newSentRows(schema)
+	sent := newCopiedRows(schema)
 	defer sent.close()
 	for first := int64(0); first < 9; first += 3 {
 		batch := record.NewBatch(schema)
@@ -41,11 +41,11 @@ func TestSentRowsAreFoundByTheirNumberAcrossBatches(t *testing.T) {
 	}
 
 	for _, number := range []int{1, 2, 8} {
-		batch, row, err := sent.find(number)
+		batch, row, err := sent.find(t.Context(), number)
 		require.NoError(t, err)
 		require.EqualValues(t, number, batch.Columns[0].Ints[row])
 	}
-	batch, _, err := sent.find(9)
+	batch, _, err := sent.find(t.Context(), 9)
 	require.NoError(t, err)
 	require.Nil(t, batch)
 }

@@ -20,7 +20,7 @@ func (d *Destination) Send(
 	s := &sender{node: node, connection: d.Connection, loader: loader, converter: converter}
 	d.ReportUnfilledColumns(node, converter)
 	if _, answersLate := loader.(connectors.Finisher); answersLate {
-		s.sent = newSentRows(rows.Schema())
+		s.sent = newSentRows(rows)
 		defer s.sent.close()
 	}
 	defer s.closeLoader(ctx)
@@ -39,7 +39,7 @@ type sender struct {
 	loader              connectors.Loader
 	converter           *Converter
 	written, emptyTexts int64
-	sent                *sentRows // nil unless the loader answers late
+	sent                sentRows // nil unless the loader answers late
 }
 
 func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parentsFirst) error {
@@ -83,7 +83,8 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 func (s *sender) finish(ctx context.Context) error {
 	if finisher, ok := s.loader.(connectors.Finisher); ok {
 		err := s.node.UseSession(ctx, s.connection, func(connectors.Session) error {
-			return s.count(finisher.Finish(ctx, s.rejectEarlierRow))
+			refuse := func(refusal connectors.Refusal) error { return s.rejectEarlierRow(ctx, refusal) }
+			return s.count(finisher.Finish(ctx, refuse))
 		})
 		if err != nil {
 			return err
@@ -108,8 +109,8 @@ func (s *sender) count(confirmed int64, err error) error {
 	return err
 }
 
-func (s *sender) rejectEarlierRow(refusal connectors.Refusal) error {
-	batch, row, err := s.sent.find(refusal.Row)
+func (s *sender) rejectEarlierRow(ctx context.Context, refusal connectors.Refusal) error {
+	batch, row, err := s.sent.find(ctx, refusal.Row)
 	if err != nil {
 		return err
 	}

@@ -25,8 +25,7 @@ func spottedRows(firstID int) string {
 	for id := firstID; id < firstID+4000; id++ {
 		row := []string{fmt.Sprint(id), "1.50", "", " " + strings.Repeat("x", 1000)}
 		for every, change := range map[int]func(){
-			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" },
-			5: func() { row[3] = `"two` + "\n" + `""lines"""` },
+			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" }, 5: func() { row[3] = `"two` + "\n" + `""lines"""` },
 		} {
 			if id%every == 0 {
 				change()
@@ -48,15 +47,15 @@ func loadFiles(d *fakevertica.Database, straight bool) scripttest.Result {
 		links = `{"from": "read", "to": "all"}, {"from": "all", "to": "load"}`
 	}
 	result := d.Run(d.In(`{"nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in*", "trim": true}}, ` + between + `
-		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}], "links": [` + links +
-		`]}`))
+		{"id": "load", "type": "vertica.load", "properties": {"connection": "db", "schema": "$s", "table": "t"}}],
+			"links": [` + links + `]}`))
 	slices.SortFunc(result.Rejects, func(a, b record.Reject) int {
 		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return result
 }
 
-func TestTheServersRejectsAreTheSameWithOrWithoutANodeInBetween(t *testing.T) {
+func TestRowsThatAreReadAgainMakeTheSameRejectsAsSpooledOnes(t *testing.T) {
 	d := onVertica(t)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
@@ -65,66 +64,71 @@ func TestTheServersRejectsAreTheSameWithOrWithoutANodeInBetween(t *testing.T) {
 	d.Write("in1.csv", spottedRows(1))
 	d.Write("in2.csv.gz", packed.String())
 
-	filtered := loadFiles(d, false)
-	require.Nil(t, filtered.Error)
-	require.Equal(t, 8000/97, strings.Count(filtered.RejectCodes(), "server_refused"))
-	straight := loadFiles(d, true)
-	require.Equal(t, filtered.Rejects, straight.Rejects)
-	require.Equal(t, counts(filtered), counts(straight))
-	require.Equal(t, filtered.Variable("read.trimmed_count"), straight.Variable("read.trimmed_count"))
+	spooled := loadFiles(d, false)
+	require.Nil(t, spooled.Error)
+	require.Equal(t, 8000/97, strings.Count(spooled.RejectCodes(), "server_refused"))
+	reread := loadFiles(d, true)
+	require.Equal(t, spooled.Rejects, reread.Rejects)
+	require.Equal(t, counts(spooled), counts(reread))
+	require.Equal(t, spooled.Variable("read.trimmed_count"), reread.Variable("read.trimmed_count"))
 }
 
-func TestALoadWithNoTemporaryFolderCommitsNothing(t *testing.T) {
+func TestALoadStraightFromAFileNeedsNoTemporaryFolder(t *testing.T) {
 	d := onVertica(t)
 	d.Write("in.csv", spottedRows(1))
 	t.Setenv("TMPDIR", d.Path("missing"))
-	for _, straight := range []bool{false, true} {
-		result := loadFiles(d, straight)
-		require.Equal(t, "spill_failed", result.FailureType())
-		requireNothingCommitted(t, d, result.Report)
-	}
+	require.Equal(t, "spill_failed", loadFiles(d, false).FailureType())
+	require.Equal(t, "3937 accepted, 63 rejected", counts(loadFiles(d, true)))
 }
 
-func TestAFileThatChangesBeforeTheServerAnswersKeepsItsRejects(t *testing.T) {
+func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
 	const csv = "id,ref\n1,\n2,nope\n3,\n"
-	for name, change := range map[string]func(path string) error{
-		"moved away":  func(path string) error { return os.Rename(path, path+".done") },
-		"deleted":     os.Remove,
-		"added to":    func(path string) error { return os.WriteFile(path, []byte(csv+"4,\n"), 0o600) },
-		"overwritten": func(path string) error { return os.WriteFile(path, []byte("id,ref\n1,\n7,nope\n3,\n"), 0o600) },
-		"emptied":     func(path string) error { return os.Truncate(path, 0) },
+	for name, c := range map[string]struct {
+		change  func(path string) error
+		failure string
+	}{
+		"moved away":  {change: func(path string) error { return os.Rename(path, path+".done") }},
+		"deleted":     {change: os.Remove},
+		"added to":    {change: func(path string) error { return os.WriteFile(path, []byte(csv+"4,\n"), 0o600) }},
+		"overwritten": {func(path string) error { return os.WriteFile(path, []byte("id,ref\n1,\n7,nope\n3,\n"), 0o600) }, "file_changed"},
+		"emptied":     {func(path string) error { return os.Truncate(path, 0) }, "file_changed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var d *fakevertica.Database
 			changed := make(chan error, 1)
 			d = withTable(t, fakevertica.Start(t, fakevertica.Options{OnStatement: func(statement string) {
 				if strings.Contains(statement, "GET_NUM_REJECTED_ROWS") {
-					changed <- change(d.Path("in.csv"))
+					changed <- c.change(d.Path("in.csv"))
 				}
 			}}).URL())
 			result := load(d, csv)
 			require.NoError(t, <-changed)
-			require.Nil(t, result.Error)
+			require.Equal(t, c.failure, result.FailureType())
+			if c.failure != "" {
+				require.Contains(t, result.Error.Message, "in.csv was overwritten during the load")
+				require.Empty(t, result.Rejects)
+				requireNothingCommitted(t, d, result.Report)
+				return
+			}
 			require.Equal(t, "2 accepted, 1 rejected", counts(result))
 			require.Equal(t, "2,nope", result.Rejects[0].Raw)
 		})
 	}
 }
 
-func TestAFileThatIsReplacedBeforeItsTurnLoadsNothing(t *testing.T) {
+func TestAFileThatIsReplacedBeforeItsTurnKeepsItsRejects(t *testing.T) {
 	d := onVertica(t)
-	// More than the queues and sockets hold.
+	// more than the queues and sockets hold
 	d.Write("in1.csv", "id,ref,memo\n"+strings.Repeat("1,,"+strings.Repeat("x", 1000)+"\n", 30_000))
 	d.Write("in2.csv", "id,ref,memo\n2,nope,old\n")
 	d.Write("new.csv", "id,ref,memo\n2,nope,new\n")
 	replaced := make(chan error, 1)
-	d.Connections["db"] = fakevertica.Pause(t, d.Connections["db"], 1<<20, func() {
-		replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv"))
-	})
+	d.Connections["db"] = fakevertica.Pause(t, d.Connections["db"], 1<<20,
+		func() { replaced <- os.Rename(d.Path("new.csv"), d.Path("in2.csv")) })
 	result := loadFiles(d, true)
 	require.NoError(t, <-replaced)
-	require.Equal(t, "file_changed", result.FailureType())
-	requireNothingCommitted(t, d, result.Report)
+	require.Equal(t, "30000 accepted, 1 rejected", counts(result))
+	require.Equal(t, "2,nope,old", result.Rejects[0].Raw)
 }
 
 func TestARetryFindsTheServersRejectsOnce(t *testing.T) {
@@ -146,7 +150,7 @@ func TestEachCallOfALoopFindsItsOwnFilesRejects(t *testing.T) {
 	d.Write("load.json", strings.Replace(d.Loading("vertica.load"), "{", `{"format": 1, "name": "load", `, 1))
 	result := d.MustRun(`{"nodes": [{"id": "files", "type": "file.read", "properties": {"path": "files.csv"}},
 		{"id": "each", "type": "script.run", "properties": {"script": "load.json", "inject": [{"node": "read", "property": "path",
-		"value": "name"}]}}],
+			"value": "name"}]}}],
 		"links": [{"from": "files", "to": "each"}]}`)
 	var rejects []string
 	for _, reject := range result.Rejects {
